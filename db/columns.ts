@@ -1,0 +1,21 @@
+import { customType, pgSchema, timestamp } from "drizzle-orm/pg-core";
+
+export const signalbox = pgSchema("signalbox");
+
+/** An int8, which JavaScript holds as a string. */
+export const int8 = customType<{ data: string }>({ dataType: () => "bigint" });
+export const serial8 = customType<{ data: string; notNull: true; default: true }>({
+  dataType: () => "bigserial",
+});
+
+// postgres.js writes and parses JSON itself; Drizzle's own column types would do both a second time.
+
+/** Keeps what it is given, key order and `\u0000` included, so it holds all that comes from users. */
+export const json = customType<{ data: unknown }>({ dataType: () => "json" });
+export const jsonb = customType<{ data: unknown }>({ dataType: () => "jsonb" });
+
+export const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
+
+export function instant(name: string): ReturnType<typeof timestamp<string, "date">> {
+  return timestamp(name, { withTimezone: true, mode: "date" });
+}

@@ -1,0 +1,21 @@
+/** The driver's error, from under the wrapper that Drizzle puts around it. */
+export function driverError(error: unknown): unknown {
+  return error instanceof Error && "query" in error && "params" in error && error.cause ? error.cause : error;
+}
+
+/** A SQLSTATE, or the driver's or the system's code. */
+export function errorCode(error: unknown): string | undefined {
+  const cause = driverError(error);
+  return cause instanceof Error && "code" in cause && typeof cause.code === "string" ? cause.code : undefined;
+}
+
+const UNREACHABLE =
+  /^(08...|57P0[123]|53300|CONNECT(ION)?_\w+|QUERY_TIMEOUT|E(CONN\w+|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH))$/;
+
+/** Whether the database is down, full or out of reach, rather than refusing the statement. */
+export function isUnreachable(error: unknown): boolean {
+  const cause = driverError(error);
+  // A unix socket that has gone is ENOENT, as any missing file is.
+  const noSocket = cause instanceof Error && "syscall" in cause && cause.syscall === "connect";
+  return noSocket || UNREACHABLE.test(errorCode(error) ?? "");
+}

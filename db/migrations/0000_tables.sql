@@ -1,0 +1,169 @@
+CREATE TABLE "signalbox"."catalogue" (
+	"kind" text NOT NULL,
+	"name" text NOT NULL,
+	"settings" jsonb NOT NULL,
+	"code_version" text NOT NULL,
+	CONSTRAINT "catalogue_kind_name_pk" PRIMARY KEY("kind","name")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."deploy" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"code_version" text NOT NULL,
+	"at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."override" (
+	"kind" text NOT NULL,
+	"name" text NOT NULL,
+	"setting" text NOT NULL,
+	"value" jsonb,
+	"changed_by" text NOT NULL,
+	"changed_at" timestamp with time zone DEFAULT now() NOT NULL,
+	CONSTRAINT "override_kind_name_setting_pk" PRIMARY KEY("kind","name","setting")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."attempt" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"job_id" bigint NOT NULL,
+	"number" integer NOT NULL,
+	"task" text NOT NULL,
+	"outcome" text NOT NULL,
+	"node" text NOT NULL,
+	"worker" text,
+	"started_at" timestamp with time zone NOT NULL,
+	"finished_at" timestamp with time zone NOT NULL,
+	"error" json,
+	"stack" json,
+	"log" json
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."job_history" (
+	"id" bigint NOT NULL,
+	"finished_at" timestamp with time zone NOT NULL,
+	"run_at" timestamp with time zone NOT NULL,
+	"created_at" timestamp with time zone NOT NULL,
+	"priority" integer NOT NULL,
+	"attempts" integer NOT NULL,
+	"retention" text NOT NULL,
+	"state" text NOT NULL,
+	"task" text NOT NULL,
+	"queue" text NOT NULL,
+	"payload" json NOT NULL,
+	"result" json,
+	"error" json,
+	"outcome" text,
+	"node" text,
+	"worker" text,
+	"started_at" timestamp with time zone,
+	"stack" json,
+	"log" json,
+	"progress" json,
+	"stop_by" text,
+	"name" text,
+	"key" text,
+	"rule" text,
+	"depth" smallint,
+	"delivery_id" bigint,
+	"parent_id" bigint,
+	"rerun_of" bigint,
+	"rerun_id" bigint
+) PARTITION BY LIST ("retention");
+--> statement-breakpoint
+CREATE TABLE "signalbox"."job" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"run_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"priority" integer DEFAULT 0 NOT NULL,
+	"attempts" integer DEFAULT 0 NOT NULL,
+	"failures" integer DEFAULT 0 NOT NULL,
+	"losses" smallint DEFAULT 0 NOT NULL,
+	"state" text NOT NULL,
+	"task" text NOT NULL,
+	"queue" text NOT NULL,
+	"payload" json NOT NULL,
+	"node_id" bigint,
+	"claim" bigint,
+	"claimed_at" timestamp with time zone,
+	"worker" text,
+	"backend" text,
+	"started_at" timestamp with time zone,
+	"progress" json,
+	"log" json,
+	"stop" text,
+	"stop_by" text,
+	"name" text,
+	"first_task" text,
+	"key" text,
+	"behind" bigint,
+	"held" boolean DEFAULT false NOT NULL,
+	"unrouted" smallint,
+	"rule" text,
+	"depth" smallint,
+	"delivery_id" bigint,
+	"parent_id" bigint,
+	"rerun_of" bigint
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."job_key" (
+	"task" text NOT NULL,
+	"key" text NOT NULL,
+	"job_id" bigint,
+	"previous_id" bigint,
+	CONSTRAINT "job_key_task_key_pk" PRIMARY KEY("task","key")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."node" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"name" text NOT NULL,
+	"host" text NOT NULL,
+	"pid" integer NOT NULL,
+	"version" text NOT NULL,
+	"code_version" text NOT NULL,
+	"state" text NOT NULL,
+	"started_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"lease_until" timestamp with time zone NOT NULL,
+	"declares" jsonb NOT NULL,
+	"status" json NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."stack_request" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"job_id" bigint NOT NULL,
+	"node_id" bigint NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"answered_at" timestamp with time zone,
+	"stack" json
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."task_stat" (
+	"at" timestamp with time zone NOT NULL,
+	"node_id" bigint NOT NULL,
+	"queue" text NOT NULL,
+	"task" text NOT NULL,
+	"rule" text NOT NULL,
+	"completed" integer NOT NULL,
+	"failed" integer NOT NULL,
+	"killed" integer NOT NULL,
+	"busy_ms" double precision NOT NULL,
+	"durations" jsonb NOT NULL,
+	"waits" jsonb NOT NULL,
+	CONSTRAINT "task_stat_at_node_id_queue_task_rule_pk" PRIMARY KEY("at","node_id","queue","task","rule")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."rule" (
+	"name" text PRIMARY KEY NOT NULL,
+	"state" text DEFAULT 'active' NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
+CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
+CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint
+CREATE INDEX "job_history_task" ON "signalbox"."job_history" USING btree ("task","finished_at");--> statement-breakpoint
+CREATE INDEX "job_history_rule" ON "signalbox"."job_history" USING btree ("rule","finished_at") WHERE rule is not null;--> statement-breakpoint
+CREATE INDEX "job_ready" ON "signalbox"."job" USING btree ("queue","task","priority","run_at","id") WHERE state = 'ready';--> statement-breakpoint
+CREATE INDEX "job_scheduled" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'scheduled' and not held;--> statement-breakpoint
+CREATE INDEX "job_claimed" ON "signalbox"."job" USING btree ("node_id") WHERE node_id is not null;--> statement-breakpoint
+CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE stop is not null;--> statement-breakpoint
+CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint
+CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
+CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");

@@ -1,0 +1,27 @@
+import { afterEach, expect, test } from "vitest";
+import { createTestDatabase } from "../lib/testing/database";
+import { orm } from "./orm";
+import { migrate } from "./migrator";
+import { job } from "./schema/jobs";
+
+let database;
+afterEach(() => database.drop());
+
+test("a second run applies nothing", async () => {
+  database = await createTestDatabase({ empty: true });
+  expect(await migrate(database.sql)).toBeGreaterThan(0);
+  expect(await migrate(database.sql)).toBe(0);
+});
+
+test("Drizzle stores and reads JSON, ids and times unchanged", async () => {
+  database = await createTestDatabase();
+  const runAt = new Date("2030-01-31T08:30:00.123Z");
+  for (const payload of [{ z: 1, a: "\u0000\ud800" }, '{"looks":"like JSON"}', [1, 2], false]) {
+    const [row] = await orm(database.sql)
+      .insert(job)
+      .values({ state: "ready", task: "t", queue: "q", payload, runAt })
+      .returning();
+    expect(JSON.stringify(row.payload)).toBe(JSON.stringify(payload));
+    expect(row).toMatchObject({ id: expect.stringMatching(/^\d+$/), runAt, held: false });
+  }
+});

@@ -1,0 +1,14 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The folder that Signalbox is installed in, whether this code runs from source or from dist/. */
+export function packageRoot(): string {
+  let folder = dirname(fileURLToPath(import.meta.url));
+  while (!existsSync(join(folder, "db", "migrations"))) {
+    if (dirname(folder) === folder)
+      throw new Error("Signalbox's db/migrations folder is missing. Install it again.");
+    folder = dirname(folder);
+  }
+  return folder;
+}

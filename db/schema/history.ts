@@ -1,0 +1,82 @@
+import { sql } from "drizzle-orm";
+import { index, integer, smallint, text } from "drizzle-orm/pg-core";
+import type { JobError, LogLine, Progress, Stack } from "../../lib/model/evidence";
+import type { AttemptOutcome, FinishedState } from "../../lib/model/states";
+import { instant, int8, json, serial8, signalbox } from "../columns";
+
+export const RETENTION_CLASSES = ["completed", "failed", "deliveries"] as const;
+export type RetentionClass = (typeof RETENTION_CLASSES)[number];
+
+/**
+ * Finished jobs, partitioned by `retention` and then by day. The attempt that ended the job is in the row
+ * itself (`outcome` is null if none did), so a job that succeeds at once costs one insert.
+ */
+export const jobHistory = signalbox.table(
+  "job_history",
+  {
+    id: int8("id").notNull(),
+    finishedAt: instant("finished_at").notNull(),
+    runAt: instant("run_at").notNull(),
+    createdAt: instant("created_at").notNull(),
+    priority: integer("priority").notNull(),
+    /** Attempts that count, the last included. */
+    attempts: integer("attempts").notNull(),
+    retention: text("retention").$type<RetentionClass>().notNull(),
+    state: text("state").$type<FinishedState>().notNull(),
+    /** The task that it was enqueued as. */
+    task: text("task").notNull(),
+    queue: text("queue").notNull(),
+    payload: json("payload").notNull(),
+    result: json("result"),
+    error: json("error").$type<JobError>(),
+
+    outcome: text("outcome").$type<AttemptOutcome>(),
+    node: text("node"),
+    worker: text("worker"),
+    startedAt: instant("started_at"),
+    stack: json("stack").$type<Stack>(),
+    log: json("log").$type<LogLine[]>(),
+    progress: json("progress").$type<Progress>(),
+
+    /** Who killed or cancelled it. */
+    stopBy: text("stop_by"),
+    name: text("name"),
+    key: text("key"),
+    rule: text("rule"),
+    depth: smallint("depth"),
+    deliveryId: int8("delivery_id"),
+    parentId: int8("parent_id"),
+    rerunOf: int8("rerun_of"),
+    /** Its latest rerun. */
+    rerunId: int8("rerun_id"),
+  },
+  (t) => [
+    index("job_history_id").on(t.id),
+    index("job_history_finished").on(t.finishedAt, t.id),
+    index("job_history_task").on(t.task, t.finishedAt),
+    index("job_history_rule")
+      .on(t.rule, t.finishedAt)
+      .where(sql`rule is not null`),
+  ],
+);
+
+/** Every attempt but the one that ended its job. They are deleted when the job's history is. */
+export const attempt = signalbox.table(
+  "attempt",
+  {
+    id: serial8("id").primaryKey(),
+    jobId: int8("job_id").notNull(),
+    /** As `ctx.job.attempt` had it. An attempt that does not count shares its number with the next. */
+    number: integer("number").notNull(),
+    task: text("task").notNull(),
+    outcome: text("outcome").$type<AttemptOutcome>().notNull(),
+    node: text("node").notNull(),
+    worker: text("worker"),
+    startedAt: instant("started_at").notNull(),
+    finishedAt: instant("finished_at").notNull(),
+    error: json("error").$type<JobError>(),
+    stack: json("stack").$type<Stack>(),
+    log: json("log").$type<LogLine[]>(),
+  },
+  (t) => [index("attempt_job").on(t.jobId)],
+);

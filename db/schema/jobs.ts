@@ -1,0 +1,95 @@
+import { sql } from "drizzle-orm";
+import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
+import type { LogLine, Progress } from "../../lib/model/evidence";
+import type { LiveState } from "../../lib/model/states";
+import { instant, int8, json, serial8, signalbox } from "../columns";
+
+/** Unfinished jobs only, so that it stays small. A job that finishes moves to `job_history`. */
+export const job = signalbox.table(
+  "job",
+  {
+    id: serial8("id").primaryKey(),
+    runAt: instant("run_at").notNull().defaultNow(),
+    createdAt: instant("created_at").notNull().defaultNow(),
+    priority: integer("priority").notNull().default(0),
+    /** Attempts that have ended and count; the next one has this number plus 1. */
+    attempts: integer("attempts").notNull().default(0),
+    /** Retries spent. */
+    failures: integer("failures").notNull().default(0),
+    /** Times that its node was lost. Above 0 it runs unbatched, with a write before it starts. */
+    losses: smallint("losses").notNull().default(0),
+    state: text("state").$type<LiveState>().notNull(),
+    /** The task that runs next. */
+    task: text("task").notNull(),
+    queue: text("queue").notNull(),
+    payload: json("payload").notNull(),
+
+    // The claim, while `prefetched` or `running`. Every outcome is guarded by `claim`.
+    nodeId: int8("node_id"),
+    claim: int8("claim"),
+    claimedAt: instant("claimed_at"),
+    // Written once the job has run for 250 ms.
+    worker: text("worker"),
+    /** What the `application_name` of the worker's connections starts with. */
+    backend: text("backend"),
+    startedAt: instant("started_at"),
+    progress: json("progress").$type<Progress>(),
+    log: json("log").$type<LogLine[]>(),
+    /** An operator's request to end a claimed job. Its node, or the rescue, carries it out. */
+    stop: text("stop").$type<"kill" | "cancel">(),
+    stopBy: text("stop_by"),
+
+    /** Shown in place of the task: `ASYNC: <rule>`, or a subscription's name. */
+    name: text("name"),
+    /** The task that it was enqueued as, once it has continued as another. */
+    firstTask: text("first_task"),
+    key: text("key"),
+    /** The job with the same key that this `scheduled` one waits for. */
+    behind: int8("behind"),
+    /** A `scheduled` job of a held rule, which does not become ready. */
+    held: boolean("held").notNull().default(false),
+    /** Enqueued before its task was known: 1 takes the task's queue then, 2 its priority, 3 both. */
+    unrouted: smallint("unrouted"),
+    rule: text("rule"),
+    /** How many rules in a chain led here. */
+    depth: smallint("depth"),
+    deliveryId: int8("delivery_id"),
+    parentId: int8("parent_id"),
+    rerunOf: int8("rerun_of"),
+  },
+  (t) => [
+    index("job_ready")
+      .on(t.queue, t.task, t.priority, t.runAt, t.id)
+      .where(sql`state = 'ready'`),
+    index("job_scheduled")
+      .on(t.runAt)
+      .where(sql`state = 'scheduled' and not held`),
+    index("job_claimed")
+      .on(t.nodeId)
+      .where(sql`node_id is not null`),
+    index("job_stopped")
+      .on(t.nodeId)
+      .where(sql`stop is not null`),
+    index("job_unrouted")
+      .on(t.task)
+      .where(sql`unrouted is not null`),
+    index("job_rule")
+      .on(t.rule, t.held)
+      .where(sql`rule is not null`),
+  ],
+);
+
+/**
+ * The newest job of each key, and the one that it may wait behind. Enqueues of a key take turns on this row,
+ * so none locks a running job's row, and no unique index on `job` can refuse a retry or a rerun.
+ */
+export const jobKey = signalbox.table(
+  "job_key",
+  {
+    task: text("task").notNull(),
+    key: text("key").notNull(),
+    jobId: int8("job_id"),
+    previousId: int8("previous_id"),
+  },
+  (t) => [primaryKey({ columns: [t.task, t.key] })],
+);

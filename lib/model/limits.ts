@@ -1,0 +1,16 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Input past these is refused. Errors and logs, which the engine collects, are cut and marked instead. */
+export const LIMITS = {
+  payloadBytes: MIB,
+  payloadDepth: 64,
+  nameLength: 200,
+  batchJobs: 10_000,
+  requestBytes: 32 * MIB,
+  reportBytes: 25 * MIB,
+  errorBytes: 64 * KIB,
+  logLines: 1000,
+  logBytes: MIB,
+  ruleDepth: 10,
+} as const;

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";
+
+// The settings of tasks, queues and pools. Durations are milliseconds once parsed.
+
+const backoffSchema = z
+  .preprocess(
+    (value) => (typeof value === "string" || typeof value === "number" ? { base: value } : value),
+    strictObject({
+      base: durationMs(1, "30d").default(1000),
+      max: durationMs(1, "30d").optional(),
+      factor: z.number().min(1).max(100).default(2),
+    }),
+  )
+  .transform(({ base, max, factor }) => ({ base, max: max ?? Math.max(base, 3_600_000), factor }));
+export type Backoff = z.output<typeof backoffSchema>;
+
+export const taskSettingsShape = {
+  name: nameSchema,
+  queue: nameSchema.default("default"),
+  priority: prioritySchema.default(0),
+  retries: wholeNumber(0, 100_000).default(3),
+  timeout: durationMs(1, "365d").default(30 * 60_000),
+  backoff: backoffSchema.prefault({}),
+};
+export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>>;
+
+const PREFETCH_HINT = 'expected "auto", "none" or a whole number from 0 to 10000';
+export const prefetchSchema = z.custom<"auto" | "none" | number>(
+  (value) => value === "auto" || value === "none" || wholeNumber(0, 10_000).safeParse(value).success,
+  PREFETCH_HINT,
+);
+export type Prefetch = z.output<typeof prefetchSchema>;
+
+export const queueSettingsSchema = strictObject({
+  pool: nameSchema.default("default"),
+  prefetch: prefetchSchema.default("auto"),
+});
+export type QueueSettings = z.output<typeof queueSettingsSchema>;
+
+export const poolSettingsSchema = strictObject({
+  workers: wholeNumber(0, 256),
+  burst: wholeNumber(0, 64),
+  burstAfter: durationMs(0, "1h"),
+  jobsPerWorker: wholeNumber(1, 10_000),
+});
+export type PoolSettings = z.output<typeof poolSettingsSchema>;
+
+export const retentionSchema = strictObject({
+  completed: durationMs("1s", "3650d").prefault("7d"),
+  failed: durationMs("1s", "3650d").prefault("30d"),
+  deliveries: durationMs("1s", "3650d").prefault("30d"),
+});
+export type Retention = z.output<typeof retentionSchema>;
+
+export const engineSettingsShape = {
+  lease: durationMs("1s", "1h").prefault("15s"),
+  shutdownGrace: durationMs(0, "1d").prefault("25s"),
+  stuckAfter: durationMs("100ms", "365d").prefault("1m"),
+  /** One duration for everything, or one per class. */
+  retention: z
+    .preprocess(
+      (value) => (typeof value === "object" ? value : { completed: value, failed: value, deliveries: value }),
+      retentionSchema,
+    )
+    .prefault({}),
+  /** How many connections the `ctx.sql` of a node's workers may hold together. */
+  connections: wholeNumber(1, 10_000).default(20),
+  /** A worker whose resident memory passes this many MiB is ended, and its job fails. */
+  workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
+};
+export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;

@@ -1,0 +1,91 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Sql } from "postgres";
+import type { Duration } from "./duration";
+
+export interface EnqueueOptions {
+  queue?: string;
+  /** Lower runs first. */
+  priority?: number;
+  runAt?: Date | string;
+  /** Makes the job unique among the task's unfinished jobs. */
+  key?: string;
+  /** `keep` returns the existing job. `replace` updates it, or queues one successor if it has started. */
+  keyMode?: "keep" | "replace";
+  /** The caller's transaction: the job exists only if that commits. */
+  tx?: CallerTransaction;
+}
+
+/** A postgres.js, Drizzle or node-postgres transaction, or a function that runs SQL with `$1` parameters. */
+export type CallerTransaction =
+  | ((text: string, values: never[]) => PromiseLike<unknown>)
+  | { unsafe: (text: string, values: never[]) => PromiseLike<unknown> }
+  | { query: (text: string, values: never[]) => PromiseLike<unknown> }
+  | { execute: (query: never) => PromiseLike<unknown> };
+
+export interface Logger {
+  (...values: unknown[]): void;
+  debug(...values: unknown[]): void;
+  info(...values: unknown[]): void;
+  warn(...values: unknown[]): void;
+  error(...values: unknown[]): void;
+}
+
+export interface JobContext {
+  /** `attempt` counts from 1. */
+  readonly job: { id: string; attempt: number; task: string; queue: string; rule: string | null };
+  /** Aborted by a kill, a timeout or the end of the shutdown grace. */
+  readonly signal: AbortSignal;
+  /** Opens on first use. A kill frees its locks. */
+  readonly sql: Sql;
+  /** Set when the job renders a subscription's report. */
+  delivery?: { id: string; dueAt: string };
+  /** Rejects when `signal` aborts. */
+  readonly sleep: (duration: Duration) => Promise<void>;
+  readonly log: Logger;
+  /** A percentage, a message, or both. */
+  readonly progress: (value: number | string, message?: string) => void;
+  readonly enqueue: <Input>(
+    task: AnyTask<Input> | string,
+    payload?: NoInfer<Input>,
+    options?: EnqueueOptions,
+  ) => Promise<string>;
+}
+
+export interface BackoffOptions {
+  /** The wait before the first retry. */
+  base?: Duration;
+  max?: Duration;
+  factor?: number;
+}
+
+/** `Input` is what `enqueue` takes, and `Payload` what the schema makes of it for `run`. */
+export interface Task<Payload = unknown, Result = unknown, Name extends string = string, Input = Payload> {
+  name: Name;
+  queue?: string;
+  priority?: number;
+  retries?: number;
+  timeout?: Duration;
+  /** A duration alone is the `base`. */
+  backoff?: Duration | BackoffOptions;
+  payload?: StandardSchemaV1<Input, Payload>;
+  run(payload: Payload, ctx: JobContext): Result | Promise<Result>;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a task both takes and gives its payload type
+export type AnyTask<Input = any> = Task<any, unknown, string, Input>;
+
+const CONTINUATION = Symbol.for("signalbox.continuation");
+
+/** Returned in place of a result, it has the job go on under the same id as another task. */
+export interface Continuation {
+  [CONTINUATION]: true;
+  task: string;
+}
+
+export function continueAs(task: string): Continuation {
+  return { [CONTINUATION]: true, task };
+}
+
+export function isContinuation(value: unknown): value is Continuation {
+  return typeof value === "object" && value !== null && CONTINUATION in value;
+}

@@ -1,0 +1,35 @@
+import { randomBytes } from "node:crypto";
+import { connect, type Sql } from "../../db/connection";
+import { migrate } from "../../db/migrator";
+
+export interface TestDatabase {
+  url: string;
+  sql: Sql;
+  drop(): Promise<void>;
+}
+
+async function onServer(serverUrl: string, statement: string): Promise<void> {
+  const admin = connect(serverUrl, { name: "test-admin", max: 1 });
+  await admin.unsafe(statement).finally(() => admin.end());
+}
+
+/** A database of its own on the test server, migrated unless `empty` is asked for. */
+export async function createTestDatabase(options: { empty?: boolean } = {}): Promise<TestDatabase> {
+  const serverUrl = process.env.SIGNALBOX_TEST_DATABASE_URL;
+  if (!serverUrl) throw new Error("SIGNALBOX_TEST_DATABASE_URL is not set: run the tests with `npm test`.");
+  const name = `test_${randomBytes(6).toString("hex")}`;
+  await onServer(serverUrl, `create database ${name}`);
+
+  const url = new URL(serverUrl);
+  url.pathname = `/${name}`;
+  const sql = connect(url.href, { name: "test", max: 4 });
+  if (!options.empty) await migrate(sql);
+  return {
+    url: url.href,
+    sql,
+    async drop(): Promise<void> {
+      await sql.end({ timeout: 1 });
+      await onServer(serverUrl, `drop database ${name} with (force)`);
+    },
+  };
+}

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{lib,db,components}/**/*.test.ts"],
+    globalSetup: ["lib/testing/global-setup.ts"],
+    // Generous on purpose: tests wait on conditions, so these only bound a failure.
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+    maxWorkers: 3,
+  },
+});
