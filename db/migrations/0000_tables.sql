@@ -152,9 +152,28 @@ CREATE TABLE "signalbox"."task_stat" (
 --> statement-breakpoint
 CREATE TABLE "signalbox"."rule" (
 	"name" text PRIMARY KEY NOT NULL,
-	"state" text DEFAULT 'active' NOT NULL
+	"definition" jsonb NOT NULL,
+	"state" text DEFAULT 'active' NOT NULL,
+	"changed_by" text,
+	"changed_at" timestamp with time zone,
+	"kill" boolean DEFAULT false NOT NULL,
+	"purge" boolean DEFAULT false NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."rule_error" (
+	"rule" text NOT NULL,
+	"at" timestamp with time zone NOT NULL,
+	"code" text NOT NULL,
+	"message" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."rule_stop" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"rule" text NOT NULL,
+	"job_ids" bigint[] NOT NULL
+);
+--> statement-breakpoint
+ALTER TABLE "signalbox"."rule_stop" ADD CONSTRAINT "rule_stop_rule_rule_name_fk" FOREIGN KEY ("rule") REFERENCES "signalbox"."rule"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint
@@ -166,4 +185,5 @@ CREATE INDEX "job_claimed" ON "signalbox"."job" USING btree ("node_id") WHERE no
 CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE stop is not null;--> statement-breakpoint
 CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint
 CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
-CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");
+CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");--> statement-breakpoint
+CREATE INDEX "rule_error_rule" ON "signalbox"."rule_error" USING btree ("rule","at");

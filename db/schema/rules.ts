@@ -1,8 +1,39 @@
-import { text } from "drizzle-orm/pg-core";
+import { boolean, index, text } from "drizzle-orm/pg-core";
+import type { RuleDefinition } from "../../lib/model/config-rules";
 import type { RuleState } from "../../lib/model/states";
-import { signalbox } from "../columns";
+import { instant, int8, jsonb, serial8, signalbox } from "../columns";
 
+/** A rule as last published, and its switch. Publishing writes only the definition, so the switch outlives it. */
 export const rule = signalbox.table("rule", {
   name: text("name").primaryKey(),
+  /** Its `table` is qualified by the schema. */
+  definition: jsonb("definition").$type<RuleDefinition>().notNull(),
   state: text("state").$type<RuleState>().notNull().default("active"),
+  /** Null until an operator has moved the switch. */
+  changedBy: text("changed_by"),
+  changedAt: instant("changed_at"),
+  /** What the deactivation in force asked for, which also goes for jobs that are committed after it. */
+  kill: boolean("kill").notNull().default(false),
+  purge: boolean("purge").notNull().default(false),
 });
+
+/** The jobs that a rule's deactivation killed or cancelled, which activating it offers to rerun. */
+export const ruleStop = signalbox.table("rule_stop", {
+  id: serial8("id").primaryKey(),
+  rule: text("rule")
+    .notNull()
+    .references(() => rule.name, { onDelete: "cascade" }),
+  jobIds: int8("job_ids").array().notNull(),
+});
+
+/** A sample of the errors of conditions. It has no foreign key, whose check would lock the rule's row. */
+export const ruleError = signalbox.table(
+  "rule_error",
+  {
+    rule: text("rule").notNull(),
+    at: instant("at").notNull(),
+    code: text("code").notNull(),
+    message: text("message").notNull(),
+  },
+  (t) => [index("rule_error_rule").on(t.rule, t.at)],
+);
