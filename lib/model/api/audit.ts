@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { instantSchema, nameSchema, strictObject } from "../validate";
+import { pageShape, searchParam, timeSchema } from "./common";
+
+/** GET /audit, newest first. */
+export const auditQuerySchema = strictObject({
+  actor: nameSchema.optional(),
+  /** A whole action (`job.kill`), or its first word (`job`). */
+  action: nameSchema.optional(),
+  target: searchParam.optional(),
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+  /** Text within the actor, action, target or detail. */
+  q: searchParam.optional(),
+  ...pageShape,
+});
+export type AuditQuery = z.output<typeof auditQuerySchema>;
+
+export const auditEntrySchema = z.object({
+  id: z.string(),
+  at: timeSchema,
+  actor: z.string(),
+  /** `<kind>.<verb>`, such as `job.kill`, `queue.pause` or `rule.deactivate`. */
+  action: z.string(),
+  /** The id or name of a thing of that kind; null when there is no single one. */
+  target: z.string().nullable(),
+  detail: z.record(z.string(), z.unknown()),
+});
+export type AuditEntry = z.infer<typeof auditEntrySchema>;

@@ -1,0 +1,118 @@
+import { z } from "zod";
+import type { Progress } from "../evidence";
+import { JOB_STATES, WAIT_REASONS } from "../states";
+import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../validate";
+import { booleanParam, countSchema, listParam, oneOf, pageShape, searchParam, timeSchema } from "./common";
+
+// GET /jobs/:id replies with the job of ../job.ts, and GET /jobs/:id/stack with the Stack of ../evidence.ts.
+
+export const jobFilterShape = {
+  state: listParam(oneOf(JOB_STATES)).optional(),
+  task: nameSchema.optional(),
+  queue: nameSchema.optional(),
+  rule: nameSchema.optional(),
+  node: nameSchema.optional(),
+  parent: idSchema.optional(),
+  /** From (inclusive) and to (exclusive): when a job finished, or for a live one when it was enqueued. */
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+  /** An id, or text within the name, task, key, error or payload, in any case. */
+  q: searchParam.optional(),
+  ids: listParam(idSchema).optional(),
+  /** The `message` of a failure group. */
+  error: searchParam.optional(),
+  /** Finished jobs that have been rerun, or have not. */
+  rerun: booleanParam.optional(),
+};
+export const jobFilterSchema = strictObject(jobFilterShape);
+export type JobFilter = z.output<typeof jobFilterSchema>;
+
+/**
+ * - `newest`: by id, live and finished alike.
+ * - `due`: live jobs, the earliest due first (Triggers).
+ * - `finished`: finished jobs, the latest first (History).
+ */
+export const JOB_ORDERS = ["newest", "due", "finished"] as const;
+export type JobOrder = (typeof JOB_ORDERS)[number];
+
+/** GET /jobs. A search reads a bounded stretch per request, so its page may be short and still have a cursor. */
+export const jobListQuerySchema = strictObject({
+  ...jobFilterShape,
+  ...pageShape,
+  order: oneOf(JOB_ORDERS).default("newest"),
+});
+export type JobListQuery = z.output<typeof jobListQuerySchema>;
+
+export const jobSummarySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  task: z.string(),
+  queue: z.string(),
+  state: z.enum(JOB_STATES),
+  priority: z.number(),
+  /** Attempts that have ended and count. */
+  attemptCount: z.number(),
+  createdAt: timeSchema,
+  runAt: timeSchema,
+  startedAt: timeSchema.nullable(),
+  finishedAt: timeSchema.nullable(),
+  node: z.string().nullable(),
+  worker: z.string().nullable(),
+  rule: z.string().nullable(),
+  deliveryId: z.string().nullable(),
+  parentId: z.string().nullable(),
+  key: z.string().nullable(),
+  rerunOf: z.string().nullable(),
+  /** Its latest rerun. */
+  rerunId: z.string().nullable(),
+  /** Who killed or cancelled it. On a live job, the request is under way. */
+  stopBy: z.string().nullable(),
+  progress: z.custom<Progress>().nullable(),
+  /** The start of the payload's JSON text, ending in "…" when cut. */
+  payloadPreview: z.string(),
+  /** With the message cut to 200 characters. */
+  error: z.object({ name: z.string(), message: z.string() }).nullable(),
+  waitingFor: z.object({ reason: z.enum(WAIT_REASONS), message: z.string() }).nullable(),
+});
+export type JobSummary = z.infer<typeof jobSummarySchema>;
+
+/** GET /jobs/counts takes the list's filters. A state that they exclude counts 0. */
+export const jobCountsSchema = z.object({
+  total: countSchema,
+  states: z.record(z.enum(JOB_STATES), countSchema),
+});
+export type JobCounts = z.infer<typeof jobCountsSchema>;
+
+/** List or rerun a group's jobs with the filter `{ state: "failed", task, error: message }`. */
+export const failureGroupSchema = z.object({
+  task: z.string(),
+  name: z.string(),
+  message: z.string(),
+  count: z.number(),
+  /** How many of them have not been rerun. */
+  open: z.number(),
+  firstAt: timeSchema,
+  lastAt: timeSchema,
+  lastJobId: z.string(),
+});
+export type FailureGroup = z.infer<typeof failureGroupSchema>;
+
+/** GET /jobs/failures takes the list's filters. `capped`: only the latest failures were grouped. */
+export const failureGroupsSchema = z.object({ items: z.array(failureGroupSchema), capped: z.boolean() });
+export type FailureGroups = z.infer<typeof failureGroupsSchema>;
+
+/** The reply to POST /jobs, and to POST /jobs/:id/rerun, where it is the job to follow. */
+export const jobIdSchema = z.object({ id: z.string() });
+export type JobId = z.infer<typeof jobIdSchema>;
+
+export const jobIdsSchema = z.object({ ids: z.array(z.string()) });
+
+/**
+ * The reply to POST /jobs/:id/kill, /cancel and /run-now, and to PATCH /jobs/:id. A kill whose node has not
+ * answered yet is stored all the same, and replies 202 with the job's present state.
+ */
+export const jobStateSchema = z.object({ id: z.string(), state: z.enum(JOB_STATES) });
+export type JobStateReply = z.infer<typeof jobStateSchema>;
+
+/** PATCH /jobs/:id */
+export const jobPatchSchema = strictObject({ priority: prioritySchema });

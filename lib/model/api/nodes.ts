@@ -1,0 +1,48 @@
+import { z } from "zod";
+import type { PoolStatus, WorkerStatus } from "../node-status";
+import { NODE_STATES } from "../states";
+import { strictObject, wholeNumber } from "../validate";
+import { changeSchema, timeSchema } from "./common";
+
+/** An item of GET /nodes, and the reply to POST /nodes/:name/pause, /resume, /drain and /restart. */
+export const nodeSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  host: z.string(),
+  pid: z.number(),
+  version: z.string(),
+  codeVersion: z.string(),
+  state: z.enum(NODE_STATES),
+  /** Who paused or drained it. */
+  stateChange: changeSchema.nullable(),
+  startedAt: timeSchema,
+  /** When a lost node's lease ended. */
+  lostAt: timeSchema.nullable(),
+  /** Due jobs that it could run and that have not started, and their mean age. */
+  queueLength: z.number(),
+  meanAgeMs: z.number(),
+  totalJobs: z.number(),
+  totalBurstWorkers: z.number(),
+  pools: z.array(z.custom<PoolStatus>()),
+  /** Empty for a lost node. */
+  workers: z.array(z.custom<WorkerStatus>()),
+});
+export type NodeView = z.infer<typeof nodeSchema>;
+
+/** An item of GET /pools, and the reply to PATCH /pools/:name. */
+export const poolSchema = z.object({
+  name: z.string(),
+  /** On each node. */
+  workers: z.number(),
+  configuredWorkers: z.number(),
+  /** Set while `workers` overrides the config. */
+  workersChange: changeSchema.nullable(),
+  burst: z.number(),
+  jobsPerWorker: z.number(),
+  queues: z.array(z.string()),
+});
+export type PoolView = z.infer<typeof poolSchema>;
+
+/** PATCH /pools/:name. Null goes back to the config's value. */
+export const poolPatchSchema = strictObject({ workers: wholeNumber(0, 256).nullable() });
+export type PoolPatch = z.infer<typeof poolPatchSchema>;

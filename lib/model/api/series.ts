@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { durationMs, nameSchema, strictObject } from "../validate";
+import { timeSchema } from "./common";
+
+/** GET /series?range=15m&queue=mail. Without `queue`, all queues together. */
+export const seriesQuerySchema = strictObject({
+  range: z
+    .preprocess((value) => (/^\d+$/.test(String(value)) ? Number(value) : value), durationMs("1m", "7d"))
+    .prefault("15m"),
+  queue: nameSchema.optional(),
+});
+export type SeriesQuery = z.output<typeof seriesQuerySchema>;
+
+export const seriesPointSchema = z.object({
+  /** The start of the step. */
+  at: timeSchema,
+  /** Attempts that ended in the step. */
+  completed: z.number(),
+  failed: z.number(),
+  killed: z.number(),
+  /** Null where no process was up to take a sample. */
+  waiting: z.number().nullable(),
+  running: z.number().nullable(),
+  meanAgeMs: z.number().nullable(),
+  oldestAgeMs: z.number().nullable(),
+});
+export type SeriesPoint = z.infer<typeof seriesPointSchema>;
+
+/** One point for every step, oldest first. The last step is still under way. */
+export const seriesSchema = z.object({ stepMs: z.number(), points: z.array(seriesPointSchema) });
+export type Series = z.infer<typeof seriesSchema>;

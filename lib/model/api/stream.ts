@@ -1,0 +1,28 @@
+/** The first segment of an API path. A `change` event names those whose replies may have changed. */
+export const RESOURCES = [
+  "overview",
+  "series",
+  "jobs",
+  "transactions",
+  "nodes",
+  "pools",
+  "queues",
+  "tasks",
+  "rules",
+  "subscriptions",
+  "deliveries",
+  "bulk",
+  "audit",
+  "drills",
+] as const;
+export type Resource = (typeof RESOURCES)[number];
+
+/** A stream that has been silent for much longer than this is dead. */
+export const HEARTBEAT_MS = 5000;
+
+/** The events of GET /stream, by name. `now` is the database's clock, for durations that tick. */
+export interface StreamEvents {
+  /** Sent first, as every heartbeat, and when the database is lost or back. `since` is when it was lost. */
+  status: { database: "up" | "down"; since: string | null; now: string };
+  change: { resources: Resource[]; now: string };
+}

@@ -1,0 +1,33 @@
+export const API_PREFIX = "/api/v1";
+
+type QueryValue = string | number | boolean | Date | readonly string[] | null | undefined;
+
+export interface UrlParts {
+  /** Fills each `:name` of the path, percent-encoded. */
+  params?: Record<string, string>;
+  /** Null, undefined and empty values are left out. */
+  query?: Record<string, QueryValue>;
+  /** The prefix that the console is served under, such as `/ops/jobs`. */
+  basePath?: string;
+}
+
+/** Builds every URL of the console: `consoleUrl("/jobs/:id", { params: { id } })`. */
+export function consoleUrl(path: string, { params = {}, query = {}, basePath = "" }: UrlParts = {}): string {
+  const filled = path.replace(/(?<=\/):(\w+)/g, (placeholder, name: string) => {
+    const value = params[name];
+    if (value === undefined) throw new Error(`${path} needs a value for ${placeholder}`);
+    return encodeURIComponent(value);
+  });
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    const text = value instanceof Date ? value.toISOString() : String(value ?? "");
+    if (text) search.set(name, text);
+  }
+  const queryString = search.toString();
+  return `${basePath}${filled}${queryString && `?${queryString}`}`;
+}
+
+/** `apiUrl("/queues/:name", { params: { name } })` is `/api/v1/queues/<name>`. */
+export function apiUrl(path: string, parts?: UrlParts): string {
+  return consoleUrl(API_PREFIX + path, parts);
+}
