@@ -173,7 +173,64 @@ CREATE TABLE "signalbox"."rule_stop" (
 	"job_ids" bigint[] NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."delivery" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"subscription_id" bigint NOT NULL,
+	"name" text NOT NULL,
+	"due_at" timestamp with time zone NOT NULL,
+	"late_at" timestamp with time zone NOT NULL,
+	"origin" text NOT NULL,
+	"state" text NOT NULL,
+	"cause" text,
+	"error" text,
+	"job_id" bigint,
+	"in_turn" boolean DEFAULT false NOT NULL,
+	"message_id" uuid DEFAULT gen_random_uuid() NOT NULL,
+	"sent_at" timestamp with time zone,
+	"sent_to" text,
+	"accepted" json,
+	"refused" json,
+	"reruns" integer DEFAULT 0 NOT NULL,
+	"bulk_id" bigint,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"finished_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."report" (
+	"delivery_id" bigint PRIMARY KEY NOT NULL,
+	"filename" text NOT NULL,
+	"content_type" text NOT NULL,
+	"body" bytea NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."subscription" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"name" text NOT NULL,
+	"declared" boolean DEFAULT false NOT NULL,
+	"declared_at" timestamp with time zone,
+	"cron" text NOT NULL,
+	"timezone" text NOT NULL,
+	"task" text NOT NULL,
+	"params" json NOT NULL,
+	"destination" json,
+	"target" text,
+	"secret" text,
+	"catch_up" text NOT NULL,
+	"skip_overlap" boolean NOT NULL,
+	"spread_ms" integer NOT NULL,
+	"offset_ms" integer NOT NULL,
+	"deadline_ms" bigint NOT NULL,
+	"paused_at" timestamp with time zone,
+	"paused_by" text,
+	"next_due_at" timestamp with time zone,
+	"problem" text,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"updated_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
 ALTER TABLE "signalbox"."rule_stop" ADD CONSTRAINT "rule_stop_rule_rule_name_fk" FOREIGN KEY ("rule") REFERENCES "signalbox"."rule"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_fk" FOREIGN KEY ("delivery_id") REFERENCES "signalbox"."delivery"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint
@@ -186,4 +243,12 @@ CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE st
 CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint
 CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
 CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");--> statement-breakpoint
-CREATE INDEX "rule_error_rule" ON "signalbox"."rule_error" USING btree ("rule","at");
+CREATE INDEX "rule_error_rule" ON "signalbox"."rule_error" USING btree ("rule","at");--> statement-breakpoint
+CREATE UNIQUE INDEX "delivery_occurrence" ON "signalbox"."delivery" USING btree ("subscription_id","due_at");--> statement-breakpoint
+CREATE INDEX "delivery_due" ON "signalbox"."delivery" USING btree ("due_at","id");--> statement-breakpoint
+CREATE INDEX "delivery_undelivered" ON "signalbox"."delivery" USING btree ("state","due_at","id") WHERE state <> 'delivered';--> statement-breakpoint
+CREATE INDEX "delivery_pending" ON "signalbox"."delivery" USING btree ("in_turn","subscription_id","due_at") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "delivery_finished" ON "signalbox"."delivery" USING btree ("finished_at");--> statement-breakpoint
+CREATE INDEX "delivery_bulk" ON "signalbox"."delivery" USING btree ("bulk_id") WHERE bulk_id is not null;--> statement-breakpoint
+CREATE UNIQUE INDEX "subscription_name" ON "signalbox"."subscription" USING btree ("name","declared");--> statement-breakpoint
+CREATE INDEX "subscription_due" ON "signalbox"."subscription" USING btree ("next_due_at");

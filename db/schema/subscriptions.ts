@@ -1,0 +1,101 @@
+import { sql } from "drizzle-orm";
+import { bigint, boolean, index, integer, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import type { CatchUp, DeliveryOrigin, DeliveryState, Refusal } from "../../lib/model/delivery-states";
+import type { Destination } from "../../lib/model/destination";
+import { bytea, instant, int8, json, serial8, signalbox } from "../columns";
+
+export const subscription = signalbox.table(
+  "subscription",
+  {
+    id: serial8("id").primaryKey(),
+    name: text("name").notNull(),
+    /** One of the config's `schedules`. Those have no destination, and names of their own. */
+    declared: boolean("declared").notNull().default(false),
+    /** When a node last had it in its config. */
+    declaredAt: instant("declared_at"),
+    cron: text("cron").notNull(),
+    timezone: text("timezone").notNull(),
+    task: text("task").notNull(),
+    params: json("params").notNull(),
+    destination: json("destination").$type<Destination>(),
+    /** The destination's URL, addresses or path, so that a search parses no JSON. */
+    target: text("target"),
+    /** Apart from `destination`, so that no read shows it by accident. */
+    secret: text("secret"),
+    catchUp: text("catch_up").$type<CatchUp>().notNull(),
+    skipOverlap: boolean("skip_overlap").notNull(),
+    spreadMs: integer("spread_ms").notNull(),
+    /** Its own stable place within the spread. */
+    offsetMs: integer("offset_ms").notNull(),
+    deadlineMs: bigint("deadline_ms", { mode: "number" }).notNull(),
+    pausedAt: instant("paused_at"),
+    pausedBy: text("paused_by"),
+    /** The first occurrence that has no record yet. Null while paused, or stopped by a `problem`. */
+    nextDueAt: instant("next_due_at"),
+    problem: text("problem"),
+    createdAt: instant("created_at").notNull().defaultNow(),
+    updatedAt: instant("updated_at").notNull().defaultNow(),
+  },
+  (t) => [uniqueIndex("subscription_name").on(t.name, t.declared), index("subscription_due").on(t.nextDueAt)],
+);
+
+/** One occurrence of a subscription. It has no foreign key, since it outlives the subscription. */
+export const delivery = signalbox.table(
+  "delivery",
+  {
+    id: serial8("id").primaryKey(),
+    subscriptionId: int8("subscription_id").notNull(),
+    name: text("name").notNull(),
+    dueAt: instant("due_at").notNull(),
+    /** Undelivered after this, it is late. */
+    lateAt: instant("late_at").notNull(),
+    origin: text("origin").$type<DeliveryOrigin>().notNull(),
+    state: text("state").$type<DeliveryState>().notNull(),
+    /** A short word to group faults by. A pending delivery has one while its send is being retried. */
+    cause: text("cause"),
+    error: text("error"),
+    /** Its latest job. */
+    jobId: int8("job_id"),
+    /** Part of a backlog that runs in order: it gets its job when those before it have ended. */
+    inTurn: boolean("in_turn").notNull().default(false),
+    /** The webhook id and the Message-ID. Random, so that two databases never give a receiver the same one. */
+    messageId: uuid("message_id").notNull().defaultRandom(),
+    /** When the destination took it. From then on no retry sends it again. */
+    sentAt: instant("sent_at"),
+    /** The URL, addresses or path of the latest send. */
+    sentTo: text("sent_to"),
+    /** The addresses that have the mail. */
+    accepted: json("accepted").$type<string[]>(),
+    refused: json("refused").$type<Refusal[]>(),
+    reruns: integer("reruns").notNull().default(0),
+    /** The bulk action that last reran it. */
+    bulkId: int8("bulk_id"),
+    createdAt: instant("created_at").notNull().defaultNow(),
+    finishedAt: instant("finished_at"),
+  },
+  (t) => [
+    uniqueIndex("delivery_occurrence").on(t.subscriptionId, t.dueAt),
+    index("delivery_due").on(t.dueAt, t.id),
+    index("delivery_undelivered")
+      .on(t.state, t.dueAt, t.id)
+      .where(sql`state <> 'delivered'`),
+    index("delivery_pending")
+      .on(t.inTurn, t.subscriptionId, t.dueAt)
+      .where(sql`state = 'pending'`),
+    index("delivery_finished").on(t.finishedAt),
+    index("delivery_bulk")
+      .on(t.bulkId)
+      .where(sql`bulk_id is not null`),
+  ],
+);
+
+/** What a delivery's task rendered. It is kept so that a retry or a rerun sends the same bytes. */
+export const report = signalbox.table("report", {
+  deliveryId: int8("delivery_id")
+    .primaryKey()
+    .references(() => delivery.id, { onDelete: "cascade" }),
+  filename: text("filename").notNull(),
+  contentType: text("content_type").notNull(),
+  body: bytea("body").notNull(),
+  createdAt: instant("created_at").notNull().defaultNow(),
+});

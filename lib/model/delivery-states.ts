@@ -1,0 +1,19 @@
+/** `missed` was overdue when a node came to it. `skipped` would have overlapped the run before it. */
+export const DELIVERY_STATES = ["pending", "delivered", "failed", "missed", "skipped"] as const;
+export type DeliveryState = (typeof DELIVERY_STATES)[number];
+
+/** What made a delivery's record: its schedule, on time or after downtime, or an operator. */
+export const DELIVERY_ORIGINS = ["schedule", "catch-up", "run-now", "backfill"] as const;
+export type DeliveryOrigin = (typeof DELIVERY_ORIGINS)[number];
+
+/** Which overdue occurrences run after downtime. */
+export const CATCH_UPS = ["latest", "all", "none"] as const;
+export type CatchUp = (typeof CATCH_UPS)[number];
+
+/** A recipient that the mail server would not take. */
+export interface Refusal {
+  address: string;
+  /** The SMTP reply code. From 500 it is permanent. */
+  code: number;
+  message: string;
+}
