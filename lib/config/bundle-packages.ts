@@ -1,0 +1,45 @@
+import { existsSync, realpathSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { dirname, join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { ImportKind, OnResolveResult, Plugin } from "esbuild";
+import { packageRoot } from "../../db/package-root";
+
+const RESOLVING = Symbol("resolving");
+
+/** `node_modules/<name>` in the folder or the nearest one above it, with links followed. */
+export function findInNodeModules(folder: string, name = ""): string | undefined {
+  const path = join(folder, "node_modules", name);
+  if (existsSync(path)) return realpathSync(path);
+  return dirname(folder) === folder ? undefined : findInNodeModules(dirname(folder), name);
+}
+
+/** By its full path, since the bundle is kept away from the user's `node_modules`. */
+function external(path: string, kind: ImportKind): OnResolveResult {
+  return { path: kind.startsWith("require") ? path : pathToFileURL(path).href, external: true };
+}
+
+/**
+ * Leaves installed packages out of the bundle: they may hold native code or read their own files. What Node
+ * cannot import by itself is bundled: a path alias of tsconfig.json, or a workspace package's TypeScript.
+ */
+export const externalPackages: Plugin = {
+  name: "external-packages",
+  setup(build): void {
+    build.onResolve({ filter: /^signalbox$/ }, ({ kind }) =>
+      external(join(packageRoot(), "dist", "index.js"), kind),
+    );
+
+    build.onResolve(
+      { filter: /^[^./]|\.node$/ },
+      async ({ path, kind, importer, resolveDir, pluginData }) => {
+        if (pluginData === RESOLVING || kind === "entry-point" || isBuiltin(path)) return undefined;
+        const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: RESOLVING });
+        if (found.path.endsWith(".node")) return external(found.path, kind);
+        if (!/\.[cm]?js$/.test(found.path)) return undefined;
+        const folder = findInNodeModules(resolveDir, /^(@[^/]+\/)?[^/]+/.exec(path)?.[0]);
+        return folder && found.path.startsWith(folder + sep) ? external(found.path, kind) : undefined;
+      },
+    );
+  },
+};
