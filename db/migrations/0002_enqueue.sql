@@ -1,1 +1,151 @@
-select 1;
+-- Adds one job, whose input has been checked. Null options take the task's settings.
+create function signalbox.add_job(
+  task text, payload json, queue text, priority integer, run_at timestamptz, key text, replace boolean
+) returns bigint language plpgsql as $$
+#variable_conflict use_variable
+declare
+  settings jsonb := (select c.settings from signalbox.catalogue c where c.kind = 'task' and c.name = task);
+  due timestamptz := coalesce(run_at, clock_timestamp());
+  waits boolean := due > clock_timestamp();
+  newest bigint;
+  previous bigint;
+  holder bigint;
+  added bigint;
+begin
+  if key is not null then
+    -- A duplicate that changes nothing takes no lock.
+    if not replace then
+      select j.id into holder from signalbox.job_key k join signalbox.job j on j.id = k.job_id
+      where k.task = task and k.key = key;
+      if found then return holder; end if;
+    end if;
+
+    insert into signalbox.job_key as k (task, key) values (task, key)
+    on conflict on constraint job_key_task_key_pk do update set job_id = k.job_id
+    returning k.job_id, k.previous_id into newest, previous;
+    select max(j.id) into holder from signalbox.job j where j.id in (newest, previous);
+
+    if holder is not null and not replace then return holder; end if;
+    if holder is not null then
+      update signalbox.job j
+      set payload = payload, run_at = due, priority = coalesce(priority, j.priority), queue = coalesce(queue, j.queue),
+          failures = 0, state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
+      where j.id = holder and j.state in ('scheduled', 'ready')
+      returning j.id into added;
+    end if;
+  end if;
+
+  if added is null then
+    insert into signalbox.job as j (task, payload, queue, priority, run_at, key, behind, state, unrouted)
+    values (
+      task, payload, coalesce(queue, settings ->> 'queue', 'default'),
+      coalesce(priority, (settings ->> 'priority')::integer, 0), due, key, holder,
+      case when waits or holder is not null then 'scheduled' else 'ready' end,
+      case when settings is null then nullif((queue is null)::integer + 2 * (priority is null)::integer, 0) end)
+    returning j.id into added;
+    if key is not null then
+      update signalbox.job_key k set job_id = added, previous_id = holder where k.task = task and k.key = key;
+    end if;
+  end if;
+
+  if waits or holder is not null then perform pg_notify('signalbox', 'scheduled'); end if;
+  if not waits then perform pg_notify('signalbox', 'jobs'); end if;
+  return added;
+end $$;
+--> statement-breakpoint
+-- What the library calls, with input that it has checked. It takes and returns plain text, which every driver
+-- can carry. The payloads come apart from the options, one to a line, since no JSON function can take apart a
+-- value that holds \u0000. Returns the ids in order, between commas.
+create function signalbox.add_jobs(options text, payloads text) returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  requests jsonb := options::jsonb;
+  lines text[] := string_to_array(payloads, E'\n');
+  moment timestamptz := clock_timestamp();
+  ids text;
+  any_ready boolean;
+  any_scheduled boolean;
+begin
+  if cardinality(lines) > 1 and not requests @? '$[*].key' then
+    with added as (
+      insert into signalbox.job (task, payload, queue, priority, run_at, state, unrouted)
+      select r.task, r.payload::json, coalesce(r.queue, c.settings ->> 'queue', 'default'),
+        coalesce(r.priority, (c.settings ->> 'priority')::integer, 0), coalesce(r."runAt", moment),
+        case when r."runAt" > moment then 'scheduled' else 'ready' end,
+        case when c.name is null then nullif((r.queue is null)::integer + 2 * (r.priority is null)::integer, 0) end
+      from rows from (
+        jsonb_to_recordset(requests) as (task text, queue text, priority integer, "runAt" timestamptz), unnest(lines)
+      ) with ordinality as r (task, queue, priority, "runAt", payload, position)
+      left join signalbox.catalogue c on c.kind = 'task' and c.name = r.task
+      order by r.position
+      returning id, state
+    )
+    select string_agg(id::text, ',' order by id), bool_or(state = 'ready'), bool_or(state = 'scheduled')
+    into ids, any_ready, any_scheduled from added;
+    if any_ready then perform pg_notify('signalbox', 'jobs'); end if;
+    if any_scheduled then perform pg_notify('signalbox', 'scheduled'); end if;
+    return ids;
+  end if;
+
+  if cardinality(lines) > 1 then
+    -- Two batches that share keys would deadlock if each locked them in its own order.
+    insert into signalbox.job_key as k (task, key)
+    select distinct r.task, r.key from jsonb_to_recordset(requests) as r (task text, key text)
+    where r.key is not null order by 1, 2
+    on conflict (task, key) do update set job_id = k.job_id;
+  end if;
+  return (
+    select string_agg(id::text, ',' order by position) from (
+      select r.position,
+        signalbox.add_job(r.task, r.payload::json, r.queue, r.priority, r."runAt", r.key,
+          r."keyMode" is not distinct from 'replace') as id
+      from rows from (
+        jsonb_to_recordset(requests)
+          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text),
+        unnest(lines)
+      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", payload, position)
+    ) as added);
+end $$;
+--> statement-breakpoint
+-- Public: enqueues from any language, in the caller's transaction. The caller needs only USAGE on the schema.
+create function signalbox.enqueue(task text, payload jsonb default '{}', options jsonb default '{}') returns bigint
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  body text := coalesce(payload, '{}')::text;
+  option record;
+  fault text;
+begin
+  if task is null or length(task) not between 1 and 200 then
+    fault := 'task: expected a name of 1 to 200 characters';
+  elsif octet_length(body) > 1048576 then
+    fault := format('payload is %s bytes, past the limit of 1 MiB', octet_length(body));
+  elsif payload @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' then
+    fault := 'payload is nested deeper than the limit of 64 levels';
+  elsif jsonb_typeof(options) <> 'object' then
+    fault := 'options: expected a JSON object';
+  elsif options ->> 'keyMode' is not null and options ->> 'key' is null then
+    fault := 'options.keyMode: needs a key';
+  elsif options <> '{}' then
+    for option in select o.key, jsonb_typeof(o.value) as type, o.value #>> '{}' as text from jsonb_each(options) o loop
+      fault := 'options.' || left(option.key, 100) || ': ' || case
+        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode')
+          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode'
+        when option.type = 'null' then null
+        when option.key in ('queue', 'key') and (option.type <> 'string' or length(option.text) not between 1 and 200)
+          then 'expected a string of 1 to 200 characters'
+        when option.key = 'keyMode' and option.text not in ('keep', 'replace') then 'expected "keep" or "replace"'
+        when option.key = 'priority' and (case when option.type = 'number' and option.text ~ '^-?\d+$'
+          then abs(option.text::numeric) > 2147483647 else true end)
+          then 'expected a whole number from -2147483647 to 2147483647'
+        when option.key = 'runAt' and option.text !~ '^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)$'
+          then 'expected a time in ISO 8601 with its zone, such as "2030-01-31T08:30:00Z"'
+      end;
+      exit when fault is not null;
+    end loop;
+  end if;
+  if fault is not null then
+    raise exception 'signalbox.enqueue: %', fault using errcode = 'invalid_parameter_value';
+  end if;
+  return signalbox.add_job(task, body::json, options ->> 'queue', (options ->> 'priority')::integer,
+    (options ->> 'runAt')::timestamptz, options ->> 'key', options ->> 'keyMode' is not distinct from 'replace');
+end $$;

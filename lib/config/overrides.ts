@@ -1,0 +1,35 @@
+import { and, eq } from "drizzle-orm";
+import type { Queryable } from "../../db/connection";
+import { notify } from "../../db/notifications";
+import { orm } from "../../db/orm";
+import { override } from "../../db/schema/catalogue";
+
+export type Override = typeof override.$inferSelect;
+export type OverrideKey = Pick<Override, "kind" | "name" | "setting">;
+
+/** The caller has checked `value` against the setting's schema. Every node obeys within a second. */
+export async function setOverride(
+  sql: Queryable,
+  key: OverrideKey,
+  value: unknown,
+  actor: string,
+): Promise<void> {
+  await sql`
+    insert into signalbox.override (kind, name, setting, value, changed_by)
+    values (${key.kind}, ${key.name}, ${key.setting}, ${JSON.stringify(value)}::text::jsonb, ${actor})
+    on conflict (kind, name, setting)
+    do update set value = excluded.value, changed_by = excluded.changed_by, changed_at = now()`;
+  await notify(sql, "settings");
+}
+
+/** Goes back to what the config says. */
+export async function clearOverride(sql: Queryable, key: OverrideKey): Promise<void> {
+  await orm(sql)
+    .delete(override)
+    .where(and(eq(override.kind, key.kind), eq(override.name, key.name), eq(override.setting, key.setting)));
+  await notify(sql, "settings");
+}
+
+export function readOverrides(sql: Queryable): Promise<Override[]> {
+  return orm(sql).select().from(override).orderBy(override.kind, override.name, override.setting);
+}

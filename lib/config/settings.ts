@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { ConfigData } from "../model/config";
+import {
+  engineSettingsShape,
+  type EngineSettings,
+  type PoolSettings,
+  type QueueSettings,
+  type TaskSettings,
+} from "../model/settings";
+import type { Override } from "./overrides";
+
+export interface NodeControls {
+  runState?: "running" | "paused" | "draining";
+  /** Any change of this value has the node replace its workers. */
+  restartAt?: string;
+}
+
+/** What a config declares, one entry to each task, queue and pool, and one for the engine. */
+export interface Entry {
+  kind: "task" | "queue" | "pool" | "engine";
+  name: string;
+  settings: unknown;
+}
+
+/** The settings in force: the config's, with what operators have changed laid over them. */
+export interface Settings {
+  tasks: Map<string, TaskSettings & { paused: boolean }>;
+  queues: Map<string, QueueSettings & { paused: boolean }>;
+  pools: Map<string, PoolSettings>;
+  engine: EngineSettings;
+  nodes: Map<string, NodeControls>;
+  overrides: Override[];
+}
+
+export const ENGINE = "engine";
+
+export function entriesOf(config: ConfigData): Entry[] {
+  const engine = Object.keys(engineSettingsShape).map((key) => [key, config[key as keyof EngineSettings]]);
+  return [
+    ...config.tasks.map((settings): Entry => ({ kind: "task", name: settings.name, settings })),
+    ...Object.entries(config.queues).map(([name, settings]): Entry => ({ kind: "queue", name, settings })),
+    ...Object.entries(config.pools).map(([name, settings]): Entry => ({ kind: "pool", name, settings })),
+    { kind: "engine", name: ENGINE, settings: Object.fromEntries(engine) },
+  ];
+}
+
+export function settingsOf(entries: readonly Entry[], overrides: Override[]): Settings {
+  function section<T>(kind: Override["kind"], defaults: Partial<T> = {}): Map<string, T> {
+    const map = new Map<string, T>();
+    for (const entry of entries) {
+      if (entry.kind === kind) map.set(entry.name, { ...defaults, ...(entry.settings as T) });
+    }
+    for (const { name, setting, value } of overrides.filter((override) => override.kind === kind)) {
+      // Nodes are the one kind that no config declares.
+      const settings = map.get(name) ?? (kind === "node" ? ({} as T) : undefined);
+      if (settings) map.set(name, { ...settings, [setting]: value });
+    }
+    return map;
+  }
+  return {
+    tasks: section<TaskSettings & { paused: boolean }>("task", { paused: false }),
+    queues: section<QueueSettings & { paused: boolean }>("queue", { paused: false }),
+    pools: section("pool"),
+    engine: { ...DEFAULT_ENGINE, ...section<EngineSettings>("engine").get(ENGINE) },
+    nodes: section("node"),
+    overrides,
+  };
+}
+
+const DEFAULT_ENGINE: EngineSettings = z.object(engineSettingsShape).parse({});

@@ -1,0 +1,33 @@
+import { SignalboxError } from "../model/errors";
+import { jobRequestSchema, type JobRequest } from "../model/job-request";
+import { toJsonText } from "../model/json-text";
+import { LIMITS } from "../model/limits";
+import type { CallerTransaction } from "../model/task";
+import { validate } from "../model/validate";
+import { queryThrough } from "./caller-transaction";
+
+/** Checks the requests and stores all or none, on a pool or in a transaction. Returns their ids in order. */
+export async function enqueueJobs(
+  sql: CallerTransaction,
+  requests: readonly JobRequest[],
+): Promise<string[]> {
+  if (requests.length === 0) return [];
+  if (requests.length > LIMITS.batchJobs) {
+    throw new SignalboxError(
+      "too_large",
+      `jobs: ${requests.length} are past the limit of ${LIMITS.batchJobs} in a batch`,
+    );
+  }
+  const payloads: string[] = [];
+  const options = requests.map((request, index) => {
+    const place = requests.length > 1 ? `jobs[${index}]` : undefined;
+    const { payload = {}, ...rest } = validate(jobRequestSchema, request, place);
+    payloads.push(toJsonText(payload, place ? `${place}.payload` : "payload", true));
+    return rest;
+  });
+  const [row] = await queryThrough(sql, "select signalbox.add_jobs($1::text, $2::text) as ids", [
+    JSON.stringify(options),
+    payloads.join("\n"),
+  ]);
+  return String(row?.ids).split(",");
+}

@@ -1,0 +1,56 @@
+import type { Queryable } from "../../db/connection";
+import type { FinishedState } from "../model/states";
+import { counts, jsonOrNull, type EndedAttempt } from "./outcome";
+
+export interface Finish {
+  jobId: string;
+  /** Null for a job that no node holds. */
+  claim: string | null;
+  state: FinishedState;
+  attempt: EndedAttempt | null;
+  stopBy?: string;
+}
+
+/**
+ * Moves jobs to history: the one way that a job ends. A job whose claim has changed is left alone.
+ *
+ * The claim is a column of the `unnest`, compared by `is not distinct from`. With `=`, stale statistics have the
+ * planner expect no rows, and the join turns quadratic.
+ */
+export async function finishJobs(sql: Queryable, finishes: readonly Finish[]): Promise<void> {
+  if (finishes.length === 0) return;
+  // A column that is null throughout, as most are in a batch of successes, is sent empty: `unnest` pads it.
+  const column = <T>(read: (finish: Finish) => T | null | undefined): (T | null)[] => {
+    const values = finishes.map((finish) => read(finish) ?? null);
+    return values.every((value) => value === null) ? [] : values;
+  };
+  await sql`
+    with finished as (
+      delete from signalbox.job j
+      using unnest(
+        ${column((f) => f.jobId)}::bigint[], ${column((f) => f.claim)}::bigint[], ${column((f) => f.state)}::text[],
+        ${column((f) => Number(counts(f.attempt)))}::integer[], ${column((f) => f.attempt?.outcome)}::text[],
+        ${column((f) => f.attempt?.node)}::text[], ${column((f) => f.attempt?.worker)}::text[],
+        ${column((f) => f.attempt && Math.round(f.attempt.startedAt * 1000))}::bigint[],
+        ${column((f) => f.attempt && Math.round(f.attempt.finishedAt * 1000))}::bigint[],
+        ${column((f) => f.attempt?.result)}::text[], ${column((f) => jsonOrNull(f.attempt?.error))}::text[],
+        ${column((f) => jsonOrNull(f.attempt?.stack))}::text[], ${column((f) => jsonOrNull(f.attempt?.log))}::text[],
+        ${column((f) => jsonOrNull(f.attempt?.progress))}::text[], ${column((f) => f.stopBy)}::text[]
+      ) as f (id, claim, state, counted, outcome, node, worker, started_us, finished_us, result, error, stack, log,
+        progress, stop_by)
+      where j.id = f.id and j.claim is not distinct from f.claim
+      returning j.id, coalesce(to_timestamp(f.finished_us / 1e6::float8), now()), j.run_at, j.created_at, j.priority,
+        j.attempts + f.counted,
+        case when j.delivery_id is not null then 'deliveries'
+             when f.state in ('failed', 'killed') then 'failed' else 'completed' end as retention,
+        f.state, coalesce(j.first_task, j.task) as task, j.queue, j.payload, f.result::json, f.error::json,
+        f.outcome, f.node, f.worker, to_timestamp(f.started_us / 1e6::float8), f.stack::json, f.log::json,
+        coalesce(f.progress::json, j.progress) as progress,
+        case when f.state in ('killed', 'cancelled') then coalesce(f.stop_by, j.stop_by) end as stop_by,
+        j.name, j.key, j.rule, j.depth, j.delivery_id, j.parent_id, j.rerun_of
+    )
+    insert into signalbox.job_history (id, finished_at, run_at, created_at, priority, attempts, retention, state, task,
+      queue, payload, result, error, outcome, node, worker, started_at, stack, log, progress, stop_by, name, key, rule,
+      depth, delivery_id, parent_id, rerun_of)
+    select * from finished`;
+}

@@ -1,0 +1,54 @@
+import type { Queryable } from "../../db/connection";
+import { notify } from "../../db/notifications";
+import { counts, jsonOrNull, type Outcome } from "./outcome";
+
+/** Records attempts that did not end their job. The caller holds the jobs' rows. */
+async function recordAttempts(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const ended = outcomes.flatMap(({ jobId, attempt }) => (attempt ? [{ jobId, ...attempt }] : []));
+  if (ended.length === 0) return;
+  await sql`
+    insert into signalbox.attempt (job_id, number, task, outcome, node, worker, started_at, finished_at, error, stack, log)
+    select j.id, j.attempts + 1, j.task, a.outcome, a.node, a.worker, to_timestamp(a.started_ms / 1000),
+      to_timestamp(a.finished_ms / 1000), a.error::json, a.stack::json, a.log::json
+    from unnest(
+      ${ended.map((a) => a.jobId)}::bigint[], ${ended.map((a) => a.outcome)}::text[],
+      ${ended.map((a) => a.node)}::text[], ${ended.map((a) => a.worker)}::text[],
+      ${ended.map((a) => a.startedAt)}::float8[], ${ended.map((a) => a.finishedAt)}::float8[],
+      ${ended.map((a) => jsonOrNull(a.error))}::text[], ${ended.map((a) => jsonOrNull(a.stack))}::text[],
+      ${ended.map((a) => jsonOrNull(a.log))}::text[]
+    ) as a (job_id, outcome, node, worker, started_ms, finished_ms, error, stack, log)
+    join signalbox.job j on j.id = a.job_id`;
+}
+
+/**
+ * Ends the claim on jobs that are to run again. One that is released keeps its due time, and so its place in
+ * the queue. The caller holds the jobs' rows, and has checked their claims.
+ */
+export async function requeueJobs(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  if (outcomes.length === 0) return;
+  await recordAttempts(sql, outcomes);
+  const rows = outcomes.map(({ jobId, attempt, next }) => ({
+    id: jobId,
+    ...next,
+    counted: Number(counts(attempt)),
+    lost: Number(attempt?.outcome === "lost"),
+  }));
+  const requeued = await sql<{ state: string }[]>`
+    with held as (select array(select name from signalbox.rule where state = 'held') as rules)
+    update signalbox.job j
+    set node_id = null, claim = null, claimed_at = null, worker = null, backend = null, started_at = null, log = null,
+      progress = null, attempts = j.attempts + r.counted, losses = least(j.losses + r.lost, 100),
+      failures = case r.kind when 'retry' then j.failures + 1 when 'continue' then 0 else j.failures end,
+      run_at = case when r."delayMs" is not null then now() + r."delayMs" * interval '1 ms'
+                    when r.kind = 'continue' then now() else j.run_at end,
+      held = coalesce(j.rule = any (held.rules), false),
+      state = case when r."delayMs" > 0 or j.rule = any (held.rules) then 'scheduled' else 'ready' end,
+      first_task = case when r.task is null then j.first_task else coalesce(j.first_task, j.task) end,
+      task = coalesce(r.task, j.task), queue = coalesce(r.queue, j.queue)
+    from held, jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
+      as r (id bigint, kind text, "delayMs" float8, task text, queue text, counted integer, lost integer)
+    where j.id = r.id
+    returning j.state`;
+  if (requeued.some((row) => row.state === "ready")) await notify(sql, "jobs");
+  if (requeued.some((row) => row.state === "scheduled")) await notify(sql, "scheduled");
+}

@@ -1,0 +1,39 @@
+import { transaction, type Queryable } from "../../db/connection";
+import { finishJobs, type Finish } from "./finish-jobs";
+import type { Outcome } from "./outcome";
+import { requeueJobs } from "./requeue-jobs";
+
+/**
+ * Stores outcomes. It is safe to call again after an unclear failure, since an outcome ends the claim that
+ * guards it, and a stale one is dropped for the same reason.
+ */
+export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const finishes: Finish[] = [];
+  const unfinished: Outcome[] = [];
+  for (const outcome of outcomes) {
+    const { jobId, claim, attempt, next } = outcome;
+    if (next.kind === "finish") finishes.push({ jobId, claim, attempt, state: next.state });
+    else unfinished.push(outcome);
+  }
+  await finishJobs(sql, finishes);
+  if (unfinished.length > 0) await transaction(sql, (tx) => requeueUnlessStopped(tx, unfinished));
+}
+
+/** The row lock orders this against a kill: either the kill is seen here, or it finds a job that waits. */
+async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const rows = await tx<{ id: string; claim: string | null; stop: "kill" | "cancel" | null }[]>`
+    select id, claim, stop from signalbox.job
+    where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`;
+  const stored = new Map(rows.map((row) => [row.id, row]));
+  const stopped: Finish[] = [];
+  const again: Outcome[] = [];
+  for (const outcome of outcomes) {
+    const row = stored.get(outcome.jobId);
+    if (row?.claim !== outcome.claim) continue;
+    stored.delete(outcome.jobId);
+    if (row.stop === null) again.push(outcome);
+    else stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
+  }
+  await finishJobs(tx, stopped);
+  await requeueJobs(tx, again);
+}

@@ -1,0 +1,156 @@
+import type { Queryable } from "../../db/connection";
+import { readCatalogue } from "../config/catalogue";
+import type { Settings } from "../config/settings";
+import { formatDuration } from "../model/duration";
+import type { WaitingFor } from "../model/job";
+import type { NodeDeclarations, NodeStatus } from "../model/node-status";
+import type { JobState, NodeState } from "../model/states";
+
+/** The columns of a live job that its reason depends on. */
+export interface WaitingJob {
+  state: JobState;
+  task: string;
+  queue: string;
+  runAt: Date;
+  failures: number;
+  held: boolean;
+  behind: string | null;
+  rule: string | null;
+  nodeId: string | null;
+}
+
+interface NodeView {
+  id: string;
+  name: string;
+  state: NodeState;
+  declares: NodeDeclarations;
+  status: NodeStatus;
+}
+
+/** All that decides why jobs wait, read once for any number of them. */
+export interface WaitContext {
+  now: Date;
+  settings: Settings;
+  nodes: NodeView[];
+}
+
+export async function readWaitContext(sql: Queryable): Promise<WaitContext> {
+  const [settings, nodes, [clock]] = await Promise.all([
+    readCatalogue(sql),
+    sql<NodeView[]>`
+      select id, name, declares, status, case when lease_until > now() then state else 'lost' end as state
+      from signalbox.node order by name, id`,
+    sql<[{ now: Date }]>`select now()`,
+  ]);
+  return { now: clock.now, settings, nodes };
+}
+
+function claimed(job: WaitingJob, { nodes }: WaitContext): WaitingFor | null {
+  const node = nodes.find(({ id }) => id === job.nodeId);
+  const cause = node ? { kind: "node" as const, name: node.name } : null;
+  if (!node || node.state === "lost") {
+    return {
+      reason: "no-node",
+      message: `Its node ${node?.name ?? ""} is lost. Another node will rescue it`,
+      cause,
+    };
+  }
+  return { reason: "prefetched", message: `Node ${node.name} has handed it to a worker`, cause };
+}
+
+function scheduled(job: WaitingJob, { now }: WaitContext): WaitingFor | null {
+  if (job.held) {
+    return {
+      reason: "paused",
+      message: `Rule ${job.rule} is holding its jobs`,
+      cause: { kind: "rule", name: job.rule ?? "" },
+    };
+  }
+  const dueIn = job.runAt.getTime() - now.getTime();
+  if (dueIn > 0 && job.failures > 0) {
+    return {
+      reason: "backoff",
+      message: `Retry ${job.failures} is due in ${formatDuration(dueIn)}`,
+      cause: null,
+    };
+  }
+  if (dueIn > 0) return { reason: "not-due", message: `Due in ${formatDuration(dueIn)}`, cause: null };
+  if (job.behind === null) return null;
+  return {
+    reason: "key-limit",
+    message: `It follows job ${job.behind}, which has not finished`,
+    cause: { kind: "job", name: job.behind },
+  };
+}
+
+function paused({ task, queue }: WaitingJob, { settings, now }: WaitContext): WaitingFor | null {
+  const pause = settings.overrides.find(
+    ({ kind, name, setting, value }) =>
+      setting === "paused" &&
+      value === true &&
+      ((kind === "queue" && name === queue) || (kind === "task" && name === task)),
+  );
+  if (!pause) return null;
+  const since = formatDuration(now.getTime() - pause.changedAt.getTime());
+  return {
+    reason: "paused",
+    message: `${pause.kind === "queue" ? "Queue" : "Task"} ${pause.name} was paused by ${pause.changedBy} ${since} ago`,
+    cause: { kind: pause.kind, name: pause.name },
+  };
+}
+
+function unserved({ task, queue }: WaitingJob, able: NodeView[], { nodes }: WaitContext): WaitingFor | null {
+  const [first] = able;
+  if (first && able.every((node) => node.state !== "running")) {
+    const message = `Every node that can run it is taking no jobs: ${able.map((n) => `${n.name} is ${n.state}`).join(", ")}`;
+    return { reason: "paused", message, cause: { kind: "node", name: first.name } };
+  }
+  if (first) return null;
+  const live = nodes.filter((node) => node.state !== "lost");
+  if (live.length === 0) return { reason: "no-node", message: "No node is running", cause: null };
+  return live.some((node) => node.declares.tasks.includes(task))
+    ? {
+        reason: "no-node",
+        message: `No running node has both task ${task} and queue ${queue}`,
+        cause: { kind: "queue", name: queue },
+      }
+    : { reason: "no-node", message: `No running node has task ${task}`, cause: { kind: "task", name: task } };
+}
+
+function poolFull({ queue }: WaitingJob, able: NodeView[]): WaitingFor {
+  const pools = able
+    .filter((node) => node.state === "running")
+    .map((node) => {
+      const name = node.declares.queues[queue] ?? "";
+      const pool = node.status.pools.find((candidate) => candidate.name === name);
+      const busy = node.status.workers.filter(
+        (w) => w.pool === name && !w.burst && w.running >= (pool?.jobsPerWorker ?? 1),
+      );
+      return { name, size: pool?.workers ?? 0, busy: busy.length, startError: pool?.startError };
+    });
+  const name = pools[0]?.name ?? "";
+  const size = pools.reduce((sum, pool) => sum + pool.size, 0);
+  const busy = pools.reduce((sum, pool) => sum + pool.busy, 0);
+  const startError = pools.find((pool) => pool.startError)?.startError;
+  let message = `Waiting its turn in pool ${name}: ${busy} of ${size} workers are busy`;
+  if (size === 0) message = `Pool ${name} has no workers`;
+  else if (busy >= size) message = `Pool ${name} is full: ${busy} of ${size} workers are busy`;
+  else if (startError) message = `The workers of pool ${name} fail to start: ${startError}`;
+  return { reason: "pool-full", message, cause: { kind: "pool", name } };
+}
+
+/** Why a job waits, or null if it does not. */
+export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor | null {
+  if (job.state === "prefetched") return claimed(job, context);
+  if (job.state !== "scheduled" && job.state !== "ready") return null;
+  const able = context.nodes.filter(
+    ({ state, declares }) =>
+      state !== "lost" && declares.tasks.includes(job.task) && Object.hasOwn(declares.queues, job.queue),
+  );
+  return (
+    (job.state === "scheduled" ? scheduled(job, context) : null) ??
+    paused(job, context) ??
+    unserved(job, able, context) ??
+    poolFull(job, able)
+  );
+}

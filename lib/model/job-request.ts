@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { instantSchema, nameSchema, prioritySchema, strictObject } from "./validate";
+
+export const jobRequestSchema = strictObject({
+  task: nameSchema,
+  payload: z.unknown().optional(),
+  queue: nameSchema.optional(),
+  priority: prioritySchema.optional(),
+  runAt: instantSchema.optional(),
+  key: nameSchema.optional(),
+  keyMode: z.enum(["keep", "replace"]).optional(),
+}).refine((request) => request.keyMode === undefined || request.key !== undefined, {
+  path: ["keyMode"],
+  error: "needs a key",
+});
+export type JobRequest = z.input<typeof jobRequestSchema>;
