@@ -1,3 +1,54 @@
+CREATE TABLE "signalbox"."access_token" (
+	"hash" bytea PRIMARY KEY NOT NULL,
+	"actor" text NOT NULL,
+	"role" text NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."session" (
+	"hash" bytea PRIMARY KEY NOT NULL,
+	"actor" text NOT NULL,
+	"role" text NOT NULL,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."audit" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"at" timestamp with time zone DEFAULT now() NOT NULL,
+	"actor" text NOT NULL,
+	"action" text NOT NULL,
+	"target" text,
+	"detail" json NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."bulk" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"target" text NOT NULL,
+	"action" text NOT NULL,
+	"filter" json NOT NULL,
+	"options" json NOT NULL,
+	"per_second" double precision,
+	"actor" text NOT NULL,
+	"state" text DEFAULT 'running' NOT NULL,
+	"total" integer DEFAULT 0 NOT NULL,
+	"done" integer DEFAULT 0 NOT NULL,
+	"skipped" integer DEFAULT 0 NOT NULL,
+	"faults" integer DEFAULT 0 NOT NULL,
+	"error" text,
+	"started_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"next_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"finished_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."bulk_batch" (
+	"bulk_id" bigint NOT NULL,
+	"number" integer NOT NULL,
+	"ids" bigint[] NOT NULL,
+	CONSTRAINT "bulk_batch_bulk_id_number_pk" PRIMARY KEY("bulk_id","number")
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."catalogue" (
 	"kind" text NOT NULL,
 	"name" text NOT NULL,
@@ -173,6 +224,16 @@ CREATE TABLE "signalbox"."rule_stop" (
 	"job_ids" bigint[] NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."queue_sample" (
+	"at" timestamp with time zone NOT NULL,
+	"queue" text NOT NULL,
+	"waiting" integer NOT NULL,
+	"mean_age_ms" double precision NOT NULL,
+	"oldest_age_ms" double precision NOT NULL,
+	"running" integer NOT NULL,
+	CONSTRAINT "queue_sample_queue_at_pk" PRIMARY KEY("queue","at")
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."delivery" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"subscription_id" bigint NOT NULL,
@@ -229,8 +290,12 @@ CREATE TABLE "signalbox"."subscription" (
 	"updated_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+ALTER TABLE "signalbox"."bulk_batch" ADD CONSTRAINT "bulk_batch_bulk_id_bulk_id_fk" FOREIGN KEY ("bulk_id") REFERENCES "signalbox"."bulk"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."rule_stop" ADD CONSTRAINT "rule_stop_rule_rule_name_fk" FOREIGN KEY ("rule") REFERENCES "signalbox"."rule"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_fk" FOREIGN KEY ("delivery_id") REFERENCES "signalbox"."delivery"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "audit_action" ON "signalbox"."audit" USING btree ("action","at");--> statement-breakpoint
+CREATE INDEX "audit_target" ON "signalbox"."audit" USING btree ("target");--> statement-breakpoint
+CREATE INDEX "bulk_running" ON "signalbox"."bulk" USING btree ("next_at") WHERE state = 'running';--> statement-breakpoint
 CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { didYouMean } from "../suggest";
-import { textSchema, wholeNumber } from "../validate";
+import { idSchema, nameSchema, strictObject, textSchema, wholeNumber } from "../validate";
 
 export const MAX_PAGE_SIZE = 1000;
 
@@ -65,3 +65,8 @@ export const pageShape = {
   limit: numberParam(1, MAX_PAGE_SIZE).default(100),
   cursor: z.string().max(2000).optional(),
 };
+export const pageQuerySchema = strictObject(pageShape);
+export type PageQuery = z.output<typeof pageQuerySchema>;
+
+export const idParamsSchema = z.object({ id: idSchema });
+export const nameParamsSchema = z.object({ name: nameSchema });

@@ -1,0 +1,17 @@
+import { index, text } from "drizzle-orm/pg-core";
+import { instant, json, serial8, signalbox } from "../columns";
+
+/** One row for each action taken through a console. */
+export const audit = signalbox.table(
+  "audit",
+  {
+    id: serial8("id").primaryKey(),
+    at: instant("at").notNull().defaultNow(),
+    actor: text("actor").notNull(),
+    /** `<kind>.<verb>` */
+    action: text("action").notNull(),
+    target: text("target"),
+    detail: json("detail").$type<Record<string, unknown>>().notNull(),
+  },
+  (t) => [index("audit_action").on(t.action, t.at), index("audit_target").on(t.target)],
+);

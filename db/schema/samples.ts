@@ -1,0 +1,20 @@
+import { doublePrecision, integer, primaryKey, text } from "drizzle-orm/pg-core";
+import { instant, signalbox } from "../columns";
+
+export const QUEUE_SAMPLE_SECONDS = 5;
+
+/** Each queue's backlog at a moment. Statistics of finished jobs go quiet in a stall; these do not. */
+export const queueSample = signalbox.table(
+  "queue_sample",
+  {
+    at: instant("at").notNull(),
+    /** Every moment has a row with an empty name for all queues together. Idle queues have no row. */
+    queue: text("queue").notNull(),
+    /** Due jobs that have not started, and their ages. */
+    waiting: integer("waiting").notNull(),
+    meanAgeMs: doublePrecision("mean_age_ms").notNull(),
+    oldestAgeMs: doublePrecision("oldest_age_ms").notNull(),
+    running: integer("running").notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.queue, t.at] })],
+);

@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { packageRoot } from "../../db/package-root";
+import type { RenderPage } from "../operations/http/request-listener";
+import type { Service } from "../runtime/service";
+
+export interface Pages extends Service {
+  render: RenderPage;
+}
+
+const UNBUILT: Pages = {
+  async render(_request, response): Promise<void> {
+    response.writeHead(503, { "content-type": "text/plain; charset=utf-8" });
+    response.end("The console's pages have not been built: run npm run build. The API works without them.\n");
+  },
+  async stop(): Promise<void> {},
+};
+
+/** The prebuilt Next application. */
+export async function openPages(): Promise<Pages> {
+  const dir = packageRoot();
+  if (!existsSync(join(dir, ".next", "BUILD_ID"))) return UNBUILT;
+
+  process.env.NEXT_TELEMETRY_DISABLED = "1";
+  const { default: next } = await import("next");
+  // Next answers upgrade requests on whichever server it is given, past our guard. This one never listens.
+  const app = next({ dev: false, dir, quiet: true, httpServer: createServer() });
+  await app.prepare();
+  return { render: app.getRequestHandler(), stop: () => app.close() };
+}

@@ -1,0 +1,101 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { errorCode } from "../../db/faults";
+import { SIGN_IN_PATH } from "../model/api/session";
+import { consoleUrl } from "../model/api/url";
+import { messageOf, SignalboxError } from "../model/errors";
+import { openContext } from "../operations/context";
+import { createRequestListener } from "../operations/http/request-listener";
+import type { Route } from "../operations/route";
+import { routes } from "../operations/routes";
+import { createLog, type Log } from "../runtime/logger";
+import type { Service } from "../runtime/service";
+import { openPages } from "./serve-console-pages";
+
+const SHUTDOWN_GRACE_MS = 3000;
+
+export interface ConsoleOptions {
+  /** Of a database that has been migrated. */
+  databaseUrl: string;
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  /** `SIGNALBOX_TOKEN` unless given. */
+  token?: string;
+  /** Served beside the console's own. */
+  routes?: Route[];
+  log?: Log;
+}
+
+export interface RunningConsole extends Service {
+  url: string;
+  /** To be printed. There is none when a token was given, which stays out of logs. */
+  signInUrl?: string;
+}
+
+/** Serves the API and the pages. It resolves once `/api/health` answers. */
+export async function serveConsole(options: ConsoleOptions): Promise<RunningConsole> {
+  const { databaseUrl, host, log = createLog("console") } = options;
+  const token = (options.token ?? process.env.SIGNALBOX_TOKEN)?.trim() || undefined;
+  const context = await openContext({ databaseUrl, token, log });
+  // Longer than a proxy's usual 60 s, so that it is never we who close a connection that it is about to use.
+  const server = createServer({ keepAliveTimeout: 65_000 });
+  let pages: Service | undefined;
+
+  async function shutDown(): Promise<void> {
+    // Streams never end by themselves, and the server waits for every reply.
+    void context.changes.stop();
+    await close(server);
+    await Promise.all([pages?.stop(), context.stop()]);
+  }
+
+  try {
+    const opened = await openPages();
+    pages = opened;
+    server.on(
+      "request",
+      createRequestListener(context, [...routes, ...(options.routes ?? [])], opened.render),
+    );
+    const url = `http://${hostInUrl(host)}:${await listen(server, host, options.port)}`;
+    // Only now, so that a start which fails does not use up the first token unseen.
+    const query = token ? undefined : { token: await context.access.issueToken() };
+    let stopping: Promise<void> | undefined;
+    return {
+      url,
+      signInUrl: query && url + consoleUrl(SIGN_IN_PATH, { query }),
+      stop: () => (stopping ??= shutDown()),
+    };
+  } catch (error) {
+    await shutDown();
+    throw error;
+  }
+}
+
+async function listen(server: Server, host: string, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, host), "listening");
+    return (server.address() as AddressInfo).port;
+  } catch (error) {
+    throw new SignalboxError(
+      "unavailable",
+      errorCode(error) === "EADDRINUSE"
+        ? `Port ${port} on ${host} is already in use. Stop what holds it, or choose another with --port.`
+        : `Cannot listen on port ${port} of ${host}: ${messageOf(error)}. Check --host and --port.`,
+    );
+  }
+}
+
+/** Lets the requests under way finish, for a short while. */
+async function close(server: Server): Promise<void> {
+  const idle = setInterval(() => server.closeIdleConnections(), 25);
+  const deadline = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(idle);
+  clearTimeout(deadline);
+}
+
+function hostInUrl(host: string): string {
+  if (host === "0.0.0.0" || host === "::") return "localhost";
+  return host.includes(":") ? `[${host}]` : host;
+}

@@ -1,0 +1,15 @@
+import { auditEntrySchema, auditQuerySchema } from "../../model/api/audit";
+import { pageOf } from "../../model/api/common";
+import { route, type Route } from "../route";
+import { listAudit } from "./list-audit";
+
+export const auditRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/audit",
+    role: "viewer",
+    query: auditQuerySchema,
+    reply: pageOf(auditEntrySchema),
+    handle: ({ sql, query }) => listAudit(sql, query),
+  }),
+];

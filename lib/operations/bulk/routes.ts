@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { transaction } from "../../../db/connection";
+import { bulkPreviewSchema, bulkRequestSchema, bulkSchema } from "../../model/api/bulk";
+import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
+import { route, type Route } from "../route";
+import { getBulk, listBulks } from "./read-bulk";
+import { previewBulk, startBulk, stopBulk } from "./start-bulk";
+
+export const bulkRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/bulk",
+    role: "operator",
+    audit: "bulk.start",
+    body: bulkRequestSchema,
+    reply: z.union([bulkSchema, bulkPreviewSchema]),
+    async handle({ sql, body, actor, audit, context }) {
+      if (body.dryRun) {
+        audit.skip();
+        return previewBulk(sql, body);
+      }
+      const started = await transaction(sql, async (tx) => {
+        const bulk = await startBulk(tx, body, actor);
+        const detail = { ...body, total: bulk.total };
+        await audit(tx, { action: `bulk.${body.action}`, target: bulk.id, detail });
+        return bulk;
+      });
+      context.bulkRunner.wake();
+      return started;
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/bulk",
+    role: "viewer",
+    query: pageQuerySchema,
+    reply: pageOf(bulkSchema),
+    handle: ({ sql, query }) => listBulks(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/bulk/:id",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: bulkSchema,
+    handle: ({ sql, params }) => getBulk(sql, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/bulk/:id/stop",
+    role: "operator",
+    audit: "bulk.stop",
+    params: idParamsSchema,
+    reply: bulkSchema,
+    handle: ({ sql, params, audit }) =>
+      transaction(sql, async (tx) => {
+        const stopped = await stopBulk(tx, params.id);
+        const bulk = await getBulk(tx, params.id);
+        if (stopped) await audit(tx, { detail: { total: bulk.total, done: bulk.done } });
+        else audit.skip();
+        return bulk;
+      }),
+  }),
+];

@@ -1,0 +1,55 @@
+import { connect, type Sql } from "../../db/connection";
+import type { Log } from "../runtime/logger";
+import type { Loop } from "../runtime/loop";
+import type { Service } from "../runtime/service";
+import { openAccess, type Access } from "./access/access";
+import { startBulkRunner } from "./bulk/runner";
+import { startChores } from "./chores";
+import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
+
+/** The one object through which routes reach a console's connections and background services. */
+export interface ConsoleContext extends Service {
+  sql: Sql;
+  /** A connection of its own, so that slow reads delay neither the stream nor the health check. */
+  probe: Sql;
+  log: Log;
+  access: Access;
+  changes: ChangeFeed;
+  bulkRunner: Loop;
+}
+
+export interface ContextOptions {
+  databaseUrl: string;
+  /** The value of `SIGNALBOX_TOKEN`. */
+  token: string | undefined;
+  log: Log;
+}
+
+/** Uses at most six connections: four for requests and chores, the probe, and one that listens. */
+export async function openContext({ databaseUrl, token, log }: ContextOptions): Promise<ConsoleContext> {
+  const sql = connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 });
+  const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
+  const disconnect = (): Promise<unknown> =>
+    Promise.all([sql.end({ timeout: 1 }), probe.end({ timeout: 1 })]);
+
+  const access = await openAccess(sql, token).catch(async (error: unknown) => {
+    await disconnect();
+    throw error;
+  });
+  const changes = createChangeFeed({ databaseUrl, sql: probe, log });
+  const bulkRunner = startBulkRunner(sql, log);
+  const services = [changes, bulkRunner, startChores(sql, log)];
+
+  return {
+    sql,
+    probe,
+    log,
+    access,
+    changes,
+    bulkRunner,
+    async stop(): Promise<void> {
+      // Together, since closing the pools is what ends a pass that waits on a silent database.
+      await Promise.all([...services.map((service) => service.stop()), disconnect()]);
+    },
+  };
+}

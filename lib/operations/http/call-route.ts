@@ -1,0 +1,73 @@
+import type { IncomingMessage } from "node:http";
+import type { Queryable } from "../../../db/connection";
+import { API_PREFIX } from "../../model/api/url";
+import { SignalboxError } from "../../model/errors";
+import { LIMITS } from "../../model/limits";
+import { strictObject, validate } from "../../model/validate";
+import { refuseCrossOrigin, requireRole } from "../access/authorise";
+import { writeAudit, type AuditNote } from "../audit/write-audit";
+import type { ConsoleContext } from "../context";
+import type { Route } from "../route";
+import { decodeParams, matchRoutes, type Match } from "./match-route";
+import { parseJson, parseQuery, readBytes } from "./read-input";
+import { errorResponse } from "./responses";
+
+const NOTHING = strictObject({}).nullable();
+
+export interface ApiRequest {
+  request: IncomingMessage;
+  path: string;
+  search: string;
+}
+
+/** Finds the route, checks who is asking, and calls it. */
+export async function callRoute(
+  context: ConsoleContext,
+  routes: readonly Route[],
+  { request, path, search }: ApiRequest,
+): Promise<Response> {
+  const method = request.method === "HEAD" ? "GET" : request.method;
+  const matches = path.startsWith(API_PREFIX) ? matchRoutes(routes, path.slice(API_PREFIX.length)) : [];
+  const match = matches.find(({ route }) => route.method === method);
+
+  // Before the 404 and the 405: a stranger does not learn which routes exist.
+  const role = match?.route.role ?? "viewer";
+  const actor = role === "public" ? "" : requireRole(await context.access.identify(request), role).actor;
+  if (method !== "GET") refuseCrossOrigin(request);
+
+  if (match) return run(context, match, { request, path, search }, actor);
+  if (!matches.length) throw new SignalboxError("not_found", `There is no route ${path.slice(0, 200)}.`);
+  const allow = matches.map(({ route }) => route.method).join(", ");
+  return errorResponse(405, "method_not_allowed", `This route takes ${allow}, not ${method}.`, { allow });
+}
+
+async function run(
+  context: ConsoleContext,
+  match: Match,
+  { request, search }: ApiRequest,
+  actor: string,
+): Promise<Response> {
+  const { route } = match;
+  const rawParams = decodeParams(match.params);
+  const params = route.params ? validate(route.params, rawParams) : rawParams;
+  const query = validate(route.query ?? NOTHING, parseQuery(search));
+  const bytes = await readBytes(request, route.maxBodyBytes ?? LIMITS.requestBytes);
+  const body = route.body === "bytes" ? undefined : validate(route.body ?? NOTHING, parseJson(bytes));
+
+  let audited = route.method === "GET";
+  const skip = (): void => void (audited = true);
+  async function audit(sql: Queryable, note?: AuditNote): Promise<void> {
+    skip();
+    const action = note?.action ?? route.audit ?? route.path;
+    await writeAudit(sql, { target: Object.values(rawParams)[0], ...note, actor, action });
+  }
+
+  const { sql } = context;
+  const call = { params, query, body, bytes, sql, actor, context, request };
+  const reply = await route.handle({ ...call, audit: Object.assign(audit, { skip }) });
+  if (!audited) await audit(sql);
+
+  if (reply instanceof Response) return reply;
+  if (reply === undefined) return new Response(null, { status: 204 });
+  return Response.json(reply, { status: route.status ?? 200 });
+}

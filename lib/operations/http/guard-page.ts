@@ -1,0 +1,39 @@
+import { SIGN_IN_PATH } from "../../model/api/session";
+import { consoleUrl } from "../../model/api/url";
+import type { Access } from "../access/access";
+import { localPath } from "../access/local-path";
+import type { ApiRequest } from "./call-route";
+import { errorResponse } from "./responses";
+
+const BUILD_ASSET = /^\/_next\/static(\/(?!\.\.?(\/|$))[\w.~@()[\]-]+)+$/;
+const ICON = /^\/[\w-]+\.(ico|svg|png)$/;
+
+function redirect(location: string, cookie?: string): Response {
+  return new Response(null, { status: 303, headers: { location, ...(cookie && { "set-cookie": cookie }) } });
+}
+
+/** The answer to a request for a page that may not be shown, or nothing if it may. */
+export async function guardPage(
+  access: Access,
+  { request, path, search }: ApiRequest,
+): Promise<Response | undefined> {
+  // Pages change nothing, so the renderer is never handed a body.
+  if (request.method !== "GET" && request.method !== "HEAD") {
+    return errorResponse(405, "method_not_allowed", "A page takes only GET.", { allow: "GET" });
+  }
+  if (BUILD_ASSET.test(path) || ICON.test(path)) return undefined;
+  if (path !== SIGN_IN_PATH) {
+    if (await access.identify(request)) return undefined;
+    const next = localPath(path + search);
+    return redirect(consoleUrl(SIGN_IN_PATH, { query: { next: next === "/" ? null : next } }));
+  }
+
+  const query = new URLSearchParams(search);
+  const token = query.get("token");
+  if (token === null) return undefined;
+  // A sign-in link. Either way the token leaves the address bar.
+  const next = query.get("next");
+  const signedIn = await access.signIn(request, token);
+  if (signedIn) return redirect(localPath(next), signedIn.cookie);
+  return redirect(consoleUrl(SIGN_IN_PATH, { query: { failed: 1, next: next && localPath(next) } }));
+}

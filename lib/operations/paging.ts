@@ -1,0 +1,32 @@
+import type { z } from "zod";
+import type { Page } from "../model/api/common";
+import { SignalboxError } from "../model/errors";
+
+// A cursor is the sort key of the last row of a page, so a page costs the same however deep it is.
+
+export function encodeCursor(key: unknown): string {
+  return Buffer.from(JSON.stringify(key)).toString("base64url");
+}
+
+export function decodeCursor<Key>(schema: z.ZodType<Key>, cursor: string | undefined): Key | undefined {
+  if (cursor === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
+  } catch {
+    throw new SignalboxError("invalid", "cursor: expected the nextCursor of an earlier page of this list");
+  }
+}
+
+/** Makes a page of rows that were read with `limit + 1`. */
+export function toPage<Row, Item>(
+  rows: readonly Row[],
+  limit: number,
+  keyOf: (row: Row) => unknown,
+  toItem: (row: Row) => Item,
+): Page<Item> {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return {
+    items: rows.slice(0, limit).map(toItem),
+    nextCursor: last === undefined ? null : encodeCursor(keyOf(last)),
+  };
+}

@@ -1,0 +1,45 @@
+import type { Queryable } from "../../../db/connection";
+import { RESOURCES, type Resource } from "../../model/api/stream";
+
+/** Values that are cheap to read at any size, and that move when what they stand for does. */
+type Signal = "actions" | "jobs" | "ages" | "nodes" | "bulk";
+
+export type Pulse = Record<Signal, string | null> & { now: Date };
+
+const AFFECTED: Record<Signal, readonly Resource[]> = {
+  actions: RESOURCES,
+  jobs: ["overview", "jobs", "transactions", "queues", "nodes", "rules", "subscriptions", "deliveries"],
+  ages: ["overview", "jobs", "transactions", "queues", "nodes"],
+  nodes: ["overview", "jobs", "transactions", "nodes", "tasks"],
+  bulk: ["bulk"],
+};
+
+export async function readPulse(sql: Queryable): Promise<Pulse> {
+  const [pulse] = await sql<[Pulse]>`
+    with claimed as (
+      -- A row's xmin changes with each write to it: a start, progress, a log line, a kill.
+      select count(*), sum(xmin::text::int8) as writes
+      from (select xmin from signalbox.job where node_id is not null limit 5000) job)
+    select now(),
+      concat((select max(id) from signalbox.audit), ' ', (select max(id) from signalbox.deploy)) as actions,
+      concat_ws(' ',
+        (select max(id) from signalbox.job),
+        (select min(run_at) from signalbox.job where state = 'scheduled' and not held),
+        (select max(id) from signalbox.attempt),
+        (select max(finished_at) from signalbox.job_history where finished_at > now() - interval '1 hour'),
+        claimed.writes) as jobs,
+      -- Ages, and the SQL that a job runs, change with no write to any table of ours.
+      case when claimed.count > 0 or exists (select from signalbox.job where state = 'ready')
+           then date_trunc('second', now())::text end as ages,
+      (select md5(string_agg(concat(id, state, lease_until < now(), md5(status::text)), '' order by id))
+       from signalbox.node) as nodes,
+      (select string_agg(concat_ws(' ', id, done, skipped), ',' order by id)
+       from signalbox.bulk where state = 'running') as bulk
+    from claimed`;
+  return pulse;
+}
+
+export function changedResources(before: Pulse, after: Pulse): Resource[] {
+  const moved = (Object.keys(AFFECTED) as Signal[]).filter((signal) => before[signal] !== after[signal]);
+  return [...new Set(moved.flatMap((signal) => AFFECTED[signal]))];
+}
