@@ -16,8 +16,6 @@ const APPENDED = "\n;import { __signalbox_here";
 const ASKS_LOCATION = /import\s*\.\s*meta|__dirname|__filename|\brequire\b/;
 const COMPUTED_REQUIRE = /^(?!\s*(\/\/|\/?\*)).*(?<![.\w$])require\((?!\s*["'][^"']*["'],?\s*\))/m;
 const OWN_REQUIRE = /\b(const|let|var|function)\s+require\b/;
-// An empty map keeps our module out of the bundle's, whose sources are then all the user's.
-const NO_MAP = `data:application/json;base64,${btoa('{"version":3,"sources":[""],"mappings":"A"}')}`;
 
 export function withoutLocation(source: string): string {
   const index = source.lastIndexOf(APPENDED);
@@ -34,8 +32,7 @@ function locationModule(file: string): string {
     const resolve = (name) =>
       /^(\\.{0,2}\\/|\\w+:)/.test(name) ? new URL(name, place.url).href : pathToFileURL(ownRequire.resolve(name)).href;
     export const __signalbox_here = { meta: { ...place, resolve }, require: ownRequire };
-    export { ownRequire as require };
-    //# sourceMappingURL=${NO_MAP}`;
+    export { ownRequire as require };`;
 }
 
 /**

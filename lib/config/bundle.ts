@@ -16,6 +16,8 @@ export interface Bundle {
 }
 
 const MAX_PROBLEMS = 3;
+// The generated modules that hold each file's location count as our code, so a stack folds their frames.
+const LOCATIONS_SOURCE = fileURLToPath(import.meta.url);
 
 function baseOptions(file: string): BuildOptions & { write: false } {
   return {
@@ -90,13 +92,13 @@ export async function bundleConfig(file: string): Promise<Bundle> {
   const map = JSON.parse(output(".map")) as SourceMap;
   map.sources = map.sources.map((source) => {
     const location = new URL(source.replaceAll("#", "%23").replaceAll("?", "%3F"), url);
-    return location.protocol === "file:" ? fileURLToPath(location) : source;
+    return location.protocol === "file:" ? fileURLToPath(location) : LOCATIONS_SOURCE;
   });
   map.sourcesContent = map.sourcesContent.map((text) => text && withoutLocation(text));
   return {
     path: storeBundle(root, output(".mjs"), map),
     codeVersion: versionOf(root, Object.keys(metafile.inputs)),
-    sources: map.sources,
+    sources: map.sources.filter((source) => source !== LOCATIONS_SOURCE),
   };
 }
 

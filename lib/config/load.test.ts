@@ -94,8 +94,9 @@ test("each file knows where it is, and the map holds it as written", async () =>
   });
 
   const map = JSON.parse(readFileSync(`${bundlePath}.map`, "utf8"));
-  expect(map.sources.toSorted()).toEqual(["a/esm.ts", "b/common.cjs", "c/own.mjs", "config.ts"].map(at));
-  expect(map.sourcesContent).toEqual(map.sources.map((path) => readFileSync(path, "utf8")));
+  for (const path of ["a/esm.ts", "b/common.cjs", "c/own.mjs", "config.ts"].map(at)) {
+    expect(map.sourcesContent[map.sources.indexOf(path)]).toBe(readFileSync(path, "utf8"));
+  }
 });
 
 test("a large config arrives whole", async () => {

@@ -2,6 +2,17 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { openLocalDatabase } from "../local-db/local-database";
+import { isSignalboxError } from "../model/errors";
+
+// Many files run at once, each with its nodes. Nothing here has to survive a power cut.
+const SETTINGS = { max_connections: 400, fsync: "off", full_page_writes: "off" };
+
+function explainAndExit(error: unknown): never {
+  if (!isSignalboxError(error)) throw error;
+  console.error(error.message);
+  process.exit(1);
+}
 
 /** Runs once before Vitest's files, or Playwright's. Their processes inherit the environment that it sets. */
 export default async function setup(): Promise<() => Promise<void>> {
@@ -16,7 +27,13 @@ export default async function setup(): Promise<() => Promise<void>> {
   process.env.SIGNALBOX_CACHE_DIR = join(folder, "bundles");
   process.env.NEXT_TELEMETRY_DISABLED = "1";
 
+  const server = process.env.SIGNALBOX_TEST_DATABASE_URL
+    ? undefined
+    : await openLocalDatabase(join(folder, "database"), { settings: SETTINGS }).catch(explainAndExit);
+  if (server) process.env.SIGNALBOX_TEST_DATABASE_URL = server.url;
+
   return async () => {
+    await server?.stop();
     rmSync(folder, { recursive: true, force: true });
   };
 }
