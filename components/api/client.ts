@@ -1,0 +1,68 @@
+import type { ErrorReply } from "@/lib/model/api/common";
+import { SIGN_IN_PATH } from "@/lib/model/api/session";
+import { API_PREFIX, type UrlParts } from "@/lib/model/api/url";
+import { url } from "./url";
+
+/** The API's own refusal, or with the code `unreachable`, no answer from the API at all. */
+export class ApiError extends Error {
+  override name = "ApiError";
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof ApiError && error.code === code;
+}
+
+export interface RequestParts extends Omit<UrlParts, "basePath"> {
+  body?: unknown;
+  /** A body that is JSON text already, for numbers that JavaScript would round. */
+  json?: string;
+}
+
+const READ_TIMEOUT_MS = 15_000;
+
+async function request<T>(
+  method: string,
+  path: string,
+  { body, json, ...parts }: RequestParts = {},
+): Promise<T> {
+  const text = json ?? (body === undefined ? undefined : JSON.stringify(body));
+  let response: Response;
+  let reply: unknown;
+  try {
+    response = await fetch(url(API_PREFIX + path, parts), {
+      method,
+      body: text,
+      headers: text === undefined ? undefined : { "content-type": "application/json" },
+      cache: "no-store",
+      signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
+    });
+    const replyText = await response.text();
+    reply = replyText ? JSON.parse(replyText) : undefined;
+  } catch {
+    const doubt = method === "GET" ? "" : " The action may or may not have been carried out.";
+    throw new ApiError("unreachable", `The console's server did not answer.${doubt}`);
+  }
+  if (response.ok) return reply as T;
+  if (response.status === 401 && location.pathname !== url(SIGN_IN_PATH)) {
+    location.assign(url(SIGN_IN_PATH, { query: { next: location.pathname + location.search } }));
+  }
+  const error = (reply as Partial<ErrorReply> | undefined)?.error;
+  throw new ApiError(
+    error?.code ?? "unreachable",
+    error?.message ?? `The server answered ${response.status}.`,
+  );
+}
+
+/** `api.post<JobId>("/jobs/:id/rerun", { params: { id } })`. Paths are under `/api/v1`. */
+export const api = {
+  get: <T>(path: string, parts?: RequestParts): Promise<T> => request("GET", path, parts),
+  post: <T>(path: string, parts?: RequestParts): Promise<T> => request("POST", path, parts),
+  patch: <T>(path: string, parts?: RequestParts): Promise<T> => request("PATCH", path, parts),
+  delete: <T>(path: string, parts?: RequestParts): Promise<T> => request("DELETE", path, parts),
+};

@@ -1,0 +1,63 @@
+import { useQueryClient, type QueryClient } from "@tanstack/react-query";
+import { useRef, useState, type ReactNode } from "react";
+import { messageOf } from "@/lib/model/errors";
+import { createStore } from "../ui/store";
+import { toast } from "../ui/toast";
+
+/** Counts the operator's actions whose effects have been fetched. */
+export const actionsDone = createStore(0);
+
+export async function showEffects(client: QueryClient): Promise<void> {
+  await client.invalidateQueries({ predicate: (query) => query.meta?.live === true });
+  actionsDone.set(actionsDone.get() + 1);
+}
+
+interface ActionOptions<Reply> {
+  /** The toast that follows. */
+  success?: ReactNode | ((reply: Reply) => ReactNode);
+  onSuccess?: (reply: Reply) => void;
+  /** The caller shows `error` itself, in place of a toast. */
+  quietErrors?: boolean;
+}
+
+export interface Action<Args extends unknown[]> {
+  run: (...args: Args) => void;
+  busy: boolean;
+  error: Error | null;
+}
+
+const DOUBLE_CLICK_MS = 500;
+
+/** Something that changes state. A double click runs it once, and every view is refetched after it. */
+export function useAction<Args extends unknown[], Reply>(
+  perform: (...args: Args) => Promise<Reply>,
+  { success, onSuccess, quietErrors }: ActionOptions<Reply> = {},
+): Action<Args> {
+  const client = useQueryClient();
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<Error | null>(null);
+  const blockedUntil = useRef(0);
+
+  async function run(...args: Args): Promise<void> {
+    const pressedAt = performance.now();
+    if (pressedAt < blockedUntil.current) return;
+    blockedUntil.current = Infinity;
+    setBusy(true);
+    setError(null);
+    try {
+      const reply = await perform(...args);
+      // A quick reply can arrive between the two clicks of a double click.
+      blockedUntil.current = pressedAt + DOUBLE_CLICK_MS;
+      if (success) toast(typeof success === "function" ? success(reply) : success);
+      onSuccess?.(reply);
+    } catch (thrown) {
+      blockedUntil.current = 0;
+      setError(thrown instanceof Error ? thrown : new Error(messageOf(thrown)));
+      if (!quietErrors) toast(messageOf(thrown), "bad");
+    }
+    setBusy(false);
+    await showEffects(client);
+  }
+
+  return { run: (...args) => void run(...args), busy, error };
+}

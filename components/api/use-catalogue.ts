@@ -1,0 +1,14 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { Page } from "@/lib/model/api/common";
+import type { TaskView } from "@/lib/model/api/tasks";
+import { useLive } from "./use-live";
+
+export function useTasks(): UseQueryResult<Page<TaskView>> {
+  return useLive("/tasks", { everyMs: 1000 });
+}
+
+/** The names in a list, as a filter's options. */
+export function useNames(path: "/tasks" | "/queues" | "/nodes" | "/rules"): string[] {
+  const { data } = useLive<Page<{ name: string }>>(path, { everyMs: 30_000 });
+  return [...new Set(data?.items.map((item) => item.name))];
+}

@@ -1,0 +1,36 @@
+import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { api, type RequestParts } from "./client";
+import { noteFailure, noteReply } from "./connection";
+
+export interface LiveOptions extends Pick<RequestParts, "params" | "query"> {
+  enabled?: boolean;
+  /** For a costly read: the least time between refetches. An operator's own action refetches it at once. */
+  everyMs?: number;
+}
+
+/**
+ * A GET that stays fresh: it is refetched when the stream names the first segment of its path.
+ * While a new `query` loads, the previous one's data stays, with `isPlaceholderData` set.
+ */
+export function useLive<T>(
+  path: string,
+  { params, query, enabled, everyMs = 0 }: LiveOptions = {},
+): UseQueryResult<T> {
+  return useQuery({
+    queryKey: [path.split("/")[1], path, params, query, everyMs],
+    async queryFn() {
+      try {
+        const reply = await api.get<T>(path, { params, query });
+        noteReply();
+        return reply;
+      } catch (error) {
+        noteFailure(error);
+        throw error;
+      }
+    },
+    enabled,
+    meta: { live: true, everyMs },
+    // Other `params` name another thing, which must not be shown as this one.
+    placeholderData: params ? undefined : keepPreviousData,
+  });
+}

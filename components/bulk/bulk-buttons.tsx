@@ -1,0 +1,54 @@
+"use client";
+
+import { Ban, OctagonX, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { BulkAction } from "@/lib/model/api/bulk";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import type { Selection } from "../ui/selection";
+import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
+import { VERBS } from "./wording";
+
+const ICONS = { kill: OctagonX, cancel: Ban, rerun: RotateCw } satisfies Record<BulkAction, unknown>;
+
+interface BulkButtonsProps extends Omit<BulkDialogProps, "onStarted"> {
+  selection: Selection;
+  /** When the list is empty. */
+  disabled?: boolean;
+}
+
+/** For a table panel's `actions`: acts on the ticked rows, or with none ticked, on all that match `filter`. */
+export function BulkButtons({ selection, disabled, ...props }: BulkButtonsProps): ReactNode {
+  const { action } = props;
+  const count = selection.ids.length;
+  const open = (): void =>
+    showDialog(
+      <BulkDialog
+        {...props}
+        filter={count ? { ids: selection.ids } : props.filter}
+        onStarted={selection.clear}
+      />,
+    );
+  return (
+    <>
+      {count > 0 && (
+        <>
+          <span className="text-xs text-muted max-md:hidden">Rows hold still while selected</span>
+          <Button size="sm" variant="ghost" onClick={selection.clear}>
+            Clear selection
+          </Button>
+        </>
+      )}
+      <Button
+        size="sm"
+        variant={action === "rerun" ? "default" : "danger"}
+        icon={ICONS[action]}
+        disabled={disabled && !count}
+        onClick={open}
+      >
+        {VERBS[action].do} {count ? `${formatCount(count)} selected` : "all that match"}
+      </Button>
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { Dialog } from "../ui/dialog";
+import { Checkbox } from "../ui/field";
+import { Kbd } from "../ui/notice";
+import { useStore } from "../ui/store";
+import { setSingleKeys, singleKeys } from "./single-keys";
+import { VIEWS } from "./views";
+
+const SHORTCUTS: [string, string[]][] = [
+  ["Any view, job or action", ["Ctrl or ⌘", "K"]],
+  ["Filter this view", ["/"]],
+  ["This help", ["?"]],
+  ...VIEWS.map(({ name, key }): [string, string[]] => [name, ["g", key]]),
+];
+
+const WORDS = [
+  ["Job", "One request to run a task. Each try is an attempt."],
+  ["Trigger", "A job that is waiting to run."],
+  ["Transaction", "An attempt that is running now."],
+  ["Rule", "Runs a task when a row of a table changes."],
+  ["Node", "A process that supervises pools of workers."],
+  ["Burst worker", "An extra worker for a task that is shut out of a full pool."],
+  ["Prefetched", "Handed to a worker, behind the job that it is running."],
+  ["Delivery", "One occurrence of a subscription."],
+];
+
+export function HelpDialog(): ReactNode {
+  return (
+    <Dialog title="Keyboard shortcuts and words" wide>
+      <div className="grid gap-x-10 gap-y-4 md:grid-cols-2">
+        <dl className="flex flex-col gap-1.5">
+          {SHORTCUTS.map(([what, keys]) => (
+            <div key={what} className="flex justify-between">
+              <dt>{what}</dt>
+              <dd className="flex gap-1">
+                {keys.map((key, index) => (
+                  <Kbd key={index}>{key}</Kbd>
+                ))}
+              </dd>
+            </div>
+          ))}
+        </dl>
+        <dl className="flex flex-col gap-1.5">
+          {WORDS.map(([word, meaning]) => (
+            <div key={word}>
+              <dt className="font-medium">{word}</dt>
+              <dd className="text-muted">{meaning}</dd>
+            </div>
+          ))}
+        </dl>
+      </div>
+      <Checkbox
+        label="Use shortcuts without Ctrl or ⌘"
+        checked={useStore(singleKeys)}
+        onChange={(event) => setSingleKeys(event.target.checked)}
+      />
+    </Dialog>
+  );
+}

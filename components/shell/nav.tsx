@@ -1,0 +1,64 @@
+"use client";
+
+import NextLink from "next/link";
+import { usePathname } from "next/navigation";
+import { useEffect, useRef, type ReactNode } from "react";
+import type { Overview } from "@/lib/model/api/overview";
+import { url } from "../api/url";
+import { useOverview } from "../overview/use-overview";
+import { Badge } from "../ui/badge";
+import { formatCount } from "../ui/format";
+import { VIEWS } from "./views";
+
+function Tally({ path, overview }: { path: string; overview: Overview }): ReactNode {
+  const { failedJobs, failedDeliveries, missedDeliveries, queueLength, running } = overview;
+  const quiet = (text: string): ReactNode => (
+    <span className="px-1.5 text-xs font-normal text-muted">{text}</span>
+  );
+  const bad = (count: number, capped: boolean): ReactNode =>
+    count > 0 && <Badge tone="bad">{formatCount(count, capped)} failed</Badge>;
+  if (path === "/transactions") return running > 0 && quiet(formatCount(running));
+  if (path === "/triggers")
+    return queueLength.count > 0 && quiet(formatCount(queueLength.count, queueLength.capped));
+  if (path === "/history") return bad(failedJobs.count, failedJobs.capped);
+  if (path === "/deliveries")
+    return bad(
+      failedDeliveries.count + missedDeliveries.count,
+      failedDeliveries.capped || missedDeliveries.capped,
+    );
+  return null;
+}
+
+/** A column beside the page, or on a narrow screen a row that scrolls. */
+export function Nav(): ReactNode {
+  const pathname = usePathname();
+  const overview = useOverview(2000).data;
+  const list = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const current = list.current?.querySelector<HTMLElement>("[aria-current]");
+    if (current) list.current?.scrollTo({ left: current.offsetLeft - 120 });
+  }, [pathname]);
+  return (
+    <nav
+      ref={list}
+      aria-label="Views"
+      className="flex shrink-0 gap-0.5 overflow-x-auto p-2 max-lg:border-b max-lg:bg-surface max-lg:py-1.5 lg:sticky lg:top-12 lg:h-[calc(100dvh-3rem)] lg:w-48 lg:flex-col lg:border-r lg:bg-surface"
+    >
+      {VIEWS.map(({ name, path, icon: Icon }) => (
+        <NextLink
+          key={path}
+          href={url(path)}
+          prefetch={false}
+          aria-current={pathname === path || pathname.startsWith(`${path}/`) ? "page" : undefined}
+          className="flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium text-muted hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink"
+        >
+          <Icon aria-hidden className="size-4 shrink-0" />
+          {name}
+          <span aria-hidden className="-mr-1 ml-auto flex max-lg:hidden">
+            {overview && <Tally path={path} overview={overview} />}
+          </span>
+        </NextLink>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,27 @@
+"use client";
+
+import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { NuqsAdapter } from "nuqs/adapters/next/app";
+import { useState, type ReactNode } from "react";
+import { DialogHost } from "../ui/dialog";
+import { Toasts } from "../ui/toast";
+
+function createClient(): QueryClient {
+  // `keepFresh` does the retrying. A browser that believes itself offline can still reach localhost.
+  return new QueryClient({
+    defaultOptions: { queries: { retry: false, networkMode: "always", refetchOnWindowFocus: false } },
+  });
+}
+
+export function Providers({ children }: { children: ReactNode }): ReactNode {
+  const [client] = useState(createClient);
+  return (
+    <NuqsAdapter>
+      <QueryClientProvider client={client}>
+        {children}
+        <DialogHost />
+        <Toasts />
+      </QueryClientProvider>
+    </NuqsAdapter>
+  );
+}

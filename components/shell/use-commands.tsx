@@ -1,0 +1,53 @@
+import { Hash, Monitor, Moon, Search, Sun, type LucideIcon } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { jobUrl, url } from "../api/url";
+import { setTheme } from "./theme";
+import { VIEWS } from "./views";
+
+interface PaletteCommand {
+  label: string;
+  icon: LucideIcon;
+  run: () => void;
+}
+
+export interface CommandGroup {
+  heading: string;
+  commands: PaletteCommand[];
+}
+
+const MOST_PER_GROUP = 12;
+
+/** What the palette offers for `search`: the commands that hold each of its words. */
+export function useCommands(search: string): CommandGroup[] {
+  const router = useRouter();
+  const go = (label: string, icon: LucideIcon, href: string): PaletteCommand => ({
+    label,
+    icon,
+    run: () => router.push(href),
+  });
+  const words = search.toLowerCase().split(/\s+/);
+  const matching = (commands: PaletteCommand[]): PaletteCommand[] =>
+    commands
+      .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
+      .slice(0, MOST_PER_GROUP);
+  const id = /^#?(\d+)$/.exec(search)?.[1];
+
+  return [
+    { heading: "Job", commands: id ? [go(`Open job #${id}`, Hash, jobUrl(id))] : [] },
+    { heading: "Views", commands: matching(VIEWS.map(({ name, icon, path }) => go(name, icon, url(path)))) },
+    {
+      heading: "Theme",
+      commands: matching([
+        { label: "Light theme", icon: Sun, run: () => setTheme("light") },
+        { label: "Dark theme", icon: Moon, run: () => setTheme("dark") },
+        { label: "System theme", icon: Monitor, run: () => setTheme("system") },
+      ]),
+    },
+    {
+      heading: "Search",
+      commands: search
+        ? [go(`Search History for “${search}”`, Search, url("/history", { query: { q: search } }))]
+        : [],
+    },
+  ].filter(({ commands }) => commands.length > 0);
+}

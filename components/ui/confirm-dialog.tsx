@@ -1,0 +1,58 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { messageOf } from "@/lib/model/errors";
+import { useAction } from "../api/use-action";
+import { Button } from "./button";
+import { closeDialog, Dialog } from "./dialog";
+import { Notice } from "./notice";
+
+interface ConfirmDialogProps<T> {
+  title: ReactNode;
+  /** Says what will be touched: "Kill 8 jobs". */
+  confirmLabel: string;
+  destructive?: boolean;
+  /** While the preview loads, or when it finds nothing to do. */
+  disabled?: boolean;
+  /** Runs once, however often the button is pressed. If it throws, the dialog stays and shows why. */
+  onConfirm: () => Promise<T>;
+  /** The toast that follows. */
+  success?: ReactNode | ((reply: T) => ReactNode);
+  onClose?: () => void;
+  wide?: boolean;
+  /** The preview, or the fields of a form. */
+  children: ReactNode;
+}
+
+export function ConfirmDialog<T>({
+  title,
+  confirmLabel,
+  destructive,
+  disabled,
+  onConfirm,
+  success,
+  onClose = closeDialog,
+  wide,
+  children,
+}: ConfirmDialogProps<T>): ReactNode {
+  const action = useAction(onConfirm, { success, onSuccess: onClose, quietErrors: true });
+  const footer = (
+    <>
+      <Button onClick={onClose}>Back</Button>
+      <Button
+        type="submit"
+        variant={destructive ? "destructive" : "primary"}
+        disabled={disabled}
+        busy={action.busy}
+      >
+        {confirmLabel}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={title} footer={footer} wide={wide} onClose={onClose} onSubmit={() => action.run()}>
+      {children}
+      {action.error && <Notice tone="bad">{messageOf(action.error)}</Notice>}
+    </Dialog>
+  );
+}

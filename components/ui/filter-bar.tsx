@@ -1,0 +1,156 @@
+"use client";
+
+import clsx from "clsx";
+import { Search, X } from "lucide-react";
+import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
+import { Button } from "./button";
+import { Input, Select } from "./field";
+import { Kbd } from "./notice";
+import type { Filters } from "./use-filters";
+
+export function FilterBar<Key extends string>({
+  filters,
+  children,
+}: {
+  filters: Filters<Key>;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div role="search" className="flex flex-wrap items-center gap-2">
+      {children}
+      {filters.active && (
+        <Button variant="ghost" icon={X} onClick={filters.clear}>
+          Clear filters
+        </Button>
+      )}
+    </div>
+  );
+}
+
+interface FilterProps<Key extends string> {
+  filters: Filters<Key>;
+  name: NoInfer<Key>;
+  label: string;
+}
+
+function change<Key extends string>(filters: Filters<Key>, name: Key, value: string | null): void {
+  filters.set({ [name]: value } as Partial<Record<Key, string | null>>);
+}
+
+/** The field that `/` focuses. */
+export function SearchFilter<Key extends string>({ filters, name, label }: FilterProps<Key>): ReactNode {
+  const [draft, setDraft] = useState<string | null>(null);
+  const commit = useEffectEvent((text: string) => {
+    change(filters, name, text);
+    setDraft(null);
+  });
+  useEffect(() => {
+    if (draft === null) return;
+    const timer = setTimeout(() => commit(draft), 250);
+    return () => clearTimeout(timer);
+  }, [draft]);
+  const value = draft ?? filters.values[name] ?? "";
+  return (
+    <div className="relative flex w-full items-center md:w-80">
+      <Search aria-hidden className="pointer-events-none absolute left-2.5 size-3.5 text-muted" />
+      <Input
+        type="search"
+        data-filter
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onChange={(event) => setDraft(event.target.value)}
+        className="w-full pl-8"
+      />
+      {!value && (
+        <span aria-hidden className="pointer-events-none absolute right-2 max-md:hidden">
+          <Kbd>/</Kbd>
+        </span>
+      )}
+    </div>
+  );
+}
+
+export interface Option {
+  value: string;
+  label: ReactNode;
+}
+
+/** `label` is a noun, such as "Task": with nothing chosen it reads "Any task". */
+export function SelectFilter<Key extends string>({
+  filters,
+  name,
+  label,
+  options,
+}: FilterProps<Key> & { options: readonly (string | Option)[] }): ReactNode {
+  const value = filters.values[name] ?? "";
+  const all = options.map((option) =>
+    typeof option === "string" ? { value: option, label: option } : option,
+  );
+  // A link may filter by a name that is no longer on offer; the filter must still show.
+  if (value && !all.some((option) => option.value === value)) all.push({ value, label: value });
+  return (
+    <Select
+      aria-label={label}
+      value={value}
+      onChange={(event) => change(filters, name, event.target.value)}
+      className={clsx("w-36 max-md:grow", value && "border-busy! bg-busy-soft!")}
+    >
+      <option value="">Any {label.toLowerCase()}</option>
+      {all.map((option) => (
+        <option key={option.value} value={option.value}>
+          {option.label}
+        </option>
+      ))}
+    </Select>
+  );
+}
+
+/** A filter that only links set. It shows while it applies, and a press removes it. */
+export function ChipFilter<Key extends string>({ filters, name, label }: FilterProps<Key>): ReactNode {
+  const value = filters.values[name];
+  if (!value) return null;
+  return (
+    <button
+      type="button"
+      title="Remove this filter"
+      onClick={() => change(filters, name, null)}
+      className="flex h-8 max-w-full items-center gap-1.5 rounded-md border border-busy bg-busy-soft px-2 md:max-w-96"
+    >
+      <span className="truncate">
+        {label}: {value}
+      </span>
+      <X aria-hidden className="size-3.5 shrink-0" />
+    </button>
+  );
+}
+
+interface SegmentsProps {
+  label: string;
+  options: readonly Option[];
+  value: string;
+  onChange: (value: string) => void;
+}
+
+/** One choice of a few, all in sight. */
+export function Segments({ label, options, value, onChange }: SegmentsProps): ReactNode {
+  return (
+    <div
+      role="group"
+      aria-label={label}
+      className="inline-flex max-w-full flex-wrap gap-0.5 rounded-md border bg-sunken p-0.5"
+    >
+      {options.map((option) => (
+        <button
+          key={option.value}
+          type="button"
+          aria-pressed={option.value === value}
+          onClick={() => onChange(option.value)}
+          className="flex h-6.5 items-center gap-1.5 rounded px-2 text-xs font-medium whitespace-nowrap text-muted hover:text-ink aria-pressed:bg-surface aria-pressed:text-ink aria-pressed:ring-1 aria-pressed:ring-edge"
+        >
+          {option.label}
+        </button>
+      ))}
+    </div>
+  );
+}

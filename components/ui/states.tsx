@@ -1,0 +1,75 @@
+import clsx from "clsx";
+import { CircleAlert, Inbox, RotateCw, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import { messageOf } from "@/lib/model/errors";
+import { Button } from "./button";
+
+export function Loading({ rows = 5 }: { rows?: number }): ReactNode {
+  return (
+    <div role="status" aria-label="Loading" className="flex animate-pulse flex-col gap-4 p-4">
+      {Array.from({ length: rows }, (_, row) => (
+        <div key={row} className="flex gap-4">
+          <div className="h-4 w-1/6 rounded bg-sunken" />
+          <div className={clsx("h-4 rounded bg-sunken", row % 2 ? "w-1/3" : "w-1/2")} />
+          <div className="ml-auto h-4 w-1/8 rounded bg-sunken" />
+        </div>
+      ))}
+    </div>
+  );
+}
+
+interface EmptyProps {
+  icon?: LucideIcon;
+  title: string;
+  /** How to fill the view. */
+  children?: ReactNode;
+  action?: ReactNode;
+}
+
+export function Empty({ icon: Icon = Inbox, title, children, action }: EmptyProps): ReactNode {
+  return (
+    <div className="flex flex-col items-center gap-1 px-4 py-12 text-center">
+      <Icon aria-hidden className="mb-2 size-9 rounded-full bg-sunken p-2 text-muted" />
+      <p className="font-semibold">{title}</p>
+      {children && <div className="max-w-md wrap-anywhere text-muted">{children}</div>}
+      {action && <div className="mt-3">{action}</div>}
+    </div>
+  );
+}
+
+export function ErrorState({ error, onRetry }: { error: unknown; onRetry?: () => void }): ReactNode {
+  const retry = onRetry && (
+    <Button icon={RotateCw} onClick={onRetry}>
+      Try again
+    </Button>
+  );
+  return (
+    <div role="alert">
+      <Empty icon={CircleAlert} title="This could not be loaded" action={retry}>
+        {messageOf(error)}
+      </Empty>
+    </div>
+  );
+}
+
+/** The part of a TanStack query that `Loaded` reads. */
+export interface Loadable<T> {
+  data: T | undefined;
+  error: unknown;
+  refetch: () => unknown;
+}
+
+/** Loading, then the data. Once there is data it stays through a failed refetch, and the header says so. */
+export function Loaded<T>({
+  query,
+  rows,
+  children,
+}: {
+  query: Loadable<T>;
+  rows?: number;
+  children: (data: T) => ReactNode;
+}): ReactNode {
+  if (query.data !== undefined) return children(query.data);
+  if (query.error) return <ErrorState error={query.error} onRetry={() => void query.refetch()} />;
+  return <Loading rows={rows} />;
+}
