@@ -12,10 +12,14 @@ export function workerBackend(nodeId: string, processNumber: number): string {
   return `${nodeBackend(nodeId)}${processNumber}:`;
 }
 
+export function ruleTag(rule: string): string {
+  return createHash("md5").update(rule).digest("hex").slice(0, 8);
+}
+
 /** The name also tells a rule's trigger which rule's job is writing, and how deep in a chain. */
 export function applicationName(backend: string, rule: string | null, depth: number | null): string {
   if (rule === null) return backend;
-  return `${backend}${createHash("md5").update(rule).digest("hex").slice(0, 8)}:${depth ?? 1}`;
+  return `${backend}${ruleTag(rule)}:${depth ?? 1}`;
 }
 
 /** Frees the locks of a dead worker or node: a backend in a long query does not notice that its client has gone. */

@@ -9,8 +9,21 @@ export const ruleSchema = strictObject({
   table: nameSchema,
   on: z.array(z.enum(RULE_OPERATIONS)).min(1, "name at least one of insert, update and delete"),
   when: z.literal("async", { error: 'expected "async"' }).default("async"),
-  condition: textSchema.min(1).optional(),
-  columns: z.array(nameSchema).min(1).optional(),
+  condition: textSchema.regex(/\S/, "cannot be empty").optional(),
+  columns: z.array(nameSchema).min(1, "name at least one column").optional(),
   task: nameSchema,
+}).refine((rule) => !rule.columns || rule.on.includes("update"), {
+  path: ["columns"],
+  error: 'limits updates only, so `on` must include "update"',
 });
 export type RuleDefinition = z.output<typeof ruleSchema>;
+
+/**
+ * What a rule's task is given. `int8` and `numeric` columns are strings. With `byKey`, the row was past the
+ * limits of a payload, and `new` and `old` hold its key alone.
+ */
+export type RulePayload<Row = Record<string, unknown>> = { table: string; byKey?: true } & (
+  | { op: "insert"; new: Row; old: null }
+  | { op: "update"; new: Row; old: Row }
+  | { op: "delete"; new: null; old: Row }
+);

@@ -1,0 +1,33 @@
+import { z } from "zod";
+
+/** An item of GET /drills, and the reply to POST /drills/:name/start and /mend. Only the demo has these routes. */
+export const drillSchema = z.object({
+  name: z.string(),
+  title: z.string(),
+  /** What goes wrong, what to watch, and how to cure it. */
+  summary: z.string(),
+  watch: z.string(),
+  cure: z.string(),
+  /** The console's view to watch it in. */
+  view: z.object({ label: z.string(), path: z.string() }),
+  /** How it stands while under way, else null. */
+  status: z.string().nullable(),
+  /** The label of the action that ends a fault which lies outside Signalbox. */
+  mend: z.string().nullable(),
+});
+export type DrillView = z.infer<typeof drillSchema>;
+
+/** An item of GET /drills/arrivals, newest first: what the demo's webhook receiver and SMTP server took. */
+export const arrivalSchema = z.object({
+  id: z.string(),
+  at: z.iso.datetime(),
+  type: z.enum(["webhook", "email"]),
+  /** The path, or the addresses. */
+  to: z.string(),
+  /** The mail's subject, or the webhook's content type. */
+  subject: z.string(),
+  bytes: z.number(),
+  /** The start of the headers and body, as they came. */
+  text: z.string(),
+});
+export type Arrival = z.infer<typeof arrivalSchema>;

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { RULE_OPERATIONS } from "../config-rules";
+import { RULE_STATES } from "../states";
+import { strictObject } from "../validate";
+import { changeSchema, countSchema, timeSchema } from "./common";
+
+/** The figures of a rule cover this long. */
+export const RULE_STATS_MINUTES = 15;
+
+export const RULE_PROBLEMS = [
+  "undeclared",
+  "trigger-missing",
+  "trigger-disabled",
+  "condition-failing",
+] as const;
+
+export const ruleProblemSchema = z.object({
+  kind: z.enum(RULE_PROBLEMS),
+  message: z.string(),
+  /** When the condition last failed. */
+  at: timeSchema.nullable(),
+});
+export type RuleProblem = z.infer<typeof ruleProblemSchema>;
+
+export const ruleStatsSchema = z.object({
+  /** Its jobs' attempts that ended, and how many of them failed. */
+  runs: z.number(),
+  failed: z.number(),
+  perMinute: z.number(),
+  /** Null when none ended. */
+  p50Ms: z.number().nullable(),
+  p95Ms: z.number().nullable(),
+  /** From 0 to 1: its part of the time that workers were busy, jobs still running included. */
+  workerShare: z.number(),
+});
+export type RuleStats = z.infer<typeof ruleStatsSchema>;
+
+/** An item of GET /rules. */
+export const ruleViewSchema = z.object({
+  name: z.string(),
+  table: z.string(),
+  on: z.array(z.enum(RULE_OPERATIONS)),
+  when: z.literal("async"),
+  condition: z.string().nullable(),
+  columns: z.array(z.string()).nullable(),
+  task: z.string(),
+  state: z.enum(RULE_STATES),
+  active: z.boolean(),
+  /** Who last moved the switch. */
+  stateChange: changeSchema.nullable(),
+  running: z.number(),
+  waiting: countSchema,
+  stats: ruleStatsSchema,
+  problems: z.array(ruleProblemSchema),
+  /** No live node declares it, or its trigger has gone. */
+  removable: z.boolean(),
+});
+export type RuleView = z.infer<typeof ruleViewSchema>;
+
+/** GET /rules/:name/impact: exact counts of what an action on the rule would touch. */
+export const ruleImpactSchema = z.object({
+  state: z.enum(RULE_STATES),
+  running: z.number(),
+  /** `held` of them wait for the rule to be activated. */
+  waiting: z.number(),
+  held: z.number(),
+  /** What its deactivation killed and cancelled, less what has been rerun or has expired. */
+  killed: z.number(),
+  cancelled: z.number(),
+});
+export type RuleImpact = z.infer<typeof ruleImpactSchema>;
+
+const flag = z.boolean({ error: "expected true or false" }).default(false);
+
+/** POST /rules/:name/deactivate. With `hold` the rule still fires, and its jobs wait until it is activated. */
+export const deactivateRuleSchema = strictObject({ kill: flag, purge: flag, hold: flag });
+export type DeactivateRule = z.output<typeof deactivateRuleSchema>;
+
+export const ruleDeactivatedSchema = z.object({
+  name: z.string(),
+  state: z.enum(RULE_STATES),
+  active: z.literal(false),
+  killed: z.number(),
+  cancelled: z.number(),
+  /** Jobs whose node has not answered yet. Their kill is stored. */
+  stopping: z.number(),
+  held: z.number(),
+});
+export type RuleDeactivated = z.infer<typeof ruleDeactivatedSchema>;
+
+/** POST /rules/:name/activate. `rerun` also reruns what the deactivation killed and cancelled. */
+export const activateRuleSchema = strictObject({ rerun: flag });
+export type ActivateRule = z.output<typeof activateRuleSchema>;
+
+export const ruleActivatedSchema = z.object({
+  name: z.string(),
+  state: z.literal("active"),
+  active: z.literal(true),
+  released: z.number(),
+  rerun: z.number(),
+});
+export type RuleActivated = z.infer<typeof ruleActivatedSchema>;
+
+/** DELETE /rules/:name. `cancelled` counts its held jobs, which nothing could release any more. */
+export const ruleRemovedSchema = z.object({ name: z.string(), cancelled: z.number() });
+export type RuleRemoved = z.infer<typeof ruleRemovedSchema>;

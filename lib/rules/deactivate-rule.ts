@@ -1,0 +1,76 @@
+import { transaction, type Queryable, type Sql } from "../../db/connection";
+import { notify } from "../../db/notifications";
+import type { DeactivateRule, RuleDeactivated } from "../model/api/rules";
+import { poll } from "../runtime/poll";
+import { lockRule } from "./lock-rule";
+import { rulesWithStrays, sweepRule, sweepStrays } from "./sweep-rule";
+
+const WRITERS_MS = 1000;
+const ANSWER_MS = 5000;
+
+/** The first half of a deactivation. It is committed apart, so that writers stop adding to the backlog at once. */
+export function switchRuleOff(
+  sql: Queryable,
+  name: string,
+  { kill, purge, hold }: DeactivateRule,
+  actor: string,
+): Promise<void> {
+  return transaction(sql, async (tx) => {
+    await lockRule(tx, name);
+    await tx`
+      update signalbox.rule
+      set state = ${hold ? "held" : "inactive"}, kill = ${kill}, purge = ${purge}, changed_by = ${actor}, changed_at = now()
+      where name = ${name}`;
+    await notify(tx, "changes");
+  });
+}
+
+/** Gives the writes that read the old switch a moment to commit. The chore deals with any that take longer. */
+async function awaitWriters(sql: Queryable, name: string): Promise<void> {
+  const writers = async (): Promise<string[]> => {
+    const rows = await sql<{ id: string }[]>`
+      select l.virtualtransaction as id from pg_locks l, signalbox.rule r
+      where r.name = ${name} and l.mode = 'RowExclusiveLock' and l.granted
+        and l.database = (select oid from pg_database where datname = current_database())
+        and r.definition->>'table' in (
+          select format('%I.%I', n.nspname, c.relname) from pg_class c join pg_namespace n on n.oid = c.relnamespace
+          where c.oid = l.relation)`;
+    return rows.map((row) => row.id);
+  };
+  const earlier = new Set(await writers());
+  if (!earlier.size) return;
+  await poll(WRITERS_MS, async () => ((await writers()).some((id) => earlier.has(id)) ? undefined : true));
+}
+
+/** The second half: holds, purges and kills as the stored switch says, and waits a little for the nodes. */
+export async function clearRuleJobs(
+  sql: Sql,
+  name: string,
+  options: DeactivateRule,
+): Promise<RuleDeactivated> {
+  if (options.purge || options.hold) await awaitWriters(sql, name);
+  const sweeps = [await sweepRule(sql, name)];
+  const requested = (): string[] => sweeps.flatMap((sweep) => sweep.requested);
+
+  await poll(ANSWER_MS, async () => {
+    if ((await rulesWithStrays(sql)).includes(name)) sweeps.push(await sweepStrays(sql, name));
+    // A job that started before its cancel arrived runs on, unless a kill follows.
+    const unanswered = await sql`
+      select from signalbox.job where id = any (${requested()}::bigint[])
+        and (${options.kill}::boolean or state <> 'running') limit 1`;
+    return unanswered.length ? undefined : true;
+  });
+
+  const [counts = { killed: 0, cancelled: 0, stopping: 0, held: 0 }] = await sql<
+    Pick<RuleDeactivated, "killed" | "cancelled" | "stopping" | "held">[]
+  >`
+    select count(*) filter (where state = 'killed')::int as killed,
+      count(*) filter (where state = 'cancelled')::int as cancelled,
+      (select count(*)::int from signalbox.job
+       where id = any (${requested()}::bigint[]) and (stop = 'kill' or state <> 'running')) as stopping,
+      (select count(*)::int from signalbox.job where rule = ${name} and held) as held
+    from signalbox.job_history where id = any (${requested()}::bigint[])`;
+  const purged = sweeps.reduce((sum, sweep) => sum + sweep.ended.length, 0);
+  const state = options.hold ? "held" : "inactive";
+  return { name, state, active: false, ...counts, cancelled: counts.cancelled + purged };
+}

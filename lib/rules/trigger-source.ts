@@ -1,0 +1,88 @@
+import { ruleTag } from "../jobs/backends";
+import type { ResolvedRule } from "./resolve-rule";
+import { quoteName, quoteText } from "./sql-text";
+
+/**
+ * Always true. A session keeps its plan for an expression, and would fail on it for good once a column's type
+ * had changed; a plan that holds a table's id is made afresh whenever that table is altered.
+ */
+function dependsOn(tableId: string): string {
+  return `'${tableId}'::regclass is not null`;
+}
+
+/**
+ * `columns` and `condition` are here and not in the trigger's definition, where they would block ALTER TABLE.
+ * The block writes nothing, so its subtransaction takes no transaction id.
+ */
+function filter({ definition: { name, columns, condition }, tableId }: ResolvedRule): string {
+  const tests: string[] = [];
+  if (columns) {
+    // Comparing stored images works for types with no equality too, such as json.
+    const image = (row: string): string =>
+      `row(${columns.map((column) => `${row}.${quoteName(column)}`).join(", ")})::record`;
+    tests.push(`if tg_op = 'UPDATE' then
+      if ${dependsOn(tableId)} and ${image("new")} *= ${image("old")} then return null; end if;
+    end if;`);
+  }
+  if (condition !== undefined) {
+    tests.push(`if not (${dependsOn(tableId)} and (${condition}\n    ) is true) then return null; end if;`);
+  }
+  if (!tests.length) return "";
+  return `
+  begin
+    ${tests.join("\n    ")}
+  exception
+    -- A deadlock or a serialization failure is no fault of the condition: the writer must try again.
+    when transaction_rollback then raise;
+    when others or assert_failure then
+      perform signalbox.report_rule_error(${quoteText(name)}, sqlstate, sqlerrm);
+      return null;
+  end;`;
+}
+
+function payload(table: string, rowJson: (row: "new" | "old") => string, more = ""): string {
+  return `select to_json(p.*) into signalbox_payload from (
+      select ${quoteText(table)}::text as "table", lower(tg_op) as op,
+        case when tg_op <> 'DELETE' then ${rowJson("new")} end as "new",
+        case when tg_op <> 'INSERT' then ${rowJson("old")} end as "old"${more}) p;`;
+}
+
+/** The body of a rule's trigger function. It is installed again only when this text changes. */
+export function triggerSource(rule: ResolvedRule): string {
+  const { definition, tableId, selectList, searchPath } = rule;
+  const name = quoteText(definition.name);
+  // Planned once a session, this is three times as quick as `rule_row`, which serves once the columns change.
+  const plannedRow = (row: string): string =>
+    `(select to_json(r.*) from (select ${selectList} from (select ${row}.*) s where ${dependsOn(tableId)}) r)`;
+  const anyRow = (row: string): string => `signalbox.rule_row(signalbox_columns, ${row})`;
+
+  return `#variable_conflict use_column
+-- Written by Signalbox from its config, for the search_path ${JSON.stringify(searchPath)}.
+declare
+  signalbox_state text := (select r.state from signalbox.rule r where r.name = ${name});
+  signalbox_depth integer;
+  signalbox_table regclass;
+  signalbox_columns text;
+  signalbox_payload json;
+begin
+  if signalbox_state = 'inactive' then return null; end if;
+  signalbox_depth := signalbox.rule_depth('${ruleTag(definition.name)}');
+  if signalbox_depth is null then return null; end if;${filter(rule)}
+
+  signalbox_table := coalesce(pg_partition_root(tg_relid), tg_relid);
+  signalbox_columns := signalbox.rule_columns(signalbox_table);
+  if signalbox_columns = ${quoteText(selectList)} then
+    ${payload(definition.table, plannedRow)}
+  else
+    ${payload(definition.table, anyRow)}
+  end if;
+  if not signalbox.rule_payload_fits(signalbox_payload::text) then
+    signalbox_columns := signalbox.rule_columns(tg_relid, signalbox.rule_key(tg_relid));
+    ${payload(definition.table, anyRow, ', true as "byKey"')}
+  end if;
+
+  perform signalbox.enqueue_rule_job(
+    ${name}, ${quoteText(definition.task)}, signalbox_state is not distinct from 'held', signalbox_depth, signalbox_payload);
+  return null;
+end`;
+}
