@@ -72,17 +72,21 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
   }
 }
 
+export function listenError(error: unknown, host: string, port: number): SignalboxError {
+  return new SignalboxError(
+    "unavailable",
+    errorCode(error) === "EADDRINUSE"
+      ? `Port ${port} on ${host} is already in use. Stop what holds it, or choose another with --port.`
+      : `Cannot listen on port ${port} of ${host}: ${messageOf(error)}. Check --host and --port.`,
+  );
+}
+
 async function listen(server: Server, host: string, port: number): Promise<number> {
   try {
     await once(server.listen(port, host), "listening");
     return (server.address() as AddressInfo).port;
   } catch (error) {
-    throw new SignalboxError(
-      "unavailable",
-      errorCode(error) === "EADDRINUSE"
-        ? `Port ${port} on ${host} is already in use. Stop what holds it, or choose another with --port.`
-        : `Cannot listen on port ${port} of ${host}: ${messageOf(error)}. Check --host and --port.`,
-    );
+    throw listenError(error, host, port);
   }
 }
 

@@ -1,0 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { CONFIG_NAMES, projectFolder } from "../local-db/find-url";
+
+export const DEFAULT_CONFIG = "signalbox.config.ts";
+
+/** The project's config, under any of the names that it may have. */
+export function findConfig(): string | undefined {
+  const folder = projectFolder();
+  return CONFIG_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
+}

@@ -1,0 +1,60 @@
+import { InvalidArgumentError, Option } from "commander";
+import { LIMITS } from "../model/limits";
+
+export interface ConfigFlags {
+  config?: string;
+}
+export interface DatabaseFlags {
+  databaseUrl?: string;
+}
+export interface AddressFlags {
+  host: string;
+  port: number;
+}
+export interface NodeFlags {
+  node?: string;
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Expected a whole number from 0 to 65535.");
+}
+
+// An unset shell variable gives an empty value, which must not mean the default: for --host it would mean
+// every interface, and for --database-url another database.
+function filled(text: string): string {
+  if (text.trim()) return text;
+  throw new InvalidArgumentError("It cannot be empty.");
+}
+
+function name(text: string): string {
+  if (text.length > LIMITS.nameLength)
+    throw new InvalidArgumentError(`The limit is ${LIMITS.nameLength} characters.`);
+  if (/\p{Control}/u.test(text)) throw new InvalidArgumentError("It cannot hold a control character.");
+  return filled(text);
+}
+
+export const configFlag = new Option(
+  "--config <file>",
+  "the config (default: signalbox.config.ts)",
+).argParser(filled);
+
+export const databaseFlag = new Option(
+  "--database-url <url>",
+  "the database (default: DATABASE_URL, else a local one under .signalbox/)",
+).argParser(filled);
+
+export const portFlag = new Option("--port <port>", "the console's port; 0 takes any free one")
+  .default(4400)
+  .argParser(port);
+
+export const hostFlag = new Option("--host <address>", "the address that the console listens on")
+  .default("127.0.0.1")
+  .argParser(filled);
+
+export const nodeFlag = new Option("--node <name>", "the node's name in the console").argParser(name);
+
+/** Accepted and ignored, so that one set of flags serves `start`, `worker` and `console`. */
+export function unused(flag: Option): Option {
+  return new Option(flag.flags).hideHelp();
+}

@@ -1,0 +1,69 @@
+import { constants } from "node:os";
+import type { Service } from "../runtime/service";
+import { say } from "./report";
+
+/** What a command has started. However the command ends, all of it is stopped, the last started first. */
+export interface Lifetime {
+  /** Aborted by the first SIGINT, SIGTERM or SIGHUP. */
+  signal: AbortSignal;
+  /** Takes charge of a service, and ends the command here if a stop was asked for while it started. */
+  own<T extends Service>(starting: Promise<T> | T): Promise<T>;
+}
+
+// Ctrl-C reaches both npm and us, and npm then passes its own on: that echo is not a second signal.
+const ECHO_MS = process.env.npm_lifecycle_event ? 1000 : 0;
+
+function abortOnSignal(): AbortSignal {
+  const controller = new AbortController();
+  let firstAt = 0;
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(name, () => {
+      if (!controller.signal.aborted) {
+        firstAt = performance.now();
+        say("Stopping. Press Ctrl-C again to stop at once.");
+        controller.abort(name);
+      } else if (name !== "SIGHUP" && performance.now() - firstAt >= ECHO_MS) {
+        say("Stopped at once. Jobs that were running start again when this node's lease has ended.");
+        process.exit(exitCodeOf(name));
+      }
+    });
+  }
+  return controller.signal;
+}
+
+function exitCodeOf(name: NodeJS.Signals): number {
+  return 128 + constants.signals[name];
+}
+
+async function live(work: (lifetime: Lifetime) => Promise<void>, signal: AbortSignal): Promise<void> {
+  const services: Service[] = [];
+  const faults: unknown[] = [];
+  async function own<T extends Service>(starting: Promise<T> | T): Promise<T> {
+    const service = await starting;
+    services.push(service);
+    signal.throwIfAborted();
+    return service;
+  }
+  // What fails after a stop was asked for has merely been interrupted.
+  await work({ signal, own }).catch((error: unknown) => signal.aborted || faults.push(error));
+  for (const service of services.reverse())
+    await service.stop().catch((error: unknown) => faults.push(error));
+  if (faults.length) throw faults[0];
+}
+
+/** For a command that does its work and ends. Interrupted, it has failed. */
+export async function runToEnd(work: (lifetime: Lifetime) => Promise<void>): Promise<void> {
+  const signal = abortOnSignal();
+  await live(work, signal);
+  if (signal.aborted) process.exitCode = exitCodeOf(signal.reason as NodeJS.Signals);
+}
+
+/** For a command that starts services and keeps them until a signal. */
+export function runUntilStopped(boot: (lifetime: Lifetime) => Promise<void>): Promise<void> {
+  const signal = abortOnSignal();
+  const stopAsked = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  return live(async (lifetime) => {
+    await boot(lifetime);
+    await stopAsked;
+  }, signal);
+}

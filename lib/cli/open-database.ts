@@ -1,0 +1,77 @@
+import { connect, type Sql } from "../../db/connection";
+import { errorCode, isUnreachable } from "../../db/faults";
+import { migrate } from "../../db/migrator";
+import { localDatabaseFolder } from "../local-db/find-url";
+import { openLocalDatabase } from "../local-db/local-database";
+import { messageOf, SignalboxError } from "../model/errors";
+import type { DatabaseFlags } from "./flags";
+import type { Lifetime } from "./lifetime";
+import { say } from "./report";
+
+const FIRST_ANSWER_MS = 15_000;
+
+function connectTo(url: string, source: string): Sql {
+  const invalid = new SignalboxError(
+    "invalid",
+    `${source} is not a PostgreSQL URL. Its form is postgres://USER@HOST:5432/DATABASE, with :PASSWORD after the user, percent-encoded.`,
+  );
+  // An "@" in the path means that a "/" or "#" in the password ended the host early.
+  if (!/^postgres(ql)?:\/\//.test(url) || /^[^/]*\/\/[^/?#@]*([/#][^?]*|\?[^=]*)@/.test(url)) throw invalid;
+  try {
+    return connect(url, { name: "migrate", max: 1 });
+  } catch {
+    throw invalid;
+  }
+}
+
+function refusal(what: string, { options }: Sql, error: unknown): SignalboxError {
+  const place = options.path ?? `${options.host[0]}:${options.port[0]}`;
+  const cause =
+    errorCode(error) === "ECONNREFUSED" ? "the connection was refused. Is it running?" : messageOf(error);
+  return new SignalboxError(
+    "unavailable",
+    `Cannot ${what} the database "${options.database}" at ${place}: ${cause}`,
+  );
+}
+
+/** Settles as `work` does, or fails as soon as the signal is aborted. */
+function unless<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) reject(signal.reason);
+    signal.addEventListener("abort", () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
+}
+
+async function reachAndMigrate(sql: Sql, signal: AbortSignal): Promise<number> {
+  const silence = new AbortController();
+  setTimeout(() => silence.abort(new Error("it does not answer")), FIRST_ANSWER_MS).unref();
+  await unless(signal, unless(silence.signal, sql`select`)).catch((error: unknown) => {
+    throw refusal("connect to", sql, error);
+  });
+  // This may wait on another process's migration. Abandoned, it is rolled back.
+  return unless(signal, migrate(sql)).catch((error: unknown) => {
+    throw refusal(isUnreachable(error) ? "stay connected to" : "migrate", sql, error);
+  });
+}
+
+async function migrated(url: string, source: string, { signal }: Lifetime): Promise<string> {
+  const sql = connectTo(url, source);
+  const applied = await reachAndMigrate(sql, signal).finally(() => sql.end({ timeout: 0 }));
+  if (applied) say(`Applied ${applied} migration${applied === 1 ? "" : "s"}`);
+  return url;
+}
+
+/** Starts or joins the local database in `folder`, migrates it, and returns its URL. */
+export async function openLocal(folder: string, lifetime: Lifetime): Promise<string> {
+  const { url } = await lifetime.own(openLocalDatabase(folder, { signal: lifetime.signal }));
+  say(`Using the local database in ${folder}`);
+  return migrated(url, "The local database's URL", lifetime);
+}
+
+/** The URL of the database that the flag or the environment names, else of the local one, migrated. */
+export function openDatabase({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<string> {
+  if (databaseUrl) return migrated(databaseUrl.trim(), "--database-url", lifetime);
+  if (process.env.DATABASE_URL) return migrated(process.env.DATABASE_URL.trim(), "DATABASE_URL", lifetime);
+  return openLocal(localDatabaseFolder(), lifetime);
+}

@@ -1,0 +1,26 @@
+import { driverError, errorCode } from "../../db/faults";
+import { isSignalboxError, messageOf } from "../model/errors";
+
+// A closed terminal or pipe must not cut a graceful stop short.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+export function say(line: string): void {
+  process.stdout.write(`${line}\n`);
+}
+
+export function withoutPasswords(text: string): string {
+  return text.replace(/(:\/\/[^\s:/@]*:)\S*@/g, "$1***@").replace(/(password=)[^\s&]+/gi, "$1***");
+}
+
+function describe(error: unknown): string {
+  // A fault of the system or the database has a code. Anything else is a bug of ours, and its stack helps.
+  const isExpected = isSignalboxError(error) || errorCode(error) !== undefined;
+  if (isExpected || !(error instanceof Error)) return messageOf(driverError(error)).replace(/\s*\n\s*/g, " ");
+  return error.stack ?? error.message;
+}
+
+/** Ends the process once its output is written, whatever handle a library has left open. */
+export function exitWith(error?: unknown): void {
+  const text = error === undefined ? "" : `error: ${withoutPasswords(describe(error))}\n`;
+  process.stdout.write("", () => process.stderr.write(text, () => process.exit(text ? 1 : undefined)));
+}

@@ -1,0 +1,18 @@
+import { tryPort } from "../runtime/ports";
+import type { AddressFlags } from "./flags";
+import type { Lifetime } from "./lifetime";
+import { say } from "./report";
+import { listenError, serveConsole, type ConsoleOptions, type RunningConsole } from "./serve-console";
+
+/** Call it first: a start that is bound to fail must not create a database or claim a job. */
+export async function checkAddress({ host, port }: AddressFlags): Promise<void> {
+  await tryPort(host, port).catch((error: unknown) => {
+    throw listenError(error, host, port);
+  });
+}
+
+export async function runConsole(options: ConsoleOptions, lifetime: Lifetime): Promise<RunningConsole> {
+  const running = await lifetime.own(serveConsole(options));
+  say(`Console: ${running.url}\nSign in: ${running.signInUrl ?? "with the token in SIGNALBOX_TOKEN"}`);
+  return running;
+}
