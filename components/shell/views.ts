@@ -1,4 +1,4 @@
-import { LayoutDashboard, type LucideIcon } from "lucide-react";
+import { LayoutDashboard, Zap, type LucideIcon } from "lucide-react";
 
 export interface View {
   name: string;
@@ -9,4 +9,7 @@ export interface View {
 }
 
 /** The navigation, the palette and the shortcuts all come from this list. */
-export const VIEWS: View[] = [{ name: "Overview", path: "/", icon: LayoutDashboard, key: "o" }];
+export const VIEWS: View[] = [
+  { name: "Overview", path: "/", icon: LayoutDashboard, key: "o" },
+  { name: "Rules", path: "/rules", icon: Zap, key: "r" },
+];

@@ -1,0 +1,50 @@
+"use client";
+
+import { useState, type ReactNode } from "react";
+import type { RuleActivated } from "@/lib/model/api/rules";
+import { api } from "../api/client";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Checkbox } from "../ui/field";
+import { plural } from "../ui/format";
+import { Loaded } from "../ui/states";
+import { useRuleImpact } from "./use-rules";
+import { activationResult, rerunOffer } from "./wording";
+
+/** Activates a rule, and offers to rerun what its deactivation stopped. Open it with `showDialog`. */
+export function ActivateRuleDialog({ name }: { name: string }): ReactNode {
+  const impact = useRuleImpact(name);
+  const [rerun, setRerun] = useState(false);
+
+  return (
+    <ConfirmDialog
+      title={`Activate the rule “${name}”?`}
+      confirmLabel={rerun ? "Activate and rerun" : "Activate rule"}
+      disabled={!impact.data}
+      onConfirm={() =>
+        api.post<RuleActivated>("/rules/:name/activate", { params: { name }, body: { rerun } })
+      }
+      success={activationResult}
+    >
+      <Loaded query={impact} rows={2}>
+        {(counts) => (
+          <>
+            {counts.state === "inactive" && (
+              <p>Writes will fire it from now on. Those made while it was off will not.</p>
+            )}
+            {(counts.state === "held" || counts.held > 0) && (
+              <p>This releases {plural(counts.held, "held trigger")}, and new ones run as they come.</p>
+            )}
+            {counts.killed + counts.cancelled > 0 && (
+              <Checkbox
+                checked={rerun}
+                onChange={(event) => setRerun(event.target.checked)}
+                label={rerunOffer(counts)}
+                hint="They run with the rows as they were then. Deploy the fix first; you can also rerun them later from History."
+              />
+            )}
+          </>
+        )}
+      </Loaded>
+    </ConfirmDialog>
+  );
+}

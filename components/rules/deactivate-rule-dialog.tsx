@@ -1,0 +1,70 @@
+"use client";
+
+import { useState, type ReactNode } from "react";
+import type { DeactivateRule, RuleDeactivated } from "@/lib/model/api/rules";
+import { api } from "../api/client";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Checkbox } from "../ui/field";
+import { plural } from "../ui/format";
+import { Notice } from "../ui/notice";
+import { Loaded } from "../ui/states";
+import { useRuleImpact } from "./use-rules";
+import { deactivationPreview, deactivationResult } from "./wording";
+
+/** Previews a deactivation and carries it out. Open it with `showDialog`. */
+export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
+  const impact = useRuleImpact(name);
+  const [options, setOptions] = useState<DeactivateRule>({ kill: true, purge: true, hold: false });
+  const { kill, purge, hold } = options;
+  const choose = (changes: Partial<DeactivateRule>): void => setOptions({ ...options, ...changes });
+
+  return (
+    <ConfirmDialog
+      title={`${hold ? "Hold" : "Deactivate"} the rule “${name}”?`}
+      confirmLabel={hold ? "Hold rule" : "Deactivate rule"}
+      destructive
+      disabled={!impact.data}
+      onConfirm={() =>
+        api.post<RuleDeactivated>("/rules/:name/deactivate", { params: { name }, body: options })
+      }
+      success={deactivationResult}
+    >
+      <Loaded query={impact} rows={3}>
+        {(counts) => (
+          <>
+            <p className="text-base font-semibold">
+              {deactivationPreview(counts, options) || "No job will be touched"}
+            </p>
+            <Checkbox
+              checked={kill}
+              onChange={(event) => choose({ kill: event.target.checked })}
+              label="Kill its running jobs"
+              hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log.`}
+            />
+            <Checkbox
+              checked={purge}
+              onChange={(event) => choose({ purge: event.target.checked })}
+              label="Cancel its waiting triggers"
+              hint={`${plural(counts.waiting, "trigger")}. Activating the rule offers to rerun what was killed and cancelled.`}
+            />
+            <Checkbox
+              checked={hold}
+              onChange={(event) => choose({ hold: event.target.checked, purge: !event.target.checked })}
+              label="Hold its jobs instead"
+              hint="The rule still fires, and its jobs wait until it is activated."
+            />
+            {hold ? (
+              <Notice>
+                No write is missed, and the held triggers pile up until someone activates the rule.
+              </Notice>
+            ) : (
+              <Notice tone="warn">
+                Writes made while the rule is off never fire it, not even once it is active again.
+              </Notice>
+            )}
+          </>
+        )}
+      </Loaded>
+    </ConfirmDialog>
+  );
+}

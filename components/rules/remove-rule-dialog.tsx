@@ -1,0 +1,37 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { RuleView } from "@/lib/model/api/rules";
+import { api } from "../api/client";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { plural } from "../ui/format";
+import { Code, Notice } from "../ui/notice";
+import { Loaded } from "../ui/states";
+import { useRuleImpact } from "./use-rules";
+
+export function RemoveRuleDialog({ rule: { name, table } }: { rule: RuleView }): ReactNode {
+  const impact = useRuleImpact(name);
+  return (
+    <ConfirmDialog
+      title={`Remove the rule “${name}”?`}
+      confirmLabel="Remove rule"
+      destructive
+      disabled={!impact.data}
+      onConfirm={() => api.delete("/rules/:name", { params: { name } })}
+      success={`${name} is removed.`}
+    >
+      <p>
+        This drops its trigger from <Code>{table}</Code>, which locks the table for a moment. A node that
+        starts with the rule in its config installs it again, active.
+      </p>
+      <Loaded query={impact} rows={1}>
+        {({ held, waiting }) => (
+          <>
+            {held > 0 && <Notice tone="warn">{plural(held, "held trigger")} will be cancelled.</Notice>}
+            {waiting > held && <Notice>{plural(waiting - held, "waiting trigger")} will stay queued.</Notice>}
+          </>
+        )}
+      </Loaded>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,168 @@
+"use client";
+
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RuleView } from "@/lib/model/api/rules";
+import { url } from "../api/url";
+import { Badge, StateBadge } from "../ui/badge";
+import { Button } from "../ui/button";
+import type { Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { formatCount, formatRate } from "../ui/format";
+import { Link, TaskLink } from "../ui/link";
+import { ProgressBar } from "../ui/progress-bar";
+import { Duration, Time } from "../ui/time";
+import { ActivateRuleDialog } from "./activate-rule-dialog";
+import { DeactivateRuleDialog } from "./deactivate-rule-dialog";
+
+function Name({ rule }: { rule: RuleView }): ReactNode {
+  return (
+    <div className="py-0.5 wrap-anywhere whitespace-normal">
+      <Link href={url("/history", { query: { rule: rule.name } })} className="font-medium">
+        {rule.name}
+      </Link>{" "}
+      {rule.problems.length > 0 && (
+        <Badge tone="warn" icon={TriangleAlert}>
+          Flagged
+        </Badge>
+      )}
+      <div className="text-xs font-normal text-muted">
+        {rule.when}, runs <TaskLink name={rule.task} />
+      </div>
+    </div>
+  );
+}
+
+function FiresOn({ rule: { on, columns, table, condition } }: { rule: RuleView }): ReactNode {
+  const writes = on.map((op) => (op === "update" && columns ? `update of ${columns.join(", ")}` : op));
+  return (
+    <div className="py-0.5 wrap-anywhere whitespace-normal">
+      {table} <span className="text-muted">on {writes.join(" or ")}</span>
+      {condition && <code className="block font-mono text-xs text-muted">{condition}</code>}
+    </div>
+  );
+}
+
+function State({ rule: { state, stateChange } }: { rule: RuleView }): ReactNode {
+  return (
+    <>
+      <StateBadge state={state} />
+      {state !== "active" && stateChange && (
+        <div className="text-xs wrap-anywhere whitespace-normal text-muted">
+          by {stateChange.by}, <Time at={stateChange.at} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function JobCount({ view, rule, count }: { view: string; rule: string; count: string }): ReactNode {
+  if (count === "0") return <span className="text-muted">0</span>;
+  return <Link href={url(view, { query: { rule } })}>{count}</Link>;
+}
+
+function Share({ rule: { name, stats } }: { rule: RuleView }): ReactNode {
+  const percent = stats.workerShare * 100;
+  return (
+    <span className="inline-flex items-center gap-2">
+      <span className="w-12">
+        <ProgressBar label={`Share of worker time of ${name}`} percent={percent} />
+      </span>
+      <span className="w-10 text-right">{percent > 0 && percent < 0.5 ? "< 1" : Math.round(percent)}%</span>
+    </span>
+  );
+}
+
+function Actions({ rule: { name, state, running, waiting } }: { rule: RuleView }): ReactNode {
+  // A rule that was switched off without a kill or a purge may need them after all.
+  const canDeactivate = state !== "inactive" || running + waiting.count > 0;
+  const verb = state === "inactive" ? "Stop jobs" : "Deactivate";
+  return (
+    <div className="flex flex-wrap justify-end gap-1.5">
+      {state !== "active" && (
+        <Button
+          size="sm"
+          aria-label={`Activate ${name}`}
+          onClick={() => showDialog(<ActivateRuleDialog name={name} />)}
+        >
+          Activate
+        </Button>
+      )}
+      {canDeactivate && (
+        <Button
+          size="sm"
+          variant="danger"
+          aria-label={`${verb} ${name}`}
+          onClick={() => showDialog(<DeactivateRuleDialog name={name} />)}
+        >
+          {verb}
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function figure(
+  header: string,
+  width: number,
+  sortBy: (rule: RuleView) => number | null,
+  cell: (rule: RuleView) => ReactNode,
+): Column<RuleView> {
+  return { header, width, align: "right", sortBy, cell };
+}
+
+export const RULE_COLUMNS: Column<RuleView>[] = [
+  { header: "Rule", width: 200, sortBy: (rule) => rule.name, cell: (rule) => <Name rule={rule} /> },
+  {
+    header: "Fires on",
+    phone: "unlabelled",
+    sortBy: (rule) => rule.table,
+    cell: (rule) => <FiresOn rule={rule} />,
+  },
+  {
+    header: "State",
+    width: 130,
+    phone: "unlabelled",
+    sortBy: (rule) => rule.state,
+    cell: (rule) => <State rule={rule} />,
+  },
+  figure(
+    "Running",
+    72,
+    (rule) => rule.running,
+    (rule) => <JobCount view="/transactions" rule={rule.name} count={formatCount(rule.running)} />,
+  ),
+  figure(
+    "Waiting",
+    72,
+    (rule) => rule.waiting.count,
+    ({ name, waiting }) => (
+      <JobCount view="/triggers" rule={name} count={formatCount(waiting.count, waiting.capped)} />
+    ),
+  ),
+  figure(
+    "Rate",
+    88,
+    ({ stats }) => stats.perMinute,
+    ({ stats }) => `${formatRate(stats.perMinute)}/min`,
+  ),
+  figure(
+    "p50",
+    84,
+    ({ stats }) => stats.p50Ms,
+    ({ stats }) => <Duration ms={stats.p50Ms} />,
+  ),
+  figure(
+    "p95",
+    84,
+    ({ stats }) => stats.p95Ms,
+    ({ stats }) => <Duration ms={stats.p95Ms} />,
+  ),
+  figure(
+    "Worker time",
+    116,
+    ({ stats }) => stats.workerShare,
+    (rule) => <Share rule={rule} />,
+  ),
+  { header: "Actions", width: 104, actions: true, cell: (rule) => <Actions rule={rule} /> },
+];

@@ -1,0 +1,44 @@
+"use client";
+
+import { Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RuleView } from "@/lib/model/api/rules";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { Notice } from "../ui/notice";
+import { RelativeTime } from "../ui/time";
+import { RemoveRuleDialog } from "./remove-rule-dialog";
+
+/** One notice for a flagged rule, with all that is wrong with it. */
+export function RuleProblems({ rule }: { rule: RuleView }): ReactNode {
+  if (!rule.problems.length) return null;
+  const missesWrites = rule.problems.some(({ kind }) => kind !== "undeclared");
+  const remove = rule.removable && (
+    <Button
+      size="sm"
+      variant="danger"
+      icon={Trash2}
+      aria-label={`Remove ${rule.name}`}
+      onClick={() => showDialog(<RemoveRuleDialog rule={rule} />)}
+    >
+      Remove
+    </Button>
+  );
+  return (
+    <Notice tone={missesWrites ? "bad" : "warn"} action={remove}>
+      <p className="font-semibold">{rule.name}</p>
+      {rule.problems.map(({ kind, message, at }) => (
+        <p key={kind}>
+          {message}
+          {at && (
+            // The notice is an alert, which would be read out again at every tick.
+            <span aria-live="off" className="text-muted">
+              {" "}
+              (<RelativeTime at={at} />)
+            </span>
+          )}
+        </p>
+      ))}
+    </Notice>
+  );
+}

@@ -1,0 +1,74 @@
+"use client";
+
+import { SearchX, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { RULE_STATS_MINUTES, type RuleView } from "@/lib/model/api/rules";
+import { RULE_STATES } from "@/lib/model/states";
+import { DataTable } from "../ui/data-table";
+import { FilterBar, SearchFilter, SelectFilter } from "../ui/filter-bar";
+import { plural, sentenceCase } from "../ui/format";
+import { Code } from "../ui/notice";
+import { Page } from "../ui/page";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { useFilters } from "../ui/use-filters";
+import { RULE_COLUMNS } from "./rule-columns";
+import { RuleProblems } from "./rule-problems";
+import { useRules } from "./use-rules";
+
+const STATE_OPTIONS = RULE_STATES.map((state) => ({ value: state, label: sentenceCase(state) }));
+
+function matches(rule: RuleView, { q = "", state }: { q?: string; state?: string }): boolean {
+  const text = [rule.name, rule.table, rule.task, rule.condition].join("\n").toLowerCase();
+  return text.includes(q.toLowerCase()) && (!state || rule.state === state);
+}
+
+export function RulesView(): ReactNode {
+  const filters = useFilters(["q", "state"]);
+  const query = useRules(filters.cursor);
+  const rules = query.data?.items.filter((rule) => matches(rule, filters.values));
+  const empty = filters.active ? (
+    <Empty icon={SearchX} title="No rule matches these filters" />
+  ) : (
+    <Empty icon={Zap} title="There are no rules">
+      A rule runs a task when a row of one of your tables changes. Add one to <Code>rules</Code> in{" "}
+      <Code>signalbox.config.ts</Code> and restart the node.
+    </Empty>
+  );
+
+  return (
+    <Page
+      title="Rules"
+      description="Tasks that run when a row changes. They are written in the config, and switched here."
+    >
+      <FilterBar filters={filters}>
+        <SearchFilter filters={filters} name="q" label="Search name, table, task or condition" />
+        <SelectFilter filters={filters} name="state" label="State" options={STATE_OPTIONS} />
+      </FilterBar>
+      {rules?.map((rule) => (
+        <RuleProblems key={rule.name} rule={rule} />
+      ))}
+      <Panel
+        flush
+        title={rules ? plural(rules.length, "rule") : "Rules"}
+        note={`Rate, durations and share of busy worker time cover the last ${RULE_STATS_MINUTES} min`}
+      >
+        <Loaded query={query}>
+          {({ nextCursor }) => (
+            <>
+              <DataTable
+                label="Rules"
+                columns={RULE_COLUMNS}
+                rows={rules ?? []}
+                rowId={(rule) => rule.name}
+                empty={empty}
+              />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+    </Page>
+  );
+}

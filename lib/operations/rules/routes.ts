@@ -1,0 +1,86 @@
+import { transaction } from "../../../db/connection";
+import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
+import {
+  activateRuleSchema,
+  deactivateRuleSchema,
+  ruleActivatedSchema,
+  ruleDeactivatedSchema,
+  ruleImpactSchema,
+  ruleRemovedSchema,
+  ruleViewSchema,
+} from "../../model/api/rules";
+import { activateRule } from "../../rules/activate-rule";
+import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
+import { removeRule } from "../../rules/remove-rule";
+import { readRuleImpact } from "../../rules/rule-impact";
+import { route, type Route } from "../route";
+import { getRule, listRules } from "./list-rules";
+
+export const ruleRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/rules",
+    role: "viewer",
+    query: pageQuerySchema,
+    reply: pageOf(ruleViewSchema),
+    handle: ({ sql, query }) => listRules(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/rules/:name",
+    role: "viewer",
+    params: nameParamsSchema,
+    reply: ruleViewSchema,
+    handle: ({ sql, params }) => getRule(sql, params.name),
+  }),
+  route({
+    method: "GET",
+    path: "/rules/:name/impact",
+    role: "viewer",
+    params: nameParamsSchema,
+    reply: ruleImpactSchema,
+    handle: ({ sql, params }) => readRuleImpact(sql, params.name),
+  }),
+  route({
+    method: "POST",
+    path: "/rules/:name/deactivate",
+    role: "operator",
+    audit: "rule.deactivate",
+    params: nameParamsSchema,
+    body: deactivateRuleSchema,
+    reply: ruleDeactivatedSchema,
+    async handle({ sql, params: { name }, body, actor, audit }) {
+      await transaction(sql, async (tx) => {
+        const { running, waiting } = await readRuleImpact(tx, name);
+        await switchRuleOff(tx, name, body, actor);
+        await audit(tx, { detail: { ...body, running, waiting } });
+      });
+      return clearRuleJobs(sql, name, body);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/rules/:name/activate",
+    role: "operator",
+    audit: "rule.activate",
+    params: nameParamsSchema,
+    body: activateRuleSchema,
+    reply: ruleActivatedSchema,
+    handle: ({ sql, params, body, actor, audit }) =>
+      transaction(sql, async (tx) => {
+        const activated = await activateRule(tx, params.name, body, actor);
+        await audit(tx, { detail: { released: activated.released, rerun: activated.rerun } });
+        return activated;
+      }),
+  }),
+  route({
+    method: "DELETE",
+    path: "/rules/:name",
+    role: "operator",
+    audit: "rule.remove",
+    params: nameParamsSchema,
+    reply: ruleRemovedSchema,
+    handle: ({ sql, params, actor, audit }) =>
+      removeRule(sql, params.name, actor, (tx, { cancelled }) => audit(tx, { detail: { cancelled } })),
+  }),
+];

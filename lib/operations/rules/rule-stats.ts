@@ -1,0 +1,52 @@
+import type { Queryable } from "../../../db/connection";
+import { RULE_STATS_MINUTES, type RuleStats } from "../../model/api/rules";
+import { percentile, type Histogram } from "../../model/histogram";
+
+interface Row {
+  name: string;
+  runs: number;
+  failed: number;
+  minutes: number;
+  durations: Histogram | null;
+  workerShare: number;
+}
+
+/** The recent figures of each of these rules, from the rollups. */
+export async function readRuleStats(
+  sql: Queryable,
+  names: readonly string[],
+): Promise<Map<string, RuleStats>> {
+  const since = sql`now() - ${RULE_STATS_MINUTES}::integer * interval '1 minute'`;
+  const rows = await sql<Row[]>`
+    with ended as (
+      select rule, sum(completed + failed + killed) as runs, sum(failed) as failed, sum(busy_ms) as busy_ms, min(at) as first
+      from signalbox.task_stat where at >= ${since} group by rule
+    ), busy as (
+      -- Rollups hold only what has ended, and the jobs of a stuck rule never do.
+      select rule, busy_ms from ended
+      union all
+      select rule, extract(epoch from now() - greatest(started_at, ${since})) * 1000
+      from signalbox.job where node_id is not null and state = 'running'
+    )
+    select r.name, coalesce(e.runs, 0)::float8 as runs, coalesce(e.failed, 0)::float8 as failed,
+      -- A system that started a moment ago has not had the whole window.
+      greatest(1, extract(epoch from now() - (select min(first) from ended)) / 60)::float8 as minutes,
+      coalesce((select sum(busy_ms) filter (where rule = r.name) / nullif(sum(busy_ms), 0) from busy), 0)::float8
+        as "workerShare",
+      (select jsonb_object_agg(bucket, count) from (
+         select bucket, sum(count::bigint) as count
+         from signalbox.task_stat, jsonb_each_text(durations) as d (bucket, count)
+         where rule = r.name and at >= ${since} group by bucket) buckets) as durations
+    from unnest(${names}::text[]) as r (name) left join ended e on e.rule = r.name`;
+  return new Map(
+    rows.map(({ name, minutes, durations, ...counts }) => [
+      name,
+      {
+        ...counts,
+        perMinute: counts.runs / minutes,
+        p50Ms: percentile(durations ?? {}, 0.5),
+        p95Ms: percentile(durations ?? {}, 0.95),
+      },
+    ]),
+  );
+}
