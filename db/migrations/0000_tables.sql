@@ -252,6 +252,7 @@ CREATE TABLE "signalbox"."delivery" (
 	"accepted" json,
 	"refused" json,
 	"reruns" integer DEFAULT 0 NOT NULL,
+	"rerun_at" timestamp with time zone,
 	"bulk_id" bigint,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	"finished_at" timestamp with time zone

@@ -68,6 +68,7 @@ export const delivery = signalbox.table(
     accepted: json("accepted").$type<string[]>(),
     refused: json("refused").$type<Refusal[]>(),
     reruns: integer("reruns").notNull().default(0),
+    rerunAt: instant("rerun_at"),
     /** The bulk action that last reran it. */
     bulkId: int8("bulk_id"),
     createdAt: instant("created_at").notNull().defaultNow(),

@@ -1,16 +1,64 @@
 import { z } from "zod";
-import { nameSchema, strictObject } from "./validate";
+import { cronSchema, timezoneSchema } from "./cron";
+import { CATCH_UPS } from "./delivery-states";
+import { isAddress, parseMailboxes } from "./destination";
+import { durationMs, nameSchema, strictObject, textSchema, wholeNumber } from "./validate";
 
+/** A recurring job. It is run as a subscription that has no destination. */
 export const scheduleSchema = strictObject({
   name: nameSchema,
-  cron: z.string(),
-  timezone: z.string().default("UTC"),
+  cron: cronSchema,
+  timezone: timezoneSchema.default("UTC"),
   task: nameSchema,
   payload: z.json().default({}),
+  catchUp: z.enum(CATCH_UPS).default("latest"),
+  skipOverlap: z.boolean().default(false),
+  spread: durationMs(0, "1d").default(0),
+  deadline: durationMs("1s", "30d").prefault("15m"),
 });
 export type ScheduleDefinition = z.output<typeof scheduleSchema>;
 
+const smtpSchema = strictObject({
+  // The message must not repeat the value, which may hold a password.
+  url: z
+    .string()
+    .refine(
+      (url) => /^smtps?:\/\/./.test(url) && URL.canParse(url),
+      'expected a URL that starts with "smtp://" or "smtps://"',
+    ),
+  from: textSchema.refine((from) => {
+    const [sender, ...others] = parseMailboxes(from);
+    return sender && isAddress(sender.address) && others.length === 0 && !/\p{Cc}/u.test(from);
+  }, "expected one email address"),
+  /** Per worker. Mail servers turn away a client that opens many. */
+  connections: wholeNumber(1, 100).default(8),
+  timeout: durationMs("100ms", "4m").prefault("1m"),
+});
+export type SmtpSettings = z.output<typeof smtpSchema>;
+
+const webhookSchema = strictObject({
+  /** Names, addresses or CIDR ranges that may be reached although they are not public. */
+  allowHosts: z
+    .array(
+      z
+        .string()
+        .regex(
+          /^([\w.-]+|\[[\da-f:.]+\]|[\da-f]*:[\da-f]*:[\da-f:.]*)(\/\d{1,3})?$/i,
+          'expected a host name, an address or a range such as "10.0.0.0/8", with no scheme or port',
+        ),
+    )
+    .default([]),
+  timeout: durationMs("100ms", "4m").prefault("30s"),
+});
+export type WebhookSettings = z.output<typeof webhookSchema>;
+
 export const deliveriesSchema = strictObject({
-  webhook: strictObject({ allowHosts: z.array(z.string()).default([]) }).prefault({}),
+  smtp: smtpSchema.optional(),
+  webhook: webhookSchema.prefault({}),
+  /** `root` is relative to the config's folder. */
+  file: strictObject({ root: textSchema.min(1) }).optional(),
+  /** For a send that meets a passing fault. Each wait is three times the one before. */
+  retries: wholeNumber(0, 100).default(5),
+  backoff: durationMs(1, "1h").prefault("1s"),
 });
 export type DeliverySettings = z.output<typeof deliveriesSchema>;

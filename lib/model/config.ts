@@ -130,9 +130,9 @@ export function configData({ tasks, setup: _setup, ...rest }: Config): ConfigDat
     name: SEND_TASK,
     queue: "deliveries",
     priority: 0,
-    retries: 5,
+    retries: rest.deliveries.retries,
     timeout: 5 * 60_000,
-    backoff: { base: 1000, max: 3_600_000, factor: 3 },
+    backoff: { base: rest.deliveries.backoff, max: 3_600_000, factor: 3 },
   };
   return {
     ...rest,

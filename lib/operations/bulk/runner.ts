@@ -60,7 +60,7 @@ async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<voi
 
   const target = bulkTargets[bulk.target];
   const options = target?.options.parse(bulk.options);
-  const done = (await target?.apply(tx, ids, { action, options, actor, startedAt })) ?? 0;
+  const done = (await target?.apply(tx, ids, { id, action, options, actor, startedAt })) ?? 0;
 
   await (rest.length
     ? tx`update signalbox.bulk_batch set ids = ${rest}::int8[] where bulk_id = ${id} and number = ${batch.number}`

@@ -23,6 +23,6 @@ export interface BulkTarget<Filter = unknown, Options = unknown> {
   apply(
     tx: postgres.TransactionSql,
     ids: string[],
-    request: { action: BulkAction; options: Options; actor: string; startedAt: Date },
+    request: { id: string; action: BulkAction; options: Options; actor: string; startedAt: Date },
   ): Promise<number>;
 }

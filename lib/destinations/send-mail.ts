@@ -1,0 +1,132 @@
+import { domainToASCII } from "node:url";
+import { createTransport, type NodemailerError } from "nodemailer";
+import type { SmtpSettings } from "../model/config-deliveries";
+import type { Refusal } from "../model/delivery-states";
+import { parseMailboxes, type Mailbox } from "../model/destination";
+import { deliveryError, networkCause, type DeliveryError } from "./delivery-error";
+
+export interface Mail {
+  /** The same for every try at one message. It becomes the Message-ID. */
+  id: string;
+  to: Mailbox[];
+  /** Addresses of `to` that have the message already. They stay in the header, and get no copy. */
+  except?: readonly string[];
+  subject: string;
+  text: string;
+  attachment?: { filename: string; contentType: string; body: Buffer };
+}
+
+export interface MailOutcome {
+  accepted: string[];
+  refused: Refusal[];
+}
+
+export interface Mailer {
+  /** Resolves with each recipient's fate. A fault that concerns the whole message is a delivery error. */
+  send(mail: Mail, signal?: AbortSignal): Promise<MailOutcome>;
+  close(): void;
+}
+
+const IDLE_CONNECTION_MS = 5000;
+
+/** Why some recipients lack a mail. It is permanent only if every refusal is. */
+export function refusalError({ accepted, refused }: MailOutcome): DeliveryError {
+  const list = refused.map(({ address, message }) => `${address} (${message})`).join("; ");
+  const share = `${refused.length} of ${refused.length + accepted.length} recipients`;
+  return deliveryError(`The mail server refused ${share}: ${list}`, {
+    cause: accepted.length ? "recipients-refused" : `smtp-${refused[0]?.code}`,
+    permanent: refused.every(({ code }) => code >= 500),
+  });
+}
+
+function mailError({ message, response, responseCode, code, originalCode }: NodemailerError): DeliveryError {
+  if (!responseCode) {
+    return deliveryError(`Cannot reach the mail server: ${message}`, {
+      cause: networkCause(originalCode ?? code),
+    });
+  }
+  return deliveryError(`The mail server answered ${response ?? responseCode}`, {
+    cause: `smtp-${responseCode}`,
+    permanent: responseCode >= 500,
+  });
+}
+
+/** nodemailer lists recipients as it wrote them, with the domain in lower case and in ASCII. */
+function comparable(address: string): string {
+  const at = address.lastIndexOf("@");
+  const domain = address.slice(at + 1);
+  return `${address.slice(0, at)}@${domainToASCII(domain) || domain}`.toLowerCase();
+}
+
+function outcomeOf(recipients: string[], errors: NodemailerError[] = []): MailOutcome {
+  const outcome: MailOutcome = { accepted: [], refused: [] };
+  for (const address of recipients) {
+    const error = errors.find(({ recipient = "" }) => comparable(recipient) === comparable(address));
+    if (!error) outcome.accepted.push(address);
+    else
+      outcome.refused.push({
+        address,
+        code: error.responseCode ?? 550,
+        message: error.response ?? error.message,
+      });
+  }
+  return outcome;
+}
+
+export function createMailer(settings: SmtpSettings): Mailer {
+  const [from] = parseMailboxes(settings.from);
+  const transport = createTransport({
+    url: settings.url,
+    pool: true,
+    maxConnections: settings.connections,
+    // The job's retries decide when to try again.
+    maxRequeues: 0,
+    idleTimeout: IDLE_CONNECTION_MS,
+    connectionTimeout: settings.timeout,
+    greetingTimeout: settings.timeout,
+    socketTimeout: settings.timeout,
+    disableFileAccess: true,
+    disableUrlAccess: true,
+  });
+
+  async function send(
+    { id, to, except = [], subject, text, attachment }: Mail,
+    signal?: AbortSignal,
+  ): Promise<MailOutcome> {
+    const served = new Set(except.map(comparable));
+    const lacking = to.filter(({ address }) => !served.has(comparable(address)));
+    const recipients = [...new Map(lacking.map(({ address }) => [comparable(address), address])).values()];
+    if (recipients.length === 0) return outcomeOf([]);
+    try {
+      const { rejectedErrors } = await transport.sendMail({
+        messageId: `<${id}@${from?.address.split("@").at(-1)}>`,
+        envelope: { from: from?.address, to: recipients },
+        from,
+        to,
+        subject: subject.replace(/[\p{Cc}\u2028\u2029]+/gu, " "),
+        text,
+        // Keeps out-of-office replies away.
+        headers: { "Auto-Submitted": "auto-generated" },
+        attachments: attachment && [
+          {
+            filename: attachment.filename,
+            contentType: attachment.contentType,
+            content: attachment.body,
+            // Any other encoding may change a text file's line ends.
+            contentTransferEncoding: "base64",
+          },
+        ],
+        signal,
+      });
+      return outcomeOf(recipients, rejectedErrors);
+    } catch (thrown) {
+      if (signal?.aborted) throw thrown;
+      const error = thrown as NodemailerError;
+      const outcome = outcomeOf(recipients, error.rejectedErrors);
+      if (outcome.accepted.length === 0) return outcome;
+      throw mailError(error);
+    }
+  }
+
+  return { send, close: () => transport.close() };
+}

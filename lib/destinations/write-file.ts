@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, open, realpath, rename, rm } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { messageOf } from "../model/errors";
+import { deliveryError, isDeliveryError } from "./delivery-error";
+
+const PERMANENT = /^E(ACCES|PERM|ISDIR|NOTDIR|NOTEMPTY|NAMETOOLONG|ROFS|LOOP)$/;
+
+function checkInside(root: string, candidate: string, path: string): void {
+  const way = relative(root, candidate);
+  if (way.split(sep)[0] !== ".." && !isAbsolute(way)) return;
+  throw deliveryError(`"${path}" leads outside deliveries.file.root`, {
+    cause: "outside-root",
+    permanent: true,
+  });
+}
+
+/** Goes one folder at a time, so that a symbolic link out of the root is found before anything is made there. */
+async function makeFolders(root: string, path: string): Promise<string> {
+  const wanted = dirname(resolve(root, path));
+  checkInside(root, wanted, path);
+  let folder = root;
+  for (const name of relative(root, wanted).split(sep).filter(Boolean)) {
+    await mkdir(join(folder, name)).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== "EEXIST") throw error;
+    });
+    folder = await realpath(join(folder, name));
+    checkInside(root, folder, path);
+  }
+  return folder;
+}
+
+async function replaceFile(file: string, body: Buffer): Promise<void> {
+  const draft = join(dirname(file), `.signalbox-${randomUUID()}.tmp`);
+  const handle = await open(draft, "wx");
+  try {
+    await handle.writeFile(body);
+    await handle.sync();
+    await handle.close();
+    // This replaces a symbolic link of that name, where a write would follow it.
+    await rename(draft, file);
+  } catch (error) {
+    await handle.close();
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Writes `path` under `root`. A reader sees the old file or the new one, and never part of either. */
+export async function writeFileUnder(root: string, path: string, body: Buffer): Promise<void> {
+  try {
+    await mkdir(root, { recursive: true });
+    const realRoot = await realpath(root);
+    await replaceFile(join(await makeFolders(realRoot, path), basename(resolve(realRoot, path))), body);
+  } catch (error) {
+    if (isDeliveryError(error)) throw error;
+    const code = (error as NodeJS.ErrnoException).code ?? "error";
+    throw deliveryError(`Cannot write "${path}": ${messageOf(error)}`, {
+      cause: `file-${code.toLowerCase()}`,
+      permanent: PERMANENT.test(code),
+    });
+  }
+}

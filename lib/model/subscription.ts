@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { cronSchema, timezoneSchema } from "./cron";
+import { CATCH_UPS } from "./delivery-states";
+import { destinationSchema } from "./destination";
+import { durationMs, nameSchema, strictObject } from "./validate";
+
+export const subscriptionShape = {
+  name: nameSchema,
+  cron: cronSchema,
+  timezone: timezoneSchema.optional(),
+  task: nameSchema,
+  /** The task's payload. */
+  params: z.unknown().optional(),
+  destination: destinationSchema,
+  catchUp: z.enum(CATCH_UPS, { error: 'expected "latest", "all" or "none"' }).optional(),
+  /** Records an occurrence as skipped while the one before it is unfinished. */
+  skipOverlap: z.boolean({ error: "expected true or false" }).optional(),
+  /** Starts each run up to this much after its due time, always by the same amount for one name. */
+  spread: durationMs(0, "1d").optional(),
+  /** How long after its start an undelivered occurrence counts as late. */
+  deadline: durationMs("1s", "30d").optional(),
+  paused: z.boolean({ error: "expected true or false" }).optional(),
+};
+
+/** What is left out keeps its stored value, or in a new subscription takes its default. */
+export const subscriptionInputSchema = strictObject(subscriptionShape);
+export type SubscriptionInput = z.input<typeof subscriptionInputSchema>;
+
+export const subscriptionPatchSchema = subscriptionInputSchema.partial();
+export type SubscriptionPatch = z.output<typeof subscriptionPatchSchema>;
+
+export const SUBSCRIPTION_DEFAULTS = {
+  timezone: "UTC",
+  params: {},
+  catchUp: "latest",
+  skipOverlap: false,
+  spread: 0,
+  deadline: 15 * 60_000,
+  paused: false,
+} as const;
+
+/** An occurrence that a node comes to later than this is overdue, and `catchUp` decides its fate. */
+export const GRACE_MS = 60_000;

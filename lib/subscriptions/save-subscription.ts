@@ -1,0 +1,155 @@
+import { transaction, type Queryable } from "../../db/connection";
+import { notify } from "../../db/notifications";
+import type { DestinationInput } from "../model/destination";
+import { SignalboxError } from "../model/errors";
+import { toJsonText } from "../model/json-text";
+import {
+  SUBSCRIPTION_DEFAULTS,
+  subscriptionInputSchema,
+  type SubscriptionInput,
+  type SubscriptionPatch,
+} from "../model/subscription";
+import { nameSchema, validate } from "../model/validate";
+import { recordAllDue } from "./record-occurrences";
+import {
+  changedSettings,
+  dropBacklog,
+  noSuchSubscription,
+  readStored,
+  takeWritersTurn,
+  writeSubscriptions,
+  type Settings,
+  type StoredSubscription,
+} from "./stored-subscription";
+
+export interface Saved {
+  id: string;
+  name: string;
+  changed: (keyof Settings)[];
+}
+
+function splitSecret(
+  given: DestinationInput,
+  stored: string | null,
+): Pick<Settings, "destination" | "secret"> {
+  if (given.type !== "webhook") return { destination: given, secret: null };
+  const { secret = stored, ...destination } = given;
+  return { destination, secret };
+}
+
+/** The settings after a patch. For a new subscription the patch has all that is required. */
+export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatch): Settings {
+  const base = stored ?? {
+    ...SUBSCRIPTION_DEFAULTS,
+    name: "",
+    cron: "",
+    task: "",
+    params: "{}",
+    destination: null,
+    secret: null,
+  };
+  return {
+    name: patch.name ?? base.name,
+    cron: patch.cron ?? base.cron,
+    timezone: patch.timezone ?? base.timezone,
+    task: patch.task ?? base.task,
+    params: patch.params === undefined ? base.params : toJsonText(patch.params, "params", true),
+    ...(patch.destination
+      ? splitSecret(patch.destination, base.secret)
+      : { destination: base.destination, secret: base.secret }),
+    catchUp: patch.catchUp ?? base.catchUp,
+    skipOverlap: patch.skipOverlap ?? base.skipOverlap,
+    spread: patch.spread ?? base.spread,
+    deadline: patch.deadline ?? base.deadline,
+    paused: patch.paused ?? base.paused,
+  };
+}
+
+async function save(
+  tx: Queryable,
+  stored: StoredSubscription | undefined,
+  patch: SubscriptionPatch,
+  actor: string,
+): Promise<Saved> {
+  const change = { stored, settings: applyPatch(stored, patch) };
+  const { name } = change.settings;
+  const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;
+  if (name !== stored?.name && (await idOfName())) {
+    throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
+  }
+  await writeSubscriptions(tx, [change], { actor });
+  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change) };
+}
+
+function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
+  return transaction(sql, async (tx) => {
+    await takeWritersTurn(tx);
+    return work(tx);
+  });
+}
+
+function declaredInConfig(name: string): SignalboxError {
+  return new SignalboxError(
+    "conflict",
+    `"${name}" is one of the config's schedules. Change it there, or pause it.`,
+  );
+}
+
+export async function createSubscription(
+  sql: Queryable,
+  input: SubscriptionInput,
+  actor: string,
+): Promise<Saved> {
+  const patch = validate(subscriptionInputSchema, input);
+  return asWriter(sql, (tx) => save(tx, undefined, patch, actor));
+}
+
+/** Creates a subscription, or updates the one of that name. An unchanged schedule keeps its next due time. */
+export async function upsertSubscription(
+  sql: Queryable,
+  input: SubscriptionInput,
+  actor = "library",
+): Promise<Saved> {
+  const patch = validate(subscriptionInputSchema, input, "The subscription is not valid");
+  return asWriter(sql, async (tx) =>
+    save(tx, (await readStored(tx, { names: [patch.name] }))[0], patch, actor),
+  );
+}
+
+export function updateSubscription(
+  sql: Queryable,
+  id: string,
+  patch: SubscriptionPatch,
+  actor: string,
+): Promise<Saved> {
+  return asWriter(sql, async (tx) => {
+    const [stored] = await readStored(tx, { id });
+    if (!stored) throw noSuchSubscription(id);
+    if (stored.declared && Object.keys(patch).some((key) => key !== "paused"))
+      throw declaredInConfig(stored.name);
+    return save(tx, stored, patch, actor);
+  });
+}
+
+/** Deletes locked subscriptions. Their deliveries stay. */
+export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise<void> {
+  await tx`delete from signalbox.subscription where id = any(${ids}::bigint[])`;
+  await dropBacklog(tx, ids, "deleted");
+  await notify(tx, "schedules");
+}
+
+/** Deletes by id or by name, and returns the name, or nothing if there was no such subscription. */
+export async function deleteSubscription(
+  sql: Queryable,
+  which: { id: string } | { name: string },
+): Promise<string | undefined> {
+  const selector = "id" in which ? which : { names: [validate(nameSchema, which.name, "name")] };
+  return asWriter(sql, async (tx) => {
+    const [stored] = await readStored(tx, selector);
+    if (!stored) return undefined;
+    if (stored.declared) throw declaredInConfig(stored.name);
+    await recordAllDue(tx, [stored.id]);
+    await deleteRows(tx, [stored.id]);
+    return stored.name;
+  });
+}

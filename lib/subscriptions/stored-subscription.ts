@@ -1,0 +1,154 @@
+import { createHash } from "node:crypto";
+import type { Queryable } from "../../db/connection";
+import { notify } from "../../db/notifications";
+import { createOccurrenceCache } from "../model/cron";
+import type { CatchUp } from "../model/delivery-states";
+import { destinationTarget, type Destination } from "../model/destination";
+import { SignalboxError } from "../model/errors";
+import { recordAllDue } from "./record-occurrences";
+
+/** All that can be set on a subscription. */
+export interface Settings {
+  name: string;
+  cron: string;
+  timezone: string;
+  task: string;
+  /** JSON text. */
+  params: string;
+  destination: Destination | null;
+  secret: string | null;
+  catchUp: CatchUp;
+  skipOverlap: boolean;
+  spread: number;
+  deadline: number;
+  paused: boolean;
+}
+
+export interface StoredSubscription extends Settings {
+  id: string;
+  declared: boolean;
+  problem: string | null;
+}
+
+export interface Change {
+  /** Absent for a new subscription. */
+  stored: StoredSubscription | undefined;
+  settings: Settings;
+}
+
+export function noSuchSubscription(id: string): SignalboxError {
+  return new SignalboxError("not_found", `No subscription has the id ${id}.`);
+}
+
+/** Writers take turns, so that two cannot both find a name free, or lock the same rows in another order. */
+export async function takeWritersTurn(tx: Queryable): Promise<void> {
+  await tx`select pg_advisory_xact_lock(hashtext('signalbox.subscriptions'))`;
+}
+
+type Selector = { id: string } | { names: readonly string[]; declared?: boolean };
+
+/** Reads subscriptions with their secrets. Unless it is only to look, it locks them against the scheduler. */
+export function readStored(
+  tx: Queryable,
+  which: Selector,
+  { lock = true } = {},
+): Promise<StoredSubscription[]> {
+  const where =
+    "id" in which
+      ? tx`id = ${which.id}::bigint`
+      : tx`name = any(${which.names}::text[]) and declared = ${which.declared ?? false}::boolean`;
+  return tx<StoredSubscription[]>`
+    select id, declared, problem, name, cron, timezone, task, params::text as params, destination, secret,
+           catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
+           deadline_ms::float8 as deadline, paused_at is not null as paused
+    from signalbox.subscription where ${where} ${lock ? tx`for no key update` : tx``}`;
+}
+
+/** The settings that a change alters. */
+export function changedSettings({ stored, settings }: Change): (keyof Settings)[] {
+  const keys = Object.keys(settings) as (keyof Settings)[];
+  return keys.filter((key) => JSON.stringify(settings[key]) !== JSON.stringify(stored?.[key]));
+}
+
+/** It depends on the name alone, so it is the same on every node and after an export and import. */
+function offsetWithin(spreadMs: number, name: string): number {
+  return spreadMs && createHash("sha256").update(name).digest().readUIntBE(0, 6) % spreadMs;
+}
+
+function needsNewDueTime({ stored, settings }: Change): boolean {
+  if (!stored || stored.problem !== null) return true;
+  return (
+    stored.cron !== settings.cron ||
+    stored.timezone !== settings.timezone ||
+    stored.paused !== settings.paused
+  );
+}
+
+/** Ends the deliveries of a backlog that have no job yet, leaving a record that says why. */
+export async function dropBacklog(
+  tx: Queryable,
+  ids: readonly string[],
+  why: "paused" | "deleted",
+): Promise<void> {
+  if (ids.length === 0) return;
+  await tx`
+    update signalbox.delivery
+    set state = 'missed', cause = ${`subscription-${why}`}::text, finished_at = now(),
+        error = ${`Its subscription was ${why} while it waited its turn`}::text
+    where state = 'pending' and in_turn and subscription_id = any(${ids}::bigint[]) and job_id is null`;
+}
+
+/** Stores changes to subscriptions that the transaction has locked. The rows travel as one parameter. */
+export async function writeSubscriptions(
+  tx: Queryable,
+  changes: readonly Change[],
+  { actor, declared = false }: { actor: string; declared?: boolean },
+): Promise<void> {
+  const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
+  if (real.length === 0) return;
+  const idsOf = (some: Change[]): string[] => some.flatMap(({ stored }) => stored?.id ?? []);
+  const now = await recordAllDue(tx, idsOf(real.filter(needsNewDueTime)));
+  await dropBacklog(
+    tx,
+    idsOf(real.filter(({ stored, settings }) => settings.paused && !stored?.paused)),
+    "paused",
+  );
+
+  const next = createOccurrenceCache();
+  const rows = real.map(({ stored, settings }) => {
+    const reschedule = needsNewDueTime({ stored, settings });
+    return {
+      ...settings,
+      id: stored?.id,
+      target: settings.destination && destinationTarget(settings.destination),
+      offsetMs: offsetWithin(settings.spread, settings.name),
+      reschedule,
+      nextDueAt: reschedule && !settings.paused ? next(settings, now) : null,
+    };
+  });
+  await tx`
+    with given as (
+      select * from json_to_recordset(${JSON.stringify(rows)}::text::json) g(
+        id bigint, name text, cron text, timezone text, task text, params text, destination json, target text,
+        secret text, "catchUp" text, "skipOverlap" boolean, spread integer, "offsetMs" integer, deadline bigint,
+        paused boolean, reschedule boolean, "nextDueAt" timestamptz)
+    ), updated as (
+      update signalbox.subscription s
+      set name = g.name, cron = g.cron, timezone = g.timezone, task = g.task, params = g.params::json,
+          destination = g.destination, target = g.target, secret = g.secret, catch_up = g."catchUp",
+          skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
+          paused_at = case when g.paused then coalesce(s.paused_at, now()) end,
+          paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
+          next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
+          problem = null, updated_at = now()
+      from given g where s.id = g.id
+    )
+    insert into signalbox.subscription
+      (name, declared, cron, timezone, task, params, destination, target, secret, catch_up, skip_overlap,
+       spread_ms, offset_ms, deadline_ms, paused_at, paused_by, next_due_at)
+    select name, ${declared}::boolean, cron, timezone, task, params::json, destination, target, secret, "catchUp",
+           "skipOverlap", spread, "offsetMs", deadline,
+           case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
+    from given where id is null`;
+  await notify(tx, "schedules");
+}
