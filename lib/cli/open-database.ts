@@ -25,7 +25,7 @@ function connectTo(url: string, source: string): Sql {
 }
 
 function refusal(what: string, { options }: Sql, error: unknown): SignalboxError {
-  const place = options.path ?? `${options.host[0]}:${options.port[0]}`;
+  const place = options.path || `${options.host[0]}:${options.port[0]}`;
   const cause =
     errorCode(error) === "ECONNREFUSED" ? "the connection was refused. Is it running?" : messageOf(error);
   return new SignalboxError(

@@ -1,0 +1,38 @@
+import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
+import { expect, onTestFinished, test } from "vitest";
+import { createTestDatabase } from "../lib/testing/database";
+
+/** A line for each column, index and constraint. Partitions and the migrator's table are not Drizzle's. */
+async function describeTables(sql) {
+  const rows = await sql`
+    with tables as (
+      select oid, relname from pg_class
+      where relnamespace = 'signalbox'::regnamespace and relkind in ('r', 'p')
+        and not relispartition and relname <> 'migration')
+    select concat_ws(' ', relname || '.' || attname, format_type(atttypid, atttypmod),
+             case when attnotnull then 'not null' end, nullif(attidentity::text, ''), pg_get_expr(adbin, adrelid)) as line
+    from tables join pg_attribute on attrelid = tables.oid and attnum > 0 and not attisdropped
+    left join pg_attrdef on adrelid = attrelid and adnum = attnum
+    union all
+    select replace(pg_get_indexdef(indexrelid), ' ON ONLY ', ' ON ') from tables join pg_index on indrelid = tables.oid
+    union all
+    select concat_ws(' ', relname, conname, pg_get_constraintdef(c.oid))
+    from tables join pg_constraint c on conrelid = tables.oid and contype <> 't'`;
+  return rows.map((row) => row.line).sort();
+}
+
+test("the migrations build the tables that the Drizzle schema declares", async () => {
+  const [migrated, declared] = await Promise.all([createTestDatabase(), createTestDatabase({ empty: true })]);
+  onTestFinished(async () => void (await Promise.all([migrated.drop(), declared.drop()])));
+
+  const schema = Object.assign({}, ...Object.values(import.meta.glob("./schema/*.ts", { eager: true })));
+  await declared.sql`create schema signalbox`;
+  for (const statement of await generateMigration(generateDrizzleJson({}), generateDrizzleJson(schema))) {
+    // drizzle-kit quotes a type that it does not know.
+    await declared.sql.unsafe(statement.replaceAll('"bytea"', "bytea"));
+  }
+
+  const lines = await describeTables(migrated.sql);
+  expect(lines).toContain("job.task text not null");
+  expect(lines).toEqual(await describeTables(declared.sql));
+});
