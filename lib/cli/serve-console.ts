@@ -25,6 +25,8 @@ export interface ConsoleOptions {
   token?: string;
   /** Served beside the console's own. */
   routes?: Route[];
+  /** Tells the pages that `routes` holds the drills. */
+  demo?: true;
   log?: Log;
 }
 
@@ -38,7 +40,7 @@ export interface RunningConsole extends Service {
 export async function serveConsole(options: ConsoleOptions): Promise<RunningConsole> {
   const { databaseUrl, host, log = createLog("console") } = options;
   const token = (options.token ?? process.env.SIGNALBOX_TOKEN)?.trim() || undefined;
-  const context = await openContext({ databaseUrl, token, log });
+  const context = await openContext({ databaseUrl, token, log, demo: options.demo });
   // Longer than a proxy's usual 60 s, so that it is never we who close a connection that it is about to use.
   const server = createServer({ keepAliveTimeout: 65_000 });
   let pages: Service | undefined;

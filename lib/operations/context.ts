@@ -16,6 +16,7 @@ export interface ConsoleContext extends Service {
   access: Access;
   changes: ChangeFeed;
   bulkRunner: Loop;
+  demo?: true;
 }
 
 export interface ContextOptions {
@@ -23,10 +24,16 @@ export interface ContextOptions {
   /** The value of `SIGNALBOX_TOKEN`. */
   token: string | undefined;
   log: Log;
+  demo?: true;
 }
 
 /** Uses at most six connections: four for requests and chores, the probe, and one that listens. */
-export async function openContext({ databaseUrl, token, log }: ContextOptions): Promise<ConsoleContext> {
+export async function openContext({
+  databaseUrl,
+  token,
+  log,
+  demo,
+}: ContextOptions): Promise<ConsoleContext> {
   const sql = connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 });
   const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
   const disconnect = (): Promise<unknown> =>
@@ -47,6 +54,7 @@ export async function openContext({ databaseUrl, token, log }: ContextOptions): 
     access,
     changes,
     bulkRunner,
+    demo,
     async stop(): Promise<void> {
       // Together, since closing the pools is what ends a pass that waits on a silent database.
       await Promise.all([...services.map((service) => service.stop()), disconnect()]);

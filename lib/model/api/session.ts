@@ -17,7 +17,12 @@ export const signInSchema = strictObject({
   next: z.string().nullish(),
 });
 
-export const sessionSchema = z.object({ actor: z.string(), role: z.enum(ROLES) });
+export const sessionSchema = z.object({
+  actor: z.string(),
+  role: z.enum(ROLES),
+  /** Set by GET /session in the demo, which has drills. */
+  demo: z.literal(true).optional(),
+});
 export type Session = z.infer<typeof sessionSchema>;
 
 /** `next` is always a path within the console. */

@@ -32,7 +32,10 @@ export const sessionRoutes: Route[] = [
     path: "/session",
     role: "viewer",
     reply: sessionSchema,
-    handle: async ({ context, request }) => requireRole(await context.access.identify(request), "viewer"),
+    handle: async ({ context, request }) => ({
+      ...requireRole(await context.access.identify(request), "viewer"),
+      demo: context.demo,
+    }),
   }),
   route({
     method: "DELETE",

@@ -1,0 +1,57 @@
+"use client";
+
+import { Play, TriangleAlert, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+import type { DrillView } from "@/lib/model/api/drills";
+import { api } from "../api/client";
+import { url } from "../api/url";
+import { useAction } from "../api/use-action";
+import { Badge } from "../ui/badge";
+import { Button } from "../ui/button";
+import { Link } from "../ui/link";
+
+export function DrillCard({ drill }: { drill: DrillView }): ReactNode {
+  const { name, title, status, view } = drill;
+  const start = useAction(() => api.post("/drills/:name/start", { params: { name } }), {
+    success: `The drill “${title}” has started.`,
+  });
+  const mend = useAction(() => api.post("/drills/:name/mend", { params: { name } }), { success: "Mended." });
+
+  return (
+    <li className="flex flex-col gap-1.5 border-r border-b p-3">
+      <div className="flex min-h-6.5 flex-wrap items-center gap-2">
+        <h3 className="grow font-semibold">{title}</h3>
+        {status === null ? (
+          <Button
+            size="sm"
+            icon={Play}
+            aria-label={`Start ${title}`}
+            busy={start.busy}
+            onClick={() => start.run()}
+          >
+            Start
+          </Button>
+        ) : (
+          <Badge tone="warn" icon={TriangleAlert}>
+            {status}
+          </Badge>
+        )}
+        {status !== null && drill.mend && (
+          <Button size="sm" icon={Wrench} busy={mend.busy} onClick={() => mend.run()}>
+            {drill.mend}
+          </Button>
+        )}
+      </div>
+      <p>{drill.summary}</p>
+      <p className="text-xs text-muted">
+        <span className="font-medium text-ink">
+          Watch <Link href={url(view.path)}>{view.label}</Link>.
+        </span>{" "}
+        {drill.watch}
+      </p>
+      <p className="text-xs text-muted">
+        <span className="font-medium text-ink">Cure.</span> {drill.cure}
+      </p>
+    </li>
+  );
+}
