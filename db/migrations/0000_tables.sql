@@ -231,7 +231,7 @@ CREATE TABLE "signalbox"."queue_sample" (
 	"mean_age_ms" double precision NOT NULL,
 	"oldest_age_ms" double precision NOT NULL,
 	"running" integer NOT NULL,
-	CONSTRAINT "queue_sample_queue_at_pk" PRIMARY KEY("queue","at")
+	CONSTRAINT "queue_sample_at_queue_pk" PRIMARY KEY("at","queue")
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."delivery" (
@@ -301,9 +301,11 @@ CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> s
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint
 CREATE INDEX "job_history_task" ON "signalbox"."job_history" USING btree ("task","finished_at");--> statement-breakpoint
+CREATE INDEX "job_history_unsuccessful" ON "signalbox"."job_history" USING btree ("state","finished_at","id") WHERE state <> 'completed';--> statement-breakpoint
 CREATE INDEX "job_history_rule" ON "signalbox"."job_history" USING btree ("rule","finished_at") WHERE rule is not null;--> statement-breakpoint
 CREATE INDEX "job_ready" ON "signalbox"."job" USING btree ("queue","task","priority","run_at","id") WHERE state = 'ready';--> statement-breakpoint
 CREATE INDEX "job_scheduled" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'scheduled' and not held;--> statement-breakpoint
+CREATE INDEX "job_parked" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'parked';--> statement-breakpoint
 CREATE INDEX "job_claimed" ON "signalbox"."job" USING btree ("node_id") WHERE node_id is not null;--> statement-breakpoint
 CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE stop is not null;--> statement-breakpoint
 CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint

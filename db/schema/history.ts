@@ -54,6 +54,9 @@ export const jobHistory = signalbox.table(
     index("job_history_id").on(t.id),
     index("job_history_finished").on(t.finishedAt, t.id),
     index("job_history_task").on(t.task, t.finishedAt),
+    index("job_history_unsuccessful")
+      .on(t.state, t.finishedAt, t.id)
+      .where(sql`state <> 'completed'`),
     index("job_history_rule")
       .on(t.rule, t.finishedAt)
       .where(sql`rule is not null`),

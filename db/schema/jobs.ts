@@ -64,6 +64,9 @@ export const job = signalbox.table(
     index("job_scheduled")
       .on(t.runAt)
       .where(sql`state = 'scheduled' and not held`),
+    index("job_parked")
+      .on(t.runAt)
+      .where(sql`state = 'parked'`),
     index("job_claimed")
       .on(t.nodeId)
       .where(sql`node_id is not null`),

@@ -16,5 +16,5 @@ export const queueSample = signalbox.table(
     oldestAgeMs: doublePrecision("oldest_age_ms").notNull(),
     running: integer("running").notNull(),
   },
-  (t) => [primaryKey({ columns: [t.queue, t.at] })],
+  (t) => [primaryKey({ columns: [t.at, t.queue] })],
 );

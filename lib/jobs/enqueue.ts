@@ -6,10 +6,14 @@ import type { CallerTransaction } from "../model/task";
 import { validate } from "../model/validate";
 import { queryThrough } from "./caller-transaction";
 
-/** Checks the requests and stores all or none, on a pool or in a transaction. Returns their ids in order. */
+/**
+ * Checks the requests and stores all or none, on a pool or in a transaction. Returns their ids in order.
+ * `sentPayloads` are the payloads' own texts, each on one line, where the requests arrived as JSON.
+ */
 export async function enqueueJobs(
   sql: CallerTransaction,
   requests: readonly JobRequest[],
+  sentPayloads: readonly (string | undefined)[] = [],
 ): Promise<string[]> {
   if (requests.length === 0) return [];
   if (requests.length > LIMITS.batchJobs) {
@@ -22,7 +26,8 @@ export async function enqueueJobs(
   const options = requests.map((request, index) => {
     const place = requests.length > 1 ? `jobs[${index}]` : undefined;
     const { payload = {}, ...rest } = validate(jobRequestSchema, request, place);
-    payloads.push(toJsonText(payload, place ? `${place}.payload` : "payload", true));
+    const text = toJsonText(payload, place ? `${place}.payload` : "payload", true);
+    payloads.push(sentPayloads[index] ?? text);
     return rest;
   });
   const [row] = await queryThrough(sql, "select signalbox.add_jobs($1::text, $2::text) as ids", [

@@ -1,4 +1,5 @@
 import { connect, type Sql } from "../../db/connection";
+import { startQueueSampler } from "../jobs/queue-samples";
 import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
@@ -45,7 +46,7 @@ export async function openContext({
   });
   const changes = createChangeFeed({ databaseUrl, sql: probe, log });
   const bulkRunner = startBulkRunner(sql, log);
-  const services = [changes, bulkRunner, startChores(sql, log)];
+  const services = [changes, bulkRunner, startChores(sql, log), startQueueSampler(sql, log)];
 
   return {
     sql,

@@ -1,5 +1,5 @@
-import type { z } from "zod";
-import type { Page } from "../model/api/common";
+import { z } from "zod";
+import type { Page, PageQuery } from "../model/api/common";
 import { SignalboxError } from "../model/errors";
 
 // A cursor is the sort key of the last row of a page, so a page costs the same however deep it is.
@@ -29,4 +29,21 @@ export function toPage<Row, Item>(
     items: rows.slice(0, limit).map(toItem),
     nextCursor: last === undefined ? null : encodeCursor(keyOf(last)),
   };
+}
+
+/** A page of a short list that has been read whole, such as the queues, in order of name. */
+export function pageByName<Item extends { name: string }>(
+  items: readonly Item[],
+  { limit, cursor }: PageQuery,
+): Page<Item> {
+  const after = decodeCursor(z.string(), cursor);
+  const rest = items
+    .filter(({ name }) => after === undefined || name > after)
+    .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
+  return toPage(
+    rest,
+    limit,
+    (item) => item.name,
+    (item) => item,
+  );
 }

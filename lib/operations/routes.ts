@@ -1,13 +1,25 @@
 import { sessionRoutes } from "./access/routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
+import { jobActionRoutes } from "./jobs/action-routes";
+import { jobReadRoutes } from "./jobs/read-routes";
+import { nodeRoutes } from "./nodes/routes";
+import { overviewRoutes } from "./overview/routes";
+import { queueRoutes } from "./queues/routes";
 import type { Route } from "./route";
 import { ruleRoutes } from "./rules/routes";
 import { streamRoutes } from "./stream/routes";
+import { transactionRoutes } from "./transactions/routes";
 
 /** Every route under `/api/v1`. */
 export const routes: Route[] = [
   ...sessionRoutes,
+  ...overviewRoutes,
+  ...jobReadRoutes,
+  ...jobActionRoutes,
+  ...transactionRoutes,
+  ...nodeRoutes,
+  ...queueRoutes,
   ...auditRoutes,
   ...bulkRoutes,
   ...streamRoutes,

@@ -68,5 +68,11 @@ export const pageShape = {
 export const pageQuerySchema = strictObject(pageShape);
 export type PageQuery = z.output<typeof pageQuerySchema>;
 
+/** For the lists of nodes, pools, queues and tasks, which are short and wanted whole. */
+export const shortListQuerySchema = strictObject({
+  ...pageShape,
+  limit: numberParam(1, MAX_PAGE_SIZE).default(MAX_PAGE_SIZE),
+});
+
 export const idParamsSchema = z.object({ id: idSchema });
 export const nameParamsSchema = z.object({ name: nameSchema });

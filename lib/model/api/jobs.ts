@@ -1,6 +1,9 @@
 import { z } from "zod";
 import type { Progress } from "../evidence";
-import { JOB_STATES, WAIT_REASONS } from "../states";
+import type { WaitingFor } from "../job";
+import { jobRequestSchema } from "../job-request";
+import { LIMITS } from "../limits";
+import { JOB_STATES } from "../states";
 import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../validate";
 import { booleanParam, countSchema, listParam, oneOf, pageShape, searchParam, timeSchema } from "./common";
 
@@ -72,7 +75,7 @@ export const jobSummarySchema = z.object({
   payloadPreview: z.string(),
   /** With the message cut to 200 characters. */
   error: z.object({ name: z.string(), message: z.string() }).nullable(),
-  waitingFor: z.object({ reason: z.enum(WAIT_REASONS), message: z.string() }).nullable(),
+  waitingFor: z.custom<WaitingFor>().nullable(),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
 
@@ -104,6 +107,15 @@ export type FailureGroups = z.infer<typeof failureGroupsSchema>;
 /** The reply to POST /jobs, and to POST /jobs/:id/rerun, where it is the job to follow. */
 export const jobIdSchema = z.object({ id: z.string() });
 export type JobId = z.infer<typeof jobIdSchema>;
+
+/** POST /jobs/batch. POST /jobs takes one such job. */
+export const jobBatchSchema = strictObject({
+  // The length is checked first, so that an oversized batch is refused before its jobs are read.
+  jobs: z
+    .array(z.unknown(), { error: "expected an array of jobs" })
+    .max(LIMITS.batchJobs, `holds more than the limit of ${LIMITS.batchJobs} jobs in a batch`)
+    .pipe(z.array(jobRequestSchema)),
+});
 
 export const jobIdsSchema = z.object({ ids: z.array(z.string()) });
 

@@ -1,5 +1,6 @@
 import type { Sql } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
+import { listen } from "../../../db/notifications";
 import { HEARTBEAT_MS, RESOURCES, type StreamEvents } from "../../model/api/stream";
 import type { Log } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
@@ -68,7 +69,7 @@ interface Poller extends Service {
   status(): StreamEvents["status"] | undefined;
 }
 
-function startPoller({ sql, log }: FeedOptions, broadcast: Subscriber["send"]): Poller {
+function startPoller({ databaseUrl, sql, log }: FeedOptions, broadcast: Subscriber["send"]): Poller {
   let database: "up" | "down" | undefined;
   let since: string | null = null;
   let clockOffsetMs = 0;
@@ -109,12 +110,20 @@ function startPoller({ sql, log }: FeedOptions, broadcast: Subscriber["send"]): 
   }
 
   const loop = startLoop({ name: "watch the database for changes", intervalMs: BUSY_POLL_MS, log, pass });
+  const listener = listen(
+    databaseUrl,
+    (topic) => {
+      // The pulse sees new jobs and commands for itself. The next pass is soon enough for the rest.
+      if (topic === "changes" || topic === "settings" || topic === "schedules") refreshAllAt = 0;
+    },
+    log,
+  );
   const heartbeat = setInterval(announce, HEARTBEAT_MS);
   return {
     status,
-    stop(): Promise<void> {
+    async stop(): Promise<void> {
       clearInterval(heartbeat);
-      return loop.stop();
+      await Promise.all([loop.stop(), listener.stop()]);
     },
   };
 }

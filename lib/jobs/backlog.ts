@@ -1,0 +1,81 @@
+import type { Queryable } from "../../db/connection";
+
+/** How many ready jobs one reading counts, over all lanes. */
+const COUNT_BUDGET = 200_000;
+const SHORT_LANE = 1000;
+
+/** Jobs of one queue and task that are due and unfinished: ready, or held by one node. */
+export interface BacklogPart {
+  queue: string;
+  task: string;
+  state: "ready" | "prefetched" | "running";
+  nodeId: string | null;
+  count: number;
+  /** There are more, and the figures are those of the jobs that will be claimed first. */
+  capped: boolean;
+  meanAgeMs: number;
+  oldestAgeMs: number;
+}
+
+export interface BacklogSummary {
+  ready: number;
+  prefetched: number;
+  running: number;
+  /** Ready and prefetched. The ages are theirs. */
+  waiting: number;
+  capped: boolean;
+  meanAgeMs: number;
+  oldestAgeMs: number;
+}
+
+/**
+ * One statement, so that a job that is being claimed counts once. Lanes are found by skipping through the index,
+ * and the long ones share the budget.
+ */
+export function readBacklog(sql: Queryable): Promise<BacklogPart[]> {
+  return sql<BacklogPart[]>`
+    with recursive lane as (
+      (select queue, task from signalbox.job where state = 'ready' order by queue, task limit 1)
+      union all
+      select following.* from lane, lateral (
+        select queue, task from signalbox.job
+        where state = 'ready' and (queue, task) > (lane.queue, lane.task) order by queue, task limit 1) following
+    ), budget as materialized (
+      select ${SHORT_LANE}::int + ${COUNT_BUDGET}::int / greatest(count(*), 1) as cap from lane
+      where (select id from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
+             order by priority, run_at, id offset ${SHORT_LANE}::int limit 1) is not null
+    ), part as (
+      select queue, task, 'ready' as state, null::int8 as node_id, count, count = cap as capped, mean, oldest
+      from lane, budget, lateral (
+        select count(*), avg(date_part('epoch', run_at)) as mean, min(run_at) as oldest
+        from (select run_at from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
+              order by priority, run_at, id limit cap) counted) totals
+      union all
+      select queue, task, state, node_id, count(*), false, avg(date_part('epoch', run_at)), min(run_at)
+      from signalbox.job where node_id is not null group by queue, task, state, node_id
+    )
+    select queue, task, state, node_id as "nodeId", count::int, capped,
+           greatest(date_part('epoch', now()) - mean, 0) * 1000 as "meanAgeMs",
+           greatest(date_part('epoch', now()) - date_part('epoch', oldest), 0) * 1000 as "oldestAgeMs"
+    from part`;
+}
+
+export function summarise(parts: readonly BacklogPart[]): BacklogSummary {
+  const counts = { ready: 0, prefetched: 0, running: 0 };
+  let totalAgeMs = 0;
+  let oldestAgeMs = 0;
+  for (const part of parts) {
+    counts[part.state] += part.count;
+    if (part.state === "running") continue;
+    totalAgeMs += part.meanAgeMs * part.count;
+    oldestAgeMs = Math.max(oldestAgeMs, part.oldestAgeMs);
+  }
+  const waiting = counts.ready + counts.prefetched;
+  return {
+    ...counts,
+    waiting,
+    capped: parts.some((part) => part.capped),
+    meanAgeMs: waiting && Math.round(totalAgeMs / waiting),
+    oldestAgeMs: Math.round(oldestAgeMs),
+  };
+}

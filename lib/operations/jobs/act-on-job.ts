@@ -1,0 +1,64 @@
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { awaitStop } from "../../jobs/await-stop";
+import { readState } from "../../jobs/job-state";
+import { stopJobs, type StopAction } from "../../jobs/stop-jobs";
+import type { JobId, JobStateReply } from "../../model/api/jobs";
+import { SignalboxError } from "../../model/errors";
+import type { Audit } from "../route";
+import { rerunOne } from "./rerun";
+
+export interface JobCall {
+  sql: Sql;
+  params: { id: string };
+  actor: string;
+  audit: Audit;
+}
+
+/** Replies when the job has ended, or with a 202 if its node is slow to answer: the request stands. */
+export async function stopJob(call: JobCall, action: StopAction): Promise<JobStateReply | Response> {
+  const { sql, params, actor, audit } = call;
+  const { id } = params;
+  const stops = await transaction(sql, async (tx) => {
+    const fitted = await stopJobs(tx, [id], action, actor);
+    if (fitted.ended.length + fitted.requested.length > 0)
+      await audit(tx, { detail: await describe(tx, id) });
+    return fitted;
+  });
+  const state = await awaitStop(sql, id, action, stops);
+  if (state !== "pending") return { id, state };
+  return Response.json({ id, state: await readState(sql, id) }, { status: 202 });
+}
+
+export function rerunJob({ sql, params: { id }, audit }: JobCall): Promise<JobId> {
+  return transaction(sql, async (tx) => {
+    const rerun = await rerunOne(tx, id);
+    if (rerun.created) await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id } });
+    else audit.skip();
+    return { id: rerun.id };
+  });
+}
+
+/** Applies a change that fits only a job which no node holds yet. */
+export function changeWaitingJob(
+  { sql, params: { id }, audit }: JobCall,
+  change: (tx: Queryable, ids: string[]) => Promise<string[]>,
+  detail: Record<string, unknown> = {},
+): Promise<JobStateReply> {
+  return transaction(sql, async (tx) => {
+    const changed = await change(tx, [id]);
+    const state = await readState(tx, id);
+    if (changed.length === 0) {
+      throw new SignalboxError("conflict", `Job ${id} is ${state}: this fits only a scheduled or ready job.`);
+    }
+    await audit(tx, { detail: { ...(await describe(tx, id)), ...detail } });
+    return { id, state };
+  });
+}
+
+/** The audit log outlives the job, so it says what the job was. */
+async function describe(sql: Queryable, id: string): Promise<{ name?: string }> {
+  const [row] = await sql<{ name: string }[]>`
+    select coalesce(name, first_task, task) as name from signalbox.job where id = ${id}::int8
+    union all select coalesce(name, task) from signalbox.job_history where id = ${id}::int8 limit 1`;
+  return { ...row };
+}

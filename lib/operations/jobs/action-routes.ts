@@ -1,0 +1,90 @@
+import { runNow, setPriority } from "../../jobs/reschedule";
+import { idParamsSchema } from "../../model/api/common";
+import {
+  jobBatchSchema,
+  jobIdSchema,
+  jobIdsSchema,
+  jobPatchSchema,
+  jobStateSchema,
+} from "../../model/api/jobs";
+import { jobRequestSchema } from "../../model/job-request";
+import { route, type Route } from "../route";
+import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
+import { enqueueKnown } from "./enqueue-known";
+import { sentPayload, sentPayloads } from "./sent-payloads";
+
+export const jobActionRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/jobs",
+    role: "operator",
+    audit: "job.enqueue",
+    body: jobRequestSchema,
+    reply: jobIdSchema,
+    status: 201,
+    async handle({ sql, body, bytes, audit }) {
+      const [id = ""] = await enqueueKnown(sql, audit, {
+        requests: [body],
+        payloads: [sentPayload(bytes.toString())],
+        fieldName: (_index, field) => field,
+      });
+      return { id };
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/batch",
+    role: "operator",
+    audit: "job.enqueue",
+    body: jobBatchSchema,
+    reply: jobIdsSchema,
+    status: 201,
+    handle: async ({ sql, body, bytes, audit }) => ({
+      ids: await enqueueKnown(sql, audit, {
+        requests: body.jobs,
+        payloads: sentPayloads(bytes.toString()),
+        fieldName: (index, field) => `jobs[${index}].${field}`,
+      }),
+    }),
+  }),
+  ...(["kill", "cancel"] as const).map((action) =>
+    route({
+      method: "POST",
+      path: `/jobs/:id/${action}`,
+      role: "operator",
+      audit: `job.${action}`,
+      params: idParamsSchema,
+      reply: jobStateSchema,
+      handle: (call) => stopJob(call, action),
+    }),
+  ),
+  route({
+    method: "POST",
+    path: "/jobs/:id/rerun",
+    role: "operator",
+    audit: "job.rerun",
+    params: idParamsSchema,
+    reply: jobIdSchema,
+    handle: rerunJob,
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/run-now",
+    role: "operator",
+    audit: "job.run-now",
+    params: idParamsSchema,
+    reply: jobStateSchema,
+    handle: (call) => changeWaitingJob(call, runNow),
+  }),
+  route({
+    method: "PATCH",
+    path: "/jobs/:id",
+    role: "operator",
+    audit: "job.set-priority",
+    params: idParamsSchema,
+    body: jobPatchSchema,
+    reply: jobStateSchema,
+    handle: (call) =>
+      changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, call.body.priority), call.body),
+  }),
+];

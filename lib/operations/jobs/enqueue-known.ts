@@ -1,0 +1,41 @@
+import { transaction, type Sql } from "../../../db/connection";
+import { readEntries } from "../../config/catalogue";
+import { enqueueJobs } from "../../jobs/enqueue";
+import { SignalboxError } from "../../model/errors";
+import type { JobRequest } from "../../model/job-request";
+import { SEND_TASK } from "../../model/config";
+import { describeUnknown } from "../find-named";
+import type { Audit } from "../route";
+
+export interface Enqueue {
+  requests: JobRequest[];
+  payloads: (string | undefined)[];
+  /** The name of a request's field, for an error. */
+  fieldName(index: number, field: string): string;
+}
+
+/** Unlike the library, HTTP refuses a task or a queue that no config has ever declared: it is surely a typo. */
+export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Promise<string[]> {
+  const { requests, payloads, fieldName } = enqueue;
+  const entries = await readEntries(sql);
+  for (const kind of ["task", "queue"] as const) {
+    const known = new Set(entries.filter((entry) => entry.kind === kind).map((entry) => entry.name));
+    if (kind === "task") known.delete(SEND_TASK);
+    requests.forEach(({ [kind]: name }, index) => {
+      if (name === undefined || known.has(name)) return;
+      throw new SignalboxError("invalid", `${fieldName(index, kind)}: ${describeUnknown(kind, name, known)}`);
+    });
+  }
+
+  return transaction(sql, async (tx) => {
+    const ids = await enqueueJobs(tx, requests, payloads);
+    const tasks = [...new Set(requests.map((request) => request.task))];
+    await audit(
+      tx,
+      ids.length === 1
+        ? { target: ids[0], detail: { task: tasks[0] } }
+        : { detail: { jobs: ids.length, tasks: tasks.slice(0, 20), firstId: ids[0] } },
+    );
+    return ids;
+  });
+}

@@ -1,0 +1,110 @@
+import type postgres from "postgres";
+import type { Queryable } from "../../../db/connection";
+import type { JobFilter } from "../../model/api/jobs";
+import { JOB_STATES, type JobState } from "../../model/states";
+import { idSchema } from "../../model/validate";
+import { allOf } from "../fragments";
+
+// A filter has two halves. The sources apply what an index can answer, and give live and finished jobs the same
+// columns. `scanCondition` is the rest, which takes reading every row: its callers bound how many.
+
+type Fragment = postgres.Fragment;
+
+/** How much of an error's message is shown in lists, and tells failure groups apart. */
+export const ERROR_PREVIEW = 200;
+
+export function statesOf(filter: JobFilter, among: readonly JobState[] = JOB_STATES): JobState[] {
+  return among.filter((state) => filter.state?.includes(state) ?? true);
+}
+
+/** Written out, and as the partial indexes have them, so that the planner can use those. */
+function stateCondition(sql: Queryable, state: JobState): Fragment {
+  return {
+    scheduled: sql`state = 'scheduled' and (not held or held and rule is not null)`,
+    ready: sql`state = 'ready'`,
+    prefetched: sql`state = 'prefetched' and node_id is not null`,
+    running: sql`state = 'running' and node_id is not null`,
+    parked: sql`state = 'parked'`,
+    completed: sql`state = 'completed' and retention <> 'failed'`,
+    failed: sql`state = 'failed'`,
+    killed: sql`state = 'killed'`,
+    cancelled: sql`state = 'cancelled'`,
+  }[state];
+}
+
+/** An unawaited query for the unfinished jobs in one state, or in any. `extra` is a condition on the table. */
+export function liveSource(sql: Queryable, filter: JobFilter, state?: JobState, extra?: Fragment): Fragment {
+  const { task, queue, rule, from, to, ids } = filter;
+  return sql`
+    select id, state, coalesce(first_task, task) as task, task as step, name, queue, priority, attempts, failures,
+      created_at, run_at, started_at, null::timestamptz as finished_at, node_id,
+      case when node_id is not null then (select name from signalbox.node n where n.id = node_id) end as node,
+      worker, backend, rule, depth, delivery_id, parent_id, key, behind, held, rerun_of, null::int8 as rerun_id,
+      stop, stop_by, progress, payload, null::json as error
+    from signalbox.job
+    where ${allOf(sql, [
+      state && stateCondition(sql, state),
+      task && sql`task = ${task} or first_task = ${task}`,
+      queue && sql`queue = ${queue}`,
+      rule && sql`rule = ${rule}`,
+      from && sql`created_at >= ${from}::timestamptz`,
+      to && sql`created_at < ${to}::timestamptz`,
+      ids && sql`id = any (${ids}::int8[])`,
+      extra,
+    ])}`;
+}
+
+export function finishedSource(
+  sql: Queryable,
+  filter: JobFilter,
+  state?: JobState,
+  extra?: Fragment,
+): Fragment {
+  const { task, rule, from, to, ids } = filter;
+  return sql`
+    select id, state, task, task as step, name, queue, priority, attempts, 0 as failures,
+      created_at, run_at, started_at, finished_at, null::int8 as node_id, node,
+      worker, null::text as backend, rule, depth, delivery_id, parent_id, key, null::int8 as behind, false as held,
+      rerun_of, rerun_id, null::text as stop, stop_by, progress, payload, error
+    from signalbox.job_history
+    where ${allOf(sql, [
+      state && stateCondition(sql, state),
+      task && sql`task = ${task}`,
+      rule && sql`rule = ${rule}`,
+      from && sql`finished_at >= ${from}::timestamptz`,
+      to && sql`finished_at < ${to}::timestamptz`,
+      ids && sql`id = any (${ids}::int8[])`,
+      extra,
+    ])}`;
+}
+
+/** The id that `q` could be. */
+export function searchedId({ q }: JobFilter): string | undefined {
+  return idSchema.safeParse(q?.trim().replace(/^#/, "")).data;
+}
+
+function searchCondition(sql: Queryable, filter: JobFilter, q: string): Fragment {
+  const id = searchedId(filter);
+  // A payload is searched as text, since no JSON function can take apart a value that holds \u0000. Its quotes and
+  // line breaks are escaped there, so the words are also looked for as JSON would write them.
+  const escaped = JSON.stringify(q).slice(1, -1);
+  return sql`
+    ${id ? sql`id = ${id}::int8 or` : sql``}
+    strpos(lower(concat_ws(' ', name, task, key, error ->> 'name', error ->> 'message', payload)), lower(${q})) > 0
+    ${escaped === q ? sql`` : sql`or strpos(lower(payload::text), lower(${escaped})) > 0`}`;
+}
+
+/** A condition on a source's columns, or nothing if the sources apply the whole filter. */
+export function scanCondition(sql: Queryable, filter: JobFilter): Fragment | undefined {
+  const { queue, node, parent, error, rerun, q } = filter;
+  const conditions = [
+    queue && sql`queue = ${queue}`,
+    node && sql`node = ${node}`,
+    parent && sql`parent_id = ${parent}::int8`,
+    rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
+    error !== undefined &&
+      sql`left(error ->> 'message', ${ERROR_PREVIEW}::int) = left(${error}, ${ERROR_PREVIEW}::int)`,
+    q && searchCondition(sql, filter, q),
+  ];
+  return conditions.some(Boolean) ? allOf(sql, conditions) : undefined;
+}

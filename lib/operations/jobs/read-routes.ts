@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { requestStack } from "../../jobs/request-stack";
+import { idParamsSchema, pageOf } from "../../model/api/common";
+import {
+  failureGroupsSchema,
+  jobCountsSchema,
+  jobFilterSchema,
+  jobListQuerySchema,
+  jobSummarySchema,
+} from "../../model/api/jobs";
+import type { Stack } from "../../model/evidence";
+import type { Job } from "../../model/job";
+import { route, type Route } from "../route";
+import { countJobs } from "./count-jobs";
+import { getJobJson } from "./get-job";
+import { groupFailures } from "./group-failures";
+import { listJobs } from "./list-jobs";
+
+export const jobReadRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/jobs",
+    role: "viewer",
+    query: jobListQuerySchema,
+    reply: pageOf(jobSummarySchema),
+    handle: ({ sql, query }) => listJobs(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/counts",
+    role: "viewer",
+    query: jobFilterSchema,
+    reply: jobCountsSchema,
+    handle: ({ sql, query }) => countJobs(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/failures",
+    role: "viewer",
+    query: jobFilterSchema,
+    reply: failureGroupsSchema,
+    handle: ({ sql, query }) => groupFailures(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: z.custom<Job>(),
+    handle: async ({ sql, params }) =>
+      new Response(await getJobJson(sql, params.id), { headers: { "content-type": "application/json" } }),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/stack",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: z.custom<Stack>(),
+    handle: ({ sql, params }) => requestStack(sql, params.id),
+  }),
+];

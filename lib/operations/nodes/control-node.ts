@@ -1,0 +1,53 @@
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { clearOverride, setOverride } from "../../config/overrides";
+import type { NodeView } from "../../model/api/nodes";
+import { SignalboxError } from "../../model/errors";
+import type { NodeState } from "../../model/states";
+import { poll } from "../../runtime/poll";
+import { findNamed } from "../find-named";
+import type { Audit } from "../route";
+import { getNodes, readNodes } from "./read-nodes";
+
+export const NODE_ACTIONS = ["pause", "resume", "drain", "restart"] as const;
+type NodeAction = (typeof NODE_ACTIONS)[number];
+
+const OBEY_MS = 2000;
+const OBEYED: Partial<Record<NodeAction, NodeState[]>> = {
+  pause: ["paused"],
+  resume: ["running"],
+  drain: ["draining", "drained"],
+};
+
+function store(sql: Queryable, name: string, action: NodeAction, actor: string): Promise<void> {
+  if (action === "restart") {
+    return setOverride(sql, { kind: "node", name, setting: "restartAt" }, new Date().toISOString(), actor);
+  }
+  const key = { kind: "node", name, setting: "runState" } as const;
+  if (action === "resume") return clearOverride(sql, key);
+  return setOverride(sql, key, action === "pause" ? "paused" : "draining", actor);
+}
+
+/** Stores the order, and gives the node a moment to obey, so that the reply shows its new state. */
+export async function controlNode(
+  { sql, params, actor, audit }: { sql: Sql; params: { name: string }; actor: string; audit: Audit },
+  action: NodeAction,
+): Promise<NodeView> {
+  const { name } = params;
+  const { state } = findNamed("node", name, await readNodes(sql));
+  // A lost node can still be resumed, so that it does not come back paused.
+  if (state === "lost" && action !== "resume") {
+    throw new SignalboxError("conflict", `Node ${name} is lost, so it cannot ${action}. Start it again.`);
+  }
+  await transaction(sql, async (tx) => {
+    await store(tx, name, action, actor);
+    await audit(tx, { detail: { was: state } });
+  });
+
+  const obeyed = OBEYED[action];
+  if (obeyed && state !== "lost") {
+    await poll(OBEY_MS, async () =>
+      (await readNodes(sql)).find((node) => node.name === name && obeyed.includes(node.state)),
+    );
+  }
+  return findNamed("node", name, await getNodes(sql));
+}

@@ -1,0 +1,47 @@
+import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
+import { nodeSchema, poolPatchSchema, poolSchema } from "../../model/api/nodes";
+import { pageByName } from "../paging";
+import { route, type Route } from "../route";
+import { controlNode, NODE_ACTIONS } from "./control-node";
+import { getPools, resizePool } from "./pools";
+import { getNodes } from "./read-nodes";
+
+export const nodeRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/nodes",
+    role: "viewer",
+    query: shortListQuerySchema,
+    reply: pageOf(nodeSchema),
+    handle: async ({ sql, query }) => pageByName(await getNodes(sql), query),
+  }),
+  ...NODE_ACTIONS.map((action) =>
+    route({
+      method: "POST",
+      path: `/nodes/:name/${action}`,
+      role: "operator",
+      audit: `node.${action}`,
+      params: nameParamsSchema,
+      reply: nodeSchema,
+      handle: (call) => controlNode(call, action),
+    }),
+  ),
+  route({
+    method: "GET",
+    path: "/pools",
+    role: "viewer",
+    query: shortListQuerySchema,
+    reply: pageOf(poolSchema),
+    handle: async ({ sql, query }) => pageByName(await getPools(sql), query),
+  }),
+  route({
+    method: "PATCH",
+    path: "/pools/:name",
+    role: "operator",
+    audit: "pool.resize",
+    params: nameParamsSchema,
+    body: poolPatchSchema,
+    reply: poolSchema,
+    handle: resizePool,
+  }),
+];

@@ -1,0 +1,23 @@
+import type { Queryable } from "../../../db/connection";
+import { readCatalogue } from "../../config/catalogue";
+import type { TaskView } from "../../model/api/tasks";
+import { SEND_TASK } from "../../model/config";
+import { findChange } from "../find-change";
+import { readNodes } from "../nodes/read-nodes";
+
+/** Every task of the user's that a config has ever declared. */
+export async function getTasks(sql: Queryable): Promise<TaskView[]> {
+  const [{ tasks, overrides }, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
+  return [...tasks.values()]
+    .filter(({ name }) => name !== SEND_TASK)
+    .map(({ name, queue, priority, retries, timeout, paused }) => ({
+      name,
+      queue,
+      priority,
+      retries,
+      timeoutMs: timeout,
+      paused,
+      pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
+      nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name)).length,
+    }));
+}

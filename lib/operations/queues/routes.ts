@@ -1,0 +1,47 @@
+import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
+import { queuePatchSchema, queueSchema } from "../../model/api/queues";
+import { taskPatchSchema, taskSchema } from "../../model/api/tasks";
+import { pageByName } from "../paging";
+import { route, type Route } from "../route";
+import { getQueues } from "./get-queues";
+import { getTasks } from "./get-tasks";
+import { patchQueue, patchTask } from "./patch";
+
+export const queueRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/queues",
+    role: "viewer",
+    query: shortListQuerySchema,
+    reply: pageOf(queueSchema),
+    handle: async ({ sql, query }) => pageByName(await getQueues(sql), query),
+  }),
+  route({
+    method: "PATCH",
+    path: "/queues/:name",
+    role: "operator",
+    audit: "queue.change",
+    params: nameParamsSchema,
+    body: queuePatchSchema,
+    reply: queueSchema,
+    handle: patchQueue,
+  }),
+  route({
+    method: "GET",
+    path: "/tasks",
+    role: "viewer",
+    query: shortListQuerySchema,
+    reply: pageOf(taskSchema),
+    handle: async ({ sql, query }) => pageByName(await getTasks(sql), query),
+  }),
+  route({
+    method: "PATCH",
+    path: "/tasks/:name",
+    role: "operator",
+    audit: "task.change",
+    params: nameParamsSchema,
+    body: taskPatchSchema,
+    reply: taskSchema,
+    handle: patchTask,
+  }),
+];

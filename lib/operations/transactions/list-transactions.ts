@@ -1,0 +1,34 @@
+import type { Queryable } from "../../../db/connection";
+import { applicationName } from "../../jobs/backends";
+import { readWaitContext } from "../../jobs/waiting";
+import type { Page } from "../../model/api/common";
+import type { Transaction, TransactionQuery } from "../../model/api/transactions";
+import { toSummary, type JobRow } from "../jobs/job-row";
+import { findJobs } from "../jobs/list-jobs";
+import { readCurrentSql } from "./current-sql";
+
+function applicationOf({ engine, rule }: JobRow): string {
+  return engine.backend === null ? "" : applicationName(engine.backend, rule, engine.depth);
+}
+
+export async function listTransactions(sql: Queryable, query: TransactionQuery): Promise<Page<Transaction>> {
+  const { items, nextCursor } = await findJobs(sql, { ...query, state: ["running"], order: "longest" });
+  const [context, currentSql] = await Promise.all([
+    readWaitContext(sql),
+    readCurrentSql(sql, items.map(applicationOf).filter(Boolean)),
+  ]);
+  return {
+    items: items.map((row) => {
+      const startedAt = row.startedAt ?? context.now;
+      const durationMs = Math.max(0, context.now.getTime() - startedAt.getTime());
+      return {
+        ...toSummary(row, context),
+        startedAt: startedAt.toISOString(),
+        durationMs,
+        stuck: durationMs > context.settings.engine.stuckAfter,
+        sql: currentSql.get(applicationOf(row)) ?? null,
+      };
+    }),
+    nextCursor,
+  };
+}
