@@ -1,6 +1,7 @@
 import type { ErrorReply } from "@/lib/model/api/common";
 import { SIGN_IN_PATH } from "@/lib/model/api/session";
 import { API_PREFIX, type UrlParts } from "@/lib/model/api/url";
+import { parseJson } from "./parse-json";
 import { url } from "./url";
 
 /** The API's own refusal, or with the code `unreachable`, no answer from the API at all. */
@@ -43,7 +44,7 @@ async function request<T>(
       signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
     });
     const replyText = await response.text();
-    reply = replyText ? JSON.parse(replyText) : undefined;
+    reply = replyText ? parseJson(replyText) : undefined;
   } catch {
     const doubt = method === "GET" ? "" : " The action may or may not have been carried out.";
     throw new ApiError("unreachable", `The console's server did not answer.${doubt}`);

@@ -27,7 +27,8 @@ export function keepFresh(client: QueryClient): () => void {
     for (const query of dirty) {
       const { fetchStatus, dataUpdatedAt, errorUpdatedAt } = query.state;
       const restedMs = Math.abs(Date.now() - Math.max(dataUpdatedAt, errorUpdatedAt));
-      if (fetchStatus !== "idle" || restedMs < Number(query.meta?.everyMs)) continue;
+      const resting = query.observers.every(({ options }) => restedMs < Number(options.meta?.everyMs));
+      if (query.isActive() && (fetchStatus !== "idle" || resting)) continue;
       dirty.delete(query);
       void client.refetchQueries({ queryKey: query.queryKey, exact: true, type: "active" });
     }

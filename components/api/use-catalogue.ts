@@ -4,11 +4,11 @@ import type { TaskView } from "@/lib/model/api/tasks";
 import { useLive } from "./use-live";
 
 export function useTasks(): UseQueryResult<Page<TaskView>> {
-  return useLive("/tasks", { everyMs: 1000 });
+  return useLive("/tasks", { query: { limit: 1000 }, everyMs: 1000 });
 }
 
 /** The names in a list, as a filter's options. */
 export function useNames(path: "/tasks" | "/queues" | "/nodes" | "/rules"): string[] {
-  const { data } = useLive<Page<{ name: string }>>(path, { everyMs: 30_000 });
+  const { data } = useLive<Page<{ name: string }>>(path, { query: { limit: 1000 }, everyMs: 30_000 });
   return [...new Set(data?.items.map((item) => item.name))];
 }

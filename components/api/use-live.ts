@@ -17,7 +17,7 @@ export function useLive<T>(
   { params, query, enabled, everyMs = 0 }: LiveOptions = {},
 ): UseQueryResult<T> {
   return useQuery({
-    queryKey: [path.split("/")[1], path, params, query, everyMs],
+    queryKey: [path.split("/")[1], path, params, query],
     async queryFn() {
       try {
         const reply = await api.get<T>(path, { params, query });

@@ -17,12 +17,14 @@ import { CONSEQUENCES, countRows, VERBS } from "./wording";
 export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" | "filter" | "options"> {
   /** Called once the action has been accepted: the time to clear a selection. */
   onStarted?: () => void;
+  /** Says in words what `filter` stands for. */
+  scope?: string;
   /** More to read or choose before confirming. */
   children?: ReactNode;
 }
 
 /** Previews a bulk action, starts it and follows it. Open it with `showDialog`. */
-export function BulkDialog({ onStarted, children, ...request }: BulkDialogProps): ReactNode {
+export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialogProps): ReactNode {
   const { target, action, filter } = request;
   const [started, setStarted] = useState<Bulk | null>(null);
   const [pace, setPace] = useState("");
@@ -62,7 +64,7 @@ export function BulkDialog({ onStarted, children, ...request }: BulkDialogProps)
   );
   return (
     <Dialog title={`${label}?`} footer={footer} onSubmit={() => start.run()}>
-      <Scope filter={filter} />
+      {scope ? <p className="wrap-anywhere text-muted">{scope}</p> : <Scope filter={filter} />}
       <Loaded query={preview} rows={1}>
         {({ total, fitting }) => (
           <>

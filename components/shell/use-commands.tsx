@@ -1,14 +1,12 @@
-import { Hash, Monitor, Moon, Search, Sun, type LucideIcon } from "lucide-react";
+import { Hash, Layers, Plus, Server, SquareFunction, Workflow, Monitor, Moon, Search, Sun, type LucideIcon } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { jobUrl, url } from "../api/url";
+import { useNames } from "../api/use-catalogue";
+import { EnqueueDialog } from "../triggers/enqueue-dialog";
+import { showDialog } from "../ui/dialog";
 import { setTheme } from "./theme";
+import { useActionCommands, type PaletteCommand } from "./use-action-commands";
 import { VIEWS } from "./views";
-
-interface PaletteCommand {
-  label: string;
-  icon: LucideIcon;
-  run: () => void;
-}
 
 export interface CommandGroup {
   heading: string;
@@ -30,11 +28,20 @@ export function useCommands(search: string): CommandGroup[] {
     commands
       .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
       .slice(0, MOST_PER_GROUP);
+  const actions = useActionCommands();
+  const names = [
+    ...useNames("/tasks").map((task) => go(`Task ${task}`, SquareFunction, url("/history", { query: { task } }))),
+    ...useNames("/queues").map((q) => go(`Queue ${q}`, Layers, url("/queues", { query: { q } }))),
+    ...useNames("/rules").map((q) => go(`Rule ${q}`, Workflow, url("/rules", { query: { q } }))),
+    ...useNames("/nodes").map((node) => go(`Node ${node}`, Server, url("/workers", { query: { node } }))),
+  ];
   const id = /^#?(\d+)$/.exec(search)?.[1];
 
   return [
     { heading: "Job", commands: id ? [go(`Open job #${id}`, Hash, jobUrl(id))] : [] },
     { heading: "Views", commands: matching(VIEWS.map(({ name, icon, path }) => go(name, icon, url(path)))) },
+    { heading: "Actions", commands: matching([{ label: "Enqueue a job", icon: Plus, run: () => showDialog(<EnqueueDialog />) }, ...(search ? actions : [])]) },
+    { heading: "Names", commands: search ? matching(names) : [] },
     {
       heading: "Theme",
       commands: matching([

@@ -20,8 +20,8 @@ export interface Column<Row> {
   sortBy?: (row: Row) => SortValue;
   /** Buttons: the header is hidden, and the cell is set to the right. */
   actions?: boolean;
-  /** On a phone's card: leave the cell out, or show it without its label. */
-  phone?: "hidden" | "unlabelled";
+  /** On a phone's card: leave the cell out, show it without its label, or give it the last line. */
+  phone?: "hidden" | "unlabelled" | "last";
 }
 
 interface DataTableProps<Row> {
@@ -177,6 +177,7 @@ function Cell<Row>({ column, row, first }: { column: Column<Row>; row: Row; firs
         column.actions ? "max-md:ml-auto" : "md:truncate",
         column.align === "right" && "md:text-right",
         column.phone === "hidden" && "max-md:hidden",
+ column.phone === "last" && "max-md:order-last max-md:w-full",
       )}
     >
       {column.actions && content ? (

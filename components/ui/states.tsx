@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { CircleAlert, Inbox, RotateCw, type LucideIcon } from "lucide-react";
+import { CircleAlert, Inbox, RotateCw, SearchX, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { messageOf } from "@/lib/model/errors";
 import { Button } from "./button";
@@ -34,6 +34,15 @@ export function Empty({ icon: Icon = Inbox, title, children, action }: EmptyProp
       {children && <div className="max-w-md wrap-anywhere text-muted">{children}</div>}
       {action && <div className="mt-3">{action}</div>}
     </div>
+  );
+}
+
+/** The empty state of a filtered list. With `more`, the search has read only a stretch of it so far. */
+export function NoMatch({ filters, more }: { filters: { clear: () => void }; more?: boolean }): ReactNode {
+  return (
+    <Empty icon={SearchX} title={more ? "No match so far" : "Nothing matches these filters"} action={<Button onClick={filters.clear}>Show everything</Button>}>
+      {more && "A search reads one stretch at a time. Go on to the next page, or narrow it by task or time."}
+    </Empty>
   );
 }
 

@@ -1,0 +1,61 @@
+import { RotateCw } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import type { FailureGroup } from "@/lib/model/api/jobs";
+import { jobUrl, url } from "../api/url";
+import { BulkDialog } from "../bulk/bulk-dialog";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import { Link, TaskLink } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { RelativeTime, Time } from "../ui/time";
+import { useFailureGroups } from "./use-history";
+
+const FEW = 4;
+
+export function FailureGroups({ filter }: { filter: Record<string, string> }): ReactNode {
+  const query = useFailureGroups(filter);
+  const [all, setAll] = useState(false);
+  if (!query.data?.items.length) return null;
+  const { items, capped } = query.data;
+
+  const only = (group: FailureGroup): Record<string, string> => ({ ...filter, state: "failed", task: group.task, error: group.message });
+  const columns: Column<FailureGroup>[] = [
+    {
+      header: "Error",
+      cell: (group) => (
+        <Link href={url("/history", { query: only(group) })} title={group.message}>
+          <span className="font-medium text-bad">{group.name}:</span> {group.message}
+        </Link>
+      ),
+    },
+    { header: "Task", width: 170, cell: (group) => <TaskLink name={group.task} /> },
+    { header: "Jobs", width: 72, align: "right", cell: (group) => formatCount(group.count) },
+    { header: "First", width: 132, align: "right", phone: "hidden", cell: (group) => <Time at={group.firstAt} /> },
+    { header: "Latest", width: 132, align: "right", cell: (group) => <Link href={jobUrl(group.lastJobId)}><RelativeTime at={group.lastAt} /></Link> },
+    {
+      header: "Actions",
+      width: 140,
+      actions: true,
+      cell: (group) =>
+        group.open > 0 ? (
+          <Button size="sm" icon={RotateCw} onClick={() => showDialog(<BulkDialog target="jobs" action="rerun" filter={{ ...only(group), rerun: false }} />)}>
+            Rerun {formatCount(group.open)}
+          </Button>
+        ) : (
+          <span className="text-xs text-muted">All rerun</span>
+        ),
+    },
+  ];
+  const more = items.length > FEW && (
+    <Button size="sm" variant="ghost" onClick={() => setAll(!all)}>
+      {all ? "Show fewer" : `Show all ${items.length}`}
+    </Button>
+  );
+  return (
+    <Panel title="Failures by error" note={capped && "Of the latest failures only"} actions={more} flush>
+      <DataTable label="Failures by error" columns={columns} rows={all ? items : items.slice(0, FEW)} rowId={(group) => JSON.stringify([group.task, group.name, group.message])} outdated={query.isPlaceholderData} empty={null} />
+    </Panel>
+  );
+}

@@ -1,0 +1,61 @@
+"use client";
+
+import { History } from "lucide-react";
+import type { ReactNode } from "react";
+import { FINISHED_STATES } from "@/lib/model/states";
+import { url } from "../api/url";
+import { BulkButtons } from "../bulk/bulk-buttons";
+import { JOB_FILTERS, JobFilters } from "../job/job-filters";
+import { StateTabs } from "../job/state-tabs";
+import { DataTable } from "../ui/data-table";
+import { ChipFilter } from "../ui/filter-bar";
+import { Link } from "../ui/link";
+import { Page } from "../ui/page";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { useSelection } from "../ui/selection";
+import { Empty, Loaded, NoMatch } from "../ui/states";
+import { TimeFilter } from "../ui/time-filter";
+import { useFilters } from "../ui/use-filters";
+import { HISTORY_COLUMNS } from "./columns";
+import { FailureGroups } from "./failure-groups";
+import { restFor, useHistory } from "./use-history";
+
+export function HistoryView(): ReactNode {
+  const filters = useFilters([...JOB_FILTERS, "state", "from", "to", "error", "rerun"]);
+  const selection = useSelection();
+  const filter = { state: FINISHED_STATES, ...filters.values };
+  const query = useHistory(filter, filters.cursor);
+  const empty = filters.active ? (
+    <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
+  ) : (
+    <Empty icon={History} title="No job has finished yet">
+      Finished jobs stay here with their evidence for the retention period. Enqueue one from <Link href={url("/triggers")}>Triggers</Link>.
+    </Empty>
+  );
+  return (
+    <Page title="History" description="Finished jobs, the latest first.">
+      <JobFilters filters={filters}>
+        <TimeFilter filters={filters} />
+        <ChipFilter filters={filters} name="error" label="Error" />
+        <ChipFilter filters={filters} name="rerun" label="Already rerun" />
+      </JobFilters>
+      {filter.state.includes("failed") && <FailureGroups filter={filters.values} />}
+      <Panel
+        title="Finished"
+        note={<StateTabs filters={filters} states={FINISHED_STATES} everyMs={restFor(filter, 2000)} />}
+        actions={<BulkButtons target="jobs" action="rerun" filter={filter} selection={selection} disabled={!query.data?.items.length} />}
+        flush
+      >
+        <Loaded query={query} rows={10}>
+          {({ items, nextCursor }) => (
+            <>
+              <DataTable label="Finished jobs" columns={HISTORY_COLUMNS} rows={items} rowId={(job) => job.id} selection={selection} outdated={query.isPlaceholderData} empty={empty} />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+    </Page>
+  );
+}

@@ -1,0 +1,19 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { Page } from "@/lib/model/api/common";
+import type { FailureGroups, JobSummary } from "@/lib/model/api/jobs";
+import { useLive, type LiveOptions } from "../api/use-live";
+
+type Filter = LiveOptions["query"];
+
+/** A search reads payloads, which is too costly to repeat at every change. */
+export function restFor(filter: Filter, usualMs: number): number {
+  return filter?.q ? 5000 : usualMs;
+}
+
+export function useHistory(filter: Filter, cursor?: string): UseQueryResult<Page<JobSummary>> {
+  return useLive("/jobs", { query: { ...filter, order: "finished", limit: 50, cursor }, everyMs: restFor(filter, 0) });
+}
+
+export function useFailureGroups(filter: Filter): UseQueryResult<FailureGroups> {
+  return useLive("/jobs/failures", { query: { ...filter, state: "failed" }, everyMs: restFor(filter, 1000) });
+}

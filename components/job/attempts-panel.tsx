@@ -1,0 +1,82 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import type { Attempt, Job } from "@/lib/model/job";
+import { isFinished } from "@/lib/model/states";
+import { StateBadge } from "../ui/badge";
+import { Panel } from "../ui/panel";
+import { Duration, Elapsed, RelativeTime, Time } from "../ui/time";
+
+interface AttemptsPanelProps {
+  job: Job;
+  /** The attempt whose stack, error and log are shown. */
+  shown: Attempt | undefined;
+  onShow: (index: number) => void;
+}
+
+export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): ReactNode {
+  const { attempts } = job;
+  const waiting = !isFinished(job.state) && job.state !== "running";
+  return (
+    <Panel title="Timeline" note={attempts.length > 1 && "Choose an attempt to see its evidence"} flush>
+      <ol className="max-h-[28rem] overflow-y-auto p-1.5">
+        <Step>
+          <Moment label="Enqueued">
+            <Time at={job.createdAt} />
+          </Moment>
+        </Step>
+        {attempts.map((attempt, index) => (
+          <Step key={index}>
+            <button type="button" aria-pressed={attempt === shown} onClick={() => onShow(index)} className={clsx("block w-full rounded-md px-2 py-1.5 text-left -outline-offset-2", attempt === shown ? "bg-sunken" : "hover:bg-canvas")}>
+              <span className="flex items-center gap-2">
+                <span className="font-medium whitespace-nowrap">Attempt {attempt.number}</span>
+                <StateBadge state={attempt.outcome ?? "running"} />
+                <span className="ml-auto text-muted">
+                  <Time at={attempt.startedAt} />
+                </span>
+              </span>
+              <span className="block truncate text-xs text-muted">
+                {attempt.finishedAt ? <Duration ms={Date.parse(attempt.finishedAt) - Date.parse(attempt.startedAt)} /> : <Elapsed since={attempt.startedAt} />} on {attempt.node}
+                {attempt.worker && `, ${attempt.worker}`}
+                {attempt.task !== job.task && `, as ${attempt.task}`}
+              </span>
+              {attempt.error && <span className="block truncate text-xs text-muted">{attempt.error.message}</span>}
+            </button>
+          </Step>
+        ))}
+        {waiting && (
+          <Step>
+            <Moment label={attempts.length ? "Next attempt due" : "Due"}>
+              <RelativeTime at={job.runAt} />
+            </Moment>
+          </Step>
+        )}
+        {job.finishedAt && (
+          <Step>
+            <Moment label={job.stopBy ? `${job.state === "killed" ? "Killed" : "Cancelled"} by ${job.stopBy}` : "Finished"}>
+              <Time at={job.finishedAt} />
+            </Moment>
+          </Step>
+        )}
+      </ol>
+    </Panel>
+  );
+}
+
+function Step({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <li className="group relative pl-5">
+      <span className="absolute inset-y-0 left-[9.5px] w-px bg-edge group-first:top-4 group-last:h-4" />
+      <span className="absolute top-3 left-1.5 size-2 rounded-full border border-muted bg-surface" />
+      {children}
+    </li>
+  );
+}
+
+function Moment({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <p className="flex justify-between gap-2 px-2 py-1.5">
+      <span className="min-w-0 wrap-anywhere">{label}</span>
+      <span className="text-muted">{children}</span>
+    </p>
+  );
+}

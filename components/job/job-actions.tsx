@@ -1,0 +1,38 @@
+import { ArrowUpDown, Ban, OctagonX, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Job } from "@/lib/model/job";
+import { isFinished } from "@/lib/model/states";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { CancelDialog, KillDialog, PriorityDialog, RerunDialog } from "./job-dialogs";
+import { RunNowButton } from "./run-now-button";
+
+export function JobActions({ job }: { job: Job }): ReactNode {
+  if (isFinished(job.state)) {
+    return (
+      <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
+        Rerun
+      </Button>
+    );
+  }
+  if (job.state === "running") {
+    return (
+      <Button variant="danger" icon={OctagonX} onClick={() => showDialog(<KillDialog job={job} />)}>
+        Kill
+      </Button>
+    );
+  }
+  return (
+    <>
+      {job.state === "scheduled" && <RunNowButton id={job.id} />}
+      {(job.state === "scheduled" || job.state === "ready") && (
+        <Button icon={ArrowUpDown} onClick={() => showDialog(<PriorityDialog job={job} />)}>
+          Change priority
+        </Button>
+      )}
+      <Button variant="danger" icon={Ban} onClick={() => showDialog(<CancelDialog job={job} />)}>
+        Cancel
+      </Button>
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+import type { ReactNode } from "react";
+import type { Job } from "@/lib/model/job";
+import { url } from "../api/url";
+import { Fact, Facts } from "../ui/figures";
+import { JobLink, Link, NodeLink, QueueLink, TaskLink } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { ProgressBar } from "../ui/progress-bar";
+import { Duration, Elapsed, RelativeTime } from "../ui/time";
+import { JobSource } from "./job-source";
+
+export function JobFacts({ job }: { job: Job }): ReactNode {
+  const last = job.attempts.at(-1);
+  const { progress } = job;
+  return (
+    <Panel>
+      <Facts className="md:flex md:flex-wrap md:gap-x-10">
+        <Fact label="Task">
+          <TaskLink name={job.task} />
+          {job.step && <span className="text-muted">, now as {job.step}</span>}
+        </Fact>
+        <Fact label="Queue">
+          <QueueLink name={job.queue} />
+        </Fact>
+        {(job.rule ?? job.deliveryId) && (
+          <Fact label="Source">
+            <JobSource job={job} />
+          </Fact>
+        )}
+        {job.deliveryId && (
+          <Fact label="Delivery">
+            <Link href={url("/deliveries", { query: { ids: job.deliveryId } })}>#{job.deliveryId}</Link>
+          </Fact>
+        )}
+        {job.rerunOf && (
+          <Fact label="Rerun of">
+            <JobLink id={job.rerunOf} />
+          </Fact>
+        )}
+        {job.parentId && (
+          <Fact label="Parent">
+            <JobLink id={job.parentId} />
+          </Fact>
+        )}
+        <Fact label="Priority">{job.priority}</Fact>
+        {job.key && <Fact label="Key">{job.key}</Fact>}
+        {job.node && (
+          <Fact label="Node">
+            <NodeLink name={job.node} />
+          </Fact>
+        )}
+        {last && (
+          <Fact label={last.finishedAt ? "Last attempt took" : "Running for"}>
+            {last.finishedAt ? <Duration ms={Date.parse(last.finishedAt) - Date.parse(last.startedAt)} /> : <Elapsed since={last.startedAt} />}
+          </Fact>
+        )}
+      </Facts>
+      {progress && (
+        <div className="mt-3 flex flex-col gap-1.5 border-t pt-3">
+          <p className="flex flex-wrap gap-x-2 wrap-anywhere">
+            <span className="font-medium">Progress{progress.percent !== null && ` ${Math.round(progress.percent)}%`}</span>
+            {progress.message}
+            <span className="ml-auto text-muted">
+              reported <RelativeTime at={progress.at} />
+            </span>
+          </p>
+          {progress.percent !== null && <ProgressBar label="Progress" percent={progress.percent} />}
+        </div>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import { useNames } from "../api/use-catalogue";
+import { ChipFilter, FilterBar, SearchFilter, SelectFilter } from "../ui/filter-bar";
+import type { Filters } from "../ui/use-filters";
+
+export const JOB_FILTERS = ["q", "task", "queue", "rule", "node"] as const;
+type JobFilterName = (typeof JOB_FILTERS)[number];
+
+/** The filters that Transactions, Triggers and History share. */
+export function JobFilters({ filters, byNode, children }: { filters: Filters<JobFilterName>; byNode?: boolean; children?: ReactNode }): ReactNode {
+  const tasks = useNames("/tasks");
+  const queues = useNames("/queues");
+  const rules = useNames("/rules");
+  const nodes = useNames("/nodes");
+  return (
+    <FilterBar filters={filters}>
+      <SearchFilter filters={filters} name="q" label="Id, task, error or payload value" />
+      <SelectFilter filters={filters} name="task" label="Task" options={tasks} />
+      <SelectFilter filters={filters} name="queue" label="Queue" options={queues} />
+      <SelectFilter filters={filters} name="rule" label="Rule" options={rules} />
+      {byNode ? <SelectFilter filters={filters} name="node" label="Node" options={nodes} /> : <ChipFilter filters={filters} name="node" label="Node" />}
+      {children}
+    </FilterBar>
+  );
+}

@@ -1,0 +1,93 @@
+"use client";
+
+import { Hourglass, SearchX } from "lucide-react";
+import { parseAsIndex, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import type { Job } from "@/lib/model/job";
+import { hasCode } from "../api/client";
+import { url } from "../api/url";
+import { StateBadge } from "../ui/badge";
+import { CopyButton } from "../ui/copy-button";
+import { JsonViewer } from "../ui/json-viewer";
+import { Link } from "../ui/link";
+import { Page } from "../ui/page";
+import { Panel } from "../ui/panel";
+import { Empty, ErrorState, Loading } from "../ui/states";
+import { AttemptsPanel } from "./attempts-panel";
+import { ErrorPanel } from "./error-panel";
+import { JobActions } from "./job-actions";
+import { JobFacts } from "./job-facts";
+import { JobNotices } from "./job-notices";
+import { LogPanel } from "./log-panel";
+import { SqlPanel } from "./sql-panel";
+import { StackPanel } from "./stack-panel";
+import { useJob } from "./use-job";
+
+export function JobView({ id }: { id: string }): ReactNode {
+  const { data: job, error, refetch } = useJob(id);
+  if (job) return <JobPage job={job} />;
+  return (
+    <Page title={`Job #${id}`}>
+      <Panel flush>
+        {hasCode(error, "not_found") || hasCode(error, "invalid") ? (
+          <Empty icon={SearchX} title="There is no such job">
+            The id is wrong, or the job is older than the retention period. Try a search in <Link href={url("/history")}>History</Link>.
+          </Empty>
+        ) : error ? (
+          <ErrorState error={error} onRetry={() => void refetch()} />
+        ) : (
+          <Loading rows={8} />
+        )}
+      </Panel>
+    </Page>
+  );
+}
+
+function JobPage({ job }: { job: Job }): ReactNode {
+  const [index, setIndex] = useQueryState("attempt", parseAsIndex);
+  const last = job.attempts.at(-1);
+  const attempt = job.attempts[index ?? -1] ?? last;
+  const running = attempt?.outcome === null;
+  // A job can fail with no attempt of its own, as at the end of a chain of rules.
+  const error = attempt?.error ?? (attempt === last && job.state === "failed" ? job.error : null);
+  const description = (
+    <span className="mt-0.5 flex items-center gap-2">
+      <StateBadge state={job.state} /> <span className="font-mono text-xs">Job #{job.id}</span>
+    </span>
+  );
+  return (
+    <Page title={job.name} description={description} actions={<JobActions job={job} />}>
+      <JobNotices job={job} />
+      <JobFacts job={job} />
+      <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
+        <div className="flex min-w-0 flex-col gap-4">
+          {attempt && <StackPanel jobId={job.id} attempt={attempt} />}
+          {running && <SqlPanel jobId={job.id} task={job.step ?? job.task} />}
+          {error && <ErrorPanel error={error} />}
+          {attempt ? (
+            <LogPanel key={attempt.startedAt} lines={attempt.logs} running={running} />
+          ) : (
+            <Panel flush>
+              <Empty icon={Hourglass} title={job.finishedAt ? "It never ran" : "It has not run yet"}>
+                An attempt's stack, error and log show here.
+              </Empty>
+            </Panel>
+          )}
+        </div>
+        <div className="flex min-w-0 flex-col gap-4">
+          <AttemptsPanel job={job} shown={attempt} onShow={(chosen) => void setIndex(chosen === job.attempts.length - 1 ? null : chosen)} />
+          <JsonPanel title="Payload" value={job.payload} />
+          {job.state === "completed" && <JsonPanel title="Result" value={job.result} />}
+        </div>
+      </div>
+    </Page>
+  );
+}
+
+function JsonPanel({ title, value }: { title: string; value: unknown }): ReactNode {
+  return (
+    <Panel title={title} actions={<CopyButton what={title.toLowerCase()} text={() => JSON.stringify(value ?? null, null, 2)} />} flush>
+      <JsonViewer label={`${title} as JSON`} value={value} />
+    </Panel>
+  );
+}

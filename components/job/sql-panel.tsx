@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import { Blockers } from "../transactions/current-sql";
+import { useTransactions } from "../transactions/use-transactions";
+import { Panel } from "../ui/panel";
+import { Elapsed } from "../ui/time";
+
+/** What a running job's `ctx.sql` is doing, if anything. */
+export function SqlPanel({ jobId, task }: { jobId: string; task: string }): ReactNode {
+  const sql = useTransactions({ q: jobId, task }).data?.items.find(({ id }) => id === jobId)?.sql;
+  if (!sql) return null;
+  const note = (
+    <>
+      {sql.state}
+      {sql.queryStartedAt && <>, started <Elapsed since={sql.queryStartedAt} /> ago</>}
+      {sql.waitEvent && `, waiting on ${sql.waitEvent}`}
+      {sql.shared && ". Its worker runs several jobs, so this may be a neighbour's"}
+    </>
+  );
+  return (
+    <Panel title="Current SQL" note={note}>
+      <pre className="font-mono text-xs wrap-anywhere whitespace-pre-wrap">{sql.query}</pre>
+      <Blockers blockers={sql.blockedBy} whole />
+    </Panel>
+  );
+}

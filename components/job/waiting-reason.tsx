@@ -1,0 +1,28 @@
+import type { ReactNode } from "react";
+import type { WaitingFor } from "@/lib/model/job";
+import type { WaitReason } from "@/lib/model/states";
+import { jobUrl, url } from "../api/url";
+import { Badge } from "../ui/badge";
+import { sentenceCase } from "../ui/format";
+import type { Tone } from "../ui/tone";
+
+export function toneOfWait(reason: WaitReason): Tone {
+  if (reason === "no-node") return "bad";
+  return reason === "paused" || reason === "pool-full" ? "warn" : "neutral";
+}
+
+export function WaitingReason({ reason, message }: Pick<WaitingFor, "reason" | "message">): ReactNode {
+  return (
+    <span title={message}>
+      <Badge tone={toneOfWait(reason)}>{sentenceCase(reason)}</Badge> <span className="ml-1 text-muted">{message}</span>
+    </span>
+  );
+}
+
+/** The view where the thing that holds a job can be changed. */
+export function causeUrl({ kind, name }: NonNullable<WaitingFor["cause"]>): string {
+  if (kind === "job") return jobUrl(name);
+  if (kind === "rule") return url("/rules", { query: { q: name } });
+  if (kind === "queue" || kind === "task") return url("/queues", { query: { q: name } });
+  return url("/workers", { query: { node: kind === "node" ? name : undefined } });
+}

@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import type { Overview } from "@/lib/model/api/overview";
+import { url } from "../api/url";
+import { Figure, Figures } from "../ui/figures";
+import { formatCount, plural } from "../ui/format";
+import { Duration } from "../ui/time";
+import { failedJobsUrl } from "./problems";
+
+export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode {
+  const { workers, queueLength, failedJobs, failedDeliveries, missedDeliveries } = overview;
+  const waiting = queueLength.count > 0;
+  const warnIf = (condition: boolean): "warn" | undefined => (condition ? "warn" : undefined);
+  return (
+    <Figures>
+      <Figure label="Busy workers" href={url("/workers")} tone={warnIf(overview.fullPools.length > 0)} note={`on ${plural(overview.nodes, "node")}${workers.burst ? `, and ${workers.burst} burst` : ""}`}>
+        {formatCount(workers.busy)} <span className="text-sm font-normal text-muted">of {formatCount(workers.total)}</span>
+      </Figure>
+      <Figure label="Queue length" href={url("/triggers")} note="due and not started">
+        {formatCount(queueLength.count, queueLength.capped)}
+      </Figure>
+      <Figure label="Mean age" href={url("/queues")} note="of those waiting">
+        <Duration ms={waiting ? overview.meanAgeMs : null} />
+      </Figure>
+      <Figure label="Oldest age" href={url("/triggers")} note="of those waiting" tone={warnIf(overview.oldestAgeMs > overview.stuckAfterMs)}>
+        <Duration ms={waiting ? overview.oldestAgeMs : null} />
+      </Figure>
+      <Figure label="Failed jobs" href={failedJobsUrl(overview.now)} note="last hour, not rerun" tone={warnIf(failedJobs.count > 0)}>
+        {formatCount(failedJobs.count, failedJobs.capped)}
+      </Figure>
+      <Figure label="Failed deliveries" href={url("/deliveries")} note={`and ${formatCount(missedDeliveries.count, missedDeliveries.capped)} missed, last 7 days`} tone={warnIf(failedDeliveries.count + missedDeliveries.count > 0)}>
+        {formatCount(failedDeliveries.count, failedDeliveries.capped)}
+      </Figure>
+    </Figures>
+  );
+}

@@ -1,0 +1,49 @@
+import type { ReactNode } from "react";
+import type { SwitchedOff } from "@/lib/model/api/overview";
+import { url } from "../api/url";
+import { PauseButton } from "../queues/pause";
+import { StateBadge } from "../ui/badge";
+import { DataTable, type Column } from "../ui/data-table";
+import { None } from "../ui/figures";
+import { sentenceCase } from "../ui/format";
+import { Link } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Elapsed, Time } from "../ui/time";
+import { ResumeNodeButton } from "../workers/node-actions";
+
+function urlOf({ kind, name }: SwitchedOff): string {
+  if (kind === "node") return url("/workers", { query: { node: name } });
+  return url(kind === "task" ? "/queues" : `/${kind}s`, { query: { q: name } });
+}
+
+function switchOn({ kind, name }: SwitchedOff): ReactNode {
+  if (kind === "queue" || kind === "task") return <PauseButton kind={kind} name={name} paused />;
+  if (kind === "node") return <ResumeNodeButton name={name} />;
+  return null;
+}
+
+const COLUMNS: Column<SwitchedOff>[] = [
+  {
+    header: "Paused or deactivated",
+    cell: (item) => (
+      <>
+        <span className="text-muted">{sentenceCase(item.kind)}</span> <Link href={urlOf(item)} className="font-medium">{item.name}</Link>
+      </>
+    ),
+  },
+  { header: "State", width: 120, phone: "unlabelled", cell: ({ state }) => <StateBadge state={state} /> },
+  { header: "By", width: 160, cell: ({ by }) => (by ? <Link href={url("/audit", { query: { actor: by } })}>{by}</Link> : <None />) },
+  { header: "Since", width: 240, cell: ({ since }) => (since ? <><Time at={since} /> <span className="text-muted">(<Elapsed since={since} />)</span></> : <None />) },
+  { header: "Actions", width: 120, actions: true, cell: switchOn },
+];
+
+export function SwitchedOffPanel({ items }: { items: SwitchedOff[] }): ReactNode {
+  if (items.length === 0) return null;
+  return (
+    <Panel flush>
+      <div className="max-h-80 overflow-y-auto">
+        <DataTable label="Paused or deactivated" columns={COLUMNS} rows={items} rowId={({ kind, name }) => `${kind} ${name}`} empty={null} />
+      </div>
+    </Panel>
+  );
+}

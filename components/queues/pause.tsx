@@ -1,0 +1,57 @@
+"use client";
+
+import { Pause, Play } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Change } from "@/lib/model/api/common";
+import type { JobCounts } from "@/lib/model/api/jobs";
+import { api } from "../api/client";
+import { useAction } from "../api/use-action";
+import { useLive } from "../api/use-live";
+import { StateBadge } from "../ui/badge";
+import { Button } from "../ui/button";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { showDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import { Loaded } from "../ui/states";
+import { formatTime } from "../ui/time";
+
+interface Pausable {
+  kind: "queue" | "task";
+  name: string;
+}
+
+export function setPaused({ kind, name }: Pausable, paused: boolean): Promise<unknown> {
+  return api.patch(`/${kind}s/:name`, { params: { name }, body: { paused } });
+}
+
+export function PauseDialog({ kind, name }: Pausable): ReactNode {
+  const counts = useLive<JobCounts>("/jobs/counts", { query: { [kind]: name, state: ["ready", "running"] } });
+  return (
+    <ConfirmDialog title={`Pause ${kind} ${name}?`} confirmLabel={`Pause ${kind}`} onConfirm={() => setPaused({ kind, name }, true)} success={`Paused ${kind} ${name}`}>
+      <Loaded query={counts} rows={1}>
+        {({ states: { ready, running } }) => (
+          <p>
+            No more of its jobs start on any node until someone resumes it. The {formatCount(running.count)} running will finish; the {formatCount(ready.count, ready.capped)} ready, and any new ones, will wait.
+          </p>
+        )}
+      </Loaded>
+    </ConfirmDialog>
+  );
+}
+
+export function PauseButton({ paused, ...target }: Pausable & { paused: boolean }): ReactNode {
+  const resume = useAction(() => setPaused(target, false), { success: `Resumed ${target.kind} ${target.name}` });
+  return (
+    <Button size="sm" icon={paused ? Play : Pause} busy={resume.busy} onClick={() => (paused ? resume.run() : showDialog(<PauseDialog {...target} />))} className="w-21">
+      {paused ? "Resume" : "Pause"}
+    </Button>
+  );
+}
+
+export function PausedBadge({ change }: { change: Change | null }): ReactNode {
+  return (
+    <span title={change ? `By ${change.by} at ${formatTime(change.at)}` : undefined} className="ml-2">
+      <StateBadge state="paused" />
+    </span>
+  );
+}

@@ -1,0 +1,47 @@
+"use client";
+
+import { Layers } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTasks } from "../api/use-catalogue";
+import { Trends } from "../charts/trends";
+import { DataTable } from "../ui/data-table";
+import { FilterBar, SearchFilter } from "../ui/filter-bar";
+import { Code } from "../ui/notice";
+import { Page } from "../ui/page";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { useFilters } from "../ui/use-filters";
+import { QUEUE_COLUMNS, TASK_COLUMNS } from "./columns";
+import { useQueues } from "./use-queues";
+
+export function QueuesView(): ReactNode {
+  const filters = useFilters(["q"]);
+  const queues = useQueues();
+  const tasks = useTasks();
+  const { q = "" } = filters.values;
+  const matches = (name: string): boolean => name.toLowerCase().includes(q.toLowerCase());
+  const shownTasks = tasks.data?.items.filter((task) => matches(task.name) || matches(task.queue)) ?? [];
+  const shownQueues = queues.data?.items.filter(({ name }) => matches(name) || shownTasks.some((task) => task.queue === name)) ?? [];
+  const charted = shownQueues.find(({ name }) => name === q) ?? (q && shownQueues.length === 1 ? shownQueues[0] : undefined);
+  const empty = (what: string): ReactNode => (
+    <Empty icon={Layers} title={q ? `No ${what} matches` : `No ${what} yet`}>
+      Declare {what}s in <Code>signalbox.config.ts</Code>. They show here once a node has started with it.
+    </Empty>
+  );
+  return (
+    <Page title="Queues" description="Ages are of the jobs waiting now. Waits are of jobs that finished in the last 5 min, so they go quiet in a stall.">
+      <FilterBar filters={filters}>
+        <SearchFilter filters={filters} name="q" label="Queue or task" />
+      </FilterBar>
+      <Panel flush>
+        <Loaded query={queues} rows={3}>
+          {() => <DataTable label="Queues" columns={QUEUE_COLUMNS} rows={shownQueues} rowId={(queue) => queue.name} empty={empty("queue")} />}
+        </Loaded>
+      </Panel>
+      <Trends queue={charted?.name} />
+      <Panel title="Tasks" flush>
+        <Loaded query={tasks}>{() => <DataTable label="Tasks" columns={TASK_COLUMNS} rows={shownTasks} rowId={(task) => task.name} empty={empty("task")} />}</Loaded>
+      </Panel>
+    </Page>
+  );
+}

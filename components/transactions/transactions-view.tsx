@@ -1,0 +1,72 @@
+"use client";
+
+import { Activity } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Transaction } from "@/lib/model/api/transactions";
+import { url } from "../api/url";
+import { BulkButtons } from "../bulk/bulk-buttons";
+import { JOB_FILTERS, JobFilters } from "../job/job-filters";
+import { JobName } from "../job/job-name";
+import { RunningActions } from "../job/running-actions";
+import { Badge } from "../ui/badge";
+import { DataTable, type Column } from "../ui/data-table";
+import { formatCount } from "../ui/format";
+import { Link, NodeLink, TaskLink } from "../ui/link";
+import { Page } from "../ui/page";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { useSelection } from "../ui/selection";
+import { Empty, Loaded, NoMatch } from "../ui/states";
+import { useFilters } from "../ui/use-filters";
+import { CurrentSqlCell } from "./current-sql";
+import { RunningTime } from "./running-time";
+import { useTransactions } from "./use-transactions";
+
+function doing({ sql, progress }: Transaction): ReactNode {
+  if (sql) return <CurrentSqlCell sql={sql} />;
+  if (!progress) return null;
+  return <span className="text-muted">{[progress.percent !== null && `${Math.round(progress.percent)}%`, progress.message].filter(Boolean).join(" · ")}</span>;
+}
+
+const COLUMNS: Column<Transaction>[] = [
+  { header: "Job", width: 260, cell: (job) => <JobName job={job} /> },
+  { header: "Running for", width: 112, align: "right", cell: (job) => <RunningTime since={job.startedAt} stuck={job.stuck} /> },
+  { header: "Task", width: 140, phone: "hidden", cell: (job) => <TaskLink name={job.task} /> },
+  { header: "Node and worker", width: 190, phone: "unlabelled", cell: (job) => <>{job.node && <NodeLink name={job.node} />} <span className="text-muted">{job.worker}</span></> },
+  { header: "Current SQL or progress", phone: "unlabelled", cell: doing },
+  { header: "Actions", width: 150, actions: true, cell: (job) => (job.stopBy ? <Badge tone="warn" title={`Asked by ${job.stopBy}`}>Being killed</Badge> : <RunningActions job={job} />) },
+];
+
+export function TransactionsView(): ReactNode {
+  const filters = useFilters(JOB_FILTERS);
+  const selection = useSelection();
+  const query = useTransactions({ ...filters.values, cursor: filters.cursor });
+  const count = query.data?.items.length;
+  const empty = filters.active ? (
+    <NoMatch filters={filters} />
+  ) : (
+    <Empty icon={Activity} title="Nothing is running">
+      A job shows here once it has run for a quarter of a second. Quicker ones go straight to <Link href={url("/history")}>History</Link>.
+    </Empty>
+  );
+  return (
+    <Page title="Transactions" description="Everything that is running on any node, longest first.">
+      <JobFilters filters={filters} byNode />
+      <Panel
+        title="Running"
+        note={count !== undefined && formatCount(count, Boolean(query.data?.nextCursor))}
+        actions={<BulkButtons target="jobs" action="kill" filter={{ ...filters.values, state: "running" }} selection={selection} disabled={!count} />}
+        flush
+      >
+        <Loaded query={query}>
+          {({ items, nextCursor }) => (
+            <>
+              <DataTable label="Transactions" columns={COLUMNS} rows={items} rowId={(job) => job.id} selection={selection} outdated={query.isPlaceholderData} empty={empty} />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+    </Page>
+  );
+}

@@ -1,0 +1,41 @@
+import { ArrowUpDown, Ban } from "lucide-react";
+import type { ReactNode } from "react";
+import type { JobSummary } from "@/lib/model/api/jobs";
+import { CancelDialog, PriorityDialog } from "../job/job-dialogs";
+import { JobName } from "../job/job-name";
+import { JobSource } from "../job/job-source";
+import { RunNowButton } from "../job/run-now-button";
+import { WaitingReason } from "../job/waiting-reason";
+import { useNow } from "../ui/clock";
+import type { Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { None } from "../ui/figures";
+import { Menu, type MenuItem } from "../ui/menu";
+import { Elapsed, Time } from "../ui/time";
+
+/** Counted from when it fell due, as the queue's age is. */
+function Age({ runAt }: { runAt: string }): ReactNode {
+  return useNow() >= Date.parse(runAt) ? <Elapsed since={runAt} /> : <None />;
+}
+
+function Actions({ job }: { job: JobSummary }): ReactNode {
+  const reason = job.waitingFor?.reason;
+  const items: MenuItem[] = [{ label: "Cancel", icon: Ban, danger: true, onSelect: () => showDialog(<CancelDialog job={job} />) }];
+  if (job.state !== "prefetched") items.unshift({ label: "Change priority", icon: ArrowUpDown, onSelect: () => showDialog(<PriorityDialog job={job} />) });
+  return (
+    <>
+      {(reason === "not-due" || reason === "backoff") && <RunNowButton id={job.id} size="sm" />}
+      <Menu label={`Actions for job ${job.id}`} items={items} />
+    </>
+  );
+}
+
+export const TRIGGER_COLUMNS: Column<JobSummary>[] = [
+  { header: "Job", width: 230, cell: (job) => <JobName job={job} /> },
+  { header: "Source", width: 160, phone: "hidden", cell: (job) => <JobSource job={job} /> },
+  { header: "Why it waits", phone: "unlabelled", cell: (job) => job.waitingFor && <WaitingReason {...job.waitingFor} /> },
+  { header: "Priority", width: 64, align: "right", phone: "hidden", cell: (job) => job.priority },
+  { header: "Due", width: 128, align: "right", cell: (job) => <Time at={job.runAt} /> },
+  { header: "Age", width: 96, align: "right", cell: (job) => <Age runAt={job.runAt} /> },
+  { header: "Actions", width: 140, actions: true, cell: (job) => <Actions job={job} /> },
+];

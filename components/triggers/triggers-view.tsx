@@ -1,0 +1,59 @@
+"use client";
+
+import { Hourglass, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { BulkButtons } from "../bulk/bulk-buttons";
+import { JOB_FILTERS, JobFilters } from "../job/job-filters";
+import { StateTabs } from "../job/state-tabs";
+import { Button } from "../ui/button";
+import { DataTable } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { Code } from "../ui/notice";
+import { Page } from "../ui/page";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { useSelection } from "../ui/selection";
+import { Empty, Loaded, NoMatch } from "../ui/states";
+import { useFilters } from "../ui/use-filters";
+import { TRIGGER_COLUMNS } from "./columns";
+import { EnqueueDialog } from "./enqueue-dialog";
+import { useTriggers, WAITING_STATES } from "./use-triggers";
+
+export function TriggersView(): ReactNode {
+  const filters = useFilters([...JOB_FILTERS, "state"]);
+  const selection = useSelection();
+  const filter = { state: WAITING_STATES, ...filters.values };
+  const query = useTriggers(filter, filters.cursor);
+  const enqueue = (
+    <Button variant="primary" icon={Plus} onClick={() => showDialog(<EnqueueDialog task={filters.values.task} />)}>
+      Enqueue a job
+    </Button>
+  );
+  const empty = filters.active ? (
+    <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
+  ) : (
+    <Empty icon={Hourglass} title="No job is waiting">
+      Jobs come from rules, subscriptions, the button above, or your code: <Code>box.enqueue(task, payload)</Code>.
+    </Empty>
+  );
+  return (
+    <Page title="Triggers" description="Jobs that are waiting to run, the earliest due first." actions={enqueue}>
+      <JobFilters filters={filters} />
+      <Panel
+        title="Waiting"
+        note={<StateTabs filters={filters} states={WAITING_STATES} everyMs={500} />}
+        actions={<BulkButtons target="jobs" action="cancel" filter={filter} selection={selection} disabled={!query.data?.items.length} />}
+        flush
+      >
+        <Loaded query={query}>
+          {({ items, nextCursor }) => (
+            <>
+              <DataTable label="Triggers" columns={TRIGGER_COLUMNS} rows={items} rowId={(job) => job.id} selection={selection} outdated={query.isPlaceholderData} empty={empty} />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+    </Page>
+  );
+}

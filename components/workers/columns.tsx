@@ -1,0 +1,63 @@
+import { Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { formatDuration } from "@/lib/model/duration";
+import type { WorkerJob, WorkerStatus } from "@/lib/model/node-status";
+import { url } from "../api/url";
+import { JobName } from "../job/job-name";
+import { RunningActions } from "../job/running-actions";
+import { RunningTime } from "../transactions/running-time";
+import { Badge } from "../ui/badge";
+import type { Column } from "../ui/data-table";
+import { formatCount } from "../ui/format";
+import { JobLink, Link } from "../ui/link";
+import { Duration, Time } from "../ui/time";
+import { useStuck } from "./use-nodes";
+import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
+
+export const WORKER_STATES: Record<WorkerStatus["state"], string> = { cold: "Not started", starting: "Starting", idle: "Idle", busy: "Busy" };
+
+function JobTime({ job }: { job: WorkerJob }): ReactNode {
+  return <RunningTime since={job.startedAt} stuck={useStuck(job.startedAt)} />;
+}
+
+function currentJob({ job, state, running }: WorkerStatus, color: (task: string) => string): ReactNode {
+  if (!job) return <span className="text-muted">{WORKER_STATES[state]}</span>;
+  return (
+    <span className="block truncate">
+      <span title={job.task} className="mr-1.5 inline-block size-2 rounded-xs" style={{ background: color(job.task) }} />
+      {running > 1 && <Badge title="Jobs that run in this worker at once">{formatCount(running)} at once</Badge>} <JobName job={job} />
+    </span>
+  );
+}
+
+function prefetched({ prefetched, prefetchedJobs }: WorkerStatus, node: string): ReactNode {
+  const [next] = prefetchedJobs;
+  if (prefetched === 0) return null;
+  return (
+    <span title={prefetchedJobs.map(({ id, name }) => `#${id} ${name}`).join("\n")}>
+      {next && <JobLink id={next.id} />} {prefetched > (next ? 1 : 0) && <Link href={url("/triggers", { query: { state: "prefetched", node } })}>+{formatCount(prefetched - (next ? 1 : 0))}</Link>}
+    </span>
+  );
+}
+
+export function workerColumns(node: string, colorOf: (task: string) => string): Column<WorkerStatus>[] {
+  return [
+    {
+      header: "Worker",
+      width: 128,
+      cell: ({ name, burst, pid }) => (
+        <span title={pid ? `${name}, process ${pid}` : name} className="max-md:font-medium">
+          {name} {burst && <Zap aria-hidden className="inline size-3 text-muted" />}
+        </span>
+      ),
+    },
+    { header: "Current job", phone: "unlabelled", cell: (worker) => currentJob(worker, colorOf) },
+    { header: "Started", width: 76, align: "right", phone: "hidden", cell: ({ job }) => job && <Time at={job.startedAt} /> },
+    { header: "Duration", width: 112, align: "right", cell: ({ job }) => job && <JobTime job={job} /> },
+    { header: "Prefetched", width: 100, cell: (worker) => prefetched(worker, node) },
+    { header: "Total jobs", width: 76, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
+    { header: "Mean", width: 84, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },
+    { header: `Last ${formatDuration(TIMELINE_MS)}`, phone: "last", cell: (worker) => <WorkerTimeline worker={worker} colorOf={colorOf} /> },
+    { header: "Actions", width: 150, actions: true, cell: ({ job }) => job && <RunningActions job={job} /> },
+  ];
+}

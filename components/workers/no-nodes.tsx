@@ -1,0 +1,12 @@
+import { Server } from "lucide-react";
+import type { ReactNode } from "react";
+import { Code } from "../ui/notice";
+import { Empty } from "../ui/states";
+
+export function NoNodes(): ReactNode {
+  return (
+    <Empty icon={Server} title="No workers">
+      Start a node with <Code>signalbox worker</Code>, in the folder of your config.
+    </Empty>
+  );
+}

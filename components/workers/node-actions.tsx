@@ -1,0 +1,67 @@
+"use client";
+
+import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { NodeView } from "@/lib/model/api/nodes";
+import { api } from "../api/client";
+import { useAction } from "../api/use-action";
+import { Button } from "../ui/button";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { showDialog } from "../ui/dialog";
+import { plural, sentenceCase } from "../ui/format";
+import { Notice } from "../ui/notice";
+import { useNodes } from "./use-nodes";
+
+const COMMANDS = {
+  pause: { icon: Pause, done: "Paused", effect: (jobs: string) => `It takes no new jobs until someone resumes it. Its ${jobs} will finish.` },
+  drain: { icon: Hourglass, done: "Draining", effect: (jobs: string) => `It takes no new jobs, finishes its ${jobs}, and then shows as drained: safe to stop.` },
+  restart: { icon: RotateCw, done: "Restarting the workers of", effect: (jobs: string) => `Every worker process is replaced. Of its ${jobs}, any that is cut short starts again with no attempt spent, so kill a stuck job instead.` },
+};
+export type NodeCommand = keyof typeof COMMANDS;
+
+export function commandNode(name: string, command: NodeCommand | "resume"): Promise<unknown> {
+  return api.post(`/nodes/:name/${command}`, { params: { name } });
+}
+
+export function NodeDialog({ name, command }: { name: string; command: NodeCommand }): ReactNode {
+  const nodes = useNodes().data?.items;
+  const running = nodes?.filter((node) => node.name === name).flatMap((node) => node.workers).reduce((sum, worker) => sum + worker.running, 0);
+  const alone = nodes?.every((node) => node.name === name || node.state !== "running");
+  return (
+    <ConfirmDialog
+      title={`${sentenceCase(command)} node ${name}?`}
+      confirmLabel={`${sentenceCase(command)} node`}
+      destructive={command === "restart"}
+      onConfirm={() => commandNode(name, command)}
+      success={`${COMMANDS[command].done} node ${name}`}
+    >
+      <p>{COMMANDS[command].effect(running === undefined ? "running jobs" : plural(running, "running job"))}</p>
+      {alone && command !== "restart" && <Notice tone="warn">No other node is taking jobs, so none will start anywhere.</Notice>}
+    </ConfirmDialog>
+  );
+}
+
+export function ResumeNodeButton({ name }: { name: string }): ReactNode {
+  const resume = useAction(() => commandNode(name, "resume"), { success: `Resumed node ${name}` });
+  return (
+    <Button size="sm" icon={Play} busy={resume.busy} onClick={() => resume.run()}>
+      Resume
+    </Button>
+  );
+}
+
+export function NodeActions({ node: { name, state } }: { node: NodeView }): ReactNode {
+  if (state === "lost" || state === "stopping") return null;
+  const button = (command: NodeCommand): ReactNode => (
+    <Button size="sm" icon={COMMANDS[command].icon} onClick={() => showDialog(<NodeDialog name={name} command={command} />)}>
+      {sentenceCase(command)}
+    </Button>
+  );
+  return (
+    <>
+      {state === "running" ? button("pause") : <ResumeNodeButton name={name} />}
+      {(state === "running" || state === "paused") && button("drain")}
+      {button("restart")}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import type { ReactNode } from "react";
+import type { NodeView } from "@/lib/model/api/nodes";
+import { url } from "../api/url";
+import { StateBadge } from "../ui/badge";
+import { Fact, Facts } from "../ui/figures";
+import { formatCount } from "../ui/format";
+import { Link } from "../ui/link";
+import { Notice } from "../ui/notice";
+import { Panel } from "../ui/panel";
+import { Duration, Elapsed, Time } from "../ui/time";
+import { NodeActions } from "./node-actions";
+import { PoolSection } from "./pool-section";
+
+export function NodePanel({ node }: { node: NodeView }): ReactNode {
+  const { stateChange: change } = node;
+  const state = (
+    <>
+      <StateBadge state={node.state} /> {change && node.state !== "running" && <>by {change.by} since <Time at={change.at} /></>}
+    </>
+  );
+  return (
+    <Panel title={node.name} note={state} actions={<NodeActions node={node} />} flush>
+      {node.state === "lost" ? (
+        <div className="p-3">
+          <Notice tone="warn">
+            Its lease ended at <Time at={node.lostAt} />, and its jobs go to other nodes. Look for process {node.pid} on {node.host}.
+          </Notice>
+        </div>
+      ) : (
+        <>
+          <Facts className="p-3 xl:grid-cols-[repeat(6,1fr)_1.6fr_1.6fr]">
+            <Fact label="Workers">{formatCount(node.pools.reduce((sum, pool) => sum + pool.workers, 0))}</Fact>
+            <Fact label="Queue length">
+              <Link href={url("/triggers")}>{formatCount(node.queueLength)}</Link>
+            </Fact>
+            <Fact label="Mean queue age">
+              <Duration ms={node.queueLength ? node.meanAgeMs : null} />
+            </Fact>
+            <Fact label="Total jobs">
+              <Link href={url("/history", { query: { node: node.name } })}>{formatCount(node.totalJobs)}</Link>
+            </Fact>
+            <Fact label="Total burst workers">{formatCount(node.totalBurstWorkers)}</Fact>
+            <Fact label="Up for">
+              <Elapsed since={node.startedAt} />
+            </Fact>
+            <Fact label="System id">
+              {node.host}:{node.pid}
+            </Fact>
+            <Fact label="Version and code">
+              {node.version} <span title={node.codeVersion} className="font-mono text-xs text-muted">{node.codeVersion.slice(0, 8)}</span>
+            </Fact>
+          </Facts>
+          {node.pools.map((pool) => (
+            <PoolSection key={pool.name} node={node} pool={pool} />
+          ))}
+        </>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,48 @@
+import { Scaling } from "lucide-react";
+import type { ReactNode } from "react";
+import type { NodeView } from "@/lib/model/api/nodes";
+import type { PoolStatus } from "@/lib/model/node-status";
+import { useTaskColor } from "../charts/use-task-color";
+import { Button } from "../ui/button";
+import { DataTable } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import { Notice } from "../ui/notice";
+import { workerColumns } from "./columns";
+import { ResizeDialog } from "./resize-dialog";
+
+export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNode {
+  const colorOf = useTaskColor();
+  const workers = node.workers.filter((worker) => worker.pool === pool.name);
+  const busy = (burst: boolean): number => workers.filter((worker) => worker.burst === burst && worker.state === "busy").length;
+  const used = workers.some((worker) => worker.state !== "cold" || worker.totalJobs > 0);
+  const summary = [
+    `${busy(false)} of ${pool.workers} busy`,
+    pool.burst > 0 && `${busy(true)} of ${pool.burst} burst workers`,
+    pool.jobsPerWorker > 1 && `${formatCount(pool.jobsPerWorker)} jobs per worker`,
+    !used && pool.workers > 0 && "workers start on demand",
+  ];
+  return (
+    <div className="border-t">
+      <div className="flex items-center gap-3 bg-canvas px-3 py-1.5">
+        <div className="flex min-w-0 grow flex-wrap items-baseline gap-x-3">
+          <h3 className="font-medium wrap-anywhere">Pool {pool.name}</h3>
+          <p className="text-xs text-muted">{summary.filter(Boolean).join(" · ")}</p>
+        </div>
+        <Button size="sm" icon={Scaling} aria-label={`Resize pool ${pool.name}`} onClick={() => showDialog(<ResizeDialog name={pool.name} />)}>
+          Resize
+        </Button>
+      </div>
+      {pool.startError && (
+        <div className="p-3">
+          <Notice tone="bad">Its workers fail to start: {pool.startError}</Notice>
+        </div>
+      )}
+      {used && (
+        <div className="border-t">
+          <DataTable label={`Workers of pool ${pool.name} on ${node.name}`} columns={workerColumns(node.name, colorOf)} rows={workers} rowId={(worker) => worker.name} empty={null} />
+        </div>
+      )}
+    </div>
+  );
+}
