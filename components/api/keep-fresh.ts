@@ -4,8 +4,7 @@ import { noteStatus, outage, transport } from "./connection";
 import { joinStream, SILENCE_MS } from "./shared-stream";
 
 const POLL_MS = 1000;
-/** Ages grow and windows slide with no change to announce, so even a live stream gets a slow sweep. */
-const SWEEP_MS = 5000;
+
 const CONNECT_MS = 1500;
 const TICK_MS = 200;
 
@@ -14,7 +13,7 @@ export function keepFresh(client: QueryClient): () => void {
   // A change that arrives during a fetch stays here until that ends: none is missed, and none piles up.
   const dirty = new Set<Query>();
   let heardAt = performance.now();
-  let sweptAt = heardAt;
+  let polledAt = heardAt;
 
   function mark(resources?: readonly unknown[]): void {
     for (const query of client.getQueryCache().findAll({ type: "active" })) {
@@ -49,8 +48,8 @@ export function keepFresh(client: QueryClient): () => void {
     const now = performance.now();
     if (now - heardAt > (transport.get() === "connecting" ? CONNECT_MS : SILENCE_MS))
       transport.set("polling");
-    if (now - sweptAt >= (transport.get() === "stream" && !outage.get() ? SWEEP_MS : POLL_MS)) {
-      sweptAt = now;
+    if ((transport.get() !== "stream" || outage.get()) && now - polledAt >= POLL_MS) {
+      polledAt = now;
       mark();
     }
     refetchDirty();

@@ -38,7 +38,14 @@ export function AuditView(): ReactNode {
         <Loaded query={query} rows={10}>
           {({ items, nextCursor }) => (
             <>
-              <DataTable label="Audit log" columns={AUDIT_COLUMNS} rows={items} rowId={(entry) => entry.id} outdated={query.isPlaceholderData} empty={empty} />
+              <DataTable
+                label="Audit log"
+                columns={AUDIT_COLUMNS}
+                rows={items}
+                rowId={(entry) => entry.id}
+                outdated={query.isPlaceholderData}
+                empty={empty}
+              />
               <Pager filters={filters} nextCursor={nextCursor} />
             </>
           )}

@@ -40,7 +40,8 @@ function Summary({ detail }: Pick<AuditEntry, "detail">): ReactNode {
     <div className="truncate">
       {Object.entries(detail).map(([key, value]) => (
         <span key={key} className="mr-3">
-          <span className="text-muted">{key}</span> {(typeof value === "string" ? value : JSON.stringify(value)).slice(0, 200)}
+          <span className="text-muted">{key}</span>{" "}
+          {(typeof value === "string" ? value : JSON.stringify(value)).slice(0, 200)}
         </span>
       ))}
     </div>
@@ -60,10 +61,36 @@ function showDetail({ action, actor, detail }: AuditEntry): void {
 const hasDetail = ({ detail }: AuditEntry): boolean => Object.keys(detail).length > 0;
 
 export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
-  { header: "Action", width: 190, cell: ({ action }) => <Link href={url("/audit", { query: { action } })} className="font-medium">{action}</Link> },
+  {
+    header: "Action",
+    width: 190,
+    cell: ({ action }) => (
+      <Link href={url("/audit", { query: { action } })} className="font-medium">
+        {action}
+      </Link>
+    ),
+  },
   { header: "Target", width: 200, cell: target },
-  { header: "By", width: 130, cell: ({ actor }) => <Link href={url("/audit", { query: { actor } })}>{actor}</Link> },
+  {
+    header: "By",
+    width: 130,
+    cell: ({ actor }) => <Link href={url("/audit", { query: { actor } })}>{actor}</Link>,
+  },
   { header: "Detail", phone: "last", cell: (entry) => hasDetail(entry) && <Summary detail={entry.detail} /> },
   { header: "When", width: 132, align: "right", phone: "unlabelled", cell: ({ at }) => <Time at={at} /> },
-  { header: "Whole detail", width: 48, actions: true, cell: (entry) => hasDetail(entry) && <Button size="sm" variant="ghost" icon={Braces} aria-label="Show the whole detail" onClick={() => showDetail(entry)} /> },
+  {
+    header: "Whole detail",
+    width: 48,
+    actions: true,
+    cell: (entry) =>
+      hasDetail(entry) && (
+        <Button
+          size="sm"
+          variant="ghost"
+          icon={Braces}
+          aria-label="Show the whole detail"
+          onClick={() => showDetail(entry)}
+        />
+      ),
+  },
 ];

@@ -21,7 +21,11 @@ const AGES: ChartSeries<SeriesPoint>[] = [
 ];
 
 const OUTCOMES: ChartSeries<SeriesPoint>[] = [
-  { label: "Completed", color: "color-mix(in srgb, var(--color-ok) 55%, var(--color-surface))", value: (point) => point.completed },
+  {
+    label: "Completed",
+    color: "color-mix(in srgb, var(--color-ok) 55%, var(--color-surface))",
+    value: (point) => point.completed,
+  },
   { label: "Failed or killed", color: "var(--color-bad)", value: (point) => point.failed + point.killed },
 ];
 
@@ -29,7 +33,14 @@ const OUTCOMES: ChartSeries<SeriesPoint>[] = [
 export function Trends({ queue }: { queue?: string }): ReactNode {
   const [range, setRange] = useQueryState("range", parseAsStringLiteral(RANGES).withDefault("15m"));
   const query = useLive<Series>("/series", { query: { range, queue }, everyMs: 2000 });
-  const ranges = <Segments label="Time range" options={RANGE_OPTIONS} value={range} onChange={(value) => void setRange(value as typeof range)} />;
+  const ranges = (
+    <Segments
+      label="Time range"
+      options={RANGE_OPTIONS}
+      value={range}
+      onChange={(value) => void setRange(value as typeof range)}
+    />
+  );
   return (
     <Panel title="Trends" note={queue ? `Queue ${queue}` : "All queues"} actions={ranges} flush>
       <div className="min-h-54">
@@ -37,10 +48,23 @@ export function Trends({ queue }: { queue?: string }): ReactNode {
           {({ points, stepMs }) => (
             <div className="grid max-md:divide-y md:grid-cols-2 md:divide-x">
               <Chart title="Queue age" series={AGES}>
-                <TimeChart label="Queue age" kind="line" unit="ms" points={points} series={AGES} format={formatDuration} />
+                <TimeChart
+                  label="Queue age"
+                  kind="line"
+                  unit="ms"
+                  points={points}
+                  series={AGES}
+                  format={formatDuration}
+                />
               </Chart>
               <Chart title="Throughput" note={`attempts per ${formatDuration(stepMs)}`} series={OUTCOMES}>
-                <TimeChart label="Throughput" kind="bar" points={points} series={OUTCOMES} format={formatRate} />
+                <TimeChart
+                  label="Throughput"
+                  kind="bar"
+                  points={points}
+                  series={OUTCOMES}
+                  format={formatRate}
+                />
               </Chart>
             </div>
           )}
@@ -50,7 +74,17 @@ export function Trends({ queue }: { queue?: string }): ReactNode {
   );
 }
 
-function Chart({ title, note, series, children }: { title: string; note?: string; series: ChartSeries<SeriesPoint>[]; children: ReactNode }): ReactNode {
+function Chart({
+  title,
+  note,
+  series,
+  children,
+}: {
+  title: string;
+  note?: string;
+  series: ChartSeries<SeriesPoint>[];
+  children: ReactNode;
+}): ReactNode {
   return (
     <div className="min-w-0 px-3 py-2.5">
       <div className="mb-2 flex flex-wrap items-baseline justify-between gap-x-3">

@@ -15,8 +15,18 @@ function Detail({ job }: { job: JobSummary }): ReactNode {
   const error = job.state === "failed" && job.error?.message;
   return (
     <div className="truncate">
-      {job.rerunId && <span className="mr-2 text-muted">Rerun as <JobLink id={job.rerunId} /></span>}
-      {error ? <span title={error}>{error}</span> : job.stopBy ? `${sentenceCase(job.state)} by ${job.stopBy}` : <code className="font-mono text-xs text-muted">{job.payloadPreview}</code>}
+      {job.rerunId && (
+        <span className="mr-2 text-muted">
+          Rerun as <JobLink id={job.rerunId} />
+        </span>
+      )}
+      {error ? (
+        <span title={error}>{error}</span>
+      ) : job.stopBy ? (
+        `${sentenceCase(job.state)} by ${job.stopBy}`
+      ) : (
+        <code className="font-mono text-xs text-muted">{job.payloadPreview}</code>
+      )}
     </div>
   );
 }
@@ -27,7 +37,33 @@ export const HISTORY_COLUMNS: Column<JobSummary>[] = [
   { header: "Error or payload", phone: "last", cell: (job) => <Detail job={job} /> },
   { header: "Queue", width: 96, phone: "hidden", cell: (job) => <QueueLink name={job.queue} /> },
   { header: "Attempts", width: 72, align: "right", phone: "hidden", cell: (job) => job.attemptCount },
-  { header: "Took", width: 92, align: "right", cell: ({ startedAt, finishedAt }) => <Duration ms={startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : null} /> },
-  { header: "Finished", width: 128, align: "right", phone: "unlabelled", cell: (job) => <Time at={job.finishedAt} /> },
-  { header: "Actions", width: 48, actions: true, cell: (job) => <Button size="sm" variant="ghost" icon={RotateCw} aria-label={`Rerun job ${job.id}`} onClick={() => showDialog(<RerunDialog job={job} />)} /> },
+  {
+    header: "Took",
+    width: 92,
+    align: "right",
+    cell: ({ startedAt, finishedAt }) => (
+      <Duration ms={startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : null} />
+    ),
+  },
+  {
+    header: "Finished",
+    width: 128,
+    align: "right",
+    phone: "unlabelled",
+    cell: (job) => <Time at={job.finishedAt} />,
+  },
+  {
+    header: "Actions",
+    width: 48,
+    actions: true,
+    cell: (job) => (
+      <Button
+        size="sm"
+        variant="ghost"
+        icon={RotateCw}
+        aria-label={`Rerun job ${job.id}`}
+        onClick={() => showDialog(<RerunDialog job={job} />)}
+      />
+    ),
+  },
 ];

@@ -20,7 +20,12 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
   if (!query.data?.items.length) return null;
   const { items, capped } = query.data;
 
-  const only = (group: FailureGroup): Record<string, string> => ({ ...filter, state: "failed", task: group.task, error: group.message });
+  const only = (group: FailureGroup): Record<string, string> => ({
+    ...filter,
+    state: "failed",
+    task: group.task,
+    error: group.message,
+  });
   const columns: Column<FailureGroup>[] = [
     {
       header: "Error",
@@ -32,15 +37,38 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
     },
     { header: "Task", width: 170, cell: (group) => <TaskLink name={group.task} /> },
     { header: "Jobs", width: 72, align: "right", cell: (group) => formatCount(group.count) },
-    { header: "First", width: 132, align: "right", phone: "hidden", cell: (group) => <Time at={group.firstAt} /> },
-    { header: "Latest", width: 132, align: "right", cell: (group) => <Link href={jobUrl(group.lastJobId)}><RelativeTime at={group.lastAt} /></Link> },
+    {
+      header: "First",
+      width: 132,
+      align: "right",
+      phone: "hidden",
+      cell: (group) => <Time at={group.firstAt} />,
+    },
+    {
+      header: "Latest",
+      width: 132,
+      align: "right",
+      cell: (group) => (
+        <Link href={jobUrl(group.lastJobId)}>
+          <RelativeTime at={group.lastAt} />
+        </Link>
+      ),
+    },
     {
       header: "Actions",
       width: 140,
       actions: true,
       cell: (group) =>
         group.open > 0 ? (
-          <Button size="sm" icon={RotateCw} onClick={() => showDialog(<BulkDialog target="jobs" action="rerun" filter={{ ...only(group), rerun: false }} />)}>
+          <Button
+            size="sm"
+            icon={RotateCw}
+            onClick={() =>
+              showDialog(
+                <BulkDialog target="jobs" action="rerun" filter={{ ...only(group), rerun: false }} />,
+              )
+            }
+          >
             Rerun {formatCount(group.open)}
           </Button>
         ) : (
@@ -55,7 +83,14 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
   );
   return (
     <Panel title="Failures by error" note={capped && "Of the latest failures only"} actions={more} flush>
-      <DataTable label="Failures by error" columns={columns} rows={all ? items : items.slice(0, FEW)} rowId={(group) => JSON.stringify([group.task, group.name, group.message])} outdated={query.isPlaceholderData} empty={null} />
+      <DataTable
+        label="Failures by error"
+        columns={columns}
+        rows={all ? items : items.slice(0, FEW)}
+        rowId={(group) => JSON.stringify([group.task, group.name, group.message])}
+        outdated={query.isPlaceholderData}
+        empty={null}
+      />
     </Panel>
   );
 }

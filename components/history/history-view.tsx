@@ -30,7 +30,8 @@ export function HistoryView(): ReactNode {
     <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
   ) : (
     <Empty icon={History} title="No job has finished yet">
-      Finished jobs stay here with their evidence for the retention period. Enqueue one from <Link href={url("/triggers")}>Triggers</Link>.
+      Finished jobs stay here with their evidence for the retention period. Enqueue one from{" "}
+      <Link href={url("/triggers")}>Triggers</Link>.
     </Empty>
   );
   return (
@@ -44,13 +45,29 @@ export function HistoryView(): ReactNode {
       <Panel
         title="Finished"
         note={<StateTabs filters={filters} states={FINISHED_STATES} everyMs={restFor(filter, 2000)} />}
-        actions={<BulkButtons target="jobs" action="rerun" filter={filter} selection={selection} disabled={!query.data?.items.length} />}
+        actions={
+          <BulkButtons
+            target="jobs"
+            action="rerun"
+            filter={filter}
+            selection={selection}
+            disabled={!query.data?.items.length}
+          />
+        }
         flush
       >
         <Loaded query={query} rows={10}>
           {({ items, nextCursor }) => (
             <>
-              <DataTable label="Finished jobs" columns={HISTORY_COLUMNS} rows={items} rowId={(job) => job.id} selection={selection} outdated={query.isPlaceholderData} empty={empty} />
+              <DataTable
+                label="Finished jobs"
+                columns={HISTORY_COLUMNS}
+                rows={items}
+                rowId={(job) => job.id}
+                selection={selection}
+                outdated={query.isPlaceholderData}
+                empty={empty}
+              />
               <Pager filters={filters} nextCursor={nextCursor} />
             </>
           )}

@@ -11,7 +11,10 @@ export function restFor(filter: Filter, usualMs: number): number {
 }
 
 export function useHistory(filter: Filter, cursor?: string): UseQueryResult<Page<JobSummary>> {
-  return useLive("/jobs", { query: { ...filter, order: "finished", limit: 50, cursor }, everyMs: restFor(filter, 0) });
+  return useLive("/jobs", {
+    query: { ...filter, order: "finished", limit: 50, cursor },
+    everyMs: restFor(filter, 0),
+  });
 }
 
 export function useFailureGroups(filter: Filter): UseQueryResult<FailureGroups> {

@@ -26,7 +26,15 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
         </Step>
         {attempts.map((attempt, index) => (
           <Step key={index}>
-            <button type="button" aria-pressed={attempt === shown} onClick={() => onShow(index)} className={clsx("block w-full rounded-md px-2 py-1.5 text-left -outline-offset-2", attempt === shown ? "bg-sunken" : "hover:bg-canvas")}>
+            <button
+              type="button"
+              aria-pressed={attempt === shown}
+              onClick={() => onShow(index)}
+              className={clsx(
+                "block w-full rounded-md px-2 py-1.5 text-left -outline-offset-2",
+                attempt === shown ? "bg-sunken" : "hover:bg-canvas",
+              )}
+            >
               <span className="flex items-center gap-2">
                 <span className="font-medium whitespace-nowrap">Attempt {attempt.number}</span>
                 <StateBadge state={attempt.outcome ?? "running"} />
@@ -35,11 +43,18 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
                 </span>
               </span>
               <span className="block truncate text-xs text-muted">
-                {attempt.finishedAt ? <Duration ms={Date.parse(attempt.finishedAt) - Date.parse(attempt.startedAt)} /> : <Elapsed since={attempt.startedAt} />} on {attempt.node}
+                {attempt.finishedAt ? (
+                  <Duration ms={Date.parse(attempt.finishedAt) - Date.parse(attempt.startedAt)} />
+                ) : (
+                  <Elapsed since={attempt.startedAt} />
+                )}{" "}
+                on {attempt.node}
                 {attempt.worker && `, ${attempt.worker}`}
                 {attempt.task !== job.task && `, as ${attempt.task}`}
               </span>
-              {attempt.error && <span className="block truncate text-xs text-muted">{attempt.error.message}</span>}
+              {attempt.error && (
+                <span className="block truncate text-xs text-muted">{attempt.error.message}</span>
+              )}
             </button>
           </Step>
         ))}
@@ -52,7 +67,13 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
         )}
         {job.finishedAt && (
           <Step>
-            <Moment label={job.stopBy ? `${job.state === "killed" ? "Killed" : "Cancelled"} by ${job.stopBy}` : "Finished"}>
+            <Moment
+              label={
+                job.stopBy
+                  ? `${job.state === "killed" ? "Killed" : "Cancelled"} by ${job.stopBy}`
+                  : "Finished"
+              }
+            >
               <Time at={job.finishedAt} />
             </Moment>
           </Step>

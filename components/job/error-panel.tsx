@@ -8,8 +8,18 @@ export function ErrorPanel({ error }: { error: JobError }): ReactNode {
   const heading = `${error.name}: ${error.message}`;
   const trace = error.stack?.startsWith(heading) ? error.stack.slice(heading.length + 1) : error.stack;
   return (
-    <Panel title="Error" note={error.code && <Badge>{error.code}</Badge>} actions={<CopyButton what="error" text={() => `${heading}\n${trace ?? ""}`} />} flush>
-      <div tabIndex={0} role="group" aria-label="Error and its trace" className="max-h-80 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2">
+    <Panel
+      title="Error"
+      note={error.code && <Badge>{error.code}</Badge>}
+      actions={<CopyButton what="error" text={() => `${heading}\n${trace ?? ""}`} />}
+      flush
+    >
+      <div
+        tabIndex={0}
+        role="group"
+        aria-label="Error and its trace"
+        className="max-h-80 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
+      >
         <p className="font-semibold text-bad">{heading}</p>
         {trace && <p className="text-muted">{trace}</p>}
       </div>

@@ -20,10 +20,15 @@ export function KillDialog({ job: { id, name } }: JobProps): ReactNode {
       confirmLabel="Kill job"
       destructive
       onConfirm={() => api.post<JobStateReply>("/jobs/:id/kill", { params: { id } })}
-      success={({ state }) => (state === "killed" ? `Killed job #${id}` : `The kill of job #${id} is stored. Its node has not answered yet.`)}
+      success={({ state }) =>
+        state === "killed"
+          ? `Killed job #${id}`
+          : `The kill of job #${id} is stored. Its node has not answered yet.`
+      }
     >
       <p className="wrap-anywhere">
-        <strong>{name}</strong> is ended at once and its database locks are freed. Its stack and log are kept, and it is not retried unless someone reruns it.
+        <strong>{name}</strong> is ended at once and its database locks are freed. Its stack and log are kept,
+        and it is not retried unless someone reruns it.
       </p>
     </ConfirmDialog>
   );
@@ -36,7 +41,11 @@ export function CancelDialog({ job: { id, name } }: JobProps): ReactNode {
       confirmLabel="Cancel job"
       destructive
       onConfirm={() => api.post<JobStateReply>("/jobs/:id/cancel", { params: { id } })}
-      success={({ state }) => (state === "cancelled" ? `Cancelled job #${id}` : `Job #${id} will be cancelled when its node gives it back.`)}
+      success={({ state }) =>
+        state === "cancelled"
+          ? `Cancelled job #${id}`
+          : `Job #${id} will be cancelled when its node gives it back.`
+      }
     >
       <p className="wrap-anywhere">
         <strong>{name}</strong> will not run. It stays in History, from where it can be rerun.
@@ -54,9 +63,19 @@ export function RerunDialog({ job: { id, name }, follow }: JobProps & { follow?:
     return next;
   }
   return (
-    <ConfirmDialog title={`Rerun job #${id}?`} confirmLabel="Rerun job" onConfirm={rerun} success={(next) => <>Rerunning as job <JobLink id={next.id} /></>}>
+    <ConfirmDialog
+      title={`Rerun job #${id}?`}
+      confirmLabel="Rerun job"
+      onConfirm={rerun}
+      success={(next) => (
+        <>
+          Rerunning as job <JobLink id={next.id} />
+        </>
+      )}
+    >
       <p className="wrap-anywhere">
-        <strong>{name}</strong> runs again as a new job with the same payload, and repeats any side effects that it had. This job and its evidence stay as they are.
+        <strong>{name}</strong> runs again as a new job with the same payload, and repeats any side effects
+        that it had. This job and its evidence stay as they are.
       </p>
     </ConfirmDialog>
   );
@@ -73,7 +92,13 @@ export function PriorityDialog({ job }: { job: { id: string; priority: number } 
       success={`Job #${id} has priority ${priority}`}
     >
       <Field label="Priority" hint="Lower runs first. It may be negative.">
-        <Input type="number" required value={priority} onChange={(event) => setPriority(event.target.value)} className="w-32" />
+        <Input
+          type="number"
+          required
+          value={priority}
+          onChange={(event) => setPriority(event.target.value)}
+          className="w-32"
+        />
       </Field>
     </ConfirmDialog>
   );

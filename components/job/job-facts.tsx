@@ -50,14 +50,20 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
         )}
         {last && (
           <Fact label={last.finishedAt ? "Last attempt took" : "Running for"}>
-            {last.finishedAt ? <Duration ms={Date.parse(last.finishedAt) - Date.parse(last.startedAt)} /> : <Elapsed since={last.startedAt} />}
+            {last.finishedAt ? (
+              <Duration ms={Date.parse(last.finishedAt) - Date.parse(last.startedAt)} />
+            ) : (
+              <Elapsed since={last.startedAt} />
+            )}
           </Fact>
         )}
       </Facts>
       {progress && (
         <div className="mt-3 flex flex-col gap-1.5 border-t pt-3">
           <p className="flex flex-wrap gap-x-2 wrap-anywhere">
-            <span className="font-medium">Progress{progress.percent !== null && ` ${Math.round(progress.percent)}%`}</span>
+            <span className="font-medium">
+              Progress{progress.percent !== null && ` ${Math.round(progress.percent)}%`}
+            </span>
             {progress.message}
             <span className="ml-auto text-muted">
               reported <RelativeTime at={progress.at} />

@@ -7,7 +7,15 @@ export const JOB_FILTERS = ["q", "task", "queue", "rule", "node"] as const;
 type JobFilterName = (typeof JOB_FILTERS)[number];
 
 /** The filters that Transactions, Triggers and History share. */
-export function JobFilters({ filters, byNode, children }: { filters: Filters<JobFilterName>; byNode?: boolean; children?: ReactNode }): ReactNode {
+export function JobFilters({
+  filters,
+  byNode,
+  children,
+}: {
+  filters: Filters<JobFilterName>;
+  byNode?: boolean;
+  children?: ReactNode;
+}): ReactNode {
   const tasks = useNames("/tasks");
   const queues = useNames("/queues");
   const rules = useNames("/rules");
@@ -18,7 +26,11 @@ export function JobFilters({ filters, byNode, children }: { filters: Filters<Job
       <SelectFilter filters={filters} name="task" label="Task" options={tasks} />
       <SelectFilter filters={filters} name="queue" label="Queue" options={queues} />
       <SelectFilter filters={filters} name="rule" label="Rule" options={rules} />
-      {byNode ? <SelectFilter filters={filters} name="node" label="Node" options={nodes} /> : <ChipFilter filters={filters} name="node" label="Node" />}
+      {byNode ? (
+        <SelectFilter filters={filters} name="node" label="Node" options={nodes} />
+      ) : (
+        <ChipFilter filters={filters} name="node" label="Node" />
+      )}
       {children}
     </FilterBar>
   );

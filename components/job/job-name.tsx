@@ -6,7 +6,8 @@ import { Link } from "../ui/link";
 export function JobName({ job }: { job: { id: string; name: string } }): ReactNode {
   return (
     <Link href={jobUrl(job.id)} title={job.name} className="group no-underline!">
-      <span className="font-mono text-xs text-muted">#{job.id}</span> <span className="font-medium group-hover:underline">{job.name}</span>
+      <span className="font-mono text-xs text-muted">#{job.id}</span>{" "}
+      <span className="font-medium group-hover:underline">{job.name}</span>
     </Link>
   );
 }

@@ -9,12 +9,14 @@ export function JobNotices({ job: { waitingFor, stop, stopBy, rerunId } }: { job
     <>
       {stop && (
         <Notice tone="warn">
-          {stopBy} has asked to {stop} this job. Its node will carry that out; if the node is lost, the rescue will.
+          {stopBy} has asked to {stop} this job. Its node will carry that out; if the node is lost, the rescue
+          will.
         </Notice>
       )}
       {waitingFor && !stop && (
         <Notice tone={toneOfWait(waitingFor.reason)}>
-          <strong>Why it waits:</strong> {waitingFor.message}. {waitingFor.cause && <Link href={causeUrl(waitingFor.cause)}>See the {waitingFor.cause.kind}</Link>}
+          <strong>Why it waits:</strong> {waitingFor.message}.{" "}
+          {waitingFor.cause && <Link href={causeUrl(waitingFor.cause)}>See the {waitingFor.cause.kind}</Link>}
         </Notice>
       )}
       {rerunId && (

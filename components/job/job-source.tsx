@@ -5,14 +5,22 @@ import { None } from "../ui/figures";
 import { JobLink, Link, RuleLink } from "../ui/link";
 
 /** What enqueued a job, where that is known. */
-export function JobSource({ job }: { job: Pick<JobSummary, "name" | "rule" | "deliveryId" | "rerunOf"> }): ReactNode {
+export function JobSource({
+  job,
+}: {
+  job: Pick<JobSummary, "name" | "rule" | "deliveryId" | "rerunOf">;
+}): ReactNode {
   const from = (kind: string, link: ReactNode): ReactNode => (
     <>
       <span className="text-muted">{kind}</span> {link}
     </>
   );
   if (job.rule) return from("Rule", <RuleLink name={job.rule} />);
-  if (job.deliveryId) return from("Subscription", <Link href={url("/subscriptions", { query: { q: job.name } })}>{job.name}</Link>);
+  if (job.deliveryId)
+    return from(
+      "Subscription",
+      <Link href={url("/subscriptions", { query: { q: job.name } })}>{job.name}</Link>,
+    );
   if (job.rerunOf) return from("Rerun of", <JobLink id={job.rerunOf} />);
   return <None />;
 }

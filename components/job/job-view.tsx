@@ -19,6 +19,7 @@ import { JobActions } from "./job-actions";
 import { JobFacts } from "./job-facts";
 import { JobNotices } from "./job-notices";
 import { LogPanel } from "./log-panel";
+import { RuleButton } from "./rule-button";
 import { SqlPanel } from "./sql-panel";
 import { StackPanel } from "./stack-panel";
 import { useJob } from "./use-job";
@@ -31,7 +32,8 @@ export function JobView({ id }: { id: string }): ReactNode {
       <Panel flush>
         {hasCode(error, "not_found") || hasCode(error, "invalid") ? (
           <Empty icon={SearchX} title="There is no such job">
-            The id is wrong, or the job is older than the retention period. Try a search in <Link href={url("/history")}>History</Link>.
+            The id is wrong, or the job is older than the retention period. Try a search in{" "}
+            <Link href={url("/history")}>History</Link>.
           </Empty>
         ) : error ? (
           <ErrorState error={error} onRetry={() => void refetch()} />
@@ -56,7 +58,16 @@ function JobPage({ job }: { job: Job }): ReactNode {
     </span>
   );
   return (
-    <Page title={job.name} description={description} actions={<JobActions job={job} />}>
+    <Page
+      title={job.name}
+      description={description}
+      actions={
+        <>
+          {job.rule && <RuleButton name={job.rule} />}
+          <JobActions job={job} />
+        </>
+      }
+    >
       <JobNotices job={job} />
       <JobFacts job={job} />
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
@@ -75,7 +86,11 @@ function JobPage({ job }: { job: Job }): ReactNode {
           )}
         </div>
         <div className="flex min-w-0 flex-col gap-4">
-          <AttemptsPanel job={job} shown={attempt} onShow={(chosen) => void setIndex(chosen === job.attempts.length - 1 ? null : chosen)} />
+          <AttemptsPanel
+            job={job}
+            shown={attempt}
+            onShow={(chosen) => void setIndex(chosen === job.attempts.length - 1 ? null : chosen)}
+          />
           <JsonPanel title="Payload" value={job.payload} />
           {job.state === "completed" && <JsonPanel title="Result" value={job.result} />}
         </div>
@@ -86,7 +101,11 @@ function JobPage({ job }: { job: Job }): ReactNode {
 
 function JsonPanel({ title, value }: { title: string; value: unknown }): ReactNode {
   return (
-    <Panel title={title} actions={<CopyButton what={title.toLowerCase()} text={() => JSON.stringify(value ?? null, null, 2)} />} flush>
+    <Panel
+      title={title}
+      actions={<CopyButton what={title.toLowerCase()} text={() => JSON.stringify(value ?? null, null, 2)} />}
+      flush
+    >
       <JsonViewer label={`${title} as JSON`} value={value} />
     </Panel>
   );

@@ -9,7 +9,12 @@ import { Code } from "../ui/notice";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
 
-const LEVELS: Record<LogLevel, string> = { debug: "text-muted", info: "text-muted", warn: "text-warn", error: "text-bad" };
+const LEVELS: Record<LogLevel, string> = {
+  debug: "text-muted",
+  info: "text-muted",
+  warn: "text-warn",
+  error: "text-bad",
+};
 
 export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolean }): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -40,17 +45,31 @@ export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolea
           Show the cut
         </Button>
       )}
-      <CopyButton what="log" text={() => lines.map(({ at, level, message }) => `${at} ${level} ${message}`).join("\n")} />
+      <CopyButton
+        what="log"
+        text={() => lines.map(({ at, level, message }) => `${at} ${level} ${message}`).join("\n")}
+      />
     </>
   );
   return (
-    <Panel title="Log" note={cut ? `${plural(lines.length - 1, "line")} kept, ${plural(cut, "line")} cut` : plural(lines.length, "line")} actions={actions} flush>
+    <Panel
+      title="Log"
+      note={
+        cut
+          ? `${plural(lines.length - 1, "line")} kept, ${plural(cut, "line")} cut`
+          : plural(lines.length, "line")
+      }
+      actions={actions}
+      flush
+    >
       <div
         ref={scroller}
         tabIndex={0}
         role="group"
         aria-label="Log lines"
-        onScroll={({ currentTarget: box }) => (following.current = box.scrollHeight - box.scrollTop - box.clientHeight < 24)}
+        onScroll={({ currentTarget: box }) =>
+          (following.current = box.scrollHeight - box.scrollTop - box.clientHeight < 24)
+        }
         className="relative max-h-80 overflow-y-auto py-2 font-mono text-xs leading-5 -outline-offset-2"
       >
         {lines.map((line, index) => (
@@ -64,7 +83,10 @@ export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolea
 const Line = memo(function Line({ at, level, message, cut }: LogLine): ReactNode {
   if (cut) {
     return (
-      <div data-cut className="my-1 flex items-center gap-2 border-y border-dashed border-edge bg-sunken px-3 py-1 font-sans text-muted">
+      <div
+        data-cut
+        className="my-1 flex items-center gap-2 border-y border-dashed border-edge bg-sunken px-3 py-1 font-sans text-muted"
+      >
         <Scissors aria-hidden className="size-3.5 shrink-0" />
         {plural(cut, "line")} cut here. The first and the last are kept.
       </div>

@@ -5,7 +5,9 @@ import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";
 
 export function RunNowButton({ id, size }: { id: string; size?: "sm" }): ReactNode {
-  const runNow = useAction(() => api.post("/jobs/:id/run-now", { params: { id } }), { success: `Job #${id} is due now` });
+  const runNow = useAction(() => api.post("/jobs/:id/run-now", { params: { id } }), {
+    success: `Job #${id} is due now`,
+  });
   return (
     <Button size={size} icon={Play} busy={runNow.busy} onClick={() => runNow.run()}>
       Run now

@@ -11,7 +11,11 @@ export function SqlPanel({ jobId, task }: { jobId: string; task: string }): Reac
   const note = (
     <>
       {sql.state}
-      {sql.queryStartedAt && <>, started <Elapsed since={sql.queryStartedAt} /> ago</>}
+      {sql.queryStartedAt && (
+        <>
+          , started <Elapsed since={sql.queryStartedAt} /> ago
+        </>
+      )}
       {sql.waitEvent && `, waiting on ${sql.waitEvent}`}
       {sql.shared && ". Its worker runs several jobs, so this may be a neighbour's"}
     </>

@@ -15,7 +15,15 @@ export function StackPanel({ jobId, attempt }: { jobId: string; attempt: Attempt
   if (!stack) return null;
   const moment = outcome === "timeout" ? "timeout" : outcome === "killed" ? "kill" : "end";
   return (
-    <Panel title={`Stack at the ${moment}`} note={<>Taken at <Time at={stack.takenAt} /></>} flush>
+    <Panel
+      title={`Stack at the ${moment}`}
+      note={
+        <>
+          Taken at <Time at={stack.takenAt} />
+        </>
+      }
+      flush
+    >
       <StackView stack={stack} kept />
     </Panel>
   );
@@ -29,7 +37,18 @@ function LiveStack({ jobId, startedAt }: { jobId: string; startedAt: string }): 
     </Button>
   );
   return (
-    <Panel title="Live stack" note={query.data && <>Taken <RelativeTime at={query.data.takenAt} /></>} actions={again} flush>
+    <Panel
+      title="Live stack"
+      note={
+        query.data && (
+          <>
+            Taken <RelativeTime at={query.data.takenAt} />
+          </>
+        )
+      }
+      actions={again}
+      flush
+    >
       {query.data && query.error && (
         <div className="p-3">
           <Notice tone="bad">{query.error.message}</Notice>

@@ -40,14 +40,35 @@ export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): Re
 
 function Source({ source, kept }: { source: NonNullable<Stack["source"]>; kept?: boolean }): ReactNode {
   return (
-    <div tabIndex={0} role="group" aria-label={`Source of ${source.file}`} className="overflow-x-auto py-2 font-mono text-xs leading-5.5 -outline-offset-2 @max-2xl:border-b @2xl:border-r">
+    <div
+      tabIndex={0}
+      role="group"
+      aria-label={`Source of ${source.file}`}
+      className="overflow-x-auto py-2 font-mono text-xs leading-5.5 -outline-offset-2 @max-2xl:border-b @2xl:border-r"
+    >
       <div className="w-max min-w-full">
         {source.lines.map((text, index) => {
           const line = source.firstLine + index;
           const marked = line === source.line;
           return (
-            <div key={line} aria-current={marked || undefined} className={clsx("flex items-center pr-3", marked && "font-semibold", marked && (kept ? "bg-bad-soft" : "bg-warn-soft"))}>
-              <span className="w-6 shrink-0 pl-2">{marked && <ArrowRight role="img" aria-label="The handler's line" className={clsx("size-3.5", kept ? "text-bad" : "text-warn")} />}</span>
+            <div
+              key={line}
+              aria-current={marked || undefined}
+              className={clsx(
+                "flex items-center pr-3",
+                marked && "font-semibold",
+                marked && (kept ? "bg-bad-soft" : "bg-warn-soft"),
+              )}
+            >
+              <span className="w-6 shrink-0 pl-2">
+                {marked && (
+                  <ArrowRight
+                    role="img"
+                    aria-label="The handler's line"
+                    className={clsx("size-3.5", kept ? "text-bad" : "text-warn")}
+                  />
+                )}
+              </span>
               <span className="mr-4 min-w-6 text-right text-muted select-none">{line}</span>
               <code className="whitespace-pre">{text}</code>
             </div>
@@ -71,11 +92,17 @@ function foldFrames(frames: Frame[]): Frame[][] {
 
 function Frames({ frames }: { frames: Frame[] }): ReactNode {
   return (
-    <ol tabIndex={0} aria-label="Frames, innermost first" className="flex max-h-80 flex-col gap-2 overflow-y-auto p-3 text-xs -outline-offset-2">
+    <ol
+      tabIndex={0}
+      aria-label="Frames, innermost first"
+      className="flex max-h-80 flex-col gap-2 overflow-y-auto p-3 text-xs -outline-offset-2"
+    >
       {foldFrames(frames).map((run, index) => {
         const items = run.map((frame, place) => (
           <div key={place} className="font-mono wrap-anywhere">
-            <div className={frame.user ? "font-semibold" : "text-muted"}>{frame.function || "<anonymous>"}</div>
+            <div className={frame.user ? "font-semibold" : "text-muted"}>
+              {frame.function || "<anonymous>"}
+            </div>
             <div className="text-muted">
               {frame.file}:{frame.line}:{frame.column}
             </div>
@@ -85,7 +112,9 @@ function Frames({ frames }: { frames: Frame[] }): ReactNode {
         return (
           <li key={index}>
             <details>
-              <summary className="py-1 text-muted">{plural(run.length, "frame")} of Node and packages</summary>
+              <summary className="py-1 text-muted">
+                {plural(run.length, "frame")} of Node and packages
+              </summary>
               <div className="flex flex-col gap-2 pl-3">{items}</div>
             </details>
           </li>

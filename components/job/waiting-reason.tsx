@@ -14,7 +14,8 @@ export function toneOfWait(reason: WaitReason): Tone {
 export function WaitingReason({ reason, message }: Pick<WaitingFor, "reason" | "message">): ReactNode {
   return (
     <span title={message}>
-      <Badge tone={toneOfWait(reason)}>{sentenceCase(reason)}</Badge> <span className="ml-1 text-muted">{message}</span>
+      <Badge tone={toneOfWait(reason)}>{sentenceCase(reason)}</Badge>{" "}
+      <span className="ml-1 text-muted">{message}</span>
     </span>
   );
 }

@@ -12,8 +12,14 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
   const warnIf = (condition: boolean): "warn" | undefined => (condition ? "warn" : undefined);
   return (
     <Figures>
-      <Figure label="Busy workers" href={url("/workers")} tone={warnIf(overview.fullPools.length > 0)} note={`on ${plural(overview.nodes, "node")}${workers.burst ? `, and ${workers.burst} burst` : ""}`}>
-        {formatCount(workers.busy)} <span className="text-sm font-normal text-muted">of {formatCount(workers.total)}</span>
+      <Figure
+        label="Busy workers"
+        href={url("/workers")}
+        tone={warnIf(overview.fullPools.length > 0)}
+        note={`on ${plural(overview.nodes, "node")}${workers.burst ? `, and ${workers.burst} burst` : ""}`}
+      >
+        {formatCount(workers.busy)}{" "}
+        <span className="text-sm font-normal text-muted">of {formatCount(workers.total)}</span>
       </Figure>
       <Figure label="Queue length" href={url("/triggers")} note="due and not started">
         {formatCount(queueLength.count, queueLength.capped)}
@@ -21,13 +27,28 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
       <Figure label="Mean age" href={url("/queues")} note="of those waiting">
         <Duration ms={waiting ? overview.meanAgeMs : null} />
       </Figure>
-      <Figure label="Oldest age" href={url("/triggers")} note="of those waiting" tone={warnIf(overview.oldestAgeMs > overview.stuckAfterMs)}>
+      <Figure
+        label="Oldest age"
+        href={url("/triggers")}
+        note="of those waiting"
+        tone={warnIf(overview.oldestAgeMs > overview.stuckAfterMs)}
+      >
         <Duration ms={waiting ? overview.oldestAgeMs : null} />
       </Figure>
-      <Figure label="Failed jobs" href={failedJobsUrl(overview.now)} note="last hour, not rerun" tone={warnIf(failedJobs.count > 0)}>
+      <Figure
+        label="Failed jobs"
+        href={failedJobsUrl(overview.now)}
+        note="last hour, not rerun"
+        tone={warnIf(failedJobs.count > 0)}
+      >
         {formatCount(failedJobs.count, failedJobs.capped)}
       </Figure>
-      <Figure label="Failed deliveries" href={url("/deliveries")} note={`and ${formatCount(missedDeliveries.count, missedDeliveries.capped)} missed, last 7 days`} tone={warnIf(failedDeliveries.count + missedDeliveries.count > 0)}>
+      <Figure
+        label="Failed deliveries"
+        href={url("/deliveries")}
+        note={`and ${formatCount(missedDeliveries.count, missedDeliveries.capped)} missed, last 7 days`}
+        tone={warnIf(failedDeliveries.count + missedDeliveries.count > 0)}
+      >
         {formatCount(failedDeliveries.count, failedDeliveries.capped)}
       </Figure>
     </Figures>

@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { Trends } from "../charts/trends";
+import { DrillsPanel } from "../drills/drills-panel";
 import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
@@ -29,6 +30,7 @@ export function OverviewView(): ReactNode {
       )}
       <WorkerGrid />
       <Trends />
+      <DrillsPanel />
     </Page>
   );
 }

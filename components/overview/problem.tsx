@@ -17,7 +17,11 @@ export function Problem({ tone, title, actions, children }: ProblemProps): React
   const Icon = TONE_ICON[tone];
   return (
     <li className="flex gap-3 px-3 py-2.5">
-      <Icon role="img" aria-label={tone === "bad" ? "Critical" : "Warning"} className={clsx("mt-1 size-7 shrink-0 rounded-md p-1.5", TONE_FILL[tone], TONE_TEXT[tone])} />
+      <Icon
+        role="img"
+        aria-label={tone === "bad" ? "Critical" : "Warning"}
+        className={clsx("mt-1 size-7 shrink-0 rounded-md p-1.5", TONE_FILL[tone], TONE_TEXT[tone])}
+      />
       <div className="flex min-w-0 grow flex-wrap items-center gap-x-6 gap-y-2">
         <div className="min-w-0 grow basis-96 wrap-anywhere">
           <p className="font-semibold">{title}</p>

@@ -40,10 +40,18 @@ function FullPoolProblem({ pool, explained }: { pool: FullPool; explained: boole
       </Button>
     </>
   );
-  const holders = pool.holders.slice(0, 3).map(({ rule, task, workers }) => `${rule ? `rule ${rule}` : `task ${task}`} holds ${workers}`);
+  const holders = pool.holders
+    .slice(0, 3)
+    .map(({ rule, task, workers }) => `${rule ? `rule ${rule}` : `task ${task}`} holds ${workers}`);
   return (
-    <Problem tone="warn" title={`Pool ${pool.pool} is full: ${plural(pool.waiting, "job waits", "jobs wait")}, the oldest for ${formatDuration(pool.oldestAgeMs)}`} actions={actions}>
-      {top ? `Of its ${plural(pool.workers, "worker")}, ${holders.join(", ")}.` : `It has ${plural(pool.workers, "worker")}.`}
+    <Problem
+      tone="warn"
+      title={`Pool ${pool.pool} is full: ${plural(pool.waiting, "job waits", "jobs wait")}, the oldest for ${formatDuration(pool.oldestAgeMs)}`}
+      actions={actions}
+    >
+      {top
+        ? `Of its ${plural(pool.workers, "worker")}, ${holders.join(", ")}.`
+        : `It has ${plural(pool.workers, "worker")}.`}
     </Problem>
   );
 }
@@ -59,37 +67,86 @@ function listProblems(overview: Overview): ReactNode[] {
       </Problem>
     ),
     ...overview.startErrors.map(({ node, pool, message }) => (
-      <Problem key={`start ${node} ${pool}`} tone="bad" title={<>The workers of pool {pool} fail to start on <NodeLink name={node} /></>}>
+      <Problem
+        key={`start ${node} ${pool}`}
+        tone="bad"
+        title={
+          <>
+            The workers of pool {pool} fail to start on <NodeLink name={node} />
+          </>
+        }
+      >
         {message}
       </Problem>
     )),
-    ...stuck.map((group) => <StuckProblem key={`stuck ${group.task} ${group.rule}`} group={group} stuckAfterMs={overview.stuckAfterMs} />),
+    ...stuck.map((group) => (
+      <StuckProblem
+        key={`stuck ${group.task} ${group.rule}`}
+        group={group}
+        stuckAfterMs={overview.stuckAfterMs}
+      />
+    )),
     ...overview.fullPools.map((pool) => {
       const [top] = pool.holders;
-      return <FullPoolProblem key={`full ${pool.pool}`} pool={pool} explained={stuck.some(({ task, rule }) => task === top?.task && rule === top.rule)} />;
+      return (
+        <FullPoolProblem
+          key={`full ${pool.pool}`}
+          pool={pool}
+          explained={stuck.some(({ task, rule }) => task === top?.task && rule === top.rule)}
+        />
+      );
     }),
     ...(nodes === 0 ? [] : overview.unserved).map(({ task, queue, waiting, oldestAgeMs }) => (
-      <Problem key={`unserved ${task} ${queue}`} tone="warn" title={`No running node can take task ${task} in queue ${queue}`} actions={see("See the triggers", url("/triggers", { query: { task, queue } }))}>
-        {plural(waiting, "job waits", "jobs wait")}, the oldest for {formatDuration(oldestAgeMs)}. Deploy a node whose config has both, or cancel the jobs.
+      <Problem
+        key={`unserved ${task} ${queue}`}
+        tone="warn"
+        title={`No running node can take task ${task} in queue ${queue}`}
+        actions={see("See the triggers", url("/triggers", { query: { task, queue } }))}
+      >
+        {plural(waiting, "job waits", "jobs wait")}, the oldest for {formatDuration(oldestAgeMs)}. Deploy a
+        node whose config has both, or cancel the jobs.
       </Problem>
     )),
     ...overview.lostNodes.map(({ name, host, since }) => (
-      <Problem key={`lost ${name} ${since}`} tone="warn" title={<>Node <NodeLink name={name} /> was lost at <Time at={since} /></>}>
+      <Problem
+        key={`lost ${name} ${since}`}
+        tone="warn"
+        title={
+          <>
+            Node <NodeLink name={name} /> was lost at <Time at={since} />
+          </>
+        }
+      >
         It stopped renewing its lease. Its jobs go to other nodes; check the host {host}.
       </Problem>
     )),
     failedDeliveries.count > 0 && (
-      <Problem key="failed-deliveries" tone="warn" title={`${counted(failedDeliveries, "delivery", "deliveries")} failed`} actions={see("See causes and rerun", url("/deliveries", { query: { state: "failed" } }))}>
+      <Problem
+        key="failed-deliveries"
+        tone="warn"
+        title={`${counted(failedDeliveries, "delivery", "deliveries")} failed`}
+        actions={see("See causes and rerun", url("/deliveries", { query: { state: "failed" } }))}
+      >
         Due in the last 7 days, and not delivered since.
       </Problem>
     ),
     missedDeliveries.count > 0 && (
-      <Problem key="missed-deliveries" tone="warn" title={`${counted(missedDeliveries, "delivery was", "deliveries were")} missed`} actions={see("See them and rerun", url("/deliveries", { query: { state: "missed" } }))}>
+      <Problem
+        key="missed-deliveries"
+        tone="warn"
+        title={`${counted(missedDeliveries, "delivery was", "deliveries were")} missed`}
+        actions={see("See them and rerun", url("/deliveries", { query: { state: "missed" } }))}
+      >
         Due in the last 7 days, and never run.
       </Problem>
     ),
     failedJobs.count > 0 && (
-      <Problem key="failed-jobs" tone="warn" title={`${counted(failedJobs, "job", "jobs")} failed in the last hour`} actions={see("See errors and rerun", failedJobsUrl(overview.now))}>
+      <Problem
+        key="failed-jobs"
+        tone="warn"
+        title={`${counted(failedJobs, "job", "jobs")} failed in the last hour`}
+        actions={see("See errors and rerun", failedJobsUrl(overview.now))}
+      >
         No retry is left, and nobody has rerun {failedJobs.count === 1 ? "it" : "them"}.
       </Problem>
     ),
@@ -108,7 +165,10 @@ export function Problems({ overview }: { overview: Overview }): ReactNode {
           <CircleCheck aria-hidden className="mt-1 size-7 shrink-0 rounded-md bg-ok-soft p-1.5 text-ok" />
           <div>
             <p className="font-semibold">{off ? "All clear, but for what is switched off" : "All clear"}</p>
-            <p className="text-muted">{plural(overview.nodes, "node is", "nodes are")} up. Nothing is stuck, and no recent failure is open.</p>
+            <p className="text-muted">
+              {plural(overview.nodes, "node is", "nodes are")} up. Nothing is stuck, and no recent failure is
+              open.
+            </p>
           </div>
         </div>
       )}

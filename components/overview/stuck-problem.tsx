@@ -8,6 +8,7 @@ import { api } from "../api/client";
 import { jobUrl, url } from "../api/url";
 import { useAction } from "../api/use-action";
 import { BulkDialog } from "../bulk/bulk-dialog";
+import { RuleButton } from "../job/rule-button";
 import { PauseDialog } from "../queues/pause";
 import { Button, ButtonLink } from "../ui/button";
 import { showDialog } from "../ui/dialog";
@@ -21,16 +22,38 @@ async function previewKill({ task, rule }: StuckGroup): Promise<void> {
   const { items } = await api.get<Page<Transaction>>("/transactions", { query: { task, rule, limit: 1000 } });
   const ids = items.filter((job) => job.stuck && job.rule === rule).map((job) => job.id);
   if (ids.length === 0) throw new Error("None of those jobs is stuck any more.");
-  showDialog(<BulkDialog target="jobs" action="kill" filter={{ ids }} scope={`The stuck jobs of ${rule ? `rule ${rule}` : `task ${task}`}.`} />);
+  showDialog(
+    <BulkDialog
+      target="jobs"
+      action="kill"
+      filter={{ ids }}
+      scope={`The stuck jobs of ${rule ? `rule ${rule}` : `task ${task}`}.`}
+    />,
+  );
 }
 
-export function StuckProblem({ group, stuckAfterMs }: { group: StuckGroup; stuckAfterMs: number }): ReactNode {
+export function StuckProblem({
+  group,
+  stuckAfterMs,
+}: {
+  group: StuckGroup;
+  stuckAfterMs: number;
+}): ReactNode {
   const { task, rule, count, waiting } = group;
   const kill = useAction(() => previewKill(group));
   const running = url("/transactions", { query: { task, rule } });
   const title = (
     <>
-      {rule ? <>Rule <RuleLink name={rule} /></> : <>Task <Link href={running}>{task}</Link></>} has {plural(count, "stuck job")}, running for {count > 1 && "up to "}
+      {rule ? (
+        <>
+          Rule <RuleLink name={rule} />
+        </>
+      ) : (
+        <>
+          Task <Link href={running}>{task}</Link>
+        </>
+      )}{" "}
+      has {plural(count, "stuck job")}, running for {count > 1 && "up to "}
       <Elapsed since={group.since} />
     </>
   );
@@ -39,6 +62,7 @@ export function StuckProblem({ group, stuckAfterMs }: { group: StuckGroup; stuck
       <ButtonLink variant="primary" icon={Code} href={jobUrl(group.jobId)}>
         Show the line
       </ButtonLink>
+      {rule && <RuleButton name={rule} />}
       {!rule && waiting > 0 && (
         <Button icon={Pause} onClick={() => showDialog(<PauseDialog kind="task" name={task} />)}>
           Pause task
@@ -51,10 +75,14 @@ export function StuckProblem({ group, stuckAfterMs }: { group: StuckGroup; stuck
   );
   return (
     <Problem tone="bad" title={title} actions={actions}>
-      <Link href={running}>{count === 1 ? "It has" : "They have"} run</Link> for longer than {formatDuration(stuckAfterMs)}.{" "}
+      <Link href={running}>{count === 1 ? "It has" : "They have"} run</Link> for longer than{" "}
+      {formatDuration(stuckAfterMs)}.{" "}
       {waiting > 0 && (
         <>
-          <Link href={url("/triggers", { query: { task, rule } })}>{plural(waiting, "more waits", "more wait")}</Link> to start.
+          <Link href={url("/triggers", { query: { task, rule } })}>
+            {plural(waiting, "more waits", "more wait")}
+          </Link>{" "}
+          to start.
         </>
       )}
     </Problem>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { SwitchedOff } from "@/lib/model/api/overview";
 import { url } from "../api/url";
+import { RuleButton } from "../job/rule-button";
 import { PauseButton } from "../queues/pause";
 import { StateBadge } from "../ui/badge";
 import { DataTable, type Column } from "../ui/data-table";
@@ -19,6 +20,7 @@ function urlOf({ kind, name }: SwitchedOff): string {
 function switchOn({ kind, name }: SwitchedOff): ReactNode {
   if (kind === "queue" || kind === "task") return <PauseButton kind={kind} name={name} paused />;
   if (kind === "node") return <ResumeNodeButton name={name} />;
+  if (kind === "rule") return <RuleButton name={name} size="sm" />;
   return null;
 }
 
@@ -27,14 +29,35 @@ const COLUMNS: Column<SwitchedOff>[] = [
     header: "Paused or deactivated",
     cell: (item) => (
       <>
-        <span className="text-muted">{sentenceCase(item.kind)}</span> <Link href={urlOf(item)} className="font-medium">{item.name}</Link>
+        <span className="text-muted">{sentenceCase(item.kind)}</span>{" "}
+        <Link href={urlOf(item)} className="font-medium">
+          {item.name}
+        </Link>
       </>
     ),
   },
   { header: "State", width: 120, phone: "unlabelled", cell: ({ state }) => <StateBadge state={state} /> },
-  { header: "By", width: 160, cell: ({ by }) => (by ? <Link href={url("/audit", { query: { actor: by } })}>{by}</Link> : <None />) },
-  { header: "Since", width: 240, cell: ({ since }) => (since ? <><Time at={since} /> <span className="text-muted">(<Elapsed since={since} />)</span></> : <None />) },
-  { header: "Actions", width: 120, actions: true, cell: switchOn },
+  {
+    header: "By",
+    width: 160,
+    cell: ({ by }) => (by ? <Link href={url("/audit", { query: { actor: by } })}>{by}</Link> : <None />),
+  },
+  {
+    header: "Since",
+    width: 240,
+    cell: ({ since }) =>
+      since ? (
+        <>
+          <Time at={since} />{" "}
+          <span className="text-muted">
+            (<Elapsed since={since} />)
+          </span>
+        </>
+      ) : (
+        <None />
+      ),
+  },
+  { header: "Actions", width: 140, actions: true, cell: switchOn },
 ];
 
 export function SwitchedOffPanel({ items }: { items: SwitchedOff[] }): ReactNode {
@@ -42,7 +65,13 @@ export function SwitchedOffPanel({ items }: { items: SwitchedOff[] }): ReactNode
   return (
     <Panel flush>
       <div className="max-h-80 overflow-y-auto">
-        <DataTable label="Paused or deactivated" columns={COLUMNS} rows={items} rowId={({ kind, name }) => `${kind} ${name}`} empty={null} />
+        <DataTable
+          label="Paused or deactivated"
+          columns={COLUMNS}
+          rows={items}
+          rowId={({ kind, name }) => `${kind} ${name}`}
+          empty={null}
+        />
       </div>
     </Panel>
   );

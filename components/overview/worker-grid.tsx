@@ -28,10 +28,16 @@ interface CellProps {
 function Cell({ worker, small, colorOf }: CellProps): ReactNode {
   const { job, name, burst, prefetched, running } = worker;
   const stuck = useStuck(job?.startedAt);
-  const box = clsx("flex min-w-0 flex-col justify-center rounded-md border text-xs", small ? "size-6 items-center" : "h-11 px-2");
+  const box = clsx(
+    "flex min-w-0 flex-col justify-center rounded-md border text-xs",
+    small ? "size-6 items-center" : "h-11 px-2",
+  );
   if (!job) {
     return (
-      <div title={`${name}: ${WORKER_STATES[worker.state]}`} className={clsx(box, "text-muted", worker.state === "cold" ? "border-dashed" : "bg-canvas")}>
+      <div
+        title={`${name}: ${WORKER_STATES[worker.state]}`}
+        className={clsx(box, "text-muted", worker.state === "cold" ? "border-dashed" : "bg-canvas")}
+      >
         {!small && WORKER_STATES[worker.state]}
       </div>
     );
@@ -40,7 +46,13 @@ function Cell({ worker, small, colorOf }: CellProps): ReactNode {
   const background = small ? color : `color-mix(in srgb, ${color} 11%, var(--color-surface))`;
   const more = prefetched + running - 1;
   return (
-    <NextLink href={jobUrl(job.id)} prefetch={false} title={`${name}: #${job.id} ${job.name}`} className={clsx(box, !small && "border-l-4")} style={{ background, borderColor: color }}>
+    <NextLink
+      href={jobUrl(job.id)}
+      prefetch={false}
+      title={`${name}: #${job.id} ${job.name}`}
+      className={clsx(box, !small && "border-l-4")}
+      style={{ background, borderColor: color }}
+    >
       {small ? (
         stuck && <TriangleAlert aria-hidden className="size-3.5 text-surface" />
       ) : (
@@ -75,12 +87,24 @@ function NodeCells({ node, ...look }: { node: NodeView } & Omit<CellProps, "work
           return (
             <div key={name} role="group" aria-label={`Pool ${name}`}>
               {node.pools.length > 1 && <p className="mb-1 truncate text-xs text-muted">{name}</p>}
-              <div className={clsx("gap-1.5", look.small ? "flex flex-wrap" : "grid grid-cols-[repeat(auto-fill,minmax(6rem,1fr))]")}>
+              <div
+                className={clsx(
+                  "gap-1.5",
+                  look.small ? "flex flex-wrap" : "grid grid-cols-[repeat(auto-fill,minmax(6rem,1fr))]",
+                )}
+              >
                 {workers.map((worker) => (
                   <Cell key={worker.name} worker={worker} {...look} />
                 ))}
                 {Array.from({ length: spare }, (_, place) => (
-                  <div key={place} title="A place for a burst worker" className={clsx("flex items-center gap-1 rounded-md border border-dashed text-xs text-muted", look.small ? "size-6 justify-center" : "h-11 px-2")}>
+                  <div
+                    key={place}
+                    title="A place for a burst worker"
+                    className={clsx(
+                      "flex items-center gap-1 rounded-md border border-dashed text-xs text-muted",
+                      look.small ? "size-6 justify-center" : "h-11 px-2",
+                    )}
+                  >
                     <Zap aria-hidden className="size-3" /> {!look.small && "Burst"}
                   </div>
                 ))}
@@ -97,10 +121,23 @@ export function WorkerGrid(): ReactNode {
   const query = useNodes();
   const colorOf = useTaskColor();
   const nodes = query.data?.items.filter((node) => node.state !== "lost") ?? [];
-  const small = nodes.flatMap((node) => node.pools).reduce((sum, pool) => sum + pool.workers, 0) > MOST_LARGE_CELLS;
-  const tasks = [...new Set(nodes.flatMap((node) => node.workers).flatMap(({ job }) => job?.task ?? []))].sort();
+  const small =
+    nodes.flatMap((node) => node.pools).reduce((sum, pool) => sum + pool.workers, 0) > MOST_LARGE_CELLS;
+  const tasks = [
+    ...new Set(nodes.flatMap((node) => node.workers).flatMap(({ job }) => job?.task ?? [])),
+  ].sort();
   return (
-    <Panel title="Workers" note={small ? <Legend items={tasks.map((task) => ({ label: task, color: colorOf(task) }))} /> : "Coloured by task. A cell opens its job's stack."} flush>
+    <Panel
+      title="Workers"
+      note={
+        small ? (
+          <Legend items={tasks.map((task) => ({ label: task, color: colorOf(task) }))} />
+        ) : (
+          "Coloured by task. A cell opens its job's stack."
+        )
+      }
+      flush
+    >
       <Loaded query={query} rows={1}>
         {() => (
           <div className="divide-y">

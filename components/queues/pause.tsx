@@ -27,11 +27,18 @@ export function setPaused({ kind, name }: Pausable, paused: boolean): Promise<un
 export function PauseDialog({ kind, name }: Pausable): ReactNode {
   const counts = useLive<JobCounts>("/jobs/counts", { query: { [kind]: name, state: ["ready", "running"] } });
   return (
-    <ConfirmDialog title={`Pause ${kind} ${name}?`} confirmLabel={`Pause ${kind}`} onConfirm={() => setPaused({ kind, name }, true)} success={`Paused ${kind} ${name}`}>
+    <ConfirmDialog
+      title={`Pause ${kind} ${name}?`}
+      confirmLabel={`Pause ${kind}`}
+      onConfirm={() => setPaused({ kind, name }, true)}
+      success={`Paused ${kind} ${name}`}
+    >
       <Loaded query={counts} rows={1}>
         {({ states: { ready, running } }) => (
           <p>
-            No more of its jobs start on any node until someone resumes it. The {formatCount(running.count)} running will finish; the {formatCount(ready.count, ready.capped)} ready, and any new ones, will wait.
+            No more of its jobs start on any node until someone resumes it. The {formatCount(running.count)}{" "}
+            running will finish; the {formatCount(ready.count, ready.capped)} ready, and any new ones, will
+            wait.
           </p>
         )}
       </Loaded>
@@ -40,9 +47,17 @@ export function PauseDialog({ kind, name }: Pausable): ReactNode {
 }
 
 export function PauseButton({ paused, ...target }: Pausable & { paused: boolean }): ReactNode {
-  const resume = useAction(() => setPaused(target, false), { success: `Resumed ${target.kind} ${target.name}` });
+  const resume = useAction(() => setPaused(target, false), {
+    success: `Resumed ${target.kind} ${target.name}`,
+  });
   return (
-    <Button size="sm" icon={paused ? Play : Pause} busy={resume.busy} onClick={() => (paused ? resume.run() : showDialog(<PauseDialog {...target} />))} className="w-21">
+    <Button
+      size="sm"
+      icon={paused ? Play : Pause}
+      busy={resume.busy}
+      onClick={() => (paused ? resume.run() : showDialog(<PauseDialog {...target} />))}
+      className="w-21"
+    >
       {paused ? "Resume" : "Pause"}
     </Button>
   );

@@ -21,26 +21,52 @@ export function QueuesView(): ReactNode {
   const { q = "" } = filters.values;
   const matches = (name: string): boolean => name.toLowerCase().includes(q.toLowerCase());
   const shownTasks = tasks.data?.items.filter((task) => matches(task.name) || matches(task.queue)) ?? [];
-  const shownQueues = queues.data?.items.filter(({ name }) => matches(name) || shownTasks.some((task) => task.queue === name)) ?? [];
-  const charted = shownQueues.find(({ name }) => name === q) ?? (q && shownQueues.length === 1 ? shownQueues[0] : undefined);
+  const shownQueues =
+    queues.data?.items.filter(
+      ({ name }) => matches(name) || shownTasks.some((task) => task.queue === name),
+    ) ?? [];
+  const charted =
+    shownQueues.find(({ name }) => name === q) ??
+    (q && shownQueues.length === 1 ? shownQueues[0] : undefined);
   const empty = (what: string): ReactNode => (
     <Empty icon={Layers} title={q ? `No ${what} matches` : `No ${what} yet`}>
       Declare {what}s in <Code>signalbox.config.ts</Code>. They show here once a node has started with it.
     </Empty>
   );
   return (
-    <Page title="Queues" description="Ages are of the jobs waiting now. Waits are of jobs that finished in the last 5 min, so they go quiet in a stall.">
+    <Page
+      title="Queues"
+      description="Ages are of the jobs waiting now. Waits are of jobs that finished in the last 5 min, so they go quiet in a stall."
+    >
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Queue or task" />
       </FilterBar>
       <Panel flush>
         <Loaded query={queues} rows={3}>
-          {() => <DataTable label="Queues" columns={QUEUE_COLUMNS} rows={shownQueues} rowId={(queue) => queue.name} empty={empty("queue")} />}
+          {() => (
+            <DataTable
+              label="Queues"
+              columns={QUEUE_COLUMNS}
+              rows={shownQueues}
+              rowId={(queue) => queue.name}
+              empty={empty("queue")}
+            />
+          )}
         </Loaded>
       </Panel>
       <Trends queue={charted?.name} />
       <Panel title="Tasks" flush>
-        <Loaded query={tasks}>{() => <DataTable label="Tasks" columns={TASK_COLUMNS} rows={shownTasks} rowId={(task) => task.name} empty={empty("task")} />}</Loaded>
+        <Loaded query={tasks}>
+          {() => (
+            <DataTable
+              label="Tasks"
+              columns={TASK_COLUMNS}
+              rows={shownTasks}
+              rowId={(task) => task.name}
+              empty={empty("task")}
+            />
+          )}
+        </Loaded>
       </Panel>
     </Page>
   );

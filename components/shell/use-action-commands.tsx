@@ -1,10 +1,23 @@
-import { Hourglass, Pause, Play, Plus, RotateCw, Scaling, type LucideIcon } from "lucide-react";
+import {
+  Hourglass,
+  Pause,
+  Play,
+  Plus,
+  Power,
+  PowerOff,
+  RotateCw,
+  Scaling,
+  type LucideIcon,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "../api/use-action";
 import { useTasks } from "../api/use-catalogue";
 import { PauseDialog, setPaused } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
 import { useQueues } from "../queues/use-queues";
+import { ActivateRuleDialog } from "../rules/activate-rule-dialog";
+import { DeactivateRuleDialog } from "../rules/deactivate-rule-dialog";
+import { useRules } from "../rules/use-rules";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { showDialog } from "../ui/dialog";
 import { commandNode, NodeDialog } from "../workers/node-actions";
@@ -24,21 +37,46 @@ function ask(label: string, icon: LucideIcon, dialog: ReactNode): PaletteCommand
 /** The actions on named things, each through the same preview as its button. */
 export function useActionCommands(): PaletteCommand[] {
   const queues = useQueues().data?.items ?? [];
+  const rules = useRules().data?.items ?? [];
   const tasks = useTasks().data?.items ?? [];
   const pools = usePools().data?.items ?? [];
   const nodes = useNodes().data?.items.filter(({ state }) => state !== "lost") ?? [];
-  const resuming = useAction((what: string, request: () => Promise<unknown>) => request().then(() => what), { success: (what) => `Resumed ${what}` });
+  const resuming = useAction((what: string, request: () => Promise<unknown>) => request().then(() => what), {
+    success: (what) => `Resumed ${what}`,
+  });
 
-  const resume = (what: string, request: () => Promise<unknown>): PaletteCommand => ({ label: `Resume ${what}`, icon: Play, run: () => resuming.run(what, request) });
-  const toggle = (kind: "queue" | "task", { name, paused }: { name: string; paused: boolean }): PaletteCommand =>
-    paused ? resume(`${kind} ${name}`, () => setPaused({ kind, name }, false)) : ask(`Pause ${kind} ${name}`, Pause, <PauseDialog kind={kind} name={name} />);
+  const resume = (what: string, request: () => Promise<unknown>): PaletteCommand => ({
+    label: `Resume ${what}`,
+    icon: Play,
+    run: () => resuming.run(what, request),
+  });
+  const toggle = (
+    kind: "queue" | "task",
+    { name, paused }: { name: string; paused: boolean },
+  ): PaletteCommand =>
+    paused
+      ? resume(`${kind} ${name}`, () => setPaused({ kind, name }, false))
+      : ask(`Pause ${kind} ${name}`, Pause, <PauseDialog kind={kind} name={name} />);
 
   return [
-    ...queues.flatMap((queue) => [toggle("queue", queue), ask(`Set the prefetch of queue ${queue.name}`, Scaling, <PrefetchDialog queue={queue} />)]),
-    ...tasks.flatMap((task) => [toggle("task", task), ask(`Enqueue task ${task.name}`, Plus, <EnqueueDialog task={task.name} />)]),
+    ...rules.map(({ name, state }) =>
+      state === "active"
+        ? ask(`Deactivate rule ${name}`, PowerOff, <DeactivateRuleDialog name={name} />)
+        : ask(`Activate rule ${name}`, Power, <ActivateRuleDialog name={name} />),
+    ),
+    ...queues.flatMap((queue) => [
+      toggle("queue", queue),
+      ask(`Set the prefetch of queue ${queue.name}`, Scaling, <PrefetchDialog queue={queue} />),
+    ]),
+    ...tasks.flatMap((task) => [
+      toggle("task", task),
+      ask(`Enqueue task ${task.name}`, Plus, <EnqueueDialog task={task.name} />),
+    ]),
     ...pools.map(({ name }) => ask(`Resize pool ${name}`, Scaling, <ResizeDialog name={name} />)),
     ...nodes.flatMap(({ name, state }) => [
-      state === "running" ? ask(`Pause node ${name}`, Pause, <NodeDialog name={name} command="pause" />) : resume(`node ${name}`, () => commandNode(name, "resume")),
+      state === "running"
+        ? ask(`Pause node ${name}`, Pause, <NodeDialog name={name} command="pause" />)
+        : resume(`node ${name}`, () => commandNode(name, "resume")),
       ask(`Drain node ${name}`, Hourglass, <NodeDialog name={name} command="drain" />),
       ask(`Restart node ${name}`, RotateCw, <NodeDialog name={name} command="restart" />),
     ]),

@@ -1,4 +1,16 @@
-import { Hash, Layers, Plus, Server, SquareFunction, Workflow, Monitor, Moon, Search, Sun, type LucideIcon } from "lucide-react";
+import {
+  Hash,
+  Layers,
+  Plus,
+  Server,
+  SquareFunction,
+  Zap,
+  Monitor,
+  Moon,
+  Search,
+  Sun,
+  type LucideIcon,
+} from "lucide-react";
 import { useRouter } from "next/navigation";
 import { jobUrl, url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
@@ -30,9 +42,11 @@ export function useCommands(search: string): CommandGroup[] {
       .slice(0, MOST_PER_GROUP);
   const actions = useActionCommands();
   const names = [
-    ...useNames("/tasks").map((task) => go(`Task ${task}`, SquareFunction, url("/history", { query: { task } }))),
+    ...useNames("/tasks").map((task) =>
+      go(`Task ${task}`, SquareFunction, url("/history", { query: { task } })),
+    ),
     ...useNames("/queues").map((q) => go(`Queue ${q}`, Layers, url("/queues", { query: { q } }))),
-    ...useNames("/rules").map((q) => go(`Rule ${q}`, Workflow, url("/rules", { query: { q } }))),
+    ...useNames("/rules").map((q) => go(`Rule ${q}`, Zap, url("/rules", { query: { q } }))),
     ...useNames("/nodes").map((node) => go(`Node ${node}`, Server, url("/workers", { query: { node } }))),
   ];
   const id = /^#?(\d+)$/.exec(search)?.[1];
@@ -40,7 +54,13 @@ export function useCommands(search: string): CommandGroup[] {
   return [
     { heading: "Job", commands: id ? [go(`Open job #${id}`, Hash, jobUrl(id))] : [] },
     { heading: "Views", commands: matching(VIEWS.map(({ name, icon, path }) => go(name, icon, url(path)))) },
-    { heading: "Actions", commands: matching([{ label: "Enqueue a job", icon: Plus, run: () => showDialog(<EnqueueDialog />) }, ...(search ? actions : [])]) },
+    {
+      heading: "Actions",
+      commands: matching([
+        { label: "Enqueue a job", icon: Plus, run: () => showDialog(<EnqueueDialog />) },
+        ...(search ? actions : []),
+      ]),
+    },
     { heading: "Names", commands: search ? matching(names) : [] },
     {
       heading: "Theme",

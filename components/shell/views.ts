@@ -1,4 +1,14 @@
-import { LayoutDashboard, Zap, type LucideIcon } from "lucide-react";
+import {
+  Activity,
+  Cpu,
+  History,
+  Hourglass,
+  Layers,
+  ScrollText,
+  LayoutDashboard,
+  Zap,
+  type LucideIcon,
+} from "lucide-react";
 
 export interface View {
   name: string;
@@ -11,5 +21,11 @@ export interface View {
 /** The navigation, the palette and the shortcuts all come from this list. */
 export const VIEWS: View[] = [
   { name: "Overview", path: "/", icon: LayoutDashboard, key: "o" },
+  { name: "Workers", path: "/workers", icon: Cpu, key: "w" },
+  { name: "Transactions", path: "/transactions", icon: Activity, key: "x" },
+  { name: "Queues", path: "/queues", icon: Layers, key: "q" },
+  { name: "Triggers", path: "/triggers", icon: Hourglass, key: "t" },
+  { name: "History", path: "/history", icon: History, key: "h" },
   { name: "Rules", path: "/rules", icon: Zap, key: "r" },
+  { name: "Audit", path: "/audit", icon: ScrollText, key: "a" },
 ];

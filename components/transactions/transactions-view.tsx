@@ -25,16 +25,48 @@ import { useTransactions } from "./use-transactions";
 function doing({ sql, progress }: Transaction): ReactNode {
   if (sql) return <CurrentSqlCell sql={sql} />;
   if (!progress) return null;
-  return <span className="text-muted">{[progress.percent !== null && `${Math.round(progress.percent)}%`, progress.message].filter(Boolean).join(" · ")}</span>;
+  return (
+    <span className="text-muted">
+      {[progress.percent !== null && `${Math.round(progress.percent)}%`, progress.message]
+        .filter(Boolean)
+        .join(" · ")}
+    </span>
+  );
 }
 
 const COLUMNS: Column<Transaction>[] = [
   { header: "Job", width: 260, cell: (job) => <JobName job={job} /> },
-  { header: "Running for", width: 112, align: "right", cell: (job) => <RunningTime since={job.startedAt} stuck={job.stuck} /> },
+  {
+    header: "Running for",
+    width: 112,
+    align: "right",
+    cell: (job) => <RunningTime since={job.startedAt} stuck={job.stuck} />,
+  },
   { header: "Task", width: 140, phone: "hidden", cell: (job) => <TaskLink name={job.task} /> },
-  { header: "Node and worker", width: 190, phone: "unlabelled", cell: (job) => <>{job.node && <NodeLink name={job.node} />} <span className="text-muted">{job.worker}</span></> },
+  {
+    header: "Node and worker",
+    width: 190,
+    phone: "unlabelled",
+    cell: (job) => (
+      <>
+        {job.node && <NodeLink name={job.node} />} <span className="text-muted">{job.worker}</span>
+      </>
+    ),
+  },
   { header: "Current SQL or progress", phone: "unlabelled", cell: doing },
-  { header: "Actions", width: 150, actions: true, cell: (job) => (job.stopBy ? <Badge tone="warn" title={`Asked by ${job.stopBy}`}>Being killed</Badge> : <RunningActions job={job} />) },
+  {
+    header: "Actions",
+    width: 150,
+    actions: true,
+    cell: (job) =>
+      job.stopBy ? (
+        <Badge tone="warn" title={`Asked by ${job.stopBy}`}>
+          Being killed
+        </Badge>
+      ) : (
+        <RunningActions job={job} />
+      ),
+  },
 ];
 
 export function TransactionsView(): ReactNode {
@@ -46,7 +78,8 @@ export function TransactionsView(): ReactNode {
     <NoMatch filters={filters} />
   ) : (
     <Empty icon={Activity} title="Nothing is running">
-      A job shows here once it has run for a quarter of a second. Quicker ones go straight to <Link href={url("/history")}>History</Link>.
+      A job shows here once it has run for a quarter of a second. Quicker ones go straight to{" "}
+      <Link href={url("/history")}>History</Link>.
     </Empty>
   );
   return (
@@ -55,13 +88,29 @@ export function TransactionsView(): ReactNode {
       <Panel
         title="Running"
         note={count !== undefined && formatCount(count, Boolean(query.data?.nextCursor))}
-        actions={<BulkButtons target="jobs" action="kill" filter={{ ...filters.values, state: "running" }} selection={selection} disabled={!count} />}
+        actions={
+          <BulkButtons
+            target="jobs"
+            action="kill"
+            filter={{ ...filters.values, state: "running" }}
+            selection={selection}
+            disabled={!count}
+          />
+        }
         flush
       >
         <Loaded query={query}>
           {({ items, nextCursor }) => (
             <>
-              <DataTable label="Transactions" columns={COLUMNS} rows={items} rowId={(job) => job.id} selection={selection} outdated={query.isPlaceholderData} empty={empty} />
+              <DataTable
+                label="Transactions"
+                columns={COLUMNS}
+                rows={items}
+                rowId={(job) => job.id}
+                selection={selection}
+                outdated={query.isPlaceholderData}
+                empty={empty}
+              />
               <Pager filters={filters} nextCursor={nextCursor} />
             </>
           )}

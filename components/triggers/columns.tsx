@@ -20,8 +20,15 @@ function Age({ runAt }: { runAt: string }): ReactNode {
 
 function Actions({ job }: { job: JobSummary }): ReactNode {
   const reason = job.waitingFor?.reason;
-  const items: MenuItem[] = [{ label: "Cancel", icon: Ban, danger: true, onSelect: () => showDialog(<CancelDialog job={job} />) }];
-  if (job.state !== "prefetched") items.unshift({ label: "Change priority", icon: ArrowUpDown, onSelect: () => showDialog(<PriorityDialog job={job} />) });
+  const items: MenuItem[] = [
+    { label: "Cancel", icon: Ban, danger: true, onSelect: () => showDialog(<CancelDialog job={job} />) },
+  ];
+  if (job.state !== "prefetched")
+    items.unshift({
+      label: "Change priority",
+      icon: ArrowUpDown,
+      onSelect: () => showDialog(<PriorityDialog job={job} />),
+    });
   return (
     <>
       {(reason === "not-due" || reason === "backoff") && <RunNowButton id={job.id} size="sm" />}
@@ -33,7 +40,11 @@ function Actions({ job }: { job: JobSummary }): ReactNode {
 export const TRIGGER_COLUMNS: Column<JobSummary>[] = [
   { header: "Job", width: 230, cell: (job) => <JobName job={job} /> },
   { header: "Source", width: 160, phone: "hidden", cell: (job) => <JobSource job={job} /> },
-  { header: "Why it waits", phone: "unlabelled", cell: (job) => job.waitingFor && <WaitingReason {...job.waitingFor} /> },
+  {
+    header: "Why it waits",
+    phone: "unlabelled",
+    cell: (job) => job.waitingFor && <WaitingReason {...job.waitingFor} />,
+  },
   { header: "Priority", width: 64, align: "right", phone: "hidden", cell: (job) => job.priority },
   { header: "Due", width: 128, align: "right", cell: (job) => <Time at={job.runAt} /> },
   { header: "Age", width: 96, align: "right", cell: (job) => <Age runAt={job.runAt} /> },

@@ -23,7 +23,9 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const tasks = useTasks().data?.items ?? [];
   const queues = useNames("/queues");
   const [form, setForm] = useState({ task, payload: "{}", queue: "", priority: "", runAt: "", key: "" });
-  const bind = (name: keyof typeof form): { value: string; onChange: (event: { target: { value: string } }) => void } => ({
+  const bind = (
+    name: keyof typeof form,
+  ): { value: string; onChange: (event: { target: { value: string } }) => void } => ({
     value: form[name],
     onChange: (event) => setForm({ ...form, [name]: event.target.value }),
   });
@@ -44,12 +46,24 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   }
 
   return (
-    <ConfirmDialog title="Enqueue a job" confirmLabel="Enqueue" disabled={problem !== null} onConfirm={enqueue} success={({ id }) => <>Enqueued job <JobLink id={id} /></>}>
+    <ConfirmDialog
+      title="Enqueue a job"
+      confirmLabel="Enqueue"
+      disabled={problem !== null}
+      onConfirm={enqueue}
+      success={({ id }) => (
+        <>
+          Enqueued job <JobLink id={id} />
+        </>
+      )}
+    >
       <Field label="Task">
         <Select required {...bind("task")}>
           <option value="">Choose a task</option>
           {tasks.map(({ name }) => (
-            <option key={name} value={name}>{name}</option>
+            <option key={name} value={name}>
+              {name}
+            </option>
           ))}
         </Select>
       </Field>
@@ -61,7 +75,9 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
           <Select {...bind("queue")}>
             <option value="">The task's own{chosen && ` (${chosen.queue})`}</option>
             {queues.map((name) => (
-              <option key={name} value={name}>{name}</option>
+              <option key={name} value={name}>
+                {name}
+              </option>
             ))}
           </Select>
         </Field>

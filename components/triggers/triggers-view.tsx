@@ -25,7 +25,11 @@ export function TriggersView(): ReactNode {
   const filter = { state: WAITING_STATES, ...filters.values };
   const query = useTriggers(filter, filters.cursor);
   const enqueue = (
-    <Button variant="primary" icon={Plus} onClick={() => showDialog(<EnqueueDialog task={filters.values.task} />)}>
+    <Button
+      variant="primary"
+      icon={Plus}
+      onClick={() => showDialog(<EnqueueDialog task={filters.values.task} />)}
+    >
       Enqueue a job
     </Button>
   );
@@ -33,22 +37,43 @@ export function TriggersView(): ReactNode {
     <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
   ) : (
     <Empty icon={Hourglass} title="No job is waiting">
-      Jobs come from rules, subscriptions, the button above, or your code: <Code>box.enqueue(task, payload)</Code>.
+      Jobs come from rules, subscriptions, the button above, or your code:{" "}
+      <Code>box.enqueue(task, payload)</Code>.
     </Empty>
   );
   return (
-    <Page title="Triggers" description="Jobs that are waiting to run, the earliest due first." actions={enqueue}>
+    <Page
+      title="Triggers"
+      description="Jobs that are waiting to run, the earliest due first."
+      actions={enqueue}
+    >
       <JobFilters filters={filters} />
       <Panel
         title="Waiting"
         note={<StateTabs filters={filters} states={WAITING_STATES} everyMs={500} />}
-        actions={<BulkButtons target="jobs" action="cancel" filter={filter} selection={selection} disabled={!query.data?.items.length} />}
+        actions={
+          <BulkButtons
+            target="jobs"
+            action="cancel"
+            filter={filter}
+            selection={selection}
+            disabled={!query.data?.items.length}
+          />
+        }
         flush
       >
         <Loaded query={query}>
           {({ items, nextCursor }) => (
             <>
-              <DataTable label="Triggers" columns={TRIGGER_COLUMNS} rows={items} rowId={(job) => job.id} selection={selection} outdated={query.isPlaceholderData} empty={empty} />
+              <DataTable
+                label="Triggers"
+                columns={TRIGGER_COLUMNS}
+                rows={items}
+                rowId={(job) => job.id}
+                selection={selection}
+                outdated={query.isPlaceholderData}
+                empty={empty}
+              />
               <Pager filters={filters} nextCursor={nextCursor} />
             </>
           )}

@@ -177,7 +177,7 @@ function Cell<Row>({ column, row, first }: { column: Column<Row>; row: Row; firs
         column.actions ? "max-md:ml-auto" : "md:truncate",
         column.align === "right" && "md:text-right",
         column.phone === "hidden" && "max-md:hidden",
- column.phone === "last" && "max-md:order-last max-md:w-full",
+        column.phone === "last" && "max-md:order-last max-md:w-full",
       )}
     >
       {column.actions && content ? (

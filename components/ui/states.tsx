@@ -40,7 +40,11 @@ export function Empty({ icon: Icon = Inbox, title, children, action }: EmptyProp
 /** The empty state of a filtered list. With `more`, the search has read only a stretch of it so far. */
 export function NoMatch({ filters, more }: { filters: { clear: () => void }; more?: boolean }): ReactNode {
   return (
-    <Empty icon={SearchX} title={more ? "No match so far" : "Nothing matches these filters"} action={<Button onClick={filters.clear}>Show everything</Button>}>
+    <Empty
+      icon={SearchX}
+      title={more ? "No match so far" : "Nothing matches these filters"}
+      action={<Button onClick={filters.clear}>Show everything</Button>}
+    >
       {more && "A search reads one stretch at a time. Go on to the next page, or narrow it by task or time."}
     </Empty>
   );

@@ -14,7 +14,12 @@ import { Duration, Time } from "../ui/time";
 import { useStuck } from "./use-nodes";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 
-export const WORKER_STATES: Record<WorkerStatus["state"], string> = { cold: "Not started", starting: "Starting", idle: "Idle", busy: "Busy" };
+export const WORKER_STATES: Record<WorkerStatus["state"], string> = {
+  cold: "Not started",
+  starting: "Starting",
+  idle: "Idle",
+  busy: "Busy",
+};
 
 function JobTime({ job }: { job: WorkerJob }): ReactNode {
   return <RunningTime since={job.startedAt} stuck={useStuck(job.startedAt)} />;
@@ -24,8 +29,15 @@ function currentJob({ job, state, running }: WorkerStatus, color: (task: string)
   if (!job) return <span className="text-muted">{WORKER_STATES[state]}</span>;
   return (
     <span className="block truncate">
-      <span title={job.task} className="mr-1.5 inline-block size-2 rounded-xs" style={{ background: color(job.task) }} />
-      {running > 1 && <Badge title="Jobs that run in this worker at once">{formatCount(running)} at once</Badge>} <JobName job={job} />
+      <span
+        title={job.task}
+        className="mr-1.5 inline-block size-2 rounded-xs"
+        style={{ background: color(job.task) }}
+      />
+      {running > 1 && (
+        <Badge title="Jobs that run in this worker at once">{formatCount(running)} at once</Badge>
+      )}{" "}
+      <JobName job={job} />
     </span>
   );
 }
@@ -35,7 +47,12 @@ function prefetched({ prefetched, prefetchedJobs }: WorkerStatus, node: string):
   if (prefetched === 0) return null;
   return (
     <span title={prefetchedJobs.map(({ id, name }) => `#${id} ${name}`).join("\n")}>
-      {next && <JobLink id={next.id} />} {prefetched > (next ? 1 : 0) && <Link href={url("/triggers", { query: { state: "prefetched", node } })}>+{formatCount(prefetched - (next ? 1 : 0))}</Link>}
+      {next && <JobLink id={next.id} />}{" "}
+      {prefetched > (next ? 1 : 0) && (
+        <Link href={url("/triggers", { query: { state: "prefetched", node } })}>
+          +{formatCount(prefetched - (next ? 1 : 0))}
+        </Link>
+      )}
     </span>
   );
 }
@@ -52,12 +69,22 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       ),
     },
     { header: "Current job", phone: "unlabelled", cell: (worker) => currentJob(worker, colorOf) },
-    { header: "Started", width: 76, align: "right", phone: "hidden", cell: ({ job }) => job && <Time at={job.startedAt} /> },
+    {
+      header: "Started",
+      width: 76,
+      align: "right",
+      phone: "hidden",
+      cell: ({ job }) => job && <Time at={job.startedAt} />,
+    },
     { header: "Duration", width: 112, align: "right", cell: ({ job }) => job && <JobTime job={job} /> },
     { header: "Prefetched", width: 100, cell: (worker) => prefetched(worker, node) },
     { header: "Total jobs", width: 76, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
     { header: "Mean", width: 84, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },
-    { header: `Last ${formatDuration(TIMELINE_MS)}`, phone: "last", cell: (worker) => <WorkerTimeline worker={worker} colorOf={colorOf} /> },
+    {
+      header: `Last ${formatDuration(TIMELINE_MS)}`,
+      phone: "last",
+      cell: (worker) => <WorkerTimeline worker={worker} colorOf={colorOf} />,
+    },
     { header: "Actions", width: 150, actions: true, cell: ({ job }) => job && <RunningActions job={job} /> },
   ];
 }

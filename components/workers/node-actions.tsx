@@ -13,9 +13,23 @@ import { Notice } from "../ui/notice";
 import { useNodes } from "./use-nodes";
 
 const COMMANDS = {
-  pause: { icon: Pause, done: "Paused", effect: (jobs: string) => `It takes no new jobs until someone resumes it. Its ${jobs} will finish.` },
-  drain: { icon: Hourglass, done: "Draining", effect: (jobs: string) => `It takes no new jobs, finishes its ${jobs}, and then shows as drained: safe to stop.` },
-  restart: { icon: RotateCw, done: "Restarting the workers of", effect: (jobs: string) => `Every worker process is replaced. Of its ${jobs}, any that is cut short starts again with no attempt spent, so kill a stuck job instead.` },
+  pause: {
+    icon: Pause,
+    done: "Paused",
+    effect: (jobs: string) => `It takes no new jobs until someone resumes it. Its ${jobs} will finish.`,
+  },
+  drain: {
+    icon: Hourglass,
+    done: "Draining",
+    effect: (jobs: string) =>
+      `It takes no new jobs, finishes its ${jobs}, and then shows as drained: safe to stop.`,
+  },
+  restart: {
+    icon: RotateCw,
+    done: "Restarting the workers of",
+    effect: (jobs: string) =>
+      `Every worker process is replaced. Of its ${jobs}, any that is cut short starts again with no attempt spent, so kill a stuck job instead.`,
+  },
 };
 export type NodeCommand = keyof typeof COMMANDS;
 
@@ -25,7 +39,10 @@ export function commandNode(name: string, command: NodeCommand | "resume"): Prom
 
 export function NodeDialog({ name, command }: { name: string; command: NodeCommand }): ReactNode {
   const nodes = useNodes().data?.items;
-  const running = nodes?.filter((node) => node.name === name).flatMap((node) => node.workers).reduce((sum, worker) => sum + worker.running, 0);
+  const running = nodes
+    ?.filter((node) => node.name === name)
+    .flatMap((node) => node.workers)
+    .reduce((sum, worker) => sum + worker.running, 0);
   const alone = nodes?.every((node) => node.name === name || node.state !== "running");
   return (
     <ConfirmDialog
@@ -35,8 +52,12 @@ export function NodeDialog({ name, command }: { name: string; command: NodeComma
       onConfirm={() => commandNode(name, command)}
       success={`${COMMANDS[command].done} node ${name}`}
     >
-      <p>{COMMANDS[command].effect(running === undefined ? "running jobs" : plural(running, "running job"))}</p>
-      {alone && command !== "restart" && <Notice tone="warn">No other node is taking jobs, so none will start anywhere.</Notice>}
+      <p>
+        {COMMANDS[command].effect(running === undefined ? "running jobs" : plural(running, "running job"))}
+      </p>
+      {alone && command !== "restart" && (
+        <Notice tone="warn">No other node is taking jobs, so none will start anywhere.</Notice>
+      )}
     </ConfirmDialog>
   );
 }
@@ -53,7 +74,11 @@ export function ResumeNodeButton({ name }: { name: string }): ReactNode {
 export function NodeActions({ node: { name, state } }: { node: NodeView }): ReactNode {
   if (state === "lost" || state === "stopping") return null;
   const button = (command: NodeCommand): ReactNode => (
-    <Button size="sm" icon={COMMANDS[command].icon} onClick={() => showDialog(<NodeDialog name={name} command={command} />)}>
+    <Button
+      size="sm"
+      icon={COMMANDS[command].icon}
+      onClick={() => showDialog(<NodeDialog name={name} command={command} />)}
+    >
       {sentenceCase(command)}
     </Button>
   );

@@ -15,7 +15,12 @@ export function NodePanel({ node }: { node: NodeView }): ReactNode {
   const { stateChange: change } = node;
   const state = (
     <>
-      <StateBadge state={node.state} /> {change && node.state !== "running" && <>by {change.by} since <Time at={change.at} /></>}
+      <StateBadge state={node.state} />{" "}
+      {change && node.state !== "running" && (
+        <>
+          by {change.by} since <Time at={change.at} />
+        </>
+      )}
     </>
   );
   return (
@@ -23,13 +28,16 @@ export function NodePanel({ node }: { node: NodeView }): ReactNode {
       {node.state === "lost" ? (
         <div className="p-3">
           <Notice tone="warn">
-            Its lease ended at <Time at={node.lostAt} />, and its jobs go to other nodes. Look for process {node.pid} on {node.host}.
+            Its lease ended at <Time at={node.lostAt} />, and its jobs go to other nodes. Look for process{" "}
+            {node.pid} on {node.host}.
           </Notice>
         </div>
       ) : (
         <>
           <Facts className="p-3 xl:grid-cols-[repeat(6,1fr)_1.6fr_1.6fr]">
-            <Fact label="Workers">{formatCount(node.pools.reduce((sum, pool) => sum + pool.workers, 0))}</Fact>
+            <Fact label="Workers">
+              {formatCount(node.pools.reduce((sum, pool) => sum + pool.workers, 0))}
+            </Fact>
             <Fact label="Queue length">
               <Link href={url("/triggers")}>{formatCount(node.queueLength)}</Link>
             </Fact>
@@ -37,7 +45,9 @@ export function NodePanel({ node }: { node: NodeView }): ReactNode {
               <Duration ms={node.queueLength ? node.meanAgeMs : null} />
             </Fact>
             <Fact label="Total jobs">
-              <Link href={url("/history", { query: { node: node.name } })}>{formatCount(node.totalJobs)}</Link>
+              <Link href={url("/history", { query: { node: node.name } })}>
+                {formatCount(node.totalJobs)}
+              </Link>
             </Fact>
             <Fact label="Total burst workers">{formatCount(node.totalBurstWorkers)}</Fact>
             <Fact label="Up for">
@@ -47,7 +57,10 @@ export function NodePanel({ node }: { node: NodeView }): ReactNode {
               {node.host}:{node.pid}
             </Fact>
             <Fact label="Version and code">
-              {node.version} <span title={node.codeVersion} className="font-mono text-xs text-muted">{node.codeVersion.slice(0, 8)}</span>
+              {node.version}{" "}
+              <span title={node.codeVersion} className="font-mono text-xs text-muted">
+                {node.codeVersion.slice(0, 8)}
+              </span>
             </Fact>
           </Facts>
           {node.pools.map((pool) => (

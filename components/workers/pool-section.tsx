@@ -14,7 +14,8 @@ import { ResizeDialog } from "./resize-dialog";
 export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNode {
   const colorOf = useTaskColor();
   const workers = node.workers.filter((worker) => worker.pool === pool.name);
-  const busy = (burst: boolean): number => workers.filter((worker) => worker.burst === burst && worker.state === "busy").length;
+  const busy = (burst: boolean): number =>
+    workers.filter((worker) => worker.burst === burst && worker.state === "busy").length;
   const used = workers.some((worker) => worker.state !== "cold" || worker.totalJobs > 0);
   const summary = [
     `${busy(false)} of ${pool.workers} busy`,
@@ -29,7 +30,12 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
           <h3 className="font-medium wrap-anywhere">Pool {pool.name}</h3>
           <p className="text-xs text-muted">{summary.filter(Boolean).join(" · ")}</p>
         </div>
-        <Button size="sm" icon={Scaling} aria-label={`Resize pool ${pool.name}`} onClick={() => showDialog(<ResizeDialog name={pool.name} />)}>
+        <Button
+          size="sm"
+          icon={Scaling}
+          aria-label={`Resize pool ${pool.name}`}
+          onClick={() => showDialog(<ResizeDialog name={pool.name} />)}
+        >
           Resize
         </Button>
       </div>
@@ -40,7 +46,13 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
       )}
       {used && (
         <div className="border-t">
-          <DataTable label={`Workers of pool ${pool.name} on ${node.name}`} columns={workerColumns(node.name, colorOf)} rows={workers} rowId={(worker) => worker.name} empty={null} />
+          <DataTable
+            label={`Workers of pool ${pool.name} on ${node.name}`}
+            columns={workerColumns(node.name, colorOf)}
+            rows={workers}
+            rowId={(worker) => worker.name}
+            empty={null}
+          />
         </div>
       )}
     </div>

@@ -17,8 +17,11 @@ export function WorkersView(): ReactNode {
   const query = useNodes();
   const colorOf = useTaskColor();
   const search = filters.values.node?.toLowerCase() ?? "";
-  const nodes = query.data?.items.filter(({ name, host }) => `${name}\n${host}`.toLowerCase().includes(search)) ?? [];
-  const spans = nodes.flatMap((node) => node.workers).flatMap(({ job, timeline }) => (job ? [job, ...timeline] : timeline));
+  const nodes =
+    query.data?.items.filter(({ name, host }) => `${name}\n${host}`.toLowerCase().includes(search)) ?? [];
+  const spans = nodes
+    .flatMap((node) => node.workers)
+    .flatMap(({ job, timeline }) => (job ? [job, ...timeline] : timeline));
   const seen = [...new Set(spans.map((span) => span.task))].sort();
   return (
     <Page title="Workers" description="Each node, its pools, and what each worker is running.">
@@ -35,7 +38,14 @@ export function WorkersView(): ReactNode {
           </Loaded>
         </Panel>
       )}
-      {seen.length > 0 && <Legend items={[...seen.map((task) => ({ label: task, color: colorOf(task) })), { label: "A job failed", color: "var(--color-bad)" }]} />}
+      {seen.length > 0 && (
+        <Legend
+          items={[
+            ...seen.map((task) => ({ label: task, color: colorOf(task) })),
+            { label: "A job failed", color: "var(--color-bad)" },
+          ]}
+        />
+      )}
     </Page>
   );
 }
