@@ -221,6 +221,7 @@ CREATE TABLE "signalbox"."rule_error" (
 CREATE TABLE "signalbox"."rule_stop" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"rule" text NOT NULL,
+	"at" timestamp with time zone DEFAULT now() NOT NULL,
 	"job_ids" bigint[] NOT NULL
 );
 --> statement-breakpoint

@@ -23,6 +23,7 @@ export const ruleStop = signalbox.table("rule_stop", {
   rule: text("rule")
     .notNull()
     .references(() => rule.name, { onDelete: "cascade" }),
+  at: instant("at").notNull().defaultNow(),
   jobIds: int8("job_ids").array().notNull(),
 });
 

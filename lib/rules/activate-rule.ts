@@ -3,7 +3,7 @@ import { notify } from "../../db/notifications";
 import { rerunJobs } from "../jobs/rerun-jobs";
 import type { ActivateRule, RuleActivated } from "../model/api/rules";
 import { LIMITS } from "../model/limits";
-import { lockRule } from "./lock-rule";
+import { lockRule } from "./stored-rule";
 import { stoppedJobs } from "./rule-impact";
 import { releaseJobs } from "./sweep-rule";
 

@@ -2,8 +2,8 @@ import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import type { DeactivateRule, RuleDeactivated } from "../model/api/rules";
 import { poll } from "../runtime/poll";
-import { lockRule } from "./lock-rule";
-import { rulesWithStrays, sweepRule, sweepStrays } from "./sweep-rule";
+import { lockRule, readRule } from "./stored-rule";
+import { sweepRule, sweepStrays } from "./sweep-rule";
 
 const WRITERS_MS = 1000;
 const ANSWER_MS = 5000;
@@ -53,7 +53,7 @@ export async function clearRuleJobs(
   const requested = (): string[] => sweeps.flatMap((sweep) => sweep.requested);
 
   await poll(ANSWER_MS, async () => {
-    if ((await rulesWithStrays(sql)).includes(name)) sweeps.push(await sweepStrays(sql, name));
+    sweeps.push(await sweepStrays(sql, await readRule(sql, name)));
     // A job that started before its cancel arrived runs on, unless a kill follows.
     const unanswered = await sql`
       select from signalbox.job where id = any (${requested()}::bigint[])

@@ -3,7 +3,7 @@ import { notify } from "../../db/notifications";
 import { stopJobs } from "../jobs/stop-jobs";
 import type { RuleRemoved } from "../model/api/rules";
 import { SignalboxError } from "../model/errors";
-import { lockRule } from "./lock-rule";
+import { lockRule } from "./stored-rule";
 import { functionName } from "./names";
 import { isRemovable, readRuleProblems } from "./rule-problems";
 import { changeTriggers } from "./trigger-ddl";

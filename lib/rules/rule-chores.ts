@@ -1,13 +1,28 @@
-import type { Sql } from "../../db/connection";
+import { transaction, type Sql } from "../../db/connection";
+import { orm } from "../../db/orm";
+import { rule } from "../../db/schema/rules";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
-import { rulesWithStrays, sweepStrays } from "./sweep-rule";
+import { lockRule } from "./stored-rule";
+import { releaseJobs, sweepStrays } from "./sweep-rule";
 
 const ERRORS_KEPT = 20;
 
+/** Mends what races with a switch leave behind. It is safe to run on any number of nodes at once. */
 export async function reconcileRules(sql: Sql): Promise<void> {
-  for (const name of await rulesWithStrays(sql)) await sweepStrays(sql, name);
+  const rules = await orm(sql).select().from(rule);
+  for (const stored of rules) await sweepStrays(sql, stored);
+
+  const active = rules.filter(({ state }) => state === "active").map(({ name }) => name);
+  if (!active.length) return;
+  const stillHeld = await sql<{ name: string }[]>`
+    select distinct rule as name from signalbox.job where rule = any (${active}::text[]) and held`;
+  for (const { name } of stillHeld) {
+    await transaction(sql, async (tx) => {
+      if ((await lockRule(tx, name)).state === "active") await releaseJobs(tx, name);
+    });
+  }
 }
 
 /** Done here and not where errors are reported, since a delete could make one writer wait for another. */

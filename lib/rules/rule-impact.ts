@@ -1,13 +1,19 @@
 import type { Queryable } from "../../db/connection";
 import type { RuleImpact } from "../model/api/rules";
-import { noSuchRule } from "./lock-rule";
+import { noSuchRule } from "./stored-rule";
 
-/** A subquery: what the deactivation in force has killed or cancelled, and no one has rerun since. */
+/**
+ * A subquery: what the deactivation in force has killed or cancelled, and no one has rerun since.
+ *
+ * `is true` makes the `in` a hash lookup. As a join it ran for minutes straight after a purge of 100,000, when
+ * the statistics still say that there are no such rows. The minute allows for a node's estimate of the clock.
+ */
 export function stoppedJobs(sql: Queryable, name: string): ReturnType<Queryable> {
   return sql`
     select id, state from signalbox.job_history
-    where id in (select unnest(job_ids) from signalbox.rule_stop where rule = ${name})
-      and state in ('killed', 'cancelled') and rerun_id is null`;
+    where rule = ${name} and state in ('killed', 'cancelled') and rerun_id is null
+      and finished_at >= (select min(at) - interval '1 minute' from signalbox.rule_stop where rule = ${name})
+      and (id in (select unnest(job_ids) from signalbox.rule_stop where rule = ${name})) is true`;
 }
 
 export async function readRuleImpact(sql: Queryable, name: string): Promise<RuleImpact> {

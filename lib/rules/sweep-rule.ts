@@ -1,7 +1,7 @@
 import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { stopJobs, type StopAction, type Stops } from "../jobs/stop-jobs";
-import { lockRule, type StoredRule } from "./lock-rule";
+import { lockRule, type StoredRule } from "./stored-rule";
 
 async function holdJobs(tx: Queryable, name: string): Promise<void> {
   await tx`
@@ -68,42 +68,42 @@ export function sweepRule(sql: Sql, name: string): Promise<Stops> {
   });
 }
 
+interface Stray {
+  id: string;
+  need: "hold" | "cancel" | "kill";
+}
+
 /**
- * The jobs that are at odds with their rule's switch, and what each needs. A write may commit long after it read
- * the switch, and a job that had only just started at the sweep looked like a waiting one.
+ * The jobs of a held or purged rule that are at odds with its switch. A write may commit long after it read the
+ * switch, and a job that had only just started at the sweep looked like a waiting one. What an operator reruns
+ * while the rule is off is left to run, and so is the retry of a job that was spared.
  *
- * What an operator reruns while the rule is off is left to run, and so is the retry of a job that was spared.
+ * It is asked rule by rule: joined to the rules, it read the whole job table for each, 200 ms at 100,000 jobs.
  */
-function strays(sql: Queryable): ReturnType<Queryable> {
-  return sql`
-    select r.name as rule, j.id, j.need from signalbox.rule r cross join lateral (
-      select id, 'release' as need from signalbox.job where r.state = 'active' and rule = r.name and held
-      union all
+async function findStrays(sql: Queryable, rule: StoredRule): Promise<Stray[]> {
+  const held = rule.state === "held";
+  if (!held && !rule.purge) return [];
+  return sql<Stray[]>`
+    select id, need from (
       select id, case
         when state = 'running' then case
-          when r.kill and stop is distinct from 'kill'
-            and (r.state = 'held' or (r.purge and (rerun_of is null or stop = 'cancel'))) then 'kill' end
-        when r.state = 'held' then case when state in ('scheduled', 'ready') then 'hold' end
-        when rerun_of is null and attempts = 0 and stop is null then 'cancel' end
-      from signalbox.job where (r.state = 'held' or r.purge) and rule = r.name and not held
-    ) j where j.need is not null`;
+          when ${rule.kill}::boolean and stop is distinct from 'kill'
+            and (${held}::boolean or rerun_of is null or stop = 'cancel') then 'kill' end
+        when ${held}::boolean then case when state in ('scheduled', 'ready') then 'hold' end
+        when rerun_of is null and attempts = 0 and stop is null then 'cancel' end as need
+      from signalbox.job where rule = ${rule.name} and not held
+    ) jobs where need is not null`;
 }
 
-export async function rulesWithStrays(sql: Queryable): Promise<string[]> {
-  const rows = await sql<{ rule: string }[]>`select distinct rule from (${strays(sql)}) s`;
-  return rows.map((row) => row.rule);
-}
-
-/** Brings a rule's stray jobs into line with its switch. Safe to run at any time, from any process. */
-export function sweepStrays(sql: Sql, name: string): Promise<Stops> {
+/** Brings a rule's stray jobs into line with its switch. It writes and locks nothing if there are none. */
+export async function sweepStrays(sql: Sql, seen: StoredRule): Promise<Stops> {
+  if (!(await findStrays(sql, seen)).length) return { ended: [], requested: [] };
   return transaction(sql, async (tx) => {
-    const rule = await lockRule(tx, name);
+    const rule = await lockRule(tx, seen.name);
     const { stop, stops } = stopperFor(tx, rule);
-    const jobs = await tx<{ id: string; need: string }[]>`
-      select id, need from (${strays(tx)}) s where rule = ${name}`;
-    const needing = (need: string): { id: string }[] => jobs.filter((job) => job.need === need);
-    if (needing("release").length) await releaseJobs(tx, name);
-    if (needing("hold").length) await holdJobs(tx, name);
+    const strays = await findStrays(tx, rule);
+    const needing = (need: Stray["need"]): Stray[] => strays.filter((job) => job.need === need);
+    if (needing("hold").length) await holdJobs(tx, rule.name);
     await stop(needing("cancel"), "cancel");
     await stop(needing("kill"), "kill");
     return stops;

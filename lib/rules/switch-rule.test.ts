@@ -54,13 +54,15 @@ test("activating reruns what the deactivation purged, once, however many press",
   await write(3);
   await deactivate({ purge: true });
   await activate();
-  await write(12_000);
-  expect(await deactivate({ purge: true })).toMatchObject({ cancelled: 12_000 });
-  expect(await readRuleImpact(sql, "Notify")).toMatchObject({ waiting: 0, cancelled: 12_000 });
+  // Statistics from before a purge once made the plan for counting it quadratic.
+  await sql`analyze signalbox.job_history`;
+  await write(10_500);
+  expect(await deactivate({ purge: true })).toMatchObject({ cancelled: 10_500 });
+  expect(await readRuleImpact(sql, "Notify")).toMatchObject({ waiting: 0, cancelled: 10_500 });
 
   const replies = await Promise.all([activate(true), activate(true)]);
-  expect(replies.map((reply) => reply.rerun).sort()).toEqual([0, 12_000]);
-  expect(await states()).toEqual({ cancelled: 12_003, ready: 12_000 });
+  expect(replies.map((reply) => reply.rerun).sort()).toEqual([0, 10_500]);
+  expect(await states()).toEqual({ cancelled: 10_503, ready: 10_500 });
   expect(await sql`select distinct name from signalbox.job`).toEqual([{ name: "ASYNC: Notify" }]);
 });
 

@@ -5,7 +5,7 @@ import { rule } from "../../../db/schema/rules";
 import type { Page } from "../../model/api/common";
 import type { RuleView } from "../../model/api/rules";
 import { nameSchema } from "../../model/validate";
-import { noSuchRule } from "../../rules/lock-rule";
+import { noSuchRule } from "../../rules/stored-rule";
 import { isRemovable, readRuleProblems } from "../../rules/rule-problems";
 import { decodeCursor, toPage } from "../paging";
 import { readRuleStats } from "./rule-stats";

@@ -12,6 +12,12 @@ export async function noSuchRule(sql: Queryable, name: string): Promise<Signalbo
   return new SignalboxError("not_found", `There is no rule named "${name}".${didYouMean(name, known)}`);
 }
 
+export async function readRule(sql: Queryable, name: string): Promise<StoredRule> {
+  const [stored] = await orm(sql).select().from(rule).where(eq(rule.name, name));
+  if (!stored) throw await noSuchRule(sql, name);
+  return stored;
+}
+
 /** Actions on one rule take turns on its row. Triggers only read the row, so no writer waits for this. */
 export async function lockRule(tx: Queryable, name: string): Promise<StoredRule> {
   const [stored] = await orm(tx).select().from(rule).where(eq(rule.name, name)).for("update");
