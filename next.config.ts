@@ -1,8 +1,12 @@
 import type { NextConfig } from "next";
 
 const config: NextConfig = {
-  // CI runs tsc and ESLint; repeating them here would only slow the first `npm start`.
-  typescript: { ignoreBuildErrors: true },
+  typescript: {
+    // CI runs tsc and ESLint; repeating them here would only slow the first `npm start`.
+    ignoreBuildErrors: true,
+    // Next rewrites the file that it is given, unless that extends another.
+    tsconfigPath: "tsconfig.next.json",
+  },
   poweredByHeader: false,
   agentRules: false,
   // Compression holds back the server-sent stream, and a proxy does it better.
