@@ -5,6 +5,7 @@ import { Command } from "commander";
 import { packageRoot } from "../../db/package-root";
 import { configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
 import { exitWith, withoutPasswords } from "./report";
+import { addSubscriptionCommands } from "./subscription-commands";
 
 const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as {
   version: string;
@@ -33,5 +34,7 @@ program
   .description("write a first config")
   .addOption(configFlag)
   .action(async (flags) => (await import("./commands/init")).init(flags));
+
+addSubscriptionCommands(program);
 
 program.parseAsync().then(() => exitWith(), exitWith);

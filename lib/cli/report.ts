@@ -4,8 +4,15 @@ import { isSignalboxError, messageOf } from "../model/errors";
 // A closed terminal or pipe must not cut a graceful stop short.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
+let remarks: NodeJS.WriteStream = process.stdout;
+
+/** For a command whose output may be piped: all that `say` says from now on goes to standard error. */
+export function keepStdoutForResult(): void {
+  remarks = process.stderr;
+}
+
 export function say(line: string): void {
-  process.stdout.write(`${line}\n`);
+  remarks.write(`${line}\n`);
 }
 
 export function withoutPasswords(text: string): string {

@@ -31,3 +31,9 @@ function twoUnits(count: number, per: number, large: string, small: string): str
   const rest = count % per;
   return `${Math.floor(count / per)} ${large}${rest ? ` ${rest} ${small}` : ""}`;
 }
+
+/** A duration as one would type it, which `parseDuration` reads back exactly: "90s", "15m". */
+export function durationText(ms: number): string {
+  const [unit, unitMs] = Object.entries(UNIT_MS).findLast(([, size]) => ms % size === 0) ?? ["ms", 1];
+  return ms === 0 ? "0s" : `${ms / unitMs}${unit}`;
+}

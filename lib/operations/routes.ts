@@ -1,6 +1,7 @@
 import { sessionRoutes } from "./access/routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
+import { deliveryRoutes } from "./deliveries/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";
 import { nodeRoutes } from "./nodes/routes";
@@ -9,6 +10,9 @@ import { queueRoutes } from "./queues/routes";
 import type { Route } from "./route";
 import { ruleRoutes } from "./rules/routes";
 import { streamRoutes } from "./stream/routes";
+import { csvRoutes } from "./subscriptions/csv-routes";
+import { subscriptionRoutes } from "./subscriptions/routes";
+import { scheduleRoutes } from "./subscriptions/schedule-routes";
 import { transactionRoutes } from "./transactions/routes";
 
 /** Every route under `/api/v1`. */
@@ -24,4 +28,8 @@ export const routes: Route[] = [
   ...bulkRoutes,
   ...streamRoutes,
   ...ruleRoutes,
+  ...subscriptionRoutes,
+  ...csvRoutes,
+  ...scheduleRoutes,
+  ...deliveryRoutes,
 ];

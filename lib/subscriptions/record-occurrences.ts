@@ -82,10 +82,11 @@ export async function recordOccurrences(tx: Queryable, ids: readonly string[], n
 }
 
 /**
- * Records all that these locked subscriptions have due, and returns the time up to which that holds. It comes
+ * Locks these subscriptions, records all that they have due, and returns the time up to which that holds. It comes
  * before a pause, a delete or a new schedule, which would otherwise erase what fell due while no node ran.
  */
 export async function recordAllDue(tx: Queryable, ids: readonly string[]): Promise<Date> {
+  await tx`select from signalbox.subscription where id = any(${ids}::bigint[]) for no key update`;
   const now = await databaseTime(tx);
   while (ids.length > 0 && (await recordOccurrences(tx, ids, now)));
   return now;

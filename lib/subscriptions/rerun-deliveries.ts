@@ -1,14 +1,19 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import type { StartedDelivery } from "../model/api/deliveries";
 import type { DeliveryState } from "../model/delivery-states";
 import { SignalboxError } from "../model/errors";
-import { startDeliveries, type StartedDelivery } from "./start-deliveries";
+import { startDeliveries } from "./start-deliveries";
 
 export interface RerunOptions {
   /** Runs the task again and sends the new report to everyone, in place of the stored one to those who lack it. */
   render?: boolean;
   /** The bulk action that asks. It leaves alone what someone else has rerun since it started. */
   bulk?: { id: string; startedAt: Date };
+}
+
+export function noSuchDelivery(id: string): SignalboxError {
+  return new SignalboxError("not_found", `There is no delivery ${id}. It may have expired.`);
 }
 
 export const RERUNNABLE_STATES: readonly DeliveryState[] = ["failed", "missed", "skipped"];
@@ -61,7 +66,7 @@ export async function rerunDelivery(
   const [found] = await sql<{ state: DeliveryState; orphan: boolean }[]>`
     select state, not exists (select from signalbox.subscription s where s.id = d.subscription_id) as orphan
     from signalbox.delivery d where id = ${id}::bigint`;
-  if (!found) throw new SignalboxError("not_found", `No delivery has the id ${id}. It may have expired.`);
+  if (!found) throw noSuchDelivery(id);
   const reason =
     found.state === "delivered"
       ? "has been delivered already"

@@ -1,24 +1,15 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import type { StartedDelivery } from "../model/api/deliveries";
+import type { Backfill } from "../model/api/subscriptions";
 import { occurrencesOf, type Schedule } from "../model/cron";
 import { SignalboxError } from "../model/errors";
 import { databaseTime } from "./record-occurrences";
 import { rerunDeliveries, RERUNNABLE_STATES } from "./rerun-deliveries";
-import { startDeliveries, startNextInTurn, type StartedDelivery } from "./start-deliveries";
+import { startDeliveries, startNextInTurn } from "./start-deliveries";
 import { noSuchSubscription } from "./stored-subscription";
 
 export const MAX_BACKFILL = 10_000;
-
-export interface Backfill {
-  /** Occurrences in the range. */
-  total: number;
-  /** Those that had no record. They run one after another, the oldest first. */
-  created: number;
-  /** Those that had failed, or been missed or skipped. */
-  rerun: number;
-  /** Those that are delivered or under way, and are left alone. */
-  kept: number;
-}
 
 async function lockSchedule(tx: Queryable, id: string): Promise<Schedule> {
   const [schedule] = await tx<Schedule[]>`

@@ -1,11 +1,7 @@
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import type { StartedDelivery } from "../model/api/deliveries";
 import { SEND_TASK } from "../model/config";
-
-export interface StartedDelivery {
-  id: string;
-  jobId: string;
-}
 
 /**
  * Gives each of these pending deliveries a new job. One whose report is stored goes straight to sending.

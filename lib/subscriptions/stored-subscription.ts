@@ -37,7 +37,7 @@ export interface Change {
 }
 
 export function noSuchSubscription(id: string): SignalboxError {
-  return new SignalboxError("not_found", `No subscription has the id ${id}.`);
+  return new SignalboxError("not_found", `There is no subscription ${id}.`);
 }
 
 /** Writers take turns, so that two cannot both find a name free, or lock the same rows in another order. */
@@ -47,12 +47,8 @@ export async function takeWritersTurn(tx: Queryable): Promise<void> {
 
 type Selector = { id: string } | { names: readonly string[]; declared?: boolean };
 
-/** Reads subscriptions with their secrets. Unless it is only to look, it locks them against the scheduler. */
-export function readStored(
-  tx: Queryable,
-  which: Selector,
-  { lock = true } = {},
-): Promise<StoredSubscription[]> {
+/** Reads subscriptions with their secrets. */
+export function readStored(tx: Queryable, which: Selector): Promise<StoredSubscription[]> {
   const where =
     "id" in which
       ? tx`id = ${which.id}::bigint`
@@ -61,7 +57,7 @@ export function readStored(
     select id, declared, problem, name, cron, timezone, task, params::text as params, destination, secret,
            catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
            deadline_ms::float8 as deadline, paused_at is not null as paused
-    from signalbox.subscription where ${where} ${lock ? tx`for no key update` : tx``}`;
+    from signalbox.subscription where ${where}`;
 }
 
 /** The settings that a change alters. */
@@ -98,7 +94,7 @@ export async function dropBacklog(
     where state = 'pending' and in_turn and subscription_id = any(${ids}::bigint[]) and job_id is null`;
 }
 
-/** Stores changes to subscriptions that the transaction has locked. The rows travel as one parameter. */
+/** Stores changes, in a transaction that has the writers' turn. The rows travel as one parameter. */
 export async function writeSubscriptions(
   tx: Queryable,
   changes: readonly Change[],
@@ -140,7 +136,7 @@ export async function writeSubscriptions(
           paused_at = case when g.paused then coalesce(s.paused_at, now()) end,
           paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
           next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
-          problem = null, updated_at = now()
+          problem = case when not g.reschedule then s.problem end, updated_at = now()
       from given g where s.id = g.id
     )
     insert into signalbox.subscription

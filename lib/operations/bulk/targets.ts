@@ -1,5 +1,9 @@
 import type { BulkTargetName } from "../../model/api/bulk";
+import { deliveriesTarget } from "../deliveries/bulk-target";
 import { jobsTarget } from "../jobs/bulk-target";
 import type { BulkTarget } from "./target";
 
-export const bulkTargets: Partial<Record<BulkTargetName, BulkTarget>> = { jobs: jobsTarget };
+export const bulkTargets: Partial<Record<BulkTargetName, BulkTarget>> = {
+  jobs: jobsTarget,
+  deliveries: deliveriesTarget,
+};

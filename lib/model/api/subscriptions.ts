@@ -1,0 +1,145 @@
+import { z } from "zod";
+import { cronSchema, timezoneSchema } from "../cron";
+import { CATCH_UPS, DELIVERY_STATES } from "../delivery-states";
+import { DESTINATION_TYPES, type Destination } from "../destination";
+import { idSchema, instantSchema, nameSchema, strictObject } from "../validate";
+import {
+  booleanParam,
+  changeSchema,
+  listParam,
+  numberParam,
+  oneOf,
+  pageShape,
+  searchParam,
+  timeSchema,
+} from "./common";
+
+// POST and PATCH /subscriptions take the bodies of ../subscription.ts.
+
+const subscriptionFilterShape = {
+  /** Text within the name, the task or the destination, in any case. */
+  q: searchParam.optional(),
+  name: nameSchema.optional(),
+  task: nameSchema.optional(),
+  /** `none` finds the config's schedules. */
+  type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
+  paused: booleanParam.optional(),
+  ids: listParam(idSchema).optional(),
+};
+
+/** GET /subscriptions/counts and /subscriptions/export */
+export const subscriptionFilterSchema = strictObject(subscriptionFilterShape);
+export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
+
+/** GET /subscriptions. The order `next` leaves out those with no next run. */
+export const subscriptionListQuerySchema = strictObject({
+  ...subscriptionFilterShape,
+  ...pageShape,
+  order: oneOf(["name", "next"]).default("name"),
+});
+export type SubscriptionListQuery = z.output<typeof subscriptionListQuerySchema>;
+
+export const subscriptionSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  cron: z.string(),
+  timezone: z.string(),
+  /** The schedule in words. */
+  description: z.string(),
+  task: z.string(),
+  /** A list leaves out params past 4 KiB. */
+  params: z.unknown().optional(),
+  /** Null for one of the config's schedules. */
+  destination: z.custom<Destination>().nullable(),
+  hasSecret: z.boolean(),
+  declared: z.boolean(),
+  catchUp: z.enum(CATCH_UPS),
+  skipOverlap: z.boolean(),
+  /** In milliseconds. */
+  spread: z.number(),
+  deadline: z.number(),
+  paused: z.boolean(),
+  pause: changeSchema.nullable(),
+  nextDueAt: timeSchema.nullable(),
+  /** The due time plus its place in the spread. */
+  nextRunAt: timeSchema.nullable(),
+  /** Why it has stopped by itself. Saving it starts it again. */
+  problem: z.string().nullable(),
+  /** Its latest deliveries, oldest first. */
+  recent: z.array(z.object({ id: z.string(), dueAt: timeSchema, state: z.enum(DELIVERY_STATES) })),
+  createdAt: timeSchema,
+  updatedAt: timeSchema,
+});
+export type Subscription = z.infer<typeof subscriptionSchema>;
+
+export const subscriptionCountsSchema = z.object({ total: z.number(), paused: z.number() });
+export type SubscriptionCounts = z.infer<typeof subscriptionCountsSchema>;
+
+/** POST /subscriptions/:id/backfill. `from` is inclusive and `to` exclusive. */
+export const backfillRequestSchema = strictObject({
+  from: instantSchema,
+  to: instantSchema,
+  dryRun: z.boolean().optional(),
+});
+
+export const backfillSchema = z.object({
+  /** Occurrences in the range. */
+  total: z.number(),
+  /** Those that had no record. They run one after another, the oldest first. */
+  created: z.number(),
+  /** Those that had failed, or been missed or skipped. */
+  rerun: z.number(),
+  /** Those that are delivered or under way, and are left alone. */
+  kept: z.number(),
+});
+export type Backfill = z.infer<typeof backfillSchema>;
+
+/** POST /subscriptions/import */
+export const importQuerySchema = strictObject({ dryRun: booleanParam.default(false) });
+
+export const importProblemSchema = z.object({
+  /** As a spreadsheet numbers it. */
+  row: z.number(),
+  column: z.string().nullable(),
+  message: z.string(),
+});
+export type ImportProblem = z.infer<typeof importProblemSchema>;
+
+export const importResultSchema = z.object({
+  created: z.number(),
+  /** Rows whose name existed. */
+  updated: z.number(),
+  /** How many of the updated rows differ in nothing. */
+  unchanged: z.number(),
+  ignoredColumns: z.array(z.string()),
+  /** The first changes, updates before new rows. A new row has no `fields`. */
+  changes: z.array(
+    z.object({
+      row: z.number(),
+      name: z.string(),
+      fields: z.array(z.object({ column: z.string(), from: z.string(), to: z.string() })).nullable(),
+    }),
+  ),
+});
+export type ImportResult = z.infer<typeof importResultSchema>;
+
+/** GET /schedules/preview */
+export const previewQuerySchema = strictObject({
+  cron: cronSchema,
+  timezone: timezoneSchema.default("UTC"),
+  after: instantSchema.optional(),
+  count: numberParam(1, 1000).default(5),
+});
+
+export const previewSchema = z.object({ description: z.string(), next: z.array(timeSchema) });
+export type SchedulePreview = z.infer<typeof previewSchema>;
+
+/** GET /schedules/forecast: the runs of the coming seven days. */
+export const forecastSchema = z.object({
+  total: z.number(),
+  /** Each hour, with the runs of its busiest minute. */
+  hours: z.array(z.object({ at: timeSchema, total: z.number(), peak: z.number(), peakAt: timeSchema })),
+  /** The busiest minutes, the busiest first. */
+  peaks: z.array(z.object({ at: timeSchema, count: z.number() })),
+});
+export type Forecast = z.infer<typeof forecastSchema>;

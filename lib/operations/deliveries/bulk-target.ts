@@ -1,0 +1,41 @@
+import {
+  bulkRerunOptionsSchema,
+  deliveryFilterSchema,
+  type BulkRerunOptions,
+  type DeliveryFilter,
+} from "../../model/api/deliveries";
+import { rerunDeliveries } from "../../subscriptions/rerun-deliveries";
+import type { BulkTarget } from "../bulk/target";
+import { deliveryWhere } from "./delivery-filter";
+
+export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
+  actions: ["rerun"],
+  filter: deliveryFilterSchema,
+  options: bulkRerunOptionsSchema,
+
+  matching(sql, { filter, options }) {
+    // A skip was what the subscription asked for, so it is rerun only when named.
+    const skipsToo = filter.state?.includes("skipped") || filter.cause === "overlap";
+    const rerunnable = sql`
+      (d.state = any(${["failed", "missed", ...(skipsToo ? ["skipped"] : [])]}::text[]) and s.id is not null)`;
+    // Once a subscription's latest failure has been rerun, a second press must not take the one before it.
+    const fits = options.latestOnly
+      ? sql`case when ${rerunnable}
+              and d.due_at = max(d.due_at) filter (where ${rerunnable}) over (partition by d.subscription_id)
+            then not exists (
+              select from signalbox.delivery later
+              where later.subscription_id = d.subscription_id and later.due_at > d.due_at
+                and later.rerun_at > d.finished_at and later.state in ('pending', 'delivered')
+                and later.due_at < ${filter.to?.toISOString() ?? "infinity"}::text::timestamptz and ${!filter.ids}::boolean)
+            else false end`
+      : rerunnable;
+    return sql`
+      select d.id, ${fits} as fits
+      from signalbox.delivery d left join signalbox.subscription s on s.id = d.subscription_id
+      where ${deliveryWhere(sql, filter)}`;
+  },
+
+  async apply(tx, ids, { id, startedAt, options }) {
+    return (await rerunDeliveries(tx, ids, { render: options.render, bulk: { id, startedAt } })).length;
+  },
+};

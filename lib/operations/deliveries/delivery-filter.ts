@@ -1,0 +1,38 @@
+import type postgres from "postgres";
+import type { Queryable } from "../../../db/connection";
+import type { DeliveryFilter } from "../../model/api/deliveries";
+import { idSchema } from "../../model/validate";
+
+/** Whether the delivery `d` is undelivered past its deadline. */
+export function isLate(sql: Queryable): postgres.Fragment {
+  return sql`(d.state in ('pending', 'failed', 'missed') and d.late_at < now())`;
+}
+
+/** The condition on `signalbox.delivery d` for a filter. */
+export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.Fragment {
+  const { state, subscription, cause, from, to, q, late, bulk, ids } = filter;
+  const ofSubscription = (given: string): postgres.Fragment =>
+    idSchema.safeParse(given).success
+      ? sql`d.subscription_id = ${given}::bigint`
+      : // A subscription that has been deleted is known only by the name on its deliveries.
+        sql`d.subscription_id = coalesce(
+          (select id from signalbox.subscription where name = ${given}::text order by declared limit 1),
+          (select max(subscription_id) from signalbox.delivery where name = ${given}::text))`;
+  const conditions = [
+    state && sql`d.state = any(${state}::text[])`,
+    // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
+    ((state && !state.includes("delivered")) || cause) && sql`d.state <> 'delivered'`,
+    subscription && ofSubscription(subscription),
+    cause && sql`d.cause = ${cause}::text`,
+    from && sql`d.due_at >= ${from}::timestamptz`,
+    to && sql`d.due_at < ${to}::timestamptz`,
+    q && sql`strpos(lower(concat_ws(' ', d.name, d.cause, d.error, d.sent_to)), lower(${q}::text)) > 0`,
+    late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
+    bulk && sql`d.bulk_id = ${bulk}::bigint`,
+    ids && sql`d.id = any(${ids}::bigint[])`,
+  ];
+  return conditions.reduce<postgres.Fragment>(
+    (all, each) => (each ? sql`${all} and ${each}` : all),
+    sql`true`,
+  );
+}

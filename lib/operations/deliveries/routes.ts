@@ -1,0 +1,82 @@
+import { transaction } from "../../../db/connection";
+import { idParamsSchema, pageOf } from "../../model/api/common";
+import {
+  deliveryFilterSchema,
+  deliveryListQuerySchema,
+  deliverySchema,
+  deliverySummarySchema,
+  rerunOutcomesSchema,
+  rerunRequestSchema,
+  startedDeliverySchema,
+} from "../../model/api/deliveries";
+import { attachmentHeader } from "../../subscriptions/report";
+import { rerunDelivery } from "../../subscriptions/rerun-deliveries";
+import { route, type Route } from "../route";
+import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
+import { readRerunOutcomes, summariseDeliveries } from "./summarise-deliveries";
+
+export const deliveryRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/deliveries",
+    role: "viewer",
+    query: deliveryListQuerySchema,
+    reply: pageOf(deliverySchema),
+    handle: ({ sql, query }) => listDeliveries(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/deliveries/summary",
+    role: "viewer",
+    query: deliveryFilterSchema,
+    reply: deliverySummarySchema,
+    handle: ({ sql, query }) => summariseDeliveries(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/deliveries/:id",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: deliverySchema,
+    handle: ({ sql, params }) => getDelivery(sql, params.id),
+  }),
+  route({
+    method: "GET",
+    path: "/deliveries/:id/report",
+    role: "viewer",
+    params: idParamsSchema,
+    async handle({ sql, params }) {
+      const { filename, contentType, body } = await getReport(sql, params.id);
+      // A report may be HTML, which must never run as a page of the console.
+      const headers = {
+        "content-type": contentType,
+        "content-disposition": attachmentHeader(filename),
+        "content-security-policy": "sandbox; default-src 'none'",
+      };
+      return new Response(new Uint8Array(body), { headers });
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/deliveries/:id/rerun",
+    role: "operator",
+    audit: "delivery.rerun",
+    params: idParamsSchema,
+    body: rerunRequestSchema,
+    reply: startedDeliverySchema,
+    handle: ({ sql, params, body, audit }) =>
+      transaction(sql, async (tx) => {
+        const started = await rerunDelivery(tx, params.id, body);
+        await audit(tx, { detail: { ...body, jobId: started.jobId } });
+        return started;
+      }),
+  }),
+  route({
+    method: "GET",
+    path: "/bulk/:id/deliveries",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: rerunOutcomesSchema,
+    handle: ({ sql, params }) => readRerunOutcomes(sql, params.id),
+  }),
+];

@@ -1,0 +1,57 @@
+import {
+  importQuerySchema,
+  importResultSchema,
+  subscriptionFilterSchema,
+} from "../../model/api/subscriptions";
+import { ImportError } from "../../subscriptions/csv/import-subscriptions";
+import { attachmentHeader } from "../../subscriptions/report";
+import { route, type Route } from "../route";
+import { IMPORT_ACTION, importFile } from "./import-file";
+import { exportSubscriptions } from "./list-subscriptions";
+
+export const csvRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/subscriptions/import",
+    role: "operator",
+    audit: IMPORT_ACTION,
+    query: importQuerySchema,
+    body: "bytes",
+    reply: importResultSchema,
+    async handle({ sql, bytes, query: { dryRun }, actor, audit }) {
+      // The import writes its own row, and only if it is stored.
+      audit.skip();
+      try {
+        return await importFile(sql, bytes, { actor, dryRun });
+      } catch (error) {
+        if (!(error instanceof ImportError)) throw error;
+        const { code, message, problems, status } = error;
+        return Response.json({ error: { code, message, problems } }, { status });
+      }
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/subscriptions/export",
+    role: "viewer",
+    query: subscriptionFilterSchema,
+    async handle({ sql, query }) {
+      const pages = exportSubscriptions(sql, query);
+      // Read before the reply starts, so that a fault gets an error status and not an empty file.
+      let page = await pages.next();
+      const body = new ReadableStream<Uint8Array>({
+        async pull(stream): Promise<void> {
+          if (page.done) return stream.close();
+          stream.enqueue(Buffer.from(page.value));
+          page = await pages.next();
+        },
+      });
+      return new Response(body, {
+        headers: {
+          "content-type": "text/csv; charset=utf-8",
+          "content-disposition": attachmentHeader("subscriptions.csv"),
+        },
+      });
+    },
+  }),
+];

@@ -1,0 +1,152 @@
+import { transaction, type Queryable } from "../../../db/connection";
+import { idParamsSchema, pageOf } from "../../model/api/common";
+import { startedDeliverySchema } from "../../model/api/deliveries";
+import {
+  backfillRequestSchema,
+  backfillSchema,
+  subscriptionCountsSchema,
+  subscriptionFilterSchema,
+  subscriptionListQuerySchema,
+  subscriptionSchema,
+  type Subscription,
+} from "../../model/api/subscriptions";
+import { SignalboxError } from "../../model/errors";
+import {
+  subscriptionInputSchema,
+  subscriptionPatchSchema,
+  type SubscriptionPatch,
+} from "../../model/subscription";
+import { backfill, runNow } from "../../subscriptions/run-by-hand";
+import {
+  createSubscription,
+  deleteSubscription,
+  updateSubscription,
+} from "../../subscriptions/save-subscription";
+import { noSuchSubscription } from "../../subscriptions/stored-subscription";
+import { route, type Call, type Route } from "../route";
+import { countSubscriptions, getSubscription, listSubscriptions } from "./list-subscriptions";
+import { readTaskCheck } from "./task-check";
+
+async function refuseUnknownTask(sql: Queryable, task: string): Promise<void> {
+  const fault = (await readTaskCheck(sql))(task);
+  if (fault) throw new SignalboxError("invalid", `task: ${fault}`);
+}
+
+// The audit log names the settings that changed and not their values, which may be secret.
+function update(
+  { sql, params, actor, audit }: Call<{ id: string }>,
+  patch: SubscriptionPatch,
+): Promise<Subscription> {
+  return transaction(sql, async (tx) => {
+    const { name, changed } = await updateSubscription(tx, params.id, patch, actor);
+    if (patch.task && changed.includes("task")) await refuseUnknownTask(tx, patch.task);
+    await audit(tx, { detail: { name, changed } });
+    return getSubscription(tx, params.id);
+  });
+}
+
+const one = { params: idParamsSchema, reply: subscriptionSchema };
+
+export const subscriptionRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/subscriptions",
+    role: "viewer",
+    query: subscriptionListQuerySchema,
+    reply: pageOf(subscriptionSchema),
+    handle: ({ sql, query }) => listSubscriptions(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/subscriptions/counts",
+    role: "viewer",
+    query: subscriptionFilterSchema,
+    reply: subscriptionCountsSchema,
+    handle: ({ sql, query }) => countSubscriptions(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/subscriptions/:id",
+    role: "viewer",
+    ...one,
+    handle: ({ sql, params }) => getSubscription(sql, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/subscriptions",
+    role: "operator",
+    audit: "subscription.create",
+    body: subscriptionInputSchema,
+    reply: subscriptionSchema,
+    status: 201,
+    handle: ({ sql, body, actor, audit }) =>
+      transaction(sql, async (tx) => {
+        await refuseUnknownTask(tx, body.task);
+        const { id, name } = await createSubscription(tx, body, actor);
+        await audit(tx, { target: id, detail: { name } });
+        return getSubscription(tx, id);
+      }),
+  }),
+  route({
+    method: "PATCH",
+    path: "/subscriptions/:id",
+    role: "operator",
+    audit: "subscription.update",
+    body: subscriptionPatchSchema,
+    ...one,
+    handle: (call) => update(call, call.body),
+  }),
+  ...(["pause", "resume"] as const).map((verb) =>
+    route({
+      method: "POST",
+      path: `/subscriptions/:id/${verb}`,
+      role: "operator",
+      audit: `subscription.${verb}`,
+      ...one,
+      handle: (call) => update(call, { paused: verb === "pause" }),
+    }),
+  ),
+  route({
+    method: "DELETE",
+    path: "/subscriptions/:id",
+    role: "operator",
+    audit: "subscription.delete",
+    params: idParamsSchema,
+    handle: ({ sql, params, audit }) =>
+      transaction(sql, async (tx) => {
+        const name = await deleteSubscription(tx, params);
+        if (name === undefined) throw noSuchSubscription(params.id);
+        await audit(tx, { detail: { name } });
+      }),
+  }),
+  route({
+    method: "POST",
+    path: "/subscriptions/:id/run-now",
+    role: "operator",
+    audit: "subscription.run-now",
+    params: idParamsSchema,
+    reply: startedDeliverySchema,
+    handle: ({ sql, params, audit }) =>
+      transaction(sql, async (tx) => {
+        const started = await runNow(tx, params.id);
+        await audit(tx, { detail: { deliveryId: started.id } });
+        return started;
+      }),
+  }),
+  route({
+    method: "POST",
+    path: "/subscriptions/:id/backfill",
+    role: "operator",
+    audit: "subscription.backfill",
+    params: idParamsSchema,
+    body: backfillRequestSchema,
+    reply: backfillSchema,
+    handle: ({ sql, params, body, audit }) =>
+      transaction(sql, async (tx) => {
+        const result = await backfill(tx, params.id, body);
+        if (body.dryRun) audit.skip();
+        else await audit(tx, { detail: { from: body.from, to: body.to, ...result } });
+        return result;
+      }),
+  }),
+];

@@ -1,0 +1,139 @@
+import { destinationTarget, type Destination } from "../../model/destination";
+import { durationText } from "../../model/duration";
+import { messageOf } from "../../model/errors";
+import { toJsonText } from "../../model/json-text";
+import {
+  SUBSCRIPTION_DEFAULTS,
+  subscriptionPatchSchema,
+  type SubscriptionPatch,
+} from "../../model/subscription";
+import type { Settings } from "../stored-subscription";
+
+/** An import also takes `secret`, which is never given out. */
+export const EXPORTED_COLUMNS = [
+  "name",
+  "cron",
+  "timezone",
+  "task",
+  "params",
+  "type",
+  "to",
+  "subject",
+  "catchUp",
+  "skipOverlap",
+  "spread",
+  "deadline",
+  "paused",
+] as const;
+export const COLUMNS = [...EXPORTED_COLUMNS, "secret"] as const;
+export type Column = (typeof COLUMNS)[number];
+export type Cells = Partial<Record<Column, string>>;
+
+const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
+
+export function toCells(
+  settings: Omit<Settings, "secret">,
+): Record<(typeof EXPORTED_COLUMNS)[number], string> {
+  const { name, cron, timezone, task, params, destination, catchUp } = settings;
+  return {
+    name,
+    cron,
+    timezone,
+    task,
+    params,
+    type: destination?.type ?? "",
+    to: destination ? destinationTarget(destination) : "",
+    subject: (destination?.type === "email" && destination.subject) || "",
+    catchUp,
+    skipOverlap: String(settings.skipOverlap),
+    spread: durationText(settings.spread),
+    deadline: durationText(settings.deadline),
+    paused: String(settings.paused),
+  };
+}
+
+/** What is no boolean is passed on as it is, for the schema to refuse. */
+function readBoolean(cell: string): unknown {
+  if (/^(true|yes|y|1)$/i.test(cell)) return true;
+  return /^(false|no|n|0)$/i.test(cell) ? false : cell;
+}
+
+function readDuration(cell: string): unknown {
+  return /^\d+$/.test(cell) ? Number(cell) : cell.toLowerCase();
+}
+
+function readParams(cell: string): unknown {
+  let params: unknown;
+  try {
+    params = JSON.parse(cell);
+  } catch (error) {
+    throw new Error(`is not JSON: ${messageOf(error)}`);
+  }
+  toJsonText(params, "it", true);
+  return params;
+}
+
+const READERS: Record<keyof typeof SUBSCRIPTION_DEFAULTS, (cell: string) => unknown> = {
+  timezone: (cell) => cell,
+  params: readParams,
+  catchUp: (cell) => cell.toLowerCase(),
+  skipOverlap: readBoolean,
+  spread: readDuration,
+  deadline: readDuration,
+  paused: readBoolean,
+};
+
+/** The cells laid over the stored destination. What reads the same as before keeps its stored form. */
+function readDestination(cells: Cells, stored: Destination | null): unknown {
+  const type = cells.type?.toLowerCase() ?? stored?.type;
+  const kept = stored?.type === type ? stored : null;
+  const to = cells.to ?? (stored && destinationTarget(stored));
+  if (type === "webhook") return { type, url: to, secret: cells.secret || undefined };
+  if (type !== "email") return { type, path: to };
+  const email = kept?.type === "email" ? kept : undefined;
+  const sameSubject = cells.subject === undefined || cells.subject === (email?.subject ?? "");
+  return {
+    type,
+    to: email && to === destinationTarget(email) ? email.to : to,
+    subject: sameSubject ? email?.subject : cells.subject || undefined,
+  };
+}
+
+function columnAt([field, part]: readonly PropertyKey[]): Column {
+  if (field !== "destination") return field as Column;
+  return part === "url" || part === "path" ? "to" : ((part ?? "type") as Column);
+}
+
+/** An absent column keeps the stored value. An empty cell takes the default, but an empty secret is kept. */
+export function fromCells(
+  cells: Cells,
+  stored: Settings | undefined,
+): { patch?: SubscriptionPatch; faults: Map<Column, string> } {
+  const faults = new Map<Column, string>();
+  for (const column of REQUIRED) {
+    if (cells[column] === "") faults.set(column, "is empty");
+    else if (cells[column] === undefined && !stored)
+      faults.set(column, "is missing, and a new subscription needs it");
+  }
+  const { name, cron, task } = cells;
+  const given: Record<string, unknown> = {
+    name,
+    cron,
+    task,
+    destination: readDestination(cells, stored?.destination ?? null),
+  };
+  for (const column of Object.keys(READERS) as (keyof typeof READERS)[]) {
+    const cell = cells[column];
+    try {
+      if (cell !== undefined)
+        given[column] = cell === "" ? SUBSCRIPTION_DEFAULTS[column] : READERS[column](cell);
+    } catch (error) {
+      faults.set(column, messageOf(error));
+    }
+  }
+  const parsed = subscriptionPatchSchema.safeParse(given);
+  for (const { path, message } of parsed.error?.issues ?? []) {
+    if (!faults.has(columnAt(path))) faults.set(columnAt(path), message);
+  }
+  return { patch: faults.size ? undefined : parsed.data, faults };
+}

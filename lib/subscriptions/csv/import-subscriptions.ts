@@ -1,0 +1,133 @@
+import { transaction, type Queryable } from "../../../db/connection";
+import type { ImportProblem, ImportResult } from "../../model/api/subscriptions";
+import { SignalboxError } from "../../model/errors";
+import { nameSchema } from "../../model/validate";
+import { applyPatch } from "../save-subscription";
+import {
+  changedSettings,
+  readStored,
+  takeWritersTurn,
+  writeSubscriptions,
+  type Change,
+} from "../stored-subscription";
+import { COLUMNS, EXPORTED_COLUMNS, fromCells, toCells, type Column } from "./columns";
+import { readTable, type TableRow } from "./read-table";
+
+// Small enough that the work between two statements stays far below the idle limit of a transaction.
+const ROWS_PER_STEP = 1000;
+const CHANGES_SHOWN = 100;
+const PROBLEMS_IN_MESSAGE = 100;
+const MAX_PROBLEMS = 100_000;
+
+export interface ImportOptions {
+  actor: string;
+  /** Says what is wrong with a task that a row names, if anything. */
+  checkTask: (task: string) => string | undefined;
+  dryRun?: boolean;
+  /** Runs last in the import's transaction. */
+  onStored?(tx: Queryable, result: ImportResult): Promise<void>;
+}
+
+export function describeProblem({ row, column, message }: ImportProblem): string {
+  return `row ${row}${column ? `, column ${column}` : ""}: ${message}`;
+}
+
+/** A file's faults. The message lists the first of them, and `problems` all. */
+export class ImportError extends SignalboxError {
+  readonly problems: ImportProblem[];
+
+  constructor(problems: ImportProblem[]) {
+    problems.sort((a, b) => a.row - b.row);
+    const lines = problems.slice(0, PROBLEMS_IN_MESSAGE).map(describeProblem);
+    if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
+    super("invalid", `The file has faults, so nothing was imported.\n${lines.join("\n")}`);
+    this.problems = problems.slice(0, MAX_PROBLEMS);
+  }
+}
+
+type RowChange = Change & { row: number };
+
+function* inSteps<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += ROWS_PER_STEP)
+    yield items.slice(start, start + ROWS_PER_STEP);
+}
+
+async function planChanges(
+  sql: Queryable,
+  rows: TableRow<Column>[],
+  problems: ImportProblem[],
+  { checkTask }: ImportOptions,
+): Promise<RowChange[]> {
+  const changes: RowChange[] = [];
+  const firstRowOf = new Map<string, number>();
+  for (const step of inSteps(rows)) {
+    const names = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
+    const existing = new Map((await readStored(sql, { names })).map((each) => [each.name, each]));
+    for (const { row, cells } of step) {
+      const { name = "", task } = cells;
+      const stored = existing.get(name);
+      const { patch, faults } = fromCells(cells, stored);
+      if (name && firstRowOf.has(name))
+        faults.set("name", `"${name.slice(0, 200)}" is also on row ${firstRowOf.get(name)}`);
+      else firstRowOf.set(name, row);
+      const unknownTask = task && task !== stored?.task && !faults.has("task") && checkTask(task);
+      if (unknownTask) faults.set("task", unknownTask);
+      for (const [column, message] of faults) problems.push({ row, column, message });
+      if (patch) changes.push({ row, stored, settings: applyPatch(stored, patch) });
+    }
+    if (problems.length > MAX_PROBLEMS) break;
+  }
+  if (problems.length > 0) throw new ImportError(problems);
+  return changes;
+}
+
+function describeChange({ row, stored, settings }: RowChange): ImportResult["changes"][number] {
+  if (!stored) return { row, name: settings.name, fields: null };
+  const [before, after] = [toCells(stored), toCells(settings)];
+  const cut = (text: string): string => (text.length > 200 ? `${text.slice(0, 200)}…` : text);
+  const fields = EXPORTED_COLUMNS.filter((column) => before[column] !== after[column]).map((column) => ({
+    column: column as string,
+    from: cut(before[column]),
+    to: cut(after[column]),
+  }));
+  if (stored.secret !== settings.secret) {
+    fields.push({
+      column: "secret",
+      from: stored.secret ? "(hidden)" : "",
+      to: settings.secret ? "(new)" : "",
+    });
+  }
+  return { row, name: settings.name, fields };
+}
+
+function summarise(changes: RowChange[], ignoredColumns: string[]): ImportResult {
+  const created = changes.filter(({ stored }) => !stored);
+  const altered = changes.filter((change) => change.stored && changedSettings(change).length > 0);
+  const updated = changes.length - created.length;
+  return {
+    created: created.length,
+    updated,
+    unchanged: updated - altered.length,
+    ignoredColumns,
+    changes: [...altered, ...created].slice(0, CHANGES_SHOWN).map(describeChange),
+  };
+}
+
+/** Creates and updates subscriptions by name, all or none. */
+export async function importSubscriptions(
+  sql: Queryable,
+  file: Buffer,
+  options: ImportOptions,
+): Promise<ImportResult> {
+  const { rows, problems, ignoredColumns } = await readTable(file, COLUMNS);
+  if (options.dryRun) return summarise(await planChanges(sql, rows, problems, options), ignoredColumns);
+
+  return transaction(sql, async (tx) => {
+    await takeWritersTurn(tx);
+    const changes = await planChanges(tx, rows, problems, options);
+    for (const step of inSteps(changes)) await writeSubscriptions(tx, step, options);
+    const result = summarise(changes, ignoredColumns);
+    await options.onStored?.(tx, result);
+    return result;
+  });
+}

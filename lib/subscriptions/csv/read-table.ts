@@ -1,0 +1,132 @@
+import { Readable } from "node:stream";
+import { setImmediate as breathe } from "node:timers/promises";
+import { CsvError, parse, type Options } from "csv-parse";
+import { parse as parseSync } from "csv-parse/sync";
+import { distance } from "fastest-levenshtein";
+import type { ImportProblem } from "../../model/api/subscriptions";
+import { SignalboxError } from "../../model/errors";
+import { unguardCell } from "./cell-guard";
+import { decodeText } from "./decode-text";
+
+export interface TableRow<Column extends string> {
+  /** As a spreadsheet numbers it. */
+  row: number;
+  /** A column that the file lacks is absent, and an empty cell is "". */
+  cells: Partial<Record<Column, string>>;
+}
+
+export interface Table<Column extends string> {
+  rows: TableRow<Column>[];
+  ignoredColumns: string[];
+  problems: ImportProblem[];
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const HEADER_WITHIN_LINES = 100;
+const SLICE_BYTES = 256 * 1024;
+const PARSING: Options = {
+  record_delimiter: ["\r\n", "\n", "\r"],
+  relax_column_count: true,
+  // JSON typed into a cell by hand has quotes in the middle.
+  relax_quotes: true,
+  trim: true,
+};
+
+/** "Time Zone", "time_zone" and "timezone" are one column. */
+function headerKey(title: string): string {
+  return title.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+interface Header {
+  /** Lines above it: a title, or Excel's `sep=;`. */
+  above: number;
+  offset: number;
+  delimiter: string;
+  titles: string[];
+}
+
+/** The header is the line that, split at some delimiter, names the most known columns. */
+function findHeader(text: string, columns: readonly string[]): Header {
+  const keys = new Set(columns.map(headerKey));
+  const lines = text.slice(0, SLICE_BYTES).matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g);
+  let best: (Header & { score: number }) | undefined;
+  for (const [above, { 1: line = "", index: offset }] of [...lines].slice(0, HEADER_WITHIN_LINES).entries()) {
+    for (const delimiter of DELIMITERS) {
+      const [titles = []] = parseSync(line, { ...PARSING, delimiter, skip_records_with_error: true });
+      const score = new Set(titles.map(headerKey).filter((key) => keys.has(key))).size;
+      if (score > (best?.score ?? 0)) best = { above, offset, delimiter, titles, score };
+    }
+  }
+  if (best) return best;
+  const fault = text.trim() ? "has no header row" : "is empty";
+  throw new SignalboxError("invalid", `The file ${fault}. Its columns are ${columns.join(", ")}.`);
+}
+
+function readHeader<Column extends string>(
+  { titles, above }: Header,
+  columns: readonly Column[],
+  table: Table<Column>,
+): (Column | undefined)[] {
+  const found = titles.map((title) => columns.find((column) => headerKey(column) === headerKey(title)));
+  titles.forEach((title, index) => {
+    const refuse = (message: string): number =>
+      table.problems.push({ row: above + 1, column: title, message });
+    const key = headerKey(title).slice(0, 100);
+    const column = found[index];
+    // To ignore a misspelt column would be to drop its values silently.
+    const meant = columns.find(
+      (each) => !found.includes(each) && distance(key, headerKey(each)) <= each.length / 4,
+    );
+    if (column && found.indexOf(column) < index) refuse("appears twice");
+    else if (!column && meant) refuse(`is not a known column. Did you mean "${meant}"?`);
+    else if (!column && title) table.ignoredColumns.push(title);
+  });
+  return found;
+}
+
+/** In slices, so that the console answers other requests while a large file is read. */
+async function* slicesOf(text: string): AsyncGenerator<Buffer> {
+  const bytes = Buffer.from(text);
+  for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
+    yield await breathe(bytes.subarray(start, start + SLICE_BYTES));
+  }
+}
+
+/** Reads CSV as people save it, into rows of the known `columns`. */
+export async function readTable<Column extends string>(
+  bytes: Buffer,
+  columns: readonly Column[],
+): Promise<Table<Column>> {
+  const text = decodeText(bytes);
+  const header = findHeader(text, columns);
+  const table: Table<Column> = { rows: [], ignoredColumns: [], problems: [] };
+  const found = readHeader(header, columns, table);
+  if (table.problems.length > 0) return table;
+  const width = header.titles.findLastIndex(Boolean) + 1;
+  // Files joined end to end have their header more than once.
+  const isHeader = (record: string[]): boolean =>
+    header.titles.every((title, index) => headerKey(title) === headerKey(record[index] ?? ""));
+
+  let row = header.above;
+  const parser = parse({ ...PARSING, delimiter: header.delimiter });
+  try {
+    for await (const raw of Readable.from(slicesOf(text.slice(header.offset))).pipe(parser)) {
+      row++;
+      const record = (raw as string[]).map(unguardCell);
+      if (!record.some(Boolean) || isHeader(record)) continue;
+      if (record.slice(width).some(Boolean)) {
+        const message = `has more cells than the header's ${width}. Put quotes around a cell that holds the separator`;
+        table.problems.push({ row, column: null, message });
+        continue;
+      }
+      const cells = found.flatMap((column, index) => (column ? [[column, record[index] ?? ""]] : []));
+      table.rows.push({ row, cells: Object.fromEntries(cells) as TableRow<Column>["cells"] });
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    // The parser's own message would quote the cell, which may be a secret.
+    const message = "has a quote that is not closed, or text after a closing quote";
+    table.problems.push({ row: header.above + parser.info.records + 1, column: null, message });
+  }
+  return table;
+}
