@@ -79,11 +79,11 @@ export const idSchema = z
     "expected an id, which is a string of digits",
   );
 
+const INSTANT_HINT = 'expected a time in ISO 8601 with its zone, such as "2030-01-31T08:30:00Z"';
+
 /** An ISO 8601 time with its offset, or a Date. */
 export const instantSchema = z
-  .union([z.date(), z.iso.datetime({ offset: true })], {
-    error: 'expected a time in ISO 8601 with its zone, such as "2030-01-31T08:30:00Z"',
-  })
+  .union([z.date(), z.iso.datetime({ offset: true, error: INSTANT_HINT })], { error: INSTANT_HINT })
   .transform((value) => new Date(value))
   .refine(
     (date) => date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999,

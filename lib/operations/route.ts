@@ -27,6 +27,8 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
   audit: Audit;
   context: ConsoleContext;
   request: IncomingMessage;
+  /** Aborted when the client has gone. */
+  signal: AbortSignal;
 }
 
 interface RouteBase<Params, Query, Body, Reply> {

@@ -7,20 +7,23 @@ export const BULK_ACTIONS = ["kill", "cancel", "rerun"] as const;
 export type BulkTargetName = (typeof BULK_TARGETS)[number];
 export type BulkAction = (typeof BULK_ACTIONS)[number];
 
+/** Passed on as it is, for the target's own schema. `z.record` would drop a `__proto__` key, and widen a filter. */
+function plainObject(error: string): z.ZodType<Record<string, unknown>, Record<string, unknown>> {
+  return z.custom((value) => typeof value === "object" && value !== null && !Array.isArray(value), error);
+}
+
 /** POST /bulk */
 export const bulkRequestSchema = strictObject({
   target: oneOf(BULK_TARGETS),
   action: oneOf(BULK_ACTIONS),
   /** The filters of the target's list, and `ids`. It is required, so that "everything" is never an accident. */
-  filter: z.record(z.string(), z.unknown(), {
-    error: "expected an object of filters; {} matches everything",
-  }),
+  filter: plainObject("expected an object of filters; {} matches everything"),
   /** Only counts; replies with a `BulkPreview`. */
   dryRun: z.boolean({ error: "expected true or false" }).optional(),
   /** Paces the action: at most this many rows a second. */
   perSecond: z.number().min(0.01).max(100_000).optional(),
   /** Settings that the target defines. */
-  options: z.record(z.string(), z.unknown()).optional(),
+  options: plainObject("expected an object").optional(),
 });
 export type BulkRequest = z.infer<typeof bulkRequestSchema>;
 

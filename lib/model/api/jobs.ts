@@ -10,7 +10,9 @@ import { booleanParam, countSchema, listParam, oneOf, pageShape, searchParam, ti
 // GET /jobs/:id replies with the job of ../job.ts, and GET /jobs/:id/stack with the Stack of ../evidence.ts.
 
 export const jobFilterShape = {
-  state: listParam(oneOf(JOB_STATES)).optional(),
+  state: listParam(oneOf(JOB_STATES))
+    .refine((states) => states.length > 0, "cannot be empty")
+    .optional(),
   task: nameSchema.optional(),
   queue: nameSchema.optional(),
   rule: nameSchema.optional(),

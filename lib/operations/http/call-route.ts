@@ -18,14 +18,16 @@ export interface ApiRequest {
   request: IncomingMessage;
   path: string;
   search: string;
+  signal: AbortSignal;
 }
 
 /** Finds the route, checks who is asking, and calls it. */
 export async function callRoute(
   context: ConsoleContext,
   routes: readonly Route[],
-  { request, path, search }: ApiRequest,
+  asked: ApiRequest,
 ): Promise<Response> {
+  const { request, path } = asked;
   const method = request.method === "HEAD" ? "GET" : request.method;
   const matches = path.startsWith(API_PREFIX) ? matchRoutes(routes, path.slice(API_PREFIX.length)) : [];
   const match = matches.find(({ route }) => route.method === method);
@@ -35,7 +37,7 @@ export async function callRoute(
   const actor = role === "public" ? "" : requireRole(await context.access.identify(request), role).actor;
   if (method !== "GET") refuseCrossOrigin(request);
 
-  if (match) return run(context, match, { request, path, search }, actor);
+  if (match) return run(context, match, asked, actor);
   if (!matches.length) throw new SignalboxError("not_found", `There is no route ${path.slice(0, 200)}.`);
   const allow = matches.map(({ route }) => route.method).join(", ");
   return errorResponse(405, "method_not_allowed", `This route takes ${allow}, not ${method}.`, { allow });
@@ -44,7 +46,7 @@ export async function callRoute(
 async function run(
   context: ConsoleContext,
   match: Match,
-  { request, search }: ApiRequest,
+  { request, search, signal }: ApiRequest,
   actor: string,
 ): Promise<Response> {
   const { route } = match;
@@ -63,7 +65,7 @@ async function run(
   }
 
   const { sql } = context;
-  const call = { params, query, body, bytes, sql, actor, context, request };
+  const call = { params, query, body, bytes, sql, actor, context, request, signal };
   const reply = await route.handle({ ...call, audit: Object.assign(audit, { skip }) });
   if (!audited) await audit(sql);
 

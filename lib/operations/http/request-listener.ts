@@ -45,7 +45,9 @@ export function createRequestListener(
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) out.setHeader(name, value);
     const url = request.url ?? "/";
     const [path = "/"] = url.split("?", 1);
-    answer({ request, path, search: url.slice(path.length) }, out)
+    const gone = new AbortController();
+    out.once("close", () => gone.abort());
+    answer({ request, path, search: url.slice(path.length), signal: gone.signal }, out)
       .catch((error: unknown) => faultResponse(error, `${request.method} ${path}`, context.log))
       .then((response) => response && send(request, out, response))
       .catch(() => out.destroy());

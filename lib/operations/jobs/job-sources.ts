@@ -17,7 +17,7 @@ export function statesOf(filter: JobFilter, among: readonly JobState[] = JOB_STA
   return among.filter((state) => filter.state?.includes(state) ?? true);
 }
 
-/** Written out, and as the partial indexes have them, so that the planner can use those. */
+/** Written out, and as the partial indexes have them, so that the planner can use those and skip partitions. */
 function stateCondition(sql: Queryable, state: JobState): Fragment {
   return {
     scheduled: sql`state = 'scheduled' and (not held or held and rule is not null)`,
@@ -26,8 +26,8 @@ function stateCondition(sql: Queryable, state: JobState): Fragment {
     running: sql`state = 'running' and node_id is not null`,
     parked: sql`state = 'parked'`,
     completed: sql`state = 'completed' and retention <> 'failed'`,
-    failed: sql`state = 'failed'`,
-    killed: sql`state = 'killed'`,
+    failed: sql`state = 'failed' and retention <> 'completed'`,
+    killed: sql`state = 'killed' and retention <> 'completed'`,
     cancelled: sql`state = 'cancelled'`,
   }[state];
 }

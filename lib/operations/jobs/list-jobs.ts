@@ -27,6 +27,7 @@ async function findById(sql: Queryable, filter: JobFilter, order: ScanOrder, id:
 export async function findJobs(
   sql: Queryable,
   { limit, cursor, order, ...filter }: JobFilter & PageQuery & { order: ScanOrder },
+  signal?: AbortSignal,
 ): Promise<Page<JobRow>> {
   const cursorSchema = z.tuple([z.literal(order), z.tuple([timeSchema, idSchema]).nullable()]);
   let after = decodeCursor(cursorSchema, cursor)?.[1] ?? null;
@@ -47,15 +48,22 @@ export async function findJobs(
     }
     if (!stoppedAt) return { items, nextCursor: null };
     after = stoppedAt;
-    if (performance.now() > deadline) return more();
+    if (performance.now() > deadline || signal?.aborted) return more();
   }
 }
 
-export async function listJobs(sql: Queryable, query: JobListQuery): Promise<Page<JobSummary>> {
+export async function listJobs(
+  sql: Queryable,
+  query: JobListQuery,
+  signal?: AbortSignal,
+): Promise<Page<JobSummary>> {
   const { order, state = [] } = query;
   const misfit = order !== "newest" && state.find((each) => isFinished(each) !== (order === "finished"));
   if (misfit) throw new SignalboxError("invalid", `order: "${order}" cannot list jobs that are ${misfit}`);
 
-  const [{ items, nextCursor }, context] = await Promise.all([findJobs(sql, query), readWaitContext(sql)]);
+  const [{ items, nextCursor }, context] = await Promise.all([
+    findJobs(sql, query, signal),
+    readWaitContext(sql),
+  ]);
   return { items: items.map((row) => toSummary(row, context)), nextCursor };
 }

@@ -23,7 +23,7 @@ export const jobReadRoutes: Route[] = [
     role: "viewer",
     query: jobListQuerySchema,
     reply: pageOf(jobSummarySchema),
-    handle: ({ sql, query }) => listJobs(sql, query),
+    handle: ({ sql, query, signal }) => listJobs(sql, query, signal),
   }),
   route({
     method: "GET",

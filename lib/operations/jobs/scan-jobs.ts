@@ -83,7 +83,7 @@ async function sourcesOf(sql: Queryable, scan: Scan): Promise<Fragment[]> {
     if (state === "ready" && lanes) return [lanes.source];
     if (state !== "scheduled") return [liveSource(sql, filter, state, after())];
     // Held jobs are not in the index of due times.
-    return [sql`held`, sql`not held`].map((held) =>
+    return [sql`held and rule is not null`, sql`not held`].map((held) =>
       liveSource(sql, filter, state, sql`${held} and ${after()}`),
     );
   };
