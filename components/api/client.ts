@@ -8,10 +8,13 @@ import { url } from "./url";
 export class ApiError extends Error {
   override name = "ApiError";
   readonly code: string;
+  /** The whole of the reply's `error`, for a route that says more. */
+  readonly details: Record<string, unknown>;
 
-  constructor(code: string, message: string) {
+  constructor(code: string, message: string, details: Record<string, unknown> = {}) {
     super(message);
     this.code = code;
+    this.details = details;
   }
 }
 
@@ -23,6 +26,8 @@ export interface RequestParts extends Omit<UrlParts, "basePath"> {
   body?: unknown;
   /** A body that is JSON text already, for numbers that JavaScript would round. */
   json?: string;
+  /** A body that is sent byte for byte. */
+  file?: Blob;
 }
 
 const READ_TIMEOUT_MS = 15_000;
@@ -30,7 +35,7 @@ const READ_TIMEOUT_MS = 15_000;
 async function request<T>(
   method: string,
   path: string,
-  { body, json, ...parts }: RequestParts = {},
+  { body, json, file, ...parts }: RequestParts = {},
 ): Promise<T> {
   const text = json ?? (body === undefined ? undefined : JSON.stringify(body));
   let response: Response;
@@ -38,7 +43,7 @@ async function request<T>(
   try {
     response = await fetch(url(API_PREFIX + path, parts), {
       method,
-      body: text,
+      body: file ?? text,
       headers: text === undefined ? undefined : { "content-type": "application/json" },
       cache: "no-store",
       signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
@@ -57,6 +62,7 @@ async function request<T>(
   throw new ApiError(
     error?.code ?? "unreachable",
     error?.message ?? `The server answered ${response.status}.`,
+    error,
   );
 }
 

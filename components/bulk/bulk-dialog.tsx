@@ -12,7 +12,7 @@ import { formatCount } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { BulkProgress, StopButton, useBulk } from "./bulk-progress";
-import { CONSEQUENCES, countRows, VERBS } from "./wording";
+import { CONSEQUENCES, countRows, DELIVERY_RERUN, VERBS } from "./wording";
 
 export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" | "filter" | "options"> {
   /** Called once the action has been accepted: the time to clear a selection. */
@@ -68,7 +68,7 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
       <Loaded query={preview} rows={1}>
         {({ total, fitting }) => (
           <>
-            {fitting > 0 && <p>{CONSEQUENCES[action]}</p>}
+            {fitting > 0 && <p>{target === "deliveries" ? DELIVERY_RERUN : CONSEQUENCES[action]}</p>}
             {total === 0 && <Notice>Nothing matches any more.</Notice>}
             {total > fitting && (
               <Notice>

@@ -7,6 +7,7 @@ import type { Bulk } from "@/lib/model/api/bulk";
 import { api } from "../api/client";
 import { showEffects, useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
+import { RerunOutcomes } from "../deliveries/rerun-outcomes";
 import { Button } from "../ui/button";
 import { formatCount } from "../ui/format";
 import { Notice } from "../ui/notice";
@@ -34,6 +35,7 @@ export function StopButton({ id, size }: { id: string; size?: "sm" }): ReactNode
 
 export function BulkProgress({ bulk }: { bulk: Bulk }): ReactNode {
   const { target, action, total, done, skipped } = bulk;
+  const outcomes = target === "deliveries" && <RerunOutcomes bulk={bulk} />;
   if (bulk.state === "running") {
     return (
       <div className="flex min-w-0 grow flex-col gap-1.5">
@@ -42,6 +44,7 @@ export function BulkProgress({ bulk }: { bulk: Bulk }): ReactNode {
           {skipped > 0 && `, ${formatCount(skipped)} skipped`}
         </p>
         <ProgressBar label="Progress" percent={total ? ((done + skipped) / total) * 100 : 0} />
+        {outcomes}
       </div>
     );
   }
@@ -62,6 +65,7 @@ export function BulkProgress({ bulk }: { bulk: Bulk }): ReactNode {
             Stopped with {formatCount(Math.max(0, total - done - skipped))} untouched. {bulk.error}
           </p>
         )}
+        {outcomes}
       </Notice>
     </div>
   );

@@ -19,3 +19,6 @@ export const CONSEQUENCES: Record<BulkAction, string> = {
   cancel: "They will not run. They stay in History, from where they can be rerun.",
   rerun: "Each runs again with the same input, and repeats any side effects that it had.",
 };
+
+export const DELIVERY_RERUN =
+  "Each keeps its due time and goes to its subscription's present destination. A report that was rendered is sent as it is, to those who lack it.";

@@ -1,11 +1,13 @@
 import {
   Activity,
+  CalendarClock,
   Cpu,
   History,
   Hourglass,
   Layers,
   ScrollText,
   LayoutDashboard,
+  Send,
   Zap,
   type LucideIcon,
 } from "lucide-react";
@@ -27,5 +29,7 @@ export const VIEWS: View[] = [
   { name: "Triggers", path: "/triggers", icon: Hourglass, key: "t" },
   { name: "History", path: "/history", icon: History, key: "h" },
   { name: "Rules", path: "/rules", icon: Zap, key: "r" },
+  { name: "Subscriptions", path: "/subscriptions", icon: CalendarClock, key: "s" },
+  { name: "Deliveries", path: "/deliveries", icon: Send, key: "d" },
   { name: "Audit", path: "/audit", icon: ScrollText, key: "a" },
 ];

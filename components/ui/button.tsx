@@ -80,3 +80,19 @@ export function ButtonLink({
     </NextLink>
   );
 }
+
+/** A plain link to a file, which the router must not take for a page. */
+export function DownloadLink({
+  variant,
+  size,
+  icon: Icon,
+  children,
+  ...props
+}: Look & ComponentProps<"a">): ReactNode {
+  return (
+    <a download className={classesOf({ variant, size }, !children)} {...props}>
+      {Icon && <Icon aria-hidden className="size-3.5" />}
+      {children}
+    </a>
+  );
+}

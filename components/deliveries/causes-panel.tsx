@@ -1,0 +1,88 @@
+"use client";
+
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { DeliverySummary } from "@/lib/model/api/deliveries";
+import { url } from "../api/url";
+import { StateBadge } from "../ui/badge";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import { Link } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Time } from "../ui/time";
+import { causeLabel } from "./causes";
+import { RerunDialog } from "./rerun-dialog";
+
+interface CausesPanelProps {
+  summary: DeliverySummary;
+  /** The list's filter, which each group narrows. */
+  filter: Record<string, string | undefined>;
+  outdated: boolean;
+}
+
+export function CausesPanel({ summary: { causes, capped }, filter, outdated }: CausesPanelProps): ReactNode {
+  if (causes.length === 0) return null;
+  const columns: Column<(typeof causes)[number]>[] = [
+    {
+      header: "Cause",
+      width: 230,
+      cell: ({ state, cause }) => (
+        <Link href={url("/deliveries", { query: { ...filter, state, cause } })} className="font-medium">
+          {causeLabel(cause)}
+        </Link>
+      ),
+    },
+    { header: "State", width: 100, phone: "unlabelled", cell: ({ state }) => <StateBadge state={state} /> },
+    { header: "Deliveries", width: 84, align: "right", cell: ({ count }) => formatCount(count, capped) },
+    {
+      header: "Subscriptions",
+      width: 104,
+      align: "right",
+      cell: ({ subscriptions }) => formatCount(subscriptions, capped),
+    },
+    {
+      header: "Latest error",
+      phone: "unlabelled",
+      cell: ({ error }) => (
+        <span title={error ?? undefined} className="wrap-anywhere text-muted max-md:line-clamp-3">
+          {error}
+        </span>
+      ),
+    },
+    { header: "Last due", width: 132, cell: ({ lastDueAt }) => <Time at={lastDueAt} /> },
+    {
+      header: "Actions",
+      width: 124,
+      actions: true,
+      cell: ({ state, cause }) =>
+        state !== "pending" &&
+        cause !== "subscription-deleted" && (
+          <Button
+            size="sm"
+            icon={RotateCw}
+            onClick={() => showDialog(<RerunDialog filter={{ ...filter, state, cause }} />)}
+          >
+            Rerun these
+          </Button>
+        ),
+    },
+  ];
+  return (
+    <Panel
+      flush
+      title="By cause"
+      note={capped ? "Only the latest are grouped. Narrow the time to see the rest." : undefined}
+    >
+      <DataTable
+        label="Causes"
+        columns={columns}
+        rows={causes}
+        rowId={({ state, cause }) => `${state} ${cause}`}
+        outdated={outdated}
+        empty={null}
+      />
+    </Panel>
+  );
+}

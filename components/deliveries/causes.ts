@@ -1,0 +1,21 @@
+import { sentenceCase } from "../ui/format";
+
+const LABELS: Record<string, string> = {
+  dns: "Name not found",
+  tls: "TLS fault",
+  overdue: "No node came to it in time",
+  overlap: "Previous run unfinished",
+  killed: "Job killed",
+  cancelled: "Job cancelled",
+  "recipients-refused": "Some recipients refused",
+  "render-failed": "The task failed",
+  "render-timeout": "The task timed out",
+  "not-configured": "Destination not configured",
+};
+
+/** "http-503" becomes "HTTP 503". */
+export function causeLabel(cause: string): string {
+  if (/^(http|smtp)-/.test(cause)) return cause.replace("-", " ").toUpperCase();
+  if (cause.startsWith("file-")) return `File ${cause.slice("file-".length).toUpperCase()}`;
+  return Object.hasOwn(LABELS, cause) ? (LABELS[cause] ?? cause) : sentenceCase(cause);
+}

@@ -1,0 +1,158 @@
+"use client";
+
+import { CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
+import { useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import type { Page as ListPage } from "@/lib/model/api/common";
+import type { Delivery, DeliverySummary } from "@/lib/model/api/deliveries";
+import { url } from "../api/url";
+import { useLive } from "../api/use-live";
+import { Button, ButtonLink } from "../ui/button";
+import { DataTable } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { ChipFilter, FilterBar, SearchFilter } from "../ui/filter-bar";
+import { formatCount } from "../ui/format";
+import { Page } from "../ui/page";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { useSelection, type Selection } from "../ui/selection";
+import { Empty, Loaded } from "../ui/states";
+import { TimeFilter } from "../ui/time-filter";
+import { useFilters } from "../ui/use-filters";
+import { CausesPanel } from "./causes-panel";
+import { DELIVERY_COLUMNS } from "./delivery-columns";
+import { DeliveryDialog } from "./delivery-dialog";
+import { RerunDialog } from "./rerun-dialog";
+import { RerunPanel } from "./rerun-panel";
+import { ALL, LATE, StateSegments, UNDELIVERED } from "./state-segments";
+
+type Filter = Record<string, string | undefined>;
+
+export function DeliveriesView(): ReactNode {
+  const filters = useFilters(["q", "state", "cause", "subscription", "from", "to", "bulk", "ids"]);
+  const selection = useSelection();
+  const [openId, setOpenId] = useQueryState("open");
+  const { state: chosen, ...scope } = filters.values;
+  // A link to certain deliveries shows them whatever became of them.
+  const state = chosen ?? ((scope.ids ?? scope.subscription ?? scope.bulk) ? ALL : UNDELIVERED);
+  const filter: Filter = {
+    ...scope,
+    ...(state === LATE ? { late: "true" } : state === ALL ? {} : { state }),
+  };
+  const list = useLive<ListPage<Delivery>>("/deliveries", {
+    query: { ...filter, cursor: filters.cursor, limit: 50 },
+  });
+  const summary = useLive<DeliverySummary>("/deliveries/summary", { query: filter, everyMs: 800 });
+  const rerunnable = state !== "delivered" && state !== "pending" && Boolean(list.data?.items.length);
+
+  return (
+    <Page title="Deliveries" description="One record for each time that a subscription fell due.">
+      {scope.bulk && <RerunPanel id={scope.bulk} />}
+      <FilterBar filters={filters}>
+        <SearchFilter filters={filters} name="q" label="Search name, error or destination" />
+        <TimeFilter filters={filters} />
+        <ChipFilter filters={filters} name="cause" label="Cause" />
+        <ChipFilter filters={filters} name="subscription" label="Subscription" />
+        <ChipFilter filters={filters} name="bulk" label="Bulk rerun" />
+        <ChipFilter filters={filters} name="ids" label="Id" />
+      </FilterBar>
+      <StateSegments
+        value={state}
+        summary={summary.data}
+        onChange={(value) => filters.set({ state: value })}
+      />
+      {summary.data && (
+        <CausesPanel summary={summary.data} filter={filter} outdated={summary.isPlaceholderData} />
+      )}
+      <Panel
+        flush
+        title="Deliveries"
+        note="The latest due first"
+        actions={<RerunButtons filter={filter} selection={selection} disabled={!rerunnable} />}
+      >
+        <Loaded query={list}>
+          {({ items, nextCursor }) => (
+            <>
+              <DataTable
+                label="Deliveries"
+                columns={DELIVERY_COLUMNS}
+                rows={items}
+                rowId={(row) => row.id}
+                selection={selection}
+                outdated={list.isPlaceholderData}
+                empty={
+                  <NoDeliveries
+                    state={state}
+                    narrowed={Object.keys(scope).length > 0}
+                    summary={summary.data}
+                  />
+                }
+              />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+      {openId && <DeliveryDialog id={openId} onClose={() => void setOpenId(null)} />}
+    </Page>
+  );
+}
+
+function RerunButtons({
+  filter,
+  selection,
+  disabled,
+}: {
+  filter: Filter;
+  selection: Selection;
+  disabled: boolean;
+}): ReactNode {
+  const { ids } = selection;
+  // The state goes along with a selection, since skipped deliveries are rerun only where it names them.
+  const chosen = ids.length ? { ids, state: filter.state } : filter;
+  return (
+    <>
+      {ids.length > 0 && (
+        <Button size="sm" variant="ghost" onClick={selection.clear}>
+          Clear selection
+        </Button>
+      )}
+      <Button
+        size="sm"
+        icon={RotateCw}
+        disabled={disabled}
+        onClick={() => showDialog(<RerunDialog filter={chosen} onStarted={selection.clear} />)}
+      >
+        Rerun {ids.length ? `${formatCount(ids.length)} selected` : "all that match"}
+      </Button>
+    </>
+  );
+}
+
+function NoDeliveries({
+  state,
+  narrowed,
+  summary,
+}: {
+  state: string;
+  narrowed: boolean;
+  summary?: DeliverySummary;
+}): ReactNode {
+  if (!narrowed && summary && Object.values(summary.states).every(({ count }) => count === 0)) {
+    return (
+      <Empty
+        icon={Send}
+        title="There are no deliveries yet"
+        action={<ButtonLink href={url("/subscriptions")}>Go to Subscriptions</ButtonLink>}
+      >
+        One is recorded each time that a subscription falls due.
+      </Empty>
+    );
+  }
+  if (narrowed || state !== UNDELIVERED)
+    return <Empty icon={SearchX} title="No delivery matches these filters" />;
+  const all = (
+    <ButtonLink href={url("/deliveries", { query: { state: ALL } })}>Show all deliveries</ButtonLink>
+  );
+  return <Empty icon={CircleCheck} title="Nothing has failed or been missed" action={all} />;
+}

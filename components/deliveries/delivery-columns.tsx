@@ -1,0 +1,57 @@
+"use client";
+
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import type { Delivery } from "@/lib/model/api/deliveries";
+import { url } from "../api/url";
+import type { Column } from "../ui/data-table";
+import { None } from "../ui/figures";
+import { JobLink, Link } from "../ui/link";
+import { Time } from "../ui/time";
+import { causeLabel } from "./causes";
+import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
+
+function OpenLink({ id }: Delivery): ReactNode {
+  const query = { ...Object.fromEntries(useSearchParams()), open: id };
+  return (
+    <Link href={url("/deliveries", { query })} scroll={false} className="font-mono text-xs">
+      #{id}
+    </Link>
+  );
+}
+
+function Outcome({ state, cause, error, sentTo, jobId }: Delivery): ReactNode {
+  if (!cause) {
+    const note = state !== "pending" ? sentTo && `To ${sentTo}` : !jobId && "Waits for the one due before it";
+    return <span className="wrap-anywhere text-muted">{note}</span>;
+  }
+  return (
+    <span title={error ?? undefined} className="wrap-anywhere max-md:line-clamp-3">
+      <span className="mr-2">
+        {state === "pending" && "Retrying: "}
+        {causeLabel(cause)}
+      </span>{" "}
+      <span className="text-muted">{error}</span>
+    </span>
+  );
+}
+
+export const DELIVERY_COLUMNS: Column<Delivery>[] = [
+  { header: "Subscription", width: 250, cell: (row) => <SubscriptionLink delivery={row} /> },
+  { header: "Due", width: 132, cell: ({ dueAt }) => <Time at={dueAt} /> },
+  { header: "State", width: 150, phone: "unlabelled", cell: (row) => <DeliveryState delivery={row} /> },
+  { header: "Outcome", phone: "unlabelled", cell: (row) => <Outcome {...row} /> },
+  { header: "Delivery", width: 84, cell: (row) => <OpenLink {...row} /> },
+  { header: "Job", width: 84, cell: ({ jobId }) => (jobId ? <JobLink id={jobId} /> : <None />) },
+  {
+    header: "Actions",
+    width: 124,
+    actions: true,
+    cell: (row) => (
+      <>
+        <ReportLink delivery={row} compact />
+        <RerunButton delivery={row} size="sm" />
+      </>
+    ),
+  },
+];

@@ -1,0 +1,98 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { Delivery } from "@/lib/model/api/deliveries";
+import type { DeliveryOrigin } from "@/lib/model/delivery-states";
+import { useLive } from "../api/use-live";
+import { Dialog } from "../ui/dialog";
+import { Fact, Facts, None } from "../ui/figures";
+import { plural } from "../ui/format";
+import { JobLink } from "../ui/link";
+import { Notice } from "../ui/notice";
+import { Loaded } from "../ui/states";
+import { Time } from "../ui/time";
+import { causeLabel } from "./causes";
+import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
+
+const ORIGINS: Record<DeliveryOrigin, string> = {
+  schedule: "Its schedule",
+  "catch-up": "Its schedule, overdue",
+  "run-now": "Run now",
+  backfill: "A backfill",
+};
+
+export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+  const query = useLive<Delivery>("/deliveries/:id", { params: { id } });
+  const delivery = query.data;
+  const footer = delivery && (
+    <>
+      <ReportLink delivery={delivery} />
+      {delivery.report && <RerunButton delivery={delivery} render />}
+      <RerunButton delivery={delivery} variant="primary" />
+    </>
+  );
+  return (
+    <Dialog wide title={`Delivery ${id}`} footer={footer} onClose={onClose}>
+      <Loaded query={query}>{(loaded) => <Details delivery={loaded} />}</Loaded>
+    </Dialog>
+  );
+}
+
+function Details({ delivery }: { delivery: Delivery }): ReactNode {
+  const { state, cause, error, jobId, report, accepted, refused } = delivery;
+  return (
+    <>
+      {cause && (
+        <Notice tone={state === "pending" || state === "skipped" ? "warn" : "bad"}>
+          <p className="font-medium">
+            {causeLabel(cause)}
+            {state === "pending" && ". It will be tried again."}
+          </p>
+          <p className="whitespace-pre-wrap">{error}</p>
+        </Notice>
+      )}
+      <Facts>
+        <Fact label="Subscription">
+          <SubscriptionLink delivery={delivery} />
+        </Fact>
+        <Fact label="State">
+          <DeliveryState delivery={delivery} />
+        </Fact>
+        <Fact label="Due">
+          <Time at={delivery.dueAt} />
+        </Fact>
+        <Fact label="Deadline">
+          <Time at={delivery.deadlineAt} />
+        </Fact>
+        <Fact label="Ended">
+          <Time at={delivery.finishedAt} />
+        </Fact>
+        <Fact label="Made by">{ORIGINS[delivery.origin]}</Fact>
+        <Fact label="Job and attempts">
+          {jobId ? <JobLink id={jobId} /> : state === "pending" ? "Waits its turn" : <None />}
+        </Fact>
+        <Fact label="Reruns">{delivery.reruns}</Fact>
+      </Facts>
+      <dl className="flex flex-col gap-2.5">
+        {report && (
+          <Fact label="Report">
+            {report.filename} ({report.contentType}, {plural(report.bytes, "byte")})
+          </Fact>
+        )}
+        {delivery.sentTo && (
+          <Fact label={state === "delivered" ? "Sent to" : "Last tried"}>{delivery.sentTo}</Fact>
+        )}
+        {accepted.length > 0 && <Fact label="Accepted for">{accepted.join(", ")}</Fact>}
+        {refused.length > 0 && (
+          <Fact label="Refused">
+            {refused.map(({ address, message }) => (
+              <p key={address}>
+                {address} <span className="text-muted">{message}</span>
+              </p>
+            ))}
+          </Fact>
+        )}
+      </dl>
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+"use client";
+
+import { AlarmClock, Download, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Delivery } from "@/lib/model/api/deliveries";
+import { API_PREFIX } from "@/lib/model/api/url";
+import { api } from "../api/client";
+import { url } from "../api/url";
+import { useAction } from "../api/use-action";
+import { Badge, StateBadge } from "../ui/badge";
+import { Button, DownloadLink, type ButtonProps } from "../ui/button";
+import { Link } from "../ui/link";
+import { formatTime } from "../ui/time";
+
+interface PartProps {
+  delivery: Delivery;
+}
+
+export function DeliveryState({ delivery: { state, late, deadlineAt } }: PartProps): ReactNode {
+  return (
+    <span className="inline-flex gap-1 align-middle">
+      <StateBadge state={state} />
+      {late && (
+        <Badge tone="warn" icon={AlarmClock} title={`Its deadline was ${formatTime(deadlineAt)}`}>
+          Late
+        </Badge>
+      )}
+    </span>
+  );
+}
+
+export function SubscriptionLink({
+  delivery: { subscriptionId, name, subscriptionDeleted },
+}: PartProps): ReactNode {
+  if (subscriptionDeleted)
+    return (
+      <span title={name}>
+        {name} <span className="text-muted">(deleted)</span>
+      </span>
+    );
+  return (
+    <Link href={url("/subscriptions", { query: { ids: subscriptionId } })} title={name}>
+      {name}
+    </Link>
+  );
+}
+
+export function RerunButton({
+  delivery,
+  render = false,
+  ...button
+}: PartProps & ButtonProps & { render?: boolean }): ReactNode {
+  const { id, name, state, subscriptionDeleted } = delivery;
+  const rerun = useAction(() => api.post("/deliveries/:id/rerun", { params: { id }, body: { render } }), {
+    success: `Rerunning ${name}`,
+  });
+  if (state === "delivered" || state === "pending" || subscriptionDeleted) return null;
+  return (
+    <Button icon={RotateCw} busy={rerun.busy} onClick={() => rerun.run()} {...button}>
+      {render ? "Render again and rerun" : "Rerun"}
+    </Button>
+  );
+}
+
+export function ReportLink({
+  delivery: { id, report },
+  compact,
+}: PartProps & { compact?: boolean }): ReactNode {
+  if (!report) return null;
+  const href = url(`${API_PREFIX}/deliveries/:id/report`, { params: { id } });
+  const label = `Download ${report.filename}`;
+  return compact ? (
+    <DownloadLink href={href} icon={Download} variant="ghost" size="sm" aria-label={label} title={label} />
+  ) : (
+    <DownloadLink href={href} icon={Download}>
+      Download the report
+    </DownloadLink>
+  );
+}

@@ -1,0 +1,46 @@
+"use client";
+
+import { useEffect, type ReactNode } from "react";
+import type { Bulk } from "@/lib/model/api/bulk";
+import type { RerunOutcomes as Outcomes } from "@/lib/model/api/deliveries";
+import { url } from "../api/url";
+import { useLive } from "../api/use-live";
+import { closeDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import { Link } from "../ui/link";
+
+const FOLLOW_MS = 500;
+
+/** What became of the deliveries that a bulk action has rerun. It goes on after the action itself has ended. */
+export function RerunOutcomes({ bulk: { id, done } }: { bulk: Bulk }): ReactNode {
+  const { data, refetch } = useLive<Outcomes>("/bulk/:id/deliveries", { params: { id } });
+  const settled = data && data.arrived + data.failedAgain >= done;
+  // The stream speaks of a bulk action only while it runs, and its deliveries end later.
+  useEffect(() => {
+    if (settled) return;
+    const timer = setInterval(() => void refetch({ cancelRefetch: false }), FOLLOW_MS);
+    return () => clearInterval(timer);
+  }, [settled, refetch]);
+
+  const { arrived = 0, failedAgain = 0, pending = 0 } = data ?? {};
+  const link = (state: string, text: string, className?: string): ReactNode => (
+    <Link
+      href={url("/deliveries", { query: { bulk: id, state } })}
+      onClick={closeDialog}
+      className={className}
+    >
+      {text}
+    </Link>
+  );
+  return (
+    <p className="mt-1 flex flex-wrap gap-x-4">
+      {link("delivered", `${formatCount(arrived)} arrived`)}
+      {link(
+        "failed",
+        `${formatCount(failedAgain)} failed again`,
+        failedAgain ? "font-medium text-bad" : undefined,
+      )}
+      {link("pending", `${formatCount(pending)} under way`)}
+    </p>
+  );
+}

@@ -1,0 +1,26 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { Bulk } from "@/lib/model/api/bulk";
+import { useLive } from "../api/use-live";
+import { BulkProgress, StopButton } from "../bulk/bulk-progress";
+import { Panel } from "../ui/panel";
+import { Loaded } from "../ui/states";
+import { formatTime } from "../ui/time";
+
+/** The head of a bulk rerun's own page. */
+export function RerunPanel({ id }: { id: string }): ReactNode {
+  const query = useLive<Bulk>("/bulk/:id", { params: { id } });
+  const bulk = query.data;
+  return (
+    <Panel
+      title={`Bulk rerun ${id}`}
+      note={bulk && `Started by ${bulk.actor}, ${formatTime(bulk.startedAt)}`}
+      actions={bulk?.state === "running" && <StopButton id={id} size="sm" />}
+    >
+      <Loaded query={query} rows={2}>
+        {(loaded) => <BulkProgress bulk={loaded} />}
+      </Loaded>
+    </Panel>
+  );
+}

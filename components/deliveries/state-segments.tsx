@@ -1,0 +1,54 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { Count } from "@/lib/model/api/common";
+import type { DeliverySummary } from "@/lib/model/api/deliveries";
+import { Segments } from "../ui/filter-bar";
+import { formatCount, sentenceCase } from "../ui/format";
+
+export const UNDELIVERED = "failed,missed";
+/** In the page's URL these two stand beside the states. The API knows them as no filter, and as `late`. */
+export const ALL = "all";
+export const LATE = "late";
+
+interface StateSegmentsProps {
+  value: string;
+  summary: DeliverySummary | undefined;
+  onChange: (value: string) => void;
+}
+
+export function StateSegments({ value, summary, onChange }: StateSegmentsProps): ReactNode {
+  const option = (
+    choice: string,
+    label: string,
+    counts: (Count | undefined)[],
+  ): { value: string; label: ReactNode } => ({
+    value: choice,
+    label: (
+      <>
+        {label}
+        <span className="min-w-3 font-normal">
+          {summary &&
+            formatCount(
+              counts.reduce((sum, each) => sum + (each?.count ?? 0), 0),
+              counts.some((each) => each?.capped),
+            )}
+        </span>
+      </>
+    ),
+  });
+  const states = summary?.states;
+  const options = [
+    option(UNDELIVERED, "Failed and missed", [states?.failed, states?.missed]),
+    option(LATE, "Late", [summary?.late]),
+    ...(["failed", "missed", "pending", "delivered", "skipped"] as const).map((state) =>
+      option(state, sentenceCase(state), [states?.[state]]),
+    ),
+    option(ALL, "All", Object.values(states ?? {})),
+  ];
+  return (
+    <div>
+      <Segments label="State" options={options} value={value} onChange={onChange} />
+    </div>
+  );
+}

@@ -1,0 +1,97 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { DESTINATION_TYPES } from "@/lib/model/destination";
+import { Checkbox, Field, Input, Select } from "../ui/field";
+import { sentenceCase } from "../ui/format";
+import type { Faults, Form } from "./subscription-form";
+
+const TARGETS = {
+  email: {
+    label: "To",
+    placeholder: "sales@example.com, finance@example.com",
+    hint: "Separate addresses with commas.",
+  },
+  webhook: {
+    label: "URL",
+    placeholder: "https://example.com/reports",
+    hint: "The report is the body of a POST.",
+  },
+  file: {
+    label: "Path",
+    placeholder: "sales/{date}-{filename}",
+    hint: "Under the config's file root. It may hold {name}, {date}, {time} and {filename}.",
+  },
+};
+
+interface DestinationFieldsProps {
+  form: Form;
+  faults: Faults;
+  hasSecret: boolean;
+  onChange: (changes: Partial<Form>) => void;
+}
+
+export function DestinationFields({ form, faults, hasSecret, onChange }: DestinationFieldsProps): ReactNode {
+  const { label, placeholder, hint } = TARGETS[form.type];
+  return (
+    <div className="grid gap-3 md:grid-cols-4">
+      <Field label="Send by">
+        <Select
+          value={form.type}
+          onChange={(event) => onChange({ type: event.target.value as Form["type"] })}
+        >
+          {DESTINATION_TYPES.map((type) => (
+            <option key={type} value={type}>
+              {sentenceCase(type)}
+            </option>
+          ))}
+        </Select>
+      </Field>
+      <Field label={label} hint={hint} error={faults.to} className="md:col-span-3">
+        <Input
+          value={form.to}
+          placeholder={placeholder}
+          onChange={(event) => onChange({ to: event.target.value })}
+        />
+      </Field>
+      <div className="flex flex-col gap-1 empty:hidden md:col-span-3 md:col-start-2">
+        {form.type === "email" && (
+          <Field
+            label="Subject"
+            hint="It may hold {name} and {date}. Left empty, it is the name."
+            error={faults.subject}
+          >
+            <Input value={form.subject} onChange={(event) => onChange({ subject: event.target.value })} />
+          </Field>
+        )}
+        {form.type === "webhook" && (
+          <Field
+            label="Signing secret"
+            hint={
+              hasSecret
+                ? "One is stored, and is never shown. Leave this empty to keep it."
+                : "Without one, requests are not signed."
+            }
+            error={faults.secret}
+          >
+            <Input
+              type="password"
+              autoComplete="new-password"
+              placeholder="whsec_…"
+              disabled={form.removeSecret}
+              value={form.secret}
+              onChange={(event) => onChange({ secret: event.target.value })}
+            />
+          </Field>
+        )}
+        {form.type === "webhook" && hasSecret && (
+          <Checkbox
+            label="Remove the secret"
+            checked={form.removeSecret}
+            onChange={(event) => onChange({ removeSecret: event.target.checked })}
+          />
+        )}
+      </div>
+    </div>
+  );
+}

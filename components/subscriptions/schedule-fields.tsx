@@ -1,0 +1,165 @@
+"use client";
+
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useId, useState, type ReactNode } from "react";
+import type { SchedulePreview } from "@/lib/model/api/subscriptions";
+import { cronSchema, timezoneSchema, type Schedule } from "@/lib/model/cron";
+import { api } from "../api/client";
+import { Field, Input, Select } from "../ui/field";
+import { formatTime, formatUtc, RelativeTime } from "../ui/time";
+import { MINUTE_STEPS, MONTH_DAYS, REPEATS, toCron, toPreset, WEEKDAYS, type Preset } from "./presets";
+
+interface ScheduleFieldsProps extends Schedule {
+  onChange: (changes: Partial<Schedule>) => void;
+}
+
+export function ScheduleFields({ cron, timezone, onChange }: ScheduleFieldsProps): ReactNode {
+  const zonesId = useId();
+  const [custom, setCustom] = useState(false);
+  const preset = toPreset(cron);
+  const repeat = custom ? "custom" : preset.repeat;
+  const cronFault = cronSchema.safeParse(cron).error?.issues[0]?.message;
+  const zoneFault = timezoneSchema.safeParse(timezone).error?.issues[0]?.message;
+  const choose = (changes: Partial<Preset>): void => {
+    setCustom(changes.repeat === "custom");
+    onChange({ cron: toCron({ ...preset, ...changes }) ?? cron });
+  };
+  const select = (
+    label: string,
+    key: keyof Preset,
+    value: string,
+    options: { value: string; label: string }[],
+  ): ReactNode => (
+    <Field label={label}>
+      <Select value={value} onChange={(event) => choose({ [key]: event.target.value })}>
+        {options.map((option) => (
+          <option key={option.value} value={option.value}>
+            {option.label}
+          </option>
+        ))}
+      </Select>
+    </Field>
+  );
+
+  return (
+    <div className="grid gap-3 md:grid-cols-2">
+      <div className="grid grid-cols-2 content-start gap-3">
+        {select(
+          "Repeat",
+          "repeat",
+          repeat,
+          Object.entries(REPEATS).map(([value, label]) => ({ value, label })),
+        )}
+        {repeat === "minutes" &&
+          select(
+            "Every",
+            "everyMinutes",
+            preset.everyMinutes,
+            MINUTE_STEPS.map((value) => ({ value, label: `${value} minutes` })),
+          )}
+        {repeat === "hourly" &&
+          select(
+            "At minute",
+            "time",
+            preset.time,
+            Array.from({ length: 60 }, (_, minute) => ({
+              value: `08:${String(minute).padStart(2, "0")}`,
+              label: String(minute),
+            })),
+          )}
+        {repeat === "weekly" && select("On", "weekday", preset.weekday, WEEKDAYS)}
+        {repeat === "monthly" &&
+          select(
+            "On",
+            "day",
+            preset.day,
+            MONTH_DAYS.map((value) => ({ value, label: value === "L" ? "The last day" : `Day ${value}` })),
+          )}
+        {["daily", "weekdays", "weekly", "monthly"].includes(repeat) && (
+          <Field label="At">
+            <Input
+              type="time"
+              value={preset.time}
+              onChange={({ target }) => target.value && choose({ time: target.value })}
+            />
+          </Field>
+        )}
+        <Field label="Time zone" error={zoneFault}>
+          <Input
+            list={zonesId}
+            value={timezone}
+            onChange={(event) => onChange({ timezone: event.target.value })}
+          />
+        </Field>
+        <datalist id={zonesId}>
+          {[...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => (
+            <option key={zone} value={zone} />
+          ))}
+        </datalist>
+        <Field
+          label="Cron"
+          error={cronFault}
+          hint="Minute, hour, day, month, weekday. Seconds may come first."
+          className="col-span-2"
+        >
+          <Input
+            value={cron}
+            className="font-mono"
+            onChange={(event) => {
+              setCustom(false);
+              onChange({ cron: event.target.value });
+            }}
+          />
+        </Field>
+      </div>
+      <NextRuns cron={cron} timezone={timezone} valid={!cronFault && !zoneFault} />
+    </div>
+  );
+}
+
+function NextRuns({ cron, timezone, valid }: Schedule & { valid: boolean }): ReactNode {
+  const { data, error } = useQuery({
+    queryKey: ["schedule-preview", cron, timezone],
+    queryFn: async () => ({
+      timezone,
+      ...(await api.get<SchedulePreview>("/schedules/preview", { query: { cron, timezone } })),
+    }),
+    enabled: valid,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const preview = valid && !error ? data : undefined;
+  const inZone = new Intl.DateTimeFormat("en-US", {
+    timeZone: preview?.timezone,
+    hourCycle: "h23",
+    weekday: "short",
+    year: "numeric",
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    second: preview?.next.some((at) => !at.endsWith(":00.000Z")) ? "2-digit" : undefined,
+  });
+  return (
+    <section aria-label="Next runs" className="min-h-44 rounded-md bg-sunken p-3">
+      <p aria-live="polite" className="font-medium">
+        {preview?.description ??
+          error?.message ??
+          (valid ? "" : "The next runs show once the schedule is valid.")}
+      </p>
+      {preview && <p className="mb-2 text-xs text-muted">Next runs, on the clocks of {preview.timezone}</p>}
+      <ol>
+        {preview?.next.map((at) => (
+          <li key={at} className="flex flex-wrap justify-between gap-x-3">
+            <span title={`${formatUtc(at)}, or ${formatTime(at)} in your zone`}>
+              {inZone.format(new Date(at))}
+            </span>
+            <span className="text-muted">
+              <RelativeTime at={at} />
+            </span>
+          </li>
+        ))}
+      </ol>
+    </section>
+  );
+}

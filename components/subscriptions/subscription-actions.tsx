@@ -1,0 +1,70 @@
+"use client";
+
+import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Subscription } from "@/lib/model/api/subscriptions";
+import { api } from "../api/client";
+import { useAction } from "../api/use-action";
+import { Button } from "../ui/button";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { showDialog } from "../ui/dialog";
+import { Menu, type MenuItem } from "../ui/menu";
+import { BackfillDialog } from "./backfill-dialog";
+import { useEditedId } from "./use-edited-id";
+
+export function SubscriptionActions({ subscription }: { subscription: Subscription }): ReactNode {
+  const { id, name, paused, declared } = subscription;
+  const [, edit] = useEditedId();
+  const runNow = useAction(() => api.post("/subscriptions/:id/run-now", { params: { id } }), {
+    success: `Started ${name}`,
+  });
+  const toggle = useAction(
+    () => api.post(`/subscriptions/:id/${paused ? "resume" : "pause"}`, { params: { id } }),
+    {
+      success: paused ? `Resumed ${name}` : `Paused ${name}. Nothing falls due until it is resumed.`,
+    },
+  );
+  const common: MenuItem[] = [
+    { label: paused ? "Resume" : "Pause", icon: paused ? Play : Pause, onSelect: () => toggle.run() },
+    {
+      label: "Backfill",
+      icon: CalendarSync,
+      onSelect: () => showDialog(<BackfillDialog subscription={subscription} />),
+    },
+  ];
+  const items: MenuItem[] = [
+    { label: "Edit", icon: Pencil, onSelect: () => edit(id) },
+    ...common,
+    {
+      label: "Delete",
+      icon: Trash2,
+      danger: true,
+      onSelect: () => showDialog(<DeleteDialog id={id} name={name} />),
+    },
+  ];
+  return (
+    <>
+      <Button size="sm" icon={Send} busy={runNow.busy} onClick={() => runNow.run()}>
+        Run now
+      </Button>
+      <Menu label={`More for ${name}`} items={declared ? common : items} />
+    </>
+  );
+}
+
+function DeleteDialog({ id, name }: { id: string; name: string }): ReactNode {
+  return (
+    <ConfirmDialog
+      destructive
+      title={`Delete ${name}?`}
+      confirmLabel="Delete subscription"
+      onConfirm={() => api.delete("/subscriptions/:id", { params: { id } })}
+      success={`Deleted ${name}`}
+    >
+      <p>
+        Nothing more will be sent, not even a delivery that is under way. Its past deliveries stay, but can no
+        longer be rerun. To stop it for a while, pause it instead.
+      </p>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,74 @@
+"use client";
+
+import { FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import type { Subscription } from "@/lib/model/api/subscriptions";
+import { destinationTarget } from "@/lib/model/destination";
+import { url } from "../api/url";
+import { Badge, StateBadge } from "../ui/badge";
+import type { Column } from "../ui/data-table";
+import { Link, TaskLink } from "../ui/link";
+import { formatTime, RelativeTime } from "../ui/time";
+import { OutcomeStrip } from "./outcome-strip";
+import { SubscriptionActions } from "./subscription-actions";
+
+const DESTINATION_ICONS = { email: Mail, webhook: Webhook, file: FileText };
+
+function Name({ id, name, declared }: Subscription): ReactNode {
+  const query = Object.fromEntries(useSearchParams());
+  const href = declared
+    ? url("/deliveries", { query: { subscription: id } })
+    : url("/subscriptions", { query: { ...query, edit: id } });
+  return (
+    <Link href={href} scroll={declared} title={name} className="font-medium">
+      {name}
+    </Link>
+  );
+}
+
+function Destination({ destination }: Subscription): ReactNode {
+  if (!destination) return <span className="text-muted">None: a job from the config</span>;
+  const Icon = DESTINATION_ICONS[destination.type];
+  const target = destinationTarget(destination);
+  return (
+    <span title={target} className="wrap-anywhere">
+      <Icon role="img" aria-label={destination.type} className="mr-1.5 inline size-3.5 text-muted" />
+      {target}
+    </span>
+  );
+}
+
+function NextRun({ pause, problem, nextRunAt }: Subscription): ReactNode {
+  if (pause)
+    return (
+      <span title={`By ${pause.by}, ${formatTime(pause.at)}`}>
+        <StateBadge state="paused" />
+      </span>
+    );
+  if (nextRunAt) return <RelativeTime at={nextRunAt} />;
+  return (
+    <Badge tone="bad" icon={TriangleAlert} title={problem ?? undefined}>
+      Stopped
+    </Badge>
+  );
+}
+
+export const SUBSCRIPTION_COLUMNS: Column<Subscription>[] = [
+  { header: "Name", cell: (row) => <Name {...row} /> },
+  {
+    header: "Schedule",
+    cell: ({ description, cron, timezone }) => (
+      <div title={`${description} (${cron})`}>
+        <div className="md:truncate">{description}</div>
+        <div className="text-xs text-muted md:truncate">{timezone}</div>
+      </div>
+    ),
+    phone: "unlabelled",
+  },
+  { header: "Next run", width: 124, cell: (row) => <NextRun {...row} /> },
+  { header: "Recent", width: 174, cell: (row) => <OutcomeStrip subscription={row} /> },
+  { header: "Destination", cell: (row) => <Destination {...row} />, phone: "unlabelled" },
+  { header: "Task", width: 130, cell: ({ task }) => <TaskLink name={task} />, phone: "hidden" },
+  { header: "Actions", width: 140, actions: true, cell: (row) => <SubscriptionActions subscription={row} /> },
+];

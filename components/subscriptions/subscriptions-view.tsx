@@ -1,0 +1,127 @@
+"use client";
+
+import { CalendarClock, Download, Plus, SearchX, Upload } from "lucide-react";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import type { Page as ListPage } from "@/lib/model/api/common";
+import type { Subscription, SubscriptionCounts } from "@/lib/model/api/subscriptions";
+import { API_PREFIX } from "@/lib/model/api/url";
+import { DESTINATION_TYPES } from "@/lib/model/destination";
+import { url } from "../api/url";
+import { useNames } from "../api/use-catalogue";
+import { useLive } from "../api/use-live";
+import { Button, DownloadLink } from "../ui/button";
+import { DataTable } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { ChipFilter, FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/filter-bar";
+import { formatCount, plural, sentenceCase } from "../ui/format";
+import { Page } from "../ui/page";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { useFilters } from "../ui/use-filters";
+import { ForecastPanel } from "./forecast-panel";
+import { ImportDialog } from "./import-dialog";
+import { SUBSCRIPTION_COLUMNS } from "./subscription-columns";
+import { NEW, SubscriptionEditor } from "./subscription-editor";
+import { useEditedId } from "./use-edited-id";
+
+const TYPE_OPTIONS = [
+  ...DESTINATION_TYPES.map((type) => ({ value: type, label: sentenceCase(type) })),
+  { value: "none", label: "None (config)" },
+];
+const STATE_OPTIONS = [
+  { value: "false", label: "Active" },
+  { value: "true", label: "Paused" },
+];
+const ORDERS = [
+  { value: "name", label: "By name" },
+  { value: "next", label: "By next run" },
+];
+
+export function SubscriptionsView(): ReactNode {
+  const filters = useFilters(["q", "task", "type", "paused", "ids"]);
+  const [order, setOrder] = useQueryState(
+    "order",
+    parseAsStringLiteral(["name", "next"]).withDefault("name"),
+  );
+  const [editedId, edit] = useEditedId();
+  const { values, cursor } = filters;
+  const list = useLive<ListPage<Subscription>>("/subscriptions", {
+    query: { ...values, order, cursor, limit: 50 },
+    everyMs: 800,
+  });
+  const counts = useLive<SubscriptionCounts>("/subscriptions/counts", { query: values, everyMs: 5000 }).data;
+
+  const create = (
+    <Button variant="primary" icon={Plus} onClick={() => edit(NEW)}>
+      New subscription
+    </Button>
+  );
+  const actions = (
+    <>
+      <Button icon={Upload} onClick={() => showDialog(<ImportDialog />)}>
+        Import
+      </Button>
+      <DownloadLink icon={Download} href={url(`${API_PREFIX}/subscriptions/export`, { query: values })}>
+        {filters.active ? "Export these" : "Export"}
+      </DownloadLink>
+      {create}
+    </>
+  );
+  const empty = filters.active ? (
+    <Empty icon={SearchX} title="No subscription matches these filters" />
+  ) : (
+    <Empty
+      icon={CalendarClock}
+      title={counts?.total ? "No subscription has a next run" : "There are no subscriptions"}
+    >
+      A subscription runs a task on a schedule, and sends what it returns by email, to a webhook or to a file.
+      Create one above, or import many from CSV.
+    </Empty>
+  );
+  const reorder = (value: string): void => {
+    filters.set({});
+    void setOrder(value === "next" ? value : null);
+  };
+
+  return (
+    <Page
+      title="Subscriptions"
+      description="Reports that are rendered on a schedule and delivered."
+      actions={actions}
+    >
+      <ForecastPanel />
+      <FilterBar filters={filters}>
+        <SearchFilter filters={filters} name="q" label="Search name, task or destination" />
+        <SelectFilter filters={filters} name="task" label="Task" options={useNames("/tasks")} />
+        <SelectFilter filters={filters} name="type" label="Destination" options={TYPE_OPTIONS} />
+        <SelectFilter filters={filters} name="paused" label="State" options={STATE_OPTIONS} />
+        <ChipFilter filters={filters} name="ids" label="Id" />
+      </FilterBar>
+      <Panel
+        flush
+        title={counts ? plural(counts.total, "subscription") : "Subscriptions"}
+        note={counts?.paused ? `${formatCount(counts.paused)} paused` : undefined}
+        actions={<Segments label="Order" options={ORDERS} value={order} onChange={reorder} />}
+      >
+        <Loaded query={list}>
+          {({ items, nextCursor }) => (
+            <>
+              <DataTable
+                label="Subscriptions"
+                columns={SUBSCRIPTION_COLUMNS}
+                rows={items}
+                rowId={(row) => row.id}
+                outdated={list.isPlaceholderData}
+                empty={empty}
+              />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+      {editedId && <SubscriptionEditor key={editedId} id={editedId} onClose={() => edit(null)} />}
+    </Page>
+  );
+}
