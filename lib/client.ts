@@ -1,0 +1,89 @@
+import { connect, type Sql } from "../db/connection";
+import { driverError, errorCode, isUnreachable } from "../db/faults";
+import { awaitStop } from "./jobs/await-stop";
+import { enqueueTask, enqueueTasks, type TaskRequest } from "./jobs/enqueue-task";
+import { JobFailedError, waitForResult } from "./jobs/job-result";
+import { readJob } from "./jobs/read-job";
+import { stopJobs } from "./jobs/stop-jobs";
+import { findDatabaseUrl } from "./local-db/find-url";
+import type { Client, ClientOptions, TaskList } from "./model/client";
+import type { Duration } from "./model/duration";
+import { isSignalboxError, messageOf, SignalboxError } from "./model/errors";
+import type { Job } from "./model/job";
+import type { AnyTask, CallerTransaction, EnqueueOptions } from "./model/task";
+import { durationMs, idSchema, validate } from "./model/validate";
+
+const NOT_MIGRATED = new Set(["3F000", "42P01", "42883"]);
+
+/** Rewords the faults that a user can mend. Others pass unchanged, such as a serialization failure in their `tx`. */
+function explain(error: unknown): never {
+  if (isSignalboxError(error) || error instanceof JobFailedError) throw error;
+  const cause = driverError(error);
+  if (NOT_MIGRATED.has(errorCode(error) ?? "")) {
+    throw new SignalboxError(
+      "unavailable",
+      'This database is not set up for Signalbox: run "signalbox migrate".',
+      { cause },
+    );
+  }
+  if (!isUnreachable(error)) throw cause;
+  throw new SignalboxError("unavailable", `Cannot reach the database: ${messageOf(cause)}`, { cause });
+}
+
+/**
+ * Enqueues and follows jobs. It runs no workers, and connects on first use. Give it `typeof config` to have task
+ * names and payloads checked.
+ */
+export function createClient<Config extends TaskList = TaskList>(
+  options: ClientOptions = {},
+): Client<Config> {
+  let pool: Sql | undefined;
+
+  async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const url = pool ? "" : (options.databaseUrl ?? findDatabaseUrl());
+    if (url === undefined) {
+      throw new SignalboxError(
+        "invalid",
+        'No database: pass databaseUrl, set DATABASE_URL, or run "signalbox start" here.',
+      );
+    }
+    return work((pool ??= connect(url, { name: "client", max: options.connections ?? 4 }))).catch(explain);
+  }
+
+  function within<T>(
+    tx: CallerTransaction | undefined,
+    work: (sql: CallerTransaction) => Promise<T>,
+  ): Promise<T> {
+    return tx === undefined ? withPool(work) : work(tx).catch(explain);
+  }
+
+  return {
+    enqueue: (task: AnyTask | string, payload?: unknown, enqueueOptions?: EnqueueOptions): Promise<string> =>
+      within(enqueueOptions?.tx, (sql) => enqueueTask(sql, task, payload, enqueueOptions)),
+
+    enqueueMany: (jobs, { tx } = {}): Promise<string[]> =>
+      within(tx, (sql) => enqueueTasks(sql, jobs as readonly TaskRequest[])),
+
+    getJob: (id): Promise<Job | null> => withPool(async (sql) => readJob(sql, validate(idSchema, id, "id"))),
+
+    cancel: (id): Promise<void> =>
+      withPool(async (sql) => {
+        await awaitStop(
+          sql,
+          id,
+          "cancel",
+          await stopJobs(sql, [validate(idSchema, id, "id")], "cancel", "library"),
+        );
+      }),
+
+    result: <Result>(id: string, { timeout }: { timeout?: Duration } = {}): Promise<Result> =>
+      withPool(async (sql) => {
+        const timeoutMs = validate(durationMs(0, "365d").optional(), timeout, "timeout") ?? Infinity;
+        return (await waitForResult(sql, validate(idSchema, id, "id"), timeoutMs)) as Result;
+      }),
+
+    async close(): Promise<void> {
+      await pool?.end({ timeout: 5 });
+    },
+  };
+}

@@ -1,0 +1,11 @@
+export { createClient } from "./client";
+export { JobFailedError } from "./jobs/job-result";
+export type { Client, ClientOptions, PayloadOf } from "./model/client";
+export type { ConfigInput as Config } from "./model/config";
+export { defineConfig, defineTask } from "./model/define";
+export type { Duration } from "./model/duration";
+export { PermanentError, RetryAfterError, SignalboxError } from "./model/errors";
+export type { Frame, JobError, LogLine, Progress, Stack } from "./model/evidence";
+export type { Attempt, Job, WaitingFor } from "./model/job";
+export type { JobState } from "./model/states";
+export type { EnqueueOptions, JobContext, Task } from "./model/task";

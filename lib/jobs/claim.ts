@@ -1,0 +1,61 @@
+import type { Queryable } from "../../db/connection";
+
+export interface LaneClaim {
+  queue: string;
+  task: string;
+  count: number;
+  /** Jobs less urgent than this are left, since another lane has better ones. */
+  worstPriority: number;
+}
+
+export interface ClaimedJob {
+  id: string;
+  claim: string;
+  task: string;
+  queue: string;
+  priority: number;
+  /** Milliseconds since 1970. */
+  runAt: number;
+  attempts: number;
+  failures: number;
+  losses: number;
+  name: string | null;
+  rule: string | null;
+  depth: number | null;
+  deliveryId: string | null;
+  keyed: boolean;
+  /** JSON text. */
+  payload: string;
+}
+
+// A lane's batch ends once its payloads, as stored, pass this size.
+const BATCH_BYTES = 4 * 2 ** 20;
+
+/** Takes jobs for a node that holds its lease, and returns them in the order in which they should run. */
+export async function claimJobs(
+  sql: Queryable,
+  nodeId: string,
+  claim: string,
+  lanes: readonly LaneClaim[],
+): Promise<ClaimedJob[]> {
+  const jobs = await sql<ClaimedJob[]>`
+    update signalbox.job
+    set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
+    where ctid = any (array(
+      select picked.ctid
+      from unnest(
+        ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
+        ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[]
+      ) as lane (queue, task, count, worst_priority),
+      lateral (
+        select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
+          select j.ctid, pg_column_size(j.payload) as bytes from signalbox.job j
+          where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
+          order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked
+      ) as picked
+      where picked.bytes_before < ${BATCH_BYTES}
+        and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
+    returning id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
+      name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, payload::text`;
+  return jobs.sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
+}

@@ -1,0 +1,14 @@
+import type { Queryable } from "../../db/connection";
+
+/** Gives jobs that were enqueued before their task was known the task's queue and priority, now that it is. */
+export async function routeJobs(sql: Queryable): Promise<void> {
+  await sql`
+    update signalbox.job j
+    set unrouted = null,
+      queue = case when j.unrouted & 1 > 0 then c.settings ->> 'queue' else j.queue end,
+      priority = case when j.unrouted & 2 > 0 then (c.settings ->> 'priority')::integer else j.priority end
+    from signalbox.catalogue c, lateral (
+      select id from signalbox.job where task = c.name and unrouted is not null and claim is null for update skip locked
+    ) as unrouted
+    where c.kind = 'task' and j.id = unrouted.id`;
+}

@@ -1,0 +1,52 @@
+import type { Duration } from "./duration";
+import type { Job } from "./job";
+import type { AnyTask, EnqueueOptions } from "./task";
+
+export interface ClientOptions {
+  /** `DATABASE_URL` by default, or else the project's local database. */
+  databaseUrl?: string;
+  /** The most that it opens: 4 by default. */
+  connections?: number;
+}
+
+/** The part of a config's type that a client reads. */
+export interface TaskList {
+  tasks?: readonly AnyTask[];
+}
+
+/** What `enqueue` takes for a task: its schema's input, or else what its handler takes. */
+export type PayloadOf<T> = T extends AnyTask<infer Input> ? (0 extends 1 & Input ? unknown : Input) : unknown;
+
+type TaskOf<Config extends TaskList> = NonNullable<Config["tasks"]>[number];
+type PayloadByName<Config extends TaskList, Name> = string extends TaskOf<Config>["name"]
+  ? unknown
+  : PayloadOf<Extract<TaskOf<Config>, { name: Name }>>;
+
+/** A payload may be left out only where `{}`, which stands in for it, would do. */
+type PayloadAndOptions<Payload> =
+  Record<string, never> extends Payload
+    ? [payload?: Payload, options?: EnqueueOptions]
+    : [payload: Payload, options?: EnqueueOptions];
+
+type PayloadFor<Config extends TaskList, T> = T extends string ? PayloadByName<Config, T> : PayloadOf<T>;
+type TaskOrName<Config extends TaskList> = AnyTask | TaskOf<Config>["name"];
+
+export interface Client<Config extends TaskList = TaskList> {
+  /** Returns the job's id. */
+  enqueue<T extends TaskOrName<Config>>(
+    task: T,
+    ...rest: PayloadAndOptions<PayloadFor<Config, T>>
+  ): Promise<string>;
+  /** Stores all or none, and returns their ids in order. */
+  enqueueMany<T extends TaskOrName<Config>>(
+    jobs: readonly (Omit<EnqueueOptions, "tx"> & { task: T; payload?: NoInfer<PayloadFor<Config, T>> })[],
+    options?: Pick<EnqueueOptions, "tx">,
+  ): Promise<string[]>;
+  /** Null if there is none, or it has passed retention. */
+  getJob(id: string): Promise<Job | null>;
+  /** Throws if the job has started or finished. */
+  cancel(id: string): Promise<void>;
+  /** Waits for the job to finish. Throws a `JobFailedError` unless it completes. */
+  result<Result = unknown>(id: string, options?: { timeout?: Duration }): Promise<Result>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,21 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { ConfigInput } from "./config";
+import type { Task } from "./task";
+
+/** Adds types and nothing else. The payload's type comes from the schema, or else from the handler's parameter. */
+export function defineTask<const Name extends string, Input, Payload, Result>(
+  task: Task<Payload, Result, Name, Input> & { payload: StandardSchemaV1<Input, Payload> },
+): Task<Payload, Result, Name, Input>;
+export function defineTask<const Name extends string, Payload = unknown, Result = unknown>(
+  task: Task<Payload, Result, Name>,
+): Task<Payload, Result, Name>;
+export function defineTask(task: Task): Task {
+  return task;
+}
+
+/** Adds types and nothing else. */
+export function defineConfig<const Tasks extends ConfigInput["tasks"]>(
+  config: Omit<ConfigInput, "tasks"> & { tasks?: Tasks },
+): Omit<ConfigInput, "tasks"> & { tasks?: Tasks } {
+  return config;
+}

@@ -1,0 +1,111 @@
+import type { JobError, LogLevel, Stack } from "./evidence";
+
+// A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
+// they share. A job is known by `seq`, its number among the jobs sent to that process.
+
+/** Node to the worker's main thread. */
+export const ORDERS_FD = 3;
+/** Main thread to node. Writes block, so that a result is out before the next job can spin. */
+export const REPORTS_FD = 4;
+/** Both ways between the node and the watchdog thread, which answers whatever the handler is doing. */
+export const WATCHDOG_FD = 5;
+
+export interface WorkerSetup {
+  bundlePath: string;
+  watchdogPath: string;
+  databaseUrl: string;
+  /** What the `application_name` of its connections starts with. */
+  backend: string;
+  jobsPerWorker: number;
+  memoryMb: number;
+}
+
+export interface JobOrder {
+  seq: number;
+  id: string;
+  task: string;
+  queue: string;
+  attempt: number;
+  rule: string | null;
+  depth: number | null;
+  deliveryId: string | null;
+  /** JSON text. */
+  payload: string;
+}
+
+export type Order =
+  | { type: "setup"; setup: WorkerSetup }
+  | { type: "run"; jobs: JobOrder[] }
+  | { type: "abort"; seq: number; reason: string }
+  /** The worker may open one more connection. */
+  | { type: "permit" }
+  /** Another worker waits for a connection: close those that no job is using. */
+  | { type: "trim" }
+  | { type: "exit" };
+
+export interface RawLogLine {
+  at: number;
+  level: LogLevel;
+  message: string;
+}
+
+export interface Ending {
+  /** JSON text. */
+  result?: string;
+  continueAs?: string;
+  error?: JobError;
+  permanent?: boolean;
+  retryAfterMs?: number;
+}
+
+export interface DoneReport extends Ending {
+  type: "done";
+  seq: number;
+  from: number;
+  to: number;
+  /** Its signal had been aborted, so however it ended, it did not finish by itself. */
+  aborted?: boolean;
+}
+
+export type Report =
+  | { type: "ready" }
+  /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
+  | { type: "received"; seq: number }
+  | DoneReport
+  /** `cut` lines were dropped before these. */
+  | { type: "log"; seq: number; cut: number; lines: RawLogLine[] }
+  | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }
+  | { type: "connect" }
+  | { type: "disconnect" }
+  /** The process is about to exit. */
+  | { type: "fatal"; error: JobError };
+
+/** A position in the code as it runs, before source maps. Lines and columns count from 1. */
+export interface RawFrame {
+  function: string;
+  file: string;
+  line: number;
+  column: number;
+  /** On its function's first line, which is also where V8 puts an async function that is just resuming. */
+  atEntry?: boolean;
+}
+
+export interface RawStack {
+  mode: Stack["mode"];
+  frames: RawFrame[];
+  note?: string;
+}
+
+export type WatchdogOrder =
+  /** End the process group at this time, unless told a later one first. */
+  | { type: "deadline"; at: number }
+  /** Start none of the jobs below `seq`. */
+  | { type: "revoke"; request: number; seq: number }
+  | { type: "stack"; request: number; seq: number; scanMs: number };
+
+export type WatchdogReport =
+  /** The jobs from `from` on had not started, and never will. */
+  | { type: "revoked"; request: number; from: number }
+  /** Null if the job is not running. */
+  | { type: "stack"; request: number; stack: RawStack | null }
+  | { type: "memory"; rssMb: number };

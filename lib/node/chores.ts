@@ -1,0 +1,61 @@
+import { connect } from "../../db/connection";
+import { makePartitions } from "../jobs/partitions";
+import { promoteDue } from "../jobs/promote";
+import { rescueLostNode } from "../jobs/rescue";
+import { dropExpiredHistory, pruneKeys } from "../jobs/retention";
+import { routeJobs } from "../jobs/route-jobs";
+import { startLoop, type Loop } from "../runtime/loop";
+import type { Service } from "../runtime/service";
+import type { NodeContext } from "./node-context";
+
+// Every node runs every chore. Each is safe to run twice, so there is no leader.
+
+const DAY_MS = 86_400_000;
+
+export function startPromotion({ sql, log, supervisor }: NodeContext): Loop {
+  async function pass(): Promise<number> {
+    const { promoted, nextInMs } = await promoteDue(sql);
+    if (promoted > 0) supervisor.wake();
+    return Math.min(nextInMs === null ? Infinity : Math.ceil(nextInMs), 1000);
+  }
+  return startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
+}
+
+export function startRescue({ sql, log, lease, supervisor }: NodeContext): Loop {
+  async function pass(): Promise<number | void> {
+    const rescue = lease.mayRescue ? await rescueLostNode(sql) : undefined;
+    if (!rescue) return;
+    log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobs}`);
+    supervisor.wake();
+    return 0;
+  }
+  return startLoop({ name: "rescue the jobs of lost nodes", intervalMs: 1000, log, pass });
+}
+
+export function startRollups({ sql, log, clock, node, ledger }: NodeContext): Loop {
+  const pass = (): Promise<void> => ledger.rollups.write(sql, node.id, clock.at());
+  return startLoop({ name: "write task statistics", intervalMs: 1000, log, pass });
+}
+
+/** For jobs whose transaction was still open when their task was published. */
+export function startRouting({ sql, log }: NodeContext): Loop {
+  return startLoop({ name: "route jobs of new tasks", intervalMs: 5000, log, pass: () => routeJobs(sql) });
+}
+
+/** Dropping a partition waits for its readers, however long, so this chore has a connection of its own. */
+export function startHousekeeping({ log, clock, controls }: NodeContext, databaseUrl: string): Service {
+  const sql = connect(databaseUrl, { name: "housekeeping", max: 1 });
+  async function pass(): Promise<number | void> {
+    const { retention } = controls.settings.engine;
+    await makePartitions(sql, [clock.at() + DAY_MS]);
+    await sql`delete from signalbox.stack_request where created_at < now() - interval '1 minute'`;
+    await sql`
+      delete from signalbox.node n
+      where lease_until < now() - interval '1 hour' and not exists (select from signalbox.job where node_id = n.id)`;
+    await sql`delete from signalbox.task_stat where at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
+    if (await pruneKeys(sql)) return 0;
+    await dropExpiredHistory(sql, retention);
+  }
+  const loop = startLoop({ name: "remove what is past retention", intervalMs: 60_000, log, pass });
+  return { stop: async () => void (await Promise.all([loop.stop(), sql.end({ timeout: 0 })])) };
+}

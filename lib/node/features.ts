@@ -1,0 +1,27 @@
+import type { Sql } from "../../db/connection";
+import type { Topic } from "../../db/notifications";
+import type { ConfigData } from "../model/config";
+import { installRules } from "../rules/install-rules";
+import { startRuleChores } from "../rules/rule-chores";
+import type { Service } from "../runtime/service";
+import { publishSchedules } from "../subscriptions/declared-schedules";
+import { startScheduler } from "../subscriptions/scheduler";
+import type { NodeContext } from "./node-context";
+
+// Where features are wired into a node.
+
+/** A background service. `wakeOn` names the notification that has it run at once. */
+export interface NodeService extends Service {
+  wake?(): void;
+  wakeOn?: Topic;
+}
+
+export async function publishFeatures(sql: Sql, config: ConfigData): Promise<void> {
+  await installRules(sql, config.rules);
+  await publishSchedules(sql, config.schedules);
+}
+
+export function startFeatures({ sql, log }: NodeContext, config: ConfigData): NodeService[] {
+  const schedules = config.schedules.map((schedule) => schedule.name);
+  return [startRuleChores(sql, log), { ...startScheduler(sql, schedules, log), wakeOn: "schedules" }];
+}

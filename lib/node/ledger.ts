@@ -1,0 +1,108 @@
+import type { Sql } from "../../db/connection";
+import type { Settings } from "../config/settings";
+import { afterFailure } from "../jobs/backoff";
+import type { ClaimedJob } from "../jobs/claim";
+import type { EndedAttempt, Next, Outcome } from "../jobs/outcome";
+import type { Ending } from "../model/worker-protocol";
+import type { Batcher } from "../runtime/batcher";
+import type { DatabaseClock } from "../runtime/clock";
+import type { Log } from "../runtime/logger";
+import type { Assignment, Verdict } from "./assignment";
+import { createOutcomeWriter } from "./outcome-writer";
+import type { Place } from "./place";
+import { Rollups } from "./rollups";
+import { TaskSpeeds } from "./task-speeds";
+
+export interface LedgerParts {
+  sql: Sql;
+  log: Log;
+  clock: DatabaseClock;
+  nodeName: string;
+  settings(): Settings;
+  /** A job has ended that another may have been waiting behind. */
+  onKeyFreed(): void;
+}
+
+function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): Next {
+  const fail = (retryAfterMs?: number): Next => {
+    const task = tasks.get(job.task);
+    return task ? afterFailure(task, job.failures, retryAfterMs) : { kind: "finish", state: "failed" };
+  };
+  if ("outcome" in how) {
+    if (how.outcome === "killed") return { kind: "finish", state: "killed" };
+    return how.outcome === "interrupted" || how.outcome === "lost" ? { kind: "release" } : fail();
+  }
+  if (how.error) return how.permanent ? { kind: "finish", state: "failed" } : fail(how.retryAfterMs);
+  if (how.continueAs === undefined) return { kind: "finish", state: "completed" };
+  return { kind: "continue", task: how.continueAs, queue: tasks.get(how.continueAs)?.queue ?? job.queue };
+}
+
+/** Accounts for every job that the node has claimed, until its outcome is stored. */
+export class Ledger {
+  readonly speeds = new TaskSpeeds();
+  readonly rollups = new Rollups();
+  readonly writer: Batcher<Outcome>;
+  totalJobs = 0;
+  private readonly parts: LedgerParts;
+  private readonly held = new Map<string, ClaimedJob>();
+
+  constructor(parts: LedgerParts) {
+    this.parts = parts;
+    this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));
+  }
+
+  claimed(jobs: readonly ClaimedJob[]): void {
+    for (const job of jobs) this.held.set(job.id, job);
+  }
+
+  holds(jobId: string, claim: string): boolean {
+    return this.held.get(jobId)?.claim === claim;
+  }
+
+  release({ id, claim }: { id: string; claim: string }, delayMs?: number): void {
+    this.writer.add({ jobId: id, claim, attempt: null, next: { kind: "release", delayMs } });
+  }
+
+  ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
+    const { clock, nodeName, settings } = this.parts;
+    const { job, log, progress, startedAt = endedAt } = assignment;
+    const own = "outcome" in how ? undefined : how;
+    const attempt: EndedAttempt = {
+      outcome:
+        "outcome" in how
+          ? how.outcome
+          : how.error
+            ? "failed"
+            : how.continueAs === undefined
+              ? "completed"
+              : "continued",
+      node: nodeName,
+      worker: place.name,
+      startedAt: clock.at(startedAt),
+      finishedAt: clock.at(endedAt),
+      result: own?.result,
+      error: how.error,
+      stack: "outcome" in how ? how.stack : undefined,
+      log: log?.lines(),
+      progress,
+    };
+    this.writer.add({ jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()) });
+
+    this.totalJobs += 1;
+    place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
+    this.rollups.record(job, attempt);
+    // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
+    if (job.losses === 0) this.speeds.record(job.task, endedAt - startedAt);
+  }
+
+  private stored(outcomes: readonly Outcome[]): void {
+    let keyed = false;
+    for (const { jobId, claim } of outcomes) {
+      const job = this.held.get(jobId);
+      if (job?.claim !== claim) continue;
+      keyed ||= job.keyed || job.deliveryId !== null;
+      this.held.delete(jobId);
+    }
+    if (keyed) this.parts.onKeyFreed();
+  }
+}

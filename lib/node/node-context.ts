@@ -1,0 +1,22 @@
+import type { Sql } from "../../db/connection";
+import type { DatabaseClock } from "../runtime/clock";
+import type { Log } from "../runtime/logger";
+import type { Controls } from "./controls";
+import type { Lease } from "./lease";
+import type { Ledger } from "./ledger";
+import type { NodeIdentity } from "./node-row";
+import type { Supervisor } from "./supervisor";
+
+/** The parts of a running node, as its loops see them. */
+export interface NodeContext {
+  sql: Sql;
+  /** The connection kept for the lease and for kills, on which nothing slow runs. */
+  reserved: Sql;
+  log: Log;
+  clock: DatabaseClock;
+  node: NodeIdentity;
+  controls: Controls;
+  lease: Lease;
+  ledger: Ledger;
+  supervisor: Supervisor;
+}

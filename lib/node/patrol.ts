@@ -1,0 +1,52 @@
+import { formatDuration } from "../model/duration";
+import { monotonic } from "../runtime/clock";
+import { startLoop, type Loop } from "../runtime/loop";
+import type { RunningAssignment } from "./assignment";
+import type { NodeContext } from "./node-context";
+import { fixedPrefetch } from "./staffing";
+import { SLOW_MS } from "./task-speeds";
+import type { Worker } from "./worker";
+
+const BUSY_MS = 25;
+const IDLE_MS = 100;
+// A batch is meant to be a tenth of this.
+const STALE_BATCH_MS = 250;
+
+/** Watches the running jobs: ends those past their timeout, and takes back what a slow one would strand. */
+export function startPatrol({ log, controls, ledger, supervisor }: NodeContext): Loop {
+  const knownSlow = new WeakSet<RunningAssignment>();
+
+  function check(worker: Worker, assignment: RunningAssignment, now: number): void {
+    const { task } = assignment.job;
+    const ranMs = now - assignment.startedAt;
+    const timeout = controls.settings.tasks.get(task)?.timeout ?? Infinity;
+    if (ranMs >= timeout) {
+      const error = { name: "TimeoutError", message: `Timed out after ${formatDuration(timeout)}` };
+      void worker.stop(assignment, { outcome: "timeout", error });
+    }
+    if (ranMs < SLOW_MS || knownSlow.has(assignment)) return;
+    knownSlow.add(assignment);
+    ledger.speeds.markSlow(task);
+    // The pool may now be worth more workers.
+    if (!worker.shared) supervisor.wake();
+  }
+
+  function strands(worker: Worker, head: RunningAssignment | undefined, now: number): boolean {
+    if (worker.shared) return now - (worker.unreceivedSince ?? now) >= STALE_BATCH_MS;
+    if (!head || worker.jobs.size < 2 || fixedPrefetch(controls.settings, head.job.queue) !== undefined)
+      return false;
+    return knownSlow.has(head) || now - head.givenAt >= STALE_BATCH_MS;
+  }
+
+  async function pass(): Promise<number> {
+    const now = monotonic();
+    const { workers } = supervisor;
+    for (const worker of workers) {
+      const running = worker.running();
+      for (const assignment of running) check(worker, assignment, now);
+      if (strands(worker, running[0], now)) void worker.takeBack();
+    }
+    return workers.some((worker) => worker.jobs.size > 0) ? BUSY_MS : IDLE_MS;
+  }
+  return startLoop({ name: "watch the workers", intervalMs: IDLE_MS, log, pass });
+}

@@ -1,0 +1,86 @@
+import type { Settings } from "../config/settings";
+import { monotonic } from "../runtime/clock";
+import type { Grant, PlannedLane, Seat } from "./plan";
+import type { Pool } from "./pool";
+import { SLOW_MS, type TaskSpeeds } from "./task-speeds";
+import type { Worker } from "./worker";
+
+/** A queue's prefetch as jobs to a worker, or undefined if it is `auto`. */
+export function fixedPrefetch(settings: Settings, queue: string): number | undefined {
+  const prefetch = settings.queues.get(queue)?.prefetch ?? "auto";
+  return prefetch === "auto" ? undefined : prefetch === "none" ? 1 : Math.max(1, prefetch);
+}
+
+/** Where a pool's own workers can take jobs now. A shared worker has a seat for each job, emptiest worker first. */
+export function seatsOf(pool: Pool, settings: Settings): Seat<Worker>[] {
+  const workers = pool.staying(false).filter((worker) => worker.open);
+  const seats = workers
+    .flatMap((worker) =>
+      Array.from({ length: worker.room }, (_, taken) => ({ worker, load: worker.jobs.size + taken })),
+    )
+    .sort((a, b) => a.load - b.load);
+  const topUps = workers.flatMap((worker): Seat<Worker>[] => {
+    const job = worker.shared ? undefined : worker.running()[0]?.job;
+    const room = job && job.losses === 0 ? (fixedPrefetch(settings, job.queue) ?? 0) - worker.jobs.size : 0;
+    return job && room > 0 ? [{ worker, topUp: { queue: job.queue, room } }] : [];
+  });
+  return [...seats, ...topUps];
+}
+
+/**
+ * Starts the workers that the backlog is worth. Starting one costs as much as some thousands of quick jobs, so a
+ * backlog of those is left to the workers that there are.
+ */
+export function grow(
+  pool: Pool,
+  lanes: readonly PlannedLane[],
+  speeds: TaskSpeeds,
+  keepSpare: boolean,
+): void {
+  const now = monotonic();
+  const slowJobs = pool
+    .staying(false)
+    .flatMap((worker) => worker.running())
+    .filter(({ startedAt }) => now - startedAt >= SLOW_MS).length;
+  const waiting = lanes.reduce((sum, lane) => sum + speeds.parallelism(lane.task, lane.ready), 0);
+  const needed = Math.ceil((slowJobs + waiting) / pool.settings.jobsPerWorker);
+  const stalled = pool
+    .staying(false)
+    .filter((worker) => worker.shared && worker.open && worker.room === 0).length;
+  pool.growTo(Math.max(needed, stalled) + Number(keepSpare || needed > 0), false);
+}
+
+/**
+ * Gives burst workers to tasks that hold none of a full pool's workers, one to each. A worker starts halfway to
+ * `burstAfter`, to be warm when it is due. `againInMs` is when there will be more to do.
+ */
+export function burst(
+  pool: Pool,
+  lanes: readonly PlannedLane[],
+  granted: readonly Grant<Worker>[],
+): { grants: Grant<Worker>[]; againInMs: number } {
+  const { workers, burstAfter } = pool.settings;
+  const own = pool.staying(false);
+  if (workers === 0 || own.length < workers || own.some((worker) => !worker.ready))
+    return { grants: [], againInMs: Infinity };
+
+  const served = new Set(granted.map(({ lane }) => lane.task));
+  for (const worker of pool.workers.values()) for (const { job } of worker.running()) served.add(job.task);
+  const starved = lanes.filter((lane) => !served.has(lane.task));
+  const soon = new Set(starved.filter((lane) => lane.waitedMs >= burstAfter / 2).map((lane) => lane.task));
+  const extra = pool.staying(true);
+  pool.growTo(extra.filter((worker) => worker.jobs.size > 0).length + soon.size, true);
+
+  const grants: Grant<Worker>[] = [];
+  for (const worker of extra.filter((each) => each.room > 0 && each.jobs.size === 0)) {
+    const lane = pool.turns.next(
+      starved.filter((each) => each.waitedMs >= burstAfter && !served.has(each.task)),
+    );
+    if (!lane) break;
+    served.add(lane.task);
+    pool.turns.serve(lane);
+    grants.push({ lane, worker, count: worker.shared ? worker.room : lane.batch });
+  }
+  const waits = starved.flatMap(({ waitedMs }) => [burstAfter / 2 - waitedMs, burstAfter - waitedMs]);
+  return { grants, againInMs: Math.min(...waits.filter((ms) => ms > 0)) };
+}

@@ -1,0 +1,162 @@
+import type { Sql } from "../../db/connection";
+import type { LoadedConfig } from "../config/load";
+import type { Settings } from "../config/settings";
+import { endBackends, workerBackend } from "../jobs/backends";
+import type { ClaimedJob } from "../jobs/claim";
+import type { Stack } from "../model/evidence";
+import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
+import type { DatabaseClock } from "../runtime/clock";
+import { within } from "../runtime/deadline";
+import type { Log } from "../runtime/logger";
+import { interrupted, type Assignment, type Verdict } from "./assignment";
+import type { Lease } from "./lease";
+import type { Ledger } from "./ledger";
+import type { NodeIdentity } from "./node-row";
+import { Permits, type PermitHolder } from "./permits";
+import type { Place } from "./place";
+import { Pool } from "./pool";
+import { StackMapper } from "./stack-mapper";
+import { fixedPrefetch } from "./staffing";
+import type { Worker } from "./worker";
+import type { WorkerHost } from "./worker-host";
+
+export interface SupervisorParts {
+  databaseUrl: string;
+  /** The connection kept for the lease and for kills. */
+  reserved: Sql;
+  log: Log;
+  clock: DatabaseClock;
+  loaded: LoadedConfig;
+  node: NodeIdentity;
+  ledger: Ledger;
+  lease(): Lease;
+  settings(): Settings;
+  wake(): void;
+}
+
+const LAPSED = interrupted(
+  "Its node could not renew its lease, and ended it before another node could start it",
+);
+const CLEAN_UP_MS = 2000;
+
+/** A node's pools and workers. */
+export class Supervisor implements WorkerHost {
+  readonly pools: Pool[];
+  readonly clock: DatabaseClock;
+  readonly permits: Permits;
+  /** The burst workers that have run a job. */
+  totalBurstWorkers = 0;
+
+  private readonly parts: SupervisorParts;
+  private readonly stacks: StackMapper;
+  /** Backends of dead workers that the database could not be told to end yet. */
+  private readonly unended = new Set<string>();
+  private processes = 0;
+
+  constructor(parts: SupervisorParts) {
+    this.parts = parts;
+    this.clock = parts.clock;
+    this.stacks = new StackMapper(parts.loaded);
+    this.permits = new Permits(() => parts.settings().engine.connections);
+    this.pools = [...parts.settings().pools].map(
+      ([name, settings]) => new Pool(name, settings, this, parts.log),
+    );
+  }
+
+  get workers(): Worker[] {
+    return this.pools.flatMap((pool) => [...pool.workers.values()]);
+  }
+
+  find(jobId: string): { worker: Worker; assignment: Assignment } | undefined {
+    for (const worker of this.workers) {
+      for (const assignment of worker.jobs.values())
+        if (assignment.job.id === jobId) return { worker, assignment };
+    }
+    return undefined;
+  }
+
+  /** Retires every worker. Running jobs get the grace to finish, and then go back to their queues. */
+  async retireAll(graceMs: number, why: string): Promise<void> {
+    await Promise.all(
+      this.workers.map(async (worker) => {
+        worker.retire();
+        await worker.takeBack();
+        await within(graceMs, worker.gone);
+        await Promise.all(worker.running().map((assignment) => worker.stop(assignment, interrupted(why))));
+        await worker.end(interrupted(why));
+      }),
+    );
+  }
+
+  onLeaseRenewed(): void {
+    for (const worker of this.workers) worker.setDeadline(this.deadline());
+    for (const backend of this.unended) void this.endBackend(backend);
+  }
+
+  onLeaseLapsed(): void {
+    this.parts.log.warn(
+      "The lease could not be renewed, so running jobs are being ended. They will run again.",
+    );
+    for (const worker of this.workers) void worker.end(LAPSED);
+  }
+
+  setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath"> {
+    const { loaded, databaseUrl, node, settings } = this.parts;
+    const backend = workerBackend(node.id, ++this.processes);
+    return {
+      bundlePath: loaded.bundlePath,
+      databaseUrl,
+      backend,
+      jobsPerWorker,
+      memoryMb: settings().engine.workerMemoryMb,
+    };
+  }
+
+  deadline(): number {
+    return this.parts.lease().watchdogDeadline;
+  }
+
+  lapse(): Verdict | undefined {
+    return this.parts.lease().held ? undefined : LAPSED;
+  }
+
+  toStack(raw: RawStack): Stack {
+    const takenAt = this.clock.iso();
+    try {
+      return this.stacks.toStack(raw, takenAt);
+    } catch (error) {
+      return {
+        mode: raw.mode,
+        frames: [],
+        source: null,
+        note: `The source map cannot be read: ${String(error)}`,
+        takenAt,
+      };
+    }
+  }
+
+  topsUp(queue: string): boolean {
+    return (fixedPrefetch(this.parts.settings(), queue) ?? 1) > 1;
+  }
+
+  wake(): void {
+    this.parts.wake();
+  }
+
+  released(job: ClaimedJob): void {
+    this.parts.ledger.release(job);
+  }
+
+  ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
+    this.parts.ledger.ended(place, assignment, how, endedAt);
+  }
+
+  async cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void> {
+    if (this.permits.forget(worker)) await within(CLEAN_UP_MS, this.endBackend(worker.backend));
+  }
+
+  private async endBackend(backend: string): Promise<void> {
+    this.unended.delete(backend);
+    await endBackends(this.parts.reserved, backend).catch(() => this.unended.add(backend));
+  }
+}

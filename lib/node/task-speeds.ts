@@ -1,0 +1,51 @@
+/** A job that runs this long is slow: what waits behind it is taken back, and its task is sent singly again. */
+export const SLOW_MS = 100;
+
+// A batch is about this much work: enough to make the claim cheap, too little to be worth sharing out.
+const BATCH_MS = 25;
+const MAX_BATCH = 1000;
+const SMOOTHING_JOBS = 200;
+
+interface Speed {
+  /** Quick jobs since the last slow one. */
+  streak: number;
+  quickMs: number;
+  quickJobs: number;
+  slow: boolean;
+}
+
+/** What this node has seen of each task's durations, from which `auto` sizes its batches. */
+export class TaskSpeeds {
+  private readonly speeds = new Map<string, Speed>();
+
+  record(task: string, ms: number): void {
+    if (ms >= SLOW_MS) return this.markSlow(task);
+    const speed = this.speedOf(task);
+    speed.streak += 1;
+    speed.slow = false;
+    speed.quickJobs += 1;
+    speed.quickMs += (ms - speed.quickMs) / Math.min(speed.quickJobs, SMOOTHING_JOBS);
+  }
+
+  markSlow(task: string): void {
+    Object.assign(this.speedOf(task), { streak: 0, slow: true });
+  }
+
+  /** No more than have just run quickly, so a batch starts at 1 and doubles with each round. */
+  batchSize(task: string): number {
+    const { streak, quickMs } = this.speedOf(task);
+    return Math.max(1, Math.min(streak, MAX_BATCH, Math.floor(BATCH_MS / (quickMs || 0.001))));
+  }
+
+  /** How many jobs at once a backlog is worth: one each if they are slow, and few if they take microseconds. */
+  parallelism(task: string, ready: number): number {
+    const { slow, quickMs } = this.speedOf(task);
+    return slow ? ready : Math.max(1, Math.ceil((ready * quickMs) / SLOW_MS));
+  }
+
+  private speedOf(task: string): Speed {
+    let speed = this.speeds.get(task);
+    if (!speed) this.speeds.set(task, (speed = { streak: 0, quickMs: 0, quickJobs: 0, slow: false }));
+    return speed;
+  }
+}

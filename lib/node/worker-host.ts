@@ -1,0 +1,27 @@
+import type { ClaimedJob } from "../jobs/claim";
+import type { Stack } from "../model/evidence";
+import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
+import type { DatabaseClock } from "../runtime/clock";
+import type { Assignment, Verdict } from "./assignment";
+import type { PermitHolder, Permits } from "./permits";
+import type { Place } from "./place";
+
+/** What a worker needs of its node. */
+export interface WorkerHost {
+  readonly clock: DatabaseClock;
+  readonly permits: Permits;
+  setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath">;
+  /** When a watchdog must end its worker, unless the node has renewed its lease by then. */
+  deadline(): number;
+  /** Set while the node is without its lease, which is then why a worker has died. */
+  lapse(): Verdict | undefined;
+  toStack(raw: RawStack): Stack;
+  topsUp(queue: string): boolean;
+  /** There may be room for more jobs. */
+  wake(): void;
+  /** A job that never started goes back to its queue. */
+  released(job: ClaimedJob): void;
+  ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;
+  /** Frees the connections and locks of a process that has ended. */
+  cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void>;
+}

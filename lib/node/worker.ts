@@ -1,0 +1,259 @@
+import type { ClaimedJob } from "../jobs/claim";
+import { primeSuspect } from "../jobs/loss";
+import type { JobError, Stack } from "../model/evidence";
+import type { DoneReport, JobOrder, Report } from "../model/worker-protocol";
+import { monotonic } from "../runtime/clock";
+import { within } from "../runtime/deadline";
+import { interrupted, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
+import { AttemptLog } from "./attempt-log";
+import type { Place } from "./place";
+import type { WorkerHost } from "./worker-host";
+import { WorkerProcess, type Exit } from "./worker-process";
+
+// How long an awaiting handler's stack may take before a kill goes ahead without it, and on request.
+const KILL_SCAN_MS = 1500;
+const LIVE_SCAN_MS = 9000;
+// How long a handler has to act on `ctx.signal`. It is longer where ending the process would hit others.
+const ABORT_MS = 50;
+const SHARED_ABORT_MS = 400;
+const EXIT_MS = 500;
+
+/** A worker process with its jobs. Every job that it is given leaves through exactly one call to the host. */
+export class Worker {
+  readonly place: Place;
+  readonly backend: string;
+  readonly createdAt = monotonic();
+  readonly jobs = new Map<number, Assignment>();
+  /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
+  readonly gone: Promise<string | undefined>;
+  ready = false;
+  /** It takes no more jobs, and ends when it has none. */
+  retiring = false;
+  /** When a job last ended here. */
+  freedAt = monotonic();
+  /** With `jobsPerWorker`: since when it has had jobs that its event loop has not picked up. */
+  unreceivedSince: number | undefined;
+
+  private readonly host: WorkerHost;
+  private readonly process: WorkerProcess;
+  private readonly jobsPerWorker: number;
+  private nextSeq = 0;
+  private revokedUpTo = 0;
+  private stops = 0;
+  private ending: Verdict | undefined;
+  private fatal: JobError | undefined;
+
+  constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
+    this.host = host;
+    this.place = place;
+    this.jobsPerWorker = jobsPerWorker;
+    const setup = host.setupFor(jobsPerWorker);
+    this.backend = setup.backend;
+    this.process = new WorkerProcess(setup, {
+      onReport: (report) => this.onReport(report),
+      onMemory: (rssMb) => {
+        this.fatal ??= {
+          name: "WorkerMemoryError",
+          message: `The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`,
+        };
+        this.process.kill();
+      },
+    });
+    this.process.setDeadline(host.deadline());
+    this.gone = this.process.exited.then((exit) => this.onExit(exit));
+  }
+
+  get pid(): number | null {
+    return this.process.pid;
+  }
+
+  get shared(): boolean {
+    return this.jobsPerWorker > 1;
+  }
+
+  /** Whether it may be given jobs at all. */
+  get open(): boolean {
+    return this.ready && !this.retiring && !this.ending && this.stops === 0;
+  }
+
+  /** How many more jobs it can start now. */
+  get room(): number {
+    const stalled = this.unreceivedSince !== undefined && this.revokedUpTo === this.nextSeq;
+    return this.open && !stalled ? Math.max(0, this.jobsPerWorker - this.jobs.size) : 0;
+  }
+
+  running(): RunningAssignment[] {
+    const [first] = this.jobs.values();
+    const running = this.shared ? [...this.jobs.values()] : first ? [first] : [];
+    for (const each of running)
+      each.startedAt ??= this.shared ? each.givenAt : Math.max(each.givenAt, this.freedAt);
+    return running as RunningAssignment[];
+  }
+
+  give(jobs: readonly ClaimedJob[]): Assignment[] {
+    const givenAt = monotonic();
+    const assignments = jobs.map((job): Assignment => ({ job, seq: this.nextSeq++, givenAt }));
+    const orders = assignments.map((assignment): JobOrder => {
+      const { id, task, queue, attempts, rule, depth, deliveryId, payload } = assignment.job;
+      this.jobs.set(assignment.seq, assignment);
+      return {
+        seq: assignment.seq,
+        id,
+        task,
+        queue,
+        attempt: attempts + 1,
+        rule,
+        depth,
+        deliveryId,
+        payload,
+      };
+    });
+    if (this.shared) this.unreceivedSince ??= givenAt;
+    this.process.send({ type: "run", jobs: orders });
+    return assignments;
+  }
+
+  /** Releases the jobs that have not started, even if the handler before them is spinning. */
+  async takeBack(): Promise<void> {
+    const upTo = this.nextSeq;
+    if (upTo === this.revokedUpTo) return;
+    this.revokedUpTo = upTo;
+    await this.process.revoke(upTo, (from) => {
+      for (let seq = from; seq < upTo; seq++) this.remove(seq, ({ job }) => this.host.released(job));
+    });
+  }
+
+  async stack({ seq }: Assignment, scanMs = LIVE_SCAN_MS): Promise<Stack | null> {
+    const raw = await this.process.stack(seq, scanMs);
+    return raw && this.host.toStack(raw);
+  }
+
+  /** Ends one attempt, whatever its handler is doing. If it has finished by itself meanwhile, that outcome stands. */
+  async stop(assignment: Assignment, verdict: Verdict): Promise<void> {
+    const held = (): boolean => this.jobs.has(assignment.seq) && !this.ending;
+    if (assignment.verdict || !held()) return;
+    assignment.verdict = verdict;
+    const returned = new Promise<void>((resolve) => (assignment.onReturn = resolve));
+    this.stops += 1;
+    try {
+      await this.takeBack();
+      const stack =
+        held() && verdict.outcome !== "interrupted" ? await this.stack(assignment, KILL_SCAN_MS) : undefined;
+      verdict.stack = stack ?? undefined;
+      if (!held()) return;
+      this.process.send({ type: "abort", seq: assignment.seq, reason: verdict.error.message });
+      const deaf = stack?.mode === "spinning" || stack?.mode === "blocked";
+      await within(deaf ? 0 : this.shared ? SHARED_ABORT_MS : ABORT_MS, returned);
+      if (held()) await this.end(interrupted(`Its worker was ended to stop job ${assignment.job.id}`));
+    } finally {
+      this.stops -= 1;
+      this.host.wake();
+    }
+  }
+
+  /** Ends the process group now. `verdict` is for the running jobs that have none of their own. */
+  async end(verdict: Verdict): Promise<void> {
+    this.ending ??= verdict;
+    this.process.kill();
+    await this.gone;
+  }
+
+  retire(): void {
+    this.retiring = true;
+    if (this.jobs.size > 0 || this.ending) return;
+    this.ending = interrupted("Its worker was retired");
+    // An exit of its own lets the user's `exit` handlers run.
+    this.process.send({ type: "exit" });
+    void within(this.ready ? EXIT_MS : 0, this.gone).then(() => this.process.kill());
+  }
+
+  tell(type: "permit" | "trim"): void {
+    this.process.send({ type });
+  }
+
+  setDeadline(at: number): void {
+    this.process.setDeadline(at);
+  }
+
+  private remove(seq: number, leave: (assignment: Assignment) => void): void {
+    const assignment = this.jobs.get(seq);
+    if (!assignment) return;
+    this.jobs.delete(seq);
+    leave(assignment);
+    if (this.retiring) this.retire();
+    // A worker that is part-way through a batch is worth a claim only where a fixed prefetch tops it up.
+    if (this.jobs.size < this.jobsPerWorker || this.host.topsUp(assignment.job.queue)) this.host.wake();
+  }
+
+  private onReport(report: Report): void {
+    const assignment = "seq" in report ? this.jobs.get(report.seq) : undefined;
+    switch (report.type) {
+      case "done":
+        return assignment && this.onDone(assignment, report);
+      case "log":
+        if (!assignment) return;
+        assignment.logChanged = true;
+        return (assignment.log ??= new AttemptLog()).add(
+          report.lines.map((line) => ({ ...line, at: this.host.clock.iso(line.at) })),
+          report.cut,
+        );
+      case "progress":
+        if (!assignment) return;
+        assignment.progressChanged = true;
+        assignment.progress = {
+          percent: report.percent,
+          message: report.message,
+          at: this.host.clock.iso(report.at),
+        };
+        return;
+      case "ready":
+        this.ready = true;
+        this.freedAt = monotonic();
+        return this.host.wake();
+      case "received":
+        this.unreceivedSince = report.seq + 1 < this.nextSeq ? monotonic() : undefined;
+        return this.revokedUpTo === this.nextSeq ? this.host.wake() : undefined;
+      case "connect":
+        return this.host.permits.request(this);
+      case "disconnect":
+        return this.host.permits.release(this);
+      case "fatal":
+        this.fatal = report.error;
+    }
+  }
+
+  private onDone(assignment: Assignment, report: DoneReport): void {
+    const verdict = report.aborted ? assignment.verdict : undefined;
+    assignment.startedAt = report.from;
+    // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
+    // outcome stored, so that it cannot overlap a retry.
+    if (!verdict || this.shared) {
+      this.freedAt = report.to;
+      this.remove(report.seq, () => this.host.ended(this.place, assignment, verdict ?? report, report.to));
+    }
+    assignment.onReturn?.();
+  }
+
+  private async onExit({ status, lastWords }: Exit): Promise<string | undefined> {
+    const running = this.running();
+    const suspects = running.map(({ job }) => job);
+    const guilty = running.length === 1 ? suspects[0] : primeSuspect(suspects);
+    const error = this.fatal ?? {
+      name: "WorkerExitError",
+      message: `The worker process ended (${status})${lastWords.includes("heap out of memory") ? ": it ran out of memory" : ""}`,
+      stack: lastWords.replaceAll("\0", "") || undefined,
+    };
+    const byEngine = this.ending ?? this.host.lapse();
+    this.ending ??= { outcome: "lost", error };
+    const endedAt = monotonic();
+    await this.host.cleanUpAfter(this);
+
+    for (const assignment of running) {
+      const crash: Verdict = { outcome: assignment.job === guilty ? "failed" : "lost", error };
+      const verdict = assignment.verdict ?? byEngine ?? crash;
+      this.remove(assignment.seq, () => this.host.ended(this.place, assignment, verdict, endedAt));
+    }
+    for (const seq of this.jobs.keys()) this.remove(seq, ({ job }) => this.host.released(job));
+    return this.ready || byEngine ? undefined : error.message;
+  }
+}

@@ -1,0 +1,142 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Sql } from "../../db/connection";
+import { applicationName } from "../jobs/backends";
+import { enqueueTask } from "../jobs/enqueue-task";
+import { DURATION_HINT, parseDuration, type Duration } from "../model/duration";
+import type { LogLevel } from "../model/evidence";
+import type { JobContext, Logger } from "../model/task";
+import type { JobOrder } from "../model/worker-protocol";
+import type { Connections } from "./connections";
+import { Notes } from "./notes";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
+export class Attempt {
+  readonly order: JobOrder;
+  /** Which of the runner's named functions it runs under. */
+  readonly slot: number;
+  readonly context: JobContext;
+  /** Where the handler last called `ctx.sql`, and where it waits in `ctx.sleep`. Their stacks are read on request. */
+  querySite: Error | undefined;
+  sleepSites: Error[] = [];
+  aborted = false;
+
+  private readonly connections: Connections;
+  private readonly backend: string;
+  private controller: AbortController | undefined;
+  private notes: Notes | undefined;
+  private client: { name: string; sql: Sql } | undefined;
+  private ended = false;
+
+  constructor(order: JobOrder, slot: number, connections: Connections, backend: string) {
+    this.order = order;
+    this.slot = slot;
+    this.connections = connections;
+    this.backend = backend;
+    this.context = new Context(this);
+  }
+
+  get signal(): AbortSignal {
+    return (this.controller ??= new AbortController()).signal;
+  }
+
+  get sql(): Sql {
+    if (this.client) return this.client.sql;
+    const name = applicationName(this.backend, this.order.rule, this.order.depth);
+    const sql = new Proxy(this.connections.acquire(name), {
+      apply: (target, self, values): unknown => {
+        this.querySite = new Error();
+        return Reflect.apply(target, self, values);
+      },
+    });
+    if (this.ended) this.connections.release(name);
+    this.client = { name, sql };
+    return sql;
+  }
+
+  abort(reason: string): void {
+    this.aborted = true;
+    (this.controller ??= new AbortController()).abort(new DOMException(reason, "AbortError"));
+  }
+
+  async sleep(duration: Duration): Promise<void> {
+    let left = parseDuration(duration);
+    if (left === undefined) throw new TypeError(`ctx.sleep: ${DURATION_HINT}`);
+    const site = new Error();
+    this.sleepSites.push(site);
+    try {
+      do await delay(Math.min(left, LONGEST_TIMER_MS), undefined, { signal: this.signal });
+      while ((left -= LONGEST_TIMER_MS) > 0);
+    } finally {
+      this.sleepSites = this.sleepSites.filter((other) => other !== site);
+    }
+  }
+
+  log(level: LogLevel, values: unknown[]): void {
+    if (!this.ended) (this.notes ??= new Notes(this.order.seq)).log(level, values);
+  }
+
+  progress(value: number | string, message?: string): void {
+    const percent =
+      typeof value === "number" && Number.isFinite(value) ? Math.min(100, Math.max(0, value)) : null;
+    const text = typeof value === "number" ? message : value;
+    if (!this.ended)
+      (this.notes ??= new Notes(this.order.seq)).progress(percent, text === undefined ? null : String(text));
+  }
+
+  flush(): void {
+    this.notes?.flush();
+  }
+
+  end(): void {
+    this.flush();
+    this.ended = true;
+    if (this.client) this.connections.release(this.client.name);
+  }
+}
+
+/** Every member works when taken off by destructuring. */
+class Context implements JobContext {
+  readonly job: JobContext["job"];
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt) {
+    const { id, task, queue, rule } = attempt.order;
+    this.job = { id, attempt: attempt.order.attempt, task, queue, rule };
+    this.#attempt = attempt;
+  }
+
+  get signal(): AbortSignal {
+    return this.#attempt.signal;
+  }
+
+  get sql(): Sql {
+    return this.#attempt.sql;
+  }
+
+  get sleep(): JobContext["sleep"] {
+    return (duration) => this.#attempt.sleep(duration);
+  }
+
+  get progress(): JobContext["progress"] {
+    return (value, message) => this.#attempt.progress(value, message);
+  }
+
+  get enqueue(): JobContext["enqueue"] {
+    return (task, payload, options) => enqueueTask(this.sql, task, payload, options);
+  }
+
+  get log(): Logger {
+    const at =
+      (level: LogLevel) =>
+      (...values: unknown[]): void =>
+        this.#attempt.log(level, values);
+    return Object.assign(at("info"), {
+      debug: at("debug"),
+      info: at("info"),
+      warn: at("warn"),
+      error: at("error"),
+    });
+  }
+}

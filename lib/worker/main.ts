@@ -1,0 +1,71 @@
+// A worker process. Its node starts it in a process group of its own, and sends its setup as the first order.
+import { Socket } from "node:net";
+import { importBundle } from "../config/import-bundle";
+import { ORDERS_FD, type Order, type WorkerSetup } from "../model/worker-protocol";
+import { readJsonLines } from "../runtime/json-lines";
+import { captureConsole } from "./capture-console";
+import { Connections } from "./connections";
+import { describeError } from "./describe-error";
+import { workerFeatures } from "./features";
+import { report } from "./report";
+import type { Handler } from "./run-task";
+import { Runner } from "./runner";
+import { startWatchdog } from "./start-watchdog";
+import { Turnstile } from "./turnstile";
+
+let runner: Runner | undefined;
+let connections: Connections | undefined;
+
+function die(error: unknown): never {
+  try {
+    for (const attempt of runner?.attempts.values() ?? []) attempt.flush();
+    report({ type: "fatal", error: describeError(error) });
+  } finally {
+    process.exit(1);
+  }
+}
+
+async function start(setup: WorkerSetup): Promise<void> {
+  // Before any of the user's code, which may never return.
+  const turnstile = new Turnstile();
+  const watch = await startWatchdog(setup, turnstile);
+  const config = await importBundle(setup.bundlePath);
+  await config.setup?.();
+
+  const { handlers: builtIn, around } = workerFeatures(config);
+  const own = config.tasks.map((task): [string, Handler] => [task.name, task]);
+  connections = new Connections(setup);
+  runner = new Runner({
+    setup,
+    handlers: new Map([...own, ...Object.entries(builtIn)]),
+    around,
+    connections,
+    turnstile,
+  });
+  watch(runner);
+  if (setup.jobsPerWorker === 1) captureConsole(runner);
+  report({ type: "ready" });
+}
+
+function obey(order: Order): void {
+  switch (order.type) {
+    case "setup":
+      return void start(order.setup).catch(die);
+    case "run":
+      return runner?.take(order.jobs);
+    case "abort":
+      return runner?.attempts.get(order.seq)?.abort(order.reason);
+    case "permit":
+      return connections?.permit();
+    case "trim":
+      return connections?.trim();
+    case "exit":
+      process.exit(0);
+  }
+}
+
+Error.stackTraceLimit = 30;
+process.on("uncaughtException", die);
+// A service manager may signal every process of a unit at once. When this one ends is the node's decision.
+for (const signal of ["SIGTERM", "SIGINT"] as const) process.on(signal, () => {});
+readJsonLines(new Socket({ fd: ORDERS_FD, readable: true, writable: false }), obey);

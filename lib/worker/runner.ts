@@ -1,0 +1,76 @@
+import type { Ending, JobOrder, WorkerSetup } from "../model/worker-protocol";
+import { monotonic } from "../runtime/clock";
+import { Attempt } from "./attempt";
+import type { Connections } from "./connections";
+import { slotName } from "./frames";
+import { report } from "./report";
+import { runTask, type Around, type Handler } from "./run-task";
+import type { Turnstile } from "./turnstile";
+
+type Slot = (work: () => Promise<Ending>) => Promise<Ending>;
+
+export interface RunnerParts {
+  setup: WorkerSetup;
+  handlers: Map<string, Handler>;
+  around: Around;
+  connections: Connections;
+  turnstile: Turnstile;
+}
+
+/** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` all at once. */
+export class Runner {
+  readonly attempts = new Map<number, Attempt>();
+  private readonly parts: RunnerParts;
+  private batches = Promise.resolve();
+  // Each job runs under a function with a name of its own, which tells its stack from its neighbours'.
+  private readonly slots: Slot[] = [];
+  private readonly freeSlots: number[] = [];
+
+  constructor(parts: RunnerParts) {
+    this.parts = parts;
+  }
+
+  take(jobs: JobOrder[]): void {
+    const { setup, turnstile } = this.parts;
+    if (setup.jobsPerWorker > 1) {
+      report({ type: "received", seq: jobs.at(-1)?.seq ?? -1 });
+      for (const order of jobs) if (turnstile.pass(order.seq)) void this.run(order);
+      return;
+    }
+    this.batches = this.batches.then(async () => {
+      for (const order of jobs) if (turnstile.pass(order.seq)) await this.run(order);
+    });
+  }
+
+  handlerOf(task: string): Handler {
+    const missing = (): never => {
+      throw new Error(`This worker's config has no task "${task}", though it had when the node loaded it`);
+    };
+    return this.parts.handlers.get(task) ?? { run: missing };
+  }
+
+  private newSlot(): number {
+    const slot: Slot = async (work) => await work();
+    return this.slots.push(Object.defineProperty(slot, "name", { value: slotName(this.slots.length) })) - 1;
+  }
+
+  private async run(order: JobOrder): Promise<void> {
+    const { setup, connections, around } = this.parts;
+    const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), connections, setup.backend);
+    const inSlot = this.slots[attempt.slot] as Slot;
+    this.attempts.set(order.seq, attempt);
+    const from = monotonic();
+    const ending = await inSlot(() => runTask(this.handlerOf(order.task), order, attempt.context, around));
+    attempt.end();
+    this.attempts.delete(order.seq);
+    this.freeSlots.push(attempt.slot);
+    report({
+      type: "done",
+      seq: order.seq,
+      from,
+      to: monotonic(),
+      aborted: attempt.aborted || undefined,
+      ...ending,
+    });
+  }
+}

@@ -1,0 +1,47 @@
+import { once } from "node:events";
+import { pathToFileURL } from "node:url";
+import { Worker } from "node:worker_threads";
+import type { WorkerSetup } from "../model/worker-protocol";
+import { awaitingStack } from "./awaiting-stack";
+import { framesOf, slotOf } from "./frames";
+import type { Runner } from "./runner";
+import { PROBE_NAME, type Sample } from "./spinning-stack";
+import type { ScanRequest } from "./take-stack";
+import type { Turnstile } from "./turnstile";
+import type { WatchdogData } from "./watchdog";
+
+/** Starts the watchdog thread. Returns what lets it see into a runner, once there is one. */
+export async function startWatchdog(
+  setup: WorkerSetup,
+  turnstile: Turnstile,
+): Promise<(runner: Runner) => void> {
+  const bundleUrl = pathToFileURL(setup.bundlePath).href;
+  const workerData: WatchdogData = { turnstile: turnstile.memory, bundleUrl, memoryMb: setup.memoryMb };
+  const thread = new Worker(pathToFileURL(setup.watchdogPath), { workerData, execArgv: [], env: {} });
+  await once(thread, "message");
+
+  return (runner) => {
+    function probe(seq: number): Sample {
+      const attempt = runner.attempts.get(seq);
+      attempt?.flush();
+      const frames = framesOf();
+      const slot = slotOf(frames);
+      const other = [...runner.attempts.values()].find((each) => each.slot === slot && each !== attempt);
+      return { running: attempt !== undefined, frames, otherJob: other?.order.id };
+    }
+    Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
+
+    async function answer({ seq, port }: ScanRequest): Promise<void> {
+      port.postMessage("turning");
+      const attempt = runner.attempts.get(seq);
+      const stack =
+        attempt && (await awaitingStack(attempt, runner.handlerOf(attempt.order.task).run, bundleUrl));
+      port.postMessage(stack ?? null);
+    }
+    thread.on("message", (request: ScanRequest) => {
+      answer(request).catch((error: unknown) => {
+        request.port.postMessage({ mode: "unknown", frames: [], note: `No stack: ${String(error)}` });
+      });
+    });
+  };
+}

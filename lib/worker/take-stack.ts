@@ -1,0 +1,78 @@
+import { once } from "node:events";
+import { MessageChannel, type MessagePort } from "node:worker_threads";
+import type { RawFrame, RawStack } from "../model/worker-protocol";
+import { within } from "../runtime/deadline";
+import { MainThread, type Sample } from "./spinning-stack";
+
+/** Sent to the main thread, which answers on `port` twice: at once, and then with the stack or null. */
+export interface ScanRequest {
+  seq: number;
+  port: MessagePort;
+}
+
+const INTERRUPT_MS = 400;
+const EVENT_LOOP_MS = 50;
+const SAMPLES = 4;
+
+const BLOCKED: RawStack = {
+  mode: "blocked",
+  frames: [],
+  note: "The handler is inside a blocking native call, such as execSync or pbkdf2Sync, which has no stack until it returns.",
+};
+
+function spinning({ frames, otherJob }: Sample): RawStack {
+  const note = otherJob && `This job cannot run while job ${otherJob}, in the same worker, is spinning here.`;
+  return { mode: "spinning", frames, note };
+}
+
+/** Runs in the watchdog, and tells a handler that spins from one that awaits or is blocked. */
+export async function takeStack(
+  main: MessagePort,
+  { seq, scanMs, bundleUrl }: { seq: number; scanMs: number; bundleUrl: string },
+): Promise<RawStack | null> {
+  const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
+  const thread = new MainThread();
+  const { port1: replies, port2: port } = new MessageChannel();
+  const turning = once(replies, "message");
+  const scanned = new Promise<RawStack | null>((resolve) => {
+    replies.on("message", (reply: "turning" | RawStack | null) => reply === "turning" || resolve(reply));
+  });
+  try {
+    let sample: Sample | undefined;
+    for (let count = 0; count < SAMPLES; count++) {
+      // After the first sample, the main thread may be in the scan that we asked for, and slow to interrupt.
+      const sampled = thread.sample(seq).catch(() => undefined);
+      const answer = await within(
+        INTERRUPT_MS,
+        Promise.race([sampled, turning.then(() => "turning" as const)]),
+      );
+      if (answer === undefined) return BLOCKED;
+      if (answer !== "turning") {
+        sample = answer;
+        if (!sample.running) return null;
+        const innermost = sample.frames.find(isUsers);
+        if (innermost?.atEntry) break;
+        if (innermost) return spinning(sample);
+        if (count === 0) main.postMessage({ seq, port } satisfies ScanRequest, [port]);
+      }
+      if (await within(EVENT_LOOP_MS, turning)) {
+        const stack = await within(scanMs, scanned);
+        if (stack !== undefined) return stack;
+        return {
+          mode: "awaiting",
+          frames: [],
+          note: "Finding the awaiting line took too long in this worker's heap.",
+        };
+      }
+    }
+    const frames = await thread.stepToFile(bundleUrl, Math.min(scanMs, 2000));
+    return spinning({
+      running: true,
+      ...sample,
+      frames: frames.some(isUsers) ? frames : (sample?.frames ?? []),
+    });
+  } finally {
+    thread.close();
+    replies.close();
+  }
+}

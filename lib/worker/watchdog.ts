@@ -1,0 +1,66 @@
+// A thread in each worker. Whatever the handler is doing, it takes stacks, gives back unstarted jobs, watches
+// memory, and ends the process group when the node dies or falls silent.
+import { Socket } from "node:net";
+import { parentPort, workerData, type MessagePort } from "node:worker_threads";
+import {
+  WATCHDOG_FD,
+  type RawStack,
+  type WatchdogOrder,
+  type WatchdogReport,
+} from "../model/worker-protocol";
+import { monotonic } from "../runtime/clock";
+import { readJsonLines } from "../runtime/json-lines";
+import { takeStack } from "./take-stack";
+import { Turnstile } from "./turnstile";
+
+export interface WatchdogData {
+  turnstile: SharedArrayBuffer;
+  bundleUrl: string;
+  memoryMb: number;
+}
+
+const MEMORY_POLL_MS = 500;
+
+const data = workerData as WatchdogData;
+const main = parentPort as MessagePort;
+const turnstile = new Turnstile(data.turnstile);
+const node = new Socket({ fd: WATCHDOG_FD, readable: true, writable: true });
+let deadline: NodeJS.Timeout | undefined;
+let stacks = Promise.resolve();
+
+function endGroup(): void {
+  process.kill(-process.pid, "SIGKILL");
+}
+
+function tell(message: WatchdogReport): void {
+  node.write(`${JSON.stringify(message)}\n`);
+}
+
+function obey(order: WatchdogOrder): void {
+  switch (order.type) {
+    case "deadline":
+      clearTimeout(deadline);
+      deadline = setTimeout(endGroup, order.at - monotonic());
+      return;
+    case "revoke":
+      return tell({ type: "revoked", request: order.request, from: turnstile.revoke(order.seq) });
+    case "stack":
+      stacks = stacks.then(async () => {
+        const stack = await takeStack(main, { ...order, bundleUrl: data.bundleUrl }).catch(
+          (error: unknown): RawStack => ({ mode: "unknown", frames: [], note: `No stack: ${String(error)}` }),
+        );
+        tell({ type: "stack", request: order.request, stack });
+      });
+  }
+}
+
+node.on("error", endGroup).on("end", endGroup);
+readJsonLines(node, obey);
+
+// The heap limit does not count Buffers.
+setInterval(() => {
+  const rssMb = Math.round(process.memoryUsage.rss() / 2 ** 20);
+  if (rssMb > data.memoryMb) tell({ type: "memory", rssMb });
+}, MEMORY_POLL_MS);
+
+main.postMessage("watching");
