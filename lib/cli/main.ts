@@ -20,6 +20,26 @@ const program = new Command("signalbox")
 
 // Each command is imported when it runs, so that none pays for what another needs.
 program
+  .command("start")
+  .description("migrate, then run the console and one node")
+  .addOption(configFlag)
+  .addOption(databaseFlag)
+  .addOption(portFlag)
+  .addOption(hostFlag)
+  .addOption(nodeFlag)
+  .action(async (flags) => (await import("./commands/start")).start(flags));
+
+program
+  .command("worker")
+  .description("migrate, then run one node and its workers")
+  .addOption(configFlag)
+  .addOption(databaseFlag)
+  .addOption(nodeFlag)
+  .addOption(unused(portFlag))
+  .addOption(unused(hostFlag))
+  .action(async (flags) => (await import("./commands/worker")).worker(flags));
+
+program
   .command("console")
   .description("migrate, then serve the console and the API, with none of your code")
   .addOption(databaseFlag)
@@ -28,6 +48,14 @@ program
   .addOption(unused(configFlag))
   .addOption(unused(nodeFlag))
   .action(async (flags) => (await import("./commands/console")).consoleAlone(flags));
+
+program
+  .command("migrate")
+  .description("bring the database up to date, and publish the config's tasks, rules and schedules")
+  .addOption(configFlag)
+  .addOption(databaseFlag)
+  .option("--prune", "also remove the rules that neither the config nor a live node declares")
+  .action(async (flags) => (await import("./commands/migrate")).migrateOnce(flags));
 
 program
   .command("init")

@@ -1,0 +1,33 @@
+import { connect } from "../../../db/connection";
+import { loadConfig } from "../../config/load";
+import { publish } from "../../node/publish";
+import { pruneRules } from "../../rules/remove-rule";
+import { DEFAULT_CONFIG, findConfig } from "../find-config";
+import type { ConfigFlags, DatabaseFlags } from "../flags";
+import { runToEnd } from "../lifetime";
+import { openDatabase } from "../open-database";
+import { say } from "../report";
+
+export function migrateOnce(flags: ConfigFlags & DatabaseFlags & { prune?: boolean }): Promise<void> {
+  return runToEnd(async (lifetime) => {
+    // The schema alone needs no config. Pruning does: without one, every rule would count as undeclared.
+    const path = flags.config ?? findConfig() ?? (flags.prune ? DEFAULT_CONFIG : undefined);
+    const loaded = path && (await loadConfig(path, { signal: lifetime.signal }));
+    const databaseUrl = await openDatabase(flags, lifetime);
+    say("The schema is up to date");
+    if (!loaded) return say(`Published nothing: there is no ${DEFAULT_CONFIG} here`);
+
+    const sql = connect(databaseUrl, { name: "migrate", max: 2 });
+    await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
+    await publish(sql, loaded);
+    say(`Published code version ${loaded.codeVersion}`);
+    if (!flags.prune) return;
+
+    lifetime.signal.throwIfAborted();
+    const declared = loaded.data.rules.map((rule) => rule.name);
+    const { removed, kept } = await pruneRules(sql, declared, "migrate --prune");
+    for (const name of removed) say(`Removed the rule "${name}"`);
+    for (const name of kept) say(`Kept the rule "${name}": a live node still declares it`);
+    if (!removed.length && !kept.length) say("No rule to remove");
+  });
+}

@@ -1,0 +1,8 @@
+import { startNode, type NodeOptions } from "../node/start-node";
+import type { Lifetime } from "./lifetime";
+import { say } from "./report";
+
+export async function runNode(options: NodeOptions, lifetime: Lifetime): Promise<void> {
+  const { name } = await lifetime.own(startNode(options));
+  say(`Node ${name} is running code version ${options.loaded.codeVersion}`);
+}
