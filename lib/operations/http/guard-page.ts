@@ -6,7 +6,7 @@ import type { ApiRequest } from "./call-route";
 import { errorResponse } from "./responses";
 
 const BUILD_ASSET = /^\/_next\/static(\/(?!\.\.?(\/|$))[\w.~@()[\]-]+)+$/;
-const ICON = /^\/[\w-]+\.(ico|svg|png)$/;
+const ICONS = ["/icon.svg", "/favicon.ico"];
 
 function redirect(location: string, cookie?: string): Response {
   return new Response(null, { status: 303, headers: { location, ...(cookie && { "set-cookie": cookie }) } });
@@ -21,7 +21,7 @@ export async function guardPage(
   if (request.method !== "GET" && request.method !== "HEAD") {
     return errorResponse(405, "method_not_allowed", "A page takes only GET.", { allow: "GET" });
   }
-  if (BUILD_ASSET.test(path) || ICON.test(path)) return undefined;
+  if (BUILD_ASSET.test(path) || ICONS.includes(path)) return undefined;
   if (path !== SIGN_IN_PATH) {
     if (await access.identify(request)) return undefined;
     const next = localPath(path + search);
