@@ -1,5 +1,6 @@
 import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
+import { startQueueSampler } from "../jobs/queue-samples";
 import type { ConfigData } from "../model/config";
 import { installRules } from "../rules/install-rules";
 import { startRuleChores } from "../rules/rule-chores";
@@ -23,5 +24,9 @@ export async function publishFeatures(sql: Sql, config: ConfigData): Promise<voi
 
 export function startFeatures({ sql, log }: NodeContext, config: ConfigData): NodeService[] {
   const schedules = config.schedules.map((schedule) => schedule.name);
-  return [startRuleChores(sql, log), { ...startScheduler(sql, schedules, log), wakeOn: "schedules" }];
+  return [
+    startQueueSampler(sql, log),
+    startRuleChores(sql, log),
+    { ...startScheduler(sql, schedules, log), wakeOn: "schedules" },
+  ];
 }

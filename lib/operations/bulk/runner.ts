@@ -59,8 +59,8 @@ async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<voi
   const rest = batch.ids.slice(ids.length);
 
   const target = bulkTargets[bulk.target];
-  const options = target?.options.parse(bulk.options);
-  const done = (await target?.apply(tx, ids, { id, action, options, actor, startedAt })) ?? 0;
+  const options = target.options.parse(bulk.options);
+  const done = await target.apply(tx, ids, { id, action, options, actor, startedAt });
 
   await (rest.length
     ? tx`update signalbox.bulk_batch set ids = ${rest}::int8[] where bulk_id = ${id} and number = ${batch.number}`

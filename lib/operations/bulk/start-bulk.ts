@@ -12,8 +12,8 @@ const BATCH_SIZE = 500;
 function matching(sql: Queryable, request: BulkRequest): postgres.Fragment {
   const { action } = request;
   const target = bulkTargets[request.target];
-  if (!target?.actions.includes(action)) {
-    const offered = target?.actions.join(" or ");
+  if (!target.actions.includes(action)) {
+    const offered = target.actions.join(" or ");
     throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);
   }
   const { filter, options } = validate(z.object({ filter: target.filter, options: target.options }), {

@@ -3,7 +3,7 @@ import { deliveriesTarget } from "../deliveries/bulk-target";
 import { jobsTarget } from "../jobs/bulk-target";
 import type { BulkTarget } from "./target";
 
-export const bulkTargets: Partial<Record<BulkTargetName, BulkTarget>> = {
+export const bulkTargets: Record<BulkTargetName, BulkTarget> = {
   jobs: jobsTarget,
   deliveries: deliveriesTarget,
 };
