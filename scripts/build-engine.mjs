@@ -22,7 +22,7 @@ const KEEP_OLD_CHUNKS_MS = 24 * 3_600_000;
 
 const { outputFiles } = await build({
   absWorkingDir: root,
-  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file)))),
+  entryPoints: entries,
   outdir: dist,
   write: false,
   bundle: true,

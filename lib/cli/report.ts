@@ -29,5 +29,5 @@ function describe(error: unknown): string {
 /** Ends the process once its output is written, whatever handle a library has left open. */
 export function exitWith(error?: unknown): void {
   const text = error === undefined ? "" : `error: ${withoutPasswords(describe(error))}\n`;
-  process.stdout.write("", () => process.stderr.write(text, () => process.exit(text ? 1 : undefined)));
+  process.stdout.write("", () => process.stderr.write(text, () => process.exit(text ? 1 : process.exitCode)));
 }
