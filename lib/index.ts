@@ -2,6 +2,7 @@ export { createClient } from "./client";
 export { JobFailedError } from "./jobs/job-result";
 export type { Client, ClientOptions, PayloadOf } from "./model/client";
 export type { ConfigInput as Config } from "./model/config";
+export type { RulePayload } from "./model/config-rules";
 export { defineConfig, defineTask } from "./model/define";
 export type { Duration } from "./model/duration";
 export { PermanentError, RetryAfterError, SignalboxError } from "./model/errors";

@@ -50,6 +50,15 @@ program
   .action(async (flags) => (await import("./commands/console")).consoleAlone(flags));
 
 program
+  .command("demo")
+  .description("run a sample service desk with drills, on a local database of its own")
+  .addOption(portFlag)
+  .addOption(hostFlag)
+  .addOption(nodeFlag)
+  .addOption(unused(databaseFlag))
+  .action(async (flags) => (await import("./commands/demo")).demo(flags));
+
+program
   .command("migrate")
   .description("bring the database up to date, and publish the config's tasks, rules and schedules")
   .addOption(configFlag)

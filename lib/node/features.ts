@@ -4,6 +4,7 @@ import { startQueueSampler } from "../jobs/queue-samples";
 import type { ConfigData } from "../model/config";
 import { installRules } from "../rules/install-rules";
 import { startRuleChores } from "../rules/rule-chores";
+import { createLog } from "../runtime/logger";
 import type { Service } from "../runtime/service";
 import { publishSchedules } from "../subscriptions/declared-schedules";
 import { startScheduler } from "../subscriptions/scheduler";
@@ -18,7 +19,9 @@ export interface NodeService extends Service {
 }
 
 export async function publishFeatures(sql: Sql, config: ConfigData): Promise<void> {
-  await installRules(sql, config.rules);
+  await installRules(sql, config.rules, {
+    onWait: (reason) => createLog("rules").warn(`${reason}. Trying again.`),
+  });
   await publishSchedules(sql, config.schedules);
 }
 

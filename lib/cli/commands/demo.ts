@@ -1,0 +1,21 @@
+import { loadConfig } from "../../config/load";
+import { startDemo } from "../../demo/start-demo";
+import { localDatabaseFolder } from "../../local-db/find-url";
+import type { AddressFlags, NodeFlags } from "../flags";
+import { runUntilStopped } from "../lifetime";
+import { openLocal } from "../open-database";
+import { checkAddress, runConsole } from "../run-console";
+import { runNode } from "../run-node";
+
+export function demo(flags: AddressFlags & NodeFlags): Promise<void> {
+  return runUntilStopped(async (lifetime) => {
+    await checkAddress(flags);
+    const folder = localDatabaseFolder("demo");
+    const databaseUrl = await openLocal(folder, lifetime);
+    const { configPath, routes, startTraffic } = await startDemo(databaseUrl, folder, lifetime);
+    const loaded = await loadConfig(configPath, { signal: lifetime.signal });
+    await runNode({ databaseUrl, loaded, name: flags.node }, lifetime);
+    await lifetime.own(startTraffic());
+    await runConsole({ databaseUrl, host: flags.host, port: flags.port, routes, demo: true }, lifetime);
+  });
+}

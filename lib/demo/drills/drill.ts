@@ -1,0 +1,26 @@
+import type { Queryable } from "../../../db/connection";
+import type { DrillView } from "../../model/api/drills";
+import type { Inbox } from "../outside/inbox";
+import type { WebServer } from "../outside/web-server";
+
+/** The demo's own servers. */
+export interface Outside {
+  web: WebServer;
+  inbox: Inbox;
+}
+
+export interface DrillContext extends Outside {
+  /** In `start` and `mend`, the transaction that also writes the audit row. */
+  sql: Queryable;
+  actor: string;
+}
+
+/** A failure that the demo can bring about with real jobs. It is offered once it is listed in drills.ts. */
+export interface Drill extends Omit<DrillView, "status" | "mend"> {
+  /** Called only while `status` is null. It must work again after the cure. */
+  start(context: DrillContext): Promise<void>;
+  /** How it stands while it is under way, else null. */
+  status(context: DrillContext): Promise<string | null>;
+  /** For a fault outside Signalbox, which no action in the console would end. */
+  mend?: { label: string; run(context: DrillContext): void | Promise<void> };
+}

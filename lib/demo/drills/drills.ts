@@ -1,0 +1,6 @@
+import { brokenEndpoint } from "./broken-endpoint";
+import type { Drill } from "./drill";
+import { slowRule } from "./slow-rule";
+import { stuckRule } from "./stuck-rule";
+
+export const DRILLS: Drill[] = [slowRule, stuckRule, brokenEndpoint];

@@ -1,0 +1,23 @@
+import { activateRule } from "../../rules/activate-rule";
+import { readRuleImpact } from "../../rules/rule-impact";
+import type { Drill } from "./drill";
+
+/** Eight for the workers, and twelve to wait. */
+const RECORDS = 20;
+
+/** The working parts of a drill that fires a rule by changing a column of twenty incidents. */
+export function fireRule(rule: string, column: string, prefix: string): Pick<Drill, "start" | "status"> {
+  return {
+    async start({ sql, actor }): Promise<void> {
+      await activateRule(sql, rule, { rerun: false }, actor);
+      // The transaction's id makes the value a new one each time.
+      await sql`
+        update incident set ${sql(column)} = ${prefix}::text || pg_current_xact_id()::text
+        where id in (select id from incident order by id desc limit ${RECORDS}::integer for update skip locked)`;
+    },
+    async status({ sql }): Promise<string | null> {
+      const { running, waiting, held } = await readRuleImpact(sql, rule);
+      return running + waiting > held ? `${running} running, ${waiting} waiting` : null;
+    },
+  };
+}

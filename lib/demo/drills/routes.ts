@@ -1,0 +1,85 @@
+import { transaction } from "../../../db/connection";
+import { nameParamsSchema, pageOf } from "../../model/api/common";
+import { arrivalSchema, drillSchema, type DrillView } from "../../model/api/drills";
+import { SignalboxError } from "../../model/errors";
+import { didYouMean } from "../../model/suggest";
+import { route, type Route } from "../../operations/route";
+import type { Drill, DrillContext, Outside } from "./drill";
+import { DRILLS } from "./drills";
+
+function drillNamed(name: string): Drill {
+  const drill = DRILLS.find((each) => each.name === name);
+  if (drill) return drill;
+  const known = DRILLS.map((each) => each.name);
+  throw new SignalboxError("not_found", `There is no drill named "${name}".${didYouMean(name, known)}`);
+}
+
+async function describe(drill: Drill, context: DrillContext): Promise<DrillView> {
+  const { name, title, summary, watch, cure, view, mend } = drill;
+  return {
+    name,
+    title,
+    summary,
+    watch,
+    cure,
+    view,
+    status: await drill.status(context),
+    mend: mend?.label ?? null,
+  };
+}
+
+async function start(drill: Drill, context: DrillContext): Promise<void> {
+  await context.sql`select pg_advisory_xact_lock(hashtext('signalbox.drill'))`;
+  const status = await drill.status(context);
+  if (status !== null) throw new SignalboxError("conflict", `“${drill.title}” is under way: ${status}.`);
+  await drill.start(context);
+}
+
+async function mend(drill: Drill, context: DrillContext): Promise<void> {
+  if (!drill.mend)
+    throw new SignalboxError("conflict", `“${drill.title}” has nothing to mend. ${drill.cure}`);
+  await drill.mend.run(context);
+}
+
+/** Served by the demo alone. */
+export function drillRoutes(outside: Outside): Route[] {
+  const action = (verb: string, act: typeof start): Route =>
+    route({
+      method: "POST",
+      path: `/drills/:name/${verb}`,
+      role: "operator",
+      audit: `drill.${verb}`,
+      params: nameParamsSchema,
+      reply: drillSchema,
+      handle: ({ sql, params, actor, audit }) =>
+        transaction(sql, async (tx) => {
+          const drill = drillNamed(params.name);
+          const context = { ...outside, sql: tx, actor };
+          await act(drill, context);
+          await audit(tx);
+          return describe(drill, context);
+        }),
+    });
+
+  return [
+    route({
+      method: "GET",
+      path: "/drills",
+      role: "viewer",
+      reply: pageOf(drillSchema),
+      async handle({ sql, actor }) {
+        const items = await Promise.all(DRILLS.map((drill) => describe(drill, { ...outside, sql, actor })));
+        return { items, nextCursor: null };
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/drills/arrivals",
+      role: "viewer",
+      reply: pageOf(arrivalSchema),
+      handle: async () => ({ items: outside.inbox.list(), nextCursor: null }),
+    }),
+    action("start", start),
+    action("mend", mend),
+  ];
+}

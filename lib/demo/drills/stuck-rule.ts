@@ -1,0 +1,13 @@
+import type { Drill } from "./drill";
+import { fireRule } from "./fire-rule";
+
+export const stuckRule: Drill = {
+  name: "stuck-rule",
+  title: "Stuck rule",
+  summary: "The rule “Link related incidents” loops and logs for ever, and 20 incidents change.",
+  watch:
+    "8 workers spin, using real CPU, and 12 triggers wait. A job's live stack marks the loop in its source.",
+  cure: "Deactivate the rule. Each killed job keeps its stack and its cut log in History.",
+  view: { label: "Transactions", path: "/transactions" },
+  ...fireRule("Link related incidents", "problem", "PRB"),
+};

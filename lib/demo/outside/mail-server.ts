@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { SMTPServer } from "smtp-server";
+import type { Service } from "../../runtime/service";
+import { readStart, type Inbox } from "./inbox";
+
+/** Mail to it bounces, which is where the demo's failed jobs come from. */
+export const CLOSED_MAILBOX = "old-branch@desk.example";
+
+const GREYLISTED_SHARE = 0.05;
+
+function refusal(responseCode: number, message: string): Error {
+  return Object.assign(new Error(message), { responseCode });
+}
+
+/** An SMTP server on loopback that relays nothing. Now and then it asks the sender to try again. */
+export async function startMailServer(inbox: Inbox): Promise<Service & { url: string }> {
+  const server = new SMTPServer({
+    disabledCommands: ["AUTH", "STARTTLS"],
+    disableReverseLookup: true,
+    closeTimeout: 100,
+    onRcptTo({ address }, _session, done): void {
+      done(address === CLOSED_MAILBOX ? refusal(550, `No such mailbox: ${address}`) : null);
+    },
+    onData(stream, { envelope }, done): void {
+      readStart(stream).then(({ bytes, text }) => {
+        if (Math.random() < GREYLISTED_SHARE) return done(refusal(451, "Greylisted, try again later"));
+        const to = envelope.rcptTo.map(({ address }) => address).join(", ");
+        const subject = /^Subject: (.*(?:\r\n[ \t].*)*)/im.exec(text)?.[1]?.replaceAll("\r\n", "") ?? "";
+        inbox.add({ type: "email", to, subject, bytes, text });
+        done();
+      }, done);
+    },
+  });
+  // A worker that is killed in mid-send resets its connection.
+  server.on("error", () => {});
+  const socket = server.listen(0, "127.0.0.1");
+  await once(socket, "listening");
+  let stopping: Promise<void> | undefined;
+  return {
+    url: `smtp://127.0.0.1:${(socket.address() as AddressInfo).port}`,
+    stop: () => (stopping ??= new Promise((resolve) => server.close(() => resolve()))),
+  };
+}

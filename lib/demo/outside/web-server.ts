@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Service } from "../../runtime/service";
+import { readStart, type Inbox } from "./inbox";
+
+export interface WebServer extends Service {
+  url: string;
+  /** Paths that refuse every webhook. Drills add and remove them. */
+  broken: Set<string>;
+}
+
+type Answer = [status: number, text: string];
+
+const ROTA_BUSY_SHARE = 0.04;
+
+/** As slow and as unreliable as another department's service. */
+async function answerRota(team: string): Promise<Answer> {
+  await sleep(150 + Math.random() ** 2 * 1500);
+  if (Math.random() < ROTA_BUSY_SHARE) return [503, "too many requests at once"];
+  return [200, `${team.toLowerCase()}-on-call@desk.example`];
+}
+
+/** The other systems that the desk talks to, on loopback: `GET /rota`, and webhooks at `POST /hooks/…`. */
+export async function startWebServer(inbox: Inbox): Promise<WebServer> {
+  const broken = new Set<string>();
+
+  async function answer(request: IncomingMessage): Promise<Answer> {
+    const { pathname, searchParams } = new URL(request.url ?? "/", "http://127.0.0.1");
+    if (pathname === "/rota") return answerRota(searchParams.get("team") ?? "desk");
+    if (request.method !== "POST" || !pathname.startsWith("/hooks/")) return [404, "Not found"];
+    const { bytes, text } = await readStart(request);
+    if (broken.has(pathname)) return [403, "The API key for this endpoint has expired"];
+    const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${String(value)}\n`);
+    const subject = request.headers["content-type"] ?? "";
+    inbox.add({ type: "webhook", to: pathname, subject, bytes, text: `${headers.join("")}\n${text}` });
+    return [200, "Stored"];
+  }
+
+  const server = createServer((request, response) => {
+    answer(request).then(
+      ([status, text]) => response.writeHead(status, { "content-type": "text/plain" }).end(text),
+      () => response.destroy(),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    broken,
+    stop: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
+  };
+}

@@ -1,0 +1,11 @@
+function required(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set. Start this config with "signalbox demo", which sets it.`);
+  return value;
+}
+
+export const settings = {
+  smtpUrl: required("DESK_SMTP_URL"),
+  rotaUrl: required("DESK_ROTA_URL"),
+  reportsFolder: required("DESK_REPORTS_FOLDER"),
+};

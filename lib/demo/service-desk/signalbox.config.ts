@@ -1,0 +1,78 @@
+import { defineConfig } from "signalbox";
+import { assignIncident } from "./rules/assign-incident";
+import { linkRelated } from "./rules/link-related";
+import { notifyOwner } from "./rules/notify-owner";
+import { sendSurvey } from "./rules/send-survey";
+import { startSla } from "./rules/start-sla";
+import { syncAsset } from "./rules/sync-asset";
+import { settings } from "./settings";
+import { checkSla } from "./tasks/check-sla";
+import { closeStale } from "./tasks/close-stale";
+import { backlogReport, slaReport } from "./tasks/reports";
+import { sendMail } from "./tasks/send-mail";
+
+export default defineConfig({
+  tasks: [
+    assignIncident,
+    startSla,
+    notifyOwner,
+    sendSurvey,
+    syncAsset,
+    linkRelated,
+    checkSla,
+    sendMail,
+    closeStale,
+    backlogReport,
+    slaReport,
+  ],
+  rules: [
+    { name: "Assign incident", table: "public.incident", on: ["insert"], task: "assign-incident" },
+    {
+      name: "Start SLA clock",
+      table: "public.incident",
+      on: ["insert", "update"],
+      columns: ["priority"],
+      task: "start-sla",
+    },
+    {
+      name: "Notify owner",
+      table: "public.incident",
+      on: ["update"],
+      columns: ["team", "priority"],
+      condition: "new.priority <= 2 and new.team is not null",
+      task: "notify-owner",
+    },
+    {
+      name: "Send survey",
+      table: "public.incident",
+      on: ["update"],
+      condition: "new.state = 'resolved' and old.state <> 'resolved'",
+      task: "send-survey",
+    },
+    // Only the drills change the columns that these two watch.
+    {
+      name: "Sync asset register",
+      table: "public.incident",
+      on: ["update"],
+      columns: ["asset"],
+      task: "sync-asset",
+    },
+    {
+      name: "Link related incidents",
+      table: "public.incident",
+      on: ["update"],
+      columns: ["problem"],
+      task: "link-related",
+    },
+  ],
+  schedules: [{ name: "Close stale incidents", cron: "*/5 * * * *", task: "close-stale" }],
+  // Short, so that a drill shows on the Overview while you watch.
+  stuckAfter: "10s",
+  shutdownGrace: "3s",
+  retention: { completed: "1d", failed: "7d", deliveries: "7d" },
+  deliveries: {
+    smtp: { url: settings.smtpUrl, from: "reports@desk.example" },
+    webhook: { allowHosts: ["127.0.0.1"] },
+    file: { root: settings.reportsFolder },
+  },
+});

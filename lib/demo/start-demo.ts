@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { connect, transaction } from "../../db/connection";
+import { packageRoot } from "../../db/package-root";
+import type { Lifetime } from "../cli/lifetime";
+import type { Route } from "../operations/route";
+import { createLog } from "../runtime/logger";
+import type { Service } from "../runtime/service";
+import { drillRoutes } from "./drills/routes";
+import { createIncidentTable } from "./incidents";
+import { createInbox } from "./outside/inbox";
+import { startMailServer } from "./outside/mail-server";
+import { startWebServer } from "./outside/web-server";
+import { saveSubscriptions } from "./subscriptions";
+import { startTraffic } from "./traffic";
+
+export interface Demo {
+  /** The service desk's config, for a node to run. */
+  configPath: string;
+  /** The drills, for a console to serve. */
+  routes: Route[];
+  /** Call it once a node has installed the rules. */
+  startTraffic(): Service;
+}
+
+/** Sets up all that the service desk needs around it. `folder` takes the reports that are delivered as files. */
+export async function startDemo(databaseUrl: string, folder: string, lifetime: Lifetime): Promise<Demo> {
+  const inbox = createInbox();
+  const web = await lifetime.own(startWebServer(inbox));
+  const mail = await lifetime.own(startMailServer(inbox));
+  // The config is loaded, and its tasks run, in child processes, which inherit these.
+  process.env.DESK_SMTP_URL = mail.url;
+  process.env.DESK_ROTA_URL = `${web.url}/rota`;
+  process.env.DESK_REPORTS_FOLDER = join(folder, "reports");
+
+  const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });
+  await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
+  await transaction(sql, async (tx) => {
+    await createIncidentTable(tx);
+    await saveSubscriptions(tx, web.url);
+  });
+
+  return {
+    configPath: join(packageRoot(), "lib", "demo", "service-desk", "signalbox.config.ts"),
+    routes: drillRoutes({ web, inbox }),
+    startTraffic: () => startTraffic(sql, createLog("demo")),
+  };
+}
