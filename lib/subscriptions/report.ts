@@ -16,7 +16,8 @@ function badReport(message: string, cause = "bad-report"): Error {
 
 /** Text that is safe as one segment of a path on any system, and in a header. */
 export function safeFilename(text: string): string {
-  const safe = [...text.replace(/[/\\:*?"<>|\p{Cc}\p{Surrogate}]/gu, "_").trim()];
+  const short = text.length > 400 ? text.slice(0, 200) + text.slice(-200) : text;
+  const safe = [...short.replace(/[/\\:*?"<>|\p{Cc}\p{Surrogate}]/gu, "_").trim()];
   // File systems count bytes. The end is kept for its extension.
   while (Buffer.byteLength(safe.join("")) > 200)
     safe.splice(Math.floor(safe.length / 2), Math.ceil(safe.length / 20));

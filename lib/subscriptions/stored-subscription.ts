@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
+import { z } from "zod";
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { createOccurrenceCache } from "../model/cron";
+import { createOccurrenceCache, cronSchema, timezoneSchema } from "../model/cron";
 import type { CatchUp } from "../model/delivery-states";
 import { destinationTarget, type Destination } from "../model/destination";
 import { SignalboxError } from "../model/errors";
+import { validate } from "../model/validate";
 import { recordAllDue } from "./record-occurrences";
 
 /** All that can be set on a subscription. */
@@ -102,6 +104,11 @@ export async function writeSubscriptions(
 ): Promise<void> {
   const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
   if (real.length === 0) return;
+  // What is stored may be what stopped the schedule.
+  for (const { stored, settings } of real) {
+    if (stored?.problem)
+      validate(z.object({ cron: cronSchema, timezone: timezoneSchema }), settings, settings.name);
+  }
   const idsOf = (some: Change[]): string[] => some.flatMap(({ stored }) => stored?.id ?? []);
   const now = await recordAllDue(tx, idsOf(real.filter(needsNewDueTime)));
   await dropBacklog(

@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { setImmediate as breathe } from "node:timers/promises";
 import { CsvError, parse, type Options } from "csv-parse";
 import { parse as parseSync } from "csv-parse/sync";
@@ -104,29 +104,33 @@ export async function readTable<Column extends string>(
   if (table.problems.length > 0) return table;
   const width = header.titles.findLastIndex(Boolean) + 1;
   // Files joined end to end have their header more than once.
+  const keys = header.titles.map(headerKey);
   const isHeader = (record: string[]): boolean =>
-    header.titles.every((title, index) => headerKey(title) === headerKey(record[index] ?? ""));
+    keys.every((key, index) => key === headerKey(record[index] ?? ""));
 
   let row = header.above;
-  const parser = parse({ ...PARSING, delimiter: header.delimiter });
-  try {
-    for await (const raw of Readable.from(slicesOf(text.slice(header.offset))).pipe(parser)) {
-      row++;
-      const record = (raw as string[]).map(unguardCell);
-      if (!record.some(Boolean) || isHeader(record)) continue;
-      if (record.slice(width).some(Boolean)) {
-        const message = `has more cells than the header's ${width}. Put quotes around a cell that holds the separator`;
-        table.problems.push({ row, column: null, message });
-        continue;
-      }
-      const cells = found.flatMap((column, index) => (column ? [[column, record[index] ?? ""]] : []));
-      table.rows.push({ row, cells: Object.fromEntries(cells) as TableRow<Column>["cells"] });
+  // Rows are taken as they are parsed, since a stream that fails drops those that it still holds.
+  function take(raw: string[]): null {
+    row++;
+    const record = raw.map(unguardCell);
+    if (record.slice(width).some(Boolean)) {
+      const message = `has more cells than the header's ${width}. Put quotes around a cell that holds the separator`;
+      table.problems.push({ row, column: null, message });
+    } else if (record.some(Boolean) && !isHeader(record)) {
+      const cells: TableRow<Column>["cells"] = {};
+      found.forEach((column, index) => column && (cells[column] = record[index] ?? ""));
+      table.rows.push({ row, cells });
     }
+    return null;
+  }
+  try {
+    const parser = parse({ ...PARSING, delimiter: header.delimiter, on_record: take });
+    await pipeline(slicesOf(text.slice(header.offset)), parser.resume());
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     // The parser's own message would quote the cell, which may be a secret.
     const message = "has a quote that is not closed, or text after a closing quote";
-    table.problems.push({ row: header.above + parser.info.records + 1, column: null, message });
+    table.problems.push({ row: row + 1, column: null, message });
   }
   return table;
 }

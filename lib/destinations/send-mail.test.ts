@@ -1,0 +1,111 @@
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { destinationSchema, parseMailboxes } from "../model/destination";
+import { isPermanentError } from "../model/errors";
+import { startMailReceiver } from "../testing/receivers";
+import { createMailer, refusalError } from "./send-mail";
+
+let server, mailer;
+const mailerFor = (url) =>
+  createMailer({ url, from: "Reports <reports@example.com>", connections: 2, timeout: 30_000 });
+beforeAll(async () => {
+  server = await startMailReceiver();
+  mailer = mailerFor(server.url);
+});
+afterEach(() => server.refusals.clear());
+afterAll(() => {
+  mailer.close();
+  return server.stop();
+});
+
+const mail = (to, more = {}) => ({
+  id: "id-1",
+  to: parseMailboxes(to),
+  subject: "Sales",
+  text: "Attached",
+  ...more,
+});
+const faultOf = (sending) =>
+  sending.then(
+    () => expect.unreachable("it was sent"),
+    (error) => error,
+  );
+
+test("a mail arrives with its attachment byte for byte", async () => {
+  const attachment = {
+    filename: "für märz.csv",
+    contentType: "text/csv",
+    body: Buffer.from("a,b\n1,2\r\n.\n"),
+  };
+  await mailer.send(mail('"Sales, EU" <eu@example.com>; us@example.com', { attachment, subject: "März" }));
+  const [got] = server.mailTo("eu@example.com");
+  expect(got).toMatchObject({
+    subject: "März",
+    messageId: "<id-1@example.com>",
+    recipients: ["eu@example.com", "us@example.com"],
+  });
+  expect(got.to[0]).toEqual({ name: "Sales, EU", address: "eu@example.com" });
+  expect(got.attachments[0].filename).toBe("für märz.csv");
+  expect(Buffer.from(got.attachments[0].content)).toEqual(attachment.body);
+});
+
+test("a line break in a subject or an address is refused, and would add no header if it got through", async () => {
+  const extra = "\r\nBcc: other@example.com\r\nX-Extra: 1";
+  for (const fields of [
+    { to: `a@example.com${extra}` },
+    { to: [`a@example.com${extra}`] },
+    { to: "a@example.com", subject: extra },
+  ]) {
+    expect(destinationSchema.safeParse({ type: "email", ...fields }).error.issues[0].message).toContain(
+      "line break",
+    );
+  }
+  await mailer.send(
+    mail("", { to: [{ name: `Desk${extra}`, address: "desk@example.com" }], subject: `Sales${extra}` }),
+  );
+  const [got] = server.mailTo("desk@example.com");
+  expect(got.recipients).toEqual(["desk@example.com"]);
+  expect(got.headers.filter(({ key }) => key === "bcc" || key === "x-extra")).toEqual([]);
+});
+
+test("each recipient's fate is told, however its address was written", async () => {
+  server.refusals.set("Gone@example.com", 550).set("full@bücher.example", 452);
+  const outcome = await mailer.send(mail("here@example.com, Gone@EXAMPLE.com, full@bücher.example"));
+  expect(outcome.accepted).toEqual(["here@example.com"]);
+  expect(outcome.refused).toMatchObject([
+    { address: "Gone@EXAMPLE.com", code: 550 },
+    { address: "full@bücher.example", code: 452 },
+  ]);
+  expect([refusalError(outcome).code, isPermanentError(refusalError(outcome))]).toEqual([
+    "recipients-refused",
+    false,
+  ]);
+});
+
+test.each([
+  [550, true],
+  [451, false],
+])("%i, to every recipient or to the message, is permanent: %s", async (code, permanent) => {
+  server.refusals.set("one@example.com", code).set("DATA", code);
+  const faults = [
+    refusalError(await mailer.send(mail("one@example.com"))),
+    await faultOf(mailer.send(mail("two@example.com"))),
+  ];
+  for (const fault of faults)
+    expect([fault.code, isPermanentError(fault)]).toEqual([`smtp-${code}`, permanent]);
+});
+
+test("faults of the connection and the login never show the password", async () => {
+  const closed = await startMailReceiver();
+  await closed.stop();
+  server.refusals.set("AUTH", 535);
+  for (const [{ url }, code] of [
+    [closed, "connection-refused"],
+    [server, "smtp-535"],
+  ]) {
+    const other = mailerFor(url.replace("//", "//user:hidden-word@"));
+    const fault = await faultOf(other.send(mail("a@example.com")));
+    other.close();
+    expect(fault.code).toBe(code);
+    expect(fault.stack).not.toContain("hidden-word");
+  }
+});

@@ -1,0 +1,154 @@
+import { Webhook } from "standardwebhooks";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { isPermanentError } from "../model/errors";
+import { startWebhookReceiver } from "../testing/receivers";
+import { isAllowedAddress } from "./allowed-address";
+import { sendWebhook } from "./send-webhook";
+
+let receiver;
+beforeAll(async () => {
+  receiver = await startWebhookReceiver();
+});
+afterAll(() => receiver.stop());
+
+const send = (path, webhook = {}, settings = {}, signal = undefined) =>
+  sendWebhook(
+    {
+      url: receiver.url + path,
+      id: "msg_1",
+      secret: null,
+      contentType: "application/json",
+      body: Buffer.from('{"sum":"€5"}'),
+      ...webhook,
+    },
+    { allowHosts: ["127.0.0.1"], timeout: 30_000, ...settings },
+    signal,
+  );
+const faultOf = (sending) =>
+  sending.then(
+    () => expect.unreachable("it was sent"),
+    (error) => error,
+  );
+
+const KEY = Buffer.from("a key that only tests use").toString("base64");
+
+test.each([
+  [`whsec_${KEY}`, undefined],
+  [KEY, undefined],
+  ["plain words, no base64", { format: "raw" }],
+])("the Standard Webhooks library verifies a signature made with %j", async (secret, options) => {
+  await send("/signed", { secret });
+  const { body, headers } = receiver.requests("/signed").at(-1);
+  expect(new Webhook(secret, options).verify(body, headers)).toEqual({ sum: "€5" });
+  expect(() => new Webhook("whsec_b3RoZXI=").verify(body, headers)).toThrow();
+});
+
+test.each([
+  [400, true],
+  [404, true],
+  [410, true],
+  [408, false],
+  [429, false],
+  [500, false],
+  [503, false],
+])("%i is permanent: %s", async (status, permanent) => {
+  receiver.answers.set("/status", status);
+  const fault = await faultOf(send("/status"));
+  expect(fault).toMatchObject({ code: `http-${status}`, message: expect.stringContaining("Not today") });
+  expect(isPermanentError(fault)).toBe(permanent);
+});
+
+test("Retry-After is read as seconds or a date, and capped", async () => {
+  const waitFor = async (value) => {
+    receiver.answers.set("/busy", (response) => response.writeHead(503, { "retry-after": value }).end());
+    return (await faultOf(send("/busy"))).delayMs;
+  };
+  expect(await waitFor("120")).toBe(120_000);
+  expect(await waitFor(new Date(Date.now() + 3_600_000).toUTCString())).toBeCloseTo(3_600_000, -5);
+  expect(await waitFor("99999999999")).toBe(86_400_000);
+  expect(await waitFor("soon")).toBeUndefined();
+});
+
+test("a redirect is not followed", async () => {
+  receiver.answers.set("/moved", (response) =>
+    response.writeHead(307, { location: `${receiver.url}/there` }).end(),
+  );
+  expect(await faultOf(send("/moved"))).toMatchObject({ code: "redirect" });
+  expect(receiver.requests("/there")).toEqual([]);
+});
+
+test("a receiver that never answers times out, and an abort ends the wait at once", async () => {
+  receiver.answers.set("/silent", () => {});
+  expect(await faultOf(send("/silent", {}, { timeout: 100 }))).toMatchObject({ code: "timeout" });
+  expect(await faultOf(send("/silent", {}, {}, AbortSignal.timeout(50)))).toMatchObject({
+    name: "AbortError",
+  });
+});
+
+test("only the start of a reply is read, and it is cleaned", async () => {
+  const endless = (status) => (response) =>
+    response.writeHead(status).write("bad\0\r\nbytes ".repeat(10_000));
+  receiver.answers.set("/endless", endless(500));
+  const { message } = await faultOf(send("/endless"));
+  expect(message).toMatch(/^The receiver answered 500 Internal Server Error: bad bytes bad[a-z ]{0,500}$/);
+  receiver.answers.set("/endless", endless(200));
+  await expect(send("/endless")).resolves.toBeUndefined();
+});
+
+test("a closed port and a dropped connection are passing faults", async () => {
+  const closed = await startWebhookReceiver();
+  await closed.stop();
+  const refused = await faultOf(send("", { url: closed.url }));
+  expect([refused.code, isPermanentError(refused)]).toEqual(["connection-refused", false]);
+  receiver.answers.set("/drop", (response) => response.destroy());
+  expect(await faultOf(send("/drop"))).toMatchObject({ code: "connection-lost" });
+});
+
+test.each(["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"])(
+  "the loopback receiver is not reached as %s unless it is listed",
+  async (host) => {
+    const url = `${receiver.url.replace("127.0.0.1", host)}/guarded`;
+    const fault = await faultOf(send("", { url }, { allowHosts: ["reports.internal"] }));
+    expect([fault.code, isPermanentError(fault)]).toEqual(["host-not-allowed", true]);
+    expect(receiver.requests("/guarded")).toEqual([]);
+  },
+);
+
+test("a name is reached through the address that is listed", async () => {
+  await send("", { url: `${receiver.url.replace("127.0.0.1", "localhost")}/named` });
+  expect(receiver.accepted("/named")).toHaveLength(1);
+});
+
+// These only classify: no connection is made.
+test("addresses that are not public need listing, by name, address or range", () => {
+  const hidden = [
+    "10.1.2.3",
+    "172.31.0.1",
+    "192.168.0.1",
+    "169.254.1.1",
+    "100.64.0.1",
+    "0.0.0.0",
+    "224.0.0.1",
+    "255.255.255.255",
+  ];
+  const hidden6 = [
+    "::1",
+    "::",
+    "fd00::1",
+    "fe80::1",
+    "::ffff:10.0.0.1",
+    "::a00:1",
+    "64:ff9b::a00:1",
+    "2002:a00:1::",
+  ];
+  expect([...hidden, ...hidden6].filter((address) => isAllowedAddress("host", address, []))).toEqual([]);
+  expect(
+    ["172.32.0.1", "11.0.0.1", "2a00::1"].map((address) => isAllowedAddress("host", address, [])),
+  ).toEqual([true, true, true]);
+
+  const listed = ["Reports.Internal", "10.8.0.0/16", "[fd00::7]"];
+  expect(isAllowedAddress("reports.internal", "192.168.0.1", listed)).toBe(true);
+  expect(isAllowedAddress("host", "::ffff:10.8.1.1", listed)).toBe(true);
+  expect(isAllowedAddress("host", "fd00:0::7", listed)).toBe(true);
+  expect(isAllowedAddress("host", "10.9.0.1", listed)).toBe(false);
+});
