@@ -1,7 +1,8 @@
 // Bundles the engine into dist/. No source maps: a stack tells our frames from the user's by this folder.
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { createRequire } from "node:module";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -17,6 +18,24 @@ const entries = {
   "load-config-watchdog": "lib/config/load-watchdog.ts",
 };
 
+// Every worker loads these two, each about a hundred modules as published. Bundled, and cut down to what we
+// use, they take less than half the time to load. Other packages are left to node_modules.
+const BUNDLED = ["zod", "drizzle-orm"];
+
+const externalPackages = {
+  name: "external-packages",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
+      kind === "entry-point" || BUNDLED.includes(path.split("/")[0]) ? undefined : { external: true },
+    );
+    // esbuild drops the unused members of a namespace import, but not those of an exported namespace.
+    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
+      loader: "ts",
+    }));
+  },
+};
+
 // A process that started before this build may still import a chunk of the previous one.
 const KEEP_OLD_CHUNKS_MS = 24 * 3_600_000;
 
@@ -30,9 +49,18 @@ const { outputFiles } = await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  packages: "external",
+  plugins: [externalPackages],
   logLevel: "warning",
 }).catch(() => process.exit(1));
+
+function licenceOf(name) {
+  const folder = dirname(createRequire(import.meta.url).resolve(name));
+  const { version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const file = join(folder, "LICENSE");
+  const text = existsSync(file) ? readFileSync(file, "utf8") : `https://spdx.org/licenses/${license}.html\n`;
+  return `${name} ${version} (${license})\n\n${text}`;
+}
+outputFiles.push({ path: join(dist, "BUNDLED-LICENSES.txt"), text: BUNDLED.map(licenceOf).join("\n") });
 
 // Chunks are named after their content and go first, and each file appears whole, so a process that starts
 // meanwhile sees the old build or the new one.
