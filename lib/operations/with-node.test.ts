@@ -29,6 +29,7 @@ const project = createProject(`
           for (;;); // spins here
         },
       },
+      { name: "fail-silently", retries: 0, run() { throw new TypeError(); } },
       { name: "sleep", run: (_, ctx) => ctx.sleep("1h") },
       { name: "lock", run: async (_, ctx) => void (await ctx.sql\`select pg_advisory_xact_lock(7), pg_sleep(3600)\`) },
     ],
@@ -149,6 +150,15 @@ test("a failure is found by its error, and a double click reruns it once", async
   await box.api.post(`${nodePath}/resume`);
   await box.api.patch("/tasks/fail", { paused: false });
   expect(await inState(first.id, "failed")).toMatchObject({ rerunOf: id });
+});
+
+test("an error with no message is grouped by its name", async () => {
+  const id = await enqueue("fail-silently");
+  await inState(id, "failed");
+  expect((await box.api.get("/jobs/failures?task=fail-silently")).items).toMatchObject([
+    { message: "TypeError" },
+  ]);
+  expect((await box.api.get("/jobs?error=TypeError")).items).toMatchObject([{ id }]);
 });
 
 test("transactions show their SQL, and the job that blocks it", async () => {

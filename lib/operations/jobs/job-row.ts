@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { explainWait, type WaitContext } from "../../jobs/waiting";
 import type { JobSummary } from "../../model/api/jobs";
-import { ERROR_PREVIEW } from "./job-sources";
+import { errorPreview } from "./job-sources";
 
 const PAYLOAD_PREVIEW = 200;
 
@@ -34,7 +34,7 @@ export function rowColumns(sql: Queryable): postgres.Fragment {
     rerun_id as "rerunId", stop_by as "stopBy", progress,
     left(payload::text, ${PAYLOAD_PREVIEW + 1}::int) as "payloadPreview",
     case when error is not null then json_build_object(
-      'name', left(error ->> 'name', 100), 'message', left(error ->> 'message', ${ERROR_PREVIEW}::int)) end as error,
+      'name', left(error ->> 'name', 100), 'message', ${errorPreview(sql)}) end as error,
     json_build_object('step', step, 'failures', failures, 'held', held, 'behind', behind::text,
       'nodeId', node_id::text, 'backend', backend, 'depth', depth) as engine`;
 }

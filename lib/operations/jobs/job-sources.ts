@@ -10,8 +10,12 @@ import { allOf } from "../fragments";
 
 type Fragment = postgres.Fragment;
 
-/** How much of an error's message is shown in lists, and tells failure groups apart. */
-export const ERROR_PREVIEW = 200;
+const ERROR_PREVIEW = 200;
+
+/** What lists show of an error, and what tells failure groups apart. Never empty, which would mean "no filter". */
+export function errorPreview(sql: Queryable): Fragment {
+  return sql`left(coalesce(nullif(error ->> 'message', ''), error ->> 'name'), ${ERROR_PREVIEW}::int)`;
+}
 
 export function statesOf(filter: JobFilter, among: readonly JobState[] = JOB_STATES): JobState[] {
   return among.filter((state) => filter.state?.includes(state) ?? true);
@@ -102,8 +106,7 @@ export function scanCondition(sql: Queryable, filter: JobFilter): Fragment | und
     node && sql`node = ${node}`,
     parent && sql`parent_id = ${parent}::int8`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
-    error !== undefined &&
-      sql`left(error ->> 'message', ${ERROR_PREVIEW}::int) = left(${error}, ${ERROR_PREVIEW}::int)`,
+    error !== undefined && sql`${errorPreview(sql)} = left(${error}, ${ERROR_PREVIEW}::int)`,
     q && searchCondition(sql, filter, q),
   ];
   return conditions.some(Boolean) ? allOf(sql, conditions) : undefined;

@@ -1,0 +1,59 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { publishCatalogue } from "../../config/catalogue";
+import { configData, parseConfig } from "../../model/config";
+import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
+import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { until } from "../../testing/until";
+
+// With no node, a delivery's job waits, and cancelling it fails the delivery.
+
+let db: TestDatabase;
+let box: ConsoleProcess;
+
+beforeAll(async () => {
+  db = await createTestDatabase();
+  await publishCatalogue(db.sql, configData(parseConfig({ tasks: [{ name: "report", run() {} }] })), "1");
+  box = await spawnConsole({ databaseUrl: db.url });
+});
+afterAll(async () => {
+  await box.stop();
+  await db.drop();
+});
+
+async function failedDelivery(name) {
+  const destination = { type: "webhook", url: "https://receiver.invalid/" };
+  const fields = { name, cron: "0 0 29 2 *", timezone: "UTC", task: "report", destination };
+  const { id } = await box.api.post("/subscriptions", fields);
+  await box.api.post(`/subscriptions/${id}/run-now`);
+  const delivery = async () => (await box.api.get(`/deliveries?subscription=${id}`)).items[0];
+  const { jobId } = await delivery();
+  await box.api.post(`/jobs/${jobId}/cancel`);
+  return { subscriptionId: id, jobId, delivery };
+}
+
+test("rerunning a delivery's job reruns the delivery, once for a double click", async () => {
+  const { jobId, delivery } = await failedDelivery("Single");
+  expect((await box.api.get("/overview")).failedDeliveries).toEqual({ count: 1, capped: false });
+
+  const [first, second] = await Promise.all([1, 2].map(() => box.api.post(`/jobs/${jobId}/rerun`)));
+  expect(second).toEqual(first);
+  expect(await delivery()).toMatchObject({ state: "pending", jobId: first.id });
+  expect((await box.api.get("/overview")).failedDeliveries.count).toBe(0);
+});
+
+test("so does a bulk rerun of jobs, and a second one skips it", async () => {
+  const { jobId, delivery } = await failedDelivery("Bulk");
+  const request = { target: "jobs", action: "rerun", filter: { ids: [jobId] } };
+  const { id } = await box.api.post("/bulk", request);
+  await until("it is rerun", async () => (await box.api.get(`/bulk/${id}`)).done === 1);
+  expect((await delivery()).state).toBe("pending");
+  expect(await box.api.post("/bulk", request)).toMatchObject({ state: "done", done: 0, skipped: 1 });
+});
+
+test("the overview lists a paused subscription", async () => {
+  const { subscriptionId: id } = await failedDelivery("Paused");
+  await box.api.post(`/subscriptions/${id}/pause`);
+  expect((await box.api.get("/overview")).switchedOff).toEqual([
+    { kind: "subscription", id, name: "Paused", state: "paused", by: "admin", since: expect.any(String) },
+  ]);
+});
