@@ -82,6 +82,20 @@ export function createClient<Config extends TaskList = TaskList>(
         return (await waitForResult(sql, validate(idSchema, id, "id"), timeoutMs)) as Result;
       }),
 
+    // Imported on use, since every worker loads this module through the user's config.
+    subscriptions: {
+      upsert: (subscription): Promise<string> =>
+        withPool(async (sql) => {
+          const { upsertSubscription } = await import("./subscriptions/save-subscription");
+          return (await upsertSubscription(sql, subscription)).id;
+        }),
+      remove: (name): Promise<boolean> =>
+        withPool(async (sql) => {
+          const { deleteSubscription } = await import("./subscriptions/save-subscription");
+          return (await deleteSubscription(sql, { name })) !== undefined;
+        }),
+    },
+
     async close(): Promise<void> {
       await pool?.end({ timeout: 5 });
     },

@@ -9,4 +9,5 @@ export { PermanentError, RetryAfterError, SignalboxError } from "./model/errors"
 export type { Frame, JobError, LogLine, Progress, Stack } from "./model/evidence";
 export type { Attempt, Job, WaitingFor } from "./model/job";
 export type { JobState } from "./model/states";
+export type { SubscriptionInput as Subscription } from "./model/subscription";
 export type { EnqueueOptions, JobContext, Task } from "./model/task";

@@ -5,6 +5,7 @@ import type { Lifetime } from "../cli/lifetime";
 import type { Route } from "../operations/route";
 import { createLog } from "../runtime/logger";
 import type { Service } from "../runtime/service";
+import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
 import { createInbox } from "./outside/inbox";
@@ -36,6 +37,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);
+    await removeBranchReports(tx);
     await saveSubscriptions(tx, web.url);
   });
 

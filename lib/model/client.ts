@@ -1,5 +1,6 @@
 import type { Duration } from "./duration";
 import type { Job } from "./job";
+import type { SubscriptionInput } from "./subscription";
 import type { AnyTask, EnqueueOptions } from "./task";
 
 export interface ClientOptions {
@@ -48,5 +49,11 @@ export interface Client<Config extends TaskList = TaskList> {
   cancel(id: string): Promise<void>;
   /** Waits for the job to finish. Throws a `JobFailedError` unless it completes. */
   result<Result = unknown>(id: string, options?: { timeout?: Duration }): Promise<Result>;
+  subscriptions: {
+    /** Creates a subscription, or updates the one of that name, and returns its id. */
+    upsert(subscription: SubscriptionInput): Promise<string>;
+    /** Returns whether there was one. Its past deliveries stay. */
+    remove(name: string): Promise<boolean>;
+  };
   close(): Promise<void>;
 }

@@ -12,6 +12,8 @@ export const WATCHDOG_FD = 5;
 
 export interface WorkerSetup {
   bundlePath: string;
+  /** What relative paths in the config start from. */
+  configFolder: string;
   watchdogPath: string;
   databaseUrl: string;
   /** What the `application_name` of its connections starts with. */

@@ -8,6 +8,7 @@ import { createLog } from "../runtime/logger";
 import type { Service } from "../runtime/service";
 import { publishSchedules } from "../subscriptions/declared-schedules";
 import { startScheduler } from "../subscriptions/scheduler";
+import { startSubscriptionChores } from "../subscriptions/subscription-chores";
 import type { NodeContext } from "./node-context";
 
 // Where features are wired into a node.
@@ -25,11 +26,12 @@ export async function publishFeatures(sql: Sql, config: ConfigData): Promise<voi
   await publishSchedules(sql, config.schedules);
 }
 
-export function startFeatures({ sql, log }: NodeContext, config: ConfigData): NodeService[] {
+export function startFeatures({ sql, log, controls }: NodeContext, config: ConfigData): NodeService[] {
   const schedules = config.schedules.map((schedule) => schedule.name);
   return [
     startQueueSampler(sql, log),
     startRuleChores(sql, log),
     { ...startScheduler(sql, schedules, log), wakeOn: "schedules" },
+    startSubscriptionChores(sql, schedules, () => controls.settings.engine.retention.deliveries, log),
   ];
 }

@@ -105,6 +105,7 @@ export class Supervisor implements WorkerHost {
     const backend = workerBackend(node.id, ++this.processes);
     return {
       bundlePath: loaded.bundlePath,
+      configFolder: loaded.root,
       databaseUrl,
       backend,
       jobsPerWorker,

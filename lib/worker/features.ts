@@ -1,4 +1,9 @@
-import type { Config } from "../model/config";
+import { SEND_TASK, type Config } from "../model/config";
+import { PermanentError } from "../model/errors";
+import type { JobContext } from "../model/task";
+import type { WorkerSetup } from "../model/worker-protocol";
+import { renderDelivery } from "../subscriptions/render-delivery";
+import type { SendDelivery } from "../subscriptions/send-delivery";
 import type { Around, Handler } from "./run-task";
 
 export interface WorkerFeatures {
@@ -7,7 +12,30 @@ export interface WorkerFeatures {
   around: Around;
 }
 
+/** What the send task does when someone enqueues it by name. A delivery's job never comes here. */
+const sendWithoutDelivery: Handler = {
+  run(): never {
+    throw new PermanentError(`${SEND_TASK} runs only as a step of a delivery`);
+  },
+};
+
 /** Where features are wired into a worker. */
-export function workerFeatures(_config: Config): WorkerFeatures {
-  return { handlers: {}, around: (_order, _ctx, run) => run() };
+export function workerFeatures(config: Config, { configFolder }: WorkerSetup): WorkerFeatures {
+  let sender: Promise<SendDelivery> | undefined;
+
+  async function send(deliveryId: string, ctx: JobContext): Promise<unknown> {
+    // Most workers never send, and need not load a mail library.
+    sender ??= import("../subscriptions/send-delivery").then(({ createSender }) =>
+      createSender(config.deliveries, configFolder),
+    );
+    return (await sender)(deliveryId, ctx);
+  }
+
+  return {
+    handlers: { [SEND_TASK]: sendWithoutDelivery },
+    around({ deliveryId, task }, ctx, run): Promise<unknown> {
+      if (deliveryId === null) return run();
+      return task === SEND_TASK ? send(deliveryId, ctx) : renderDelivery(deliveryId, ctx, run);
+    },
+  };
 }

@@ -32,7 +32,7 @@ async function start(setup: WorkerSetup): Promise<void> {
   const config = await importBundle(setup.bundlePath);
   await config.setup?.();
 
-  const { handlers: builtIn, around } = workerFeatures(config);
+  const { handlers: builtIn, around } = workerFeatures(config, setup);
   const own = config.tasks.map((task): [string, Handler] => [task.name, task]);
   connections = new Connections(setup);
   runner = new Runner({

@@ -1,6 +1,7 @@
 import { brokenEndpoint } from "./broken-endpoint";
 import type { Drill } from "./drill";
+import { mondayMorning } from "./monday-morning";
 import { slowRule } from "./slow-rule";
 import { stuckRule } from "./stuck-rule";
 
-export const DRILLS: Drill[] = [slowRule, stuckRule, brokenEndpoint];
+export const DRILLS: Drill[] = [slowRule, stuckRule, brokenEndpoint, mondayMorning];

@@ -22,7 +22,7 @@ const MAX_PROBLEMS = 100_000;
 export interface ImportOptions {
   actor: string;
   /** Says what is wrong with a task that a row names, if anything. */
-  checkTask: (task: string) => string | undefined;
+  checkTask?: (task: string) => string | undefined;
   dryRun?: boolean;
   /** Runs last in the import's transaction. */
   onStored?(tx: Queryable, result: ImportResult): Promise<void>;
@@ -70,7 +70,7 @@ async function planChanges(
       if (name && firstRowOf.has(name))
         faults.set("name", `"${name.slice(0, 200)}" is also on row ${firstRowOf.get(name)}`);
       else firstRowOf.set(name, row);
-      const unknownTask = task && task !== stored?.task && !faults.has("task") && checkTask(task);
+      const unknownTask = task && task !== stored?.task && !faults.has("task") && checkTask?.(task);
       if (unknownTask) faults.set("task", unknownTask);
       for (const [column, message] of faults) problems.push({ row, column, message });
       if (patch) changes.push({ row, stored, settings: applyPatch(stored, patch) });

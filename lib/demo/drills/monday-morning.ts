@@ -1,0 +1,78 @@
+import { stringify } from "csv-stringify/sync";
+import type { Queryable } from "../../../db/connection";
+import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
+import { databaseTime } from "../../subscriptions/record-occurrences";
+import { deleteRows } from "../../subscriptions/save-subscription";
+import { CLOSED_MAILBOX } from "../outside/mail-server";
+import type { Drill } from "./drill";
+
+const TOTAL = 20_000;
+const DUE_AT_ONCE = 800;
+const NOTICE_MS = 10_000;
+const NAME = "Weekly report for branch ";
+const PATH = "/hooks/branches";
+const TEAMS = ["Network", "Hardware", "Software", "Database"];
+const ZONES = ["Europe/London", "Europe/Berlin", "America/New_York", "Asia/Singapore"];
+
+/** A branch's weekly report. Of those due at once, four in five go to the webhook, and a few name a closed mailbox. */
+function branchReport(index: number, cron: string, timezone: string, webUrl: string): Record<string, string> {
+  const branch = String(index + 1).padStart(5, "0");
+  const byWebhook = index < DUE_AT_ONCE && index % 5 !== 0;
+  const bounces = index < DUE_AT_ONCE && index % 100 === 0;
+  const addresses = `branch-${branch}@desk.example${bounces ? `, ${CLOSED_MAILBOX}` : ""}`;
+  return {
+    name: NAME + branch,
+    cron,
+    timezone,
+    task: "backlog-report",
+    params: JSON.stringify({ team: TEAMS[index % TEAMS.length] }),
+    type: byWebhook ? "webhook" : "email",
+    to: byWebhook ? webUrl + PATH : addresses,
+    paused: "false",
+  };
+}
+
+async function load(sql: Queryable, rows: Record<string, string>[], actor: string): Promise<void> {
+  await importSubscriptions(sql, Buffer.from(stringify(rows, { header: true })), { actor });
+}
+
+/** Run at each start of the demo: the receiver that they name has gone with its port. */
+export async function removeBranchReports(tx: Queryable): Promise<void> {
+  const reports = await tx<
+    { id: string }[]
+  >`select id from signalbox.subscription where starts_with(name, ${NAME})`;
+  await deleteRows(
+    tx,
+    reports.map(({ id }) => id),
+  );
+}
+
+export const mondayMorning: Drill = {
+  name: "monday-0830",
+  title: "Monday 08:30",
+  summary:
+    "20,000 weekly reports are imported. Ten seconds later 800 fall due at once, as the branches' webhook starts to answer 403.",
+  watch:
+    "Each of the 800 gets a record. 152 arrive by mail, 640 fail at the webhook and 8 meet a closed mailbox.",
+  cure: "Mend the endpoint here, then press “Rerun these” beside HTTP 403. Each arrives once, with its own due time.",
+  view: { label: "Deliveries", path: "/deliveries" },
+  async start({ sql, web, actor }): Promise<void> {
+    const others = Array.from({ length: TOTAL - DUE_AT_ONCE }, (_, index) => {
+      const cron = `${(index % 12) * 5} ${6 + (index % 13)} * * ${1 + (index % 5)}`;
+      return branchReport(DUE_AT_ONCE + index, cron, ZONES[(index % 7) % ZONES.length] ?? "UTC", web.url);
+    });
+    await load(sql, others, actor);
+
+    // The weekly moment that stands for Monday 08:30 is chosen last, since the import takes a while.
+    const at = new Date((await databaseTime(sql)).getTime() + NOTICE_MS);
+    const cron = `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${at.getUTCHours()} * * ${at.getUTCDay()}`;
+    await load(
+      sql,
+      Array.from({ length: DUE_AT_ONCE }, (_, index) => branchReport(index, cron, "UTC", web.url)),
+      actor,
+    );
+    web.broken.add(PATH);
+  },
+  status: async ({ web }) => (web.broken.has(PATH) ? "Answering 403" : null),
+  mend: { label: "Mend endpoint", run: ({ web }) => void web.broken.delete(PATH) },
+};

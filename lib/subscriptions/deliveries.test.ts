@@ -1,0 +1,448 @@
+import { readFileSync } from "node:fs";
+import { Webhook } from "standardwebhooks";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { deliverySchema, deliverySummarySchema } from "../model/api/deliveries";
+import { forecastSchema, subscriptionSchema } from "../model/api/subscriptions";
+import { runCli, spawnConsole } from "../testing/cli";
+import { createEngine } from "../testing/engine";
+import { startMailReceiver, startWebhookReceiver } from "../testing/receivers";
+import { RENDER_TABLE, reportConfig } from "../testing/report-project";
+import { until } from "../testing/until";
+
+// One node, one console and real receivers, driven through the API.
+
+const SECRET = `whsec_${Buffer.from("only for this test").toString("base64")}`;
+const NEW_YEAR = "0 0 1 1 *";
+let engine, server, api, hooks, mail;
+
+beforeAll(async () => {
+  [hooks, mail] = await Promise.all([startWebhookReceiver(), startMailReceiver()]);
+  const smtp = { url: mail.url.replace("//", "//user:smtp-password@"), from: "reports@example.com" };
+  const schedules = [{ name: "Tick", cron: "* * * * * *", task: "report", payload: { tick: true } }];
+  engine = await createEngine(reportConfig({ smtp }, { schedules }));
+  await engine.sql.unsafe(RENDER_TABLE);
+  // From another folder, to show that `file.root` starts from the config's.
+  const node = engine.startNode({
+    cwd: process.env.SIGNALBOX_TEST_TMP,
+    args: ["--config", engine.project.configPath],
+  });
+  [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url }), node]);
+  api = server.api;
+});
+afterAll(async () => {
+  await Promise.all([server.stop(), hooks.stop(), mail.stop()]);
+  await engine.stop();
+});
+
+const webhook = (path, secret?) => ({ type: "webhook", url: hooks.url + path, secret });
+const subscribe = (name, destination = webhook(`/${name}`), more = {}) =>
+  api.post("/subscriptions", { name, cron: NEW_YEAR, task: "report", destination, ...more });
+const ended = (id) =>
+  until(`delivery ${id} has ended`, async () => {
+    const delivery = deliverySchema.parse(await api.get(`/deliveries/${id}`));
+    return delivery.state !== "pending" && delivery;
+  });
+const run = async ({ id }) => ended((await api.post(`/subscriptions/${id}/run-now`)).id);
+const rerun = async ({ id }, body?) => ended((await api.post(`/deliveries/${id}/rerun`, body)).id);
+const renders = async ({ id }) => (await engine.sql`select from render where delivery = ${id}`).length;
+const list = async (query) => (await api.get(`/deliveries?${new URLSearchParams(query)}`)).items;
+
+test("a config's schedule runs as a recurring job, with a record and nothing to send", async () => {
+  const delivery = await until(
+    "it has run",
+    async () => (await list({ subscription: "Tick", state: "delivered" }))[0],
+  );
+  expect(delivery).toMatchObject({ report: null, sentTo: null });
+  expect(await api.get(`/jobs/${delivery.jobId}`)).toMatchObject({
+    name: "Tick",
+    result: { tick: true, dueAt: delivery.dueAt },
+  });
+  expect(await api.post(`/subscriptions/${delivery.subscriptionId}/pause`)).toMatchObject({
+    declared: true,
+    paused: true,
+  });
+  expect((await api.request("DELETE", `/subscriptions/${delivery.subscriptionId}`)).status).toBe(409);
+});
+
+test("each occurrence is rendered and arrives signed, and stays on record when its subscription has gone", async () => {
+  const subscription = {
+    name: "signed",
+    cron: "* * * * * *",
+    task: "report",
+    params: { n: 1 },
+    destination: webhook("/signed", SECRET),
+  };
+  const id = await engine.box.subscriptions.upsert(subscription);
+  await until("two have arrived", () => hooks.accepted("/signed").length >= 2);
+  expect(await engine.box.subscriptions.upsert({ ...subscription, paused: true })).toBe(id);
+  await until(
+    "none is under way",
+    async () => (await list({ subscription: id, state: "pending" })).length === 0,
+  );
+  expect([
+    await engine.box.subscriptions.remove("signed"),
+    await engine.box.subscriptions.remove("signed"),
+  ]).toEqual([true, false]);
+
+  const deliveries = await list({ subscription: "signed" });
+  const verified = hooks
+    .accepted("/signed")
+    .map(({ body, headers }) => new Webhook(SECRET).verify(body, headers));
+  expect(verified.sort((a, b) => b.id - a.id)).toMatchObject(
+    deliveries.map(({ id, dueAt }) => ({ n: 1, id, dueAt })),
+  );
+  expect(deliveries[0]).toMatchObject({
+    state: "delivered",
+    subscriptionDeleted: true,
+    cause: null,
+    error: null,
+  });
+});
+
+describe("a send that fails", () => {
+  test("is retried and rerun with one id and one rendering, to the mended address", async () => {
+    hooks.answers.set("/down", 503);
+    const subscription = await subscribe("down", webhook("/down", SECRET));
+    const failed = await run(subscription);
+    expect(failed).toMatchObject({
+      state: "failed",
+      cause: "http-503",
+      error: expect.stringContaining("Not today"),
+    });
+    expect(hooks.requests("/down")).toHaveLength(3);
+
+    await api.patch(`/subscriptions/${subscription.id}`, { destination: webhook("/mended") });
+    const presses = await Promise.all(
+      [1, 2, 3].map(() => api.request("POST", `/deliveries/${failed.id}/rerun`)),
+    );
+    expect(presses.map(({ status }) => status).sort()).toEqual([200, 409, 409]);
+    expect(await ended(failed.id)).toMatchObject({
+      state: "delivered",
+      dueAt: failed.dueAt,
+      reruns: 1,
+      cause: null,
+    });
+    expect((await api.request("POST", `/deliveries/${failed.id}/rerun`)).status).toBe(409);
+
+    const [arrived, ...others] = hooks.requests("/mended");
+    expect([others, await renders(failed)]).toEqual([[], 1]);
+    expect(new Webhook(SECRET).verify(arrived.body, arrived.headers)).toMatchObject({ dueAt: failed.dueAt });
+    expect(
+      new Set([arrived, ...hooks.requests("/down")].map(({ headers }) => headers["webhook-id"])).size,
+    ).toBe(1);
+    const download = await api.request("GET", `/deliveries/${failed.id}/report`);
+    expect(download.body).toEqual(JSON.parse(arrived.body));
+    expect(download.headers.get("content-disposition")).toContain('attachment; filename="down.json"');
+  });
+
+  test("with a 4xx is not retried, and is rendered again only when asked", async () => {
+    hooks.answers.set("/gone", 410);
+    const failed = await run(await subscribe("gone"));
+    expect([failed.cause, hooks.requests("/gone").length]).toEqual(["http-410", 1]);
+    hooks.answers.delete("/gone");
+    expect(await rerun(failed, { render: true })).toMatchObject({ state: "delivered" });
+    const [before, after] = hooks.requests("/gone").map(({ body }) => JSON.parse(body));
+    expect([after.render > before.render, after.dueAt]).toEqual([true, failed.dueAt]);
+  });
+
+  test("waits as Retry-After says, shows why, and turns late; cancelling its job fails it, rerunning the job reruns it", async () => {
+    hooks.answers.set("/busy", (response) => response.writeHead(429, { "retry-after": "3600" }).end());
+    const { id: subscription } = await subscribe("busy", undefined, { deadline: "1s" });
+    const { id, jobId } = await api.post(`/subscriptions/${subscription}/run-now`);
+    const job = await engine.job(jobId, "scheduled");
+    expect(Date.parse(job.runAt) - hooks.requests("/busy")[0].at).toBeCloseTo(3_600_000, -5);
+    const late = await until("it is late", async () => (await list({ subscription, late: "true" }))[0]);
+    expect(late).toMatchObject({ id, state: "pending", cause: "http-429" });
+
+    await api.post(`/jobs/${jobId}/cancel`);
+    expect(await ended(id)).toMatchObject({ state: "failed", cause: "cancelled" });
+    hooks.answers.delete("/busy");
+    const followed = await api.post(`/jobs/${jobId}/rerun`);
+    expect(await ended(id)).toMatchObject({ state: "delivered", jobId: followed.id, late: false });
+  });
+});
+
+test("a report that was accepted is not sent again when its job runs again", async () => {
+  const delivered = await run(await subscribe("once"));
+  // As a rescue leaves things when a node dies between the receiver's answer and the job's outcome.
+  const [{ id }] = await engine.sql`
+    with job as (
+      insert into signalbox.job (state, task, queue, payload, delivery_id)
+      values ('ready', 'signalbox.send', 'deliveries', '{}', ${delivered.id}) returning id)
+    update signalbox.delivery d set state = 'pending', job_id = job.id from job where d.id = ${delivered.id}
+    returning job.id`;
+  expect(await ended(delivered.id)).toMatchObject({ state: "delivered", jobId: id });
+  expect(hooks.requests("/once")).toHaveLength(1);
+});
+
+test("a task that throws or is killed fails its delivery, and a rerun renders with the present params", async () => {
+  const subscription = await subscribe("render", undefined, { params: { fail: "no such \0 table" } });
+  const failed = await run(subscription);
+  expect(failed).toMatchObject({
+    cause: "render-failed",
+    error: expect.stringContaining("no such"),
+    report: null,
+  });
+
+  await api.patch(`/subscriptions/${subscription.id}`, { params: { hang: true } });
+  const { jobId } = await api.post(`/deliveries/${failed.id}/rerun`);
+  await engine.job(jobId, "running");
+  await api.post(`/jobs/${jobId}/kill`);
+  expect(await ended(failed.id)).toMatchObject({ state: "failed", cause: "killed" });
+
+  await api.delete(`/subscriptions/${subscription.id}`);
+  expect((await api.request("POST", `/deliveries/${failed.id}/rerun`)).body.error.message).toContain(
+    "has been deleted",
+  );
+});
+
+test("a partly refused mail is recorded, and a rerun reaches only those who lack it", async () => {
+  mail.refusals.set("typo@example.com", 550);
+  const to = ["ann@example.com", "typo@example.com"];
+  const subscription = await subscribe(
+    "Sales\r\nX-Extra: 1",
+    { type: "email", to, subject: "{name} of {date}" },
+    { params: { csv: "a,b\n" } },
+  );
+  const failed = await run(subscription);
+  expect(failed).toMatchObject({
+    state: "failed",
+    cause: "recipients-refused",
+    accepted: [to[0]],
+    refused: [{ address: to[1], code: 550 }],
+  });
+
+  await api.patch(`/subscriptions/${subscription.id}`, {
+    destination: { type: "email", to: "ann@example.com, bo@example.com" },
+  });
+  expect(await rerun(failed)).toMatchObject({
+    state: "delivered",
+    accepted: [to[0], "bo@example.com"],
+    refused: [],
+  });
+  const [first, second, ...others] = [...mail.mailTo("ann@example.com"), ...mail.mailTo("bo@example.com")];
+  expect([second.recipients, second.messageId, others]).toEqual([["bo@example.com"], first.messageId, []]);
+  expect(first.subject).toBe(`Sales X-Extra: 1 of ${failed.dueAt.slice(0, 10)}`);
+  expect(first.headers.map(({ key }) => key)).not.toContain("x-extra");
+  expect(Buffer.from(second.attachments[0].content).toString()).toBe("a,b\n");
+});
+
+test("a passing refusal is retried for that recipient alone", async () => {
+  mail.refusals.set("full@example.com", 452);
+  const failed = await run(
+    await subscribe("full", { type: "email", to: "cy@example.com; full@example.com" }),
+  );
+  expect((await api.get(`/jobs/${failed.jobId}`)).attempts.map(({ outcome }) => outcome)).toEqual([
+    "continued",
+    "failed",
+    "failed",
+    "failed",
+  ]);
+  expect(mail.mailTo("cy@example.com")).toHaveLength(1);
+});
+
+test("a backfill writes files under the root, named by due date in the subscription's zone", async () => {
+  const settings = { timezone: "Pacific/Auckland", params: { csv: "x" } };
+  const { id } = await subscribe("../up", { type: "file", path: "{name}/{date}/" }, settings);
+  await api.post(`/subscriptions/${id}/backfill`, {
+    from: "2020-06-01T00:00:00Z",
+    to: "2022-06-01T00:00:00Z",
+  });
+  const deliveries = await Promise.all((await list({ subscription: id })).map((each) => ended(each.id)));
+  expect(deliveries.map(({ sentTo }) => sentTo)).toEqual([
+    ".._up/2022-01-01/sales.csv",
+    ".._up/2021-01-01/sales.csv",
+  ]);
+  expect(readFileSync(engine.project.path("out/.._up/2021-01-01/sales.csv"), "utf8")).toBe("x");
+});
+
+describe("a bulk rerun", () => {
+  async function failures(name, years) {
+    hooks.answers.set(`/${name}`, 403);
+    const { id } = await subscribe(name);
+    await api.post(`/subscriptions/${id}/backfill`, {
+      from: "2000-01-01T00:00:00Z",
+      to: `${2000 + years}-01-01T00:00:00Z`,
+    });
+    await until(
+      "all have failed",
+      async () => (await list({ subscription: id, state: "failed" })).length === years,
+    );
+    return id;
+  }
+  const start = (filter, more = {}) =>
+    api.post("/bulk", { target: "deliveries", action: "rerun", filter, ...more });
+  const outcome = ({ id }) =>
+    until("the rerun has ended", async () => {
+      const bulk = await api.get(`/bulk/${id}`);
+      const outcomes = await api.get(`/bulk/${id}/deliveries`);
+      return bulk.state === "done" && outcomes.pending === 0 && { ...bulk, ...outcomes };
+    });
+  const years = (path) =>
+    hooks
+      .accepted(path)
+      .map(({ body }) => JSON.parse(body).dueAt.slice(0, 4))
+      .sort();
+
+  test("takes a time window or only the latest, counts what arrived, and delivers once for two presses", async () => {
+    const subscription = await failures("bulk", 6);
+    const summary = deliverySummarySchema.parse(
+      await api.get(`/deliveries/summary?subscription=${subscription}`),
+    );
+    expect(summary.causes).toMatchObject([
+      { state: "failed", cause: "http-403", count: 6, subscriptions: 1 },
+    ]);
+    expect(await outcome(await start({ subscription }))).toMatchObject({
+      done: 6,
+      arrived: 0,
+      failedAgain: 6,
+    });
+
+    hooks.answers.delete("/bulk");
+    const latest = () => start({ subscription, state: "failed" }, { options: { latestOnly: true } });
+    expect(await outcome(await latest())).toMatchObject({ total: 6, done: 1, skipped: 5, arrived: 1 });
+    expect(await outcome(await latest())).toMatchObject({ done: 0 });
+    expect(years("/bulk")).toEqual(["2005"]);
+
+    const window = { subscription, from: "2001-01-01T00:00:00Z", to: "2004-01-01T00:00:00Z" };
+    const [one, other] = await Promise.all([1, 2].map(async () => outcome(await start(window))));
+    expect([one.done + other.done, one.skipped + other.skipped]).toEqual([3, 3]);
+    expect(years("/bulk")).toEqual(["2001", "2002", "2003", "2005"]);
+  });
+
+  test("when paced, outlives its console, and counts rows that expire meanwhile as skipped", async () => {
+    const subscription = await failures("paced", 5);
+    hooks.answers.delete("/paced");
+    const bulk = await start({ subscription }, { perSecond: 0.01 });
+    await until("the first has arrived", () => years("/paced").length === 1);
+    await server.kill();
+    await engine.sql`delete from signalbox.delivery where subscription_id = ${subscription} and due_at >= '2003-01-01Z'`;
+    expect(years("/paced")).toEqual(["2000"]);
+
+    await engine.sql`update signalbox.bulk set per_second = 1000, next_at = now()`;
+    server = await spawnConsole({ databaseUrl: engine.url });
+    api = server.api;
+    expect(await outcome(bulk)).toMatchObject({ total: 5, done: 3, skipped: 2, arrived: 3, failedAgain: 0 });
+  });
+});
+
+describe("the API", () => {
+  test.each([
+    [{ cron: "0 0 30 2 *" }, 400, /cron: never fires/],
+    [{ timezone: "Europe/Londn" }, 400, /timezone: .*Europe\/London/],
+    [{ task: "reprot" }, 400, /task: .*"report"/],
+    [{ task: "signalbox.send" }, 400, /task/],
+    [{ name: "down" }, 409, /already named/],
+    [{ catchup: "all" }, 400, /catchUp/],
+    [{ spread: "2d" }, 400, /spread/],
+    [{ params: "x".repeat(2 ** 20) }, 413, /params/],
+    [{ destination: undefined }, 400, /destination/],
+    [{ destination: { type: "webhook", url: "ftp://example.com" } }, 400, /destination.url/],
+    [{ destination: { type: "webhook", url: "https://a:b@example.com" } }, 400, /password/],
+    [{ destination: { type: "email", to: 7 } }, 400, /destination.to/],
+    [{ destination: { type: "file", path: "a/../../b" } }, 400, /destination.path/],
+  ])("refuses bad subscription %#", async (fields, status, message) => {
+    const body = { name: "bad", cron: NEW_YEAR, task: "report", destination: webhook("/bad"), ...fields };
+    expect(await api.request("POST", "/subscriptions", body)).toMatchObject({
+      status,
+      body: { error: { message: expect.stringMatching(message) } },
+    });
+    expect((await api.get("/subscriptions?name=bad")).items).toEqual([]);
+  });
+
+  test("gives back what was stored, and pages and searches in both orders", async () => {
+    const fields = {
+      params: { z: "\0", a: [null] },
+      timezone: "Asia/Tokyo",
+      catchUp: "none",
+      skipOverlap: true,
+      spread: 5000,
+    };
+    const { id } = await subscribe("100%_ <b>", webhook("/odd"), fields);
+    expect(subscriptionSchema.parse(await api.get(`/subscriptions/${id}`))).toMatchObject({
+      ...fields,
+      deadline: 900_000,
+    });
+    expect((await api.get("/subscriptions?q=0%25_")).items).toMatchObject([{ id, ...fields }]);
+    for (const order of ["name", "next"]) {
+      const paged = [];
+      for (let cursor = ""; cursor !== null;) {
+        const page = await api.get(`/subscriptions?order=${order}&limit=2&cursor=${cursor}`);
+        paged.push(...page.items);
+        cursor = page.nextCursor;
+      }
+      expect(paged).toEqual((await api.get(`/subscriptions?order=${order}`)).items);
+    }
+  });
+
+  test("previews a schedule, and forecasts the week", async () => {
+    const query = new URLSearchParams({
+      cron: "30 8 * * MON",
+      timezone: "Europe/Paris",
+      after: "2031-03-24T07:30:00Z",
+      count: "2",
+    });
+    expect(await api.get(`/schedules/preview?${query}`)).toEqual({
+      description: "At 08:30, only on Monday",
+      next: ["2031-03-31T06:30:00.000Z", "2031-04-07T06:30:00.000Z"],
+    });
+    const before = await api.get("/schedules/forecast");
+    await subscribe("hourly", undefined, { cron: `${(new Date().getUTCMinutes() + 30) % 60} * * * *` });
+    expect(forecastSchema.parse(await api.get("/schedules/forecast")).total - before.total).toBe(168);
+  });
+
+  test("and the command line import and export alike", async () => {
+    const cli = (...args) =>
+      runCli(["subscriptions", ...args], { databaseUrl: engine.url, project: engine.project });
+    const header = "name;cron;timezone;task;params;type;to\n";
+    engine.project.write({
+      "good.csv": `${header}typed;${NEW_YEAR};UTC;report;;file;a.csv`,
+      "bad.csv": `${header}x;no;UTC;report;;file;a`,
+    });
+    expect(await cli("import", "bad.csv")).toMatchObject({
+      code: 1,
+      output: expect.stringContaining("row 2, column cron"),
+    });
+    expect(JSON.parse((await cli("import", "good.csv", "--json")).stdout)).toMatchObject({
+      created: 1,
+      updated: 0,
+    });
+    expect((await cli("list", "--search", "typed")).stdout).toMatch(/^NAME.*\ntyped +0 0 1 1 \* .*a\.csv\n$/);
+
+    const file = await api.get("/subscriptions/export");
+    expect((await cli("export")).stdout).toBe(`\ufeff${file}`);
+    const again = await api.request("POST", "/subscriptions/import", file, { "content-type": "text/csv" });
+    expect(again.body).toMatchObject({ created: 0, unchanged: again.body.updated, changes: [] });
+    const refused = await api.request(
+      "POST",
+      "/subscriptions/import",
+      `${header}x;${NEW_YEAR};UTC;nope;;file;a`,
+    );
+    expect(refused).toMatchObject({
+      status: 400,
+      body: { error: { problems: [{ row: 2, column: "task" }] } },
+    });
+  });
+
+  test("audits each action, and shows no secret anywhere", async () => {
+    const actions = (await api.get("/audit?limit=1000")).items.map(({ action }) => action);
+    const verbs = ["create", "update", "pause", "delete", "run-now", "backfill", "import"];
+    expect(actions).toEqual(
+      expect.arrayContaining([...verbs.map((verb) => `subscription.${verb}`), "delivery.rerun"]),
+    );
+    expect((await api.get("/subscriptions?name=down")).items[0].hasSecret).toBe(true);
+
+    const paths = [
+      "/subscriptions",
+      "/subscriptions/export",
+      "/deliveries",
+      "/audit?limit=1000",
+      "/jobs?limit=1000",
+      "/tasks",
+      "/nodes",
+    ];
+    const stored = engine.sql`select c::text from signalbox.catalogue c union all select h::text from signalbox.job_history h`;
+    const everything = JSON.stringify(await Promise.all([...paths.map((path) => api.get(path)), stored]));
+    expect(everything).not.toMatch(new RegExp(`${SECRET.slice(6)}|smtp-password`));
+  });
+});
