@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["{lib,db,components}/**/*.test.ts"],
+    include: ["{lib,db,components,scripts}/**/*.test.ts"],
     globalSetup: ["lib/testing/global-setup.ts"],
     setupFiles: ["lib/testing/file-setup.ts"],
     // Generous on purpose: tests wait on conditions, so these only bound a failure.

@@ -9,7 +9,9 @@ import { fileURLToPath } from "node:url";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const STAMP = ".next/SOURCES_HASH";
-const SETTINGS = ["next.config.ts", "postcss.config.mjs", "tsconfig.json", "package-lock.json"];
+const SETTINGS = readdirSync(".").filter((name) =>
+  /^((next|postcss)\.config\.|(tsconfig|package-lock)\.json$)/.test(name),
+);
 
 function filesIn(...folders) {
   return folders

@@ -11,4 +11,5 @@ await build({
   fixedExtension: false,
   dts: { emitDtsOnly: true, incremental: false },
   logLevel: "warn",
+  checks: { pluginTimings: false },
 });
