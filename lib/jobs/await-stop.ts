@@ -5,7 +5,7 @@ import { poll } from "../runtime/poll";
 import { readState } from "./job-state";
 import type { StopAction, Stops } from "./stop-jobs";
 
-const ANSWER_MS = 5000;
+const ANSWER_MS = 8000;
 
 function refusal(id: string, action: StopAction, state: JobState): SignalboxError {
   const why = isFinished(state)

@@ -32,6 +32,11 @@ type PayloadAndOptions<Payload> =
 type PayloadFor<Config extends TaskList, T> = T extends string ? PayloadByName<Config, T> : PayloadOf<T>;
 type TaskOrName<Config extends TaskList> = AnyTask | TaskOf<Config>["name"];
 
+type BatchJob<Config extends TaskList, T> = Omit<EnqueueOptions, "tx"> & {
+  task: T;
+  payload?: NoInfer<PayloadFor<Config, T>>;
+};
+
 export interface Client<Config extends TaskList = TaskList> {
   /** Returns the job's id. */
   enqueue<T extends TaskOrName<Config>>(
@@ -39,8 +44,8 @@ export interface Client<Config extends TaskList = TaskList> {
     ...rest: PayloadAndOptions<PayloadFor<Config, T>>
   ): Promise<string>;
   /** Stores all or none, and returns their ids in order. */
-  enqueueMany<T extends TaskOrName<Config>>(
-    jobs: readonly (Omit<EnqueueOptions, "tx"> & { task: T; payload?: NoInfer<PayloadFor<Config, T>> })[],
+  enqueueMany<Tasks extends readonly TaskOrName<Config>[] | []>(
+    jobs: { readonly [I in keyof Tasks]: BatchJob<Config, Tasks[I]> },
     options?: Pick<EnqueueOptions, "tx">,
   ): Promise<string[]>;
   /** Null if there is none, or it has passed retention. */

@@ -44,6 +44,8 @@ export class Supervisor implements WorkerHost {
   readonly pools: Pool[];
   readonly clock: DatabaseClock;
   readonly permits: Permits;
+  /** As it was when the node started: a console in the same process changes `NODE_ENV` when it loads Next. */
+  readonly env = { ...process.env };
   /** The burst workers that have run a job. */
   totalBurstWorkers = 0;
 

@@ -10,6 +10,7 @@ import type { Place } from "./place";
 export interface WorkerHost {
   readonly clock: DatabaseClock;
   readonly permits: Permits;
+  readonly env: NodeJS.ProcessEnv;
   setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath">;
   /** When a watchdog must end its worker, unless the node has renewed its lease by then. */
   deadline(): number;

@@ -46,11 +46,13 @@ export class WorkerProcess {
 
   constructor(
     setup: Omit<WorkerSetup, "watchdogPath">,
+    env: NodeJS.ProcessEnv,
     events: { onReport(report: Report): void; onMemory(rssMb: number): void },
   ) {
     // A group of its own, so that one signal ends the handler and all that it has started.
     this.child = spawn(process.execPath, ["--enable-source-maps", WORKER_PATH], {
       detached: true,
+      env,
       stdio: ["ignore", "inherit", "pipe", "pipe", "pipe", "pipe"],
     });
     const exit = new Promise<string>((resolve) => {
@@ -111,7 +113,7 @@ export class WorkerProcess {
   /** Null if the job is not running. `scanMs` bounds the search for an awaiting handler. */
   async stack(seq: number, scanMs: number): Promise<RawStack | null> {
     const asked = this.ask((request) => ({ type: "stack", request, seq, scanMs }));
-    const answer = await within(scanMs + 1000, asked);
+    const answer = await within(scanMs + 5000, asked);
     return answer?.type === "stack"
       ? answer.stack
       : { mode: "unknown", frames: [], note: "The worker did not answer." };

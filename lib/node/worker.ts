@@ -11,7 +11,7 @@ import type { WorkerHost } from "./worker-host";
 import { WorkerProcess, type Exit } from "./worker-process";
 
 // How long an awaiting handler's stack may take before a kill goes ahead without it, and on request.
-const KILL_SCAN_MS = 1500;
+const KILL_SCAN_MS = 700;
 const LIVE_SCAN_MS = 9000;
 // How long a handler has to act on `ctx.signal`. It is longer where ending the process would hit others.
 const ABORT_MS = 50;
@@ -49,7 +49,7 @@ export class Worker {
     this.jobsPerWorker = jobsPerWorker;
     const setup = host.setupFor(jobsPerWorker);
     this.backend = setup.backend;
-    this.process = new WorkerProcess(setup, {
+    this.process = new WorkerProcess(setup, host.env, {
       onReport: (report) => this.onReport(report),
       onMemory: (rssMb) => {
         this.fatal ??= {

@@ -1,6 +1,6 @@
 import { Session, type Debugger, type Runtime } from "node:inspector";
 import type { RawFrame } from "../model/worker-protocol";
-import { within } from "../runtime/deadline";
+import { withinFairly } from "./fair-deadline";
 
 /** What the main thread's probe returns. It runs on top of whatever the main thread is doing. */
 export interface Sample {
@@ -55,7 +55,7 @@ export class MainThread {
     });
     this.session.post("Debugger.enable");
     this.session.post("Debugger.pause");
-    const frames = await within(timeoutMs, found);
+    const frames = await withinFairly(timeoutMs, found);
     this.session.post("Debugger.disable");
     return frames ?? [];
   }

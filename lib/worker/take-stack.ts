@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import type { RawFrame, RawStack } from "../model/worker-protocol";
-import { within } from "../runtime/deadline";
+import { withinFairly } from "./fair-deadline";
 import { MainThread, type Sample } from "./spinning-stack";
 
 /** Sent to the main thread, which answers on `port` twice: at once, and then with the stack or null. */
@@ -42,7 +42,7 @@ export async function takeStack(
     for (let count = 0; count < SAMPLES; count++) {
       // After the first sample, the main thread may be in the scan that we asked for, and slow to interrupt.
       const sampled = thread.sample(seq).catch(() => undefined);
-      const answer = await within(
+      const answer = await withinFairly(
         INTERRUPT_MS,
         Promise.race([sampled, turning.then(() => "turning" as const)]),
       );
@@ -55,8 +55,8 @@ export async function takeStack(
         if (innermost) return spinning(sample);
         if (count === 0) main.postMessage({ seq, port } satisfies ScanRequest, [port]);
       }
-      if (await within(EVENT_LOOP_MS, turning)) {
-        const stack = await within(scanMs, scanned);
+      if (await withinFairly(EVENT_LOOP_MS, turning)) {
+        const stack = await withinFairly(scanMs, scanned);
         if (stack !== undefined) return stack;
         return {
           mode: "awaiting",

@@ -1,0 +1,81 @@
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { createEngine } from "../testing/engine";
+import { startTcpProxy } from "../testing/tcp-proxy";
+import { until } from "../testing/until";
+
+const CONFIG = `
+import { appendFileSync, existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+export default {
+  pools: { default: { workers: 2 } },
+  tasks: [
+    { name: "quick", run() {} },
+    { name: "gated", async run({ gate }, ctx) { appendFileSync("runs", ctx.job.id + "\\n"); while (!existsSync(gate)) await delay(20); } },
+  ],
+};`;
+
+let engine, sql, proxy, node;
+beforeAll(async () => {
+  engine = await createEngine(CONFIG);
+  sql = engine.sql;
+  proxy = await startTcpProxy(engine.url);
+  node = await engine.startNode({ name: "one", databaseUrl: proxy.url });
+});
+afterAll(async () => {
+  await engine.stop();
+  await proxy.close();
+});
+
+const start = async (gate) => (await engine.job(await engine.box.enqueue("gated", { gate }), "running")).id;
+const listeners = () =>
+  sql`select pid from pg_stat_activity where datname = current_database() and query ilike 'listen%'`;
+
+test("when the LISTEN connection goes silent, polling carries on and a probe replaces it", async () => {
+  const [old] = await until("it listens", async () => (await listeners()).length && listeners());
+  expect(proxy.silenceMatching(/listen signalbox/)).toBe(1);
+  expect((await engine.run("quick")).state).toBe("completed");
+  expect(await engine.kill(await start("never"))).toBe("killed");
+  await until("it listens anew", async () => (await listeners()).some((row) => row.pid !== old.pid));
+});
+
+test("when a batch of outcomes deadlocks, the write is retried and the handler is not", async () => {
+  const id = await start("deadlock");
+  // The write takes the job's row and then waits for the history; the rival holds the history and wants the row.
+  await sql.begin(async (rival) => {
+    await rival`set local deadlock_timeout = '1min'`;
+    const [{ name }] =
+      await rival`select 'job_history_completed_' || to_char(now() at time zone 'UTC', 'YYYYMMDD') as name`;
+    await rival`lock table signalbox.${rival(name)} in share mode`;
+    engine.project.write({ deadlock: "" });
+    await until(
+      "the write waits",
+      async () =>
+        (
+          await sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`
+        ).length,
+    );
+    await rival`select from signalbox.job where id = ${id} for update`;
+  });
+  expect(await engine.job(id)).toMatchObject({ state: "completed", attempts: [{ outcome: "completed" }] });
+  expect(node.output()).toContain("deadlock detected");
+  expect(
+    readFileSync(engine.project.path("runs"), "utf8")
+      .split("\n")
+      .filter((line) => line === id),
+  ).toHaveLength(1);
+});
+
+test("a missing history partition is made on demand", async () => {
+  const [{ name }] =
+    await sql`select 'job_history_completed_' || to_char(now() at time zone 'UTC', 'YYYYMMDD') as name`;
+  await sql`drop table signalbox.${sql(name)}`;
+  expect((await engine.run("quick")).state).toBe("completed");
+});
+
+test("a claim whose answer never reached the node is released", async () => {
+  const [{ id }] = await sql`
+    insert into signalbox.job (task, queue, payload, state, node_id, claim, claimed_at)
+    select 'quick', 'default', '{}', 'prefetched', id, 42, now() from signalbox.node returning id`;
+  expect((await engine.job(id)).attempts).toMatchObject([{ outcome: "completed" }]);
+});

@@ -1,0 +1,183 @@
+import { afterEach, expect, test } from "vitest";
+import { stopJobs } from "../jobs/stop-jobs";
+import { createEngine } from "../testing/engine";
+import { descendantsOf, untilGone } from "../testing/processes";
+import { startTcpProxy } from "../testing/tcp-proxy";
+import { until } from "../testing/until";
+
+const CONFIG = `
+import { appendFileSync, existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+const untilOpen = async () => { while (!existsSync("open")) await delay(20); };
+export default {
+  lease: "2s",
+  shutdownGrace: "1s",
+  pools: { default: { workers: 4 } },
+  tasks: [
+    { name: "quick", retries: 0, run: () => delay(1) },
+    { name: "gated", retries: 0, run: untilOpen },
+    { name: "spin-gated", retries: 0, run() { while (!existsSync("open")); } },
+    { name: "lock", retries: 0, run: (_, ctx) => ctx.sql.begin(async (tx) => {
+      await tx\`select pg_advisory_xact_lock(7)\`;
+      if (!existsSync("open")) await tx\`select pg_sleep(3600)\`;
+    }) },
+    { name: "spin", run() { appendFileSync("runs", "x"); for (const end = Date.now() + 5000; Date.now() < end; ); } },
+    { name: "poison", retries: 0, async run() { await delay(400); process.kill(process.ppid, "SIGKILL"); await delay(60_000); } },
+  ],
+};`;
+
+let engine, proxy;
+afterEach(async () => {
+  await engine.stop();
+  await proxy?.close();
+  proxy = undefined;
+});
+
+const open = () => engine.project.write({ open: "" });
+const start = async (task) => (await engine.job(await engine.box.enqueue(task), "running")).id;
+const story = (job) => job.attempts.map((each) => `${each.node} ${each.outcome}`);
+
+test("after kill -9 of a node its jobs finish elsewhere, and none of its workers lives on", async () => {
+  engine = await createEngine(CONFIG);
+  const first = await engine.startNode({ name: "a" });
+  const held = [await start("gated"), await start("spin-gated"), await start("lock")];
+  const quick = await engine.box.enqueueMany(Array(3000).fill({ task: "quick" }));
+  await engine.job(quick[100]);
+  const workers = descendantsOf(first.pid);
+  expect(workers.length).toBeGreaterThanOrEqual(4);
+
+  await first.kill();
+  await untilGone(workers);
+  open();
+  await engine.startNode({ name: "b" });
+  for (const id of held) expect(story(await engine.job(id))).toEqual(["a lost", "b completed"]);
+  await until("no job is left", async () => (await engine.sql`select from signalbox.job`).length === 0);
+  const [counts] = await engine.sql`
+    select count(*)::int as rows, count(distinct id)::int as jobs from signalbox.job_history where state = 'completed'`;
+  expect(counts).toEqual({ rows: 3003, jobs: 3003 });
+});
+
+test("a kill that races its node's death is honoured by the rescue", async () => {
+  engine = await createEngine(CONFIG);
+  const first = await engine.startNode({ name: "a" });
+  const id = await start("gated");
+  await engine.startNode({ name: "b" });
+  first.signal("SIGSTOP");
+  await stopJobs(engine.sql, [id], "kill", "operator");
+  await first.kill();
+  const job = await engine.job(id);
+  expect(job).toMatchObject({ state: "killed", stopBy: "operator" });
+  expect(story(job)).toEqual(["a lost"]);
+});
+
+test("a handler that spins for longer than the lease runs once", async () => {
+  engine = await createEngine(CONFIG);
+  await Promise.all([engine.startNode(), engine.startNode()]);
+  const job = await engine.run("spin");
+  expect(job).toMatchObject({ state: "completed", attempts: [{ outcome: "completed" }] });
+  const names = await engine.sql`select distinct name from signalbox.node`;
+  expect(names).toHaveLength(2);
+});
+
+test("the workers of a frozen node end, and its stale outcome is refused when it thaws", async () => {
+  engine = await createEngine(CONFIG);
+  const first = await engine.startNode({ name: "a" });
+  const id = await start("gated");
+  const workers = descendantsOf(first.pid);
+  const second = await engine.startNode({ name: "b" });
+  first.signal("SIGSTOP");
+  await untilGone(workers);
+  await until("it runs on b", async () => story(await engine.box.getJob(id)).includes("b null"));
+
+  first.signal("SIGCONT");
+  await until("a is back", async () => (await engine.status("a")).state === "running");
+  open();
+  expect(story(await engine.job(id))).toEqual(["a lost", "b completed"]);
+  await second.stop();
+  expect(story(await engine.run("quick"))).toEqual(["a completed"]);
+});
+
+test.each(["cut", "silence"])("an outage longer than the lease (%s) spends no retries", async (fault) => {
+  engine = await createEngine(CONFIG);
+  proxy = await startTcpProxy(engine.url);
+  const nodes = await Promise.all(
+    ["a", "b"].map((name) => engine.startNode({ name, databaseUrl: proxy.url })),
+  );
+  const ids = [await start("gated"), await start("gated"), await start("spin-gated")];
+  const workers = nodes.flatMap((node) => descendantsOf(node.pid));
+
+  proxy[fault]();
+  await untilGone(workers);
+  await until(
+    "every lease has ended",
+    async () => (await engine.sql`select from signalbox.node where lease_until > now()`).length === 0,
+  );
+  open();
+  proxy.restore();
+  for (const id of ids)
+    expect(await engine.job(id)).toMatchObject({ state: "completed", attempts: { length: 2 } });
+  for (const node of nodes) expect(node.output()).not.toMatch(/\n\s+at /);
+});
+
+test("a job that ends its nodes is found, and fails alone", async () => {
+  engine = await createEngine(CONFIG);
+  const [innocent, poison] = await engine.box.enqueueMany([{ task: "gated" }, { task: "poison" }]);
+  const failed = async () => (await engine.box.getJob(poison)).state === "failed";
+  for (let deaths = 0; !(await failed()); deaths++) {
+    expect(deaths).toBeLessThan(5);
+    // From the third round they run one at a time, and the innocent one must be able to finish.
+    if (deaths === 2) open();
+    let dead = false;
+    void (await engine.startNode()).exited.then(() => (dead = true));
+    await until("the node dies or the job fails", async () => dead || (await failed()));
+  }
+  open();
+  expect((await engine.box.getJob(poison)).error.message).toMatch(/may be what ends its nodes/);
+  expect((await engine.job(innocent)).state).toBe("completed");
+});
+
+test("a shutdown lets a job finish within the grace, and hands back one that does not, unspent", async () => {
+  engine = await createEngine(CONFIG);
+  const first = await engine.startNode({ name: "a" });
+  const [long, short] = [await start("lock"), await start("gated")];
+  const workers = descendantsOf(first.pid);
+  const stopped = first.stop();
+  await until("it is stopping", async () => (await engine.status("a")).state === "stopping");
+  open();
+  expect(await stopped).toEqual({ code: 0, signal: null });
+  await untilGone(workers);
+
+  expect(story(await engine.box.getJob(short))).toEqual(["a completed"]);
+  expect(await engine.box.getJob(long)).toMatchObject({
+    state: "ready",
+    attempts: [{ outcome: "interrupted" }],
+  });
+  expect(await engine.sql`select from signalbox.node`).toHaveLength(0);
+  await engine.startNode({ name: "b" });
+  expect((await engine.job(long)).attempts.at(-1)).toMatchObject({ number: 1, outcome: "completed" });
+});
+
+test.each([5, -5])("a node whose clock is %i minutes off keeps the database's time", async (minutes) => {
+  engine = await createEngine(CONFIG);
+  engine.project.write({
+    "skew.cjs": `const Real = Date, now = () => Real.now() + ${minutes} * 60_000;
+      globalThis.Date = new Proxy(Real, {
+        construct: (_, values, target) => Reflect.construct(Real, values.length ? values : [now()], target),
+        get: (_, key) => (key === "now" ? now : Real[key]) });`,
+  });
+  await engine.startNode({
+    name: "off",
+    env: { NODE_OPTIONS: `--require ${engine.project.path("skew.cjs")}` },
+  });
+  const later = await engine.box.enqueue("quick", {}, { runAt: new Date(Date.now() + 240_000) });
+  const before = Date.now();
+  const job = await engine.run("quick");
+  for (const time of [job.attempts[0].startedAt, job.finishedAt]) {
+    expect(Date.parse(time)).toBeGreaterThan(before - 1000);
+    expect(Date.parse(time)).toBeLessThan(Date.now() + 1000);
+  }
+  expect((await engine.box.getJob(later)).state).toBe("scheduled");
+  expect(
+    await engine.sql`select from signalbox.node where lease_until between now() and now() + '2 s'`,
+  ).toHaveLength(1);
+});
