@@ -32,6 +32,9 @@ export interface RequestParts extends Omit<UrlParts, "basePath"> {
 
 const READ_TIMEOUT_MS = 15_000;
 
+// Refetches fail from the moment of a sign-out, and must not send the next user back to this page.
+let signingOut = false;
+
 async function request<T>(
   method: string,
   path: string,
@@ -55,7 +58,7 @@ async function request<T>(
     throw new ApiError("unreachable", `The console's server did not answer.${doubt}`);
   }
   if (response.ok) return reply as T;
-  if (response.status === 401 && location.pathname !== url(SIGN_IN_PATH)) {
+  if (response.status === 401 && !signingOut && location.pathname !== url(SIGN_IN_PATH)) {
     location.assign(url(SIGN_IN_PATH, { query: { next: location.pathname + location.search } }));
   }
   const error = (reply as Partial<ErrorReply> | undefined)?.error;
@@ -73,3 +76,14 @@ export const api = {
   patch: <T>(path: string, parts?: RequestParts): Promise<T> => request("PATCH", path, parts),
   delete: <T>(path: string, parts?: RequestParts): Promise<T> => request("DELETE", path, parts),
 };
+
+export async function signOut(): Promise<void> {
+  signingOut = true;
+  try {
+    await api.delete("/session");
+  } catch (error) {
+    signingOut = false;
+    throw error;
+  }
+  location.assign(url(SIGN_IN_PATH));
+}

@@ -4,6 +4,9 @@ import { Badge } from "../ui/badge";
 import { CopyButton } from "../ui/copy-button";
 import { Panel } from "../ui/panel";
 
+/** Frames of Node, of packages and of the worker recede, so that the user's own stand out. */
+const FOREIGN_FRAME = /node:|node_modules|\/dist\/worker\.js/;
+
 export function ErrorPanel({ error }: { error: JobError }): ReactNode {
   const heading = `${error.name}: ${error.message}`;
   const trace = error.stack?.startsWith(heading) ? error.stack.slice(heading.length + 1) : error.stack;
@@ -21,7 +24,11 @@ export function ErrorPanel({ error }: { error: JobError }): ReactNode {
         className="max-h-80 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
       >
         <p className="font-semibold text-bad">{heading}</p>
-        {trace && <p className="text-muted">{trace}</p>}
+        {trace?.split("\n").map((line, index) => (
+          <p key={index} className={FOREIGN_FRAME.test(line) ? "text-muted" : "font-medium"}>
+            {line}
+          </p>
+        ))}
       </div>
     </Panel>
   );

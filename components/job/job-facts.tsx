@@ -1,11 +1,12 @@
 import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { url } from "../api/url";
+import { RunningTime } from "../transactions/running-time";
 import { Fact, Facts } from "../ui/figures";
 import { JobLink, Link, NodeLink, QueueLink, TaskLink } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { ProgressBar } from "../ui/progress-bar";
-import { Duration, Elapsed, RelativeTime } from "../ui/time";
+import { Duration, RelativeTime } from "../ui/time";
 import { JobSource } from "./job-source";
 
 export function JobFacts({ job }: { job: Job }): ReactNode {
@@ -53,7 +54,7 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
             {last.finishedAt ? (
               <Duration ms={Date.parse(last.finishedAt) - Date.parse(last.startedAt)} />
             ) : (
-              <Elapsed since={last.startedAt} />
+              <RunningTime since={last.startedAt} />
             )}
           </Fact>
         )}

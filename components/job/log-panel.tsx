@@ -2,12 +2,14 @@ import clsx from "clsx";
 import { Scissors } from "lucide-react";
 import { memo, useLayoutEffect, useRef, type ReactNode } from "react";
 import type { LogLevel, LogLine } from "@/lib/model/evidence";
+import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { plural } from "../ui/format";
 import { Code } from "../ui/notice";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
+import { foldRepeats } from "./fold-repeats";
 
 const LEVELS: Record<LogLevel, string> = {
   debug: "text-muted",
@@ -15,6 +17,8 @@ const LEVELS: Record<LogLevel, string> = {
   warn: "text-warn",
   error: "text-bad",
 };
+
+const LINES_IN_SIGHT = 14;
 
 export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolean }): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -33,6 +37,7 @@ export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolea
     );
   }
 
+  const folded = foldRepeats(lines);
   const cut = lines.find((line) => line.cut)?.cut;
   function showCut(): void {
     const marker = scroller.current?.querySelector<HTMLElement>("[data-cut]");
@@ -40,7 +45,7 @@ export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolea
   }
   const actions = (
     <>
-      {cut && (
+      {cut && folded.length > LINES_IN_SIGHT && (
         <Button size="sm" variant="ghost" icon={Scissors} onClick={showCut}>
           Show the cut
         </Button>
@@ -72,7 +77,7 @@ export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolea
         }
         className="relative max-h-80 overflow-y-auto py-2 font-mono text-xs leading-5 -outline-offset-2"
       >
-        {lines.map((line, index) => (
+        {folded.map((line, index) => (
           <Line key={index} {...line} />
         ))}
       </div>
@@ -80,7 +85,7 @@ export function LogPanel({ lines, running }: { lines: LogLine[]; running: boolea
   );
 }
 
-const Line = memo(function Line({ at, level, message, cut }: LogLine): ReactNode {
+const Line = memo(function Line({ at, level, message, cut, times }: LogLine & { times: number }): ReactNode {
   if (cut) {
     return (
       <div
@@ -99,6 +104,7 @@ const Line = memo(function Line({ at, level, message, cut }: LogLine): ReactNode
       </span>
       <span className={clsx("w-9 shrink-0", LEVELS[level])}>{level}</span>
       <span className="min-w-0 wrap-anywhere whitespace-pre-wrap">{message}</span>
+      {times > 1 && <Badge>{plural(times, "time")}</Badge>}
     </div>
   );
 });

@@ -4,13 +4,19 @@ import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";
 
-export function RunNowButton({ id, size }: { id: string; size?: "sm" }): ReactNode {
+export function RunNowButton({ id, compact }: { id: string; compact?: boolean }): ReactNode {
   const runNow = useAction(() => api.post("/jobs/:id/run-now", { params: { id } }), {
     success: `Job #${id} is due now`,
   });
   return (
-    <Button size={size} icon={Play} busy={runNow.busy} onClick={() => runNow.run()}>
-      Run now
+    <Button
+      size={compact ? "sm" : "md"}
+      aria-label="Run now"
+      icon={Play}
+      busy={runNow.busy}
+      onClick={() => runNow.run()}
+    >
+      {!compact && "Run now"}
     </Button>
   );
 }

@@ -4,10 +4,14 @@ import { url } from "../api/url";
 import { Figure, Figures } from "../ui/figures";
 import { formatCount, plural } from "../ui/format";
 import { Duration } from "../ui/time";
+import { useNodes } from "../workers/use-nodes";
 import { failedJobsUrl } from "./problems";
 
 export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode {
   const { workers, queueLength, failedJobs, failedDeliveries, missedDeliveries } = overview;
+  // Counted from the same reply as the cells below, so that the two never disagree.
+  const cells = useNodes().data?.items.flatMap((node) => node.workers);
+  const busy = cells?.filter(({ state, burst }) => state === "busy" && !burst).length ?? workers.busy;
   const waiting = queueLength.count > 0;
   const warnIf = (condition: boolean): "warn" | undefined => (condition ? "warn" : undefined);
   return (
@@ -18,7 +22,7 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
         tone={warnIf(overview.fullPools.length > 0)}
         note={`on ${plural(overview.nodes, "node")}${workers.burst ? `, and ${workers.burst} burst` : ""}`}
       >
-        {formatCount(workers.busy)}{" "}
+        {formatCount(busy)}{" "}
         <span className="text-sm font-normal text-muted">of {formatCount(workers.total)}</span>
       </Figure>
       <Figure label="Queue length" href={url("/triggers")} note="due and not started">

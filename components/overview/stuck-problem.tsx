@@ -75,14 +75,13 @@ export function StuckProblem({
   );
   return (
     <Problem tone="bad" title={title} actions={actions}>
-      <Link href={running}>{count === 1 ? "It has" : "They have"} run</Link> for longer than{" "}
-      {formatDuration(stuckAfterMs)}.{" "}
+      <Link href={running}>{plural(count, "transaction")}</Link> {count === 1 ? "has" : "have"} run for over{" "}
+      {formatDuration(stuckAfterMs)}
+      {waiting === 0 && "."}
       {waiting > 0 && (
         <>
-          <Link href={url("/triggers", { query: { task, rule } })}>
-            {plural(waiting, "more waits", "more wait")}
-          </Link>{" "}
-          to start.
+          , and <Link href={url("/triggers", { query: { task, rule } })}>{plural(waiting, "trigger")}</Link>{" "}
+          {waiting === 1 ? "waits" : "wait"} behind {count === 1 ? "it" : "them"}.
         </>
       )}
     </Problem>

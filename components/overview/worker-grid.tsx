@@ -30,7 +30,7 @@ function Cell({ worker, small, colorOf }: CellProps): ReactNode {
   const stuck = useStuck(job?.startedAt);
   const box = clsx(
     "flex min-w-0 flex-col justify-center rounded-md border text-xs",
-    small ? "size-6 items-center" : "h-11 px-2",
+    small ? "size-6 items-center" : "h-11 px-1.5",
   );
   if (!job) {
     return (
@@ -50,7 +50,7 @@ function Cell({ worker, small, colorOf }: CellProps): ReactNode {
       href={jobUrl(job.id)}
       prefetch={false}
       title={`${name}: #${job.id} ${job.name}`}
-      className={clsx(box, !small && "border-l-4")}
+      className={clsx(box, "hover:brightness-95")}
       style={{ background, borderColor: color }}
     >
       {small ? (
@@ -59,7 +59,7 @@ function Cell({ worker, small, colorOf }: CellProps): ReactNode {
         <>
           <span className="truncate font-medium">{job.rule ?? job.name}</span>
           <span className="flex items-center justify-between gap-1 text-muted">
-            <RunningTime since={job.startedAt} stuck={stuck} />
+            <RunningTime since={job.startedAt} />
             {more > 0 && <span title="More jobs in this worker">+{more}</span>}
             {burst && <Zap role="img" aria-label="Burst worker" className="size-3" />}
           </span>
@@ -70,49 +70,55 @@ function Cell({ worker, small, colorOf }: CellProps): ReactNode {
 }
 
 function NodeCells({ node, ...look }: { node: NodeView } & Omit<CellProps, "worker">): ReactNode {
+  const pools = node.pools.filter(({ name }) => node.workers.some((worker) => worker.pool === name));
   return (
-    <div className="flex gap-x-3 gap-y-2 p-3 max-md:flex-col">
-      <div className="flex shrink-0 items-start gap-x-2 gap-y-1 md:w-32 md:flex-col">
-        <span className="max-w-full truncate font-medium">
-          <NodeLink name={node.name} />
-        </span>
-        {node.state !== "running" && <StateBadge state={node.state} />}
-      </div>
-      <div className="flex min-w-0 grow flex-col gap-2">
-        {node.pools.map(({ name, burst }) => {
-          const workers = node.workers.filter((worker) => worker.pool === name);
-          if (workers.length === 0) return null;
-          // Burst workers come and go. Their places are kept, so that nothing below moves.
-          const spare = Math.max(0, burst - workers.filter((worker) => worker.burst).length);
-          return (
-            <div key={name} role="group" aria-label={`Pool ${name}`}>
-              {node.pools.length > 1 && <p className="mb-1 truncate text-xs text-muted">{name}</p>}
-              <div
-                className={clsx(
-                  "gap-1.5",
-                  look.small ? "flex flex-wrap" : "grid grid-cols-[repeat(auto-fill,minmax(6rem,1fr))]",
-                )}
-              >
-                {workers.map((worker) => (
-                  <Cell key={worker.name} worker={worker} {...look} />
-                ))}
-                {Array.from({ length: spare }, (_, place) => (
-                  <div
-                    key={place}
-                    title="A place for a burst worker"
-                    className={clsx(
-                      "flex items-center gap-1 rounded-md border border-dashed text-xs text-muted",
-                      look.small ? "size-6 justify-center" : "h-11 px-2",
-                    )}
-                  >
-                    <Zap aria-hidden className="size-3" /> {!look.small && "Burst"}
-                  </div>
-                ))}
-              </div>
+    <div className="flex flex-wrap gap-x-3 gap-y-2 p-3">
+      {pools.map(({ name, burst }, index) => {
+        const workers = node.workers.filter((worker) => worker.pool === name);
+
+        // Burst workers come and go. Their places are kept, so that nothing below moves.
+        const spare = Math.max(0, burst - workers.filter((worker) => worker.burst).length);
+        return (
+          <div
+            key={name}
+            role="group"
+            aria-label={`Pool ${name} on ${node.name}`}
+            className="max-w-full max-md:w-full"
+          >
+            <p className="mb-1 flex h-6 items-center gap-1.5 text-xs whitespace-nowrap">
+              {index === 0 && (
+                <span className="truncate font-medium">
+                  <NodeLink name={node.name} />
+                </span>
+              )}
+              <span className="truncate text-muted">{name}</span>
+              {index === 0 && node.state !== "running" && <StateBadge state={node.state} />}
+            </p>
+            <div
+              className={clsx(
+                "gap-1.5",
+                look.small ? "flex flex-wrap" : "grid grid-cols-3 md:flex md:flex-wrap md:*:w-24.5",
+              )}
+            >
+              {workers.map((worker) => (
+                <Cell key={worker.name} worker={worker} {...look} />
+              ))}
+              {Array.from({ length: spare }, (_, place) => (
+                <div
+                  key={place}
+                  title="A place for a burst worker"
+                  className={clsx(
+                    "flex items-center gap-1 rounded-md border border-dashed text-xs text-muted",
+                    look.small ? "size-6 justify-center" : "h-11 px-1.5",
+                  )}
+                >
+                  <Zap aria-hidden className="size-3" /> {!look.small && "Burst"}
+                </div>
+              ))}
             </div>
-          );
-        })}
-      </div>
+          </div>
+        );
+      })}
     </div>
   );
 }

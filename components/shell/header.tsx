@@ -4,8 +4,8 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleUser, Keyboard, LogOut, Monitor, Moon, Search, Sun, SunMoon } from "lucide-react";
 import NextLink from "next/link";
 import type { ReactNode } from "react";
-import { SIGN_IN_PATH, type Session } from "@/lib/model/api/session";
-import { api } from "../api/client";
+import type { Session } from "@/lib/model/api/session";
+import { api, signOut } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";
@@ -26,21 +26,19 @@ const THEMES = [
 
 export function Header(): ReactNode {
   const session = useQuery({ queryKey: ["session"], queryFn: () => api.get<Session>("/session") }).data;
-  const signOut = useAction(() => api.delete("/session"), {
-    onSuccess: () => location.assign(url(SIGN_IN_PATH)),
-  });
+  const leave = useAction(signOut);
   const account = [
     { label: "Keyboard shortcuts", icon: Keyboard, onSelect: () => showDialog(<HelpDialog />) },
     {
       label: session ? `Sign out ${session.actor}` : "Sign out",
       icon: LogOut,
-      onSelect: () => signOut.run(),
+      onSelect: () => leave.run(),
     },
   ];
   const openPalette = (): void => showDialog(<Palette />);
   return (
     <header className="sticky top-0 z-20 flex h-12 items-center gap-1 border-b bg-surface px-3">
-      <NextLink href={url("/")} prefetch={false} className="min-w-6 overflow-clip lg:w-48">
+      <NextLink href={url("/")} prefetch={false} className="min-w-6 overflow-clip lg:w-51">
         <Logo />
       </NextLink>
       <button

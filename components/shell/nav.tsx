@@ -42,7 +42,7 @@ export function Nav(): ReactNode {
     <nav
       ref={list}
       aria-label="Views"
-      className="flex shrink-0 gap-0.5 overflow-x-auto p-2 max-lg:border-b max-lg:bg-surface max-lg:py-1.5 lg:sticky lg:top-12 lg:h-[calc(100dvh-3rem)] lg:w-48 lg:flex-col lg:border-r lg:bg-surface"
+      className="flex gap-0.5 overflow-x-auto p-2 max-lg:py-1.5 lg:sticky lg:top-12 lg:h-[calc(100dvh-3rem)] lg:flex-col"
     >
       {VIEWS.map(({ name, path, icon: Icon }) => (
         <NextLink

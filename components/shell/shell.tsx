@@ -26,7 +26,9 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       </a>
       <Header />
       <div data-stale={stale || undefined} className={clsx("lg:flex", stale && "*:grayscale")}>
-        <Nav />
+        <div className="shrink-0 bg-surface max-lg:border-b lg:w-50 lg:border-r">
+          <Nav />
+        </div>
         <main
           id="main"
           className={clsx(

@@ -35,17 +35,17 @@ function doing({ sql, progress }: Transaction): ReactNode {
 }
 
 const COLUMNS: Column<Transaction>[] = [
-  { header: "Job", width: 260, cell: (job) => <JobName job={job} /> },
+  { header: "Job", width: 230, cell: (job) => <JobName job={job} /> },
   {
     header: "Running for",
     width: 112,
     align: "right",
-    cell: (job) => <RunningTime since={job.startedAt} stuck={job.stuck} />,
+    cell: (job) => <RunningTime since={job.startedAt} />,
   },
-  { header: "Task", width: 140, phone: "hidden", cell: (job) => <TaskLink name={job.task} /> },
+  { header: "Task", width: 120, phone: "hidden", cell: (job) => <TaskLink name={job.task} /> },
   {
     header: "Node and worker",
-    width: 190,
+    width: 170,
     phone: "unlabelled",
     cell: (job) => (
       <>

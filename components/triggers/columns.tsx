@@ -31,22 +31,22 @@ function Actions({ job }: { job: JobSummary }): ReactNode {
     });
   return (
     <>
-      {(reason === "not-due" || reason === "backoff") && <RunNowButton id={job.id} size="sm" />}
+      {(reason === "not-due" || reason === "backoff") && <RunNowButton id={job.id} compact />}
       <Menu label={`Actions for job ${job.id}`} items={items} />
     </>
   );
 }
 
 export const TRIGGER_COLUMNS: Column<JobSummary>[] = [
-  { header: "Job", width: 230, cell: (job) => <JobName job={job} /> },
-  { header: "Source", width: 160, phone: "hidden", cell: (job) => <JobSource job={job} /> },
+  { header: "Job", width: 210, cell: (job) => <JobName job={job} /> },
+  { header: "Source", width: 140, phone: "hidden", cell: (job) => <JobSource job={job} /> },
   {
     header: "Why it waits",
-    phone: "unlabelled",
+    phone: "line",
     cell: (job) => job.waitingFor && <WaitingReason {...job.waitingFor} />,
   },
-  { header: "Priority", width: 64, align: "right", phone: "hidden", cell: (job) => job.priority },
+  { header: "Priority", width: 56, align: "right", phone: "hidden", cell: (job) => job.priority },
   { header: "Due", width: 128, align: "right", cell: (job) => <Time at={job.runAt} /> },
-  { header: "Age", width: 96, align: "right", cell: (job) => <Age runAt={job.runAt} /> },
-  { header: "Actions", width: 140, actions: true, cell: (job) => <Actions job={job} /> },
+  { header: "Age", width: 92, align: "right", cell: (job) => <Age runAt={job.runAt} /> },
+  { header: "Actions", width: 80, actions: true, cell: (job) => <Actions job={job} /> },
 ];

@@ -20,8 +20,8 @@ export interface Column<Row> {
   sortBy?: (row: Row) => SortValue;
   /** Buttons: the header is hidden, and the cell is set to the right. */
   actions?: boolean;
-  /** On a phone's card: leave the cell out, show it without its label, or give it the last line. */
-  phone?: "hidden" | "unlabelled" | "last";
+  /** On a phone's card: leave the cell out, show it without its label, or give it a line of its own, or the last. */
+  phone?: "hidden" | "unlabelled" | "line" | "last";
 }
 
 interface DataTableProps<Row> {
@@ -170,13 +170,15 @@ function Cell<Row>({ column, row, first }: { column: Column<Row>; row: Row; firs
   return (
     <td
       data-title={first ? "" : undefined}
+      data-actions={column.actions}
       data-label={labelled ? column.header : undefined}
       className={clsx(
         CELL,
         "md:py-1",
-        column.actions ? "max-md:ml-auto" : "md:truncate",
+        !column.actions && "md:truncate",
         column.align === "right" && "md:text-right",
         column.phone === "hidden" && "max-md:hidden",
+        column.phone === "line" && "max-md:w-full",
         column.phone === "last" && "max-md:order-last max-md:w-full",
       )}
     >

@@ -57,7 +57,11 @@ export function Input({ className, ...props }: ComponentProps<"input">): ReactNo
 
 export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
   return (
-    <select {...useContext(FieldContext)} className={clsx(CONTROL, "h-8 truncate", className)} {...props} />
+    <select
+      {...useContext(FieldContext)}
+      className={clsx(CONTROL, "select-arrow h-8 truncate pr-7", className)}
+      {...props}
+    />
   );
 }
 

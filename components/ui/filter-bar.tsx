@@ -94,7 +94,7 @@ export function SelectFilter<Key extends string>({
       aria-label={label}
       value={value}
       onChange={(event) => change(filters, name, event.target.value)}
-      className={clsx("w-36 max-md:grow", value && "border-busy! bg-busy-soft!")}
+      className={clsx("w-24 max-md:grow md:w-36", value && "border-busy! bg-busy-soft!")}
     >
       <option value="">Any {label.toLowerCase()}</option>
       {all.map((option) => (
@@ -138,7 +138,7 @@ export function Segments({ label, options, value, onChange }: SegmentsProps): Re
     <div
       role="group"
       aria-label={label}
-      className="inline-flex max-w-full flex-wrap gap-0.5 rounded-md border bg-sunken p-0.5"
+      className="flex w-fit max-w-full gap-0.5 overflow-x-auto rounded-md border bg-sunken p-0.5"
     >
       {options.map((option) => (
         <button
@@ -146,7 +146,7 @@ export function Segments({ label, options, value, onChange }: SegmentsProps): Re
           type="button"
           aria-pressed={option.value === value}
           onClick={() => onChange(option.value)}
-          className="flex h-6.5 items-center gap-1.5 rounded px-2 text-xs font-medium whitespace-nowrap text-muted hover:text-ink aria-pressed:bg-surface aria-pressed:text-ink aria-pressed:ring-1 aria-pressed:ring-edge"
+          className="flex h-6.5 shrink-0 items-center gap-1.5 rounded -outline-offset-1 px-2 text-xs font-medium whitespace-nowrap text-muted hover:text-ink aria-pressed:bg-surface aria-pressed:text-ink aria-pressed:ring-1 aria-pressed:ring-edge"
         >
           {option.label}
         </button>

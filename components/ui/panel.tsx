@@ -24,7 +24,11 @@ export function Panel({ title, note, actions, flush, className, children }: Pane
           <h2 id={id} className="min-w-0 font-semibold wrap-anywhere">
             {title}
           </h2>
-          {note && <div className="min-w-0 text-xs wrap-anywhere text-muted">{note}</div>}
+          {note && (
+            <div className="min-w-0 text-xs wrap-anywhere text-muted max-md:has-[[role=group]]:order-last">
+              {note}
+            </div>
+          )}
           {actions && <div className="ml-auto flex flex-wrap items-center gap-1.5">{actions}</div>}
         </div>
       )}

@@ -1,7 +1,7 @@
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
-import type { WorkerJob, WorkerStatus } from "@/lib/model/node-status";
+import type { WorkerStatus } from "@/lib/model/node-status";
 import { url } from "../api/url";
 import { JobName } from "../job/job-name";
 import { RunningActions } from "../job/running-actions";
@@ -11,7 +11,6 @@ import type { Column } from "../ui/data-table";
 import { formatCount } from "../ui/format";
 import { JobLink, Link } from "../ui/link";
 import { Duration, Time } from "../ui/time";
-import { useStuck } from "./use-nodes";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 
 export const WORKER_STATES: Record<WorkerStatus["state"], string> = {
@@ -20,10 +19,6 @@ export const WORKER_STATES: Record<WorkerStatus["state"], string> = {
   idle: "Idle",
   busy: "Busy",
 };
-
-function JobTime({ job }: { job: WorkerJob }): ReactNode {
-  return <RunningTime since={job.startedAt} stuck={useStuck(job.startedAt)} />;
-}
 
 function currentJob({ job, state, running }: WorkerStatus, color: (task: string) => string): ReactNode {
   if (!job) return <span className="text-muted">{WORKER_STATES[state]}</span>;
@@ -61,14 +56,14 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
   return [
     {
       header: "Worker",
-      width: 128,
+      width: 136,
       cell: ({ name, burst, pid }) => (
         <span title={pid ? `${name}, process ${pid}` : name} className="max-md:font-medium">
           {name} {burst && <Zap aria-hidden className="inline size-3 text-muted" />}
         </span>
       ),
     },
-    { header: "Current job", phone: "unlabelled", cell: (worker) => currentJob(worker, colorOf) },
+    { header: "Current job", width: 220, phone: "line", cell: (worker) => currentJob(worker, colorOf) },
     {
       header: "Started",
       width: 76,
@@ -76,7 +71,12 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       phone: "hidden",
       cell: ({ job }) => job && <Time at={job.startedAt} />,
     },
-    { header: "Duration", width: 112, align: "right", cell: ({ job }) => job && <JobTime job={job} /> },
+    {
+      header: "Duration",
+      width: 112,
+      align: "right",
+      cell: ({ job }) => job && <RunningTime since={job.startedAt} />,
+    },
     { header: "Prefetched", width: 100, cell: (worker) => prefetched(worker, node) },
     { header: "Total jobs", width: 76, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
     { header: "Mean", width: 84, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },

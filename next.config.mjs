@@ -1,6 +1,7 @@
-import type { NextConfig } from "next";
+import { fileURLToPath } from "node:url";
 
-const config: NextConfig = {
+/** @type {import("next").NextConfig} */
+const config = {
   typescript: {
     // CI runs tsc and ESLint; repeating them here would only slow the first `npm start`.
     ignoreBuildErrors: true,
@@ -9,10 +10,8 @@ const config: NextConfig = {
   },
   poweredByHeader: false,
   agentRules: false,
-  // Compression holds back the server-sent stream, and a proxy does it better.
-  compress: false,
   images: { unoptimized: true },
-  turbopack: { root: import.meta.dirname },
+  turbopack: { root: fileURLToPath(new URL(".", import.meta.url)) },
 };
 
 export default config;

@@ -1,0 +1,66 @@
+import AxeBuilder from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
+import { until } from "../lib/testing/until";
+import { expect, test } from "./support/test";
+import { HANG_LINE, MARKUP, WORKLOAD } from "./support/workload";
+
+test.use({ deployment: WORKLOAD });
+
+const WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
+
+async function faultsOf(page: Page): Promise<string[]> {
+  // Legacy mode spares a second page for each scan, which only frames need.
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().withTags(WCAG_22_AA).analyze();
+  const faults = violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+  );
+  const overflows = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+  return overflows ? [...faults, "the page scrolls sideways"] : faults;
+}
+
+test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and dark", async ({
+  page,
+  signalbox: { api },
+}) => {
+  const failed = await api.post("/jobs", { task: MARKUP, payload: { fail: "x".repeat(500) } });
+  await until("it has failed", async () => (await api.get(`/jobs/${failed.id}`)).state === "failed");
+  await api.patch("/queues/mail", { paused: true });
+  const { ids } = await api.post("/jobs/batch", { jobs: Array(4).fill({ task: "hang", payload: {} }) });
+
+  const views = {
+    "/": "2 stuck jobs",
+    "/workers": "2 of 2 busy",
+    "/transactions": "Calling the carrier",
+    "/queues": "pool default",
+    "/triggers": "Pool default is full",
+    "/history": "Failures by error",
+    "/audit": "queue.pause",
+    [`/jobs/${ids[0]}`]: `Awaiting at ${HANG_LINE}`,
+    [`/jobs/${failed.id}`]: "Attempt 1",
+  };
+  for (const [path, text] of Object.entries(views)) {
+    await page.goto(path);
+    await expect(page.getByRole("main")).toContainText(text);
+    for (const [width, colorScheme] of [
+      [1440, "light"],
+      [390, "dark"],
+    ] as const) {
+      await page.setViewportSize({ width, height: 900 });
+      await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+      expect.soft(await faultsOf(page), `${path} at ${width} px`).toEqual([]);
+    }
+  }
+
+  for (const key of ["?", "Control+k"]) {
+    await page.keyboard.press(key);
+    await expect(page.getByRole("dialog")).toBeVisible();
+    expect.soft(await faultsOf(page), `the dialog of ${key}`).toEqual([]);
+    await page.keyboard.press("Escape");
+  }
+
+  await page.getByRole("button", { name: "Theme" }).click();
+  await page.getByRole("menuitem", { name: "Light" }).click();
+  expect(await (await page.request.get("/")).text(), "the theme comes with the page").toContain(
+    'data-theme="light"',
+  );
+});
