@@ -4,7 +4,7 @@ import { bareTest, expect } from "./support/test";
 import { HANG_LINE, MARKUP, WORKLOAD } from "./support/workload";
 
 let signalbox: Deployment;
-const test = bareTest.extend({ baseURL: ({}, use) => use(signalbox.url) });
+const test = bareTest.extend({ baseURL: ({}, use) => use(signalbox?.url) });
 test.beforeAll(async () => void (signalbox = await startDeployment(WORKLOAD)));
 test.afterAll(() => signalbox.stop());
 test.beforeEach(({ page }) => signIn(page, signalbox.console));
