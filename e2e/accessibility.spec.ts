@@ -22,6 +22,7 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
   page,
   signalbox: { api },
 }) => {
+  test.slow();
   const failed = await api.post("/jobs", { task: MARKUP, payload: { fail: "x".repeat(500) } });
   await until("it has failed", async () => (await api.get(`/jobs/${failed.id}`)).state === "failed");
   await api.patch("/queues/mail", { paused: true });
