@@ -26,7 +26,8 @@ const isStale = Object.entries(packagesIn("package-lock.json") ?? {}).some(
 if (isStale) {
   console.log("Installing packages");
   // No dependency needs its install script, and ours would build more than the caller may need.
-  const flags = ["--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"];
+  // The log level is explicit because a silent `npm run` passes its own on, and would hide a failure.
+  const flags = ["--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", "--loglevel=notice"];
   const command = installed ? ["install", "--no-save"] : ["ci"];
   const { status } = spawnSync("npm", [...command, ...flags], { cwd: root, stdio: "inherit" });
   process.exit(status ?? 1);
