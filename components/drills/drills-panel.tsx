@@ -30,7 +30,7 @@ export function DrillsPanel(): ReactNode {
     <Panel flush title="Drills" note="Break the demo with real jobs, then put it right" actions={arrivals}>
       <Loaded query={drills} rows={3}>
         {({ items }) => (
-          <ul className="-mr-px -mb-px grid grid-cols-[repeat(auto-fit,minmax(17rem,1fr))]">
+          <ul className="-mr-px -mb-px grid grid-cols-[repeat(auto-fit,minmax(16rem,1fr))]">
             {items.map((drill) => (
               <DrillCard key={drill.name} drill={drill} />
             ))}

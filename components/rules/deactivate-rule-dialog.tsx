@@ -32,7 +32,7 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
       <Loaded query={impact} rows={3}>
         {(counts) => (
           <>
-            <p className="text-base font-semibold">
+            <p className="rounded-md bg-sunken px-3 py-2 font-semibold">
               {deactivationPreview(counts, options) || "No job will be touched"}
             </p>
             <Checkbox

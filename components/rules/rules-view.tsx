@@ -1,6 +1,6 @@
 "use client";
 
-import { SearchX, Zap } from "lucide-react";
+import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { RULE_STATS_MINUTES, type RuleView } from "@/lib/model/api/rules";
 import { RULE_STATES } from "@/lib/model/states";
@@ -11,7 +11,7 @@ import { Code } from "../ui/notice";
 import { Page } from "../ui/page";
 import { Pager } from "../ui/pager";
 import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, Loaded, NoMatch } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
 import { RULE_COLUMNS } from "./rule-columns";
 import { RuleProblems } from "./rule-problems";
@@ -29,7 +29,7 @@ export function RulesView(): ReactNode {
   const query = useRules(filters.cursor);
   const rules = query.data?.items.filter((rule) => matches(rule, filters.values));
   const empty = filters.active ? (
-    <Empty icon={SearchX} title="No rule matches these filters" />
+    <NoMatch filters={filters} />
   ) : (
     <Empty icon={Zap} title="There are no rules">
       A rule runs a task when a row of one of your tables changes. Add one to <Code>rules</Code> in{" "}

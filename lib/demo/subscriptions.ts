@@ -1,6 +1,7 @@
 import type { Queryable } from "../../db/connection";
+import { occurrencesOf, type Schedule } from "../model/cron";
 import type { SubscriptionInput } from "../model/subscription";
-import { updateSubscription, upsertSubscription } from "../subscriptions/save-subscription";
+import { upsertSubscription } from "../subscriptions/save-subscription";
 
 const ACTOR = "demo";
 
@@ -47,13 +48,17 @@ function subscriptions(webUrl: string): SubscriptionInput[] {
   ];
 }
 
+/** The time that the demo was off is no outage, and would otherwise leave thousands of missed deliveries. */
+async function skipDowntime(tx: Queryable): Promise<void> {
+  const overdue = await tx<(Schedule & { id: string; now: Date })[]>`
+    select id, cron, timezone, now() from signalbox.subscription where next_due_at < now() for update`;
+  for (const { id, now, ...schedule } of overdue) {
+    await tx`update signalbox.subscription set next_due_at = ${occurrencesOf(schedule)(now)} where id = ${id}`;
+  }
+}
+
 /** Run at each start, since the receiver's port is a new one. */
 export async function saveSubscriptions(tx: Queryable, webUrl: string): Promise<void> {
+  await skipDowntime(tx);
   for (const subscription of subscriptions(webUrl)) await upsertSubscription(tx, subscription, ACTOR);
-
-  // Pausing and resuming skips the time that the demo was off, which would be thousands of missed deliveries.
-  const overdue = await tx<{ id: string }[]>`select id from signalbox.subscription where next_due_at < now()`;
-  for (const { id } of overdue) {
-    for (const paused of [true, false]) await updateSubscription(tx, id, { paused }, ACTOR);
-  }
 }

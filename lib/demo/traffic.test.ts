@@ -36,4 +36,5 @@ test("a later start points the subscriptions at the new receiver, and skips the 
   const rows = await sql`select target, next_due_at from signalbox.subscription`;
   expect(rows.map((row) => row.target)).toContain("http://127.0.0.1:1002/hooks/finance");
   expect(rows.map((row) => row.next_due_at >= now)).toEqual(Array(5).fill(true));
+  expect(await sql`select from signalbox.delivery`).toHaveLength(0);
 });

@@ -89,6 +89,11 @@ test("holding with a kill stops the running jobs and keeps the rest, and activat
 test("jobs that are prefetched behind the killed ones are cancelled, and never start", async () => {
   await sql`insert into batched select generate_series(1, 20)`;
   await running(2);
+  expect((await api.get("/rules/Batched")).stats).toMatchObject({
+    runs: 0,
+    p50Ms: null,
+    perMinute: expect.toSatisfy((rate) => rate > 0),
+  });
   expect(await api.get("/rules/Batched/impact")).toMatchObject({ running: 2, waiting: 18 });
   const reply = await api.post("/rules/Batched/deactivate", { kill: true, purge: true });
   expect(reply).toMatchObject({ killed: 2, cancelled: 18, stopping: 0 });

@@ -7,7 +7,7 @@ export const brokenEndpoint: Drill = {
   name: "broken-endpoint",
   title: "Broken endpoint",
   summary: "The webhook that takes “SLA figures for Finance” starts to answer 403.",
-  watch: "One delivery fails at once and another every 20 s, each with the receiver's answer as its cause.",
+  watch: "One delivery fails at once and three more a minute, each with the receiver's answer as its cause.",
   cure: "Mend the endpoint here, then rerun the failed deliveries. Each arrives once.",
   view: { label: "Deliveries", path: "/deliveries?state=failed" },
   async start({ sql, web, actor }): Promise<void> {

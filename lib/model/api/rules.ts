@@ -26,6 +26,7 @@ export const ruleStatsSchema = z.object({
   /** Its jobs' attempts that ended, and how many of them failed. */
   runs: z.number(),
   failed: z.number(),
+  /** How often it fires: those attempts, and its new jobs that have not ended one. */
   perMinute: z.number(),
   /** Null when none ended. */
   p50Ms: z.number().nullable(),

@@ -2,10 +2,13 @@ import type { Queryable } from "../../../db/connection";
 import { RULE_STATS_MINUTES, type RuleStats } from "../../model/api/rules";
 import { percentile, type Histogram } from "../../model/histogram";
 
+const MOST_COUNTED = 10_000;
+
 interface Row {
   name: string;
   runs: number;
   failed: number;
+  unfinished: number;
   minutes: number;
   durations: Histogram | null;
   workerShare: number;
@@ -29,6 +32,10 @@ export async function readRuleStats(
       from signalbox.job where node_id is not null and state = 'running'
     )
     select r.name, coalesce(e.runs, 0)::float8 as runs, coalesce(e.failed, 0)::float8 as failed,
+      -- Without these, a rule that is stuck or held would seem not to fire.
+      (select count(*)::int from (
+         select created_at, attempts from signalbox.job where rule = r.name limit ${MOST_COUNTED}::integer
+       ) live where created_at >= ${since} and attempts = 0) as unfinished,
       -- A system that started a moment ago has not had the whole window.
       greatest(1, extract(epoch from now() - (select min(first) from ended)) / 60)::float8 as minutes,
       coalesce((select sum(busy_ms) filter (where rule = r.name) / nullif(sum(busy_ms), 0) from busy), 0)::float8
@@ -39,11 +46,11 @@ export async function readRuleStats(
          where rule = r.name and at >= ${since} group by bucket) buckets) as durations
     from unnest(${names}::text[]) as r (name) left join ended e on e.rule = r.name`;
   return new Map(
-    rows.map(({ name, minutes, durations, ...counts }) => [
+    rows.map(({ name, unfinished, minutes, durations, ...counts }) => [
       name,
       {
         ...counts,
-        perMinute: counts.runs / minutes,
+        perMinute: (counts.runs + unfinished) / minutes,
         p50Ms: percentile(durations ?? {}, 0.5),
         p95Ms: percentile(durations ?? {}, 0.95),
       },
