@@ -1,0 +1,100 @@
+import type { Page } from "@playwright/test";
+import { spawnStart } from "../lib/testing/cli";
+import { createProject } from "../lib/testing/project";
+import { until } from "../lib/testing/until";
+import { signIn } from "./support/deployment";
+import { expect, bareTest as test } from "./support/test";
+
+const project = createProject({ "package.json": "{}" });
+// The demo keeps a database of its own, whatever the environment names.
+const start = () => spawnStart({ project, databaseUrl: "postgres://127.0.0.1:1/ignored" }, "demo");
+let demo: Awaited<ReturnType<typeof start>>;
+
+test.describe.configure({ mode: "serial" });
+test.beforeAll(async () => void (demo = await start()));
+test.afterAll(() => demo.stop());
+
+const jobs = async (query: Record<string, string>) =>
+  (await demo.api.get(`/jobs?${new URLSearchParams(query)}`)).items;
+const arrivals = async (): Promise<{ type: string; to: string; text: string }[]> =>
+  (await demo.api.get("/drills/arrivals")).items;
+
+async function startDrill(page: Page, title: string): Promise<void> {
+  await signIn(page, demo);
+  await page.goto(demo.url);
+  await page.getByRole("button", { name: `Start ${title}` }).click();
+}
+
+/** Waits for a drill's rule to fill the pool, cures it, and returns the source line that a job was on. */
+async function cure(rule: string): Promise<string> {
+  const [{ id }] = await until("8 run", async () => {
+    const running = await jobs({ rule, state: "running" });
+    return running.length === 8 && running;
+  });
+  const line = await until("a job is past its first query", async () => {
+    const { source } = await demo.api.get(`/jobs/${id}/stack`);
+    const text: string = source.lines[source.line - source.firstLine];
+    return !text.includes("ctx.sql") && text;
+  });
+  const cured = await demo.api.post(`/rules/${encodeURIComponent(rule)}/deactivate`, {
+    kill: true,
+    purge: true,
+  });
+  expect([cured.killed + cured.stopping, cured.cancelled]).toEqual([8, 12]);
+  await until("its jobs are gone", async () => !(await jobs({ rule, state: "running" })).length);
+  return line;
+}
+
+test("the service desk runs real jobs, and its mail arrives", async ({ page }) => {
+  await until("mail has arrived", async () => (await arrivals()).some(({ type }) => type === "email"));
+  expect(await jobs({ rule: "Assign incident", state: "completed" })).not.toHaveLength(0);
+  await signIn(page, demo);
+  await page.goto(demo.url);
+  await page.getByRole("button", { name: "What arrived" }).click();
+  await page.getByRole("button", { name: "Mail", exact: true }).click();
+  await expect(page.getByRole("dialog")).toContainText("@desk.example");
+});
+
+test("the slow rule waits on its sleep, and can be started again after its cure", async ({ page }) => {
+  await startDrill(page, "Slow rule");
+  await expect(page.getByRole("region", { name: "Drills" })).toContainText("8 running, 12 waiting");
+  expect(await cure("Sync asset register")).toContain("ctx.sleep");
+
+  await page.getByRole("button", { name: "Start Slow rule" }).click();
+  await cure("Sync asset register");
+  expect(await jobs({ rule: "Sync asset register", state: "killed" })).toHaveLength(16);
+});
+
+test("the stuck rule spins in its loop", async () => {
+  await demo.api.post("/drills/stuck-rule/start");
+  expect(await cure("Link related incidents")).toMatch(/while|Testing/);
+});
+
+test("the broken endpoint fails a delivery, which arrives once it is mended and rerun", async ({ page }) => {
+  await startDrill(page, "Broken endpoint");
+  const failed = await until(
+    "a delivery has failed",
+    async () => (await demo.api.get("/deliveries?state=failed")).items[0],
+  );
+  expect(failed.error).toContain("403");
+  expect((await demo.api.request("POST", "/drills/broken-endpoint/start")).status).toBe(409);
+
+  await page.getByRole("button", { name: "Mend endpoint" }).click();
+  await expect(page.getByRole("button", { name: "Start Broken endpoint" })).toBeVisible();
+  await demo.api.post(`/deliveries/${failed.id}/rerun`);
+  const copies = async () =>
+    (await arrivals()).filter(({ to, text }) => to === "/hooks/finance" && text.includes(failed.dueAt));
+  await expect.poll(copies).toHaveLength(1);
+});
+
+test("it starts again on its database, with the switches as they were", async () => {
+  expect((await demo.stop()).code).toBe(0);
+  demo = await start();
+  expect(await demo.api.get("/rules/Link%20related%20incidents")).toMatchObject({
+    state: "inactive",
+    problems: [],
+  });
+  const [feed] = (await demo.api.get("/subscriptions?q=Finance")).items;
+  await demo.api.post(`/subscriptions/${feed.id}/run-now`);
+  await until("a webhook has arrived", async () => (await arrivals()).some(({ type }) => type === "webhook"));
+});
