@@ -46,7 +46,7 @@ export function CausesPanel({ summary: { causes, capped }, filter, outdated }: C
       header: "Latest error",
       phone: "unlabelled",
       cell: ({ error }) => (
-        <span title={error ?? undefined} className="wrap-anywhere text-muted max-md:line-clamp-3">
+        <span title={error ?? undefined} className="line-clamp-3 wrap-anywhere whitespace-normal text-muted">
           {error}
         </span>
       ),

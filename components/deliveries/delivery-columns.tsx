@@ -26,18 +26,16 @@ function Outcome({ state, cause, error, sentTo, jobId }: Delivery): ReactNode {
     return <span className="wrap-anywhere text-muted">{note}</span>;
   }
   return (
-    <span title={error ?? undefined} className="wrap-anywhere max-md:line-clamp-3">
-      <span className="mr-2">
-        {state === "pending" && "Retrying: "}
-        {causeLabel(cause)}
-      </span>{" "}
-      <span className="text-muted">{error}</span>
-    </span>
+    <div title={error ?? undefined}>
+      {state === "pending" && "Retrying: "}
+      {causeLabel(cause)}
+      <div className="text-xs wrap-anywhere text-muted max-md:line-clamp-3 md:truncate">{error}</div>
+    </div>
   );
 }
 
 export const DELIVERY_COLUMNS: Column<Delivery>[] = [
-  { header: "Subscription", width: 250, cell: (row) => <SubscriptionLink delivery={row} /> },
+  { header: "Subscription", width: 230, cell: (row) => <SubscriptionLink delivery={row} /> },
   { header: "Due", width: 132, cell: ({ dueAt }) => <Time at={dueAt} /> },
   { header: "State", width: 150, phone: "unlabelled", cell: (row) => <DeliveryState delivery={row} /> },
   { header: "Outcome", phone: "unlabelled", cell: (row) => <Outcome {...row} /> },

@@ -55,7 +55,7 @@ export function ForecastPanel(): ReactNode {
                     </li>
                   ))}
                 </ol>
-                <p className="mt-1 text-xs text-muted">A subscription&apos;s spread moves it off a peak.</p>
+                <p className="mt-1 text-xs text-muted">Set a spread to flatten a peak.</p>
               </div>
             </div>
           )}

@@ -126,6 +126,7 @@ function NextRuns({ cron, timezone, valid }: Schedule & { valid: boolean }): Rea
     }),
     enabled: valid,
     placeholderData: keepPreviousData,
+    refetchInterval: 5000,
     gcTime: 0,
   });
   const preview = valid && !error ? data : undefined;

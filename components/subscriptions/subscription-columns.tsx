@@ -21,7 +21,12 @@ function Name({ id, name, declared }: Subscription): ReactNode {
     ? url("/deliveries", { query: { subscription: id } })
     : url("/subscriptions", { query: { ...query, edit: id } });
   return (
-    <Link href={href} scroll={declared} title={name} className="font-medium">
+    <Link
+      href={href}
+      scroll={declared}
+      title={name}
+      className="font-medium wrap-anywhere whitespace-normal md:line-clamp-2"
+    >
       {name}
     </Link>
   );
@@ -32,7 +37,7 @@ function Destination({ destination }: Subscription): ReactNode {
   const Icon = DESTINATION_ICONS[destination.type];
   const target = destinationTarget(destination);
   return (
-    <span title={target} className="wrap-anywhere">
+    <span title={target} className="wrap-anywhere whitespace-normal line-clamp-2">
       <Icon role="img" aria-label={destination.type} className="mr-1.5 inline size-3.5 text-muted" />
       {target}
     </span>

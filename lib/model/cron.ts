@@ -24,8 +24,8 @@ export type NextOccurrence = (after: Date) => Date | null;
 
 /** Throws if the expression or the zone cannot be read. */
 export function occurrencesOf({ cron, timezone }: Schedule): NextOccurrence {
-  const parsed = new Cron(cron.trim(), { ...CRON_OPTIONS, timezone });
-  return (after) => parsed.nextRun(after);
+  const pattern = new Cron(cron.trim(), { ...CRON_OPTIONS, timezone });
+  return (after) => pattern.nextRun(after);
 }
 
 /** Up to `count` occurrences after a time, in order. */
@@ -40,16 +40,26 @@ export function nextOccurrences(schedule: Schedule, after: Date, count: number):
   return found;
 }
 
-/** Thousands of subscriptions share a few schedules, so one batch of work finds each occurrence once. */
-export function createOccurrenceCache(): (schedule: Schedule, after: Date) => Date | null {
-  const schedules = new Map<string, { next: NextOccurrence; found: Map<number, Date | null> }>();
-  return (schedule, after) => {
-    const key = `${schedule.timezone} ${schedule.cron}`;
-    const known = schedules.get(key) ?? { next: occurrencesOf(schedule), found: new Map() };
-    schedules.set(key, known);
-    if (!known.found.has(after.getTime())) known.found.set(after.getTime(), known.next(after));
-    return known.found.get(after.getTime()) ?? null;
-  };
+// Thousands of subscriptions share a few schedules. Answers are small, so many are kept. A parsed schedule takes
+// 80 KB, and keeping a thousand had an import spend half of its time collecting garbage.
+const MAX_ANSWERS = 50_000;
+const MAX_PARSED = 16;
+const answers = new Map<string, { after: Date; next: Date | null }>();
+const parsed = new Map<string, NextOccurrence>();
+
+/** As `occurrencesOf`, for work on many subscriptions. */
+export function nextOccurrence(schedule: Schedule, after: Date): Date | null {
+  const key = `${schedule.timezone} ${schedule.cron}`;
+  const known = answers.get(key);
+  if (known?.next && known.after <= after && after < known.next) return known.next;
+
+  const find = parsed.get(key) ?? occurrencesOf(schedule);
+  if (parsed.size >= MAX_PARSED) parsed.clear();
+  if (answers.size >= MAX_ANSWERS) answers.clear();
+  const next = find(after);
+  parsed.set(key, find);
+  answers.set(key, { after, next });
+  return next;
 }
 
 const FIELDS_HINT = 'expected five fields, or six with seconds first, such as "30 8 * * MON"';
@@ -78,18 +88,16 @@ function timezoneProblem(timezone: string): string | undefined {
   return `"${timezone}" is not an IANA time zone.${hint}`;
 }
 
-const MAX_REMEMBERED = 5000;
-
 /** An import asks the same few questions 20,000 times, and each answer takes about 0.1 ms. */
 function checkedText(maxLength: number, problemOf: (text: string) => string | undefined): z.ZodString {
-  const answers = new Map<string, string | undefined>();
+  const problems = new Map<string, string | undefined>();
   return z
     .string()
     .max(maxLength, { error: `is longer than the limit of ${maxLength} characters`, abort: true })
     .superRefine((text, context) => {
-      if (answers.size > MAX_REMEMBERED) answers.clear();
-      if (!answers.has(text)) answers.set(text, problemOf(text));
-      const problem = answers.get(text);
+      if (problems.size > MAX_ANSWERS) problems.clear();
+      if (!problems.has(text)) problems.set(text, problemOf(text));
+      const problem = problems.get(text);
       if (problem) context.addIssue(problem);
     });
 }

@@ -2,11 +2,11 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { CronPattern } from "croner";
 import type { Queryable } from "../../db/connection";
 import type { Forecast } from "../model/api/subscriptions";
-import { CRON_OPTIONS, nextOccurrences, occurrencesOf } from "../model/cron";
+import { CRON_OPTIONS, nextOccurrences } from "../model/cron";
 import { wallClock } from "./placeholders";
 
 // Stepping through a week of every schedule would take minutes: one that fires each second has 604,800
-// occurrences. So runs are counted per minute, from the sets of hours and minutes that croner has parsed.
+// occurrences. So runs are counted per minute, and croner parses each distinct field once.
 
 const MINUTE = 60_000;
 const DAY_MINUTES = 1440;
@@ -23,30 +23,48 @@ interface Group {
 /** Minutes since 1970. */
 type Minute = number;
 
+/** A zone's minutes ahead of UTC, before and after the one change that a week can hold. */
 interface Clock {
-  /** For each minute on the zone's clocks, the real minutes that show it: two in a repeated hour, none in a gap. */
-  shows: Map<Minute, Minute[]>;
-  changes: boolean;
+  before: number;
+  after: number;
+  change: Minute;
 }
 
 function readClock(timezone: string, from: Minute, to: Minute): Clock {
-  const shows = new Map<Minute, Minute[]>();
-  const offsets = new Set<number>();
-  let offset = 0;
-  for (let minute = from; minute < to; minute++) {
-    // Clocks change only on a quarter of an hour.
-    if (minute === from || minute % 15 === 0) {
-      const { date, time } = wallClock(new Date(minute * MINUTE), timezone);
-      offset = Date.parse(`${date}T${time}Z`) / MINUTE - minute;
-      offsets.add(offset);
-    }
-    shows.set(minute + offset, [...(shows.get(minute + offset) ?? []), minute]);
+  const offsetAt = (minute: Minute): number => {
+    const { date, time } = wallClock(new Date(minute * MINUTE), timezone);
+    return Date.parse(`${date}T${time}Z`) / MINUTE - minute;
+  };
+  const [before, after] = [offsetAt(from), offsetAt(to)];
+  let [earlier, change] = [from, to];
+  while (before !== after && change - earlier > 1) {
+    const middle = Math.floor((earlier + change) / 2);
+    if (offsetAt(middle) === before) earlier = middle;
+    else change = middle;
   }
-  return { shows, changes: offsets.size > 1 };
+  return { before, after, change };
 }
 
-function indexesOf(flags: number[]): number[] {
-  return flags.flatMap((flag, index) => (flag ? [index] : []));
+/** When the clocks show a minute: twice in a repeated hour, and never in a gap. */
+function whenShown({ before, after, change }: Clock, shown: Minute): Minute[] {
+  const [first, second] = [shown - before, shown - after];
+  if (first < change) return second >= change ? [first, second] : [first];
+  return second >= change ? [second] : [];
+}
+
+function remembered<Value>(find: (key: string) => Value): (key: string) => Value {
+  const known = new Map<string, Value>();
+  return (key) => known.get(key) ?? (known.set(key, find(key)).get(key) as Value);
+}
+
+function parse(cron: string): CronPattern {
+  return new CronPattern(cron, undefined, CRON_OPTIONS);
+}
+
+/** The values of one field. `fixed` if it has no `*` or step, which matters when the clocks change. */
+function readField(field: string, unit: "minute" | "hour"): { values: number[]; fixed: boolean } {
+  const pattern = parse(unit === "hour" ? `0 ${field} * * *` : `${field} 0 * * *`);
+  return { values: pattern[unit].flatMap((set, value) => (set ? [value] : [])), fixed: pattern.isFixedTime };
 }
 
 /** The midnights of the days that fit an expression's last three fields. */
@@ -57,43 +75,37 @@ function firingDays(dayFields: string, from: Minute, to: Minute): Minute[] {
     .filter((midnight) => midnight < to + DAY_MINUTES);
 }
 
-function remembered<Value>(find: (key: string) => Value): (key: string) => Value {
-  const known = new Map<string, Value>();
-  return (key) => known.get(key) ?? (known.set(key, find(key)).get(key) as Value);
-}
-
 /** How many runs start in each minute of the week after `now`. */
 export async function runsPerMinute(groups: readonly Group[], now: Date): Promise<number[]> {
   const start = Math.floor(now.getTime() / MINUTE) + 1;
   // A run that is spread may have been due up to a day before.
   const [from, to] = [start - DAY_MINUTES, start + WEEK_MINUTES];
   const clockOf = remembered((timezone) => readClock(timezone, from, to));
+  const sixtiethsOf = remembered((field) => readField(field, "minute"));
+  const hoursOf = remembered((field) => readField(field, "hour"));
   const daysOf = remembered((dayFields) => firingDays(dayFields, from, to));
   const runs = new Array<number>(WEEK_MINUTES).fill(0);
 
   function count({ cron, timezone, offsets }: Group): void {
-    const pattern = new CronPattern(cron.trim(), undefined, CRON_OPTIONS);
+    const fields = (cron.includes("@") ? parse(cron.trim()).pattern : cron).trim().split(/\s+/);
+    const [second = "", minute = "", hour = "", ...days] = fields.length === 5 ? ["0", ...fields] : fields;
+    const [seconds, minutes, hours] = [sixtiethsOf(second), sixtiethsOf(minute), hoursOf(hour)];
+    const fixed = seconds.fixed && minutes.fixed && hours.fixed;
     const clock = clockOf(timezone);
-    const perMinute = indexesOf(pattern.second).length;
-    const times = indexesOf(pattern.hour).flatMap((hour) =>
-      indexesOf(pattern.minute).map((minute) => hour * 60 + minute),
-    );
-    const add = (due: Minute, each: number): void => {
-      for (const [offset, subscriptions] of offsets) {
-        const index = due + offset - start;
-        if (index >= 0 && index < WEEK_MINUTES) runs[index] = (runs[index] ?? 0) + subscriptions * each;
+
+    const due = new Map<Minute, number>();
+    for (const midnight of daysOf(days.join(" "))) {
+      for (const shown of hours.values.flatMap((h) => minutes.values.map((m) => midnight + h * 60 + m))) {
+        const real = whenShown(clock, shown);
+        for (const at of fixed ? real.slice(0, 1) : real) due.set(at, seconds.values.length);
+        if (fixed && real.length === 0) due.set(clock.change, 1);
       }
-    };
-    if (pattern.isFixedTime && clock.changes) {
-      // Only croner knows what becomes of a fixed time in the week of a change, and such schedules fire rarely.
-      const next = occurrencesOf({ cron, timezone });
-      for (let at = next(new Date(from * MINUTE)); at && at.getTime() < to * MINUTE; at = next(at)) {
-        add(Math.floor(at.getTime() / MINUTE), 1);
-      }
-      return;
     }
-    for (const midnight of daysOf(pattern.pattern.trim().split(/\s+/).slice(-3).join(" "))) {
-      for (const time of times) for (const due of clock.shows.get(midnight + time) ?? []) add(due, perMinute);
+    for (const [at, times] of due) {
+      for (const [offset, subscriptions] of offsets) {
+        const index = at + offset - start;
+        if (index >= 0 && index < WEEK_MINUTES) runs[index] = (runs[index] ?? 0) + subscriptions * times;
+      }
     }
   }
 

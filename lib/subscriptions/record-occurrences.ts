@@ -1,6 +1,6 @@
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { createOccurrenceCache, type Schedule } from "../model/cron";
+import { nextOccurrence, type Schedule } from "../model/cron";
 import { messageOf } from "../model/errors";
 import { planOccurrences, type DueSchedule, type OccurrencePlan } from "./plan-occurrences";
 import { startDeliveries } from "./start-deliveries";
@@ -42,11 +42,14 @@ function brokenPlan(dueAt: Date, problem: string): OccurrencePlan {
 export async function recordOccurrences(tx: Queryable, ids: readonly string[], now: Date): Promise<boolean> {
   const due = await readDue(tx, ids, now);
   if (due.length === 0) return false;
-  const next = createOccurrenceCache();
   const share = Math.ceil(OCCURRENCES_PER_BATCH / due.length);
   const plans = due.map((row) => {
     try {
-      return { id: row.id, problem: null, ...planOccurrences(row, (after) => next(row, after), now, share) };
+      return {
+        id: row.id,
+        problem: null,
+        ...planOccurrences(row, (after) => nextOccurrence(row, after), now, share),
+      };
     } catch (error) {
       const problem = `Its schedule cannot be read, so it has stopped: ${messageOf(error)}`;
       return { id: row.id, problem, ...brokenPlan(row.nextDueAt, problem) };

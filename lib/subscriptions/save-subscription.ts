@@ -37,17 +37,19 @@ function splitSecret(
   return { destination, secret };
 }
 
+const BLANK: Settings = {
+  ...SUBSCRIPTION_DEFAULTS,
+  name: "",
+  cron: "",
+  task: "",
+  params: "{}",
+  destination: null,
+  secret: null,
+};
+
 /** The settings after a patch. For a new subscription the patch has all that is required. */
 export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatch): Settings {
-  const base = stored ?? {
-    ...SUBSCRIPTION_DEFAULTS,
-    name: "",
-    cron: "",
-    task: "",
-    params: "{}",
-    destination: null,
-    secret: null,
-  };
+  const base = stored ?? BLANK;
   return {
     name: patch.name ?? base.name,
     cron: patch.cron ?? base.cron,

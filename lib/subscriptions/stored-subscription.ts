@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { createOccurrenceCache, cronSchema, timezoneSchema } from "../model/cron";
+import { nextOccurrence, cronSchema, timezoneSchema } from "../model/cron";
 import type { CatchUp } from "../model/delivery-states";
 import { destinationTarget, type Destination } from "../model/destination";
 import { SignalboxError } from "../model/errors";
@@ -65,7 +65,12 @@ export function readStored(tx: Queryable, which: Selector): Promise<StoredSubscr
 /** The settings that a change alters. */
 export function changedSettings({ stored, settings }: Change): (keyof Settings)[] {
   const keys = Object.keys(settings) as (keyof Settings)[];
-  return keys.filter((key) => JSON.stringify(settings[key]) !== JSON.stringify(stored?.[key]));
+  if (!stored) return keys;
+  return keys.filter((key) =>
+    key === "destination"
+      ? JSON.stringify(settings[key]) !== JSON.stringify(stored[key])
+      : settings[key] !== stored[key],
+  );
 }
 
 /** It depends on the name alone, so it is the same on every node and after an export and import. */
@@ -117,7 +122,6 @@ export async function writeSubscriptions(
     "paused",
   );
 
-  const next = createOccurrenceCache();
   const rows = real.map(({ stored, settings }) => {
     const reschedule = needsNewDueTime({ stored, settings });
     return {
@@ -126,7 +130,7 @@ export async function writeSubscriptions(
       target: settings.destination && destinationTarget(settings.destination),
       offsetMs: offsetWithin(settings.spread, settings.name),
       reschedule,
-      nextDueAt: reschedule && !settings.paused ? next(settings, now) : null,
+      nextDueAt: reschedule && !settings.paused ? nextOccurrence(settings, now) : null,
     };
   });
   await tx`

@@ -11,7 +11,7 @@ const DUE_AT_ONCE = 800;
 const NOTICE_MS = 10_000;
 const NAME = "Weekly report for branch ";
 const PATH = "/hooks/branches";
-const TEAMS = ["Network", "Hardware", "Software", "Database"];
+const TEAMS = ["Network", "Workplace", "Identity", "Databases"];
 const ZONES = ["Europe/London", "Europe/Berlin", "America/New_York", "Asia/Singapore"];
 
 /** A branch's weekly report. Of those due at once, four in five go to the webhook, and a few name a closed mailbox. */

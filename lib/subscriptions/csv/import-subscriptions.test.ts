@@ -156,6 +156,11 @@ test("an absent column keeps the stored value, an empty cell takes the default, 
   expect(await exported()).not.toContain("c2VjcmV0");
 });
 
+test("a name that differs only in its kind of spaces updates the subscription that exists", async () => {
+  await load(CLEAN);
+  expect(await load(CLEAN.replace("Café ", "Café\u00a0 "))).toMatchObject({ created: 0, unchanged: 2 });
+});
+
 test("an export imports again unchanged, and no cell of it is a formula", async () => {
   const names = [
     "=1+1",

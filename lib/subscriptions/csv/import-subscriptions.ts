@@ -52,6 +52,11 @@ function* inSteps<Item>(items: readonly Item[]): Generator<Item[]> {
     yield items.slice(start, start + ROWS_PER_STEP);
 }
 
+/** A name pasted from a web page has no-break spaces. It must not make a second subscription that looks the same. */
+function withPlainSpaces(name: string): string {
+  return name.replace(/\p{Space_Separator}+/gu, " ");
+}
+
 async function planChanges(
   sql: Queryable,
   rows: TableRow<Column>[],
@@ -61,12 +66,14 @@ async function planChanges(
   const changes: RowChange[] = [];
   const firstRowOf = new Map<string, number>();
   for (const step of inSteps(rows)) {
-    const names = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
+    const named = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
+    const names = [...new Set([...named, ...named.map(withPlainSpaces)])];
     const existing = new Map((await readStored(sql, { names })).map((each) => [each.name, each]));
     for (const { row, cells } of step) {
-      const { name = "", task } = cells;
-      const stored = existing.get(name);
-      const { patch, faults } = fromCells(cells, stored);
+      const { name: typed = "", task } = cells;
+      const stored = existing.get(typed) ?? existing.get(withPlainSpaces(typed));
+      const name = stored?.name ?? typed;
+      const { patch, faults } = fromCells(stored ? { ...cells, name } : cells, stored);
       if (name && firstRowOf.has(name))
         faults.set("name", `"${name.slice(0, 200)}" is also on row ${firstRowOf.get(name)}`);
       else firstRowOf.set(name, row);
