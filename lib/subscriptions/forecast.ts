@@ -94,13 +94,17 @@ export async function runsPerMinute(groups: readonly Group[], now: Date): Promis
     const clock = clockOf(timezone);
 
     const due = new Map<Minute, number>();
+    let jumped = false;
     for (const midnight of daysOf(days.join(" "))) {
       for (const shown of hours.values.flatMap((h) => minutes.values.map((m) => midnight + h * 60 + m))) {
         const real = whenShown(clock, shown);
         for (const at of fixed ? real.slice(0, 1) : real) due.set(at, seconds.values.length);
-        if (fixed && real.length === 0) due.set(clock.change, 1);
+        jumped ||= fixed && real.length === 0;
       }
     }
+    // The times in a gap run once, at the jump, unless the schedule fires in that very second anyway.
+    const atJump = due.get(clock.change) ?? 0;
+    if (jumped && !(atJump && seconds.values[0] === 0)) due.set(clock.change, atJump + 1);
     for (const [at, times] of due) {
       for (const [offset, subscriptions] of offsets) {
         const index = at + offset - start;
