@@ -55,7 +55,12 @@ export function keepFresh(client: QueryClient): () => void {
     refetchDirty();
   }, TICK_MS);
 
+  // A hidden tab gives its stream up, so it may have missed changes.
+  const markAll = (): void => mark();
+  document.addEventListener("visibilitychange", markAll);
+
   return () => {
+    document.removeEventListener("visibilitychange", markAll);
     clearInterval(timer);
     leave();
   };

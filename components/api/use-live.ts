@@ -29,6 +29,8 @@ export function useLive<T>(
       }
     },
     enabled,
+    // Otherwise each cell that mounts and reads it would fetch it again.
+    staleTime: everyMs,
     meta: { live: true, everyMs },
     // Other `params` name another thing, which must not be shown as this one.
     placeholderData: params ? undefined : keepPreviousData,
