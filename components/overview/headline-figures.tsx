@@ -11,7 +11,9 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
   const { workers, queueLength, failedJobs, failedDeliveries, missedDeliveries } = overview;
   // Counted from the same reply as the cells below, so that the two never disagree.
   const cells = useNodes().data?.items.flatMap((node) => node.workers);
-  const busy = cells?.filter(({ state, burst }) => state === "busy" && !burst).length ?? workers.busy;
+  const busyCells = cells?.filter(({ state }) => state === "busy");
+  const busy = busyCells?.filter((worker) => !worker.burst).length ?? workers.busy;
+  const burst = busyCells?.filter((worker) => worker.burst).length ?? 0;
   const waiting = queueLength.count > 0;
   const warnIf = (condition: boolean): "warn" | undefined => (condition ? "warn" : undefined);
   return (
@@ -20,7 +22,7 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
         label="Busy workers"
         href={url("/workers")}
         tone={warnIf(overview.fullPools.length > 0)}
-        note={`on ${plural(overview.nodes, "node")}${workers.burst ? `, and ${workers.burst} burst` : ""}`}
+        note={`on ${plural(overview.nodes, "node")}${burst ? `, and ${burst} burst` : ""}`}
       >
         {formatCount(busy)}{" "}
         <span className="text-sm font-normal text-muted">of {formatCount(workers.total)}</span>

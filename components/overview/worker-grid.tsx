@@ -38,7 +38,10 @@ function Cell({ worker, small, colorOf }: CellProps): ReactNode {
         title={`${name}: ${WORKER_STATES[worker.state]}`}
         className={clsx(box, "text-muted", worker.state === "cold" ? "border-dashed" : "bg-canvas")}
       >
-        {!small && WORKER_STATES[worker.state]}
+        <span className="flex items-center gap-1">
+          {burst && <Zap role="img" aria-label="Burst worker" className="size-3" />}
+          {!small && WORKER_STATES[worker.state]}
+        </span>
       </div>
     );
   }

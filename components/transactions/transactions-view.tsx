@@ -35,7 +35,7 @@ function doing({ sql, progress }: Transaction): ReactNode {
 }
 
 const COLUMNS: Column<Transaction>[] = [
-  { header: "Job", width: 230, cell: (job) => <JobName job={job} /> },
+  { header: "Job", width: 250, cell: (job) => <JobName job={job} /> },
   {
     header: "Running for",
     width: 112,

@@ -38,8 +38,8 @@ function Actions({ job }: { job: JobSummary }): ReactNode {
 }
 
 export const TRIGGER_COLUMNS: Column<JobSummary>[] = [
-  { header: "Job", width: 210, cell: (job) => <JobName job={job} /> },
-  { header: "Source", width: 140, phone: "hidden", cell: (job) => <JobSource job={job} /> },
+  { header: "Job", width: 250, cell: (job) => <JobName job={job} /> },
+  { header: "Source", width: 168, phone: "hidden", cell: (job) => <JobSource job={job} /> },
   {
     header: "Why it waits",
     phone: "line",

@@ -63,7 +63,7 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
         </span>
       ),
     },
-    { header: "Current job", width: 220, phone: "line", cell: (worker) => currentJob(worker, colorOf) },
+    { header: "Current job", width: 260, phone: "line", cell: (worker) => currentJob(worker, colorOf) },
     {
       header: "Started",
       width: 76,
