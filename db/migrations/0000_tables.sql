@@ -131,6 +131,7 @@ CREATE TABLE "signalbox"."job" (
 	"state" text NOT NULL,
 	"task" text NOT NULL,
 	"queue" text NOT NULL,
+	"concurrency_key" text DEFAULT '' NOT NULL,
 	"payload" json NOT NULL,
 	"node_id" bigint,
 	"claim" bigint,
@@ -161,6 +162,16 @@ CREATE TABLE "signalbox"."job_key" (
 	"job_id" bigint,
 	"previous_id" bigint,
 	CONSTRAINT "job_key_task_key_pk" PRIMARY KEY("task","key")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."rate_use" (
+	"claim" bigint NOT NULL,
+	"kind" text NOT NULL,
+	"name" text NOT NULL,
+	"node_id" bigint NOT NULL,
+	"count" integer NOT NULL,
+	"started_by" timestamp with time zone,
+	CONSTRAINT "rate_use_claim_kind_name_pk" PRIMARY KEY("claim","kind","name")
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."node" (
@@ -308,9 +319,13 @@ CREATE INDEX "job_ready" ON "signalbox"."job" USING btree ("queue","task","prior
 CREATE INDEX "job_scheduled" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'scheduled' and not held;--> statement-breakpoint
 CREATE INDEX "job_parked" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'parked';--> statement-breakpoint
 CREATE INDEX "job_claimed" ON "signalbox"."job" USING btree ("node_id") WHERE node_id is not null;--> statement-breakpoint
+CREATE INDEX "job_key_ready" ON "signalbox"."job" USING btree ("queue","task","priority","concurrency_key","run_at","id") WHERE concurrency_key <> '' and state = 'ready';--> statement-breakpoint
+CREATE INDEX "job_key_claimed" ON "signalbox"."job" USING btree ("task","concurrency_key") WHERE concurrency_key <> '' and node_id is not null;--> statement-breakpoint
+CREATE INDEX "job_key_order" ON "signalbox"."job" USING btree ("task","concurrency_key","id") WHERE concurrency_key <> '' and (state <> 'scheduled' or failures > 0);--> statement-breakpoint
 CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE stop is not null;--> statement-breakpoint
 CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint
 CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
+CREATE INDEX "rate_use_window" ON "signalbox"."rate_use" USING btree ("kind","name","started_by");--> statement-breakpoint
 CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");--> statement-breakpoint
 CREATE INDEX "rule_error_rule" ON "signalbox"."rule_error" USING btree ("rule","at");--> statement-breakpoint
 CREATE UNIQUE INDEX "delivery_occurrence" ON "signalbox"."delivery" USING btree ("subscription_id","due_at");--> statement-breakpoint

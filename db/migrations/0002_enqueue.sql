@@ -1,3 +1,22 @@
+-- The value at a dotted path in a payload, as a concurrency key. Jobs that lack it share one key.
+create function signalbox.key_at(payload json, path text) returns text language plpgsql immutable as $$
+declare
+  value text;
+begin
+  begin
+    value := payload #>> string_to_array(path, '.');
+  exception when untranslatable_character or invalid_text_representation then
+    -- No JSON function can take apart a value that holds \u0000, or half a surrogate pair.
+    value := regexp_replace(payload::text, '\\u(0000|d[89a-f]..)', '\\ufffd', 'gi')::json #>> string_to_array(path, '.');
+  end;
+  return case when length(value) > 200 then left(value, 160) || md5(value) else coalesce(nullif(value, ''), '(none)') end;
+end $$;
+--> statement-breakpoint
+-- Inlined by the planner, so a task without a key pays nothing. `settings` is the task's row in the catalogue.
+create function signalbox.concurrency_key(settings jsonb, payload json) returns text language sql immutable as $$
+  select case when settings ? 'concurrencyKey' then signalbox.key_at(payload, settings ->> 'concurrencyKey') else '' end
+$$;
+--> statement-breakpoint
 -- Adds one job, whose input has been checked. Null options take the task's settings.
 create function signalbox.add_job(
   task text, payload json, queue text, priority integer, run_at timestamptz, key text, replace boolean
@@ -29,16 +48,17 @@ begin
     if holder is not null then
       update signalbox.job j
       set payload = payload, run_at = due, priority = coalesce(priority, j.priority), queue = coalesce(queue, j.queue),
-          failures = 0, state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
+          concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0,
+          state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
       where j.id = holder and j.state in ('scheduled', 'ready')
       returning j.id into added;
     end if;
   end if;
 
   if added is null then
-    insert into signalbox.job as j (task, payload, queue, priority, run_at, key, behind, state, unrouted)
+    insert into signalbox.job as j (task, payload, concurrency_key, queue, priority, run_at, key, behind, state, unrouted)
     values (
-      task, payload, coalesce(queue, settings ->> 'queue', 'default'),
+      task, payload, signalbox.concurrency_key(settings, payload), coalesce(queue, settings ->> 'queue', 'default'),
       coalesce(priority, (settings ->> 'priority')::integer, 0), due, key, holder,
       case when waits or holder is not null then 'scheduled' else 'ready' end,
       case when settings is null then nullif((queue is null)::integer + 2 * (priority is null)::integer, 0) end)
@@ -68,8 +88,9 @@ declare
 begin
   if cardinality(lines) > 1 and not requests @? '$[*].key' then
     with added as (
-      insert into signalbox.job (task, payload, queue, priority, run_at, state, unrouted)
-      select r.task, r.payload::json, coalesce(r.queue, c.settings ->> 'queue', 'default'),
+      insert into signalbox.job (task, payload, concurrency_key, queue, priority, run_at, state, unrouted)
+      select r.task, r.payload::json, signalbox.concurrency_key(c.settings, r.payload::json),
+        coalesce(r.queue, c.settings ->> 'queue', 'default'),
         coalesce(r.priority, (c.settings ->> 'priority')::integer, 0), coalesce(r."runAt", moment),
         case when r."runAt" > moment then 'scheduled' else 'ready' end,
         case when c.name is null then nullif((r.queue is null)::integer + 2 * (r.priority is null)::integer, 0) end

@@ -120,9 +120,10 @@ begin
         'circle; give one of them a condition or columns.', rule_name)));
     return;
   end if;
-  insert into signalbox.job (state, held, task, queue, priority, unrouted, payload, name, rule, depth)
+  insert into signalbox.job (state, held, task, queue, priority, unrouted, payload, concurrency_key, name, rule, depth)
   values (
     case when is_held then 'scheduled' else 'ready' end, is_held, task_name, job_queue, job_priority,
-    case when settings is null then 3 end, job_payload, 'ASYNC: ' || rule_name, rule_name, chain_depth);
+    case when settings is null then 3 end, job_payload, signalbox.concurrency_key(settings, job_payload),
+    'ASYNC: ' || rule_name, rule_name, chain_depth);
   if not is_held then perform pg_notify('signalbox', 'jobs'); end if;
 end $$;

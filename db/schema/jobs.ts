@@ -22,6 +22,8 @@ export const job = signalbox.table(
     /** The task that runs next. */
     task: text("task").notNull(),
     queue: text("queue").notNull(),
+    /** The payload's value at its task's `concurrencyKey`. Empty for a task without one. */
+    concurrencyKey: text("concurrency_key").notNull().default(""),
     payload: json("payload").notNull(),
 
     // The claim, while `prefetched` or `running`. Every outcome is guarded by `claim`.
@@ -70,6 +72,15 @@ export const job = signalbox.table(
     index("job_claimed")
       .on(t.nodeId)
       .where(sql`node_id is not null`),
+    index("job_key_ready")
+      .on(t.queue, t.task, t.priority, t.concurrencyKey, t.runAt, t.id)
+      .where(sql`concurrency_key <> '' and state = 'ready'`),
+    index("job_key_claimed")
+      .on(t.task, t.concurrencyKey)
+      .where(sql`concurrency_key <> '' and node_id is not null`),
+    index("job_key_order")
+      .on(t.task, t.concurrencyKey, t.id)
+      .where(sql`concurrency_key <> '' and (state <> 'scheduled' or failures > 0)`),
     index("job_stopped")
       .on(t.nodeId)
       .where(sql`stop is not null`),
@@ -95,4 +106,24 @@ export const jobKey = signalbox.table(
     previousId: int8("previous_id"),
   },
   (t) => [primaryKey({ columns: [t.task, t.key] })],
+);
+
+/**
+ * The starts that one claim has taken from a rate limit. They count from `startedBy`, which the node fills in once
+ * the jobs have started, so that a slow hand-over cannot bunch two windows' starts together.
+ */
+export const rateUse = signalbox.table(
+  "rate_use",
+  {
+    claim: int8("claim").notNull(),
+    kind: text("kind").$type<"queue" | "task">().notNull(),
+    name: text("name").notNull(),
+    nodeId: int8("node_id").notNull(),
+    count: integer("count").notNull(),
+    startedBy: instant("started_by"),
+  },
+  (t) => [
+    primaryKey({ columns: [t.claim, t.kind, t.name] }),
+    index("rate_use_window").on(t.kind, t.name, t.startedBy),
+  ],
 );

@@ -6,6 +6,8 @@ export interface LaneClaim {
   count: number;
   /** Jobs less urgent than this are left, since another lane has better ones. */
   worstPriority: number;
+  /** For a task with concurrency keys: the very jobs to take. */
+  ids?: string[];
 }
 
 export interface ClaimedJob {
@@ -26,6 +28,9 @@ export interface ClaimedJob {
   keyed: boolean;
   /** JSON text. */
   payload: string;
+  /** Set by the node: the job holds a place under a limit, and a start under a rate limit. */
+  limited?: boolean;
+  rated?: boolean;
 }
 
 // A lane's batch ends once its payloads, as stored, pass this size.
@@ -36,24 +41,33 @@ export async function claimJobs(
   sql: Queryable,
   nodeId: string,
   claim: string,
-  lanes: readonly LaneClaim[],
+  claims: readonly LaneClaim[],
 ): Promise<ClaimedJob[]> {
+  const lanes = claims.filter((lane) => !lane.ids);
+  const ids = claims.flatMap((lane) => lane.ids ?? []);
   const jobs = await sql<ClaimedJob[]>`
     update signalbox.job
     set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
     where ctid = any (array(
-      select picked.ctid
-      from unnest(
-        ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
-        ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[]
-      ) as lane (queue, task, count, worst_priority),
-      lateral (
-        select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
-          select j.ctid, pg_column_size(j.payload) as bytes from signalbox.job j
-          where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
-          order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked
-      ) as picked
-      where picked.bytes_before < ${BATCH_BYTES}
+      select ctid from (
+        select picked.* from unnest(
+          ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
+          ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[]
+        ) as lane (queue, task, count, worst_priority),
+        lateral (
+          select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
+            select j.ctid, pg_column_size(j.payload) as bytes from signalbox.job j
+            where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
+            order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked
+        ) as picked
+        union all
+        select ctid, sum(bytes) over (rows unbounded preceding) - bytes from unnest(${ids}::bigint[]) as wanted (id),
+        lateral (
+          select j.ctid, j.state, pg_column_size(j.payload) as bytes from signalbox.job j
+          where j.id = wanted.id for update skip locked) as locked
+        where locked.state is not distinct from 'ready'
+      ) as batch
+      where bytes_before < ${BATCH_BYTES}
         and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
     returning id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
       name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, payload::text`;

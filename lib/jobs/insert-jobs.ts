@@ -26,8 +26,9 @@ export async function insertJobs(sql: Queryable, jobs: readonly NewJob[]): Promi
   const rows = await sql<{ id: string; state: string }[]>`
     with added as (
       insert into signalbox.job
-        (task, payload, name, queue, priority, run_at, state, behind, first_task, delivery_id, rerun_of, unrouted)
-      select r.task, r.payload::json, r.name, coalesce(r.queue, c.settings ->> 'queue', 'default'),
+        (task, payload, concurrency_key, name, queue, priority, run_at, state, behind, first_task, delivery_id, rerun_of, unrouted)
+      select r.task, r.payload::json, signalbox.concurrency_key(c.settings, r.payload::json), r.name,
+        coalesce(r.queue, c.settings ->> 'queue', 'default'),
         coalesce(r.priority, (c.settings ->> 'priority')::integer, 0), coalesce(r."runAt", now()),
         case when r."runAt" > clock_timestamp() or r.behind is not null then 'scheduled' else 'ready' end,
         r.behind, r."firstTask", r."deliveryId", r."rerunOf",

@@ -99,7 +99,7 @@ async function readLive(sql: Queryable, id: string, earlier: Attempt[]): Promise
     stop: row.stop,
     result: null,
     error: earlier.at(-1)?.error ?? null,
-    waitingFor: row.state === "running" ? null : explainWait(row, await readWaitContext(sql)),
+    waitingFor: row.state === "running" ? null : explainWait(row, await readWaitContext(sql, [row])),
     attempts: row.startedAt
       ? [...earlier, toAttempt({ ...row, ...open, startedAt: row.startedAt })]
       : earlier,

@@ -44,6 +44,8 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Outcome[]):
       held = coalesce(j.rule = any (held.rules), false),
       state = case when r."delayMs" > 0 or j.rule = any (held.rules) then 'scheduled' else 'ready' end,
       first_task = case when r.task is null then j.first_task else coalesce(j.first_task, j.task) end,
+      concurrency_key = case when r.task is null then j.concurrency_key else signalbox.concurrency_key(
+        (select settings from signalbox.catalogue where kind = 'task' and name = r.task), j.payload) end,
       task = coalesce(r.task, j.task), queue = coalesce(r.queue, j.queue)
     from held, jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
       as r (id bigint, kind text, "delayMs" float8, task text, queue text, counted integer, lost integer)

@@ -5,9 +5,14 @@ import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
 import type { NodeDeclarations, NodeStatus } from "../model/node-status";
 import type { JobState, NodeState } from "../model/states";
+import { heldByLimit } from "./held-by-limit";
+import { readKeyUsage, type KeyUsage } from "./keys";
+import { allLimits, readUsage, type Usage } from "./limits";
 
 /** The columns of a live job that its reason depends on. */
 export interface WaitingJob {
+  id: string;
+  concurrencyKey: string;
   state: JobState;
   task: string;
   queue: string;
@@ -32,20 +37,28 @@ export interface WaitContext {
   now: Date;
   settings: Settings;
   nodes: NodeView[];
+  usage: Usage;
+  keys: KeyUsage;
 }
 
-export async function readWaitContext(sql: Queryable): Promise<WaitContext> {
-  const [settings, nodes, [clock]] = await Promise.all([
+/** `jobs` are those to be explained, for the state of their concurrency keys. */
+export async function readWaitContext(
+  sql: Queryable,
+  jobs: readonly Pick<WaitingJob, "task" | "concurrencyKey">[],
+): Promise<WaitContext> {
+  const [settings, keys, nodes, [clock]] = await Promise.all([
     readCatalogue(sql),
+    readKeyUsage(sql, jobs),
     sql<NodeView[]>`
       select id, name, declares, status, case when lease_until > now() then state else 'lost' end as state
       from signalbox.node order by name, id`,
     sql<[{ now: Date }]>`select now()`,
   ]);
-  return { now: clock.now, settings, nodes };
+  const usage = await readUsage(sql, allLimits(settings));
+  return { now: clock.now, settings, nodes, usage, keys };
 }
 
-function claimed(job: WaitingJob, { nodes }: WaitContext): WaitingFor | null {
+function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor | null {
   const node = nodes.find(({ id }) => id === job.nodeId);
   const cause = node ? { kind: "node" as const, name: node.name } : null;
   if (!node || node.state === "lost") {
@@ -55,7 +68,15 @@ function claimed(job: WaitingJob, { nodes }: WaitContext): WaitingFor | null {
       cause,
     };
   }
-  return { reason: "prefetched", message: `Node ${node.name} has handed it to a worker`, cause };
+  const worker = node.status.workers.find((each) => each.prefetchedJobs.some(({ id }) => id === job.id));
+  if (!worker?.job)
+    return { reason: "prefetched", message: `Node ${node.name} has handed it to a worker`, cause };
+  const prefetch = settings.queues.get(job.queue)?.prefetch;
+  return {
+    reason: "prefetched",
+    message: `Prefetched behind job ${worker.job.id} on worker ${worker.name} of node ${node.name}: queue ${job.queue} has prefetch ${prefetch}`,
+    cause: { kind: "queue", name: job.queue },
+  };
 }
 
 function scheduled(job: WaitingJob, { now }: WaitContext): WaitingFor | null {
@@ -151,6 +172,7 @@ export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor |
     (job.state === "scheduled" ? scheduled(job, context) : null) ??
     paused(job, context) ??
     unserved(job, able, context) ??
+    heldByLimit(job, context) ??
     poolFull(job, able)
   );
 }

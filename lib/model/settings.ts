@@ -15,7 +15,25 @@ const backoffSchema = z
   .transform(({ base, max, factor }) => ({ base, max: max ?? Math.max(base, 3_600_000), factor }));
 export type Backoff = z.output<typeof backoffSchema>;
 
+/** How many jobs may be claimed at once, across all nodes. */
+export const concurrencySchema = wholeNumber(1, 1_000_000);
+
+/** At most `max` starts in any span of `per`, across all nodes. */
+export const rateLimitSchema = strictObject({
+  max: wholeNumber(1, 1_000_000),
+  per: durationMs("10ms", "7d"),
+});
+export type RateLimit = z.output<typeof rateLimitSchema>;
+
+// Null, like leaving it out, means no limit. An operator uses it to lift one that the config sets.
+const limitsShape = { concurrency: concurrencySchema.nullish(), rateLimit: rateLimitSchema.nullish() };
+
 export const taskSettingsShape = {
+  ...limitsShape,
+  /** With it, `concurrency` holds for each value at this path in the payload, and those values take turns. */
+  concurrencyKey: nameSchema
+    .regex(/^[^.]+(\.[^.]+)*$/, 'expected a path into the payload, such as "tenant.id"')
+    .optional(),
   name: nameSchema,
   queue: nameSchema.default("default"),
   priority: prioritySchema.default(0),
@@ -35,6 +53,7 @@ export type Prefetch = z.output<typeof prefetchSchema>;
 export const queueSettingsSchema = strictObject({
   pool: nameSchema.default("default"),
   prefetch: prefetchSchema.default("auto"),
+  ...limitsShape,
 });
 export type QueueSettings = z.output<typeof queueSettingsSchema>;
 
@@ -54,6 +73,8 @@ export const retentionSchema = strictObject({
 export type Retention = z.output<typeof retentionSchema>;
 
 export const engineSettingsShape = {
+  /** Of all queues together. */
+  maxRunning: concurrencySchema.nullish(),
   lease: durationMs("1s", "1h").prefault("15s"),
   shutdownGrace: durationMs(0, "1d").prefault("25s"),
   stuckAfter: durationMs("100ms", "365d").prefault("1m"),

@@ -67,6 +67,11 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   timeout?: Duration;
   /** A duration alone is the `base`. */
   backoff?: Duration | BackoffOptions;
+  /** How many may run at once across all nodes; with `concurrencyKey`, for each key. */
+  concurrency?: number;
+  /** A path into the payload, such as `"tenant.id"`. */
+  concurrencyKey?: string;
+  rateLimit?: { max: number; per: Duration };
   payload?: StandardSchemaV1<Input, Payload>;
   run(payload: Payload, ctx: JobContext): Result | Promise<Result>;
 }

@@ -31,6 +31,8 @@ export interface JobOrder {
   rule: string | null;
   depth: number | null;
   deliveryId: string | null;
+  /** The job is under a rate limit, so the node wants to hear when it has started. */
+  announce?: boolean;
   /** JSON text. */
   payload: string;
 }
@@ -73,6 +75,7 @@ export type Report =
   | { type: "ready" }
   /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
   | { type: "received"; seq: number }
+  | { type: "started"; seq: number }
   | DoneReport
   /** `cut` lines were dropped before these. */
   | { type: "log"; seq: number; cut: number; lines: RawLogLine[] }

@@ -1,6 +1,7 @@
 import { connect } from "../../db/connection";
 import { makePartitions } from "../jobs/partitions";
 import { promoteDue } from "../jobs/promote";
+import { pruneRateUses } from "../jobs/rate-uses";
 import { rescueLostNode } from "../jobs/rescue";
 import { dropExpiredHistory, pruneKeys } from "../jobs/retention";
 import { routeJobs } from "../jobs/route-jobs";
@@ -53,6 +54,7 @@ export function startHousekeeping({ log, clock, controls }: NodeContext, databas
       delete from signalbox.node n
       where lease_until < now() - interval '1 hour' and not exists (select from signalbox.job where node_id = n.id)`;
     await sql`delete from signalbox.task_stat where at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
+    await pruneRateUses(sql);
     if (await pruneKeys(sql)) return 0;
     await dropExpiredHistory(sql, retention);
   }

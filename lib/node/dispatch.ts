@@ -1,13 +1,19 @@
-import { claimJobs, type ClaimedJob, type LaneClaim } from "../jobs/claim";
+import { transaction, type Queryable } from "../../db/connection";
+import { errorCode } from "../../db/faults";
+import { claimJobs, type ClaimedJob } from "../jobs/claim";
 import { scanLanes, type Lane } from "../jobs/lanes";
+import { covers, LIMITS_BUSY, type Limit } from "../jobs/limits";
+import { dropUnknownRateUses, openRateUses } from "../jobs/rate-uses";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
+import { Admission, isConstrained } from "./admission";
 import { handOver } from "./hand-over";
 import type { NodeContext } from "./node-context";
-import { laneId, plan, worstPriority, type Grant, type PlannedLane } from "./plan";
+import { ordersFor, poolOf, withBatch, type Order } from "./orders";
+import { laneId, UNLIMITED, type Allowance } from "./plan";
 import type { Pool } from "./pool";
-import { burst, fixedPrefetch, grow, seatsOf } from "./staffing";
-import type { Worker } from "./worker";
+import { rateUsesOf } from "./rate-starts";
+import { fixedPrefetch, seatsOf } from "./staffing";
 
 const POLL_MS = 1000;
 // With this many outcomes unstored, claiming more would only lengthen the line.
@@ -15,96 +21,142 @@ const MAX_BACKLOG = 10_000;
 // A long count of each lane tells whether to start workers. It costs more, so it is not taken on every pass.
 const LONG_COUNT = 1000;
 const LONG_COUNT_EVERY_MS = 100;
+const MOST_KEYED_JOBS = 1000;
 const ORPHAN_SWEEP_MS = 5000;
 
-interface Order extends LaneClaim {
-  grants: Grant<Worker>[];
+interface Round {
+  orders: Order[];
+  jobs: ClaimedJob[];
+  againInMs: number;
+  /** The rate limits that the jobs were claimed under. */
+  rates?: Limit[];
 }
 
 /** Fills a node's free workers: finds the lanes, shares the workers among them, and claims in one statement. */
 class Dispatcher {
+  readonly admission = new Admission();
   private readonly context: NodeContext;
+  /** Those served longest ago first, so that pools take turns under a limit that they share. */
+  private pools: Pool[];
   private claims = 0n;
   private countedAt = -Infinity;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
   constructor(context: NodeContext) {
     this.context = context;
+    this.pools = context.supervisor.pools;
   }
 
   async pass(): Promise<number> {
-    const { sql, controls, lease, ledger, supervisor } = this.context;
+    const { sql, controls, lease, ledger, node } = this.context;
     if (monotonic() >= this.sweepAt) await this.releaseOrphans();
     if (controls.runState !== "running" || !lease.held) return POLL_MS / 4;
     if (ledger.writer.backlog > MAX_BACKLOG) return 5;
 
-    const lanes = (await scanLanes(sql, this.countUpTo())).filter((lane) => controls.allows(lane));
+    const allowed = (await scanLanes(sql, this.countUpTo())).filter((lane) => controls.allows(lane));
     if (controls.runState !== "running" || !lease.held) return 0;
-    const plans = supervisor.pools.map((pool) => this.planPool(pool, lanes));
-    const orders = plans.flatMap((each) => each.orders);
-    if (orders.length === 0) return Math.min(POLL_MS, ...plans.map((each) => each.againInMs));
+    const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
+    const lanes = allowed.filter((lane) => !resting.includes(lane));
 
-    const jobs = await this.claim(orders);
+    // Unique to this node and this statement.
+    const claim = String((BigInt(node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
+    const constrained = lanes.some((lane) => isConstrained(controls.settings, lane));
+    const round = constrained
+      ? this.claimUnderLimits(claim, lanes)
+      : this.claim(sql, claim, lanes, UNLIMITED);
+    const {
+      orders,
+      jobs,
+      againInMs,
+      rates = [],
+    } = await round.catch((error: unknown) => {
+      this.sweepAt = 0;
+      throw error;
+    });
+    ledger.claimed(jobs);
+    if (rates.length > 0)
+      ledger.rates.follow(
+        claim,
+        rates,
+        jobs.filter((job) => job.rated),
+      );
+
     const byLane = new Map(orders.map((order): [string, ClaimedJob[]] => [laneId(order), []]));
     for (const job of jobs) byLane.get(laneId(job))?.push(job);
     await handOver(
       this.context,
       orders.map((order) => ({ grants: order.grants, jobs: byLane.get(laneId(order)) ?? [] })),
     );
+
+    if (jobs.length > 0) return 0;
     // Nothing, though there were ready jobs: another node has just taken them, or a transaction holds their rows.
-    return jobs.length > 0 ? 0 : 20;
+    if (orders.length > 0) return 20;
+    const rests = allowed.map(
+      (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
+    );
+    return Math.min(POLL_MS, againInMs, ...rests);
   }
 
   private countUpTo(): number {
-    const { supervisor, controls } = this.context;
-    const seats = supervisor.pools.flatMap((pool) => seatsOf(pool, controls.settings));
-    const prefetches = [...controls.settings.queues.keys()].map(
-      (queue) => fixedPrefetch(controls.settings, queue) ?? 1,
-    );
+    const { settings } = this.context.controls;
+    const seats = this.pools.flatMap((pool) => seatsOf(pool, settings));
+    const prefetches = [...settings.queues.keys()].map((queue) => fixedPrefetch(settings, queue) ?? 1);
     const room = seats.length * Math.max(...prefetches) + 1;
     if (monotonic() - this.countedAt < LONG_COUNT_EVERY_MS) return room;
     this.countedAt = monotonic();
     return Math.max(room, LONG_COUNT);
   }
 
-  private planPool(pool: Pool, all: readonly Lane[]): { orders: Order[]; againInMs: number } {
-    const { controls, ledger } = this.context;
-    const { settings } = controls;
-    const lanes = all
-      .filter((lane) => settings.queues.get(lane.queue)?.pool === pool.name)
-      .map((lane): PlannedLane => {
-        const fixed = pool.settings.jobsPerWorker > 1 ? 1 : fixedPrefetch(settings, lane.queue);
-        return { ...lane, batch: fixed ?? ledger.speeds.batchSize(lane.task), fixed: (fixed ?? 1) > 1 };
-      });
-    // A pool that only a built-in task uses stays cold until it is needed.
-    const keepSpare = [...settings.tasks.values()].some(
-      (task) => !task.name.startsWith("signalbox.") && settings.queues.get(task.queue)?.pool === pool.name,
-    );
-    grow(pool, lanes, ledger.speeds, keepSpare);
-    if (lanes.length === 0) return { orders: [], againInMs: Infinity };
-
-    const regular = plan(lanes, seatsOf(pool, settings), pool.turns);
-    const extra = burst(pool, lanes, regular);
-    const orders = lanes.flatMap((lane): Order[] => {
-      const grants = [...regular, ...extra.grants].filter((grant) => grant.lane === lane);
-      const count = grants.reduce((sum, grant) => sum + grant.count, 0);
-      return count > 0 ? [{ ...lane, count, worstPriority: worstPriority(lane, lanes), grants }] : [];
-    });
-    return { orders, againInMs: extra.againInMs };
+  private async claim(
+    sql: Queryable,
+    claim: string,
+    lanes: readonly Lane[],
+    allowance: Allowance,
+    pick?: (lane: Lane, count: number) => string[] | undefined,
+  ): Promise<Round> {
+    const plans = this.pools.map((pool) => ({ pool, ...ordersFor(this.context, pool, lanes, allowance) }));
+    this.pools = plans
+      .toSorted((a, b) => Math.sign(a.orders.length) - Math.sign(b.orders.length))
+      .map((each) => each.pool);
+    const orders = plans
+      .flatMap((each) => each.orders)
+      .map((order) => ({ ...order, ids: pick?.(order, order.count) }));
+    const jobs = orders.length === 0 ? [] : await claimJobs(sql, this.context.node.id, claim, orders);
+    return { orders, jobs, againInMs: Math.min(...plans.map((each) => each.againInMs)) };
   }
 
-  private async claim(orders: readonly Order[]): Promise<ClaimedJob[]> {
-    const { sql, node, ledger } = this.context;
-    // Unique to this node and this statement.
-    const claim = String((BigInt(node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
+  private async claimUnderLimits(claim: string, lanes: readonly Lane[]): Promise<Round> {
+    const { sql, node, controls } = this.context;
+    const { settings } = controls;
     try {
-      const jobs = await claimJobs(sql, node.id, claim, orders);
-      ledger.claimed(jobs);
-      return jobs;
+      return await transaction(sql, async (tx) => {
+        const admitted = await this.admission.admit(tx, settings, lanes, (lane) => this.useFor(lane));
+        const round = await this.claim(tx, claim, admitted.lanes, admitted, admitted.pick);
+        const rates = admitted.limits.filter(
+          (limit) => limit.per !== undefined && round.jobs.some((job) => covers(limit, job)),
+        );
+        const limited = new Set(round.orders.filter((order) => isConstrained(settings, order)).map(laneId));
+        for (const job of round.jobs) {
+          job.limited = limited.has(laneId(job));
+          job.rated = rates.some((limit) => covers(limit, job));
+        }
+        await openRateUses(tx, node.id, rateUsesOf(claim, rates, round.jobs));
+        return { ...round, rates };
+      });
     } catch (error) {
-      this.sweepAt = 0;
-      throw error;
+      if (errorCode(error) !== LIMITS_BUSY) throw error;
+      for (const lane of lanes) if (isConstrained(settings, lane)) this.admission.rest(lane);
+      return { orders: [], jobs: [], againInMs: 0 };
     }
+  }
+
+  /** The most jobs of a lane that its pool could take, were all its workers started. */
+  private useFor(lane: Lane): number {
+    const pool = poolOf(this.context, lane);
+    if (!pool) return 1;
+    const places = pool.settings.workers * pool.settings.jobsPerWorker;
+    const busy = pool.staying(false).reduce((sum, worker) => sum + worker.running().length, 0);
+    return Math.min(MOST_KEYED_JOBS, Math.max(1, places - busy) * withBatch(this.context, pool, lane).batch);
   }
 
   /** A claim may commit though its answer is lost. Such jobs are ours in the database, and unknown to the ledger. */
@@ -113,16 +165,29 @@ class Dispatcher {
     const claimed = await sql<{ id: string; claim: string }[]>`
       select id, claim from signalbox.job where node_id = ${node.id}::bigint and state = 'prefetched'`;
     for (const job of claimed) if (!ledger.holds(job.id, job.claim)) ledger.release(job);
+    await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
     this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;
   }
 }
 
-export function startDispatch(context: NodeContext): Loop {
+export interface Dispatch extends Loop {
+  /** One of this node's jobs has given up its place under a limit. */
+  limitFreed(): void;
+}
+
+export function startDispatch(context: NodeContext): Dispatch {
   const dispatcher = new Dispatcher(context);
-  return startLoop({
+  const loop = startLoop({
     name: "claim jobs",
     intervalMs: POLL_MS,
     log: context.log,
     pass: () => dispatcher.pass(),
   });
+  return {
+    ...loop,
+    limitFreed(): void {
+      dispatcher.admission.freed();
+      loop.wake();
+    },
+  };
 }

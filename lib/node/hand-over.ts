@@ -77,5 +77,13 @@ export async function handOver(
   }
   for (const { job } of suspects) context.ledger.speeds.markSlow(job.task);
   if (suspects.length > 0) await giveSuspects(context, suspects);
-  for (const [worker, jobs] of batches) if (jobs.length > 0) give(context, worker, jobs);
+  for (const [worker, jobs] of batches) {
+    // A fixed prefetch fills a worker from several lanes.
+    if (jobs.length > 0)
+      give(
+        context,
+        worker,
+        jobs.sort((a, b) => a.priority - b.priority),
+      );
+  }
 }

@@ -10,6 +10,7 @@ import type { Log } from "../runtime/logger";
 import type { Assignment, Verdict } from "./assignment";
 import { createOutcomeWriter } from "./outcome-writer";
 import type { Place } from "./place";
+import { RateStarts } from "./rate-starts";
 import { Rollups } from "./rollups";
 import { TaskSpeeds } from "./task-speeds";
 
@@ -21,6 +22,8 @@ export interface LedgerParts {
   settings(): Settings;
   /** A job has ended that another may have been waiting behind. */
   onKeyFreed(): void;
+  /** A job has given up its place under a limit. */
+  onLimitFreed(): void;
 }
 
 function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): Next {
@@ -42,12 +45,14 @@ export class Ledger {
   readonly speeds = new TaskSpeeds();
   readonly rollups = new Rollups();
   readonly writer: Batcher<Outcome>;
+  readonly rates: RateStarts;
   totalJobs = 0;
   private readonly parts: LedgerParts;
   private readonly held = new Map<string, ClaimedJob>();
 
   constructor(parts: LedgerParts) {
     this.parts = parts;
+    this.rates = new RateStarts(parts.sql);
     this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));
   }
 
@@ -60,6 +65,7 @@ export class Ledger {
   }
 
   release({ id, claim }: { id: string; claim: string }, delayMs?: number): void {
+    this.rates.settle({ id, claim }, false);
     this.writer.add({ jobId: id, claim, attempt: null, next: { kind: "release", delayMs } });
   }
 
@@ -88,6 +94,7 @@ export class Ledger {
     };
     this.writer.add({ jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()) });
 
+    if (job.rated) this.rates.settle(job, true);
     this.totalJobs += 1;
     place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
     this.rollups.record(job, attempt);
@@ -97,12 +104,15 @@ export class Ledger {
 
   private stored(outcomes: readonly Outcome[]): void {
     let keyed = false;
+    let limited = false;
     for (const { jobId, claim } of outcomes) {
       const job = this.held.get(jobId);
       if (job?.claim !== claim) continue;
       keyed ||= job.keyed || job.deliveryId !== null;
+      limited ||= job.limited === true;
       this.held.delete(jobId);
     }
     if (keyed) this.parts.onKeyFreed();
+    if (limited) this.parts.onLimitFreed();
   }
 }

@@ -208,11 +208,7 @@ test("two jobs with one key can both be retried and rerun", async () => {
   const keyed = async () => (await engine.job(await box.enqueue("flaky", { failures: 3 }, { key: "k" }))).id;
   const ids = [await keyed(), await keyed()];
   await engine.set("task", "flaky", "paused", true);
-  await until("the pause holds", async () => {
-    const probe = await box.enqueue("flaky", { failures: 0 });
-    await engine.run("echo");
-    return (await box.getJob(probe)).state === "ready";
-  });
+  await engine.obeyed(["one"]);
   const [first, second] = await Promise.all([rerunJobs(sql, ids), rerunJobs(sql, ids)]);
   const reruns = [...first.values(), ...second.values()];
   expect(new Set(reruns.map((rerun) => rerun.id)).size).toBe(1);

@@ -11,6 +11,7 @@ const BUSY_MS = 25;
 const IDLE_MS = 100;
 // A batch is meant to be a tenth of this.
 const STALE_BATCH_MS = 250;
+const STARTED_MS = 1000;
 
 /** Watches the running jobs: ends those past their timeout, and takes back what a slow one would strand. */
 export function startPatrol({ log, controls, ledger, supervisor }: NodeContext): Loop {
@@ -24,6 +25,8 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       const error = { name: "TimeoutError", message: `Timed out after ${formatDuration(timeout)}` };
       void worker.stop(assignment, { outcome: "timeout", error });
     }
+    // A handler that spins from its first line never reports its start.
+    if (assignment.job.rated && ranMs >= STARTED_MS) ledger.rates.settle(assignment.job, true);
     if (ranMs < SLOW_MS || knownSlow.has(assignment)) return;
     knownSlow.add(assignment);
     ledger.speeds.markSlow(task);

@@ -9,9 +9,17 @@ export interface PlannedLane extends Lane {
 
 export interface Seat<Worker> {
   worker: Worker;
-  /** Set on a busy worker that a fixed prefetch tops up. */
-  topUp?: { queue: string; room: number };
+  /** Set on a busy worker that a fixed prefetch tops up. `priority` is that of its least urgent job. */
+  topUp?: { queue: string; room: number; priority: number };
 }
+
+/** How many more jobs the limits let a lane have. Lanes share it: what one spends, another may lack. */
+export interface Allowance {
+  room(lane: Lane): number;
+  spend(lane: Lane, count: number): void;
+}
+
+export const UNLIMITED: Allowance = { room: () => Infinity, spend() {} };
 
 export interface Grant<Worker> {
   lane: PlannedLane;
@@ -51,43 +59,61 @@ export function laneId({ queue, task }: { queue: string; task: string }): string
   return `${queue}\0${task}`;
 }
 
+export interface Plan<Worker> {
+  grants: Grant<Worker>[];
+  /** The priority of the most urgent job that found no seat, if one did not. */
+  unseated: number | undefined;
+}
+
 /** Shares one pool's seats among its lanes: the most urgent first, and equals in turn. */
 export function plan<Worker>(
   lanes: readonly PlannedLane[],
   seats: readonly Seat<Worker>[],
   turns: Turns,
-): Grant<Worker>[] {
+  allowance: Allowance,
+): Plan<Worker> {
   const free = seats.filter((seat) => !seat.topUp).reverse();
   const topUps = seats.flatMap(({ worker, topUp }) => (topUp ? [{ worker, ...topUp }] : []));
   const unserved = new Map(lanes.map((lane) => [lane, lane.ready]));
   const grants: Grant<Worker>[] = [];
+  let unseated: number | undefined;
 
-  function fill(lane: PlannedLane, ready: number): Grant<Worker> | undefined {
-    let seat = topUps.find(({ queue, room }) => queue === lane.queue && room > 0);
+  function fill(lane: PlannedLane, most: number): Grant<Worker> | undefined {
+    // A job is not put behind less urgent ones, nor handed out while a more urgent one waits.
+    if (unseated !== undefined && unseated < lane.priority) return undefined;
+    let seat = topUps.find((s) => s.queue === lane.queue && s.room > 0 && s.priority <= lane.priority);
     const worker = seat ? undefined : free.pop()?.worker;
-    if (worker !== undefined) topUps.push((seat = { worker, queue: lane.queue, room: lane.batch }));
+    if (worker !== undefined)
+      topUps.push((seat = { worker, queue: lane.queue, room: lane.batch, priority: lane.priority }));
     if (!seat) return undefined;
-    const count = Math.min(seat.room, ready);
+    const count = Math.min(seat.room, most);
     seat.room -= count;
     return { lane, worker: seat.worker, count };
   }
 
-  function spread(lane: PlannedLane): Grant<Worker> | undefined {
+  function spread(lane: PlannedLane, room: number, ready: number): Grant<Worker> | undefined {
+    // What a limit allows goes to as many workers as it can, or they would run it one after another.
+    const count = Math.min(lane.batch, Math.ceil(room / Math.min(free.length, ready)));
     const seat = free.pop();
-    return seat && { lane, worker: seat.worker, count: lane.batch };
+    return seat && { lane, worker: seat.worker, count };
   }
 
   for (let lane = turns.next(unserved.keys()); lane; lane = turns.next(unserved.keys())) {
-    const ready = unserved.get(lane) ?? 0;
-    const grant = lane.fixed ? fill(lane, ready) : spread(lane);
-    const left = grant ? ready - (lane.fixed ? grant.count : 1) : 0;
+    const [ready, room] = [unserved.get(lane) ?? 0, allowance.room(lane)];
+    unserved.delete(lane);
+    if (room <= 0) continue;
+    const grant = lane.fixed ? fill(lane, Math.min(ready, room)) : spread(lane, room, ready);
+    if (!grant) {
+      unseated ??= lane.priority;
+      continue;
+    }
+    const left = ready - (lane.fixed ? grant.count : 1);
     if (left > 0) unserved.set(lane, left);
-    else unserved.delete(lane);
-    if (!grant) continue;
     grants.push(grant);
+    allowance.spend(lane, grant.count);
     turns.serve(lane);
   }
-  return grants;
+  return { grants, unseated };
 }
 
 /** The least urgent job that a lane's batch may hold without passing a better job in another lane. */

@@ -29,42 +29,31 @@ beforeAll(async () => {
   ({ box, sql } = engine);
   node = await engine.startNode({ name: "one" });
 });
-const drained = () =>
-  until("no job is left", async () => (await sql`select from signalbox.job`).length === 0);
-afterEach(async () => {
-  engine.project.write({ open: "" });
-  await drained();
-  rmSync(engine.project.path("open"));
-});
+afterEach(() => engine.drain());
 afterAll(() => engine.stop());
 
 const many = (count, task, queue?) => box.enqueueMany(Array(count).fill({ task, queue }));
-const statesAre = (task, states) =>
-  until(`${task} is ${JSON.stringify(states)}`, async () => {
-    const rows = await sql`select state, count(*)::int from signalbox.job where task = ${task} group by 1`;
-    return expect(Object.fromEntries(rows.map((row) => [row.state, row.count]))).toEqual(states) ?? true;
-  });
 const nodeIs = (state) =>
   until(`the node is ${state}`, async () => (await engine.status("one")).state === state);
 const pids = async () => (await engine.status("one")).workers.flatMap((worker) => worker.pid ?? []);
 
 test("as many bad tasks as there are burst workers cannot keep another from starting", async () => {
   const [, , , waiting] = await many(6, "hog");
-  await statesAre("hog", { running: 3, ready: 3 });
+  await engine.statesAre("hog", { running: 3, ready: 3 });
   await many(3, "second-hog");
-  await statesAre("second-hog", { running: 1, ready: 2 });
+  await engine.statesAre("second-hog", { running: 1, ready: 2 });
   expect((await engine.run("quick")).attempts[0].worker).toBe("default-burst-2");
   expect((await box.getJob(waiting)).waitingFor).toMatchObject({
     reason: "pool-full",
     message: "Pool default is full: 3 of 3 workers are busy",
   });
-  await statesAre("hog", { running: 3, ready: 3 });
+  await engine.statesAre("hog", { running: 3, ready: 3 });
   await until("both are counted", async () => (await engine.status("one")).totalBurstWorkers === 2);
 });
 
 test("quick jobs go in batches, and those behind one that spins are taken back", async () => {
   await many(2000, "mixed");
-  await drained();
+  await engine.drain();
   await sql`create table claims (size integer);
     create function note_claim() returns trigger language plpgsql as $$ begin
       insert into claims select count(*) from changed where state = 'prefetched'; return null; end $$;
@@ -72,7 +61,7 @@ test("quick jobs go in batches, and those behind one that spins are taken back",
   await box.enqueueMany(
     Array.from({ length: 500 }, (_, n) => ({ task: "mixed", payload: { spin: n === 0 } })),
   );
-  await statesAre("mixed", { running: 1 });
+  await engine.statesAre("mixed", { running: 1 });
   expect((await sql`select max(size) from claims`)[0].max).toBeGreaterThan(10);
   expect(await sql`select from signalbox.attempt where task = 'mixed'`).toHaveLength(0);
   await sql`drop function note_claim cascade`;
@@ -80,7 +69,7 @@ test("quick jobs go in batches, and those behind one that spins are taken back",
 
 test("one process runs jobsPerWorker jobs, and no more", async () => {
   await many(60, "hog", "shared");
-  await statesAre("hog", { running: 50, ready: 10 });
+  await engine.statesAre("hog", { running: 50, ready: 10 });
   expect(await sql`select distinct backend from signalbox.job where state = 'running'`).toHaveLength(1);
 });
 
@@ -97,7 +86,7 @@ test("a job that crashes a shared worker fails alone", async () => {
 
 test("ctx.sql stays within the node's budget of connections", async () => {
   await many(3, "connected");
-  await statesAre("connected", { running: 3 });
+  await engine.statesAre("connected", { running: 3 });
   const open = () =>
     sql`select from pg_stat_activity where datname = current_database() and application_name like 'signalbox:%'`;
   await until("two are open", async () => (await open()).length >= 2);
@@ -124,12 +113,12 @@ test("a pause outlives a restart of the node, and running jobs go on under it", 
 
 test("a drain finishes what runs, takes no more, and ends the workers", async () => {
   await many(4, "hog");
-  await statesAre("hog", { running: 3, ready: 1 });
+  await engine.statesAre("hog", { running: 3, ready: 1 });
   await engine.set("node", "one", "runState", "draining");
   await nodeIs("draining");
   engine.project.write({ open: "" });
   await nodeIs("drained");
-  await statesAre("hog", { ready: 1 });
+  await engine.statesAre("hog", { ready: 1 });
   await until("it has no workers", async () => (await pids()).length === 0);
   await engine.set("node", "one", "runState", undefined);
 });

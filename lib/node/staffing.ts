@@ -1,6 +1,6 @@
 import type { Settings } from "../config/settings";
 import { monotonic } from "../runtime/clock";
-import type { Grant, PlannedLane, Seat } from "./plan";
+import type { Allowance, Grant, PlannedLane, Seat } from "./plan";
 import type { Pool } from "./pool";
 import { SLOW_MS, type TaskSpeeds } from "./task-speeds";
 import type { Worker } from "./worker";
@@ -22,7 +22,9 @@ export function seatsOf(pool: Pool, settings: Settings): Seat<Worker>[] {
   const topUps = workers.flatMap((worker): Seat<Worker>[] => {
     const job = worker.shared ? undefined : worker.running()[0]?.job;
     const room = job && job.losses === 0 ? (fixedPrefetch(settings, job.queue) ?? 0) - worker.jobs.size : 0;
-    return job && room > 0 ? [{ worker, topUp: { queue: job.queue, room } }] : [];
+    if (!job || room <= 0) return [];
+    const priority = Math.max(...[...worker.jobs.values()].map((each) => each.job.priority));
+    return [{ worker, topUp: { queue: job.queue, room, priority } }];
   });
   return [...seats, ...topUps];
 }
@@ -58,6 +60,7 @@ export function burst(
   pool: Pool,
   lanes: readonly PlannedLane[],
   granted: readonly Grant<Worker>[],
+  allowance: Allowance,
 ): { grants: Grant<Worker>[]; againInMs: number } {
   const { workers, burstAfter } = pool.settings;
   const own = pool.staying(false);
@@ -66,7 +69,7 @@ export function burst(
 
   const served = new Set(granted.map(({ lane }) => lane.task));
   for (const worker of pool.workers.values()) for (const { job } of worker.running()) served.add(job.task);
-  const starved = lanes.filter((lane) => !served.has(lane.task));
+  const starved = lanes.filter((lane) => !served.has(lane.task) && allowance.room(lane) > 0);
   const soon = new Set(starved.filter((lane) => lane.waitedMs >= burstAfter / 2).map((lane) => lane.task));
   const extra = pool.staying(true);
   pool.growTo(extra.filter((worker) => worker.jobs.size > 0).length + soon.size, true);
@@ -74,13 +77,25 @@ export function burst(
   const grants: Grant<Worker>[] = [];
   for (const worker of extra.filter((each) => each.room > 0 && each.jobs.size === 0)) {
     const lane = pool.turns.next(
-      starved.filter((each) => each.waitedMs >= burstAfter && !served.has(each.task)),
+      starved.filter(
+        (each) => each.waitedMs >= burstAfter && !served.has(each.task) && allowance.room(each) > 0,
+      ),
     );
     if (!lane) break;
     served.add(lane.task);
     pool.turns.serve(lane);
-    grants.push({ lane, worker, count: worker.shared ? worker.room : lane.batch });
+    const count = Math.min(worker.shared ? worker.room : lane.batch, allowance.room(lane));
+    allowance.spend(lane, count);
+    grants.push({ lane, worker, count });
   }
   const waits = starved.flatMap(({ waitedMs }) => [burstAfter / 2 - waitedMs, burstAfter - waitedMs]);
   return { grants, againInMs: Math.min(...waits.filter((ms) => ms > 0)) };
+}
+
+/** Takes back the prefetched jobs that would otherwise start before a more urgent one that waits. */
+export function makeWayFor(pool: Pool, priority: number): void {
+  for (const worker of pool.workers.values()) {
+    const behind = worker.shared ? [] : [...worker.jobs.values()].slice(1);
+    if (behind.some(({ job }) => job.priority > priority)) void worker.takeBack();
+  }
 }

@@ -11,7 +11,7 @@ import type { Service } from "../runtime/service";
 import { startHousekeeping, startPromotion, startRescue, startRollups, startRouting } from "./chores";
 import { followCommands } from "./commands";
 import { Controls } from "./controls";
-import { startDispatch } from "./dispatch";
+import { startDispatch, type Dispatch } from "./dispatch";
 import { startFeatures, type NodeService } from "./features";
 import { followSettings } from "./follow-settings";
 import { Lease } from "./lease";
@@ -58,6 +58,7 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
     sql,
     nodeName: node.name,
     onKeyFreed: () => loops.promotion?.wake(),
+    onLimitFreed: () => loops.dispatch?.limitFreed(),
   });
   const supervisor: Supervisor = new Supervisor({
     ...shared,
@@ -75,7 +76,7 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
 
 /** The loops that the parts wake, which can only start once the parts exist. */
 interface Wakes {
-  loops: { dispatch?: Loop; promotion?: Loop };
+  loops: { dispatch?: Dispatch; promotion?: Loop };
 }
 
 /** The lease is renewed, and kills are obeyed, for as long as jobs are finishing. */
@@ -88,7 +89,7 @@ async function shutDown(context: NodeContext, services: readonly Service[]): Pro
   const stopped = Promise.all(services.map((service) => service.stop()));
   async function lastWrites(): Promise<boolean> {
     await stopped;
-    await ledger.writer.flush();
+    await Promise.all([ledger.writer.flush(), ledger.rates.writer.flush()]);
     await Promise.all([ledger.rollups.write(sql, node.id, clock.at()), lease.stop()]);
     await unregisterNode(sql, node.id);
     return true;
@@ -100,6 +101,7 @@ async function shutDown(context: NodeContext, services: readonly Service[]): Pro
   if (!left)
     log.warn("Stopping without the database. Another node will take this one for lost, and rescue its jobs.");
   ledger.writer.abandon();
+  ledger.rates.writer.abandon();
   await Promise.all([lease.stop(), stopped, sql.end({ timeout: 0 }), reserved.end({ timeout: 0 })]);
 }
 

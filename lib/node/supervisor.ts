@@ -146,6 +146,10 @@ export class Supervisor implements WorkerHost {
     this.parts.wake();
   }
 
+  started(job: ClaimedJob): void {
+    this.parts.ledger.rates.settle(job, true);
+  }
+
   released(job: ClaimedJob): void {
     this.parts.ledger.release(job);
   }

@@ -20,6 +20,7 @@ export interface WorkerHost {
   topsUp(queue: string): boolean;
   /** There may be room for more jobs. */
   wake(): void;
+  started(job: ClaimedJob): void;
   /** A job that never started goes back to its queue. */
   released(job: ClaimedJob): void;
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;

@@ -106,6 +106,7 @@ export class Worker {
         depth,
         deliveryId,
         payload,
+        announce: assignment.job.rated,
       };
     });
     if (this.shared) this.unreceivedSince ??= givenAt;
@@ -190,6 +191,8 @@ export class Worker {
     switch (report.type) {
       case "done":
         return assignment && this.onDone(assignment, report);
+      case "started":
+        return assignment && this.host.started(assignment.job);
       case "log":
         if (!assignment) return;
         assignment.logChanged = true;

@@ -12,11 +12,12 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
   const started = await tx<(StartedDelivery & { state: string })[]>`
     with jobs as (
       insert into signalbox.job
-        (state, run_at, task, first_task, queue, priority, unrouted, payload, name, delivery_id, rerun_of)
+        (state, run_at, task, first_task, queue, priority, unrouted, payload, concurrency_key, name, delivery_id, rerun_of)
       select case when next.run_at > clock_timestamp() then 'scheduled' else 'ready' end, next.run_at,
              next.task, nullif(s.task, next.task),
              coalesce(c.settings ->> 'queue', 'default'), coalesce((c.settings ->> 'priority')::integer, 0),
-             case when c.name is null then 3 end, s.params, d.name, d.id, d.job_id
+             case when c.name is null then 3 end, s.params, signalbox.concurrency_key(c.settings, s.params),
+             d.name, d.id, d.job_id
       from signalbox.delivery d
       join signalbox.subscription s on s.id = d.subscription_id
       cross join lateral (

@@ -1,3 +1,5 @@
+import { deepStrictEqual } from "node:assert";
+import { rmSync } from "node:fs";
 import { createClient } from "../client";
 import { clearOverride, setOverride, type OverrideKey } from "../config/overrides";
 import { awaitStop } from "../jobs/await-stop";
@@ -20,8 +22,14 @@ export interface Engine extends Omit<TestDatabase, "drop"> {
   job(id: string, state?: JobState): Promise<Job>;
   run(task: string, payload?: unknown): Promise<Job>;
   kill(id: string): Promise<string>;
+  /** Waits until the live jobs of a task are in just these states. */
+  statesAre(task: string, states: Partial<Record<JobState, number>>): Promise<void>;
+  /** Opens the gate that the tests' handlers wait at, the file `open`, until no job is left. */
+  drain(): Promise<void>;
   /** As an operator would. `undefined` resets the setting. */
   set(kind: OverrideKey["kind"], name: string, setting: string, value: unknown): Promise<void>;
+  /** Waits until these nodes work by every setting made so far. */
+  obeyed(names: string[]): Promise<void>;
   status(name: string): Promise<NodeStatus & { state: NodeState }>;
   stop(): Promise<void>;
 }
@@ -39,7 +47,8 @@ export async function createEngine(files: string | Record<string, string>): Prom
       throw new Error(JSON.stringify(found).slice(0, 3000));
     });
 
-  return {
+  let marks = 0;
+  const engine: Engine = {
     ...{ url, sql, project, box, job },
     async startNode(options): Promise<NodeProcess> {
       const node = await spawnWorker({ databaseUrl: url, project, ...options });
@@ -48,10 +57,31 @@ export async function createEngine(files: string | Record<string, string>): Prom
     },
     run: async (task, payload) => job(await box.enqueue(task, payload)),
     kill: async (id) => awaitStop(sql, id, "kill", await stopJobs(sql, [id], "kill", "test")),
+    async statesAre(task, states): Promise<void> {
+      await until(`${task} is ${JSON.stringify(states)}`, async () => {
+        const rows =
+          await sql`select state, count(*)::int from signalbox.job where task = ${task} group by 1`;
+        deepStrictEqual(Object.fromEntries(rows.map((row) => [row.state, row.count])), states);
+        return true;
+      });
+    },
+    async drain(): Promise<void> {
+      project.write({ open: "" });
+      await until("no job is left", async () => (await sql`select from signalbox.job limit 1`).length === 0);
+      rmSync(project.path("open"));
+    },
     set: (kind, name, setting, value) =>
       value === undefined
         ? clearOverride(sql, { kind, name, setting })
         : setOverride(sql, { kind, name, setting }, value, "test"),
+    async obeyed(names): Promise<void> {
+      // A node reads all settings at once, and shows this harmless one in its status.
+      const mark = (marks = (marks % 60) + 1);
+      await engine.set("pool", "deliveries", "burst", mark);
+      const shows = ({ pools }: NodeStatus): boolean =>
+        pools.some((pool) => pool.name === "deliveries" && pool.burst === mark);
+      await until("the nodes obey", async () => (await Promise.all(names.map(engine.status))).every(shows));
+    },
     async status(name): Promise<NodeStatus & { state: NodeState }> {
       const [row] = await sql<[{ status: NodeStatus; state: NodeState }]>`
         select status, state from signalbox.node where name = ${name} order by id desc limit 1`;
@@ -64,4 +94,5 @@ export async function createEngine(files: string | Record<string, string>): Prom
       project.remove();
     },
   };
+  return engine;
 }

@@ -59,6 +59,9 @@ export class Runner {
     const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), connections, setup.backend);
     const inSlot = this.slots[attempt.slot] as Slot;
     this.attempts.set(order.seq, attempt);
+    // Reported after the handler's first lines and not before, so that no start is later than its report.
+    if (order.announce)
+      setImmediate(() => this.attempts.has(order.seq) && report({ type: "started", seq: order.seq }));
     const from = monotonic();
     const ending = await inSlot(() => runTask(this.handlerOf(order.task), order, attempt.context, around));
     attempt.end();

@@ -16,6 +16,7 @@ export interface JobRow extends Omit<JobSummary, Times | "waitingFor"> {
   finishedAt: Date | null;
   engine: {
     step: string;
+    concurrencyKey: string;
     failures: number;
     held: boolean;
     behind: string | null;
@@ -36,7 +37,7 @@ export function rowColumns(sql: Queryable): postgres.Fragment {
     case when error is not null then json_build_object(
       'name', left(error ->> 'name', 100), 'message', ${errorPreview(sql)}) end as error,
     json_build_object('step', step, 'failures', failures, 'held', held, 'behind', behind::text,
-      'nodeId', node_id::text, 'backend', backend, 'depth', depth) as engine`;
+      'nodeId', node_id::text, 'backend', backend, 'depth', depth, 'concurrencyKey', concurrency_key) as engine`;
 }
 
 export function toSummary({ engine, ...row }: JobRow, context: WaitContext): JobSummary {

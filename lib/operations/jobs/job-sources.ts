@@ -43,7 +43,7 @@ export function liveSource(sql: Queryable, filter: JobFilter, state?: JobState, 
     select id, state, coalesce(first_task, task) as task, task as step, name, queue, priority, attempts, failures,
       created_at, run_at, started_at, null::timestamptz as finished_at, node_id,
       case when node_id is not null then (select name from signalbox.node n where n.id = node_id) end as node,
-      worker, backend, rule, depth, delivery_id, parent_id, key, behind, held, rerun_of, null::int8 as rerun_id,
+      worker, backend, rule, depth, delivery_id, parent_id, key, concurrency_key, behind, held, rerun_of, null::int8 as rerun_id,
       stop, stop_by, progress, payload, null::json as error
     from signalbox.job
     where ${allOf(sql, [
@@ -68,7 +68,8 @@ export function finishedSource(
   return sql`
     select id, state, task, task as step, name, queue, priority, attempts, 0 as failures,
       created_at, run_at, started_at, finished_at, null::int8 as node_id, node,
-      worker, null::text as backend, rule, depth, delivery_id, parent_id, key, null::int8 as behind, false as held,
+      worker, null::text as backend, rule, depth, delivery_id, parent_id, key, '' as concurrency_key,
+      null::int8 as behind, false as held,
       rerun_of, rerun_id, null::text as stop, stop_by, progress, payload, error
     from signalbox.job_history
     where ${allOf(sql, [

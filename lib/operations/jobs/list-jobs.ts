@@ -61,9 +61,10 @@ export async function listJobs(
   const misfit = order !== "newest" && state.find((each) => isFinished(each) !== (order === "finished"));
   if (misfit) throw new SignalboxError("invalid", `order: "${order}" cannot list jobs that are ${misfit}`);
 
-  const [{ items, nextCursor }, context] = await Promise.all([
-    findJobs(sql, query, signal),
-    readWaitContext(sql),
-  ]);
+  const { items, nextCursor } = await findJobs(sql, query, signal);
+  const context = await readWaitContext(
+    sql,
+    items.map(({ engine }) => ({ ...engine, task: engine.step })),
+  );
   return { items: items.map((row) => toSummary(row, context)), nextCursor };
 }

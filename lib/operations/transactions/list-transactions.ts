@@ -14,7 +14,7 @@ function applicationOf({ engine, rule }: JobRow): string {
 export async function listTransactions(sql: Queryable, query: TransactionQuery): Promise<Page<Transaction>> {
   const { items, nextCursor } = await findJobs(sql, { ...query, state: ["running"], order: "longest" });
   const [context, currentSql] = await Promise.all([
-    readWaitContext(sql),
+    readWaitContext(sql, []),
     readCurrentSql(sql, items.map(applicationOf).filter(Boolean)),
   ]);
   return {

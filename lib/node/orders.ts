@@ -1,0 +1,55 @@
+import type { LaneClaim } from "../jobs/claim";
+import type { Lane } from "../jobs/lanes";
+import { limitsOf } from "../jobs/limits";
+import type { NodeContext } from "./node-context";
+import { plan, worstPriority, type Allowance, type Grant, type PlannedLane } from "./plan";
+import type { Pool } from "./pool";
+import { burst, fixedPrefetch, grow, makeWayFor, seatsOf } from "./staffing";
+import type { Worker } from "./worker";
+
+/** What to claim from a lane, and for which workers. */
+export interface Order extends Lane, LaneClaim {
+  grants: Grant<Worker>[];
+}
+
+export function poolOf({ controls, supervisor }: NodeContext, lane: Lane): Pool | undefined {
+  const name = controls.settings.queues.get(lane.queue)?.pool;
+  return supervisor.pools.find((pool) => pool.name === name);
+}
+
+export function withBatch({ controls, ledger }: NodeContext, pool: Pool, lane: Lane): PlannedLane {
+  const { settings } = controls;
+  let fixed = pool.settings.jobsPerWorker > 1 ? 1 : fixedPrefetch(settings, lane.queue);
+  // A stranded job would hold one of the window's starts for as long as it waited.
+  if (fixed !== undefined && limitsOf(settings, lane).some((limit) => limit.per !== undefined)) fixed = 1;
+  return { ...lane, batch: fixed ?? ledger.speeds.batchSize(lane.task), fixed: (fixed ?? 1) > 1 };
+}
+
+/** Staffs a pool for its lanes, and decides what to claim for it. `againInMs` is when there will be more to decide. */
+export function ordersFor(
+  context: NodeContext,
+  pool: Pool,
+  all: readonly Lane[],
+  allowance: Allowance,
+): { orders: Order[]; againInMs: number } {
+  const { settings } = context.controls;
+  const lanes = all
+    .filter((lane) => poolOf(context, lane) === pool)
+    .map((lane) => withBatch(context, pool, lane));
+  // A pool that only a built-in task uses stays cold until it is needed.
+  const keepSpare = [...settings.tasks.values()].some(
+    (task) => !task.name.startsWith("signalbox.") && settings.queues.get(task.queue)?.pool === pool.name,
+  );
+  grow(pool, lanes, context.ledger.speeds, keepSpare);
+  if (lanes.length === 0) return { orders: [], againInMs: Infinity };
+
+  const regular = plan(lanes, seatsOf(pool, settings), pool.turns, allowance);
+  if (regular.unseated !== undefined) makeWayFor(pool, regular.unseated);
+  const extra = burst(pool, lanes, regular.grants, allowance);
+  const orders = lanes.flatMap((lane): Order[] => {
+    const grants = [...regular.grants, ...extra.grants].filter((grant) => grant.lane === lane);
+    const count = grants.reduce((sum, grant) => sum + grant.count, 0);
+    return count > 0 ? [{ ...lane, count, worstPriority: worstPriority(lane, lanes), grants }] : [];
+  });
+  return { orders, againInMs: extra.againInMs };
+}
