@@ -119,6 +119,7 @@ test("maxRunning 800 and a queue's 160 are reached and never passed, and a dead 
     await engine.statesAre("step", { running: 640, ready: 360 });
   };
   await atTheLimits();
+  await until("the handlers have recorded it", () => peak(runs()) >= 800);
   expect(await waitOf(ids[999])).toMatchObject({
     reason: "queue-limit",
     message: "Queue reports is at its limit: 160 of 160 running",
