@@ -1,9 +1,13 @@
 // Import, peak, idle cost and list times, at each given number of subscriptions:
 //   npm run build:engine && npx tsx bench/subscriptions.ts [20000 200000]
+// It uses the server at SIGNALBOX_TEST_DATABASE_URL, or else starts one.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "../db/connection";
+import { openLocalDatabase } from "../lib/local-db/local-database";
 import type { ApiClient } from "../lib/testing/api-client";
 import { spawnConsole } from "../lib/testing/cli";
 import { createEngine } from "../lib/testing/engine";
@@ -56,7 +60,7 @@ function cpuSeconds(pid: number): number {
 /** The database's share is known only when it runs on this host. */
 async function idlePercent(sql: Sql, nodePid: number): Promise<{ node: number; database: number }> {
   const backends = await sql<{ pid: number }[]>`
-    select pid from pg_stat_activity where datname = current_database() and application_name like 'signalbox node%'`;
+    select pid from pg_stat_activity where datname = current_database() and application_name !~ '^signalbox (console|test)'`;
   const local = (): number[] =>
     backends.map(({ pid }) => (existsSync(`/proc/${pid}/stat`) ? cpuSeconds(pid) : NaN));
   const [nodeBefore, databaseBefore] = [cpuSeconds(nodePid), local()];
@@ -117,8 +121,18 @@ async function measure(count: number): Promise<Record<string, number>> {
 
 const counts = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20_000, 200_000];
 const table: Record<string, Record<string, number>> = {};
-for (const count of counts) {
-  for (const [name, value] of Object.entries(await measure(count)))
-    (table[name] ??= {})[`${count} subscriptions`] = value;
+const folder = mkdtempSync(join(tmpdir(), "signalbox-bench-"));
+const cluster = process.env.SIGNALBOX_TEST_DATABASE_URL
+  ? undefined
+  : await openLocalDatabase(join(folder, "database"));
+if (cluster) process.env.SIGNALBOX_TEST_DATABASE_URL = cluster.url;
+try {
+  for (const count of counts) {
+    for (const [name, value] of Object.entries(await measure(count)))
+      (table[name] ??= {})[`${count} subscriptions`] = value;
+  }
+  console.table(table);
+} finally {
+  await cluster?.stop();
+  rmSync(folder, { recursive: true, force: true });
 }
-console.table(table);

@@ -3,6 +3,7 @@ import type { AddressInfo } from "node:net";
 import { SMTPServer } from "smtp-server";
 import type { Service } from "../../runtime/service";
 import { readStart, type Inbox } from "./inbox";
+import { readMail } from "./read-mail";
 
 /** Mail to it bounces, which is where the demo's failed jobs come from. */
 export const CLOSED_MAILBOX = "old-branch@desk.example";
@@ -23,13 +24,13 @@ export async function startMailServer(inbox: Inbox): Promise<Service & { url: st
       done(address === CLOSED_MAILBOX ? refusal(550, `No such mailbox: ${address}`) : null);
     },
     onData(stream, { envelope }, done): void {
-      readStart(stream).then(({ bytes, text }) => {
-        if (Math.random() < GREYLISTED_SHARE) return done(refusal(451, "Greylisted, try again later"));
-        const to = envelope.rcptTo.map(({ address }) => address).join(", ");
-        const subject = /^Subject: (.*(?:\r\n[ \t].*)*)/im.exec(text)?.[1]?.replaceAll("\r\n", "") ?? "";
-        inbox.add({ type: "email", to, subject, bytes, text });
-        done();
-      }, done);
+      const to = envelope.rcptTo.map(({ address }) => address).join(", ");
+      readStart(stream)
+        .then(async ({ bytes, text }) => {
+          if (Math.random() < GREYLISTED_SHARE) throw refusal(451, "Greylisted, try again later");
+          inbox.add({ type: "email", to, bytes, ...(await readMail(text)) });
+        })
+        .then(() => done(), done);
     },
   });
   // A worker that is killed in mid-send resets its connection.

@@ -27,7 +27,7 @@ export const arrivalSchema = z.object({
   /** The mail's subject, or the webhook's content type. */
   subject: z.string(),
   bytes: z.number(),
-  /** The start of the headers and body, as they came. */
+  /** The start of the headers and body. A mail's are decoded. */
   text: z.string(),
 });
 export type Arrival = z.infer<typeof arrivalSchema>;
