@@ -9,9 +9,15 @@ test("what an operator pauses is listed on the Overview, and resumed from there"
 }) => {
   await page.goto("/");
   await expect(page.getByText("All clear", { exact: true })).toBeVisible();
+  // The queues arrive after the typing, as they do on a slow line.
+  const typed = page.getByRole("option", { name: "Search History for “pause queue mail”" });
+  await page.route("**/api/v1/queues?*", (route) => typed.waitFor().then(() => route.continue()));
   await page.keyboard.press("Control+k");
   await page.keyboard.type("pause queue mail");
-  await expect(page.getByRole("option", { name: "Pause queue mail", selected: true })).toBeVisible();
+  await expect(
+    page.getByRole("option", { name: "Pause queue mail", exact: true, selected: true }),
+  ).toBeVisible();
+  await page.unrouteAll({ behavior: "wait" });
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Pause queue" }).click();
 

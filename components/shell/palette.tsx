@@ -10,10 +10,19 @@ import { useCommands } from "./use-commands";
 export function Palette(): ReactNode {
   const [search, setSearch] = useState("");
   const groups = useCommands(search.trim());
+  // Names load after the palette opens. A better match that arrives late must take the selection.
+  const best = groups[0] ? `${groups[0].heading} ${groups[0].commands[0]?.label}` : "";
+  const [choice, setChoice] = useState({ best, value: best });
   return (
     <Modal>
       <Radix.Title className="sr-only">Go to a view, job or action</Radix.Title>
-      <Command label="Go to a view, job or action" shouldFilter={false} loop>
+      <Command
+        label="Go to a view, job or action"
+        shouldFilter={false}
+        loop
+        value={choice.best === best ? choice.value : best}
+        onValueChange={(value) => setChoice({ best, value })}
+      >
         <div className="flex items-center gap-2 border-b px-3">
           <Search aria-hidden className="size-4 text-muted" />
           <Command.Input
