@@ -37,9 +37,9 @@ function Destination({ destination }: Subscription): ReactNode {
   const Icon = DESTINATION_ICONS[destination.type];
   const target = destinationTarget(destination);
   return (
-    <span title={target} className="wrap-anywhere whitespace-normal line-clamp-2">
-      <Icon role="img" aria-label={destination.type} className="mr-1.5 inline size-3.5 text-muted" />
-      {target}
+    <span title={target} className="flex items-start gap-1.5">
+      <Icon role="img" aria-label={destination.type} className="mt-0.75 size-3.5 shrink-0 text-muted" />
+      <span className="line-clamp-2 break-all whitespace-normal">{target}</span>
     </span>
   );
 }
