@@ -1,0 +1,95 @@
+// On default settings: the drain rate, a kill, a burst start, and how soon a browser shows a change.
+import { chromium } from "@playwright/test";
+import { CHROMIUM_FLAGS, findChromium } from "../e2e/support/chromium";
+import { signIn } from "../e2e/support/deployment";
+import { spawnConsole } from "../lib/testing/cli";
+import { createEngine, type Engine } from "../lib/testing/engine";
+import { drainRate, repeat, spread, timed } from "./support/measure";
+
+const RUNS = 5;
+const CONFIG = `export default { tasks: [
+  { name: "noop", run() {} },
+  { name: "spin", run(_, ctx) { for (;;) ctx.log("Testing"); } },
+  { name: "wait", run: async () => void (await new Promise((resolve) => setTimeout(resolve, 3_600_000))) },
+] };`;
+
+/** A new database and node for each run, so that no run profits from the workers or the speeds of another. */
+async function fresh<T>(measure: (engine: Engine) => Promise<T>): Promise<T> {
+  const engine = await createEngine(CONFIG);
+  const node = await engine.startNode({ name: "bench" });
+  try {
+    return await measure(engine);
+  } finally {
+    await node.kill();
+    await engine.stop();
+  }
+}
+
+async function fillPool(engine: Engine, task: string): Promise<void> {
+  await engine.box.enqueueMany(Array.from({ length: 20 }, () => ({ task })));
+  await engine.statesAre(task, { running: 8, ready: 12 });
+}
+
+async function startOf(engine: Engine, id: string): Promise<number> {
+  return Date.parse((await engine.job(id)).attempts[0]?.startedAt ?? "");
+}
+
+async function burstStart(engine: Engine): Promise<number> {
+  await fillPool(engine, "spin");
+  const job = await engine.job(await engine.box.enqueue("noop"));
+  return (await startOf(engine, job.id)) - Date.parse(job.createdAt);
+}
+
+/** With the pool full: until the job is stored as killed, and until the next job has started in its place. */
+async function kills(engine: Engine, task: string): Promise<Record<string, string>> {
+  await fillPool(engine, task);
+  const [stored, replaced]: [number[], number[]] = [[], []];
+  for (let run = 1; run <= RUNS; run++) {
+    const [{ id, now }] = await engine.sql<[{ id: string; now: Date }]>`
+      select id, now() from signalbox.job where state = 'running' order by id limit 1`;
+    stored.push(await timed(() => engine.kill(id)));
+    await engine.statesAre(task, { running: 8, ready: 12 - run });
+    const [{ at }] = await engine.sql<[{ at: Date }]>`select max(started_at) as at from signalbox.job`;
+    replaced.push(at.getTime() - now.getTime());
+  }
+  return {
+    [`Kill (${task}) to worker freed, ms`]: spread(stored),
+    [`Kill (${task}) to next job started, ms`]: spread(replaced),
+  };
+}
+
+/** From a commit by another process until a page that is open shows it. */
+async function visible(engine: Engine): Promise<Record<string, string>> {
+  const server = await spawnConsole({ databaseUrl: engine.url });
+  const browser = await chromium.launch({ executablePath: findChromium(), args: CHROMIUM_FLAGS });
+  const page = await browser.newPage();
+  await signIn(page, server);
+  const shows = (id: string): Promise<unknown> =>
+    page.waitForFunction((href) => document.querySelector(`a[href$="${href}"]`), `/jobs/${id}`);
+  async function onView(path: string, enqueue: () => Promise<string>): Promise<string> {
+    await page.goto(server.url + path);
+    await shows(await enqueue());
+    return spread(await repeat(7, () => timed(async () => shows(await enqueue()))));
+  }
+  try {
+    const { box } = engine;
+    return {
+      "Enqueue to shown in Triggers, ms": await onView("/triggers", () => box.enqueue("unknown")),
+      "Enqueue to shown in History, ms": await onView("/history", () => box.enqueue("noop")),
+      "Enqueue to shown in Transactions, ms": await onView("/transactions", () => box.enqueue("wait")),
+    };
+  } finally {
+    await Promise.all([browser.close(), server.stop()]);
+  }
+}
+
+const noops = Array.from({ length: 50_000 }, () => ({ task: "noop" }));
+console.table({
+  "Drain of 50,000 no-op jobs, a second": spread(
+    await repeat(RUNS, () => fresh((engine) => drainRate(engine, "bench", noops))),
+  ),
+  ...(await fresh((engine) => kills(engine, "spin"))),
+  ...(await fresh((engine) => kills(engine, "wait"))),
+  "Burst start beside 8 spinning jobs, ms": spread(await repeat(RUNS, () => fresh(burstStart))),
+  ...(await fresh(visible)),
+});
