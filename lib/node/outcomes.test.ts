@@ -104,6 +104,7 @@ test("failures are retried, each attempt keeps its error and log, and the last o
   await expect(box.result(id)).rejects.toThrow(JobFailedError);
   const { error } = await box.getJob(id);
   expect(error).toMatchObject({ message: "failure 3", code: "E_TRY" });
+  expect(error.stack).not.toContain("/dist/");
   expect(error.stack).toContain(
     `signalbox.config.ts:${engine.project.lineOf("signalbox.config.ts", "E_TRY")}`,
   );

@@ -5,12 +5,15 @@ export const SLOW_MS = 100;
 const BATCH_MS = 25;
 const MAX_BATCH = 1000;
 const SMOOTHING_JOBS = 200;
+const WARM_JOBS = 5;
+const COLD_MS = 10;
 
 interface Speed {
   /** Quick jobs since the last slow one. */
   streak: number;
   quickMs: number;
   quickJobs: number;
+  lastMs: number;
   slow: boolean;
 }
 
@@ -24,6 +27,7 @@ export class TaskSpeeds {
     speed.streak += 1;
     speed.slow = false;
     speed.quickJobs += 1;
+    speed.lastMs = ms;
     speed.quickMs += (ms - speed.quickMs) / Math.min(speed.quickJobs, SMOOTHING_JOBS);
   }
 
@@ -39,13 +43,17 @@ export class TaskSpeeds {
 
   /** How many jobs at once a backlog is worth: one each if they are slow, and few if they take microseconds. */
   parallelism(task: string, ready: number): number {
-    const { slow, quickMs } = this.speedOf(task);
-    return slow ? ready : Math.max(1, Math.ceil((ready * quickMs) / SLOW_MS));
+    const { slow, quickMs, quickJobs, lastMs } = this.speedOf(task);
+    if (slow) return ready;
+    // A first run or two pay for compiling, and a process that loses its core for a moment skews the mean.
+    const ms = quickJobs < WARM_JOBS && quickMs < COLD_MS ? 0 : Math.min(quickMs, lastMs);
+    return Math.max(1, Math.ceil((ready * ms) / SLOW_MS));
   }
 
   private speedOf(task: string): Speed {
     let speed = this.speeds.get(task);
-    if (!speed) this.speeds.set(task, (speed = { streak: 0, quickMs: 0, quickJobs: 0, slow: false }));
+    if (!speed)
+      this.speeds.set(task, (speed = { streak: 0, quickMs: 0, quickJobs: 0, lastMs: 0, slow: false }));
     return speed;
   }
 }

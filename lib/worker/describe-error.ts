@@ -12,6 +12,13 @@ export function cleanText(text: string, maxBytes: number): string {
   return kept.toString().replace(/\uFFFD$/, "") + mark;
 }
 
+const OWN_FOLDER = new URL(".", import.meta.url).href;
+
+function withoutOwnFrames(stack: string): string {
+  const lines = stack.split("\n");
+  return lines.filter((line) => !(/^\s+at /.test(line) && line.includes(OWN_FOLDER))).join("\n");
+}
+
 function stackOf(error: Error, depth = 0): string {
   // The message has a field of its own; a huge one must not push the frames out of the stack.
   const stack = String(error.stack ?? "").replace(String(error.message), (message) =>
@@ -33,7 +40,7 @@ export function describeError(thrown: unknown): JobError {
     return {
       name: cleanText(String(thrown.name), 200),
       message: cleanText(String(thrown.message), LIMITS.errorBytes / 2),
-      stack: cleanText(stackOf(thrown), LIMITS.errorBytes / 2 - 2048),
+      stack: cleanText(withoutOwnFrames(stackOf(thrown)), LIMITS.errorBytes / 2 - 2048),
       code: typeof code === "string" || typeof code === "number" ? cleanText(String(code), 200) : undefined,
     };
   } catch {
