@@ -1,6 +1,7 @@
 import type { Metadata } from "next";
 import { cookies } from "next/headers";
 import type { ReactNode } from "react";
+import { url } from "@/components/api/url";
 import { Providers } from "@/components/shell/providers";
 import { THEME_COOKIE } from "@/components/shell/theme";
 import "./globals.css";
@@ -11,6 +12,7 @@ export const dynamic = "force-dynamic";
 export const metadata: Metadata = {
   title: { default: "Signalbox", template: "%s · Signalbox" },
   robots: { index: false },
+  icons: { icon: url("/icon.svg") },
 };
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { TaskSpeeds } from "./task-speeds";
+
+function after(durations) {
+  const speeds = new TaskSpeeds();
+  for (const ms of durations) speeds.record("task", ms);
+  return speeds;
+}
+
+test("batches start at one, and grow with the quick jobs seen, up to 25 ms of work", () => {
+  expect(after([]).batchSize("task")).toBe(1);
+  expect(after(Array(8).fill(0.01)).batchSize("task")).toBe(8);
+  expect(after(Array(5000).fill(0.01)).batchSize("task")).toBe(1000);
+  expect(after(Array(5000).fill(5)).batchSize("task")).toBe(5);
+});
+
+test("one slow job undoes any number of quick ones", () => {
+  const speeds = after([...Array(10_000).fill(0.01), 500]);
+  expect(speeds.batchSize("task")).toBe(1);
+  expect(speeds.parallelism("task", 12)).toBe(12);
+});
+
+test("a backlog of no-ops is worth one worker, even after a cold first run", () => {
+  expect(after([3]).parallelism("task", 1000)).toBe(1);
+  expect(after([3, ...Array(9).fill(0.01)]).parallelism("task", 1000)).toBe(1);
+  expect(after([20]).parallelism("task", 1000)).toBe(200);
+});
