@@ -1,5 +1,6 @@
 import { connect, type Sql } from "../db/connection";
 import { driverError, errorCode, isUnreachable } from "../db/faults";
+import { clientEvents } from "./events/client-events";
 import { awaitStop } from "./jobs/await-stop";
 import { enqueueTask, enqueueTasks, type TaskRequest } from "./jobs/enqueue-task";
 import { JobFailedError, waitForResult } from "./jobs/job-result";
@@ -38,8 +39,9 @@ export function createClient<Config extends TaskList = TaskList>(
   options: ClientOptions = {},
 ): Client<Config> {
   let pool: Sql | undefined;
+  const events = clientEvents(openPool);
 
-  async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+  function openPool(): Sql {
     const url = pool ? "" : (options.databaseUrl ?? findDatabaseUrl());
     if (url === undefined) {
       throw new SignalboxError(
@@ -47,7 +49,11 @@ export function createClient<Config extends TaskList = TaskList>(
         'No database: pass databaseUrl, set DATABASE_URL, or run "signalbox start" here.',
       );
     }
-    return work((pool ??= connect(url, { name: "client", max: options.connections ?? 4 }))).catch(explain);
+    return (pool ??= connect(url, { name: "client", max: options.connections ?? 4 }));
+  }
+
+  async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return work(openPool()).catch(explain);
   }
 
   function within<T>(
@@ -96,7 +102,11 @@ export function createClient<Config extends TaskList = TaskList>(
         }),
     },
 
+    track: events.track,
+    flush: events.flush,
+
     async close(): Promise<void> {
+      await events.close();
       await pool?.end({ timeout: 5 });
     },
   };

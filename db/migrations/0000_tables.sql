@@ -73,6 +73,70 @@ CREATE TABLE "signalbox"."override" (
 	CONSTRAINT "override_kind_name_setting_pk" PRIMARY KEY("kind","name","setting")
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."collector" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"name" text NOT NULL,
+	"kind" text NOT NULL,
+	"stopped" boolean NOT NULL,
+	"reported_at" timestamp with time zone NOT NULL,
+	"changed_at" timestamp with time zone NOT NULL,
+	"flush_asked_at" timestamp with time zone,
+	"settled_below" bigint NOT NULL,
+	"status" json NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."event" (
+	"id" bigserial NOT NULL,
+	"at" timestamp with time zone NOT NULL,
+	"stored_at" timestamp with time zone NOT NULL,
+	"job_id" bigint,
+	"attempt" integer,
+	"bytes" integer NOT NULL,
+	"name" text NOT NULL,
+	"collector" text NOT NULL,
+	"data" json NOT NULL
+) PARTITION BY RANGE ("at");
+--> statement-breakpoint
+CREATE TABLE "signalbox"."event_drop" (
+	"collector_id" uuid NOT NULL,
+	"cause" text NOT NULL,
+	"count" bigint NOT NULL,
+	"at" timestamp with time zone NOT NULL,
+	"detail" text,
+	CONSTRAINT "event_drop_collector_id_cause_pk" PRIMARY KEY("collector_id","cause")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."event_flush" (
+	"collector_id" uuid NOT NULL,
+	"number" bigint NOT NULL,
+	"at" timestamp with time zone NOT NULL,
+	"reason" text NOT NULL,
+	"count" integer NOT NULL,
+	"dropped" boolean NOT NULL,
+	"oldest_at" timestamp with time zone,
+	"moved_at" timestamp with time zone,
+	CONSTRAINT "event_flush_collector_id_number_pk" PRIMARY KEY("collector_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."event_staging" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"collector_id" uuid NOT NULL,
+	"collector" text NOT NULL,
+	"number" bigint NOT NULL,
+	"count" integer NOT NULL,
+	"origin" timestamp with time zone NOT NULL,
+	"oldest_at" timestamp with time zone NOT NULL,
+	"newest_at" timestamp with time zone NOT NULL,
+	"lines" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."event_stat" (
+	"at" timestamp with time zone NOT NULL,
+	"name" text NOT NULL,
+	"count" bigint NOT NULL,
+	CONSTRAINT "event_stat_at_name_pk" PRIMARY KEY("at","name")
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."attempt" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"job_id" bigint NOT NULL,
@@ -309,6 +373,10 @@ ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_
 CREATE INDEX "audit_action" ON "signalbox"."audit" USING btree ("action","at");--> statement-breakpoint
 CREATE INDEX "audit_target" ON "signalbox"."audit" USING btree ("target");--> statement-breakpoint
 CREATE INDEX "bulk_running" ON "signalbox"."bulk" USING btree ("next_at") WHERE state = 'running';--> statement-breakpoint
+CREATE INDEX "event_time" ON "signalbox"."event" USING btree ("at","id");--> statement-breakpoint
+CREATE INDEX "event_name" ON "signalbox"."event" USING btree ("name" text_pattern_ops,"at","id");--> statement-breakpoint
+CREATE INDEX "event_job" ON "signalbox"."event" USING btree ("job_id","at","id") WHERE job_id is not null;--> statement-breakpoint
+CREATE INDEX "event_flush_moved" ON "signalbox"."event_flush" USING btree ("moved_at");--> statement-breakpoint
 CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint

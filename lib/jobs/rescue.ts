@@ -22,15 +22,15 @@ interface LostJob {
 
 export interface Rescue {
   node: string;
-  jobs: number;
+  jobIds: string[];
 }
 
-async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Promise<number> {
+async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Promise<string[]> {
   const jobs = await tx<LostJob[]>`
     select id, claim, task, losses, failures, state = 'running' as running, worker, log, now(),
       coalesce(started_at, claimed_at) as "startedAt"
     from signalbox.job where node_id = ${node.id}::bigint order by id for update`;
-  if (jobs.length === 0) return 0;
+  if (jobs.length === 0) return [];
   const { tasks } = await readCatalogue(tx);
   const guilty = primeSuspect(jobs.filter((job) => job.running));
 
@@ -56,7 +56,7 @@ async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Pr
   });
   await makePartitions(tx);
   await settle(tx, outcomes);
-  return jobs.length;
+  return jobs.map((job) => job.id);
 }
 
 /**
@@ -76,6 +76,6 @@ export async function rescueLostNode(sql: Queryable): Promise<Rescue | undefined
       returning id, name`;
     if (!node) return undefined;
     await endBackends(tx, nodeBackend(node.id));
-    return { node: node.name, jobs: await rescueJobs(tx, node) };
+    return { node: node.name, jobIds: await rescueJobs(tx, node) };
   });
 }

@@ -25,7 +25,10 @@ async function dropPartition(sql: Sql, { name, class: kind, detaching }: Partiti
 }
 
 /** Drops each day of history once its last job is past retention. Safe to run twice, and after a crash midway. */
-export async function dropExpiredHistory(sql: Sql, retention: Retention): Promise<void> {
+export async function dropExpiredHistory(
+  sql: Sql,
+  retention: Pick<Retention, RetentionClass>,
+): Promise<void> {
   const partitions = await sql<Partition[]>`
     select c.relname as name, split_part(c.relname, '_', 3) as class, i.inhdetachpending as detaching,
       date_part('epoch', (now() at time zone 'UTC') - (to_date(right(c.relname, 8), 'YYYYMMDD') + 1)) * 1000 as "endedMsAgo"

@@ -60,5 +60,10 @@ export interface Client<Config extends TaskList = TaskList> {
     /** Returns whether there was one. Its past deliveries stay. */
     remove(name: string): Promise<boolean>;
   };
+  /** Buffers an event. It never blocks or throws: what cannot be kept is counted as dropped. */
+  track(name: string, data?: unknown): void;
+  /** Resolves once the events tracked so far are in the database. Throws if any since the last flush was dropped. */
+  flush(): Promise<void>;
+  /** Flushes events first. */
   close(): Promise<void>;
 }

@@ -7,6 +7,7 @@ export const LIMITS = {
   payloadDepth: 64,
   nameLength: 200,
   batchJobs: 10_000,
+  batchEvents: 100_000,
   requestBytes: 32 * MIB,
   reportBytes: 25 * MIB,
   errorBytes: 64 * KIB,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { eventSettingsSchema } from "./config-events";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
@@ -69,6 +70,7 @@ export const retentionSchema = strictObject({
   completed: durationMs("1s", "3650d").prefault("7d"),
   failed: durationMs("1s", "3650d").prefault("30d"),
   deliveries: durationMs("1s", "3650d").prefault("30d"),
+  events: durationMs("1s", "3650d").prefault("7d"),
 });
 export type Retention = z.output<typeof retentionSchema>;
 
@@ -81,7 +83,10 @@ export const engineSettingsShape = {
   /** One duration for everything, or one per class. */
   retention: z
     .preprocess(
-      (value) => (typeof value === "object" ? value : { completed: value, failed: value, deliveries: value }),
+      (value) =>
+        typeof value === "object"
+          ? value
+          : { completed: value, failed: value, deliveries: value, events: value },
       retentionSchema,
     )
     .prefault({}),
@@ -89,5 +94,6 @@ export const engineSettingsShape = {
   connections: wholeNumber(1, 10_000).default(20),
   /** A worker whose resident memory passes this many MiB is ended, and its job fails. */
   workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
+  events: eventSettingsSchema.prefault({}),
 };
 export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;

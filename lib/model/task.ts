@@ -44,6 +44,8 @@ export interface JobContext {
   readonly log: Logger;
   /** A percentage, a message, or both. */
   readonly progress: (value: number | string, message?: string) => void;
+  /** Records an event, tied to this job. It never blocks or throws: what cannot be kept is counted as dropped. */
+  readonly track: (name: string, data?: unknown) => void;
   readonly enqueue: <Input>(
     task: AnyTask<Input> | string,
     payload?: NoInfer<Input>,

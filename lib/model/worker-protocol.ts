@@ -1,3 +1,4 @@
+import type { DropCause } from "./collector";
 import type { JobError, LogLevel, Stack } from "./evidence";
 
 // A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
@@ -9,6 +10,20 @@ export const ORDERS_FD = 3;
 export const REPORTS_FD = 4;
 /** Both ways between the node and the watchdog thread, which answers whatever the handler is doing. */
 export const WATCHDOG_FD = 5;
+/** Watchdog to node. It carries no JSON, but tracked events as they will be staged, and counts of those dropped. */
+export const EVENTS_FD = 6;
+
+export function dropLine(cause: DropCause, count: number, detail = ""): string {
+  return `!${cause}\t${count}\t${detail.slice(0, 300).replaceAll(/\s/g, " ")}\n`;
+}
+
+export function parseDropLine(
+  line: string,
+): { cause: DropCause; count: number; detail?: string } | undefined {
+  if (!line.startsWith("!")) return undefined;
+  const [cause, count, detail] = line.slice(1).split("\t");
+  return { cause: cause as DropCause, count: Number(count), detail };
+}
 
 export interface WorkerSetup {
   bundlePath: string;

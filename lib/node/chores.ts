@@ -1,4 +1,5 @@
 import { connect } from "../../db/connection";
+import { tidyEvents } from "../events/retention";
 import { makePartitions } from "../jobs/partitions";
 import { promoteDue } from "../jobs/promote";
 import { pruneRateUses } from "../jobs/rate-uses";
@@ -22,11 +23,12 @@ export function startPromotion({ sql, log, supervisor }: NodeContext): Loop {
   return startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
 }
 
-export function startRescue({ sql, log, lease, supervisor }: NodeContext): Loop {
+export function startRescue({ sql, log, events, lease, supervisor }: NodeContext): Loop {
   async function pass(): Promise<number | void> {
     const rescue = lease.mayRescue ? await rescueLostNode(sql) : undefined;
     if (!rescue) return;
-    log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobs}`);
+    log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobIds.length}`);
+    events.rescued(rescue);
     supervisor.wake();
     return 0;
   }
@@ -57,6 +59,7 @@ export function startHousekeeping({ log, clock, controls }: NodeContext, databas
     await pruneRateUses(sql);
     if (await pruneKeys(sql)) return 0;
     await dropExpiredHistory(sql, retention);
+    await tidyEvents(sql, retention.events);
   }
   const loop = startLoop({ name: "remove what is past retention", intervalMs: 60_000, log, pass });
   return { stop: async () => void (await Promise.all([loop.stop(), sql.end({ timeout: 0 })])) };

@@ -8,6 +8,7 @@ import type { Batcher } from "../runtime/batcher";
 import type { DatabaseClock } from "../runtime/clock";
 import type { Log } from "../runtime/logger";
 import type { Assignment, Verdict } from "./assignment";
+import type { EngineEvents } from "./engine-events";
 import { createOutcomeWriter } from "./outcome-writer";
 import type { Place } from "./place";
 import { RateStarts } from "./rate-starts";
@@ -19,6 +20,7 @@ export interface LedgerParts {
   log: Log;
   clock: DatabaseClock;
   nodeName: string;
+  events: EngineEvents;
   settings(): Settings;
   /** A job has ended that another may have been waiting behind. */
   onKeyFreed(): void;
@@ -98,6 +100,7 @@ export class Ledger {
     this.totalJobs += 1;
     place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
     this.rollups.record(job, attempt);
+    this.parts.events.attemptEnded(job, attempt);
     // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
     if (job.losses === 0) this.speeds.record(job.task, endedAt - startedAt);
   }

@@ -2,6 +2,7 @@ import type { Sql } from "../../db/connection";
 import type { DatabaseClock } from "../runtime/clock";
 import type { Log } from "../runtime/logger";
 import type { Controls } from "./controls";
+import type { EngineEvents } from "./engine-events";
 import type { Lease } from "./lease";
 import type { Ledger } from "./ledger";
 import type { NodeIdentity } from "./node-row";
@@ -16,6 +17,7 @@ export interface NodeContext {
   clock: DatabaseClock;
   node: NodeIdentity;
   controls: Controls;
+  events: EngineEvents;
   lease: Lease;
   ledger: Ledger;
   supervisor: Supervisor;

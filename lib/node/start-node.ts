@@ -12,6 +12,7 @@ import { startHousekeeping, startPromotion, startRescue, startRollups, startRout
 import { followCommands } from "./commands";
 import { Controls } from "./controls";
 import { startDispatch, type Dispatch } from "./dispatch";
+import { EngineEvents } from "./engine-events";
 import { startFeatures, type NodeService } from "./features";
 import { followSettings } from "./follow-settings";
 import { Lease } from "./lease";
@@ -53,8 +54,10 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
   const controls = new Controls(loaded.data, node.name, overrides);
   const loops: Wakes["loops"] = {};
   const shared = { log, clock, node, settings: (): Controls["settings"] => controls.settings };
+  const events = new EngineEvents(sql, log, node.name, shared.settings);
   const ledger = new Ledger({
     ...shared,
+    events,
     sql,
     nodeName: node.name,
     onKeyFreed: () => loops.promotion?.wake(),
@@ -63,6 +66,7 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
   const supervisor: Supervisor = new Supervisor({
     ...shared,
     ...{ databaseUrl, reserved, loaded, ledger },
+    events,
     lease: () => lease,
     wake: () => loops.dispatch?.wake(),
   });
@@ -71,7 +75,7 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
     onRenewed: () => supervisor.onLeaseRenewed(),
     onLapsed: () => supervisor.onLeaseLapsed(),
   });
-  return { sql, reserved, log, clock, node, controls, lease, ledger, supervisor, loops };
+  return { sql, reserved, log, clock, node, controls, events, lease, ledger, supervisor, loops };
 }
 
 /** The loops that the parts wake, which can only start once the parts exist. */
@@ -86,6 +90,8 @@ async function shutDown(context: NodeContext, services: readonly Service[]): Pro
   controls.stopping = true;
   await supervisor.retireAll(shutdownGrace, "Its node was shut down before it finished");
 
+  // Apart from the other services, so that no outcome waits for a buffer.
+  const eventsStopped = context.events.stop();
   const stopped = Promise.all(services.map((service) => service.stop()));
   async function lastWrites(): Promise<boolean> {
     await stopped;
@@ -101,6 +107,7 @@ async function shutDown(context: NodeContext, services: readonly Service[]): Pro
   if (!left)
     log.warn("Stopping without the database. Another node will take this one for lost, and rescue its jobs.");
   ledger.writer.abandon();
+  await eventsStopped;
   ledger.rates.writer.abandon();
   await Promise.all([lease.stop(), stopped, sql.end({ timeout: 0 }), reserved.end({ timeout: 0 })]);
 }

@@ -9,6 +9,7 @@ import type { DatabaseClock } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import type { Log } from "../runtime/logger";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
+import type { EngineEvents } from "./engine-events";
 import type { Lease } from "./lease";
 import type { Ledger } from "./ledger";
 import type { NodeIdentity } from "./node-row";
@@ -29,6 +30,7 @@ export interface SupervisorParts {
   loaded: LoadedConfig;
   node: NodeIdentity;
   ledger: Ledger;
+  events: EngineEvents;
   lease(): Lease;
   settings(): Settings;
   wake(): void;
@@ -44,6 +46,7 @@ export class Supervisor implements WorkerHost {
   readonly pools: Pool[];
   readonly clock: DatabaseClock;
   readonly permits: Permits;
+  readonly events: EngineEvents;
   /** As it was when the node started: a console in the same process changes `NODE_ENV` when it loads Next. */
   readonly env = { ...process.env };
   /** The burst workers that have run a job. */
@@ -58,6 +61,7 @@ export class Supervisor implements WorkerHost {
   constructor(parts: SupervisorParts) {
     this.parts = parts;
     this.clock = parts.clock;
+    this.events = parts.events;
     this.stacks = new StackMapper(parts.loaded);
     this.permits = new Permits(() => parts.settings().engine.connections);
     this.pools = [...parts.settings().pools].map(

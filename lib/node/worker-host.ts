@@ -3,6 +3,7 @@ import type { Stack } from "../model/evidence";
 import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
 import type { DatabaseClock } from "../runtime/clock";
 import type { Assignment, Verdict } from "./assignment";
+import type { EngineEvents } from "./engine-events";
 import type { PermitHolder, Permits } from "./permits";
 import type { Place } from "./place";
 
@@ -10,6 +11,7 @@ import type { Place } from "./place";
 export interface WorkerHost {
   readonly clock: DatabaseClock;
   readonly permits: Permits;
+  readonly events: EngineEvents;
   readonly env: NodeJS.ProcessEnv;
   setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath">;
   /** When a watchdog must end its worker, unless the node has renewed its lease by then. */

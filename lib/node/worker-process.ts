@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { packageRoot } from "../../db/package-root";
 import {
+  EVENTS_FD,
   ORDERS_FD,
   REPORTS_FD,
   WATCHDOG_FD,
@@ -15,6 +16,7 @@ import {
 } from "../model/worker-protocol";
 import { within } from "../runtime/deadline";
 import { readJsonLines } from "../runtime/json-lines";
+import type { EventIntake } from "./event-intake";
 
 export const WORKER_PATH = join(packageRoot(), "dist", "worker.js");
 const WATCHDOG_PATH = join(packageRoot(), "dist", "watchdog.js");
@@ -39,6 +41,8 @@ function closed(stream: Duplex): Promise<void> {
 export class WorkerProcess {
   /** Settles once the process group is gone and every report has been read. */
   readonly exited: Promise<Exit>;
+  /** Absent if the process could not be started. */
+  readonly tracked: EventIntake | undefined;
   private readonly child: ChildProcess;
   private readonly questions = new Map<number, (answer: Answer | undefined) => void>();
   private requests = 0;
@@ -47,13 +51,17 @@ export class WorkerProcess {
   constructor(
     setup: Omit<WorkerSetup, "watchdogPath">,
     env: NodeJS.ProcessEnv,
-    events: { onReport(report: Report): void; onMemory(rssMb: number): void },
+    events: {
+      onReport(report: Report): void;
+      onMemory(rssMb: number): void;
+      intake(pipe: Duplex): EventIntake;
+    },
   ) {
     // A group of its own, so that one signal ends the handler and all that it has started.
     this.child = spawn(process.execPath, ["--enable-source-maps", WORKER_PATH], {
       detached: true,
       env,
-      stdio: ["ignore", "inherit", "pipe", "pipe", "pipe", "pipe"],
+      stdio: ["ignore", "inherit", "pipe", "pipe", "pipe", "pipe", "pipe"],
     });
     const exit = new Promise<string>((resolve) => {
       this.child.on("error", (error) => resolve(error.message));
@@ -71,6 +79,7 @@ export class WorkerProcess {
       process.stderr.write(text);
     });
     for (const fd of [ORDERS_FD, WATCHDOG_FD]) this.pipe(fd).on("error", () => {});
+    this.tracked = events.intake(this.pipe(EVENTS_FD));
     readJsonLines(reports, events.onReport);
     readJsonLines<WatchdogReport>(this.pipe(WATCHDOG_FD), (message) => {
       if (message.type === "memory") events.onMemory(message.rssMb);
@@ -82,7 +91,7 @@ export class WorkerProcess {
       this.kill();
       this.reaped = true;
       // A child that left the group may hold a pipe open for ever.
-      await Promise.all([within(2000, reportsRead), within(100, errorsRead)]);
+      await Promise.all([within(2000, reportsRead), within(100, errorsRead), this.tracked?.readRest(2000)]);
       for (const stream of this.child.stdio) stream?.destroy();
       for (const answer of this.questions.values()) answer(undefined);
       return { status, lastWords };

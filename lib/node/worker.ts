@@ -17,6 +17,9 @@ const LIVE_SCAN_MS = 9000;
 const ABORT_MS = 50;
 const SHARED_ABORT_MS = 400;
 const EXIT_MS = 500;
+// How long a worker has to hand over its last tracked events when it retires, and before a kill.
+const LAST_EVENTS_MS = 3000;
+const KILL_EVENTS_MS = 300;
 
 /** A worker process with its jobs. Every job that it is given leaves through exactly one call to the host. */
 export class Worker {
@@ -50,6 +53,7 @@ export class Worker {
     const setup = host.setupFor(jobsPerWorker);
     this.backend = setup.backend;
     this.process = new WorkerProcess(setup, host.env, {
+      intake: (pipe) => host.events.intake(pipe),
       onReport: (report) => this.onReport(report),
       onMemory: (rssMb) => {
         this.fatal ??= {
@@ -155,6 +159,9 @@ export class Worker {
   /** Ends the process group now. `verdict` is for the running jobs that have none of their own. */
   async end(verdict: Verdict): Promise<void> {
     this.ending ??= verdict;
+    // Without its lease a node may not let a handler run on, even for a moment.
+    if (this.ready && !this.host.lapse())
+      await this.process.tracked?.finish(this.retiring ? LAST_EVENTS_MS : KILL_EVENTS_MS);
     this.process.kill();
     await this.gone;
   }
@@ -163,9 +170,7 @@ export class Worker {
     this.retiring = true;
     if (this.jobs.size > 0 || this.ending) return;
     this.ending = interrupted("Its worker was retired");
-    // An exit of its own lets the user's `exit` handlers run.
-    this.process.send({ type: "exit" });
-    void within(this.ready ? EXIT_MS : 0, this.gone).then(() => this.process.kill());
+    void this.exit();
   }
 
   tell(type: "permit" | "trim"): void {
@@ -174,6 +179,14 @@ export class Worker {
 
   setDeadline(at: number): void {
     this.process.setDeadline(at);
+  }
+
+  private async exit(): Promise<void> {
+    if (this.ready) await this.process.tracked?.finish(LAST_EVENTS_MS);
+    // An exit of its own lets the user's `exit` handlers run.
+    this.process.send({ type: "exit" });
+    await within(this.ready ? EXIT_MS : 0, this.gone);
+    this.process.kill();
   }
 
   private remove(seq: number, leave: (assignment: Assignment) => void): void {

@@ -1,4 +1,5 @@
 import { connect, type Sql } from "../../db/connection";
+import { startCollector, type RunningCollector } from "../events/start-collector";
 import { startQueueSampler } from "../jobs/queue-samples";
 import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
@@ -17,6 +18,7 @@ export interface ConsoleContext extends Service {
   access: Access;
   changes: ChangeFeed;
   bulkRunner: Loop;
+  events: RunningCollector;
   demo?: true;
 }
 
@@ -46,6 +48,9 @@ export async function openContext({
   });
   const changes = createChangeFeed({ databaseUrl, sql: probe, log });
   const bulkRunner = startBulkRunner(sql, log);
+  const events = startCollector({ sql: () => sql, kind: "console", log });
+  // So that its first request meets the settings in force. Its loop makes up for a fault.
+  await events.sync().catch(() => {});
   const services = [changes, bulkRunner, startChores(sql, log), startQueueSampler(sql, log)];
 
   return {
@@ -55,8 +60,10 @@ export async function openContext({
     access,
     changes,
     bulkRunner,
+    events,
     demo,
     async stop(): Promise<void> {
+      await events.stop();
       // Together, since closing the pools is what ends a pass that waits on a silent database.
       await Promise.all([...services.map((service) => service.stop()), disconnect()]);
     },

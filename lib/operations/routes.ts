@@ -2,6 +2,7 @@ import { sessionRoutes } from "./access/routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
 import { deliveryRoutes } from "./deliveries/routes";
+import { eventRoutes } from "./events/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";
 import { nodeRoutes } from "./nodes/routes";
@@ -32,4 +33,5 @@ export const routes: Route[] = [
   ...csvRoutes,
   ...scheduleRoutes,
   ...deliveryRoutes,
+  ...eventRoutes,
 ];

@@ -12,6 +12,8 @@ export interface LoopOptions {
   name: string;
   intervalMs: number;
   log: Log;
+  /** Its waits do not keep the process alive. */
+  unref?: boolean;
   /** May return the milliseconds until the next pass, in place of the interval. */
   pass(): Promise<number | void>;
 }
@@ -19,7 +21,7 @@ export interface LoopOptions {
 const LONGEST_WAIT_AFTER_FAULT_MS = 1000;
 
 /** Runs one pass at a time until stopped. A fault is logged once, however long it lasts, and tried again. */
-export function startLoop({ name, intervalMs, log, pass }: LoopOptions): Loop {
+export function startLoop({ name, intervalMs, log, unref, pass }: LoopOptions): Loop {
   let stopped = false;
   let woken = false;
   let failing = false;
@@ -50,6 +52,7 @@ export function startLoop({ name, intervalMs, log, pass }: LoopOptions): Loop {
       await new Promise<void>((resolve) => {
         if (woken || delay <= 0) return void setImmediate(resolve);
         const timer = setTimeout(resolve, delay);
+        if (unref) timer.unref();
         interrupt = (): void => {
           clearTimeout(timer);
           resolve();

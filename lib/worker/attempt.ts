@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../db/connection";
+import { jobFields } from "../events/event-line";
 import { applicationName } from "../jobs/backends";
 import { enqueueTask } from "../jobs/enqueue-task";
 import { DURATION_HINT, parseDuration, type Duration } from "../model/duration";
@@ -8,6 +9,7 @@ import type { JobContext, Logger } from "../model/task";
 import type { JobOrder } from "../model/worker-protocol";
 import type { Connections } from "./connections";
 import { Notes } from "./notes";
+import { track } from "./track";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -27,6 +29,8 @@ export class Attempt {
   private controller: AbortController | undefined;
   private notes: Notes | undefined;
   private client: { name: string; sql: Sql } | undefined;
+  private eventFields: string | undefined;
+  private trackFault: string | undefined;
   private ended = false;
 
   constructor(order: JobOrder, slot: number, connections: Connections, backend: string) {
@@ -85,6 +89,12 @@ export class Attempt {
       (this.notes ??= new Notes(this.order.seq)).progress(percent, text === undefined ? null : String(text));
   }
 
+  track(name: unknown, data: unknown): void {
+    const fault = track((this.eventFields ??= jobFields(this.order.id, this.order.attempt)), name, data);
+    if (fault && !this.trackFault)
+      this.log("warn", [`ctx.track dropped an event: ${(this.trackFault = fault)}`]);
+  }
+
   flush(): void {
     this.notes?.flush();
   }
@@ -121,6 +131,10 @@ class Context implements JobContext {
 
   get progress(): JobContext["progress"] {
     return (value, message) => this.#attempt.progress(value, message);
+  }
+
+  get track(): JobContext["track"] {
+    return (name, data) => this.#attempt.track(name, data);
   }
 
   get enqueue(): JobContext["enqueue"] {

@@ -7,6 +7,7 @@ import { framesOf, slotOf } from "./frames";
 import type { Runner } from "./runner";
 import { PROBE_NAME, type Sample } from "./spinning-stack";
 import type { ScanRequest } from "./take-stack";
+import { eventRing } from "./track";
 import type { Turnstile } from "./turnstile";
 import type { WatchdogData } from "./watchdog";
 
@@ -16,7 +17,12 @@ export async function startWatchdog(
   turnstile: Turnstile,
 ): Promise<(runner: Runner) => void> {
   const bundleUrl = pathToFileURL(setup.bundlePath).href;
-  const workerData: WatchdogData = { turnstile: turnstile.memory, bundleUrl, memoryMb: setup.memoryMb };
+  const workerData: WatchdogData = {
+    turnstile: turnstile.memory,
+    events: eventRing.memory,
+    bundleUrl,
+    memoryMb: setup.memoryMb,
+  };
   const thread = new Worker(pathToFileURL(setup.watchdogPath), { workerData, execArgv: [], env: {} });
   await once(thread, "message");
 

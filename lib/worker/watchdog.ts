@@ -1,5 +1,5 @@
 // A thread in each worker. Whatever the handler is doing, it takes stacks, gives back unstarted jobs, watches
-// memory, and ends the process group when the node dies or falls silent.
+// memory, passes on tracked events, and ends the process group when the node dies or falls silent.
 import { Socket } from "node:net";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import {
@@ -10,11 +10,14 @@ import {
 } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { readJsonLines } from "../runtime/json-lines";
+import { pumpEvents } from "./event-pump";
+import { EventRing } from "./event-ring";
 import { takeStack } from "./take-stack";
 import { Turnstile } from "./turnstile";
 
 export interface WatchdogData {
   turnstile: SharedArrayBuffer;
+  events: SharedArrayBuffer;
   bundleUrl: string;
   memoryMb: number;
 }
@@ -56,6 +59,7 @@ function obey(order: WatchdogOrder): void {
 
 node.on("error", endGroup).on("end", endGroup);
 readJsonLines(node, obey);
+void pumpEvents(new EventRing(data.events));
 
 // The heap limit does not count Buffers.
 setInterval(() => {

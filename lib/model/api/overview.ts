@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { countSchema, timeSchema } from "./common";
+import { bufferLagSchema } from "./events";
 
 /** The jobs of one task and rule that have run for longer than `stuckAfter`. */
 export const stuckGroupSchema = z.object({
@@ -64,6 +65,7 @@ export const overviewSchema = z.object({
   /** Deliveries that stand as failed or missed, and fell due in the last seven days. */
   failedDeliveries: countSchema,
   missedDeliveries: countSchema,
+  bufferLag: bufferLagSchema,
 
   stuck: z.array(stuckGroupSchema),
   fullPools: z.array(fullPoolSchema),

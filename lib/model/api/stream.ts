@@ -11,6 +11,8 @@ export const RESOURCES = [
   "rules",
   "subscriptions",
   "deliveries",
+  "events",
+  "collectors",
   "bulk",
   "audit",
   "drills",

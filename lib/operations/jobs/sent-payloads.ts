@@ -49,8 +49,8 @@ function withoutWhitespace(text: string): string {
 }
 
 /** The payload of one job's JSON text, on one line and within the limits. */
-export function sentPayload(job: string, field = "payload"): string | undefined {
-  const sent = member(job, "payload");
+export function sentPayload(job: string, field = "payload", key = "payload"): string | undefined {
+  const sent = member(job, key);
   if (sent === undefined) return undefined;
   const text = withoutWhitespace(sent);
   const bytes = Buffer.byteLength(text);
@@ -69,5 +69,11 @@ export function sentPayload(job: string, field = "payload"): string | undefined 
 export function sentPayloads(batch: string): (string | undefined)[] {
   return split(member(batch, "jobs") ?? "[]").parts.map((job, index) =>
     sentPayload(job, `jobs[${index}].payload`),
+  );
+}
+
+export function sentEventData(batch: string): (string | undefined)[] {
+  return split(member(batch, "events") ?? "[]").parts.map((event, index) =>
+    sentPayload(event, `events[${index}].data`, "data"),
   );
 }

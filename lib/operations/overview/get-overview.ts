@@ -4,6 +4,7 @@ import { readCatalogue } from "../../config/catalogue";
 import { readBacklog, summarise } from "../../jobs/backlog";
 import type { Count } from "../../model/api/common";
 import type { Overview } from "../../model/api/overview";
+import { readBufferLag } from "../events/summary";
 import { canRun, readNodes } from "../nodes/read-nodes";
 import { findFullPools } from "./full-pools";
 import { findStuckJobs } from "./stuck-jobs";
@@ -43,9 +44,10 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     countFailures(sql),
   ]);
   const stuckAfterMs = settings.engine.stuckAfter;
-  const [stuck, switchedOff] = await Promise.all([
+  const [stuck, switchedOff, bufferLag] = await Promise.all([
     findStuckJobs(sql, stuckAfterMs, backlog),
     findSwitchedOff(sql, settings.overrides, nodes),
+    readBufferLag(sql, settings),
   ]);
   const live = nodes.filter((node) => node.state !== "lost");
   const workers = live.flatMap((node) => node.status.workers);
@@ -65,6 +67,7 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     queueLength: { count: waiting, capped },
     meanAgeMs,
     oldestAgeMs,
+    bufferLag,
     stuck,
     fullPools: findFullPools(live, backlog, settings),
     lostNodes: nodes

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { RESOURCES, type Resource } from "../../model/api/stream";
 
 /** Values that are cheap to read at any size, and that move when what they stand for does. */
-type Signal = "actions" | "jobs" | "ages" | "nodes" | "bulk";
+type Signal = "actions" | "jobs" | "ages" | "nodes" | "bulk" | "events" | "collectors";
 
 export type Pulse = Record<Signal, string | null> & { now: Date };
 
@@ -12,6 +12,8 @@ const AFFECTED: Record<Signal, readonly Resource[]> = {
   ages: ["overview", "jobs", "transactions", "queues", "nodes"],
   nodes: ["overview", "jobs", "transactions", "nodes", "tasks"],
   bulk: ["bulk"],
+  events: ["overview", "events", "collectors"],
+  collectors: ["overview", "collectors"],
 };
 
 export async function readPulse(sql: Queryable): Promise<Pulse> {
@@ -34,7 +36,9 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
       (select md5(string_agg(concat(id, state, lease_until < now(), md5(status::text)), '' order by id))
        from signalbox.node) as nodes,
       (select string_agg(concat_ws(' ', id, done, skipped), ',' order by id)
-       from signalbox.bulk where state = 'running') as bulk
+       from signalbox.bulk where state = 'running') as bulk,
+      (select max(moved_at)::text from signalbox.event_flush) as events,
+      (select max(changed_at)::text from signalbox.collector) as collectors
     from claimed`;
   return pulse;
 }

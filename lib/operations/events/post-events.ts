@@ -1,0 +1,67 @@
+import { buffersNeeded } from "../../events/buffer-pool";
+import { eventLine, nameField, NO_JOB } from "../../events/event-line";
+import type { RunningCollector } from "../../events/start-collector";
+import type { EventReceipt } from "../../model/api/events";
+import { SignalboxError } from "../../model/errors";
+import { monotonic } from "../../runtime/clock";
+import { within } from "../../runtime/deadline";
+import { errorResponse } from "../http/responses";
+import { sentEventData } from "../jobs/sent-payloads";
+import type { Call } from "../route";
+
+const WAIT_MS = 30_000;
+
+type PostCall = Call<unknown, { wait: boolean }, { events: { name: string }[] }>;
+
+function refuse({ collector }: RunningCollector, lines: readonly string[]): Response {
+  const { eventBufferSize, maxBuffers, maxBufferBytes } = collector.settings;
+  // A 429 would have the caller try again for ever.
+  if (buffersNeeded(lines, collector.settings) > maxBuffers) {
+    throw new SignalboxError(
+      "too_large",
+      `events: the batch is past the limit of what the buffers hold, which is maxBuffers (${maxBuffers}) of eventBufferSize (${eventBufferSize}) events or maxBufferBytes (${maxBufferBytes}) each. Send smaller batches.`,
+    );
+  }
+  const { retry } = collector.writer;
+  const seconds = Math.max(1, Math.ceil(((retry?.at ?? 0) - monotonic()) / 1000));
+  // What holds the room may be a buffer that is part full, and that would otherwise wait for its timer.
+  if (!collector.currentWrite()) void collector.flush();
+  const message = `The event buffers are full, and nothing of this batch was taken. Try again in ${seconds} s.`;
+  return errorResponse(429, "buffers_full", message, { "retry-after": String(seconds) });
+}
+
+async function store(events: RunningCollector, lines: readonly string[]): Promise<EventReceipt["state"]> {
+  const lost = await within(WAIT_MS, events.collector.flush());
+  if (!lost) {
+    throw new SignalboxError(
+      "timeout",
+      "The events are still buffered. They may yet be stored, or be dropped.",
+    );
+  }
+  const lostLines = new Set(lost);
+  const positions = lines.flatMap((line, index) => (lostLines.has(line) ? index : []));
+  if (positions.length > 0) {
+    throw new SignalboxError(
+      "unavailable",
+      `The database did not confirm ${positions.length} of the ${lines.length} events, the first being events[${positions[0]}]. GET /collectors has the cause.`,
+    );
+  }
+  return events.moveOwn().then(
+    () => "stored",
+    () => "staged",
+  );
+}
+
+/** Buffers all of a batch or none of it. It needs no database, unless it is asked to wait. */
+export async function postEvents({ body, bytes, query, context, audit }: PostCall): Promise<Response> {
+  // Tracking is no operator's action.
+  audit.skip();
+  const data = sentEventData(new TextDecoder().decode(bytes));
+  const lines = body.events.map(({ name }, index) =>
+    eventLine(NO_JOB, nameField(name, `events[${index}].name`), data[index] ?? "null"),
+  );
+  if (!context.events.collector.offerAll(lines)) return refuse(context.events, lines);
+  const state = query.wait ? await store(context.events, lines) : "buffered";
+  const receipt: EventReceipt = { accepted: lines.length, state };
+  return Response.json(receipt, { status: state === "stored" ? 201 : 202 });
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { pageOf, pageQuerySchema } from "../../model/api/common";
+import {
+  collectorSchema,
+  eventBatchQuerySchema,
+  eventBatchSchema,
+  eventQuerySchema,
+  eventReceiptSchema,
+  eventSchema,
+  eventSeriesQuerySchema,
+  eventSeriesSchema,
+  eventSettingsPatchSchema,
+  eventSettingsViewSchema,
+  eventSummarySchema,
+  flushRequestSchema,
+} from "../../model/api/events";
+import { route, type Route } from "../route";
+import { moveNow, requestFlush } from "./actions";
+import { getEventSeries } from "./event-series";
+import { listCollectors } from "./list-collectors";
+import { listEvents } from "./list-events";
+import { postEvents } from "./post-events";
+import { getEventSettings, patchEventSettings } from "./settings";
+import { getEventSummary } from "./summary";
+
+export const eventRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/events",
+    role: "operator",
+    audit: "event.track",
+    query: eventBatchQuerySchema,
+    body: eventBatchSchema,
+    reply: eventReceiptSchema,
+    status: 202,
+    handle: postEvents,
+  }),
+  route({
+    method: "GET",
+    path: "/events",
+    role: "viewer",
+    query: eventQuerySchema,
+    reply: pageOf(eventSchema),
+    handle: ({ sql, query }) => listEvents(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/events/series",
+    role: "viewer",
+    query: eventSeriesQuerySchema,
+    reply: eventSeriesSchema,
+    handle: ({ sql, query }) => getEventSeries(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/events/settings",
+    role: "viewer",
+    reply: eventSettingsViewSchema,
+    handle: ({ sql }) => getEventSettings(sql),
+  }),
+  route({
+    method: "PATCH",
+    path: "/events/settings",
+    role: "operator",
+    audit: "event.change-settings",
+    body: eventSettingsPatchSchema,
+    reply: eventSettingsViewSchema,
+    handle: patchEventSettings,
+  }),
+  route({
+    method: "POST",
+    path: "/events/move",
+    role: "operator",
+    audit: "event.move",
+    reply: z.object({ moved: z.number() }),
+    handle: moveNow,
+  }),
+  route({
+    method: "GET",
+    path: "/collectors",
+    role: "viewer",
+    query: pageQuerySchema,
+    reply: pageOf(collectorSchema),
+    async handle({ sql, query, context }) {
+      // So that a caller sees the batch that it has just sent.
+      await context.events.catchUp();
+      return listCollectors(sql, query);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/collectors/summary",
+    role: "viewer",
+    reply: eventSummarySchema,
+    handle: ({ sql }) => getEventSummary(sql),
+  }),
+  route({
+    method: "POST",
+    path: "/collectors/flush",
+    role: "operator",
+    audit: "event.flush",
+    body: flushRequestSchema,
+    reply: z.object({ asked: z.number() }),
+    status: 202,
+    handle: requestFlush,
+  }),
+];

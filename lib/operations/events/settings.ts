@@ -1,0 +1,38 @@
+import { transaction, type Queryable } from "../../../db/connection";
+import { readCatalogue } from "../../config/catalogue";
+import { changeEventSettings } from "../../events/change-settings";
+import { eventOverrides, withOverrides } from "../../events/event-settings";
+import type { EventSettingsPatch, EventSettingsView } from "../../model/api/events";
+import { EVENT_SETTINGS, worstCase } from "../../model/config-events";
+import type { Call } from "../route";
+
+export async function getEventSettings(sql: Queryable): Promise<EventSettingsView> {
+  const { engine, overrides } = await readCatalogue(sql);
+  const settings = withOverrides(engine.events, overrides);
+  const changes = eventOverrides(overrides).map(
+    ({ setting, changedBy, changedAt }) => [setting, { by: changedBy, at: changedAt.toISOString() }] as const,
+  );
+  return {
+    settings,
+    configured: engine.events,
+    changes: Object.fromEntries(changes),
+    worstCase: worstCase(settings),
+  };
+}
+
+export async function patchEventSettings(
+  call: Call<unknown, unknown, EventSettingsPatch>,
+): Promise<EventSettingsView> {
+  const { sql, body, actor, audit, context } = call;
+  const view = await transaction(sql, async (tx) => {
+    const before = (await getEventSettings(tx)).settings;
+    await changeEventSettings(tx, body, actor);
+    const after = await getEventSettings(tx);
+    const changed = EVENT_SETTINGS.filter((key) => body[key] !== undefined);
+    const detail = changed.map((key) => [key, { before: before[key], after: after.settings[key] }] as const);
+    await audit(tx, { detail: Object.fromEntries(detail) });
+    return after;
+  });
+  await context.events.sync();
+  return view;
+}
