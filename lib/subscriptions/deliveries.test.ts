@@ -256,6 +256,18 @@ test("a backfill writes files under the root, named by due date in the subscript
   expect(readFileSync(engine.project.path("out/.._up/2021-01-01/sales.csv"), "utf8")).toBe("x");
 });
 
+test("the Overview stops counting a failed delivery when its subscription is deleted", async () => {
+  const failed = async () => (await api.get("/overview")).failedDeliveries.count;
+  const before = await failed();
+  hooks.answers.set("/retired", 410);
+  const subscription = await subscribe("retired");
+  await run(subscription);
+  expect(await failed()).toBe(before + 1);
+  await api.request("DELETE", `/subscriptions/${subscription.id}`);
+  expect(await failed()).toBe(before);
+  expect(await list({ subscription: "retired" })).toMatchObject([{ state: "failed" }]);
+});
+
 describe("a bulk rerun", () => {
   async function failures(name, years) {
     hooks.answers.set(`/${name}`, 403);

@@ -62,7 +62,7 @@ export const overviewSchema = z.object({
   oldestAgeMs: z.number(),
   /** Jobs that failed for good in the last hour and have not been rerun. */
   failedJobs: countSchema,
-  /** Deliveries that stand as failed or missed, and fell due in the last seven days. */
+  /** Failed or missed, due in the last seven days, and of a subscription that still exists: a rerun can cure them. */
   failedDeliveries: countSchema,
   missedDeliveries: countSchema,
   bufferLag: bufferLagSchema,

@@ -18,8 +18,9 @@ type Failures = Pick<Overview, "now" | "failedJobs" | "failedDeliveries" | "miss
 async function countFailures(sql: Queryable): Promise<Failures> {
   const deliveries = (state: string): postgres.Fragment => sql`
     select count(*)::int from (
-      select from signalbox.delivery
+      select from signalbox.delivery d
       where state <> 'delivered' and state = ${state} and due_at > now() - interval '7 days'
+        and exists (select from signalbox.subscription s where s.id = d.subscription_id)
       limit ${COUNT_CAP + 1}::int) counted`;
   const [row] = await sql<[{ now: Date; jobs: number; failed: number; missed: number }]>`
     select now(), (${deliveries("failed")}) as failed, (${deliveries("missed")}) as missed,
