@@ -268,6 +268,15 @@ test("the Overview stops counting a failed delivery when its subscription is del
   expect(await list({ subscription: "retired" })).toMatchObject([{ state: "failed" }]);
 });
 
+test("a subscription whose name is a number is found by that name, and by its id", async () => {
+  const subscription = await subscribe("2030");
+  const { id } = await run(subscription);
+  const found = () => Promise.all(["2030", subscription.id].map((each) => list({ subscription: each })));
+  expect(await found()).toMatchObject([[{ id }], [{ id }]]);
+  await api.request("DELETE", `/subscriptions/${subscription.id}`);
+  expect(await found()).toMatchObject([[{ id }], [{ id }]]);
+});
+
 describe("a bulk rerun", () => {
   async function failures(name, years) {
     hooks.answers.set(`/${name}`, 403);

@@ -8,21 +8,24 @@ export function isLate(sql: Queryable): postgres.Fragment {
   return sql`(d.state in ('pending', 'failed', 'missed') and d.late_at < now())`;
 }
 
+/** Digits are an id if there is one such, and else a name. One that has been deleted is known by its deliveries. */
+function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
+  const id = idSchema.safeParse(idOrName).data ?? null;
+  return sql`coalesce(
+    (select id from signalbox.subscription where id = ${id}::bigint),
+    (select subscription_id from signalbox.delivery where subscription_id = ${id}::bigint limit 1),
+    (select id from signalbox.subscription where name = ${idOrName}::text order by declared limit 1),
+    (select max(subscription_id) from signalbox.delivery where name = ${idOrName}::text))`;
+}
+
 /** The condition on `signalbox.delivery d` for a filter. */
 export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.Fragment {
   const { state, subscription, cause, from, to, q, late, bulk, ids } = filter;
-  const ofSubscription = (given: string): postgres.Fragment =>
-    idSchema.safeParse(given).success
-      ? sql`d.subscription_id = ${given}::bigint`
-      : // A subscription that has been deleted is known only by the name on its deliveries.
-        sql`d.subscription_id = coalesce(
-          (select id from signalbox.subscription where name = ${given}::text order by declared limit 1),
-          (select max(subscription_id) from signalbox.delivery where name = ${given}::text))`;
   const conditions = [
     state && sql`d.state = any(${state}::text[])`,
     // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
     ((state && !state.includes("delivered")) || cause) && sql`d.state <> 'delivered'`,
-    subscription && ofSubscription(subscription),
+    subscription && sql`d.subscription_id = ${subscriptionId(sql, subscription)}`,
     cause && sql`d.cause = ${cause}::text`,
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
