@@ -1,3 +1,13 @@
+-- The concurrency key of a delivery's send: a webhook's host and port, or else the type of its destination.
+create function signalbox.destination_key(delivery_id bigint) returns text
+language sql stable as $$
+  select coalesce((
+    select case s.destination ->> 'type'
+      when 'webhook' then left(lower(substring(s.target from '://([^/?#]+)')), 200) else s.destination ->> 'type' end
+    from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+    where d.id = delivery_id), '(none)')
+$$;
+--> statement-breakpoint
 -- A delivery ends in the transaction that ends its job, so the two can never disagree.
 create function signalbox.finish_delivery() returns trigger
 language plpgsql set search_path = pg_catalog, pg_temp as $$

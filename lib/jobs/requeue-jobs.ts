@@ -1,5 +1,6 @@
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import { SEND_TASK } from "../model/config";
 import { counts, jsonOrNull, type Outcome } from "./outcome";
 
 /** Records attempts that did not end their job. The caller holds the jobs' rows. */
@@ -44,7 +45,8 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Outcome[]):
       held = coalesce(j.rule = any (held.rules), false),
       state = case when r."delayMs" > 0 or j.rule = any (held.rules) then 'scheduled' else 'ready' end,
       first_task = case when r.task is null then j.first_task else coalesce(j.first_task, j.task) end,
-      concurrency_key = case when r.task is null then j.concurrency_key else signalbox.concurrency_key(
+      concurrency_key = case when r.task is null then j.concurrency_key
+        when r.task = ${SEND_TASK}::text then signalbox.destination_key(j.delivery_id) else signalbox.concurrency_key(
         (select settings from signalbox.catalogue where kind = 'task' and name = r.task), j.payload) end,
       task = coalesce(r.task, j.task), queue = coalesce(r.queue, j.queue)
     from held, jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)

@@ -57,6 +57,8 @@ export const deliveriesSchema = strictObject({
   webhook: webhookSchema.prefault({}),
   /** `root` is relative to the config's folder. */
   file: strictObject({ root: textSchema.min(1) }).optional(),
+  /** Sends at once to one webhook host, by mail, or to files, across all nodes. */
+  concurrency: wholeNumber(1, 10_000).default(64),
   /** For a send that meets a passing fault. Each wait is three times the one before. */
   retries: wholeNumber(0, 100).default(5),
   backoff: durationMs(1, "1h").prefault("1s"),

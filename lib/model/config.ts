@@ -21,7 +21,7 @@ export const SEND_TASK = "signalbox.send";
 const OTHER_POOL: PoolSettings = { workers: 1, burst: 0, burstAfter: 1000, jobsPerWorker: 1 };
 const DEFAULT_POOLS: Record<string, PoolSettings> = {
   default: { ...OTHER_POOL, workers: 8, burst: 2 },
-  deliveries: { ...OTHER_POOL, jobsPerWorker: 64 },
+  deliveries: { ...OTHER_POOL, jobsPerWorker: 256 },
 };
 
 const taskSchema = strictObject({
@@ -132,6 +132,9 @@ export function configData({ tasks, setup: _setup, ...rest }: Config): ConfigDat
     priority: 0,
     retries: rest.deliveries.retries,
     timeout: 5 * 60_000,
+    concurrency: rest.deliveries.concurrency,
+    // Not read from the payload: signalbox.destination_key gives the key when a job turns to sending.
+    concurrencyKey: "destination",
     backoff: { base: rest.deliveries.backoff, max: 3_600_000, factor: 3 },
   };
   return {

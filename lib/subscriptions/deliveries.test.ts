@@ -167,8 +167,9 @@ test("a report that was accepted is not sent again when its job runs again", asy
   // As a rescue leaves things when a node dies between the receiver's answer and the job's outcome.
   const [{ id }] = await engine.sql`
     with job as (
-      insert into signalbox.job (state, task, queue, payload, delivery_id)
-      values ('ready', 'signalbox.send', 'deliveries', '{}', ${delivered.id}) returning id)
+      insert into signalbox.job (state, task, queue, payload, delivery_id, concurrency_key)
+      values ('ready', 'signalbox.send', 'deliveries', '{}', ${delivered.id}, signalbox.destination_key(${delivered.id}))
+      returning id)
     update signalbox.delivery d set state = 'pending', job_id = job.id from job where d.id = ${delivered.id}
     returning job.id`;
   expect(await ended(delivered.id)).toMatchObject({ state: "delivered", jobId: id });

@@ -16,7 +16,9 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
       select case when next.run_at > clock_timestamp() then 'scheduled' else 'ready' end, next.run_at,
              next.task, nullif(s.task, next.task),
              coalesce(c.settings ->> 'queue', 'default'), coalesce((c.settings ->> 'priority')::integer, 0),
-             case when c.name is null then 3 end, s.params, signalbox.concurrency_key(c.settings, s.params),
+             case when c.name is null then 3 end, s.params,
+             case when next.task = ${SEND_TASK}::text then signalbox.destination_key(d.id)
+                  else signalbox.concurrency_key(c.settings, s.params) end,
              d.name, d.id, d.job_id
       from signalbox.delivery d
       join signalbox.subscription s on s.id = d.subscription_id
