@@ -52,3 +52,14 @@ export function toJsonText(value: unknown, field: string, exact: boolean): strin
   }
   return text;
 }
+
+/** What is wrong with valid JSON text that holds a whole number which `JSON.parse` would round, if it does. */
+export function roundedNumberFault(text: string): string | undefined {
+  // Escapes go first, which leaves strings that are plain to match.
+  const outsideStrings = text.replace(/\\./g, "").replace(/"[^"]*"/g, "");
+  for (const [digits] of outsideStrings.matchAll(/(?<![\d.])\d{16,}(?![\d.eE])/g)) {
+    if (String(Number(digits)) === digits) continue;
+    return `holds the number ${digits.slice(0, 40)}, which JavaScript would round: write it as a string`;
+  }
+  return undefined;
+}

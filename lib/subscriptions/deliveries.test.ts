@@ -278,6 +278,20 @@ test("a subscription whose name is a number is found by that name, and by its id
   expect(await found()).toMatchObject([[{ id }], [{ id }]]);
 });
 
+test("params with a number that would be rounded are refused", async () => {
+  const { id, cron, task, destination } = await subscribe("exact");
+  const body = `{"params":[12345678901234567890],${JSON.stringify({ name: "big", cron, task, destination }).slice(1)}`;
+  for (const [method, path] of [
+    ["POST", "/subscriptions"],
+    ["PATCH", `/subscriptions/${id}`],
+  ]) {
+    expect(await api.request(method, path, body)).toMatchObject({
+      status: 400,
+      body: { error: { message: expect.stringContaining("params: holds the number 12345678901234567890") } },
+    });
+  }
+});
+
 describe("a bulk rerun", () => {
   async function failures(name, years) {
     hooks.answers.set(`/${name}`, 403);

@@ -11,6 +11,7 @@ import {
   type Subscription,
 } from "../../model/api/subscriptions";
 import { SignalboxError } from "../../model/errors";
+import { roundedNumberFault } from "../../model/json-text";
 import {
   subscriptionInputSchema,
   subscriptionPatchSchema,
@@ -30,6 +31,11 @@ import { readTaskCheck } from "./task-check";
 async function refuseUnknownTask(sql: Queryable, task: string): Promise<void> {
   const fault = (await readTaskCheck(sql))(task);
   if (fault) throw new SignalboxError("invalid", `task: ${fault}`);
+}
+
+function refuseRoundedParams(body: Buffer): void {
+  const fault = roundedNumberFault(body.toString());
+  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }
 
 // The audit log names the settings that changed and not their values, which may be secret.
@@ -79,8 +85,9 @@ export const subscriptionRoutes: Route[] = [
     body: subscriptionInputSchema,
     reply: subscriptionSchema,
     status: 201,
-    handle: ({ sql, body, actor, audit }) =>
+    handle: ({ sql, body, bytes, actor, audit }) =>
       transaction(sql, async (tx) => {
+        refuseRoundedParams(bytes);
         await refuseUnknownTask(tx, body.task);
         const { id, name } = await createSubscription(tx, body, actor);
         await audit(tx, { target: id, detail: { name } });
@@ -94,7 +101,10 @@ export const subscriptionRoutes: Route[] = [
     audit: "subscription.update",
     body: subscriptionPatchSchema,
     ...one,
-    handle: (call) => update(call, call.body),
+    handle(call) {
+      refuseRoundedParams(call.bytes);
+      return update(call, call.body);
+    },
   }),
   ...(["pause", "resume"] as const).map((verb) =>
     route({

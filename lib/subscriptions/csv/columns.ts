@@ -1,7 +1,7 @@
 import { destinationTarget, type Destination } from "../../model/destination";
 import { durationText } from "../../model/duration";
 import { messageOf } from "../../model/errors";
-import { toJsonText } from "../../model/json-text";
+import { roundedNumberFault, toJsonText } from "../../model/json-text";
 import {
   SUBSCRIPTION_DEFAULTS,
   subscriptionPatchSchema,
@@ -70,6 +70,8 @@ function readParams(cell: string): unknown {
     throw new Error(`is not JSON: ${messageOf(error)}`);
   }
   toJsonText(params, "it", true);
+  const rounded = roundedNumberFault(cell);
+  if (rounded) throw new Error(rounded);
   return params;
 }
 
@@ -118,7 +120,7 @@ export function fromCells(
   const { name, cron, task } = cells;
   const given: Record<string, unknown> = {
     name,
-    cron,
+    cron: cron === stored?.cron ? cron : cron?.replace(/\s+/g, " "),
     task,
     destination: readDestination(cells, stored?.destination ?? null),
   };

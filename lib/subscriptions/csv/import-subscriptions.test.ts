@@ -229,3 +229,11 @@ test("20,000 rows of 10 columns are all stored, or with one bad row none", async
   ]);
   expect(parse(await exported(), { bom: true })).toHaveLength(20_001);
 });
+
+test("a number that would be rounded is refused, and stray spaces within a cron are dropped", async () => {
+  const file = (params) => `name;cron;task;type;to;params\nA;30  8\u00a0* * 1;report;file;a;${params}`;
+  expect(await problemsOf(file('{"id":9007199254740993}'))).toEqual(["2 params"]);
+  const params = { id: '\\"9007199254740993', most: 2 ** 53, ratio: 1 / 3, huge: 1e20 };
+  await load(file(JSON.stringify(params)));
+  expect(await stored()).toMatchObject([{ cron: "30 8 * * 1", params }]);
+});
