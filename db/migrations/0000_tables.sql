@@ -35,6 +35,7 @@ CREATE TABLE "signalbox"."bulk" (
 	"total" integer DEFAULT 0 NOT NULL,
 	"done" integer DEFAULT 0 NOT NULL,
 	"skipped" integer DEFAULT 0 NOT NULL,
+	"asked" bigint[] DEFAULT '{}' NOT NULL,
 	"faults" integer DEFAULT 0 NOT NULL,
 	"error" text,
 	"started_at" timestamp with time zone DEFAULT now() NOT NULL,

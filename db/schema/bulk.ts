@@ -19,6 +19,11 @@ export const bulk = signalbox.table(
     total: integer("total").notNull().default(0),
     done: integer("done").notNull().default(0),
     skipped: integer("skipped").notNull().default(0),
+    /** Rows counted as done that a node has yet to act on. */
+    asked: int8("asked")
+      .array()
+      .notNull()
+      .default(sql`'{}'`),
     /** Batches that have failed in a row, and the last one's error. */
     faults: integer("faults").notNull().default(0),
     error: text("error"),

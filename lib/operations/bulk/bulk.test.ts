@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { finishJobs } from "../../jobs/finish-jobs";
 import { stopJobs } from "../../jobs/stop-jobs";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
 import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
@@ -68,6 +69,19 @@ test("it acts on what matched at the start, in batches, and skips what it does n
 test("an empty selection matches nothing", async () => {
   await addWaiting("selected", 1);
   expect(await start("cancel", { ids: [] })).toMatchObject({ state: "done", total: 0 });
+});
+
+test("a kill runs until its jobs have ended, and one that finished first counts as skipped", async () => {
+  const [killed, finished] = await addWaiting("claimed", 2);
+  await db.sql`update signalbox.job set state = 'running', claim = 1 where task = 'claimed'`;
+  const { id } = await start("kill", { task: "claimed" });
+  const end = (jobId, state) => finishJobs(db.sql, [{ jobId, claim: "1", state, attempt: null }]);
+
+  expect(await reaching(id, (bulk) => bulk.done === 2)).toMatchObject({ state: "running" });
+  await end(finished, "completed");
+  expect(await reaching(id, (bulk) => bulk.skipped === 1)).toMatchObject({ state: "running" });
+  await end(killed, "killed");
+  expect(await ended({ id })).toMatchObject({ state: "done", total: 2, done: 1, skipped: 1 });
 });
 
 test("rows that expire during a rerun count as skipped", async () => {

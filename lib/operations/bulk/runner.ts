@@ -19,6 +19,7 @@ interface Running {
   actor: string;
   perSecond: number | null;
   startedAt: Date;
+  asked: string[];
   waitMs: number;
 }
 
@@ -32,7 +33,7 @@ export function startBulkRunner(sql: Sql, log: Log): Loop {
     try {
       return await transaction(sql, async (tx) => {
         const [bulk] = await tx<Running[]>`
-          select id, target, action, options, actor, per_second as "perSecond", started_at as "startedAt",
+          select id, target, action, options, actor, per_second as "perSecond", started_at as "startedAt", asked::text[],
                  (extract(epoch from next_at - now()) * 1000)::float8 as "waitMs"
           from signalbox.bulk where state = 'running' and target = any(${Object.keys(bulkTargets)}::text[])
           order by next_at limit 1 for update skip locked`;
@@ -60,7 +61,16 @@ async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<voi
 
   const target = bulkTargets[bulk.target];
   const options = target.options.parse(bulk.options);
-  const done = await target.apply(tx, ids, { id, action, options, actor, startedAt });
+  const answers = bulk.asked.length ? await target.follow?.(tx, bulk.asked, action) : undefined;
+  const applied = ids.length
+    ? await target.apply(tx, ids, { id, action, options, actor, startedAt })
+    : { done: 0 };
+  const asked = [...(answers?.unanswered ?? []), ...(applied.asked ?? [])];
+  const done = applied.done - (answers?.skipped ?? 0);
+  // With only answers to wait for, it looks less and less often: their node may be dead.
+  const pause = ids.length
+    ? tx`${perSecond ? applied.done / perSecond : 0}::float8 * interval '1 second'`
+    : tx`least(interval '25 ms' + (now() - started_at) / 10, interval '1 second')`;
 
   await (rest.length
     ? tx`update signalbox.bulk_batch set ids = ${rest}::int8[] where bulk_id = ${id} and number = ${batch.number}`
@@ -68,10 +78,11 @@ async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<voi
   await tx`
     update signalbox.bulk
     set done = done + ${done}, skipped = skipped + ${ids.length - done}, faults = 0, error = null,
-        next_at = now() + ${perSecond ? done / perSecond : 0}::float8 * interval '1 second',
+        asked = ${asked}::int8[], next_at = now() + ${pause},
         state = case when more then 'running' else 'done' end,
         finished_at = case when not more then clock_timestamp() end
-    from (select exists (select from signalbox.bulk_batch where bulk_id = ${id}) as more) batches
+    from (select ${asked.length > 0}::boolean
+                 or exists (select from signalbox.bulk_batch where bulk_id = ${id}) as more) batches
     where id = ${id}`;
 }
 

@@ -3,6 +3,19 @@ import type { z } from "zod";
 import type { Queryable } from "../../../db/connection";
 import type { BulkAction } from "../../model/api/bulk";
 
+export interface Applied {
+  /** On how many rows it acted. */
+  done: number;
+  /** Those of them whose fate a node decides. The action runs on until `follow` has none of them left. */
+  asked?: string[];
+}
+
+export interface Answers {
+  unanswered: string[];
+  /** How many the action did not fit after all, such as a job that finished before its kill. */
+  skipped: number;
+}
+
 /** A kind of row that bulk actions work on. It is offered once it is listed in targets.ts. */
 export interface BulkTarget<Filter = unknown, Options = unknown> {
   actions: readonly BulkAction[];
@@ -17,12 +30,13 @@ export interface BulkTarget<Filter = unknown, Options = unknown> {
     request: { action: BulkAction; filter: Filter; options: Options },
   ): postgres.Fragment;
   /**
-   * Acts on a batch, and returns on how many rows it did. A row may have changed or gone since it matched,
+   * Acts on a batch. A row may have changed or gone since it matched,
    * and another console may be acting on it too. `startedAt` is when the rows matched.
    */
   apply(
     tx: postgres.TransactionSql,
     ids: string[],
     request: { id: string; action: BulkAction; options: Options; actor: string; startedAt: Date },
-  ): Promise<number>;
+  ): Promise<Applied>;
+  follow?(tx: postgres.TransactionSql, asked: string[], action: BulkAction): Promise<Answers>;
 }

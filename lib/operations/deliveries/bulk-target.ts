@@ -36,6 +36,7 @@ export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
   },
 
   async apply(tx, ids, { id, startedAt, options }) {
-    return (await rerunDeliveries(tx, ids, { render: options.render, bulk: { id, startedAt } })).length;
+    const started = await rerunDeliveries(tx, ids, { render: options.render, bulk: { id, startedAt } });
+    return { done: started.length };
   },
 };

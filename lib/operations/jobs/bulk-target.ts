@@ -2,7 +2,7 @@ import { stopJobs } from "../../jobs/stop-jobs";
 import { jobFilterSchema, type JobFilter } from "../../model/api/jobs";
 import { isFinished } from "../../model/states";
 import { strictObject } from "../../model/validate";
-import type { BulkTarget } from "../bulk/target";
+import type { Answers, Applied, BulkTarget } from "../bulk/target";
 import { unionAll } from "../fragments";
 import { finishedSource, liveSource, scanCondition } from "./job-sources";
 import { rerunMany } from "./rerun";
@@ -29,8 +29,8 @@ export const jobsTarget: BulkTarget<JobFilter> = {
       where ${scanCondition(sql, filter) ?? sql`true`}`;
   },
 
-  async apply(tx, ids, { action, actor }): Promise<number> {
-    if (action === "rerun") return rerunMany(tx, ids);
+  async apply(tx, ids, { action, actor }): Promise<Applied> {
+    if (action === "rerun") return { done: await rerunMany(tx, ids) };
     // A job whose node has been asked already is someone else's doing.
     const unasked = await tx<{ id: string }[]>`
       select id from signalbox.job
@@ -42,6 +42,20 @@ export const jobsTarget: BulkTarget<JobFilter> = {
       action,
       actor,
     );
-    return ended.length + requested.length;
+    return { done: ended.length + requested.length, asked: requested };
+  },
+
+  async follow(tx, asked, action): Promise<Answers> {
+    // One statement, since a job moves from one table to the other. One that starts before its cancel runs on.
+    const fates = await tx<{ id: string; answered: boolean }[]>`
+      select id, false as answered from signalbox.job
+      where id = any (${asked}::int8[]) and stop is not null and (${action}::text = 'kill' or state <> 'running')
+      union all
+      select id, true from signalbox.job_history
+      where id = any (${asked}::int8[]) and state in ('killed', 'cancelled')`;
+    return {
+      unanswered: fates.filter(({ answered }) => !answered).map(({ id }) => id),
+      skipped: asked.length - fates.length,
+    };
   },
 };
