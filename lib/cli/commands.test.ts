@@ -148,3 +148,18 @@ test.each([
     expect(child.output()).toMatch(/^Stopping.*\n$/);
   });
 });
+
+test.each([
+  [["worker"], 0],
+  [["migrate"], 130],
+])("%j can be stopped while it waits for a rule's table", async (command, code) => {
+  await sql`create table item (id serial primary key)`;
+  await sql.begin(async (tx) => {
+    await tx`lock table item`;
+    const child = spawnCli(command, { databaseUrl, project: createProject(withRules("On insert")) });
+    await child.waitForOutput(/Trying again/);
+    child.interrupt();
+    expect(await child.exited).toMatchObject({ code });
+  });
+  expect(await sql`select from signalbox.rule`).toHaveLength(0);
+});

@@ -3,6 +3,6 @@ import type { Lifetime } from "./lifetime";
 import { say } from "./report";
 
 export async function runNode(options: NodeOptions, lifetime: Lifetime): Promise<void> {
-  const { name } = await lifetime.own(startNode(options));
+  const { name } = await lifetime.own(startNode({ ...options, signal: lifetime.signal }));
   say(`Node ${name} is running code version ${options.loaded.codeVersion}`);
 }

@@ -19,8 +19,9 @@ export interface NodeService extends Service {
   wakeOn?: Topic;
 }
 
-export async function publishFeatures(sql: Sql, config: ConfigData): Promise<void> {
+export async function publishFeatures(sql: Sql, config: ConfigData, signal?: AbortSignal): Promise<void> {
   await installRules(sql, config.rules, {
+    signal,
     onWait: (reason) => createLog("rules").warn(`${reason}. Trying again.`),
   });
   await publishSchedules(sql, config.schedules);

@@ -5,9 +5,13 @@ import { rekeyJobs, routeJobs } from "../jobs/route-jobs";
 import { publishFeatures } from "./features";
 
 /** Brings the database in line with a config: its rules, its schedules and the catalogue. */
-export async function publish(sql: Sql, { data, codeVersion }: LoadedConfig): Promise<void> {
+export async function publish(
+  sql: Sql,
+  { data, codeVersion }: LoadedConfig,
+  signal?: AbortSignal,
+): Promise<void> {
   // First, since the database may refuse a rule, and a config that cannot start must not count as deployed.
-  await publishFeatures(sql, data);
+  await publishFeatures(sql, data, signal);
   await transaction(sql, async (tx) => {
     const { tasks: before } = await readCatalogue(tx);
     await publishCatalogue(tx, data, codeVersion);

@@ -30,6 +30,8 @@ export interface NodeOptions {
   loaded: LoadedConfig;
   /** The host's name by default. */
   name?: string;
+  /** Gives up a start that is waiting for the table of a rule. */
+  signal?: AbortSignal;
 }
 
 export interface RunningNode extends Service {
@@ -44,7 +46,7 @@ const LAST_WRITES_MS = 5000;
 async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<NodeContext & Wakes> {
   const { databaseUrl, loaded } = options;
   const name = validate(nameSchema.optional(), options.name, "The node's name");
-  await publish(sql, loaded);
+  await publish(sql, loaded, options.signal);
   const overrides = await readOverrides(sql);
   const node = await registerNode(sql, loaded, name);
   const [clock, grantedAt, leaseMs] = [new DatabaseClock(), monotonic(), loaded.data.lease];

@@ -14,6 +14,8 @@ export interface DdlOptions {
   patienceMs: number;
   /** Told once, with the reason, when the first try has not got its locks. */
   onWait?(reason: string): void;
+  /** Ends the waiting. */
+  signal?: AbortSignal;
 }
 
 /**
@@ -22,7 +24,7 @@ export interface DdlOptions {
  */
 export async function changeTriggers<T>(
   sql: Sql,
-  { patienceMs, onWait }: DdlOptions,
+  { patienceMs, onWait, signal }: DdlOptions,
   work: (tx: Queryable, about: (rule: string, table: string) => void) => Promise<T>,
 ): Promise<T> {
   const deadline = performance.now() + patienceMs;
@@ -44,7 +46,7 @@ export async function changeTriggers<T>(
         throw new SignalboxError("unavailable", message, { cause: error });
       }
       if (tries === 1) onWait?.(reason);
-      await sleep(PAUSE_MS * (0.5 + Math.random()));
+      await sleep(PAUSE_MS * (0.5 + Math.random()), undefined, { signal });
     }
   }
 }

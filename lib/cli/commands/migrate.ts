@@ -19,7 +19,7 @@ export function migrateOnce(flags: ConfigFlags & DatabaseFlags & { prune?: boole
 
     const sql = connect(databaseUrl, { name: "migrate", max: 2 });
     await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
-    await publish(sql, loaded);
+    await publish(sql, loaded, lifetime.signal);
     say(`Published code version ${loaded.codeVersion}`);
     if (!flags.prune) return;
 
