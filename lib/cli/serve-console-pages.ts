@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { packageRoot } from "../../db/package-root";
 import type { RenderPage } from "../operations/http/request-listener";
 import type { Service } from "../runtime/service";
+import { asPage, keepFaultsFatal } from "./uncaught-faults";
 
 export interface Pages extends Service {
   render: RenderPage;
@@ -17,15 +18,30 @@ const UNBUILT: Pages = {
   async stop(): Promise<void> {},
 };
 
+/** Next says how long its config took to load, and no option turns that off. */
+async function withoutTimingLine(prepare: () => Promise<void>): Promise<void> {
+  const { log } = console;
+  console.log = (...parts: unknown[]): void => {
+    if (!/Running next\.config\S* took/.test(parts.join(" "))) log(...parts);
+  };
+  try {
+    await prepare();
+  } finally {
+    console.log = log;
+  }
+}
+
 /** The prebuilt Next application. */
 export async function openPages(): Promise<Pages> {
   const dir = packageRoot();
   if (!existsSync(join(dir, ".next", "BUILD_ID"))) return UNBUILT;
 
   process.env.NEXT_TELEMETRY_DISABLED = "1";
+  keepFaultsFatal();
   const { default: next } = await import("next");
   // Next answers upgrade requests on whichever server it is given, past our guard. This one never listens.
   const app = next({ dev: false, dir, quiet: true, httpServer: createServer() });
-  await app.prepare();
-  return { render: app.getRequestHandler(), stop: () => app.close() };
+  await withoutTimingLine(() => app.prepare());
+  const handle = app.getRequestHandler();
+  return { render: (request, response) => asPage(() => handle(request, response)), stop: () => app.close() };
 }
