@@ -32,7 +32,7 @@ begin
       case
         when arrived then null
         when new.state <> 'failed' then new.state
-        when fault_name = 'DeliveryError' then fault_code
+        when fault_name = 'DeliveryError' and fault_code is not null then fault_code
         when new.outcome = 'lost' then 'node-lost'
         when exists (select from signalbox.report r where r.delivery_id = d.id) then 'send-failed'
         when new.outcome = 'timeout' then 'render-timeout'

@@ -292,6 +292,14 @@ test("params with a number that would be rounded are refused", async () => {
   }
 });
 
+test("a task's own error named DeliveryError has a cause too", async () => {
+  const params = { fail: "No such parcel", as: { name: "DeliveryError" } };
+  expect(await run(await subscribe("parcels", undefined, { params }))).toMatchObject({
+    cause: "render-failed",
+    error: "No such parcel",
+  });
+});
+
 describe("a bulk rerun", () => {
   async function failures(name, years) {
     hooks.answers.set(`/${name}`, 403);
