@@ -4,7 +4,18 @@ import { until } from "../lib/testing/until";
 import { expect, test } from "./support/test";
 import { HANG_LINE, MARKUP, WORKLOAD } from "./support/workload";
 
-test.use({ deployment: WORKLOAD });
+const RULES = [
+  { name: MARKUP, table: "public.ticket", on: ["insert"], condition: "new.id / 0 = 1", task: "echo" },
+  { name: "Tidy up", table: "public.ticket", on: ["delete"], task: "echo" },
+];
+const { files, schema } = WORKLOAD as { files: Record<string, string>; schema: string };
+const config = `import workload from "./workload"; export default { ...workload, rules: ${JSON.stringify(RULES)} };`;
+test.use({
+  deployment: {
+    files: { ...files, "workload.ts": files["signalbox.config.ts"], "signalbox.config.ts": config },
+    schema,
+  },
+});
 
 const WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
 
@@ -20,11 +31,18 @@ async function faultsOf(page: Page): Promise<string[]> {
 
 test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and dark", async ({
   page,
-  signalbox: { api },
+  signalbox: { api, sql },
 }) => {
   test.slow();
   const failed = await api.post("/jobs", { task: MARKUP, payload: { fail: "x".repeat(500) } });
   await until("it has failed", async () => (await api.get(`/jobs/${failed.id}`)).state === "failed");
+  await sql`insert into ticket values (2, 'new')`;
+  await api.post("/rules/Tidy%20up/deactivate");
+  const subscription = { cron: "30 8 * * MON", task: "echo", destination: { type: "file", path: "out/" } };
+  await api.post("/subscriptions", { ...subscription, name: "On hold", paused: true });
+  const { id } = await api.post("/subscriptions", { ...subscription, name: MARKUP });
+  const delivery = await api.post(`/subscriptions/${id}/run-now`);
+  await until("it has failed", async () => (await api.get(`/deliveries/${delivery.id}`)).state === "failed");
   await api.patch("/queues/mail", { paused: true });
   const { ids } = await api.post("/jobs/batch", { jobs: Array(4).fill({ task: "hang", payload: {} }) });
 
@@ -35,6 +53,9 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
     "/queues": "pool default",
     "/triggers": "Pool default is full",
     "/history": "Failures by error",
+    "/rules": "division by zero",
+    "/subscriptions": "On hold",
+    "/deliveries": "The config has no deliveries.file.root",
     "/audit": "queue.pause",
     [`/jobs/${ids[0]}`]: `Awaiting at ${HANG_LINE}`,
     [`/jobs/${failed.id}`]: "Attempt 1",
