@@ -1,5 +1,6 @@
 import { afterEach, expect, test } from "vitest";
 import { createTestDatabase } from "../lib/testing/database";
+import { connect } from "./connection";
 import { orm } from "./orm";
 import { migrate } from "./migrator";
 import { job } from "./schema/jobs";
@@ -24,4 +25,15 @@ test("Drizzle stores and reads JSON, ids and times unchanged", async () => {
     expect(JSON.stringify(row.payload)).toBe(JSON.stringify(payload));
     expect(row).toMatchObject({ id: expect.stringMatching(/^\d+$/), runAt, held: false });
   }
+});
+
+test("a database that cannot hold all text is refused", async () => {
+  database = await createTestDatabase({ empty: true });
+  const url = new URL(database.url);
+  const name = `${url.pathname.slice(1)}_latin1`;
+  await database.sql.unsafe(`create database ${name} encoding 'LATIN1' locale 'C' template template0`);
+  const latin1 = connect(new URL(name, url).href, { name: "test", max: 1 });
+  await expect(migrate(latin1)).rejects.toThrow(/encoding is LATIN1/);
+  await latin1.end();
+  await database.sql.unsafe(`drop database ${name} with (force)`);
 });

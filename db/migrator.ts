@@ -11,9 +11,13 @@ export async function migrate(sql: Sql): Promise<number> {
   const migrations = readMigrationFiles({ migrationsFolder: join(packageRoot(), "db", "migrations") });
   return sql.begin(async (tx) => {
     await tx`select pg_advisory_xact_lock(hashtext('signalbox.migrate'))`;
-    const [state] = await tx<{ hasSchema: boolean; hasTable: boolean }[]>`
-      select exists (select from pg_namespace where nspname = 'signalbox') as "hasSchema",
+    const [state] = await tx<{ encoding: string; hasSchema: boolean; hasTable: boolean }[]>`
+      select getdatabaseencoding() as encoding,
+             exists (select from pg_namespace where nspname = 'signalbox') as "hasSchema",
              exists (select from pg_tables where schemaname = 'signalbox' and tablename = 'migration') as "hasTable"`;
+    if (state?.encoding !== "UTF8" && state?.encoding !== "SQL_ASCII") {
+      throw new Error(`its encoding is ${state?.encoding}, which cannot hold all text. Create it with UTF8.`);
+    }
     // `if not exists` would still ask for the right to create, which a role may lack once a DBA has done this.
     if (!state?.hasSchema) await tx`create schema signalbox`;
     if (!state?.hasTable) {

@@ -46,12 +46,18 @@ begin
 
     if holder is not null and not replace then return holder; end if;
     if holder is not null then
-      update signalbox.job j
-      set payload = payload, run_at = due, priority = coalesce(priority, j.priority), queue = coalesce(queue, j.queue),
-          concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0,
-          state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
-      where j.id = holder and j.state in ('scheduled', 'ready')
-      returning j.id into added;
+      -- An update that waits for a claim and then no longer matches keeps its lock, which would hold up the
+      -- job's outcome until the caller commits. Failing the block lets go of it.
+      begin
+        update signalbox.job j
+        set payload = payload, run_at = due, priority = coalesce(priority, j.priority), queue = coalesce(queue, j.queue),
+            concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0,
+            state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
+        where j.id = holder and j.state in ('scheduled', 'ready')
+        returning j.id into strict added;
+      exception when no_data_found then
+        added := null;
+      end;
     end if;
   end if;
 

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { createClient, defineTask } from "..";
 import { createTestDatabase } from "../testing/database";
+import { until } from "../testing/until";
 import { promoteDue } from "./promote";
 
 let database, sql, box;
@@ -133,6 +134,26 @@ describe("keys", () => {
     ]);
     expect(backward.toReversed()).toEqual(forward);
     expect(await countOf("crossed")).toBe(300);
+  });
+
+  test("a replace that loses the race with a claim keeps no lock on the running job", async () => {
+    const id = await box.enqueue("raced", {}, { key: "k" });
+    const claimer = await sql.reserve();
+    await claimer`begin`;
+    await claimer`update signalbox.job set state = 'prefetched', claim = 1, node_id = 1 where id = ${id}`;
+    await sql.begin(async (tx) => {
+      const successor = box.enqueue("raced", {}, { key: "k", keyMode: "replace", tx });
+      await until(
+        "it waits",
+        async () =>
+          (
+            await sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`
+          ).length,
+      );
+      await claimer`commit`.finally(() => claimer.release());
+      expect(await successor).not.toBe(id);
+      expect(await sql`select from signalbox.job where id = ${id} for update skip locked`).toHaveLength(1);
+    });
   });
 
   test("replace updates a waiting job, and queues one successor behind a running one", async () => {

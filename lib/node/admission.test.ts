@@ -96,6 +96,12 @@ test("a key at its limit holds up no other key", async () => {
   expect(peak(runs().filter((run) => run.payload.tenant.id === "a"))).toBe(2);
 });
 
+test("a job that was enqueued without its key during a deploy is given it", async () => {
+  await sql`insert into signalbox.job (task, queue, state, payload) values ('tenant', 'default', 'ready', '{"tenant":{"id":"late"}}')`;
+  await engine.statesAre("tenant", { running: 1 });
+  expect(await sql`select concurrency_key as key from signalbox.job`).toEqual([{ key: "late" }]);
+});
+
 test("a key with a limit of 1 keeps its order, through retries and against priorities", async () => {
   const payloads = Array.from({ length: 90 }, (_, n) => ({ account: n % 3, n, fails: n % 10 === 4 }));
   await box.enqueueMany(

@@ -36,3 +36,5 @@ export function interrupted(why: string): Verdict {
     error: { name: "InterruptedError", message: `${why}. No retry was spent` },
   };
 }
+
+export const WEDGED = interrupted("Its worker was held by code that an earlier job left running");

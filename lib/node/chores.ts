@@ -6,6 +6,7 @@ import { pruneRateUses } from "../jobs/rate-uses";
 import { rescueLostNode } from "../jobs/rescue";
 import { dropExpiredHistory, pruneKeys } from "../jobs/retention";
 import { routeJobs } from "../jobs/route-jobs";
+import { refreshStatistics } from "../jobs/statistics";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import type { NodeContext } from "./node-context";
@@ -43,6 +44,15 @@ export function startRollups({ sql, log, clock, node, ledger }: NodeContext): Lo
 /** For jobs whose transaction was still open when their task was published. */
 export function startRouting({ sql, log }: NodeContext): Loop {
   return startLoop({ name: "route jobs of new tasks", intervalMs: 5000, log, pass: () => routeJobs(sql) });
+}
+
+export function startStatistics({ sql, log }: NodeContext): Loop {
+  return startLoop({
+    name: "keep the planner's statistics fresh",
+    intervalMs: 1000,
+    log,
+    pass: () => refreshStatistics(sql),
+  });
 }
 
 /** Dropping a partition waits for its readers, however long, so this chore has a connection of its own. */

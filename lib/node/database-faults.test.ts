@@ -79,3 +79,23 @@ test("a claim whose answer never reached the node is released", async () => {
     select 'quick', 'default', '{}', 'prefetched', id, 42, now() from signalbox.node returning id`;
   expect((await engine.job(id)).attempts).toMatchObject([{ outcome: "completed" }]);
 });
+
+test("an outcome that the database refuses fails its job alone", async () => {
+  await sql`alter table signalbox.job_history add check (state <> 'completed' or payload::text <> '"refused"')`;
+  const ids = await engine.box.enqueueMany(
+    ["a", "refused", "b", "refused", "c"].map((payload) => ({ task: "quick", payload })),
+  );
+  const jobs = await Promise.all(ids.map((id) => engine.job(id)));
+  expect(jobs.map((job) => job.state)).toEqual(["completed", "failed", "completed", "failed", "completed"]);
+  expect(jobs[1].error.message).toMatch(/refused this attempt's outcome: .*check constraint/);
+});
+
+test("the planner's statistics follow a sudden backlog", async () => {
+  await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
+  await sql`insert into signalbox.job (task, queue, state, payload) select 'other', 'default', 'ready', '{}' from generate_series(1, 30000)`;
+  await until(
+    "they have",
+    async () =>
+      (await sql`select from pg_class where oid = 'signalbox.job'::regclass and reltuples > 20000`).length,
+  );
+});

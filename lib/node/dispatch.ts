@@ -22,6 +22,7 @@ const MAX_BACKLOG = 10_000;
 const LONG_COUNT = 1000;
 const LONG_COUNT_EVERY_MS = 100;
 const MOST_KEYED_JOBS = 1000;
+const EMPTY_REST_MS = 20;
 const ORPHAN_SWEEP_MS = 5000;
 
 interface Round {
@@ -88,9 +89,11 @@ class Dispatcher {
       orders.map((order) => ({ grants: order.grants, jobs: byLane.get(laneId(order)) ?? [] })),
     );
 
-    if (jobs.length > 0) return 0;
-    // Nothing, though there were ready jobs: another node has just taken them, or a transaction holds their rows.
-    if (orders.length > 0) return 20;
+    // A lane had ready jobs and gave none: another node has just taken them, or a transaction holds their rows. It
+    // steps aside, or it would win the same workers again.
+    const empty = orders.filter((order) => byLane.get(laneId(order))?.length === 0);
+    if (lanes.length > 1) for (const order of empty) this.admission.rest(order, EMPTY_REST_MS);
+    if (orders.length > 0) return jobs.length > 0 || lanes.length > 1 ? 0 : EMPTY_REST_MS;
     const rests = allowed.map(
       (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
     );
@@ -163,7 +166,7 @@ class Dispatcher {
   private async releaseOrphans(): Promise<void> {
     const { sql, node, ledger } = this.context;
     const claimed = await sql<{ id: string; claim: string }[]>`
-      select id, claim from signalbox.job where node_id = ${node.id}::bigint and state = 'prefetched'`;
+      select id, claim from signalbox.job where node_id = ${node.id}::bigint`;
     for (const job of claimed) if (!ledger.holds(job.id, job.claim)) ledger.release(job);
     await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
     this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;

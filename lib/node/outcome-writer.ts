@@ -8,6 +8,8 @@ import { Batcher } from "../runtime/batcher";
 import type { Log } from "../runtime/logger";
 
 const NO_PARTITION = "23514";
+// Bad data, a broken constraint, a limit or a trigger's exception: the same rows would be refused again.
+const REFUSED = /^(22|23|54|P0)/;
 const COMPLAIN_EVERY_MS = 30_000;
 
 function weigh({ attempt }: Outcome): number {
@@ -28,6 +30,33 @@ async function store(sql: Sql, outcomes: Outcome[]): Promise<void> {
   }
 }
 
+/** The job fails, with none of what its handler made. */
+function unstorable({ jobId, claim, attempt }: Outcome, cause: unknown): Outcome {
+  const message = `The database refused this attempt's outcome: ${messageOf(cause).replace(/[^ -~]/g, "?")}`;
+  const { node = "", worker = null, startedAt = 0, finishedAt = 0 } = attempt ?? {};
+  const error = { name: "UnstorableOutcomeError", message };
+  return {
+    ...{ jobId, claim, next: { kind: "finish", state: "failed" } },
+    attempt: attempt && { outcome: "failed", node, worker, startedAt, finishedAt, error },
+  };
+}
+
+/** Halves a refused batch until the outcome at fault stands alone, so that it holds up no other. */
+async function storeEach(sql: Sql, outcomes: Outcome[], log: Log, replaced = false): Promise<void> {
+  try {
+    await store(sql, outcomes);
+  } catch (error) {
+    const [only] = outcomes;
+    if (!only || !REFUSED.test(errorCode(error) ?? "")) throw error;
+    if (outcomes.length > 1) {
+      await storeEach(sql, outcomes.slice(0, outcomes.length / 2), log);
+      await storeEach(sql, outcomes.slice(outcomes.length / 2), log);
+    } else if (replaced)
+      log.error(`No outcome of job ${only.jobId} can be stored, so it will run again: ${messageOf(error)}`);
+    else await storeEach(sql, [unstorable(only, error)], log, true);
+  }
+}
+
 /** Stores outcomes in batches. After a deadlock or an outage it repeats the write, never the handlers. */
 export function createOutcomeWriter(
   sql: Sql,
@@ -41,7 +70,7 @@ export function createOutcomeWriter(
     maxWeight: 8 * 2 ** 20,
     weigh,
     async write(outcomes): Promise<void> {
-      await store(sql, outcomes);
+      await storeEach(sql, outcomes, log);
       onStored(outcomes);
     },
     onFault(error): void {

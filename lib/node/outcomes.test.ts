@@ -11,8 +11,8 @@ const positive = { "~standard": { version: 1, vendor: "test", validate: (value) 
 let setUps = 0;
 export default {
   setup: async () => { setUps += 1; },
-  pools: { default: { workers: 3 }, single: { workers: 1 } },
-  queues: { ordered: { pool: "single" } },
+  pools: { default: { workers: 3 }, single: { workers: 1 }, odd: { workers: 2 } },
+  queues: { ordered: { pool: "single" }, odd: { pool: "odd" } },
   workerMemoryMb: 300,
   tasks: [
     { name: "echo", run: (payload) => payload },
@@ -27,7 +27,7 @@ export default {
     { name: "patient", backoff: "1h", run() { throw new Error("later"); } },
     { name: "throttled", backoff: "1ms", run() { throw new RetryAfterError("slow down", 7_200_000); } },
     { name: "permanent", run() { throw new PermanentError("no such customer"); } },
-    { name: "odd", retries: 0, run({ kind }) {
+    { name: "odd", queue: "odd", retries: 0, run({ kind }) {
       if (kind === "nul") throw new Error("a\\0b");
       if (kind === "huge") throw new Error("é".repeat(4_000_000));
       if (kind === "undefined") throw undefined;
@@ -46,6 +46,12 @@ export default {
       console.warn("through", { console: true });
       ctx.progress(40, "copying");
       await ctx.sleep("1h");
+    } },
+    { name: "closes", queue: "ordered", run: (_, ctx) => ctx.sql.end() },
+    { name: "floats", queue: "ordered", run() { process.once("SIGUSR2", () => { throw new Error("not yours"); }); } },
+    { name: "innocent", queue: "ordered", retries: 0, async run(_, ctx) {
+      await ctx.sql\`select\`;
+      if (process.listenerCount("SIGUSR2")) await (process.kill(process.pid, "SIGUSR2"), ctx.sleep("1h"));
     } },
     { name: "parent", run: (_, ctx) => ctx.sql.begin((tx) => ctx.enqueue("echo", "child", { tx })) },
   ],
@@ -159,6 +165,14 @@ test.each([
     Array(20).fill("completed"),
   );
 });
+
+test.each(["closes", "floats"])(
+  "what one task leaves behind (%s) spends no retry of another",
+  async (task) => {
+    await engine.run(task);
+    expect((await engine.run("innocent")).state).toBe("completed");
+  },
+);
 
 test("an attempt that times out has ended before its retry starts, and keeps its stack", async () => {
   const job = await engine.run("slow");

@@ -1,7 +1,7 @@
 import { formatDuration } from "../model/duration";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
-import type { RunningAssignment } from "./assignment";
+import { WEDGED, type RunningAssignment } from "./assignment";
 import type { NodeContext } from "./node-context";
 import { fixedPrefetch } from "./staffing";
 import { SLOW_MS } from "./task-speeds";
@@ -11,6 +11,7 @@ const BUSY_MS = 25;
 const IDLE_MS = 100;
 // A batch is meant to be a tenth of this.
 const STALE_BATCH_MS = 250;
+const WEDGED_MS = 10_000;
 const STARTED_MS = 1000;
 
 /** Watches the running jobs: ends those past their timeout, and takes back what a slow one would strand. */
@@ -48,6 +49,8 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       const running = worker.running();
       for (const assignment of running) check(worker, assignment, now);
       if (strands(worker, running[0], now)) void worker.takeBack();
+      if (worker.jobs.size === 0 && now - (worker.unreceivedSince ?? now) > WEDGED_MS)
+        void worker.end(WEDGED);
     }
     return workers.some((worker) => worker.jobs.size > 0) ? BUSY_MS : IDLE_MS;
   }

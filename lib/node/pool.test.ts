@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { runNow } from "../jobs/reschedule";
 import { createEngine } from "../testing/engine";
 import { untilGone } from "../testing/processes";
 import { until } from "../testing/until";
@@ -121,6 +122,33 @@ test("a drain finishes what runs, takes no more, and ends the workers", async ()
   await engine.statesAre("hog", { ready: 1 });
   await until("it has no workers", async () => (await pids()).length === 0);
   await engine.set("node", "one", "runState", undefined);
+});
+
+test("a node that is drained and resumed beside stuck jobs still has its burst workers", async () => {
+  await many(3, "hog");
+  await engine.statesAre("hog", { running: 3 });
+  await engine.set("node", "one", "runState", "draining");
+  await nodeIs("draining");
+  await engine.set("node", "one", "runState", undefined);
+  expect((await engine.run("quick")).attempts[0].worker).toMatch(/burst/);
+});
+
+test("urgent jobs that a transaction has locked keep no worker from other jobs", async () => {
+  const urgent = Array.from({ length: 60 }, () => ({
+    task: "hog",
+    queue: "shared",
+    priority: -1,
+    runAt: "2099-01-01T00:00:00Z",
+  }));
+  const ids = await box.enqueueMany(urgent);
+  await engine.set("queue", "shared", "paused", true);
+  await engine.obeyed(["one"]);
+  await runNow(sql, ids);
+  await sql.begin(async (tx) => {
+    await tx`select from signalbox.job for update`;
+    await engine.set("queue", "shared", "paused", undefined);
+    expect((await engine.job(await box.enqueue("quick", {}, { queue: "shared" }))).state).toBe("completed");
+  });
 });
 
 test("a restart replaces every worker, and spends no retry", async () => {

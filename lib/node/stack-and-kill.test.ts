@@ -52,6 +52,10 @@ export const ways = {
     ctx.log("saw:", ctx.signal.reason.message);
     return "as if done";
   },
+  abandon: (_, ctx) => Promise.all([ctx.sql\`select pg_sleep(3600) from (select from account for update) as held\`, ctx.sleep("1h")]),
+  leak() {
+    setTimeout(() => { for (;;); }); // @leak
+  },
   brief: ({ ms }, ctx) => ctx.sql\`insert into ran values (\${ctx.job.id})\`.then(() => delay(ms)),
   async briefFailure(payload, ctx) {
     await ways.brief(payload, ctx);
@@ -61,8 +65,8 @@ export const ways = {
 const CONFIG = `
 import { ways } from "./tasks/ways";
 export default {
-  pools: { default: { workers: 3 }, shared: { workers: 1, jobsPerWorker: 10 } },
-  queues: { shared: { pool: "shared" } },
+  pools: { default: { workers: 3 }, shared: { workers: 1, jobsPerWorker: 10 }, single: { workers: 1 } },
+  queues: { shared: { pool: "shared" }, single: { pool: "single" } },
   tasks: Object.entries(ways).map(([name, run]) => ({ name, run, backoff: "1h" })),
 };`;
 
@@ -169,7 +173,30 @@ test.each(["brief", "briefFailure"])(
   },
 );
 
+test("a worker held by what an earlier job left running shows that line, and a kill replaces it", async () => {
+  await engine.job(await box.enqueue("leak", {}, { queue: "single" }));
+  const id = await start("sleep", "single");
+  const pid = await pidOf(id);
+  expect(await requestStack(sql, id)).toMatchObject({
+    source: { line: lineOf("leak") },
+    note: expect.stringContaining("earlier job"),
+  });
+  await until(
+    "it is overdue",
+    async () => Date.now() - Date.parse((await box.getJob(id)).attempts[0].startedAt) > 1100,
+  );
+  await engine.kill(id);
+  await untilGone([pid]);
+});
+
 describe("with jobsPerWorker", () => {
+  test("a handler that heeds the abort but abandons a query has its locks freed", async () => {
+    const id = await start("abandon", "shared");
+    await until("it holds the lock", isLocked);
+    await engine.kill(id);
+    await until("its locks are free", async () => !(await isLocked()));
+  });
+
   test("each job has its own stack, and one that heeds the abort leaves its neighbours alone", async () => {
     const [timer, socket, polite] = [
       await start("timer", "shared"),

@@ -63,7 +63,8 @@ export function burst(
   allowance: Allowance,
 ): { grants: Grant<Worker>[]; againInMs: number } {
   const { workers, burstAfter } = pool.settings;
-  const own = pool.staying(false);
+  // A retiring worker counts: its place is taken for as long as its job is stuck.
+  const own = [...pool.workers.values()].filter((worker) => !worker.place.burst);
   if (workers === 0 || own.length < workers || own.some((worker) => !worker.ready))
     return { grants: [], againInMs: Infinity };
 

@@ -8,7 +8,14 @@ import { within } from "../runtime/deadline";
 import { createLog } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
-import { startHousekeeping, startPromotion, startRescue, startRollups, startRouting } from "./chores";
+import {
+  startHousekeeping,
+  startPromotion,
+  startRescue,
+  startRollups,
+  startRouting,
+  startStatistics,
+} from "./chores";
 import { followCommands } from "./commands";
 import { Controls } from "./controls";
 import { startDispatch, type Dispatch } from "./dispatch";
@@ -21,6 +28,7 @@ import type { NodeContext } from "./node-context";
 import { registerNode, renewNode, unregisterNode } from "./node-row";
 import { startPatrol } from "./patrol";
 import { publish } from "./publish";
+import { startRekeying } from "./rekey";
 import { showRunning } from "./show-running";
 import { followStatus, publishStatus } from "./status";
 import { Supervisor } from "./supervisor";
@@ -137,6 +145,8 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     ...[startPatrol, showRunning, followStatus, startRescue, startRollups, startRouting].map((start) =>
       start(context),
     ),
+    startStatistics(context),
+    startRekeying(context),
     startHousekeeping(context, databaseUrl),
     ...startFeatures(context, loaded.data),
     listen(

@@ -4,7 +4,7 @@ import type { JobError, Stack } from "../model/evidence";
 import type { DoneReport, JobOrder, Report } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { within } from "../runtime/deadline";
-import { interrupted, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
+import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
 import { AttemptLog } from "./attempt-log";
 import type { Place } from "./place";
 import type { WorkerHost } from "./worker-host";
@@ -17,6 +17,8 @@ const LIVE_SCAN_MS = 9000;
 const ABORT_MS = 50;
 const SHARED_ABORT_MS = 400;
 const EXIT_MS = 500;
+// A worker that has not started a job in this long is held by something that an earlier job left running.
+const WEDGED_MS = 1000;
 // How long a worker has to hand over its last tracked events when it retires, and before a kill.
 const LAST_EVENTS_MS = 3000;
 const KILL_EVENTS_MS = 300;
@@ -43,8 +45,10 @@ export class Worker {
   private nextSeq = 0;
   private revokedUpTo = 0;
   private stops = 0;
+  private readonly tasksRun = new Set<string>();
   private ending: Verdict | undefined;
   private fatal: JobError | undefined;
+  private uncaught = false;
 
   constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
     this.host = host;
@@ -141,7 +145,12 @@ export class Worker {
     const returned = new Promise<void>((resolve) => (assignment.onReturn = resolve));
     this.stops += 1;
     try {
+      const overdue = this.running().some(
+        (each) => each === assignment && monotonic() - each.startedAt > WEDGED_MS,
+      );
+      const { freedAt } = this;
       await this.takeBack();
+      if (overdue && !held() && this.freedAt === freedAt) return await this.end(WEDGED);
       const stack =
         held() && verdict.outcome !== "interrupted" ? await this.stack(assignment, KILL_SCAN_MS) : undefined;
       verdict.stack = stack ?? undefined;
@@ -235,12 +244,14 @@ export class Worker {
         return this.host.permits.release(this);
       case "fatal":
         this.fatal = report.error;
+        this.uncaught = true;
     }
   }
 
   private onDone(assignment: Assignment, report: DoneReport): void {
     const verdict = report.aborted ? assignment.verdict : undefined;
     assignment.startedAt = report.from;
+    this.tasksRun.add(assignment.job.task);
     // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
     // outcome stored, so that it cannot overlap a retry.
     if (!verdict || this.shared) {
@@ -253,11 +264,13 @@ export class Worker {
   private async onExit({ status, lastWords }: Exit): Promise<string | undefined> {
     const running = this.running();
     const suspects = running.map(({ job }) => job);
-    const guilty = running.length === 1 ? suspects[0] : primeSuspect(suspects);
+    // An uncaught error may come from a promise or a timer that another task left behind.
+    const stray = this.uncaught && [...this.tasksRun].some((task) => task !== suspects[0]?.task);
+    const guilty = running.length === 1 && !stray ? suspects[0] : primeSuspect(suspects);
     const error = this.fatal ?? {
       name: "WorkerExitError",
       message: `The worker process ended (${status})${lastWords.includes("heap out of memory") ? ": it ran out of memory" : ""}`,
-      stack: lastWords.replaceAll("\0", "") || undefined,
+      stack: lastWords.replace(/[\0\p{Surrogate}]/gu, "") || undefined,
     };
     const byEngine = this.ending ?? this.host.lapse();
     this.ending ??= { outcome: "lost", error };

@@ -8,6 +8,7 @@ import type { LogLevel } from "../model/evidence";
 import type { JobContext, Logger } from "../model/task";
 import type { JobOrder } from "../model/worker-protocol";
 import type { Connections } from "./connections";
+import { JobSql } from "./job-sql";
 import { Notes } from "./notes";
 import { track } from "./track";
 
@@ -19,8 +20,7 @@ export class Attempt {
   /** Which of the runner's named functions it runs under. */
   readonly slot: number;
   readonly context: JobContext;
-  /** Where the handler last called `ctx.sql`, and where it waits in `ctx.sleep`. Their stacks are read on request. */
-  querySite: Error | undefined;
+  /** Where the handler waits in `ctx.sleep`. Their stacks are read on request. */
   sleepSites: Error[] = [];
   aborted = false;
 
@@ -28,7 +28,7 @@ export class Attempt {
   private readonly backend: string;
   private controller: AbortController | undefined;
   private notes: Notes | undefined;
-  private client: { name: string; sql: Sql } | undefined;
+  private client: { name: string; view: JobSql } | undefined;
   private eventFields: string | undefined;
   private trackFault: string | undefined;
   private ended = false;
@@ -46,17 +46,19 @@ export class Attempt {
   }
 
   get sql(): Sql {
-    if (this.client) return this.client.sql;
+    if (this.client) return this.client.view.sql;
     const name = applicationName(this.backend, this.order.rule, this.order.depth);
-    const sql = new Proxy(this.connections.acquire(name), {
-      apply: (target, self, values): unknown => {
-        this.querySite = new Error();
-        return Reflect.apply(target, self, values);
-      },
-    });
+    this.client = { name, view: new JobSql(this.connections.acquire(name)) };
     if (this.ended) this.connections.release(name);
-    this.client = { name, sql };
-    return sql;
+    return this.client.view.sql;
+  }
+
+  get querySite(): Error | undefined {
+    return this.client?.view.site;
+  }
+
+  get mayHoldLocks(): boolean {
+    return this.client?.view.busy ?? false;
   }
 
   abort(reason: string): void {

@@ -65,6 +65,8 @@ export class Runner {
     const from = monotonic();
     const ending = await inSlot(() => runTask(this.handlerOf(order.task), order, attempt.context, around));
     attempt.end();
+    // Hearing nothing, the node ends this process, and with it the queries that the handler has abandoned.
+    if (attempt.aborted && attempt.mayHoldLocks) return;
     this.attempts.delete(order.seq);
     this.freeSlots.push(attempt.slot);
     report({

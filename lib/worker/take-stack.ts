@@ -25,6 +25,16 @@ function spinning({ frames, otherJob }: Sample): RawStack {
   return { mode: "spinning", frames, note };
 }
 
+/** The job is not running. It has finished, unless code that belongs to no job keeps it from starting. */
+function leftRunning({ frames, otherJob }: Sample, isUsers: (frame: RawFrame) => boolean): RawStack | null {
+  if (otherJob !== undefined || !frames.some(isUsers)) return null;
+  return {
+    mode: "spinning",
+    frames,
+    note: "This job has not started: code that an earlier job left running holds its worker.",
+  };
+}
+
 /** Runs in the watchdog, and tells a handler that spins from one that awaits or is blocked. */
 export async function takeStack(
   main: MessagePort,
@@ -49,7 +59,7 @@ export async function takeStack(
       if (answer === undefined) return BLOCKED;
       if (answer !== "turning") {
         sample = answer;
-        if (!sample.running) return null;
+        if (!sample.running) return leftRunning(sample, isUsers);
         const innermost = sample.frames.find(isUsers);
         if (innermost?.atEntry) break;
         if (innermost) return spinning(sample);
