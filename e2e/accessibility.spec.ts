@@ -56,6 +56,7 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
     "/rules": "division by zero",
     "/subscriptions": "On hold",
     "/deliveries": "The config has no deliveries.file.root",
+    "/events": "signalbox.job.failed",
     "/audit": "queue.pause",
     [`/jobs/${ids[0]}`]: `Awaiting at ${HANG_LINE}`,
     [`/jobs/${failed.id}`]: "Attempt 1",

@@ -87,6 +87,23 @@ test("the broken endpoint fails a delivery, which arrives once it is mended and 
   await expect.poll(copies).toHaveLength(1);
 });
 
+test("the kiosk's lone event waits on slow settings, and its trickle and burst follow", async ({ page }) => {
+  await startDrill(page, "Where is my event?");
+  await page.getByRole("link", { name: "Event buffers" }).first().click();
+  const kiosk = page.getByRole("region", { name: "client kiosk" });
+  await expect(page.getByRole("region", { name: "Delay" })).toContainText("1 min 10 s");
+  await expect(kiosk.getByRole("button", { name: "idle 1" })).toBeVisible();
+  // The trickle would go by itself after a minute.
+  await kiosk.getByRole("button", { name: "Flush client kiosk" }).click();
+  await expect(kiosk.getByRole("button", { name: "full 2" })).toBeVisible();
+
+  await demo.api.post("/drills/where-is-my-event/mend");
+  await expect(page.getByRole("region", { name: "Delay" })).toContainText("1.5 s");
+  await expect
+    .poll(async () => (await demo.api.get("/events?name=kiosk.burst&limit=1000")).items)
+    .toHaveLength(250);
+});
+
 test("it starts again on its database, with the switches as they were", async () => {
   expect((await demo.stop()).code).toBe(0);
   demo = await start();

@@ -13,7 +13,19 @@ import { useFilters } from "../ui/use-filters";
 import { AUDIT_COLUMNS } from "./columns";
 import { useAudit } from "./use-audit";
 
-const KINDS = ["job", "bulk", "queue", "task", "pool", "node", "rule", "subscription", "delivery", "session"];
+const KINDS = [
+  "job",
+  "bulk",
+  "queue",
+  "task",
+  "pool",
+  "node",
+  "rule",
+  "subscription",
+  "delivery",
+  "event",
+  "session",
+];
 
 export function AuditView(): ReactNode {
   const filters = useFilters(["q", "action", "actor", "target", "from", "to"]);

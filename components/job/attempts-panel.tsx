@@ -2,6 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Attempt, Job } from "@/lib/model/job";
 import { isFinished } from "@/lib/model/states";
+import { AllEventsLink, AttemptEvents, useJobEvents } from "../events/job-events";
 import { StateBadge } from "../ui/badge";
 import { Panel } from "../ui/panel";
 import { Duration, Elapsed, RelativeTime, Time } from "../ui/time";
@@ -15,6 +16,7 @@ interface AttemptsPanelProps {
 
 export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): ReactNode {
   const { attempts } = job;
+  const events = useJobEvents(job);
   const waiting = !isFinished(job.state) && job.state !== "running";
   return (
     <Panel title="Timeline" note={attempts.length > 1 && "Choose an attempt to see its evidence"} flush>
@@ -56,6 +58,7 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
                 <span className="block truncate text-xs text-muted">{attempt.error.message}</span>
               )}
             </button>
+            <AttemptEvents events={events.byAttempt[index]} />
           </Step>
         ))}
         {waiting && (
@@ -79,6 +82,7 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
           </Step>
         )}
       </ol>
+      {events.more && <AllEventsLink jobId={job.id} />}
     </Panel>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
+import { formatDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { Figure, Figures } from "../ui/figures";
 import { formatCount, plural } from "../ui/format";
@@ -8,7 +9,7 @@ import { useNodes } from "../workers/use-nodes";
 import { failedJobsUrl } from "./problems";
 
 export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode {
-  const { workers, queueLength, failedJobs, failedDeliveries, missedDeliveries } = overview;
+  const { workers, queueLength, failedJobs, failedDeliveries, missedDeliveries, bufferLag } = overview;
   // Counted from the same reply as the cells below, so that the two never disagree.
   const cells = useNodes().data?.items.flatMap((node) => node.workers);
   const busyCells = cells?.filter(({ state }) => state === "busy");
@@ -56,6 +57,18 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
         tone={warnIf(failedDeliveries.count + missedDeliveries.count > 0)}
       >
         {formatCount(failedDeliveries.count, failedDeliveries.capped)}
+      </Figure>
+      <Figure
+        label="Buffer lag"
+        href={url("/events")}
+        note={
+          bufferLag.dropped > 0
+            ? `${plural(bufferLag.dropped, "event")} dropped`
+            : `worst case ${formatDuration(bufferLag.worstCaseMs)}`
+        }
+        tone={warnIf(bufferLag.late || bufferLag.dropped > 0)}
+      >
+        <Duration ms={bufferLag.lagMs} />
       </Figure>
     </Figures>
   );

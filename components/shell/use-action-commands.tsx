@@ -1,4 +1,7 @@
 import {
+  ArrowDownToLine,
+  ArrowRightToLine,
+  SlidersHorizontal,
   Hourglass,
   Pause,
   Play,
@@ -12,6 +15,8 @@ import {
 import type { ReactNode } from "react";
 import { useAction } from "../api/use-action";
 import { useTasks } from "../api/use-catalogue";
+import { useFlush, useMove } from "../events/actions";
+import { EventSettingsDialog } from "../events/settings-dialog";
 import { PauseDialog, setPaused } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
 import { useQueues } from "../queues/use-queues";
@@ -41,6 +46,7 @@ export function useActionCommands(): PaletteCommand[] {
   const tasks = useTasks().data?.items ?? [];
   const pools = usePools().data?.items ?? [];
   const nodes = useNodes().data?.items.filter(({ state }) => state !== "lost") ?? [];
+  const [flush, move] = [useFlush(), useMove()];
   const resuming = useAction((what: string, request: () => Promise<unknown>) => request().then(() => what), {
     success: (what) => `Resumed ${what}`,
   });
@@ -80,5 +86,8 @@ export function useActionCommands(): PaletteCommand[] {
       ask(`Drain node ${name}`, Hourglass, <NodeDialog name={name} command="drain" />),
       ask(`Restart node ${name}`, RotateCw, <NodeDialog name={name} command="restart" />),
     ]),
+    { label: "Flush the event buffers", icon: ArrowDownToLine, run: () => flush.run() },
+    { label: "Move staged events", icon: ArrowRightToLine, run: () => move.run() },
+    ask("Change the event settings", SlidersHorizontal, <EventSettingsDialog />),
   ];
 }

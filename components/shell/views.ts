@@ -7,6 +7,7 @@ import {
   Layers,
   ScrollText,
   LayoutDashboard,
+  Radio,
   Send,
   Zap,
   type LucideIcon,
@@ -31,5 +32,6 @@ export const VIEWS: View[] = [
   { name: "Rules", path: "/rules", icon: Zap, key: "r" },
   { name: "Subscriptions", path: "/subscriptions", icon: CalendarClock, key: "s" },
   { name: "Deliveries", path: "/deliveries", icon: Send, key: "d" },
+  { name: "Event buffers", path: "/events", icon: Radio, key: "e" },
   { name: "Audit", path: "/audit", icon: ScrollText, key: "a" },
 ];

@@ -7,7 +7,7 @@ import { TONE_TEXT } from "./tone";
 /** A row of headline numbers. */
 export function Figures({ children }: { children: ReactNode }): ReactNode {
   return (
-    <div className="grid grid-cols-2 gap-px overflow-clip rounded-lg border bg-line md:grid-cols-3 xl:auto-cols-fr xl:grid-flow-col xl:grid-cols-none">
+    <div className="grid grid-cols-2 gap-px overflow-clip rounded-lg border bg-line max-md:*:last:odd:col-span-2 md:grid-cols-3 md:max-xl:*:last:nth-[3n+1]:col-span-3 xl:auto-cols-fr xl:grid-flow-col xl:grid-cols-none">
       {children}
     </div>
   );

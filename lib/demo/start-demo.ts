@@ -9,6 +9,7 @@ import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
 import { createInbox } from "./outside/inbox";
+import { createKiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
 import { startWebServer } from "./outside/web-server";
 import { saveSubscriptions } from "./subscriptions";
@@ -35,6 +36,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
 
   const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });
   await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
+  const kiosk = await lifetime.own(createKiosk(sql));
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);
     await removeBranchReports(tx);
@@ -43,7 +45,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
 
   return {
     configPath: join(packageRoot(), "lib", "demo", "service-desk", "signalbox.config.ts"),
-    routes: drillRoutes({ web, inbox }),
+    routes: drillRoutes({ web, inbox, kiosk }),
     startTraffic: () => startTraffic(sql, createLog("demo")),
   };
 }

@@ -1,12 +1,14 @@
 import type { Queryable } from "../../../db/connection";
 import type { DrillView } from "../../model/api/drills";
 import type { Inbox } from "../outside/inbox";
+import type { Kiosk } from "../outside/kiosk";
 import type { WebServer } from "../outside/web-server";
 
 /** The demo's own servers. */
 export interface Outside {
   web: WebServer;
   inbox: Inbox;
+  kiosk: Kiosk;
 }
 
 export interface DrillContext extends Outside {

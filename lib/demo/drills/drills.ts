@@ -3,5 +3,6 @@ import type { Drill } from "./drill";
 import { mondayMorning } from "./monday-morning";
 import { slowRule } from "./slow-rule";
 import { stuckRule } from "./stuck-rule";
+import { whereIsMyEvent } from "./where-is-my-event";
 
-export const DRILLS: Drill[] = [slowRule, stuckRule, brokenEndpoint, mondayMorning];
+export const DRILLS: Drill[] = [slowRule, stuckRule, brokenEndpoint, mondayMorning, whereIsMyEvent];

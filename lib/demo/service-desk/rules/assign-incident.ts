@@ -16,6 +16,7 @@ export const assignIncident = defineTask({
     const onCall = await onCallFor(team, ctx.signal);
     ctx.log(`${incident.number} goes to ${team}, reached at ${onCall}`);
     await ctx.sql`update incident set team = ${team}, state = 'assigned' where id = ${incident.id} and state = 'new'`;
+    ctx.track("incident.assigned", { number: incident.number, team, priority: incident.priority });
     return { team, onCall };
   },
 });

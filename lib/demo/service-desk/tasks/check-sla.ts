@@ -10,6 +10,7 @@ export const checkSla = defineTask({
       where id = ${id} and state in ('new', 'assigned') and not breached
       returning number`;
     if (breached) ctx.log.warn(`${breached.number} has missed its SLA, and is escalated`);
+    if (breached) ctx.track("sla.breached", { number: breached.number });
     return { breached: Boolean(breached) };
   },
 });

@@ -17,6 +17,7 @@ export const sendMail = defineTask({
     ctx.log(`Sending "${mail.subject}" to ${mail.to}`);
     try {
       const sent = await createTransport(settings.smtpUrl).sendMail({ from: "help@desk.example", ...mail });
+      ctx.track("mail.sent", { to: mail.to, subject: mail.subject });
       return { messageId: sent.messageId };
     } catch (error) {
       const { responseCode = 0, response } = error as { responseCode?: number; response?: string };

@@ -1,0 +1,43 @@
+"use client";
+
+import { ArrowDownToLine, ArrowRightToLine, SlidersHorizontal } from "lucide-react";
+import type { ReactNode } from "react";
+import type { CollectorView } from "@/lib/model/api/events";
+import { api } from "../api/client";
+import { useAction, type Action } from "../api/use-action";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { plural } from "../ui/format";
+import { EventSettingsDialog } from "./settings-dialog";
+
+/** Of one collector, or of all. */
+export function useFlush(collector?: CollectorView): Action<[]> {
+  return useAction(() => api.post<{ asked: number }>("/collectors/flush", { body: { id: collector?.id } }), {
+    success: ({ asked }) => `Asked ${collector?.name ?? plural(asked, "collector")} to flush`,
+  });
+}
+
+export function useMove(): Action<[]> {
+  return useAction(() => api.post<{ moved: number }>("/events/move"), {
+    success: ({ moved }) =>
+      moved ? `Moved ${plural(moved, "event")} into the table` : "Nothing was waiting in staging",
+  });
+}
+
+export function EventActions(): ReactNode {
+  const flush = useFlush();
+  const move = useMove();
+  return (
+    <>
+      <Button icon={ArrowDownToLine} busy={flush.busy} onClick={() => flush.run()}>
+        Flush now
+      </Button>
+      <Button icon={ArrowRightToLine} busy={move.busy} onClick={() => move.run()}>
+        Move now
+      </Button>
+      <Button icon={SlidersHorizontal} onClick={() => showDialog(<EventSettingsDialog />)}>
+        Settings
+      </Button>
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+"use client";
+
+import { parseAsBoolean, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import type { CollectorView } from "@/lib/model/api/events";
+import { Button } from "../ui/button";
+import { plural } from "../ui/format";
+import { Loaded } from "../ui/states";
+import { CollectorPanel } from "./collector-panel";
+import { useCollectors } from "./use-events";
+
+const endedWell = ({ state, dropped, buffered }: CollectorView): boolean =>
+  state !== "running" && dropped === 0 && buffered === 0;
+
+export function Collectors(): ReactNode {
+  const query = useCollectors();
+  const [showAll, setShowAll] = useQueryState("ended", parseAsBoolean.withDefault(false));
+  return (
+    <Loaded query={query} rows={6}>
+      {({ items, nextCursor }) => {
+        const ended = items.filter(endedWell).length;
+        return (
+          <>
+            <div className="grid grid-cols-[repeat(auto-fit,minmax(min(22rem,100%),1fr))] gap-4">
+              {items
+                .filter((collector) => showAll || !endedWell(collector))
+                .map((collector) => (
+                  <CollectorPanel key={collector.id} collector={collector} />
+                ))}
+            </div>
+            {nextCursor && (
+              <p className="text-muted">
+                These are the first {items.length} collectors. The figures above count all.
+              </p>
+            )}
+            {ended > 0 && (
+              <Button
+                size="sm"
+                variant="ghost"
+                className="-my-2 self-start"
+                onClick={() => void setShowAll(!showAll)}
+              >
+                {showAll ? "Hide" : "Show"} {plural(ended, "collector")} that ended with no drops
+              </Button>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

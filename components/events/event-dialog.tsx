@@ -1,0 +1,65 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { Page } from "@/lib/model/api/common";
+import type { TrackedEvent } from "@/lib/model/api/events";
+import { api } from "../api/client";
+import { CopyButton } from "../ui/copy-button";
+import { Dialog } from "../ui/dialog";
+import { Fact, Facts } from "../ui/figures";
+import { JsonViewer } from "../ui/json-viewer";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { Duration, Time } from "../ui/time";
+import { formatBytes } from "./wording";
+
+export function delayOf({ at, storedAt }: TrackedEvent): number {
+  return Date.parse(storedAt) - Date.parse(at);
+}
+
+/** Lists hold only the start of an event's data, so the whole is read here. */
+export function EventDialog({ event }: { event: TrackedEvent }): ReactNode {
+  const { id, name, at, collector, bytes } = event;
+  const query = useQuery({
+    queryKey: ["event", id],
+    queryFn: () =>
+      api.get<Page<TrackedEvent>>("/events", { query: { id, from: at, to: new Date(Date.parse(at) + 1) } }),
+  });
+  const whole = query.data?.items[0];
+  return (
+    <Dialog wide title={name}>
+      <Facts>
+        <Fact label="Tracked">
+          <Time at={at} />
+        </Fact>
+        <Fact label="In the table after">
+          <Duration ms={delayOf(event)} />
+        </Fact>
+        <Fact label="Collector">{collector}</Fact>
+        {event.jobId && (
+          <Fact label="Job">
+            #{event.jobId}
+            {event.attempt && `, attempt ${event.attempt}`}
+          </Fact>
+        )}
+      </Facts>
+      <Panel
+        flush
+        title="Data"
+        note={formatBytes(bytes)}
+        actions={whole && <CopyButton what="data" text={() => JSON.stringify(whole.data, null, 2)} />}
+      >
+        <Loaded query={query} rows={2}>
+          {() =>
+            whole ? (
+              <JsonViewer label="Data as JSON" value={whole.data} />
+            ) : (
+              <Empty title="It has passed retention" />
+            )
+          }
+        </Loaded>
+      </Panel>
+    </Dialog>
+  );
+}

@@ -1,0 +1,114 @@
+"use client";
+
+import { Radio } from "lucide-react";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import { formatDuration, parseDuration } from "@/lib/model/duration";
+import { TimeChart } from "../charts/time-chart";
+import { serverNow } from "../ui/clock";
+import { DataTable } from "../ui/data-table";
+import { Input, Switch } from "../ui/field";
+import { FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/filter-bar";
+import { formatRate } from "../ui/format";
+import { Code } from "../ui/notice";
+import { Pager } from "../ui/pager";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded, NoMatch } from "../ui/states";
+import { TimeFilter } from "../ui/time-filter";
+import { useFilters } from "../ui/use-filters";
+import { EVENT_COLUMNS } from "./columns";
+import { useEvents, useEventSeries } from "./use-events";
+
+const RANGES = ["15m", "1h", "6h", "1d", "7d"] as const;
+const RANGE_OPTIONS = RANGES.map((value) => ({ value, label: formatDuration(parseDuration(value) ?? 0) }));
+const COUNTS = [
+  { label: "Events", color: "var(--color-busy)", value: ({ count }: { count: number }): number => count },
+];
+
+/** The chart and the list, which share the filter by name. */
+export function EventList({ aggregating }: { aggregating: boolean }): ReactNode {
+  const filters = useFilters(["q", "name", "job", "from", "to"]);
+  const { name, job, to } = filters.values;
+  const [range, setRange] = useQueryState("range", parseAsStringLiteral(RANGES).withDefault("1h"));
+  const series = useEventSeries(range, name);
+  const events = useEvents({ ...filters.values, cursor: filters.cursor });
+  const names = new Set(
+    [...(series.data?.names ?? []), ...(events.data?.items ?? [])].map((each) => each.name),
+  );
+
+  const tail = (
+    <label className="flex items-center gap-2">
+      Live tail
+      <Switch
+        checked={!to && !filters.cursor}
+        onCheckedChange={(live) => filters.set({ to: live ? null : new Date(serverNow()).toISOString() })}
+      />
+    </label>
+  );
+  const empty = filters.active ? (
+    <NoMatch filters={filters} more={Boolean(events.data?.nextCursor)} />
+  ) : (
+    <Empty icon={Radio} title="No event has arrived yet">
+      Track one with <Code>ctx.track(name, data)</Code> in a handler, <Code>box.track</Code> in an
+      application, or <Code>POST /api/v1/events</Code>.
+    </Empty>
+  );
+  return (
+    <>
+      <Panel
+        title={`Events per ${formatDuration(series.data?.stepMs ?? 60_000)}`}
+        note={
+          aggregating
+            ? (name ?? "All names")
+            : "aggregationEnabled is off, so new events are not counted here"
+        }
+        actions={
+          <Segments
+            label="Time range"
+            options={RANGE_OPTIONS}
+            value={range}
+            onChange={(value) => void setRange(value as typeof range)}
+          />
+        }
+      >
+        <div className="min-h-42">
+          <Loaded query={series} rows={4}>
+            {({ points }) => (
+              <TimeChart label="Events" kind="bar" points={points} series={COUNTS} format={formatRate} />
+            )}
+          </Loaded>
+        </div>
+      </Panel>
+      <FilterBar filters={filters}>
+        <SearchFilter filters={filters} name="q" label="Text in the name or data" />
+        <SelectFilter filters={filters} name="name" label="Name" options={[...names].sort()} />
+        <Input
+          aria-label="Job id"
+          placeholder="Job id"
+          inputMode="numeric"
+          value={job ?? ""}
+          onChange={(event) => filters.set({ job: event.target.value.replaceAll(/\D/g, "").slice(0, 18) })}
+          className="w-28"
+        />
+        <TimeFilter filters={filters} />
+      </FilterBar>
+      <Panel title="Events" note="Newest first" actions={tail} flush>
+        <Loaded query={events} rows={10}>
+          {({ items, nextCursor }) => (
+            <>
+              <DataTable
+                label="Events"
+                columns={EVENT_COLUMNS}
+                rows={items}
+                rowId={(event) => event.id}
+                outdated={events.isPlaceholderData}
+                empty={empty}
+              />
+              <Pager filters={filters} nextCursor={nextCursor} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+    </>
+  );
+}

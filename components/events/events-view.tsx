@@ -1,0 +1,45 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { formatDuration } from "@/lib/model/duration";
+import { Notice } from "../ui/notice";
+import { Page } from "../ui/page";
+import { Loaded } from "../ui/states";
+import { EventActions } from "./actions";
+import { Collectors } from "./collectors";
+import { EventList } from "./event-list";
+import { Pipeline } from "./pipeline";
+import { useEventSettings, useEventSummary } from "./use-events";
+
+export function EventsView(): ReactNode {
+  const summaryQuery = useEventSummary();
+  const settingsQuery = useEventSettings();
+  return (
+    <Page
+      title="Event buffers"
+      description="Where each tracked event is, and when it will reach the table."
+      actions={<EventActions />}
+    >
+      <Loaded query={summaryQuery} rows={3}>
+        {(summary) => (
+          <Loaded query={settingsQuery} rows={3}>
+            {(view) => (
+              <>
+                <Pipeline summary={summary} view={view} />
+                {summary.late && (
+                  <Notice tone="warn">
+                    An event has waited {formatDuration(summary.lagMs ?? 0)}, longer than the settings allow.
+                    A collector whose flush is failing says so below. If events pile up in staging, Move now
+                    shows what stops the move.
+                  </Notice>
+                )}
+              </>
+            )}
+          </Loaded>
+        )}
+      </Loaded>
+      <Collectors />
+      <EventList aggregating={settingsQuery.data?.settings.aggregationEnabled ?? true} />
+    </Page>
+  );
+}

@@ -1,0 +1,23 @@
+import type { DropCause, FlushReason } from "@/lib/model/collector";
+import { formatRate } from "../ui/format";
+
+export const REASONS: Record<FlushReason, string> = {
+  full: "The buffer reached eventBufferSize or maxBufferBytes",
+  idle: "No event came between two ticks",
+  overdue: "Events kept coming for maxFlushInterval",
+  forced: "Someone asked for it, or the process was stopping",
+};
+
+export const CAUSES: Record<DropCause, string> = {
+  "buffers-full": "every buffer was full",
+  flood: "a handler tracked faster than its node could take them",
+  invalid: "what was tracked was not a valid event",
+  "write-failed": "their flush failed on every try",
+  "refused-by-staging": "the database refused to stage them",
+  "refused-by-table": "the event table refused them",
+};
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 2 ** 20 ? `${formatRate(bytes / 1024)} KiB` : `${formatRate(bytes / 2 ** 20)} MiB`;
+}
