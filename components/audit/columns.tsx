@@ -23,7 +23,9 @@ function target({ action, target, detail }: AuditEntry): ReactNode {
     case "node":
       return <NodeLink name={target} />;
     case "pool":
-      return <Link href={url("/workers")}>{target}</Link>;
+      return <Link href={url("/workers", { query: { pool: target } })}>{target}</Link>;
+    case "engine":
+      return <Link href={url("/queues")}>All queues</Link>;
     case "rule":
       return <RuleLink name={target} />;
     case "subscription":

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
+import { CureButton } from "../controls/cure-button";
 import { JobLink, Link } from "../ui/link";
 import { Notice } from "../ui/notice";
 import { causeUrl, toneOfWait } from "./waiting-reason";
@@ -14,9 +15,13 @@ export function JobNotices({ job: { waitingFor, stop, stopBy, rerunId } }: { job
         </Notice>
       )}
       {waitingFor && !stop && (
-        <Notice tone={toneOfWait(waitingFor.reason)}>
+        <Notice tone={toneOfWait(waitingFor.reason)} action={<CureButton wait={waitingFor} />}>
           <strong>Why it waits:</strong> {waitingFor.message}.{" "}
-          {waitingFor.cause && <Link href={causeUrl(waitingFor.cause)}>See the {waitingFor.cause.kind}</Link>}
+          {waitingFor.cause && (
+            <Link href={causeUrl(waitingFor.cause)}>
+              See the {waitingFor.cause.kind === "engine" ? "limit" : waitingFor.cause.kind}
+            </Link>
+          )}
         </Notice>
       )}
       {rerunId && (

@@ -4,6 +4,7 @@ import type { WaitReason } from "@/lib/model/states";
 import { jobUrl, url } from "../api/url";
 import { Badge } from "../ui/badge";
 import { sentenceCase } from "../ui/format";
+import { Link } from "../ui/link";
 import type { Tone } from "../ui/tone";
 
 export function toneOfWait(reason: WaitReason): Tone {
@@ -11,11 +12,13 @@ export function toneOfWait(reason: WaitReason): Tone {
   return reason === "paused" || reason === "pool-full" ? "warn" : "neutral";
 }
 
-export function WaitingReason({ reason, message }: Pick<WaitingFor, "reason" | "message">): ReactNode {
+export function WaitingReason({ reason, message, cause }: WaitingFor): ReactNode {
   return (
     <span title={message}>
       <Badge tone={toneOfWait(reason)}>{sentenceCase(reason)}</Badge>{" "}
-      <span className="ml-1 text-muted">{message}</span>
+      <span className="ml-1 text-muted">
+        {cause ? <Link href={causeUrl(cause)}>{message}</Link> : message}
+      </span>
     </span>
   );
 }
@@ -25,5 +28,6 @@ export function causeUrl({ kind, name }: NonNullable<WaitingFor["cause"]>): stri
   if (kind === "job") return jobUrl(name);
   if (kind === "rule") return url("/rules", { query: { q: name } });
   if (kind === "queue" || kind === "task") return url("/queues", { query: { q: name } });
-  return url("/workers", { query: { node: kind === "node" ? name : undefined } });
+  if (kind === "engine") return `${url("/queues")}#limits`;
+  return url("/workers", { query: { [kind]: name } });
 }

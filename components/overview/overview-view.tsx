@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { Trends } from "../charts/trends";
+import { OverridesPanel } from "../controls/overrides-panel";
 import { DrillsPanel } from "../drills/drills-panel";
 import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
@@ -21,6 +22,7 @@ export function OverviewView(): ReactNode {
         <>
           <Problems overview={overview} />
           <SwitchedOffPanel items={overview.switchedOff} />
+          <OverridesPanel items={overview.overrides} />
           <HeadlineFigures overview={overview} />
         </>
       ) : (

@@ -11,6 +11,7 @@ import { NodeLink } from "../ui/link";
 import { Code } from "../ui/notice";
 import { Time } from "../ui/time";
 import { ResizeDialog } from "../workers/resize-dialog";
+import { IdleProblem } from "./idle-problem";
 import { Problem } from "./problem";
 import { StuckProblem } from "./stuck-problem";
 
@@ -85,6 +86,9 @@ function listProblems(overview: Overview): ReactNode[] {
         group={group}
         stuckAfterMs={overview.stuckAfterMs}
       />
+    )),
+    ...overview.idleBacklogs.map((backlog) => (
+      <IdleProblem key={`idle ${backlog.queue} ${backlog.reason} ${backlog.cause?.name}`} backlog={backlog} />
     )),
     ...overview.fullPools.map((pool) => {
       const [top] = pool.holders;

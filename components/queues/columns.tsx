@@ -1,18 +1,16 @@
-import { Pencil } from "lucide-react";
 import type { ReactNode } from "react";
 import type { QueueView } from "@/lib/model/api/queues";
 import type { TaskView } from "@/lib/model/api/tasks";
 import { url } from "../api/url";
+import { ConcurrencyUse, RateUse } from "../controls/limit-use";
 import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
 import type { Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
 import { None } from "../ui/figures";
 import { formatCount, formatRate } from "../ui/format";
 import { Link, QueueLink, TaskLink } from "../ui/link";
 import { Duration } from "../ui/time";
+import { LimitsButton } from "./limits-panel";
 import { PauseButton, PausedBadge } from "./pause";
-import { PrefetchDialog } from "./prefetch-dialog";
 
 function countColumn(
   header: string,
@@ -44,9 +42,18 @@ function ageColumn(header: string, age: "meanAgeMs" | "oldestAgeMs"): Column<Que
   };
 }
 
-function drain({ drainMs, paused, capped }: QueueView): ReactNode {
+function drain({ drainMs, waitingFor, running, capped }: QueueView): ReactNode {
   if (drainMs === 0) return <None />;
-  if (drainMs === null) return <Badge tone="warn">{paused ? "On resume" : "Stalled"}</Badge>;
+  if (drainMs === null) {
+    const reasons = waitingFor.map(({ reason }) => reason);
+    if (reasons.includes("paused")) return <Badge tone="warn">On resume</Badge>;
+    if (reasons.includes("no-node")) return <Badge tone="bad">Needs a node</Badge>;
+    return (
+      <Badge tone="warn" title="None of its jobs has ended in the last minute">
+        {running > 0 ? "None has ended" : "Stalled"}
+      </Badge>
+    );
+  }
   return (
     <>
       {capped ? "over" : "about"} <Duration ms={drainMs} />
@@ -71,6 +78,15 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
   countColumn("Ready", "ready", 76),
   countColumn("Prefetched", "prefetched", 88),
   countColumn("Running", "running", 76),
+  {
+    header: "Idle workers",
+    width: 96,
+    align: "right",
+    sortBy: (queue) => queue.idleWorkers,
+    cell: ({ pool, idleWorkers }) => (
+      <Link href={url("/workers", { query: { pool } })}>{formatCount(idleWorkers)}</Link>
+    ),
+  },
   ageColumn("Mean age", "meanAgeMs"),
   ageColumn("Oldest", "oldestAgeMs"),
   {
@@ -96,23 +112,6 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
   },
   { header: "Drains in", width: 130, align: "right", sortBy: (queue) => queue.drainMs, cell: drain },
   {
-    header: "Prefetch",
-    width: 92,
-    align: "right",
-    cell: (queue) => (
-      <Button
-        size="sm"
-        variant="ghost"
-        icon={Pencil}
-        title={`Set the prefetch of ${queue.name}`}
-        onClick={() => showDialog(<PrefetchDialog queue={queue} />)}
-        className="flex-row-reverse align-middle md:-mr-2"
-      >
-        {String(queue.prefetch)}
-      </Button>
-    ),
-  },
-  {
     header: "Actions",
     width: 108,
     actions: true,
@@ -132,32 +131,39 @@ export const TASK_COLUMNS: Column<TaskView>[] = [
       </>
     ),
   },
-  { header: "Queue", width: 200, cell: (task) => <QueueLink name={task.queue} /> },
-  { header: "Priority", width: 96, align: "right", phone: "hidden", cell: (task) => task.priority },
+  { header: "Queue", width: 120, cell: (task) => <QueueLink name={task.queue} /> },
+  { header: "Priority", width: 60, align: "right", phone: "hidden", cell: (task) => task.priority },
   {
     header: "Retries",
-    width: 96,
+    width: 60,
     align: "right",
     phone: "hidden",
     cell: (task) => formatCount(task.retries),
   },
   {
     header: "Timeout",
-    width: 112,
+    width: 76,
     align: "right",
     phone: "hidden",
     cell: (task) => <Duration ms={task.timeoutMs} />,
   },
   {
     header: "Nodes",
-    width: 96,
+    width: 64,
     align: "right",
     cell: (task) => task.nodes || <Badge tone="warn">None</Badge>,
   },
+  { header: "At once", width: 210, cell: (task) => <ConcurrencyUse of={task} /> },
+  { header: "Starts", width: 220, cell: (task) => <RateUse of={task} /> },
   {
     header: "Actions",
-    width: 108,
+    width: 196,
     actions: true,
-    cell: ({ name, paused }) => <PauseButton kind="task" name={name} paused={paused} />,
+    cell: ({ name, paused }) => (
+      <>
+        <LimitsButton kind="task" name={name} />
+        <PauseButton kind="task" name={name} paused={paused} />
+      </>
+    ),
   },
 ];

@@ -4,9 +4,9 @@ import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Change } from "@/lib/model/api/common";
 import type { JobCounts } from "@/lib/model/api/jobs";
-import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
+import { patchControls } from "../controls/patch-controls";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -21,7 +21,7 @@ interface Pausable {
 }
 
 export function setPaused({ kind, name }: Pausable, paused: boolean): Promise<unknown> {
-  return api.patch(`/${kind}s/:name`, { params: { name }, body: { paused } });
+  return patchControls(kind, name, { paused });
 }
 
 export function PauseDialog({ kind, name }: Pausable): ReactNode {

@@ -2,12 +2,29 @@
 
 import { useState, type ReactNode } from "react";
 import type { QueueView } from "@/lib/model/api/queues";
-import { api } from "../api/client";
+import { patchControls } from "../controls/patch-controls";
 import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Dialog } from "../ui/dialog";
 import { Field, Input, Radio } from "../ui/field";
+import { Notice } from "../ui/notice";
+import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
+import { useQueues } from "./use-queues";
 
-export function PrefetchDialog({ queue }: { queue: QueueView }): ReactNode {
+export function PrefetchDialog({ name }: { name: string }): ReactNode {
+  const query = useQueues();
+  const queue = query.data?.items.find((each) => each.name === name);
+  if (queue) return <PrefetchForm queue={queue} />;
+  return (
+    <Dialog title={`Prefetch of queue ${name}`}>
+      <Loaded query={query} rows={4}>
+        {() => <Notice>No config has declared this queue.</Notice>}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function PrefetchForm({ queue }: { queue: QueueView }): ReactNode {
   const { name, prefetch: current, prefetchChange: change } = queue;
   const [choice, setChoice] = useState<"config" | "auto" | "none" | "fixed">(
     typeof current === "number" ? "fixed" : current,
@@ -27,7 +44,9 @@ export function PrefetchDialog({ queue }: { queue: QueueView }): ReactNode {
     <ConfirmDialog
       title={`Prefetch of queue ${name}`}
       confirmLabel="Set prefetch"
-      onConfirm={() => api.patch("/queues/:name", { params: { name }, body: { prefetch } })}
+      onConfirm={() =>
+        patchControls("queue", name, prefetch === null ? { reset: ["prefetch"] } : { prefetch })
+      }
       success={`Queue ${name} has prefetch ${prefetch ?? queue.configuredPrefetch}`}
     >
       {option("auto", "Auto", "Batches quick jobs, and takes back what a slow job would strand.")}

@@ -4,6 +4,8 @@ import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTasks } from "../api/use-catalogue";
 import { Trends } from "../charts/trends";
+import { OverridesPanel } from "../controls/overrides-panel";
+import { useOverrides } from "../controls/use-controls";
 import { DataTable } from "../ui/data-table";
 import { FilterBar, SearchFilter } from "../ui/filter-bar";
 import { Code } from "../ui/notice";
@@ -11,7 +13,9 @@ import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
+import { BacklogPanel } from "./backlog-panel";
 import { QUEUE_COLUMNS, TASK_COLUMNS } from "./columns";
+import { LimitsPanel } from "./limits-panel";
 import { useQueues } from "./use-queues";
 
 export function QueuesView(): ReactNode {
@@ -25,6 +29,9 @@ export function QueuesView(): ReactNode {
     queues.data?.items.filter(
       ({ name }) => matches(name) || shownTasks.some((task) => task.queue === name),
     ) ?? [];
+  const overrides = useOverrides().filter(
+    ({ kind, name }) => kind === "engine" || (kind !== "pool" && matches(name)),
+  );
   const charted =
     shownQueues.find(({ name }) => name === q) ??
     (q && shownQueues.length === 1 ? shownQueues[0] : undefined);
@@ -54,6 +61,13 @@ export function QueuesView(): ReactNode {
           )}
         </Loaded>
       </Panel>
+      {shownQueues.length > 0 && (
+        <>
+          <BacklogPanel queues={shownQueues} />
+          <LimitsPanel queues={shownQueues} />
+        </>
+      )}
+      <OverridesPanel items={overrides} />
       <Trends queue={charted?.name} />
       <Panel title="Tasks" flush>
         <Loaded query={tasks}>

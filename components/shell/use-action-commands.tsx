@@ -2,6 +2,7 @@ import {
   ArrowDownToLine,
   ArrowRightToLine,
   SlidersHorizontal,
+  Gauge,
   Hourglass,
   Pause,
   Play,
@@ -17,6 +18,7 @@ import { useAction } from "../api/use-action";
 import { useTasks } from "../api/use-catalogue";
 import { useFlush, useMove } from "../events/actions";
 import { EventSettingsDialog } from "../events/settings-dialog";
+import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";
 import { PauseDialog, setPaused } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
 import { useQueues } from "../queues/use-queues";
@@ -72,12 +74,15 @@ export function useActionCommands(): PaletteCommand[] {
     ),
     ...queues.flatMap((queue) => [
       toggle("queue", queue),
-      ask(`Set the prefetch of queue ${queue.name}`, Scaling, <PrefetchDialog queue={queue} />),
+      ask(`Set the prefetch of queue ${queue.name}`, Scaling, <PrefetchDialog name={queue.name} />),
+      ask(`Set the limits of queue ${queue.name}`, Gauge, <LimitsDialog kind="queue" name={queue.name} />),
     ]),
     ...tasks.flatMap((task) => [
       toggle("task", task),
+      ask(`Set the limits of task ${task.name}`, Gauge, <LimitsDialog kind="task" name={task.name} />),
       ask(`Enqueue task ${task.name}`, Plus, <EnqueueDialog task={task.name} />),
     ]),
+    ask("Set maxRunning, the limit on all queues", Gauge, <MaxRunningDialog />),
     ...pools.map(({ name }) => ask(`Resize pool ${name}`, Scaling, <ResizeDialog name={name} />)),
     ...nodes.flatMap(({ name, state }) => [
       state === "running"

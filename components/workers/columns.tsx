@@ -2,15 +2,14 @@ import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
 import type { WorkerStatus } from "@/lib/model/node-status";
-import { url } from "../api/url";
 import { JobName } from "../job/job-name";
 import { RunningActions } from "../job/running-actions";
 import { RunningTime } from "../transactions/running-time";
 import { Badge } from "../ui/badge";
 import type { Column } from "../ui/data-table";
 import { formatCount } from "../ui/format";
-import { JobLink, Link } from "../ui/link";
 import { Duration, Time } from "../ui/time";
+import { PrefetchedJobs } from "./prefetched-jobs";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 
 export const WORKER_STATES: Record<WorkerStatus["state"], string> = {
@@ -37,21 +36,6 @@ function currentJob({ job, state, running }: WorkerStatus, color: (task: string)
   );
 }
 
-function prefetched({ prefetched, prefetchedJobs }: WorkerStatus, node: string): ReactNode {
-  const [next] = prefetchedJobs;
-  if (prefetched === 0) return null;
-  return (
-    <span title={prefetchedJobs.map(({ id, name }) => `#${id} ${name}`).join("\n")}>
-      {next && <JobLink id={next.id} />}{" "}
-      {prefetched > (next ? 1 : 0) && (
-        <Link href={url("/triggers", { query: { state: "prefetched", node } })}>
-          +{formatCount(prefetched - (next ? 1 : 0))}
-        </Link>
-      )}
-    </span>
-  );
-}
-
 export function workerColumns(node: string, colorOf: (task: string) => string): Column<WorkerStatus>[] {
   return [
     {
@@ -63,7 +47,7 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
         </span>
       ),
     },
-    { header: "Current job", width: 260, phone: "line", cell: (worker) => currentJob(worker, colorOf) },
+    { header: "Current job", width: 236, phone: "line", cell: (worker) => currentJob(worker, colorOf) },
     {
       header: "Started",
       width: 76,
@@ -77,7 +61,11 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       align: "right",
       cell: ({ job }) => job && <RunningTime since={job.startedAt} />,
     },
-    { header: "Prefetched", width: 100, cell: (worker) => prefetched(worker, node) },
+    {
+      header: "Prefetched",
+      width: 184,
+      cell: (worker) => worker.prefetched > 0 && <PrefetchedJobs worker={worker} node={node} />,
+    },
     { header: "Total jobs", width: 76, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
     { header: "Mean", width: 84, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },
     {

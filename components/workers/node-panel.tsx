@@ -11,7 +11,8 @@ import { Duration, Elapsed, Time } from "../ui/time";
 import { NodeActions } from "./node-actions";
 import { PoolSection } from "./pool-section";
 
-export function NodePanel({ node }: { node: NodeView }): ReactNode {
+/** With `poolName`, the other pools are left out. */
+export function NodePanel({ node, poolName }: { node: NodeView; poolName?: string }): ReactNode {
   const { stateChange: change } = node;
   const state = (
     <>
@@ -63,9 +64,11 @@ export function NodePanel({ node }: { node: NodeView }): ReactNode {
               </span>
             </Fact>
           </Facts>
-          {node.pools.map((pool) => (
-            <PoolSection key={pool.name} node={node} pool={pool} />
-          ))}
+          {node.pools
+            .filter(({ name }) => !poolName || name === poolName)
+            .map((pool) => (
+              <PoolSection key={pool.name} node={node} pool={pool} />
+            ))}
         </>
       )}
     </Panel>

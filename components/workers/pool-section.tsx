@@ -3,6 +3,9 @@ import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/model/api/nodes";
 import type { PoolStatus } from "@/lib/model/node-status";
 import { useTaskColor } from "../charts/use-task-color";
+import { CureButton } from "../controls/cure-button";
+import { describeIdle } from "../overview/idle-problem";
+import { useOverview } from "../overview/use-overview";
 import { Button } from "../ui/button";
 import { DataTable } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
@@ -17,6 +20,7 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
   const busy = (burst: boolean): number =>
     workers.filter((worker) => worker.burst === burst && worker.state === "busy").length;
   const used = workers.some((worker) => worker.state !== "cold" || worker.totalJobs > 0);
+  const idleBacklogs = useOverview().data?.idleBacklogs.filter((backlog) => backlog.pool === pool.name) ?? [];
   const summary = [
     `${busy(false)} of ${pool.workers} busy`,
     pool.burst > 0 && `${busy(true)} of ${pool.burst} burst workers`,
@@ -42,6 +46,19 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
       {pool.startError && (
         <div className="p-3">
           <Notice tone="bad">Its workers fail to start: {pool.startError}</Notice>
+        </div>
+      )}
+      {idleBacklogs.length > 0 && node.state === "running" && (
+        <div className="flex flex-col gap-2 border-t p-3">
+          {idleBacklogs.map((backlog) => (
+            <Notice
+              key={`${backlog.queue} ${backlog.reason} ${backlog.cause?.name}`}
+              tone="warn"
+              action={<CureButton wait={backlog} />}
+            >
+              <strong>{describeIdle(backlog)}.</strong> {backlog.message}.
+            </Notice>
+          ))}
         </div>
       )}
       {used && (

@@ -1,29 +1,28 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import { api } from "../api/client";
+import { ConfigHint } from "../controls/config-hint";
+import { patchControls } from "../controls/patch-controls";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Checkbox, Field, Input } from "../ui/field";
+import { Field, Input } from "../ui/field";
 import { plural } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
-import { Time } from "../ui/time";
 import { usePools } from "./use-nodes";
 
 export function ResizeDialog({ name }: { name: string }): ReactNode {
   const pools = usePools();
   const pool = pools.data?.items.find((candidate) => candidate.name === name);
-  const [typed, setTyped] = useState<string | null>(null);
-  const [reset, setReset] = useState(false);
-  const size = reset ? String(pool?.configuredWorkers) : (typed ?? String(pool?.workers));
+  // Only what is touched is sent.
+  const [typed, setTyped] = useState<{ workers?: string; burst?: string }>({});
+  const patch = Object.fromEntries(Object.entries(typed).map(([setting, text]) => [setting, Number(text)]));
+  const size = typed.workers ?? String(pool?.workers);
   return (
     <ConfirmDialog
       title={`Resize pool ${name}`}
       confirmLabel="Resize pool"
-      disabled={!pool}
-      onConfirm={() =>
-        api.patch("/pools/:name", { params: { name }, body: { workers: reset ? null : Number(size) } })
-      }
+      disabled={Object.keys(typed).length === 0}
+      onConfirm={() => patchControls("pool", name, patch)}
       success={`Pool ${name} has ${plural(Number(size), "worker")} on each node`}
     >
       <Loaded query={pools} rows={2}>
@@ -40,24 +39,36 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
                   autoFocus
                   min={0}
                   max={256}
-                  disabled={reset}
                   value={size}
-                  onChange={(event) => setTyped(event.target.value)}
+                  onChange={(event) => setTyped({ ...typed, workers: event.target.value })}
                   className="w-32"
                 />
               </Field>
-              {pool.workersChange && (
-                <Checkbox
-                  label={`Back to the config's value: ${pool.configuredWorkers}`}
-                  hint={
-                    <>
-                      Overridden by {pool.workersChange.by} at <Time at={pool.workersChange.at} />.
-                    </>
-                  }
-                  checked={reset}
-                  onChange={(event) => setReset(event.target.checked)}
+              <ConfigHint
+                change={pool.workersChange}
+                configured={pool.configuredWorkers}
+                onUse={() => setTyped({ ...typed, workers: String(pool.configuredWorkers) })}
+              />
+              <Field
+                label="Burst workers"
+                hint="Extra workers for tasks that a full pool keeps waiting, one to each task."
+                className="border-t pt-3"
+              >
+                <Input
+                  type="number"
+                  required
+                  min={0}
+                  max={64}
+                  value={typed.burst ?? pool.burst}
+                  onChange={(event) => setTyped({ ...typed, burst: event.target.value })}
+                  className="w-32"
                 />
-              )}
+              </Field>
+              <ConfigHint
+                change={pool.burstChange}
+                configured={pool.configuredBurst}
+                onUse={() => setTyped({ ...typed, burst: String(pool.configuredBurst) })}
+              />
               {size === "0" && pool.queues.length > 0 && (
                 <Notice tone="warn">
                   With no workers, the jobs of these queues will wait: {pool.queues.join(", ")}.

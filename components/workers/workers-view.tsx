@@ -3,7 +3,9 @@
 import type { ReactNode } from "react";
 import { Legend } from "../charts/legend";
 import { useTaskColor } from "../charts/use-task-color";
-import { FilterBar, SearchFilter } from "../ui/filter-bar";
+import { OverridesPanel } from "../controls/overrides-panel";
+import { useOverrides } from "../controls/use-controls";
+import { FilterBar, SearchFilter, SelectFilter } from "../ui/filter-bar";
 import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
 import { Loaded, NoMatch } from "../ui/states";
@@ -13,12 +15,14 @@ import { NodePanel } from "./node-panel";
 import { useNodes } from "./use-nodes";
 
 export function WorkersView(): ReactNode {
-  const filters = useFilters(["node"]);
+  const filters = useFilters(["node", "pool"]);
   const query = useNodes();
   const colorOf = useTaskColor();
   const search = filters.values.node?.toLowerCase() ?? "";
   const nodes =
     query.data?.items.filter(({ name, host }) => `${name}\n${host}`.toLowerCase().includes(search)) ?? [];
+  const pools = new Set(query.data?.items.flatMap((node) => node.pools.map((pool) => pool.name)));
+  const overrides = useOverrides().filter(({ kind }) => kind === "pool");
   const spans = nodes
     .flatMap((node) => node.workers)
     .flatMap(({ job, timeline }) => (job ? [job, ...timeline] : timeline));
@@ -27,9 +31,11 @@ export function WorkersView(): ReactNode {
     <Page title="Workers" description="Each node, its pools, and what each worker is running.">
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="node" label="Node or host" />
+        <SelectFilter filters={filters} name="pool" label="Pool" options={[...pools]} />
       </FilterBar>
+      <OverridesPanel items={overrides} />
       {nodes.map((node) => (
-        <NodePanel key={node.id} node={node} />
+        <NodePanel key={node.id} node={node} poolName={filters.values.pool} />
       ))}
       {nodes.length === 0 && (
         <Panel flush>

@@ -3,7 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { packageRoot } from "../../db/package-root";
+import { addControlCommands } from "./control-commands";
 import { configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
+import { addJobCommands } from "./job-commands";
 import { exitWith, withoutPasswords } from "./report";
 import { addSubscriptionCommands } from "./subscription-commands";
 
@@ -72,6 +74,8 @@ program
   .addOption(configFlag)
   .action(async (flags) => (await import("./commands/init")).init(flags));
 
+addJobCommands(program);
+addControlCommands(program);
 addSubscriptionCommands(program);
 
 program.parseAsync().then(() => exitWith(), exitWith);

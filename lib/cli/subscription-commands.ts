@@ -1,14 +1,8 @@
 import type { Command } from "commander";
-import { configFlag, databaseFlag, unused } from "./flags";
+import { commandGroup } from "./command-group";
 
 export function addSubscriptionCommands(program: Command): void {
-  const group = program.command("subscriptions").description("list, import and export subscriptions");
-  const command = (usage: string, description: string): Command =>
-    group
-      .command(usage, { isDefault: usage === "list" })
-      .description(description)
-      .addOption(databaseFlag)
-      .addOption(unused(configFlag));
+  const command = commandGroup(program, "subscriptions", "list, import and export subscriptions");
   const filtered = (of: Command): Command =>
     of
       .option("--search <text>", "only those with this in their name, task or destination")

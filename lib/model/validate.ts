@@ -58,7 +58,8 @@ export function durationMs(min: Duration, max: Duration): z.ZodType<number, Dura
     const ms = parseDuration(value);
     if (ms !== undefined && ms >= minMs && ms <= maxMs) return Math.round(ms);
     const range = `expected a duration from ${formatDuration(minMs)} to ${formatDuration(maxMs)}`;
-    context.addIssue({ code: "custom", message: ms === undefined ? DURATION_HINT : range });
+    const negative = /^-\d/.test(String(value));
+    context.addIssue({ code: "custom", message: ms === undefined && !negative ? DURATION_HINT : range });
     return z.NEVER;
   });
 }

@@ -1,6 +1,7 @@
 import { sessionRoutes } from "./access/routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
+import { controlRoutes } from "./controls/routes";
 import { deliveryRoutes } from "./deliveries/routes";
 import { eventRoutes } from "./events/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
@@ -25,6 +26,7 @@ export const routes: Route[] = [
   ...transactionRoutes,
   ...nodeRoutes,
   ...queueRoutes,
+  ...controlRoutes,
   ...auditRoutes,
   ...bulkRoutes,
   ...streamRoutes,

@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { connect, type Sql } from "../../../db/connection";
 import {
   subscriptionListQuerySchema,
   subscriptionFilterSchema,
@@ -19,33 +18,14 @@ import {
 } from "../../operations/subscriptions/list-subscriptions";
 import { describeProblem, ImportError } from "../../subscriptions/csv/import-subscriptions";
 import type { DatabaseFlags } from "../flags";
-import { runToEnd } from "../lifetime";
-import { openDatabase } from "../open-database";
-import { keepStdoutForResult, say } from "../report";
+import { print, printable, printJson, table } from "../print";
+import { say } from "../report";
+import { ACTOR, withDatabase } from "../with-database";
 
 type Flags = DatabaseFlags & { json?: boolean; search?: string; task?: string };
 
-function withDatabase(flags: DatabaseFlags, work: (sql: Sql) => Promise<void>): Promise<void> {
-  keepStdoutForResult();
-  return runToEnd(async (lifetime) => {
-    const sql = connect(await openDatabase(flags, lifetime), { name: "command", max: 1 });
-    // Closing the connection is what ends, and rolls back, work that is interrupted.
-    lifetime.signal.addEventListener("abort", () => void sql.end({ timeout: 0 }));
-    await work(sql).finally(() => sql.end());
-  });
-}
-
-/** Users' text must not move the terminal's cursor. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, " ");
-}
-
-function print(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(""));
-}
-
 function tableOf(items: readonly Subscription[]): string[] {
-  const rows = [
+  return table([
     ["NAME", "CRON", "ZONE", "NEXT RUN", "LAST", "TASK", "TO"],
     ...items.map(({ name, cron, timezone, nextRunAt, paused, recent, task, destination }) => [
       name,
@@ -56,17 +36,7 @@ function tableOf(items: readonly Subscription[]): string[] {
       task,
       destination ? destinationTarget(destination) : "-",
     ]),
-  ];
-  const widths = rows.reduce(
-    (most, row) => row.map((cell, index) => Math.max(cell.length, most[index] ?? 0)),
-    [0],
-  );
-  return rows.map((row) =>
-    row
-      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
+  ]);
 }
 
 export function listCommand(flags: Flags & { limit: string; cursor?: string }): Promise<void> {
@@ -78,7 +48,7 @@ export function listCommand(flags: Flags & { limit: string; cursor?: string }): 
   });
   return withDatabase(flags, async (sql) => {
     const page = await listSubscriptions(sql, query);
-    if (flags.json) return void process.stdout.write(`${JSON.stringify(page)}\n`);
+    if (flags.json) return printJson(page);
     print(tableOf(page.items));
     if (!page.nextCursor) return;
     const { total } = await countSubscriptions(sql, query);
@@ -132,13 +102,13 @@ export async function importCommand(file: string, flags: Flags & { dryRun?: bool
   const bytes = await readInput(file);
   return withDatabase(flags, async (sql) => {
     try {
-      const result = await importFile(sql, bytes, { actor: "command line", dryRun: flags.dryRun });
-      if (flags.json) process.stdout.write(`${JSON.stringify(result)}\n`);
+      const result = await importFile(sql, bytes, { actor: ACTOR, dryRun: flags.dryRun });
+      if (flags.json) printJson(result);
       else print(describeImport(result, flags.dryRun));
     } catch (error) {
       if (!(error instanceof ImportError)) throw error;
       const { code, message, problems } = error;
-      if (flags.json) process.stdout.write(`${JSON.stringify({ error: { code, message, problems } })}\n`);
+      if (flags.json) printJson({ error: { code, message, problems } });
       else for (const problem of problems) say(printable(describeProblem(problem)));
       throw new SignalboxError("invalid", `${file} has faults, so nothing was imported.`);
     }

@@ -2,7 +2,15 @@ import { brokenEndpoint } from "./broken-endpoint";
 import type { Drill } from "./drill";
 import { mondayMorning } from "./monday-morning";
 import { slowRule } from "./slow-rule";
+import { strandedPrefetch } from "./stranded-prefetch";
 import { stuckRule } from "./stuck-rule";
 import { whereIsMyEvent } from "./where-is-my-event";
 
-export const DRILLS: Drill[] = [slowRule, stuckRule, brokenEndpoint, mondayMorning, whereIsMyEvent];
+export const DRILLS: Drill[] = [
+  slowRule,
+  stuckRule,
+  brokenEndpoint,
+  mondayMorning,
+  strandedPrefetch,
+  whereIsMyEvent,
+];

@@ -8,6 +8,7 @@ import { syncAsset } from "./rules/sync-asset";
 import { settings } from "./settings";
 import { checkSla } from "./tasks/check-sla";
 import { closeStale } from "./tasks/close-stale";
+import { importAttachment } from "./tasks/import-attachment";
 import { backlogReport, slaReport } from "./tasks/reports";
 import { sendMail } from "./tasks/send-mail";
 
@@ -22,6 +23,7 @@ export default defineConfig({
     checkSla,
     sendMail,
     closeStale,
+    importAttachment,
     backlogReport,
     slaReport,
   ],
@@ -65,6 +67,9 @@ export default defineConfig({
       task: "link-related",
     },
   ],
+  // Only a drill uses these. The fixed prefetch is its fault.
+  pools: { imports: { workers: 10 } },
+  queues: { imports: { pool: "imports", prefetch: 5 } },
   schedules: [{ name: "Close stale incidents", cron: "*/5 * * * *", task: "close-stale" }],
   // Short, so that a drill shows on the Overview while you watch.
   stuckAfter: "10s",

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { PoolStatus, WorkerStatus } from "../node-status";
+import { poolSettingsSchema } from "../settings";
 import { NODE_STATES } from "../states";
-import { strictObject, wholeNumber } from "../validate";
 import { changeSchema, timeSchema } from "./common";
+import { controlPatchSchema } from "./controls";
 
 /** An item of GET /nodes, and the reply to POST /nodes/:name/pause, /resume, /drain and /restart. */
 export const nodeSchema = z.object({
@@ -38,11 +39,15 @@ export const poolSchema = z.object({
   /** Set while `workers` overrides the config. */
   workersChange: changeSchema.nullable(),
   burst: z.number(),
+  configuredBurst: z.number(),
+  burstChange: changeSchema.nullable(),
   jobsPerWorker: z.number(),
   queues: z.array(z.string()),
 });
 export type PoolView = z.infer<typeof poolSchema>;
 
-/** PATCH /pools/:name. Null goes back to the config's value. */
-export const poolPatchSchema = strictObject({ workers: wholeNumber(0, 256).nullable() });
-export type PoolPatch = z.infer<typeof poolPatchSchema>;
+/** PATCH /pools/:name */
+export const poolPatchSchema = controlPatchSchema("pool", {
+  workers: poolSettingsSchema.shape.workers.nullish(),
+  burst: poolSettingsSchema.shape.burst.nullish(),
+});

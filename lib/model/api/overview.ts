@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { countSchema, timeSchema } from "./common";
+import { overrideSchema } from "./controls";
+import { backlogReasonSchema } from "./queues";
 import { bufferLagSchema } from "./events";
 
 /** The jobs of one task and rule that have run for longer than `stuckAfter`. */
@@ -35,6 +37,14 @@ export const fullPoolSchema = z.object({
 });
 export type FullPool = z.infer<typeof fullPoolSchema>;
 
+/** Jobs of a queue that wait for one reason while its pool has idle workers. */
+export const idleBacklogSchema = backlogReasonSchema.extend({
+  queue: z.string(),
+  pool: z.string(),
+  idleWorkers: z.number(),
+});
+export type IdleBacklog = z.infer<typeof idleBacklogSchema>;
+
 /** Something that an operator has switched off. */
 export const switchedOffSchema = z.object({
   kind: z.enum(["queue", "task", "node", "rule", "subscription"]),
@@ -69,6 +79,7 @@ export const overviewSchema = z.object({
 
   stuck: z.array(stuckGroupSchema),
   fullPools: z.array(fullPoolSchema),
+  idleBacklogs: z.array(idleBacklogSchema),
   lostNodes: z.array(z.object({ name: z.string(), host: z.string(), since: timeSchema })),
   startErrors: z.array(z.object({ node: z.string(), pool: z.string(), message: z.string() })),
   /** Ready jobs that no live node has the task or the queue for. */
@@ -76,5 +87,6 @@ export const overviewSchema = z.object({
     z.object({ task: z.string(), queue: z.string(), waiting: z.number(), oldestAgeMs: z.number() }),
   ),
   switchedOff: z.array(switchedOffSchema),
+  overrides: z.array(overrideSchema),
 });
 export type Overview = z.infer<typeof overviewSchema>;

@@ -1,7 +1,30 @@
 import { z } from "zod";
+import type { WaitingFor } from "../job";
 import { prefetchSchema } from "../settings";
-import { strictObject } from "../validate";
+import { WAIT_REASONS } from "../states";
 import { changeSchema } from "./common";
+import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
+
+/** The due jobs of a queue that wait for one reason and cause. */
+export const backlogReasonSchema = z.object({
+  reason: z.enum(WAIT_REASONS),
+  message: z.string(),
+  cause: z.custom<WaitingFor["cause"]>(),
+  count: z.number(),
+  capped: z.boolean(),
+  oldestAgeMs: z.number(),
+});
+export type BacklogReason = z.infer<typeof backlogReasonSchema>;
+
+const queueWaitSchema = z.object({
+  /** Why its ready and prefetched jobs wait: up to ten reasons, the commonest first. */
+  waitingFor: z.array(backlogReasonSchema),
+  /** Prefetched jobs behind one that has run for a second or more. */
+  stranded: z.number(),
+  /** In its pool, on the nodes that are taking its jobs. */
+  idleWorkers: z.number(),
+});
+export type QueueWait = z.infer<typeof queueWaitSchema>;
 
 /** An item of GET /queues, and the reply to PATCH /queues/:name. */
 export const queueSchema = z.object({
@@ -13,6 +36,8 @@ export const queueSchema = z.object({
   configuredPrefetch: prefetchSchema,
   /** Set while `prefetch` overrides the config. */
   prefetchChange: changeSchema.nullable(),
+  ...limitsSchema.shape,
+  ...queueWaitSchema.shape,
   ready: z.number(),
   prefetched: z.number(),
   running: z.number(),
@@ -27,17 +52,14 @@ export const queueSchema = z.object({
   waitP99Ms: z.number().nullable(),
   /** Attempts that ended per second, over the last minute. */
   perSecond: z.number(),
-  /** How long the backlog takes at that rate: 0 with no backlog, null when paused or nothing finishes. */
+  /** Until the last due job starts: 0 with no backlog; null if some are paused or lack a node, or nothing finishes. */
   drainMs: z.number().nullable(),
 });
 export type QueueView = z.infer<typeof queueSchema>;
 
-/** PATCH /queues/:name. A null prefetch goes back to the config's value. */
-export const queuePatchSchema = strictObject({
-  paused: z.boolean({ error: "expected true or false" }).optional(),
-  prefetch: prefetchSchema.nullable().optional(),
-}).refine(
-  ({ paused, prefetch }) => paused !== undefined || prefetch !== undefined,
-  "expected paused, prefetch or both",
-);
-export type QueuePatch = z.infer<typeof queuePatchSchema>;
+/** PATCH /queues/:name */
+export const queuePatchSchema = controlPatchSchema("queue", {
+  paused: pausedSchema,
+  prefetch: prefetchSchema.nullish(),
+  ...limitsPatchShape,
+});

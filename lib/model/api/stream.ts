@@ -8,6 +8,8 @@ export const RESOURCES = [
   "pools",
   "queues",
   "tasks",
+  "engine",
+  "overrides",
   "rules",
   "subscriptions",
   "deliveries",

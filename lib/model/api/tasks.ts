@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { strictObject } from "../validate";
 import { changeSchema } from "./common";
+import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** An item of GET /tasks, and the reply to PATCH /tasks/:name. */
 export const taskSchema = z.object({
@@ -11,9 +11,13 @@ export const taskSchema = z.object({
   timeoutMs: z.number(),
   paused: z.boolean(),
   pausedChange: changeSchema.nullable(),
+  /** With one, `concurrency` holds for each value at this path in the payload. */
+  concurrencyKey: z.string().nullable(),
+  ...limitsSchema.shape,
   /** How many live nodes have its code. */
   nodes: z.number(),
 });
 export type TaskView = z.infer<typeof taskSchema>;
 
-export const taskPatchSchema = strictObject({ paused: z.boolean({ error: "expected true or false" }) });
+/** PATCH /tasks/:name */
+export const taskPatchSchema = controlPatchSchema("task", { paused: pausedSchema, ...limitsPatchShape });

@@ -97,7 +97,7 @@ test.each([
   ["PATCH", "/queues/defualt", { paused: true }, 404, 'The nearest is "default"'],
   ["PATCH", "/queues/100%", { paused: true }, 400, "name: is not percent-encoded"],
   ["PATCH", "/queues/%00", { paused: true }, 400, "name: cannot hold a NUL"],
-  ["PATCH", "/queues/default", {}, 400, "expected paused, prefetch or both"],
+  ["PATCH", "/queues/default", {}, 400, "expected at least one of paused, prefetch"],
   ["PATCH", "/queues/default", { paused: "yes" }, 400, "paused: expected true or false"],
   ["PATCH", "/queues/default", { paused: true, prefetch: -1 }, 400, "from 0 to 10000"],
   ["PATCH", "/pools/default", { workers: 2.5 }, 400, "workers: expected a whole number from 0 to 256"],

@@ -4,9 +4,12 @@ import { readCatalogue } from "../../config/catalogue";
 import { readBacklog, summarise } from "../../jobs/backlog";
 import type { Count } from "../../model/api/common";
 import type { Overview } from "../../model/api/overview";
+import { getOverrides } from "../controls/overrides";
 import { readBufferLag } from "../events/summary";
 import { canRun, readNodes } from "../nodes/read-nodes";
+import { explainBacklog } from "../queues/explain-backlog";
 import { findFullPools } from "./full-pools";
+import { findIdleBacklogs } from "./idle-backlogs";
 import { findStuckJobs } from "./stuck-jobs";
 import { findSwitchedOff } from "./switched-off";
 
@@ -45,9 +48,11 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     countFailures(sql),
   ]);
   const stuckAfterMs = settings.engine.stuckAfter;
-  const [stuck, switchedOff, bufferLag] = await Promise.all([
+  const [stuck, switchedOff, explained, overrides, bufferLag] = await Promise.all([
     findStuckJobs(sql, stuckAfterMs, backlog),
     findSwitchedOff(sql, settings.overrides, nodes),
+    explainBacklog(sql, backlog, settings),
+    getOverrides(sql),
     readBufferLag(sql, settings),
   ]);
   const live = nodes.filter((node) => node.state !== "lost");
@@ -71,6 +76,7 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     bufferLag,
     stuck,
     fullPools: findFullPools(live, backlog, settings),
+    idleBacklogs: findIdleBacklogs(explained),
     lostNodes: nodes
       .filter((node) => node.state === "lost")
       .map(({ name, host, leaseUntil }) => ({ name, host, since: leaseUntil.toISOString() })),
@@ -90,5 +96,6 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
         oldestAgeMs: Math.round(age),
       })),
     switchedOff,
+    overrides,
   };
 }

@@ -2,15 +2,18 @@ import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import type { TaskView } from "../../model/api/tasks";
 import { SEND_TASK } from "../../model/config";
+import { readLimits } from "../controls/read-limits";
 import { findChange } from "../find-change";
 import { readNodes } from "../nodes/read-nodes";
 
 /** Every task of the user's that a config has ever declared. */
 export async function getTasks(sql: Queryable): Promise<TaskView[]> {
-  const [{ tasks, overrides }, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
+  const [settings, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
+  const { tasks, overrides } = settings;
+  const limits = await readLimits(sql, settings);
   return [...tasks.values()]
     .filter(({ name }) => name !== SEND_TASK)
-    .map(({ name, queue, priority, retries, timeout, paused }) => ({
+    .map(({ name, queue, priority, retries, timeout, paused, concurrencyKey = null }) => ({
       name,
       queue,
       priority,
@@ -18,6 +21,8 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
       timeoutMs: timeout,
       paused,
       pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
+      concurrencyKey,
+      ...limits.of("task", name),
       nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name)).length,
     }));
 }

@@ -8,9 +8,20 @@ export type Pulse = Record<Signal, string | null> & { now: Date };
 
 const AFFECTED: Record<Signal, readonly Resource[]> = {
   actions: RESOURCES,
-  jobs: ["overview", "jobs", "transactions", "queues", "nodes", "rules", "subscriptions", "deliveries"],
-  ages: ["overview", "jobs", "transactions", "queues", "nodes"],
-  nodes: ["overview", "jobs", "transactions", "nodes", "tasks"],
+  jobs: [
+    "overview",
+    "jobs",
+    "transactions",
+    "queues",
+    "tasks",
+    "engine",
+    "nodes",
+    "rules",
+    "subscriptions",
+    "deliveries",
+  ],
+  ages: ["overview", "jobs", "transactions", "queues", "tasks", "nodes"],
+  nodes: ["overview", "jobs", "transactions", "queues", "nodes", "tasks"],
   bulk: ["bulk"],
   events: ["overview", "events", "collectors"],
   collectors: ["overview", "collectors"],

@@ -1,0 +1,32 @@
+import { Gauge, Layers, Scaling, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import type { WaitingFor } from "@/lib/model/job";
+import { PauseButton } from "../queues/pause";
+import { PrefetchDialog } from "../queues/prefetch-dialog";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { ResizeDialog } from "../workers/resize-dialog";
+import { LimitsDialog, MaxRunningDialog } from "./limits-dialog";
+
+/** Changes the setting that holds a job, on the spot. Renders nothing where no setting would help. */
+export function CureButton({
+  wait: { reason, cause },
+  size = "sm",
+}: {
+  wait: WaitingFor;
+  size?: "sm" | "md";
+}): ReactNode {
+  if (!cause || reason === "no-node") return null;
+  const { kind, name } = cause;
+  const opens = (label: string, icon: LucideIcon, dialog: ReactNode): ReactNode => (
+    <Button size={size} icon={icon} onClick={() => showDialog(dialog)}>
+      {label}
+    </Button>
+  );
+  if (kind === "engine") return opens("Change limit", Gauge, <MaxRunningDialog />);
+  if (kind === "pool") return opens("Resize pool", Scaling, <ResizeDialog name={name} />);
+  if (kind !== "queue" && kind !== "task") return null;
+  if (reason === "paused") return <PauseButton kind={kind} name={name} paused />;
+  if (reason === "prefetched") return opens("Set prefetch", Layers, <PrefetchDialog name={name} />);
+  return opens("Change limit", Gauge, <LimitsDialog kind={kind} name={name} />);
+}

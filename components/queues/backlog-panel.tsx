@@ -1,0 +1,58 @@
+import type { ReactNode } from "react";
+import type { BacklogReason, QueueView } from "@/lib/model/api/queues";
+import { url } from "../api/url";
+import { CureButton } from "../controls/cure-button";
+import { WaitingReason } from "../job/waiting-reason";
+import { DataTable, type Column } from "../ui/data-table";
+import { formatCount } from "../ui/format";
+import { Link, QueueLink } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Duration } from "../ui/time";
+
+/** Every job waits for a moment, and its row would only flicker. */
+const WORTH_A_ROW_MS = 1000;
+
+type Row = BacklogReason & { queue: string };
+
+function triggersUrl({ queue, reason, cause }: Row): string {
+  const task = cause?.kind === "task" ? cause.name : undefined;
+  return url("/triggers", { query: { queue, task, state: reason === "prefetched" ? reason : "ready" } });
+}
+
+const COLUMNS: Column<Row>[] = [
+  {
+    header: "Queue",
+    width: 170,
+    cell: ({ queue }) => (
+      <span className="font-medium">
+        <QueueLink name={queue} />
+      </span>
+    ),
+  },
+  {
+    header: "Jobs",
+    width: 88,
+    align: "right",
+    cell: (row) => <Link href={triggersUrl(row)}>{formatCount(row.count, row.capped)}</Link>,
+  },
+  { header: "Reason", phone: "line", cell: (row) => <WaitingReason {...row} /> },
+  { header: "Oldest", width: 96, align: "right", cell: (row) => <Duration ms={row.oldestAgeMs} /> },
+  { header: "Actions", width: 140, actions: true, cell: (row) => <CureButton wait={row} /> },
+];
+
+export function BacklogPanel({ queues }: { queues: QueueView[] }): ReactNode {
+  const rows = queues.flatMap(({ name, waitingFor }) =>
+    waitingFor.filter((wait) => wait.oldestAgeMs >= WORTH_A_ROW_MS).map((wait) => ({ ...wait, queue: name })),
+  );
+  return (
+    <Panel title="Why jobs wait" flush>
+      <DataTable
+        label="Why jobs wait"
+        columns={COLUMNS}
+        rows={rows}
+        rowId={({ queue, reason, cause }) => JSON.stringify([queue, reason, cause])}
+        empty={<p className="px-3 py-2.5 text-muted">No due job has waited for as long as a second.</p>}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,107 @@
+import { Gauge, Pencil } from "lucide-react";
+import type { ReactNode } from "react";
+import type { QueueView } from "@/lib/model/api/queues";
+import { ChangedBadge } from "../controls/config-hint";
+import { ConcurrencyUse, LimitUse, RateUse } from "../controls/limit-use";
+import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";
+import { useEngine } from "../controls/use-controls";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { QueueLink } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { PrefetchDialog } from "./prefetch-dialog";
+
+export function LimitsButton({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {
+  return (
+    <Button
+      size="sm"
+      icon={Gauge}
+      aria-label={`Limits of ${kind} ${name}`}
+      onClick={() => showDialog(<LimitsDialog kind={kind} name={name} />)}
+      className="w-21"
+    >
+      Limits
+    </Button>
+  );
+}
+
+const COLUMNS: Column<QueueView>[] = [
+  {
+    header: "Queue",
+    cell: ({ name }) => (
+      <span className="font-medium">
+        <QueueLink name={name} />
+      </span>
+    ),
+  },
+  {
+    header: "Prefetch",
+    width: 200,
+    cell: ({ name, prefetch, prefetchChange, configuredPrefetch }) => (
+      <>
+        <Button
+          size="sm"
+          icon={Pencil}
+          title={`Set the prefetch of ${name}`}
+          onClick={() => showDialog(<PrefetchDialog name={name} />)}
+          className="mr-1 min-w-17 flex-row-reverse justify-between! align-middle"
+        >
+          {String(prefetch)}
+        </Button>{" "}
+        <ChangedBadge change={prefetchChange} configured={configuredPrefetch} />
+      </>
+    ),
+  },
+  { header: "At once", width: 280, cell: (queue) => <ConcurrencyUse of={queue} /> },
+  { header: "Starts", width: 280, cell: (queue) => <RateUse of={queue} /> },
+  {
+    header: "Actions",
+    width: 108,
+    actions: true,
+    cell: ({ name }) => <LimitsButton kind="queue" name={name} />,
+  },
+];
+
+function MaxRunning(): ReactNode {
+  const engine = useEngine().data;
+  if (!engine) return null;
+  return (
+    <>
+      <p className="mr-2">
+        <span className="mr-2 font-medium">All queues at once</span>{" "}
+        <LimitUse
+          used={engine.maxRunningUsed}
+          limit={engine.maxRunning}
+          configured={engine.configuredMaxRunning}
+          change={engine.maxRunningChange}
+        />
+      </p>
+      <Button
+        size="sm"
+        icon={Gauge}
+        aria-label="Limit on all queues"
+        onClick={() => showDialog(<MaxRunningDialog />)}
+        className="w-21"
+      >
+        Limit
+      </Button>
+    </>
+  );
+}
+
+export function LimitsPanel({ queues }: { queues: QueueView[] }): ReactNode {
+  return (
+    <div id="limits" className="scroll-mt-16">
+      <Panel title="Prefetch and limits" actions={<MaxRunning />} flush>
+        <DataTable
+          label="Prefetch and limits"
+          columns={COLUMNS}
+          rows={queues}
+          rowId={(queue) => queue.name}
+          empty={null}
+        />
+      </Panel>
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import type { z } from "zod";
+import { enginePatchSchema, type ControlPatch } from "../../model/api/controls";
+import { poolPatchSchema } from "../../model/api/nodes";
+import { queuePatchSchema } from "../../model/api/queues";
+import { taskPatchSchema } from "../../model/api/tasks";
+import { CONTROLS, formatControl, isLimit, type Control, type ControlKind } from "../../model/controls";
+import { SignalboxError } from "../../model/errors";
+import { validate } from "../../model/validate";
+import { changeControls, type ControlChange } from "../../operations/controls/change-controls";
+import type { DatabaseFlags } from "../flags";
+import { print } from "../print";
+import { callAs, withDatabase } from "../with-database";
+
+const PATCHES: Record<ControlKind, z.ZodType<ControlPatch>> = {
+  queue: queuePatchSchema,
+  task: taskPatchSchema,
+  pool: poolPatchSchema,
+  engine: enginePatchSchema,
+};
+
+function describe({ setting, before, after }: ControlChange): string {
+  const [was, now] = [formatControl(before), formatControl(after)];
+  return `${setting} is ${now}${was === now ? ", as before" : ` (was ${was})`}`;
+}
+
+function change(kind: ControlKind, name: string, patch: object, flags: DatabaseFlags): Promise<void> {
+  const body = validate(PATCHES[kind], patch);
+  return withDatabase(flags, async (sql) => {
+    const changes = await changeControls({ ...callAs(sql, `${kind}.change`, name), body }, kind, name);
+    const subject = kind === "engine" ? "" : `${kind} ${name}: `;
+    if (body.paused !== undefined) print([`${body.paused ? "Paused" : "Resumed"} ${kind} ${name}`]);
+    print(changes.map((each) => subject + describe(each)));
+  });
+}
+
+/** What is no number is passed on as text, for the schema to refuse with the allowed range. */
+function numberOf(text: string): number | string {
+  return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
+}
+
+function valueOf(setting: Control, text: string): unknown {
+  if (text === "none" && isLimit(setting)) return null;
+  if (setting !== "rateLimit") return numberOf(text);
+  const [, max, per] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
+  if (!max || !per)
+    throw new SignalboxError("invalid", "--rate-limit: expected starts and a span, such as 100/1s, or none");
+  return { max: numberOf(max), per: /^[a-z]+$/.test(per) ? `1${per}` : per };
+}
+
+export function set(
+  kind: ControlKind,
+  name: string,
+  flags: DatabaseFlags & Partial<Record<Control, string>>,
+): Promise<void> {
+  const given = CONTROLS[kind].flatMap((setting) => {
+    const text = flags[setting];
+    return text === undefined ? [] : [[setting, valueOf(setting, text)]];
+  });
+  if (given.length === 0)
+    throw new SignalboxError(
+      "invalid",
+      `Nothing to set. Give one of ${CONTROLS[kind].join(", ")}: see --help.`,
+    );
+  return change(kind, name, Object.fromEntries(given), flags);
+}
+
+/** A setting may be spelt as its flag is. With none named, all are reset. */
+export function reset(
+  kind: ControlKind,
+  name: string,
+  settings: string[],
+  flags: DatabaseFlags,
+): Promise<void> {
+  const named = settings.map((text) => text.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase()));
+  return change(kind, name, { reset: named.length > 0 ? named : CONTROLS[kind] }, flags);
+}
+
+export function setPaused(
+  kind: "queue" | "task",
+  name: string,
+  paused: boolean,
+  flags: DatabaseFlags,
+): Promise<void> {
+  return change(kind, name, { paused }, flags);
+}

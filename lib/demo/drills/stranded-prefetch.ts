@@ -1,0 +1,56 @@
+import type { Queryable } from "../../../db/connection";
+import { clearOverride, readOverrides } from "../../config/overrides";
+import { enqueueJobs } from "../../jobs/enqueue";
+import { stopJobs } from "../../jobs/stop-jobs";
+import { databaseTime } from "../../subscriptions/record-occurrences";
+import type { Drill } from "./drill";
+
+const TASK = "import-attachment";
+/** The name of both the queue and its pool. */
+const IMPORTS = "imports";
+const JOBS = 12;
+/** The jobs fall due once the node has had its second to take up the settings. */
+const OBEY_MS = 1000;
+
+function readJobs(sql: Queryable): Promise<{ id: string; state: string }[]> {
+  return sql`select id, state from signalbox.job where task = ${TASK}`;
+}
+
+export const strandedPrefetch: Drill = {
+  name: "stranded-prefetch",
+  title: "Stranded prefetch",
+  summary: "12 imports of a minute each reach a queue with prefetch 5 and 10 workers.",
+  watch: "3 run and 9 are stranded behind them, while 7 workers stay idle.",
+  cure: "Press “Set prefetch” and choose None or Auto. At once 10 run and 2 wait.",
+  view: { label: "Workers", path: `/workers?pool=${IMPORTS}` },
+  async start({ sql }): Promise<void> {
+    // The cure is an override, and would keep the drill from working twice.
+    for (const override of await readOverrides(sql)) {
+      if (override.name === IMPORTS || override.name === TASK) await clearOverride(sql, override);
+    }
+    const runAt = new Date((await databaseTime(sql)).getTime() + OBEY_MS);
+    await enqueueJobs(
+      sql,
+      Array.from({ length: JOBS }, (_, index) => ({
+        task: TASK,
+        payload: { file: `scan-${index + 1}.pdf` },
+        runAt,
+      })),
+    );
+  },
+  async status({ sql }): Promise<string | null> {
+    const jobs = await readJobs(sql);
+    const running = jobs.filter((job) => job.state === "running").length;
+    const stranded = jobs.filter((job) => job.state === "prefetched").length;
+    if (jobs.length === 0) return null;
+    return `${running} running, ${stranded ? `${stranded} stranded` : `${jobs.length - running} waiting`}`;
+  },
+  mend: {
+    label: "End the jobs",
+    async run({ sql, actor }): Promise<void> {
+      const ids = (await readJobs(sql)).map((job) => job.id);
+      await stopJobs(sql, ids, "cancel", actor);
+      await stopJobs(sql, ids, "kill", actor);
+    },
+  },
+};

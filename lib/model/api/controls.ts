@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../controls";
+import { concurrencySchema, rateLimitSchema } from "../settings";
+import { strictObject } from "../validate";
+import { changeSchema, oneOf, timeSchema } from "./common";
+
+/** An item of GET /overrides: a setting in which an operator's value stands in place of the config's. */
+export const overrideSchema = z.object({
+  kind: z.custom<ControlKind>(),
+  name: z.string(),
+  setting: z.custom<Control>(),
+  value: z.custom<ControlValue>(),
+  configured: z.custom<ControlValue>(),
+  by: z.string(),
+  at: timeSchema,
+});
+export type OverrideView = z.infer<typeof overrideSchema>;
+
+const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
+
+/** The limits of a queue or a task. Null is no limit, and each `…Change` is set while it overrides the config. */
+export const limitsSchema = z.object({
+  concurrency: z.number().nullable(),
+  configuredConcurrency: z.number().nullable(),
+  concurrencyChange: changeSchema.nullable(),
+  /** Running and prefetched jobs. For a task with a `concurrencyKey`, those of its busiest key. */
+  concurrencyUsed: z.number(),
+  /** `per` is in milliseconds. */
+  rateLimit: rateSchema,
+  configuredRateLimit: rateSchema,
+  rateLimitChange: changeSchema.nullable(),
+  /** Starts in the last `per`. They are counted only under a limit. */
+  rateLimitUsed: z.number().nullable(),
+});
+export type LimitsView = z.infer<typeof limitsSchema>;
+
+/** GET /engine, and the reply to PATCH /engine. */
+export const engineSchema = z.object({
+  maxRunning: z.number().nullable(),
+  configuredMaxRunning: z.number().nullable(),
+  maxRunningChange: changeSchema.nullable(),
+  /** Running and prefetched jobs of all queues. */
+  maxRunningUsed: z.number(),
+});
+export type EngineView = z.infer<typeof engineSchema>;
+
+/** What any PATCH of settings may hold. `reset` names the settings that go back to the config's values. */
+export type ControlPatch = { [Setting in Control]?: ControlValue } & { paused?: boolean; reset?: Control[] };
+
+export const pausedSchema = z.boolean({ error: "expected true or false" }).optional();
+
+/** Null lifts a limit, also one that the config sets. */
+export const limitsPatchShape = {
+  concurrency: concurrencySchema.nullish(),
+  rateLimit: rateLimitSchema.nullish(),
+};
+
+export function controlPatchSchema(kind: ControlKind, shape: z.ZodRawShape): z.ZodType<ControlPatch> {
+  const reset = z
+    .array(oneOf(CONTROLS[kind]), { error: `expected a list of settings, such as ["${CONTROLS[kind][0]}"]` })
+    .min(1, "cannot be empty")
+    .optional();
+  const patchSchema = strictObject({ ...shape, reset }) as z.ZodType<ControlPatch>;
+  return patchSchema.superRefine((patch, context) => {
+    if (Object.values(patch).every((value) => value === undefined))
+      context.addIssue(`expected at least one of ${Object.keys(shape).join(", ")} and reset`);
+    for (const setting of patch.reset ?? []) {
+      if (patch[setting] !== undefined)
+        context.addIssue({ code: "custom", path: [setting], message: "cannot be both set and reset" });
+    }
+  });
+}
+
+/** PATCH /engine */
+export const enginePatchSchema = controlPatchSchema("engine", { maxRunning: concurrencySchema.nullish() });

@@ -1,0 +1,26 @@
+import { formatDuration } from "./duration";
+import type { Prefetch, RateLimit } from "./settings";
+
+/** The settings of the config that an operator can override while nodes run. */
+export const CONTROLS = {
+  queue: ["prefetch", "concurrency", "rateLimit"],
+  task: ["concurrency", "rateLimit"],
+  pool: ["workers", "burst"],
+  engine: ["maxRunning"],
+} as const;
+
+export type ControlKind = keyof typeof CONTROLS;
+export type Control = (typeof CONTROLS)[ControlKind][number];
+
+/** Null is a limit that is not set. */
+export type ControlValue = Prefetch | RateLimit | null;
+
+export function isLimit(setting: Control): boolean {
+  return setting === "concurrency" || setting === "rateLimit" || setting === "maxRunning";
+}
+
+/** "auto", "160", "100 per 1 s" or "no limit". */
+export function formatControl(value: ControlValue): string {
+  if (value === null) return "no limit";
+  return typeof value === "object" ? `${value.max} per ${formatDuration(value.per)}` : String(value);
+}

@@ -1,0 +1,18 @@
+import type { PoolStatus, WorkerStatus } from "./node-status";
+
+/** Behind a job that has run for this long, prefetched jobs are stranded rather than next in a batch. */
+const STRANDED_AFTER_MS = 1000;
+
+export function strandsJobs({ job, prefetched }: WorkerStatus, nowMs: number): boolean {
+  return job !== null && prefetched > 0 && nowMs - Date.parse(job.startedAt) >= STRANDED_AFTER_MS;
+}
+
+/** The workers of a pool that could take a job. One that has not been started counts: it starts on demand. */
+export function countIdle(
+  { pools, workers }: { pools: PoolStatus[]; workers: WorkerStatus[] },
+  pool: string,
+): number {
+  const jobsPerWorker = pools.find(({ name }) => name === pool)?.jobsPerWorker ?? 1;
+  return workers.filter((w) => w.pool === pool && !w.burst && w.running + w.prefetched < jobsPerWorker)
+    .length;
+}

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from "node:util";
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { readEntries } from "../../config/catalogue";
+import { clearOverride, readOverrides, setOverride } from "../../config/overrides";
+import type { ControlPatch } from "../../model/api/controls";
+import { SEND_TASK } from "../../model/config";
+import { CONTROLS, isLimit, type Control, type ControlKind, type ControlValue } from "../../model/controls";
+import { findNamed } from "../find-named";
+import type { Audit } from "../route";
+import { configuredValue } from "./overrides";
+
+export interface ControlCall {
+  sql: Sql;
+  body: ControlPatch;
+  actor: string;
+  audit: Audit;
+}
+
+export interface ControlChange {
+  setting: Control;
+  before: ControlValue;
+  after: ControlValue;
+}
+
+/** As the audit log has them: `queue.set-rate-limit`, `engine.reset-max-running`. */
+function actionOf(kind: ControlKind, setting: Control, reset: boolean): string {
+  if (setting === "workers" && !reset) return "pool.resize";
+  return `${kind}.${reset ? "reset" : "set"}-${setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+async function apply(
+  tx: Queryable,
+  call: ControlCall,
+  kind: ControlKind,
+  name: string,
+): Promise<ControlChange[]> {
+  const { body, actor, audit } = call;
+  // Changes take turns, so that each row's "before" is the previous row's "after".
+  await tx`select pg_advisory_xact_lock(hashtext('signalbox.override'))`;
+  const [entries, overrides] = await Promise.all([readEntries(tx), readOverrides(tx)]);
+  const known = entries.filter((each) => each.kind === kind && !(kind === "task" && each.name === SEND_TASK));
+  const entry = findNamed(kind, name, known);
+  const own = overrides.filter((each) => each.kind === kind && each.name === name);
+
+  if (body.paused !== undefined) {
+    const key = { kind, name, setting: "paused" };
+    const before = own.some(({ setting, value }) => setting === "paused" && value === true);
+    // Pausing twice keeps who paused it first, and since when.
+    if (body.paused !== before) await (before ? clearOverride(tx, key) : setOverride(tx, key, true, actor));
+    const action = `${kind}.${body.paused ? "pause" : "resume"}`;
+    await audit(tx, { action, target: name, detail: { before, after: body.paused } });
+  }
+
+  const changes: ControlChange[] = [];
+  for (const setting of CONTROLS[kind]) {
+    const asked = body[setting];
+    // Only a limit can be absent, so null for any other setting asks for the config's value.
+    const reset = Boolean(body.reset?.includes(setting)) || (asked === null && !isLimit(setting));
+    if (asked === undefined && !reset) continue;
+    const key = { kind, name, setting };
+    const configured = configuredValue(entry, setting);
+    const stored = own.find((each) => each.setting === setting);
+    const after = reset ? configured : (asked ?? null);
+    // Stored, the config's own value would show no difference today and silently outvote the next deploy.
+    await (isDeepStrictEqual(after, configured)
+      ? clearOverride(tx, key)
+      : setOverride(tx, key, after, actor));
+    const before = stored ? (stored.value as ControlValue) : configured;
+    await audit(tx, { action: actionOf(kind, setting, reset), target: name, detail: { before, after } });
+    changes.push({ setting, before, after });
+  }
+  return changes;
+}
+
+/** Pauses, sets, lifts and resets, all or none, with an audit row for each setting. */
+export function changeControls(call: ControlCall, kind: ControlKind, name: string): Promise<ControlChange[]> {
+  return transaction(call.sql, (tx) => apply(tx, call, kind, name));
+}

@@ -1,0 +1,31 @@
+import { pageOf } from "../../model/api/common";
+import { enginePatchSchema, engineSchema, overrideSchema } from "../../model/api/controls";
+import { route, type Route } from "../route";
+import { getEngine, patchEngine } from "./engine";
+import { getOverrides } from "./overrides";
+
+export const controlRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/engine",
+    role: "viewer",
+    reply: engineSchema,
+    handle: ({ sql }) => getEngine(sql),
+  }),
+  route({
+    method: "PATCH",
+    path: "/engine",
+    role: "operator",
+    audit: "engine.change",
+    body: enginePatchSchema,
+    reply: engineSchema,
+    handle: patchEngine,
+  }),
+  route({
+    method: "GET",
+    path: "/overrides",
+    role: "viewer",
+    reply: pageOf(overrideSchema),
+    handle: async ({ sql }) => ({ items: await getOverrides(sql), nextCursor: null }),
+  }),
+];

@@ -1,0 +1,28 @@
+import type { IdleBacklog } from "../../model/api/overview";
+import type { WaitReason } from "../../model/states";
+import type { ExplainedBacklog } from "../queues/explain-backlog";
+
+/** A limit often holds a job for a moment. */
+const NOTICEABLE_WAIT_MS = 2000;
+const MAX_SHOWN = 10;
+
+/** The Overview has problems of their own for these. */
+const SHOWN_ELSEWHERE: WaitReason[] = ["pool-full", "no-node"];
+
+/** Jobs that wait although their pool has idle workers, the most numerous first. */
+export function findIdleBacklogs(backlog: ExplainedBacklog): IdleBacklog[] {
+  return [...backlog.context.settings.queues]
+    .flatMap(([queue, { pool }]) => {
+      const { waitingFor, stranded, idleWorkers } = backlog.of(queue);
+      if (idleWorkers === 0) return [];
+      return waitingFor
+        .filter(({ reason, oldestAgeMs }) =>
+          reason === "prefetched"
+            ? stranded > 0
+            : oldestAgeMs >= NOTICEABLE_WAIT_MS && !SHOWN_ELSEWHERE.includes(reason),
+        )
+        .map((wait) => ({ ...wait, queue, pool, idleWorkers }));
+    })
+    .sort((a, b) => b.count - a.count)
+    .slice(0, MAX_SHOWN);
+}
