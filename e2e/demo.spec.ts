@@ -87,6 +87,20 @@ test("the broken endpoint fails a delivery, which arrives once it is mended and 
   await expect.poll(copies).toHaveLength(1);
 });
 
+test("the stranded prefetch runs 3 of 12, and again after its cure", async () => {
+  const status = async () =>
+    (await demo.api.get("/drills")).items.find(({ name }: { name: string }) => name === "stranded-prefetch")
+      .status;
+  for (let round = 1; round <= 2; round++) {
+    await demo.api.post("/drills/stranded-prefetch/start");
+    await expect.poll(status).toBe("3 running, 9 stranded");
+    await demo.api.patch("/queues/imports", { prefetch: "none" });
+    await expect.poll(status).toBe("10 running, 2 waiting");
+    await demo.api.post("/drills/stranded-prefetch/mend");
+    await expect.poll(status).toBeNull();
+  }
+});
+
 test("the kiosk's lone event waits on slow settings, and its trickle and burst follow", async ({ page }) => {
   await startDrill(page, "Where is my event?");
   await page.getByRole("link", { name: "Event buffers" }).first().click();
