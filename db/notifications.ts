@@ -8,10 +8,18 @@ const CHANNEL = "signalbox";
 
 /**
  * `jobs`: work is ready. `scheduled`: a job waits for a later time. `commands`: a kill or a stack is asked for.
- * `settings`: the catalogue or an override. `schedules`: a subscription. `changes`: anything else that a
- * console shows.
+ * `settings`: the catalogue or an override. `schedules`: a subscription. `fan-outs`: one can move on.
+ * `changes`: anything else that a console shows.
  */
-export const TOPICS = ["jobs", "scheduled", "commands", "settings", "schedules", "changes"] as const;
+export const TOPICS = [
+  "jobs",
+  "scheduled",
+  "commands",
+  "settings",
+  "schedules",
+  "fan-outs",
+  "changes",
+] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** Notifications only hasten: whoever listens also polls. Inside a transaction, it is sent at the commit. */

@@ -1,6 +1,7 @@
 import { connect, type Sql } from "../db/connection";
 import { driverError, errorCode, isUnreachable } from "../db/faults";
 import { clientEvents } from "./events/client-events";
+import { readResults } from "./fan-out/read-results";
 import { awaitStop } from "./jobs/await-stop";
 import { enqueueTask, enqueueTasks, type TaskRequest } from "./jobs/enqueue-task";
 import { JobFailedError, waitForResult } from "./jobs/job-result";
@@ -87,6 +88,8 @@ export function createClient<Config extends TaskList = TaskList>(
         const timeoutMs = validate(durationMs(0, "365d").optional(), timeout, "timeout") ?? Infinity;
         return (await waitForResult(sql, validate(idSchema, id, "id"), timeoutMs)) as Result;
       }),
+
+    results: (id, resultOptions) => readResults(withPool, id, resultOptions),
 
     // Imported on use, since every worker loads this module through the user's config.
     subscriptions: {

@@ -61,6 +61,10 @@ function drain({ drainMs, waitingFor, running, capped }: QueueView): ReactNode {
   );
 }
 
+function poolsOf({ pool, otherPools }: QueueView): string {
+  return otherPools.length > 0 ? `pools ${[pool, ...otherPools].join(", ")}` : `pool ${pool}`;
+}
+
 export const QUEUE_COLUMNS: Column<QueueView>[] = [
   {
     header: "Queue",
@@ -71,7 +75,9 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
           <QueueLink name={queue.name} />
         </span>
         {queue.paused && <PausedBadge change={queue.pausedChange} />}
-        <div className="truncate text-xs text-muted">pool {queue.pool}</div>
+        <div className="truncate text-xs text-muted" title={poolsOf(queue)}>
+          {poolsOf(queue)}
+        </div>
       </>
     ),
   },

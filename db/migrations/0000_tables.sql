@@ -50,6 +50,21 @@ CREATE TABLE "signalbox"."bulk_batch" (
 	CONSTRAINT "bulk_batch_bulk_id_number_pk" PRIMARY KEY("bulk_id","number")
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."callback" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"job_id" bigint NOT NULL,
+	"token_hash" bytea NOT NULL,
+	"state" text NOT NULL,
+	"expires_at" timestamp with time zone,
+	"data" text,
+	CONSTRAINT "callback_token_hash_unique" UNIQUE("token_hash")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."console_address" (
+	"single" boolean PRIMARY KEY DEFAULT true NOT NULL,
+	"url" text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."catalogue" (
 	"kind" text NOT NULL,
 	"name" text NOT NULL,
@@ -138,6 +153,59 @@ CREATE TABLE "signalbox"."event_stat" (
 	CONSTRAINT "event_stat_at_name_pk" PRIMARY KEY("at","name")
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."fan_out" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"job_id" bigint NOT NULL,
+	"state" text NOT NULL,
+	"stages" text[] NOT NULL,
+	"input" text NOT NULL,
+	"max_parallel" integer,
+	"tolerate" integer,
+	"on_settled" text,
+	"reports" boolean DEFAULT false NOT NULL,
+	"item_bytes" integer DEFAULT 0 NOT NULL,
+	"total" integer DEFAULT 0 NOT NULL,
+	"started" integer DEFAULT 0 NOT NULL,
+	"in_flight" integer DEFAULT 0 NOT NULL,
+	"completed" integer DEFAULT 0 NOT NULL,
+	"failed" integer DEFAULT 0 NOT NULL,
+	"tallies" json,
+	"stop_by" text,
+	"swept_at" timestamp with time zone,
+	"settled_at" timestamp with time zone,
+	"retention" text,
+	"follow_job_id" bigint,
+	"rerun_job_id" bigint
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."fan_out_inbox" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"fan_out_id" bigint NOT NULL,
+	"positions" integer[],
+	"stages" smallint[],
+	"states" text[]
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."fan_out_target" (
+	"fan_out_id" bigint NOT NULL,
+	"position" integer NOT NULL,
+	"first_stage" smallint DEFAULT 0 NOT NULL,
+	"target" text NOT NULL,
+	"previous" text,
+	CONSTRAINT "fan_out_target_fan_out_id_position_pk" PRIMARY KEY("fan_out_id","position")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."work_item" (
+	"fan_out_id" bigint NOT NULL,
+	"job_id" bigint NOT NULL,
+	"position" integer NOT NULL,
+	"stage" smallint NOT NULL,
+	"state" text NOT NULL,
+	"result" text,
+	"error" text,
+	CONSTRAINT "work_item_fan_out_id_position_stage_pk" PRIMARY KEY("fan_out_id","position","stage")
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."attempt" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"job_id" bigint NOT NULL,
@@ -218,7 +286,15 @@ CREATE TABLE "signalbox"."job" (
 	"depth" smallint,
 	"delivery_id" bigint,
 	"parent_id" bigint,
-	"rerun_of" bigint
+	"rerun_of" bigint,
+	"step_payload" json,
+	"first_queue" text,
+	"waits_for" text,
+	"parked_on" bigint,
+	"resumed" text,
+	"item_of" bigint,
+	"item_position" integer,
+	"item_stage" smallint
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."job_key" (
@@ -374,10 +450,16 @@ ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_
 CREATE INDEX "audit_action" ON "signalbox"."audit" USING btree ("action","at");--> statement-breakpoint
 CREATE INDEX "audit_target" ON "signalbox"."audit" USING btree ("target");--> statement-breakpoint
 CREATE INDEX "bulk_running" ON "signalbox"."bulk" USING btree ("next_at") WHERE state = 'running';--> statement-breakpoint
+CREATE INDEX "callback_awaited" ON "signalbox"."callback" USING btree ("expires_at") WHERE state = 'awaited';--> statement-breakpoint
 CREATE INDEX "event_time" ON "signalbox"."event" USING btree ("at","id");--> statement-breakpoint
 CREATE INDEX "event_name" ON "signalbox"."event" USING btree ("name" text_pattern_ops,"at","id");--> statement-breakpoint
 CREATE INDEX "event_job" ON "signalbox"."event" USING btree ("job_id","at","id") WHERE job_id is not null;--> statement-breakpoint
 CREATE INDEX "event_flush_moved" ON "signalbox"."event_flush" USING btree ("moved_at");--> statement-breakpoint
+CREATE INDEX "fan_out_job" ON "signalbox"."fan_out" USING btree ("job_id");--> statement-breakpoint
+CREATE INDEX "fan_out_unusual" ON "signalbox"."fan_out" USING btree ("state") WHERE state in ('staged', 'stopping', 'expired');--> statement-breakpoint
+CREATE INDEX "fan_out_settled" ON "signalbox"."fan_out" USING btree ("retention","settled_at") WHERE state = 'settled';--> statement-breakpoint
+CREATE INDEX "fan_out_inbox_order" ON "signalbox"."fan_out_inbox" USING btree ("fan_out_id","id");--> statement-breakpoint
+CREATE INDEX "work_item_failed" ON "signalbox"."work_item" USING btree ("fan_out_id","position") WHERE state in ('failed', 'killed');--> statement-breakpoint
 CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint
@@ -393,6 +475,7 @@ CREATE INDEX "job_key_claimed" ON "signalbox"."job" USING btree ("task","concurr
 CREATE INDEX "job_key_order" ON "signalbox"."job" USING btree ("task","concurrency_key","id") WHERE concurrency_key <> '' and (state <> 'scheduled' or failures > 0);--> statement-breakpoint
 CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE stop is not null;--> statement-breakpoint
 CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint
+CREATE INDEX "job_item" ON "signalbox"."job" USING btree ("item_of","item_position") WHERE item_of is not null;--> statement-breakpoint
 CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
 CREATE INDEX "rate_use_window" ON "signalbox"."rate_use" USING btree ("kind","name","started_by");--> statement-breakpoint
 CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");--> statement-breakpoint

@@ -51,9 +51,10 @@ begin
       begin
         update signalbox.job j
         set payload = payload, run_at = due, priority = coalesce(priority, j.priority), queue = coalesce(queue, j.queue),
-            concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0,
+            concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0, waits_for = null,
             state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
-        where j.id = holder and j.state in ('scheduled', 'ready')
+        -- One that has been handed off or resumed is past its start, and would not read the new payload afresh.
+      where j.id = holder and j.state in ('scheduled', 'ready') and j.first_task is null and j.resumed is null
         returning j.id into strict added;
       exception when no_data_found then
         added := null;

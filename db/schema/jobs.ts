@@ -58,6 +58,19 @@ export const job = signalbox.table(
     deliveryId: int8("delivery_id"),
     parentId: int8("parent_id"),
     rerunOf: int8("rerun_of"),
+
+    /** After a hand-off: what the present task gets in place of `payload`, and the queue that the job came from. */
+    stepPayload: json("step_payload"),
+    firstQueue: text("first_queue"),
+    /** How its last turn ended, while it waits for that. `parkedOn` is the callback or the fan-out. */
+    waitsFor: text("waits_for").$type<"snooze" | "callback" | "work-items">(),
+    parkedOn: int8("parked_on"),
+    /** The JSON text of `ctx.resumed`. */
+    resumed: text("resumed"),
+    /** Of a work item: its fan-out, target and stage. */
+    itemOf: int8("item_of"),
+    itemPosition: integer("item_position"),
+    itemStage: smallint("item_stage"),
   },
   (t) => [
     index("job_ready")
@@ -87,6 +100,9 @@ export const job = signalbox.table(
     index("job_unrouted")
       .on(t.task)
       .where(sql`unrouted is not null`),
+    index("job_item")
+      .on(t.itemOf, t.itemPosition)
+      .where(sql`item_of is not null`),
     index("job_rule")
       .on(t.rule, t.held)
       .where(sql`rule is not null`),

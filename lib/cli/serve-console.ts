@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { errorCode } from "../../db/faults";
+import { publishConsoleAddress } from "../jobs/callbacks";
 import { SIGN_IN_PATH } from "../model/api/session";
 import { consoleUrl } from "../model/api/url";
 import { messageOf, SignalboxError } from "../model/errors";
@@ -60,6 +61,7 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
       createRequestListener(context, [...routes, ...(options.routes ?? [])], opened.render),
     );
     const url = `http://${hostInUrl(host)}:${await listen(server, host, options.port)}`;
+    await publishConsoleAddress(context.sql, url);
     // Only now, so that a start which fails does not use up the first token unseen.
     const query = token ? undefined : { token: await context.access.issueToken() };
     let stopping: Promise<void> | undefined;

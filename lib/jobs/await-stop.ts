@@ -27,7 +27,7 @@ export async function awaitStop(
   action: StopAction,
   stops: Stops,
 ): Promise<"killed" | "cancelled" | "pending"> {
-  if (stops.ended.includes(id)) return "cancelled";
+  if (stops.ended.includes(id)) return action === "kill" ? "killed" : "cancelled";
   if (!stops.requested.includes(id)) throw refusal(id, action, await readState(sql, id));
   const state = await poll(ANSWER_MS, async () => {
     const now = await readState(sql, id);

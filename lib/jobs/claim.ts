@@ -26,8 +26,11 @@ export interface ClaimedJob {
   depth: number | null;
   deliveryId: string | null;
   keyed: boolean;
-  /** JSON text. */
+  /** The fan-out of a work item. */
+  itemOf: string | null;
+  /** JSON text, both. */
   payload: string;
+  resumed: string | null;
   /** Set by the node: the job holds a place under a limit, and a start under a rate limit. */
   limited?: boolean;
   rated?: boolean;
@@ -46,7 +49,8 @@ export async function claimJobs(
   const lanes = claims.filter((lane) => !lane.ids);
   const ids = claims.flatMap((lane) => lane.ids ?? []);
   // A compressed payload may be 90 times its stored size, and measuring it would mean reading it.
-  const bytes = sql`pg_column_size(j.payload) * case when pg_column_compression(j.payload) is null then 1 else 16 end`;
+  const payload = sql`coalesce(j.step_payload, j.payload)`;
+  const bytes = sql`pg_column_size(${payload}) * case when pg_column_compression(${payload}) is null then 1 else 16 end`;
   const jobs = await sql<ClaimedJob[]>`
     update signalbox.job
     set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
@@ -72,6 +76,7 @@ export async function claimJobs(
       where bytes_before < ${BATCH_BYTES}
         and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
     returning id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
-      name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, payload::text`;
+      name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, item_of as "itemOf", resumed,
+      coalesce(step_payload, payload)::text as payload`;
   return jobs.sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
 }

@@ -1,5 +1,6 @@
 import type { JobError, LogLine, Progress, Stack } from "../model/evidence";
 import type { AttemptOutcome } from "../model/states";
+import type { Turn } from "../model/turn";
 
 /** What is known of an attempt that has ended. Times are milliseconds since 1970 on the database's clock. */
 export interface EndedAttempt {
@@ -22,7 +23,7 @@ export type Next =
   | { kind: "retry"; delayMs: number }
   /** Back to its queue with no retry spent. */
   | { kind: "release"; delayMs?: number }
-  | { kind: "continue"; task: string; queue: string };
+  | Turn;
 
 /** The end of one claim on one job. */
 export interface Outcome {

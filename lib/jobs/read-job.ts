@@ -71,7 +71,9 @@ function sharedFields(
   };
 }
 
-async function readLive(sql: Queryable, id: string, earlier: Attempt[]): Promise<Job | null> {
+type OwnFields = Omit<Job, "fannedOut">;
+
+async function readLive(sql: Queryable, id: string, earlier: Attempt[]): Promise<OwnFields | null> {
   const [found] = await orm(sql)
     .select({ row: job, node: node.name })
     .from(job)
@@ -106,7 +108,7 @@ async function readLive(sql: Queryable, id: string, earlier: Attempt[]): Promise
   };
 }
 
-async function readFinished(sql: Queryable, id: string, earlier: Attempt[]): Promise<Job | null> {
+async function readFinished(sql: Queryable, id: string, earlier: Attempt[]): Promise<OwnFields | null> {
   const [row] = await orm(sql).select().from(jobHistory).where(eq(jobHistory.id, id));
   if (!row) return null;
   const last =
@@ -131,6 +133,9 @@ async function readFinished(sql: Queryable, id: string, earlier: Attempt[]): Pro
 export function readJob(sql: Sql, id: string): Promise<Job | null> {
   return sql.begin("isolation level repeatable read read only", async (tx) => {
     const earlier = await readEarlierAttempts(tx, id);
-    return (await readLive(tx, id, earlier)) ?? readFinished(tx, id, earlier);
+    const found = (await readLive(tx, id, earlier)) ?? (await readFinished(tx, id, earlier));
+    const fanOuts = await tx`
+      select from signalbox.fan_out where job_id = ${id}::bigint and state not in ('staged', 'expired')`;
+    return found && { ...found, fannedOut: fanOuts.length > 0 };
   });
 }

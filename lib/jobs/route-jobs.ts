@@ -31,7 +31,8 @@ export async function rekeyJobs(
 ): Promise<string | null> {
   const [{ last }] = await sql<[{ last: string | null }]>`
     with batch as (
-      select id, task, concurrency_key as old, ${JSON.stringify(paths)}::text::jsonb ->> task as path, payload
+      select id, task, concurrency_key as old, ${JSON.stringify(paths)}::text::jsonb ->> task as path,
+        coalesce(step_payload, payload) as payload
       from signalbox.job where id > ${afterId}::bigint order by id limit ${BATCH}
     ), wanted as materialized (
       select id, old, signalbox.key_at(payload, path) as key from batch

@@ -1,6 +1,7 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { finishJobs, type Finish } from "./finish-jobs";
 import type { Outcome } from "./outcome";
+import { startWaits } from "./park-jobs";
 import { requeueJobs } from "./requeue-jobs";
 
 /**
@@ -36,4 +37,5 @@ async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[])
   }
   await finishJobs(tx, stopped);
   await requeueJobs(tx, again);
+  await startWaits(tx, again);
 }

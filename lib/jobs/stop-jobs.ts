@@ -2,18 +2,55 @@ import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import type { LiveState } from "../model/states";
 import { finishJobs } from "./finish-jobs";
+import { nudgeFanOuts } from "./park-jobs";
 import { makePartitions } from "./partitions";
 
 export type StopAction = "kill" | "cancel";
 
 export interface Stops {
-  /** Waiting jobs, now cancelled. */
+  /** Waiting jobs, now cancelled, or parked ones, now killed. */
   ended: string[];
   /** Claimed jobs whose node has been asked. One that is cancelled runs on if it has just started. */
   requested: string[];
 }
 
-/** A kill fits any claimed job, and a cancel any that is not known to be running. Others are left out. */
+interface Stoppable {
+  id: string;
+  state: LiveState;
+  claimed: boolean;
+  /** The fan-out that it is parked on, and the one that it is an item of. */
+  parentOf: string | null;
+  itemOf: string | null;
+}
+
+const ITEMS_AT_ONCE = 5000;
+
+/**
+ * Cancels the work items of these fan-outs that have not started, and with `kill` kills those that have. It takes a
+ * batch, and passes over locked rows so as never to deadlock with an outcome. Nodes repeat it until none is left.
+ */
+export async function stopItems(
+  tx: Queryable,
+  fanOutIds: readonly string[],
+  actor: string,
+  { kill }: { kill: boolean },
+): Promise<void> {
+  const items = await tx<{ id: string; running: boolean }[]>`
+    select item.* from unnest(${fanOutIds}::bigint[]) as fan (id), lateral (
+      select id, state = 'running' as running from signalbox.job
+      where item_of = fan.id and stop is null and (${kill}::boolean or state <> 'running')
+      order by item_position limit ${ITEMS_AT_ONCE} for update skip locked) as item
+    limit ${ITEMS_AT_ONCE}`;
+  for (const action of ["cancel", "kill"] as const) {
+    const ids = items.filter((item) => item.running === (action === "kill")).map((item) => item.id);
+    if (ids.length > 0) await stopJobs(tx, ids, action, actor);
+  }
+}
+
+/**
+ * A kill fits any claimed or parked job, and a cancel any that is not known to be running. Others are left out.
+ * Either reaches all below a job that has fanned out.
+ */
 export function stopJobs(
   sql: Queryable,
   ids: readonly string[],
@@ -21,10 +58,14 @@ export function stopJobs(
   actor: string,
 ): Promise<Stops> {
   return transaction(sql, async (tx) => {
-    const rows = await tx<{ id: string; state: LiveState; claimed: boolean }[]>`
-      select id, state, claim is not null as claimed from signalbox.job
+    const rows = await tx<Stoppable[]>`
+      select id, state, claim is not null as claimed, item_of as "itemOf",
+        case waits_for when 'work-items' then parked_on end as "parentOf"
+      from signalbox.job
       where id = any (${ids}::bigint[]) order by id for update`;
-    const fitting = rows.filter((row) => (action === "kill" ? row.claimed : row.state !== "running"));
+    const fitting = rows.filter((row) =>
+      action === "kill" ? row.claimed || row.state === "parked" : row.state !== "running",
+    );
     const requested = fitting.filter((row) => row.claimed).map((row) => row.id);
     const ended = fitting.filter((row) => !row.claimed).map((row) => row.id);
 
@@ -35,13 +76,19 @@ export function stopJobs(
       await notify(tx, "commands");
     }
     if (ended.length > 0) {
+      const state = action === "kill" ? "killed" : "cancelled";
       await makePartitions(tx);
       await finishJobs(
         tx,
-        ended.map((jobId) => ({ jobId, claim: null, state: "cancelled", attempt: null, stopBy: actor })),
+        ended.map((jobId) => ({ jobId, claim: null, state, attempt: null, stopBy: actor })),
       );
       await notify(tx, "changes");
     }
+    const fanOuts = fitting.flatMap((row) => row.parentOf ?? []);
+    if (fanOuts.length > 0) {
+      await stopItems(tx, fanOuts, actor, { kill: true });
+      await nudgeFanOuts(tx, fanOuts);
+    } else if (fitting.some((row) => row.itemOf !== null && !row.claimed)) await notify(tx, "fan-outs");
     return { ended, requested };
   });
 }

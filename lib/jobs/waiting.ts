@@ -4,10 +4,12 @@ import type { Settings } from "../config/settings";
 import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
 import type { NodeDeclarations, NodeStatus } from "../model/node-status";
+import { poolOnNode } from "../model/pools";
 import type { JobState, NodeState } from "../model/states";
 import { heldByLimit } from "./held-by-limit";
 import { readKeyUsage, type KeyUsage } from "./keys";
 import { allLimits, readUsage, type Usage } from "./limits";
+import { readTurnWaits } from "./turn-waits";
 
 /** The columns of a live job that its reason depends on. */
 export interface WaitingJob {
@@ -39,23 +41,25 @@ export interface WaitContext {
   nodes: NodeView[];
   usage: Usage;
   keys: KeyUsage;
+  turns: Map<string, WaitingFor | null>;
 }
 
-/** `jobs` are those to be explained, for the state of their concurrency keys. */
+/** `jobs` are those to be explained, for the state of their concurrency keys and of what they are parked on. */
 export async function readWaitContext(
   sql: Queryable,
-  jobs: readonly Pick<WaitingJob, "task" | "concurrencyKey">[],
+  jobs: readonly (Pick<WaitingJob, "task" | "concurrencyKey"> & Partial<Pick<WaitingJob, "id" | "state">>)[],
 ): Promise<WaitContext> {
-  const [settings, keys, nodes, [clock]] = await Promise.all([
+  const [settings, keys, turns, nodes, [clock]] = await Promise.all([
     readCatalogue(sql),
     readKeyUsage(sql, jobs),
+    readTurnWaits(sql, jobs),
     sql<NodeView[]>`
       select id, name, declares, status, case when lease_until > now() then state else 'lost' end as state
       from signalbox.node order by name, id`,
     sql<[{ now: Date }]>`select now()`,
   ]);
   const usage = await readUsage(sql, allLimits(settings));
-  return { now: clock.now, settings, nodes, usage, keys };
+  return { now: clock.now, settings, nodes, usage, keys, turns };
 }
 
 function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor | null {
@@ -138,11 +142,11 @@ function unserved({ task, queue }: WaitingJob, able: NodeView[], { nodes }: Wait
     : { reason: "no-node", message: `No running node has task ${task}`, cause: { kind: "task", name: task } };
 }
 
-function poolFull({ queue }: WaitingJob, able: NodeView[]): WaitingFor {
+function poolFull(job: WaitingJob, able: NodeView[]): WaitingFor {
   const pools = able
     .filter((node) => node.state === "running")
     .map((node) => {
-      const name = node.declares.queues[queue] ?? "";
+      const name = poolOnNode(job, node) ?? "";
       const pool = node.status.pools.find((candidate) => candidate.name === name);
       const busy = node.status.workers.filter(
         (w) => w.pool === name && !w.burst && w.running >= (pool?.jobsPerWorker ?? 1),
@@ -163,6 +167,11 @@ function poolFull({ queue }: WaitingJob, able: NodeView[]): WaitingFor {
 /** Why a job waits, or null if it does not. */
 export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor | null {
   if (job.state === "prefetched") return claimed(job, context);
+  const turn = job.held ? undefined : context.turns.get(job.id);
+  if (turn) return turn;
+  // Its list was read just before it moved on.
+  if (job.state === "parked")
+    return { reason: "work-items", message: "Its wait has just ended", cause: null };
   if (job.state !== "scheduled" && job.state !== "ready") return null;
   const able = context.nodes.filter(
     ({ state, declares }) =>

@@ -1,4 +1,5 @@
 import type { Duration } from "./duration";
+import type { ReadResults } from "./fan-out";
 import type { Job } from "./job";
 import type { SubscriptionInput } from "./subscription";
 import type { AnyTask, EnqueueOptions } from "./task";
@@ -54,6 +55,8 @@ export interface Client<Config extends TaskList = TaskList> {
   cancel(id: string): Promise<void>;
   /** Waits for the job to finish. Throws a `JobFailedError` unless it completes. */
   result<Result = unknown>(id: string, options?: { timeout?: Duration }): Promise<Result>;
+  /** The targets of a job that has fanned out, read a page at a time. */
+  results: ReadResults;
   subscriptions: {
     /** Creates a subscription, or updates the one of that name, and returns its id. */
     upsert(subscription: SubscriptionInput): Promise<string>;

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
 import { deliveriesSchema, scheduleSchema } from "./config-deliveries";
 import { ruleSchema } from "./config-rules";
+import { ASYNC } from "./pools";
 import {
   engineSettingsShape,
   poolSettingsSchema,
@@ -21,6 +22,9 @@ export const SEND_TASK = "signalbox.send";
 const OTHER_POOL: PoolSettings = { workers: 1, burst: 0, burstAfter: 1000, jobsPerWorker: 1 };
 const DEFAULT_POOLS: Record<string, PoolSettings> = {
   default: { ...OTHER_POOL, workers: 8, burst: 2 },
+  coordinator: { ...OTHER_POOL, workers: 2 },
+  lightweight: { ...OTHER_POOL, workers: 0 },
+  [ASYNC]: { ...OTHER_POOL, jobsPerWorker: 1000 },
   deliveries: { ...OTHER_POOL, jobsPerWorker: 256 },
 };
 
@@ -70,6 +74,10 @@ function checkReferences(config: Fields, context: z.RefinementCtx): void {
       }
     });
   }
+  config.tasks.forEach(({ coordinator, lightweight }, index) => {
+    if (coordinator && lightweight)
+      refuse(["tasks", index, "lightweight"], "a coordinator has a pool already");
+  });
   const poolNames = Object.keys({ ...DEFAULT_POOLS, ...config.pools });
   for (const [name, { pool }] of Object.entries(config.queues)) {
     if (pool !== undefined && !poolNames.includes(pool)) {
@@ -92,6 +100,7 @@ function withDefaults(config: Fields): Omit<Fields, "pools" | "queues"> & {
   const queueNames = [
     "default",
     "deliveries",
+    ASYNC,
     ...Object.keys(config.queues),
     ...config.tasks.map((task) => task.queue),
   ];
@@ -101,7 +110,7 @@ function withDefaults(config: Fields): Omit<Fields, "pools" | "queues"> & {
     ...defined(config.pools[name]),
   });
   const queue = (name: string): QueueSettings => ({
-    pool: name === "deliveries" ? name : "default",
+    pool: name === "deliveries" || name === ASYNC ? name : "default",
     prefetch: "auto",
     ...defined(config.queues[name]),
   });

@@ -56,6 +56,8 @@ export interface Job<Payload = unknown, Result = unknown> {
   error: JobError | null;
   progress: Progress | null;
   waitingFor: WaitingFor | null;
+  /** Whether it has fanned out. */
+  fannedOut: boolean;
   /** Oldest first, the running one included. Of a long list, the latest 100. */
   attempts: Attempt[];
 }

@@ -14,4 +14,6 @@ export const LIMITS = {
   logLines: 1000,
   logBytes: MIB,
   ruleDepth: 10,
+  fanOutItems: 1_000_000,
+  fanOutStages: 100,
 } as const;

@@ -61,5 +61,7 @@ export interface NodeDeclarations {
   tasks: string[];
   /** Each queue with its pool. */
   queues: Record<string, string>;
+  /** The tasks that ask for a pool by a flag. */
+  taskPools?: Record<string, "coordinator" | "lightweight">;
   rules: string[];
 }

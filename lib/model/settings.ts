@@ -41,6 +41,8 @@ export const taskSettingsShape = {
   retries: wholeNumber(0, 100_000).default(3),
   timeout: durationMs(1, "365d").default(30 * 60_000),
   backoff: backoffSchema.prefault({}),
+  coordinator: z.boolean({ error: "expected true or false" }).optional(),
+  lightweight: z.boolean({ error: "expected true or false" }).optional(),
 };
 export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>>;
 
@@ -90,6 +92,11 @@ export const engineSettingsShape = {
       retentionSchema,
     )
     .prefault({}),
+  /** Where others reach the console, for the URLs of callbacks. */
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'expected a URL such as "https://jobs.example.com"' })
+    .refine((url) => !/[?#@]/.test(url), "cannot hold a query, a fragment or a password")
+    .optional(),
   /** How many connections the `ctx.sql` of a node's workers may hold together. */
   connections: wholeNumber(1, 10_000).default(20),
   /** A worker whose resident memory passes this many MiB is ended, and its job fails. */

@@ -14,7 +14,7 @@ export function isFinished(state: JobState): state is FinishedState {
  * How an attempt ended. Only `failed` and `timeout` always spend a retry.
  * - `lost`: its node's lease ran out.
  * - `interrupted`: the engine ended it (shutdown, restart, an outage, a kill of its neighbour).
- * - `continued`: the job went on as another task under the same id.
+ * - `continued`: the handler ended its turn and not the job: a hand-off, a snooze, a wait or a fan-out.
  */
 export const ATTEMPT_OUTCOMES = [
   "completed",

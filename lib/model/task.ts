@@ -1,6 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Sql } from "postgres";
 import type { Duration } from "./duration";
+import type { FanOutOptions, ReadResults } from "./fan-out";
+import type { Callback, Continuation, Resumed } from "./turn";
 
 export interface EnqueueOptions {
   queue?: string;
@@ -51,6 +53,21 @@ export interface JobContext {
     payload?: NoInfer<Input>,
     options?: EnqueueOptions,
   ) => Promise<string>;
+
+  /** Return it, and the job runs again from the top after this long, with no attempt spent. */
+  readonly snooze: (duration: Duration) => Continuation;
+  /** Return it to free this worker. The job goes on as `task`, in the `async` pool. */
+  readonly handOff: <Input>(task: AnyTask<Input> | string, payload?: NoInfer<Input>) => Continuation;
+  /** A URL that resumes this job once. Give it out, then return `waitFor`. */
+  readonly callback: () => Promise<Callback>;
+  /** Return it to wait with no process. The job then runs again from the top, with `resumed`. */
+  readonly waitFor: (callback: Pick<Callback, "token">, options: { timeout: Duration }) => Continuation;
+  /** How the last `waitFor` ended. */
+  readonly resumed: Resumed | undefined;
+  /** Return it to pass each target through the stages. The job holds no worker until they have all ended. */
+  readonly fanOut: (options: FanOutOptions) => Continuation;
+  /** The targets of a job that has fanned out, read a page at a time. */
+  readonly results: ReadResults;
 }
 
 export interface BackoffOptions {
@@ -74,25 +91,13 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   /** A path into the payload, such as `"tenant.id"`. */
   concurrencyKey?: string;
   rateLimit?: { max: number; per: Duration };
+  /** Runs in the `coordinator` pool, so that a fan-out can start while work items fill the others. */
+  coordinator?: boolean;
+  /** Runs in the `lightweight` pool while that has workers. */
+  lightweight?: boolean;
   payload?: StandardSchemaV1<Input, Payload>;
   run(payload: Payload, ctx: JobContext): Result | Promise<Result>;
 }
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a task both takes and gives its payload type
 export type AnyTask<Input = any> = Task<any, unknown, string, Input>;
-
-const CONTINUATION = Symbol.for("signalbox.continuation");
-
-/** Returned in place of a result, it has the job go on under the same id as another task. */
-export interface Continuation {
-  [CONTINUATION]: true;
-  task: string;
-}
-
-export function continueAs(task: string): Continuation {
-  return { [CONTINUATION]: true, task };
-}
-
-export function isContinuation(value: unknown): value is Continuation {
-  return typeof value === "object" && value !== null && CONTINUATION in value;
-}

@@ -1,5 +1,6 @@
 import type { DropCause } from "./collector";
 import type { JobError, LogLevel, Stack } from "./evidence";
+import type { Turn } from "./turn";
 
 // A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
 // they share. A job is known by `seq`, its number among the jobs sent to that process.
@@ -48,8 +49,9 @@ export interface JobOrder {
   deliveryId: string | null;
   /** The job is under a rate limit, so the node wants to hear when it has started. */
   announce?: boolean;
-  /** JSON text. */
+  /** JSON text, both. */
   payload: string;
+  resumed?: string;
 }
 
 export type Order =
@@ -71,7 +73,7 @@ export interface RawLogLine {
 export interface Ending {
   /** JSON text. */
   result?: string;
-  continueAs?: string;
+  turn?: Turn;
   error?: JobError;
   permanent?: boolean;
   retryAfterMs?: number;

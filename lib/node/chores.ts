@@ -1,5 +1,6 @@
 import { connect } from "../../db/connection";
 import { tidyEvents } from "../events/retention";
+import { pruneCallbacks, timeOutCallbacks } from "../jobs/callbacks";
 import { makePartitions } from "../jobs/partitions";
 import { promoteDue } from "../jobs/promote";
 import { pruneRateUses } from "../jobs/rate-uses";
@@ -22,6 +23,12 @@ export function startPromotion({ sql, log, supervisor }: NodeContext): Loop {
     return Math.min(nextInMs === null ? Infinity : Math.ceil(nextInMs), 1000);
   }
   return startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
+}
+
+export function startCallbackTimeouts({ sql, log }: NodeContext): Loop {
+  const pass = async (): Promise<number> =>
+    Math.min(Math.ceil((await timeOutCallbacks(sql)) ?? Infinity), 1000);
+  return startLoop({ name: "time callbacks out", intervalMs: 1000, log, pass });
 }
 
 export function startRescue({ sql, log, events, lease, supervisor }: NodeContext): Loop {
@@ -67,7 +74,7 @@ export function startHousekeeping({ log, clock, controls }: NodeContext, databas
       where lease_until < now() - interval '1 hour' and not exists (select from signalbox.job where node_id = n.id)`;
     await sql`delete from signalbox.task_stat where at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
     await pruneRateUses(sql);
-    if (await pruneKeys(sql)) return 0;
+    if ((await pruneKeys(sql)) || (await pruneCallbacks(sql))) return 0;
     await dropExpiredHistory(sql, retention);
     await tidyEvents(sql, retention.events);
   }

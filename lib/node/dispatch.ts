@@ -4,6 +4,7 @@ import { claimJobs, type ClaimedJob } from "../jobs/claim";
 import { scanLanes, type Lane } from "../jobs/lanes";
 import { covers, LIMITS_BUSY, type Limit } from "../jobs/limits";
 import { dropUnknownRateUses, openRateUses } from "../jobs/rate-uses";
+import { ASYNC } from "../model/pools";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import { Admission, isConstrained } from "./admission";
@@ -102,7 +103,11 @@ class Dispatcher {
 
   private countUpTo(): number {
     const { settings } = this.context.controls;
-    const seats = this.pools.flatMap((pool) => seatsOf(pool, settings));
+    // The thousand seats of an idle async worker would have every pass count that far into every lane.
+    const idle = (pool: Pool): boolean => pool.staying(false).every((worker) => worker.jobs.size === 0);
+    const seats = this.pools.flatMap((pool) =>
+      pool.name === ASYNC && idle(pool) ? [] : seatsOf(pool, settings),
+    );
     const prefetches = [...settings.queues.keys()].map((queue) => fixedPrefetch(settings, queue) ?? 1);
     const room = seats.length * Math.max(...prefetches) + 1;
     if (monotonic() - this.countedAt < LONG_COUNT_EVERY_MS) return room;

@@ -1,5 +1,6 @@
 import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
+import { startAdvancing, startFanOutExpiry } from "../fan-out/fan-out-chores";
 import { startQueueSampler } from "../jobs/queue-samples";
 import type { ConfigData } from "../model/config";
 import { installRules } from "../rules/install-rules";
@@ -32,6 +33,8 @@ export function startFeatures({ sql, log, controls }: NodeContext, config: Confi
   return [
     startQueueSampler(sql, log),
     startRuleChores(sql, log),
+    { ...startAdvancing(sql, log), wakeOn: "fan-outs" },
+    startFanOutExpiry(sql, () => controls.settings.engine.retention, log),
     { ...startScheduler(sql, schedules, log), wakeOn: "schedules" },
     startSubscriptionChores(sql, schedules, () => controls.settings.engine.retention.deliveries, log),
   ];

@@ -26,6 +26,8 @@ export interface LedgerParts {
   onKeyFreed(): void;
   /** A job has given up its place under a limit. */
   onLimitFreed(): void;
+  /** A work item has ended. */
+  onItemEnded(): void;
 }
 
 function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): Next {
@@ -38,8 +40,9 @@ function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): 
     return how.outcome === "interrupted" || how.outcome === "lost" ? { kind: "release" } : fail();
   }
   if (how.error) return how.permanent ? { kind: "finish", state: "failed" } : fail(how.retryAfterMs);
-  if (how.continueAs === undefined) return { kind: "finish", state: "completed" };
-  return { kind: "continue", task: how.continueAs, queue: tasks.get(how.continueAs)?.queue ?? job.queue };
+  const { turn } = how;
+  if (turn === undefined) return { kind: "finish", state: "completed" };
+  return turn.kind === "continue" ? { ...turn, queue: turn.queue ?? tasks.get(turn.task)?.queue } : turn;
 }
 
 /** Accounts for every job that the node has claimed, until its outcome is stored. */
@@ -81,7 +84,7 @@ export class Ledger {
           ? how.outcome
           : how.error
             ? "failed"
-            : how.continueAs === undefined
+            : how.turn === undefined
               ? "completed"
               : "continued",
       node: nodeName,
@@ -108,14 +111,17 @@ export class Ledger {
   private stored(outcomes: readonly Outcome[]): void {
     let keyed = false;
     let limited = false;
+    let item = false;
     for (const { jobId, claim } of outcomes) {
       const job = this.held.get(jobId);
       if (job?.claim !== claim) continue;
       keyed ||= job.keyed || job.deliveryId !== null;
       limited ||= job.limited === true;
+      item ||= job.itemOf !== null;
       this.held.delete(jobId);
     }
     if (keyed) this.parts.onKeyFreed();
     if (limited) this.parts.onLimitFreed();
+    if (item) this.parts.onItemEnded();
   }
 }

@@ -9,6 +9,7 @@ import { packageRoot } from "../../db/package-root";
 import { node } from "../../db/schema/nodes";
 import type { LoadedConfig } from "../config/load";
 import type { NodeDeclarations, NodeStatus } from "../model/node-status";
+import { taskPools } from "../model/pools";
 import type { NodeState } from "../model/states";
 
 export interface NodeIdentity {
@@ -70,6 +71,7 @@ export function registerNode(
   const declares: NodeDeclarations = {
     tasks: data.tasks.map((task) => task.name),
     queues: Object.fromEntries(Object.entries(data.queues).map(([name, queue]) => [name, queue.pool])),
+    taskPools: taskPools(data.tasks),
     rules: data.rules.map((rule) => rule.name),
   };
   return transaction(sql, async (tx) => {

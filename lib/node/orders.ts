@@ -1,6 +1,7 @@
 import type { LaneClaim } from "../jobs/claim";
 import type { Lane } from "../jobs/lanes";
 import { limitsOf } from "../jobs/limits";
+import { poolFor } from "../model/pools";
 import type { NodeContext } from "./node-context";
 import { plan, worstPriority, type Allowance, type Grant, type PlannedLane } from "./plan";
 import type { Pool } from "./pool";
@@ -12,8 +13,8 @@ export interface Order extends Lane, LaneClaim {
   grants: Grant<Worker>[];
 }
 
-export function poolOf({ controls, supervisor }: NodeContext, lane: Lane): Pool | undefined {
-  const name = controls.settings.queues.get(lane.queue)?.pool;
+export function poolOf({ controls, node, supervisor }: NodeContext, lane: Lane): Pool | undefined {
+  const name = poolFor(lane, node.declares, (pool) => controls.settings.pools.get(pool)?.workers);
   return supervisor.pools.find((pool) => pool.name === name);
 }
 
@@ -36,7 +37,7 @@ export function ordersFor(
   const lanes = all
     .filter((lane) => poolOf(context, lane) === pool)
     .map((lane) => withBatch(context, pool, lane));
-  // A pool that only a built-in task uses stays cold until it is needed.
+  // A pool that no queue of the user's tasks belongs to stays cold until it is needed.
   const keepSpare = [...settings.tasks.values()].some(
     (task) => !task.name.startsWith("signalbox.") && settings.queues.get(task.queue)?.pool === pool.name,
   );

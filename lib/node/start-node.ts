@@ -1,5 +1,5 @@
 import { connect, type Sql } from "../../db/connection";
-import { listen } from "../../db/notifications";
+import { listen, type Topic } from "../../db/notifications";
 import type { LoadedConfig } from "../config/load";
 import { readOverrides } from "../config/overrides";
 import { nameSchema, validate } from "../model/validate";
@@ -9,6 +9,7 @@ import { createLog } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import {
+  startCallbackTimeouts,
   startHousekeeping,
   startPromotion,
   startRescue,
@@ -72,6 +73,7 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
     nodeName: node.name,
     onKeyFreed: () => loops.promotion?.wake(),
     onLimitFreed: () => loops.dispatch?.limitFreed(),
+    onItemEnded: () => loops.wake?.("fan-outs"),
   });
   const supervisor: Supervisor = new Supervisor({
     ...shared,
@@ -90,7 +92,7 @@ async function assemble(options: NodeOptions, sql: Sql, reserved: Sql): Promise<
 
 /** The loops that the parts wake, which can only start once the parts exist. */
 interface Wakes {
-  loops: { dispatch?: Dispatch; promotion?: Loop };
+  loops: { dispatch?: Dispatch; promotion?: Loop; wake?(topic: Topic): void };
 }
 
 /** The lease is renewed, and kills are obeyed, for as long as jobs are finishing. */
@@ -137,23 +139,27 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   });
   const dispatch = (context.loops.dispatch = startDispatch(context));
   const promotion = (context.loops.promotion = startPromotion(context));
+  const wake = (context.loops.wake = (topic): void =>
+    services.forEach((service) => service.wakeOn === topic && service.wake?.()));
   const services: NodeService[] = [
     { ...dispatch, wakeOn: "jobs" },
     { ...promotion, wakeOn: "scheduled" },
     { ...followCommands(context), wakeOn: "commands" },
     { ...followSettings(context), wakeOn: "settings" },
-    ...[startPatrol, showRunning, followStatus, startRescue, startRollups, startRouting].map((start) =>
-      start(context),
-    ),
+    ...[
+      startPatrol,
+      showRunning,
+      followStatus,
+      startRescue,
+      startRollups,
+      startRouting,
+      startCallbackTimeouts,
+    ].map((start) => start(context)),
     startStatistics(context),
     startRekeying(context),
     startHousekeeping(context, databaseUrl),
     ...startFeatures(context, loaded.data),
-    listen(
-      databaseUrl,
-      (topic) => services.forEach((service) => service.wakeOn === topic && service.wake?.()),
-      context.log,
-    ),
+    listen(databaseUrl, wake, context.log),
   ];
   // So that the node is listed with its workers from the moment that it is said to run. The loop makes up for a fault.
   await publishStatus(context).catch(() => {});

@@ -114,6 +114,7 @@ export class Worker {
         depth,
         deliveryId,
         payload,
+        resumed: assignment.job.resumed ?? undefined,
         announce: assignment.job.rated,
       };
     });

@@ -1,9 +1,11 @@
 import { sessionRoutes } from "./access/routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
+import { callbackRoutes } from "./callbacks/routes";
 import { controlRoutes } from "./controls/routes";
 import { deliveryRoutes } from "./deliveries/routes";
 import { eventRoutes } from "./events/routes";
+import { fanOutRoutes } from "./fan-out/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";
 import { nodeRoutes } from "./nodes/routes";
@@ -23,6 +25,8 @@ export const routes: Route[] = [
   ...overviewRoutes,
   ...jobReadRoutes,
   ...jobActionRoutes,
+  ...fanOutRoutes,
+  ...callbackRoutes,
   ...transactionRoutes,
   ...nodeRoutes,
   ...queueRoutes,

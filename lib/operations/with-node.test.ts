@@ -236,7 +236,9 @@ test("a paused queue says who paused it, and has no time to drain", async () => 
   await box.api.post(`${nodePath}/resume`);
 
   const id = await enqueue("echo");
-  const [queue] = pageOf(queueSchema).parse(await box.api.get("/queues")).items;
+  const queue = pageOf(queueSchema)
+    .parse(await box.api.get("/queues"))
+    .items.find(({ name }) => name === "default");
   expect(queue).toMatchObject({ name: "default", ready: 1, drainMs: null, waitP95Ms: expect.any(Number) });
   expect((await box.api.get(`/jobs/${id}`)).waitingFor.reason).toBe("paused");
 

@@ -1,6 +1,7 @@
 import { deliveryError } from "../destinations/delivery-error";
 import { SEND_TASK } from "../model/config";
-import { continueAs, isContinuation, type JobContext } from "../model/task";
+import type { JobContext } from "../model/task";
+import { continueAs, isContinuation } from "../model/turn";
 import { toReport } from "./report";
 
 export function subscriptionDeleted(): Error {

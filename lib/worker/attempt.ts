@@ -10,6 +10,7 @@ import type { JobOrder } from "../model/worker-protocol";
 import type { Connections } from "./connections";
 import { JobSql } from "./job-sql";
 import { Notes } from "./notes";
+import { TurnContext } from "./turn-context";
 import { track } from "./track";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -109,11 +110,12 @@ export class Attempt {
 }
 
 /** Every member works when taken off by destructuring. */
-class Context implements JobContext {
+class Context extends TurnContext implements JobContext {
   readonly job: JobContext["job"];
   readonly #attempt: Attempt;
 
   constructor(attempt: Attempt) {
+    super(attempt.order.resumed);
     const { id, task, queue, rule } = attempt.order;
     this.job = { id, attempt: attempt.order.attempt, task, queue, rule };
     this.#attempt = attempt;

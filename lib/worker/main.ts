@@ -6,6 +6,7 @@ import { readJsonLines } from "../runtime/json-lines";
 import { captureConsole } from "./capture-console";
 import { Connections } from "./connections";
 import { describeError } from "./describe-error";
+import { createEndTurn } from "./end-turn";
 import { workerFeatures } from "./features";
 import { report } from "./report";
 import type { Handler } from "./run-task";
@@ -39,6 +40,7 @@ async function start(setup: WorkerSetup): Promise<void> {
     setup,
     handlers: new Map([...own, ...Object.entries(builtIn)]),
     around,
+    endTurn: createEndTurn(own.map(([name]) => name)),
     connections,
     turnstile,
   });

@@ -1,9 +1,12 @@
 import { checkPayload } from "../jobs/enqueue-task";
-import { isPermanentError, isRetryAfterError, messageOf } from "../model/errors";
+import { isPermanentError, isRetryAfterError, isSignalboxError, messageOf } from "../model/errors";
 import { toJsonText } from "../model/json-text";
-import { isContinuation, type AnyTask, type JobContext } from "../model/task";
+import type { AnyTask, JobContext } from "../model/task";
+import { isContinuation } from "../model/turn";
 import type { Ending, JobOrder } from "../model/worker-protocol";
 import { describeError } from "./describe-error";
+import type { EndTurn } from "./end-turn";
+import { TurnContext } from "./turn-context";
 
 export type Handler = Pick<AnyTask, "payload" | "run">;
 
@@ -26,12 +29,17 @@ async function callHandler(handler: Handler, order: JobOrder, ctx: JobContext): 
     });
   }
   // Awaited here, so that this frame and its callers' are in the handler's async stack.
-  return await handler.run(payload, ctx);
+  const value = await handler.run(payload, ctx);
+  const asked = value === undefined ? TurnContext.askedOf(ctx) : undefined;
+  if (asked === undefined) return value;
+  throw refusal(
+    "InvalidTurnError",
+    `ctx.${asked} does nothing unless the handler returns it: write "return ctx.${asked}(…)"`,
+  );
 }
 
 function toEnding(value: unknown): Ending {
   if (value === undefined) return {};
-  if (isContinuation(value)) return { continueAs: value.task };
   try {
     return { result: toJsonText(value, "result", false) };
   } catch (error) {
@@ -44,10 +52,15 @@ export async function runTask(
   handler: Handler,
   order: JobOrder,
   ctx: JobContext,
-  around: Around,
+  { around, endTurn }: { around: Around; endTurn: EndTurn },
 ): Promise<Ending> {
   try {
-    return toEnding(await around(order, ctx, () => callHandler(handler, order, ctx)));
+    const value = await around(order, ctx, () => callHandler(handler, order, ctx));
+    if (!isContinuation(value)) return toEnding(value);
+    const turn = await endTurn(value.request, order, ctx).catch((error: unknown) => {
+      throw isSignalboxError(error) ? refusal("InvalidTurnError", error) : error;
+    });
+    return { turn };
   } catch (thrown) {
     const error = describeError(thrown);
     if (isPermanentError(thrown) || REFUSED in Object(thrown)) return { error, permanent: true };

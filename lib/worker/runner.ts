@@ -2,6 +2,7 @@ import type { Ending, JobOrder, WorkerSetup } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { Attempt } from "./attempt";
 import type { Connections } from "./connections";
+import type { EndTurn } from "./end-turn";
 import { slotName } from "./frames";
 import { report } from "./report";
 import { runTask, type Around, type Handler } from "./run-task";
@@ -13,6 +14,7 @@ export interface RunnerParts {
   setup: WorkerSetup;
   handlers: Map<string, Handler>;
   around: Around;
+  endTurn: EndTurn;
   connections: Connections;
   turnstile: Turnstile;
 }
@@ -55,7 +57,7 @@ export class Runner {
   }
 
   private async run(order: JobOrder): Promise<void> {
-    const { setup, connections, around } = this.parts;
+    const { setup, connections } = this.parts;
     const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), connections, setup.backend);
     const inSlot = this.slots[attempt.slot] as Slot;
     this.attempts.set(order.seq, attempt);
@@ -63,7 +65,9 @@ export class Runner {
     if (order.announce)
       setImmediate(() => this.attempts.has(order.seq) && report({ type: "started", seq: order.seq }));
     const from = monotonic();
-    const ending = await inSlot(() => runTask(this.handlerOf(order.task), order, attempt.context, around));
+    const ending = await inSlot(() =>
+      runTask(this.handlerOf(order.task), order, attempt.context, this.parts),
+    );
     attempt.end();
     // Hearing nothing, the node ends this process, and with it the queries that the handler has abandoned.
     if (attempt.aborted && attempt.mayHoldLocks) return;

@@ -6,6 +6,7 @@ import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from
 export const taskSchema = z.object({
   name: z.string(),
   queue: z.string(),
+  pool: z.string(),
   priority: z.number(),
   retries: z.number(),
   timeoutMs: z.number(),

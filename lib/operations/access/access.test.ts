@@ -44,9 +44,12 @@ async function contents(sql) {
 }
 
 describe("without a valid token", () => {
-  test("the only public route is the one that signs in", () => {
+  test("the only public routes are the one that signs in, and callbacks", () => {
     const unguarded = routes.filter(({ role }) => role === "public");
-    expect(unguarded.map(({ method, path }) => `${method} ${path}`)).toEqual(["POST /session"]);
+    expect(unguarded.map(({ method, path }) => `${method} ${path}`)).toEqual([
+      "POST /session",
+      "POST /callbacks/:token",
+    ]);
     const byViewers = actions.filter(({ role }) => role === "viewer");
     expect(byViewers.map(({ method, path }) => `${method} ${path}`)).toEqual(["DELETE /session"]);
   });

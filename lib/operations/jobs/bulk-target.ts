@@ -19,7 +19,7 @@ export const jobsTarget: BulkTarget<JobFilter> = {
         )
       : [liveSource(sql, filter), finishedSource(sql, filter)];
     const fits = {
-      kill: sql`state in ('prefetched', 'running') and stop is distinct from 'kill'`,
+      kill: sql`state in ('prefetched', 'running', 'parked') and stop is distinct from 'kill'`,
       cancel: sql`state in ('scheduled', 'ready', 'prefetched', 'parked') and stop is null`,
       // A job that has been rerun is stood for by its rerun, which may match in its own right.
       rerun: sql`finished_at is not null and rerun_id is null and (delivery_id is null or state <> 'completed')`,

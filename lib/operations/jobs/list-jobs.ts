@@ -64,7 +64,7 @@ export async function listJobs(
   const { items, nextCursor } = await findJobs(sql, query, signal);
   const context = await readWaitContext(
     sql,
-    items.map(({ engine }) => ({ ...engine, task: engine.step })),
+    items.map(({ id, state, engine }) => ({ ...engine, id, state, task: engine.step })),
   );
   return { items: items.map((row) => toSummary(row, context)), nextCursor };
 }

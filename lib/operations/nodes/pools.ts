@@ -1,6 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
 import { readOverrides } from "../../config/overrides";
+import { divertedTasks } from "../../config/pool-of-task";
 import { settingsOf } from "../../config/settings";
 import type { PoolView } from "../../model/api/nodes";
 import { changeControls, type ControlCall } from "../controls/change-controls";
@@ -9,7 +10,9 @@ import { findNamed } from "../find-named";
 
 export async function getPools(sql: Queryable): Promise<PoolView[]> {
   const [entries, overrides] = await Promise.all([readEntries(sql), readOverrides(sql)]);
-  const { pools, queues } = settingsOf(entries, overrides);
+  const settings = settingsOf(entries, overrides);
+  const { pools, queues } = settings;
+  const diverted = divertedTasks(settings);
   const configured = settingsOf(entries, []).pools;
   return [...pools].map(([name, { workers, burst, jobsPerWorker }]) => ({
     name,
@@ -21,6 +24,7 @@ export async function getPools(sql: Queryable): Promise<PoolView[]> {
     burstChange: findChange(overrides, { kind: "pool", name, setting: "burst" }),
     jobsPerWorker,
     queues: [...queues].filter(([, queue]) => queue.pool === name).map(([queue]) => queue),
+    tasks: diverted.flatMap(({ task, pool }) => (pool === name ? task : [])),
   }));
 }
 

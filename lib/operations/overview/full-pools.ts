@@ -2,6 +2,7 @@ import type { Settings } from "../../config/settings";
 import { summarise, type BacklogPart } from "../../jobs/backlog";
 import type { FullPool } from "../../model/api/overview";
 import type { WorkerJob } from "../../model/node-status";
+import { poolOnNode } from "../../model/pools";
 import { canRun, type NodeRow } from "../nodes/read-nodes";
 
 /** A healthy pool is often full for a moment. */
@@ -27,7 +28,7 @@ export function findFullPools(
 
   return [...pools].flatMap(([pool, { jobsPerWorker }]) => {
     const forPool = (part: BacklogPart): boolean =>
-      nodes.some((node) => canRun(node, part) && node.declares.queues[part.queue] === pool);
+      nodes.some((node) => canRun(node, part) && poolOnNode(part, node) === pool);
     const { waiting, oldestAgeMs } = summarise(unpaused.filter(forPool));
     const workers = nodes.flatMap((node) => node.status.workers).filter((w) => w.pool === pool && !w.burst);
     if (oldestAgeMs < NOTICEABLE_WAIT_MS || workers.some((worker) => worker.running < jobsPerWorker))

@@ -5,6 +5,7 @@ import { readHeads, type Head } from "../../jobs/backlog-heads";
 import { explainWait, readWaitContext, type WaitContext } from "../../jobs/waiting";
 import type { BacklogReason, QueueWait } from "../../model/api/queues";
 import type { WaitingFor } from "../../model/job";
+import { poolOnNode } from "../../model/pools";
 import { countIdle, strandsJobs } from "../../model/stranded";
 
 const MAX_REASONS = 10;
@@ -60,6 +61,20 @@ function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stra
   return [...reasons.values()].sort((a, b) => b.count - a.count).slice(0, MAX_REASONS);
 }
 
+/** In the pools that its waiting jobs would run in, or with none waiting in the queue's own. */
+function idleWorkersFor(queue: string, heads: readonly Head[], { nodes }: WaitContext): number {
+  const waiting = heads.map((head) => head.job).filter((job) => job.queue === queue);
+  const lanes = waiting.length > 0 ? waiting : [{ queue, task: "" }];
+  return nodes
+    .filter(({ state }) => state === "running")
+    .flatMap((node) =>
+      [...new Set(lanes.flatMap((lane) => poolOnNode(lane, node) ?? []))].map((pool) =>
+        countIdle(node.status, pool),
+      ),
+    )
+    .reduce((sum, idle) => sum + idle, 0);
+}
+
 export interface ExplainedBacklog {
   context: WaitContext;
   of(queue: string): QueueWait;
@@ -86,9 +101,7 @@ export async function explainBacklog(
         stranded.get(queue),
       ),
       stranded: stranded.get(queue)?.jobs ?? 0,
-      idleWorkers: context.nodes
-        .filter(({ state, declares }) => state === "running" && Object.hasOwn(declares.queues, queue))
-        .reduce((sum, node) => sum + countIdle(node.status, node.declares.queues[queue] ?? ""), 0),
+      idleWorkers: idleWorkersFor(queue, heads, context),
     }),
   };
 }

@@ -1,6 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
 import { readCatalogue } from "../../config/catalogue";
+import { divertedTasks } from "../../config/pool-of-task";
 import { readBacklog, summarise, type BacklogPart } from "../../jobs/backlog";
 import type { QueueView } from "../../model/api/queues";
 import { percentile, type Histogram } from "../../model/histogram";
@@ -63,6 +64,7 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     readLongJobRates(sql, quiet),
   ]);
   const { overrides } = settings;
+  const diverted = divertedTasks(settings);
 
   return [...settings.queues].map(([name, { pool, paused, prefetch }]) => {
     const { waiting: _waiting, ...figures } = summarise(partsOf(name));
@@ -73,6 +75,7 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     return {
       name,
       pool,
+      otherPools: [...new Set(diverted.flatMap((task) => (task.queue === name ? task.pool : [])))].sort(),
       paused,
       pausedChange: findChange(overrides, { kind: "queue", name, setting: "paused" }),
       prefetch,

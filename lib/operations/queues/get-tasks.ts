@@ -1,5 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
+import { poolOfTask } from "../../config/pool-of-task";
 import type { TaskView } from "../../model/api/tasks";
 import { SEND_TASK } from "../../model/config";
 import { readLimits } from "../controls/read-limits";
@@ -11,11 +12,13 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const [settings, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
   const { tasks, overrides } = settings;
   const limits = await readLimits(sql, settings);
+  const poolOf = poolOfTask(settings);
   return [...tasks.values()]
     .filter(({ name }) => name !== SEND_TASK)
     .map(({ name, queue, priority, retries, timeout, paused, concurrencyKey = null }) => ({
       name,
       queue,
+      pool: poolOf(name),
       priority,
       retries,
       timeoutMs: timeout,

@@ -1,0 +1,102 @@
+import { sql } from "drizzle-orm";
+import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
+import type { FanOutState, StageTally } from "../../lib/model/fan-out";
+import type { FinishedState } from "../../lib/model/states";
+import { instant, int8, json, serial8, signalbox } from "../columns";
+import type { RetentionClass } from "./history";
+
+// Targets, input and results are JSON text in `text` columns: they are only ever joined into payloads.
+
+/** Written once to each batch of ended items, by whichever node holds its lock. The parent's job row is not written. */
+export const fanOut = signalbox.table(
+  "fan_out",
+  {
+    id: serial8("id").primaryKey(),
+    jobId: int8("job_id").notNull(),
+    /** `staged` until the outcome that parks its job is stored. Only that makes it real. */
+    state: text("state").$type<FanOutState | "staged" | "expired">().notNull(),
+    stages: text("stages").array().notNull(),
+    input: text("input").notNull(),
+    maxParallel: integer("max_parallel"),
+    /** As a count. */
+    tolerate: integer("tolerate"),
+    onSettled: text("on_settled"),
+    /** The job owes a subscription its report, so it goes on as `onSettled` itself. */
+    reports: boolean("reports").notNull().default(false),
+    /** Of the largest first payload, which sets how many items one statement may make. */
+    itemBytes: integer("item_bytes").notNull().default(0),
+
+    total: integer("total").notNull().default(0),
+    /** Targets start in order, so this is also the position of the next. */
+    started: integer("started").notNull().default(0),
+    inFlight: integer("in_flight").notNull().default(0),
+    completed: integer("completed").notNull().default(0),
+    failed: integer("failed").notNull().default(0),
+    tallies: json("tallies").$type<StageTally[]>(),
+
+    /** Who ended its parent. */
+    stopBy: text("stop_by"),
+    sweptAt: instant("swept_at"),
+    settledAt: instant("settled_at"),
+    retention: text("retention").$type<RetentionClass>(),
+    followJobId: int8("follow_job_id"),
+    rerunJobId: int8("rerun_job_id"),
+  },
+  (t) => [
+    index("fan_out_job").on(t.jobId),
+    index("fan_out_unusual")
+      .on(t.state)
+      .where(sql`state in ('staged', 'stopping', 'expired')`),
+    index("fan_out_settled")
+      .on(t.retention, t.settledAt)
+      .where(sql`state = 'settled'`),
+  ],
+);
+
+/** Never updated. */
+export const fanOutTarget = signalbox.table(
+  "fan_out_target",
+  {
+    fanOutId: int8("fan_out_id").notNull(),
+    position: integer("position").notNull(),
+    /** In a rerun: the stage that it resumes at, and the result of the one before. */
+    firstStage: smallint("first_stage").notNull().default(0),
+    target: text("target").notNull(),
+    previous: text("previous"),
+  },
+  (t) => [primaryKey({ columns: [t.fanOutId, t.position] })],
+);
+
+/** How one stage of one target ended. It is written with the job's history, and never updated. */
+export const workItem = signalbox.table(
+  "work_item",
+  {
+    fanOutId: int8("fan_out_id").notNull(),
+    jobId: int8("job_id").notNull(),
+    position: integer("position").notNull(),
+    stage: smallint("stage").notNull(),
+    state: text("state").$type<FinishedState>().notNull(),
+    result: text("result"),
+    /** The error's name and the start of its message. */
+    error: text("error"),
+  },
+  (t) => [
+    primaryKey({ columns: [t.fanOutId, t.position, t.stage] }),
+    index("work_item_failed")
+      .on(t.fanOutId, t.position)
+      .where(sql`state in ('failed', 'killed')`),
+  ],
+);
+
+/** The items of one fan-out that one statement has ended. A row without items only asks for a look. */
+export const fanOutInbox = signalbox.table(
+  "fan_out_inbox",
+  {
+    id: serial8("id").primaryKey(),
+    fanOutId: int8("fan_out_id").notNull(),
+    positions: integer("positions").array(),
+    stages: smallint("stages").array(),
+    states: text("states").array(),
+  },
+  (t) => [index("fan_out_inbox_order").on(t.fanOutId, t.id)],
+);

@@ -1,0 +1,119 @@
+import { eq, sql as fragment } from "drizzle-orm";
+import { transaction, type Queryable } from "../../db/connection";
+import { orm } from "../../db/orm";
+import { fanOut } from "../../db/schema/fan-out";
+import { stopItems } from "../jobs/stop-jobs";
+import { bandSize, emptyTallies } from "../model/fan-out";
+import type { FinishedState } from "../model/states";
+import { settleFanOut, type Parent } from "./settle-fan-out";
+import type { StoredFanOut } from "./stored-fan-out";
+
+// The statement that ends work items also notes them in the inbox. Here the notes are taken and acted on in one
+// transaction, so whoever crashes when, each end leads to its next stage exactly once.
+
+const BATCH_ITEMS = 5000;
+const BATCH_BYTES = 16 * 2 ** 20;
+const BATCH_NOTES = 200;
+
+interface Note {
+  positions: number[] | null;
+  stages: number[];
+  states: FinishedState[];
+}
+
+interface Onward {
+  positions: number[];
+  stages: number[];
+}
+
+/** The oldest notes, up to about `items` ends. */
+function takeNotes(tx: Queryable, id: string, items: number): Promise<Note[]> {
+  return tx<Note[]>`
+    delete from signalbox.fan_out_inbox where ctid = any (array(
+      select ctid from (
+        select ctid, sum(size) over (rows unbounded preceding) - size as before from (
+          select ctid, coalesce(cardinality(positions), 0) as size from signalbox.fan_out_inbox
+          where fan_out_id = ${id}::bigint order by id limit ${BATCH_NOTES}) as oldest
+      ) as sized where before < ${items}::integer))
+    returning positions, stages, states`;
+}
+
+/** Counts the ends into `fan`, and returns the stages that follow from them. */
+function countEnds(fan: StoredFanOut, notes: readonly Note[]): Onward {
+  const tallies = (fan.tallies ??= emptyTallies(fan.total, fan.stages.length));
+  const size = bandSize(fan.total);
+  const onward: Onward = { positions: [], stages: [] };
+  for (const { positions, stages, states } of notes) {
+    positions?.forEach((position, index) => {
+      const [stage = 0, state, band] = [stages[index], states[index], Math.floor(position / size)];
+      fan.inFlight -= 1;
+      if (state === "cancelled") return;
+      const tally = tallies[stage]?.[state === "completed" ? "passed" : "failed"] ?? [];
+      tally[band] = (tally[band] ?? 0) + 1;
+      if (state !== "completed") fan.failed += 1;
+      else if (stage === fan.stages.length - 1) fan.completed += 1;
+      else {
+        onward.positions.push(position);
+        onward.stages.push(stage + 1);
+      }
+    });
+  }
+  return onward;
+}
+
+async function startItems(tx: Queryable, fan: StoredFanOut, onward: Onward, batch: number): Promise<void> {
+  fan.inFlight += onward.positions.length;
+  const wanted = Math.min(fan.total - fan.started, (fan.maxParallel ?? Infinity) - fan.inFlight);
+  const count = Math.min(wanted, batch);
+  if (count + onward.positions.length === 0) return;
+  await tx`
+    select signalbox.start_items(${fan.id}::bigint, ${onward.positions}::integer[], ${onward.stages}::integer[],
+      ${fan.started}::integer, ${count}::integer)`;
+  fan.started += count;
+  fan.inFlight += count;
+  if (wanted > count) await tx`insert into signalbox.fan_out_inbox (fan_out_id) values (${fan.id}::bigint)`;
+}
+
+async function whoEnded(tx: Queryable, jobId: string): Promise<string> {
+  const [row] = await tx<{ by: string | null }[]>`
+    select stop_by as by from signalbox.job_history where id = ${jobId}::bigint`;
+  return row?.by ?? "signalbox";
+}
+
+/** Moves one fan-out on by a batch. Returns false if another node is doing so. */
+export function advanceFanOut(sql: Queryable, id: string): Promise<boolean> {
+  return transaction(sql, async (tx) => {
+    const [fan] = await orm(tx)
+      .select()
+      .from(fanOut)
+      .where(eq(fanOut.id, id))
+      .for("update", { skipLocked: true });
+    if (!fan) return false;
+    const batch = Math.min(BATCH_ITEMS, Math.ceil(BATCH_BYTES / (fan.itemBytes + 1)));
+    // A kill of the parent waits for this lock, or we for its: no item is made after a kill has looked for them.
+    const [[parent], notes] = await Promise.all([
+      tx<Parent[]>`
+        select id, delivery_id as "deliveryId" from signalbox.job
+        where id = ${fan.jobId}::bigint and waits_for = 'work-items' and parked_on = ${id}::bigint for update`,
+      takeNotes(tx, id, batch),
+    ]);
+    if (fan.state !== "running" && fan.state !== "stopping") return true;
+
+    const onward = countEnds(fan, notes);
+    if (!parent) fan.stopBy ??= await whoEnded(tx, fan.jobId);
+    if (!parent || fan.failed > (fan.tolerate ?? Infinity)) fan.state = "stopping";
+
+    if (fan.state === "running") await startItems(tx, fan, onward, batch);
+    // Past the tolerance, a stage that is running is left to finish: half a patch is worse than a whole one.
+    else if (fan.inFlight > 0) await stopItems(tx, [id], fan.stopBy ?? `job ${fan.jobId}`, { kill: !parent });
+
+    const { state, started, inFlight, completed, failed, tallies, stopBy } = fan;
+    await orm(tx)
+      .update(fanOut)
+      .set({ state, started, inFlight, completed, failed, tallies, stopBy, sweptAt: fragment`now()` })
+      .where(eq(fanOut.id, id));
+    if (inFlight === 0 && (state === "stopping" || started === fan.total))
+      await settleFanOut(tx, fan, parent);
+    return true;
+  });
+}

@@ -1,0 +1,69 @@
+import type { Queryable } from "../../db/connection";
+import { notify } from "../../db/notifications";
+import { finishJobs } from "../jobs/finish-jobs";
+import { makePartitions } from "../jobs/partitions";
+import { requeueJobs } from "../jobs/requeue-jobs";
+import type { JobError } from "../model/evidence";
+import type { FanOutCounts } from "../model/fan-out";
+import { countsOf, type StoredFanOut } from "./stored-fan-out";
+
+export interface Parent {
+  id: string;
+  deliveryId: string | null;
+}
+
+function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | null): JobError | undefined {
+  if (failed <= (tolerate ?? 0)) return undefined;
+  const count = (value: number): string => value.toLocaleString("en");
+  const parts = [
+    `${count(failed)} of ${count(total)} targets failed`,
+    tolerate !== null && `more than the ${count(tolerate)} tolerated`,
+    cancelled > 0 && `and ${count(cancelled)} ${cancelled === 1 ? "was" : "were"} cancelled`,
+  ];
+  return { name: "FanOutError", message: parts.filter(Boolean).join(", ") };
+}
+
+/** Ends the parent and enqueues `onSettled`. Returns the id of that job. */
+async function endParent(tx: Queryable, fan: StoredFanOut, { id }: Parent): Promise<string | null> {
+  const counts = countsOf(fan);
+  const error = errorOf(counts, fan.tolerate);
+  const state = error ? "failed" : "completed";
+  const payload = `${JSON.stringify({ jobId: id, state, ...counts }).slice(0, -1)},"input":${fan.input}}`;
+  const task = fan.onSettled;
+
+  if (task !== null && fan.reports) {
+    const [own] = await tx<{ queue: string }[]>`
+      select settings ->> 'queue' as queue from signalbox.catalogue where kind = 'task' and name = ${task}`;
+    await requeueJobs(tx, [{ jobId: id, attempt: null, next: { kind: "continue", task, payload, ...own } }]);
+    return null;
+  }
+  await makePartitions(tx);
+  await finishJobs(tx, [
+    { jobId: id, claim: null, state, attempt: null, result: JSON.stringify(counts), error },
+  ]);
+  if (task === null) return null;
+  const [follow] = await tx<[{ id: string }]>`
+    select signalbox.add_job(${task}, ${payload}::text::json, null, null, null, null, false) as id`;
+  return follow.id;
+}
+
+/** Call it under the locks of the fan-out and its parent, once no item is left. A parent that was ended has none. */
+export async function settleFanOut(
+  tx: Queryable,
+  fan: StoredFanOut,
+  parent: Parent | undefined,
+): Promise<void> {
+  const followJobId = parent ? await endParent(tx, fan, parent) : null;
+  // Only when to start asking: it is kept for as long as its job is.
+  const retention = parent?.deliveryId
+    ? "deliveries"
+    : fan.failed > (fan.tolerate ?? 0)
+      ? "failed"
+      : "completed";
+  await tx`
+    update signalbox.fan_out
+    set state = 'settled', settled_at = now(), retention = ${retention}, follow_job_id = ${followJobId}::bigint
+    where id = ${fan.id}::bigint`;
+  // A job with the parent's key may be waiting behind it.
+  await notify(tx, "scheduled");
+}

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { LIMITS } from "../limits";
+import { JOB_STATES } from "../states";
+import { strictObject } from "../validate";
+import { numberParam, oneOf, pageShape, searchParam } from "./common";
+
+export const stageViewSchema = z.object({
+  task: z.string(),
+  running: z.number(),
+  /** How many targets have passed and failed this stage, in each band of `bandSize` positions. */
+  passed: z.array(z.number()),
+  failed: z.array(z.number()),
+});
+export type StageView = z.infer<typeof stageViewSchema>;
+
+/** List its targets with the filter `{ stage, error }`. */
+export const targetFailuresSchema = z.object({
+  stage: z.number(),
+  error: z.string(),
+  count: z.number(),
+  /** The item of its first target. */
+  jobId: z.string(),
+});
+export type TargetFailures = z.infer<typeof targetFailuresSchema>;
+
+/** GET /jobs/:id/fan-out. The counts are of targets. */
+export const fanOutSchema = z.object({
+  state: z.enum(["running", "stopping", "settled"]),
+  total: z.number(),
+  completed: z.number(),
+  failed: z.number(),
+  cancelled: z.number(),
+  inFlight: z.number(),
+  maxParallel: z.number().nullable(),
+  /** As a count. */
+  tolerate: z.number().nullable(),
+  onSettled: z.string().nullable(),
+  followJobId: z.string().nullable(),
+  /** The job that reran its failed targets. */
+  rerunJobId: z.string().nullable(),
+  bandSize: z.number(),
+  stages: z.array(stageViewSchema),
+  /** The largest groups first. `capped`: there are more groups, or more failures than were grouped. */
+  failures: z.object({ items: z.array(targetFailuresSchema), capped: z.boolean() }),
+});
+export type FanOutView = z.infer<typeof fanOutSchema>;
+
+/** GET /jobs/:id/targets. `stage` and `error` match failures. `from` is the position to start at. */
+export const targetQuerySchema = strictObject({
+  ...pageShape,
+  state: oneOf(["completed", "failed"]).optional(),
+  stage: numberParam(0, LIMITS.fanOutStages - 1).optional(),
+  error: searchParam.optional(),
+  from: numberParam(0, LIMITS.fanOutItems).default(0),
+});
+export type TargetQuery = z.output<typeof targetQuerySchema>;
+
+export const targetViewSchema = z.object({
+  position: z.number(),
+  /** A string as it is, and any other value as JSON, ending in "…" when cut. */
+  label: z.string(),
+  state: z.enum(["pending", "completed", "failed", "cancelled"]),
+  /** In a rerun, the stages before this one were passed in an earlier job. */
+  firstStage: z.number(),
+  /** One to each stage; null where there is no work item. */
+  items: z.array(
+    z.object({ jobId: z.string(), state: z.enum(JOB_STATES), error: z.string().nullable() }).nullable(),
+  ),
+});
+export type TargetView = z.infer<typeof targetViewSchema>;
+
+/** POST /jobs/:id/rerun-failed. With `cancelled`, targets that were cancelled go on too. */
+export const rerunTargetsSchema = strictObject({
+  cancelled: z.boolean({ error: "expected true or false" }).default(false),
+});
+
+/** The reply to POST /callbacks/:token. `resumed` is false if the job has not parked yet, and the data is kept for it. */
+export const callbackReplySchema = z.object({ jobId: z.string(), resumed: z.boolean() });

@@ -1,0 +1,37 @@
+import type { NodeDeclarations } from "./node-status";
+import type { TaskSettings } from "./settings";
+
+/** Both the queue and the pool in which a job goes on after `ctx.handOff`. */
+export const ASYNC = "async";
+
+/** The pools that a task can ask for by a flag. */
+export type TaskPool = "coordinator" | "lightweight";
+
+export function taskPools(tasks: Iterable<TaskSettings>): Record<string, TaskPool> {
+  return Object.fromEntries(
+    [...tasks].flatMap(({ name, coordinator, lightweight }): [string, TaskPool][] =>
+      coordinator ? [[name, "coordinator"]] : lightweight ? [[name, "lightweight"]] : [],
+    ),
+  );
+}
+
+export type Routing = Pick<NodeDeclarations, "queues" | "taskPools">;
+
+/** The pool that runs a lane's jobs. Dispatch goes by this, and so does every view and reason that names a pool. */
+export function poolFor(
+  { queue, task }: { queue: string; task: string },
+  { queues, taskPools: flagged = {} }: Routing,
+  workersOf: (pool: string) => number | undefined,
+): string | undefined {
+  if (!Object.hasOwn(queues, queue)) return undefined;
+  const own = queue !== ASYNC && Object.hasOwn(flagged, task) ? flagged[task] : undefined;
+  return own === undefined || (own === "lightweight" && !workersOf(own)) ? queues[queue] : own;
+}
+
+/** The same for a node that is known by its row. */
+export function poolOnNode(
+  lane: { queue: string; task: string },
+  { declares, status }: { declares: Routing; status: { pools: { name: string; workers: number }[] } },
+): string | undefined {
+  return poolFor(lane, declares, (pool) => status.pools.find(({ name }) => name === pool)?.workers);
+}

@@ -1,0 +1,52 @@
+import type { Duration } from "./duration";
+import type { FanOutOptions } from "./fan-out";
+import type { AnyTask } from "./task";
+
+// A handler that returns a continuation ends its turn and not its job. The worker checks what it asks for, stores
+// what is too large for a report, and tells the node a `Turn`.
+
+/** What `ctx.callback()` gives. A POST of any JSON to `url` resumes the job, once. */
+export interface Callback {
+  token: string;
+  url: string;
+}
+
+export type Resumed<Data = unknown> =
+  { data: Data; timedOut?: undefined } | { data?: undefined; timedOut: true };
+
+/** As the handler gave it, unchecked. */
+export type TurnRequest =
+  | { call: "continueAs"; task: string }
+  | { call: "handOff"; task: AnyTask | string; payload: unknown }
+  | { call: "snooze"; duration: Duration }
+  | { call: "waitFor"; callback: Pick<Callback, "token">; options: { timeout: Duration } }
+  | { call: "fanOut"; options: FanOutOptions };
+
+const CONTINUATION = Symbol.for("signalbox.continuation");
+
+export interface Continuation {
+  [CONTINUATION]: true;
+  request: TurnRequest;
+}
+
+export function continuation(request: TurnRequest): Continuation {
+  return { [CONTINUATION]: true, request };
+}
+
+/** Has the job go on under the same id as another task, in that task's queue. */
+export function continueAs(task: string): Continuation {
+  return continuation({ call: "continueAs", task });
+}
+
+export function isContinuation(value: unknown): value is Continuation {
+  return typeof value === "object" && value !== null && CONTINUATION in value;
+}
+
+/** How a job goes on after a turn. */
+export type Turn =
+  /** With fresh retries. `payload` is JSON text; without one, the job keeps its own. */
+  | { kind: "continue"; task: string; queue?: string; payload?: string }
+  | { kind: "snooze"; delayMs: number }
+  /** `on` is the id of the callback, or of the staged fan-out. */
+  | { kind: "callback"; on: string; timeoutMs: number }
+  | { kind: "work-items"; on: string };

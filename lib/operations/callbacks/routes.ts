@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { receiveCallback } from "../../jobs/callbacks";
+import { callbackReplySchema } from "../../model/api/fan-out";
+import { toJsonText } from "../../model/json-text";
+import { LIMITS } from "../../model/limits";
+import { route, type Route } from "../route";
+
+export const callbackRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/callbacks/:token",
+    // The token is the credential.
+    role: "public",
+    audit: "job.callback",
+    params: z.object({ token: z.string() }),
+    // The sender may add parameters of its own.
+    query: z.object({}),
+    body: z.unknown(),
+    maxBodyBytes: LIMITS.payloadBytes,
+    reply: callbackReplySchema,
+    handle({ sql, params, body, bytes, audit }) {
+      // It is no operator's action, and the log must not hold tokens.
+      audit.skip();
+      const checked = toJsonText(body, "The request's body", false);
+      return receiveCallback(sql, params.token, new TextDecoder().decode(bytes) || checked);
+    },
+  }),
+];

@@ -1,0 +1,49 @@
+import { transaction } from "../../../db/connection";
+import { rerunTargets } from "../../fan-out/rerun-targets";
+import { idParamsSchema, pageOf } from "../../model/api/common";
+import {
+  fanOutSchema,
+  rerunTargetsSchema,
+  targetQuerySchema,
+  targetViewSchema,
+} from "../../model/api/fan-out";
+import { jobIdSchema } from "../../model/api/jobs";
+import { route, type Route } from "../route";
+import { getFanOut } from "./get-fan-out";
+import { listTargets } from "./list-targets";
+
+export const fanOutRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/jobs/:id/fan-out",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: fanOutSchema,
+    handle: ({ sql, params }) => getFanOut(sql, params.id),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/targets",
+    role: "viewer",
+    params: idParamsSchema,
+    query: targetQuerySchema,
+    reply: pageOf(targetViewSchema),
+    handle: ({ sql, params, query }) => listTargets(sql, params.id, query),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/rerun-failed",
+    role: "operator",
+    audit: "job.rerun-failed",
+    params: idParamsSchema,
+    body: rerunTargetsSchema,
+    reply: jobIdSchema,
+    handle: ({ sql, params, body, audit }) =>
+      transaction(sql, async (tx) => {
+        const { id, targets } = await rerunTargets(tx, params.id, body.cancelled);
+        if (targets > 0) await audit(tx, { detail: { rerunId: id, targets } });
+        else audit.skip();
+        return { id };
+      }),
+  }),
+];
