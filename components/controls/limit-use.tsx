@@ -28,7 +28,7 @@ export function LimitUse({ used, limit, configured, change, unit }: LimitUseProp
   const max = typeof limit === "number" ? limit : limit.max;
   const share = Math.min(1, (used ?? 0) / max);
   return (
-    <>
+    <span className="whitespace-normal">
       <span
         aria-hidden
         className="mr-2 inline-block h-1.5 w-10 overflow-clip rounded-full bg-line align-middle"
@@ -45,7 +45,7 @@ export function LimitUse({ used, limit, configured, change, unit }: LimitUseProp
         </span>
       </span>{" "}
       {badge}
-    </>
+    </span>
   );
 }
 

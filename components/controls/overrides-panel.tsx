@@ -1,7 +1,8 @@
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { OverrideView } from "@/lib/model/api/controls";
-import { formatControl } from "@/lib/model/controls";
+import { formatControl, type Control } from "@/lib/model/controls";
+import { api } from "../api/client";
 import { url } from "../api/url";
 import { causeUrl } from "../job/waiting-reason";
 import { Button } from "../ui/button";
@@ -15,21 +16,44 @@ import { Elapsed, Time } from "../ui/time";
 import { patchControls } from "./patch-controls";
 
 function titleOf({ kind, name, setting }: OverrideView): string {
-  return kind === "engine" ? setting : `${setting} of ${kind} ${name}`;
+  return kind === "engine" || kind === "events" ? setting : `${setting} of ${kind} ${name}`;
+}
+
+function reset({ kind, name, setting }: OverrideView): Promise<unknown> {
+  if (kind === "events") return api.patch("/events/settings", { body: { [setting]: null } });
+  return patchControls(kind, name, { reset: [setting as Control] });
+}
+
+function Owner({ kind, name }: OverrideView): ReactNode {
+  if (kind === "events")
+    return (
+      <Link href={url("/events")} className="font-medium">
+        Event buffers
+      </Link>
+    );
+  return (
+    <>
+      {kind !== "engine" && <span className="text-muted">{sentenceCase(kind)} </span>}
+      <Link href={causeUrl({ kind, name })} className="font-medium">
+        {kind === "engine" ? "All queues" : name}
+      </Link>
+    </>
+  );
 }
 
 function ResetDialog({ item }: { item: OverrideView }): ReactNode {
-  const configured = formatControl(item.configured);
+  const configured = formatControl(item.configured, item.setting);
   return (
     <ConfirmDialog
       title={`Reset ${titleOf(item)}?`}
       confirmLabel="Reset to the config"
-      onConfirm={() => patchControls(item.kind, item.name, { reset: [item.setting] })}
+      onConfirm={() => reset(item)}
       success={`Reset ${titleOf(item)} to ${configured}`}
     >
       <p>
-        It goes from <strong>{formatControl(item.value)}</strong> to <strong>{configured}</strong> on every
-        node, and follows the config from then on. No running job is interrupted.
+        It goes from <strong>{formatControl(item.value, item.setting)}</strong> to{" "}
+        <strong>{configured}</strong> on every node, and follows the config from then on. No running job is
+        interrupted.
       </p>
     </ConfirmDialog>
   );
@@ -40,20 +64,16 @@ const COLUMNS: Column<OverrideView>[] = [
     header: "Changed from the config",
     cell: (item) => (
       <>
-        {item.kind !== "engine" && <span className="text-muted">{sentenceCase(item.kind)} </span>}
-        <Link href={causeUrl(item)} className="font-medium">
-          {item.kind === "engine" ? "All queues" : item.name}
-        </Link>{" "}
-        {item.setting}
+        <Owner {...item} /> {item.setting}
       </>
     ),
   },
   {
     header: "Now",
     width: 160,
-    cell: ({ value }) => <span className="font-medium">{formatControl(value)}</span>,
+    cell: ({ value, setting }) => <span className="font-medium">{formatControl(value, setting)}</span>,
   },
-  { header: "Config", width: 160, cell: ({ configured }) => formatControl(configured) },
+  { header: "Config", width: 160, cell: ({ configured, setting }) => formatControl(configured, setting) },
   {
     header: "By",
     width: 160,
@@ -93,7 +113,7 @@ export function OverridesPanel({ items }: { items: OverrideView[] }): ReactNode 
   if (items.length === 0) return null;
   return (
     <Panel flush>
-      <div className="max-h-80 overflow-y-auto">
+      <div className="md:max-h-80 md:overflow-y-auto">
         <DataTable
           label="Changed from the config"
           columns={COLUMNS}

@@ -35,7 +35,15 @@ const COLUMNS: Column<Row>[] = [
     align: "right",
     cell: (row) => <Link href={triggersUrl(row)}>{formatCount(row.count, row.capped)}</Link>,
   },
-  { header: "Reason", phone: "line", cell: (row) => <WaitingReason {...row} /> },
+  {
+    header: "Reason",
+    phone: "last",
+    cell: (row) => (
+      <span className="whitespace-normal">
+        <WaitingReason {...row} />
+      </span>
+    ),
+  },
   { header: "Oldest", width: 96, align: "right", cell: (row) => <Duration ms={row.oldestAgeMs} /> },
   { header: "Actions", width: 140, actions: true, cell: (row) => <CureButton wait={row} /> },
 ];

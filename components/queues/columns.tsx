@@ -50,7 +50,7 @@ function drain({ drainMs, waitingFor, running, capped }: QueueView): ReactNode {
     if (reasons.includes("no-node")) return <Badge tone="bad">Needs a node</Badge>;
     return (
       <Badge tone="warn" title="None of its jobs has ended in the last minute">
-        {running > 0 ? "None has ended" : "Stalled"}
+        {running > 0 ? "Unknown" : "Stalled"}
       </Badge>
     );
   }
@@ -159,8 +159,8 @@ export const TASK_COLUMNS: Column<TaskView>[] = [
     align: "right",
     cell: (task) => task.nodes || <Badge tone="warn">None</Badge>,
   },
-  { header: "At once", width: 210, cell: (task) => <ConcurrencyUse of={task} /> },
-  { header: "Starts", width: 220, cell: (task) => <RateUse of={task} /> },
+  { header: "At once", width: 190, cell: (task) => <ConcurrencyUse of={task} /> },
+  { header: "Starts", width: 240, cell: (task) => <RateUse of={task} /> },
   {
     header: "Actions",
     width: 196,

@@ -30,7 +30,7 @@ export function QueuesView(): ReactNode {
       ({ name }) => matches(name) || shownTasks.some((task) => task.queue === name),
     ) ?? [];
   const overrides = useOverrides().filter(
-    ({ kind, name }) => kind === "engine" || (kind !== "pool" && matches(name)),
+    ({ kind, name }) => kind === "engine" || ((kind === "queue" || kind === "task") && matches(name)),
   );
   const charted =
     shownQueues.find(({ name }) => name === q) ??

@@ -22,7 +22,9 @@ export function WorkersView(): ReactNode {
   const nodes =
     query.data?.items.filter(({ name, host }) => `${name}\n${host}`.toLowerCase().includes(search)) ?? [];
   const pools = new Set(query.data?.items.flatMap((node) => node.pools.map((pool) => pool.name)));
-  const overrides = useOverrides().filter(({ kind }) => kind === "pool");
+  const overrides = useOverrides().filter(
+    ({ kind, name }) => kind === "pool" && name === (filters.values.pool ?? name),
+  );
   const spans = nodes
     .flatMap((node) => node.workers)
     .flatMap(({ job, timeline }) => (job ? [job, ...timeline] : timeline));

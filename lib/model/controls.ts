@@ -1,3 +1,4 @@
+import type { EventSetting } from "./config-events";
 import { formatDuration } from "./duration";
 import type { Prefetch, RateLimit } from "./settings";
 
@@ -19,8 +20,16 @@ export function isLimit(setting: Control): boolean {
   return setting === "concurrency" || setting === "rateLimit" || setting === "maxRunning";
 }
 
-/** "auto", "160", "100 per 1 s" or "no limit". */
-export function formatControl(value: ControlValue): string {
+const DURATIONS: string[] = [
+  "samplingInterval",
+  "maxFlushInterval",
+  "stagingInterval",
+  "retryWait",
+] satisfies EventSetting[];
+
+/** "auto", "160", "100 per 1 s" or "no limit". Given its `setting`, a duration reads as one. */
+export function formatControl(value: ControlValue | boolean, setting = ""): string {
   if (value === null) return "no limit";
-  return typeof value === "object" ? `${value.max} per ${formatDuration(value.per)}` : String(value);
+  if (typeof value === "object") return `${value.max} per ${formatDuration(value.per)}`;
+  return DURATIONS.includes(setting) ? formatDuration(Number(value)) : String(value);
 }

@@ -121,7 +121,13 @@ export function overrides(flags: Flags): Promise<void> {
     table([
       ["KIND", "NAME", "SETTING", "VALUE", "CONFIG", "BY", "AT"],
       ...items.map(({ kind, name, setting, value, configured, by, at }) => [
-        ...[kind, name, setting, formatControl(value), formatControl(configured), by, at],
+        kind,
+        name,
+        setting,
+        formatControl(value, setting),
+        formatControl(configured, setting),
+        by,
+        at,
       ]),
     ]),
   );

@@ -20,7 +20,8 @@ export const strandedPrefetch: Drill = {
   name: "stranded-prefetch",
   title: "Stranded prefetch",
   summary: "12 imports of a minute each reach a queue with prefetch 5 and 10 workers.",
-  watch: "3 run and 9 are stranded behind them, while 7 workers stay idle.",
+  watch:
+    "3 run and 9 are stranded behind them, while 7 workers stay idle. After 10 s the demo also calls them stuck, but they are only slow.",
   cure: "Press “Set prefetch” and choose None or Auto. At once 10 run and 2 wait.",
   view: { label: "Workers", path: `/workers?pool=${IMPORTS}` },
   async start({ sql }): Promise<void> {

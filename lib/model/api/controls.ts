@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { EventSetting } from "../config-events";
 import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../controls";
 import { concurrencySchema, rateLimitSchema } from "../settings";
 import { strictObject } from "../validate";
@@ -6,11 +7,12 @@ import { changeSchema, oneOf, timeSchema } from "./common";
 
 /** An item of GET /overrides: a setting in which an operator's value stands in place of the config's. */
 export const overrideSchema = z.object({
-  kind: z.custom<ControlKind>(),
+  kind: z.custom<ControlKind | "events">(),
   name: z.string(),
-  setting: z.custom<Control>(),
-  value: z.custom<ControlValue>(),
-  configured: z.custom<ControlValue>(),
+  setting: z.custom<Control | EventSetting>(),
+  /** Null is no limit, and durations are milliseconds. */
+  value: z.custom<ControlValue | boolean>(),
+  configured: z.custom<ControlValue | boolean>(),
   by: z.string(),
   at: timeSchema,
 });

@@ -87,6 +87,14 @@ test("a limit is changed, lifted and reset, and each step is obeyed, listed and 
   ]);
 });
 
+test("the event settings are among the overrides", async () => {
+  await api.patch("/events/settings", { samplingInterval: "500ms" });
+  expect((await cli("overrides")).stdout).toMatch(
+    /^events +events +samplingInterval +500 ms +250 ms +admin/m,
+  );
+  await api.patch("/events/settings", { samplingInterval: null });
+});
+
 test("a backlog is counted by reason, and has no time to drain while part of it is paused", async () => {
   await api.patch("/engine", { maxRunning: 1 });
   await api.patch("/tasks/export", { paused: true });
