@@ -9,7 +9,7 @@ const CHANNEL = "signalbox";
 /**
  * `jobs`: work is ready. `scheduled`: a job waits for a later time. `commands`: a kill or a stack is asked for.
  * `settings`: the catalogue or an override. `schedules`: a subscription. `fan-outs`: one can move on.
- * `changes`: anything else that a console shows.
+ * `writes`: a write with sync rules is queued. `changes`: anything else that a console shows.
  */
 export const TOPICS = [
   "jobs",
@@ -18,6 +18,7 @@ export const TOPICS = [
   "settings",
   "schedules",
   "fan-outs",
+  "writes",
   "changes",
 ] as const;
 export type Topic = (typeof TOPICS)[number];

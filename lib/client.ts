@@ -14,6 +14,8 @@ import { isSignalboxError, messageOf, SignalboxError } from "./model/errors";
 import type { Job } from "./model/job";
 import type { AnyTask, CallerTransaction, EnqueueOptions } from "./model/task";
 import { durationMs, idSchema, validate } from "./model/validate";
+import type { WriteInput, Written } from "./model/write";
+import type { ClientWriter } from "./rules/sync/client-writer";
 
 const NOT_MIGRATED = new Set(["3F000", "42P01", "42883"]);
 
@@ -40,10 +42,12 @@ export function createClient<Config extends TaskList = TaskList>(
   options: ClientOptions = {},
 ): Client<Config> {
   let pool: Sql | undefined;
+  let url: string | undefined;
+  let writer: Promise<ClientWriter> | undefined;
   const events = clientEvents(openPool);
 
   function openPool(): Sql {
-    const url = pool ? "" : (options.databaseUrl ?? findDatabaseUrl());
+    url ??= options.databaseUrl ?? findDatabaseUrl();
     if (url === undefined) {
       throw new SignalboxError(
         "invalid",
@@ -70,6 +74,14 @@ export function createClient<Config extends TaskList = TaskList>(
 
     enqueueMany: (jobs, { tx } = {}): Promise<string[]> =>
       within(tx, (sql) => enqueueTasks(sql, jobs as readonly TaskRequest[])),
+
+    write: <Record>(write: WriteInput): Promise<Written<Record>> =>
+      withPool(async (sql) => {
+        writer ??= import("./rules/sync/client-writer").then(({ clientWriter }) =>
+          clientWriter(sql, url as string),
+        );
+        return (await (await writer).write(write)) as Written<Record>;
+      }),
 
     getJob: (id): Promise<Job | null> => withPool(async (sql) => readJob(sql, validate(idSchema, id, "id"))),
 
@@ -109,6 +121,7 @@ export function createClient<Config extends TaskList = TaskList>(
     flush: events.flush,
 
     async close(): Promise<void> {
+      await (await writer)?.stop();
       await events.close();
       await pool?.end({ timeout: 5 });
     },

@@ -11,5 +11,7 @@ export type { FanOutCounts, FanOutOptions, Settled, TargetResult, WorkItem } fro
 export type { Attempt, Job, WaitingFor } from "./model/job";
 export type { JobState } from "./model/states";
 export type { SubscriptionInput as Subscription } from "./model/subscription";
+export { WriteError } from "./model/sync";
+export type { WriteInput, Written } from "./model/write";
 export type { EnqueueOptions, JobContext, Task } from "./model/task";
 export type { Callback, Continuation, Resumed } from "./model/turn";

@@ -444,6 +444,14 @@ CREATE TABLE "signalbox"."subscription" (
 	"updated_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."sync_write" (
+	"job_id" bigint PRIMARY KEY NOT NULL,
+	"caller" text NOT NULL,
+	"actor" text,
+	"start_by" timestamp with time zone NOT NULL,
+	"result" text
+);
+--> statement-breakpoint
 ALTER TABLE "signalbox"."bulk_batch" ADD CONSTRAINT "bulk_batch_bulk_id_bulk_id_fk" FOREIGN KEY ("bulk_id") REFERENCES "signalbox"."bulk"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."rule_stop" ADD CONSTRAINT "rule_stop_rule_rule_name_fk" FOREIGN KEY ("rule") REFERENCES "signalbox"."rule"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_fk" FOREIGN KEY ("delivery_id") REFERENCES "signalbox"."delivery"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint

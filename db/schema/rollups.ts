@@ -10,6 +10,7 @@ export const taskStat = signalbox.table(
   {
     at: instant("at").notNull(),
     nodeId: int8("node_id").notNull(),
+    /** Empty for the turns of a sync rule, which are part of a write's attempt. */
     queue: text("queue").notNull(),
     task: text("task").notNull(),
     /** Empty for jobs that no rule enqueued. */

@@ -48,9 +48,9 @@ export async function finishJobs(sql: Queryable, finishes: readonly Finish[]): P
         ${column((f) => f.attempt?.result ?? f.result)}::text[], ${column((f) => jsonOrNull(errorOf(f)))}::text[],
         ${column((f) => jsonOrNull(f.attempt?.stack))}::text[], ${column((f) => jsonOrNull(f.attempt?.log))}::text[],
         ${column((f) => jsonOrNull(f.attempt?.progress))}::text[], ${column((f) => f.stopBy)}::text[],
-        ${column((f) => errorLine(errorOf(f)))}::text[]
+        ${column((f) => errorLine(errorOf(f)))}::text[], ${column((f) => f.attempt?.rule)}::text[]
       ) as f (id, claim, state, counted, outcome, node, worker, started_us, finished_us, result, error, stack, log,
-        progress, stop_by, error_line)
+        progress, stop_by, error_line, rule)
       where j.id = f.id and j.claim is not distinct from f.claim
       returning j.id, coalesce(to_timestamp(f.finished_us / 1e6::float8), now()) as finished_at, j.run_at, j.created_at, j.priority,
         j.attempts + f.counted as attempts,
@@ -61,7 +61,7 @@ export async function finishJobs(sql: Queryable, finishes: readonly Finish[]): P
         f.outcome, f.node, f.worker, to_timestamp(f.started_us / 1e6::float8) as started_at, f.stack::json, f.log::json,
         coalesce(f.progress::json, j.progress) as progress,
         case when f.state in ('killed', 'cancelled') then coalesce(f.stop_by, j.stop_by) end as stop_by,
-        j.name, j.key, j.rule, j.depth, j.delivery_id, j.parent_id, j.rerun_of,
+        j.name, j.key, nullif(coalesce(f.rule, j.rule), '') as rule, j.depth, j.delivery_id, j.parent_id, j.rerun_of,
         j.item_of, j.item_position, j.item_stage, f.error_line
     ), items as (
       insert into signalbox.work_item (fan_out_id, job_id, position, stage, state, result, error)

@@ -1,6 +1,7 @@
 import type { Settings } from "../config/settings";
 import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
+import { WRITE_TASK } from "../model/sync";
 import type { KeyUsage } from "./keys";
 import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";
 
@@ -21,6 +22,11 @@ function byKey(job: LimitedJob, { settings, keys }: LimitContext): WaitingFor | 
   const { concurrency: max, concurrencyKey } = settings.tasks.get(job.task) ?? {};
   const use = concurrencyKey === undefined ? undefined : keys(job);
   if (!max || !use) return null;
+  if (job.task === WRITE_TASK) {
+    if (use.firstId === null || use.firstId === job.id) return null;
+    const message = `The writes of ${job.concurrencyKey} run one at a time, and job ${use.firstId} comes first`;
+    return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
+  }
   const subject = `Key ${job.concurrencyKey} of task ${job.task}`;
   if (use.claimed >= max) {
     const message = `${subject} is at its limit: ${use.claimed} of ${max} running`;

@@ -12,6 +12,8 @@ export interface RunningJob {
   /** Left out when unchanged. */
   log?: LogLine[];
   progress?: Progress;
+  /** For a write: the sync rule that it is in. Empty for none. */
+  rule?: string;
 }
 
 /**
@@ -23,13 +25,14 @@ export async function markRunning(sql: Queryable, jobs: readonly RunningJob[]): 
     update signalbox.job j
     set state = 'running', worker = r.worker, backend = r.backend, started_at = to_timestamp(r.started_ms / 1000),
       log = coalesce(r.log::json, j.log), progress = coalesce(r.progress::json, j.progress),
+      rule = nullif(coalesce(r.rule, j.rule), ''),
       stop = nullif(j.stop, 'cancel'), stop_by = case when j.stop = 'kill' then j.stop_by end
     from unnest(
       ${jobs.map((job) => job.jobId)}::bigint[], ${jobs.map((job) => job.claim)}::bigint[],
       ${jobs.map((job) => job.worker)}::text[], ${jobs.map((job) => job.backend)}::text[],
       ${jobs.map((job) => job.startedAt)}::float8[], ${jobs.map((job) => jsonOrNull(job.log))}::text[],
-      ${jobs.map((job) => jsonOrNull(job.progress))}::text[]
-    ) as r (id, claim, worker, backend, started_ms, log, progress),
+      ${jobs.map((job) => jsonOrNull(job.progress))}::text[], ${jobs.map((job) => job.rule ?? null)}::text[]
+    ) as r (id, claim, worker, backend, started_ms, log, progress, rule),
     lateral (select id from signalbox.job where id = r.id for update skip locked) as free
     where j.id = free.id and j.claim is not distinct from r.claim
     returning j.id`;

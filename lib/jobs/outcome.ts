@@ -15,6 +15,8 @@ export interface EndedAttempt {
   stack?: Stack;
   log?: LogLine[];
   progress?: Progress;
+  /** For a write: the sync rule that it ended in, or else the last that it ran. Empty for none. */
+  rule?: string;
 }
 
 /** What becomes of the job. A stored request to kill or cancel it overrules all but `finish`. */

@@ -1,5 +1,6 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import { WRITE_TASK } from "../model/sync";
 
 export interface Rerun {
   /** The job to follow. */
@@ -10,7 +11,7 @@ export interface Rerun {
 
 /**
  * Enqueues finished jobs again, as new jobs, and maps each old id to its rerun. Left out are ids that are not in
- * history, deliveries' jobs (rerun the delivery), and with `once` those that were ever rerun. Two calls at once
+ * history, deliveries' jobs (rerun the delivery), writes, and with `once` those that were ever rerun. Two calls at once
  * take turns on the history row, so a double click runs the job once.
  */
 export function rerunJobs(
@@ -21,7 +22,7 @@ export function rerunJobs(
   return transaction(sql, async (tx) => {
     const rows = await tx<{ id: string; rerunId: string | null }[]>`
       select id, rerun_id as "rerunId" from signalbox.job_history
-      where id = any (${ids}::bigint[]) and delivery_id is null order by id for update`;
+      where id = any (${ids}::bigint[]) and delivery_id is null and task <> ${WRITE_TASK} order by id for update`;
     const earlier = rows.flatMap((row) => row.rerunId ?? []);
     const live = await tx<
       { id: string }[]

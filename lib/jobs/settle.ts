@@ -1,4 +1,5 @@
 import { transaction, type Queryable } from "../../db/connection";
+import { WRITE_TASK } from "../model/sync";
 import { finishJobs, type Finish } from "./finish-jobs";
 import type { Outcome } from "./outcome";
 import { startWaits } from "./park-jobs";
@@ -22,8 +23,8 @@ export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Prom
 
 /** The row lock orders this against a kill: either the kill is seen here, or it finds a job that waits. */
 async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
-  const rows = await tx<{ id: string; claim: string | null; stop: "kill" | "cancel" | null }[]>`
-    select id, claim, stop from signalbox.job
+  const rows = await tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | null }[]>`
+    select id, task, claim, stop from signalbox.job
     where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`;
   const stored = new Map(rows.map((row) => [row.id, row]));
   const stopped: Finish[] = [];
@@ -32,8 +33,10 @@ async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[])
     const row = stored.get(outcome.jobId);
     if (row?.claim !== outcome.claim) continue;
     stored.delete(outcome.jobId);
-    if (row.stop === null) again.push(outcome);
-    else stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
+    if (row.stop !== null) stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
+    // A write that may have started never runs again, whatever ended it.
+    else if (row.task === WRITE_TASK && outcome.attempt) stopped.push({ ...outcome, state: "failed" });
+    else again.push(outcome);
   }
   await finishJobs(tx, stopped);
   await requeueJobs(tx, again);

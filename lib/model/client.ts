@@ -3,6 +3,7 @@ import type { ReadResults } from "./fan-out";
 import type { Job } from "./job";
 import type { SubscriptionInput } from "./subscription";
 import type { AnyTask, EnqueueOptions } from "./task";
+import type { Row, WriteInput, Written } from "./write";
 
 export interface ClientOptions {
   /** `DATABASE_URL` by default, or else the project's local database. */
@@ -49,6 +50,8 @@ export interface Client<Config extends TaskList = TaskList> {
     jobs: { readonly [I in keyof Tasks]: BatchJob<Config, Tasks[I]> },
     options?: Pick<EnqueueOptions, "tx">,
   ): Promise<string[]>;
+  /** Writes one row, with its table's sync rules. Throws a `WriteError` unless it is known to have committed. */
+  write<Record = Row>(write: WriteInput): Promise<Written<Record>>;
   /** Null if there is none, or it has passed retention. */
   getJob(id: string): Promise<Job | null>;
   /** Throws if the job has started or finished. */

@@ -4,11 +4,14 @@ import { nameSchema, strictObject, textSchema } from "./validate";
 export const RULE_OPERATIONS = ["insert", "update", "delete"] as const;
 export type RuleOperation = (typeof RULE_OPERATIONS)[number];
 
+/** `before` and `after` rules are sync: they run inside the transaction of a `box.write` or a POST /records. */
+export const RULE_TIMINGS = ["async", "before", "after"] as const;
+
 export const ruleSchema = strictObject({
   name: nameSchema,
   table: nameSchema,
   on: z.array(z.enum(RULE_OPERATIONS)).min(1, "name at least one of insert, update and delete"),
-  when: z.literal("async", { error: 'expected "async"' }).default("async"),
+  when: z.enum(RULE_TIMINGS, { error: 'expected "async", "before" or "after"' }).default("async"),
   condition: textSchema.regex(/\S/, "cannot be empty").optional(),
   columns: z.array(nameSchema).min(1, "name at least one column").optional(),
   task: nameSchema,

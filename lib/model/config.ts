@@ -3,6 +3,7 @@ import { z } from "zod";
 import { deliveriesSchema, scheduleSchema } from "./config-deliveries";
 import { ruleSchema } from "./config-rules";
 import { ASYNC } from "./pools";
+import { checkForeground, hasSyncRules, writeTask } from "./config-sync";
 import {
   engineSettingsShape,
   poolSettingsSchema,
@@ -13,6 +14,7 @@ import {
   type TaskSettings,
 } from "./settings";
 import { didYouMean } from "./suggest";
+import { FOREGROUND } from "./sync";
 import type { AnyTask } from "./task";
 import { nameSchema, strictObject, validate } from "./validate";
 
@@ -26,6 +28,7 @@ const DEFAULT_POOLS: Record<string, PoolSettings> = {
   lightweight: { ...OTHER_POOL, workers: 0 },
   [ASYNC]: { ...OTHER_POOL, jobsPerWorker: 1000 },
   deliveries: { ...OTHER_POOL, jobsPerWorker: 256 },
+  [FOREGROUND]: { ...OTHER_POOL, workers: 16 },
 };
 
 const taskSchema = strictObject({
@@ -101,6 +104,7 @@ function withDefaults(config: Fields): Omit<Fields, "pools" | "queues"> & {
     "default",
     "deliveries",
     ASYNC,
+    ...(hasSyncRules(config) ? [FOREGROUND] : []),
     ...Object.keys(config.queues),
     ...config.tasks.map((task) => task.queue),
   ];
@@ -110,8 +114,8 @@ function withDefaults(config: Fields): Omit<Fields, "pools" | "queues"> & {
     ...defined(config.pools[name]),
   });
   const queue = (name: string): QueueSettings => ({
-    pool: name === "deliveries" || name === ASYNC ? name : "default",
-    prefetch: "auto",
+    pool: ["deliveries", ASYNC, FOREGROUND].includes(name) ? name : "default",
+    prefetch: name === FOREGROUND ? "none" : "auto",
     ...defined(config.queues[name]),
   });
   return {
@@ -121,7 +125,10 @@ function withDefaults(config: Fields): Omit<Fields, "pools" | "queues"> & {
   };
 }
 
-const configSchema = fieldsSchema.superRefine(checkReferences).transform(withDefaults);
+const configSchema = fieldsSchema
+  .superRefine(checkReferences)
+  .superRefine(checkForeground)
+  .transform(withDefaults);
 
 /** What the user writes. */
 export type ConfigInput = Omit<z.input<typeof fieldsSchema>, "tasks"> & { tasks?: readonly AnyTask[] };
@@ -148,6 +155,10 @@ export function configData({ tasks, setup: _setup, ...rest }: Config): ConfigDat
   };
   return {
     ...rest,
-    tasks: [...tasks.map(({ run: _run, payload: _payload, ...settings }) => settings), send],
+    tasks: [
+      ...tasks.map(({ run: _run, payload: _payload, ...settings }) => settings),
+      send,
+      ...writeTask(rest.rules, tasks),
+    ],
   };
 }

@@ -4,9 +4,12 @@ const STATUS_BY_CODE = {
   forbidden: 403,
   not_found: 404,
   conflict: 409,
+  killed: 409,
   too_large: 413,
+  rejected: 422,
   unavailable: 503,
   timeout: 504,
+  unknown: 504,
 } as const;
 export type ErrorCode = keyof typeof STATUS_BY_CODE;
 

@@ -76,7 +76,18 @@ export const retentionSchema = strictObject({
 });
 export type Retention = z.output<typeof retentionSchema>;
 
+const syncSettingsSchema = strictObject({
+  /** How many writes may wait for a semaphore, and how many of one actor's for their turn. */
+  maxQueued: wholeNumber(0, 10_000).default(150),
+  /** How long a write may wait to start. */
+  queueTimeout: durationMs("10ms", "1d").prefault("30s"),
+  /** How long a caller waits for the outcome, the wait to start included. */
+  timeout: durationMs("10ms", "1d").prefault("1m"),
+});
+export type SyncSettings = z.output<typeof syncSettingsSchema>;
+
 export const engineSettingsShape = {
+  sync: syncSettingsSchema.prefault({}),
   /** Of all queues together. */
   maxRunning: concurrencySchema.nullish(),
   lease: durationMs("1s", "1h").prefault("15s"),
@@ -97,8 +108,8 @@ export const engineSettingsShape = {
     .url({ protocol: /^https?$/, error: 'expected a URL such as "https://jobs.example.com"' })
     .refine((url) => !/[?#@]/.test(url), "cannot hold a query, a fragment or a password")
     .optional(),
-  /** How many connections the `ctx.sql` of a node's workers may hold together. */
-  connections: wholeNumber(1, 10_000).default(20),
+  /** How many connections the `ctx.sql` of a node's workers may hold together. Sync rules have their own. */
+  connections: wholeNumber(1, 10_000).default(12),
   /** A worker whose resident memory passes this many MiB is ended, and its job fails. */
   workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
   events: eventSettingsSchema.prefault({}),

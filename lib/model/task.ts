@@ -37,8 +37,10 @@ export interface JobContext {
   readonly job: { id: string; attempt: number; task: string; queue: string; rule: string | null };
   /** Aborted by a kill, a timeout or the end of the shutdown grace. */
   readonly signal: AbortSignal;
-  /** Opens on first use. A kill frees its locks. */
+  /** Opens on first use. A kill frees its locks. In a sync rule it is the write's transaction. */
   readonly sql: Sql;
+  /** In a sync rule: whose write it is, if the caller has said. */
+  readonly actor?: string;
   /** Set when the job renders a subscription's report. */
   delivery?: { id: string; dueAt: string };
   /** Rejects when `signal` aborts. */

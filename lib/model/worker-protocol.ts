@@ -88,12 +88,23 @@ export interface DoneReport extends Ending {
   aborted?: boolean;
 }
 
+/** A write has come to a sync rule, or the rule has returned. */
+export interface RuleReport {
+  type: "rule";
+  seq: number;
+  rule: string;
+  task: string;
+  phase: "started" | "returned";
+  at: number;
+}
+
 export type Report =
   | { type: "ready" }
   /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
   | { type: "received"; seq: number }
   | { type: "started"; seq: number }
   | DoneReport
+  | RuleReport
   /** `cut` lines were dropped before these. */
   | { type: "log"; seq: number; cut: number; lines: RawLogLine[] }
   | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }

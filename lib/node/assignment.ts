@@ -1,6 +1,7 @@
 import type { ClaimedJob } from "../jobs/claim";
 import type { JobError, Progress, Stack } from "../model/evidence";
 import type { AttemptLog } from "./attempt-log";
+import type { RuleRun } from "./rule-runs";
 
 /** Why the engine is ending an attempt, or what ended its worker. */
 export interface Verdict {
@@ -18,6 +19,8 @@ export interface Assignment {
   startedAt?: number;
   log?: AttemptLog;
   progress?: Progress;
+  /** For a write: the sync rules that it has run, in order. */
+  rules?: RuleRun[];
   /** The database shows it as running since this write. */
   writtenAt?: number;
   logChanged?: boolean;

@@ -13,6 +13,7 @@ import { createOutcomeWriter } from "./outcome-writer";
 import type { Place } from "./place";
 import { RateStarts } from "./rate-starts";
 import { Rollups } from "./rollups";
+import { currentRule } from "./rule-runs";
 import { TaskSpeeds } from "./task-speeds";
 
 export interface LedgerParts {
@@ -96,6 +97,7 @@ export class Ledger {
       stack: "outcome" in how ? how.stack : undefined,
       log: log?.lines(),
       progress,
+      rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
     };
     this.writer.add({ jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()) });
 
@@ -103,6 +105,7 @@ export class Ledger {
     this.totalJobs += 1;
     place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
     this.rollups.record(job, attempt);
+    if (assignment.rules) this.rollups.recordRules(assignment.rules, attempt, endedAt);
     this.parts.events.attemptEnded(job, attempt);
     // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
     if (job.losses === 0) this.speeds.record(job.task, endedAt - startedAt);

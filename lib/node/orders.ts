@@ -2,6 +2,7 @@ import type { LaneClaim } from "../jobs/claim";
 import type { Lane } from "../jobs/lanes";
 import { limitsOf } from "../jobs/limits";
 import { poolFor } from "../model/pools";
+import { WRITE_TASK } from "../model/sync";
 import type { NodeContext } from "./node-context";
 import { plan, worstPriority, type Allowance, type Grant, type PlannedLane } from "./plan";
 import type { Pool } from "./pool";
@@ -37,9 +38,12 @@ export function ordersFor(
   const lanes = all
     .filter((lane) => poolOf(context, lane) === pool)
     .map((lane) => withBatch(context, pool, lane));
-  // A pool that no queue of the user's tasks belongs to stays cold until it is needed.
+  // A pool that no queue of the user's tasks belongs to stays cold until it is needed. Writes cannot wait
+  // for a process to start.
   const keepSpare = [...settings.tasks.values()].some(
-    (task) => !task.name.startsWith("signalbox.") && settings.queues.get(task.queue)?.pool === pool.name,
+    (task) =>
+      (task.name === WRITE_TASK || !task.name.startsWith("signalbox.")) &&
+      settings.queues.get(task.queue)?.pool === pool.name,
   );
   grow(pool, lanes, context.ledger.speeds, keepSpare);
   if (lanes.length === 0) return { orders: [], againInMs: Infinity };

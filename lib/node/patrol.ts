@@ -3,6 +3,7 @@ import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import { WEDGED, type RunningAssignment } from "./assignment";
 import type { NodeContext } from "./node-context";
+import { runningRule } from "./rule-runs";
 import { fixedPrefetch } from "./staffing";
 import { SLOW_MS } from "./task-speeds";
 import type { Worker } from "./worker";
@@ -21,8 +22,9 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
   function check(worker: Worker, assignment: RunningAssignment, now: number): void {
     const { task } = assignment.job;
     const ranMs = now - assignment.startedAt;
-    const timeout = controls.settings.tasks.get(task)?.timeout ?? Infinity;
-    if (ranMs >= timeout) {
+    const timed = runningRule(assignment) ?? { task, from: assignment.startedAt };
+    const timeout = controls.settings.tasks.get(timed.task)?.timeout ?? Infinity;
+    if (now - timed.from >= timeout) {
       const error = { name: "TimeoutError", message: `Timed out after ${formatDuration(timeout)}` };
       void worker.stop(assignment, { outcome: "timeout", error });
     }

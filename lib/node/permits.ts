@@ -1,6 +1,6 @@
 export interface PermitHolder {
   tell(type: "permit" | "trim"): void;
-  place: { burst: boolean };
+  place: { burst: boolean; pool: string };
 }
 
 /** Keeps the connections of a node's workers within its budget. Requests past it wait their turn. */

@@ -17,9 +17,11 @@ export class Pool {
   readonly name: string;
   readonly turns = new Turns();
   readonly workers = new Map<Place, Worker>();
-  settings: PoolSettings;
+  /** How many of the configured workers are this node's, for a pool that the nodes share. */
+  share: ((workers: number) => number) | undefined;
   startError: string | null = null;
 
+  private configured: PoolSettings;
   private readonly host: WorkerHost;
   private readonly log: Log;
   private readonly regular: Place[] = [];
@@ -28,9 +30,19 @@ export class Pool {
 
   constructor(name: string, settings: PoolSettings, host: WorkerHost, log: Log) {
     this.name = name;
-    this.settings = settings;
+    this.configured = settings;
     this.host = host;
     this.log = log;
+  }
+
+  get settings(): PoolSettings {
+    return this.share
+      ? { ...this.configured, workers: this.share(this.configured.workers) }
+      : this.configured;
+  }
+
+  set settings(settings: PoolSettings) {
+    this.configured = settings;
   }
 
   /** The pool's own places, then any others that have a process: burst workers, and those left over from a shrink. */

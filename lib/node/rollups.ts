@@ -5,6 +5,7 @@ import { TASK_STAT_SECONDS, taskStat } from "../../db/schema/rollups";
 import type { ClaimedJob } from "../jobs/claim";
 import type { EndedAttempt } from "../jobs/outcome";
 import { record } from "../model/histogram";
+import type { RuleRun } from "./rule-runs";
 
 type Row = Omit<typeof taskStat.$inferSelect, "nodeId">;
 
@@ -16,7 +17,10 @@ export class Rollups {
   private readonly rows = new Map<string, Row>();
   private changed = new Set<Row>();
 
-  record(job: ClaimedJob, { outcome, startedAt, finishedAt }: EndedAttempt): void {
+  record(
+    job: Pick<ClaimedJob, "queue" | "task" | "rule" | "runAt">,
+    { outcome, startedAt, finishedAt }: Pick<EndedAttempt, "outcome" | "startedAt" | "finishedAt">,
+  ): void {
     const at = finishedAt - (finishedAt % BUCKET_MS);
     const id = `${Math.round(at / BUCKET_MS)}\0${job.queue}\0${job.task}\0${job.rule ?? ""}`;
     let row = this.rows.get(id);
@@ -38,6 +42,17 @@ export class Rollups {
     record(row.durations, finishedAt - startedAt);
     record(row.waits, startedAt - job.runAt);
     this.changed.add(row);
+  }
+
+  /** The turns of a write's sync rules are counted under no queue, since the write itself is under its own. */
+  recordRules(runs: readonly RuleRun[], { outcome, finishedAt }: EndedAttempt, endedAt: number): void {
+    for (const { rule, task, from, to } of runs) {
+      const startedAt = finishedAt - ((to ?? endedAt) - from);
+      this.record(
+        { queue: "", task, rule, runAt: startedAt },
+        { outcome: to === undefined ? outcome : "completed", startedAt, finishedAt },
+      );
+    }
   }
 
   async write(sql: Sql, nodeId: string, now: number): Promise<void> {

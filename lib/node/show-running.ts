@@ -3,6 +3,7 @@ import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { RunningAssignment } from "./assignment";
 import type { NodeContext } from "./node-context";
+import { currentRule } from "./rule-runs";
 
 const INTERVAL_MS = 100;
 // With the interval, a job shows as running by 250 ms. One that ends sooner costs no write.
@@ -40,6 +41,7 @@ export function showRunning({ sql, log, clock, supervisor }: NodeContext): Loop 
         startedAt: clock.at(startedAt),
         log: lines,
         progress,
+        rule: currentRule(assignment),
       };
     });
     let written = new Set<string>();

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings";
+import { FOREGROUND } from "../model/sync";
 import { monotonic } from "../runtime/clock";
 import type { Allowance, Grant, PlannedLane, Seat } from "./plan";
 import type { Pool } from "./pool";
@@ -7,6 +8,8 @@ import type { Worker } from "./worker";
 
 /** A queue's prefetch as jobs to a worker, or undefined if it is `auto`. */
 export function fixedPrefetch(settings: Settings, queue: string): number | undefined {
+  // A write that is claimed holds a semaphore.
+  if (queue === FOREGROUND) return 1;
   const prefetch = settings.queues.get(queue)?.prefetch ?? "auto";
   return prefetch === "auto" ? undefined : prefetch === "none" ? 1 : Math.max(1, prefetch);
 }

@@ -30,6 +30,7 @@ import { registerNode, renewNode, unregisterNode } from "./node-row";
 import { startPatrol } from "./patrol";
 import { publish } from "./publish";
 import { startRekeying } from "./rekey";
+import { followSemaphores } from "./semaphores";
 import { showRunning } from "./show-running";
 import { followStatus, publishStatus } from "./status";
 import { Supervisor } from "./supervisor";
@@ -143,6 +144,9 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     services.forEach((service) => service.wakeOn === topic && service.wake?.()));
   const services: NodeService[] = [
     { ...dispatch, wakeOn: "jobs" },
+    // A new actor's write must not sit out the rest that another's has given their lane.
+    { ...dispatch, wake: () => dispatch.limitFreed(), wakeOn: "writes" },
+    ...followSemaphores(context),
     { ...promotion, wakeOn: "scheduled" },
     { ...followCommands(context), wakeOn: "commands" },
     { ...followSettings(context), wakeOn: "settings" },

@@ -6,6 +6,7 @@ import { startLoop, type Loop } from "../runtime/loop";
 import type { NodeContext } from "./node-context";
 import { writeStatus } from "./node-row";
 import type { Place } from "./place";
+import { currentRule } from "./rule-runs";
 import type { Worker } from "./worker";
 
 const PREFETCHED_SHOWN = 10;
@@ -26,7 +27,13 @@ function workerStatus(place: Place, worker: Worker | undefined, clock: DatabaseC
     burst: place.burst,
     state: !worker ? "cold" : longest ? "busy" : worker.ready ? "idle" : "starting",
     pid: worker?.pid ?? null,
-    job: longest ? { ...describe(longest.job), startedAt: clock.iso(longest.startedAt) } : null,
+    job: longest
+      ? {
+          ...describe(longest.job),
+          rule: currentRule(longest) || longest.job.rule,
+          startedAt: clock.iso(longest.startedAt),
+        }
+      : null,
     running: running.length,
     prefetched: behind.length,
     prefetchedJobs: behind.slice(0, PREFETCHED_SHOWN).map(({ job }) => describe(job)),

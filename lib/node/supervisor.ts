@@ -4,6 +4,7 @@ import type { Settings } from "../config/settings";
 import { endBackends, workerBackend } from "../jobs/backends";
 import type { ClaimedJob } from "../jobs/claim";
 import type { Stack } from "../model/evidence";
+import { FOREGROUND } from "../model/sync";
 import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
 import type { DatabaseClock } from "../runtime/clock";
 import { within } from "../runtime/deadline";
@@ -163,7 +164,9 @@ export class Supervisor implements WorkerHost {
   }
 
   async cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void> {
-    if (this.permits.forget(worker)) await within(CLEAN_UP_MS, this.endBackend(worker.backend));
+    // A semaphore's connection needs no permit.
+    if (this.permits.forget(worker) || worker.place.pool === FOREGROUND)
+      await within(CLEAN_UP_MS, this.endBackend(worker.backend));
   }
 
   private async endBackend(backend: string): Promise<void> {

@@ -7,6 +7,7 @@ import { within } from "../runtime/deadline";
 import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
 import { AttemptLog } from "./attempt-log";
 import type { Place } from "./place";
+import { noteRule } from "./rule-runs";
 import type { WorkerHost } from "./worker-host";
 import { WorkerProcess, type Exit } from "./worker-process";
 
@@ -216,6 +217,8 @@ export class Worker {
         return assignment && this.onDone(assignment, report);
       case "started":
         return assignment && this.host.started(assignment.job);
+      case "rule":
+        return assignment && noteRule(assignment, report);
       case "log":
         if (!assignment) return;
         assignment.logChanged = true;

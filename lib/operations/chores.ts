@@ -15,11 +15,11 @@ export function startChores(sql: Sql, log: Log): Service {
       await sql`delete from signalbox.session where expires_at < now()`;
       await sql`delete from signalbox.access_token where expires_at < now()`;
       await sql`delete from signalbox.bulk where finished_at < now() - interval '30 days'`;
-      // An application may enqueue over HTTP all day.
+      // An application may enqueue or write over HTTP all day.
       const { count } = await sql`
         delete from signalbox.audit where id in (
           select id from signalbox.audit
-          where action = 'job.enqueue' and at < now() - interval '30 days' limit ${BATCH})`;
+          where action in ('job.enqueue', 'record.write') and at < now() - interval '30 days' limit ${BATCH})`;
       if (count === BATCH) return 100;
     },
   });

@@ -1,6 +1,7 @@
 import { connect, type Sql } from "../../db/connection";
 import { startCollector, type RunningCollector } from "../events/start-collector";
 import { startQueueSampler } from "../jobs/queue-samples";
+import { Writer } from "../rules/sync/writer";
 import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
@@ -18,6 +19,7 @@ export interface ConsoleContext extends Service {
   access: Access;
   changes: ChangeFeed;
   bulkRunner: Loop;
+  writer: Writer;
   events: RunningCollector;
   demo?: true;
 }
@@ -30,7 +32,7 @@ export interface ContextOptions {
   demo?: true;
 }
 
-/** Uses at most six connections: four for requests and chores, the probe, and one that listens. */
+/** Uses at most seven connections: four for requests and chores, the probe, and two that listen. */
 export async function openContext({
   databaseUrl,
   token,
@@ -51,6 +53,7 @@ export async function openContext({
   const events = startCollector({ sql: () => sql, kind: "console", log });
   // So that its first request meets the settings in force. Its loop makes up for a fault.
   await events.sync().catch(() => {});
+  const writer = new Writer(sql, databaseUrl);
   const services = [changes, bulkRunner, startChores(sql, log), startQueueSampler(sql, log)];
 
   return {
@@ -60,10 +63,11 @@ export async function openContext({
     access,
     changes,
     bulkRunner,
+    writer,
     events,
     demo,
     async stop(): Promise<void> {
-      await events.stop();
+      await Promise.all([events.stop(), writer.stop()]);
       // Together, since closing the pools is what ends a pass that waits on a silent database.
       await Promise.all([...services.map((service) => service.stop()), disconnect()]);
     },

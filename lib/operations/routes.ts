@@ -11,6 +11,7 @@ import { jobReadRoutes } from "./jobs/read-routes";
 import { nodeRoutes } from "./nodes/routes";
 import { overviewRoutes } from "./overview/routes";
 import { queueRoutes } from "./queues/routes";
+import { recordRoutes } from "./records/routes";
 import type { Route } from "./route";
 import { ruleRoutes } from "./rules/routes";
 import { streamRoutes } from "./stream/routes";
@@ -35,6 +36,7 @@ export const routes: Route[] = [
   ...bulkRoutes,
   ...streamRoutes,
   ...ruleRoutes,
+  ...recordRoutes,
   ...subscriptionRoutes,
   ...csvRoutes,
   ...scheduleRoutes,

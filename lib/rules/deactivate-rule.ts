@@ -1,6 +1,7 @@
 import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import type { DeactivateRule, RuleDeactivated } from "../model/api/rules";
+import { SignalboxError } from "../model/errors";
 import { poll } from "../runtime/poll";
 import { lockRule, readRule } from "./stored-rule";
 import { sweepRule, sweepStrays } from "./sweep-rule";
@@ -16,7 +17,10 @@ export function switchRuleOff(
   actor: string,
 ): Promise<void> {
   return transaction(sql, async (tx) => {
-    await lockRule(tx, name);
+    const { definition } = await lockRule(tx, name);
+    if (hold && definition.when !== "async") {
+      throw new SignalboxError("invalid", `hold: "${name}" is a sync rule, which has no jobs to hold.`);
+    }
     await tx`
       update signalbox.rule
       set state = ${hold ? "held" : "inactive"}, kill = ${kill}, purge = ${purge}, changed_by = ${actor}, changed_at = now()

@@ -49,6 +49,11 @@ async function installTrigger(tx: Queryable, { definition, tableId }: ResolvedRu
     after ${operations.join(" or ")} on ${definition.table} for each row execute function ${target}`);
 }
 
+/** A sync rule has no trigger, but may have been an async one. */
+async function dropTrigger(tx: Queryable, { definition }: ResolvedRule): Promise<void> {
+  await tx.unsafe(`drop function if exists signalbox.${functionName(definition.name)}() cascade`);
+}
+
 /** Leaves the switch alone. Errors of an earlier definition say nothing about this one, so they go. */
 async function storeDefinition(tx: Queryable, definition: RuleDefinition): Promise<void> {
   const json = JSON.stringify(definition);
@@ -82,12 +87,12 @@ export async function installRules(
     for (const rule of resolved) {
       about(rule.definition.name, rule.definition.table);
       await storeDefinition(tx, rule.definition);
-      await installFunction(tx, rule);
+      if (rule.definition.when === "async") await installFunction(tx, rule);
     }
     // Last, since from here to the commit the tables' writers wait.
     for (const rule of resolved) {
       about(rule.definition.name, rule.definition.table);
-      await installTrigger(tx, rule);
+      await (rule.definition.when === "async" ? installTrigger(tx, rule) : dropTrigger(tx, rule));
     }
   });
 }

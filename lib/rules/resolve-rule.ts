@@ -65,7 +65,7 @@ function checkTable(rule: RuleDefinition, table: Table): void {
   if (["signalbox", "pg_catalog"].includes(table.schema)) {
     throw refuse(rule, "table", `a rule cannot watch the schema ${table.schema}.`);
   }
-  if (!table.mayTrigger) {
+  if (rule.when === "async" && !table.mayTrigger) {
     throw refuse(rule, "table", `this role needs the TRIGGER privilege on ${table.name}.`);
   }
   for (const column of rule.columns ?? []) {

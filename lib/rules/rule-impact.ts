@@ -1,5 +1,6 @@
 import type { Queryable } from "../../db/connection";
 import type { RuleImpact } from "../model/api/rules";
+import { WRITE_TASK } from "../model/sync";
 import { noSuchRule } from "./stored-rule";
 
 /**
@@ -11,14 +12,14 @@ import { noSuchRule } from "./stored-rule";
 export function stoppedJobs(sql: Queryable, name: string): ReturnType<Queryable> {
   return sql`
     select id, state from signalbox.job_history
-    where rule = ${name} and state in ('killed', 'cancelled') and rerun_id is null
+    where rule = ${name} and state in ('killed', 'cancelled') and rerun_id is null and task <> ${WRITE_TASK}
       and finished_at >= (select min(at) - interval '1 minute' from signalbox.rule_stop where rule = ${name})
       and (id in (select unnest(job_ids) from signalbox.rule_stop where rule = ${name})) is true`;
 }
 
 export async function readRuleImpact(sql: Queryable, name: string): Promise<RuleImpact> {
   const [impact] = await sql<RuleImpact[]>`
-    select r.state, live.*, stopped.* from signalbox.rule r,
+    select r.definition ->> 'when' as "when", r.state, live.*, stopped.* from signalbox.rule r,
       (select count(*) filter (where state = 'running')::int as running,
               count(*) filter (where state <> 'running')::int as waiting, count(*) filter (where held)::int as held
        from signalbox.job where rule = ${name}) live,

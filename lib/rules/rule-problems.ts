@@ -5,7 +5,7 @@ import { functionName } from "./names";
 interface Health {
   name: string;
   declared: boolean;
-  /** Null when there is no trigger. False when it is disabled, on the table or on any partition. */
+  /** Null when an async rule has no trigger. False when it is disabled, on the table or on any partition. */
   enabled: boolean | null;
   error: string | null;
   errorAt: Date | null;
@@ -43,6 +43,7 @@ export async function readRuleProblems(
     select r.name, e.message as error, e.at as "errorAt",
       exists (select from signalbox.node n
               where n.lease_until > now() and n.state <> 'lost' and n.declares->'rules' ? r.name) as declared,
+      (select definition ->> 'when' <> 'async' from signalbox.rule where name = r.name) or
       (select bool_and(t.tgenabled in ('O', 'A')) from pg_trigger t join pg_proc p on p.oid = t.tgfoid
        where p.proname = r.function and p.pronamespace = 'signalbox'::regnamespace) as enabled
     from unnest(${names}::text[], ${names.map(functionName)}::text[]) as r (name, function)

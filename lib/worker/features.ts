@@ -1,10 +1,12 @@
 import { SEND_TASK, type Config } from "../model/config";
 import { PermanentError } from "../model/errors";
+import { WRITE_TASK } from "../model/sync";
 import type { JobContext } from "../model/task";
 import type { WorkerSetup } from "../model/worker-protocol";
 import { renderDelivery } from "../subscriptions/render-delivery";
 import type { SendDelivery } from "../subscriptions/send-delivery";
 import type { Around, Handler } from "./run-task";
+import { writeHandler } from "./sync-writes";
 
 export interface WorkerFeatures {
   /** The built-in tasks, by name. */
@@ -20,7 +22,9 @@ const sendWithoutDelivery: Handler = {
 };
 
 /** Where features are wired into a worker. */
-export function workerFeatures(config: Config, { configFolder }: WorkerSetup): WorkerFeatures {
+export function workerFeatures(config: Config, setup: WorkerSetup): WorkerFeatures {
+  const { configFolder } = setup;
+  const write = writeHandler(config, setup);
   let sender: Promise<SendDelivery> | undefined;
 
   async function send(deliveryId: string, ctx: JobContext): Promise<unknown> {
@@ -33,7 +37,9 @@ export function workerFeatures(config: Config, { configFolder }: WorkerSetup): W
 
   return {
     handlers: { [SEND_TASK]: sendWithoutDelivery },
-    around({ deliveryId, task }, ctx, run): Promise<unknown> {
+    around(order, ctx, run): Promise<unknown> {
+      const { deliveryId, task } = order;
+      if (task === WRITE_TASK) return write(order, ctx);
       if (deliveryId === null) return run();
       return task === SEND_TASK ? send(deliveryId, ctx) : renderDelivery(deliveryId, ctx, run);
     },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RULE_OPERATIONS } from "../config-rules";
+import { RULE_OPERATIONS, RULE_TIMINGS } from "../config-rules";
 import { RULE_STATES } from "../states";
 import { strictObject } from "../validate";
 import { changeSchema, countSchema, timeSchema } from "./common";
@@ -41,7 +41,7 @@ export const ruleViewSchema = z.object({
   name: z.string(),
   table: z.string(),
   on: z.array(z.enum(RULE_OPERATIONS)),
-  when: z.literal("async"),
+  when: z.enum(RULE_TIMINGS),
   condition: z.string().nullable(),
   columns: z.array(z.string()).nullable(),
   task: z.string(),
@@ -60,6 +60,7 @@ export type RuleView = z.infer<typeof ruleViewSchema>;
 
 /** GET /rules/:name/impact: exact counts of what an action on the rule would touch. */
 export const ruleImpactSchema = z.object({
+  when: z.enum(RULE_TIMINGS),
   state: z.enum(RULE_STATES),
   running: z.number(),
   /** `held` of them wait for the rule to be activated. */

@@ -39,6 +39,10 @@ export const currentSqlSchema = z.object({
 export type CurrentSql = z.infer<typeof currentSqlSchema>;
 
 export const transactionSchema = jobSummarySchema.extend({
+  /** It is a write with sync rules, and holds a semaphore. Its `rule` is the one that it is in. */
+  sync: z.boolean(),
+  /** Whose write it is. */
+  actor: z.string().nullable(),
   startedAt: timeSchema,
   durationMs: z.number(),
   /** It has run for longer than `stuckAfter`. */

@@ -1,6 +1,7 @@
 import { stopJobs } from "../../jobs/stop-jobs";
 import { jobFilterSchema, type JobFilter } from "../../model/api/jobs";
 import { isFinished } from "../../model/states";
+import { WRITE_TASK } from "../../model/sync";
 import { strictObject } from "../../model/validate";
 import type { Answers, Applied, BulkTarget } from "../bulk/target";
 import { unionAll } from "../fragments";
@@ -22,7 +23,7 @@ export const jobsTarget: BulkTarget<JobFilter> = {
       kill: sql`state in ('prefetched', 'running', 'parked') and stop is distinct from 'kill'`,
       cancel: sql`state in ('scheduled', 'ready', 'prefetched', 'parked') and stop is null`,
       // A job that has been rerun is stood for by its rerun, which may match in its own right.
-      rerun: sql`finished_at is not null and rerun_id is null and (delivery_id is null or state <> 'completed')`,
+      rerun: sql`finished_at is not null and task <> ${WRITE_TASK} and rerun_id is null and (delivery_id is null or state <> 'completed')`,
     }[action];
     return sql`
       select id, ${fits} as fits from (${unionAll(sql, sources)}) j

@@ -4,6 +4,7 @@ import { enqueueJobs } from "../../jobs/enqueue";
 import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";
 import { SEND_TASK } from "../../model/config";
+import { FOREGROUND, WRITE_TASK } from "../../model/sync";
 import { describeUnknown } from "../find-named";
 import type { Audit } from "../route";
 
@@ -21,6 +22,7 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
   for (const kind of ["task", "queue"] as const) {
     const known = new Set(entries.filter((entry) => entry.kind === kind).map((entry) => entry.name));
     if (kind === "task") known.delete(SEND_TASK);
+    known.delete(kind === "task" ? WRITE_TASK : FOREGROUND);
     requests.forEach(({ [kind]: name }, index) => {
       if (name === undefined || known.has(name)) return;
       throw new SignalboxError("invalid", `${fieldName(index, kind)}: ${describeUnknown(kind, name, known)}`);

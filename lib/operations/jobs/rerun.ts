@@ -3,6 +3,7 @@ import { readState } from "../../jobs/job-state";
 import { rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
+import { WRITE_TASK } from "../../model/sync";
 import { rerunDeliveries, rerunDelivery } from "../../subscriptions/rerun-deliveries";
 
 // Rerunning a delivery's job reruns the delivery, so that its record follows and its report is sent once.
@@ -18,6 +19,13 @@ export async function rerunOne(sql: Queryable, id: string): Promise<Rerun> {
   if (delivery?.state === "pending" && delivery.jobId) return { id: delivery.jobId, created: false };
   if (delivery) return { id: (await rerunDelivery(sql, delivery.id)).jobId, created: true };
 
+  const write = await sql`select from signalbox.job_history where id = ${id}::int8 and task = ${WRITE_TASK}`;
+  if (write.length > 0) {
+    throw new SignalboxError(
+      "conflict",
+      `Job ${id} is a write with sync rules. Only its caller can repeat it.`,
+    );
+  }
   const state = await readState(sql, id);
   const why = isFinished(state) ? "its delivery has expired" : "only a finished job can be rerun";
   throw new SignalboxError("conflict", `Job ${id} is ${state}, and ${why}.`);

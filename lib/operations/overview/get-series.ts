@@ -16,7 +16,7 @@ export async function getSeries(sql: Queryable, { range, queue = ALL_QUEUES }: S
   const rows = await sql<(Omit<SeriesPoint, "at"> & { at: Date })[]>`
     with ended as (
       select date_bin(${step}, at, 'epoch') as at, sum(completed) as completed, sum(failed) as failed, sum(killed) as killed
-      from signalbox.task_stat where at >= ${start} and ${queue}::text in (queue, ${ALL_QUEUES}::text) group by 1
+      from signalbox.task_stat where at >= ${start} and queue <> '' and ${queue}::text in (queue, ${ALL_QUEUES}::text) group by 1
     ), moments as (
       -- A queue that has no row at a moment which was sampled was idle.
       select at, coalesce(max(waiting) filter (where queue = ${queue}), 0) as waiting,

@@ -3,6 +3,7 @@ import { readCatalogue } from "../../config/catalogue";
 import { poolOfTask } from "../../config/pool-of-task";
 import type { TaskView } from "../../model/api/tasks";
 import { SEND_TASK } from "../../model/config";
+import { WRITE_TASK } from "../../model/sync";
 import { readLimits } from "../controls/read-limits";
 import { findChange } from "../find-change";
 import { readNodes } from "../nodes/read-nodes";
@@ -14,7 +15,7 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const limits = await readLimits(sql, settings);
   const poolOf = poolOfTask(settings);
   return [...tasks.values()]
-    .filter(({ name }) => name !== SEND_TASK)
+    .filter(({ name }) => name !== SEND_TASK && name !== WRITE_TASK)
     .map(({ name, queue, priority, retries, timeout, paused, concurrencyKey = null }) => ({
       name,
       queue,

@@ -22,14 +22,17 @@ export async function readRuleStats(
   const since = sql`now() - ${RULE_STATS_MINUTES}::integer * interval '1 minute'`;
   const rows = await sql<Row[]>`
     with ended as (
-      select rule, sum(completed + failed + killed) as runs, sum(failed) as failed, sum(busy_ms) as busy_ms, min(at) as first
+      select rule, sum(completed + failed + killed) as runs, sum(failed) as failed, sum(busy_ms) as busy_ms, min(at) as first,
+        -- A sync rule's time is counted a second time, in its write's.
+        coalesce(sum(busy_ms) filter (where queue <> ''), 0) as worker_ms
       from signalbox.task_stat where at >= ${since} group by rule
     ), busy as (
       -- Rollups hold only what has ended, and the jobs of a stuck rule never do.
-      select rule, busy_ms from ended
+      select rule, busy_ms, worker_ms from ended
       union all
-      select rule, extract(epoch from now() - greatest(started_at, ${since})) * 1000
-      from signalbox.job where node_id is not null and state = 'running'
+      select rule, ms, ms
+      from signalbox.job, lateral (select extract(epoch from now() - greatest(started_at, ${since})) * 1000) as so_far (ms)
+      where node_id is not null and state = 'running'
     )
     select r.name, coalesce(e.runs, 0)::float8 as runs, coalesce(e.failed, 0)::float8 as failed,
       -- Without these, a rule that is stuck or held would seem not to fire.
@@ -38,7 +41,7 @@ export async function readRuleStats(
        ) live where created_at >= ${since} and attempts = 0) as unfinished,
       -- A system that started a moment ago has not had the whole window.
       greatest(1, extract(epoch from now() - (select min(first) from ended)) / 60)::float8 as minutes,
-      coalesce((select sum(busy_ms) filter (where rule = r.name) / nullif(sum(busy_ms), 0) from busy), 0)::float8
+      coalesce((select sum(busy_ms) filter (where rule = r.name) / nullif(sum(worker_ms), 0) from busy), 0)::float8
         as "workerShare",
       (select jsonb_object_agg(bucket, count) from (
          select bucket, sum(count::bigint) as count

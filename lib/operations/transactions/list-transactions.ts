@@ -3,19 +3,27 @@ import { applicationName } from "../../jobs/backends";
 import { readWaitContext } from "../../jobs/waiting";
 import type { Page } from "../../model/api/common";
 import type { Transaction, TransactionQuery } from "../../model/api/transactions";
+import { WRITE_TASK } from "../../model/sync";
 import { toSummary, type JobRow } from "../jobs/job-row";
 import { findJobs } from "../jobs/list-jobs";
 import { readCurrentSql } from "./current-sql";
+import { readActors } from "./get-semaphores";
 
-function applicationOf({ engine, rule }: JobRow): string {
+function applicationOf({ engine, rule, task }: JobRow): string {
+  // One connection serves all of a write's rules.
+  if (task === WRITE_TASK) return engine.backend ?? "";
   return engine.backend === null ? "" : applicationName(engine.backend, rule, engine.depth);
 }
 
 export async function listTransactions(sql: Queryable, query: TransactionQuery): Promise<Page<Transaction>> {
   const { items, nextCursor } = await findJobs(sql, { ...query, state: ["running"], order: "longest" });
-  const [context, currentSql] = await Promise.all([
+  const [context, currentSql, actors] = await Promise.all([
     readWaitContext(sql, []),
     readCurrentSql(sql, items.map(applicationOf).filter(Boolean)),
+    readActors(
+      sql,
+      items.map((row) => row.id),
+    ),
   ]);
   return {
     items: items.map((row) => {
@@ -23,6 +31,8 @@ export async function listTransactions(sql: Queryable, query: TransactionQuery):
       const durationMs = Math.max(0, context.now.getTime() - startedAt.getTime());
       return {
         ...toSummary(row, context),
+        sync: row.task === WRITE_TASK,
+        actor: actors.get(row.id) ?? null,
         startedAt: startedAt.toISOString(),
         durationMs,
         stuck: durationMs > context.settings.engine.stuckAfter,

@@ -1,6 +1,8 @@
 import { pageOf } from "../../model/api/common";
+import { semaphoresSchema } from "../../model/api/semaphores";
 import { transactionQuerySchema, transactionSchema } from "../../model/api/transactions";
 import { route, type Route } from "../route";
+import { getSemaphores } from "./get-semaphores";
 import { listTransactions } from "./list-transactions";
 
 export const transactionRoutes: Route[] = [
@@ -11,5 +13,12 @@ export const transactionRoutes: Route[] = [
     query: transactionQuerySchema,
     reply: pageOf(transactionSchema),
     handle: ({ sql, query }) => listTransactions(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/transactions/semaphores",
+    role: "viewer",
+    reply: semaphoresSchema,
+    handle: ({ sql }) => getSemaphores(sql),
   }),
 ];
