@@ -129,3 +129,15 @@ test("it starts again on its database, with the switches as they were", async ()
   await demo.api.post(`/subscriptions/${feed.id}/run-now`);
   await until("a webhook has arrived", async () => (await arrivals()).some(({ type }) => type === "webhook"));
 });
+
+test("the slow sync rule takes every semaphore, and its cure lets the queue through", async ({ page }) => {
+  await startDrill(page, "Slow sync rule");
+  await until(
+    "16 are in the rule",
+    async () => (await jobs({ rule: "Check licence", state: "running" })).length === 16,
+  );
+  await expect(page.getByRole("region", { name: "Drills" })).toContainText("16 running, 4 queued");
+  await demo.api.post("/rules/Check%20licence/deactivate", { kill: true });
+  const filter = { task: "signalbox.write", state: "completed", q: "licence" };
+  await until("the queued writes are through", async () => (await jobs(filter)).length === 4);
+});

@@ -1,6 +1,7 @@
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/model/api/jobs";
+import { WRITE_TASK } from "@/lib/model/sync";
 import { RerunDialog } from "../job/job-dialogs";
 import { JobName } from "../job/job-name";
 import { StateBadge } from "../ui/badge";
@@ -56,14 +57,15 @@ export const HISTORY_COLUMNS: Column<JobSummary>[] = [
     header: "Actions",
     width: 48,
     actions: true,
-    cell: (job) => (
-      <Button
-        size="sm"
-        variant="ghost"
-        icon={RotateCw}
-        aria-label={`Rerun job ${job.id}`}
-        onClick={() => showDialog(<RerunDialog job={job} />)}
-      />
-    ),
+    cell: (job) =>
+      job.task !== WRITE_TASK && (
+        <Button
+          size="sm"
+          variant="ghost"
+          icon={RotateCw}
+          aria-label={`Rerun job ${job.id}`}
+          onClick={() => showDialog(<RerunDialog job={job} />)}
+        />
+      ),
   },
 ];

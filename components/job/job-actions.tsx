@@ -2,6 +2,7 @@ import { ArrowUpDown, Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { isFinished } from "@/lib/model/states";
+import { WRITE_TASK } from "@/lib/model/sync";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { CancelDialog, KillDialog, PriorityDialog, RerunDialog } from "./job-dialogs";
@@ -9,6 +10,7 @@ import { RunNowButton } from "./run-now-button";
 
 export function JobActions({ job }: { job: Job }): ReactNode {
   if (isFinished(job.state)) {
+    if (job.task === WRITE_TASK) return null;
     return (
       <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
         Rerun

@@ -3,6 +3,7 @@
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import type { JobId, JobStateReply } from "@/lib/model/api/jobs";
+import { isWriteName } from "@/lib/model/sync";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -27,8 +28,10 @@ export function KillDialog({ job: { id, name } }: JobProps): ReactNode {
       }
     >
       <p className="wrap-anywhere">
-        <strong>{name}</strong> is ended at once and its database locks are freed. Its stack and log are kept,
-        and it is not retried unless someone reruns it.
+        <strong>{name}</strong> is ended at once and its database locks are freed. Its stack and log are kept,{" "}
+        {isWriteName(name)
+          ? "the write is rolled back, and its caller is told."
+          : "and it is not retried unless someone reruns it."}
       </p>
     </ConfirmDialog>
   );
@@ -48,7 +51,10 @@ export function CancelDialog({ job: { id, name } }: JobProps): ReactNode {
       }
     >
       <p className="wrap-anywhere">
-        <strong>{name}</strong> will not run. It stays in History, from where it can be rerun.
+        <strong>{name}</strong> will not run.{" "}
+        {isWriteName(name)
+          ? "Its caller is told that nothing was written."
+          : "It stays in History, from where it can be rerun."}
       </p>
     </ConfirmDialog>
   );

@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
+import { WRITE_TASK } from "@/lib/model/sync";
+import type { WritePayload } from "@/lib/model/write";
 import { url } from "../api/url";
 import { RunningTime } from "../transactions/running-time";
 import { Fact, Facts } from "../ui/figures";
@@ -12,6 +14,7 @@ import { JobSource } from "./job-source";
 export function JobFacts({ job }: { job: Job }): ReactNode {
   const last = job.attempts.at(-1);
   const { progress } = job;
+  const actor: unknown = job.task === WRITE_TASK && (job.payload as WritePayload | null)?.actor;
   return (
     <Panel>
       <Facts className="md:flex md:flex-wrap md:gap-x-10">
@@ -19,6 +22,7 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
           <TaskLink name={job.task} />
           {job.step && <span className="text-muted">, now as {job.step}</span>}
         </Fact>
+        {typeof actor === "string" && <Fact label="Actor">{actor}</Fact>}
         <Fact label="Queue">
           <QueueLink name={job.queue} />
         </Fact>

@@ -30,40 +30,57 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
       success={deactivationResult}
     >
       <Loaded query={impact} rows={3}>
-        {(counts) => (
-          <>
-            <p className="rounded-md bg-sunken px-3 py-2 font-semibold">
-              {deactivationPreview(counts, options) || "No job will be touched"}
-            </p>
-            <Checkbox
-              checked={kill}
-              onChange={(event) => choose({ kill: event.target.checked })}
-              label="Kill its running jobs"
-              hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log.`}
-            />
-            <Checkbox
-              checked={purge}
-              onChange={(event) => choose({ purge: event.target.checked })}
-              label="Cancel its waiting triggers"
-              hint={`${plural(counts.waiting, "trigger")}. Activating the rule offers to rerun what was killed and cancelled.`}
-            />
-            <Checkbox
-              checked={hold}
-              onChange={(event) => choose({ hold: event.target.checked, purge: !event.target.checked })}
-              label="Hold its jobs instead"
-              hint="The rule still fires, and its jobs wait until it is activated."
-            />
-            {hold ? (
-              <Notice>
-                No write is missed, and the held triggers pile up until someone activates the rule.
-              </Notice>
-            ) : (
+        {(counts) =>
+          counts.when !== "async" ? (
+            <>
+              <p className="rounded-md bg-sunken px-3 py-2 font-semibold">
+                {deactivationPreview(counts, options) || "No write will be touched"}
+              </p>
+              <Checkbox
+                checked={kill}
+                onChange={(event) => choose({ kill: event.target.checked })}
+                label="Kill the writes that are in it"
+                hint={`${plural(counts.running, "write")} on all nodes. Each is rolled back, and its caller is told.`}
+              />
               <Notice tone="warn">
-                Writes made while the rule is off never fire it, not even once it is active again.
+                Queued writes, and all those made while it is off, go through without its checks and changes.
               </Notice>
-            )}
-          </>
-        )}
+            </>
+          ) : (
+            <>
+              <p className="rounded-md bg-sunken px-3 py-2 font-semibold">
+                {deactivationPreview(counts, options) || "No job will be touched"}
+              </p>
+              <Checkbox
+                checked={kill}
+                onChange={(event) => choose({ kill: event.target.checked })}
+                label="Kill its running jobs"
+                hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log.`}
+              />
+              <Checkbox
+                checked={purge}
+                onChange={(event) => choose({ purge: event.target.checked })}
+                label="Cancel its waiting triggers"
+                hint={`${plural(counts.waiting, "trigger")}. Activating the rule offers to rerun what was killed and cancelled.`}
+              />
+              <Checkbox
+                checked={hold}
+                onChange={(event) => choose({ hold: event.target.checked, purge: !event.target.checked })}
+                label="Hold its jobs instead"
+                hint="The rule still fires, and its jobs wait until it is activated."
+              />
+              {hold ? (
+                <Notice>
+                  No write is missed, and the held triggers pile up until someone activates the rule.
+                </Notice>
+              ) : (
+                <Notice tone="warn">
+                  Writes made while the rule is off never fire it, not even once it is active again.
+                </Notice>
+              )}
+            </>
+          )
+        }
       </Loaded>
     </ConfirmDialog>
   );

@@ -9,7 +9,7 @@ import { Code, Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { useRuleImpact } from "./use-rules";
 
-export function RemoveRuleDialog({ rule: { name, table } }: { rule: RuleView }): ReactNode {
+export function RemoveRuleDialog({ rule: { name, table, when } }: { rule: RuleView }): ReactNode {
   const impact = useRuleImpact(name);
   return (
     <ConfirmDialog
@@ -21,8 +21,16 @@ export function RemoveRuleDialog({ rule: { name, table } }: { rule: RuleView }):
       success={`${name} is removed.`}
     >
       <p>
-        This drops its trigger from <Code>{table}</Code>, which locks the table for a moment. A node that
-        starts with the rule in its config installs it again, active.
+        {when === "async" ? (
+          <>
+            This drops its trigger from <Code>{table}</Code>, which locks the table for a moment.
+          </>
+        ) : (
+          <>
+            Once <Code>{table}</Code> has no sync rule, it cannot be written over HTTP.
+          </>
+        )}{" "}
+        A node that starts with the rule in its config installs it again, active.
       </p>
       <Loaded query={impact} rows={1}>
         {({ held, waiting }) => (

@@ -27,7 +27,7 @@ function Name({ rule }: { rule: RuleView }): ReactNode {
         </Badge>
       )}
       <div className="text-xs font-normal text-muted">
-        {rule.when}, runs <TaskLink name={rule.task} />
+        {rule.when === "async" ? "async" : `sync, ${rule.when}`}, runs <TaskLink name={rule.task} />
       </div>
     </div>
   );

@@ -11,9 +11,12 @@ function sentence(...clauses: (string | false)[]): string {
 
 /** "Kill 8 running jobs and cancel 12 triggers", or "" when no job would be touched. */
 export function deactivationPreview(
-  { running, waiting }: RuleImpact,
+  { when, running, waiting }: RuleImpact,
   { kill, purge, hold }: DeactivateRule,
 ): string {
+  if (when === "before" || when === "after") {
+    return kill && running > 0 ? `Kill and roll back ${plural(running, "write")}` : "";
+  }
   return sentence(
     kill && running > 0 && `kill ${plural(running, "running job")}`,
     (purge || hold) && waiting > 0 && `${purge ? "cancel" : "hold"} ${plural(waiting, "trigger")}`,

@@ -11,7 +11,7 @@ import { RunningActions } from "../job/running-actions";
 import { Badge } from "../ui/badge";
 import { DataTable, type Column } from "../ui/data-table";
 import { formatCount } from "../ui/format";
-import { Link, NodeLink, TaskLink } from "../ui/link";
+import { Link, NodeLink, RuleLink, TaskLink } from "../ui/link";
 import { Page } from "../ui/page";
 import { Pager } from "../ui/pager";
 import { Panel } from "../ui/panel";
@@ -20,7 +20,23 @@ import { Empty, Loaded, NoMatch } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
 import { CurrentSqlCell } from "./current-sql";
 import { RunningTime } from "./running-time";
+import { QueuedCallersPanel, SemaphoreFigures } from "./semaphores";
 import { useTransactions } from "./use-transactions";
+
+function source({ sync, actor, rule, task }: Transaction): ReactNode {
+  if (!sync) return <TaskLink name={task} />;
+  return (
+    <span title={[actor, rule].filter(Boolean).join(" in ")}>
+      {actor ?? <span className="text-muted">No actor</span>}
+      {rule && (
+        <>
+          <span className="text-muted"> in </span>
+          <RuleLink name={rule} />
+        </>
+      )}
+    </span>
+  );
+}
 
 function doing({ sql, progress }: Transaction): ReactNode {
   if (sql) return <CurrentSqlCell sql={sql} />;
@@ -42,7 +58,7 @@ const COLUMNS: Column<Transaction>[] = [
     align: "right",
     cell: (job) => <RunningTime since={job.startedAt} />,
   },
-  { header: "Task", width: 120, phone: "hidden", cell: (job) => <TaskLink name={job.task} /> },
+  { header: "Task, or actor and rule", width: 200, phone: "unlabelled", cell: source },
   {
     header: "Node and worker",
     width: 170,
@@ -83,7 +99,11 @@ export function TransactionsView(): ReactNode {
     </Empty>
   );
   return (
-    <Page title="Transactions" description="Everything that is running on any node, longest first.">
+    <Page
+      title="Transactions"
+      description="Everything that is running on any node, async and sync, longest first."
+    >
+      <SemaphoreFigures />
       <JobFilters filters={filters} byNode />
       <Panel
         title="Running"
@@ -116,6 +136,7 @@ export function TransactionsView(): ReactNode {
           )}
         </Loaded>
       </Panel>
+      <QueuedCallersPanel />
     </Page>
   );
 }

@@ -2,6 +2,7 @@ import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/model/api/nodes";
 import type { PoolStatus } from "@/lib/model/node-status";
+import { FOREGROUND } from "@/lib/model/sync";
 import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
 import { describeIdle } from "../overview/idle-problem";
@@ -23,6 +24,7 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
   const idleBacklogs = useOverview().data?.idleBacklogs.filter((backlog) => backlog.pool === pool.name) ?? [];
   const summary = [
     `${busy(false)} of ${pool.workers} busy`,
+    pool.name === FOREGROUND && "this node's share of the semaphores of sync rules",
     pool.burst > 0 && `${busy(true)} of ${pool.burst} burst workers`,
     pool.jobsPerWorker > 1 && `${formatCount(pool.jobsPerWorker)} jobs per worker`,
     !used && pool.workers > 0 && "workers start on demand",

@@ -1,6 +1,7 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
+import { FOREGROUND } from "@/lib/model/sync";
 import { ConfigHint } from "../controls/config-hint";
 import { patchControls } from "../controls/patch-controls";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -17,20 +18,21 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
   const [typed, setTyped] = useState<{ workers?: string; burst?: string }>({});
   const patch = Object.fromEntries(Object.entries(typed).map(([setting, text]) => [setting, Number(text)]));
   const size = typed.workers ?? String(pool?.workers);
+  const shared = name === FOREGROUND;
   return (
     <ConfirmDialog
       title={`Resize pool ${name}`}
       confirmLabel="Resize pool"
       disabled={Object.keys(typed).length === 0}
       onConfirm={() => patchControls("pool", name, patch)}
-      success={`Pool ${name} has ${plural(Number(size), "worker")} on each node`}
+      success={`Pool ${name} has ${plural(Number(size), "worker")} ${shared ? "in all" : "on each node"}`}
     >
       <Loaded query={pools} rows={2}>
         {() =>
           pool ? (
             <>
               <Field
-                label="Workers on each node"
+                label={shared ? "Semaphores, shared among the nodes" : "Workers on each node"}
                 hint="It takes effect at once and outlasts restarts. A busy worker finishes its job first."
               >
                 <Input

@@ -23,12 +23,14 @@ function anyOf<T>(choices: readonly T[]): T {
   return choices[Math.floor(Math.random() * choices.length)] as T;
 }
 
-export async function openIncident(sql: Queryable): Promise<void> {
+export function newIncident(): { title: string; category: string; priority: number; caller: string } {
   const [category, title] = anyOf(FAULTS);
   const caller = Math.random() < BOUNCING_SHARE ? CLOSED_MAILBOX : `${anyOf(DEPARTMENTS)}@desk.example`;
-  await sql`
-    insert into incident (title, category, priority, caller)
-    values (${title}, ${category}, ${anyOf(PRIORITIES)}, ${caller})`;
+  return { title, category, priority: anyOf(PRIORITIES), caller };
+}
+
+export async function openIncident(sql: Queryable): Promise<void> {
+  await sql`insert into incident ${sql(newIncident())}`;
 }
 
 /** On the first start, makes the table with enough past incidents for a drill. No rule is installed yet. */

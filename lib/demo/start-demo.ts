@@ -11,6 +11,7 @@ import { createIncidentTable } from "./incidents";
 import { createInbox } from "./outside/inbox";
 import { createKiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
+import { createPortal } from "./outside/portal";
 import { startWebServer } from "./outside/web-server";
 import { saveSubscriptions } from "./subscriptions";
 import { startTraffic } from "./traffic";
@@ -37,6 +38,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });
   await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
   const kiosk = await lifetime.own(createKiosk(sql));
+  const portal = await lifetime.own(createPortal(sql, databaseUrl));
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);
     await removeBranchReports(tx);
@@ -45,7 +47,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
 
   return {
     configPath: join(packageRoot(), "lib", "demo", "service-desk", "signalbox.config.ts"),
-    routes: drillRoutes({ web, inbox, kiosk }),
-    startTraffic: () => startTraffic(sql, createLog("demo")),
+    routes: drillRoutes({ web, inbox, portal, kiosk }),
+    startTraffic: () => startTraffic(sql, portal, createLog("demo")),
   };
 }

@@ -6,6 +6,11 @@ export const WRITE_TASK = "signalbox.write";
 /** The queue of writes, and the pool whose workers are the semaphores. */
 export const FOREGROUND = "foreground";
 
+/** For where only a job's name is at hand, and only the wording depends on it. */
+export function isWriteName(name: string): boolean {
+  return /^SYNC: (insert|update|delete) /.test(name);
+}
+
 /** A write that did not commit. With the code `unknown` it may have, or may yet: look `id` up. */
 export class WriteError extends SignalboxError {
   override name = "WriteError";

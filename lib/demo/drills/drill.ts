@@ -2,12 +2,14 @@ import type { Queryable } from "../../../db/connection";
 import type { DrillView } from "../../model/api/drills";
 import type { Inbox } from "../outside/inbox";
 import type { Kiosk } from "../outside/kiosk";
+import type { Portal } from "../outside/portal";
 import type { WebServer } from "../outside/web-server";
 
 /** The demo's own servers. */
 export interface Outside {
   web: WebServer;
   inbox: Inbox;
+  portal: Portal;
   kiosk: Kiosk;
 }
 

@@ -2,6 +2,7 @@ import { brokenEndpoint } from "./broken-endpoint";
 import type { Drill } from "./drill";
 import { mondayMorning } from "./monday-morning";
 import { slowRule } from "./slow-rule";
+import { slowSyncRule } from "./slow-sync-rule";
 import { strandedPrefetch } from "./stranded-prefetch";
 import { stuckRule } from "./stuck-rule";
 import { whereIsMyEvent } from "./where-is-my-event";
@@ -9,6 +10,7 @@ import { whereIsMyEvent } from "./where-is-my-event";
 export const DRILLS: Drill[] = [
   slowRule,
   stuckRule,
+  slowSyncRule,
   brokenEndpoint,
   mondayMorning,
   strandedPrefetch,

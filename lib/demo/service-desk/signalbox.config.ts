@@ -1,10 +1,12 @@
 import { defineConfig } from "signalbox";
 import { assignIncident } from "./rules/assign-incident";
+import { checkLicence } from "./rules/check-licence";
 import { linkRelated } from "./rules/link-related";
 import { notifyOwner } from "./rules/notify-owner";
 import { sendSurvey } from "./rules/send-survey";
 import { startSla } from "./rules/start-sla";
 import { syncAsset } from "./rules/sync-asset";
+import { triageIncident } from "./rules/triage-incident";
 import { settings } from "./settings";
 import { checkSla } from "./tasks/check-sla";
 import { closeStale } from "./tasks/close-stale";
@@ -20,6 +22,8 @@ export default defineConfig({
     sendSurvey,
     syncAsset,
     linkRelated,
+    triageIncident,
+    checkLicence,
     checkSla,
     sendMail,
     closeStale,
@@ -28,6 +32,22 @@ export default defineConfig({
     slaReport,
   ],
   rules: [
+    // Only the portal's writes run these two, and only a drill reports a licence.
+    {
+      name: "Triage incident",
+      table: "public.incident",
+      on: ["insert"],
+      when: "before",
+      task: "triage-incident",
+    },
+    {
+      name: "Check licence",
+      table: "public.incident",
+      on: ["insert"],
+      when: "after",
+      condition: "new.category = 'licence'",
+      task: "check-licence",
+    },
     { name: "Assign incident", table: "public.incident", on: ["insert"], task: "assign-incident" },
     {
       name: "Start SLA clock",
@@ -74,6 +94,8 @@ export default defineConfig({
   // Short, so that a drill shows on the Overview while you watch.
   stuckAfter: "10s",
   shutdownGrace: "3s",
+  // Long, so that a drill's callers are still queued when you come to look.
+  sync: { queueTimeout: "10m", timeout: "30m" },
   retention: { completed: "1d", failed: "7d", deliveries: "7d" },
   deliveries: {
     smtp: { url: settings.smtpUrl, from: "reports@desk.example" },

@@ -5,6 +5,7 @@ import { clearOverride, readOverrides, setOverride } from "../../config/override
 import type { ControlPatch } from "../../model/api/controls";
 import { SEND_TASK } from "../../model/config";
 import { CONTROLS, isLimit, type Control, type ControlKind, type ControlValue } from "../../model/controls";
+import { WRITE_TASK } from "../../model/sync";
 import { findNamed } from "../find-named";
 import type { Audit } from "../route";
 import { configuredValue } from "./overrides";
@@ -38,7 +39,9 @@ async function apply(
   // Changes take turns, so that each row's "before" is the previous row's "after".
   await tx`select pg_advisory_xact_lock(hashtext('signalbox.override'))`;
   const [entries, overrides] = await Promise.all([readEntries(tx), readOverrides(tx)]);
-  const known = entries.filter((each) => each.kind === kind && !(kind === "task" && each.name === SEND_TASK));
+  const known = entries.filter(
+    (each) => each.kind === kind && !(kind === "task" && [SEND_TASK, WRITE_TASK].includes(each.name)),
+  );
   const entry = findNamed(kind, name, known);
   const own = overrides.filter((each) => each.kind === kind && each.name === name);
 

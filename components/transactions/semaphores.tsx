@@ -1,0 +1,99 @@
+import { Scaling } from "lucide-react";
+import type { ReactNode } from "react";
+import type { QueuedCaller, Semaphores } from "@/lib/model/api/semaphores";
+import { formatDuration } from "@/lib/model/duration";
+import { FOREGROUND } from "@/lib/model/sync";
+import { useLive } from "../api/use-live";
+import { CancelDialog } from "../job/job-dialogs";
+import { JobName } from "../job/job-name";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { Figure, Figures, None } from "../ui/figures";
+import { formatCount } from "../ui/format";
+import { Panel } from "../ui/panel";
+import { Elapsed } from "../ui/time";
+import { ResizeDialog } from "../workers/resize-dialog";
+
+const COLUMNS: Column<QueuedCaller>[] = [
+  { header: "Write", width: 286, cell: (caller) => <JobName job={caller} /> },
+  { header: "Queued for", width: 112, align: "right", cell: ({ since }) => <Elapsed since={since} /> },
+  { header: "Actor", width: 160, cell: ({ actor }) => actor ?? <None /> },
+  { header: "Why it waits", phone: "last", cell: ({ waitingFor }) => waitingFor?.message },
+  {
+    header: "Actions",
+    width: 90,
+    actions: true,
+    cell: (caller) => (
+      <Button
+        size="sm"
+        variant="danger"
+        aria-label={`Cancel job ${caller.id}`}
+        onClick={() => showDialog(<CancelDialog job={caller} />)}
+      >
+        Cancel
+      </Button>
+    ),
+  },
+];
+
+/** Undefined where there is no sync rule. */
+function useSemaphores(): Semaphores | undefined {
+  const { data } = useLive<Semaphores>("/transactions/semaphores");
+  return data && data.syncRules + data.inUse + data.queued > 0 ? data : undefined;
+}
+
+export function SemaphoreFigures(): ReactNode {
+  const semaphores = useSemaphores();
+  if (!semaphores) return null;
+  const { total, inUse, queued, maxQueued, queueTimeoutMs } = semaphores;
+  return (
+    <Figures>
+      <Figure
+        label="Semaphores in use"
+        tone={inUse >= total ? "warn" : undefined}
+        note="One to each sync write"
+      >
+        {inUse} of {total}
+      </Figure>
+      <Figure
+        label="Callers queued"
+        tone={queued > 0 && queued >= maxQueued ? "bad" : undefined}
+        note={`Up to ${formatCount(maxQueued)}, for ${formatDuration(queueTimeoutMs)}`}
+      >
+        {formatCount(queued)}
+      </Figure>
+    </Figures>
+  );
+}
+
+/** It goes below the running jobs, which then hold still as callers come and go. */
+export function QueuedCallersPanel(): ReactNode {
+  const semaphores = useSemaphores();
+  if (!semaphores) return null;
+  const { queued, callers } = semaphores;
+  return (
+    <Panel
+      flush
+      title="Queued callers"
+      note={
+        callers.length < queued
+          ? `The first ${callers.length} of ${formatCount(queued)}`
+          : String(callers.length)
+      }
+      actions={
+        <Button size="sm" icon={Scaling} onClick={() => showDialog(<ResizeDialog name={FOREGROUND} />)}>
+          Resize semaphores
+        </Button>
+      }
+    >
+      <DataTable
+        label="Queued callers"
+        columns={COLUMNS}
+        rows={callers}
+        rowId={(caller) => caller.id}
+        empty={<p className="p-3 text-muted">No write is waiting for a semaphore.</p>}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,29 @@
+import { activateRule } from "../../rules/activate-rule";
+import { readRuleImpact } from "../../rules/rule-impact";
+import type { Drill } from "./drill";
+
+const RULE = "Check licence";
+/** Sixteen for the semaphores, and four to queue. */
+const BRANCHES = Array.from({ length: 20 }, (_, n) => `branch-${String(n + 1).padStart(2, "0")}`);
+
+export const slowSyncRule: Drill = {
+  name: "slow-sync-rule",
+  title: "Slow sync rule",
+  summary: `The sync rule “${RULE}” sleeps for 1,000 s, and 20 branches each report an incident.`,
+  watch: "They take all 16 semaphores, and every other caller queues. Async jobs and the console go on.",
+  cure: "Kill one write, and the next caller gets in. Deactivating the rule rolls back the rest and lets the queue through.",
+  view: { label: "Transactions", path: "/transactions" },
+  async start({ sql, actor, portal }): Promise<void> {
+    await activateRule(sql, RULE, { rerun: false }, actor);
+    for (const branch of BRANCHES) {
+      const incident = { title: "No design licence is free", category: "licence", priority: 3 };
+      portal.report(branch, { ...incident, caller: `${branch}@desk.example` }, RULE);
+    }
+  },
+  async status({ sql, portal }): Promise<string | null> {
+    const callers = portal.waiting(BRANCHES);
+    if (callers === 0) return null;
+    const { running } = await readRuleImpact(sql, RULE);
+    return `${running} running, ${Math.max(0, callers - running)} queued`;
+  },
+};
