@@ -144,7 +144,9 @@ try {
   const cost = async (): Promise<number> =>
     (await track(engine, "cost", { count: 10_000 }, 10_000)) as number;
   const results: Record<string, string> = {
-    "ctx.track of 200 bytes, µs": median(await repeat(RUNS, cost)).toFixed(2),
+    // These pay for compiling, and for the first use of each page of the worker's shared memory.
+    "ctx.track of 200 bytes, a worker's first 40,000, µs": median(await repeat(4, cost)).toFixed(2),
+    "ctx.track of 200 bytes, after those, µs": median(await repeat(RUNS, cost)).toFixed(2),
     "Until visible, p50 / p99 / longest, ms": percentiles(await visibility(engine)),
     ...(await sustained(engine)),
   };
