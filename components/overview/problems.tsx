@@ -88,7 +88,10 @@ function listProblems(overview: Overview): ReactNode[] {
       />
     )),
     ...overview.idleBacklogs.map((backlog) => (
-      <IdleProblem key={`idle ${backlog.queue} ${backlog.reason} ${backlog.cause?.name}`} backlog={backlog} />
+      <IdleProblem
+        key={`idle ${backlog.pool} ${backlog.queue} ${backlog.reason} ${backlog.cause?.name}`}
+        backlog={backlog}
+      />
     )),
     ...overview.fullPools.map((pool) => {
       const [top] = pool.holders;

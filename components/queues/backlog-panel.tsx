@@ -58,7 +58,7 @@ export function BacklogPanel({ queues }: { queues: QueueView[] }): ReactNode {
         label="Why jobs wait"
         columns={COLUMNS}
         rows={rows}
-        rowId={({ queue, reason, cause }) => JSON.stringify([queue, reason, cause])}
+        rowId={({ queue, reason, cause, pool }) => JSON.stringify([queue, reason, cause, pool])}
         empty={<p className="px-3 py-2.5 text-muted">No due job has waited for as long as a second.</p>}
       />
     </Panel>

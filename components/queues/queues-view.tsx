@@ -30,7 +30,11 @@ export function QueuesView(): ReactNode {
       ({ name }) => matches(name) || shownTasks.some((task) => task.queue === name),
     ) ?? [];
   const overrides = useOverrides().filter(
-    ({ kind, name }) => kind === "engine" || ((kind === "queue" || kind === "task") && matches(name)),
+    ({ kind, name }) =>
+      kind === "engine" ||
+      (kind === "queue" ? shownQueues : kind === "task" ? shownTasks : []).some(
+        (shown) => shown.name === name,
+      ),
   );
   const charted =
     shownQueues.find(({ name }) => name === q) ??

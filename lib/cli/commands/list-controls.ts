@@ -50,8 +50,8 @@ function drain({ drainMs, capped }: QueueView): string {
 
 export function queues(flags: Flags): Promise<void> {
   return list(flags, getQueues, (items) => {
-    const reasons = items.flatMap(({ name, idleWorkers, waitingFor }) =>
-      waitingFor.map(({ count, capped, reason, message }) => [
+    const reasons = items.flatMap(({ name, waitingFor }) =>
+      waitingFor.map(({ count, capped, idleWorkers, reason, message }) => [
         ...[name, `${count}${capped ? "+" : ""}`, idleWorkers],
         `${reason}: ${message}`,
       ]),

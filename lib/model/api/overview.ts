@@ -38,11 +38,7 @@ export const fullPoolSchema = z.object({
 export type FullPool = z.infer<typeof fullPoolSchema>;
 
 /** Jobs of a queue that wait for one reason while its pool has idle workers. */
-export const idleBacklogSchema = backlogReasonSchema.extend({
-  queue: z.string(),
-  pool: z.string(),
-  idleWorkers: z.number(),
-});
+export const idleBacklogSchema = backlogReasonSchema.extend({ queue: z.string() });
 export type IdleBacklog = z.infer<typeof idleBacklogSchema>;
 
 /** Something that an operator has switched off. */

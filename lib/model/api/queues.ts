@@ -13,6 +13,9 @@ export const backlogReasonSchema = z.object({
   count: z.number(),
   capped: z.boolean(),
   oldestAgeMs: z.number(),
+  /** Where they would run, which for some tasks is not the queue's pool. Null if no node is taking them. */
+  pool: z.string().nullable(),
+  idleWorkers: z.number(),
 });
 export type BacklogReason = z.infer<typeof backlogReasonSchema>;
 

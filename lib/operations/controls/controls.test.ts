@@ -50,7 +50,7 @@ test("a limit is changed, lifted and reset, and each step is obeyed, listed and 
   const reason = { reason: "queue-limit", count: 4, message, cause: { kind: "queue", name: "reports" } };
   await queueBecomes("reports", { running: 2, concurrencyUsed: 2, idleWorkers: 1, waitingFor: [reason] });
   await becomes(() => api.get("/overview"), {
-    idleBacklogs: [{ ...reason, queue: "reports" }],
+    idleBacklogs: [{ ...reason, queue: "reports", pool: "default", idleWorkers: 1 }],
     fullPools: [],
   });
 

@@ -11,17 +11,17 @@ const SHOWN_ELSEWHERE: WaitReason[] = ["pool-full", "no-node"];
 
 /** Jobs that wait although their pool has idle workers, the most numerous first. */
 export function findIdleBacklogs(backlog: ExplainedBacklog): IdleBacklog[] {
-  return [...backlog.context.settings.queues]
-    .flatMap(([queue, { pool }]) => {
-      const { waitingFor, stranded, idleWorkers } = backlog.of(queue);
-      if (idleWorkers === 0) return [];
+  return [...backlog.context.settings.queues.keys()]
+    .flatMap((queue) => {
+      const { waitingFor, stranded } = backlog.of(queue);
       return waitingFor
+        .filter(({ idleWorkers }) => idleWorkers > 0)
         .filter(({ reason, oldestAgeMs }) =>
           reason === "prefetched"
             ? stranded > 0
             : oldestAgeMs >= NOTICEABLE_WAIT_MS && !SHOWN_ELSEWHERE.includes(reason),
         )
-        .map((wait) => ({ ...wait, queue, pool, idleWorkers }));
+        .map((wait) => ({ ...wait, queue }));
     })
     .sort((a, b) => b.count - a.count)
     .slice(0, MAX_SHOWN);

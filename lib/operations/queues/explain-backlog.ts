@@ -40,6 +40,16 @@ function describePrefetched(queue: string, { settings }: WaitContext, stranded?:
   return { reason: "prefetched", message, cause: { kind: "queue", name: queue } };
 }
 
+function workersFor(job: Head["job"], { nodes }: WaitContext): Pick<BacklogReason, "pool" | "idleWorkers"> {
+  const pools = nodes
+    .filter(({ state, declares }) => state === "running" && declares.tasks.includes(job.task))
+    .flatMap((node) => {
+      const name = poolOnNode(job, node);
+      return name ? { name, idle: countIdle(node.status, name) } : [];
+    });
+  return { pool: pools[0]?.name ?? null, idleWorkers: pools.reduce((sum, { idle }) => sum + idle, 0) };
+}
+
 function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stranded): BacklogReason[] {
   const reasons = new Map<string, BacklogReason>();
   // The largest first, since a reason keeps the sentence of its first head.
@@ -49,8 +59,9 @@ function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stra
     const wait = own.reason === "prefetched" ? describePrefetched(job.queue, context, stranded) : own;
     // Each key that keeps its order names another job, and all are held by their task's limit.
     const cause = wait.reason === "key-limit" ? { kind: "task" as const, name: job.task } : wait.cause;
-    const id = JSON.stringify([wait.reason, cause]);
-    const sum = reasons.get(id) ?? { ...wait, cause, count: 0, capped: false, oldestAgeMs: 0 };
+    const workers = workersFor(job, context);
+    const id = JSON.stringify([wait.reason, cause, workers.pool]);
+    const sum = reasons.get(id) ?? { ...wait, ...workers, cause, count: 0, capped: false, oldestAgeMs: 0 };
     reasons.set(id, {
       ...sum,
       count: sum.count + count,
