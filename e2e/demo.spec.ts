@@ -118,6 +118,19 @@ test("the kiosk's lone event waits on slow settings, and its trickle and burst f
     .toHaveLength(250);
 });
 
+test("1,000 hosts are patched handed off, and the ten that fail are rerun", async () => {
+  await demo.api.post("/drills/patch-hosts-handed-off/start");
+  const finished = (state: string) =>
+    until(`a rollout has ${state}`, async () => (await jobs({ task: "patch-hosts", state }))[0]);
+  const { id } = await finished("failed");
+  expect(await demo.api.get(`/jobs/${id}/fan-out`)).toMatchObject({ completed: 990, failed: 10 });
+  await demo.api.post("/drills/patch-hosts-handed-off/mend");
+  await demo.api.post(`/jobs/${id}/rerun-failed`);
+  expect((await demo.api.get(`/jobs/${(await finished("completed")).id}`)).result).toMatchObject({
+    completed: 10,
+  });
+});
+
 test("it starts again on its database, with the switches as they were", async () => {
   expect((await demo.stop()).code).toBe(0);
   demo = await start();

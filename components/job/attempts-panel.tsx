@@ -63,9 +63,17 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
         ))}
         {waiting && (
           <Step>
-            <Moment label={attempts.length ? "Next attempt due" : "Due"}>
-              <RelativeTime at={job.runAt} />
-            </Moment>
+            {job.waitingFor?.reason === "work-items" ? (
+              <Moment label="Parked until its targets have ended">{null}</Moment>
+            ) : (
+              <Moment
+                label={
+                  job.state === "parked" ? "Its wait times out" : attempts.length ? "Next attempt due" : "Due"
+                }
+              >
+                <RelativeTime at={job.runAt} />
+              </Moment>
+            )}
           </Step>
         )}
         {job.finishedAt && (

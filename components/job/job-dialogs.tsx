@@ -3,6 +3,7 @@
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import type { JobId, JobStateReply } from "@/lib/model/api/jobs";
+import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";
@@ -37,7 +38,11 @@ export function KillDialog({ job: { id, name } }: JobProps): ReactNode {
   );
 }
 
-export function CancelDialog({ job: { id, name } }: JobProps): ReactNode {
+export function CancelDialog({
+  job: { id, name, waitingFor },
+}: {
+  job: JobProps["job"] & { waitingFor?: WaitingFor | null };
+}): ReactNode {
   return (
     <ConfirmDialog
       title={`Cancel job #${id}?`}
@@ -51,7 +56,11 @@ export function CancelDialog({ job: { id, name } }: JobProps): ReactNode {
       }
     >
       <p className="wrap-anywhere">
-        <strong>{name}</strong> will not run.{" "}
+        <strong>{name}</strong>{" "}
+        {waitingFor?.reason === "work-items"
+          ? "ends with all below it: work items that are waiting are cancelled, and those that are running are killed"
+          : "will not run"}
+        .{" "}
         {isWriteName(name)
           ? "Its caller is told that nothing was written."
           : "It stays in History, from where it can be rerun."}

@@ -8,7 +8,7 @@ import { JobLink, Link, RuleLink } from "../ui/link";
 export function JobSource({
   job,
 }: {
-  job: Pick<JobSummary, "name" | "rule" | "deliveryId" | "rerunOf">;
+  job: Pick<JobSummary, "name" | "rule" | "deliveryId" | "rerunOf" | "parentId">;
 }): ReactNode {
   const from = (kind: string, link: ReactNode): ReactNode => (
     <>
@@ -22,5 +22,6 @@ export function JobSource({
       <Link href={url("/subscriptions", { query: { q: job.name } })}>{job.name}</Link>,
     );
   if (job.rerunOf) return from("Rerun of", <JobLink id={job.rerunOf} />);
+  if (job.parentId) return from("Item of", <JobLink id={job.parentId} />);
   return <None />;
 }

@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { hasCode } from "../api/client";
 import { url } from "../api/url";
+import { FanOutPanels } from "../fan-out/fan-out-panels";
 import { StateBadge } from "../ui/badge";
 import { CopyButton } from "../ui/copy-button";
 import { JsonViewer } from "../ui/json-viewer";
@@ -70,6 +71,7 @@ function JobPage({ job }: { job: Job }): ReactNode {
     >
       <JobNotices job={job} />
       <JobFacts job={job} />
+      {job.fannedOut && <FanOutPanels key={job.id} job={job} />}
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
         <div className="flex min-w-0 flex-col gap-4">
           {attempt && <StackPanel jobId={job.id} attempt={attempt} />}
@@ -77,7 +79,7 @@ function JobPage({ job }: { job: Job }): ReactNode {
           {error && <ErrorPanel error={error} />}
           {attempt ? (
             <LogPanel key={attempt.startedAt} lines={attempt.logs} running={running} />
-          ) : (
+          ) : job.fannedOut ? null : (
             <Panel flush>
               <Empty icon={Hourglass} title={job.finishedAt ? "It never ran" : "It has not run yet"}>
                 An attempt's stack, error and log show here.
@@ -92,7 +94,9 @@ function JobPage({ job }: { job: Job }): ReactNode {
             onShow={(chosen) => void setIndex(chosen === job.attempts.length - 1 ? null : chosen)}
           />
           <JsonPanel title="Payload" value={job.payload} />
-          {job.state === "completed" && <JsonPanel title="Result" value={job.result} />}
+          {(job.state === "completed" || job.result !== null) && (
+            <JsonPanel title="Result" value={job.result} />
+          )}
         </div>
       </div>
     </Page>

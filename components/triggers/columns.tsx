@@ -23,7 +23,7 @@ function Actions({ job }: { job: JobSummary }): ReactNode {
   const items: MenuItem[] = [
     { label: "Cancel", icon: Ban, danger: true, onSelect: () => showDialog(<CancelDialog job={job} />) },
   ];
-  if (job.state !== "prefetched")
+  if (job.state === "scheduled" || job.state === "ready")
     items.unshift({
       label: "Change priority",
       icon: ArrowUpDown,

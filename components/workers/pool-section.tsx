@@ -28,6 +28,7 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
     pool.burst > 0 && `${busy(true)} of ${pool.burst} burst workers`,
     pool.jobsPerWorker > 1 && `${formatCount(pool.jobsPerWorker)} jobs per worker`,
     !used && pool.workers > 0 && "workers start on demand",
+    pool.name === "lightweight" && pool.workers === 0 && "its tasks run in their queues' pools",
   ];
   return (
     <div className="border-t">

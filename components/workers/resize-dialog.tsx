@@ -71,6 +71,14 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
                 configured={pool.configuredBurst}
                 onUse={() => setTyped({ ...typed, burst: String(pool.configuredBurst) })}
               />
+              {name === "lightweight" && (
+                <Notice>While this pool has no workers, lightweight tasks run in their queues' pools.</Notice>
+              )}
+              {size === "0" && name !== "lightweight" && pool.tasks.length > 0 && (
+                <Notice tone="warn">
+                  With no workers, the jobs of these tasks will wait: {pool.tasks.join(", ")}.
+                </Notice>
+              )}
               {size === "0" && pool.queues.length > 0 && (
                 <Notice tone="warn">
                   With no workers, the jobs of these queues will wait: {pool.queues.join(", ")}.

@@ -1,6 +1,7 @@
 import { brokenEndpoint } from "./broken-endpoint";
 import type { Drill } from "./drill";
 import { mondayMorning } from "./monday-morning";
+import { patchHostsBlocking, patchHostsHandedOff } from "./patch-hosts";
 import { slowRule } from "./slow-rule";
 import { slowSyncRule } from "./slow-sync-rule";
 import { strandedPrefetch } from "./stranded-prefetch";
@@ -11,6 +12,8 @@ export const DRILLS: Drill[] = [
   slowRule,
   stuckRule,
   slowSyncRule,
+  patchHostsBlocking,
+  patchHostsHandedOff,
   brokenEndpoint,
   mondayMorning,
   strandedPrefetch,

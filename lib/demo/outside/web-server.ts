@@ -22,13 +22,23 @@ async function answerRota(team: string): Promise<Answer> {
   return [200, `${team.toLowerCase()}-on-call@desk.example`];
 }
 
-/** The other systems that the desk talks to, on loopback: `GET /rota`, and webhooks at `POST /hooks/…`. */
+const PATCH_MS = 2000;
+
+/** The agent on a host. While its rollout is broken, one host in a hundred has no room. */
+async function answerHost(host: string, broken: boolean): Promise<Answer> {
+  await sleep(PATCH_MS);
+  return broken && host.endsWith("42") ? [507, "no space left on /var"] : [200, `Patched ${host}`];
+}
+
+/** The other systems that the desk talks to, on loopback: `GET /rota`, `POST /hosts/…`, and webhooks at `POST /hooks/…`. */
 export async function startWebServer(inbox: Inbox): Promise<WebServer> {
   const broken = new Set<string>();
 
   async function answer(request: IncomingMessage): Promise<Answer> {
     const { pathname, searchParams } = new URL(request.url ?? "/", "http://127.0.0.1");
     if (pathname === "/rota") return answerRota(searchParams.get("team") ?? "desk");
+    if (pathname.startsWith("/hosts/"))
+      return answerHost(searchParams.get("host") ?? "", broken.has(pathname));
     if (request.method !== "POST" || !pathname.startsWith("/hooks/")) return [404, "Not found"];
     const { bytes, text } = await readStart(request);
     if (broken.has(pathname)) return [403, "The API key for this endpoint has expired"];

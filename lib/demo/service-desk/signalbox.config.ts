@@ -11,6 +11,14 @@ import { settings } from "./settings";
 import { checkSla } from "./tasks/check-sla";
 import { closeStale } from "./tasks/close-stale";
 import { importAttachment } from "./tasks/import-attachment";
+import {
+  choosePatch,
+  confirmPatch,
+  listUnpatched,
+  patchHost,
+  patchHosts,
+  startPatch,
+} from "./tasks/patch-hosts";
 import { backlogReport, slaReport } from "./tasks/reports";
 import { sendMail } from "./tasks/send-mail";
 
@@ -30,6 +38,12 @@ export default defineConfig({
     importAttachment,
     backlogReport,
     slaReport,
+    patchHosts,
+    choosePatch,
+    patchHost,
+    startPatch,
+    confirmPatch,
+    listUnpatched,
   ],
   rules: [
     // Only the portal's writes run these two, and only a drill reports a licence.

@@ -39,6 +39,7 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
         (select max(id) from signalbox.job),
         (select min(run_at) from signalbox.job where state = 'scheduled' and not held),
         (select max(id) from signalbox.attempt),
+        (select min(id) from signalbox.fan_out_inbox),
         (select max(finished_at) from signalbox.job_history where finished_at > now() - interval '1 hour'),
         claimed.writes) as jobs,
       -- Ages, and the SQL that a job runs, change with no write to any table of ours.

@@ -1,0 +1,80 @@
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { FanOutView } from "@/lib/model/api/fan-out";
+import type { Job } from "@/lib/model/job";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { Fact, Facts } from "../ui/figures";
+import { formatCount, plural } from "../ui/format";
+import { JobLink, TaskLink } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Loaded } from "../ui/states";
+import { useFilters } from "../ui/use-filters";
+import { RerunTargetsDialog } from "./rerun-targets-dialog";
+import { StageStrips } from "./stage-strips";
+import { TargetFailures } from "./target-failures";
+import { TargetGrid } from "./target-grid";
+import { TARGET_FILTERS, useFanOut } from "./use-fan-out";
+
+function Counts({ fan }: { fan: FanOutView }): ReactNode {
+  const { total, completed, failed, cancelled, inFlight, maxParallel, tolerate, onSettled } = fan;
+  return (
+    <Facts className="p-3 md:flex md:flex-wrap md:gap-x-10">
+      <Fact label="Completed">{formatCount(completed)}</Fact>
+      <Fact label="Failed">
+        <span className={failed > 0 ? "font-medium text-bad" : undefined}>{formatCount(failed)}</span>
+        {tolerate !== null && <span className="text-muted"> ({formatCount(tolerate)} tolerated)</span>}
+      </Fact>
+      <Fact label="Cancelled">{formatCount(cancelled)}</Fact>
+      <Fact label="In flight">
+        {formatCount(inFlight)}
+        {maxParallel !== null && <span className="text-muted"> (at most {formatCount(maxParallel)})</span>}
+      </Fact>
+      <Fact label="Not started">{formatCount(total - completed - failed - cancelled - inFlight)}</Fact>
+      {onSettled && (
+        <Fact label="Once settled">
+          <TaskLink name={onSettled} /> {fan.followJobId && <JobLink id={fan.followJobId} />}
+        </Fact>
+      )}
+    </Facts>
+  );
+}
+
+/** The whole fan-out in bands, its failures by error, and one page of its targets by stages. */
+export function FanOutPanels({ job }: { job: Job }): ReactNode {
+  const query = useFanOut(job.id);
+  const filters = useFilters(TARGET_FILTERS);
+  const fan = query.data;
+  const rerunnable =
+    fan?.state === "settled" && fan.failed + fan.cancelled > 0 && !fan.rerunJobId && !job.deliveryId;
+  const rerun = rerunnable && (
+    <Button
+      size="sm"
+      icon={RotateCw}
+      onClick={() => showDialog(<RerunTargetsDialog id={job.id} fan={fan} />)}
+    >
+      Rerun {fan.failed > 0 ? "failed" : "cancelled"} targets
+    </Button>
+  );
+  return (
+    <>
+      <Panel
+        title="Fan-out"
+        note={fan && `${plural(fan.total, "target")} by ${plural(fan.stages.length, "stage")}`}
+        actions={rerun}
+        flush
+      >
+        <Loaded query={query} rows={3}>
+          {(loaded) => (
+            <>
+              <Counts fan={loaded} />
+              {loaded.total > 0 && <StageStrips fan={loaded} filters={filters} />}
+            </>
+          )}
+        </Loaded>
+      </Panel>
+      {fan && <TargetFailures fan={fan} filters={filters} />}
+      {fan && fan.total > 0 && <TargetGrid id={job.id} fan={fan} filters={filters} />}
+    </>
+  );
+}

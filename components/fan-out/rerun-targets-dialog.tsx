@@ -1,0 +1,48 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import { useState, type ReactNode } from "react";
+import type { FanOutView } from "@/lib/model/api/fan-out";
+import type { JobId } from "@/lib/model/api/jobs";
+import { api } from "../api/client";
+import { jobUrl } from "../api/url";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Checkbox } from "../ui/field";
+import { plural } from "../ui/format";
+import { JobLink } from "../ui/link";
+
+export function RerunTargetsDialog({ id, fan }: { id: string; fan: FanOutView }): ReactNode {
+  const router = useRouter();
+  const [cancelled, setCancelled] = useState(fan.cancelled > 0);
+  const targets = plural(fan.failed + (cancelled ? fan.cancelled : 0), "target");
+  async function rerun(): Promise<JobId> {
+    const next = await api.post<JobId>("/jobs/:id/rerun-failed", { params: { id }, body: { cancelled } });
+    router.push(jobUrl(next.id));
+    return next;
+  }
+  return (
+    <ConfirmDialog
+      title={`Rerun ${targets} of job #${id}?`}
+      confirmLabel={`Rerun ${targets}`}
+      onConfirm={rerun}
+      success={(next) => (
+        <>
+          Rerunning {targets} as job <JobLink id={next.id} />
+        </>
+      )}
+    >
+      <p>
+        Each resumes at the stage where it stopped, with the result of the stage before. Stages that have
+        passed do not run again.
+        {fan.onSettled && ` Then ${fan.onSettled} runs again, for these targets alone.`}
+      </p>
+      {fan.failed > 0 && fan.cancelled > 0 && (
+        <Checkbox
+          label={`Also the ${plural(fan.cancelled, "cancelled target")}`}
+          checked={cancelled}
+          onChange={(event) => setCancelled(event.target.checked)}
+        />
+      )}
+    </ConfirmDialog>
+  );
+}

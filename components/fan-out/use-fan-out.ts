@@ -1,0 +1,17 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { Page } from "@/lib/model/api/common";
+import type { FanOutView, TargetView } from "@/lib/model/api/fan-out";
+import { useLive } from "../api/use-live";
+import type { Filters } from "../ui/use-filters";
+
+export const TARGET_FILTERS = ["state", "stage", "error", "from"] as const;
+export type TargetFilters = Filters<(typeof TARGET_FILTERS)[number]>;
+
+export function useFanOut(id: string): UseQueryResult<FanOutView> {
+  return useLive("/jobs/:id/fan-out", { params: { id }, everyMs: 500 });
+}
+
+export function useTargets(id: string, { values, cursor }: TargetFilters): UseQueryResult<Page<TargetView>> {
+  // The id is in the path and not in `params`, so that one page stays while the next loads.
+  return useLive(`/jobs/${id}/targets`, { query: { ...values, cursor, limit: 20 }, everyMs: 500 });
+}
