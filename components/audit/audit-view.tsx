@@ -2,12 +2,11 @@
 
 import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
-import { DataTable } from "../ui/data-table";
 import { ChipFilter, FilterBar, SearchFilter, SelectFilter } from "../ui/filter-bar";
 import { Page } from "../ui/page";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
-import { Empty, Loaded, NoMatch } from "../ui/states";
+import { Empty, NoMatch } from "../ui/states";
 import { TimeFilter } from "../ui/time-filter";
 import { useFilters } from "../ui/use-filters";
 import { AUDIT_COLUMNS } from "./columns";
@@ -47,21 +46,14 @@ export function AuditView(): ReactNode {
         <ChipFilter filters={filters} name="target" label="Target" />
       </FilterBar>
       <Panel flush>
-        <Loaded query={query} rows={10}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Audit log"
-                columns={AUDIT_COLUMNS}
-                rows={items}
-                rowId={(entry) => entry.id}
-                outdated={query.isPlaceholderData}
-                empty={empty}
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={query}
+          filters={filters}
+          loadingRows={10}
+          label="Audit log"
+          columns={AUDIT_COLUMNS}
+          empty={empty}
+        />
       </Panel>
     </Page>
   );

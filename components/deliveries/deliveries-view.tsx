@@ -8,15 +8,14 @@ import type { Delivery, DeliverySummary } from "@/lib/model/api/deliveries";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Button, ButtonLink } from "../ui/button";
-import { DataTable } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
 import { ChipFilter, FilterBar, SearchFilter } from "../ui/filter-bar";
 import { formatCount } from "../ui/format";
 import { Page } from "../ui/page";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { useSelection, type Selection } from "../ui/selection";
-import { Empty, Loaded } from "../ui/states";
+import { Empty } from "../ui/states";
 import { TimeFilter } from "../ui/time-filter";
 import { useFilters } from "../ui/use-filters";
 import { CausesPanel } from "./causes-panel";
@@ -70,28 +69,16 @@ export function DeliveriesView(): ReactNode {
         note="The latest due first"
         actions={<RerunButtons filter={filter} selection={selection} disabled={!rerunnable} />}
       >
-        <Loaded query={list}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Deliveries"
-                columns={DELIVERY_COLUMNS}
-                rows={items}
-                rowId={(row) => row.id}
-                selection={selection}
-                outdated={list.isPlaceholderData}
-                empty={
-                  <NoDeliveries
-                    state={state}
-                    narrowed={Object.keys(scope).length > 0}
-                    summary={summary.data}
-                  />
-                }
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={list}
+          filters={filters}
+          label="Deliveries"
+          columns={DELIVERY_COLUMNS}
+          selection={selection}
+          empty={
+            <NoDeliveries state={state} narrowed={Object.keys(scope).length > 0} summary={summary.data} />
+          }
+        />
       </Panel>
       {openId && <DeliveryDialog id={openId} onClose={() => void setOpenId(null)} />}
     </Page>

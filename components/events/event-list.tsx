@@ -6,12 +6,11 @@ import type { ReactNode } from "react";
 import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { TimeChart } from "../charts/time-chart";
 import { serverNow } from "../ui/clock";
-import { DataTable } from "../ui/data-table";
 import { Input, Switch } from "../ui/field";
 import { FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/filter-bar";
 import { formatRate } from "../ui/format";
 import { Code } from "../ui/notice";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded, NoMatch } from "../ui/states";
 import { TimeFilter } from "../ui/time-filter";
@@ -93,21 +92,14 @@ export function EventList({ aggregating }: { aggregating: boolean }): ReactNode 
         <TimeFilter filters={filters} />
       </FilterBar>
       <Panel title="Events" note="Newest first" actions={tail} flush>
-        <Loaded query={events} rows={10}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Events"
-                columns={EVENT_COLUMNS}
-                rows={items}
-                rowId={(event) => event.id}
-                outdated={events.isPlaceholderData}
-                empty={empty}
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={events}
+          filters={filters}
+          loadingRows={10}
+          label="Events"
+          columns={EVENT_COLUMNS}
+          empty={empty}
+        />
       </Panel>
     </>
   );

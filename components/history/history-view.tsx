@@ -7,14 +7,13 @@ import { url } from "../api/url";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
-import { DataTable } from "../ui/data-table";
 import { ChipFilter } from "../ui/filter-bar";
 import { Link } from "../ui/link";
 import { Page } from "../ui/page";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { useSelection } from "../ui/selection";
-import { Empty, Loaded, NoMatch } from "../ui/states";
+import { Empty, NoMatch } from "../ui/states";
 import { TimeFilter } from "../ui/time-filter";
 import { useFilters } from "../ui/use-filters";
 import { HISTORY_COLUMNS } from "./columns";
@@ -56,22 +55,15 @@ export function HistoryView(): ReactNode {
         }
         flush
       >
-        <Loaded query={query} rows={10}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Finished jobs"
-                columns={HISTORY_COLUMNS}
-                rows={items}
-                rowId={(job) => job.id}
-                selection={selection}
-                outdated={query.isPlaceholderData}
-                empty={empty}
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={query}
+          filters={filters}
+          loadingRows={10}
+          label="Finished jobs"
+          columns={HISTORY_COLUMNS}
+          selection={selection}
+          empty={empty}
+        />
       </Panel>
     </Page>
   );

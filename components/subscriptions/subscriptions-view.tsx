@@ -11,14 +11,13 @@ import { url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";
 import { Button, DownloadLink } from "../ui/button";
-import { DataTable } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
 import { ChipFilter, FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/filter-bar";
 import { formatCount, plural, sentenceCase } from "../ui/format";
 import { Page } from "../ui/page";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
+import { Empty } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
 import { ForecastPanel } from "./forecast-panel";
 import { ImportDialog } from "./import-dialog";
@@ -105,21 +104,13 @@ export function SubscriptionsView(): ReactNode {
         note={counts?.paused ? `${formatCount(counts.paused)} paused` : undefined}
         actions={<Segments label="Order" options={ORDERS} value={order} onChange={reorder} />}
       >
-        <Loaded query={list}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Subscriptions"
-                columns={SUBSCRIPTION_COLUMNS}
-                rows={items}
-                rowId={(row) => row.id}
-                outdated={list.isPlaceholderData}
-                empty={empty}
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={list}
+          filters={filters}
+          label="Subscriptions"
+          columns={SUBSCRIPTION_COLUMNS}
+          empty={empty}
+        />
       </Panel>
       {editedId && <SubscriptionEditor key={editedId} id={editedId} onClose={() => edit(null)} />}
     </Page>

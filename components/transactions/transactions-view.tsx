@@ -9,14 +9,14 @@ import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { JobName } from "../job/job-name";
 import { RunningActions } from "../job/running-actions";
 import { Badge } from "../ui/badge";
-import { DataTable, type Column } from "../ui/data-table";
+import { type Column } from "../ui/data-table";
 import { formatCount } from "../ui/format";
 import { Link, NodeLink, RuleLink, TaskLink } from "../ui/link";
 import { Page } from "../ui/page";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { useSelection } from "../ui/selection";
-import { Empty, Loaded, NoMatch } from "../ui/states";
+import { Empty, NoMatch } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
 import { CurrentSqlCell } from "./current-sql";
 import { RunningTime } from "./running-time";
@@ -119,22 +119,14 @@ export function TransactionsView(): ReactNode {
         }
         flush
       >
-        <Loaded query={query}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Transactions"
-                columns={COLUMNS}
-                rows={items}
-                rowId={(job) => job.id}
-                selection={selection}
-                outdated={query.isPlaceholderData}
-                empty={empty}
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={query}
+          filters={filters}
+          label="Transactions"
+          columns={COLUMNS}
+          selection={selection}
+          empty={empty}
+        />
       </Panel>
       <QueuedCallersPanel />
     </Page>

@@ -6,14 +6,13 @@ import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
 import { Button } from "../ui/button";
-import { DataTable } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
 import { Code } from "../ui/notice";
 import { Page } from "../ui/page";
-import { Pager } from "../ui/pager";
+import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { useSelection } from "../ui/selection";
-import { Empty, Loaded, NoMatch } from "../ui/states";
+import { Empty, NoMatch } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
 import { TRIGGER_COLUMNS } from "./columns";
 import { EnqueueDialog } from "./enqueue-dialog";
@@ -62,22 +61,14 @@ export function TriggersView(): ReactNode {
         }
         flush
       >
-        <Loaded query={query}>
-          {({ items, nextCursor }) => (
-            <>
-              <DataTable
-                label="Triggers"
-                columns={TRIGGER_COLUMNS}
-                rows={items}
-                rowId={(job) => job.id}
-                selection={selection}
-                outdated={query.isPlaceholderData}
-                empty={empty}
-              />
-              <Pager filters={filters} nextCursor={nextCursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          query={query}
+          filters={filters}
+          label="Triggers"
+          columns={TRIGGER_COLUMNS}
+          selection={selection}
+          empty={empty}
+        />
       </Panel>
     </Page>
   );

@@ -24,7 +24,7 @@ export interface Column<Row> {
   phone?: "hidden" | "unlabelled" | "line" | "last";
 }
 
-interface DataTableProps<Row> {
+export interface DataTableProps<Row> {
   label: string;
   /** The first is the title of a row's card on a phone. */
   columns: Column<Row>[];

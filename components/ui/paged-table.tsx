@@ -1,0 +1,30 @@
+import type { ComponentProps, ReactNode } from "react";
+import { DataTable, type DataTableProps } from "./data-table";
+import { Pager } from "./pager";
+import { Loaded, type Loadable } from "./states";
+
+interface PagedTableProps<Row> extends Omit<DataTableProps<Row>, "rows" | "rowId" | "outdated"> {
+  query: Loadable<{ items: Row[]; nextCursor: string | null }> & { isPlaceholderData: boolean };
+  filters: ComponentProps<typeof Pager>["filters"];
+  /** How many rows to draw while it loads. */
+  loadingRows?: number;
+}
+
+/** One page of a list from the API, with its loading and error states and its pager. */
+export function PagedTable<Row extends { id: string }>({
+  query,
+  filters,
+  loadingRows,
+  ...table
+}: PagedTableProps<Row>): ReactNode {
+  return (
+    <Loaded query={query} rows={loadingRows}>
+      {({ items, nextCursor }) => (
+        <>
+          <DataTable {...table} rows={items} rowId={(row) => row.id} outdated={query.isPlaceholderData} />
+          <Pager filters={filters} nextCursor={nextCursor} />
+        </>
+      )}
+    </Loaded>
+  );
+}
