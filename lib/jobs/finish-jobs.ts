@@ -1,3 +1,4 @@
+import { arrayText } from "../../db/array-text";
 import type { Queryable } from "../../db/connection";
 import type { JobError } from "../model/evidence";
 import type { FinishedState } from "../model/states";
@@ -31,24 +32,21 @@ function errorLine(error: JobError | undefined): string | undefined {
  */
 export async function finishJobs(sql: Queryable, finishes: readonly Finish[]): Promise<void> {
   if (finishes.length === 0) return;
-  // A column that is null throughout, as most are in a batch of successes, is sent empty: `unnest` pads it.
-  const column = <T>(read: (finish: Finish) => T | null | undefined): (T | null)[] => {
-    const values = finishes.map((finish) => read(finish) ?? null);
-    return values.every((value) => value === null) ? [] : values;
-  };
+  const column = (read: (finish: Finish) => string | number | null | undefined): string =>
+    arrayText(finishes, read);
   await sql`
     with finished as (
       delete from signalbox.job j
       using unnest(
-        ${column((f) => f.jobId)}::bigint[], ${column((f) => f.claim)}::bigint[], ${column((f) => f.state)}::text[],
-        ${column((f) => Number(counts(f.attempt) || f.result !== undefined))}::integer[], ${column((f) => f.attempt?.outcome)}::text[],
-        ${column((f) => f.attempt?.node)}::text[], ${column((f) => f.attempt?.worker)}::text[],
-        ${column((f) => f.attempt && Math.round(f.attempt.startedAt * 1000))}::bigint[],
-        ${column((f) => f.attempt && Math.round(f.attempt.finishedAt * 1000))}::bigint[],
-        ${column((f) => f.attempt?.result ?? f.result)}::text[], ${column((f) => jsonOrNull(errorOf(f)))}::text[],
-        ${column((f) => jsonOrNull(f.attempt?.stack))}::text[], ${column((f) => jsonOrNull(f.attempt?.log))}::text[],
-        ${column((f) => jsonOrNull(f.attempt?.progress))}::text[], ${column((f) => f.stopBy)}::text[],
-        ${column((f) => errorLine(errorOf(f)))}::text[], ${column((f) => f.attempt?.rule)}::text[]
+        ${column((f) => f.jobId)}::text::bigint[], ${column((f) => f.claim)}::text::bigint[], ${column((f) => f.state)}::text::text[],
+        ${column((f) => Number(counts(f.attempt) || f.result !== undefined))}::text::integer[], ${column((f) => f.attempt?.outcome)}::text::text[],
+        ${column((f) => f.attempt?.node)}::text::text[], ${column((f) => f.attempt?.worker)}::text::text[],
+        ${column((f) => f.attempt && Math.round(f.attempt.startedAt * 1000))}::text::bigint[],
+        ${column((f) => f.attempt && Math.round(f.attempt.finishedAt * 1000))}::text::bigint[],
+        ${column((f) => f.attempt?.result ?? f.result)}::text::text[], ${column((f) => jsonOrNull(errorOf(f)))}::text::text[],
+        ${column((f) => jsonOrNull(f.attempt?.stack))}::text::text[], ${column((f) => jsonOrNull(f.attempt?.log))}::text::text[],
+        ${column((f) => jsonOrNull(f.attempt?.progress))}::text::text[], ${column((f) => f.stopBy)}::text::text[],
+        ${column((f) => errorLine(errorOf(f)))}::text::text[], ${column((f) => f.attempt?.rule)}::text::text[]
       ) as f (id, claim, state, counted, outcome, node, worker, started_us, finished_us, result, error, stack, log,
         progress, stop_by, error_line, rule)
       where j.id = f.id and j.claim is not distinct from f.claim
