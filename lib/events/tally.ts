@@ -31,7 +31,8 @@ export class Tally {
   readonly flushCounts: Record<FlushReason, number> = { full: 0, idle: 0, overdue: 0, forced: 0 };
   readonly drops = new Map<DropCause, Drops>();
   /** Flushes that were given up. A commit's answer can be lost, so only the database knows if they are dropped. */
-  readonly unclear = new Map<number, Flush & { error: string }>();
+  readonly unclear = new Map<number, Flush & { error: string; told?: boolean }>();
+  private toldButArrived = 0;
 
   get dropped(): number {
     return [...this.drops.values()].reduce((sum, { count }) => sum + count, 0);
@@ -39,6 +40,15 @@ export class Tally {
 
   get unclearEvents(): number {
     return [...this.unclear.values()].reduce((sum, { count }) => sum + count, 0);
+  }
+
+  /**
+   * The events that a caller is to be told are lost. It never falls, not even when a flush that was told of turns
+   * out to have arrived, since a fall would hide as many later losses.
+   */
+  tellLosses(): number {
+    for (const flush of this.unclear.values()) flush.told = true;
+    return this.dropped + this.unclearEvents + this.toldButArrived;
   }
 
   staged({ count, reason }: Flush): void {
@@ -61,6 +71,7 @@ export class Tally {
     const flush = this.unclear.get(number);
     if (!flush) return;
     this.unclear.delete(number);
+    if (arrived && flush.told) this.toldButArrived += flush.count;
     if (arrived) this.staged(flush);
     else this.drop("write-failed", flush.count, flush.at, flush.error);
   }
