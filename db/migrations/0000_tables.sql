@@ -131,6 +131,7 @@ CREATE TABLE "signalbox"."event_flush" (
 	"dropped" boolean NOT NULL,
 	"oldest_at" timestamp with time zone,
 	"moved_at" timestamp with time zone,
+	"refused" bigint[],
 	CONSTRAINT "event_flush_collector_id_number_pk" PRIMARY KEY("collector_id","number")
 );
 --> statement-breakpoint

@@ -44,6 +44,8 @@ export const eventFlush = signalbox.table(
     dropped: boolean("dropped").notNull(),
     oldestAt: instant("oldest_at"),
     movedAt: instant("moved_at"),
+    /** Of each event that the event table refused, the time in its line. That tells whose it was. */
+    refused: int8("refused").array(),
   },
   (t) => [primaryKey({ columns: [t.collectorId, t.number] }), index("event_flush_moved").on(t.movedAt)],
 );

@@ -2,6 +2,7 @@ import type { Sql } from "../../db/connection";
 import { messageOf, SignalboxError } from "../model/errors";
 import { createLog } from "../runtime/logger";
 import { NO_JOB, trackedLine } from "./event-line";
+import { readRefusals, type Refusals } from "./refusals";
 import { startCollector, type RunningCollector } from "./start-collector";
 import type { Tally } from "./tally";
 
@@ -22,13 +23,26 @@ function latestCause({ drops, unclear }: Tally): string {
 export function clientEvents(sql: () => Sql): ClientEvents {
   const log = createLog("signalbox");
   let running: RunningCollector | undefined;
-  let lostBefore = 0;
+  let told = { lost: 0, refused: 0 };
+  let refusals: Refusals = { count: 0, detail: null };
   let closed = false;
   let warned = false;
 
   function warnOnce(message: string): void {
     if (!warned) log.warn(message);
     warned = true;
+  }
+
+  async function store({ id, collector, moveOwn, sync }: RunningCollector): Promise<void> {
+    await collector.flush();
+    try {
+      await sync();
+      await moveOwn();
+      const found = await readRefusals(sql(), id);
+      if (found.count > refusals.count) refusals = found;
+    } catch {
+      // Staged events are safe, so a failed move is not the caller's concern.
+    }
   }
 
   return {
@@ -44,21 +58,20 @@ export function clientEvents(sql: () => Sql): ClientEvents {
     },
 
     async flush(): Promise<void> {
-      if (!running || closed) return;
-      const { collector, moveOwn, sync } = running;
+      if (!running) return;
       // Taken now, so that each of several calls at once hears of a loss.
-      const known = lostBefore;
-      await collector.flush();
-      // Staged events are safe, so a failed move is not the caller's concern.
-      await sync()
-        .then(moveOwn)
-        .catch(() => {});
-      const { tally } = collector;
-      lostBefore = tally.dropped + tally.unclearEvents;
-      const lost = lostBefore - known;
-      if (lost <= 0) return;
-      const what = lost === 1 ? "1 event was" : `${lost} events were`;
-      throw new SignalboxError("unavailable", `${what} dropped since the last flush (${latestCause(tally)})`);
+      const known = told;
+      await (closed ? running.stop() : store(running));
+      const { tally } = running.collector;
+      told = { lost: tally.tellLosses(), refused: refusals.count };
+      const [lost, refused] = [told.lost - known.lost, told.refused - known.refused];
+      if (lost + refused === 0) return;
+      const what = lost + refused === 1 ? "1 event was" : `${lost + refused} events were`;
+      const cause = lost > 0 ? latestCause(tally) : `refused-by-table: ${refusals.detail}`;
+      throw new SignalboxError(
+        lost > 0 ? "unavailable" : "invalid",
+        `${what} dropped since the last flush (${cause})`,
+      );
     },
 
     async close(): Promise<void> {

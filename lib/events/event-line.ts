@@ -46,6 +46,10 @@ export function engineLine(job: string, name: string, data: object): string {
   return eventLine(job, ENGINE_PREFIX + name, JSON.stringify(data));
 }
 
+export function timeField(line: string): string {
+  return line.slice(0, line.indexOf("\t"));
+}
+
 /** Milliseconds on the monotonic clock. */
 export function timeOf(line: string): number {
   return parseInt(line, 10) / 1000;

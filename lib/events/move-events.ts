@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable, Sql } from "../../db/connection";
 import { messageOf } from "../model/errors";
+import { timeField } from "./event-line";
 import { eventTransaction, isBadEvent } from "./staging";
 import { dropDetail } from "./tally";
 
@@ -47,7 +48,8 @@ async function salvage(tx: postgres.TransactionSql, id: string, aggregate: boole
   const row = tx`from signalbox.event_staging where id = ${id}::int8`;
   const [{ lines }] = await tx<[{ lines: string }]>`select lines ${row}`;
   const pieces = [lines.split("\n")];
-  let [refused, detail] = [0, ""];
+  const refused: string[] = [];
+  let detail = "";
   for (let piece = pieces.shift(); piece; piece = pieces.shift()) {
     const source = tx`select collector, origin, ${piece.join("\n")}::text as lines ${row}`;
     try {
@@ -56,15 +58,21 @@ async function salvage(tx: postgres.TransactionSql, id: string, aggregate: boole
       if (!isBadEvent(error)) throw error;
       const half = piece.length >> 1;
       if (half > 0) pieces.unshift(piece.slice(0, half), piece.slice(half));
-      else [refused, detail] = [refused + 1, dropDetail(messageOf(error))];
+      else {
+        refused.push(...piece.map(timeField));
+        detail = dropDetail(messageOf(error));
+      }
     }
   }
-  if (refused === 0) return 0;
+  if (refused.length === 0) return 0;
+  await tx`
+    update signalbox.event_flush set refused = ${refused}::int8[]
+    where (collector_id, number) = (select collector_id, number ${row})`;
   await tx`
     insert into signalbox.event_drop as d (collector_id, cause, count, at, detail)
-    select collector_id, 'refused-by-table', ${refused}::int8, now(), ${detail}::text ${row}
+    select collector_id, 'refused-by-table', ${refused.length}::int8, now(), ${detail}::text ${row}
     on conflict (collector_id, cause) do update set count = d.count + excluded.count, at = excluded.at, detail = excluded.detail`;
-  return refused;
+  return refused.length;
 }
 
 function withinLimits(staged: readonly Staged[]): Staged[] {

@@ -167,3 +167,37 @@ test("box.track never throws, box.flush says what was dropped, and close flushes
   await box.close();
   expect(await find({ name: "kept" })).toHaveLength(2);
 });
+
+test("a flush during close waits for it, and says what was dropped", async () => {
+  const box = createClient({ databaseUrl: db.url });
+  box.track("closing");
+  box.track("");
+  const closing = box.close();
+  await new Promise(setImmediate);
+  await expect(box.flush()).rejects.toThrow("1 event was dropped");
+  expect(await find({ name: "closing" })).toHaveLength(1);
+  await closing;
+});
+
+test("whoever waits for an event that the table refuses is told, and nobody else", async () => {
+  await db.sql`alter table signalbox.event add constraint no_poison check (name <> 'poison')`;
+  onTestFinished(async () => void (await db.sql`alter table signalbox.event drop constraint no_poison`));
+  await use(NEVER);
+  const post = (...names) =>
+    api.request("POST", "/events?wait=true", { events: names.map((name) => ({ name })) });
+  expect(await post("beside", "poison", "poison")).toMatchObject({
+    status: 422,
+    body: { error: { message: expect.stringContaining("refused 2 of the 3 events") } },
+  });
+  await api.post("/events", batch("poison", 1));
+  expect(await post("beside")).toMatchObject({ status: 201 });
+
+  const box = createClient({ databaseUrl: db.url });
+  onTestFinished(() => box.close());
+  box.track("poison");
+  box.track("beside");
+  await expect(box.flush()).rejects.toThrow(/^1 event was dropped .*refused-by-table: .*no_poison/);
+  box.track("beside");
+  await box.flush();
+  expect(await find({ name: "beside" })).toHaveLength(4);
+});

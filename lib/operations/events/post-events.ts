@@ -1,5 +1,7 @@
+import type { Sql } from "../../../db/connection";
 import { buffersNeeded } from "../../events/buffer-pool";
 import { eventLine, nameField, NO_JOB } from "../../events/event-line";
+import { countRefused } from "../../events/refusals";
 import type { RunningCollector } from "../../events/start-collector";
 import type { EventReceipt } from "../../model/api/events";
 import { SignalboxError } from "../../model/errors";
@@ -30,7 +32,17 @@ function refuse({ collector }: RunningCollector, lines: readonly string[]): Resp
   return errorResponse(429, "buffers_full", message, { "retry-after": String(seconds) });
 }
 
-async function store(events: RunningCollector, lines: readonly string[]): Promise<EventReceipt["state"]> {
+function receipt(lines: readonly string[], state: EventReceipt["state"]): Response {
+  const body: EventReceipt = { accepted: lines.length, state };
+  return Response.json(body, { status: state === "stored" ? 201 : 202 });
+}
+
+async function store(
+  sql: Sql,
+  events: RunningCollector,
+  lines: readonly string[],
+  firstFlush: number,
+): Promise<Response> {
   const lost = await within(WAIT_MS, events.collector.flush());
   if (!lost) {
     throw new SignalboxError(
@@ -46,10 +58,13 @@ async function store(events: RunningCollector, lines: readonly string[]): Promis
       `The database did not confirm ${positions.length} of the ${lines.length} events, the first being events[${positions[0]}]. GET /collectors has the cause.`,
     );
   }
-  return events.moveOwn().then(
-    () => "stored",
-    () => "staged",
-  );
+  const refused = await events
+    .moveOwn()
+    .then(() => countRefused(sql, events.id, firstFlush, lines))
+    .catch(() => undefined);
+  if (!refused) return receipt(lines, refused === 0 ? "stored" : "staged");
+  const message = `The event table refused ${refused} of the ${lines.length} events, and any others are stored. GET /collectors has the cause.`;
+  return errorResponse(422, "events_refused", message);
 }
 
 /** Buffers all of a batch or none of it. It needs no database, unless it is asked to wait. */
@@ -60,8 +75,7 @@ export async function postEvents({ body, bytes, query, context, audit }: PostCal
   const lines = body.events.map(({ name }, index) =>
     eventLine(NO_JOB, nameField(name, `events[${index}].name`), data[index] ?? "null"),
   );
+  const firstFlush = context.events.collector.writer.number + 1;
   if (!context.events.collector.offerAll(lines)) return refuse(context.events, lines);
-  const state = query.wait ? await store(context.events, lines) : "buffered";
-  const receipt: EventReceipt = { accepted: lines.length, state };
-  return Response.json(receipt, { status: state === "stored" ? 201 : 202 });
+  return query.wait ? store(context.sql, context.events, lines, firstFlush) : receipt(lines, "buffered");
 }
