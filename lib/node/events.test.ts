@@ -10,6 +10,7 @@ export default {
   tasks: [
     { name: "track", run({ name, count }, { track }) { for (let n = 0; n < count; n++) track(name, { n }); } },
     { name: "spin", run({ name }, ctx) { ctx.track(name, { last: "words" }); for (;;); } },
+    { name: "late", timeout: "200ms", retries: 0, run(_, ctx) { ctx.track("overrunning"); for (;;); } },
     { name: "exit", retries: 0, run(_, ctx) { ctx.track("exiting"); process.exit(3); } },
     { name: "misuse", run(_, ctx) {
       const loop = {};
@@ -76,6 +77,12 @@ test("a handler's events are tied to its job, however it ends, beside the engine
   const exited = await engine.run("exit");
   expect((await ofJob(exited.id, 2)).map(({ name }) => name)).toEqual(["exiting", "signalbox.job.failed"]);
 
+  const late = await engine.run("late");
+  expect(await ofJob(late.id, 2)).toMatchObject([
+    { name: "overrunning", attempt: 1 },
+    { name: "signalbox.job.timed-out", attempt: 1, data: { node: "one", task: "late" } },
+  ]);
+
   const misused = await engine.run("misuse");
   expect(misused).toMatchObject({ state: "completed", result: "went on" });
   expect(misused.attempts[0].logs).toMatchObject([
@@ -134,7 +141,10 @@ test("killing a mover half-way loses and doubles none, and the rescue is tracked
   await Promise.all([startNode("heir-1"), startNode("heir-2")]);
   expect((await ofJob(spinning, 2))[1]).toMatchObject({
     name: "signalbox.job.rescued",
-    data: { node: "doomed" },
+    data: { node: "doomed", rescuedBy: expect.stringMatching(/^heir-/) },
   });
+  expect(await engine.sql`select data from signalbox.event where name = 'signalbox.node.lost'`).toMatchObject(
+    [{ data: { node: "doomed" } }],
+  );
   expect(await totals("half-way")).toEqual({ stored: 5000, distinct: 5000, counted: 5000 });
 });
