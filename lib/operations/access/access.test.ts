@@ -14,6 +14,10 @@ beforeAll(async () => {
   db = await createTestDatabase();
   await db.sql`select signalbox.enqueue('mail', '{"to": "confidential"}')`;
   box = await spawnConsole({ databaseUrl: db.url });
+  await until(
+    "its collector has reported",
+    async () => (await db.sql`select from signalbox.collector`).length,
+  );
 });
 afterAll(async () => {
   await box.stop();
@@ -35,11 +39,15 @@ async function statusWith({ url }, cookie) {
   return (await createApiClient(url).request("GET", "/session", undefined, { cookie })).status;
 }
 
-/** Every row of every table, but the samples that the console takes by itself. */
+/** Every row of every table, but what the console writes unasked: its samples and the time of its heartbeat. */
 async function contents(sql) {
   const tables = await sql`
     select tablename from pg_tables where schemaname = 'signalbox' and tablename <> 'queue_sample' order by 1`;
-  const rows = tables.map(({ tablename }) => sql`select t::text from signalbox.${sql(tablename)} t`);
+  const rows = tables.map(({ tablename }) =>
+    tablename === "collector"
+      ? sql`select to_jsonb(t) - 'reported_at' as t from signalbox.collector t`
+      : sql`select t::text from signalbox.${sql(tablename)} t`,
+  );
   return JSON.stringify(await Promise.all(rows));
 }
 
