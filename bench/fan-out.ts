@@ -116,9 +116,13 @@ async function footprint(count: number): Promise<Record<string, string>> {
 
 const noops = Array.from({ length: ITEMS }, () => ({ task: "noop" }));
 const rateOf = (count: number, stages: string[]): Promise<number> =>
-  fresh({}, async (engine) => (1000 * count * stages.length) / (await fanOut(engine, { count, stages })).ms);
+  fresh({}, async (engine) => {
+    // The plain drain also starts with a warm worker.
+    await fanOut(engine, { count: 1, stages });
+    return (1000 * count * stages.length) / (await fanOut(engine, { count, stages })).ms;
+  });
 const plain = await repeat(RUNS, () => fresh({}, (engine) => drainRate(engine, "bench", noops)));
-// Unlike the plain drain, these include making the jobs, and starting the coordinator's worker.
+// Unlike the plain drain, these include storing the targets and making the jobs.
 const fanned = await repeat(RUNS, () => rateOf(ITEMS, ["noop"]));
 const staged = await repeat(RUNS, () => rateOf(Math.ceil(ITEMS / 4), ["noop", "noop", "noop", "noop"]));
 console.table({

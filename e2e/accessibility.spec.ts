@@ -36,6 +36,9 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
   test.slow();
   const failed = await api.post("/jobs", { task: MARKUP, payload: { fail: "x".repeat(500) } });
   await until("it has failed", async () => (await api.get(`/jobs/${failed.id}`)).state === "failed");
+  const targets = [MARKUP, { fail: MARKUP }];
+  const fanned = await api.post("/jobs", { task: "rollout", payload: { targets } });
+  await until("it has failed", async () => (await api.get(`/jobs/${fanned.id}`)).state === "failed");
   await sql`insert into ticket values (2, 'new')`;
   await api.post("/rules/Tidy%20up/deactivate");
   const subscription = { cron: "30 8 * * MON", task: "echo", destination: { type: "file", path: "out/" } };
@@ -50,7 +53,7 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
     "/": "2 stuck jobs",
     "/workers": "2 of 2 busy",
     "/transactions": "Calling the carrier",
-    "/queues": "pool default",
+    "/queues": "pools default, coordinator",
     "/triggers": "Pool default is full",
     "/history": "Failures by error",
     "/rules": "division by zero",
@@ -60,6 +63,7 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
     "/audit": "queue.pause",
     [`/jobs/${ids[0]}`]: `Awaiting at ${HANG_LINE}`,
     [`/jobs/${failed.id}`]: "Attempt 1",
+    [`/jobs/${fanned.id}`]: "1 passed, 1 failed",
   };
   for (const [path, text] of Object.entries(views)) {
     await page.goto(path);

@@ -6,7 +6,7 @@ import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { Fact, Facts } from "../ui/figures";
 import { formatCount, plural } from "../ui/format";
-import { JobLink, TaskLink } from "../ui/link";
+import { JobLink } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
 import { useFilters } from "../ui/use-filters";
@@ -24,6 +24,7 @@ function Counts({ fan }: { fan: FanOutView }): ReactNode {
       <Fact label="Failed">
         <span className={failed > 0 ? "font-medium text-bad" : undefined}>{formatCount(failed)}</span>
         {tolerate !== null && <span className="text-muted"> ({formatCount(tolerate)} tolerated)</span>}
+        {fan.rerun > 0 && <span className="text-muted">, {formatCount(fan.rerun)} rerun</span>}
       </Fact>
       <Fact label="Cancelled">{formatCount(cancelled)}</Fact>
       <Fact label="In flight">
@@ -33,7 +34,7 @@ function Counts({ fan }: { fan: FanOutView }): ReactNode {
       <Fact label="Not started">{formatCount(total - completed - failed - cancelled - inFlight)}</Fact>
       {onSettled && (
         <Fact label="Once settled">
-          <TaskLink name={onSettled} /> {fan.followJobId && <JobLink id={fan.followJobId} />}
+          {onSettled} {fan.followJobId && <JobLink id={fan.followJobId} />}
         </Fact>
       )}
     </Facts>
@@ -46,14 +47,14 @@ export function FanOutPanels({ job }: { job: Job }): ReactNode {
   const filters = useFilters(TARGET_FILTERS);
   const fan = query.data;
   const rerunnable =
-    fan?.state === "settled" && fan.failed + fan.cancelled > 0 && !fan.rerunJobId && !job.deliveryId;
+    fan?.state === "settled" && fan.failed + fan.cancelled > fan.rerun && !fan.rerunJobId && !job.deliveryId;
   const rerun = rerunnable && (
     <Button
       size="sm"
       icon={RotateCw}
       onClick={() => showDialog(<RerunTargetsDialog id={job.id} fan={fan} />)}
     >
-      Rerun {fan.failed > 0 ? "failed" : "cancelled"} targets
+      Rerun {fan.failed > fan.rerun ? "failed" : "cancelled"} targets
     </Button>
   );
   return (

@@ -14,7 +14,8 @@ import { JobLink } from "../ui/link";
 export function RerunTargetsDialog({ id, fan }: { id: string; fan: FanOutView }): ReactNode {
   const router = useRouter();
   const [cancelled, setCancelled] = useState(fan.cancelled > 0);
-  const targets = plural(fan.failed + (cancelled ? fan.cancelled : 0), "target");
+  const failed = fan.failed - fan.rerun;
+  const targets = plural(failed + (cancelled ? fan.cancelled : 0), "target");
   async function rerun(): Promise<JobId> {
     const next = await api.post<JobId>("/jobs/:id/rerun-failed", { params: { id }, body: { cancelled } });
     router.push(jobUrl(next.id));
@@ -36,7 +37,7 @@ export function RerunTargetsDialog({ id, fan }: { id: string; fan: FanOutView })
         passed do not run again.
         {fan.onSettled && ` Then ${fan.onSettled} runs again, for these targets alone.`}
       </p>
-      {fan.failed > 0 && fan.cancelled > 0 && (
+      {failed > 0 && fan.cancelled > 0 && (
         <Checkbox
           label={`Also the ${plural(fan.cancelled, "cancelled target")}`}
           checked={cancelled}

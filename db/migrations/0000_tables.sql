@@ -204,6 +204,7 @@ CREATE TABLE "signalbox"."work_item" (
 	"state" text NOT NULL,
 	"result" text,
 	"error" text,
+	"rerun_job_id" bigint,
 	CONSTRAINT "work_item_fan_out_id_position_stage_pk" PRIMARY KEY("fan_out_id","position","stage")
 );
 --> statement-breakpoint

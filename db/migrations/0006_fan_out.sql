@@ -31,7 +31,7 @@ begin
       (select t.target from signalbox.fan_out_target t where t.fan_out_id = fan_id and t.position = o.position) as target,
       (select w.result from signalbox.work_item w
        where w.fan_out_id = fan_id and w.position = o.position and w.stage = o.stage - 1) as previous
-    from unnest(positions, stages) as o (position, stage)
+    from (select * from unnest(positions, stages) as u (position, stage) order by u.position) as o
     union all
     select t.position, t.first_stage, t.target, t.previous from signalbox.fan_out_target t
     where t.fan_out_id = fan_id and t.position >= first_position and t.position < first_position + first_count

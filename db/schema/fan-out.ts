@@ -67,7 +67,7 @@ export const fanOutTarget = signalbox.table(
   (t) => [primaryKey({ columns: [t.fanOutId, t.position] })],
 );
 
-/** How one stage of one target ended. It is written with the job's history, and never updated. */
+/** How one stage of one target ended. It is written with the job's history. */
 export const workItem = signalbox.table(
   "work_item",
   {
@@ -79,6 +79,8 @@ export const workItem = signalbox.table(
     result: text("result"),
     /** The error's name and the start of its message. */
     error: text("error"),
+    /** The job in which a failed item's target has gone on. */
+    rerunJobId: int8("rerun_job_id"),
   },
   (t) => [
     primaryKey({ columns: [t.fanOutId, t.position, t.stage] }),

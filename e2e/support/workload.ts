@@ -29,6 +29,8 @@ export default {
     { name: "hang", run: hang },
     { name: "hang-briefly", run: hang, timeout: "1s", retries: 0 },
     { name: "echo", run: echo, retries: 0, queue: "mail" },
+    { name: "rollout", coordinator: true, run: ({ targets }, ctx) => ctx.fanOut({ targets, stages: ["visit", "visit"], onSettled: "visit" }) },
+    { name: "visit", retries: 0, run: ({ target = {} }, ctx) => echo(target, ctx) },
     { name: "lock-ticket", run: lockTicket },
     { name: ${JSON.stringify(MARKUP)}, run: echo, retries: 0 },
   ],

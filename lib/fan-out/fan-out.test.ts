@@ -208,6 +208,35 @@ test("a rerun resumes each target where it stopped, once", async () => {
   expect([refused.status, refused.body.error.message]).toEqual([409, `Job ${id} has no failed targets.`]);
 });
 
+test("rerunning failed items, singly or in bulk, resumes their targets", async () => {
+  onTestFinished(() => rmSync(engine.project.path("mended")));
+  const first = await engine.run("fan", {
+    count: 5,
+    stages: ["a", "b"],
+    input: { fail: { a: [0, 1, 2, 3] } },
+  });
+  const failed = (await results(first.id, { state: "failed" })).map(({ jobId }) => jobId);
+  engine.project.write({ mended: "" });
+  forgetRuns();
+
+  const { id } = await api.post(`/jobs/${failed[0]}/rerun`);
+  expect(await engine.job(id)).toMatchObject({ task: "fan", rerunOf: first.id, result: { completed: 1 } });
+  expect(await api.post(`/jobs/${failed[0]}/rerun`)).toEqual({ id });
+  const bulk = await api.post("/bulk", {
+    target: "jobs",
+    action: "rerun",
+    filter: { ids: failed.slice(0, 3) },
+  });
+  await until("it is done", async () => (await api.get(`/bulk/${bulk.id}`)).state === "done");
+  expect((await api.get(`/jobs/${first.id}/fan-out`)).rerun).toBe(3);
+  await api.post(`/jobs/${first.id}/rerun-failed`);
+
+  await engine.drain();
+  const runs = readRuns(engine.project).map(({ task, payload }) => task + payload.target);
+  expect(runs.sort().join(" ")).toBe("a0 a1 a2 a3 b0 b1 b2 b3");
+  expect((await api.get(`/jobs?parent=${first.id}&state=failed&rerun=false`)).items).toEqual([]);
+});
+
 test("fan-outs nest, and the stage after an inner one gets its counts", async () => {
   const job = await engine.run("fan", { count: 4, stages: ["inner", "echo"], input: { stages: ["a", "b"] } });
   expect((await results(job.id)).map(({ result }) => result.previous.completed)).toEqual([3, 3, 3, 3]);

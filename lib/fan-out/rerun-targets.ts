@@ -1,73 +1,137 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { noSuchJob } from "../jobs/job-state";
 import { nudgeFanOuts } from "../jobs/park-jobs";
-import { rerunJobs } from "../jobs/rerun-jobs";
+import { rerunJobs, type Rerun } from "../jobs/rerun-jobs";
 import { SignalboxError } from "../model/errors";
 import { countsOf, readFanOut, type StoredFanOut } from "./stored-fan-out";
 
-export interface TargetRerun {
-  /** The job to follow. */
-  id: string;
-  /** 0 if these targets have been rerun before, by that job. */
-  targets: number;
+// A rerun of targets is a new job that is parked from the outset, on a fan-out of those targets alone. The
+// coordinator's handler does not run again. Each failed item is rerun once, under the lock of its fan-out.
+
+interface Choice {
+  /** Of the failed items, only these. */
+  items?: readonly string[];
+  /** Also the targets that were cancelled. */
+  cancelled?: boolean;
 }
 
-/** Copies the targets that did not complete, each with the stage that it stopped at and the result before that. */
+/** Copies the chosen targets, each with the stage that it stopped at and the result before that. */
 async function copyTargets(
   tx: Queryable,
   from: StoredFanOut,
   toId: string,
-  cancelled: boolean,
+  jobId: string,
+  choice: Choice,
 ): Promise<number> {
   const id = tx`${from.id}::bigint`;
-  const positions = cancelled
-    ? tx`select generate_series(0, ${from.total - 1}::integer) as position`
-    : tx`select position from signalbox.work_item where fan_out_id = ${id} and state in ('failed', 'killed')`;
+  const failed = tx`fan_out_id = ${id} and state in ('failed', 'killed')`;
+  const cancelled = tx`
+    union all (
+      select generate_series(0, ${from.total - 1}::integer)
+      except select position from signalbox.work_item
+      where fan_out_id = ${id} and (state in ('failed', 'killed') or state = 'completed' and stage = ${from.stages.length - 1}::integer))`;
   const { count } = await tx`
+    with chosen as (
+      update signalbox.work_item set rerun_job_id = ${jobId}::bigint
+      where ${failed} and rerun_job_id is null ${choice.items ? tx`and job_id = any (${choice.items}::bigint[])` : tx``}
+      returning position, job_id
+    ), marked as (
+      update signalbox.job_history set rerun_id = ${jobId}::bigint
+      where retention = 'failed' and id = any (array(select job_id from chosen))
+    )
     insert into signalbox.fan_out_target (fan_out_id, position, first_stage, target, previous)
     select ${toId}::bigint, row_number() over (order by p.position) - 1, coalesce(passed.stage + 1, t.first_stage),
       t.target, case when passed.stage is null then t.previous else passed.result end
-    from (${positions}) as p
+    from (select position from chosen ${choice.cancelled ? cancelled : tx``}) as p
     cross join lateral (select * from signalbox.fan_out_target where fan_out_id = ${id} and position = p.position limit 1) as t
     left join lateral (
       select stage, result from signalbox.work_item where fan_out_id = ${id} and position = p.position and state = 'completed'
-      order by stage desc limit 1) as passed on true
-    where passed.stage is distinct from ${from.stages.length - 1}::integer`;
+      order by stage desc limit 1) as passed on true`;
   return count;
 }
 
-/**
- * Starts a new job that is parked from the outset, on a fan-out of the failed targets alone, and with `cancelled`
- * also of those that were. The coordinator's handler does not run again.
- */
-export function rerunTargets(sql: Queryable, jobId: string, cancelled: boolean): Promise<TargetRerun> {
+/** Parks a job that this transaction has made on the chosen targets, and returns how many they are. */
+async function parkOnTargets(
+  tx: Queryable,
+  jobId: string,
+  from: StoredFanOut,
+  choice: Choice,
+): Promise<number> {
+  const [{ id }] = await tx<[{ id: string }]>`
+    insert into signalbox.fan_out (job_id, state, stages, input, max_parallel, tolerate, on_settled, item_bytes)
+    select ${jobId}::bigint, 'running', stages, input, max_parallel, tolerate, on_settled, item_bytes
+    from signalbox.fan_out where id = ${from.id}::bigint returning id`;
+  const targets = await copyTargets(tx, from, id, jobId, choice);
+  await tx`update signalbox.fan_out set total = ${targets}::integer where id = ${id}::bigint`;
+  await tx`
+    update signalbox.job set state = 'parked', held = false, waits_for = 'work-items', parked_on = ${id}::bigint
+    where id = ${jobId}::bigint`;
+  await nudgeFanOuts(tx, [id]);
+  return targets;
+}
+
+/** Reruns a settled job's failed targets. `targets` is 0 if that was done before, by the job `id`. */
+export function rerunTargets(
+  sql: Queryable,
+  jobId: string,
+  cancelled: boolean,
+): Promise<{ id: string; targets: number }> {
   const refuse = (why: string): SignalboxError => new SignalboxError("conflict", `Job ${jobId} ${why}.`);
   return transaction(sql, async (tx) => {
     const fan = await readFanOut(tx, jobId, { lock: true });
     if (fan.rerunJobId !== null) return { id: fan.rerunJobId, targets: 0 };
     if (fan.state !== "settled") throw refuse("still has targets in flight");
-    const counts = countsOf(fan);
-    if (counts.failed === 0 && (!cancelled || counts.cancelled === 0)) {
-      throw refuse(
-        `has no failed targets${counts.cancelled > 0 ? ": pass cancelled to rerun the cancelled ones" : ""}`,
-      );
-    }
     if (fan.retention === "deliveries") throw refuse("belongs to a delivery: rerun the delivery");
     const rerun = (await rerunJobs(tx, [jobId])).get(jobId);
     if (!rerun) throw noSuchJob(jobId);
     if (!rerun.created) throw refuse(`is being run again already, by job ${rerun.id}`);
 
-    const [{ id }] = await tx<[{ id: string }]>`
-      insert into signalbox.fan_out (job_id, state, stages, input, max_parallel, tolerate, on_settled, item_bytes)
-      select ${rerun.id}::bigint, 'running', stages, input, max_parallel, tolerate, on_settled, item_bytes
-      from signalbox.fan_out where id = ${fan.id}::bigint returning id`;
-    const targets = await copyTargets(tx, fan, id, cancelled);
-    await tx`update signalbox.fan_out set total = ${targets}::integer where id = ${id}::bigint`;
+    const targets = await parkOnTargets(tx, rerun.id, fan, { cancelled });
+    if (targets === 0) {
+      const hint = countsOf(fan).cancelled > 0 ? ": pass cancelled to rerun the cancelled ones" : "";
+      throw refuse(`has no failed targets${fan.failed > 0 ? " that have not been rerun" : ""}${hint}`);
+    }
     await tx`update signalbox.fan_out set rerun_job_id = ${rerun.id}::bigint where id = ${fan.id}::bigint`;
-    await tx`
-      update signalbox.job set state = 'parked', held = false, waits_for = 'work-items', parked_on = ${id}::bigint
-      where id = ${rerun.id}::bigint`;
-    await nudgeFanOuts(tx, [id]);
     return { id: rerun.id, targets };
+  });
+}
+
+/** A new job that shows as the parent does, which may still be parked. None if the parent has left history. */
+async function copyParent(tx: Queryable, id: string): Promise<string | undefined> {
+  const [copy] = await tx<{ id: string }[]>`
+    insert into signalbox.job (state, rerun_of, task, queue, priority, payload, name)
+    select 'parked', id, coalesce(first_task, task), coalesce(first_queue, queue), priority, payload, name
+    from signalbox.job where id = ${id}::bigint
+    union all
+    select 'parked', id, task, queue, priority, payload, name from signalbox.job_history where id = ${id}::bigint
+    returning id`;
+  return copy?.id;
+}
+
+/**
+ * Reruns those of these jobs that are failed work items, so that their targets go on through the later stages.
+ * The items of one fan-out share one new job. Other ids are left out.
+ */
+export function rerunItems(sql: Queryable, ids: readonly string[]): Promise<Map<string, Rerun>> {
+  return transaction(sql, async (tx) => {
+    const parents = await tx<{ id: string }[]>`
+      select distinct f.job_id as id from signalbox.job_history h join signalbox.fan_out f on f.job_id = h.parent_id
+      where h.retention = 'failed' and h.id = any (${ids}::bigint[]) and not f.reports
+        and f.state not in ('staged', 'expired') order by 1`;
+    const reruns = new Map<string, Rerun>();
+    for (const parent of parents) {
+      const fan = await readFanOut(tx, parent.id, { lock: true });
+      const items = await tx<{ id: string; rerunId: string | null }[]>`
+        select job_id as id, rerun_job_id as "rerunId" from signalbox.work_item
+        where fan_out_id = ${fan.id}::bigint and state in ('failed', 'killed') and job_id = any (${ids}::bigint[])`;
+      const open = items.filter((item) => item.rerunId === null).map((item) => item.id);
+      const copyId = open.length > 0 ? await copyParent(tx, parent.id) : undefined;
+      if (copyId) await parkOnTargets(tx, copyId, fan, { items: open });
+      for (const { id, rerunId } of items) {
+        const follow = rerunId ?? copyId;
+        if (follow) reruns.set(id, { id: follow, created: rerunId === null });
+      }
+    }
+    return reruns;
   });
 }

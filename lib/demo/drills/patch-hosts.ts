@@ -3,12 +3,11 @@ import type { Drill, DrillContext } from "./drill";
 
 function patchDrill(
   handOff: boolean,
-  words: Pick<Drill, "name" | "title" | "summary" | "watch" | "cure">,
+  words: Pick<Drill, "name" | "title" | "summary" | "watch" | "cure" | "view">,
 ): Drill {
   const path = `/hosts/${words.name}`;
   return {
     ...words,
-    view: { label: "the job", path: "/triggers?state=parked" },
     async start({ sql, web }): Promise<void> {
       await enqueueJobs(sql, [{ task: "patch-hosts", payload: { url: web.url + path, handOff } }]);
       web.broken.add(path);
@@ -31,6 +30,7 @@ export const patchHostsBlocking = patchDrill(false, {
   summary: "Each host takes 2 s to answer, and its work item holds a worker meanwhile. Ten have full disks.",
   watch:
     "All 8 workers only wait, for four minutes in all. Cheap stages queue with them until the lightweight pool is resized.",
+  view: { label: "the job", path: "/triggers?state=parked" },
   cure: "Cancel the job and free the disks. Then try it handed off.",
 });
 
@@ -38,7 +38,7 @@ export const patchHostsHandedOff = patchDrill(true, {
   name: "patch-hosts-handed-off",
   title: "Patch 1,000 hosts, handed off",
   summary: "The same, but each item hands its wait to the async pool and frees its worker.",
-  watch:
-    "One process holds 500 waits, and it is over in seconds. The job then moves to History, with ten failures.",
+  watch: "One process holds 500 waits, and the job ends in seconds, with ten failed targets.",
+  view: { label: "History", path: "/history?task=patch-hosts" },
   cure: "Free the disks here, then press “Rerun failed targets” on the job. The ten resume at stage 2.",
 });

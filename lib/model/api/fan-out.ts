@@ -18,6 +18,8 @@ export const targetFailuresSchema = z.object({
   stage: z.number(),
   error: z.string(),
   count: z.number(),
+  /** How many of them have not been rerun. */
+  open: z.number(),
   /** The item of its first target. */
   jobId: z.string(),
 });
@@ -30,6 +32,8 @@ export const fanOutSchema = z.object({
   completed: z.number(),
   failed: z.number(),
   cancelled: z.number(),
+  /** How many of the failed have been rerun. */
+  rerun: z.number(),
   inFlight: z.number(),
   maxParallel: z.number().nullable(),
   /** As a count. */

@@ -9,8 +9,9 @@ const MOST_GROUPS = 50;
 function groupFailures(sql: Queryable, id: string): Promise<TargetFailures[]> {
   // A parked item that is killed has no attempt to bring an error.
   return sql<TargetFailures[]>`
-    select stage, coalesce(error, 'Killed') as error, count(*)::integer, min(job_id) as "jobId" from (
-      select stage, error, job_id from signalbox.work_item
+    select stage, coalesce(error, 'Killed') as error, count(*)::integer, min(job_id) as "jobId",
+      (count(*) - count(rerun_job_id))::integer as open from (
+      select stage, error, job_id, rerun_job_id from signalbox.work_item
       where fan_out_id = ${id}::bigint and state in ('failed', 'killed') order by position limit ${MOST_GROUPED}) as failed
     group by 1, 2 order by 3 desc, 1, 2 limit ${MOST_GROUPS + 1}`;
 }
@@ -29,6 +30,7 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
     state: fan.state as FanOutState,
     ...countsOf(fan),
     ...{ inFlight, maxParallel, tolerate, onSettled, followJobId, rerunJobId },
+    rerun: rerunJobId ? fan.failed : groups.reduce((sum, group) => sum + group.count - group.open, 0),
     bandSize: bandSize(total),
     stages: (fan.tallies ?? emptyTallies(total, fan.stages.length)).map((tally, stage) => ({
       task: fan.stages[stage] ?? "",

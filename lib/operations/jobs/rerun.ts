@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../db/connection";
+import { rerunItems } from "../../fan-out/rerun-targets";
 import { readState } from "../../jobs/job-state";
 import { rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
 import { SignalboxError } from "../../model/errors";
@@ -7,9 +8,10 @@ import { WRITE_TASK } from "../../model/sync";
 import { rerunDeliveries, rerunDelivery } from "../../subscriptions/rerun-deliveries";
 
 // Rerunning a delivery's job reruns the delivery, so that its record follows and its report is sent once.
+// Rerunning a failed work item resumes its target, so that the later stages follow.
 
 export async function rerunOne(sql: Queryable, id: string): Promise<Rerun> {
-  const rerun = (await rerunJobs(sql, [id])).get(id);
+  const rerun = (await rerunItems(sql, [id])).get(id) ?? (await rerunJobs(sql, [id])).get(id);
   if (rerun) return rerun;
 
   // Under the delivery's lock, so that the second of two clicks sees the job that the first has started.
@@ -33,7 +35,9 @@ export async function rerunOne(sql: Queryable, id: string): Promise<Rerun> {
 
 /** Reruns those that were never rerun, and returns how many. */
 export async function rerunMany(sql: Queryable, ids: readonly string[]): Promise<number> {
-  const reruns = await rerunJobs(sql, ids, { once: true });
+  const resumed = await rerunItems(sql, ids);
+  const others = ids.filter((id) => !resumed.has(id));
+  const reruns = await rerunJobs(sql, others, { once: true });
   const deliveries = await sql<{ id: string }[]>`
     select delivery_id as id from signalbox.job_history
     where retention = 'deliveries' and id = any (${ids}::int8[]) and rerun_id is null`;
@@ -41,5 +45,5 @@ export async function rerunMany(sql: Queryable, ids: readonly string[]): Promise
     sql,
     deliveries.map((delivery) => delivery.id),
   );
-  return [...reruns.values()].filter((rerun) => rerun.created).length + restarted.length;
+  return [...resumed.values(), ...reruns.values()].filter((rerun) => rerun.created).length + restarted.length;
 }
