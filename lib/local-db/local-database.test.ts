@@ -37,12 +37,12 @@ test("several at once share one server, which stops with the last and keeps its 
   expect([second.url, third.url]).toEqual([first.url, first.url]);
   const pid = serverPid();
   await first.stop();
-  await query(first.url, "create table kept as select 1 as n");
+  await query(first.url, "create schema signalbox; create table kept as select 1 as n");
   await Promise.all([second.stop(), third.stop()]);
   expect(isAlive(pid)).toBe(false);
 
   const again = await open();
-  expect(await query(again.url, "select n from kept")).toEqual([{ n: 1 }]);
+  expect(await query(again.url, "select n from public.kept")).toEqual([{ n: 1 }]);
 });
 
 test("it is private: loopback, a password, and no permission loosened", async () => {

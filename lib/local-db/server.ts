@@ -44,7 +44,9 @@ async function launchServer(
   writeUrl(cluster, saved.password, port);
 
   // No unix socket: its path is limited to about 100 bytes.
-  const all = { ...settings, port, listen_addresses: "127.0.0.1", unix_socket_directories: "" };
+  const network = { port, listen_addresses: "127.0.0.1", unix_socket_directories: "" };
+  // The role has our schema's name, so the stock path, `"$user", public`, would put the user's tables in it.
+  const all = { ...settings, ...network, search_path: "public" };
   const flags = Object.entries(all).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
   const args = (folder: string): string[] => ["-D", folder, ...flags];
   disownStalePidFile(cluster);

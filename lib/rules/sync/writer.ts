@@ -91,7 +91,10 @@ export class Writer implements Service {
     try {
       const early = await until(queueMs);
       if (early) return settled(early);
-      const refusal = await within(WITHDRAW_MS, this.withdraw(id, monotonic() - startedAt));
+      const refusal = await within(
+        WITHDRAW_MS,
+        this.withdraw(id, monotonic() - startedAt, options.signal.aborted),
+      );
       if (refusal) throw refusal;
       const late = await until(timeoutMs);
       if (late) return settled(late);
@@ -147,11 +150,10 @@ export class Writer implements Service {
   }
 
   /** The refusal, if the write was still queued. If the database is out of reach, its deadline bars it instead. */
-  private async withdraw(id: string, waitedMs: number): Promise<WriteError | undefined> {
-    const why = await readJob(this.sql, id).then(
-      (job) => (job?.waitingFor ? ` ${job.waitingFor.message}.` : ""),
-      () => "",
-    );
+  private async withdraw(id: string, waitedMs: number, gone: boolean): Promise<WriteError | undefined> {
+    // Past the deadline it cannot start, so there is time to ask why. For a caller that has gone there is none.
+    const job = gone ? null : await readJob(this.sql, id).catch(() => null);
+    const why = job?.waitingFor ? ` ${job.waitingFor.message}.` : "";
     const cancelled = await withdrawWrites(this.sql, [id], CALLER).catch(() => []);
     if (cancelled.length === 0) return undefined;
     const message = `The write got no semaphore in ${formatDuration(waitedMs)}.${why} Nothing was written.`;
