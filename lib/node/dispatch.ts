@@ -8,6 +8,7 @@ import { ASYNC } from "../model/pools";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import { Admission, isConstrained } from "./admission";
+import { expressWrite } from "./express-write";
 import { handOver } from "./hand-over";
 import type { NodeContext } from "./node-context";
 import { ordersFor, poolOf, withBatch, type Order } from "./orders";
@@ -37,6 +38,7 @@ interface Round {
 /** Fills a node's free workers: finds the lanes, shares the workers among them, and claims in one statement. */
 class Dispatcher {
   readonly admission = new Admission();
+  writeQueued = false;
   private readonly context: NodeContext;
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
@@ -50,9 +52,16 @@ class Dispatcher {
   }
 
   async pass(): Promise<number> {
-    const { sql, controls, lease, ledger, node } = this.context;
+    const { sql, controls, lease, ledger } = this.context;
     if (monotonic() >= this.sweepAt) await this.releaseOrphans();
     if (controls.runState !== "running" || !lease.held) return POLL_MS / 4;
+    if (this.writeQueued) {
+      this.writeQueued = false;
+      await expressWrite(this.context, this.nextClaim()).catch((error: unknown) => {
+        this.sweepAt = 0;
+        throw error;
+      });
+    }
     if (ledger.writer.backlog > MAX_BACKLOG) return 5;
 
     const allowed = (await scanLanes(sql, this.countUpTo())).filter((lane) => controls.allows(lane));
@@ -60,8 +69,7 @@ class Dispatcher {
     const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
     const lanes = allowed.filter((lane) => !resting.includes(lane));
 
-    // Unique to this node and this statement.
-    const claim = String((BigInt(node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
+    const claim = this.nextClaim();
     const constrained = lanes.some((lane) => isConstrained(controls.settings, lane));
     const round = constrained
       ? this.claimUnderLimits(claim, lanes)
@@ -99,6 +107,11 @@ class Dispatcher {
       (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
     );
     return Math.min(POLL_MS, againInMs, ...rests);
+  }
+
+  /** Unique to this node and one statement. */
+  private nextClaim(): string {
+    return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
   }
 
   private countUpTo(): number {
@@ -181,6 +194,7 @@ class Dispatcher {
 export interface Dispatch extends Loop {
   /** One of this node's jobs has given up its place under a limit. */
   limitFreed(): void;
+  writeQueued(): void;
 }
 
 export function startDispatch(context: NodeContext): Dispatch {
@@ -193,6 +207,12 @@ export function startDispatch(context: NodeContext): Dispatch {
   });
   return {
     ...loop,
+    writeQueued(): void {
+      dispatcher.writeQueued = true;
+      // A new actor's write must not sit out the rest that another's has given their lane.
+      dispatcher.admission.freed();
+      loop.wake();
+    },
     limitFreed(): void {
       dispatcher.admission.freed();
       loop.wake();

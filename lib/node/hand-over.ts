@@ -8,7 +8,7 @@ import type { Worker } from "./worker";
 const ALONE_RETRY_MS = 1000;
 const countedBursts = new WeakSet<Worker>();
 
-function give(
+export function give(
   { controls, events, lease, ledger, supervisor }: NodeContext,
   worker: Worker,
   jobs: readonly ClaimedJob[],

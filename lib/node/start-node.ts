@@ -144,8 +144,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     services.forEach((service) => service.wakeOn === topic && service.wake?.()));
   const services: NodeService[] = [
     { ...dispatch, wakeOn: "jobs" },
-    // A new actor's write must not sit out the rest that another's has given their lane.
-    { ...dispatch, wake: () => dispatch.limitFreed(), wakeOn: "writes" },
+    { ...dispatch, wake: () => dispatch.writeQueued(), wakeOn: "writes" },
     ...followSemaphores(context),
     { ...promotion, wakeOn: "scheduled" },
     { ...followCommands(context), wakeOn: "commands" },

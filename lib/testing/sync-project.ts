@@ -22,6 +22,10 @@ export default {
         if (title.startsWith("gate")) while (!existsSync("open")) await ctx.sleep(20);
         if (title.startsWith("query")) await ctx.sql\`select pg_sleep(1000)\`; // the query
         if (title.startsWith("spin")) for (;;); // the spin
+        if (title === "alone") {
+          const [{ alone }] = await ctx.sql\`select pg_try_advisory_xact_lock(hashtext(\${ctx.actor})) as alone, pg_sleep(0.005)\`;
+          if (!alone) throw new Error("Two writes of one actor overlap");
+        }
         if (title.startsWith("crash")) process.exit(1);
       },
     },

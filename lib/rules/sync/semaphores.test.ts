@@ -240,7 +240,7 @@ test("a write whose caller has hung up, or has died, never starts", async () => 
   expect(starts()).toEqual(["gate", "patient"]);
 });
 
-test("nodes share the semaphores, so that three of them and two consoles fit 100 connections", async () => {
+test("nodes share the semaphores and each actor's turns, and three of them with two consoles fit 100 connections", async () => {
   await resize(16);
   const two = await engine.startNode({ name: "two" });
   const shares = async (names) =>
@@ -248,6 +248,12 @@ test("nodes share the semaphores, so that three of them and two consoles fit 100
       ({ pools }) => pools.find((pool) => pool.name === "foreground").workers,
     );
   await until("each has half", async () => String(await shares(["one", "two"])) === "8,8");
+  // Each write here fails if another of its actor's is inside its transaction.
+  const turns = (actor) =>
+    Array.from({ length: 2 }, async () => {
+      for (let round = 0; round < 10; round++) expect(await write("alone", actor)).toHaveProperty("record");
+    });
+  await Promise.all(["a", "b", "c"].flatMap(turns));
   await two.stop();
   await until("one has all", async () => String(await shares(["one"])) === "16");
 

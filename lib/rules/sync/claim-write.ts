@@ -1,0 +1,16 @@
+import type { Queryable } from "../../../db/connection";
+import type { ClaimedJob } from "../../jobs/claim";
+
+/** The write at the head of the queue, if it is its actor's turn. */
+export async function claimWrite(
+  sql: Queryable,
+  nodeId: string,
+  claim: string,
+): Promise<ClaimedJob | undefined> {
+  const [job] = await sql<ClaimedJob[]>`
+    select id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
+      name, rule, depth, delivery_id as "deliveryId", false as keyed, item_of as "itemOf", resumed, payload::text,
+      true as limited
+    from signalbox.claim_write(${nodeId}::bigint, ${claim}::bigint)`;
+  return job;
+}
