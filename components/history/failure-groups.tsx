@@ -1,6 +1,7 @@
 import { RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { FailureGroup } from "@/lib/model/api/jobs";
+import { WRITE_TASK } from "@/lib/model/sync";
 import { jobUrl, url } from "../api/url";
 import { BulkDialog } from "../bulk/bulk-dialog";
 import { Button } from "../ui/button";
@@ -72,7 +73,9 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
             Rerun {formatCount(group.open)}
           </Button>
         ) : (
-          <span className="text-xs text-muted">All rerun</span>
+          <span className="text-xs text-muted">
+            {group.task === WRITE_TASK ? "Callers told" : "All rerun"}
+          </span>
         ),
     },
   ];

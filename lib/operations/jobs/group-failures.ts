@@ -1,5 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import type { FailureGroup, FailureGroups, JobFilter } from "../../model/api/jobs";
+import { WRITE_TASK } from "../../model/sync";
 import { errorPreview, finishedSource, scanCondition } from "./job-sources";
 
 const LATEST_FAILURES = 5000;
@@ -15,7 +16,7 @@ export async function groupFailures(sql: Queryable, filter: JobFilter): Promise<
       select id, task, name, key, queue, node, parent_id, rerun_id, finished_at, payload, error
       from (${finishedSource(sql, filter, "failed")} order by finished_at desc limit ${LATEST_FAILURES}::int) j)
     select task, ${errorPreview(sql)} as message, left(min(error ->> 'name'), 100) as name,
-      count(*)::int as count, (count(*) filter (where rerun_id is null))::int as open,
+      count(*)::int as count, (count(*) filter (where rerun_id is null and task <> ${WRITE_TASK}))::int as open,
       min(finished_at) as "firstAt", max(finished_at) as "lastAt",
       (array_agg(id order by finished_at desc))[1] as "lastJobId",
       (select count(*) from latest) = ${LATEST_FAILURES}::int or count(*) over () > ${MAX_GROUPS}::int as capped

@@ -4,6 +4,7 @@ import { readCatalogue } from "../../config/catalogue";
 import { readBacklog, summarise } from "../../jobs/backlog";
 import type { Count } from "../../model/api/common";
 import type { Overview } from "../../model/api/overview";
+import { WRITE_TASK } from "../../model/sync";
 import { getOverrides } from "../controls/overrides";
 import { readBufferLag } from "../events/summary";
 import { canRun, readNodes } from "../nodes/read-nodes";
@@ -30,6 +31,8 @@ async function countFailures(sql: Queryable): Promise<Failures> {
       (select count(*)::int from (
         select from signalbox.job_history
         where retention = 'failed' and state = 'failed' and finished_at > now() - interval '1 hour' and rerun_id is null
+          -- A write's caller has been told, and no one else can repeat it.
+          and task <> ${WRITE_TASK}
         limit ${COUNT_CAP + 1}::int) counted) as jobs`;
   const capped = (count: number): Count => ({ count: Math.min(count, COUNT_CAP), capped: count > COUNT_CAP });
   return {

@@ -4,6 +4,7 @@ import { readWaitContext } from "../../jobs/waiting";
 import type { Page } from "../../model/api/common";
 import type { Transaction, TransactionQuery } from "../../model/api/transactions";
 import { WRITE_TASK } from "../../model/sync";
+import { isOwnStatement } from "../../rules/sync/row-write";
 import { toSummary, type JobRow } from "../jobs/job-row";
 import { findJobs } from "../jobs/list-jobs";
 import { readCurrentSql } from "./current-sql";
@@ -29,6 +30,9 @@ export async function listTransactions(sql: Queryable, query: TransactionQuery):
     items: items.map((row) => {
       const startedAt = row.startedAt ?? context.now;
       const durationMs = Math.max(0, context.now.getTime() - startedAt.getTime());
+      const current = currentSql.get(applicationOf(row));
+      // A sync rule that has sent no SQL would show the statement that found it to fire.
+      const leftOver = current && current.state !== "active" && isOwnStatement(current.query);
       return {
         ...toSummary(row, context),
         sync: row.task === WRITE_TASK,
@@ -36,7 +40,7 @@ export async function listTransactions(sql: Queryable, query: TransactionQuery):
         startedAt: startedAt.toISOString(),
         durationMs,
         stuck: durationMs > context.settings.engine.stuckAfter,
-        sql: currentSql.get(applicationOf(row)) ?? null,
+        sql: current && !leftOver ? current : null,
       };
     }),
     nextCursor,

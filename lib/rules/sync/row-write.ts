@@ -32,6 +32,10 @@ export interface RuleRows {
 const PARAMETERS =
   "with signalbox_parameters as (select $1::text, $2::text, $3::text, $4::text, $5::text, $6::text)";
 
+export function isOwnStatement(query: string): boolean {
+  return query.startsWith(PARAMETERS);
+}
+
 /** The statements that write one row. Every name in them is the catalog's, and every value a parameter. */
 export class RowWrite {
   private readonly tx: Queryable;

@@ -183,6 +183,8 @@ test("HTTP writes only tables that have a sync rule, and audits each write", asy
     ]);
   }
   expect((await post(null)).status).toBe(400);
+  await engine.drain();
+  expect((await api.get("/overview")).failedJobs.count).toBe(0);
   const { id } = (await post("x", "desk")).body;
   const [entry] = (await api.get("/audit?action=record.write&limit=1")).items;
   expect(entry).toMatchObject({

@@ -5,8 +5,8 @@ import type { IncidentChange } from "../incident";
 export const checkLicence = defineTask({
   name: "check-licence",
   async run({ new: incident }: IncidentChange, ctx) {
-    ctx.log(`Asking the vendor whether ${ctx.actor} has a seat left, for ${incident.number}`);
-    // One second was meant, and even that is long to keep someone waiting.
+    ctx.progress(`Asking the vendor for a seat for ${ctx.actor}`);
+    // One second was meant.
     await ctx.sleep("1000s");
     await ctx.sql`update incident set priority = 4 where id = ${incident.id}`;
   },
