@@ -1,6 +1,6 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { until } from "../lib/testing/until";
+import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 import { HANG_LINE, MARKUP, WORKLOAD } from "./support/workload";
 
@@ -20,11 +20,7 @@ test.use({
 const WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
 
 async function faultsOf(page: Page): Promise<string[]> {
-  // Legacy mode spares a second page for each scan, which only frames need.
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().withTags(WCAG_22_AA).analyze();
-  const faults = violations.flatMap(({ id, nodes }) =>
-    nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-  );
+  const faults = await accessibilityFaults(page, { tags: WCAG_22_AA });
   const overflows = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
   return overflows ? [...faults, "the page scrolls sideways"] : faults;
 }
@@ -84,6 +80,11 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
     expect.soft(await faultsOf(page), `the dialog of ${key}`).toEqual([]);
     await page.keyboard.press("Escape");
   }
+
+  await page.evaluate(() => document.body.append(new Image(9, 9)));
+  expect(await faultsOf(page), "a scan finds a planted fault").toEqual([
+    expect.stringContaining("image-alt"),
+  ]);
 
   await page.getByRole("button", { name: "Theme" }).click();
   await page.getByRole("menuitem", { name: "Light" }).click();

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
 import { startWebhookReceiver, type WebhookReceiver } from "../lib/testing/receivers";
 import { RENDER_TABLE, reportConfig } from "../lib/testing/report-project";
+import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 
 test.use({ deployment: { files: reportConfig({ retries: 0 }), schema: RENDER_TABLE } });
@@ -31,7 +31,7 @@ test("a failed delivery shows its cause, and a double click on Rerun delivers it
 
   const row = page.getByRole("table", { name: "Deliveries" }).getByRole("row", { name: /Sales <b>/ });
   await expect(row).toContainText("The receiver answered 403 Forbidden: Not today");
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  expect(await accessibilityFaults(page)).toEqual([]);
   hooks.answers.clear();
   await row.getByRole("button", { name: "Rerun" }).dblclick();
   await expect(row).toContainText("Delivered");

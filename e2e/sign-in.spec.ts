@@ -1,4 +1,4 @@
-import AxeBuilder from "@axe-core/playwright";
+import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 
 test("pages ask for the token, then return to the page that was asked for", async ({ page, signalbox }) => {
@@ -7,7 +7,7 @@ test("pages ask for the token, then return to the page that was asked for", asyn
     await page.goto(path);
     await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
   }
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  expect(await accessibilityFaults(page)).toEqual([]);
 
   await page.getByLabel("Token").fill("not-the-token");
   await page.getByRole("button", { name: "Sign in" }).click();

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
 import { RENDER_TABLE, reportConfig } from "../lib/testing/report-project";
+import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 
 test.use({ deployment: { files: reportConfig(), schema: RENDER_TABLE } });
@@ -35,7 +35,7 @@ test("a subscription is made from a preset, edited, backfilled, paused, imported
 
     await dialog.getByRole("button", { name: "Create subscription" }).click();
     await expect(dialog).toContainText("name at least one address");
-    expect((await new AxeBuilder({ page }).include("[role=dialog]").analyze()).violations).toEqual([]);
+    expect(await accessibilityFaults(page, { within: "[role=dialog]" })).toEqual([]);
     await dialog.getByLabel("Send by").selectOption("File");
     await dialog.getByLabel("Path").fill("sales/{date}.json");
     await dialog.getByRole("button", { name: "Create subscription" }).click();
