@@ -74,6 +74,7 @@ export function startCollector(options: CollectorOptions): RunningCollector {
     if (stopped || reporter.isDue(collector)) await reporter.report(collector, stopped);
   });
 
+  let lastSync: Promise<void> | undefined;
   const loop = startLoop({
     name: "report on the event buffers",
     intervalMs: IDLE_MS,
@@ -82,8 +83,10 @@ export function startCollector(options: CollectorOptions): RunningCollector {
     unref: true,
     async pass(): Promise<number> {
       const early = syncedAt + LEAST_GAP_MS - monotonic();
+      if (early <= 0) lastSync = sync();
+      // A pass that comes too early fails as the last did, or the loop would log that the database is back.
+      await lastSync;
       if (early > 0) return early;
-      await sync();
       return collector.empty ? IDLE_MS : BUSY_MS;
     },
   });
