@@ -1,4 +1,5 @@
-import { startNode, type NodeOptions } from "../node/start-node";
+import type { NodeOptions } from "../node/assemble-node";
+import { startNode } from "../node/start-node";
 import type { Lifetime } from "./lifetime";
 import { say } from "./report";
 

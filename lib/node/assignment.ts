@@ -1,6 +1,8 @@
 import type { ClaimedJob } from "../jobs/claim";
 import type { JobError, Progress, Stack } from "../model/evidence";
-import type { AttemptLog } from "./attempt-log";
+import type { JobOrder, Report } from "../model/worker-protocol";
+import type { DatabaseClock } from "../runtime/clock";
+import { AttemptLog } from "./attempt-log";
 import type { RuleRun } from "./rule-runs";
 
 /** Why the engine is ending an attempt, or what ended its worker. */
@@ -41,3 +43,36 @@ export function interrupted(why: string): Verdict {
 }
 
 export const WEDGED = interrupted("Its worker was held by code that an earlier job left running");
+
+export function toOrder({ seq, job }: Assignment): JobOrder {
+  const { id, task, queue, attempts, rule, depth, deliveryId, payload, resumed, rated } = job;
+  return {
+    seq,
+    id,
+    task,
+    queue,
+    attempt: attempts + 1,
+    rule,
+    depth,
+    deliveryId,
+    payload,
+    resumed: resumed ?? undefined,
+    announce: rated,
+  };
+}
+
+/** Keeps what a running handler has logged, or said of its progress, until it is written. */
+export function keepNote(
+  assignment: Assignment,
+  note: Extract<Report, { type: "log" | "progress" }>,
+  clock: DatabaseClock,
+): void {
+  if (note.type === "log") {
+    const lines = note.lines.map((line) => ({ ...line, at: clock.iso(line.at) }));
+    (assignment.log ??= new AttemptLog()).add(lines, note.cut);
+    assignment.logChanged = true;
+  } else {
+    assignment.progress = { percent: note.percent, message: note.message, at: clock.iso(note.at) };
+    assignment.progressChanged = true;
+  }
+}

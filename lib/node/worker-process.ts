@@ -2,6 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { packageRoot } from "../../db/package-root";
+import type { JobError } from "../model/evidence";
 import {
   EVENTS_FD,
   ORDERS_FD,
@@ -29,6 +30,12 @@ export interface Exit {
   status: string;
   /** The end of its standard error. */
   lastWords: string;
+}
+
+export function exitError({ status, lastWords }: Exit): JobError {
+  const cause = lastWords.includes("heap out of memory") ? ": it ran out of memory" : "";
+  const stack = lastWords.replace(/[\0\p{Surrogate}]/gu, "") || undefined;
+  return { name: "WorkerExitError", message: `The worker process ended (${status})${cause}`, stack };
 }
 
 type Answer = Exclude<WatchdogReport, { type: "memory" }>;

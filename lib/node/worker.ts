@@ -1,15 +1,22 @@
 import type { ClaimedJob } from "../jobs/claim";
 import { primeSuspect } from "../jobs/loss";
 import type { JobError, Stack } from "../model/evidence";
-import type { DoneReport, JobOrder, Report } from "../model/worker-protocol";
+import type { DoneReport, Report } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { within } from "../runtime/deadline";
-import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
-import { AttemptLog } from "./attempt-log";
+import {
+  interrupted,
+  keepNote,
+  toOrder,
+  WEDGED,
+  type Assignment,
+  type RunningAssignment,
+  type Verdict,
+} from "./assignment";
 import type { Place } from "./place";
 import { noteRule } from "./rule-runs";
 import type { WorkerHost } from "./worker-host";
-import { WorkerProcess, type Exit } from "./worker-process";
+import { exitError, WorkerProcess, type Exit } from "./worker-process";
 
 // How long an awaiting handler's stack may take before a kill goes ahead without it, and on request.
 const KILL_SCAN_MS = 700;
@@ -99,29 +106,12 @@ export class Worker {
     return running as RunningAssignment[];
   }
 
-  give(jobs: readonly ClaimedJob[]): Assignment[] {
+  give(jobs: readonly ClaimedJob[]): void {
     const givenAt = monotonic();
     const assignments = jobs.map((job): Assignment => ({ job, seq: this.nextSeq++, givenAt }));
-    const orders = assignments.map((assignment): JobOrder => {
-      const { id, task, queue, attempts, rule, depth, deliveryId, payload } = assignment.job;
-      this.jobs.set(assignment.seq, assignment);
-      return {
-        seq: assignment.seq,
-        id,
-        task,
-        queue,
-        attempt: attempts + 1,
-        rule,
-        depth,
-        deliveryId,
-        payload,
-        resumed: assignment.job.resumed ?? undefined,
-        announce: assignment.job.rated,
-      };
-    });
+    for (const assignment of assignments) this.jobs.set(assignment.seq, assignment);
     if (this.shared) this.unreceivedSince ??= givenAt;
-    this.process.send({ type: "run", jobs: orders });
-    return assignments;
+    this.process.send({ type: "run", jobs: assignments.map(toOrder) });
   }
 
   /** Releases the jobs that have not started, even if the handler before them is spinning. */
@@ -220,21 +210,8 @@ export class Worker {
       case "rule":
         return assignment && noteRule(assignment, report);
       case "log":
-        if (!assignment) return;
-        assignment.logChanged = true;
-        return (assignment.log ??= new AttemptLog()).add(
-          report.lines.map((line) => ({ ...line, at: this.host.clock.iso(line.at) })),
-          report.cut,
-        );
       case "progress":
-        if (!assignment) return;
-        assignment.progressChanged = true;
-        assignment.progress = {
-          percent: report.percent,
-          message: report.message,
-          at: this.host.clock.iso(report.at),
-        };
-        return;
+        return assignment && keepNote(assignment, report, this.host.clock);
       case "ready":
         this.ready = true;
         this.freedAt = monotonic();
@@ -265,17 +242,13 @@ export class Worker {
     assignment.onReturn?.();
   }
 
-  private async onExit({ status, lastWords }: Exit): Promise<string | undefined> {
+  private async onExit(exit: Exit): Promise<string | undefined> {
     const running = this.running();
     const suspects = running.map(({ job }) => job);
     // An uncaught error may come from a promise or a timer that another task left behind.
     const stray = this.uncaught && [...this.tasksRun].some((task) => task !== suspects[0]?.task);
     const guilty = running.length === 1 && !stray ? suspects[0] : primeSuspect(suspects);
-    const error = this.fatal ?? {
-      name: "WorkerExitError",
-      message: `The worker process ended (${status})${lastWords.includes("heap out of memory") ? ": it ran out of memory" : ""}`,
-      stack: lastWords.replace(/[\0\p{Surrogate}]/gu, "") || undefined,
-    };
+    const error = this.fatal ?? exitError(exit);
     const byEngine = this.ending ?? this.host.lapse();
     this.ending ??= { outcome: "lost", error };
     const endedAt = monotonic();
