@@ -21,10 +21,17 @@ declare
     from unnest(fan.stages) with ordinality as s (task, number) order by s.number);
   queues text[] := array(select coalesce(s ->> 'queue', 'default') from unnest(settings) as s);
   priorities integer[] := array(select coalesce((s ->> 'priority')::integer, 0) from unnest(settings) as s);
+  rule_name text;
+  chain_depth integer;
+  is_held boolean;
 begin
-  insert into signalbox.job
-    (task, queue, priority, state, payload, concurrency_key, parent_id, item_of, item_position, item_stage)
-  select fan.stages[i.stage + 1], queues[i.stage + 1], priorities[i.stage + 1], 'ready', p.payload,
+  -- The items of a rule's job are the rule's too, or their writes would fire it again without end.
+  select j.rule, j.depth into rule_name, chain_depth from signalbox.job j where j.id = fan.job_id;
+  is_held := exists (select from signalbox.rule r where r.name = rule_name and r.state = 'held');
+  insert into signalbox.job (task, queue, priority, state, held, rule, depth, payload, concurrency_key, parent_id,
+    item_of, item_position, item_stage)
+  select fan.stages[i.stage + 1], queues[i.stage + 1], priorities[i.stage + 1],
+    case when is_held then 'scheduled' else 'ready' end, is_held, rule_name, chain_depth, p.payload,
     signalbox.concurrency_key(settings[i.stage + 1], p.payload), fan.job_id, fan_id, i.position, i.stage
   from (
     select o.position, o.stage,

@@ -93,7 +93,7 @@ export function advanceFanOut(sql: Queryable, id: string): Promise<boolean> {
     // A kill of the parent waits for this lock, or we for its: no item is made after a kill has looked for them.
     const [[parent], notes] = await Promise.all([
       tx<Parent[]>`
-        select id, delivery_id as "deliveryId" from signalbox.job
+        select id, delivery_id as "deliveryId", rule, depth from signalbox.job
         where id = ${fan.jobId}::bigint and waits_for = 'work-items' and parked_on = ${id}::bigint for update`,
       takeNotes(tx, id, batch),
     ]);

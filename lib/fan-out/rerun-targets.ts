@@ -99,11 +99,12 @@ export function rerunTargets(
 /** A new job that shows as the parent does, which may still be parked. None if the parent has left history. */
 async function copyParent(tx: Queryable, id: string): Promise<string | undefined> {
   const [copy] = await tx<{ id: string }[]>`
-    insert into signalbox.job (state, rerun_of, task, queue, priority, payload, name)
-    select 'parked', id, coalesce(first_task, task), coalesce(first_queue, queue), priority, payload, name
+    insert into signalbox.job (state, rerun_of, task, queue, priority, payload, name, rule, depth)
+    select 'parked', id, coalesce(first_task, task), coalesce(first_queue, queue), priority, payload, name, rule, depth
     from signalbox.job where id = ${id}::bigint
     union all
-    select 'parked', id, task, queue, priority, payload, name from signalbox.job_history where id = ${id}::bigint
+    select 'parked', id, task, queue, priority, payload, name, rule, depth
+    from signalbox.job_history where id = ${id}::bigint
     returning id`;
   return copy?.id;
 }

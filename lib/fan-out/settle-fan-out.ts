@@ -10,6 +10,8 @@ import { countsOf, type StoredFanOut } from "./stored-fan-out";
 export interface Parent {
   id: string;
   deliveryId: string | null;
+  rule: string | null;
+  depth: number | null;
 }
 
 function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | null): JobError | undefined {
@@ -23,8 +25,19 @@ function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | 
   return { name: "FanOutError", message: parts.filter(Boolean).join(", ") };
 }
 
+/** What follows a rule's job is the rule's too, so that its writes do not fire the rule again. */
+async function joinRule(tx: Queryable, jobId: string, { rule, depth }: Parent): Promise<void> {
+  if (rule === null) return;
+  await tx`
+    update signalbox.job j
+    set rule = ${rule}, depth = ${depth}::integer, held = r.held, state = case when r.held then 'scheduled' else j.state end
+    from (select exists (select from signalbox.rule where name = ${rule} and state = 'held') as held) as r
+    where j.id = ${jobId}::bigint`;
+}
+
 /** Ends the parent and enqueues `onSettled`. Returns the id of that job. */
-async function endParent(tx: Queryable, fan: StoredFanOut, { id }: Parent): Promise<string | null> {
+async function endParent(tx: Queryable, fan: StoredFanOut, parent: Parent): Promise<string | null> {
+  const { id } = parent;
   const counts = countsOf(fan);
   const error = errorOf(counts, fan.tolerate);
   const state = error ? "failed" : "completed";
@@ -44,6 +57,7 @@ async function endParent(tx: Queryable, fan: StoredFanOut, { id }: Parent): Prom
   if (task === null) return null;
   const [follow] = await tx<[{ id: string }]>`
     select signalbox.add_job(${task}, ${payload}::text::json, null, null, null, null, false) as id`;
+  await joinRule(tx, follow.id, parent);
   return follow.id;
 }
 

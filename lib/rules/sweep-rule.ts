@@ -48,9 +48,11 @@ export function sweepRule(sql: Sql, name: string): Promise<Stops> {
     const rule = await lockRule(tx, name);
     const { stop, stops } = stopperFor(tx, rule);
     // The backlog goes first, while no claimed job is locked: nodes would wait on one to store its whole batch.
+    // A purge reaches work items through their parents, so that the rerun on activating does not run them twice.
     if (rule.purge) {
       await stop(
-        await tx`select id from signalbox.job where rule = ${name} and claim is null for update skip locked`,
+        await tx`
+          select id from signalbox.job where rule = ${name} and claim is null and item_of is null for update skip locked`,
         "cancel",
       );
     }
@@ -60,7 +62,8 @@ export function sweepRule(sql: Sql, name: string): Promise<Stops> {
     // Once locked, none of the rest can be claimed, given back or retried between the cancel and the kill.
     const rest = await tx<{ id: string; running: boolean }[]>`
       select id, state = 'running' as running from signalbox.job
-      where rule = ${name} and (${rule.purge}::boolean or state = 'running') order by id for update`;
+      where rule = ${name} and case when ${rule.purge}::boolean then item_of is null else state = 'running' end
+      order by id for update`;
     const [running, waiting] = [rest.filter((job) => job.running), rest.filter((job) => !job.running)];
     await stop(waiting, "cancel");
     if (rule.kill) await stop(running, "kill");
@@ -76,7 +79,8 @@ interface Stray {
 /**
  * The jobs of a held or purged rule that are at odds with its switch. A write may commit long after it read the
  * switch, and a job that had only just started at the sweep looked like a waiting one. What an operator reruns
- * while the rule is off is left to run, and so is the retry of a job that was spared.
+ * while the rule is off is left to run, and so is the retry of a job that was spared. So are the work items and
+ * the `onSettled` of either, which have no name of their own.
  *
  * It is asked rule by rule: joined to the rules, it read the whole job table for each, 200 ms at 100,000 jobs.
  */
@@ -91,7 +95,7 @@ async function findStrays(sql: Queryable, rule: StoredRule): Promise<Stray[]> {
             and (${held}::boolean or rerun_of is null or stop = 'cancel') then 'kill' end
         when ${held}::boolean then case when state in ('scheduled', 'ready') then 'hold' end
         when rerun_of is null and attempts = 0 and stop is null then 'cancel' end as need
-      from signalbox.job where rule = ${rule.name} and not held
+      from signalbox.job where rule = ${rule.name} and not held and (${held}::boolean or name is not null)
     ) jobs where need is not null`;
 }
 
