@@ -47,7 +47,7 @@ export function FanOutPanels({ job }: { job: Job }): ReactNode {
   const filters = useFilters(TARGET_FILTERS);
   const fan = query.data;
   const rerunnable =
-    fan?.state === "settled" && fan.failed + fan.cancelled > fan.rerun && !fan.rerunJobId && !job.deliveryId;
+    fan?.state === "settled" && fan.failed + fan.cancelled > fan.rerun && !fan.rerunJobId && !fan.reports;
   const rerun = rerunnable && (
     <Button
       size="sm"

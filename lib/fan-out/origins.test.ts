@@ -15,7 +15,10 @@ export default {
     { name: "inner", run: (_, ctx) => ctx.fanOut({ targets: [1], stages: ["touch"] }) },
     { name: "touch", async run(_, ctx) { await ctx.sql\`update release set touches = touches + 1\`; } },
     { name: "gate", run: gated(50) },
+    { name: "nightly", run: (_, ctx) => ctx.fanOut({ targets: [1, 2, 3], stages: ["patch"] }) },
+    { name: "patch", retries: 0, run({ target }) { if (target === 2 && !existsSync("mended")) throw new Error("down"); } },
   ],
+  schedules: [{ name: "Nightly", cron: "0 0 1 1 *", timezone: "UTC", task: "nightly", payload: {} }],
   rules: [{ name: "Roll out", table: "release", on: ["insert", "update"], task: "roll-out" }],
 };`;
 
@@ -62,4 +65,14 @@ test("a purge ends the items through their parent, which alone is offered for a 
   expect(await parents()).toEqual(["cancelled"]);
   expect(await sql`select unnest(job_ids) from signalbox.rule_stop`).toHaveLength(1);
   await api.post("/rules/Roll%20out/activate", {});
+});
+
+test("the failed targets of a schedule's job can be rerun, once", async () => {
+  const [schedule] = await sql`select id from signalbox.subscription where name = 'Nightly'`;
+  const { jobId } = await api.post(`/subscriptions/${schedule.id}/run-now`);
+  expect(await engine.job(jobId)).toMatchObject({ state: "failed", result: { failed: 1 } });
+  engine.project.write({ mended: "" });
+  const { id } = await api.post(`/jobs/${jobId}/rerun-failed`);
+  expect(await engine.job(id)).toMatchObject({ state: "completed", result: { total: 1, completed: 1 } });
+  expect(await api.post(`/jobs/${jobId}/rerun-failed`)).toMatchObject({ id });
 });

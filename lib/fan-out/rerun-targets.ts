@@ -70,6 +70,14 @@ async function parkOnTargets(
   return targets;
 }
 
+/** A schedule's job cannot be rerun apart from its delivery, so its targets go on under a copy of it. */
+async function rerunParent(tx: Queryable, jobId: string): Promise<Rerun | undefined> {
+  const rerun = (await rerunJobs(tx, [jobId])).get(jobId);
+  if (rerun) return rerun;
+  const id = await copyParent(tx, jobId);
+  return id === undefined ? undefined : { id, created: true };
+}
+
 /** Reruns a settled job's failed targets. `targets` is 0 if that was done before, by the job `id`. */
 export function rerunTargets(
   sql: Queryable,
@@ -81,8 +89,8 @@ export function rerunTargets(
     const fan = await readFanOut(tx, jobId, { lock: true });
     if (fan.rerunJobId !== null) return { id: fan.rerunJobId, targets: 0 };
     if (fan.state !== "settled") throw refuse("still has targets in flight");
-    if (fan.retention === "deliveries") throw refuse("belongs to a delivery: rerun the delivery");
-    const rerun = (await rerunJobs(tx, [jobId])).get(jobId);
+    if (fan.reports) throw refuse("makes a subscription's report: rerun the delivery");
+    const rerun = await rerunParent(tx, jobId);
     if (!rerun) throw noSuchJob(jobId);
     if (!rerun.created) throw refuse(`is being run again already, by job ${rerun.id}`);
 

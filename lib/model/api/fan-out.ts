@@ -40,6 +40,8 @@ export const fanOutSchema = z.object({
   tolerate: z.number().nullable(),
   onSettled: z.string().nullable(),
   followJobId: z.string().nullable(),
+  /** It makes a subscription's report, so it is rerun as a whole, with its delivery. */
+  reports: z.boolean(),
   /** The job that reran its failed targets. */
   rerunJobId: z.string().nullable(),
   bandSize: z.number(),

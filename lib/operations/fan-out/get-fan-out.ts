@@ -19,7 +19,7 @@ function groupFailures(sql: Queryable, id: string): Promise<TargetFailures[]> {
 /** The counts are kept as items end, so this reads no more rows than are claimed or have failed. */
 export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutView> {
   const fan = await readFanOut(sql, jobId);
-  const { id, total, inFlight, maxParallel, tolerate, onSettled, followJobId, rerunJobId } = fan;
+  const { id, total, inFlight, maxParallel, tolerate, onSettled, followJobId, reports, rerunJobId } = fan;
   const [groups, running] = await Promise.all([
     groupFailures(sql, id),
     sql<{ stage: number; count: number }[]>`
@@ -29,7 +29,7 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
   return {
     state: fan.state as FanOutState,
     ...countsOf(fan),
-    ...{ inFlight, maxParallel, tolerate, onSettled, followJobId, rerunJobId },
+    ...{ inFlight, maxParallel, tolerate, onSettled, followJobId, reports, rerunJobId },
     rerun: rerunJobId ? fan.failed : groups.reduce((sum, group) => sum + group.count - group.open, 0),
     bandSize: bandSize(total),
     stages: (fan.tallies ?? emptyTallies(total, fan.stages.length)).map((tally, stage) => ({
