@@ -1,18 +1,14 @@
-// Import, peak, idle cost and list times, at each given number of subscriptions:
-//   npm run build:engine && npx tsx bench/subscriptions.ts [20000 200000]
-// It uses the server at SIGNALBOX_TEST_DATABASE_URL, or else starts one.
+// Import, peak, idle cost and list times, at 20,000 and at 200,000 subscriptions.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "../db/connection";
-import { openLocalDatabase } from "../lib/local-db/local-database";
 import type { ApiClient } from "../lib/testing/api-client";
 import { spawnConsole } from "../lib/testing/cli";
 import { createEngine } from "../lib/testing/engine";
 import { startWebhookReceiver } from "../lib/testing/receivers";
 import { until } from "../lib/testing/until";
+import { median, repeat, timed } from "./support/measure";
 
 const PEAK = 800;
 const IDLE_SECONDS = Number(process.env.IDLE_SECONDS ?? 30);
@@ -36,16 +32,8 @@ function csv(from: number, to: number, url: string, cron?: string): string {
   return ["name,cron,timezone,task,params,type,to,catchUp,deadline,paused", ...rows].join("\n");
 }
 
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return Math.round(performance.now() - start);
-}
-
 async function medianMs(api: ApiClient, path: string): Promise<number> {
-  const times: number[] = [];
-  for (let read = 0; read < READS; read++) times.push(await timed(() => api.get(path)));
-  return times.sort((a, b) => a - b)[Math.floor(READS / 2)] ?? 0;
+  return median(await repeat(READS, () => timed(() => api.get(path))));
 }
 
 function cpuSeconds(pid: number): number {
@@ -119,20 +107,10 @@ async function measure(count: number): Promise<Record<string, number>> {
   }
 }
 
-const counts = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [20_000, 200_000];
 const table: Record<string, Record<string, number>> = {};
-const folder = mkdtempSync(join(tmpdir(), "signalbox-bench-"));
-const cluster = process.env.SIGNALBOX_TEST_DATABASE_URL
-  ? undefined
-  : await openLocalDatabase(join(folder, "database"));
-if (cluster) process.env.SIGNALBOX_TEST_DATABASE_URL = cluster.url;
-try {
-  for (const count of counts) {
-    for (const [name, value] of Object.entries(await measure(count)))
-      (table[name] ??= {})[`${count} subscriptions`] = value;
+for (const count of [20_000, 200_000]) {
+  for (const [name, value] of Object.entries(await measure(count))) {
+    (table[name] ??= {})[`${count} subscriptions`] = Number(value.toFixed(name.endsWith("ms") ? 0 : 2));
   }
-  console.table(table);
-} finally {
-  await cluster?.stop();
-  rmSync(folder, { recursive: true, force: true });
 }
+console.table(table);

@@ -59,7 +59,7 @@ export const overviewSchema = z.object({
   stuckAfterMs: z.number(),
   /** Live nodes. With none, nothing runs. */
   nodes: z.number(),
-  /** `busy` and `total` leave out the burst workers. */
+  /** `busy` and `total` leave out the burst workers, and pools that have started no worker. */
   workers: z.object({ busy: z.number(), total: z.number(), burst: z.number() }),
   running: z.number(),
   /** Due jobs that have not started, and their ages. */

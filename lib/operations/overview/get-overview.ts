@@ -59,7 +59,13 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     readBufferLag(sql, settings),
   ]);
   const live = nodes.filter((node) => node.state !== "lost");
-  const workers = live.flatMap((node) => node.status.workers);
+  // Counting the places of pools that nothing uses would make a full pool look half idle.
+  const workers = live.flatMap(({ status }) => {
+    const inUse = new Set(
+      status.workers.filter((worker) => worker.state !== "cold").map((worker) => worker.pool),
+    );
+    return status.workers.filter((worker) => inUse.has(worker.pool));
+  });
   const regular = workers.filter((worker) => !worker.burst);
   const { waiting, capped, running, meanAgeMs, oldestAgeMs } = summarise(backlog);
 
