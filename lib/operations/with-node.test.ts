@@ -189,7 +189,7 @@ test("the overview names who fills a pool, and resizing the pool lets the rest r
   );
   expect(overviewSchema.parse(overview)).toMatchObject({
     nodes: 1,
-    workers: { busy: 2 },
+    workers: { busy: 2, total: 2 },
     queueLength: { count: 1, capped: false },
     stuck: [{ task: "sleep", count: 2, waiting: 1 }],
     fullPools: [{ pool: "default", workers: 2, waiting: 1, holders: [{ task: "sleep", workers: 2 }] }],

@@ -53,28 +53,29 @@ export async function clearRuleJobs(
   options: DeactivateRule,
 ): Promise<RuleDeactivated> {
   if (options.purge || options.hold) await awaitWriters(sql, name);
-  const sweeps = [await sweepRule(sql, name)];
-  const requested = (): string[] => sweeps.flatMap((sweep) => sweep.requested);
+  await sweepRule(sql, name);
+  // Read back rather than taken from our own sweeps, since a node's chore may have stopped some of the jobs first.
+  const stopped = sql`(id in (
+    select unnest(s.job_ids) from signalbox.rule_stop s join signalbox.rule r on r.name = s.rule
+    where s.rule = ${name} and s.at >= r.changed_at)) is true`;
 
   await poll(ANSWER_MS, async () => {
-    sweeps.push(await sweepStrays(sql, await readRule(sql, name)));
+    await sweepStrays(sql, await readRule(sql, name));
     // A job that started before its cancel arrived runs on, unless a kill follows.
     const unanswered = await sql`
-      select from signalbox.job where id = any (${requested()}::bigint[])
+      select from signalbox.job where node_id is not null and ${stopped}
         and (${options.kill}::boolean or state <> 'running') limit 1`;
     return unanswered.length ? undefined : true;
   });
 
-  const [counts = { killed: 0, cancelled: 0, stopping: 0, held: 0 }] = await sql<
-    Pick<RuleDeactivated, "killed" | "cancelled" | "stopping" | "held">[]
-  >`
+  const [counts] = await sql<[Pick<RuleDeactivated, "killed" | "cancelled" | "stopping" | "held">]>`
     select count(*) filter (where state = 'killed')::int as killed,
       count(*) filter (where state = 'cancelled')::int as cancelled,
       (select count(*)::int from signalbox.job
-       where id = any (${requested()}::bigint[]) and (stop = 'kill' or state <> 'running')) as stopping,
+       where node_id is not null and ${stopped} and (stop = 'kill' or state <> 'running')) as stopping,
       (select count(*)::int from signalbox.job where rule = ${name} and held) as held
-    from signalbox.job_history where id = any (${requested()}::bigint[])`;
-  const purged = sweeps.reduce((sum, sweep) => sum + sweep.ended.length, 0);
-  const state = options.hold ? "held" : "inactive";
-  return { name, state, active: false, ...counts, cancelled: counts.cancelled + purged };
+    from signalbox.job_history
+    where rule = ${name} and ${stopped}
+      and finished_at >= (select changed_at - interval '1 minute' from signalbox.rule where name = ${name})`;
+  return { name, state: options.hold ? "held" : "inactive", active: false, ...counts };
 }

@@ -66,6 +66,14 @@ test("activating reruns what the deactivation purged, once, however many press",
   expect(await sql`select distinct name from signalbox.job`).toEqual([{ name: "ASYNC: Notify" }]);
 });
 
+test("a deactivation counts the jobs that a node's chore stopped before it could", async () => {
+  await write(3);
+  const options = { kill: true, purge: true, hold: false };
+  await switchRuleOff(sql, "Notify", options, "on-call");
+  await reconcileRules(sql);
+  expect(await clearRuleJobs(sql, "Notify", options)).toMatchObject({ cancelled: 3 });
+});
+
 test("a held rule fires, and its jobs wait until it is activated", async () => {
   await write(2);
   expect(await deactivate({ hold: true })).toMatchObject({ state: "held", held: 2 });
