@@ -2,7 +2,7 @@
 import { createEngine, type Engine } from "../lib/testing/engine";
 import { drainRate, median, repeat, spread } from "./support/measure";
 
-const RUNS = Number(process.env.RUNS ?? 5);
+const RUNS = Number(process.env.RUNS ?? 3);
 const HELD = 1_000_000;
 const PREFETCHES = ["none", 5, 100, "auto"] as const;
 const CONFIG = `
@@ -24,10 +24,10 @@ function jobs(
   return Array.from({ length: count }, (_, n) => ({ task, payload: { ms: ms(n) } }));
 }
 
-// One mixed job in 200 is slow, at places scattered by a multiplicative hash.
+// The slow jobs go first, which starts every worker. One mixed job in 200 is slow, at places scattered by a multiplicative hash.
 const WORK = {
-  fast: jobs(10_000, "fast"),
   slow: jobs(48, "slow", () => 200),
+  fast: jobs(20_000, "fast"),
   mixed: jobs(10_000, "mixed", (n) => ((Math.imul(n + 1, 2654435761) >>> 8) % 200 === 0 ? 200 : 0)),
 };
 

@@ -110,3 +110,44 @@ begin
     end loop;
   end loop;
 end $$;
+--> statement-breakpoint
+-- The two reads of every claim. They are functions so that the planner's switches can hold them to the ready index:
+-- by the statistics of a table that was empty when last analyzed, sorting a whole lane looks just as cheap.
+create function signalbox.lanes(count_up_to integer)
+returns table (queue text, task text, priority integer, waited_ms float8, keyed boolean, ready integer)
+language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+#variable_conflict use_column
+begin
+  return query
+  with recursive head as (
+    (select queue, task, priority, run_at, concurrency_key from signalbox.job where state = 'ready'
+     order by queue, task, priority, run_at, id limit 1)
+    union all
+    select next.* from head, lateral (
+      select j.queue, j.task, j.priority, j.run_at, j.concurrency_key from signalbox.job j
+      where j.state = 'ready' and (j.queue, j.task) > (head.queue, head.task)
+      order by j.queue, j.task, j.priority, j.run_at, j.id limit 1) as next
+  )
+  select queue, task, priority, date_part('epoch', now() - run_at) * 1000, concurrency_key <> '',
+    (select count(*)::integer from (
+      select from signalbox.job j where j.state = 'ready' and j.queue = head.queue and j.task = head.task
+      order by j.priority, j.run_at, j.id limit count_up_to) as counted)
+  from head;
+end $$;
+--> statement-breakpoint
+-- A compressed payload may be 90 times its stored size, and measuring it would mean reading it.
+create function signalbox.payload_weight(payload json) returns integer language sql stable as $$
+  select pg_column_size(payload) * case when pg_column_compression(payload) is null then 1 else 16 end
+$$;
+--> statement-breakpoint
+-- Locks the head of a lane, and gives each row with the weight of the payloads before it.
+create function signalbox.lock_lane(lane_queue text, lane_task text, wanted integer, worst_priority integer)
+returns table (row_id tid, bytes_before bigint)
+language plpgsql set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+begin
+  return query
+  select locked.ctid, sum(bytes) over (rows unbounded preceding) - bytes from (
+    select j.ctid, signalbox.payload_weight(coalesce(j.step_payload, j.payload)) as bytes from signalbox.job j
+    where j.state = 'ready' and j.queue = lane_queue and j.task = lane_task and j.priority <= worst_priority
+    order by j.priority, j.run_at, j.id limit wanted for update skip locked) as locked;
+end $$;

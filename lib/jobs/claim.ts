@@ -48,28 +48,20 @@ export async function claimJobs(
 ): Promise<ClaimedJob[]> {
   const lanes = claims.filter((lane) => !lane.ids);
   const ids = claims.flatMap((lane) => lane.ids ?? []);
-  // A compressed payload may be 90 times its stored size, and measuring it would mean reading it.
-  const payload = sql`coalesce(j.step_payload, j.payload)`;
-  const bytes = sql`pg_column_size(${payload}) * case when pg_column_compression(${payload}) is null then 1 else 16 end`;
   const jobs = await sql<ClaimedJob[]>`
     update signalbox.job
     set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
     where ctid = any (array(
-      select ctid from (
+      select row_id from (
         select picked.* from unnest(
           ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
           ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[]
         ) as lane (queue, task, count, worst_priority),
-        lateral (
-          select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
-            select j.ctid, ${bytes} as bytes from signalbox.job j
-            where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
-            order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked
-        ) as picked
+        signalbox.lock_lane(lane.queue, lane.task, lane.count, lane.worst_priority) as picked
         union all
         select ctid, sum(bytes) over (rows unbounded preceding) - bytes from unnest(${ids}::bigint[]) as wanted (id),
         lateral (
-          select j.ctid, j.state, ${bytes} as bytes from signalbox.job j
+          select j.ctid, j.state, signalbox.payload_weight(coalesce(j.step_payload, j.payload)) as bytes from signalbox.job j
           where j.id = wanted.id for update skip locked) as locked
         where locked.state is not distinct from 'ready'
       ) as batch

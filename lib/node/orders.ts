@@ -24,7 +24,12 @@ export function withBatch({ controls, ledger }: NodeContext, pool: Pool, lane: L
   let fixed = pool.settings.jobsPerWorker > 1 ? 1 : fixedPrefetch(settings, lane.queue);
   // A stranded job would hold one of the window's starts for as long as it waited.
   if (fixed !== undefined && limitsOf(settings, lane).some((limit) => limit.per !== undefined)) fixed = 1;
-  return { ...lane, batch: fixed ?? ledger.speeds.batchSize(lane.task), fixed: (fixed ?? 1) > 1 };
+  return {
+    ...lane,
+    batch: fixed ?? ledger.speeds.batchSize(lane.task),
+    fixed: (fixed ?? 1) > 1,
+    auto: fixedPrefetch(settings, lane.queue) === undefined,
+  };
 }
 
 /** Staffs a pool for its lanes, and decides what to claim for it. `againInMs` is when there will be more to decide. */

@@ -5,6 +5,8 @@ export interface PlannedLane extends Lane {
   batch: number;
   /** A fixed prefetch fills one worker before the next. Otherwise jobs are spread over all that are free. */
   fixed: boolean;
+  /** Whether its queue's prefetch is `auto`. */
+  auto: boolean;
 }
 
 export interface Seat<Worker> {

@@ -47,7 +47,10 @@ export function grow(
     .staying(false)
     .flatMap((worker) => worker.running())
     .filter(({ startedAt }) => now - startedAt >= SLOW_MS).length;
-  const waiting = lanes.reduce((sum, lane) => sum + speeds.parallelism(lane.task, lane.ready), 0);
+  // With a fixed prefetch even quick jobs need the workers, since a claim takes only that many for each.
+  const worth = (lane: PlannedLane): number =>
+    Math.max(speeds.parallelism(lane.task, lane.ready), lane.auto ? 0 : Math.ceil(lane.ready / lane.batch));
+  const waiting = lanes.reduce((sum, lane) => sum + worth(lane), 0);
   const needed = Math.ceil((slowJobs + waiting) / pool.settings.jobsPerWorker);
   const stalled = pool
     .staying(false)
