@@ -1,20 +1,12 @@
-// Each prefetch against fast, slow and mixed jobs, and the drain rate beside a million held jobs.
+// Each prefetch against fast, slow and mixed jobs.
 import { createEngine, type Engine } from "../lib/testing/engine";
-import { drainRate, median, repeat, spread } from "./support/measure";
+import { drainRate, median, spread } from "./support/measure";
 
 const RUNS = Number(process.env.RUNS ?? 3);
-const HELD = 1_000_000;
 const PREFETCHES = ["none", 5, 100, "auto"] as const;
 const CONFIG = `
 const run = ({ ms }, ctx) => (ms ? ctx.sleep(ms) : undefined);
-export default {
-  queues: { held: {} },
-  tasks: [
-    ...["fast", "slow", "mixed"].map((name) => ({ name, run })),
-    { name: "held", queue: "held", run },
-    { name: "held-by-key", queue: "held", concurrency: 1, concurrencyKey: "tenant", run },
-  ],
-};`;
+export default { tasks: ["fast", "slow", "mixed"].map((name) => ({ name, run })) };`;
 
 function jobs(
   count: number,
@@ -26,8 +18,8 @@ function jobs(
 
 // The slow jobs go first, which starts every worker. One mixed job in 200 is slow, at places scattered by a multiplicative hash.
 const WORK = {
-  slow: jobs(48, "slow", () => 200),
-  fast: jobs(20_000, "fast"),
+  slow: jobs(24, "slow", () => 200),
+  fast: jobs(10_000, "fast"),
   mixed: jobs(10_000, "mixed", (n) => ((Math.imul(n + 1, 2654435761) >>> 8) % 200 === 0 ? 200 : 0)),
 };
 
@@ -54,48 +46,10 @@ async function prefetchTable(engine: Engine): Promise<void> {
   console.table(table);
 }
 
-async function besideHeldJobs(engine: Engine): Promise<void> {
-  const { sql } = engine;
-  const work = jobs(50_000, "fast");
-  const rates = (): Promise<number[]> =>
-    repeat(RUNS, async () => {
-      await sql`vacuum analyze signalbox.job`;
-      return drainRate(engine, "bench", work);
-    });
-  async function hold(task: string): Promise<void> {
-    await sql`
-      insert into signalbox.job (task, queue, state, payload, concurrency_key)
-      select ${task}, 'held', 'ready', '{"ms": 3600000, "tenant": "a"}', ${task === "held" ? "" : "a"}
-      from generate_series(1, ${HELD}::integer)`;
-    await sql`checkpoint`;
-  }
-
-  const results: Record<string, number[]> = { nothing: await rates() };
-  await engine.set("queue", "held", "paused", true);
-  await engine.obeyed(["bench"]);
-  await hold("held");
-  results["a pause"] = await rates();
-  await engine.set("queue", "held", "concurrency", 1);
-  await engine.set("queue", "held", "paused", undefined);
-  results["a queue's limit"] = await rates();
-  await sql`delete from signalbox.job`;
-  await engine.set("queue", "held", "concurrency", undefined);
-  await hold("held-by-key");
-  results["a key's limit"] = await rates();
-
-  const alone = median(results.nothing ?? []);
-  const rows = Object.entries(results).map(([what, each]) => [
-    `A million held by ${what}`.replace("A million held by nothing", "None held"),
-    { "jobs a second": spread(each), ratio: (median(each) / alone).toFixed(2) },
-  ]);
-  console.table(Object.fromEntries(rows));
-}
-
 const engine = await createEngine(CONFIG);
 const node = await engine.startNode({ name: "bench" });
 try {
   await prefetchTable(engine);
-  await besideHeldJobs(engine);
 } finally {
   await node.kill();
   await engine.stop();

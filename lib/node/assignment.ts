@@ -19,6 +19,8 @@ export interface Assignment {
   givenAt: number;
   /** The node's reckoning, set once it is looked at as running. The worker reports the exact time at the end. */
   startedAt?: number;
+  /** It has been counted against its task's batches already. */
+  slow?: boolean;
   log?: AttemptLog;
   progress?: Progress;
   /** For a write: the sync rules that it has run, in order. */

@@ -90,6 +90,16 @@ test("an outcome that the database refuses fails its job alone", async () => {
   expect(jobs[1].error.message).toMatch(/refused this attempt's outcome: .*check constraint/);
 });
 
+test("statistics that say the table is empty are renewed before a backlog's first batch", async () => {
+  await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
+  const [first] = await engine.box.enqueueMany(Array(2000).fill({ task: "quick" }));
+  await engine.job(first);
+  await engine.drain();
+  expect(
+    (await sql`select reltuples from pg_class where oid = 'signalbox.job'::regclass`)[0].reltuples,
+  ).toBeGreaterThan(500);
+});
+
 test("the planner's statistics follow a sudden backlog", async () => {
   await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
   await sql`insert into signalbox.job (task, queue, state, payload) select 'other', 'default', 'ready', '{}' from generate_series(1, 30000)`;

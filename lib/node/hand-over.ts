@@ -76,7 +76,7 @@ export async function handOver(
       }
     }
   }
-  for (const { job } of suspects) context.ledger.speeds.markSlow(job.task);
+  for (const { job } of suspects) context.ledger.speeds.unbatch(job.task);
   if (suspects.length > 0) await giveSuspects(context, suspects);
   for (const [worker, jobs] of batches) {
     // A fixed prefetch fills a worker from several lanes.

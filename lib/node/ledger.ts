@@ -108,7 +108,7 @@ export class Ledger {
     if (assignment.rules) this.rollups.recordRules(assignment.rules, attempt, endedAt);
     this.parts.events.attemptEnded(job, attempt);
     // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
-    if (job.losses === 0) this.speeds.record(job.task, endedAt - startedAt);
+    if (job.losses === 0 && !assignment.slow) this.speeds.record(job.task, endedAt - startedAt);
   }
 
   private stored(outcomes: readonly Outcome[]): void {

@@ -17,8 +17,6 @@ const STARTED_MS = 1000;
 
 /** Watches the running jobs: ends those past their timeout, and takes back what a slow one would strand. */
 export function startPatrol({ log, controls, ledger, supervisor }: NodeContext): Loop {
-  const knownSlow = new WeakSet<RunningAssignment>();
-
   function check(worker: Worker, assignment: RunningAssignment, now: number): void {
     const { task } = assignment.job;
     const ranMs = now - assignment.startedAt;
@@ -30,8 +28,8 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
     }
     // A handler that spins from its first line never reports its start.
     if (assignment.job.rated && ranMs >= STARTED_MS) ledger.rates.settle(assignment.job, true);
-    if (ranMs < SLOW_MS || knownSlow.has(assignment)) return;
-    knownSlow.add(assignment);
+    if (ranMs < SLOW_MS || assignment.slow) return;
+    assignment.slow = true;
     ledger.speeds.markSlow(task);
     // The pool may now be worth more workers.
     if (!worker.shared) supervisor.wake();
@@ -41,7 +39,7 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
     if (worker.shared) return now - (worker.unreceivedSince ?? now) >= STALE_BATCH_MS;
     if (!head || worker.jobs.size < 2 || fixedPrefetch(controls.settings, head.job.queue) !== undefined)
       return false;
-    return knownSlow.has(head) || now - head.givenAt >= STALE_BATCH_MS;
+    return head.slow === true || now - head.givenAt >= STALE_BATCH_MS;
   }
 
   async function pass(): Promise<number> {

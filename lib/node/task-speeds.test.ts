@@ -14,8 +14,13 @@ test("batches start at one, and grow with the quick jobs seen, up to 25 ms of wo
   expect(after(Array(5000).fill(5)).batchSize("task")).toBe(5);
 });
 
-test("one slow job undoes any number of quick ones", () => {
-  const speeds = after([...Array(10_000).fill(0.01), 500]);
+test("a task that is slow once in 200 keeps batches of about that length", () => {
+  const stretch = [...Array(199).fill(0.01), 500];
+  expect(after(Array(20).fill(stretch).flat()).batchSize("task")).toBe(198);
+});
+
+test("a few slow jobs in a row undo any number of quick ones", () => {
+  const speeds = after([...Array(10_000).fill(0.01), ...Array(5).fill(500)]);
   expect(speeds.batchSize("task")).toBe(1);
   expect(speeds.parallelism("task", 12)).toBe(12);
 });

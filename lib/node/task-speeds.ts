@@ -1,4 +1,4 @@
-/** A job that runs this long is slow: what waits behind it is taken back, and its task is sent singly again. */
+/** A job that runs this long is slow: what waits behind it is taken back, and its task's batches shrink. */
 export const SLOW_MS = 100;
 
 // A batch is about this much work: enough to make the claim cheap, too little to be worth sharing out.
@@ -9,8 +9,8 @@ const WARM_JOBS = 5;
 const COLD_MS = 10;
 
 interface Speed {
-  /** Quick jobs since the last slow one. */
-  streak: number;
+  /** The most that a batch may hold: one more for each quick job, and less with each slow one. */
+  trust: number;
   quickMs: number;
   quickJobs: number;
   lastMs: number;
@@ -24,21 +24,31 @@ export class TaskSpeeds {
   record(task: string, ms: number): void {
     if (ms >= SLOW_MS) return this.markSlow(task);
     const speed = this.speedOf(task);
-    speed.streak += 1;
+    speed.trust = Math.min(speed.trust + 1, MAX_BATCH);
     speed.slow = false;
     speed.quickJobs += 1;
     speed.lastMs = ms;
     speed.quickMs += (ms - speed.quickMs) / Math.min(speed.quickJobs, SMOOTHING_JOBS);
   }
 
+  /**
+   * Trust halves, so a task that is slow now and then keeps batches about as long as its quick stretches. It falls
+   * faster when slow jobs come in a row.
+   */
   markSlow(task: string): void {
-    Object.assign(this.speedOf(task), { streak: 0, slow: true });
+    const speed = this.speedOf(task);
+    speed.trust = Math.floor(speed.trust / (speed.slow ? 4 : 2));
+    speed.slow = true;
+  }
+
+  unbatch(task: string): void {
+    Object.assign(this.speedOf(task), { trust: 0, slow: true });
   }
 
   /** No more than have just run quickly, so a batch starts at 1 and doubles with each round. */
   batchSize(task: string): number {
-    const { streak, quickMs } = this.speedOf(task);
-    return Math.max(1, Math.min(streak, MAX_BATCH, Math.floor(BATCH_MS / (quickMs || 0.001))));
+    const { trust, quickMs } = this.speedOf(task);
+    return Math.max(1, Math.min(trust, Math.floor(BATCH_MS / (quickMs || 0.001))));
   }
 
   /** How many jobs at once a backlog is worth: one each if they are slow, and few if they take microseconds. */
@@ -53,7 +63,7 @@ export class TaskSpeeds {
   private speedOf(task: string): Speed {
     let speed = this.speeds.get(task);
     if (!speed)
-      this.speeds.set(task, (speed = { streak: 0, quickMs: 0, quickJobs: 0, lastMs: 0, slow: false }));
+      this.speeds.set(task, (speed = { trust: 0, quickMs: 0, quickJobs: 0, lastMs: 0, slow: false }));
     return speed;
   }
 }
