@@ -50,13 +50,13 @@ export function startRollups({ sql, log, clock, node, ledger }: NodeContext): Lo
 
 /** For jobs whose transaction was still open when their task was published. */
 export function startRouting({ sql, log }: NodeContext): Loop {
-  return startLoop({ name: "route jobs of new tasks", intervalMs: 5000, log, pass: () => routeJobs(sql) });
+  return startLoop({ name: "route jobs of new tasks", intervalMs: 10_000, log, pass: () => routeJobs(sql) });
 }
 
 export function startStatistics({ sql, log }: NodeContext): Loop {
   return startLoop({
     name: "keep the planner's statistics fresh",
-    intervalMs: 1000,
+    intervalMs: 5000,
     log,
     pass: () => refreshStatistics(sql),
   });

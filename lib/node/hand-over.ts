@@ -18,6 +18,7 @@ export function give(
     return jobs.forEach((job) => ledger.release(job));
   }
   worker.give(jobs);
+  supervisor.onJobsGiven();
   if (!worker.place.burst || countedBursts.has(worker)) return;
   countedBursts.add(worker);
   supervisor.totalBurstWorkers += 1;

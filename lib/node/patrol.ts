@@ -9,7 +9,7 @@ import { SLOW_MS } from "./task-speeds";
 import type { Worker } from "./worker";
 
 const BUSY_MS = 25;
-const IDLE_MS = 100;
+const IDLE_MS = 5000;
 // A batch is meant to be a tenth of this.
 const STALE_BATCH_MS = 250;
 const WEDGED_MS = 10_000;
@@ -52,7 +52,8 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       if (worker.jobs.size === 0 && now - (worker.unreceivedSince ?? now) > WEDGED_MS)
         void worker.end(WEDGED);
     }
-    return workers.some((worker) => worker.jobs.size > 0) ? BUSY_MS : IDLE_MS;
+    return supervisor.idles(loop) ? IDLE_MS : BUSY_MS;
   }
-  return startLoop({ name: "watch the workers", intervalMs: IDLE_MS, log, pass });
+  const loop = startLoop({ name: "watch the workers", intervalMs: BUSY_MS, log, pass });
+  return loop;
 }

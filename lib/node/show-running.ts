@@ -6,6 +6,7 @@ import type { NodeContext } from "./node-context";
 import { currentRule } from "./rule-runs";
 
 const INTERVAL_MS = 100;
+const IDLE_MS = 5000;
 // With the interval, a job shows as running by 250 ms. One that ends sooner costs no write.
 const SHOW_AFTER_MS = 150;
 const REFRESH_MS = 400;
@@ -23,7 +24,8 @@ function isDue(
 
 /** Writes which jobs are running, with their logs and progress, for consoles to read and a rescue to keep. */
 export function showRunning({ sql, log, clock, supervisor }: NodeContext): Loop {
-  async function pass(): Promise<void> {
+  async function pass(): Promise<number | void> {
+    if (supervisor.idles(loop)) return IDLE_MS;
     const now = monotonic();
     const due = supervisor.workers.flatMap((worker) =>
       worker.running().flatMap((assignment) => (isDue(assignment, now) ? [{ worker, assignment }] : [])),
@@ -54,5 +56,6 @@ export function showRunning({ sql, log, clock, supervisor }: NodeContext): Loop 
       }
     }
   }
-  return startLoop({ name: "record the running jobs", intervalMs: INTERVAL_MS, log, pass });
+  const loop = startLoop({ name: "record the running jobs", intervalMs: INTERVAL_MS, log, pass });
+  return loop;
 }

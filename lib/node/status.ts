@@ -10,6 +10,9 @@ import { currentRule } from "./rule-runs";
 import type { Worker } from "./worker";
 
 const PREFETCHED_SHOWN = 10;
+const BUSY_MS = 250;
+const IDLE_MS = 700;
+const SETTLED_MS = 2000;
 // Also when nothing has changed, in case another node took this one for lost meanwhile.
 const REWRITE_MS = 5000;
 
@@ -67,13 +70,25 @@ export function publishStatus(context: NodeContext): Promise<void> {
 export function followStatus(context: NodeContext): Loop {
   let written = "";
   let writtenAt = 0;
+  let changedAt = 0;
   async function pass(): Promise<void> {
     for (const pool of context.supervisor.pools) pool.tidy();
     const current = snapshot(context);
     const text = JSON.stringify(current);
+    if (text !== written) changedAt = monotonic();
     if (!context.lease.held || (text === written && monotonic() - writtenAt < REWRITE_MS)) return;
     await writeStatus(context.sql, context.node.id, ...current);
     [written, writtenAt] = [text, monotonic()];
   }
-  return startLoop({ name: "publish the node's status", intervalMs: 250, log: context.log, pass });
+  const loop = startLoop({
+    name: "publish the node's status",
+    intervalMs: BUSY_MS,
+    log: context.log,
+    pass: async () => {
+      await pass();
+      // An idle node has little to say, but for a while after its last change more may follow.
+      return monotonic() - changedAt > SETTLED_MS && context.supervisor.idles(loop) ? IDLE_MS : BUSY_MS;
+    },
+  });
+  return loop;
 }

@@ -9,6 +9,7 @@ import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
 import type { DatabaseClock } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import type { Log } from "../runtime/logger";
+import type { Loop } from "../runtime/loop";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
 import type { EngineEvents } from "./engine-events";
 import type { Lease } from "./lease";
@@ -57,6 +58,7 @@ export class Supervisor implements WorkerHost {
   private readonly stacks: StackMapper;
   /** Backends of dead workers that the database could not be told to end yet. */
   private readonly unended = new Set<string>();
+  private readonly sleepers = new Set<Loop>();
   private processes = 0;
 
   constructor(parts: SupervisorParts) {
@@ -72,6 +74,18 @@ export class Supervisor implements WorkerHost {
 
   get workers(): Worker[] {
     return this.pools.flatMap((pool) => [...pool.workers.values()]);
+  }
+
+  /** For a loop that has only jobs to watch. True if there is none, and then it is woken by the next. */
+  idles(loop: Loop): boolean {
+    const idle = this.workers.every((worker) => worker.jobs.size === 0);
+    if (idle) this.sleepers.add(loop);
+    return idle;
+  }
+
+  onJobsGiven(): void {
+    for (const loop of this.sleepers) loop.wake();
+    this.sleepers.clear();
   }
 
   find(jobId: string): { worker: Worker; assignment: Assignment } | undefined {
