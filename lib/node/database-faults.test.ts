@@ -92,12 +92,13 @@ test("an outcome that the database refuses fails its job alone", async () => {
 
 test("statistics that say the table is empty are renewed before a backlog's first batch", async () => {
   await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
-  const [first] = await engine.box.enqueueMany(Array(2000).fill({ task: "quick" }));
-  await engine.job(first);
-  await engine.drain();
-  expect(
-    (await sql`select reltuples from pg_class where oid = 'signalbox.job'::regclass`)[0].reltuples,
-  ).toBeGreaterThan(500);
+  // Too few for the chore to notice, and of a task that no node has, so that none starts.
+  await engine.box.enqueueMany(Array(2000).fill({ task: "other" }));
+  await until(
+    "they are",
+    async () =>
+      (await sql`select from pg_class where oid = 'signalbox.job'::regclass and reltuples > 500`).length,
+  );
 });
 
 test("the planner's statistics follow a sudden backlog", async () => {
