@@ -34,6 +34,8 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
 interface RouteBase<Params, Query, Body, Reply> {
   /** Under `/api/v1`, with `:name` for a parameter. */
   path: string;
+  /** One imperative line, for the OpenAPI document. */
+  summary: string;
   /** The least role that may call it. */
   role: Role | "public";
   params?: z.ZodType<Params>;
@@ -41,12 +43,17 @@ interface RouteBase<Params, Query, Body, Reply> {
   query?: z.ZodType<Query>;
   /** The schema of a JSON body, or `"bytes"` for a route that reads `bytes` itself. */
   body?: z.ZodType<Body> | "bytes";
+  /** The media types of a body and of a reply that are not JSON. */
+  consumes?: string;
+  produces?: string;
   /** In place of the limit of 32 MiB. */
   maxBodyBytes?: number;
   /** Types the handler's result; replies are not checked at run time. */
   reply?: z.ZodType<Reply>;
   /** Of a JSON reply; 200 unless given. */
   status?: number;
+  /** Other statuses of success that the handler may give the same reply, and what each means. */
+  otherStatuses?: Record<number, string>;
   /** Returns the JSON reply, nothing for a 204, or a `Response` for any other content, status or header. */
   handle(call: Call<Params, Query, Body>): Promise<NoInfer<Reply> | Response>;
 }

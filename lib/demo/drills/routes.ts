@@ -47,6 +47,7 @@ export function drillRoutes(outside: Outside): Route[] {
     route({
       method: "POST",
       path: `/drills/:name/${verb}`,
+      summary: `Tell a drill of the demo to ${verb}`,
       role: "operator",
       audit: `drill.${verb}`,
       params: nameParamsSchema,
@@ -65,6 +66,7 @@ export function drillRoutes(outside: Outside): Route[] {
     route({
       method: "GET",
       path: "/drills",
+      summary: "List the demo's drills",
       role: "viewer",
       reply: pageOf(drillSchema),
       async handle({ sql, actor }) {
@@ -75,6 +77,7 @@ export function drillRoutes(outside: Outside): Route[] {
     route({
       method: "GET",
       path: "/drills/arrivals",
+      summary: "List the reports that the demo's receivers got",
       role: "viewer",
       reply: pageOf(arrivalSchema),
       handle: async () => ({ items: outside.inbox.list(), nextCursor: null }),

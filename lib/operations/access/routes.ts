@@ -8,6 +8,7 @@ export const sessionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/session",
+    summary: "Sign in",
     role: "public",
     audit: "session.sign-in",
     body: signInSchema,
@@ -30,6 +31,7 @@ export const sessionRoutes: Route[] = [
   route({
     method: "GET",
     path: "/session",
+    summary: "Say who is signed in",
     role: "viewer",
     reply: sessionSchema,
     handle: async ({ context, request }) => ({
@@ -40,6 +42,7 @@ export const sessionRoutes: Route[] = [
   route({
     method: "DELETE",
     path: "/session",
+    summary: "Sign out",
     role: "viewer",
     audit: "session.sign-out",
     async handle({ context, request }) {

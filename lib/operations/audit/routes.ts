@@ -7,6 +7,7 @@ export const auditRoutes: Route[] = [
   route({
     method: "GET",
     path: "/audit",
+    summary: "List the audit log",
     role: "viewer",
     query: auditQuerySchema,
     reply: pageOf(auditEntrySchema),

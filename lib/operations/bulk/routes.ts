@@ -10,6 +10,7 @@ export const bulkRoutes: Route[] = [
   route({
     method: "POST",
     path: "/bulk",
+    summary: "Start or preview a bulk action",
     role: "operator",
     audit: "bulk.start",
     body: bulkRequestSchema,
@@ -32,6 +33,7 @@ export const bulkRoutes: Route[] = [
   route({
     method: "GET",
     path: "/bulk",
+    summary: "List bulk actions",
     role: "viewer",
     query: pageQuerySchema,
     reply: pageOf(bulkSchema),
@@ -40,6 +42,7 @@ export const bulkRoutes: Route[] = [
   route({
     method: "GET",
     path: "/bulk/:id",
+    summary: "Read a bulk action's progress",
     role: "viewer",
     params: idParamsSchema,
     reply: bulkSchema,
@@ -48,6 +51,7 @@ export const bulkRoutes: Route[] = [
   route({
     method: "POST",
     path: "/bulk/:id/stop",
+    summary: "Stop a bulk action",
     role: "operator",
     audit: "bulk.stop",
     params: idParamsSchema,

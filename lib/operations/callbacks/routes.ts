@@ -9,6 +9,7 @@ export const callbackRoutes: Route[] = [
   route({
     method: "POST",
     path: "/callbacks/:token",
+    summary: "Resume the job that waits for a callback",
     // The token is the credential.
     role: "public",
     audit: "job.callback",

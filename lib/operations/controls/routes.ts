@@ -8,6 +8,7 @@ export const controlRoutes: Route[] = [
   route({
     method: "GET",
     path: "/engine",
+    summary: "Read the controls that span all queues",
     role: "viewer",
     reply: engineSchema,
     handle: ({ sql }) => getEngine(sql),
@@ -15,6 +16,7 @@ export const controlRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/engine",
+    summary: "Change the controls that span all queues",
     role: "operator",
     audit: "engine.change",
     body: enginePatchSchema,
@@ -24,6 +26,7 @@ export const controlRoutes: Route[] = [
   route({
     method: "GET",
     path: "/overrides",
+    summary: "List what operators have set in place of the config",
     role: "viewer",
     reply: pageOf(overrideSchema),
     handle: async ({ sql }) => ({ items: await getOverrides(sql), nextCursor: null }),

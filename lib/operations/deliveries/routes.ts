@@ -19,6 +19,7 @@ export const deliveryRoutes: Route[] = [
   route({
     method: "GET",
     path: "/deliveries",
+    summary: "List deliveries",
     role: "viewer",
     query: deliveryListQuerySchema,
     reply: pageOf(deliverySchema),
@@ -27,6 +28,7 @@ export const deliveryRoutes: Route[] = [
   route({
     method: "GET",
     path: "/deliveries/summary",
+    summary: "Count deliveries by state and cause",
     role: "viewer",
     query: deliveryFilterSchema,
     reply: deliverySummarySchema,
@@ -35,6 +37,7 @@ export const deliveryRoutes: Route[] = [
   route({
     method: "GET",
     path: "/deliveries/:id",
+    summary: "Read a delivery",
     role: "viewer",
     params: idParamsSchema,
     reply: deliverySchema,
@@ -43,6 +46,8 @@ export const deliveryRoutes: Route[] = [
   route({
     method: "GET",
     path: "/deliveries/:id/report",
+    summary: "Download a delivery's report",
+    produces: "application/octet-stream",
     role: "viewer",
     params: idParamsSchema,
     async handle({ sql, params }) {
@@ -59,6 +64,7 @@ export const deliveryRoutes: Route[] = [
   route({
     method: "POST",
     path: "/deliveries/:id/rerun",
+    summary: "Rerun a delivery",
     role: "operator",
     audit: "delivery.rerun",
     params: idParamsSchema,
@@ -74,6 +80,7 @@ export const deliveryRoutes: Route[] = [
   route({
     method: "GET",
     path: "/bulk/:id/deliveries",
+    summary: "Read what became of the deliveries that a bulk action reran",
     role: "viewer",
     params: idParamsSchema,
     reply: rerunOutcomesSchema,

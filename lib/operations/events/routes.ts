@@ -27,6 +27,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "POST",
     path: "/events",
+    summary: "Track events",
     role: "operator",
     audit: "event.track",
     query: eventBatchQuerySchema,
@@ -38,6 +39,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "GET",
     path: "/events",
+    summary: "List tracked events",
     role: "viewer",
     query: eventQuerySchema,
     reply: pageOf(eventSchema),
@@ -46,6 +48,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "GET",
     path: "/events/series",
+    summary: "Count tracked events over time",
     role: "viewer",
     query: eventSeriesQuerySchema,
     reply: eventSeriesSchema,
@@ -54,6 +57,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "GET",
     path: "/events/settings",
+    summary: "Read the collectors' settings",
     role: "viewer",
     reply: eventSettingsViewSchema,
     handle: ({ sql }) => getEventSettings(sql),
@@ -61,6 +65,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/events/settings",
+    summary: "Change the collectors' settings",
     role: "operator",
     audit: "event.change-settings",
     body: eventSettingsPatchSchema,
@@ -70,6 +75,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "POST",
     path: "/events/move",
+    summary: "Move staged events into storage now",
     role: "operator",
     audit: "event.move",
     reply: z.object({ moved: z.number() }),
@@ -78,6 +84,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "GET",
     path: "/collectors",
+    summary: "List collectors with their buffers and flushes",
     role: "viewer",
     query: pageQuerySchema,
     reply: pageOf(collectorSchema),
@@ -90,6 +97,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "GET",
     path: "/collectors/summary",
+    summary: "Read the totals of event tracking",
     role: "viewer",
     reply: eventSummarySchema,
     handle: ({ sql }) => getEventSummary(sql),
@@ -97,6 +105,7 @@ export const eventRoutes: Route[] = [
   route({
     method: "POST",
     path: "/collectors/flush",
+    summary: "Flush the collectors' buffers now",
     role: "operator",
     audit: "event.flush",
     body: flushRequestSchema,

@@ -16,6 +16,7 @@ export const fanOutRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs/:id/fan-out",
+    summary: "Read a fan-out's progress",
     role: "viewer",
     params: idParamsSchema,
     reply: fanOutSchema,
@@ -24,6 +25,7 @@ export const fanOutRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs/:id/targets",
+    summary: "List a fan-out's targets",
     role: "viewer",
     params: idParamsSchema,
     query: targetQuerySchema,
@@ -33,6 +35,7 @@ export const fanOutRoutes: Route[] = [
   route({
     method: "POST",
     path: "/jobs/:id/rerun-failed",
+    summary: "Rerun a fan-out's failed targets",
     role: "operator",
     audit: "job.rerun-failed",
     params: idParamsSchema,

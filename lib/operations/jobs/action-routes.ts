@@ -17,6 +17,7 @@ export const jobActionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/jobs",
+    summary: "Enqueue a job",
     role: "operator",
     audit: "job.enqueue",
     body: jobRequestSchema,
@@ -34,6 +35,7 @@ export const jobActionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/jobs/batch",
+    summary: "Enqueue many jobs, all or none",
     role: "operator",
     audit: "job.enqueue",
     body: jobBatchSchema,
@@ -51,6 +53,7 @@ export const jobActionRoutes: Route[] = [
     route({
       method: "POST",
       path: `/jobs/:id/${action}`,
+      summary: action === "kill" ? "Kill a running job" : "Cancel a waiting job",
       role: "operator",
       audit: `job.${action}`,
       params: idParamsSchema,
@@ -61,6 +64,7 @@ export const jobActionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/jobs/:id/rerun",
+    summary: "Rerun a finished job",
     role: "operator",
     audit: "job.rerun",
     params: idParamsSchema,
@@ -70,6 +74,7 @@ export const jobActionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/jobs/:id/run-now",
+    summary: "Make a scheduled job due now",
     role: "operator",
     audit: "job.run-now",
     params: idParamsSchema,
@@ -79,6 +84,7 @@ export const jobActionRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/jobs/:id",
+    summary: "Change a waiting job's priority",
     role: "operator",
     audit: "job.set-priority",
     params: idParamsSchema,

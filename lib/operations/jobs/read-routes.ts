@@ -20,6 +20,7 @@ export const jobReadRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs",
+    summary: "List jobs, live and finished",
     role: "viewer",
     query: jobListQuerySchema,
     reply: pageOf(jobSummarySchema),
@@ -28,6 +29,7 @@ export const jobReadRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs/counts",
+    summary: "Count the jobs that match a filter",
     role: "viewer",
     query: jobFilterSchema,
     reply: jobCountsSchema,
@@ -36,6 +38,7 @@ export const jobReadRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs/failures",
+    summary: "Group failed jobs by their error",
     role: "viewer",
     query: jobFilterSchema,
     reply: failureGroupsSchema,
@@ -44,6 +47,7 @@ export const jobReadRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs/:id",
+    summary: "Read a job with its attempts and its reason for waiting",
     role: "viewer",
     params: idParamsSchema,
     reply: z.custom<Job>(),
@@ -53,6 +57,7 @@ export const jobReadRoutes: Route[] = [
   route({
     method: "GET",
     path: "/jobs/:id/stack",
+    summary: "Take a running job's stack",
     role: "viewer",
     params: idParamsSchema,
     reply: z.custom<Stack>(),

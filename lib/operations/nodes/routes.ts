@@ -10,6 +10,7 @@ export const nodeRoutes: Route[] = [
   route({
     method: "GET",
     path: "/nodes",
+    summary: "List nodes with their workers",
     role: "viewer",
     query: shortListQuerySchema,
     reply: pageOf(nodeSchema),
@@ -19,6 +20,7 @@ export const nodeRoutes: Route[] = [
     route({
       method: "POST",
       path: `/nodes/:name/${action}`,
+      summary: `Tell a node to ${action}`,
       role: "operator",
       audit: `node.${action}`,
       params: nameParamsSchema,
@@ -29,6 +31,7 @@ export const nodeRoutes: Route[] = [
   route({
     method: "GET",
     path: "/pools",
+    summary: "List pools",
     role: "viewer",
     query: shortListQuerySchema,
     reply: pageOf(poolSchema),
@@ -37,6 +40,7 @@ export const nodeRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/pools/:name",
+    summary: "Resize a pool",
     role: "operator",
     audit: "pool.resize",
     params: nameParamsSchema,

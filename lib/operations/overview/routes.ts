@@ -8,6 +8,7 @@ export const overviewRoutes: Route[] = [
   route({
     method: "GET",
     path: "/overview",
+    summary: "Read the figures of the Overview",
     role: "viewer",
     reply: overviewSchema,
     handle: ({ sql }) => getOverview(sql),
@@ -15,6 +16,7 @@ export const overviewRoutes: Route[] = [
   route({
     method: "GET",
     path: "/series",
+    summary: "Read throughput and queue age over time",
     role: "viewer",
     query: seriesQuerySchema,
     reply: seriesSchema,

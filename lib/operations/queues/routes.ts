@@ -11,6 +11,7 @@ export const queueRoutes: Route[] = [
   route({
     method: "GET",
     path: "/queues",
+    summary: "List queues with their backlogs and limits",
     role: "viewer",
     query: shortListQuerySchema,
     reply: pageOf(queueSchema),
@@ -19,6 +20,7 @@ export const queueRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/queues/:name",
+    summary: "Pause or resume a queue, or change its prefetch and limits",
     role: "operator",
     audit: "queue.change",
     params: nameParamsSchema,
@@ -29,6 +31,7 @@ export const queueRoutes: Route[] = [
   route({
     method: "GET",
     path: "/tasks",
+    summary: "List tasks with their limits",
     role: "viewer",
     query: shortListQuerySchema,
     reply: pageOf(taskSchema),
@@ -37,6 +40,7 @@ export const queueRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/tasks/:name",
+    summary: "Pause or resume a task, or change its limits",
     role: "operator",
     audit: "task.change",
     params: nameParamsSchema,

@@ -27,6 +27,7 @@ export const recordRoutes: Route[] = [
   route({
     method: "POST",
     path: "/records/:table",
+    summary: "Write a record through its table's sync rules",
     role: "operator",
     audit: "record.write",
     params: z.object({ table: tableSchema }),

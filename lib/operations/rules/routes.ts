@@ -20,6 +20,7 @@ export const ruleRoutes: Route[] = [
   route({
     method: "GET",
     path: "/rules",
+    summary: "List rules",
     role: "viewer",
     query: pageQuerySchema,
     reply: pageOf(ruleViewSchema),
@@ -28,6 +29,7 @@ export const ruleRoutes: Route[] = [
   route({
     method: "GET",
     path: "/rules/:name",
+    summary: "Read a rule",
     role: "viewer",
     params: nameParamsSchema,
     reply: ruleViewSchema,
@@ -36,6 +38,7 @@ export const ruleRoutes: Route[] = [
   route({
     method: "GET",
     path: "/rules/:name/impact",
+    summary: "Preview what deactivating a rule would touch",
     role: "viewer",
     params: nameParamsSchema,
     reply: ruleImpactSchema,
@@ -44,6 +47,7 @@ export const ruleRoutes: Route[] = [
   route({
     method: "POST",
     path: "/rules/:name/deactivate",
+    summary: "Deactivate a rule",
     role: "operator",
     audit: "rule.deactivate",
     params: nameParamsSchema,
@@ -61,6 +65,7 @@ export const ruleRoutes: Route[] = [
   route({
     method: "POST",
     path: "/rules/:name/activate",
+    summary: "Activate a rule",
     role: "operator",
     audit: "rule.activate",
     params: nameParamsSchema,
@@ -76,6 +81,7 @@ export const ruleRoutes: Route[] = [
   route({
     method: "DELETE",
     path: "/rules/:name",
+    summary: "Remove a rule that no node declares",
     role: "operator",
     audit: "rule.remove",
     params: nameParamsSchema,

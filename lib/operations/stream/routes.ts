@@ -53,6 +53,8 @@ export const streamRoutes: Route[] = [
   route({
     method: "GET",
     path: "/stream",
+    summary: "Follow changes as server-sent events",
+    produces: "text/event-stream",
     role: "viewer",
     handle: async (call) => new Response(openStream(call), { headers: HEADERS }),
   }),

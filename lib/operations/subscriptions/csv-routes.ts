@@ -13,6 +13,8 @@ export const csvRoutes: Route[] = [
   route({
     method: "POST",
     path: "/subscriptions/import",
+    summary: "Import subscriptions from CSV, all or none",
+    consumes: "text/csv",
     role: "operator",
     audit: IMPORT_ACTION,
     query: importQuerySchema,
@@ -33,6 +35,8 @@ export const csvRoutes: Route[] = [
   route({
     method: "GET",
     path: "/subscriptions/export",
+    summary: "Export subscriptions as CSV",
+    produces: "text/csv",
     role: "viewer",
     query: subscriptionFilterSchema,
     async handle({ sql, query }) {

@@ -57,6 +57,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "GET",
     path: "/subscriptions",
+    summary: "List subscriptions",
     role: "viewer",
     query: subscriptionListQuerySchema,
     reply: pageOf(subscriptionSchema),
@@ -65,6 +66,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "GET",
     path: "/subscriptions/counts",
+    summary: "Count subscriptions by state",
     role: "viewer",
     query: subscriptionFilterSchema,
     reply: subscriptionCountsSchema,
@@ -73,6 +75,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "GET",
     path: "/subscriptions/:id",
+    summary: "Read a subscription",
     role: "viewer",
     ...one,
     handle: ({ sql, params }) => getSubscription(sql, params.id),
@@ -80,6 +83,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/subscriptions",
+    summary: "Create a subscription",
     role: "operator",
     audit: "subscription.create",
     body: subscriptionInputSchema,
@@ -97,6 +101,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "PATCH",
     path: "/subscriptions/:id",
+    summary: "Change a subscription",
     role: "operator",
     audit: "subscription.update",
     body: subscriptionPatchSchema,
@@ -110,6 +115,7 @@ export const subscriptionRoutes: Route[] = [
     route({
       method: "POST",
       path: `/subscriptions/:id/${verb}`,
+      summary: verb === "pause" ? "Pause a subscription" : "Resume a subscription",
       role: "operator",
       audit: `subscription.${verb}`,
       ...one,
@@ -119,6 +125,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "DELETE",
     path: "/subscriptions/:id",
+    summary: "Delete a subscription",
     role: "operator",
     audit: "subscription.delete",
     params: idParamsSchema,
@@ -132,6 +139,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/subscriptions/:id/run-now",
+    summary: "Deliver a subscription now",
     role: "operator",
     audit: "subscription.run-now",
     params: idParamsSchema,
@@ -146,6 +154,7 @@ export const subscriptionRoutes: Route[] = [
   route({
     method: "POST",
     path: "/subscriptions/:id/backfill",
+    summary: "Deliver a subscription's past occurrences",
     role: "operator",
     audit: "subscription.backfill",
     params: idParamsSchema,

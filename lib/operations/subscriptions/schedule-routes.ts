@@ -9,6 +9,7 @@ export const scheduleRoutes: Route[] = [
   route({
     method: "GET",
     path: "/schedules/preview",
+    summary: "Describe a cron expression and list its next times",
     role: "viewer",
     query: previewQuerySchema,
     reply: previewSchema,
@@ -20,6 +21,7 @@ export const scheduleRoutes: Route[] = [
   route({
     method: "GET",
     path: "/schedules/forecast",
+    summary: "Forecast when deliveries fall due",
     role: "viewer",
     reply: forecastSchema,
     handle: async ({ sql }) => readForecast(sql, await databaseTime(sql)),

@@ -9,6 +9,7 @@ export const transactionRoutes: Route[] = [
   route({
     method: "GET",
     path: "/transactions",
+    summary: "List the attempts that are running",
     role: "viewer",
     query: transactionQuerySchema,
     reply: pageOf(transactionSchema),
@@ -17,6 +18,7 @@ export const transactionRoutes: Route[] = [
   route({
     method: "GET",
     path: "/transactions/semaphores",
+    summary: "Read the use of the semaphores of sync rules",
     role: "viewer",
     reply: semaphoresSchema,
     handle: ({ sql }) => getSemaphores(sql),
