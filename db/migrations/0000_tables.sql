@@ -289,6 +289,7 @@ CREATE TABLE "signalbox"."job" (
 	"delivery_id" bigint,
 	"parent_id" bigint,
 	"rerun_of" bigint,
+	"trace" text,
 	"step_payload" json,
 	"first_queue" text,
 	"waits_for" text,

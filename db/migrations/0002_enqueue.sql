@@ -19,7 +19,8 @@ $$;
 --> statement-breakpoint
 -- Adds one job, whose input has been checked. Null options take the task's settings.
 create function signalbox.add_job(
-  task text, payload json, queue text, priority integer, run_at timestamptz, key text, replace boolean
+  task text, payload json, queue text, priority integer, run_at timestamptz, key text, replace boolean,
+  trace text default null
 ) returns bigint language plpgsql as $$
 #variable_conflict use_variable
 declare
@@ -51,7 +52,7 @@ begin
       begin
         update signalbox.job j
         set payload = payload, run_at = due, priority = coalesce(priority, j.priority), queue = coalesce(queue, j.queue),
-            concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0, waits_for = null,
+            concurrency_key = signalbox.concurrency_key(settings, payload), failures = 0, waits_for = null, trace = trace,
             state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
         -- One that has been handed off or resumed is past its start, and would not read the new payload afresh.
       where j.id = holder and j.state in ('scheduled', 'ready') and j.first_task is null and j.resumed is null
@@ -63,10 +64,10 @@ begin
   end if;
 
   if added is null then
-    insert into signalbox.job as j (task, payload, concurrency_key, queue, priority, run_at, key, behind, state, unrouted)
+    insert into signalbox.job as j (task, payload, concurrency_key, queue, priority, run_at, key, behind, trace, state, unrouted)
     values (
       task, payload, signalbox.concurrency_key(settings, payload), coalesce(queue, settings ->> 'queue', 'default'),
-      coalesce(priority, (settings ->> 'priority')::integer, 0), due, key, holder,
+      coalesce(priority, (settings ->> 'priority')::integer, 0), due, key, holder, trace,
       case when waits or holder is not null then 'scheduled' else 'ready' end,
       case when settings is null then nullif((queue is null)::integer + 2 * (priority is null)::integer, 0) end)
     returning j.id into added;
@@ -95,15 +96,16 @@ declare
 begin
   if cardinality(lines) > 1 and not requests @? '$[*].key' then
     with added as (
-      insert into signalbox.job (task, payload, concurrency_key, queue, priority, run_at, state, unrouted)
+      insert into signalbox.job (task, payload, concurrency_key, queue, priority, run_at, trace, state, unrouted)
       select r.task, r.payload::json, signalbox.concurrency_key(c.settings, r.payload::json),
         coalesce(r.queue, c.settings ->> 'queue', 'default'),
-        coalesce(r.priority, (c.settings ->> 'priority')::integer, 0), coalesce(r."runAt", moment),
+        coalesce(r.priority, (c.settings ->> 'priority')::integer, 0), coalesce(r."runAt", moment), r.traceparent,
         case when r."runAt" > moment then 'scheduled' else 'ready' end,
         case when c.name is null then nullif((r.queue is null)::integer + 2 * (r.priority is null)::integer, 0) end
       from rows from (
-        jsonb_to_recordset(requests) as (task text, queue text, priority integer, "runAt" timestamptz), unnest(lines)
-      ) with ordinality as r (task, queue, priority, "runAt", payload, position)
+        jsonb_to_recordset(requests) as (task text, queue text, priority integer, "runAt" timestamptz, traceparent text),
+        unnest(lines)
+      ) with ordinality as r (task, queue, priority, "runAt", traceparent, payload, position)
       left join signalbox.catalogue c on c.kind = 'task' and c.name = r.task
       order by r.position
       returning id, state
@@ -126,12 +128,12 @@ begin
     select string_agg(id::text, ',' order by position) from (
       select r.position,
         signalbox.add_job(r.task, r.payload::json, r.queue, r.priority, r."runAt", r.key,
-          r."keyMode" is not distinct from 'replace') as id
+          r."keyMode" is not distinct from 'replace', r.traceparent) as id
       from rows from (
         jsonb_to_recordset(requests)
-          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text),
+          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text, traceparent text),
         unnest(lines)
-      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", payload, position)
+      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, payload, position)
     ) as added);
 end $$;
 --> statement-breakpoint
@@ -156,12 +158,14 @@ begin
   elsif options <> '{}' then
     for option in select o.key, jsonb_typeof(o.value) as type, o.value #>> '{}' as text from jsonb_each(options) o loop
       fault := 'options.' || left(option.key, 100) || ': ' || case
-        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode')
-          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode'
+        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode', 'traceparent')
+          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode, traceparent'
         when option.type = 'null' then null
         when option.key in ('queue', 'key') and (option.type <> 'string' or length(option.text) not between 1 and 200)
           then 'expected a string of 1 to 200 characters'
         when option.key = 'keyMode' and option.text not in ('keep', 'replace') then 'expected "keep" or "replace"'
+        when option.key = 'traceparent' and option.text !~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$'
+          then 'expected a W3C traceparent, "00-<32 hex digits>-<16 hex digits>-<2 hex digits>"'
         when option.key = 'priority' and (case when option.type = 'number' and option.text ~ '^-?\d+$'
           then abs(option.text::numeric) > 2147483647 else true end)
           then 'expected a whole number from -2147483647 to 2147483647'
@@ -175,5 +179,6 @@ begin
     raise exception 'signalbox.enqueue: %', fault using errcode = 'invalid_parameter_value';
   end if;
   return signalbox.add_job(task, body::json, options ->> 'queue', (options ->> 'priority')::integer,
-    (options ->> 'runAt')::timestamptz, options ->> 'key', options ->> 'keyMode' is not distinct from 'replace');
+    (options ->> 'runAt')::timestamptz, options ->> 'key', options ->> 'keyMode' is not distinct from 'replace',
+    options ->> 'traceparent');
 end $$;

@@ -58,6 +58,8 @@ export const job = signalbox.table(
     deliveryId: int8("delivery_id"),
     parentId: int8("parent_id"),
     rerunOf: int8("rerun_of"),
+    /** The W3C `traceparent` of the span that enqueued it. */
+    trace: text("trace"),
 
     /** After a hand-off: what the present task gets in place of `payload`, and the queue that the job came from. */
     stepPayload: json("step_payload"),

@@ -25,6 +25,7 @@ export interface ClaimedJob {
   rule: string | null;
   depth: number | null;
   deliveryId: string | null;
+  trace: string | null;
   keyed: boolean;
   /** The fan-out of a work item. */
   itemOf: string | null;
@@ -68,7 +69,7 @@ export async function claimJobs(
       where bytes_before < ${BATCH_BYTES}
         and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
     returning id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
-      name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, item_of as "itemOf", resumed,
+      name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, item_of as "itemOf", resumed, trace,
       coalesce(step_payload, payload)::text as payload`;
   return jobs.sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
 }

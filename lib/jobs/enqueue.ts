@@ -4,7 +4,9 @@ import { toJsonText } from "../model/json-text";
 import { LIMITS } from "../model/limits";
 import type { CallerTransaction } from "../model/task";
 import { validate } from "../model/validate";
+import { isTracing } from "../runtime/tracing";
 import { queryThrough } from "./caller-transaction";
+import { traceEnqueue } from "./trace-enqueue";
 
 /**
  * Checks the requests and stores all or none, on a pool or in a transaction. Returns their ids in order.
@@ -30,9 +32,12 @@ export async function enqueueJobs(
     payloads.push(sentPayloads[index] ?? text);
     return rest;
   });
-  const [row] = await queryThrough(sql, "select signalbox.add_jobs($1::text, $2::text) as ids", [
-    JSON.stringify(options),
-    payloads.join("\n"),
-  ]);
-  return String(row?.ids).split(",");
+  const store = async (): Promise<string[]> => {
+    const [row] = await queryThrough(sql, "select signalbox.add_jobs($1::text, $2::text) as ids", [
+      JSON.stringify(options),
+      payloads.join("\n"),
+    ]);
+    return String(row?.ids).split(",");
+  };
+  return isTracing() ? traceEnqueue(options, store) : store();
 }

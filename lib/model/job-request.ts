@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { traceparentSchema } from "./traceparent";
 import { instantSchema, nameSchema, prioritySchema, strictObject } from "./validate";
 
 export const jobRequestSchema = strictObject({
@@ -9,6 +10,7 @@ export const jobRequestSchema = strictObject({
   runAt: instantSchema.optional(),
   key: nameSchema.optional(),
   keyMode: z.enum(["keep", "replace"]).optional(),
+  traceparent: traceparentSchema.optional(),
 }).refine((request) => request.keyMode === undefined || request.key !== undefined, {
   path: ["keyMode"],
   error: "needs a key",

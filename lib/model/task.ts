@@ -13,6 +13,8 @@ export interface EnqueueOptions {
   key?: string;
   /** `keep` returns the existing job. `replace` updates it, or queues one successor if it has started. */
   keyMode?: "keep" | "replace";
+  /** A W3C trace context for its attempts' spans to continue, in place of the active span's. */
+  traceparent?: string;
   /** The caller's transaction: the job exists only if that commits. */
   tx?: CallerTransaction;
 }

@@ -47,6 +47,8 @@ export interface JobOrder {
   rule: string | null;
   depth: number | null;
   deliveryId: string | null;
+  /** The `traceparent` of its enqueue. */
+  trace?: string;
   /** The job is under a rate limit, so the node wants to hear when it has started. */
   announce?: boolean;
   /** JSON text, both. */

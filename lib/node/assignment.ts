@@ -59,6 +59,7 @@ export function toOrder({ seq, job }: Assignment): JobOrder {
     deliveryId,
     payload,
     resumed: resumed ?? undefined,
+    trace: job.trace ?? undefined,
     announce: rated,
   };
 }

@@ -24,7 +24,8 @@ const LIVE_SCAN_MS = 9000;
 // How long a handler has to act on `ctx.signal`. It is longer where ending the process would hit others.
 const ABORT_MS = 50;
 const SHARED_ABORT_MS = 400;
-const EXIT_MS = 500;
+// Long enough for its last spans to be exported.
+const EXIT_MS = 2000;
 // A worker that has not started a job in this long is held by something that an earlier job left running.
 const WEDGED_MS = 1000;
 // How long a worker has to hand over its last tracked events when it retires, and before a kill.

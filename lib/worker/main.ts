@@ -3,6 +3,7 @@ import { Socket } from "node:net";
 import { importBundle } from "../config/import-bundle";
 import { ORDERS_FD, type Order, type WorkerSetup } from "../model/worker-protocol";
 import { readJsonLines } from "../runtime/json-lines";
+import { isTracing } from "../runtime/tracing";
 import { captureConsole } from "./capture-console";
 import { Connections } from "./connections";
 import { describeError } from "./describe-error";
@@ -12,10 +13,12 @@ import { report } from "./report";
 import type { Handler } from "./run-task";
 import { Runner } from "./runner";
 import { startWatchdog } from "./start-watchdog";
+import type { AttemptTracing } from "./trace-attempts";
 import { Turnstile } from "./turnstile";
 
 let runner: Runner | undefined;
 let connections: Connections | undefined;
+let tracing: AttemptTracing | undefined;
 
 function die(error: unknown): never {
   try {
@@ -32,6 +35,7 @@ async function start(setup: WorkerSetup): Promise<void> {
   const watch = await startWatchdog(setup, turnstile);
   const config = await importBundle(setup.bundlePath);
   await config.setup?.();
+  if (isTracing()) tracing = await (await import("./trace-attempts")).traceAttempts();
 
   const { handlers: builtIn, around } = workerFeatures(config, setup);
   const own = config.tasks.map((task): [string, Handler] => [task.name, task]);
@@ -40,6 +44,7 @@ async function start(setup: WorkerSetup): Promise<void> {
     setup,
     handlers: new Map([...own, ...Object.entries(builtIn)]),
     around,
+    runTask: tracing?.runTask,
     endTurn: createEndTurn(own.map(([name]) => name)),
     connections,
     turnstile,
@@ -62,7 +67,7 @@ function obey(order: Order): void {
     case "trim":
       return connections?.trim();
     case "exit":
-      process.exit(0);
+      return void Promise.resolve(tracing?.flush()).then(() => process.exit(0));
   }
 }
 

@@ -14,6 +14,8 @@ export interface RunnerParts {
   setup: WorkerSetup;
   handlers: Map<string, Handler>;
   around: Around;
+  /** In place of the plain one, while an OpenTelemetry SDK is registered. */
+  runTask?: typeof runTask;
   endTurn: EndTurn;
   connections: Connections;
   turnstile: Turnstile;
@@ -66,7 +68,7 @@ export class Runner {
       setImmediate(() => this.attempts.has(order.seq) && report({ type: "started", seq: order.seq }));
     const from = monotonic();
     const ending = await inSlot(() =>
-      runTask(this.handlerOf(order.task), order, attempt.context, this.parts),
+      (this.parts.runTask ?? runTask)(this.handlerOf(order.task), order, attempt.context, this.parts),
     );
     attempt.end();
     // Hearing nothing, the node ends this process, and with it the queries that the handler has abandoned.

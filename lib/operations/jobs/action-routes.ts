@@ -23,9 +23,10 @@ export const jobActionRoutes: Route[] = [
     body: jobRequestSchema,
     reply: jobIdSchema,
     status: 201,
-    async handle({ sql, body, bytes, audit }) {
+    async handle({ sql, body, bytes, audit, request }) {
       const [id = ""] = await enqueueKnown(sql, audit, {
         requests: [body],
+        traceparent: request.headers.traceparent,
         payloads: [sentPayload(bytes.toString())],
         fieldName: (_index, field) => field,
       });
@@ -41,9 +42,10 @@ export const jobActionRoutes: Route[] = [
     body: jobBatchSchema,
     reply: jobIdsSchema,
     status: 201,
-    handle: async ({ sql, body, bytes, audit }) => ({
+    handle: async ({ sql, body, bytes, audit, request }) => ({
       ids: await enqueueKnown(sql, audit, {
         requests: body.jobs,
+        traceparent: request.headers.traceparent,
         payloads: sentPayloads(bytes.toString()),
         fieldName: (index, field) => `jobs[${index}].${field}`,
       }),

@@ -5,19 +5,23 @@ import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";
 import { SEND_TASK } from "../../model/config";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
+import { isTraceparent } from "../../model/traceparent";
 import { describeUnknown } from "../find-named";
 import type { Audit } from "../route";
 
 export interface Enqueue {
   requests: JobRequest[];
   payloads: (string | undefined)[];
+  /** The request's header. As the standard asks, a malformed one is ignored. */
+  traceparent?: unknown;
   /** The name of a request's field, for an error. */
   fieldName(index: number, field: string): string;
 }
 
 /** Unlike the library, HTTP refuses a task or a queue that no config has ever declared: it is surely a typo. */
 export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Promise<string[]> {
-  const { requests, payloads, fieldName } = enqueue;
+  const { requests, payloads, fieldName, traceparent } = enqueue;
+  if (isTraceparent(traceparent)) for (const request of requests) request.traceparent ??= traceparent;
   const entries = await readEntries(sql);
   for (const kind of ["task", "queue"] as const) {
     const known = new Set(entries.filter((entry) => entry.kind === kind).map((entry) => entry.name));
