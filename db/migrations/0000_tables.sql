@@ -341,6 +341,23 @@ CREATE TABLE "signalbox"."stack_request" (
 	"stack" json
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."task_rollup" (
+	"at" timestamp with time zone NOT NULL,
+	"seconds" integer NOT NULL,
+	"queue" text NOT NULL,
+	"task" text NOT NULL,
+	"rule" text NOT NULL,
+	"completed" bigint NOT NULL,
+	"failed" bigint NOT NULL,
+	"killed" bigint NOT NULL,
+	"busy_ms" double precision NOT NULL,
+	"wait_ms" double precision NOT NULL,
+	"held_ms" double precision NOT NULL,
+	"durations" jsonb NOT NULL,
+	"waits" jsonb NOT NULL,
+	CONSTRAINT "task_rollup_seconds_at_queue_task_rule_pk" PRIMARY KEY("seconds","at","queue","task","rule")
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."task_stat" (
 	"at" timestamp with time zone NOT NULL,
 	"node_id" bigint NOT NULL,
@@ -353,7 +370,25 @@ CREATE TABLE "signalbox"."task_stat" (
 	"busy_ms" double precision NOT NULL,
 	"durations" jsonb NOT NULL,
 	"waits" jsonb NOT NULL,
+	"wait_ms" double precision DEFAULT 0 NOT NULL,
+	"held_ms" double precision DEFAULT 0 NOT NULL,
+	"folded" boolean DEFAULT false NOT NULL,
+	"folded_part" jsonb,
 	CONSTRAINT "task_stat_at_node_id_queue_task_rule_pk" PRIMARY KEY("at","node_id","queue","task","rule")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."task_total" (
+	"queue" text NOT NULL,
+	"task" text NOT NULL,
+	"completed" bigint NOT NULL,
+	"failed" bigint NOT NULL,
+	"killed" bigint NOT NULL,
+	"busy_ms" double precision NOT NULL,
+	"wait_ms" double precision NOT NULL,
+	"held_ms" double precision NOT NULL,
+	"durations" jsonb NOT NULL,
+	"waits" jsonb NOT NULL,
+	CONSTRAINT "task_total_queue_task_pk" PRIMARY KEY("queue","task")
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."rule" (
@@ -378,6 +413,18 @@ CREATE TABLE "signalbox"."rule_stop" (
 	"rule" text NOT NULL,
 	"at" timestamp with time zone DEFAULT now() NOT NULL,
 	"job_ids" bigint[] NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."queue_rollup" (
+	"at" timestamp with time zone NOT NULL,
+	"seconds" integer NOT NULL,
+	"queue" text NOT NULL,
+	"samples" integer NOT NULL,
+	"mean_age_sum_ms" double precision NOT NULL,
+	"waiting" integer NOT NULL,
+	"running" integer NOT NULL,
+	"oldest_age_ms" double precision NOT NULL,
+	CONSTRAINT "queue_rollup_seconds_at_queue_pk" PRIMARY KEY("seconds","at","queue")
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."queue_sample" (
@@ -490,6 +537,7 @@ CREATE INDEX "job_item" ON "signalbox"."job" USING btree ("item_of","item_positi
 CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
 CREATE INDEX "rate_use_window" ON "signalbox"."rate_use" USING btree ("kind","name","started_by");--> statement-breakpoint
 CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");--> statement-breakpoint
+CREATE INDEX "task_stat_unfolded" ON "signalbox"."task_stat" USING btree ("at") WHERE not folded;--> statement-breakpoint
 CREATE INDEX "rule_error_rule" ON "signalbox"."rule_error" USING btree ("rule","at");--> statement-breakpoint
 CREATE UNIQUE INDEX "delivery_occurrence" ON "signalbox"."delivery" USING btree ("subscription_id","due_at");--> statement-breakpoint
 CREATE INDEX "delivery_due" ON "signalbox"."delivery" USING btree ("due_at","id");--> statement-breakpoint

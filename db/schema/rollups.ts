@@ -1,10 +1,15 @@
-import { doublePrecision, index, integer, primaryKey, text } from "drizzle-orm/pg-core";
+import { sql } from "drizzle-orm";
+import { bigint, boolean, doublePrecision, index, integer, primaryKey, text } from "drizzle-orm/pg-core";
 import type { Histogram } from "../../lib/model/histogram";
+import type { Tally } from "../../lib/model/tally";
 import { instant, int8, jsonb, signalbox } from "../columns";
 
 export const TASK_STAT_SECONDS = 10;
 
-/** The attempts that ended on one node in ten seconds. Each node rewrites its own rows, so none contend. */
+/**
+ * The attempts that ended on one node in ten seconds, and the workers held meanwhile: a job that is still running
+ * gives a row that counts no attempt. Each node rewrites its own rows, so none contend.
+ */
 export const taskStat = signalbox.table(
   "task_stat",
   {
@@ -19,13 +24,56 @@ export const taskStat = signalbox.table(
     /** Failures and timeouts, whether retried or not. */
     failed: integer("failed").notNull(),
     killed: integer("killed").notNull(),
+    /** The whole durations of the attempts that ended. */
     busyMs: doublePrecision("busy_ms").notNull(),
     durations: jsonb("durations").$type<Histogram>().notNull(),
     /** From due to started. */
     waits: jsonb("waits").$type<Histogram>().notNull(),
+    waitMs: doublePrecision("wait_ms").notNull().default(0),
+    /** Worker time within these ten seconds, whenever the attempts end. */
+    heldMs: doublePrecision("held_ms").notNull().default(0),
+    /** All of it has been added to `task_rollup` and `task_total`. */
+    folded: boolean("folded").notNull().default(false),
+    /** Of a row that was rewritten after its fold: what had been added by then. */
+    foldedPart: jsonb("folded_part").$type<Tally>(),
   },
   (t) => [
     primaryKey({ columns: [t.at, t.nodeId, t.queue, t.task, t.rule] }),
     index("task_stat_rule").on(t.rule, t.at),
+    index("task_stat_unfolded")
+      .on(t.at)
+      .where(sql`not folded`),
   ],
+);
+
+const tally = {
+  completed: bigint("completed", { mode: "number" }).notNull(),
+  failed: bigint("failed", { mode: "number" }).notNull(),
+  killed: bigint("killed", { mode: "number" }).notNull(),
+  busyMs: doublePrecision("busy_ms").notNull(),
+  waitMs: doublePrecision("wait_ms").notNull(),
+  heldMs: doublePrecision("held_ms").notNull(),
+  durations: jsonb("durations").$type<Histogram>().notNull(),
+  waits: jsonb("waits").$type<Histogram>().notNull(),
+};
+
+/** `task_stat` over all nodes, in each of the tiers of lib/rollups/tiers.ts. */
+export const taskRollup = signalbox.table(
+  "task_rollup",
+  {
+    at: instant("at").notNull(),
+    seconds: integer("seconds").notNull(),
+    queue: text("queue").notNull(),
+    task: text("task").notNull(),
+    rule: text("rule").notNull(),
+    ...tally,
+  },
+  (t) => [primaryKey({ columns: [t.seconds, t.at, t.queue, t.task, t.rule] })],
+);
+
+/** `task_stat` over all time. No row is deleted, so its counts only rise. */
+export const taskTotal = signalbox.table(
+  "task_total",
+  { queue: text("queue").notNull(), task: text("task").notNull(), ...tally },
+  (t) => [primaryKey({ columns: [t.queue, t.task] })],
 );

@@ -18,3 +18,21 @@ export const queueSample = signalbox.table(
   },
   (t) => [primaryKey({ columns: [t.at, t.queue] })],
 );
+
+/** `queue_sample` in each of the tiers of lib/rollups/tiers.ts. */
+export const queueRollup = signalbox.table(
+  "queue_rollup",
+  {
+    at: instant("at").notNull(),
+    seconds: integer("seconds").notNull(),
+    queue: text("queue").notNull(),
+    samples: integer("samples").notNull(),
+    /** Divide it by the samples of all queues together, since an idle queue is not sampled. */
+    meanAgeSumMs: doublePrecision("mean_age_sum_ms").notNull(),
+    /** These three are the highest sampled. */
+    waiting: integer("waiting").notNull(),
+    running: integer("running").notNull(),
+    oldestAgeMs: doublePrecision("oldest_age_ms").notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.seconds, t.at, t.queue] })],
+);

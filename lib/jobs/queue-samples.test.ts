@@ -8,14 +8,13 @@ beforeAll(async () => {
 });
 afterAll(() => db.drop());
 
-test("samplers at once store one set of rows for a moment, and drop what is past a week", async () => {
+test("samplers at once store one set of rows for a moment", async () => {
   await db.sql`
     insert into signalbox.job (task, queue, state, payload, run_at) values
       ('a', 'mail', 'ready', '{}', now() - interval '1 hour'),
       ('b', 'mail', 'ready', '{}', now() - interval '3 hours'),
       ('a', 'reports', 'ready', '{}', now() - interval '5 hours'),
       ('a', 'reports', 'scheduled', '{}', now() + interval '1 hour')`;
-  await db.sql`insert into signalbox.queue_sample values (now() - interval '8 days', 'old', 0, 0, 0, 0)`;
 
   await Promise.all([1, 2, 3].map(() => sampleQueues(db.sql)));
   const samples = await db.sql`

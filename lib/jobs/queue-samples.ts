@@ -1,14 +1,12 @@
 import type { Queryable } from "../../db/connection";
 import { QUEUE_SAMPLE_SECONDS } from "../../db/schema/samples";
-import type { Log } from "../runtime/logger";
-import { startLoop } from "../runtime/loop";
-import type { Service } from "../runtime/service";
-import { readBacklog, summarise } from "./backlog";
+import { TIERS } from "../rollups/tiers";
+import { readBacklog, summarise, type BacklogSummary } from "./backlog";
 
 /** The name under which all queues together are sampled. No queue can have it. */
 export const ALL_QUEUES = "";
 
-/** Samples each queue for the present moment, unless another process has, and deletes samples past a week. */
+/** Samples each queue for the present moment, unless another process has. */
 export async function sampleQueues(sql: Queryable): Promise<void> {
   const [slot] = await sql<{ at: Date }[]>`
     select at from date_bin(${QUEUE_SAMPLE_SECONDS}::int * interval '1 second', now(), 'epoch') as slot (at)
@@ -20,26 +18,27 @@ export async function sampleQueues(sql: Queryable): Promise<void> {
     queue,
     ...summarise(backlog.filter((part) => queue === ALL_QUEUES || part.queue === queue)),
   }));
-  // In order of key, so that two processes at once cannot deadlock.
-  await sql`
-    insert into signalbox.queue_sample (at, queue, waiting, mean_age_ms, oldest_age_ms, running)
-    select ${slot.at}::timestamptz, * from json_to_recordset(${JSON.stringify(samples)}::text::json)
-      as s (queue text, waiting int, "meanAgeMs" float8, "oldestAgeMs" float8, running int)
-    order by queue
-    on conflict do nothing`;
-  await sql`
-    delete from signalbox.queue_sample where (at, queue) in (
-      select at, queue from signalbox.queue_sample where at < now() - interval '7 days'
-      order by at limit 1000 for update skip locked)`;
+  await storeSamples(sql, slot.at, samples);
 }
 
-/** Nodes and consoles both run this, so that a backlog is charted while either kind is down. */
-export function startQueueSampler(sql: Queryable, log: Log): Service {
-  return startLoop({
-    name: "sample the queues",
-    // Under the width of a moment, so that none is passed over.
-    intervalMs: QUEUE_SAMPLE_SECONDS * 800,
-    log,
-    pass: () => sampleQueues(sql),
-  });
+type Sample = { queue: string } & Pick<BacklogSummary, "waiting" | "running" | "meanAgeMs" | "oldestAgeMs">;
+
+/** Only a sample that is new reaches the tiers, and in the same statement, so each counts once. */
+export async function storeSamples(sql: Queryable, at: Date, samples: readonly Sample[]): Promise<void> {
+  // In order of key, so that two processes at once cannot deadlock.
+  await sql`
+    with stored as (
+      insert into signalbox.queue_sample (at, queue, waiting, mean_age_ms, oldest_age_ms, running)
+      select ${at}::timestamptz, * from json_to_recordset(${JSON.stringify(samples)}::text::json)
+        as s (queue text, waiting int, "meanAgeMs" float8, "oldestAgeMs" float8, running int)
+      order by queue
+      on conflict do nothing returning *)
+    insert into signalbox.queue_rollup as r (seconds, at, queue, samples, mean_age_sum_ms, waiting, running, oldest_age_ms)
+    select seconds, date_bin(seconds * interval '1 second', at, 'epoch'), queue, 1, mean_age_ms, waiting, running, oldest_age_ms
+    from stored, unnest(${TIERS.map((tier) => tier.seconds)}::int[]) as tier (seconds)
+    order by 1, 3
+    on conflict (seconds, at, queue) do update set
+      samples = r.samples + 1, mean_age_sum_ms = r.mean_age_sum_ms + excluded.mean_age_sum_ms,
+      waiting = greatest(r.waiting, excluded.waiting), running = greatest(r.running, excluded.running),
+      oldest_age_ms = greatest(r.oldest_age_ms, excluded.oldest_age_ms)`;
 }

@@ -10,9 +10,18 @@ export function record(histogram: Histogram, ms: number): void {
   histogram[bucket] = (histogram[bucket] ?? 0) + 1;
 }
 
-export function merge(into: Histogram, other: Histogram): Histogram {
-  for (const [bucket, count] of Object.entries(other)) into[bucket] = (into[bucket] ?? 0) + count;
+export function merge(into: Histogram, other: Histogram, times = 1): Histogram {
+  for (const [bucket, count] of Object.entries(other)) into[bucket] = (into[bucket] ?? 0) + count * times;
   return into;
+}
+
+/** How many took `ms` or less. Exact when `ms` is a power of two, since a bucket ends there. */
+export function countUpTo(histogram: Histogram, ms: number): number {
+  const last = Math.log2(ms / SMALLEST_MS) * BUCKETS_PER_DOUBLING;
+  return Object.entries(histogram).reduce(
+    (sum, [bucket, count]) => sum + (Number(bucket) <= last ? count : 0),
+    0,
+  );
 }
 
 /** Milliseconds at `fraction` (0.95 for p95), or null for an empty histogram. */
@@ -21,7 +30,8 @@ export function percentile(histogram: Histogram, fraction: number): number | nul
   let remaining = fraction * buckets.reduce((sum, [, count]) => sum + count, 0);
   for (const [bucket, count] of buckets) {
     remaining -= count;
-    if (remaining <= 0) return SMALLEST_MS * 2 ** ((Number(bucket) - 0.5) / BUCKETS_PER_DOUBLING);
+    if (count > 0 && remaining <= 0)
+      return SMALLEST_MS * 2 ** ((Number(bucket) - 0.5) / BUCKETS_PER_DOUBLING);
   }
   return null;
 }

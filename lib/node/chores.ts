@@ -8,6 +8,7 @@ import { rescueLostNode } from "../jobs/rescue";
 import { dropExpiredHistory, pruneKeys } from "../jobs/retention";
 import { routeJobs } from "../jobs/route-jobs";
 import { refreshStatistics } from "../jobs/statistics";
+import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import type { NodeContext } from "./node-context";
@@ -43,8 +44,13 @@ export function startRescue({ sql, log, events, lease, supervisor }: NodeContext
   return startLoop({ name: "rescue the jobs of lost nodes", intervalMs: 1000, log, pass });
 }
 
-export function startRollups({ sql, log, clock, node, ledger }: NodeContext): Loop {
-  const pass = (): Promise<void> => ledger.rollups.write(sql, node.id, clock.at());
+export function startRollups({ sql, log, clock, node, ledger, supervisor }: NodeContext): Loop {
+  function pass(): Promise<void> {
+    const now = monotonic();
+    for (const worker of supervisor.workers)
+      ledger.rollups.stillRunning(worker.running(), now, clock.at(now), worker.place.jobsPerWorker);
+    return ledger.rollups.write(sql, node.id, clock.at(now));
+  }
   return startLoop({ name: "write task statistics", intervalMs: 1000, log, pass });
 }
 
@@ -72,7 +78,7 @@ export function startHousekeeping({ log, clock, controls }: NodeContext, databas
     await sql`
       delete from signalbox.node n
       where lease_until < now() - interval '1 hour' and not exists (select from signalbox.job where node_id = n.id)`;
-    await sql`delete from signalbox.task_stat where at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
+    await sql`delete from signalbox.task_stat where folded and at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
     await pruneRateUses(sql);
     if ((await pruneKeys(sql)) || (await pruneCallbacks(sql))) return 0;
     await dropExpiredHistory(sql, retention);

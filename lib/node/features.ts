@@ -1,8 +1,8 @@
 import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
 import { startAdvancing, startFanOutExpiry } from "../fan-out/fan-out-chores";
-import { startQueueSampler } from "../jobs/queue-samples";
 import type { ConfigData } from "../model/config";
+import { startRollupChores } from "../rollups/rollup-chores";
 import { installRules } from "../rules/install-rules";
 import { startRuleChores } from "../rules/rule-chores";
 import { createLog } from "../runtime/logger";
@@ -31,7 +31,7 @@ export async function publishFeatures(sql: Sql, config: ConfigData, signal?: Abo
 export function startFeatures({ sql, log, controls }: NodeContext, config: ConfigData): NodeService[] {
   const schedules = config.schedules.map((schedule) => schedule.name);
   return [
-    startQueueSampler(sql, log),
+    startRollupChores(sql, log),
     startRuleChores(sql, log),
     { ...startAdvancing(sql, log), wakeOn: "fan-outs" },
     startFanOutExpiry(sql, () => controls.settings.engine.retention, log),

@@ -104,8 +104,7 @@ export class Ledger {
     if (job.rated) this.rates.settle(job, true);
     this.totalJobs += 1;
     place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
-    this.rollups.record(job, attempt);
-    if (assignment.rules) this.rollups.recordRules(assignment.rules, attempt, endedAt);
+    this.rollups.ended(assignment, attempt, endedAt, place.jobsPerWorker);
     this.parts.events.attemptEnded(job, attempt);
     // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
     if (job.losses === 0 && !assignment.slow) this.speeds.record(job.task, endedAt - startedAt);

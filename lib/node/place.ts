@@ -12,6 +12,8 @@ export class Place {
   readonly name: string;
   readonly pool: string;
   readonly burst: boolean;
+  /** Of its latest process. */
+  jobsPerWorker = 1;
   totalJobs = 0;
   private busyMs = 0;
   private spans: (WorkerSpan & { quick: boolean })[] = [];

@@ -62,7 +62,7 @@ export class Worker {
   constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
     this.host = host;
     this.place = place;
-    this.jobsPerWorker = jobsPerWorker;
+    this.jobsPerWorker = this.place.jobsPerWorker = jobsPerWorker;
     const setup = host.setupFor(jobsPerWorker);
     this.backend = setup.backend;
     this.process = new WorkerProcess(setup, host.env, {

@@ -1,6 +1,6 @@
 import { connect, type Sql } from "../../db/connection";
 import { startCollector, type RunningCollector } from "../events/start-collector";
-import { startQueueSampler } from "../jobs/queue-samples";
+import { startRollupChores } from "../rollups/rollup-chores";
 import { Writer } from "../rules/sync/writer";
 import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
@@ -54,7 +54,7 @@ export async function openContext({
   // So that its first request meets the settings in force. Its loop makes up for a fault.
   await events.sync().catch(() => {});
   const writer = new Writer(sql, databaseUrl);
-  const services = [changes, bulkRunner, startChores(sql, log), startQueueSampler(sql, log)];
+  const services = [changes, bulkRunner, startChores(sql, log), startRollupChores(sql, log)];
 
   return {
     sql,

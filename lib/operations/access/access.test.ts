@@ -42,7 +42,7 @@ async function statusWith({ url }, cookie) {
 /** Every row of every table, but what the console writes unasked: its samples and the time of its heartbeat. */
 async function contents(sql) {
   const tables = await sql`
-    select tablename from pg_tables where schemaname = 'signalbox' and tablename <> 'queue_sample' order by 1`;
+    select tablename from pg_tables where schemaname = 'signalbox' and tablename not in ('queue_sample', 'queue_rollup') order by 1`;
   const rows = tables.map(({ tablename }) =>
     tablename === "collector"
       ? sql`select to_jsonb(t) - 'reported_at' as t from signalbox.collector t`

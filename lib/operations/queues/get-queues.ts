@@ -17,7 +17,7 @@ async function readRates(sql: Queryable): Promise<Map<string, number>> {
   const rows = await sql<{ queue: string; rate: number }[]>`
     select queue, sum(completed + failed + killed) /
       greatest(date_part('epoch', now() - min(at)), ${TASK_STAT_SECONDS / 2}::float8) as rate
-    from signalbox.task_stat where at > now() - interval '1 minute' group by queue`;
+    from signalbox.task_stat where at > now() - interval '1 minute' and completed + failed + killed > 0 group by queue`;
   return new Map(rows.map(({ queue, rate }) => [queue, rate]));
 }
 

@@ -27,7 +27,7 @@ export async function readRuleStats(
         coalesce(sum(busy_ms) filter (where queue <> ''), 0) as worker_ms
       from signalbox.task_stat where at >= ${since} group by rule
     ), busy as (
-      -- Rollups hold only what has ended, and the jobs of a stuck rule never do.
+      -- busy_ms holds only what has ended, and the jobs of a stuck rule never do.
       select rule, busy_ms, worker_ms from ended
       union all
       select rule, ms, ms

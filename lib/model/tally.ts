@@ -1,0 +1,28 @@
+import { merge, type Histogram } from "./histogram";
+
+/** What the rollups count of a task. Every figure adds up, over nodes and over time. */
+export interface Tally {
+  completed: number;
+  /** Failures and timeouts, whether retried or not. */
+  failed: number;
+  killed: number;
+  /** The sums of `durations` and of `waits`. */
+  busyMs: number;
+  waitMs: number;
+  /** Worker time, booked to when it was spent. */
+  heldMs: number;
+  durations: Histogram;
+  waits: Histogram;
+}
+
+export function emptyTally(): Tally {
+  return { completed: 0, failed: 0, killed: 0, busyMs: 0, waitMs: 0, heldMs: 0, durations: {}, waits: {} };
+}
+
+export function addTally(into: Tally, other: Tally, times = 1): Tally {
+  for (const key of ["completed", "failed", "killed", "busyMs", "waitMs", "heldMs"] as const)
+    into[key] += other[key] * times;
+  merge(into.durations, other.durations, times);
+  merge(into.waits, other.waits, times);
+  return into;
+}

@@ -1,0 +1,77 @@
+import { transaction, type Queryable } from "../../db/connection";
+import { TASK_STAT_SECONDS } from "../../db/schema/rollups";
+import { addTally, emptyTally, type Tally } from "../model/tally";
+import { tallyColumns, tallyOf, tallyRows, type Fragment } from "./fragments";
+import { TIERS } from "./tiers";
+
+const BATCH = 2000;
+/** A node has nearly always written a row for the last time by then, so most are folded once. */
+const SETTLED_SECONDS = TASK_STAT_SECONDS + 2;
+
+interface Taken {
+  at: Date;
+  queue: string;
+  task: string;
+  rule: string;
+  tally: Tally;
+  foldedPart: Tally | null;
+}
+
+/**
+ * Adds what is new in `task_stat` to every tier and to the totals, and says whether there is more. It goes by a mark
+ * on each row, set in the same transaction, so a row counts once however late it comes and however many fold.
+ */
+export async function foldStats(sql: Queryable): Promise<boolean> {
+  const due = sql`not folded and at < now() - ${SETTLED_SECONDS}::int * interval '1 second'`;
+  const [any] = await sql`select from signalbox.task_stat where ${due} order by at limit 1`;
+  if (!any) return false;
+
+  return transaction(sql, async (tx) => {
+    // Two folds at once would only wait for each other's rows in the tiers.
+    const [{ alone }] = await tx<[{ alone: boolean }]>`
+      select pg_try_advisory_xact_lock(hashtext('signalbox.fold')) as alone`;
+    if (!alone) return false;
+    const taken = await tx<Taken[]>`
+      with old as (
+        select * from signalbox.task_stat where ${due} order by at limit ${BATCH}::int for update skip locked)
+      update signalbox.task_stat s set folded = true, folded_part = null from old
+      where (s.at, s.node_id, s.queue, s.task, s.rule) = (old.at, old.node_id, old.queue, old.task, old.rule)
+      returning old.at, old.queue, old.task, old.rule, ${tallyOf(tx, "old")} as tally, old.folded_part as "foldedPart"`;
+
+    const tiers = new Map<string, Tally>();
+    const totals = new Map<string, Tally>();
+    for (const { at, queue, task, rule, tally, foldedPart } of taken) {
+      if (foldedPart) addTally(tally, foldedPart, -1);
+      addUnder(totals, { queue, task }, tally);
+      for (const { seconds } of TIERS) {
+        const start = at.getTime() - (at.getTime() % (seconds * 1000));
+        addUnder(tiers, { seconds, at: start, queue, task, rule }, tally);
+      }
+    }
+    await tx`
+      with totals as (
+        insert into signalbox.task_total as r (queue, task, ${tallyColumns(tx)})
+        select queue, task, ${tallyColumns(tx)} from ${tallyRows(tx, [...totals.values()])}
+        on conflict (queue, task) do update set ${sums(tx)})
+      insert into signalbox.task_rollup as r (seconds, at, queue, task, rule, ${tallyColumns(tx)})
+      select seconds, to_timestamp(at / 1000), queue, task, rule, ${tallyColumns(tx)} from ${tallyRows(tx, [...tiers.values()])}
+      on conflict (seconds, at, queue, task, rule) do update set ${sums(tx)}`;
+    return taken.length === BATCH;
+  });
+}
+
+function addUnder(sums: Map<string, Tally>, key: object, tally: Tally): void {
+  const id = JSON.stringify(key);
+  sums.set(id, addTally(sums.get(id) ?? { ...key, ...emptyTally() }, tally));
+}
+
+function sums(sql: Queryable): Fragment {
+  const merged = (column: string): Fragment => sql`(
+    select r.${sql(column)} || coalesce(jsonb_object_agg(key, value::int8 + coalesce((r.${sql(column)} -> key)::int8, 0)), '{}')
+    from jsonb_each(excluded.${sql(column)}))`;
+  return sql`
+    completed = r.completed + excluded.completed, failed = r.failed + excluded.failed,
+    killed = r.killed + excluded.killed, busy_ms = r.busy_ms + excluded.busy_ms,
+    wait_ms = r.wait_ms + excluded.wait_ms, held_ms = r.held_ms + excluded.held_ms,
+    durations = ${merged("durations")}, waits = ${merged("waits")}`;
+}

@@ -1,0 +1,27 @@
+import type { Queryable } from "../../db/connection";
+import { addTally, emptyTally, type Tally } from "../model/tally";
+import { tallyOf } from "./fragments";
+
+/** An empty `queue` holds the turns of sync rules, which are also part of their writes' attempts. */
+export interface TaskTotal extends Tally {
+  queue: string;
+  task: string;
+}
+
+/** Every attempt there has been, by queue and task. One statement, so that a fold meanwhile moves no count. */
+export async function readTaskTotals(sql: Queryable): Promise<TaskTotal[]> {
+  const rows = await sql<{ queue: string; task: string; tally: Tally; foldedPart: Tally | null }[]>`
+    select queue, task, ${tallyOf(sql, "t")} as tally, null::jsonb as "foldedPart" from signalbox.task_total t
+    union all
+    select queue, task, ${tallyOf(sql, "s")}, folded_part from signalbox.task_stat s where not folded
+    order by queue, task`;
+  const totals = new Map<string, TaskTotal>();
+  for (const { queue, task, tally, foldedPart } of rows) {
+    const id = `${queue}\0${task}`;
+    const total = totals.get(id) ?? { queue, task, ...emptyTally() };
+    totals.set(id, total);
+    addTally(total, tally);
+    if (foldedPart) addTally(total, foldedPart, -1);
+  }
+  return [...totals.values()];
+}
