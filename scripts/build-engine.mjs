@@ -14,6 +14,7 @@ const entries = {
   cli: "lib/cli/main.ts",
   worker: "lib/worker/main.ts",
   watchdog: "lib/worker/watchdog.ts",
+  pglite: "lib/local-db/pglite/main.ts",
   "load-config": "lib/config/load-process.ts",
   "load-config-watchdog": "lib/config/load-watchdog.ts",
 };

@@ -96,12 +96,19 @@ test("a failure after the database has started stops it again", async () => {
   expect(existsSync(pidFile)).toBe(false);
 });
 
-test("without PostgreSQL, start prints the line that installs it", async () => {
-  const env = { SIGNALBOX_PG_BIN: project.root };
-  const { code, output } = await runCli(["start", "--port", "0"], {
-    project: createProject("export default {}"),
-    env,
-  });
-  expect(output).toMatch(/^error: PostgreSQL .* Install it with: .+\n$/);
-  expect(code).toBe(1);
+test("without PostgreSQL, start says how to install it and runs on PGlite, whose data outlives a kill -9", async () => {
+  const bare = createProject(`export default { tasks: [{ name: "echo", run: (payload) => payload }] }`);
+  const killed = await spawnStart({ project: bare, env: { SIGNALBOX_PG_BIN: bare.root } });
+  expect(killed.output()).toMatch(/Install it with: .+\n[^]*PGlite.* A power cut can lose/);
+  const id = await runJob(killed, { kept: true });
+  const { pid } = JSON.parse(readFileSync(bare.path(".signalbox/database/pglite/server.json"), "utf8"));
+  await killed.kill();
+  process.kill(pid, "SIGKILL");
+
+  // PostgreSQL is to be found now, but the data is where it is.
+  const app = await spawnConsole({ project: bare });
+  expect(await app.api.get(`/jobs/${id}`)).toMatchObject({ result: { kept: true } });
+  const processes = descendantsOf(app.pid);
+  expect(await app.stop()).toMatchObject({ code: 0 });
+  await untilGone(processes);
 });

@@ -4,6 +4,7 @@ import { migrate } from "../../db/migrator";
 import { localDatabaseFolder } from "../local-db/find-url";
 import { openLocalDatabase } from "../local-db/local-database";
 import { messageOf, SignalboxError } from "../model/errors";
+import { LEAVE_PGLITE, PGLITE_LIMITS } from "../model/pglite";
 import type { DatabaseFlags } from "./flags";
 import type { Lifetime } from "./lifetime";
 import { say } from "./report";
@@ -64,8 +65,14 @@ async function migrated(url: string, source: string, { signal }: Lifetime): Prom
 
 /** Starts or joins the local database in `folder`, migrates it, and returns its URL. */
 export async function openLocal(folder: string, lifetime: Lifetime): Promise<string> {
-  const { url } = await lifetime.own(openLocalDatabase(folder, { signal: lifetime.signal }));
+  const onPglite = (cause: string): void =>
+    say(`${cause}\nMaking a database with PGlite instead, which takes a while`);
+  const { url, isPglite } = await lifetime.own(
+    openLocalDatabase(folder, { signal: lifetime.signal, onPglite }),
+  );
   say(`Using the local database in ${folder}`);
+  if (isPglite)
+    say(`It runs on PGlite, which is for trying Signalbox out. ${PGLITE_LIMITS.join(" ")} ${LEAVE_PGLITE}`);
   return migrated(url, "The local database's URL", lifetime);
 }
 

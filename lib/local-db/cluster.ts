@@ -1,19 +1,34 @@
-import { closeSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { urlFile } from "./find-url";
 
 /** The files of one local database. */
 export interface Cluster {
   folder: string;
+  /** PostgreSQL's data. A database has this or `pglite`, and keeps to whichever it began with. */
   data: string;
+  pglite: string;
   log: string;
+}
+
+export interface RunningServer {
+  pid: number;
+  ready: boolean;
 }
 
 export const SUPERUSER = "signalbox";
 
 export function clusterIn(folder: string): Cluster {
-  return { folder, data: join(folder, "data"), log: join(folder, "postgres.log") };
+  return {
+    folder,
+    data: join(folder, "data"),
+    pglite: join(folder, "pglite"),
+    log: join(folder, "postgres.log"),
+  };
 }
+
+export const isPglite = ({ pglite }: Cluster): boolean => existsSync(pglite);
+export const hasData = (cluster: Cluster): boolean => existsSync(cluster.data) || isPglite(cluster);
 
 export function writeUrl({ folder }: Cluster, password: string, port: number): string {
   const url = `postgres://${SUPERUSER}:${password}@127.0.0.1:${port}/postgres`;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SignalboxError } from "../model/errors";
 import { freePort } from "../runtime/ports";
@@ -11,6 +11,14 @@ import { findPrograms } from "./programs";
 // The first that the system has. Under plain C, a search ignores the case of ASCII letters only.
 const LOCALES = ["C.UTF-8", "en_US.UTF-8", "C"];
 
+const newPassword = (): string => randomBytes(24).toString("hex");
+
+/** PGlite makes its data when it first starts. */
+export async function createPglite(cluster: Cluster): Promise<void> {
+  writeUrl(cluster, newPassword(), await freePort());
+  mkdirSync(cluster.pglite);
+}
+
 /** Runs `initdb` in a draft folder and moves the result into place, so a kill leaves no half-made data. */
 export async function createCluster(cluster: Cluster, { durable }: { durable: boolean }): Promise<void> {
   const account = accountFor(cluster.data);
@@ -20,7 +28,7 @@ export async function createCluster(cluster: Cluster, { durable }: { durable: bo
   }
   const draft = mkdtempSync(join(cluster.folder, "draft-"));
   try {
-    const password = randomBytes(24).toString("hex");
+    const password = newPassword();
     writeFileSync(join(draft, "password"), password, { mode: 0o600 });
     handOver(draft, account);
     for (const locale of LOCALES) {

@@ -4,27 +4,31 @@ import { messageOf, SignalboxError } from "../model/errors";
 import { createLog } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
-import { clusterIn, type Cluster } from "./cluster";
-import { createCluster } from "./create-cluster";
+import { clusterIn, hasData, isPglite, type Cluster } from "./cluster";
+import { createCluster, createPglite } from "./create-cluster";
 import { runningServer } from "./pid-file";
+import { MissingPrograms } from "./programs";
 import { exclusively, joinRoster } from "./roster";
 import { signalServer, startServer, stopServer, type ServerSettings } from "./server";
 
 export interface LocalDatabase extends Service {
   url: string;
+  isPglite: boolean;
 }
 
 export interface LocalDatabaseOptions {
   /** PostgreSQL's settings. They apply if this process is the one that starts the server. */
   settings?: ServerSettings;
   signal?: AbortSignal;
+  /** Given this, a new database falls back to PGlite where PostgreSQL is missing. It is told why. */
+  onPglite?: (cause: string) => void;
 }
 
 const CHECK_EVERY_MS = 2000;
 
 async function open(
   cluster: Cluster,
-  { settings = {}, signal }: LocalDatabaseOptions,
+  { settings = {}, signal, onPglite }: LocalDatabaseOptions,
 ): Promise<LocalDatabase> {
   const lock = join(cluster.folder, "lock");
   mkdirSync(cluster.folder, { recursive: true, mode: 0o700 });
@@ -45,8 +49,18 @@ async function open(
     process.off("exit", onExit);
   }
 
+  async function create(): Promise<void> {
+    try {
+      await createCluster(cluster, { durable: settings.fsync !== "off" });
+    } catch (error) {
+      if (!onPglite || !(error instanceof MissingPrograms)) throw error;
+      onPglite(error.message);
+      await createPglite(cluster);
+    }
+  }
+
   async function start(): Promise<string> {
-    if (!existsSync(cluster.data)) await createCluster(cluster, { durable: settings.fsync !== "off" });
+    if (!hasData(cluster)) await create();
     return startServer(cluster, settings, signal);
   }
 
@@ -61,7 +75,7 @@ async function open(
     intervalMs: CHECK_EVERY_MS,
     log,
     async pass(): Promise<void> {
-      if (runningServer(cluster) || !existsSync(cluster.data)) return;
+      if (runningServer(cluster) || !hasData(cluster)) return;
       const now = await exclusively(lock, () => startServer(cluster, settings));
       log.warn(
         `The local database had stopped, and runs again${now === url ? "" : " on another port: restart Signalbox"}`,
@@ -70,11 +84,11 @@ async function open(
   });
 
   let stopping: Promise<void> | undefined;
-  return { url, stop: () => (stopping ??= keeper.stop().then(leave)) };
+  return { url, isPglite: isPglite(cluster), stop: () => (stopping ??= keeper.stop().then(leave)) };
 }
 
 /**
- * Uses the private PostgreSQL cluster in `folder`, which is created and started if need be. Any number of
+ * Uses the private database in `folder`, which is created and started if need be. Any number of
  * processes may share it, and the last to stop stops the server, even one left over from a `kill -9`.
  */
 export async function openLocalDatabase(

@@ -1,13 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../../db/faults";
-import type { Cluster } from "./cluster";
+import { isPglite, type Cluster, type RunningServer } from "./cluster";
+import { runningPglite } from "./pglite/files";
 import { processInfo } from "./process-info";
-
-export interface RunningServer {
-  pid: number;
-  ready: boolean;
-}
 
 function pidFile({ data }: Cluster): string {
   return join(data, "postmaster.pid");
@@ -35,6 +31,7 @@ function serves(pid: number, { data }: Cluster): boolean {
 }
 
 export function runningServer(cluster: Cluster): RunningServer | undefined {
+  if (isPglite(cluster)) return runningPglite(cluster);
   const lines = readLines(cluster);
   const pid = Number(lines?.[0]);
   return serves(pid, cluster) ? { pid, ready: lines?.[7]?.trim() === "ready" } : undefined;

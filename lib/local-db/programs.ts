@@ -18,6 +18,8 @@ const INSTALLS: [string, RegExp][] = [
   ["/Applications/Postgres.app/Contents/Versions", /^\d/],
 ];
 
+export class MissingPrograms extends SignalboxError {}
+
 function candidates(): string[] {
   const { SIGNALBOX_PG_BIN, PATH = "", CONDA_PREFIX } = process.env;
   if (SIGNALBOX_PG_BIN) return [resolve(SIGNALBOX_PG_BIN)];
@@ -64,7 +66,7 @@ export function findPrograms(account: Account, dataVersion?: number): string {
     pacman: "postgresql",
     brew: `postgresql@${dataVersion ?? 17}`,
   });
-  throw new SignalboxError(
+  throw new MissingPrograms(
     "unavailable",
     `PostgreSQL ${needed} is not ${where}${found}. Install it with: ${line}`,
   );

@@ -1,10 +1,12 @@
+import type { ChildProcess } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { packageRoot } from "../../db/package-root";
 import { SignalboxError } from "../model/errors";
 import { freePort } from "../runtime/ports";
 import { accountFor, handOver, launch } from "./account";
-import { complaintIn, withNewLog, writeUrl, type Cluster } from "./cluster";
+import { complaintIn, isPglite, withNewLog, writeUrl, type Cluster } from "./cluster";
 import { readLocalUrl, urlFile } from "./find-url";
 import { disownStalePidFile, runningServer } from "./pid-file";
 import { processInfo } from "./process-info";
@@ -16,7 +18,7 @@ const POLL_MS = 25;
 const RETRY_FOR_MS = 20_000;
 const FAST_SHUTDOWN_MS = 30_000;
 // Backends of a killed server that have yet to notice, or a port that was taken since we tried it.
-const PASSING_FAULT = /still in use|could not create any TCP/;
+const PASSING_FAULT = /still in use|could not create any TCP|EADDRINUSE/;
 
 function savedUrl(cluster: Cluster): string {
   const url = readLocalUrl(cluster.folder);
@@ -27,21 +29,11 @@ function savedUrl(cluster: Cluster): string {
   );
 }
 
-/** Resolves to whether the server came up. */
-async function launchServer(
-  cluster: Cluster,
-  settings: ServerSettings,
-  signal?: AbortSignal,
-): Promise<boolean> {
+function launchPostgres(cluster: Cluster, port: number, settings: ServerSettings): ChildProcess {
   const account = accountFor(cluster.data);
   const version = Number(readFileSync(join(cluster.data, "PG_VERSION"), "utf8"));
   const program = join(findPrograms(account, version), "postgres");
   handOver(cluster.data, account);
-
-  // The same port as before if it is free, so that clients which outlive a restart find the server again.
-  const saved = new URL(savedUrl(cluster));
-  const port = await freePort(Number(saved.port));
-  writeUrl(cluster, saved.password, port);
 
   // No unix socket: its path is limited to about 100 bytes.
   const network = { port, listen_addresses: "127.0.0.1", unix_socket_directories: "" };
@@ -50,9 +42,29 @@ async function launchServer(
   const flags = Object.entries(all).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
   const args = (folder: string): string[] => ["-D", folder, ...flags];
   disownStalePidFile(cluster);
-  const server = withNewLog(cluster, (output) =>
-    launch({ program, account, folder: cluster.data, args, output }),
+  return withNewLog(cluster, (output) => launch({ program, account, folder: cluster.data, args, output }));
+}
+
+function launchPglite(cluster: Cluster): ChildProcess {
+  const entry = join(packageRoot(), "dist", "pglite.js");
+  const args = (folder: string): string[] => [entry, folder];
+  return withNewLog(cluster, (output) =>
+    launch({ program: process.execPath, account: undefined, folder: cluster.folder, args, output }),
   );
+}
+
+/** Resolves to whether the server came up. */
+async function launchServer(
+  cluster: Cluster,
+  settings: ServerSettings,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  // The same port as before if it is free, so that clients which outlive a restart find the server again.
+  const saved = new URL(savedUrl(cluster));
+  const port = await freePort(Number(saved.port));
+  writeUrl(cluster, saved.password, port);
+
+  const server = isPglite(cluster) ? launchPglite(cluster) : launchPostgres(cluster, port, settings);
   let ended = false;
   server.on("error", () => (ended = true)).on("exit", () => (ended = true));
   server.unref();
