@@ -208,6 +208,39 @@ CREATE TABLE "signalbox"."work_item" (
 	CONSTRAINT "work_item_fan_out_id_position_stage_pk" PRIMARY KEY("fan_out_id","position","stage")
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."finding" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"cause" text NOT NULL,
+	"kind" text NOT NULL,
+	"severity" text NOT NULL,
+	"subject" json NOT NULL,
+	"summary" text NOT NULL,
+	"evidence" json NOT NULL,
+	"remedies" json NOT NULL,
+	"explains" json NOT NULL,
+	"opened_at" timestamp with time zone NOT NULL,
+	"seen_at" timestamp with time zone NOT NULL,
+	"clearing_since" timestamp with time zone,
+	"closed_at" timestamp with time zone,
+	"acknowledged_by" text,
+	"acknowledged_at" timestamp with time zone,
+	"applied" json NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."finding_mute" (
+	"cause" text PRIMARY KEY NOT NULL,
+	"until" timestamp with time zone NOT NULL,
+	"muted_by" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."finding_watch" (
+	"only_row" boolean PRIMARY KEY DEFAULT true NOT NULL,
+	"turn" bigint NOT NULL,
+	"next_at" timestamp with time zone NOT NULL,
+	"state" json NOT NULL,
+	"changed_at" timestamp with time zone
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."attempt" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"job_id" bigint NOT NULL,
@@ -328,6 +361,7 @@ CREATE TABLE "signalbox"."node" (
 	"state" text NOT NULL,
 	"started_at" timestamp with time zone DEFAULT now() NOT NULL,
 	"lease_until" timestamp with time zone NOT NULL,
+	"dismissed_until" timestamp with time zone,
 	"declares" jsonb NOT NULL,
 	"status" json NOT NULL
 );
@@ -518,6 +552,8 @@ CREATE INDEX "fan_out_unusual" ON "signalbox"."fan_out" USING btree ("state") WH
 CREATE INDEX "fan_out_settled" ON "signalbox"."fan_out" USING btree ("retention","settled_at") WHERE state = 'settled';--> statement-breakpoint
 CREATE INDEX "fan_out_inbox_order" ON "signalbox"."fan_out_inbox" USING btree ("fan_out_id","id");--> statement-breakpoint
 CREATE INDEX "work_item_failed" ON "signalbox"."work_item" USING btree ("fan_out_id","position") WHERE state in ('failed', 'killed');--> statement-breakpoint
+CREATE UNIQUE INDEX "finding_open" ON "signalbox"."finding" USING btree ("cause") WHERE closed_at is null;--> statement-breakpoint
+CREATE INDEX "finding_closed" ON "signalbox"."finding" USING btree ("closed_at");--> statement-breakpoint
 CREATE INDEX "attempt_job" ON "signalbox"."attempt" USING btree ("job_id");--> statement-breakpoint
 CREATE INDEX "job_history_id" ON "signalbox"."job_history" USING btree ("id");--> statement-breakpoint
 CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("finished_at","id");--> statement-breakpoint

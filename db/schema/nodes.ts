@@ -17,6 +17,8 @@ export const node = signalbox.table("node", {
   state: text("state").$type<NodeState>().notNull(),
   startedAt: instant("started_at").notNull().defaultNow(),
   leaseUntil: instant("lease_until").notNull(),
+  /** The end of the lease whose loss an operator has dismissed. Should the node come back, its next loss is news. */
+  dismissedUntil: instant("dismissed_until"),
   declares: jsonb("declares").$type<NodeDeclarations>().notNull(),
   status: json("status").$type<NodeStatus>().notNull(),
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { eventSettingsSchema } from "./config-events";
+import { findingSettingsSchema } from "./config-findings";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
@@ -113,5 +114,6 @@ export const engineSettingsShape = {
   /** A worker whose resident memory passes this many MiB is ended, and its job fails. */
   workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
   events: eventSettingsSchema.prefault({}),
+  findings: findingSettingsSchema.prefault({}),
 };
 export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;

@@ -6,6 +6,7 @@ import { controlRoutes } from "./controls/routes";
 import { deliveryRoutes } from "./deliveries/routes";
 import { eventRoutes } from "./events/routes";
 import { fanOutRoutes } from "./fan-out/routes";
+import { findingRoutes } from "./findings/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";
 import { nodeRoutes } from "./nodes/routes";
@@ -24,6 +25,7 @@ import { transactionRoutes } from "./transactions/routes";
 export const routes: Route[] = [
   ...sessionRoutes,
   ...overviewRoutes,
+  ...findingRoutes,
   ...jobReadRoutes,
   ...jobActionRoutes,
   ...fanOutRoutes,

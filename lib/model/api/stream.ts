@@ -1,6 +1,7 @@
 /** The first segment of an API path. A `change` event names those whose replies may have changed. */
 export const RESOURCES = [
   "overview",
+  "findings",
   "series",
   "jobs",
   "transactions",

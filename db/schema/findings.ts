@@ -1,0 +1,53 @@
+import { sql } from "drizzle-orm";
+import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
+import type { AppliedRemedy, Evidence, FindingKind, Severity, Subject } from "../../lib/model/api/findings";
+import type { Offer } from "../../lib/model/remedy";
+import { instant, int8, json, serial8, signalbox } from "../columns";
+
+/** Open findings, and closed ones as they were last seen. */
+export const finding = signalbox.table(
+  "finding",
+  {
+    id: serial8("id").primaryKey(),
+    cause: text("cause").notNull(),
+    kind: text("kind").$type<FindingKind>().notNull(),
+    severity: text("severity").$type<Severity>().notNull(),
+    subject: json("subject").$type<Subject>().notNull(),
+    summary: text("summary").notNull(),
+    evidence: json("evidence").$type<Evidence>().notNull(),
+    remedies: json("remedies").$type<Offer[]>().notNull(),
+    /** What it accounts for, so that other detectors leave that alone. */
+    explains: json("explains").$type<Subject[]>().notNull(),
+    openedAt: instant("opened_at").notNull(),
+    seenAt: instant("seen_at").notNull(),
+    clearingSince: instant("clearing_since"),
+    closedAt: instant("closed_at"),
+    acknowledgedBy: text("acknowledged_by"),
+    acknowledgedAt: instant("acknowledged_at"),
+    applied: json("applied").$type<AppliedRemedy[]>().notNull(),
+  },
+  (t) => [
+    uniqueIndex("finding_open")
+      .on(t.cause)
+      .where(sql`closed_at is null`),
+    index("finding_closed").on(t.closedAt),
+  ],
+);
+
+/** By cause, so that a mute outlasts the finding on which it was set. */
+export const findingMute = signalbox.table("finding_mute", {
+  cause: text("cause").primaryKey(),
+  until: instant("until").notNull(),
+  mutedBy: text("muted_by").notNull(),
+});
+
+/** One row. Whichever process first finds `nextAt` past takes the turn, and runs the detectors. */
+export const findingWatch = signalbox.table("finding_watch", {
+  only: boolean("only_row").primaryKey().default(true),
+  turn: int8("turn").notNull(),
+  nextAt: instant("next_at").notNull(),
+  /** What one pass hands to the next. */
+  state: json("state").notNull(),
+  /** When a pass last wrote to a finding, for the stream. */
+  changedAt: instant("changed_at"),
+});

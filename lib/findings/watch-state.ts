@@ -1,0 +1,16 @@
+import type { FindingKind } from "../model/api/findings";
+
+/** What one pass hands to the next, which may run in another process. Times are on the database's clock. */
+export interface WatchState {
+  passes: number;
+  passedAt: number;
+  /** When the present unbroken run of passes began. */
+  watchedSince: number;
+  /** Causes that have been seen and have no finding yet. */
+  pending: { cause: string; kind: FindingKind; since: number }[];
+  memory: Record<string, unknown>;
+}
+
+export function firstState(): WatchState {
+  return { passes: 0, passedAt: 0, watchedSince: 0, pending: [], memory: {} };
+}

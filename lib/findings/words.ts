@@ -1,0 +1,27 @@
+import type { Subject } from "../model/api/findings";
+import { consoleUrl } from "../model/api/url";
+
+/** "1 job", "1,200 jobs", and "10,000+ jobs" for a count that stopped at a cap. */
+export function counted(count: number, noun: string, capped = false): string {
+  const plural = noun.endsWith("y") ? `${noun.slice(0, -1)}ies` : `${noun}s`;
+  return `${count.toLocaleString("en-US")}${capped ? "+" : ""} ${count === 1 ? noun : plural}`;
+}
+
+export function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}
+
+/** "a, b and c", or "a, b, c and 4 more". */
+export function listed(items: readonly string[], most = 3): string {
+  const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
+}
+
+/** "Rule Notify owner" */
+export function named({ type, name }: Subject): string {
+  return `${type.charAt(0).toUpperCase()}${type.slice(1)} ${name}`;
+}
+
+export function jobHref(id: string): string {
+  return consoleUrl("/jobs/:id", { params: { id } });
+}

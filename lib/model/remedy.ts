@@ -1,0 +1,25 @@
+import type { BulkRequest } from "./api/bulk";
+import type { ControlPatch } from "./api/controls";
+import type { ControlKind } from "./controls";
+
+/** One step of a remedy. Each is an operation of the API, and lib/operations/findings/run-step.ts carries it out. */
+export type RemedyStep =
+  | { do: "deactivate-rule"; rule: string; kill: boolean; purge: boolean; hold?: boolean }
+  | { do: "remove-rule"; rule: string }
+  | { do: "kill-jobs"; ids: string[] }
+  | { do: "bulk"; request: BulkRequest }
+  | { do: "change"; kind: ControlKind; name: string; patch: ControlPatch }
+  | { do: "control-node"; node: string; action: "resume" | "restart" }
+  | { do: "dismiss-node"; node: string }
+  /** `since` is when its transaction began, so that a session which has moved on is left alone. */
+  | { do: "end-session"; pid: number; since: string };
+
+/** A remedy as a detector offers it. One without steps is advice. */
+export interface Offer {
+  id: string;
+  label: string;
+  preview: string;
+  steps?: RemedyStep[];
+  destructive?: boolean;
+  href?: string;
+}

@@ -1,0 +1,68 @@
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { lookAgain } from "../../findings/look-again";
+import { readFinding, toRemedy, type StoredFinding } from "../../findings/stored-finding";
+import { sentence } from "../../findings/words";
+import type { RemedyResult } from "../../model/api/findings";
+import { SignalboxError } from "../../model/errors";
+import type { Offer } from "../../model/remedy";
+import { writeAudit, type AuditNote } from "../audit/write-audit";
+import { runStep, type StepResult } from "./run-step";
+
+const APPLIED_KEPT = 20;
+
+export interface RemedyRequest {
+  findingId: string;
+  remedyId: string;
+  /** For the audit log: a user, or a guard. */
+  actor: string;
+  dryRun?: boolean;
+}
+
+/** The remedy with the counts and jobs of this moment. If the cause is out of sight just now, as last offered. */
+async function currentOffer(sql: Sql, finding: StoredFinding, remedyId: string): Promise<Offer> {
+  if (finding.closedAt)
+    throw new SignalboxError("conflict", `Finding ${finding.id} has closed: its cause is gone.`);
+  const { remedies } = (await lookAgain(sql, finding)) ?? finding;
+  const offer = remedies.find(({ id }) => id === remedyId);
+  if (offer) return offer;
+  const offered = remedies.map(({ id }) => id).join(", ") || "none";
+  throw new SignalboxError(
+    "not_found",
+    `Finding ${finding.id} has no remedy "${remedyId}". It offers: ${offered}.`,
+  );
+}
+
+/** Applies a remedy of an open finding, and audits it. It needs only a pool, so it works in any process. */
+export async function applyRemedy(
+  sql: Sql,
+  { findingId, remedyId, actor, dryRun }: RemedyRequest,
+): Promise<RemedyResult> {
+  const finding = await readFinding(sql, findingId);
+  const offer = await currentOffer(sql, finding, remedyId);
+  const remedy = toRemedy(offer);
+  if (dryRun) return { remedy, applied: false, message: offer.preview, bulkId: null };
+  if (!offer.steps) throw new SignalboxError("conflict", `"${remedyId}" needs a person. ${offer.preview}`);
+
+  const write = (tx: Queryable, note?: AuditNote): Promise<void> =>
+    writeAudit(tx, {
+      action: "finding.remedy",
+      ...note,
+      actor,
+      detail: { ...note?.detail, finding: findingId },
+    });
+  const audit = Object.assign(write, { skip: () => {} });
+  const results: StepResult[] = [];
+  for (const step of offer.steps) results.push(await runStep({ sql, actor, audit }, step));
+  const message = results.map(({ did }) => sentence(did)).join(" ");
+
+  await transaction(sql, async (tx) => {
+    const [row] = await tx<[Pick<StoredFinding, "applied"> & { now: Date }]>`
+      select applied, now() from signalbox.finding where id = ${findingId}::int8 for update`;
+    const applied = [...row.applied, { remedy: remedyId, by: actor, at: row.now.toISOString(), message }];
+    await tx`
+      update signalbox.finding set applied = ${JSON.stringify(applied.slice(-APPLIED_KEPT))}::text::json
+      where id = ${findingId}::int8`;
+    await audit(tx, { target: findingId, detail: { kind: finding.kind, remedy: remedyId, message } });
+  });
+  return { remedy, applied: true, message, bulkId: results.findLast(({ bulkId }) => bulkId)?.bulkId ?? null };
+}
