@@ -1,17 +1,39 @@
 CREATE TABLE "signalbox"."access_token" (
-	"hash" bytea PRIMARY KEY NOT NULL,
-	"actor" text NOT NULL,
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"hash" bytea NOT NULL,
+	"name" text,
 	"role" text NOT NULL,
+	"created_by" text NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
-	"expires_at" timestamp with time zone
+	"expires_at" timestamp with time zone,
+	"last_seen_at" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."account" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"name" text NOT NULL,
+	"role" text NOT NULL,
+	"password_hash" text,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"last_seen_at" timestamp with time zone
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."session" (
-	"hash" bytea PRIMARY KEY NOT NULL,
-	"actor" text NOT NULL,
-	"role" text NOT NULL,
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"hash" bytea NOT NULL,
+	"account_id" bigint,
+	"token_id" bigint,
+	"address" text NOT NULL,
+	"user_agent" text NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
-	"expires_at" timestamp with time zone NOT NULL
+	"expires_at" timestamp with time zone NOT NULL,
+	"last_seen_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."sign_in_throttle" (
+	"bucket" text PRIMARY KEY NOT NULL,
+	"guesses" integer NOT NULL,
+	"resets_at" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."audit" (
@@ -20,7 +42,9 @@ CREATE TABLE "signalbox"."audit" (
 	"actor" text NOT NULL,
 	"action" text NOT NULL,
 	"target" text,
-	"detail" json NOT NULL
+	"detail" json NOT NULL,
+	"before" json,
+	"after" json
 );
 --> statement-breakpoint
 CREATE TABLE "signalbox"."bulk" (
@@ -536,9 +560,16 @@ CREATE TABLE "signalbox"."sync_write" (
 	"result" text
 );
 --> statement-breakpoint
+ALTER TABLE "signalbox"."session" ADD CONSTRAINT "session_account_id_account_id_fk" FOREIGN KEY ("account_id") REFERENCES "signalbox"."account"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "signalbox"."session" ADD CONSTRAINT "session_token_id_access_token_id_fk" FOREIGN KEY ("token_id") REFERENCES "signalbox"."access_token"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."bulk_batch" ADD CONSTRAINT "bulk_batch_bulk_id_bulk_id_fk" FOREIGN KEY ("bulk_id") REFERENCES "signalbox"."bulk"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."rule_stop" ADD CONSTRAINT "rule_stop_rule_rule_name_fk" FOREIGN KEY ("rule") REFERENCES "signalbox"."rule"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_fk" FOREIGN KEY ("delivery_id") REFERENCES "signalbox"."delivery"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE UNIQUE INDEX "access_token_hash" ON "signalbox"."access_token" USING btree ("hash");--> statement-breakpoint
+CREATE UNIQUE INDEX "access_token_name" ON "signalbox"."access_token" USING btree ("name");--> statement-breakpoint
+CREATE UNIQUE INDEX "account_name" ON "signalbox"."account" USING btree (lower("name"));--> statement-breakpoint
+CREATE UNIQUE INDEX "session_hash" ON "signalbox"."session" USING btree ("hash");--> statement-breakpoint
+CREATE INDEX "session_account" ON "signalbox"."session" USING btree ("account_id");--> statement-breakpoint
 CREATE INDEX "audit_action" ON "signalbox"."audit" USING btree ("action","at");--> statement-breakpoint
 CREATE INDEX "audit_target" ON "signalbox"."audit" USING btree ("target");--> statement-breakpoint
 CREATE INDEX "bulk_running" ON "signalbox"."bulk" USING btree ("next_at") WHERE state = 'running';--> statement-breakpoint

@@ -12,6 +12,9 @@ export const audit = signalbox.table(
     action: text("action").notNull(),
     target: text("target"),
     detail: json("detail").$type<Record<string, unknown>>().notNull(),
+    /** The fields that the action changed. Null before a creation, after a removal, and if it changed none. */
+    before: json("before").$type<Record<string, unknown>>(),
+    after: json("after").$type<Record<string, unknown>>(),
   },
   (t) => [index("audit_action").on(t.action, t.at), index("audit_target").on(t.target)],
 );

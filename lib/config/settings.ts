@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ConfigData } from "../model/config";
+import { keyPattern } from "../model/redaction";
 import {
   engineSettingsShape,
   type EngineSettings,
@@ -36,6 +37,8 @@ export const ENGINE = "engine";
 
 export function entriesOf(config: ConfigData): Entry[] {
   const engine = Object.keys(engineSettingsShape).map((key) => [key, config[key as keyof EngineSettings]]);
+  // For searches, which are redacted in SQL.
+  engine.push(["redactPattern", keyPattern(config.redact)]);
   return [
     ...config.tasks.map((settings): Entry => ({ kind: "task", name: settings.name, settings })),
     ...Object.entries(config.queues).map(([name, settings]): Entry => ({ kind: "queue", name, settings })),

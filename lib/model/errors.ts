@@ -7,6 +7,7 @@ const STATUS_BY_CODE = {
   killed: 409,
   too_large: 413,
   rejected: 422,
+  throttled: 429,
   unavailable: 503,
   timeout: 504,
   unknown: 504,

@@ -115,5 +115,10 @@ export const engineSettingsShape = {
   workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
   events: eventSettingsSchema.prefault({}),
   findings: findingSettingsSchema.prefault({}),
+  /** Keys of payloads and other users' data, at any depth and in any case, whose values no console shows. */
+  redact: z
+    .array(nameSchema.regex(/^[^*"\\\p{Control}]+$/u, 'expected the whole name of a key, such as "password"'))
+    .max(100, "holds more than the limit of 100 keys")
+    .default([]),
 };
 export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;

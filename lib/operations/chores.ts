@@ -13,13 +13,18 @@ export function startChores(sql: Sql, log: Log): Service {
     log,
     async pass(): Promise<number | void> {
       await sql`delete from signalbox.session where expires_at < now()`;
-      await sql`delete from signalbox.access_token where expires_at < now()`;
+      // A named token stays listed for a while, so that whoever wonders why a script has stopped can see.
+      await sql`
+        delete from signalbox.access_token
+        where expires_at < now() - case when name is null then interval '0' else interval '30 days' end`;
+      await sql`delete from signalbox.sign_in_throttle where resets_at < now()`;
       await sql`delete from signalbox.bulk where finished_at < now() - interval '30 days'`;
       // An application may enqueue or write over HTTP all day.
       const { count } = await sql`
         delete from signalbox.audit where id in (
           select id from signalbox.audit
-          where action in ('job.enqueue', 'record.write') and at < now() - interval '30 days' limit ${BATCH})`;
+          where action in ('job.enqueue', 'record.write', 'session.refuse')
+            and at < now() - interval '30 days' limit ${BATCH})`;
       if (count === BATCH) return 100;
     },
   });

@@ -6,6 +6,7 @@ import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import { openAccess, type Access } from "./access/access";
+import { readAccessSettings } from "./access/settings";
 import { startBulkRunner } from "./bulk/runner";
 import { startChores } from "./chores";
 import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
@@ -28,6 +29,8 @@ export interface ContextOptions {
   databaseUrl: string;
   /** The value of `SIGNALBOX_TOKEN`. */
   token: string | undefined;
+  /** Where the settings of access come from: `process.env` unless given. */
+  env?: NodeJS.Dict<string>;
   log: Log;
   demo?: true;
 }
@@ -36,15 +39,17 @@ export interface ContextOptions {
 export async function openContext({
   databaseUrl,
   token,
+  env = process.env,
   log,
   demo,
 }: ContextOptions): Promise<ConsoleContext> {
+  const accessSettings = { ...readAccessSettings(env), adminToken: token };
   const sql = connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 });
   const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
   const disconnect = (): Promise<unknown> =>
     Promise.all([sql.end({ timeout: 1 }), probe.end({ timeout: 1 })]);
 
-  const access = await openAccess(sql, token).catch(async (error: unknown) => {
+  const access = await openAccess(sql, accessSettings).catch(async (error: unknown) => {
     await disconnect();
     throw error;
   });

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import type { z } from "zod";
 import type { Queryable, Sql } from "../../db/connection";
-import type { Role } from "../model/api/session";
+import type { TokenRole } from "../model/api/session";
+import type { Identity } from "./access/identity";
 import type { AuditNote } from "./audit/write-audit";
 import type { ConsoleContext } from "./context";
 
@@ -24,6 +25,7 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
   sql: Sql;
   /** Who is asking; empty on a public route. */
   actor: string;
+  who: Identity | undefined;
   audit: Audit;
   context: ConsoleContext;
   request: IncomingMessage;
@@ -36,8 +38,8 @@ interface RouteBase<Params, Query, Body, Reply> {
   path: string;
   /** One imperative line, for the OpenAPI document. */
   summary: string;
-  /** The least role that may call it. */
-  role: Role | "public";
+  /** The least role that may call it. `enqueue` admits operators, and tokens that are enqueue-only. */
+  role: TokenRole | "public";
   params?: z.ZodType<Params>;
   /** A route without one takes no query parameters. */
   query?: z.ZodType<Query>;

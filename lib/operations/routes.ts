@@ -1,4 +1,6 @@
-import { sessionRoutes } from "./access/routes";
+import { sessionRoutes } from "./access/session-routes";
+import { tokenRoutes } from "./access/token-routes";
+import { userRoutes } from "./access/user-routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
 import { callbackRoutes } from "./callbacks/routes";
@@ -24,6 +26,8 @@ import { transactionRoutes } from "./transactions/routes";
 /** Every route under `/api/v1`. */
 export const routes: Route[] = [
   ...sessionRoutes,
+  ...userRoutes,
+  ...tokenRoutes,
   ...overviewRoutes,
   ...findingRoutes,
   ...jobReadRoutes,

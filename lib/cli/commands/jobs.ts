@@ -88,7 +88,7 @@ export function prioritise(id: string, text: string, flags: DatabaseFlags): Prom
   const body = validate(jobPatchSchema, { priority: numberParam(-Infinity, Infinity).safeParse(text).data });
   return withDatabase(flags, async (sql) => {
     const call = { ...callAs(sql, "job.set-priority", id), params };
-    await changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, body.priority), body);
+    await changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, body.priority));
     print([`Job ${id} has priority ${body.priority}`]);
   });
 }

@@ -10,7 +10,7 @@ export const auditQuerySchema = strictObject({
   target: searchParam.optional(),
   from: instantSchema.optional(),
   to: instantSchema.optional(),
-  /** Text within the actor, action, target or detail. */
+  /** Text within the actor, action, target, detail or change. */
   q: searchParam.optional(),
   ...pageShape,
 });
@@ -25,5 +25,8 @@ export const auditEntrySchema = z.object({
   /** The id or name of a thing of that kind; null when there is no single one. */
   target: z.string().nullable(),
   detail: z.record(z.string(), z.unknown()),
+  /** The fields that the action changed. Null before a creation, after a removal, and if it changed none. */
+  before: z.record(z.string(), z.unknown()).nullable(),
+  after: z.record(z.string(), z.unknown()).nullable(),
 });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;

@@ -1,25 +1,56 @@
 import { z } from "zod";
-import { strictObject } from "../validate";
+import { nameSchema, strictObject } from "../validate";
+import { timeSchema } from "./common";
 
 /** Each role may do all that those before it may. */
 export const ROLES = ["viewer", "operator", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
+/** A token may also be enqueue-only: it adds jobs, and reads nothing. */
+export const TOKEN_ROLES = ["enqueue", ...ROLES] as const;
+export type TokenRole = (typeof TOKEN_ROLES)[number];
+
+/** Why a role may not do what needs another, or nothing if it may. */
+export function refusalFor(held: TokenRole, needed: TokenRole): string | undefined {
+  if (held === needed) return undefined;
+  if (held === "enqueue") return "This token can only enqueue jobs.";
+  const least = needed === "enqueue" ? "operator" : needed;
+  if (ROLES.indexOf(held) >= ROLES.indexOf(least)) return undefined;
+  return `This needs the role ${least}, and yours is ${held}.`;
+}
+
 /**
- * A page asked for without a session redirects to `/sign-in?next=<path>`. The page posts the token to
- * POST /session and goes to the reply's `next`. A link with a wrong token lands on `/sign-in?failed=1`.
+ * A page asked for without a session redirects to `/sign-in?next=<path>`. The page posts to POST /session and
+ * goes to the reply's `next`. A link with a wrong token lands on `/sign-in?failed=1`.
  */
 export const SIGN_IN_PATH = "/sign-in";
 
+export const MIN_PASSWORD_LENGTH = 12;
+const typedPassword = z
+  .string({ error: "expected the password as a string" })
+  .max(1000, "is longer than the limit of 1000 characters");
+export const passwordSchema = typedPassword.min(
+  MIN_PASSWORD_LENGTH,
+  `needs at least ${MIN_PASSWORD_LENGTH} characters`,
+);
+
 /** POST /session sets the cookie, GET /session says who is signed in, and DELETE /session signs out. */
 export const signInSchema = strictObject({
-  token: z.string({ error: "expected the token as a string" }),
+  token: z.string({ error: "expected the token as a string" }).optional(),
+  name: nameSchema.optional(),
+  password: typedPassword.optional(),
   next: z.string().nullish(),
-});
+}).refine(
+  ({ token, name, password }) =>
+    token === undefined ? name !== undefined && password !== undefined : (name ?? password) === undefined,
+  "expected either a token, or a name and a password",
+);
 
 export const sessionSchema = z.object({
+  /** A user's name, `token:<name>`, or `admin` for SIGNALBOX_TOKEN and sign-in links. */
   actor: z.string(),
-  role: z.enum(ROLES),
+  role: z.enum(TOKEN_ROLES),
+  via: z.enum(["password", "token", "sso"]),
   /** Set by GET /session in the demo, which has drills. */
   demo: z.literal(true).optional(),
 });
@@ -28,3 +59,22 @@ export type Session = z.infer<typeof sessionSchema>;
 /** `next` is always a path within the console. */
 export const signedInSchema = sessionSchema.extend({ next: z.string() });
 export type SignedIn = z.infer<typeof signedInSchema>;
+
+/** POST /session/password. It ends the user's other sessions. */
+export const passwordChangeSchema = strictObject({ current: typedPassword, password: passwordSchema });
+
+/** GET /sessions, newest first: everyone's for an admin, else one's own. */
+export const listedSessionSchema = z.object({
+  id: z.string(),
+  actor: z.string(),
+  via: z.enum(["password", "token"]),
+  address: z.string(),
+  userAgent: z.string(),
+  /** The one that asks. */
+  current: z.boolean(),
+  createdAt: timeSchema,
+  /** To within a minute. */
+  lastSeenAt: timeSchema,
+  expiresAt: timeSchema,
+});
+export type ListedSession = z.infer<typeof listedSessionSchema>;

@@ -18,6 +18,10 @@ export const RESOURCES = [
   "collectors",
   "bulk",
   "audit",
+  "session",
+  "sessions",
+  "users",
+  "tokens",
   "drills",
 ] as const;
 export type Resource = (typeof RESOURCES)[number];

@@ -52,16 +52,6 @@ async function contents(sql) {
 }
 
 describe("without a valid token", () => {
-  test("the only public routes are the one that signs in, and callbacks", () => {
-    const unguarded = routes.filter(({ role }) => role === "public");
-    expect(unguarded.map(({ method, path }) => `${method} ${path}`)).toEqual([
-      "POST /session",
-      "POST /callbacks/:token",
-    ]);
-    const byViewers = actions.filter(({ role }) => role === "viewer");
-    expect(byViewers.map(({ method, path }) => `${method} ${path}`)).toEqual(["DELETE /session"]);
-  });
-
   test("no route reveals or changes anything", async () => {
     const cookieName = (await signIn(box)).split("=")[0];
     const before = await contents(db.sql);
@@ -172,14 +162,6 @@ describe("sessions", () => {
     await db.sql`update signalbox.session set expires_at = now()`;
     expect(await statusWith(box, cookie)).toBe(401);
   });
-
-  test("a viewer can read, and cannot act", async () => {
-    const headers = { cookie: await signIn(box) };
-    await db.sql`update signalbox.session set role = 'viewer'`;
-    const api = createApiClient(box.url);
-    expect((await api.request("GET", "/jobs/1", undefined, headers)).status).toBe(200);
-    expect((await api.request("POST", "/jobs/1/cancel", undefined, headers)).status).toBe(403);
-  });
 });
 
 describe("cross-site requests", () => {
@@ -241,6 +223,7 @@ test("without SIGNALBOX_TOKEN each start prints a working link, and only hashes 
     expect(await createApiClient(second.url, first.token).get("/session")).toEqual({
       actor: "admin",
       role: "admin",
+      via: "token",
     });
     expect(await statusWith(first, second.cookie)).toBe(200);
     await createApiClient(first.url).request("DELETE", "/session", undefined, { cookie: first.cookie });

@@ -1,22 +1,28 @@
-import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { transaction, type Sql } from "../../../db/connection";
-import type { Session } from "../../model/api/session";
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
 import { writeAudit } from "../audit/write-audit";
-import { readCookie, sessionCookie } from "./cookie";
+import { createCookie, type Cookie } from "./cookie";
 import { createCredentialCache } from "./credential-cache";
-
-const SESSION_SECONDS = 30 * 86_400;
-const ADMIN: Session = { actor: "admin", role: "admin" };
+import { ADMIN, type Identity } from "./identity";
+import { lookUpProxied, lookUpSessions, lookUpTokens } from "./look-up";
+import { clientAddress, proxiedName } from "./proxies";
+import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
+import type { AccessSettings } from "./settings";
 
 export interface Access {
-  /** Who sent the request, by its bearer token or else its cookie. */
-  identify(request: IncomingMessage): Promise<Session | undefined>;
-  /** Exchanges a token for a session, and gives the `Set-Cookie` value. */
-  signIn(request: IncomingMessage, token: string): Promise<(Session & { cookie: string }) | undefined>;
-  /** Ends the request's session, and gives the `Set-Cookie` value that removes it. */
-  signOut(request: IncomingMessage): Promise<string>;
+  settings: Omit<AccessSettings, "adminToken">;
+  sessionCookie: Cookie;
+  /** Marks a browser as one that its user has signed in from. It admits nobody. */
+  browserCookie: Cookie;
+  /** Who sent the request: by its bearer token, else by a trusted proxy's header, else by its cookie. */
+  identify(request: IncomingMessage): Promise<Identity | undefined>;
+  checkToken(token: string): Promise<Identity | undefined>;
+  /** Gives the `Set-Cookie` value. */
+  startSession(request: IncomingMessage, who: Identity, tx?: Queryable): Promise<string>;
+  /** Has this console see a change of users, tokens or sessions at once. Others see it within a second. */
+  refresh(): void;
   /** A token for this start's sign-in link. The database's first is for good; later ones last 30 days. */
   issueToken(): Promise<string>;
 }
@@ -25,73 +31,78 @@ export function bearerToken(request: IncomingMessage): string | undefined {
   return /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
 }
 
-function newSecret(): string {
-  return randomBytes(32).toString("base64url");
-}
-
-export async function openAccess(sql: Sql, adminToken: string | undefined): Promise<Access> {
-  // Keyed by SIGNALBOX_TOKEN, so that setting or changing it ends every earlier token and session.
-  const hash = (secret: string): Buffer =>
-    createHmac("sha256", adminToken ?? "")
-      .update(secret)
-      .digest();
+export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSettings): Promise<Access> {
+  // Keyed by SIGNALBOX_TOKEN, so that setting or changing it ends every earlier sign-in link and session.
+  const hash = (secret: string): Buffer => hashSecret(secret, adminToken);
 
   // Browsers share cookies between the ports of a host. Consoles that honour the same sessions must agree
   // on the cookie's name and all others must differ, so it comes from the database and the token.
   const [installed] = await sql<{ at: string }[]>`
     select extract(epoch from min(applied_at))::text as at from signalbox.migration`;
   const cookieName = `signalbox_${hash(`cookie ${installed?.at}`).toString("hex", 0, 4)}`;
+  const sessionCookie = createCookie(cookieName, settings.sessionLifetimeMs);
 
-  const lookUpIn = (table: "access_token" | "session") => async (key: Buffer) => {
-    const [found] = await sql<Session[]>`
-      select actor, role from signalbox.${sql(table)}
-      where hash = ${key} and (expires_at is null or expires_at > now())`;
-    return found;
-  };
-  const tokens = createCredentialCache(lookUpIn("access_token"));
-  const sessions = createCredentialCache(lookUpIn("session"));
+  const tokens = createCredentialCache(lookUpTokens(sql));
+  const sessions = createCredentialCache(lookUpSessions(sql));
+  const proxied = createCredentialCache(lookUpProxied(sql, settings.sso?.defaultRole ?? null));
 
-  async function checkToken(token: string): Promise<Session | undefined> {
-    if (adminToken === undefined) return tokens.get(hash(token));
-    return timingSafeEqual(hash(token), hash(adminToken)) ? ADMIN : undefined;
+  async function checkToken(token: string): Promise<Identity | undefined> {
+    if (adminToken !== undefined && timingSafeEqual(hash(token), hash(adminToken))) return ADMIN;
+    if (token.startsWith(API_TOKEN_PREFIX)) return tokens.get(hashSecret(token).toString("hex"));
+    return adminToken === undefined ? tokens.get(hash(token).toString("hex")) : undefined;
   }
 
   return {
-    async identify(request): Promise<Session | undefined> {
+    settings,
+    sessionCookie,
+    browserCookie: createCookie(`${cookieName}_browser`, 365 * 86_400_000),
+    checkToken,
+
+    async identify(request): Promise<Identity | undefined> {
       const token = bearerToken(request);
       if (token !== undefined) return checkToken(token);
-      const secret = readCookie(request, cookieName);
-      return secret ? sessions.get(hash(secret)) : undefined;
+      const name = proxiedName(request, settings);
+      const named = name === undefined ? undefined : await proxied.get(name);
+      // Whoever the proxy names and we do not know may still sign in, which is how the first user gets added.
+      if (named) return named;
+      const secret = sessionCookie.read(request);
+      return secret ? sessions.get(hash(secret).toString("hex")) : undefined;
     },
 
-    async signIn(request, token): ReturnType<Access["signIn"]> {
-      const who = await checkToken(token.trim());
-      if (!who) return undefined;
+    async startSession(request, who, within = sql): Promise<string> {
       const secret = newSecret();
-      await transaction(sql, async (tx) => {
-        await tx`
-          insert into signalbox.session (hash, actor, role, expires_at)
-          values (${hash(secret)}, ${who.actor}, ${who.role}, now() + ${SESSION_SECONDS} * interval '1 second')`;
-        const detail = { address: request.socket.remoteAddress };
-        await writeAudit(tx, { actor: who.actor, action: "session.sign-in", detail });
+      const address = clientAddress(request, settings.proxies);
+      await transaction(within, async (tx) => {
+        const [session] = await tx<{ id: string }[]>`
+          insert into signalbox.session (hash, account_id, token_id, address, user_agent, expires_at)
+          values (${hash(secret)}, ${who.accountId ?? null}, ${who.tokenId ?? null}, ${address},
+                  ${request.headers["user-agent"]?.slice(0, 300) ?? ""},
+                  now() + ${settings.sessionLifetimeMs}::float8 * interval '1 millisecond')
+          returning id`;
+        await tx`update signalbox.account set last_seen_at = now() where id = ${who.accountId ?? null}::int8`;
+        await writeAudit(tx, {
+          actor: who.actor,
+          action: "session.sign-in",
+          target: session?.id,
+          detail: { address, via: who.via },
+          after: { role: who.role },
+        });
       });
-      return { ...who, cookie: sessionCookie(request, cookieName, secret, SESSION_SECONDS) };
+      return sessionCookie.set(request, secret);
     },
 
-    async signOut(request): Promise<string> {
-      const key = hash(readCookie(request, cookieName) ?? "");
-      await sql`delete from signalbox.session where hash = ${key}`;
-      sessions.forget(key);
-      return sessionCookie(request, cookieName, "", 0);
+    refresh(): void {
+      for (const cache of [tokens, sessions, proxied]) cache.expire();
     },
 
     async issueToken(): Promise<string> {
-      if (adminToken !== undefined) throw new SignalboxError("conflict", "SIGNALBOX_TOKEN is the only token");
+      if (adminToken !== undefined) throw new SignalboxError("conflict", "SIGNALBOX_TOKEN takes its place");
       const token = newSecret();
       await sql`
-        insert into signalbox.access_token (hash, actor, role, expires_at)
-        select ${hash(token)}::bytea, ${ADMIN.actor}::text, ${ADMIN.role}::text,
-               case when exists (select from signalbox.access_token) then now() + interval '30 days' end`;
+        insert into signalbox.access_token (hash, role, created_by, expires_at)
+        select ${hash(token)}::bytea, ${ADMIN.role}::text, 'console',
+          case when exists (select from signalbox.access_token where name is null) or exists (select from signalbox.account)
+            then now() + interval '30 days' end`;
       return token;
     },
   };

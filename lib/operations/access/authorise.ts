@@ -1,18 +1,18 @@
 import type { IncomingMessage } from "node:http";
-import { ROLES, type Role, type Session } from "../../model/api/session";
+import { refusalFor, type TokenRole } from "../../model/api/session";
 import { SignalboxError } from "../../model/errors";
 import { bearerToken } from "./access";
+import type { Identity } from "./identity";
 
-export function requireRole(who: Session | undefined, role: Role): Session {
+export function requireRole(who: Identity | undefined, role: TokenRole): Identity {
   if (!who) {
     throw new SignalboxError(
       "unauthorized",
       'Sign in, or send a valid token in the header "Authorization: Bearer <token>".',
     );
   }
-  if (ROLES.indexOf(who.role) < ROLES.indexOf(role)) {
-    throw new SignalboxError("forbidden", `This needs the role ${role}, and yours is ${who.role}.`);
-  }
+  const refusal = refusalFor(who.role, role);
+  if (refusal) throw new SignalboxError("forbidden", refusal);
   return who;
 }
 

@@ -1,17 +1,22 @@
 import type { IncomingMessage } from "node:http";
 
-export function readCookie(request: IncomingMessage, name: string): string | undefined {
-  const pairs = (request.headers.cookie ?? "").split(";").map((pair) => pair.trim());
-  return pairs.find((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
+export interface Cookie {
+  read(request: IncomingMessage): string | undefined;
+  /** The value for `Set-Cookie`. An empty `value` removes it. */
+  set(request: IncomingMessage, value: string): string;
 }
 
-/** `Lax` and not `Strict`, so that a link in a chat or a mail opens the console signed in. */
-export function sessionCookie(
-  request: IncomingMessage,
-  name: string,
-  value: string,
-  seconds: number,
-): string {
-  const secure = String(request.headers["x-forwarded-proto"]).startsWith("https");
-  return `${name}=${value}; Path=/; Max-Age=${seconds}; HttpOnly; SameSite=Lax${secure ? "; Secure" : ""}`;
+export function createCookie(name: string, lifetimeMs: number): Cookie {
+  return {
+    read(request): string | undefined {
+      const pairs = (request.headers.cookie ?? "").split(";").map((pair) => pair.trim());
+      return pairs.find((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
+    },
+    set(request, value): string {
+      const seconds = value ? Math.round(lifetimeMs / 1000) : 0;
+      const secure = String(request.headers["x-forwarded-proto"]).startsWith("https") ? "; Secure" : "";
+      // `Lax` and not `Strict`, so that a link in a chat or a mail opens the console signed in.
+      return `${name}=${value}; Path=/; Max-Age=${seconds}; HttpOnly; SameSite=Lax${secure}`;
+    },
+  };
 }

@@ -1,32 +1,33 @@
-import { and, desc, eq, gte, lt, or, sql as raw } from "drizzle-orm";
+import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { orm } from "../../../db/orm";
-import { audit } from "../../../db/schema/audit";
 import type { AuditEntry, AuditQuery } from "../../model/api/audit";
 import type { Page } from "../../model/api/common";
 import { idSchema } from "../../model/validate";
+import { allOf } from "../fragments";
 import { decodeCursor, toPage } from "../paging";
+import { searchable } from "../redaction/searchable";
+
+function search(sql: Queryable, q: string): postgres.Fragment {
+  const text = sql`concat_ws(' ', actor, action, target, detail, before, after)`;
+  return sql`case when strpos(lower(${text}), lower(${q})) > 0
+    then strpos(lower(${searchable(sql, text)}), lower(${q})) > 0 end`;
+}
 
 export async function listAudit(sql: Queryable, query: AuditQuery): Promise<Page<AuditEntry>> {
   const { actor, action, target, from, to, q, limit } = query;
-  const before = decodeCursor(idSchema, query.cursor);
-  const text = raw`concat_ws(' ', ${audit.actor}, ${audit.action}, ${audit.target}, ${audit.detail})`;
-  const rows = await orm(sql)
-    .select()
-    .from(audit)
-    .where(
-      and(
-        before ? lt(audit.id, before) : undefined,
-        actor ? eq(audit.actor, actor) : undefined,
-        action ? or(eq(audit.action, action), raw`starts_with(${audit.action}, ${`${action}.`})`) : undefined,
-        target ? eq(audit.target, target) : undefined,
-        from && gte(audit.at, from),
-        to && lt(audit.at, to),
-        q ? raw`strpos(lower(${text}), lower(${q})) > 0` : undefined,
-      ),
-    )
-    .orderBy(desc(audit.id))
-    .limit(limit + 1);
+  const last = decodeCursor(idSchema, query.cursor);
+  const rows = await sql<(Omit<AuditEntry, "at"> & { at: Date })[]>`
+    select id, at, actor, action, target, detail, before, after from signalbox.audit
+    where ${allOf(sql, [
+      last && sql`id < ${last}::int8`,
+      actor && sql`actor = ${actor}`,
+      action && sql`action = ${action} or starts_with(action, ${`${action}.`})`,
+      target && sql`target = ${target}`,
+      from && sql`at >= ${from}::timestamptz`,
+      to && sql`at < ${to}::timestamptz`,
+      q && search(sql, q),
+    ])}
+    order by id desc limit ${limit + 1}::int`;
   return toPage(
     rows,
     limit,

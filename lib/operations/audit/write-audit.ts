@@ -1,4 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Queryable } from "../../../db/connection";
+
+type Fields = Record<string, unknown>;
 
 export interface AuditNote {
   /** In place of the route's, where one route has several: `queue.pause` and `queue.resume`. */
@@ -6,14 +9,26 @@ export interface AuditNote {
   /** The id or name of what was acted on. A route's first path parameter unless given. */
   target?: string | null;
   /** Never secrets or payloads. */
-  detail?: Record<string, unknown>;
+  detail?: Fields;
+  /** The fields that changed. A creation has no `before`, and a removal no `after`. */
+  before?: Fields;
+  after?: Fields;
+}
+
+/** The fields that differ. */
+export function changeBetween(before: Fields, after: Fields): AuditNote {
+  const changed = Object.keys(after).filter((field) => !isDeepStrictEqual(before[field], after[field]));
+  const pick = (fields: Fields): Fields => Object.fromEntries(changed.map((field) => [field, fields[field]]));
+  return { before: pick(before), after: pick(after) };
 }
 
 export async function writeAudit(
   sql: Queryable,
-  { actor, action, target = null, detail = {} }: AuditNote & { actor: string; action: string },
+  { actor, action, target = null, detail = {}, before, after }: AuditNote & { actor: string; action: string },
 ): Promise<void> {
+  const text = (fields?: Fields): string | null => (fields ? JSON.stringify(fields) : null);
   await sql`
-    insert into signalbox.audit (actor, action, target, detail)
-    values (${actor}, ${action}, ${target}, ${JSON.stringify(detail)}::text::json)`;
+    insert into signalbox.audit (actor, action, target, detail, before, after)
+    values (${actor}, ${action}, ${target}, ${text(detail)}::text::json,
+            ${text(before)}::text::json, ${text(after)}::text::json)`;
 }

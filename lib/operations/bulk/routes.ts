@@ -60,7 +60,12 @@ export const bulkRoutes: Route[] = [
       transaction(sql, async (tx) => {
         const stopped = await stopBulk(tx, params.id);
         const bulk = await getBulk(tx, params.id);
-        if (stopped) await audit(tx, { detail: { total: bulk.total, done: bulk.done } });
+        if (stopped)
+          await audit(tx, {
+            detail: { total: bulk.total, done: bulk.done },
+            before: { state: "running" },
+            after: { state: bulk.state },
+          });
         else audit.skip();
         return bulk;
       }),

@@ -51,7 +51,7 @@ async function apply(
     // Pausing twice keeps who paused it first, and since when.
     if (body.paused !== before) await (before ? clearOverride(tx, key) : setOverride(tx, key, true, actor));
     const action = `${kind}.${body.paused ? "pause" : "resume"}`;
-    await audit(tx, { action, target: name, detail: { before, after: body.paused } });
+    await audit(tx, { action, target: name, before: { paused: before }, after: { paused: body.paused } });
   }
 
   const changes: ControlChange[] = [];
@@ -69,7 +69,12 @@ async function apply(
       ? clearOverride(tx, key)
       : setOverride(tx, key, after, actor));
     const before = stored ? (stored.value as ControlValue) : configured;
-    await audit(tx, { action: actionOf(kind, setting, reset), target: name, detail: { before, after } });
+    await audit(tx, {
+      action: actionOf(kind, setting, reset),
+      target: name,
+      before: { [setting]: before },
+      after: { [setting]: after },
+    });
     changes.push({ setting, before, after });
   }
   return changes;

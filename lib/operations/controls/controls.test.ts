@@ -40,7 +40,13 @@ const becomes = (read, expected) => expect.poll(read, { timeout: 45_000 }).toMat
 const queueBecomes = (name, expected) => becomes(() => named("/queues", name), expected);
 const audited = async (count) =>
   (await api.get(`/audit?limit=${count}`)).items
-    .map(({ actor, action, target, detail }) => [actor, action, target, detail.before, detail.after])
+    .map(({ actor, action, target, before, after }) => [
+      actor,
+      action,
+      target,
+      ...Object.values(before),
+      ...Object.values(after),
+    ])
     .reverse();
 const cli = (line) => runCli(line.split(" "), { databaseUrl: engine.url });
 

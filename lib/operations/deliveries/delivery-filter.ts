@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { DeliveryFilter } from "../../model/api/deliveries";
 import { idSchema } from "../../model/validate";
+import { searchable } from "../redaction/searchable";
 
 /** Whether the delivery `d` is undelivered past its deadline. */
 export function isLate(sql: Queryable): postgres.Fragment {
@@ -29,7 +30,8 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.
     cause && sql`d.cause = ${cause}::text`,
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
-    q && sql`strpos(lower(concat_ws(' ', d.name, d.cause, d.error, d.sent_to)), lower(${q}::text)) > 0`,
+    q &&
+      sql`strpos(lower(concat_ws(' ', d.name, d.cause, ${searchable(sql, sql`d.error`)}, d.sent_to)), lower(${q}::text)) > 0`,
     late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
     bulk && sql`d.bulk_id = ${bulk}::bigint`,
     ids && sql`d.id = any(${ids}::bigint[])`,

@@ -48,7 +48,8 @@ export const deliveryRoutes: Route[] = [
     path: "/deliveries/:id/report",
     summary: "Download a delivery's report",
     produces: "application/octet-stream",
-    role: "viewer",
+    // A report is whatever its task wrote, so keys cannot be relied on to redact it.
+    role: "operator",
     params: idParamsSchema,
     async handle({ sql, params }) {
       const { filename, contentType, body } = await getReport(sql, params.id);
@@ -72,8 +73,13 @@ export const deliveryRoutes: Route[] = [
     reply: startedDeliverySchema,
     handle: ({ sql, params, body, audit }) =>
       transaction(sql, async (tx) => {
+        const { state } = await getDelivery(tx, params.id);
         const started = await rerunDelivery(tx, params.id, body);
-        await audit(tx, { detail: { ...body, jobId: started.jobId } });
+        await audit(tx, {
+          detail: { ...body, jobId: started.jobId },
+          before: { state },
+          after: { state: "pending" },
+        });
         return started;
       }),
   }),

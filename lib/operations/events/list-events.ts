@@ -5,6 +5,7 @@ import type { EventQuery, TrackedEvent } from "../../model/api/events";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
 import { decodeCursor, encodeCursor } from "../paging";
+import { searchable } from "../redaction/searchable";
 
 /** A search reads this many events at a time, so that it is quick at any size. */
 const WINDOW = 100_000;
@@ -31,10 +32,14 @@ function search(sql: Queryable, q: string): postgres.Fragment {
     /[\x80-\uffff]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
-  return [...new Set([q, escaped, ascii])].reduce<postgres.Fragment>(
-    (any, form) => sql`${any} or strpos(lower(data::text), lower(${form})) > 0`,
-    sql`strpos(lower(name), lower(${q})) > 0`,
-  );
+  const within = (text: postgres.Fragment): postgres.Fragment =>
+    [...new Set([q, escaped, ascii])].reduce<postgres.Fragment>(
+      (any, form) => sql`${any} or strpos(lower(${text}), lower(${form})) > 0`,
+      sql`false`,
+    );
+  const data = sql`data::text`;
+  return sql`strpos(lower(name), lower(${q})) > 0
+    or case when ${within(data)} then ${within(searchable(sql, data))} else false end`;
 }
 
 function readRows(sql: Queryable, query: EventQuery): Promise<Row[]> {

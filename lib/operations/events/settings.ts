@@ -29,8 +29,9 @@ export async function patchEventSettings(
     await changeEventSettings(tx, body, actor);
     const after = await getEventSettings(tx);
     const changed = EVENT_SETTINGS.filter((key) => body[key] !== undefined);
-    const detail = changed.map((key) => [key, { before: before[key], after: after.settings[key] }] as const);
-    await audit(tx, { detail: Object.fromEntries(detail) });
+    const pick = (settings: typeof before): Record<string, unknown> =>
+      Object.fromEntries(changed.map((key) => [key, settings[key]]));
+    await audit(tx, { before: pick(before), after: pick(after.settings) });
     return after;
   });
   await context.events.sync();

@@ -5,14 +5,18 @@ import { SignalboxError } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 import { strictObject, validate } from "../../model/validate";
 import { refuseCrossOrigin, requireRole } from "../access/authorise";
+import type { Identity } from "../access/identity";
 import { writeAudit, type AuditNote } from "../audit/write-audit";
 import type { ConsoleContext } from "../context";
+import { readRedactor } from "../redaction/read-redactor";
+import { redactReply } from "../redaction/redact-reply";
 import type { Route } from "../route";
 import { decodeParams, matchRoutes, type Match } from "./match-route";
 import { parseJson, parseQuery, readBytes } from "./read-input";
 import { errorResponse } from "./responses";
 
 const NOTHING = strictObject({}).nullable();
+const CHANGES_ACCESS = /^(user|token|session)\./;
 
 export interface ApiRequest {
   request: IncomingMessage;
@@ -34,22 +38,28 @@ export async function callRoute(
 
   // Before the 404 and the 405: a stranger does not learn which routes exist.
   const role = match?.route.role ?? "viewer";
-  const actor = role === "public" ? "" : requireRole(await context.access.identify(request), role).actor;
+  const who = role === "public" ? undefined : requireRole(await context.access.identify(request), role);
   if (method !== "GET") refuseCrossOrigin(request);
 
-  if (match) return run(context, match, asked, actor);
+  if (match) {
+    const response = await runRoute(context, match, asked, who);
+    if (CHANGES_ACCESS.test(match.route.audit ?? "")) context.access.refresh();
+    return response;
+  }
   if (!matches.length) throw new SignalboxError("not_found", `There is no route ${path.slice(0, 200)}.`);
   const allow = matches.map(({ route }) => route.method).join(", ");
   return errorResponse(405, "method_not_allowed", `This route takes ${allow}, not ${method}.`, { allow });
 }
 
-async function run(
+/** Checks the input, calls the handler, sees to the audit row and redacts the reply. */
+export async function runRoute(
   context: ConsoleContext,
   match: Match,
   { request, search, signal }: ApiRequest,
-  actor: string,
+  who: Identity | undefined,
 ): Promise<Response> {
   const { route } = match;
+  const actor = who?.actor ?? "";
   const rawParams = decodeParams(match.params);
   const params = route.params ? validate(route.params, rawParams) : rawParams;
   const query = validate(route.query ?? NOTHING, parseQuery(search));
@@ -65,11 +75,13 @@ async function run(
   }
 
   const { sql } = context;
-  const call = { params, query, body, bytes, sql, actor, context, request, signal };
+  // Before the handler, so that a fault here cannot fail an action that has been carried out.
+  const redactor = await readRedactor(sql);
+  const call = { params, query, body, bytes, sql, actor, who, context, request, signal };
   const reply = await route.handle({ ...call, audit: Object.assign(audit, { skip }) });
   if (!audited) await audit(sql);
 
-  if (reply instanceof Response) return reply;
   if (reply === undefined) return new Response(null, { status: 204 });
-  return Response.json(reply, { status: route.status ?? 200 });
+  const response = reply instanceof Response ? reply : Response.json(reply, { status: route.status ?? 200 });
+  return redactReply(response, redactor);
 }

@@ -2,14 +2,15 @@ import { SIGN_IN_PATH } from "../../model/api/session";
 import { consoleUrl } from "../../model/api/url";
 import type { Access } from "../access/access";
 import { localPath } from "../access/local-path";
+import { signInByToken } from "../access/sign-in";
 import type { ApiRequest } from "./call-route";
-import { errorResponse } from "./responses";
+import { errorResponse, withCookies } from "./responses";
 
 const BUILD_ASSET = /^\/_next\/static(\/(?!\.\.?(\/|$))[\w.~@()[\]-]+)+$/;
 const ICONS = ["/icon.svg", "/favicon.ico"];
 
-function redirect(location: string, cookie?: string): Response {
-  return new Response(null, { status: 303, headers: { location, ...(cookie && { "set-cookie": cookie }) } });
+function redirect(location: string, cookies: string[] = []): Response {
+  return withCookies(new Response(null, { status: 303, headers: { location } }), cookies);
 }
 
 /** The answer to a request for a page that may not be shown, or nothing if it may. */
@@ -23,7 +24,8 @@ export async function guardPage(
   }
   if (BUILD_ASSET.test(path) || ICONS.includes(path)) return undefined;
   if (path !== SIGN_IN_PATH) {
-    if (await access.identify(request)) return undefined;
+    const who = await access.identify(request);
+    if (who && who.role !== "enqueue") return undefined;
     const next = localPath(path + search);
     return redirect(consoleUrl(SIGN_IN_PATH, { query: { next: next === "/" ? null : next } }));
   }
@@ -33,7 +35,7 @@ export async function guardPage(
   if (token === null) return undefined;
   // A sign-in link. Either way the token leaves the address bar.
   const next = query.get("next");
-  const signedIn = await access.signIn(request, token);
-  if (signedIn) return redirect(localPath(next), signedIn.cookie);
+  const signedIn = await signInByToken(access, request, token);
+  if (signedIn) return redirect(localPath(next), signedIn.cookies);
   return redirect(consoleUrl(SIGN_IN_PATH, { query: { failed: 1, next: next && localPath(next) } }));
 }

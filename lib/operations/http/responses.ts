@@ -6,6 +6,7 @@ import { driverError, errorCode, isUnreachable } from "../../../db/faults";
 import type { ErrorReply } from "../../model/api/common";
 import { isSignalboxError } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
+import { ThrottledError } from "../access/throttle";
 
 const DISCARD_BODY_MS = 10_000;
 
@@ -18,8 +19,18 @@ export function errorResponse(
   return Response.json({ error: { code, message } } satisfies ErrorReply, { status, headers });
 }
 
+export function withCookies(response: Response, cookies: readonly string[]): Response {
+  for (const cookie of cookies) response.headers.append("set-cookie", cookie);
+  return response;
+}
+
 /** An unexpected fault goes to the log in full, and to the client as one sentence. */
 export function faultResponse(error: unknown, what: string, log: Log): Response {
+  if (error instanceof ThrottledError) {
+    return errorResponse(error.status, error.code, error.message, {
+      "retry-after": `${error.retryAfterSeconds}`,
+    });
+  }
   if (isSignalboxError(error)) {
     const headers = error.code === "unauthorized" ? { "www-authenticate": "Bearer" } : undefined;
     return errorResponse(error.status, error.code, error.message, headers);
@@ -40,6 +51,7 @@ export async function send(request: IncomingMessage, out: ServerResponse, respon
   out.statusCode = response.status;
   out.setHeader("cache-control", "no-store");
   response.headers.forEach((value, name) => out.setHeader(name, value));
+  out.setHeader("set-cookie", response.headers.getSetCookie());
   if (!request.complete) discardBody(request);
 
   if (!response.body || request.method === "HEAD") {

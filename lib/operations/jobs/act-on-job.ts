@@ -4,6 +4,7 @@ import { readState } from "../../jobs/job-state";
 import { stopJobs, type StopAction } from "../../jobs/stop-jobs";
 import type { JobId, JobStateReply } from "../../model/api/jobs";
 import { SignalboxError } from "../../model/errors";
+import { changeBetween } from "../audit/write-audit";
 import type { Audit } from "../route";
 import { rerunOne } from "./rerun";
 
@@ -14,14 +15,28 @@ export interface JobCall {
   audit: Audit;
 }
 
+type LiveJob = Partial<{ state: string; priority: number; runAt: Date }>;
+
+/** Empty for a job that has finished. */
+async function lockJob(tx: Queryable, id: string): Promise<LiveJob> {
+  const [job] = await tx<LiveJob[]>`
+    select state, priority, run_at as "runAt" from signalbox.job where id = ${id}::int8 for update`;
+  return { ...job };
+}
+
 /** Replies when the job has ended, or with a 202 if its node is slow to answer: the request stands. */
 export async function stopJob(call: JobCall, action: StopAction): Promise<JobStateReply | Response> {
   const { sql, params, actor, audit } = call;
   const { id } = params;
   const stops = await transaction(sql, async (tx) => {
+    const state = await readState(tx, id);
     const fitted = await stopJobs(tx, [id], action, actor);
     if (fitted.ended.length + fitted.requested.length > 0)
-      await audit(tx, { detail: await describe(tx, id) });
+      await audit(tx, {
+        detail: await describe(tx, id),
+        before: { state },
+        after: { state: action === "kill" ? "killed" : "cancelled" },
+      });
     return fitted;
   });
   const state = await awaitStop(sql, id, action, stops);
@@ -42,15 +57,15 @@ export function rerunJob({ sql, params: { id }, audit }: JobCall): Promise<JobId
 export function changeWaitingJob(
   { sql, params: { id }, audit }: JobCall,
   change: (tx: Queryable, ids: string[]) => Promise<string[]>,
-  detail: Record<string, unknown> = {},
 ): Promise<JobStateReply> {
   return transaction(sql, async (tx) => {
+    const before = await lockJob(tx, id);
     const changed = await change(tx, [id]);
     const state = await readState(tx, id);
     if (changed.length === 0) {
       throw new SignalboxError("conflict", `Job ${id} is ${state}: this fits only a scheduled or ready job.`);
     }
-    await audit(tx, { detail: { ...(await describe(tx, id)), ...detail } });
+    await audit(tx, { detail: await describe(tx, id), ...changeBetween(before, await lockJob(tx, id)) });
     return { id, state };
   });
 }

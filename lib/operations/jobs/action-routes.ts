@@ -18,7 +18,7 @@ export const jobActionRoutes: Route[] = [
     method: "POST",
     path: "/jobs",
     summary: "Enqueue a job",
-    role: "operator",
+    role: "enqueue",
     audit: "job.enqueue",
     body: jobRequestSchema,
     reply: jobIdSchema,
@@ -37,7 +37,7 @@ export const jobActionRoutes: Route[] = [
     method: "POST",
     path: "/jobs/batch",
     summary: "Enqueue many jobs, all or none",
-    role: "operator",
+    role: "enqueue",
     audit: "job.enqueue",
     body: jobBatchSchema,
     reply: jobIdsSchema,
@@ -92,7 +92,6 @@ export const jobActionRoutes: Route[] = [
     params: idParamsSchema,
     body: jobPatchSchema,
     reply: jobStateSchema,
-    handle: (call) =>
-      changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, call.body.priority), call.body),
+    handle: (call) => changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, call.body.priority)),
   }),
 ];

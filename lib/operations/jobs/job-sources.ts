@@ -1,9 +1,11 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { JobFilter } from "../../model/api/jobs";
+import { REDACTED } from "../../model/redaction";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
+import { searchable } from "../redaction/searchable";
 
 // A filter has two halves. The sources apply what an index can answer, and give live and finished jobs the same
 // columns. `scanCondition` is the rest, which takes reading every row: its callers bound how many.
@@ -14,7 +16,9 @@ const ERROR_PREVIEW = 200;
 
 /** What lists show of an error, and what tells failure groups apart. Never empty, which would mean "no filter". */
 export function errorPreview(sql: Queryable): Fragment {
-  return sql`left(coalesce(nullif(error ->> 'message', ''), error ->> 'name'), ${ERROR_PREVIEW}::int)`;
+  const text = sql`left(coalesce(nullif(error ->> 'message', ''), error ->> 'name'), ${ERROR_PREVIEW}::int)`;
+  // Redacted here already, so that the filter `error` matches what is shown.
+  return sql`left(${searchable(sql, text, REDACTED)}, ${ERROR_PREVIEW}::int)`;
 }
 
 export function statesOf(filter: JobFilter, among: readonly JobState[] = JOB_STATES): JobState[] {
@@ -93,10 +97,14 @@ function searchCondition(sql: Queryable, filter: JobFilter, q: string): Fragment
   // A payload is searched as text, since no JSON function can take apart a value that holds \u0000. Its quotes and
   // line breaks are escaped there, so the words are also looked for as JSON would write them.
   const escaped = JSON.stringify(q).slice(1, -1);
+  const within = (message: Fragment, payload: Fragment): Fragment => sql`
+    strpos(lower(concat_ws(' ', name, task, key, error ->> 'name', ${message}, ${payload})), lower(${q})) > 0
+    ${escaped === q ? sql`` : sql`or strpos(lower(${payload}), lower(${escaped})) > 0`}`;
+  const [message, payload] = [sql`error ->> 'message'`, sql`payload::text`];
   return sql`
     ${id ? sql`id = ${id}::int8 or` : sql``}
-    strpos(lower(concat_ws(' ', name, task, key, error ->> 'name', error ->> 'message', payload)), lower(${q})) > 0
-    ${escaped === q ? sql`` : sql`or strpos(lower(payload::text), lower(${escaped})) > 0`}`;
+    case when ${within(message, payload)}
+      then ${within(searchable(sql, message), searchable(sql, payload))} else false end`;
 }
 
 /** A condition on a source's columns, or nothing if the sources apply the whole filter. */

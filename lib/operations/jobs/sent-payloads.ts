@@ -5,14 +5,14 @@ import { LIMITS } from "../../model/limits";
 // that was sent. These functions find it in a body that has already passed JSON.parse and its schema.
 
 /** The index after the string that opens at `start`. */
-function stringEnd(text: string, start: number): number {
+export function stringEnd(text: string, start: number): number {
   let at = start + 1;
   while (text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
   return at + 1;
 }
 
 /** The members of an object or the items of an array, and how deep the whole is nested. */
-function split(text: string): { parts: string[]; deepest: number } {
+export function split(text: string): { parts: string[]; deepest: number } {
   const parts: string[] = [];
   let [depth, deepest, start] = [0, 0, 0];
   for (let at = 0; at < text.length; at++) {
@@ -36,7 +36,7 @@ function member(object: string, key: string): string | undefined {
   return found?.slice(found.indexOf(":", stringEnd(found, 0)) + 1);
 }
 
-function withoutWhitespace(text: string): string {
+export function withoutWhitespace(text: string): string {
   let [kept, start] = ["", 0];
   for (let at = 0; at < text.length; at++) {
     if (text[at] === '"') at = stringEnd(text, at) - 1;

@@ -40,7 +40,7 @@ export async function controlNode(
   }
   await transaction(sql, async (tx) => {
     await store(tx, name, action, actor);
-    await audit(tx, { detail: { was: state } });
+    await audit(tx, { before: { state }, after: { state: OBEYED[action]?.[0] ?? "restarting" } });
   });
 
   const obeyed = OBEYED[action];

@@ -13,6 +13,7 @@ import { activateRule } from "../../rules/activate-rule";
 import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
 import { removeRule } from "../../rules/remove-rule";
 import { readRuleImpact } from "../../rules/rule-impact";
+import { lockRule, readRule } from "../../rules/stored-rule";
 import { route, type Route } from "../route";
 import { getRule, listRules } from "./list-rules";
 
@@ -55,9 +56,14 @@ export const ruleRoutes: Route[] = [
     reply: ruleDeactivatedSchema,
     async handle({ sql, params: { name }, body, actor, audit }) {
       await transaction(sql, async (tx) => {
+        const { state } = await lockRule(tx, name);
         const { running, waiting } = await readRuleImpact(tx, name);
         await switchRuleOff(tx, name, body, actor);
-        await audit(tx, { detail: { ...body, running, waiting } });
+        await audit(tx, {
+          detail: { ...body, running, waiting },
+          before: { state },
+          after: { state: body.hold ? "held" : "inactive" },
+        });
       });
       return clearRuleJobs(sql, name, body);
     },
@@ -73,8 +79,13 @@ export const ruleRoutes: Route[] = [
     reply: ruleActivatedSchema,
     handle: ({ sql, params, body, actor, audit }) =>
       transaction(sql, async (tx) => {
+        const { state } = await lockRule(tx, params.name);
         const activated = await activateRule(tx, params.name, body, actor);
-        await audit(tx, { detail: { released: activated.released, rerun: activated.rerun } });
+        await audit(tx, {
+          detail: { released: activated.released, rerun: activated.rerun },
+          before: { state },
+          after: { state: activated.state },
+        });
         return activated;
       }),
   }),
@@ -86,7 +97,12 @@ export const ruleRoutes: Route[] = [
     audit: "rule.remove",
     params: nameParamsSchema,
     reply: ruleRemovedSchema,
-    handle: ({ sql, params, actor, audit }) =>
-      removeRule(sql, params.name, actor, (tx, { cancelled }) => audit(tx, { detail: { cancelled } })),
+    async handle({ sql, params: { name }, actor, audit }) {
+      const { state, definition } = await readRule(sql, name);
+      const before = { state, table: definition.table, task: definition.task };
+      return removeRule(sql, name, actor, (tx, { cancelled }) =>
+        audit(tx, { detail: { cancelled }, before }),
+      );
+    },
   }),
 ];

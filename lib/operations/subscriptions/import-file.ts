@@ -2,9 +2,25 @@ import type { Sql } from "../../../db/connection";
 import type { ImportResult } from "../../model/api/subscriptions";
 import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
 import { writeAudit } from "../audit/write-audit";
+import { readRedactor } from "../redaction/read-redactor";
+import { restoreWith } from "../redaction/restore";
+import { auditedCell } from "./audited-settings";
 import { readTaskCheck } from "./task-check";
 
 export const IMPORT_ACTION = "subscription.import";
+
+/** Of the rows that an import reports, which are its first hundred changes. */
+function auditedCells(changes: ImportResult["changes"], side: "from" | "to"): Record<string, string> {
+  return Object.fromEntries(
+    changes.flatMap(({ name, fields }) => {
+      if (!fields) return side === "to" ? [[name, "created"]] : [];
+      return fields.map((field) => [
+        `${name}: ${field.column}`,
+        auditedCell(field.column, field[side], side === "to"),
+      ]);
+    }),
+  );
+}
 
 /** An import as the console and the command line do it: tasks must be known, and the audit log hears of it. */
 export async function importFile(
@@ -12,11 +28,19 @@ export async function importFile(
   file: Buffer,
   { actor, dryRun }: { actor: string; dryRun?: boolean },
 ): Promise<ImportResult> {
+  const redactor = await readRedactor(sql);
   return importSubscriptions(sql, file, {
     actor,
     dryRun,
     checkTask: await readTaskCheck(sql),
-    onStored: (tx, { created, updated, unchanged }) =>
-      writeAudit(tx, { actor, action: IMPORT_ACTION, detail: { created, updated, unchanged } }),
+    mergeParams: (given, stored) => restoreWith(redactor, given, stored, "params"),
+    onStored: (tx, { created, updated, unchanged, changes }) =>
+      writeAudit(tx, {
+        actor,
+        action: IMPORT_ACTION,
+        detail: { created, updated, unchanged },
+        before: auditedCells(changes, "from"),
+        after: auditedCells(changes, "to"),
+      }),
   });
 }

@@ -15,6 +15,7 @@ import { CSV_HEADER, toCsvRows } from "../../subscriptions/csv/write-csv";
 import { describeCron } from "../../subscriptions/describe-schedule";
 import { noSuchSubscription } from "../../subscriptions/stored-subscription";
 import { decodeCursor, toPage } from "../paging";
+import { readRedactor } from "../redaction/read-redactor";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
@@ -142,6 +143,7 @@ export async function* exportSubscriptions(
   sql: Queryable,
   filter: SubscriptionFilter,
 ): AsyncGenerator<string> {
+  const redactor = await readRedactor(sql);
   let after = "";
   for (;;) {
     const page = await orm(sql)
@@ -150,7 +152,8 @@ export async function* exportSubscriptions(
       .where(and(matching(filter), eq(s.declared, false), gt(s.name, after)))
       .orderBy(s.name)
       .limit(EXPORT_PAGE);
-    yield (after ? "" : CSV_HEADER) + toCsvRows(page);
+    const shown = page.map((row) => ({ ...row, params: redactor?.data(row.params) ?? row.params }));
+    yield (after ? "" : CSV_HEADER) + toCsvRows(shown);
     const last = page[EXPORT_PAGE - 1];
     if (!last) return;
     after = last.name;

@@ -11,7 +11,7 @@ import {
   type Subscription,
 } from "../../model/api/subscriptions";
 import { SignalboxError } from "../../model/errors";
-import { roundedNumberFault } from "../../model/json-text";
+import { roundedNumberFault, toJsonText } from "../../model/json-text";
 import {
   subscriptionInputSchema,
   subscriptionPatchSchema,
@@ -23,8 +23,17 @@ import {
   deleteSubscription,
   updateSubscription,
 } from "../../subscriptions/save-subscription";
-import { noSuchSubscription } from "../../subscriptions/stored-subscription";
+import {
+  noSuchSubscription,
+  readStored,
+  takeWritersTurn,
+  type StoredSubscription,
+} from "../../subscriptions/stored-subscription";
+import { readRedactor } from "../redaction/read-redactor";
+import type { Redactor } from "../redaction/redactor";
+import { restoreWith } from "../redaction/restore";
 import { route, type Call, type Route } from "../route";
+import { auditedChange } from "./audited-settings";
 import { countSubscriptions, getSubscription, listSubscriptions } from "./list-subscriptions";
 import { readTaskCheck } from "./task-check";
 
@@ -38,15 +47,33 @@ function refuseRoundedParams(body: Buffer): void {
   if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }
 
-// The audit log names the settings that changed and not their values, which may be secret.
-function update(
+/** In the writers' turn, so that it stays as it is read. */
+async function lockStored(tx: Queryable, id: string): Promise<StoredSubscription | undefined> {
+  await takeWritersTurn(tx);
+  return (await readStored(tx, { id }))[0];
+}
+
+function withRealParams<Patch extends SubscriptionPatch>(
+  redactor: Redactor | undefined,
+  patch: Patch,
+  stored?: StoredSubscription,
+): Patch {
+  if (!redactor || patch.params === undefined) return patch;
+  const sent = toJsonText(patch.params, "params", true);
+  return { ...patch, params: JSON.parse(restoreWith(redactor, sent, stored?.params, "params")) };
+}
+
+async function update(
   { sql, params, actor, audit }: Call<{ id: string }>,
   patch: SubscriptionPatch,
 ): Promise<Subscription> {
+  const redactor = await readRedactor(sql);
   return transaction(sql, async (tx) => {
-    const { name, changed } = await updateSubscription(tx, params.id, patch, actor);
+    const stored = await lockStored(tx, params.id);
+    const real = stored ? withRealParams(redactor, patch, stored) : patch;
+    const { name, changed } = await updateSubscription(tx, params.id, real, actor);
     if (patch.task && changed.includes("task")) await refuseUnknownTask(tx, patch.task);
-    await audit(tx, { detail: { name, changed } });
+    await audit(tx, { detail: { name }, ...auditedChange(stored, await lockStored(tx, params.id)) });
     return getSubscription(tx, params.id);
   });
 }
@@ -89,14 +116,20 @@ export const subscriptionRoutes: Route[] = [
     body: subscriptionInputSchema,
     reply: subscriptionSchema,
     status: 201,
-    handle: ({ sql, body, bytes, actor, audit }) =>
-      transaction(sql, async (tx) => {
-        refuseRoundedParams(bytes);
+    async handle({ sql, body, bytes, actor, audit }) {
+      refuseRoundedParams(bytes);
+      const input = withRealParams(await readRedactor(sql), body);
+      return transaction(sql, async (tx) => {
         await refuseUnknownTask(tx, body.task);
-        const { id, name } = await createSubscription(tx, body, actor);
-        await audit(tx, { target: id, detail: { name } });
+        const { id, name } = await createSubscription(tx, input, actor);
+        await audit(tx, {
+          target: id,
+          detail: { name },
+          ...auditedChange(undefined, await lockStored(tx, id)),
+        });
         return getSubscription(tx, id);
-      }),
+      });
+    },
   }),
   route({
     method: "PATCH",
@@ -131,9 +164,10 @@ export const subscriptionRoutes: Route[] = [
     params: idParamsSchema,
     handle: ({ sql, params, audit }) =>
       transaction(sql, async (tx) => {
+        const stored = await lockStored(tx, params.id);
         const name = await deleteSubscription(tx, params);
         if (name === undefined) throw noSuchSubscription(params.id);
-        await audit(tx, { detail: { name } });
+        await audit(tx, { detail: { name }, ...auditedChange(stored, undefined) });
       }),
   }),
   route({

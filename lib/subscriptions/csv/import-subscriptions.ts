@@ -1,6 +1,6 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import type { ImportProblem, ImportResult } from "../../model/api/subscriptions";
-import { SignalboxError } from "../../model/errors";
+import { messageOf, SignalboxError } from "../../model/errors";
 import { nameSchema } from "../../model/validate";
 import { applyPatch } from "../save-subscription";
 import {
@@ -23,6 +23,8 @@ export interface ImportOptions {
   actor: string;
   /** Says what is wrong with a task that a row names, if anything. */
   checkTask?: (task: string) => string | undefined;
+  /** Gives the params to store, as JSON text, for those of a row. It throws if there are none. */
+  mergeParams?: (given: string, stored: string | undefined) => string;
   dryRun?: boolean;
   /** Runs last in the import's transaction. */
   onStored?(tx: Queryable, result: ImportResult): Promise<void>;
@@ -61,7 +63,7 @@ async function planChanges(
   sql: Queryable,
   rows: TableRow<Column>[],
   problems: ImportProblem[],
-  { checkTask }: ImportOptions,
+  { checkTask, mergeParams }: ImportOptions,
 ): Promise<RowChange[]> {
   const changes: RowChange[] = [];
   const firstRowOf = new Map<string, number>();
@@ -79,8 +81,15 @@ async function planChanges(
       else firstRowOf.set(name, row);
       const unknownTask = task && task !== stored?.task && !faults.has("task") && checkTask?.(task);
       if (unknownTask) faults.set("task", unknownTask);
+      const settings = patch && applyPatch(stored, patch);
+      try {
+        if (settings && mergeParams && cells.params)
+          settings.params = mergeParams(settings.params, stored?.params);
+      } catch (error) {
+        faults.set("params", messageOf(error));
+      }
       for (const [column, message] of faults) problems.push({ row, column, message });
-      if (patch) changes.push({ row, stored, settings: applyPatch(stored, patch) });
+      if (settings) changes.push({ row, stored, settings });
     }
     if (problems.length > MAX_PROBLEMS) break;
   }

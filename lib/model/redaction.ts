@@ -1,0 +1,31 @@
+/** Stands in for the value of a key that the config's `redact` names. */
+export const REDACTED = "[redacted]";
+
+function hex(unit: string): string {
+  return unit.charCodeAt(0).toString(16).padStart(4, "0");
+}
+
+/** JSON may write any character as `\uXXXX`, and each quoting of that JSON doubles the backslash. */
+function spellings(character: string): string[] {
+  const literal = /[ -/:-@[-`{-~]/.test(character) ? `\\u${hex(character)}` : character;
+  const units = character.split("").map((unit) => `\\\\+u${hex(unit)}`);
+  return [character === "/" ? "\\\\*/" : literal, units.join("")];
+}
+
+/**
+ * Matches the name of any of these keys, however JSON spells it. JavaScript and PostgreSQL read it alike, given
+ * the flag `i`, so that views and searches hide the same keys.
+ */
+export function keyPattern(keys: readonly string[]): string | null {
+  const character = (each: string): string =>
+    `(?:${[...new Set([each, each.toLowerCase(), each.toUpperCase()])].flatMap(spellings).join("|")})`;
+  return keys.length > 0 ? `(?:${keys.map((key) => [...key].map(character).join("")).join("|")})` : null;
+}
+
+/** What stands between a key and its value. */
+export const COLON_PATTERN = String.raw`(?:\s|\\+[nrt])*:(?:\s|\\+[nrt])*`;
+
+/** Whether a path into a payload, such as a task's `concurrencyKey`, passes through a redacted key. */
+export function isRedactedPath(path: string, keys: readonly string[]): boolean {
+  return path.split(".").some((part) => keys.some((key) => key.toLowerCase() === part.toLowerCase()));
+}

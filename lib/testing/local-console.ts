@@ -1,0 +1,37 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { openContext } from "../operations/context";
+import { createRequestListener } from "../operations/http/request-listener";
+import { routes } from "../operations/routes";
+import { createLog } from "../runtime/logger";
+import { createApiClient, type ApiClient } from "./api-client";
+import { TEST_TOKEN } from "./cli";
+
+export interface LocalConsole {
+  url: string;
+  /** As the admin. */
+  api: ApiClient;
+  stop(): Promise<void>;
+}
+
+/** A console in the test's own process, which starts in milliseconds. Every page that it admits is blank. */
+export async function startLocalConsole(
+  databaseUrl: string,
+  env: NodeJS.Dict<string> = {},
+): Promise<LocalConsole> {
+  const context = await openContext({ databaseUrl, token: TEST_TOKEN, env, log: createLog("console") });
+  const server = createServer(
+    createRequestListener(context, routes, async (_request, out) => void out.end()),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    api: createApiClient(url, TEST_TOKEN),
+    async stop(): Promise<void> {
+      server.close().closeAllConnections();
+      await context.stop();
+    },
+  };
+}
