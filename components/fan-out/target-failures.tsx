@@ -1,21 +1,16 @@
 import { ListFilter } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { FanOutView, TargetFailures as Group } from "@/lib/model/api/fan-out";
 import { jobUrl } from "../api/url";
+import { FailuresPanel } from "../job/failures-panel";
 import { Button } from "../ui/button";
-import { DataTable, type Column } from "../ui/data-table";
+import type { Column } from "../ui/data-table";
 import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
 import type { TargetFilters } from "./use-fan-out";
 
-const FEW = 4;
-
 export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: TargetFilters }): ReactNode {
-  const [all, setAll] = useState(false);
   const { items, capped } = fan.failures;
-  if (items.length === 0) return null;
-
   const columns: Column<Group>[] = [
     {
       header: "Error",
@@ -42,20 +37,12 @@ export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: Tar
       ),
     },
   ];
-  const more = items.length > FEW && (
-    <Button size="sm" variant="ghost" onClick={() => setAll(!all)}>
-      {all ? "Show fewer" : `Show all ${items.length}`}
-    </Button>
-  );
   return (
-    <Panel title="Failures by error" note={capped && "The largest groups only"} actions={more} flush>
-      <DataTable
-        label="Failures by error"
-        columns={columns}
-        rows={all ? items : items.slice(0, FEW)}
-        rowId={({ stage, error }) => `${stage} ${error}`}
-        empty={null}
-      />
-    </Panel>
+    <FailuresPanel
+      note={capped && "The largest groups only"}
+      columns={columns}
+      rows={items}
+      rowId={({ stage, error }) => `${stage} ${error}`}
+    />
   );
 }

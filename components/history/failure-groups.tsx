@@ -1,24 +1,21 @@
 import { RotateCw } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { FailureGroup } from "@/lib/model/api/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { jobUrl, url } from "../api/url";
 import { BulkDialog } from "../bulk/bulk-dialog";
+import { FailuresPanel } from "../job/failures-panel";
 import { Button } from "../ui/button";
-import { DataTable, type Column } from "../ui/data-table";
+import type { Column } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
 import { formatCount } from "../ui/format";
 import { Link, TaskLink } from "../ui/link";
-import { Panel } from "../ui/panel";
 import { RelativeTime, Time } from "../ui/time";
 import { useFailureGroups } from "./use-history";
 
-const FEW = 4;
-
 export function FailureGroups({ filter }: { filter: Record<string, string> }): ReactNode {
   const query = useFailureGroups(filter);
-  const [all, setAll] = useState(false);
-  if (!query.data?.items.length) return null;
+  if (!query.data) return null;
   const { items, capped } = query.data;
 
   const only = (group: FailureGroup): Record<string, string> => ({
@@ -79,21 +76,13 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
         ),
     },
   ];
-  const more = items.length > FEW && (
-    <Button size="sm" variant="ghost" onClick={() => setAll(!all)}>
-      {all ? "Show fewer" : `Show all ${items.length}`}
-    </Button>
-  );
   return (
-    <Panel title="Failures by error" note={capped && "Of the latest failures only"} actions={more} flush>
-      <DataTable
-        label="Failures by error"
-        columns={columns}
-        rows={all ? items : items.slice(0, FEW)}
-        rowId={(group) => JSON.stringify([group.task, group.name, group.message])}
-        outdated={query.isPlaceholderData}
-        empty={null}
-      />
-    </Panel>
+    <FailuresPanel
+      note={capped && "Of the latest failures only"}
+      columns={columns}
+      rows={items}
+      rowId={(group) => JSON.stringify([group.task, group.name, group.message])}
+      outdated={query.isPlaceholderData}
+    />
   );
 }

@@ -1,10 +1,11 @@
-import { ArrowUpDown, Ban, OctagonX, RotateCw } from "lucide-react";
+import { ArrowUpDown, Ban, OctagonX, Pencil, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
+import { EditRerunDialog } from "./edit-rerun-dialog";
 import { CancelDialog, KillDialog, PriorityDialog, RerunDialog } from "./job-dialogs";
 import { RunNowButton } from "./run-now-button";
 
@@ -12,9 +13,15 @@ export function JobActions({ job }: { job: Job }): ReactNode {
   if (isFinished(job.state)) {
     if (job.task === WRITE_TASK) return null;
     return (
+<>
+      {job.state !== "completed" && !job.deliveryId && !job.parentId && (
+        <Button icon={Pencil} onClick={() => showDialog(<EditRerunDialog job={job} />)}>
+          Edit and rerun
+        </Button>
+      )}
       <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
         Rerun
-      </Button>
+      </Button></>
     );
   }
   if (job.state === "running") {

@@ -2,22 +2,13 @@
 
 import { useState, type ReactNode } from "react";
 import type { JobId } from "@/lib/model/api/jobs";
-import { messageOf } from "@/lib/model/errors";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Field, Input, Select, Textarea } from "../ui/field";
+import { jsonProblem } from "../ui/json-problem";
 import { JobLink } from "../ui/link";
 import { fromLocalInput } from "../ui/time-filter";
-
-function jsonProblem(text: string): string | null {
-  try {
-    JSON.parse(text);
-    return null;
-  } catch (error) {
-    return `This is not JSON: ${messageOf(error)}`;
-  }
-}
 
 export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const tasks = useTasks().data?.items ?? [];

@@ -17,7 +17,7 @@ export interface Rerun {
 export function rerunJobs(
   sql: Queryable,
   ids: readonly string[],
-  { once = false }: { once?: boolean } = {},
+  { once = false, payload }: { once?: boolean; /** JSON text, in place of the stored one. */ payload?: string } = {},
 ): Promise<Map<string, Rerun>> {
   return transaction(sql, async (tx) => {
     const rows = await tx<{ id: string; rerunId: string | null }[]>`
@@ -38,7 +38,7 @@ export function rerunJobs(
 
     // A job that this transaction has just added is the only one that has its start time and no `rerun_of`.
     const added = await tx<{ id: string; rerunId: string }[]>`
-      select id, signalbox.add_job(task, payload, queue, priority, null, key, false) as "rerunId"
+      select id, signalbox.add_job(task, coalesce(${payload ?? null}::text::json, payload), queue, priority, null, key, false) as "rerunId"
       from (select * from signalbox.job_history where id = any (${wanted}::bigint[]) order by task, key, id) as h`;
     const firstFor = new Map(added.toReversed().map((row) => [row.rerunId, row.id]));
     const created = await tx<{ id: string }[]>`

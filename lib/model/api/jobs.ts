@@ -128,5 +128,8 @@ export const jobIdsSchema = z.object({ ids: z.array(z.string()) });
 export const jobStateSchema = z.object({ id: z.string(), state: z.enum(JOB_STATES) });
 export type JobStateReply = z.infer<typeof jobStateSchema>;
 
+/** POST /jobs/:id/rerun. Where `payload` still holds the redaction marker, the stored value is kept. */
+export const jobRerunSchema = strictObject({ payload: z.unknown().optional() });
+
 /** PATCH /jobs/:id */
 export const jobPatchSchema = strictObject({ priority: prioritySchema });

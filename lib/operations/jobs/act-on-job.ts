@@ -7,6 +7,7 @@ import { SignalboxError } from "../../model/errors";
 import { changeBetween } from "../audit/write-audit";
 import type { Audit } from "../route";
 import { rerunOne } from "./rerun";
+import { rerunEdited } from "./rerun-edited";
 
 export interface JobCall {
   sql: Sql;
@@ -44,10 +45,13 @@ export async function stopJob(call: JobCall, action: StopAction): Promise<JobSta
   return Response.json({ id, state: await readState(sql, id) }, { status: 202 });
 }
 
-export function rerunJob({ sql, params: { id }, audit }: JobCall): Promise<JobId> {
+/** With `payload`, JSON text, the new job takes that in place of the old one's. */
+export function rerunJob({ sql, params: { id }, audit }: JobCall, payload?: string): Promise<JobId> {
   return transaction(sql, async (tx) => {
-    const rerun = await rerunOne(tx, id);
-    if (rerun.created) await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id } });
+    const edited = payload === undefined ? undefined : await rerunEdited(tx, id, payload);
+    const rerun = edited ?? (await rerunOne(tx, id));
+    const edit = edited && { payloadEdited: true, editedKeys: edited.editedKeys };
+    if (rerun.created) await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id, ...edit } });
     else audit.skip();
     return { id: rerun.id };
   });

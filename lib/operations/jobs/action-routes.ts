@@ -5,6 +5,7 @@ import {
   jobIdSchema,
   jobIdsSchema,
   jobPatchSchema,
+  jobRerunSchema,
   jobStateSchema,
 } from "../../model/api/jobs";
 import { jobRequestSchema } from "../../model/job-request";
@@ -70,8 +71,9 @@ export const jobActionRoutes: Route[] = [
     role: "operator",
     audit: "job.rerun",
     params: idParamsSchema,
+    body: jobRerunSchema,
     reply: jobIdSchema,
-    handle: rerunJob,
+    handle: (call) => rerunJob(call, sentPayload(call.bytes.toString())),
   }),
   route({
     method: "POST",

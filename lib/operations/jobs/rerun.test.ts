@@ -12,7 +12,7 @@ let box: ConsoleProcess;
 
 beforeAll(async () => {
   db = await createTestDatabase();
-  await publishCatalogue(db.sql, configData(parseConfig({ tasks: [{ name: "report", run() {} }] })), "1");
+  await publishCatalogue(db.sql, configData(parseConfig({ tasks: [{ name: "report", run() {} }], redact: ["secret"] })), "1");
   box = await spawnConsole({ databaseUrl: db.url });
 });
 afterAll(async () => {
@@ -48,6 +48,27 @@ test("so does a bulk rerun of jobs, and a second one skips it", async () => {
   await until("it is rerun", async () => (await box.api.get(`/bulk/${id}`)).done === 1);
   expect((await delivery()).state).toBe("pending");
   expect(await box.api.post("/bulk", request)).toMatchObject({ state: "done", done: 0, skipped: 1 });
+});
+
+test("an edited payload keeps its digits and its redacted values, and is audited without them", async () => {
+  const { id } = await box.api.post("/jobs", { task: "report", payload: { to: "nobody", secret: "s3" } });
+  const rerun = (payload) => box.api.request("POST", `/jobs/${id}/rerun`, `{ "payload": ${payload} }`);
+  expect((await rerun("{}")).body.error.message).toContain("only a finished job");
+  await box.api.post(`/jobs/${id}/cancel`);
+
+  const edit = '{ "to": 9007199254740993, "secret": "[redacted]" }';
+  const [first, second] = await Promise.all([rerun(edit), rerun(edit)]);
+  expect(second.body).toEqual(first.body);
+  expect(await db.sql`select payload::text from signalbox.job where rerun_of = ${id}`).toEqual([
+    { payload: '{"to":9007199254740993,"secret":"s3"}' },
+  ]);
+  expect((await rerun('{ "to": "another" }')).status).toBe(409);
+  const [entry] = (await box.api.get("/audit?action=job.rerun")).items;
+  expect(entry.detail).toEqual({ name: "report", rerunId: first.body.id, payloadEdited: true, editedKeys: ["to"] });
+
+  const { jobId } = await failedDelivery("Edited");
+  const refused = await box.api.request("POST", `/jobs/${jobId}/rerun`, { payload: {} });
+  expect(refused.body.error.message).toContain("subscription's params");
 });
 
 test("the overview lists a paused subscription", async () => {

@@ -1,0 +1,58 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import { useState, type ReactNode } from "react";
+import type { JobId } from "@/lib/model/api/jobs";
+import type { Job } from "@/lib/model/job";
+import { REDACTED } from "@/lib/model/redaction";
+import { api } from "../api/client";
+import { jobUrl } from "../api/url";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Field, Textarea } from "../ui/field";
+import { jsonProblem } from "../ui/json-problem";
+import { JobLink } from "../ui/link";
+import { Notice } from "../ui/notice";
+
+export function EditRerunDialog({ job }: { job: Job }): ReactNode {
+  const { id, name, error } = job;
+  const router = useRouter();
+  const [payload, setPayload] = useState(() => JSON.stringify(job.payload ?? null, null, 2));
+  const problem = jsonProblem(payload);
+
+  async function rerun(): Promise<JobId> {
+    // The payload goes as it was typed, since parsing it would round its large numbers.
+    const next = await api.post<JobId>("/jobs/:id/rerun", { params: { id }, json: `{"payload":${payload}}` });
+    router.push(jobUrl(next.id));
+    return next;
+  }
+  return (
+    <ConfirmDialog
+      wide
+      title={`Edit the payload of job #${id} and rerun it`}
+      confirmLabel="Rerun with this payload"
+      disabled={problem !== null}
+      onConfirm={rerun}
+      success={(next) => (
+        <>
+          Rerunning as job <JobLink id={next.id} />
+        </>
+      )}
+    >
+      {error && (
+        <Notice tone="warn">
+          <span className="line-clamp-3">It failed with: {error.message}</span>
+        </Notice>
+      )}
+      <Field
+        label="Payload"
+        error={problem}
+        hint={payload.includes(REDACTED) ? `Leave "${REDACTED}" in place to keep the hidden value.` : "JSON"}
+      >
+        <Textarea rows={14} value={payload} onChange={(event) => setPayload(event.target.value)} />
+      </Field>
+      <p className="wrap-anywhere">
+        <strong>{name}</strong> runs as a new job. This one keeps its payload and its evidence.
+      </p>
+    </ConfirmDialog>
+  );
+}
