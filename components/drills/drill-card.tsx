@@ -1,6 +1,6 @@
 "use client";
 
-import { Play, TriangleAlert, Wrench } from "lucide-react";
+import { Play, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { DrillView } from "@/lib/model/api/drills";
 import { api } from "../api/client";
@@ -14,8 +14,9 @@ export function DrillCard({ drill }: { drill: DrillView }): ReactNode {
   const { name, title, status, view } = drill;
   const start = useAction(() => api.post("/drills/:name/start", { params: { name } }), {
     success: `The drill “${title}” has started.`,
+    // Its finding, and what to do about it, show at the top of the page.
+    onSuccess: () => window.scrollTo({ top: 0 }),
   });
-  const mend = useAction(() => api.post("/drills/:name/mend", { params: { name } }), { success: "Mended." });
 
   return (
     <li className="flex flex-col gap-1.5 border-r border-b p-3">
@@ -36,11 +37,6 @@ export function DrillCard({ drill }: { drill: DrillView }): ReactNode {
             {status}
           </Badge>
         )}
-        {status !== null && drill.mend && (
-          <Button size="sm" icon={Wrench} busy={mend.busy} onClick={() => mend.run()}>
-            {drill.mend}
-          </Button>
-        )}
       </div>
       <p>{drill.summary}</p>
       <p className="text-xs text-muted">
@@ -48,9 +44,6 @@ export function DrillCard({ drill }: { drill: DrillView }): ReactNode {
           Watch <Link href={url(view.path)}>{view.label}</Link>.
         </span>{" "}
         {drill.watch}
-      </p>
-      <p className="text-xs text-muted">
-        <span className="font-medium text-ink">Cure.</span> {drill.cure}
       </p>
     </li>
   );

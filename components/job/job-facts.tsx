@@ -58,7 +58,7 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
             {last.finishedAt ? (
               <Duration ms={Date.parse(last.finishedAt) - Date.parse(last.startedAt)} />
             ) : (
-              <RunningTime since={last.startedAt} />
+              <RunningTime job={{ ...job, startedAt: last.startedAt }} />
             )}
           </Fact>
         )}

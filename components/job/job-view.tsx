@@ -3,10 +3,13 @@
 import { Hourglass, SearchX } from "lucide-react";
 import { parseAsIndex, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import type { Finding } from "@/lib/model/api/findings";
 import type { Job } from "@/lib/model/job";
 import { hasCode } from "../api/client";
 import { url } from "../api/url";
 import { FanOutPanels } from "../fan-out/fan-out-panels";
+import { RelatedFindings } from "../findings/related-findings";
+import { blames } from "../findings/use-findings";
 import { StateBadge } from "../ui/badge";
 import { CopyButton } from "../ui/copy-button";
 import { JsonViewer } from "../ui/json-viewer";
@@ -46,6 +49,21 @@ export function JobView({ id }: { id: string }): ReactNode {
   );
 }
 
+/** Whether the finding is about this job's task or rule, or about what the job waits for. */
+function concerns(finding: Finding, job: Job): boolean {
+  const { kind, subject, evidence } = finding;
+  if (blames(finding, job) || evidence.code?.jobId === job.id) return true;
+  const wait = job.waitingFor;
+  if (!wait) return false;
+  const named = (type?: string, name?: string): boolean => subject.type === type && subject.name === name;
+  return (
+    named("queue", job.queue) ||
+    named(wait.cause?.kind, wait.cause?.name) ||
+    (wait.reason === "pool-full" && kind === "starved-pool") ||
+    (wait.reason === "no-node" && kind === "no-node")
+  );
+}
+
 function JobPage({ job }: { job: Job }): ReactNode {
   const [index, setIndex] = useQueryState("attempt", parseAsIndex);
   const last = job.attempts.at(-1);
@@ -69,6 +87,7 @@ function JobPage({ job }: { job: Job }): ReactNode {
         </>
       }
     >
+      {job.state !== "completed" && <RelatedFindings about={(finding) => concerns(finding, job)} />}
       <JobNotices job={job} />
       <JobFacts job={job} />
       {job.fannedOut && <FanOutPanels key={job.id} job={job} />}

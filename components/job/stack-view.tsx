@@ -1,9 +1,9 @@
 import clsx from "clsx";
-import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Frame, Stack } from "@/lib/model/evidence";
 import { plural } from "../ui/format";
 import { Notice } from "../ui/notice";
+import { SourceLines } from "./source-lines";
 
 const MODES: Record<Stack["mode"], string> = {
   spinning: "Running code",
@@ -31,49 +31,8 @@ export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): Re
         </p>
       )}
       <div className={clsx("grid", source && "@2xl:grid-cols-[minmax(0,1fr)_16rem]")}>
-        {source && <Source source={source} kept={kept} />}
+        {source && <SourceLines source={source} tone={kept ? "bad" : "warn"} className="@max-2xl:border-b @2xl:border-r" />}
         {frames.length > 0 && <Frames frames={frames} />}
-      </div>
-    </div>
-  );
-}
-
-function Source({ source, kept }: { source: NonNullable<Stack["source"]>; kept?: boolean }): ReactNode {
-  return (
-    <div
-      tabIndex={0}
-      role="group"
-      aria-label={`Source of ${source.file}`}
-      className="overflow-x-auto py-2 font-mono text-xs leading-5.5 -outline-offset-2 @max-2xl:border-b @2xl:border-r"
-    >
-      <div className="w-max min-w-full">
-        {source.lines.map((text, index) => {
-          const line = source.firstLine + index;
-          const marked = line === source.line;
-          return (
-            <div
-              key={line}
-              aria-current={marked || undefined}
-              className={clsx(
-                "flex items-center pr-3",
-                marked && "font-semibold",
-                marked && (kept ? "bg-bad-soft" : "bg-warn-soft"),
-              )}
-            >
-              <span className="w-6 shrink-0 pl-2">
-                {marked && (
-                  <ArrowRight
-                    role="img"
-                    aria-label="The handler's line"
-                    className={clsx("size-3.5", kept ? "text-bad" : "text-warn")}
-                  />
-                )}
-              </span>
-              <span className="mr-4 min-w-6 text-right text-muted select-none">{line}</span>
-              <code className="whitespace-pre">{text}</code>
-            </div>
-          );
-        })}
       </div>
     </div>
   );

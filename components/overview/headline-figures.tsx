@@ -2,31 +2,35 @@ import type { ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
 import { formatDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
-import { Figure, Figures } from "../ui/figures";
+import { Figure, Figures, None } from "../ui/figures";
 import { formatCount, plural } from "../ui/format";
 import { Duration } from "../ui/time";
 import { useNodes } from "../workers/use-nodes";
-import { failedJobsUrl } from "./problems";
+import { poolToWatch } from "./pool-use";
+import { failedJobsUrl } from "./use-overview";
 
 export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode {
-  const { workers, queueLength, failedJobs, failedDeliveries, missedDeliveries, bufferLag } = overview;
+  const { queueLength, failedJobs, failedDeliveries, missedDeliveries, bufferLag } = overview;
   // Counted from the same reply as the cells below, so that the two never disagree.
-  const cells = useNodes().data?.items.flatMap((node) => node.workers);
-  const busyCells = cells?.filter(({ state }) => state === "busy");
-  const busy = busyCells?.filter((worker) => !worker.burst).length ?? workers.busy;
-  const burst = busyCells?.filter((worker) => worker.burst).length ?? 0;
+  const watched = poolToWatch(useNodes().data?.items.flatMap((node) => node.workers) ?? []);
   const waiting = queueLength.count > 0;
   const warnIf = (condition: boolean): "warn" | undefined => (condition ? "warn" : undefined);
   return (
     <Figures>
       <Figure
         label="Busy workers"
-        href={url("/workers")}
-        tone={warnIf(overview.fullPools.length > 0)}
-        note={`on ${plural(overview.nodes, "node")}${burst ? `, and ${burst} burst` : ""}`}
+        href={url("/workers", { query: { pool: watched?.pool } })}
+        tone={warnIf(waiting && watched !== undefined && watched.busy === watched.size)}
+        note={watched && `in pool ${watched.pool}${watched.busyBurst ? `, +${watched.busyBurst} burst` : ""}`}
       >
-        {formatCount(busy)}{" "}
-        <span className="text-sm font-normal text-muted">of {formatCount(workers.total)}</span>
+        {watched ? (
+          <>
+            {formatCount(watched.busy)}{" "}
+            <span className="text-sm font-normal text-muted">of {formatCount(watched.size)}</span>
+          </>
+        ) : (
+          <None />
+        )}
       </Figure>
       <Figure label="Queue length" href={url("/triggers")} note="due and not started">
         {formatCount(queueLength.count, queueLength.capped)}

@@ -4,11 +4,13 @@ import type { ReactNode } from "react";
 import { Trends } from "../charts/trends";
 import { OverridesPanel } from "../controls/overrides-panel";
 import { DrillsPanel } from "../drills/drills-panel";
+import { DrillsUnderWay } from "../drills/drills-under-way";
+import { OpenFindings } from "../findings/open-findings";
 import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
+import { AllClear } from "./all-clear";
 import { HeadlineFigures } from "./headline-figures";
-import { Problems } from "./problems";
 import { SwitchedOffPanel } from "./switched-off";
 import { useOverview } from "./use-overview";
 import { WorkerGrid } from "./worker-grid";
@@ -18,16 +20,17 @@ export function OverviewView(): ReactNode {
   const overview = query.data;
   return (
     <Page title="Overview">
+      <OpenFindings whenClear={(muted) => <AllClear overview={overview} muted={muted} />} />
+      <DrillsUnderWay />
       {overview ? (
         <>
-          <Problems overview={overview} />
           <SwitchedOffPanel items={overview.switchedOff} />
           <OverridesPanel items={overview.overrides} />
           <HeadlineFigures overview={overview} />
         </>
       ) : (
         <Panel flush>
-          <Loaded query={query}>{() => null}</Loaded>
+          <Loaded query={query} rows={2}>{() => null}</Loaded>
         </Panel>
       )}
       <WorkerGrid />

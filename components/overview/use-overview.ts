@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { Overview } from "@/lib/model/api/overview";
+import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { syncClock } from "../ui/clock";
 
@@ -12,4 +13,12 @@ export function useOverview(everyMs?: number): UseQueryResult<Overview> {
     if (now) syncClock(now);
   }, [now]);
   return query;
+}
+
+const HOUR_MS = 3_600_000;
+
+/** The failures that `failedJobs` counts. The start is rounded, so that the link holds still. */
+export function failedJobsUrl(now: string): string {
+  const from = new Date(Math.floor((Date.parse(now) - HOUR_MS) / 60_000) * 60_000);
+  return url("/history", { query: { state: "failed", rerun: false, from } });
 }

@@ -1,157 +1,100 @@
 import clsx from "clsx";
-import { TriangleAlert, Zap } from "lucide-react";
-import NextLink from "next/link";
 import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/model/api/nodes";
-import type { WorkerStatus } from "@/lib/model/node-status";
-import { jobUrl } from "../api/url";
-import { Legend } from "../charts/legend";
+import type { PoolStatus, WorkerStatus } from "@/lib/model/node-status";
+import { url } from "../api/url";
 import { useTaskColor } from "../charts/use-task-color";
-import { RunningTime } from "../transactions/running-time";
 import { StateBadge } from "../ui/badge";
-import { NodeLink } from "../ui/link";
+import { Link, NodeLink } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
-import { WORKER_STATES } from "../workers/columns";
 import { NoNodes } from "../workers/no-nodes";
-import { useNodes, useStuck } from "../workers/use-nodes";
+import { useNodes } from "../workers/use-nodes";
+import { poolUse } from "./pool-use";
+import { BusyCell, FreeCell } from "./worker-cell";
 
-/** Past this many workers the cells lose their words, and a legend names the colours. */
-const MOST_LARGE_CELLS = 48;
+/** Past this many in a row, cells are too narrow for a name. */
+const MOST_NAMED_CELLS = 16;
 
-interface CellProps {
-  worker: WorkerStatus;
-  small: boolean;
-  colorOf: (task: string) => string;
+/** The task or rule that holds the most workers, for when the cells cannot say it. */
+function topHolder(workers: WorkerStatus[]): string | undefined {
+  const names = workers.flatMap(({ job }) => (job ? (job.rule ?? job.task) : []));
+  const counts = [...new Set(names)].map((name) => ({ name, count: names.filter((other) => other === name).length }));
+  const [top] = counts.sort((a, b) => b.count - a.count);
+  return top && `${top.count} × ${top.name}`;
 }
 
-function Cell({ worker, small, colorOf }: CellProps): ReactNode {
-  const { job, name, burst, prefetched, running } = worker;
-  const stuck = useStuck(job?.startedAt);
-  const box = clsx(
-    "flex min-w-0 flex-col justify-center rounded-md border text-xs",
-    small ? "size-6 items-center" : "h-11 px-1.5",
-  );
-  if (!job) {
-    return (
-      <div
-        title={`${name}: ${WORKER_STATES[worker.state]}`}
-        className={clsx(box, "text-muted", worker.state === "cold" ? "border-dashed" : "bg-canvas")}
-      >
-        <span className="flex items-center gap-1">
-          {burst && <Zap role="img" aria-label="Burst worker" className="size-3" />}
-          {!small && WORKER_STATES[worker.state]}
+function PoolRow({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNode {
+  const colorOf = useTaskColor();
+  const workers = node.workers.filter((worker) => worker.pool === pool.name);
+  const { busy, size } = poolUse(pool.name, workers);
+  // Burst workers come and go. Their places are kept, so that nothing moves.
+  const spare = Math.max(0, pool.burst - (workers.length - size));
+  const named = workers.length + spare <= MOST_NAMED_CELLS;
+  return (
+    <div role="group" aria-label={`Pool ${pool.name} on ${node.name}`} className="flex gap-x-3 gap-y-1 max-md:flex-col">
+      <div className="flex shrink-0 gap-x-2 text-xs whitespace-nowrap md:w-32 md:flex-col md:justify-center">
+        <Link href={url("/workers", { query: { node: node.name, pool: pool.name } })} className="truncate py-1 font-medium md:-mt-1 md:-mb-0.5">
+          {pool.name}
+        </Link>
+        <span className={clsx("max-md:py-1", busy === size && size > 1 ? "font-semibold" : "text-muted")}>
+          {busy} of {size} busy
         </span>
+        <span className={clsx("min-h-4 truncate text-muted max-md:ml-auto max-md:py-1", named && "md:hidden")}>{topHolder(workers)}</span>
       </div>
-    );
-  }
-  const color = colorOf(job.task);
-  const background = small ? color : `color-mix(in srgb, ${color} 11%, var(--color-surface))`;
-  const more = prefetched + running - 1;
-  return (
-    <NextLink
-      href={jobUrl(job.id)}
-      prefetch={false}
-      title={`${name}: #${job.id} ${job.name}`}
-      className={clsx(box, "hover:brightness-95")}
-      style={{ background, borderColor: color }}
-    >
-      {small ? (
-        stuck && <TriangleAlert aria-hidden className="size-3.5 text-surface" />
-      ) : (
-        <>
-          <span className="truncate font-medium">{job.rule ?? job.name}</span>
-          <span className="flex items-center justify-between gap-1 text-muted">
-            <RunningTime since={job.startedAt} />
-            {more > 0 && <span title="More jobs in this worker">+{more}</span>}
-            {burst && <Zap role="img" aria-label="Burst worker" className="size-3" />}
-          </span>
-        </>
-      )}
-    </NextLink>
+      <div className="flex min-w-0 grow flex-wrap content-center gap-1">
+        {workers.map((worker) =>
+          worker.job ? (
+            <BusyCell key={worker.name} worker={worker} job={worker.job} color={colorOf(worker.job.task)} />
+          ) : (
+            <FreeCell key={worker.name} name={worker.name} burst={worker.burst} />
+          ),
+        )}
+        {Array.from({ length: spare }, (_, place) => (
+          <FreeCell key={place} burst />
+        ))}
+      </div>
+    </div>
   );
 }
 
-function NodeCells({ node, ...look }: { node: NodeView } & Omit<CellProps, "worker">): ReactNode {
-  const pools = node.pools.filter(({ name }) => node.workers.some((worker) => worker.pool === name));
+function NodeRows({ node }: { node: NodeView }): ReactNode {
+  const pools = node.pools.filter((pool) => pool.workers > 0 || node.workers.some((worker) => worker.pool === pool.name));
+  const used = pools.filter(
+    ({ name }, index) =>
+      index === 0 || node.workers.some((worker) => worker.pool === name && (worker.job ?? worker.totalJobs > 0)),
+  );
+  const unused = pools.filter((pool) => !used.includes(pool));
   return (
-    <div className="flex flex-wrap gap-x-3 gap-y-2 p-3">
-      {pools.map(({ name, burst }, index) => {
-        const workers = node.workers.filter((worker) => worker.pool === name);
-
-        // Burst workers come and go. Their places are kept, so that nothing below moves.
-        const spare = Math.max(0, burst - workers.filter((worker) => worker.burst).length);
-        return (
-          <div
-            key={name}
-            role="group"
-            aria-label={`Pool ${name} on ${node.name}`}
-            className="max-w-full max-md:w-full"
-          >
-            <p className="mb-1 flex h-6 items-center gap-1.5 text-xs whitespace-nowrap">
-              {index === 0 && (
-                <span className="truncate font-medium">
-                  <NodeLink name={node.name} />
-                </span>
-              )}
-              <span className="truncate text-muted">{name}</span>
-              {index === 0 && node.state !== "running" && <StateBadge state={node.state} />}
-            </p>
-            <div
-              className={clsx(
-                "gap-1.5",
-                look.small ? "flex flex-wrap" : "grid grid-cols-3 md:flex md:flex-wrap md:*:w-24.5",
-              )}
-            >
-              {workers.map((worker) => (
-                <Cell key={worker.name} worker={worker} {...look} />
-              ))}
-              {Array.from({ length: spare }, (_, place) => (
-                <div
-                  key={place}
-                  title="A place for a burst worker"
-                  className={clsx(
-                    "flex items-center gap-1 rounded-md border border-dashed text-xs text-muted",
-                    look.small ? "size-6 justify-center" : "h-11 px-1.5",
-                  )}
-                >
-                  <Zap aria-hidden className="size-3" /> {!look.small && "Burst"}
-                </div>
-              ))}
-            </div>
-          </div>
-        );
-      })}
+    <div className="flex flex-col gap-2 p-3">
+      <p className="flex flex-wrap items-center gap-x-2 wrap-anywhere">
+        <span className="font-medium">
+          Node <NodeLink name={node.name} />
+        </span>
+        {node.state !== "running" && <StateBadge state={node.state} />}
+        {unused.length > 0 && (
+          <span className="text-xs text-muted md:ml-auto">
+            Pools with no job so far: {unused.map(({ name }) => name).join(", ")}
+          </span>
+        )}
+      </p>
+      {used.map((pool) => (
+        <PoolRow key={pool.name} node={node} pool={pool} />
+      ))}
     </div>
   );
 }
 
 export function WorkerGrid(): ReactNode {
   const query = useNodes();
-  const colorOf = useTaskColor();
   const nodes = query.data?.items.filter((node) => node.state !== "lost") ?? [];
-  const small =
-    nodes.flatMap((node) => node.pools).reduce((sum, pool) => sum + pool.workers, 0) > MOST_LARGE_CELLS;
-  const tasks = [
-    ...new Set(nodes.flatMap((node) => node.workers).flatMap(({ job }) => job?.task ?? [])),
-  ].sort();
   return (
-    <Panel
-      title="Workers"
-      note={
-        small ? (
-          <Legend items={tasks.map((task) => ({ label: task, color: colorOf(task) }))} />
-        ) : (
-          "Coloured by task. A cell opens its job's stack."
-        )
-      }
-      flush
-    >
+    <Panel title="Workers" note="A row to each pool, coloured by task. An empty cell is a free worker." flush>
       <Loaded query={query} rows={1}>
         {() => (
           <div className="divide-y">
             {nodes.map((node) => (
-              <NodeCells key={node.id} node={node} small={small} colorOf={colorOf} />
+              <NodeRows key={node.id} node={node} />
             ))}
             {nodes.length === 0 && <NoNodes />}
           </div>

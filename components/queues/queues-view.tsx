@@ -2,10 +2,12 @@
 
 import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Finding } from "@/lib/model/api/findings";
 import { useTasks } from "../api/use-catalogue";
 import { Trends } from "../charts/trends";
 import { OverridesPanel } from "../controls/overrides-panel";
 import { useOverrides } from "../controls/use-controls";
+import { RelatedFindings } from "../findings/related-findings";
 import { DataTable } from "../ui/data-table";
 import { FilterBar, SearchFilter } from "../ui/filter-bar";
 import { Code } from "../ui/notice";
@@ -39,6 +41,9 @@ export function QueuesView(): ReactNode {
   const charted =
     shownQueues.find(({ name }) => name === q) ??
     (q && shownQueues.length === 1 ? shownQueues[0] : undefined);
+  const concerns = ({ kind, subject: { type, name } }: Finding): boolean =>
+    kind === "starved-pool" ||
+    (type === "queue" ? shownQueues : type === "task" ? shownTasks : []).some((shown) => shown.name === name);
   const empty = (what: string): ReactNode => (
     <Empty icon={Layers} title={q ? `No ${what} matches` : `No ${what} yet`}>
       Declare {what}s in <Code>signalbox.config.ts</Code>. They show here once a node has started with it.
@@ -52,6 +57,7 @@ export function QueuesView(): ReactNode {
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Queue or task" />
       </FilterBar>
+      <RelatedFindings about={concerns} />
       <Panel flush>
         <Loaded query={queues} rows={3}>
           {() => (

@@ -4,6 +4,8 @@ import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { RULE_STATS_MINUTES, type RuleView } from "@/lib/model/api/rules";
 import { RULE_STATES } from "@/lib/model/states";
+import { RelatedFindings } from "../findings/related-findings";
+import { blames } from "../findings/use-findings";
 import { DataTable } from "../ui/data-table";
 import { FilterBar, SearchFilter, SelectFilter } from "../ui/filter-bar";
 import { plural, sentenceCase } from "../ui/format";
@@ -46,6 +48,7 @@ export function RulesView(): ReactNode {
         <SearchFilter filters={filters} name="q" label="Search name, table, task or condition" />
         <SelectFilter filters={filters} name="state" label="State" options={STATE_OPTIONS} />
       </FilterBar>
+      <RelatedFindings about={(finding) => rules?.some(({ name, task }) => blames(finding, { rule: name, task })) ?? false} />
       {rules?.map((rule) => (
         <RuleProblems key={rule.name} rule={rule} />
       ))}

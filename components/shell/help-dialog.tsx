@@ -16,6 +16,7 @@ const SHORTCUTS: [string, string[]][] = [
 ];
 
 const WORDS = [
+  ["Finding", "A diagnosed problem, with its evidence and remedies."],
   ["Job", "One request to run a task. Each try is an attempt."],
   ["Trigger", "A job that is waiting to run."],
   ["Transaction", "An attempt that is running now."],
@@ -23,6 +24,7 @@ const WORDS = [
   ["Node", "A process that supervises pools of workers."],
   ["Burst worker", "An extra worker for a task that is shut out of a full pool."],
   ["Prefetched", "Handed to a worker, behind the job that it is running."],
+  ["Semaphore", "A place for one write that runs sync rules."],
   ["Delivery", "One occurrence of a subscription."],
 ];
 

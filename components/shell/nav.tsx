@@ -5,6 +5,7 @@ import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
 import { url } from "../api/url";
+import { useLoudFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";
 import { Badge } from "../ui/badge";
 import { formatCount } from "../ui/format";
@@ -27,6 +28,18 @@ function Tally({ path, overview }: { path: string; overview: Overview }): ReactN
       failedDeliveries.capped || missedDeliveries.capped,
     );
   return null;
+}
+
+/** Unlike the tallies, it shows on a phone and is read out. */
+function FindingCount(): ReactNode {
+  const findings = useLoudFindings();
+  if (findings.length === 0) return null;
+  const tone = findings.some(({ severity }) => severity === "critical") ? "bad" : "warn";
+  return (
+    <span className="-mr-1 ml-auto flex">
+      <Badge tone={tone}>{findings.length} open</Badge>
+    </span>
+  );
 }
 
 /** A column beside the page, or on a narrow screen a row that scrolls. */
@@ -54,7 +67,8 @@ export function Nav(): ReactNode {
         >
           <Icon aria-hidden className="size-4 shrink-0" />
           {name}
-          <span aria-hidden className="-mr-1 ml-auto flex max-lg:hidden">
+          {path === "/findings" && <FindingCount />}
+          <span aria-hidden className="-mr-1 ml-auto flex empty:hidden max-lg:hidden">
             {overview && <Tally path={path} overview={overview} />}
           </span>
         </NextLink>

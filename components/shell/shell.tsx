@@ -6,6 +6,7 @@ import { useEffect, type ReactNode } from "react";
 import { outage } from "../api/connection";
 import { keepFresh } from "../api/keep-fresh";
 import { BulkTray } from "../bulk/bulk-tray";
+import { useTitleCount } from "../findings/use-title-count";
 import { useStore } from "../ui/store";
 import { Header } from "./header";
 import { Nav } from "./nav";
@@ -15,6 +16,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const client = useQueryClient();
   useEffect(() => keepFresh(client), [client]);
   useShortcuts();
+  useTitleCount();
   const stale = useStore(outage) !== null;
   return (
     <>

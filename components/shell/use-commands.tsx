@@ -1,4 +1,5 @@
 import {
+  BookOpen,
   Hash,
   Layers,
   Plus,
@@ -14,6 +15,7 @@ import {
 import { useRouter } from "next/navigation";
 import { jobUrl, url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
+import { useFindingCommands } from "../findings/use-finding-commands";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { showDialog } from "../ui/dialog";
 import { setTheme } from "./theme";
@@ -36,11 +38,12 @@ export function useCommands(search: string): CommandGroup[] {
     run: () => router.push(href),
   });
   const words = search.toLowerCase().split(/\s+/);
-  const matching = (commands: PaletteCommand[]): PaletteCommand[] =>
+  const matching = (commands: PaletteCommand[], most = MOST_PER_GROUP): PaletteCommand[] =>
     commands
       .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
-      .slice(0, MOST_PER_GROUP);
+      .slice(0, most);
   const actions = useActionCommands();
+  const findings = useFindingCommands();
   const names = [
     ...useNames("/tasks").map((task) =>
       go(`Task ${task}`, SquareFunction, url("/history", { query: { task } })),
@@ -49,11 +52,16 @@ export function useCommands(search: string): CommandGroup[] {
     ...useNames("/rules").map((q) => go(`Rule ${q}`, Zap, url("/rules", { query: { q } }))),
     ...useNames("/nodes").map((node) => go(`Node ${node}`, Server, url("/workers", { query: { node } }))),
   ];
+  const views = [
+    ...VIEWS.map(({ name, icon, path }) => go(name, icon, url(path))),
+    go("Runbook", BookOpen, url("/runbook")),
+  ];
   const id = /^#?(\d+)$/.exec(search)?.[1];
 
   return [
     { heading: "Job", commands: id ? [go(`Open job #${id}`, Hash, jobUrl(id))] : [] },
-    { heading: "Views", commands: matching(VIEWS.map(({ name, icon, path }) => go(name, icon, url(path)))) },
+    { heading: "Open findings", commands: matching(findings) },
+    { heading: "Views", commands: matching(views, views.length) },
     {
       heading: "Actions",
       commands: matching([

@@ -29,7 +29,7 @@ export function useShortcuts(): void {
       if (view) return () => router.push(url(view.path));
       if (event.key === "?") return () => showDialog(<HelpDialog />);
       if (event.key !== "/") return undefined;
-      const filter = document.querySelector<HTMLInputElement>("[data-filter]");
+      const filter = document.querySelector<HTMLElement>("[data-filter], [role=search] select");
       return () => (filter ? filter.focus() : showDialog(<Palette />));
     }
     function onKeyDown(event: KeyboardEvent): void {

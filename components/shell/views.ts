@@ -9,6 +9,7 @@ import {
   LayoutDashboard,
   Radio,
   Send,
+  Siren,
   Zap,
   type LucideIcon,
 } from "lucide-react";
@@ -24,6 +25,7 @@ export interface View {
 /** The navigation, the palette and the shortcuts all come from this list. */
 export const VIEWS: View[] = [
   { name: "Overview", path: "/", icon: LayoutDashboard, key: "o" },
+  { name: "Findings", path: "/findings", icon: Siren, key: "f" },
   { name: "Workers", path: "/workers", icon: Cpu, key: "w" },
   { name: "Transactions", path: "/transactions", icon: Activity, key: "x" },
   { name: "Queues", path: "/queues", icon: Layers, key: "q" },

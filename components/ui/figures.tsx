@@ -58,9 +58,9 @@ export function Facts({ className, children }: { className?: string; children: R
   );
 }
 
-export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
+export function Fact({ label, wide, children }: { label: string; wide?: boolean; children: ReactNode }): ReactNode {
   return (
-    <div className="min-w-0">
+    <div className={clsx("min-w-0", wide && "col-span-full")}>
       <dt className="text-xs text-muted">{label}</dt>
       <dd className="wrap-anywhere">{children}</dd>
     </div>

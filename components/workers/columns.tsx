@@ -12,8 +12,8 @@ import { Duration, Time } from "../ui/time";
 import { PrefetchedJobs } from "./prefetched-jobs";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 
-export const WORKER_STATES: Record<WorkerStatus["state"], string> = {
-  cold: "Not started",
+const WORKER_STATES: Record<WorkerStatus["state"], string> = {
+  cold: "Free, starts on demand",
   starting: "Starting",
   idle: "Idle",
   busy: "Busy",
@@ -59,7 +59,7 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       header: "Duration",
       width: 112,
       align: "right",
-      cell: ({ job }) => job && <RunningTime since={job.startedAt} />,
+      cell: ({ job }) => job && <RunningTime job={job} />,
     },
     {
       header: "Prefetched",

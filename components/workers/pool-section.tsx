@@ -1,19 +1,24 @@
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/model/api/nodes";
+import type { IdleBacklog } from "@/lib/model/api/overview";
 import type { PoolStatus } from "@/lib/model/node-status";
 import { FOREGROUND } from "@/lib/model/sync";
 import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
-import { describeIdle } from "../overview/idle-problem";
 import { useOverview } from "../overview/use-overview";
 import { Button } from "../ui/button";
 import { DataTable } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
-import { formatCount } from "../ui/format";
+import { formatCount, plural } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { workerColumns } from "./columns";
 import { ResizeDialog } from "./resize-dialog";
+
+function describeIdle({ count, capped, queue, idleWorkers }: IdleBacklog): string {
+  const jobs = `${formatCount(count, capped)} ${count === 1 ? "job waits" : "jobs wait"}`;
+  return `${jobs} in queue ${queue} while ${plural(idleWorkers, "worker is", "workers are")} idle`;
+}
 
 export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNode {
   const colorOf = useTaskColor();

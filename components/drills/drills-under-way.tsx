@@ -1,0 +1,39 @@
+"use client";
+
+import { FlaskConical, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+import type { DrillView } from "@/lib/model/api/drills";
+import { api } from "../api/client";
+import { useAction } from "../api/use-action";
+import { Button } from "../ui/button";
+import { useDrills } from "./use-drills";
+
+function UnderWay({ drill: { name, title, status, cure, mend } }: { drill: DrillView }): ReactNode {
+  const mending = useAction(() => api.post("/drills/:name/mend", { params: { name } }), { success: "Done." });
+  return (
+    <li className="flex flex-wrap items-center gap-x-4 gap-y-1.5 px-3 py-2">
+      <p className="min-w-0 grow basis-72">
+        <FlaskConical aria-hidden className="mr-1.5 inline size-3.5 align-[-2px] text-muted" />
+        <strong>Drill “{title}”:</strong> {status}. <span className="text-muted">{cure}</span>
+      </p>
+      {mend && (
+        <Button size="sm" icon={Wrench} busy={mending.busy} onClick={() => mending.run()}>
+          {mend}
+        </Button>
+      )}
+    </li>
+  );
+}
+
+/** Stands beside the findings, since the drills' own panel is a screen below them. */
+export function DrillsUnderWay(): ReactNode {
+  const drills = useDrills()?.data?.items.filter(({ status }) => status !== null) ?? [];
+  if (drills.length === 0) return null;
+  return (
+    <ul aria-label="Drills under way" className="divide-y rounded-lg border border-dashed border-edge">
+      {drills.map((drill) => (
+        <UnderWay key={drill.name} drill={drill} />
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,122 @@
+"use client";
+
+import { Rewind, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Finding } from "@/lib/model/api/findings";
+import { hasCode } from "../api/client";
+import { url } from "../api/url";
+import { ButtonLink } from "../ui/button";
+import { Link } from "../ui/link";
+import { Notice } from "../ui/notice";
+import { Page } from "../ui/page";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { Duration, Elapsed, Time } from "../ui/time";
+import { ActivityPanel } from "./activity-panel";
+import { EvidencePanel } from "./evidence-panel";
+import { SeverityBadge, StandingBadges, titleOf } from "./labels";
+import { QuietActions } from "./quiet-actions";
+import { RelatedFindings } from "./related-findings";
+import { RemedyButton } from "./remedy-button";
+import { RunbookEntry } from "./runbook-view";
+import { useFinding } from "./use-findings";
+
+/** A fault starts before its finding opens, so the look-back takes in some time on each side. */
+const MARGIN_MS = 10 * 60_000;
+
+function lookBackUrl({ openedAt, closedAt }: Finding): string {
+  const from = new Date(Date.parse(openedAt) - MARGIN_MS);
+  return url("/look-back", { query: { from, to: closedAt && new Date(Date.parse(closedAt) + MARGIN_MS) } });
+}
+
+export function FindingView({ id }: { id: string }): ReactNode {
+  const query = useFinding(id);
+  if (query.data) return <FindingPage finding={query.data} />;
+  return (
+    <Page title={`Finding #${id}`}>
+      <Panel flush>
+        {hasCode(query.error, "not_found") || hasCode(query.error, "invalid") ? (
+          <Empty icon={SearchX} title="There is no such finding">
+            The id is wrong, or it closed too long ago. See the <Link href={url("/findings")}>others</Link>.
+          </Empty>
+        ) : (
+          <Loaded query={query} rows={8}>
+            {() => null}
+          </Loaded>
+        )}
+      </Panel>
+    </Page>
+  );
+}
+
+function Remedies({ finding }: { finding: Finding }): ReactNode {
+  if (finding.remedies.length === 0 || finding.clearingSince) return null;
+  return (
+    <Panel title="Remedies" note="The best first" flush>
+      <ul className="divide-y">
+        {finding.remedies.map((remedy, index) => (
+          <li key={remedy.id} className="flex flex-wrap items-center gap-x-6 gap-y-2 px-3 py-2.5">
+            <p className="min-w-0 grow basis-72 wrap-anywhere">
+              {remedy.type === "advice" && !remedy.href && <strong>{remedy.label}. </strong>}
+              {remedy.preview}
+            </p>
+            <RemedyButton finding={finding} remedy={remedy} main={index === 0} />
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+function FindingPage({ finding }: { finding: Finding }): ReactNode {
+  const { id, kind, cause, summary, openedAt, closedAt } = finding;
+  const description = (
+    <span className="mt-0.5 flex flex-wrap items-center gap-x-2 gap-y-1">
+      <SeverityBadge finding={finding} /> <StandingBadges finding={finding} />
+      <span className="text-xs">
+        Finding #{id}, opened at <Time at={openedAt} />
+        {!closedAt && (
+          <>
+            {" "}
+            (<Elapsed since={openedAt} /> ago)
+          </>
+        )}
+      </span>
+    </span>
+  );
+  const actions = (
+    <>
+      <ButtonLink icon={Rewind} href={lookBackUrl(finding)}>
+        Look back
+      </ButtonLink>
+      <QuietActions finding={finding} />
+    </>
+  );
+  return (
+    <Page title={titleOf(kind)} description={description} actions={actions}>
+      {closedAt && (
+        <>
+          <Notice tone="ok">
+            This closed at <Time at={closedAt} />, after <Duration ms={Date.parse(closedAt) - Date.parse(openedAt)} />.
+            What follows is how it last stood.
+          </Notice>
+          {/* An old alert's link must not reassure while the same fault is back. */}
+          <RelatedFindings about={(other) => other.cause === cause && other.id !== id} />
+        </>
+      )}
+      <p className="max-w-4xl text-base font-medium wrap-anywhere">{summary}</p>
+      <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
+        <div className="flex min-w-0 flex-col gap-4">
+          <Remedies finding={finding} />
+          <EvidencePanel finding={finding} />
+        </div>
+        <div className="flex min-w-0 flex-col gap-4">
+          <Panel title="Runbook">
+            <RunbookEntry kind={kind} />
+          </Panel>
+          <ActivityPanel finding={finding} />
+        </div>
+      </div>
+    </Page>
+  );
+}

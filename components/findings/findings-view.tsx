@@ -1,0 +1,95 @@
+"use client";
+
+import { BookOpen, CircleCheck } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Page as ListPage } from "@/lib/model/api/common";
+import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/model/api/findings";
+import { url } from "../api/url";
+import { useLive } from "../api/use-live";
+import { ButtonLink } from "../ui/button";
+import type { Column } from "../ui/data-table";
+import { FilterBar, SelectFilter } from "../ui/filter-bar";
+import { sentenceCase } from "../ui/format";
+import { Link } from "../ui/link";
+import { Page } from "../ui/page";
+import { PagedTable } from "../ui/paged-table";
+import { Panel } from "../ui/panel";
+import { Empty, NoMatch } from "../ui/states";
+import { Duration, Elapsed, Time } from "../ui/time";
+import { TimeFilter } from "../ui/time-filter";
+import { useFilters } from "../ui/use-filters";
+import { SeverityBadge, titleOf } from "./labels";
+import { OpenFindings } from "./open-findings";
+import { findingUrl } from "./use-findings";
+
+function outcome({ state, applied }: Finding): string {
+  const last = applied.at(-1);
+  if (state === "open") return "Still open";
+  return last ? `Remedied by ${last.by}` : "Closed, no remedy used";
+}
+
+const COLUMNS: Column<Finding>[] = [
+  {
+    header: "Finding",
+    cell: ({ id, kind, summary }) => (
+      <div className="py-0.5 whitespace-normal">
+        <Link href={findingUrl(id)} className="font-medium">
+          {titleOf(kind)}
+        </Link>
+        <p className="line-clamp-3 wrap-anywhere text-muted md:line-clamp-2">{summary}</p>
+      </div>
+    ),
+  },
+  { header: "Severity", width: 104, phone: "unlabelled", cell: (finding) => <SeverityBadge finding={finding} /> },
+  { header: "Opened", width: 132, align: "right", cell: ({ openedAt }) => <Time at={openedAt} /> },
+  {
+    header: "Lasted",
+    width: 104,
+    align: "right",
+    cell: ({ openedAt, closedAt }) =>
+      closedAt ? <Duration ms={Date.parse(closedAt) - Date.parse(openedAt)} /> : <Elapsed since={openedAt} />,
+  },
+  { header: "Outcome", width: 190, phone: "unlabelled", cell: outcome },
+];
+
+const optionsOf = (values: readonly string[]): { value: string; label: string }[] =>
+  values.map((value) => ({ value, label: sentenceCase(value) }));
+const KINDS = FINDING_KINDS.map((value) => ({ value, label: titleOf(value) }));
+
+export function FindingsView(): ReactNode {
+  const filters = useFilters(["state", "kind", "severity", "from", "to"]);
+  const query = useLive<ListPage<Finding>>("/findings", {
+    query: { state: "all", ...filters.values, cursor: filters.cursor, limit: 50 },
+    everyMs: 1000,
+  });
+  const empty = filters.active ? (
+    <NoMatch filters={filters} />
+  ) : (
+    <Empty icon={CircleCheck} title="Nothing has been found wrong">
+      A finding opens by itself when jobs are stuck, a queue stalls or a delivery fails. It stays here after it
+      closes.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Findings"
+      description="Problems that Signalbox has diagnosed. They open and close by themselves."
+      actions={
+        <ButtonLink icon={BookOpen} href={url("/runbook")}>
+          Runbook
+        </ButtonLink>
+      }
+    >
+      {!filters.active && <OpenFindings whenClear={() => null} />}
+      <FilterBar filters={filters}>
+        <SelectFilter filters={filters} name="state" label="State" options={optionsOf(["open", "closed"])} />
+        <SelectFilter filters={filters} name="kind" label="Kind" options={KINDS} />
+        <SelectFilter filters={filters} name="severity" label="Severity" options={optionsOf(SEVERITIES)} />
+        <TimeFilter filters={filters} />
+      </FilterBar>
+      <Panel title="History" flush>
+        <PagedTable query={query} filters={filters} label="Findings" columns={COLUMNS} empty={empty} />
+      </Panel>
+    </Page>
+  );
+}

@@ -1,0 +1,34 @@
+import type { ReactNode } from "react";
+import type { GuiltyCode as Code } from "@/lib/model/api/findings";
+import { jobUrl } from "../api/url";
+import { SourceLines } from "../job/source-lines";
+import { Link } from "../ui/link";
+
+const ACTIVITIES: Record<Code["activity"], string> = {
+  spinning: "Spinning",
+  awaiting: "Awaiting",
+  blocked: "Blocked in a native call",
+  locked: "Waiting for a database lock",
+  unknown: "Last seen",
+};
+
+/** With `around`, only that many lines on each side of the guilty one. */
+export function GuiltyCode({ code, around }: { code: Code; around?: number }): ReactNode {
+  const { activity, frame, source, jobId } = code;
+  return (
+    <div className="min-w-0 overflow-clip rounded-md border bg-canvas">
+      <p className="flex flex-wrap justify-between gap-x-4 px-3 py-1.5 text-xs">
+        <span className="min-w-0 wrap-anywhere">
+          {ACTIVITIES[activity]} at{" "}
+          <strong className="font-mono">
+            {frame.file}:{frame.line}
+          </strong>
+        </span>
+        <Link href={jobUrl(jobId)} className="text-muted">
+          Stack and log of job #{jobId}
+        </Link>
+      </p>
+      {source && <SourceLines source={source} around={around} tone="bad" className="border-t" />}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from "react";
+import { Panel } from "../ui/panel";
+import { Loaded } from "../ui/states";
+import { FindingCard } from "./finding-card";
+import { FindingLine } from "./finding-line";
+import { QuietActions } from "./quiet-actions";
+import { isMuted, useOpenFindings } from "./use-findings";
+
+/** More cards than this would bury the rest of the page, so later findings get a line each. */
+const MOST_CARDS = 4;
+
+/** Every open finding, the gravest first. `whenClear` stands in while each of them is muted, or there is none. */
+export function OpenFindings({ whenClear }: { whenClear: (muted: number) => ReactNode }): ReactNode {
+  const query = useOpenFindings();
+  const open = query.data?.items ?? [];
+  const cards = open.filter((finding) => !isMuted(finding)).slice(0, MOST_CARDS);
+  const lines = open.filter((finding) => !cards.includes(finding));
+  return (
+    <section aria-label="Open findings" className="flex flex-col gap-2">
+      {!query.data ? (
+        <Panel flush>
+          <Loaded query={query} rows={1}>
+            {() => null}
+          </Loaded>
+        </Panel>
+      ) : (
+        cards.length === 0 && whenClear(lines.length)
+      )}
+      {cards.map((finding) => (
+        <FindingCard key={finding.id} finding={finding} />
+      ))}
+      {lines.length > 0 && (
+        <ul className="max-h-96 divide-y overflow-y-auto rounded-lg border bg-surface">
+          {lines.map((finding) => (
+            <FindingLine key={finding.id} finding={finding}>
+              {isMuted(finding) && <QuietActions finding={finding} variant="ghost" />}
+            </FindingLine>
+          ))}
+        </ul>
+      )}
+    </section>
+  );
+}

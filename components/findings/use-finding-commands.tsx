@@ -1,0 +1,24 @@
+import { Siren, Wrench } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { PaletteCommand } from "../shell/use-action-commands";
+import { showDialog } from "../ui/dialog";
+import { titleOf } from "./labels";
+import { RemedyDialog } from "./remedy-dialog";
+import { findingUrl, useLoudFindings } from "./use-findings";
+
+/** Each open finding, followed by its remedies. */
+export function useFindingCommands(): PaletteCommand[] {
+  const router = useRouter();
+  return useLoudFindings().flatMap((finding) => {
+    const about = `${titleOf(finding.kind)}, ${finding.subject.name}`;
+    const remedies = finding.remedies
+      .filter(({ type }) => type === "action")
+      .map((remedy) => ({
+        label: `${remedy.label} (${about})`,
+        icon: Wrench,
+        run: () => showDialog(<RemedyDialog finding={finding} remedy={remedy} />),
+      }));
+    const open = (): void => router.push(findingUrl(finding.id));
+    return [{ label: `Finding #${finding.id}: ${about}`, icon: Siren, run: open }, ...remedies];
+  });
+}

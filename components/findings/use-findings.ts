@@ -1,0 +1,32 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { Page } from "@/lib/model/api/common";
+import type { Finding } from "@/lib/model/api/findings";
+import { url } from "../api/url";
+import { useLive } from "../api/use-live";
+import { serverNow } from "../ui/clock";
+
+/** The most severe first. */
+export function useOpenFindings(): UseQueryResult<Page<Finding>> {
+  return useLive("/findings", { query: { limit: 100 }, everyMs: 500 });
+}
+
+export function useFinding(id: string): UseQueryResult<Finding> {
+  return useLive("/findings/:id", { params: { id } });
+}
+
+export function findingUrl(id: string): string {
+  return url("/findings/:id", { params: { id } });
+}
+
+export function isMuted({ state, mutedUntil }: Finding): boolean {
+  return state === "open" && mutedUntil !== null && Date.parse(mutedUntil) > serverNow();
+}
+
+/** The open findings that nobody has muted: those that the navigation and the tab's title count. */
+export function useLoudFindings(): Finding[] {
+  return useOpenFindings().data?.items.filter((finding) => !isMuted(finding)) ?? [];
+}
+
+export function blames({ subject }: Finding, job: { task: string; rule: string | null }): boolean {
+  return subject.type === "rule" ? subject.name === job.rule : subject.type === "task" && subject.name === job.task;
+}

@@ -1,0 +1,23 @@
+import type { Finding } from "@/lib/model/api/findings";
+import { useOverview } from "../overview/use-overview";
+import { useNow } from "../ui/clock";
+import { blames, useOpenFindings } from "./use-findings";
+
+export interface RunningJob {
+  task: string;
+  rule: string | null;
+  startedAt: string;
+}
+
+function callsStuck({ kind, evidence, clearingSince }: Finding): boolean {
+  return !clearingSince && (kind === "stuck-job" || evidence.code !== undefined);
+}
+
+/** Whether an open finding calls this job's like stuck. A long job that is only slow is not marked. */
+export function useStuck(job: RunningJob): boolean {
+  const finding = useOpenFindings().data?.items.find((each) => callsStuck(each) && blames(each, job));
+  const stuckAfterMs = useOverview(2000).data?.stuckAfterMs ?? Infinity;
+  const startedAt = Date.parse(job.startedAt);
+  const now = useNow();
+  return finding !== undefined && (startedAt < Date.parse(finding.openedAt) || now - startedAt > stuckAfterMs);
+}
