@@ -2,8 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/model/api/events";
 import type { BufferStatus } from "@/lib/model/collector";
-import { formatCount, sentenceCase } from "../ui/format";
-import { formatBytes } from "./wording";
+import { formatBytes, formatCount, sentenceCase } from "../ui/format";
 
 /** Buffers that are yet to be made are drawn only up to this many in all. */
 const PLACES_DRAWN = 10;

@@ -8,11 +8,11 @@ import { api } from "../api/client";
 import { CopyButton } from "../ui/copy-button";
 import { Dialog } from "../ui/dialog";
 import { Fact, Facts } from "../ui/figures";
+import { formatBytes } from "../ui/format";
 import { JsonViewer } from "../ui/json-viewer";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";
 import { Duration, Time } from "../ui/time";
-import { formatBytes } from "./wording";
 
 export function delayOf({ at, storedAt }: TrackedEvent): number {
   return Date.parse(storedAt) - Date.parse(at);

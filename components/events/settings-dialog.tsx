@@ -9,13 +9,12 @@ import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Dialog } from "../ui/dialog";
 import { Checkbox, Field, Input } from "../ui/field";
-import { formatCount } from "../ui/format";
+import { formatBytes, formatCount } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 import { FIELDS, formOf, readForm, TYPED_SETTINGS } from "./settings-form";
 import { useEventSettings } from "./use-events";
-import { formatBytes } from "./wording";
 
 const TITLE = "Event settings";
 

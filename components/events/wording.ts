@@ -1,5 +1,4 @@
 import type { DropCause, FlushReason } from "@/lib/model/collector";
-import { formatRate } from "../ui/format";
 
 export const REASONS: Record<FlushReason, string> = {
   full: "The buffer reached eventBufferSize or maxBufferBytes",
@@ -16,8 +15,3 @@ export const CAUSES: Record<DropCause, string> = {
   "refused-by-staging": "the database refused to stage them",
   "refused-by-table": "the event table refused them",
 };
-
-export function formatBytes(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 2 ** 20 ? `${formatRate(bytes / 1024)} KiB` : `${formatRate(bytes / 2 ** 20)} MiB`;
-}

@@ -56,7 +56,7 @@ const COLUMNS: Column<Transaction>[] = [
     header: "Running for",
     width: 112,
     align: "right",
-    cell: (job) => <RunningTime since={job.startedAt} />,
+    cell: (job) => <RunningTime job={job} />,
   },
   { header: "Task, or actor and rule", width: 200, phone: "unlabelled", cell: source },
   {
