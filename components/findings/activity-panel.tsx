@@ -24,7 +24,14 @@ export function ActivityPanel({ finding }: { finding: Finding }): ReactNode {
   const { openedAt, closedAt, mutedBy, mutedUntil } = finding;
   const audit = url("/audit", { query: { from: openedAt, to: closedAt } });
   return (
-    <Panel title="What was done" actions={<Link href={audit} className="py-1 text-xs">Every action in that time</Link>}>
+    <Panel
+      title="What was done"
+      actions={
+        <Link href={audit} className="py-1 text-xs">
+          Every action in that time
+        </Link>
+      }
+    >
       <ol className="flex flex-col gap-2">
         {stepsOf(finding).map(({ at, by, text }, index) => (
           <li key={index} className="flex gap-3">

@@ -40,7 +40,12 @@ const COLUMNS: Column<Finding>[] = [
       </div>
     ),
   },
-  { header: "Severity", width: 104, phone: "unlabelled", cell: (finding) => <SeverityBadge finding={finding} /> },
+  {
+    header: "Severity",
+    width: 104,
+    phone: "unlabelled",
+    cell: (finding) => <SeverityBadge finding={finding} />,
+  },
   { header: "Opened", width: 132, align: "right", cell: ({ openedAt }) => <Time at={openedAt} /> },
   {
     header: "Lasted",
@@ -66,8 +71,8 @@ export function FindingsView(): ReactNode {
     <NoMatch filters={filters} />
   ) : (
     <Empty icon={CircleCheck} title="Nothing has been found wrong">
-      A finding opens by itself when jobs are stuck, a queue stalls or a delivery fails. It stays here after it
-      closes.
+      A finding opens by itself when jobs are stuck, a queue stalls or a delivery fails. It stays here after
+      it closes.
     </Empty>
   );
   return (

@@ -9,7 +9,16 @@ export function LockHolder({ holder }: { holder: Holder }): ReactNode {
   return (
     <div className="min-w-0 overflow-clip rounded-md border bg-canvas text-xs">
       <p className="px-3 py-1.5 wrap-anywhere">
-        Held by <strong>{jobId ? <>job <JobLink id={jobId} /></> : application || "an unnamed session"}</strong>{" "}
+        Held by{" "}
+        <strong>
+          {jobId ? (
+            <>
+              job <JobLink id={jobId} />
+            </>
+          ) : (
+            application || "an unnamed session"
+          )}
+        </strong>{" "}
         <span className="text-muted">
           {[`process ${pid}`, user && `user ${user}`, state].filter(Boolean).join(" · ")}
           {since && (

@@ -16,8 +16,12 @@ export function QuietActions({ finding, variant }: { finding: Finding; variant?:
     success: "Acknowledged. Others can see that you are on it.",
   });
   const mute = useAction(
-    (span: string, words: string) => api.post("/findings/:id/mute", { params, body: { for: span } }).then(() => words),
-    { success: (words) => `Muted for ${words}. It sends no alert until then, even if it closes and comes back.` },
+    (span: string, words: string) =>
+      api.post("/findings/:id/mute", { params, body: { for: span } }).then(() => words),
+    {
+      success: (words) =>
+        `Muted for ${words}. It sends no alert until then, even if it closes and comes back.`,
+    },
   );
   const unmute = useAction(() => api.post("/findings/:id/unmute", { params }), { success: "Unmuted" });
 

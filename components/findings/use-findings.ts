@@ -28,5 +28,7 @@ export function useLoudFindings(): Finding[] {
 }
 
 export function blames({ subject }: Finding, job: { task: string; rule: string | null }): boolean {
-  return subject.type === "rule" ? subject.name === job.rule : subject.type === "task" && subject.name === job.task;
+  return subject.type === "rule"
+    ? subject.name === job.rule
+    : subject.type === "task" && subject.name === job.task;
 }

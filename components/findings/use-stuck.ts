@@ -19,5 +19,7 @@ export function useStuck(job: RunningJob): boolean {
   const stuckAfterMs = useOverview(2000).data?.stuckAfterMs ?? Infinity;
   const startedAt = Date.parse(job.startedAt);
   const now = useNow();
-  return finding !== undefined && (startedAt < Date.parse(finding.openedAt) || now - startedAt > stuckAfterMs);
+  return (
+    finding !== undefined && (startedAt < Date.parse(finding.openedAt) || now - startedAt > stuckAfterMs)
+  );
 }

@@ -13,15 +13,16 @@ export function JobActions({ job }: { job: Job }): ReactNode {
   if (isFinished(job.state)) {
     if (job.task === WRITE_TASK) return null;
     return (
-<>
-      {job.state !== "completed" && !job.deliveryId && !job.parentId && (
-        <Button icon={Pencil} onClick={() => showDialog(<EditRerunDialog job={job} />)}>
-          Edit and rerun
+      <>
+        {job.state !== "completed" && !job.deliveryId && !job.parentId && (
+          <Button icon={Pencil} onClick={() => showDialog(<EditRerunDialog job={job} />)}>
+            Edit and rerun
+          </Button>
+        )}
+        <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
+          Rerun
         </Button>
-      )}
-      <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
-        Rerun
-      </Button></>
+      </>
     );
   }
   if (job.state === "running") {

@@ -37,7 +37,11 @@ export function SourceLines({ source, tone, around = Infinity, className }: Sour
             >
               <span className="w-6 shrink-0 pl-2">
                 {marked && (
-                  <ArrowRight role="img" aria-label="The handler's line" className={clsx("size-3.5", TONE_TEXT[tone])} />
+                  <ArrowRight
+                    role="img"
+                    aria-label="The handler's line"
+                    className={clsx("size-3.5", TONE_TEXT[tone])}
+                  />
                 )}
               </span>
               <span className="mr-4 min-w-6 text-right text-muted select-none">{line}</span>

@@ -31,7 +31,13 @@ export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): Re
         </p>
       )}
       <div className={clsx("grid", source && "@2xl:grid-cols-[minmax(0,1fr)_16rem]")}>
-        {source && <SourceLines source={source} tone={kept ? "bad" : "warn"} className="@max-2xl:border-b @2xl:border-r" />}
+        {source && (
+          <SourceLines
+            source={source}
+            tone={kept ? "bad" : "warn"}
+            className="@max-2xl:border-b @2xl:border-r"
+          />
+        )}
         {frames.length > 0 && <Frames frames={frames} />}
       </div>
     </div>

@@ -14,7 +14,10 @@ function Verdict({ tone, title, children }: { tone: Tone; title: string; childre
   const Icon = TONE_ICON[tone];
   return (
     <div className="flex gap-3 rounded-lg border bg-surface px-3 py-2.5">
-      <Icon aria-hidden className={clsx("mt-1 size-7 shrink-0 rounded-md p-1.5", TONE_FILL[tone], TONE_TEXT[tone])} />
+      <Icon
+        aria-hidden
+        className={clsx("mt-1 size-7 shrink-0 rounded-md p-1.5", TONE_FILL[tone], TONE_TEXT[tone])}
+      />
       <div>
         <h2 className="font-semibold">{title}</h2>
         <p className="text-muted">{children}</p>
@@ -28,7 +31,10 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
   const lost = useStore(outage);
   if (lost) {
     return (
-      <Verdict tone="bad" title={`The ${lost.of === "database" ? "database" : "console's server"} does not answer`}>
+      <Verdict
+        tone="bad"
+        title={`The ${lost.of === "database" ? "database" : "console's server"} does not answer`}
+      >
         No finding needed you at <Time at={lost.since} />. Nothing is known since then.
       </Verdict>
     );
@@ -48,7 +54,8 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
       {plural(nodes, "node is", "nodes are")} up, and no {muted > 0 && "other "}finding is open.{" "}
       {failedJobs.count > 0 && (
         <Link href={failedJobsUrl(now)}>
-          {formatCount(failedJobs.count, failedJobs.capped)} {failedJobs.count === 1 ? "job" : "jobs"} failed in the last hour.
+          {formatCount(failedJobs.count, failedJobs.capped)} {failedJobs.count === 1 ? "job" : "jobs"} failed
+          in the last hour.
         </Link>
       )}
     </Verdict>

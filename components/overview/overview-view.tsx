@@ -30,7 +30,9 @@ export function OverviewView(): ReactNode {
         </>
       ) : (
         <Panel flush>
-          <Loaded query={query} rows={2}>{() => null}</Loaded>
+          <Loaded query={query} rows={2}>
+            {() => null}
+          </Loaded>
         </Panel>
       )}
       <WorkerGrid />

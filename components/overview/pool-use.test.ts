@@ -2,7 +2,12 @@ import { expect, test } from "vitest";
 import { poolToWatch } from "./pool-use";
 
 const pool = (name, size, busy, totalJobs = 0) =>
-  Array.from({ length: size }, (_, n) => ({ pool: name, state: n < busy ? "busy" : "cold", burst: false, totalJobs }));
+  Array.from({ length: size }, (_, n) => ({
+    pool: name,
+    state: n < busy ? "busy" : "cold",
+    burst: false,
+    totalJobs,
+  }));
 
 test("a full pool is shown alone, however many workers others have free", () => {
   const burst = { pool: "default", state: "busy", burst: true, totalJobs: 0 };

@@ -14,14 +14,26 @@ export function FreeCell({ name, burst }: { name?: string; burst: boolean }): Re
   return (
     <div
       title={burst ? "A free place for a burst worker" : `${name}: free`}
-      className={clsx(BOX, "flex items-center justify-center text-muted", burst ? "border-dashed" : "bg-canvas")}
+      className={clsx(
+        BOX,
+        "flex items-center justify-center text-muted",
+        burst ? "border-dashed" : "bg-canvas",
+      )}
     >
       {burst && <Zap aria-hidden className="size-3" />}
     </div>
   );
 }
 
-export function BusyCell({ worker, job, color }: { worker: WorkerStatus; job: WorkerJob; color: string }): ReactNode {
+export function BusyCell({
+  worker,
+  job,
+  color,
+}: {
+  worker: WorkerStatus;
+  job: WorkerJob;
+  color: string;
+}): ReactNode {
   const stuck = useStuck(job);
   const more = worker.prefetched + worker.running - 1;
   const label = `${worker.name}: #${job.id} ${job.name}${stuck ? ", stuck" : ""}`;
@@ -33,8 +45,15 @@ export function BusyCell({ worker, job, color }: { worker: WorkerStatus; job: Wo
       className={clsx(BOX, "flex flex-col justify-center overflow-clip hover:brightness-95")}
       style={{ background: `color-mix(in srgb, ${color} 14%, var(--color-surface))`, borderColor: color }}
     >
-      <span className="truncate px-1.5 font-medium max-md:sr-only @max-[3rem]:sr-only">{job.rule ?? job.name}</span>
-      <span className={clsx("flex items-center gap-1 px-1.5 max-md:justify-center", stuck ? "text-bad" : "text-muted")}>
+      <span className="truncate px-1.5 font-medium max-md:sr-only @max-[3rem]:sr-only">
+        {job.rule ?? job.name}
+      </span>
+      <span
+        className={clsx(
+          "flex items-center gap-1 px-1.5 max-md:justify-center",
+          stuck ? "text-bad" : "text-muted",
+        )}
+      >
         {stuck && <TriangleAlert role="img" aria-label="Stuck" className="size-3 shrink-0" />}
         <span className="grow truncate max-md:hidden @max-[3rem]:hidden">
           <Elapsed since={job.startedAt} />

@@ -19,7 +19,10 @@ const MOST_NAMED_CELLS = 16;
 /** The task or rule that holds the most workers, for when the cells cannot say it. */
 function topHolder(workers: WorkerStatus[]): string | undefined {
   const names = workers.flatMap(({ job }) => (job ? (job.rule ?? job.task) : []));
-  const counts = [...new Set(names)].map((name) => ({ name, count: names.filter((other) => other === name).length }));
+  const counts = [...new Set(names)].map((name) => ({
+    name,
+    count: names.filter((other) => other === name).length,
+  }));
   const [top] = counts.sort((a, b) => b.count - a.count);
   return top && `${top.count} × ${top.name}`;
 }
@@ -32,15 +35,26 @@ function PoolRow({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNod
   const spare = Math.max(0, pool.burst - (workers.length - size));
   const named = workers.length + spare <= MOST_NAMED_CELLS;
   return (
-    <div role="group" aria-label={`Pool ${pool.name} on ${node.name}`} className="flex gap-x-3 gap-y-1 max-md:flex-col">
+    <div
+      role="group"
+      aria-label={`Pool ${pool.name} on ${node.name}`}
+      className="flex gap-x-3 gap-y-1 max-md:flex-col"
+    >
       <div className="flex shrink-0 gap-x-2 text-xs whitespace-nowrap md:w-32 md:flex-col md:justify-center">
-        <Link href={url("/workers", { query: { node: node.name, pool: pool.name } })} className="truncate py-1 font-medium md:-mt-1 md:-mb-0.5">
+        <Link
+          href={url("/workers", { query: { node: node.name, pool: pool.name } })}
+          className="truncate py-1 font-medium md:-mt-1 md:-mb-0.5"
+        >
           {pool.name}
         </Link>
         <span className={clsx("max-md:py-1", busy === size && size > 1 ? "font-semibold" : "text-muted")}>
           {busy} of {size} busy
         </span>
-        <span className={clsx("min-h-4 truncate text-muted max-md:ml-auto max-md:py-1", named && "md:hidden")}>{topHolder(workers)}</span>
+        <span
+          className={clsx("min-h-4 truncate text-muted max-md:ml-auto max-md:py-1", named && "md:hidden")}
+        >
+          {topHolder(workers)}
+        </span>
       </div>
       <div className="flex min-w-0 grow flex-wrap content-center gap-1">
         {workers.map((worker) =>
@@ -59,10 +73,13 @@ function PoolRow({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNod
 }
 
 function NodeRows({ node }: { node: NodeView }): ReactNode {
-  const pools = node.pools.filter((pool) => pool.workers > 0 || node.workers.some((worker) => worker.pool === pool.name));
+  const pools = node.pools.filter(
+    (pool) => pool.workers > 0 || node.workers.some((worker) => worker.pool === pool.name),
+  );
   const used = pools.filter(
     ({ name }, index) =>
-      index === 0 || node.workers.some((worker) => worker.pool === name && (worker.job ?? worker.totalJobs > 0)),
+      index === 0 ||
+      node.workers.some((worker) => worker.pool === name && (worker.job ?? worker.totalJobs > 0)),
   );
   const unused = pools.filter((pool) => !used.includes(pool));
   return (

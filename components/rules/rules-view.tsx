@@ -48,7 +48,9 @@ export function RulesView(): ReactNode {
         <SearchFilter filters={filters} name="q" label="Search name, table, task or condition" />
         <SelectFilter filters={filters} name="state" label="State" options={STATE_OPTIONS} />
       </FilterBar>
-      <RelatedFindings about={(finding) => rules?.some(({ name, task }) => blames(finding, { rule: name, task })) ?? false} />
+      <RelatedFindings
+        about={(finding) => rules?.some(({ name, task }) => blames(finding, { rule: name, task })) ?? false}
+      />
       {rules?.map((rule) => (
         <RuleProblems key={rule.name} rule={rule} />
       ))}

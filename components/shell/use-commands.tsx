@@ -39,9 +39,7 @@ export function useCommands(search: string): CommandGroup[] {
   });
   const words = search.toLowerCase().split(/\s+/);
   const matching = (commands: PaletteCommand[], most = MOST_PER_GROUP): PaletteCommand[] =>
-    commands
-      .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
-      .slice(0, most);
+    commands.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word))).slice(0, most);
   const actions = useActionCommands();
   const findings = useFindingCommands();
   const names = [

@@ -58,7 +58,15 @@ export function Facts({ className, children }: { className?: string; children: R
   );
 }
 
-export function Fact({ label, wide, children }: { label: string; wide?: boolean; children: ReactNode }): ReactNode {
+export function Fact({
+  label,
+  wide,
+  children,
+}: {
+  label: string;
+  wide?: boolean;
+  children: ReactNode;
+}): ReactNode {
   return (
     <div className={clsx("min-w-0", wide && "col-span-full")}>
       <dt className="text-xs text-muted">{label}</dt>

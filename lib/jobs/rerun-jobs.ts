@@ -17,7 +17,10 @@ export interface Rerun {
 export function rerunJobs(
   sql: Queryable,
   ids: readonly string[],
-  { once = false, payload }: { once?: boolean; /** JSON text, in place of the stored one. */ payload?: string } = {},
+  {
+    once = false,
+    payload,
+  }: { once?: boolean; /** JSON text, in place of the stored one. */ payload?: string } = {},
 ): Promise<Map<string, Rerun>> {
   return transaction(sql, async (tx) => {
     const rows = await tx<{ id: string; rerunId: string | null }[]>`

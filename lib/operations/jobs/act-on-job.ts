@@ -51,7 +51,8 @@ export function rerunJob({ sql, params: { id }, audit }: JobCall, payload?: stri
     const edited = payload === undefined ? undefined : await rerunEdited(tx, id, payload);
     const rerun = edited ?? (await rerunOne(tx, id));
     const edit = edited && { payloadEdited: true, editedKeys: edited.editedKeys };
-    if (rerun.created) await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id, ...edit } });
+    if (rerun.created)
+      await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id, ...edit } });
     else audit.skip();
     return { id: rerun.id };
   });

@@ -52,19 +52,23 @@ export async function rerunEdited(
         select from signalbox.fan_out f join signalbox.work_item w on w.fan_out_id = f.id
         where f.job_id = h.parent_id and w.job_id = h.id) as item
     from signalbox.job_history h where id = ${id}::int8`;
-  const why = job ? whyNotEditable(job) : `is ${await readState(tx, id)}, and only a finished job can be rerun`;
+  const why = job
+    ? whyNotEditable(job)
+    : `is ${await readState(tx, id)}, and only a finished job can be rerun`;
   if (!job || why) throw new SignalboxError("conflict", `Job ${id} ${why}.`);
 
   const stored = withoutWhitespace(job.payload);
   // The values that were put back count towards the limits too.
-  const payload = sentPayload(`{"payload":${await restoreRedacted(tx, edited, stored, "payload")}}`) ?? edited;
+  const payload =
+    sentPayload(`{"payload":${await restoreRedacted(tx, edited, stored, "payload")}}`) ?? edited;
   const rerun = (await rerunJobs(tx, [id], { payload })).get(id);
   if (!rerun) throw new SignalboxError("conflict", `Job ${id} has just expired.`);
 
   // The second click of a double click finds its own edit under way. Any other job would drop the edit unseen.
   const same =
     rerun.created ||
-    (await tx`select from signalbox.job where id = ${rerun.id}::int8 and payload::text = ${payload}`).length > 0;
+    (await tx`select from signalbox.job where id = ${rerun.id}::int8 and payload::text = ${payload}`).length >
+      0;
   if (!same) {
     throw new SignalboxError(
       "conflict",

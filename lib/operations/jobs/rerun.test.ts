@@ -12,7 +12,11 @@ let box: ConsoleProcess;
 
 beforeAll(async () => {
   db = await createTestDatabase();
-  await publishCatalogue(db.sql, configData(parseConfig({ tasks: [{ name: "report", run() {} }], redact: ["secret"] })), "1");
+  await publishCatalogue(
+    db.sql,
+    configData(parseConfig({ tasks: [{ name: "report", run() {} }], redact: ["secret"] })),
+    "1",
+  );
   box = await spawnConsole({ databaseUrl: db.url });
 });
 afterAll(async () => {
@@ -64,7 +68,12 @@ test("an edited payload keeps its digits and its redacted values, and is audited
   ]);
   expect((await rerun('{ "to": "another" }')).status).toBe(409);
   const [entry] = (await box.api.get("/audit?action=job.rerun")).items;
-  expect(entry.detail).toEqual({ name: "report", rerunId: first.body.id, payloadEdited: true, editedKeys: ["to"] });
+  expect(entry.detail).toEqual({
+    name: "report",
+    rerunId: first.body.id,
+    payloadEdited: true,
+    editedKeys: ["to"],
+  });
 
   const { jobId } = await failedDelivery("Edited");
   const refused = await box.api.request("POST", `/jobs/${jobId}/rerun`, { payload: {} });
