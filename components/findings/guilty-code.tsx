@@ -5,11 +5,12 @@ import { SourceLines } from "../job/source-lines";
 import { Link } from "../ui/link";
 
 const ACTIVITIES: Record<Code["activity"], string> = {
-  spinning: "Spinning",
-  awaiting: "Awaiting",
-  blocked: "Blocked in a native call",
-  locked: "Waiting for a database lock",
-  unknown: "Last seen",
+  spinning: "Spinning at",
+  awaiting: "Awaiting at",
+  blocked: "Blocked in a native call at",
+  locked: "Waiting for a database lock at",
+  // Also the place of an error, which is no activity.
+  unknown: "At",
 };
 
 /** With `around`, only that many lines on each side of the guilty one. */
@@ -19,7 +20,7 @@ export function GuiltyCode({ code, around }: { code: Code; around?: number }): R
     <div className="min-w-0 overflow-clip rounded-md border bg-canvas">
       <p className="flex flex-wrap justify-between gap-x-4 px-3 py-1.5 text-xs">
         <span className="min-w-0 wrap-anywhere">
-          {ACTIVITIES[activity]} at{" "}
+          {ACTIVITIES[activity]}{" "}
           <strong className="font-mono">
             {frame.file}:{frame.line}
           </strong>

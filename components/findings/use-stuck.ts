@@ -10,7 +10,8 @@ export interface RunningJob {
 }
 
 function callsStuck({ kind, evidence, clearingSince }: Finding): boolean {
-  return !clearingSince && (kind === "stuck-job" || evidence.code !== undefined);
+  const holdsOthersUp = kind === "starved-pool" || kind === "semaphores-exhausted";
+  return !clearingSince && (kind === "stuck-job" || (holdsOthersUp && evidence.code !== undefined));
 }
 
 /** Whether an open finding calls this job's like stuck. A long job that is only slow is not marked. */
