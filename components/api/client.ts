@@ -1,5 +1,6 @@
 import type { ErrorReply } from "@/lib/model/api/common";
 import { SIGN_IN_PATH } from "@/lib/model/api/session";
+import { MAX_AGE_HEADER } from "@/lib/model/api/stream";
 import { API_PREFIX, type UrlParts } from "@/lib/model/api/url";
 import { parseJson } from "./parse-json";
 import { url } from "./url";
@@ -28,6 +29,8 @@ export interface RequestParts extends Omit<UrlParts, "basePath"> {
   json?: string;
   /** A body that is sent byte for byte. */
   file?: Blob;
+  /** Another browser's read will do, if it began after this page's last action. */
+  shared?: boolean;
 }
 
 const READ_TIMEOUT_MS = 15_000;
@@ -35,10 +38,13 @@ const READ_TIMEOUT_MS = 15_000;
 // Refetches fail from the moment of a sign-out, and must not send the next user back to this page.
 let signingOut = false;
 
+// An action may have come just before this page was loaded, and may have gone to another console process.
+let actedAt = 0;
+
 async function request<T>(
   method: string,
   path: string,
-  { body, json, file, ...parts }: RequestParts = {},
+  { body, json, file, shared, ...parts }: RequestParts = {},
 ): Promise<T> {
   const text = json ?? (body === undefined ? undefined : JSON.stringify(body));
   let response: Response;
@@ -47,7 +53,10 @@ async function request<T>(
     response = await fetch(url(API_PREFIX + path, parts), {
       method,
       body: file ?? text,
-      headers: text === undefined ? undefined : { "content-type": "application/json" },
+      headers: {
+        ...(text !== undefined && { "content-type": "application/json" }),
+        ...(shared && { [MAX_AGE_HEADER]: String(Math.floor(performance.now() - actedAt)) }),
+      },
       cache: "no-store",
       signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
     });
@@ -56,6 +65,8 @@ async function request<T>(
   } catch {
     const doubt = method === "GET" ? "" : " The action may or may not have been carried out.";
     throw new ApiError("unreachable", `The console's server did not answer.${doubt}`);
+  } finally {
+    if (method !== "GET") actedAt = performance.now();
   }
   if (response.ok) return reply as T;
   if (response.status === 401 && !signingOut && location.pathname !== url(SIGN_IN_PATH)) {

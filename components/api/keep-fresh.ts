@@ -1,6 +1,7 @@
 import type { Query, QueryClient } from "@tanstack/react-query";
-import { syncClock } from "../ui/clock";
+import { serverNow, syncClock } from "../ui/clock";
 import { noteStatus, outage, transport } from "./connection";
+import { isResting } from "./rest";
 import { joinStream, SILENCE_MS } from "./shared-stream";
 
 const POLL_MS = 1000;
@@ -26,7 +27,9 @@ export function keepFresh(client: QueryClient): () => void {
     for (const query of dirty) {
       const { fetchStatus, dataUpdatedAt, errorUpdatedAt } = query.state;
       const restedMs = Math.abs(Date.now() - Math.max(dataUpdatedAt, errorUpdatedAt));
-      const resting = query.observers.every(({ options }) => restedMs < Number(options.meta?.everyMs));
+      const resting = query.observers.every(({ options }) =>
+        isResting(Number(options.meta?.everyMs), restedMs, serverNow()),
+      );
       if (query.isActive() && (fetchStatus !== "idle" || resting)) continue;
       dirty.delete(query);
       void client.refetchQueries({ queryKey: query.queryKey, exact: true, type: "active" });

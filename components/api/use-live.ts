@@ -4,7 +4,7 @@ import { noteFailure, noteReply } from "./connection";
 
 export interface LiveOptions extends Pick<RequestParts, "params" | "query"> {
   enabled?: boolean;
-  /** For a costly read: the least time between refetches. An operator's own action refetches it at once. */
+  /** For a costly read: it is refetched once in this time. An operator's own action refetches it at once. */
   everyMs?: number;
 }
 
@@ -20,7 +20,7 @@ export function useLive<T>(
     queryKey: [path.split("/")[1], path, params, query],
     async queryFn() {
       try {
-        const reply = await api.get<T>(path, { params, query });
+        const reply = await api.get<T>(path, { params, query, shared: true });
         noteReply();
         return reply;
       } catch (error) {

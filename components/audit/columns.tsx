@@ -10,7 +10,11 @@ import { JobLink, Link, NodeLink, QueueLink, RuleLink, TaskLink } from "../ui/li
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
 
-function target({ action, target, detail }: AuditEntry): ReactNode {
+export function auditTarget({
+  action,
+  target,
+  detail,
+}: Pick<AuditEntry, "action" | "target" | "detail">): ReactNode {
   if (target === null) return null;
   const name = typeof detail.name === "string" ? detail.name : target;
   switch (action.split(".")[0]) {
@@ -72,7 +76,7 @@ export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
       </Link>
     ),
   },
-  { header: "Target", width: 200, cell: target },
+  { header: "Target", width: 200, cell: auditTarget },
   {
     header: "By",
     width: 130,

@@ -2,9 +2,9 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 const DURATION_STEPS = [
-  ...[0.5, 1, 2, 5, 10, 15].map((seconds) => seconds * 1000),
-  ...[1, 2, 5, 10, 15].map((minutes) => minutes * MINUTE),
-  ...[1, 2, 3, 6].map((hours) => hours * HOUR),
+  ...[0.5, 1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1000),
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR),
   DAY,
 ];
 
@@ -25,9 +25,23 @@ export function valueTicks(max: number, unit?: "ms"): number[] {
 
 /** Round times of the viewer's day, which stay put as the window slides. */
 export function timeTicks(from: number, to: number): number[] {
-  const step = durationStep(Math.max(MINUTE, (to - from) / 8));
+  const step = durationStep(Math.max(10_000, (to - from) / 8));
   const zone = new Date(to).getTimezoneOffset() * MINUTE;
   const ticks = [];
-  for (let at = Math.ceil((from - zone) / step) * step + zone; at <= to; at += step) ticks.push(at);
+  for (let at = Math.ceil((from - zone) / step) * step + zone; at <= to; at += step) {
+    // Days stay at midnight across a change of the clocks.
+    ticks.push(step < DAY ? at : new Date(at + 2 * HOUR).setHours(0, 0, 0, 0));
+  }
   return ticks;
+}
+
+const day = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric" });
+const minute = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
+const second = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+
+/** Midnight is named by its date. */
+export function formatTick(at: number): string {
+  const date = new Date(at);
+  if (date.getSeconds() > 0) return second.format(at);
+  return (date.getHours() === 0 && date.getMinutes() === 0 ? day : minute).format(at);
 }

@@ -2,8 +2,11 @@
 
 import type { ReactNode } from "react";
 import { Area, Bar, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from "recharts";
-import { formatTime, formatUtc } from "../ui/time";
-import { timeTicks, valueTicks } from "./ticks";
+import { Marks, MARKS_PX, type ChartMark } from "./marks";
+import { RangeSelect, ReportCursor } from "./range-select";
+import { Readout } from "./readout";
+import { formatTick, timeTicks, valueTicks } from "./ticks";
+import { useLookBack, type LookBackScope } from "./use-look-back";
 
 export interface ChartSeries<Point> {
   label: string;
@@ -13,7 +16,14 @@ export interface ChartSeries<Point> {
   dashed?: boolean;
 }
 
-interface TimeChartProps<Point> {
+export interface ChartExtras {
+  /** What a range that is chosen on the chart is opened with. False for a chart of the future. */
+  lookBack?: LookBackScope | false;
+  marks?: readonly ChartMark[];
+}
+
+interface TimeChartProps<Point> extends ChartExtras {
+  height?: number;
   label: string;
   points: Point[];
   series: ChartSeries<Point>[];
@@ -25,8 +35,7 @@ interface TimeChartProps<Point> {
 }
 
 const TICK = { fill: "var(--color-muted)", fontSize: 11 };
-const hourMinute = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
-const weekday = new Intl.DateTimeFormat("en-US", { weekday: "short", day: "numeric" });
+const [Y_AXIS_PX, X_AXIS_PX, MARGIN_PX, PADDING_PX] = [52, 22, 8, 4];
 
 export function TimeChart<Point extends { at: string }>({
   label,
@@ -35,6 +44,9 @@ export function TimeChart<Point extends { at: string }>({
   kind,
   unit,
   format,
+  lookBack,
+  marks,
+  height = 168,
 }: TimeChartProps<Point>): ReactNode {
   const data = points.map((point) => ({
     at: Date.parse(point.at),
@@ -48,28 +60,30 @@ export function TimeChart<Point extends { at: string }>({
   );
   const yTicks = valueTicks(Math.max(0, ...heights), unit);
   const [from = 0, to = 0] = [data[0]?.at, data.at(-1)?.at];
-  const tickFormat = to - from > 2 * 86_400_000 ? weekday : hourMinute;
-  return (
+  const stepMs = (to - from) / (data.length - 1) || 1000;
+  const top = marks ? MARKS_PX : MARGIN_PX;
+  const openRange = useLookBack(lookBack || undefined);
+  const chart = (
     <ComposedChart
       responsive
       data={data}
       aria-label={label}
       barCategoryGap="12%"
-      margin={{ top: 8, right: 8, bottom: 0, left: 0 }}
-      style={{ width: "100%", height: 168 }}
+      margin={{ top, right: MARGIN_PX, bottom: 0, left: 0 }}
+      style={{ width: "100%", height }}
     >
       <CartesianGrid vertical={false} stroke="var(--color-line)" />
       <XAxis
         dataKey="at"
         type="number"
         domain={[from, to]}
-        padding={{ left: 4, right: 4 }}
+        padding={{ left: PADDING_PX, right: PADDING_PX }}
         ticks={timeTicks(from, to)}
-        tickFormatter={(at: number) => tickFormat.format(at)}
+        tickFormatter={(at: number) => formatTick(at)}
         tick={TICK}
         tickLine={false}
         stroke="var(--color-edge)"
-        height={22}
+        height={X_AXIS_PX}
       />
       <YAxis
         domain={[0, yTicks.at(-1) ?? 1]}
@@ -78,10 +92,11 @@ export function TimeChart<Point extends { at: string }>({
         tick={TICK}
         tickLine={false}
         axisLine={false}
-        width={52}
+        width={Y_AXIS_PX}
       />
       <Tooltip
         isAnimationActive={false}
+        wrapperStyle={{ zIndex: 10 }}
         cursor={{ stroke: "var(--color-edge)" }}
         content={({ label: at }) => {
           const point = data.find((entry) => entry.at === at);
@@ -89,6 +104,9 @@ export function TimeChart<Point extends { at: string }>({
             point && (
               <Readout
                 at={point.at}
+                marks={(marks ?? []).filter(
+                  ({ at, until = at }) => at < point.at + stepMs && until >= point.at,
+                )}
                 rows={series.map((line, index) => ({
                   ...line,
                   text: formatOrDash(point.values[index], format),
@@ -101,7 +119,7 @@ export function TimeChart<Point extends { at: string }>({
       {series.map(({ label, color, dashed }, index) =>
         kind === "bar" ? (
           <Bar
-            key={label}
+            key={index}
             name={label}
             dataKey={`values.${index}`}
             stackId="all"
@@ -118,36 +136,30 @@ export function TimeChart<Point extends { at: string }>({
             strokeDasharray={dashed ? "4 3" : undefined}
             fill={color}
             fillOpacity={dashed ? 0 : 0.1}
+            // A point with no neighbour would draw no line.
+            dot={({ cx, cy, index: at }) => {
+              const has = (offset: number): boolean => typeof data[at + offset]?.values[index] === "number";
+              return has(0) && !has(-1) && !has(1) ? (
+                <circle key={at} cx={cx} cy={cy} r={2} fill={color} />
+              ) : null;
+            }}
             isAnimationActive={false}
           />
         ),
       )}
+      {marks && <Marks marks={marks} from={from} to={to} />}
+      <ReportCursor />
     </ComposedChart>
+  );
+  if (lookBack === false) return chart;
+  const inset = { left: Y_AXIS_PX + PADDING_PX, right: MARGIN_PX + PADDING_PX, top, bottom: X_AXIS_PX };
+  return (
+    <RangeSelect from={from} to={to} stepMs={stepMs} inset={inset} onSelect={openRange}>
+      {chart}
+    </RangeSelect>
   );
 }
 
 function formatOrDash(value: number | null | undefined, format: (value: number) => string): string {
   return typeof value === "number" ? format(value) : "–";
-}
-
-function Readout({
-  at,
-  rows,
-}: {
-  at: number;
-  rows: { label: string; color: string; text: string }[];
-}): ReactNode {
-  return (
-    <div className="rounded-md border border-edge bg-surface px-2.5 py-2 text-xs shadow-lg">
-      <p className="font-medium">{formatTime(at)}</p>
-      <p className="mb-1 text-muted">{formatUtc(at)}</p>
-      {rows.map(({ label, color, text }) => (
-        <p key={label} className="flex items-center gap-1.5">
-          <span className="size-2 rounded-xs" style={{ background: color }} />
-          {label}
-          <span className="ml-auto pl-4 font-medium">{text}</span>
-        </p>
-      ))}
-    </div>
-  );
 }

@@ -38,6 +38,7 @@ export function ForecastPanel(): ReactNode {
                 <TimeChart
                   label="Runs due in the coming week"
                   kind="bar"
+                  lookBack={false}
                   points={hours}
                   series={SERIES}
                   format={formatCount}

@@ -3,6 +3,8 @@ import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
 import type { WorkerSpan, WorkerStatus } from "@/lib/model/node-status";
 import { jobUrl } from "../api/url";
+import { RangeSelect } from "../charts/range-select";
+import { useLookBack } from "../charts/use-look-back";
 import { useNow } from "../ui/clock";
 import { plural } from "../ui/format";
 import { formatTime } from "../ui/time";
@@ -22,6 +24,7 @@ export function WorkerTimeline({
   colorOf: (task: string) => string;
 }): ReactNode {
   const router = useRouter();
+  const openRange = useLookBack();
   const now = useNow();
   const start = now - TIMELINE_MS;
   const { job } = worker;
@@ -32,28 +35,30 @@ export function WorkerTimeline({
   const percent = (at: number): number => (Math.max(0, at - start) / TIMELINE_MS) * 100;
   const tasks = [...new Set(spans.map((span) => span.task))];
   return (
-    <svg
-      role="img"
-      aria-label={tasks.length ? `Ran ${tasks.join(", ")}` : "Ran nothing"}
-      className="h-5 w-full rounded-xs bg-sunken"
-    >
-      {spans.map((span, index) => {
-        const box = {
-          x: `${percent(span.from)}%`,
-          width: `${Math.max(0.6, percent(span.to) - percent(span.from) - 0.3)}%`,
-        };
-        return (
-          <g
-            key={index}
-            onClick={() => router.push(jobUrl(span.jobId))}
-            className="cursor-pointer hover:opacity-70"
-          >
-            <title>{describe(span)}</title>
-            <rect {...box} y={3} height={span.failed ? 9 : 14} rx={1} fill={colorOf(span.task)} />
-            {span.failed > 0 && <rect {...box} y={13} height={4} fill="var(--color-bad)" />}
-          </g>
-        );
-      })}
-    </svg>
+    <RangeSelect from={start} to={now} stepMs={1000} onSelect={openRange}>
+      <svg
+        role="img"
+        aria-label={tasks.length ? `Ran ${tasks.join(", ")}` : "Ran nothing"}
+        className="h-5 w-full rounded-xs bg-sunken"
+      >
+        {spans.map((span, index) => {
+          const box = {
+            x: `${percent(span.from)}%`,
+            width: `${Math.max(0.6, percent(span.to) - percent(span.from) - 0.3)}%`,
+          };
+          return (
+            <g
+              key={index}
+              onClick={() => router.push(jobUrl(span.jobId))}
+              className="cursor-pointer hover:opacity-70"
+            >
+              <title>{describe(span)}</title>
+              <rect {...box} y={3} height={span.failed ? 9 : 14} rx={1} fill={colorOf(span.task)} />
+              {span.failed > 0 && <rect {...box} y={13} height={4} fill="var(--color-bad)" />}
+            </g>
+          );
+        })}
+      </svg>
+    </RangeSelect>
   );
 }

@@ -11,6 +11,7 @@ import { fanOutRoutes } from "./fan-out/routes";
 import { findingRoutes } from "./findings/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";
+import { lookBackRoutes } from "./look-back/routes";
 import { nodeRoutes } from "./nodes/routes";
 import { overviewRoutes } from "./overview/routes";
 import { queueRoutes } from "./queues/routes";
@@ -29,6 +30,7 @@ export const routes: Route[] = [
   ...userRoutes,
   ...tokenRoutes,
   ...overviewRoutes,
+  ...lookBackRoutes,
   ...findingRoutes,
   ...jobReadRoutes,
   ...jobActionRoutes,

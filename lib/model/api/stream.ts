@@ -3,6 +3,7 @@ export const RESOURCES = [
   "overview",
   "findings",
   "series",
+  "look-back",
   "jobs",
   "transactions",
   "nodes",
@@ -35,3 +36,9 @@ export interface StreamEvents {
   status: { database: "up" | "down"; since: string | null; now: string };
   change: { resources: Resource[]; now: string };
 }
+
+/**
+ * With this request header, a GET may be answered by another caller's read, if that began fewer milliseconds ago than
+ * it says and no change has been seen since. Without it, every read is made afresh.
+ */
+export const MAX_AGE_HEADER = "signalbox-max-age";

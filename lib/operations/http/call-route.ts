@@ -11,6 +11,7 @@ import type { ConsoleContext } from "../context";
 import { readRedactor } from "../redaction/read-redactor";
 import { redactReply } from "../redaction/redact-reply";
 import type { Route } from "../route";
+import { handleOrShare } from "../stream/shared-reads";
 import { decodeParams, matchRoutes, type Match } from "./match-route";
 import { parseJson, parseQuery, readBytes } from "./read-input";
 import { errorResponse } from "./responses";
@@ -78,7 +79,7 @@ export async function runRoute(
   // Before the handler, so that a fault here cannot fail an action that has been carried out.
   const redactor = await readRedactor(sql);
   const call = { params, query, body, bytes, sql, actor, who, context, request, signal };
-  const reply = await route.handle({ ...call, audit: Object.assign(audit, { skip }) });
+  const reply = await handleOrShare(route, { ...call, audit: Object.assign(audit, { skip }) });
   if (!audited) await audit(sql);
 
   if (reply === undefined) return new Response(null, { status: 204 });

@@ -6,6 +6,7 @@ import type { Log } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
 import { changedResources, readPulse, type Pulse } from "./read-pulse";
+import { SharedReads } from "./shared-reads";
 
 const QUIET_POLL_MS = 150;
 /** After a change, so that a busy system has browsers refetch twice a second and no more. */
@@ -19,6 +20,8 @@ export interface Subscriber {
 }
 
 export interface ChangeFeed extends Service {
+  /** Forgets each read that a change may have outdated. */
+  reads: SharedReads;
   /** Returns the way to leave. */
   subscribe(subscriber: Subscriber): () => void;
 }
@@ -32,7 +35,11 @@ interface FeedOptions {
 /** Tells subscribers what to refetch. One poller serves them all, and runs only while there are any. */
 export function createChangeFeed(options: FeedOptions): ChangeFeed {
   const subscribers = new Set<Subscriber>();
-  const broadcast: Subscriber["send"] = (name, data) => subscribers.forEach((each) => each.send(name, data));
+  const reads = new SharedReads();
+  const broadcast: Subscriber["send"] = (name, data) => {
+    if ("resources" in data) reads.forget(data.resources);
+    subscribers.forEach((each) => each.send(name, data));
+  };
   let poller: Poller | undefined;
   let stopped = false;
 
@@ -43,6 +50,7 @@ export function createChangeFeed(options: FeedOptions): ChangeFeed {
   }
 
   return {
+    reads,
     subscribe(subscriber): () => void {
       if (stopped) subscriber.close();
       else {

@@ -1,0 +1,66 @@
+"use client";
+
+import { Rewind } from "lucide-react";
+import type { ReactNode } from "react";
+import type { LookBack, Markers } from "@/lib/model/api/look-back";
+import { formatDuration } from "@/lib/model/duration";
+import { useLive } from "../api/use-live";
+import { QueueCharts } from "../charts/queue-charts";
+import { Page } from "../ui/page";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { Time } from "../ui/time";
+import { HoldersPanel } from "./holders-panel";
+import { MarkersPanel, toMarks } from "./markers-panel";
+import { RangeBar } from "./range-bar";
+import { TaskTrendPanel } from "./task-trend-panel";
+import { TasksPanel } from "./tasks-panel";
+import { useRange } from "./use-range";
+
+export function LookBackView(): ReactNode {
+  const { range, scope, everyMs } = useRange();
+  const query = useLive<LookBack>("/look-back", { query: { ...range, queue: scope.queue }, everyMs });
+  const markers = useLive<Markers>("/look-back/markers", { query: range, everyMs: 5000 });
+  const { data } = query;
+  const extras = { lookBack: scope, marks: toMarks(markers.data?.items ?? []) };
+  return (
+    <Page
+      title="Look-back"
+      description={
+        data ? (
+          <>
+            <Time at={data.from} /> to <Time at={data.to} />, in steps of {formatDuration(data.stepMs)}. Drag
+            across any chart to look closer.
+          </>
+        ) : (
+          "What held the workers, and what happened meanwhile."
+        )
+      }
+    >
+      <RangeBar shown={data} />
+      {data ? (
+        <div aria-busy={query.isPlaceholderData} className="flex flex-col gap-4 aria-busy:grayscale">
+          {data.tasks.length > 0 ? (
+            <HoldersPanel lookBack={data} extras={extras} />
+          ) : (
+            <Panel flush>
+              <Empty icon={Rewind} title="No job ran in this range">
+                Choose a longer one. Figures are kept for 400 days, in steps that widen with age.
+              </Empty>
+            </Panel>
+          )}
+          <Panel title="Queues" note={scope.queue ? `Queue ${scope.queue}` : "All queues"} flush>
+            <QueueCharts points={data.points} stepMs={data.stepMs} {...extras} />
+          </Panel>
+          <MarkersPanel query={markers} shown={data} />
+          {scope.task && <TaskTrendPanel key={scope.task} task={scope.task} shown={data} extras={extras} />}
+          {data.tasks.length > 0 && <TasksPanel lookBack={data} outdated={query.isPlaceholderData} />}
+        </div>
+      ) : (
+        <Panel flush>
+          <Loaded query={query}>{() => null}</Loaded>
+        </Panel>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,108 @@
+import { X } from "lucide-react";
+import { useEffect, useRef, type ReactNode } from "react";
+import type { TaskTrend } from "@/lib/model/api/look-back";
+import { formatDuration } from "@/lib/model/duration";
+import { useLive } from "../api/use-live";
+import { ChartFrame } from "../charts/chart-frame";
+import { ThroughputChart } from "../charts/queue-charts";
+import { TimeChart, type ChartExtras, type ChartSeries } from "../charts/time-chart";
+import { useTaskColor } from "../charts/use-task-color";
+import { Button, ButtonLink } from "../ui/button";
+import { Panel } from "../ui/panel";
+import { Loaded } from "../ui/states";
+import { formatSmall } from "./format";
+import { useRange, type Shown } from "./use-range";
+
+type Point = TaskTrend["points"][number];
+
+function PercentileChart({
+  of,
+  points,
+  ...extras
+}: { of: "wait" | "duration"; points: Point[] } & ChartExtras): ReactNode {
+  const title = of === "wait" ? "Wait" : "Duration";
+  const series: ChartSeries<Point>[] = [
+    { label: "p50", color: "var(--color-busy)", value: (point) => point[of].p50Ms },
+    { label: "p95", color: "var(--color-task-7)", value: (point) => point[of].p95Ms },
+    { label: "p99", color: "var(--color-muted)", dashed: true, value: (point) => point[of].p99Ms },
+  ];
+  // An axis of round durations starts at half a second, which would flatten a quick task.
+  const unit = points.some((point) => (point[of].p99Ms ?? 0) > 1000) ? "ms" : undefined;
+  const format = (ms: number): string => (ms < 1 ? `${formatSmall(ms)} ms` : formatDuration(ms));
+  return (
+    <ChartFrame title={title} series={series}>
+      <TimeChart
+        label={title}
+        kind="line"
+        unit={unit}
+        points={points}
+        series={series}
+        format={format}
+        {...extras}
+      />
+    </ChartFrame>
+  );
+}
+
+export function TaskTrendPanel({
+  task,
+  shown,
+  extras,
+}: {
+  task: string;
+  shown: Shown;
+  extras: ChartExtras;
+}): ReactNode {
+  const { range, scope, everyMs, set, jobsUrl } = useRange();
+  const query = useLive<TaskTrend>("/look-back/tasks/:name", {
+    params: { name: task },
+    query: { ...range, queue: scope.queue },
+    everyMs,
+  });
+  const held: ChartSeries<Point>[] = [
+    { label: "Workers", color: useTaskColor()(task), value: (point) => point.workers },
+  ];
+  const panel = useRef<HTMLDivElement>(null);
+  useEffect(() => void panel.current?.scrollIntoView({ block: "nearest" }), []);
+  const actions = (
+    <>
+      <ButtonLink size="sm" href={jobsUrl(shown, { task })}>
+        Its jobs in this range
+      </ButtonLink>
+      <Button
+        size="sm"
+        variant="ghost"
+        icon={X}
+        aria-label="Close the trend"
+        onClick={() => set({ task: null })}
+      />
+    </>
+  );
+  return (
+    <div ref={panel} className="scroll-my-16">
+      <Panel title={`Trend of ${task}`} actions={actions} flush>
+        <div className="min-h-108">
+          <Loaded query={query}>
+            {({ points, stepMs }) => (
+              <div className="grid md:grid-cols-2">
+                <PercentileChart of="duration" points={points} {...extras} />
+                <PercentileChart of="wait" points={points} {...extras} />
+                <ThroughputChart points={points} stepMs={stepMs} {...extras} />
+                <ChartFrame title="Workers held" series={[]}>
+                  <TimeChart
+                    label={`Workers held by ${task}`}
+                    kind="bar"
+                    points={points}
+                    series={held}
+                    format={formatSmall}
+                    {...extras}
+                  />
+                </ChartFrame>
+              </div>
+            )}
+          </Loaded>
+        </div>
+      </Panel>
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+import type { ReactNode } from "react";
+import type { LookBack, TaskFigures } from "@/lib/model/api/look-back";
+import { DataTable, type Column } from "../ui/data-table";
+import { None } from "../ui/figures";
+import { formatCount } from "../ui/format";
+import { Link } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Duration } from "../ui/time";
+import { formatShare, formatSmall } from "./format";
+import { useRange } from "./use-range";
+
+const ended = ({ completed, failed, killed }: TaskFigures): number => completed + failed + killed;
+
+const PERCENTILES = (["wait", "duration"] as const).flatMap((of) =>
+  (["p50", "p95", "p99"] as const).map((rank): Column<TaskFigures> => ({
+    header: `${of === "wait" ? "Wait" : "Duration"} ${rank}`,
+    width: of === "wait" ? 88 : 100,
+    align: "right",
+    sortBy: (row) => row[of][`${rank}Ms`],
+    cell: (row) => <Duration ms={row[of][`${rank}Ms`]} />,
+  })),
+);
+
+export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdated: boolean }): ReactNode {
+  const { trendUrl, jobsUrl } = useRange();
+  const columns: Column<TaskFigures>[] = [
+    {
+      header: "Task",
+      sortBy: ({ task }) => task,
+      cell: ({ task }) => (
+        <Link href={trendUrl(task)} scroll={false} title={task} className="font-medium">
+          {task}
+        </Link>
+      ),
+    },
+    {
+      header: "Attempts",
+      width: 96,
+      align: "right",
+      sortBy: ended,
+      cell: (row) => (
+        <Link href={jobsUrl(lookBack, { task: row.task })} title="Its jobs in this range">
+          {formatCount(ended(row))}
+        </Link>
+      ),
+    },
+    {
+      header: "Per minute",
+      width: 92,
+      align: "right",
+      sortBy: (row) => row.perMinute,
+      cell: (row) => formatSmall(row.perMinute),
+    },
+    {
+      header: "Failed",
+      width: 76,
+      align: "right",
+      sortBy: (row) => row.failureRate,
+      cell: ({ task, failureRate }) =>
+        failureRate === null ? (
+          <None />
+        ) : failureRate === 0 ? (
+          "0%"
+        ) : (
+          <Link
+            href={jobsUrl(lookBack, { task, state: "failed" })}
+            title="Its jobs that failed for good"
+            className="text-bad"
+          >
+            {formatShare(failureRate)}
+          </Link>
+        ),
+    },
+    ...PERCENTILES,
+    {
+      header: "Worker time",
+      width: 104,
+      align: "right",
+      sortBy: (row) => row.heldMs,
+      cell: (row) => <Duration ms={row.heldMs} />,
+    },
+  ];
+  return (
+    <Panel title="Tasks" note="Attempts that ended in the range. A task's name opens its trend." flush>
+      <DataTable
+        label="Tasks"
+        columns={columns}
+        rows={lookBack.tasks}
+        rowId={(row) => row.task}
+        outdated={outdated}
+        empty={null}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,113 @@
+import { z } from "zod";
+import { durationMs, instantSchema, nameSchema, strictObject } from "../validate";
+import { timeSchema } from "./common";
+import { FINDING_KINDS, SEVERITIES } from "./findings";
+import { seriesPointSchema } from "./series";
+
+export const LONGEST_LOOK_BACK = "400d";
+export const DEFAULT_LOOK_BACK = "1h";
+
+const rangeShape = {
+  from: instantSchema.optional(),
+  /** Now, unless given. */
+  to: instantSchema.optional(),
+  /** In place of `from`: how far back from `to`. */
+  range: z
+    .preprocess(
+      (value) => (/^\d+$/.test(String(value)) ? Number(value) : value),
+      durationMs("10s", LONGEST_LOOK_BACK),
+    )
+    .optional(),
+};
+
+export const rangeQuerySchema = strictObject(rangeShape);
+export type RangeQuery = z.output<typeof rangeQuerySchema>;
+
+/** Without `queue`, all queues together. */
+export const lookBackQuerySchema = strictObject({ ...rangeShape, queue: nameSchema.optional() });
+export type LookBackQuery = z.output<typeof lookBackQuerySchema>;
+
+/** Null where no attempt ended. */
+const percentilesSchema = z.object({
+  p50Ms: z.number().nullable(),
+  p95Ms: z.number().nullable(),
+  p99Ms: z.number().nullable(),
+});
+export type Percentiles = z.infer<typeof percentilesSchema>;
+
+const attemptsShape = {
+  completed: z.number(),
+  /** Failures and timeouts, whether retried or not. */
+  failed: z.number(),
+  killed: z.number(),
+  /** From due to started. */
+  wait: percentilesSchema,
+  duration: percentilesSchema,
+};
+
+export const taskFiguresSchema = z.object({
+  task: z.string(),
+  ...attemptsShape,
+  perMinute: z.number(),
+  /** The share of its attempts that failed, from 0 to 1; null if none ended. */
+  failureRate: z.number().nullable(),
+  heldMs: z.number(),
+});
+export type TaskFigures = z.infer<typeof taskFiguresSchema>;
+
+export const workerHolderSchema = z.object({
+  /** Null for all that is not ranked. */
+  task: z.string().nullable(),
+  rule: z.string().nullable(),
+  heldMs: z.number(),
+  /** Of all the worker time in the range, from 0 to 1. */
+  share: z.number(),
+  /** The mean number of workers that it held at each step. */
+  workers: z.array(z.number()),
+});
+export type WorkerHolder = z.infer<typeof workerHolderSchema>;
+
+/** The range that was asked for, widened to whole steps. */
+const stepsShape = { from: timeSchema, to: timeSchema, stepMs: z.number() };
+
+/** GET /look-back. `holders` and `tasks` have the most worker time first. */
+export const lookBackSchema = z.object({
+  ...stepsShape,
+  points: z.array(seriesPointSchema),
+  holders: z.array(workerHolderSchema),
+  tasks: z.array(taskFiguresSchema),
+});
+export type LookBack = z.infer<typeof lookBackSchema>;
+
+/** GET /look-back/tasks/:name */
+export const taskTrendSchema = z.object({
+  ...stepsShape,
+  points: z.array(z.object({ at: timeSchema, ...attemptsShape, workers: z.number() })),
+});
+export type TaskTrend = z.infer<typeof taskTrendSchema>;
+
+const markerShape = { id: z.string(), at: timeSchema };
+
+export const markerSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("finding"),
+    ...markerShape,
+    closedAt: timeSchema.nullable(),
+    kind: z.enum(FINDING_KINDS),
+    severity: z.enum(SEVERITIES),
+    summary: z.string(),
+  }),
+  z.object({ type: z.literal("deploy"), ...markerShape, codeVersion: z.string() }),
+  z.object({
+    type: z.literal("action"),
+    ...markerShape,
+    actor: z.string(),
+    action: z.string(),
+    target: z.string().nullable(),
+  }),
+]);
+export type Marker = z.infer<typeof markerSchema>;
+
+/** GET /look-back/markers, oldest first. With `capped`, a type had more than fit, and its latest are given. */
+export const markersSchema = z.object({ items: z.array(markerSchema), capped: z.boolean() });
+export type Markers = z.infer<typeof markersSchema>;

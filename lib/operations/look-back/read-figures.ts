@@ -1,0 +1,44 @@
+import type { Queryable } from "../../../db/connection";
+import type { Percentiles, TaskFigures } from "../../model/api/look-back";
+import { percentile, type Histogram } from "../../model/histogram";
+import type { Fragment } from "../../rollups/fragments";
+
+export type Figures = Omit<TaskFigures, "task" | "perMinute" | "failureRate">;
+
+function percentiles(histogram: Histogram | null): Percentiles {
+  const at = (fraction: number): number | null => percentile(histogram ?? {}, fraction);
+  return { p50Ms: at(0.5), p95Ms: at(0.95), p99Ms: at(0.99) };
+}
+
+export const NO_FIGURES: Figures = {
+  ...{ completed: 0, failed: 0, killed: 0, heldMs: 0 },
+  ...{ wait: percentiles(null), duration: percentiles(null) },
+};
+
+/** Sums `rows` by their `key`, most worker time first. Histograms are merged before any percentile is taken. */
+export async function readFigures<Key>(sql: Queryable, rows: Fragment): Promise<Map<Key, Figures>> {
+  const merged = (column: string): Fragment => sql`(
+    select key, json_object_agg(bucket, count) as ${sql(column)} from (
+      select key, bucket, sum(count::int8) as count from chosen, jsonb_each(${sql(column)}) as b (bucket, count)
+      group by 1, 2) buckets
+    group by key)`;
+  type Row = Omit<Figures, "wait" | "duration"> & {
+    key: Key;
+    waits: Histogram | null;
+    durations: Histogram | null;
+  };
+  const found = await sql<Row[]>`
+    with chosen as (${rows})
+    select * from (
+      select key, sum(completed)::float8 as completed, sum(failed)::float8 as failed, sum(killed)::float8 as killed,
+        sum(held_ms) as "heldMs"
+      from chosen group by key) counts
+    left join ${merged("waits")} w using (key) left join ${merged("durations")} d using (key)
+    order by "heldMs" desc, key`;
+  return new Map(
+    found.map(({ key, waits, durations, ...counts }) => [
+      key,
+      { ...counts, wait: percentiles(waits), duration: percentiles(durations) },
+    ]),
+  );
+}

@@ -1,0 +1,42 @@
+import { nameParamsSchema } from "../../model/api/common";
+import {
+  lookBackQuerySchema,
+  lookBackSchema,
+  markersSchema,
+  rangeQuerySchema,
+  taskTrendSchema,
+} from "../../model/api/look-back";
+import { route, type Route } from "../route";
+import { getLookBack, getTaskTrend } from "./get-look-back";
+import { getMarkers } from "./get-markers";
+
+export const lookBackRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/look-back",
+    summary: "Read who held the workers, the queue ages and each task's figures over a time range",
+    role: "viewer",
+    query: lookBackQuerySchema,
+    reply: lookBackSchema,
+    handle: ({ sql, query }) => getLookBack(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/look-back/markers",
+    summary: "List the findings, deploys and operators' actions of a time range",
+    role: "viewer",
+    query: rangeQuerySchema,
+    reply: markersSchema,
+    handle: ({ sql, query }) => getMarkers(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/look-back/tasks/:name",
+    summary: "Read one task's trend over a time range",
+    role: "viewer",
+    params: nameParamsSchema,
+    query: lookBackQuerySchema,
+    reply: taskTrendSchema,
+    handle: ({ sql, params, query }) => getTaskTrend(sql, params.name, query),
+  }),
+];
