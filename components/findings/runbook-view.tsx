@@ -1,3 +1,5 @@
+"use client";
+
 import type { ReactNode } from "react";
 import { FINDING_KINDS, type FindingKind } from "@/lib/model/api/findings";
 import { RUNBOOK } from "@/lib/model/runbook";
