@@ -19,7 +19,8 @@ try {
     select now() - n * interval '10 seconds', 'bench', case when n % 100 = 0 then 'job.kill' else 'job.enqueue' end, '{}'
     from generate_series(1, ${TASKS * 5000}::int) n`;
   await sql`vacuum analyze`;
-  const [size] = await sql`select count(*), pg_size_pretty(pg_total_relation_size('signalbox.task_rollup')) as size from signalbox.task_rollup`;
+  const [size] =
+    await sql`select count(*), pg_size_pretty(pg_total_relation_size('signalbox.task_rollup')) as size from signalbox.task_rollup`;
   console.log(`${TASKS} tasks, each busy in every step for 31 days: ${size?.count} rows, ${size?.size}`);
 
   const { api, stop } = await spawnConsole({ databaseUrl: url });
@@ -30,7 +31,8 @@ try {
     for (const range of ranges) {
       const found = (await api.get(`/look-back?${range}`)).tasks.length;
       if (found !== TASKS) throw new Error(`${range} found ${found} of ${TASKS} tasks`);
-      const ms = async (path: string): Promise<string> => spread(await repeat(RUNS, () => timed(() => api.get(`${path}?${range}`))));
+      const ms = async (path: string): Promise<string> =>
+        spread(await repeat(RUNS, () => timed(() => api.get(`${path}?${range}`))));
       rows[range.replace(longAgo, "29 days ago")] = {
         "the view, ms": await ms("/look-back"),
         "markers, ms": await ms("/look-back/markers"),

@@ -24,12 +24,19 @@ async function signInUsers({ url, api }: ConsoleProcess): Promise<void> {
     const login = { name: `user-${user}`, password: `the password of ${user} is long` };
     await api.post("/users", { ...login, role: ["viewer", "operator", "admin"][user % 3] });
     const { headers } = await createApiClient(url).request("POST", "/session", login);
-    cookies.push(headers.getSetCookie().map((cookie) => cookie.split(";")[0]).join("; "));
+    cookies.push(
+      headers
+        .getSetCookie()
+        .map((cookie) => cookie.split(";")[0])
+        .join("; "),
+    );
   }
 }
 
 async function backends(): Promise<number[]> {
-  const rows = await sql<{ pid: number }[]>`select pid from pg_stat_activity where client_port = any (${counter.ports()}::int[])`;
+  const rows = await sql<
+    { pid: number }[]
+  >`select pid from pg_stat_activity where client_port = any (${counter.ports()}::int[])`;
   return rows.map((row) => row.pid);
 }
 
@@ -75,7 +82,9 @@ try {
   work = setInterval(() => void box.enqueueMany(jobs), 100);
 
   // Opens the pool's connections and prepares their statements, which would count against the first row.
-  const warming = cookies.slice(0, 4).map((cookie) => openViewer(first.url, cookie, { ...PAGES.Workers, ...PAGES.Overview }, false));
+  const warming = cookies
+    .slice(0, 4)
+    .map((cookie) => openViewer(first.url, cookie, { ...PAGES.Workers, ...PAGES.Overview }, false));
   await sleep(4000);
   warming.forEach((viewer) => viewer.close());
 

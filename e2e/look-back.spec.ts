@@ -10,7 +10,10 @@ test.use({
   hasTouch: true,
 });
 
-test("a range chosen on a chart shows the job that still holds a worker, and what was done then", async ({ page, signalbox }) => {
+test("a range chosen on a chart shows the job that still holds a worker, and what was done then", async ({
+  page,
+  signalbox,
+}) => {
   const { api } = signalbox;
   for (const task of ["stuck", "quick"]) await api.post("/jobs", { task, payload: {} });
   await expect.poll(async () => (await api.get("/look-back?range=5m")).tasks.length).toBe(2);
@@ -45,14 +48,18 @@ test("a range chosen on a chart shows the job that still holds a worker, and wha
 
   const held = await plotOf("Workers held");
   const touch = await page.context().newCDPSession(page);
-  await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: held.x, y: held.y }] });
+  await touch.send("Input.dispatchTouchEvent", {
+    type: "touchStart",
+    touchPoints: [{ x: held.x, y: held.y }],
+  });
   for (const x of [held.x + 40, held.right])
     await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x, y: held.y }] });
   await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   await expect.poll(shownMs).toBeLessThan(270_000);
 
   await page.getByRole("application", { name: "Throughput" }).focus();
-  for (const key of ["ArrowRight", "Enter", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key, { delay: 50 });
+  for (const key of ["ArrowRight", "Enter", "ArrowRight", "ArrowRight", "Enter"])
+    await page.keyboard.press(key, { delay: 50 });
   await expect.poll(shownMs).toBeLessThan(60_000);
   await expect(page.getByText("No job ran in this range")).toBeVisible();
 

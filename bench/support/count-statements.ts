@@ -17,7 +17,10 @@ export async function countStatements(databaseUrl: string): Promise<StatementCou
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port: Number(target.port), host: target.hostname, noDelay: true });
     upstreams.add(upstream);
-    for (const [one, other] of [[client, upstream], [upstream, client]] as const) {
+    for (const [one, other] of [
+      [client, upstream],
+      [upstream, client],
+    ] as const) {
       one.pipe(other);
       one.on("error", () => undefined).on("close", () => (other.destroy(), upstreams.delete(upstream)));
     }

@@ -33,11 +33,12 @@ export async function backendsCpuMs(pids: () => Promise<number[]>, ms: number): 
     });
   const before = new Map(await read());
   const after = new Map(before);
-  for (const end = performance.now() + ms; performance.now() < end; ) {
+  for (const end = performance.now() + ms; performance.now() < end;) {
     await sleep(Math.min(2000, end - performance.now()));
     for (const [pid, used] of await read()) after.set(pid, used);
   }
-  if (after.size === 0) throw new Error("No backend was found in /proc: PostgreSQL must run on this Linux host");
+  if (after.size === 0)
+    throw new Error("No backend was found in /proc: PostgreSQL must run on this Linux host");
   return [...after].reduce((sum, [pid, used]) => sum + used - (before.get(pid) ?? 0), 0);
 }
 

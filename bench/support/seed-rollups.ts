@@ -5,7 +5,8 @@ import { RAW, TIERS } from "../../lib/rollups/tiers";
 /** A spread of about sixty to one around `ms`, which fills some 25 buckets. */
 function histogramAround(ms: number, count: number): Histogram {
   const histogram = {};
-  for (let each = 0; each < count; each++) record(histogram, ms * 2 ** (3 * (((each + 0.5) / count) * 2 - 1) ** 3));
+  for (let each = 0; each < count; each++)
+    record(histogram, ms * 2 ** (3 * (((each + 0.5) / count) * 2 - 1) ** 3));
   return histogram;
 }
 
@@ -19,9 +20,22 @@ export async function seedRollups(sql: Sql, days: number, tasks: number): Promis
     const lanes = Array.from({ length: tasks }, (_, n) => {
       const sampled = Math.min(count, 1200);
       const scaled = (ms: number): Histogram =>
-        Object.fromEntries(Object.entries(histogramAround(ms, sampled)).map(([bucket, each]) => [bucket, (each * count) / sampled]));
+        Object.fromEntries(
+          Object.entries(histogramAround(ms, sampled)).map(([bucket, each]) => [
+            bucket,
+            (each * count) / sampled,
+          ]),
+        );
       const ms = 600 / (n + 1);
-      return { n, ms, queue: `queue-${n % 5}`, task: `task-${n}`, rule: n % 4 ? "" : `Rule ${n}`, durations: scaled(ms), waits: scaled(30) };
+      return {
+        n,
+        ms,
+        queue: `queue-${n % 5}`,
+        task: `task-${n}`,
+        rule: n % 4 ? "" : `Rule ${n}`,
+        durations: scaled(ms),
+        waits: scaled(30),
+      };
     });
     const step = sql`(${seconds}::int * interval '1 second')`;
     const start = sql`now() - ${Math.min(keepMs, days * 86_400_000)}::float8 * interval '1 ms'`;

@@ -5,8 +5,20 @@ import { MAX_AGE_HEADER, type StreamEvents } from "../../lib/model/api/stream";
 const SHELL = { "/overview": 2000, "/findings?limit=100": 500, "/bulk?limit=20": 0 };
 
 export const PAGES: Record<string, Record<string, number>> = {
-  Overview: { ...SHELL, "/overview": 0, "/nodes?limit=1000": 0, "/tasks?limit=1000": 30_000, "/series?range=15m": 2000 },
-  Workers: { ...SHELL, "/overview": 0, "/nodes?limit=1000": 0, "/pools?limit=1000": 0, "/tasks?limit=1000": 30_000 },
+  Overview: {
+    ...SHELL,
+    "/overview": 0,
+    "/nodes?limit=1000": 0,
+    "/tasks?limit=1000": 30_000,
+    "/series?range=15m": 2000,
+  },
+  Workers: {
+    ...SHELL,
+    "/overview": 0,
+    "/nodes?limit=1000": 0,
+    "/pools?limit=1000": 0,
+    "/tasks?limit=1000": 30_000,
+  },
 };
 
 export interface Viewer {
@@ -16,10 +28,21 @@ export interface Viewer {
 }
 
 /** A browser with one page open: it holds a stream and refetches as components/api/keep-fresh.ts does. */
-export function openViewer(consoleUrl: string, cookie: string, page: Record<string, number>, shared = true): Viewer {
+export function openViewer(
+  consoleUrl: string,
+  cookie: string,
+  page: Record<string, number>,
+  shared = true,
+): Viewer {
   const closing = new AbortController();
   const openedAt = performance.now();
-  const reads = Object.entries(page).map(([path, everyMs]) => ({ path, everyMs, dirty: true, fetching: false, at: 0 }));
+  const reads = Object.entries(page).map(([path, everyMs]) => ({
+    path,
+    everyMs,
+    dirty: true,
+    fetching: false,
+    at: 0,
+  }));
   let replies = 0;
   let fault: Error | undefined;
   const fail = (error: Error): void => void (fault ??= error);
