@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { runNow } from "../jobs/reschedule";
 import { createEngine } from "../testing/engine";
-import { untilGone } from "../testing/processes";
+import { descendantsOf, untilGone } from "../testing/processes";
 import { until } from "../testing/until";
 
 const CONFIG = `
@@ -50,6 +50,22 @@ test("as many bad tasks as there are burst workers cannot keep another from star
   });
   await engine.statesAre("hog", { running: 3, ready: 3 });
   await until("both are counted", async () => (await engine.status("one")).totalBurstWorkers === 2);
+});
+
+test("a full pool keeps a process on standby, which takes the place of a killed worker", async () => {
+  const [first] = await many(4, "hog");
+  await engine.statesAre("hog", { running: 3, ready: 1 });
+  const standby = await until("one process has no place", async () => {
+    const placed = await pids();
+    const others = descendantsOf(node.pid).filter((pid) => !placed.includes(pid));
+    return others.length === 1 && others[0];
+  });
+  const { worker } = (await engine.job(first, "running")).attempts[0];
+  await engine.kill(first);
+  await engine.statesAre("hog", { running: 3 });
+  await until("it has the place", async () =>
+    (await engine.status("one")).workers.some(({ name, pid }) => name === worker && pid === standby),
+  );
 });
 
 test("quick jobs go in batches, and those behind one that spins are taken back", async () => {

@@ -9,8 +9,10 @@ import type { WorkerHost } from "./worker-host";
 
 const IDLE_MS = 5 * 60_000;
 const BURST_IDLE_MS = 10_000;
+const STANDBY_MS = 60_000;
 const START_MS = 60_000;
 const RETRY_START_MS = 2000;
+const RETRY_STANDBY_MS = 30_000;
 
 /** A pool's places, and the processes that fill them on demand. */
 export class Pool {
@@ -20,6 +22,8 @@ export class Pool {
   /** How many of the configured workers are this node's, for a pool that the nodes share. */
   share: ((workers: number) => number) | undefined;
   startError: string | null = null;
+  /** A warm process with no place and no jobs. It takes the next place that is to be filled. */
+  standby: Worker | undefined;
 
   private configured: PoolSettings;
   private readonly host: WorkerHost;
@@ -27,6 +31,8 @@ export class Pool {
   private readonly regular: Place[] = [];
   private readonly extra: Place[] = [];
   private startFailedAt = -Infinity;
+  private standbyWantedAt = -Infinity;
+  private standbyLostAt = -Infinity;
 
   constructor(name: string, settings: PoolSettings, host: WorkerHost, log: Log) {
     this.name = name;
@@ -66,10 +72,27 @@ export class Pool {
     for (const place of vacant.slice(0, Math.max(0, wanted))) this.start(place);
   }
 
+  /** For a pool that slow jobs have filled. A kill or a burst may follow, and neither should wait for a process to start. */
+  keepStandby(): void {
+    const now = (this.standbyWantedAt = monotonic());
+    if (this.standby || this.startError !== null || now - this.standbyLostAt < RETRY_STANDBY_MS) return;
+    const standby = (this.standby = new Worker(
+      this.host,
+      new Place(this.name, 0, false),
+      this.settings.jobsPerWorker,
+    ));
+    void standby.gone.then(() => {
+      if (this.standby !== standby) return;
+      this.standby = undefined;
+      if (!standby.retiring) this.standbyLostAt = monotonic();
+    });
+  }
+
   /** Retires the workers that the pool has no more place or use for. One that is busy finishes its job first. */
   tidy(): void {
     const now = monotonic();
     const allowed = new Set([...this.allowed(false), ...this.allowed(true)]);
+    if (now - this.standbyWantedAt > STANDBY_MS) this.standby?.retire();
     const spare = this.staying(false).find((worker) => worker.jobs.size === 0);
     for (const worker of this.workers.values()) {
       const idleMs = worker.jobs.size === 0 ? now - worker.freedAt : 0;
@@ -96,8 +119,15 @@ export class Pool {
     return places.slice(0, count);
   }
 
+  private takeStandby(place: Place): Worker | undefined {
+    const { standby } = this;
+    if (!standby?.moveTo(place)) return undefined;
+    this.standby = undefined;
+    return standby;
+  }
+
   private start(place: Place): void {
-    const worker = new Worker(this.host, place, this.settings.jobsPerWorker);
+    const worker = this.takeStandby(place) ?? new Worker(this.host, place, this.settings.jobsPerWorker);
     this.workers.set(place, worker);
     void worker.gone.then((startError) => {
       this.workers.delete(place);

@@ -32,6 +32,12 @@ export function seatsOf(pool: Pool, settings: Settings): Seat<Worker>[] {
   return [...seats, ...topUps];
 }
 
+/** Every place has a worker with a job that it runs alone. Semaphores are left out, since a write has no burst. */
+function isFull(pool: Pool): boolean {
+  const busy = pool.staying(false).filter((worker) => !worker.shared && worker.jobs.size > 0);
+  return pool.name !== FOREGROUND && busy.length >= pool.settings.workers;
+}
+
 /**
  * Starts the workers that the backlog is worth. Starting one costs as much as some thousands of quick jobs, so a
  * backlog of those is left to the workers that there are.
@@ -56,6 +62,7 @@ export function grow(
     .staying(false)
     .filter((worker) => worker.shared && worker.open && worker.room === 0).length;
   pool.growTo(Math.max(needed, stalled) + Number(keepSpare || needed > 0), false);
+  if (slowJobs > 0 && isFull(pool)) pool.keepStandby();
 }
 
 /**

@@ -73,7 +73,7 @@ export class Supervisor implements WorkerHost {
   }
 
   get workers(): Worker[] {
-    return this.pools.flatMap((pool) => [...pool.workers.values()]);
+    return this.pools.flatMap((pool) => [...pool.workers.values(), ...(pool.standby ? [pool.standby] : [])]);
   }
 
   /** For a loop that has only jobs to watch. True if there is none, and then it is woken by the next. */

@@ -34,7 +34,7 @@ const KILL_EVENTS_MS = 300;
 
 /** A worker process with its jobs. Every job that it is given leaves through exactly one call to the host. */
 export class Worker {
-  readonly place: Place;
+  place: Place;
   readonly backend: string;
   readonly createdAt = monotonic();
   readonly jobs = new Map<number, Assignment>();
@@ -97,6 +97,14 @@ export class Worker {
   get room(): number {
     const stalled = this.unreceivedSince !== undefined && this.revokedUpTo === this.nextSeq;
     return this.open && !stalled ? Math.max(0, this.jobsPerWorker - this.jobs.size) : 0;
+  }
+
+  /** Gives a standby its place. False if it is on its way out. */
+  moveTo(place: Place): boolean {
+    if (this.retiring || this.ending) return false;
+    this.place = place;
+    this.freedAt = monotonic();
+    return true;
   }
 
   running(): RunningAssignment[] {

@@ -1,0 +1,119 @@
+// Kills through the API while the pool is full and a backlog waits, and a burst start beside spinning jobs.
+import { setTimeout as sleep } from "node:timers/promises";
+import { spawnConsole, type ConsoleProcess } from "../lib/testing/cli";
+import { createEngine, type Engine } from "../lib/testing/engine";
+import { until } from "../lib/testing/until";
+import { timed } from "./support/measure";
+import { percentileOf, printTable, setting, whole } from "./support/report";
+
+const KILLS = setting("KILLS", 20);
+const BURSTS = setting("BURSTS", 3);
+/** Between kills. Those that follow more closely find the standby still starting. */
+const GAP_MS = setting("GAP_MS", 1500);
+const BACKLOG = 150_000;
+const CONFIG = `export default { tasks: [
+  { name: "noop", run() {} },
+  { name: "spin", run() { for (;;); } },
+  { name: "wait", run: async () => void (await new Promise((resolve) => setTimeout(resolve, 3_600_000))) },
+] };`;
+
+type Row = [measure: string, values: number[]];
+
+async function fresh<T>(measure: (engine: Engine, server: ConsoleProcess) => Promise<T>): Promise<T> {
+  const engine = await createEngine(CONFIG);
+  const node = await engine.startNode({ name: "bench" });
+  const server = await spawnConsole({ databaseUrl: engine.url });
+  try {
+    return await measure(engine, server);
+  } finally {
+    await Promise.all([node.kill(), server.stop()]);
+    await engine.stop();
+  }
+}
+
+async function fillPool({ box, statesAre }: Engine, task: string, waiting: number): Promise<void> {
+  await box.enqueueMany(Array.from({ length: 8 + waiting }, () => ({ task })));
+  await statesAre(task, { running: 8, ready: waiting });
+}
+
+/** From the request until its reply, when the process is gone and the outcome stored, and until its place works again. */
+async function killOne(
+  { sql, job }: Engine,
+  server: ConsoleProcess,
+  task: string,
+): Promise<[number, number]> {
+  const { id, worker, now } = await until(`a ${task} job runs`, async () => {
+    const [running] = await sql<{ id: string; worker: string; now: Date }[]>`
+      select id, worker, now() from signalbox.job
+      where node_id is not null and state = 'running' and task = ${task} order by id limit 1`;
+    return running;
+  });
+  const repliedMs = await timed(() => server.api.post(`/jobs/${id}/kill`));
+  const killed = await job(id, "killed");
+  if (!killed.attempts[0]?.frames?.some((frame) => frame.user))
+    throw new Error(`Job ${id} was killed without its stack`);
+  await sleep(GAP_MS);
+  const next = await until(`${worker} has another job`, async () => {
+    const [{ at }] = await sql<[{ at: Date | null }]>`
+      select least(
+        (select min(started_at) from signalbox.job where node_id is not null and worker = ${worker} and started_at > ${now}),
+        (select started_at from signalbox.job_history
+         where finished_at > ${now} and started_at > ${now} and worker = ${worker} order by finished_at limit 1)) as at`;
+    return at;
+  });
+  return [repliedMs, next.getTime() - now.getTime()];
+}
+
+async function kills(what: string, kill: () => Promise<[number, number]>): Promise<Row[]> {
+  const times: [number, number][] = [];
+  for (let run = 0; run < KILLS; run++) times.push(await kill());
+  return [
+    [`${what}: worker ended and outcome stored`, times.map(([replied]) => replied)],
+    [`${what}: next job started in its place`, times.map(([, replaced]) => replaced)],
+  ];
+}
+
+function inStuckPool(task: string, what: string): Promise<Row[]> {
+  return fresh(async (engine, server) => {
+    await fillPool(engine, task, KILLS + 1);
+    await sleep(GAP_MS);
+    return kills(what, () => killOne(engine, server, task));
+  });
+}
+
+/** The other workers drain no-op jobs as fast as they can. */
+function duringDrain(task: string, what: string): Promise<Row[]> {
+  return fresh(async (engine, server) => {
+    const { sql, box } = engine;
+    return kills(what, async () => {
+      await sql`
+        insert into signalbox.job (task, queue, state, payload) select 'noop', 'default', 'ready', '{}'
+        from generate_series(1, ${BACKLOG}::int - (select count(*) from signalbox.job))`;
+      await engine.job(await box.enqueue(task), "running");
+      return killOne(engine, server, task);
+    });
+  });
+}
+
+function burstStart(): Promise<number> {
+  return fresh(async (engine) => {
+    await fillPool(engine, "spin", 1);
+    await sleep(GAP_MS);
+    const { attempts, createdAt } = await engine.run("noop");
+    return Date.parse(attempts[0]?.startedAt ?? "") - Date.parse(createdAt);
+  });
+}
+
+const rows = [
+  ...(await inStuckPool("wait", "One of 8 jobs that await")),
+  ...(await inStuckPool("spin", "One of 8 jobs that spin")),
+  ...(await duringDrain("wait", "A job that awaits, during a drain")),
+  ...(await duringDrain("spin", "A job that spins, during a drain")),
+];
+const bursts: number[] = [];
+for (let run = 0; run < BURSTS; run++) bursts.push(await burstStart());
+rows.push(["Enqueue to start beside 8 jobs that spin (`burstAfter` is 1 s)", bursts]);
+printTable(
+  ["Measure", "Median, ms", "p95, ms", "Most, ms"],
+  rows.map(([what, values]) => [what, ...[0.5, 0.95, 1].map((share) => whole(percentileOf(values, share)))]),
+);
