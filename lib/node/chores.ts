@@ -9,6 +9,7 @@ import { dropExpiredHistory, pruneKeys } from "../jobs/retention";
 import { routeJobs } from "../jobs/route-jobs";
 import { refreshStatistics } from "../jobs/statistics";
 import { monotonic } from "../runtime/clock";
+import { vacuumJobs } from "../jobs/vacuum";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import type { NodeContext } from "./node-context";
@@ -16,6 +17,8 @@ import type { NodeContext } from "./node-context";
 // Every node runs every chore. Each is safe to run twice, so there is no leader.
 
 const DAY_MS = 86_400_000;
+// A node that has run fewer jobs since it last looked does not ask whether a vacuum is due.
+const VACUUM_CHECK_JOBS = 5000;
 
 export function startPromotion({ sql, log, supervisor }: NodeContext): Loop {
   async function pass(): Promise<number> {
@@ -68,8 +71,11 @@ export function startStatistics({ sql, log }: NodeContext): Loop {
   });
 }
 
-/** Dropping a partition waits for its readers, however long, so this chore has a connection of its own. */
-export function startHousekeeping({ log, clock, controls }: NodeContext, databaseUrl: string): Service {
+/** Dropping a partition waits for its readers, however long, and a vacuum may be slow, so these chores have a connection of their own. */
+export function startHousekeeping(
+  { log, clock, controls, ledger }: NodeContext,
+  databaseUrl: string,
+): Service {
   const sql = connect(databaseUrl, { name: "housekeeping", max: 1 });
   async function pass(): Promise<number | void> {
     const { retention } = controls.settings.engine;
@@ -85,5 +91,15 @@ export function startHousekeeping({ log, clock, controls }: NodeContext, databas
     await tidyEvents(sql, retention.events);
   }
   const loop = startLoop({ name: "remove what is past retention", intervalMs: 60_000, log, pass });
-  return { stop: async () => void (await Promise.all([loop.stop(), sql.end({ timeout: 0 })])) };
+
+  let [jobsSeen, kept] = [0, 0];
+  async function vacuum(): Promise<void> {
+    if (ledger.totalJobs - jobsSeen < VACUUM_CHECK_JOBS) return;
+    jobsSeen = ledger.totalJobs;
+    kept = await vacuumJobs(sql, kept);
+  }
+  const vacuums = startLoop({ name: "vacuum the job table", intervalMs: 5000, log, pass: vacuum });
+  return {
+    stop: async () => void (await Promise.all([loop.stop(), vacuums.stop(), sql.end({ timeout: 0 })])),
+  };
 }
