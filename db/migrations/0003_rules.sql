@@ -19,7 +19,7 @@ begin
   end loop;
 end $$;
 --> statement-breakpoint
--- The select list that makes a payload of a row `s`. It runs for each row, so built-in types skip the call above.
+-- The select list that makes a payload of a row `s`. It may run for each row, so built-in types skip the call above.
 create function signalbox.rule_columns(relation regclass, only_these smallint[] default null) returns text
 language plpgsql stable as $$
 begin
@@ -32,6 +32,14 @@ begin
     from (select * from pg_attribute
           where attrelid = relation and attnum > 0 and not attisdropped order by attnum) a
     where only_these is null or a.attnum = any (only_these));
+end $$;
+--> statement-breakpoint
+-- Declared immutable, which it is not, so that the planner runs it once and keeps the answer in the caller's plan.
+-- A plan that holds a table's id is made afresh whenever that table is altered.
+create function signalbox.rule_columns_when_planned(relation regclass) returns text
+language plpgsql immutable as $$
+begin
+  return signalbox.rule_columns(relation);
 end $$;
 --> statement-breakpoint
 -- The columns that identify a row: the primary key, else a unique index, else every column of fixed size.

@@ -137,6 +137,17 @@ describe("a payload", () => {
     expect(deleted.old).toEqual({ ...row, later: "9007199254740995" });
   });
 
+  test("has a column that was added during an earlier transaction with an old snapshot", async () => {
+    const rule = await watch("create table grown (id int)", { table: "grown" });
+    await sql.begin("isolation level repeatable read", async (tx) => {
+      await tx`select`;
+      await database.sql`alter table grown add later text`;
+      await tx`insert into grown values (1, 'a')`;
+    });
+    await sql`insert into grown values (2, 'b')`;
+    expect((await rule.payloads())[1].new).toEqual({ id: 2, later: "b" });
+  });
+
   test("holds the key alone when the row is too large or too deep", async () => {
     const rule = await watch("create table large (id bigint primary key, n int, doc json)", {
       table: "large",

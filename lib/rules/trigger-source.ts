@@ -70,7 +70,12 @@ begin
   if signalbox_depth is null then return null; end if;${filter(rule)}
 
   signalbox_table := coalesce(pg_partition_root(tg_relid), tg_relid);
-  signalbox_columns := signalbox.rule_columns(signalbox_table);
+  -- An older snapshot than the statement's may miss a new column, and a plan must not keep that answer.
+  if signalbox_table = '${tableId}'::regclass and current_setting('transaction_isolation') = 'read committed' then
+    signalbox_columns := signalbox.rule_columns_when_planned('${tableId}'::regclass);
+  else
+    signalbox_columns := signalbox.rule_columns(signalbox_table);
+  end if;
   if signalbox_columns = ${quoteText(selectList)} then
     ${payload(definition.table, plannedRow)}
   else
