@@ -8,7 +8,9 @@ import { toast } from "../ui/toast";
 export const actionsDone = createStore(0);
 
 export async function showEffects(client: QueryClient): Promise<void> {
-  await client.invalidateQueries({ predicate: (query) => query.meta?.live === true });
+  // A long search is repeated too, but is not waited for.
+  void client.invalidateQueries({ predicate: ({ meta }) => meta?.long === true });
+  await client.invalidateQueries({ predicate: ({ meta }) => meta?.live === true && !meta.long });
   actionsDone.set(actionsDone.get() + 1);
 }
 

@@ -8,6 +8,18 @@ export interface LiveOptions extends Pick<RequestParts, "params" | "query"> {
   everyMs?: number;
 }
 
+/** A GET that tells the header whether the server answers. */
+export async function readLive<T>(path: string, parts: RequestParts): Promise<T> {
+  try {
+    const reply = await api.get<T>(path, { ...parts, shared: true });
+    noteReply();
+    return reply;
+  } catch (error) {
+    noteFailure(error);
+    throw error;
+  }
+}
+
 /**
  * A GET that stays fresh: it is refetched when the stream names the first segment of its path.
  * While a new `query` loads, the previous one's data stays, with `isPlaceholderData` set.
@@ -18,16 +30,7 @@ export function useLive<T>(
 ): UseQueryResult<T> {
   return useQuery({
     queryKey: [path.split("/")[1], path, params, query],
-    async queryFn() {
-      try {
-        const reply = await api.get<T>(path, { params, query, shared: true });
-        noteReply();
-        return reply;
-      } catch (error) {
-        noteFailure(error);
-        throw error;
-      }
-    },
+    queryFn: () => readLive<T>(path, { params, query }),
     enabled,
     // Otherwise each cell that mounts and reads it would fetch it again.
     staleTime: everyMs,

@@ -45,7 +45,7 @@ export function EventList({ aggregating }: { aggregating: boolean }): ReactNode 
     </label>
   );
   const empty = filters.active ? (
-    <NoMatch filters={filters} more={Boolean(events.data?.nextCursor)} />
+    <NoMatch filters={filters} />
   ) : (
     <Empty icon={Radio} title="No event has arrived yet">
       Track one with <Code>ctx.track(name, data)</Code> in a handler, <Code>box.track</Code> in an

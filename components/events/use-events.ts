@@ -8,10 +8,11 @@ import type {
   TrackedEvent,
 } from "@/lib/model/api/events";
 import { useLive, type LiveOptions } from "../api/use-live";
+import { useSearch } from "../api/use-search";
 
 export function useEvents(filter: NonNullable<LiveOptions["query"]>): UseQueryResult<Page<TrackedEvent>> {
   // A search reads far more than it shows.
-  return useLive("/events", { query: { limit: 50, ...filter, preview: true }, everyMs: filter.q ? 2000 : 0 });
+  return useSearch("/events", { limit: 50, ...filter, preview: true }, filter.q ? 2000 : 0);
 }
 
 export function useEventSeries(range: string, name: string | undefined): UseQueryResult<EventSeries> {

@@ -26,7 +26,7 @@ export function HistoryView(): ReactNode {
   const filter = { state: FINISHED_STATES, ...filters.values };
   const query = useHistory(filter, filters.cursor);
   const empty = filters.active ? (
-    <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
+    <NoMatch filters={filters} />
   ) : (
     <Empty icon={History} title="No job has finished yet">
       Finished jobs stay here with their evidence for the retention period. Enqueue one from{" "}

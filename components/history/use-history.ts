@@ -2,6 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import type { Page } from "@/lib/model/api/common";
 import type { FailureGroups, JobSummary } from "@/lib/model/api/jobs";
 import { useLive, type LiveOptions } from "../api/use-live";
+import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 
 type Filter = LiveOptions["query"];
 
@@ -11,10 +12,11 @@ export function restFor(filter: Filter, usualMs: number): number {
 }
 
 export function useHistory(filter: Filter, cursor?: string): UseQueryResult<Page<JobSummary>> {
-  return useLive("/jobs", {
-    query: { ...filter, order: "finished", limit: 50, cursor },
-    everyMs: restFor(filter, 0),
-  });
+  return useSearch(
+    "/jobs",
+    { ...filter, order: "finished", limit: 50, cursor, budget: SEARCH_BUDGET },
+    restFor(filter, 0),
+  );
 }
 
 export function useFailureGroups(filter: Filter): UseQueryResult<FailureGroups> {

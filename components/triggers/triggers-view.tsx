@@ -33,7 +33,7 @@ export function TriggersView(): ReactNode {
     </Button>
   );
   const empty = filters.active ? (
-    <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
+    <NoMatch filters={filters} />
   ) : (
     <Empty icon={Hourglass} title="No job is waiting">
       Jobs come from rules, subscriptions, the button above, or your code:{" "}

@@ -1,10 +1,11 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { Page } from "@/lib/model/api/common";
 import type { JobSummary } from "@/lib/model/api/jobs";
-import { useLive, type LiveOptions } from "../api/use-live";
+import type { LiveOptions } from "../api/use-live";
+import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 
 export const WAITING_STATES = ["ready", "prefetched", "scheduled", "parked"] as const;
 
 export function useTriggers(filter: LiveOptions["query"], cursor?: string): UseQueryResult<Page<JobSummary>> {
-  return useLive("/jobs", { query: { ...filter, order: "due", limit: 50, cursor } });
+  return useSearch("/jobs", { ...filter, order: "due", limit: 50, cursor, budget: SEARCH_BUDGET });
 }

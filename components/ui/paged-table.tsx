@@ -1,10 +1,13 @@
 import type { ComponentProps, ReactNode } from "react";
 import { DataTable, type DataTableProps } from "./data-table";
 import { Pager } from "./pager";
+import { SearchProgress } from "./search-progress";
 import { Loaded, type Loadable } from "./states";
 
 interface PagedTableProps<Row> extends Omit<DataTableProps<Row>, "rows" | "rowId" | "outdated"> {
-  query: Loadable<{ items: Row[]; nextCursor: string | null }> & { isPlaceholderData: boolean };
+  query: Loadable<{ items: Row[]; nextCursor: string | null; searchedTo?: string | null }> & {
+    isPlaceholderData: boolean;
+  };
   filters: ComponentProps<typeof Pager>["filters"];
   /** How many rows to draw while it loads. */
   loadingRows?: number;
@@ -19,10 +22,16 @@ export function PagedTable<Row extends { id: string }>({
 }: PagedTableProps<Row>): ReactNode {
   return (
     <Loaded query={query} rows={loadingRows}>
-      {({ items, nextCursor }) => (
+      {({ items, nextCursor, searchedTo }) => (
         <>
-          <DataTable {...table} rows={items} rowId={(row) => row.id} outdated={query.isPlaceholderData} />
-          <Pager filters={filters} nextCursor={nextCursor} />
+          {(items.length > 0 || !searchedTo) && (
+            <DataTable {...table} rows={items} rowId={(row) => row.id} outdated={query.isPlaceholderData} />
+          )}
+          {searchedTo ? (
+            <SearchProgress to={searchedTo} query={query} />
+          ) : (
+            <Pager filters={filters} nextCursor={nextCursor} />
+          )}
         </>
       )}
     </Loaded>

@@ -591,8 +591,9 @@ CREATE INDEX "job_history_finished" ON "signalbox"."job_history" USING btree ("f
 CREATE INDEX "job_history_task" ON "signalbox"."job_history" USING btree ("task","finished_at");--> statement-breakpoint
 CREATE INDEX "job_history_unsuccessful" ON "signalbox"."job_history" USING btree ("state","finished_at","id") WHERE state <> 'completed';--> statement-breakpoint
 CREATE INDEX "job_history_rule" ON "signalbox"."job_history" USING btree ("rule","finished_at") WHERE rule is not null;--> statement-breakpoint
+CREATE INDEX "job_history_parent" ON "signalbox"."job_history" USING btree ("parent_id","id") WHERE parent_id is not null;--> statement-breakpoint
 CREATE INDEX "job_ready" ON "signalbox"."job" USING btree ("queue","task","priority","run_at","id") WHERE state = 'ready';--> statement-breakpoint
-CREATE INDEX "job_scheduled" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'scheduled' and not held;--> statement-breakpoint
+CREATE INDEX "job_scheduled" ON "signalbox"."job" USING btree ("held","run_at","id") WHERE state = 'scheduled';--> statement-breakpoint
 CREATE INDEX "job_parked" ON "signalbox"."job" USING btree ("run_at") WHERE state = 'parked';--> statement-breakpoint
 CREATE INDEX "job_claimed" ON "signalbox"."job" USING btree ("node_id") WHERE node_id is not null;--> statement-breakpoint
 CREATE INDEX "job_key_ready" ON "signalbox"."job" USING btree ("queue","task","priority","concurrency_key","run_at","id") WHERE concurrency_key <> '' and state = 'ready';--> statement-breakpoint
@@ -601,6 +602,7 @@ CREATE INDEX "job_key_order" ON "signalbox"."job" USING btree ("task","concurren
 CREATE INDEX "job_stopped" ON "signalbox"."job" USING btree ("node_id") WHERE stop is not null;--> statement-breakpoint
 CREATE INDEX "job_unrouted" ON "signalbox"."job" USING btree ("task") WHERE unrouted is not null;--> statement-breakpoint
 CREATE INDEX "job_item" ON "signalbox"."job" USING btree ("item_of","item_position") WHERE item_of is not null;--> statement-breakpoint
+CREATE INDEX "job_parent" ON "signalbox"."job" USING btree ("parent_id") WHERE parent_id is not null;--> statement-breakpoint
 CREATE INDEX "job_rule" ON "signalbox"."job" USING btree ("rule","held") WHERE rule is not null;--> statement-breakpoint
 CREATE INDEX "rate_use_window" ON "signalbox"."rate_use" USING btree ("kind","name","started_by");--> statement-breakpoint
 CREATE INDEX "task_stat_rule" ON "signalbox"."task_stat" USING btree ("rule","at");--> statement-breakpoint

@@ -60,6 +60,9 @@ export const jobHistory = signalbox.table(
     index("job_history_rule")
       .on(t.rule, t.finishedAt)
       .where(sql`rule is not null`),
+    index("job_history_parent")
+      .on(t.parentId, t.id)
+      .where(sql`parent_id is not null`),
   ],
 );
 

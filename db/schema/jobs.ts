@@ -79,8 +79,8 @@ export const job = signalbox.table(
       .on(t.queue, t.task, t.priority, t.runAt, t.id)
       .where(sql`state = 'ready'`),
     index("job_scheduled")
-      .on(t.runAt)
-      .where(sql`state = 'scheduled' and not held`),
+      .on(t.held, t.runAt, t.id)
+      .where(sql`state = 'scheduled'`),
     index("job_parked")
       .on(t.runAt)
       .where(sql`state = 'parked'`),
@@ -105,6 +105,9 @@ export const job = signalbox.table(
     index("job_item")
       .on(t.itemOf, t.itemPosition)
       .where(sql`item_of is not null`),
+    index("job_parent")
+      .on(t.parentId)
+      .where(sql`parent_id is not null`),
     index("job_rule")
       .on(t.rule, t.held)
       .where(sql`rule is not null`),

@@ -1,7 +1,11 @@
 import type { Queryable } from "../../db/connection";
+import { indexedRead } from "../../db/indexed-read";
+import { sampleLanes } from "./backlog-sample";
 
 /** How many ready jobs one reading counts, over all lanes. */
 const COUNT_BUDGET = 200_000;
+/** The same for a table with more rows than that, whose long lanes will have to be estimated anyway. */
+const LARGE_TABLE_BUDGET = 20_000;
 const SHORT_LANE = 1000;
 
 /** Jobs of one queue and task that are due and unfinished: ready, or held by one node. */
@@ -11,7 +15,7 @@ export interface BacklogPart {
   state: "ready" | "prefetched" | "running";
   nodeId: string | null;
   count: number;
-  /** There are more, and the figures are those of the jobs that will be claimed first. */
+  /** Too many to count: `count` is a low estimate, and the oldest is that of the jobs that will be claimed first. */
   capped: boolean;
   meanAgeMs: number;
   oldestAgeMs: number;
@@ -32,7 +36,7 @@ export interface BacklogSummary {
  * One statement, so that a job that is being claimed counts once. Lanes are found by skipping through the index,
  * and the long ones share the budget.
  */
-export function readBacklog(sql: Queryable): Promise<BacklogPart[]> {
+function countBacklog(sql: Queryable): Promise<BacklogPart[]> {
   return sql<BacklogPart[]>`
     with recursive lane as (
       (select queue, task from signalbox.job where state = 'ready' order by queue, task limit 1)
@@ -41,7 +45,8 @@ export function readBacklog(sql: Queryable): Promise<BacklogPart[]> {
         select queue, task from signalbox.job
         where state = 'ready' and (queue, task) > (lane.queue, lane.task) order by queue, task limit 1) following
     ), budget as materialized (
-      select ${SHORT_LANE}::int + ${COUNT_BUDGET}::int / greatest(count(*), 1) as cap from lane
+      select ${SHORT_LANE}::int + case when pg_stat_get_live_tuples('signalbox.job'::regclass) > ${COUNT_BUDGET}::int * 1.1
+        then ${LARGE_TABLE_BUDGET}::int else ${COUNT_BUDGET}::int end / greatest(count(*), 1) as cap from lane
       where (select id from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
              order by priority, run_at, id offset ${SHORT_LANE}::int limit 1) is not null
     ), part as (
@@ -58,6 +63,21 @@ export function readBacklog(sql: Queryable): Promise<BacklogPart[]> {
            greatest(date_part('epoch', now()) - mean, 0) * 1000 as "meanAgeMs",
            greatest(date_part('epoch', now()) - date_part('epoch', oldest), 0) * 1000 as "oldestAgeMs"
     from part`;
+}
+
+export async function readBacklog(sql: Queryable): Promise<BacklogPart[]> {
+  const parts = await indexedRead(sql, countBacklog);
+  if (!parts.some((part) => part.capped)) return parts;
+  const estimates = await sampleLanes(sql);
+  return parts.map((part) => {
+    const lane =
+      part.capped && estimates.find(({ queue, task }) => queue === part.queue && task === part.task);
+    if (!lane || lane.atLeast <= part.count) return part;
+    // The digits past the second would be noise.
+    const unit = 10 ** (String(lane.atLeast).length - 2);
+    const count = Math.max(part.count, lane.atLeast - (lane.atLeast % unit));
+    return { ...part, count, meanAgeMs: Math.min(lane.meanAgeMs, part.oldestAgeMs) };
+  });
 }
 
 export function summarise(parts: readonly BacklogPart[]): BacklogSummary {

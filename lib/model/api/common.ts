@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { didYouMean } from "../suggest";
-import { idSchema, nameSchema, strictObject, textSchema, wholeNumber } from "../validate";
+import { durationMs, idSchema, nameSchema, strictObject, textSchema, wholeNumber } from "../validate";
 
 export const MAX_PAGE_SIZE = 1000;
 
@@ -18,6 +18,20 @@ export interface Page<Item> {
 
 export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}
+
+/** A page of a list that may have to read many rows to find a few. */
+export interface SearchPage<Item> extends Page<Item> {
+  /** Set if the budget ran out before the page was full: the time of the last row read. `nextCursor` goes on from there. */
+  searchedTo: string | null;
+}
+
+export function searchPageOf<Item>(item: z.ZodType<Item>): z.ZodType<SearchPage<Item>> {
+  return z.object({
+    items: z.array(item),
+    nextCursor: z.string().nullable(),
+    searchedTo: timeSchema.nullable(),
+  });
 }
 
 /** A count that stops at a cap, so that it is quick at any size. Show a capped one as "10,000+". */
@@ -59,6 +73,14 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
 }
 
 export const searchParam = textSchema.max(500, "is longer than the limit of 500 characters");
+
+export const DEFAULT_BUDGET_MS = 2000;
+
+/** About how long a search may read before it replies. */
+export const budgetParam: z.ZodType<number, unknown> = z.preprocess(
+  (value) => (/^\d+$/.test(String(value)) ? Number(value) : value),
+  durationMs("1ms", "10s"),
+);
 
 /** Spread into the query schema of every list. */
 export const pageShape = {

@@ -5,7 +5,16 @@ import { jobRequestSchema } from "../job-request";
 import { LIMITS } from "../limits";
 import { JOB_STATES } from "../states";
 import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../validate";
-import { booleanParam, countSchema, listParam, oneOf, pageShape, searchParam, timeSchema } from "./common";
+import {
+  booleanParam,
+  budgetParam,
+  countSchema,
+  listParam,
+  oneOf,
+  pageShape,
+  searchParam,
+  timeSchema,
+} from "./common";
 
 // GET /jobs/:id replies with the job of ../job.ts, and GET /jobs/:id/stack with the Stack of ../evidence.ts.
 
@@ -45,6 +54,7 @@ export const jobListQuerySchema = strictObject({
   ...jobFilterShape,
   ...pageShape,
   order: oneOf(JOB_ORDERS).default("newest"),
+  budget: budgetParam.optional(),
 });
 export type JobListQuery = z.output<typeof jobListQuerySchema>;
 

@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import { z } from "zod";
 import type { Queryable } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import type { EventQuery, TrackedEvent } from "../../model/api/events";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
@@ -9,6 +10,8 @@ import { searchable } from "../redaction/searchable";
 
 /** A search reads this many events at a time, so that it is quick at any size. */
 const WINDOW = 100_000;
+/** Fewer for a list of previews, whose reader shows each stretch as it comes. */
+const PREVIEW_WINDOW = 25_000;
 /** A page ends early once its data is this large. */
 const PAGE_BYTES = 8 * 2 ** 20;
 const PREVIEW_LENGTH = 300;
@@ -55,7 +58,7 @@ function readRows(sql: Queryable, query: EventQuery): Promise<Row[]> {
     after && afterTime && sql`at <= ${afterTime} and (at, id) < (${afterTime}, ${after[1]}::int8)`,
   ]);
   const matches = allOf(sql, [q && search(sql, q), id && sql`id = ${id}::int8`]);
-  const window = q || id ? WINDOW : limit + 2;
+  const window = q || id ? (preview ? PREVIEW_WINDOW : WINDOW) : limit + 2;
   const text = preview
     ? sql`left(data::text, ${PREVIEW_LENGTH}::int)`
     : sql`case when sum(bytes) over (order by number rows unbounded preceding) - bytes < ${PAGE_BYTES}::int then data::text end`;
@@ -74,7 +77,7 @@ function readRows(sql: Queryable, query: EventQuery): Promise<Row[]> {
 
 /** The reply is put together as text, since `JSON.parse` would round large numbers in an event's data. */
 export async function listEvents(sql: Queryable, query: EventQuery): Promise<Response> {
-  const rows = await readRows(sql, query);
+  const rows = await indexedRead(sql, (tx) => readRows(tx, query));
   const found = rows.filter((row) => row.matches);
   const shown = found.slice(0, query.limit).filter((row) => row.text !== null);
   const end = shown.length < found.length ? shown.at(-1) : rows.find((row) => row.last);
@@ -84,7 +87,11 @@ export async function listEvents(sql: Queryable, query: EventQuery): Promise<Res
     return query.preview ? `${fields},"preview":${JSON.stringify(text)}}` : `${fields},"data":${text}}`;
   });
   const nextCursor = end ? encodeCursor([end.time, end.id]) : null;
-  return new Response(`{"items":[${items.join(",")}],"nextCursor":${JSON.stringify(nextCursor)}}`, {
-    headers: { "content-type": "application/json" },
-  });
+  const searchedTo = end?.last && shown.length < query.limit ? new Date(end.time) : null;
+  return new Response(
+    `{"items":[${items.join(",")}],${JSON.stringify({ nextCursor, searchedTo }).slice(1)}`,
+    {
+      headers: { "content-type": "application/json" },
+    },
+  );
 }

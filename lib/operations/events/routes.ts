@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pageOf, pageQuerySchema } from "../../model/api/common";
+import { pageOf, searchPageOf, pageQuerySchema } from "../../model/api/common";
 import {
   collectorSchema,
   eventBatchQuerySchema,
@@ -42,7 +42,7 @@ export const eventRoutes: Route[] = [
     summary: "List tracked events",
     role: "viewer",
     query: eventQuerySchema,
-    reply: pageOf(eventSchema),
+    reply: searchPageOf(eventSchema),
     handle: ({ sql, query }) => listEvents(sql, query),
   }),
   route({

@@ -1,33 +1,52 @@
 import type { Queryable } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import type { Count } from "../../model/api/common";
 import type { JobCounts, JobFilter } from "../../model/api/jobs";
 import { isFinished, JOB_STATES, type JobState } from "../../model/states";
 import { unionAll } from "../fragments";
-import { finishedSource, liveSource, scanCondition, statesOf } from "./job-sources";
+import { finishedPath, narrowLive, pathsOfState } from "./job-paths";
+import { statesOf } from "./job-sources";
 
+/** How many jobs of each state are read, and how many if their text is searched. */
 const COUNT_CAP = 10_000;
-/** How many jobs of each state are read for a filter that no index answers. */
-const SCAN_CAP = 20_000;
+const SEARCH_CAP = 5000;
+
+type Part = Count & { state: JobState };
+
+async function countParts(sql: Queryable, filter: JobFilter): Promise<Part[]> {
+  const states = statesOf(filter);
+  const live = states.every(isFinished) ? filter : await narrowLive(sql, filter);
+  const parts = [];
+  for (const state of states) {
+    const paths = isFinished(state)
+      ? [finishedPath(sql, filter, state)]
+      : await pathsOfState(sql, live, state);
+    for (const { rows, test, each } of paths) {
+      const cap = filter.q || filter.error !== undefined ? SEARCH_CAP : COUNT_CAP;
+      // A search counts among the jobs that its list shows first.
+      const order = isFinished(state) ? sql`order by finished_at desc` : sql``;
+      const read = each(sql`
+        select ${test ?? sql`true`} as matches from (${rows()}) walked ${order} limit ${cap + 1}::int`);
+      parts.push(sql`
+        select ${state}::text as state, count(*) > ${cap}::int as capped, least(count(*) filter (where matches), ${cap}::int)::int as count
+        from (select * from (${read}) lanes limit ${cap + 1}::int) counted`);
+    }
+  }
+  return parts.length > 0 ? sql<Part[]>`${unionAll(sql, parts)}` : [];
+}
+
+function sum(counts: readonly Count[], cap = Infinity): Count {
+  const count = counts.reduce((total, each) => total + each.count, 0);
+  return { count: Math.min(count, cap), capped: count > cap || counts.some((each) => each.capped) };
+}
 
 export async function countJobs(sql: Queryable, filter: JobFilter): Promise<JobCounts> {
-  const scans = scanCondition(sql, filter) !== undefined;
-  const cap = scans ? SCAN_CAP : COUNT_CAP;
-  const parts = statesOf(filter).map((state) => {
-    const source = isFinished(state)
-      ? sql`${finishedSource(sql, filter, state)} order by finished_at desc`
-      : liveSource(sql, filter, state);
-    return sql`
-      select ${state}::text as state, count(*) > ${cap}::int as capped,
-        least(count(*) filter (where ${scanCondition(sql, filter) ?? sql`true`}), ${cap}::int)::int as count
-      from (${source} limit ${cap + 1}::int) j`;
-  });
-  const rows = parts.length ? await sql<(Count & { state: JobState })[]>`${unionAll(sql, parts)}` : [];
-
-  const states = Object.fromEntries(JOB_STATES.map((state) => [state, { count: 0, capped: false }]));
-  for (const { state, count, capped } of rows) states[state] = { count, capped };
-  const total = {
-    count: rows.reduce((sum, row) => sum + row.count, 0),
-    capped: rows.some((row) => row.capped),
-  };
-  return { total, states: states as JobCounts["states"] };
+  const parts = await indexedRead(sql, (tx) => countParts(tx, filter));
+  const inState = (state: JobState): Count =>
+    sum(
+      parts.filter((part) => part.state === state),
+      COUNT_CAP,
+    );
+  const states = Object.fromEntries(JOB_STATES.map((state) => [state, inState(state)]));
+  return { total: sum(Object.values(states)), states: states as JobCounts["states"] };
 }

@@ -6,9 +6,10 @@ import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
 import { searchable } from "../redaction/searchable";
+import { mayHold } from "./may-hold";
 
-// A filter has two halves. The sources apply what an index can answer, and give live and finished jobs the same
-// columns. `scanCondition` is the rest, which takes reading every row: its callers bound how many.
+// The sources give live and finished jobs the same columns, and apply the part of a filter that differs between them.
+// `scanCondition` is the rest. job-paths.ts knows which of all this an index can answer.
 
 type Fragment = postgres.Fragment;
 
@@ -28,7 +29,7 @@ export function statesOf(filter: JobFilter, among: readonly JobState[] = JOB_STA
 /** Written out, and as the partial indexes have them, so that the planner can use those and skip partitions. */
 function stateCondition(sql: Queryable, state: JobState): Fragment {
   return {
-    scheduled: sql`state = 'scheduled' and (not held or held and rule is not null)`,
+    scheduled: sql`state = 'scheduled'`,
     ready: sql`state = 'ready'`,
     prefetched: sql`state = 'prefetched' and node_id is not null`,
     running: sql`state = 'running' and node_id is not null`,
@@ -40,26 +41,29 @@ function stateCondition(sql: Queryable, state: JobState): Fragment {
   }[state];
 }
 
+/** A condition on the columns of a live source. */
+export function liveCondition(sql: Queryable, { task, rule, from, to }: JobFilter): Fragment | undefined {
+  const conditions = [
+    task && sql`task = ${task} or step = ${task}`,
+    rule && sql`rule = ${rule}`,
+    from && sql`created_at >= ${from}::timestamptz`,
+    to && sql`created_at < ${to}::timestamptz`,
+  ];
+  return conditions.some(Boolean) ? allOf(sql, conditions) : undefined;
+}
+
 /** An unawaited query for the unfinished jobs in one state, or in any. `extra` is a condition on the table. */
 export function liveSource(sql: Queryable, filter: JobFilter, state?: JobState, extra?: Fragment): Fragment {
-  const { task, queue, rule, from, to, ids } = filter;
-  return sql`
+  const { ids } = filter;
+  const jobs = sql`
     select id, state, coalesce(first_task, task) as task, task as step, name, queue, priority, attempts, failures,
       created_at, run_at, started_at, null::timestamptz as finished_at, node_id,
       case when node_id is not null then (select name from signalbox.node n where n.id = node_id) end as node,
       worker, backend, rule, depth, delivery_id, parent_id, key, concurrency_key, behind, held, rerun_of, null::int8 as rerun_id,
       stop, stop_by, progress, payload, null::json as error
     from signalbox.job
-    where ${allOf(sql, [
-      state && stateCondition(sql, state),
-      task && sql`task = ${task} or first_task = ${task}`,
-      queue && sql`queue = ${queue}`,
-      rule && sql`rule = ${rule}`,
-      from && sql`created_at >= ${from}::timestamptz`,
-      to && sql`created_at < ${to}::timestamptz`,
-      ids && sql`id = any (${ids}::int8[])`,
-      extra,
-    ])}`;
+    where ${allOf(sql, [state && stateCondition(sql, state), ids && sql`id = any (${ids}::int8[])`, extra])}`;
+  return sql`select * from (${jobs}) live where ${liveCondition(sql, filter) ?? sql`true`}`;
 }
 
 export function finishedSource(
@@ -68,7 +72,7 @@ export function finishedSource(
   state?: JobState,
   extra?: Fragment,
 ): Fragment {
-  const { task, rule, from, to, ids } = filter;
+  const { task, rule, parent, from, to, ids } = filter;
   return sql`
     select id, state, task, task as step, name, queue, priority, attempts, 0 as failures,
       created_at, run_at, started_at, finished_at, null::int8 as node_id, node,
@@ -80,6 +84,7 @@ export function finishedSource(
       state && stateCondition(sql, state),
       task && sql`task = ${task}`,
       rule && sql`rule = ${rule}`,
+      parent && sql`parent_id = ${parent}::int8`,
       from && sql`finished_at >= ${from}::timestamptz`,
       to && sql`finished_at < ${to}::timestamptz`,
       ids && sql`id = any (${ids}::int8[])`,
@@ -116,7 +121,8 @@ export function scanCondition(sql: Queryable, filter: JobFilter): Fragment | und
     parent && sql`parent_id = ${parent}::int8`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
     error !== undefined && sql`${errorPreview(sql)} = left(${error}, ${ERROR_PREVIEW}::int)`,
-    q && searchCondition(sql, filter, q),
+    q &&
+      sql`case when ${mayHold(sql, q, searchedId(filter))} then ${searchCondition(sql, filter, q)} else false end`,
   ];
   return conditions.some(Boolean) ? allOf(sql, conditions) : undefined;
 }

@@ -19,7 +19,7 @@ beforeAll(async () => {
     select n, at, at, at, 0, 1, case when state = 'failed' then 'failed' else 'completed' end, state,
       'task-' || n % 3, case when n % 9000 = 1 then 'rare' else 'default' end, 'node-' || n % 2,
       case when n <= 3 then 'Notify' end, case when n = 9 then 8 end,
-      case n when 4 then '{"note": "a\\u0000b", "to": "Say \\"Hi\\" 100%"}' else '{"n": ' || n || '}' end::json,
+      case n when 6 then '{"city": "İSTANBUL"}' when 4 then '{"note": "a\\u0000b", "to": "Say \\"Hi\\" 100%"}' else '{"n": ' || n || '}' end::json,
       case when state = 'failed' then json_build_object('name', 'Error', 'message', 'Refused ' || n % 200) end
     from generate_series(1, 30000) n,
       lateral (select now() - interval '1 hour' + n / 4 * interval '100 microseconds' as at,
@@ -30,6 +30,7 @@ beforeAll(async () => {
       now() + case when n % 50 = 0 then interval '1 hour' else interval '-1 hour' end - n / 4 * interval '100 microseconds',
       case n when 45000 then to_json(repeat('😀', 200000)) else '{}' end
     from generate_series(30001, 45000) n`;
+  await db.sql`update signalbox.job set first_task = 'handed-off', task = 'call', queue = 'async' where id = 30001`;
   await db.sql`analyze signalbox.job, signalbox.job_history`;
 });
 afterAll(() => db.drop());
@@ -72,6 +73,19 @@ describe("paging gives each job once, in order", () => {
   test("a search, over many windows", async () => {
     expect(await allIds({ queue: "rare", limit: 3 })).toEqual([27_001, 18_001, 9001, 1]);
   });
+
+  test("a search whose budget runs out in every request", async () => {
+    const query = { order: "finished", q: "999}", limit: 7, budget: "1ms" };
+    expect(await list({ ...query, q: "absent" })).toMatchObject({
+      items: [],
+      nextCursor: expect.any(String),
+      searchedTo: expect.stringMatching(/Z$/),
+    });
+    expect(await allIds(query)).toEqual(Array.from({ length: 30 }, (_, n) => 29_999 - n * 1000));
+    expect(await allIds({ order: "due", q: "task-2", limit: 1000, budget: "1ms" })).toEqual(
+      await idsOf(db.sql`select id from signalbox.job where task = 'task-2' order by run_at, id`),
+    );
+  });
 });
 
 test.each([
@@ -83,6 +97,9 @@ test.each([
   [{ state: "running" }, []],
   [{ q: 'say "hi" 100%' }, [4]],
   [{ q: "%" }, [4]],
+  [{ q: "İstanbul" }, [6]],
+  [{ q: "ERROR refused 100", ids: "100,200" }, [100]],
+  [{ task: "handed-off", order: "due" }, [30_001]],
   [{ q: "refused 100", ids: "100,200,300" }, [300, 100]],
   [{ error: "Refused 0", ids: "100,200,300" }, [200]],
   [{ q: "2999", limit: 1, state: "completed", task: "task-2" }, [2999, 29_999, 29_996, 29_993, 29_990]],

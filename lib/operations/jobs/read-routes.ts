@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { indexedRead } from "../../../db/indexed-read";
 import { requestStack } from "../../jobs/request-stack";
-import { idParamsSchema, pageOf } from "../../model/api/common";
+import { idParamsSchema, searchPageOf } from "../../model/api/common";
 import {
   failureGroupsSchema,
   jobCountsSchema,
@@ -23,7 +24,7 @@ export const jobReadRoutes: Route[] = [
     summary: "List jobs, live and finished",
     role: "viewer",
     query: jobListQuerySchema,
-    reply: pageOf(jobSummarySchema),
+    reply: searchPageOf(jobSummarySchema),
     handle: ({ sql, query, signal }) => listJobs(sql, query, signal),
   }),
   route({
@@ -42,7 +43,7 @@ export const jobReadRoutes: Route[] = [
     role: "viewer",
     query: jobFilterSchema,
     reply: failureGroupsSchema,
-    handle: ({ sql, query }) => groupFailures(sql, query),
+    handle: ({ sql, query }) => indexedRead(sql, (tx) => groupFailures(tx, query)),
   }),
   route({
     method: "GET",

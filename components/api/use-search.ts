@@ -1,0 +1,49 @@
+import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
+import type { SearchPage } from "@/lib/model/api/common";
+import { readLive, type LiveOptions } from "./use-live";
+
+/** For one request of a search: short, so that what it finds is shown soon, and it holds up no other view. */
+export const SEARCH_BUDGET = "80ms";
+/** A search of several requests rests this many times as long as it took, before it is repeated. */
+const REST_FACTOR = 10;
+
+export interface Search<Item> extends SearchPage<Item> {
+  tookMs: number;
+}
+
+/**
+ * A live page of a list whose replies may stop short. It asks on until the page is full or the list has ended, and
+ * meanwhile gives what it has, with `searchedTo` set. A repeat shows nothing until it is whole.
+ */
+export function useSearch<Item extends { id: string }>(
+  path: string,
+  query: LiveOptions["query"] & { limit: number },
+  everyMs = 0,
+): UseQueryResult<Search<Item>> {
+  const client = useQueryClient();
+  const queryKey = [path.split("/")[1], path, "search", query];
+  const known = (): Search<Item> | undefined => client.getQueryData(queryKey);
+  const tookMs = known()?.tookMs ?? 0;
+  const restMs = Math.max(everyMs, tookMs * REST_FACTOR);
+
+  return useQuery({
+    queryKey,
+    async queryFn({ signal }): Promise<Search<Item>> {
+      const startedAt = performance.now();
+      let found = { ...(await readLive<SearchPage<Item>>(path, { query })), tookMs: 0 };
+      while (found.searchedTo && found.nextCursor && found.items.length < query.limit) {
+        signal.throwIfAborted();
+        if (known()?.searchedTo !== null) client.setQueryData(queryKey, found);
+        const rest = { ...query, limit: query.limit - found.items.length, cursor: found.nextCursor };
+        const next = await readLive<SearchPage<Item>>(path, { query: rest });
+        // A job whose due time changes between two requests may be found by both.
+        const items = new Map([...found.items, ...next.items].map((item) => [item.id, item]));
+        found = { ...next, items: [...items.values()], tookMs: performance.now() - startedAt };
+      }
+      return { ...found, searchedTo: null };
+    },
+    staleTime: ({ state }) => (state.data?.searchedTo ? 0 : restMs),
+    meta: { live: true, everyMs: restMs, long: tookMs > 500 },
+    placeholderData: keepPreviousData,
+  });
+}
