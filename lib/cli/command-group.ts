@@ -3,13 +3,22 @@ import { configFlag, databaseFlag, unused } from "./flags";
 
 export type AddCommand = (usage: string, description: string) => Command;
 
-/** A group of commands that work on the database. The first that is added runs when none is named. */
+/** A command that works on the database, with no console. */
+export function databaseCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  isDefault = false,
+): Command {
+  return parent
+    .command(usage, { isDefault })
+    .description(description)
+    .addOption(databaseFlag)
+    .addOption(unused(configFlag));
+}
+
+/** A group of such commands. The first that is added runs when none is named. */
 export function commandGroup(program: Command, name: string, summary: string): AddCommand {
   const group = program.command(name).description(summary);
-  return (usage, description) =>
-    group
-      .command(usage, { isDefault: group.commands.length === 0 })
-      .description(description)
-      .addOption(databaseFlag)
-      .addOption(unused(configFlag));
+  return (usage, description) => databaseCommand(group, usage, description, group.commands.length === 0);
 }

@@ -22,9 +22,14 @@ function port(text: string): number {
 
 // An unset shell variable gives an empty value, which must not mean the default: for --host it would mean
 // every interface, and for --database-url another database.
-function filled(text: string): string {
+export function filled(text: string): string {
   if (text.trim()) return text;
   throw new InvalidArgumentError("It cannot be empty.");
+}
+
+/** What is no number is passed on as text, for the schema to refuse with the allowed range. */
+export function numberOf(text: string): number | string {
+  return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
 }
 
 function name(text: string): string {

@@ -4,9 +4,13 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { packageRoot } from "../../db/package-root";
 import { addControlCommands } from "./control-commands";
+import { addDiagnosisCommands } from "./diagnosis-commands";
 import { configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
 import { addJobCommands } from "./job-commands";
+import { addLogFormat } from "./json-logs";
+import { addNodeCommands } from "./node-commands";
 import { exitWith, withoutPasswords } from "./report";
+import { addRuleCommands } from "./rule-commands";
 import { addSubscriptionCommands } from "./subscription-commands";
 
 const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as {
@@ -74,7 +78,11 @@ program
   .addOption(configFlag)
   .action(async (flags) => (await import("./commands/init")).init(flags));
 
+addLogFormat(program, ["start", "worker", "console", "demo", "migrate"]);
+addDiagnosisCommands(program);
 addJobCommands(program);
+addRuleCommands(program);
+addNodeCommands(program);
 addControlCommands(program);
 addSubscriptionCommands(program);
 

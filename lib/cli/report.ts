@@ -1,18 +1,27 @@
 import { driverError, errorCode } from "../../db/faults";
 import { isSignalboxError, messageOf } from "../model/errors";
+import { logJson, type LogFields } from "../runtime/logger";
+import { printableLines } from "../runtime/printable";
 
 // A closed terminal or pipe must not cut a graceful stop short.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 let remarks: NodeJS.WriteStream = process.stdout;
+let json = false;
 
 /** For a command whose output may be piped: all that `say` says from now on goes to standard error. */
 export function keepStdoutForResult(): void {
   remarks = process.stderr;
 }
 
-export function say(line: string): void {
-  remarks.write(`${line}\n`);
+/** From now on, remarks and the last error are lines of the JSON log. */
+export function reportInJson(): void {
+  json = true;
+}
+
+export function say(line: string, fields?: LogFields): void {
+  if (json) logJson("info", "command", line, fields);
+  else remarks.write(`${printableLines(line)}\n`);
 }
 
 export function withoutPasswords(text: string): string {
@@ -28,6 +37,11 @@ function describe(error: unknown): string {
 
 /** Ends the process once its output is written, whatever handle a library has left open. */
 export function exitWith(error?: unknown): void {
-  const text = error === undefined ? "" : `error: ${withoutPasswords(describe(error))}\n`;
-  process.stdout.write("", () => process.stderr.write(text, () => process.exit(text ? 1 : process.exitCode)));
+  if (error !== undefined) {
+    const message = withoutPasswords(describe(error));
+    if (json) logJson("error", "command", message);
+    else process.stderr.write(`error: ${printableLines(message)}\n`);
+    process.exitCode = 1;
+  }
+  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }

@@ -13,6 +13,7 @@ export async function checkAddress({ host, port }: AddressFlags): Promise<void> 
 
 export async function runConsole(options: ConsoleOptions, lifetime: Lifetime): Promise<RunningConsole> {
   const running = await lifetime.own(serveConsole(options));
-  say(`Console: ${running.url}\nSign in: ${running.signInUrl ?? "with the token in SIGNALBOX_TOKEN"}`);
+  const { url, signInUrl } = running;
+  say(`Console: ${url}\nSign in: ${signInUrl ?? "with the token in SIGNALBOX_TOKEN"}`, { url });
   return running;
 }

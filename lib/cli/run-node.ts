@@ -5,5 +5,6 @@ import { say } from "./report";
 
 export async function runNode(options: NodeOptions, lifetime: Lifetime): Promise<void> {
   const { name } = await lifetime.own(startNode({ ...options, signal: lifetime.signal }));
-  say(`Node ${name} is running code version ${options.loaded.codeVersion}`);
+  const { codeVersion } = options.loaded;
+  say(`Node ${name} is running code version ${codeVersion}`, { node: name, codeVersion });
 }

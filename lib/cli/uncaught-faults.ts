@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { writeSync } from "node:fs";
 import { inspect } from "node:util";
+import { jsonLogLine, logsAreJson } from "../runtime/logger";
 import { withoutPasswords } from "./report";
 
 const rendering = new AsyncLocalStorage<true>();
@@ -8,7 +9,8 @@ const rendering = new AsyncLocalStorage<true>();
 function exitUnlessRendering(error: unknown): void {
   if (rendering.getStore()) return;
   try {
-    writeSync(process.stderr.fd, `${withoutPasswords(inspect(error))}\n`);
+    const text = withoutPasswords(inspect(error));
+    writeSync(process.stderr.fd, logsAreJson() ? jsonLogLine("error", "process", text) : `${text}\n`);
   } finally {
     process.exit(1);
   }

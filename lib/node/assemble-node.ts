@@ -44,7 +44,7 @@ export async function assembleNode(
   const [clock, grantedAt, leaseMs] = [new DatabaseClock(), monotonic(), loaded.data.lease];
   clock.observe(grantedAt, await renewNode(sql, node, leaseMs), monotonic());
 
-  const log = createLog(`node ${node.name}`);
+  const log = createLog("node", { node: node.name });
   const controls = new Controls(loaded.data, node.name, overrides);
   const loops: Wakes["loops"] = {};
   const shared = { log, clock, node, settings: (): Controls["settings"] => controls.settings };

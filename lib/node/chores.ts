@@ -39,7 +39,10 @@ export function startRescue({ sql, log, events, lease, supervisor }: NodeContext
   async function pass(): Promise<number | void> {
     const rescue = lease.mayRescue ? await rescueLostNode(sql) : undefined;
     if (!rescue) return;
-    log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobIds.length}`);
+    log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobIds.length}`, {
+      lostNode: rescue.node,
+      jobIds: rescue.jobIds.slice(0, 100),
+    });
     events.rescued(rescue);
     supervisor.wake();
     return 0;

@@ -52,7 +52,9 @@ async function storeEach(sql: Sql, outcomes: Outcome[], log: Log, replaced = fal
       await storeEach(sql, outcomes.slice(0, outcomes.length / 2), log);
       await storeEach(sql, outcomes.slice(outcomes.length / 2), log);
     } else if (replaced)
-      log.error(`No outcome of job ${only.jobId} can be stored, so it will run again: ${messageOf(error)}`);
+      log.error(`No outcome of job ${only.jobId} can be stored, so it will run again: ${messageOf(error)}`, {
+        jobId: only.jobId,
+      });
     else await storeEach(sql, [unstorable(only, error)], log, true);
   }
 }

@@ -137,7 +137,8 @@ export class Pool {
   }
 
   private failedToStart(cause: string): void {
-    if (cause !== this.startError) this.log.error(`A worker of pool ${this.name} cannot start: ${cause}`);
+    if (cause !== this.startError)
+      this.log.error(`A worker of pool ${this.name} cannot start: ${cause}`, { pool: this.name });
     this.startError = cause;
     this.startFailedAt = monotonic();
   }

@@ -46,6 +46,7 @@ const CLEAN_UP_MS = 2000;
 /** A node's pools and workers. */
 export class Supervisor implements WorkerHost {
   readonly pools: Pool[];
+  readonly nodeName: string;
   readonly clock: DatabaseClock;
   readonly permits: Permits;
   readonly events: EngineEvents;
@@ -63,6 +64,7 @@ export class Supervisor implements WorkerHost {
 
   constructor(parts: SupervisorParts) {
     this.parts = parts;
+    this.nodeName = parts.node.name;
     this.clock = parts.clock;
     this.events = parts.events;
     this.stacks = new StackMapper(parts.loaded);

@@ -9,6 +9,7 @@ import type { Place } from "./place";
 
 /** What a worker needs of its node. */
 export interface WorkerHost {
+  readonly nodeName: string;
   readonly clock: DatabaseClock;
   readonly permits: Permits;
   readonly events: EngineEvents;

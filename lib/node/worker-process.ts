@@ -17,7 +17,9 @@ import {
 } from "../model/worker-protocol";
 import { within } from "../runtime/deadline";
 import { readJsonLines } from "../runtime/json-lines";
+import { logsAreJson, type LogFields } from "../runtime/logger";
 import type { EventIntake } from "./event-intake";
+import { relayOutput } from "./relay-output";
 
 export const WORKER_PATH = join(packageRoot(), "dist", "worker.js");
 const WATCHDOG_PATH = join(packageRoot(), "dist", "watchdog.js");
@@ -62,13 +64,15 @@ export class WorkerProcess {
       onReport(report: Report): void;
       onMemory(rssMb: number): void;
       intake(pipe: Duplex): EventIntake;
+      /** Says whose output a line of the JSON log is. */
+      logFields(): LogFields;
     },
   ) {
     // A group of its own, so that one signal ends the handler and all that it has started.
     this.child = spawn(process.execPath, ["--enable-source-maps", WORKER_PATH], {
       detached: true,
       env,
-      stdio: ["ignore", "inherit", "pipe", "pipe", "pipe", "pipe", "pipe"],
+      stdio: ["ignore", logsAreJson() ? "pipe" : "inherit", "pipe", "pipe", "pipe", "pipe", "pipe"],
     });
     const exit = new Promise<string>((resolve) => {
       this.child.on("error", (error) => resolve(error.message));
@@ -83,8 +87,13 @@ export class WorkerProcess {
     const [errors, reports] = [this.pipe(2), this.pipe(REPORTS_FD)];
     errors.setEncoding("utf8").on("data", (text: string) => {
       lastWords = (lastWords + text).slice(-LAST_WORDS);
-      process.stderr.write(text);
+      if (!logsAreJson()) process.stderr.write(text);
     });
+    if (logsAreJson()) {
+      const fields = (): LogFields => ({ ...events.logFields(), pid: this.child.pid });
+      relayOutput(this.pipe(1), "stdout", fields);
+      relayOutput(errors, "stderr", fields);
+    }
     for (const fd of [ORDERS_FD, WATCHDOG_FD]) this.pipe(fd).on("error", () => {});
     this.tracked = events.intake(this.pipe(EVENTS_FD));
     readJsonLines(reports, events.onReport);

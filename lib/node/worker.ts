@@ -67,6 +67,7 @@ export class Worker {
     this.backend = setup.backend;
     this.process = new WorkerProcess(setup, host.env, {
       intake: (pipe) => host.events.intake(pipe),
+      logFields: () => ({ node: host.nodeName, worker: this.place.name }),
       onReport: (report) => this.onReport(report),
       onMemory: (rssMb) => {
         this.fatal ??= {

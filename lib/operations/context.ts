@@ -23,6 +23,8 @@ export interface ConsoleContext extends Service {
   writer: Writer;
   events: RunningCollector;
   demo?: true;
+  /** Set by a command, which has someone to show the progress of a long call to. */
+  onProgress?: (doing: string, done: number, total: number) => void;
 }
 
 export interface ContextOptions {

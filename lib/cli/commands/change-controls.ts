@@ -7,7 +7,7 @@ import { CONTROLS, formatControl, isLimit, type Control, type ControlKind } from
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
 import { changeControls, type ControlChange } from "../../operations/controls/change-controls";
-import type { DatabaseFlags } from "../flags";
+import { numberOf, type DatabaseFlags } from "../flags";
 import { print } from "../print";
 import { callAs, withDatabase } from "../with-database";
 
@@ -31,11 +31,6 @@ function change(kind: ControlKind, name: string, patch: object, flags: DatabaseF
     if (body.paused !== undefined) print([`${body.paused ? "Paused" : "Resumed"} ${kind} ${name}`]);
     print(changes.map((each) => subject + describe(each)));
   });
-}
-
-/** What is no number is passed on as text, for the schema to refuse with the allowed range. */
-function numberOf(text: string): number | string {
-  return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
 }
 
 function valueOf(setting: Control, text: string): unknown {

@@ -1,103 +1,91 @@
-import { noSuchJob } from "../../jobs/job-state";
-import { readJob } from "../../jobs/read-job";
-import { runNow, setPriority } from "../../jobs/reschedule";
-import { idParamsSchema, numberParam } from "../../model/api/common";
-import { jobListQuerySchema, jobPatchSchema } from "../../model/api/jobs";
-import type { Job } from "../../model/job";
+import type { Page } from "../../model/api/common";
+import type { JobSummary } from "../../model/api/jobs";
+import type { Stack } from "../../model/evidence";
+import type { Attempt, Job } from "../../model/job";
 import { LIVE_STATES } from "../../model/states";
-import { validate } from "../../model/validate";
-import { changeWaitingJob, stopJob } from "../../operations/jobs/act-on-job";
-import { getJobJson } from "../../operations/jobs/get-job";
-import { listJobs } from "../../operations/jobs/list-jobs";
-import type { DatabaseFlags } from "../flags";
-import { print, printJson, table } from "../print";
-import { say } from "../report";
-import { callAs, withDatabase } from "../with-database";
+import { filterOf } from "../filters";
+import { withApi, type ApiFlags, type PageFlags } from "../local-api";
+import { details, indented, print, printJsonText, printPage, printReply } from "../print";
+import { placeOf, stackLines } from "../stack-lines";
 
-type Flags = DatabaseFlags & { json?: boolean };
-type Filters = Partial<
-  Record<"state" | "task" | "queue" | "rule" | "node" | "search" | "limit" | "cursor", string>
->;
+const LONGEST_VALUE = 500;
 
 function why({ waitingFor, error }: Pick<Job, "waitingFor"> & { error: { message: string } | null }): string {
   return waitingFor ? `${waitingFor.reason}: ${waitingFor.message}` : (error?.message ?? "-");
 }
 
-export function list(flags: Flags & Filters & { waiting?: boolean }): Promise<void> {
-  const { state, task, queue, rule, node, search: q, limit, cursor } = flags;
-  const waiting = { order: "due", state: state ?? LIVE_STATES.filter((each) => each !== "running") };
-  const query = validate(jobListQuerySchema, {
-    ...{ state, task, queue, rule, node, q, limit, cursor },
-    ...(flags.waiting && waiting),
-  });
-  return withDatabase(flags, async (sql) => {
-    const page = await listJobs(sql, query);
-    if (flags.json) return printJson(page);
-    print(
-      table([
-        ["ID", "NAME", "QUEUE", "STATE", "PRIORITY", "DUE", "WHY IT WAITS, OR ITS ERROR"],
-        ...page.items.map((job) => [
-          job.id,
-          job.name,
-          job.queue,
-          job.state,
-          job.priority,
-          job.runAt,
-          why(job),
-        ]),
-      ]),
+export function list(flags: PageFlags & { waiting?: boolean }): Promise<void> {
+  const waiting = { order: "due", state: LIVE_STATES.filter((each) => each !== "running") };
+  const query = { ...(flags.waiting && waiting), ...filterOf(flags, "jobs"), limit: flags.limit };
+  return withApi(flags, async (api) => {
+    // A search reads a bounded stretch at a time, so an empty page need not be the last.
+    let page: Page<JobSummary> = { items: [], nextCursor: flags.cursor ?? null };
+    do page = await api.call("GET /jobs", { query: { ...query, cursor: page.nextCursor } });
+    while (page.items.length === 0 && page.nextCursor);
+    printPage(
+      flags,
+      page,
+      ["ID", "NAME", "QUEUE", "STATE", "PRIORITY", "DUE", "WHY IT WAITS, OR ITS ERROR"],
+      (job) => [job.id, job.name, job.queue, job.state, job.priority, job.runAt, why(job)],
     );
-    if (page.nextCursor) say(`For the next page, add --cursor ${page.nextCursor}`);
   });
 }
 
-export function show(id: string, flags: Flags): Promise<void> {
-  validate(idParamsSchema, { id });
-  return withDatabase(flags, async (sql) => {
-    if (flags.json) return void process.stdout.write(`${await getJobJson(sql, id)}\n`);
-    const job = await readJob(sql, id);
-    if (!job) throw noSuchJob(id);
-    print(
-      table([
+function brief(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}… (--json has it whole)` : text;
+}
+
+function attemptLines({ number, outcome, node, startedAt, error, stack, logs }: Attempt): string[] {
+  return [
+    "",
+    `Attempt ${number}: ${outcome ?? "running"} on ${node}, started ${startedAt}`,
+    ...indented([
+      ...logs.flatMap(({ at, level, message }) => `${at} ${level.padEnd(5)} ${message}`.split("\n")),
+      ...(error ? (error.stack || `${error.name}: ${error.message}`).split("\n") : []),
+      ...(stack ? stackLines(stack) : []),
+    ]),
+  ];
+}
+
+export function show(id: string, flags: ApiFlags): Promise<void> {
+  return withApi(flags, async (api) => {
+    // As text, since parsing would round a payload's long numbers.
+    const text = await (await api.send("GET /jobs/:id", { params: { id } })).text();
+    if (flags.json) return printJsonText(text);
+    const job = JSON.parse(text) as Job;
+    const { percent = null, message = null } = job.progress ?? {};
+    print([
+      ...details([
         ["Job", `${job.id} ${job.name}`],
-        ["State", job.state],
-        ...(job.waitingFor || job.error ? [[job.waitingFor ? "Why it waits" : "Error", why(job)]] : []),
+        [
+          "State",
+          job.stopBy
+            ? `${job.state} (${job.stop ? `${job.stop} asked for ` : ""}by ${job.stopBy})`
+            : job.state,
+        ],
+        [job.waitingFor ? "Why it waits" : "Error", (job.waitingFor ?? job.error) && why(job)],
+        ["Progress", job.progress && [percent === null ? "" : `${percent}%`, message].join(" ").trim()],
         ["Task", job.task],
         ["Queue", job.queue],
         ["Priority", job.priority],
         ["Due", job.runAt],
-        ...job.attempts.map(({ number, outcome, node, startedAt }) => [
-          `Attempt ${number}`,
-          `${outcome ?? "running"} on ${node}, started ${startedAt}`,
-        ]),
+        ["Parent", job.parentId],
+        ["Rerun as", job.rerunId],
+        ["Payload", brief(job.payload)],
+        ["Result", job.result === null ? null : brief(job.result)],
       ]),
-    );
+      ...job.attempts.flatMap(attemptLines),
+    ]);
   });
 }
 
-export function makeDue(id: string, flags: DatabaseFlags): Promise<void> {
-  const params = validate(idParamsSchema, { id });
-  return withDatabase(flags, async (sql) => {
-    await changeWaitingJob({ ...callAs(sql, "job.run-now", id), params }, runNow);
-    print([`Job ${id} is due now`]);
-  });
-}
-
-export function prioritise(id: string, text: string, flags: DatabaseFlags): Promise<void> {
-  const params = validate(idParamsSchema, { id });
-  const body = validate(jobPatchSchema, { priority: numberParam(-Infinity, Infinity).safeParse(text).data });
-  return withDatabase(flags, async (sql) => {
-    const call = { ...callAs(sql, "job.set-priority", id), params };
-    await changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, body.priority));
-    print([`Job ${id} has priority ${body.priority}`]);
-  });
-}
-
-export function cancel(id: string, flags: DatabaseFlags): Promise<void> {
-  const params = validate(idParamsSchema, { id });
-  return withDatabase(flags, async (sql) => {
-    const reply = await stopJob({ ...callAs(sql, "job.cancel", id), params }, "cancel");
-    const pending = reply instanceof Response;
-    print([pending ? `Job ${id} will be cancelled when its node gives it back` : `Cancelled job ${id}`]);
+export function stack(id: string, flags: ApiFlags): Promise<void> {
+  return withApi(flags, async (api) => {
+    printReply(flags, await api.call<Stack>("GET /jobs/:id/stack", { params: { id } }), (taken) => {
+      const own = taken.frames.find((frame) => frame.user);
+      const doing = taken.mode === "unknown" ? "running" : taken.mode;
+      return [`Job ${id} is ${doing}${own ? ` at ${placeOf(own)}` : ""}`, "", ...indented(stackLines(taken))];
+    });
   });
 }

@@ -1,29 +1,21 @@
-import type { Sql } from "../../../db/connection";
 import type { Change } from "../../model/api/common";
-import type { LimitsView } from "../../model/api/controls";
+import type { EngineView, LimitsView, OverrideView } from "../../model/api/controls";
+import type { PoolView } from "../../model/api/nodes";
 import type { QueueView } from "../../model/api/queues";
+import type { TaskView } from "../../model/api/tasks";
 import { formatControl, type ControlValue } from "../../model/controls";
 import { formatDuration } from "../../model/duration";
-import { getEngine } from "../../operations/controls/engine";
-import { getOverrides } from "../../operations/controls/overrides";
-import { getPools } from "../../operations/nodes/pools";
-import { getQueues } from "../../operations/queues/get-queues";
-import { getTasks } from "../../operations/queues/get-tasks";
-import type { DatabaseFlags } from "../flags";
-import { print, printJson, table } from "../print";
-import { withDatabase } from "../with-database";
-
-type Flags = DatabaseFlags & { json?: boolean };
+import { withApi, type ApiFlags as Flags } from "../local-api";
+import { print, printJson, printReply, table } from "../print";
 
 function list<Item>(
   flags: Flags,
-  read: (sql: Sql) => Promise<Item[]>,
+  route: `GET /${string}`,
   lines: (items: Item[]) => string[],
 ): Promise<void> {
-  return withDatabase(flags, async (sql) => {
-    const items = await read(sql);
-    if (flags.json) printJson({ items, nextCursor: null });
-    else print(lines(items));
+  return withApi(flags, async (api) => {
+    const items = await api.all<Item>(route);
+    printReply(flags, { items, nextCursor: null }, () => lines(items));
   });
 }
 
@@ -48,49 +40,49 @@ function drain({ drainMs, capped }: QueueView): string {
   return drainMs === 0 ? "-" : `${capped ? "over " : ""}${formatDuration(drainMs)}`;
 }
 
+export function queueTable(items: QueueView[]): string[] {
+  const reasons = items.flatMap(({ name, waitingFor }) =>
+    waitingFor.map(({ count, capped, idleWorkers, reason, message }) => [
+      ...[name, `${count}${capped ? "+" : ""}`, idleWorkers],
+      `${reason}: ${message}`,
+    ]),
+  );
+  return [
+    ...table([
+      [
+        "QUEUE",
+        "STATE",
+        "READY",
+        "PREFETCHED",
+        "RUNNING",
+        "OLDEST",
+        "DRAINS IN",
+        "PREFETCH",
+        "AT ONCE",
+        "RATE",
+      ],
+      ...items.map((queue) => [
+        queue.name,
+        queue.paused ? "paused" : "active",
+        `${queue.ready}${queue.capped ? "+" : ""}`,
+        queue.prefetched,
+        queue.running,
+        queue.oldestAgeMs ? formatDuration(queue.oldestAgeMs) : "-",
+        drain(queue),
+        withConfig(queue.prefetch, queue.prefetchChange, queue.configuredPrefetch),
+        ...limitCells(queue),
+      ]),
+    ]),
+    ...(reasons.length > 0 ? ["", ...table([["QUEUE", "WAITING", "IDLE WORKERS", "WHY"], ...reasons])] : []),
+  ];
+}
+
 export function queues(flags: Flags): Promise<void> {
-  return list(flags, getQueues, (items) => {
-    const reasons = items.flatMap(({ name, waitingFor }) =>
-      waitingFor.map(({ count, capped, idleWorkers, reason, message }) => [
-        ...[name, `${count}${capped ? "+" : ""}`, idleWorkers],
-        `${reason}: ${message}`,
-      ]),
-    );
-    return [
-      ...table([
-        [
-          "QUEUE",
-          "STATE",
-          "READY",
-          "PREFETCHED",
-          "RUNNING",
-          "OLDEST",
-          "DRAINS IN",
-          "PREFETCH",
-          "AT ONCE",
-          "RATE",
-        ],
-        ...items.map((queue) => [
-          queue.name,
-          queue.paused ? "paused" : "active",
-          `${queue.ready}${queue.capped ? "+" : ""}`,
-          queue.prefetched,
-          queue.running,
-          queue.oldestAgeMs ? formatDuration(queue.oldestAgeMs) : "-",
-          drain(queue),
-          withConfig(queue.prefetch, queue.prefetchChange, queue.configuredPrefetch),
-          ...limitCells(queue),
-        ]),
-      ]),
-      ...(reasons.length > 0
-        ? ["", ...table([["QUEUE", "WAITING", "IDLE WORKERS", "WHY"], ...reasons])]
-        : []),
-    ];
-  });
+  return list(flags, "GET /queues", queueTable);
 }
 
 export function tasks(flags: Flags): Promise<void> {
-  return list(flags, getTasks, (items) =>
+  return list<TaskView>(flags, "GET /tasks", (items) =>
     table([
       ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", "AT ONCE", "RATE"],
       ...items.map((task) => [
@@ -102,7 +94,7 @@ export function tasks(flags: Flags): Promise<void> {
 }
 
 export function pools(flags: Flags): Promise<void> {
-  return list(flags, getPools, (items) =>
+  return list<PoolView>(flags, "GET /pools", (items) =>
     table([
       ["POOL", "WORKERS", "BURST", "JOBS PER WORKER", "QUEUES"],
       ...items.map((pool) => [
@@ -117,7 +109,7 @@ export function pools(flags: Flags): Promise<void> {
 }
 
 export function overrides(flags: Flags): Promise<void> {
-  return list(flags, getOverrides, (items) =>
+  return list<OverrideView>(flags, "GET /overrides", (items) =>
     table([
       ["KIND", "NAME", "SETTING", "VALUE", "CONFIG", "BY", "AT"],
       ...items.map(({ kind, name, setting, value, configured, by, at }) => [
@@ -134,8 +126,8 @@ export function overrides(flags: Flags): Promise<void> {
 }
 
 export function engine(flags: Flags): Promise<void> {
-  return withDatabase(flags, async (sql) => {
-    const view = await getEngine(sql);
+  return withApi(flags, async (api) => {
+    const view = await api.call<EngineView>("GET /engine");
     if (flags.json) return printJson(view);
     const limit = withConfig(
       formatControl(view.maxRunning),

@@ -1,28 +1,22 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import {
-  subscriptionListQuerySchema,
-  subscriptionFilterSchema,
-  type ImportResult,
-  type Subscription,
+import type { Page } from "../../model/api/common";
+import type {
+  ImportProblem,
+  ImportResult,
+  Subscription,
+  SubscriptionCounts,
 } from "../../model/api/subscriptions";
 import { destinationTarget } from "../../model/destination";
 import { messageOf, SignalboxError } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
-import { validate } from "../../model/validate";
-import { importFile } from "../../operations/subscriptions/import-file";
-import {
-  countSubscriptions,
-  exportSubscriptions,
-  listSubscriptions,
-} from "../../operations/subscriptions/list-subscriptions";
-import { describeProblem, ImportError } from "../../subscriptions/csv/import-subscriptions";
-import type { DatabaseFlags } from "../flags";
-import { print, printable, printJson, table } from "../print";
+import { printable, printableLines } from "../../runtime/printable";
+import { describeProblem } from "../../subscriptions/csv/import-subscriptions";
+import { withApi, type ApiFlags, type PageFlags } from "../local-api";
+import { printJson, printReply, table } from "../print";
 import { say } from "../report";
-import { ACTOR, withDatabase } from "../with-database";
 
-type Flags = DatabaseFlags & { json?: boolean; search?: string; task?: string };
+type Filters = { search?: string; task?: string };
 
 function tableOf(items: readonly Subscription[]): string[] {
   return table([
@@ -39,31 +33,26 @@ function tableOf(items: readonly Subscription[]): string[] {
   ]);
 }
 
-export function listCommand(flags: Flags & { limit: string; cursor?: string }): Promise<void> {
-  const query = validate(subscriptionListQuerySchema, {
-    q: flags.search,
-    task: flags.task,
-    limit: flags.limit,
-    cursor: flags.cursor,
-  });
-  return withDatabase(flags, async (sql) => {
-    const page = await listSubscriptions(sql, query);
-    if (flags.json) return printJson(page);
-    print(tableOf(page.items));
-    if (!page.nextCursor) return;
-    const { total } = await countSubscriptions(sql, query);
+export function listCommand(flags: PageFlags & Filters): Promise<void> {
+  const { search: q, task, limit, cursor } = flags;
+  return withApi(flags, async (api) => {
+    const page = await api.call<Page<Subscription>>("GET /subscriptions", {
+      query: { q, task, limit, cursor },
+    });
+    printReply(flags, page, ({ items }) => tableOf(items));
+    if (flags.json || !page.nextCursor) return;
+    const { total } = await api.call<SubscriptionCounts>("GET /subscriptions/counts", { query: { q, task } });
     say(`${page.items.length} of ${total} shown. For the next page, add --cursor ${page.nextCursor}`);
   });
 }
 
-export function exportCommand(file: string | undefined, flags: Flags): Promise<void> {
-  const filter = validate(subscriptionFilterSchema, { q: flags.search, task: flags.task });
-  return withDatabase(flags, async (sql) => {
+export function exportCommand(file: string | undefined, flags: ApiFlags & Filters): Promise<void> {
+  const query = { q: flags.search, task: flags.task };
+  return withApi(flags, async (api) => {
     // Read whole first, so that a fault leaves no half of a file.
-    const pages: string[] = [];
-    for await (const page of exportSubscriptions(sql, filter)) pages.push(page);
-    if (file && file !== "-") await writeFile(file, pages);
-    else process.stdout.write(pages.join(""));
+    const csv = Buffer.from(await (await api.send("GET /subscriptions/export", { query })).arrayBuffer());
+    if (file && file !== "-") await writeFile(file, csv);
+    else process.stdout.write(process.stdout.isTTY ? printableLines(csv.toString()) : csv);
   });
 }
 
@@ -98,19 +87,17 @@ function describeImport(
   ];
 }
 
-export async function importCommand(file: string, flags: Flags & { dryRun?: boolean }): Promise<void> {
-  const bytes = await readInput(file);
-  return withDatabase(flags, async (sql) => {
-    try {
-      const result = await importFile(sql, bytes, { actor: ACTOR, dryRun: flags.dryRun });
-      if (flags.json) printJson(result);
-      else print(describeImport(result, flags.dryRun));
-    } catch (error) {
-      if (!(error instanceof ImportError)) throw error;
-      const { code, message, problems } = error;
-      if (flags.json) printJson({ error: { code, message, problems } });
-      else for (const problem of problems) say(printable(describeProblem(problem)));
-      throw new SignalboxError("invalid", `${file} has faults, so nothing was imported.`);
-    }
+export async function importCommand(file: string, flags: ApiFlags & { dryRun?: boolean }): Promise<void> {
+  const input = { query: { dryRun: flags.dryRun }, body: await readInput(file) };
+  return withApi(flags, async (api) => {
+    const reply = await api.call<ImportResult | { error: { problems: ImportProblem[] } }>(
+      "POST /subscriptions/import",
+      input,
+    );
+    api.progress.clear();
+    if (!("error" in reply)) return printReply(flags, reply, () => describeImport(reply, flags.dryRun));
+    if (flags.json) printJson(reply);
+    else for (const problem of reply.error.problems) say(printable(describeProblem(problem)));
+    throw new SignalboxError("invalid", `${file} has faults, so nothing was imported.`);
   });
 }

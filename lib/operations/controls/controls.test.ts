@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { ACTOR } from "../../cli/with-database";
 import { pageOf } from "../../model/api/common";
 import { queueSchema } from "../../model/api/queues";
 import { runCli, spawnConsole } from "../../testing/cli";
@@ -200,7 +201,7 @@ test("commands pause, explain, reprioritise and hasten, with audit rows", async 
       "tasks pause reprot",
     ].map(cli),
   );
-  expect(queues.stdout).toMatch(/^reports +1 +1 +paused: Queue reports was paused by command line/m);
+  expect(queues.stdout).toMatch(/^reports +1 +1 +paused: Queue reports was paused by cli:.+/m);
   expect(jobs.stdout).toMatch(new RegExp(`^${id} +report +reports +ready +-5 .* paused: Queue reports`, "m"));
   expect(JSON.parse(shown.stdout)).toMatchObject({ id, priority: -5, waitingFor: { reason: "paused" } });
   expect(fraction).toMatchObject({ code: 1, output: expect.stringContaining("from 0 to 256") });
@@ -209,10 +210,10 @@ test("commands pause, explain, reprioritise and hasten, with audit rows", async 
   await cli("queues resume reports");
   await engine.job(id, "running");
   expect((await audited(4)).map((row) => row.slice(0, 3))).toEqual([
-    ["command line", "queue.pause", "reports"],
-    ["command line", "job.set-priority", id],
-    ["command line", "job.run-now", id],
-    ["command line", "queue.resume", "reports"],
+    [ACTOR, "queue.pause", "reports"],
+    [ACTOR, "job.set-priority", id],
+    [ACTOR, "job.run-now", id],
+    [ACTOR, "queue.resume", "reports"],
   ]);
   await engine.set("pool", "deliveries", "burst", undefined);
 });
@@ -236,7 +237,7 @@ test("changes outlive a restart and a deploy, and a reset goes to the new config
   await many(7, "report");
   await engine.statesAre("report", { running: 3, ready: 4 });
   expect(JSON.parse((await cli("overrides --json")).stdout).items).toMatchObject([
-    { kind: "engine", setting: "maxRunning", value: 8, configured: null, by: "command line" },
+    { kind: "engine", setting: "maxRunning", value: 8, configured: null, by: ACTOR },
     { kind: "pool", setting: "burst", value: 1, configured: 0 },
     { kind: "queue", setting: "concurrency", value: 3, configured: 5 },
     { kind: "queue", setting: "prefetch", value: "none", configured: "auto" },

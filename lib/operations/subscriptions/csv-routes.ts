@@ -20,11 +20,11 @@ export const csvRoutes: Route[] = [
     query: importQuerySchema,
     body: "bytes",
     reply: importResultSchema,
-    async handle({ sql, bytes, query: { dryRun }, actor, audit }) {
+    async handle({ sql, bytes, query: { dryRun }, actor, audit, context }) {
       // The import writes its own row, and only if it is stored.
       audit.skip();
       try {
-        return await importFile(sql, bytes, { actor, dryRun });
+        return await importFile(sql, bytes, { actor, dryRun, onProgress: context.onProgress });
       } catch (error) {
         if (!(error instanceof ImportError)) throw error;
         const { code, message, problems, status } = error;

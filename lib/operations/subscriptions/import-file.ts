@@ -1,6 +1,6 @@
 import type { Sql } from "../../../db/connection";
 import type { ImportResult } from "../../model/api/subscriptions";
-import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
+import { importSubscriptions, type ImportOptions } from "../../subscriptions/csv/import-subscriptions";
 import { writeAudit } from "../audit/write-audit";
 import { readRedactor } from "../redaction/read-redactor";
 import { restoreWith } from "../redaction/restore";
@@ -22,16 +22,17 @@ function auditedCells(changes: ImportResult["changes"], side: "from" | "to"): Re
   );
 }
 
-/** An import as the console and the command line do it: tasks must be known, and the audit log hears of it. */
+/** An import through the API: tasks must be known, and the audit log hears of it. */
 export async function importFile(
   sql: Sql,
   file: Buffer,
-  { actor, dryRun }: { actor: string; dryRun?: boolean },
+  { actor, dryRun, onProgress }: Pick<ImportOptions, "actor" | "dryRun" | "onProgress">,
 ): Promise<ImportResult> {
   const redactor = await readRedactor(sql);
   return importSubscriptions(sql, file, {
     actor,
     dryRun,
+    onProgress,
     checkTask: await readTaskCheck(sql),
     mergeParams: (given, stored) => restoreWith(redactor, given, stored, "params"),
     onStored: (tx, { created, updated, unchanged, changes }) =>

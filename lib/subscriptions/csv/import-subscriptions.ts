@@ -26,6 +26,7 @@ export interface ImportOptions {
   /** Gives the params to store, as JSON text, for those of a row. It throws if there are none. */
   mergeParams?: (given: string, stored: string | undefined) => string;
   dryRun?: boolean;
+  onProgress?(doing: string, done: number, total: number): void;
   /** Runs last in the import's transaction. */
   onStored?(tx: Queryable, result: ImportResult): Promise<void>;
 }
@@ -49,9 +50,11 @@ export class ImportError extends SignalboxError {
 
 type RowChange = Change & { row: number };
 
-function* inSteps<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ROWS_PER_STEP)
+function* inSteps<Item>(items: readonly Item[], onStep: (done: number) => void): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += ROWS_PER_STEP) {
+    if (start > 0) onStep(start);
     yield items.slice(start, start + ROWS_PER_STEP);
+  }
 }
 
 /** A name pasted from a web page has no-break spaces. It must not make a second subscription that looks the same. */
@@ -63,11 +66,11 @@ async function planChanges(
   sql: Queryable,
   rows: TableRow<Column>[],
   problems: ImportProblem[],
-  { checkTask, mergeParams }: ImportOptions,
+  { checkTask, mergeParams, onProgress }: ImportOptions,
 ): Promise<RowChange[]> {
   const changes: RowChange[] = [];
   const firstRowOf = new Map<string, number>();
-  for (const step of inSteps(rows)) {
+  for (const step of inSteps(rows, (done) => onProgress?.("Checking rows", done, rows.length))) {
     const named = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
     const names = [...new Set([...named, ...named.map(withPlainSpaces)])];
     const existing = new Map((await readStored(sql, { names })).map((each) => [each.name, each]));
@@ -141,7 +144,8 @@ export async function importSubscriptions(
   return transaction(sql, async (tx) => {
     await takeWritersTurn(tx);
     const changes = await planChanges(tx, rows, problems, options);
-    for (const step of inSteps(changes)) await writeSubscriptions(tx, step, options);
+    const storing = (done: number): void => options.onProgress?.("Storing rows", done, changes.length);
+    for (const step of inSteps(changes, storing)) await writeSubscriptions(tx, step, options);
     const result = summarise(changes, ignoredColumns);
     await options.onStored?.(tx, result);
     return result;

@@ -1,0 +1,91 @@
+import type { Page } from "../../model/api/common";
+import {
+  RULE_STATS_MINUTES,
+  type RuleActivated,
+  type RuleDeactivated,
+  type RuleImpact,
+  type RuleRemoved,
+  type RuleView,
+} from "../../model/api/rules";
+import { formatDuration } from "../../model/duration";
+import { withApi, type ApiFlags, type PageFlags } from "../local-api";
+import { counted, details, printPage, printReply } from "../print";
+
+function waitingOf({ waiting }: RuleView): string {
+  return `${waiting.count}${waiting.capped ? "+" : ""}`;
+}
+
+export function list(flags: PageFlags): Promise<void> {
+  return withApi(flags, async (api) => {
+    printPage(
+      flags,
+      await api.call<Page<RuleView>>("GET /rules", { query: { limit: flags.limit, cursor: flags.cursor } }),
+      ["RULE", "STATE", "TABLE", "WHEN", "TASK", "RUNNING", "WAITING", "PER MIN", "P95", "PROBLEMS"],
+      (rule) => [
+        ...[rule.name, rule.state, rule.table, `${rule.when} ${rule.on.join(",")}`, rule.task],
+        ...[rule.running, waitingOf(rule), Number(rule.stats.perMinute.toFixed(1))],
+        rule.stats.p95Ms === null ? "-" : formatDuration(rule.stats.p95Ms),
+        rule.problems.map((problem) => problem.message).join(" ") || "-",
+      ],
+    );
+  });
+}
+
+export function show(name: string, flags: ApiFlags): Promise<void> {
+  return withApi(flags, async (api) => {
+    printReply(flags, await api.call<RuleView>("GET /rules/:name", { params: { name } }), (rule) =>
+      details([
+        ["Rule", rule.name],
+        [
+          "State",
+          rule.state + (rule.stateChange ? ` (by ${rule.stateChange.by} at ${rule.stateChange.at})` : ""),
+        ],
+        ["Fires", `${rule.when}, on ${rule.on.join(", ")} of ${rule.table}`],
+        ["Columns", rule.columns?.join(", ")],
+        ["Condition", rule.condition],
+        ["Task", rule.task],
+        ["Jobs", `${rule.running} running, ${waitingOf(rule)} waiting`],
+        [`Last ${RULE_STATS_MINUTES} min`, `${counted(rule.stats.runs, "run")}, ${rule.stats.failed} failed`],
+        ...rule.problems.map(({ message }) => ["Problem", message] as const),
+      ]),
+    );
+  });
+}
+
+export function deactivate(
+  name: string,
+  flags: ApiFlags & Partial<Record<"kill" | "purge" | "hold" | "dryRun", boolean>>,
+): Promise<void> {
+  const { kill, purge, hold } = flags;
+  return withApi(flags, async (api) => {
+    if (flags.dryRun) {
+      const impact = await api.call<RuleImpact>("GET /rules/:name/impact", { params: { name } });
+      const fate = purge ? "cancel" : hold ? "hold" : "leave";
+      return printReply(flags, impact, ({ running, waiting }) => [
+        `This would ${kill ? "kill" : "leave"} ${counted(running, "running job")} and ${fate} ${counted(waiting, "waiting job")}.`,
+      ]);
+    }
+    const input = { params: { name }, body: { kill, purge, hold } };
+    printReply(flags, await api.call<RuleDeactivated>("POST /rules/:name/deactivate", input), (done) => [
+      `Deactivated rule ${name}: killed ${counted(done.killed, "job")}, cancelled ${done.cancelled} and held ${done.held}.`,
+      ...(done.stopping ? [`${counted(done.stopping, "more job")} will end when a node answers.`] : []),
+    ]);
+  });
+}
+
+export function activate(name: string, flags: ApiFlags & { rerun?: boolean }): Promise<void> {
+  return withApi(flags, async (api) => {
+    const input = { params: { name }, body: { rerun: flags.rerun } };
+    printReply(flags, await api.call<RuleActivated>("POST /rules/:name/activate", input), (done) => [
+      `Activated rule ${name}: released ${counted(done.released, "held job")} and reran ${done.rerun}.`,
+    ]);
+  });
+}
+
+export function remove(name: string, flags: ApiFlags): Promise<void> {
+  return withApi(flags, async (api) => {
+    printReply(flags, await api.call<RuleRemoved>("DELETE /rules/:name", { params: { name } }), (done) => [
+      `Removed rule ${name}, and cancelled ${counted(done.cancelled, "held job")}.`,
+    ]);
+  });
+}
