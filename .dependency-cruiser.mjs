@@ -2,7 +2,7 @@
 const LAYERS = [
   ["app", "lib/cli", "lib/demo"],
   ["lib/operations", "lib/node", "lib/worker"],
-  ["lib/rules", "lib/subscriptions", "lib/fan-out", "lib/events", "lib/findings"],
+  ["lib/rules", "lib/subscriptions", "lib/fan-out", "lib/events", "lib/findings", "lib/alerts"],
   ["lib/jobs", "lib/rollups", "lib/destinations", "lib/config"],
   ["db", "lib/local-db", "lib/runtime", "lib/model"],
 ];

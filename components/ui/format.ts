@@ -20,9 +20,4 @@ export function sentenceCase(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1).replaceAll(/[-_]/g, " ");
 }
 
-const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(1, bytes)) / 10), BYTE_UNITS.length - 1);
-  return `${formatRate(bytes / 1024 ** power)} ${BYTE_UNITS[power]}`;
-}
+export { formatBytes } from "@/lib/model/bytes";

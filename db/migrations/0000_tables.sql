@@ -36,6 +36,53 @@ CREATE TABLE "signalbox"."sign_in_throttle" (
 	"resets_at" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "signalbox"."alert" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"finding_id" bigint NOT NULL,
+	"channel" text NOT NULL,
+	"event" text NOT NULL,
+	"message_id" uuid DEFAULT gen_random_uuid() NOT NULL,
+	"content" json NOT NULL,
+	"state" text DEFAULT 'pending' NOT NULL,
+	"tries" integer DEFAULT 0 NOT NULL,
+	"due_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"accepted" json,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."alert_channel" (
+	"name" text PRIMARY KEY NOT NULL,
+	"definition" jsonb NOT NULL,
+	"added_by" text,
+	"added_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"tried_at" timestamp with time zone,
+	"error" text
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."alert_missing_variable" (
+	"process" text NOT NULL,
+	"variable" text NOT NULL,
+	"reported_at" timestamp with time zone NOT NULL,
+	CONSTRAINT "alert_missing_variable_process_variable_pk" PRIMARY KEY("process","variable")
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."alert_settings" (
+	"single" boolean PRIMARY KEY DEFAULT true NOT NULL,
+	"settings" jsonb NOT NULL,
+	"heartbeat_at" timestamp with time zone,
+	"heartbeat_error" text
+);
+--> statement-breakpoint
+CREATE TABLE "signalbox"."guard_run" (
+	"guard" text NOT NULL,
+	"finding_id" bigint NOT NULL,
+	"cause" text NOT NULL,
+	"at" timestamp with time zone DEFAULT now() NOT NULL,
+	"message" text,
+	"error" text,
+	CONSTRAINT "guard_run_finding_id_guard_pk" PRIMARY KEY("finding_id","guard")
+);
+--> statement-breakpoint
 CREATE TABLE "signalbox"."audit" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"at" timestamp with time zone DEFAULT now() NOT NULL,
@@ -515,6 +562,7 @@ CREATE TABLE "signalbox"."delivery" (
 	"reruns" integer DEFAULT 0 NOT NULL,
 	"rerun_at" timestamp with time zone,
 	"bulk_id" bigint,
+	"dismissed" boolean DEFAULT false NOT NULL,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	"finished_at" timestamp with time zone
 );
@@ -562,6 +610,7 @@ CREATE TABLE "signalbox"."sync_write" (
 --> statement-breakpoint
 ALTER TABLE "signalbox"."session" ADD CONSTRAINT "session_account_id_account_id_fk" FOREIGN KEY ("account_id") REFERENCES "signalbox"."account"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."session" ADD CONSTRAINT "session_token_id_access_token_id_fk" FOREIGN KEY ("token_id") REFERENCES "signalbox"."access_token"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "signalbox"."alert" ADD CONSTRAINT "alert_channel_alert_channel_name_fk" FOREIGN KEY ("channel") REFERENCES "signalbox"."alert_channel"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."bulk_batch" ADD CONSTRAINT "bulk_batch_bulk_id_bulk_id_fk" FOREIGN KEY ("bulk_id") REFERENCES "signalbox"."bulk"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."rule_stop" ADD CONSTRAINT "rule_stop_rule_rule_name_fk" FOREIGN KEY ("rule") REFERENCES "signalbox"."rule"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "signalbox"."report" ADD CONSTRAINT "report_delivery_id_delivery_id_fk" FOREIGN KEY ("delivery_id") REFERENCES "signalbox"."delivery"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -570,6 +619,9 @@ CREATE UNIQUE INDEX "access_token_name" ON "signalbox"."access_token" USING btre
 CREATE UNIQUE INDEX "account_name" ON "signalbox"."account" USING btree (lower("name"));--> statement-breakpoint
 CREATE UNIQUE INDEX "session_hash" ON "signalbox"."session" USING btree ("hash");--> statement-breakpoint
 CREATE INDEX "session_account" ON "signalbox"."session" USING btree ("account_id");--> statement-breakpoint
+CREATE UNIQUE INDEX "alert_once" ON "signalbox"."alert" USING btree ("finding_id","channel","event");--> statement-breakpoint
+CREATE INDEX "alert_pending" ON "signalbox"."alert" USING btree ("channel","id") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "guard_run_latest" ON "signalbox"."guard_run" USING btree ("guard","at");--> statement-breakpoint
 CREATE INDEX "audit_action" ON "signalbox"."audit" USING btree ("action","at");--> statement-breakpoint
 CREATE INDEX "audit_target" ON "signalbox"."audit" USING btree ("target");--> statement-breakpoint
 CREATE INDEX "bulk_running" ON "signalbox"."bulk" USING btree ("next_at") WHERE state = 'running';--> statement-breakpoint
@@ -613,6 +665,8 @@ CREATE INDEX "delivery_due" ON "signalbox"."delivery" USING btree ("due_at","id"
 CREATE INDEX "delivery_undelivered" ON "signalbox"."delivery" USING btree ("state","due_at","id") WHERE state <> 'delivered';--> statement-breakpoint
 CREATE INDEX "delivery_pending" ON "signalbox"."delivery" USING btree ("in_turn","subscription_id","due_at") WHERE state = 'pending';--> statement-breakpoint
 CREATE INDEX "delivery_finished" ON "signalbox"."delivery" USING btree ("finished_at");--> statement-breakpoint
+CREATE INDEX "delivery_late" ON "signalbox"."delivery" USING btree ("late_at") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "delivery_reported" ON "signalbox"."delivery" USING btree ("state","finished_at") WHERE state in ('failed', 'missed') and not dismissed;--> statement-breakpoint
 CREATE INDEX "delivery_bulk" ON "signalbox"."delivery" USING btree ("bulk_id") WHERE bulk_id is not null;--> statement-breakpoint
 CREATE UNIQUE INDEX "subscription_name" ON "signalbox"."subscription" USING btree ("name","declared");--> statement-breakpoint
 CREATE INDEX "subscription_due" ON "signalbox"."subscription" USING btree ("next_due_at");

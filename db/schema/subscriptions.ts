@@ -71,6 +71,8 @@ export const delivery = signalbox.table(
     rerunAt: instant("rerun_at"),
     /** The bulk action that last reran it. */
     bulkId: int8("bulk_id"),
+    /** An operator has chosen to leave it unsent, so no finding reports it. A rerun takes that back. */
+    dismissed: boolean("dismissed").notNull().default(false),
     createdAt: instant("created_at").notNull().defaultNow(),
     finishedAt: instant("finished_at"),
   },
@@ -84,6 +86,12 @@ export const delivery = signalbox.table(
       .on(t.inTurn, t.subscriptionId, t.dueAt)
       .where(sql`state = 'pending'`),
     index("delivery_finished").on(t.finishedAt),
+    index("delivery_late")
+      .on(t.lateAt)
+      .where(sql`state = 'pending'`),
+    index("delivery_reported")
+      .on(t.state, t.finishedAt)
+      .where(sql`state in ('failed', 'missed') and not dismissed`),
     index("delivery_bulk")
       .on(t.bulkId)
       .where(sql`bulk_id is not null`),

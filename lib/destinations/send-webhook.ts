@@ -17,6 +17,8 @@ export interface Webhook {
   contentType: string;
   body: Buffer;
   headers?: Record<string, string>;
+  /** POST unless given. */
+  method?: "GET";
 }
 
 const REPLY_EXCERPT_BYTES = 500;
@@ -65,7 +67,13 @@ function post(
     (url.protocol === "https:" ? https : http)
       .request(
         url,
-        { method: "POST", headers, signal, agent: false, lookup: guardedLookup(allowHosts) },
+        {
+          method: webhook.method ?? "POST",
+          headers,
+          signal,
+          agent: false,
+          lookup: guardedLookup(allowHosts),
+        },
         resolve,
       )
       .on("error", reject)

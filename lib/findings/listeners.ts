@@ -1,4 +1,5 @@
 import type postgres from "postgres";
+import { queueAlerts } from "../alerts/queue-alerts";
 import type { Settings } from "../config/settings";
 import type { Finding } from "../model/api/findings";
 
@@ -19,4 +20,4 @@ export type FindingListener = (
   settings: Settings,
 ) => Promise<void>;
 
-export const listeners: FindingListener[] = [];
+export const listeners: FindingListener[] = [queueAlerts];

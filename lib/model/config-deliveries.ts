@@ -18,7 +18,7 @@ export const scheduleSchema = strictObject({
 });
 export type ScheduleDefinition = z.output<typeof scheduleSchema>;
 
-const smtpSchema = strictObject({
+export const smtpSchema = strictObject({
   // The message must not repeat the value, which may hold a password.
   url: z
     .string()

@@ -1,5 +1,5 @@
-import type { z } from "zod";
-import { durationMs, strictObject } from "./validate";
+import { z } from "zod";
+import { durationMs, strictObject, wholeNumber } from "./validate";
 
 const threshold = durationMs("100ms", "365d").optional();
 
@@ -16,5 +16,17 @@ export const findingSettingsSchema = strictObject({
   strandedAfter: threshold,
   exhaustedAfter: threshold,
   unservedAfter: threshold,
+  /** A task is failing when, within the window, this many and this share of its latest attempts have failed. */
+  failureWindow: durationMs("1s", "1d").prefault("10m"),
+  failureCount: wholeNumber(1, 20).default(5),
+  failureShare: z.number().min(0.01).max(1).default(0.5),
+  /** How long a failed or missed delivery is reported for. */
+  deliveryWindow: durationMs("1s", "30d").prefault("1d"),
+  /** This many subscriptions that start within ten seconds are a herd. */
+  herdSize: wholeNumber(10, 10_000_000).default(500),
+  /** Left out, it is 10 s, or a little more than the config's `events` allow. */
+  laggingAfter: threshold,
+  vacuumBlockedAfter: durationMs("100ms", "365d").prefault("5m"),
+  storageLimitMb: wholeNumber(1, 1_000_000_000).default(51_200),
 });
 export type FindingSettings = z.output<typeof findingSettingsSchema>;

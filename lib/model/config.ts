@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
+import { alertsSchema, checkAlerts } from "./config-alerts";
 import { deliveriesSchema, scheduleSchema } from "./config-deliveries";
 import { ruleSchema } from "./config-rules";
 import { ASYNC } from "./pools";
@@ -59,6 +60,7 @@ const fieldsSchema = strictObject({
     )
     .default({}),
   deliveries: deliveriesSchema.prefault({}),
+  alerts: alertsSchema.prefault({}),
   setup: z.custom<() => unknown>((value) => typeof value === "function", "expected a function").optional(),
 });
 type Fields = z.output<typeof fieldsSchema>;
@@ -128,6 +130,7 @@ function withDefaults(config: Fields): Omit<Fields, "pools" | "queues"> & {
 const configSchema = fieldsSchema
   .superRefine(checkReferences)
   .superRefine(checkForeground)
+  .superRefine(checkAlerts)
   .transform(withDefaults);
 
 /** What the user writes. */

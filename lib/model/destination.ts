@@ -34,7 +34,7 @@ export function isAddress(address: string): boolean {
 }
 
 const addressListSchema = lineSchema.max(50_000);
-const recipientsSchema = z
+export const recipientsSchema = z
   .custom<string | string[]>((to) => [to].flat().every((list) => typeof list === "string"), {
     error: "expected an email address, or a list of them",
     abort: true,
@@ -51,7 +51,7 @@ const recipientsSchema = z
     }
   });
 
-const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
+export const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
   const url = /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (!url) context.addIssue('expected a URL that starts with "https://" or "http://"');
   else if (url.username || url.password) {
@@ -59,7 +59,7 @@ const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
   }
 });
 
-const secretSchema = lineSchema
+export const secretSchema = lineSchema
   .min(1, "cannot be empty")
   .max(500)
   .refine(

@@ -1,9 +1,20 @@
 import type { BulkRequest } from "./api/bulk";
 import type { ControlPatch } from "./api/controls";
+import type { EventSettingsPatch } from "./api/events";
 import type { ControlKind } from "./controls";
+import type { Retention } from "./settings";
+
+export type DataStep =
+  | { do: "dismiss-deliveries"; state: "failed" | "missed"; cause: string }
+  | { do: "spread-subscriptions"; herdSize: number; spread: number }
+  | { do: "change-event-settings"; patch: EventSettingsPatch }
+  | { do: "flush-events" }
+  | { do: "drop-history"; retention: Retention }
+  | { do: "repair-rule"; rule: string };
 
 /** One step of a remedy. Each is an operation of the API, and lib/operations/findings/run-step.ts carries it out. */
 export type RemedyStep =
+  | DataStep
   | { do: "deactivate-rule"; rule: string; kill: boolean; purge: boolean; hold?: boolean }
   | { do: "remove-rule"; rule: string }
   | { do: "kill-jobs"; ids: string[] }

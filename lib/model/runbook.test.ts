@@ -8,9 +8,8 @@ What each kind of [finding](findings.md) means, and what to do. The console show
 `;
 
 test("docs/runbook.md says what the console says", async () => {
-  const entries = FINDING_KINDS.flatMap((kind) => {
+  const entries = FINDING_KINDS.map((kind) => {
     const entry = RUNBOOK[kind];
-    if (!entry) return [];
     const steps = entry.steps.map((step, index) => `${index + 1}. ${step}\n`).join("");
     return `## ${kind}\n\n${entry.meaning}\n\n${steps}`;
   });

@@ -1,4 +1,5 @@
 import type { FindingKind } from "./api/findings";
+import { DATA_RUNBOOK } from "./runbook-data";
 
 /** Plain text. The console shows it, and docs/runbook.md is written from it by `npx vitest run runbook -u`. */
 export interface RunbookEntry {
@@ -7,7 +8,8 @@ export interface RunbookEntry {
   steps: string[];
 }
 
-export const RUNBOOK: Partial<Record<FindingKind, RunbookEntry>> = {
+export const RUNBOOK: Record<FindingKind, RunbookEntry> = {
+  ...DATA_RUNBOOK,
   "stuck-job": {
     title: "Stuck job",
     meaning:

@@ -1,8 +1,10 @@
 import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
+import { publishAlerts } from "../alerts/stored-settings";
 import { startAdvancing, startFanOutExpiry } from "../fan-out/fan-out-chores";
 import type { ConfigData } from "../model/config";
 import { startRollupChores } from "../rollups/rollup-chores";
+import { startAlerts } from "../operations/alerts/start-alerts";
 import { installRules } from "../rules/install-rules";
 import { startRuleChores } from "../rules/rule-chores";
 import { createLog } from "../runtime/logger";
@@ -26,13 +28,15 @@ export async function publishFeatures(sql: Sql, config: ConfigData, signal?: Abo
     onWait: (reason) => createLog("rules").warn(`${reason}. Trying again.`),
   });
   await publishSchedules(sql, config.schedules);
+  await publishAlerts(sql, config);
 }
 
-export function startFeatures({ sql, log, controls }: NodeContext, config: ConfigData): NodeService[] {
+export function startFeatures({ sql, log, node, controls }: NodeContext, config: ConfigData): NodeService[] {
   const schedules = config.schedules.map((schedule) => schedule.name);
   return [
     startRollupChores(sql, log),
     startRuleChores(sql, log),
+    startAlerts({ sql, log, process: `node ${node.name}` }),
     { ...startAdvancing(sql, log), wakeOn: "fan-outs" },
     startFanOutExpiry(sql, () => controls.settings.engine.retention, log),
     { ...startScheduler(sql, schedules, log), wakeOn: "schedules" },

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { connect, type Sql } from "../../db/connection";
 import { startCollector, type RunningCollector } from "../events/start-collector";
 import { startRollupChores } from "../rollups/rollup-chores";
@@ -7,6 +8,7 @@ import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import { openAccess, type Access } from "./access/access";
 import { readAccessSettings } from "./access/settings";
+import { startAlerts } from "./alerts/start-alerts";
 import { startBulkRunner } from "./bulk/runner";
 import { startChores } from "./chores";
 import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
@@ -17,6 +19,8 @@ export interface ConsoleContext extends Service {
   /** A connection of its own, so that slow reads delay neither the stream nor the health check. */
   probe: Sql;
   log: Log;
+  /** Holds the secrets that alert channels name. */
+  env: NodeJS.Dict<string>;
   access: Access;
   changes: ChangeFeed;
   bulkRunner: Loop;
@@ -31,7 +35,7 @@ export interface ContextOptions {
   databaseUrl: string;
   /** The value of `SIGNALBOX_TOKEN`. */
   token: string | undefined;
-  /** Where the settings of access come from: `process.env` unless given. */
+  /** Where the settings of access and the secrets of alerts come from: `process.env` unless given. */
   env?: NodeJS.Dict<string>;
   log: Log;
   demo?: true;
@@ -62,11 +66,13 @@ export async function openContext({
   await events.sync().catch(() => {});
   const writer = new Writer(sql, databaseUrl);
   const services = [changes, bulkRunner, startChores(sql, log), startRollupChores(sql, log)];
+  services.push(startAlerts({ sql, log, env, process: `the console on ${hostname()} (pid ${process.pid})` }));
 
   return {
     sql,
     probe,
     log,
+    env,
     access,
     changes,
     bulkRunner,

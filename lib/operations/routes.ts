@@ -1,6 +1,7 @@
 import { sessionRoutes } from "./access/session-routes";
 import { tokenRoutes } from "./access/token-routes";
 import { userRoutes } from "./access/user-routes";
+import { alertRoutes } from "./alerts/routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
 import { callbackRoutes } from "./callbacks/routes";
@@ -40,6 +41,7 @@ export const routes: Route[] = [
   ...nodeRoutes,
   ...queueRoutes,
   ...controlRoutes,
+  ...alertRoutes,
   ...auditRoutes,
   ...bulkRoutes,
   ...streamRoutes,

@@ -38,7 +38,7 @@ export function rerunDeliveries(
       update signalbox.delivery d
       set state = 'pending', cause = null, error = null, finished_at = null, in_turn = false, refused = null,
           accepted = case when not ${render}::boolean then accepted end,
-          reruns = reruns + 1, rerun_at = clock_timestamp(), bulk_id = ${bulk?.id ?? null}::bigint
+          dismissed = false, reruns = reruns + 1, rerun_at = clock_timestamp(), bulk_id = ${bulk?.id ?? null}::bigint
       where d.id = any(array(select id from chosen))
       returning d.id, d.job_id as "previousJobId"`;
     if (reopened.length === 0) return [];

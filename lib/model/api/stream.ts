@@ -18,6 +18,7 @@ export const RESOURCES = [
   "events",
   "collectors",
   "bulk",
+  "alerts",
   "audit",
   "session",
   "sessions",

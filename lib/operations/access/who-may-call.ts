@@ -13,6 +13,12 @@ const ADMINS: Callers = ["admin"];
 /** In order of path. */
 export const WHO_MAY_CALL: Record<string, Callers> = {
   "GET /access": VIEWERS,
+  "GET /alerts/channels": VIEWERS,
+  "POST /alerts/channels": ADMINS,
+  "DELETE /alerts/channels/:name": ADMINS,
+  "POST /alerts/channels/:name/test": OPERATORS,
+  "GET /alerts/guards": VIEWERS,
+  "GET /alerts/heartbeat": VIEWERS,
   "GET /audit": VIEWERS,
   "POST /bulk": OPERATORS,
   "GET /bulk": VIEWERS,

@@ -1,22 +1,26 @@
-import { transaction } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import { moveEvents } from "../../events/move-events";
 import { SignalboxError } from "../../model/errors";
 import type { Call } from "../route";
 
-const MOVE_MS = 10_000;
+export const MOVE_MS = 10_000;
 
 /** A request is a time on the collector's row. One that holds events reads it within half a second. */
+export function askToFlush(sql: Queryable, id?: string): Promise<{ name: string }[]> {
+  return sql<{ name: string }[]>`
+    update signalbox.collector set flush_asked_at = clock_timestamp() where id in (
+      select id from signalbox.collector
+      where ${id ? sql`id = ${id}::uuid` : sql`not stopped and reported_at > now() - interval '10 minutes'`}
+      order by id for update)
+    returning name`;
+}
+
 export async function requestFlush(
   call: Call<unknown, unknown, { id?: string }>,
 ): Promise<{ asked: number }> {
   const { sql, body, audit, context } = call;
   const asked = await transaction(sql, async (tx) => {
-    const rows = await tx<{ name: string }[]>`
-      update signalbox.collector set flush_asked_at = clock_timestamp() where id in (
-        select id from signalbox.collector
-        where ${body.id ? tx`id = ${body.id}::uuid` : tx`not stopped and reported_at > now() - interval '10 minutes'`}
-        order by id for update)
-      returning name`;
+    const rows = await askToFlush(tx, body.id);
     if (body.id && rows.length === 0)
       throw new SignalboxError("not_found", `There is no collector ${body.id}.`);
     await audit(tx, { target: body.id && rows[0]?.name, detail: { collectors: rows.length } });

@@ -11,6 +11,7 @@ import { startBulk } from "../bulk/start-bulk";
 import { changeControls } from "../controls/change-controls";
 import { controlNode } from "../nodes/control-node";
 import type { Audit } from "../route";
+import { runDataStep } from "./run-data-step";
 
 export interface StepCall {
   sql: Sql;
@@ -92,6 +93,8 @@ export async function runStep(call: StepCall, step: RemedyStep): Promise<StepRes
       await endSession(sql, step.pid, step.since);
       await audit(sql, { action: "database.end-session", target: String(step.pid) });
       return { did: `ended database session ${step.pid}` };
+    default:
+      return runDataStep(call, step);
   }
 }
 

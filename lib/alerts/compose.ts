@@ -1,0 +1,72 @@
+import type { Queryable } from "../../db/connection";
+import type { Alert } from "../model/api/alerts";
+import type { Finding } from "../model/api/findings";
+import { consoleUrl } from "../model/api/url";
+import type { Guard } from "../model/config-alerts";
+import { formatDuration } from "../model/duration";
+import { RUNBOOK } from "../model/runbook";
+import { describeActor, isGuardFor } from "./guard-match";
+
+async function linkTo(sql: Queryable, path: string): Promise<string | null> {
+  const [{ base }] = await sql<[{ base: string | null }]>`
+    select coalesce(
+      (select settings ->> 'publicUrl' from signalbox.catalogue where kind = 'engine'),
+      (select url from signalbox.console_address)) as base`;
+  return base && consoleUrl(path, { basePath: base.replace(/\/+$/, "") });
+}
+
+/** What guards are about to do, so that whoever is woken knows whether it is theirs to mend. */
+async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly Guard[]): Promise<string[]> {
+  const notes: string[] = [];
+  for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
+    const [last] = await sql<{ agoMs: number; findingId: string }[]>`
+      select date_part('epoch', now() - at) * 1000 as "agoMs", finding_id as "findingId" from signalbox.guard_run
+      where guard = ${guard.name} and cause = ${finding.cause} order by at desc limit 1`;
+    if (last?.findingId === finding.id) continue;
+    const label = finding.remedies.find(({ id }) => id === guard.remedy)?.label;
+    const waitMs = Math.max(guard.after, last ? guard.coolDown - last.agoMs : 0);
+    const when = waitMs > 0 ? `in ${formatDuration(waitMs)}, if this lasts` : "now";
+    notes.push(`The guard "${guard.name}" will apply "${label}" ${when}.`);
+  }
+  return notes;
+}
+
+async function doneNotes(sql: Queryable, { id, applied }: Finding): Promise<string[]> {
+  const failures = await sql<{ guard: string; error: string }[]>`
+    select guard, error from signalbox.guard_run where finding_id = ${id} and error is not null order by at`;
+  return [
+    ...applied.map(({ by, message }) => `${describeActor(by)} applied a remedy: ${message}`),
+    ...failures.map(({ guard, error }) => `The guard "${guard}" could not act: ${error}`),
+  ];
+}
+
+export async function composeAlert(
+  sql: Queryable,
+  finding: Finding,
+  guards: readonly Guard[],
+): Promise<Alert> {
+  const { id, kind, severity, cause, subject, summary, openedAt, closedAt } = finding;
+  const lead = closedAt ? "Resolved" : severity === "critical" ? "Critical" : "Warning";
+  const lasted = closedAt && formatDuration(Date.parse(closedAt) - Date.parse(openedAt));
+  return {
+    type: closedAt ? "finding.closed" : "finding.opened",
+    timestamp: closedAt ?? openedAt,
+    title: `${lead}: ${RUNBOOK[kind].title} (${subject.name})`,
+    text: closedAt ? `This is over, after ${lasted}. It last read: ${summary}` : summary,
+    url: await linkTo(sql, `/findings/${id}`),
+    finding: { id, kind, severity, cause, subject, summary, openedAt, closedAt },
+    notes: [...(await doneNotes(sql, finding)), ...(await plannedNotes(sql, finding, guards))],
+  };
+}
+
+export async function composeTest(sql: Queryable, channel: string, actor: string): Promise<Alert> {
+  return {
+    type: "test",
+    timestamp: new Date().toISOString(),
+    title: "Test alert",
+    text: `${actor} is testing the channel "${channel}". Nothing is wrong.`,
+    url: await linkTo(sql, "/settings"),
+    finding: null,
+    notes: [],
+  };
+}

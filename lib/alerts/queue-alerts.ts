@@ -1,0 +1,32 @@
+import type { Queryable } from "../../db/connection";
+import type { FindingEvent } from "../findings/listeners";
+import { SEVERITIES, type Finding } from "../model/api/findings";
+import type { Channel } from "../model/config-alerts";
+import { composeAlert } from "./compose";
+import { readSetup } from "./stored-settings";
+
+function takes({ minSeverity, kinds }: Channel, { severity, kind }: Finding): boolean {
+  return SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(minSeverity) && (kinds?.includes(kind) ?? true);
+}
+
+/**
+ * Fills the outbox, in the transaction that changes the finding. A channel hears of a finding once, when it first
+ * passes the channel's filters unmuted, and of its closing only if it heard of that.
+ */
+export async function queueAlerts(tx: Queryable, { type, finding }: FindingEvent): Promise<void> {
+  if (finding.mutedUntil) return;
+  const { channels, guards } = await readSetup(tx);
+  if (channels.length === 0) return;
+  const names = channels.flatMap(({ definition }) => (takes(definition, finding) ? definition.name : []));
+  const content = JSON.stringify(await composeAlert(tx, finding, guards));
+  const audience =
+    type === "closed"
+      ? tx`select channel from signalbox.alert where finding_id = ${finding.id} and event = 'opened'`
+      : tx`select unnest(${names}::text[])`;
+  // The lock leaves out a channel that is being removed, whose foreign key would undo the finding's change.
+  await tx`
+    insert into signalbox.alert (finding_id, channel, event, content)
+    select ${finding.id}::int8, name, ${type === "closed" ? "closed" : "opened"}, ${content}::text::json
+    from signalbox.alert_channel where name in (${audience}) for key share
+    on conflict do nothing`;
+}

@@ -1,0 +1,64 @@
+import { transaction } from "../../../db/connection";
+import { changeEventSettings } from "../../events/change-settings";
+import { readEventSettings } from "../../events/event-settings";
+import { moveEvents } from "../../events/move-events";
+import { tidyEvents } from "../../events/retention";
+import { counted, listed } from "../../findings/words";
+import { dropExpiredHistory } from "../../jobs/retention";
+import { formatDuration } from "../../model/duration";
+import type { DataStep } from "../../model/remedy";
+import { repairRule } from "../../rules/repair-rule";
+import { spreadHerds } from "../../subscriptions/herds";
+import { changeBetween } from "../audit/write-audit";
+import { askToFlush, MOVE_MS } from "../events/actions";
+import type { StepCall, StepResult } from "./run-step";
+
+/** The steps that act on deliveries, subscriptions, events, history and triggers. */
+export async function runDataStep({ sql, actor, audit }: StepCall, step: DataStep): Promise<StepResult> {
+  switch (step.do) {
+    case "dismiss-deliveries":
+      return transaction(sql, async (tx) => {
+        const { state, cause } = step;
+        const { count } = await tx`
+          update signalbox.delivery set dismissed = true where id in (
+            select id from signalbox.delivery
+            where state in ('failed', 'missed') and not dismissed and state = ${state} and cause = ${cause}
+            order by id for update)`;
+        await audit(tx, { action: "delivery.dismiss", detail: { state, cause, count } });
+        return { did: `stopped reporting ${counted(count, `${state} delivery`)}` };
+      });
+    case "spread-subscriptions":
+      return transaction(sql, async (tx) => {
+        const count = await spreadHerds(tx, step.herdSize, step.spread, actor);
+        await audit(tx, { action: "subscription.spread", after: { spread: step.spread }, detail: { count } });
+        return { did: `spread ${counted(count, "subscription")} over ${formatDuration(step.spread)}` };
+      });
+    case "change-event-settings":
+      return transaction(sql, async (tx) => {
+        const before = await readEventSettings(tx);
+        await changeEventSettings(tx, step.patch, actor);
+        const change = changeBetween(before, await readEventSettings(tx));
+        await audit(tx, { action: "event.change-settings", ...change });
+        const verb = Object.values(step.patch).every((value) => value === null) ? "reset" : "changed";
+        return { did: `${verb} ${listed(Object.keys(step.patch), 9)}` };
+      });
+    case "flush-events": {
+      const collectors = (await askToFlush(sql)).length;
+      const aggregate = (await readEventSettings(sql)).aggregationEnabled;
+      const moved = await moveEvents(sql, { aggregate }, AbortSignal.timeout(MOVE_MS));
+      await audit(sql, { action: "event.flush", detail: { collectors, moved } });
+      return {
+        did: `asked ${counted(collectors, "collector")} to flush, and moved ${counted(moved, "staged event")}`,
+      };
+    }
+    case "drop-history":
+      // First, since days that have been dropped stay so if a later one fails.
+      await audit(sql, { action: "history.drop", detail: { retention: step.retention } });
+      await dropExpiredHistory(sql, step.retention);
+      await tidyEvents(sql, step.retention.events);
+      return { did: "dropped the old history" };
+    case "repair-rule":
+      await repairRule(sql, step.rule, (tx) => audit(tx, { action: "rule.repair", target: step.rule }));
+      return { did: `restored the trigger of rule ${step.rule}` };
+  }
+}
