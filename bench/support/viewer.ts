@@ -16,7 +16,7 @@ export const PAGES: Record<string, Record<string, number>> = {
     ...SHELL,
     "/overview": 0,
     "/nodes?limit=1000": 0,
-    "/pools?limit=1000": 0,
+    "/overrides": 0,
     "/tasks?limit=1000": 30_000,
   },
 };

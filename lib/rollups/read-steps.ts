@@ -8,7 +8,7 @@ function within(sql: Queryable, { from, to }: Span): Fragment {
   return sql`at >= ${new Date(from)}::timestamptz and at < ${new Date(to)}::timestamptz`;
 }
 
-/** The tasks' rows over these spans, as a table `stats`. */
+/** The tasks' rows over these spans, as a table `stats`. A tier comes with the rows that it has yet to be given. */
 export function statsIn(sql: Queryable, spans: readonly Span[], queue: string | undefined): Fragment {
   const columns = sql`at, queue, task, rule, ${tallyColumns(sql)}`;
   const where = (span: Span): Fragment =>
@@ -16,7 +16,9 @@ export function statsIn(sql: Queryable, spans: readonly Span[], queue: string | 
   const parts = spans.map((span) =>
     span.seconds === RAW.seconds
       ? sql`select ${columns} from signalbox.task_stat where ${where(span)}`
-      : sql`select ${columns} from signalbox.task_rollup where seconds = ${span.seconds}::int and ${where(span)}`,
+      : sql`select ${columns} from signalbox.task_rollup where seconds = ${span.seconds}::int and ${where(span)}
+            union all
+            select ${columns} from signalbox.task_stat where not folded and folded_part is null and ${where(span)}`,
   );
   return sql`(${parts.reduce((all, part) => sql`${all} union all ${part}`)}) as stats`;
 }

@@ -47,8 +47,7 @@ export type Span = Omit<Steps, "stepMs">;
 /** The same range in the fewest rows: whole days in the middle, then hours and minutes at the edges. */
 export function cover({ from, to, seconds }: Span): Span[] {
   if (from >= to) return [];
-  // The tiers lag by a fold, which a range this short would show.
-  const next = seconds === RAW.seconds ? undefined : TIERS.find((tier) => tier.seconds > seconds);
+  const next = TIERS.find((tier) => tier.seconds > seconds);
   const ms = (next?.seconds ?? 0) * 1000;
   const [start, end] = [Math.ceil(from / ms) * ms, Math.floor(to / ms) * ms];
   if (!next || start >= end) return [{ from, to, seconds }];

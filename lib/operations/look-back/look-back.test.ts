@@ -90,8 +90,9 @@ test("holders are ranked by worker time with the rest as one, and a task has a t
   const small = Array.from({ length: 9 }, (_, index) => stat(`small-${index}`, "", 0, 6000));
   const stuck = Array.from({ length: 6 }, (_, step) => stat("notify", "Notify owner", 6 + step, 40_000));
   await storeStats(db.sql, "1", [...small, ...stuck]);
-  await storeStats(db.sql, "2", stuck);
   await foldStats(db.sql);
+  // These count before their fold.
+  await storeStats(db.sql, "2", stuck);
 
   const query = { from: new Date(start), to: new Date(start + 3 * MINUTE), queue: "ranked" };
   const { holders, stepMs, tasks } = await getLookBack(db.sql, query);
