@@ -141,6 +141,7 @@ CREATE TABLE "signalbox"."catalogue" (
 	"name" text NOT NULL,
 	"settings" jsonb NOT NULL,
 	"code_version" text NOT NULL,
+	"position" bigserial,
 	CONSTRAINT "catalogue_kind_name_pk" PRIMARY KEY("kind","name")
 );
 --> statement-breakpoint

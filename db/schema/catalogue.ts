@@ -9,6 +9,8 @@ export const catalogue = signalbox.table(
     name: text("name").notNull(),
     settings: jsonb("settings").notNull(),
     codeVersion: text("code_version").notNull(),
+    /** Orders the entries by when they were first published. */
+    position: serial8("position"),
   },
   (t) => [primaryKey({ columns: [t.kind, t.name] })],
 );

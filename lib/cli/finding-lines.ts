@@ -1,7 +1,11 @@
+import type { Sighting } from "../findings/look-unwatched";
 import type { Fact, Finding, Holder, Remedy } from "../model/api/findings";
 import { formatDuration } from "../model/duration";
 import { details, indented, since } from "./print";
 import { placeOf, sourceLines } from "./stack-lines";
+
+/** A cause that no node or console has made a finding of. */
+export type Unrecorded = Sighting & { id: null };
 
 export function stateOf({ state, acknowledged, mutedUntil, clearingSince }: Finding): string {
   if (state === "closed") return state;
@@ -24,11 +28,10 @@ function holderText({ pid, application, state, jobId }: Holder): string {
   return [`session ${pid}`, application, state, jobId && `job ${jobId}`].filter(Boolean).join(", ");
 }
 
-function remedyLines(finding: Finding, { id, type, label, preview }: Remedy): string[] {
-  return [
-    `${label}: ${preview}`,
-    ...(type === "action" ? [`  signalbox findings remedy ${finding.id} ${id}`] : []),
-  ];
+function remedyLines(findingId: string | null, { id, type, label, preview }: Remedy): string[] {
+  const command =
+    findingId !== null && type === "action" ? [`  signalbox findings remedy ${findingId} ${id}`] : [];
+  return [`${label}: ${preview}`, ...command];
 }
 
 function evidenceLines({ evidence: { facts, code, holder }, applied }: Finding): string[] {
@@ -46,17 +49,22 @@ function evidenceLines({ evidence: { facts, code, holder }, applied }: Finding):
   ];
 }
 
+function noteOn(finding: Finding): string {
+  const { id, openedAt, closedAt } = finding;
+  if (closedAt) return `finding ${id}, closed ${since(closedAt)} ago`;
+  const state = stateOf(finding);
+  return `finding ${id}, opened ${since(openedAt)} ago${state === "open" ? "" : `, ${state}`}`;
+}
+
 /** What is wrong and what to type about it, with the evidence between them if it is wanted. */
-export function findingLines(finding: Finding, { evidence = false } = {}): string[] {
-  const { id, severity, kind, openedAt, closedAt, summary, remedies } = finding;
-  const age = closedAt ? `closed ${since(closedAt)} ago` : `opened ${since(openedAt)} ago`;
-  const notes = closedAt || stateOf(finding) === "open" ? "" : `, ${stateOf(finding)}`;
+export function findingLines(finding: Finding | Unrecorded, { evidence = false } = {}): string[] {
+  const { id, severity, kind, summary, remedies } = finding;
   return [
-    `${severity.toUpperCase()} ${kind} (finding ${id}, ${age}${notes})`,
+    `${severity.toUpperCase()} ${kind}${finding.id === null ? "" : ` (${noteOn(finding)})`}`,
     ...indented([
       summary,
-      ...(evidence ? evidenceLines(finding) : []),
-      ...remedies.flatMap((remedy) => remedyLines(finding, remedy)),
+      ...(evidence && finding.id !== null ? evidenceLines(finding) : []),
+      ...remedies.flatMap((remedy) => remedyLines(id, remedy)),
     ]),
   ];
 }

@@ -49,7 +49,8 @@ export const recipientsSchema = z
     else if (mailboxes.length > MAX_RECIPIENTS) {
       context.addIssue(`has more than the limit of ${MAX_RECIPIENTS} addresses`);
     }
-  });
+  })
+  .meta({ type: ["string", "array"], items: { type: "string" } });
 
 export const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
   const url = /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;

@@ -48,10 +48,12 @@ export const taskSettingsShape = {
 export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>>;
 
 const PREFETCH_HINT = 'expected "auto", "none" or a whole number from 0 to 10000';
-export const prefetchSchema = z.custom<"auto" | "none" | number>(
-  (value) => value === "auto" || value === "none" || wholeNumber(0, 10_000).safeParse(value).success,
-  PREFETCH_HINT,
-);
+export const prefetchSchema = z
+  .custom<"auto" | "none" | number>(
+    (value) => value === "auto" || value === "none" || wholeNumber(0, 10_000).safeParse(value).success,
+    PREFETCH_HINT,
+  )
+  .meta({ anyOf: [{ enum: ["auto", "none"] }, { type: "integer", minimum: 0, maximum: 10_000 }] });
 export type Prefetch = z.output<typeof prefetchSchema>;
 
 export const queueSettingsSchema = strictObject({

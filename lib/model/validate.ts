@@ -48,7 +48,8 @@ export function wholeNumber(min: number, max: number): z.ZodNumber {
   const error = `expected a whole number from ${min} to ${max}`;
   return z
     .number({ error })
-    .refine((value) => Number.isInteger(value) && value >= min && value <= max, { error });
+    .refine((value) => Number.isInteger(value) && value >= min && value <= max, { error })
+    .meta({ type: "integer", minimum: min, maximum: max });
 }
 
 /** A duration between two bounds, parsed to milliseconds. */

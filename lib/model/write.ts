@@ -21,10 +21,12 @@ export interface WriteInput {
 }
 
 // Not `z.record`, which would copy the object and lose a column named `__proto__`.
-const rowSchema = z.custom<Row>(
-  (value) => Object.prototype.toString.call(value) === "[object Object]",
-  "expected an object of values by column",
-);
+const rowSchema = z
+  .custom<Row>(
+    (value) => Object.prototype.toString.call(value) === "[object Object]",
+    "expected an object of values by column",
+  )
+  .meta({ type: "object" });
 
 const writeShape = {
   op: z.enum(RULE_OPERATIONS, { error: 'expected "insert", "update" or "delete"' }),

@@ -13,7 +13,9 @@ import { findingRoutes } from "./findings/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";
 import { lookBackRoutes } from "./look-back/routes";
+import { metricRoutes } from "./metrics/routes";
 import { nodeRoutes } from "./nodes/routes";
+import { openApiRoute } from "./openapi/routes";
 import { overviewRoutes } from "./overview/routes";
 import { queueRoutes } from "./queues/routes";
 import { recordRoutes } from "./records/routes";
@@ -45,6 +47,8 @@ export const routes: Route[] = [
   ...auditRoutes,
   ...bulkRoutes,
   ...streamRoutes,
+  ...metricRoutes,
+  openApiRoute(() => routes),
   ...ruleRoutes,
   ...recordRoutes,
   ...subscriptionRoutes,

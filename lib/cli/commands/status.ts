@@ -1,8 +1,10 @@
+import { lookUnwatched, type Sighting } from "../../findings/look-unwatched";
 import type { Finding } from "../../model/api/findings";
 import type { NodeView } from "../../model/api/nodes";
 import type { QueueView } from "../../model/api/queues";
-import { findingLines } from "../finding-lines";
-import { withApi, type ApiFlags } from "../local-api";
+import { readRedactor } from "../../operations/redaction/read-redactor";
+import { findingLines, type Unrecorded } from "../finding-lines";
+import { withApi, type ApiFlags, type LocalApi } from "../local-api";
 import { counted, printReply } from "../print";
 import { queueTable } from "./list-controls";
 import { nodeTable } from "./nodes";
@@ -12,31 +14,51 @@ const CRITICAL_EXIT_CODE = 2;
 
 interface Status {
   status: "ok" | Finding["severity"];
-  findings: Finding[];
+  /** Whether a node or a console is running the detectors. If none is, the command has run them itself. */
+  watched: boolean;
+  findings: (Finding | Unrecorded)[];
   nodes: NodeView[];
   queues: QueueView[];
 }
 
-function statusLines({ status, findings, nodes, queues }: Status): string[] {
+function isCritical({ severity }: Sighting): boolean {
+  return severity === "critical";
+}
+
+function statusLines({ status, watched, findings, nodes, queues }: Status): string[] {
   const live = nodes.filter((node) => node.state !== "lost").length;
   return [
     `${status.toUpperCase()}: ${counted(findings.length, "open finding")}, ${counted(live, "node")} up`,
+    ...(watched ? [] : ["No node or console is watching, so this is from one look by this command."]),
     ...findings.flatMap((finding) => ["", ...findingLines(finding)]),
     ...(nodes.length > 0 ? ["", ...nodeTable(nodes)] : []),
     ...(queues.length > 0 ? ["", ...queueTable(queues)] : []),
   ];
 }
 
+async function readFindings(api: LocalApi): Promise<Pick<Status, "watched" | "findings">> {
+  const [stored, seen] = await Promise.all([api.all<Finding>("GET /findings"), lookUnwatched(api.sql)]);
+  if (!seen) return { watched: true, findings: stored };
+
+  const redactor = await readRedactor(api.sql);
+  const sightings = redactor ? (JSON.parse(redactor.reply(JSON.stringify(seen))) as Sighting[]) : seen;
+  const findings = sightings.map((sighting) => {
+    const recorded = stored.find(({ cause }) => cause === sighting.cause);
+    return recorded ? { ...recorded, ...sighting } : { id: null, ...sighting };
+  });
+  return { watched: false, findings: findings.sort((a, b) => Number(isCritical(b)) - Number(isCritical(a))) };
+}
+
 export function status(flags: ApiFlags): Promise<void> {
   return withApi(flags, async (api) => {
-    const [findings, nodes, queues] = await Promise.all([
-      api.all<Finding>("GET /findings"),
+    const [{ watched, findings }, nodes, queues] = await Promise.all([
+      readFindings(api),
       api.all<NodeView>("GET /nodes"),
       api.all<QueueView>("GET /queues"),
     ]);
-    const critical = findings.some((finding) => finding.severity === "critical");
+    const critical = findings.some(isCritical);
     const worst = critical ? "critical" : findings.length > 0 ? "warning" : "ok";
-    printReply<Status>(flags, { status: worst, findings, nodes, queues }, statusLines);
+    printReply<Status>(flags, { status: worst, watched, findings, nodes, queues }, statusLines);
     if (critical) process.exitCode = CRITICAL_EXIT_CODE;
   });
 }

@@ -9,7 +9,12 @@ export type BulkAction = (typeof BULK_ACTIONS)[number];
 
 /** Passed on as it is, for the target's own schema. `z.record` would drop a `__proto__` key, and widen a filter. */
 function plainObject(error: string): z.ZodType<Record<string, unknown>, Record<string, unknown>> {
-  return z.custom((value) => typeof value === "object" && value !== null && !Array.isArray(value), error);
+  return z
+    .custom<Record<string, unknown>>(
+      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+      error,
+    )
+    .meta({ type: "object" });
 }
 
 /** POST /bulk */

@@ -1,24 +1,25 @@
 import { z } from "zod";
-import type { EventSetting } from "../config-events";
+import { EVENT_SETTINGS } from "../config-events";
 import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../controls";
 import { concurrencySchema, rateLimitSchema } from "../settings";
 import { strictObject } from "../validate";
 import { changeSchema, oneOf, timeSchema } from "./common";
 
+const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
+const valueSchema = z.union([z.enum(["auto", "none"]), z.number(), z.boolean(), rateSchema]);
+
 /** An item of GET /overrides: a setting in which an operator's value stands in place of the config's. */
 export const overrideSchema = z.object({
-  kind: z.custom<ControlKind | "events">(),
+  kind: z.enum([...(Object.keys(CONTROLS) as ControlKind[]), "events"]),
   name: z.string(),
-  setting: z.custom<Control | EventSetting>(),
+  setting: z.enum([...Object.values(CONTROLS).flat(), ...EVENT_SETTINGS]),
   /** Null is no limit, and durations are milliseconds. */
-  value: z.custom<ControlValue | boolean>(),
-  configured: z.custom<ControlValue | boolean>(),
+  value: valueSchema,
+  configured: valueSchema,
   by: z.string(),
   at: timeSchema,
 });
 export type OverrideView = z.infer<typeof overrideSchema>;
-
-const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
 
 /** The limits of a queue or a task. Null is no limit, and each `…Change` is set while it overrides the config. */
 export const limitsSchema = z.object({

@@ -47,7 +47,9 @@ export const deliverySchema = z.object({
   finishedAt: timeSchema.nullable(),
   sentTo: z.string().nullable(),
   accepted: z.array(z.string()),
-  refused: z.array(z.custom<Refusal>()),
+  refused: z.array(
+    z.object({ address: z.string(), code: z.number(), message: z.string() }) satisfies z.ZodType<Refusal>,
+  ),
   reruns: z.number(),
   /** GET /deliveries/:id/report has its bytes. */
   report: z.object({ filename: z.string(), contentType: z.string(), bytes: z.number() }).nullable(),

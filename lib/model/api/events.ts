@@ -155,12 +155,30 @@ export const eventSettingsPatchSchema = strictObject({
 });
 export type EventSettingsPatch = z.output<typeof eventSettingsPatchSchema>;
 
+const settingsInForceSchema: z.ZodType<EventSettings> = z.object({
+  eventBufferSize: z.number(),
+  maxBuffers: z.number(),
+  maxBufferBytes: z.number(),
+  samplingInterval: z.number(),
+  maxFlushInterval: z.number(),
+  stagingInterval: z.number(),
+  retryCount: z.number(),
+  retryWait: z.number(),
+  aggregationEnabled: z.boolean(),
+});
+
 /** GET /events/settings. Durations are milliseconds. */
 export const eventSettingsViewSchema = z.object({
-  settings: z.custom<EventSettings>(),
-  configured: z.custom<EventSettings>(),
+  settings: settingsInForceSchema,
+  configured: settingsInForceSchema,
   /** By setting, those that an operator has overridden. */
   changes: z.record(z.string(), changeSchema),
-  worstCase: z.custom<WorstCase>(),
+  worstCase: z.object({
+    loneMs: z.number(),
+    bufferMs: z.number(),
+    stagingMs: z.number(),
+    totalMs: z.number(),
+    retriesMs: z.number(),
+  }) satisfies z.ZodType<WorstCase>,
 });
 export type EventSettingsView = z.infer<typeof eventSettingsViewSchema>;

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import type { Progress } from "../evidence";
-import type { WaitingFor } from "../job";
 import { jobRequestSchema } from "../job-request";
 import { LIMITS } from "../limits";
 import { JOB_STATES } from "../states";
@@ -15,8 +13,7 @@ import {
   searchParam,
   timeSchema,
 } from "./common";
-
-// GET /jobs/:id replies with the job of ../job.ts, and GET /jobs/:id/stack with the Stack of ../evidence.ts.
+import { progressSchema, waitingForSchema } from "./job-detail";
 
 export const jobFilterShape = {
   state: listParam(oneOf(JOB_STATES))
@@ -82,12 +79,12 @@ export const jobSummarySchema = z.object({
   rerunId: z.string().nullable(),
   /** Who killed or cancelled it. On a live job, the request is under way. */
   stopBy: z.string().nullable(),
-  progress: z.custom<Progress>().nullable(),
+  progress: progressSchema.nullable(),
   /** The start of the payload's JSON text, ending in "…" when cut. */
   payloadPreview: z.string(),
   /** With the message cut to 200 characters. */
   error: z.object({ name: z.string(), message: z.string() }).nullable(),
-  waitingFor: z.custom<WaitingFor>().nullable(),
+  waitingFor: waitingForSchema.nullable(),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
 

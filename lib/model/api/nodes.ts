@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { PoolStatus, WorkerStatus } from "../node-status";
 import { poolSettingsSchema } from "../settings";
 import { NODE_STATES } from "../states";
 import { changeSchema, timeSchema } from "./common";
 import { controlPatchSchema } from "./controls";
+import { poolStatusSchema, workerStatusSchema } from "./workers";
 
 /** An item of GET /nodes, and the reply to POST /nodes/:name/pause, /resume, /drain and /restart. */
 export const nodeSchema = z.object({
@@ -24,9 +24,9 @@ export const nodeSchema = z.object({
   meanAgeMs: z.number(),
   totalJobs: z.number(),
   totalBurstWorkers: z.number(),
-  pools: z.array(z.custom<PoolStatus>()),
+  pools: z.array(poolStatusSchema),
   /** Empty for a lost node. */
-  workers: z.array(z.custom<WorkerStatus>()),
+  workers: z.array(workerStatusSchema),
 });
 export type NodeView = z.infer<typeof nodeSchema>;
 

@@ -1,15 +1,15 @@
 import { z } from "zod";
-import type { WaitingFor } from "../job";
 import { prefetchSchema } from "../settings";
 import { WAIT_REASONS } from "../states";
 import { changeSchema } from "./common";
 import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
+import { waitCauseSchema } from "./job-detail";
 
 /** The due jobs of a queue that wait for one reason and cause. */
 export const backlogReasonSchema = z.object({
   reason: z.enum(WAIT_REASONS),
   message: z.string(),
-  cause: z.custom<WaitingFor["cause"]>(),
+  cause: waitCauseSchema,
   count: z.number(),
   capped: z.boolean(),
   oldestAgeMs: z.number(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { WaitingFor } from "../job";
 import { timeSchema } from "./common";
+import { waitingForSchema } from "./job-detail";
 
 /** The reply to POST /records/:table. */
 export const writtenSchema = z.object({
@@ -14,7 +14,7 @@ export const queuedCallerSchema = z.object({
   name: z.string(),
   actor: z.string().nullable(),
   since: timeSchema,
-  waitingFor: z.custom<WaitingFor>().nullable(),
+  waitingFor: waitingForSchema.nullable(),
 });
 export type QueuedCaller = z.infer<typeof queuedCallerSchema>;
 

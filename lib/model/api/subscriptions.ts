@@ -39,6 +39,16 @@ export const subscriptionListQuerySchema = strictObject({
 });
 export type SubscriptionListQuery = z.output<typeof subscriptionListQuerySchema>;
 
+const shownDestinationSchema: z.ZodType<Destination> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("webhook"), url: z.string() }),
+  z.object({
+    type: z.literal("email"),
+    to: z.union([z.string(), z.array(z.string())]),
+    subject: z.string().optional(),
+  }),
+  z.object({ type: z.literal("file"), path: z.string() }),
+]);
+
 export const subscriptionSchema = z.object({
   id: z.string(),
   name: z.string(),
@@ -50,7 +60,7 @@ export const subscriptionSchema = z.object({
   /** A list leaves out params past 4 KiB. */
   params: z.unknown().optional(),
   /** Null for one of the config's schedules. */
-  destination: z.custom<Destination>().nullable(),
+  destination: shownDestinationSchema.nullable(),
   hasSecret: z.boolean(),
   declared: z.boolean(),
   catchUp: z.enum(CATCH_UPS),

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 
 export interface Cookie {
+  name: string;
   read(request: IncomingMessage): string | undefined;
   /** The value for `Set-Cookie`. An empty `value` removes it. */
   set(request: IncomingMessage, value: string): string;
@@ -8,6 +9,7 @@ export interface Cookie {
 
 export function createCookie(name: string, lifetimeMs: number): Cookie {
   return {
+    name,
     read(request): string | undefined {
       const pairs = (request.headers.cookie ?? "").split(";").map((pair) => pair.trim());
       return pairs.find((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);

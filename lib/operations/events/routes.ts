@@ -34,6 +34,7 @@ export const eventRoutes: Route[] = [
     body: eventBatchSchema,
     reply: eventReceiptSchema,
     status: 202,
+    otherStatuses: { 201: "With `wait`, the events are stored." },
     handle: postEvents,
   }),
   route({

@@ -61,6 +61,7 @@ export const jobActionRoutes: Route[] = [
       audit: `job.${action}`,
       params: idParamsSchema,
       reply: jobStateSchema,
+      otherStatuses: { 202: "The request is stored, and the job's node has not answered yet." },
       handle: (call) => stopJob(call, action),
     }),
   ),

@@ -1,7 +1,7 @@
-import { z } from "zod";
 import { indexedRead } from "../../../db/indexed-read";
 import { requestStack } from "../../jobs/request-stack";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
+import { jobSchema, stackSchema } from "../../model/api/job-detail";
 import {
   failureGroupsSchema,
   jobCountsSchema,
@@ -9,8 +9,6 @@ import {
   jobListQuerySchema,
   jobSummarySchema,
 } from "../../model/api/jobs";
-import type { Stack } from "../../model/evidence";
-import type { Job } from "../../model/job";
 import { route, type Route } from "../route";
 import { countJobs } from "./count-jobs";
 import { getJobJson } from "./get-job";
@@ -51,7 +49,7 @@ export const jobReadRoutes: Route[] = [
     summary: "Read a job with its attempts and its reason for waiting",
     role: "viewer",
     params: idParamsSchema,
-    reply: z.custom<Job>(),
+    reply: jobSchema,
     handle: async ({ sql, params }) =>
       new Response(await getJobJson(sql, params.id), { headers: { "content-type": "application/json" } }),
   }),
@@ -61,7 +59,7 @@ export const jobReadRoutes: Route[] = [
     summary: "Take a running job's stack",
     role: "viewer",
     params: idParamsSchema,
-    reply: z.custom<Stack>(),
+    reply: stackSchema,
     handle: ({ sql, params }) => requestStack(sql, params.id),
   }),
 ];

@@ -1,0 +1,17 @@
+import { route, type Route } from "../route";
+
+export const metricRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/metrics",
+    summary: "Read the metrics, in Prometheus's text format",
+    produces: "text/plain",
+    role: "viewer",
+    async handle({ sql }) {
+      // Imported on use, since every command loads the routes.
+      const { renderMetrics } = await import("./render-metrics");
+      const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };
+      return new Response(await renderMetrics(sql), { headers });
+    },
+  }),
+];

@@ -1,0 +1,45 @@
+import type { z } from "zod";
+import { auditEntrySchema } from "../../model/api/audit";
+import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
+import { changeSchema, countSchema, errorReplySchema } from "../../model/api/common";
+import { deliverySchema } from "../../model/api/deliveries";
+import { collectorSchema, eventSchema } from "../../model/api/events";
+import { findingSchema, remedySchema } from "../../model/api/findings";
+import * as detail from "../../model/api/job-detail";
+import { jobSummarySchema } from "../../model/api/jobs";
+import { nodeSchema, poolSchema } from "../../model/api/nodes";
+import { queueSchema } from "../../model/api/queues";
+import { ruleViewSchema } from "../../model/api/rules";
+import { subscriptionSchema } from "../../model/api/subscriptions";
+import { taskSchema } from "../../model/api/tasks";
+import { workerStatusSchema } from "../../model/api/workers";
+
+/** The parts of replies that a generated client should have a type for. Any other is written out where it is used. */
+export const NAMED_SCHEMAS: Record<string, z.ZodType> = {
+  Attempt: detail.attemptSchema,
+  AuditEntry: auditEntrySchema,
+  Bulk: bulkSchema,
+  BulkPreview: bulkPreviewSchema,
+  Change: changeSchema,
+  Collector: collectorSchema,
+  Count: countSchema,
+  Delivery: deliverySchema,
+  ErrorReply: errorReplySchema,
+  Event: eventSchema,
+  Finding: findingSchema,
+  Frame: detail.frameSchema,
+  Job: detail.jobSchema,
+  JobError: detail.jobErrorSchema,
+  JobSummary: jobSummarySchema,
+  Node: nodeSchema,
+  Pool: poolSchema,
+  Progress: detail.progressSchema,
+  Queue: queueSchema,
+  Remedy: remedySchema,
+  Rule: ruleViewSchema,
+  Stack: detail.stackSchema,
+  Subscription: subscriptionSchema,
+  Task: taskSchema,
+  WaitingFor: detail.waitingForSchema,
+  Worker: workerStatusSchema,
+};
