@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { connect, transaction } from "../../db/connection";
+import { packageRoot } from "../../db/package-root";
+import { createClient } from "../../lib/client";
+import { clearOverride, setOverride, type OverrideKey } from "../../lib/config/overrides";
+import type { NodeStatus } from "../../lib/model/node-status";
+import { runCli, spawnConsole, spawnStart, spawnWorker, type ConsoleProcess } from "../../lib/testing/cli";
+import { createProject, type Project } from "../../lib/testing/project";
+import { until } from "../../lib/testing/until";
+import { countOf, hasRows, taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";
+
+const queueOf = (index: number): string => (index === 0 ? "default" : `queue${index}`);
+
+function pauses({ queues }: Work): OverrideKey[] {
+  return Array.from({ length: queues }, (_, n) => ({ kind: "queue", name: queueOf(n), setting: "paused" }));
+}
+
+/** All is on its defaults, but for the one pool that runs many waits at once. */
+function projectFor(work: Work): Project {
+  const config = {
+    queues: Object.fromEntries(pauses(work).map(({ name }) => [name, {}])),
+    pools: work.handler === "waits" ? { default: { workers: 1, jobsPerWorker: WAITS_AT_ONCE } } : {},
+  };
+  const tasks = taskNames(work).map((name, index) => ({ name, queue: queueOf(index % work.queues) }));
+  return createProject(`
+    import { createHandler } from ${JSON.stringify(join(packageRoot(), "bench", "peers", "handlers.ts"))};
+    const run = createHandler("${work.handler}", process.env.RECORDS);
+    export default { ...${JSON.stringify(config)}, tasks: ${JSON.stringify(tasks)}.map((task) => ({ ...task, run })) };`);
+}
+
+/** Reads the console's stream, as an open page does, until the console stops. */
+async function openStream({ url, token }: ConsoleProcess): Promise<void> {
+  const reply = await fetch(`${url}/api/v1/stream`, { headers: { authorization: `Bearer ${token}` } });
+  if (!reply.ok) throw new Error(`The stream answered ${reply.status}`);
+  reply.body?.pipeTo(new WritableStream()).catch(() => {});
+}
+
+/** `signalbox start` with a stream open, and `signalbox worker` for each further node. */
+export function signalbox(nodes = 1): Contender {
+  return {
+    name: nodes === 1 ? "Signalbox" : `Signalbox, ${nodes} nodes`,
+    library: "signalbox",
+    kind: "ours",
+    table: "signalbox.job",
+    async install(databaseUrl, work) {
+      const { code, output } = await runCli(["migrate"], { databaseUrl, project: projectFor(work) });
+      if (code !== 0) throw new Error(output);
+      const sql = connect(databaseUrl, { name: "bench", max: 1 });
+      for (const pause of pauses(work)) await setOverride(sql, pause, true, "bench");
+      await sql.end();
+    },
+    async producer(databaseUrl, connections) {
+      const box = createClient({ databaseUrl, connections });
+      return {
+        add: ({ task, payload }) => box.enqueue(task, payload),
+        addMany: (jobs) => box.enqueueMany(jobs),
+        close: () => box.close(),
+      };
+    },
+    async onlookers(databaseUrl) {
+      const server = await spawnConsole({ databaseUrl });
+      await openStream(server);
+      return server;
+    },
+    async consumers(databaseUrl, work, records) {
+      const options = { databaseUrl, project: projectFor(work), env: { RECORDS: records } };
+      const [first, ...others] = await Promise.all([
+        spawnStart({ ...options, name: "node1" }),
+        ...Array.from({ length: nodes - 1 }, (_, n) => spawnWorker({ ...options, name: `node${n + 2}` })),
+      ]);
+      await openStream(first);
+      const sql = connect(databaseUrl, { name: "bench", max: 1 });
+      await until("each node has its warm spare", async () => {
+        const rows = await sql<{ status: NodeStatus }[]>`select status from signalbox.node`;
+        return rows.every(({ status }) => status.workers.some((worker) => worker.state === "idle"));
+      });
+      const all = [first, ...others];
+      return {
+        pids: all.map((node) => node.pid),
+        go: () => transaction(sql, (tx) => Promise.all(pauses(work).map((pause) => clearOverride(tx, pause)))),
+        stop: () => Promise.all([sql.end(), ...all.map((node) => node.stop())]),
+      };
+    },
+    unfinished: (sql) => hasRows(sql, "signalbox.job"),
+    done: (sql) => countOf(sql, "signalbox.job_history where state = 'completed' and attempts = 1"),
+  };
+}
