@@ -54,7 +54,9 @@ function enqueueRow(how: string, total: number, batch: number, callers: number):
     title: `Enqueue ${count(total)} jobs ${how}`,
     work: NO_OPS,
     // Only pg-boss has two ways to enqueue, and only for one job.
-    contenders: ALL.filter(({ kind, library }) => kind !== "defaults" || (library === "pg-boss" && batch === 1)),
+    contenders: ALL.filter(
+      ({ kind, library }) => kind !== "defaults" || (library === "pg-boss" && batch === 1),
+    ),
     run: (contender, database) => enqueue(contender, database, { total, batch, callers }),
   };
 }
@@ -77,7 +79,10 @@ const ROWS: Record<string, Row> = {
     contenders: ALL,
     run: (contender, database) => idleStart(contender, database, TIMED, scaled(300)),
   },
-  waits: drainRow(`waits of ${WAIT_MS} ms, ${WAITS_AT_ONCE} at once`, scaled(20_000), { ...NO_OPS, handler: "waits" }),
+  waits: drainRow(`waits of ${WAIT_MS} ms, ${WAITS_AT_ONCE} at once`, scaled(20_000), {
+    ...NO_OPS,
+    handler: "waits",
+  }),
   nodes: drainRow("no-op jobs on 1, 2 and 4 nodes", scaled(200_000), NO_OPS, {
     contenders: [1, 2, 4].map((nodes) => signalbox(nodes)),
   }),
@@ -85,14 +90,18 @@ const ROWS: Record<string, Row> = {
 
 async function measure(row: Row): Promise<void> {
   const only = (process.env.ONLY ?? "").toLowerCase().split(",");
-  const contenders = row.contenders.filter(({ name }) => only.some((part) => name.toLowerCase().includes(part)));
+  const contenders = row.contenders.filter(({ name }) =>
+    only.some((part) => name.toLowerCase().includes(part)),
+  );
   const results = new Map(contenders.map((contender): [Contender, Trial[]] => [contender, []]));
   const databases = new Databases(row.work, row.backlog?.());
   const from = performance.now();
   try {
     for (let run = 0; run < RUNS; run++) {
       for (const contender of run % 2 ? contenders.toReversed() : contenders)
-        results.get(contender)?.push(await databases.withCopy(contender, (database) => row.run(contender, database)));
+        results
+          .get(contender)
+          ?.push(await databases.withCopy(contender, (database) => row.run(contender, database)));
     }
   } finally {
     await databases.close();
@@ -105,5 +114,9 @@ const wanted = process.env.ROWS?.split(",") ?? Object.keys(ROWS);
 const unknown = wanted.filter((name) => !(name in ROWS));
 if (unknown.length > 0)
   throw new Error(`No row is named ${unknown.join(", ")}. There are: ${Object.keys(ROWS).join(", ")}.`);
-console.log(Object.entries(PEER_VERSIONS).map((peer) => peer.join(" ")).join(", "));
+console.log(
+  Object.entries(PEER_VERSIONS)
+    .map((peer) => peer.join(" "))
+    .join(", "),
+);
 for (const name of wanted) await measure(ROWS[name] as Row);

@@ -17,7 +17,10 @@ function processes(): { pid: number; parent: number; cpuMs: number }[] {
   const pids = existsSync("/proc/self/stat") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
   return pids.flatMap((pid) => {
     try {
-      const fields = readFileSync(`/proc/${pid}/stat`, "utf8").replace(/^.*\) /s, "").split(" ").map(Number);
+      const fields = readFileSync(`/proc/${pid}/stat`, "utf8")
+        .replace(/^.*\) /s, "")
+        .split(" ")
+        .map(Number);
       // Its own time in user and kernel mode, and that of its children that have ended.
       const ticks = fields.slice(11, 15).reduce((sum, each) => sum + each);
       return { pid: Number(pid), parent: fields[1] ?? 0, cpuMs: ticks * MS_PER_TICK };
@@ -31,8 +34,14 @@ function cpuMs(backend: number, own: readonly number[]): [database: number, own:
   const table = processes();
   if (table.length === 0) return [NaN, NaN];
   const below = (pid: number | undefined): number =>
-    table.reduce((sum, row) => sum + (row.pid === pid ? row.cpuMs : row.parent === pid ? below(row.pid) : 0), 0);
-  return [below(table.find((row) => row.pid === backend)?.parent), own.reduce((sum, pid) => sum + below(pid), 0)];
+    table.reduce(
+      (sum, row) => sum + (row.pid === pid ? row.cpuMs : row.parent === pid ? below(row.pid) : 0),
+      0,
+    );
+  return [
+    below(table.find((row) => row.pid === backend)?.parent),
+    own.reduce((sum, pid) => sum + below(pid), 0),
+  ];
 }
 
 /** Starts counting on a server of this host that does nothing else. Returns what reads the cost so far. */

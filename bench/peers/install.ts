@@ -13,7 +13,10 @@ const folder = join(tmpdir(), `signalbox-peers-${Object.values(PEER_VERSIONS).jo
 export function loadPeer<Exports>(name: keyof typeof PEER_VERSIONS): Exports {
   if (!existsSync(join(folder, "node_modules", ".package-lock.json"))) {
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies: PEER_VERSIONS }));
+    writeFileSync(
+      join(folder, "package.json"),
+      JSON.stringify({ private: true, dependencies: PEER_VERSIONS }),
+    );
     execFileSync("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"]);
   }
   return createRequire(join(folder, "package.json"))(name) as Exports;

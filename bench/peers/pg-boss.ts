@@ -47,7 +47,9 @@ export const consumeBoss: Consume<Settings> = async (url, work, handler, { worke
     });
   }
   return () =>
-    Promise.all(taskNames(work).flatMap((queue) => Array.from({ length: workers }, () => startWorker(queue))));
+    Promise.all(
+      taskNames(work).flatMap((queue) => Array.from({ length: workers }, () => startWorker(queue))),
+    );
 };
 
 /** It has no tasks apart from queues, so each task is a queue. */
@@ -81,7 +83,9 @@ export function pgBoss(kind: "tuned" | "defaults"): Contender {
       // The first is in the order of an index. The second reads the table, so it waits until it is needed.
       const waiting = await sql`
         select from pgboss.job where state < 'active' order by name desc, start_after desc limit 1`;
-      return waiting.length > 0 || (await sql`select from pgboss.job where state = 'active' limit 1`).length > 0;
+      return (
+        waiting.length > 0 || (await sql`select from pgboss.job where state = 'active' limit 1`).length > 0
+      );
     },
     done: (sql) => countOf(sql, "pgboss.job where state = 'completed' and name like 'task%'"),
   };

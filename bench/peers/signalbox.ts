@@ -28,9 +28,11 @@ function projectFor(work: Work): Project {
     export default { ...${JSON.stringify(config)}, tasks: ${JSON.stringify(tasks)}.map((task) => ({ ...task, run })) };`);
 }
 
-/** Reads the console's stream, as an open page does, until the console stops. */
+/** Loads the console's first page and reads its stream, as a browser does, until the console stops. */
 async function openStream({ url, token }: ConsoleProcess): Promise<void> {
-  const reply = await fetch(`${url}/api/v1/stream`, { headers: { authorization: `Bearer ${token}` } });
+  const headers = { authorization: `Bearer ${token}` };
+  await (await fetch(url, { headers })).text();
+  const reply = await fetch(`${url}/api/v1/stream`, { headers });
   if (!reply.ok) throw new Error(`The stream answered ${reply.status}`);
   reply.body?.pipeTo(new WritableStream()).catch(() => {});
 }
@@ -77,7 +79,8 @@ export function signalbox(nodes = 1): Contender {
       const all = [first, ...others];
       return {
         pids: all.map((node) => node.pid),
-        go: () => transaction(sql, (tx) => Promise.all(pauses(work).map((pause) => clearOverride(tx, pause)))),
+        go: () =>
+          transaction(sql, (tx) => Promise.all(pauses(work).map((pause) => clearOverride(tx, pause)))),
         stop: () => Promise.all([sql.end(), ...all.map((node) => node.stop())]),
       };
     },

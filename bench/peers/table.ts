@@ -23,7 +23,9 @@ export function tableOf(results: ReadonlyMap<Contender, Trial[]>): string {
     const typical = (read: (trial: Trial) => number): string => show(median(trials.map(read)));
     const figures = names.flatMap((name) => {
       const values = trials.map((trial) => trial.figures[name] ?? NaN);
-      const leads = values.map((value, run) => ((ours?.[run]?.figures[name] ?? NaN) / value) ** (name === RATE ? 1 : -1));
+      const leads = values.map(
+        (value, run) => ((ours?.[run]?.figures[name] ?? NaN) / value) ** (name === RATE ? 1 : -1),
+      );
       return [range(values), contender === first ? "" : range(leads)];
     });
     return [

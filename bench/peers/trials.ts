@@ -48,7 +48,12 @@ async function drainedAt(contender: Contender, sql: Sql, deadline: number): Prom
   }
 }
 
-export function drain(contender: Contender, { url, sql }: Database, work: Work, total: number): Promise<Trial> {
+export function drain(
+  contender: Contender,
+  { url, sql }: Database,
+  work: Work,
+  total: number,
+): Promise<Trial> {
   return withConsumers(contender, url, work, async (consumers) => {
     const readCost = await meterCost(sql, consumers.pids);
     const bounded = contender.kind === "defaults";
@@ -62,7 +67,12 @@ export function drain(contender: Contender, { url, sql }: Database, work: Work, 
 }
 
 /** Jobs come one at a time, at uneven gaps of 10 ms on average, to consumers that have nothing else to do. */
-export async function idleStart(contender: Contender, { url, sql }: Database, work: Work, count: number): Promise<Trial> {
+export async function idleStart(
+  contender: Contender,
+  { url, sql }: Database,
+  work: Work,
+  count: number,
+): Promise<Trial> {
   const producer = await contender.producer(url, 1);
   // pg-boss on its defaults takes a job every 2 s, so only a lone one finds it idle.
   const [warmUp, timed] = contender.name === "pg-boss, defaults" ? [0, 1] : [WARM_UP, count];

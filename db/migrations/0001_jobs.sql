@@ -14,6 +14,9 @@ alter table signalbox.job set (
   vacuum_truncate = false
 );
 --> statement-breakpoint
+-- A claim adds a second entry beside each job's first. With room for it, no page has to split.
+alter index signalbox.job_pkey set (fillfactor = 45);
+--> statement-breakpoint
 -- Makes the history partitions of the UTC day of `moment` that are missing. Attaching a table takes a lock
 -- that lets reads and writes go on, which `create table ... partition of` does not.
 create function signalbox.make_history_partitions(moment timestamptz) returns void
@@ -39,7 +42,8 @@ select signalbox.make_history_partitions(now()), signalbox.make_history_partitio
 -- How many jobs of a concurrency key are claimed, and which is first in its order of enqueue. A job that waits
 -- for a retry keeps its place in that order; one that is not yet due for the first time has none.
 create function signalbox.key_usage(task text, key text, out claimed integer, out first_id bigint)
-language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off
+set plan_cache_mode = force_generic_plan as $$
 #variable_conflict use_variable
 begin
   select count(*) into claimed from signalbox.job j
@@ -57,7 +61,8 @@ end $$;
 -- The planner's switches are off because a plan cached while the table was small would be kept once it is large.
 create function signalbox.keyed_jobs(queue text, task text, key_limit integer, after text, want integer, max_steps integer)
 returns table (key text, priority integer, ids text[])
-language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off
+set plan_cache_mode = force_generic_plan as $$
 #variable_conflict use_variable
 declare
   level bigint := -2147483649;
@@ -111,11 +116,12 @@ begin
   end loop;
 end $$;
 --> statement-breakpoint
--- The two reads of every claim. They are functions so that the planner's switches can hold them to the ready index:
--- by the statistics of a table that was empty when last analyzed, sorting a whole lane looks just as cheap.
+-- The read before every claim. The planner's switches hold it to the ready index: by the statistics of a table that
+-- was empty when last analyzed, sorting a whole lane looks just as cheap.
 create function signalbox.lanes(count_up_to integer)
 returns table (queue text, task text, priority integer, waited_ms float8, keyed boolean, ready integer)
-language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off
+set plan_cache_mode = force_generic_plan as $$
 #variable_conflict use_column
 begin
   return query
@@ -139,15 +145,3 @@ end $$;
 create function signalbox.payload_weight(payload json) returns integer language sql stable as $$
   select pg_column_size(payload) * case when pg_column_compression(payload) is null then 1 else 16 end
 $$;
---> statement-breakpoint
--- Locks the head of a lane, and gives each row with the weight of the payloads before it.
-create function signalbox.lock_lane(lane_queue text, lane_task text, wanted integer, worst_priority integer)
-returns table (row_id tid, bytes_before bigint)
-language plpgsql set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
-begin
-  return query
-  select locked.ctid, sum(bytes) over (rows unbounded preceding) - bytes from (
-    select j.ctid, signalbox.payload_weight(coalesce(j.step_payload, j.payload)) as bytes from signalbox.job j
-    where j.state = 'ready' and j.queue = lane_queue and j.task = lane_task and j.priority <= worst_priority
-    order by j.priority, j.run_at, j.id limit wanted for update skip locked) as locked;
-end $$;

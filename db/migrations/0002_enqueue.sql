@@ -17,11 +17,18 @@ create function signalbox.concurrency_key(settings jsonb, payload json) returns 
   select case when settings ? 'concurrencyKey' then signalbox.key_at(payload, settings ->> 'concurrencyKey') else '' end
 $$;
 --> statement-breakpoint
+-- Whether this transaction is the one to notify the nodes. One that notifies holds a lock on the whole server while
+-- its commit is flushed, so 50 that all did would commit one at a time. Of the open transactions that began within
+-- the same 20 ms only the first does, and nodes look again after each notification for what the others commit.
+create function signalbox.may_notify(topic text) returns boolean language sql as $$
+  select pg_try_advisory_xact_lock(hashtext('signalbox.notify.' || topic), (date_part('epoch', now()) * 50)::bigint::bit(32)::integer)
+$$;
+--> statement-breakpoint
 -- Adds one job, whose input has been checked. Null options take the task's settings.
 create function signalbox.add_job(
   task text, payload json, queue text, priority integer, run_at timestamptz, key text, replace boolean,
   trace text default null
-) returns bigint language plpgsql as $$
+) returns bigint language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 #variable_conflict use_variable
 declare
   settings jsonb := (select c.settings from signalbox.catalogue c where c.kind = 'task' and c.name = task);
@@ -35,15 +42,16 @@ begin
   if key is not null then
     -- A duplicate that changes nothing takes no lock.
     if not replace then
-      select j.id into holder from signalbox.job_key k join signalbox.job j on j.id = k.job_id
-      where k.task = task and k.key = key;
+      select j.id into holder from signalbox.job j
+      where j.id = (select k.job_id from signalbox.job_key k where k.task = task and k.key = key);
       if found then return holder; end if;
     end if;
 
     insert into signalbox.job_key as k (task, key) values (task, key)
     on conflict on constraint job_key_task_key_pk do update set job_id = k.job_id
     returning k.job_id, k.previous_id into newest, previous;
-    select max(j.id) into holder from signalbox.job j where j.id in (newest, previous);
+    holder := greatest(
+      (select j.id from signalbox.job j where j.id = newest), (select j.id from signalbox.job j where j.id = previous));
 
     if holder is not null and not replace then return holder; end if;
     if holder is not null then
@@ -76,64 +84,74 @@ begin
     end if;
   end if;
 
-  if waits or holder is not null then perform pg_notify('signalbox', 'scheduled'); end if;
-  if not waits then perform pg_notify('signalbox', 'jobs'); end if;
+  if (waits or holder is not null) and signalbox.may_notify('scheduled') then perform pg_notify('signalbox', 'scheduled'); end if;
+  if not waits and signalbox.may_notify('jobs') then perform pg_notify('signalbox', 'jobs'); end if;
   return added;
 end $$;
 --> statement-breakpoint
 -- What the library calls, with input that it has checked. It takes and returns plain text, which every driver
--- can carry. The payloads come apart from the options, one to a line, since no JSON function can take apart a
--- value that holds \u0000. Returns the ids in order, between commas.
+-- can carry. Each member of `options` is for a run of jobs. The payloads come apart from them, since no JSON function
+-- can take apart a value that holds \u0000: one to a line, with a form feed between runs. Returns the ids in order,
+-- between commas.
 create function signalbox.add_jobs(options text, payloads text) returns text
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-  requests jsonb := options::jsonb;
-  lines text[] := string_to_array(payloads, E'\n');
+  runs jsonb := options::jsonb;
+  first jsonb := runs -> 0;
   moment timestamptz := clock_timestamp();
   ids text;
-  any_ready boolean;
-  any_scheduled boolean;
+  notified bigint;
 begin
-  if cardinality(lines) > 1 and not requests @? '$[*].key' then
-    with added as (
-      insert into signalbox.job (task, payload, concurrency_key, queue, priority, run_at, trace, state, unrouted)
-      select r.task, r.payload::json, signalbox.concurrency_key(c.settings, r.payload::json),
-        coalesce(r.queue, c.settings ->> 'queue', 'default'),
-        coalesce(r.priority, (c.settings ->> 'priority')::integer, 0), coalesce(r."runAt", moment), r.traceparent,
-        case when r."runAt" > moment then 'scheduled' else 'ready' end,
-        case when c.name is null then nullif((r.queue is null)::integer + 2 * (r.priority is null)::integer, 0) end
+  if jsonb_array_length(runs) = 1 and strpos(payloads, E'\n') = 0 then
+    return signalbox.add_job(first ->> 'task', payloads::json, first ->> 'queue', (first ->> 'priority')::integer,
+      (first ->> 'runAt')::timestamptz, first ->> 'key', first ->> 'keyMode' is not distinct from 'replace',
+      first ->> 'traceparent');
+  end if;
+
+  if not runs @? '$[*].key' then
+    with run as materialized (
+      select r.task, r.payloads, r.traceparent, coalesce(r."runAt", moment) as run_at,
+        c.settings ->> 'concurrencyKey' as key_path, coalesce(r.queue, c.settings ->> 'queue', 'default') as queue,
+        coalesce(r.priority, (c.settings ->> 'priority')::integer, 0) as priority,
+        case when r."runAt" > moment then 'scheduled' else 'ready' end as state,
+        case when c.name is null then nullif((r.queue is null)::integer + 2 * (r.priority is null)::integer, 0) end as unrouted
       from rows from (
-        jsonb_to_recordset(requests) as (task text, queue text, priority integer, "runAt" timestamptz, traceparent text),
-        unnest(lines)
-      ) with ordinality as r (task, queue, priority, "runAt", traceparent, payload, position)
+        jsonb_to_recordset(runs) as (task text, queue text, priority integer, "runAt" timestamptz, traceparent text),
+        string_to_table(payloads, E'\f')
+      ) with ordinality as r (task, queue, priority, "runAt", traceparent, payloads, position)
       left join signalbox.catalogue c on c.kind = 'task' and c.name = r.task
       order by r.position
-      returning id, state
+    ), added as (
+      insert into signalbox.job (task, payload, concurrency_key, queue, priority, run_at, trace, state, unrouted)
+      select task, line::json, case when key_path is null then '' else signalbox.key_at(line::json, key_path) end,
+        queue, priority, run_at, traceparent, state, unrouted
+      from run, string_to_table(run.payloads, E'\n') as line
+      returning id
     )
-    select string_agg(id::text, ',' order by id), bool_or(state = 'ready'), bool_or(state = 'scheduled')
-    into ids, any_ready, any_scheduled from added;
-    if any_ready then perform pg_notify('signalbox', 'jobs'); end if;
-    if any_scheduled then perform pg_notify('signalbox', 'scheduled'); end if;
+    select string_agg(id::text, ','), (
+      select count(pg_notify('signalbox', topic))
+      from (select distinct case state when 'ready' then 'jobs' else state end from run offset 0) as topics (topic)
+      where signalbox.may_notify(topic))
+    into ids, notified from added;
     return ids;
   end if;
 
-  if cardinality(lines) > 1 then
-    -- Two batches that share keys would deadlock if each locked them in its own order.
-    insert into signalbox.job_key as k (task, key)
-    select distinct r.task, r.key from jsonb_to_recordset(requests) as r (task text, key text)
-    where r.key is not null order by 1, 2
-    on conflict (task, key) do update set job_id = k.job_id;
-  end if;
+  -- Two batches that share keys would deadlock if each locked them in its own order.
+  insert into signalbox.job_key as k (task, key)
+  select distinct r.task, r.key from jsonb_to_recordset(runs) as r (task text, key text)
+  where r.key is not null order by 1, 2
+  on conflict (task, key) do update set job_id = k.job_id;
   return (
-    select string_agg(id::text, ',' order by position) from (
-      select r.position,
-        signalbox.add_job(r.task, r.payload::json, r.queue, r.priority, r."runAt", r.key,
+    select string_agg(id::text, ',' order by position, number) from (
+      select r.position, p.number,
+        signalbox.add_job(r.task, p.line::json, r.queue, r.priority, r."runAt", r.key,
           r."keyMode" is not distinct from 'replace', r.traceparent) as id
       from rows from (
-        jsonb_to_recordset(requests)
+        jsonb_to_recordset(runs)
           as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text, traceparent text),
-        unnest(lines)
-      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, payload, position)
+        string_to_table(payloads, E'\f')
+      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, payloads, position),
+      string_to_table(r.payloads, E'\n') with ordinality as p (line, number)
     ) as added);
 end $$;
 --> statement-breakpoint

@@ -133,5 +133,5 @@ begin
     case when is_held then 'scheduled' else 'ready' end, is_held, task_name, job_queue, job_priority,
     case when settings is null then 3 end, job_payload, signalbox.concurrency_key(settings, job_payload),
     'ASYNC: ' || rule_name, rule_name, chain_depth);
-  if not is_held then perform pg_notify('signalbox', 'jobs'); end if;
+  if not is_held and signalbox.may_notify('jobs') then perform pg_notify('signalbox', 'jobs'); end if;
 end $$;

@@ -1,6 +1,7 @@
 import { SignalboxError } from "../model/errors";
 import { toJsonText } from "../model/json-text";
 import { LIMITS } from "../model/limits";
+import { isStorable, UNSTORABLE_HINT } from "../model/storable-text";
 import { monotonic } from "../runtime/clock";
 
 // An event is written once, as a line of five fields between tabs, and travels so until the mover takes it apart:
@@ -28,7 +29,7 @@ export function nameField(name: unknown, field = "name"): string {
   if (name.length > LIMITS.nameLength) refuse(`is longer than the limit of ${LIMITS.nameLength} characters`);
   if (name.startsWith(ENGINE_PREFIX)) refuse(`names that start with "${ENGINE_PREFIX}" are reserved`);
   if (!UNUSUAL.test(name)) return name;
-  if (/[\0\p{Surrogate}]/u.test(name)) refuse("cannot hold a NUL character or half a surrogate pair");
+  if (!isStorable(name)) refuse(UNSTORABLE_HINT);
   return JSON.stringify(name);
 }
 

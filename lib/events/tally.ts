@@ -1,4 +1,5 @@
 import type { DropCause, FlushReason } from "../model/collector";
+import { toStorable } from "../model/storable-text";
 
 /** One write to staging. A collector numbers them, and a retry keeps the number. */
 export interface Flush {
@@ -21,7 +22,7 @@ const DETAIL_LENGTH = 300;
 
 /** Text that is short, and that PostgreSQL can store. */
 export function dropDetail(text: string): string {
-  return text.slice(0, DETAIL_LENGTH).replaceAll(/[\0\p{Surrogate}]/gu, "\ufffd");
+  return toStorable(text.slice(0, DETAIL_LENGTH));
 }
 
 /** Where the events that a collector accepted have gone. */

@@ -1,9 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
+import { byIndex } from "../../db/by-index";
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { apiUrl } from "../model/api/url";
 import { SignalboxError } from "../model/errors";
 import type { Callback } from "../model/turn";
+import { isHeld } from "./held-rules";
 
 // Whatever changes a callback first locks its job's row. So an arrival either finds the job parked, or is found
 // by the parking; and of an arrival and the timeout, one comes first.
@@ -45,19 +47,21 @@ export async function findAwaitable(sql: Queryable, jobId: string, token: string
 /** Makes parked jobs ready, with the JSON text of their `ctx.resumed`. The caller holds their rows. */
 async function resume(tx: Queryable, jobs: readonly { id: string; resumed: string }[]): Promise<void> {
   if (jobs.length === 0) return;
-  await tx`
-    with held as (select array(select name from signalbox.rule where state = 'held') as rules),
-    resumed as (
+  await byIndex(
+    tx,
+    tx`
+    with resumed as (
       select * from unnest(${jobs.map((job) => job.id)}::bigint[], ${jobs.map((job) => job.resumed)}::text[]) as r (id, value)
     ), closed as (
       update signalbox.callback c set data = null, state = case r.value when ${TIMED_OUT} then 'timed-out' else 'used' end
-      from resumed r join signalbox.job j on j.id = r.id where c.id = j.parked_on
+      from resumed r join signalbox.job j on j.id between r.id and r.id
+      where c.id between j.parked_on and j.parked_on
     )
     update signalbox.job j
     set resumed = r.value, waits_for = null, parked_on = null, run_at = now(),
-      held = coalesce(j.rule = any (held.rules), false),
-      state = case when j.rule = any (held.rules) then 'scheduled' else 'ready' end
-    from held, resumed r where j.id = r.id`;
+      held = ${isHeld(tx)}, state = case when ${isHeld(tx)} then 'scheduled' else 'ready' end
+    from resumed r where j.id between r.id and r.id`,
+  );
   await notify(tx, "jobs");
 }
 
@@ -110,17 +114,17 @@ export function receiveCallback(
 
 /** Resumes the jobs whose callbacks are overdue. Returns the wait until it is worth calling again, if known. */
 export async function timeOutCallbacks(sql: Queryable): Promise<number | undefined> {
-  const [next] = await sql<{ inMs: number }[]>`
+  const [next] = await byIndex(sql, sql<{ inMs: number }[]>`
     select date_part('epoch', expires_at - now()) * 1000 as "inMs" from signalbox.callback c
     where state = 'awaited' and (select id from signalbox.job where id = c.job_id) is not null
-    order by expires_at limit 1`;
+    order by expires_at limit 1`);
   if (!next || next.inMs > 0) return next?.inMs;
   return transaction(sql, async (tx) => {
-    const jobs = await tx<{ id: string }[]>`
+    const jobs = await byIndex(tx, tx<{ id: string }[]>`
       select j.id from signalbox.callback c, lateral (
         select id from signalbox.job
         where id = c.job_id and waits_for = 'callback' and parked_on = c.id for update skip locked) as j
-      where c.state = 'awaited' and c.expires_at <= now() limit ${BATCH}`;
+      where c.state = 'awaited' and c.expires_at <= now() limit ${BATCH}`);
     await resume(
       tx,
       jobs.map(({ id }) => ({ id, resumed: TIMED_OUT })),

@@ -1,3 +1,4 @@
+import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
 
 export interface LaneClaim {
@@ -49,20 +50,27 @@ export async function claimJobs(
 ): Promise<ClaimedJob[]> {
   const lanes = claims.filter((lane) => !lane.ids);
   const ids = claims.flatMap((lane) => lane.ids ?? []);
-  const jobs = await sql<ClaimedJob[]>`
+  const weight = sql`signalbox.payload_weight(coalesce(j.step_payload, j.payload))`;
+  const jobs = await byIndex(
+    sql,
+    sql<ClaimedJob[]>`
     update signalbox.job
     set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
     where ctid = any (array(
-      select row_id from (
+      select ctid from (
         select picked.* from unnest(
           ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
           ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[]
         ) as lane (queue, task, count, worst_priority),
-        signalbox.lock_lane(lane.queue, lane.task, lane.count, lane.worst_priority) as picked
+        lateral (
+          select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
+            select j.ctid, ${weight} as bytes from signalbox.job j
+            where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
+            order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked) as picked
         union all
         select ctid, sum(bytes) over (rows unbounded preceding) - bytes from unnest(${ids}::bigint[]) as wanted (id),
         lateral (
-          select j.ctid, j.state, signalbox.payload_weight(coalesce(j.step_payload, j.payload)) as bytes from signalbox.job j
+          select j.ctid, j.state, ${weight} as bytes from signalbox.job j
           where j.id = wanted.id for update skip locked) as locked
         where locked.state is not distinct from 'ready'
       ) as batch
@@ -70,6 +78,17 @@ export async function claimJobs(
         and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
     returning id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
       name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, item_of as "itemOf", resumed, trace,
-      coalesce(step_payload, payload)::text as payload`;
+      coalesce(step_payload, payload)::text as payload`,
+  );
   return jobs.sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
+}
+
+/** The jobs that the database says a node holds. */
+export function readClaims(sql: Queryable, nodeId: string): Promise<{ id: string; claim: string }[]> {
+  return byIndex(
+    sql,
+    sql<
+      { id: string; claim: string }[]
+    >`select id, claim from signalbox.job where node_id = ${nodeId}::bigint`,
+  );
 }

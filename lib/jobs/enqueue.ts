@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { SignalboxError } from "../model/errors";
 import { jobRequestSchema, type JobRequest } from "../model/job-request";
 import { toJsonText } from "../model/json-text";
@@ -7,6 +8,19 @@ import { validate } from "../model/validate";
 import { isTracing } from "../runtime/tracing";
 import { queryThrough } from "./caller-transaction";
 import { traceEnqueue } from "./trace-enqueue";
+
+type Options = z.output<typeof jobRequestSchema>;
+
+const OPTION_KEYS = (Object.keys(jobRequestSchema.shape) as (keyof JobRequest)[]).filter(
+  (key) => key !== "payload",
+);
+
+/** A batch is mostly runs of such requests, whose options are checked, sent and looked up once. */
+function differsInPayloadOnly(request: JobRequest, before: JobRequest): boolean {
+  if (typeof request !== "object" || request === null) return false;
+  for (const key in request) if (key !== "payload" && !(key in before)) return false;
+  return OPTION_KEYS.every((key) => request[key] === before[key]);
+}
 
 /**
  * Checks the requests and stores all or none, on a pool or in a transaction. Returns their ids in order.
@@ -25,17 +39,23 @@ export async function enqueueJobs(
     );
   }
   const payloads: string[] = [];
+  let checked: Options | undefined;
   const options = requests.map((request, index) => {
     const place = requests.length > 1 ? `jobs[${index}]` : undefined;
-    const { payload = {}, ...rest } = validate(jobRequestSchema, request, place);
+    if (!checked || !differsInPayloadOnly(request, requests[index - 1] as JobRequest)) {
+      checked = validate(jobRequestSchema, request, place);
+      checked.payload = undefined;
+    }
+    const { payload = {} } = request;
     const text = toJsonText(payload, place ? `${place}.payload` : "payload", true);
     payloads.push(sentPayloads[index] ?? text);
-    return rest;
+    return checked;
   });
   const store = async (): Promise<string[]> => {
+    const starts = options.flatMap((each, index) => (each === options[index - 1] ? [] : index));
     const [row] = await queryThrough(sql, "select signalbox.add_jobs($1::text, $2::text) as ids", [
-      JSON.stringify(options),
-      payloads.join("\n"),
+      JSON.stringify(starts.map((start) => options[start])),
+      starts.map((start, run) => payloads.slice(start, starts[run + 1]).join("\n")).join("\f"),
     ]);
     return String(row?.ids).split(",");
   };

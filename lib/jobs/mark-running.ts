@@ -1,3 +1,4 @@
+import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
 import type { LogLine, Progress } from "../model/evidence";
 import { jsonOrNull } from "./outcome";
@@ -21,7 +22,9 @@ export interface RunningJob {
  * cancel one has come too late. It passes over locked rows, so it never holds up, or deadlocks with, an outcome.
  */
 export async function markRunning(sql: Queryable, jobs: readonly RunningJob[]): Promise<Set<string>> {
-  const rows = await sql<{ id: string }[]>`
+  const rows = await byIndex(
+    sql,
+    sql<{ id: string }[]>`
     update signalbox.job j
     set state = 'running', worker = r.worker, backend = r.backend, started_at = to_timestamp(r.started_ms / 1000),
       log = coalesce(r.log::json, j.log), progress = coalesce(r.progress::json, j.progress),
@@ -34,7 +37,8 @@ export async function markRunning(sql: Queryable, jobs: readonly RunningJob[]): 
       ${jobs.map((job) => jsonOrNull(job.progress))}::text[], ${jobs.map((job) => job.rule ?? null)}::text[]
     ) as r (id, claim, worker, backend, started_ms, log, progress, rule),
     lateral (select id from signalbox.job where id = r.id for update skip locked) as free
-    where j.id = free.id and j.claim is not distinct from r.claim
-    returning j.id`;
+    where j.id between free.id and free.id and j.claim is not distinct from r.claim
+    returning j.id`,
+  );
   return new Set(rows.map((row) => row.id));
 }

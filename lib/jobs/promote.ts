@@ -1,16 +1,17 @@
+import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
+import { isHeld } from "./held-rules";
 
 const BATCH = 5000;
 
 /** Makes scheduled jobs ready as they fall due. `nextInMs` is the wait until it is worth calling again. */
 export async function promoteDue(sql: Queryable): Promise<{ promoted: number; nextInMs: number | null }> {
-  const [{ promoted, nextInMs }] = await sql<[{ promoted: number; nextInMs: number | null }]>`
-    with held as (select array(select name from signalbox.rule where state = 'held') as rules),
-    promoted as (
+  const [{ promoted, nextInMs }] = await byIndex(
+    sql,
+    sql<[{ promoted: number; nextInMs: number | null }]>`
+    with promoted as (
       update signalbox.job j
-      set behind = null, held = coalesce(j.rule = any (held.rules), false),
-        state = case when j.rule = any (held.rules) then 'scheduled' else 'ready' end
-      from held
+      set behind = null, held = ${isHeld(sql)}, state = case when ${isHeld(sql)} then 'scheduled' else 'ready' end
       where j.ctid = any (array(
         select due.ctid from signalbox.job due
         where due.state = 'scheduled' and not due.held and due.run_at <= now()
@@ -21,6 +22,7 @@ export async function promoteDue(sql: Queryable): Promise<{ promoted: number; ne
     select promoted, case when promoted > 0 then pg_notify('signalbox', 'jobs') end,
       (select date_part('epoch', run_at - now()) * 1000 from signalbox.job
        where state = 'scheduled' and not held and run_at > now() order by run_at limit 1) as "nextInMs"
-    from counted`;
+    from counted`,
+  );
   return { promoted, nextInMs: promoted === BATCH ? 0 : nextInMs };
 }

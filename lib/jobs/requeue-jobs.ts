@@ -1,6 +1,8 @@
+import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { SEND_TASK } from "../model/config";
+import { isHeld } from "./held-rules";
 import { counts, jsonOrNull, type Outcome } from "./outcome";
 
 type Requeue = Omit<Outcome, "claim">;
@@ -9,7 +11,9 @@ type Requeue = Omit<Outcome, "claim">;
 async function recordAttempts(sql: Queryable, outcomes: readonly Requeue[]): Promise<void> {
   const ended = outcomes.flatMap(({ jobId, attempt }) => (attempt ? [{ jobId, ...attempt }] : []));
   if (ended.length === 0) return;
-  await sql`
+  await byIndex(
+    sql,
+    sql`
     insert into signalbox.attempt (job_id, number, task, outcome, node, worker, started_at, finished_at, error, stack, log)
     select j.id, j.attempts + 1, j.task, a.outcome, a.node, a.worker, to_timestamp(a.started_ms / 1000),
       to_timestamp(a.finished_ms / 1000), a.error::json, a.stack::json, a.log::json
@@ -20,7 +24,8 @@ async function recordAttempts(sql: Queryable, outcomes: readonly Requeue[]): Pro
       ${ended.map((a) => jsonOrNull(a.error))}::text[], ${ended.map((a) => jsonOrNull(a.stack))}::text[],
       ${ended.map((a) => jsonOrNull(a.log))}::text[]
     ) as a (job_id, outcome, node, worker, started_ms, finished_ms, error, stack, log)
-    join signalbox.job j on j.id = a.job_id`;
+    join signalbox.job j on j.id between a.job_id and a.job_id`,
+  );
 }
 
 /**
@@ -38,16 +43,17 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
     counted: Number(counts(attempt)),
     lost: Number(attempt?.outcome === "lost"),
   }));
-  const requeued = await sql<{ state: string }[]>`
-    with held as (select array(select name from signalbox.rule where state = 'held') as rules)
+  const requeued = await byIndex(
+    sql,
+    sql<{ state: string }[]>`
     update signalbox.job j
     set node_id = null, claim = null, claimed_at = null, worker = null, backend = null, started_at = null, log = null,
       progress = null, attempts = j.attempts + r.counted, losses = least(j.losses + r.lost, 100),
       failures = case r.kind when 'retry' then j.failures + 1 when 'continue' then 0 else j.failures end,
       run_at = case when r."delayMs" is not null then now() + r."delayMs" * interval '1 ms'
                     when r.kind = 'continue' then now() else j.run_at end,
-      held = r."on" is null and coalesce(j.rule = any (held.rules), false),
-      state = case when r."on" is not null then 'parked' when r."delayMs" > 0 or j.rule = any (held.rules) then 'scheduled' else 'ready' end,
+      held = r."on" is null and ${isHeld(sql)},
+      state = case when r."on" is not null then 'parked' when r."delayMs" > 0 or ${isHeld(sql)} then 'scheduled' else 'ready' end,
       first_task = case when r.task is null then j.first_task else coalesce(j.first_task, j.task) end,
       concurrency_key = case when r.task is null then j.concurrency_key
         when r.task = ${SEND_TASK}::text then signalbox.destination_key(j.delivery_id) else signalbox.concurrency_key(
@@ -58,11 +64,12 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
       waits_for = case when r.kind in ('snooze', 'callback', 'work-items') then r.kind end, parked_on = r."on",
       resumed = case when r.kind in ('retry', 'release', 'snooze') then j.resumed end,
       task = coalesce(r.task, j.task), queue = coalesce(r.queue, j.queue)
-    from held, jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
+    from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
       as r (id bigint, kind text, "delayMs" float8, task text, queue text, payload text, "on" bigint, counted integer,
         lost integer)
-    where j.id = r.id
-    returning j.state`;
+    where j.id between r.id and r.id
+    returning j.state`,
+  );
   if (requeued.some((row) => row.state === "ready")) await notify(sql, "jobs");
   if (requeued.some((row) => row.state === "scheduled")) await notify(sql, "scheduled");
 }

@@ -1,3 +1,4 @@
+import { byIndex } from "../../db/by-index";
 import { transaction, type Queryable } from "../../db/connection";
 import { WRITE_TASK } from "../model/sync";
 import { finishJobs, type Finish } from "./finish-jobs";
@@ -23,9 +24,12 @@ export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Prom
 
 /** The row lock orders this against a kill: either the kill is seen here, or it finds a job that waits. */
 async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
-  const rows = await tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | null }[]>`
+  const rows = await byIndex(
+    tx,
+    tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | null }[]>`
     select id, task, claim, stop from signalbox.job
-    where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`;
+    where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`,
+  );
   const stored = new Map(rows.map((row) => [row.id, row]));
   const stopped: Finish[] = [];
   const again: Outcome[] = [];

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DURATION_HINT, formatDuration, parseDuration, type Duration } from "./duration";
 import { SignalboxError } from "./errors";
 import { LIMITS } from "./limits";
+import { isStorable, UNSTORABLE_HINT } from "./storable-text";
 import { didYouMean } from "./suggest";
 
 const MAX_PROBLEMS = 10;
@@ -66,9 +67,7 @@ export function durationMs(min: Duration, max: Duration): z.ZodType<number, Dura
 }
 
 /** Text that PostgreSQL can store and give back unchanged. */
-export const textSchema = z
-  .string()
-  .refine((text) => !/[\0\p{Surrogate}]/u.test(text), "cannot hold a NUL character or half a surrogate pair");
+export const textSchema = z.string().refine(isStorable, UNSTORABLE_HINT);
 
 export const nameSchema = textSchema
   .min(1, "cannot be empty")

@@ -1,11 +1,10 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { errorCode } from "../../db/faults";
-import { claimJobs, type ClaimedJob } from "../jobs/claim";
+import { claimJobs, readClaims, type ClaimedJob } from "../jobs/claim";
 import { scanLanes, type Lane } from "../jobs/lanes";
 import { covers, LIMITS_BUSY, type Limit } from "../jobs/limits";
 import { dropUnknownRateUses, openRateUses } from "../jobs/rate-uses";
 import { ASYNC } from "../model/pools";
-import { refreshStatistics } from "../jobs/statistics";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import { Admission, isConstrained } from "./admission";
@@ -25,8 +24,6 @@ const MAX_BACKLOG = 10_000;
 const LONG_COUNT = 1000;
 const LONG_COUNT_EVERY_MS = 100;
 const MOST_KEYED_JOBS = 1000;
-const BACKLOG = 500;
-const STATISTICS_MS = 250;
 const EMPTY_REST_MS = 20;
 const ORPHAN_SWEEP_MS = 5000;
 
@@ -47,7 +44,6 @@ class Dispatcher {
   private pools: Pool[];
   private claims = 0n;
   private countedAt = -Infinity;
-  private statisticsAt = -Infinity;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
   constructor(context: NodeContext) {
@@ -68,7 +64,7 @@ class Dispatcher {
     }
     if (ledger.writer.backlog > MAX_BACKLOG) return 5;
 
-    const allowed = (await this.scan()).filter((lane) => controls.allows(lane));
+    const allowed = (await scanLanes(sql, this.countUpTo())).filter((lane) => controls.allows(lane));
     if (controls.runState !== "running" || !lease.held) return 0;
     const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
     const lanes = allowed.filter((lane) => !resting.includes(lane));
@@ -116,18 +112,6 @@ class Dispatcher {
   /** Unique to this node and one statement. */
   private nextClaim(): string {
     return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
-  }
-
-  private async scan(): Promise<Lane[]> {
-    const { sql } = this.context;
-    const lanes = await scanLanes(sql, this.countUpTo());
-    const ready = lanes.reduce((sum, lane) => sum + lane.ready, 0);
-    // Before the first large batch, since its outcomes would be stored by a plan made for an empty table.
-    if (ready >= BACKLOG && monotonic() - this.statisticsAt >= STATISTICS_MS) {
-      this.statisticsAt = monotonic();
-      await refreshStatistics(sql, ready);
-    }
-    return lanes;
   }
 
   private countUpTo(): number {
@@ -199,8 +183,7 @@ class Dispatcher {
   /** A claim may commit though its answer is lost. Such jobs are ours in the database, and unknown to the ledger. */
   private async releaseOrphans(): Promise<void> {
     const { sql, node, ledger } = this.context;
-    const claimed = await sql<{ id: string; claim: string }[]>`
-      select id, claim from signalbox.job where node_id = ${node.id}::bigint`;
+    const claimed = await readClaims(sql, node.id);
     for (const job of claimed) if (!ledger.holds(job.id, job.claim)) ledger.release(job);
     await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
     this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;

@@ -13,6 +13,7 @@ import {
 } from "./chores";
 import { followCommands } from "./commands";
 import { startDispatch } from "./dispatch";
+import { withEchoes } from "./echo";
 import { startFeatures, type NodeService } from "./features";
 import { followSettings } from "./follow-settings";
 import { startPatrol } from "./patrol";
@@ -47,10 +48,10 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const wake = (context.loops.wake = (topic): void =>
     services.forEach((service) => service.wakeOn === topic && service.wake?.()));
   const services: NodeService[] = [
-    { ...dispatch, wakeOn: "jobs" },
+    { ...withEchoes(dispatch), wakeOn: "jobs" },
     { ...dispatch, wake: () => dispatch.writeQueued(), wakeOn: "writes" },
     ...followSemaphores(context),
-    { ...promotion, wakeOn: "scheduled" },
+    { ...withEchoes(promotion), wakeOn: "scheduled" },
     { ...followCommands(context), wakeOn: "commands" },
     { ...followSettings(context), wakeOn: "settings" },
     ...[

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { packageRoot } from "../../db/package-root";
 import type { JobError } from "../model/evidence";
+import { toStorable } from "../model/storable-text";
 import {
   EVENTS_FD,
   ORDERS_FD,
@@ -36,7 +37,7 @@ export interface Exit {
 
 export function exitError({ status, lastWords }: Exit): JobError {
   const cause = lastWords.includes("heap out of memory") ? ": it ran out of memory" : "";
-  const stack = lastWords.replace(/[\0\p{Surrogate}]/gu, "") || undefined;
+  const stack = toStorable(lastWords) || undefined;
   return { name: "WorkerExitError", message: `The worker process ended (${status})${cause}`, stack };
 }
 

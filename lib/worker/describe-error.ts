@@ -1,12 +1,13 @@
 import { inspect } from "node:util";
 import type { JobError } from "../model/evidence";
 import { LIMITS } from "../model/limits";
+import { toStorable } from "../model/storable-text";
 
 /** Text that any SQL function can read, cut to a size in bytes and marked if so. */
 export function cleanText(text: string, maxBytes: number): string {
   const size = Buffer.byteLength(text);
   const mark = size > maxBytes ? ` … [cut from ${size} bytes]` : "";
-  const clean = (mark ? text.slice(0, maxBytes) : text).replace(/[\0\p{Surrogate}]/gu, "\uFFFD");
+  const clean = toStorable(mark ? text.slice(0, maxBytes) : text);
   if (!mark) return clean;
   const kept = Buffer.from(clean).subarray(0, maxBytes - Buffer.byteLength(mark));
   return kept.toString().replace(/\uFFFD$/, "") + mark;

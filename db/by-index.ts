@@ -1,0 +1,28 @@
+import type postgres from "postgres";
+import type { Queryable } from "./connection";
+
+/**
+ * Runs a statement by a plan that holds whatever the statistics say, and that is made once for each connection.
+ *
+ * The job table swings between empty and millions of rows faster than it is analyzed, and for an empty table reading
+ * all of it is the best plan. So the planner is left only indexes, by settings that travel in the same round trip and
+ * end with the statement.
+ *
+ * Join a batch to a table by `t.id between b.id and b.id`. With `=` the planner may still walk the table's whole index,
+ * and the batch once for each row.
+ */
+export async function byIndex<Rows extends readonly postgres.MaybeRow[]>(
+  sql: Queryable,
+  statement: postgres.PendingQuery<Rows>,
+): Promise<postgres.RowList<Rows>> {
+  // Null puts a setting back.
+  const set = (scans: string | null, plans: string | null): postgres.PendingQuery<postgres.Row[]> => sql`
+    select set_config('enable_seqscan', scans, true), set_config('enable_bitmapscan', scans, true),
+      set_config('enable_sort', scans, true), set_config('jit', scans, true), set_config('plan_cache_mode', plans, true)
+    from (select ${scans}::text, ${plans}::text) as settings (scans, plans)`;
+  const hold = set("off", "force_generic_plan");
+  const [, rows] = await ("savepoint" in sql
+    ? sql.batch([hold, statement, set(null, null)])
+    : sql.batch([hold, statement]));
+  return rows;
+}
