@@ -78,7 +78,8 @@ async function runJobs(sql: Sql): Promise<number> {
   );
   const attempt: EndedAttempt = { outcome: "completed", ...place };
   const [callback] = await db.sql`
-    insert into signalbox.callback (job_id, token_hash) values (${held[2].jobId}, md5(random()::text)::bytea) returning id`;
+    insert into signalbox.callback (state, job_id, token_hash)
+    values ('open', ${held[2].jobId}, md5(random()::text)::bytea) returning id`;
   const nexts: Next[] = [
     { kind: "finish", state: "completed" },
     { kind: "retry", delayMs: 0.001 },
