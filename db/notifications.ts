@@ -57,6 +57,7 @@ export function listen(url: string, onTopic: (topic: Topic) => void, log: Log): 
         query_timeout: PROBE_SECONDS,
         cancel_timeout: 1,
         fetch_types: false,
+        onnotice: (): void => {},
         connection: { application_name: "signalbox listener" },
         onnotify: (_channel: string, topic: string): void => onTopic(topic as Topic),
         onclose: (): void => void (listening = false),

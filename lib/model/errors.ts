@@ -80,5 +80,8 @@ export function isRetryAfterError(error: unknown): error is RetryAfterError {
 export function messageOf(error: unknown): string {
   // A refused connection to a name with several addresses is an AggregateError with no message of its own.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  // Drizzle's message is the statement with its parameters, which may hold secrets and does not say what went wrong.
+  if (error instanceof Error && "query" in error && "params" in error && error.cause)
+    return messageOf(error.cause);
   return error instanceof Error ? error.message : String(error);
 }

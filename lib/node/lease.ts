@@ -19,6 +19,7 @@ export interface LeaseParts {
   /** When the statement that registered the node was sent. */
   grantedAt: number;
   onRenewed(): void;
+  onFault(error: unknown): void;
   onLapsed(): void;
 }
 
@@ -62,6 +63,7 @@ export class Lease {
     const sentAt = monotonic();
     const databaseMs = await renewNode(sql, node, leaseMs).catch((error: unknown) => {
       this.inContactSince = Infinity;
+      this.parts.onFault(error);
       throw error;
     });
     clock.observe(sentAt, databaseMs, monotonic());

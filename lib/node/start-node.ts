@@ -1,5 +1,6 @@
 import { connect } from "../../db/connection";
 import { listen } from "../../db/notifications";
+import { renewablePool } from "../../db/renewable-pool";
 import type { Service } from "../runtime/service";
 import { assembleNode, type NodeOptions } from "./assemble-node";
 import {
@@ -33,7 +34,9 @@ const QUERY_TIMEOUT_MS = 20_000;
 /** Publishes the config and runs a node on a migrated database, until stopped. */
 export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const { databaseUrl, loaded } = options;
-  const sql = connect(databaseUrl, { name: "node", max: POOL_CONNECTIONS, queryTimeoutMs: QUERY_TIMEOUT_MS });
+  const sql = renewablePool(() =>
+    connect(databaseUrl, { name: "node", max: POOL_CONNECTIONS, queryTimeoutMs: QUERY_TIMEOUT_MS }),
+  );
   const reserved = connect(databaseUrl, {
     name: "lease",
     max: 1,

@@ -1,4 +1,5 @@
 import type { Sql } from "../../db/connection";
+import { renewOnSilence } from "../../db/renewable-pool";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
@@ -28,4 +29,17 @@ export function startChores(sql: Sql, log: Log): Service {
       if (count === BATCH) return 100;
     },
   });
+}
+
+/** Has `pool` give up its connections when that of `probe` goes silent, so that alerts and pages do not wait on them. */
+export function watchContact(probe: Sql, pool: Sql, log: Log): Service {
+  async function pass(): Promise<void> {
+    try {
+      await probe`select`;
+    } catch (error) {
+      renewOnSilence(pool, error);
+      throw error;
+    }
+  }
+  return startLoop({ name: "reach the database", intervalMs: 2000, log, pass });
 }

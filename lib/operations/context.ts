@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { connect, type Sql } from "../../db/connection";
+import { renewablePool } from "../../db/renewable-pool";
 import { startCollector, type RunningCollector } from "../events/start-collector";
 import { startRollupChores } from "../rollups/rollup-chores";
 import { Writer } from "../rules/sync/writer";
@@ -10,7 +11,7 @@ import { openAccess, type Access } from "./access/access";
 import { readAccessSettings } from "./access/settings";
 import { startAlerts } from "./alerts/start-alerts";
 import { startBulkRunner } from "./bulk/runner";
-import { startChores } from "./chores";
+import { startChores, watchContact } from "./chores";
 import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
 
 /** The one object through which routes reach a console's connections and background services. */
@@ -50,7 +51,7 @@ export async function openContext({
   demo,
 }: ContextOptions): Promise<ConsoleContext> {
   const accessSettings = { ...readAccessSettings(env), adminToken: token };
-  const sql = connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 });
+  const sql = renewablePool(() => connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 }));
   const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
   const disconnect = (): Promise<unknown> =>
     Promise.all([sql.end({ timeout: 1 }), probe.end({ timeout: 1 })]);
@@ -65,7 +66,13 @@ export async function openContext({
   // So that its first request meets the settings in force. Its loop makes up for a fault.
   await events.sync().catch(() => {});
   const writer = new Writer(sql, databaseUrl);
-  const services = [changes, bulkRunner, startChores(sql, log), startRollupChores(sql, log)];
+  const services = [
+    watchContact(probe, sql, log),
+    changes,
+    bulkRunner,
+    startChores(sql, log),
+    startRollupChores(sql, log),
+  ];
   services.push(startAlerts({ sql, log, env, process: `the console on ${hostname()} (pid ${process.pid})` }));
 
   return {

@@ -33,7 +33,7 @@ export interface SpawnOptions {
 const HURRY_AFTER_MS = 10_000;
 const running = new Map<TestProcess, string>();
 
-function send(pid: number, signal: NodeJS.Signals): void {
+export function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

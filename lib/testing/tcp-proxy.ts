@@ -13,6 +13,10 @@ export interface TcpProxy {
   silenceMatching(pattern: RegExp): number;
   /** Carries new connections again. Those that were silenced stay so. */
   restore(): void;
+  /** Closes the connections that were silenced. */
+  closeSilenced(): void;
+  /** Carries new connections to another server. */
+  retarget(url: string): void;
   close(): Promise<void>;
 }
 
@@ -28,7 +32,7 @@ const REMEMBERED_BYTES = 16_384;
 
 /** A proxy on loopback to the host and port of a URL, such as a test database's. */
 export async function startTcpProxy(targetUrl: string): Promise<TcpProxy> {
-  const target = new URL(targetUrl);
+  let target = new URL(targetUrl);
   const links = new Set<Link>();
   let mode: "open" | "cut" | "silent" = "open";
 
@@ -57,13 +61,15 @@ export async function startTcpProxy(targetUrl: string): Promise<TcpProxy> {
   const url = new URL(targetUrl);
   url.host = `127.0.0.1:${port}`;
 
+  function closeLink(link: Link): void {
+    link.client.destroy();
+    link.server?.destroy();
+    links.delete(link);
+  }
+
   function cut(): void {
     mode = "cut";
-    for (const { client, server } of links) {
-      client.destroy();
-      server?.destroy();
-    }
-    links.clear();
+    links.forEach(closeLink);
   }
 
   return {
@@ -80,6 +86,8 @@ export async function startTcpProxy(targetUrl: string): Promise<TcpProxy> {
       return matching.length;
     },
     restore: () => void (mode = "open"),
+    closeSilenced: () => [...links].filter((link) => link.silent).forEach(closeLink),
+    retarget: (url) => void (target = new URL(url)),
     async close(): Promise<void> {
       cut();
       await new Promise((resolve) => listener.close(resolve));

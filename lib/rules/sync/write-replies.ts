@@ -18,6 +18,7 @@ export class WriteReplies {
       query_timeout: 3,
       cancel_timeout: 1,
       fetch_types: false,
+      onnotice: (): void => {},
       connection: { application_name: "signalbox write replies" },
       onnotify: (_channel: string, payload: string): void => void (payload === caller && onReply()),
       onclose: (): void => void (this.listening = false),

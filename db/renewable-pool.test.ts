@@ -1,0 +1,33 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { createTestDatabase } from "../lib/testing/database";
+import { startTcpProxy } from "../lib/testing/tcp-proxy";
+import { connect, transaction } from "./connection";
+import { isUnreachable } from "./faults";
+import { renewablePool, renewOnSilence } from "./renewable-pool";
+
+let database, proxy, pool, probe;
+beforeAll(async () => {
+  database = await createTestDatabase({ empty: true });
+  proxy = await startTcpProxy(database.url);
+  pool = renewablePool(() => connect(proxy.url, { name: "pool", max: 1 }));
+  probe = connect(proxy.url, { name: "probe", max: 1, queryTimeoutMs: 1000 });
+});
+afterAll(async () => {
+  await Promise.all([pool.end({ timeout: 0 }), probe.end({ timeout: 0 }), proxy.close()]);
+  await database.drop();
+});
+
+const backend = async () => (await transaction(pool, (tx) => tx`select pg_backend_pid() as pid`))[0].pid;
+
+test("a slow probe leaves the pool alone, and a silent one frees the query that hangs on it", async () => {
+  const before = await backend();
+  renewOnSilence(pool, await probe`select pg_sleep(60)`.catch((error) => error));
+  expect(await backend()).toBe(before);
+
+  proxy.silence();
+  const hanging = pool`select`.catch((error) => error);
+  proxy.restore();
+  renewOnSilence(pool, await probe`select`.catch((error) => error));
+  expect(isUnreachable(await hanging)).toBe(true);
+  expect(await backend()).not.toBe(before);
+});
