@@ -1,0 +1,159 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { errorCode } from "../../db/faults";
+import { monotonic } from "../../lib/runtime/clock";
+import type { NodeProcess } from "../../lib/testing/cli";
+import { descendantsOf, send } from "../../lib/testing/processes";
+import type { TcpProxy } from "../../lib/testing/tcp-proxy";
+import { until } from "../../lib/testing/until";
+import type { Producers } from "./producers";
+import type { Member, Rig } from "./rig";
+
+/** A span in which a node and all its workers were frozen, on the monotonic clock. */
+export interface Freeze {
+  node: string;
+  from: number;
+  to: number;
+}
+
+/** What the schedule drew for one fault. */
+export interface Scene {
+  rig: Rig;
+  producers: Producers;
+  node: Member<NodeProcess>;
+  /** From 0 to 1, for any further choice. */
+  draw: number;
+  holdMs: number;
+  freezes: Freeze[];
+}
+
+export interface Fault {
+  /** Whether every node loses the database. */
+  outage?: true;
+  /** Resolves at the fault's end. */
+  strike(scene: Scene): Promise<unknown>;
+  /** Once work has resumed. */
+  tidy?(scene: Scene): Promise<unknown>;
+}
+
+const MORE_THAN_THE_SERVER_HAS = 200;
+const TOO_MANY_CONNECTIONS = "53300";
+
+const drawn = <T>(items: T[], draw: number): T[] => items.slice(Math.floor(draw * items.length)).slice(0, 1);
+const workersOf = ({ node }: Scene): number[] => descendantsOf(node.process.pid);
+
+async function frozen(pids: number[], ms: number): Promise<void> {
+  for (const pid of pids) send(pid, "SIGSTOP");
+  await sleep(ms);
+  for (const pid of pids) send(pid, "SIGCONT");
+}
+
+function network(how: "cut" | "silence", whose: (scene: Scene) => TcpProxy[]): Fault {
+  return {
+    async strike(scene): Promise<void> {
+      for (const proxy of whose(scene)) proxy[how]();
+      await sleep(scene.holdMs);
+      for (const proxy of whose(scene)) proxy.restore();
+      // How soon an application gives up on its own connections is its own affair.
+      scene.rig.producerProxy.closeSilenced();
+    },
+    // As the server's keepalive would in the end. Until then they stay silent, as behind a firewall that forgot them.
+    tidy: async (scene) => whose(scene).forEach((proxy) => proxy.closeSilenced()),
+  };
+}
+
+async function exhaustConnections({ rig, node, holdMs }: Scene): Promise<void> {
+  const hoard: pg.Client[] = [];
+  async function takeAll(): Promise<void> {
+    while (hoard.length < MORE_THAN_THE_SERVER_HAS) {
+      const client = new pg.Client(rig.postgres.url).on("error", () => {});
+      try {
+        await client.connect();
+        hoard.push(client);
+      } catch (error) {
+        if (errorCode(error) === TOO_MANY_CONNECTIONS) return;
+        throw error;
+      }
+    }
+    throw new Error("The server did not run out of connections");
+  }
+  await takeAll();
+  // One node has to ask for its connections anew, and finds them gone.
+  node.proxy.cut();
+  await takeAll();
+  node.proxy.restore();
+  await sleep(holdMs);
+  await Promise.all(hoard.map((client) => client.end()));
+}
+
+export const FAULTS: Record<string, Fault> = {
+  "kill-worker": {
+    strike: async (scene) => drawn(workersOf(scene), scene.draw).forEach((pid) => send(pid, "SIGKILL")),
+  },
+  "freeze-worker": { strike: (scene) => frozen(drawn(workersOf(scene), scene.draw), scene.holdMs) },
+  "kill-node": { strike: ({ node }) => node.process.kill().then(node.start) },
+  "freeze-node": { strike: ({ node, holdMs }) => frozen([node.process.pid], holdMs) },
+  "freeze-host": {
+    async strike(scene): Promise<void> {
+      const from = monotonic();
+      await frozen([scene.node.process.pid, ...workersOf(scene)], scene.holdMs);
+      scene.freezes.push({ node: scene.node.name, from, to: monotonic() });
+    },
+  },
+  "kill-console": {
+    strike: ({ rig, draw }) =>
+      Promise.all(drawn(rig.consoles, draw).map((one) => one.process.kill().then(one.start))),
+  },
+  "crash-database": {
+    outage: true,
+    async strike({ rig, holdMs }): Promise<void> {
+      await rig.postgres.crashPrimary();
+      await sleep(holdMs);
+      await rig.postgres.restartPrimary();
+      rig.followPrimary();
+    },
+  },
+  failover: {
+    outage: true,
+    async strike({ rig, holdMs }): Promise<void> {
+      await rig.postgres.crashPrimary();
+      await sleep(holdMs);
+      await rig.postgres.promoteReplica();
+      rig.followPrimary();
+    },
+    tidy: ({ rig }) => rig.postgres.addReplica(),
+  },
+  "cut-node": network("cut", ({ node }) => [node.proxy]),
+  "cut-all": { ...network("cut", ({ rig }) => rig.proxies), outage: true },
+  "silence-node": network("silence", ({ node }) => [node.proxy]),
+  "silence-all": { ...network("silence", ({ rig }) => rig.proxies), outage: true },
+  "exhaust-connections": { strike: exhaustConnections },
+  "eat-memory": {
+    async strike({ rig, producers }): Promise<void> {
+      const id = await until("the hog is enqueued", () => producers.enqueue("hog"));
+      const ended = async (): Promise<unknown> =>
+        (await rig.sql`select from signalbox.job_history where id = ${id}`)[0];
+      await until("the hog has been ended", ended);
+    },
+  },
+};
+
+/**
+ * No fault, but a guard broken on purpose, which the checker must notice: the database ends each lease long before
+ * its node believes it to end, so jobs are rescued while they still run.
+ */
+export const BROKEN_GUARD: Fault = {
+  async strike({ rig: { sql }, producers }): Promise<void> {
+    const id = await until("a long job is enqueued", () => producers.enqueue("wait", 4000));
+    const holder = async (): Promise<string | undefined> =>
+      (await sql`select node_id from signalbox.job where id = ${id} and state = 'running'`)[0]?.node_id;
+    const node = await until("it runs", holder);
+    await sql.unsafe(`
+      create function end_lease() returns trigger language plpgsql
+        as $$ begin new.lease_until := now() - interval '1 s'; return new; end $$;
+      create trigger end_lease before update on signalbox.node for each row when (new.id = ${Number(node)})
+        execute function end_lease()`);
+    await until("it has left its node", async () => (await holder()) !== node);
+    await sql`drop function end_lease cascade`;
+  },
+};

@@ -1,0 +1,27 @@
+import { monotonic } from "../../lib/runtime/clock";
+import { until } from "../../lib/testing/until";
+import type { Rig } from "./rig";
+
+const GIVE_UP_MS = 90_000;
+
+/**
+ * How long from now until work has resumed: each of the three nodes has started and completed a job, and no claim
+ * from before now is left, which covers the rescue of every job that a fault caught.
+ */
+export async function timeToResume(rig: Rig): Promise<number> {
+  const [start, since] = [monotonic(), new Date()];
+  await until(
+    "work has resumed",
+    async () => {
+      const [state] = await rig.sql`
+        select array(select id from signalbox.job where node_id is not null and claimed_at < ${since} limit 5) as held,
+          array(select wanted from unnest(${rig.nodes.map((node) => node.name)}::text[]) as wanted where not exists (
+            select from signalbox.job_history
+            where finished_at > ${since} and started_at > ${since} and state = 'completed' and node = wanted)) as idle`;
+      if (state?.held.length === 0 && state.idle.length === 0) return true;
+      throw new Error(JSON.stringify(state));
+    },
+    GIVE_UP_MS,
+  );
+  return monotonic() - start;
+}

@@ -1,0 +1,119 @@
+// What the nodes run. Each handler writes down, in a file of its process, when it was alive: the checker
+// trusts these records and not the engine's.
+import { openSync, writeSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JobContext } from "../../lib/model/task";
+
+type Beat = () => void;
+type Handler<Payload> = (payload: Payload, ctx: JobContext) => Promise<unknown>;
+
+const BEAT_MS = 25;
+// A handler whose own connection goes silent waits until its task's timeout.
+const OWN_CONNECTION_TIMEOUT = "3s";
+let file: number | undefined;
+let runs = 0;
+
+function recorded<Payload>(
+  markOf: (payload: Payload) => string,
+  work: (payload: Payload, ctx: JobContext, beat: Beat) => unknown = () => {},
+): Handler<Payload> {
+  return async (payload, ctx) => {
+    file ??= openSync(`records/${process.env.CHAOS_NODE}.${process.pid}.${Date.now()}`, "a");
+    const run = ++runs;
+    const note = (what: string): void =>
+      void writeSync(file ?? -1, `${run}\t${Number(process.hrtime.bigint()) / 1e6}\t${what}\n`);
+    note(`start\t${ctx.job.id}\t${markOf(payload)}`);
+    const result = await work(payload, ctx, () => note("beat"));
+    note("end");
+    return result;
+  };
+}
+
+async function live(ms: number, beat: Beat): Promise<void> {
+  for (const until = performance.now() + ms; performance.now() < until; beat()) await sleep(BEAT_MS);
+}
+
+interface Marked {
+  mark: string;
+  ms: number;
+}
+interface Item {
+  target: number;
+  input: string;
+}
+interface Changed {
+  new: Marked;
+}
+
+const own = ({ mark }: Marked): string => mark;
+// A killed worker spends a retry of its job, and no job should run out of them.
+const patient = { retries: 100, backoff: { base: "50ms", factor: 1 } };
+
+export default {
+  lease: Number(process.env.CHAOS_LEASE_MS),
+  shutdownGrace: "1s",
+  workerMemoryMb: 400,
+  pools: {
+    default: { workers: 3 },
+    coordinator: { workers: 1 },
+    foreground: { workers: 3 },
+    waits: { workers: 1, jobsPerWorker: 50 },
+  },
+  queues: { waits: { pool: "waits" } },
+  deliveries: { webhook: { allowHosts: ["127.0.0.1"] }, retries: 100, backoff: "50ms" },
+  rules: [
+    { name: "Follow", table: "public.watched", on: ["insert"], task: "follow" },
+    { name: "Stamp", table: "public.stamped", on: ["insert"], when: "before", task: "stamp" },
+  ],
+  tasks: [
+    { name: "quick", run: recorded(own) },
+    { name: "echo", run: recorded(own, (payload) => payload) },
+    { name: "slow", run: recorded(own, ({ ms }, _, beat) => live(ms, beat)) },
+    { name: "wait", queue: "waits", run: recorded(own, ({ ms }, _, beat) => live(ms, beat)) },
+    {
+      name: "locking",
+      timeout: OWN_CONNECTION_TIMEOUT,
+      run: recorded(own, ({ ms }, ctx, beat) =>
+        ctx.sql.begin(async (tx) => {
+          await tx`update counter set n = n + 1`;
+          await live(ms, beat);
+        }),
+      ),
+    },
+    {
+      name: "flaky",
+      run: recorded(own, ({ mark }, ctx) => {
+        if (ctx.job.attempt === 1) throw new Error(`Not yet: ${mark}`);
+      }),
+    },
+    {
+      name: "hog",
+      retries: 0,
+      run: recorded(own, async (_, __, beat) => {
+        // Four times what a worker may have. It stops there, should nothing stop it sooner.
+        const eaten: Buffer[] = [];
+        while (eaten.push(Buffer.alloc(16 * 2 ** 20, 1)) < 100) await live(1, beat);
+        await live(10_000, beat);
+        return eaten.length;
+      }),
+    },
+    { name: "follow", run: recorded((change: Changed) => change.new.mark) },
+    { name: "stamp", timeout: OWN_CONNECTION_TIMEOUT, run: (): object => ({ stamp: true }) },
+    {
+      name: "spread",
+      coordinator: true,
+      run: recorded(own, ({ mark }, ctx) =>
+        ctx.fanOut({
+          targets: [0, 1, 2, 3, 4],
+          stages: ["first", "second"],
+          input: mark,
+          onSettled: "settled",
+        }),
+      ),
+    },
+    { name: "first", run: recorded(({ input, target }: Item) => `${input}/${target}/first`) },
+    { name: "second", run: recorded(({ input, target }: Item) => `${input}/${target}/second`) },
+    { name: "settled", run: recorded(({ input }: Item) => `${input}/settled`) },
+    { name: "report", run: (_: unknown, ctx: JobContext): object => ({ dueAt: ctx.delivery?.dueAt }) },
+  ].map((task) => ({ ...patient, ...task })),
+};
