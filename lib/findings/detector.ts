@@ -16,6 +16,8 @@ export interface Observation {
   remedies: Offer[];
   /** The queues, tasks, rules and so on whose trouble follows from this cause. See `Look.explained`. */
   explains?: Subject[];
+  /** More evidence is on its way, and is worth a few seconds' wait before the finding opens. */
+  incomplete?: boolean;
 }
 
 /** What a detector is given. The detectors of one pass share its reads. */

@@ -8,9 +8,11 @@ export interface WatchState {
   watchedSince: number;
   /** Causes that have been seen and have no finding yet. */
   pending: { cause: string; kind: FindingKind; since: number }[];
+  /** Detectors whose last run failed, and when each is tried again. */
+  failing: Partial<Record<FindingKind, number>>;
   memory: Record<string, unknown>;
 }
 
 export function firstState(): WatchState {
-  return { passes: 0, passedAt: 0, watchedSince: 0, pending: [], memory: {} };
+  return { passes: 0, passedAt: 0, watchedSince: 0, pending: [], failing: {}, memory: {} };
 }

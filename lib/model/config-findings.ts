@@ -11,6 +11,8 @@ export const findingSettingsSchema = strictObject({
   closeAfter: durationMs(0, "1d").prefault("5s"),
   /** How long closed findings are kept. */
   keep: durationMs("1s", "3650d").prefault("90d"),
+  /** The least that counts as stuck, for a task that is known to be quick. */
+  stuckAtLeast: threshold,
   starvedAfter: threshold,
   stalledAfter: threshold,
   strandedAfter: threshold,

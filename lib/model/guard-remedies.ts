@@ -6,6 +6,7 @@ export const GUARD_REMEDIES = [
   "limit-task",
   "add-workers",
   "end-session",
+  "kill-holder",
   "resume",
   "raise-limit",
   "set-prefetch",

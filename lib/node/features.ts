@@ -2,6 +2,7 @@ import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
 import { publishAlerts } from "../alerts/stored-settings";
 import { startAdvancing, startFanOutExpiry } from "../fan-out/fan-out-chores";
+import { startWatcher } from "../findings/watcher";
 import type { ConfigData } from "../model/config";
 import { startRollupChores } from "../rollups/rollup-chores";
 import { startAlerts } from "../operations/alerts/start-alerts";
@@ -36,6 +37,7 @@ export function startFeatures({ sql, log, node, controls }: NodeContext, config:
   return [
     startRollupChores(sql, log),
     startRuleChores(sql, log),
+    startWatcher(sql, log),
     startAlerts({ sql, log, process: `node ${node.name}` }),
     { ...startAdvancing(sql, log), wakeOn: "fan-outs" },
     startFanOutExpiry(sql, () => controls.settings.engine.retention, log),

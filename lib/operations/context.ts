@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { connect, type Sql } from "../../db/connection";
 import { renewablePool } from "../../db/renewable-pool";
 import { startCollector, type RunningCollector } from "../events/start-collector";
+import { startWatcher } from "../findings/watcher";
 import { startRollupChores } from "../rollups/rollup-chores";
 import { Writer } from "../rules/sync/writer";
 import type { Log } from "../runtime/logger";
@@ -72,6 +73,7 @@ export async function openContext({
     bulkRunner,
     startChores(sql, log),
     startRollupChores(sql, log),
+    startWatcher(sql, log),
   ];
   services.push(startAlerts({ sql, log, env, process: `the console on ${hostname()} (pid ${process.pid})` }));
 

@@ -181,18 +181,16 @@ test("transactions show their SQL, and the job that blocks it", async () => {
   await Promise.all([inState(holder, "killed"), inState(waiter, "killed")]);
 });
 
-test("the overview names who fills a pool, and resizing the pool lets the rest run", async () => {
+test("the overview shows a full pool, and resizing the pool lets the rest run", async () => {
   await box.api.post("/jobs/batch", { jobs: Array(3).fill({ task: "sleep" }) });
   const overview = await reading(
     "/overview",
-    ({ fullPools, stuck }) => fullPools.length && stuck[0]?.count === 2,
+    ({ pools, meanAgeMs }) => pools.some(({ busy }) => busy === 2) && meanAgeMs >= 2000,
   );
   expect(overviewSchema.parse(overview)).toMatchObject({
     nodes: 1,
-    workers: { busy: 2, total: 2 },
+    pools: expect.arrayContaining([{ name: "default", busy: 2, total: 2, burst: 0 }]),
     queueLength: { count: 1, capped: false },
-    stuck: [{ task: "sleep", count: 2, waiting: 1 }],
-    fullPools: [{ pool: "default", workers: 2, waiting: 1, holders: [{ task: "sleep", workers: 2 }] }],
   });
   const [view] = pageOf(nodeSchema).parse(await box.api.get("/nodes")).items;
   expect(view).toMatchObject({ name: NODE, state: "running", queueLength: 1 });
@@ -210,7 +208,7 @@ test("the overview names who fills a pool, and resizing the pool lets the rest r
     workers: 3,
     configuredWorkers: 2,
   });
-  await reading("/overview", ({ running, fullPools }) => running === 3 && fullPools.length === 0);
+  await reading("/overview", ({ running }) => running === 3);
   expect(await box.api.patch("/pools/default", { workers: null })).toMatchObject({
     workers: 2,
     workersChange: null,
@@ -258,11 +256,7 @@ test("a restart replaces the node's workers", async () => {
 test("a console alone sees that the last node is lost, and that nothing can run", async () => {
   await node.kill();
   await enqueue("echo");
-  expect(await reading("/overview", ({ lostNodes }) => lostNodes.length)).toMatchObject({
-    nodes: 0,
-    lostNodes: [{ name: NODE }],
-    unserved: [{ task: "echo", queue: "default", waiting: 1 }],
-  });
+  await reading("/overview", ({ nodes, queueLength }) => nodes === 0 && queueLength.count === 1);
   expect((await box.api.get("/nodes")).items).toMatchObject([{ state: "lost", workers: [] }]);
   expect(await statusOf("POST", `${nodePath}/restart`)).toBe(409);
 });

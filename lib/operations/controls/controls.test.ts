@@ -58,7 +58,6 @@ test("a limit is changed, lifted and reset, and each step is obeyed, listed and 
   await queueBecomes("reports", { running: 2, concurrencyUsed: 2, idleWorkers: 1, waitingFor: [reason] });
   await becomes(() => api.get("/overview"), {
     idleBacklogs: [{ ...reason, queue: "reports", pool: "default", idleWorkers: 1 }],
-    fullPools: [],
   });
 
   expect(await api.patch("/queues/reports", { concurrency: 3 })).toMatchObject({

@@ -5,6 +5,7 @@ import { stopJobs } from "../../jobs/stop-jobs";
 import { formatControl } from "../../model/controls";
 import { SignalboxError } from "../../model/errors";
 import type { RemedyStep } from "../../model/remedy";
+import { activateRule } from "../../rules/activate-rule";
 import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
 import { removeRule } from "../../rules/remove-rule";
 import { startBulk } from "../bulk/start-bulk";
@@ -44,6 +45,12 @@ export async function runStep(call: StepCall, step: RemedyStep): Promise<StepRes
       ];
       return { did: listed(done.filter((part) => part !== false)) };
     }
+    case "activate-rule":
+      return transaction(sql, async (tx) => {
+        const { released } = await activateRule(tx, step.rule, { rerun: false }, actor);
+        await audit(tx, { action: "rule.activate", target: step.rule, detail: { released } });
+        return { did: `activated rule ${step.rule} and released ${counted(released, "job")}` };
+      });
     case "remove-rule":
       await removeRule(sql, step.rule, actor, (tx, { cancelled }) =>
         audit(tx, { action: "rule.remove", target: step.rule, detail: { cancelled } }),

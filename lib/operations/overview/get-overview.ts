@@ -7,15 +7,13 @@ import type { Overview } from "../../model/api/overview";
 import { WRITE_TASK } from "../../model/sync";
 import { getOverrides } from "../controls/overrides";
 import { readBufferLag } from "../events/summary";
-import { canRun, readNodes } from "../nodes/read-nodes";
+import { readNodes } from "../nodes/read-nodes";
 import { explainBacklog } from "../queues/explain-backlog";
-import { findFullPools } from "./full-pools";
 import { findIdleBacklogs } from "./idle-backlogs";
-import { findStuckJobs } from "./stuck-jobs";
+import { poolLoads } from "./pool-loads";
 import { findSwitchedOff } from "./switched-off";
 
 const COUNT_CAP = 10_000;
-const MAX_UNSERVED = 20;
 
 type Failures = Pick<Overview, "now" | "failedJobs" | "failedDeliveries" | "missedDeliveries">;
 
@@ -51,59 +49,26 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     countFailures(sql),
   ]);
   const stuckAfterMs = settings.engine.stuckAfter;
-  const [stuck, switchedOff, explained, overrides, bufferLag] = await Promise.all([
-    findStuckJobs(sql, stuckAfterMs, backlog),
+  const [switchedOff, explained, overrides, bufferLag] = await Promise.all([
     findSwitchedOff(sql, settings.overrides, nodes),
     explainBacklog(sql, backlog, settings),
     getOverrides(sql),
     readBufferLag(sql, settings),
   ]);
   const live = nodes.filter((node) => node.state !== "lost");
-  // Counting the places of pools that nothing uses would make a full pool look half idle.
-  const workers = live.flatMap(({ status }) => {
-    const inUse = new Set(
-      status.workers.filter((worker) => worker.state !== "cold").map((worker) => worker.pool),
-    );
-    return status.workers.filter((worker) => inUse.has(worker.pool));
-  });
-  const regular = workers.filter((worker) => !worker.burst);
   const { waiting, capped, running, meanAgeMs, oldestAgeMs } = summarise(backlog);
 
   return {
     ...failures,
     stuckAfterMs,
     nodes: live.length,
-    workers: {
-      busy: regular.filter((worker) => worker.running > 0).length,
-      total: regular.length,
-      burst: workers.length - regular.length,
-    },
+    pools: poolLoads(live),
     running,
     queueLength: { count: waiting, capped },
     meanAgeMs,
     oldestAgeMs,
     bufferLag,
-    stuck,
-    fullPools: findFullPools(live, backlog, settings),
     idleBacklogs: findIdleBacklogs(explained),
-    lostNodes: nodes
-      .filter((node) => node.state === "lost")
-      .map(({ name, host, leaseUntil }) => ({ name, host, since: leaseUntil.toISOString() })),
-    startErrors: live.flatMap(({ name: node, status }) =>
-      status.pools.flatMap(({ name: pool, startError }) =>
-        startError ? { node, pool, message: startError } : [],
-      ),
-    ),
-    unserved: backlog
-      .filter((part) => part.state === "ready" && !live.some((node) => canRun(node, part)))
-      .sort((a, b) => b.count - a.count)
-      .slice(0, MAX_UNSERVED)
-      .map(({ task, queue, count, oldestAgeMs: age }) => ({
-        task,
-        queue,
-        waiting: count,
-        oldestAgeMs: Math.round(age),
-      })),
     switchedOff,
     overrides,
   };

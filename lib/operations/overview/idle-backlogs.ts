@@ -6,7 +6,7 @@ import type { ExplainedBacklog } from "../queues/explain-backlog";
 const NOTICEABLE_WAIT_MS = 2000;
 const MAX_SHOWN = 10;
 
-/** The Overview has problems of their own for these. */
+/** Findings tell of these. */
 const SHOWN_ELSEWHERE: WaitReason[] = ["pool-full", "no-node"];
 
 /** Jobs that wait although their pool has idle workers, the most numerous first. */

@@ -9,8 +9,7 @@ import { readLimits } from "../controls/read-limits";
 import { findChange } from "../find-change";
 import { estimateDrain } from "./estimate-drain";
 import { explainBacklog } from "./explain-backlog";
-
-const LONG_JOB_MS = 30_000;
+import { drainRate, readPaces } from "./read-paces";
 
 /** From the first step of the last minute that saw work, so that a queue which has just begun is not understated. */
 async function readRates(sql: Queryable): Promise<Map<string, number>> {
@@ -30,25 +29,6 @@ async function readWaits(sql: Queryable): Promise<Map<string, Histogram>> {
   return new Map(rows.map(({ queue, waits }) => [queue, waits]));
 }
 
-/**
- * Long jobs may see a minute pass with none ending, so their pace comes from their durations in the last hour. Quick
- * jobs that do not end have no pace: they are stalled.
- */
-async function readLongJobRates(sql: Queryable, parts: readonly BacklogPart[]): Promise<Map<string, number>> {
-  const running = parts.filter((part) => part.state === "running");
-  if (running.length === 0) return new Map();
-  const rows = await sql<{ queue: string; task: string; meanMs: number }[]>`
-    select queue, task, sum(busy_ms) / sum(completed + failed + killed) as "meanMs" from signalbox.task_stat
-    where at > now() - interval '1 hour' and queue = any (${running.map((part) => part.queue)}::text[])
-    group by queue, task having sum(completed) > 0`;
-  const rates = new Map<string, number>();
-  for (const { queue, task, count } of running) {
-    const meanMs = rows.find((row) => row.queue === queue && row.task === task)?.meanMs ?? 0;
-    if (meanMs >= LONG_JOB_MS) rates.set(queue, (rates.get(queue) ?? 0) + (count * 1000) / meanMs);
-  }
-  return rates;
-}
-
 export async function getQueues(sql: Queryable): Promise<QueueView[]> {
   const [settings, backlog, rates, waits] = await Promise.all([
     readCatalogue(sql),
@@ -57,11 +37,10 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     readWaits(sql),
   ]);
   const partsOf = (queue: string): BacklogPart[] => backlog.filter((part) => part.queue === queue);
-  const quiet = backlog.filter(({ queue }) => !rates.get(queue) && summarise(partsOf(queue)).waiting > 0);
-  const [limits, explained, longJobRates] = await Promise.all([
+  const [limits, explained, paces] = await Promise.all([
     readLimits(sql, settings),
     explainBacklog(sql, backlog, settings),
-    readLongJobRates(sql, quiet),
+    readPaces(sql, backlog),
   ]);
   const { overrides } = settings;
   const diverted = divertedTasks(settings);
@@ -71,7 +50,7 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     const perSecond = rates.get(name) ?? 0;
     const wait = (fraction: number): number | null => percentile(waits.get(name) ?? {}, fraction);
     const why = explained.of(name);
-    const pace = longJobRates.get(name) ?? perSecond;
+    const pace = drainRate(partsOf(name), paces, perSecond);
     return {
       name,
       pool,

@@ -2,12 +2,13 @@ import type { Queryable } from "../../../db/connection";
 import { RESOURCES, type Resource } from "../../model/api/stream";
 
 /** Values that are cheap to read at any size, and that move when what they stand for does. */
-type Signal = "actions" | "jobs" | "ages" | "nodes" | "bulk" | "events" | "collectors";
+type Signal = "actions" | "findings" | "jobs" | "ages" | "nodes" | "bulk" | "events" | "collectors";
 
 export type Pulse = Record<Signal, string | null> & { now: Date };
 
 const AFFECTED: Record<Signal, readonly Resource[]> = {
   actions: RESOURCES,
+  findings: ["findings"],
   jobs: [
     "overview",
     "jobs",
@@ -35,6 +36,7 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
       from (select xmin from signalbox.job where node_id is not null limit 5000) job)
     select now(),
       concat((select max(id) from signalbox.audit), ' ', (select max(id) from signalbox.deploy)) as actions,
+      (select changed_at::text from signalbox.finding_watch) as findings,
       concat_ws(' ',
         (select max(id) from signalbox.job),
         (select min(run_at) from signalbox.job where state = 'scheduled' and not held),

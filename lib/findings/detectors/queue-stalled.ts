@@ -1,0 +1,123 @@
+import type { Subject } from "../../model/api/findings";
+import { consoleUrl } from "../../model/api/url";
+import { formatDuration } from "../../model/duration";
+import type { Detector, Look, Observation } from "../detector";
+import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
+import { groupBy, runningJobs, type RunningJob, type Some } from "../reads/running";
+import { stallRemedies } from "../stall-remedies";
+import { waitingEvidence, waitingSentence } from "../sufferers";
+import { thresholdsOf } from "../thresholds";
+import { counted, listed } from "../words";
+
+const COUNT_CAP = 10_000;
+/** However short the threshold, a worker is given this long to start. */
+const WORKER_START_MS = 30_000;
+/** A stall is critical once it has lasted this many times the threshold. */
+const FORGOTTEN_FACTOR = 60;
+
+/** Lanes that one pause, limit or pool holds back share a finding. */
+function causeOf({ why, task }: WaitingLane): string {
+  const { kind, name } = why.reason === "key-limit" || !why.cause ? { kind: "task", name: task } : why.cause;
+  return `stalled:${kind}:${name}`;
+}
+
+function standsInWay(job: RunningJob, { why, task, queue, pool }: WaitingLane): boolean {
+  if (why.reason === "pool-full") return job.pool === pool;
+  if (why.reason === "queue-limit") return job.queue === queue;
+  return why.reason === "global-limit" || job.task === task;
+}
+
+function isStalled(look: Look, lane: WaitingLane, running: readonly RunningJob[]): boolean {
+  const { reason } = lane.why;
+  // A rate limit always lets the next job through in the end.
+  if (reason === "no-node" || reason === "rate-limit") return false;
+  const stillMs = look.openAs(causeOf(lane)) ? lane.stillMs : Math.min(lane.stillMs, look.watchedMs);
+  if (stillMs < thresholdsOf(look.settings).stalledAfter) return false;
+  if (reason === "paused") return true;
+  if (lane.staffing && stillMs < WORKER_START_MS) return false;
+  if (reason === "pool-full" && look.explained("pool", lane.pool ?? "")) return false;
+  // Behind its own task's jobs it drains at their pace, and if they are stuck that is the finding.
+  return !running.some(
+    (job) =>
+      standsInWay(job, lane) &&
+      (job.task === lane.task || look.explained(job.culprit.type, job.culprit.name)),
+  );
+}
+
+async function observe(look: Look, lanes: Some<WaitingLane>): Promise<Observation> {
+  const [first] = lanes;
+  const { why, queue, stillMs } = first;
+  const waiting = await countWaiting(look, lanes);
+  const queues = [...new Set(lanes.map((lane) => lane.queue))];
+  const kind = why.cause?.kind;
+  const subject: Subject =
+    why.cause && (kind === "task" || kind === "pool" || kind === "node")
+      ? { type: kind, name: why.cause.name }
+      : { type: "queue", name: queue };
+  const { facts, links } = waitingEvidence(waiting, lanes);
+  const forgotten = stillMs >= FORGOTTEN_FACTOR * thresholdsOf(look.settings).stalledAfter;
+  const noWorkers = why.reason === "pool-full" && look.settings.pools.get(first.pool ?? "")?.workers === 0;
+  return {
+    cause: causeOf(first),
+    severity: forgotten || noWorkers ? "critical" : "warning",
+    subject,
+    summary: `${queues.length > 1 ? "Queues" : "Queue"} ${listed(queues)} ${queues.length > 1 ? "are" : "is"} not draining. ${why.message}.${waitingSentence(waiting)}`,
+    evidence: {
+      facts: [
+        { label: "Reason", value: why.reason },
+        { label: "None has started for", value: Math.round(stillMs), format: "duration" },
+        ...facts,
+      ],
+      links: [{ label: "Queues", href: consoleUrl("/queues") }, ...links],
+    },
+    remedies: stallRemedies(look, first, counted(waiting.waiting, "waiting job", waiting.capped)),
+    explains: lanes.flatMap((lane): Subject[] => [
+      { type: "queue", name: lane.queue },
+      { type: "task", name: lane.task },
+    ]),
+  };
+}
+
+/** A rule that holds its jobs is a pause too, though they never become ready. */
+async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
+  const { stalledAfter } = thresholdsOf(settings);
+  const rules = await sql<{ name: string; by: string; heldMs: number; count: number }[]>`
+    select name, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs", (
+      select count(*)::int from (select from signalbox.job where rule = r.name and held limit ${COUNT_CAP}::int) counted)
+    from signalbox.rule r
+    where state = 'held' and changed_at < now() - ${stalledAfter}::float8 * interval '1 ms'`;
+  return rules
+    .filter(({ count }) => count > 0)
+    .map(({ name, by, heldMs, count }) => {
+      const jobs = counted(count, "job", count === COUNT_CAP);
+      const href = consoleUrl("/triggers", { query: { rule: name } });
+      return {
+        cause: `stalled:rule:${name}`,
+        severity: heldMs >= FORGOTTEN_FACTOR * stalledAfter ? "critical" : "warning",
+        subject: { type: "rule", name },
+        summary: `Rule ${name} was put on hold by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
+        evidence: {
+          facts: [{ label: "Held jobs", value: count, href }],
+          links: [{ label: "Rules", href: consoleUrl("/rules") }],
+        },
+        remedies: [
+          {
+            id: "resume",
+            label: "Activate the rule",
+            preview: `Activate rule ${name}, and release ${jobs}.`,
+            steps: [{ do: "activate-rule", rule: name }],
+          },
+        ],
+      };
+    });
+}
+
+export const queueStalled: Detector = {
+  kind: "queue-stalled",
+  async detect(look) {
+    const running = await look.once(runningJobs);
+    const stalled = (await look.once(waitingLanes)).filter((lane) => isStalled(look, lane, running));
+    const found = await Promise.all(groupBy(stalled, causeOf).map((lanes) => observe(look, lanes)));
+    return [...found, ...(await heldRules(look))];
+  },
+};
