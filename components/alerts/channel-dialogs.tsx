@@ -1,0 +1,104 @@
+"use client";
+
+import { useState, type ReactNode } from "react";
+import type { ChannelView } from "@/lib/model/api/alerts";
+import { FINDING_KINDS, type FindingKind } from "@/lib/model/api/findings";
+import { RUNBOOK } from "@/lib/model/runbook";
+import { api } from "../api/client";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Checkbox, Field, Input, Select } from "../ui/field";
+import { plural } from "../ui/format";
+
+type ChannelType = ChannelView["type"];
+
+export const CHANNEL_TYPES: Record<ChannelType, string> = { email: "Email", webhook: "Webhook", slack: "Slack" };
+
+const TARGETS: Record<ChannelType, { label: string; hint: string; placeholder: string }> = {
+  email: { label: "To", hint: "Addresses, with commas between them.", placeholder: "on-call@example.com" },
+  webhook: { label: "URL", hint: "Only its host is shown again.", placeholder: "https://example.com/alerts" },
+  slack: {
+    label: "URL",
+    hint: "An incoming webhook of Slack, or of a service that takes the same messages. Only its host is shown again.",
+    placeholder: "https://hooks.slack.com/services/…",
+  },
+};
+
+export function AddChannelDialog(): ReactNode {
+  const [type, setType] = useState<ChannelType>("slack");
+  const [name, setName] = useState("");
+  const [target, setTarget] = useState("");
+  const [secret, setSecret] = useState("");
+  const [critical, setCritical] = useState(false);
+  const [kinds, setKinds] = useState<FindingKind[] | undefined>(undefined);
+  const body = {
+    name: name.trim(),
+    type,
+    [type === "email" ? "to" : "url"]: target.trim(),
+    secret: type === "webhook" && secret ? secret : undefined,
+    minSeverity: critical ? "critical" : "warning",
+    kinds,
+  };
+  const { label, hint, placeholder } = TARGETS[type];
+  return (
+    <ConfirmDialog
+      title="Add an alert channel"
+      confirmLabel="Add channel"
+      needs="admin"
+      disabled={kinds?.length === 0}
+      onConfirm={() => api.post("/alerts/channels", { body })}
+      success={`Added ${body.name}. Press Test to try it.`}
+    >
+      <div className="flex gap-3">
+        <Field label="Name" className="grow">
+          <Input required maxLength={200} value={name} onChange={(event) => setName(event.target.value)} />
+        </Field>
+        <Field label="Type">
+          <Select value={type} onChange={(event) => setType(event.target.value as ChannelType)}>
+            {Object.entries(CHANNEL_TYPES).map(([value, word]) => (
+              <option key={value} value={value}>
+                {word}
+              </option>
+            ))}
+          </Select>
+        </Field>
+      </div>
+      <Field label={label} hint={hint}>
+        <Input required placeholder={placeholder} value={target} onChange={(event) => setTarget(event.target.value)} />
+      </Field>
+      {type === "webhook" && (
+        <Field label="Secret" hint="Optional. Signs each alert, and is not shown again.">
+          <Input type="password" autoComplete="new-password" value={secret} onChange={(event) => setSecret(event.target.value)} />
+        </Field>
+      )}
+      <Checkbox label="Only critical findings" checked={critical} onChange={() => setCritical(!critical)} />
+      <Checkbox label="Only some kinds" checked={kinds !== undefined} onChange={() => setKinds(kinds ? undefined : [])} />
+      {kinds && (
+        <div role="group" aria-label="Kinds" className="grid pl-6 sm:grid-cols-2">
+          {FINDING_KINDS.map((kind) => (
+            <Checkbox
+              key={kind}
+              label={RUNBOOK[kind].title}
+              checked={kinds.includes(kind)}
+              onChange={({ target: { checked } }) => setKinds(checked ? [...kinds, kind] : kinds.filter((each) => each !== kind))}
+            />
+          ))}
+        </div>
+      )}
+    </ConfirmDialog>
+  );
+}
+
+export function RemoveChannelDialog({ channel: { name, pending } }: { channel: ChannelView }): ReactNode {
+  return (
+    <ConfirmDialog
+      title={`Remove the channel ${name}?`}
+      confirmLabel="Remove channel"
+      destructive
+      needs="admin"
+      onConfirm={() => api.delete("/alerts/channels/:name", { params: { name } })}
+      success={`Removed ${name}`}
+    >
+      <p>It gets no more alerts.{pending > 0 && ` ${plural(pending, "unsent alert")} will be dropped.`}</p>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,136 @@
+import { BellOff, Plus, Send } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ChannelTest, ChannelView, HeartbeatView } from "@/lib/model/api/alerts";
+import type { Page } from "@/lib/model/api/common";
+import { formatDuration } from "@/lib/model/duration";
+import { RUNBOOK } from "@/lib/model/runbook";
+import { api } from "../api/client";
+import { useAction } from "../api/use-action";
+import { useLive } from "../api/use-live";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { formatCount } from "../ui/format";
+import { Code, Notice } from "../ui/notice";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { AddChannelDialog, CHANNEL_TYPES, RemoveChannelDialog } from "./channel-dialogs";
+import { Outcome } from "./outcome";
+
+function Actions({ channel }: { channel: ChannelView }): ReactNode {
+  const { name, added } = channel;
+  const test = useAction(
+    async () => {
+      const { error } = await api.post<ChannelTest>("/alerts/channels/:name/test", { params: { name } });
+      if (error) throw new Error(error);
+    },
+    { success: `Sent a test alert to ${name}` },
+  );
+  return (
+    <>
+      {added && (
+        <Button
+          size="sm"
+          variant="danger"
+          needs="admin"
+          aria-label={`Remove ${name}`}
+          onClick={() => showDialog(<RemoveChannelDialog channel={channel} />)}
+        >
+          Remove
+        </Button>
+      )}
+      <Button size="sm" icon={Send} aria-label={`Test ${name}`} busy={test.busy} onClick={() => test.run()}>
+        Test
+      </Button>
+    </>
+  );
+}
+
+function takes({ minSeverity, kinds }: ChannelView): string {
+  const titles = kinds?.map((kind) => RUNBOOK[kind].title).join(", ");
+  if (minSeverity === "critical") return titles ? `Critical: ${titles}` : "Critical findings";
+  return titles ?? "All findings";
+}
+
+const COLUMNS: Column<ChannelView>[] = [
+  { header: "Channel", width: 170, cell: ({ name }) => <span className="font-medium">{name}</span> },
+  {
+    header: "To",
+    phone: "line",
+    cell: ({ type, signed, to }) => (
+      <>
+        <span className="text-muted">{signed ? "Signed webhook" : CHANNEL_TYPES[type]}</span> {to}
+      </>
+    ),
+  },
+  { header: "Takes", width: 170, cell: (channel) => <span title={takes(channel)}>{takes(channel)}</span> },
+  { header: "Set by", width: 110, cell: ({ added }) => added?.by ?? "The config" },
+  {
+    header: "Last send",
+    phone: "line",
+    cell: ({ last, pending }) => (
+      <Outcome last={last} done="Sent">
+        {pending > 0 && `, ${formatCount(pending)} waiting`}
+      </Outcome>
+    ),
+  },
+  { header: "Actions", width: 160, actions: true, cell: (channel) => <Actions channel={channel} /> },
+];
+
+function Heartbeat({ heartbeat: { to, everyMs, last } }: { heartbeat: HeartbeatView }): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center gap-x-3 border-t px-3 py-2">
+      <span className="font-medium">Heartbeat</span>
+      {to ? (
+        <>
+          <span className="min-w-0 wrap-anywhere">
+            {to}, every {formatDuration(everyMs ?? 0)}
+          </span>
+          <Outcome last={last} done="Pinged" />
+        </>
+      ) : (
+        <span className="text-muted">
+          Off. With <Code>alerts.heartbeat</Code> in the config, an outside monitor notices when everything is down.
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function AlertChannelsPanel(): ReactNode {
+  const query = useLive<Page<ChannelView>>("/alerts/channels");
+  const heartbeat = useLive<HeartbeatView>("/alerts/heartbeat").data;
+  const problems = [
+    ...(query.data?.items.flatMap(({ name, problems }) => problems.map((text) => `${name}: ${text}`)) ?? []),
+    ...(heartbeat?.problems.map((text) => `Heartbeat: ${text}`) ?? []),
+  ];
+  const add = (
+    <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<AddChannelDialog />)}>
+      Add channel
+    </Button>
+  );
+  const empty = (
+    <Empty icon={BellOff} title="Nobody is told of findings">
+      Add a channel here, or under <Code>alerts</Code> in the config, to hear when a finding opens and closes.
+    </Empty>
+  );
+  return (
+    <Panel title="Alert channels" actions={add} flush>
+      {problems.length > 0 && (
+        <div className="flex flex-col gap-2 border-b p-3">
+          {problems.map((problem) => (
+            <Notice key={problem} tone="warn">
+              {problem}
+            </Notice>
+          ))}
+        </div>
+      )}
+      <Loaded query={query} rows={2}>
+        {({ items }) => (
+          <DataTable label="Alert channels" columns={COLUMNS} rows={items} rowId={({ name }) => name} empty={empty} />
+        )}
+      </Loaded>
+      {heartbeat && <Heartbeat heartbeat={heartbeat} />}
+    </Panel>
+  );
+}

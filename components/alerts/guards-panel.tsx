@@ -1,0 +1,55 @@
+import type { ReactNode } from "react";
+import type { GuardView } from "@/lib/model/api/alerts";
+import type { Page } from "@/lib/model/api/common";
+import { formatDuration } from "@/lib/model/duration";
+import { RUNBOOK } from "@/lib/model/runbook";
+import { url } from "../api/url";
+import { useLive } from "../api/use-live";
+import { DataTable, type Column } from "../ui/data-table";
+import { sentenceCase } from "../ui/format";
+import { Link } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Outcome } from "./outcome";
+
+const COLUMNS: Column<GuardView>[] = [
+  {
+    header: "Guard",
+    cell: ({ name }) => (
+      <Link href={url("/audit", { query: { actor: `guard:${name}` } })} className="font-medium">
+        {name}
+      </Link>
+    ),
+  },
+  {
+    header: "When",
+    phone: "line",
+    cell: ({ kind, subject, afterMs }) =>
+      `${RUNBOOK[kind].title}${subject ? ` (${subject})` : ""}${afterMs ? `, after ${formatDuration(afterMs)}` : ""}`,
+  },
+  { header: "Remedy", width: 190, cell: ({ remedy }) => sentenceCase(remedy) },
+  { header: "Cool-down", width: 100, cell: ({ coolDownMs }) => formatDuration(coolDownMs) },
+  {
+    header: "Last acted",
+    phone: "line",
+    cell: ({ last }) => (
+      <Outcome last={last} done="Applied">
+        {last && (
+          <>
+            , <Link href={url("/findings/:id", { params: { id: last.findingId } })}>finding {last.findingId}</Link>
+          </>
+        )}
+      </Outcome>
+    ),
+  },
+];
+
+/** Guards are declared in the config, so with none there is nothing to show or do here. */
+export function GuardsPanel(): ReactNode {
+  const guards = useLive<Page<GuardView>>("/alerts/guards").data?.items;
+  if (!guards?.length) return null;
+  return (
+    <Panel title="Guards" note="They apply a remedy by themselves, as the config says." flush>
+      <DataTable label="Guards" columns={COLUMNS} rows={guards} rowId={({ name }) => name} empty={null} />
+    </Panel>
+  );
+}
