@@ -95,7 +95,7 @@ test.each([1, 2])("with the last node killed, %i console(s) open node-lost and s
     node = await engine.startNode({ name: "only" });
     await until("the node is back", () => alerts("finding.closed", "node-lost").length === 1);
   }
-  node.kill("SIGKILL");
+  await node.kill();
   const finding = await findingsApi(consoles[0]!.api).raised("node-lost");
   await until("the outbox is empty", async () => !(await engine.sql`select from signalbox.alert where state = 'pending'`).length);
   expect(alerts("finding.opened", "node-lost").filter((alert) => alert.finding?.id === finding.id)).toHaveLength(1);

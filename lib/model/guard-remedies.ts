@@ -2,6 +2,7 @@
 export const GUARD_REMEDIES = [
   "deactivate-rule",
   "kill-jobs",
+  "kill-holder",
   "pause-task",
   "limit-task",
   "add-workers",
