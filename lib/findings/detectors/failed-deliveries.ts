@@ -28,12 +28,12 @@ const PARTLY = "recipients-refused";
 function readGroups({ sql, settings }: Look): Promise<Group[]> {
   return sql<Group[]>`
     with failed as (
-      select d.id, d.cause, d.subscription_id, d.due_at, d.finished_at, s.name, s.target
-      from (select * from signalbox.delivery
+      select d.id, d.cause, d.subscription_id, d.due_at, d.finished_at, s.name collate "C", s.target collate "C"
+      from (select id, cause, subscription_id, due_at, finished_at from signalbox.delivery
             where state = 'failed' and not dismissed and cause <> 'cancelled'
               and finished_at > now() - ${settings.engine.findings.deliveryWindow}::float8 * interval '1 ms'
-            order by finished_at desc limit ${CAP}::int) d
-      join signalbox.subscription s on s.id = d.subscription_id)
+            order by finished_at desc limit ${CAP}::int) d,
+        lateral (select name, target from signalbox.subscription where id = d.subscription_id offset 0) s)
     select g.*, s.task, left(d.error, 300) as error, (select count(*) from failed) = ${CAP}::int as capped,
       coalesce((select state = 'delivered' and finished_at > d.finished_at from signalbox.delivery
                 where subscription_id = s.id and state <> 'pending' order by due_at desc limit 1), false) as mended

@@ -129,6 +129,7 @@ async function observe(look: Look, runs: Failing[]): Promise<Observation[]> {
 
 export const failingTask: Detector = {
   kind: "failing-task",
+  everyPasses: 2,
   async detect(look) {
     const { failureWindow, failureCount, failureShare } = look.settings.engine.findings;
     const runs = await readRuns(look.sql, failureWindow, Math.ceil(failureCount / 2));
