@@ -10,7 +10,7 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const STAMP = ".next/SOURCES_HASH";
 const SETTINGS = readdirSync(".").filter((name) =>
-  /^((next|postcss)\.config\.|(tsconfig|package-lock)\.json$)/.test(name),
+  /^((next|postcss)\.config\.|instrumentation-client\.|(tsconfig|package-lock)\.json$)/.test(name),
 );
 
 function filesIn(...folders) {

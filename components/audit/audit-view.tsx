@@ -23,7 +23,10 @@ const KINDS = [
   "subscription",
   "delivery",
   "event",
+  "finding",
   "session",
+  "user",
+  "token",
 ];
 
 export function AuditView(): ReactNode {
@@ -39,7 +42,7 @@ export function AuditView(): ReactNode {
   return (
     <Page title="Audit" description="Who did what, and when.">
       <FilterBar filters={filters}>
-        <SearchFilter filters={filters} name="q" label="Actor, action, target or detail" />
+        <SearchFilter filters={filters} name="q" label="Actor, action, target or change" />
         <SelectFilter filters={filters} name="action" label="Action" options={KINDS} />
         <TimeFilter filters={filters} />
         <ChipFilter filters={filters} name="actor" label="By" />

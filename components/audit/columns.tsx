@@ -9,6 +9,7 @@ import { JsonViewer } from "../ui/json-viewer";
 import { JobLink, Link, NodeLink, QueueLink, RuleLink, TaskLink } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
+import { changeParts, detailParts } from "./change";
 
 export function auditTarget({
   action,
@@ -36,35 +37,33 @@ export function auditTarget({
       return <Link href={url("/subscriptions", { query: { q: name } })}>{name}</Link>;
     case "delivery":
       return <Link href={url("/deliveries", { query: { ids: target } })}>#{target}</Link>;
+    case "finding":
+      return <Link href={url("/findings/:id", { params: { id: target } })}>#{target}</Link>;
     default:
       return <Link href={url("/audit", { query: { target } })}>{target}</Link>;
   }
 }
 
-function Summary({ detail }: Pick<AuditEntry, "detail">): ReactNode {
-  return (
-    <div className="truncate">
-      {Object.entries(detail).map(([key, value]) => (
-        <span key={key} className="mr-3">
-          <span className="text-muted">{key}</span>{" "}
-          {(typeof value === "string" ? value : JSON.stringify(value)).slice(0, 200)}
-        </span>
-      ))}
-    </div>
-  );
-}
-
-function showDetail({ action, actor, detail }: AuditEntry): void {
+function showWhole(entry: AuditEntry): void {
+  const { action, actor, before, after, detail } = entry;
+  const changes = changeParts(entry);
   showDialog(
     <Dialog title={`${action} by ${actor}`}>
+      {changes.length > 0 && <div className="flex flex-col gap-1 wrap-anywhere">{changes}</div>}
       <Panel flush>
-        <JsonViewer label="Detail" value={detail} />
+        <JsonViewer label="Detail" value={{ before, after, detail }} />
       </Panel>
     </Dialog>,
   );
 }
 
-const hasDetail = ({ detail }: AuditEntry): boolean => Object.keys(detail).length > 0;
+function line(parts: ReactNode[]): ReactNode {
+  return parts.length > 0 && <div className="truncate">{parts}</div>;
+}
+
+function hasDetail({ before, after, detail }: AuditEntry): boolean {
+  return Object.keys({ ...before, ...after, ...detail }).length > 0;
+}
 
 export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
   {
@@ -82,7 +81,8 @@ export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
     width: 130,
     cell: ({ actor }) => <Link href={url("/audit", { query: { actor } })}>{actor}</Link>,
   },
-  { header: "Detail", phone: "last", cell: (entry) => hasDetail(entry) && <Summary detail={entry.detail} /> },
+  { header: "Change", phone: "line", cell: (entry) => line(changeParts(entry)) },
+  { header: "Detail", phone: "last", cell: (entry) => line(detailParts(entry)) },
   { header: "When", width: 132, align: "right", phone: "unlabelled", cell: ({ at }) => <Time at={at} /> },
   {
     header: "Whole detail",
@@ -95,7 +95,7 @@ export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
           variant="ghost"
           icon={Braces}
           aria-label="Show the whole detail"
-          onClick={() => showDetail(entry)}
+          onClick={() => showWhole(entry)}
         />
       ),
   },

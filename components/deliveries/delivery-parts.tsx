@@ -70,9 +70,17 @@ export function ReportLink({
   const href = url(`${API_PREFIX}/deliveries/:id/report`, { params: { id } });
   const label = `Download ${report.filename}`;
   return compact ? (
-    <DownloadLink href={href} icon={Download} variant="ghost" size="sm" aria-label={label} title={label} />
+    <DownloadLink
+      href={href}
+      needs="operator"
+      icon={Download}
+      variant="ghost"
+      size="sm"
+      aria-label={label}
+      title={label}
+    />
   ) : (
-    <DownloadLink href={href} icon={Download}>
+    <DownloadLink href={href} needs="operator" icon={Download}>
       Download the report
     </DownloadLink>
   );

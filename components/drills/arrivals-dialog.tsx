@@ -43,7 +43,13 @@ export function ArrivalsDialog(): ReactNode {
     <Dialog wide title="What the demo's webhook receiver and mail server took">
       <div className="flex items-center justify-between gap-2">
         <Segments label="Kind" options={TYPES} value={type} onChange={setType} />
-        <Button size="sm" icon={RotateCw} busy={arrivals.isFetching} onClick={() => void arrivals.refetch()}>
+        <Button
+          size="sm"
+          icon={RotateCw}
+          needs="viewer"
+          busy={arrivals.isFetching}
+          onClick={() => void arrivals.refetch()}
+        >
           Refresh
         </Button>
       </div>

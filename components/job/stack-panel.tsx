@@ -32,7 +32,13 @@ export function StackPanel({ jobId, attempt }: { jobId: string; attempt: Attempt
 function LiveStack({ jobId, startedAt }: { jobId: string; startedAt: string }): ReactNode {
   const query = useLiveStack(jobId, startedAt);
   const again = (
-    <Button size="sm" icon={RefreshCw} busy={query.isFetching} onClick={() => void query.refetch()}>
+    <Button
+      size="sm"
+      icon={RefreshCw}
+      needs="viewer"
+      busy={query.isFetching}
+      onClick={() => void query.refetch()}
+    >
       Take again
     </Button>
   );

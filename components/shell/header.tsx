@@ -1,13 +1,13 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
-import { CircleUser, Keyboard, LogOut, Monitor, Moon, Search, Sun, SunMoon } from "lucide-react";
+import { CircleUser, Keyboard, LogOut, Monitor, Moon, Search, Settings, Sun, SunMoon } from "lucide-react";
 import NextLink from "next/link";
+import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Session } from "@/lib/model/api/session";
-import { api, signOut } from "../api/client";
+import { signOut } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
+import { useSession, useSessionWatch } from "../api/use-session";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { Menu } from "../ui/menu";
@@ -25,15 +25,15 @@ const THEMES = [
 ];
 
 export function Header(): ReactNode {
-  const session = useQuery({ queryKey: ["session"], queryFn: () => api.get<Session>("/session") }).data;
+  useSessionWatch();
+  const session = useSession();
+  const router = useRouter();
   const leave = useAction(signOut);
   const account = [
     { label: "Keyboard shortcuts", icon: Keyboard, onSelect: () => showDialog(<HelpDialog />) },
-    {
-      label: session ? `Sign out ${session.actor}` : "Sign out",
-      icon: LogOut,
-      onSelect: () => leave.run(),
-    },
+    { label: "Settings", icon: Settings, onSelect: () => router.push(url("/settings")) },
+    // Only the proxy can end a single sign-on.
+    ...(session?.via === "sso" ? [] : [{ label: "Sign out", icon: LogOut, onSelect: () => leave.run() }]),
   ];
   const openPalette = (): void => showDialog(<Palette />);
   return (
@@ -60,8 +60,22 @@ export function Header(): ReactNode {
         onClick={openPalette}
         className="md:hidden"
       />
-      <Menu label="Theme" icon={SunMoon} size="md" items={THEMES} />
-      <Menu label="Account" icon={CircleUser} size="md" items={account} />
+      <Menu label="Theme" icon={SunMoon} size="md" needs="viewer" items={THEMES} />
+      <Menu
+        label={session ? `Account: ${session.actor} ${session.role}` : "Account"}
+        icon={CircleUser}
+        size="md"
+        needs="viewer"
+        className="max-md:px-2"
+        items={account}
+      >
+        {session && (
+          <span className="flex gap-1.5 max-md:hidden">
+            <span className="max-w-40 truncate text-ink">{session.actor}</span>{" "}
+            {session.role !== session.actor && <span className="font-normal">{session.role}</span>}
+          </span>
+        )}
+      </Menu>
     </header>
   );
 }

@@ -10,6 +10,7 @@ import {
   Radio,
   Rewind,
   Send,
+  Settings,
   Siren,
   Zap,
   type LucideIcon,
@@ -38,4 +39,5 @@ export const VIEWS: View[] = [
   { name: "Deliveries", path: "/deliveries", icon: Send, key: "d" },
   { name: "Event buffers", path: "/events", icon: Radio, key: "e" },
   { name: "Audit", path: "/audit", icon: ScrollText, key: "a" },
+  { name: "Settings", path: "/settings", icon: Settings, key: "," },
 ];

@@ -10,45 +10,71 @@ import { Button } from "../ui/button";
 import { Field, Input } from "../ui/field";
 import { Code, Notice } from "../ui/notice";
 
-export function SignInForm(): ReactNode {
+/** `hasUsers` says which way is offered first. */
+export function SignInForm({ hasUsers }: { hasUsers: boolean }): ReactNode {
   const search = useSearchParams();
-  const [submitted, setSubmitted] = useState(false);
+  const [byToken, setByToken] = useState(!hasUsers || search.has("failed"));
+  const [tried, setTried] = useState<"token" | "password">();
   const signIn = useAction(
-    (token: string) => api.post<SignedIn>("/session", { body: { token, next: search.get("next") } }),
+    (fields: FormData) =>
+      api.post<SignedIn>("/session", { body: { ...Object.fromEntries(fields), next: search.get("next") } }),
     {
       quietErrors: true,
       onSuccess: ({ next }) => location.assign(next),
     },
   );
-  const problem =
-    signIn.error?.message ??
-    (!submitted && search.has("failed") && "That sign-in link is not valid. Enter a current token.");
+  const way = byToken ? "token" : "password";
+  const staleLink =
+    byToken && search.has("failed") && "That sign-in link is not valid. Enter a current token.";
+  const problem = tried === way ? signIn.error?.message : staleLink;
   return (
     <main className="mx-auto flex min-h-dvh max-w-sm flex-col justify-center gap-5 p-4 pb-32">
       <Logo />
-      {/* POST, so that a submit before the script has loaded cannot put the token in the URL. */}
+      {/* POST, so that a submit before the script has loaded cannot put a secret in the URL. */}
       <form
+        key={way}
         method="post"
         className="flex flex-col gap-4 rounded-xl border bg-surface p-5"
         onSubmit={(event) => {
           event.preventDefault();
-          setSubmitted(true);
-          signIn.run((new FormData(event.currentTarget).get("token") as string).trim());
+          setTried(way);
+          signIn.run(new FormData(event.currentTarget));
         }}
       >
         <h1 className="text-lg font-semibold tracking-tight">Sign in</h1>
-        <Field label="Token">
-          <Input name="token" type="password" autoComplete="current-password" required autoFocus />
-        </Field>
+        {byToken ? (
+          <Field label="Token">
+            <Input name="token" type="password" autoComplete="current-password" required autoFocus />
+          </Field>
+        ) : (
+          <>
+            <Field label="Name">
+              <Input name="name" autoComplete="username" autoCapitalize="none" required autoFocus />
+            </Field>
+            <Field label="Password">
+              <Input name="password" type="password" autoComplete="current-password" required />
+            </Field>
+          </>
+        )}
         {problem && <Notice tone="bad">{problem}</Notice>}
         <Button type="submit" variant="primary" busy={signIn.busy}>
           Sign in
         </Button>
+        <Button variant="ghost" className="-my-2" onClick={() => setByToken(!byToken)}>
+          {byToken ? "Use a name and password" : "Use a token"}
+        </Button>
       </form>
-      <p className="text-muted">
-        The token is the value of <Code>SIGNALBOX_TOKEN</Code>. Where that is not set, use the sign-in link
-        that Signalbox printed when it started.
-      </p>
+      {byToken ? (
+        <p className="text-muted">
+          The token is the value of <Code>SIGNALBOX_TOKEN</Code>, or an API token. With neither, use the
+          sign-in link that Signalbox printed when it started.
+        </p>
+      ) : (
+        <p className="text-muted">
+          Forgot your password? An admin can set a new one in Settings, or with{" "}
+          <Code>signalbox users set-password</Code>.
+        </p>
+      )}
     </main>
   );
 }

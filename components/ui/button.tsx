@@ -1,7 +1,12 @@
+"use client";
+
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
-import type { ComponentProps, ReactNode } from "react";
+import type { ComponentProps, MouseEvent, ReactNode } from "react";
+import type { Role } from "@/lib/model/api/session";
+import { useRefusal } from "../api/use-session";
+import { toast } from "./toast";
 
 const VARIANTS = {
   default: "border-edge bg-surface hover:bg-sunken",
@@ -22,7 +27,7 @@ interface Look {
 
 function classesOf({ variant = "default", size = "md" }: Look, iconOnly: boolean): string {
   return clsx(
-    "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md border font-medium whitespace-nowrap transition-colors disabled:pointer-events-none disabled:opacity-50",
+    "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md border font-medium whitespace-nowrap transition-colors disabled:pointer-events-none disabled:opacity-50 aria-disabled:cursor-not-allowed aria-disabled:opacity-50",
     size === "sm" ? "h-6.5 text-xs" : "h-8 text-sm",
     iconOnly ? "aspect-square" : size === "sm" ? "px-2" : "px-3",
     VARIANTS[variant],
@@ -32,6 +37,23 @@ function classesOf({ variant = "default", size = "md" }: Look, iconOnly: boolean
 export interface ButtonProps extends Look, ComponentProps<"button"> {
   /** Shows a spinner and ignores clicks, without losing focus as a disabled button would. */
   busy?: boolean;
+  /** The least role that may press it. A button that acts, being red or able to be `busy`, needs an operator. */
+  needs?: Role;
+}
+
+/** Turns a control off for a lesser role. It stays focusable, and a press says why, since a phone has no hover. */
+function useRefusedProps(needs: Role): object | undefined {
+  const refusal = useRefusal(needs);
+  if (!refusal) return undefined;
+  return {
+    disabled: undefined,
+    "aria-disabled": true,
+    title: refusal,
+    onClick(event: MouseEvent): void {
+      event.preventDefault();
+      toast(refusal, "warn");
+    },
+  };
 }
 
 /** With an icon and no children, give it an `aria-label`, which is also its tooltip. */
@@ -40,11 +62,13 @@ export function Button({
   size,
   icon,
   busy,
+  needs = busy !== undefined || variant === "danger" || variant === "destructive" ? "operator" : "viewer",
   className,
   children,
   onClick,
   ...props
 }: ButtonProps): ReactNode {
+  const refused = useRefusedProps(needs);
   const Icon = busy ? LoaderCircle : icon;
   return (
     <button
@@ -54,6 +78,7 @@ export function Button({
       onClick={busy ? (event) => event.preventDefault() : onClick}
       className={clsx(classesOf({ variant, size }, !children), className)}
       {...props}
+      {...refused}
     >
       {Icon && <Icon aria-hidden className={clsx("size-3.5", busy && "animate-spin")} />}
       {children}
@@ -86,11 +111,13 @@ export function DownloadLink({
   variant,
   size,
   icon: Icon,
+  needs = "viewer",
   children,
   ...props
-}: Look & ComponentProps<"a">): ReactNode {
+}: Look & ComponentProps<"a"> & { needs?: Role }): ReactNode {
+  const refused = useRefusedProps(needs);
   return (
-    <a download className={classesOf({ variant, size }, !children)} {...props}>
+    <a download className={classesOf({ variant, size }, !children)} {...props} {...refused}>
       {Icon && <Icon aria-hidden className="size-3.5" />}
       {children}
     </a>

@@ -1,8 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
+import type { Role } from "@/lib/model/api/session";
 import { messageOf } from "@/lib/model/errors";
 import { useAction } from "../api/use-action";
+import { useRefusal } from "../api/use-session";
 import { Button } from "./button";
 import { closeDialog, Dialog } from "./dialog";
 import { Notice } from "./notice";
@@ -19,6 +21,10 @@ interface ConfirmDialogProps<T> {
   /** The toast that follows. */
   success?: ReactNode | ((reply: T) => ReactNode);
   onClose?: () => void;
+  /** In place of closing, once it has succeeded. */
+  onDone?: (reply: T) => void;
+  /** The least role that may confirm; any other sees the preview and the reason. */
+  needs?: Role;
   wide?: boolean;
   /** The preview, or the fields of a form. */
   children: ReactNode;
@@ -32,10 +38,13 @@ export function ConfirmDialog<T>({
   onConfirm,
   success,
   onClose = closeDialog,
+  onDone = onClose,
+  needs = "operator",
   wide,
   children,
 }: ConfirmDialogProps<T>): ReactNode {
-  const action = useAction(onConfirm, { success, onSuccess: onClose, quietErrors: true });
+  const action = useAction(onConfirm, { success, onSuccess: onDone, quietErrors: true });
+  const refusal = useRefusal(needs);
   const footer = (
     <>
       <Button onClick={onClose}>Back</Button>
@@ -43,6 +52,7 @@ export function ConfirmDialog<T>({
         type="submit"
         variant={destructive ? "destructive" : "primary"}
         disabled={disabled}
+        needs={needs}
         busy={action.busy}
       >
         {confirmLabel}
@@ -52,6 +62,7 @@ export function ConfirmDialog<T>({
   return (
     <Dialog title={title} footer={footer} wide={wide} onClose={onClose} onSubmit={() => action.run()}>
       {children}
+      {refusal && <Notice>{refusal}</Notice>}
       {action.error && <Notice tone="bad">{messageOf(action.error)}</Notice>}
     </Dialog>
   );

@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { Ellipsis, type LucideIcon } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import type { ReactNode } from "react";
+import { useRefusal } from "../api/use-session";
 import { Button, type ButtonProps } from "./button";
 
 export interface MenuItem {
@@ -13,12 +14,14 @@ export interface MenuItem {
   onSelect: () => void;
 }
 
-/** The less common actions, behind one button. */
+/** The less common actions, behind one button. Unless `needs` says otherwise, they are for operators. */
 export function Menu({
   label,
   items,
+  needs = "operator",
   ...button
 }: { label: string; items: MenuItem[] } & ButtonProps): ReactNode {
+  const refusal = useRefusal(needs);
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>
@@ -34,9 +37,10 @@ export function Menu({
           {items.map(({ label, icon: Icon, danger, onSelect }) => (
             <DropdownMenu.Item
               key={label}
+              disabled={Boolean(refusal)}
               onSelect={onSelect}
               className={clsx(
-                "flex h-8 cursor-pointer items-center gap-2 rounded px-2 -outline-offset-2 data-highlighted:bg-sunken",
+                "flex h-8 cursor-pointer items-center gap-2 rounded px-2 -outline-offset-2 data-disabled:cursor-not-allowed data-disabled:opacity-50 data-highlighted:bg-sunken",
                 danger && "text-bad",
               )}
             >
@@ -44,6 +48,11 @@ export function Menu({
               {label}
             </DropdownMenu.Item>
           ))}
+          {refusal && (
+            <DropdownMenu.Label className="max-w-52 px-2 py-1 text-xs text-muted">
+              {refusal}
+            </DropdownMenu.Label>
+          )}
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
     </DropdownMenu.Root>

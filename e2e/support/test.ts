@@ -4,7 +4,10 @@ import { signIn, startDeployment, type Deployment, type DeploymentOptions } from
 
 export { expect };
 
-/** A test that starts its own processes. It fails on an uncaught error in the page, or a process left running. */
+/**
+ * A test that starts its own processes. It fails on an uncaught error in the page, anything that the
+ * Content-Security-Policy blocks, or a process left running.
+ */
 export const bareTest = base.extend<object, { noLeaks: void }>({
   noLeaks: [
     async ({}, use) => {
@@ -16,7 +19,12 @@ export const bareTest = base.extend<object, { noLeaks: void }>({
   page: async ({ page }, use) => {
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(error.message));
+    const violations: string[] = [];
+    await page.context().exposeFunction("reportViolation", (text: string) => violations.push(text));
+    await page.context().addInitScript(`addEventListener("securitypolicyviolation", (event) =>
+      reportViolation([event.effectiveDirective, event.blockedURI, event.sourceFile, location.href].join(" ")))`);
     await use(page);
+    expect(violations, "violations of the Content-Security-Policy").toEqual([]);
     expect(errors, "uncaught errors in the page").toEqual([]);
   },
 });

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { packageRoot } from "../../db/package-root";
+import { addAccessCommands } from "./access-commands";
 import { addControlCommands } from "./control-commands";
 import { addDiagnosisCommands } from "./diagnosis-commands";
 import { configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
@@ -85,5 +86,6 @@ addRuleCommands(program);
 addNodeCommands(program);
 addControlCommands(program);
 addSubscriptionCommands(program);
+addAccessCommands(program);
 
 program.parseAsync().then(() => exitWith(), exitWith);

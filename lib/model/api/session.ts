@@ -25,6 +25,9 @@ export function refusalFor(held: TokenRole, needed: TokenRole): string | undefin
  */
 export const SIGN_IN_PATH = "/sign-in";
 
+/** How the server tells the sign-in page to ask for a password rather than a token. */
+export const HAS_USERS_HEADER = "x-signalbox-has-users";
+
 export const MIN_PASSWORD_LENGTH = 12;
 const typedPassword = z
   .string({ error: "expected the password as a string" })

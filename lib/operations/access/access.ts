@@ -19,6 +19,8 @@ export interface Access {
   /** Who sent the request: by its bearer token, else by a trusted proxy's header, else by its cookie. */
   identify(request: IncomingMessage): Promise<Identity | undefined>;
   checkToken(token: string): Promise<Identity | undefined>;
+  /** Whether anyone can sign in with a password. */
+  hasUsers(): Promise<boolean>;
   /** Gives the `Set-Cookie` value. */
   startSession(request: IncomingMessage, who: Identity, tx?: Queryable): Promise<string>;
   /** Has this console see a change of users, tokens or sessions at once. Others see it within a second. */
@@ -57,6 +59,8 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
     sessionCookie,
     browserCookie: createCookie(`${cookieName}_browser`, 365 * 86_400_000),
     checkToken,
+    hasUsers: async () =>
+      (await sql`select from signalbox.account where password_hash is not null limit 1`).length > 0,
 
     async identify(request): Promise<Identity | undefined> {
       const token = bearerToken(request);

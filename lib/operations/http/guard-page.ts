@@ -1,4 +1,4 @@
-import { SIGN_IN_PATH } from "../../model/api/session";
+import { HAS_USERS_HEADER, SIGN_IN_PATH } from "../../model/api/session";
 import { consoleUrl } from "../../model/api/url";
 import type { Access } from "../access/access";
 import { localPath } from "../access/local-path";
@@ -32,7 +32,10 @@ export async function guardPage(
 
   const query = new URLSearchParams(search);
   const token = query.get("token");
-  if (token === null) return undefined;
+  if (token === null) {
+    request.headers[HAS_USERS_HEADER] = String(await access.hasUsers().catch(() => true));
+    return undefined;
+  }
   // A sign-in link. Either way the token leaves the address bar.
   const next = query.get("next");
   const signedIn = await signInByToken(access, request, token);

@@ -3,24 +3,19 @@ import type { ConsoleContext } from "../context";
 import type { Route } from "../route";
 import { callRoute, type ApiRequest } from "./call-route";
 import { guardPage } from "./guard-page";
+import { newPagePolicy } from "./page-policy";
 import { faultResponse, send } from "./responses";
 
 export type RenderPage = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 const SECURITY_HEADERS = {
-  // Next starts its pages with inline scripts.
-  "content-security-policy":
-    "default-src 'self'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; " +
-    "img-src 'self' data:; font-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; " +
-    "frame-ancestors 'none'",
+  // Whatever a route sends, a user's report included, can run no script if it is opened as a page.
+  "content-security-policy": "default-src 'none'; frame-ancestors 'none'; sandbox allow-downloads",
   "cross-origin-resource-policy": "same-origin",
   "referrer-policy": "same-origin",
   "x-content-type-options": "nosniff",
   "x-frame-options": "DENY",
 };
-
-// Whatever a route sends, a user's report included, can run no script if it is opened as a page.
-const API_POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox allow-downloads";
 
 /** Answers the API itself, and passes on to `renderPage` only the pages that the asker may see. */
 export function createRequestListener(
@@ -30,10 +25,15 @@ export function createRequestListener(
 ): RequestListener {
   async function answer(asked: ApiRequest, out: ServerResponse): Promise<Response | void> {
     const { request, path } = asked;
-    if (!path.startsWith("/api/"))
-      return (await guardPage(context.access, asked)) ?? renderPage(request, out);
+    if (!path.startsWith("/api/")) {
+      const refusal = await guardPage(context.access, asked);
+      if (refusal) return refusal;
+      // Next takes the nonce for its scripts from the request.
+      const policy = (request.headers["content-security-policy"] = newPagePolicy());
+      out.setHeader("content-security-policy", policy);
+      return renderPage(request, out);
+    }
 
-    out.setHeader("content-security-policy", API_POLICY);
     if (path === "/api/health" && (request.method === "GET" || request.method === "HEAD")) {
       await context.probe`select`;
       return Response.json({ status: "ok" });

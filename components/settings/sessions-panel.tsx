@@ -1,0 +1,114 @@
+import { MonitorSmartphone } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Page } from "@/lib/model/api/common";
+import type { ListedSession } from "@/lib/model/api/session";
+import { api } from "../api/client";
+import { useLive } from "../api/use-live";
+import { useSession } from "../api/use-session";
+import { Badge } from "../ui/badge";
+import { Button } from "../ui/button";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import type { Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { PagedTable } from "../ui/paged-table";
+import { Panel } from "../ui/panel";
+import { Empty } from "../ui/states";
+import { Time } from "../ui/time";
+import { useFilters } from "../ui/use-filters";
+
+// In the order of testing, since each claims to be those after it.
+const BROWSERS = { Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" };
+const SYSTEMS = {
+  Android: "Android",
+  iPhone: "iPhone",
+  iPad: "iPad",
+  Windows: "Windows",
+  Mac: "macOS",
+  Linux: "Linux",
+};
+
+function describeBrowser(userAgent: string): string {
+  const names = [BROWSERS, SYSTEMS].flatMap(
+    (known) => Object.entries(known).find(([mark]) => userAgent.includes(mark))?.[1] ?? [],
+  );
+  return names.join(" on ") || userAgent || "Unknown";
+}
+
+function RevokeDialog({
+  session: { id, actor, address, userAgent, current },
+}: {
+  session: ListedSession;
+}): ReactNode {
+  return (
+    <ConfirmDialog
+      title={`Revoke a session of ${actor}`}
+      confirmLabel="Revoke session"
+      needs="viewer"
+      destructive
+      onConfirm={() => api.delete("/sessions/:id", { params: { id } })}
+      success="Revoked the session"
+    >
+      <p className="wrap-anywhere">
+        This signs out{" "}
+        {current ? "the browser that you are using" : `${describeBrowser(userAgent)} at ${address}`}.
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+const COLUMNS: Column<ListedSession>[] = [
+  {
+    header: "Signed in as",
+    cell: ({ actor, current }) => (
+      <>
+        <span className="font-medium">{actor}</span> {current && <Badge>This browser</Badge>}
+      </>
+    ),
+  },
+  {
+    header: "Browser",
+    width: 170,
+    cell: ({ userAgent }) => <span title={userAgent}>{describeBrowser(userAgent)}</span>,
+  },
+  { header: "Address", width: 150, cell: ({ address }) => address },
+  { header: "Expires", width: 170, align: "right", cell: ({ expiresAt }) => <Time at={expiresAt} /> },
+  { header: "Last seen", width: 170, align: "right", cell: ({ lastSeenAt }) => <Time at={lastSeenAt} /> },
+  {
+    header: "Actions",
+    width: 100,
+    actions: true,
+    cell: (session) => (
+      <Button
+        size="sm"
+        variant="danger"
+        needs="viewer"
+        aria-label={`Revoke session ${session.id} of ${session.actor}`}
+        onClick={() => showDialog(<RevokeDialog session={session} />)}
+      >
+        Revoke
+      </Button>
+    ),
+  },
+];
+
+export function SessionsPanel(): ReactNode {
+  const filters = useFilters([]);
+  const query = useLive<Page<ListedSession>>("/sessions", { query: { limit: 20, cursor: filters.cursor } });
+  const empty = (
+    <Empty icon={MonitorSmartphone} title="No sessions">
+      Signing in with a password or a token starts one. Single sign-on needs none.
+    </Empty>
+  );
+  return (
+    <Panel title="Sessions" note={useSession()?.role === "admin" ? "Everyone's" : "Your own"} flush>
+      <PagedTable
+        query={query}
+        filters={filters}
+        loadingRows={2}
+        label="Sessions"
+        columns={COLUMNS}
+        empty={empty}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,23 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { Page } from "../ui/page";
+import { AccountPanel } from "./account-panel";
+import { RedactionPanel } from "./redaction-panel";
+import { SessionsPanel } from "./sessions-panel";
+import { TokensPanel } from "./tokens-panel";
+import { UsersPanel } from "./users-panel";
+
+export function SettingsView(): ReactNode {
+  return (
+    <Page title="Settings" description="Who may do what, where alerts go, and what stays hidden.">
+      <div className="grid gap-4 lg:grid-cols-2">
+        <AccountPanel />
+        <RedactionPanel />
+      </div>
+      <UsersPanel />
+      <TokensPanel />
+      <SessionsPanel />
+    </Page>
+  );
+}

@@ -1,0 +1,92 @@
+import { useState, type ReactNode } from "react";
+import { TOKEN_ROLES, type TokenRole } from "@/lib/model/api/session";
+import type { CreatedToken, Token } from "@/lib/model/api/tokens";
+import { api } from "../api/client";
+import { Button } from "../ui/button";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { CopyButton } from "../ui/copy-button";
+import { closeDialog, Dialog } from "../ui/dialog";
+import { Field, Input, Select } from "../ui/field";
+import { Code, Notice } from "../ui/notice";
+import { RelativeTime } from "../ui/time";
+import { RoleChoice } from "./role-choice";
+
+const LIFETIMES = {
+  Never: "",
+  "In a day": "1d",
+  "In 30 days": "30d",
+  "In 90 days": "90d",
+  "In a year": "365d",
+};
+
+function ShownOnce({ created: { name, token } }: { created: CreatedToken }): ReactNode {
+  return (
+    <Dialog title={`Token ${name}`} footer={<Button onClick={closeDialog}>Done</Button>}>
+      <Notice tone="warn">Copy it now. Only its hash is stored, so it cannot be shown again.</Notice>
+      <div className="flex items-center gap-2 rounded-md border bg-sunken py-1.5 pr-1.5 pl-3">
+        <code className="grow font-mono text-xs break-all select-all">{token}</code>
+        <CopyButton what="token" text={() => token} />
+      </div>
+      <p className="text-muted">
+        Send it in the header <Code>{"Authorization: Bearer <token>"}</Code>.
+      </p>
+    </Dialog>
+  );
+}
+
+export function CreateTokenDialog(): ReactNode {
+  const [name, setName] = useState("");
+  const [role, setRole] = useState<TokenRole>("enqueue");
+  const [expiresIn, setExpiresIn] = useState("");
+  const [created, setCreated] = useState<CreatedToken>();
+  if (created) return <ShownOnce created={created} />;
+  const body = { name: name.trim(), role, expiresIn: expiresIn || null };
+  return (
+    <ConfirmDialog
+      title="Create an API token"
+      confirmLabel="Create token"
+      needs="admin"
+      onConfirm={() => api.post<CreatedToken>("/tokens", { body })}
+      onDone={setCreated}
+    >
+      <Field label="Name" hint="What uses it. The audit log shows this name.">
+        <Input required value={name} onChange={(event) => setName(event.target.value)} />
+      </Field>
+      <RoleChoice roles={TOKEN_ROLES} value={role} onChange={setRole} />
+      <Field label="Expires">
+        <Select value={expiresIn} onChange={(event) => setExpiresIn(event.target.value)}>
+          {Object.entries(LIFETIMES).map(([label, value]) => (
+            <option key={label} value={value}>
+              {label}
+            </option>
+          ))}
+        </Select>
+      </Field>
+    </ConfirmDialog>
+  );
+}
+
+export function RevokeTokenDialog({ token: { id, name, lastUsedAt } }: { token: Token }): ReactNode {
+  const what = name === null ? "the sign-in link" : `token ${name}`;
+  return (
+    <ConfirmDialog
+      title={`Revoke ${what}`}
+      confirmLabel="Revoke token"
+      needs="admin"
+      destructive
+      onConfirm={() => api.delete("/tokens/:id", { params: { id } })}
+      success={`Revoked ${what}`}
+    >
+      <p>
+        Whatever uses it is refused from now on, and any browser that signed in with it is signed out.{" "}
+        {lastUsedAt ? (
+          <>
+            It was last used <RelativeTime at={lastUsedAt} />.
+          </>
+        ) : (
+          "It has never been used."
+        )}
+      </p>
+    </ConfirmDialog>
+  );
+}

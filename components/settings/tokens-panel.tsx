@@ -1,0 +1,99 @@
+import { Clock, KeySquare, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Token } from "@/lib/model/api/tokens";
+import { url } from "../api/url";
+import { useRefusal } from "../api/use-session";
+import { Badge } from "../ui/badge";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { Link } from "../ui/link";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { Time } from "../ui/time";
+import { ROLE_WORDS } from "./role-choice";
+import { CreateTokenDialog, RevokeTokenDialog } from "./token-dialogs";
+import { useAdminList } from "./use-settings";
+
+function expiry({ expired, expiresAt }: Token): ReactNode {
+  if (!expired) return expiresAt ? <Time at={expiresAt} /> : "Never";
+  return (
+    <Badge tone="warn" icon={Clock}>
+      Expired
+    </Badge>
+  );
+}
+
+const COLUMNS: Column<Token>[] = [
+  {
+    header: "Token",
+    cell: ({ name, createdAt }) =>
+      name === null ? (
+        <>
+          Sign-in link of <Time at={createdAt} />
+        </>
+      ) : (
+        <Link href={url("/audit", { query: { actor: `token:${name}` } })} className="font-medium">
+          {name}
+        </Link>
+      ),
+  },
+  { header: "Role", width: 130, cell: ({ role }) => ROLE_WORDS[role].name },
+  { header: "Created by", width: 150, cell: ({ createdBy }) => createdBy },
+  { header: "Expires", width: 170, align: "right", cell: expiry },
+  {
+    header: "Last used",
+    width: 170,
+    align: "right",
+    cell: ({ lastUsedAt: at }) => (at ? <Time at={at} /> : "Never"),
+  },
+  {
+    header: "Actions",
+    width: 100,
+    actions: true,
+    cell: (token) => (
+      <Button
+        size="sm"
+        variant="danger"
+        aria-label={`Revoke ${token.name ?? "the sign-in link"}`}
+        onClick={() => showDialog(<RevokeTokenDialog token={token} />)}
+      >
+        Revoke
+      </Button>
+    ),
+  },
+];
+
+export function TokensPanel(): ReactNode {
+  const refusal = useRefusal("admin");
+  const query = useAdminList<Token>("/tokens");
+  const create = (
+    <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<CreateTokenDialog />)}>
+      Create token
+    </Button>
+  );
+  const empty = (
+    <Empty icon={KeySquare} title="No API tokens">
+      Create one for each application or script, with no more than the role that it needs.
+    </Empty>
+  );
+  return (
+    <Panel title="API tokens" actions={create} flush={!refusal}>
+      {refusal ? (
+        <p className="text-muted">{refusal}</p>
+      ) : (
+        <Loaded query={query} rows={2}>
+          {({ items }) => (
+            <DataTable
+              label="API tokens"
+              columns={COLUMNS}
+              rows={items}
+              rowId={({ id }) => id}
+              empty={empty}
+            />
+          )}
+        </Loaded>
+      )}
+    </Panel>
+  );
+}

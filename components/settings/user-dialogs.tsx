@@ -1,0 +1,103 @@
+import { useState, type ReactNode } from "react";
+import { ROLES, type Role } from "@/lib/model/api/session";
+import type { User } from "@/lib/model/api/users";
+import { api } from "../api/client";
+import { useSession } from "../api/use-session";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Field, Input } from "../ui/field";
+import { Notice } from "../ui/notice";
+import { NewPasswordField } from "./password-field";
+import { RoleChoice } from "./role-choice";
+import { useAccess } from "./use-settings";
+
+function useIsMe(name: string): boolean {
+  const session = useSession();
+  return session?.via !== "token" && session?.actor === name;
+}
+
+export function AddUserDialog({ first }: { first: boolean }): ReactNode {
+  const sso = useAccess().data?.sso;
+  const [name, setName] = useState("");
+  const [role, setRole] = useState<Role>(first ? "admin" : "viewer");
+  const [password, setPassword] = useState("");
+  return (
+    <ConfirmDialog
+      title="Add a user"
+      confirmLabel="Add user"
+      needs="admin"
+      onConfirm={() =>
+        api.post("/users", { body: { name: name.trim(), role, password: password || undefined } })
+      }
+      success={`Added ${name.trim()}`}
+    >
+      <Field label="Name" hint={sso && `For single sign-on, as the proxy sends it in ${sso.header}.`}>
+        <Input required value={name} onChange={(event) => setName(event.target.value)} />
+      </Field>
+      <NewPasswordField
+        label="Password"
+        value={password}
+        onChange={setPassword}
+        ifEmpty={sso ? "Leave it empty for single sign-on alone." : undefined}
+      />
+      <RoleChoice roles={ROLES} value={role} onChange={setRole} />
+    </ConfirmDialog>
+  );
+}
+
+export function RoleDialog({ user: { name, role: held } }: { user: User }): ReactNode {
+  const [role, setRole] = useState(held);
+  const isMe = useIsMe(name);
+  return (
+    <ConfirmDialog
+      title={`Change the role of ${name}`}
+      confirmLabel="Change role"
+      needs="admin"
+      disabled={role === held}
+      onConfirm={() => api.patch("/users/:name", { params: { name }, body: { role } })}
+      success={`${name} is now ${role === "viewer" ? "a" : "an"} ${role}`}
+    >
+      <RoleChoice roles={ROLES} value={role} onChange={setRole} />
+      {isMe && role !== held && <Notice tone="warn">This is you. Only another admin can undo it.</Notice>}
+    </ConfirmDialog>
+  );
+}
+
+export function SetPasswordDialog({ user: { name } }: { user: User }): ReactNode {
+  const [password, setPassword] = useState("");
+  return (
+    <ConfirmDialog
+      title={`Set the password of ${name}`}
+      confirmLabel="Set password"
+      needs="admin"
+      onConfirm={() => api.patch("/users/:name", { params: { name }, body: { password } })}
+      success={`Set the password of ${name}`}
+    >
+      <NewPasswordField value={password} onChange={setPassword} />
+      <p className="text-muted">This ends their sessions, and any wait after too many wrong passwords.</p>
+    </ConfirmDialog>
+  );
+}
+
+export function RemoveUserDialog({ user: { name, sessions } }: { user: User }): ReactNode {
+  const defaultRole = useAccess().data?.sso?.defaultRole;
+  return (
+    <ConfirmDialog
+      title={`Remove ${name}`}
+      confirmLabel="Remove user"
+      needs="admin"
+      destructive
+      onConfirm={() => api.delete("/users/:name", { params: { name } })}
+      success={`Removed ${name}`}
+    >
+      <p>
+        {sessions > 0 &&
+          `This ends ${sessions === 1 ? "their session" : `their ${sessions} sessions`} at once. `}
+        Their rows in the audit log stay, and so do the tokens that they made.
+      </p>
+      {useIsMe(name) && <Notice tone="warn">This is you. You will be signed out.</Notice>}
+      {defaultRole && (
+        <Notice>Single sign-on still gives them the role {defaultRole}, until the proxy refuses them.</Notice>
+      )}
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,97 @@
+import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
+import type { ReactNode } from "react";
+import type { User } from "@/lib/model/api/users";
+import { url } from "../api/url";
+import { useRefusal } from "../api/use-session";
+import { Button } from "../ui/button";
+import { DataTable, type Column } from "../ui/data-table";
+import { showDialog } from "../ui/dialog";
+import { Link } from "../ui/link";
+import { Menu, type MenuItem } from "../ui/menu";
+import { Panel } from "../ui/panel";
+import { Empty, Loaded } from "../ui/states";
+import { Time } from "../ui/time";
+import { ROLE_WORDS } from "./role-choice";
+import { useAccess, useAdminList } from "./use-settings";
+import { AddUserDialog, RemoveUserDialog, RoleDialog, SetPasswordDialog } from "./user-dialogs";
+
+function actionsOn(user: User): MenuItem[] {
+  return [
+    { label: "Change role", icon: Shield, onSelect: () => showDialog(<RoleDialog user={user} />) },
+    { label: "Set password", icon: KeyRound, onSelect: () => showDialog(<SetPasswordDialog user={user} />) },
+    {
+      label: "Remove",
+      icon: Trash2,
+      danger: true,
+      onSelect: () => showDialog(<RemoveUserDialog user={user} />),
+    },
+  ];
+}
+
+const COLUMNS: Column<User>[] = [
+  {
+    header: "User",
+    cell: ({ name }) => (
+      <Link href={url("/audit", { query: { actor: name } })} className="font-medium">
+        {name}
+      </Link>
+    ),
+  },
+  { header: "Role", width: 130, cell: ({ role }) => ROLE_WORDS[role].name },
+  { header: "Signs in with", width: 170, cell: (user) => (user.hasPassword ? "Password" : "Single sign-on") },
+  { header: "Sessions", width: 150, align: "right", cell: ({ sessions }) => sessions },
+  {
+    header: "Last seen",
+    width: 170,
+    align: "right",
+    cell: ({ lastSeenAt: at }) => (at ? <Time at={at} /> : "Never"),
+  },
+  {
+    header: "Actions",
+    width: 100,
+    actions: true,
+    cell: (user) => <Menu label={`Actions for ${user.name}`} items={actionsOn(user)} />,
+  },
+];
+
+export function UsersPanel(): ReactNode {
+  const refusal = useRefusal("admin");
+  const query = useAdminList<User>("/users");
+  const sso = useAccess().data?.sso;
+  const others = sso?.defaultRole ? `anyone else gets the role ${sso.defaultRole}` : "only these users";
+  const first = query.data?.items.length === 0;
+  const add = (
+    <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<AddUserDialog first={first} />)}>
+      Add user
+    </Button>
+  );
+  const empty = (
+    <Empty icon={Users} title="Everyone shares the admin token">
+      Add a user for each person, so that the audit log names them and each has only the role that they need.
+    </Empty>
+  );
+  return (
+    <Panel
+      title="Users"
+      note={sso && `Single sign-on by ${sso.header}: ${others}`}
+      actions={add}
+      flush={!refusal}
+    >
+      {refusal ? (
+        <p className="text-muted">{refusal}</p>
+      ) : (
+        <Loaded query={query} rows={2}>
+          {({ items }) => (
+            <DataTable
+              label="Users"
+              columns={COLUMNS}
+              rows={items}
+              rowId={({ name }) => name}
+              empty={empty}
+            />
+          )}
+        </Loaded>
+      )}
+    </Panel>
+  );
+}

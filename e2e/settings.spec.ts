@@ -1,0 +1,55 @@
+import { createApiClient } from "../lib/testing/api-client";
+import { expect, test } from "./support/test";
+
+test("an admin adds a user, whose open page follows their role until they are removed", async ({ page, signalbox }) => {
+  const dialog = page.getByRole("dialog");
+  await page.goto("/settings");
+  await page.getByRole("button", { name: "Add user" }).click();
+  await dialog.getByLabel("Name").fill("<b>on-call</b>");
+  await dialog.getByLabel("Password").fill("the first password");
+  await dialog.getByRole("radio", { name: /^Viewer/ }).check();
+  await dialog.getByRole("button", { name: "Add user" }).click();
+  await expect(page.getByRole("table", { name: "Users" })).toContainText("<b>on-call</b>");
+
+  await page.getByRole("button", { name: "Create token" }).click();
+  await dialog.getByLabel("Name").fill("shop");
+  await dialog.getByRole("button", { name: "Create token" }).click();
+  const shop = createApiClient(signalbox.url, await dialog.getByText(/^sbx_/).innerText());
+  expect((await shop.request("GET", "/jobs")).status).toBe(403);
+  await dialog.getByRole("button", { name: "Done" }).click();
+  await page.getByRole("button", { name: "Revoke shop" }).click();
+  await dialog.getByRole("button", { name: "Revoke token" }).click();
+  await expect(page.getByText("No API tokens")).toBeVisible();
+  expect((await shop.request("GET", "/jobs")).status).toBe(401);
+
+  await page.context().clearCookies();
+  await page.goto("/settings");
+  await page.getByLabel("Name").fill("<b>on-call</b>");
+  await page.getByLabel("Password").fill("the first password");
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await expect(page.getByRole("button", { name: /^Account/ })).toHaveText("<b>on-call</b> viewer");
+
+  await page.getByRole("button", { name: "Change password" }).click();
+  await dialog.getByLabel("Current password").fill("the first password");
+  await dialog.getByLabel("New password").fill("the second password");
+  await dialog.getByLabel("Repeat it").fill("the second password");
+  await dialog.getByRole("button", { name: "Change password" }).click();
+  await expect(page.getByText("Changed your password")).toBeVisible();
+
+  const [{ id }] = await signalbox.sql`select signalbox.enqueue('mail', '{}') as id`;
+  await page.goto(`/jobs/${id}`);
+  const cancel = page.getByRole("button", { name: "Cancel", exact: true });
+  await expect(cancel).toBeDisabled();
+  await cancel.click({ force: true });
+  await expect(page.getByText("This needs the role operator, and yours is viewer.")).toBeVisible();
+  await expect(dialog).toBeHidden();
+
+  const user = `/users/${encodeURIComponent("<b>on-call</b>")}`;
+  await signalbox.api.patch(user, { role: "operator" });
+  await expect(cancel).toBeEnabled();
+
+  await page.goto("/audit?action=user.set-role");
+  await expect(page.getByRole("table", { name: "Audit log" })).toContainText(/role viewer\s*operator/);
+  await signalbox.api.delete(user);
+  await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+});
