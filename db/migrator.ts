@@ -1,35 +1,76 @@
-import { join } from "node:path";
-import { readMigrationFiles } from "drizzle-orm/migrator";
-import type { Sql } from "./connection";
-import { packageRoot } from "./package-root";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Queryable, Sql } from "./connection";
+import { errorCode } from "./faults";
+import {
+  CREATE_MIGRATION_TABLE,
+  misfit,
+  readApplied,
+  readMigrations,
+  recordStatement,
+  type Migration,
+} from "./migrations";
+
+const TAKE_TURN = "select pg_advisory_xact_lock(hashtext('signalbox.migrate'))";
+// While DDL waits for a table, every enqueue and claim waits behind it. So it waits briefly, and tries again.
+const WAIT_BRIEFLY = "set local lock_timeout = '1s'";
+const LOCK_FAULTS = ["55P03", "40P01"];
+const TRIES = 60;
+
+/** The statements that bring a database up to date. Given none, those that make the schema from nothing. */
+async function plan(sql?: Queryable): Promise<{ pending: Migration[]; statements: string[] }> {
+  const known = readMigrations();
+  const applied = sql && (await readApplied(sql));
+  const fault = applied && misfit(known, applied);
+  if (fault) throw fault;
+  // `if not exists` would still ask for the right to create, which a role may lack once a DBA has made the schema.
+  const [schema] = sql ? await sql`select from pg_namespace where nspname = 'signalbox'` : [];
+  const pending = known.slice(applied?.length);
+  const statements = [
+    ...(schema ? [] : ["create schema signalbox"]),
+    ...(applied ? [] : [CREATE_MIGRATION_TABLE]),
+    // The record goes first: its key keeps a script from applying a migration twice.
+    ...pending.flatMap((migration) => [recordStatement(migration), ...migration.statements]),
+  ];
+  return { pending, statements };
+}
+
+function migrateOnce(sql: Sql): Promise<number> {
+  return sql.begin(async (tx) => {
+    await tx.unsafe(TAKE_TURN);
+    const [{ encoding }] = await tx<[{ encoding: string }]>`select getdatabaseencoding() as encoding`;
+    if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
+      throw new Error(`its encoding is ${encoding}, which cannot hold all text. Create it with UTF8.`);
+    }
+    const { pending, statements } = await plan(tx);
+    for (const statement of [WAIT_BRIEFLY, ...statements]) await tx.unsafe(statement);
+    return pending.length;
+  });
+}
 
 /**
  * Applies the migrations that the database lacks, and returns how many. Drizzle's own migrator fails when
  * two processes start at once; one transaction under a lock lets any number do so.
  */
 export async function migrate(sql: Sql): Promise<number> {
-  const migrations = readMigrationFiles({ migrationsFolder: join(packageRoot(), "db", "migrations") });
-  return sql.begin(async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('signalbox.migrate'))`;
-    const [state] = await tx<{ encoding: string; hasSchema: boolean; hasTable: boolean }[]>`
-      select getdatabaseencoding() as encoding,
-             exists (select from pg_namespace where nspname = 'signalbox') as "hasSchema",
-             exists (select from pg_tables where schemaname = 'signalbox' and tablename = 'migration') as "hasTable"`;
-    if (state?.encoding !== "UTF8" && state?.encoding !== "SQL_ASCII") {
-      throw new Error(`its encoding is ${state?.encoding}, which cannot hold all text. Create it with UTF8.`);
+  for (let tries = 1; ; tries++) {
+    try {
+      return await migrateOnce(sql);
+    } catch (error) {
+      if (!LOCK_FAULTS.includes(errorCode(error) ?? "")) throw error;
+      if (tries === TRIES) {
+        throw new Error("another transaction keeps using its tables. End it, and try again.", {
+          cause: error,
+        });
+      }
+      await sleep(1000);
     }
-    // `if not exists` would still ask for the right to create, which a role may lack once a DBA has done this.
-    if (!state?.hasSchema) await tx`create schema signalbox`;
-    if (!state?.hasTable) {
-      await tx`create table signalbox.migration (
-        number integer primary key, hash text not null, applied_at timestamptz not null default now())`;
-    }
-    const applied = (await tx`select from signalbox.migration`).length;
-    const pending = migrations.slice(applied);
-    for (const [index, migration] of pending.entries()) {
-      for (const statement of migration.sql) await tx.unsafe(statement);
-      await tx`insert into signalbox.migration (number, hash) values (${applied + index}, ${migration.hash})`;
-    }
-    return pending.length;
-  });
+  }
+}
+
+/** What `migrate` would do, as a script for psql. Undefined if the database is up to date. */
+export async function migrationScript(sql?: Queryable): Promise<string | undefined> {
+  const { pending, statements } = await plan(sql);
+  if (pending.length === 0) return undefined;
+  const all = ["begin", TAKE_TURN, WAIT_BRIEFLY, ...statements, "commit"];
+  return all.map((statement) => statement.trim().replace(/;?$/, ";")).join("\n\n");
 }

@@ -4,10 +4,12 @@ import { say } from "./report";
 
 /** What a command has started. However the command ends, all of it is stopped, the last started first. */
 export interface Lifetime {
-  /** Aborted by the first SIGINT, SIGTERM or SIGHUP. */
+  /** Aborted by the first SIGINT, SIGTERM or SIGHUP, or by `fail`. */
   signal: AbortSignal;
   /** Takes charge of a service, and ends the command here if a stop was asked for while it started. */
   own<T extends Service>(starting: Promise<T> | T): Promise<T>;
+  /** Ends a command that runs until it is stopped, as a signal would, but with this error. */
+  fail(error: Error): void;
 }
 
 // Ctrl-C reaches both npm and us, and npm then passes its own on: that echo is not a second signal.
@@ -35,7 +37,10 @@ function exitCodeOf(name: NodeJS.Signals): number {
   return 128 + constants.signals[name];
 }
 
-async function live(work: (lifetime: Lifetime) => Promise<void>, signal: AbortSignal): Promise<void> {
+async function live(work: (lifetime: Lifetime) => Promise<void>, interruption: AbortSignal): Promise<void> {
+  const ending = new AbortController();
+  interruption.addEventListener("abort", () => ending.abort(interruption.reason));
+  const { signal } = ending;
   const services: Service[] = [];
   const faults: unknown[] = [];
   async function own<T extends Service>(starting: Promise<T> | T): Promise<T> {
@@ -44,8 +49,14 @@ async function live(work: (lifetime: Lifetime) => Promise<void>, signal: AbortSi
     signal.throwIfAborted();
     return service;
   }
+  function fail(error: Error): void {
+    if (signal.aborted) return;
+    faults.push(error);
+    say(`Stopping. ${error.message}`);
+    ending.abort(error);
+  }
   // What fails after a stop was asked for has merely been interrupted.
-  await work({ signal, own }).catch((error: unknown) => signal.aborted || faults.push(error));
+  await work({ signal, own, fail }).catch((error: unknown) => signal.aborted || faults.push(error));
   for (const service of services.reverse())
     await service.stop().catch((error: unknown) => faults.push(error));
   if (faults.length) throw faults[0];
@@ -60,10 +71,9 @@ export async function runToEnd(work: (lifetime: Lifetime) => Promise<void>): Pro
 
 /** For a command that starts services and keeps them until a signal. */
 export function runUntilStopped(boot: (lifetime: Lifetime) => Promise<void>): Promise<void> {
-  const signal = abortOnSignal();
-  const stopAsked = new Promise((resolve) => signal.addEventListener("abort", resolve));
   return live(async (lifetime) => {
+    const stopAsked = new Promise((resolve) => lifetime.signal.addEventListener("abort", resolve));
     await boot(lifetime);
     await stopAsked;
-  }, signal);
+  }, abortOnSignal());
 }

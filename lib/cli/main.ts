@@ -1,8 +1,6 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { Command } from "commander";
-import { packageRoot } from "../../db/package-root";
+import { Command, Option } from "commander";
+import { packageManifest } from "../../db/package-root";
 import { addAccessCommands } from "./access-commands";
 import { addControlCommands } from "./control-commands";
 import { addDiagnosisCommands } from "./diagnosis-commands";
@@ -14,13 +12,9 @@ import { exitWith, withoutPasswords } from "./report";
 import { addRuleCommands } from "./rule-commands";
 import { addSubscriptionCommands } from "./subscription-commands";
 
-const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as {
-  version: string;
-};
-
 const program = new Command("signalbox")
   .description("A job scheduler on PostgreSQL, with an operations console")
-  .version(version)
+  .version(packageManifest().version)
   .configureOutput({
     outputError: (text, write) => write(`${withoutPasswords(text).trim().replaceAll("\n", " ")}\n`),
   });
@@ -71,7 +65,28 @@ program
   .addOption(configFlag)
   .addOption(databaseFlag)
   .option("--prune", "also remove the rules that neither the config nor a live node declares")
-  .action(async (flags) => (await import("./commands/migrate")).migrateOnce(flags));
+  .addOption(
+    new Option("--sql", "change nothing, and print the SQL that the schema lacks, for psql").conflicts(
+      "prune",
+    ),
+  )
+  .addOption(
+    new Option("--empty", "print the SQL for an empty database, without connecting to one")
+      .implies({ sql: true })
+      .conflicts("prune"),
+  )
+  .action(async (flags) =>
+    flags.sql
+      ? (await import("./commands/migrate-sql")).printMigrations(flags)
+      : (await import("./commands/migrate")).migrateOnce(flags),
+  );
+
+program
+  .command("uninstall")
+  .description("remove the rules' triggers, and the schema signalbox with all that it holds")
+  .addOption(databaseFlag)
+  .option("--yes", "do not ask first")
+  .action(async (flags) => (await import("./commands/uninstall")).uninstallSchema(flags));
 
 program
   .command("init")

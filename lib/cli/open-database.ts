@@ -3,7 +3,7 @@ import { errorCode, isUnreachable } from "../../db/faults";
 import { migrate } from "../../db/migrator";
 import { localDatabaseFolder } from "../local-db/find-url";
 import { openLocalDatabase } from "../local-db/local-database";
-import { messageOf, SignalboxError } from "../model/errors";
+import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
 import { LEAVE_PGLITE, PGLITE_LIMITS } from "../model/pglite";
 import type { DatabaseFlags } from "./flags";
 import type { Lifetime } from "./lifetime";
@@ -11,7 +11,13 @@ import { say } from "./report";
 
 const FIRST_ANSWER_MS = 15_000;
 
-function connectTo(url: string, source: string): Sql {
+interface Place {
+  url: string;
+  /** Where the URL came from, for an error to name. */
+  source: string;
+}
+
+function connectTo({ url, source }: Place): Sql {
   const invalid = new SignalboxError(
     "invalid",
     `${source} is not a PostgreSQL URL. Its form is postgres://USER@HOST:5432/DATABASE, with :PASSWORD after the user, percent-encoded.`,
@@ -44,27 +50,31 @@ function unless<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   });
 }
 
-async function reachAndMigrate(sql: Sql, signal: AbortSignal): Promise<number> {
+async function reach(sql: Sql, signal: AbortSignal): Promise<void> {
   const silence = new AbortController();
   setTimeout(() => silence.abort(new Error("it does not answer")), FIRST_ANSWER_MS).unref();
   await unless(signal, unless(silence.signal, sql`select`)).catch((error: unknown) => {
     throw refusal("connect to", sql, error);
   });
-  // This may wait on another process's migration. Abandoned, it is rolled back.
-  return unless(signal, migrate(sql)).catch((error: unknown) => {
-    throw refusal(isUnreachable(error) ? "stay connected to" : "migrate", sql, error);
-  });
 }
 
-async function migrated(url: string, source: string, { signal }: Lifetime): Promise<string> {
-  const sql = connectTo(url, source);
-  const applied = await reachAndMigrate(sql, signal).finally(() => sql.end({ timeout: 0 }));
-  if (applied) say(`Applied ${applied} migration${applied === 1 ? "" : "s"}`);
-  return url;
+async function migrated(place: Place, { signal }: Lifetime): Promise<string> {
+  const sql = connectTo(place);
+  try {
+    await reach(sql, signal);
+    // This may wait on another process's migration. Abandoned, it is rolled back.
+    const applied = await unless(signal, migrate(sql)).catch((error: unknown) => {
+      if (isSignalboxError(error)) throw error;
+      throw refusal(isUnreachable(error) ? "stay connected to" : "migrate", sql, error);
+    });
+    if (applied) say(`Applied ${applied} migration${applied === 1 ? "" : "s"}`);
+    return place.url;
+  } finally {
+    await sql.end({ timeout: 0 });
+  }
 }
 
-/** Starts or joins the local database in `folder`, migrates it, and returns its URL. */
-export async function openLocal(folder: string, lifetime: Lifetime): Promise<string> {
+async function startLocal(folder: string, lifetime: Lifetime): Promise<Place> {
   const onPglite = (cause: string): void =>
     say(`${cause}\nMaking a database with PGlite instead, which takes a while`);
   const { url, isPglite } = await lifetime.own(
@@ -73,12 +83,29 @@ export async function openLocal(folder: string, lifetime: Lifetime): Promise<str
   say(`Using the local database in ${folder}`);
   if (isPglite)
     say(`It runs on PGlite, which is for trying Signalbox out. ${PGLITE_LIMITS.join(" ")} ${LEAVE_PGLITE}`);
-  return migrated(url, "The local database's URL", lifetime);
+  return { url, source: "The local database's URL" };
+}
+
+async function locate({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<Place> {
+  if (databaseUrl) return { url: databaseUrl.trim(), source: "--database-url" };
+  if (process.env.DATABASE_URL) return { url: process.env.DATABASE_URL.trim(), source: "DATABASE_URL" };
+  return startLocal(localDatabaseFolder(), lifetime);
+}
+
+/** Starts or joins the local database in `folder`, migrates it, and returns its URL. */
+export async function openLocal(folder: string, lifetime: Lifetime): Promise<string> {
+  return migrated(await startLocal(folder, lifetime), lifetime);
 }
 
 /** The URL of the database that the flag or the environment names, else of the local one, migrated. */
-export function openDatabase({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<string> {
-  if (databaseUrl) return migrated(databaseUrl.trim(), "--database-url", lifetime);
-  if (process.env.DATABASE_URL) return migrated(process.env.DATABASE_URL.trim(), "DATABASE_URL", lifetime);
-  return openLocal(localDatabaseFolder(), lifetime);
+export async function openDatabase(flags: DatabaseFlags, lifetime: Lifetime): Promise<string> {
+  return migrated(await locate(flags, lifetime), lifetime);
+}
+
+/** One connection to that database, which is left as it is. */
+export async function openUnmigrated(flags: DatabaseFlags, lifetime: Lifetime): Promise<Sql> {
+  const sql = connectTo(await locate(flags, lifetime));
+  await lifetime.own({ stop: () => sql.end({ timeout: 0 }) });
+  await reach(sql, lifetime.signal);
+  return sql;
 }

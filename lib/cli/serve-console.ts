@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { errorCode } from "../../db/faults";
+import { watchSchema } from "../../db/watch-schema";
 import { publishConsoleAddress } from "../jobs/callbacks";
 import { SIGN_IN_PATH } from "../model/api/session";
 import { consoleUrl } from "../model/api/url";
@@ -29,6 +30,8 @@ export interface ConsoleOptions {
   /** Tells the pages that `routes` holds the drills. */
   demo?: true;
   log?: Log;
+  /** Called when a newer release has migrated the database past this one. */
+  onTooOld?(error: Error): void;
 }
 
 export interface RunningConsole extends Service {
@@ -44,13 +47,14 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
   const context = await openContext({ databaseUrl, token, log, demo: options.demo });
   // Longer than a proxy's usual 60 s, so that it is never we who close a connection that it is about to use.
   const server = createServer({ keepAliveTimeout: 65_000 });
+  const schemaWatch = watchSchema(context.sql, log, options.onTooOld);
   let pages: Service | undefined;
 
   async function shutDown(): Promise<void> {
     // Streams never end by themselves, and the server waits for every reply.
     void context.changes.stop();
     await close(server);
-    await Promise.all([pages?.stop(), context.stop()]);
+    await Promise.all([pages?.stop(), schemaWatch.stop(), context.stop()]);
   }
 
   try {

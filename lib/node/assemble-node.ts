@@ -24,6 +24,8 @@ export interface NodeOptions {
   name?: string;
   /** Gives up a start that is waiting for the table of a rule. */
   signal?: AbortSignal;
+  /** Called when a newer release has migrated the database past this one. */
+  onTooOld?(error: Error): void;
 }
 
 /** The loops that the parts wake, which can only start once the parts exist. */

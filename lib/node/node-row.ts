@@ -1,11 +1,9 @@
-import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
 import { eq } from "drizzle-orm";
 import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { orm } from "../../db/orm";
-import { packageRoot } from "../../db/package-root";
+import { packageManifest } from "../../db/package-root";
 import { node } from "../../db/schema/nodes";
 import type { LoadedConfig } from "../config/load";
 import type { NodeDeclarations, NodeStatus } from "../model/node-status";
@@ -20,11 +18,6 @@ export interface NodeIdentity {
 }
 
 const NO_STATUS: NodeStatus = { totalJobs: 0, totalBurstWorkers: 0, pools: [], workers: [] };
-
-function ownVersion(): string {
-  return (JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as { version: string })
-    .version;
-}
 
 function isRunning(pid: number): boolean {
   try {
@@ -57,7 +50,7 @@ async function insertRow(
 ): Promise<void> {
   await sql`
     insert into signalbox.node (id, name, host, pid, version, code_version, state, lease_until, declares, status)
-    values (${id}::bigint, ${name}, ${hostname()}, ${process.pid}, ${ownVersion()}, ${codeVersion}, 'running',
+    values (${id}::bigint, ${name}, ${hostname()}, ${process.pid}, ${packageManifest().version}, ${codeVersion}, 'running',
       clock_timestamp() + ${leaseMs}::float8 * interval '1 ms', ${JSON.stringify(declares)}::text::jsonb,
       ${JSON.stringify(NO_STATUS)}::text::json)
     on conflict (id) do nothing`;

@@ -1,6 +1,7 @@
 import { connect } from "../../db/connection";
 import { listen } from "../../db/notifications";
 import { renewablePool } from "../../db/renewable-pool";
+import { watchSchema } from "../../db/watch-schema";
 import type { Service } from "../runtime/service";
 import { assembleNode, type NodeOptions } from "./assemble-node";
 import {
@@ -69,6 +70,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
       startRekeying,
     ].map((start) => start(context)),
     startHousekeeping(context, databaseUrl),
+    watchSchema(sql, context.log, options.onTooOld),
     ...startFeatures(context, loaded.data),
     listen(databaseUrl, wake, context.log),
   ];

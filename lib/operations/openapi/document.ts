@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { packageRoot } from "../../../db/package-root";
+import { packageManifest } from "../../../db/package-root";
 import { errorReplySchema } from "../../model/api/common";
 import type { Route } from "../route";
 import { describeRoute, ERRORS } from "./describe-route";
@@ -8,9 +6,7 @@ import { componentSchemas, replySchema } from "./json-schema";
 
 /** OpenAPI 3.1, made from the schemas that the routes check their input with and declare their replies by. */
 export function openApiDocument(routes: readonly Route[], cookieName: string): object {
-  const { version, description, license } = JSON.parse(
-    readFileSync(join(packageRoot(), "package.json"), "utf8"),
-  ) as Record<string, string>;
+  const { version, description, license } = packageManifest();
 
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes)

@@ -1,0 +1,26 @@
+import { checkRemovable, readInstallation, uninstall } from "../../../db/uninstall";
+import { changeTriggers } from "../../rules/trigger-ddl";
+import { confirm } from "../confirm";
+import type { DatabaseFlags } from "../flags";
+import { runToEnd } from "../lifetime";
+import { openUnmigrated } from "../open-database";
+import { say } from "../report";
+
+export function uninstallSchema(flags: DatabaseFlags & { yes?: boolean }): Promise<void> {
+  return runToEnd(async (lifetime) => {
+    const sql = await openUnmigrated(flags, lifetime);
+    const installation = await readInstallation(sql);
+    if (!installation) return say("Signalbox is not installed in this database");
+    checkRemovable(installation);
+
+    const { unfinishedJobs, subscriptions, watchedTables } = installation;
+    const triggers = watchedTables.length ? `, and the rules' triggers on ${watchedTables.join(", ")}` : "";
+    await confirm(
+      `Delete the schema signalbox for good, with all history, unfinished jobs (${unfinishedJobs}) and subscriptions (${subscriptions})${triggers}`,
+      flags,
+    );
+    const onWait = (): void => say("Waiting for the transactions that use these tables");
+    await changeTriggers(sql, { patienceMs: 60_000, onWait, signal: lifetime.signal }, uninstall);
+    say("Signalbox is uninstalled");
+  });
+}
