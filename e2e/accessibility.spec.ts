@@ -1,4 +1,6 @@
 import type { Page } from "@playwright/test";
+import { VIEWS } from "../components/shell/views";
+import type { Finding } from "../lib/model/api/findings";
 import { until } from "../lib/testing/until";
 import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
@@ -25,7 +27,7 @@ async function faultsOf(page: Page): Promise<string[]> {
   return overflows ? [...faults, "the page scrolls sideways"] : faults;
 }
 
-test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and dark", async ({
+test("each view, full of data, shows markup as text, and meets WCAG 2.2 AA wide and light, and narrow and dark", async ({
   page,
   signalbox: { api, sql },
 }) => {
@@ -45,8 +47,21 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
   await api.patch("/queues/mail", { paused: true });
   const { ids } = await api.post("/jobs/batch", { jobs: Array(4).fill({ task: "hang", payload: {} }) });
 
+  const [stuck, broken] = await until("a stuck line and a broken rule are found", async () => {
+    const open: Finding[] = (await api.get("/findings")).items;
+    const onLine = open.find(({ evidence }) => evidence.code?.source && evidence.code.frame.line === 4);
+    const onRule = open.find(({ kind }) => kind === "rule-broken");
+    return onLine && onRule && ([onLine, onRule] as const);
+  });
+
+  // Every view is scanned, also one that is not named here with a text to wait for.
   const views = {
-    "/": "2 stuck jobs",
+    ...Object.fromEntries(VIEWS.map(({ path, name }) => [path, name])),
+    "/": `// ${MARKUP}`,
+    "/findings": `Rule ${MARKUP}`,
+    [`/findings/${stuck.id}`]: `// ${MARKUP}`,
+    [`/findings/${broken.id}`]: MARKUP,
+    "/runbook": "Stuck job",
     "/workers": "2 of 2 busy",
     "/transactions": "Calling the carrier",
     "/queues": "pools default, coordinator",
@@ -64,6 +79,8 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
   for (const [path, text] of Object.entries(views)) {
     await page.goto(path);
     await expect(page.getByRole("main")).toContainText(text);
+    await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+    expect.soft(await page.locator("img, b").count(), `elements made of markup on ${path}`).toBe(0);
     for (const [width, colorScheme] of [
       [1440, "light"],
       [390, "dark"],
@@ -78,8 +95,13 @@ test("each view, full of data, meets WCAG 2.2 AA wide and light, and narrow and 
     await page.keyboard.press(key);
     await expect(page.getByRole("dialog")).toBeVisible();
     expect.soft(await faultsOf(page), `the dialog of ${key}`).toEqual([]);
-    await page.keyboard.press("Escape");
+    if (key === "?") await page.keyboard.press("Escape");
   }
+  await page.keyboard.type(stuck.remedies[0]?.label ?? "");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("dialog")).toContainText(HANG_LINE);
+  expect.soft(await faultsOf(page), "a remedy's preview, from the palette").toEqual([]);
+  await page.keyboard.press("Escape");
 
   await page.evaluate(() => document.body.append(new Image(9, 9)));
   expect(await faultsOf(page), "a scan finds a planted fault").toEqual([

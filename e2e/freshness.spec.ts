@@ -52,6 +52,10 @@ test("eight tabs share one stream, and another takes it over when its tab closes
   for (const tab of tabs) await expect(row(tab, "shared")).toBeVisible();
   expect(streams).toBe(1);
 
+  // With a stream in each tab, the seventh would have no connection left for this.
+  for (const tab of tabs)
+    expect(await tab.evaluate(async () => (await fetch("/api/health")).status)).toBe(200);
+
   await tabs.shift()?.close();
   await expect.poll(() => streams).toBe(2);
   for (const tab of tabs) await expect(connection(tab)).toHaveText("Live");
@@ -102,5 +106,8 @@ test("the header says since when the database or the server is lost, and the fig
 
   await server.kill();
   await expect(connection(page)).toContainText("Server lost since");
+  await page.getByRole("link", { name: "History" }).click();
+  await expect(page.getByText("That page cannot open").first()).toBeVisible();
+  await expect(row(page, "kept")).toBeVisible();
   await proxy.close();
 });

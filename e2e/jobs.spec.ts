@@ -15,13 +15,27 @@ async function run(task: string, payload: object, state: string): Promise<string
   return id;
 }
 
-test("a stuck job's line is one click from the Overview, and its evidence outlives the kill", async ({
-  page,
-}) => {
+test("a stuck job's line is on the Overview, and its evidence outlives the kill", async ({ page }) => {
   const id = await run("hang", { lines: 3000 }, "running");
   await page.goto("/");
-  await expect(page.getByRole("region", { name: "Problems" })).toContainText("Task hang has 1 stuck job");
-  await page.getByRole("link", { name: "Show the line" }).click();
+  const card = page.getByRole("article", { name: "Stuck job" });
+  await expect(card.locator("[aria-current]")).toContainText("await new Promise");
+  await expect(page).toHaveTitle("(1) Overview · Signalbox");
+  await expect(page.getByRole("link", { name: "Findings 1 open" })).toBeVisible();
+
+  await test.step("it is acknowledged, muted and unmuted", async () => {
+    await card.getByRole("button", { name: "Acknowledge" }).click();
+    await expect(card).toContainText("Acknowledged by admin");
+    await card.getByRole("button", { name: "Mute" }).click();
+    await page.getByRole("menuitem", { name: "For 1 hour" }).click();
+    await expect(page.getByRole("heading", { name: "All clear, apart from what is muted" })).toBeVisible();
+    await expect(page).toHaveTitle("Overview · Signalbox");
+    await page.getByRole("button", { name: "Unmute" }).click();
+  });
+
+  await card.getByRole("link", { name: `Stack and log of job #${id}` }).click();
+  await expect(page).toHaveTitle(`(1) Job #${id} · Signalbox`);
+  await expect(page.getByRole("list", { name: "Related findings" })).toContainText("Task hang");
 
   const live = page.getByRole("region", { name: "Live stack" });
   await expect(live).toContainText(`Awaiting at ${HANG_LINE}`);
@@ -29,13 +43,13 @@ test("a stuck job's line is one click from the Overview, and its evidence outliv
   await expect(page.getByRole("progressbar")).toHaveAttribute("aria-valuenow", "40");
 
   await page.getByRole("button", { name: "Kill", exact: true }).click();
-  await page.getByRole("button", { name: "Kill job" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Kill job" }).click();
   await expect(page.getByRole("region", { name: "Stack at the kill" })).toContainText(HANG_LINE);
   await expect(page.getByRole("region", { name: "Log", exact: true })).toContainText(
     /2,00\d lines cut here.*line 3000/,
   );
 
-  await page.getByRole("link", { name: "Audit" }).click();
+  await page.getByRole("link", { name: "Audit", exact: true }).click();
   await expect(page.getByRole("row", { name: /job\.kill/ })).toContainText(`#${id}`);
 });
 
@@ -43,7 +57,7 @@ test("a timeout keeps its stack, and a double click reruns the job once", async 
   const id = await run("hang-briefly", {}, "failed");
   await page.goto(`/jobs/${id}`);
   await expect(page.getByRole("region", { name: "Stack at the timeout" })).toContainText(HANG_LINE);
-  await page.getByRole("button", { name: "Rerun" }).click();
+  await page.getByRole("button", { name: "Rerun", exact: true }).click();
   await page.getByRole("button", { name: "Rerun job" }).dblclick();
   await expect(page.getByText("Rerun of")).toBeVisible();
   expect((await signalbox.api.get("/jobs?task=hang-briefly")).items).toHaveLength(2);
@@ -131,7 +145,9 @@ test("a job is enqueued from a form, run early, and keeps every digit of its pay
   await expect(page.getByRole("region", { name: "Result" })).toBeVisible();
 });
 
-test("markup in names, payloads, errors and logs is shown as text", async ({ page }) => {
+test("markup in names, payloads, errors and logs is shown as text, also while it is edited", async ({
+  page,
+}) => {
   const id = await run(MARKUP, { text: MARKUP, fail: MARKUP }, "failed");
   await page.goto(`/jobs/${id}`);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(MARKUP);
@@ -140,15 +156,50 @@ test("markup in names, payloads, errors and logs is shown as text", async ({ pag
   await expect(page.getByRole("region", { name: "Payload" })).toContainText(JSON.stringify(MARKUP));
   await expect(page.locator("img, b")).toHaveCount(0);
 
+  await page.getByRole("button", { name: "Edit and rerun" }).click();
+  const editor = page.getByRole("dialog").getByLabel("Payload", { exact: true });
+  await expect(editor).toHaveValue(JSON.stringify({ text: MARKUP, fail: MARKUP }, null, 2));
+  await editor.fill('{ "order": 9007199254740993 }');
+  await page.getByRole("button", { name: "Rerun with this payload" }).click();
+  await expect(page.getByRole("region", { name: "Result" })).toBeVisible();
+  await expect(page.getByRole("region", { name: "Payload" })).toContainText("9007199254740993");
+
   await page.getByRole("link", { name: MARKUP, exact: true }).click();
   await expect(page.getByRole("table", { name: "Failures by error" })).toContainText(MARKUP);
   await expect(page.getByRole("table", { name: "Finished jobs" })).toContainText(MARKUP);
   await expect(page.locator("img, b")).toHaveCount(0);
 });
 
+test("a page of jobs with the largest payloads loads only their previews", async ({ page }) => {
+  const payload = { blob: "x".repeat(2 ** 20 - 20) };
+  const job = { task: "echo", payload, runAt: "2099-01-01T00:00:00Z" };
+  const { ids } = await signalbox.api.post("/jobs/batch", { jobs: Array(10).fill(job) });
+  const sizes: Promise<number>[] = [];
+  page.on("requestfinished", (request) => {
+    if (request.url().includes("/api/"))
+      sizes.push(
+        request.sizes().then(
+          (size) => size.responseBodySize,
+          () => 0,
+        ),
+      );
+  });
+  const listed = page.waitForResponse(/\/api\/v1\/jobs\?/);
+  await page.goto("/triggers?task=echo&state=scheduled");
+  await expect(page.getByRole("checkbox", { name: `Select ${ids[9]}` })).toBeVisible();
+  expect((await (await listed).body()).length).toBeLessThan(50_000);
+
+  await Promise.all(ids.map((id: string) => signalbox.api.post(`/jobs/${id}/cancel`)));
+  await page.getByRole("link", { name: "History" }).click();
+  await expect(page.getByRole("row", { name: /"blob":"x+…/ })).toHaveCount(10);
+  expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(100_000);
+});
+
 test("a wrong id, filter or address says what is wrong", async ({ page }) => {
   await page.goto("/jobs/999999");
   await expect(page.getByText("There is no such job")).toBeVisible();
+  await page.goto("/findings/999999");
+  await expect(page.getByText("There is no such finding")).toBeVisible();
   await page.goto("/history?state=faild");
   await expect(page.getByRole("main").getByRole("alert")).toContainText(/state.*failed/);
   await page.getByRole("button", { name: "Clear filters" }).click();

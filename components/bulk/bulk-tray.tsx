@@ -1,26 +1,34 @@
 "use client";
 
 import { X } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useEffect, type ReactNode } from "react";
 import type { Bulk } from "@/lib/model/api/bulk";
 import type { Page } from "@/lib/model/api/common";
 import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
 import { useDialogShown } from "../ui/dialog";
+import { createStore, useStore } from "../ui/store";
 import { BulkProgress, StopButton } from "./bulk-progress";
+
+const followedIds = createStore<string[]>([]);
+
+/** Keeps an action's progress and report in the tray, even if it has ended before the tray saw it run. */
+export function followBulk(id: string): void {
+  if (!followedIds.get().includes(id)) followedIds.set([...followedIds.get(), id]);
+}
 
 /** Bulk actions that run in the background, whoever started them. Each stays with its report until dismissed. */
 export function BulkTray(): ReactNode {
-  const bulks = useLive<Page<Bulk>>("/bulk", { query: { limit: 20 } }).data?.items ?? [];
-  const [followed, setFollowed] = useState<string[]>([]);
+  const bulks = useLive<Page<Bulk>>("/bulk", { query: { limit: 20 } }).data?.items;
+  const followed = useStore(followedIds);
   // An action that ends while its dialog is open has been reported there.
   const dialogShown = useDialogShown();
-  const unseen = dialogShown
-    ? []
-    : bulks.filter((bulk) => bulk.state === "running" && !followed.includes(bulk.id));
-  if (unseen.length > 0) setFollowed([...followed, ...unseen.map((bulk) => bulk.id)]);
+  useEffect(() => {
+    if (dialogShown) return;
+    for (const { id, state } of bulks ?? []) if (state === "running") followBulk(id);
+  }, [bulks, dialogShown]);
 
-  const shown = bulks.filter((bulk) => followed.includes(bulk.id));
+  const shown = bulks?.filter((bulk) => followed.includes(bulk.id)) ?? [];
   if (shown.length === 0) return null;
   return (
     <section
@@ -41,7 +49,7 @@ export function BulkTray(): ReactNode {
               size="sm"
               icon={X}
               aria-label="Dismiss"
-              onClick={() => setFollowed(followed.filter((id) => id !== bulk.id))}
+              onClick={() => followedIds.set(followed.filter((id) => id !== bulk.id))}
             />
           )}
         </div>

@@ -13,6 +13,7 @@ import { Empty, Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 
 const TYPES = [
+  { value: "alert", label: "Alerts" },
   { value: "webhook", label: "Webhooks" },
   { value: "email", label: "Mail" },
 ];
@@ -22,6 +23,7 @@ function Message({ arrival }: { arrival: Arrival }): ReactNode {
     <details>
       <summary className="cursor-pointer truncate px-3 py-1.5 -outline-offset-2 hover:bg-canvas">
         <Time at={arrival.at} /> <span className="mx-1 font-medium">{arrival.to}</span>{" "}
+        <span className="mr-1 text-muted">no. {arrival.nth}</span>{" "}
         <span className="text-muted">{arrival.subject}</span>
       </summary>
       <pre className="bg-sunken px-3 py-2 font-mono text-xs wrap-anywhere whitespace-pre-wrap">
@@ -33,7 +35,7 @@ function Message({ arrival }: { arrival: Arrival }): ReactNode {
 
 /** It is not live, so that a message holds still while it is read. */
 export function ArrivalsDialog(): ReactNode {
-  const [type, setType] = useState("webhook");
+  const [type, setType] = useState("alert");
   const arrivals = useQuery({
     queryKey: ["arrivals"],
     queryFn: () => api.get<Page<Arrival>>("/drills/arrivals"),
@@ -55,8 +57,14 @@ export function ArrivalsDialog(): ReactNode {
       </div>
       <Loaded query={arrivals}>
         {({ items }) => {
-          const shown = items.filter((arrival) => arrival.type === type);
-          if (!shown.length) return <Empty title="Nothing has arrived yet">Give it half a minute.</Empty>;
+          const shown = items.filter((arrival) => (arrival.alert ? "alert" : arrival.type) === type);
+          if (!shown.length) {
+            const hint =
+              type === "alert"
+                ? "Start a drill. Its finding sends one when it opens, and one when it closes."
+                : "Give it half a minute.";
+            return <Empty title="Nothing has arrived yet">{hint}</Empty>;
+          }
           return (
             <div className="max-h-[60vh] divide-y overflow-y-auto rounded-md border">
               {shown.map((arrival) => (

@@ -1,6 +1,7 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
+import { useQueryState } from "nuqs";
+import type { ReactNode } from "react";
 import type { CollectorView, FlushView } from "@/lib/model/api/events";
 import { FLUSH_REASONS, type FlushReason } from "@/lib/model/collector";
 import { Badge } from "../ui/badge";
@@ -27,7 +28,7 @@ export function PastFlushes({
 }: {
   collector: CollectorView;
 }): ReactNode {
-  const [chosen, setChosen] = useState("");
+  const [chosen, setChosen] = useQueryState("reason", { defaultValue: "" });
   const shown = flushes.filter(({ reason }) => !chosen || reason === chosen);
   const options = FLUSH_REASONS.map((reason) => ({
     value: reason,
@@ -39,7 +40,7 @@ export function PastFlushes({
         label="Past flushes by reason"
         options={[{ value: "", label: "All" }, ...options]}
         value={chosen}
-        onChange={setChosen}
+        onChange={(reason) => void setChosen(reason)}
       />
       <div
         role="group"

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Finding, Remedy, RemedyResult } from "@/lib/model/api/findings";
 import { api } from "../api/client";
+import { followBulk } from "../bulk/bulk-tray";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Notice } from "../ui/notice";
 
@@ -19,13 +20,18 @@ export function RemedyDialog({ finding, remedy: offered }: RemedyProps): ReactNo
     api.post("/findings/:id/remedies/:remedy", { params, body: { dryRun } });
   const fresh = useQuery({ queryKey: ["remedy", params], queryFn: () => apply(true), gcTime: 0 });
   const remedy = fresh.data?.remedy ?? offered;
+  async function confirm(): Promise<RemedyResult> {
+    const result = await apply(false);
+    if (result.bulkId) followBulk(result.bulkId);
+    return result;
+  }
   return (
     <ConfirmDialog
       title={`${remedy.label}?`}
       confirmLabel={remedy.label}
       destructive={remedy.destructive}
       disabled={fresh.isError}
-      onConfirm={() => apply(false)}
+      onConfirm={confirm}
       success={({ message }) => message}
     >
       {fresh.error ? (

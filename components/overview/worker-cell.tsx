@@ -20,7 +20,12 @@ export function FreeCell({ name, burst }: { name?: string; burst: boolean }): Re
         burst ? "border-dashed" : "bg-canvas",
       )}
     >
-      {burst && <Zap aria-hidden className="size-3" />}
+      {burst && (
+        <>
+          <Zap aria-hidden className="size-3" />
+          <span className="ml-1 @max-[4rem]:hidden">Burst</span>
+        </>
+      )}
     </div>
   );
 }

@@ -14,7 +14,7 @@ import { poolUse } from "./pool-use";
 import { BusyCell, FreeCell } from "./worker-cell";
 
 /** Past this many in a row, cells are too narrow for a name. */
-const MOST_NAMED_CELLS = 16;
+const MOST_NAMED_CELLS = 12;
 
 /** The task or rule that holds the most workers, for when the cells cannot say it. */
 function topHolder(workers: WorkerStatus[]): string | undefined {

@@ -2,15 +2,24 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import clsx from "clsx";
-import { useEffect, type ReactNode } from "react";
+import { useEffect, type MouseEvent, type ReactNode } from "react";
 import { outage } from "../api/connection";
 import { keepFresh } from "../api/keep-fresh";
 import { BulkTray } from "../bulk/bulk-tray";
 import { useTitleCount } from "../findings/use-title-count";
 import { useStore } from "../ui/store";
+import { toast } from "../ui/toast";
 import { Header } from "./header";
 import { Nav } from "./nav";
 import { useShortcuts } from "./use-shortcuts";
+
+/** Another page cannot load without the server, and the browser's error would take the last known figures away. */
+function stayWhileLost(event: MouseEvent): void {
+  if (outage.get()?.of !== "server" || !(event.target instanceof Element) || !event.target.closest("a[href]"))
+    return;
+  event.preventDefault();
+  toast("That page cannot open until the console's server answers again.", "warn");
+}
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const client = useQueryClient();
@@ -27,7 +36,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         Skip to the content
       </a>
       <Header />
-      <div data-stale={stale || undefined} className={clsx("lg:flex", stale && "*:grayscale")}>
+      <div
+        onClickCapture={stayWhileLost}
+        data-stale={stale || undefined}
+        className={clsx("lg:flex", stale && "*:grayscale")}
+      >
         <div className="shrink-0 bg-surface max-lg:border-b lg:w-50 lg:border-r">
           <Nav />
         </div>

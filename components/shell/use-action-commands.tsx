@@ -37,7 +37,7 @@ export interface PaletteCommand {
   run: () => void;
 }
 
-function ask(label: string, icon: LucideIcon, dialog: ReactNode): PaletteCommand {
+export function ask(label: string, icon: LucideIcon, dialog: ReactNode): PaletteCommand {
   return { label, icon, run: () => showDialog(dialog) };
 }
 

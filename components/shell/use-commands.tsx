@@ -1,6 +1,6 @@
 import {
   BookOpen,
-  Hash,
+  Upload,
   Layers,
   Plus,
   Server,
@@ -13,13 +13,15 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { jobUrl, url } from "../api/url";
+import { url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useFindingCommands } from "../findings/use-finding-commands";
+import { ImportDialog } from "../subscriptions/import-dialog";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { showDialog } from "../ui/dialog";
 import { setTheme } from "./theme";
-import { useActionCommands, type PaletteCommand } from "./use-action-commands";
+import { ask, useActionCommands, type PaletteCommand } from "./use-action-commands";
+import { useJobCommands } from "./use-job-commands";
 import { VIEWS } from "./views";
 
 export interface CommandGroup {
@@ -28,6 +30,8 @@ export interface CommandGroup {
 }
 
 const MOST_PER_GROUP = 12;
+/** The views whose rows are too many to list here. */
+const SEARCHED = ["History", "Triggers", "Subscriptions", "Deliveries"];
 
 /** What the palette offers for `search`: the commands that hold each of its words. */
 export function useCommands(search: string): CommandGroup[] {
@@ -54,17 +58,18 @@ export function useCommands(search: string): CommandGroup[] {
     ...VIEWS.map(({ name, icon, path }) => go(name, icon, url(path))),
     go("Runbook", BookOpen, url("/runbook")),
   ];
-  const id = /^#?(\d+)$/.exec(search)?.[1];
+  const job = useJobCommands(search);
 
   return [
-    { heading: "Job", commands: id ? [go(`Open job #${id}`, Hash, jobUrl(id))] : [] },
+    { heading: "Job", commands: job },
     { heading: "Open findings", commands: matching(findings) },
     { heading: "Views", commands: matching(views, views.length) },
     {
       heading: "Actions",
       commands: matching([
         { label: "Enqueue a job", icon: Plus, run: () => showDialog(<EnqueueDialog />) },
-        ...(search ? actions : []),
+        go("New subscription", Plus, url("/subscriptions", { query: { edit: "new" } })),
+        ...(search ? [ask("Import subscriptions", Upload, <ImportDialog />), ...actions] : []),
       ]),
     },
     { heading: "Names", commands: search ? matching(names) : [] },
@@ -79,7 +84,13 @@ export function useCommands(search: string): CommandGroup[] {
     {
       heading: "Search",
       commands: search
-        ? [go(`Search History for “${search}”`, Search, url("/history", { query: { q: search } }))]
+        ? SEARCHED.map((view) =>
+            go(
+              `Search ${view} for “${search}”`,
+              Search,
+              url(`/${view.toLowerCase()}`, { query: { q: search } }),
+            ),
+          )
         : [],
     },
   ].filter(({ commands }) => commands.length > 0);

@@ -5,7 +5,7 @@ export const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 const TASKS = `export async function hang(payload, ctx) {
   ctx.progress(40, "Calling the carrier");
   for (let line = 1; line <= (payload.lines ?? 1); line++) ctx.log("line " + line);
-  await new Promise((resolve) => setTimeout(resolve, 600_000));
+  await new Promise((resolve) => setTimeout(resolve, 600_000)); // ${MARKUP}
 }
 
 export async function echo(payload, ctx) {
@@ -37,6 +37,7 @@ export default {
   queues: { mail: {} },
   pools: { default: { workers: 2, burst: 1 } },
   stuckAfter: "1s",
+  findings: { interval: "500ms", closeAfter: 0 },
 };
 `;
 

@@ -8,7 +8,7 @@ import type { Service } from "../runtime/service";
 import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
-import { createInbox } from "./outside/inbox";
+import { ALERT_MAILBOX, ALERT_PATH, createInbox } from "./outside/inbox";
 import { createKiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
 import { createPortal } from "./outside/portal";
@@ -33,6 +33,8 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   // The config is loaded, and its tasks run, in child processes, which inherit these.
   process.env.DESK_SMTP_URL = mail.url;
   process.env.DESK_ROTA_URL = `${web.url}/rota`;
+  process.env.DESK_ALERT_URL = web.url + ALERT_PATH;
+  process.env.DESK_ALERT_MAILBOX = ALERT_MAILBOX;
   process.env.DESK_REPORTS_FOLDER = join(folder, "reports");
 
   const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });

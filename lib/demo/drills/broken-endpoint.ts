@@ -8,7 +8,7 @@ export const brokenEndpoint: Drill = {
   title: "Broken endpoint",
   summary: "The webhook that takes “SLA figures for Finance” starts to answer 403.",
   watch: "One delivery fails at once and three more a minute, each with the receiver's answer as its cause.",
-  cure: "Mend the endpoint here, then rerun the failed deliveries. Each arrives once.",
+  cure: "Mend the endpoint first, then rerun the deliveries from the finding.",
   view: { label: "Deliveries", path: "/deliveries?state=failed" },
   async start({ sql, web, actor }): Promise<void> {
     // Someone may have edited or deleted it.

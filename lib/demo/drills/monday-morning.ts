@@ -8,7 +8,7 @@ import type { Drill } from "./drill";
 
 const TOTAL = 20_000;
 const DUE_AT_ONCE = 800;
-const NOTICE_MS = 10_000;
+const NOTICE_MS = 5000;
 const NAME = "Weekly report for branch ";
 const PATH = "/hooks/branches";
 const TEAMS = ["Network", "Workplace", "Identity", "Databases"];
@@ -51,10 +51,10 @@ export const mondayMorning: Drill = {
   name: "monday-0830",
   title: "Monday 08:30",
   summary:
-    "20,000 weekly reports are imported. Ten seconds later 800 fall due at once, as the branches' webhook starts to answer 403.",
+    "20,000 weekly reports are imported. Five seconds later 800 fall due at once, as the branches' webhook starts to answer 403.",
   watch:
     "Each of the 800 gets a record. 152 arrive by mail, 640 fail at the webhook and 8 meet a closed mailbox.",
-  cure: "Mend the endpoint here, then press “Rerun these” beside HTTP 403. Each arrives once, with its own due time.",
+  cure: "Mend the endpoint first, then rerun the deliveries from their finding. Spread the herd from its own.",
   view: { label: "Deliveries", path: "/deliveries" },
   async start({ sql, web, actor }): Promise<void> {
     const others = Array.from({ length: TOTAL - DUE_AT_ONCE }, (_, index) => {

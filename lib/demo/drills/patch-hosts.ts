@@ -1,5 +1,7 @@
 import { enqueueJobs } from "../../jobs/enqueue";
+import { stopJobs } from "../../jobs/stop-jobs";
 import type { Drill, DrillContext } from "./drill";
+import { undoCure } from "./undo-cure";
 
 function patchDrill(
   handOff: boolean,
@@ -9,6 +11,7 @@ function patchDrill(
   return {
     ...words,
     async start({ sql, web }): Promise<void> {
+      await undoCure(sql, ["patch-host"]);
       await enqueueJobs(sql, [{ task: "patch-hosts", payload: { url: web.url + path, handOff } }]);
       web.broken.add(path);
     },
@@ -20,7 +23,16 @@ function patchDrill(
       if (live) return `${live.ended.toLocaleString("en")} of ${live.total.toLocaleString("en")} hosts done`;
       return web.broken.has(path) ? "10 disks are full" : null;
     },
-    mend: { label: "Free the disks", run: ({ web }) => void web.broken.delete(path) },
+    mend: {
+      label: handOff ? "Free the disks" : "End the rollout",
+      async run({ sql, web, actor }): Promise<void> {
+        web.broken.delete(path);
+        if (handOff) return;
+        const rollouts = await sql<{ id: string }[]>`
+          select id from signalbox.job where task = 'patch-hosts' and payload ->> 'handOff' = 'false'`;
+        await stopJobs(sql, rollouts.map(({ id }) => id), "cancel", actor);
+      },
+    },
   };
 }
 
@@ -31,7 +43,7 @@ export const patchHostsBlocking = patchDrill(false, {
   watch:
     "All 8 workers only wait, for four minutes in all. Cheap stages queue with them until the lightweight pool is resized.",
   view: { label: "the job", path: "/triggers?state=parked" },
-  cure: "Cancel the job and free the disks. Then try it handed off.",
+  cure: "Limit the task from its finding, so that other jobs get workers. Then end the rollout, and try it handed off.",
 });
 
 export const patchHostsHandedOff = patchDrill(true, {
@@ -40,5 +52,5 @@ export const patchHostsHandedOff = patchDrill(true, {
   summary: "The same, but each item hands its wait to the async pool and frees its worker.",
   watch: "One process holds 500 waits, and the job ends in seconds, with ten failed targets.",
   view: { label: "History", path: "/history?task=patch-hosts" },
-  cure: "Free the disks here, then press “Rerun failed targets” on the job. The ten resume at stage 2.",
+  cure: "No worker is held, so no finding opens. Free the disks, then open the job and press “Rerun failed targets”.",
 });

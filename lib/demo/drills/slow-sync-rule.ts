@@ -11,7 +11,7 @@ export const slowSyncRule: Drill = {
   title: "Slow sync rule",
   summary: `The sync rule “${RULE}” sleeps for 1,000 s, and 20 branches each report an incident.`,
   watch: "They take all 16 semaphores, and every other caller queues. Async jobs and the console go on.",
-  cure: "Kill one write, and the next caller gets in. Deactivating the rule rolls back the rest and lets the queue through.",
+  cure: "Deactivate the rule from its finding: 16 writes roll back, and the queued ones go through.",
   view: { label: "Transactions", path: "/transactions" },
   async start({ sql, actor, portal }): Promise<void> {
     await activateRule(sql, RULE, { rerun: false }, actor);

@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
-import { clearOverride, readOverrides } from "../../config/overrides";
 import { enqueueJobs } from "../../jobs/enqueue";
 import { stopJobs } from "../../jobs/stop-jobs";
 import { databaseTime } from "../../subscriptions/record-occurrences";
 import type { Drill } from "./drill";
+import { undoCure } from "./undo-cure";
 
 const TASK = "import-attachment";
 /** The name of both the queue and its pool. */
@@ -21,14 +21,11 @@ export const strandedPrefetch: Drill = {
   title: "Stranded prefetch",
   summary: "12 imports of a minute each reach a queue with prefetch 5 and 10 workers.",
   watch:
-    "3 run and 9 are stranded behind them, while 7 workers stay idle. After 10 s the demo also calls them stuck, but they are only slow.",
-  cure: "Press “Set prefetch” and choose None or Auto. At once 10 run and 2 wait.",
+    "3 run and 9 are stranded behind them, while 7 workers stay idle. They report progress, so none is called stuck.",
+  cure: "Set prefetch to auto from its finding. At once 10 run and 2 wait.",
   view: { label: "Workers", path: `/workers?pool=${IMPORTS}` },
   async start({ sql }): Promise<void> {
-    // The cure is an override, and would keep the drill from working twice.
-    for (const override of await readOverrides(sql)) {
-      if (override.name === IMPORTS || override.name === TASK) await clearOverride(sql, override);
-    }
+    await undoCure(sql, [IMPORTS, TASK]);
     const runAt = new Date((await databaseTime(sql)).getTime() + OBEY_MS);
     await enqueueJobs(
       sql,

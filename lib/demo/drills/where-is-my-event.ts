@@ -18,7 +18,7 @@ export const whereIsMyEvent: Drill = {
     "Buffers of 100 events are looked at every five seconds. A kiosk sends a lone event, a trickle and a burst.",
   watch:
     "The lone event goes after 5 to 10 s as idle, the trickle after a minute as overdue, the burst at once as full.",
-  cure: "Flush now and Move now show what waits. Shorter intervals, in Settings, end the waiting.",
+  cure: "Restore the config's settings from its finding.",
   view: { label: "Event buffers", path: "/events" },
   async start({ sql, actor, kiosk }): Promise<void> {
     await changeEventSettings(sql, SLOW_SETTINGS, actor);

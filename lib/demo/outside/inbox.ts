@@ -1,23 +1,33 @@
 import type { Readable } from "node:stream";
 import type { Arrival } from "../../model/api/drills";
 
+export const ALERT_PATH = "/hooks/alerts";
+export const ALERT_MAILBOX = "on-call@desk.example";
+
 const KEPT_OF_EACH_TYPE = 50;
 const KEPT_BYTES = 16_384;
 
 /** The latest of what the demo's servers have taken. */
 export interface Inbox {
-  add(arrival: Omit<Arrival, "id" | "at">): void;
+  add(arrival: Omit<Arrival, "id" | "at" | "alert" | "nth">): void;
   /** Newest first. */
   list(): Arrival[];
 }
 
 export function createInbox(): Inbox {
   const arrivals: Arrival[] = [];
+  const taken = new Map<string, number>();
   let lastId = 0;
   return {
     add(arrival): void {
-      arrivals.unshift({ id: String(++lastId), at: new Date().toISOString(), ...arrival });
-      const surplus = arrivals.filter(({ type }) => type === arrival.type)[KEPT_OF_EACH_TYPE];
+      const alert = arrival.to === ALERT_PATH || arrival.to === ALERT_MAILBOX;
+      const nth = (taken.get(arrival.to) ?? 0) + 1;
+      taken.set(arrival.to, nth);
+      arrivals.unshift({ id: String(++lastId), at: new Date().toISOString(), alert, nth, ...arrival });
+      // Alerts are counted apart, or the desk's own mail would push them out within a minute.
+      const surplus = arrivals.filter((other) => other.type === arrival.type && other.alert === alert)[
+        KEPT_OF_EACH_TYPE
+      ];
       if (surplus) arrivals.splice(arrivals.indexOf(surplus), 1);
     },
     list: () => [...arrivals],

@@ -21,6 +21,7 @@ import {
 } from "./tasks/patch-hosts";
 import { backlogReport, slaReport } from "./tasks/reports";
 import { sendMail } from "./tasks/send-mail";
+import { THRESHOLDS } from "./thresholds";
 
 export default defineConfig({
   tasks: [
@@ -105,8 +106,14 @@ export default defineConfig({
   pools: { imports: { workers: 10 } },
   queues: { imports: { pool: "imports", prefetch: 5 } },
   schedules: [{ name: "Close stale incidents", cron: "*/5 * * * *", task: "close-stale" }],
-  // Short, so that a drill shows on the Overview while you watch.
-  stuckAfter: "10s",
+  stuckAfter: THRESHOLDS.stuckAfter,
+  findings: THRESHOLDS.findings,
+  alerts: {
+    channels: [
+      { name: "On-call webhook", type: "webhook", url: settings.alertUrl },
+      { name: "On-call mail", type: "email", to: settings.alertMailbox, minSeverity: "critical" },
+    ],
+  },
   shutdownGrace: "3s",
   // Long, so that a drill's callers are still queued when you come to look.
   sync: { queueTimeout: "10m", timeout: "30m" },

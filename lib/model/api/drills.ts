@@ -22,6 +22,10 @@ export const arrivalSchema = z.object({
   id: z.string(),
   at: z.iso.datetime(),
   type: z.enum(["webhook", "email"]),
+  /** It is about a finding, and not one of the desk's own messages. */
+  alert: z.boolean(),
+  /** How many messages its address has taken, this one included. */
+  nth: z.number(),
   /** The path, or the addresses. */
   to: z.string(),
   /** The mail's subject, or the webhook's content type. */
