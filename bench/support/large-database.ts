@@ -1,6 +1,7 @@
 // A week of a busy system, made in SQL: 20 tasks of very different frequency on 5 queues.
 import type postgres from "postgres";
 import type { Sql } from "../../db/connection";
+import { seedRollups } from "./seed-rollups";
 
 export const TASKS = Array.from({ length: 20 }, (_, n) => ({ name: `task-${n}`, queue: `queue-${n % 5}` }));
 export const QUEUES = [...new Set(TASKS.map((task) => task.queue))];
@@ -94,17 +95,7 @@ async function seedTheRest(sql: Sql, history: number): Promise<void> {
     insert into signalbox.audit (at, actor, action, target, detail)
     select ${ago(actions)}, 'operator-' || n % 9, 'job.rerun', n, json_build_object('name', 'task-' || n % 20)
     from generate_series(1, ${actions}::int) n`;
-  // As one node writes them: a row for each task in each ten seconds in which it ran.
-  await sql`
-    insert into signalbox.task_stat (at, node_id, queue, task, rule, completed, failed, killed, busy_ms, durations, waits)
-    select at, 0, 'queue-' || t % 5, 'task-' || t, '', 4, 0, 0, 80, '{"28": 1, "30": 3}', '{"50": 2, "52": 2}'
-    from generate_series(1, ${Math.min(share(0.012), 60_000)}::int) step, generate_series(0, 19) t,
-      date_bin('10 s', now() - step * interval '10 s', 'epoch') at order by at`;
-  await sql`
-    insert into signalbox.queue_sample (at, queue, waiting, mean_age_ms, oldest_age_ms, running)
-    select at, queue, step % 900, 500, 1000, 2
-    from generate_series(2, ${Math.min(share(0.024), 120_000)}::int) step, unnest(${["", ...QUEUES]}::text[]) queue,
-      date_bin('5 s', now() - step * interval '5 s', 'epoch') at order by at on conflict do nothing`;
+  await seedRollups(sql, DAYS, TASKS.length);
 }
 
 /** Leaves the tables as autovacuum would have left them by the end of such a week. */

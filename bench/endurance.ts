@@ -1,0 +1,117 @@
+// Ten minutes at full speed, with a producer that keeps a backlog and a console whose stream is open. Linux only.
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { spawnConsole } from "../lib/testing/cli";
+import { createEngine } from "../lib/testing/engine";
+import { descendantsOf } from "../lib/testing/processes";
+import { printTable, setting, whole } from "./support/report";
+
+const SECONDS = setting("SECONDS_OF_LOAD", 600);
+const PERIODS = 10;
+const SAMPLES_A_PERIOD = 12;
+const BACKLOG = setting("BACKLOG", 50_000);
+// The jobs that wait are what keeps all 8 workers in use.
+const CONFIG = `export default { tasks: [
+  { name: "noop", run() {} },
+  { name: "wait", run: () => new Promise((resolve) => setTimeout(resolve, 10)) },
+] };`;
+const BATCH = Array.from({ length: 2000 }, (_, n) => ({
+  task: n % 50 ? "noop" : "wait",
+  payload: { order: n },
+}));
+
+interface Sample {
+  tableMb: number;
+  indexesMb: number;
+  pssMb: number;
+  workers: number;
+}
+
+function pssMb(pid: number): number {
+  try {
+    return (
+      (Number(/^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0) * 1024) / 1e6
+    );
+  } catch (error) {
+    if (process.platform !== "linux") throw error;
+    return 0;
+  }
+}
+
+const engine = await createEngine(CONFIG);
+const { sql, box } = engine;
+const node = await engine.startNode({ name: "bench" });
+const server = await spawnConsole({ databaseUrl: engine.url });
+const stopped = new AbortController();
+const finished = async (): Promise<number> => (await engine.status("bench")).totalJobs;
+let enqueued = 0;
+
+async function produce(): Promise<void> {
+  while (!stopped.signal.aborted) {
+    if (enqueued - (await finished()) >= BACKLOG) await sleep(20);
+    else enqueued += (await box.enqueueMany(BATCH)).length;
+  }
+}
+
+async function sample(): Promise<Sample> {
+  const [sizes] = await sql<[Pick<Sample, "tableMb" | "indexesMb">]>`
+    select pg_table_size('signalbox.job') / 1e6::float8 as "tableMb", pg_indexes_size('signalbox.job') / 1e6::float8 as "indexesMb"`;
+  const workers = descendantsOf(node.pid);
+  return {
+    ...sizes,
+    workers: workers.length,
+    pssMb: [node.pid, ...workers].reduce((sum, pid) => sum + pssMb(pid), 0),
+  };
+}
+
+async function watch(): Promise<void> {
+  const rows: string[][] = [];
+  const rates: number[] = [];
+  // The first period must not be slowed by the start of the workers, which would flatter the last.
+  await sleep(5000);
+  for (let period = 1; period <= PERIODS; period++) {
+    const [startedAt, before] = [performance.now(), await finished()];
+    const samples: Sample[] = [];
+    for (let count = 1; count <= SAMPLES_A_PERIOD; count++) {
+      await sleep(startedAt + (SECONDS * 1000 * count) / PERIODS / SAMPLES_A_PERIOD - performance.now());
+      samples.push(await sample());
+    }
+    const total = await finished();
+    const rate = ((total - before) / (performance.now() - startedAt)) * 1000;
+    const most = (figure: keyof Sample): number => Math.max(...samples.map((each) => each[figure]));
+    rates.push(rate);
+    rows.push(
+      [
+        (period * SECONDS) / PERIODS,
+        total,
+        rate,
+        most("tableMb"),
+        most("indexesMb"),
+        most("workers"),
+        most("pssMb"),
+      ].map(whole),
+    );
+  }
+  printTable(
+    ["Until, s", "Jobs so far", "Jobs a second", "Live table, MB", "Its indexes, MB", "Workers", "PSS, MB"],
+    rows,
+  );
+  console.log(
+    `\nThe last tenth ran at ${((rates.at(-1) ?? NaN) / (rates[0] ?? NaN)).toFixed(2)} of the first.`,
+  );
+}
+
+try {
+  const stream = await fetch(`${server.url}/api/v1/stream`, {
+    headers: { authorization: `Bearer ${server.token}` },
+  });
+  void stream.body?.pipeTo(new WritableStream(), { signal: stopped.signal }).catch(() => {});
+  await Promise.all([produce(), watch().finally(() => stopped.abort())]);
+  await engine.drain();
+  const [{ count }] = await sql<[{ count: number }]>`
+    select count(*)::int from signalbox.job_history where state = 'completed' and attempts = 1`;
+  if (count !== enqueued) throw new Error(`${count} of ${enqueued} jobs completed at their first attempt`);
+} finally {
+  await server.stop();
+  await engine.stop();
+}
