@@ -1,4 +1,4 @@
-// On default settings: the drain rate, a kill, a burst start, and how soon a browser shows a change.
+// On default settings: the drain rate, and how soon a browser shows a change.
 import { chromium } from "@playwright/test";
 import { CHROMIUM_FLAGS, findChromium } from "../e2e/support/chromium";
 import { signIn } from "../e2e/support/deployment";
@@ -9,7 +9,6 @@ import { drainRate, repeat, spread, timed } from "./support/measure";
 const RUNS = 5;
 const CONFIG = `export default { tasks: [
   { name: "noop", run() {} },
-  { name: "spin", run(_, ctx) { for (;;) ctx.log("Testing"); } },
   { name: "wait", run: async () => void (await new Promise((resolve) => setTimeout(resolve, 3_600_000))) },
 ] };`;
 
@@ -23,39 +22,6 @@ async function fresh<T>(measure: (engine: Engine) => Promise<T>): Promise<T> {
     await node.kill();
     await engine.stop();
   }
-}
-
-async function fillPool(engine: Engine, task: string): Promise<void> {
-  await engine.box.enqueueMany(Array.from({ length: 20 }, () => ({ task })));
-  await engine.statesAre(task, { running: 8, ready: 12 });
-}
-
-async function startOf(engine: Engine, id: string): Promise<number> {
-  return Date.parse((await engine.job(id)).attempts[0]?.startedAt ?? "");
-}
-
-async function burstStart(engine: Engine): Promise<number> {
-  await fillPool(engine, "spin");
-  const job = await engine.job(await engine.box.enqueue("noop"));
-  return (await startOf(engine, job.id)) - Date.parse(job.createdAt);
-}
-
-/** With the pool full: until the job is stored as killed, and until the next job has started in its place. */
-async function kills(engine: Engine, task: string): Promise<Record<string, string>> {
-  await fillPool(engine, task);
-  const [stored, replaced]: [number[], number[]] = [[], []];
-  for (let run = 1; run <= RUNS; run++) {
-    const [{ id, now }] = await engine.sql<[{ id: string; now: Date }]>`
-      select id, now() from signalbox.job where state = 'running' order by id limit 1`;
-    stored.push(await timed(() => engine.kill(id)));
-    await engine.statesAre(task, { running: 8, ready: 12 - run });
-    const [{ at }] = await engine.sql<[{ at: Date }]>`select max(started_at) as at from signalbox.job`;
-    replaced.push(at.getTime() - now.getTime());
-  }
-  return {
-    [`Kill (${task}) to worker freed, ms`]: spread(stored),
-    [`Kill (${task}) to next job started, ms`]: spread(replaced),
-  };
 }
 
 /** From a commit by another process until a page that is open shows it. */
@@ -88,8 +54,5 @@ console.table({
   "Drain of 50,000 no-op jobs, a second": spread(
     await repeat(RUNS, () => fresh((engine) => drainRate(engine, "bench", noops))),
   ),
-  ...(await fresh((engine) => kills(engine, "spin"))),
-  ...(await fresh((engine) => kills(engine, "wait"))),
-  "Burst start beside 8 spinning jobs, ms": spread(await repeat(RUNS, () => fresh(burstStart))),
   ...(await fresh(visible)),
 });

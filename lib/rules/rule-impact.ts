@@ -19,10 +19,12 @@ export function stoppedJobs(sql: Queryable, name: string): ReturnType<Queryable>
 
 export async function readRuleImpact(sql: Queryable, name: string): Promise<RuleImpact> {
   const [impact] = await sql<RuleImpact[]>`
-    select r.definition ->> 'when' as "when", r.state, live.*, stopped.* from signalbox.rule r,
-      (select count(*) filter (where state = 'running')::int as running,
-              count(*) filter (where state <> 'running')::int as waiting, count(*) filter (where held)::int as held
-       from signalbox.job where rule = ${name}) live,
+    select r.definition ->> 'when' as "when", r.state, running, jobs - running as waiting, held, stopped.*
+    from signalbox.rule r,
+      -- Apart, so that a backlog is counted in its index alone.
+      (select count(*)::int as jobs, count(*) filter (where held)::int as held from signalbox.job where rule = ${name}) live,
+      (select count(*) filter (where rule = ${name})::int as running
+       from signalbox.job where node_id is not null and state = 'running') claimed,
       (select count(*) filter (where state = 'killed')::int as killed,
               count(*) filter (where state = 'cancelled')::int as cancelled
        from (${stoppedJobs(sql, name)}) jobs) stopped

@@ -13,14 +13,19 @@ export async function groupFailures(sql: Queryable, filter: JobFilter): Promise<
   if (filter.state && !filter.state.includes("failed")) return { items: [], capped: false };
   const rows = await sql<Row[]>`
     with latest as (
-      select id, task, name, key, queue, node, parent_id, rerun_id, finished_at, payload, error
-      from (${finishedSource(sql, filter, "failed")} order by finished_at desc limit ${LATEST_FAILURES}::int) j)
+      select id, task, rerun_id, finished_at, error::text as text, ${scanCondition(sql, filter) ?? sql`true`} as matches
+      from (${finishedSource(sql, filter, "failed")} order by finished_at desc limit ${LATEST_FAILURES}::int) j
+    ), alike as materialized (
+      -- Parsing an error costs more than all the rest, and many are the same to the letter.
+      select task, text::json as error, count(*), count(*) filter (where rerun_id is null and task <> ${WRITE_TASK}) as open,
+        min(finished_at) as first_at, max(finished_at) as last_at,
+        max(array[extract(epoch from finished_at), id]) as last
+      from latest where text is not null and matches group by task, text)
     select task, ${errorPreview(sql)} as message, left(min(error ->> 'name'), 100) as name,
-      count(*)::int as count, (count(*) filter (where rerun_id is null and task <> ${WRITE_TASK}))::int as open,
-      min(finished_at) as "firstAt", max(finished_at) as "lastAt",
-      (array_agg(id order by finished_at desc))[1] as "lastJobId",
+      sum(count)::int as count, sum(open)::int as open, min(first_at) as "firstAt", max(last_at) as "lastAt",
+      (max(last))[2]::int8 as "lastJobId",
       (select count(*) from latest) = ${LATEST_FAILURES}::int or count(*) over () > ${MAX_GROUPS}::int as capped
-    from latest where error is not null and ${scanCondition(sql, filter) ?? sql`true`}
+    from alike
     group by 1, 2 order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`;
   return {
     items: rows.map(({ capped: _capped, firstAt, lastAt, ...group }) => ({

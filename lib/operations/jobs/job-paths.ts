@@ -40,10 +40,13 @@ function liveTest(sql: Queryable, filter: JobFilter): Fragment | undefined {
 }
 
 function livePath(sql: Queryable, filter: JobFilter, state?: JobState, where?: Fragment): Path {
+  const short = filter.ids !== undefined || (state && isClaimed(state));
+  // A short path is read whole and sorted. By stale statistics, a walk along all jobs in order might look cheaper.
+  const fence = short ? sql`offset 0` : sql``;
   return {
-    rows: (range) => liveSource(sql, { ids: filter.ids }, state, allOf(sql, [where, range])),
+    rows: (range) => sql`${liveSource(sql, { ids: filter.ids }, state, allOf(sql, [where, range]))} ${fence}`,
     test: liveTest(sql, filter),
-    short: filter.ids !== undefined || (state && isClaimed(state)),
+    short,
     each: once,
   };
 }

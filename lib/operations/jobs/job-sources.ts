@@ -5,7 +5,7 @@ import { REDACTED } from "../../model/redaction";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
-import { searchable } from "../redaction/searchable";
+import { publishedKeys, searchable } from "../redaction/searchable";
 import { mayHold } from "./may-hold";
 
 // The sources give live and finished jobs the same columns, and apply the part of a filter that differs between them.
@@ -103,13 +103,14 @@ function searchCondition(sql: Queryable, filter: JobFilter, q: string): Fragment
   // line breaks are escaped there, so the words are also looked for as JSON would write them.
   const escaped = JSON.stringify(q).slice(1, -1);
   const within = (message: Fragment, payload: Fragment): Fragment => sql`
-    strpos(lower(concat_ws(' ', name, task, key, error ->> 'name', ${message}, ${payload})), lower(${q})) > 0
-    ${escaped === q ? sql`` : sql`or strpos(lower(${payload}), lower(${escaped})) > 0`}`;
+    strpos(lower(${payload}), lower(${q})) > 0
+    ${escaped === q ? sql`` : sql`or strpos(lower(${payload}), lower(${escaped})) > 0`}
+    or strpos(lower(concat_ws(' ', name, task, key, error ->> 'name', ${message})), lower(${q})) > 0`;
   const [message, payload] = [sql`error ->> 'message'`, sql`payload::text`];
   return sql`
     ${id ? sql`id = ${id}::int8 or` : sql``}
     case when ${within(message, payload)}
-      then ${within(searchable(sql, message), searchable(sql, payload))} else false end`;
+      then ${publishedKeys(sql)} is null or ${within(searchable(sql, message), searchable(sql, payload))} else false end`;
 }
 
 /** A condition on a source's columns, or nothing if the sources apply the whole filter. */

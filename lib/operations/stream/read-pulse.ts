@@ -33,7 +33,7 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
     with claimed as (
       -- A row's xmin changes with each write to it: a start, progress, a log line, a kill.
       select count(*), sum(xmin::text::int8) as writes
-      from (select xmin from signalbox.job where node_id is not null limit 5000) job)
+      from (select xmin from signalbox.job where node_id is not null order by node_id limit 5000) job)
     select now(),
       concat((select max(id) from signalbox.audit), ' ', (select max(id) from signalbox.deploy)) as actions,
       (select changed_at::text from signalbox.finding_watch) as findings,
