@@ -6,7 +6,7 @@ import type { Sql } from "../../db/connection";
 const MS_PER_TICK = 10;
 
 /** Of all a process's threads, or undefined once it has ended. */
-export function processCpuMs(pid: number): number | undefined {
+function processCpuMs(pid: number): number | undefined {
   try {
     const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ") ?? [];
     return (Number(fields[11]) + Number(fields[12])) * MS_PER_TICK;
