@@ -1,8 +1,17 @@
-import { consoleUrl, type UrlParts } from "@/lib/model/api/url";
+import { BASE_PATH_GLOBAL, consoleUrl, withoutBasePath, type UrlParts } from "@/lib/model/api/url";
 
-/** Every link and request goes through here, which makes it the one place to add a path prefix. */
+function basePath(): string {
+  return (globalThis as { [BASE_PATH_GLOBAL]?: string })[BASE_PATH_GLOBAL] ?? "";
+}
+
+/** The router's path has the prefix in the browser, and lacks it on the server. */
+export function pagePath(pathname: string): string {
+  return withoutBasePath(pathname, basePath());
+}
+
+/** Every link and request goes through here, which adds the prefix that the console is served under. */
 export function url(path: string, parts?: Omit<UrlParts, "basePath">): string {
-  return consoleUrl(path, parts);
+  return consoleUrl(path, { ...parts, basePath: basePath() });
 }
 
 export function jobUrl(id: string): string {

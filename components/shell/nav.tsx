@@ -4,7 +4,7 @@ import NextLink from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
-import { url } from "../api/url";
+import { pagePath, url } from "../api/url";
 import { useLoudFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";
 import { Badge } from "../ui/badge";
@@ -44,7 +44,7 @@ function FindingCount(): ReactNode {
 
 /** A column beside the page, or on a narrow screen a row that scrolls. */
 export function Nav(): ReactNode {
-  const pathname = usePathname();
+  const pathname = pagePath(usePathname());
   const overview = useOverview(2000).data;
   const list = useRef<HTMLElement>(null);
   useEffect(() => {

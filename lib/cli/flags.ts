@@ -10,6 +10,7 @@ export interface DatabaseFlags {
 export interface AddressFlags {
   host: string;
   port: number;
+  basePath?: string;
 }
 export interface NodeFlags {
   node?: string;
@@ -39,6 +40,15 @@ function name(text: string): string {
   return filled(text);
 }
 
+// Narrow, since it goes into pages, cookies and headers as it is. Next takes "/_next/" for the start of its own paths.
+function basePath(text: string): string {
+  const path = text.replace(/\/$/, "");
+  if (/^(\/(?!\.+(\/|$)|_next(\/|$))[\w.~-]+)*$/.test(path) && path !== "/api") return path;
+  throw new InvalidArgumentError(
+    "Expected a path such as /ops/jobs, of letters, digits and . _ ~ -, other than /api and without _next.",
+  );
+}
+
 export const configFlag = new Option(
   "--config <file>",
   "the config (default: signalbox.config.ts)",
@@ -56,6 +66,11 @@ export const portFlag = new Option("--port <port>", "the console's port; 0 takes
 export const hostFlag = new Option("--host <address>", "the address that the console listens on")
   .default("127.0.0.1")
   .argParser(filled);
+
+export const basePathFlag = new Option(
+  "--base-path <path>",
+  "serve the console under a prefix, such as /ops/jobs",
+).argParser(basePath);
 
 export const nodeFlag = new Option("--node <name>", "the node's name in the console").argParser(name);
 

@@ -4,7 +4,7 @@ import { packageManifest } from "../../db/package-root";
 import { addAccessCommands } from "./access-commands";
 import { addControlCommands } from "./control-commands";
 import { addDiagnosisCommands } from "./diagnosis-commands";
-import { configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
+import { basePathFlag, configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
 import { addJobCommands } from "./job-commands";
 import { addLogFormat } from "./json-logs";
 import { addNodeCommands } from "./node-commands";
@@ -27,6 +27,7 @@ program
   .addOption(databaseFlag)
   .addOption(portFlag)
   .addOption(hostFlag)
+  .addOption(basePathFlag)
   .addOption(nodeFlag)
   .action(async (flags) => (await import("./commands/start")).start(flags));
 
@@ -38,6 +39,7 @@ program
   .addOption(nodeFlag)
   .addOption(unused(portFlag))
   .addOption(unused(hostFlag))
+  .addOption(unused(basePathFlag))
   .action(async (flags) => (await import("./commands/worker")).worker(flags));
 
 program
@@ -46,6 +48,7 @@ program
   .addOption(databaseFlag)
   .addOption(portFlag)
   .addOption(hostFlag)
+  .addOption(basePathFlag)
   .addOption(unused(configFlag))
   .addOption(unused(nodeFlag))
   .action(async (flags) => (await import("./commands/console")).consoleAlone(flags));
@@ -55,6 +58,7 @@ program
   .description("run a sample service desk with drills, on a local database of its own")
   .addOption(portFlag)
   .addOption(hostFlag)
+  .addOption(basePathFlag)
   .addOption(nodeFlag)
   .addOption(unused(databaseFlag))
   .action(async (flags) => (await import("./commands/demo")).demo(flags));

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { packageRoot } from "../../db/package-root";
+import { BASE_PATH_GLOBAL } from "../model/api/url";
 import type { RenderPage } from "../operations/http/request-listener";
 import type { Service } from "../runtime/service";
+import { servePrefixed } from "./prefix-pages";
 import { asPage, keepFaultsFatal } from "./uncaught-faults";
 
 export interface Pages extends Service {
@@ -32,16 +34,23 @@ async function withoutTimingLine(prepare: () => Promise<void>): Promise<void> {
 }
 
 /** The prebuilt Next application. */
-export async function openPages(): Promise<Pages> {
+export async function openPages(basePath: string): Promise<Pages> {
   const dir = packageRoot();
   if (!existsSync(join(dir, ".next", "BUILD_ID"))) return UNBUILT;
 
   process.env.NEXT_TELEMETRY_DISABLED = "1";
+  Object.assign(globalThis, { [BASE_PATH_GLOBAL]: basePath });
   keepFaultsFatal();
   const { default: next } = await import("next");
   // Next answers upgrade requests on whichever server it is given, past our guard. This one never listens.
   const app = next({ dev: false, dir, quiet: true, httpServer: createServer() });
   await withoutTimingLine(() => app.prepare());
   const handle = app.getRequestHandler();
-  return { render: (request, response) => asPage(() => handle(request, response)), stop: () => app.close() };
+  return {
+    render(request, response): Promise<void> {
+      if (basePath) servePrefixed(request, response, basePath);
+      return asPage(() => handle(request, response));
+    },
+    stop: () => app.close(),
+  };
 }

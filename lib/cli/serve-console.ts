@@ -16,6 +16,7 @@ import type { Service } from "../runtime/service";
 import { openPages } from "./serve-console-pages";
 
 const SHUTDOWN_GRACE_MS = 3000;
+const SHORT_TOKEN = 16;
 
 export interface ConsoleOptions {
   /** Of a database that has been migrated. */
@@ -23,6 +24,8 @@ export interface ConsoleOptions {
   host: string;
   /** 0 takes any free port. */
   port: number;
+  /** A prefix for every path, such as `/ops/jobs`. */
+  basePath?: string;
   /** `SIGNALBOX_TOKEN` unless given. */
   token?: string;
   /** Served beside the console's own. */
@@ -42,9 +45,12 @@ export interface RunningConsole extends Service {
 
 /** Serves the API and the pages. It resolves once `/api/health` answers. */
 export async function serveConsole(options: ConsoleOptions): Promise<RunningConsole> {
-  const { databaseUrl, host, log = createLog("console") } = options;
+  const { databaseUrl, host, basePath = "", log = createLog("console") } = options;
   const token = (options.token ?? process.env.SIGNALBOX_TOKEN)?.trim() || undefined;
-  const context = await openContext({ databaseUrl, token, log, demo: options.demo });
+  if (token && token.length < SHORT_TOKEN) {
+    log.warn("SIGNALBOX_TOKEN is short enough to be guessed. Use the output of: openssl rand -base64 32");
+  }
+  const context = await openContext({ databaseUrl, token, basePath, log, demo: options.demo });
   // Longer than a proxy's usual 60 s, so that it is never we who close a connection that it is about to use.
   const server = createServer({ keepAliveTimeout: 65_000 });
   const schemaWatch = watchSchema(context.sql, log, options.onTooOld);
@@ -58,13 +64,13 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
   }
 
   try {
-    const opened = await openPages();
+    const opened = await openPages(basePath);
     pages = opened;
     server.on(
       "request",
       createRequestListener(context, [...routes, ...(options.routes ?? [])], opened.render),
     );
-    const url = `http://${hostInUrl(host)}:${await listen(server, host, options.port)}`;
+    const url = `http://${hostInUrl(host)}:${await listen(server, host, options.port)}${basePath}`;
     await publishConsoleAddress(context.sql, url);
     // Only now, so that a start which fails does not use up the first token unseen.
     const query = token ? undefined : { token: await context.access.issueToken() };

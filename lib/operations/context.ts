@@ -39,6 +39,7 @@ export interface ContextOptions {
   token: string | undefined;
   /** Where the settings of access and the secrets of alerts come from: `process.env` unless given. */
   env?: NodeJS.Dict<string>;
+  basePath?: string;
   log: Log;
   demo?: true;
 }
@@ -48,10 +49,11 @@ export async function openContext({
   databaseUrl,
   token,
   env = process.env,
+  basePath = "",
   log,
   demo,
 }: ContextOptions): Promise<ConsoleContext> {
-  const accessSettings = { ...readAccessSettings(env), adminToken: token };
+  const accessSettings = { ...readAccessSettings(env), adminToken: token, basePath };
   const sql = renewablePool(() => connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 }));
   const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
   const disconnect = (): Promise<unknown> =>

@@ -7,6 +7,6 @@ export function consoleAlone(flags: DatabaseFlags & AddressFlags): Promise<void>
   return runUntilStopped(async (lifetime) => {
     await checkAddress(flags);
     const databaseUrl = await openDatabase(flags, lifetime);
-    await runConsole({ databaseUrl, host: flags.host, port: flags.port }, lifetime);
+    await runConsole({ databaseUrl, host: flags.host, port: flags.port, basePath: flags.basePath }, lifetime);
   });
 }

@@ -16,6 +16,9 @@ export function demo(flags: AddressFlags & NodeFlags): Promise<void> {
     const loaded = await loadConfig(configPath, { signal: lifetime.signal });
     await runNode({ databaseUrl, loaded, name: flags.node }, lifetime);
     await lifetime.own(startTraffic());
-    await runConsole({ databaseUrl, host: flags.host, port: flags.port, routes, demo: true }, lifetime);
+    await runConsole(
+      { databaseUrl, host: flags.host, port: flags.port, basePath: flags.basePath, routes, demo: true },
+      lifetime,
+    );
   });
 }

@@ -15,6 +15,6 @@ export function start(flags: ConfigFlags & DatabaseFlags & AddressFlags & NodeFl
     const databaseUrl = await openDatabase(flags, lifetime);
     // The node goes first, so that a healthy console means a published catalogue and installed rules.
     await runNode({ databaseUrl, loaded, name: flags.node }, lifetime);
-    await runConsole({ databaseUrl, host: flags.host, port: flags.port }, lifetime);
+    await runConsole({ databaseUrl, host: flags.host, port: flags.port, basePath: flags.basePath }, lifetime);
   });
 }

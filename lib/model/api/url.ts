@@ -1,5 +1,8 @@
 export const API_PREFIX = "/api/v1";
 
+/** Where the pages find their prefix, on the server and in the browser. */
+export const BASE_PATH_GLOBAL = "SIGNALBOX_BASE_PATH";
+
 type QueryValue = string | number | boolean | Date | readonly string[] | null | undefined;
 
 export interface UrlParts {
@@ -24,10 +27,17 @@ export function consoleUrl(path: string, { params = {}, query = {}, basePath = "
     if (text) search.set(name, text);
   }
   const queryString = search.toString();
-  return `${basePath}${filled}${queryString && `?${queryString}`}`;
+  return `${basePath}${basePath && filled === "/" ? "" : filled}${queryString && `?${queryString}`}`;
 }
 
 /** `apiUrl("/queues/:name", { params: { name } })` is `/api/v1/queues/<name>`. */
 export function apiUrl(path: string, parts?: UrlParts): string {
   return consoleUrl(API_PREFIX + path, parts);
+}
+
+/** A path or URL that lacks the prefix is left as it is, since a proxy may have taken it off already. */
+export function withoutBasePath(url: string, basePath: string): string {
+  const rest = url.slice(basePath.length);
+  if (!basePath || !url.startsWith(basePath) || !/^($|[/?])/.test(rest)) return url;
+  return rest.startsWith("/") ? rest : `/${rest}`;
 }

@@ -38,11 +38,11 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
   const hash = (secret: string): Buffer => hashSecret(secret, adminToken);
 
   // Browsers share cookies between the ports of a host. Consoles that honour the same sessions must agree
-  // on the cookie's name and all others must differ, so it comes from the database and the token.
+  // on the cookie's name and all others must differ, so it comes from the database, the token and the prefix.
   const [installed] = await sql<{ at: string }[]>`
     select extract(epoch from min(applied_at))::text as at from signalbox.migration`;
-  const cookieName = `signalbox_${hash(`cookie ${installed?.at}`).toString("hex", 0, 4)}`;
-  const sessionCookie = createCookie(cookieName, settings.sessionLifetimeMs);
+  const cookieName = `signalbox_${hash(`cookie ${installed?.at}${settings.basePath}`).toString("hex", 0, 4)}`;
+  const sessionCookie = createCookie(cookieName, settings.basePath, settings.sessionLifetimeMs);
 
   const tokens = createCredentialCache(lookUpTokens(sql));
   const sessions = createCredentialCache(lookUpSessions(sql));
@@ -57,7 +57,7 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
   return {
     settings,
     sessionCookie,
-    browserCookie: createCookie(`${cookieName}_browser`, 365 * 86_400_000),
+    browserCookie: createCookie(`${cookieName}_browser`, settings.basePath, 365 * 86_400_000),
     checkToken,
     hasUsers: async () =>
       (await sql`select from signalbox.account where password_hash is not null limit 1`).length > 0,

@@ -7,7 +7,7 @@ export interface Cookie {
   set(request: IncomingMessage, value: string): string;
 }
 
-export function createCookie(name: string, lifetimeMs: number): Cookie {
+export function createCookie(name: string, basePath: string, lifetimeMs: number): Cookie {
   return {
     name,
     read(request): string | undefined {
@@ -18,7 +18,7 @@ export function createCookie(name: string, lifetimeMs: number): Cookie {
       const seconds = value ? Math.round(lifetimeMs / 1000) : 0;
       const secure = String(request.headers["x-forwarded-proto"]).startsWith("https") ? "; Secure" : "";
       // `Lax` and not `Strict`, so that a link in a chat or a mail opens the console signed in.
-      return `${name}=${value}; Path=/; Max-Age=${seconds}; HttpOnly; SameSite=Lax${secure}`;
+      return `${name}=${value}; Path=${basePath || "/"}; Max-Age=${seconds}; HttpOnly; SameSite=Lax${secure}`;
     },
   };
 }

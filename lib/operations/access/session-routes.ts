@@ -40,7 +40,10 @@ export const sessionRoutes: Route[] = [
       if (!signedIn)
         throw new SignalboxError("unauthorized", token === undefined ? WRONG_PASSWORD : WRONG_TOKEN);
       return withCookies(
-        Response.json({ ...toSession(signedIn.who), next: localPath(next) }),
+        Response.json({
+          ...toSession(signedIn.who),
+          next: localPath(next, call.context.access.settings.basePath),
+        }),
         signedIn.cookies,
       );
     },

@@ -7,6 +7,8 @@ import { durationMs, validate } from "../../model/validate";
 export interface AccessSettings {
   /** The value of `SIGNALBOX_TOKEN`. */
   adminToken?: string | undefined;
+  /** The prefix that the console is served under, such as `/ops/jobs`, or empty. */
+  basePath: string;
   sessionLifetimeMs: number;
   /** The peers whose word is taken for a client's address and name. */
   proxies: BlockList;
@@ -47,7 +49,7 @@ const environmentSchema = z
   );
 
 /** These come from the environment and not the config: they describe where one console stands in the network. */
-export function readAccessSettings(environment: NodeJS.Dict<string>): AccessSettings {
+export function readAccessSettings(environment: NodeJS.Dict<string>): Omit<AccessSettings, "basePath"> {
   const filled = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
   const env = validate(environmentSchema, Object.fromEntries(filled));
   const header = env.SIGNALBOX_SSO_HEADER?.toLowerCase();

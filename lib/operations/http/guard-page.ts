@@ -23,11 +23,12 @@ export async function guardPage(
     return errorResponse(405, "method_not_allowed", "A page takes only GET.", { allow: "GET" });
   }
   if (BUILD_ASSET.test(path) || ICONS.includes(path)) return undefined;
+  const { basePath } = access.settings;
   if (path !== SIGN_IN_PATH) {
     const who = await access.identify(request);
     if (who && who.role !== "enqueue") return undefined;
-    const next = localPath(path + search);
-    return redirect(consoleUrl(SIGN_IN_PATH, { query: { next: next === "/" ? null : next } }));
+    const next = path + search === "/" ? null : localPath(basePath + path + search, basePath);
+    return redirect(consoleUrl(SIGN_IN_PATH, { basePath, query: { next } }));
   }
 
   const query = new URLSearchParams(search);
@@ -39,6 +40,8 @@ export async function guardPage(
   // A sign-in link. Either way the token leaves the address bar.
   const next = query.get("next");
   const signedIn = await signInByToken(access, request, token);
-  if (signedIn) return redirect(localPath(next), signedIn.cookies);
-  return redirect(consoleUrl(SIGN_IN_PATH, { query: { failed: 1, next: next && localPath(next) } }));
+  if (signedIn) return redirect(localPath(next, basePath), signedIn.cookies);
+  return redirect(
+    consoleUrl(SIGN_IN_PATH, { basePath, query: { failed: 1, next: next && localPath(next, basePath) } }),
+  );
 }

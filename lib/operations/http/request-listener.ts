@@ -1,4 +1,5 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { withoutBasePath } from "../../model/api/url";
 import type { ConsoleContext } from "../context";
 import type { Route } from "../route";
 import { callRoute, type ApiRequest } from "./call-route";
@@ -43,7 +44,7 @@ export function createRequestListener(
 
   return (request, out) => {
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) out.setHeader(name, value);
-    const url = request.url ?? "/";
+    const url = (request.url = withoutBasePath(request.url ?? "/", context.access.settings.basePath));
     const [path = "/"] = url.split("?", 1);
     const gone = new AbortController();
     out.once("close", () => gone.abort());
