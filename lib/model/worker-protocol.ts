@@ -56,9 +56,22 @@ export interface JobOrder {
   resumed?: string;
 }
 
+export type OrderRest = Omit<JobOrder, "seq" | "id" | "task" | "queue" | "attempt" | "payload">;
+
+/** `rest` is left out where none of it is set. */
+export type OrderLine = [
+  seq: number,
+  id: string,
+  task: string,
+  queue: string,
+  attempt: number,
+  payload: string,
+  rest?: OrderRest,
+];
+
 export type Order =
   | { type: "setup"; setup: WorkerSetup }
-  | { type: "run"; jobs: JobOrder[] }
+  | { type: "run"; jobs: OrderLine[] }
   | { type: "abort"; seq: number; reason: string }
   /** The worker may open one more connection. */
   | { type: "permit" }

@@ -1,6 +1,6 @@
 import type { ClaimedJob } from "../jobs/claim";
 import type { JobError, Progress, Stack } from "../model/evidence";
-import type { JobOrder, Report } from "../model/worker-protocol";
+import type { OrderLine, Report } from "../model/worker-protocol";
 import type { DatabaseClock } from "../runtime/clock";
 import { AttemptLog } from "./attempt-log";
 import type { RuleRun } from "./rule-runs";
@@ -46,22 +46,19 @@ export function interrupted(why: string): Verdict {
 
 export const WEDGED = interrupted("Its worker was held by code that an earlier job left running");
 
-export function toOrder({ seq, job }: Assignment): JobOrder {
-  const { id, task, queue, attempts, rule, depth, deliveryId, payload, resumed, rated } = job;
-  return {
-    seq,
-    id,
-    task,
-    queue,
-    attempt: attempts + 1,
+export function toOrder({ seq, job }: Assignment): OrderLine {
+  const { id, task, queue, attempts, payload, rule, depth, deliveryId, resumed, trace, rated } = job;
+  if ((rule ?? depth ?? deliveryId ?? resumed ?? trace ?? null) === null && !rated)
+    return [seq, id, task, queue, attempts + 1, payload];
+  const rest = {
     rule,
     depth,
     deliveryId,
-    payload,
     resumed: resumed ?? undefined,
-    trace: job.trace ?? undefined,
+    trace: trace ?? undefined,
     announce: rated,
   };
+  return [seq, id, task, queue, attempts + 1, payload, rest];
 }
 
 /** Keeps what a running handler has logged, or said of its progress, until it is written. */

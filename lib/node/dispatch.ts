@@ -23,6 +23,7 @@ const MAX_BACKLOG = 10_000;
 // A long count of each lane tells whether to start workers. It costs more, so it is not taken on every pass.
 const LONG_COUNT = 1000;
 const LONG_COUNT_EVERY_MS = 100;
+const ROWS_COUNTED_PER_MS = 20;
 const MOST_KEYED_JOBS = 1000;
 const EMPTY_REST_MS = 20;
 const ORPHAN_SWEEP_MS = 5000;
@@ -43,7 +44,7 @@ class Dispatcher {
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
   private claims = 0n;
-  private countedAt = -Infinity;
+  private longCountAt = 0;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
   constructor(context: NodeContext) {
@@ -64,7 +65,7 @@ class Dispatcher {
     }
     if (ledger.writer.backlog > MAX_BACKLOG) return 5;
 
-    const allowed = (await scanLanes(sql, this.countUpTo())).filter((lane) => controls.allows(lane));
+    const allowed = (await this.scan()).filter((lane) => controls.allows(lane));
     if (controls.runState !== "running" || !lease.held) return 0;
     const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
     const lanes = allowed.filter((lane) => !resting.includes(lane));
@@ -114,18 +115,24 @@ class Dispatcher {
     return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
   }
 
-  private countUpTo(): number {
+  private async scan(): Promise<Lane[]> {
+    const long = monotonic() >= this.longCountAt;
+    const lanes = await scanLanes(this.context.sql, Math.max(this.room(), long ? LONG_COUNT : 0));
+    const counted = lanes.reduce((sum, lane) => sum + lane.ready, 0);
+    if (long) this.longCountAt = monotonic() + Math.max(LONG_COUNT_EVERY_MS, counted / ROWS_COUNTED_PER_MS);
+    return lanes;
+  }
+
+  /** How far to count a lane: one past what the free seats call for. */
+  private room(): number {
     const { settings } = this.context.controls;
     // The thousand seats of an idle async worker would have every pass count that far into every lane.
     const idle = (pool: Pool): boolean => pool.staying(false).every((worker) => worker.jobs.size === 0);
     const seats = this.pools.flatMap((pool) =>
-      pool.name === ASYNC && idle(pool) ? [] : seatsOf(pool, settings),
+      pool.name === ASYNC && idle(pool) ? [] : seatsOf(pool, settings, true),
     );
     const prefetches = [...settings.queues.keys()].map((queue) => fixedPrefetch(settings, queue) ?? 1);
-    const room = seats.length * Math.max(...prefetches) + 1;
-    if (monotonic() - this.countedAt < LONG_COUNT_EVERY_MS) return room;
-    this.countedAt = monotonic();
-    return Math.max(room, LONG_COUNT);
+    return seats.length * Math.max(...prefetches) + 1;
   }
 
   private async claim(

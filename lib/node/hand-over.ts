@@ -1,6 +1,7 @@
 import type { ClaimedJob } from "../jobs/claim";
 import { LOSSES_TO_RUN_ALONE } from "../jobs/loss";
 import { markRunning } from "../jobs/mark-running";
+import { monotonic } from "../runtime/clock";
 import type { NodeContext } from "./node-context";
 import { deal, type Grant } from "./plan";
 import type { Worker } from "./worker";
@@ -50,7 +51,9 @@ async function giveSuspects(
   });
   const written = await markRunning(sql, marks).catch(() => new Set<string>());
   for (const { worker, job } of starting) {
-    if (written.has(job.id)) give(context, worker, [job]);
+    // It must start at once, so no more are sent ahead of it until it has found room.
+    if (worker.room === 0) worker.pace.pause(monotonic());
+    if (written.has(job.id) && worker.room > 0) give(context, worker, [job]);
     else ledger.release(job);
   }
 }

@@ -3,6 +3,7 @@ import type { Lane } from "../jobs/lanes";
 import { limitsOf } from "../jobs/limits";
 import { poolFor } from "../model/pools";
 import { WRITE_TASK } from "../model/sync";
+import { isConstrained } from "./admission";
 import type { NodeContext } from "./node-context";
 import { plan, worstPriority, type Allowance, type Grant, type PlannedLane } from "./plan";
 import type { Pool } from "./pool";
@@ -53,7 +54,9 @@ export function ordersFor(
   grow(pool, lanes, context.ledger.speeds, keepSpare);
   if (lanes.length === 0) return { orders: [], againInMs: Infinity };
 
-  const regular = plan(lanes, seatsOf(pool, settings), pool.turns, allowance);
+  // A job that waits on a worker would hold its place under a limit meanwhile.
+  const ahead = lanes.every((lane) => lane.auto && !isConstrained(settings, lane));
+  const regular = plan(lanes, seatsOf(pool, settings, ahead), pool.turns, allowance);
   if (regular.unseated !== undefined) makeWayFor(pool, regular.unseated);
   const extra = burst(pool, lanes, regular.grants, allowance);
   const orders = lanes.flatMap((lane): Order[] => {

@@ -36,7 +36,10 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
   }
 
   function strands(worker: Worker, head: RunningAssignment | undefined, now: number): boolean {
-    if (worker.shared) return now - (worker.unreceivedSince ?? now) >= STALE_BATCH_MS;
+    if (worker.shared)
+      return (
+        now - Math.min(worker.unreceivedSince ?? now, worker.behind()[0]?.givenAt ?? now) >= STALE_BATCH_MS
+      );
     if (!head || worker.jobs.size < 2 || fixedPrefetch(controls.settings, head.job.queue) !== undefined)
       return false;
     return head.slow === true || now - head.givenAt >= STALE_BATCH_MS;

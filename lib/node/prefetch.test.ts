@@ -5,12 +5,20 @@ import { until } from "../testing/until";
 
 const CONFIG = `${RECORDING}
 const slow = gated(100);
+let atOnce = 0;
+async function counted(payload, ctx) {
+  const beside = atOnce++;
+  await (payload.quick ? ctx.sleep(1) : slow(payload, ctx));
+  atOnce--;
+  return beside;
+}
 export default {
-  pools: { default: { workers: 10 }, single: { workers: 1 } },
-  queues: { a: { pool: "single" }, b: { pool: "single" }, batched: { pool: "single", prefetch: 5 } },
+  pools: { default: { workers: 10 }, single: { workers: 1 }, shared: { workers: 1, jobsPerWorker: 20, burst: 0 } },
+  queues: { a: { pool: "single" }, b: { pool: "single" }, batched: { pool: "single", prefetch: 5 }, io: { pool: "shared" } },
   tasks: [
     { name: "message", run: (payload, ctx) => (payload.quick ? undefined : slow(payload, ctx)) },
     ...["x", "y", "z"].map((name) => ({ name, run: gated(5) })),
+    { name: "call", queue: "io", run: counted },
     { name: "tenanted", queue: "a", concurrencyKey: "tenant", run: recorded((_, ctx) => ctx.sleep(110)) },
   ],
 };`;
@@ -110,6 +118,17 @@ test("queues that share a pool take turns, and so do the tasks of a queue", asyn
     .slice(0, 8)
     .map((run) => run.task);
   expect(firstEight.sort().join("")).toBe("xxyyzzzz");
+});
+
+test("a shared worker that is sent jobs ahead runs no more at once, and gives them back behind slow ones", async () => {
+  const calls = (count, quick) => Array(count).fill({ task: "call", payload: { quick } });
+  await box.enqueueMany([...calls(600, true), ...calls(60, false)]);
+  await engine.statesAre("call", { running: 20, ready: 40 });
+  await engine.drain();
+  const [stored] = await engine.sql`
+    select count(*)::integer as jobs, max(attempts) as attempts, max(result::text::integer) + 1 as "atOnce"
+    from signalbox.job_history where task = 'call' and state = 'completed'`;
+  expect(stored).toEqual({ jobs: 660, attempts: 1, atOnce: 20 });
 });
 
 test("one tenant's 100,000 jobs do not delay another's one", async () => {

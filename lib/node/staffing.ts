@@ -14,12 +14,18 @@ export function fixedPrefetch(settings: Settings, queue: string): number | undef
   return prefetch === "auto" ? undefined : prefetch === "none" ? 1 : Math.max(1, prefetch);
 }
 
-/** Where a pool's own workers can take jobs now. A shared worker has a seat for each job, emptiest worker first. */
-export function seatsOf(pool: Pool, settings: Settings): Seat<Worker>[] {
+/**
+ * Where a pool's own workers can take jobs now. A shared worker has a seat for each job, emptiest worker first, and with
+ * `ahead` also for those that it is about to start.
+ */
+export function seatsOf(pool: Pool, settings: Settings, ahead: boolean): Seat<Worker>[] {
   const workers = pool.staying(false).filter((worker) => worker.open);
   const seats = workers
     .flatMap((worker) =>
-      Array.from({ length: worker.room }, (_, taken) => ({ worker, load: worker.jobs.size + taken })),
+      Array.from({ length: ahead ? worker.roomAhead : worker.room }, (_, taken) => ({
+        worker,
+        load: worker.jobs.size + taken,
+      })),
     )
     .sort((a, b) => a.load - b.load);
   const topUps = workers.flatMap((worker): Seat<Worker>[] => {
@@ -56,7 +62,9 @@ export function grow(
   // With a fixed prefetch even quick jobs need the workers, since a claim takes only that many for each.
   const worth = (lane: PlannedLane): number =>
     Math.max(speeds.parallelism(lane.task, lane.ready), lane.auto ? 0 : Math.ceil(lane.ready / lane.batch));
-  const waiting = lanes.reduce((sum, lane) => sum + worth(lane), 0);
+  // Quick tasks share workers. Once a job has proved slow, any other task may be too.
+  const least = slowJobs > 0 ? 1 : Number.EPSILON;
+  const waiting = lanes.reduce((sum, lane) => sum + Math.max(least, worth(lane)), 0);
   const needed = Math.ceil((slowJobs + waiting) / pool.settings.jobsPerWorker);
   const stalled = pool
     .staying(false)
@@ -109,7 +117,6 @@ export function burst(
 /** Takes back the prefetched jobs that would otherwise start before a more urgent one that waits. */
 export function makeWayFor(pool: Pool, priority: number): void {
   for (const worker of pool.workers.values()) {
-    const behind = worker.shared ? [] : [...worker.jobs.values()].slice(1);
-    if (behind.some(({ job }) => job.priority > priority)) void worker.takeBack();
+    if (worker.behind().some(({ job }) => job.priority > priority)) void worker.takeBack();
   }
 }

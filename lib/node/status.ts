@@ -23,7 +23,7 @@ function describe({ id, name, task, rule }: ClaimedJob): Omit<WorkerJob, "starte
 function workerStatus(place: Place, worker: Worker | undefined, clock: DatabaseClock): WorkerStatus {
   const running = worker?.running() ?? [];
   const [longest] = running;
-  const behind = [...(worker?.jobs.values() ?? [])].slice(running.length);
+  const behind = worker?.behind() ?? [];
   return {
     name: place.name,
     pool: place.pool,

@@ -25,8 +25,8 @@ test("a few slow jobs in a row undo any number of quick ones", () => {
   expect(speeds.parallelism("task", 12)).toBe(12);
 });
 
-test("a backlog of no-ops is worth one worker, even after a cold first run", () => {
-  expect(after([3]).parallelism("task", 1000)).toBe(1);
-  expect(after([3, ...Array(9).fill(0.01)]).parallelism("task", 1000)).toBe(1);
+test("a backlog of no-ops is worth a fraction of a worker, even after a cold first run", () => {
+  expect(after([3]).parallelism("task", 1000)).toBeLessThan(1);
+  expect(after([3, ...Array(9).fill(0.01)]).parallelism("task", 1000)).toBeLessThan(1);
   expect(after([20]).parallelism("task", 1000)).toBe(200);
 });

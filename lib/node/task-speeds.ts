@@ -51,13 +51,13 @@ export class TaskSpeeds {
     return Math.max(1, Math.min(trust, Math.floor(BATCH_MS / (quickMs || 0.001))));
   }
 
-  /** How many jobs at once a backlog is worth: one each if they are slow, and few if they take microseconds. */
+  /** How many jobs at once a backlog is worth: one each if they are slow, and a fraction of one if they take microseconds. */
   parallelism(task: string, ready: number): number {
     const { slow, quickMs, quickJobs, lastMs } = this.speedOf(task);
     if (slow) return ready;
     // A first run or two pay for compiling, and a process that loses its core for a moment skews the mean.
     const ms = quickJobs < WARM_JOBS && quickMs < COLD_MS ? 0 : Math.min(quickMs, lastMs);
-    return Math.max(1, Math.ceil((ready * ms) / SLOW_MS));
+    return (ready * ms) / SLOW_MS;
   }
 
   private speedOf(task: string): Speed {

@@ -4,6 +4,7 @@ import type { Duplex } from "node:stream";
 import { packageRoot } from "../../db/package-root";
 import type { JobError } from "../model/evidence";
 import { toStorable } from "../model/storable-text";
+import { readDoneLine, type DoneLine } from "../model/worker-lines";
 import {
   EVENTS_FD,
   ORDERS_FD,
@@ -97,7 +98,9 @@ export class WorkerProcess {
     }
     for (const fd of [ORDERS_FD, WATCHDOG_FD]) this.pipe(fd).on("error", () => {});
     this.tracked = events.intake(this.pipe(EVENTS_FD));
-    readJsonLines(reports, events.onReport);
+    readJsonLines<Report | DoneLine>(reports, (line) =>
+      events.onReport(Array.isArray(line) ? readDoneLine(line) : line),
+    );
     readJsonLines<WatchdogReport>(this.pipe(WATCHDOG_FD), (message) => {
       if (message.type === "memory") events.onMemory(message.rssMb);
       else this.questions.get(message.request)?.(message);

@@ -13,6 +13,7 @@ import {
   type RunningAssignment,
   type Verdict,
 } from "./assignment";
+import { Pace } from "./pace";
 import type { Place } from "./place";
 import { noteRule } from "./rule-runs";
 import type { WorkerHost } from "./worker-host";
@@ -38,6 +39,8 @@ export class Worker {
   readonly backend: string;
   readonly createdAt = monotonic();
   readonly jobs = new Map<number, Assignment>();
+  /** Kept only with `jobsPerWorker`. */
+  readonly pace = new Pace();
   /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
   readonly gone: Promise<string | undefined>;
   ready = false;
@@ -96,8 +99,12 @@ export class Worker {
 
   /** How many more jobs it can start now. */
   get room(): number {
-    const stalled = this.unreceivedSince !== undefined && this.revokedUpTo === this.nextSeq;
-    return this.open && !stalled ? Math.max(0, this.jobsPerWorker - this.jobs.size) : 0;
+    return this.roomUpTo(this.jobsPerWorker);
+  }
+
+  /** The same, with those that it is about to have room for, so that no place stays empty for the length of a claim. */
+  get roomAhead(): number {
+    return this.roomUpTo(this.jobsPerWorker + Math.min(this.jobsPerWorker, this.pace.at(monotonic())));
   }
 
   /** Gives a standby its place. False if it is on its way out. */
@@ -109,11 +116,18 @@ export class Worker {
   }
 
   running(): RunningAssignment[] {
-    const [first] = this.jobs.values();
-    const running = this.shared ? [...this.jobs.values()] : first ? [first] : [];
-    for (const each of running)
-      each.startedAt ??= this.shared ? each.givenAt : Math.max(each.givenAt, this.freedAt);
-    return running as RunningAssignment[];
+    const running: RunningAssignment[] = [];
+    for (const each of this.jobs.values()) {
+      if (running.length === this.jobsPerWorker) break;
+      each.startedAt ??= Math.max(each.givenAt, this.freedAt);
+      running.push(each as RunningAssignment);
+    }
+    return running;
+  }
+
+  /** The jobs that wait for those that run. */
+  behind(): Assignment[] {
+    return this.jobs.size > this.jobsPerWorker ? [...this.jobs.values()].slice(this.jobsPerWorker) : [];
   }
 
   give(jobs: readonly ClaimedJob[]): void {
@@ -200,6 +214,11 @@ export class Worker {
     this.process.kill();
   }
 
+  private roomUpTo(most: number): number {
+    const stalled = this.unreceivedSince !== undefined && this.revokedUpTo === this.nextSeq;
+    return this.open && !stalled ? Math.max(0, most - this.jobs.size) : 0;
+  }
+
   private remove(seq: number, leave: (assignment: Assignment) => void): void {
     const assignment = this.jobs.get(seq);
     if (!assignment) return;
@@ -207,7 +226,8 @@ export class Worker {
     leave(assignment);
     if (this.retiring) this.retire();
     // A worker that is part-way through a batch is worth a claim only where a fixed prefetch tops it up.
-    if (this.jobs.size < this.jobsPerWorker || this.host.topsUp(assignment.job.queue)) this.host.wake();
+    const low = this.jobs.size < (this.shared ? 1.5 * this.jobsPerWorker : 1);
+    if (low || this.host.topsUp(assignment.job.queue)) this.host.wake();
   }
 
   private onReport(report: Report): void {
@@ -247,6 +267,7 @@ export class Worker {
     // outcome stored, so that it cannot overlap a retry.
     if (!verdict || this.shared) {
       this.freedAt = report.to;
+      if (this.shared) this.pace.record(report.to);
       this.remove(report.seq, () => this.host.ended(this.place, assignment, verdict ?? report, report.to));
     }
     assignment.onReturn?.();

@@ -1,6 +1,7 @@
 // A worker process. Its node starts it in a process group of its own, and sends its setup as the first order.
 import { Socket } from "node:net";
 import { importBundle } from "../config/import-bundle";
+import { readOrderLine } from "../model/worker-lines";
 import { ORDERS_FD, type Order, type WorkerSetup } from "../model/worker-protocol";
 import { readJsonLines } from "../runtime/json-lines";
 import { isTracing } from "../runtime/tracing";
@@ -59,7 +60,7 @@ function obey(order: Order): void {
     case "setup":
       return void start(order.setup).catch(die);
     case "run":
-      return runner?.take(order.jobs);
+      return runner?.take(order.jobs.map(readOrderLine));
     case "abort":
       return runner?.attempts.get(order.seq)?.abort(order.reason);
     case "permit":

@@ -4,7 +4,7 @@ import { Attempt } from "./attempt";
 import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
 import { slotName } from "./frames";
-import { report } from "./report";
+import { report, reportDone } from "./report";
 import { runTask, type Around, type Handler } from "./run-task";
 import type { Turnstile } from "./turnstile";
 
@@ -21,11 +21,13 @@ export interface RunnerParts {
   turnstile: Turnstile;
 }
 
-/** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` all at once. */
+/** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` that many at once. */
 export class Runner {
   readonly attempts = new Map<number, Attempt>();
   private readonly parts: RunnerParts;
   private batches = Promise.resolve();
+  /** With `jobsPerWorker`: those that were sent ahead, for when a job ends. */
+  private waiting: JobOrder[] = [];
   // Each job runs under a function with a name of its own, which tells its stack from its neighbours'.
   private readonly slots: Slot[] = [];
   private readonly freeSlots: number[] = [];
@@ -38,8 +40,8 @@ export class Runner {
     const { setup, turnstile } = this.parts;
     if (setup.jobsPerWorker > 1) {
       report({ type: "received", seq: jobs.at(-1)?.seq ?? -1 });
-      for (const order of jobs) if (turnstile.pass(order.seq)) void this.run(order);
-      return;
+      this.waiting = this.waiting.concat(jobs);
+      return this.startWaiting();
     }
     this.batches = this.batches.then(async () => {
       for (const order of jobs) if (turnstile.pass(order.seq)) await this.run(order);
@@ -51,6 +53,14 @@ export class Runner {
       throw new Error(`This worker's config has no task "${task}", though it had when the node loaded it`);
     };
     return this.parts.handlers.get(task) ?? { run: missing };
+  }
+
+  private startWaiting(): void {
+    const { setup, turnstile } = this.parts;
+    while (this.waiting.length > 0 && this.attempts.size < setup.jobsPerWorker) {
+      const order = this.waiting.shift() as JobOrder;
+      if (turnstile.pass(order.seq)) void this.run(order);
+    }
   }
 
   private newSlot(): number {
@@ -75,13 +85,7 @@ export class Runner {
     if (attempt.aborted && attempt.mayHoldLocks) return;
     this.attempts.delete(order.seq);
     this.freeSlots.push(attempt.slot);
-    report({
-      type: "done",
-      seq: order.seq,
-      from,
-      to: monotonic(),
-      aborted: attempt.aborted || undefined,
-      ...ending,
-    });
+    reportDone(order.seq, from, monotonic(), attempt.aborted, ending);
+    this.startWaiting();
   }
 }

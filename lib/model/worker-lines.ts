@@ -1,0 +1,20 @@
+// The two messages that every job costs go as arrays, which take a third of the time of objects to write and to read.
+import type { DoneReport, JobOrder, OrderLine, OrderRest } from "./worker-protocol";
+
+const NOTHING: OrderRest = { rule: null, depth: null, deliveryId: null };
+
+export function readOrderLine([seq, id, task, queue, attempt, payload, rest = NOTHING]: OrderLine): JobOrder {
+  return { seq, id, task, queue, attempt, payload, ...rest };
+}
+
+/** For a job that has returned nothing. Its times are microseconds past `baseMs`. */
+export type DoneLine = [seq: number, baseMs: number, from: number, to: number];
+
+export function writeDoneLine(seq: number, from: number, to: number): string {
+  const baseMs = Math.floor(from);
+  return `[${seq},${baseMs},${Math.round((from - baseMs) * 1000)},${Math.round((to - baseMs) * 1000)}]\n`;
+}
+
+export function readDoneLine([seq, baseMs, from, to]: DoneLine): DoneReport {
+  return { type: "done", seq, from: baseMs + from / 1000, to: baseMs + to / 1000 };
+}

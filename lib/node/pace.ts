@@ -1,0 +1,27 @@
+const SPAN_MS = 25;
+const PAUSE_MS = 250;
+
+/** About how many jobs a worker has ended in the last 25 ms, and so will start in the next. Times are monotonic. */
+export class Pace {
+  private ends = 0;
+  private endedAt = 0;
+  private pausedUntil = 0;
+
+  record(at: number): void {
+    this.ends = this.decayed(at) + 1;
+    this.endedAt = at;
+  }
+
+  /** Has it read as 0 for a while. */
+  pause(now: number): void {
+    this.pausedUntil = now + PAUSE_MS;
+  }
+
+  at(now: number): number {
+    return now < this.pausedUntil ? 0 : Math.floor(this.decayed(now));
+  }
+
+  private decayed(now: number): number {
+    return this.ends * Math.exp(Math.min(0, this.endedAt - now) / SPAN_MS);
+  }
+}
