@@ -18,12 +18,13 @@ export async function createTestDatabase(options: { empty?: boolean } = {}): Pro
   const serverUrl = process.env.SIGNALBOX_TEST_DATABASE_URL;
   if (!serverUrl) throw new Error("SIGNALBOX_TEST_DATABASE_URL is not set: run the tests with `npm test`.");
   const name = `test_${randomBytes(6).toString("hex")}`;
-  await onServer(serverUrl, `create database ${name}`);
+  const template = options.empty ? undefined : process.env.SIGNALBOX_TEST_TEMPLATE;
+  await onServer(serverUrl, `create database ${name}${template ? ` template ${template}` : ""}`);
 
   const url = new URL(serverUrl);
   url.pathname = `/${name}`;
   const sql = connect(url.href, { name: "test", max: 4 });
-  if (!options.empty) await migrate(sql);
+  if (!options.empty && !template) await migrate(sql);
   return {
     url: url.href,
     sql,

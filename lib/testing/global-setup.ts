@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openLocalDatabase } from "../local-db/local-database";
 import { isSignalboxError } from "../model/errors";
+import { createTestDatabase } from "./database";
 
 // Many files run at once, each with its nodes. Nothing here has to survive a power cut.
 const SETTINGS = { max_connections: 400, fsync: "off", full_page_writes: "off" };
@@ -31,8 +32,13 @@ export default async function setup(): Promise<() => Promise<void>> {
     ? undefined
     : await openLocalDatabase(join(folder, "database"), { settings: SETTINGS }).catch(explainAndExit);
   if (server) process.env.SIGNALBOX_TEST_DATABASE_URL = server.url;
+  // Copying a migrated database takes a fraction of the time of migrating one.
+  const template = await createTestDatabase();
+  await template.sql.end();
+  process.env.SIGNALBOX_TEST_TEMPLATE = new URL(template.url).pathname.slice(1);
 
   return async () => {
+    await template.drop();
     await server?.stop();
     rmSync(folder, { recursive: true, force: true });
   };
