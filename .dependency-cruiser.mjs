@@ -1,6 +1,6 @@
 // Imports run one way, from the first layer here to the last. Folders of one layer may import each other.
 const LAYERS = [
-  ["app", "lib/cli", "lib/demo"],
+  ["app", "lib/cli", "lib/demo", "lib/test-kit"],
   ["lib/operations", "lib/node", "lib/worker"],
   ["lib/rules", "lib/subscriptions", "lib/fan-out", "lib/events", "lib/findings", "lib/alerts"],
   ["lib/jobs", "lib/rollups", "lib/destinations", "lib/config"],

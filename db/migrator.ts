@@ -15,6 +15,7 @@ const TAKE_TURN = "select pg_advisory_xact_lock(hashtext('signalbox.migrate'))";
 const WAIT_BRIEFLY = "set local lock_timeout = '1s'";
 const LOCK_FAULTS = ["55P03", "40P01"];
 const TRIES = 60;
+const OLDEST_POSTGRES = 14;
 
 /** The statements that bring a database up to date. Given none, those that make the schema from nothing. */
 async function plan(sql?: Queryable): Promise<{ pending: Migration[]; statements: string[] }> {
@@ -34,13 +35,25 @@ async function plan(sql?: Queryable): Promise<{ pending: Migration[]; statements
   return { pending, statements };
 }
 
+/** Why Signalbox cannot live in this database at all, if it cannot. */
+export async function serverFault(sql: Queryable): Promise<string | undefined> {
+  const [{ encoding, major, isReplica }] = await sql<
+    [{ encoding: string; major: number; isReplica: boolean }]
+  >`
+    select getdatabaseencoding() as encoding, current_setting('server_version_num')::int / 10000 as major,
+      pg_is_in_recovery() as "isReplica"`;
+  if (major < OLDEST_POSTGRES)
+    return `it runs PostgreSQL ${major}, and Signalbox needs ${OLDEST_POSTGRES} or later.`;
+  if (isReplica) return "it is a read-only replica. Connect to the primary.";
+  if (encoding === "UTF8" || encoding === "SQL_ASCII") return undefined;
+  return `its encoding is ${encoding}, which cannot hold all text. Create it with UTF8.`;
+}
+
 function migrateOnce(sql: Sql): Promise<number> {
   return sql.begin(async (tx) => {
     await tx.unsafe(TAKE_TURN);
-    const [{ encoding }] = await tx<[{ encoding: string }]>`select getdatabaseencoding() as encoding`;
-    if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
-      throw new Error(`its encoding is ${encoding}, which cannot hold all text. Create it with UTF8.`);
-    }
+    const fault = await serverFault(tx);
+    if (fault) throw new Error(fault);
     const { pending, statements } = await plan(tx);
     for (const statement of [WAIT_BRIEFLY, ...statements]) await tx.unsafe(statement);
     return pending.length;

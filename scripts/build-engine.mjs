@@ -9,8 +9,9 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 
+const libraries = { index: "lib/index.ts", testing: "lib/test-kit/index.ts" };
 const entries = {
-  index: "lib/index.ts",
+  ...libraries,
   cli: "lib/cli/main.ts",
   worker: "lib/worker/main.ts",
   watchdog: "lib/worker/watchdog.ts",
@@ -40,19 +41,29 @@ const externalPackages = {
 // A process that started before this build may still import a chunk of the previous one.
 const KEEP_OLD_CHUNKS_MS = 24 * 3_600_000;
 
-const { outputFiles } = await build({
+const common = {
   absWorkingDir: root,
-  entryPoints: entries,
   outdir: dist,
   write: false,
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
   plugins: [externalPackages],
   logLevel: "warning",
-}).catch(() => process.exit(1));
+};
+const builds = await Promise.all([
+  build({ ...common, entryPoints: entries, format: "esm", splitting: true }),
+  // Node can require the ES module, but Jest and some bundlers cannot.
+  build({
+    ...common,
+    entryPoints: libraries,
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    define: { "import.meta.url": "moduleUrl" },
+    banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  }),
+]).catch(() => process.exit(1));
+const outputFiles = builds.flatMap((each) => each.outputFiles);
 
 function licenceOf(name) {
   const folder = dirname(createRequire(import.meta.url).resolve(name));

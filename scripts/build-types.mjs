@@ -1,11 +1,21 @@
-// Bundles the library's type declarations into dist/index.d.ts. One file resolves under every module setting.
+// Bundles the library's type declarations into dist/, so that they resolve under every module setting.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "tsdown";
 
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
+const declarations = (pattern) =>
+  readdirSync(dist)
+    .filter((name) => pattern.test(name))
+    .map((name) => join(dist, name));
+
+for (const path of declarations(/\.d\.c?ts$/)) rmSync(path);
 await build({
-  cwd: fileURLToPath(new URL("..", import.meta.url)),
+  cwd: root,
   config: false,
-  entry: { index: "lib/index.ts" },
+  entry: { index: "lib/index.ts", testing: "lib/test-kit/index.ts" },
   outDir: "dist",
   clean: false,
   fixedExtension: false,
@@ -13,3 +23,8 @@ await build({
   logLevel: "warn",
   checks: { pluginTimings: false },
 });
+
+for (const path of declarations(/\.d\.ts$/)) {
+  const text = readFileSync(path, "utf8").replaceAll(/(from "\.\/[^"]+)\.js"/g, '$1.cjs"');
+  writeFileSync(path.replace(/ts$/, "cts"), text);
+}

@@ -11,6 +11,7 @@ import { useStore } from "../ui/store";
 import { toast } from "../ui/toast";
 import { Header } from "./header";
 import { Nav } from "./nav";
+import { PgliteNotice } from "./pglite-notice";
 import { useShortcuts } from "./use-shortcuts";
 
 /** Another page cannot load without the server, and the browser's error would take the last known figures away. */
@@ -51,6 +52,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
             stale && "opacity-70",
           )}
         >
+          <PgliteNotice />
           {children}
         </main>
       </div>

@@ -63,7 +63,7 @@ export const portFlag = new Option("--port <port>", "the console's port; 0 takes
   .default(4400)
   .argParser(port);
 
-export const hostFlag = new Option("--host <address>", "the address that the console listens on")
+export const hostFlag = new Option("--host <address>", "the address to listen on")
   .default("127.0.0.1")
   .argParser(filled);
 
@@ -73,6 +73,18 @@ export const basePathFlag = new Option(
 ).argParser(basePath);
 
 export const nodeFlag = new Option("--node <name>", "the node's name in the console").argParser(name);
+
+export const healthPortFlag = new Option(
+  "--health-port <port>",
+  "answer /live and /ready for the node there",
+).argParser(port);
+
+export const watchFlag = new Option("--watch", "reload the tasks and rules when their files change");
+
+export function count(text: string): number {
+  if (/^\d{1,4}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Expected a whole number from 0 to 9999.");
+}
 
 /** Accepted and ignored, so that one set of flags serves `start`, `worker` and `console`. */
 export function unused(flag: Option): Option {

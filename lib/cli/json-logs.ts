@@ -18,7 +18,10 @@ export function addLogFormat(program: Command, names: string[]): void {
   for (const command of program.commands.filter((each) => names.includes(each.name()))) {
     const flag = new Option("--log-format <format>", "json writes one object a line, to standard error");
     command.addOption(flag.choices(LOG_FORMATS).env("SIGNALBOX_LOG_FORMAT")).hook("preAction", () => {
-      const { logFormat = "text" } = command.opts<{ logFormat?: string }>();
+      // The variable again, since a .env file is read after the flags.
+      const { logFormat = process.env.SIGNALBOX_LOG_FORMAT ?? "text" } = command.opts<{
+        logFormat?: string;
+      }>();
       process.env.SIGNALBOX_LOG_FORMAT = logFormat;
       if (logFormat !== "json") return;
       reportInJson();

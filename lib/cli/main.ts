@@ -4,7 +4,19 @@ import { packageManifest } from "../../db/package-root";
 import { addAccessCommands } from "./access-commands";
 import { addControlCommands } from "./control-commands";
 import { addDiagnosisCommands } from "./diagnosis-commands";
-import { basePathFlag, configFlag, databaseFlag, hostFlag, nodeFlag, portFlag, unused } from "./flags";
+import { loadEnvFiles } from "./env-files";
+import {
+  basePathFlag,
+  configFlag,
+  count,
+  databaseFlag,
+  healthPortFlag,
+  hostFlag,
+  nodeFlag,
+  portFlag,
+  unused,
+  watchFlag,
+} from "./flags";
 import { addJobCommands } from "./job-commands";
 import { addLogFormat } from "./json-logs";
 import { addNodeCommands } from "./node-commands";
@@ -19,6 +31,10 @@ const program = new Command("signalbox")
     outputError: (text, write) => write(`${withoutPasswords(text).trim().replaceAll("\n", " ")}\n`),
   });
 
+program.hook("preAction", (_, command) => {
+  if (command.name() !== "demo") loadEnvFiles(command.opts<{ config?: string }>().config);
+});
+
 // Each command is imported when it runs, so that none pays for what another needs.
 program
   .command("start")
@@ -29,6 +45,8 @@ program
   .addOption(hostFlag)
   .addOption(basePathFlag)
   .addOption(nodeFlag)
+  .addOption(healthPortFlag)
+  .addOption(watchFlag)
   .action(async (flags) => (await import("./commands/start")).start(flags));
 
 program
@@ -37,8 +55,10 @@ program
   .addOption(configFlag)
   .addOption(databaseFlag)
   .addOption(nodeFlag)
+  .addOption(healthPortFlag)
+  .addOption(hostFlag)
+  .addOption(watchFlag)
   .addOption(unused(portFlag))
-  .addOption(unused(hostFlag))
   .addOption(unused(basePathFlag))
   .action(async (flags) => (await import("./commands/worker")).worker(flags));
 
@@ -51,6 +71,7 @@ program
   .addOption(basePathFlag)
   .addOption(unused(configFlag))
   .addOption(unused(nodeFlag))
+  .addOption(unused(healthPortFlag))
   .action(async (flags) => (await import("./commands/console")).consoleAlone(flags));
 
 program
@@ -84,6 +105,16 @@ program
       ? (await import("./commands/migrate-sql")).printMigrations(flags)
       : (await import("./commands/migrate")).migrateOnce(flags),
   );
+
+program
+  .command("check")
+  .description("change nothing, and say whether the config and its code can run on the database")
+  .addOption(configFlag)
+  .addOption(databaseFlag)
+  .option("--nodes <count>", "how many nodes will run", count, 1)
+  .option("--consoles <count>", "how many consoles will run", count, 1)
+  .option("--json", "print JSON")
+  .action(async (flags) => (await import("./commands/check")).check(flags));
 
 program
   .command("uninstall")

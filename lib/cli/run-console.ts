@@ -1,8 +1,9 @@
 import { tryPort } from "../runtime/ports";
 import type { AddressFlags } from "./flags";
 import type { Lifetime } from "./lifetime";
+import { listenError } from "./listen";
 import { say } from "./report";
-import { listenError, serveConsole, type ConsoleOptions, type RunningConsole } from "./serve-console";
+import { serveConsole, type ConsoleOptions, type RunningConsole } from "./serve-console";
 
 /** Call it first: a start that is bound to fail must not create a database or claim a job. */
 export async function checkAddress({ host, port }: AddressFlags): Promise<void> {

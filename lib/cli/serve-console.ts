@@ -1,18 +1,15 @@
-import { once } from "node:events";
 import { createServer, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
-import { errorCode } from "../../db/faults";
 import { watchSchema } from "../../db/watch-schema";
 import { publishConsoleAddress } from "../jobs/callbacks";
 import { SIGN_IN_PATH } from "../model/api/session";
 import { consoleUrl } from "../model/api/url";
-import { messageOf, SignalboxError } from "../model/errors";
 import { openContext } from "../operations/context";
 import { createRequestListener } from "../operations/http/request-listener";
 import type { Route } from "../operations/route";
 import { routes } from "../operations/routes";
 import { createLog, type Log } from "../runtime/logger";
 import type { Service } from "../runtime/service";
+import { listen } from "./listen";
 import { openPages } from "./serve-console-pages";
 
 const SHUTDOWN_GRACE_MS = 3000;
@@ -70,7 +67,7 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
       "request",
       createRequestListener(context, [...routes, ...(options.routes ?? [])], opened.render),
     );
-    const url = `http://${hostInUrl(host)}:${await listen(server, host, options.port)}${basePath}`;
+    const url = (await listen(server, host, options.port)) + basePath;
     await publishConsoleAddress(context.sql, url);
     // Only now, so that a start which fails does not use up the first token unseen.
     const query = token ? undefined : { token: await context.access.issueToken() };
@@ -86,24 +83,6 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
   }
 }
 
-export function listenError(error: unknown, host: string, port: number): SignalboxError {
-  return new SignalboxError(
-    "unavailable",
-    errorCode(error) === "EADDRINUSE"
-      ? `Port ${port} on ${host} is already in use. Stop what holds it, or choose another with --port.`
-      : `Cannot listen on port ${port} of ${host}: ${messageOf(error)}. Check --host and --port.`,
-  );
-}
-
-async function listen(server: Server, host: string, port: number): Promise<number> {
-  try {
-    await once(server.listen(port, host), "listening");
-    return (server.address() as AddressInfo).port;
-  } catch (error) {
-    throw listenError(error, host, port);
-  }
-}
-
 /** Lets the requests under way finish, for a short while. */
 async function close(server: Server): Promise<void> {
   const idle = setInterval(() => server.closeIdleConnections(), 25);
@@ -111,9 +90,4 @@ async function close(server: Server): Promise<void> {
   await new Promise((resolve) => server.close(resolve));
   clearInterval(idle);
   clearTimeout(deadline);
-}
-
-function hostInUrl(host: string): string {
-  if (host === "0.0.0.0" || host === "::") return "localhost";
-  return host.includes(":") ? `[${host}]` : host;
 }

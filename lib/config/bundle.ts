@@ -13,6 +13,8 @@ export interface Bundle {
   codeVersion: string;
   /** The user's files, by the names that their stack frames have. */
   sources: string[];
+  /** The files that were read, data included. */
+  inputs: string[];
 }
 
 const MAX_PROBLEMS = 3;
@@ -60,14 +62,18 @@ async function explain(file: string, error: unknown): Promise<never> {
   throw new SignalboxError("invalid", problems.slice(0, MAX_PROBLEMS).join("; ") + more);
 }
 
-/** Line endings and the folder differ between hosts, so neither counts. */
-function versionOf(root: string, inputs: string[]): string {
+function filesOf(root: string, inputs: string[]): string[] {
   const files = inputs.filter((input) => !input.startsWith(`${LOCATION_NAMESPACE}:`));
-  const contents = files.sort().map((input) => {
-    // esbuild tells imports of one file apart by their attributes: `data.json with { type: 'json' }`.
-    const path = resolve(root, input.replace(/ with \{.*\}$/, ""));
-    return [relative(root, path), readFileSync(path, "utf8").replaceAll("\r\n", "\n")];
-  });
+  // esbuild tells imports of one file apart by their attributes: `data.json with { type: 'json' }`.
+  return files.sort().map((input) => resolve(root, input.replace(/ with \{.*\}$/, "")));
+}
+
+/** Line endings and the folder differ between hosts, so neither counts. */
+function versionOf(root: string, files: string[]): string {
+  const contents = files.map((path) => [
+    relative(root, path),
+    readFileSync(path, "utf8").replaceAll("\r\n", "\n"),
+  ]);
   return createHash("sha256").update(JSON.stringify(contents)).digest("hex").slice(0, 12);
 }
 
@@ -95,9 +101,11 @@ export async function bundleConfig(file: string): Promise<Bundle> {
     return location.protocol === "file:" ? fileURLToPath(location) : LOCATIONS_SOURCE;
   });
   map.sourcesContent = map.sourcesContent.map((text) => text && withoutLocation(text));
+  const inputs = filesOf(root, Object.keys(metafile.inputs));
   return {
     path: storeBundle(root, output(".mjs"), map),
-    codeVersion: versionOf(root, Object.keys(metafile.inputs)),
+    codeVersion: versionOf(root, inputs),
+    inputs,
     sources: map.sources.filter((source) => source !== LOCATIONS_SOURCE),
   };
 }

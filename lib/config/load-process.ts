@@ -69,9 +69,8 @@ async function load(): Promise<void> {
   watchImport(bundle);
   try {
     const data = configData(await importBundle(bundle.path));
-    reply({
-      loaded: { data, bundlePath: bundle.path, root: dirname(file), codeVersion: bundle.codeVersion },
-    });
+    const { path: bundlePath, codeVersion, inputs } = bundle;
+    reply({ loaded: { data, bundlePath, root: dirname(file), codeVersion, inputs } });
   } catch (error) {
     onError(error);
   }

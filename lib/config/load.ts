@@ -14,6 +14,8 @@ export interface LoadedConfig {
   root: string;
   /** The same for the same source files, on any host and in any folder. */
   codeVersion: string;
+  /** The user's files that are in the bundle. */
+  inputs: string[];
 }
 
 /** The one line of JSON that the loading process writes to its file descriptor 3. */
@@ -23,6 +25,8 @@ export interface LoadOptions {
   /** How long the user's code may take to import. */
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** What the user's code sees while it loads: this process's environment by default. */
+  env?: NodeJS.ProcessEnv;
 }
 
 // The loading process explains its own timeout, unless a native call blocks it. This is how long it gets to.
@@ -52,13 +56,14 @@ function endGroup(pid: number | undefined): void {
 
 /** Bundles the user's config and reads its data, in a short-lived process, so that no user code runs here. */
 export async function loadConfig(path: string, options: LoadOptions = {}): Promise<LoadedConfig> {
-  const { timeoutMs = 30_000, signal } = options;
+  const { timeoutMs = 30_000, signal, env } = options;
   signal?.throwIfAborted();
   const file = existingFile(resolve(path));
   const entry = join(packageRoot(), "dist", "load-config.js");
   // A group of its own, so that esbuild and whatever the user's code started end with it.
   const child = spawn(process.execPath, [entry, file, String(timeoutMs)], {
     detached: true,
+    env,
     stdio: ["ignore", "ignore", "pipe", "pipe"],
   });
 

@@ -42,6 +42,10 @@ export function isContinuation(value: unknown): value is Continuation {
   return typeof value === "object" && value !== null && CONTINUATION in value;
 }
 
+export function unreturnedTurn(call: string): string {
+  return `ctx.${call} does nothing unless the handler returns it: write "return ctx.${call}(…)"`;
+}
+
 /** How a job goes on after a turn. */
 export type Turn =
   /** With fresh retries. `payload` is JSON text; without one, the job keeps its own. */

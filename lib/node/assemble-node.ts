@@ -26,6 +26,10 @@ export interface NodeOptions {
   signal?: AbortSignal;
   /** Called when a newer release has migrated the database past this one. */
   onTooOld?(error: Error): void;
+  /** The environment of its workers: this process's by default. */
+  env?: NodeJS.ProcessEnv;
+  /** Narrows the queues that it takes jobs from. Asked at each claim. */
+  serves?(queue: string): boolean;
 }
 
 /** The loops that the parts wake, which can only start once the parts exist. */
@@ -48,7 +52,7 @@ export async function assembleNode(
   clock.observe(grantedAt, await renewNode(sql, node, leaseMs), monotonic());
 
   const log = createLog("node", { node: node.name });
-  const controls = new Controls(loaded.data, node.name, overrides);
+  const controls = new Controls(loaded.data, node.name, overrides, options.serves);
   const loops: Wakes["loops"] = {};
   const shared = { log, clock, node, settings: (): Controls["settings"] => controls.settings };
   const events = new EngineEvents(sql, log, node.name, shared.settings);
@@ -64,6 +68,8 @@ export async function assembleNode(
   const supervisor: Supervisor = new Supervisor({
     ...shared,
     ...{ databaseUrl, reserved, loaded, ledger },
+    // A copy, since a console in the same process changes `NODE_ENV` when it loads Next.
+    env: options.env ?? { ...process.env },
     events,
     lease: () => lease,
     wake: () => loops.dispatch?.wake(),

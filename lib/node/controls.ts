@@ -3,14 +3,18 @@ import { entriesOf, settingsOf, type Entry, type Settings } from "../config/sett
 import type { ConfigData } from "../model/config";
 import type { NodeState } from "../model/states";
 
+type Serves = (queue: string) => boolean;
+
 /** The settings that a node works by: its own config, under what operators have changed. */
 export class Controls {
   settings: Settings;
   stopping = false;
   private readonly entries: Entry[];
   private readonly nodeName: string;
+  private readonly serves: Serves;
 
-  constructor(config: ConfigData, nodeName: string, overrides: Override[]) {
+  constructor(config: ConfigData, nodeName: string, overrides: Override[], serves: Serves = () => true) {
+    this.serves = serves;
     this.entries = entriesOf(config);
     this.nodeName = nodeName;
     this.settings = settingsOf(this.entries, overrides);
@@ -28,7 +32,10 @@ export class Controls {
   allows({ queue, task }: { queue: string; task: string }): boolean {
     const { queues, tasks } = this.settings;
     return (
-      this.runState === "running" && queues.get(queue)?.paused === false && tasks.get(task)?.paused === false
+      this.runState === "running" &&
+      this.serves(queue) &&
+      queues.get(queue)?.paused === false &&
+      tasks.get(task)?.paused === false
     );
   }
 

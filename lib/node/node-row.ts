@@ -19,9 +19,12 @@ export interface NodeIdentity {
 
 const NO_STATUS: NodeStatus = { totalJobs: 0, totalBurstWorkers: 0, pools: [], workers: [] };
 
-function isRunning(pid: number): boolean {
+// A container's next process may get the same pid, and a reload runs two nodes in one process.
+const ownIds = new Set<string>();
+
+function isRunning({ id, pid }: { id: string; pid: number }): boolean {
   try {
-    return pid !== process.pid && process.kill(pid, 0);
+    return pid === process.pid ? ownIds.has(id) : process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
   }
@@ -34,7 +37,7 @@ function isRunning(pid: number): boolean {
 async function chooseName(tx: Queryable, wanted: string | undefined): Promise<string> {
   const live = await tx<{ id: string; name: string; host: string; pid: number }[]>`
     select id, name, host, pid from signalbox.node where lease_until > now() and state <> 'lost'`;
-  const dead = live.filter(({ host, pid }) => host === hostname() && !isRunning(pid));
+  const dead = live.filter((other) => other.host === hostname() && !isRunning(other));
   const taken = new Set(live.filter((other) => !dead.includes(other)).map((other) => other.name));
   let name = wanted ?? hostname();
   for (let number = 2; wanted === undefined && taken.has(name); number++) name = `${hostname()}-${number}`;
@@ -72,6 +75,7 @@ export function registerNode(
       select pg_advisory_xact_lock(hashtext('signalbox.node-name')), nextval('signalbox.node_id_seq') as id`;
     const identity = { id, name: await chooseName(tx, wantedName), codeVersion, declares };
     await insertRow(tx, identity, data.lease);
+    ownIds.add(id);
     return identity;
   });
 }
@@ -95,6 +99,7 @@ export async function writeStatus(sql: Sql, id: string, state: NodeState, status
 
 /** A node that still holds jobs, by a claim whose answer never came, is left for the others to rescue. */
 export async function unregisterNode(sql: Sql, id: string): Promise<void> {
+  ownIds.delete(id);
   await sql`
     delete from signalbox.node n
     where id = ${id}::bigint and not exists (select from signalbox.job where node_id = n.id)`;

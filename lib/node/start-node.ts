@@ -27,6 +27,8 @@ import { followStatus, publishStatus } from "./status";
 
 export interface RunningNode extends Service {
   name: string;
+  /** Whether it holds its lease, and is not stopping. */
+  isReady(): boolean;
 }
 
 const POOL_CONNECTIONS = 5;
@@ -78,5 +80,9 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   await publishStatus(context).catch(() => {});
 
   let stopping: Promise<void> | undefined;
-  return { name: context.node.name, stop: () => (stopping ??= shutDown(context, services)) };
+  return {
+    name: context.node.name,
+    isReady: () => context.lease.held && !context.controls.stopping,
+    stop: () => (stopping ??= shutDown(context, services)),
+  };
 }

@@ -25,6 +25,7 @@ import type { WorkerHost } from "./worker-host";
 
 export interface SupervisorParts {
   databaseUrl: string;
+  env: NodeJS.ProcessEnv;
   /** The connection kept for the lease and for kills. */
   reserved: Sql;
   log: Log;
@@ -50,8 +51,7 @@ export class Supervisor implements WorkerHost {
   readonly clock: DatabaseClock;
   readonly permits: Permits;
   readonly events: EngineEvents;
-  /** As it was when the node started: a console in the same process changes `NODE_ENV` when it loads Next. */
-  readonly env = { ...process.env };
+  readonly env: NodeJS.ProcessEnv;
   /** The burst workers that have run a job. */
   totalBurstWorkers = 0;
 
@@ -64,6 +64,7 @@ export class Supervisor implements WorkerHost {
 
   constructor(parts: SupervisorParts) {
     this.parts = parts;
+    this.env = parts.env;
     this.nodeName = parts.node.name;
     this.clock = parts.clock;
     this.events = parts.events;

@@ -24,7 +24,6 @@ interface Table {
   owner: string;
   mayTrigger: boolean;
   columns: string[];
-  selectList: string;
 }
 
 // A stray `$1`, bad data, unsupported features, unknown schemas, and errors of syntax, names and rights.
@@ -40,8 +39,7 @@ async function findTable(tx: Queryable, rule: RuleDefinition): Promise<Table> {
            c.relkind::text as kind, pg_get_userbyid(c.relowner) as owner,
            has_table_privilege(c.oid, 'trigger') as "mayTrigger",
            to_json(array(select attname from pg_attribute
-                         where attrelid = c.oid and attnum > 0 and not attisdropped)) as columns,
-           signalbox.rule_columns(coalesce(pg_partition_root(c.oid), c.oid)) as "selectList"
+                         where attrelid = c.oid and attnum > 0 and not attisdropped)) as columns
     from pg_class c join pg_namespace n on n.oid = c.relnamespace
     where c.oid = to_regclass(${rule.table}::text)`.catch((error: unknown) => {
     if (!BAD_SQL.test(errorCode(error) ?? "")) throw error;
@@ -116,8 +114,11 @@ async function checkCondition(
   await tx`select set_config('search_path', ${session?.path ?? ""}, true)`;
 }
 
-/** Throws an error that names the rule and its faulty field. It must run in a transaction. */
-export async function resolveRule(tx: Queryable, rule: RuleDefinition): Promise<ResolvedRule> {
+/** Throws an error that names the rule and its faulty field. It must run in a transaction, and needs no schema of ours. */
+export async function checkRule(
+  tx: Queryable,
+  rule: RuleDefinition,
+): Promise<Omit<ResolvedRule, "selectList">> {
   const table = await findTable(tx, rule);
   checkTable(rule, table);
   const definition = { ...rule, table: table.name };
@@ -132,7 +133,14 @@ export async function resolveRule(tx: Queryable, rule: RuleDefinition): Promise<
     definition,
     tableId: table.id,
     partitionOwner: table.kind === "p" ? table.owner : null,
-    selectList: table.selectList,
     searchPath,
   };
+}
+
+export async function resolveRule(tx: Queryable, rule: RuleDefinition): Promise<ResolvedRule> {
+  const checked = await checkRule(tx, rule);
+  const [{ selectList }] = await tx<[{ selectList: string }]>`
+    select signalbox.rule_columns(coalesce(pg_partition_root(id), id)) as "selectList"
+    from (select ${checked.tableId}::oid as id) t`;
+  return { ...checked, selectList };
 }

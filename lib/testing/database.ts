@@ -34,3 +34,13 @@ export async function createTestDatabase(options: { empty?: boolean } = {}): Pro
     },
   };
 }
+
+/** A role that may sign in and do nothing else, and the database's URL for it. */
+export async function createTestRole({
+  sql,
+  url,
+}: Pick<TestDatabase, "sql" | "url">): Promise<{ name: string; url: string }> {
+  const name = `role_${randomBytes(6).toString("hex")}`;
+  await sql.unsafe(`create role ${name} login password 'secret'`);
+  return { name, url: Object.assign(new URL(url), { username: name, password: "secret" }).href };
+}

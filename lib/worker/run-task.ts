@@ -2,7 +2,7 @@ import { checkPayload } from "../jobs/enqueue-task";
 import { isPermanentError, isRetryAfterError, isSignalboxError, messageOf } from "../model/errors";
 import { toJsonText } from "../model/json-text";
 import type { AnyTask, JobContext } from "../model/task";
-import { isContinuation } from "../model/turn";
+import { isContinuation, unreturnedTurn } from "../model/turn";
 import type { Ending, JobOrder } from "../model/worker-protocol";
 import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";
@@ -32,10 +32,7 @@ async function callHandler(handler: Handler, order: JobOrder, ctx: JobContext): 
   const value = await handler.run(payload, ctx);
   const asked = value === undefined ? TurnContext.askedOf(ctx) : undefined;
   if (asked === undefined) return value;
-  throw refusal(
-    "InvalidTurnError",
-    `ctx.${asked} does nothing unless the handler returns it: write "return ctx.${asked}(…)"`,
-  );
+  throw refusal("InvalidTurnError", unreturnedTurn(asked));
 }
 
 function toEnding(value: unknown): Ending {

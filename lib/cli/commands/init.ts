@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { SignalboxError } from "../../model/errors";
-import { DEFAULT_CONFIG, findConfig } from "../find-config";
+import { configPath } from "../../config/find-config";
 import type { ConfigFlags } from "../flags";
 import { say } from "../report";
 
@@ -21,7 +21,7 @@ export default defineConfig({ tasks: [greet] });
 `;
 
 export function init({ config }: ConfigFlags): void {
-  const path = resolve(config ?? findConfig() ?? DEFAULT_CONFIG);
+  const path = resolve(configPath({ config }));
   if (existsSync(path)) throw new SignalboxError("conflict", `${path} exists already, and is unchanged.`);
   if (!/\.m?[jt]s$/.test(path)) {
     throw new SignalboxError(

@@ -2,7 +2,7 @@ import { connect } from "../../../db/connection";
 import { loadConfig } from "../../config/load";
 import { publish } from "../../node/publish";
 import { pruneRules } from "../../rules/remove-rule";
-import { DEFAULT_CONFIG, findConfig } from "../find-config";
+import { DEFAULT_CONFIG, findConfig } from "../../config/find-config";
 import type { ConfigFlags, DatabaseFlags } from "../flags";
 import { runToEnd } from "../lifetime";
 import { openDatabase } from "../open-database";

@@ -1,20 +1,13 @@
-import { loadConfig } from "../../config/load";
-import { DEFAULT_CONFIG, findConfig } from "../find-config";
-import type { AddressFlags, ConfigFlags, DatabaseFlags, NodeFlags } from "../flags";
+import type { AddressFlags } from "../flags";
 import { runUntilStopped } from "../lifetime";
-import { openDatabase } from "../open-database";
 import { checkAddress, runConsole } from "../run-console";
-import { runNode } from "../run-node";
+import { runProject, type ProjectFlags } from "../run-project";
 
-export function start(flags: ConfigFlags & DatabaseFlags & AddressFlags & NodeFlags): Promise<void> {
+export function start(flags: ProjectFlags & AddressFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => {
     await checkAddress(flags);
-    const loaded = await loadConfig(flags.config ?? findConfig() ?? DEFAULT_CONFIG, {
-      signal: lifetime.signal,
-    });
-    const databaseUrl = await openDatabase(flags, lifetime);
     // The node goes first, so that a healthy console means a published catalogue and installed rules.
-    await runNode({ databaseUrl, loaded, name: flags.node }, lifetime);
+    const databaseUrl = await runProject(flags, lifetime);
     await runConsole({ databaseUrl, host: flags.host, port: flags.port, basePath: flags.basePath }, lifetime);
   });
 }

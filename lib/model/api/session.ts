@@ -56,6 +56,8 @@ export const sessionSchema = z.object({
   via: z.enum(["password", "token", "sso"]),
   /** Set by GET /session in the demo, which has drills. */
   demo: z.literal(true).optional(),
+  /** Set by GET /session if the database is PGlite. */
+  pglite: z.literal(true).optional(),
 });
 export type Session = z.infer<typeof sessionSchema>;
 

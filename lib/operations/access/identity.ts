@@ -1,7 +1,7 @@
 import type { Session } from "../../model/api/session";
 
 /** Who is asking, and the rows that vouch for it. */
-export interface Identity extends Omit<Session, "demo"> {
+export interface Identity extends Omit<Session, "demo" | "pglite"> {
   accountId?: string | null;
   tokenId?: string | null;
   sessionId?: string | null;

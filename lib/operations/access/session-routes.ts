@@ -54,7 +54,11 @@ export const sessionRoutes: Route[] = [
     summary: "Say who is signed in",
     role: "viewer",
     reply: sessionSchema,
-    handle: async ({ context, who }) => ({ ...toSession(requireRole(who, "viewer")), demo: context.demo }),
+    async handle({ context, who }) {
+      const session = toSession(requireRole(who, "viewer"));
+      const [pglite] = await context.sql`select where version() ~* 'pglite|wasm32'`;
+      return { ...session, demo: context.demo, pglite: pglite && (true as const) };
+    },
   }),
   route({
     method: "DELETE",

@@ -9,3 +9,8 @@ export function findConfig(): string | undefined {
   const folder = projectFolder();
   return CONFIG_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
 }
+
+/** For a command that needs a config. If there is none, loading this path says so. */
+export function configPath(flags: { config?: string }): string {
+  return flags.config ?? findConfig() ?? DEFAULT_CONFIG;
+}

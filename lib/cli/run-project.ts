@@ -1,0 +1,67 @@
+import { connect } from "../../db/connection";
+import { loadConfig, type LoadedConfig } from "../config/load";
+import { watchConfig } from "../config/watch-config";
+import { messageOf } from "../model/errors";
+import type { RunningNode } from "../node/start-node";
+import { removeRule } from "../rules/remove-rule";
+import { createLog } from "../runtime/logger";
+import { configPath } from "../config/find-config";
+import type { ConfigFlags, DatabaseFlags, NodeFlags } from "./flags";
+import type { Lifetime } from "./lifetime";
+import { openDatabase } from "./open-database";
+import { say } from "./report";
+import { runNode } from "./run-node";
+import { serveHealth } from "./serve-health";
+
+export interface ProjectFlags extends ConfigFlags, DatabaseFlags, NodeFlags {
+  host: string;
+  healthPort?: number;
+  watch?: boolean;
+}
+
+/** Nothing would remove such a rule by itself, and its trigger would go on making jobs for a task that may be gone. */
+async function removeDropped(databaseUrl: string, previous: LoadedConfig, next: LoadedConfig): Promise<void> {
+  const dropped = previous.data.rules.filter(
+    ({ name }) => !next.data.rules.some((rule) => rule.name === name),
+  );
+  const sql = connect(databaseUrl, { name: "migrate", max: 1 });
+  for (const { name } of dropped) {
+    await removeRule(sql, name, "--watch").then(
+      () => say(`Removed the rule "${name}"`),
+      (error: unknown) => say(`Kept the rule "${name}": ${messageOf(error)}`),
+    );
+  }
+  await sql.end();
+}
+
+/** Runs a node on the project's config, as `start` and `worker` do, and returns the database's URL. */
+export async function runProject(flags: ProjectFlags, lifetime: Lifetime): Promise<string> {
+  const { signal } = lifetime;
+  let node: RunningNode | undefined;
+  // First to start and last to stop, so that a long migration or drain is not taken for a dead process.
+  if (flags.healthPort !== undefined) {
+    await lifetime.own(serveHealth(flags.host, flags.healthPort, () => !signal.aborted && !!node?.isReady()));
+  }
+  const path = configPath(flags);
+  const env = { ...process.env };
+  const loaded = await loadConfig(path, { signal });
+  const databaseUrl = await openDatabase(flags, lifetime);
+  node = await runNode({ databaseUrl, loaded, env, name: flags.node }, lifetime);
+  if (!flags.watch) return databaseUrl;
+
+  // As in a rolling deploy: the new node starts first, and running jobs finish on the code that they began with.
+  async function apply(next: LoadedConfig, previous: LoadedConfig): Promise<void> {
+    const old = node;
+    node = await runNode({ databaseUrl, loaded: next, env, name: old?.name }, lifetime);
+    void old?.stop().then(() => (signal.aborted ? undefined : removeDropped(databaseUrl, previous, next)));
+  }
+  const onFault = (message: string | undefined): void =>
+    say(
+      message
+        ? `${message}\nThe code from before this change is still running.`
+        : "The running code is current again",
+    );
+  await lifetime.own(watchConfig(path, loaded, { signal, env, log: createLog("watch"), apply, onFault }));
+  say("Watching the config and the files that it imports");
+  return databaseUrl;
+}

@@ -1,0 +1,110 @@
+import { format } from "node:util";
+import { checkPayload } from "../jobs/enqueue-task";
+import { DURATION_HINT, parseDuration } from "../model/duration";
+import type { LogLevel } from "../model/evidence";
+import type { TargetResult } from "../model/fan-out";
+import { jobRequestSchema } from "../model/job-request";
+import { toJsonText } from "../model/json-text";
+import type { EnqueueOptions, JobContext } from "../model/task";
+import { continuation, type Callback, type TurnRequest } from "../model/turn";
+import { validate } from "../model/validate";
+
+export interface FakeOptions extends Partial<
+  Pick<JobContext, "signal" | "sql" | "actor" | "delivery" | "resumed">
+> {
+  job?: Partial<JobContext["job"]>;
+  /** What `ctx.results` yields, for a task that follows a fan-out. */
+  results?: readonly TargetResult[];
+}
+
+/** What a handler has done with its `ctx`, in order. */
+export interface Recorded {
+  enqueued: ({ task: string; payload: unknown } & Omit<EnqueueOptions, "tx">)[];
+  logs: { level: LogLevel; message: string }[];
+  progress: { percent?: number; message?: string }[];
+  events: { name: string; data: unknown }[];
+  /** In milliseconds. `ctx.sleep` does not wait. */
+  sleeps: number[];
+  callbacks: Callback[];
+  /** Its calls of `snooze`, `handOff`, `waitFor` and `fanOut`. */
+  turns: TurnRequest[];
+}
+
+export interface FakeContext extends Recorded {
+  ctx: JobContext;
+}
+
+/** As a worker would get it. */
+export function throughJson(value: unknown, field: string): unknown {
+  return JSON.parse(toJsonText(value, field, true));
+}
+
+/** A `ctx` that needs no database, and records what is done with it. */
+export function fakeContext(options: FakeOptions = {}): FakeContext {
+  const { signal = new AbortController().signal, actor, delivery, resumed } = options;
+  const seen: Recorded = {
+    enqueued: [],
+    logs: [],
+    progress: [],
+    events: [],
+    sleeps: [],
+    callbacks: [],
+    turns: [],
+  };
+  const logAt =
+    (level: LogLevel) =>
+    (...values: unknown[]): void =>
+      void seen.logs.push({ level, message: format(...values) });
+  const ask = (request: TurnRequest): ReturnType<typeof continuation> => {
+    seen.turns.push(request);
+    return continuation(request);
+  };
+
+  const ctx: JobContext = {
+    ...{ signal, actor, delivery, resumed },
+    job: { id: "1", attempt: 1, task: "task", queue: "default", rule: null, ...options.job },
+    get sql() {
+      if (options.sql) return options.sql;
+      throw new Error("This handler uses ctx.sql. Pass a postgres.js client as the option `sql`.");
+    },
+    async sleep(duration) {
+      const ms = parseDuration(duration);
+      if (ms === undefined) throw new TypeError(`ctx.sleep: ${DURATION_HINT}`);
+      signal.throwIfAborted();
+      seen.sleeps.push(ms);
+    },
+    log: Object.assign(logAt("info"), {
+      debug: logAt("debug"),
+      info: logAt("info"),
+      warn: logAt("warn"),
+      error: logAt("error"),
+    }),
+    progress: (value, message) =>
+      void seen.progress.push(
+        typeof value === "number" ? { percent: value, ...(message && { message }) } : { message: value },
+      ),
+    track: (name, data) => void seen.events.push({ name, data }),
+    async enqueue(task, given, { tx: _tx, ...rest } = {}) {
+      const payload = throughJson(given === undefined ? {} : given, "payload");
+      if (typeof task !== "string" && task.payload) await checkPayload(task.payload, payload);
+      const job = { task: typeof task === "string" ? task : task.name, payload, ...rest };
+      validate(jobRequestSchema, job);
+      return String(seen.enqueued.push(job) + 1);
+    },
+    async callback() {
+      const token = `callback-${seen.callbacks.length + 1}`;
+      const callback = { token, url: `http://signalbox.invalid/api/v1/callbacks/${token}` };
+      seen.callbacks.push(callback);
+      return callback;
+    },
+    snooze: (duration) => ask({ call: "snooze", duration }),
+    handOff: (task, payload) => ask({ call: "handOff", task, payload: payload === undefined ? {} : payload }),
+    waitFor: (callback, waitOptions) => ask({ call: "waitFor", callback, options: waitOptions }),
+    fanOut: (fanOutOptions) => ask({ call: "fanOut", options: fanOutOptions }),
+    async *results<Target, Result>(_jobId: string, { state }: { state?: string } = {}) {
+      const all = (options.results ?? []) as readonly TargetResult<Target, Result>[];
+      yield* all.filter((result) => state === undefined || result.state === state);
+    },
+  };
+  return { ctx, ...seen };
+}

@@ -1,0 +1,11 @@
+// `signalbox/testing`: for the tests of an application.
+export type { TurnRequest } from "../model/turn";
+export { fakeContext, type FakeContext, type FakeOptions, type Recorded } from "./fake-context";
+export { runTask, type TaskRun } from "./run-task";
+export {
+  createTestBox,
+  type DrainOptions,
+  type EnqueuedJob,
+  type TestBox,
+  type TestBoxOptions,
+} from "./test-box";

@@ -1,0 +1,190 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Sql } from "postgres";
+import { connect } from "../../db/connection";
+import { migrate } from "../../db/migrator";
+import { notify } from "../../db/notifications";
+import { configPath } from "../config/find-config";
+import { createClient } from "../client";
+import { loadConfig } from "../config/load";
+import { stopJobs } from "../jobs/stop-jobs";
+import { openLocalDatabase } from "../local-db/local-database";
+import type { Client, TaskList } from "../model/client";
+import { formatDuration, type Duration } from "../model/duration";
+import { SignalboxError } from "../model/errors";
+import type { Job } from "../model/job";
+import { didYouMean } from "../model/suggest";
+import { FOREGROUND } from "../model/sync";
+import { durationMs, validate } from "../model/validate";
+import { startNode } from "../node/start-node";
+import { poll } from "../runtime/poll";
+
+export interface TestBoxOptions {
+  /** The config's path: the project's by default. */
+  config?: string;
+  /** A database for these tests alone. By default a temporary one is made. `DATABASE_URL` is never used. */
+  databaseUrl?: string;
+  /** Runs before the rules are installed: make the application's tables here. */
+  prepare?(sql: Sql, databaseUrl: string): unknown;
+}
+
+export interface EnqueuedJob {
+  id: string;
+  task: string;
+  queue: string;
+  payload: unknown;
+  priority: number;
+  runAt: string;
+  key: string | null;
+  rule: string | null;
+}
+
+export interface DrainOptions {
+  /** Every queue by default. */
+  queue?: string | readonly string[];
+  /** Also runs, at once, what waits for a time: a `runAt`, a retry's backoff or a snooze. */
+  scheduled?: boolean;
+  /** 30 s by default. */
+  timeout?: Duration;
+}
+
+export interface TestBox<Config extends TaskList = TaskList> extends Client<Config> {
+  databaseUrl: string;
+  sql: Sql;
+  /** The unfinished jobs, oldest first. */
+  enqueued(filter?: { task?: string | { name: string }; queue?: string }): Promise<EnqueuedJob[]>;
+  /** Runs jobs in real workers, with those that they enqueue, until none is due. Returns those that have finished. */
+  drain(options?: DrainOptions): Promise<Job[]>;
+  /** Cancels every unfinished job, for the next test. */
+  clear(): Promise<void>;
+}
+
+type Undo = () => unknown;
+
+async function temporaryDatabase(undo: Undo[]): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), "signalbox-"));
+  undo.push(() => rmSync(folder, { recursive: true, force: true }));
+  const database = await openLocalDatabase(join(folder, "database"), {
+    settings: { fsync: "off" },
+    onPglite() {},
+  });
+  undo.push(database.stop);
+  return database.url;
+}
+
+async function readEnqueued(sql: Sql, task: string | null, queue: string | null): Promise<EnqueuedJob[]> {
+  const rows = await sql<(Omit<EnqueuedJob, "runAt"> & { runAt: Date })[]>`
+    select id, task, queue, payload, priority, run_at as "runAt", key, rule from signalbox.job
+    where task = coalesce(${task}::text, task) and queue = coalesce(${queue}::text, queue) order by id`;
+  return rows.map((row) => ({ ...row, runAt: row.runAt.toISOString() }));
+}
+
+/** A job that a drain has yet to wait for. One that waits for a callback, a time or a held rule is none. */
+async function findDue(
+  sql: Sql,
+  queues: readonly string[] | null,
+  scheduled: boolean,
+): Promise<string | undefined> {
+  const chosen = sql`(${queues}::text[] is null or queue = any (${queues}::text[]))`;
+  if (scheduled) {
+    const { count } = await sql`
+      update signalbox.job set run_at = now() where ${chosen} and state = 'scheduled' and run_at > now()`;
+    if (count > 0) await notify(sql, "scheduled");
+  }
+  const [job] = await sql<{ id: string }[]>`
+    select id from signalbox.job
+    where ${chosen} and case state when 'scheduled' then not held and behind is null and (${scheduled} or run_at <= now())
+      when 'parked' then waits_for = 'work-items' else true end
+    order by state = 'parked', id limit 1`;
+  return job?.id;
+}
+
+async function open<Config extends TaskList>(
+  options: TestBoxOptions,
+  undo: Undo[],
+): Promise<Omit<TestBox<Config>, "close">> {
+  const databaseUrl = options.databaseUrl ?? (await temporaryDatabase(undo));
+  // So that a handler's own connections, too, reach this database and not the developer's.
+  const env = { ...process.env, DATABASE_URL: databaseUrl };
+  const loaded = await loadConfig(configPath(options), { env });
+  const sql = connect(databaseUrl, { name: "test", max: 2 });
+  undo.push(() => sql.end({ timeout: 1 }));
+  await migrate(sql);
+  await options.prepare?.(sql, databaseUrl);
+
+  // Writes with sync rules are served at any time. No schedule fires, and nobody is alerted.
+  let serves = (_queue: string): boolean => false;
+  const data = { ...loaded.data, schedules: [], alerts: { channels: [], guards: [] }, shutdownGrace: 0 };
+  const node = await startNode({
+    databaseUrl,
+    env,
+    loaded: { ...loaded, data },
+    serves: (queue) => queue === FOREGROUND || serves(queue),
+  });
+  const client = createClient<Config>({ databaseUrl });
+  undo.push(node.stop, client.close);
+
+  async function drain({ queue, scheduled = false, timeout = "30s" }: DrainOptions = {}): Promise<Job[]> {
+    const timeoutMs = validate(durationMs(1, "1d"), timeout, "timeout");
+    const queues = queue === undefined ? null : [queue].flat();
+    const unknown = queues?.find((name) => !Object.hasOwn(data.queues, name));
+    if (unknown !== undefined) {
+      throw new SignalboxError(
+        "invalid",
+        `queue: no queue is named "${unknown}".${didYouMean(unknown, Object.keys(data.queues))}`,
+      );
+    }
+    const before = await sql<{ id: string }[]>`select id from signalbox.job_history`;
+    serves = (name) => queues?.includes(name) ?? true;
+    let due: string | undefined;
+    try {
+      await notify(sql, "jobs");
+      await poll(timeoutMs, async () => ((due = await findDue(sql, queues, scheduled)) ? undefined : true));
+      const job = due === undefined ? null : await client.getJob(due);
+      if (job) {
+        const why = job.waitingFor ? `: ${job.waitingFor.message}` : "";
+        throw new SignalboxError(
+          "timeout",
+          `After ${formatDuration(timeoutMs)}, job ${job.id} (${job.task}) is still ${job.state}${why}`,
+        );
+      }
+    } finally {
+      serves = () => false;
+    }
+    const finished = await sql<{ id: string }[]>`
+      select id from signalbox.job_history where id <> all (${before.map(({ id }) => id)}::bigint[]) order by id`;
+    return (await Promise.all(finished.map(({ id }) => client.getJob(id)))).filter((job) => job !== null);
+  }
+
+  return {
+    ...client,
+    ...{ databaseUrl, sql, drain },
+    enqueued: ({ task, queue } = {}) =>
+      readEnqueued(sql, (typeof task === "object" ? task.name : task) ?? null, queue ?? null),
+    async clear(): Promise<void> {
+      await poll(30_000, async () => {
+        const ids = (await readEnqueued(sql, null, null)).map(({ id }) => id);
+        if (ids.length === 0) return true;
+        for (const action of ["cancel", "kill"] as const) await stopJobs(sql, ids, action, "test");
+        return undefined;
+      });
+    },
+  };
+}
+
+/** A client on a database of its own, with the config's rules installed. No job runs until `drain` is called. */
+export async function createTestBox<Config extends TaskList = TaskList>(
+  options: TestBoxOptions = {},
+): Promise<TestBox<Config>> {
+  const undo: Undo[] = [];
+  async function close(): Promise<void> {
+    for (const step of undo.splice(0).reverse()) await step();
+  }
+  try {
+    return { ...(await open<Config>(options, undo)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
