@@ -2,7 +2,7 @@ import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { expect, onTestFinished, test } from "vitest";
 import { createTestDatabase } from "../lib/testing/database";
 
-/** A line for each column, index and constraint. Partitions and the migrator's table are not Drizzle's. */
+/** A line for each column, index and constraint. Partitions, fill factors and the migrator's table are not Drizzle's. */
 async function describeTables(sql) {
   const rows = await sql`
     with tables as (
@@ -14,7 +14,8 @@ async function describeTables(sql) {
     from tables join pg_attribute on attrelid = tables.oid and attnum > 0 and not attisdropped
     left join pg_attrdef on adrelid = attrelid and adnum = attnum
     union all
-    select replace(pg_get_indexdef(indexrelid), ' ON ONLY ', ' ON ') from tables join pg_index on indrelid = tables.oid
+    select regexp_replace(pg_get_indexdef(indexrelid), ' ONLY| WITH [(].*?[)]', '', 'g')
+    from tables join pg_index on indrelid = tables.oid
     union all
     select concat_ws(' ', relname, conname, pg_get_constraintdef(c.oid))
     from tables join pg_constraint c on conrelid = tables.oid and contype <> 't'`;

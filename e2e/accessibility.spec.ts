@@ -58,7 +58,7 @@ test("each view, full of data, shows markup as text, and meets WCAG 2.2 AA wide 
   const views = {
     ...Object.fromEntries(VIEWS.map(({ path, name }) => [path, name])),
     "/": `// ${MARKUP}`,
-    "/findings": `Rule ${MARKUP}`,
+    "/findings": `rule ${MARKUP}`,
     [`/findings/${stuck.id}`]: `// ${MARKUP}`,
     [`/findings/${broken.id}`]: MARKUP,
     "/runbook": "Stuck job",

@@ -1,5 +1,6 @@
 import { connect, type Sql } from "../db/connection";
 import { driverError, errorCode, isUnreachable } from "../db/faults";
+import { fitToPooler } from "../db/pooler";
 import { clientEvents } from "./events/client-events";
 import { readResults } from "./fan-out/read-results";
 import { awaitStop } from "./jobs/await-stop";
@@ -43,6 +44,8 @@ export function createClient<Config extends TaskList = TaskList>(
 ): Client<Config> {
   let pool: Sql | undefined;
   let url: string | undefined;
+  let fitting: Promise<void> | undefined;
+  let isFitted = false;
   let writer: Promise<ClientWriter> | undefined;
   const events = clientEvents(openPool);
 
@@ -57,8 +60,15 @@ export function createClient<Config extends TaskList = TaskList>(
     return (pool ??= connect(url, { name: "client", max: options.connections ?? 4 }));
   }
 
+  async function fit(sql: Sql): Promise<void> {
+    url = await fitToPooler(sql, url as string);
+    isFitted = true;
+  }
+
   async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
-    return work(openPool()).catch(explain);
+    const sql = openPool();
+    if (!isFitted) await (fitting ??= fit(sql).finally(() => (fitting = undefined))).catch(explain);
+    return work(sql).catch(explain);
   }
 
   function within<T>(

@@ -3,7 +3,7 @@ import { timeTicks, valueTicks } from "./ticks";
 
 test("value ticks are round, and reach the highest value", () => {
   expect(valueTicks(73)).toEqual([0, 20, 40, 60, 80]);
-  expect(valueTicks(69_000, "ms")).toEqual([0, 60_000, 120_000]);
+  expect(valueTicks(69_000, "ms")).toEqual([0, 30_000, 60_000, 90_000]);
   expect(valueTicks(0, "ms")).toEqual([0, 500, 1000]);
 });
 

@@ -1,8 +1,9 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
+import { formatBytes } from "@/lib/model/bytes";
 import type { CollectorView } from "@/lib/model/api/events";
 import type { BufferStatus } from "@/lib/model/collector";
-import { formatBytes, formatCount, sentenceCase } from "../ui/format";
+import { formatCount, sentenceCase } from "../ui/format";
 
 /** Buffers that are yet to be made are drawn only up to this many in all. */
 const PLACES_DRAWN = 10;

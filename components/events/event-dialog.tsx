@@ -2,13 +2,13 @@
 
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { formatBytes } from "@/lib/model/bytes";
 import type { Page } from "@/lib/model/api/common";
 import type { TrackedEvent } from "@/lib/model/api/events";
 import { api } from "../api/client";
 import { CopyButton } from "../ui/copy-button";
 import { Dialog } from "../ui/dialog";
 import { Fact, Facts } from "../ui/figures";
-import { formatBytes } from "../ui/format";
 import { JsonViewer } from "../ui/json-viewer";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";

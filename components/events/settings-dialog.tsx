@@ -1,6 +1,7 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
+import { formatBytes } from "@/lib/model/bytes";
 import type { EventSettingsView } from "@/lib/model/api/events";
 import { EVENT_SETTINGS, worstCase, type EventSettings } from "@/lib/model/config-events";
 import { formatDuration } from "@/lib/model/duration";
@@ -9,7 +10,7 @@ import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Dialog } from "../ui/dialog";
 import { Checkbox, Field, Input } from "../ui/field";
-import { formatBytes, formatCount } from "../ui/format";
+import { formatCount } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";

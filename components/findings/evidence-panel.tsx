@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
+import { formatBytes } from "@/lib/model/bytes";
 import type { Fact as FactData, Finding } from "@/lib/model/api/findings";
 import { url } from "../api/url";
 import { ButtonLink } from "../ui/button";
 import { Fact, Facts } from "../ui/figures";
-import { formatBytes, formatRate } from "../ui/format";
+import { formatRate } from "../ui/format";
 import { Link } from "../ui/link";
 import { Code } from "../ui/notice";
 import { Panel } from "../ui/panel";

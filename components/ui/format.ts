@@ -19,5 +19,3 @@ export function formatRate(rate: number): string {
 export function sentenceCase(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1).replaceAll(/[-_]/g, " ");
 }
-
-export { formatBytes } from "@/lib/model/bytes";

@@ -1,6 +1,7 @@
 import { connect, type Sql } from "../../db/connection";
 import { errorCode, isUnreachable } from "../../db/faults";
 import { migrate } from "../../db/migrator";
+import { fitToPooler } from "../../db/pooler";
 import { localDatabaseFolder } from "../local-db/find-url";
 import { openLocalDatabase } from "../local-db/local-database";
 import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
@@ -15,6 +16,7 @@ interface Place {
   url: string;
   /** Where the URL came from, for an error to name. */
   source: string;
+  isLocal?: true;
 }
 
 function connectTo({ url, source }: Place): Sql {
@@ -50,10 +52,12 @@ function unless<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   });
 }
 
-async function reach(sql: Sql, signal: AbortSignal): Promise<void> {
+/** Returns the URL for other pools to use. */
+async function reach(sql: Sql, { url, isLocal }: Place, signal: AbortSignal): Promise<string> {
   const silence = new AbortController();
   setTimeout(() => silence.abort(new Error("it does not answer")), FIRST_ANSWER_MS).unref();
-  await unless(signal, unless(silence.signal, sql`select`)).catch((error: unknown) => {
+  const answer = isLocal ? sql`select`.then(() => url) : fitToPooler(sql, url);
+  return unless(signal, unless(silence.signal, answer)).catch((error: unknown) => {
     throw refusal("connect to", sql, error);
   });
 }
@@ -61,14 +65,14 @@ async function reach(sql: Sql, signal: AbortSignal): Promise<void> {
 async function migrated(place: Place, { signal }: Lifetime): Promise<string> {
   const sql = connectTo(place);
   try {
-    await reach(sql, signal);
+    const url = await reach(sql, place, signal);
     // This may wait on another process's migration. Abandoned, it is rolled back.
     const applied = await unless(signal, migrate(sql)).catch((error: unknown) => {
       if (isSignalboxError(error)) throw error;
       throw refusal(isUnreachable(error) ? "stay connected to" : "migrate", sql, error);
     });
     if (applied) say(`Applied ${applied} migration${applied === 1 ? "" : "s"}`);
-    return place.url;
+    return url;
   } finally {
     await sql.end({ timeout: 0 });
   }
@@ -83,7 +87,7 @@ async function startLocal(folder: string, lifetime: Lifetime): Promise<Place> {
   say(`Using the local database in ${folder}`);
   if (isPglite)
     say(`It runs on PGlite, which is for trying Signalbox out. ${PGLITE_LIMITS.join(" ")} ${LEAVE_PGLITE}`);
-  return { url, source: "The local database's URL" };
+  return { url, source: "The local database's URL", isLocal: true };
 }
 
 async function locate({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<Place> {
@@ -104,8 +108,9 @@ export async function openDatabase(flags: DatabaseFlags, lifetime: Lifetime): Pr
 
 /** One connection to that database, which is left as it is. */
 export async function openUnmigrated(flags: DatabaseFlags, lifetime: Lifetime): Promise<Sql> {
-  const sql = connectTo(await locate(flags, lifetime));
+  const place = await locate(flags, lifetime);
+  const sql = connectTo(place);
   await lifetime.own({ stop: () => sql.end({ timeout: 0 }) });
-  await reach(sql, lifetime.signal);
+  await reach(sql, place, lifetime.signal);
   return sql;
 }

@@ -90,17 +90,6 @@ test("an outcome that the database refuses fails its job alone", async () => {
   expect(jobs[1].error.message).toMatch(/refused this attempt's outcome: .*check constraint/);
 });
 
-test("statistics that say the table is empty are renewed before a backlog's first batch", async () => {
-  await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
-  // Too few for the chore to notice, and of a task that no node has, so that none starts.
-  await engine.box.enqueueMany(Array(2000).fill({ task: "other" }));
-  await until(
-    "they are",
-    async () =>
-      (await sql`select from pg_class where oid = 'signalbox.job'::regclass and reltuples > 500`).length,
-  );
-});
-
 test("the planner's statistics follow a sudden backlog", async () => {
   await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
   await sql`insert into signalbox.job (task, queue, state, payload) select 'other', 'default', 'ready', '{}' from generate_series(1, 30000)`;

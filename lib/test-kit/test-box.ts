@@ -15,7 +15,7 @@ import { formatDuration, type Duration } from "../model/duration";
 import { SignalboxError } from "../model/errors";
 import type { Job } from "../model/job";
 import { didYouMean } from "../model/suggest";
-import { FOREGROUND } from "../model/sync";
+import { FOREGROUND, WRITE_TASK } from "../model/sync";
 import { durationMs, validate } from "../model/validate";
 import { startNode } from "../node/start-node";
 import { poll } from "../runtime/poll";
@@ -76,7 +76,9 @@ async function temporaryDatabase(undo: Undo[]): Promise<string> {
 async function readEnqueued(sql: Sql, task: string | null, queue: string | null): Promise<EnqueuedJob[]> {
   const rows = await sql<(Omit<EnqueuedJob, "runAt"> & { runAt: Date })[]>`
     select id, task, queue, payload, priority, run_at as "runAt", key, rule from signalbox.job
-    where task = coalesce(${task}::text, task) and queue = coalesce(${queue}::text, queue) order by id`;
+    where task = coalesce(${task}::text, task) and queue = coalesce(${queue}::text, queue)
+      and task <> ${WRITE_TASK}
+    order by id`;
   return rows.map((row) => ({ ...row, runAt: row.runAt.toISOString() }));
 }
 
@@ -153,7 +155,8 @@ async function open<Config extends TaskList>(
       serves = () => false;
     }
     const finished = await sql<{ id: string }[]>`
-      select id from signalbox.job_history where id <> all (${before.map(({ id }) => id)}::bigint[]) order by id`;
+      select id from signalbox.job_history where id <> all (${before.map(({ id }) => id)}::bigint[]) and task <> ${WRITE_TASK}
+      order by id`;
     return (await Promise.all(finished.map(({ id }) => client.getJob(id)))).filter((job) => job !== null);
   }
 

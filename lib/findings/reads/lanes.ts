@@ -85,7 +85,9 @@ export async function waitingLanes(look: Look): Promise<WaitingLane[]> {
     const since = look.preview && !was && halt ? 0 : seen.since;
     const node = nodes.find((each) => declaresLane(each, job));
     const pool = node && poolOnNode(job, node);
-    const stillMs = Math.min(now - since, waitedMs);
+    // The wait before a node came is not held against it.
+    const servedMs = node && !halt ? now - node.startedAt.getTime() : Infinity;
+    const stillMs = Math.min(now - since, waitedMs, servedMs);
     return why ? [{ queue, task, waitedMs, why, pool, staffing: starting.has(pool ?? ""), stillMs }] : [];
   });
   look.remember("lanes", memory);

@@ -40,7 +40,7 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
   // Browsers share cookies between the ports of a host. Consoles that honour the same sessions must agree
   // on the cookie's name and all others must differ, so it comes from the database, the token and the prefix.
   const [installed] = await sql<{ at: string }[]>`
-    select extract(epoch from min(applied_at))::text as at from signalbox.migration`;
+    select concat(extract(epoch from min(applied_at)), current_database()) as at from signalbox.migration`;
   const cookieName = `signalbox_${hash(`cookie ${installed?.at}${settings.basePath}`).toString("hex", 0, 4)}`;
   const sessionCookie = createCookie(cookieName, settings.basePath, settings.sessionLifetimeMs);
 
