@@ -1,13 +1,19 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+const SLOW = "**/*.slow.test.ts";
+
+// `--mode slow` runs the tests that take minutes, and no others.
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["{lib,db,components,scripts}/**/*.test.ts"],
+    include: [
+      mode === "slow" ? `{e2e,lib,scripts}/${SLOW}` : "{lib,db,components,scripts,e2e,examples}/**/*.test.ts",
+    ],
+    exclude: mode === "slow" ? [] : [SLOW],
     globalSetup: ["lib/testing/global-setup.ts"],
     setupFiles: ["lib/testing/file-setup.ts"],
     // Generous on purpose: tests wait on conditions, so these only bound a failure.
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
-    maxWorkers: 3,
+    testTimeout: mode === "slow" ? 900_000 : 90_000,
+    hookTimeout: mode === "slow" ? 900_000 : 90_000,
+    maxWorkers: mode === "slow" ? 1 : 3,
   },
-});
+}));

@@ -1,18 +1,24 @@
 import type { Sql } from "./connection";
 
-/**
- * A pooler makes up the process id that it announces. Behind one, the next transaction may get a server connection
- * that has never seen our prepared statements, so none is used, unless the URL has a `prepare` of its own.
- */
-async function mustNotPrepare(sql: Sql, url: string): Promise<boolean> {
-  if (/[?&]prepare=/.test(url)) return false;
-  const rows = await sql.unsafe<[{ pid: number }]>("select pg_backend_pid() as pid");
-  return rows[0].pid !== rows.state.pid;
-}
+// Behind a pooler, the next statement may get a server connection that has never seen our prepared statements, and
+// the pooler may hand a connection on before it has answered a pipeline.
+const THROUGH_POOLER = { prepare: false, max_pipeline: 1 };
 
-/** Fits `sql` to what it is connected to, and returns the URL for other pools to use. */
-export async function fitToPooler(sql: Sql, url: string): Promise<string> {
-  if (!(await mustNotPrepare(sql, url))) return url;
-  sql.options.prepare = false;
-  return `${url}${url.includes("?") ? "&" : "?"}prepare=false`;
+/**
+ * Makes `sql` safe behind a pooler. The function that it returns finds out whether there is one, undoes this if not,
+ * and gives the URL for other pools to use. What the URL itself sets stands.
+ */
+export function assumePooler(sql: Sql, url: string): () => Promise<string> {
+  const { prepare, max_pipeline } = sql.options;
+  Object.assign(sql.options, THROUGH_POOLER);
+  return async () => {
+    const rows = await sql.unsafe<[{ pid: number }]>("select pg_backend_pid() as pid");
+    // A pooler makes up the process id that it announces.
+    const added =
+      rows[0].pid === rows.state.pid
+        ? []
+        : Object.entries(THROUGH_POOLER).filter(([key]) => !new RegExp(`[?&]${key}=`).test(url));
+    Object.assign(sql.options, { prepare, max_pipeline }, Object.fromEntries(added));
+    return added.reduce((text, pair) => `${text}${text.includes("?") ? "&" : "?"}${pair.join("=")}`, url);
+  };
 }

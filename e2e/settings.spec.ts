@@ -1,7 +1,10 @@
 import { createApiClient } from "../lib/testing/api-client";
 import { expect, test } from "./support/test";
 
-test("an admin adds a user, whose open page follows their role until they are removed", async ({ page, signalbox }) => {
+test("an admin adds a user, whose open page follows their role until they are removed", async ({
+  page,
+  signalbox,
+}) => {
   const dialog = page.getByRole("dialog");
   await page.goto("/settings");
   await page.getByRole("button", { name: "Add user" }).click();
@@ -34,7 +37,7 @@ test("an admin adds a user, whose open page follows their role until they are re
   await dialog.getByLabel("New password").fill("the second password");
   await dialog.getByLabel("Repeat it").fill("the second password");
   await dialog.getByRole("button", { name: "Change password" }).click();
-  await expect(page.getByText("Changed your password")).toBeVisible();
+  await expect(page.getByText("Changed your password", { exact: true })).toBeVisible();
 
   const [{ id }] = await signalbox.sql`select signalbox.enqueue('mail', '{}') as id`;
   await page.goto(`/jobs/${id}`);

@@ -1,6 +1,6 @@
 import { connect, type Sql } from "../db/connection";
 import { driverError, errorCode, isUnreachable } from "../db/faults";
-import { fitToPooler } from "../db/pooler";
+import { assumePooler } from "../db/pooler";
 import { clientEvents } from "./events/client-events";
 import { readResults } from "./fan-out/read-results";
 import { awaitStop } from "./jobs/await-stop";
@@ -45,7 +45,7 @@ export function createClient<Config extends TaskList = TaskList>(
   let pool: Sql | undefined;
   let url: string | undefined;
   let fitting: Promise<void> | undefined;
-  let isFitted = false;
+  let detectPooler: (() => Promise<string>) | undefined;
   let writer: Promise<ClientWriter> | undefined;
   const events = clientEvents(openPool);
 
@@ -57,17 +57,21 @@ export function createClient<Config extends TaskList = TaskList>(
         'No database: pass databaseUrl, set DATABASE_URL, or run "signalbox start" here.',
       );
     }
-    return (pool ??= connect(url, { name: "client", max: options.connections ?? 4 }));
+    if (pool) return pool;
+    pool = connect(url, { name: "client", max: options.connections ?? 4 });
+    detectPooler = assumePooler(pool, url);
+    return pool;
   }
 
-  async function fit(sql: Sql): Promise<void> {
-    url = await fitToPooler(sql, url as string);
-    isFitted = true;
+  async function fit(detect: () => Promise<string>): Promise<void> {
+    url = await detect();
+    detectPooler = undefined;
   }
 
   async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const sql = openPool();
-    if (!isFitted) await (fitting ??= fit(sql).finally(() => (fitting = undefined))).catch(explain);
+    if (detectPooler)
+      await (fitting ??= fit(detectPooler).finally(() => (fitting = undefined))).catch(explain);
     return work(sql).catch(explain);
   }
 

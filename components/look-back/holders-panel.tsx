@@ -78,7 +78,7 @@ export function HoldersPanel({ lookBack, extras }: { lookBack: LookBack; extras:
                       {task === null ? (
                         nameOf(holder)
                       ) : (
-                        <Link href={trendUrl(task)} scroll={false}>
+                        <Link href={trendUrl(task)} scroll={false} className="py-1">
                           {nameOf(holder)}
                         </Link>
                       )}
@@ -90,6 +90,7 @@ export function HoldersPanel({ lookBack, extras }: { lookBack: LookBack; extras:
                       {task !== null && (
                         <Link
                           href={jobsUrl(lookBack, rule ? { rule } : { task })}
+                          className="inline-block py-1"
                           aria-label={`Jobs of ${nameOf(holder)}`}
                         >
                           Jobs

@@ -28,7 +28,7 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
       header: "Task",
       sortBy: ({ task }) => task,
       cell: ({ task }) => (
-        <Link href={trendUrl(task)} scroll={false} title={task} className="font-medium">
+        <Link href={trendUrl(task)} scroll={false} title={task} className="py-1 font-medium">
           {task}
         </Link>
       ),
@@ -39,7 +39,11 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
       align: "right",
       sortBy: ended,
       cell: (row) => (
-        <Link href={jobsUrl(lookBack, { task: row.task })} title="Its jobs in this range">
+        <Link
+          href={jobsUrl(lookBack, { task: row.task })}
+          title="Its jobs in this range"
+          className="inline-block min-w-6 py-0.5"
+        >
           {formatCount(ended(row))}
         </Link>
       ),

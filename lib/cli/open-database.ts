@@ -1,7 +1,7 @@
 import { connect, type Sql } from "../../db/connection";
 import { errorCode, isUnreachable } from "../../db/faults";
 import { migrate } from "../../db/migrator";
-import { fitToPooler } from "../../db/pooler";
+import { assumePooler } from "../../db/pooler";
 import { localDatabaseFolder } from "../local-db/find-url";
 import { openLocalDatabase } from "../local-db/local-database";
 import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
@@ -28,7 +28,10 @@ function connectTo({ url, source }: Place): Sql {
   if (!/^postgres(ql)?:\/\//.test(url) || /^[^/]*\/\/[^/?#@]*([/#][^?]*|\?[^=]*)@/.test(url)) throw invalid;
   try {
     return connect(url, { name: "migrate", max: 1 });
-  } catch {
+  } catch (error) {
+    // The driver reads the certificates that a URL names.
+    if (error instanceof Error && "path" in error)
+      throw new SignalboxError("invalid", `${source} names a file that cannot be read: ${error.message}`);
     throw invalid;
   }
 }
@@ -56,7 +59,7 @@ function unless<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 async function reach(sql: Sql, { url, isLocal }: Place, signal: AbortSignal): Promise<string> {
   const silence = new AbortController();
   setTimeout(() => silence.abort(new Error("it does not answer")), FIRST_ANSWER_MS).unref();
-  const answer = isLocal ? sql`select`.then(() => url) : fitToPooler(sql, url);
+  const answer = isLocal ? sql`select`.then(() => url) : assumePooler(sql, url)();
   return unless(signal, unless(silence.signal, answer)).catch((error: unknown) => {
     throw refusal("connect to", sql, error);
   });

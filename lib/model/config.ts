@@ -47,7 +47,7 @@ const taskSchema = strictObject({
   run: z.custom<AnyTask["run"]>((value) => typeof value === "function", "expected a function"),
 });
 
-const fieldsSchema = strictObject({
+export const fieldsSchema = strictObject({
   ...engineSettingsShape,
   tasks: z.array(taskSchema).default([]),
   rules: z.array(ruleSchema).default([]),

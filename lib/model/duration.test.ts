@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatDuration, parseDuration } from "./duration";
+import { durationText, formatDuration, parseDuration } from "./duration";
 
 test.each([
   ["250ms", 250],
@@ -26,3 +27,28 @@ test.each([
   [604_800_000, "7 d"],
   [-5, "0 ms"],
 ])("%d ms reads %s", (ms, text) => expect(formatDuration(ms)).toBe(text));
+
+const SEEDED = { seed: 9, numRuns: 3000 };
+
+test("any value is a finite span or is refused", () => {
+  const nearly = fc.string({ unit: fc.constantFrom(..."0019.-+e msmhdS\n٣"), maxLength: 8 });
+  fc.assert(
+    fc.property(fc.oneof(nearly, fc.anything()), (value) => {
+      const ms = parseDuration(value);
+      if (ms === undefined) return;
+      expect(ms >= 0 && Number.isFinite(ms)).toBe(true);
+      if (typeof value === "string") expect(value).not.toMatch(/[-+eS٣]/);
+    }),
+    SEEDED,
+  );
+});
+
+test("a span is read back exactly as it is written, and shown without a fraction's tail", () => {
+  fc.assert(
+    fc.property(fc.nat(10 ** 6), fc.constantFrom(1, 1000, 60_000, 86_400_000), (count, unit) => {
+      expect(parseDuration(durationText(count * unit))).toBe(count * unit);
+      expect(formatDuration(count * unit)).toMatch(/^\d+(\.\d)? [a-z]+( \d+ [a-z]+)?$/);
+    }),
+    SEEDED,
+  );
+});

@@ -50,6 +50,8 @@ interface RouteBase<Params, Query, Body, Reply> {
   produces?: string;
   /** In place of the limit of 32 MiB. */
   maxBodyBytes?: number;
+  /** For a batch: how many items its list may hold. Each then has the room of a whole body. */
+  maxItems?: number;
   /** Types the handler's result; replies are not checked at run time. */
   reply?: z.ZodType<Reply>;
   /** Of a JSON reply; 200 unless given. */

@@ -14,6 +14,7 @@ import {
   eventSummarySchema,
   flushRequestSchema,
 } from "../../model/api/events";
+import { LIMITS } from "../../model/limits";
 import { route, type Route } from "../route";
 import { moveNow, requestFlush } from "./actions";
 import { getEventSeries } from "./event-series";
@@ -32,6 +33,7 @@ export const eventRoutes: Route[] = [
     audit: "event.track",
     query: eventBatchQuerySchema,
     body: eventBatchSchema,
+    maxItems: LIMITS.batchEvents,
     reply: eventReceiptSchema,
     status: 202,
     otherStatuses: { 201: "With `wait`, the events are stored." },

@@ -65,7 +65,8 @@ export async function runRoute(
   const params = route.params ? validate(route.params, rawParams) : rawParams;
   const query = validate(route.query ?? NOTHING, parseQuery(search));
   const bytes = await readBytes(request, route.maxBodyBytes ?? LIMITS.requestBytes);
-  const body = route.body === "bytes" ? undefined : validate(route.body ?? NOTHING, parseJson(bytes));
+  const body =
+    route.body === "bytes" ? undefined : validate(route.body ?? NOTHING, parseJson(bytes, route.maxItems));
 
   let audited = route.method === "GET";
   const skip = (): void => void (audited = true);

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { messageOf, SignalboxError } from "../../model/errors";
+import { checkJsonBounds } from "./json-bounds";
 
 /** An empty parameter counts as absent, as a form sends it, and a repeated one becomes a list. */
 export function parseQuery(search: string): Record<string, string | string[]> {
@@ -40,8 +41,9 @@ export function readBytes(request: IncomingMessage, limit: number): Promise<Buff
 }
 
 /** No body is `{}`, so that a route whose fields are all optional needs none. */
-export function parseJson(bytes: Buffer): unknown {
+export function parseJson(bytes: Buffer, maxItems?: number): unknown {
   if (bytes.length === 0) return {};
+  checkJsonBounds(bytes, maxItems);
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {

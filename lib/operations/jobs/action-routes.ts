@@ -9,6 +9,7 @@ import {
   jobStateSchema,
 } from "../../model/api/jobs";
 import { jobRequestSchema } from "../../model/job-request";
+import { LIMITS } from "../../model/limits";
 import { route, type Route } from "../route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
 import { enqueueKnown } from "./enqueue-known";
@@ -41,6 +42,7 @@ export const jobActionRoutes: Route[] = [
     role: "enqueue",
     audit: "job.enqueue",
     body: jobBatchSchema,
+    maxItems: LIMITS.batchJobs,
     reply: jobIdsSchema,
     status: 201,
     handle: async ({ sql, body, bytes, audit, request }) => ({

@@ -1,0 +1,83 @@
+// A database as a cloud provider gives one: TLS only, no superuser, and an application that lives there already.
+import { execFileSync } from "node:child_process";
+import { chmodSync, chownSync, copyFileSync, statSync, writeFileSync } from "node:fs";
+import { drizzle } from "drizzle-orm/postgres-js";
+import { migrate } from "drizzle-orm/postgres-js/migrator";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { connect } from "../../db/connection";
+import { openLocalDatabase } from "../../lib/local-db/local-database";
+import { runCli } from "../../lib/testing/cli";
+import { createTestRole } from "../../lib/testing/database";
+import { createProject } from "../../lib/testing/project";
+import { until } from "../../lib/testing/until";
+import { EXERCISE_SCHEMA } from "../support/exercise";
+import { exerciseAt } from "../support/exercise-at";
+
+const folder = createProject();
+let server, admin, role;
+
+function makeCertificate(name: string) {
+  const flags =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=localhost";
+  const files = `-addext subjectAltName=DNS:localhost -keyout ${name}.key -out ${name}.crt`;
+  execFileSync("openssl", `${flags} ${files}`.split(" "), { cwd: folder.root, stdio: "pipe" });
+}
+
+const verified = (url: string, authority = "server", hostname = "localhost") =>
+  `${Object.assign(new URL(url), { hostname })}?sslmode=verify-full&sslrootcert=${folder.path(`${authority}.crt`)}`;
+
+beforeAll(async () => {
+  server = await openLocalDatabase(folder.path("cluster"), { settings: { fsync: "off" } });
+  admin = connect(server.url, { name: "test", max: 1 });
+  role = await createTestRole({ sql: admin, url: server.url });
+  await admin.unsafe(
+    `grant create on database postgres to ${role.name}; grant all on schema public to ${role.name}`,
+  );
+
+  ["server", "stranger"].forEach(makeCertificate);
+  const data = (name = "") => folder.path(`cluster/data/${name}`);
+  for (const name of ["server.key", "server.crt"]) {
+    copyFileSync(folder.path(name), data(name));
+    chmodSync(data(name), 0o600);
+    chownSync(data(name), statSync(data()).uid, statSync(data()).gid);
+  }
+  const lines = [
+    "host all signalbox 127.0.0.1/32 scram-sha-256",
+    "hostssl all all 127.0.0.1/32 scram-sha-256",
+  ];
+  writeFileSync(data("pg_hba.conf"), lines.join("\n"));
+  await admin`alter system set ssl = on`;
+  await admin`select pg_reload_conf()`;
+  await until("TLS is on", async () => (await admin`show ssl`)[0].ssl === "on");
+});
+afterAll(() => admin.end().then(server.stop));
+
+test("every feature works over verified TLS, as a plain role, beside an application's Drizzle migrations", async () => {
+  const app = connect(verified(role.url), { name: "application", max: 1 });
+  const steps = [EXERCISE_SCHEMA, "alter table ticket add column owner text"];
+  async function migrateApp(count: number) {
+    const entries = steps.slice(0, count).map((_, idx) => ({ idx, when: idx + 1, tag: `step_${idx}` }));
+    const files = Object.fromEntries(entries.map(({ idx, tag }) => [`drizzle/${tag}.sql`, steps[idx]]));
+    folder.write({ ...files, "drizzle/meta/_journal.json": JSON.stringify({ entries }) });
+    await migrate(drizzle(app), { migrationsFolder: folder.path("drizzle") });
+  }
+  await migrateApp(1);
+  await exerciseAt(verified(role.url), admin, async ({ api, box }) => {
+    await migrateApp(2);
+    await app`insert into ticket (id, owner) values (2, 'ops')`;
+    const [{ id }] = (await api.get("/jobs?rule=Note")).items;
+    expect(await box.result(id)).toMatchObject({ new: { id: 2, owner: "ops" } });
+  });
+  expect(await app`select from drizzle.__drizzle_migrations`).toHaveLength(2);
+  await app.end();
+});
+
+test.each([
+  ["no TLS", () => role.url, /no encryption/],
+  ["another authority", () => verified(role.url, "stranger"), /self.signed certificate/],
+  ["another host name", () => verified(role.url, "server", "127.0.0.1"), /does not match/],
+  ["a certificate file that is missing", () => verified(role.url, "absent"), /absent.crt/],
+])("%s is refused, with the cause", async (_, url, cause) => {
+  const { code, output } = await runCli(["migrate"], { databaseUrl: url() });
+  expect([code, output]).toEqual([1, expect.stringMatching(cause)]);
+});

@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { expect, onTestFinished, test } from "vitest";
+import { runCli } from "../../lib/testing/cli";
+import { createTestDatabase } from "../../lib/testing/database";
+import { createEngine } from "../../lib/testing/engine";
+import { findTool } from "../../lib/testing/postgres-tools";
+import { EXERCISE_SCHEMA, exerciseConfig } from "../support/exercise";
+
+test("migrate --sql changes nothing, and prints what psql can apply once", async () => {
+  const { url: databaseUrl, sql, drop } = await createTestDatabase({ empty: true });
+  onTestFinished(drop);
+  const { stdout: script } = await runCli(["migrate", "--sql"], { databaseUrl });
+  expect(await sql`select from pg_namespace where nspname = 'signalbox'`).toHaveLength(0);
+  expect((await runCli(["migrate", "--empty"])).stdout).toBe(script);
+
+  const apply = () =>
+    execFileSync(findTool("psql"), ["-Xq", "-v", "ON_ERROR_STOP=1", databaseUrl], {
+      input: script,
+      stdio: "pipe",
+    });
+  apply();
+  expect(apply).toThrow(/already exists/);
+  expect(await sql`select signalbox.enqueue('greet', '{}') as id`).toEqual([{ id: "1" }]);
+  expect(await runCli(["migrate", "--sql"], { databaseUrl })).toEqual({
+    code: 0,
+    stdout: "",
+    output: "The schema is up to date\n",
+  });
+});
+
+test("uninstall removes the triggers and the schema, and nothing of the application's", async () => {
+  const engine = await createEngine(exerciseConfig());
+  onTestFinished(engine.stop);
+  const { sql, url: databaseUrl } = engine;
+  await sql.unsafe(EXERCISE_SCHEMA);
+  const uninstall = async (...flags: string[]) => {
+    const { code, output } = await runCli(["uninstall", ...flags], { databaseUrl });
+    return `${code} ${output}`;
+  };
+  const node = await engine.startNode({ name: "busy" });
+  await sql`insert into ticket (id) values (1)`;
+  expect(await uninstall("--yes")).toMatch(/^1 .*Still running: busy/);
+  await node.stop();
+  await sql`create view my_jobs as select id from signalbox.job`;
+  expect(await uninstall("--yes")).toMatch(/^1 .*These are yours.*my_jobs/);
+  await sql`drop view my_jobs`;
+  expect(await uninstall()).toMatch(/^1 .*triggers on ticket\n.*--yes/);
+
+  expect(await uninstall("--yes")).toBe("0 Signalbox is uninstalled\n");
+  expect(
+    await sql`select from pg_trigger union all select from pg_namespace where nspname = 'signalbox'`,
+  ).toHaveLength(0);
+  await sql`insert into ticket (id) values (2)`;
+  expect(await sql`select id from ticket order by id`).toEqual([{ id: 1 }, { id: 2 }]);
+  expect(await uninstall("--yes")).toMatch(/^0 Signalbox is not installed/);
+});

@@ -1,0 +1,127 @@
+// Writes releases/<version>.json.gz: a pg_dump of a database with every kind of row, and what the API said of it.
+// Run it once for each release that adds a migration: npx tsx e2e/upgrade/store-release.ts
+import { deepStrictEqual } from "node:assert";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { packageManifest } from "../../db/package-root";
+import { createClient } from "../../lib/client";
+import { createApiClient } from "../../lib/testing/api-client";
+import { spawnConsole, spawnWorker } from "../../lib/testing/cli";
+import { createTestDatabase } from "../../lib/testing/database";
+import setup from "../../lib/testing/global-setup";
+import { findTool } from "../../lib/testing/postgres-tools";
+import { stopProcesses } from "../../lib/testing/processes";
+import { createProject } from "../../lib/testing/project";
+import { startWebhookReceiver } from "../../lib/testing/receivers";
+import { until } from "../../lib/testing/until";
+import { exercise, EXERCISE_SCHEMA, exerciseConfig, jobIn, tokenOf } from "../support/exercise";
+import { countRows, PASSWORD, readReplies, RELEASES, type StoredRelease } from "./stored-release";
+
+const CONFIG = exerciseConfig({
+  retention: "3650d",
+  lease: "3s",
+  findings: { interval: "200ms", failureCount: 1, keep: "3650d" },
+  schedules: [{ name: "Rare", cron: "0 0 29 2 *", task: "echo" }],
+  queues: { later: {}, limited: { rateLimit: { max: 100, per: "7d" } } },
+  alerts: {
+    channels: [{ name: "Chat", type: "slack", url: { env: "UNSET_SLACK_URL" } }],
+    guards: [{ name: "Guard", kind: "failing-task", subject: "fail", remedy: "pause-task" }],
+  },
+}).replace('"new.id > 0"', '"1 / new.id >= 0"');
+
+const teardown = await setup();
+const [{ sql, url: databaseUrl, drop }, hooks] = await Promise.all([
+  createTestDatabase(),
+  startWebhookReceiver(),
+]);
+const box = createClient({ databaseUrl });
+const filled = (table: string) =>
+  until(`${table} has a row`, async () => (await countRows(sql))[table] > 0, 180_000);
+try {
+  await sql.unsafe(EXERCISE_SCHEMA);
+  const node = await spawnWorker({ databaseUrl, project: createProject(CONFIG), name: "stored" });
+  const server = await spawnConsole({ databaseUrl });
+  const { api } = server;
+  await api.post("/alerts/channels", { name: "Added", type: "webhook", url: `${hooks.url}/alerts` });
+  await exercise({ api, box, sql, hooks });
+
+  await api.post("/users", { name: "operator", role: "operator", password: PASSWORD });
+  const { token } = await api.post("/tokens", { name: "script", role: "viewer" });
+  const stranger = createApiClient(server.url);
+  await stranger.post("/session", { name: "operator", password: PASSWORD });
+  await stranger.request("POST", "/session", { name: "nobody", password: "wrong" });
+  await box.result(
+    await box.enqueue("echo", { text: "\u0000 \ud800 <b>'\"\\", big: 2 ** 53 }, { queue: "limited" }),
+  );
+  await filled("guard_run");
+  await api.post(`/findings/${(await api.get("/findings?kind=failing-task")).items[0].id}/mute`, {
+    for: "30d",
+  });
+  await api.patch("/tasks/fail", { paused: false });
+  await sql`insert into ticket (id) values (0)`;
+  box.track("", {});
+  await box.flush().catch(() => {});
+  await Promise.all(["rule_error", "event_drop", "task_rollup", "queue_rollup"].map(filled));
+
+  // Work in every unfinished state, which a later release has to carry on.
+  const waiting = await box.enqueue("wait");
+  const callback = await tokenOf(api, waiting);
+  await api.patch("/tasks/query", { paused: true });
+  await api.patch("/tasks/echo", { paused: true });
+  await api.patch("/pools/default", { burst: 4 });
+  await until("the node has heard", async () =>
+    JSON.stringify(await api.get("/nodes")).includes('"burst":4'),
+  );
+  const fanned = await box.enqueue("spread", { stage: "echo" });
+  await filled("work_item");
+  const ready = await box.enqueue("query", { text: "kept" }, { key: "one" });
+  const scheduled = await box.enqueue("stamp", {}, { runAt: "2999-01-01T00:00:00Z" });
+  await sql`insert into ticket (id) values (2)`;
+  await api.post("/rules/Note/deactivate", { purge: true });
+  const running = await box.enqueue("lock");
+  await jobIn(api, running, "running");
+  await node.kill();
+  const [item] = (await api.get(`/jobs?parent=${fanned}`)).items;
+  await box.cancel(item.id);
+  await api.request("GET", `/jobs/${running}/stack`);
+  await api.post("/bulk", {
+    target: "jobs",
+    action: "rerun",
+    filter: { task: "query", state: "completed" },
+    perSecond: 1,
+  });
+  await api.post("/events?wait=true", { events: [{ name: "late", data: {} }] });
+  await filled("bulk_batch");
+  const replies = await readReplies(api);
+  await box.close();
+  await server.kill();
+
+  const rows = await countRows(sql);
+  deepStrictEqual(
+    Object.keys(rows).filter((table) => rows[table] === 0),
+    [],
+    "tables with no row",
+  );
+  const dump = execFileSync(findTool("pg_dump"), ["--no-owner", databaseUrl], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+  });
+  const release: StoredRelease = {
+    config: CONFIG,
+    dump,
+    rows,
+    replies,
+    token,
+    callback,
+    jobs: { waiting, fanned, ready, scheduled, running },
+  };
+  mkdirSync(RELEASES, { recursive: true });
+  writeFileSync(`${RELEASES}/${packageManifest().version}.json.gz`, gzipSync(JSON.stringify(release)), {
+    flag: "wx",
+  });
+} finally {
+  await Promise.all([stopProcesses(), box.close(), hooks.stop()]);
+  await drop();
+  await teardown();
+}

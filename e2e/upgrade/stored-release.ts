@@ -1,0 +1,62 @@
+import { fileURLToPath } from "node:url";
+import type { Sql } from "../../db/connection";
+import type { ApiClient } from "../../lib/testing/api-client";
+
+export const RELEASES = fileURLToPath(new URL("releases", import.meta.url));
+export const PASSWORD = "the password of the stored user";
+
+export interface StoredRelease {
+  config: string;
+  dump: string;
+  /** How many rows each table had. */
+  rows: Record<string, number>;
+  /** What the API said, by path, of all that does not change with time. */
+  replies: Record<string, unknown>;
+  token: string;
+  callback: string;
+  jobs: Record<"waiting" | "fanned" | "ready" | "scheduled" | "running", string>;
+}
+
+export async function countRows(sql: Sql): Promise<Record<string, number>> {
+  const tables = await sql`
+    select relname as name from pg_class
+    where relnamespace = 'signalbox'::regnamespace and relkind in ('r', 'p') and not relispartition order by 1`;
+  const counts = tables.map(async ({ name }) => [
+    name,
+    (await sql`select count(*)::int from signalbox.${sql(name)}`)[0].count,
+  ]);
+  return Object.fromEntries(await Promise.all(counts));
+}
+
+const pick = (item: object, keys: string[]) => Object.fromEntries(keys.map((key) => [key, item[key]]));
+
+export async function readReplies(api: ApiClient): Promise<Record<string, unknown>> {
+  const replies: Record<string, unknown> = {};
+  for (const { id } of (await api.get("/jobs?state=completed,failed,killed,cancelled")).items) {
+    const job = await api.get(`/jobs/${id}`);
+    replies[`/jobs/${id}`] = pick(job, [
+      "task",
+      "queue",
+      "state",
+      "payload",
+      "result",
+      "error",
+      "attempts",
+      "finishedAt",
+    ]);
+  }
+  for (const path of ["/deliveries/1", "/events?name=clicked", "/audit?action=job", "/overrides"]) {
+    replies[path] = await api.get(path);
+  }
+  const lists = {
+    "/subscriptions": ["name", "cron", "timezone", "task", "destination"],
+    "/rules": ["name", "state"],
+    "/users": ["name", "role"],
+    "/alerts/channels": ["name", "type"],
+    "/findings?kind=failing-task&state=all": ["id", "kind", "openedAt"],
+  };
+  for (const [path, keys] of Object.entries(lists)) {
+    replies[path] = { items: (await api.get(path)).items.map((item) => pick(item, keys)) };
+  }
+  return JSON.parse(JSON.stringify(replies));
+}

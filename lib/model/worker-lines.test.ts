@@ -1,0 +1,67 @@
+import { once } from "node:events";
+import { PassThrough } from "node:stream";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { readJsonLines } from "../runtime/json-lines";
+import { readDoneLine, writeDoneLine } from "./worker-lines";
+import { dropLine, parseDropLine } from "./worker-protocol";
+
+const SEEDED = { seed: 9, numRuns: 500 };
+
+test("messages survive any split of the pipe, garbage between them, and a last line that a kill cuts short", async () => {
+  const message = fc
+    .record({ type: fc.string({ unit: "binary" }), data: fc.jsonValue() })
+    .map((each) => JSON.stringify(each));
+  const garbage = fc.constantFrom("", "null", "7", '"text"', "{", "[1,", "\0");
+  const property = fc.asyncProperty(
+    fc.array(fc.oneof(message, garbage)),
+    message,
+    fc.array(fc.nat(9)),
+    async (lines, last, sizes) => {
+      const [pipe, read, skipped] = [new PassThrough(), [], []];
+      readJsonLines(
+        pipe,
+        (each) => read.push(JSON.stringify(each)),
+        (line) => skipped.push(line),
+      );
+      let bytes = Buffer.from([...lines, last].join("\n"));
+      for (const size of sizes) {
+        pipe.write(bytes.subarray(0, size));
+        bytes = bytes.subarray(size);
+      }
+      await once(pipe.end(bytes), "end");
+      expect(read).toEqual(lines.filter((line) => line.startsWith('{"type"')));
+      expect(read.length + skipped.length).toBe(lines.length);
+    },
+  );
+  await fc.assert(property, SEEDED);
+});
+
+test("a job's times survive their short form to the microsecond", () => {
+  const ms = fc.double({ min: 0, max: 1e10, noNaN: true });
+  const property = fc.property(fc.nat(), ms, ms, (seq, from, took) => {
+    const report = readDoneLine(JSON.parse(writeDoneLine(seq, from, from + took)));
+    expect(report).toEqual({
+      type: "done",
+      seq,
+      from: expect.closeTo(from, 2.7),
+      to: expect.closeTo(from + took, 2.7),
+    });
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("no detail of a dropped event breaks its line", () => {
+  const property = fc.property(
+    fc.nat(),
+    fc.string({ unit: fc.constantFrom(..."a!\t\n\r ") }),
+    (count, detail) => {
+      const [line, rest] = dropLine("invalid", count, detail).split("\n");
+      expect([parseDropLine(line), rest]).toEqual([
+        { cause: "invalid", count, detail: detail.replace(/\s/g, " ") },
+        "",
+      ]);
+    },
+  );
+  fc.assert(property, SEEDED);
+});
