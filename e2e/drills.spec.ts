@@ -10,7 +10,10 @@ test.afterAll(() => demo.process.stop());
 // The desk's normal load goes on throughout, so this holds for it too.
 test.afterEach(async () => expect(await demo.unrelated(), "findings that no drill should raise").toEqual([]));
 
-const { stuckAfter, findings: { laggingAfter } } = THRESHOLDS;
+const {
+  stuckAfter,
+  findings: { laggingAfter },
+} = THRESHOLDS;
 /** One finding, which turns from the first into the second if burst workers cannot keep other tasks going. */
 const STUCK = ["stuck-job", "starved-pool"] as const;
 const underWay = (page: Page) => page.getByRole("list", { name: "Drills under way" });

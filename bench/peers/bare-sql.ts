@@ -7,7 +7,10 @@ import { spawnConsumers, type Consume } from "./spawn-consumers";
 export const consumeBare: Consume<object> = async (url, work, handler) => {
   const sql = connect(url, { name: "bare", max: 4 });
   await sql`select`;
-  const [loops, batch] = { instant: [2, 1000], timed: [1, 1000], waits: [1, 5000] }[work.handler] as [number, number];
+  const [loops, batch] = { instant: [2, 1000], timed: [1, 1000], waits: [1, 5000] }[work.handler] as [
+    number,
+    number,
+  ];
 
   async function drain(): Promise<void> {
     for (let full = true; full;) {

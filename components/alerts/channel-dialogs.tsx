@@ -11,7 +11,11 @@ import { plural } from "../ui/format";
 
 type ChannelType = ChannelView["type"];
 
-export const CHANNEL_TYPES: Record<ChannelType, string> = { email: "Email", webhook: "Webhook", slack: "Slack" };
+export const CHANNEL_TYPES: Record<ChannelType, string> = {
+  email: "Email",
+  webhook: "Webhook",
+  slack: "Slack",
+};
 
 const TARGETS: Record<ChannelType, { label: string; hint: string; placeholder: string }> = {
   email: { label: "To", hint: "Addresses, with commas between them.", placeholder: "on-call@example.com" },
@@ -63,15 +67,29 @@ export function AddChannelDialog(): ReactNode {
         </Field>
       </div>
       <Field label={label} hint={hint}>
-        <Input required placeholder={placeholder} value={target} onChange={(event) => setTarget(event.target.value)} />
+        <Input
+          required
+          placeholder={placeholder}
+          value={target}
+          onChange={(event) => setTarget(event.target.value)}
+        />
       </Field>
       {type === "webhook" && (
         <Field label="Secret" hint="Optional. Signs each alert, and is not shown again.">
-          <Input type="password" autoComplete="new-password" value={secret} onChange={(event) => setSecret(event.target.value)} />
+          <Input
+            type="password"
+            autoComplete="new-password"
+            value={secret}
+            onChange={(event) => setSecret(event.target.value)}
+          />
         </Field>
       )}
       <Checkbox label="Only critical findings" checked={critical} onChange={() => setCritical(!critical)} />
-      <Checkbox label="Only some kinds" checked={kinds !== undefined} onChange={() => setKinds(kinds ? undefined : [])} />
+      <Checkbox
+        label="Only some kinds"
+        checked={kinds !== undefined}
+        onChange={() => setKinds(kinds ? undefined : [])}
+      />
       {kinds && (
         <div role="group" aria-label="Kinds" className="grid pl-6 sm:grid-cols-2">
           {FINDING_KINDS.map((kind) => (
@@ -79,7 +97,9 @@ export function AddChannelDialog(): ReactNode {
               key={kind}
               label={RUNBOOK[kind].title}
               checked={kinds.includes(kind)}
-              onChange={({ target: { checked } }) => setKinds(checked ? [...kinds, kind] : kinds.filter((each) => each !== kind))}
+              onChange={({ target: { checked } }) =>
+                setKinds(checked ? [...kinds, kind] : kinds.filter((each) => each !== kind))
+              }
             />
           ))}
         </div>

@@ -90,7 +90,8 @@ function Heartbeat({ heartbeat: { to, everyMs, last } }: { heartbeat: HeartbeatV
         </>
       ) : (
         <span className="text-muted">
-          Off. With <Code>alerts.heartbeat</Code> in the config, an outside monitor notices when everything is down.
+          Off. With <Code>alerts.heartbeat</Code> in the config, an outside monitor notices when everything is
+          down.
         </span>
       )}
     </div>
@@ -127,7 +128,13 @@ export function AlertChannelsPanel(): ReactNode {
       )}
       <Loaded query={query} rows={2}>
         {({ items }) => (
-          <DataTable label="Alert channels" columns={COLUMNS} rows={items} rowId={({ name }) => name} empty={empty} />
+          <DataTable
+            label="Alert channels"
+            columns={COLUMNS}
+            rows={items}
+            rowId={({ name }) => name}
+            empty={empty}
+          />
         )}
       </Loaded>
       {heartbeat && <Heartbeat heartbeat={heartbeat} />}

@@ -35,7 +35,10 @@ const COLUMNS: Column<GuardView>[] = [
       <Outcome last={last} done="Applied">
         {last && (
           <>
-            , <Link href={url("/findings/:id", { params: { id: last.findingId } })}>finding {last.findingId}</Link>
+            ,{" "}
+            <Link href={url("/findings/:id", { params: { id: last.findingId } })}>
+              finding {last.findingId}
+            </Link>
           </>
         )}
       </Outcome>

@@ -4,7 +4,7 @@ import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { useState, type ReactNode } from "react";
 import { DialogHost } from "../ui/dialog";
-import { Toasts } from "../ui/toast";
+import { Toasts } from "../ui/toasts";
 
 function createClient(): QueryClient {
   // `keepFresh` does the retrying. A browser that believes itself offline can still reach localhost.

@@ -46,7 +46,7 @@ test("uninstall removes the triggers and the schema, and nothing of the applicat
   await sql`drop view my_jobs`;
   expect(await uninstall()).toMatch(/^1 .*triggers on ticket\n.*--yes/);
 
-  expect(await uninstall("--yes")).toBe("0 Signalbox is uninstalled\n");
+  expect(await uninstall("--yes")).toMatch(/^0 .*\nSignalbox is uninstalled\n$/);
   expect(
     await sql`select from pg_trigger union all select from pg_namespace where nspname = 'signalbox'`,
   ).toHaveLength(0);

@@ -57,7 +57,9 @@ test("a node alone alerts while its every worker is stuck, and again when that i
   const opened = await until("the alert", () => alerts("finding.opened", "stuck-job")[0]);
   expect(opened.url).toBe(`https://example.com/ops/findings/${opened.finding?.id}`);
   await engine.kill(id);
-  expect((await until("the all-clear", () => alerts("finding.closed", "stuck-job")[0])).title).toMatch(/^Resolved/);
+  expect((await until("the all-clear", () => alerts("finding.closed", "stuck-job")[0])).title).toMatch(
+    /^Resolved/,
+  );
 });
 
 test("a guard deactivates a rule that keeps timing out, says so everywhere, and then cools down", async () => {
@@ -66,17 +68,24 @@ test("a guard deactivates a rule that keeps timing out, says so everywhere, and 
   const closed = await until("the all-clear", () => alerts("finding.closed", "failing-task")[0]);
   expect(alerts("finding.opened", "failing-task")).toMatchObject([
     {
-      text: expect.stringMatching(/^Rule Sync has timed out in 2 of its last 2 attempts at signalbox.config.ts:\d+/),
+      text: expect.stringMatching(
+        /^Rule Sync has timed out in 2 of its last 2 attempts at signalbox.config.ts:\d+/,
+      ),
       notes: ['The guard "Timeouts" will apply "Deactivate the rule" now.'],
     },
   ]);
   expect(closed.notes).toEqual(['The guard "Timeouts" applied a remedy: Deactivated rule Sync.']);
-  expect((await api.get(`/findings/${closed.finding?.id}`)).applied).toMatchObject([{ by: "guard:Timeouts" }]);
-  expect((await api.get("/audit?action=rule.deactivate")).items).toMatchObject([{ actor: "guard:Timeouts", target: "Sync" }]);
+  expect((await api.get(`/findings/${closed.finding?.id}`)).applied).toMatchObject([
+    { by: "guard:Timeouts" },
+  ]);
+  expect((await api.get("/audit?action=rule.deactivate")).items).toMatchObject([
+    { actor: "guard:Timeouts", target: "Sync" },
+  ]);
 
   await api.post("/rules/Sync/activate", {});
   const again = await until("it times out again", async () => {
-    if (!(await engine.sql`select from signalbox.job`).length) await engine.sql`insert into item values (3), (4)`;
+    if (!(await engine.sql`select from signalbox.job`).length)
+      await engine.sql`insert into item values (3), (4)`;
     return alerts("finding.opened", "failing-task")[1];
   });
   expect(again.notes[0]).toMatch(/will apply "Deactivate the rule" in (59 min|1 h)/);
@@ -89,14 +98,22 @@ test("a guard deactivates a rule that keeps timing out, says so everywhere, and 
   await engine.drain();
 });
 
-test.each([1, 2])("with the last node killed, %i console(s) open node-lost and send one alert", async (count) => {
-  if (count === 2) {
-    await addConsole();
-    node = await engine.startNode({ name: "only" });
-    await until("the node is back", () => alerts("finding.closed", "node-lost").length === 1);
-  }
-  await node.kill();
-  const finding = await findingsApi(consoles[0]!.api).raised("node-lost");
-  await until("the outbox is empty", async () => !(await engine.sql`select from signalbox.alert where state = 'pending'`).length);
-  expect(alerts("finding.opened", "node-lost").filter((alert) => alert.finding?.id === finding.id)).toHaveLength(1);
-});
+test.each([1, 2])(
+  "with the last node killed, %i console(s) open node-lost and send one alert",
+  async (count) => {
+    if (count === 2) {
+      await addConsole();
+      node = await engine.startNode({ name: "only" });
+      await until("the node is back", () => alerts("finding.closed", "node-lost").length === 1);
+    }
+    await node.kill();
+    const finding = await findingsApi(consoles[0]!.api).raised("node-lost");
+    await until(
+      "the outbox is empty",
+      async () => !(await engine.sql`select from signalbox.alert where state = 'pending'`).length,
+    );
+    expect(
+      alerts("finding.opened", "node-lost").filter((alert) => alert.finding?.id === finding.id),
+    ).toHaveLength(1);
+  },
+);

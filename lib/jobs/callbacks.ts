@@ -114,17 +114,23 @@ export function receiveCallback(
 
 /** Resumes the jobs whose callbacks are overdue. Returns the wait until it is worth calling again, if known. */
 export async function timeOutCallbacks(sql: Queryable): Promise<number | undefined> {
-  const [next] = await byIndex(sql, sql<{ inMs: number }[]>`
+  const [next] = await byIndex(
+    sql,
+    sql<{ inMs: number }[]>`
     select date_part('epoch', expires_at - now()) * 1000 as "inMs" from signalbox.callback c
     where state = 'awaited' and (select id from signalbox.job where id = c.job_id) is not null
-    order by expires_at limit 1`);
+    order by expires_at limit 1`,
+  );
   if (!next || next.inMs > 0) return next?.inMs;
   return transaction(sql, async (tx) => {
-    const jobs = await byIndex(tx, tx<{ id: string }[]>`
+    const jobs = await byIndex(
+      tx,
+      tx<{ id: string }[]>`
       select j.id from signalbox.callback c, lateral (
         select id from signalbox.job
         where id = c.job_id and waits_for = 'callback' and parked_on = c.id for update skip locked) as j
-      where c.state = 'awaited' and c.expires_at <= now() limit ${BATCH}`);
+      where c.state = 'awaited' and c.expires_at <= now() limit ${BATCH}`,
+    );
     await resume(
       tx,
       jobs.map(({ id }) => ({ id, resumed: TIMED_OUT })),

@@ -142,7 +142,10 @@ async function open<Config extends TaskList>(
     let due: string | undefined;
     try {
       await notify(sql, "jobs");
-      await poll(timeoutMs, async () => ((due = await findDue(sql, queues, scheduled)) ? undefined : true));
+      await poll(timeoutMs, async () => {
+        due = await findDue(sql, queues, scheduled);
+        return due === undefined || undefined;
+      });
       const job = due === undefined ? null : await client.getJob(due);
       if (job) {
         const why = job.waitingFor ? `: ${job.waitingFor.message}` : "";

@@ -15,18 +15,26 @@ export function findingsApi(api: ApiClient): FindingsApi {
   return {
     open,
     raised: (kind, summary = /./) =>
-      until(`${kind} says ${summary}`, async () => {
-        const all = await open();
-        const found = all.find((each) => each.kind === kind && summary.test(each.summary));
-        if (found) return found;
-        throw new Error(`Open: ${JSON.stringify(all.map((each) => each.summary))}`);
-      }, 30_000),
+      until(
+        `${kind} says ${summary}`,
+        async () => {
+          const all = await open();
+          const found = all.find((each) => each.kind === kind && summary.test(each.summary));
+          if (found) return found;
+          throw new Error(`Open: ${JSON.stringify(all.map((each) => each.summary))}`);
+        },
+        30_000,
+      ),
     apply: ({ id }, remedy) => api.post(`/findings/${id}/remedies/${remedy}`, {}),
     closed: ({ id }) =>
-      until(`finding ${id} has closed`, async () => {
-        const finding: Finding = await api.get(`/findings/${id}`);
-        if (finding.closedAt) return finding;
-        throw new Error(finding.summary);
-      }, 30_000),
+      until(
+        `finding ${id} has closed`,
+        async () => {
+          const finding: Finding = await api.get(`/findings/${id}`);
+          if (finding.closedAt) return finding;
+          throw new Error(finding.summary);
+        },
+        30_000,
+      ),
   };
 }

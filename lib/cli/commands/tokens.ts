@@ -20,7 +20,10 @@ export function listTokens(flags: ApiFlags): Promise<void> {
 }
 
 /** The token is alone on standard output, for `$(signalbox tokens create ...)`. */
-export function createToken(name: string, flags: ApiFlags & { role: string; expiresIn?: string }): Promise<void> {
+export function createToken(
+  name: string,
+  flags: ApiFlags & { role: string; expiresIn?: string },
+): Promise<void> {
   return withApi(flags, async (api) => {
     const body = { name, role: flags.role, expiresIn: flags.expiresIn };
     printReply(flags, await api.call<CreatedToken>("POST /tokens", { body }), ({ token }) => [token]);

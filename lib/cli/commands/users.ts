@@ -20,7 +20,10 @@ export function listUsers(flags: Flags): Promise<void> {
   });
 }
 
-export async function addUser(name: string, flags: Flags & { role: string; password: boolean }): Promise<void> {
+export async function addUser(
+  name: string,
+  flags: Flags & { role: string; password: boolean },
+): Promise<void> {
   // Checked first, so that nobody types a password twice to learn of a wrong role.
   const user = validate(newUserSchema, { name, role: flags.role });
   const body = { ...user, password: flags.password ? await readPassword() : undefined };

@@ -30,7 +30,12 @@ function patchDrill(
         if (handOff) return;
         const rollouts = await sql<{ id: string }[]>`
           select id from signalbox.job where task = 'patch-hosts' and payload ->> 'handOff' = 'false'`;
-        await stopJobs(sql, rollouts.map(({ id }) => id), "cancel", actor);
+        await stopJobs(
+          sql,
+          rollouts.map(({ id }) => id),
+          "cancel",
+          actor,
+        );
       },
     },
   };

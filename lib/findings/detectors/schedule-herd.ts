@@ -50,13 +50,11 @@ export const scheduleHerd: Detector = {
           `${counted(count, "subscription")}, such as ${name}, all start at ${when}${waitMs > 0 ? `, in ${formatDuration(waitMs)}` : ""}. ` +
           `Other jobs of queue ${queue} then compete with them, and their destinations get them all at once.${others}`,
         evidence: {
-          facts: herds
-            .slice(0, SHOWN)
-            .map((herd): Fact => ({
-              label: `${counted(herd.count, "subscription")} at`,
-              value: herd.at.toISOString(),
-              format: "time",
-            })),
+          facts: herds.slice(0, SHOWN).map((herd): Fact => ({
+            label: `${counted(herd.count, "subscription")} at`,
+            value: herd.at.toISOString(),
+            format: "time",
+          })),
           links: [{ label: "The week's forecast", href: "/subscriptions" }],
         },
         remedies: [remedy],

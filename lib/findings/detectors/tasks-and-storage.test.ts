@@ -57,7 +57,11 @@ test("a deploy that breaks a task is named with the commonest error, and a rule 
 
   const line = engine.project.lineOf("signalbox.config.ts", "No customer");
   const failing = await findings.raised("failing-task", /10 of its last 10/);
-  expect(failing.summary).toMatch(new RegExp(`mostly with "TypeError: No customer \\d" at .*config.ts:${line}. 10 jobs have failed for good. It began after the deploy`));
+  expect(failing.summary).toMatch(
+    new RegExp(
+      `mostly with "TypeError: No customer \\d" at .*config.ts:${line}. 10 jobs have failed for good. It began after the deploy`,
+    ),
+  );
   const old = await findings.raised("rule-broken", /^No live node declares rule Old/);
   expect(await findings.open()).toHaveLength(2);
 
@@ -103,9 +107,15 @@ test("storage that is heading past its limit is reported, and old history can be
     select -n, at, at, at, 0, 1, 'completed', 'completed', 'noop', 'default', to_json(repeat('x', 1500))
     from generate_series(1, 12000) n, (select now() - interval '3 days' as at) day`;
   const limit = async (storageLimitMb: number): Promise<void> =>
-    engine.set("engine", "engine", "findings", { ...(await readCatalogue(engine.sql)).engine.findings, storageLimitMb });
+    engine.set("engine", "engine", "findings", {
+      ...(await readCatalogue(engine.sql)).engine.findings,
+      storageLimitMb,
+    });
   await limit(15);
-  const finding = await findings.raised("storage-growth", /over the limit of 15 MiB. The largest part is completed jobs/);
+  const finding = await findings.raised(
+    "storage-growth",
+    /over the limit of 15 MiB. The largest part is completed jobs/,
+  );
   await findings.apply(finding, "drop-old-history");
   await findings.closed(finding);
   expect(await engine.sql`select from signalbox.job_history where id < 0`).toHaveLength(0);
@@ -120,16 +130,23 @@ test("a snapshot held through 100,000 jobs loses none, and the finding names and
   const ids: string[] = [];
   for (let batch = 0; batch < 10; batch++)
     ids.push(...(await engine.box.enqueueMany(Array.from({ length: 10_000 }, () => ({ task: "noop" })))));
-  await until("all have run", async () => {
-    await sleep(250);
-    return (await engine.sql`select from signalbox.job limit 1`).length === 0;
-  }, 150_000);
+  await until(
+    "all have run",
+    async () => {
+      await sleep(250);
+      return (await engine.sql`select from signalbox.job limit 1`).length === 0;
+    },
+    150_000,
+  );
   const [counts] = await engine.sql`
     select count(*)::int as records, count(distinct id)::int as jobs from signalbox.job_history
     where id >= ${ids[0] ?? ""} and state = 'completed'`;
   expect(counts).toEqual({ records: 100_000, jobs: 100_000 });
 
-  const finding = await findings.raised("vacuum-blocked", new RegExp(`session ${pid} \\(forgotten report, .*idle in transaction\\).* 100,\\d+ jobs ran`));
+  const finding = await findings.raised(
+    "vacuum-blocked",
+    new RegExp(`session ${pid} \\(forgotten report, .*idle in transaction\\).* 100,\\d+ jobs ran`),
+  );
   expect(finding.evidence.holder).toMatchObject({ pid, query: expect.stringContaining("pg_backend_pid") });
   await findings.apply(finding, "end-session");
   await findings.closed(finding);

@@ -33,13 +33,18 @@ afterAll(async () => {
 
 const ask = (box, headers, method = "GET", path = "/session", body = undefined) =>
   createApiClient(box.url).request(method, path, body, headers);
-const guess = (box, name, password, headers = {}) => ask(box, headers, "POST", "/session", { name, password });
+const guess = (box, name, password, headers = {}) =>
+  ask(box, headers, "POST", "/session", { name, password });
 const cookiesOf = (reply) => ({
-  cookie: reply.headers.getSetCookie().map((cookie) => cookie.split(";")[0]).join("; "),
+  cookie: reply.headers
+    .getSetCookie()
+    .map((cookie) => cookie.split(";")[0])
+    .join("; "),
 });
 const addUser = (name, role) =>
   db.sql`insert into signalbox.account (name, role, password_hash) values (${name}, ${role}, ${hash})`;
-const refusedBy = (box, headers) => until("it is refused", async () => (await ask(box, headers)).status === 401);
+const refusedBy = (box, headers) =>
+  until("it is refused", async () => (await ask(box, headers)).status === 401);
 const audited = async (action) =>
   (await one.api.get(`/audit?action=${action}`)).items
     .map(({ actor, action, target, before, after }) => [actor, action, target, before, after])
@@ -48,7 +53,9 @@ const audited = async (action) =>
 describe("users", () => {
   test("a change of role and a removal reach every console and its open streams, and are audited", async () => {
     await one.api.post("/users", { name: "On-Call", role: "operator", password: PASSWORD });
-    expect((await db.sql`select password_hash from signalbox.account`)[0].password_hash).toMatch(/^scrypt\$32768\$/);
+    expect((await db.sql`select password_hash from signalbox.account`)[0].password_hash).toMatch(
+      /^scrypt\$32768\$/,
+    );
     const headers = cookiesOf(await guess(one, "on-call", PASSWORD));
     expect((await ask(other, headers)).body).toEqual({ actor: "On-Call", role: "operator", via: "password" });
     const stream = await fetch(`${other.url}/api/v1/stream`, { headers });
@@ -56,7 +63,10 @@ describe("users", () => {
 
     await one.api.patch("/users/on-call", { role: "viewer" });
     expect((await ask(one, headers, "POST", "/jobs/1/kill")).status).toBe(403);
-    await until("the other hears", async () => (await ask(other, headers, "POST", "/jobs/1/kill")).status === 403);
+    await until(
+      "the other hears",
+      async () => (await ask(other, headers, "POST", "/jobs/1/kill")).status === 403,
+    );
 
     await one.api.delete("/users/on-call");
     await refusedBy(other, headers);
@@ -90,19 +100,27 @@ describe("users", () => {
     const last = `/users/${replies[0].status === 409 ? "first" : "second"}`;
     for (const patch of [{ role: "operator" }, { password: null }])
       expect((await one.api.request("PATCH", last, patch)).status).toBe(409);
-    expect(await one.api.patch(`${last}?force=true`, { role: "operator" })).toMatchObject({ role: "operator" });
+    expect(await one.api.patch(`${last}?force=true`, { role: "operator" })).toMatchObject({
+      role: "operator",
+    });
   });
 
   test("a user sees and revokes only their own sessions, and a new password ends their others", async () => {
     await addUser("viewer", "viewer");
     const admin = cookiesOf(await ask(one, {}, "POST", "/session", { token: TEST_TOKEN }));
-    const [here, there] = (await Promise.all([1, 2].map(() => guess(one, "viewer", PASSWORD)))).map(cookiesOf);
+    const [here, there] = (await Promise.all([1, 2].map(() => guess(one, "viewer", PASSWORD)))).map(
+      cookiesOf,
+    );
     const own = (await ask(one, here, "GET", "/sessions")).body.items;
-    expect(own.map(({ actor, current }) => `${actor} ${current}`).sort()).toEqual(["viewer false", "viewer true"]);
+    expect(own.map(({ actor, current }) => `${actor} ${current}`).sort()).toEqual([
+      "viewer false",
+      "viewer true",
+    ]);
     const admins = (await one.api.get("/sessions")).items.find(({ actor }) => actor === "admin");
     expect((await ask(one, here, "DELETE", `/sessions/${admins.id}`)).status).toBe(404);
 
-    const change = (current) => ask(one, here, "POST", "/session/password", { current, password: "another long password" });
+    const change = (current) =>
+      ask(one, here, "POST", "/session/password", { current, password: "another long password" });
     expect((await change("wrong")).status).toBe(400);
     expect((await change(PASSWORD)).status).toBe(204);
     expect([(await ask(one, here)).status, (await ask(one, there)).status]).toEqual([200, 401]);
@@ -118,13 +136,19 @@ describe("wrong passwords", () => {
   test("are throttled across consoles, alike for a name that exists and one that does not", async () => {
     await addUser("real", "operator");
     const burst = async (name) => {
-      const replies = await Promise.all([one, other, one, other, one, other, one].map((box) => guess(box, name, "wrong", from("192.0.2.1"))));
-      return replies.map(({ status, body }) => `${status} ${body.error.message.replace(/ in .*/, "")}`).sort();
+      const replies = await Promise.all(
+        [one, other, one, other, one, other, one].map((box) => guess(box, name, "wrong", from("192.0.2.1"))),
+      );
+      return replies
+        .map(({ status, body }) => `${status} ${body.error.message.replace(/ in .*/, "")}`)
+        .sort();
     };
     const real = await burst("real");
     expect(real.map((line) => parseInt(line))).toEqual([401, 401, 401, 401, 401, 429, 429]);
     expect(await burst("imagined")).toEqual(real);
-    expect(JSON.stringify(await db.sql`select * from signalbox.audit, signalbox.sign_in_throttle`)).not.toContain("imagined");
+    expect(
+      JSON.stringify(await db.sql`select * from signalbox.audit, signalbox.sign_in_throttle`),
+    ).not.toContain("imagined");
 
     // The right password is no way round, nor is an address that the client claims for itself.
     expect((await guess(one, "REAL", PASSWORD, from("192.0.2.9, 192.0.2.1"))).status).toBe(429);
@@ -155,14 +179,17 @@ test("an API token is shown once, notes its use, expires, and takes its sessions
     const { items } = await one.api.get("/tokens");
     return items[0].lastUsedAt && items;
   });
-  const stored = await db.sql`select t::text, encode(hash, 'escape'), a::text from signalbox.access_token t, signalbox.audit a`;
+  const stored =
+    await db.sql`select t::text, encode(hash, 'escape'), a::text from signalbox.access_token t, signalbox.audit a`;
   expect(JSON.stringify([listed, stored])).not.toContain(token.slice(4));
 
   const session = cookiesOf(await ask(one, {}, "POST", "/session", { token }));
   expect((await ask(other, session)).body.role).toBe("operator");
   const brief = await one.api.post("/tokens", { name: "brief", role: "viewer", expiresIn: "1s" });
   await one.api.delete(`/tokens/${id}`);
-  await Promise.all([bearer, session, { authorization: `Bearer ${brief.token}` }].map((each) => refusedBy(other, each)));
+  await Promise.all(
+    [bearer, session, { authorization: `Bearer ${brief.token}` }].map((each) => refusedBy(other, each)),
+  );
 
   const producer = await one.api.post("/tokens", { name: "shop", role: "enqueue" });
   expect((await ask(one, {}, "POST", "/session", { token: producer.token })).status).toBe(401);
@@ -184,7 +211,11 @@ describe("single sign-on", () => {
     expect([(await ask(one, headers)).status, (await ask(distant, headers)).status]).toEqual([401, 401]);
 
     const behind = await consoleWith({ ...header, ...PROXIED });
-    expect((await ask(behind, as("Lead@example.com"))).body).toEqual({ actor: "lead@example.com", role: "admin", via: "sso" });
+    expect((await ask(behind, as("Lead@example.com"))).body).toEqual({
+      actor: "lead@example.com",
+      role: "admin",
+      via: "sso",
+    });
     expect((await ask(behind, as("new@example.com"))).status).toBe(401);
     const crossSite = { ...as("lead@example.com"), "sec-fetch-site": "cross-site" };
     expect((await ask(behind, crossSite, "POST", "/jobs/1/kill")).status).toBe(403);

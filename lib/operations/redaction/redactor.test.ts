@@ -18,7 +18,12 @@ test.each([
 });
 
 test("a reply keeps its own fields, whatever their names", () => {
-  const reply = { name: "mail", payload: { name: "x" }, payloadPreview: '{"name":["cut o…', next: { name: "y" } };
+  const reply = {
+    name: "mail",
+    payload: { name: "x" },
+    payloadPreview: '{"name":["cut o…',
+    next: { name: "y" },
+  };
   expect(JSON.parse(redactor.reply(JSON.stringify(reply)))).toEqual({
     ...reply,
     payload: { name: "[redacted]" },
@@ -33,7 +38,11 @@ test("a secret is hidden however it is wrapped, quoted and cut, and the reply st
     fc.property(text, fc.boolean(), steps, fc.nat(300), (noise, nested, wrappings, cut) => {
       const payload = wrappings.reduce<unknown>(
         (inner, [kind, more]) =>
-          kind === "quote" ? more + JSON.stringify(inner) : kind === "array" ? [more, inner] : { [more]: inner },
+          kind === "quote"
+            ? more + JSON.stringify(inner)
+            : kind === "array"
+              ? [more, inner]
+              : { [more]: inner },
         { before: noise, password: nested ? { [noise]: [noise, "§"] } : `${noise}§`, after: "¶" },
       );
       const stored = JSON.stringify(payload);
@@ -41,7 +50,9 @@ test("a secret is hidden however it is wrapped, quoted and cut, and the reply st
       expect(shown).not.toContain("§");
       const edited = JSON.stringify({ kept: JSON.parse(shown).payload, added: 1 });
       expect(edited).toContain("¶");
-      expect(restoreWith(redactor, edited, `{"kept":${stored}}`, "payload")).toBe(`{"kept":${stored},"added":1}`);
+      expect(restoreWith(redactor, edited, `{"kept":${stored}}`, "payload")).toBe(
+        `{"kept":${stored},"added":1}`,
+      );
     }),
     { seed: 7, numRuns: 500 },
   );
@@ -50,7 +61,9 @@ test("a secret is hidden however it is wrapped, quoted and cut, and the reply st
 test("a secret stays with its item when a list is edited, or the edit is refused", () => {
   const [stored, hidden] = ['[{"id":1,"password":1e400},{"id":2,"password":"b"}]', '"password":"[redacted]"'];
   const restore = (sent) => restoreWith(redactor, sent, stored, "params");
-  expect(restore(`[{"id":2,${hidden}},{"id":1,${hidden}}]`)).toBe('[{"id":2,"password":"b"},{"id":1,"password":1e400}]');
+  expect(restore(`[{"id":2,${hidden}},{"id":1,${hidden}}]`)).toBe(
+    '[{"id":2,"password":"b"},{"id":1,"password":1e400}]',
+  );
   expect(restore(`[{"id":9,${hidden}},{"id":2,${hidden}}]`)).toBe(
     '[{"id":9,"password":1e400},{"id":2,"password":"b"}]',
   );

@@ -57,7 +57,9 @@ test("no GET route shows the secret, though many show what stands beside it", as
     .filter(({ method, path }) => method === "GET" && path !== "/stream")
     .flatMap(({ path }) => {
       const [placeholder, kind] = /:(\w+)/.exec(path) ?? [];
-      return kind ? (values[kind] ?? ["1"]).map((value) => [path, path.replace(placeholder, value)]) : [[path, path]];
+      return kind
+        ? (values[kind] ?? ["1"]).map((value) => [path, path.replace(placeholder, value)])
+        : [[path, path]];
     });
   const [leaks, shows] = [new Set(), new Set()];
   for (const [route, path] of [...paths, ["event previews", "/events?preview=true"]]) {
@@ -69,11 +71,21 @@ test("no GET route shows the secret, though many show what stands beside it", as
   expect([...leaks]).toEqual([]);
   expect([...shows]).toEqual(
     expect.arrayContaining([
-      ...["/jobs", "/jobs/:id", "/jobs/failures", "/jobs/:id/targets", "/transactions", "/deliveries", "/audit"],
+      ...[
+        "/jobs",
+        "/jobs/:id",
+        "/jobs/failures",
+        "/jobs/:id/targets",
+        "/transactions",
+        "/deliveries",
+        "/audit",
+      ],
       ...["/events", "event previews", "/subscriptions", "/subscriptions/:id", "/subscriptions/export"],
     ]),
   );
-  expect((await box.api.get(`/jobs/${ids.waiting}`)).waitingFor.message).toContain("Key [redacted] of task hang");
+  expect((await box.api.get(`/jobs/${ids.waiting}`)).waitingFor.message).toContain(
+    "Key [redacted] of task hang",
+  );
   expect((await box.api.get("/jobs?rule=Watch")).items[0].payloadPreview).toContain('"[redacted]"');
 });
 
@@ -83,11 +95,14 @@ test("handlers and the library get the real value, and the command line does not
   expect(JSON.parse(stdout).items[0].params).toEqual({ ...DATA, password: "[redacted]" });
 });
 
-test.each(["/jobs", "/events", "/deliveries", "/audit"])("a search of %s tells nothing of the secret", async (path) => {
-  const found = async (q) => (await box.api.get(`${path}?${new URLSearchParams({ q })}`)).items.length;
-  expect(await found(DATA.note)).toBeGreaterThan(0);
-  for (const q of [SECRET, "SWORDF", '"password":"s', 'h","note"']) expect(await found(q), q).toBe(0);
-});
+test.each(["/jobs", "/events", "/deliveries", "/audit"])(
+  "a search of %s tells nothing of the secret",
+  async (path) => {
+    const found = async (q) => (await box.api.get(`${path}?${new URLSearchParams({ q })}`)).items.length;
+    expect(await found(DATA.note)).toBeGreaterThan(0);
+    for (const q of [SECRET, "SWORDF", '"password":"s', 'h","note"']) expect(await found(q), q).toBe(0);
+  },
+);
 
 test("nor does it of a secret that is nested, escaped or quoted", async () => {
   const payloads = [
@@ -100,7 +115,10 @@ test("nor does it of a secret that is nested, escaped or quoted", async () => {
     await engine.sql`update signalbox.job set payload = ${payload}::text::json where id = ${id}`;
   }
   expect((await box.api.get("/jobs?q=hidden")).items).toEqual([]);
-  expect((await box.api.post("/bulk", { target: "jobs", action: "cancel", filter: { q: "hidden" }, dryRun: true })).total).toBe(0);
+  expect(
+    (await box.api.post("/bulk", { target: "jobs", action: "cancel", filter: { q: "hidden" }, dryRun: true }))
+      .total,
+  ).toBe(0);
   const previews = (await box.api.get("/jobs?q=seen")).items.map(({ payloadPreview }) => payloadPreview);
   expect(previews).toHaveLength(3);
   expect(previews.join()).toContain("12345678901234567890");
@@ -122,7 +140,9 @@ test("an edit or an import of what was shown keeps the real value", async () => 
   expect(await box.api.post("/subscriptions/import", csv)).toMatchObject({ unchanged: 1 });
   const result = await box.api.post("/subscriptions/import", csv.replace("edited", "imported"));
   expect(await stored()).toEqual({ password: SECRET, note: "imported" });
-  expect(JSON.stringify([result, await engine.sql`select * from signalbox.audit where actor = 'admin'`])).not.toContain(SECRET);
+  expect(
+    JSON.stringify([result, await engine.sql`select * from signalbox.audit where actor = 'admin'`]),
+  ).not.toContain(SECRET);
 
   const copy = await box.api.request("POST", "/subscriptions/import", csv.replace("Yearly", "Copy"));
   expect(copy.body.error.message).toContain("row 2, column params: params.password is [redacted]");

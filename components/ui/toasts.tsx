@@ -6,15 +6,9 @@ import { Toast } from "radix-ui";
 import type { ReactNode } from "react";
 import { Button } from "./button";
 import { TONE_ICON } from "./notice";
-import { createStore, useStore } from "./store";
-import { TONE_TEXT, type Tone } from "./tone";
-
-const toasts = createStore<{ id: number; message: ReactNode; tone: Tone }[]>([]);
-let lastId = 0;
-
-export function toast(message: ReactNode, tone: Tone = "ok"): void {
-  toasts.set([...toasts.get().slice(-3), { id: ++lastId, message, tone }]);
-}
+import { useStore } from "./store";
+import { toasts } from "./toast";
+import { TONE_TEXT } from "./tone";
 
 export function Toasts(): ReactNode {
   return (

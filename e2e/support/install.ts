@@ -1,0 +1,78 @@
+import { equal, match, ok } from "node:assert/strict";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { createApiClient } from "../../lib/testing/api-client";
+import { TEST_TOKEN } from "../../lib/testing/cli";
+import { descendantsOf, spawnProcess, untilGone } from "../../lib/testing/processes";
+import { createProject, type Project } from "../../lib/testing/project";
+import { jobIn } from "./exercise";
+
+type Env = Record<string, string | undefined>;
+
+// As in a user's shell: nothing that `npm test` has set for this package.
+const SHELL: Env = {
+  ...Object.fromEntries(
+    Object.keys(process.env).flatMap((name) =>
+      /^(npm_(package|lifecycle|config_local)|VITEST|NODE_ENV)/.test(name) ? [[name, undefined]] : [],
+    ),
+  ),
+  npm_config_update_notifier: "false",
+  SIGNALBOX_TOKEN: TEST_TOKEN,
+};
+
+/** Runs a command line to its end, and returns its standard output. It throws unless that succeeds. */
+export async function run(cwd: string, line: string | string[], env: Env = {}): Promise<string> {
+  const [command, ...args] = typeof line === "string" ? line.split(" ") : line;
+  const child = spawnProcess(command, args, { cwd, env: { ...SHELL, ...env } });
+  equal((await child.exited).code, 0, `${line}\n${child.output()}`);
+  return child.stdout();
+}
+
+/** An empty folder outside the checkout, with Signalbox installed from a tarball or a git URL. */
+export async function installInto(source: string): Promise<Project> {
+  const project = createProject({ "package.json": "{}" });
+  await run(project.root, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source]);
+  return project;
+}
+
+function changedSince(folder: string, at: number): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" }).filter(
+    (name) => statSync(join(folder, name)).mtimeMs > at,
+  );
+}
+
+/** `npx signalbox start` has to complete a job, and serve a page with its assets, with no write to node_modules. */
+export async function startAndUse(
+  project: Project,
+  env: Env,
+  more?: (url: string, output: string) => Promise<void>,
+) {
+  const startedAt = Date.now();
+  const app = spawnProcess("npx", ["signalbox", "start", "--port", "0"], {
+    cwd: project.root,
+    env: { ...SHELL, ...env },
+  });
+  try {
+    const [, url] = await app.waitForOutput(/^Console: (\S+)\n/m);
+    const api = createApiClient(url, TEST_TOKEN);
+    const { id } = await api.post("/jobs", { task: "greet", payload: { name: "world" } });
+    equal((await jobIn(api, id, "completed")).result.greeting, "Hello, world");
+
+    const headers = { authorization: `Bearer ${TEST_TOKEN}` };
+    const page = await (await fetch(`${url}/jobs/${id}`, { headers })).text();
+    match(page, /<nav aria-label="Views"/);
+    const assets = [...page.matchAll(/(?:src|href)="(\/[^"]+\.(?:js|css|svg))"/g)].map(([, path]) => path);
+    for (const kind of [".js", ".css", ".svg"])
+      ok(
+        assets.some((path) => path.endsWith(kind)),
+        `the page has a ${kind} file`,
+      );
+    for (const path of new Set(assets)) equal((await fetch(url + path, { headers })).status, 200, path);
+    await more?.(url, app.output());
+  } finally {
+    const processes = descendantsOf(app.pid);
+    app.interrupt();
+    await Promise.all([app.exited, untilGone(processes)]);
+  }
+  equal(changedSince(project.path("node_modules"), startedAt).join(), "", "written into node_modules");
+}
