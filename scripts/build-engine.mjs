@@ -1,8 +1,7 @@
 // Bundles the engine into dist/. No source maps: a stack tells our frames from the user's by this folder.
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -24,11 +23,14 @@ const entries = {
 // use, they take less than half the time to load. Other packages are left to node_modules.
 const BUNDLED = ["zod", "drizzle-orm"];
 
-const externalPackages = {
+// It has no CommonJS build of its own.
+const BUNDLED_FOR_REQUIRE = [...BUNDLED, "postgres"];
+
+const externalPackages = (bundled) => ({
   name: "external-packages",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
-      kind === "entry-point" || BUNDLED.includes(path.split("/")[0]) ? undefined : { external: true },
+      kind === "entry-point" || bundled.includes(path.split("/")[0]) ? undefined : { external: true },
     );
     // esbuild drops the unused members of a namespace import, but not those of an exported namespace.
     onLoad({ filter: /\.ts$/ }, ({ path }) => ({
@@ -36,7 +38,7 @@ const externalPackages = {
       loader: "ts",
     }));
   },
-};
+});
 
 // A process that started before this build may still import a chunk of the previous one.
 const KEEP_OLD_CHUNKS_MS = 24 * 3_600_000;
@@ -48,16 +50,22 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20",
-  plugins: [externalPackages],
   logLevel: "warning",
 };
 const builds = await Promise.all([
-  build({ ...common, entryPoints: entries, format: "esm", splitting: true }),
+  build({
+    ...common,
+    entryPoints: entries,
+    format: "esm",
+    splitting: true,
+    plugins: [externalPackages(BUNDLED)],
+  }),
   // Node can require the ES module, but Jest and some bundlers cannot.
   build({
     ...common,
     entryPoints: libraries,
     format: "cjs",
+    plugins: [externalPackages(BUNDLED_FOR_REQUIRE)],
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.url": "moduleUrl" },
     banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
@@ -66,13 +74,16 @@ const builds = await Promise.all([
 const outputFiles = builds.flatMap((each) => each.outputFiles);
 
 function licenceOf(name) {
-  const folder = dirname(createRequire(import.meta.url).resolve(name));
+  const folder = join(root, "node_modules", name);
   const { version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const file = join(folder, "LICENSE");
   const text = existsSync(file) ? readFileSync(file, "utf8") : `https://spdx.org/licenses/${license}.html\n`;
   return `${name} ${version} (${license})\n\n${text}`;
 }
-outputFiles.push({ path: join(dist, "BUNDLED-LICENSES.txt"), text: BUNDLED.map(licenceOf).join("\n") });
+outputFiles.push({
+  path: join(dist, "BUNDLED-LICENSES.txt"),
+  text: BUNDLED_FOR_REQUIRE.map(licenceOf).join("\n"),
+});
 
 // Chunks are named after their content and go first, and each file appears whole, so a process that starts
 // meanwhile sees the old build or the new one.

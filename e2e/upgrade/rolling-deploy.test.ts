@@ -12,7 +12,10 @@ import { until } from "../../lib/testing/until";
 function laterRelease(version: string, migrations: string[]): string {
   const copy = createProject({ "package.json": JSON.stringify({ ...packageManifest(), version }) });
   for (const name of ["dist", "db/migrations"])
-    cpSync(join(packageRoot(), name), copy.path(name), { recursive: true });
+    cpSync(join(packageRoot(), name), copy.path(name), {
+      recursive: true,
+      filter: (path) => !/\.d\.c?ts$/.test(path),
+    });
   symlinkSync(join(packageRoot(), "node_modules"), copy.path("node_modules"));
   const journal = JSON.parse(readFileSync(copy.path("db/migrations/meta/_journal.json"), "utf8"));
   for (const text of migrations) {

@@ -37,7 +37,7 @@ const [{ sql, url: databaseUrl, drop }, hooks] = await Promise.all([
 ]);
 const box = createClient({ databaseUrl });
 const filled = (table: string) =>
-  until(`${table} has a row`, async () => (await countRows(sql))[table] > 0, 180_000);
+  until(`${table} has a row`, async () => (await countRows(sql))[table] > 0, 60_000);
 try {
   await sql.unsafe(EXERCISE_SCHEMA);
   const node = await spawnWorker({ databaseUrl, project: createProject(CONFIG), name: "stored" });
@@ -82,6 +82,7 @@ try {
   const running = await box.enqueue("lock");
   await jobIn(api, running, "running");
   await node.kill();
+  void box.write({ table: "ticket", op: "insert", values: { id: 9 } }).catch(() => {});
   const [item] = (await api.get(`/jobs?parent=${fanned}`)).items;
   await box.cancel(item.id);
   await api.request("GET", `/jobs/${running}/stack`);
@@ -94,8 +95,9 @@ try {
   await api.post("/events?wait=true", { events: [{ name: "late", data: {} }] });
   await filled("bulk_batch");
   const replies = await readReplies(api);
-  await box.close();
   await server.kill();
+  box.track("staged", {});
+  await Promise.all(["event_staging", "sync_write"].map(filled));
 
   const rows = await countRows(sql);
   deepStrictEqual(
