@@ -38,6 +38,23 @@ export interface ClaimedJob {
   rated?: boolean;
 }
 
+type Rare = Omit<ClaimedJob, "id" | "claim" | "task" | "queue" | "priority" | "runAt" | "payload">;
+/** Most jobs have nothing rare about them, and a column costs both sides even when it is null. */
+type Row = Omit<ClaimedJob, keyof Rare | "claim"> & { rare: Rare | null };
+
+const USUAL: Rare = {
+  ...{ attempts: 0, failures: 0, losses: 0, keyed: false },
+  ...{ name: null, rule: null, depth: null, deliveryId: null, itemOf: null, resumed: null, trace: null },
+};
+
+function toJob({ id, task, queue, priority, runAt, payload, rare }: Row, claim: string): ClaimedJob {
+  const { attempts, failures, losses, keyed, name, rule, depth, deliveryId, itemOf, resumed, trace } =
+    rare ?? USUAL;
+  // prettier-ignore
+  return { id, claim, task, queue, priority, runAt, payload, attempts, failures, losses, keyed, name, rule, depth,
+    deliveryId, itemOf, resumed, trace };
+}
+
 // A lane's batch ends once its payloads, as stored, pass this size.
 const BATCH_BYTES = 4 * 2 ** 20;
 
@@ -51,9 +68,9 @@ export async function claimJobs(
   const lanes = claims.filter((lane) => !lane.ids);
   const ids = claims.flatMap((lane) => lane.ids ?? []);
   const weight = sql`signalbox.payload_weight(coalesce(j.step_payload, j.payload))`;
-  const jobs = await byIndex(
+  const rows = await byIndex(
     sql,
-    sql<ClaimedJob[]>`
+    sql<Row[]>`
     update signalbox.job
     set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
     where ctid = any (array(
@@ -76,11 +93,16 @@ export async function claimJobs(
       ) as batch
       where bytes_before < ${BATCH_BYTES}
         and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
-    returning id, claim, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt", attempts, failures, losses,
-      name, rule, depth, delivery_id as "deliveryId", key is not null as keyed, item_of as "itemOf", resumed, trace,
-      coalesce(step_payload, payload)::text as payload`,
+    returning id, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt",
+      coalesce(step_payload, payload)::text as payload,
+      case when attempts + failures + losses > 0 or num_nonnulls(key, name, rule, depth, delivery_id, item_of, resumed, trace) > 0
+        then json_build_object('attempts', attempts, 'failures', failures, 'losses', losses, 'keyed', key is not null,
+          'name', name, 'rule', rule, 'depth', depth, 'deliveryId', delivery_id::text, 'itemOf', item_of::text,
+          'resumed', resumed, 'trace', trace) end as rare`,
   );
-  return jobs.sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
+  return rows
+    .map((row) => toJob(row, claim))
+    .sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
 }
 
 /** The jobs that the database says a node holds. */

@@ -33,7 +33,7 @@ function isPlain(finish: Finish, node: string | null): boolean {
 }
 
 /**
- * Moves jobs to history: the one way that a job ends. A job whose claim has changed is left alone. The end of a work
+ * Moves jobs to history, however they have ended. A job whose claim has changed is left alone. The end of a work
  * item is noted for its fan-out in the same statement, with one note to each batch.
  *
  * Plain outcomes go last, so the columns that only the others need stop short, and `unnest` pads them with nulls.

@@ -34,6 +34,8 @@ export interface Outcome {
   /** Null if the job never started. */
   attempt: EndedAttempt | null;
   next: Next;
+  /** The job is known to be neither a work item nor a delivery, so that nothing else has to hear of its end. */
+  alone?: boolean;
 }
 
 /** Whether the attempt takes a number, so that the next one has a higher `ctx.job.attempt`. */

@@ -87,7 +87,7 @@ async function runJobs(sql: Sql): Promise<number> {
   ];
   await settle(
     sql,
-    held.map((each, n) => ({ ...each, attempt, next: nexts[n % nexts.length] })),
+    held.map((each, n) => ({ ...each, attempt, alone: n % 2 === 0, next: nexts[n % nexts.length] })),
   );
   await promoteDue(sql);
   await timeOutCallbacks(sql);

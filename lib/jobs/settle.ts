@@ -1,6 +1,7 @@
 import { byIndex } from "../../db/by-index";
 import { transaction, type Queryable } from "../../db/connection";
 import { WRITE_TASK } from "../model/sync";
+import { completeJobs, isCompletion, type Completion } from "./complete-jobs";
 import { finishJobs, type Finish } from "./finish-jobs";
 import type { Outcome } from "./outcome";
 import { startWaits } from "./park-jobs";
@@ -13,11 +14,15 @@ import { requeueJobs } from "./requeue-jobs";
 export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
   const finishes: Finish[] = [];
   const unfinished: Outcome[] = [];
+  const completions: Completion[] = [];
+  const node = outcomes.find(({ attempt }) => attempt)?.attempt?.node;
   for (const outcome of outcomes) {
     const { jobId, claim, attempt, next } = outcome;
-    if (next.kind === "finish") finishes.push({ jobId, claim, attempt, state: next.state });
+    if (isCompletion(outcome, node)) completions.push(outcome);
+    else if (next.kind === "finish") finishes.push({ jobId, claim, attempt, state: next.state });
     else unfinished.push(outcome);
   }
+  await completeJobs(sql, completions);
   await finishJobs(sql, finishes);
   if (unfinished.length > 0) await transaction(sql, (tx) => requeueUnlessStopped(tx, unfinished));
 }

@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readJsonLines } from "../runtime/json-lines";
-import { readDoneLine, writeDoneLine } from "./worker-lines";
+import { readDoneLine, readOrderLine, writeDoneLine, writeOrderLine } from "./worker-lines";
 import { dropLine, parseDropLine } from "./worker-protocol";
 
 const SEEDED = { seed: 9, numRuns: 500 };
@@ -63,5 +63,21 @@ test("no detail of a dropped event breaks its line", () => {
       ]);
     },
   );
+  fc.assert(property, SEEDED);
+});
+
+test("a job stays on one line and arrives unchanged, however its payload is laid out", () => {
+  const name = fc.string({ unit: "binary" });
+  const property = fc.property(name, name, fc.jsonValue(), fc.nat(2), (task, queue, value, indent) => {
+    const payload = JSON.stringify(value, null, indent);
+    const line = writeOrderLine(3, { id: "9", task, queue, payload }, 2);
+    expect(line).not.toContain("\n");
+    const order = readOrderLine(JSON.parse(line));
+    expect([order.task, order.queue, JSON.stringify(order.payload, null, indent)]).toEqual([
+      task,
+      queue,
+      payload,
+    ]);
+  });
   fc.assert(property, SEEDED);
 });

@@ -3,6 +3,18 @@ import type { DoneReport, JobOrder, OrderLine, OrderRest } from "./worker-protoc
 
 const NOTHING: OrderRest = { rule: null, depth: null, deliveryId: null };
 
+/** The payload goes in as the JSON text that it is, so that it is neither escaped here nor parsed twice there. */
+export function writeOrderLine(
+  seq: number,
+  { id, task, queue, payload }: { id: string; task: string; queue: string; payload: string },
+  attempt: number,
+  rest?: OrderRest,
+): string {
+  const names = `${JSON.stringify(task)},${JSON.stringify(queue)}`;
+  const value = payload.includes("\n") ? payload.replaceAll("\n", " ") : payload;
+  return `[${seq},"${id}",${names},${attempt},${value}${rest ? `,${JSON.stringify(rest)}` : ""}]`;
+}
+
 export function readOrderLine([seq, id, task, queue, attempt, payload, rest = NOTHING]: OrderLine): JobOrder {
   return { seq, id, task, queue, attempt, payload, ...rest };
 }

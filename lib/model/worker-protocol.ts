@@ -51,8 +51,8 @@ export interface JobOrder {
   trace?: string;
   /** The job is under a rate limit, so the node wants to hear when it has started. */
   announce?: boolean;
-  /** JSON text, both. */
-  payload: string;
+  payload: unknown;
+  /** JSON text. */
   resumed?: string;
 }
 
@@ -65,7 +65,7 @@ export type OrderLine = [
   task: string,
   queue: string,
   attempt: number,
-  payload: string,
+  payload: unknown,
   rest?: OrderRest,
 ];
 

@@ -1,6 +1,7 @@
 import type { ClaimedJob } from "../jobs/claim";
 import type { JobError, Progress, Stack } from "../model/evidence";
-import type { OrderLine, Report } from "../model/worker-protocol";
+import { writeOrderLine } from "../model/worker-lines";
+import type { Report } from "../model/worker-protocol";
 import type { DatabaseClock } from "../runtime/clock";
 import { AttemptLog } from "./attempt-log";
 import type { RuleRun } from "./rule-runs";
@@ -46,10 +47,10 @@ export function interrupted(why: string): Verdict {
 
 export const WEDGED = interrupted("Its worker was held by code that an earlier job left running");
 
-export function toOrder({ seq, job }: Assignment): OrderLine {
-  const { id, task, queue, attempts, payload, rule, depth, deliveryId, resumed, trace, rated } = job;
+export function toOrder({ seq, job }: Assignment): string {
+  const { attempts, rule, depth, deliveryId, resumed, trace, rated } = job;
   if ((rule ?? depth ?? deliveryId ?? resumed ?? trace ?? null) === null && !rated)
-    return [seq, id, task, queue, attempts + 1, payload];
+    return writeOrderLine(seq, job, attempts + 1);
   const rest = {
     rule,
     depth,
@@ -58,7 +59,7 @@ export function toOrder({ seq, job }: Assignment): OrderLine {
     trace: trace ?? undefined,
     announce: rated,
   };
-  return [seq, id, task, queue, attempts + 1, payload, rest];
+  return writeOrderLine(seq, job, attempts + 1, rest);
 }
 
 /** Keeps what a running handler has logged, or said of its progress, until it is written. */

@@ -99,7 +99,14 @@ export class Ledger {
       progress,
       rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
     };
-    this.writer.add({ jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()) });
+    const alone = job.itemOf === null && job.deliveryId === null;
+    this.writer.add({
+      jobId: job.id,
+      claim: job.claim,
+      attempt,
+      next: nextStep(job, how, settings()),
+      alone,
+    });
 
     if (job.rated) this.rates.settle(job, true);
     this.totalJobs += 1;

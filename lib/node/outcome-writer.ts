@@ -70,6 +70,7 @@ export function createOutcomeWriter(
     parallel: 2,
     maxItems: 2000,
     maxWeight: 8 * 2 ** 20,
+    lingerMs: 20,
     weigh,
     async write(outcomes): Promise<void> {
       await storeEach(sql, outcomes, log);

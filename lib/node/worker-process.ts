@@ -127,6 +127,10 @@ export class WorkerProcess {
     this.write(ORDERS_FD, order);
   }
 
+  run(orderLines: readonly string[]): void {
+    this.write(ORDERS_FD, `{"type":"run","jobs":[${orderLines.join()}]}`);
+  }
+
   setDeadline(at: number): void {
     this.write(WATCHDOG_FD, { type: "deadline", at });
   }
@@ -162,8 +166,9 @@ export class WorkerProcess {
     return this.child.stdio[fd] as Duplex;
   }
 
-  private write(fd: number, message: Order | WatchdogOrder): void {
-    if (this.child.pid !== undefined && !this.reaped) this.pipe(fd).write(`${JSON.stringify(message)}\n`);
+  private write(fd: number, message: Order | WatchdogOrder | string): void {
+    if (this.child.pid === undefined || this.reaped) return;
+    this.pipe(fd).write(`${typeof message === "string" ? message : JSON.stringify(message)}\n`);
   }
 
   private ask(order: (request: number) => WatchdogOrder): Promise<Answer | undefined> {

@@ -135,7 +135,7 @@ export class Worker {
     const assignments = jobs.map((job): Assignment => ({ job, seq: this.nextSeq++, givenAt }));
     for (const assignment of assignments) this.jobs.set(assignment.seq, assignment);
     if (this.shared) this.unreceivedSince ??= givenAt;
-    this.process.send({ type: "run", jobs: assignments.map(toOrder) });
+    this.process.run(assignments.map(toOrder));
   }
 
   /** Releases the jobs that have not started, even if the handler before them is spinning. */

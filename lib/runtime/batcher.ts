@@ -5,6 +5,8 @@ export interface BatcherOptions<Item> {
   parallel: number;
   maxItems: number;
   maxWeight: number;
+  /** While items come in a flood, a batch waits this long to grow, since each write has a cost of its own. */
+  lingerMs?: number;
   weigh(item: Item): number;
   /** Must be safe to repeat: a batch is tried again until it succeeds. */
   write(batch: Item[]): Promise<void>;
@@ -12,6 +14,7 @@ export interface BatcherOptions<Item> {
 }
 
 const RETRY_MS = 250;
+const FLOOD_ITEMS = 50;
 
 /** Writes items as they come. Those that arrive while every writer is busy form the next batch. */
 export class Batcher<Item> {
@@ -20,6 +23,7 @@ export class Batcher<Item> {
   private readonly writers = new Set<Promise<void>>();
   private unwritten = 0;
   private abandoned = false;
+  private lastSize = 0;
 
   constructor(options: BatcherOptions<Item>) {
     this.options = options;
@@ -59,7 +63,11 @@ export class Batcher<Item> {
     // Lets the rest of what is arriving in this turn of the event loop join the batch.
     await new Promise(setImmediate);
     while (this.queue.length > 0 && !this.abandoned) {
+      const { lingerMs, maxItems } = this.options;
+      if (lingerMs && this.lastSize >= FLOOD_ITEMS && this.queue.length < maxItems / 2) await sleep(lingerMs);
       const batch = this.take();
+      if (batch.length === 0) break;
+      this.lastSize = batch.length;
       while (!this.abandoned && !(await this.tryWrite(batch))) await sleep(RETRY_MS);
       this.unwritten -= batch.length;
     }

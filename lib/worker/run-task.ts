@@ -22,7 +22,7 @@ function refusal(name: string, cause: unknown): Error {
 const REFUSED = Symbol("refused");
 
 async function callHandler(handler: Handler, order: JobOrder, ctx: JobContext): Promise<unknown> {
-  let payload: unknown = JSON.parse(order.payload);
+  let { payload } = order;
   if (handler.payload) {
     payload = await checkPayload(handler.payload, payload).catch((error: unknown) => {
       throw refusal("InvalidPayloadError", error);

@@ -17,7 +17,7 @@ export function writeHandler(
       createWriteRunner(config, setup),
     );
     const runWrite = await runner;
-    return await runWrite(JSON.parse(payload) as WritePayload, ctx, ({ name, task }, phase) =>
+    return await runWrite(payload as WritePayload, ctx, ({ name, task }, phase) =>
       report({ type: "rule", seq, rule: name, task, phase, at: monotonic() }),
     );
   };
