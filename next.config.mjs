@@ -8,6 +8,8 @@ const config = {
     // Next rewrites the file that it is given, unless that extends another.
     tsconfigPath: "tsconfig.next.json",
   },
+  // A page is loaded when it is first asked for. Loading all at the start would hold up the node beside the console.
+  experimental: { preloadEntriesOnStart: false },
   poweredByHeader: false,
   agentRules: false,
   images: { unoptimized: true },

@@ -32,13 +32,20 @@ export class Databases {
       return await use(database);
     } finally {
       await database.sql.end();
-      await this.admin.unsafe(`drop database ${name} with (force)`);
+      await this.drop(name);
     }
   }
 
   async close(): Promise<void> {
-    for (const name of this.templates.values()) await this.admin.unsafe(`drop database ${name} with (force)`);
+    for (const name of this.templates.values()) await this.drop(name);
     await this.admin.end();
+  }
+
+  /** Without force at first: a peer's pool that is still closing would throw. */
+  private async drop(name: string): Promise<void> {
+    await this.admin
+      .unsafe(`drop database ${name}`)
+      .catch(() => this.admin.unsafe(`drop database ${name} with (force)`));
   }
 
   private open(name: string): Database {

@@ -4,7 +4,6 @@ import { runBatch } from "./run-batch";
 import { spawnConsumers, tuned, type Consume } from "./spawn-consumers";
 
 interface Boss {
-  on(event: "error", listener: () => void): void;
   start(): Promise<unknown>;
   stop(options: object): Promise<void>;
   createQueue(name: string): Promise<void>;
@@ -32,8 +31,6 @@ const TUNED: Record<Work["handler"], Settings> = {
 
 async function startBoss(options: object): Promise<Boss> {
   const boss = new (loadPeer<new (options: object) => Boss>("pg-boss"))(options);
-  // Its pool reports the dropping of a database that it has already let go of.
-  boss.on("error", () => {});
   await boss.start();
   return boss;
 }

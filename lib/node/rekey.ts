@@ -1,5 +1,6 @@
 import { scanLanes } from "../jobs/lanes";
 import { rekeyJobs } from "../jobs/route-jobs";
+import { SEND_TASK } from "../model/config";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { NodeContext } from "./node-context";
@@ -12,8 +13,9 @@ const SWEEP_MS = 10 * 60_000;
  * transaction that was open during the deploy, or an older node's catalogue, leaves behind.
  */
 export function startRekeying({ sql, log, controls, supervisor }: NodeContext): Loop {
+  // The key of a send comes from its destination, so no deploy outdates it.
   const keyed = [...controls.settings.tasks.values()].flatMap(({ name, concurrencyKey }) =>
-    concurrencyKey === undefined ? [] : [[name, concurrencyKey] as const],
+    concurrencyKey === undefined || name === SEND_TASK ? [] : [[name, concurrencyKey] as const],
   );
   const paths = Object.fromEntries(keyed);
   let afterId: string | null = "0";
