@@ -15,5 +15,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: mode === "slow" ? 900_000 : 90_000,
     hookTimeout: mode === "slow" ? 900_000 : 90_000,
     maxWorkers: mode === "slow" ? 1 : 3,
+    // Loading the engine anew for each file would take a tenth of the run.
+    isolate: false,
   },
 }));

@@ -15,6 +15,7 @@ export default {
   queues: { ordered: { pool: "single" }, odd: { pool: "odd" } },
   workerMemoryMb: 300,
   tasks: [
+    { name: "now", run: () => Date.now() },
     { name: "echo", run: (payload) => payload },
     { name: "ordered", queue: "ordered", run() {} },
     { name: "facts", run: (_, { job }) => ({ job, setUps, pid: process.pid }) },
@@ -91,8 +92,8 @@ test("lower priorities run first, and equals in order", async () => {
 
 test("a job does not start before its time", async () => {
   const runAt = new Date(Date.now() + 700);
-  const job = await engine.job(await box.enqueue("echo", {}, { runAt }));
-  expect(new Date(job.attempts[0].startedAt).getTime()).toBeGreaterThanOrEqual(runAt.getTime() - 5);
+  const job = await engine.job(await box.enqueue("now", {}, { runAt }));
+  expect(job.result).toBeGreaterThanOrEqual(runAt.getTime() - 5);
 });
 
 test("failures are retried, each attempt keeps its error and log, and the last one fails the job", async () => {

@@ -6,7 +6,7 @@ import type { WaitingFor } from "../../model/job";
 import { poolOnNode } from "../../model/pools";
 import type { Look } from "../detector";
 import { settleMs } from "../thresholds";
-import { declaresLane, liveNodes } from "./nodes";
+import { declaresLane, liveNodes, type SeenNode } from "./nodes";
 
 /** The oldest lanes are looked into, so that thousands of them cost no more than this many. */
 const MOST_LANES = 500;
@@ -42,6 +42,15 @@ async function readMarks({ sql }: Look): Promise<Map<string, { ended?: string; c
       select queue, task, max(claim)::text as claim from signalbox.job where node_id is not null group by queue, task
     ) as claimed using (queue, task)`;
   return new Map(rows.map(({ ended, claim, ...lane }) => [keyOf(lane), { ended, claim }]));
+}
+
+/** Of a wait, the part in which one of these nodes is known to have lived. A node's absence has findings of its own. */
+function servedMs({ now, settings }: Look, nodes: readonly SeenNode[], since: number): number {
+  const spans = nodes.map(({ startedAt, leaseUntil }) => {
+    const renewedAt = leaseUntil.getTime() - settings.engine.lease;
+    return Math.min(now, renewedAt) - Math.max(since, startedAt.getTime());
+  });
+  return Math.max(0, ...spans);
 }
 
 type Memory = Record<string, { ended?: string; claim?: string; halt?: string; since: number }>;
@@ -83,11 +92,11 @@ export async function waitingLanes(look: Look): Promise<WaitingLane[]> {
     memory[key] = seen;
     // A single look has no earlier one to compare with, but a halt leaves no doubt.
     const since = look.preview && !was && halt ? 0 : seen.since;
-    const node = nodes.find((each) => declaresLane(each, job));
+    const able = nodes.filter((each) => declaresLane(each, job));
+    const [node] = able;
     const pool = node && poolOnNode(job, node);
-    // The wait before a node came is not held against it.
-    const servedMs = node && !halt ? now - node.startedAt.getTime() : Infinity;
-    const stillMs = Math.min(now - since, waitedMs, servedMs);
+    const waitedSince = Math.max(since, now - waitedMs);
+    const stillMs = node && !halt ? servedMs(look, able, waitedSince) : now - waitedSince;
     return why ? [{ queue, task, waitedMs, why, pool, staffing: starting.has(pool ?? ""), stillMs }] : [];
   });
   look.remember("lanes", memory);

@@ -1,4 +1,4 @@
-import { SignalboxError } from "../../model/errors";
+import { SignalboxError, type ErrorCode } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
@@ -8,8 +8,8 @@ const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE
 const MOST_MARKS = 2 * LIMITS.payloadBytes;
 const MOST_LEVELS = 10_000;
 
-function refusal(problem: string): SignalboxError {
-  return new SignalboxError("too_large", `The request's body ${problem}.`);
+function refusal(problem: string, code: ErrorCode = "too_large"): SignalboxError {
+  return new SignalboxError(code, `The request's body ${problem}.`);
 }
 
 /**
@@ -25,7 +25,7 @@ export function checkJsonBounds(bytes: Buffer, maxItems?: number): void {
       for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
     } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
       if (++depth > MOST_LEVELS)
-        throw refusal(`is nested deeper than the limit of ${LIMITS.payloadDepth} levels`);
+        throw refusal(`is nested deeper than the limit of ${LIMITS.payloadDepth} levels`, "invalid");
     } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
       depth--;
     } else if (byte === COMMA && depth === 2 && maxItems) {

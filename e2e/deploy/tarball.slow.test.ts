@@ -17,7 +17,7 @@ beforeAll(async () => {
   project = await installInto(join(root, `signalbox-${version}.tgz`));
   await run(project.root, "npx signalbox init");
   return project.remove;
-}, 600_000);
+});
 
 const USE = `const box = createClient();
   box.enqueue("greet", { name: "Ada" }).then((id) => box.result(id)).then(async ({ greeting }) => {
