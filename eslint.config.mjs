@@ -8,7 +8,15 @@ const TESTS = ["**/*.test.{ts,tsx}", "e2e/**"];
 
 // No rule here needs type information, which would compile the project a second time after `tsc`.
 export default defineConfig(
-  globalIgnores(["dist", ".next", ".signalbox", "test-results", "playwright-report", "next-env.d.ts"]),
+  globalIgnores([
+    "dist",
+    ".next",
+    ".samples",
+    ".signalbox",
+    "test-results",
+    "playwright-report",
+    "next-env.d.ts",
+  ]),
   js.configs.recommended,
   typescript.configs.recommended,
   {

@@ -1,4 +1,5 @@
 import { createApiClient } from "../lib/testing/api-client";
+import { startWebhookReceiver } from "../lib/testing/receivers";
 import { expect, test } from "./support/test";
 
 test("an admin adds a user, whose open page follows their role until they are removed", async ({
@@ -55,4 +56,36 @@ test("an admin adds a user, whose open page follows their role until they are re
   await expect(page.getByRole("table", { name: "Audit log" })).toContainText(/role viewer\s*operator/);
   await signalbox.api.delete(user);
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+});
+
+test.describe("with a node", () => {
+  const guard = { name: "Failing rules", kind: "failing-task", remedy: "deactivate-rule" };
+  const config = { deliveries: { webhook: { allowHosts: ["127.0.0.1"] } }, alerts: { guards: [guard] } };
+  test.use({ deployment: { files: `export default ${JSON.stringify(config)}` } });
+
+  test("a channel is added, tested and removed, and a test that fails says why", async ({ page }) => {
+    const hooks = await startWebhookReceiver();
+    const dialog = page.getByRole("dialog");
+    const channels = page.getByRole("table", { name: "Alert channels" });
+    try {
+      await page.goto("/settings");
+      await expect(page.getByRole("main")).toContainText(guard.name);
+      await page.getByRole("button", { name: "Add channel" }).click();
+      await dialog.getByLabel("Name").fill("<b>Team</b>");
+      await dialog.getByRole("textbox", { name: "URL" }).fill(`${hooks.url}/chat`);
+      await dialog.getByRole("button", { name: "Add channel" }).click();
+      await channels.getByRole("button", { name: "Test <b>Team</b>" }).click();
+      await expect(channels).toContainText("Sent");
+      expect(hooks.accepted("/chat")).toHaveLength(1);
+
+      hooks.answers.set("/chat", 403);
+      await channels.getByRole("button", { name: /^Test/ }).click();
+      await expect(channels).toContainText("403");
+      await channels.getByRole("button", { name: /^Remove/ }).click();
+      await dialog.getByRole("button", { name: "Remove channel" }).click();
+      await expect(page.getByText("Nobody is told of findings")).toBeVisible();
+    } finally {
+      await hooks.stop();
+    }
+  });
 });

@@ -1,6 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { AlertChannelsPanel } from "../alerts/channels-panel";
+import { GuardsPanel } from "../alerts/guards-panel";
 import { Page } from "../ui/page";
 import { AccountPanel } from "./account-panel";
 import { RedactionPanel } from "./redaction-panel";
@@ -15,6 +17,8 @@ export function SettingsView(): ReactNode {
         <AccountPanel />
         <RedactionPanel />
       </div>
+      <AlertChannelsPanel />
+      <GuardsPanel />
       <UsersPanel />
       <TokensPanel />
       <SessionsPanel />
