@@ -17,7 +17,9 @@ import type { AnyTask, CallerTransaction, EnqueueOptions } from "./model/task";
 import { durationMs, idSchema, validate } from "./model/validate";
 import type { WriteInput, Written } from "./model/write";
 import type { ClientWriter } from "./rules/sync/client-writer";
+import { within } from "./runtime/deadline";
 
+const CLOSE_MS = 5000;
 const NOT_MIGRATED = new Set(["3F000", "42P01", "42883"]);
 
 /** Rewords the faults that a user can mend. Others pass unchanged, such as a serialization failure in their `tx`. */
@@ -75,7 +77,7 @@ export function createClient<Config extends TaskList = TaskList>(
     return work(sql).catch(explain);
   }
 
-  function within<T>(
+  function through<T>(
     tx: CallerTransaction | undefined,
     work: (sql: CallerTransaction) => Promise<T>,
   ): Promise<T> {
@@ -84,10 +86,10 @@ export function createClient<Config extends TaskList = TaskList>(
 
   return {
     enqueue: (task: AnyTask | string, payload?: unknown, enqueueOptions?: EnqueueOptions): Promise<string> =>
-      within(enqueueOptions?.tx, (sql) => enqueueTask(sql, task, payload, enqueueOptions)),
+      through(enqueueOptions?.tx, (sql) => enqueueTask(sql, task, payload, enqueueOptions)),
 
     enqueueMany: (jobs, { tx } = {}): Promise<string[]> =>
-      within(tx, (sql) => enqueueTasks(sql, jobs as readonly TaskRequest[])),
+      through(tx, (sql) => enqueueTasks(sql, jobs as readonly TaskRequest[])),
 
     write: <Record>(write: WriteInput): Promise<Written<Record>> =>
       withPool(async (sql) => {
@@ -135,9 +137,15 @@ export function createClient<Config extends TaskList = TaskList>(
     flush: events.flush,
 
     async close(): Promise<void> {
+      // So that calls which wait for that have been sent before the pool ends.
+      if (fitting)
+        await within(
+          CLOSE_MS,
+          fitting.catch(() => {}).then(() => new Promise(setImmediate)),
+        );
       await (await writer)?.stop();
       await events.close();
-      await pool?.end({ timeout: 5 });
+      await pool?.end({ timeout: CLOSE_MS / 1000 });
     },
   };
 }

@@ -26,5 +26,7 @@ await build({
 
 for (const path of declarations(/\.d\.ts$/)) {
   const text = readFileSync(path, "utf8").replaceAll(/(from "\.\/[^"]+)\.js"/g, '$1.cjs"');
-  writeFileSync(path.replace(/ts$/, "cts"), text);
+  // The driver is an ES module alone.
+  const typesOnly = 'import type $1 from "postgres" with { "resolution-mode": "import" }';
+  writeFileSync(path.replace(/ts$/, "cts"), text.replace(/import (\{.*\}) from "postgres"/, typesOnly));
 }

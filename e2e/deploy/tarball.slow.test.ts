@@ -58,8 +58,9 @@ test("types resolve from both kinds of module", async () => {
     // @ts-expect-error
     void createClient().enqueue(task, { id: "1" });`;
   project.write({ "typed.mts": source, "typed.cts": source });
-  const flags = "--noEmit --strict --skipLibCheck --module node16 --target es2022 typed.mts typed.cts".split(
-    " ",
-  );
+  const flags =
+    `--noEmit --strict --types node --typeRoots ${ours("node_modules/@types")} --module node16 --target es2022 typed.mts typed.cts`.split(
+      " ",
+    );
   expect(await run(project.root, ["node", ours("node_modules/typescript/bin/tsc"), ...flags])).toBe("");
 });

@@ -20,16 +20,16 @@ export interface ProjectFlags extends ConfigFlags, DatabaseFlags, NodeFlags {
 }
 
 /** Nothing would remove such a rule by itself, and its trigger would go on making jobs for a task that may be gone. */
-async function removeDropped(databaseUrl: string, previous: LoadedConfig, next: LoadedConfig): Promise<void> {
-  const dropped = previous.data.rules.filter(
-    ({ name }) => !next.data.rules.some((rule) => rule.name === name),
-  );
+async function removeDropped(databaseUrl: string, dropped: Set<string>): Promise<void> {
   const sql = connect(databaseUrl, { name: "migrate", max: 1 });
-  for (const { name } of dropped) {
-    await removeRule(sql, name, "--watch").then(
-      () => say(`Removed the rule "${name}"`),
-      (error: unknown) => say(`Kept the rule "${name}": ${messageOf(error)}`),
-    );
+  for (const name of dropped) {
+    try {
+      await removeRule(sql, name, "--watch");
+      dropped.delete(name);
+      say(`Removed the rule "${name}"`);
+    } catch (error) {
+      say(`Kept the rule "${name}" for now: ${messageOf(error)}`);
+    }
   }
   await sql.end();
 }
@@ -49,11 +49,17 @@ export async function runProject(flags: ProjectFlags, lifetime: Lifetime): Promi
   node = await runNode({ databaseUrl, loaded, env, name: flags.node }, lifetime);
   if (!flags.watch) return databaseUrl;
 
-  // As in a rolling deploy: the new node starts first, and running jobs finish on the code that they began with.
+  const dropped = new Set<string>();
+  let retired = Promise.resolve();
+  await lifetime.own({ stop: () => retired });
+
+  // As in a rolling deploy: the new node starts first, and the old one's jobs get the grace of a shutdown.
   async function apply(next: LoadedConfig, previous: LoadedConfig): Promise<void> {
     const old = node;
     node = await runNode({ databaseUrl, loaded: next, env, name: old?.name }, lifetime);
-    void old?.stop().then(() => (signal.aborted ? undefined : removeDropped(databaseUrl, previous, next)));
+    for (const { name } of previous.data.rules) dropped.add(name);
+    for (const { name } of next.data.rules) dropped.delete(name);
+    retired = Promise.all([retired, old?.stop()]).then(() => removeDropped(databaseUrl, dropped));
   }
   const onFault = (message: string | undefined): void =>
     say(

@@ -85,6 +85,16 @@ export async function watchOnce(watch: Watch): Promise<number> {
 
 /** Every node and console runs this. They take turns, so the detectors cost the same however many there are. */
 export function startWatcher(sql: Sql, log: Log): Loop {
-  const pass = (): Promise<number> => watchOnce({ sql, log, detectors, listeners });
-  return startLoop({ name: "look for findings", intervalMs: LONGEST_WAIT_MS, log, pass });
+  let stopped = false;
+  // A stop closes the connections under a pass, and its detectors' faults are then no news.
+  const warn: Log["warn"] = (...parts) => void (stopped || log.warn(...parts));
+  const pass = (): Promise<number> => watchOnce({ sql, log: { ...log, warn }, detectors, listeners });
+  const loop = startLoop({ name: "look for findings", intervalMs: LONGEST_WAIT_MS, log, pass });
+  return {
+    ...loop,
+    stop(): Promise<void> {
+      stopped = true;
+      return loop.stop();
+    },
+  };
 }

@@ -23,6 +23,6 @@ test("dead rows call for a vacuum, but those that an old transaction keeps do so
     await until("the server has counted them", async () => Number((await figures()).n_dead_tup) === 51_000);
     expect(await vacuumJobs(db.sql)).toBe(51_000);
     expect(await vacuumJobs(db.sql, 51_000)).toBe(51_000);
-    expect((await figures()).vacuum_count).toBe("1");
+    expect(await until("it is counted", async () => Number((await figures()).vacuum_count))).toBe(1);
   });
 });

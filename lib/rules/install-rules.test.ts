@@ -26,7 +26,7 @@ const triggers = async () =>
 
 test.each([
   [{ table: "incidents" }, 'table: there is no table incidents. Did you mean "public.incident"?'],
-  [{ table: "public.Order Lines" }, "table: cannot look up public.Order Lines"],
+  [{ table: "public.Order Lines" }, 'public."Order Lines"'],
   [{ table: "urgent" }, "table: public.urgent is not a table"],
   [{ table: "signalbox.job" }, "table: a rule cannot watch the schema signalbox"],
   [{ on: ["update"], columns: ["priorty"] }, 'has no column "priorty". Did you mean "priority"?'],

@@ -31,18 +31,22 @@ async function installFunction(tx: Queryable, rule: ResolvedRule): Promise<void>
   }
 }
 
-async function installTrigger(tx: Queryable, { definition, tableId }: ResolvedRule): Promise<void> {
+async function installTrigger(tx: Queryable, rule: ResolvedRule): Promise<void> {
+  const { definition, tableId } = rule;
   const target = `signalbox.${functionName(definition.name)}()`;
   const operations = RULE_OPERATIONS.filter((operation) => definition.on.includes(operation));
   const type = operations.reduce((bits, operation) => bits | OPERATION_BITS[operation], FOR_EACH_ROW);
-  const installed = await tx<{ name: string; table: string; tableId: string; type: number }[]>`
-    select tgname as name, tgrelid::regclass::text as "table", tgrelid::text as "tableId", tgtype::int as type
+  const installed = await tx<{ name: string; tableId: string; type: number }[]>`
+    select tgname as name, tgrelid::text as "tableId", tgtype::int as type
     from pg_trigger where tgfoid = ${target}::text::regprocedure and tgparentid = 0`;
 
-  for (const moved of installed.filter((trigger) => trigger.tableId !== tableId)) {
-    await tx.unsafe(`drop trigger ${quoteName(moved.name)} on ${moved.table}`);
+  const hasMoved = installed.some((trigger) => trigger.tableId !== tableId);
+  if (hasMoved) {
+    // Only a table's owner may drop a trigger by its name.
+    await dropTrigger(tx, rule);
+    await installFunction(tx, rule);
   }
-  const current = installed.find((trigger) => trigger.tableId === tableId);
+  const current = hasMoved ? undefined : installed[0];
   if (current?.type === type) return;
   await tx.unsafe(`
     create or replace trigger ${quoteName(current?.name ?? triggerName(definition.name))}

@@ -82,7 +82,7 @@ async function readEnqueued(sql: Sql, task: string | null, queue: string | null)
   return rows.map((row) => ({ ...row, runAt: row.runAt.toISOString() }));
 }
 
-/** A job that a drain has yet to wait for. One that waits for a callback, a time or a held rule is none. */
+/** A job that a drain has yet to wait for. One that waits for a callback, a time, a held rule or its items is none. */
 async function findDue(
   sql: Sql,
   queues: readonly string[] | null,
@@ -95,9 +95,12 @@ async function findDue(
     if (count > 0) await notify(sql, "scheduled");
   }
   const [job] = await sql<{ id: string }[]>`
-    select id from signalbox.job
+    select id from signalbox.job j
     where ${chosen} and case state when 'scheduled' then not held and behind is null and (${scheduled} or run_at <= now())
-      when 'parked' then waits_for = 'work-items' else true end
+      when 'parked' then waits_for = 'work-items' and (
+        exists (select from signalbox.fan_out_inbox where fan_out_id = j.parked_on)
+        or not exists (select from signalbox.job where item_of = j.parked_on))
+      else true end
     order by state = 'parked', id limit 1`;
   return job?.id;
 }

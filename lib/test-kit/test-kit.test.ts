@@ -67,6 +67,7 @@ describe("a test box", () => {
         { name: "child", queue: "mail", run: () => process.env.DATABASE_URL },
         { name: "stamp", run: () => ({ note: "stamped" }) },
         { name: "flaky", backoff: "1h", run(_, ctx) { if (ctx.job.attempt < 3) throw new Error("again"); } },
+        { name: "spread", run: (_, ctx) => ctx.fanOut({ targets: [1, 2], stages: ["stamp", "flaky"] }) },
         { name: "stuck", run: (_, ctx) => ctx.sleep("1h") },
       ] }`);
     const prepare = (sql: TestDatabase["sql"]) => sql`create table ticket (id int primary key, note text)`;
@@ -94,6 +95,13 @@ describe("a test box", () => {
     expect(await box.drain()).toEqual([]);
     const [job] = await box.drain({ scheduled: true });
     expect(job.attempts.map(({ outcome }) => outcome)).toEqual(["failed", "failed", "completed"]);
+  });
+
+  test("follows a fan-out as far as its items are due", async () => {
+    await box.enqueue("spread");
+    expect((await box.drain()).map(({ task }) => task)).toEqual(["stamp", "stamp"]);
+    const [parent] = await box.drain({ scheduled: true });
+    expect(parent).toMatchObject({ task: "spread", result: { completed: 2 } });
   });
 
   test("names what keeps a drain from ending", async () => {

@@ -24,6 +24,8 @@ export async function createTestDatabase(options: { empty?: boolean } = {}): Pro
   const url = new URL(serverUrl);
   url.pathname = `/${name}`;
   const sql = connect(url.href, { name: "test", max: 4 });
+  // As it is by default from PostgreSQL 15 on.
+  if (!template) await sql`revoke create on schema public from public`;
   if (!options.empty && !template) await migrate(sql);
   return {
     url: url.href,

@@ -78,6 +78,16 @@ test("missing privileges are named, with their cure, and so is a limit of connec
   ]);
   await db.sql.unsafe(`create schema signalbox authorization ${name}; grant all on ticket to ${name}`);
   expect((await check({ ...config, connections: 7 }, { url })).problems).toEqual([]);
+
+  // Those privileges are enough to install a rule, and to move it to another table.
+  await db.sql.unsafe(`create table note (id int); grant trigger on note to ${name}`);
+  for (const table of ["ticket", "note"]) {
+    const { project } = await check({ rules: [{ ...rule, table }] }, { url });
+    expect(await runCli(["migrate"], { databaseUrl: url, project })).toMatchObject({ code: 0 });
+  }
+  expect(
+    await db.sql`select tgrelid::regclass::text as on from pg_trigger where tgrelid in ('ticket'::regclass, 'note'::regclass)`,
+  ).toEqual([{ on: "note" }]);
 });
 
 test("the connections of a whole fleet are counted", async () => {

@@ -36,8 +36,8 @@ async function rightsProblems(sql: Sql): Promise<{ role: string; problems: strin
   return { role, problems: problems.filter((problem) => problem !== false) };
 }
 
-/** `isCurrent` says whether our tables can be read as this release knows them. */
-export async function checkServer(sql: Sql): Promise<{ remarks: Remark[]; isCurrent: boolean }> {
+/** `hasTables` says whether there are tables of ours that this release can read. */
+export async function checkServer(sql: Sql): Promise<{ remarks: Remark[]; hasTables: boolean }> {
   const { role, problems } = await rightsProblems(sql);
   const privileges = remarksOn("privileges", { problems, ok: `The role ${role} has what the engine needs` });
   const known = readMigrations();
@@ -57,5 +57,5 @@ export async function checkServer(sql: Sql): Promise<{ remarks: Remark[]; isCurr
       : ["fsync or synchronous_commit is off, so a crash of the server can lose committed jobs"],
     ok: `PostgreSQL ${version}${applied ? `; ${schema}` : ""}`,
   });
-  return { remarks: [...database, ...privileges], isCurrent: !fault && pending === 0 };
+  return { remarks: [...database, ...privileges], hasTables: !fault && Boolean(applied?.length) };
 }

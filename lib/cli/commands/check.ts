@@ -50,11 +50,18 @@ async function inspect(flags: Flags, lifetime: Lifetime): Promise<Remark[]> {
   }
   const sql = await openUnmigrated(flags, lifetime).catch(noted("database"));
   if (!sql) return remarks;
+  if (!flags.databaseUrl && !process.env.DATABASE_URL) {
+    remarks.push(
+      ...remarksOn("database", {
+        warnings: ["DATABASE_URL is not set, so this is a check of the local database"],
+      }),
+    );
+  }
   const server = await checkServer(sql);
   remarks.push(...server.remarks);
   if (!config) return remarks;
   remarks.push(...(await checkRules(sql, config.rules)));
-  if (server.isCurrent) remarks.push(...(await checkStoredWork(sql, config)));
+  if (server.hasTables) remarks.push(...(await checkStoredWork(sql, config)));
   return [...remarks, ...(await checkConnections(sql, config, flags))];
 }
 

@@ -4,8 +4,8 @@ import { LIMITS } from "../../model/limits";
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
   Buffer.from('"\\,:[]{}');
 
-// Well past the limits, so that what is just over them gets the error that names its field.
-const MOST_MARKS = 2 * LIMITS.payloadBytes;
+// Somewhat past the limits, so that what is just over them gets the error that names its field.
+const MOST_MARKS = LIMITS.payloadBytes + 10_000;
 const MOST_LEVELS = 10_000;
 
 function refusal(problem: string, code: ErrorCode = "too_large"): SignalboxError {

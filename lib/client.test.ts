@@ -1,0 +1,11 @@
+import { expect, onTestFinished, test } from "vitest";
+import { createClient } from "./client";
+import { createTestDatabase } from "./testing/database";
+
+test("a close lets a client's very first call finish", async () => {
+  const { url, sql, drop } = await createTestDatabase();
+  onTestFinished(drop);
+  const box = createClient({ databaseUrl: url });
+  const [id] = await Promise.all([box.enqueue("greet"), box.close()]);
+  expect(await sql`select id from signalbox.job`).toEqual([{ id }]);
+});
