@@ -1,5 +1,6 @@
 import { connect } from "../../db/connection";
 import { tidyEvents } from "../events/retention";
+import { endAbandoned } from "../jobs/backends";
 import { pruneCallbacks, timeOutCallbacks } from "../jobs/callbacks";
 import { makePartitions } from "../jobs/partitions";
 import { promoteDue } from "../jobs/promote";
@@ -63,6 +64,16 @@ export function startRollups({ sql, log, clock, node, ledger, supervisor }: Node
 /** For jobs whose transaction was still open when their task was published. */
 export function startRouting({ sql, log }: NodeContext): Loop {
   return startLoop({ name: "route jobs of new tasks", intervalMs: 10_000, log, pass: () => routeJobs(sql) });
+}
+
+/** On the reserved connection, since the others may all be waiting for those locks. */
+export function startEndingAbandoned({ reserved, log }: NodeContext): Loop {
+  return startLoop({
+    name: "end abandoned transactions",
+    intervalMs: 1000,
+    log,
+    pass: () => endAbandoned(reserved),
+  });
 }
 
 export function startStatistics({ sql, log }: NodeContext): Loop {

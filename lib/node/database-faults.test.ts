@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../testing/engine";
 import { startTcpProxy } from "../testing/tcp-proxy";
@@ -98,4 +99,17 @@ test("the planner's statistics follow a sudden backlog", async () => {
     async () =>
       (await sql`select from pg_class where oid = 'signalbox.job'::regclass and reltuples > 20000`).length,
   );
+});
+
+test("a transaction that fell silent between the messages of a statement is ended, and frees its job", async () => {
+  const id = await engine.box.enqueue("quick", {}, { runAt: "2999-01-01T00:00:00Z" });
+  const other = new pg.Client({ connectionString: engine.url, application_name: "signalbox node" });
+  await other.on("error", () => {}).connect();
+  await other.query(
+    `begin; set local idle_in_transaction_session_timeout = '1s'; select from signalbox.job where id = ${id} for update`,
+  );
+  other.connection.parse({ text: "select 1" });
+  await sql`update signalbox.job set run_at = now() where id = ${id}`;
+  expect((await engine.job(id)).state).toBe("completed");
+  await other.end();
 });

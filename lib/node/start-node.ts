@@ -6,6 +6,7 @@ import type { Service } from "../runtime/service";
 import { assembleNode, type NodeOptions } from "./assemble-node";
 import {
   startCallbackTimeouts,
+  startEndingAbandoned,
   startHousekeeping,
   startPromotion,
   startRescue,
@@ -65,6 +66,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
       showRunning,
       followStatus,
       startRescue,
+      startEndingAbandoned,
       startRollups,
       startRouting,
       startCallbackTimeouts,
