@@ -29,18 +29,15 @@ export async function endBackends(sql: Queryable, prefix: string): Promise<void>
     where datname = current_database() and starts_with(application_name, ${prefix}) and xact_start is not null`;
 }
 
-// Under the timeout for a transaction that idles, so that with the wait for the next look it takes no longer.
-const ABANDONED_SECONDS = 4;
-
 /**
  * Frees the locks of an engine's transaction whose connection went silent in the middle of a statement's messages.
  * The server counts that one as active, so none of its timeouts applies, and TCP takes hours to give up.
  */
-export async function endAbandoned(sql: Queryable): Promise<void> {
+export async function endAbandoned(sql: Queryable, silentMs: number): Promise<void> {
   await sql`
     select pg_terminate_backend(pid) from pg_stat_activity
     where datname = current_database() and usename = current_user and state = 'active' and wait_event_type = 'Client'
-      and state_change < now() - ${ABANDONED_SECONDS}::int * interval '1 s'
+      and state_change < now() - ${silentMs}::int * interval '1 ms'
       and (application_name in ('signalbox node', 'signalbox lease')
         or application_name in ('signalbox console', 'signalbox client') and backend_xid is not null)`;
 }

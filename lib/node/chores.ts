@@ -1,4 +1,4 @@
-import { connect } from "../../db/connection";
+import { connect, patienceFor } from "../../db/connection";
 import { tidyEvents } from "../events/retention";
 import { endAbandoned } from "../jobs/backends";
 import { pruneCallbacks, timeOutCallbacks } from "../jobs/callbacks";
@@ -67,12 +67,12 @@ export function startRouting({ sql, log }: NodeContext): Loop {
 }
 
 /** On the reserved connection, since the others may all be waiting for those locks. */
-export function startEndingAbandoned({ reserved, log }: NodeContext): Loop {
+export function startEndingAbandoned({ reserved, log, controls }: NodeContext): Loop {
   return startLoop({
     name: "end abandoned transactions",
     intervalMs: 1000,
     log,
-    pass: () => endAbandoned(reserved),
+    pass: () => endAbandoned(reserved, patienceFor(controls.settings.engine.lease)),
   });
 }
 

@@ -1,4 +1,4 @@
-import { connect } from "../../db/connection";
+import { connect, patienceFor } from "../../db/connection";
 import { listen } from "../../db/notifications";
 import { renewablePool } from "../../db/renewable-pool";
 import { watchSchema } from "../../db/watch-schema";
@@ -38,12 +38,19 @@ const QUERY_TIMEOUT_MS = 20_000;
 /** Publishes the config and runs a node on a migrated database, until stopped. */
 export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const { databaseUrl, loaded } = options;
+  const patienceMs = patienceFor(loaded.data.lease);
   const sql = renewablePool(() =>
-    connect(databaseUrl, { name: "node", max: POOL_CONNECTIONS, queryTimeoutMs: QUERY_TIMEOUT_MS }),
+    connect(databaseUrl, {
+      name: "node",
+      max: POOL_CONNECTIONS,
+      queryTimeoutMs: QUERY_TIMEOUT_MS,
+      patienceMs,
+    }),
   );
   const reserved = connect(databaseUrl, {
     name: "lease",
     max: 1,
+    patienceMs,
     queryTimeoutMs: Math.max(loaded.data.lease / 4, 1000),
   });
   const context = await assembleNode(options, sql, reserved).catch(async (error: unknown) => {
