@@ -9,7 +9,7 @@ const CONTEXT = "../scripts/sample-context";
 const context = readFileSync("scripts/sample-context.ts", "utf8");
 const names = [
   ...[...context.matchAll(/^export (?:declare )?(?:const|function) (\w+)/gm)].map(([, name]) => name),
-  ...[...context.matchAll(/^export \{(.*)\}/gm)].flatMap(([, list]) =>
+  ...[...context.matchAll(/^export \{([^}]*?),?\s*\}/gm)].flatMap(([, list]) =>
     list.split(",").map((name) => name.trim()),
   ),
 ];
