@@ -74,13 +74,16 @@ test.describe("with a node", () => {
       await dialog.getByLabel("Name").fill("<b>Team</b>");
       await dialog.getByRole("textbox", { name: "URL" }).fill(`${hooks.url}/chat`);
       await dialog.getByRole("button", { name: "Add channel" }).click();
-      await channels.getByRole("button", { name: "Test <b>Team</b>" }).click();
+      const testButton = channels.getByRole("button", { name: "Test <b>Team</b>" });
+      hooks.answers.set("/chat", 403);
+      await testButton.click();
+      await expect(channels).toContainText("403");
+      await expect(testButton).not.toHaveAttribute("aria-busy");
+
+      hooks.answers.delete("/chat");
+      await testButton.click();
       await expect(channels).toContainText("Sent");
       expect(hooks.accepted("/chat")).toHaveLength(1);
-
-      hooks.answers.set("/chat", 403);
-      await channels.getByRole("button", { name: /^Test/ }).click();
-      await expect(channels).toContainText("403");
       await channels.getByRole("button", { name: /^Remove/ }).click();
       await dialog.getByRole("button", { name: "Remove channel" }).click();
       await expect(page.getByText("Nobody is told of findings")).toBeVisible();

@@ -34,7 +34,8 @@ export function spawnCli(command: string[], options: CliOptions = {}): TestProce
   const cli = join(packageRoot(), "dist", "cli.js");
   return spawnProcess(process.execPath, [cli, ...command, ...(name ? ["--node", name] : []), ...args], {
     cwd: cwd ?? project?.root ?? process.env.SIGNALBOX_TEST_TMP,
-    env: { DATABASE_URL: databaseUrl, SIGNALBOX_TOKEN: TEST_TOKEN, ...env },
+    // Reading a machine's extra certificates would double the time that Node takes to start, in each worker too.
+    env: { DATABASE_URL: databaseUrl, SIGNALBOX_TOKEN: TEST_TOKEN, NODE_EXTRA_CA_CERTS: undefined, ...env },
   });
 }
 

@@ -144,16 +144,20 @@ export const FAULTS: Record<string, Fault> = {
  */
 export const BROKEN_GUARD: Fault = {
   async strike({ rig: { sql }, producers }): Promise<void> {
-    const id = await until("a long job is enqueued", () => producers.enqueue("wait", 4000));
-    const holder = async (): Promise<string | undefined> =>
-      (await sql`select node_id from signalbox.job where id = ${id} and state = 'running'`)[0]?.node_id;
-    const node = await until("it runs", holder);
+    const id = await until("the job is enqueued", () => producers.enqueue("meet"));
     await sql.unsafe(`
-      create function end_lease() returns trigger language plpgsql
-        as $$ begin new.lease_until := now() - interval '1 s'; return new; end $$;
-      create trigger end_lease before update on signalbox.node for each row when (new.id = ${Number(node)})
-        execute function end_lease()`);
-    await until("it has left its node", async () => (await holder()) !== node);
+      create function end_lease() returns trigger language plpgsql as $$ begin
+        if exists (select from signalbox.job where id = ${Number(id)} and node_id = new.id and state = 'running') then
+          new.lease_until := now() - interval '1 s';
+        end if;
+        return new;
+      end $$;
+      create trigger end_lease before update on signalbox.node for each row execute function end_lease()`);
+    await until(
+      "it has ended",
+      async () => (await sql`select from signalbox.job where id = ${id}`).length === 0,
+      60_000,
+    );
     await sql`drop function end_lease cascade`;
   },
 };

@@ -1,6 +1,7 @@
 // What the nodes run. Each handler writes down, in a file of its process, when it was alive: the checker
 // trusts these records and not the engine's.
-import { openSync, writeSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { appendFileSync, openSync, readFileSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JobContext } from "../../lib/model/task";
 
@@ -31,6 +32,16 @@ function recorded<Payload>(
 
 async function live(ms: number, beat: Beat): Promise<void> {
   for (const until = performance.now() + ms; performance.now() < until; beat()) await sleep(BEAT_MS);
+}
+
+/** Lives until another run of the same job has been seen alive, which only a broken guard allows. */
+async function meetAnotherRun(mark: string, beat: Beat): Promise<void> {
+  const [path, token] = [`meeting-${mark}`, randomUUID()];
+  const sign = (): void => appendFileSync(path, token);
+  const othersSince = (): string => readFileSync(path, "utf8").split(token).slice(1).join("");
+  for (sign(); !othersSince(); sign()) await live(BEAT_MS, beat);
+  // For the other to see in its turn.
+  sign();
 }
 
 interface Marked {
@@ -70,6 +81,7 @@ export default {
     { name: "echo", run: recorded(own, (payload) => payload) },
     { name: "slow", run: recorded(own, ({ ms }, _, beat) => live(ms, beat)) },
     { name: "wait", queue: "waits", run: recorded(own, ({ ms }, _, beat) => live(ms, beat)) },
+    { name: "meet", queue: "waits", run: recorded(own, ({ mark }, _, beat) => meetAnotherRun(mark, beat)) },
     {
       name: "locking",
       timeout: OWN_CONNECTION_TIMEOUT,

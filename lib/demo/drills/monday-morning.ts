@@ -8,6 +8,8 @@ import type { Drill } from "./drill";
 
 const TOTAL = 20_000;
 const DUE_AT_ONCE = 800;
+// A drill starts inside a transaction, which may not idle for as long as one large file takes to read.
+const ROWS_PER_FILE = 1000;
 const NOTICE_MS = 5000;
 const NAME = "Weekly report for branch ";
 const PATH = "/hooks/branches";
@@ -33,7 +35,10 @@ function branchReport(index: number, cron: string, timezone: string, webUrl: str
 }
 
 async function load(sql: Queryable, rows: Record<string, string>[], actor: string): Promise<void> {
-  await importSubscriptions(sql, Buffer.from(stringify(rows, { header: true })), { actor });
+  for (let from = 0; from < rows.length; from += ROWS_PER_FILE) {
+    const file = stringify(rows.slice(from, from + ROWS_PER_FILE), { header: true });
+    await importSubscriptions(sql, Buffer.from(file), { actor });
+  }
 }
 
 /** Run at each start of the demo: the receiver that they name has gone with its port. */

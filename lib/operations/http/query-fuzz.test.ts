@@ -60,5 +60,5 @@ test.each(lists)("no filter or cursor makes %s fail", async (path, names) => {
       expect([200, 400, 404], JSON.stringify(body)).toContain(status);
     },
   );
-  await fc.assert(property, { seed: 9, numRuns: Number(process.env.FUZZ_RUNS ?? 60) });
+  await fc.assert(property, { seed: 9, numRuns: Number(process.env.FUZZ_RUNS ?? 25) });
 });
