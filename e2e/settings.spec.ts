@@ -45,7 +45,9 @@ test("an admin adds a user, whose open page follows their role until they are re
   const cancel = page.getByRole("button", { name: "Cancel", exact: true });
   await expect(cancel).toBeDisabled();
   await cancel.click({ force: true });
-  await expect(page.getByText("This needs the role operator, and yours is viewer.")).toBeVisible();
+  await expect(
+    page.getByText("This needs the role operator, and yours is viewer.", { exact: true }),
+  ).toBeVisible();
   await expect(dialog).toBeHidden();
 
   const user = `/users/${encodeURIComponent("<b>on-call</b>")}`;

@@ -36,28 +36,36 @@ test("packages are installed when they are missing, and only then", () => {
   expect(install()).toBe("");
 });
 
-test("building the engine again rewrites nothing that a running test could be reading", () => {
-  const before = statSync(ours("dist/cli.js"));
-  execFileSync(process.execPath, [ours("scripts/build-engine.mjs")]);
-  expect(statSync(ours("dist/cli.js"))).toMatchObject({ ino: before.ino, mtimeMs: before.mtimeMs });
-});
+test(
+  "building the engine again rewrites nothing that a running test could be reading",
+  { tags: "slow" },
+  () => {
+    const before = statSync(ours("dist/cli.js"));
+    execFileSync(process.execPath, [ours("scripts/build-engine.mjs")]);
+    expect(statSync(ours("dist/cli.js"))).toMatchObject({ ino: before.ino, mtimeMs: before.mtimeMs });
+  },
+);
 
-test("npm start runs the demo whatever DATABASE_URL says, and Ctrl-C through npm leaves nothing", async () => {
-  // Our script in another folder, so that the clone's own demo database is left alone.
-  const project = createProject({
-    "package.json": JSON.stringify({ scripts: { start: manifest.scripts.start } }),
-  });
-  symlinkSync(ours("dist"), project.path("dist"));
-  const npm = spawnProcess("npm", ["start", "--", "--port", "0"], {
-    cwd: project.root,
-    env: { DATABASE_URL: "postgres://127.0.0.1:1/not-this-one", npm_config_update_notifier: "false" },
-  });
-  const [, link] = await npm.waitForOutput(/^Sign in: (http\S+)\n/m);
-  expect((await fetch(link, { redirect: "manual" })).headers.has("set-cookie")).toBe(true);
+test(
+  "npm start runs the demo whatever DATABASE_URL says, and Ctrl-C through npm leaves nothing",
+  { tags: "slow" },
+  async () => {
+    // Our script in another folder, so that the clone's own demo database is left alone.
+    const project = createProject({
+      "package.json": JSON.stringify({ scripts: { start: manifest.scripts.start } }),
+    });
+    symlinkSync(ours("dist"), project.path("dist"));
+    const npm = spawnProcess("npm", ["start", "--", "--port", "0"], {
+      cwd: project.root,
+      env: { DATABASE_URL: "postgres://127.0.0.1:1/not-this-one", npm_config_update_notifier: "false" },
+    });
+    const [, link] = await npm.waitForOutput(/^Sign in: (http\S+)\n/m);
+    expect((await fetch(link, { redirect: "manual" })).headers.has("set-cookie")).toBe(true);
 
-  const processes = descendantsOf(npm.pid);
-  npm.interrupt();
-  expect(await npm.exited, npm.output()).toMatchObject({ code: 0 });
-  await untilGone(processes);
-  expect(npm.output()).not.toContain("Stopped at once");
-});
+    const processes = descendantsOf(npm.pid);
+    npm.interrupt();
+    expect(await npm.exited, npm.output()).toMatchObject({ code: 0 });
+    await untilGone(processes);
+    expect(npm.output()).not.toContain("Stopped at once");
+  },
+);

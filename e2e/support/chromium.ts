@@ -3,7 +3,14 @@ import { delimiter, join } from "node:path";
 import { chromium } from "@playwright/test";
 import { installLine } from "../../lib/runtime/install-line";
 
-const NAMES = ["chromium", "google-chrome", "google-chrome-stable", "chromium-browser"];
+// The headless shell comes first, since it spends nothing on drawing a browser's own window.
+const NAMES = [
+  "chromium-headless-shell",
+  "chromium",
+  "google-chrome",
+  "google-chrome-stable",
+  "chromium-browser",
+];
 const MAC_APPS = ["Chromium", "Google Chrome"].map((app) => `/Applications/${app}.app/Contents/MacOS/${app}`);
 
 /** They keep the browser from calling its maker's servers. */

@@ -10,7 +10,7 @@ import { until } from "../testing/until";
 
 // One project for all, since creating its database is the slow part.
 const project = createProject(
-  `export default { lease: "3s", tasks: [{ name: "echo", run: (payload) => payload }] }`,
+  `export default { lease: "6s", tasks: [{ name: "echo", run: (payload) => payload }] }`,
 );
 const pidFile = project.path(".signalbox/database/data/postmaster.pid");
 const serverPid = () => parseInt(readFileSync(pidFile, "utf8"));
@@ -23,7 +23,7 @@ async function runJob({ api }, payload) {
 
 afterEach(stopProcesses);
 
-test("Ctrl-C while the database is being created leaves no server", async () => {
+test("Ctrl-C while the database is being created leaves no server", { tags: "slow" }, async () => {
   const child = spawnCli(["start", "--port", "0"], { project });
   await until("it has begun", () => existsSync(project.path(".signalbox/database/postgres.log")));
   child.interrupt();
@@ -66,6 +66,7 @@ test("other commands and the client share it, and it outlives whichever started 
 
 test.each(["Signalbox alone", "the database too"])(
   "a start after kill -9 of %s recovers",
+  { tags: "slow" },
   async (victims) => {
     const killed = await spawnStart({ project });
     const id = await runJob(killed, { kept: true });
@@ -96,19 +97,23 @@ test("a failure after the database has started stops it again", async () => {
   expect(existsSync(pidFile)).toBe(false);
 });
 
-test("without PostgreSQL, start says how to install it and runs on PGlite, whose data outlives a kill -9", async () => {
-  const bare = createProject(`export default { tasks: [{ name: "echo", run: (payload) => payload }] }`);
-  const killed = await spawnStart({ project: bare, env: { SIGNALBOX_PG_BIN: bare.root } });
-  expect(killed.output()).toMatch(/Install it with: .+\n[^]*PGlite.* A power cut can lose/);
-  const id = await runJob(killed, { kept: true });
-  const { pid } = JSON.parse(readFileSync(bare.path(".signalbox/database/pglite/server.json"), "utf8"));
-  await killed.kill();
-  process.kill(pid, "SIGKILL");
+test(
+  "without PostgreSQL, start says how to install it and runs on PGlite, whose data outlives a kill -9",
+  { tags: "slow" },
+  async () => {
+    const bare = createProject(`export default { tasks: [{ name: "echo", run: (payload) => payload }] }`);
+    const killed = await spawnStart({ project: bare, env: { SIGNALBOX_PG_BIN: bare.root } });
+    expect(killed.output()).toMatch(/Install it with: .+\n[^]*PGlite.* A power cut can lose/);
+    const id = await runJob(killed, { kept: true });
+    const { pid } = JSON.parse(readFileSync(bare.path(".signalbox/database/pglite/server.json"), "utf8"));
+    await killed.kill();
+    process.kill(pid, "SIGKILL");
 
-  // PostgreSQL is to be found now, but the data is where it is.
-  const app = await spawnConsole({ project: bare });
-  expect(await app.api.get(`/jobs/${id}`)).toMatchObject({ result: { kept: true } });
-  const processes = descendantsOf(app.pid);
-  expect(await app.stop()).toMatchObject({ code: 0 });
-  await untilGone(processes);
-});
+    // PostgreSQL is to be found now, but the data is where it is.
+    const app = await spawnConsole({ project: bare });
+    expect(await app.api.get(`/jobs/${id}`)).toMatchObject({ result: { kept: true } });
+    const processes = descendantsOf(app.pid);
+    expect(await app.stop()).toMatchObject({ code: 0 });
+    await untilGone(processes);
+  },
+);

@@ -118,36 +118,40 @@ test("a key with a limit of 1 keeps its order, through retries and against prior
   }
 });
 
-test("maxRunning 800 and a queue's 160 are reached and never passed, and a dead node leaks no place", async () => {
-  const ids = await box.enqueueMany(["report", "step"].flatMap((task) => Array(1000).fill({ task })));
-  const atTheLimits = async () => {
-    await engine.statesAre("report", { running: 160, ready: 840 });
-    await engine.statesAre("step", { running: 640, ready: 360 });
-  };
-  await atTheLimits();
-  await until("the handlers have recorded it", () => peak(runs()) >= 800);
-  expect(await waitOf(ids[999])).toMatchObject({
-    reason: "queue-limit",
-    message: "Queue reports is at its limit: 160 of 160 running",
-  });
-  expect(await waitOf(ids[1999])).toMatchObject({
-    reason: "global-limit",
-    message: expect.stringContaining("800 of 800"),
-  });
+test(
+  "maxRunning 800 and a queue's 160 are reached and never passed, and a dead node leaks no place",
+  { tags: "slow" },
+  async () => {
+    const ids = await box.enqueueMany(["report", "step"].flatMap((task) => Array(1000).fill({ task })));
+    const atTheLimits = async () => {
+      await engine.statesAre("report", { running: 160, ready: 840 });
+      await engine.statesAre("step", { running: 640, ready: 360 });
+    };
+    await atTheLimits();
+    await until("the handlers have recorded it", () => peak(runs()) >= 800);
+    expect(await waitOf(ids[999])).toMatchObject({
+      reason: "queue-limit",
+      message: "Queue reports is at its limit: 160 of 160 running",
+    });
+    expect(await waitOf(ids[1999])).toMatchObject({
+      reason: "global-limit",
+      message: expect.stringContaining("800 of 800"),
+    });
 
-  const [fullest] = await sql`
+    const [fullest] = await sql`
     select n.id, n.name from signalbox.job j join signalbox.node n on n.id = j.node_id group by 1, 2 order by count(*) desc`;
-  await nodes.find((node) => node.name === fullest.name).kill();
-  await until(
-    "its jobs are rescued",
-    async () => (await sql`select from signalbox.job where node_id = ${fullest.id}`).length === 0,
-  );
-  await atTheLimits();
+    await nodes.find((node) => node.name === fullest.name).kill();
+    await until(
+      "its jobs are rescued",
+      async () => (await sql`select from signalbox.job where node_id = ${fullest.id}`).length === 0,
+    );
+    await atTheLimits();
 
-  await engine.drain();
-  expect(peak(runs())).toBe(800);
-  expect(peak(runs().filter((run) => run.queue === "reports"))).toBe(160);
-  expect(
-    await sql`select from signalbox.job_history where task in ('report', 'step') and state = 'completed'`,
-  ).toHaveLength(2000);
-});
+    await engine.drain();
+    expect(peak(runs())).toBe(800);
+    expect(peak(runs().filter((run) => run.queue === "reports"))).toBe(160);
+    expect(
+      await sql`select from signalbox.job_history where task in ('report', 'step') and state = 'completed'`,
+    ).toHaveLength(2000);
+  },
+);

@@ -25,52 +25,56 @@ const settled = () =>
     80_000,
   );
 
-test("of 20,000 subscriptions 800 fall due at once as one of two nodes is killed: 800 records, and all arrive", async () => {
-  const rows = Array.from(
-    { length: 20_000 },
-    (_, n) => `${n % 25 ? "Other" : "Monday"} ${n},${DAILY},report,webhook,${hooks.url}/in`,
-  );
-  const file = Buffer.from(["name,cron,task,type,to", ...rows].join("\n"));
-  const [, ...nodes] = await Promise.all([
-    importSubscriptions(sql, file, { actor: "test" }),
-    engine.startNode({ name: "a" }),
-    engine.startNode({ name: "b" }),
-  ]);
+test(
+  "of 20,000 subscriptions 800 fall due at once as one of two nodes is killed: 800 records, and all arrive",
+  { tags: "slow" },
+  async () => {
+    const rows = Array.from(
+      { length: 20_000 },
+      (_, n) => `${n % 25 ? "Other" : "Monday"} ${n},${DAILY},report,webhook,${hooks.url}/in`,
+    );
+    const file = Buffer.from(["name,cron,task,type,to", ...rows].join("\n"));
+    const [, ...nodes] = await Promise.all([
+      importSubscriptions(sql, file, { actor: "test" }),
+      engine.startNode({ name: "a" }),
+      engine.startNode({ name: "b" }),
+    ]);
 
-  // The gate holds whichever node comes first inside its transaction, with the schedules advanced and no job yet.
-  await sql.unsafe(`
+    // The gate holds whichever node comes first inside its transaction, with the schedules advanced and no job yet.
+    await sql.unsafe(`
     create function gate() returns trigger language plpgsql as
       $$ begin perform pg_advisory_xact_lock_shared(830); return null; end $$;
     create trigger gate after insert on signalbox.delivery execute function gate()`);
-  const gate = await sql.reserve();
-  await gate`select pg_advisory_lock(830)`;
-  nodes[1].signal("SIGSTOP");
-  const [{ dueAt }] = await sql`
+    const gate = await sql.reserve();
+    await gate`select pg_advisory_lock(830)`;
+    nodes[1].signal("SIGSTOP");
+    const [{ dueAt }] = await sql`
     update signalbox.subscription set next_due_at = date_trunc('second', now()) where name like 'Monday%'
     returning next_due_at as "dueAt"`;
-  await until(
-    "a node is recording",
-    async () =>
-      (
-        await sql`
+    await until(
+      "a node is recording",
+      async () =>
+        (
+          await sql`
     select from pg_stat_activity where datname = current_database() and wait_event = 'advisory'`
-      ).length,
-  );
-  nodes[1].signal("SIGCONT");
-  await nodes[0].kill();
-  await gate`select pg_advisory_unlock(830)`;
-  gate.release();
+        ).length,
+    );
+    nodes[1].signal("SIGCONT");
+    await nodes[0].kill();
+    await gate`select pg_advisory_unlock(830)`;
+    gate.release();
 
-  await until("they are recorded", async () => (await sql`select from signalbox.delivery limit 1`).length);
-  await settled();
-  expect(
-    await sql`
+    await until("they are recorded", async () => (await sql`select from signalbox.delivery limit 1`).length);
+    await settled();
+    expect(
+      await sql`
     select state, due_at, count(*)::integer as records, count(distinct subscription_id)::integer as subscriptions
     from signalbox.delivery group by 1, 2`,
-  ).toMatchObject([{ state: "delivered", due_at: dueAt, records: 800, subscriptions: 800 }]);
-  const names = hooks.accepted("/in").map(({ headers }) => headers["signalbox-subscription"]);
-  expect([names.length, new Set(names).size]).toEqual([800, 800]);
-});
+    ).toMatchObject([{ state: "delivered", due_at: dueAt, records: 800, subscriptions: 800 }]);
+    const names = hooks.accepted("/in").map(({ headers }) => headers["signalbox-subscription"]);
+    expect([names.length, new Set(names).size]).toEqual([800, 800]);
+  },
+);
 
 test("a node killed while it sends loses nothing, and the receiver sees the same id again", async () => {
   hooks.answers.set("/in", () => {});

@@ -43,8 +43,15 @@ const HAND_OFF: Offer = {
   preview: "If the jobs only wait for another system, have them return ctx.handOff, which frees the worker.",
 };
 
-async function blocksAsFanOut(look: Look, jobs: Some<RunningJob>, hold: Hold): Promise<boolean> {
-  if (!jobs[0].workItem || hold.held <= hold.size * NEARLY_ALL) return false;
+async function blocksAsFanOut(
+  look: Look,
+  jobs: Some<RunningJob>,
+  hold: Hold,
+  open: boolean,
+): Promise<boolean> {
+  // With no limit on the task, a smaller share is only other jobs having their turn.
+  const lasts = open && !look.settings.tasks.get(jobs[0].task)?.concurrency;
+  if (!jobs[0].workItem || (hold.held <= hold.size * NEARLY_ALL && !lasts)) return false;
   return ((await readUsual(look, jobs))(jobs[0])?.ms ?? jobs[0].ranMs) >= BLOCKING_ITEM_MS;
 }
 
@@ -68,7 +75,7 @@ async function observe(look: Look, jobs: Some<RunningJob>, hold: Hold, spell: Sp
   const starved = others.filter(starves);
   const spellMs = look.now - spell.since;
   const blocking =
-    spellMs >= starvedAfter && spell.delayed.length > 0 && (await blocksAsFanOut(look, jobs, hold));
+    spellMs >= starvedAfter && spell.delayed.length > 0 && (await blocksAsFanOut(look, jobs, hold, open));
   if (starved.length === 0 && !blocking && !(open && stuck)) return [];
 
   const waiting = await countWaiting(look, hold.lanes);

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { indexedRead } from "../../../db/indexed-read";
 import { readBacklog, summarise } from "../../jobs/backlog";

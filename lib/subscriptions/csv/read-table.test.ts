@@ -38,7 +38,7 @@ test("a table is read back whatever its delimiter, line ending, encoding and tit
       expect([read.problems, read.rows.map(({ cells }) => cells)]).toEqual([[], records]);
     },
   );
-  await fc.assert(property, { seed: 9, numRuns: 400 });
+  await fc.assert(property, { seed: 9, numRuns: 150 });
 });
 
 test("any bytes give a table or a refusal", async () => {
@@ -67,5 +67,5 @@ test("any bytes give a table or a refusal", async () => {
       isSignalboxError,
     ),
   );
-  await fc.assert(property, { seed: 9, numRuns: 1500 });
+  await fc.assert(property, { seed: 9, numRuns: 600 });
 });

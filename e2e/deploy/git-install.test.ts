@@ -1,3 +1,4 @@
+// @module-tag slow
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";

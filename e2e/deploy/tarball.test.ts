@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
