@@ -11,8 +11,9 @@ import {
 } from "./migrations";
 
 const TAKE_TURN = "select pg_advisory_xact_lock(hashtext('signalbox.migrate'))";
-// While DDL waits for a table, every enqueue and claim waits behind it. So it waits briefly, and tries again.
-const WAIT_BRIEFLY = "set local lock_timeout = '1s'";
+// While DDL waits for a table, every enqueue and claim waits behind it. So it waits briefly, and tries again. Well
+// under `deadlock_timeout`, so that in a deadlock it is the one to yield, and not an application's transaction.
+const WAIT_BRIEFLY = "set local lock_timeout = '250ms'";
 const LOCK_FAULTS = ["55P03", "40P01"];
 const TRIES = 60;
 const OLDEST_POSTGRES = 14;

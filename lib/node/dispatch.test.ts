@@ -59,7 +59,7 @@ afterAll(() => engine.stop());
 
 test(
   "under random enqueues, limit changes, kills and crashes, limits hold and work is neither lost, doubled nor left",
-  { timeout: 240_000 },
+  { tags: "slow" },
   async () => {
     engine = await createEngine(CONFIG);
     const { sql, box, project } = engine;
