@@ -1,3 +1,5 @@
+import type { Sql } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
@@ -78,14 +80,24 @@ async function observe(look: Look, lanes: Some<WaitingLane>): Promise<Observatio
   };
 }
 
+async function countHeld(sql: Sql, rule: string): Promise<number> {
+  const [{ count }] = await indexedRead(
+    sql,
+    (tx) => tx<[{ count: number }]>`
+      select count(*)::int from (select from signalbox.job where rule = ${rule} and held limit ${COUNT_CAP}::int) counted`,
+  );
+  return count;
+}
+
 /** A rule that holds its jobs is a pause too, though they never become ready. */
 async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
   const { stalledAfter } = thresholdsOf(settings);
-  const rules = await sql<{ name: string; by: string; heldMs: number; count: number }[]>`
-    select name, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs", (
-      select count(*)::int from (select from signalbox.job where rule = r.name and held limit ${COUNT_CAP}::int) counted)
-    from signalbox.rule r
+  const held = await sql<{ name: string; by: string; heldMs: number }[]>`
+    select name, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs" from signalbox.rule
     where state = 'held' and changed_at < now() - ${stalledAfter}::float8 * interval '1 ms'`;
+  const rules = await Promise.all(
+    held.map(async (rule) => ({ ...rule, count: await countHeld(sql, rule.name) })),
+  );
   return rules
     .filter(({ count }) => count > 0)
     .map(({ name, by, heldMs, count }) => {

@@ -29,6 +29,7 @@ export default {
   ],
   rules: [
     { name: "Notify owner", table: "incident", on: ["insert"], task: "sleep" },
+    { name: "Log visit", table: "visit", on: ["insert"], task: "quick" },
     { name: "Check", table: "ticket", on: ["insert"], when: "after", task: "sleep" },
   ],
 };`;
@@ -42,7 +43,7 @@ beforeAll(async () => {
   engine = await createEngine(CONFIG);
   await engine.sql.unsafe(`
     create table incident (id serial primary key); create table ticket (id serial primary key, title text);
-    create table account (n int); insert into account values (0)`);
+    create table visit (id serial primary key); create table account (n int); insert into account values (0)`);
   [node, box] = await Promise.all([
     engine.startNode({ name: "one" }),
     spawnConsole({ databaseUrl: engine.url }),
@@ -185,6 +186,16 @@ test("a forgotten pause is a stall, but not an old backlog that drains, nor one 
   await engine.statesAre("quick", {});
   expect((await history()).map(({ summary }) => summary)).toEqual([expect.stringContaining("paused")]);
   await engine.box.cancel(limited);
+});
+
+test("a rule left on hold is a stall, and activating it releases its jobs", async () => {
+  await box.api.post("/rules/Log%20visit/deactivate", { hold: true });
+  await engine.sql`insert into visit select from generate_series(1, 3)`;
+  await apply(
+    await only("queue-stalled", "Rule Log visit was put on hold by admin", "holds 3 jobs"),
+    "resume",
+  );
+  await engine.statesAre("quick", {});
 });
 
 test("jobs of a task that no node has", async () => {

@@ -4,6 +4,7 @@ import { indexedRead } from "../../../db/indexed-read";
 import { readBacklog, summarise } from "../../jobs/backlog";
 import { jobFilterSchema, jobListQuerySchema } from "../../model/api/jobs";
 import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { countRowsRead } from "../../testing/rows-read";
 import { readPulse } from "../stream/read-pulse";
 import { countJobs } from "./count-jobs";
 import { groupFailures } from "./group-failures";
@@ -44,20 +45,8 @@ beforeAll(async () => {
 }, 600_000);
 afterAll(() => db.drop());
 
-/** What a read gives, and how many rows of tables and entries of indexes it took. */
-function measured<T>(read: (sql) => Promise<T>): Promise<{ reply: T; read: number }> {
-  const readSoFar = async (tx): Promise<number> => {
-    const [{ sum }] = await tx`
-      select sum(pg_stat_get_xact_tuples_returned(oid))::int from pg_class where relnamespace = 'signalbox'::regnamespace`;
-    return sum;
-  };
-  return db.sql.begin(async (tx) => {
-    const before = await readSoFar(tx);
-    return { reply: await read(tx), read: (await readSoFar(tx)) - before };
-  }) as never;
-}
-
-const list = (query) => measured((sql) => listJobs(sql, jobListQuerySchema.parse({ limit: 50, ...query })));
+const list = (query) =>
+  countRowsRead(db.sql, (sql) => listJobs(sql, jobListQuerySchema.parse({ limit: 50, ...query })));
 
 test.each([
   [{}, 50],
@@ -91,14 +80,16 @@ test.each(["newest", "due", "finished"])(
 test.each([{}, { task: "odd" }, { queue: "absent" }, { q: "absent" }])(
   "counts of %j are capped",
   async (filter) => {
-    const { reply, read } = await measured((sql) => countJobs(sql, jobFilterSchema.parse(filter)));
+    const { reply, read } = await countRowsRead(db.sql, (sql) =>
+      countJobs(sql, jobFilterSchema.parse(filter)),
+    );
     expect(reply.total.capped).toBe(true);
     expect(read).toBeLessThan(45_000);
   },
 );
 
 test("the backlog is estimated, a little low", async () => {
-  const { reply, read } = await measured(readBacklog);
+  const { reply, read } = await countRowsRead(db.sql, readBacklog);
   const { ready, capped } = summarise(reply);
   expect(capped).toBe(true);
   expect(ready).toBeGreaterThan(350_000);
@@ -107,8 +98,10 @@ test("the backlog is estimated, a little low", async () => {
 });
 
 test("only the latest failures are grouped, and the stream's pulse reads next to nothing", async () => {
-  const { reply, read } = await measured((sql) => indexedRead(sql, (tx) => groupFailures(tx, {})));
+  const { reply, read } = await countRowsRead(db.sql, (sql) =>
+    indexedRead(sql, (tx) => groupFailures(tx, {})),
+  );
   expect(reply).toMatchObject({ capped: true, items: [{ count: 5000, lastJobId: "2400000" }] });
   expect(read).toBeLessThan(6000);
-  expect((await measured(readPulse)).read).toBeLessThan(100);
+  expect((await countRowsRead(db.sql, readPulse)).read).toBeLessThan(100);
 });

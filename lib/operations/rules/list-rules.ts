@@ -1,5 +1,6 @@
 import { eq, gt, type SQL } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import { orm } from "../../../db/orm";
 import { rule } from "../../../db/schema/rules";
 import type { Page } from "../../model/api/common";
@@ -32,8 +33,9 @@ async function countJobs(sql: Queryable, names: readonly string[]): Promise<Map<
 async function readRules(sql: Queryable, where: SQL | undefined, limit: number): Promise<RuleView[]> {
   const stored = await orm(sql).select().from(rule).where(where).orderBy(rule.name).limit(limit);
   const names = stored.map(({ name }) => name);
-  const counts = await countJobs(sql, names);
-  const allStats = await readRuleStats(sql, names);
+  const [counts, allStats] = await indexedRead(sql, (tx) =>
+    Promise.all([countJobs(tx, names), readRuleStats(tx, names)]),
+  );
   const allProblems = await readRuleProblems(sql, names);
 
   return stored.flatMap(({ name, definition, state, changedBy, changedAt }) => {
