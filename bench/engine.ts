@@ -1,18 +1,16 @@
-// On default settings: the drain rate, and how soon a browser shows a change.
+// On default settings: how soon a browser shows a change.
 import { chromium } from "@playwright/test";
 import { CHROMIUM_FLAGS, findChromium } from "../e2e/support/chromium";
 import { signIn } from "../e2e/support/deployment";
 import { spawnConsole } from "../lib/testing/cli";
 import { createEngine, type Engine } from "../lib/testing/engine";
-import { drainRate, repeat, spread, timed } from "./support/measure";
+import { repeat, spread, timed } from "./support/measure";
 
-const RUNS = 5;
 const CONFIG = `export default { tasks: [
   { name: "noop", run() {} },
   { name: "wait", run: async () => void (await new Promise((resolve) => setTimeout(resolve, 3_600_000))) },
 ] };`;
 
-/** A new database and node for each run, so that no run profits from the workers or the speeds of another. */
 async function fresh<T>(measure: (engine: Engine) => Promise<T>): Promise<T> {
   const engine = await createEngine(CONFIG);
   const node = await engine.startNode({ name: "bench" });
@@ -49,10 +47,4 @@ async function visible(engine: Engine): Promise<Record<string, string>> {
   }
 }
 
-const noops = Array.from({ length: 50_000 }, () => ({ task: "noop" }));
-console.table({
-  "Drain of 50,000 no-op jobs, a second": spread(
-    await repeat(RUNS, () => fresh((engine) => drainRate(engine, "bench", noops))),
-  ),
-  ...(await fresh(visible)),
-});
+console.table(await fresh(visible));

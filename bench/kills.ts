@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { spawnConsole, type ConsoleProcess } from "../lib/testing/cli";
 import { createEngine, type Engine } from "../lib/testing/engine";
 import { until } from "../lib/testing/until";
-import { timed } from "./support/measure";
+import { repeat, timed } from "./support/measure";
 import { percentileOf, printTable, setting, whole } from "./support/report";
 
 const KILLS = setting("KILLS", 20);
@@ -36,62 +36,67 @@ async function fillPool({ box, statesAre }: Engine, task: string, waiting: numbe
   await statesAre(task, { running: 8, ready: waiting });
 }
 
-/** From the request until its reply, when the process is gone and the outcome stored, and until its place works again. */
-async function killOne(
-  { sql, job }: Engine,
-  server: ConsoleProcess,
-  task: string,
-): Promise<[number, number]> {
+interface Kill {
+  worker: string;
+  askedAt: Date;
+  /** From the request until its reply, when the process is gone and the outcome stored. */
+  ms: number;
+}
+
+async function killOne({ sql, job }: Engine, server: ConsoleProcess, task: string): Promise<Kill> {
   const { id, worker, now } = await until(`a ${task} job runs`, async () => {
     const [running] = await sql<{ id: string; worker: string; now: Date }[]>`
       select id, worker, now() from signalbox.job
       where node_id is not null and state = 'running' and task = ${task} order by id limit 1`;
     return running;
   });
-  const repliedMs = await timed(() => server.api.post(`/jobs/${id}/kill`));
+  const ms = await timed(() => server.api.post(`/jobs/${id}/kill`));
   const killed = await job(id, "killed");
   if (!killed.attempts[0]?.frames?.some((frame) => frame.user))
     throw new Error(`Job ${id} was killed without its stack`);
   await sleep(GAP_MS);
-  const next = await until(`${worker} has another job`, async () => {
-    const [{ at }] = await sql<[{ at: Date | null }]>`
-      select least(
-        (select min(started_at) from signalbox.job where node_id is not null and worker = ${worker} and started_at > ${now}),
-        (select started_at from signalbox.job_history
-         where finished_at > ${now} and started_at > ${now} and worker = ${worker} order by finished_at limit 1)) as at`;
-    return at;
-  });
-  return [repliedMs, next.getTime() - now.getTime()];
+  return { worker, askedAt: now, ms };
 }
 
-async function kills(what: string, kill: () => Promise<[number, number]>): Promise<Row[]> {
-  const times: [number, number][] = [];
-  for (let run = 0; run < KILLS; run++) times.push(await kill());
-  return [
-    [`${what}: worker ended and outcome stored`, times.map(([replied]) => replied)],
-    [`${what}: next job started in its place`, times.map(([, replaced]) => replaced)],
-  ];
+async function untilReplaced({ sql }: Engine, { worker, askedAt }: Kill): Promise<number> {
+  const next = await until(`${worker} has another job`, async () => {
+    const [{ at }] = await sql<[{ at: Date | null }]>`
+      select min(started_at) as at from signalbox.job
+      where node_id is not null and worker = ${worker} and started_at > ${askedAt}`;
+    return at;
+  });
+  return next.getTime() - askedAt.getTime();
 }
 
 function inStuckPool(task: string, what: string): Promise<Row[]> {
-  return fresh(async (engine, server) => {
+  return fresh(async (engine, server): Promise<Row[]> => {
     await fillPool(engine, task, KILLS + 1);
     await sleep(GAP_MS);
-    return kills(what, () => killOne(engine, server, task));
+    const replaced: number[] = [];
+    const freed = await repeat(KILLS, async () => {
+      const kill = await killOne(engine, server, task);
+      replaced.push(await untilReplaced(engine, kill));
+      return kill.ms;
+    });
+    return [
+      [`${what}: worker ended and outcome stored`, freed],
+      [`${what}: next job started in its place`, replaced],
+    ];
   });
 }
 
-/** The other workers drain no-op jobs as fast as they can. */
+/** The other workers drain no-op jobs as fast as they can. They need no more, so the place may stay empty. */
 function duringDrain(task: string, what: string): Promise<Row[]> {
-  return fresh(async (engine, server) => {
+  return fresh(async (engine, server): Promise<Row[]> => {
     const { sql, box } = engine;
-    return kills(what, async () => {
+    const freed = await repeat(KILLS, async () => {
       await sql`
         insert into signalbox.job (task, queue, state, payload) select 'noop', 'default', 'ready', '{}'
         from generate_series(1, ${BACKLOG}::int - (select count(*) from signalbox.job))`;
       await engine.job(await box.enqueue(task), "running");
-      return killOne(engine, server, task);
+      return (await killOne(engine, server, task)).ms;
     });
+    return [[`${what}: worker ended and outcome stored`, freed]];
   });
 }
 
