@@ -208,31 +208,35 @@ test("Patch 1,000 hosts, handed off: nothing is held, and the ten that fail are 
   expect((await demo.job((await finished("completed")).id)).result).toMatchObject({ completed: 10 });
 });
 
-test("Monday 08:30: 640 of a herd of 800 fail, and one action delivers each once", async ({ page }) => {
-  await demo.startDrill(page, "Monday 08:30");
-  await until("it has started", () => demo.status("monday-0830"), 90_000);
-  const herd = await demo.raises("schedule-herd", Date.now());
-  const failed = await until(
-    "640 have failed",
-    async () => {
-      const { causes } = await demo.api.get("/deliveries/summary?q=Weekly");
-      return (
-        causes.some(({ count }: { count: number }) => count === 640) && failedDeliveries("cause=http-403")
-      );
-    },
-    90_000,
-  );
-  const finding = await demo.raises("failed-deliveries", firstFinished(failed));
-  await applyRemedy(page, herd, "800 subscriptions");
+test(
+  "Monday 08:30: 640 of a herd of 800 fail, and one action delivers each once",
+  { tag: "@slow" },
+  async ({ page }) => {
+    await demo.startDrill(page, "Monday 08:30");
+    await until("it has started", () => demo.status("monday-0830"), 90_000);
+    const herd = await demo.raises("schedule-herd", Date.now());
+    const failed = await until(
+      "640 have failed",
+      async () => {
+        const { causes } = await demo.api.get("/deliveries/summary?q=Weekly");
+        return (
+          causes.some(({ count }: { count: number }) => count === 640) && failedDeliveries("cause=http-403")
+        );
+      },
+      90_000,
+    );
+    const finding = await demo.raises("failed-deliveries", firstFinished(failed));
+    await applyRemedy(page, herd, "800 subscriptions");
 
-  await underWay(page).getByRole("button", { name: "Mend endpoint" }).click();
-  await expect(underWay(page)).toBeHidden();
-  await applyRemedy(page, finding, "Rerun 640 deliveries");
-  await expect(page.getByRole("link", { name: "640 arrived" })).toBeVisible({ timeout: 60_000 });
-  expect((await demo.arrivals()).find(({ to }) => to === "/hooks/branches")?.nth).toBe(640);
-  await demo.closes(page, finding);
-  await demo.closes(page, herd);
-});
+    await underWay(page).getByRole("button", { name: "Mend endpoint" }).click();
+    await expect(underWay(page)).toBeHidden();
+    await applyRemedy(page, finding, "Rerun 640 deliveries");
+    await expect(page.getByRole("link", { name: "640 arrived" })).toBeVisible({ timeout: 60_000 });
+    expect((await demo.arrivals()).find(({ to }) => to === "/hooks/branches")?.nth).toBe(640);
+    await demo.closes(page, finding);
+    await demo.closes(page, herd);
+  },
+);
 
 test("Slow sync rule: a kill lets one caller in, and the remedy lets all through", async ({ page }) => {
   await demo.startDrill(page, "Slow sync rule");

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";

@@ -119,7 +119,7 @@ test.each(["cut", "silence"])("an outage longer than the lease (%s) spends no re
   for (const node of nodes) expect(node.output()).not.toMatch(/\n\s+at /);
 });
 
-test("a job that ends its nodes is found, and fails alone", async () => {
+test("a job that ends its nodes is found, and fails alone", { tags: "slow" }, async () => {
   engine = await createEngine(CONFIG);
   const [innocent, poison] = await engine.box.enqueueMany([{ task: "gated" }, { task: "poison" }]);
   const failed = async () => (await engine.box.getJob(poison)).state === "failed";

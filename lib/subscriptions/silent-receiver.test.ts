@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../testing/engine";
 import { startWebhookReceiver } from "../testing/receivers";
