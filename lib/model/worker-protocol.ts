@@ -142,6 +142,8 @@ export interface RawStack {
   mode: Stack["mode"];
   frames: RawFrame[];
   note?: string;
+  /** The handler has taken `ctx.signal`, so an abort may end its wait. */
+  abortable?: boolean;
 }
 
 export type WatchdogOrder =

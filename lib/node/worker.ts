@@ -1,7 +1,7 @@
 import type { ClaimedJob } from "../jobs/claim";
 import { primeSuspect } from "../jobs/loss";
 import type { JobError, Stack } from "../model/evidence";
-import type { DoneReport, Report } from "../model/worker-protocol";
+import type { DoneReport, RawStack, Report } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import {
@@ -148,8 +148,8 @@ export class Worker {
     });
   }
 
-  async stack({ seq }: Assignment, scanMs = LIVE_SCAN_MS): Promise<Stack | null> {
-    const raw = await this.process.stack(seq, scanMs);
+  async stack({ seq }: Assignment): Promise<Stack | null> {
+    const raw = await this.process.stack(seq, LIVE_SCAN_MS);
     return raw && this.host.toStack(raw);
   }
 
@@ -168,12 +168,13 @@ export class Worker {
       await this.takeBack();
       if (overdue && !held() && this.freedAt === freedAt) return await this.end(WEDGED);
       const stack =
-        held() && verdict.outcome !== "interrupted" ? await this.stack(assignment, KILL_SCAN_MS) : undefined;
-      verdict.stack = stack ?? undefined;
+        held() && verdict.outcome !== "interrupted"
+          ? await this.process.stack(assignment.seq, KILL_SCAN_MS)
+          : null;
+      verdict.stack = stack ? this.host.toStack(stack) : undefined;
       if (!held()) return;
       this.process.send({ type: "abort", seq: assignment.seq, reason: verdict.error.message });
-      const deaf = stack?.mode === "spinning" || stack?.mode === "blocked";
-      await within(deaf ? 0 : this.shared ? SHARED_ABORT_MS : ABORT_MS, returned);
+      await within(this.abortMs(stack), returned);
       if (held()) await this.end(interrupted(`Its worker was ended to stop job ${assignment.job.id}`));
     } finally {
       this.stops -= 1;
@@ -204,6 +205,13 @@ export class Worker {
 
   setDeadline(at: number): void {
     this.process.setDeadline(at);
+  }
+
+  private abortMs(stack: RawStack | null): number {
+    if (stack?.mode === "spinning" || stack?.mode === "blocked") return 0;
+    // Even a handler that cannot hear the abort may finish by itself, and so spare its neighbours.
+    if (this.shared) return SHARED_ABORT_MS;
+    return stack?.abortable === false ? 0 : ABORT_MS;
   }
 
   private async exit(): Promise<void> {

@@ -54,6 +54,10 @@ export class Attempt {
     return this.client.view.sql;
   }
 
+  get abortable(): boolean {
+    return this.controller !== undefined;
+  }
+
   get querySite(): Error | undefined {
     return this.client?.view.site;
   }

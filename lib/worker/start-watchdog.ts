@@ -42,7 +42,7 @@ export async function startWatchdog(
       const attempt = runner.attempts.get(seq);
       const stack =
         attempt && (await awaitingStack(attempt, runner.handlerOf(attempt.order.task).run, bundleUrl));
-      port.postMessage(stack ?? null);
+      port.postMessage(stack ? { ...stack, abortable: attempt.abortable } : null);
     }
     thread.on("message", (request: ScanRequest) => {
       answer(request).catch((error: unknown) => {
