@@ -10,15 +10,13 @@ const SECONDS = setting("SECONDS_OF_LOAD", 600);
 const PERIODS = 10;
 const SAMPLES_A_PERIOD = 12;
 const BACKLOG = setting("BACKLOG", 50_000);
-// The jobs that wait are what keeps all 8 workers in use.
+// The jobs that wait keep all 8 workers in use. As a task of their own they would fall behind the others, and the
+// mix that runs would change until they had filled the backlog.
 const CONFIG = `export default { tasks: [
-  { name: "noop", run() {} },
-  { name: "wait", run: () => new Promise((resolve) => setTimeout(resolve, 10)) },
+  { name: "mixed", run: ({ order }) => (order % 50 ? undefined : new Promise((resolve) => setTimeout(resolve, 10))) },
+  { name: "slow", run: (_, ctx) => ctx.sleep("1s") },
 ] };`;
-const BATCH = Array.from({ length: 2000 }, (_, n) => ({
-  task: n % 50 ? "noop" : "wait",
-  payload: { order: n },
-}));
+const BATCH = Array.from({ length: 2000 }, (_, order) => ({ task: "mixed", payload: { order } }));
 
 interface Sample {
   tableMb: number;
@@ -106,6 +104,11 @@ try {
     headers: { authorization: `Bearer ${server.token}` },
   });
   void stream.body?.pipeTo(new WritableStream(), { signal: stopped.signal }).catch(() => {});
+  // Quick jobs alone would not be thought worth starting every worker for.
+  enqueued += (await box.enqueueMany(Array.from({ length: 24 }, () => ({ task: "slow" })))).length;
+  await engine.drain();
+  const { workers, pssMb: warmMb } = await sample();
+  console.log(`After 24 slow jobs: ${whole(warmMb)} MB, with ${workers} worker processes`);
   await Promise.all([produce(), watch().finally(() => stopped.abort())]);
   await engine.drain();
   const [{ count }] = await sql<[{ count: number }]>`
