@@ -6,6 +6,8 @@ import type { Pool } from "./pool";
 import { SLOW_MS, type TaskSpeeds } from "./task-speeds";
 import type { Worker } from "./worker";
 
+const BEHIND_MS = 500;
+
 /** A queue's prefetch as jobs to a worker, or undefined if it is `auto`. */
 export function fixedPrefetch(settings: Settings, queue: string): number | undefined {
   // A write that is claimed holds a semaphore.
@@ -59,9 +61,14 @@ export function grow(
     .staying(false)
     .flatMap((worker) => worker.running())
     .filter(({ startedAt }) => now - startedAt >= SLOW_MS).length;
-  // With a fixed prefetch even quick jobs need the workers, since a claim takes only that many for each.
   const worth = (lane: PlannedLane): number =>
-    Math.max(speeds.parallelism(lane.task, lane.ready), lane.auto ? 0 : Math.ceil(lane.ready / lane.batch));
+    Math.max(
+      speeds.parallelism(lane.task, lane.ready),
+      // With a fixed prefetch even quick jobs need the workers, since a claim takes only that many for each.
+      lane.auto ? 0 : Math.ceil(lane.ready / lane.batch),
+      // A lane is counted only so far. One that stays behind while its handlers keep workers busy is worth more of them.
+      lane.waitedMs >= BEHIND_MS ? Math.min(lane.ready, 2 * speeds.inUse(lane.task, now)) : 0,
+    );
   // Quick tasks share workers. Once a job has proved slow, any other task may be too.
   const least = slowJobs > 0 ? 1 : Number.EPSILON;
   const waiting = lanes.reduce((sum, lane) => sum + Math.max(least, worth(lane)), 0);

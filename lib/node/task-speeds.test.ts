@@ -30,3 +30,12 @@ test("a backlog of no-ops is worth a fraction of a worker, even after a cold fir
   expect(after([3, ...Array(9).fill(0.01)]).parallelism("task", 1000)).toBeLessThan(1);
   expect(after([20]).parallelism("task", 1000)).toBe(200);
 });
+
+test("use is the time in handlers over the time that has passed, and is forgotten when they stop", () => {
+  const speeds = new TaskSpeeds();
+  speeds.inUse("task", 1000);
+  for (let job = 0; job < 12_000; job++) speeds.record("task", 0.25);
+  expect(speeds.inUse("task", 2000)).toBe(3);
+  expect(speeds.inUse("task", 2100)).toBe(3);
+  expect(speeds.inUse("task", 3000)).toBe(0);
+});

@@ -7,6 +7,7 @@ const MAX_BATCH = 1000;
 const SMOOTHING_JOBS = 200;
 const WARM_JOBS = 5;
 const COLD_MS = 10;
+const USE_SPAN_MS = 500;
 
 interface Speed {
   /** The most that a batch may hold: one more for each quick job, and less with each slow one. */
@@ -15,6 +16,10 @@ interface Speed {
   quickJobs: number;
   lastMs: number;
   slow: boolean;
+  /** Time in quick handlers since `busySince`, and how many ran at once over the span before that. */
+  busyMs: number;
+  busySince: number;
+  inUse: number;
 }
 
 /** What this node has seen of each task's durations, from which `auto` sizes its batches. */
@@ -28,6 +33,7 @@ export class TaskSpeeds {
     speed.slow = false;
     speed.quickJobs += 1;
     speed.lastMs = ms;
+    speed.busyMs += ms;
     speed.quickMs += (ms - speed.quickMs) / Math.min(speed.quickJobs, SMOOTHING_JOBS);
   }
 
@@ -60,10 +66,30 @@ export class TaskSpeeds {
     return (ready * ms) / SLOW_MS;
   }
 
+  /** How many of a task's quick handlers have lately been running at once, on average. `now` is monotonic. */
+  inUse(task: string, now: number): number {
+    const speed = this.speedOf(task);
+    const spanMs = now - speed.busySince;
+    if (spanMs >= USE_SPAN_MS)
+      Object.assign(speed, { inUse: speed.busyMs / spanMs, busyMs: 0, busySince: now });
+    return speed.inUse;
+  }
+
   private speedOf(task: string): Speed {
     let speed = this.speeds.get(task);
-    if (!speed)
-      this.speeds.set(task, (speed = { trust: 0, quickMs: 0, quickJobs: 0, lastMs: 0, slow: false }));
+    if (!speed) {
+      speed = {
+        trust: 0,
+        quickMs: 0,
+        quickJobs: 0,
+        lastMs: 0,
+        slow: false,
+        busyMs: 0,
+        busySince: 0,
+        inUse: 0,
+      };
+      this.speeds.set(task, speed);
+    }
     return speed;
   }
 }
