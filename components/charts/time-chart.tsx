@@ -1,10 +1,21 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { Area, Bar, CartesianGrid, ComposedChart, Tooltip, XAxis, YAxis } from "recharts";
+import {
+  Area,
+  CartesianGrid,
+  ComposedChart,
+  DefaultZIndexes,
+  Line,
+  Tooltip,
+  XAxis,
+  YAxis,
+  ZIndexLayer,
+} from "recharts";
 import { Marks, MARKS_PX, type ChartMark } from "./marks";
 import { RangeSelect, ReportCursor } from "./range-select";
 import { Readout } from "./readout";
+import { StackedBars } from "./stacked-bars";
 import { formatTick, timeTicks, valueTicks } from "./ticks";
 import { useLookBack, type LookBackScope } from "./use-look-back";
 
@@ -68,7 +79,6 @@ export function TimeChart<Point extends { at: string }>({
       responsive
       data={data}
       aria-label={label}
-      barCategoryGap="12%"
       margin={{ top, right: MARGIN_PX, bottom: 0, left: 0 }}
       style={{ width: "100%", height }}
     >
@@ -116,17 +126,16 @@ export function TimeChart<Point extends { at: string }>({
           );
         }}
       />
-      {series.map(({ label, color, dashed }, index) =>
-        kind === "bar" ? (
-          <Bar
-            key={index}
-            name={label}
-            dataKey={`values.${index}`}
-            stackId="all"
-            fill={color}
-            isAnimationActive={false}
-          />
-        ) : (
+      {kind === "bar" ? (
+        <>
+          {/* Draws nothing. The axes and the readout need a series of Recharts' own. */}
+          <Line dataKey="values.0" stroke="none" dot={false} activeDot={false} isAnimationActive={false} />
+          <ZIndexLayer zIndex={DefaultZIndexes.bar}>
+            <StackedBars data={data} colors={series.map(({ color }) => color)} stepMs={stepMs} />
+          </ZIndexLayer>
+        </>
+      ) : (
+        series.map(({ label, color, dashed }, index) => (
           <Area
             key={label}
             name={label}
@@ -145,7 +154,7 @@ export function TimeChart<Point extends { at: string }>({
             }}
             isAnimationActive={false}
           />
-        ),
+        ))
       )}
       {marks && <Marks marks={marks} from={from} to={to} />}
       <ReportCursor />
