@@ -41,10 +41,11 @@ async function use(settings) {
   }
 }
 
+// The handler's first. Each flush is dated by the latest reading of the database's clock, so close times can cross.
 const ofJob = (id, count) =>
   until(`job ${id} has ${count} events`, async () => {
     const rows =
-      await engine.sql`select name, attempt, data from signalbox.event where job_id = ${id}::int8 order by at, id`;
+      await engine.sql`select name, attempt, data from signalbox.event where job_id = ${id}::int8 order by name like 'signalbox.%', at`;
     return rows.length >= count && rows;
   });
 const totals = async (name) =>

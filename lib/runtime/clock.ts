@@ -1,4 +1,9 @@
-const OFFSET = Number(process.hrtime.bigint()) / 1e6 - performance.now();
+const OFFSET_READINGS = 5;
+
+/** A pause between the two reads, such as the loading of `performance`, can only make a reading too small. */
+const OFFSET = Math.max(
+  ...Array.from({ length: OFFSET_READINGS }, () => Number(process.hrtime.bigint()) / 1e6 - performance.now()),
+);
 
 /** Milliseconds on a clock that never jumps, and that all processes and threads of a host share. */
 export function monotonic(): number {
