@@ -8,8 +8,10 @@ import { findingsApi, type FindingsApi } from "../../testing/findings-api";
 import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
 import { until } from "../../testing/until";
 
+// Storage is projected over each retention. Short ones keep the empty pages that PostgreSQL adds to a contended table small.
 const config = (rules: string, invoice: string): string => `export default {
   shutdownGrace: 0,
+  retention: { completed: "4d", failed: "1d", deliveries: "1d", events: "1d" },
   pools: { default: { workers: 2, burst: 0 } },
   findings: { interval: 100, closeAfter: 0, laggingAfter: "1s", vacuumBlockedAfter: "1s", storageLimitMb: 100_000 },
   tasks: [
