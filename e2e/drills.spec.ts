@@ -120,28 +120,34 @@ test("Stuck rule: it spins on its loop, and each killed job keeps its stack and 
   }
 });
 
-test("Stranded prefetch: 3 of 12 run until the remedy, and again at the next start", async ({ page }) => {
-  const status = () => demo.status("stranded-prefetch");
-  await demo.startDrill(page, "Stranded prefetch");
-  const { since } = await demo.running(3, { task: "import-attachment" });
-  await underWay(page).getByRole("link", { name: "Workers" }).click();
-  await expect(page.getByRole("link", { name: /^Prefetched job/ })).toHaveCount(9);
-  await expect(page.getByRole("link", { name: "4 stranded" })).toHaveCount(2);
-  await expect(page.getByRole("main")).toContainText("9 jobs wait in queue imports while 7 workers are idle");
+test(
+  "Stranded prefetch: 3 of 12 run until the remedy, and again at the next start",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const status = () => demo.status("stranded-prefetch");
+    await demo.startDrill(page, "Stranded prefetch");
+    const { since } = await demo.running(3, { task: "import-attachment" });
+    await underWay(page).getByRole("link", { name: "Workers" }).click();
+    await expect(page.getByRole("link", { name: /^Prefetched job/ })).toHaveCount(9);
+    await expect(page.getByRole("link", { name: "4 stranded" })).toHaveCount(2);
+    await expect(page.getByRole("main")).toContainText(
+      "9 jobs wait in queue imports while 7 workers are idle",
+    );
 
-  const finding = await demo.raises("stranded-prefetch", since + stuckAfter);
-  await goTo(page, "Overview");
-  await applyRemedy(page, finding, "Hand 9 stranded jobs back");
-  await expect.poll(status).toBe("10 running, 2 waiting");
-  await demo.closes(page, finding);
-  await underWay(page).getByRole("button", { name: "End the jobs" }).click();
-  await expect.poll(status).toBeNull();
+    const finding = await demo.raises("stranded-prefetch", since + stuckAfter);
+    await goTo(page, "Overview");
+    await applyRemedy(page, finding, "Hand 9 stranded jobs back");
+    await expect.poll(status).toBe("10 running, 2 waiting");
+    await demo.closes(page, finding);
+    await underWay(page).getByRole("button", { name: "End the jobs" }).click();
+    await expect.poll(status).toBeNull();
 
-  await demo.api.post("/drills/stranded-prefetch/start");
-  await expect.poll(status).toBe("3 running, 9 stranded");
-  await demo.api.post("/drills/stranded-prefetch/mend");
-  await expect.poll(status).toBeNull();
-});
+    await demo.api.post("/drills/stranded-prefetch/start");
+    await expect.poll(status).toBe("3 running, 9 stranded");
+    await demo.api.post("/drills/stranded-prefetch/mend");
+    await expect.poll(status).toBeNull();
+  },
+);
 
 test("Broken endpoint: a failed delivery arrives once it is mended and rerun", async ({ page }) => {
   await demo.startDrill(page, "Broken endpoint");
@@ -159,31 +165,35 @@ test("Broken endpoint: a failed delivery arrives once it is mended and rerun", a
   await expect.poll(copies).toHaveLength(1);
 });
 
-test("Where is my event?: slow settings hold the kiosk's events until the remedy", async ({ page }) => {
-  await demo.startDrill(page, "Where is my event?");
-  await underWay(page).getByRole("link", { name: "Event buffers" }).click();
-  const kiosk = page.getByRole("region", { name: "client kiosk" });
-  await expect(page.getByRole("region", { name: "Delay" })).toContainText("1 min 10 s");
-  await expect(kiosk.getByRole("button", { name: "idle 1" })).toBeVisible();
-  // The trickle would go by itself after a minute.
-  await kiosk.getByRole("button", { name: "Flush client kiosk" }).click();
-  await expect(kiosk.getByRole("button", { name: "full 2" })).toBeVisible();
+test(
+  "Where is my event?: slow settings hold the kiosk's events until the remedy",
+  { tag: "@slow" },
+  async ({ page }) => {
+    await demo.startDrill(page, "Where is my event?");
+    await underWay(page).getByRole("link", { name: "Event buffers" }).click();
+    const kiosk = page.getByRole("region", { name: "client kiosk" });
+    await expect(page.getByRole("region", { name: "Delay" })).toContainText("1 min 10 s");
+    await expect(kiosk.getByRole("button", { name: "idle 1" })).toBeVisible();
+    // The trickle would go by itself after a minute.
+    await kiosk.getByRole("button", { name: "Flush client kiosk" }).click();
+    await expect(kiosk.getByRole("button", { name: "full 2" })).toBeVisible();
 
-  const lone = await until(
-    "the lone event is stored",
-    async () => (await demo.api.get("/events?name=kiosk.lone")).items[0],
-  );
-  const finding = await demo.raises("buffer-lag", Date.parse(lone.at) + laggingAfter);
-  await goTo(page, "Overview");
-  await applyRemedy(page, finding, "samplingInterval");
-  await demo.closes(page, finding);
-  await expect
-    .poll(async () => (await demo.api.get("/events?name=kiosk.burst&limit=1000")).items)
-    .toHaveLength(250);
-  await expect(underWay(page)).toBeHidden();
-});
+    const lone = await until(
+      "the lone event is stored",
+      async () => (await demo.api.get("/events?name=kiosk.lone")).items[0],
+    );
+    const finding = await demo.raises("buffer-lag", Date.parse(lone.at) + laggingAfter);
+    await goTo(page, "Overview");
+    await applyRemedy(page, finding, "samplingInterval");
+    await demo.closes(page, finding);
+    await expect
+      .poll(async () => (await demo.api.get("/events?name=kiosk.burst&limit=1000")).items)
+      .toHaveLength(250);
+    await expect(underWay(page)).toBeHidden();
+  },
+);
 
-test("Patch 1,000 hosts: work items that only wait hold the pool", async ({ page }) => {
+test("Patch 1,000 hosts: work items that only wait hold the pool", { tag: "@slow" }, async ({ page }) => {
   await demo.startDrill(page, "Patch 1,000 hosts");
   const first = await until(
     "a host is being patched",
@@ -238,35 +248,39 @@ test(
   },
 );
 
-test("Slow sync rule: a kill lets one caller in, and the remedy lets all through", async ({ page }) => {
-  await demo.startDrill(page, "Slow sync rule");
-  const { since } = await demo.running(16, { rule: "Check licence" });
-  await underWay(page).getByRole("link", { name: "Transactions" }).click();
-  const queued = page.getByRole("region", { name: "Queued callers" }).getByRole("row", { name: /branch-/ });
-  await expect(page.getByText("16 of 16", { exact: true })).toBeVisible();
-  await expect(queued).toHaveCount(4);
-  await expect(queued.first()).toContainText("Pool foreground is full");
-  const finding = await demo.raises("semaphores-exhausted", since + stuckAfter);
+test(
+  "Slow sync rule: a kill lets one caller in, and the remedy lets all through",
+  { tag: "@slow" },
+  async ({ page }) => {
+    await demo.startDrill(page, "Slow sync rule");
+    const { since } = await demo.running(16, { rule: "Check licence" });
+    await underWay(page).getByRole("link", { name: "Transactions" }).click();
+    const queued = page.getByRole("region", { name: "Queued callers" }).getByRole("row", { name: /branch-/ });
+    await expect(page.getByText("16 of 16", { exact: true })).toBeVisible();
+    await expect(queued).toHaveCount(4);
+    await expect(queued.first()).toContainText("Pool foreground is full");
+    const finding = await demo.raises("semaphores-exhausted", since + stuckAfter);
 
-  await page
-    .getByRole("region", { name: "Running" })
-    .getByRole("row", { name: /branch-/ })
-    .first()
-    .getByRole("button", { name: "Kill" })
-    .click();
-  await expect(page.getByRole("dialog")).toContainText("rolled back");
-  await page.getByRole("dialog").getByRole("button", { name: "Kill job" }).click();
-  await expect(queued).toHaveCount(3);
-  await demo.running(16, { rule: "Check licence" });
+    await page
+      .getByRole("region", { name: "Running" })
+      .getByRole("row", { name: /branch-/ })
+      .first()
+      .getByRole("button", { name: "Kill" })
+      .click();
+    await expect(page.getByRole("dialog")).toContainText("rolled back");
+    await page.getByRole("dialog").getByRole("button", { name: "Kill job" }).click();
+    await expect(queued).toHaveCount(3);
+    await demo.running(16, { rule: "Check licence" });
 
-  await goTo(page, "Overview");
-  await expect(cardOf(page, finding).locator("[aria-current]")).toContainText('ctx.sleep("1000s")');
-  await applyRemedy(page, finding, "Kill 16 writes");
-  await demo.closes(page, finding);
-  await expect
-    .poll(() => demo.jobs({ task: "signalbox.write", state: "completed", q: "No design licence" }))
-    .toHaveLength(3);
-});
+    await goTo(page, "Overview");
+    await expect(cardOf(page, finding).locator("[aria-current]")).toContainText('ctx.sleep("1000s")');
+    await applyRemedy(page, finding, "Kill 16 writes");
+    await demo.closes(page, finding);
+    await expect
+      .poll(() => demo.jobs({ task: "signalbox.write", state: "completed", q: "No design licence" }))
+      .toHaveLength(3);
+  },
+);
 
 test("it starts again on its database, with the switches as they were", async () => {
   await demo.api.post("/rules/Send%20survey/deactivate");
