@@ -16,16 +16,22 @@ function Tally({ path, overview }: { path: string; overview: Overview }): ReactN
   const quiet = (text: string): ReactNode => (
     <span className="px-1.5 text-xs font-normal text-muted">{text}</span>
   );
-  const bad = (count: number, capped: boolean): ReactNode =>
-    count > 0 && <Badge tone="bad">{formatCount(count, capped)} failed</Badge>;
+  const bad = (count: number, capped: boolean, title: string): ReactNode =>
+    count > 0 && (
+      <Badge tone="bad" title={title}>
+        {formatCount(count, capped)} failed
+      </Badge>
+    );
   if (path === "/transactions") return running > 0 && quiet(formatCount(running));
   if (path === "/triggers")
     return queueLength.count > 0 && quiet(formatCount(queueLength.count, queueLength.capped));
-  if (path === "/history") return bad(failedJobs.count, failedJobs.capped);
+  if (path === "/history")
+    return bad(failedJobs.count, failedJobs.capped, "In the last hour and not rerun, apart from deliveries");
   if (path === "/deliveries")
     return bad(
       failedDeliveries.count + missedDeliveries.count,
       failedDeliveries.capped || missedDeliveries.capped,
+      "Failed or missed in the last seven days",
     );
   return null;
 }
