@@ -22,6 +22,7 @@ export async function startWatchdog(
     events: eventRing.memory,
     bundleUrl,
     memoryMb: setup.memoryMb,
+    nodeOptions: process.env.NODE_OPTIONS,
   };
   const thread = new Worker(pathToFileURL(setup.watchdogPath), { workerData, execArgv: [], env: {} });
   await once(thread, "message");

@@ -14,12 +14,14 @@ import { pumpEvents } from "./event-pump";
 import { EventRing } from "./event-ring";
 import { takeStack } from "./take-stack";
 import { Turnstile } from "./turnstile";
+import { keepHeapSmall } from "./small-heap";
 
 export interface WatchdogData {
   turnstile: SharedArrayBuffer;
   events: SharedArrayBuffer;
   bundleUrl: string;
   memoryMb: number;
+  nodeOptions: string | undefined;
 }
 
 const MEMORY_POLL_MS = 500;
@@ -61,9 +63,12 @@ node.on("error", endGroup).on("end", endGroup);
 readJsonLines(node, obey);
 void pumpEvents(new EventRing(data.events));
 
+const sizeHeap = keepHeapSmall(data.nodeOptions);
 // The heap limit does not count Buffers.
 setInterval(() => {
-  const rssMb = Math.round(process.memoryUsage.rss() / 2 ** 20);
+  const rss = process.memoryUsage.rss();
+  sizeHeap(rss);
+  const rssMb = Math.round(rss / 2 ** 20);
   if (rssMb > data.memoryMb) tell({ type: "memory", rssMb });
 }, MEMORY_POLL_MS);
 
