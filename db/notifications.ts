@@ -10,6 +10,7 @@ const CHANNEL = "signalbox";
  * `jobs`: work is ready. `scheduled`: a job waits for a later time. `commands`: a kill or a stack is asked for.
  * `settings`: the catalogue or an override. `schedules`: a subscription. `fan-outs`: one can move on.
  * `writes`: a write with sync rules is queued. `changes`: anything else that a console shows.
+ * A topic may be followed by a space and a detail.
  */
 export const TOPICS = [
   "jobs",
@@ -34,7 +35,7 @@ const PROBE_SECONDS = 3;
  * Listens on a connection of its own. The probe is the LISTEN itself, sent again: a connection that has gone
  * silent fails it and is replaced. After each connect every topic is reported, to catch up on what was missed.
  */
-export function listen(url: string, onTopic: (topic: Topic) => void, log: Log): Service {
+export function listen(url: string, onTopic: (topic: Topic, detail?: string) => void, log: Log): Service {
   let sql: Sql | undefined;
   let listening = false;
 
@@ -59,7 +60,10 @@ export function listen(url: string, onTopic: (topic: Topic) => void, log: Log): 
         fetch_types: false,
         onnotice: (): void => {},
         connection: { application_name: "signalbox listener" },
-        onnotify: (_channel: string, topic: string): void => onTopic(topic as Topic),
+        onnotify: (_channel: string, text: string): void => {
+          const [topic = ""] = text.split(" ", 1);
+          onTopic(topic as Topic, text.slice(topic.length + 1) || undefined);
+        },
         onclose: (): void => void (listening = false),
       };
       sql ??= postgres(url, options);

@@ -38,6 +38,7 @@ declare
   previous bigint;
   holder bigint;
   added bigint;
+  lane json;
 begin
   if key is not null then
     -- A duplicate that changes nothing takes no lock.
@@ -78,14 +79,20 @@ begin
       coalesce(priority, (settings ->> 'priority')::integer, 0), due, key, holder, trace,
       case when waits or holder is not null then 'scheduled' else 'ready' end,
       case when settings is null then nullif((queue is null)::integer + 2 * (priority is null)::integer, 0) end)
-    returning j.id into added;
+    returning j.id, case j.state when 'ready' then json_build_array(j.queue, j.task, j.priority) end into added, lane;
     if key is not null then
       update signalbox.job_key k set job_id = added, previous_id = holder where k.task = task and k.key = key;
     end if;
   end if;
 
   if (waits or holder is not null) and signalbox.may_notify('scheduled') then perform pg_notify('signalbox', 'scheduled'); end if;
-  if not waits and signalbox.may_notify('jobs') then perform pg_notify('signalbox', 'jobs'); end if;
+  if waits or not signalbox.may_notify('jobs') then return added; end if;
+  -- A transaction's first job is named by its lane, which saves an idle node the search for it.
+  if lane is not null and current_setting('signalbox.announced', true) is distinct from 'on' then
+    perform pg_notify('signalbox', 'jobs ' || lane), set_config('signalbox.announced', 'on', true);
+  else
+    perform pg_notify('signalbox', 'jobs');
+  end if;
   return added;
 end $$;
 --> statement-breakpoint
@@ -94,7 +101,7 @@ end $$;
 -- can take apart a value that holds \u0000: one to a line, with a form feed between runs. Returns the ids in order,
 -- between commas.
 create function signalbox.add_jobs(options text, payloads text) returns text
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
   runs jsonb := options::jsonb;
   first jsonb := runs -> 0;

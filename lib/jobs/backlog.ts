@@ -4,8 +4,8 @@ import { sampleLanes } from "./backlog-sample";
 
 /** How many ready jobs one reading counts, over all lanes. */
 const COUNT_BUDGET = 200_000;
-/** The same for a table with more rows than that, whose long lanes will have to be estimated anyway. */
-const LARGE_TABLE_BUDGET = 20_000;
+/** The same for a table with more rows than that, whose long lanes will have to be estimated anyway, and for chores. */
+export const QUICK_COUNT = 20_000;
 const SHORT_LANE = 1000;
 
 /** Jobs of one queue and task that are due and unfinished: ready, or held by one node. */
@@ -36,7 +36,7 @@ export interface BacklogSummary {
  * One statement, so that a job that is being claimed counts once. Lanes are found by skipping through the index,
  * and the long ones share the budget.
  */
-function countBacklog(sql: Queryable): Promise<BacklogPart[]> {
+function countBacklog(sql: Queryable, budget: number): Promise<BacklogPart[]> {
   return sql<BacklogPart[]>`
     with recursive lane as (
       (select queue, task from signalbox.job where state = 'ready' order by queue, task limit 1)
@@ -46,7 +46,7 @@ function countBacklog(sql: Queryable): Promise<BacklogPart[]> {
         where state = 'ready' and (queue, task) > (lane.queue, lane.task) order by queue, task limit 1) following
     ), budget as materialized (
       select ${SHORT_LANE}::int + case when pg_stat_get_live_tuples('signalbox.job'::regclass) > ${COUNT_BUDGET}::int * 1.1
-        then ${LARGE_TABLE_BUDGET}::int else ${COUNT_BUDGET}::int end / greatest(count(*), 1) as cap from lane
+        then ${QUICK_COUNT}::int else ${budget}::int end / greatest(count(*), 1) as cap from lane
       where (select id from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
              order by priority, run_at, id offset ${SHORT_LANE}::int limit 1) is not null
     ), part as (
@@ -65,8 +65,8 @@ function countBacklog(sql: Queryable): Promise<BacklogPart[]> {
     from part`;
 }
 
-export async function readBacklog(sql: Queryable): Promise<BacklogPart[]> {
-  const parts = await indexedRead(sql, countBacklog);
+export async function readBacklog(sql: Queryable, budget = COUNT_BUDGET): Promise<BacklogPart[]> {
+  const parts = await indexedRead(sql, (tx) => countBacklog(tx, budget));
   if (!parts.some((part) => part.capped)) return parts;
   const estimates = await sampleLanes(sql);
   return parts.map((part) => {

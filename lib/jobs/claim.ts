@@ -1,5 +1,6 @@
 import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
+import type { LanePlace } from "./lanes";
 
 export interface LaneClaim {
   queue: string;
@@ -7,6 +8,8 @@ export interface LaneClaim {
   count: number;
   /** Jobs less urgent than this are left, since another lane has better ones. */
   worstPriority: number;
+  /** Where the lane was last seen to begin. Jobs ahead of that are left for a later claim. */
+  head?: LanePlace;
   /** For a task with concurrency keys: the very jobs to take. */
   ids?: string[];
 }
@@ -30,7 +33,7 @@ export interface ClaimedJob {
   keyed: boolean;
   /** The fan-out of a work item. */
   itemOf: string | null;
-  /** JSON text, both. */
+  /** JSON text, both. The payload is dropped once a worker has it. */
   payload: string;
   resumed: string | null;
   /** Set by the node: the job holds a place under a limit, and a start under a rate limit. */
@@ -55,6 +58,8 @@ function toJob({ id, task, queue, priority, runAt, payload, rare }: Row, claim: 
     deliveryId, itemOf, resumed, trace };
 }
 
+const FRONT: LanePlace = { priority: -(2 ** 31), runAt: "-infinity", id: "0" };
+
 // A lane's batch ends once its payloads, as stored, pass this size.
 const BATCH_BYTES = 4 * 2 ** 20;
 
@@ -66,6 +71,7 @@ export async function claimJobs(
   claims: readonly LaneClaim[],
 ): Promise<ClaimedJob[]> {
   const lanes = claims.filter((lane) => !lane.ids);
+  const heads = lanes.map((lane) => lane.head ?? FRONT);
   const ids = claims.flatMap((lane) => lane.ids ?? []);
   const weight = sql`signalbox.payload_weight(coalesce(j.step_payload, j.payload))`;
   const rows = await byIndex(
@@ -77,12 +83,15 @@ export async function claimJobs(
       select ctid from (
         select picked.* from unnest(
           ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
-          ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[]
-        ) as lane (queue, task, count, worst_priority),
+          ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[],
+          ${heads.map((head) => head.priority)}::integer[], ${heads.map((head) => head.runAt)}::text[]::timestamptz[],
+          ${heads.map((head) => head.id)}::bigint[]
+        ) as lane (queue, task, count, worst_priority, priority, run_at, id),
         lateral (
           select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
             select j.ctid, ${weight} as bytes from signalbox.job j
             where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
+              and (j.priority, j.run_at, j.id) >= (lane.priority, lane.run_at, lane.id)
             order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked) as picked
         union all
         select ctid, sum(bytes) over (rows unbounded preceding) - bytes from unnest(${ids}::bigint[]) as wanted (id),

@@ -45,9 +45,10 @@ function beginTogether(): Promise<number> {
   });
 }
 
+const LONE_JOB = 'jobs ["default", "t", 0]';
 const later = new Date(Date.now() + 3_600_000);
 const WAYS: [way: string, topic: string, enqueue: (sql: Writer) => Promise<unknown>][] = [
-  ["SQL", "jobs", (sql) => sql`select signalbox.enqueue('t')`],
+  ["SQL", LONE_JOB, (sql) => sql`select signalbox.enqueue('t')`],
   ["a batch", "jobs", (sql) => enqueueJobs(sql, [{ task: "t" }, { task: "u" }])],
   ["a job for later", "scheduled", (sql) => enqueueJobs(sql, [{ task: "t", runAt: later }])],
 ];
@@ -72,6 +73,11 @@ test("a transaction that stays open does not silence later writers", async () =>
   await slow`begin`;
   await slow`select signalbox.enqueue('t'), pg_sleep(0.02)`;
   await quick`select signalbox.enqueue('t')`;
-  expect(await notifications()).toEqual(["jobs"]);
+  expect(await notifications()).toEqual([LONE_JOB]);
   await slow`rollback`;
+});
+
+test("a transaction names its first job's lane, and says when there are more", async () => {
+  await writers[0]`select signalbox.enqueue(task) from unnest('{t,u,v}'::text[]) as task`;
+  expect(await notifications()).toEqual([LONE_JOB, "jobs"]);
 });

@@ -28,6 +28,7 @@ interface PlanNode {
 interface Explained {
   "Query Text": string;
   Plan: PlanNode;
+  JIT?: object;
 }
 
 function mostRows(node: PlanNode): number {
@@ -145,6 +146,8 @@ test.each(Object.keys(PAST))(
         costs.some(({ text }) => text.includes(part)),
         part,
       ).toBe(true);
+    // Compiling takes tens of milliseconds, and the planner orders it by a guess at the rows.
+    expect(explained.filter((each) => each.JIT).map((each) => each["Query Text"])).toEqual([]);
     expect(costs.filter(({ rows, buffers }) => rows > 10 * BATCH || buffers > 60 * BATCH)).toEqual([]);
   },
 );

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../db/connection";
 import { QUEUE_SAMPLE_SECONDS } from "../../db/schema/samples";
 import { TIERS } from "../rollups/tiers";
-import { readBacklog, summarise, type BacklogSummary } from "./backlog";
+import { QUICK_COUNT, readBacklog, summarise, type BacklogSummary } from "./backlog";
 
 /** The name under which all queues together are sampled. No queue can have it. */
 export const ALL_QUEUES = "";
@@ -13,7 +13,7 @@ export async function sampleQueues(sql: Queryable): Promise<void> {
     where not exists (select from signalbox.queue_sample s where s.at = slot.at)`;
   if (!slot) return;
 
-  const backlog = await readBacklog(sql);
+  const backlog = await readBacklog(sql, QUICK_COUNT);
   const samples = [ALL_QUEUES, ...new Set(backlog.map((part) => part.queue))].map((queue) => ({
     queue,
     ...summarise(backlog.filter((part) => queue === ALL_QUEUES || part.queue === queue)),

@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readJsonLines } from "../runtime/json-lines";
-import { readDoneLine, readOrderLine, writeDoneLine, writeOrderLine } from "./worker-lines";
+import { readDoneLine, readOrderLine, writeDoneLine, writeOrderLine, writeRunOrders } from "./worker-lines";
 import { dropLine, parseDropLine } from "./worker-protocol";
 
 const SEEDED = { seed: 9, numRuns: 500 };
@@ -80,4 +80,15 @@ test("a job stays on one line and arrives unchanged, however its payload is laid
     ]);
   });
   fc.assert(property, SEEDED);
+});
+
+test("a batch is sent whole and in order, in messages that end once they are 16 KB long", () => {
+  const property = fc.property(fc.array(fc.nat(20_000)), (sizes) => {
+    const jobs = sizes.map((size, seq) => [seq, "x".repeat(size)]);
+    const messages = writeRunOrders(jobs.map((job) => JSON.stringify(job))).map((line) => JSON.parse(line));
+    expect(messages.flatMap((message) => message.jobs)).toEqual(jobs);
+    for (const message of messages)
+      expect(JSON.stringify(message.jobs.slice(0, -1)).length).toBeLessThan(16_390);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 50 });
 });

@@ -3,6 +3,11 @@ import type { DoneReport, JobOrder, OrderLine, OrderRest } from "./worker-protoc
 
 const NOTHING: OrderRest = { rule: null, depth: null, deliveryId: null };
 
+const RUN_LENGTH = 16_384;
+
+/** The last lane's names as JSON, since a batch is mostly of one lane. */
+let lane = { task: "", queue: "", names: '"",""' };
+
 /** The payload goes in as the JSON text that it is, so that it is neither escaped here nor parsed twice there. */
 export function writeOrderLine(
   seq: number,
@@ -10,9 +15,23 @@ export function writeOrderLine(
   attempt: number,
   rest?: OrderRest,
 ): string {
-  const names = `${JSON.stringify(task)},${JSON.stringify(queue)}`;
+  if (task !== lane.task || queue !== lane.queue)
+    lane = { task, queue, names: `${JSON.stringify(task)},${JSON.stringify(queue)}` };
   const value = payload.includes("\n") ? payload.replaceAll("\n", " ") : payload;
-  return `[${seq},"${id}",${names},${attempt},${value}${rest ? `,${JSON.stringify(rest)}` : ""}]`;
+  return `[${seq},"${id}",${lane.names},${attempt},${value}${rest ? `,${JSON.stringify(rest)}` : ""}]`;
+}
+
+/** A batch goes in short messages, so that its first job starts before its last is read, and each is soon garbage. */
+export function writeRunOrders(orderLines: readonly string[]): string[] {
+  const messages: string[] = [];
+  let jobs = "";
+  orderLines.forEach((line, index) => {
+    jobs = jobs ? `${jobs},${line}` : line;
+    if (jobs.length < RUN_LENGTH && index < orderLines.length - 1) return;
+    messages.push(`{"type":"run","jobs":[${jobs}]}\n`);
+    jobs = "";
+  });
+  return messages;
 }
 
 export function readOrderLine([seq, id, task, queue, attempt, payload, rest = NOTHING]: OrderLine): JobOrder {

@@ -34,7 +34,7 @@ export interface NodeOptions {
 
 /** The loops that the parts wake, which can only start once the parts exist. */
 export interface Wakes {
-  loops: { dispatch?: Dispatch; promotion?: Loop; wake?(topic: Topic): void };
+  loops: { dispatch?: Dispatch; promotion?: Loop; wake?(topic: Topic, detail?: string): void };
 }
 
 /** Publishes the config, registers the node and builds its parts. */

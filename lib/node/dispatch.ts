@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { errorCode } from "../../db/faults";
 import { claimJobs, readClaims, type ClaimedJob } from "../jobs/claim";
-import { scanLanes, type Lane } from "../jobs/lanes";
+import { announcedLane, type Lane } from "../jobs/lanes";
 import { covers, LIMITS_BUSY, type Limit } from "../jobs/limits";
 import { dropUnknownRateUses, openRateUses } from "../jobs/rate-uses";
 import { ASYNC } from "../model/pools";
@@ -10,9 +10,10 @@ import { startLoop, type Loop } from "../runtime/loop";
 import { Admission, isConstrained } from "./admission";
 import { expressWrite } from "./express-write";
 import { handOver } from "./hand-over";
+import { LaneView } from "./lane-view";
 import type { NodeContext } from "./node-context";
 import { ordersFor, poolOf, withBatch, type Order } from "./orders";
-import { laneId, UNLIMITED, type Allowance } from "./plan";
+import { allowanceOf, laneId, UNLIMITED, type Allowance } from "./plan";
 import type { Pool } from "./pool";
 import { rateUsesOf } from "./rate-starts";
 import { fixedPrefetch, seatsOf } from "./staffing";
@@ -20,10 +21,6 @@ import { fixedPrefetch, seatsOf } from "./staffing";
 const POLL_MS = 1000;
 // With this many outcomes unstored, claiming more would only lengthen the line.
 const MAX_BACKLOG = 10_000;
-// A long count of each lane tells whether to start workers. It costs more, so it is not taken on every pass.
-const LONG_COUNT = 1000;
-const LONG_COUNT_EVERY_MS = 100;
-const ROWS_COUNTED_PER_MS = 20;
 const MOST_KEYED_JOBS = 1000;
 const EMPTY_REST_MS = 20;
 const ORPHAN_SWEEP_MS = 5000;
@@ -36,19 +33,24 @@ interface Round {
   rates?: Limit[];
 }
 
+function jobsOf({ queue, task }: Order, jobs: readonly ClaimedJob[]): ClaimedJob[] {
+  return jobs.filter((job) => job.task === task && job.queue === queue);
+}
+
 /** Fills a node's free workers: finds the lanes, shares the workers among them, and claims in one statement. */
 class Dispatcher {
   readonly admission = new Admission();
+  readonly view: LaneView;
   writeQueued = false;
   private readonly context: NodeContext;
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
   private claims = 0n;
-  private longCountAt = 0;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
   constructor(context: NodeContext) {
     this.context = context;
+    this.view = new LaneView(context.sql);
     this.pools = context.supervisor.pools;
   }
 
@@ -65,7 +67,9 @@ class Dispatcher {
     }
     if (ledger.writer.backlog > MAX_BACKLOG) return 5;
 
-    const allowed = (await this.scan()).filter((lane) => controls.allows(lane));
+    const lone = this.loneJob();
+    const inView = lone ? [lone] : await this.view.read(() => this.room());
+    const allowed = inView.filter((lane) => controls.allows(lane));
     if (controls.runState !== "running" || !lease.held) return 0;
     const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
     const lanes = allowed.filter((lane) => !resting.includes(lane));
@@ -74,7 +78,7 @@ class Dispatcher {
     const constrained = lanes.some((lane) => isConstrained(controls.settings, lane));
     const round = constrained
       ? this.claimUnderLimits(claim, lanes)
-      : this.claim(sql, claim, lanes, UNLIMITED);
+      : this.claim(sql, claim, lanes, lone ? allowanceOf(1) : UNLIMITED);
     const {
       orders,
       jobs,
@@ -85,6 +89,10 @@ class Dispatcher {
       throw error;
     });
     ledger.claimed(jobs);
+    this.view.claimed(
+      orders.reduce((sum, order) => sum + order.count, 0),
+      jobs.length,
+    );
     if (rates.length > 0)
       ledger.rates.follow(
         claim,
@@ -92,16 +100,15 @@ class Dispatcher {
         jobs.filter((job) => job.rated),
       );
 
-    const byLane = new Map(orders.map((order): [string, ClaimedJob[]] => [laneId(order), []]));
-    for (const job of jobs) byLane.get(laneId(job))?.push(job);
-    await handOver(
-      this.context,
-      orders.map((order) => ({ grants: order.grants, jobs: byLane.get(laneId(order)) ?? [] })),
-    );
+    const filled = orders.map((order) => ({ ...order, jobs: jobsOf(order, jobs) }));
+    await handOver(this.context, filled);
+
+    // The notification's echo looks for any others.
+    if (lone) return jobs.length > 0 ? POLL_MS : 0;
 
     // A lane had ready jobs and gave none: another node has just taken them, or a transaction holds their rows. It
     // steps aside, or it would win the same workers again.
-    const empty = orders.filter((order) => byLane.get(laneId(order))?.length === 0);
+    const empty = filled.filter((order) => order.jobs.length === 0);
     if (lanes.length > 1) for (const order of empty) this.admission.rest(order, EMPTY_REST_MS);
     if (orders.length > 0) return jobs.length > 0 || lanes.length > 1 ? 0 : EMPTY_REST_MS;
     const rests = allowed.map(
@@ -115,12 +122,11 @@ class Dispatcher {
     return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
   }
 
-  private async scan(): Promise<Lane[]> {
-    const long = monotonic() >= this.longCountAt;
-    const lanes = await scanLanes(this.context.sql, Math.max(this.room(), long ? LONG_COUNT : 0));
-    const counted = lanes.reduce((sum, lane) => sum + lane.ready, 0);
-    if (long) this.longCountAt = monotonic() + Math.max(LONG_COUNT_EVERY_MS, counted / ROWS_COUNTED_PER_MS);
-    return lanes;
+  private loneJob(): Lane | undefined {
+    const { controls } = this.context;
+    const serves = (lane: Lane): boolean => controls.allows(lane) && poolOf(this.context, lane) !== undefined;
+    const lane = this.view.takeLoneJob(serves);
+    return lane && serves(lane) && !isConstrained(controls.settings, lane) ? lane : undefined;
   }
 
   /** How far to count a lane: one past what the free seats call for. */
@@ -198,6 +204,8 @@ class Dispatcher {
 }
 
 export interface Dispatch extends Loop {
+  /** Jobs have become ready. `wake` is for a change in the workers. */
+  jobsReady(detail?: string): void;
   /** One of this node's jobs has given up its place under a limit. */
   limitFreed(): void;
   writeQueued(): void;
@@ -213,8 +221,13 @@ export function startDispatch(context: NodeContext): Dispatch {
   });
   return {
     ...loop,
+    jobsReady(detail): void {
+      dispatcher.view.outdate(announcedLane(detail));
+      loop.wake();
+    },
     writeQueued(): void {
       dispatcher.writeQueued = true;
+      dispatcher.view.outdate();
       // A new actor's write must not sit out the rest that another's has given their lane.
       dispatcher.admission.freed();
       loop.wake();

@@ -19,7 +19,7 @@ import type { NodeContext } from "./node-context";
 
 /** A background service. `wakeOn` names the notification that has it run at once. */
 export interface NodeService extends Service {
-  wake?(): void;
+  wake?(detail?: string): void;
   wakeOn?: Topic;
 }
 

@@ -29,10 +29,12 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
     // A handler that spins from its first line never reports its start.
     if (assignment.job.rated && ranMs >= STARTED_MS) ledger.rates.settle(assignment.job, true);
     if (ranMs < SLOW_MS || assignment.slow) return;
+    // A worker whose reports the node was too busy to read has been waiting for the node, and not for a handler.
+    if (!worker.shared && now - worker.heardAt < SLOW_MS) return;
     assignment.slow = true;
     ledger.speeds.markSlow(task);
     // The pool may now be worth more workers.
-    if (!worker.shared) supervisor.wake();
+    supervisor.wake();
   }
 
   function strands(worker: Worker, head: RunningAssignment | undefined, now: number): boolean {
@@ -42,11 +44,16 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       );
     if (!head || worker.jobs.size < 2 || fixedPrefetch(controls.settings, head.job.queue) !== undefined)
       return false;
-    return head.slow === true || now - head.givenAt >= STALE_BATCH_MS;
+    return (
+      head.slow === true ||
+      worker.batchMs + (now - Math.max(head.startedAt, worker.heardAt)) >= STALE_BATCH_MS
+    );
   }
 
   async function pass(): Promise<number> {
     const now = monotonic();
+    // Timers run before input is read, so jobs that have long ended might still look as if they ran.
+    await new Promise(setImmediate);
     const { workers } = supervisor;
     for (const worker of workers) {
       const running = worker.running();

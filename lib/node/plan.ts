@@ -23,6 +23,10 @@ export interface Allowance {
 
 export const UNLIMITED: Allowance = { room: () => Infinity, spend() {} };
 
+export function allowanceOf(jobs: number): Allowance {
+  return { room: () => jobs, spend: (_lane, count) => void (jobs -= count) };
+}
+
 export interface Grant<Worker> {
   lane: PlannedLane;
   worker: Worker;

@@ -3,7 +3,7 @@ import { FOREGROUND } from "../model/sync";
 import { monotonic } from "../runtime/clock";
 import type { Allowance, Grant, PlannedLane, Seat } from "./plan";
 import type { Pool } from "./pool";
-import { SLOW_MS, type TaskSpeeds } from "./task-speeds";
+import type { TaskSpeeds } from "./task-speeds";
 import type { Worker } from "./worker";
 
 const BEHIND_MS = 500;
@@ -60,7 +60,7 @@ export function grow(
   const slowJobs = pool
     .staying(false)
     .flatMap((worker) => worker.running())
-    .filter(({ startedAt }) => now - startedAt >= SLOW_MS).length;
+    .filter(({ slow }) => slow).length;
   const worth = (lane: PlannedLane): number =>
     Math.max(
       speeds.parallelism(lane.task, lane.ready),
@@ -69,9 +69,9 @@ export function grow(
       // A lane is counted only so far. One that stays behind while its handlers keep workers busy is worth more of them.
       lane.waitedMs >= BEHIND_MS ? Math.min(lane.ready, 2 * speeds.inUse(lane.task, now)) : 0,
     );
-  // Quick tasks share workers. Once a job has proved slow, any other task may be too.
-  const least = slowJobs > 0 ? 1 : Number.EPSILON;
-  const waiting = lanes.reduce((sum, lane) => sum + Math.max(least, worth(lane)), 0);
+  // Quick tasks share workers. Once a job has proved slow, any other task may be too, unless it has shown otherwise.
+  const least = (lane: PlannedLane): number => (slowJobs > 0 && !speeds.isInstant(lane.task) ? 1 : 1e-9);
+  const waiting = lanes.reduce((sum, lane) => sum + Math.max(least(lane), worth(lane)), 0);
   const needed = Math.ceil((slowJobs + waiting) / pool.settings.jobsPerWorker);
   const stalled = pool
     .staying(false)

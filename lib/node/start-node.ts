@@ -59,10 +59,10 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   });
   const dispatch = (context.loops.dispatch = startDispatch(context));
   const promotion = (context.loops.promotion = startPromotion(context));
-  const wake = (context.loops.wake = (topic): void =>
-    services.forEach((service) => service.wakeOn === topic && service.wake?.()));
+  const wake = (context.loops.wake = (topic, detail): void =>
+    services.forEach((service) => service.wakeOn === topic && service.wake?.(detail)));
   const services: NodeService[] = [
-    { ...withEchoes(dispatch), wakeOn: "jobs" },
+    { ...withEchoes({ ...dispatch, wake: dispatch.jobsReady }), wakeOn: "jobs" },
     { ...dispatch, wake: () => dispatch.writeQueued(), wakeOn: "writes" },
     ...followSemaphores(context),
     { ...withEchoes(promotion), wakeOn: "scheduled" },

@@ -4,7 +4,7 @@ import type { Duplex } from "node:stream";
 import { packageRoot } from "../../db/package-root";
 import type { JobError } from "../model/evidence";
 import { toStorable } from "../model/storable-text";
-import { readDoneLine, type DoneLine } from "../model/worker-lines";
+import { readDoneLine, writeRunOrders, type DoneLine } from "../model/worker-lines";
 import {
   EVENTS_FD,
   ORDERS_FD,
@@ -128,7 +128,11 @@ export class WorkerProcess {
   }
 
   run(orderLines: readonly string[]): void {
-    this.write(ORDERS_FD, `{"type":"run","jobs":[${orderLines.join()}]}`);
+    if (this.child.pid === undefined || this.reaped) return;
+    const pipe = this.pipe(ORDERS_FD);
+    pipe.cork();
+    for (const line of writeRunOrders(orderLines)) pipe.write(line);
+    pipe.uncork();
   }
 
   setDeadline(at: number): void {
@@ -166,9 +170,9 @@ export class WorkerProcess {
     return this.child.stdio[fd] as Duplex;
   }
 
-  private write(fd: number, message: Order | WatchdogOrder | string): void {
+  private write(fd: number, message: Order | WatchdogOrder): void {
     if (this.child.pid === undefined || this.reaped) return;
-    this.pipe(fd).write(`${typeof message === "string" ? message : JSON.stringify(message)}\n`);
+    this.pipe(fd).write(`${JSON.stringify(message)}\n`);
   }
 
   private ask(order: (request: number) => WatchdogOrder): Promise<Answer | undefined> {

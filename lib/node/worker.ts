@@ -48,6 +48,10 @@ export class Worker {
   retiring = false;
   /** When a job last ended here. */
   freedAt = monotonic();
+  /** When the node last read that one had, which on a busy host is later. */
+  heardAt = -Infinity;
+  /** The time spent in handlers since it was last given jobs. */
+  batchMs = 0;
   /** With `jobsPerWorker`: since when it has had jobs that its event loop has not picked up. */
   unreceivedSince: number | undefined;
 
@@ -132,10 +136,13 @@ export class Worker {
 
   give(jobs: readonly ClaimedJob[]): void {
     const givenAt = monotonic();
+    this.batchMs = 0;
     const assignments = jobs.map((job): Assignment => ({ job, seq: this.nextSeq++, givenAt }));
     for (const assignment of assignments) this.jobs.set(assignment.seq, assignment);
     if (this.shared) this.unreceivedSince ??= givenAt;
     this.process.run(assignments.map(toOrder));
+    // The node has no more use for them, and holds each job until its outcome is stored.
+    for (const job of jobs) job.payload = "";
   }
 
   /** Releases the jobs that have not started, even if the handler before them is spinning. */
@@ -275,6 +282,8 @@ export class Worker {
     // outcome stored, so that it cannot overlap a retry.
     if (!verdict || this.shared) {
       this.freedAt = report.to;
+      this.heardAt = monotonic();
+      this.batchMs += report.to - report.from;
       if (this.shared) this.pace.record(report.to);
       this.remove(report.seq, () => this.host.ended(this.place, assignment, verdict ?? report, report.to));
     }

@@ -1,4 +1,10 @@
-import { readBacklog, summarise, type BacklogPart, type BacklogSummary } from "../../jobs/backlog";
+import {
+  QUICK_COUNT,
+  readBacklog,
+  summarise,
+  type BacklogPart,
+  type BacklogSummary,
+} from "../../jobs/backlog";
 import { readHeads } from "../../jobs/backlog-heads";
 import { scanLanes } from "../../jobs/lanes";
 import { explainWait, readWaitContext } from "../../jobs/waiting";
@@ -103,7 +109,7 @@ export async function waitingLanes(look: Look): Promise<WaitingLane[]> {
   return waiting;
 }
 
-const backlog = ({ sql }: Look): Promise<BacklogPart[]> => readBacklog(sql);
+const backlog = ({ sql }: Look): Promise<BacklogPart[]> => readBacklog(sql, QUICK_COUNT);
 
 /** Counting costs more than the rest of a pass, so it is only for what is about to be reported. */
 export async function countWaiting(look: Look, lanes: readonly LaneName[]): Promise<BacklogSummary> {

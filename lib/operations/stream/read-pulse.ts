@@ -45,7 +45,8 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
         (select max(finished_at) from signalbox.job_history where finished_at > now() - interval '1 hour'),
         claimed.writes) as jobs,
       -- Ages, and the SQL that a job runs, change with no write to any table of ours.
-      case when claimed.count > 0 or exists (select from signalbox.job where state = 'ready')
+      -- From the far end of the ready index: EXISTS would read the table, whose front a drain has emptied.
+      case when claimed.count > 0 or (select max(queue) from signalbox.job where state = 'ready') is not null
            then date_trunc('second', now())::text end as ages,
       (select md5(string_agg(concat(id, state, lease_until < now(), md5(status::text)), '' order by id))
        from signalbox.node) as nodes,
