@@ -33,10 +33,14 @@ function isSilence(error: unknown): boolean {
   return codes.includes("CANCEL_UNANSWERED");
 }
 
+export function renew(pool: Sql): void {
+  (pool as Sql & { [RENEW]?: () => void })[RENEW]?.();
+}
+
 /**
  * Give it each fault of a connection that is probed often and with a short timeout. If that connection has gone
  * silent, so have those of `pool`, most likely. Its queries under way fail as if the server had closed them.
  */
 export function renewOnSilence(pool: Sql, fault: unknown): void {
-  if (isSilence(fault)) (pool as Sql & { [RENEW]?: () => void })[RENEW]?.();
+  if (isSilence(fault)) renew(pool);
 }

@@ -77,6 +77,8 @@ export type Order =
   | { type: "permit" }
   /** Another worker waits for a connection: close those that no job is using. */
   | { type: "trim" }
+  /** The database has been out of reach, so any connection may have gone silent. */
+  | { type: "reconnect" }
   | { type: "exit" };
 
 export interface RawLogLine {
@@ -147,8 +149,8 @@ export interface RawStack {
 }
 
 export type WatchdogOrder =
-  /** End the process group at this time, unless told a later one first. */
-  | { type: "deadline"; at: number }
+  /** End the process group at this time, unless told a later one first. Null is never, for a worker with no job. */
+  | { type: "deadline"; at: number | null }
   /** Start none of the jobs below `seq`. */
   | { type: "revoke"; request: number; seq: number }
   | { type: "stack"; request: number; seq: number; scanMs: number };

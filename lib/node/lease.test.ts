@@ -104,10 +104,14 @@ test.each(["cut", "silence"])("an outage longer than the lease (%s) spends no re
     ["a", "b"].map((name) => engine.startNode({ name, databaseUrl: proxy.url })),
   );
   const ids = [await start("gated"), await start("gated"), await start("spin-gated")];
-  const workers = nodes.flatMap((node) => descendantsOf(node.pid));
+  const busy = await until("three workers are busy", async () => {
+    const workers = (await Promise.all(["a", "b"].map(engine.status))).flatMap((status) => status.workers);
+    const pids = workers.filter((worker) => worker.state === "busy").map((worker) => worker.pid);
+    return pids.length === 3 && pids;
+  });
 
   proxy[fault]();
-  await untilGone(workers);
+  await untilGone(busy);
   await until(
     "every lease has ended",
     async () => (await engine.sql`select from signalbox.node where lease_until > now()`).length === 0,
@@ -117,6 +121,39 @@ test.each(["cut", "silence"])("an outage longer than the lease (%s) spends no re
   for (const id of ids)
     expect(await engine.job(id)).toMatchObject({ state: "completed", attempts: { length: 2 } });
   for (const node of nodes) expect(node.output()).not.toMatch(/\n\s+at /);
+});
+
+test("an idle worker sits out an outage, comes back with fresh connections, and is watched again", async () => {
+  // A lease long enough for a busy node to stand its watchdogs down in time.
+  engine = await createEngine(`export default {
+    lease: "8s",
+    pools: { default: { workers: 1, burst: 0 }, foreground: { workers: 1 } },
+    rules: [{ name: "Stamp", table: "public.note", on: ["insert"], when: "before", task: "stamp" }],
+    tasks: [
+      { name: "query", retries: 0, run: async (_, ctx) => (await ctx.sql\`select \${process.pid}::int as pid\`)[0].pid },
+      { name: "stamp", run: () => ({ pid: process.pid }) },
+    ],
+  };`);
+  await engine.sql`create table note (id serial primary key, pid int)`;
+  proxy = await startTcpProxy(engine.url);
+  const node = await engine.startNode({ databaseUrl: proxy.url });
+  const pids = async () => [
+    (await engine.box.write({ table: "note", op: "insert", values: { pid: 0 } })).record.pid,
+    (await engine.run("query")).result,
+  ];
+  const leased = async () =>
+    (await engine.sql`select from signalbox.node where lease_until > now()`).length > 0;
+  const before = await pids();
+
+  proxy.silence();
+  await until("the lease has ended", async () => !(await leased()));
+  proxy.restore();
+  await until("it is renewed", leased);
+  expect(await pids()).toEqual(before);
+
+  node.signal("SIGSTOP");
+  await untilGone(before);
+  await node.kill();
 });
 
 test("a job that ends its nodes is found, and fails alone", { tags: "slow" }, async () => {

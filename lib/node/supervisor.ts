@@ -6,7 +6,7 @@ import type { ClaimedJob } from "../jobs/claim";
 import type { Stack } from "../model/evidence";
 import { FOREGROUND } from "../model/sync";
 import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
-import type { DatabaseClock } from "../runtime/clock";
+import { monotonic, type DatabaseClock } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
@@ -113,7 +113,8 @@ export class Supervisor implements WorkerHost {
   }
 
   onLeaseRenewed(): void {
-    for (const worker of this.workers) worker.setDeadline(this.deadline());
+    // A renewal may have taken too long to count.
+    if (!this.lapse()) for (const worker of this.workers) worker.setDeadline(this.deadline());
     for (const backend of this.unended) void this.endBackend(backend);
   }
 
@@ -121,7 +122,12 @@ export class Supervisor implements WorkerHost {
     this.parts.log.warn(
       "The lease could not be renewed, so running jobs are being ended. They will run again.",
     );
-    for (const worker of this.workers) void worker.end(LAPSED);
+    // Past the deadline, their watchdogs are ending the idle ones already.
+    const inTime = monotonic() < this.deadline();
+    for (const worker of this.workers) {
+      if (inTime && worker.jobs.size === 0) worker.sitOut();
+      else void worker.end(LAPSED);
+    }
   }
 
   setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath"> {

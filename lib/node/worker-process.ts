@@ -135,7 +135,7 @@ export class WorkerProcess {
     pipe.uncork();
   }
 
-  setDeadline(at: number): void {
+  setDeadline(at: number | null): void {
     this.write(WATCHDOG_FD, { type: "deadline", at });
   }
 

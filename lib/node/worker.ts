@@ -214,6 +214,12 @@ export class Worker {
     this.process.setDeadline(at);
   }
 
+  /** For a worker with no job, while its node has no lease. It stays warm until it is given a deadline again. */
+  sitOut(): void {
+    this.process.setDeadline(null);
+    this.process.send({ type: "reconnect" });
+  }
+
   private abortMs(stack: RawStack | null): number {
     if (stack?.mode === "spinning" || stack?.mode === "blocked") return 0;
     // Even a handler that cannot hear the abort may finish by itself, and so spare its neighbours.

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import { createConnection, type Socket } from "node:net";
 import postgres from "postgres";
-import type { Sql } from "../../db/connection";
+import { connect, type Sql } from "../../db/connection";
+import { renew, renewablePool } from "../../db/renewable-pool";
 import type { WorkerSetup } from "../model/worker-protocol";
 import { report } from "./report";
 
@@ -15,13 +16,15 @@ interface Client {
 }
 
 /**
- * The pools behind `ctx.sql`, one to each `application_name`. Every connection needs a permit from the node,
- * which keeps all of its workers within one budget.
+ * A worker's connections. `ctx.sql` has a pool for each `application_name`, whose every connection needs a permit
+ * from the node, which keeps all of its workers within one budget.
  */
 export class Connections {
   private readonly clients = new Map<string, Client>();
   private readonly waiting: (() => void)[] = [];
+  private readonly sockets = new Set<Socket>();
   private readonly setup: WorkerSetup;
+  private writes: Sql | undefined;
 
   constructor(setup: WorkerSetup) {
     this.setup = setup;
@@ -42,6 +45,21 @@ export class Connections {
     const client = this.clients.get(applicationName);
     if (client) client.users -= 1;
     this.closeUnwanted();
+  }
+
+  /** A semaphore has a connection of its own, outside the budget. It is named for a kill. */
+  forWrites(): Sql {
+    return (this.writes ??= renewablePool(() => {
+      const sql = connect(this.setup.databaseUrl, { name: "write", max: 1 });
+      sql.options.connection.application_name = this.setup.backend;
+      return sql;
+    }));
+  }
+
+  /** Drops every connection without a word to the server. The next query opens another. */
+  reconnect(): void {
+    for (const socket of this.sockets) socket.destroy();
+    if (this.writes) renew(this.writes);
   }
 
   permit(): void {
@@ -84,13 +102,17 @@ export class Connections {
   private async openSocket(target: { path: string } | { host: string; port: number }): Promise<Socket> {
     report({ type: "connect" });
     await new Promise<void>((resolve) => this.waiting.push(resolve));
-    const socket = connect(target).setNoDelay(true);
-    socket.once("close", () => report({ type: "disconnect" }));
+    const socket = createConnection(target).setNoDelay(true);
+    socket.once("close", () => {
+      this.sockets.delete(socket);
+      report({ type: "disconnect" });
+    });
     const timer = setTimeout(
       () => socket.destroy(new Error("The database did not accept a connection in time")),
       CONNECT_MS,
     );
     await once(socket, "connect").finally(() => clearTimeout(timer));
+    this.sockets.add(socket);
     return socket;
   }
 }

@@ -5,6 +5,7 @@ import type { JobContext } from "../model/task";
 import type { WorkerSetup } from "../model/worker-protocol";
 import { renderDelivery } from "../subscriptions/render-delivery";
 import type { SendDelivery } from "../subscriptions/send-delivery";
+import type { Connections } from "./connections";
 import type { Around, Handler } from "./run-task";
 import { writeHandler } from "./sync-writes";
 
@@ -22,9 +23,9 @@ const sendWithoutDelivery: Handler = {
 };
 
 /** Where features are wired into a worker. */
-export function workerFeatures(config: Config, setup: WorkerSetup): WorkerFeatures {
+export function workerFeatures(config: Config, setup: WorkerSetup, connections: Connections): WorkerFeatures {
   const { configFolder } = setup;
-  const write = writeHandler(config, setup);
+  const write = writeHandler(config, connections);
   let sender: Promise<SendDelivery> | undefined;
 
   async function send(deliveryId: string, ctx: JobContext): Promise<unknown> {

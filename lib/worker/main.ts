@@ -38,9 +38,9 @@ async function start(setup: WorkerSetup): Promise<void> {
   await config.setup?.();
   if (isTracing()) tracing = await (await import("./trace-attempts")).traceAttempts();
 
-  const { handlers: builtIn, around } = workerFeatures(config, setup);
-  const own = config.tasks.map((task): [string, Handler] => [task.name, task]);
   connections = new Connections(setup);
+  const { handlers: builtIn, around } = workerFeatures(config, setup, connections);
+  const own = config.tasks.map((task): [string, Handler] => [task.name, task]);
   runner = new Runner({
     setup,
     handlers: new Map([...own, ...Object.entries(builtIn)]),
@@ -67,6 +67,8 @@ function obey(order: Order): void {
       return connections?.permit();
     case "trim":
       return connections?.trim();
+    case "reconnect":
+      return connections?.reconnect();
     case "exit":
       return void Promise.resolve(tracing?.flush()).then(() => process.exit(0));
   }

@@ -37,6 +37,15 @@ function endGroup(): void {
   process.kill(-process.pid, "SIGKILL");
 }
 
+function endGroupAt(at: number): NodeJS.Timeout {
+  // Timers run before input is read, and a thread that has waited for a core may have a later deadline in its pipe.
+  const timer: NodeJS.Timeout = setTimeout(
+    () => setImmediate(() => deadline === timer && endGroup()),
+    at - monotonic(),
+  );
+  return timer;
+}
+
 function tell(message: WatchdogReport): void {
   node.write(`${JSON.stringify(message)}\n`);
 }
@@ -45,7 +54,7 @@ function obey(order: WatchdogOrder): void {
   switch (order.type) {
     case "deadline":
       clearTimeout(deadline);
-      deadline = setTimeout(endGroup, order.at - monotonic());
+      deadline = order.at === null ? undefined : endGroupAt(order.at);
       return;
     case "revoke":
       return tell({ type: "revoked", request: order.request, from: turnstile.revoke(order.seq) });

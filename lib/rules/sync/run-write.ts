@@ -1,11 +1,10 @@
-import { connect, type Queryable, type Sql } from "../../../db/connection";
+import { type Queryable, type Sql } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
 import type { Config } from "../../model/config";
 import { messageOf } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 import { WRITE_TASK, WriteError } from "../../model/sync";
 import type { JobContext } from "../../model/task";
-import type { WorkerSetup } from "../../model/worker-protocol";
 import type { WritePayload } from "../../model/write";
 import { explainRefusal, RowWrite } from "./row-write";
 import { runRule, type SyncRule, type WriteScope } from "./run-rule";
@@ -65,16 +64,8 @@ async function applyRules(scope: WriteScope, rules: readonly SyncRule[]): Promis
   return (fired && (await row.reread())) || record;
 }
 
-/** A semaphore has a connection of its own, outside the budget that async jobs share. It is named for a kill. */
-function openConnection({ databaseUrl, backend }: WorkerSetup): Sql {
-  const sql = connect(databaseUrl, { name: "write", max: 1 });
-  sql.options.connection.application_name = backend;
-  return sql;
-}
-
 /** What a worker of the foreground pool does with a write. */
-export function createWriteRunner(config: Config, setup: WorkerSetup): RunWrite {
-  const sql = openConnection(setup);
+export function createWriteRunner(config: Config, sql: Sql): RunWrite {
   const declared = config.rules.flatMap((rule): SyncRule[] => {
     const handler = config.tasks.find((task) => task.name === rule.task);
     return handler && rule.when !== "async" ? [{ ...rule, handler }] : [];
