@@ -43,13 +43,19 @@ interface Kill {
   ms: number;
 }
 
-async function killOne({ sql, job }: Engine, server: ConsoleProcess, task: string): Promise<Kill> {
+async function killOne(
+  { sql, job }: Engine,
+  server: ConsoleProcess,
+  task: string,
+  seen = false,
+): Promise<Kill> {
   const { id, worker, now } = await until(`a ${task} job runs`, async () => {
     const [running] = await sql<{ id: string; worker: string; now: Date }[]>`
       select id, worker, now() from signalbox.job
       where node_id is not null and state = 'running' and task = ${task} order by id limit 1`;
     return running;
   });
+  if (seen) await server.api.get(`/jobs/${id}/stack`);
   const ms = await timed(() => server.api.post(`/jobs/${id}/kill`));
   const killed = await job(id, "killed");
   if (!killed.attempts[0]?.frames?.some((frame) => frame.user))
@@ -86,7 +92,7 @@ function inStuckPool(task: string, what: string): Promise<Row[]> {
 }
 
 /** The other workers drain no-op jobs as fast as they can. They need no more, so the place may stay empty. */
-function duringDrain(task: string, what: string): Promise<Row[]> {
+function duringDrain(task: string, what: string, seen = false): Promise<Row[]> {
   return fresh(async (engine, server): Promise<Row[]> => {
     const { sql, box } = engine;
     const freed = await repeat(KILLS, async () => {
@@ -94,7 +100,7 @@ function duringDrain(task: string, what: string): Promise<Row[]> {
         insert into signalbox.job (task, queue, state, payload) select 'noop', 'default', 'ready', '{}'
         from generate_series(1, ${BACKLOG}::int - (select count(*) from signalbox.job))`;
       await engine.job(await box.enqueue(task), "running");
-      return (await killOne(engine, server, task)).ms;
+      return (await killOne(engine, server, task, seen)).ms;
     });
     return [[`${what}: worker ended and outcome stored`, freed]];
   });
@@ -113,6 +119,7 @@ const rows = [
   ...(await inStuckPool("wait", "One of 8 jobs that await")),
   ...(await inStuckPool("spin", "One of 8 jobs that spin")),
   ...(await duringDrain("wait", "A job that awaits, during a drain")),
+  ...(await duringDrain("wait", "The same, after its stack has been looked at", true)),
   ...(await duringDrain("spin", "A job that spins, during a drain")),
 ];
 const bursts: number[] = [];

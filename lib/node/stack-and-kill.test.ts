@@ -15,7 +15,14 @@ interface Types { that: "shift the lines when compiled" }
 async function askHost(url: string) {
   await fetch(url); // @socket
 }
+async function twoSteps() {
+  await Promise.race([delay(3_600_000), new Promise((resolve) => process.once("SIGUSR2", resolve))]); // @first
+  await delay(3_600_000); // @second
+}
 export const ways = {
+  async moves() {
+    await twoSteps();
+  },
   spin(_, ctx) {
     for (;;) ctx.log("Testing"); // @spin
   },
@@ -131,6 +138,15 @@ test.each([
   }
   await until("its locks are free", async () => !(await isLocked()));
   await expect(requestStack(sql, id)).rejects.toThrow(/not running.*killed/);
+});
+
+test("a later stack follows a handler that has moved on, though what it awaited is still pending", async () => {
+  const id = await start("moves");
+  const line = async () => (await requestStack(sql, id)).frames.find((frame) => frame.user).line;
+  expect([await line(), await line()]).toEqual([lineOf("first"), lineOf("first")]);
+  process.kill(await pidOf(id), "SIGUSR2");
+  await until("it shows the next line", async () => (await line()) === lineOf("second"));
+  await engine.kill(id);
 });
 
 test("a handler blocked in execSync is said to be, and a kill frees its locks and ends its children", async () => {

@@ -57,16 +57,32 @@ function awaitersOf(target: Promise<unknown>, onFrames: (frames: RawFrame[]) => 
   void probe.then(nothing);
 }
 
-/** Blocks this worker for about 0.1 s, and for seconds in a large heap, so it runs on request only. */
-async function scan(slot: number, isUsers: (frame: RawFrame) => boolean): Promise<RawFrame[]> {
+/** What each attempt was last found to await. */
+const lastAwaited = new WeakMap<Attempt, Promise<unknown>>();
+
+/** The longest stack by which the attempt awaits one of `targets`. */
+async function awaitingAmong(
+  targets: readonly Promise<unknown>[],
+  attempt: Attempt,
+  isUsers: (frame: RawFrame) => boolean,
+): Promise<RawFrame[]> {
   let best: RawFrame[] = [];
-  for (const target of allPromises()) {
+  for (const target of targets) {
     awaitersOf(target, (frames) => {
-      if (frames.length > best.length && slotOf(frames) === slot && frames.some(isUsers)) best = frames;
+      if (frames.length <= best.length || slotOf(frames) !== attempt.slot || !frames.some(isUsers)) return;
+      best = frames;
+      lastAwaited.set(attempt, target);
     });
   }
   await new Promise(setImmediate);
   return best;
+}
+
+/** A search of the heap blocks this worker for 0.2 s, or seconds if it is large. A handler that has not moved needs no second. */
+async function scan(attempt: Attempt, isUsers: (frame: RawFrame) => boolean): Promise<RawFrame[]> {
+  const last = lastAwaited.get(attempt);
+  const still = last ? await awaitingAmong([last], attempt, isUsers) : [];
+  return still.length > 0 ? still : awaitingAmong(allPromises(), attempt, isUsers);
 }
 
 function definitionOf(handler: unknown): RawFrame[] {
@@ -100,7 +116,7 @@ export async function awaitingStack(
   const sleeping = sleepSite ? framesOf(sleepSite) : [];
   if (sleeping.some(isUsers)) return { mode: "awaiting", frames: sleeping };
 
-  const frames = await scan(attempt.slot, isUsers);
+  const frames = await scan(attempt, isUsers);
   if (frames.length > 0) return { mode: "awaiting", frames };
   if (attempt.querySite) {
     const note = "No line is awaiting, so this is where the handler last called ctx.sql.";
