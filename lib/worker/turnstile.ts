@@ -17,8 +17,15 @@ export class Turnstile {
     return Atomics.compareExchange(this.next, 0, number, number + 1n) === number;
   }
 
-  /** Bars every job below `seq`, which is past all that were sent. Returns the first that had not started. */
+  /**
+   * Bars every job below `seq`, and returns the first that had not started. That is `seq` or more if all had: the
+   * node may have sent further jobs, and the main thread started them, while this order waited to be read.
+   */
   revoke(seq: number): number {
-    return Number(Atomics.exchange(this.next, 0, BigInt(seq)));
+    const number = BigInt(seq);
+    for (;;) {
+      const next = Atomics.load(this.next, 0);
+      if (next >= number || Atomics.compareExchange(this.next, 0, next, number) === next) return Number(next);
+    }
   }
 }
