@@ -32,13 +32,14 @@ export async function readHeads(
 ): Promise<Head[]> {
   const parts = backlog.filter((part) => part.state !== "running");
   if (parts.length === 0) return [];
-  const lanes = parts.map(({ queue, task, nodeId }, position) => {
-    return { position, queue, task, node_id: nodeId, look: hasKeys(task) ? KEYED_JOBS : 1 };
+  const lanes = parts.map(({ queue, task, nodeId, head }, position) => {
+    return { ...head, position, queue, task, node_id: nodeId, look: hasKeys(task) ? KEYED_JOBS : 1 };
   });
   const rows = await sql<HeadRow[]>`
     with lane as (
       select * from jsonb_to_recordset(${JSON.stringify(lanes)}::text::jsonb)
-        as l (position integer, queue text, task text, node_id bigint, look integer))
+        as l (position integer, queue text, task text, node_id bigint, look integer,
+          priority integer, "runAt" timestamptz, id bigint))
     select position, head.* from lane, lateral (
       select (array_agg(id order by rank))[1] as id,
              (array_agg(concurrency_key order by rank))[1] as "concurrencyKey", sum(count)::integer as seen
@@ -46,6 +47,7 @@ export async function readHeads(
         select concurrency_key, min(id) as id, count(*), row_number() over (order by count(*) desc, min(id)) as rank
         from (select id, concurrency_key from signalbox.job j
               where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task
+                and (j.priority, j.run_at, j.id) >= (lane.priority, lane."runAt", lane.id)
               order by priority, run_at, id limit lane.look) as first
         group by concurrency_key) as keys
       group by least(rank, ${KEYS + 1}::integer)) as head

@@ -1,6 +1,7 @@
 import type { Queryable } from "../../db/connection";
 import { indexedRead } from "../../db/indexed-read";
 import { sampleLanes } from "./backlog-sample";
+import type { LanePlace } from "./lanes";
 
 /** How many ready jobs one reading counts, over all lanes. */
 const COUNT_BUDGET = 200_000;
@@ -14,6 +15,8 @@ export interface BacklogPart {
   task: string;
   state: "ready" | "prefetched" | "running";
   nodeId: string | null;
+  /** Of ready jobs: where their lane begins. */
+  head: LanePlace | null;
   count: number;
   /** Too many to count: `count` is a low estimate, and the oldest is that of the jobs that will be claimed first. */
   capped: boolean;
@@ -34,32 +37,37 @@ export interface BacklogSummary {
 
 /**
  * One statement, so that a job that is being claimed counts once. Lanes are found by skipping through the index,
- * and the long ones share the budget.
+ * and the long ones share the budget. Each is read from its head, as the front of a lane is dead until a vacuum.
  */
 function countBacklog(sql: Queryable, budget: number): Promise<BacklogPart[]> {
+  const inLane = sql`
+    from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
+      and (j.priority, j.run_at, j.id) >= (lane.priority, lane.run_at, lane.id)
+    order by priority, run_at, id`;
   return sql<BacklogPart[]>`
     with recursive lane as (
-      (select queue, task from signalbox.job where state = 'ready' order by queue, task limit 1)
+      (select queue, task, priority, run_at, id from signalbox.job where state = 'ready'
+       order by queue, task, priority, run_at, id limit 1)
       union all
       select following.* from lane, lateral (
-        select queue, task from signalbox.job
-        where state = 'ready' and (queue, task) > (lane.queue, lane.task) order by queue, task limit 1) following
+        select queue, task, priority, run_at, id from signalbox.job
+        where state = 'ready' and (queue, task) > (lane.queue, lane.task)
+        order by queue, task, priority, run_at, id limit 1) following
     ), budget as materialized (
       select ${SHORT_LANE}::int + case when pg_stat_get_live_tuples('signalbox.job'::regclass) > ${COUNT_BUDGET}::int * 1.1
         then ${QUICK_COUNT}::int else ${budget}::int end / greatest(count(*), 1) as cap from lane
-      where (select id from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
-             order by priority, run_at, id offset ${SHORT_LANE}::int limit 1) is not null
+      where (select id ${inLane} offset ${SHORT_LANE}::int limit 1) is not null
     ), part as (
-      select queue, task, 'ready' as state, null::int8 as node_id, count, count = cap as capped, mean, oldest
+      select queue, task, 'ready' as state, null::int8 as node_id, count, count = cap as capped, mean, oldest,
+        json_build_object('priority', priority, 'runAt', run_at, 'id', id::text) as head
       from lane, budget, lateral (
         select count(*), avg(date_part('epoch', run_at)) as mean, min(run_at) as oldest
-        from (select run_at from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
-              order by priority, run_at, id limit cap) counted) totals
+        from (select run_at ${inLane} limit cap) counted) totals
       union all
-      select queue, task, state, node_id, count(*), false, avg(date_part('epoch', run_at)), min(run_at)
+      select queue, task, state, node_id, count(*), false, avg(date_part('epoch', run_at)), min(run_at), null
       from signalbox.job where node_id is not null group by queue, task, state, node_id
     )
-    select queue, task, state, node_id as "nodeId", count::int, capped,
+    select queue, task, state, node_id as "nodeId", count::int, capped, head,
            greatest(date_part('epoch', now()) - mean, 0) * 1000 as "meanAgeMs",
            greatest(date_part('epoch', now()) - date_part('epoch', oldest), 0) * 1000 as "oldestAgeMs"
     from part`;
