@@ -19,3 +19,8 @@ export function isUnreachable(error: unknown): boolean {
   const noSocket = cause instanceof Error && "syscall" in cause && cause.syscall === "connect";
   return noSocket || UNREACHABLE.test(errorCode(error) ?? "");
 }
+
+/** Whether a connection that was open has broken, which the server may not have noticed. */
+export function isCutOff(error: unknown): boolean {
+  return /^(CONNECTION_CLOSED|ECONNRESET|EPIPE|ETIMEDOUT)$/.test(errorCode(error) ?? "");
+}

@@ -1,5 +1,6 @@
 import type { Queryable } from "../../db/connection";
 import type { BacklogPart } from "./backlog";
+import { FRONT } from "./lanes";
 import type { WaitingJob } from "./waiting";
 
 // Of a lane with concurrency keys, this many jobs are read, and this many of their keys are explained one by one.
@@ -33,7 +34,14 @@ export async function readHeads(
   const parts = backlog.filter((part) => part.state !== "running");
   if (parts.length === 0) return [];
   const lanes = parts.map(({ queue, task, nodeId, head }, position) => {
-    return { ...head, position, queue, task, node_id: nodeId, look: hasKeys(task) ? KEYED_JOBS : 1 };
+    return {
+      ...(head ?? FRONT),
+      position,
+      queue,
+      task,
+      node_id: nodeId,
+      look: hasKeys(task) ? KEYED_JOBS : 1,
+    };
   });
   const rows = await sql<HeadRow[]>`
     with lane as (

@@ -1,6 +1,6 @@
 import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
-import type { LanePlace } from "./lanes";
+import { FRONT, type LanePlace } from "./lanes";
 
 export interface LaneClaim {
   queue: string;
@@ -57,8 +57,6 @@ function toJob({ id, task, queue, priority, runAt, payload, rare }: Row, claim: 
   return { id, claim, task, queue, priority, runAt, payload, attempts, failures, losses, keyed, name, rule, depth,
     deliveryId, itemOf, resumed, trace };
 }
-
-const FRONT: LanePlace = { priority: -(2 ** 31), runAt: "-infinity", id: "0" };
 
 // A lane's batch ends once its payloads, as stored, pass this size.
 const BATCH_BYTES = 4 * 2 ** 20;

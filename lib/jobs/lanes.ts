@@ -8,6 +8,8 @@ export interface LanePlace {
   id: string;
 }
 
+export const FRONT: LanePlace = { priority: -(2 ** 31), runAt: "-infinity", id: "0" };
+
 /** The ready jobs of one task in one queue. */
 export interface Lane {
   queue: string;

@@ -94,6 +94,8 @@ export interface Ending {
   error?: JobError;
   permanent?: boolean;
   retryAfterMs?: number;
+  /** It failed by losing a connection to the database, where its query may still run and hold locks. */
+  cutOff?: boolean;
 }
 
 export interface DoneReport extends Ending {

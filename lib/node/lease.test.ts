@@ -123,6 +123,27 @@ test.each(["cut", "silence"])("an outage longer than the lease (%s) spends no re
   for (const node of nodes) expect(node.output()).not.toMatch(/\n\s+at /);
 });
 
+test("a job that loses its connection in a query leaves no lock for its retry to wait on", async () => {
+  engine = await createEngine(
+    CONFIG.replace('lease: "2s"', 'lease: "1m"').replace('"lock", retries: 0', '"lock", backoff: "1ms"'),
+  );
+  proxy = await startTcpProxy(engine.url);
+  await engine.startNode({ name: "a", databaseUrl: proxy.url });
+  const id = await start("lock");
+  await until(
+    "its query runs",
+    async () =>
+      (
+        await engine.sql`
+    select from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`
+      ).length,
+  );
+  open();
+  proxy.cut();
+  proxy.restore();
+  expect(story(await engine.job(id))).toEqual(["a failed", "a completed"]);
+});
+
 test("an idle worker sits out an outage, comes back with fresh connections, and is watched again", async () => {
   // A lease long enough for a busy node to stand its watchdogs down in time.
   engine = await createEngine(`export default {

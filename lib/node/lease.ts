@@ -1,4 +1,5 @@
 import type { Sql } from "../../db/connection";
+import { endBackends, nodeBackend } from "../jobs/backends";
 import { monotonic, type DatabaseClock } from "../runtime/clock";
 import type { Log } from "../runtime/logger";
 import { startLoop, type Loop } from "../runtime/loop";
@@ -60,12 +61,15 @@ export class Lease {
 
   private async renew(): Promise<void> {
     const { sql, node, leaseMs, clock } = this.parts;
-    const sentAt = monotonic();
-    const databaseMs = await renewNode(sql, node, leaseMs).catch((error: unknown) => {
+    const fail = (error: unknown): never => {
       this.inContactSince = Infinity;
       this.parts.onFault(error);
       throw error;
-    });
+    };
+    // No job runs without the lease, so a transaction that a worker has open was cut off, and may hold locks.
+    if (this.lapsed) await endBackends(sql, nodeBackend(node.id)).catch(fail);
+    const sentAt = monotonic();
+    const databaseMs = await renewNode(sql, node, leaseMs).catch(fail);
     clock.observe(sentAt, databaseMs, monotonic());
     // The timer may not have had its turn, if this process was frozen.
     if (!this.held) this.lapse();

@@ -284,6 +284,11 @@ export class Worker {
     const verdict = report.aborted ? assignment.verdict : undefined;
     assignment.startedAt = report.from;
     this.tasksRun.add(assignment.job.task);
+    if (report.cutOff) {
+      // Its backends are ended when it has gone, and no other job can then be using one.
+      this.retiring = true;
+      void this.takeBack();
+    }
     // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
     // outcome stored, so that it cannot overlap a retry.
     if (!verdict || this.shared) {

@@ -1,6 +1,8 @@
+import { errorCode, isCutOff } from "../../db/faults";
 import { checkPayload } from "../jobs/enqueue-task";
 import { isPermanentError, isRetryAfterError, isSignalboxError, messageOf } from "../model/errors";
 import { toJsonText } from "../model/json-text";
+import { WriteError } from "../model/sync";
 import type { AnyTask, JobContext } from "../model/task";
 import { isContinuation, unreturnedTurn } from "../model/turn";
 import type { Ending, JobOrder } from "../model/worker-protocol";
@@ -44,6 +46,12 @@ function toEnding(value: unknown): Ending {
   }
 }
 
+/** A handler's other sockets fail with the same system codes, but with no query. */
+function lostDatabase(thrown: unknown): boolean {
+  if (thrown instanceof WriteError) return isCutOff(thrown.cause);
+  return isCutOff(thrown) && (errorCode(thrown) === "CONNECTION_CLOSED" || "query" in Object(thrown));
+}
+
 /** Runs one job to its end, and never throws. */
 export async function runTask(
   handler: Handler,
@@ -61,6 +69,7 @@ export async function runTask(
   } catch (thrown) {
     const error = describeError(thrown);
     if (isPermanentError(thrown) || REFUSED in Object(thrown)) return { error, permanent: true };
+    if (lostDatabase(thrown)) return { error, cutOff: true };
     if (!isRetryAfterError(thrown) || !(thrown.delayMs >= 0)) return { error };
     return { error, retryAfterMs: Math.min(thrown.delayMs, LONGEST_RETRY_AFTER_MS) };
   }

@@ -69,9 +69,9 @@ export async function waitingLanes(look: Look): Promise<WaitingLane[]> {
     look.remember("lanes", undefined);
     return [];
   }
-  const parts = lanes.map(({ queue, task, waitedMs }): BacklogPart => {
+  const parts = lanes.map(({ queue, task, waitedMs, head }): BacklogPart => {
     const ages = { meanAgeMs: waitedMs, oldestAgeMs: waitedMs };
-    return { queue, task, state: "ready", nodeId: null, count: 1, capped: true, ...ages };
+    return { queue, task, state: "ready", nodeId: null, head: head ?? null, count: 1, capped: true, ...ages };
   });
   const heads = await readHeads(sql, parts, () => false);
   const context = await readWaitContext(

@@ -37,6 +37,9 @@ const inRule = () =>
     "a write is in the rule",
     async () => (await sql`select id from signalbox.job where rule = 'Guard'`)[0],
   );
+const sleepers = async () =>
+  (await sql`select from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`)
+    .length;
 const restart = async () => (node = await engine.startNode({ databaseUrl: proxy.url }));
 
 /** The same actor's next write runs after it, so a retry would have shown by then. */
@@ -75,6 +78,15 @@ test("a write is not retried after an outage", async () => {
   await node.waitForOutput(/lease could not be renewed/);
   proxy.restore();
   await expectNotRetried(written, "query", /lost its connection|could not renew/);
+});
+
+test("a write that loses its connection in a query leaves no locks, though the lease holds", async () => {
+  const written = write("query");
+  await until("its query runs", sleepers);
+  proxy.cut();
+  proxy.restore();
+  await expectNotRetried(written, "query", /lost its connection|could not renew/);
+  await until("its query has ended", async () => (await sleepers()) === 0);
 });
 
 test("a write whose commit was never acknowledged is recorded as completed", async () => {

@@ -106,10 +106,8 @@ export function createWriteRunner(config: Config, sql: Sql): RunWrite {
       );
       if (inRule && thrown?.cause === error && !lostConnection(error)) throw error;
       if (!isUnreachable(error)) return explainRefusal(error);
-      throw new WriteError(
-        "unavailable",
-        `The write lost its connection to the database: ${messageOf(error)}`,
-      );
+      const message = `The write lost its connection to the database: ${messageOf(error)}`;
+      throw Object.assign(new WriteError("unavailable", message), body && { cause: error });
     }
   };
 }
