@@ -27,10 +27,8 @@ async function faultsOf(page: Page): Promise<string[]> {
   return overflows ? [...faults, "the page scrolls sideways"] : faults;
 }
 
-test("each view, full of data, shows markup as text, and meets WCAG 2.2 AA wide and light, and narrow and dark", async ({
-  page,
-  signalbox: { api, sql },
-}) => {
+/** Fills the console with data, and visits every view. `scans` picks those that axe reads. */
+async function visitViews(page: Page, { api, sql }, scans: (path: string) => boolean): Promise<void> {
   test.slow();
   const failed = await api.post("/jobs", { task: MARKUP, payload: { fail: "x".repeat(500) } });
   await until("it has failed", async () => (await api.get(`/jobs/${failed.id}`)).state === "failed");
@@ -54,7 +52,7 @@ test("each view, full of data, shows markup as text, and meets WCAG 2.2 AA wide 
     return onLine && onRule && ([onLine, onRule] as const);
   });
 
-  // Every view is scanned, also one that is not named here with a text to wait for.
+  // Every view is visited, also one that is not named here with a text to wait for.
   const views = {
     ...Object.fromEntries(VIEWS.map(({ path, name }) => [path, name])),
     "/": `// ${MARKUP}`,
@@ -81,6 +79,7 @@ test("each view, full of data, shows markup as text, and meets WCAG 2.2 AA wide 
     await expect(page.getByRole("main")).toContainText(text);
     await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
     expect.soft(await page.locator("img, b").count(), `elements made of markup on ${path}`).toBe(0);
+    if (!scans(path)) continue;
     for (const [width, colorScheme] of [
       [1440, "light"],
       [390, "dark"],
@@ -113,4 +112,15 @@ test("each view, full of data, shows markup as text, and meets WCAG 2.2 AA wide 
   expect(await (await page.request.get("/")).text(), "the theme comes with the page").toContain(
     'data-theme="light"',
   );
-});
+}
+
+test("each view, full of data, shows markup as text, and the Overview and dialogs meet WCAG 2.2 AA", ({
+  page,
+  signalbox,
+}) => visitViews(page, signalbox, (path) => path === "/"));
+
+test(
+  "each view meets WCAG 2.2 AA, wide and light, and narrow and dark",
+  { tag: "@slow" },
+  ({ page, signalbox }) => visitViews(page, signalbox, () => true),
+);

@@ -96,29 +96,31 @@ test("Slow rule: the line and the cure are on the Overview, and alerts tell of b
   });
 });
 
-test("Stuck rule: it spins on its loop, and each killed job keeps its stack and its cut log", async ({
-  page,
-}) => {
-  const rule = "Link related incidents";
-  await demo.startDrill(page, "Stuck rule");
-  const { since } = await demo.running(8, { rule });
-  const finding = await demo.raises(STUCK, since + stuckAfter);
-  await expect(cardOf(page, finding)).toContainText(/Spinning at \S*rules\/link-related.ts/);
-  await expect(cardOf(page, finding).locator("[aria-current]")).toContainText(/while|Testing/);
-  await applyRemedy(page, finding, /kill 8 running jobs and cancel 12 triggers/i);
-  await demo.closes(page, finding);
+test(
+  "Stuck rule: it spins on its loop, and each killed job keeps its stack and its cut log",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const rule = "Link related incidents";
+    await demo.startDrill(page, "Stuck rule");
+    const { since } = await demo.running(8, { rule });
+    const finding = await demo.raises(STUCK, since + stuckAfter);
+    await expect(cardOf(page, finding)).toContainText(/Spinning at \S*rules\/link-related.ts/);
+    await expect(cardOf(page, finding).locator("[aria-current]")).toContainText(/while|Testing/);
+    await applyRemedy(page, finding, /kill 8 running jobs and cancel 12 triggers/i);
+    await demo.closes(page, finding);
 
-  const killed = await demo.jobs({ rule, state: "killed" });
-  expect(killed).toHaveLength(8);
-  for (const { id } of killed) {
-    const [attempt, ...others] = (await demo.job(id)).attempts;
-    expect(others).toEqual([]);
-    expect(attempt?.frames?.[0]?.file).toContain("rules/link-related.ts");
-    expect(attempt?.logs.length).toBeLessThanOrEqual(1001);
-    expect(attempt?.logs[0]?.message).toBe("Testing");
-    expect(attempt?.logs.filter((line) => line.cut)).toHaveLength(1);
-  }
-});
+    const killed = await demo.jobs({ rule, state: "killed" });
+    expect(killed).toHaveLength(8);
+    for (const { id } of killed) {
+      const [attempt, ...others] = (await demo.job(id)).attempts;
+      expect(others).toEqual([]);
+      expect(attempt?.frames?.[0]?.file).toContain("rules/link-related.ts");
+      expect(attempt?.logs.length).toBeLessThanOrEqual(1001);
+      expect(attempt?.logs[0]?.message).toBe("Testing");
+      expect(attempt?.logs.filter((line) => line.cut)).toHaveLength(1);
+    }
+  },
+);
 
 test(
   "Stranded prefetch: 3 of 12 run until the remedy, and again at the next start",
