@@ -1,3 +1,4 @@
+import { byIndex } from "../../db/by-index";
 import type { Queryable } from "../../db/connection";
 import type { BacklogPart } from "./backlog";
 import { FRONT } from "./lanes";
@@ -43,7 +44,8 @@ export async function readHeads(
       look: hasKeys(task) ? KEYED_JOBS : 1,
     };
   });
-  const rows = await sql<HeadRow[]>`
+  const anyPrefetched = parts.some((part) => part.state === "prefetched");
+  const statement = sql<HeadRow[]>`
     with lane as (
       select * from jsonb_to_recordset(${JSON.stringify(lanes)}::text::jsonb)
         as l (position integer, queue text, task text, node_id bigint, look integer,
@@ -63,7 +65,8 @@ export async function readHeads(
     union all
     select position, min(j.id), '', 1 from lane
     join signalbox.job j on (j.node_id, j.queue, j.task) = (lane.node_id, lane.queue, lane.task)
-    where j.node_id is not null and j.state = 'prefetched' group by position`;
+    where ${anyPrefetched}::boolean and j.node_id is not null and j.state = 'prefetched' group by position`;
+  const rows = await byIndex(sql, statement);
 
   const byPart = parts.map((): HeadRow[] => []);
   for (const row of rows) byPart[row.position]?.push(row);

@@ -2,6 +2,7 @@ import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Sql } from "../../db/connection";
 import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { readHeads } from "./backlog-heads";
 import { timeOutCallbacks } from "./callbacks";
 import { claimJobs, readClaims } from "./claim";
 import { enqueueJobs } from "./enqueue";
@@ -57,14 +58,16 @@ async function fill(count: number): Promise<void> {
       ('plain', 'parked', '1 h', null), ('plain', 'prefetched', '0', 2)) as kind (task, state, due, node_id)`;
 }
 
-/** Every statement that a job's life takes, as the engine runs them. Returns how many jobs it claimed. */
+/** Every statement that a job's life takes, as the engine runs them, and the detectors' look at each lane. Returns how many jobs it claimed. */
 async function runJobs(sql: Sql): Promise<number> {
   const job = { task: "plain", payload: {} };
   await enqueueJobs(sql, [job]);
   await enqueueJobs(sql, Array(BATCH).fill(job));
   for (const keyMode of ["keep", "keep", "replace"] as const)
     await enqueueJobs(sql, [{ ...job, key: "k", keyMode }]);
-  await scanLanes(sql, BATCH);
+  const lanes = await scanLanes(sql, BATCH);
+  const parts = lanes.map((lane) => ({ ...lane, state: "ready", nodeId: null, count: 1 }));
+  expect(await readHeads(sql, parts, () => false)).toHaveLength(lanes.length);
   const keyed = { queue: "default", task: "keyed", count: BATCH, worstPriority: 0 };
   const ids = (await readKeyedJobs(sql, keyed, { limit: 2, after: "", want: 3 })).flatMap((key) => key.ids);
   const jobs = await claimJobs(sql, "1", "7", [

@@ -1,3 +1,4 @@
+import { byIndex } from "../../../db/by-index";
 import {
   QUICK_COUNT,
   readBacklog,
@@ -39,7 +40,7 @@ const keyOf = ({ queue, task }: LaneName): string => JSON.stringify([queue, task
 
 /** For each lane, a text that changes when one of its jobs starts or ends. */
 async function readMarks({ sql }: Look): Promise<Map<string, { ended?: string; claim?: string }>> {
-  const rows = await sql<(LaneName & { ended?: string; claim?: string })[]>`
+  const statement = sql<(LaneName & { ended?: string; claim?: string })[]>`
     select queue, task, ended, claim from (
       select distinct on (queue, task) queue, task, concat(at, ' ', sum(completed + failed)) as ended
       from signalbox.task_stat where at > now() - interval '2 minutes' and completed + failed > 0
@@ -47,6 +48,7 @@ async function readMarks({ sql }: Look): Promise<Map<string, { ended?: string; c
     full join (
       select queue, task, max(claim)::text as claim from signalbox.job where node_id is not null group by queue, task
     ) as claimed using (queue, task)`;
+  const rows = await byIndex(sql, statement);
   return new Map(rows.map(({ ended, claim, ...lane }) => [keyOf(lane), { ended, claim }]));
 }
 

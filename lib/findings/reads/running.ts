@@ -1,3 +1,4 @@
+import { byIndex } from "../../../db/by-index";
 import type { Subject } from "../../model/api/findings";
 import { poolOnNode } from "../../model/pools";
 import type { Look } from "../detector";
@@ -35,11 +36,12 @@ export interface RunningJob extends Omit<Row, "progress"> {
 /** The jobs that have run for 250 ms or more on live nodes, the longest first. */
 export async function runningJobs(look: Look): Promise<RunningJob[]> {
   const nodes = await look.once(liveNodes);
-  const rows = await look.sql<Row[]>`
+  const statement = look.sql<Row[]>`
     select id, task, queue, rule, node_id as "nodeId", worker, backend, item_of is not null as "workItem",
       started_at as "startedAt", progress
     from signalbox.job where node_id is not null and state = 'running' and started_at is not null
     order by started_at, id limit ${MOST_JOBS}::int`;
+  const rows = await byIndex(look.sql, statement);
   return rows.flatMap(({ progress, ...job }) => {
     const node = nodes.find(({ id }) => id === job.nodeId);
     if (!node) return [];
