@@ -15,6 +15,9 @@ export default {
   } }],
 };`;
 
+// Left alone, it reaches this on Node 20 and twice this on Node 26, where loading a worker already takes it to 16.
+const GROWN_MB = 32;
+
 let engine;
 beforeAll(async () => void (engine = await createEngine(CONFIG)));
 afterAll(() => engine.stop());
@@ -25,13 +28,13 @@ test("a worker's young heap stays small under light jobs, and grows once they pr
   const node = await engine.startNode();
   const light = await youngMb();
   expect(await youngMb()).toBeLessThanOrEqual(light);
-  expect(light).toBeLessThanOrEqual(8);
+  expect(light).toBeLessThan(GROWN_MB);
   await youngMb({ keepMb: 64 });
-  await until("the heap has room", async () => (await youngMb()) > 8);
+  await until("the heap has room", async () => (await youngMb()) >= GROWN_MB);
   await node.stop();
 });
 
 test("a heap that the user has sized is left to grow", async () => {
   await engine.startNode({ env: { NODE_OPTIONS: "--max-semi-space-size=16" } });
-  expect(await youngMb()).toBeGreaterThan(8);
+  await expect.poll(youngMb, { timeout: 20_000 }).toBeGreaterThanOrEqual(GROWN_MB);
 });
