@@ -42,10 +42,13 @@ const TOO_MANY_CONNECTIONS = "53300";
 const drawn = <T>(items: T[], draw: number): T[] => items.slice(Math.floor(draw * items.length)).slice(0, 1);
 const workersOf = ({ node }: Scene): number[] => descendantsOf(node.process.pid);
 
-async function frozen(pids: number[], ms: number): Promise<void> {
+/** Returns when the thaw began. A clock read after it may come later than the end of a handler that it woke. */
+async function frozen(pids: number[], ms: number): Promise<number> {
   for (const pid of pids) send(pid, "SIGSTOP");
   await sleep(ms);
+  const thawedAt = monotonic();
   for (const pid of pids) send(pid, "SIGCONT");
+  return thawedAt;
 }
 
 function network(how: "cut" | "silence", whose: (scene: Scene) => TcpProxy[]): Fault {
@@ -96,8 +99,8 @@ export const FAULTS: Record<string, Fault> = {
   "freeze-host": {
     async strike(scene): Promise<void> {
       const from = monotonic();
-      await frozen([scene.node.process.pid, ...workersOf(scene)], scene.holdMs);
-      scene.freezes.push({ node: scene.node.name, from, to: monotonic() });
+      const to = await frozen([scene.node.process.pid, ...workersOf(scene)], scene.holdMs);
+      scene.freezes.push({ node: scene.node.name, from, to });
     },
   },
   "kill-console": {
