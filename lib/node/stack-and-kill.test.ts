@@ -94,8 +94,13 @@ afterAll(async () => {
 });
 
 const lineOf = (task) => engine.project.lineOf("tasks/ways.ts", `@${task}`);
-const start = async (task, queue?) =>
-  (await engine.job(await box.enqueue(task, { url }, { queue }), "running")).id;
+async function start(task, queue?) {
+  // A process's first fetch loads the HTTP client, and until it has asked, the handler does hold the CPU.
+  const asked = task === "socket" && once(silent, "request");
+  const { id } = await engine.job(await box.enqueue(task, { url }, { queue }), "running");
+  await asked;
+  return id;
+}
 const isLocked = async () => (await sql`select from account for update skip locked`).length === 0;
 const pidOf = (id) =>
   until(
