@@ -10,6 +10,8 @@ import { startDeliveries, startNextInTurn } from "./start-deliveries";
 import { noSuchSubscription } from "./stored-subscription";
 
 export const MAX_BACKFILL = 10_000;
+// Finding that many takes seconds, in which the process would serve nobody and the transaction be ended as idle.
+const OCCURRENCES_PER_STEP = 200;
 
 async function lockSchedule(tx: Queryable, id: string): Promise<Schedule> {
   const [schedule] = await tx<Schedule[]>`
@@ -50,11 +52,12 @@ export function runNow(sql: Queryable, id: string): Promise<StartedDelivery> {
   });
 }
 
-function occurrencesBetween(schedule: Schedule, from: Date, to: Date): Date[] {
+async function occurrencesBetween(tx: Queryable, schedule: Schedule, from: Date, to: Date): Promise<Date[]> {
   const next = occurrencesOf(schedule);
   const times: Date[] = [];
   for (let at = next(new Date(from.getTime() - 1)); at && at < to; at = next(at)) {
-    if (times.push(at) <= MAX_BACKFILL) continue;
+    if (times.push(at) % OCCURRENCES_PER_STEP === 0) await tx`select`;
+    if (times.length <= MAX_BACKFILL) continue;
     const message = `The range holds more than the limit of ${MAX_BACKFILL} occurrences. Choose a shorter one.`;
     throw new SignalboxError("invalid", message);
   }
@@ -73,7 +76,7 @@ export function backfill(
     if (from >= to) throw new SignalboxError("invalid", "to: must be later than from");
     if (from > now)
       throw new SignalboxError("invalid", "from: is in the future, and a backfill is for the past");
-    const times = occurrencesBetween(schedule, from, to < now ? to : now);
+    const times = await occurrencesBetween(tx, schedule, from, to < now ? to : now);
     const recorded = await tx<{ id: string; undelivered: boolean }[]>`
       select id, state = any(${RERUNNABLE_STATES}::text[]) as undelivered from signalbox.delivery
       where subscription_id = ${id}::bigint

@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { Cron } from "croner";
+import postgres from "postgres";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { transaction } from "../../db/connection";
 import { stopJobs } from "../jobs/stop-jobs";
 import { scheduleSchema } from "../model/config-deliveries";
@@ -186,6 +188,23 @@ test("a backfill past its limit stores nothing", async () => {
   const id = await subscribe("s", { cron: "* * * * *", paused: true });
   await expect(backfill(sql, id, { from: new Date(0), to: new Date() })).rejects.toThrow("limit of 10000");
   expect(await states(id)).toEqual([]);
+});
+
+test("a long backfill works out few occurrences between statements, so its transaction never looks idle", async () => {
+  const id = await subscribe("s", { cron: "* * * * *", paused: true });
+  const found = vi.spyOn(Cron.prototype, "nextRun");
+  const counts = [];
+  const watched = postgres(database.url, {
+    debug() {
+      counts.push(found.mock.calls.length);
+      found.mockClear();
+    },
+  });
+  onTestFinished(() => (found.mockRestore(), watched.end()));
+  const range = { from: new Date(0), to: new Date(DAY), dryRun: true };
+  expect(await backfill(watched, id, range)).toMatchObject({ total: 1440, created: 1440 });
+  expect(counts.reduce((sum, count) => sum + count)).toBeGreaterThanOrEqual(1440);
+  expect(Math.max(...counts)).toBeLessThanOrEqual(250);
 });
 
 test("a config's schedule runs only on nodes that have it, keeps its pause, and goes once none has", async () => {
