@@ -175,6 +175,8 @@ test.each(["closes", "floats"])(
   },
 );
 
+const lineOrNote = (stack) => stack.frames.find((frame) => frame.user)?.line ?? stack.note;
+
 test("an attempt that times out has ended before its retry starts, and keeps its stack", async () => {
   const job = await engine.run("slow");
   const line = engine.project.lineOf("signalbox.config.ts", "insert into beat");
@@ -182,7 +184,7 @@ test("an attempt that times out has ended before its retry starts, and keeps its
     state: "failed",
     error: { name: "TimeoutError", message: "Timed out after 1 s" },
   });
-  expect(job.attempts.map((each) => [each.outcome, each.frames.find((frame) => frame.user).line])).toEqual([
+  expect(job.attempts.map((each) => [each.outcome, lineOrNote(each.stack)])).toEqual([
     ["timeout", line],
     ["timeout", line],
   ]);

@@ -44,6 +44,10 @@ export const ways = {
       await tx\`select pg_sleep(3600)\`; // @query
     });
   },
+  async hoards(_, ctx) {
+    globalThis.hoard = Array.from({ length: 1_000_000 }, () => new Promise(() => {}));
+    await ctx.sql\`select pg_sleep(3600) from (select from account for update) as held\`; // @hoards
+  },
   async forgotten() { // @forgotten
     await new Promise(() => {});
   },
@@ -143,6 +147,17 @@ test.each([
   }
   await until("its locks are free", async () => !(await isLocked()));
   await expect(requestStack(sql, id)).rejects.toThrow(/not running.*killed/);
+});
+
+test("a kill that cannot wait for the search of a large heap keeps the line of the last query", async () => {
+  const id = await start("hoards");
+  await until("it holds the lock", isLocked);
+  expect(await engine.kill(id)).toBe("killed");
+  expect((await box.getJob(id)).attempts[0].stack).toMatchObject({
+    source: { line: lineOf("hoards") },
+    note: expect.stringMatching(/took too long.*last called ctx.sql/),
+  });
+  await until("its locks are free", async () => !(await isLocked()));
 });
 
 test("a later stack follows a handler that has moved on, though what it awaited is still pending", async () => {

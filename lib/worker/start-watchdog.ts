@@ -6,7 +6,7 @@ import { awaitingStack } from "./awaiting-stack";
 import { framesOf, slotOf } from "./frames";
 import type { Runner } from "./runner";
 import { PROBE_NAME, type Sample } from "./spinning-stack";
-import type { ScanRequest } from "./take-stack";
+import type { ScanRequest, Turning } from "./take-stack";
 import { eventRing } from "./track";
 import type { Turnstile } from "./turnstile";
 import type { WatchdogData } from "./watchdog";
@@ -39,8 +39,10 @@ export async function startWatchdog(
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
 
     async function answer({ seq, port }: ScanRequest): Promise<void> {
-      port.postMessage("turning");
       const attempt = runner.attempts.get(seq);
+      port.postMessage({
+        lastQuery: attempt?.querySite ? framesOf(attempt.querySite) : [],
+      } satisfies Turning);
       const stack =
         attempt && (await awaitingStack(attempt, runner.handlerOf(attempt.order.task).run, bundleUrl));
       port.postMessage(stack ? { ...stack, abortable: attempt.abortable } : null);

@@ -4,6 +4,11 @@ import type { RawFrame, RawStack } from "../model/worker-protocol";
 import { withinFairly } from "./fair-deadline";
 import { MainThread, type Sample } from "./spinning-stack";
 
+/** The main thread's first answer. It shows that the event loop turns, and has what is known without a search. */
+export interface Turning {
+  lastQuery: RawFrame[];
+}
+
 /** Sent to the main thread, which answers on `port` twice: at once, and then with the stack or null. */
 export interface ScanRequest {
   seq: number;
@@ -25,6 +30,12 @@ function spinning({ frames, otherJob }: Sample): RawStack {
   return { mode: "spinning", frames, note };
 }
 
+function unfinishedSearch({ lastQuery }: Turning): RawStack {
+  const instead = lastQuery.length > 0 ? ", so this is where the handler last called ctx.sql" : "";
+  const note = `Finding the awaiting line took too long in this worker's heap${instead}.`;
+  return { mode: "awaiting", frames: lastQuery, note };
+}
+
 /** The job is not running. It has finished, unless code that belongs to no job keeps it from starting. */
 function leftRunning({ frames, otherJob }: Sample, isUsers: (frame: RawFrame) => boolean): RawStack | null {
   if (otherJob !== undefined || !frames.some(isUsers)) return null;
@@ -43,9 +54,11 @@ export async function takeStack(
   const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
   const thread = new MainThread();
   const { port1: replies, port2: port } = new MessageChannel();
-  const turning = once(replies, "message");
+  const turning = once(replies, "message").then(([first]) => first as Turning);
   const scanned = new Promise<RawStack | null>((resolve) => {
-    replies.on("message", (reply: "turning" | RawStack | null) => reply === "turning" || resolve(reply));
+    replies.on("message", (reply: Turning | RawStack | null) => {
+      if (reply === null || "mode" in reply) resolve(reply);
+    });
   });
   try {
     let sample: Sample | undefined;
@@ -65,14 +78,10 @@ export async function takeStack(
         if (innermost) return spinning(sample);
         if (count === 0) main.postMessage({ seq, port } satisfies ScanRequest, [port]);
       }
-      if (await withinFairly(EVENT_LOOP_MS, turning)) {
+      const known = await withinFairly(EVENT_LOOP_MS, turning);
+      if (known) {
         const stack = await withinFairly(scanMs, scanned);
-        if (stack !== undefined) return stack;
-        return {
-          mode: "awaiting",
-          frames: [],
-          note: "Finding the awaiting line took too long in this worker's heap.",
-        };
+        return stack === undefined ? unfinishedSearch(known) : stack;
       }
     }
     const frames = await thread.stepToFile(bundleUrl, Math.min(scanMs, 2000));
