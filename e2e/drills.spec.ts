@@ -151,21 +151,27 @@ test(
   },
 );
 
-test("Broken endpoint: a failed delivery arrives once it is mended and rerun", async ({ page }) => {
-  await demo.startDrill(page, "Broken endpoint");
-  const failed = await until("a delivery has failed", async () => (await failedDeliveries(""))[0]);
-  const finding = await demo.raises("failed-deliveries", firstFinished([failed]));
-  await expect(cardOf(page, finding)).toContainText(/SLA figures for Finance.*403/);
-  expect((await demo.api.request("POST", "/drills/broken-endpoint/start")).status).toBe(409);
+test(
+  "Broken endpoint: a failed delivery arrives once it is mended and rerun",
+  { tag: "@slow" },
+  async ({ page }) => {
+    await demo.startDrill(page, "Broken endpoint");
+    const failed = await until("a delivery has failed", async () => (await failedDeliveries(""))[0]);
+    const finding = await demo.raises("failed-deliveries", firstFinished([failed]));
+    await expect(cardOf(page, finding)).toContainText(/SLA figures for Finance.*403/);
+    expect((await demo.api.request("POST", "/drills/broken-endpoint/start")).status).toBe(409);
 
-  await underWay(page).getByRole("button", { name: "Mend endpoint" }).click();
-  await expect(underWay(page)).toBeHidden();
-  await applyRemedy(page, finding, /Rerun \d+ deliver/);
-  await demo.closes(page, finding);
-  const copies = async () =>
-    (await demo.arrivals()).filter(({ to, text }) => to === "/hooks/finance" && text.includes(failed.dueAt));
-  await expect.poll(copies).toHaveLength(1);
-});
+    await underWay(page).getByRole("button", { name: "Mend endpoint" }).click();
+    await expect(underWay(page)).toBeHidden();
+    await applyRemedy(page, finding, /Rerun \d+ deliver/);
+    await demo.closes(page, finding);
+    const copies = async () =>
+      (await demo.arrivals()).filter(
+        ({ to, text }) => to === "/hooks/finance" && text.includes(failed.dueAt),
+      );
+    await expect.poll(copies).toHaveLength(1);
+  },
+);
 
 test(
   "Where is my event?: slow settings hold the kiosk's events until the remedy",
@@ -209,16 +215,20 @@ test("Patch 1,000 hosts: work items that only wait hold the pool", { tag: "@slow
   await expect(underWay(page)).toBeHidden();
 });
 
-test("Patch 1,000 hosts, handed off: nothing is held, and the ten that fail are rerun", async () => {
-  await demo.api.post("/drills/patch-hosts-handed-off/start");
-  const finished = (state: string) =>
-    until(`a rollout has ${state}`, async () => (await demo.jobs({ task: "patch-hosts", state }))[0]);
-  const { id } = await finished("failed");
-  expect(await demo.api.get(`/jobs/${id}/fan-out`)).toMatchObject({ completed: 990, failed: 10 });
-  await demo.api.post("/drills/patch-hosts-handed-off/mend");
-  await demo.api.post(`/jobs/${id}/rerun-failed`);
-  expect((await demo.job((await finished("completed")).id)).result).toMatchObject({ completed: 10 });
-});
+test(
+  "Patch 1,000 hosts, handed off: nothing is held, and the ten that fail are rerun",
+  { tag: "@slow" },
+  async () => {
+    await demo.api.post("/drills/patch-hosts-handed-off/start");
+    const finished = (state: string) =>
+      until(`a rollout has ${state}`, async () => (await demo.jobs({ task: "patch-hosts", state }))[0]);
+    const { id } = await finished("failed");
+    expect(await demo.api.get(`/jobs/${id}/fan-out`)).toMatchObject({ completed: 990, failed: 10 });
+    await demo.api.post("/drills/patch-hosts-handed-off/mend");
+    await demo.api.post(`/jobs/${id}/rerun-failed`);
+    expect((await demo.job((await finished("completed")).id)).result).toMatchObject({ completed: 10 });
+  },
+);
 
 test(
   "Monday 08:30: 640 of a herd of 800 fail, and one action delivers each once",
@@ -284,7 +294,7 @@ test(
   },
 );
 
-test("it starts again on its database, with the switches as they were", async () => {
+test("it starts again on its database, with the switches as they were", { tag: "@slow" }, async () => {
   await demo.api.post("/rules/Send%20survey/deactivate");
   expect((await demo.process.stop()).code).toBe(0);
   await demo.start();

@@ -85,7 +85,7 @@ test("once start is healthy, a write fires its rules", async () => {
   expect((await api.get("/jobs")).items).toMatchObject([{ name: "ASYNC: On insert" }]);
 });
 
-test("migrate keeps an undeclared rule, and --prune removes it", async () => {
+test("migrate keeps an undeclared rule, and --prune removes it", { tags: "slow" }, async () => {
   await sql`create table item (id serial primary key)`;
   const rules = async () => (await sql`select name from signalbox.rule order by name`).map((row) => row.name);
   const migrate = (source, ...args) =>

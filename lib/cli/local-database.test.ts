@@ -42,27 +42,33 @@ test("Ctrl-C stops the console, the node, its workers and then the database", as
   expect(app.output()).not.toMatch(/warn|error/);
 });
 
-test("other commands and the client share it, and it outlives whichever started it", async () => {
-  const first = await spawnStart({ project });
-  const pid = serverPid();
-  const refused = await runCli(["start", "--port", new URL(first.url).port], { project });
-  expect(refused).toMatchObject({ code: 1, output: expect.stringContaining("in use") });
-  const [worker, other] = await Promise.all([spawnWorker({ project }), spawnConsole({ project })]);
-  await first.stop();
+test(
+  "other commands and the client share it, and it outlives whichever started it",
+  { tags: "slow" },
+  async () => {
+    const first = await spawnStart({ project });
+    const pid = serverPid();
+    const refused = await runCli(["start", "--port", new URL(first.url).port], { project });
+    expect(refused).toMatchObject({ code: 1, output: expect.stringContaining("in use") });
+    const [worker, other] = await Promise.all([spawnWorker({ project }), spawnConsole({ project })]);
+    await first.stop();
 
-  const script = `
+    const script = `
     import { createClient } from "${pathToFileURL(join(packageRoot(), "dist/index.js"))}";
     const box = createClient();
     console.log(JSON.stringify(await box.result(await box.enqueue("echo", { from: "client" }), { timeout: "1m" })));
     await box.close();`;
-  const client = spawnProcess(process.execPath, ["--input-type=module", "-e", script], { cwd: project.root });
-  await client.exited;
-  expect(client.output()).toContain(`{"from":"client"}`);
-  expect(serverPid()).toBe(pid);
+    const client = spawnProcess(process.execPath, ["--input-type=module", "-e", script], {
+      cwd: project.root,
+    });
+    await client.exited;
+    expect(client.output()).toContain(`{"from":"client"}`);
+    expect(serverPid()).toBe(pid);
 
-  await Promise.all([worker.stop(), other.stop()]);
-  expect(isAlive(pid)).toBe(false);
-});
+    await Promise.all([worker.stop(), other.stop()]);
+    expect(isAlive(pid)).toBe(false);
+  },
+);
 
 test.each(["Signalbox alone", "the database too"])(
   "a start after kill -9 of %s recovers",

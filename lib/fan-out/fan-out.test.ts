@@ -67,40 +67,44 @@ function forgetRuns() {
   rmSync(engine.project.path("records"), { force: true });
 }
 
-test("1,000 targets pass 3 stages in order on two nodes, though one is killed half-way", async () => {
-  forgetRuns();
-  const doomed = await engine.startNode({ name: "two" });
-  const options = { count: 1000, stages: ["a", "b", "c"], input: { ms: 40 }, onSettled: "sum-up" };
-  const id = await engine.box.enqueue("fan", options);
-  await until("it is half-way, and the second node has a share", async () => {
-    const [{ ended, held }] = await engine.sql`
+test(
+  "1,000 targets pass 3 stages in order on two nodes, though one is killed half-way",
+  { tags: "slow" },
+  async () => {
+    forgetRuns();
+    const doomed = await engine.startNode({ name: "two" });
+    const options = { count: 1000, stages: ["a", "b", "c"], input: { ms: 40 }, onSettled: "sum-up" };
+    const id = await engine.box.enqueue("fan", options);
+    await until("it is half-way, and the second node has a share", async () => {
+      const [{ ended, held }] = await engine.sql`
       select (select count(*)::int from signalbox.work_item) as ended, (select count(*)::int from signalbox.job j
         join signalbox.node n on n.id = j.node_id where n.name = 'two') as held`;
-    return ended >= 1500 && held > 0;
-  });
-  await doomed.kill();
+      return ended >= 1500 && held > 0;
+    });
+    await doomed.kill();
 
-  const counts = { total: 1000, completed: 1000, failed: 0, cancelled: 0 };
-  expect(await engine.job(id)).toMatchObject({ state: "completed", result: counts, fannedOut: true });
-  expect((await results(id)).map(({ target, result }) => [target, result])).toEqual(
-    Array.from({ length: 1000 }, (_, n) => [n, ["a", "b", "c"]]),
-  );
-  expect(await itemsOf(id)).toHaveLength(3000);
-  const orders = Array.from({ length: 1000 }, () => "");
-  for (const { task, payload } of readRuns(engine.project)) orders[payload.target as number] += task;
-  expect(orders.filter((order) => !/^a+b+c+$/.test(order))).toEqual([]);
+    const counts = { total: 1000, completed: 1000, failed: 0, cancelled: 0 };
+    expect(await engine.job(id)).toMatchObject({ state: "completed", result: counts, fannedOut: true });
+    expect((await results(id)).map(({ target, result }) => [target, result])).toEqual(
+      Array.from({ length: 1000 }, (_, n) => [n, ["a", "b", "c"]]),
+    );
+    expect(await itemsOf(id)).toHaveLength(3000);
+    const orders = Array.from({ length: 1000 }, () => "");
+    for (const { task, payload } of readRuns(engine.project)) orders[payload.target as number] += task;
+    expect(orders.filter((order) => !/^a+b+c+$/.test(order))).toEqual([]);
 
-  expect(await engine.sql`select from signalbox.job_history where id = ${id}`).toHaveLength(1);
-  const follow = await engine.job((await settled(id)).followJobId);
-  expect(follow.result).toMatchObject({
-    jobId: id,
-    state: "completed",
-    ...counts,
-    input: { ms: 40 },
-    read: 1000,
-  });
-  expect(await engine.sql`select from signalbox.job_history where task = 'sum-up'`).toHaveLength(1);
-});
+    expect(await engine.sql`select from signalbox.job_history where id = ${id}`).toHaveLength(1);
+    const follow = await engine.job((await settled(id)).followJobId);
+    expect(follow.result).toMatchObject({
+      jobId: id,
+      state: "completed",
+      ...counts,
+      input: { ms: 40 },
+      read: 1000,
+    });
+    expect(await engine.sql`select from signalbox.job_history where task = 'sum-up'`).toHaveLength(1);
+  },
+);
 
 test("when one of three items fails, the parent settles once, as failed and with counts", async () => {
   const job = await engine.run("fan", {

@@ -96,56 +96,69 @@ test("a handler's events are tied to its job, however it ends, beside the engine
   });
 });
 
-test("SIGTERM loses no event: not those buffered, nor those still in a worker, nor a spinning handler's", async () => {
-  await use({ samplingInterval: 600_000, maxFlushInterval: 3_600_000, eventBufferSize: 1000, maxBuffers: 3 });
-  const node = await startNode("leaving");
-  const spinning = await engine.box.enqueue("spin", { name: "at-shutdown" });
-  await engine.job(spinning, "running");
-  await engine.run("track", { name: "many", count: 30_500 });
-  await node.stop();
-  await engine.box.cancel(spinning);
+test(
+  "SIGTERM loses no event: not those buffered, nor those still in a worker, nor a spinning handler's",
+  { tags: "slow" },
+  async () => {
+    await use({
+      samplingInterval: 600_000,
+      maxFlushInterval: 3_600_000,
+      eventBufferSize: 1000,
+      maxBuffers: 3,
+    });
+    const node = await startNode("leaving");
+    const spinning = await engine.box.enqueue("spin", { name: "at-shutdown" });
+    await engine.job(spinning, "running");
+    await engine.run("track", { name: "many", count: 30_500 });
+    await node.stop();
+    await engine.box.cancel(spinning);
 
-  await startNode("mover");
-  await until(
-    "staging is empty",
-    async () => (await engine.sql`select from signalbox.event_staging`).length === 0,
-  );
-  expect(await totals("many")).toEqual({ stored: 30_500, distinct: 30_500, counted: 30_500 });
-  expect(await totals("at-shutdown")).toMatchObject({ stored: 1 });
-  const own =
-    await engine.sql`select name from signalbox.event where collector = 'leaving' and job_id is null order by at`;
-  expect(own).toEqual([{ name: "signalbox.node.joined" }, { name: "signalbox.node.left" }]);
-});
+    await startNode("mover");
+    await until(
+      "staging is empty",
+      async () => (await engine.sql`select from signalbox.event_staging`).length === 0,
+    );
+    expect(await totals("many")).toEqual({ stored: 30_500, distinct: 30_500, counted: 30_500 });
+    expect(await totals("at-shutdown")).toMatchObject({ stored: 1 });
+    const own =
+      await engine.sql`select name from signalbox.event where collector = 'leaving' and job_id is null order by at`;
+    expect(own).toEqual([{ name: "signalbox.node.joined" }, { name: "signalbox.node.left" }]);
+  },
+);
 
-test("killing a mover half-way loses and doubles none, and the rescue is tracked", async () => {
-  const doomed = await startNode("doomed");
-  const spinning = await engine.box.enqueue("spin", { name: "rescued" });
-  await ofJob(spinning, 1);
-  const movers = () => engine.sql`
+test(
+  "killing a mover half-way loses and doubles none, and the rescue is tracked",
+  { tags: "slow" },
+  async () => {
+    const doomed = await startNode("doomed");
+    const spinning = await engine.box.enqueue("spin", { name: "rescued" });
+    await ofJob(spinning, 1);
+    const movers = () => engine.sql`
     select from pg_stat_activity where datname = current_database() and wait_event = 'advisory'`;
-  // The mover is held at its last step, when it has inserted and counted the events.
-  await engine.sql.unsafe(`
+    // The mover is held at its last step, when it has inserted and counted the events.
+    await engine.sql.unsafe(`
     create function hold() returns trigger language plpgsql as 'begin perform pg_advisory_xact_lock(1); return old; end';
     create trigger hold before delete on signalbox.event_staging for each row execute function hold()`);
-  await engine.sql.begin(async (tx) => {
-    await tx`select pg_advisory_xact_lock(1)`;
-    await engine.run("track", { name: "half-way", count: 5000 });
-    await until("all are staged, and a mover is held", async () => {
-      const [{ staged }] = await engine.sql`select sum(count)::int as staged from signalbox.event_staging`;
-      return staged >= 5000 && (await movers()).length > 0;
+    await engine.sql.begin(async (tx) => {
+      await tx`select pg_advisory_xact_lock(1)`;
+      await engine.run("track", { name: "half-way", count: 5000 });
+      await until("all are staged, and a mover is held", async () => {
+        const [{ staged }] = await engine.sql`select sum(count)::int as staged from signalbox.event_staging`;
+        return staged >= 5000 && (await movers()).length > 0;
+      });
+      await doomed.kill();
     });
-    await doomed.kill();
-  });
-  expect(await totals("half-way")).toMatchObject({ stored: 0 });
+    expect(await totals("half-way")).toMatchObject({ stored: 0 });
 
-  await engine.set("task", "spin", "paused", true);
-  await Promise.all([startNode("heir-1"), startNode("heir-2")]);
-  expect((await ofJob(spinning, 2))[1]).toMatchObject({
-    name: "signalbox.job.rescued",
-    data: { node: "doomed", rescuedBy: expect.stringMatching(/^heir-/) },
-  });
-  expect(await engine.sql`select data from signalbox.event where name = 'signalbox.node.lost'`).toMatchObject(
-    [{ data: { node: "doomed" } }],
-  );
-  expect(await totals("half-way")).toEqual({ stored: 5000, distinct: 5000, counted: 5000 });
-});
+    await engine.set("task", "spin", "paused", true);
+    await Promise.all([startNode("heir-1"), startNode("heir-2")]);
+    expect((await ofJob(spinning, 2))[1]).toMatchObject({
+      name: "signalbox.job.rescued",
+      data: { node: "doomed", rescuedBy: expect.stringMatching(/^heir-/) },
+    });
+    expect(
+      await engine.sql`select data from signalbox.event where name = 'signalbox.node.lost'`,
+    ).toMatchObject([{ data: { node: "doomed" } }]);
+    expect(await totals("half-way")).toEqual({ stored: 5000, distinct: 5000, counted: 5000 });
+  },
+);

@@ -41,9 +41,13 @@ test("a worker that spins does not keep the budget in connections that its earli
   expect(await queryAs("d", "other")).toBe("completed");
 });
 
-test("with the whole budget held, a burst worker connects for one rule after another", async () => {
-  await start({ workers: 3, burst: 1, burstAfter: "100ms" });
-  await engine.box.enqueueMany(Array(3).fill({ task: "hold" }));
-  await engine.statesAre("hold", { running: 3 });
-  expect(await Promise.all(["a", "b"].map((rule) => queryAs(rule)))).toEqual(["completed", "completed"]);
-});
+test(
+  "with the whole budget held, a burst worker connects for one rule after another",
+  { tags: "slow" },
+  async () => {
+    await start({ workers: 3, burst: 1, burstAfter: "100ms" });
+    await engine.box.enqueueMany(Array(3).fill({ task: "hold" }));
+    await engine.statesAre("hold", { running: 3 });
+    expect(await Promise.all(["a", "b"].map((rule) => queryAs(rule)))).toEqual(["completed", "completed"]);
+  },
+);

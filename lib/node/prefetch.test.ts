@@ -69,21 +69,25 @@ test("prefetch 5 strands 9 of 12 beside idle workers, and none frees them", asyn
   await set("queue", "default", "prefetch", undefined);
 });
 
-test("auto runs 10 of 12, also after 10,000 quick runs, and a second node takes the other 2", async () => {
-  await twelve();
-  await engine.statesAre("message", { running: 10, ready: 2 });
-  await engine.drain();
+test(
+  "auto runs 10 of 12, also after 10,000 quick runs, and a second node takes the other 2",
+  { tags: "slow" },
+  async () => {
+    await twelve();
+    await engine.statesAre("message", { running: 10, ready: 2 });
+    await engine.drain();
 
-  await many(10_000, { task: "message", payload: { quick: true } });
-  await engine.drain();
-  await twelve();
-  await engine.statesAre("message", { running: 10, ready: 2 });
+    await many(10_000, { task: "message", payload: { quick: true } });
+    await engine.drain();
+    await twelve();
+    await engine.statesAre("message", { running: 10, ready: 2 });
 
-  const second = await engine.startNode({ name: "two" });
-  await engine.statesAre("message", { running: 12 });
-  await engine.drain();
-  await second.stop();
-});
+    const second = await engine.startNode({ name: "two" });
+    await engine.statesAre("message", { running: 12 });
+    await engine.drain();
+    await second.stop();
+  },
+);
 
 test("shrinking a pool interrupts no job", async () => {
   const ids = await many(4, { task: "message" });

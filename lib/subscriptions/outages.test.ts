@@ -76,26 +76,30 @@ test(
   },
 );
 
-test("a node killed while it sends loses nothing, and the receiver sees the same id again", async () => {
-  hooks.answers.set("/in", () => {});
-  const first = await engine.startNode();
-  await engine.box.subscriptions.upsert({
-    name: "s",
-    cron: DAILY,
-    task: "report",
-    destination: { type: "webhook", url: `${hooks.url}/in` },
-  });
-  await sql`update signalbox.subscription set next_due_at = date_trunc('second', now())`;
-  await until("it is being sent", () => hooks.requests("/in").length);
-  await first.kill();
-  hooks.answers.clear();
-  await engine.startNode();
-  await settled();
+test(
+  "a node killed while it sends loses nothing, and the receiver sees the same id again",
+  { tags: "slow" },
+  async () => {
+    hooks.answers.set("/in", () => {});
+    const first = await engine.startNode();
+    await engine.box.subscriptions.upsert({
+      name: "s",
+      cron: DAILY,
+      task: "report",
+      destination: { type: "webhook", url: `${hooks.url}/in` },
+    });
+    await sql`update signalbox.subscription set next_due_at = date_trunc('second', now())`;
+    await until("it is being sent", () => hooks.requests("/in").length);
+    await first.kill();
+    hooks.answers.clear();
+    await engine.startNode();
+    await settled();
 
-  expect(await sql`select state from signalbox.delivery`).toMatchObject([{ state: "delivered" }]);
-  expect(new Set(hooks.requests("/in").map(({ headers }) => headers["webhook-id"])).size).toBe(1);
-  expect([hooks.accepted("/in").length, (await sql`select from render`).length]).toEqual([1, 1]);
-});
+    expect(await sql`select state from signalbox.delivery`).toMatchObject([{ state: "delivered" }]);
+    expect(new Set(hooks.requests("/in").map(({ headers }) => headers["webhook-id"])).size).toBe(1);
+    expect([hooks.accepted("/in").length, (await sql`select from render`).length]).toEqual([1, 1]);
+  },
+);
 
 test("after all nodes were down across three due times, each catchUp gives its result and the misses are listed", async () => {
   for (const catchUp of ["latest", "all", "none"]) {

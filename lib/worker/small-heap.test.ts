@@ -24,15 +24,19 @@ afterAll(() => engine.stop());
 
 const youngMb = async (payload = {}) => (await engine.run("churn", payload)).result;
 
-test("a worker's young heap stays small under light jobs, and grows once they prove heavy", async () => {
-  const node = await engine.startNode();
-  const light = await youngMb();
-  expect(await youngMb()).toBeLessThanOrEqual(light);
-  expect(light).toBeLessThan(GROWN_MB);
-  await youngMb({ keepMb: 64 });
-  await until("the heap has room", async () => (await youngMb()) >= GROWN_MB);
-  await node.stop();
-});
+test(
+  "a worker's young heap stays small under light jobs, and grows once they prove heavy",
+  { tags: "slow" },
+  async () => {
+    const node = await engine.startNode();
+    const light = await youngMb();
+    expect(await youngMb()).toBeLessThanOrEqual(light);
+    expect(light).toBeLessThan(GROWN_MB);
+    await youngMb({ keepMb: 64 });
+    await until("the heap has room", async () => (await youngMb()) >= GROWN_MB);
+    await node.stop();
+  },
+);
 
 test("a heap that the user has sized is left to grow", async () => {
   await engine.startNode({ env: { NODE_OPTIONS: "--max-semi-space-size=16" } });

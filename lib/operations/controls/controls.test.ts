@@ -217,32 +217,36 @@ test("commands pause, explain, reprioritise and hasten, with audit rows", async 
   await engine.set("pool", "deliveries", "burst", undefined);
 });
 
-test("changes outlive a restart and a deploy, and a reset goes to the new config's value", async () => {
-  const replies = await Promise.all(
-    [
-      "queues set reports --concurrency 3 --prefetch none",
-      "tasks set export --rate-limit 100/s",
-      "pools resize default --burst 1",
-      "engine set --max-running 8",
-    ].map(cli),
-  );
-  expect(replies[0].stdout).toBe(
-    "queue reports: prefetch is none (was auto)\nqueue reports: concurrency is 3 (was 2)\n",
-  );
+test(
+  "changes outlive a restart and a deploy, and a reset goes to the new config's value",
+  { tags: "slow" },
+  async () => {
+    const replies = await Promise.all(
+      [
+        "queues set reports --concurrency 3 --prefetch none",
+        "tasks set export --rate-limit 100/s",
+        "pools resize default --burst 1",
+        "engine set --max-running 8",
+      ].map(cli),
+    );
+    expect(replies[0].stdout).toBe(
+      "queue reports: prefetch is none (was auto)\nqueue reports: concurrency is 3 (was 2)\n",
+    );
 
-  await node.stop();
-  engine.project.write({ "signalbox.config.ts": config(5) });
-  await engine.startNode({ name: "one" });
-  await many(7, "report");
-  await engine.statesAre("report", { running: 3, ready: 4 });
-  expect(JSON.parse((await cli("overrides --json")).stdout).items).toMatchObject([
-    { kind: "engine", setting: "maxRunning", value: 8, configured: null, by: ACTOR },
-    { kind: "pool", setting: "burst", value: 1, configured: 0 },
-    { kind: "queue", setting: "concurrency", value: 3, configured: 5 },
-    { kind: "queue", setting: "prefetch", value: "none", configured: "auto" },
-    { kind: "task", setting: "rateLimit", value: { max: 100, per: 1000 }, configured: null },
-  ]);
+    await node.stop();
+    engine.project.write({ "signalbox.config.ts": config(5) });
+    await engine.startNode({ name: "one" });
+    await many(7, "report");
+    await engine.statesAre("report", { running: 3, ready: 4 });
+    expect(JSON.parse((await cli("overrides --json")).stdout).items).toMatchObject([
+      { kind: "engine", setting: "maxRunning", value: 8, configured: null, by: ACTOR },
+      { kind: "pool", setting: "burst", value: 1, configured: 0 },
+      { kind: "queue", setting: "concurrency", value: 3, configured: 5 },
+      { kind: "queue", setting: "prefetch", value: "none", configured: "auto" },
+      { kind: "task", setting: "rateLimit", value: { max: 100, per: 1000 }, configured: null },
+    ]);
 
-  await cli("queues reset reports");
-  await engine.statesAre("report", { running: 5, ready: 2 });
-});
+    await cli("queues reset reports");
+    await engine.statesAre("report", { running: 5, ready: 2 });
+  },
+);

@@ -242,27 +242,31 @@ test("a write whose caller has hung up, or has died, never starts", async () => 
   expect(starts()).toEqual(["gate", "patient"]);
 });
 
-test("nodes share the semaphores and each actor's turns, and three of them with two consoles fit 100 connections", async () => {
-  await resize(16);
-  const two = await engine.startNode({ name: "two" });
-  const shares = async (names) =>
-    (await Promise.all(names.map(engine.status))).map(
-      ({ pools }) => pools.find((pool) => pool.name === "foreground").workers,
-    );
-  await until("each has half", async () => String(await shares(["one", "two"])) === "8,8");
-  // Each write here fails if another of its actor's is inside its transaction.
-  const turns = (actor) =>
-    Array.from({ length: 2 }, async () => {
-      for (let round = 0; round < 10; round++) expect(await write("alone", actor)).toHaveProperty("record");
-    });
-  await Promise.all(["a", "b", "c"].flatMap(turns));
-  await two.stop();
-  await until("one has all", async () => String(await shares(["one"])) === "16");
+test(
+  "nodes share the semaphores and each actor's turns, and three of them with two consoles fit 100 connections",
+  { tags: "slow" },
+  async () => {
+    await resize(16);
+    const two = await engine.startNode({ name: "two" });
+    const shares = async (names) =>
+      (await Promise.all(names.map(engine.status))).map(
+        ({ pools }) => pools.find((pool) => pool.name === "foreground").workers,
+      );
+    await until("each has half", async () => String(await shares(["one", "two"])) === "8,8");
+    // Each write here fails if another of its actor's is inside its transaction.
+    const turns = (actor) =>
+      Array.from({ length: 2 }, async () => {
+        for (let round = 0; round < 10; round++) expect(await write("alone", actor)).toHaveProperty("record");
+      });
+    await Promise.all(["a", "b", "c"].flatMap(turns));
+    await two.stop();
+    await until("one has all", async () => String(await shares(["one"])) === "16");
 
-  const { connections, pools } = parseConfig({});
-  const [nodeOwn, consoleOwn, reservedForSuperusers] = [8, 7, 3];
-  const node = nodeOwn + connections + pools.default.burst;
-  expect(3 * node + 2 * consoleOwn + pools.foreground.workers).toBeLessThanOrEqual(
-    100 - reservedForSuperusers,
-  );
-});
+    const { connections, pools } = parseConfig({});
+    const [nodeOwn, consoleOwn, reservedForSuperusers] = [8, 7, 3];
+    const node = nodeOwn + connections + pools.default.burst;
+    expect(3 * node + 2 * consoleOwn + pools.foreground.workers).toBeLessThanOrEqual(
+      100 - reservedForSuperusers,
+    );
+  },
+);

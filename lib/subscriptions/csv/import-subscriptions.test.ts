@@ -215,7 +215,7 @@ test("any text comes back from its guard", () => {
   );
 });
 
-test("20,000 rows of 10 columns are all stored, or with one bad row none", async () => {
+test("20,000 rows of 10 columns are all stored, or with one bad row none", { tags: "slow" }, async () => {
   const rows = Array.from(
     { length: 20_000 },
     (_, n) =>
