@@ -17,6 +17,7 @@ export default {
   queues: { shared: { pool: "shared" } },
   tasks: [
     ...["hog", "second-hog", "third-hog"].map((name) => ({ name, retries: 0, run: untilOpen })),
+    { name: "herald", retries: 0, run: (_, ctx) => (ctx.log("Started"), untilOpen()) },
     { name: "quick", run: () => process.pid },
     { name: "mixed", run({ spin }) { while (spin && !existsSync("open")); } },
     { name: "connected", run: (_, ctx) => ctx.sql.begin(untilOpen) },
@@ -168,7 +169,9 @@ test("urgent jobs that a transaction has locked keep no worker from other jobs",
 });
 
 test("a restart replaces every worker, and spends no retry", async () => {
-  const [id] = await many(1, "hog");
+  const [id] = await many(1, "herald");
+  // A job shows once it is handed over. Until its handler starts, a restart takes it back with no attempt.
+  await until("it has started", async () => (await box.getJob(id)).attempts[0]?.logs.length);
   await until("it shows", async () =>
     (await engine.status("one")).workers.some((worker) => worker.job?.id === id),
   );
