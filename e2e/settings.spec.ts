@@ -26,6 +26,8 @@ test("an admin adds a user, whose open page follows their role until they are re
   await expect(page.getByText("No API tokens")).toBeVisible();
   expect((await shop.request("GET", "/jobs")).status).toBe(401);
 
+  // An open page that loses its session goes to sign in by itself, which would cut short the next navigation.
+  await page.goto("about:blank");
   await page.context().clearCookies();
   await page.goto("/settings");
   await page.getByLabel("Name").fill("<b>on-call</b>");
