@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { environmentSchema } from "./config-environment";
 import { eventSettingsSchema } from "./config-events";
 import { findingSettingsSchema } from "./config-findings";
+import { redactionShape } from "./config-redaction";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
@@ -117,10 +119,8 @@ export const engineSettingsShape = {
   workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
   events: eventSettingsSchema.prefault({}),
   findings: findingSettingsSchema.prefault({}),
-  /** Keys of payloads and other users' data, at any depth and in any case, whose values no console shows. */
-  redact: z
-    .array(nameSchema.regex(/^[^*"\\\p{Control}]+$/u, 'expected the whole name of a key, such as "password"'))
-    .max(100, "holds more than the limit of 100 keys")
-    .default([]),
+  ...redactionShape,
+  /** A name such as `production`. `SIGNALBOX_ENVIRONMENT` overrules it. */
+  environment: environmentSchema.optional(),
 };
 export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;

@@ -1,0 +1,3 @@
+import { nameSchema } from "./validate";
+
+export const environmentSchema = nameSchema;
