@@ -1,3 +1,6 @@
+import { SignalboxError } from "../lib/model/errors";
+import { UNWRITABLE } from "../lib/model/unwritable";
+
 /** The driver's error, from under the wrapper that Drizzle puts around it. */
 export function driverError(error: unknown): unknown {
   return error instanceof Error && "query" in error && "params" in error && error.cause ? error.cause : error;
@@ -23,4 +26,21 @@ export function isUnreachable(error: unknown): boolean {
 /** Whether a connection that was open has broken, which the server may not have noticed. */
 export function isCutOff(error: unknown): boolean {
   return /^(CONNECTION_CLOSED|ECONNRESET|EPIPE|ETIMEDOUT)$/.test(errorCode(error) ?? "");
+}
+
+/** Why the database refused a write that it would otherwise take, if that is what the error is. */
+export function unwritableCause(error: unknown): "disk-full" | "read-only" | undefined {
+  const code = errorCode(error);
+  return code === "53100" ? "disk-full" : code === "25006" ? "read-only" : undefined;
+}
+
+/** Whether a write failed through no fault of its own, and is worth keeping until the database takes it. */
+export function isOutage(error: unknown): boolean {
+  return isUnreachable(error) || unwritableCause(error) !== undefined;
+}
+
+/** For a caller whose write met a full disk or a read-only server. */
+export function unwritableError(error: unknown): SignalboxError | undefined {
+  const cause = unwritableCause(error);
+  return cause && new SignalboxError("unavailable", UNWRITABLE[cause], { cause: driverError(error) });
 }
