@@ -1,1 +1,1 @@
-select;
+ALTER TABLE "signalbox"."node" ADD COLUMN "lease_ms" integer;

@@ -17,6 +17,8 @@ export const node = signalbox.table("node", {
   state: text("state").$type<NodeState>().notNull(),
   startedAt: instant("started_at").notNull().defaultNow(),
   leaseUntil: instant("lease_until").notNull(),
+  /** The length of its lease, by which the others time it: 0 once it has stopped, null if it has not said. */
+  leaseMs: integer("lease_ms"),
   /** The end of the lease whose loss an operator has dismissed. Should the node come back, its next loss is news. */
   dismissedUntil: instant("dismissed_until"),
   declares: jsonb("declares").$type<NodeDeclarations>().notNull(),

@@ -4,6 +4,8 @@ import type { FindingKind } from "../model/api/findings";
 export interface WatchState {
   passes: number;
   passedAt: number;
+  /** How long after it the next pass was to come. */
+  intervalMs: number;
   /** When the present unbroken run of passes began. */
   watchedSince: number;
   /** Causes that have been seen and have no finding yet. */
@@ -14,5 +16,5 @@ export interface WatchState {
 }
 
 export function firstState(): WatchState {
-  return { passes: 0, passedAt: 0, watchedSince: 0, pending: [], failing: {}, memory: {} };
+  return { passes: 0, passedAt: 0, intervalMs: 0, watchedSince: 0, pending: [], failing: {}, memory: {} };
 }

@@ -12,7 +12,7 @@ import { endMutes, storeChange } from "./store-changes";
 import { readFinding, readOpenFindings, toFinding, type StoredFinding } from "./stored-finding";
 import { endTurn, extendTurn, takeTurn, TURN_MS, type Turn } from "./turn";
 
-/** A pass that is this much overdue means that the database, or every process, was away. */
+/** A pass that is this much overdue means that the database, or every process, was away, or that the clock stepped. */
 const BREAK_MS = 4000;
 const LONGEST_WAIT_MS = 2000;
 const SHORTEST_WAIT_MS = 20;
@@ -43,7 +43,8 @@ async function runPass(watch: Watch, turn: Turn): Promise<number> {
   const startedAt = monotonic();
   const [settings, open] = await Promise.all([readCatalogue(sql), readOpenFindings(sql)]);
   const { interval, keep } = settings.engine.findings;
-  if (now - state.passedAt > interval + BREAK_MS) Object.assign(state, { watchedSince: now, pending: [] });
+  if (Math.abs(now - state.passedAt) > interval + BREAK_MS)
+    Object.assign(state, { watchedSince: now, pending: [], failing: {} });
 
   let extendedAt = startedAt;
   async function beforeEach(): Promise<void> {

@@ -1,4 +1,6 @@
+import { byIndex } from "../../db/by-index";
 import { transaction, type Queryable } from "../../db/connection";
+import { notify } from "../../db/notifications";
 import { readCatalogue } from "../config/catalogue";
 import type { LogLine } from "../model/evidence";
 import { endBackends, nodeBackend } from "./backends";
@@ -18,6 +20,13 @@ interface LostJob {
   startedAt: Date;
   now: Date;
   log: LogLine[] | null;
+}
+
+export interface NodeLease {
+  id: string;
+  /** Differs after each renewal. */
+  renewal: string;
+  leaseMs: number;
 }
 
 export interface Rescue {
@@ -59,23 +68,46 @@ async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Pr
   return jobs.map((job) => job.id);
 }
 
+/** The leases of the other nodes, less those whose loss has been dealt with. */
+export function readLeases(sql: Queryable, ownId: string, usualMs: number): Promise<NodeLease[]> {
+  return sql<NodeLease[]>`
+    select id, extract(epoch from lease_until)::text as renewal, coalesce(lease_ms, ${usualMs}::float8) as "leaseMs"
+    from signalbox.node n
+    where id <> ${ownId}::bigint and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))`;
+}
+
 /**
- * Takes back the jobs of one node whose lease has ended, if there is such a node. Its row stays locked meanwhile,
- * so that a late renewal waits until its old jobs and connections are dealt with.
+ * Takes back the jobs of a node whose lease has ended, unless it has been renewed since. Its row stays locked
+ * meanwhile, so that a late renewal waits until its old jobs and connections are dealt with.
  */
-export async function rescueLostNode(sql: Queryable): Promise<Rescue | undefined> {
-  const [candidate] = await sql<{ id: string }[]>`
-    select id from signalbox.node n
-    where lease_until < now() and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))
-    limit 1`;
-  if (!candidate) return undefined;
+export function rescueNode(sql: Queryable, { id, renewal }: NodeLease): Promise<Rescue | undefined> {
   return transaction(sql, async (tx) => {
     const [node] = await tx<{ id: string; name: string }[]>`
-      update signalbox.node set state = 'lost'
-      where id = (select id from signalbox.node where id = ${candidate.id}::bigint and lease_until < now() for update skip locked)
+      update signalbox.node n set state = 'lost', lease_until = least(lease_until, now())
+      where id = (select id from signalbox.node
+          where id = ${id}::bigint and extract(epoch from lease_until) = ${renewal}::numeric for update skip locked)
+        and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))
       returning id, name`;
     if (!node) return undefined;
     await endBackends(tx, nodeBackend(node.id));
+    // Should it be running after all, it looks at once for what it has lost.
+    await notify(tx, "commands");
     return { node: node.name, jobIds: await rescueJobs(tx, node) };
   });
+}
+
+/** The ids of those jobs that the database no longer has under these claims. A standby may be behind, and gives none. */
+export async function readLostClaims(
+  sql: Queryable,
+  jobs: readonly { id: string; claim: string }[],
+): Promise<Set<string>> {
+  const rows = await byIndex(
+    sql,
+    sql<{ id: string }[]>`
+    select held.id
+    from unnest(${jobs.map((job) => job.id)}::bigint[], ${jobs.map((job) => job.claim)}::bigint[]) as held (id, claim)
+    where (select j.claim from signalbox.job j where j.id = held.id) is distinct from held.claim
+      and not pg_is_in_recovery()`,
+  );
+  return new Set(rows.map((row) => row.id));
 }

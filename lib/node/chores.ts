@@ -5,7 +5,7 @@ import { pruneCallbacks, timeOutCallbacks } from "../jobs/callbacks";
 import { makePartitions } from "../jobs/partitions";
 import { promoteDue } from "../jobs/promote";
 import { pruneRateUses } from "../jobs/rate-uses";
-import { rescueLostNode } from "../jobs/rescue";
+import { readLeases, rescueNode } from "../jobs/rescue";
 import { dropExpiredHistory, pruneKeys } from "../jobs/retention";
 import { routeJobs } from "../jobs/route-jobs";
 import { refreshStatistics } from "../jobs/statistics";
@@ -13,6 +13,7 @@ import { monotonic } from "../runtime/clock";
 import { vacuumJobs } from "../jobs/vacuum";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
+import { LeaseWatch } from "./lease-watch";
 import type { NodeContext } from "./node-context";
 
 // Every node runs every chore. Each is safe to run twice, so there is no leader.
@@ -36,17 +37,23 @@ export function startCallbackTimeouts({ sql, log }: NodeContext): Loop {
   return startLoop({ name: "time callbacks out", intervalMs: 1000, log, pass });
 }
 
-export function startRescue({ sql, log, events, lease, supervisor }: NodeContext): Loop {
-  async function pass(): Promise<number | void> {
-    const rescue = lease.mayRescue ? await rescueLostNode(sql) : undefined;
-    if (!rescue) return;
-    log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobIds.length}`, {
-      lostNode: rescue.node,
-      jobIds: rescue.jobIds.slice(0, 100),
-    });
-    events.rescued(rescue);
-    supervisor.wake();
-    return 0;
+export function startRescue({ sql, log, node, controls, events, lease, supervisor }: NodeContext): Loop {
+  const watch = new LeaseWatch();
+  async function pass(): Promise<number> {
+    const sentAt = monotonic();
+    const leases = await readLeases(sql, node.id, controls.settings.engine.lease);
+    const { ended, nextInMs } = watch.observe(leases, sentAt, monotonic());
+    for (const other of ended) {
+      const rescue = lease.mayRescue ? await rescueNode(sql, other) : undefined;
+      if (!rescue) continue;
+      log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobIds.length}`, {
+        lostNode: rescue.node,
+        jobIds: rescue.jobIds.slice(0, 100),
+      });
+      events.rescued(rescue);
+      supervisor.wake();
+    }
+    return Math.min(Math.ceil(nextInMs), 1000);
   }
   return startLoop({ name: "rescue the jobs of lost nodes", intervalMs: 1000, log, pass });
 }
@@ -97,7 +104,8 @@ export function startHousekeeping(
     await sql`delete from signalbox.stack_request where created_at < now() - interval '1 minute'`;
     await sql`
       delete from signalbox.node n
-      where lease_until < now() - interval '1 hour' and not exists (select from signalbox.job where node_id = n.id)`;
+      where state = 'lost' and lease_until < now() - interval '1 hour'
+        and not exists (select from signalbox.job where node_id = n.id)`;
     await sql`delete from signalbox.task_stat where folded and at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
     await pruneRateUses(sql);
     if ((await pruneKeys(sql)) || (await pruneCallbacks(sql))) return 0;

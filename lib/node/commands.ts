@@ -1,5 +1,6 @@
 import type { Stack } from "../model/evidence";
 import { startLoop, type Loop } from "../runtime/loop";
+import { endRescued } from "./end-rescued";
 import type { NodeContext } from "./node-context";
 
 const POLL_MS = 1000;
@@ -12,8 +13,9 @@ interface Command {
   detail: string;
 }
 
-/** Carries out the kills, cancels and stack requests that any console has stored for this node. */
-export function followCommands({ sql, reserved, log, node, supervisor }: NodeContext): Loop {
+/** Carries out the kills, cancels and stack requests that any console has stored for this node, and heeds a rescue. */
+export function followCommands(context: NodeContext): Loop {
+  const { sql, reserved, log, node, supervisor } = context;
   const answering = new Map<string, Promise<Stack | null>>();
   const seen = new Set<string>();
 
@@ -58,6 +60,7 @@ export function followCommands({ sql, reserved, log, node, supervisor }: NodeCon
       if (command.kind !== "stack") stop(command);
       else if (!seen.has(command.detail)) void answer(command);
     }
+    await endRescued(context);
     // A job may be between its claim and its worker, where there is nothing to stop yet.
     return commands.some((command) => command.kind !== "stack") ? AGAIN_MS : POLL_MS;
   }

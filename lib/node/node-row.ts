@@ -52,10 +52,11 @@ async function insertRow(
   leaseMs: number,
 ): Promise<void> {
   await sql`
-    insert into signalbox.node (id, name, host, pid, version, code_version, state, lease_until, declares, status)
+    insert into signalbox.node (id, name, host, pid, version, code_version, state, lease_until, lease_ms,
+      declares, status)
     values (${id}::bigint, ${name}, ${hostname()}, ${process.pid}, ${packageManifest().version}, ${codeVersion}, 'running',
-      clock_timestamp() + ${leaseMs}::float8 * interval '1 ms', ${JSON.stringify(declares)}::text::jsonb,
-      ${JSON.stringify(NO_STATUS)}::text::json)
+      clock_timestamp() + ${leaseMs}::float8 * interval '1 ms', ceil(${leaseMs}::float8),
+      ${JSON.stringify(declares)}::text::jsonb, ${JSON.stringify(NO_STATUS)}::text::json)
     on conflict (id) do nothing`;
 }
 
@@ -103,6 +104,6 @@ export async function unregisterNode(sql: Sql, id: string): Promise<void> {
   await sql`
     delete from signalbox.node n
     where id = ${id}::bigint and not exists (select from signalbox.job where node_id = n.id)`;
-  await sql`update signalbox.node set lease_until = now() where id = ${id}::bigint`;
+  await sql`update signalbox.node set lease_until = now(), lease_ms = 0 where id = ${id}::bigint`;
   await notify(sql, "changes");
 }
