@@ -4,10 +4,21 @@ import { check } from "./check";
 import { BROKEN_GUARD, FAULTS } from "./faults";
 import { startRig } from "./rig";
 import { runChaos } from "./run";
+import { canMount } from "./small-disk";
 
 // A short run. How soon work resumes is a matter of time, so only `npm run chaos` holds it to its bound.
 
-const SHORT = ["kill-worker", "kill-node", "freeze-host", "silence-node", "failover", "eat-memory"];
+const SHORT = [
+  "kill-worker",
+  "kill-node",
+  "freeze-host",
+  "silence-node",
+  "failover",
+  "eat-memory",
+  "step-clock",
+  "standby",
+  ...(canMount() ? ["fill-disk"] : []),
+];
 const broken = (evidence) => check(evidence).filter(({ violations }) => violations.length > 0);
 
 let rig, evidence;
@@ -15,10 +26,10 @@ beforeAll(async () => {
   rig = await startRig(createProject().root, 3000);
   const kinds = Object.fromEntries(SHORT.map((kind) => [kind, FAULTS[kind]]));
   evidence = await runChaos(rig, { seed: 1, kinds, faults: SHORT.length, jobs: 2000 });
-}, 240_000);
+}, 400_000);
 afterAll(() => rig?.stop());
 
-test("every promise holds through kills, a frozen host, a silent network, a failover and a hog", () => {
+test("every promise holds through kills, a frozen host, a silent network, a hog and the faults of the database", () => {
   expect(broken(evidence)).toEqual([]);
   expect(evidence.runs.size).toBeGreaterThanOrEqual(2000);
 });
@@ -47,7 +58,7 @@ test.each([
   expect(broken(copy).map(({ promise }) => promise.slice(0, start.length))).toEqual([start]);
 });
 
-test("with the lease's guard broken, the checker finds attempts that overlap", async () => {
+test("with the claim's guard broken, the checker finds attempts that overlap", async () => {
   const after = await runChaos(rig, { seed: 2, kinds: { broken: BROKEN_GUARD }, faults: 1, jobs: 0 });
   expect(broken(after).map(({ promise }) => promise)).toContainEqual(
     expect.stringMatching(/^No two attempts/),

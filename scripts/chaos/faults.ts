@@ -6,6 +6,7 @@ import type { NodeProcess } from "../../lib/testing/cli";
 import { descendantsOf, send } from "../../lib/testing/processes";
 import type { TcpProxy } from "../../lib/testing/tcp-proxy";
 import { until } from "../../lib/testing/until";
+import { DATABASE_FAULTS } from "./database-faults";
 import type { Producers } from "./producers";
 import type { Member, Rig } from "./rig";
 
@@ -107,25 +108,7 @@ export const FAULTS: Record<string, Fault> = {
     strike: ({ rig, draw }) =>
       Promise.all(drawn(rig.consoles, draw).map((one) => one.process.kill().then(one.start))),
   },
-  "crash-database": {
-    outage: true,
-    async strike({ rig, holdMs }): Promise<void> {
-      await rig.postgres.crashPrimary();
-      await sleep(holdMs);
-      await rig.postgres.restartPrimary();
-      rig.followPrimary();
-    },
-  },
-  failover: {
-    outage: true,
-    async strike({ rig, holdMs }): Promise<void> {
-      await rig.postgres.crashPrimary();
-      await sleep(holdMs);
-      await rig.postgres.promoteReplica();
-      rig.followPrimary();
-    },
-    tidy: ({ rig }) => rig.postgres.addReplica(),
-  },
+  ...DATABASE_FAULTS,
   "cut-node": network("cut", ({ node }) => [node.proxy]),
   "cut-all": { ...network("cut", ({ rig }) => rig.proxies), outage: true },
   "silence-node": network("silence", ({ node }) => [node.proxy]),
@@ -142,25 +125,25 @@ export const FAULTS: Record<string, Fault> = {
 };
 
 /**
- * No fault, but a guard broken on purpose, which the checker must notice: the database ends each lease long before
- * its node believes it to end, so jobs are rescued while they still run.
+ * No fault, but a guard broken on purpose, which the checker must notice: the database offers a job to the nodes
+ * again as soon as it hears that the job is running.
  */
 export const BROKEN_GUARD: Fault = {
   async strike({ rig: { sql }, producers }): Promise<void> {
-    const id = await until("the job is enqueued", () => producers.enqueue("meet"));
     await sql.unsafe(`
-      create function end_lease() returns trigger language plpgsql as $$ begin
-        if exists (select from signalbox.job where id = ${Number(id)} and node_id = new.id and state = 'running') then
-          new.lease_until := now() - interval '1 s';
-        end if;
+      create function offer_again() returns trigger language plpgsql as $$ begin
+        new.state := 'ready';
+        new.node_id := null;
         return new;
       end $$;
-      create trigger end_lease before update on signalbox.node for each row execute function end_lease()`);
+      create trigger offer_again before update on signalbox.job for each row
+        when (new.task = 'meet' and new.state = 'running') execute function offer_again()`);
+    const id = await until("the job is enqueued", () => producers.enqueue("meet"));
     await until(
       "it has ended",
       async () => (await sql`select from signalbox.job where id = ${id}`).length === 0,
       60_000,
     );
-    await sql`drop function end_lease cascade`;
+    await sql`drop function offer_again cascade`;
   },
 };

@@ -17,7 +17,7 @@ function whole(text: string): number {
 const KINDS = { ...FAULTS, "broken-guard": BROKEN_GUARD };
 const flags = new Command("npm run chaos --")
   .option("--seed <number>", "of the schedule of faults", whole, 1)
-  .option("--faults <count>", "how many, one after another", whole, 210)
+  .option("--faults <count>", "how many, one after another", whole, 170)
   .option("--jobs <count>", "the least number to commit", whole, 1_000_000)
   .option("--lease <ms>", "the nodes' lease", whole, 2000)
   .addOption(new Option("--only <kinds...>", "these faults alone").choices(Object.keys(KINDS)))
@@ -61,6 +61,7 @@ function report(evidence: Evidence): boolean {
   return broken.length === 0 && !strikes.some(isLate);
 }
 
+if (!FAULTS["fill-disk"]) console.log("There is no fill-disk in this run: only root may mount its disk.");
 const folder = mkdtempSync(join(tmpdir(), "signalbox-chaos-"));
 process.once("SIGINT", () => process.exit(130));
 const rig = await startRig(folder, flags.lease);

@@ -6,10 +6,12 @@ import { connect, type Sql } from "../../db/connection";
 import { clusterIn, type Cluster } from "../../lib/local-db/cluster";
 import { createCluster } from "../../lib/local-db/create-cluster";
 import { urlFile } from "../../lib/local-db/find-url";
-import { signalServer, startServer } from "../../lib/local-db/server";
+import { signalServer } from "../../lib/local-db/server";
 import { findTool } from "../../lib/testing/postgres-tools";
 import { untilGone } from "../../lib/testing/processes";
+import { startWithSteppingClock, stepClock } from "../../lib/testing/stepping-clock";
 import { until } from "../../lib/testing/until";
+import { canMount, fillDisk, moveToSmallDisk, unmount } from "./small-disk";
 
 // The faults end processes and never the host, so what was written stays without fsync. Commits are synchronous.
 const SETTINGS = { fsync: "off", wal_keep_size: "256MB", wal_retrieve_retry_interval: "100ms" };
@@ -30,6 +32,13 @@ async function crash(cluster: Cluster): Promise<void> {
   if (pid) await untilGone([pid]);
 }
 
+const tablesOf = ({ data }: Cluster): string => join(data, "base");
+
+async function startNew(cluster: Cluster): Promise<Server> {
+  if (canMount()) moveToSmallDisk(tablesOf(cluster));
+  return { cluster, url: await startWithSteppingClock(cluster, SETTINGS) };
+}
+
 /** A primary with a synchronous streaming replica. */
 export class ReplicatedPostgres {
   private readonly folder: string;
@@ -41,17 +50,34 @@ export class ReplicatedPostgres {
     this.folder = folder;
   }
 
+  get replicaUrl(): string {
+    if (!this.replica) throw new Error("There is no replica");
+    return this.replica.url;
+  }
+
   get url(): string {
     return this.primary.url;
   }
 
   async start(): Promise<void> {
     // The servers are in sessions of their own, and would outlive a run that ends abruptly.
-    process.once("exit", () => this.clusters.forEach((each) => signalServer(each, "SIGQUIT")));
+    process.once("exit", () => {
+      for (const each of this.clusters) signalServer(each, "SIGQUIT");
+      for (const each of this.clusters) unmount(tablesOf(each));
+    });
     const cluster = this.newCluster();
     await createCluster(cluster, { durable: false });
-    this.primary = { cluster, url: await startServer(cluster, SETTINGS) };
+    this.primary = await startNew(cluster);
     await this.addReplica();
+  }
+
+  stepClock(seconds: number): void {
+    stepClock(this.primary.cluster, seconds);
+  }
+
+  /** Fills the disk of the primary's tables, and returns the function that frees it. A full WAL disk is a crash. */
+  fillDisk(): () => void {
+    return fillDisk(tablesOf(this.primary.cluster));
   }
 
   crashPrimary(): Promise<void> {
@@ -59,7 +85,7 @@ export class ReplicatedPostgres {
   }
 
   async restartPrimary(): Promise<void> {
-    this.primary.url = await startServer(this.primary.cluster, SETTINGS);
+    this.primary.url = await startWithSteppingClock(this.primary.cluster, SETTINGS);
     await this.untilSynchronous();
   }
 
@@ -67,6 +93,7 @@ export class ReplicatedPostgres {
   async promoteReplica(): Promise<void> {
     if (!this.replica) throw new Error("There is no replica to promote");
     await on(this.replica, (sql) => sql`select pg_promote()`);
+    unmount(tablesOf(this.primary.cluster));
     rmSync(this.primary.cluster.folder, { recursive: true });
     [this.primary, this.replica] = [this.replica, undefined];
   }
@@ -77,7 +104,7 @@ export class ReplicatedPostgres {
     const flags = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"];
     await promisify(execFile)(program, [`--dbname=${this.url}`, `--pgdata=${cluster.data}`, ...flags]);
     copyFileSync(urlFile(this.primary.cluster.folder), urlFile(cluster.folder));
-    this.replica = { cluster, url: await startServer(cluster, SETTINGS) };
+    this.replica = await startNew(cluster);
     // Only now, so that the replica's copy of the settings does not have it wait for a replica of its own.
     await on(this.primary, async (sql) => {
       await sql`alter system set synchronous_standby_names = '*'`;
@@ -88,6 +115,7 @@ export class ReplicatedPostgres {
 
   async stop(): Promise<void> {
     await Promise.all(this.clusters.map(crash));
+    for (const each of this.clusters) unmount(tablesOf(each));
   }
 
   private untilSynchronous(): Promise<unknown> {

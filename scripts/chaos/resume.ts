@@ -6,18 +6,27 @@ const GIVE_UP_MS = 90_000;
 
 /**
  * How long from now until work has resumed: each of the three nodes has started and completed a job, and no claim
- * from before now is left, which covers the rescue of every job that a fault caught.
+ * from before now is left, which covers the rescue of every job that a fault caught. Times alone would not tell
+ * before from after, since the database's clock may have stepped.
  */
 export async function timeToResume(rig: Rig): Promise<number> {
-  const [start, since] = [monotonic(), new Date()];
+  const start = monotonic();
+  const { since, xid, claims } = await until("the database answers", async () => {
+    const [row] = await rig.sql<{ since: Date; xid: string; claims: string[] }[]>`
+      select now() as since, pg_snapshot_xmax(pg_current_snapshot())::text as xid,
+        array(select id || ':' || claim from signalbox.job where node_id is not null) as claims`;
+    return row;
+  });
   await until(
     "work has resumed",
     async () => {
       const [state] = await rig.sql`
-        select array(select id from signalbox.job where node_id is not null and claimed_at < ${since} limit 5) as held,
+        select array(select id from signalbox.job
+            where node_id is not null and id || ':' || claim in (select unnest(${claims}::text[])) limit 5) as held,
           array(select wanted from unnest(${rig.nodes.map((node) => node.name)}::text[]) as wanted where not exists (
             select from signalbox.job_history
-            where finished_at > ${since} and started_at > ${since} and state = 'completed' and node = wanted)) as idle`;
+            where finished_at > ${since} and started_at > ${since} and xmin::text::bigint >= ${xid}::bigint
+              and state = 'completed' and node = wanted)) as idle`;
       if (state?.held.length === 0 && state.idle.length === 0) return true;
       throw new Error(JSON.stringify(state));
     },

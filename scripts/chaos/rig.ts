@@ -45,6 +45,7 @@ export interface Rig {
 const TABLES = `
   create table watched (mark text primary key);
   create table stamped (mark text primary key, stamp boolean not null default false);
+  create table filler (n integer);
   create table counter as select 0 as n`;
 
 export async function startRig(folder: string, leaseMs: number): Promise<Rig> {
