@@ -30,8 +30,8 @@ function Consequences({ settings, nowMs }: { settings: EventSettings; nowMs: num
       {formatDuration(stagingMs)} in staging.
       <span className="block text-xs text-muted">
         Each collector holds up to {formatCount(maxBuffers * eventBufferSize)} events or{" "}
-        {formatBytes(maxBuffers * maxBufferBytes)}, which is what a crash can lose. A flush is dropped after
-        failing for {formatDuration(retriesMs)}.
+        {formatBytes(maxBuffers * maxBufferBytes)}, which is what a crash can lose. Events wait out an outage.
+        A flush that the database refuses is dropped after {formatDuration(retriesMs)}.
       </span>
     </>
   );

@@ -16,7 +16,7 @@ export const FIELDS: Record<TypedSetting, { hint: string; duration?: true }> = {
   samplingInterval: { hint: "Between the ticks that find a buffer idle or overdue.", duration: true },
   maxFlushInterval: { hint: "A buffer that has held events this long is overdue.", duration: true },
   stagingInterval: { hint: "Between moves from staging to the event table.", duration: true },
-  retryCount: { hint: "Retries of a failed flush, before it is dropped." },
+  retryCount: { hint: "Retries of a refused flush. An outage spends none." },
   retryWait: { hint: "Between those retries.", duration: true },
 };
 

@@ -11,7 +11,7 @@ export const CAUSES: Record<DropCause, string> = {
   "buffers-full": "every buffer was full",
   flood: "a handler tracked faster than its node could take them",
   invalid: "what was tracked was not a valid event",
-  "write-failed": "their flush failed on every try",
+  "write-failed": "their flush was refused on every try, or the process stopped first",
   "refused-by-staging": "the database refused to stage them",
   "refused-by-table": "the event table refused them",
 };

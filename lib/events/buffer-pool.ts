@@ -11,6 +11,30 @@ export interface EventBuffer {
   /** Settles once it is back in the pool, with the lines that were not staged. */
   readonly written: Promise<string[]>;
   readonly settle: (lost: string[]) => void;
+  /** The buffer being written whose unused room this one fills, until it takes over that one's place. */
+  host?: EventBuffer;
+}
+
+export interface Fill {
+  events: number;
+  bytes: number;
+}
+
+const EMPTY: Fill = { events: 0, bytes: 0 };
+
+export function fillOf({ lines, bytes, host }: EventBuffer): Fill {
+  return { events: lines.length + (host?.lines.length ?? 0), bytes: bytes + (host?.bytes ?? 0) };
+}
+
+/** Whether an event of this size fits. */
+export function hasRoom({ events, bytes }: Fill, size: number, settings: EventSettings): boolean {
+  return events === 0 || (events < settings.eventBufferSize && bytes + size <= settings.maxBufferBytes);
+}
+
+function newBuffer(now: number, host?: EventBuffer): EventBuffer {
+  let settle: EventBuffer["settle"] = () => {};
+  const written = new Promise<string[]>((resolve) => (settle = resolve));
+  return { lines: [], bytes: 0, since: now, written, settle, host };
 }
 
 export function bytesOf(line: string): number {
@@ -22,6 +46,7 @@ export class BufferPool {
   /** Each place is a buffer that has been made. It is empty while that buffer is free. */
   private readonly places: (EventBuffer | undefined)[] = [];
   private taken = 0;
+  private guest: EventBuffer | undefined;
 
   /** How many more can be taken. */
   spare({ maxBuffers }: EventSettings): number {
@@ -29,23 +54,48 @@ export class BufferPool {
   }
 
   take(now: number): EventBuffer {
-    let settle: EventBuffer["settle"] = () => {};
-    const written = new Promise<string[]>((resolve) => (settle = resolve));
-    const buffer: EventBuffer = { lines: [], bytes: 0, since: now, written, settle };
+    const buffer = newBuffer(now);
     const free = this.places.indexOf(undefined);
     this.places[free < 0 ? this.places.length : free] = buffer;
     this.taken += 1;
     return buffer;
   }
 
+  /** Opens the room that is left in the buffer being written, if an event of this size fits there. */
+  share(host: EventBuffer, size: number, settings: EventSettings, now: number): EventBuffer | undefined {
+    if (this.guest || !hasRoom(fillOf(host), size, settings)) return undefined;
+    return (this.guest = newBuffer(now, host));
+  }
+
+  /** Takes back the buffer that has been written. */
   giveBack(buffer: EventBuffer, lost: string[]): void {
-    this.places[this.places.indexOf(buffer)] = undefined;
-    this.taken -= 1;
+    this.places[this.places.indexOf(buffer)] = this.guest;
+    if (this.guest) this.guest.host = undefined;
+    else this.taken -= 1;
+    this.guest = undefined;
     buffer.settle(lost);
   }
 
   inUse(): EventBuffer[] {
-    return this.places.filter((buffer) => buffer !== undefined);
+    return [...this.places, this.guest].filter((buffer) => buffer !== undefined);
+  }
+
+  /** What a buffer's place holds. */
+  fillAt(buffer: EventBuffer): Fill {
+    return fillOf(this.guest?.host === buffer ? this.guest : buffer);
+  }
+
+  /** Whether all of these lines would find room. */
+  fits(
+    lines: readonly string[],
+    settings: EventSettings,
+    filling?: EventBuffer,
+    writing?: EventBuffer,
+  ): boolean {
+    const rooms = Array<Fill>(this.spare(settings)).fill(EMPTY);
+    if (filling) rooms.unshift(fillOf(filling));
+    if (writing && !this.guest) rooms.push(fillOf(writing));
+    return fitInto(rooms, lines, settings);
   }
 
   /** A free buffer is undefined. Those past a lowered `maxBuffers` are left out once they are free. */
@@ -54,19 +104,17 @@ export class BufferPool {
   }
 }
 
-/** How many new buffers these lines need, after what is left of the one that is filling. */
-export function buffersNeeded(
-  lines: readonly string[],
-  { eventBufferSize, maxBufferBytes }: EventSettings,
-  filling?: EventBuffer,
-): number {
-  let [needed, count, bytes] = [0, filling?.lines.length ?? Infinity, filling?.bytes ?? 0];
+function fitInto(rooms: Fill[], lines: readonly string[], settings: EventSettings): boolean {
+  let room = rooms.shift();
   for (const line of lines) {
     const size = bytesOf(line);
-    if (count >= eventBufferSize || bytes + size > maxBufferBytes)
-      [needed, count, bytes] = [needed + 1, 0, 0];
-    count += 1;
-    bytes += size;
+    while (room && !hasRoom(room, size, settings)) room = rooms.shift();
+    if (!room) return false;
+    room = { events: room.events + 1, bytes: room.bytes + size };
   }
-  return needed;
+  return true;
+}
+
+export function fitEmptyBuffers(lines: readonly string[], settings: EventSettings): boolean {
+  return fitInto(Array<Fill>(settings.maxBuffers).fill(EMPTY), lines, settings);
 }

@@ -34,7 +34,13 @@ export function clientEvents(sql: () => Sql): ClientEvents {
   }
 
   async function store({ id, collector, moveOwn, sync }: RunningCollector): Promise<void> {
-    await collector.flush();
+    const flushed = await collector.flushUnlessOutage();
+    if ("outage" in flushed) {
+      throw new SignalboxError(
+        "unavailable",
+        `The database is not taking events (${flushed.outage}). They stay buffered until it does, so do not track them again.`,
+      );
+    }
     try {
       await sync();
       await moveOwn();

@@ -32,7 +32,7 @@ const anyArrivals = fc.array(
 
 /** `unclear` commits and then fails, and `late` fails and commits afterwards. */
 const anyFaults = fc.array(
-  fc.record({ kind: fc.constantFrom("none", "failed", "unclear", "late"), takes: between(0, 400) }),
+  fc.record({ kind: fc.constantFrom("none", "failed", "outage", "unclear", "late"), takes: between(0, 400) }),
   { maxLength: 60, size: "max" },
 );
 
@@ -53,7 +53,7 @@ function simulate(settings, faults) {
   async function write({ number }, lines) {
     const { kind, takes } = faults.shift() ?? { kind: "none", takes: 0 };
     if (takes > 0) await new Promise<void>((resolve) => timer.after(takes, resolve));
-    if (kind === "failed") throw new Error(kind);
+    if (kind === "failed" || kind === "outage") throw new Error(kind);
     if (lines.some((line) => line.startsWith("bad"))) throw new RangeError("bad event");
     if (kind === "late") timer.after(3 * takes, () => commit(number, lines));
     else commit(number, lines);
@@ -61,7 +61,11 @@ function simulate(settings, faults) {
     if (kind !== "none") throw new Error(kind);
   }
 
-  const sink = { write, isBadEvent: (error) => error instanceof RangeError };
+  const sink = {
+    write,
+    isBadEvent: (error) => error instanceof RangeError,
+    isOutage: (error) => error.message === "outage",
+  };
   const collector = new Collector({ settings, timer, sink });
 
   function move() {

@@ -20,6 +20,7 @@ function setUp(changes = {}, write = async (_lines) => {}) {
     timer,
     sink: {
       isBadEvent: (error) => error === "bad",
+      isOutage: (error) => error === "outage",
       async write({ at, reason, count }, lines) {
         tries.push(timer.now());
         await write(lines);
@@ -121,7 +122,7 @@ test("forced flushes behind a slow write share one buffer", async () => {
   expect(status().buffers.map(({ events }) => events)).toEqual([1, 49]);
 });
 
-test("a failed flush is retried retryCount times, retryWait apart, and then given up", async () => {
+test("a refused flush is retried retryCount times, retryWait apart, and then given up", async () => {
   const { timer, tries, add, status, collector } = setUp({ retryCount: 2 }, () =>
     Promise.reject(new Error("down")),
   );
@@ -133,6 +134,52 @@ test("a failed flush is retried retryCount times, retryWait apart, and then give
   expect(status()).toMatchObject({ buffered: 0, unclear: 100, retry: null });
   collector.tally.clearUp(1, false);
   expect(collector.tally.drops.get("write-failed")).toMatchObject({ count: 100, detail: "down" });
+});
+
+test.each([1, 3])(
+  "through an outage a trickle fills all of %i buffers, and arrives once and in order",
+  async (maxBuffers) => {
+    let down = true;
+    const stored = [];
+    const { timer, add, status, collector } = setUp({ maxBuffers }, async (lines) =>
+      down ? Promise.reject("outage") : void stored.push(...lines),
+    );
+    const lines = Array.from({ length: 100 * maxBuffers }, (_, n) => `event ${n}`);
+    for (const line of lines.slice(0, -2)) {
+      add(1, line);
+      await timer.advance(20_000);
+    }
+    expect(collector.offerAll([...lines.slice(-2), "too many"])).toBe(false);
+    expect(collector.offerAll(lines.slice(-2))).toBe(true);
+    expect(collector.tally.dropped).toBe(0);
+    add(1, "too many");
+    expect(status().buffers.map(({ events }) => events)).toEqual(Array(maxBuffers).fill(100));
+    expect([...collector.tally.drops]).toMatchObject([["buffers-full", { count: 1 }]]);
+
+    down = false;
+    await timer.advance(60_000);
+    expect(stored).toEqual(lines);
+    expect(status()).toMatchObject({ buffered: 0, unclear: 0, retry: null });
+  },
+);
+
+test("at shutdown an outage is waited out until the writer is abandoned", async () => {
+  const { timer, add, collector, status } = setUp({}, () => Promise.reject("outage"));
+  add(100);
+  collector.writer.close();
+  await timer.advance(7900);
+  expect(status()).toMatchObject({ buffered: 100, unclear: 0 });
+  collector.writer.abandon("stopped");
+  expect(await collector.flush()).toHaveLength(100);
+});
+
+test("a write that hangs leaves the rest of its buffer's bytes to later events", async () => {
+  const { timer, add, collector } = setUp({ maxBuffers: 1, maxBufferBytes: 2 * 2 ** 20 }, never);
+  add();
+  await timer.advance(20_000);
+  add(3, "x".repeat(1_000_000));
+  add();
+  expect(collector.tally).toMatchObject({ accepted: 5, dropped: 1 });
 });
 
 test("one bad event does not take its buffer with it", async () => {

@@ -1,6 +1,6 @@
 import type { BufferStatus, CollectorStatus, DropCause, FlushReason } from "../model/collector";
 import type { EventSettings } from "../model/config-events";
-import { BufferPool, buffersNeeded, bytesOf, type EventBuffer } from "./buffer-pool";
+import { BufferPool, bytesOf, fillOf, hasRoom, type EventBuffer } from "./buffer-pool";
 import { FlushWriter, type Sink } from "./flush-writer";
 import { Sampler } from "./sampler";
 import { dropDetail, Tally } from "./tally";
@@ -17,7 +17,8 @@ export interface CollectorParts {
 /**
  * Keeps events in a pool of buffers, and flushes one when it is full, idle or overdue, or by force. Buffers are
  * written one at a time, in order. One that falls due meanwhile goes on filling until its turn, so that a slow
- * database or many forced flushes cannot use up the pool on buffers that are nearly empty.
+ * database or many forced flushes cannot use up the pool on buffers that are nearly empty. For the same
+ * reason the buffer being written, which in an outage may hold one event, is filled up once the others are full.
  */
 export class Collector {
   readonly tally = new Tally();
@@ -61,25 +62,20 @@ export class Collector {
 
   /** Buffers an event if there is room, and else leaves it with the caller. */
   offer(line: string): boolean {
-    const { eventBufferSize, maxBufferBytes } = this.settings;
     const bytes = bytesOf(line);
-    if (this.filling && this.filling.bytes + bytes > maxBufferBytes) this.sealFull();
-    if (!this.filling) {
-      if (this.pool.spare(this.settings) === 0) return false;
-      this.filling = this.pool.take(this.parts.timer.now());
-      this.changed();
-    }
-    this.filling.bytes += bytes;
+    const buffer = this.bufferFor(bytes);
+    if (!buffer) return false;
+    buffer.bytes += bytes;
     this.tally.accepted += 1;
     this.revision += 1;
-    if (this.filling.lines.push(line) >= eventBufferSize) this.sealFull();
+    if (buffer.lines.push(line) >= this.settings.eventBufferSize) this.sealFull();
     else this.sampler.noteEvent();
     return true;
   }
 
   /** Buffers all of the events or none. */
   offerAll(lines: readonly string[]): boolean {
-    if (buffersNeeded(lines, this.settings, this.filling) > this.pool.spare(this.settings)) return false;
+    if (!this.pool.fits(lines, this.settings, this.filling, this.writing?.buffer)) return false;
     for (const line of lines) this.offer(line);
     return true;
   }
@@ -96,6 +92,15 @@ export class Collector {
     const buffers = this.pool.inUse();
     this.markDue("forced");
     return (await Promise.all(buffers.map((buffer) => buffer.written))).flat();
+  }
+
+  /** As `flush`, but gives the fault in place of waiting once an outage has outlasted the retries. */
+  async flushUnlessOutage(): Promise<{ lost: string[] } | { outage: string }> {
+    let stopListening = (): void => {};
+    const outage = new Promise<{ outage: string }>((resolve) => {
+      stopListening = this.writer.onOutage((error) => resolve({ outage: dropDetail(error) }));
+    });
+    return Promise.race([this.flush().then((lost) => ({ lost })), outage]).finally(stopListening);
   }
 
   /** Flushes by force if the filling buffer was begun before this time. */
@@ -139,9 +144,22 @@ export class Collector {
     };
   }
 
+  private bufferFor(bytes: number): EventBuffer | undefined {
+    const { pool, settings, filling } = this;
+    if (filling && hasRoom(fillOf(filling), bytes, settings)) return filling;
+    // It has room again once its host has been written.
+    if (filling?.host && pool.spare(settings) === 0) return undefined;
+    if (filling) this.sealFull();
+    const now = this.parts.timer.now();
+    if (pool.spare(settings) > 0) this.filling = pool.take(now);
+    else this.filling = this.writing && pool.share(this.writing.buffer, bytes, settings, now);
+    if (this.filling) this.changed();
+    return this.filling;
+  }
+
   private describe(buffer: EventBuffer | undefined): BufferStatus {
     if (!buffer) return { state: "free", events: 0, bytes: 0 };
-    const fill = { events: buffer.lines.length, bytes: buffer.bytes };
+    const fill = this.pool.fillAt(buffer);
     if (buffer === this.writing?.buffer)
       return { state: this.writer.retry ? "retrying" : "writing", ...fill };
     return { state: buffer === this.filling ? "filling" : "queued", ...fill };

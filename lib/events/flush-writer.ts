@@ -10,6 +10,8 @@ export interface Sink {
   write(flush: Flush, lines: readonly string[]): Promise<void>;
   /** Whether a write failed for what one of its events holds, so that trying again is no use. */
   isBadEvent(error: unknown): boolean;
+  /** Whether it failed because the database takes no writes for now, so that trying again is bound to work in the end. */
+  isOutage(error: unknown): boolean;
 }
 
 interface WriterParts {
@@ -23,13 +25,20 @@ interface WriterParts {
 // At shutdown `retryWait` may be more than the process has left, so these stand in for the settings.
 const LAST_RETRIES = { retryCount: 6, retryWait: 500 };
 
-/** Writes one buffer at a time: retries a failed write, and halves a refused one until the bad event is alone. */
+/**
+ * Writes one buffer at a time: retries a failed write, and halves a refused one until the bad event is alone.
+ * An outage spends none of `retryCount`, so its events stay buffered for as long as it lasts.
+ */
 export class FlushWriter {
   retry: { at: number; failures: number; error: string } | undefined;
+  /** The latest fault, while an outage has lasted for more than `retryCount` retries. */
+  outage: string | undefined;
   /** The number of the latest flush. */
   number = 0;
   private readonly parts: WriterParts;
+  private readonly outageListeners = new Set<(error: string) => void>();
   private failures = 0;
+  private retriesSpent = 0;
   private closing = false;
   private abandoned: string | undefined;
   private endWait: (() => void) | undefined;
@@ -44,7 +53,7 @@ export class FlushWriter {
     const { sink, tally, timer } = this.parts;
     const pieces = [lines];
     const refused: string[] = [];
-    this.failures = 0;
+    this.failures = this.retriesSpent = 0;
     for (let piece = pieces.shift(); piece; piece = pieces.shift()) {
       const flush: Flush = { ...due, number: ++this.number, count: piece.length };
       try {
@@ -65,10 +74,16 @@ export class FlushWriter {
           refused.push(...piece);
         }
       } finally {
-        this.retry = undefined;
+        this.retry = this.outage = undefined;
       }
     }
     return refused;
+  }
+
+  /** Calls back at each failure that sets `outage`. Returns the way to stop. */
+  onOutage(listener: (error: string) => void): () => void {
+    this.outageListeners.add(listener);
+    return () => void this.outageListeners.delete(listener);
   }
 
   /** Follows a change of `retryWait`. */
@@ -77,10 +92,10 @@ export class FlushWriter {
     if (this.retry && this.retry.at > timer.now() + settings().retryWait) this.endWait?.();
   }
 
-  /** The process is ending: retries come quickly, and once they are spent no other buffer is tried. */
+  /** The process is ending: retries come quickly, and once a refusal has spent them no other buffer is tried. */
   close(): void {
     this.closing = true;
-    this.failures = 0;
+    this.retriesSpent = 0;
     this.endWait?.();
   }
 
@@ -101,9 +116,14 @@ export class FlushWriter {
         });
       } catch (error) {
         const { retryCount, retryWait } = this.closing ? LAST_RETRIES : this.parts.settings();
-        if (sink.isBadEvent(error) || this.abandoned !== undefined || this.failures >= retryCount)
-          throw error;
+        if (sink.isBadEvent(error) || this.abandoned !== undefined) throw error;
+        const waitsOut = sink.isOutage(error);
+        if (!waitsOut && this.retriesSpent++ >= retryCount) throw error;
         this.retry = { at: timer.now() + retryWait, failures: ++this.failures, error: messageOf(error) };
+        if (waitsOut && this.failures > retryCount) {
+          this.outage = this.retry.error;
+          for (const listener of this.outageListeners) listener(this.outage);
+        }
         this.parts.onChange();
         await this.wait(retryWait);
       }

@@ -31,7 +31,7 @@ async function dropExpiredDays(sql: Sql, retentionMs: number): Promise<void> {
   }
 }
 
-async function forgetCollectors(sql: Sql): Promise<void> {
+async function forgetCollectors(sql: Sql, retentionMs: number): Promise<void> {
   // One that did not stop may only be cut off, and then needs its flushes' rows when it is back.
   await sql`
     delete from signalbox.collector c
@@ -41,18 +41,21 @@ async function forgetCollectors(sql: Sql): Promise<void> {
   await sql`
     delete from signalbox.event_drop d
     where at < now() - interval '7 days' and not exists (select from signalbox.collector where id = d.collector_id)`;
+  // A collector's last flush may be retried however long it is cut off, so that row outlives the events.
   await sql`
     delete from signalbox.event_flush f
     where coalesce(moved_at, case when dropped then at end) < now() - interval '10 minutes'
       and coalesce(
         number < (select settled_below from signalbox.collector where id = f.collector_id) - ${KEPT_FLUSHES}::int,
-        at < now() - interval '1 day')`;
+        at < now() - interval '1 day' and (
+          at < now() - interval '2 days' - ${retentionMs}::float8 * interval '1 ms'
+          or exists (select from signalbox.event_flush where collector_id = f.collector_id and number > f.number)))`;
 }
 
 /** Makes tomorrow's partition, and removes what is past retention. Safe to run twice, and after a crash midway. */
 export async function tidyEvents(sql: Sql, retentionMs: number): Promise<void> {
   await sql`select signalbox.make_event_partitions(now(), now() + interval '24 hours')`;
-  await forgetCollectors(sql);
+  await forgetCollectors(sql, retentionMs);
   await sql`
     delete from signalbox.event_stat where at < now() - greatest(${retentionMs}::float8 * interval '1 ms', interval '30 days')`;
   await dropExpiredDays(sql, retentionMs);

@@ -77,6 +77,16 @@ test("an event that the table refuses is counted, and the others of its flush ar
   ]);
 });
 
+test("a retry stores nothing twice after its collector has been cut off for days", async () => {
+  const old = { ...source, originMs: source.originMs - 3 * DAY };
+  await stage(1, ["a"], old);
+  expect(await move()).toBe(1);
+  await db.sql`update signalbox.event_flush set moved_at = at`;
+  await tidyEvents(db.sql, 7 * DAY);
+  await stage(1, ["a"], old);
+  expect(await move()).toBe(0);
+});
+
 test("partitions are made on demand, and retention drops whole days and old flushes' rows", async () => {
   const daysAgo = (days) => ({ ...source, originMs: source.originMs - days * DAY });
   await stage(1, ["old"], daysAgo(9));

@@ -17,6 +17,14 @@ export function isBadEvent(error: unknown): boolean {
 }
 
 /**
+ * All but the refusals that waiting does not cure: a missing right, table or schema, or a feature that the server
+ * lacks. So it covers a server that is down, read-only, full, locked or turning logins away, in whatever words.
+ */
+export function canBeWaitedOut(error: unknown): boolean {
+  return !isBadEvent(error) && !/^(42...|3F000|0A000)$/.test(errorCode(error) ?? "");
+}
+
+/**
  * Events share a pool with jobs. A transaction has its connection to itself, so that nothing is pipelined behind
  * a large write, and it does not keep that connection for long behind someone's lock.
  */

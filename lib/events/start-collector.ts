@@ -15,7 +15,7 @@ import type { Sink } from "./flush-writer";
 import { moveEvents } from "./move-events";
 import { startMover } from "./mover";
 import { Reporter } from "./reporter";
-import { eventTransaction, isBadEvent, stageFlush } from "./staging";
+import { canBeWaitedOut, eventTransaction, isBadEvent, stageFlush } from "./staging";
 import { realTimer } from "./timer";
 
 export interface CollectorOptions {
@@ -52,6 +52,7 @@ export function startCollector(options: CollectorOptions): RunningCollector {
   const reporter = new Reporter(sql, kind, name);
   const sink: Sink = {
     isBadEvent,
+    isOutage: canBeWaitedOut,
     async write(flush, lines): Promise<void> {
       const source = await reporter.source();
       await eventTransaction(sql(), (tx) => stageFlush(tx, source, flush, lines));

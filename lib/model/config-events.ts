@@ -45,7 +45,7 @@ export interface WorstCase {
   bufferMs: number;
   stagingMs: number;
   totalMs: number;
-  /** How long a failing flush is tried for, before its events are dropped. */
+  /** How long a flush that the database refuses is tried for. One that meets an outage is tried until that ends. */
   retriesMs: number;
 }
 

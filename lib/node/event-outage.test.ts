@@ -89,7 +89,8 @@ test("with PostgreSQL stopped under load, memory stays bounded, and every event 
   };
   await expect
     .poll(() => account("flood", "node"), { timeout: 45_000, interval: 500 })
-    .toEqual({ total: result, twice: 0, causes: expect.arrayContaining(["buffers-full", "write-failed"]) });
+    .toEqual({ total: result, twice: 0, causes: expect.arrayContaining(["buffers-full"]) });
+  expect((await account("flood", "node")).causes).not.toContain("write-failed");
   await expect
     .poll(() => account("posted", "console"), { timeout: 45_000 })
     .toMatchObject({ total: posted, twice: 0 });

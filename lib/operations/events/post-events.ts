@@ -1,8 +1,9 @@
 import type { Sql } from "../../../db/connection";
-import { buffersNeeded } from "../../events/buffer-pool";
+import { fitEmptyBuffers } from "../../events/buffer-pool";
 import { eventLine, nameField, NO_JOB } from "../../events/event-line";
 import { countRefused } from "../../events/refusals";
 import type { RunningCollector } from "../../events/start-collector";
+import { dropDetail } from "../../events/tally";
 import type { EventReceipt } from "../../model/api/events";
 import { SignalboxError } from "../../model/errors";
 import { monotonic } from "../../runtime/clock";
@@ -18,7 +19,7 @@ type PostCall = Call<unknown, { wait: boolean }, { events: { name: string }[] }>
 function refuse({ collector }: RunningCollector, lines: readonly string[]): Response {
   const { eventBufferSize, maxBuffers, maxBufferBytes } = collector.settings;
   // A 429 would have the caller try again for ever.
-  if (buffersNeeded(lines, collector.settings) > maxBuffers) {
+  if (!fitEmptyBuffers(lines, collector.settings)) {
     throw new SignalboxError(
       "too_large",
       `events: the batch is past the limit of what the buffers hold, which is maxBuffers (${maxBuffers}) of eventBufferSize (${eventBufferSize}) events or maxBufferBytes (${maxBufferBytes}) each. Send smaller batches.`,
@@ -43,14 +44,14 @@ async function store(
   lines: readonly string[],
   firstFlush: number,
 ): Promise<Response> {
-  const lost = await within(WAIT_MS, events.collector.flush());
-  if (!lost) {
+  const flushed = await within(WAIT_MS, events.collector.flushUnlessOutage());
+  if (!flushed || "outage" in flushed) {
     throw new SignalboxError(
       "timeout",
-      "The events are still buffered. They may yet be stored, or be dropped.",
+      `The database has not taken the events${flushed ? ` (${flushed.outage})` : ""}. They stay buffered until it does, so do not send them again.`,
     );
   }
-  const lostLines = new Set(lost);
+  const lostLines = new Set(flushed.lost);
   const positions = lines.flatMap((line, index) => (lostLines.has(line) ? index : []));
   if (positions.length > 0) {
     throw new SignalboxError(
@@ -75,7 +76,14 @@ export async function postEvents({ body, bytes, query, context, audit }: PostCal
   const lines = body.events.map(({ name }, index) =>
     eventLine(NO_JOB, nameField(name, `events[${index}].name`), data[index] ?? "null"),
   );
-  const firstFlush = context.events.collector.writer.number + 1;
+  const { number, outage } = context.events.collector.writer;
+  if (query.wait && outage !== undefined) {
+    throw new SignalboxError(
+      "unavailable",
+      `The database is not taking events (${dropDetail(outage)}), and nothing of this batch was taken.`,
+    );
+  }
+  const firstFlush = number + 1;
   if (!context.events.collector.offerAll(lines)) return refuse(context.events, lines);
   return query.wait ? store(context.sql, context.events, lines, firstFlush) : receipt(lines, "buffered");
 }
