@@ -33,7 +33,10 @@ export function startAdvancing(sql: Sql, log: Log): Loop {
   return startLoop({ name: "advance fan-outs", intervalMs: POLL_MS, log, pass });
 }
 
-/** Removes a batch of what is left of abandoned stagings, and of fan-outs whose job is gone. Returns whether to go on. */
+/**
+ * Removes a batch of what is left of abandoned stagings, and of fan-outs whose job is gone. One stays while its
+ * `onSettled` may read it, or a failed item may be rerun. Returns whether to go on.
+ */
 export async function expireFanOuts(sql: Queryable, retention: Retention): Promise<boolean> {
   // A staging is started in the transaction that ends its job's claim, so one whose job has none never will be.
   await sql`
@@ -45,6 +48,11 @@ export async function expireFanOuts(sql: Queryable, retention: Retention): Promi
        where f.state = 'settled' and f.retention = kept.class and f.settled_at < now() - kept.ms::float8 * interval '1 ms'
          and not exists (select from signalbox.job where id = f.job_id)
          and not exists (select from signalbox.job_history where id = f.job_id)
+         and not exists (select from signalbox.job where id = f.follow_job_id)
+         and not exists (select from signalbox.job_history where id = f.follow_job_id and retention = 'failed')
+         and (f.failed = 0 or not exists (
+           select from signalbox.work_item w join signalbox.job_history h on h.id = w.job_id and h.retention = 'failed'
+           where w.fan_out_id = f.id and w.state in ('failed', 'killed')))
        limit 1000))`;
   const expired = await sql<
     { id: string }[]

@@ -6,6 +6,7 @@ import { createEngine } from "../testing/engine";
 import { peak, readRuns, RECORDING } from "../testing/handler-records";
 import { until } from "../testing/until";
 import { expireFanOuts } from "./fan-out-chores";
+import { rerunItems } from "./rerun-targets";
 
 const CONFIG = `${RECORDING}
 const step = (name) => ({ name, retries: 0, run: recorded(async ({ target, input, previous }) => {
@@ -313,6 +314,38 @@ test("a crash while the targets are stored makes no items, and its remains are r
   await expire();
   expect(await stored()).toBe(0);
   expect(await engine.sql`select from signalbox.fan_out where job_id = ${job.id}`).toHaveLength(0);
+});
+
+async function outlive(job) {
+  await engine.sql`delete from signalbox.job_history where id = ${job.id}`;
+  while (await expireFanOuts(engine.sql, { completed: 0, failed: 0, deliveries: 0 }));
+}
+
+test("results outlast their parent while onSettled has yet to read them", async () => {
+  await engine.set("task", "sum-up", "paused", true);
+  await engine.obeyed(["one"]);
+  const job = await engine.run("fan", { count: 3, stages: ["a"], onSettled: "sum-up" });
+  const [follow] = await engine.sql`select id from signalbox.job where task = 'sum-up'`;
+  await outlive(job);
+  await engine.set("task", "sum-up", "paused", undefined);
+  expect((await engine.job(follow.id)).state).toBe("completed");
+});
+
+test("a failed item that has outlasted its parent still goes on through the later stages", async () => {
+  const job = await engine.run("fan", {
+    count: 2,
+    stages: ["a", "b"],
+    tolerate: 1,
+    input: { fail: { a: [1] } },
+  });
+  const [item] =
+    await engine.sql`select id from signalbox.job_history where parent_id = ${job.id} and state = 'failed'`;
+  await outlive(job);
+  engine.project.write({ mended: "" });
+  onTestFinished(() => rmSync(engine.project.path("mended")));
+  const { id } = (await rerunItems(engine.sql, [item.id])).get(item.id);
+  expect((await engine.job(id)).result).toMatchObject({ total: 1, completed: 1 });
+  expect(await results(id)).toMatchObject([{ target: 1, result: ["a", "b"] }]);
 });
 
 test.each([

@@ -134,7 +134,8 @@ export function rerunItems(sql: Queryable, ids: readonly string[]): Promise<Map<
         select job_id as id, rerun_job_id as "rerunId" from signalbox.work_item
         where fan_out_id = ${fan.id}::bigint and state in ('failed', 'killed') and job_id = any (${ids}::bigint[])`;
       const open = items.filter((item) => item.rerunId === null).map((item) => item.id);
-      const copyId = open.length > 0 ? await copyParent(tx, parent.id) : undefined;
+      // A failed item is kept for longer than a parent that tolerated it, and then stands in for it.
+      const copyId = open[0] && ((await copyParent(tx, parent.id)) ?? (await copyParent(tx, open[0])));
       if (copyId) await parkOnTargets(tx, copyId, fan, { items: open });
       for (const { id, rerunId } of items) {
         const follow = rerunId ?? copyId;
