@@ -1,10 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
+import type postgres from "postgres";
 import { byIndex } from "../../db/by-index";
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { apiUrl } from "../model/api/url";
 import { SignalboxError } from "../model/errors";
 import type { Callback } from "../model/turn";
+import { answerAmong, answersTo, type CallbackRow } from "./callback-waits";
 import { isHeld } from "./held-rules";
 
 // Whatever changes a callback first locks its job's row. So an arrival either finds the job parked, or is found
@@ -14,8 +16,12 @@ const DEFAULT_URL = "http://127.0.0.1:4400";
 const TIMED_OUT = '{"timedOut":true}';
 const BATCH = 1000;
 
-function hashOf(token: string): Buffer {
+export function hashOf(token: string): Buffer {
   return createHash("sha256").update(token).digest();
+}
+
+export function payloadHash(sql: Queryable): postgres.Fragment {
+  return sql`encode(sha256(convert_to(payload::text, 'utf8')), 'base64')`;
 }
 
 export async function publishConsoleAddress(sql: Queryable, url: string): Promise<void> {
@@ -24,10 +30,12 @@ export async function publishConsoleAddress(sql: Queryable, url: string): Promis
 }
 
 /** Stored before the token is handed out, so that no arrival can be too early. */
-export async function createCallback(sql: Queryable, jobId: string): Promise<Callback> {
+export async function createCallback(sql: Queryable, jobId: string, position: number): Promise<Callback> {
   const token = randomBytes(32).toString("base64url");
   const [{ base }] = await sql<[{ base: string | null }]>`
-    insert into signalbox.callback (job_id, token_hash, state) values (${jobId}::bigint, ${hashOf(token)}::bytea, 'open')
+    insert into signalbox.callback (job_id, token_hash, state, position, payload_hash)
+    values (${jobId}::bigint, ${hashOf(token)}::bytea, 'open', ${position}::integer,
+      (select ${payloadHash(sql)} from signalbox.job where id = ${jobId}::bigint))
     returning coalesce(
       (select settings ->> 'publicUrl' from signalbox.catalogue where kind = 'engine'),
       (select url from signalbox.console_address)) as base`;
@@ -40,76 +48,102 @@ export async function findAwaitable(sql: Queryable, jobId: string, token: string
   const [row] = await sql<{ id: string; state: string }[]>`
     select id, state from signalbox.callback where token_hash = ${hashOf(token)}::bytea and job_id = ${jobId}::bigint`;
   if (row?.state === "open" || row?.state === "arrived") return row.id;
-  const why = row ? "has resumed this job already" : "was not made by this job";
+  const why = row ? "belongs to a wait that has ended" : "was not made by this job";
   throw new SignalboxError("invalid", `ctx.waitFor: the callback ${why}. Make one with ctx.callback().`);
 }
 
-/** Makes parked jobs ready, with the JSON text of their `ctx.resumed`. The caller holds their rows. */
-async function resume(tx: Queryable, jobs: readonly { id: string; resumed: string }[]): Promise<void> {
-  if (jobs.length === 0) return;
+/** By job, oldest first. */
+export async function readCallbacks(
+  tx: Queryable,
+  jobIds: readonly string[],
+): Promise<Map<string, CallbackRow[]>> {
+  const rows = await byIndex(
+    tx,
+    tx<CallbackRow[]>`
+    select id, job_id as "jobId", state, position, round, payload_hash as "payloadHash", data is not null as "hasData"
+    from signalbox.callback where job_id = any (${jobIds}::bigint[])`,
+  );
+  const byJob = new Map(jobIds.map((id): [string, CallbackRow[]] => [id, []]));
+  for (const row of rows.sort((a, b) => Number(a.id) - Number(b.id))) byJob.get(row.jobId)?.push(row);
+  return byJob;
+}
+
+/** Sets the URLs that these jobs have made so far apart from those that they go on to make. */
+export async function endRounds(tx: Queryable, jobIds: readonly string[]): Promise<void> {
+  if (jobIds.length === 0) return;
   await byIndex(
     tx,
     tx`
-    with resumed as (
-      select * from unnest(${jobs.map((job) => job.id)}::bigint[], ${jobs.map((job) => job.resumed)}::text[]) as r (id, value)
-    ), closed as (
-      update signalbox.callback c set data = null, state = case r.value when ${TIMED_OUT} then 'timed-out' else 'used' end
-      from resumed r join signalbox.job j on j.id between r.id and r.id
-      where c.id between j.parked_on and j.parked_on
+    update signalbox.callback c set round = (select max(id) from signalbox.callback where job_id = c.job_id)
+    where job_id = any (${jobIds}::bigint[]) and round is null and state not in ('used', 'timed-out')`,
+  );
+}
+
+interface Wait {
+  jobId: string;
+  /** The callback that the job has parked on. */
+  on: string;
+  /** The one that has just been posted to. */
+  answer?: string;
+}
+
+/**
+ * Resumes the parked jobs whose waits have an answer, or with `overdue` all of them, and closes every URL of those
+ * waits. The caller holds the jobs' rows.
+ */
+export async function endWaits(
+  tx: Queryable,
+  waits: readonly Wait[],
+  { overdue = false } = {},
+): Promise<void> {
+  if (waits.length === 0) return;
+  const byJob = await readCallbacks(
+    tx,
+    waits.map((wait) => wait.jobId),
+  );
+  const ended = waits.flatMap(({ jobId, on, answer: posted }) => {
+    const all = byJob.get(jobId) ?? [];
+    const awaited = all.find((row) => row.id === on);
+    if (!awaited) return [];
+    const answers = answersTo(awaited, all);
+    const answer = posted ?? answerAmong(awaited, answers)?.id ?? null;
+    return answer || overdue ? { jobId, answer, answers } : [];
+  });
+  if (ended.length === 0) return;
+  const jobIds = ended.map((wait) => wait.jobId);
+  const closed = ended.flatMap(({ answer, answers }) =>
+    answers.map(({ id }) => ({ id, state: answer ? "used" : "timed-out" })),
+  );
+  await endRounds(tx, jobIds);
+  await byIndex(
+    tx,
+    tx`
+    with closed as (
+      update signalbox.callback c set data = null, state = e.state
+      from unnest(${closed.map((row) => row.id)}::bigint[], ${closed.map((row) => row.state)}::text[]) as e (id, state)
+      where c.id between e.id and e.id
     )
     update signalbox.job j
-    set resumed = r.value, waits_for = null, parked_on = null, run_at = now(),
+    set resumed = coalesce((select '{"data":' || data || '}' from signalbox.callback where id = r.answer), ${TIMED_OUT}),
+      waits_for = null, parked_on = null, run_at = now(),
       held = ${isHeld(tx)}, state = case when ${isHeld(tx)} then 'scheduled' else 'ready' end
-    from resumed r where j.id between r.id and r.id`,
+    from unnest(${jobIds}::bigint[], ${ended.map((wait) => wait.answer)}::bigint[]) as r (id, answer)
+    where j.id between r.id and r.id`,
   );
   await notify(tx, "jobs");
 }
 
-function withData(id: string, data: string): { id: string; resumed: string } {
-  return { id, resumed: `{"data":${data}}` };
-}
-
-/** For jobs that have just parked: starts each timeout, or resumes the job if its callback came first. */
+/** For jobs that have just parked: starts each timeout, or resumes the job if its answer came first. */
 export async function awaitCallbacks(
   tx: Queryable,
-  waits: readonly { on: string; timeoutMs: number }[],
+  waits: readonly (Wait & { timeoutMs: number })[],
 ): Promise<void> {
   if (waits.length === 0) return;
-  const rows = await tx<{ jobId: string; data: string | null }[]>`
+  await tx`
     update signalbox.callback c set state = 'awaited', expires_at = now() + w.ms * interval '1 ms'
     from unnest(${waits.map((wait) => wait.on)}::bigint[], ${waits.map((wait) => wait.timeoutMs)}::float8[]) as w (id, ms)
-    where c.id = w.id returning c.job_id as "jobId", c.data`;
-  await resume(
-    tx,
-    rows.flatMap(({ jobId, data }) => (data === null ? [] : withData(jobId, data))),
-  );
-}
-
-/** Takes a callback's data, which is JSON text. `resumed` is false if its job has not parked yet. */
-export function receiveCallback(
-  sql: Queryable,
-  token: string,
-  data: string,
-): Promise<{ jobId: string; resumed: boolean }> {
-  return transaction(sql, async (tx) => {
-    const tokenHash = hashOf(token);
-    const [job] = await tx`
-      select from signalbox.job
-      where id = (select job_id from signalbox.callback where token_hash = ${tokenHash}::bytea) for update`;
-    const [row] = await tx<{ id: string; jobId: string; state: string }[]>`
-      select id, job_id as "jobId", state from signalbox.callback where token_hash = ${tokenHash}::bytea`;
-    if (!row) throw new SignalboxError("not_found", "There is no such callback, or its job has finished.");
-    const { id, jobId, state } = row;
-    if (state === "timed-out")
-      throw new SignalboxError("conflict", "The wait for this callback has timed out.");
-    if (state === "arrived" || state === "used")
-      throw new SignalboxError("conflict", "This callback has been used.");
-    if (!job) throw new SignalboxError("conflict", "This callback's job has finished.");
-
-    if (state === "awaited") await resume(tx, [withData(jobId, data)]);
-    else await tx`update signalbox.callback set state = 'arrived', data = ${data} where id = ${id}::bigint`;
-    return { jobId, resumed: state === "awaited" };
-  });
+    where c.id = w.id`;
+  await endWaits(tx, waits);
 }
 
 /** Resumes the jobs whose callbacks are overdue. Returns the wait until it is worth calling again, if known. */
@@ -125,16 +159,13 @@ export async function timeOutCallbacks(sql: Queryable): Promise<number | undefin
   return transaction(sql, async (tx) => {
     const jobs = await byIndex(
       tx,
-      tx<{ id: string }[]>`
-      select j.id from signalbox.callback c, lateral (
+      tx<Wait[]>`
+      select j.id as "jobId", c.id as "on" from signalbox.callback c, lateral (
         select id from signalbox.job
         where id = c.job_id and waits_for = 'callback' and parked_on = c.id for update skip locked) as j
       where c.state = 'awaited' and c.expires_at <= now() limit ${BATCH}`,
     );
-    await resume(
-      tx,
-      jobs.map(({ id }) => ({ id, resumed: TIMED_OUT })),
-    );
+    await endWaits(tx, jobs, { overdue: true });
     return jobs.length > 0 ? 0 : undefined;
   });
 }

@@ -1,7 +1,10 @@
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { awaitCallbacks } from "./callbacks";
+import { awaitCallbacks, endRounds } from "./callbacks";
 import type { Outcome } from "./outcome";
+
+/** After any other outcome the job runs the same step again, on its way to the same wait. */
+const ENDS_ROUND: readonly Outcome["next"]["kind"][] = ["callback", "continue", "work-items"];
 
 /** Has some node look at these fan-outs. It takes no lock that a node which is advancing them could hold. */
 export async function nudgeFanOuts(sql: Queryable, ids: readonly string[]): Promise<void> {
@@ -14,9 +17,13 @@ export async function nudgeFanOuts(sql: Queryable, ids: readonly string[]): Prom
  * only here, so an attempt that crashes, or whose outcome is refused, makes no work items.
  */
 export async function startWaits(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  await endRounds(
+    tx,
+    outcomes.flatMap(({ jobId, next }) => (ENDS_ROUND.includes(next.kind) ? jobId : [])),
+  );
   await awaitCallbacks(
     tx,
-    outcomes.flatMap(({ next }) => (next.kind === "callback" ? next : [])),
+    outcomes.flatMap(({ jobId, next }) => (next.kind === "callback" ? { jobId, ...next } : [])),
   );
   const fanOuts = outcomes.flatMap(({ next }) => (next.kind === "work-items" ? next.on : []));
   if (fanOuts.length === 0) return;

@@ -143,7 +143,7 @@ test.each(Object.keys(PAST))(
       "recursive head",
       "into signalbox.job_history",
       "into signalbox.attempt",
-      "resumed = r.value",
+      "set resumed = coalesce",
     ])
       expect(
         costs.some(({ text }) => text.includes(part)),

@@ -8,12 +8,14 @@ import { notify } from "../../db/notifications";
 import { configPath } from "../config/find-config";
 import { createClient } from "../client";
 import { loadConfig } from "../config/load";
+import { receiveCallback } from "../jobs/receive-callback";
 import { stopJobs } from "../jobs/stop-jobs";
 import { openLocalDatabase } from "../local-db/local-database";
 import type { Client, TaskList } from "../model/client";
 import { formatDuration, type Duration } from "../model/duration";
 import { SignalboxError } from "../model/errors";
 import type { Job } from "../model/job";
+import { toJsonText } from "../model/json-text";
 import { didYouMean } from "../model/suggest";
 import { FOREGROUND, WRITE_TASK } from "../model/sync";
 import { durationMs, validate } from "../model/validate";
@@ -56,6 +58,8 @@ export interface TestBox<Config extends TaskList = TaskList> extends Client<Conf
   enqueued(filter?: { task?: string | { name: string }; queue?: string }): Promise<EnqueuedJob[]>;
   /** Runs jobs in real workers, with those that they enqueue, until none is due. Returns those that have finished. */
   drain(options?: DrainOptions): Promise<Job[]>;
+  /** Does what a POST to a URL from `ctx.callback()` does, and throws where that would be refused. */
+  postCallback(urlOrToken: string, data?: unknown): Promise<{ jobId: string; resumed: boolean }>;
   /** Cancels every unfinished job, for the next test. */
   clear(): Promise<void>;
 }
@@ -171,6 +175,8 @@ async function open<Config extends TaskList>(
     ...{ databaseUrl, sql, drain },
     enqueued: ({ task, queue } = {}) =>
       readEnqueued(sql, (typeof task === "object" ? task.name : task) ?? null, queue ?? null),
+    postCallback: async (urlOrToken, data = {}) =>
+      receiveCallback(sql, urlOrToken.slice(urlOrToken.lastIndexOf("/") + 1), toJsonText(data, "data", true)),
     async clear(): Promise<void> {
       await poll(30_000, async () => {
         const ids = (await readEnqueued(sql, null, null)).map(({ id }) => id);

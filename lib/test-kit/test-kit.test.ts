@@ -68,6 +68,12 @@ describe("a test box", () => {
         { name: "stamp", run: () => ({ note: "stamped" }) },
         { name: "flaky", backoff: "1h", run(_, ctx) { if (ctx.job.attempt < 3) throw new Error("again"); } },
         { name: "spread", run: (_, ctx) => ctx.fanOut({ targets: [1, 2], stages: ["stamp", "flaky"] }) },
+        { name: "ask", backoff: "1h", async run(_, ctx) {
+          if (ctx.resumed) return ctx.resumed;
+          const callback = await ctx.callback();
+          if (ctx.job.attempt === 1) throw new Error(callback.url);
+          return ctx.waitFor(callback, { timeout: "1h" });
+        } },
         { name: "stuck", run: (_, ctx) => ctx.sleep("1h") },
       ] }`);
     const prepare = (sql: TestDatabase["sql"]) => sql`create table ticket (id int primary key, note text)`;
@@ -102,6 +108,15 @@ describe("a test box", () => {
     expect((await box.drain()).map(({ task }) => task)).toEqual(["stamp", "stamp"]);
     const [parent] = await box.drain({ scheduled: true });
     expect(parent).toMatchObject({ task: "spread", result: { completed: 2 } });
+  });
+
+  test("resumes a wait, once, by the URL of an attempt that failed", async () => {
+    const id = await box.enqueue("ask");
+    expect(await box.drain({ scheduled: true })).toEqual([]);
+    const url = (await box.getJob(id)).attempts[0].error.message;
+    expect(await box.postCallback(url, { ok: true })).toEqual({ jobId: id, resumed: true });
+    await expect(box.postCallback(url)).rejects.toThrow("has been used");
+    expect(await box.drain()).toMatchObject([{ result: { data: { ok: true } } }]);
   });
 
   test("names what keeps a drain from ending", async () => {

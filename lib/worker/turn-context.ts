@@ -15,6 +15,7 @@ export abstract class TurnContext implements Turns {
   abstract readonly sql: Sql;
   readonly resumed: Resumed | undefined;
   #asked: TurnRequest["call"] | undefined;
+  #callbacks = 0;
 
   /** `resumed` is JSON text. */
   constructor(resumed: string | undefined) {
@@ -36,7 +37,7 @@ export abstract class TurnContext implements Turns {
   }
 
   get callback(): JobContext["callback"] {
-    return () => createCallback(this.sql, this.job.id);
+    return () => createCallback(this.sql, this.job.id, this.#callbacks++);
   }
 
   get waitFor(): JobContext["waitFor"] {
