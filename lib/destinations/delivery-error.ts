@@ -30,6 +30,13 @@ export function isDeliveryError(error: unknown): error is DeliveryError {
   return error instanceof Error && error.name === NAME;
 }
 
+/** The cause for a 3xx. The receiver may have kept the message, so nothing but a person sends it again. */
+export const REDIRECT = "redirect";
+
+export function isRedirect(error: unknown): boolean {
+  return isDeliveryError(error) && error.code === REDIRECT;
+}
+
 const NETWORK_CAUSES: [RegExp, string][] = [
   [/^ECONNREFUSED$/, "connection-refused"],
   [/^(ENOTFOUND|EAI_\w+|EDNS)$/, "dns"],

@@ -1,7 +1,10 @@
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { destinationSchema, parseMailboxes } from "../model/destination";
 import { isPermanentError } from "../model/errors";
+import { makeCertificate } from "../testing/certificate";
+import { startHttpProxy } from "../testing/http-proxy";
 import { startMailReceiver } from "../testing/receivers";
+import { isLoopback } from "./allowed-address";
 import { createMailer, refusalError } from "./send-mail";
 
 let server, mailer;
@@ -108,4 +111,59 @@ test("faults of the connection and the login never show the password", async () 
     expect(fault.code).toBe(code);
     expect(fault.stack).not.toContain("hidden-word");
   }
+});
+
+test("a retry leaves out an address that was refused for good, and forgets one that is no longer wanted", async () => {
+  server.refusals.set("left@example.com", 550).set("later@example.com", 451);
+  const { refused } = await mailer.send(mail("left@example.com, later@example.com"));
+  server.refusals.delete("later@example.com");
+  expect(await mailer.send(mail("left@example.com, later@example.com", { refused }))).toMatchObject({
+    accepted: ["later@example.com"],
+    refused: [{ address: "left@example.com", code: 550 }],
+  });
+  expect(server.asked.filter((address) => address === "left@example.com")).toHaveLength(1);
+  expect((await mailer.send(mail("mended@example.com", { refused }))).refused).toEqual([]);
+});
+
+/** Sends to a server under the name mail.test, which the proxy takes to loopback. */
+async function sendAfar(receiver, login, options = "") {
+  const proxy = await startHttpProxy();
+  const { port } = new URL(receiver.url);
+  const far = mailerFor(`smtp://${login}mail.test:${port}?proxy=${proxy.url}${options}`);
+  onTestFinished(() => Promise.all([far.close(), proxy.stop(), receiver.stop()]));
+  return far.send(mail("far@example.com"));
+}
+
+test.each(["", "&requireTLS=false", "&ignoreTLS=true", "&opportunisticTLS=true"])(
+  "a password is not sent to another host that lacks STARTTLS (%j)",
+  async (options) => {
+    const plain = await startMailReceiver();
+    const fault = await faultOf(sendAfar(plain, "user:hidden-word@", options));
+    expect([fault.code, isPermanentError(fault)]).toEqual(["smtp-no-tls", true]);
+    expect(fault.message).toContain("does not offer STARTTLS");
+    expect([plain.logins, plain.asked]).toEqual([[], []]);
+  },
+);
+
+test("a password goes under STARTTLS, and only to a server whose certificate is trusted", async () => {
+  const certificate = makeCertificate();
+  const [stranger, known] = await Promise.all([1, 2].map(() => startMailReceiver(certificate)));
+  expect((await faultOf(sendAfar(stranger, "user:word@"))).message).toMatch(/certificate/);
+  await sendAfar(known, "user:word@", `&ignoreTLS=true&tls.ca=${encodeURIComponent(certificate.cert)}`);
+  expect([stranger.logins, known.logins]).toEqual([[], [{ password: "word", secure: true }]]);
+});
+
+test("no TLS is needed without a login, or on loopback", async () => {
+  expect((await sendAfar(await startMailReceiver(), "")).accepted).toEqual(["far@example.com"]);
+  const near = mailerFor(server.url.replace("//", "//user:near-word@"));
+  await near.send(mail("near@example.com"));
+  near.close();
+  expect(server.logins).toContainEqual({ password: "near-word", secure: false });
+});
+
+// This only classifies: no connection is made.
+test("loopback is told by the address, not by how the name starts", () => {
+  const near = ["localhost", "127.0.0.1", "127.8.0.1", "[::1]", "::ffff:127.0.0.1"];
+  const far = ["localhost.example.com", "127.0.0.1.example.com", "10.0.0.1", "mail", ""];
+  expect([...near, ...far].filter(isLoopback)).toEqual(near);
 });

@@ -1,8 +1,10 @@
 import { domainToASCII } from "node:url";
 import { createTransport, type NodemailerError } from "nodemailer";
+import { parseConnectionUrl } from "nodemailer/lib/shared";
 import type { SmtpSettings } from "../model/config-deliveries";
 import type { Refusal } from "../model/delivery-states";
 import { parseMailboxes, type Mailbox } from "../model/destination";
+import { isLoopback } from "./allowed-address";
 import { deliveryError, networkCause, type DeliveryError } from "./delivery-error";
 
 export interface Mail {
@@ -11,6 +13,8 @@ export interface Mail {
   to: Mailbox[];
   /** Addresses of `to` that have the message already. They stay in the header, and get no copy. */
   except?: readonly string[];
+  /** What the try before this one was told. An address that was refused for good is not asked for again. */
+  refused?: readonly Refusal[];
   subject: string;
   text: string;
   attachment?: { filename: string; contentType: string; body: Buffer };
@@ -39,7 +43,20 @@ export function refusalError({ accepted, refused }: MailOutcome): DeliveryError 
   });
 }
 
-function mailError({ message, response, responseCode, code, originalCode }: NodemailerError): DeliveryError {
+/** Whether the URL has a login that would cross a network. `service` and `proxy` lead away from its host. */
+function exposesLogin({ auth, host = "", service, proxy }: ReturnType<typeof parseConnectionUrl>): boolean {
+  return Boolean(auth) && (!isLoopback(host) || Boolean(service ?? proxy));
+}
+
+function mailError(error: NodemailerError, guardsLogin: boolean): DeliveryError {
+  const { message, response, responseCode, code, originalCode, command } = error;
+  if (guardsLogin && responseCode && responseCode >= 500 && (command === "STARTTLS" || command === "EHLO")) {
+    return deliveryError(
+      "The mail server does not offer STARTTLS, so the password was not sent. " +
+        `Turn on TLS there, use smtps://, or take the login out of the URL. It answered ${response}`,
+      { cause: "smtp-no-tls", permanent: true },
+    );
+  }
   if (!responseCode) {
     return deliveryError(`Cannot reach the mail server: ${message}`, {
       cause: networkCause(originalCode ?? code),
@@ -75,8 +92,9 @@ function outcomeOf(recipients: string[], errors: NodemailerError[] = []): MailOu
 
 export function createMailer(settings: SmtpSettings): Mailer {
   const [from] = parseMailboxes(settings.from);
+  const server = parseConnectionUrl(settings.url);
+  const guardsLogin = exposesLogin(server);
   const transport = createTransport({
-    url: settings.url,
     pool: true,
     maxConnections: settings.connections,
     // The job's retries decide when to try again.
@@ -87,9 +105,12 @@ export function createMailer(settings: SmtpSettings): Mailer {
     socketTimeout: settings.timeout,
     disableFileAccess: true,
     disableUrlAccess: true,
+    ...server,
+    // Last, so that no option in the URL takes it back. It overrules `ignoreTLS` and `opportunisticTLS`.
+    ...(guardsLogin && { requireTLS: true }),
   });
 
-  async function send(
+  async function transmit(
     { id, to, except = [], subject, text, attachment }: Mail,
     signal?: AbortSignal,
   ): Promise<MailOutcome> {
@@ -124,8 +145,18 @@ export function createMailer(settings: SmtpSettings): Mailer {
       const error = thrown as NodemailerError;
       const outcome = outcomeOf(recipients, error.rejectedErrors);
       if (outcome.accepted.length === 0) return outcome;
-      throw mailError(error);
+      throw mailError(error, guardsLogin);
     }
+  }
+
+  async function send(mail: Mail, signal?: AbortSignal): Promise<MailOutcome> {
+    const wanted = new Set(mail.to.map(({ address }) => comparable(address)));
+    const final = (mail.refused ?? []).filter(
+      ({ address, code }) => code >= 500 && wanted.has(comparable(address)),
+    );
+    const except = [...(mail.except ?? []), ...final.map(({ address }) => address)];
+    const { accepted, refused } = await transmit({ ...mail, except }, signal);
+    return { accepted, refused: [...final, ...refused] };
   }
 
   return { send, close: () => transport.close() };

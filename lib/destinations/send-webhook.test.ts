@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { buffer } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { isPermanentError } from "../model/errors";
 import { startWebhookReceiver } from "../testing/receivers";
 import { isAllowedAddress } from "./allowed-address";
@@ -69,12 +72,46 @@ test("Retry-After is read as seconds or a date, and capped", async () => {
   expect(await waitFor("soon")).toBeUndefined();
 });
 
-test("a redirect is not followed", async () => {
+test("a redirect is not followed or retried, and its error keeps the path to itself", async () => {
   receiver.answers.set("/moved", (response) =>
     response.writeHead(307, { location: `${receiver.url}/there` }).end(),
   );
-  expect(await faultOf(send("/moved"))).toMatchObject({ code: "redirect" });
+  const fault = await faultOf(send("/moved"));
+  expect([fault.code, isPermanentError(fault)]).toEqual(["redirect", true]);
+  expect(fault.message).toContain(`307 Temporary Redirect, to ${receiver.url}/…`);
   expect(receiver.requests("/there")).toEqual([]);
+});
+
+test.each([
+  ["stalls in its body", (socket) => socket.write("content-length: 9\r\n\r\nhalf")],
+  ["breaks off in its body", (socket) => socket.end("content-length: 9\r\n\r\nhalf")],
+  ["has a bad chunk", (socket) => socket.write("transfer-encoding: chunked\r\n\r\nnonsense\r\n")],
+  ["breaks off in its headers", (socket) => socket.end("content-ty")],
+  ["has headers that are too large", (socket) => socket.write(`x: ${"x".repeat(100_000)}\r\n\r\n`)],
+])("a 200 or 302 that %s is final", async (_, rest) => {
+  const answer = (status) =>
+    receiver.answers.set("/broken", ({ socket }) => {
+      socket.write(`HTTP/1.1 ${status} Said\r\n`);
+      rest(socket);
+    });
+  answer(200);
+  await expect(send("/broken")).resolves.toBeUndefined();
+  answer(302);
+  const fault = await faultOf(send("/broken"));
+  expect([fault.code, isPermanentError(fault)]).toEqual(["redirect", true]);
+});
+
+test("a receiver that answers before it reads gets the whole report", async () => {
+  const body = Buffer.alloc(20 * 2 ** 20, "x");
+  const server = createServer();
+  onTestFinished(() => void server.close());
+  const received = once(server, "connection").then(async ([socket]) => {
+    socket.write("HTTP/1.1 202 Accepted\r\ncontent-length: 0\r\n\r\n");
+    return buffer(socket);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  await send("", { url: `http://127.0.0.1:${server.address().port}`, body });
+  expect((await received).subarray(-body.length).equals(body)).toBe(true);
 });
 
 test("a receiver that never answers times out, and an abort ends the wait at once", async () => {

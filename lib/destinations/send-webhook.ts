@@ -1,12 +1,10 @@
-import { lookup } from "node:dns";
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
-import { isIP, type LookupFunction } from "node:net";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import type { WebhookSettings } from "../model/config-deliveries";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
-import { isAllowedAddress } from "./allowed-address";
-import { deliveryError, isDeliveryError, networkCause } from "./delivery-error";
+import { chooseProxy } from "./choose-proxy";
+import { deliveryError, isDeliveryError, networkCause, REDIRECT } from "./delivery-error";
+import { openRequest } from "./open-request";
 import { webhookHeaders } from "./webhook-signature";
 
 export interface Webhook {
@@ -24,37 +22,32 @@ export interface Webhook {
 const REPLY_EXCERPT_BYTES = 500;
 const RETRY_AFTER_RANGE_MS = [1000, 24 * 3_600_000] as const;
 
-function notAllowed(host: string, address: string): Error {
-  const what = host === address ? address : `${host} is ${address}, which`;
-  return deliveryError(
-    `${what} is not a public address. To allow it, add it to deliveries.webhook.allowHosts`,
-    {
-      cause: "host-not-allowed",
-      permanent: true,
-    },
+/** `reply` is missing if the answer broke off, or could not be read, after its status. */
+interface Answer {
+  status: number;
+  reply?: IncomingMessage;
+}
+
+const FINAL_STATUS_LINE = /^HTTP\/1\.[01] ([23]\d\d)/;
+
+function answerTo(request: ClientRequest): Promise<Answer> {
+  let start = "";
+  request.once("socket", (socket) =>
+    socket.prependListener("data", (chunk: Buffer) => {
+      if (start.length < 20) start += chunk.toString("latin1", 0, 20);
+    }),
   );
-}
-
-/** The socket connects to what this gives it, so a name cannot change its address after the check. */
-function guardedLookup(allowHosts: readonly string[]): LookupFunction {
-  return (host, options, done) =>
-    lookup(host, { ...options, all: true }, (error, found) => {
-      if (error) return done(error, []);
-      const allowed = found.filter(({ address }) => isAllowedAddress(host, address, allowHosts));
-      if (!allowed[0]) return done(notAllowed(host, found[0]?.address ?? host), []);
-      return options.all ? done(null, allowed) : done(null, allowed[0].address, allowed[0].family);
+  return new Promise((resolve, reject) => {
+    request.once("response", (reply) => resolve({ status: reply.statusCode ?? 0, reply }));
+    request.on("error", (error) => {
+      const status = FINAL_STATUS_LINE.exec(start)?.[1];
+      if (status) resolve({ status: Number(status) });
+      else reject(error);
     });
+  });
 }
 
-function post(
-  webhook: Webhook,
-  allowHosts: readonly string[],
-  signal: AbortSignal,
-): Promise<IncomingMessage> {
-  const url = new URL(webhook.url);
-  const host = url.hostname.replace(/[[\]]/g, "");
-  // Node looks up names only.
-  if (isIP(host) && !isAllowedAddress(host, host, allowHosts)) throw notAllowed(host, host);
+async function post(webhook: Webhook, allowHosts: readonly string[], signal: AbortSignal): Promise<Answer> {
   const headers = {
     ...webhook.headers,
     ...webhookHeaders(webhook.id, webhook.body, webhook.secret),
@@ -62,23 +55,13 @@ function post(
     "content-length": webhook.body.length,
     "user-agent": "Signalbox",
   };
-  return new Promise((resolve, reject) => {
-    // No shared agent: it could hand over a socket that other code had opened, unchecked.
-    (url.protocol === "https:" ? https : http)
-      .request(
-        url,
-        {
-          method: webhook.method ?? "POST",
-          headers,
-          signal,
-          agent: false,
-          lookup: guardedLookup(allowHosts),
-        },
-        resolve,
-      )
-      .on("error", reject)
-      .end(webhook.body);
-  });
+  const method = webhook.method ?? "POST";
+  const request = await openRequest(new URL(webhook.url), { method, headers, signal }, allowHosts);
+  const written = new Promise((resolve) => request.once("finish", resolve).once("close", resolve));
+  const answer = await answerTo(request.end(webhook.body));
+  // A receiver may answer first and read afterwards. Hanging up now would leave it half a report.
+  if (answer.status < 400) await written;
+  return answer;
 }
 
 async function excerptOf(reply: IncomingMessage): Promise<string> {
@@ -101,12 +84,20 @@ function retryAfterMs(header: string | undefined): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, least), most);
 }
 
-async function refusal(reply: IncomingMessage, status: number): Promise<Error> {
+/** The path of a URL may be a secret, and a redirect often repeats it. So only the origin is told. */
+function redirection(answer: string, location: string | undefined, from: string): Error {
+  const origin = location && URL.canParse(location, from) ? new URL(location, from).origin : undefined;
+  const where = origin ? `, to ${origin}/…` : "";
+  return deliveryError(
+    `${answer}${where}. It may have kept what was sent, so this is not retried. Redirects are not followed`,
+    { cause: REDIRECT, permanent: true },
+  );
+}
+
+async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
   const answer = `The receiver answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim();
-  if (status >= 300 && status < 400) {
-    const message = `${answer}, to ${reply.headers.location ?? "no address"}. Redirects are not followed`;
-    return deliveryError(message, { cause: "redirect" });
-  }
+  if (!reply || (status >= 300 && status < 400)) return redirection(answer, reply?.headers.location, url);
+  if (status === 407) return deliveryError("The proxy answered 407: it wants a login", { cause: "proxy" });
   const excerpt = await excerptOf(reply);
   return deliveryError(excerpt ? `${answer}: ${excerpt}` : answer, {
     cause: `http-${status}`,
@@ -115,10 +106,10 @@ async function refusal(reply: IncomingMessage, status: number): Promise<Error> {
   });
 }
 
-/** Resolves once the receiver has answered 2xx. Anything else is a delivery error. */
+/** Resolves once the receiver has answered 2xx, whatever becomes of the rest of its reply. Anything else is a delivery error. */
 export async function sendWebhook(
   webhook: Webhook,
-  settings: WebhookSettings,
+  settings: Pick<WebhookSettings, "allowHosts" | "timeout">,
   signal?: AbortSignal,
 ): Promise<void> {
   const ended = new AbortController();
@@ -127,10 +118,10 @@ export async function sendWebhook(
   signal?.addEventListener("abort", end);
   try {
     signal?.throwIfAborted();
-    const reply = await post(webhook, settings.allowHosts, ended.signal);
-    const status = reply.statusCode ?? 0;
-    const fault = status >= 200 && status < 300 ? undefined : await refusal(reply, status);
-    reply.destroy();
+    const answer = await post(webhook, settings.allowHosts, ended.signal);
+    const fault =
+      answer.status >= 200 && answer.status < 300 ? undefined : await refusal(answer, webhook.url);
+    answer.reply?.destroy();
     if (fault) throw fault;
   } catch (error) {
     if (isDeliveryError(error) || signal?.aborted) throw error;
@@ -139,7 +130,9 @@ export async function sendWebhook(
       throw deliveryError(message, { cause: "timeout" });
     }
     const cause = networkCause((error as NodeJS.ErrnoException).code);
-    throw deliveryError(`Cannot reach the receiver: ${messageOf(error)}`, { cause });
+    const proxy = chooseProxy(new URL(webhook.url));
+    const way = proxy ? ` through the proxy ${proxy.host}` : "";
+    throw deliveryError(`Cannot reach the receiver${way}: ${messageOf(error)}`, { cause });
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", end);

@@ -3,6 +3,7 @@ import { cronSchema, timezoneSchema } from "./cron";
 import { CATCH_UPS } from "./delivery-states";
 import { isAddress, parseMailboxes } from "./destination";
 import { durationMs, nameSchema, strictObject, textSchema, wholeNumber } from "./validate";
+import { variableNameSchema } from "./webhook-secret";
 
 /** A recurring job. It is run as a subscription that has no destination. */
 export const scheduleSchema = strictObject({
@@ -48,6 +49,8 @@ const webhookSchema = strictObject({
         ),
     )
     .default([]),
+  /** The environment variables that a subscription, or a channel added in the console, may take its secret from. */
+  allowEnv: z.array(variableNameSchema).default([]),
   timeout: durationMs("100ms", "4m").prefault("30s"),
 });
 export type WebhookSettings = z.output<typeof webhookSchema>;

@@ -1,10 +1,12 @@
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type RequestListener, type ServerResponse } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import PostalMime, { type Email } from "postal-mime";
 import { SMTPServer } from "smtp-server";
 import type { Service } from "../runtime/service";
+import type { Certificate } from "./certificate";
 
 export interface Hook {
   path: string;
@@ -25,10 +27,10 @@ export interface WebhookReceiver extends Service {
 }
 
 /** A real HTTP server on loopback that keeps every request. */
-export async function startWebhookReceiver(): Promise<WebhookReceiver> {
+export async function startWebhookReceiver(tls?: Certificate): Promise<WebhookReceiver> {
   const hooks: Hook[] = [];
   const answers: WebhookReceiver["answers"] = new Map();
-  const server = createServer((request, response) => {
+  const listener: RequestListener = (request, response) => {
     const { url: path = "", headers } = request;
     buffer(request).then(
       (body) => {
@@ -45,11 +47,12 @@ export async function startWebhookReceiver(): Promise<WebhookReceiver> {
       },
       () => response.destroy(),
     );
-  });
+  };
+  const server = tls ? createSecureServer(tls, listener) : createServer(listener);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const requests = (path: string): Hook[] => hooks.filter((hook) => hook.path === path);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `${tls ? "https" : "http"}://127.0.0.1:${(server.address() as AddressInfo).port}`,
     answers,
     requests,
     accepted: (path) => requests(path).filter(({ status }) => status === 200),
@@ -61,26 +64,38 @@ export interface MailReceiver extends Service {
   url: string;
   /** The reply code for a recipient's address, or under "DATA" for any whole message. */
   refusals: Map<string, number>;
+  /** Each login that it was sent, and whether TLS covered it. */
+  logins: { password?: string | null; secure: boolean }[];
+  /** Each recipient that it was asked to take. */
+  asked: string[];
   /** What was accepted for an address. `recipients` is the envelope's. */
   mailTo(address: string): (Email & { recipients: string[] })[];
 }
 
-/** A real SMTP server on loopback. */
-export async function startMailReceiver(): Promise<MailReceiver> {
+/** A real SMTP server on loopback. With a certificate it offers STARTTLS. */
+export async function startMailReceiver(tls?: Certificate): Promise<MailReceiver> {
   const mails: ReturnType<MailReceiver["mailTo"]> = [];
   const refusals = new Map<string, number>();
+  const logins: MailReceiver["logins"] = [];
+  const asked: string[] = [];
   const refusal = (what: string): Error | null =>
     refusals.has(what)
       ? Object.assign(new Error(`No thank you to ${what}`), { responseCode: refusals.get(what) })
       : null;
   const server = new SMTPServer({
-    disabledCommands: ["STARTTLS"],
+    ...(tls ? { key: tls.key, cert: tls.cert } : { disabledCommands: ["STARTTLS"] }),
     authOptional: true,
     allowInsecureAuth: true,
     disableReverseLookup: true,
     closeTimeout: 100,
-    onAuth: ({ username }, _session, done) => done(refusal("AUTH"), { user: username }),
-    onRcptTo: ({ address }, _session, done) => done(refusal(address)),
+    onAuth({ username, password }, { secure }, done): void {
+      logins.push({ password, secure });
+      done(refusal("AUTH"), { user: username });
+    },
+    onRcptTo({ address }, _session, done): void {
+      asked.push(address);
+      done(refusal(address));
+    },
     onData(stream, { envelope }, done): void {
       const recipients = envelope.rcptTo.map(({ address }) => address);
       buffer(stream)
@@ -97,6 +112,8 @@ export async function startMailReceiver(): Promise<MailReceiver> {
   return {
     url: `smtp://127.0.0.1:${(socket.address() as AddressInfo).port}`,
     refusals,
+    logins,
+    asked,
     mailTo: (address) => mails.filter(({ recipients }) => recipients.includes(address)),
     stop: () => new Promise((resolve) => server.close(() => resolve())),
   };

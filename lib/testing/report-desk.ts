@@ -12,7 +12,7 @@ import {
 import { RENDER_TABLE, reportConfig } from "./report-project";
 import { until } from "./until";
 
-export const SECRET = `whsec_${Buffer.from("only for this test").toString("base64")}`;
+export const SECRET = `whsec_${Buffer.from("a key that only these tests use").toString("base64")}`;
 export const SMTP_PASSWORD = "smtp-password";
 export const NEW_YEAR = "0 0 1 1 *";
 
