@@ -1,4 +1,8 @@
-import postgres from "postgres";
+import type postgres from "postgres";
+import { beginWith } from "./session/local-settings";
+import { readAddress } from "./session/address";
+import { openPool, sessionOf } from "./session/open-pool";
+import type { Runs } from "./session/settings";
 
 export type Sql = postgres.Sql;
 /** A pool, or a transaction on one. */
@@ -8,6 +12,10 @@ export interface ConnectOptions {
   /** Shown in `pg_stat_activity` as `signalbox <name>`. */
   name: string;
   max: number;
+  /** The engine's SQL, unless this says otherwise. */
+  runs?: Runs;
+  /** Shown in place of `signalbox <name>`. */
+  applicationName?: string;
   /** Ends a query that a silent network would leave waiting for minutes. */
   queryTimeoutMs?: number;
   /** How long a connection may take to open, and a transaction may idle. */
@@ -23,36 +31,62 @@ export function patienceFor(leaseMs: number): number {
   return Math.round(Math.min(PATIENCE_MS, Math.max(1500, 0.75 * leaseMs)));
 }
 
-/** A pool that opens on first use. Its connections keep no state, so a transaction pooler can carry them. */
-export function connect(
-  url: string,
-  { name, max, queryTimeoutMs = 0, patienceMs = PATIENCE_MS }: ConnectOptions,
-): Sql {
-  const sql = postgres(url, {
+/** A pool that opens on first use. */
+export function connect(url: string, options: ConnectOptions): Sql {
+  const { name, max, runs = "engine", queryTimeoutMs = 0, patienceMs } = options;
+  const sql = openPool(url, runs, options.applicationName ?? `signalbox ${name}`, {
     max,
     idle_timeout: 30,
-    connect_timeout: patienceMs / 1000,
+    connect_timeout: patienceMs ? patienceMs / 1000 : (readAddress(url).connectSeconds ?? PATIENCE_MS / 1000),
     query_timeout: queryTimeoutMs / 1000,
     cancel_timeout: 1,
-    // The default grows to 20 s, which is how late work would resume after an outage.
-    backoff: () => 0.25,
-    onnotice: () => {},
-    connection: { application_name: `signalbox ${name}` },
   });
-  patience.set(sql.options, patienceMs);
+  if (patienceMs) patience.set(sql.options, patienceMs);
   return sql;
 }
 
-/** Every transaction of the engine starts here. Inside a transaction already, it just runs `work`. */
+/**
+ * Every transaction of the engine starts here, at `read committed` also on `ctx.sql`. Inside a transaction already, it
+ * just runs `work`.
+ */
 export async function transaction<T>(
   sql: Queryable,
   work: (tx: postgres.TransactionSql) => Promise<T>,
 ): Promise<T> {
   if (!("begin" in sql) || "savepoint" in sql) return work(sql as postgres.TransactionSql);
   const idleMs = patience.get(sql.options) ?? PATIENCE_MS;
-  const { value } = await sql.begin(async (tx) => {
+  const { value } = await sql.begin("isolation level read committed", async (tx) => {
     await tx`select set_config('idle_in_transaction_session_timeout', ${String(idleMs)}, true)`;
     return { value: await work(tx) };
   });
   return value;
+}
+
+/**
+ * For a lone statement of ours that may run on `ctx.sql`. At a stricter default level it would fail when it meets
+ * another of its kind, so there it gets a transaction. Anything but such a pool is used as it is.
+ */
+export function atReadCommitted<Handle, T>(
+  sql: Handle,
+  work: (sql: Handle | postgres.TransactionSql) => Promise<T>,
+): Promise<T> {
+  const session = typeof sql === "function" ? sessionOf(sql) : undefined;
+  const own = session?.runs === "application" && { ...session.address.found, ...session.address.settings };
+  return own && own.default_transaction_isolation ? transaction(sql as Sql, work) : work(sql);
+}
+
+/** A transaction on the engine's pool that writes the application's tables, at the database's level and timeouts. */
+export async function applicationTransaction<T>(
+  sql: Sql,
+  work: (tx: postgres.TransactionSql) => Promise<T>,
+): Promise<T> {
+  const { found, settings } = sessionOf(sql)?.address ?? {};
+  const own = Object.entries({ ...found, ...settings }).filter(([name]) =>
+    /^(default_transaction_isolation|statement_timeout|lock_timeout|standard_conforming_strings)$/.test(name),
+  );
+  const idle = { idle_in_transaction_session_timeout: String(PATIENCE_MS) };
+  const begun = beginWith(sql, { ...Object.fromEntries(own), ...idle }, "", async (tx) => ({
+    value: await work(tx),
+  }));
+  return (await begun).value;
 }

@@ -1,8 +1,8 @@
 import type { Log } from "../lib/runtime/logger";
 import { startLoop } from "../lib/runtime/loop";
 import type { Service } from "../lib/runtime/service";
-import postgres from "postgres";
 import type { Queryable, Sql } from "./connection";
+import { openPool } from "./session/open-pool";
 
 const CHANNEL = "signalbox";
 
@@ -58,15 +58,13 @@ export function listen(url: string, onTopic: (topic: Topic, detail?: string) => 
         query_timeout: PROBE_SECONDS,
         cancel_timeout: 1,
         fetch_types: false,
-        onnotice: (): void => {},
-        connection: { application_name: "signalbox listener" },
         onnotify: (_channel: string, text: string): void => {
           const [topic = ""] = text.split(" ", 1);
           onTopic(topic as Topic, text.slice(topic.length + 1) || undefined);
         },
         onclose: (): void => void (listening = false),
       };
-      sql ??= postgres(url, options);
+      sql ??= openPool(url, "engine", "signalbox listener", options);
       try {
         await sql.unsafe(`listen ${CHANNEL}`);
       } catch (error) {

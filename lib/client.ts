@@ -1,6 +1,6 @@
-import { connect, type Sql } from "../db/connection";
-import { driverError, errorCode, isUnreachable } from "../db/faults";
-import { assumePooler } from "../db/pooler";
+import type { Sql } from "../db/connection";
+import { driverError, errorCode, isUnreachable, unwritableError } from "../db/faults";
+import { connectUnprobed } from "../db/session/probe";
 import { clientEvents } from "./events/client-events";
 import { readResults } from "./fan-out/read-results";
 import { awaitStop } from "./jobs/await-stop";
@@ -23,7 +23,7 @@ const CLOSE_MS = 5000;
 const NOT_MIGRATED = new Set(["3F000", "42P01", "42883"]);
 
 /** Rewords the faults that a user can mend. Others pass unchanged, such as a serialization failure in their `tx`. */
-function explain(error: unknown): never {
+function explain(error: unknown, inCallersTransaction = false): never {
   if (isSignalboxError(error) || error instanceof JobFailedError) throw error;
   const cause = driverError(error);
   if (NOT_MIGRATED.has(errorCode(error) ?? "")) {
@@ -33,6 +33,10 @@ function explain(error: unknown): never {
       { cause },
     );
   }
+  // The caller may have begun it as read-only.
+  const unwritable =
+    inCallersTransaction && errorCode(error) === "25006" ? undefined : unwritableError(error);
+  if (unwritable) throw unwritable;
   if (!isUnreachable(error)) throw cause;
   throw new SignalboxError("unavailable", `Cannot reach the database: ${messageOf(cause)}`, { cause });
 }
@@ -47,12 +51,12 @@ export function createClient<Config extends TaskList = TaskList>(
   let pool: Sql | undefined;
   let url: string | undefined;
   let fitting: Promise<void> | undefined;
-  let detectPooler: (() => Promise<string>) | undefined;
+  let probe: (() => Promise<string>) | undefined;
   let writer: Promise<ClientWriter> | undefined;
   const events = clientEvents(openPool);
 
   function openPool(): Sql {
-    url ??= options.databaseUrl ?? findDatabaseUrl();
+    url ??= options.databaseUrl || findDatabaseUrl();
     if (url === undefined) {
       throw new SignalboxError(
         "invalid",
@@ -60,20 +64,18 @@ export function createClient<Config extends TaskList = TaskList>(
       );
     }
     if (pool) return pool;
-    pool = connect(url, { name: "client", max: options.connections ?? 4 });
-    detectPooler = assumePooler(pool, url);
+    ({ sql: pool, probe } = connectUnprobed(url.trim(), { name: "client", max: options.connections ?? 4 }));
     return pool;
   }
 
   async function fit(detect: () => Promise<string>): Promise<void> {
     url = await detect();
-    detectPooler = undefined;
+    probe = undefined;
   }
 
   async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const sql = openPool();
-    if (detectPooler)
-      await (fitting ??= fit(detectPooler).finally(() => (fitting = undefined))).catch(explain);
+    if (probe) await (fitting ??= fit(probe).finally(() => (fitting = undefined))).catch(explain);
     return work(sql).catch(explain);
   }
 
@@ -81,7 +83,7 @@ export function createClient<Config extends TaskList = TaskList>(
     tx: CallerTransaction | undefined,
     work: (sql: CallerTransaction) => Promise<T>,
   ): Promise<T> {
-    return tx === undefined ? withPool(work) : work(tx).catch(explain);
+    return tx === undefined ? withPool(work) : work(tx).catch((error: unknown) => explain(error, true));
   }
 
   return {

@@ -39,6 +39,8 @@ export async function countStatements(databaseUrl: string): Promise<StatementCou
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   const url = new URL(databaseUrl);
   url.host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  // It reads the messages, so they must not be encrypted.
+  url.searchParams.set("sslmode", "disable");
   return {
     url: url.href,
     statements: () => statements,

@@ -2,6 +2,7 @@
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
+import { readLocalUrl } from "../../lib/local-db/find-url";
 import { freePort } from "../../lib/runtime/ports";
 import { spawnProcess } from "../../lib/testing/processes";
 import type { Project } from "../../lib/testing/project";
@@ -27,7 +28,8 @@ test("an install from a git URL runs a job and serves the console, and a Next.js
   await startAndUse(project, {}, async () => {
     const port = String(await freePort());
     const args = ["node_modules/next/dist/bin/next", "start", "-H", "127.0.0.1", "-p", port];
-    const next = spawnProcess(process.execPath, args, { cwd: project.root, env: { NODE_ENV: "production" } });
+    const env = { NODE_ENV: "production", DATABASE_URL: readLocalUrl(project.path(".signalbox/database")) };
+    const next = spawnProcess(process.execPath, args, { cwd: project.root, env });
     await next.waitForOutput(/Ready/);
     const reply = await fetch(`http://127.0.0.1:${port}/greet`, { method: "POST" }).then((each) =>
       each.text(),

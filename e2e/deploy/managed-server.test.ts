@@ -1,4 +1,3 @@
-// @module-tag slow
 // A database as a cloud provider gives one: TLS only, no superuser, and an application that lives there already.
 import { execFileSync } from "node:child_process";
 import { chmodSync, chownSync, copyFileSync, statSync, writeFileSync } from "node:fs";
@@ -74,7 +73,7 @@ test("every feature works over verified TLS, as a plain role, beside an applicat
 });
 
 test.each([
-  ["no TLS", () => role.url, /no encryption/],
+  ["no TLS", () => `${role.url}?sslmode=disable`, /no encryption/],
   ["another authority", () => verified(role.url, "stranger"), /self.signed certificate/],
   ["another host name", () => verified(role.url, "server", "127.0.0.1"), /does not match/],
   ["a certificate file that is missing", () => verified(role.url, "absent"), /absent.crt/],

@@ -1,8 +1,9 @@
-import { connect, type Sql } from "../../db/connection";
+import type { Sql } from "../../db/connection";
 import { errorCode, isUnreachable } from "../../db/faults";
 import { migrate } from "../../db/migrator";
-import { assumePooler } from "../../db/pooler";
-import { localDatabaseFolder } from "../local-db/find-url";
+import { isPostgresUrl, notAUrl } from "../../db/session/address";
+import { connectUnprobed, type UnprobedPool } from "../../db/session/probe";
+import { localDatabaseFolder, refuseLocalInProduction } from "../local-db/find-url";
 import { openLocalDatabase } from "../local-db/local-database";
 import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
 import { LEAVE_PGLITE, PGLITE_LIMITS } from "../model/pglite";
@@ -19,20 +20,13 @@ interface Place {
   isLocal?: true;
 }
 
-function connectTo({ url, source }: Place): Sql {
-  const invalid = new SignalboxError(
-    "invalid",
-    `${source} is not a PostgreSQL URL. Its form is postgres://USER@HOST:5432/DATABASE, with :PASSWORD after the user, percent-encoded.`,
-  );
-  // An "@" in the path means that a "/" or "#" in the password ended the host early.
-  if (!/^postgres(ql)?:\/\//.test(url) || /^[^/]*\/\/[^/?#@]*([/#][^?]*|\?[^=]*)@/.test(url)) throw invalid;
+function connectTo({ url, source }: Place): UnprobedPool {
+  if (!isPostgresUrl(url)) throw notAUrl(source);
   try {
-    return connect(url, { name: "migrate", max: 1 });
+    return connectUnprobed(url, { name: "migrate", max: 1 });
   } catch (error) {
-    // The driver reads the certificates that a URL names.
-    if (error instanceof Error && "path" in error)
-      throw new SignalboxError("invalid", `${source} names a file that cannot be read: ${error.message}`);
-    throw invalid;
+    if (isSignalboxError(error)) throw error;
+    throw new SignalboxError("invalid", `${source} cannot be used: ${messageOf(error)}`);
   }
 }
 
@@ -56,19 +50,25 @@ function unless<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 }
 
 /** Returns the URL for other pools to use. */
-async function reach(sql: Sql, { url, isLocal }: Place, signal: AbortSignal): Promise<string> {
+async function reach(
+  { sql, probe }: UnprobedPool,
+  { url, isLocal }: Place,
+  signal: AbortSignal,
+): Promise<string> {
   const silence = new AbortController();
   setTimeout(() => silence.abort(new Error("it does not answer")), FIRST_ANSWER_MS).unref();
-  const answer = isLocal ? sql`select`.then(() => url) : assumePooler(sql, url)();
+  // PGlite's server shares one backend as a pooler does, but keeps each client's session.
+  const answer = probe().then((probed) => (isLocal ? url : probed));
   return unless(signal, unless(silence.signal, answer)).catch((error: unknown) => {
     throw refusal("connect to", sql, error);
   });
 }
 
 async function migrated(place: Place, { signal }: Lifetime): Promise<string> {
-  const sql = connectTo(place);
+  const pool = connectTo(place);
+  const { sql } = pool;
   try {
-    const url = await reach(sql, place, signal);
+    const url = await reach(pool, place, signal);
     // This may wait on another process's migration. Abandoned, it is rolled back.
     const applied = await unless(signal, migrate(sql)).catch((error: unknown) => {
       if (isSignalboxError(error)) throw error;
@@ -96,6 +96,7 @@ async function startLocal(folder: string, lifetime: Lifetime): Promise<Place> {
 async function locate({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<Place> {
   if (databaseUrl) return { url: databaseUrl.trim(), source: "--database-url" };
   if (process.env.DATABASE_URL) return { url: process.env.DATABASE_URL.trim(), source: "DATABASE_URL" };
+  refuseLocalInProduction("Set DATABASE_URL, or pass --database-url.");
   return startLocal(localDatabaseFolder(), lifetime);
 }
 
@@ -112,8 +113,9 @@ export async function openDatabase(flags: DatabaseFlags, lifetime: Lifetime): Pr
 /** One connection to that database, which is left as it is. */
 export async function openUnmigrated(flags: DatabaseFlags, lifetime: Lifetime): Promise<Sql> {
   const place = await locate(flags, lifetime);
-  const sql = connectTo(place);
+  const pool = connectTo(place);
+  const { sql } = pool;
   await lifetime.own({ stop: () => sql.end({ timeout: 0 }) });
-  await reach(sql, place, lifetime.signal);
+  await reach(pool, place, lifetime.signal);
   return sql;
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { atReadCommitted } from "../../db/connection";
 import { SignalboxError } from "../model/errors";
 import { jobRequestSchema, type JobRequest } from "../model/job-request";
 import { toJsonText } from "../model/json-text";
@@ -53,10 +54,13 @@ export async function enqueueJobs(
   });
   const store = async (): Promise<string[]> => {
     const starts = options.flatMap((each, index) => (each === options[index - 1] ? [] : index));
-    const [row] = await queryThrough(sql, "select signalbox.add_jobs($1::text, $2::text) as ids", [
+    const values = [
       JSON.stringify(starts.map((start) => options[start])),
       starts.map((start, run) => payloads.slice(start, starts[run + 1]).join("\n")).join("\f"),
-    ]);
+    ];
+    const [row] = await atReadCommitted(sql, (tx) =>
+      queryThrough(tx, "select signalbox.add_jobs($1::text, $2::text) as ids", values),
+    );
     return String(row?.ids).split(",");
   };
   return isTracing() ? traceEnqueue(options, store) : store();

@@ -1,6 +1,7 @@
 // The client imports this file, so it stays free of everything that starts a server.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { SignalboxError } from "../model/errors";
 
 export const CONFIG_NAMES = ["ts", "mts", "js", "mjs"].map((ending) => `signalbox.config.${ending}`);
 
@@ -25,7 +26,20 @@ export function readLocalUrl(folder: string): string | undefined {
   return existsSync(urlFile(folder)) ? readFileSync(urlFile(folder), "utf8").trim() : undefined;
 }
 
+/** There a private database would take the jobs, or stand idle, while the real one's jobs wait. */
+export function refuseLocalInProduction(remedy: string): void {
+  // Bundlers replace `process.env.NODE_ENV` by its value at the time of the build.
+  const { NODE_ENV: mode } = process.env;
+  if (mode !== "production") return;
+  throw new SignalboxError(
+    "invalid",
+    `DATABASE_URL is not set, and under NODE_ENV=production Signalbox uses no local database. ${remedy}`,
+  );
+}
+
 /** `DATABASE_URL`, else the project's local database if one has ever been started. It may be stopped now. */
 export function findDatabaseUrl(from?: string): string | undefined {
-  return process.env.DATABASE_URL || readLocalUrl(localDatabaseFolder("database", from));
+  if (process.env.DATABASE_URL) return process.env.DATABASE_URL;
+  refuseLocalInProduction("Set it, or pass databaseUrl.");
+  return readLocalUrl(localDatabaseFolder("database", from));
 }

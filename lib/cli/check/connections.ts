@@ -1,5 +1,5 @@
 import type { Sql } from "../../../db/connection";
-import { isPooled } from "../../../db/pooler";
+import { isPooled } from "../../../db/session/probe";
 import type { ConfigData } from "../../model/config";
 import { hasSyncRules } from "../../model/config-sync";
 import { FOREGROUND } from "../../model/sync";
@@ -38,7 +38,7 @@ export async function checkConnections(
   const needed = nodes * (PER_NODE + config.connections + burst) + semaphores + consoles * PER_CONSOLE;
   const { most, setting } = await readLimit(sql);
   const demand = `${counted(nodes, "node")} and ${counted(consoles, "console")} need up to ${needed} connections`;
-  if (await isPooled(sql)) {
+  if (isPooled(sql)) {
     const warning = `${demand} to the pooler, whose limits cannot be read from here. Give them a pool of their own.`;
     return remarksOn("connections", { warnings: [warning] });
   }

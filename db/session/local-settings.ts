@@ -1,0 +1,141 @@
+import type postgres from "postgres";
+import type { Settings } from "./address";
+
+type Sql = postgres.Sql;
+
+/** What postgres.js keeps in a query, and its types leave out. */
+interface Query extends Promise<unknown[]> {
+  strings: string[];
+  text: string;
+  options: { simple?: boolean };
+  handler: (query: Query) => void;
+  isRaw: unknown;
+  ownParsers: unknown;
+  cursorFn: unknown;
+  forEachFn: unknown;
+  streaming: unknown;
+  onlyDescribe: unknown;
+  cancelled: unknown;
+  resolve(rows: unknown): void;
+  reject(error: unknown): void;
+  cancel(): unknown;
+}
+
+export interface LocalSettings {
+  /** Asked for each statement. */
+  current(): Settings;
+  onFault(error: unknown): void;
+}
+
+const ISOLATION = "default_transaction_isolation";
+// Others, such as a vacuum, may not run inside a transaction, or may begin one.
+const READS_OR_WRITES =
+  /^(\s|\(|--.*\n|\/\*[^]*?\*\/)*(select|insert|update|delete|merge|with|values|table)\b/i;
+
+const literal = (text: string): string => `E'${text.replace(/['\\]/g, "$&$&")}'`;
+const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+/** As a `set`, which unlike a `select` leaves the transaction free to choose its isolation level. */
+function setLocal([name, value]: [string, string]): string {
+  const schemas = (): string[] =>
+    (value.match(/"(?:""|[^"])*"|[^\s,]+/g) ?? [""]).map((each) =>
+      each.startsWith('"') ? each.slice(1, -1).replaceAll('""', '"') : each.toLowerCase(),
+    );
+  return `set local ${quoted(name)} = ${(name === "search_path" ? schemas() : [value]).map(literal).join()}`;
+}
+
+/** The statements that open a transaction which has no `begin`. They travel with what follows them. */
+function opening(
+  sql: Sql,
+  { [ISOLATION]: level, ...others }: Settings,
+): postgres.PendingQuery<postgres.Row[]>[] {
+  const calls = Object.entries(others).map(
+    ([name, value]) => `set_config(${literal(name)}, ${literal(value)}, true)`,
+  );
+  // This `set` is of the present transaction alone. With `local`, the server would log a warning each time.
+  const texts = [level && `set transaction_isolation = ${literal(level)}`, `select ${calls.join()}`];
+  return texts.flatMap((text) => (text ? [sql.unsafe(text)] : []));
+}
+
+function fitsBatch(query: Query): boolean {
+  if (query.cursorFn || query.forEachFn || query.streaming || query.onlyDescribe || query.cancelled)
+    return false;
+  try {
+    return READS_OR_WRITES.test(query.text) && !(query.options.simple && /;\s*\S/.test(query.text));
+  } catch {
+    // It cannot be built, which the driver will report.
+    return false;
+  }
+}
+
+/** A transaction with these settings from its start. */
+export function beginWith<T>(
+  sql: Sql,
+  { [ISOLATION]: level, ...others }: Settings,
+  mode: string,
+  work: (tx: postgres.TransactionSql) => T,
+): ReturnType<typeof sql.begin<T>> {
+  const text = Object.entries(others).map(setLocal).join(";");
+  return sql.begin(level && !/isolation/i.test(mode) ? `isolation level ${level} ${mode}` : mode, (tx) => {
+    // It is sent ahead of the work, and its fault would fail the transaction.
+    if (text) tx.unsafe(text).catch(() => {});
+    return work(tx);
+  });
+}
+
+/**
+ * A view of `sql` on which each transaction, and each statement outside one, has the settings. Behind a transaction
+ * pooler a session's own would miss our next statement, and meet the application's.
+ */
+export function withLocalSettings(sql: Sql, local: LocalSettings): Sql {
+  const isNeeded = (): boolean => Object.keys(local.current()).length > 0;
+
+  function batch(parts: unknown[]): Query {
+    const first = opening(sql, local.current());
+    const query = sql.batch([...first, ...parts] as never) as unknown as Query;
+    const [resolve, reject] = [query.resolve.bind(query), query.reject.bind(query)];
+    query.resolve = (results: unknown[]): void => resolve(results.slice(first.length));
+    query.reject = (error): void => (local.onFault(error), reject(error));
+    return query;
+  }
+
+  /** Only when a query is sent is it known to be no fragment or cursor. A twin of it then goes in a batch. */
+  function statement(make: () => unknown): unknown {
+    const query = make() as Query;
+    const send = query.handler;
+    if (!send || !isNeeded()) return query;
+    query.handler = Object.assign((): void => {
+      if (!fitsBatch(query)) return send(query);
+      const sent = batch([
+        Object.assign(make() as Query, { isRaw: query.isRaw, ownParsers: query.ownParsers }),
+      ]);
+      query.cancel = (): unknown => sent.cancel();
+      sent.then(
+        ([rows]) => query.resolve(rows),
+        (error: unknown) => query.reject(error),
+      );
+    }, send);
+    return query;
+  }
+
+  const own: Record<PropertyKey, unknown> = {
+    unsafe: (...values: Parameters<Sql["unsafe"]>) => statement(() => sql.unsafe(...values)),
+    batch: (parts: never) => (isNeeded() ? batch(parts) : sql.batch(parts)),
+    begin(...values: unknown[]) {
+      const work = values.pop() as (tx: postgres.TransactionSql) => unknown;
+      const begun = beginWith(sql, local.current(), String(values[0] ?? ""), work);
+      begun.catch(local.onFault);
+      return begun;
+    },
+    async reserve() {
+      // Whoever reserves a connection begins its transactions, and chooses their level.
+      const current = (): Settings => ({ ...local.current(), [ISOLATION]: "" });
+      const reserved = await sql.reserve();
+      return isNeeded() ? withLocalSettings(reserved as unknown as Sql, { ...local, current }) : reserved;
+    },
+  };
+  return new Proxy(sql, {
+    apply: (_sql, _self, values) => statement(() => Reflect.apply(sql, undefined, values)),
+    get: (_sql, key) => (Object.hasOwn(own, key) && key in sql ? own[key] : Reflect.get(sql, key)),
+  });
+}
