@@ -16,6 +16,18 @@ groups:
         annotations:
           summary: No node is taking jobs.
 
+      - alert: SignalboxDatabaseUnwritable
+        expr: max(signalbox_database_unwritable) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The database's disk is full, or it is read-only.
+
+      - alert: SignalboxHeld
+        expr: max(signalbox_engine_held) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: The database looks like a copy, so no job starts until someone releases it.
+
       # The finding's own severity becomes the alert's.
       - alert: SignalboxFinding
         expr: max by (kind, severity) (signalbox_findings_open - signalbox_findings_muted) > 0

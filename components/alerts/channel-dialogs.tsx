@@ -32,13 +32,19 @@ export function AddChannelDialog(): ReactNode {
   const [name, setName] = useState("");
   const [target, setTarget] = useState("");
   const [secret, setSecret] = useState("");
+  const [variable, setVariable] = useState("");
   const [critical, setCritical] = useState(false);
   const [kinds, setKinds] = useState<FindingKind[] | undefined>(undefined);
   const body = {
     name: name.trim(),
     type,
     [type === "email" ? "to" : "url"]: target.trim(),
-    secret: type === "webhook" && secret ? secret : undefined,
+    secret:
+      type !== "webhook"
+        ? undefined
+        : variable.trim()
+          ? { env: variable.trim() }
+          : secret.trim() || undefined,
     minSeverity: critical ? "critical" : "warning",
     kinds,
   };
@@ -75,14 +81,25 @@ export function AddChannelDialog(): ReactNode {
         />
       </Field>
       {type === "webhook" && (
-        <Field label="Secret" hint="Optional. Signs each alert, and is not shown again.">
-          <Input
-            type="password"
-            autoComplete="new-password"
-            value={secret}
-            onChange={(event) => setSecret(event.target.value)}
-          />
-        </Field>
+        <div className="grid gap-3 sm:grid-cols-2">
+          <Field label="Secret" hint="Optional. Signs each alert, and is not shown again.">
+            <Input
+              type="password"
+              autoComplete="new-password"
+              placeholder="whsec_…"
+              disabled={variable !== ""}
+              value={secret}
+              onChange={(event) => setSecret(event.target.value)}
+            />
+          </Field>
+          <Field label="Or its environment variable" hint="One of deliveries.webhook.allowEnv.">
+            <Input
+              disabled={secret !== ""}
+              value={variable}
+              onChange={(event) => setVariable(event.target.value)}
+            />
+          </Field>
+        </div>
       )}
       <Checkbox label="Only critical findings" checked={critical} onChange={() => setCritical(!critical)} />
       <Checkbox

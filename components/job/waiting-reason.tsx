@@ -9,7 +9,7 @@ import type { Tone } from "../ui/tone";
 
 export function toneOfWait(reason: WaitReason): Tone {
   if (reason === "no-node") return "bad";
-  return reason === "paused" || reason === "pool-full" ? "warn" : "neutral";
+  return reason === "paused" || reason === "held" || reason === "pool-full" ? "warn" : "neutral";
 }
 
 export function WaitingReason({ reason, message, cause }: WaitingFor): ReactNode {

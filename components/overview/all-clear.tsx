@@ -2,6 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
 import { outage } from "../api/connection";
+import { useEngineState } from "../shell/use-engine-state";
 import { formatCount, plural } from "../ui/format";
 import { Link } from "../ui/link";
 import { Code, TONE_ICON } from "../ui/notice";
@@ -29,6 +30,7 @@ function Verdict({ tone, title, children }: { tone: Tone; title: string; childre
 /** What stands in place of findings. It says "All clear" only when it knows that. */
 export function AllClear({ overview, muted }: { overview: Overview | undefined; muted: number }): ReactNode {
   const lost = useStore(outage);
+  const engine = useEngineState();
   if (lost) {
     return (
       <Verdict
@@ -39,7 +41,8 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
       </Verdict>
     );
   }
-  if (!overview) return null;
+  // The banner above says what is wrong.
+  if (!overview || engine?.held || engine?.unwritable) return null;
   const { nodes, switchedOff, failedJobs, now } = overview;
   if (nodes === 0) {
     return (

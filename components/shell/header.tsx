@@ -12,6 +12,7 @@ import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { Menu } from "../ui/menu";
 import { Kbd } from "../ui/notice";
+import { EngineBadges } from "./engine-badges";
 import { Freshness } from "./freshness";
 import { HelpDialog } from "./help-dialog";
 import { Logo } from "./logo";
@@ -50,6 +51,7 @@ export function Header(): ReactNode {
         <span className="mr-auto">Go to a view, job or action</span>
         <Kbd>Ctrl K</Kbd>
       </button>
+      <EngineBadges />
       <div className="mr-1 ml-auto">
         <Freshness />
       </div>

@@ -6,13 +6,14 @@ import { useEffect, type MouseEvent, type ReactNode } from "react";
 import { outage } from "../api/connection";
 import { keepFresh } from "../api/keep-fresh";
 import { BulkTray } from "../bulk/bulk-tray";
-import { useTitleCount } from "../findings/use-title-count";
 import { useStore } from "../ui/store";
 import { toast } from "../ui/toast";
+import { EngineBanners } from "./engine-banners";
 import { Header } from "./header";
 import { Nav } from "./nav";
 import { PgliteNotice } from "./pglite-notice";
 import { useShortcuts } from "./use-shortcuts";
+import { useTitle } from "./use-title";
 
 /** Another page cannot load without the server, and the browser's error would take the last known figures away. */
 function stayWhileLost(event: MouseEvent): void {
@@ -26,7 +27,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const client = useQueryClient();
   useEffect(() => keepFresh(client), [client]);
   useShortcuts();
-  useTitleCount();
+  useTitle();
   const stale = useStore(outage) !== null;
   return (
     <>
@@ -52,6 +53,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
             stale && "opacity-70",
           )}
         >
+          <EngineBanners />
           <PgliteNotice />
           {children}
         </main>

@@ -16,7 +16,8 @@ export function NodePanel({ node, poolName }: { node: NodeView; poolName?: strin
   const { stateChange: change } = node;
   const state = (
     <>
-      <StateBadge state={node.state} />{" "}
+      <StateBadge state={node.held && !change ? "held" : node.state} />{" "}
+      {node.held && node.environment && `in the environment “${node.environment}” `}
       {change && node.state !== "running" && (
         <>
           by {change.by} since <Time at={change.at} />

@@ -6,12 +6,9 @@ import type { Guard } from "../model/config-alerts";
 import { formatDuration } from "../model/duration";
 import { RUNBOOK } from "../model/runbook";
 import { describeActor, isGuardFor } from "./guard-match";
+import type { Setup } from "./stored-settings";
 
-async function linkTo(sql: Queryable, path: string): Promise<string | null> {
-  const [{ base }] = await sql<[{ base: string | null }]>`
-    select coalesce(
-      (select settings ->> 'publicUrl' from signalbox.catalogue where kind = 'engine'),
-      (select url from signalbox.console_address)) as base`;
+export function linkTo({ consoleUrl: base }: Setup, path: string): string | null {
   return base && consoleUrl(path, { basePath: base.replace(/\/+$/, "") });
 }
 
@@ -40,11 +37,7 @@ async function doneNotes(sql: Queryable, { id, applied }: Finding): Promise<stri
   ];
 }
 
-export async function composeAlert(
-  sql: Queryable,
-  finding: Finding,
-  guards: readonly Guard[],
-): Promise<Alert> {
+export async function composeAlert(sql: Queryable, finding: Finding, setup: Setup): Promise<Alert> {
   const { id, kind, severity, cause, subject, summary, openedAt, closedAt } = finding;
   const lead = closedAt ? "Resolved" : severity === "critical" ? "Critical" : "Warning";
   const lasted = closedAt && formatDuration(Date.parse(closedAt) - Date.parse(openedAt));
@@ -53,19 +46,19 @@ export async function composeAlert(
     timestamp: closedAt ?? openedAt,
     title: `${lead}: ${RUNBOOK[kind].title} (${subject.name})`,
     text: closedAt ? `This is over, after ${lasted}. It last read: ${summary}` : summary,
-    url: await linkTo(sql, `/findings/${id}`),
+    url: linkTo(setup, `/findings/${id}`),
     finding: { id, kind, severity, cause, subject, summary, openedAt, closedAt },
-    notes: [...(await doneNotes(sql, finding)), ...(await plannedNotes(sql, finding, guards))],
+    notes: [...(await doneNotes(sql, finding)), ...(await plannedNotes(sql, finding, setup.guards))],
   };
 }
 
-export async function composeTest(sql: Queryable, channel: string, actor: string): Promise<Alert> {
+export function composeTest(setup: Setup, channel: string, actor: string): Alert {
   return {
     type: "test",
     timestamp: new Date().toISOString(),
     title: "Test alert",
     text: `${actor} is testing the channel "${channel}". Nothing is wrong.`,
-    url: await linkTo(sql, "/settings"),
+    url: linkTo(setup, "/settings"),
     finding: null,
     notes: [],
   };

@@ -1,5 +1,6 @@
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import { isRedirect } from "../destinations/delivery-error";
 import { isPermanentError, isRetryAfterError, messageOf } from "../model/errors";
 import { SEND_TIMEOUT_MS, type Message } from "./send-alert";
 
@@ -17,14 +18,21 @@ const GIVE_UP_AFTER_MS = 86_400_000;
 /** A receiver that is being deployed may answer 404 for a moment, and an alert is too important to lose to that. */
 const TRIES_IF_REFUSED = 6;
 
-/** Takes the oldest due alert of each of these channels. A closing waits until its opening has had its outcome. */
-export function claimAlerts(sql: Queryable, channels: readonly string[]): Promise<Claim[]> {
+/**
+ * Takes the oldest due alert of each of these channels, or with `only` no other than that finding's. A closing waits
+ * until its opening has had its outcome.
+ */
+export function claimAlerts(
+  sql: Queryable,
+  channels: readonly string[],
+  only: string | null = null,
+): Promise<Claim[]> {
   return sql<Claim[]>`
     update signalbox.alert set tries = tries + 1, due_at = now() + ${CLAIM_MS}::int * interval '1 ms'
     where id = any (array(
       select due.id from unnest(${channels}::text[]) c (name), lateral (
         select id from signalbox.alert a
-        where state = 'pending' and channel = c.name and due_at <= now()
+        where state = 'pending' and channel = c.name and due_at <= now() and finding_id = coalesce(${only}::int8, finding_id)
           and (event = 'opened' or not exists (
             select from signalbox.alert opening
             where (opening.finding_id, opening.channel, opening.event, opening.state) = (a.finding_id, a.channel, 'opened', 'pending')))
@@ -34,7 +42,8 @@ export function claimAlerts(sql: Queryable, channels: readonly string[]): Promis
 }
 
 /** Null to give up. */
-function waitAfter(error: unknown, { tries, ageMs }: Claim): number | null {
+export function waitAfter(error: unknown, { tries, ageMs }: Pick<Claim, "tries" | "ageMs">): number | null {
+  if (isRedirect(error)) return null;
   if (ageMs > GIVE_UP_AFTER_MS || (isPermanentError(error) && tries >= TRIES_IF_REFUSED)) return null;
   const backoffMs = FIRST_WAIT_MS * 2 ** (tries - 1);
   return Math.min(isRetryAfterError(error) ? error.delayMs : backoffMs, LONGEST_WAIT_MS);

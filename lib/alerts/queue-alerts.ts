@@ -1,4 +1,5 @@
 import type { Queryable } from "../../db/connection";
+import { readIdentity } from "../config/identity";
 import type { FindingEvent } from "../findings/listeners";
 import { SEVERITIES, type Finding } from "../model/api/findings";
 import type { Channel } from "../model/config-alerts";
@@ -11,14 +12,15 @@ function takes({ minSeverity, kinds }: Channel, { severity, kind }: Finding): bo
 
 /**
  * Fills the outbox, in the transaction that changes the finding. A channel hears of a finding once, when it first
- * passes the channel's filters unmuted, and of its closing only if it heard of that.
+ * passes the channel's filters unmuted, and of its closing only if it heard of that. A restored database tells of none.
  */
 export async function queueAlerts(tx: Queryable, { type, finding }: FindingEvent): Promise<void> {
   if (finding.mutedUntil) return;
-  const { channels, guards } = await readSetup(tx);
-  if (channels.length === 0) return;
+  const setup = await readSetup(tx);
+  const { channels } = setup;
+  if (channels.length === 0 || (await readIdentity(tx)).restored) return;
   const names = channels.flatMap(({ definition }) => (takes(definition, finding) ? definition.name : []));
-  const content = JSON.stringify(await composeAlert(tx, finding, guards));
+  const content = JSON.stringify(await composeAlert(tx, finding, setup));
   const audience =
     type === "closed"
       ? tx`select channel from signalbox.alert where finding_id = ${finding.id} and event = 'opened'`

@@ -1,5 +1,6 @@
 import { createMailer, refusalError } from "../destinations/send-mail";
 import { sendWebhook } from "../destinations/send-webhook";
+import { secretFromVariable } from "../destinations/signing-secret";
 import type { Alert } from "../model/api/alerts";
 import { NO_MAIL_SERVER, type AlertSettings } from "../model/config-alerts";
 import { smtpSchema } from "../model/config-deliveries";
@@ -24,6 +25,8 @@ export interface Message {
 export interface Sending {
   settings: AlertSettings;
   env: Environment;
+  /** The name that the alert bears. */
+  environment: string | null;
   signal?: AbortSignal;
 }
 
@@ -53,17 +56,33 @@ async function mail(
   }
 }
 
+/** An alert in the outbox may be from a process of another environment, and then has that one's name already. */
+function named(alert: Alert, own: string | null): Alert {
+  const environment = alert.environment ?? own;
+  return {
+    ...alert,
+    environment,
+    title: environment === null ? alert.title : `[${environment}] ${alert.title}`,
+  };
+}
+
 /** Resolves once the receiver has taken it. */
 export async function sendAlert(
   { definition: channel, declared }: StoredChannel,
-  message: Message,
+  unnamed: Message,
   sending: Sending,
 ): Promise<void> {
+  const message = { ...unnamed, content: named(unnamed.content, sending.environment) };
   if (channel.type === "email") return mail(channel.to, message, sending);
   const { settings, env, signal } = sending;
   const url = resolve(channel.url, env, urlSchema);
+  const given = channel.type === "webhook" ? channel.secret : undefined;
   const secret =
-    channel.type === "webhook" && channel.secret ? resolve(channel.secret, env, secretSchema) : null;
+    typeof given === "object" && !declared
+      ? secretFromVariable(given.env, settings.allowEnv ?? [], env)
+      : given
+        ? resolve(given, env, secretSchema)
+        : null;
   const body = channel.type === "slack" ? slackMessageOf(message.content) : message.content;
   await sendWebhook(
     { url, secret, id: message.id, contentType: "application/json", body: Buffer.from(JSON.stringify(body)) },

@@ -199,7 +199,12 @@ test("a process that lacks a secret is named, and no secret is stored or shown",
 
 test("an admin adds and removes channels, which reach only allowed hosts", async () => {
   const { api } = consoles[0];
-  const channel = { name: "Own", type: "webhook", url: `${hooks.url}/own-T0KEN`, secret: "hidden" };
+  const channel = {
+    name: "Own",
+    type: "webhook",
+    url: `${hooks.url}/own-T0KEN`,
+    secret: `whsec_${"hidden00".repeat(4)}`,
+  };
   expect(await api.post("/alerts/channels", channel)).toMatchObject({ signed: true, to: `${hooks.url}/…` });
   expect((await api.request("POST", "/alerts/channels", channel)).status).toBe(409);
   expect(

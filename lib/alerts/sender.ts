@@ -1,9 +1,13 @@
 import type { Sql } from "../../db/connection";
+import type { WriteWatch } from "../../db/watch-writes";
+import type { HoldState, HoldWatch } from "../config/watch-hold";
 import { messageOf } from "../model/errors";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
+import { holdAlertKey, queueHoldAlert } from "./database-alerts";
 import { beat } from "./heartbeat";
+import { startOutageSender, type LastRead } from "./outage-sender";
 import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type Claim } from "./outbox";
 import { sendAlert, type Sending } from "./send-alert";
 import { readSetup, type Setup, type StoredChannel } from "./stored-settings";
@@ -22,6 +26,8 @@ export interface SenderOptions {
   /** This process, as the Settings view names it: "node web-1". */
   process: string;
   env?: Environment;
+  hold: HoldWatch;
+  writes: WriteWatch;
   /** Called on each pass while there are guards, and not again until it has ended. */
   runGuards?(setup: Setup): Promise<void>;
 }
@@ -33,11 +39,13 @@ const PRUNE_EVERY_MS = 3_600_000;
 
 /** Every node and console runs one, in its own process, where no task can hold it up. */
 export function startAlertSender(options: SenderOptions): Service {
-  const { sql, log, env = process.env, runGuards } = options;
+  const { sql, log, env = process.env, hold, writes, runGuards } = options;
   const stopping = new AbortController();
   const underWay = new Map<string, Promise<void>>();
   let reported = { missing: "", at: -Infinity };
   let prunedAt = -Infinity;
+  let lastRead: LastRead | undefined;
+  let announced = "";
 
   /** Beside the loop, so that a silent receiver delays only its own channel. */
   function launch(key: string, work: () => Promise<void>, then?: () => void): void {
@@ -77,37 +85,53 @@ export function startAlertSender(options: SenderOptions): Service {
     reported = { missing, at: performance.now() };
   }
 
+  /** Again when the channels change, since a copy's own config may be published after this process has started. */
+  async function announce(state: HoldState, setup: Setup): Promise<void> {
+    const key = JSON.stringify([
+      holdAlertKey(state),
+      setup.channels.map(({ definition }) => definition.name),
+    ]);
+    if (key !== announced) await queueHoldAlert(sql, state, setup);
+    announced = key;
+  }
+
   async function pass(): Promise<number> {
-    const setup = await readSetup(sql);
-    const sending = { settings: setup, env, signal: stopping.signal };
+    const [setup, state] = [await readSetup(sql), hold.current()];
+    if (!state) return POLL_MS / 10;
+    const sending = { settings: setup, env, environment: state.environment, signal: stopping.signal };
+    lastRead = state.hold ? undefined : sending;
     const has = (variables: string[]): boolean => missingFrom(env, variables).length === 0;
     const keyOf = (channel: string): string => `send an alert to "${channel}"`;
     await report(setup);
-    if (has(variablesIn(setup.heartbeat?.url))) launch("ping the heartbeat URL", () => beat(sql, sending));
-    if (runGuards && setup.guards.length > 0) launch("run the guards", () => runGuards(setup));
+    if (state.hold) await announce(state, setup);
+    else if (writes.outage() === null) {
+      if (has(variablesIn(setup.heartbeat?.url))) launch("ping the heartbeat URL", () => beat(sql, sending));
+      if (runGuards && setup.guards.length > 0) launch("run the guards", () => runGuards(setup));
+      if (performance.now() - prunedAt > PRUNE_EVERY_MS) {
+        prunedAt = performance.now();
+        launch("delete old alerts", () => pruneAlerts(sql));
+      }
+    }
 
     // What this process cannot send is left to one that can.
     const free = setup.channels.filter(
       ({ definition }) => has(variablesOf(definition, setup)) && !underWay.has(keyOf(definition.name)),
     );
     const names = free.map(({ definition }) => definition.name);
-    for (const claim of names.length > 0 ? await claimAlerts(sql, names) : []) {
+    const only = state.hold && holdAlertKey(state);
+    for (const claim of names.length > 0 ? await claimAlerts(sql, names, only) : []) {
       const channel = free[names.indexOf(claim.channel)] as StoredChannel;
       launch(keyOf(claim.channel), () => send(channel, claim, sending), loop.wake);
-    }
-
-    if (performance.now() - prunedAt > PRUNE_EVERY_MS) {
-      prunedAt = performance.now();
-      launch("delete old alerts", () => pruneAlerts(sql));
     }
     return setup.channels.length + setup.guards.length > 0 || setup.heartbeat ? POLL_MS : UNUSED_POLL_MS;
   }
 
   const loop = startLoop({ name: "send alerts", intervalMs: POLL_MS, log, pass });
+  const outages = startOutageSender(writes, () => lastRead, log);
   return {
     async stop(): Promise<void> {
       stopping.abort();
-      await loop.stop();
+      await Promise.all([loop.stop(), outages.stop()]);
       await Promise.all(underWay.values());
       if (reported.missing) await reportMissing(sql, options.process, []).catch(() => {});
     },

@@ -11,6 +11,8 @@ export interface StoredChannel {
 
 export interface Setup extends AlertSettings {
   channels: StoredChannel[];
+  /** Where links lead, if that is known. */
+  consoleUrl: string | null;
 }
 
 /** The config that was published last decides. Its channel takes the place of an added one of the same name. */
@@ -37,9 +39,14 @@ export async function publishAlerts(
 }
 
 export async function readSetup(sql: Queryable): Promise<Setup> {
-  const [{ settings, channels }] = await sql<[{ settings: AlertSettings | null; channels: StoredChannel[] }]>`
+  const [{ settings, ...rest }] = await sql<
+    [{ settings: AlertSettings | null } & Omit<Setup, keyof AlertSettings>]
+  >`
     select (select settings from signalbox.alert_settings) as settings,
       (select coalesce(json_agg(json_build_object('definition', definition, 'declared', added_by is null) order by name), '[]')
-       from signalbox.alert_channel) as channels`;
-  return { guards: [], allowHosts: [], ...settings, channels };
+       from signalbox.alert_channel) as channels,
+      coalesce(
+        (select settings ->> 'publicUrl' from signalbox.catalogue where kind = 'engine'),
+        (select url from signalbox.console_address)) as "consoleUrl"`;
+  return { guards: [], allowHosts: [], ...settings, ...rest };
 }

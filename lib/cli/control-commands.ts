@@ -47,8 +47,8 @@ export function addControlCommands(program: Command): void {
     .action(async (name, workers, flags) => (await changes()).set("pool", name, { ...flags, workers }));
   addReset(pools, "pool");
 
-  const engine = commandGroup(program, "engine", "show and set the limit on all queues together");
-  engine("show", "show maxRunning and its use")
+  const engine = commandGroup(program, "engine", "limit all queues together, and release a held copy");
+  engine("show", "show maxRunning and its use, and whether the engine is held")
     .option("--json", "print JSON")
     .action(async (flags) => (await lists()).engine(flags));
   engine("set", "override the config's maxRunning")
@@ -57,6 +57,12 @@ export function addControlCommands(program: Command): void {
   engine("reset", "go back to the config's maxRunning").action(async (flags) =>
     (await changes()).reset("engine", "engine", [], flags),
   );
+  engine("release", "let a held database, such as a restored dump, start its jobs and deliveries")
+    .option("--environment <name>", "the database's name from now on; by default that of the held nodes")
+    .option("--dry-run", "only say what would happen")
+    .option("--yes", "do not ask first")
+    .option("--json", "print JSON")
+    .action(async (flags) => (await import("./commands/release")).release(flags));
 
   commandGroup(
     program,

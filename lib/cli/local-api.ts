@@ -3,6 +3,7 @@ import { Socket } from "node:net";
 import type { Sql } from "../../db/connection";
 import type { Page } from "../model/api/common";
 import { consoleUrl, type UrlParts } from "../model/api/url";
+import { environmentOf } from "../model/config-environment";
 import { ADMIN } from "../operations/access/identity";
 import { startBulkRunner } from "../operations/bulk/runner";
 import type { ConsoleContext } from "../operations/context";
@@ -51,7 +52,8 @@ export function withApi(flags: DatabaseFlags, work: (api: LocalApi) => Promise<v
     const runBulkActions = (): void => (runner ??= startBulkRunner(sql, log)).wake();
     const bulkRunner = { wake: runBulkActions, stop: async (): Promise<void> => runner?.stop() };
     // The routes that commands call use none of a console's other services.
-    const context = { sql, log, bulkRunner, onProgress: progress.show } as ConsoleContext;
+    const environment = environmentOf(process.env);
+    const context = { sql, log, environment, bulkRunner, onProgress: progress.show } as ConsoleContext;
 
     const send: LocalApi["send"] = (name, { params = {}, query, body } = {}) => {
       const route = routes.find(({ method, path }) => `${method} ${path}` === name);

@@ -1,4 +1,4 @@
-import { driverError, errorCode } from "../../db/faults";
+import { driverError, errorCode, unwritableError } from "../../db/faults";
 import { isSignalboxError, messageOf } from "../model/errors";
 import { logJson, type LogFields } from "../runtime/logger";
 import { printableLines } from "../runtime/printable";
@@ -38,7 +38,7 @@ function describe(error: unknown): string {
 /** Ends the process once its output is written, whatever handle a library has left open. */
 export function exitWith(error?: unknown): void {
   if (error !== undefined) {
-    const message = withoutPasswords(describe(error));
+    const message = withoutPasswords(describe(unwritableError(error) ?? error));
     if (json) logJson("error", "command", message);
     else process.stderr.write(`error: ${printableLines(message)}\n`);
     process.exitCode = 1;

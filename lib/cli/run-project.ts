@@ -34,8 +34,11 @@ async function removeDropped(databaseUrl: string, dropped: Set<string>): Promise
   await sql.end();
 }
 
-/** Runs a node on the project's config, as `start` and `worker` do, and returns the database's URL. */
-export async function runProject(flags: ProjectFlags, lifetime: Lifetime): Promise<string> {
+/** Runs a node on the project's config, as `start` and `worker` do, and returns what a console beside it needs. */
+export async function runProject(
+  flags: ProjectFlags,
+  lifetime: Lifetime,
+): Promise<{ databaseUrl: string; environment?: string }> {
   const { signal } = lifetime;
   let node: RunningNode | undefined;
   // First to start and last to stop, so that a long migration or drain is not taken for a dead process.
@@ -47,7 +50,8 @@ export async function runProject(flags: ProjectFlags, lifetime: Lifetime): Promi
   const loaded = await loadConfig(path, { signal });
   const databaseUrl = await openDatabase(flags, lifetime);
   node = await runNode({ databaseUrl, loaded, env, name: flags.node }, lifetime);
-  if (!flags.watch) return databaseUrl;
+  const project = { databaseUrl, environment: loaded.data.environment };
+  if (!flags.watch) return project;
 
   const dropped = new Set<string>();
   let retired = Promise.resolve();
@@ -69,5 +73,5 @@ export async function runProject(flags: ProjectFlags, lifetime: Lifetime): Promi
     );
   await lifetime.own(watchConfig(path, loaded, { signal, env, log: createLog("watch"), apply, onFault }));
   say("Watching the config and the files that it imports");
-  return databaseUrl;
+  return project;
 }

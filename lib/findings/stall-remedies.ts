@@ -31,6 +31,10 @@ export function stallRemedies(look: Look, { why, queue, task, pool }: WaitingLan
     const preview = `Resume ${kind} ${name}, so that ${jobs} can start.`;
     return [{ id: "resume", label: `Resume the ${kind}`, preview, steps: [step] }];
   }
+  if (why.reason === "held") {
+    const preview = `If ${jobs} should start here, use Release at the top of the console, or run signalbox engine release.`;
+    return [{ id: "release", label: "Release the engine", preview }];
+  }
   if (kind === "job") {
     const preview = `Jobs of one key run in order, and job ${name} comes first. Run it now, or cancel it.`;
     return [{ id: "see-first-job", label: `Open job ${name}`, preview, href: jobHref(name) }];

@@ -1,11 +1,13 @@
 import type { Queryable } from "../../db/connection";
 import { readCatalogue } from "../config/catalogue";
+import { holdOf, readIdentity, type Identity } from "../config/identity";
 import type { Settings } from "../config/settings";
 import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
 import type { NodeDeclarations, NodeStatus } from "../model/node-status";
 import { poolOnNode } from "../model/pools";
 import type { JobState, NodeState } from "../model/states";
+import { WRITE_TASK } from "../model/sync";
 import { heldByLimit } from "./held-by-limit";
 import { readKeyUsage, type KeyUsage } from "./keys";
 import { allLimits, readUsage, type Usage } from "./limits";
@@ -38,6 +40,7 @@ interface NodeView {
 export interface WaitContext {
   now: Date;
   settings: Settings;
+  identity: Identity;
   nodes: NodeView[];
   usage: Usage;
   keys: KeyUsage;
@@ -49,8 +52,9 @@ export async function readWaitContext(
   sql: Queryable,
   jobs: readonly (Pick<WaitingJob, "task" | "concurrencyKey"> & Partial<Pick<WaitingJob, "id" | "state">>)[],
 ): Promise<WaitContext> {
-  const [settings, keys, turns, nodes, [clock]] = await Promise.all([
+  const [settings, identity, keys, turns, nodes, [clock]] = await Promise.all([
     readCatalogue(sql),
+    readIdentity(sql),
     readKeyUsage(sql, jobs),
     readTurnWaits(sql, jobs),
     sql<NodeView[]>`
@@ -59,7 +63,7 @@ export async function readWaitContext(
     sql<[{ now: Date }]>`select now()`,
   ]);
   const usage = await readUsage(sql, allLimits(settings));
-  return { now: clock.now, settings, nodes, usage, keys, turns };
+  return { now: clock.now, settings, identity, nodes, usage, keys, turns };
 }
 
 function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor | null {
@@ -106,6 +110,20 @@ function scheduled(job: WaitingJob, { now }: WaitContext): WaitingFor | null {
     message: `It follows job ${job.behind}, which has not finished`,
     cause: { kind: "job", name: job.behind },
   };
+}
+
+function held({ task }: WaitingJob, able: NodeView[], { identity }: WaitContext): WaitingFor | null {
+  const holds =
+    able.length > 0
+      ? able.map(({ status }) => holdOf(identity, status.environment))
+      : [holdOf(identity, undefined)];
+  const [hold] = holds;
+  if (!hold || holds.includes(null) || task === WRITE_TASK) return null;
+  const what =
+    hold.cause === "restored"
+      ? "The engine is held until someone releases it"
+      : "Every node that can run it is held";
+  return { reason: "held", message: `${what}. ${hold.reason.replace(/\.$/, "")}`, cause: null };
 }
 
 function paused({ task, queue }: WaitingJob, { settings, now }: WaitContext): WaitingFor | null {
@@ -179,6 +197,7 @@ export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor |
   );
   return (
     (job.state === "scheduled" ? scheduled(job, context) : null) ??
+    held(job, able, context) ??
     paused(job, context) ??
     unserved(job, able, context) ??
     heldByLimit(job, context) ??

@@ -2,21 +2,17 @@ import { z } from "zod";
 import { listParam, oneOf } from "./api/common";
 import { FINDING_KINDS, SEVERITIES } from "./api/findings";
 import { smtpSchema, type DeliverySettings } from "./config-deliveries";
-import { recipientsSchema, secretSchema, urlSchema } from "./destination";
+import { recipientsSchema, urlSchema } from "./destination";
 import { GUARD_REMEDIES } from "./guard-remedies";
 import { durationMs, nameSchema, strictObject } from "./validate";
+import { newSecretSchema, secretOrVariable, variableSchema, type Variable } from "./webhook-secret";
 
 // A console sends alerts and runs no config, so all of this is published to the database. Secrets must not be,
 // so the config names the variable that holds each one, and every process reads its own environment.
 
 export const MAX_CHANNELS = 100;
 
-const variableSchema = strictObject({
-  env: z
-    .string()
-    .regex(/^[A-Za-z_]\w{0,199}$/, "expected the name of an environment variable, not its value"),
-});
-export type Variable = z.output<typeof variableSchema>;
+export type { Variable };
 
 function mustBeNamed(what: string, example: string): string {
   return `${what} is a secret, so name the environment variable that holds it: { env: "${example}" }`;
@@ -75,7 +71,7 @@ const declaredChannelSchema = z.discriminatedUnion(
 );
 export type Channel = z.output<typeof declaredChannelSchema>;
 
-/** As an admin adds it. It cannot name a variable, which would let the console read out the environment. */
+/** As an admin adds it. Only its secret may name a variable, or the console could read out the environment. */
 export const addedChannelSchema = z.discriminatedUnion(
   "type",
   [
@@ -84,7 +80,7 @@ export const addedChannelSchema = z.discriminatedUnion(
       ...channelShape,
       type: z.literal("webhook"),
       url: urlSchema,
-      secret: secretSchema.optional(),
+      secret: secretOrVariable(newSecretSchema).optional(),
     }),
     strictObject({ ...channelShape, type: z.literal("slack"), url: urlSchema }),
   ],
@@ -131,8 +127,8 @@ export const alertsSchema = strictObject({
 });
 type Alerts = z.output<typeof alertsSchema>;
 
-/** What is published beside the channels. `allowHosts` is for those that are added in the console. */
-export type AlertSettings = Omit<Alerts, "channels"> & { allowHosts: string[] };
+/** What is published beside the channels. `allowHosts` and `allowEnv` are for those that are added in the console. */
+export type AlertSettings = Omit<Alerts, "channels"> & { allowHosts: string[]; allowEnv?: string[] };
 
 interface Sections {
   alerts: Alerts;
@@ -146,6 +142,7 @@ export function alertSettingsOf({ alerts, deliveries }: Sections): AlertSettings
     heartbeat: alerts.heartbeat,
     guards: alerts.guards,
     allowHosts: deliveries.webhook.allowHosts,
+    allowEnv: deliveries.webhook.allowEnv,
   };
 }
 

@@ -50,6 +50,10 @@ export interface PoolStatus {
 
 /** What a node writes about itself whenever it changes, at most four times a second. */
 export interface NodeStatus {
+  /** The node's own name for its environment. */
+  environment?: string;
+  /** It starts no job until the engine is released. */
+  held?: true;
   totalJobs: number;
   totalBurstWorkers: number;
   pools: PoolStatus[];

@@ -39,6 +39,7 @@ export const WAIT_REASONS = [
   "key-limit",
   "rate-limit",
   "global-limit",
+  "held",
   "work-items",
   "callback",
 ] as const;

@@ -2,6 +2,7 @@ import type { Override } from "../config/overrides";
 import { entriesOf, settingsOf, type Entry, type Settings } from "../config/settings";
 import type { ConfigData } from "../model/config";
 import type { NodeState } from "../model/states";
+import { WRITE_TASK } from "../model/sync";
 
 type Serves = (queue: string) => boolean;
 
@@ -9,6 +10,9 @@ type Serves = (queue: string) => boolean;
 export class Controls {
   settings: Settings;
   stopping = false;
+  /** What a hold keeps the node from starting. It starts nothing until it has found out. */
+  hold: "unknown" | "none" | "all-but-writes" | "all" = "unknown";
+  environment: string | undefined;
   private readonly entries: Entry[];
   private readonly nodeName: string;
   private readonly serves: Serves;
@@ -21,7 +25,9 @@ export class Controls {
   }
 
   get runState(): Extract<NodeState, "running" | "paused" | "draining" | "stopping"> {
-    return this.stopping ? "stopping" : (this.settings.nodes.get(this.nodeName)?.runState ?? "running");
+    if (this.stopping) return "stopping";
+    const asked = this.settings.nodes.get(this.nodeName)?.runState ?? "running";
+    return asked === "running" && this.hold === "all" ? "paused" : asked;
   }
 
   get restartAt(): string | undefined {
@@ -33,6 +39,7 @@ export class Controls {
     const { queues, tasks } = this.settings;
     return (
       this.runState === "running" &&
+      (this.hold === "none" || (this.hold === "all-but-writes" && task === WRITE_TASK)) &&
       this.serves(queue) &&
       queues.get(queue)?.paused === false &&
       tasks.get(task)?.paused === false

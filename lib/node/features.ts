@@ -1,5 +1,6 @@
 import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
+import { watchWrites } from "../../db/watch-writes";
 import { publishAlerts } from "../alerts/stored-settings";
 import { startAdvancing, startFanOutExpiry } from "../fan-out/fan-out-chores";
 import { startWatcher } from "../findings/watcher";
@@ -13,6 +14,7 @@ import type { Service } from "../runtime/service";
 import { publishSchedules } from "../subscriptions/declared-schedules";
 import { startScheduler } from "../subscriptions/scheduler";
 import { startSubscriptionChores } from "../subscriptions/subscription-chores";
+import type { NodeHold } from "./follow-hold";
 import type { NodeContext } from "./node-context";
 
 // Where features are wired into a node.
@@ -32,16 +34,25 @@ export async function publishFeatures(sql: Sql, config: ConfigData, signal?: Abo
   await publishAlerts(sql, config);
 }
 
-export function startFeatures({ sql, log, node, controls }: NodeContext, config: ConfigData): NodeService[] {
+export function startFeatures(
+  { sql, log, node, controls }: NodeContext,
+  config: ConfigData,
+  hold: NodeHold,
+): NodeService[] {
+  const { unlessHeld } = hold;
+  const writes = watchWrites(sql, log);
   const schedules = config.schedules.map((schedule) => schedule.name);
   return [
     startRollupChores(sql, log),
     startRuleChores(sql, log),
     startWatcher(sql, log),
-    startAlerts({ sql, log, process: `node ${node.name}` }),
+    writes,
+    startAlerts({ sql, log, hold, writes, process: `node ${node.name}` }),
     { ...startAdvancing(sql, log), wakeOn: "fan-outs" },
-    startFanOutExpiry(sql, () => controls.settings.engine.retention, log),
-    { ...startScheduler(sql, schedules, log), wakeOn: "schedules" },
-    startSubscriptionChores(sql, schedules, () => controls.settings.engine.retention.deliveries, log),
+    unlessHeld(() => startFanOutExpiry(sql, () => controls.settings.engine.retention, log)),
+    { ...unlessHeld(() => startScheduler(sql, schedules, log)), wakeOn: "schedules" },
+    unlessHeld(() =>
+      startSubscriptionChores(sql, schedules, () => controls.settings.engine.retention.deliveries, log),
+    ),
   ];
 }

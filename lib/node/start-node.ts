@@ -2,6 +2,7 @@ import { connect, patienceFor } from "../../db/connection";
 import { listen } from "../../db/notifications";
 import { renewablePool } from "../../db/renewable-pool";
 import { watchSchema } from "../../db/watch-schema";
+import { within } from "../runtime/deadline";
 import type { Service } from "../runtime/service";
 import { assembleNode, type NodeOptions } from "./assemble-node";
 import {
@@ -18,6 +19,7 @@ import { followCommands } from "./commands";
 import { startDispatch } from "./dispatch";
 import { withEchoes } from "./echo";
 import { startFeatures, type NodeService } from "./features";
+import { followHold, isForeign } from "./follow-hold";
 import { followSettings } from "./follow-settings";
 import { startPatrol } from "./patrol";
 import { startRekeying } from "./rekey";
@@ -34,6 +36,7 @@ export interface RunningNode extends Service {
 
 const POOL_CONNECTIONS = 5;
 const QUERY_TIMEOUT_MS = 20_000;
+const HOLD_KNOWN_MS = 5000;
 
 /** Publishes the config and runs a node on a migrated database, until stopped. */
 export async function startNode(options: NodeOptions): Promise<RunningNode> {
@@ -53,10 +56,13 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     patienceMs,
     queryTimeoutMs: Math.max(loaded.data.lease / 4, 1000),
   });
-  const context = await assembleNode(options, sql, reserved).catch(async (error: unknown) => {
+  async function giveUp(error: unknown): Promise<never> {
     await Promise.all([sql.end({ timeout: 0 }), reserved.end({ timeout: 0 })]);
     throw error;
-  });
+  }
+  const foreign = await isForeign(sql, loaded).catch(giveUp);
+  const context = await assembleNode(options, sql, reserved).catch(giveUp);
+  const hold = followHold(context, loaded, foreign);
   const dispatch = (context.loops.dispatch = startDispatch(context));
   const promotion = (context.loops.promotion = startPromotion(context));
   const wake = (context.loops.wake = (topic, detail): void =>
@@ -68,6 +74,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     { ...withEchoes(promotion), wakeOn: "scheduled" },
     { ...followCommands(context), wakeOn: "commands" },
     { ...followSettings(context), wakeOn: "settings" },
+    { ...hold, wakeOn: "settings" },
     ...[
       startPatrol,
       showRunning,
@@ -76,15 +83,16 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
       startEndingAbandoned,
       startRollups,
       startRouting,
-      startCallbackTimeouts,
       startStatistics,
       startRekeying,
     ].map((start) => start(context)),
-    startHousekeeping(context, databaseUrl),
+    hold.unlessHeld(() => startCallbackTimeouts(context)),
+    hold.unlessHeld(() => startHousekeeping(context, databaseUrl)),
     watchSchema(sql, context.log, options.onTooOld),
-    ...startFeatures(context, loaded.data),
+    ...startFeatures(context, loaded.data, hold),
     listen(databaseUrl, wake, context.log),
   ];
+  await within(HOLD_KNOWN_MS, hold.known);
   // So that the node is listed with its workers from the moment that it is said to run. The loop makes up for a fault.
   await publishStatus(context).catch(() => {});
 

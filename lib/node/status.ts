@@ -50,6 +50,8 @@ function snapshot({ clock, controls, ledger, supervisor }: NodeContext): [NodeSt
   const { pools, workers, totalBurstWorkers } = supervisor;
   const drained = controls.runState === "draining" && workers.every((worker) => worker.jobs.size === 0);
   const status: NodeStatus = {
+    environment: controls.environment,
+    held: controls.hold === "all" || controls.hold === "all-but-writes" || undefined,
     totalJobs: ledger.totalJobs,
     totalBurstWorkers,
     pools: pools.map(({ name, settings: { workers, burst, jobsPerWorker }, startError }) => {

@@ -1,8 +1,11 @@
 import { hostname } from "node:os";
 import { connect, type Sql } from "../../db/connection";
 import { renewablePool } from "../../db/renewable-pool";
+import { watchWrites, type WriteWatch } from "../../db/watch-writes";
+import { watchHold } from "../config/watch-hold";
 import { startCollector, type RunningCollector } from "../events/start-collector";
 import { startWatcher } from "../findings/watcher";
+import { environmentOf } from "../model/config-environment";
 import { startRollupChores } from "../rollups/rollup-chores";
 import { Writer } from "../rules/sync/writer";
 import type { Log } from "../runtime/logger";
@@ -23,6 +26,9 @@ export interface ConsoleContext extends Service {
   log: Log;
   /** Holds the secrets that alert channels name. */
   env: NodeJS.Dict<string>;
+  /** This process's own name for its environment, which may not be the database's. */
+  environment: string | undefined;
+  writes: WriteWatch;
   access: Access;
   changes: ChangeFeed;
   bulkRunner: Loop;
@@ -39,6 +45,8 @@ export interface ContextOptions {
   token: string | undefined;
   /** Where the settings of access and the secrets of alerts come from: `process.env` unless given. */
   env?: NodeJS.Dict<string>;
+  /** The config's, for a console that runs beside a node. `SIGNALBOX_ENVIRONMENT` overrules it. */
+  environment?: string;
   basePath?: string;
   log: Log;
   demo?: true;
@@ -49,10 +57,12 @@ export async function openContext({
   databaseUrl,
   token,
   env = process.env,
+  environment: configured,
   basePath = "",
   log,
   demo,
 }: ContextOptions): Promise<ConsoleContext> {
+  const environment = environmentOf(env, configured);
   const accessSettings = { ...readAccessSettings(env), adminToken: token, basePath };
   const sql = renewablePool(() => connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 }));
   const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
@@ -69,7 +79,10 @@ export async function openContext({
   // So that its first request meets the settings in force. Its loop makes up for a fault.
   await events.sync().catch(() => {});
   const writer = new Writer(sql, databaseUrl);
+  const [hold, writes] = [watchHold({ sql, log, environment }), watchWrites(sql, log)];
   const services = [
+    hold,
+    writes,
     watchContact(probe, sql, log),
     changes,
     bulkRunner,
@@ -77,13 +90,24 @@ export async function openContext({
     startRollupChores(sql, log),
     startWatcher(sql, log),
   ];
-  services.push(startAlerts({ sql, log, env, process: `the console on ${hostname()} (pid ${process.pid})` }));
+  services.push(
+    startAlerts({
+      sql,
+      log,
+      env,
+      hold,
+      writes,
+      process: `the console on ${hostname()} (pid ${process.pid})`,
+    }),
+  );
 
   return {
     sql,
     probe,
     log,
     env,
+    environment,
+    writes,
     access,
     changes,
     bulkRunner,

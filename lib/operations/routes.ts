@@ -7,6 +7,7 @@ import { bulkRoutes } from "./bulk/routes";
 import { callbackRoutes } from "./callbacks/routes";
 import { controlRoutes } from "./controls/routes";
 import { deliveryRoutes } from "./deliveries/routes";
+import { engineRoutes } from "./engine/routes";
 import { eventRoutes } from "./events/routes";
 import { fanOutRoutes } from "./fan-out/routes";
 import { findingRoutes } from "./findings/routes";
@@ -43,6 +44,7 @@ export const routes: Route[] = [
   ...nodeRoutes,
   ...queueRoutes,
   ...controlRoutes,
+  ...engineRoutes,
   ...alertRoutes,
   ...auditRoutes,
   ...bulkRoutes,

@@ -5,6 +5,7 @@ import type { QueueView } from "../../model/api/queues";
 import type { TaskView } from "../../model/api/tasks";
 import { formatControl, type ControlValue } from "../../model/controls";
 import { formatDuration } from "../../model/duration";
+import { engineStateLines } from "../engine-state-lines";
 import { withApi, type ApiFlags as Flags } from "../local-api";
 import { print, printJson, printReply, table } from "../print";
 
@@ -134,6 +135,7 @@ export function engine(flags: Flags): Promise<void> {
       view.maxRunningChange,
       view.configuredMaxRunning,
     );
+    print(engineStateLines(view));
     print(
       table([
         ["RUNNING OR PREFETCHED", "MAX RUNNING"],

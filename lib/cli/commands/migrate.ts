@@ -19,7 +19,9 @@ export function migrateOnce(flags: ConfigFlags & DatabaseFlags & { prune?: boole
 
     const sql = connect(databaseUrl, { name: "migrate", max: 2 });
     await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
-    await publish(sql, loaded, lifetime.signal);
+    const held = await publish(sql, loaded, lifetime.signal);
+    if (held)
+      return say(`Published nothing, as this command is held. ${held} See "signalbox engine release".`);
     say(`Published code version ${loaded.codeVersion}`);
     if (!flags.prune) return;
 

@@ -7,7 +7,7 @@ export function start(flags: ProjectFlags & AddressFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => {
     await checkAddress(flags);
     // The node goes first, so that a healthy console means a published catalogue and installed rules.
-    const databaseUrl = await runProject(flags, lifetime);
-    await runConsole({ databaseUrl, host: flags.host, port: flags.port, basePath: flags.basePath }, lifetime);
+    const project = await runProject(flags, lifetime);
+    await runConsole({ ...project, host: flags.host, port: flags.port, basePath: flags.basePath }, lifetime);
   });
 }

@@ -1,8 +1,10 @@
 import { lookUnwatched, type Sighting } from "../../findings/look-unwatched";
+import type { EngineState } from "../../model/api/engine-state";
 import type { Finding } from "../../model/api/findings";
 import type { NodeView } from "../../model/api/nodes";
 import type { QueueView } from "../../model/api/queues";
 import { readRedactor } from "../../operations/redaction/read-redactor";
+import { engineStateLines } from "../engine-state-lines";
 import { findingLines, type Unrecorded } from "../finding-lines";
 import { withApi, type ApiFlags, type LocalApi } from "../local-api";
 import { counted, printReply } from "../print";
@@ -12,7 +14,7 @@ import { nodeTable } from "./nodes";
 /** Apart from 1, which says that the command itself failed. */
 const CRITICAL_EXIT_CODE = 2;
 
-interface Status {
+interface Status extends EngineState {
   status: "ok" | Finding["severity"];
   /** Whether a node or a console is running the detectors. If none is, the command has run them itself. */
   watched: boolean;
@@ -25,10 +27,11 @@ function isCritical({ severity }: Sighting): boolean {
   return severity === "critical";
 }
 
-function statusLines({ status, watched, findings, nodes, queues }: Status): string[] {
+function statusLines({ status, watched, findings, nodes, queues, ...state }: Status): string[] {
   const live = nodes.filter((node) => node.state !== "lost").length;
   return [
     `${status.toUpperCase()}: ${counted(findings.length, "open finding")}, ${counted(live, "node")} up`,
+    ...engineStateLines(state),
     ...(watched ? [] : ["No node or console is watching, so this is from one look by this command."]),
     ...findings.flatMap((finding) => ["", ...findingLines(finding)]),
     ...(nodes.length > 0 ? ["", ...nodeTable(nodes)] : []),
@@ -51,14 +54,15 @@ async function readFindings(api: LocalApi): Promise<Pick<Status, "watched" | "fi
 
 export function status(flags: ApiFlags): Promise<void> {
   return withApi(flags, async (api) => {
-    const [{ watched, findings }, nodes, queues] = await Promise.all([
+    const [{ watched, findings }, nodes, queues, state] = await Promise.all([
       readFindings(api),
       api.all<NodeView>("GET /nodes"),
       api.all<QueueView>("GET /queues"),
+      api.call<EngineState>("GET /engine/state"),
     ]);
-    const critical = findings.some(isCritical);
+    const critical = findings.some(isCritical) || state.held !== null || state.unwritable !== null;
     const worst = critical ? "critical" : findings.length > 0 ? "warning" : "ok";
-    printReply<Status>(flags, { status: worst, watched, findings, nodes, queues }, statusLines);
+    printReply<Status>(flags, { status: worst, ...state, watched, findings, nodes, queues }, statusLines);
     if (critical) process.exitCode = CRITICAL_EXIT_CODE;
   });
 }

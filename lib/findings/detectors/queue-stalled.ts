@@ -35,7 +35,7 @@ function isStalled(look: Look, lane: WaitingLane, running: readonly RunningJob[]
   if (reason === "no-node" || reason === "rate-limit") return false;
   const stillMs = look.openAs(causeOf(lane)) ? lane.stillMs : Math.min(lane.stillMs, look.watchedMs);
   if (stillMs < thresholdsOf(look.settings).stalledAfter) return false;
-  if (reason === "paused") return true;
+  if (reason === "paused" || reason === "held") return true;
   if (lane.staffing && stillMs < WORKER_START_MS) return false;
   if (reason === "pool-full" && look.explained("pool", lane.pool ?? "")) return false;
   // Behind its own task's jobs it drains at their pace, and if they are stuck that is the finding.

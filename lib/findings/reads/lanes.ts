@@ -91,7 +91,7 @@ export async function waitingLanes(look: Look): Promise<WaitingLane[]> {
     const key = keyOf(job);
     const [was, { ended, claim } = {}] = [before[key], marks.get(key)];
     const why = explainWait(job, context);
-    const halt = why?.reason === "paused" || why?.reason === "no-node" ? why.reason : undefined;
+    const halt = why && ["paused", "held", "no-node"].includes(why.reason) ? why.reason : undefined;
     // A mark that has only aged out of the reading is no movement.
     const ran = (ended && ended !== was?.ended) || (claim && Number(claim) > Number(was?.claim ?? 0));
     // A pause, or its end, starts the count anew. Leases that lapsed in an outage do not.

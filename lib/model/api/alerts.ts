@@ -4,8 +4,16 @@ import { FINDING_KINDS, SEVERITIES, type Finding } from "./findings";
 
 /** The body of a webhook alert. It has no evidence, which may quote users' data: that stays behind the link. */
 export interface Alert {
-  type: "finding.opened" | "finding.closed" | "test";
+  type:
+    | "finding.opened"
+    | "finding.closed"
+    | "database.unwritable"
+    | "database.writable"
+    | "engine.held"
+    | "test";
   timestamp: string;
+  /** Added when the alert is sent, and put in front of its title. Null if the environment has no name. */
+  environment?: string | null;
   /** One line: "Critical: Node lost (web-1)". */
   title: string;
   text: string;

@@ -4,6 +4,7 @@ import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../
 import { concurrencySchema, rateLimitSchema } from "../settings";
 import { strictObject } from "../validate";
 import { changeSchema, oneOf, timeSchema } from "./common";
+import { engineStateSchema } from "./engine-state";
 
 const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
 const valueSchema = z.union([z.enum(["auto", "none"]), z.number(), z.boolean(), rateSchema]);
@@ -38,7 +39,7 @@ export const limitsSchema = z.object({
 export type LimitsView = z.infer<typeof limitsSchema>;
 
 /** GET /engine, and the reply to PATCH /engine. */
-export const engineSchema = z.object({
+export const engineSchema = engineStateSchema.extend({
   maxRunning: z.number().nullable(),
   configuredMaxRunning: z.number().nullable(),
   maxRunningChange: changeSchema.nullable(),

@@ -14,6 +14,10 @@ export const nodeSchema = z.object({
   version: z.string(),
   codeVersion: z.string(),
   state: z.enum(NODE_STATES),
+  /** Its own name for its environment. */
+  environment: z.string().nullable(),
+  /** It starts no job until the engine is released. */
+  held: z.boolean(),
   /** Who paused or drained it. */
   stateChange: changeSchema.nullable(),
   startedAt: timeSchema,

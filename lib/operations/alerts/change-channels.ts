@@ -4,10 +4,12 @@ import { composeTest } from "../../alerts/compose";
 import { noteOutcome } from "../../alerts/outbox";
 import { sendAlert } from "../../alerts/send-alert";
 import { readSetup } from "../../alerts/stored-settings";
+import { readIdentity } from "../../config/identity";
 import type { ChannelTest, ChannelView } from "../../model/api/alerts";
 import { MAX_CHANNELS, NO_MAIL_SERVER, type Channel } from "../../model/config-alerts";
 import { messageOf, SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
+import { variableFault } from "../../model/webhook-secret";
 import type { Call } from "../route";
 import { listChannels } from "./read-alerts";
 
@@ -29,8 +31,11 @@ export function addChannel({
   audit,
 }: Call<unknown, unknown, Channel>): Promise<ChannelView> {
   return transaction(sql, async (tx) => {
-    const { smtp, channels } = await readSetup(tx);
+    const { smtp, channels, allowEnv = [] } = await readSetup(tx);
     if (body.type === "email" && !smtp) throw new SignalboxError("conflict", NO_MAIL_SERVER);
+    const refused =
+      body.type === "webhook" && typeof body.secret === "object" && variableFault(body.secret.env, allowEnv);
+    if (refused) throw new SignalboxError("invalid", `secret: ${refused}`);
     if (channels.length >= MAX_CHANNELS)
       throw new SignalboxError("conflict", `There are ${MAX_CHANNELS} channels, which is the limit.`);
     const { count } = await tx`
@@ -59,8 +64,12 @@ export async function testChannel(call: Call<{ name: string }>): Promise<Channel
   const settings = await readSetup(sql);
   const named = settings.channels.map((channel) => ({ ...channel, name: channel.definition.name }));
   const channel = findChannel(params.name, named);
-  const message = { id: randomUUID(), content: await composeTest(sql, channel.name, actor), accepted: [] };
-  const error = await sendAlert(channel, message, { settings, env: context.env }).then(() => null, messageOf);
+  const message = { id: randomUUID(), content: composeTest(settings, channel.name, actor), accepted: [] };
+  const environment = context.environment ?? (await readIdentity(sql)).environment;
+  const error = await sendAlert(channel, message, { settings, env: context.env, environment }).then(
+    () => null,
+    messageOf,
+  );
   await noteOutcome(sql, channel.name, error);
   await audit(sql, { detail: { sent: error === null } });
   return { sent: error === null, error };

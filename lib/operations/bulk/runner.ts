@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import { transaction, type Sql } from "../../../db/connection";
-import { driverError, isUnreachable } from "../../../db/faults";
+import { driverError, isOutage } from "../../../db/faults";
 import type { BulkAction, BulkTargetName } from "../../model/api/bulk";
 import { messageOf } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
@@ -43,7 +43,7 @@ export function startBulkRunner(sql: Sql, log: Log): Loop {
         return 0;
       });
     } catch (error) {
-      if (id === undefined || isUnreachable(error)) throw error;
+      if (id === undefined || isOutage(error)) throw error;
       await recordFault(sql, id, messageOf(driverError(error)));
       return 0;
     }

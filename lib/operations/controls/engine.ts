@@ -1,15 +1,17 @@
-import type { Queryable } from "../../../db/connection";
+import type { Sql } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { ENGINE } from "../../config/settings";
 import type { EngineView } from "../../model/api/controls";
+import { getEngineState, type Asker } from "../engine/engine-state";
 import { changeControls, type ControlCall } from "./change-controls";
 import { readLimits } from "./read-limits";
 
-export async function getEngine(sql: Queryable): Promise<EngineView> {
-  return (await readLimits(sql, await readCatalogue(sql))).engine;
+export async function getEngine(sql: Sql, asker: Asker): Promise<EngineView> {
+  const { engine } = await readLimits(sql, await readCatalogue(sql));
+  return { ...engine, ...(await getEngineState(sql, asker)) };
 }
 
-export async function patchEngine(call: ControlCall): Promise<EngineView> {
+export async function patchEngine(call: ControlCall & { context: Asker }): Promise<EngineView> {
   await changeControls(call, "engine", ENGINE);
-  return getEngine(call.sql);
+  return getEngine(call.sql, call.context);
 }

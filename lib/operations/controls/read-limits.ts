@@ -3,13 +3,14 @@ import { readEntries } from "../../config/catalogue";
 import { ENGINE, settingsOf, type Settings } from "../../config/settings";
 import { allLimits, limitId, readUsage, type Limit } from "../../jobs/limits";
 import type { EngineView, LimitsView } from "../../model/api/controls";
+import type { EngineState } from "../../model/api/engine-state";
 import { findChange } from "../find-change";
 
 export interface Limits {
   /** What the config alone says. */
   configured: Settings;
   of(kind: "queue" | "task", name: string): LimitsView;
-  engine: EngineView;
+  engine: Omit<EngineView, keyof EngineState>;
 }
 
 async function readBusiestKeys(sql: Queryable): Promise<Map<string, number>> {

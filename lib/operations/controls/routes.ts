@@ -11,7 +11,7 @@ export const controlRoutes: Route[] = [
     summary: "Read the controls that span all queues",
     role: "viewer",
     reply: engineSchema,
-    handle: ({ sql }) => getEngine(sql),
+    handle: ({ sql, context }) => getEngine(sql, context),
   }),
   route({
     method: "PATCH",

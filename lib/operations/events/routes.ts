@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { unwritableCause } from "../../../db/faults";
 import { pageOf, searchPageOf, pageQuerySchema } from "../../model/api/common";
 import {
   collectorSchema,
@@ -93,7 +94,9 @@ export const eventRoutes: Route[] = [
     reply: pageOf(collectorSchema),
     async handle({ sql, query, context }) {
       // So that a caller sees the batch that it has just sent.
-      await context.events.catchUp();
+      await context.events.catchUp().catch((error: unknown) => {
+        if (!unwritableCause(error)) throw error;
+      });
       return listCollectors(sql, query);
     },
   }),

@@ -43,7 +43,10 @@ export async function callRoute(
   if (method !== "GET") refuseCrossOrigin(request);
 
   if (match) {
-    const response = await runRoute(context, match, asked, who);
+    const response = await runRoute(context, match, asked, who).catch((error: unknown) => {
+      if (method !== "GET") context.writes.noteFault(error);
+      throw error;
+    });
     if (CHANGES_ACCESS.test(match.route.audit ?? "")) context.access.refresh();
     return response;
   }

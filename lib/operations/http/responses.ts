@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
-import { driverError, errorCode, isUnreachable } from "../../../db/faults";
+import { driverError, errorCode, isUnreachable, unwritableError } from "../../../db/faults";
 import type { ErrorReply } from "../../model/api/common";
 import { isSignalboxError } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
@@ -39,6 +39,8 @@ export function faultResponse(error: unknown, what: string, log: Log): Response 
   if (errorCode(error) === "57014" || (cause instanceof Error && errorCode(cause.cause) === "57014")) {
     return errorResponse(504, "timeout", "The database took too long. Narrow the filter, or try again.");
   }
+  const unwritable = unwritableError(error);
+  if (unwritable) return errorResponse(503, "unavailable", unwritable.message, { "retry-after": "5" });
   if (isUnreachable(error)) {
     const message = "The database cannot be reached. The console will carry on when it is back.";
     return errorResponse(503, "unavailable", message, { "retry-after": "1" });

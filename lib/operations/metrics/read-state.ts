@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
 import { readOpenFindings, type StoredFinding } from "../../findings/stored-finding";
 import { readBacklog, type BacklogPart } from "../../jobs/backlog";
+import type { EngineState } from "../../model/api/engine-state";
 import type { BufferLag } from "../../model/api/events";
 import { RULE_STATES } from "../../model/states";
 import { readBufferLag } from "../events/summary";
@@ -18,6 +19,7 @@ export interface State {
   nodes: NodeRow[];
   findings: StoredFinding[];
   events: BufferLag;
+  engine: EngineState;
   deferred: Counts;
   rules: Counts;
   deliveries: Counts;
@@ -41,7 +43,7 @@ async function readCounts(sql: Queryable): Promise<Pick<State, "deferred" | "rul
   return counts;
 }
 
-export async function readState(sql: Queryable, settings: Settings): Promise<State> {
+export async function readState(sql: Queryable, settings: Settings, engine: EngineState): Promise<State> {
   const [backlog, nodes, findings, events, counts] = await Promise.all([
     readBacklog(sql),
     readNodes(sql),
@@ -49,5 +51,5 @@ export async function readState(sql: Queryable, settings: Settings): Promise<Sta
     readBufferLag(sql, settings),
     readCounts(sql),
   ]);
-  return { backlog, nodes, findings, events, ...counts };
+  return { backlog, nodes, findings, events, engine, ...counts };
 }

@@ -1,3 +1,4 @@
+import { getEngineState } from "../engine/engine-state";
 import { route, type Route } from "../route";
 
 export const metricRoutes: Route[] = [
@@ -7,11 +8,11 @@ export const metricRoutes: Route[] = [
     summary: "Read the metrics, in Prometheus's text format",
     produces: "text/plain",
     role: "viewer",
-    async handle({ sql }) {
+    async handle({ sql, context }) {
       // Imported on use, since every command loads the routes.
       const { renderMetrics } = await import("./render-metrics");
       const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };
-      return new Response(await renderMetrics(sql), { headers });
+      return new Response(await renderMetrics(sql, await getEngineState(sql, context)), { headers });
     },
   }),
 ];

@@ -54,6 +54,12 @@ export function addStateMetrics(registry: Registry, state: State, labels: Labels
   );
   gauge("deferred_jobs", "Jobs that are scheduled for later, or parked.", byState(state.deferred));
 
+  gauge("engine_held", "1 while no job starts until someone releases the engine.", [
+    [{}, Number(state.engine.held !== null)],
+  ]);
+  gauge("database_unwritable", "1 while the database's disk is full, or it is read-only.", [
+    [{}, Number(state.engine.unwritable !== null)],
+  ]);
   gauge("nodes", "Nodes by state.", [
     ...zeros({ state: NODE_STATES }),
     ...state.nodes.map((node): Sample => [{ state: node.state }, 1]),

@@ -38,6 +38,8 @@ export async function getNodes(sql: Queryable): Promise<NodeView[]> {
     const queue = summarise(backlog.filter((part) => (part.nodeId ? part.nodeId === id : canRun(row, part))));
     return {
       ...{ id, name, host, pid, version, codeVersion, state },
+      environment: status.environment ?? null,
+      held: !lost && status.held === true,
       stateChange: findChange(overrides, { kind: "node", name, setting: "runState" }),
       startedAt: row.startedAt.toISOString(),
       lostAt: lost ? row.leaseUntil.toISOString() : null,

@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { Button } from "../ui/button";
+import { showDialog } from "../ui/dialog";
+import { Notice } from "../ui/notice";
+import { Time } from "../ui/time";
+import { ReleaseDialog } from "./release-dialog";
+import { useEngineState } from "./use-engine-state";
+
+/** At the top of every page, while no job can start. */
+export function EngineBanners(): ReactNode {
+  const { held, unwritable } = useEngineState() ?? {};
+  if (!held && !unwritable) return null;
+  const release = (
+    <Button size="sm" needs="viewer" onClick={() => showDialog(<ReleaseDialog />)}>
+      Release…
+    </Button>
+  );
+  return (
+    <div className="mb-3 grid gap-2">
+      {unwritable && (
+        <Notice tone="bad">
+          <strong className="font-semibold">{unwritable.reason}</strong> Since <Time at={unwritable.since} />,
+          enqueues and actions fail, jobs wait, and these pages may be out of date. Work resumes by itself
+          afterwards.
+        </Notice>
+      )}
+      {held && (
+        <Notice tone="bad" action={release}>
+          <strong className="font-semibold">The engine is held.</strong> {held.reason} It takes enqueues and
+          sync writes, but starts no other job or delivery until someone releases it.
+        </Notice>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,45 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { ReleasePreview, ReleaseReceipt } from "@/lib/model/api/engine-state";
+import { api } from "../api/client";
+import { useLive } from "../api/use-live";
+import { ConfirmDialog } from "../ui/confirm-dialog";
+import { Notice } from "../ui/notice";
+import { Loaded } from "../ui/states";
+
+export function ReleaseDialog(): ReactNode {
+  const preview = useLive<ReleasePreview>("/engine/release");
+  const environment = preview.data?.environment.after ?? undefined;
+  return (
+    <ConfirmDialog
+      title={environment ? `Release the engine as “${environment}”?` : "Release the engine?"}
+      confirmLabel="Release the engine"
+      destructive
+      disabled={!preview.data?.held}
+      onConfirm={() => api.post<ReleaseReceipt>("/engine/release", { body: { environment } })}
+      success={({ message }) => message}
+    >
+      <Loaded query={preview} rows={4}>
+        {({ held, effects }) =>
+          held ? (
+            <>
+              <p>{held.reason}</p>
+              <ul className="grid list-disc gap-1 pl-5 wrap-anywhere">
+                {effects.map((effect) => (
+                  <li key={effect}>{effect}</li>
+                ))}
+              </ul>
+              <Notice tone="warn">
+                If this is a copy for testing, first pause or delete the subscriptions, cancel the jobs and
+                remove the alert channels that would reach real people.
+              </Notice>
+            </>
+          ) : (
+            <Notice>The engine is no longer held.</Notice>
+          )
+        }
+      </Loaded>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,284 @@
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { connect, type Sql } from "../../../db/connection";
+import { createClient } from "../../client";
+import type { Alert } from "../../model/api/alerts";
+import { createApiClient, type ApiClient } from "../../testing/api-client";
+import { runCli, spawnWorker, type NodeProcess } from "../../testing/cli";
+import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { dump, restore } from "../../testing/dumps";
+import { createEngine, type Engine } from "../../testing/engine";
+import { startLocalConsole } from "../../testing/local-console";
+import { createProject } from "../../testing/project";
+import { startWebhookReceiver, type WebhookReceiver } from "../../testing/receivers";
+import { until } from "../../testing/until";
+
+const STAGING = { SIGNALBOX_ENVIRONMENT: "staging" };
+
+let hooks: WebhookReceiver;
+/** Stopped in the middle of an incident, whose "Resolved" is still in the outbox, and with work waiting. */
+let production: Engine;
+let waiting: string;
+let file: string;
+
+/** Each test's processes send to paths of their own. */
+const envFor = (place: string, env: object = {}) => ({
+  ALERT_URL: `${hooks.url}/${place}/alerts`,
+  BEAT_URL: `${hooks.url}/${place}/beat`,
+  ...env,
+});
+const alerts = (place: string) =>
+  hooks.requests(`/${place}/alerts`).map(({ body }) => JSON.parse(String(body)) as Alert);
+const beats = (place: string) => hooks.requests(`/${place}/beat`).length;
+const reports = () => hooks.requests("/customer").length;
+
+const configOf = (extra = "") => `export default {
+  environment: "production", lease: "2s", shutdownGrace: 0, ${extra}
+  findings: { interval: 100, closeAfter: 0 },
+  tasks: [
+    { name: "echo", run: (payload) => payload },
+    { name: "stamp", run: async (_, ctx) => void (await ctx.enqueue("echo")) },
+  ],
+  rules: [
+    { name: "Stamp", table: "public.item", on: ["insert"], when: "before", task: "stamp" },
+    { name: "Note", table: "public.note", on: ["insert"], task: "echo" },
+  ],
+  deliveries: { webhook: { allowHosts: ["127.0.0.1"] } },
+  alerts: {
+    channels: [{ name: "Ops", type: "webhook", url: { env: "ALERT_URL" } }],
+    heartbeat: { url: { env: "BEAT_URL" }, every: "1s" },
+    guards: [{ name: "Tidy", kind: "node-lost", remedy: "dismiss-node" }],
+  },
+};`;
+
+beforeAll(async () => {
+  hooks = await startWebhookReceiver();
+  production = await createEngine(configOf());
+  const { sql, box } = production;
+  await sql`create table item (n integer primary key); create table note (n integer)`.simple();
+  await (await production.startNode({ name: "original", env: envFor("production") })).kill();
+  waiting = await box.enqueue("echo", "from production");
+  const destination = { type: "webhook" as const, url: `${hooks.url}/customer` };
+  await box.subscriptions.upsert({ name: "Report", cron: "0 0 1 1 *", task: "echo", destination });
+  await sql`update signalbox.subscription set next_due_at = now() - interval '2 minutes'`;
+  await sql`
+    with incident as (
+      insert into signalbox.finding (kind, severity, cause, subject, summary, evidence, remedies, explains, applied, opened_at, seen_at)
+      values ('stuck-job', 'critical', 'stuck:old', '{"type": "task", "name": "echo"}', 'Stuck', '{"facts": [], "links": []}', '[]', '[]', '[]', now(), now())
+      returning id)
+    insert into signalbox.alert (finding_id, channel, event, content, state)
+    select id, 'Ops', 'opened', '{}'::json, 'sent' from incident
+    union all select 1000, 'Ops', 'closed', '{"type": "finding.closed", "title": "Resolved: Old"}', 'pending'`;
+  file = await dump(production.url);
+});
+
+afterAll(async () => {
+  await production.stop();
+  await hooks.stop();
+});
+
+async function restored(from = file): Promise<TestDatabase> {
+  const database = await createTestDatabase({ empty: true });
+  onTestFinished(database.drop);
+  await restore(from, database.url);
+  return database;
+}
+
+/** `create database … template` copies the files. */
+async function physicalCopy(): Promise<{ url: string; sql: Sql }> {
+  const admin = connect(process.env.SIGNALBOX_TEST_DATABASE_URL ?? "", { name: "test", max: 1 });
+  const source = new URL(production.url).pathname.slice(1);
+  const name = `${source}_${Math.random().toString(36).slice(2, 8)}`;
+  await admin`select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = ${source}`;
+  await admin`create database ${admin(name)} template ${admin(source)}`;
+  const url = Object.assign(new URL(production.url), { pathname: `/${name}` }).href;
+  const sql = connect(url, { name: "test", max: 1 });
+  onTestFinished(async () => {
+    await sql.end();
+    await admin`drop database ${admin(name)} with (force)`.finally(() => admin.end());
+  });
+  return { url, sql };
+}
+
+async function nodeOn(
+  databaseUrl: string,
+  env: Record<string, string>,
+  name = "copy",
+  config = configOf(),
+): Promise<NodeProcess> {
+  const node = await spawnWorker({ databaseUrl, project: createProject(config), name, env });
+  onTestFinished(async () => void (await node.kill()));
+  return node;
+}
+
+async function consoleOn(url: string, env: Record<string, string>) {
+  const local = await startLocalConsole(url, env);
+  onTestFinished(local.stop);
+  return local;
+}
+
+const completes = (api: ApiClient, id: string) =>
+  until(`job ${id} has completed`, async () => (await api.get(`/jobs/${id}`)).state === "completed");
+
+test("a restored dump takes enqueues and sync writes, says once that it is held, and does nothing else until released", async () => {
+  const { url, sql } = await restored();
+  const reportsBefore = reports();
+  const node = await nodeOn(url, envFor("dump", STAGING));
+  const { api, url: consoleUrl } = await consoleOn(url, envFor("dump"));
+  await node.waitForOutput(/error .* is held\. This database was restored from a dump of "production"/);
+  expect((await api.get("/engine")).held).toEqual({ cause: "restored", reason: expect.any(String) });
+
+  const box = createClient({ databaseUrl: url });
+  onTestFinished(() => box.close());
+  const { id } = await api.post("/jobs", { task: "echo" });
+  await sql`insert into note values (1)`;
+  expect((await box.write({ table: "public.item", op: "insert", values: { n: 1 } })).record).toEqual({
+    n: 1,
+  });
+  await until(
+    "the old incident has closed",
+    async () =>
+      (await sql`select from signalbox.finding where cause = 'stuck:old' and closed_at is not null`)[0],
+  );
+  await until("the alert", () => alerts("dump").length > 0);
+  const status = await runCli(["status"], { databaseUrl: url });
+  expect(status).toMatchObject({ code: 2, stdout: expect.stringContaining("The engine is held") });
+  expect(await api.get("/metrics")).toContain("signalbox_engine_held 1");
+
+  const { items } = await api.get("/jobs?task=echo");
+  expect(items.map(({ state, waitingFor }) => [state, waitingFor?.reason])).toEqual(
+    Array(4).fill(["ready", "held"]),
+  );
+  expect(await sql`select from signalbox.delivery`).toHaveLength(0);
+  expect([beats("dump"), reports()]).toEqual([0, reportsBefore]);
+  expect(alerts("dump")).toMatchObject([
+    { type: "engine.held", title: expect.stringMatching(/^\[staging\] .* held/) },
+  ]);
+
+  const { token } = await api.post("/tokens", { name: "viewer", role: "viewer" });
+  const viewer = createApiClient(consoleUrl, token);
+  expect((await viewer.request("POST", "/engine/release")).status).toBe(403);
+  expect(await viewer.get("/engine/release")).toMatchObject({
+    environment: { before: "production", after: "staging" },
+    jobs: { count: 4 },
+    subscriptions: { count: 1 },
+    droppedAlerts: 1,
+  });
+
+  // Two operators at once.
+  const receipts = await Promise.all([api.post("/engine/release"), api.post("/engine/release")]);
+  expect(receipts.map(({ released }) => released).sort()).toEqual([false, true]);
+  expect(await api.get("/engine")).toMatchObject({ held: null, environment: "staging" });
+  expect((await api.get("/audit?action=engine.release")).items).toMatchObject([
+    { before: { environment: "production" }, after: { environment: "staging" }, detail: { jobs: 4 } },
+  ]);
+  await Promise.all([completes(api, id), completes(api, waiting)]);
+  await until("the report and the heartbeat", () => reports() > reportsBefore && beats("dump") > 1);
+  await api.post("/alerts/channels/Ops/test");
+  expect(
+    alerts("dump")
+      .map(({ title, environment }) => [title, environment])
+      .slice(1),
+  ).toEqual([["[staging] Test alert", "staging"]]);
+
+  // A copy of what was released is a copy again.
+  const second = await restored(await dump(url));
+  const shown = await runCli(["engine", "--json"], { databaseUrl: second.url });
+  expect(JSON.parse(shown.stdout).held.reason).toContain('a dump of "staging"');
+});
+
+test("a recovery runs no guard while held, and keeps its name when released from a developer's machine", async () => {
+  const { url, sql } = await restored();
+  const { api } = await consoleOn(url, envFor("recovery"));
+  await api.patch("/tasks/echo", { paused: true });
+  const config = configOf().replace("closeAfter: 0", "closeAfter: 0, stalledAfter: '1s'");
+  await until(
+    "the original's node has long been a finding",
+    async () =>
+      (
+        await sql`select from signalbox.finding where kind = 'node-lost' and closed_at is null and opened_at < now() - interval '2.5 s'`
+      )[0],
+  );
+  await nodeOn(url, envFor("recovery"), "copy", config);
+  await until("a finding", async () => (await api.get("/findings?kind=queue-stalled")).items[0]);
+
+  const laptop = { databaseUrl: url, env: { SIGNALBOX_ENVIRONMENT: "development" } };
+  const dry = await runCli(["engine", "release", "--dry-run"], laptop);
+  expect(dry.stdout).toContain("1 waiting job will start");
+  expect(await sql`select from signalbox.guard_run`).toHaveLength(0);
+  expect(alerts("recovery").map(({ type }) => type)).toEqual(["engine.held"]);
+
+  const done = await runCli(["engine", "release"], laptop);
+  expect(done).toMatchObject({
+    code: 0,
+    stdout: 'Released the engine as "production", with 1 waiting job.\n',
+  });
+  // The pause outlives the release, and is news to this database's channels.
+  const stalled = await until("the alert", () =>
+    alerts("recovery").find(({ finding }) => finding?.kind === "queue-stalled"),
+  );
+  expect(stalled).toMatchObject({ type: "finding.opened", text: expect.stringContaining("paused") });
+  expect((await runCli(["engine", "release"], { databaseUrl: url })).stdout).toContain("not held");
+});
+
+test("a physical copy is held by another name, and its own config is published at the release", async () => {
+  const { url, sql } = await physicalCopy();
+  const config = configOf("queues: { 'only-staging': {} },");
+  const published = async () =>
+    (await sql`select from signalbox.catalogue where name = 'only-staging'`).length;
+  const migrated = await runCli(["migrate"], {
+    databaseUrl: url,
+    project: createProject(config),
+    env: STAGING,
+  });
+  expect(migrated.output).toContain("Published nothing");
+  await nodeOn(url, envFor("physical", STAGING), "copy", config);
+  const { api } = await consoleOn(url, envFor("physical", STAGING));
+
+  await until("the alert", () => alerts("physical").length > 0);
+  expect((await api.get("/engine")).held.reason).toContain(
+    '"staging", but the database belongs to "production"',
+  );
+  await until(
+    "the job says why",
+    async () => (await api.get(`/jobs/${waiting}`)).waitingFor.reason === "held",
+  );
+  expect([await published(), beats("physical")]).toEqual([0, 0]);
+  expect(alerts("physical").map(({ type }) => type)).toEqual(["engine.held"]);
+
+  // A command that has no name of its own takes the nodes'.
+  expect((await runCli(["engine", "release"], { databaseUrl: url })).stdout).toContain('as "staging"');
+  await completes(api, waiting);
+  expect(await published()).toBe(1);
+  expect(alerts("physical").filter(({ type }) => type === "finding.closed")).toEqual([]);
+});
+
+test("a first name holds nothing, and a stray process holds itself alone and cannot take the database over", async () => {
+  const engine = await createEngine(
+    "export default { tasks: [{ name: 'echo', run: () => process.env.WHO }] };",
+  );
+  onTestFinished(() => engine.stop());
+  const unnamed = await engine.startNode({ name: "old", env: { WHO: "ours" } });
+  await engine.startNode({ name: "new", env: { WHO: "ours", SIGNALBOX_ENVIRONMENT: "production" } });
+  const stray = await engine.startNode({ name: "stray", env: { WHO: "stray", ...STAGING } });
+  const { api } = await consoleOn(engine.url, {});
+  await stray.waitForOutput(/is held/);
+
+  const ids = await engine.box.enqueueMany(Array(50).fill({ task: "echo" }));
+  expect(new Set(await Promise.all(ids.map((id) => engine.box.result(id))))).toEqual(new Set(["ours"]));
+  expect(unnamed.output()).not.toContain("held");
+  expect(await api.get("/engine")).toMatchObject({ held: null, environment: "production" });
+  expect((await api.get("/nodes")).items.filter(({ held }) => held)).toMatchObject([
+    { name: "stray", environment: "staging" },
+  ]);
+
+  const refused = await runCli(["engine", "release"], { databaseUrl: engine.url, env: STAGING });
+  expect(refused).toMatchObject({
+    code: 1,
+    output: expect.stringContaining("are working on this database: new."),
+  });
+  const bad = await runCli(["status"], {
+    databaseUrl: engine.url,
+    env: { SIGNALBOX_ENVIRONMENT: "x".repeat(999) },
+  });
+  expect(bad).toMatchObject({ code: 1, output: expect.stringMatching(/^error: SIGNALBOX_ENVIRONMENT/) });
+});

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { notify } from "../../../db/notifications";
+import { readIdentity } from "../../config/identity";
+import { ENGINE } from "../../config/settings";
+import { counted, listed } from "../../findings/words";
+import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-state";
+import { SignalboxError } from "../../model/errors";
+import type { Call } from "../route";
+import { getEngineState } from "./engine-state";
+import { previewRelease } from "./preview-release";
+
+/** A node renews its lease every second. */
+const RENEWAL_MS = 2500;
+
+/**
+ * A new name would hold the nodes that have the present one, so a stray process must not give it. A fresh copy
+ * lists the original's nodes too, and only a lease that moves shows that a node works on this database.
+ */
+async function refuseIfInUse(sql: Sql, { held, environment }: ReleasePreview): Promise<void> {
+  if (held?.cause !== "environment" || environment.after === environment.before) return;
+  const read = (): Promise<{ name: string; lease: string }[]> => sql`
+    select name, concat(id, ' ', lease_until) as lease from signalbox.node
+    where lease_until > now() and status ->> 'environment' = ${environment.before}::text order by name`;
+  const before = await read();
+  if (before.length === 0) return;
+  await sleep(RENEWAL_MS);
+  const working = (await read()).filter(({ lease }) => !before.some((node) => node.lease === lease));
+  if (working.length === 0) return;
+  throw new SignalboxError(
+    "conflict",
+    `Nodes of "${environment.before}" are working on this database: ${listed(working.map(({ name }) => name))}. Point the processes of "${environment.after}" at their own database or, to rename this one, stop those nodes first.`,
+  );
+}
+
+/** The original's incidents are not this database's to report, nor to resolve. */
+async function forgetIncidents(tx: Queryable): Promise<void> {
+  // First, so that a pass of the watcher that is under way stores nothing.
+  await tx`update signalbox.finding_watch set turn = turn + 1, next_at = now(), changed_at = now()`;
+  await tx`delete from signalbox.alert`;
+  await tx`update signalbox.finding set closed_at = now() where closed_at is null`;
+  // For a node that is live this ends with its next renewal.
+  await tx`update signalbox.node set dismissed_until = lease_until`;
+}
+
+function receiptOf({ environment, jobs }: ReleasePreview): string {
+  const as = environment.after === null ? "" : ` as "${environment.after}"`;
+  return `Released the engine${as}, with ${counted(jobs.count, "waiting job", jobs.capped)}.`;
+}
+
+export async function releaseEngine(
+  call: Call<unknown, unknown, { environment?: string }>,
+): Promise<ReleaseReceipt> {
+  const { sql, body, context, audit } = call;
+  const names = { asked: body.environment, own: context.environment };
+  const planned = await previewRelease(sql, names);
+  await refuseIfInUse(sql, planned);
+
+  audit.skip();
+  const done = await transaction(sql, async (tx) => {
+    await tx`select pg_advisory_xact_lock(hashtext('signalbox.identity'))`;
+    const preview = await previewRelease(tx, names);
+    const { held, environment, jobs, deliveries, subscriptions, droppedAlerts } = preview;
+    if (!held) return undefined;
+    if (environment.before !== planned.environment.before || environment.after !== planned.environment.after)
+      throw new SignalboxError("conflict", "The hold has just changed. Look at it again.");
+    // A restore that left out the data has not filled it.
+    if ((await readIdentity(tx)).mark === null) await tx`refresh materialized view signalbox.storage`;
+    await tx`
+      insert into signalbox.identity (mark, environment) values (signalbox.storage_mark(), ${environment.after}::text)
+      on conflict (single) do update set mark = excluded.mark, environment = excluded.environment`;
+    await forgetIncidents(tx);
+    await audit(tx, {
+      target: ENGINE,
+      detail: {
+        jobs: jobs.count,
+        deliveries: deliveries.count,
+        subscriptions: subscriptions.count,
+        droppedAlerts,
+      },
+      before: { held: held.reason, environment: environment.before },
+      after: { held: null, environment: environment.after },
+    });
+    await notify(tx, "settings");
+    return preview;
+  });
+  const message = done ? receiptOf(done) : "The engine is not held, so nothing was done.";
+  return { ...(await getEngineState(sql, context)), released: done !== undefined, message };
+}

@@ -1,0 +1,41 @@
+import {
+  engineStateSchema,
+  releasePreviewSchema,
+  releaseReceiptSchema,
+  releaseRequestSchema,
+} from "../../model/api/engine-state";
+import { route, type Route } from "../route";
+import { getEngineState } from "./engine-state";
+import { previewRelease } from "./preview-release";
+import { releaseEngine } from "./release";
+
+export const engineRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/engine/state",
+    summary: "Say which environment this is, and whether it is held or takes no writes",
+    role: "viewer",
+    reply: engineStateSchema,
+    handle: ({ sql, context }) => getEngineState(sql, context),
+  }),
+  route({
+    method: "GET",
+    path: "/engine/release",
+    summary: "Preview the release of a held engine",
+    role: "viewer",
+    query: releaseRequestSchema,
+    reply: releasePreviewSchema,
+    handle: ({ sql, query, context }) =>
+      previewRelease(sql, { asked: query.environment, own: context.environment }),
+  }),
+  route({
+    method: "POST",
+    path: "/engine/release",
+    summary: "Release a held engine, so that its jobs and deliveries start",
+    role: "operator",
+    audit: "engine.release",
+    body: releaseRequestSchema,
+    reply: releaseReceiptSchema,
+    handle: releaseEngine,
+  }),
+];
