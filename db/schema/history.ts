@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { index, integer, smallint, text } from "drizzle-orm/pg-core";
+import { index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import type { JobError, LogLine, Progress, Stack } from "../../lib/model/evidence";
 import type { AttemptOutcome, FinishedState } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
@@ -51,7 +51,7 @@ export const jobHistory = signalbox.table(
     rerunId: int8("rerun_id"),
   },
   (t) => [
-    index("job_history_id").on(t.id),
+    primaryKey({ name: "job_history_pkey", columns: [t.id, t.finishedAt, t.retention] }),
     index("job_history_finished").on(t.finishedAt, t.id),
     index("job_history_task").on(t.task, t.finishedAt),
     index("job_history_unsuccessful")
