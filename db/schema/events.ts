@@ -80,7 +80,7 @@ export const event = signalbox.table(
     data: json("data").notNull(),
   },
   (t) => [
-    index("event_time").on(t.at, t.id),
+    primaryKey({ name: "event_pkey", columns: [t.at, t.id] }),
     // Names are only compared for equality, and bytes compare faster than a locale does.
     index("event_name").on(t.name.op("text_pattern_ops"), t.at, t.id),
     index("event_job")

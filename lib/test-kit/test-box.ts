@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Sql } from "postgres";
-import { connect } from "../../db/connection";
+import { connectUnprobed } from "../../db/session/probe";
 import { migrate } from "../../db/migrator";
 import { notify } from "../../db/notifications";
 import { configPath } from "../config/find-config";
@@ -117,8 +117,9 @@ async function open<Config extends TaskList>(
   // So that a handler's own connections, too, reach this database and not the developer's.
   const env = { ...process.env, DATABASE_URL: databaseUrl };
   const loaded = await loadConfig(configPath(options), { env });
-  const sql = connect(databaseUrl, { name: "test", max: 2 });
+  const { sql, probe } = connectUnprobed(databaseUrl, { name: "test", max: 2 });
   undo.push(() => sql.end({ timeout: 1 }));
+  const probedUrl = await probe();
   await migrate(sql);
   await options.prepare?.(sql, databaseUrl);
 
@@ -126,7 +127,7 @@ async function open<Config extends TaskList>(
   let serves = (_queue: string): boolean => false;
   const data = { ...loaded.data, schedules: [], alerts: { channels: [], guards: [] }, shutdownGrace: 0 };
   const node = await startNode({
-    databaseUrl,
+    databaseUrl: probedUrl,
     env,
     loaded: { ...loaded, data },
     serves: (queue) => queue === FOREGROUND || serves(queue),
