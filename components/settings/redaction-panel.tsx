@@ -5,32 +5,49 @@ import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
 import { useAccess } from "./use-settings";
 
+function Keys({ label, keys }: { label: ReactNode; keys: string[] }): ReactNode {
+  return (
+    <>
+      <dt className="text-muted">{label}</dt>
+      <dd className="flex min-w-0 flex-wrap gap-1.5">
+        {keys.length === 0 ? "None" : [...new Set(keys)].map((key) => <Code key={key}>{key}</Code>)}
+      </dd>
+    </>
+  );
+}
+
 export function RedactionPanel(): ReactNode {
   return (
     <Panel title="Redacted keys" note="Set in the config">
-      <Loaded query={useAccess()} rows={1}>
-        {({ redact }) =>
-          redact.length === 0 ? (
+      <Loaded query={useAccess()} rows={3}>
+        {({ secretWords, redact, reveal }) => (
+          <div className="flex flex-col gap-3">
+            <dl className="grid gap-x-4 gap-y-2 sm:grid-cols-[auto_1fr]">
+              <Keys label="Keys with the words" keys={secretWords} />
+              <Keys
+                label={
+                  <>
+                    Added by <Code>redact</Code>
+                  </>
+                }
+                keys={redact}
+              />
+              <Keys
+                label={
+                  <>
+                    Shown by <Code>reveal</Code>
+                  </>
+                }
+                keys={reveal}
+              />
+            </dl>
             <p className="text-muted">
-              None: payloads show as they are stored. To hide some values from every view, search and export,
-              add <Code>{'redact: ["password"]'}</Code> to the config.
+              Their values show as {REDACTED} in every view, export and alert, and no search finds them. Tasks
+              get the real ones. Keys such as <Code>max_tokens</Code> and <Code>nextPageToken</Code> are
+              spared.
             </p>
-          ) : (
-            <div className="flex flex-col gap-1.5">
-              <ul className="flex flex-wrap gap-1.5">
-                {[...new Set(redact)].map((key) => (
-                  <li key={key}>
-                    <Code>{key}</Code>
-                  </li>
-                ))}
-              </ul>
-              <p className="text-muted">
-                Their values show as {REDACTED} in every view and export, and no search finds them. Tasks get
-                the real ones.
-              </p>
-            </div>
-          )
-        }
+          </div>
+        )}
       </Loaded>
     </Panel>
   );

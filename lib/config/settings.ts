@@ -38,7 +38,7 @@ export const ENGINE = "engine";
 export function entriesOf(config: ConfigData): Entry[] {
   const engine = Object.keys(engineSettingsShape).map((key) => [key, config[key as keyof EngineSettings]]);
   // For searches, which are redacted in SQL.
-  engine.push(["redactPattern", keyPattern(config.redact)]);
+  engine.push(["redactPattern", keyPattern(config.redact)], ["revealPattern", keyPattern(config.reveal)]);
   return [
     ...config.tasks.map((settings): Entry => ({ kind: "task", name: settings.name, settings })),
     ...Object.entries(config.queues).map(([name, settings]): Entry => ({ kind: "queue", name, settings })),

@@ -1,7 +1,8 @@
 import type { Settings } from "../config/settings";
 import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
-import { isRedactedPath, REDACTED } from "../model/redaction";
+import { isRedactedPath } from "../model/masking/secret-names";
+import { REDACTED } from "../model/redaction";
 import { WRITE_TASK } from "../model/sync";
 import type { KeyUsage } from "./keys";
 import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";
@@ -28,7 +29,7 @@ function byKey(job: LimitedJob, { settings, keys }: LimitContext): WaitingFor | 
     const message = `The writes of ${job.concurrencyKey} run one at a time, and job ${use.firstId} comes first`;
     return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
   }
-  const key = isRedactedPath(concurrencyKey ?? "", settings.engine.redact) ? REDACTED : job.concurrencyKey;
+  const key = isRedactedPath(concurrencyKey ?? "", settings.engine) ? REDACTED : job.concurrencyKey;
   const subject = `Key ${key} of task ${job.task}`;
   if (use.claimed >= max) {
     const message = `${subject} is at its limit: ${use.claimed} of ${max} running`;

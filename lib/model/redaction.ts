@@ -1,4 +1,4 @@
-/** Stands in for the value of a key that the config's `redact` names. */
+/** Stands in for the value of a key that names a secret. */
 export const REDACTED = "[redacted]";
 
 function hex(unit: string): string {
@@ -24,8 +24,3 @@ export function keyPattern(keys: readonly string[]): string | null {
 
 /** What stands between a key and its value. */
 export const COLON_PATTERN = String.raw`(?:\s|\\+[nrt])*:(?:\s|\\+[nrt])*`;
-
-/** Whether a path into a payload, such as a task's `concurrencyKey`, passes through a redacted key. */
-export function isRedactedPath(path: string, keys: readonly string[]): boolean {
-  return path.split(".").some((part) => keys.some((key) => key.toLowerCase() === part.toLowerCase()));
-}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isBuiltInActor } from "../actors";
 import { nameSchema, strictObject } from "../validate";
 import { booleanParam, oneOf, timeSchema } from "./common";
 import { passwordSchema, ROLES } from "./session";
@@ -22,7 +23,10 @@ export const userSchema = z.object({
 export type User = z.infer<typeof userSchema>;
 
 export const newUserSchema = strictObject({
-  name: actorNameSchema,
+  name: actorNameSchema.refine(
+    (name) => !isBuiltInActor(name),
+    "is one that Signalbox itself acts under in the audit log. Use the person's own name",
+  ),
   role: oneOf(ROLES),
   password: passwordSchema.optional(),
 });
@@ -43,7 +47,10 @@ export const forceQuerySchema = strictObject({ force: booleanParam.default(false
 
 /** GET /access: the settings that are fixed by the config and the console's environment. */
 export const accessViewSchema = z.object({
+  /** The built-in words that make a key a secret's name. */
+  secretWords: z.array(z.string()),
   redact: z.array(z.string()),
+  reveal: z.array(z.string()),
   sessionLifetimeMs: z.number(),
   sso: z.object({ header: z.string(), defaultRole: z.enum(ROLES).nullable() }).nullable(),
 });

@@ -7,6 +7,7 @@ import {
   userPatchSchema,
   userSchema,
 } from "../../model/api/users";
+import { SECRET_WORDS } from "../../model/masking/secret-names";
 import { route, type Route } from "../route";
 import { changeUser, createUser, listUsers, removeUser } from "./users";
 
@@ -19,7 +20,8 @@ export const userRoutes: Route[] = [
     reply: accessViewSchema,
     async handle({ sql, context }) {
       const { sessionLifetimeMs, sso } = context.access.settings;
-      return { redact: (await readCatalogue(sql)).engine.redact, sessionLifetimeMs, sso };
+      const { redact, reveal } = (await readCatalogue(sql)).engine;
+      return { secretWords: SECRET_WORDS, redact, reveal, sessionLifetimeMs, sso };
     },
   }),
   route({

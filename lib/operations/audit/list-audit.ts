@@ -10,7 +10,7 @@ import { searchable } from "../redaction/searchable";
 function search(sql: Queryable, q: string): postgres.Fragment {
   const text = sql`concat_ws(' ', actor, action, target, detail, before, after)`;
   return sql`case when strpos(lower(${text}), lower(${q})) > 0
-    then strpos(lower(${searchable(sql, text)}), lower(${q})) > 0 end`;
+    then strpos(lower(${searchable(sql, text, q)}), lower(${q})) > 0 end`;
 }
 
 export async function listAudit(sql: Queryable, query: AuditQuery): Promise<Page<AuditEntry>> {

@@ -42,7 +42,7 @@ function search(sql: Queryable, q: string): postgres.Fragment {
     );
   const data = sql`data::text`;
   return sql`strpos(lower(name), lower(${q})) > 0
-    or case when ${within(data)} then ${within(searchable(sql, data))} else false end`;
+    or case when ${within(data)} then ${within(searchable(sql, data, escaped))} else false end`;
 }
 
 function readRows(sql: Queryable, query: EventQuery): Promise<Row[]> {

@@ -1,11 +1,10 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { JobFilter } from "../../model/api/jobs";
-import { REDACTED } from "../../model/redaction";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
-import { publishedKeys, searchable } from "../redaction/searchable";
+import { redactedText, searchable } from "../redaction/searchable";
 import { mayHold } from "./may-hold";
 
 // The sources give live and finished jobs the same columns, and apply the part of a filter that differs between them.
@@ -19,7 +18,7 @@ const ERROR_PREVIEW = 200;
 export function errorPreview(sql: Queryable): Fragment {
   const text = sql`left(coalesce(nullif(error ->> 'message', ''), error ->> 'name'), ${ERROR_PREVIEW}::int)`;
   // Redacted here already, so that the filter `error` matches what is shown.
-  return sql`left(${searchable(sql, text, REDACTED)}, ${ERROR_PREVIEW}::int)`;
+  return sql`left(${redactedText(sql, text)}, ${ERROR_PREVIEW}::int)`;
 }
 
 export function statesOf(filter: JobFilter, among: readonly JobState[] = JOB_STATES): JobState[] {
@@ -110,7 +109,7 @@ function searchCondition(sql: Queryable, filter: JobFilter, q: string): Fragment
   return sql`
     ${id ? sql`id = ${id}::int8 or` : sql``}
     case when ${within(message, payload)}
-      then ${publishedKeys(sql)} is null or ${within(searchable(sql, message), searchable(sql, payload))} else false end`;
+      then ${within(searchable(sql, message, q), searchable(sql, payload, escaped))} else false end`;
 }
 
 /** A condition on a source's columns, or nothing if the sources apply the whole filter. */

@@ -5,6 +5,7 @@ import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
 import { WriteError } from "../../model/sync";
 import { recordWriteSchema, tableSchema } from "../../model/write";
+import { restoreRedacted } from "../redaction/restore";
 import { route, type Route } from "../route";
 
 /** It says the same of a table that does not exist, so a token shows nothing of the rest of the database. */
@@ -36,6 +37,8 @@ export const recordRoutes: Route[] = [
     async handle({ sql, context, params: { table }, body, signal, audit }) {
       // The audit row goes in with the request: one written afterwards could fail a write that has committed.
       audit.skip();
+      // A record that was read from a reply has markers for its secrets. With nothing to restore from, this refuses one.
+      if (body.op === "update") await restoreRedacted(sql, JSON.stringify(body.values), undefined, "values");
       const record = (tx: Queryable, id: string): Promise<void> =>
         audit(tx, { detail: { op: body.op, actor: body.actor, jobId: id } });
       try {

@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { keyPattern } from "../../model/redaction";
-import { createRedactor } from "./redactor";
+import { createRedactor } from "../../model/masking/redactor";
 import { restoreWith } from "./restore";
 
-const redactor = createRedactor(keyPattern(["password", "contraseña", "name", "a.b"]));
+const redactor = createRedactor({ redact: ["password", "contraseña", "name", "a.b"], reveal: [] });
 
 test.each([
   ['{"n":12345678901234567890.10,"PassWord" : 7}', '{"n":12345678901234567890.10,"PassWord" : "[redacted]"}'],
@@ -12,7 +11,7 @@ test.each([
   ['{"CONTRASE\\u00D1A":"x\\\\","c":1}', '{"CONTRASE\\u00D1A":"[redacted]","c":1}'],
   ['{"body":"{\\"password\\":\\"x\\",\\"c\\":1}"}', '{"body":"{\\"password\\":\\"[redacted]\\",\\"c\\":1}"}'],
   ['{"password":"cut o', '{"password":"[redacted]"'],
-  ['{"passwords":1,"axb":"password"}', '{"passwords":1,"axb":"password"}'],
+  ['{"names":1,"axb":"password"}', '{"names":1,"axb":"password"}'],
 ])("%s is shown as %s", (stored, shown) => {
   expect(redactor.data(stored)).toBe(shown);
 });
@@ -55,6 +54,13 @@ test("a secret is hidden however it is wrapped, quoted and cut, and the reply st
       );
     }),
     { seed: 7, numRuns: 500 },
+  );
+});
+
+test("a marker keeps the stored value although its key has since been revealed", () => {
+  const revealing = createRedactor({ redact: [], reveal: ["token"] });
+  expect(restoreWith(revealing, '{"token":"[redacted]","n":2}', '{"token":"t","n":1}', "params")).toBe(
+    '{"token":"t","n":2}',
   );
 });
 

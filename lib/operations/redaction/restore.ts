@@ -3,7 +3,7 @@ import { SignalboxError } from "../../model/errors";
 import { REDACTED } from "../../model/redaction";
 import { split, stringEnd, withoutWhitespace } from "../jobs/sent-payloads";
 import { readRedactor } from "./read-redactor";
-import type { Redactor } from "./redactor";
+import type { Redactor } from "../../model/masking/redactor";
 
 /** An object's members, as the text of each key and of its value. */
 function members(object: string): { key: string; name: string; value: string }[] {
@@ -32,7 +32,9 @@ function restore(redactor: Redactor, sent: string, stored: string | undefined, p
     );
     const restored = members(sent).map(({ key, name, value }) => {
       const [kept, where] = [old.get(name), `${path}.${name}`];
-      const isMarker = value === `"${REDACTED}"` && redactor.data(`${key}:0`) !== `${key}:0`;
+      // A key that is shown now may have been hidden when the copy was made.
+      const isMarker =
+        value === `"${REDACTED}"` && (kept !== undefined || redactor.data(`${key}:0`) !== `${key}:0`);
       if (isMarker && kept === undefined) throw lost(where);
       return `${key}:${isMarker ? kept : restore(redactor, value, kept, where)}`;
     });
@@ -65,12 +67,12 @@ function restore(redactor: Redactor, sent: string, stored: string | undefined, p
 
 /** Puts the stored values back where an edited copy of redacted JSON still has the marker. All is valid JSON text. */
 export function restoreWith(
-  redactor: Redactor | undefined,
+  redactor: Redactor,
   sent: string,
   stored: string | undefined,
   field: string,
 ): string {
-  if (!redactor || !sent.includes(REDACTED)) return sent;
+  if (!sent.includes(REDACTED)) return sent;
   // Untouched, it is stored as it was written.
   if (stored !== undefined && withoutWhitespace(redactor.data(stored)) === withoutWhitespace(sent))
     return stored;

@@ -7,13 +7,21 @@ import { writeAudit } from "../audit/write-audit";
 import { routes } from "../routes";
 
 const SECRET = "swordfish";
-const DATA = { password: SECRET, note: "plain-sight" };
+const DATA = {
+  password: SECRET,
+  note: "plain-sight",
+  resetToken: SECRET,
+  pin: SECRET,
+  game_token: "revealed",
+};
+const SHOWN = { ...DATA, password: "[redacted]", resetToken: "[redacted]", pin: "[redacted]" };
 const CONFIG = `export default {
-  redact: ["Password"],
+  redact: ["PIN"],
+  reveal: ["game_token"],
   shutdownGrace: 0,
   rules: [{ name: "Watch", table: "public.login", on: ["update"], when: "async", task: "echo" }],
   tasks: [
-    { name: "echo", run(payload, ctx) { ctx.log("got", JSON.stringify(payload)); return payload; } },
+    { name: "echo", run(payload, ctx) { ctx.log("got", JSON.stringify(payload), payload); return payload; } },
     { name: "fail", retries: 0, run(payload) { throw new Error("Refused " + JSON.stringify(payload)); } },
     { name: "fan", run: (payload, ctx) => ctx.fanOut({ targets: [payload], input: payload, stages: ["echo", "fail"] }) },
     { name: "hang", concurrency: 1, concurrencyKey: "password", run: (_, ctx) => ctx.sleep("1h") },
@@ -92,7 +100,7 @@ test("no GET route shows the secret, though many show what stands beside it", as
 test("handlers and the library get the real value, and the command line does not", async () => {
   expect(await engine.box.getJob(ids.echo)).toMatchObject({ payload: DATA, result: DATA });
   const { stdout } = await runCli(["subscriptions", "list", "--json"], { databaseUrl: engine.url });
-  expect(JSON.parse(stdout).items[0].params).toEqual({ ...DATA, password: "[redacted]" });
+  expect(JSON.parse(stdout).items[0].params).toEqual(SHOWN);
 });
 
 test.each(["/jobs", "/events", "/deliveries", "/audit"])(
@@ -125,6 +133,15 @@ test("nor does it of a secret that is nested, escaped or quoted", async () => {
   expect(previews.join()).not.toContain("hidden");
 });
 
+test("a marker is never written over a record's value", async () => {
+  const write = { op: "update", where: { id: 2 }, values: { password: "[redacted]" } };
+  const { status, body } = await box.api.request("POST", "/records/login", write);
+  expect([status, body.error.message]).toEqual([
+    400,
+    expect.stringContaining("values.password is [redacted]"),
+  ]);
+});
+
 test("a group of failures still finds its jobs", async () => {
   const { message } = (await box.api.get("/jobs/failures")).items.find(({ task }) => task === "fail");
   expect((await box.api.get(`/jobs?${new URLSearchParams({ error: message })}`)).items).not.toEqual([]);
@@ -134,12 +151,12 @@ test("an edit or an import of what was shown keeps the real value", async () => 
   const stored = async () => (await engine.sql`select params from signalbox.subscription`)[0].params;
   const { params } = await box.api.get(`/subscriptions/${subscription}`);
   await box.api.patch(`/subscriptions/${subscription}`, { params: { ...params, note: "edited" } });
-  expect(await stored()).toEqual({ password: SECRET, note: "edited" });
+  expect(await stored()).toEqual({ ...DATA, note: "edited" });
 
   const csv = await box.api.get("/subscriptions/export");
   expect(await box.api.post("/subscriptions/import", csv)).toMatchObject({ unchanged: 1 });
   const result = await box.api.post("/subscriptions/import", csv.replace("edited", "imported"));
-  expect(await stored()).toEqual({ password: SECRET, note: "imported" });
+  expect(await stored()).toEqual({ ...DATA, note: "imported" });
   expect(
     JSON.stringify([result, await engine.sql`select * from signalbox.audit where actor = 'admin'`]),
   ).not.toContain(SECRET);

@@ -1,0 +1,53 @@
+import type { Destination, DestinationInput } from "../destination";
+import { SignalboxError } from "../errors";
+
+// Whoever has the whole of a webhook's URL can often post to it.
+
+/** Stands in for all that follows a URL's host. */
+const HIDDEN_PATH = "/…";
+
+const URL_PATH = /^(https?:\/\/+[^/?#\\]+)(?:[?#\\]|\/.).*/is;
+
+/** `https://hooks.example.com/…`. Text that is no URL comes back as it is. */
+export function hostOnly(url: string): string {
+  return url.replace(URL_PATH, `$1${HIDDEN_PATH}`);
+}
+
+/** The destination to store for one that was sent, which may come from a viewer's export. */
+export function withRealUrl(sent: DestinationInput, stored: Destination | null): DestinationInput {
+  if (sent.type !== "webhook" || !sent.url.endsWith(HIDDEN_PATH) || hostOnly(sent.url) !== sent.url)
+    return sent;
+  if (stored?.type === "webhook" && hostOnly(stored.url) === sent.url) return { ...sent, url: stored.url };
+  throw new SignalboxError(
+    "invalid",
+    `${sent.url} is a URL as viewers see it, without its path: enter the whole URL`,
+  );
+}
+
+/** How the error of a refused webhook begins. It goes on to quote the receiver, which may repeat the URL. */
+export const RECEIVER_ANSWERED = "The receiver answered";
+
+/** Patterns for the paths, queries and passwords of any URLs in a receiver's answer, and what replaces each. */
+export const ANSWER_MASKS = [
+  [String.raw`//[^\s/@]*@`, "//"],
+  [String.raw`(?<![</])[/?](?!/)[^\s"'<>]*[^\s"'<>.,]`, HIDDEN_PATH],
+] as const;
+
+/** Masks what follows `RECEIVER_ANSWERED` on its line. */
+export function maskAnswers(text: string): string {
+  return text.replace(new RegExp(`${RECEIVER_ANSWERED}.*`, "g"), (answer) =>
+    ANSWER_MASKS.reduce((masked, [pattern, mask]) => masked.replace(new RegExp(pattern, "g"), mask), answer),
+  );
+}
+
+/** Shorter parts of a URL are words such as `hooks`, which a receiver's answer may well use. */
+const SHORTEST_SECRET = 8;
+
+/** A receiver's answer without the parts of the URL's path and query that could be secrets, wherever they stand. */
+export function withoutUrlParts(answer: string, url: string): string {
+  const { pathname, search, searchParams } = new URL(url);
+  return [...searchParams.values(), ...(pathname + search).split(/[/?&=]/)]
+    .filter((part) => part.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, part) => text.replaceAll(part, "…"), answer);
+}
