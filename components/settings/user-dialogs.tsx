@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
-import { ROLES, type Role } from "@/lib/model/api/session";
+import { actorOfUser } from "@/lib/model/actors";
+import { LINK_LIFETIME_MINUTES, ROLES, type Role } from "@/lib/model/api/session";
 import type { User } from "@/lib/model/api/users";
 import { api } from "../api/client";
 import { useSession } from "../api/use-session";
@@ -12,9 +13,10 @@ import { useAccess } from "./use-settings";
 
 function useIsMe(name: string): boolean {
   const session = useSession();
-  return session?.via !== "token" && session?.actor === name;
+  return session?.via !== "token" && session?.actor === actorOfUser(name);
 }
 
+/** `first` says that there is no admin yet. */
 export function AddUserDialog({ first }: { first: boolean }): ReactNode {
   const sso = useAccess().data?.sso;
   const [name, setName] = useState("");
@@ -40,6 +42,12 @@ export function AddUserDialog({ first }: { first: boolean }): ReactNode {
         ifEmpty={sso ? "Leave it empty for single sign-on alone." : undefined}
       />
       <RoleChoice roles={ROLES} value={role} onChange={setRole} />
+      {first && role === "admin" && (
+        <Notice>
+          The first admin ends all sign-in links, and signs out the browsers that used one. If this browser
+          did, it has {LINK_LIFETIME_MINUTES} minutes more.
+        </Notice>
+      )}
     </ConfirmDialog>
   );
 }

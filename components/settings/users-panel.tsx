@@ -1,5 +1,6 @@
 import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
 import type { ReactNode } from "react";
+import { actorOfUser } from "@/lib/model/actors";
 import type { User } from "@/lib/model/api/users";
 import { url } from "../api/url";
 import { useRefusal } from "../api/use-session";
@@ -32,7 +33,7 @@ const COLUMNS: Column<User>[] = [
   {
     header: "User",
     cell: ({ name }) => (
-      <Link href={url("/audit", { query: { actor: name } })} className="font-medium">
+      <Link href={url("/audit", { query: { actor: actorOfUser(name) } })} className="font-medium">
         {name}
       </Link>
     ),
@@ -59,7 +60,7 @@ export function UsersPanel(): ReactNode {
   const query = useAdminList<User>("/users");
   const sso = useAccess().data?.sso;
   const others = sso?.defaultRole ? `anyone else gets the role ${sso.defaultRole}` : "only these users";
-  const first = query.data?.items.length === 0;
+  const first = query.data?.items.every(({ role }) => role !== "admin") ?? false;
   const add = (
     <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<AddUserDialog first={first} />)}>
       Add user

@@ -2,7 +2,7 @@
 
 import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import type { SignedIn } from "@/lib/model/api/session";
+import { LINK_LIFETIME_MINUTES, type SignedIn } from "@/lib/model/api/session";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Logo } from "../shell/logo";
@@ -25,7 +25,9 @@ export function SignInForm({ hasUsers }: { hasUsers: boolean }): ReactNode {
   );
   const way = byToken ? "token" : "password";
   const staleLink =
-    byToken && search.has("failed") && "That sign-in link is not valid. Enter a current token.";
+    byToken &&
+    search.has("failed") &&
+    "That sign-in link is not valid, or has ended. Get a new one, or enter a token.";
   const problem = tried === way ? signIn.error?.message : staleLink;
   return (
     <main className="mx-auto flex min-h-dvh max-w-sm flex-col justify-center gap-5 p-4 pb-32">
@@ -66,8 +68,9 @@ export function SignInForm({ hasUsers }: { hasUsers: boolean }): ReactNode {
       </form>
       {byToken ? (
         <p className="text-muted">
-          The token is the value of <Code>SIGNALBOX_TOKEN</Code>, or an API token. With neither, use the
-          sign-in link that Signalbox printed when it started.
+          The token is the value of <Code>SIGNALBOX_TOKEN</Code>, or an API token. With neither, run{" "}
+          <Code>signalbox users link</Code> for a sign-in link. A link works for {LINK_LIFETIME_MINUTES}{" "}
+          minutes.
         </p>
       ) : (
         <p className="text-muted">

@@ -20,7 +20,7 @@ export const account = signalbox.table(
   (t) => [uniqueIndex("account_name").on(sql`lower(${t.name})`)],
 );
 
-/** An API token, or with no name, one that a console has made for its sign-in link. */
+/** An API token, or with no name, the token of a sign-in link. */
 export const accessToken = signalbox.table(
   "access_token",
   {

@@ -27,6 +27,9 @@ export function addAccessCommands(program: Command): void {
   user("remove <name>", "remove a user, and end their sessions")
     .option(...FORCE_FLAG)
     .action(async (name, flags) => (await users()).removeUser(name, flags));
+  user("link", "print a short-lived link that signs a browser in as an admin")
+    .option(...JSON_FLAG)
+    .action(async (flags) => (await import("./commands/sign-in-link")).printSignInLink(flags));
   user("sessions", "list the signed-in browsers")
     .option(...JSON_FLAG)
     .action(async (flags) => (await users()).listSessions(flags));

@@ -14,7 +14,7 @@ export async function checkAddress({ host, port }: AddressFlags): Promise<void> 
 
 export async function runConsole(options: ConsoleOptions, lifetime: Lifetime): Promise<RunningConsole> {
   const running = await lifetime.own(serveConsole({ ...options, onTooOld: lifetime.fail }));
-  const { url, signInUrl } = running;
-  say(`Console: ${url}\nSign in: ${signInUrl ?? "with the token in SIGNALBOX_TOKEN"}`, { url });
+  const { url, signIn } = running;
+  say(`Console: ${url}\nSign in: ${signIn}`, { url });
   return running;
 }

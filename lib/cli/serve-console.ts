@@ -1,4 +1,5 @@
 import { createServer, type Server } from "node:http";
+import { unwritableCause } from "../../db/faults";
 import { watchSchema } from "../../db/watch-schema";
 import { publishConsoleAddress } from "../jobs/callbacks";
 import { SIGN_IN_PATH } from "../model/api/session";
@@ -36,8 +37,8 @@ export interface ConsoleOptions {
 
 export interface RunningConsole extends Service {
   url: string;
-  /** To be printed. There is none when a token was given, which stays out of logs. */
-  signInUrl?: string;
+  /** To be printed: a link, or how else to sign in. */
+  signIn: string;
 }
 
 /** Serves the API and the pages. It resolves once `/api/health` answers. */
@@ -60,6 +61,16 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
     await Promise.all([pages?.stop(), schemaWatch.stop(), context.stop()]);
   }
 
+  /** Records the console's address, and says how to sign in. A token that was given stays out of logs. */
+  async function announce(url: string): Promise<string> {
+    await publishConsoleAddress(context.sql, url);
+    if (token) return "with the token in SIGNALBOX_TOKEN";
+    // No command reaches the demo's database, so a link is its only way back in.
+    const link = await context.access.issueToken(options.demo);
+    if (link) return url + consoleUrl(SIGN_IN_PATH, { query: { token: link } });
+    return "with your name and password, or with a link from `signalbox users link`";
+  }
+
   try {
     const opened = await openPages(basePath);
     pages = opened;
@@ -68,13 +79,15 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
       createRequestListener(context, [...routes, ...(options.routes ?? [])], opened.render),
     );
     const url = (await listen(server, host, options.port)) + basePath;
-    await publishConsoleAddress(context.sql, url);
-    // Only now, so that a start which fails does not use up the first token unseen.
-    const query = token ? undefined : { token: await context.access.issueToken() };
+    const signIn = await announce(url).catch((error: unknown) => {
+      // The console has to come up even so, to say what is wrong.
+      if (!unwritableCause(error)) throw error;
+      return "not possible until the database takes writes again. Open sessions and bearer tokens still work";
+    });
     let stopping: Promise<void> | undefined;
     return {
       url,
-      signInUrl: query && url + consoleUrl(SIGN_IN_PATH, { query }),
+      signIn,
       stop: () => (stopping ??= shutDown()),
     };
   } catch (error) {

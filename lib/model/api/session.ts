@@ -28,6 +28,9 @@ export const SIGN_IN_PATH = "/sign-in";
 /** How the server tells the sign-in page to ask for a password rather than a token. */
 export const HAS_USERS_HEADER = "x-signalbox-has-users";
 
+/** For how long a sign-in link works. A session that was opened with it lasts as long as any other. */
+export const LINK_LIFETIME_MINUTES = 30;
+
 export const MIN_PASSWORD_LENGTH = 12;
 const typedPassword = z
   .string({ error: "expected the password as a string" })

@@ -6,7 +6,7 @@ import { actorNameSchema } from "./users";
 
 export const tokenSchema = z.object({
   id: z.string(),
-  /** Null for the token of a sign-in link that a console printed at its start. */
+  /** Null for the token of a sign-in link. */
   name: z.string().nullable(),
   role: z.enum(TOKEN_ROLES),
   createdBy: z.string(),

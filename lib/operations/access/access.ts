@@ -1,11 +1,11 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import { SignalboxError } from "../../model/errors";
 import { writeAudit } from "../audit/write-audit";
 import { createCookie, type Cookie } from "./cookie";
 import { createCredentialCache } from "./credential-cache";
 import { ADMIN, type Identity } from "./identity";
+import { createLinkToken, hasAdmin, lockUsers, tokenExpiry } from "./links";
 import { lookUpProxied, lookUpSessions, lookUpTokens } from "./look-up";
 import { clientAddress, proxiedName } from "./proxies";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
@@ -21,12 +21,12 @@ export interface Access {
   checkToken(token: string): Promise<Identity | undefined>;
   /** Whether anyone can sign in with a password. */
   hasUsers(): Promise<boolean>;
-  /** Gives the `Set-Cookie` value. */
-  startSession(request: IncomingMessage, who: Identity, tx?: Queryable): Promise<string>;
+  /** Gives the `Set-Cookie` value, or nothing if the token of `who` has just ended. */
+  startSession(request: IncomingMessage, who: Identity, tx?: Queryable): Promise<string | undefined>;
   /** Has this console see a change of users, tokens or sessions at once. Others see it within a second. */
   refresh(): void;
-  /** A token for this start's sign-in link. The database's first is for good; later ones last 30 days. */
-  issueToken(): Promise<string>;
+  /** A token for this start's sign-in link, or nothing once there is an admin to sign in as. */
+  issueToken(evenWithAdmin?: boolean): Promise<string | undefined>;
 }
 
 export function bearerToken(request: IncomingMessage): string | undefined {
@@ -51,7 +51,7 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
   async function checkToken(token: string): Promise<Identity | undefined> {
     if (adminToken !== undefined && timingSafeEqual(hash(token), hash(adminToken))) return ADMIN;
     if (token.startsWith(API_TOKEN_PREFIX)) return tokens.get(hashSecret(token).toString("hex"));
-    return adminToken === undefined ? tokens.get(hash(token).toString("hex")) : undefined;
+    return tokens.get(hash(token).toString("hex"));
   }
 
   return {
@@ -73,10 +73,17 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
       return secret ? sessions.get(hash(secret).toString("hex")) : undefined;
     },
 
-    async startSession(request, who, within = sql): Promise<string> {
+    async startSession(request, who, within = sql): Promise<string | undefined> {
       const secret = newSecret();
       const address = clientAddress(request, settings.proxies);
-      await transaction(within, async (tx) => {
+      return transaction(within, async (tx) => {
+        if (who.tokenId) {
+          // The cache may be a second behind, and a session outlives the link that opened it.
+          const valid = await tx`
+            select from signalbox.access_token
+            where id = ${who.tokenId}::int8 and coalesce(${tokenExpiry(tx)} > now(), true) for share`;
+          if (valid.length === 0) return undefined;
+        }
         const [session] = await tx<{ id: string }[]>`
           insert into signalbox.session (hash, account_id, token_id, address, user_agent, expires_at)
           values (${hash(secret)}, ${who.accountId ?? null}, ${who.tokenId ?? null}, ${address},
@@ -91,23 +98,19 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
           detail: { address, via: who.via },
           after: { role: who.role },
         });
+        return sessionCookie.set(request, secret);
       });
-      return sessionCookie.set(request, secret);
     },
 
     refresh(): void {
       for (const cache of [tokens, sessions, proxied]) cache.expire();
     },
 
-    async issueToken(): Promise<string> {
-      if (adminToken !== undefined) throw new SignalboxError("conflict", "SIGNALBOX_TOKEN takes its place");
-      const token = newSecret();
-      await sql`
-        insert into signalbox.access_token (hash, role, created_by, expires_at)
-        select ${hash(token)}::bytea, ${ADMIN.role}::text, 'console',
-          case when exists (select from signalbox.access_token where name is null) or exists (select from signalbox.account)
-            then now() + interval '30 days' end`;
-      return token;
-    },
+    issueToken: (evenWithAdmin) =>
+      transaction(sql, async (tx) => {
+        await lockUsers(tx);
+        if (!evenWithAdmin && (await hasAdmin(tx))) return undefined;
+        return (await createLinkToken(tx, "console", adminToken)).token;
+      }),
   };
 }

@@ -1,3 +1,4 @@
+import { actorOfUser } from "../../model/actors";
 import type { Session } from "../../model/api/session";
 
 /** Who is asking, and the rows that vouch for it. */
@@ -9,6 +10,11 @@ export interface Identity extends Omit<Session, "demo" | "pglite"> {
 
 /** The holder of SIGNALBOX_TOKEN, or of a sign-in link. */
 export const ADMIN: Identity = { actor: "admin", role: "admin", via: "token" };
+
+/** For a row whose `actor` is a user's name unless it came by a token. */
+export function actorOf({ actor, via }: Pick<Session, "actor" | "via">): string {
+  return via === "token" ? actor : actorOfUser(actor);
+}
 
 export function toSession({ actor, role, via }: Identity): Session {
   return { actor, role, via };

@@ -16,8 +16,8 @@ import { endSession, listSessions } from "./sessions";
 import { changeOwnPassword, signInByPassword, signInByToken } from "./sign-in";
 
 const WRONG_TOKEN =
-  "That token is not valid. Use SIGNALBOX_TOKEN, the link that the console printed at its start, " +
-  "or an API token that can do more than enqueue.";
+  "That token is not valid. Use SIGNALBOX_TOKEN or an API token that can do more than enqueue, " +
+  "or get a new sign-in link with `signalbox users link`.";
 const WRONG_PASSWORD = "That name and password do not match.";
 
 export const sessionRoutes: Route[] = [

@@ -5,7 +5,7 @@ import type { ListedSession } from "../../model/api/session";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 import type { Audit } from "../route";
-import type { Identity } from "./identity";
+import { actorOf, type Identity } from "./identity";
 import { sessionsWithActor } from "./look-up";
 
 type Times = "createdAt" | "lastSeenAt" | "expiresAt";
@@ -35,6 +35,7 @@ export async function listSessions(
     (row) => row.id,
     (row) => ({
       ...row,
+      actor: actorOf(row),
       current: row.id === who.sessionId,
       createdAt: row.createdAt.toISOString(),
       lastSeenAt: row.lastSeenAt.toISOString(),

@@ -1,6 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { transaction, type Sql } from "../../../db/connection";
+import { actorOfUser } from "../../model/actors";
 import type { Role } from "../../model/api/session";
 import { SignalboxError } from "../../model/errors";
 import { writeAudit } from "../audit/write-audit";
@@ -50,7 +51,8 @@ export async function signInByToken(
 ): Promise<SignedIn | undefined> {
   const who = await access.checkToken(token.trim());
   if (!who || who.role === "enqueue") return undefined;
-  return { who, cookies: [await access.startSession(request, who)] };
+  const session = await access.startSession(request, who);
+  return session ? { who, cookies: [session] } : undefined;
 }
 
 /** A name that does not exist takes the same steps, and gets the same answer, as a wrong password. */
@@ -72,13 +74,19 @@ export async function signInByPassword(
   }
   await returnGuess(sql, buckets);
   const { id, hash } = account;
-  const who: Identity = { actor: account.name, role: account.role, via: "password", accountId: id };
+  const who: Identity = {
+    actor: actorOfUser(account.name),
+    role: account.role,
+    via: "password",
+    accountId: id,
+  };
   return transaction(sql, async (tx) => {
     // The check took a while. A password that was reset meanwhile must not leave a session behind.
     const same =
       await tx`select from signalbox.account where id = ${id} and password_hash = ${hash} for update`;
     if (same.length === 0) return undefined;
     const session = await access.startSession(request, who, tx);
+    if (!session) return undefined;
     return { who, cookies: [session, access.browserCookie.set(request, browserMark(hash, browser))] };
   });
 }
@@ -92,7 +100,8 @@ export async function changeOwnPassword({
   body,
   audit,
 }: Call<unknown, unknown, { current: string; password: string }>): Promise<string> {
-  const account = who?.via === "password" ? await readAccount(sql, who.actor) : undefined;
+  const account =
+    who?.via === "password" ? await readAccount(sql, who.actor.replace(/^user:/, "")) : undefined;
   if (!account) throw new SignalboxError("conflict", "You did not sign in with a password.");
   const buckets = ownBucket(await nameBucket(sql, account.name), `session ${who?.sessionId}`);
   await takeGuess(sql, buckets);

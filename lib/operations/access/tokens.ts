@@ -6,6 +6,7 @@ import { SignalboxError } from "../../model/errors";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 import type { Call } from "../route";
+import { tokenExpiry } from "./links";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
 
 interface Row extends Omit<Token, "createdAt" | "expiresAt" | "lastUsedAt"> {
@@ -16,8 +17,8 @@ interface Row extends Omit<Token, "createdAt" | "expiresAt" | "lastUsedAt"> {
 
 function columns(sql: Queryable): postgres.Fragment {
   return sql`
-    id, name, role, created_by as "createdBy", created_at as "createdAt", expires_at as "expiresAt",
-    coalesce(expires_at <= now(), false) as expired, last_seen_at as "lastUsedAt"`;
+    id, name, role, created_by as "createdBy", created_at as "createdAt", ${tokenExpiry(sql)} as "expiresAt",
+    coalesce(${tokenExpiry(sql)} <= now(), false) as expired, last_seen_at as "lastUsedAt"`;
 }
 
 function toToken(row: Row): Token {

@@ -1,11 +1,14 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import type { Page, PageQuery } from "../../model/api/common";
+import type { Role } from "../../model/api/session";
 import type { NewUser, User, UserPatch } from "../../model/api/users";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
 import { nameSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 import type { Call } from "../route";
+import type { Identity } from "./identity";
+import { endLinks, hasAdmin, lockUsers } from "./links";
 import { hashPassword } from "./password";
 import { forgetGuesses } from "./throttle";
 
@@ -48,7 +51,7 @@ async function getUser(sql: Queryable, name: string): Promise<User> {
 /** Changes take turns, so that two admins cannot each remove the other. */
 function inTurn<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
   return transaction(sql, async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('signalbox.account'))`;
+    await lockUsers(tx);
     return work(tx);
   });
 }
@@ -67,20 +70,32 @@ async function keepAnAdmin(tx: Queryable, user: User, { query, who }: UserCall):
   );
 }
 
+/** Call it before a user is given `role`. It returns the detail for the audit row. */
+async function endLinksAtFirstAdmin(
+  tx: Queryable,
+  role: Role,
+  who?: Identity,
+): Promise<Record<string, number>> {
+  if (role !== "admin" || (await hasAdmin(tx))) return {};
+  const ended = await endLinks(tx, who);
+  return ended.linksEnded + ended.sessionsEnded > 0 ? ended : {};
+}
+
 function credential(hasPassword: boolean): string {
   return hasPassword ? "password" : "none";
 }
 
-export async function createUser({ sql, body, audit }: Call<unknown, unknown, NewUser>): Promise<User> {
+export async function createUser({ sql, body, who, audit }: Call<unknown, unknown, NewUser>): Promise<User> {
   const { name, role, password } = body;
   const hash = password === undefined ? null : await hashPassword(password);
   return inTurn(sql, async (tx) => {
+    const detail = await endLinksAtFirstAdmin(tx, role, who);
     const { count } = await tx`
       insert into signalbox.account (name, role, password_hash) values (${name}, ${role}, ${hash})
       on conflict do nothing`;
     if (count === 0) throw new SignalboxError("conflict", `name: a user is already named "${name}"`);
     await forgetGuesses(tx, name);
-    await audit(tx, { target: name, after: { role, credential: credential(hash !== null) } });
+    await audit(tx, { target: name, detail, after: { role, credential: credential(hash !== null) } });
     return getUser(tx, name);
   });
 }
@@ -95,10 +110,12 @@ export async function changeUser(call: UserCall<UserPatch>): Promise<User> {
     if (role !== "admin" || (hash === null && user.hasPassword)) await keepAnAdmin(tx, user, call);
     audit.skip();
     if (role !== user.role) {
+      const detail = await endLinksAtFirstAdmin(tx, role, who);
       await tx`update signalbox.account set role = ${role} where name = ${name}`;
       await audit(tx, {
         action: "user.set-role",
         target: name,
+        detail,
         before: { role: user.role },
         after: { role },
       });
