@@ -6,6 +6,7 @@ import { startLoop, type Loop } from "../runtime/loop";
 import type { Detector } from "./detector";
 import { detectors } from "./detectors";
 import { listeners, type FindingListener } from "./listeners";
+import { maskFinding } from "./mask-finding";
 import { planChanges } from "./plan-changes";
 import { runDetectors } from "./run-detectors";
 import { endMutes, storeChange } from "./store-changes";
@@ -70,7 +71,7 @@ async function runPass(watch: Watch, turn: Turn): Promise<number> {
       // A mute that ran out while its cause had no finding is no news.
       const wasOpen = unmuted.filter(({ id }) => open.some((finding) => finding.id === id));
       for (const { type, id } of [...told.filter((each) => each !== undefined), ...wasOpen]) {
-        const finding = toFinding(await readFinding(tx, id));
+        const finding = maskFinding(toFinding(await readFinding(tx, id)), settings.engine);
         for (const listener of watch.listeners) await listener(tx, { type, finding }, settings);
       }
     });
