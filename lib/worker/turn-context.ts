@@ -1,4 +1,4 @@
-import type { Sql } from "../../db/connection";
+import { atReadCommitted, type Sql } from "../../db/connection";
 import { createCallback } from "../jobs/callbacks";
 import type { ReadResults, TargetResult } from "../model/fan-out";
 import type { JobContext } from "../model/task";
@@ -37,7 +37,10 @@ export abstract class TurnContext implements Turns {
   }
 
   get callback(): JobContext["callback"] {
-    return () => createCallback(this.sql, this.job.id, this.#callbacks++);
+    return () => {
+      const position = this.#callbacks++;
+      return atReadCommitted(this.sql, (sql) => createCallback(sql, this.job.id, position));
+    };
   }
 
   get waitFor(): JobContext["waitFor"] {
