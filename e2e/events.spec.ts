@@ -83,7 +83,7 @@ test("a killed handler's last event is followed from its buffer to its job's tim
 
   await page.getByRole("link", { name: "Overview" }).click();
   await page.getByRole("link", { name: /Buffer lag.*worst case 2 h/ }).click();
-  await page.getByRole("button", { name: "Move now" }).click();
+  await page.getByRole("button", { name: "Move now", exact: true }).click();
   await eventRows(page)
     .getByRole("link", { name: `#${id}` })
     .first()
