@@ -8,7 +8,7 @@ import { Link } from "../ui/link";
 import type { Tone } from "../ui/tone";
 
 export function toneOfWait(reason: WaitReason): Tone {
-  if (reason === "no-node") return "bad";
+  if (reason === "no-node" || reason === "unwritable") return "bad";
   return reason === "paused" || reason === "held" || reason === "pool-full" ? "warn" : "neutral";
 }
 

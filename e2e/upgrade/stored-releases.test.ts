@@ -49,6 +49,7 @@ test.each(readdirSync(RELEASES))("the database of %s opens whole, and its work g
 
   const node = await spawnWorker({ databaseUrl, project: createProject(release.config) });
   onTestFinished(async () => void (await node.kill()));
+  expect(await api.post("/engine/release"), "a restored dump").toMatchObject({ released: true });
   for (const task of ["query", "echo"]) await api.patch(`/tasks/${task}`, { paused: false });
   await api.post(`/callbacks/${release.callback}`, { late: true });
   expect((await jobIn(api, ruled.id, "completed")).result.new.title).toBe("restored");

@@ -41,6 +41,9 @@ export interface WaitContext {
   now: Date;
   settings: Settings;
   identity: Identity;
+  /** A node is of no use then, and under `readOnly` soon looks lost. */
+  diskFull: boolean;
+  readOnly: boolean;
   nodes: NodeView[];
   usage: Usage;
   keys: KeyUsage;
@@ -52,7 +55,7 @@ export async function readWaitContext(
   sql: Queryable,
   jobs: readonly (Pick<WaitingJob, "task" | "concurrencyKey"> & Partial<Pick<WaitingJob, "id" | "state">>)[],
 ): Promise<WaitContext> {
-  const [settings, identity, keys, turns, nodes, [clock]] = await Promise.all([
+  const [settings, identity, keys, turns, nodes, [database]] = await Promise.all([
     readCatalogue(sql),
     readIdentity(sql),
     readKeyUsage(sql, jobs),
@@ -60,10 +63,12 @@ export async function readWaitContext(
     sql<NodeView[]>`
       select id, name, declares, status, case when lease_until > now() then state else 'lost' end as state
       from signalbox.node order by name, id`,
-    sql<[{ now: Date }]>`select now()`,
+    sql<[Pick<WaitContext, "now" | "diskFull" | "readOnly">]>`
+      select now(), exists (select from signalbox.write_check where disk_full) as "diskFull",
+        pg_is_in_recovery() or current_setting('default_transaction_read_only')::boolean as "readOnly"`,
   ]);
   const usage = await readUsage(sql, allLimits(settings));
-  return { now: clock.now, settings, identity, nodes, usage, keys, turns };
+  return { ...database, settings, identity, nodes, usage, keys, turns };
 }
 
 function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor | null {
@@ -142,6 +147,15 @@ function paused({ task, queue }: WaitingJob, { settings, now }: WaitContext): Wa
   };
 }
 
+function unwritable(able: NodeView[], { diskFull, readOnly }: WaitContext): WaitingFor | null {
+  // Live leases on a standby are those of nodes that work on its primary.
+  if (!diskFull && !(readOnly && able.length === 0)) return null;
+  const message = diskFull
+    ? "The database's disk is full"
+    : "The database is read-only, so no node can take it";
+  return { reason: "unwritable", message, cause: null };
+}
+
 function unserved({ task, queue }: WaitingJob, able: NodeView[], { nodes }: WaitContext): WaitingFor | null {
   const [first] = able;
   if (first && able.every((node) => node.state !== "running")) {
@@ -199,6 +213,7 @@ export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor |
     (job.state === "scheduled" ? scheduled(job, context) : null) ??
     held(job, able, context) ??
     paused(job, context) ??
+    unwritable(able, context) ??
     unserved(job, able, context) ??
     heldByLimit(job, context) ??
     poolFull(job, able)

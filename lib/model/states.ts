@@ -40,6 +40,7 @@ export const WAIT_REASONS = [
   "rate-limit",
   "global-limit",
   "held",
+  "unwritable",
   "work-items",
   "callback",
 ] as const;

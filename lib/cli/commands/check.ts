@@ -2,6 +2,7 @@ import { loadConfig } from "../../config/load";
 import type { ConfigData } from "../../model/config";
 import { isSignalboxError } from "../../model/errors";
 import { checkConnections, type Fleet } from "../check/connections";
+import { checkHold } from "../check/hold";
 import { remarksOn, type Remark } from "../check/remark";
 import { checkRules } from "../check/rules";
 import { checkServer } from "../check/server";
@@ -61,7 +62,8 @@ async function inspect(flags: Flags, lifetime: Lifetime): Promise<Remark[]> {
   remarks.push(...server.remarks);
   if (!config) return remarks;
   remarks.push(...(await checkRules(sql, config.rules)));
-  if (server.hasTables) remarks.push(...(await checkStoredWork(sql, config)));
+  if (server.hasTables)
+    remarks.push(...(await checkHold(sql, config)), ...(await checkStoredWork(sql, config)));
   return [...remarks, ...(await checkConnections(sql, config, flags))];
 }
 

@@ -32,7 +32,7 @@ function standsInWay(job: RunningJob, { why, task, queue, pool }: WaitingLane): 
 function isStalled(look: Look, lane: WaitingLane, running: readonly RunningJob[]): boolean {
   const { reason } = lane.why;
   // A rate limit always lets the next job through in the end.
-  if (reason === "no-node" || reason === "rate-limit") return false;
+  if (reason === "no-node" || reason === "rate-limit" || reason === "unwritable") return false;
   const stillMs = look.openAs(causeOf(lane)) ? lane.stillMs : Math.min(lane.stillMs, look.watchedMs);
   if (stillMs < thresholdsOf(look.settings).stalledAfter) return false;
   if (reason === "paused" || reason === "held") return true;

@@ -231,6 +231,8 @@ test("a physical copy is held by another name, and its own config is published a
     env: STAGING,
   });
   expect(migrated.output).toContain("Published nothing");
+  const checked = await runCli(["check"], { databaseUrl: url, project: createProject(config), env: STAGING });
+  expect(checked.stdout).toMatch(/warning +database .* Nodes will be held/);
   await nodeOn(url, envFor("physical", STAGING), "copy", config);
   const { api } = await consoleOn(url, envFor("physical", STAGING));
 
