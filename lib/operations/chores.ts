@@ -15,9 +15,11 @@ export function startChores(sql: Sql, log: Log): Service {
     async pass(): Promise<number | void> {
       await sql`delete from signalbox.session where expires_at < now()`;
       // A named token stays listed for a while, so that whoever wonders why a script has stopped can see.
+      // A sign-in link stays for as long as a session that was opened with it.
       await sql`
-        delete from signalbox.access_token
-        where expires_at < now() - case when name is null then interval '0' else interval '30 days' end`;
+        delete from signalbox.access_token t
+        where expires_at < now() - case when name is null then interval '0' else interval '30 days' end
+          and (name is not null or not exists (select from signalbox.session where token_id = t.id))`;
       await sql`delete from signalbox.sign_in_throttle where resets_at < now()`;
       await sql`delete from signalbox.bulk where finished_at < now() - interval '30 days'`;
       // An application may enqueue or write over HTTP all day.

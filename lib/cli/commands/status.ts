@@ -44,7 +44,7 @@ async function readFindings(api: LocalApi): Promise<Pick<Status, "watched" | "fi
   if (!seen) return { watched: true, findings: stored };
 
   const redactor = await readRedactor(api.sql);
-  const sightings = redactor ? (JSON.parse(redactor.reply(JSON.stringify(seen))) as Sighting[]) : seen;
+  const sightings = JSON.parse(redactor.reply(JSON.stringify(seen))) as Sighting[];
   const findings = sightings.map((sighting) => {
     const recorded = stored.find(({ cause }) => cause === sighting.cause);
     return recorded ? { ...recorded, ...sighting } : { id: null, ...sighting };

@@ -88,5 +88,5 @@ export async function runRoute(
 
   if (reply === undefined) return new Response(null, { status: 204 });
   const response = reply instanceof Response ? reply : Response.json(reply, { status: route.status ?? 200 });
-  return redactReply(response, redactor);
+  return redactReply(response, redactor, who);
 }
