@@ -7,11 +7,13 @@ import { migrate } from "../../db/migrator";
 import { notify } from "../../db/notifications";
 import { configPath } from "../config/find-config";
 import { createClient } from "../client";
+import { holdOf, readIdentity } from "../config/identity";
 import { loadConfig } from "../config/load";
 import { receiveCallback } from "../jobs/receive-callback";
 import { stopJobs } from "../jobs/stop-jobs";
 import { openLocalDatabase } from "../local-db/local-database";
 import type { Client, TaskList } from "../model/client";
+import { environmentOf } from "../model/config-environment";
 import { formatDuration, type Duration } from "../model/duration";
 import { SignalboxError } from "../model/errors";
 import type { Job } from "../model/job";
@@ -122,6 +124,12 @@ async function open<Config extends TaskList>(
   const probedUrl = await probe();
   await migrate(sql);
   await options.prepare?.(sql, databaseUrl);
+  const hold = holdOf(await readIdentity(sql), environmentOf(process.env, loaded.data.environment));
+  if (hold)
+    throw new SignalboxError(
+      "conflict",
+      `${hold.reason} To run its jobs, first run "signalbox engine release".`,
+    );
 
   // Writes with sync rules are served at any time. No schedule fires, and nobody is alerted.
   let serves = (_queue: string): boolean => false;

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../../db/connection";
 import { createClient } from "../../client";
 import type { Alert } from "../../model/api/alerts";
+import { createTestBox } from "../../test-kit/test-box";
 import { createApiClient, type ApiClient } from "../../testing/api-client";
 import { runCli, spawnWorker, type NodeProcess } from "../../testing/cli";
 import { createTestDatabase, type TestDatabase } from "../../testing/database";
@@ -283,4 +284,12 @@ test("a first name holds nothing, and a stray process holds itself alone and can
     env: { SIGNALBOX_ENVIRONMENT: "x".repeat(999) },
   });
   expect(bad).toMatchObject({ code: 1, output: expect.stringMatching(/^error: SIGNALBOX_ENVIRONMENT/) });
+});
+
+test("a test box refuses a held database, where a drain would wait for ever", async () => {
+  const opening = createTestBox({
+    databaseUrl: (await restored()).url,
+    config: production.project.configPath,
+  });
+  await expect(opening).rejects.toThrow(/restored from a dump.*signalbox engine release/);
 });
