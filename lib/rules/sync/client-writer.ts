@@ -1,4 +1,4 @@
-import { transaction, type Sql } from "../../../db/connection";
+import { applicationTransaction, type Sql } from "../../../db/connection";
 import { validate } from "../../model/validate";
 import { writeSchema, type Row, type WriteInput, type WritePayload, type Written } from "../../model/write";
 import type { Service } from "../../runtime/service";
@@ -15,7 +15,7 @@ export interface ClientWriter extends Service {
 
 /** A table with no sync rule needs no semaphore, so the client writes it with its own connection and rights. */
 function writeDirectly(sql: Sql, request: WritePayload): Promise<Written> {
-  return transaction(sql, async (tx) => {
+  return applicationTransaction(sql, async (tx) => {
     const row = new RowWrite(tx, await readTable(tx, request.table), request);
     await row.lock();
     return { record: JSON.parse(await row.store()) as Row, id: null };

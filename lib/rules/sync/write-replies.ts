@@ -1,5 +1,5 @@
-import postgres from "postgres";
 import type { Sql } from "../../../db/connection";
+import { openPool } from "../../../db/session/open-pool";
 
 const RETRY_MS = 3000;
 
@@ -18,12 +18,10 @@ export class WriteReplies {
       query_timeout: 3,
       cancel_timeout: 1,
       fetch_types: false,
-      onnotice: (): void => {},
-      connection: { application_name: "signalbox write replies" },
       onnotify: (_channel: string, payload: string): void => void (payload === caller && onReply()),
       onclose: (): void => void (this.listening = false),
     };
-    this.sql = postgres(databaseUrl, options);
+    this.sql = openPool(databaseUrl, "engine", "signalbox write replies", options);
   }
 
   listen(): void {
