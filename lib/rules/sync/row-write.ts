@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { errorCode } from "../../../db/faults";
+import { errorCode, unwritableError } from "../../../db/faults";
 import type { RuleDefinition } from "../../model/config-rules";
 import { messageOf, type ErrorCode } from "../../model/errors";
 import { WriteError } from "../../model/sync";
@@ -16,6 +16,8 @@ const FAULTS: [sqlState: RegExp, code: ErrorCode][] = [
 
 /** Turns the database's refusal of a write into one for its caller. Other faults pass. */
 export function explainRefusal(error: unknown): never {
+  const unwritable = unwritableError(error);
+  if (unwritable) throw new WriteError("unavailable", unwritable.message);
   const code = FAULTS.find(([state]) => state.test(errorCode(error) ?? ""))?.[1];
   if (!code) throw error;
   throw new WriteError(code, messageOf(error));
