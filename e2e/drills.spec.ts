@@ -58,10 +58,14 @@ test("Slow rule: the line and the cure are on the Overview, and alerts tell of b
     (await demo.api.get("/queues?limit=100")).items.find(({ name }: { name: string }) => name === "default")
       .oldestAgeMs,
   ).toBeGreaterThan(1000);
-  await applyRemedy(page, finding, /kill 8 running jobs and cancel 12 triggers/i);
+  await applyRemedy(page, finding, /kill 8 running jobs and hold 12 triggers/i);
   await demo.closes(page, finding);
   expect(await demo.jobs({ rule, state: "killed" })).toHaveLength(8);
-  expect(await demo.jobs({ rule, state: "cancelled" })).toHaveLength(12);
+  expect(await demo.api.get(`/rules/${encodeURIComponent(rule)}/impact`)).toMatchObject({
+    held: 12,
+    cancelled: 0,
+  });
+  demo.mayRaise(`stalled:rule:${rule}`);
 
   await test.step("the alert's link leads to what was done, and by whom", async () => {
     const path = `/findings/${finding.id}`;
@@ -76,13 +80,15 @@ test("Slow rule: the line and the cure are on the Overview, and alerts tell of b
     );
   });
 
-  await test.step("Rules offers to rerun what was stopped, and stops it again", async () => {
+  await test.step("Rules offers to rerun what was stopped, and discards it when asked to", async () => {
     await goTo(page, "Rules");
     await page.getByRole("button", { name: `Activate ${rule}` }).click();
-    await page.getByLabel("Rerun 8 killed jobs and 12 cancelled triggers").check();
+    await page.getByLabel("Rerun 8 killed jobs").check();
     await page.getByRole("button", { name: "Activate and rerun" }).dblclick();
     await page.getByRole("button", { name: `Deactivate ${rule}` }).click();
     const dialog = page.getByRole("dialog");
+    await expect(dialog).toContainText("Kill 8 running jobs and hold 12 triggers");
+    await dialog.getByLabel("Cancel its waiting triggers").check();
     await expect(dialog).toContainText("Kill 8 running jobs and cancel 12 triggers");
     await expect(dialog).toContainText("Writes made while the rule is off never fire it");
     await dialog.getByRole("button", { name: "Deactivate rule" }).click();
@@ -106,8 +112,13 @@ test(
     const finding = await demo.raises(STUCK, since + stuckAfter);
     await expect(cardOf(page, finding)).toContainText(/Spinning at \S*rules\/link-related.ts/);
     await expect(cardOf(page, finding).locator("[aria-current]")).toContainText(/while|Testing/);
-    await applyRemedy(page, finding, /kill 8 running jobs and cancel 12 triggers/i);
+    await applyRemedy(page, finding, /kill 8 running jobs and hold 12 triggers/i);
     await demo.closes(page, finding);
+
+    // Left on hold, the rule would be reported as a stall during the later drills.
+    demo.mayRaise(`stalled:rule:${rule}`);
+    const discarded = await demo.api.post(`/rules/${encodeURIComponent(rule)}/deactivate`, { purge: true });
+    expect(discarded).toMatchObject({ cancelled: 12 });
 
     const killed = await demo.jobs({ rule, state: "killed" });
     expect(killed).toHaveLength(8);

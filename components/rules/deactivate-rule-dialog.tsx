@@ -14,13 +14,15 @@ import { deactivationPreview, deactivationResult } from "./wording";
 /** Previews a deactivation and carries it out. Open it with `showDialog`. */
 export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
   const impact = useRuleImpact(name);
-  const [options, setOptions] = useState<DeactivateRule>({ kill: true, purge: true, hold: false });
+  const [chosen, setChosen] = useState<DeactivateRule>({ kill: true, purge: false, hold: true });
+  // A sync rule has no jobs to hold.
+  const options = { ...chosen, hold: chosen.hold && impact.data?.when === "async" };
   const { kill, purge, hold } = options;
-  const choose = (changes: Partial<DeactivateRule>): void => setOptions({ ...options, ...changes });
+  const choose = (changes: Partial<DeactivateRule>): void => setChosen({ ...chosen, ...changes });
 
   return (
     <ConfirmDialog
-      title={`${hold ? "Hold" : "Deactivate"} the rule “${name}”?`}
+      title={`Deactivate the rule “${name}”?`}
       confirmLabel={hold ? "Hold rule" : "Deactivate rule"}
       destructive
       disabled={!impact.data}
@@ -55,23 +57,24 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
                 checked={kill}
                 onChange={(event) => choose({ kill: event.target.checked })}
                 label="Kill its running jobs"
-                hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log.`}
-              />
-              <Checkbox
-                checked={purge}
-                onChange={(event) => choose({ purge: event.target.checked })}
-                label="Cancel its waiting triggers"
-                hint={`${plural(counts.waiting, "trigger")}. Activating the rule offers to rerun what was killed and cancelled.`}
+                hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log, and activating the rule offers to rerun it.`}
               />
               <Checkbox
                 checked={hold}
-                onChange={(event) => choose({ hold: event.target.checked, purge: !event.target.checked })}
-                label="Hold its jobs instead"
+                onChange={(event) => choose({ hold: event.target.checked, purge: false })}
+                label="Hold its jobs instead of switching it off"
                 hint="The rule still fires, and its jobs wait until it is activated."
+              />
+              <Checkbox
+                checked={purge}
+                onChange={(event) => choose({ purge: event.target.checked, hold: !event.target.checked })}
+                label="Cancel its waiting triggers"
+                hint={`${plural(counts.waiting, "trigger")}. This switches the rule off. Activating it offers to rerun them.`}
               />
               {hold ? (
                 <Notice>
-                  No write is missed, and the held triggers pile up until someone activates the rule.
+                  No write is missed{counts.state === "inactive" && " from now on"}, and the held triggers
+                  pile up until someone activates the rule.
                 </Notice>
               ) : (
                 <Notice tone="warn">

@@ -82,6 +82,11 @@ export class Demo {
     return finding;
   }
 
+  /** For a finding that follows from a drill's cure if the test is slow enough. */
+  mayRaise(cause: string): void {
+    this.causes.add(cause);
+  }
+
   /** The summaries of all findings so far, closed ones too, that no drill was meant to raise. */
   async unrelated(): Promise<string[]> {
     const all: Finding[] = (await this.api.get("/findings?state=all")).items;

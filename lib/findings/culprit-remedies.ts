@@ -12,21 +12,31 @@ const MOST_WORKERS = 256;
 
 export const isBuiltIn = (task: string): boolean => task === SEND_TASK || task === WRITE_TASK;
 
-async function deactivateRule(look: Look, rule: string, sync: boolean): Promise<Offer> {
+/** The first loses no write. An async rule has a second, which discards them. */
+async function ruleRemedies(look: Look, rule: string, sync: boolean): Promise<Some<Offer>> {
   const running = (await look.once(runningJobs)).filter((job) => job.rule === rule).length;
   const [{ waiting }] = await look.sql<[{ waiting: number }]>`
     select count(*)::int as waiting from (
       select from signalbox.job where rule = ${rule} and state <> 'running' limit ${COUNT_CAP + 1}::int) counted`;
   const triggers = counted(Math.min(waiting, COUNT_CAP), "trigger", waiting > COUNT_CAP);
-  return {
+  const killing = `Kill ${counted(running, "running job")}`;
+  const deactivate: Offer = {
     id: "deactivate-rule",
     label: "Deactivate the rule",
     preview: sync
       ? `Kill ${counted(running, "write")} and roll back. Later writes skip rule ${rule} until it is activated.`
-      : `Kill ${counted(running, "running job")}${waiting ? ` and cancel ${triggers}` : ""}. Rule ${rule} fires no more until it is activated.`,
+      : `${killing}${waiting ? ` and hold ${triggers}` : ""}. No write is missed: the jobs of rule ${rule} wait until it is activated, which offers to rerun those killed.`,
     destructive: true,
-    steps: [{ do: "deactivate-rule", rule, kill: true, purge: !sync }],
+    steps: [{ do: "deactivate-rule", rule, kill: true, purge: false, hold: !sync }],
   };
+  const discard: Offer = {
+    id: "discard-rule",
+    label: "Switch off and discard",
+    preview: `${killing}${waiting ? ` and cancel ${triggers}` : ""}. Writes made while rule ${rule} is off never fire it, not even once it is active again.`,
+    destructive: true,
+    steps: [{ do: "deactivate-rule", rule, kill: true, purge: true }],
+  };
+  return sync ? [deactivate] : [deactivate, discard];
 }
 
 /** Ways to get workers back from these jobs, which have one culprit. The one that best keeps them free comes first. */
@@ -47,16 +57,18 @@ export async function stopRemedies(look: Look, jobs: Some<RunningJob>): Promise<
     steps: [killing],
   };
   if (!rule && isBuiltIn(task)) return [kill];
-  const switchOff: Offer = rule
-    ? await deactivateRule(look, rule, task === WRITE_TASK)
-    : {
-        id: "pause-task",
-        label: "Pause the task and kill",
-        preview: `Kill ${these}, and pause task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`,
-        destructive: true,
-        steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }, killing],
-      };
-  return waiting > 0 || (rule && jobs.length > 1) ? [switchOff, kill] : [kill, switchOff];
+  const [switchOff, ...drastic]: Some<Offer> = rule
+    ? await ruleRemedies(look, rule, task === WRITE_TASK)
+    : [
+        {
+          id: "pause-task",
+          label: "Pause the task and kill",
+          preview: `Kill ${these}, and pause task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`,
+          destructive: true,
+          steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }, killing],
+        },
+      ];
+  return [...(waiting > 0 || (rule && jobs.length > 1) ? [switchOff, kill] : [kill, switchOff]), ...drastic];
 }
 
 export function holderRemedy({ pid, jobId, since }: Holder): Offer {

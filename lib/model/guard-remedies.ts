@@ -1,8 +1,8 @@
 /** The remedies that need no person, so that a guard can apply them. */
 export const GUARD_REMEDIES = [
   "deactivate-rule",
+  "discard-rule",
   "kill-jobs",
-  "kill-holder",
   "pause-task",
   "limit-task",
   "add-workers",

@@ -17,7 +17,7 @@ export const RUNBOOK: Record<FindingKind, RunbookEntry> = {
     steps: [
       "Read the marked line. Spinning is a loop that does not end; awaiting is a timer or a call that has had no answer.",
       "If the jobs wait for a lock, the fault is the holder's: have it commit, or end its session.",
-      "Otherwise deactivate the rule or pause the task, and kill the jobs. Their stacks and logs are kept.",
+      "Otherwise deactivate the rule or pause the task, which kills the jobs and holds the waiting and new ones. Stacks and logs are kept. Discard a rule's triggers only if its writes need no job.",
       "Deploy the fix, switch the rule or task back on, and rerun what was killed. If the jobs are only slow, have them call ctx.progress.",
     ],
   },

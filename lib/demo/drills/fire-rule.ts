@@ -10,10 +10,13 @@ export function fireRule(rule: string, column: string, prefix: string): Pick<Dri
   return {
     async start({ sql, actor }): Promise<void> {
       await activateRule(sql, rule, { rerun: false }, actor);
+      // The triggers that the last cure held are running again, and count towards the twenty.
+      const { running, waiting } = await readRuleImpact(sql, rule);
+      const records = Math.max(0, RECORDS - running - waiting);
       // The transaction's id makes the value a new one each time.
       await sql`
         update incident set ${sql(column)} = ${prefix}::text || pg_current_xact_id()::text
-        where id in (select id from incident order by id desc limit ${RECORDS}::integer for update skip locked)`;
+        where id in (select id from incident order by id desc limit ${records}::integer for update skip locked)`;
     },
     async status({ sql }): Promise<string | null> {
       const { running, waiting, held } = await readRuleImpact(sql, rule);

@@ -7,7 +7,7 @@ export const slowRule: Drill = {
   summary: "The rule “Sync asset register” sleeps for 1,000 s, and 20 incidents change.",
   watch:
     "It takes all 8 workers, 12 triggers wait, and their age climbs. Mail and SLA jobs go on, on burst workers.",
-  cure: "Its finding shows the line that it waits on. Deactivate the rule there.",
+  cure: "Its finding shows the line that it waits on. Deactivate the rule there: its running jobs are killed, and its triggers are held.",
   view: { label: "Workers", path: "/workers" },
   ...fireRule("Sync asset register", "asset", "CI"),
 };

@@ -102,9 +102,11 @@ test("a stuck rule is one finding, which names the line and keeps its id as it s
   expect(await engine.sql`select from signalbox.stack_request`).toHaveLength(2);
 
   const preview = await apply(stuck, "deactivate-rule", { dryRun: true });
-  expect(preview.message).toContain("Kill 2 running jobs and cancel 3 triggers.");
+  expect(preview.message).toContain("Kill 2 running jobs and hold 3 triggers. No write is missed");
   await engine.statesAre("sleep", { running: 2, ready: 3 });
-  expect((await apply(stuck, "deactivate-rule")).message).toContain("killed 2 jobs and cancelled 3 triggers");
+  expect((await apply(stuck, "deactivate-rule")).message).toContain("killed 2 jobs and held 3 triggers");
+  // Left on hold, it would be a stall.
+  await box.api.post("/rules/Notify%20owner/deactivate", { purge: true });
   await engine.job(victim, "completed");
   await allClose();
   expect(await history()).toMatchObject([
@@ -112,7 +114,11 @@ test("a stuck rule is one finding, which names the line and keeps its id as it s
   ]);
   const actions =
     await engine.sql`select action from signalbox.audit where action ~ '^(rule|finding)' order by id`;
-  expect(actions.map(({ action }) => action)).toEqual(["rule.deactivate", "finding.remedy"]);
+  expect(actions.map(({ action }) => action)).toEqual([
+    "rule.deactivate",
+    "finding.remedy",
+    "rule.deactivate",
+  ]);
   expect((await box.api.request("POST", `/findings/${stuck.id}/remedies/deactivate-rule`)).status).toBe(409);
 });
 

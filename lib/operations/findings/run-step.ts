@@ -8,6 +8,7 @@ import type { RemedyStep } from "../../model/remedy";
 import { activateRule } from "../../rules/activate-rule";
 import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
 import { removeRule } from "../../rules/remove-rule";
+import { readRuleImpact } from "../../rules/rule-impact";
 import { startBulk } from "../bulk/start-bulk";
 import { changeControls } from "../controls/change-controls";
 import { controlNode } from "../nodes/control-node";
@@ -47,9 +48,11 @@ export async function runStep(call: StepCall, step: RemedyStep): Promise<StepRes
     }
     case "activate-rule":
       return transaction(sql, async (tx) => {
+        const { killed } = await readRuleImpact(tx, step.rule);
         const { released } = await activateRule(tx, step.rule, { rerun: false }, actor);
         await audit(tx, { action: "rule.activate", target: step.rule, detail: { released } });
-        return { did: `activated rule ${step.rule} and released ${counted(released, "job")}` };
+        const left = killed ? `, leaving ${counted(killed, "killed job")} to be rerun from History` : "";
+        return { did: `activated rule ${step.rule} and released ${counted(released, "job")}${left}` };
       });
     case "remove-rule":
       await removeRule(sql, step.rule, actor, (tx, { cancelled }) =>
