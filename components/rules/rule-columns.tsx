@@ -33,12 +33,18 @@ function Name({ rule }: { rule: RuleView }): ReactNode {
   );
 }
 
-function FiresOn({ rule: { on, columns, table, condition } }: { rule: RuleView }): ReactNode {
+function FiresOn({ rule }: { rule: RuleView }): ReactNode {
+  const { on, columns, table, condition, select, when, firesOnReplicated, problems } = rule;
+  // With no working trigger, nothing fires it, and its notice says so.
+  const localOnly =
+    when === "async" && !firesOnReplicated && !problems.some(({ kind }) => kind.startsWith("trigger-"));
   const writes = on.map((op) => (op === "update" && columns ? `update of ${columns.join(", ")}` : op));
   return (
     <div className="py-0.5 wrap-anywhere whitespace-normal">
       {table} <span className="text-muted">on {writes.join(" or ")}</span>
       {condition && <code className="block font-mono text-xs text-muted">{condition}</code>}
+      {select && <div className="text-xs text-muted">Payload: {select.join(", ")}</div>}
+      {localOnly && <div className="text-xs text-muted">Replicated rows cannot fire it</div>}
     </div>
   );
 }

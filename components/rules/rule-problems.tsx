@@ -12,7 +12,7 @@ import { RemoveRuleDialog } from "./remove-rule-dialog";
 /** One notice for a flagged rule, with all that is wrong with it. */
 export function RuleProblems({ rule }: { rule: RuleView }): ReactNode {
   if (!rule.problems.length) return null;
-  const missesWrites = rule.problems.some(({ kind }) => kind !== "undeclared");
+  const missesWrites = rule.problems.some(({ kind }) => kind !== "undeclared" && kind !== "table-changed");
   const remove = rule.removable && (
     <Button
       size="sm"
@@ -28,7 +28,7 @@ export function RuleProblems({ rule }: { rule: RuleView }): ReactNode {
     <Notice tone={missesWrites ? "bad" : "warn"} action={remove}>
       <p className="font-semibold">{rule.name}</p>
       {rule.problems.map(({ kind, message, at }) => (
-        <p key={kind}>
+        <p key={kind + message}>
           {message}
           {at && (
             // The notice is an alert, which would be read out again at every tick.

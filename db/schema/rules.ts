@@ -1,4 +1,5 @@
-import { boolean, index, text } from "drizzle-orm/pg-core";
+import { isNull } from "drizzle-orm";
+import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { RuleDefinition } from "../../lib/model/config-rules";
 import type { RuleState } from "../../lib/model/states";
 import { instant, int8, jsonb, serial8, signalbox } from "../columns";
@@ -26,6 +27,24 @@ export const ruleStop = signalbox.table("rule_stop", {
   at: instant("at").notNull().defaultNow(),
   jobIds: int8("job_ids").array().notNull(),
 });
+
+/** A time in which writes did not fire a rule, because of its trigger. */
+export const ruleGap = signalbox.table(
+  "rule_gap",
+  {
+    id: serial8("id").primaryKey(),
+    rule: text("rule")
+      .notNull()
+      .references(() => rule.name, { onDelete: "cascade" }),
+    cause: text("cause").notNull(),
+    /** When the trigger was last seen to work. Null if no node was watching. */
+    since: instant("since"),
+    endedAt: instant("ended_at"),
+    /** Why the last try to put the trigger back failed. */
+    obstacle: text("obstacle"),
+  },
+  (t) => [uniqueIndex("rule_gap_open").on(t.rule).where(isNull(t.endedAt))],
+);
 
 /** A sample of the errors of conditions. It has no foreign key, whose check would lock the rule's row. */
 export const ruleError = signalbox.table(

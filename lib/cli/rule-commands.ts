@@ -13,7 +13,13 @@ export function addRuleCommands(program: Command): void {
   withJson(command("show <name>", "show a rule")).action(async (name, flags) =>
     (await rules()).show(name, flags),
   );
-  withJson(command("deactivate <name>", "stop a rule from firing"))
+  withJson(
+    command("hold <name>", "stop a stuck rule and miss no write: kill its running jobs, and hold the rest"),
+  )
+    .option("--no-kill", "let its running jobs finish")
+    .option("--dry-run", "only say what it would do")
+    .action(async (name, flags) => (await rules()).hold(name, flags));
+  withJson(command("deactivate <name>", "stop a rule from firing, so that writes made meanwhile get no job"))
     .option("--kill", "also kill its running jobs")
     .option("--purge", "also cancel its waiting jobs")
     .option("--hold", "let it fire, and hold its jobs until it is activated")

@@ -14,6 +14,7 @@ export const ruleSchema = strictObject({
   when: z.enum(RULE_TIMINGS, { error: 'expected "async", "before" or "after"' }).default("async"),
   condition: textSchema.regex(/\S/, "cannot be empty").optional(),
   columns: z.array(nameSchema).min(1, "name at least one column").optional(),
+  select: z.array(nameSchema).min(1, "name at least one column").optional(),
   task: nameSchema,
 }).refine((rule) => !rule.columns || rule.on.includes("update"), {
   path: ["columns"],
@@ -22,8 +23,8 @@ export const ruleSchema = strictObject({
 export type RuleDefinition = z.output<typeof ruleSchema>;
 
 /**
- * What a rule's task is given. `int8` and `numeric` columns are strings. With `byKey`, the row was past the
- * limits of a payload, and `new` and `old` hold its key alone.
+ * What a rule's task is given: the row, or the columns that its `select` names. `int8` and `numeric` columns are
+ * strings. With `byKey`, the row was past the limits of a payload, and `new` and `old` hold its key alone.
  */
 export type RulePayload<Row = Record<string, unknown>> = { table: string; byKey?: true } & (
   | { op: "insert"; new: Row; old: null }

@@ -1,57 +1,11 @@
 import type { Queryable, Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { RULE_OPERATIONS, type RuleDefinition, type RuleOperation } from "../model/config-rules";
-import { functionName, triggerName } from "./names";
+import type { RuleDefinition } from "../model/config-rules";
+import { dropRetiredTriggers, installFunction, installTrigger, isMendable } from "./install-trigger";
+import { functionName } from "./names";
 import { resolveRule, type ResolvedRule } from "./resolve-rule";
-import { quoteName, quoteText } from "./sql-text";
+import { recordGaps } from "./rule-gaps";
 import { changeTriggers, type DdlOptions } from "./trigger-ddl";
-import { triggerSource } from "./trigger-source";
-
-// The bits of pg_trigger.tgtype.
-const FOR_EACH_ROW = 1;
-const OPERATION_BITS: Record<RuleOperation, number> = { insert: 4, delete: 8, update: 16 };
-
-async function installFunction(tx: Queryable, rule: ResolvedRule): Promise<void> {
-  const name = `signalbox.${functionName(rule.definition.name)}()`;
-  const source = triggerSource(rule);
-  const [installed] = await tx<{ source: string }[]>`
-    select prosrc as source from pg_proc where oid = to_regprocedure(${name}::text)`;
-  if (installed?.source !== source) {
-    await tx.unsafe(`
-      create or replace function ${name} returns trigger language plpgsql
-        security definer set search_path = ${rule.searchPath} as ${quoteText(source)};
-      comment on function ${name} is ${quoteText(`Signalbox rule: ${rule.definition.name}`)};
-      revoke execute on function ${name} from public`);
-  }
-  if (rule.partitionOwner === null) return;
-  const [owner] = await tx<{ mayExecute: boolean }[]>`
-    select has_function_privilege(${rule.partitionOwner}::name, ${name}::text, 'execute') as "mayExecute"`;
-  if (!owner?.mayExecute) {
-    await tx.unsafe(`grant execute on function ${name} to ${quoteName(rule.partitionOwner)}`);
-  }
-}
-
-async function installTrigger(tx: Queryable, rule: ResolvedRule): Promise<void> {
-  const { definition, tableId } = rule;
-  const target = `signalbox.${functionName(definition.name)}()`;
-  const operations = RULE_OPERATIONS.filter((operation) => definition.on.includes(operation));
-  const type = operations.reduce((bits, operation) => bits | OPERATION_BITS[operation], FOR_EACH_ROW);
-  const installed = await tx<{ name: string; tableId: string; type: number }[]>`
-    select tgname as name, tgrelid::text as "tableId", tgtype::int as type
-    from pg_trigger where tgfoid = ${target}::text::regprocedure and tgparentid = 0`;
-
-  const hasMoved = installed.some((trigger) => trigger.tableId !== tableId);
-  if (hasMoved) {
-    // Only a table's owner may drop a trigger by its name.
-    await dropTrigger(tx, rule);
-    await installFunction(tx, rule);
-  }
-  const current = hasMoved ? undefined : installed[0];
-  if (current?.type === type) return;
-  await tx.unsafe(`
-    create or replace trigger ${quoteName(current?.name ?? triggerName(definition.name))}
-    after ${operations.join(" or ")} on ${definition.table} for each row execute function ${target}`);
-}
 
 /** A sync rule has no trigger, but may have been an async one. */
 async function dropTrigger(tx: Queryable, { definition }: ResolvedRule): Promise<void> {
@@ -82,12 +36,15 @@ export async function installRules(
   options: Partial<DdlOptions> = {},
 ): Promise<void> {
   if (!rules.length) return;
+  const names = rules.map(({ name }) => name);
   await changeTriggers(sql, { patienceMs: 120_000, ...options }, async (tx, about) => {
     const resolved: ResolvedRule[] = [];
     for (const rule of rules) {
       about(rule.name, rule.table);
       resolved.push(await resolveRule(tx, rule));
     }
+    // A table may have been replaced while no node ran.
+    const broken = (await recordGaps(tx, names)).filter(isMendable).map(({ name }) => name);
     for (const rule of resolved) {
       about(rule.definition.name, rule.definition.table);
       await storeDefinition(tx, rule.definition);
@@ -96,7 +53,11 @@ export async function installRules(
     // Last, since from here to the commit the tables' writers wait.
     for (const rule of resolved) {
       about(rule.definition.name, rule.definition.table);
-      await (rule.definition.when === "async" ? installTrigger(tx, rule) : dropTrigger(tx, rule));
+      if (rule.definition.when === "async")
+        await installTrigger(tx, rule, broken.includes(rule.definition.name));
+      else await dropTrigger(tx, rule);
     }
+    await recordGaps(tx, names);
   });
+  await dropRetiredTriggers(sql);
 }

@@ -9,9 +9,14 @@ import { quoteName } from "./sql-text";
 export interface ResolvedRule {
   definition: RuleDefinition;
   tableId: string;
+  /** The two parts of the table's name, unquoted. */
+  schema: string;
+  relation: string;
+  /** This role may alter the table. */
+  owned: boolean;
   /** The table's owner if it is partitioned: making a partition copies the trigger, in that role's name. */
   partitionOwner: string | null;
-  /** What `signalbox.rule_columns` gives for the table today. */
+  /** What `signalbox.rule_columns` gives today for the columns of its payload. */
   selectList: string;
   searchPath: string;
 }
@@ -20,10 +25,16 @@ interface Table {
   id: string;
   name: string;
   schema: string;
+  relation: string;
   kind: string;
   owner: string;
+  owned: boolean;
   mayTrigger: boolean;
   columns: string[];
+}
+
+interface Leeway {
+  maySelectMissing?: boolean;
 }
 
 // A stray `$1`, bad data, unsupported features, unknown schemas, and errors of syntax, names and rights.
@@ -36,8 +47,8 @@ function refuse(rule: RuleDefinition, field: string, problem: string): Signalbox
 async function findTable(tx: Queryable, rule: RuleDefinition): Promise<Table> {
   const [table] = await tx<Table[]>`
     select c.oid::text as id, format('%I.%I', n.nspname, c.relname) as name, n.nspname as schema,
-           c.relkind::text as kind, pg_get_userbyid(c.relowner) as owner,
-           has_table_privilege(c.oid, 'trigger') as "mayTrigger",
+           c.relname as relation, c.relkind::text as kind, pg_get_userbyid(c.relowner) as owner,
+           pg_has_role(c.relowner, 'usage') as owned, has_table_privilege(c.oid, 'trigger') as "mayTrigger",
            to_json(array(select attname from pg_attribute
                          where attrelid = c.oid and attnum > 0 and not attisdropped)) as columns
     from pg_class c join pg_namespace n on n.oid = c.relnamespace
@@ -58,7 +69,7 @@ async function findTable(tx: Queryable, rule: RuleDefinition): Promise<Table> {
   throw refuse(rule, "table", `there is no table ${rule.table}.${hint}`);
 }
 
-function checkTable(rule: RuleDefinition, table: Table): void {
+function checkTable(rule: RuleDefinition, table: Table, { maySelectMissing }: Leeway): void {
   if (!["r", "p"].includes(table.kind)) throw refuse(rule, "table", `${table.name} is not a table.`);
   if (["signalbox", "pg_catalog"].includes(table.schema)) {
     throw refuse(rule, "table", `a rule cannot watch the schema ${table.schema}.`);
@@ -66,13 +77,10 @@ function checkTable(rule: RuleDefinition, table: Table): void {
   if (rule.when === "async" && !table.mayTrigger) {
     throw refuse(rule, "table", `this role needs the TRIGGER privilege on ${table.name}.`);
   }
-  for (const column of rule.columns ?? []) {
-    if (table.columns.includes(column)) continue;
-    throw refuse(
-      rule,
-      "columns",
-      `${table.name} has no column "${column}".${didYouMean(column, table.columns)}`,
-    );
+  for (const field of maySelectMissing ? (["columns"] as const) : (["columns", "select"] as const)) {
+    const column = rule[field]?.find((each) => !table.columns.includes(each));
+    if (column === undefined) continue;
+    throw refuse(rule, field, `${table.name} has no column "${column}".${didYouMean(column, table.columns)}`);
   }
 }
 
@@ -118,9 +126,10 @@ async function checkCondition(
 export async function checkRule(
   tx: Queryable,
   rule: RuleDefinition,
+  leeway: Leeway = {},
 ): Promise<Omit<ResolvedRule, "selectList">> {
   const table = await findTable(tx, rule);
-  checkTable(rule, table);
+  checkTable(rule, table, leeway);
   const definition = { ...rule, table: table.name };
   const schemas = rule.condition === undefined ? [] : await visibleSchemas(tx, table);
   const trusted = schemas.filter(({ open }) => !open).map(({ name }) => quoteName(name));
@@ -132,15 +141,23 @@ export async function checkRule(
   return {
     definition,
     tableId: table.id,
+    schema: table.schema,
+    relation: table.relation,
+    owned: table.owned,
     partitionOwner: table.kind === "p" ? table.owner : null,
     searchPath,
   };
 }
 
-export async function resolveRule(tx: Queryable, rule: RuleDefinition): Promise<ResolvedRule> {
-  const checked = await checkRule(tx, rule);
+export async function resolveRule(
+  tx: Queryable,
+  rule: RuleDefinition,
+  leeway?: Leeway,
+): Promise<ResolvedRule> {
+  const checked = await checkRule(tx, rule, leeway);
+  const selected = rule.select ? tx`signalbox.rule_selected(root, ${rule.select}::text[])` : tx`null`;
   const [{ selectList }] = await tx<[{ selectList: string }]>`
-    select signalbox.rule_columns(coalesce(pg_partition_root(id), id)) as "selectList"
-    from (select ${checked.tableId}::oid as id) t`;
+    select signalbox.rule_columns(root, ${selected}) as "selectList"
+    from (select ${checked.tableId}::oid as id) t, coalesce(pg_partition_root(id), id) as root`;
   return { ...checked, selectList };
 }

@@ -4,8 +4,10 @@ import { rule } from "../../db/schema/rules";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
+import { trimGaps } from "./rule-gaps";
 import { lockRule } from "./stored-rule";
 import { releaseJobs, sweepStrays } from "./sweep-rule";
+import { TriggerKeeper } from "./trigger-keeper";
 
 const ERRORS_KEPT = 20;
 
@@ -36,7 +38,15 @@ export async function trimRuleErrors(sql: Sql): Promise<void> {
 
 /** Every node runs these. */
 export function startRuleChores(sql: Sql, log: Log): Service {
+  const keeper = new TriggerKeeper(sql, log);
   const loops = [
+    startLoop({
+      name: "keep the rules' triggers in place",
+      intervalMs: 1000,
+      log,
+      pass: () => keeper.pass(),
+    }),
+    startLoop({ name: "trim the rules' gaps", intervalMs: 600_000, log, pass: () => trimGaps(sql) }),
     startLoop({ name: "apply the rules' switches", intervalMs: 1000, log, pass: () => reconcileRules(sql) }),
     startLoop({ name: "trim the rules' errors", intervalMs: 600_000, log, pass: () => trimRuleErrors(sql) }),
   ];

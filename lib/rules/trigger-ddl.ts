@@ -42,8 +42,8 @@ export async function changeTriggers<T>(
     } catch (error) {
       if (!LOCK_FAULTS.includes(errorCode(error) ?? "")) throw error;
       if (performance.now() > deadline) {
-        const message = `${reason}. Gave up after ${formatDuration(patienceMs)}: end that transaction and try again.`;
-        throw new SignalboxError("unavailable", message, { cause: error });
+        const advice = ` Gave up after ${formatDuration(patienceMs)}: end that transaction and try again.`;
+        throw new SignalboxError("unavailable", `${reason}.${patienceMs ? advice : ""}`, { cause: error });
       }
       if (tries === 1) onWait?.(reason);
       await sleep(PAUSE_MS * (0.5 + Math.random()), undefined, { signal });

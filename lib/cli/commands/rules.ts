@@ -43,6 +43,8 @@ export function show(name: string, flags: ApiFlags): Promise<void> {
         ["Fires", `${rule.when}, on ${rule.on.join(", ")} of ${rule.table}`],
         ["Columns", rule.columns?.join(", ")],
         ["Condition", rule.condition],
+        ["Payload", rule.select?.join(", ") ?? "every column"],
+        ["Replicated rows", rule.firesOnReplicated ? "fire it" : "cannot fire it"],
         ["Task", rule.task],
         ["Jobs", `${rule.running} running, ${waitingOf(rule)} waiting`],
         [`Last ${RULE_STATS_MINUTES} min`, `${counted(rule.stats.runs, "run")}, ${rule.stats.failed} failed`],
@@ -68,9 +70,16 @@ export function deactivate(
     const input = { params: { name }, body: { kill, purge, hold } };
     printReply(flags, await api.call<RuleDeactivated>("POST /rules/:name/deactivate", input), (done) => [
       `Deactivated rule ${name}: killed ${counted(done.killed, "job")}, cancelled ${done.cancelled} and held ${done.held}.`,
+      hold
+        ? "Writes still fire it, and their jobs wait until it is activated."
+        : "Writes made until it is activated never fire it. For an async rule, `rules hold` keeps them.",
       ...(done.stopping ? [`${counted(done.stopping, "more job")} will end when a node answers.`] : []),
     ]);
   });
+}
+
+export function hold(name: string, flags: ApiFlags & { kill: boolean; dryRun?: boolean }): Promise<void> {
+  return deactivate(name, { ...flags, hold: true });
 }
 
 export function activate(name: string, flags: ApiFlags & { rerun?: boolean }): Promise<void> {

@@ -1,7 +1,7 @@
 import type { RuleProblem } from "../../model/api/rules";
 import { consoleUrl } from "../../model/api/url";
 import type { Offer } from "../../model/remedy";
-import { readRuleProblems } from "../../rules/rule-problems";
+import { readRuleProblems, replicationAdvice } from "../../rules/rule-problems";
 import type { Detector, Look, Observation } from "../detector";
 
 interface Rule {
@@ -9,23 +9,25 @@ interface Rule {
   table: string;
   condition: string | null;
   off: boolean;
+  heldAt: Date | null;
   /** The latest deploy has reached a node, or has had the time to. Until then, no node declaring a rule is normal. */
   deployed: boolean;
 }
 
 const DEPLOY_TAKES_MS = 10 * 60_000;
+/** However short `failureWindow` is, a gap that has ended is reported for long enough to open a finding. */
+const GAP_SHOWN_AT_LEAST_MS = 60_000;
 
 function tell({ name, table }: Rule, { kind, message }: RuleProblem): string {
-  const missed = `so writes to ${table} do not fire it`;
   switch (kind) {
-    case "trigger-missing":
-      return `The trigger of rule ${name} has gone, ${missed}.`;
-    case "trigger-disabled":
-      return `The trigger of rule ${name} is disabled, ${missed}.`;
     case "undeclared":
       return `No live node declares rule ${name}, yet it is still installed on ${table}, where writes may fire it.`;
     case "condition-failing":
       return `The condition of rule ${name} throws, so some writes to ${table} do not fire it: ${message.replace(/^.*?: /, "").slice(0, 200)}.`;
+    default:
+      return message.startsWith("Its trigger ")
+        ? `The trigger of rule ${name} ${message.slice("Its trigger ".length)}`
+        : `Rule ${name}: ${message}`;
   }
 }
 
@@ -37,39 +39,81 @@ function remediesFor({ name, table }: Rule, { kind }: RuleProblem): Offer[] {
     destructive: true,
     steps: [{ do: "remove-rule", rule: name }],
   };
-  if (kind === "undeclared") return [remove];
-  if (kind === "condition-failing") {
-    return [
-      {
-        id: "mend-condition",
-        label: "Mend the condition",
-        preview:
-          "Correct it in the config and deploy. The writes that it failed on went through, and have no job.",
-      },
-      {
-        id: "deactivate-rule",
-        label: "Deactivate the rule",
-        preview: `No write fires rule ${name} until you activate it. Its jobs go on.`,
-        steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false }],
-      },
-    ];
-  }
-  const missing = kind === "trigger-missing";
-  const repair: Offer = {
+  const repair = (label: string, preview: string): Offer => ({
     id: "repair-rule",
-    label: missing ? "Install the trigger again" : "Enable the trigger",
-    preview: `Writes to ${table} fire rule ${name} again. Those made meanwhile get no job. The table is locked for a moment.`,
+    label,
+    preview,
     steps: [{ do: "repair-rule", rule: name }],
-  };
-  return missing ? [repair, remove] : [repair];
+  });
+  const restores = `Writes to ${table} fire rule ${name} again. Those made meanwhile get no job. The table is locked for a moment.`;
+  switch (kind) {
+    case "undeclared":
+      return [remove];
+    case "trigger-missing":
+      return [repair("Install the trigger again", restores), remove];
+    case "trigger-disabled":
+      return [repair("Enable the trigger", restores)];
+    case "writes-missed":
+      return [
+        repair(
+          "Dismiss the gap",
+          `Check that the trigger of rule ${name} is in place, and stop reporting the gap. The writes made in it get no job unless you enqueue one.`,
+        ),
+      ];
+    case "replication-skipped":
+      return [
+        {
+          id: "enable-always",
+          label: "Let replicated rows fire it",
+          preview: replicationAdvice(name, table),
+        },
+      ];
+    case "table-changed":
+      return [
+        {
+          id: "mend-config",
+          label: "Correct the config",
+          preview: "Name the table and its columns as they are now, and deploy.",
+        },
+      ];
+    case "condition-failing":
+      return [
+        {
+          id: "mend-condition",
+          label: "Mend the condition",
+          preview:
+            "Correct it in the config and deploy. The writes that it failed on went through, and have no job.",
+        },
+        {
+          id: "deactivate-rule",
+          label: "Deactivate the rule",
+          preview: `Hold the jobs of rule ${name}, new ones too, until you activate it. A write on which the condition throws still gets none.`,
+          steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false, hold: true }],
+        },
+        {
+          id: "discard-rule",
+          label: "Switch the rule off",
+          preview: `Writes made while rule ${name} is off never fire it, not even once it is active again. Its jobs go on.`,
+          destructive: true,
+          steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false }],
+        },
+      ];
+  }
 }
 
-/** The one that matters most. A rule that has left the config needs no mending, and one that is off misses nothing. */
-function worstOf(rule: Rule, problems: RuleProblem[], { now, settings }: Look): RuleProblem | undefined {
+/** A rule that is off misses nothing more, and whoever held one has seen the errors that came before. */
+function isCurrent({ off, heldAt }: Rule, { kind, at }: RuleProblem, { now, settings }: Look): boolean {
+  const { failureWindow } = settings.engine.findings;
+  if (at === null) return kind === "table-changed" || (kind !== "undeclared" && !off);
+  const time = Date.parse(at);
+  if (kind === "writes-missed") return now - time < Math.max(failureWindow, GAP_SHOWN_AT_LEAST_MS);
+  return !off && now - time < failureWindow && time > (heldAt?.getTime() ?? 0);
+}
+
+/** The one that matters most. A rule that has left the config needs no mending. */
+function worstOf(rule: Rule, problems: RuleProblem[], look: Look): RuleProblem | undefined {
   const undeclared = rule.deployed ? problems.find(({ kind }) => kind === "undeclared") : undefined;
-  const recent = (at: string | null): boolean =>
-    !at || now - Date.parse(at) < settings.engine.findings.failureWindow;
-  return undeclared ?? problems.find(({ kind, at }) => kind !== "undeclared" && !rule.off && recent(at));
+  return undeclared ?? problems.find((problem) => isCurrent(rule, problem, look));
 }
 
 export const ruleBroken: Detector = {
@@ -78,6 +122,7 @@ export const ruleBroken: Detector = {
   async detect(look) {
     const rules = await look.sql<Rule[]>`
       select name, definition ->> 'table' as "table", definition ->> 'condition' as condition, state = 'inactive' as off,
+        case state when 'held' then changed_at end as "heldAt",
         exists (
           select from signalbox.node n, (select * from signalbox.deploy order by id desc limit 1) d
           where n.lease_until > now()
@@ -95,14 +140,22 @@ export const ruleBroken: Detector = {
       return [
         {
           cause: `rule-broken:${name}`,
-          severity: problem.kind === "undeclared" ? "warning" : "critical",
+          severity: ["undeclared", "table-changed"].includes(problem.kind) ? "warning" : "critical",
           subject: { type: "rule", name },
           summary: tell(rule, problem),
           evidence: {
             facts: [
               { label: "Table", value: table, format: "code" },
               ...(condition ? [{ label: "Condition", value: condition, format: "code" } as const] : []),
-              ...(problem.at ? [{ label: "Latest error", value: problem.at, format: "time" } as const] : []),
+              ...(problem.at
+                ? [
+                    {
+                      label: problem.kind === "writes-missed" ? "Firing again" : "Latest error",
+                      value: problem.at,
+                      format: "time",
+                    } as const,
+                  ]
+                : []),
             ],
             links: [{ label: "The rule", href: consoleUrl("/rules", { query: { q: name } }) }],
           },

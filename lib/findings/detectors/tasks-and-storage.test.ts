@@ -73,24 +73,28 @@ test("a deploy that breaks a task is named with the commonest error, and a rule 
 });
 
 test.each([
-  ["disabled", "alter table item disable trigger user", /is disabled/],
-  ["dropped with its table", "drop table item; create table item (n integer)", /has gone/],
-])("a rule's trigger that was %s is restored", async (_how, statement, summary) => {
-  await engine.sql.unsafe(statement);
-  const finding = await findings.raised("rule-broken", summary);
-  await findings.apply(finding, "repair-rule");
-  await findings.closed(finding);
-  const fired = async (): Promise<number> => (await local.api.get("/jobs?rule=Ratio")).items.length;
-  const before = await fired();
-  await engine.sql`insert into item values (1)`;
-  expect(await fired()).toBe(before + 1);
-});
+  ["disabled", "alter table item disable trigger user", /was disabled.*did not fire it/],
+  ["dropped with its table", "drop table item; create table item (n integer)", /had gone.*did not fire it/],
+])(
+  "a rule's trigger that was %s is restored, and its gap reported until dismissed",
+  async (_how, statement, summary) => {
+    await engine.sql.unsafe(statement);
+    const finding = await findings.raised("rule-broken", summary);
+    await findings.apply(finding, "repair-rule");
+    await findings.closed(finding);
+    const fired = async (): Promise<number> => (await local.api.get("/jobs?rule=Ratio")).items.length;
+    const before = await fired();
+    await engine.sql`insert into item values (1)`;
+    expect(await fired()).toBe(before + 1);
+  },
+);
 
 test("a condition that throws is reported with its error", async () => {
   await engine.sql`insert into item values (0)`;
   const finding = await findings.raised("rule-broken", /condition of rule Ratio throws.*division by zero/);
   await findings.apply(finding, "deactivate-rule");
   await findings.closed(finding);
+  expect((await local.api.get("/rules/Ratio")).state).toBe("held");
 });
 
 test("events that an operator's settings hold up are reported, and appear once those are reset", async () => {

@@ -11,13 +11,16 @@ export const RULE_PROBLEMS = [
   "undeclared",
   "trigger-missing",
   "trigger-disabled",
+  "replication-skipped",
   "condition-failing",
+  "writes-missed",
+  "table-changed",
 ] as const;
 
 export const ruleProblemSchema = z.object({
   kind: z.enum(RULE_PROBLEMS),
   message: z.string(),
-  /** When the condition last failed. */
+  /** When the condition last failed, or when writes stopped being missed. */
   at: timeSchema.nullable(),
 });
 export type RuleProblem = z.infer<typeof ruleProblemSchema>;
@@ -44,6 +47,10 @@ export const ruleViewSchema = z.object({
   when: z.enum(RULE_TIMINGS),
   condition: z.string().nullable(),
   columns: z.array(z.string()).nullable(),
+  /** The columns that its payload holds. Null for all. */
+  select: z.array(z.string()).nullable(),
+  /** Whether rows that arrive by logical replication fire it. */
+  firesOnReplicated: z.boolean(),
   task: z.string(),
   state: z.enum(RULE_STATES),
   active: z.boolean(),

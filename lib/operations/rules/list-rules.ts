@@ -7,7 +7,7 @@ import type { Page } from "../../model/api/common";
 import type { RuleView } from "../../model/api/rules";
 import { nameSchema } from "../../model/validate";
 import { noSuchRule } from "../../rules/stored-rule";
-import { isRemovable, readRuleProblems } from "../../rules/rule-problems";
+import { checkStoredRules, isRemovable } from "../../rules/rule-problems";
 import { decodeCursor, toPage } from "../paging";
 import { readRuleStats } from "./rule-stats";
 
@@ -36,15 +36,18 @@ async function readRules(sql: Queryable, where: SQL | undefined, limit: number):
   const [counts, allStats] = await indexedRead(sql, (tx) =>
     Promise.all([countJobs(tx, names), readRuleStats(tx, names)]),
   );
-  const allProblems = await readRuleProblems(sql, names);
+  const checks = await checkStoredRules(sql, names);
 
   return stored.flatMap(({ name, definition, state, changedBy, changedAt }) => {
-    const [jobs, stats, problems] = [counts.get(name), allStats.get(name), allProblems.get(name)];
-    if (!jobs || !stats || !problems) return [];
+    const [jobs, stats, check] = [counts.get(name), allStats.get(name), checks.get(name)];
+    if (!jobs || !stats || !check) return [];
+    const { health, problems } = check;
     return {
       ...definition,
       condition: definition.condition ?? null,
       columns: definition.columns ?? null,
+      select: definition.select ?? null,
+      firesOnReplicated: health.installed && health.firesOnReplicated,
       state,
       active: state === "active",
       stateChange: changedBy && changedAt ? { by: changedBy, at: changedAt.toISOString() } : null,

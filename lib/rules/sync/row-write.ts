@@ -195,7 +195,7 @@ export class RowWrite {
   }
 
   private json(row: string): string {
-    return `(select to_json(r.*)::text from (select ${this.table.selectList} from (select ${row}.*) s) r)`;
+    return `(select signalbox.row_json(r.*) from (select ${this.table.selectList} from (select ${row}.*) s) r)`;
   }
 
   private query<Result extends object>(text: string, values: Row = {}, rule = ""): Promise<Result[]> {

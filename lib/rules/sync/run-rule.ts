@@ -9,6 +9,7 @@ import type { AnyTask, JobContext } from "../../model/task";
 import type { Row, WritePayload } from "../../model/write";
 import { quoteName } from "../sql-text";
 import { explainRefusal, type RowWrite, type RuleRows } from "./row-write";
+import { fixSettings, type SessionSettings } from "./session-settings";
 import type { Table } from "./table";
 import { throughJson } from "./through-json";
 
@@ -21,6 +22,8 @@ export interface WriteScope {
   request: WritePayload;
   table: Table;
   row: RowWrite;
+  /** As the write began. */
+  settings: SessionSettings;
   /** Tells the node which rule is running. */
   announce(rule: SyncRule, phase: "started" | "returned"): void;
 }
@@ -46,9 +49,12 @@ function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContex
 }
 
 /** A condition may name what is in its table's schema, as an async rule's may. */
-async function onTablePath<T>({ tx, table }: WriteScope, work: () => Promise<T>): Promise<T> {
+async function onTablePath<T>(
+  { tx, table, settings }: WriteScope,
+  work: () => Promise<T>,
+): Promise<T> {
   if (table.onPath) return work();
-  const [{ path }] = await tx<[{ path: string }]>`select current_setting('search_path') as path`;
+  const path = settings.search_path;
   await tx`select set_config('search_path', ${[quoteName(table.schema), path].filter(Boolean).join(", ")}, true)`;
   const result = await work();
   await tx`select set_config('search_path', ${path}, true)`;
@@ -81,13 +87,24 @@ function changesOf(returned: unknown, shown: Row, field: string): Row {
   return throughJson(Object.fromEntries(changed), field);
 }
 
+function selectFrom(row: Row | null, { select }: SyncRule): Row | null {
+  return row && select
+    ? Object.fromEntries(Object.entries(row).filter(([column]) => select.includes(column)))
+    : row;
+}
+
 /** Runs a rule if it fires, and says whether it did. */
 export async function runRule(scope: WriteScope, rule: SyncRule): Promise<boolean> {
   const { ctx, request, table, row } = scope;
   const rows = await findRows(scope, rule);
   if (!rows) return false;
   const parse = (text: string | null): Row | null => (text === null ? null : (JSON.parse(text) as Row));
-  const payload = { table: table.name, op: request.op, new: parse(rows.new), old: parse(rows.old) };
+  const payload = {
+    table: table.name,
+    op: request.op,
+    new: selectFrom(parse(rows.new), rule),
+    old: selectFrom(parse(rows.old), rule),
+  };
   const { handler } = rule;
 
   ctx.signal.throwIfAborted();
@@ -103,5 +120,6 @@ export async function runRule(scope: WriteScope, rule: SyncRule): Promise<boolea
     }
   }
   scope.announce(rule, "returned");
+  await fixSettings(scope.tx, scope.settings);
   return true;
 }

@@ -8,6 +8,7 @@ import type { JobContext } from "../../model/task";
 import type { WritePayload } from "../../model/write";
 import { explainRefusal, RowWrite } from "./row-write";
 import { runRule, type SyncRule, type WriteScope } from "./run-rule";
+import { fixSettings } from "./session-settings";
 import { readTable } from "./table";
 
 export type RunWrite = (
@@ -81,14 +82,19 @@ export function createWriteRunner(config: Config, sql: Sql): RunWrite {
     };
 
     async function write(tx: Queryable): Promise<string> {
-      const [, table] = await Promise.all([checkWanted(tx, id), readTable(tx, request.table)]);
+      const [settings, , table] = await Promise.all([
+        fixSettings(tx),
+        checkWanted(tx, id),
+        readTable(tx, request.table),
+      ]);
       const rules = declared.filter((rule) => table.rules.includes(rule.name));
       if (rules.length === 0) {
         const why = "A deploy is under way, or the rules have left the config and are still to be removed";
         throw new WriteError("unavailable", `The node's config has no sync rule on ${table.name}. ${why}.`);
       }
       const row = new RowWrite(tx, table, request);
-      const result = `{"record":${await applyRules({ tx, ctx, request, table, row, announce: tell }, rules)}}`;
+      const scope = { tx, ctx, request, table, row, settings, announce: tell };
+      const result = `{"record":${await applyRules(scope, rules)}}`;
       ctx.signal.throwIfAborted();
       await markDone(tx, id, result);
       return result;
