@@ -30,6 +30,8 @@ export interface ConsoleOptions {
   routes?: Route[];
   /** Tells the pages that `routes` holds the drills. */
   demo?: true;
+  /** The config's, beside a node. */
+  environment?: string;
   log?: Log;
   /** Called when a newer release has migrated the database past this one. */
   onTooOld?(error: Error): void;
@@ -48,7 +50,14 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
   if (token && token.length < SHORT_TOKEN) {
     log.warn("SIGNALBOX_TOKEN is short enough to be guessed. Use the output of: openssl rand -base64 32");
   }
-  const context = await openContext({ databaseUrl, token, basePath, log, demo: options.demo });
+  const context = await openContext({
+    databaseUrl,
+    token,
+    basePath,
+    log,
+    demo: options.demo,
+    environment: options.environment,
+  });
   // Longer than a proxy's usual 60 s, so that it is never we who close a connection that it is about to use.
   const server = createServer({ keepAliveTimeout: 65_000 });
   const schemaWatch = watchSchema(context.sql, log, options.onTooOld);
