@@ -5,6 +5,7 @@ import { drizzle } from "drizzle-orm/postgres-js";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../db/connection";
+import { connectUnprobed } from "../../db/session/probe";
 import { openLocalDatabase } from "../../lib/local-db/local-database";
 import { runCli } from "../../lib/testing/cli";
 import { createTestRole } from "../../lib/testing/database";
@@ -43,6 +44,8 @@ beforeAll(async () => {
   }
   const lines = [
     "host all signalbox 127.0.0.1/32 scram-sha-256",
+    "hostssl template1 all 127.0.0.1/32 reject",
+    "hostnossl template1 all 127.0.0.1/32 scram-sha-256",
     "hostssl all all 127.0.0.1/32 scram-sha-256",
   ];
   writeFileSync(data("pg_hba.conf"), lines.join("\n"));
@@ -72,7 +75,48 @@ test("every feature works over verified TLS, as a plain role, beside an applicat
   await app.end();
 });
 
+test("with no sslmode, every connection is encrypted although the server would take plain text", async () => {
+  await admin`create database plain`;
+  const url = Object.assign(new URL(server.url), { pathname: "plain" }).href;
+  const sql = connect(url, { name: "test", max: 1 });
+  await sql.unsafe(`revoke create on schema public from public; ${EXERCISE_SCHEMA}`);
+  await exerciseAt(url, sql, async ({ box }) => {
+    await box.result(await box.enqueue("query", { text: "" }));
+    const rows = await sql`
+      select application_name as name, ssl from pg_stat_activity join pg_stat_ssl using (pid)
+      where datname = 'plain' and backend_type = 'client backend' and state is not null`;
+    expect(rows.filter((row) => !row.ssl)).toEqual([]);
+    for (const name of [/node/, /lease/, /listener/, /console/, /client/, /^signalbox:/])
+      expect(rows.map((row) => row.name)).toContainEqual(expect.stringMatching(name));
+  });
+  await sql.end();
+});
+
+async function isEncrypted(url: string) {
+  const { sql, probe } = connectUnprobed(url, { name: "test", max: 1 });
+  const probed = await probe().finally(() => sql.end());
+  const next = connect(probed, { name: "test", max: 1 });
+  return (await next`select ssl from pg_stat_ssl where pid = pg_backend_pid()`.finally(() => next.end()))[0].ssl;
+}
+
 test.each([
+  ["Neon's", () => "sslmode=require&channel_binding=require"],
+  ["Prisma's", () => `host=localhost&sslaccept=strict&sslcert=${folder.path("server.crt")}`],
+  ["verify-ca, by any host name", () => `sslmode=verify-ca&sslrootcert=${folder.path("server.crt")}`],
+  ["hostaddr", () => `host=localhost&hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert=${folder.path("server.crt")}`],
+])("TLS by the parameters: %s", async (_, query) => {
+  expect(await isEncrypted(`${role.url}?${query()}`)).toBe(true);
+});
+
+test("where the server admits plain text only, that is used unless TLS is required", async () => {
+  const url = Object.assign(new URL(role.url), { pathname: "template1" }).href;
+  expect(await isEncrypted(url)).toBe(false);
+  await expect(isEncrypted(`${url}?sslmode=require`)).rejects.toThrow(/pg_hba.conf rejects/);
+});
+
+test.each([
+  ["an unknown authority under Prisma's strict", () => `${role.url}?sslaccept=strict`, /self.signed certificate/],
+  ["another authority under require", () => `${role.url}?sslmode=require&sslrootcert=${folder.path("stranger.crt")}`, /self.signed/],
   ["no TLS", () => `${role.url}?sslmode=disable`, /no encryption/],
   ["another authority", () => verified(role.url, "stranger"), /self.signed certificate/],
   ["another host name", () => verified(role.url, "server", "127.0.0.1"), /does not match/],
