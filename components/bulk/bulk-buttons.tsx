@@ -2,7 +2,7 @@
 
 import { Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { BulkAction } from "@/lib/model/api/bulk";
+import type { JobAction } from "@/lib/model/api/bulk";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { formatCount } from "../ui/format";
@@ -10,9 +10,10 @@ import type { Selection } from "../ui/selection";
 import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
 import { VERBS } from "./wording";
 
-const ICONS = { kill: OctagonX, cancel: Ban, rerun: RotateCw } satisfies Record<BulkAction, unknown>;
+const ICONS = { kill: OctagonX, cancel: Ban, rerun: RotateCw } satisfies Record<JobAction, unknown>;
 
 interface BulkButtonsProps extends Omit<BulkDialogProps, "onStarted"> {
+  action: JobAction;
   selection: Selection;
   /** When the list is empty. */
   disabled?: boolean;

@@ -26,6 +26,7 @@ export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" |
 /** Previews a bulk action, starts it and follows it. Open it with `showDialog`. */
 export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialogProps): ReactNode {
   const { target, action, filter } = request;
+  const runs = action === "rerun" || action === "retry";
   const [started, setStarted] = useState<Bulk | null>(null);
   const [pace, setPace] = useState("");
   const preview = useQuery({
@@ -52,12 +53,7 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
   const footer = (
     <>
       <Button onClick={closeDialog}>Back</Button>
-      <Button
-        type="submit"
-        variant={action === "rerun" ? "primary" : "destructive"}
-        disabled={!fitting}
-        busy={start.busy}
-      >
+      <Button type="submit" variant={runs ? "primary" : "destructive"} disabled={!fitting} busy={start.busy}>
         {label}
       </Button>
     </>
@@ -68,7 +64,9 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
       <Loaded query={preview} rows={1}>
         {({ total, fitting }) => (
           <>
-            {fitting > 0 && <p>{target === "deliveries" ? DELIVERY_RERUN : CONSEQUENCES[action]}</p>}
+            {fitting > 0 && (
+              <p>{target === "deliveries" && action === "rerun" ? DELIVERY_RERUN : CONSEQUENCES[action]}</p>
+            )}
             {total === 0 && <Notice>Nothing matches any more.</Notice>}
             {total > fitting && (
               <Notice>
@@ -80,7 +78,7 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
         )}
       </Loaded>
       {children}
-      {action === "rerun" && (fitting ?? 0) > 1 && (
+      {runs && (fitting ?? 0) > 1 && (
         <Field label="At most, per second" hint="Spares whatever they call. Leave it empty for full speed.">
           <Input
             type="number"

@@ -35,7 +35,7 @@ export function StopButton({ id, size }: { id: string; size?: "sm" }): ReactNode
 
 export function BulkProgress({ bulk }: { bulk: Bulk }): ReactNode {
   const { target, action, total, done, skipped } = bulk;
-  const outcomes = target === "deliveries" && <RerunOutcomes bulk={bulk} />;
+  const outcomes = target === "deliveries" && action === "rerun" && <RerunOutcomes bulk={bulk} />;
   if (bulk.state === "running") {
     return (
       <div className="flex min-w-0 grow flex-col gap-1.5">

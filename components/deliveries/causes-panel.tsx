@@ -14,6 +14,7 @@ import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
 import { causeLabel } from "./causes";
 import { RerunDialog } from "./rerun-dialog";
+import { BulkRetryButtons } from "./retry-buttons";
 
 interface CausesPanelProps {
   summary: DeliverySummary;
@@ -54,18 +55,22 @@ export function CausesPanel({ summary: { causes, capped }, filter, outdated }: C
     { header: "Last due", width: 132, cell: ({ lastDueAt }) => <Time at={lastDueAt} /> },
     {
       header: "Actions",
-      width: 124,
+      width: 200,
       actions: true,
       cell: ({ state, cause }) =>
-        state !== "pending" &&
-        cause !== "subscription-deleted" && (
-          <Button
-            size="sm"
-            icon={RotateCw}
-            onClick={() => showDialog(<RerunDialog filter={{ ...filter, state, cause }} />)}
-          >
-            Rerun these
-          </Button>
+        state === "pending" ? (
+          <BulkRetryButtons filter={{ ...filter, state, cause }} />
+        ) : (
+          cause !== "subscription-deleted" &&
+          cause !== "superseded" && (
+            <Button
+              size="sm"
+              icon={RotateCw}
+              onClick={() => showDialog(<RerunDialog filter={{ ...filter, state, cause }} />)}
+            >
+              Rerun these
+            </Button>
+          )
         ),
     },
   ];

@@ -5,6 +5,10 @@ const LABELS: Record<string, string> = {
   tls: "TLS fault",
   overdue: "No node came to it in time",
   overlap: "Previous run unfinished",
+  superseded: "A newer report is there",
+  "given-up": "Given up",
+  "smtp-no-tls": "No TLS for the password",
+  proxy: "Proxy fault",
   killed: "Job killed",
   cancelled: "Job cancelled",
   "recipients-refused": "Some recipients refused",
@@ -15,7 +19,7 @@ const LABELS: Record<string, string> = {
 
 /** "http-503" becomes "HTTP 503". */
 export function causeLabel(cause: string): string {
-  if (/^(http|smtp)-/.test(cause)) return cause.replace("-", " ").toUpperCase();
+  if (/^(http|smtp)-\d/.test(cause)) return cause.replace("-", " ").toUpperCase();
   if (cause.startsWith("file-")) return `File ${cause.slice("file-".length).toUpperCase()}`;
   return Object.hasOwn(LABELS, cause) ? (LABELS[cause] ?? cause) : sentenceCase(cause);
 }

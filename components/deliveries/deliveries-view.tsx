@@ -1,6 +1,6 @@
 "use client";
 
-import { CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
+import { AlarmClock, CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { Page as ListPage } from "@/lib/model/api/common";
@@ -23,6 +23,7 @@ import { DELIVERY_COLUMNS } from "./delivery-columns";
 import { DeliveryDialog } from "./delivery-dialog";
 import { RerunDialog } from "./rerun-dialog";
 import { RerunPanel } from "./rerun-panel";
+import { BulkRetryButtons } from "./retry-buttons";
 import { ALL, LATE, StateSegments, UNDELIVERED } from "./state-segments";
 
 type Filter = Record<string, string | undefined>;
@@ -43,6 +44,7 @@ export function DeliveriesView(): ReactNode {
   });
   const summary = useLive<DeliverySummary>("/deliveries/summary", { query: filter, everyMs: 800 });
   const rerunnable = state !== "delivered" && state !== "pending" && Boolean(list.data?.items.length);
+  const retrying = Boolean(summary.data?.causes.some((group) => group.state === "pending"));
 
   return (
     <Page title="Deliveries" description="One record for each time that a subscription fell due.">
@@ -67,7 +69,9 @@ export function DeliveriesView(): ReactNode {
         flush
         title="Deliveries"
         note="The latest due first"
-        actions={<RerunButtons filter={filter} selection={selection} disabled={!rerunnable} />}
+        actions={
+          <ListActions filter={filter} selection={selection} rerunnable={rerunnable} retrying={retrying} />
+        }
       >
         <PagedTable
           query={list}
@@ -85,18 +89,21 @@ export function DeliveriesView(): ReactNode {
   );
 }
 
-function RerunButtons({
+function ListActions({
   filter,
   selection,
-  disabled,
+  rerunnable,
+  retrying,
 }: {
   filter: Filter;
   selection: Selection;
-  disabled: boolean;
+  rerunnable: boolean;
+  retrying: boolean;
 }): ReactNode {
   const { ids } = selection;
   // The state goes along with a selection, since skipped deliveries are rerun only where it names them.
   const chosen = ids.length ? { ids, state: filter.state } : filter;
+  const which = ids.length ? `${formatCount(ids.length)} selected` : "all that match";
   return (
     <>
       {ids.length > 0 && (
@@ -104,13 +111,14 @@ function RerunButtons({
           Clear selection
         </Button>
       )}
+      {retrying && <BulkRetryButtons filter={chosen} onStarted={selection.clear} which={which} />}
       <Button
         size="sm"
         icon={RotateCw}
-        disabled={disabled}
+        disabled={!rerunnable}
         onClick={() => showDialog(<RerunDialog filter={chosen} onStarted={selection.clear} />)}
       >
-        Rerun {ids.length ? `${formatCount(ids.length)} selected` : "all that match"}
+        Rerun {which}
       </Button>
     </>
   );
@@ -141,5 +149,13 @@ function NoDeliveries({
   const all = (
     <ButtonLink href={url("/deliveries", { query: { state: ALL } })}>Show all deliveries</ButtonLink>
   );
+  if (summary?.states.pending.count && summary.late.count) {
+    const late = (
+      <ButtonLink href={url("/deliveries", { query: { state: LATE } })}>Show the late ones</ButtonLink>
+    );
+    return (
+      <Empty icon={AlarmClock} title="Nothing has failed yet, but some deliveries are late" action={late} />
+    );
+  }
   return <Empty icon={CircleCheck} title="Nothing has failed or been missed" action={all} />;
 }

@@ -10,6 +10,7 @@ import { JobLink, Link } from "../ui/link";
 import { Time } from "../ui/time";
 import { causeLabel } from "./causes";
 import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
+import { RetryButtons } from "./retry-buttons";
 
 function OpenLink({ id }: Delivery): ReactNode {
   const query = { ...Object.fromEntries(useSearchParams()), open: id };
@@ -35,7 +36,7 @@ function Outcome({ state, cause, error, sentTo, jobId }: Delivery): ReactNode {
 }
 
 export const DELIVERY_COLUMNS: Column<Delivery>[] = [
-  { header: "Subscription", width: 230, cell: (row) => <SubscriptionLink delivery={row} /> },
+  { header: "Subscription", width: 180, cell: (row) => <SubscriptionLink delivery={row} /> },
   { header: "Due", width: 132, cell: ({ dueAt }) => <Time at={dueAt} /> },
   { header: "State", width: 150, phone: "unlabelled", cell: (row) => <DeliveryState delivery={row} /> },
   { header: "Outcome", phone: "unlabelled", cell: (row) => <Outcome {...row} /> },
@@ -43,11 +44,15 @@ export const DELIVERY_COLUMNS: Column<Delivery>[] = [
   { header: "Job", width: 84, cell: ({ jobId }) => (jobId ? <JobLink id={jobId} /> : <None />) },
   {
     header: "Actions",
-    width: 124,
+    width: 200,
     actions: true,
     cell: (row) => (
       <>
-        <ReportLink delivery={row} compact />
+        {row.state === "pending" ? (
+          <RetryButtons delivery={row} size="sm" />
+        ) : (
+          <ReportLink delivery={row} compact />
+        )}
         <RerunButton delivery={row} size="sm" />
       </>
     ),

@@ -13,6 +13,7 @@ import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 import { causeLabel } from "./causes";
 import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
+import { RetryButtons } from "./retry-buttons";
 
 const ORIGINS: Record<DeliveryOrigin, string> = {
   schedule: "Its schedule",
@@ -29,6 +30,7 @@ export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => voi
       <ReportLink delivery={delivery} />
       {delivery.report && <RerunButton delivery={delivery} render />}
       <RerunButton delivery={delivery} variant="primary" />
+      <RetryButtons delivery={delivery} />
     </>
   );
   return (
@@ -39,7 +41,7 @@ export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => voi
 }
 
 function Details({ delivery }: { delivery: Delivery }): ReactNode {
-  const { state, cause, error, jobId, report, accepted, refused } = delivery;
+  const { state, cause, error, jobId, report, accepted, refused, nextTryAt, retryUntil } = delivery;
   return (
     <>
       {cause && (
@@ -64,9 +66,18 @@ function Details({ delivery }: { delivery: Delivery }): ReactNode {
         <Fact label="Deadline">
           <Time at={delivery.deadlineAt} />
         </Fact>
-        <Fact label="Ended">
-          <Time at={delivery.finishedAt} />
-        </Fact>
+        {state === "pending" && cause ? (
+          <Fact label="Next try">{nextTryAt ? <Time at={nextTryAt} /> : "Under way"}</Fact>
+        ) : (
+          <Fact label="Ended">
+            <Time at={delivery.finishedAt} />
+          </Fact>
+        )}
+        {retryUntil && (
+          <Fact label="Retried until">
+            <Time at={retryUntil} />
+          </Fact>
+        )}
         <Fact label="Made by">{ORIGINS[delivery.origin]}</Fact>
         <Fact label="Job and attempts">
           {jobId ? <JobLink id={jobId} /> : state === "pending" ? "Waits its turn" : <None />}

@@ -65,24 +65,37 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
           </Field>
         )}
         {form.type === "webhook" && (
-          <Field
-            label="Signing secret"
-            hint={
-              hasSecret
-                ? "One is stored, and is never shown. Leave this empty to keep it."
-                : "Without one, requests are not signed."
-            }
-            error={faults.secret}
-          >
-            <Input
-              type="password"
-              autoComplete="new-password"
-              placeholder="whsec_…"
-              disabled={form.removeSecret}
-              value={form.secret}
-              onChange={(event) => onChange({ secret: event.target.value })}
-            />
-          </Field>
+          <div className="grid gap-3 md:grid-cols-2">
+            <Field
+              label="Signing secret"
+              hint={
+                hasSecret
+                  ? "It has one, which is never shown. Leave this empty to keep it."
+                  : "Without one, requests are not signed."
+              }
+              error={faults.secret}
+            >
+              <Input
+                type="password"
+                autoComplete="new-password"
+                placeholder="whsec_…"
+                disabled={form.removeSecret}
+                value={form.secret}
+                onChange={(event) => onChange({ secret: event.target.value, secretEnv: "" })}
+              />
+            </Field>
+            <Field
+              label="Or its environment variable"
+              hint="One of deliveries.webhook.allowEnv. The database then holds no secret."
+              error={faults.secretEnv}
+            >
+              <Input
+                disabled={form.removeSecret}
+                value={form.secretEnv}
+                onChange={(event) => onChange({ secretEnv: event.target.value, secret: "" })}
+              />
+            </Field>
+          </div>
         )}
         {form.type === "webhook" && hasSecret && (
           <Checkbox

@@ -4,6 +4,7 @@ import { destinationTarget, type Destination } from "@/lib/model/destination";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
 import { SUBSCRIPTION_DEFAULTS, subscriptionInputSchema } from "@/lib/model/subscription";
+import { secretFault } from "@/lib/model/webhook-secret";
 
 /** The editor's fields, as typed. */
 export interface Form {
@@ -16,6 +17,7 @@ export interface Form {
   to: string;
   subject: string;
   secret: string;
+  secretEnv: string;
   removeSecret: boolean;
   catchUp: CatchUp;
   skipOverlap: boolean;
@@ -37,6 +39,7 @@ export function toForm(stored: Subscription | undefined): Form {
     to: destination ? destinationTarget(destination) : "",
     subject: (destination?.type === "email" && destination.subject) || "",
     secret: "",
+    secretEnv: stored?.secretEnv ?? "",
     removeSecret: false,
     catchUp,
     skipOverlap,
@@ -45,10 +48,11 @@ export function toForm(stored: Subscription | undefined): Form {
   };
 }
 
-function destinationOf({ type, to, subject, secret, removeSecret }: Form): unknown {
+function destinationOf({ type, to, subject, secret, secretEnv, removeSecret }: Form): unknown {
   if (type === "email") return { type, to: to.trim(), subject: subject || undefined };
   if (type === "file") return { type, path: to.trim() };
-  return { type, url: to.trim(), secret: removeSecret ? null : secret.trim() || undefined };
+  const given = secret.trim() || (secretEnv.trim() ? { env: secretEnv.trim() } : undefined);
+  return { type, url: to.trim(), secret: removeSecret ? null : given };
 }
 
 function bodyOf(form: Form, faults: Faults): Record<string, unknown> {
@@ -78,9 +82,13 @@ export function readForm(form: Form, before?: Form): { body: Record<string, unkn
   const faults: Faults = {};
   const body = bodyOf(form, faults);
   for (const { path, message } of subscriptionInputSchema.safeParse(body).error?.issues ?? []) {
-    const key = path[0] === "destination" ? path[1] : path[0];
+    const named = path[0] === "destination" ? path[1] : path[0];
+    const key = named === "secret" && !form.secret.trim() ? "secretEnv" : named;
     faults[key === "url" || key === "path" ? "to" : (key as keyof Form)] ??= message;
   }
+  const weak =
+    form.type === "webhook" && !form.removeSecret && form.secret.trim() && secretFault(form.secret.trim());
+  if (weak) faults.secret = weak;
   if (!before) return { body, faults };
   const earlier = bodyOf(before, {});
   const changed = Object.entries(body).filter(

@@ -22,6 +22,8 @@ export const subscription = signalbox.table(
     target: text("target"),
     /** Apart from `destination`, so that no read shows it by accident. */
     secret: text("secret"),
+    /** The environment variable that holds the secret, in place of `secret`. */
+    secretEnv: text("secret_env"),
     catchUp: text("catch_up").$type<CatchUp>().notNull(),
     skipOverlap: boolean("skip_overlap").notNull(),
     spreadMs: integer("spread_ms").notNull(),
@@ -56,7 +58,7 @@ export const delivery = signalbox.table(
     error: text("error"),
     /** Its latest job. */
     jobId: int8("job_id"),
-    /** Part of a backlog that runs in order: it gets its job when those before it have ended. */
+    /** Part of a backlog that runs in order: it gets its job when those before it have ended, or wait to resend. */
     inTurn: boolean("in_turn").notNull().default(false),
     /** The webhook id and the Message-ID. Random, so that two databases never give a receiver the same one. */
     messageId: uuid("message_id").notNull().defaultRandom(),
@@ -67,6 +69,8 @@ export const delivery = signalbox.table(
     /** The addresses that have the mail. */
     accepted: json("accepted").$type<string[]>(),
     refused: json("refused").$type<Refusal[]>(),
+    /** While its send is being retried, and `deliveries.retries` is not set: a fault after this is the last. */
+    retryUntil: instant("retry_until"),
     reruns: integer("reruns").notNull().default(0),
     rerunAt: instant("rerun_at"),
     /** The bulk action that last reran it. */
@@ -108,3 +112,15 @@ export const report = signalbox.table("report", {
   body: bytea("body").notNull(),
   createdAt: instant("created_at").notNull().defaultNow(),
 });
+
+/** Which report each file under `deliveries.file.root` holds, so that an older one never replaces it. */
+export const writtenFile = signalbox.table(
+  "written_file",
+  {
+    /** The SHA-256 of its path from the root, which may be too long for an index. */
+    pathHash: bytea("path_hash").primaryKey(),
+    dueAt: instant("due_at").notNull(),
+    writtenAt: instant("written_at").notNull().defaultNow(),
+  },
+  (t) => [index("written_file_age").on(t.writtenAt)],
+);

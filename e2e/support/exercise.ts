@@ -108,7 +108,7 @@ async function deliveries({ api, box, hooks }: Exercised) {
   const destination = {
     type: "webhook",
     url: `${hooks.url}/report`,
-    secret: "a secret of the receiver's",
+    secret: `whsec_${Buffer.from("a secret of the receiver's").toString("base64")}`,
   } as const;
   const id = await box.subscriptions.upsert({
     name: "Leap day",

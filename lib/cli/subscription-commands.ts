@@ -10,7 +10,7 @@ const actions = (): Promise<typeof Actions> => import("./commands/subscription-a
 const deliveries = (): Promise<typeof Deliveries> => import("./commands/deliveries");
 
 function addDeliveryCommands(program: Command): void {
-  const command = commandGroup(program, "deliveries", "list and rerun deliveries");
+  const command = commandGroup(program, "deliveries", "list, rerun, retry and give up deliveries");
   withPaging(withFilters(command("list", "list deliveries, the latest due first"), "deliveries")).action(
     async (flags) => (await deliveries()).list(flags),
   );
@@ -21,6 +21,12 @@ function addDeliveryCommands(program: Command): void {
     .option("--render", "make each report afresh, even if one is stored")
     .option("--latest-only", "only each subscription's latest failure")
     .action(async (ids, flags) => (await deliveries()).rerun(ids, flags));
+  withBulk(command("retry [ids...]", "send now those that wait for a retry"), "deliveries").action(
+    async (ids, flags) => (await deliveries()).steer("retry", ids, flags),
+  );
+  withBulk(command("give-up [ids...]", "stop trying to send deliveries"), "deliveries").action(
+    async (ids, flags) => (await deliveries()).steer("give-up", ids, flags),
+  );
 }
 
 export function addSubscriptionCommands(program: Command): void {

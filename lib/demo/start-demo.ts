@@ -36,6 +36,8 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   process.env.DESK_ALERT_URL = web.url + ALERT_PATH;
   process.env.DESK_ALERT_MAILBOX = ALERT_MAILBOX;
   process.env.DESK_REPORTS_FOLDER = join(folder, "reports");
+  // Its receivers are on this machine, where no proxy can reach them.
+  process.env.no_proxy = `127.0.0.1,${process.env.no_proxy || process.env.NO_PROXY || ""}`;
 
   const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });
   await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });

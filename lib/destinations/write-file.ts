@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, realpath, rename, rm } from "node:fs/promises";
+import { lstat, mkdir, open, realpath, rename, rm } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../model/errors";
 import { deliveryError, isDeliveryError } from "./delivery-error";
@@ -30,30 +30,55 @@ async function makeFolders(root: string, path: string): Promise<string> {
   return folder;
 }
 
-async function replaceFile(file: string, body: Buffer): Promise<void> {
+export interface Draft {
+  /** Where it is bound for: the path from the root, with "/" between its parts and the folders' links resolved. */
+  path: string;
+  /** Whether a file is there now. */
+  taken(): Promise<boolean>;
+  putInPlace(): Promise<void>;
+}
+
+/** Decides whether a finished draft takes its place. */
+export type Publish = (draft: Draft) => Promise<void>;
+
+async function replaceFile(root: string, file: string, body: Buffer, publish: Publish): Promise<void> {
   const draft = join(dirname(file), `.signalbox-${randomUUID()}.tmp`);
   const handle = await open(draft, "wx");
   try {
     await handle.writeFile(body);
     await handle.sync();
     await handle.close();
-    // This replaces a symbolic link of that name, where a write would follow it.
-    await rename(draft, file);
-  } catch (error) {
+    await publish({
+      path: relative(root, file).replaceAll(sep, "/"),
+      taken: () =>
+        lstat(file).then(
+          (found) => !found.isDirectory(),
+          (error: NodeJS.ErrnoException) => (error.code === "ENOENT" ? false : Promise.reject(error)),
+        ),
+      // This replaces a symbolic link of that name, where a write would follow it.
+      putInPlace: () => rename(draft, file),
+    });
+  } finally {
     await handle.close();
     await rm(draft, { force: true });
-    throw error;
   }
 }
 
 /** Writes `path` under `root`. A reader sees the old file or the new one, and never part of either. */
-export async function writeFileUnder(root: string, path: string, body: Buffer): Promise<void> {
+export async function writeFileUnder(
+  root: string,
+  path: string,
+  body: Buffer,
+  publish: Publish = (draft) => draft.putInPlace(),
+): Promise<void> {
   try {
     await mkdir(root, { recursive: true });
     const realRoot = await realpath(root);
-    await replaceFile(join(await makeFolders(realRoot, path), basename(resolve(realRoot, path))), body);
+    const file = join(await makeFolders(realRoot, path), basename(resolve(realRoot, path)));
+    await replaceFile(realRoot, file, body, publish);
   } catch (error) {
-    if (isDeliveryError(error)) throw error;
+    // What `publish` throws is not the file system's fault.
+    if (isDeliveryError(error) || "query" in Object(error)) throw error;
     const code = (error as NodeJS.ErrnoException).code ?? "error";
     throw deliveryError(`Cannot write "${path}": ${messageOf(error)}`, {
       cause: `file-${code.toLowerCase()}`,

@@ -62,8 +62,9 @@ export const deliveriesSchema = strictObject({
   file: strictObject({ root: textSchema.min(1) }).optional(),
   /** Sends at once to one webhook host, by mail, or to files, across all nodes. */
   concurrency: wholeNumber(1, 10_000).default(64),
-  /** For a send that meets a passing fault. Each wait is three times the one before. */
-  retries: wholeNumber(0, 100).default(5),
+  /** For a send that meets a passing fault. Left out, it is retried for a day. */
+  retries: wholeNumber(0, 100).optional(),
+  /** The first wait. Each is three times the one before. */
   backoff: durationMs(1, "1h").prefault("1s"),
 });
 export type DeliverySettings = z.output<typeof deliveriesSchema>;

@@ -145,16 +145,20 @@ export function parseConfig(input: unknown): Config {
 }
 
 export function configData({ tasks, setup: _setup, ...rest }: Config): ConfigData {
+  const { retries, backoff } = rest.deliveries;
+  // Through a day of retries, a receiver that is back should not wait long for what it missed.
+  const longestWait = retries === undefined ? Math.max(backoff, 15 * 60_000) : 3_600_000;
   const send: TaskSettings = {
     name: SEND_TASK,
     queue: "deliveries",
     priority: 0,
-    retries: rest.deliveries.retries,
+    // With no count set, the sender ends the retries by the time.
+    retries: retries ?? 100_000,
     timeout: 5 * 60_000,
     concurrency: rest.deliveries.concurrency,
     // Not read from the payload: signalbox.destination_key gives the key when a job turns to sending.
     concurrencyKey: "destination",
-    backoff: { base: rest.deliveries.backoff, max: 3_600_000, factor: 3 },
+    backoff: { base: backoff, max: longestWait, factor: 3 },
   };
   return {
     ...rest,

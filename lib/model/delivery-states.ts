@@ -1,4 +1,7 @@
-/** `missed` was overdue when a node came to it. `skipped` would have overlapped the run before it. */
+/**
+ * `missed` was overdue when a node came to it. `skipped` would have overlapped the run before it, or replaced a
+ * newer report's file.
+ */
 export const DELIVERY_STATES = ["pending", "delivered", "failed", "missed", "skipped"] as const;
 export type DeliveryState = (typeof DELIVERY_STATES)[number];
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { strictObject, textSchema } from "./validate";
+import { secretOrVariable } from "./webhook-secret";
 
 export const DESTINATION_TYPES = ["email", "webhook", "file"] as const;
 
@@ -60,6 +61,7 @@ export const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
   }
 });
 
+/** Any secret that can sign. One that is being stored for the first time must pass `secretFault` too. */
 export const secretSchema = lineSchema
   .min(1, "cannot be empty")
   .max(500)
@@ -80,7 +82,11 @@ const pathSchema = lineSchema
 export const destinationSchema = z.discriminatedUnion(
   "type",
   [
-    strictObject({ type: z.literal("webhook"), url: urlSchema, secret: secretSchema.nullish() }),
+    strictObject({
+      type: z.literal("webhook"),
+      url: urlSchema,
+      secret: secretOrVariable(secretSchema).nullish(),
+    }),
     strictObject({ type: z.literal("email"), to: recipientsSchema, subject: lineSchema.max(500).optional() }),
     strictObject({ type: z.literal("file"), path: pathSchema }),
   ],

@@ -19,6 +19,7 @@ export const DATA_RUNBOOK = {
     steps: [
       "If no node is running, start one. Each subscription catches up as its catchUp says.",
       "If deliveries are late, open the oldest one's job, which says what it waits for.",
+      "If they are being retried, mend the destination and retry now, or give up. Left alone, the retries go on for a day.",
       "Run the missed ones, or only the latest of each subscription, or leave them unsent.",
     ],
   },

@@ -13,7 +13,7 @@ export const subscriptionShape = {
   params: z.unknown().optional(),
   destination: destinationSchema,
   catchUp: z.enum(CATCH_UPS, { error: 'expected "latest", "all" or "none"' }).optional(),
-  /** Records an occurrence as skipped while the one before it is unfinished. */
+  /** Records an occurrence as skipped while the one before it is unfinished, and is not waiting to resend. */
   skipOverlap: z.boolean({ error: "expected true or false" }).optional(),
   /** Starts each run up to this much after its due time, always by the same amount for one name. */
   spread: durationMs(0, "1d").optional(),

@@ -23,10 +23,9 @@ export function secretFault(secret: string): string | undefined {
   return `expected a key of ${KEY_BYTES.least} to ${KEY_BYTES.most} bytes, not ${bytes}. ${HOW_TO_MAKE}`;
 }
 
-export const newSecretSchema = z.string().superRefine((secret, context) => {
-  const fault = secretFault(secret);
-  if (fault) context.addIssue(fault);
-});
+export const newSecretSchema = z
+  .string()
+  .refine((secret) => !secretFault(secret), { error: ({ input }) => secretFault(String(input)) });
 
 /** Why a secret may not come from this variable. The list keeps the console from using the rest of the environment. */
 export function variableFault(name: string, allowEnv: readonly string[]): string | undefined {

@@ -7,7 +7,7 @@ export interface DueSchedule {
   nextDueAt: Date;
   catchUp: CatchUp;
   skipOverlap: boolean;
-  /** It has a pending delivery. */
+  /** It has a pending delivery, other than those that wait to resend. */
   unfinished: boolean;
   /** It is working off overdue occurrences in order. */
   catchingUp: boolean;

@@ -16,7 +16,8 @@ function readDue(tx: Queryable, ids: readonly string[], now: Date): Promise<DueR
     select id, cron, timezone, next_due_at as "nextDueAt", catch_up as "catchUp", skip_overlap as "skipOverlap",
       skip_overlap and exists (
         select from signalbox.delivery d
-        where d.state = 'pending' and d.in_turn in (true, false) and d.subscription_id = s.id offset 0
+        where d.state = 'pending' and d.in_turn in (true, false) and d.subscription_id = s.id
+          and d.cause is null offset 0
       ) as unfinished,
       catch_up = 'all' and exists (
         select from signalbox.delivery d

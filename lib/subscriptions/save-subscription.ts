@@ -1,5 +1,6 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import { readAllowEnv } from "../destinations/signing-secret";
 import type { DestinationInput } from "../model/destination";
 import { SignalboxError } from "../model/errors";
 import { toJsonText } from "../model/json-text";
@@ -10,6 +11,7 @@ import {
   type SubscriptionPatch,
 } from "../model/subscription";
 import { nameSchema, validate } from "../model/validate";
+import { secretFault, variableFault } from "../model/webhook-secret";
 import { recordAllDue } from "./record-occurrences";
 import {
   changedSettings,
@@ -18,6 +20,7 @@ import {
   readStored,
   takeWritersTurn,
   writeSubscriptions,
+  type Change,
   type Settings,
   type StoredSubscription,
 } from "./stored-subscription";
@@ -28,13 +31,31 @@ export interface Saved {
   changed: (keyof Settings)[];
 }
 
+type Addressing = Pick<Settings, "destination" | "secret" | "secretEnv">;
+
 function splitSecret(
-  given: DestinationInput,
-  stored: string | null,
-): Pick<Settings, "destination" | "secret"> {
-  if (given.type !== "webhook") return { destination: given, secret: null };
-  const { secret = stored, ...destination } = given;
-  return { destination, secret };
+  given: DestinationInput | undefined,
+  { destination, secret, secretEnv }: Addressing,
+): Addressing {
+  if (!given) return { destination, secret, secretEnv };
+  if (given.type !== "webhook") return { destination: given, secret: null, secretEnv: null };
+  const { secret: value, ...webhook } = given;
+  if (value === undefined) return { destination: webhook, secret, secretEnv };
+  return typeof value === "string"
+    ? { destination: webhook, secret: value, secretEnv: null }
+    : { destination: webhook, secret: null, secretEnv: value?.env ?? null };
+}
+
+/** What is wrong with the secret that a change brings. One that is stored already may be given again, as it is. */
+export function newSecretFault(
+  { stored, settings }: Change,
+  allowEnv: readonly string[],
+): string | undefined {
+  const { secret, secretEnv } = settings;
+  if (secret !== null) return secret === stored?.secret ? undefined : secretFault(secret);
+  return secretEnv === null || secretEnv === stored?.secretEnv
+    ? undefined
+    : variableFault(secretEnv, allowEnv);
 }
 
 const BLANK: Settings = {
@@ -45,6 +66,7 @@ const BLANK: Settings = {
   params: "{}",
   destination: null,
   secret: null,
+  secretEnv: null,
 };
 
 /** The settings after a patch. For a new subscription the patch has all that is required. */
@@ -56,9 +78,7 @@ export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatc
     timezone: patch.timezone ?? base.timezone,
     task: patch.task ?? base.task,
     params: patch.params === undefined ? base.params : toJsonText(patch.params, "params", true),
-    ...(patch.destination
-      ? splitSecret(patch.destination, base.secret)
-      : { destination: base.destination, secret: base.secret }),
+    ...splitSecret(patch.destination, base),
     catchUp: patch.catchUp ?? base.catchUp,
     skipOverlap: patch.skipOverlap ?? base.skipOverlap,
     spread: patch.spread ?? base.spread,
@@ -74,7 +94,9 @@ async function save(
   actor: string,
 ): Promise<Saved> {
   const change = { stored, settings: applyPatch(stored, patch) };
-  const { name } = change.settings;
+  const { name, secretEnv } = change.settings;
+  const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
+  if (fault) throw new SignalboxError("invalid", `destination.secret: ${fault}`);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;
   if (name !== stored?.name && (await idOfName())) {
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);

@@ -1,67 +1,45 @@
 import { resolve } from "node:path";
-import { deliveryError, isDeliveryError } from "../destinations/delivery-error";
+import { deliveryError, REDIRECT } from "../destinations/delivery-error";
 import { createMailer, refusalError, type Mailer, type MailOutcome } from "../destinations/send-mail";
 import { sendWebhook } from "../destinations/send-webhook";
+import { secretFromVariable } from "../destinations/signing-secret";
 import { writeFileUnder } from "../destinations/write-file";
 import type { DeliverySettings } from "../model/config-deliveries";
+import type { Refusal } from "../model/delivery-states";
 import { destinationTarget, parseMailboxes, type Destination } from "../model/destination";
 import type { JobContext } from "../model/task";
 import { fillPlaceholders, wallClock, type Placeholders } from "./placeholders";
+import { recordSend, type Sent, type Unsent } from "./record-send";
 import { subscriptionDeleted } from "./render-delivery";
 import { attachmentHeader, safeFilename, type Report } from "./report";
+import { lastFault, noteCrashes, retryForMs } from "./retry-window";
+import { isSuperseded, unlessSuperseded } from "./written-files";
 
-interface Parcel extends Report {
-  id: string;
+interface Parcel extends Report, Unsent {
   name: string;
   dueAt: Date;
   messageId: string;
   sentAt: Date | null;
-  accepted: string[] | null;
+  refused: Refusal[] | null;
+  error: string | null;
   timezone: string;
   destination: Destination | null;
   secret: string | null;
-}
-
-interface Sent {
-  to: string;
-  mail?: MailOutcome;
-  error?: unknown;
+  secretEnv: string | null;
 }
 
 export type SendDelivery = (deliveryId: string, ctx: JobContext) => Promise<unknown>;
 
-const RECORD_TRIES = 5;
-
 async function readParcel(deliveryId: string, { sql }: JobContext): Promise<Parcel | undefined> {
   const [parcel] = await sql<Parcel[]>`
     select d.id, d.name, d.due_at as "dueAt", d.message_id as "messageId", d.sent_at as "sentAt", d.accepted,
-           s.timezone, s.destination, s.secret, r.filename, r.content_type as "contentType", r.body
+           d.refused, d.cause, d.error, d.in_turn as "inTurn", s.timezone, s.destination, s.secret,
+           s.secret_env as "secretEnv", r.filename, r.content_type as "contentType", r.body
     from signalbox.delivery d
     join signalbox.report r on r.delivery_id = d.id
     left join signalbox.subscription s on s.id = d.subscription_id
     where d.id = ${deliveryId}::bigint`;
   return parcel;
-}
-
-/** Notes who has the report. It never throws: a fault here would retry the job, and so send the report again. */
-async function recordSend(parcel: Parcel, { to, mail, error }: Sent, ctx: JobContext): Promise<void> {
-  const fault = isDeliveryError(error) ? error : undefined;
-  const accepted = mail && JSON.stringify([...(parcel.accepted ?? []), ...mail.accepted]);
-  for (let tries = 1; tries <= RECORD_TRIES; tries++) {
-    try {
-      await ctx.sql`
-        update signalbox.delivery
-        set sent_at = case when ${error === undefined}::boolean then now() end, sent_to = ${to}::text,
-            accepted = coalesce(${accepted ?? null}::text::json, accepted),
-            refused = ${mail ? JSON.stringify(mail.refused) : null}::text::json,
-            cause = ${fault?.code ?? null}::text, error = ${fault?.message ?? null}::text
-        where id = ${parcel.id}::bigint and job_id = ${ctx.job.id}::bigint and state = 'pending'`;
-      return;
-    } catch (failure) {
-      ctx.log.warn("Cannot record the outcome of the send:", failure);
-      await ctx.sleep(tries * 500).catch(() => {});
-    }
-  }
 }
 
 function placeholdersOf({ id, name, filename, dueAt, timezone }: Parcel): Placeholders {
@@ -84,7 +62,7 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
   async function send(
     parcel: Parcel,
     destination: Destination,
-    signal: AbortSignal,
+    { sql, signal }: JobContext,
   ): Promise<MailOutcome | void> {
     if (destination.type === "file") {
       if (!settings.file) throw notConfigured("deliveries.file.root");
@@ -92,10 +70,12 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
         resolve(configFolder, settings.file.root),
         filePath(destination.path, parcel),
         parcel.body,
+        unlessSuperseded(sql, parcel.dueAt),
       );
     }
     if (destination.type === "webhook") {
-      const { secret, contentType, body } = parcel;
+      const { secretEnv, contentType, body } = parcel;
+      const secret = parcel.secret ?? (secretEnv && secretFromVariable(secretEnv, settings.webhook.allowEnv));
       const headers = {
         "content-disposition": attachmentHeader(parcel.filename),
         "signalbox-delivery": parcel.id,
@@ -119,6 +99,7 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
       id: parcel.messageId,
       to: parseMailboxes(destination.to),
       except: parcel.accepted ?? [],
+      refused: parcel.refused ?? [],
       subject: fillPlaceholders(destination.subject || "{name}", values),
       text: `${parcel.name}, due ${values.date} ${values.time} (${parcel.timezone}), is attached as ${parcel.filename}.\n`,
       attachment: parcel,
@@ -130,12 +111,16 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
     const parcel = await readParcel(deliveryId, ctx);
     if (parcel?.sentAt) return { sentAt: parcel.sentAt };
     if (!parcel?.destination) throw subscriptionDeleted();
+    // An earlier attempt had its final answer, and was lost before it could say so.
+    if (parcel.cause === REDIRECT)
+      throw deliveryError(parcel.error ?? "", { cause: REDIRECT, permanent: true });
+    if (ctx.job.attempt > 1) await noteCrashes(deliveryId, retryForMs(settings), ctx);
     const { destination, filename, body } = parcel;
     const sent: Sent = {
       to: destination.type === "file" ? filePath(destination.path, parcel) : destinationTarget(destination),
     };
     try {
-      sent.mail = (await send(parcel, destination, ctx.signal)) ?? undefined;
+      sent.mail = (await send(parcel, destination, ctx)) ?? undefined;
       if (sent.mail?.refused.length) {
         sent.error = refusalError({
           ...sent.mail,
@@ -145,8 +130,9 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
     } catch (error) {
       sent.error = error;
     }
-    await recordSend(parcel, sent, ctx);
-    if (sent.error !== undefined) throw sent.error;
+    const { outOfTime } = await recordSend(parcel, sent, retryForMs(settings), ctx);
+    if (isSuperseded(sent.error)) return { to: sent.to, superseded: true };
+    if (sent.error !== undefined) throw outOfTime ? lastFault(sent.error) : sent.error;
     return { to: sent.to, filename, bytes: body.length };
   };
 }

@@ -40,7 +40,7 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
   return started.map(({ id, jobId }) => ({ id, jobId }));
 }
 
-/** Starts the oldest delivery of each backlog whose previous one has ended. Runs in a transaction. */
+/** Starts the oldest delivery of each backlog whose previous one has ended, or waits to resend. Runs in a transaction. */
 export async function startNextInTurn(tx: Queryable): Promise<void> {
   // One index probe per backlog, however long it is.
   const heads = await tx<{ id: string }[]>`

@@ -18,7 +18,9 @@ export interface Settings {
   /** JSON text. */
   params: string;
   destination: Destination | null;
+  /** At most one of these two is set. */
   secret: string | null;
+  secretEnv: string | null;
   catchUp: CatchUp;
   skipOverlap: boolean;
   spread: number;
@@ -57,7 +59,7 @@ export function readStored(tx: Queryable, which: Selector): Promise<StoredSubscr
       : tx`name = any(${which.names}::text[]) and declared = ${which.declared ?? false}::boolean`;
   return tx<StoredSubscription[]>`
     select id, declared, problem, name, cron, timezone, task, params::text as params, destination, secret,
-           catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
+           secret_env as "secretEnv", catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
            deadline_ms::float8 as deadline, paused_at is not null as paused
     from signalbox.subscription where ${where}`;
 }
@@ -137,13 +139,13 @@ export async function writeSubscriptions(
     with given as (
       select * from json_to_recordset(${JSON.stringify(rows)}::text::json) g(
         id bigint, name text, cron text, timezone text, task text, params text, destination json, target text,
-        secret text, "catchUp" text, "skipOverlap" boolean, spread integer, "offsetMs" integer, deadline bigint,
+        secret text, "secretEnv" text, "catchUp" text, "skipOverlap" boolean, spread integer, "offsetMs" integer, deadline bigint,
         paused boolean, reschedule boolean, "nextDueAt" timestamptz)
     ), updated as (
       update signalbox.subscription s
       set name = g.name, cron = g.cron, timezone = g.timezone, task = g.task, params = g.params::json,
-          destination = g.destination, target = g.target, secret = g.secret, catch_up = g."catchUp",
-          skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
+          destination = g.destination, target = g.target, secret = g.secret, secret_env = g."secretEnv",
+          catch_up = g."catchUp", skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
           paused_at = case when g.paused then coalesce(s.paused_at, now()) end,
           paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
           next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
@@ -151,10 +153,10 @@ export async function writeSubscriptions(
       from given g where s.id = g.id
     )
     insert into signalbox.subscription
-      (name, declared, cron, timezone, task, params, destination, target, secret, catch_up, skip_overlap,
+      (name, declared, cron, timezone, task, params, destination, target, secret, secret_env, catch_up, skip_overlap,
        spread_ms, offset_ms, deadline_ms, paused_at, paused_by, next_due_at)
-    select name, ${declared}::boolean, cron, timezone, task, params::json, destination, target, secret, "catchUp",
-           "skipOverlap", spread, "offsetMs", deadline,
+    select name, ${declared}::boolean, cron, timezone, task, params::json, destination, target, secret, "secretEnv",
+           "catchUp", "skipOverlap", spread, "offsetMs", deadline,
            case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
     from given where id is null`;
   await notify(tx, "schedules");

@@ -3,6 +3,7 @@ import type { Log } from "../runtime/logger";
 import { startLoop, type Loop } from "../runtime/loop";
 import { removeUndeclaredSchedules, renewSchedules, UNDECLARED_FOR_MS } from "./declared-schedules";
 import { expireDeliveries } from "./expire-deliveries";
+import { forgetOldFiles } from "./written-files";
 
 const INTERVAL_MS = 30_000;
 
@@ -21,7 +22,7 @@ export function startSubscriptionChores(
     inTouchSince = undefined;
     await renewSchedules(sql, declared);
     if (performance.now() - since > UNDECLARED_FOR_MS) await removeUndeclaredSchedules(sql);
-    const more = await expireDeliveries(sql, retentionMs());
+    const more = (await expireDeliveries(sql, retentionMs())) || (await forgetOldFiles(sql, retentionMs()));
     inTouchSince = since;
     return more ? 0 : Math.min(INTERVAL_MS, retentionMs());
   }

@@ -23,6 +23,7 @@ export default async function setup(): Promise<() => Promise<void>> {
   for (const name of Object.keys(process.env)) {
     if (/^(DATABASE_URL|SIGNALBOX_(?!TEST_|PG_BIN).*)$/.test(name)) delete process.env[name];
   }
+  process.env.no_proxy = `127.0.0.1,localhost,${process.env.no_proxy || process.env.NO_PROXY || ""}`;
   const folder = mkdtempSync(join(tmpdir(), "signalbox-test-"));
   process.env.SIGNALBOX_TEST_TMP = folder;
   process.env.SIGNALBOX_CACHE_DIR = join(folder, "bundles");

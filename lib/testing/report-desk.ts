@@ -31,18 +31,24 @@ export interface ReportDesk {
   stop(): Promise<void>;
 }
 
-export async function startReportDesk(): Promise<ReportDesk> {
+/** `deliveries` and `more` are laid over the config, and `env` is for both processes. */
+export async function startReportDesk(
+  deliveries: object = {},
+  more: object = {},
+  env: NodeJS.Dict<string> = {},
+): Promise<ReportDesk> {
   const [hooks, mail] = await Promise.all([startWebhookReceiver(), startMailReceiver()]);
   const smtp = { url: mail.url.replace("//", `//user:${SMTP_PASSWORD}@`), from: "reports@example.com" };
   const schedules = [{ name: "Tick", cron: "* * * * * *", task: "report", payload: { tick: true } }];
-  const engine = await createEngine(reportConfig({ smtp }, { schedules }));
+  const engine = await createEngine(reportConfig({ smtp, ...deliveries }, { schedules, ...more }));
   await engine.sql.unsafe(RENDER_TABLE);
   // From another folder, to show that `file.root` starts from the config's.
   const node = engine.startNode({
     cwd: process.env.SIGNALBOX_TEST_TMP,
     args: ["--config", engine.project.configPath],
+    env,
   });
-  const [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url }), node]);
+  const [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url, env }), node]);
   const { api } = server;
 
   const webhook = (path: string, secret?: string): object => ({

@@ -19,6 +19,8 @@ const WORDS = {
   kill: { doing: "Killing", done: "Killed" },
   cancel: { doing: "Cancelling", done: "Cancelled" },
   rerun: { doing: "Rerunning", done: "Reran" },
+  retry: { doing: "Retrying", done: "Retried" },
+  "give-up": { doing: "Giving up", done: "Gave up" },
 };
 
 function rows(count: number, target: Filtered): string {
@@ -79,11 +81,12 @@ export function actInBulk(
   flags: BulkFlags,
 ): Promise<void> {
   const { target, action } = request;
+  const verb = action.replace("-", " ");
   const filter = { ...filterOf(flags, target), ...(ids.length > 0 && { ids }) };
   if (Object.keys(filter).length === 0 && !flags.all)
     throw new SignalboxError(
       "invalid",
-      `Say which ${target} to ${action}: give ids, a filter or --all. See --help.`,
+      `Say which ${target} to ${verb}: give ids, a filter or --all. See --help.`,
     );
   const body = {
     ...request,
@@ -94,7 +97,7 @@ export function actInBulk(
   return withApi(flags, async (api) => {
     const preview = await api.call<BulkPreview>("POST /bulk", { body: { ...body, dryRun: true } });
     const skips = preview.skipped ? `, and skip ${preview.skipped} that it does not fit` : "";
-    const sentence = `This would ${action} ${rows(preview.fitting, target)}${skips}.`;
+    const sentence = `This would ${verb} ${rows(preview.fitting, target)}${skips}.`;
     if (flags.dryRun || preview.fitting === 0) return printReply(flags, preview, () => [sentence]);
     if (ids.length === 0) await confirm(sentence, flags);
 

@@ -38,6 +38,8 @@ export function show(id: string, flags: ApiFlags): Promise<void> {
         ["Cause", delivery.cause],
         ["Error", delivery.error],
         ["Due", delivery.dueAt],
+        ["Next try", delivery.nextTryAt],
+        ["Retried until", delivery.retryUntil],
         ["Finished", delivery.finishedAt],
         ["Job", delivery.jobId],
         ["Sent to", delivery.sentTo],
@@ -62,5 +64,16 @@ export function rerun(
       body: { render },
     });
     printReply(flags, started, ({ jobId }) => [`Delivery ${id} runs again as job ${jobId}`]);
+  });
+}
+
+export function steer(action: "retry" | "give-up", ids: string[], flags: BulkFlags): Promise<void> {
+  const id = onlyId("deliveries", ids, flags);
+  if (id === undefined) return actInBulk({ target: "deliveries", action }, ids, flags);
+  return withApi(flags, async (api) => {
+    const delivery = await api.call<Delivery>(`POST /deliveries/:id/${action}`, { params: { id } });
+    printReply(flags, delivery, () => [
+      action === "retry" ? `Delivery ${id} is due now` : `Gave up delivery ${id}`,
+    ]);
   });
 }

@@ -1,4 +1,4 @@
-import type { BulkAction } from "../../model/api/bulk";
+import type { JobAction } from "../../model/api/bulk";
 import type { JobId, JobStateReply } from "../../model/api/jobs";
 import { numberOf } from "../flags";
 import { withApi, type ApiFlags } from "../local-api";
@@ -10,7 +10,7 @@ const STOPS = {
   cancel: { done: "Cancelled", pending: "will be cancelled when its node gives it back" },
 };
 
-export function act(action: BulkAction, ids: string[], flags: BulkFlags): Promise<void> {
+export function act(action: JobAction, ids: string[], flags: BulkFlags): Promise<void> {
   const id = onlyId("jobs", ids, flags);
   if (id === undefined) return actInBulk({ target: "jobs", action }, ids, flags);
   return withApi(flags, async (api) => {

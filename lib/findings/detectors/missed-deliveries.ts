@@ -18,6 +18,9 @@ interface Group {
   error: string | null;
   jobId: string | null;
   anyNode: boolean;
+  /** How many are being sent again, and the latest due time among those. */
+  retrying: number;
+  lastRetryingDueAt: Date | null;
 }
 
 const CAP = 5000;
@@ -37,7 +40,10 @@ function readGroups({ sql, settings }: Look): Promise<Group[]> {
       (select 'late', subscription_id, name, due_at, left(error, 200), job_id from signalbox.delivery
        where state = 'pending' and late_at < now()
          -- What an operator has started gets its whole time again.
-         and (reruns = 0 and origin <> 'backfill' or coalesce(rerun_at, created_at) + (late_at - due_at) < now())
+         and (reruns = 0 and origin <> 'backfill' or coalesce(rerun_at, created_at) + (late_at - due_at) < now()
+           -- A backfill may wait its turn for long, but one that is being retried has had it.
+           or origin = 'backfill' and cause is not null and coalesce(rerun_at, created_at) + (late_at - created_at) < now())
+         and not dismissed
        order by late_at limit ${CAP}::int)
       union all
       (select 'missed', subscription_id, name, due_at, null, null from signalbox.delivery d
@@ -46,7 +52,9 @@ function readGroups({ sql, settings }: Look): Promise<Group[]> {
          and exists (select from signalbox.subscription s where s.id = d.subscription_id)
        order by finished_at desc limit ${CAP}::int))
     select g.*, first.name, first.due_at as "dueAt", first.error, first.job_id as "jobId", live.*
-    from (select fate, count(*)::int, count(distinct subscription_id)::int as subscriptions from undelivered group by 1) g,
+    from (select fate, count(*)::int, count(distinct subscription_id)::int as subscriptions, count(error)::int as retrying,
+            max(due_at) filter (where error is not null) as "lastRetryingDueAt"
+          from undelivered group by 1) g,
       lateral (select * from undelivered where fate = g.fate order by due_at limit 1) first, live
     order by fate desc`;
 }
@@ -73,10 +81,30 @@ function tell({ fate, count, subscriptions, name, dueAt, error, anyNode }: Group
   return `${deliveries} ${count === 1 ? "is" : "are"} undelivered past the deadline. ${due}${why}.`;
 }
 
-function remediesFor(
-  { fate, count, subscriptions, dueAt, jobId, anyNode }: Group,
-  earliest: number,
-): Offer[] {
+function retryRemedies({ count, retrying, lastRetryingDueAt }: Group): Offer[] {
+  if (!lastRetryingDueAt) return [];
+  // Those that turn late after the preview are left alone.
+  const filter = { retrying: true, late: true, to: new Date(lastRetryingDueAt.getTime() + 1).toISOString() };
+  const deliveries = counted(retrying, "late delivery", count === CAP);
+  return [
+    {
+      id: "retry-deliveries",
+      label: "Retry now",
+      preview: `Send ${deliveries} now, ahead of the next retry. If that fails, the retries go on.`,
+      steps: [{ do: "bulk", request: { target: "deliveries", action: "retry", filter } }],
+    },
+    {
+      id: "give-up-deliveries",
+      label: "Give up",
+      preview: `Stop retrying ${deliveries}. They stay in Deliveries as failed, where you can still rerun them.`,
+      steps: [{ do: "bulk", request: { target: "deliveries", action: "give-up", filter } }],
+      destructive: true,
+    },
+  ];
+}
+
+function remediesFor(group: Group, earliest: number): Offer[] {
+  const { fate, count, subscriptions, dueAt, jobId, anyNode } = group;
   if (fate === "missed") {
     const from = new Date(count === CAP ? Math.min(dueAt.getTime(), earliest) : dueAt).toISOString();
     const request = {
@@ -114,7 +142,7 @@ function remediesFor(
   }
   const href = jobId ? consoleUrl("/jobs/:id", { params: { id: jobId } }) : "/workers";
   const preview = jobId ? "The oldest one's job says what it waits for." : "See whether the nodes keep up.";
-  return [{ id: "see-why", label: "See what holds them up", preview, href }];
+  return [...retryRemedies(group), { id: "see-why", label: "See what holds them up", preview, href }];
 }
 
 const PLACES: Record<Fate, [label: string, href: string]> = {

@@ -3,8 +3,10 @@ import { strictObject } from "../validate";
 import { oneOf, timeSchema } from "./common";
 
 export const BULK_TARGETS = ["jobs", "deliveries"] as const;
-export const BULK_ACTIONS = ["kill", "cancel", "rerun"] as const;
+export const JOB_ACTIONS = ["kill", "cancel", "rerun"] as const;
+export const BULK_ACTIONS = [...JOB_ACTIONS, "retry", "give-up"] as const;
 export type BulkTargetName = (typeof BULK_TARGETS)[number];
+export type JobAction = (typeof JOB_ACTIONS)[number];
 export type BulkAction = (typeof BULK_ACTIONS)[number];
 
 /** Passed on as it is, for the target's own schema. `z.record` would drop a `__proto__` key, and widen a filter. */

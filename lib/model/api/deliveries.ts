@@ -14,12 +14,14 @@ const deliveryFilterShape = {
   /** Text within the name, the error or where it was sent, in any case. */
   q: searchParam.optional(),
   late: booleanParam.optional(),
+  /** Pending, with a send that has failed. */
+  retrying: booleanParam.optional(),
   /** Those last rerun by this bulk action. */
   bulk: idSchema.optional(),
   ids: listParam(idSchema).optional(),
 };
 
-/** GET /deliveries/summary, and the filter of a bulk rerun. */
+/** GET /deliveries/summary, and the filter of a bulk action. */
 export const deliveryFilterSchema = strictObject(deliveryFilterShape);
 export type DeliveryFilter = z.output<typeof deliveryFilterSchema>;
 
@@ -44,6 +46,10 @@ export const deliverySchema = z.object({
   /** Undelivered past `deadlineAt`. A skipped one is never late. */
   late: z.boolean(),
   deadlineAt: timeSchema,
+  /** Set while it waits to be sent again. */
+  nextTryAt: timeSchema.nullable(),
+  /** A fault after this ends it. Null unless it is being retried for a day. */
+  retryUntil: timeSchema.nullable(),
   finishedAt: timeSchema.nullable(),
   sentTo: z.string().nullable(),
   accepted: z.array(z.string()),

@@ -62,6 +62,8 @@ export const subscriptionSchema = z.object({
   /** Null for one of the config's schedules. */
   destination: shownDestinationSchema.nullable(),
   hasSecret: z.boolean(),
+  /** The environment variable that the secret comes from, if it is not stored. */
+  secretEnv: z.string().nullable(),
   declared: z.boolean(),
   catchUp: z.enum(CATCH_UPS),
   skipOverlap: z.boolean(),

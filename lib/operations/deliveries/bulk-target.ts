@@ -4,16 +4,24 @@ import {
   type BulkRerunOptions,
   type DeliveryFilter,
 } from "../../model/api/deliveries";
+import { SignalboxError } from "../../model/errors";
 import { rerunDeliveries } from "../../subscriptions/rerun-deliveries";
+import { fitting, giveUp, retryNow } from "../../subscriptions/steer-retries";
 import type { BulkTarget } from "../bulk/target";
 import { deliveryWhere } from "./delivery-filter";
 
 export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
-  actions: ["rerun"],
+  actions: ["rerun", "retry", "give-up"],
   filter: deliveryFilterSchema,
   options: bulkRerunOptionsSchema,
 
-  matching(sql, { filter, options }) {
+  matching(sql, { action, filter, options }) {
+    if (action === "retry" || action === "give-up") {
+      if (options.render || options.latestOnly)
+        throw new SignalboxError("invalid", `options: ${action} takes none. They are for a rerun`);
+      return sql`
+        select d.id, ${fitting(sql, action)} as fits from signalbox.delivery d where ${deliveryWhere(sql, filter)}`;
+    }
     // A skip was what the subscription asked for, so it is rerun only when named.
     const skipsToo = filter.state?.includes("skipped") || filter.cause === "overlap";
     const rerunnable = sql`
@@ -35,7 +43,9 @@ export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
       where ${deliveryWhere(sql, filter)}`;
   },
 
-  async apply(tx, ids, { id, startedAt, options }) {
+  async apply(tx, ids, { id, action, actor, startedAt, options }) {
+    if (action === "retry") return { done: (await retryNow(tx, ids)).length };
+    if (action === "give-up") return { done: (await giveUp(tx, ids, actor)).length };
     const started = await rerunDeliveries(tx, ids, { render: options.render, bulk: { id, startedAt } });
     return { done: started.length };
   },

@@ -9,6 +9,11 @@ export function isLate(sql: Queryable): postgres.Fragment {
   return sql`(d.state in ('pending', 'failed', 'missed') and d.late_at < now())`;
 }
 
+/** Whether the delivery `d` has had a send fail, and will be tried again. */
+export function isRetrying(sql: Queryable): postgres.Fragment {
+  return sql`(d.state = 'pending' and d.cause is not null)`;
+}
+
 /** Digits are an id if there is one such, and else a name. One that has been deleted is known by its deliveries. */
 function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
   const id = idSchema.safeParse(idOrName).data ?? null;
@@ -21,7 +26,7 @@ function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
 
 /** The condition on `signalbox.delivery d` for a filter. */
 export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.Fragment {
-  const { state, subscription, cause, from, to, q, late, bulk, ids } = filter;
+  const { state, subscription, cause, from, to, q, late, retrying, bulk, ids } = filter;
   const conditions = [
     state && sql`d.state = any(${state}::text[])`,
     // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
@@ -33,6 +38,7 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.
     q &&
       sql`strpos(lower(concat_ws(' ', d.name, d.cause, ${searchable(sql, sql`d.error`)}, d.sent_to)), lower(${q}::text)) > 0`,
     late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
+    retrying !== undefined && (retrying ? isRetrying(sql) : sql`not ${isRetrying(sql)}`),
     bulk && sql`d.bulk_id = ${bulk}::bigint`,
     ids && sql`d.id = any(${ids}::bigint[])`,
   ];

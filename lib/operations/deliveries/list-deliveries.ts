@@ -8,11 +8,13 @@ import { idSchema, instantSchema } from "../../model/validate";
 import type { Report } from "../../subscriptions/report";
 import { noSuchDelivery } from "../../subscriptions/rerun-deliveries";
 import { decodeCursor, toPage } from "../paging";
-import { deliveryWhere, isLate } from "./delivery-filter";
+import { deliveryWhere, isLate, isRetrying } from "./delivery-filter";
 
-type Row = Omit<Delivery, "dueAt" | "deadlineAt" | "finishedAt"> & {
+type Row = Omit<Delivery, "dueAt" | "deadlineAt" | "nextTryAt" | "retryUntil" | "finishedAt"> & {
   dueAt: Date;
   deadlineAt: Date;
+  nextTryAt: Date | null;
+  retryUntil: Date | null;
   finishedAt: Date | null;
 };
 
@@ -20,7 +22,9 @@ function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<
   return sql<Row[]>`
     select d.id, d.subscription_id as "subscriptionId", d.name, d.job_id as "jobId", d.due_at as "dueAt",
            d.state, d.cause, d.error, d.origin, ${isLate(sql)} as late, d.late_at as "deadlineAt",
-           d.finished_at as "finishedAt", d.sent_to as "sentTo", d.reruns,
+           d.finished_at as "finishedAt", d.sent_to as "sentTo", d.reruns, d.retry_until as "retryUntil",
+           case when ${isRetrying(sql)}
+             then (select run_at from signalbox.job j where j.id = d.job_id and j.node_id is null) end as "nextTryAt",
            coalesce(d.accepted, '[]') as accepted, coalesce(d.refused, '[]') as refused,
            (select true from signalbox.subscription s where s.id = d.subscription_id) is null as "subscriptionDeleted",
            (select json_build_object('filename', filename, 'contentType', content_type, 'bytes', octet_length(body))
@@ -34,6 +38,8 @@ function toDelivery(row: Row): Delivery {
     ...row,
     dueAt: row.dueAt.toISOString(),
     deadlineAt: row.deadlineAt.toISOString(),
+    nextTryAt: row.nextTryAt?.toISOString() ?? null,
+    retryUntil: row.retryUntil?.toISOString() ?? null,
     finishedAt: row.finishedAt?.toISOString() ?? null,
   };
 }

@@ -13,6 +13,7 @@ import { attachmentHeader } from "../../subscriptions/report";
 import { rerunDelivery } from "../../subscriptions/rerun-deliveries";
 import { route, type Route } from "../route";
 import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
+import { retryRoutes } from "./retry-routes";
 import { readRerunOutcomes, summariseDeliveries } from "./summarise-deliveries";
 
 export const deliveryRoutes: Route[] = [
@@ -83,6 +84,7 @@ export const deliveryRoutes: Route[] = [
         return started;
       }),
   }),
+  ...retryRoutes,
   route({
     method: "GET",
     path: "/bulk/:id/deliveries",

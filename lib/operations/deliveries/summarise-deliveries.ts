@@ -45,7 +45,7 @@ export async function summariseDeliveries(sql: Queryable, filter: DeliveryFilter
 }
 
 export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise<RerunOutcomes> {
-  const { target, done } = await getBulk(sql, bulkId);
+  const { target, action, done } = await getBulk(sql, bulkId);
   const [{ arrived, pending }] = await sql<[{ arrived: number; pending: number }]>`
     select (count(*) filter (where state = 'delivered'))::integer as arrived,
            (count(*) filter (where state = 'pending'))::integer as pending
@@ -54,6 +54,6 @@ export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise
   return {
     arrived,
     pending,
-    failedAgain: target === "deliveries" ? Math.max(0, done - arrived - pending) : 0,
+    failedAgain: target === "deliveries" && action === "rerun" ? Math.max(0, done - arrived - pending) : 0,
   };
 }

@@ -27,6 +27,7 @@ const settings = {
   timezone: s.timezone,
   task: s.task,
   destination: s.destination,
+  secretEnv: s.secretEnv,
   catchUp: s.catchUp,
   skipOverlap: s.skipOverlap,
   spread: s.spreadMs,
@@ -57,7 +58,7 @@ async function read(
       ...settings,
       params: raw<string | null>`case when ${limit === 1}::boolean
         or octet_length(params::text) <= ${LISTED_PARAMS_BYTES}::integer then params::text end`,
-      hasSecret: raw<boolean>`secret is not null`,
+      hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
       declared: s.declared,
       problem: s.problem,
       offsetMs: s.offsetMs,

@@ -24,6 +24,7 @@ export const EXPORTED_COLUMNS = [
   "spread",
   "deadline",
   "paused",
+  "secretEnv",
 ] as const;
 export const COLUMNS = [...EXPORTED_COLUMNS, "secret"] as const;
 export type Column = (typeof COLUMNS)[number];
@@ -49,6 +50,7 @@ export function toCells(
     spread: durationText(settings.spread),
     deadline: durationText(settings.deadline),
     paused: String(settings.paused),
+    secretEnv: settings.secretEnv ?? "",
   };
 }
 
@@ -90,7 +92,8 @@ function readDestination(cells: Cells, stored: Destination | null): unknown {
   const type = cells.type?.toLowerCase() ?? stored?.type;
   const kept = stored?.type === type ? stored : null;
   const to = cells.to ?? (stored && destinationTarget(stored));
-  if (type === "webhook") return { type, url: to, secret: cells.secret || undefined };
+  if (type === "webhook")
+    return { type, url: to, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };
   if (type !== "email") return { type, path: to };
   const email = kept?.type === "email" ? kept : undefined;
   const sameSubject = cells.subject === undefined || cells.subject === (email?.subject ?? "");
@@ -101,12 +104,13 @@ function readDestination(cells: Cells, stored: Destination | null): unknown {
   };
 }
 
-function columnAt([field, part]: readonly PropertyKey[]): Column {
+function columnAt([field, part]: readonly PropertyKey[], cells: Cells): Column {
   if (field !== "destination") return field as Column;
+  if (part === "secret" && cells.secretEnv) return "secretEnv";
   return part === "url" || part === "path" ? "to" : ((part ?? "type") as Column);
 }
 
-/** An absent column keeps the stored value. An empty cell takes the default, but an empty secret is kept. */
+/** An absent column keeps the stored value. An empty cell takes the default, but an empty `secret` or `secretEnv` keeps the secret. */
 export function fromCells(
   cells: Cells,
   stored: Settings | undefined,
@@ -117,6 +121,8 @@ export function fromCells(
     else if (cells[column] === undefined && !stored)
       faults.set(column, "is missing, and a new subscription needs it");
   }
+  if (cells.secret && cells.secretEnv)
+    faults.set("secret", "is given beside secretEnv. Empty one of the two");
   const { name, cron, task } = cells;
   const given: Record<string, unknown> = {
     name,
@@ -135,7 +141,8 @@ export function fromCells(
   }
   const parsed = subscriptionPatchSchema.safeParse(given);
   for (const { path, message } of parsed.error?.issues ?? []) {
-    if (!faults.has(columnAt(path))) faults.set(columnAt(path), message);
+    const column = columnAt(path, cells);
+    if (!faults.has(column)) faults.set(column, message);
   }
   return { patch: faults.size ? undefined : parsed.data, faults };
 }

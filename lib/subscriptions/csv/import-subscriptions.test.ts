@@ -132,7 +132,11 @@ test("a misspelt or doubled column is refused, and so is what is no CSV", async 
 });
 
 test("an absent column keeps the stored value, an empty cell takes the default, and a preview stores nothing", async () => {
-  const destination = { type: "webhook", url: "https://example.com/a", secret: "whsec_c2VjcmV0" };
+  const destination = {
+    type: "webhook",
+    url: "https://example.com/a",
+    secret: `whsec_${"c2VjcmV0".repeat(4)}`,
+  };
   await upsertSubscription(sql, {
     name: "Hook",
     cron: "0 9 * * *",

@@ -1,8 +1,9 @@
 import { transaction, type Queryable } from "../../../db/connection";
+import { readAllowEnv } from "../../destinations/signing-secret";
 import type { ImportProblem, ImportResult } from "../../model/api/subscriptions";
 import { messageOf, SignalboxError } from "../../model/errors";
 import { nameSchema } from "../../model/validate";
-import { applyPatch } from "../save-subscription";
+import { applyPatch, newSecretFault } from "../save-subscription";
 import {
   changedSettings,
   readStored,
@@ -69,6 +70,7 @@ async function planChanges(
   { checkTask, mergeParams, onProgress }: ImportOptions,
 ): Promise<RowChange[]> {
   const changes: RowChange[] = [];
+  const allowEnv = await readAllowEnv(sql);
   const firstRowOf = new Map<string, number>();
   for (const step of inSteps(rows, (done) => onProgress?.("Checking rows", done, rows.length))) {
     const named = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
@@ -85,6 +87,8 @@ async function planChanges(
       const unknownTask = task && task !== stored?.task && !faults.has("task") && checkTask?.(task);
       if (unknownTask) faults.set("task", unknownTask);
       const settings = patch && applyPatch(stored, patch);
+      const badSecret = settings && newSecretFault({ stored, settings }, allowEnv);
+      if (badSecret) faults.set(settings.secretEnv ? "secretEnv" : "secret", badSecret);
       try {
         if (settings && mergeParams && cells.params)
           settings.params = mergeParams(settings.params, stored?.params);
