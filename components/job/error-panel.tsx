@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { errorHeading, errorLines, errorTrace, innerErrors, omittedNote } from "@/lib/model/error-text";
 import type { JobError } from "@/lib/model/evidence";
 import { Badge } from "../ui/badge";
 import { CopyButton } from "../ui/copy-button";
@@ -7,29 +8,55 @@ import { Panel } from "../ui/panel";
 /** Frames of Node, of packages and of the worker recede, so that the user's own stand out. */
 const FOREIGN_FRAME = /node:|node_modules|\/dist\/worker\.js/;
 
-export function ErrorPanel({ error }: { error: JobError }): ReactNode {
-  const heading = `${error.name}: ${error.message}`;
-  const trace = error.stack?.startsWith(heading) ? error.stack.slice(heading.length + 1) : error.stack;
+interface ErrorPanelProps {
+  error: JobError;
+  title?: string;
+  /** What to know before reading it. */
+  children?: ReactNode;
+}
+
+export function ErrorPanel({ error, title = "Error", children }: ErrorPanelProps): ReactNode {
   return (
     <Panel
-      title="Error"
+      title={title}
       note={error.code && <Badge>{error.code}</Badge>}
-      actions={<CopyButton what="error" text={() => `${heading}\n${trace ?? ""}`} />}
+      actions={<CopyButton what="error" text={() => errorLines(error).join("\n")} />}
       flush
     >
+      {children}
       <div
         tabIndex={0}
         role="group"
-        aria-label="Error and its trace"
-        className="max-h-80 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
+        aria-label={`${title} and its trace`}
+        className="max-h-96 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
       >
-        <p className="font-semibold text-bad">{heading}</p>
-        {trace?.split("\n").map((line, index) => (
+        <ErrorTree error={error} />
+      </div>
+    </Panel>
+  );
+}
+
+function ErrorTree({ error, label }: { error: JobError; label?: string }): ReactNode {
+  const trace = errorTrace(error);
+  return (
+    <>
+      <p className="font-semibold text-bad">
+        {label && <span className="text-muted">{label}: </span>}
+        {errorHeading(error)}
+        {label && error.code && <span className="text-muted"> ({error.code})</span>}
+      </p>
+      {trace &&
+        trace.split("\n").map((line, index) => (
           <p key={index} className={FOREIGN_FRAME.test(line) ? "text-muted" : "font-medium"}>
             {line}
           </p>
         ))}
-      </div>
-    </Panel>
+      {innerErrors(error).map((inner) => (
+        <div key={inner.label} className="mt-2 border-l-2 border-edge pl-3">
+          <ErrorTree {...inner} />
+        </div>
+      ))}
+      {error.omitted && <p className="mt-2 text-muted">{omittedNote(error.omitted)}</p>}
+    </>
   );
 }

@@ -22,6 +22,7 @@ import { ErrorPanel } from "./error-panel";
 import { JobActions } from "./job-actions";
 import { JobFacts } from "./job-facts";
 import { JobNotices } from "./job-notices";
+import { LateFaults } from "./late-faults";
 import { LogPanel } from "./log-panel";
 import { RuleButton } from "./rule-button";
 import { SqlPanel } from "./sql-panel";
@@ -96,6 +97,7 @@ function JobPage({ job }: { job: Job }): ReactNode {
           {attempt && <StackPanel jobId={job.id} attempt={attempt} />}
           {running && <SqlPanel jobId={job.id} task={job.step ?? job.task} />}
           {error && <ErrorPanel error={error} />}
+          <LateFaults faults={job.lateFaults} />
           {attempt ? (
             <LogPanel key={attempt.startedAt} lines={attempt.logs} running={running} />
           ) : job.fannedOut ? null : (

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
-import { index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
+import { index, integer, primaryKey, smallint, text, uuid } from "drizzle-orm/pg-core";
 import type { JobError, LogLine, Progress, Stack } from "../../lib/model/evidence";
+import type { LateFaultKind } from "../../lib/model/late-fault";
 import type { AttemptOutcome, FinishedState } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 
@@ -85,4 +86,20 @@ export const attempt = signalbox.table(
     log: json("log").$type<LogLine[]>(),
   },
   (t) => [index("attempt_job").on(t.jobId)],
+);
+
+/** Faults of code that an attempt left running. They are deleted when the job's history is. */
+export const lateFault = signalbox.table(
+  "late_fault",
+  {
+    jobId: int8("job_id").notNull(),
+    id: uuid("id").notNull(),
+    attempt: integer("attempt").notNull(),
+    kind: text("kind").$type<LateFaultKind>().notNull(),
+    node: text("node").notNull(),
+    worker: text("worker").notNull(),
+    at: instant("at").notNull(),
+    error: json("error").$type<JobError>().notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.jobId, t.id] })],
 );

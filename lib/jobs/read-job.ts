@@ -5,6 +5,7 @@ import { attempt, jobHistory } from "../../db/schema/history";
 import { job } from "../../db/schema/jobs";
 import { node } from "../../db/schema/nodes";
 import type { Attempt, Job } from "../model/job";
+import { readLateFaults } from "./late-faults";
 import { explainWait, readWaitContext } from "./waiting";
 
 const LATEST_ATTEMPTS = 100;
@@ -71,7 +72,7 @@ function sharedFields(
   };
 }
 
-type OwnFields = Omit<Job, "fannedOut">;
+type OwnFields = Omit<Job, "fannedOut" | "lateFaults">;
 
 async function readLive(sql: Queryable, id: string, earlier: Attempt[]): Promise<OwnFields | null> {
   const [found] = await orm(sql)
@@ -136,6 +137,6 @@ export function readJob(sql: Sql, id: string): Promise<Job | null> {
     const found = (await readLive(tx, id, earlier)) ?? (await readFinished(tx, id, earlier));
     const fanOuts = await tx`
       select from signalbox.fan_out where job_id = ${id}::bigint and state not in ('staged', 'expired')`;
-    return found && { ...found, fannedOut: fanOuts.length > 0 };
+    return found && { ...found, fannedOut: fanOuts.length > 0, lateFaults: await readLateFaults(tx, id) };
   });
 }

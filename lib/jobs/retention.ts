@@ -21,6 +21,7 @@ async function dropPartition(sql: Sql, { name, class: kind, detaching }: Partiti
   if (detaching === false) await sql`alter table ${parent} detach partition ${table} concurrently`.simple();
   if (detaching === true) await sql`alter table ${parent} detach partition ${table} finalize`.simple();
   await sql`delete from signalbox.attempt a using ${table} h where h.id = a.job_id`;
+  await sql`delete from signalbox.late_fault f using ${table} h where h.id = f.job_id`;
   await sql`drop table if exists ${table}`.simple();
 }
 

@@ -5,6 +5,11 @@ export interface JobError {
   stack?: string;
   /** The thrown error's own `code`, such as `ECONNREFUSED` or a SQLSTATE. */
   code?: string;
+  cause?: JobError;
+  /** Those of an `AggregateError`, as from `Promise.any`. */
+  errors?: JobError[];
+  /** How many of its own inner errors there was no room for. */
+  omitted?: number;
 }
 
 export interface Frame {

@@ -1,4 +1,5 @@
 import type { JobError, LogLine, Progress, Stack } from "./evidence";
+import type { LateFault } from "./late-fault";
 import type { AttemptOutcome, JobState, WaitReason } from "./states";
 
 export interface WaitingFor {
@@ -60,4 +61,6 @@ export interface Job<Payload = unknown, Result = unknown> {
   fannedOut: boolean;
   /** Oldest first, the running one included. Of a long list, the latest 100. */
   attempts: Attempt[];
+  /** Faults of code that its attempts left running. Oldest first, and the latest 20. */
+  lateFaults: LateFault[];
 }

@@ -115,8 +115,8 @@ export const engineSettingsShape = {
     .optional(),
   /** How many connections the `ctx.sql` of a node's workers may hold together. Sync rules have their own. */
   connections: wholeNumber(1, 10_000).default(12),
-  /** A worker whose resident memory passes this many MiB is ended, and its job fails. */
-  workerMemoryMb: wholeNumber(64, 1_048_576).default(2048),
+  /** A worker whose resident memory passes this many MiB is ended, and its job fails. The default is each node's own. */
+  workerMemoryMb: wholeNumber(64, 1_048_576).optional(),
   events: eventSettingsSchema.prefault({}),
   findings: findingSettingsSchema.prefault({}),
   ...redactionShape,

@@ -1,5 +1,6 @@
 import type { DropCause } from "./collector";
 import type { JobError, LogLevel, Stack } from "./evidence";
+import type { LateFaultKind } from "./late-fault";
 import type { Turn } from "./turn";
 
 // A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
@@ -94,7 +95,7 @@ export interface Ending {
   error?: JobError;
   permanent?: boolean;
   retryAfterMs?: number;
-  /** It failed by losing a connection to the database, where its query may still run and hold locks. */
+  /** A query of its may still run and hold locks, since its connection was lost or a cancel went unheeded. */
   cutOff?: boolean;
 }
 
@@ -117,8 +118,23 @@ export interface RuleReport {
   at: number;
 }
 
+/** A fault of code that an attempt left running. */
+export interface LateReport {
+  type: "late";
+  jobId: string;
+  task: string;
+  attempt: number;
+  kind: LateFaultKind;
+  error: JobError;
+  /** The worker starts no more jobs, and is to be ended soon. */
+  unfit?: boolean;
+}
+
 export type Report =
-  | { type: "ready" }
+  | { type: "ready"; rssMb: number }
+  /** Its size between jobs has changed, most of all by those of `task`. Once swollen, it starts no more. */
+  | { type: "grown"; rssMb: number; task: string; swollen: boolean }
+  | LateReport
   /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
   | { type: "received"; seq: number }
   | { type: "started"; seq: number }
@@ -129,8 +145,10 @@ export type Report =
   | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }
   | { type: "connect" }
   | { type: "disconnect" }
-  /** The process is about to exit. */
-  | { type: "fatal"; error: JobError };
+  /** The process is about to exit, and of the jobs that it still has, only these have started. */
+  | { type: "leaving"; started: number[] }
+  /** Why it is leaving, and whose code that was if it is known. */
+  | { type: "fatal"; error: JobError; seq?: number };
 
 /** A position in the code as it runs, before source maps. Lines and columns count from 1. */
 export interface RawFrame {
@@ -148,6 +166,8 @@ export interface RawStack {
   note?: string;
   /** The handler has taken `ctx.signal`, so an abort may end its wait. */
   abortable?: boolean;
+  /** What is spinning was left running by a job that has ended. */
+  late?: LateReport;
 }
 
 export type WatchdogOrder =

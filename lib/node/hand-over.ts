@@ -34,7 +34,13 @@ async function giveSuspects(
   const { sql, clock, ledger, supervisor } = context;
   const runsAlone = (job: ClaimedJob): boolean => job.losses >= LOSSES_TO_RUN_ALONE;
   let taken = supervisor.workers.some((worker) => worker.running().some(({ job }) => runsAlone(job)));
-  const starting = hands.filter(({ job }) => {
+  const starting = hands.filter(({ worker, job }) => {
+    if (!worker.shared && worker.memory.inherited) {
+      // If it were ended for memory here, that might again be for what others have left.
+      worker.replace(`it has kept ${worker.memory.restingMb} MiB, and job ${job.id} is owed a fair start`);
+      ledger.release(job);
+      return false;
+    }
     if (!runsAlone(job)) return true;
     if (!taken) return (taken = true);
     ledger.release(job, ALONE_RETRY_MS);

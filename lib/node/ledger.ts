@@ -9,6 +9,7 @@ import type { DatabaseClock } from "../runtime/clock";
 import type { Log } from "../runtime/logger";
 import type { Assignment, Verdict } from "./assignment";
 import type { EngineEvents } from "./engine-events";
+import { LateFaultWriter } from "./late-fault-writer";
 import { createOutcomeWriter } from "./outcome-writer";
 import type { Place } from "./place";
 import { RateStarts } from "./rate-starts";
@@ -52,6 +53,7 @@ export class Ledger {
   readonly rollups = new Rollups();
   readonly writer: Batcher<Outcome>;
   readonly rates: RateStarts;
+  readonly lateFaults: LateFaultWriter;
   totalJobs = 0;
   private readonly parts: LedgerParts;
   private readonly held = new Map<string, ClaimedJob>();
@@ -59,6 +61,7 @@ export class Ledger {
   constructor(parts: LedgerParts) {
     this.parts = parts;
     this.rates = new RateStarts(parts.sql);
+    this.lateFaults = new LateFaultWriter(parts.sql, parts.log);
     this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));
   }
 

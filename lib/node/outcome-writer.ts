@@ -14,7 +14,8 @@ const COMPLAIN_EVERY_MS = 30_000;
 
 function weigh({ attempt }: Outcome): number {
   const logged = attempt?.log?.reduce((sum, line) => sum + line.message.length, 0) ?? 0;
-  return (attempt?.result?.length ?? 0) + (attempt?.error?.stack?.length ?? 0) + logged;
+  const thrown = attempt?.error ? JSON.stringify(attempt.error).length : 0;
+  return (attempt?.result?.length ?? 0) + thrown + logged;
 }
 
 async function store(sql: Sql, outcomes: Outcome[]): Promise<void> {

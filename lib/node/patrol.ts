@@ -1,7 +1,7 @@
 import { formatDuration } from "../model/duration";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
-import { WEDGED, type RunningAssignment } from "./assignment";
+import type { RunningAssignment } from "./assignment";
 import type { NodeContext } from "./node-context";
 import { runningRule } from "./rule-runs";
 import { fixedPrefetch } from "./staffing";
@@ -13,6 +13,7 @@ const IDLE_MS = 5000;
 // A batch is meant to be a tenth of this.
 const STALE_BATCH_MS = 250;
 const WEDGED_MS = 10_000;
+const UNSTARTED_MS = 5000;
 const STARTED_MS = 1000;
 
 /** Watches the running jobs: ends those past their timeout, and takes back what a slow one would strand. */
@@ -28,6 +29,9 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
     }
     // A handler that spins from its first line never reports its start.
     if (assignment.job.rated && ranMs >= STARTED_MS) ledger.rates.settle(assignment.job, true);
+    // Only by asking for it back does the node learn that a job has not started.
+    if (ranMs >= UNSTARTED_MS && !worker.shared && worker.jobs.size === 1)
+      void worker.takeBackIfWedged(assignment);
     if (ranMs < SLOW_MS || assignment.slow) return;
     // A worker whose reports the node was too busy to read has been waiting for the node, and not for a handler.
     if (!worker.shared && now - worker.heardAt < SLOW_MS) return;
@@ -60,8 +64,9 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       for (const assignment of running) check(worker, assignment, now);
       if (strands(worker, running[0], now)) void worker.takeBack();
       if (worker.jobs.size === 0 && now - (worker.unreceivedSince ?? now) > WEDGED_MS)
-        void worker.end(WEDGED);
+        void worker.endWedged();
     }
+    supervisor.memoryGuard?.look(workers);
     return supervisor.idles(loop) ? IDLE_MS : BUSY_MS;
   }
   const loop = startLoop({ name: "watch the workers", intervalMs: BUSY_MS, log, pass });

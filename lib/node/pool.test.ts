@@ -21,7 +21,7 @@ export default {
     { name: "quick", run: () => process.pid },
     { name: "mixed", run({ spin }) { while (spin && !existsSync("open")); } },
     { name: "connected", run: (_, ctx) => ctx.sql.begin(untilOpen) },
-    { name: "crasher", retries: 0, async run() { await delay(300); process.exit(1); } },
+    { name: "crasher", retries: 0, async run() { await delay(300); process.kill(process.pid, "SIGKILL"); } },
   ],
 };`;
 

@@ -100,6 +100,8 @@ export class Pool {
       if (!worker.ready && now - worker.createdAt > START_MS) {
         this.failedToStart("importing the config, or its `setup`, took more than a minute");
         void worker.end(interrupted("Its worker did not start"));
+      } else if (worker.shared && worker.replaced && worker.jobs.size > 0 && allowed.has(worker.place)) {
+        this.stepAside(worker);
       } else if (!allowed.has(worker.place)) {
         void worker.takeBack();
         worker.retire();
@@ -119,6 +121,18 @@ export class Pool {
     return places.slice(0, count);
   }
 
+  /** One long job must not keep a place that serves hundreds. Its worker finishes in a spare place, of which there is one. */
+  private stepAside(worker: Worker): void {
+    const name = `${this.name}-${this.settings.workers + 1}`;
+    if ([...this.workers.keys()].some((place) => place.name === name)) return;
+    this.workers.delete(worker.place);
+    worker.place = Object.assign(new Place(this.name, this.settings.workers + 1, false), {
+      jobsPerWorker: worker.place.jobsPerWorker,
+    });
+    this.workers.set(worker.place, worker);
+    this.host.wake();
+  }
+
   private takeStandby(place: Place): Worker | undefined {
     const { standby } = this;
     if (!standby?.moveTo(place)) return undefined;
@@ -130,7 +144,7 @@ export class Pool {
     const worker = this.takeStandby(place) ?? new Worker(this.host, place, this.settings.jobsPerWorker);
     this.workers.set(place, worker);
     void worker.gone.then((startError) => {
-      this.workers.delete(place);
+      this.workers.delete(worker.place);
       if (startError !== undefined) this.failedToStart(startError);
       this.host.wake();
     });

@@ -18,7 +18,7 @@ export async function shutDown(context: NodeContext, services: readonly Service[
   const stopped = Promise.all(services.map((service) => service.stop()));
   async function lastWrites(): Promise<boolean> {
     await stopped;
-    await Promise.all([ledger.writer.flush(), ledger.rates.writer.flush()]);
+    await Promise.all([ledger.writer.flush(), ledger.rates.writer.flush(), ledger.lateFaults.flush()]);
     await Promise.all([ledger.rollups.write(sql, node.id, clock.at()), lease.stop()]);
     await unregisterNode(sql, node.id);
     return true;
@@ -32,5 +32,6 @@ export async function shutDown(context: NodeContext, services: readonly Service[
   ledger.writer.abandon();
   await eventsStopped;
   ledger.rates.writer.abandon();
+  ledger.lateFaults.abandon();
   await Promise.all([lease.stop(), stopped, sql.end({ timeout: 0 }), reserved.end({ timeout: 0 })]);
 }

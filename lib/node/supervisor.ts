@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Sql } from "../../db/connection";
 import type { LoadedConfig } from "../config/load";
 import type { Settings } from "../config/settings";
@@ -5,15 +6,17 @@ import { endBackends, workerBackend } from "../jobs/backends";
 import type { ClaimedJob } from "../jobs/claim";
 import type { Stack } from "../model/evidence";
 import { FOREGROUND } from "../model/sync";
-import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
+import type { Ending, LateReport, RawStack, WorkerSetup } from "../model/worker-protocol";
 import { monotonic, type DatabaseClock } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import type { Log } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
+import { findCgroup } from "./cgroup";
 import type { EngineEvents } from "./engine-events";
 import type { Lease } from "./lease";
 import type { Ledger } from "./ledger";
+import { defaultWorkerMemoryMb, MemoryGuard } from "./memory-guard";
 import type { NodeIdentity } from "./node-row";
 import { Permits, type PermitHolder } from "./permits";
 import type { Place } from "./place";
@@ -52,6 +55,9 @@ export class Supervisor implements WorkerHost {
   readonly permits: Permits;
   readonly events: EngineEvents;
   readonly env: NodeJS.ProcessEnv;
+  private readonly cgroup = findCgroup();
+  /** Only in a container with a limit on memory. */
+  readonly memoryGuard = this.cgroup && new MemoryGuard(this.cgroup);
   /** The burst workers that have run a job. */
   totalBurstWorkers = 0;
 
@@ -139,7 +145,7 @@ export class Supervisor implements WorkerHost {
       databaseUrl,
       backend,
       jobsPerWorker,
-      memoryMb: settings().engine.workerMemoryMb,
+      memoryMb: settings().engine.workerMemoryMb ?? defaultWorkerMemoryMb(this.cgroup),
     };
   }
 
@@ -184,6 +190,15 @@ export class Supervisor implements WorkerHost {
 
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
     this.parts.ledger.ended(place, assignment, how, endedAt);
+  }
+
+  lateFault({ name: worker }: Place, { jobId, task, attempt, kind, error }: LateReport): void {
+    const where = { node: this.nodeName, worker, at: this.clock.iso() };
+    this.parts.ledger.lateFaults.add({ id: randomUUID(), jobId, attempt, kind, error, ...where }, task);
+  }
+
+  warn({ name: worker }: Place, message: string): void {
+    this.parts.log.warn(`Worker ${worker} ${message}`, { worker });
   }
 
   async cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void> {

@@ -1,6 +1,6 @@
 import type { ClaimedJob } from "../jobs/claim";
 import type { Stack } from "../model/evidence";
-import type { Ending, RawStack, WorkerSetup } from "../model/worker-protocol";
+import type { Ending, LateReport, RawStack, WorkerSetup } from "../model/worker-protocol";
 import type { DatabaseClock } from "../runtime/clock";
 import type { Assignment, Verdict } from "./assignment";
 import type { EngineEvents } from "./engine-events";
@@ -27,6 +27,8 @@ export interface WorkerHost {
   /** A job that never started goes back to its queue. */
   released(job: ClaimedJob): void;
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;
+  lateFault(place: Place, report: LateReport): void;
+  warn(place: Place, message: string): void;
   /** Frees the connections and locks of a process that has ended. */
   cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void>;
 }

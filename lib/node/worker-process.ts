@@ -36,8 +36,11 @@ export interface Exit {
   lastWords: string;
 }
 
-export function exitError({ status, lastWords }: Exit): JobError {
-  const cause = lastWords.includes("heap out of memory") ? ": it ran out of memory" : "";
+export const ranOutOfHeap = ({ lastWords }: Exit): boolean => lastWords.includes("heap out of memory");
+
+export function exitError(exit: Exit): JobError {
+  const { status, lastWords } = exit;
+  const cause = ranOutOfHeap(exit) ? ": it ran out of memory" : "";
   const stack = toStorable(lastWords) || undefined;
   return { name: "WorkerExitError", message: `The worker process ended (${status})${cause}`, stack };
 }

@@ -1,7 +1,6 @@
 import type { ClaimedJob } from "../jobs/claim";
-import { primeSuspect } from "../jobs/loss";
-import type { JobError, Stack } from "../model/evidence";
-import type { DoneReport, RawStack, Report } from "../model/worker-protocol";
+import type { Stack } from "../model/evidence";
+import type { DoneReport, LateReport, RawStack, Report } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import {
@@ -16,8 +15,10 @@ import {
 import { Pace } from "./pace";
 import type { Place } from "./place";
 import { noteRule } from "./rule-runs";
+import { WorkerFate } from "./worker-fate";
 import type { WorkerHost } from "./worker-host";
-import { exitError, WorkerProcess, type Exit } from "./worker-process";
+import { WorkerMemory } from "./worker-memory";
+import { WorkerProcess, type Exit } from "./worker-process";
 
 // How long an awaiting handler's stack may take before a kill goes ahead without it, and on request.
 const KILL_SCAN_MS = 700;
@@ -29,6 +30,8 @@ const SHARED_ABORT_MS = 400;
 const EXIT_MS = 2000;
 // A worker that has not started a job in this long is held by something that an earlier job left running.
 const WEDGED_MS = 1000;
+// How long the running jobs have to finish, in a worker where a finished job's code has thrown.
+const UNFIT_MS = 2000;
 // How long a worker has to hand over its last tracked events when it retires, and before a kill.
 const LAST_EVENTS_MS = 3000;
 const KILL_EVENTS_MS = 300;
@@ -43,9 +46,12 @@ export class Worker {
   readonly pace = new Pace();
   /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
   readonly gone: Promise<string | undefined>;
+  readonly memory: WorkerMemory;
   ready = false;
   /** It takes no more jobs, and ends when it has none. */
   retiring = false;
+  /** It is retiring for its own state, and its pool wants a successor. */
+  replaced = false;
   /** When a job last ended here. */
   freedAt = monotonic();
   /** When the node last read that one had, which on a busy host is later. */
@@ -61,10 +67,8 @@ export class Worker {
   private nextSeq = 0;
   private revokedUpTo = 0;
   private stops = 0;
-  private readonly tasksRun = new Set<string>();
   private ending: Verdict | undefined;
-  private fatal: JobError | undefined;
-  private uncaught = false;
+  private readonly fate: WorkerFate;
 
   constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
     this.host = host;
@@ -72,17 +76,14 @@ export class Worker {
     this.jobsPerWorker = this.place.jobsPerWorker = jobsPerWorker;
     const setup = host.setupFor(jobsPerWorker);
     this.backend = setup.backend;
+    this.memory = new WorkerMemory(setup.memoryMb);
+    this.fate = new WorkerFate(this.memory);
     this.process = new WorkerProcess(setup, host.env, {
       intake: (pipe) => host.events.intake(pipe),
       logFields: () => ({ node: host.nodeName, worker: this.place.name }),
       onReport: (report) => this.onReport(report),
-      onMemory: (rssMb) => {
-        this.fatal ??= {
-          name: "WorkerMemoryError",
-          message: `The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`,
-        };
-        this.process.kill();
-      },
+      onMemory: (rssMb) =>
+        this.endForMemory(`The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`, rssMb),
     });
     this.process.setDeadline(host.deadline());
     this.gone = this.process.exited.then((exit) => this.onExit(exit));
@@ -173,13 +174,15 @@ export class Worker {
       );
       const { freedAt } = this;
       await this.takeBack();
-      if (overdue && !held() && this.freedAt === freedAt) return await this.end(WEDGED);
+      if (overdue && !held() && this.freedAt === freedAt) return await this.endWedged();
       const stack =
         held() && verdict.outcome !== "interrupted"
           ? await this.process.stack(assignment.seq, KILL_SCAN_MS)
           : null;
       verdict.stack = stack ? this.host.toStack(stack) : undefined;
       if (!held()) return;
+      if (stack?.late) this.host.lateFault(this.place, stack.late);
+      if (stack?.late && verdict.outcome === "timeout") assignment.verdict = WEDGED;
       this.process.send({ type: "abort", seq: assignment.seq, reason: verdict.error.message });
       await within(this.abortMs(stack), returned);
       if (held()) await this.end(interrupted(`Its worker was ended to stop job ${assignment.job.id}`));
@@ -197,6 +200,39 @@ export class Worker {
       await this.process.tracked?.finish(this.retiring ? LAST_EVENTS_MS : KILL_EVENTS_MS);
     this.process.kill();
     await this.gone;
+  }
+
+  /** For a worker whose jobs cannot start. The job that left the spinning code gets the fault. */
+  async endWedged(): Promise<void> {
+    if (this.ending) return;
+    this.ending = WEDGED;
+    const late = (await this.process.stack(-1, KILL_SCAN_MS))?.late;
+    if (late) this.host.lateFault(this.place, late);
+    await this.end(WEDGED);
+  }
+
+  async takeBackIfWedged({ seq }: Assignment): Promise<void> {
+    if (this.revokedUpTo === this.nextSeq) return;
+    const { freedAt } = this;
+    this.stops += 1;
+    await this.takeBack();
+    this.stops -= 1;
+    if (!this.jobs.has(seq) && this.freedAt === freedAt) await this.endWedged();
+    this.host.wake();
+  }
+
+  /** `rssMb` is its size, where that has passed its own limit. */
+  endForMemory(message: string, rssMb?: number): void {
+    this.fate.outOfMemory(message, rssMb);
+    this.process.kill();
+  }
+
+  /** Its running jobs finish, and the others go back to their queues. */
+  replace(why: string): void {
+    if (!this.retiring) this.host.warn(this.place, `is being replaced: ${why}.`);
+    this.replaced = true;
+    void this.takeBack();
+    this.retire();
   }
 
   retire(): void {
@@ -265,6 +301,7 @@ export class Worker {
         return assignment && keepNote(assignment, report, this.host.clock);
       case "ready":
         this.ready = true;
+        this.memory.freshMb = this.memory.restingMb = report.rssMb;
         this.freedAt = monotonic();
         return this.host.wake();
       case "received":
@@ -274,19 +311,40 @@ export class Worker {
         return this.host.permits.request(this);
       case "disconnect":
         return this.host.permits.release(this);
+      case "grown":
+        this.memory.restingMb = report.rssMb;
+        if (!report.swollen) return;
+        return this.replace(
+          `it holds ${report.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${report.task}`,
+        );
+      case "late":
+        return void this.onLateFault(report);
+      case "leaving":
       case "fatal":
-        this.fatal = report.error;
-        this.uncaught = true;
+        return this.fate.hear(report);
     }
+  }
+
+  private async onLateFault(report: LateReport): Promise<void> {
+    this.host.lateFault(this.place, report);
+    if (!report.unfit) return;
+    const verdict = interrupted(
+      `Its worker was ended for a fault of job ${report.jobId}, which had finished`,
+    );
+    if (report.kind === "exit") return void (this.ending ??= verdict);
+    this.replace(`job ${report.jobId} has left faulty code running in it`);
+    if (this.jobs.size === 0) return;
+    await within(UNFIT_MS, this.gone);
+    if (this.jobs.size > 0) await this.end(verdict);
   }
 
   private onDone(assignment: Assignment, report: DoneReport): void {
     const verdict = report.aborted ? assignment.verdict : undefined;
     assignment.startedAt = report.from;
-    this.tasksRun.add(assignment.job.task);
+    this.fate.used = true;
     if (report.cutOff) {
       // Its backends are ended when it has gone, and no other job can then be using one.
-      this.retiring = true;
+      this.retiring = this.replaced = true;
       void this.takeBack();
     }
     // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
@@ -302,20 +360,19 @@ export class Worker {
   }
 
   private async onExit(exit: Exit): Promise<string | undefined> {
-    const running = this.running();
-    const suspects = running.map(({ job }) => job);
-    // An uncaught error may come from a promise or a timer that another task left behind.
-    const stray = this.uncaught && [...this.tasksRun].some((task) => task !== suspects[0]?.task);
-    const guilty = running.length === 1 && !stray ? suspects[0] : primeSuspect(suspects);
-    const error = this.fatal ?? exitError(exit);
+    const { running, error, verdictOn } = this.fate.judge(exit, this.running());
     const byEngine = this.ending ?? this.host.lapse();
+    if (this.ready && !byEngine && running.length === 0)
+      this.host.warn(
+        this.place,
+        `has ended with no job running: ${error.name}: ${error.message.slice(0, 500)}`,
+      );
     this.ending ??= { outcome: "lost", error };
     const endedAt = monotonic();
     await this.host.cleanUpAfter(this);
 
     for (const assignment of running) {
-      const crash: Verdict = { outcome: assignment.job === guilty ? "failed" : "lost", error };
-      const verdict = assignment.verdict ?? byEngine ?? crash;
+      const verdict = assignment.verdict ?? byEngine ?? verdictOn(assignment);
       this.remove(assignment.seq, () => this.host.ended(this.place, assignment, verdict, endedAt));
     }
     for (const seq of this.jobs.keys()) this.remove(seq, ({ job }) => this.host.released(job));

@@ -8,12 +8,15 @@ import type { LogLevel } from "../model/evidence";
 import type { JobContext, Logger } from "../model/task";
 import type { JobOrder } from "../model/worker-protocol";
 import type { Connections } from "./connections";
-import { JobSql } from "./job-sql";
 import { Notes } from "./notes";
+import type { Origin } from "./origin";
+import { JobSql } from "./sql/job-sql";
 import { TurnContext } from "./turn-context";
 import { track } from "./track";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LEFT_OPEN =
+  "The handler left a query, a transaction or a reserved connection open on ctx.sql. It was ended, and what it had not committed was rolled back.";
 
 /** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
 export class Attempt {
@@ -21,6 +24,7 @@ export class Attempt {
   /** Which of the runner's named functions it runs under. */
   readonly slot: number;
   readonly context: JobContext;
+  readonly origin: Origin;
   /** Where the handler waits in `ctx.sleep`. Their stacks are read on request. */
   sleepSites: Error[] = [];
   aborted = false;
@@ -29,7 +33,7 @@ export class Attempt {
   private readonly backend: string;
   private controller: AbortController | undefined;
   private notes: Notes | undefined;
-  private client: { name: string; view: JobSql } | undefined;
+  private client: JobSql | undefined;
   private eventFields: string | undefined;
   private trackFault: string | undefined;
   private ended = false;
@@ -39,6 +43,8 @@ export class Attempt {
     this.slot = slot;
     this.connections = connections;
     this.backend = backend;
+    const { seq, id: jobId, task, attempt } = order;
+    this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0 };
     this.context = new Context(this);
   }
 
@@ -47,11 +53,17 @@ export class Attempt {
   }
 
   get sql(): Sql {
-    if (this.client) return this.client.view.sql;
-    const name = applicationName(this.backend, this.order.rule, this.order.depth);
-    this.client = { name, view: new JobSql(this.connections.acquire(name)) };
-    if (this.ended) this.connections.release(name);
-    return this.client.view.sql;
+    const { id, rule, depth } = this.order;
+    this.client ??= new JobSql(
+      this.connections.forJobs(applicationName(this.backend, rule, depth)),
+      id,
+      this.ended,
+    );
+    return this.client.sql;
+  }
+
+  get hasSql(): boolean {
+    return this.client !== undefined;
   }
 
   get abortable(): boolean {
@@ -59,11 +71,11 @@ export class Attempt {
   }
 
   get querySite(): Error | undefined {
-    return this.client?.view.site;
+    return this.client?.site;
   }
 
   get mayHoldLocks(): boolean {
-    return this.client?.view.busy ?? false;
+    return this.client?.busy ?? false;
   }
 
   abort(reason: string): void {
@@ -106,10 +118,16 @@ export class Attempt {
     this.notes?.flush();
   }
 
+  /** Ends what the handler has left open on `ctx.sql`. False if a query may still be running. */
+  async endSql(): Promise<boolean> {
+    const leftovers = await this.client?.end();
+    if (leftovers !== "none") this.log("warn", [LEFT_OPEN]);
+    return leftovers !== "running";
+  }
+
   end(): void {
     this.flush();
     this.ended = true;
-    if (this.client) this.connections.release(this.client.name);
   }
 }
 

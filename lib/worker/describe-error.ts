@@ -1,4 +1,4 @@
-import { inspect } from "node:util";
+import { inspect, types } from "node:util";
 import type { JobError } from "../model/evidence";
 import { LIMITS } from "../model/limits";
 import { toStorable } from "../model/storable-text";
@@ -14,37 +14,100 @@ export function cleanText(text: string, maxBytes: number): string {
 }
 
 const OWN_FOLDER = new URL(".", import.meta.url).href;
+const UNREADABLE: JobError = { name: "Error", message: "The handler threw a value that cannot be read" };
+
+const MAX_DEPTH = 8;
+const MAX_SIBLINGS = 20;
+const INNER_TEXT_BYTES = 1500;
 
 function withoutOwnFrames(stack: string): string {
   const lines = stack.split("\n");
   return lines.filter((line) => !(/^\s+at /.test(line) && line.includes(OWN_FOLDER))).join("\n");
 }
 
-function stackOf(error: Error, depth = 0): string {
-  // The message has a field of its own; a huge one must not push the frames out of the stack.
-  const stack = String(error.stack ?? "").replace(String(error.message), (message) =>
-    cleanText(message, 1000),
-  );
-  if (error.cause === undefined || depth >= 4) return stack;
-  const cause = error.cause instanceof Error ? stackOf(error.cause, depth + 1) : inspect(error.cause);
-  return `${stack}\nCaused by: ${cause}`;
+/** Plain data is written as JSON, since that is where redaction finds keys. */
+function textOf(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (typeof value !== "object" || value === null) return inspect(value);
+  const seen = new Set<unknown>();
+  return JSON.stringify(value, (_key, each: unknown) => {
+    if (typeof each === "bigint") return String(each);
+    if (typeof each !== "object" || each === null) return each;
+    if (seen.has(each)) return "[repeated]";
+    if (seen.add(each).size > 1000) return "[cut]";
+    if (each instanceof Error) return { ...each, name: each.name, message: each.message };
+    return each instanceof Map ? Object.fromEntries(each) : each instanceof Set ? [...each] : each;
+  });
 }
 
+const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value);
+
 /** Anything can be thrown, even an object whose getters throw. */
-export function describeError(thrown: unknown): JobError {
+function describeOne(thrown: unknown, textBytes: number): JobError {
   try {
-    if (!(thrown instanceof Error)) {
-      const message = typeof thrown === "string" ? thrown : inspect(thrown, { depth: 4 });
-      return { name: "Error", message: cleanText(message, LIMITS.errorBytes / 2) };
-    }
-    const { code } = thrown as { code?: unknown };
+    if (!isError(thrown)) return { name: "Error", message: cleanText(textOf(thrown), textBytes) };
+    const { code, message } = thrown as Error & { code?: unknown };
+    // The message has a field of its own; a huge one must not push the frames out of the stack.
+    const stack = String(thrown.stack ?? "").replace(String(message), (text) => cleanText(text, 1000));
     return {
       name: cleanText(String(thrown.name), 200),
-      message: cleanText(String(thrown.message), LIMITS.errorBytes / 2),
-      stack: cleanText(withoutOwnFrames(stackOf(thrown)), LIMITS.errorBytes / 2 - 2048),
+      message: cleanText(String(message), textBytes),
+      stack: cleanText(withoutOwnFrames(stack), Math.max(INNER_TEXT_BYTES, textBytes - 2048)),
       code: typeof code === "string" || typeof code === "number" ? cleanText(String(code), 200) : undefined,
     };
   } catch {
-    return { name: "Error", message: "The handler threw a value that cannot be read" };
+    return { ...UNREADABLE };
   }
+}
+
+interface Inside {
+  causes: unknown[];
+  errors: unknown[];
+}
+
+function insideOf(thrown: unknown): Inside {
+  try {
+    if (!isError(thrown)) return { causes: [], errors: [] };
+    const { cause, errors, error, suppressed } = thrown as Error & Record<string, unknown>;
+    const listed = Array.isArray(errors)
+      ? errors
+      : thrown.name === "SuppressedError"
+        ? [error, suppressed]
+        : [];
+    return { causes: cause === undefined ? [] : [cause], errors: listed };
+  } catch {
+    return { causes: [], errors: [] };
+  }
+}
+
+const sizeOf = (error: JobError): number => Buffer.byteLength(JSON.stringify(error));
+
+/** What was thrown, with its causes and inner errors. The nearest are kept, as far as the limit allows. */
+export function describeError(thrown: unknown): JobError {
+  const inside = insideOf(thrown);
+  const alone = inside.causes.length + inside.errors.length === 0;
+  const top = describeOne(thrown, LIMITS.errorBytes / (alone ? 2 : 4));
+  let room = LIMITS.errorBytes - sizeOf(top) - 100;
+  const queue = [{ error: top, inside, path: [thrown] }];
+
+  for (const { error, inside, path } of queue) {
+    const keep = (inner: unknown): JobError[] => {
+      if (path.length > MAX_DEPTH || room <= 0) return [];
+      const described = describeOne(inner, INNER_TEXT_BYTES);
+      const circular = path.includes(inner) && isError(inner);
+      if (circular) described.stack = "[circular: this error is shown above]";
+      // With room for the fields that may yet be added to it.
+      room -= sizeOf(described) + 50;
+      if (room < 0) return [];
+      if (!circular) queue.push({ error: described, inside: insideOf(inner), path: [...path, inner] });
+      return [described];
+    };
+    const causes = inside.causes.flatMap(keep);
+    const errors = inside.errors.slice(0, MAX_SIBLINGS).flatMap(keep);
+    const omitted = inside.causes.length + inside.errors.length - causes.length - errors.length;
+    if (causes[0]) error.cause = causes[0];
+    if (errors.length > 0) error.errors = errors;
+    if (omitted > 0) error.omitted = omitted;
+  }
+  return top;
 }

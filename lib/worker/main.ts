@@ -7,9 +7,10 @@ import { readJsonLines } from "../runtime/json-lines";
 import { isTracing } from "../runtime/tracing";
 import { captureConsole } from "./capture-console";
 import { Connections } from "./connections";
-import { describeError } from "./describe-error";
 import { createEndTurn } from "./end-turn";
+import { Faults } from "./faults";
 import { workerFeatures } from "./features";
+import { Growth } from "./growth";
 import { report } from "./report";
 import type { Handler } from "./run-task";
 import { Runner } from "./runner";
@@ -17,18 +18,10 @@ import { startWatchdog } from "./start-watchdog";
 import type { AttemptTracing } from "./trace-attempts";
 import { Turnstile } from "./turnstile";
 
+const faults = new Faults();
 let runner: Runner | undefined;
 let connections: Connections | undefined;
 let tracing: AttemptTracing | undefined;
-
-function die(error: unknown): never {
-  try {
-    for (const attempt of runner?.attempts.values() ?? []) attempt.flush();
-    report({ type: "fatal", error: describeError(error) });
-  } finally {
-    process.exit(1);
-  }
-}
 
 async function start(setup: WorkerSetup): Promise<void> {
   // Before any of the user's code, which may never return.
@@ -41,7 +34,8 @@ async function start(setup: WorkerSetup): Promise<void> {
   connections = new Connections(setup);
   const { handlers: builtIn, around } = workerFeatures(config, setup, connections);
   const own = config.tasks.map((task): [string, Handler] => [task.name, task]);
-  runner = new Runner({
+  const growth = new Growth(setup.memoryMb);
+  runner = faults.runner = new Runner({
     setup,
     handlers: new Map([...own, ...Object.entries(builtIn)]),
     around,
@@ -49,20 +43,21 @@ async function start(setup: WorkerSetup): Promise<void> {
     endTurn: createEndTurn(own.map(([name]) => name)),
     connections,
     turnstile,
+    growth,
   });
   watch(runner);
   if (setup.jobsPerWorker === 1) captureConsole(runner);
-  report({ type: "ready" });
+  report({ type: "ready", rssMb: growth.freshMb });
 }
 
 function obey(order: Order): void {
   switch (order.type) {
     case "setup":
-      return void start(order.setup).catch(die);
+      return void start(order.setup).catch((error: unknown) => faults.die(error));
     case "run":
       return runner?.take(order.jobs.map(readOrderLine));
     case "abort":
-      return runner?.attempts.get(order.seq)?.abort(order.reason);
+      return runner?.abort(order.seq, order.reason);
     case "permit":
       return connections?.permit();
     case "trim":
@@ -70,12 +65,11 @@ function obey(order: Order): void {
     case "reconnect":
       return connections?.reconnect();
     case "exit":
-      return void Promise.resolve(tracing?.flush()).then(() => process.exit(0));
+      return void Promise.resolve(tracing?.flush()).then(() => faults.exit(0));
   }
 }
 
 Error.stackTraceLimit = 30;
-process.on("uncaughtException", die);
 // A service manager may signal every process of a unit at once. When this one ends is the node's decision.
 for (const signal of ["SIGTERM", "SIGINT"] as const) process.on(signal, () => {});
 readJsonLines(new Socket({ fd: ORDERS_FD, readable: true, writable: false }), obey);

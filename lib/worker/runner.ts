@@ -4,6 +4,8 @@ import { Attempt } from "./attempt";
 import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
 import { slotName } from "./frames";
+import type { Growth } from "./growth";
+import { runAs } from "./origin";
 import { report, reportDone } from "./report";
 import { runTask, type Around, type Handler } from "./run-task";
 import type { Turnstile } from "./turnstile";
@@ -19,6 +21,7 @@ export interface RunnerParts {
   endTurn: EndTurn;
   connections: Connections;
   turnstile: Turnstile;
+  growth: Growth;
 }
 
 /** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` that many at once. */
@@ -31,6 +34,9 @@ export class Runner {
   // Each job runs under a function with a name of its own, which tells its stack from its neighbours'.
   private readonly slots: Slot[] = [];
   private readonly freeSlots: number[] = [];
+  /** For each job whose handler has ended and whose connections are being reset: what reports it at once. */
+  private readonly closing = new Map<number, () => void>();
+  private halted = false;
 
   constructor(parts: RunnerParts) {
     this.parts = parts;
@@ -44,8 +50,27 @@ export class Runner {
       return this.startWaiting();
     }
     this.batches = this.batches.then(async () => {
-      for (const order of jobs) if (turnstile.pass(order.seq)) await this.run(order);
+      for (const order of jobs) if (!this.halted && turnstile.pass(order.seq)) await this.run(order);
     });
+  }
+
+  abort(seq: number, reason: string): void {
+    const finish = this.closing.get(seq);
+    if (finish) finish();
+    else this.attempts.get(seq)?.abort(reason);
+  }
+
+  /** The node takes back the jobs that wait. */
+  startNoMore(): void {
+    this.halted = true;
+  }
+
+  /** Tells the node all that would be lost with the process. */
+  lastWords(): void {
+    this.halted = true;
+    for (const finish of this.closing.values()) finish();
+    for (const attempt of this.attempts.values()) attempt.flush();
+    report({ type: "leaving", started: [...this.attempts.keys()] });
   }
 
   handlerOf(task: string): Handler {
@@ -57,7 +82,7 @@ export class Runner {
 
   private startWaiting(): void {
     const { setup, turnstile } = this.parts;
-    while (this.waiting.length > 0 && this.attempts.size < setup.jobsPerWorker) {
+    while (!this.halted && this.waiting.length > 0 && this.attempts.size < setup.jobsPerWorker) {
       const order = this.waiting.shift() as JobOrder;
       if (turnstile.pass(order.seq)) void this.run(order);
     }
@@ -77,15 +102,31 @@ export class Runner {
     if (order.announce)
       setImmediate(() => this.attempts.has(order.seq) && report({ type: "started", seq: order.seq }));
     const from = monotonic();
-    const ending = await inSlot(() =>
-      (this.parts.runTask ?? runTask)(this.handlerOf(order.task), order, attempt.context, this.parts),
+    const ending = await runAs(attempt.origin, () =>
+      inSlot(() =>
+        (this.parts.runTask ?? runTask)(this.handlerOf(order.task), order, attempt.context, this.parts),
+      ),
     );
-    attempt.end();
+    attempt.origin.ended = true;
     // Hearing nothing, the node ends this process, and with it the queries that the handler has abandoned.
-    if (attempt.aborted && attempt.mayHoldLocks) return;
-    this.attempts.delete(order.seq);
+    if (attempt.aborted && attempt.mayHoldLocks) return attempt.end();
+    if (attempt.hasSql) {
+      this.closing.set(order.seq, () => this.closing.delete(order.seq) && this.finish(attempt, from, ending));
+      if (!(await attempt.endSql())) ending.cutOff = true;
+      this.closing.get(order.seq)?.();
+    } else this.finish(attempt, from, ending);
+  }
+
+  private finish(attempt: Attempt, from: number, ending: Ending): void {
+    const { seq, task } = attempt.order;
+    const to = monotonic();
+    attempt.end();
+    this.attempts.delete(seq);
     this.freeSlots.push(attempt.slot);
-    reportDone(order.seq, from, monotonic(), attempt.aborted, ending);
+    const grown = this.parts.growth.afterJob(task, to);
+    if (grown?.swollen) this.startNoMore();
+    if (grown) report(grown);
+    reportDone(seq, from, to, attempt.aborted, ending);
     this.startWaiting();
   }
 }

@@ -1,5 +1,5 @@
 import { Session, type Debugger, type Runtime } from "node:inspector";
-import type { RawFrame } from "../model/worker-protocol";
+import type { LateReport, RawFrame } from "../model/worker-protocol";
 import { withinFairly } from "./fair-deadline";
 
 /** What the main thread's probe returns. It runs on top of whatever the main thread is doing. */
@@ -8,6 +8,8 @@ export interface Sample {
   frames: RawFrame[];
   /** The id of the job on the stack, if it is another than the one asked about. */
   otherJob?: string;
+  /** Set if the code on the stack was left running by a job that has ended. */
+  late?: LateReport;
 }
 
 export const PROBE_NAME = "signalbox.probe";

@@ -3,13 +3,20 @@ import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import type { WorkerSetup } from "../model/worker-protocol";
 import { awaitingStack } from "./awaiting-stack";
+import { lateReport } from "./faults";
 import { framesOf, slotOf } from "./frames";
+import { currentOrigin } from "./origin";
 import type { Runner } from "./runner";
 import { PROBE_NAME, type Sample } from "./spinning-stack";
 import type { ScanRequest, Turning } from "./take-stack";
 import { eventRing } from "./track";
 import type { Turnstile } from "./turnstile";
 import type { WatchdogData } from "./watchdog";
+
+function spinError(): Error {
+  const error = Object.assign(new Error("It was still spinning here"), { name: "WorkerHeldError" });
+  return Object.assign(error, { stack: error.stack?.replace(/\n +at <anonymous>.*/, "") });
+}
 
 /** Starts the watchdog thread. Returns what lets it see into a runner, once there is one. */
 export async function startWatchdog(
@@ -34,7 +41,9 @@ export async function startWatchdog(
       const frames = framesOf();
       const slot = slotOf(frames);
       const other = [...runner.attempts.values()].find((each) => each.slot === slot && each !== attempt);
-      return { running: attempt !== undefined, frames, otherJob: other?.order.id };
+      const origin = currentOrigin();
+      const late = origin?.ended ? lateReport(origin, "spin", spinError()) : undefined;
+      return { running: attempt !== undefined, frames, otherJob: other?.order.id, late };
     }
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
 

@@ -25,7 +25,14 @@ const BLOCKED: RawStack = {
   note: "The handler is inside a blocking native call, such as execSync or pbkdf2Sync, which has no stack until it returns.",
 };
 
-function spinning({ frames, otherJob }: Sample): RawStack {
+function spinning({ frames, otherJob, late }: Sample): RawStack {
+  if (late)
+    return {
+      mode: "spinning",
+      frames,
+      late,
+      note: `This job cannot run while code that job ${late.jobId} left running is spinning here.`,
+    };
   const note = otherJob && `This job cannot run while job ${otherJob}, in the same worker, is spinning here.`;
   return { mode: "spinning", frames, note };
 }
@@ -37,11 +44,15 @@ function unfinishedSearch({ lastQuery }: Turning): RawStack {
 }
 
 /** The job is not running. It has finished, unless code that belongs to no job keeps it from starting. */
-function leftRunning({ frames, otherJob }: Sample, isUsers: (frame: RawFrame) => boolean): RawStack | null {
+function leftRunning(
+  { frames, otherJob, late }: Sample,
+  isUsers: (frame: RawFrame) => boolean,
+): RawStack | null {
   if (otherJob !== undefined || !frames.some(isUsers)) return null;
   return {
     mode: "spinning",
     frames,
+    late,
     note: "This job has not started: code that an earlier job left running holds its worker.",
   };
 }

@@ -1,4 +1,5 @@
 import type { ProxyTracerProvider, Span } from "@opentelemetry/api";
+import { errorLines } from "../model/error-text";
 import { messageOf } from "../model/errors";
 import { parseTraceparent } from "../model/traceparent";
 import type { Ending, JobOrder } from "../model/worker-protocol";
@@ -37,7 +38,7 @@ function startSpan(api: TracingApi, order: JobOrder): Span {
 function endSpan(api: TracingApi, span: Span, { error, turn }: Ending): void {
   if (turn) span.setAttribute("signalbox.turn", turn.kind);
   if (error) {
-    span.recordException(error);
+    span.recordException({ ...error, stack: errorLines(error).join("\n") });
     span.setAttribute("error.type", error.name);
     span.setStatus({ code: api.SpanStatusCode.ERROR, message: error.message });
   }

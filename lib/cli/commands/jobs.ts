@@ -1,7 +1,9 @@
 import type { Page } from "../../model/api/common";
 import type { JobSummary } from "../../model/api/jobs";
 import type { Stack } from "../../model/evidence";
+import { errorLines } from "../../model/error-text";
 import type { Attempt, Job } from "../../model/job";
+import { LATE_FAULTS, type LateFault } from "../../model/late-fault";
 import { LIVE_STATES } from "../../model/states";
 import { filterOf } from "../filters";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
@@ -42,9 +44,17 @@ function attemptLines({ number, outcome, node, startedAt, error, stack, logs }: 
     `Attempt ${number}: ${outcome ?? "running"} on ${node}, started ${startedAt}`,
     ...indented([
       ...logs.flatMap(({ at, level, message }) => `${at} ${level.padEnd(5)} ${message}`.split("\n")),
-      ...(error ? (error.stack || `${error.name}: ${error.message}`).split("\n") : []),
+      ...(error ? errorLines(error) : []),
       ...(stack ? stackLines(stack) : []),
     ]),
+  ];
+}
+
+function lateFaultLines({ kind, attempt, at, error }: LateFault): string[] {
+  return [
+    "",
+    `Late fault at ${at}: code left running by attempt ${attempt} ${LATE_FAULTS[kind]}`,
+    ...indented(errorLines(error)),
   ];
 }
 
@@ -76,6 +86,7 @@ export function show(id: string, flags: ApiFlags): Promise<void> {
         ["Result", job.result === null ? null : brief(job.result)],
       ]),
       ...job.attempts.flatMap(attemptLines),
+      ...job.lateFaults.flatMap(lateFaultLines),
     ]);
   });
 }

@@ -1,16 +1,37 @@
 import { z } from "zod";
 import type { Frame, JobError, LogLine, Progress, Stack } from "../evidence";
 import type { Attempt, Job, WaitingFor } from "../job";
+import { LATE_FAULTS, type LateFault, type LateFaultKind } from "../late-fault";
 import { ATTEMPT_OUTCOMES, JOB_STATES, WAIT_REASONS } from "../states";
 import { timeSchema } from "./common";
 
 // The library exports these types, and their own files explain the fields.
 
-export const jobErrorSchema: z.ZodType<JobError> = z.object({
+const errorShape = {
   name: z.string(),
   message: z.string(),
   stack: z.string().optional(),
   code: z.string().optional(),
+};
+
+const innerErrorSchema = z
+  .looseObject(errorShape)
+  .describe("It may have a `cause`, `errors` and `omitted` of its own.");
+
+export const jobErrorSchema: z.ZodType<JobError> = z.object({
+  ...errorShape,
+  cause: innerErrorSchema.optional(),
+  errors: z.array(innerErrorSchema).optional(),
+  omitted: z.number().optional(),
+});
+
+const lateFaultSchema: z.ZodType<LateFault> = z.object({
+  kind: z.enum(Object.keys(LATE_FAULTS) as LateFaultKind[]),
+  attempt: z.number(),
+  node: z.string(),
+  worker: z.string(),
+  at: timeSchema,
+  error: jobErrorSchema,
 });
 
 export const frameSchema: z.ZodType<Frame> = z.object({
@@ -97,4 +118,5 @@ export const jobSchema: z.ZodType<Job> = z.object({
   waitingFor: waitingForSchema.nullable(),
   fannedOut: z.boolean(),
   attempts: z.array(attemptSchema),
+  lateFaults: z.array(lateFaultSchema),
 });

@@ -1,0 +1,74 @@
+import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../jobs/loss";
+import type { JobError } from "../model/evidence";
+import type { Report } from "../model/worker-protocol";
+import { interrupted, type Assignment, type Verdict } from "./assignment";
+import type { WorkerMemory } from "./worker-memory";
+import { exitError, ranOutOfHeap, type Exit } from "./worker-process";
+
+type Cause =
+  /** The code of the running job with this number. */
+  | { by: "job"; seq: number }
+  /** Whatever was running: by a signal, or by the worker's own limit on memory. */
+  | { by: "process" }
+  /** Something in which the running jobs need have had no part: code of no known job, or memory that others left. */
+  | { by: "doubt" }
+  /** All of the container's processes together. */
+  | { by: "container" };
+
+export interface Judgment {
+  /** The jobs that had started. */
+  running: Assignment[];
+  error: JobError;
+  verdictOn(assignment: Assignment): Verdict;
+}
+
+function culpritOf(cause: Cause, running: readonly Assignment[]): Assignment | undefined {
+  if (cause.by === "job") return running.find(({ seq }) => seq === cause.seq);
+  if (cause.by === "process" && running.length === 1) return running[0];
+  const suspect = primeSuspect(running.map(({ job }) => job));
+  // Until it has run apart from the other suspects, it may only have had the wrong neighbours.
+  if (cause.by === "container" && (suspect?.losses ?? 0) < LOSSES_TO_RUN_ALONE) return undefined;
+  return running.find(({ job }) => job === suspect);
+}
+
+/** What ends a worker that the engine had not meant to end, and which job is to spend a retry for it. */
+export class WorkerFate {
+  /** A job has ended in it. */
+  used = false;
+  private readonly memory: WorkerMemory;
+  private known: (Cause & { error: JobError }) | undefined;
+  private started: number[] | undefined;
+
+  constructor(memory: WorkerMemory) {
+    this.memory = memory;
+  }
+
+  hear(report: Extract<Report, { type: "leaving" | "fatal" }>): void {
+    if (report.type === "leaving") return void (this.started = report.started);
+    const { error, seq } = report;
+    this.known =
+      seq === undefined ? { by: this.used ? "doubt" : "process", error } : { by: "job", seq, error };
+  }
+
+  /** `rssMb` is the worker's size if that has passed its own limit. Otherwise it is the container that is full. */
+  outOfMemory(message: string, rssMb?: number): void {
+    const by = rssMb === undefined ? "container" : this.memory.excuses(rssMb) ? "doubt" : "process";
+    this.known ??= { by, error: { name: "WorkerMemoryError", message } };
+  }
+
+  judge(exit: Exit, held: readonly Assignment[]): Judgment {
+    const running = held.filter(({ seq }) => this.started?.includes(seq) ?? true);
+    // The kernel's answer to a lack of memory is SIGKILL.
+    const excused = (ranOutOfHeap(exit) || exit.status === "SIGKILL") && this.memory.inherited;
+    const cause = this.known ?? { by: excused ? "doubt" : "process", error: exitError(exit) };
+    const { error } = cause;
+    const culprit = culpritOf(cause, running);
+    const verdictOn = (assignment: Assignment): Verdict =>
+      assignment === culprit
+        ? { outcome: "failed", error }
+        : cause.by === "job" && culprit
+          ? interrupted(`Job ${culprit.job.id} crashed the worker that they shared`)
+          : { outcome: "lost", error };
+    return { running, error, verdictOn };
+  }
+}

@@ -1,0 +1,23 @@
+/** Of the room between a new worker's size and its limit. */
+const INHERITED_SHARE = 0.1;
+
+/** What a node knows of a worker's memory between jobs. Sizes are resident MiB. */
+export class WorkerMemory {
+  readonly limitMb: number;
+  freshMb = 0;
+  restingMb = 0;
+
+  constructor(limitMb: number) {
+    this.limitMb = limitMb;
+  }
+
+  /** Whether earlier jobs have left enough behind to matter to the next. */
+  get inherited(): boolean {
+    return this.restingMb - this.freshMb > Math.max(8, INHERITED_SHARE * (this.limitMb - this.freshMb));
+  }
+
+  /** Whether a job that took the worker to this size might have fitted in a new one. */
+  excuses(rssMb = 0): boolean {
+    return this.inherited && rssMb - this.restingMb + this.freshMb <= this.limitMb;
+  }
+}

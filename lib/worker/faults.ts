@@ -1,0 +1,69 @@
+import type { LateFaultKind } from "../model/late-fault";
+import type { LateReport } from "../model/worker-protocol";
+import { describeError } from "./describe-error";
+import { currentOrigin, type Origin } from "./origin";
+import { report } from "./report";
+import type { Runner } from "./runner";
+
+/** An attempt's further faults are not recorded, and its worker is replaced to end them. */
+const MOST_LATE_FAULTS = 5;
+
+export function lateReport(
+  { jobId, task, attempt }: Origin,
+  kind: LateFaultKind,
+  error: unknown,
+): LateReport {
+  return { type: "late", jobId, task, attempt, kind, error: describeError(error) };
+}
+
+/** Lays each uncaught error, and each `process.exit`, to the job whose code it came from. */
+export class Faults {
+  runner: Runner | undefined;
+  private leaving = false;
+
+  constructor() {
+    process.on("uncaughtException", (error, from) =>
+      this.onUncaught(error, from === "unhandledRejection" ? "rejection" : "exception"),
+    );
+    process.on("exit", (code) => this.onExit(code));
+  }
+
+  /** For an exit that is nobody's fault. */
+  exit(code: number): never {
+    this.leaving = true;
+    process.exit(code);
+  }
+
+  die(error: unknown, origin?: Origin): never {
+    try {
+      this.runner?.lastWords();
+      report({ type: "fatal", error: describeError(error), seq: origin?.seq });
+    } finally {
+      this.exit(1);
+    }
+  }
+
+  private onUncaught(error: unknown, kind: LateFaultKind): void {
+    const origin = currentOrigin();
+    if (!origin?.ended) this.die(error, origin);
+    if (++origin.lateFaults > MOST_LATE_FAULTS) return;
+    // Nothing waits for a rejected promise, but a throw may have left half done what other jobs depend on.
+    const unfit = kind === "exception" || origin.lateFaults === MOST_LATE_FAULTS;
+    if (unfit) this.runner?.startNoMore();
+    report({ ...lateReport(origin, kind, error), unfit });
+  }
+
+  private onExit(code: number): void {
+    if (this.leaving || !this.runner) return;
+    const origin = currentOrigin();
+    const error = Object.assign(new Error(`The worker process ended (code ${code})`), {
+      name: "WorkerExitError",
+    });
+    this.runner.lastWords();
+    report(
+      origin?.ended
+        ? { ...lateReport(origin, "exit", error), unfit: true }
+        : { type: "fatal", error: describeError(error), seq: origin?.seq },
+    );
+  }
+}

@@ -1,0 +1,72 @@
+import type { Sql } from "../../../db/connection";
+import { sessionOf } from "../../../db/session/open-pool";
+import { monotonic } from "../../runtime/clock";
+import { within } from "../../runtime/deadline";
+import { handlerOf, type Query } from "./driver-query";
+import type { Lasting } from "./session-effects";
+
+// DISCARD ALL, less the driver's prepared statements and their plans.
+const RESET = `set session authorization default; reset role; reset all; close all; unlisten *;
+  discard temp; discard sequences; select pg_catalog.pg_advisory_unlock_all()`;
+const RESET_MS = 2000;
+
+/** Makes a client of one connection, which opens on first use. */
+export type OpenClient = (onClose: () => void) => Sql;
+
+/** The client as the driver made it. A job's view adds the settings that a pooler needs. */
+export const bareOf = (sql: Sql): Sql => sessionOf(sql)?.bare ?? sql;
+
+/** One connection. From one reset to the next it serves one job. */
+export class Session {
+  readonly sql: Sql;
+  readonly send: (query: Query) => void;
+  readonly createdAt = monotonic();
+  /** What must be put back on its client before another job gets it. */
+  readonly undo: (() => void)[] = [];
+  owner: object | undefined;
+  ownedAt = 0;
+  /** The queries and transactions that are under way on it. */
+  active = 0;
+  /** A transaction, a reservation, a cursor or a COPY has it to itself. */
+  exclusive = false;
+  /** Its job has put state on it, and keeps it to the end. */
+  pinned = false;
+  /** The connection closed while it was pinned, so the job's state is gone. */
+  lost = false;
+  resetting = false;
+  /** To be closed once its job has done with it. */
+  unwanted = false;
+  /** No other job may have it, even after a reset. */
+  spent = false;
+  idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(open: OpenClient) {
+    this.sql = bareOf(open(() => (this.lost = this.pinned)));
+    this.send = handlerOf(this.sql);
+  }
+
+  get idle(): boolean {
+    return this.active === 0 && !this.resetting;
+  }
+
+  pin(lasting: Lasting | undefined): void {
+    if (!lasting) return;
+    this.pinned = true;
+    this.spent ||= !lasting.resettable;
+  }
+
+  /** False if it is not fit for another job. Behind a pooler there is no session of ours to reset. */
+  async reset(pooled: boolean): Promise<boolean> {
+    for (const step of this.undo.splice(0)) step();
+    if (this.sql.stats.connections === 0) return false;
+    const done = async (): Promise<boolean> => Boolean(await this.sql.unsafe(RESET));
+    const clean =
+      pooled ||
+      (await within(
+        RESET_MS,
+        done().catch(() => false),
+      ));
+    this.pinned = this.lost = false;
+    return clean === true && !this.spent;
+  }
+}
