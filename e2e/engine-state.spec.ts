@@ -7,12 +7,16 @@ import { accessibilityFaults } from "./support/accessibility";
 import { signIn } from "./support/deployment";
 import { bareTest as test, expect } from "./support/test";
 
-test("a restored dump says on every page that it is held, and is released after a preview", async ({ page }) => {
+test("a restored dump says on every page that it is held, and is released after a preview", async ({
+  page,
+}) => {
   const [original, copy] = await Promise.all([createTestDatabase(), createTestDatabase({ empty: true })]);
   await original.sql`update signalbox.identity set environment = 'production'`;
   await original.sql`select signalbox.enqueue('echo', '{}'::jsonb) from generate_series(1, 12)`;
   await restore(await dump(original.url), copy.url);
-  const project = createProject(`export default { environment: "staging", tasks: [{ name: "echo", run() {} }] };`);
+  const project = createProject(
+    `export default { environment: "staging", tasks: [{ name: "echo", run() {} }] };`,
+  );
   const server = await spawnStart({ databaseUrl: copy.url, project });
   try {
     await signIn(page, server);
@@ -27,7 +31,9 @@ test("a restored dump says on every page that it is held, and is released after 
     await expect(page.getByRole("row").filter({ hasText: "held until someone releases it" })).toHaveCount(12);
     expect(await accessibilityFaults(page)).toEqual([]);
     await page.screenshot({ path: "/tmp/held-1.png" }); // SHOT
-    await page.setViewportSize({ width: 390, height: 720 }); await page.screenshot({ path: "/tmp/held-4.png" }); await page.setViewportSize({ width: 1280, height: 720 }); // SHOT
+    await page.setViewportSize({ width: 390, height: 720 });
+    await page.screenshot({ path: "/tmp/held-4.png" });
+    await page.setViewportSize({ width: 1280, height: 720 }); // SHOT
     await banner.getByRole("button", { name: "Release" }).click();
     const dialog = page.getByRole("dialog", { name: "Release the engine as “staging”?" });
     await expect(dialog).toContainText("12 waiting jobs will start");
@@ -41,7 +47,9 @@ test("a restored dump says on every page that it is held, and is released after 
   }
 });
 
-test("a full disk has a banner on every page, signs nobody out, and goes with its cause", async ({ page }) => {
+test("a full disk has a banner on every page, signs nobody out, and goes with its cause", async ({
+  page,
+}) => {
   const disk = await createSmallDisk();
   const server = await spawnConsole({ databaseUrl: disk.url, env: { SIGNALBOX_ENVIRONMENT: "production" } });
   try {

@@ -45,7 +45,9 @@ export default {
 async function openOddDatabase(level: string, route: string) {
   const db = await createTestDatabase({ empty: true });
   const settings = { ...ODD, default_transaction_isolation: level };
-  await db.sql.unsafe(`${EXERCISE_SCHEMA}; create table plain (id int primary key, level text default current_setting('transaction_isolation'))`);
+  await db.sql.unsafe(
+    `${EXERCISE_SCHEMA}; create table plain (id int primary key, level text default current_setting('transaction_isolation'))`,
+  );
   for (const [name, value] of Object.entries(settings))
     await db.sql.unsafe(`alter database ${new URL(db.url).pathname.slice(1)} set ${name} = '${value}'`);
   const pooler = route === "directly" ? undefined : await startPgBouncer(db.url);
@@ -86,8 +88,19 @@ describe.each([
   });
 
   test("give ctx.sql right values, and the database's level, zone, timeout and order of day and month", async () => {
-    const values = { at: "2030-02-03T04:05:06.000Z", day: "2030-02-03T00:00:00.000Z", span: "1 day 02:00:00" };
-    const row = { ...values, sum: 0.1 + 0.2, bytes: "\\x00ff", level, timeout: "11min", zone: "Asia/Kolkata" };
+    const values = {
+      at: "2030-02-03T04:05:06.000Z",
+      day: "2030-02-03T00:00:00.000Z",
+      span: "1 day 02:00:00",
+    };
+    const row = {
+      ...values,
+      sum: 0.1 + 0.2,
+      bytes: "\\x00ff",
+      level,
+      timeout: "11min",
+      zone: "Asia/Kolkata",
+    };
     expect(await all("read", 1)).toEqual([[row, row]]);
   });
 
@@ -113,9 +126,13 @@ describe.each([
     await all("read", 8);
     const own = postgres(db.url, { max: 1, prepare: false, fetch_types: false });
     onTestFinished(() => own.end());
-    const columns = [...Object.keys(db.settings), "transaction_isolation"].map((name) => `current_setting('${name}') as "${name}"`);
+    const columns = [...Object.keys(db.settings), "transaction_isolation"].map(
+      (name) => `current_setting('${name}') as "${name}"`,
+    );
     // Once round the pooler's connections.
     for (let turn = 0; turn < 16; turn++)
-      expect(await own.unsafe(`select ${columns}`)).toEqual([{ ...db.settings, transaction_isolation: level }]);
+      expect(await own.unsafe(`select ${columns}`)).toEqual([
+        { ...db.settings, transaction_isolation: level },
+      ]);
   });
 });

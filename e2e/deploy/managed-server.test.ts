@@ -96,14 +96,18 @@ async function isEncrypted(url: string) {
   const { sql, probe } = connectUnprobed(url, { name: "test", max: 1 });
   const probed = await probe().finally(() => sql.end());
   const next = connect(probed, { name: "test", max: 1 });
-  return (await next`select ssl from pg_stat_ssl where pid = pg_backend_pid()`.finally(() => next.end()))[0].ssl;
+  return (await next`select ssl from pg_stat_ssl where pid = pg_backend_pid()`.finally(() => next.end()))[0]
+    .ssl;
 }
 
 test.each([
   ["Neon's", () => "sslmode=require&channel_binding=require"],
   ["Prisma's", () => `host=localhost&sslaccept=strict&sslcert=${folder.path("server.crt")}`],
   ["verify-ca, by any host name", () => `sslmode=verify-ca&sslrootcert=${folder.path("server.crt")}`],
-  ["hostaddr", () => `host=localhost&hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert=${folder.path("server.crt")}`],
+  [
+    "hostaddr",
+    () => `host=localhost&hostaddr=127.0.0.1&sslmode=verify-full&sslrootcert=${folder.path("server.crt")}`,
+  ],
 ])("TLS by the parameters: %s", async (_, query) => {
   expect(await isEncrypted(`${role.url}?${query()}`)).toBe(true);
 });
@@ -115,8 +119,16 @@ test("where the server admits plain text only, that is used unless TLS is requir
 });
 
 test.each([
-  ["an unknown authority under Prisma's strict", () => `${role.url}?sslaccept=strict`, /self.signed certificate/],
-  ["another authority under require", () => `${role.url}?sslmode=require&sslrootcert=${folder.path("stranger.crt")}`, /self.signed/],
+  [
+    "an unknown authority under Prisma's strict",
+    () => `${role.url}?sslaccept=strict`,
+    /self.signed certificate/,
+  ],
+  [
+    "another authority under require",
+    () => `${role.url}?sslmode=require&sslrootcert=${folder.path("stranger.crt")}`,
+    /self.signed/,
+  ],
   ["no TLS", () => `${role.url}?sslmode=disable`, /no encryption/],
   ["another authority", () => verified(role.url, "stranger"), /self.signed certificate/],
   ["another host name", () => verified(role.url, "server", "127.0.0.1"), /does not match/],

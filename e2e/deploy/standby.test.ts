@@ -29,42 +29,53 @@ function open(url: string, runs?: "application") {
   return sql;
 }
 
-test.each(["directly", "through PgBouncer"])("all that reaches it %s leaves it, although it stays up", async (route) => {
-  const address = await startTcpProxy(servers.url);
-  onTestFinished(address.close);
-  const pooler = route === "directly" ? undefined : await startPgBouncer(address.url, 4);
-  onTestFinished(() => pooler?.stop());
-  const databaseUrl = pooler?.url ?? address.url;
-  const app = await spawnStart({ databaseUrl, project: createProject(CONFIG) });
-  onTestFinished(async () => void (await app.kill()));
-  const box = createClient({ databaseUrl });
-  onTestFinished(box.close);
-  expect(await box.result(await box.enqueue("where"))).toBe(false);
+test.each(["directly", "through PgBouncer"])(
+  "all that reaches it %s leaves it, although it stays up",
+  async (route) => {
+    const address = await startTcpProxy(servers.url);
+    onTestFinished(address.close);
+    const pooler = route === "directly" ? undefined : await startPgBouncer(address.url, 4);
+    onTestFinished(() => pooler?.stop());
+    const databaseUrl = pooler?.url ?? address.url;
+    const app = await spawnStart({ databaseUrl, project: createProject(CONFIG) });
+    onTestFinished(async () => void (await app.kill()));
+    const box = createClient({ databaseUrl });
+    onTestFinished(box.close);
+    expect(await box.result(await box.enqueue("where"))).toBe(false);
 
-  const standby = open(standbyUrl);
-  const visitors = async () =>
-    (await standby`select application_name from pg_stat_activity where backend_type = 'client backend'`)
-      .map((row) => row.application_name)
-      .filter((name) => name !== "signalbox test");
-  address.cut();
-  address.retarget(standbyUrl);
-  address.restore();
-  await until("the client is told", () => box.enqueue("where").then(() => false, (error) => /read-only/.test(error.message)));
-  await until("the console reads there", () => app.api.get("/jobs"));
-  const seen = new Set();
-  await until("the node is there", async () => {
-    for (const name of await visitors()) seen.add(name);
-    return seen.has("signalbox lease") && seen.has("signalbox node");
-  });
+    const standby = open(standbyUrl);
+    const visitors = async () =>
+      (await standby`select application_name from pg_stat_activity where backend_type = 'client backend'`)
+        .map((row) => row.application_name)
+        .filter((name) => name !== "signalbox test");
+    address.cut();
+    address.retarget(standbyUrl);
+    address.restore();
+    await until("the client is told", () =>
+      box.enqueue("where").then(
+        () => false,
+        (error) => /read-only/.test(error.message),
+      ),
+    );
+    await until("the console reads there", () => app.api.get("/jobs"));
+    const seen = new Set();
+    await until("the node is there", async () => {
+      for (const name of await visitors()) seen.add(name);
+      return seen.has("signalbox lease") && seen.has("signalbox node");
+    });
 
-  address.retarget(servers.url);
-  const ids = [
-    await until("the client writes", () => box.enqueue("where")),
-    (await until("the console writes", () => app.api.post("/jobs", { task: "where" }))).id,
-  ];
-  for (const id of ids) expect(await until("it has run", async () => [await box.result(id, { timeout: "5s" })])).toEqual([false]);
-  await until("nobody is left on the standby", async () => (await visitors()).length === 0);
-});
+    address.retarget(servers.url);
+    const ids = [
+      await until("the client writes", () => box.enqueue("where")),
+      (await until("the console writes", () => app.api.post("/jobs", { task: "where" }))).id,
+    ];
+    for (const id of ids)
+      expect(await until("it has run", async () => [await box.result(id, { timeout: "5s" })])).toEqual([
+        false,
+      ]);
+    await until("nobody is left on the standby", async () => (await visitors()).length === 0);
+  },
+);
 
 test("a handler's SQL never runs on it", async () => {
   await expect(open(standbyUrl, "application")`select`).rejects.toThrow(/CONNECTION_DESTROYED/);

@@ -28,14 +28,12 @@ export async function readLateFaults(sql: Queryable, jobId: string): Promise<Lat
     .where(eq(lateFault.jobId, jobId))
     .orderBy(desc(lateFault.at))
     .limit(LATEST);
-  return rows
-    .reverse()
-    .map(({ kind, attempt, node, worker, at, error }) => ({
-      kind,
-      attempt,
-      node,
-      worker,
-      at: at.toISOString(),
-      error,
-    }));
+  return rows.reverse().map(({ kind, attempt, node, worker, at, error }) => ({
+    kind,
+    attempt,
+    node,
+    worker,
+    at: at.toISOString(),
+    error,
+  }));
 }

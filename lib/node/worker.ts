@@ -288,7 +288,7 @@ export class Worker {
   }
 
   private onReport(report: Report): void {
-    const assignment = "seq" in report ? this.jobs.get(report.seq) : undefined;
+    const assignment = "seq" in report && report.seq !== undefined ? this.jobs.get(report.seq) : undefined;
     switch (report.type) {
       case "done":
         return assignment && this.onDone(assignment, report);

@@ -17,18 +17,15 @@ export interface Answers {
 }
 
 /** A kind of row that bulk actions work on. It is offered once it is listed in targets.ts. */
-export interface BulkTarget<Filter = unknown, Options = unknown> {
-  actions: readonly BulkAction[];
+export interface BulkTarget<Filter = unknown, Options = unknown, Action extends BulkAction = BulkAction> {
+  actions: readonly Action[];
   filter: z.ZodType<Filter>;
   options: z.ZodType<Options>;
   /**
    * An unawaited query for all that matches, with the columns `id` (int8) and `fits` (whether the action
    * applies to the row now). Only rows that fit are acted on, in order of id.
    */
-  matching(
-    sql: Queryable,
-    request: { action: BulkAction; filter: Filter; options: Options },
-  ): postgres.Fragment;
+  matching(sql: Queryable, request: { action: Action; filter: Filter; options: Options }): postgres.Fragment;
   /**
    * Acts on a batch. A row may have changed or gone since it matched,
    * and another console may be acting on it too. `startedAt` is when the rows matched.
@@ -36,7 +33,7 @@ export interface BulkTarget<Filter = unknown, Options = unknown> {
   apply(
     tx: postgres.TransactionSql,
     ids: string[],
-    request: { id: string; action: BulkAction; options: Options; actor: string; startedAt: Date },
+    request: { id: string; action: Action; options: Options; actor: string; startedAt: Date },
   ): Promise<Applied>;
-  follow?(tx: postgres.TransactionSql, asked: string[], action: BulkAction): Promise<Answers>;
+  follow?(tx: postgres.TransactionSql, asked: string[], action: Action): Promise<Answers>;
 }

@@ -1,4 +1,5 @@
 import { stopJobs } from "../../jobs/stop-jobs";
+import { JOB_ACTIONS, type JobAction } from "../../model/api/bulk";
 import { jobFilterSchema, type JobFilter } from "../../model/api/jobs";
 import { isFinished } from "../../model/states";
 import { WRITE_TASK } from "../../model/sync";
@@ -8,8 +9,8 @@ import { unionAll } from "../fragments";
 import { finishedSource, liveSource, scanCondition } from "./job-sources";
 import { rerunMany } from "./rerun";
 
-export const jobsTarget: BulkTarget<JobFilter> = {
-  actions: ["kill", "cancel", "rerun"],
+export const jobsTarget: BulkTarget<JobFilter, unknown, JobAction> = {
+  actions: JOB_ACTIONS,
   filter: jobFilterSchema,
   options: strictObject({}),
 

@@ -49,10 +49,7 @@ function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContex
 }
 
 /** A condition may name what is in its table's schema, as an async rule's may. */
-async function onTablePath<T>(
-  { tx, table, settings }: WriteScope,
-  work: () => Promise<T>,
-): Promise<T> {
+async function onTablePath<T>({ tx, table, settings }: WriteScope, work: () => Promise<T>): Promise<T> {
   if (table.onPath) return work();
   const path = settings.search_path;
   await tx`select set_config('search_path', ${[quoteName(table.schema), path].filter(Boolean).join(", ")}, true)`;

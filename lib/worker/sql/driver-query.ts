@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { Stream } from "node:stream";
+import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { cancelled } from "./refusals";
 import { effectsOf, type Effects } from "./session-effects";
@@ -26,14 +27,17 @@ export interface Query {
   cancel(): Promise<void>;
 }
 
+/** A pool, a transaction or a reserved connection. */
+export type Client = Queryable | postgres.ReservedSql;
+
 type Handler = ((query: Query) => void) & { cancel(query: Query): Promise<void> };
 
-export function handlerOf(sql: Queryable): Handler {
+export function handlerOf(sql: Client): Handler {
   return (sql`` as unknown as Query).handler;
 }
 
 /** `sql` with `own` members in place of its own, whose queries go to `route` when they are to run. */
-export function reroute<Sql extends Queryable>(
+export function reroute<Sql extends Client>(
   sql: Sql,
   route: (query: Query) => void,
   own: Record<PropertyKey, unknown>,

@@ -2,7 +2,15 @@ import type postgres from "postgres";
 import type { Queryable, Sql } from "../../../db/connection";
 import { adoptView } from "../../../db/session/open-pool";
 import { currentOrigin, runAs } from "../origin";
-import { effectsOfQuery, handlerOf, isPaced, reroute, whenOver, type Query } from "./driver-query";
+import {
+  effectsOfQuery,
+  handlerOf,
+  isPaced,
+  reroute,
+  whenOver,
+  type Client,
+  type Query,
+} from "./driver-query";
 import { OpenWork } from "./open-work";
 import { bareBegin, jobEnded, notBehindPooler, sessionLost } from "./refusals";
 import { bareOf, type Session } from "./session";
@@ -67,7 +75,7 @@ export class JobSql {
     return !stopped ? "running" : leftOpen ? "ended" : "none";
   }
 
-  private view<T extends Queryable>(
+  private view<T extends Client>(
     sql: T,
     route: (query: Query) => void,
     own: Record<PropertyKey, unknown>,
@@ -128,7 +136,7 @@ export class JobSql {
   }
 
   /** A view of a transaction or a reserved connection. */
-  private inside<T extends Queryable>(session: Session, sql: T, own: Record<PropertyKey, unknown>): T {
+  private inside<T extends Client>(session: Session, sql: T, own: Record<PropertyKey, unknown>): T {
     const send = handlerOf(sql);
     const route = (query: Query): void => {
       const { lasting } = effectsOfQuery(query);
