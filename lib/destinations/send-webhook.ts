@@ -2,6 +2,7 @@ import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import type { WebhookSettings } from "../model/config-deliveries";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
+import { withoutUrlParts } from "../model/masking/mask-url";
 import { chooseProxy } from "./choose-proxy";
 import { deliveryError, isDeliveryError, networkCause, REDIRECT } from "./delivery-error";
 import { openRequest } from "./open-request";
@@ -98,7 +99,7 @@ async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
   const answer = `The receiver answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim();
   if (!reply || (status >= 300 && status < 400)) return redirection(answer, reply?.headers.location, url);
   if (status === 407) return deliveryError("The proxy answered 407: it wants a login", { cause: "proxy" });
-  const excerpt = await excerptOf(reply);
+  const excerpt = withoutUrlParts(await excerptOf(reply), url);
   return deliveryError(excerpt ? `${answer}: ${excerpt}` : answer, {
     cause: `http-${status}`,
     permanent: status >= 400 && status < 500 && status !== 408 && status !== 429,

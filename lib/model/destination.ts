@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isHostOnly } from "./masking/mask-url";
 import { strictObject, textSchema } from "./validate";
 import { secretOrVariable } from "./webhook-secret";
 
@@ -58,6 +59,8 @@ export const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
   if (!url) context.addIssue('expected a URL that starts with "https://" or "http://"');
   else if (url.username || url.password) {
     context.addIssue("cannot hold a user name or password, since the URL is shown. Use `secret`");
+  } else if (isHostOnly(text)) {
+    context.addIssue(`${text} is a URL as viewers see it, without its path. Enter the whole URL`);
   }
 });
 

@@ -1,6 +1,3 @@
-import type { Destination, DestinationInput } from "../destination";
-import { SignalboxError } from "../errors";
-
 // Whoever has the whole of a webhook's URL can often post to it.
 
 /** Stands in for all that follows a URL's host. */
@@ -13,15 +10,8 @@ export function hostOnly(url: string): string {
   return url.replace(URL_PATH, `$1${HIDDEN_PATH}`);
 }
 
-/** The destination to store for one that was sent, which may come from a viewer's export. */
-export function withRealUrl(sent: DestinationInput, stored: Destination | null): DestinationInput {
-  if (sent.type !== "webhook" || !sent.url.endsWith(HIDDEN_PATH) || hostOnly(sent.url) !== sent.url)
-    return sent;
-  if (stored?.type === "webhook" && hostOnly(stored.url) === sent.url) return { ...sent, url: stored.url };
-  throw new SignalboxError(
-    "invalid",
-    `${sent.url} is a URL as viewers see it, without its path: enter the whole URL`,
-  );
+export function isHostOnly(url: string): boolean {
+  return url.endsWith(HIDDEN_PATH) && hostOnly(url) === url;
 }
 
 /** How the error of a refused webhook begins. It goes on to quote the receiver, which may repeat the URL. */
@@ -33,9 +23,9 @@ export const ANSWER_MASKS = [
   [String.raw`(?<![</])[/?](?!/)[^\s"'<>]*[^\s"'<>.,]`, HIDDEN_PATH],
 ] as const;
 
-/** Masks what follows `RECEIVER_ANSWERED` on its line. */
+/** Masks what follows `RECEIVER_ANSWERED` to the end of the text, since an answer may have many lines. */
 export function maskAnswers(text: string): string {
-  return text.replace(new RegExp(`${RECEIVER_ANSWERED}.*`, "g"), (answer) =>
+  return text.replace(new RegExp(`${RECEIVER_ANSWERED}.*`, "s"), (answer) =>
     ANSWER_MASKS.reduce((masked, [pattern, mask]) => masked.replace(new RegExp(pattern, "g"), mask), answer),
   );
 }

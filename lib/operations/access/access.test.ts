@@ -39,10 +39,10 @@ async function statusWith({ url }, cookie) {
   return (await createApiClient(url).request("GET", "/session", undefined, { cookie })).status;
 }
 
-/** Every row of every table, but what the console writes unasked: its samples, its findings and its heartbeat. */
+/** Every row of every table, but what the console writes unasked: its samples, findings, heartbeat and checks of the disk. */
 async function contents(sql) {
   const tables = await sql`
-    select tablename from pg_tables where schemaname = 'signalbox' and tablename not in ('queue_sample', 'queue_rollup', 'finding', 'finding_watch') order by 1`;
+    select tablename from pg_tables where schemaname = 'signalbox' and tablename not in ('queue_sample', 'queue_rollup', 'finding', 'finding_watch', 'write_check') order by 1`;
   const rows = tables.map(({ tablename }) =>
     tablename === "collector"
       ? sql`select to_jsonb(t) - 'reported_at' as t from signalbox.collector t`

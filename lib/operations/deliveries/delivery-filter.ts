@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import type { DeliveryFilter } from "../../model/api/deliveries";
 import { idSchema } from "../../model/validate";
 import { searchable } from "../redaction/searchable";
+import { searchedTarget, type UrlSight } from "../redaction/url-sight";
 
 /** Whether the delivery `d` is undelivered past its deadline. */
 export function isLate(sql: Queryable): postgres.Fragment {
@@ -25,8 +26,9 @@ function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
 }
 
 /** The condition on `signalbox.delivery d` for a filter. */
-export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.Fragment {
+export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight): postgres.Fragment {
   const { state, subscription, cause, from, to, q, late, retrying, bulk, ids } = filter;
+  const sentTo = sql.unsafe(searchedTarget("d.sent_to", filter));
   const conditions = [
     state && sql`d.state = any(${state}::text[])`,
     // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
@@ -36,7 +38,7 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter): postgres.
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
     q &&
-      sql`strpos(lower(concat_ws(' ', d.name, d.cause, ${searchable(sql, sql`d.error`)}, d.sent_to)), lower(${q}::text)) > 0`,
+      sql`strpos(lower(concat_ws(' ', d.name, d.cause, ${searchable(sql, sql`d.error`)}, ${sentTo})), lower(${q}::text)) > 0`,
     late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
     retrying !== undefined && (retrying ? isRetrying(sql) : sql`not ${isRetrying(sql)}`),
     bulk && sql`d.bulk_id = ${bulk}::bigint`,

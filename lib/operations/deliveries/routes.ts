@@ -11,6 +11,7 @@ import {
 } from "../../model/api/deliveries";
 import { attachmentHeader } from "../../subscriptions/report";
 import { rerunDelivery } from "../../subscriptions/rerun-deliveries";
+import { filterFor } from "../redaction/url-sight";
 import { route, type Route } from "../route";
 import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
 import { retryRoutes } from "./retry-routes";
@@ -24,7 +25,7 @@ export const deliveryRoutes: Route[] = [
     role: "viewer",
     query: deliveryListQuerySchema,
     reply: pageOf(deliverySchema),
-    handle: ({ sql, query }) => listDeliveries(sql, query),
+    handle: (call) => listDeliveries(call.sql, filterFor(call)),
   }),
   route({
     method: "GET",
@@ -33,7 +34,7 @@ export const deliveryRoutes: Route[] = [
     role: "viewer",
     query: deliveryFilterSchema,
     reply: deliverySummarySchema,
-    handle: ({ sql, query }) => summariseDeliveries(sql, query),
+    handle: (call) => summariseDeliveries(call.sql, filterFor(call)),
   }),
   route({
     method: "GET",

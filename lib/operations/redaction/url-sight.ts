@@ -15,7 +15,7 @@ export function sightOf(who: Identity | undefined): UrlSight {
 }
 
 /** A route's filter. It looks at who is asking only for a search, so that all other reads can still be shared. */
-export function filterOf<Filter extends { q?: string | undefined }>(
+export function filterFor<Filter extends { q?: string | undefined }>(
   call: Call<unknown, Filter>,
 ): Filter & UrlSight {
   return call.query.q ? { ...call.query, ...sightOf(call.who) } : call.query;

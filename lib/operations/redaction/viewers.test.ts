@@ -54,7 +54,10 @@ beforeAll(async () => {
     const { id } = await api.post("/subscriptions", { name, cron: "0 0 1 1 *", task: "report", destination });
     await engine.job((await api.post(`/subscriptions/${id}/run-now`)).jobId);
   }
-  // As release 0.1.0 stored it.
+  // As release 0.1.0 stored them.
+  const page = `<!DOCTYPE html>\n<body>\n<pre>Cannot POST ${paths.refused}</pre>`;
+  await engine.sql`
+    update signalbox.delivery set error = ${`The receiver answered 404 Not Found: ${page}`} where name = 'taken'`;
   await engine.sql`
     update signalbox.delivery set error = ${`The receiver answered 302 Found, to ${hooks.url}/d/${SECRET}. Redirects are not followed`}
     where name = 'moved'`;

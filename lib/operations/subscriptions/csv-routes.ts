@@ -5,6 +5,7 @@ import {
 } from "../../model/api/subscriptions";
 import { ImportError } from "../../subscriptions/csv/import-subscriptions";
 import { attachmentHeader } from "../../subscriptions/report";
+import { sightOf } from "../redaction/url-sight";
 import { route, type Route } from "../route";
 import { IMPORT_ACTION, importFile } from "./import-file";
 import { exportSubscriptions } from "./list-subscriptions";
@@ -39,8 +40,8 @@ export const csvRoutes: Route[] = [
     produces: "text/csv",
     role: "viewer",
     query: subscriptionFilterSchema,
-    async handle({ sql, query }) {
-      const pages = exportSubscriptions(sql, query);
+    async handle({ sql, query, who }) {
+      const pages = exportSubscriptions(sql, { ...query, ...sightOf(who) });
       // Read before the reply starts, so that a fault gets an error status and not an empty file.
       let page = await pages.next();
       const body = new ReadableStream<Uint8Array>({

@@ -16,6 +16,7 @@ import { describeCron } from "../../subscriptions/describe-schedule";
 import { noSuchSubscription } from "../../subscriptions/stored-subscription";
 import { decodeCursor, toPage } from "../paging";
 import { readRedactor } from "../redaction/read-redactor";
+import { searchedTarget, shownDestination, type UrlSight } from "../redaction/url-sight";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
@@ -35,9 +36,11 @@ const settings = {
   paused: raw<boolean>`paused_at is not null`,
 };
 
-function matching({ q, name, task, type, paused, ids }: SubscriptionFilter): SQL | undefined {
+function matching(filter: SubscriptionFilter & UrlSight): SQL | undefined {
+  const { q, name, task, type, paused, ids } = filter;
+  const target = raw.raw(searchedTarget("target", filter));
   return and(
-    q ? raw`strpos(lower(concat_ws(' ', ${s.name}, ${s.task}, ${s.target})), lower(${q})) > 0` : undefined,
+    q ? raw`strpos(lower(concat_ws(' ', ${s.name}, ${s.task}, ${target})), lower(${q})) > 0` : undefined,
     name ? eq(s.name, name) : undefined,
     task ? eq(s.task, task) : undefined,
     type && raw`coalesce(${s.destination} ->> 'type', 'none') = ${type}`,
@@ -97,7 +100,7 @@ export async function getSubscription(sql: Queryable, id: string): Promise<Subsc
 
 export async function listSubscriptions(
   sql: Queryable,
-  query: SubscriptionListQuery,
+  query: SubscriptionListQuery & UrlSight,
 ): Promise<Page<Subscription>> {
   const { limit, cursor } = query;
   if (query.order === "next") {
@@ -130,7 +133,7 @@ export async function listSubscriptions(
 
 export async function countSubscriptions(
   sql: Queryable,
-  filter: SubscriptionFilter,
+  filter: SubscriptionFilter & UrlSight,
 ): Promise<SubscriptionCounts> {
   const [counts] = await orm(sql)
     .select({ total: count(), paused: count(s.pausedAt) })
@@ -142,7 +145,7 @@ export async function countSubscriptions(
 /** CSV text, a page at a time. The config's schedules are left out, since an import could not take them. */
 export async function* exportSubscriptions(
   sql: Queryable,
-  filter: SubscriptionFilter,
+  filter: SubscriptionFilter & UrlSight,
 ): AsyncGenerator<string> {
   const redactor = await readRedactor(sql);
   let after = "";
@@ -153,7 +156,11 @@ export async function* exportSubscriptions(
       .where(and(matching(filter), eq(s.declared, false), gt(s.name, after)))
       .orderBy(s.name)
       .limit(EXPORT_PAGE);
-    const shown = page.map((row) => ({ ...row, params: redactor?.data(row.params) ?? row.params }));
+    const shown = page.map((row) => ({
+      ...row,
+      params: redactor.data(row.params),
+      destination: shownDestination(row.destination, filter),
+    }));
     yield (after ? "" : CSV_HEADER) + toCsvRows(shown);
     const last = page[EXPORT_PAGE - 1];
     if (!last) return;

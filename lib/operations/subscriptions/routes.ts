@@ -12,6 +12,7 @@ import {
 } from "../../model/api/subscriptions";
 import { SignalboxError } from "../../model/errors";
 import { roundedNumberFault, toJsonText } from "../../model/json-text";
+import type { Redactor } from "../../model/masking/redactor";
 import {
   subscriptionInputSchema,
   subscriptionPatchSchema,
@@ -30,8 +31,8 @@ import {
   type StoredSubscription,
 } from "../../subscriptions/stored-subscription";
 import { readRedactor } from "../redaction/read-redactor";
-import type { Redactor } from "../redaction/redactor";
 import { restoreWith } from "../redaction/restore";
+import { filterFor } from "../redaction/url-sight";
 import { route, type Call, type Route } from "../route";
 import { auditedChange } from "./audited-settings";
 import { countSubscriptions, getSubscription, listSubscriptions } from "./list-subscriptions";
@@ -54,11 +55,11 @@ async function lockStored(tx: Queryable, id: string): Promise<StoredSubscription
 }
 
 function withRealParams<Patch extends SubscriptionPatch>(
-  redactor: Redactor | undefined,
+  redactor: Redactor,
   patch: Patch,
   stored?: StoredSubscription,
 ): Patch {
-  if (!redactor || patch.params === undefined) return patch;
+  if (patch.params === undefined) return patch;
   const sent = toJsonText(patch.params, "params", true);
   return { ...patch, params: JSON.parse(restoreWith(redactor, sent, stored?.params, "params")) };
 }
@@ -88,7 +89,7 @@ export const subscriptionRoutes: Route[] = [
     role: "viewer",
     query: subscriptionListQuerySchema,
     reply: pageOf(subscriptionSchema),
-    handle: ({ sql, query }) => listSubscriptions(sql, query),
+    handle: (call) => listSubscriptions(call.sql, filterFor(call)),
   }),
   route({
     method: "GET",
@@ -97,7 +98,7 @@ export const subscriptionRoutes: Route[] = [
     role: "viewer",
     query: subscriptionFilterSchema,
     reply: subscriptionCountsSchema,
-    handle: ({ sql, query }) => countSubscriptions(sql, query),
+    handle: (call) => countSubscriptions(call.sql, filterFor(call)),
   }),
   route({
     method: "GET",

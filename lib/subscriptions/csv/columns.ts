@@ -2,6 +2,7 @@ import { destinationTarget, type Destination } from "../../model/destination";
 import { durationText } from "../../model/duration";
 import { messageOf } from "../../model/errors";
 import { roundedNumberFault, toJsonText } from "../../model/json-text";
+import { hostOnly } from "../../model/masking/mask-url";
 import {
   SUBSCRIPTION_DEFAULTS,
   subscriptionPatchSchema,
@@ -92,8 +93,11 @@ function readDestination(cells: Cells, stored: Destination | null): unknown {
   const type = cells.type?.toLowerCase() ?? stored?.type;
   const kept = stored?.type === type ? stored : null;
   const to = cells.to ?? (stored && destinationTarget(stored));
-  if (type === "webhook")
-    return { type, url: to, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };
+  if (type === "webhook") {
+    // A viewer's export has the host alone.
+    const url = kept?.type === "webhook" && to === hostOnly(kept.url) ? kept.url : to;
+    return { type, url, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };
+  }
   if (type !== "email") return { type, path: to };
   const email = kept?.type === "email" ? kept : undefined;
   const sameSubject = cells.subject === undefined || cells.subject === (email?.subject ?? "");
