@@ -16,7 +16,7 @@ export type DataStep =
 export type RemedyStep =
   | DataStep
   | { do: "deactivate-rule"; rule: string; kill: boolean; purge: boolean; hold?: boolean }
-  | { do: "activate-rule"; rule: string }
+  | { do: "activate-rule"; rule: string; rerun?: boolean }
   | { do: "remove-rule"; rule: string }
   | { do: "kill-jobs"; ids: string[] }
   | { do: "bulk"; request: BulkRequest }

@@ -5,12 +5,12 @@ import { findingsApi, type FindingsApi } from "../testing/findings-api";
 import { startLocalConsole, type LocalConsole } from "../testing/local-console";
 import { until } from "../testing/until";
 
-const TABLES = ["guarded", "manual", "discarded", "swapped"];
+const TABLES = ["guarded", "manual", "forgotten", "discarded", "swapped"];
 const CONFIG = `
 import { existsSync } from "node:fs";
 export default {
   shutdownGrace: 0, stuckAfter: "1s",
-  findings: { interval: 100, closeAfter: 0, stalledAfter: "1h", failureWindow: "1s" },
+  findings: { interval: 100, closeAfter: 0, stalledAfter: "1s", failureWindow: "1s" },
   pools: { default: { workers: 2, burst: 0 } },
   queues: { default: { prefetch: 3 } },
   alerts: { guards: ["stuck-job", "starved-pool", "stranded-prefetch"].map((kind) => ({ name: kind, kind, subject: "guarded", remedy: "deactivate-rule" })) },
@@ -40,9 +40,12 @@ const write = (table: string, from: number, to: number) =>
   engine.sql`insert into ${engine.sql(table)} select generate_series(${from}::int, ${to}::int)`;
 
 /** With the handler mended, activates the rule and returns the rows that got their job. */
-async function activateAndRerun(rule: string): Promise<number[]> {
+async function activateAndRerun(
+  rule: string,
+  activate = () => local.api.post(`/rules/${rule}/activate`, { rerun: true }),
+): Promise<number[]> {
   engine.project.write({ open: "" });
-  await local.api.post(`/rules/${rule}/activate`, { rerun: true });
+  await activate();
   await engine.drain();
   return (await engine.sql`delete from done returning n`).map(({ n }) => n).sort((a, b) => a - b);
 }
@@ -73,6 +76,16 @@ test("so does `rules hold`", async () => {
   const { stdout } = await runCli(["rules", "hold", "manual"], { databaseUrl: engine.url });
   expect(stdout).toContain("Writes still fire it");
   await expectNoWriteLost("manual");
+});
+
+test("the finding on a rule that is left on hold offers first to rerun what the hold killed", async () => {
+  await write("forgotten", 1, 3);
+  await findings.apply(await findings.raised("stuck-job", /^Rule forgotten/), "deactivate-rule");
+  const stall = await findings.raised("queue-stalled", /^Rule forgotten was put on hold/);
+  expect(stall.remedies.map(({ id }) => id)).toEqual(["resume-and-rerun", "resume"]);
+  expect(await activateAndRerun("forgotten", () => findings.apply(stall, "resume-and-rerun"))).toEqual([
+    1, 2, 3,
+  ]);
 });
 
 test("discarding is a remedy of its own, offered last", async () => {

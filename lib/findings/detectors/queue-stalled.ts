@@ -3,6 +3,8 @@ import { indexedRead } from "../../../db/indexed-read";
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import type { Offer } from "../../model/remedy";
+import { stoppedJobs } from "../../rules/rule-impact";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
 import { groupBy, runningJobs, type RunningJob, type Some } from "../reads/running";
@@ -89,6 +91,25 @@ async function countHeld(sql: Sql, rule: string): Promise<number> {
   return count;
 }
 
+/** The writes whose jobs the hold has killed get none unless those are rerun, so that comes first. */
+function activations(rule: string, jobs: string, stopped: number): Offer[] {
+  const releasing = `Activate rule ${rule}, and release ${jobs}.`;
+  const lost = `${counted(stopped, "job")} that its deactivation stopped`;
+  const withRerun: Offer = {
+    id: "resume-and-rerun",
+    label: "Activate and rerun",
+    preview: `${releasing} Also rerun ${lost}. Deploy the fix first.`,
+    steps: [{ do: "activate-rule", rule, rerun: true }],
+  };
+  const alone: Offer = {
+    id: "resume",
+    label: "Activate the rule",
+    preview: stopped ? `${releasing} Leave ${lost} in History.` : releasing,
+    steps: [{ do: "activate-rule", rule }],
+  };
+  return stopped ? [withRerun, alone] : [alone];
+}
+
 /** A rule that holds its jobs is a pause too, though they never become ready. */
 async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
   const { stalledAfter } = thresholdsOf(settings);
@@ -96,11 +117,15 @@ async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
     select name, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs" from signalbox.rule
     where state = 'held' and changed_at < now() - ${stalledAfter}::float8 * interval '1 ms'`;
   const rules = await Promise.all(
-    held.map(async (rule) => ({ ...rule, count: await countHeld(sql, rule.name) })),
+    held.map(async (rule) => {
+      const [{ stopped }] = await sql<[{ stopped: number }]>`
+        select count(*)::int as stopped from (${stoppedJobs(sql, rule.name)}) jobs`;
+      return { ...rule, stopped, count: await countHeld(sql, rule.name) };
+    }),
   );
   return rules
     .filter(({ count }) => count > 0)
-    .map(({ name, by, heldMs, count }) => {
+    .map(({ name, by, heldMs, count, stopped }) => {
       const jobs = counted(count, "job", count === COUNT_CAP);
       const href = consoleUrl("/triggers", { query: { rule: name } });
       return {
@@ -112,14 +137,7 @@ async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
           facts: [{ label: "Held jobs", value: count, href }],
           links: [{ label: "Rules", href: consoleUrl("/rules") }],
         },
-        remedies: [
-          {
-            id: "resume",
-            label: "Activate the rule",
-            preview: `Activate rule ${name}, and release ${jobs}.`,
-            steps: [{ do: "activate-rule", rule: name }],
-          },
-        ],
+        remedies: activations(name, jobs, stopped),
       };
     });
 }

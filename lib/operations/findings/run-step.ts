@@ -8,7 +8,6 @@ import type { RemedyStep } from "../../model/remedy";
 import { activateRule } from "../../rules/activate-rule";
 import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
 import { removeRule } from "../../rules/remove-rule";
-import { readRuleImpact } from "../../rules/rule-impact";
 import { startBulk } from "../bulk/start-bulk";
 import { changeControls } from "../controls/change-controls";
 import { controlNode } from "../nodes/control-node";
@@ -48,11 +47,10 @@ export async function runStep(call: StepCall, step: RemedyStep): Promise<StepRes
     }
     case "activate-rule":
       return transaction(sql, async (tx) => {
-        const { killed } = await readRuleImpact(tx, step.rule);
-        const { released } = await activateRule(tx, step.rule, { rerun: false }, actor);
-        await audit(tx, { action: "rule.activate", target: step.rule, detail: { released } });
-        const left = killed ? `, leaving ${counted(killed, "killed job")} to be rerun from History` : "";
-        return { did: `activated rule ${step.rule} and released ${counted(released, "job")}${left}` };
+        const { released, rerun } = await activateRule(tx, step.rule, { rerun: step.rerun ?? false }, actor);
+        await audit(tx, { action: "rule.activate", target: step.rule, detail: { released, rerun } });
+        const done = [`activated rule ${step.rule}`, `released ${counted(released, "job")}`];
+        return { did: listed(rerun > 0 ? [...done, `reran ${counted(rerun, "job")}`] : done) };
       });
     case "remove-rule":
       await removeRule(sql, step.rule, actor, (tx, { cancelled }) =>
