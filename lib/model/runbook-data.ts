@@ -76,11 +76,11 @@ export const DATA_RUNBOOK = {
   "rule-broken": {
     title: "Broken rule",
     meaning:
-      "A rule's trigger has gone or is disabled, its condition throws, or no live node declares it. Writes to its table still succeed.",
+      "Some writes do not fire a rule, or did not: its table was replaced, its trigger was disabled, replicated rows cannot fire it, or its condition throws. Or its table has changed, or no live node declares it. Writes to its table still succeed.",
     steps: [
-      "If the trigger has gone or is disabled, as after a restore or a migration that rebuilt the table, restore it from the finding.",
-      "If the condition throws, correct it in the config and deploy.",
-      "Writes that were made meanwhile got no job, so enqueue those yourself.",
+      "Nodes put a trigger back by themselves. If they cannot, the finding says why. For replicated rows, it gives the statement that the table's owner must run.",
+      "If the condition throws, or the table or a selected column has another name, correct the config and deploy.",
+      "Writes that were made in the gap got no job. Enqueue those yourself, and dismiss the gap.",
       "If the rule has left the config for good, remove it.",
     ],
   },
