@@ -11,9 +11,9 @@ const PAGE_BYTES = 8 * 2 ** 20;
 
 export interface TargetFilter {
   state?: "completed" | "failed";
-  /** The stage and the error of a group of failures. */
+  /** The stage of a group of failures, and a test of a work item's `error`. */
   stage?: number;
-  error?: string;
+  error?: postgres.Fragment;
 }
 
 /** An unawaited query for the positions from `from` on that match, in order. */
@@ -31,7 +31,7 @@ export function matchingPositions(
     where fan_out_id = ${id}::bigint and position >= ${from}::integer
       and ${state === "completed" ? sql`state = 'completed' and stage = ${stages.length - 1}::integer` : sql`state in ('failed', 'killed')`}
       ${stage === undefined ? sql`` : sql`and stage = ${stage}::integer`}
-      ${error === undefined ? sql`` : sql`and coalesce(error, 'Killed') = ${error}`}
+      ${error === undefined ? sql`` : sql`and ${error}`}
     order by position limit ${limit}::integer`;
 }
 

@@ -1,18 +1,26 @@
+import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { countsOf, readFanOut } from "../../fan-out/stored-fan-out";
 import type { FanOutView, TargetFailures } from "../../model/api/fan-out";
 import { bandSize, emptyTallies, type FanOutState } from "../../model/fan-out";
+import { redactedText } from "../redaction/searchable";
 
 const MOST_GROUPED = 100_000;
 const MOST_GROUPS = 50;
 
+/** A work item's error as its group shows it. A parked item that is killed has no attempt to bring one. */
+export function shownError(sql: Queryable): postgres.Fragment {
+  return redactedText(sql, sql`coalesce(error, 'Killed')`);
+}
+
 function groupFailures(sql: Queryable, id: string): Promise<TargetFailures[]> {
-  // A parked item that is killed has no attempt to bring an error.
+  // Twice, so that errors which are the same to the letter are redacted once.
   return sql<TargetFailures[]>`
-    select stage, coalesce(error, 'Killed') as error, count(*)::integer, min(job_id) as "jobId",
-      (count(*) - count(rerun_job_id))::integer as open from (
-      select stage, error, job_id, rerun_job_id from signalbox.work_item
-      where fan_out_id = ${id}::bigint and state in ('failed', 'killed') order by position limit ${MOST_GROUPED}) as failed
+    select stage, ${shownError(sql)} as error, sum(count)::integer as count, min(job_id) as "jobId", sum(open)::integer as open from (
+      select stage, error, count(*), min(job_id) as job_id, count(*) - count(rerun_job_id) as open from (
+        select stage, error, job_id, rerun_job_id from signalbox.work_item
+        where fan_out_id = ${id}::bigint and state in ('failed', 'killed') order by position limit ${MOST_GROUPED}) as failed
+      group by 1, 2) as alike
     group by 1, 2 order by 3 desc, 1, 2 limit ${MOST_GROUPS + 1}`;
 }
 

@@ -7,6 +7,7 @@ import { LIMITS } from "../../model/limits";
 import { isFinished, type FinishedState, type JobState } from "../../model/states";
 import { wholeNumber } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
+import { shownError } from "./get-fan-out";
 
 const LABEL_LENGTH = 200;
 
@@ -34,11 +35,16 @@ function toLabel(text: string): string {
 export async function listTargets(
   sql: Queryable,
   jobId: string,
-  { limit, cursor, from, ...filter }: TargetQuery,
+  { limit, cursor, from, state, stage, error }: TargetQuery,
 ): Promise<Page<TargetView>> {
   const start = decodeCursor(wholeNumber(0, LIMITS.fanOutItems), cursor) ?? from;
   const fan = await readFanOut(sql, jobId);
   const id = sql`${fan.id}::bigint`;
+  const filter = {
+    state,
+    stage,
+    error: error === undefined ? undefined : sql`${shownError(sql)} = ${error}`,
+  };
   const rows = await sql<Row[]>`
     select p.position, t.first_stage as "firstStage", left(t.target, ${LABEL_LENGTH + 1}::integer) as text,
       (select json_agg(item order by stage) from (

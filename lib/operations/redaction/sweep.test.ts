@@ -23,6 +23,10 @@ const CONFIG = `export default {
   tasks: [
     { name: "echo", run(payload, ctx) { ctx.log("got", JSON.stringify(payload), payload); return payload; } },
     { name: "fail", retries: 0, run(payload) { throw new Error("Refused " + JSON.stringify(payload)); } },
+    { name: "nest", retries: 0, run(payload) {
+      setTimeout(() => { throw new Error("Late", { cause: payload }); }, 300);
+      throw new AggregateError([payload, new Error(JSON.stringify(payload))], "Outer", { cause: new Map(Object.entries(payload)) });
+    } },
     { name: "fan", run: (payload, ctx) => ctx.fanOut({ targets: [payload], input: payload, stages: ["echo", "fail"] }) },
     { name: "hang", concurrency: 1, concurrencyKey: "password", run: (_, ctx) => ctx.sleep("1h") },
   ],
@@ -43,6 +47,8 @@ beforeAll(async () => {
 
   await sql`update login set id = 2`;
   for (const task of ["echo", "fail", "fan"]) ids[task] = (await engine.run(task, DATA)).id;
+  ids.nest = (await engine.run("nest", DATA)).id;
+  await until("the late fault is stored", async () => (await engine.box.getJob(ids.nest)).lateFaults.length);
   await engine.job(await engine.box.enqueue("hang", DATA), "running");
   ids.waiting = await engine.box.enqueue("hang", DATA);
   await api.post("/events?wait=true", { events: [{ name: "login", data: DATA }] });
@@ -97,6 +103,12 @@ test("no GET route shows the secret, though many show what stands beside it", as
   expect((await box.api.get("/jobs?rule=Watch")).items[0].payloadPreview).toContain('"[redacted]"');
 });
 
+test("inner errors, causes and late faults are redacted too", async () => {
+  const { error, lateFaults } = await box.api.get(`/jobs/${ids.nest}`);
+  const inner = [...error.errors, error.cause, lateFaults[0].error.cause];
+  expect(inner.map(({ message }) => JSON.parse(message))).toEqual([SHOWN, SHOWN, SHOWN, SHOWN]);
+});
+
 test("handlers and the library get the real value, and the command line does not", async () => {
   expect(await engine.box.getJob(ids.echo)).toMatchObject({ payload: DATA, result: DATA });
   const { stdout } = await runCli(["subscriptions", "list", "--json"], { databaseUrl: engine.url });
@@ -145,6 +157,10 @@ test("a marker is never written over a record's value", async () => {
 test("a group of failures still finds its jobs", async () => {
   const { message } = (await box.api.get("/jobs/failures")).items.find(({ task }) => task === "fail");
   expect((await box.api.get(`/jobs?${new URLSearchParams({ error: message })}`)).items).not.toEqual([]);
+  const [{ error }] = (await box.api.get(`/jobs/${ids.fan}/fan-out`)).failures.items;
+  expect(
+    (await box.api.get(`/jobs/${ids.fan}/targets?${new URLSearchParams({ error })}`)).items,
+  ).toHaveLength(1);
 });
 
 test("an edit or an import of what was shown keeps the real value", async () => {
