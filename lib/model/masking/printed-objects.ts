@@ -2,8 +2,8 @@ import { REDACTED } from "../redaction";
 
 // An object that is logged or thrown is stored as Node prints it, `{ password: 'x' }`, which is not JSON.
 
-/** A member up to its value, in three groups: what leads to the name, the name, and what follows it. */
-export const PRINTED_KEY_PATTERN = String.raw`((?:[{,\n]|\\n) *'?)([\w$][\w$.-]*)('?(?::| =>) )`;
+/** A member up to its value, in three groups: what leads to the name, the name with any quotes, and what follows it. */
+export const PRINTED_KEY_PATTERN = String.raw`((?:[{,\n]|\\n) *)([\w$][\w$.-]*|'[^'"\\\n,]+')((?::| =>) )`;
 
 /** How a value begins. It is none of `true`, `null` and the like, nor a word of a sentence. */
 export const PRINTED_VALUE_PATTERN = "(?:['\"`\\\\{[<]|-?\\d|[A-Z]\\w*(?:\\(\\d+\\))? [{[])";
@@ -15,6 +15,8 @@ const MEMBER = new RegExp(`${PRINTED_KEY_PATTERN}(?=${PRINTED_VALUE_PATTERN})`, 
 const NUMBER = /-?\d[\w.]*/y;
 /** Joins the lines of a long string. */
 const CONTINUATION = / \+(?:\s|\\n)+/y;
+/** The start of the object that follows a label, such as `[Object: null prototype]` or `<ref *1>`. */
+const LABELLED = / (?:[A-Z]\w*(?:\(\d+\))? )?[{[]/y;
 
 function endOf(sticky: RegExp, text: string, at: number): number | undefined {
   sticky.lastIndex = at;
@@ -37,7 +39,9 @@ function valueEnd(text: string, start: number): number {
       if (depth === 0 && endOf(CONTINUATION, text, at + 1) === undefined) return at + 1;
     } else if ("'\"`".includes(character)) quote = character;
     else if ("{[<".includes(character)) depth++;
-    else if ("}]>".includes(character) && text.charAt(at - 1) !== "=" && --depth === 0) return at + 1;
+    else if ("}]>".includes(character) && text.charAt(at - 1) !== "=" && --depth === 0) {
+      if (character === "}" || endOf(LABELLED, text, at + 1) === undefined) return at + 1;
+    }
   }
   return text.length;
 }
@@ -45,7 +49,7 @@ function valueEnd(text: string, start: number): number {
 export function redactPrinted(text: string, isSecret: (name: string) => unknown): string {
   let [masked, copied] = ["", 0];
   for (const { 0: found, 2: name = "", index } of text.matchAll(MEMBER)) {
-    if (index < copied || !isSecret(name)) continue;
+    if (index < copied || !isSecret(name.replaceAll("'", ""))) continue;
     const start = index + found.length;
     masked += `${text.slice(copied, start)}'${REDACTED}'`;
     copied = valueEnd(text, start);

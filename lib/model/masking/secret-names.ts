@@ -4,6 +4,7 @@ import { keyPattern } from "../redaction";
 export const SECRET_WORDS = [
   ...["password", "passwd", "passphrase", "passcode", "pwd", "salt", "secret", "credential"],
   ...["token", "authorization", "cookie", "jwt", "otp", "totp", "recovery code", "backup code"],
+  ...["reset code", "verification code", "pass hash", "db pass", "smtp pass", "session key", "auth key"],
   ...["api key", "access key", "private key", "signing key", "encryption key", "master key"],
   ...["connection string", "database url", "dsn", "card number", "cvv", "cvc", "ssn"],
 ];
@@ -25,22 +26,9 @@ const HARMLESS_ENDINGS = [
 
 /** One of these, in lower case, is in all text that holds a built-in name. The last stands for escaped letters. */
 export const STEMS = [
-  ...["passw", "passp", "passc", "pwd", "salt", "secret", "credential", "token", "authorization", "cookie"],
-  ...[
-    "jwt",
-    "otp",
-    "recovery",
-    "backup",
-    "key",
-    "connection",
-    "database",
-    "dsn",
-    "card",
-    "cvv",
-    "cvc",
-    "ssn",
-  ],
-  "\\u00",
+  ...["pass", "pwd", "salt", "secret", "credential", "token", "authorization", "cookie", "jwt", "otp", "key"],
+  ...["recovery", "backup", "reset", "verification", "connection", "database", "dsn", "card", "cvv", "cvc"],
+  ...["ssn", "\\u00"],
 ];
 
 /**

@@ -27,11 +27,16 @@ async function inSql(texts: string[], hide = (sql, text) => searchable(sql, text
 const HIDDEN = `password password_hash passwordHash PASSWORD_HASH passwordhash password2 DBPassword PGPASSWORD
   encrypted_password reset_token resetToken token access_tokens accesstoken page_access_token JWTToken x-api-key
   X-API-Key apiKey APIKey apikey STRIPE_API_KEY client_secret secret_id secretAccessKey Authorization set-cookie
-  private_key credentials otp_code DATABASE_URL IBAN page_token game_token_2`.split(/\s+/);
+  private_key credentials otp_code DATABASE_URL IBAN page_token game_token_2 reset_code SMTP_PASS session_key
+  user[password] contraseña_token`
+  .split(/\s+/)
+  .concat("API Key", "Password (new)");
 const SHOWN =
   `max_tokens maxTokens input_tokens tokens nextPageToken next_page_token NextToken continuationToken
   token_count tokenType tokenizer secretary SECRETARY passenger passwordless password_changed_at api_key_id key
-  idempotency_key keyboard author footprint BASALT session_id game_token iban_country`.split(/\s+/);
+  idempotency_key keyboard author footprint BASALT session_id game_token iban_country boarding_pass`
+    .split(/\s+/)
+    .concat("Token count");
 
 test.each([
   ["JSON", (data) => JSON.stringify(data)],
@@ -55,6 +60,16 @@ test("what follows a secret is still shown and found, and so is a flag", async (
   for (const text of [...texts.map(redactor.data), ...(await inSql(texts))]) {
     expect(text).toMatch(/true.*null.*¶/);
     expect(text).not.toMatch(/[§7]/);
+  }
+});
+
+test("a printed object is hidden with its label", async () => {
+  const circle = { a: "§" };
+  const values = [Object.assign(Object.create(null), circle), Object.assign(circle, { circle })];
+  const texts = values.map((secrets) => JSON.stringify(inspect({ before: "¶", secrets })));
+  for (const text of [...texts.map(redactor.data), ...(await inSql(texts))]) {
+    expect(text).toContain("¶");
+    expect(text).not.toContain("§");
   }
 });
 

@@ -53,7 +53,7 @@ function printedSteps(gap: string): Step[] {
   const named = `\\1${NAME_START}\\2${NAME_END}\\3`;
   return [
     [" ", `${PRINTED_KEY_PATTERN}(?=${PRINTED_VALUE_PATTERN})`, named],
-    ...marking(NAME_END, NAME_START, `${NAME_END}'?(?::| =>) `, bounds),
+    ...marking(NAME_END, `${NAME_START}'?`, `'?${NAME_END}(?::| =>) `, bounds),
     [MARK, String.raw`${MARK}+(?:'[^'"\\]*'|-?\d[\w.]*)`, gap],
     [MARK, `${MARK}.*`, gap],
     [NAME_END, `[${bounds}]`, ""],
