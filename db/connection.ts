@@ -62,6 +62,13 @@ export async function transaction<T>(
   return value;
 }
 
+/** Whether this is a pool of the application's SQL, in a database whose default is not `read committed`. */
+export function hasOwnLevel(sql: unknown): boolean {
+  const session = typeof sql === "function" ? sessionOf(sql) : undefined;
+  if (session?.runs !== "application") return false;
+  return "default_transaction_isolation" in { ...session.address.found, ...session.address.settings };
+}
+
 /**
  * For a lone statement of ours that may run on `ctx.sql`. At a stricter default level it would fail when it meets
  * another of its kind, so there it gets a transaction. Anything but such a pool is used as it is.
@@ -70,9 +77,7 @@ export function atReadCommitted<Handle, T>(
   sql: Handle,
   work: (sql: Handle | postgres.TransactionSql) => Promise<T>,
 ): Promise<T> {
-  const session = typeof sql === "function" ? sessionOf(sql) : undefined;
-  const own = session?.runs === "application" && { ...session.address.found, ...session.address.settings };
-  return own && own.default_transaction_isolation ? transaction(sql as Sql, work) : work(sql);
+  return hasOwnLevel(sql) ? transaction(sql as Sql, work) : work(sql);
 }
 
 /** A transaction on the engine's pool that writes the application's tables, at the database's level and timeouts. */

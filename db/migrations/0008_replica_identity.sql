@@ -11,6 +11,8 @@ drop index signalbox.event_time;
 --> statement-breakpoint
 alter table signalbox.rule_error replica identity full;
 --> statement-breakpoint
+alter table signalbox.sync_write add column sealed boolean default false not null;
+--> statement-breakpoint
 -- These run in the application's sessions too. The first two hold backslashes, and the others write times as text.
 alter function signalbox.key_at(json, text) set standard_conforming_strings = on;
 --> statement-breakpoint

@@ -1,4 +1,4 @@
-import { text } from "drizzle-orm/pg-core";
+import { boolean, text } from "drizzle-orm/pg-core";
 import { instant, int8, signalbox } from "../columns";
 
 /**
@@ -14,4 +14,6 @@ export const syncWrite = signalbox.table("sync_write", {
   startBy: instant("start_by").notNull(),
   /** JSON text, set inside the write's transaction: the write has committed if and only if this is not null. */
   result: text("result"),
+  /** Its transaction is about to begin at a level where any change of this row would fail it, so its caller makes none. */
+  sealed: boolean("sealed").notNull().default(false),
 });

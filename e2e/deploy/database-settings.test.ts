@@ -2,10 +2,12 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../lib/client";
+import { renewWrites, withdrawWrites } from "../../lib/rules/sync/withdraw-writes";
 import { spawnStart, spawnWorker } from "../../lib/testing/cli";
 import { createTestDatabase } from "../../lib/testing/database";
 import { startPgBouncer } from "../../lib/testing/pgbouncer";
 import { createProject } from "../../lib/testing/project";
+import { until } from "../../lib/testing/until";
 import { EXERCISE_SCHEMA } from "../support/exercise";
 import { exerciseAt } from "../support/exercise-at";
 
@@ -33,11 +35,14 @@ export default {
   rules: [{ name: "Stamp", table: "public.ticket", on: ["insert"], when: "before", task: "stamp" }],
   tasks: [
     { name: "read", run: async (_, ctx) => [await read(ctx.sql), await ctx.sql.begin(read)] },
-    { name: "stamp", run: async (_, ctx) => (await ctx.sleep(50), { stamp: await levelOn(ctx.sql) }) },
+    { name: "stamp", async run(_, ctx) {
+      await ctx.sql\`select pg_advisory_xact_lock_shared(7)\`;
+      return { stamp: await levelOn(ctx.sql) };
+    } },
     { name: "alone", queue: "single", retries: 0, async run(_, ctx) { mkdirSync("taken"); await ctx.sleep(5); rmdirSync("taken"); } },
     { name: "noop", run() {} },
     { name: "race", retries: 0, async run(_, ctx) {
-      for (let n = 0; n < 20; n++) await ctx.enqueue("noop", { n }, { key: "one", keyMode: "replace", delay: "1h" });
+      for (let n = 0; n < 20; n++) await ctx.enqueue("noop", { n }, { key: "one", keyMode: "replace", runAt: new Date("2099-01-01") });
     } },
   ],
 };`;
@@ -117,8 +122,24 @@ describe.each([
 
   test("run writes side by side at the database's level", async () => {
     const write = async (table, id) => (await box.write({ table, op: "insert", values: { id } })).record;
-    const records = await Promise.all([1, 2, 3, 4, 5, 6].map((id) => write("ticket", id)));
-    expect(records.map((record) => record.stamp)).toEqual(Array(6).fill(level));
+    // So that the planner would sooner read all of it than its index.
+    await db.sql`analyze signalbox.sync_write`;
+    const { writes } = await db.sql.begin(async (tx) => {
+      await tx`select pg_advisory_xact_lock(7)`;
+      const writes = Promise.all([1, 2, 3].map((id) => write("ticket", id)));
+      const waiting = () => db.sql`
+        select from pg_stat_activity where datname = current_database() and wait_event = 'advisory'`;
+      await until("all are in their rule", async () => (await waiting()).length === 3);
+      // As their caller does while it waits, and when it gives up.
+      const ids = (await db.sql`select job_id from signalbox.sync_write`).map((row) => row.job_id);
+      await renewWrites(
+        db.sql,
+        ids.map((id) => ({ id, forMs: 5000 })),
+      );
+      await withdrawWrites(db.sql, ids, "test");
+      return { writes };
+    });
+    expect((await writes).map((record) => record.stamp)).toEqual(Array(3).fill(level));
     expect(await write("plain", 1)).toEqual({ id: 1, level });
   });
 

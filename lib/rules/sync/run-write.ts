@@ -1,4 +1,5 @@
-import { type Queryable, type Sql } from "../../../db/connection";
+import { byIndex } from "../../../db/by-index";
+import { hasOwnLevel, transaction, type Queryable, type Sql } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
 import type { Config } from "../../model/config";
 import { messageOf } from "../../model/errors";
@@ -29,12 +30,24 @@ async function checkWanted(tx: Queryable, id: string): Promise<void> {
   if (!write.wanted) throw new WriteError("unavailable", "The write did not start before its deadline.");
 }
 
-async function markDone(tx: Queryable, id: string, result: string): Promise<void> {
-  const [marked] = await tx`
+/**
+ * Above `read committed`, the write's transaction must meet no change of its row, and read as little of the table as
+ * it can: either could fail it with a conflict that is none of the application's. So the check comes before it.
+ */
+function seal(sql: Sql, id: string): Promise<void> {
+  return transaction(sql, async (tx) => {
+    await tx`update signalbox.sync_write set sealed = true where job_id = ${id}::text::bigint`;
+    await checkWanted(tx, id);
+  });
+}
+
+async function markDone(tx: Queryable, id: string, result: string, sealed: boolean): Promise<void> {
+  const mark = tx`
     update signalbox.sync_write set result = ${result}
     where job_id = ${id}::text::bigint and result is null and current_setting('signalbox.write', true) = ${id}::text
     returning pg_notify('signalbox_writes', caller),
       set_config('idle_in_transaction_session_timeout', ${MARKED_IDLE_MS}, true)`;
+  const [marked] = await (sealed ? byIndex(tx, mark) : mark);
   if (marked) return;
   throw new WriteError(
     "conflict",
@@ -74,6 +87,7 @@ export function createWriteRunner(config: Config, sql: Sql): RunWrite {
 
   return async (request, ctx, announce) => {
     const { id } = ctx.job;
+    const sealed = hasOwnLevel(sql);
     let inRule = false;
     let body: Promise<string> | undefined;
     const tell: typeof announce = (rule, phase) => {
@@ -84,7 +98,7 @@ export function createWriteRunner(config: Config, sql: Sql): RunWrite {
     async function write(tx: Queryable): Promise<string> {
       const [settings, , table] = await Promise.all([
         fixSettings(tx),
-        checkWanted(tx, id),
+        sealed ? tx`select set_config('signalbox.write', ${id}, true)` : checkWanted(tx, id),
         readTable(tx, request.table),
       ]);
       const rules = declared.filter((rule) => table.rules.includes(rule.name));
@@ -96,11 +110,12 @@ export function createWriteRunner(config: Config, sql: Sql): RunWrite {
       const scope = { tx, ctx, request, table, row, settings, announce: tell };
       const result = `{"record":${await applyRules(scope, rules)}}`;
       ctx.signal.throwIfAborted();
-      await markDone(tx, id, result);
+      await markDone(tx, id, result, sealed);
       return result;
     }
 
     try {
+      if (sealed) await seal(sql, id);
       const result = await sql.begin((tx) => (body = write(tx)));
       // A result that is past the limit reaches history from the mark, and not through the node.
       return result.length * 3 > LIMITS.payloadBytes ? undefined : (JSON.parse(result) as unknown);

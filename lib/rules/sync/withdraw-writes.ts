@@ -9,7 +9,7 @@ export function withdrawWrites(sql: Queryable, ids: readonly string[], by: strin
     // A row that is locked is being marked done.
     await tx`
       update signalbox.sync_write set start_by = '-infinity' where job_id in (
-        select job_id from signalbox.sync_write where job_id = any (${ids}::bigint[]) for update skip locked)`;
+        select job_id from signalbox.sync_write where job_id = any (${ids}::bigint[]) and not sealed for update skip locked)`;
     const waiting = unclaimed.map(({ id }) => id);
     return waiting.length === 0 ? [] : (await stopJobs(tx, waiting, "cancel", by)).ended;
   });
@@ -23,7 +23,8 @@ export async function renewWrites(
   await sql`
     update signalbox.sync_write w set start_by = now() + renewed.ms * interval '1 ms'
     from unnest(${writes.map(({ id }) => id)}::bigint[], ${writes.map(({ forMs }) => forMs)}::float8[]) as renewed (id, ms),
-      lateral (select job_id from signalbox.sync_write where job_id = renewed.id for update skip locked) as free
+      lateral (
+        select job_id from signalbox.sync_write where job_id = renewed.id and not sealed for update skip locked) as free
     where w.job_id = free.job_id and w.start_by > now()
       and exists (select from signalbox.job where id = renewed.id and state <> 'running')`;
 }
