@@ -55,6 +55,12 @@ test("hostaddr is where it connects, and passfile has the password", async () =>
   });
 });
 
+test("a host among the parameters keeps the port that the URL names", async () => {
+  const url = new URL(db.url);
+  const search = `?host=${url.hostname}`;
+  expect(await enqueueAt(Object.assign(url, { hostname: "localhost", search }).href)).toEqual({ at: "home" });
+});
+
 test.each([
   ["sslmode=verify_full", /sslmode.*expected one of/],
   ["sslmode=require", /does not support SSL/],

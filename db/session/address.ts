@@ -101,10 +101,11 @@ export function readAddress(url: string): Address {
   const hosts = params.get("host") ?? (authority.replace(/^:\d*$/, "") || process.env.PGHOST || "");
   const hostaddr = params.get("hostaddr");
   const tls = readTls(params, !hostaddr && /^(\/|%2f)/i.test(hosts));
-  if (hostaddr) {
-    nameServer(tls, hosts);
+  if (hostaddr) nameServer(tls, hosts);
+  // The driver would drop the authority's ports with its hosts.
+  if ((hostaddr || params.has("host")) && /:\d+(,|$)/.test(authority) && !params.has("port")) {
     const ports = authority.split(",").map((each) => /:(\d+)$/.exec(each)?.[1] ?? "5432");
-    if (/:\d+(,|$)/.test(authority) && !params.has("port")) params.set("port", ports.join());
+    params.set("port", ports.join());
   }
   const pooled = params.get("pgbouncer") === "true";
   const keepAlive = params.get("keepalives") === "0" ? 0 : readSeconds(params, "keepalives_idle");

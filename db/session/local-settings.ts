@@ -25,6 +25,8 @@ export interface LocalSettings {
   /** Asked for each statement. */
   current(): Settings;
   onFault(error: unknown): void;
+  /** Wraps the making of a batch, whose queries are no calls of the pool's user. */
+  internally?<T>(work: () => T): T;
 }
 
 const ISOLATION = "default_transaction_isolation";
@@ -88,6 +90,7 @@ export function beginWith<T>(
  * pooler a session's own would miss our next statement, and meet the application's.
  */
 export function withLocalSettings(sql: Sql, local: LocalSettings): Sql {
+  const { internally = (work) => work() } = local;
   const isNeeded = (): boolean => Object.keys(local.current()).length > 0;
 
   function batch(parts: unknown[]): Query {
@@ -106,9 +109,8 @@ export function withLocalSettings(sql: Sql, local: LocalSettings): Sql {
     if (!send || !isNeeded()) return query;
     query.handler = Object.assign((): void => {
       if (!fitsBatch(query)) return send(query);
-      const sent = batch([
-        Object.assign(make() as Query, { isRaw: query.isRaw, ownParsers: query.ownParsers }),
-      ]);
+      const { isRaw, ownParsers } = query;
+      const sent = internally(() => batch([Object.assign(make() as Query, { isRaw, ownParsers })]));
       query.cancel = (): unknown => sent.cancel();
       sent.then(
         ([rows]) => query.resolve(rows),

@@ -1,6 +1,6 @@
 import postgres from "postgres";
 import { readAddress, type Address, type Settings } from "./address";
-import { withLocalSettings } from "./local-settings";
+import { withLocalSettings, type LocalSettings } from "./local-settings";
 import { settingsFor, type Runs } from "./settings";
 import { evictPooledStandby, leaveReadOnlyServers } from "./standby";
 
@@ -73,15 +73,19 @@ export function openPool(
   return address.pooled ? pooledView(session) : bare;
 }
 
-export function pooledView(session: Session): postgres.Sql {
+export function pooledView(session: Session, internally?: LocalSettings["internally"]): postgres.Sql {
   const evict = evictPooledStandby(session.bare);
   const onFault = (error: unknown): void => void (session.address.pooled && evict(error));
-  return withLocalSettings(session.bare, { current: () => session.local, onFault });
+  return withLocalSettings(session.bare, { current: () => session.local, onFault, internally });
 }
 
 /** Makes `view`, which stands in for the bare pool of `pool` and has options of its own, one of ours. */
-export function adoptView(pool: postgres.Sql, view: postgres.Sql): postgres.Sql {
+export function adoptView(
+  pool: postgres.Sql,
+  view: postgres.Sql,
+  internally?: LocalSettings["internally"],
+): postgres.Sql {
   const session = { ...(sessionOf(pool) as Session), bare: view };
   sessions.set(view.options, session);
-  return session.address.pooled ? pooledView(session) : view;
+  return session.address.pooled ? pooledView(session, internally) : view;
 }

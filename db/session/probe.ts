@@ -39,6 +39,11 @@ async function lookEitherWay(session: Session): Promise<Record<string, string>> 
   }
 }
 
+/** So that a later change of the server's own defaults does not reach the connection that is open. */
+async function keepSettings(sql: Sql, settings: Settings): Promise<void> {
+  await sql`select set_config(key, value, false) from json_each_text(${JSON.stringify(settings)}::text::json)`;
+}
+
 export interface UnprobedPool {
   sql: Sql;
   /** Fits the pool to what it finds, and returns the URL for other pools to use. Call it until it succeeds once. */
@@ -56,9 +61,11 @@ export function connectUnprobed(url: string, options: ConnectOptions): UnprobedP
   async function probe(): Promise<string> {
     const probed = withParams(url, await lookEitherWay(session));
     const address = readAddress(probed);
-    configure(session, address);
-    // On a stock server, the connection that is open already has every setting right.
-    if (Object.keys({ ...address.found, ...address.settings }).length > 0) void session.bare.close();
+    const settings = settingsFor(session.runs, address);
+    // Connections that began to open before now have the database's settings, and the driver cannot single them out.
+    const isStock = Object.keys({ ...address.found, ...address.settings }).length === 0;
+    configure(session, address, address.pooled || isStock ? settings : { ...settings, local });
+    if (isStock && !address.pooled) await keepSettings(session.bare, settings.atStartup);
     return probed;
   }
   return { sql: pooledView(session), probe };

@@ -55,7 +55,12 @@ export class JobSql {
       close: keepOpen,
       [Symbol.asyncDispose]: keepOpen,
     });
-    this.sql = adoptView(pool.template, sql);
+    this.sql = adoptView(pool.template, sql, (work) => {
+      const { site } = this;
+      const made = work();
+      this.site = site;
+      return made;
+    });
   }
 
   /** Whether it may still hold locks. */
