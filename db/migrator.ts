@@ -36,8 +36,8 @@ async function plan(sql?: Queryable): Promise<{ pending: Migration[]; statements
   return { pending, statements };
 }
 
-/** Why Signalbox cannot live in this database at all, if it cannot. */
-export async function serverFault(sql: Queryable): Promise<string | undefined> {
+/** Why Signalbox cannot live in this database at all, if it cannot. A replica will do for one who only reads. */
+export async function serverFault(sql: Queryable, mustWrite = true): Promise<string | undefined> {
   const [{ encoding, major, isReplica }] = await sql<
     [{ encoding: string; major: number; isReplica: boolean }]
   >`
@@ -45,7 +45,7 @@ export async function serverFault(sql: Queryable): Promise<string | undefined> {
       pg_is_in_recovery() as "isReplica"`;
   if (major < OLDEST_POSTGRES)
     return `it runs PostgreSQL ${major}, and Signalbox needs ${OLDEST_POSTGRES} or later.`;
-  if (isReplica) return "it is a read-only replica. Connect to the primary.";
+  if (isReplica && mustWrite) return "it is a read-only replica. Connect to the primary.";
   if (encoding === "UTF8" || encoding === "SQL_ASCII") return undefined;
   return `its encoding is ${encoding}, which cannot hold all text. Create it with UTF8.`;
 }
@@ -53,9 +53,9 @@ export async function serverFault(sql: Queryable): Promise<string | undefined> {
 function migrateOnce(sql: Sql): Promise<number> {
   return sql.begin(async (tx) => {
     await tx.unsafe(TAKE_TURN);
-    const fault = await serverFault(tx);
-    if (fault) throw new Error(fault);
     const { pending, statements } = await plan(tx);
+    const fault = await serverFault(tx, pending.length > 0);
+    if (fault) throw new Error(fault);
     for (const statement of [WAIT_BRIEFLY, ...statements]) await tx.unsafe(statement);
     return pending.length;
   });

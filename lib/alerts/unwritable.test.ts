@@ -168,11 +168,18 @@ test("a console on a standby serves every read and alerts, until the standby is 
   const { api, url } = await consoleOn(standby.url);
   await untilCause(api, "standby");
   expect(await failingReads(url, cookie)).toEqual([]);
-  const refused = await api.request("PATCH", "/engine", { maxRunning: 3 });
+  const refused = await api.request("POST", "/tokens", { name: "New", role: "viewer" });
   expect([refused.status, refused.body.error.message]).toEqual([503, expect.stringContaining("standby")]);
   const alert = await until("the alert", () => sent("standby", "database.unwritable")[0]);
   expect(alert.text).toContain("read-only standby");
   expect(beats("standby")).toBe(lastBeat);
+  const status = await runCli(["status"], { databaseUrl: standby.url });
+  expect(status).toMatchObject({ code: 2, stdout: expect.stringContaining("read-only standby") });
+  const started = await runCli(["worker"], {
+    databaseUrl: standby.url,
+    project: createProject("export default {}"),
+  });
+  expect(started).toMatchObject({ code: 1, output: expect.stringMatching(/error: .* It is a standby/) });
 
   await standby.sql`select pg_promote()`;
   await until(
