@@ -46,7 +46,7 @@ async function read(sql: Sql): Promise<Reading> {
           and setrole in (0, (select oid from pg_roles where rolname = session_user))
         order by setrole desc, setdatabase desc limit 1), false) as "newSessionsReadOnly",
       coalesce(outage_id::text, '') as "outageId", coalesce(disk_full, false) as "diskFull",
-      coalesce(next_at not between now() and now() + interval '1 minute', true) as due
+      coalesce(next_at not between now() and clock_timestamp() + ${BELIEVE_REFUSAL_MS}::int * interval '1 ms', true) as due
     from (select) as always left join signalbox.write_check on true`;
   return reading;
 }

@@ -1,6 +1,5 @@
 CREATE TABLE "signalbox"."identity" (
-	"single" boolean PRIMARY KEY DEFAULT true NOT NULL,
-	"mark" uuid NOT NULL,
+	"mark" uuid PRIMARY KEY NOT NULL,
 	"environment" text
 );
 --> statement-breakpoint
@@ -20,15 +19,29 @@ create materialized view signalbox.storage as
 --> statement-breakpoint
 refresh materialized view signalbox.storage;
 --> statement-breakpoint
--- A dump from before this migration has no mark, but a restore writes its tables in another order than they were first
--- written in. Each start of a node rewrites the engine's entry, and every process the watcher's row, so these are older
--- than the first migration's record only if nothing has run since a restore. The slack is for a parallel one.
+-- A dump from before this migration has no mark. But only a restore writes a table's rows after it has made the table
+-- and before it adds the key: a migration does both first, and pg_upgrade both last. Each start of a node rewrites the
+-- engine's entry, and every process the watcher's row, so they are still of that age only if nothing has run since.
 insert into signalbox.identity (mark)
-select case when exists (
-    select from signalbox.migration m, signalbox.catalogue c
-    where m.number = 0 and c.kind = 'engine' and age(m.xmin) between 0 and age(c.xmin)
-      and not exists (select from signalbox.finding_watch w where age(w.xmin) < age(m.xmin) - 1000))
-  then gen_random_uuid() else signalbox.storage_mark() end;
+select case when bool_and(age(written.xid) between age(keyed.xmin) and age(made.xmin))
+  then gen_random_uuid() else signalbox.storage_mark() end
+from (
+  select tableoid, xmin from signalbox.catalogue where kind = 'engine'
+  union all select tableoid, xmin from signalbox.finding_watch) as written (relation, xid)
+join pg_depend made
+  on (made.classid, made.objid, made.refclassid) = ('pg_class'::regclass, relation, 'pg_namespace'::regclass)
+join pg_constraint k on k.conrelid = relation and k.contype = 'p'
+join pg_depend keyed on (keyed.classid, keyed.objid) = ('pg_constraint'::regclass, k.oid);
+--> statement-breakpoint
+-- For the statements that start work. A process learns of a hold only at its next look, and the database may have been
+-- replaced under it since the last.
+create function signalbox.is_held(own_environment text) returns boolean language plpgsql stable as $$
+declare
+  own_mark uuid := signalbox.storage_mark();
+begin
+  return own_mark is null
+    or exists (select from signalbox.identity where mark <> own_mark or environment <> own_environment);
+end $$;
 --> statement-breakpoint
 CREATE TABLE "signalbox"."write_check" (
 	"single" boolean PRIMARY KEY DEFAULT true NOT NULL,

@@ -19,20 +19,23 @@ const GIVE_UP_AFTER_MS = 86_400_000;
 const TRIES_IF_REFUSED = 6;
 
 /**
- * Takes the oldest due alert of each of these channels, or with `only` no other than that finding's. A closing waits
- * until its opening has had its outcome.
+ * Takes the oldest due alert of each of these channels. A closing waits until its opening has had its outcome. A process
+ * that is held takes only the alert under `holdKey`. One due after any wait is from before the clock stepped back.
  */
 export function claimAlerts(
   sql: Queryable,
   channels: readonly string[],
-  only: string | null = null,
+  environment: string | null,
+  holdKey: string | null,
 ): Promise<Claim[]> {
   return sql<Claim[]>`
     update signalbox.alert set tries = tries + 1, due_at = now() + ${CLAIM_MS}::int * interval '1 ms'
     where id = any (array(
       select due.id from unnest(${channels}::text[]) c (name), lateral (
         select id from signalbox.alert a
-        where state = 'pending' and channel = c.name and due_at <= now() and finding_id = coalesce(${only}::int8, finding_id)
+        where state = 'pending' and channel = c.name
+          and (due_at <= now() or due_at > clock_timestamp() + ${LONGEST_WAIT_MS}::int * interval '1 ms')
+          and coalesce(finding_id = ${holdKey}::int8, not signalbox.is_held(${environment}::text))
           and (event = 'opened' or not exists (
             select from signalbox.alert opening
             where (opening.finding_id, opening.channel, opening.event, opening.state) = (a.finding_id, a.channel, 'opened', 'pending')))

@@ -118,8 +118,8 @@ export function startAlertSender(options: SenderOptions): Service {
       ({ definition }) => has(variablesOf(definition, setup)) && !underWay.has(keyOf(definition.name)),
     );
     const names = free.map(({ definition }) => definition.name);
-    const only = state.hold && holdAlertKey(state);
-    for (const claim of names.length > 0 ? await claimAlerts(sql, names, only) : []) {
+    const holdKey = state.hold && holdAlertKey(state);
+    for (const claim of names.length > 0 ? await claimAlerts(sql, names, state.environment, holdKey) : []) {
       const channel = free[names.indexOf(claim.channel)] as StoredChannel;
       launch(keyOf(claim.channel), () => send(channel, claim, sending), loop.wake);
     }

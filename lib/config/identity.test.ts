@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../db/connection";
+import { CREATE_MIGRATION_TABLE, readMigrations, recordStatement } from "../../db/migrations";
 import { migrate } from "../../db/migrator";
 import { createTestDatabase } from "../testing/database";
 import { dump, restore } from "../testing/dumps";
@@ -61,6 +62,14 @@ test("a restore is held from its first table on, and so is one over the database
   expect(await isRestored(database)).toBe(true);
 });
 
+test("a restore of the data alone is held, in a database that was migrated for it", async () => {
+  const database = await createTestDatabase();
+  onTestFinished(database.drop);
+  // It fails on the tables that a migration fills, and goes on with the others.
+  spawnSync(findTool("pg_restore"), ["--data-only", `--dbname=${database.url}`, file]);
+  expect(await isRestored(database)).toBe(true);
+});
+
 test("upkeep that rewrites every table or refreshes every view makes no copy", async () => {
   await original.sql`vacuum (full, freeze)`;
   await original.sql`refresh materialized view signalbox.storage`;
@@ -78,16 +87,55 @@ test("a promoted replica is no copy, nor is the result of pg_upgrade", async () 
   expect(await isRestored(upgraded)).toBe(false);
 });
 
-test.each([
-  ["is held if nothing has run on it since its restore", true, undefined],
-  ["is not held if a node has started on it", false, "update signalbox.catalogue set settings = settings"],
-])("a database of 0.1.0, which has no mark, %s", async (_name, restored, statement) => {
-  const release = JSON.parse(String(gunzipSync(readFileSync("e2e/upgrade/releases/0.1.0.json.gz"))));
-  const database = await emptyDatabase();
-  execFileSync(findTool("psql"), ["-Xq", "-v", "ON_ERROR_STOP=1", "-d", database.url], {
-    input: release.dump,
-  });
-  if (statement) await database.sql.unsafe(statement);
+const psql = (url: string, input: string, ...flags: string[]) =>
+  execFileSync(findTool("psql"), ["-Xq", "-v", "ON_ERROR_STOP=1", ...flags, "-d", url, "-f-"], { input });
+const firstRelease = (): string =>
+  JSON.parse(String(gunzipSync(readFileSync("e2e/upgrade/releases/0.1.0.json.gz")))).dump;
+
+/** As 0.1.0 made it, and a node then left it. */
+async function installFirstRelease({ url, sql }: { url: string; sql: Sql }) {
+  const steps = readMigrations()
+    .slice(0, 8)
+    .flatMap((migration) => [recordStatement(migration), ...migration.statements]);
+  psql(url, ["create schema signalbox", CREATE_MIGRATION_TABLE, ...steps].join("\n;"), "-1");
+  await sql`insert into signalbox.catalogue (kind, name, settings, code_version) values ('engine', '', '{}', '')`;
+  await sql`insert into signalbox.finding_watch (turn, next_at, state) values (0, now(), '{}')`;
+}
+
+async function isHeldOnceMigrated(database: { sql: Sql }) {
   await migrate(database.sql);
-  expect(await isRestored(database)).toBe(restored);
+  return isRestored(database);
+}
+
+test.each(["--jobs=1", "--jobs=4", "--single-transaction"])(
+  "a dump of 0.1.0, which has no mark, is known for one after a restore with %s",
+  async (flag) => {
+    const [source, copy] = [await emptyDatabase(), await emptyDatabase()];
+    await installFirstRelease(source);
+    await restore(await dump(source.url), copy.url, flag);
+    expect(await isHeldOnceMigrated(copy)).toBe(true);
+  },
+);
+
+test.each([
+  ["nothing", true, "select"],
+  ["a node", false, "update signalbox.catalogue set settings = settings"],
+])("a restored database of 0.1.0 on which %s has run since: held is %s", async (_, held, statement) => {
+  const database = await emptyDatabase();
+  psql(database.url, firstRelease());
+  await database.sql.unsafe(statement);
+  expect(await isHeldOnceMigrated(database)).toBe(held);
+});
+
+test("an upgrade of 0.1.0 in place is no copy, also straight after upkeep or pg_upgrade", async () => {
+  const database = await emptyDatabase();
+  await installFirstRelease(database);
+  await database.sql`vacuum (full, freeze) signalbox.catalogue, signalbox.finding_watch`;
+  for (const table of ["catalogue", "finding_watch"])
+    await database.sql.unsafe(`reindex table concurrently signalbox.${table}`);
+  expect(await isHeldOnceMigrated(database)).toBe(false);
+
+  const server = await stopLater(startOwnServer());
+  await installFirstRelease(server);
+  expect(await isHeldOnceMigrated(await stopLater(server.upgrade()))).toBe(false);
 });

@@ -22,7 +22,8 @@ export async function readIdentity(sql: Queryable): Promise<Identity> {
     select found.mark, found.mark is null or coalesce(found.mark <> i.mark, false) as restored, i.environment,
       exists (select from live where not held) as served,
       array(select distinct environment from live where held and environment is not null order by 1) as "heldEnvironments"
-    from signalbox.storage_mark() as found (mark) left join signalbox.identity i on true`;
+    from signalbox.storage_mark() as found (mark) left join signalbox.identity i on true
+    order by found.mark = i.mark limit 1`;
   return identity;
 }
 
@@ -33,7 +34,7 @@ export async function meetDatabase(sql: Queryable, environment: string | undefin
   await sql`
     insert into signalbox.identity as i (mark, environment)
     select signalbox.storage_mark(), ${environment}::text where not current_setting('transaction_read_only')::boolean
-    on conflict (single) do update set environment = excluded.environment where i.environment is null`;
+    on conflict (mark) do update set environment = excluded.environment where i.environment is null`;
   return readIdentity(sql);
 }
 

@@ -17,8 +17,8 @@ export function startAdvancing(sql: Sql, log: Log): Loop {
       (select fan_out_id as id, true as due from (select id, fan_out_id from signalbox.fan_out_inbox order by id limit 500) notes
        group by fan_out_id order by min(notes.id) limit 50)
       union all
-      (select id, swept_at < now() - ${SWEEP_MS}::integer * interval '1 ms' from signalbox.fan_out
-       where state = 'stopping' order by swept_at limit 50)`;
+      (select id, swept_at not between now() - ${SWEEP_MS}::integer * interval '1 ms' and clock_timestamp()
+       from signalbox.fan_out where state = 'stopping' order by swept_at limit 50)`;
     const due = new Set(found.filter((row) => row.due).map((row) => row.id));
     let advanced = false;
     let fault: unknown;

@@ -72,9 +72,11 @@ export async function dropUnknownRateUses(
 
 /**
  * Closes what lost nodes left open, and removes uses past the longest window that the catalogue or an operator
- * has set for their limit.
+ * has set for their limit. A use in the future is from before the clock stepped back, and would block its limit
+ * for as long as the step.
  */
 export async function pruneRateUses(sql: Queryable): Promise<void> {
+  await sql`update signalbox.rate_use set started_by = clock_timestamp() where started_by > clock_timestamp()`;
   await sql`
     update signalbox.rate_use u
     set started_by = coalesce((select lease_until from signalbox.node where id = u.node_id), now())

@@ -10,6 +10,7 @@ import { createTestDatabase } from "../testing/database";
 import { createEngine } from "../testing/engine";
 import { untilGone } from "../testing/processes";
 import { createProject } from "../testing/project";
+import { startWebhookReceiver } from "../testing/receivers";
 import { startWithSteppingClock, stepClock } from "../testing/stepping-clock";
 import { until } from "../testing/until";
 import { LeaseWatch } from "./lease-watch";
@@ -128,6 +129,36 @@ test("the detectors go on after the clock has stepped back", async ({ onTestFini
   await step(sql, -3600);
   const before = await passes();
   expect(await until("they run on", async () => (await passes()) > before + 1)).toBe(true);
+});
+
+test("the heartbeat, an alert's retries, the disk's probe and a rate limit go on after the clock has stepped back", async ({
+  onTestFinished,
+}) => {
+  const hooks = await startWebhookReceiver();
+  onTestFinished(() => hooks.stop());
+  hooks.answers.set("/alerts", 503);
+  engine = await createEngine(`export default {
+    tasks: [{ name: "rated", rateLimit: { max: 1, per: "1s" }, run() {} }],
+    alerts: { channels: [{ name: "Ops", type: "webhook", url: "${hooks.url}/alerts" }],
+      heartbeat: { url: "${hooks.url}/beat", every: "1s" } } }`);
+  const { sql } = engine;
+  const first = await engine.startNode();
+  await engine.run("rated");
+  await sql`
+    insert into signalbox.alert (finding_id, channel, event, content) values (1000, 'Ops', 'opened', '{"title": "Old"}')`;
+  await until("both have been sent", () => hooks.requests("/alerts")[0] && hooks.requests("/beat")[0]);
+  await first.stop();
+
+  await step(sql, -3600);
+  const beats = hooks.requests("/beat").length;
+  hooks.answers.delete("/alerts");
+  await engine.startNode();
+  expect((await engine.run("rated")).state).toBe("completed");
+  await until("the heartbeat goes on", () => hooks.requests("/beat").length > beats + 1);
+  await until("the alert arrives", () => hooks.accepted("/alerts")[0]);
+  expect(
+    await sql`select from signalbox.write_check where next_at < now() + interval '1 minute'`,
+  ).toHaveLength(1);
 });
 
 test("a lease ends only when one renewal has been seen for its whole length", () => {

@@ -155,7 +155,9 @@ class Dispatcher {
     const orders = plans
       .flatMap((each) => each.orders)
       .map((order) => ({ ...order, ids: pick?.(order, order.count) }));
-    const jobs = orders.length === 0 ? [] : await claimJobs(sql, this.context.node.id, claim, orders);
+    const { node, controls } = this.context;
+    const jobs =
+      orders.length === 0 ? [] : await claimJobs(sql, node.id, claim, orders, controls.environment);
     return { orders, jobs, againInMs: Math.min(...plans.map((each) => each.againInMs)) };
   }
 

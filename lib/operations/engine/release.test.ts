@@ -1,6 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../../db/connection";
+import { beat } from "../../alerts/heartbeat";
+import { claimAlerts } from "../../alerts/outbox";
+import { readSetup } from "../../alerts/stored-settings";
 import { createClient } from "../../client";
+import { claimJobs } from "../../jobs/claim";
 import type { Alert } from "../../model/api/alerts";
 import { createTestBox } from "../../test-kit/test-box";
 import { createApiClient, type ApiClient } from "../../testing/api-client";
@@ -9,6 +14,7 @@ import { createTestDatabase, type TestDatabase } from "../../testing/database";
 import { dump, restore } from "../../testing/dumps";
 import { createEngine, type Engine } from "../../testing/engine";
 import { startLocalConsole } from "../../testing/local-console";
+import { findTool } from "../../testing/postgres-tools";
 import { createProject } from "../../testing/project";
 import { startWebhookReceiver, type WebhookReceiver } from "../../testing/receivers";
 import { until } from "../../testing/until";
@@ -284,6 +290,58 @@ test("a first name holds nothing, and a stray process holds itself alone and can
     env: { SIGNALBOX_ENVIRONMENT: "x".repeat(999) },
   });
   expect(bad).toMatchObject({ code: 1, output: expect.stringMatching(/^error: SIGNALBOX_ENVIRONMENT/) });
+});
+
+test.each([
+  ["a dump", restored, null],
+  ["a physical copy", physicalCopy, "staging"],
+])(
+  "%s gives no job, alert or heartbeat to a process that has yet to learn of the hold",
+  async (_, copy, environment) => {
+    const { sql } = await copy();
+    const [{ id }] =
+      await sql`update signalbox.node set lease_until = now() + interval '1 hour' returning id`;
+    const lane = { queue: "default", task: "echo", count: 1, worstPriority: 0 };
+    const sending = { settings: await readSetup(sql), env: envFor("unaware"), environment };
+    async function take() {
+      const before = beats("unaware");
+      await beat(sql, sending);
+      const jobs = await claimJobs(sql, id, "1", [lane], environment);
+      return [
+        jobs.length,
+        (await claimAlerts(sql, ["Ops"], environment, null)).length,
+        beats("unaware") - before,
+      ];
+    }
+    await sql`update signalbox.alert_settings set heartbeat_at = null`;
+    expect(await take()).toEqual([0, 0, 0]);
+    await sql`update signalbox.identity set mark = signalbox.storage_mark(), environment = 'staging'`;
+    expect(await take()).toEqual([1, 1, 1]);
+  },
+);
+
+test("a node that runs on while a dump replaces its database is held, and works again after the release", async () => {
+  const { url, sql, drop } = await createTestDatabase();
+  onTestFinished(drop);
+  await sql`create table item (n integer primary key); create table note (n integer)`.simple();
+  const node = await nodeOn(url, envFor("replaced", STAGING));
+  const script = execFileSync(findTool("pg_restore"), ["--file=-", file]);
+  const input = `drop table item, note; drop schema signalbox cascade; ${script}`;
+  // The drop may lose a deadlock with the node.
+  await until("the restore", () =>
+    execFileSync(findTool("psql"), ["-Xq1", "-v", "ON_ERROR_STOP=1", "-d", url, "-f-"], {
+      input,
+      stdio: "pipe",
+    }),
+  );
+  await node.waitForOutput(/is held/);
+  await until("the alert", () => alerts("replaced").some(({ type }) => type === "engine.held"));
+  expect(await sql`select from signalbox.job where id = ${waiting} and state = 'ready'`).toHaveLength(1);
+  expect(alerts("replaced").map(({ type }) => type)).not.toContain("finding.closed");
+
+  await runCli(["engine", "release"], { databaseUrl: url });
+  const done = () => sql`select from signalbox.job_history where id = ${waiting} and state = 'completed'`;
+  await until("the job has run", async () => (await done())[0]);
 });
 
 test("a test box refuses a held database, where a drain would wait for ever", async () => {

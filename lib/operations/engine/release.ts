@@ -66,9 +66,9 @@ export async function releaseEngine(
       throw new SignalboxError("conflict", "The hold has just changed. Look at it again.");
     // A restore that left out the data has not filled it.
     if ((await readIdentity(tx)).mark === null) await tx`refresh materialized view signalbox.storage`;
+    await tx`delete from signalbox.identity`;
     await tx`
-      insert into signalbox.identity (mark, environment) values (signalbox.storage_mark(), ${environment.after}::text)
-      on conflict (single) do update set mark = excluded.mark, environment = excluded.environment`;
+      insert into signalbox.identity (mark, environment) values (signalbox.storage_mark(), ${environment.after}::text)`;
     await forgetIncidents(tx);
     await audit(tx, {
       target: ENGINE,
