@@ -17,6 +17,11 @@ test("the bin runs by itself", () => {
   );
 });
 
+test.each(["next", "react", "react-dom"])("an install gets the very %s that built the console", (name) => {
+  const built = JSON.parse(readFileSync(ours(`node_modules/${name}/package.json`), "utf8"));
+  expect(manifest.dependencies[name]).toBe(built.version);
+});
+
 test("packages are installed when they are missing, and only then", () => {
   const project = createProject({
     "package.json": JSON.stringify({ name: "clone", devDependencies: { tool: "file:tool" } }),
