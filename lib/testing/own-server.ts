@@ -10,6 +10,7 @@ import { createCluster } from "../local-db/create-cluster";
 import { urlFile } from "../local-db/find-url";
 import { startServer, stopServer } from "../local-db/server";
 import { findTool } from "./postgres-tools";
+import { moveToSmallDisk, unmount } from "./tmpfs";
 
 const run = promisify(execFile);
 
@@ -17,6 +18,8 @@ const run = promisify(execFile);
 export interface OwnServer {
   url: string;
   sql: Sql;
+  /** The folder of its tables. */
+  tables: string;
   /** A streaming replica of it. */
   standby(): Promise<OwnServer>;
   /** Stops it, and moves its databases to a new server by `pg_upgrade`. */
@@ -31,13 +34,16 @@ function newCluster(): Cluster {
   return clusterIn(folder);
 }
 
-async function start(cluster: Cluster): Promise<OwnServer> {
+async function start(cluster: Cluster, onSmallDisk = false): Promise<OwnServer> {
+  const tables = join(cluster.data, "base");
+  if (onSmallDisk) moveToSmallDisk(tables);
   const url = await startServer(cluster, { fsync: "off" });
   const sql = connect(url, { name: "test", max: 2 });
   const halt = (): Promise<void> => sql.end({ timeout: 0 }).then(() => stopServer(cluster));
   return {
     url,
     sql,
+    tables,
     async standby(): Promise<OwnServer> {
       const copy = newCluster();
       const flags = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"];
@@ -62,13 +68,14 @@ async function start(cluster: Cluster): Promise<OwnServer> {
     },
     async stop(): Promise<void> {
       await halt();
+      if (onSmallDisk) unmount(tables);
       rmSync(cluster.folder, { recursive: true, force: true });
     },
   };
 }
 
-export async function startOwnServer(): Promise<OwnServer> {
+export async function startOwnServer({ onSmallDisk = false } = {}): Promise<OwnServer> {
   const cluster = newCluster();
   await createCluster(cluster, { durable: false });
-  return start(cluster);
+  return start(cluster, onSmallDisk);
 }

@@ -1,13 +1,7 @@
-import { spawnSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { connect, type Sql } from "../../db/connection";
 import { migrate } from "../../db/migrator";
 import { createTestDatabase, type TestDatabase } from "./database";
-
-const DISK_BYTES = 64 * 2 ** 20;
+import { startOwnServer } from "./own-server";
+import { canMount, fillDisk } from "./tmpfs";
 
 /** A migrated database whose disk can be filled. */
 export interface SmallDisk extends TestDatabase {
@@ -15,44 +9,17 @@ export interface SmallDisk extends TestDatabase {
   free(): Promise<void>;
 }
 
-/** Undefined where we may not mount, or the server is on another machine. */
-async function onTmpfs(admin: Sql, serverUrl: string): Promise<SmallDisk | undefined> {
-  const [{ pid }] = await admin<[{ pid: number }]>`select pg_backend_pid() as pid`;
-  if (!existsSync(`/proc/${pid}`) || readFileSync(`/proc/${pid}/comm`, "utf8") !== "postgres\n")
-    return undefined;
-  const folder = mkdtempSync(join(tmpdir(), "signalbox-disk-"));
-  if (spawnSync("mount", ["-t", "tmpfs", "-o", `size=${DISK_BYTES},mode=700`, "tmpfs", folder]).status !== 0)
-    return void rmSync(folder, { recursive: true });
-  const { uid, gid } = statSync(`/proc/${pid}`);
-  chownSync(folder, uid, gid);
-
-  const name = `test_${randomBytes(6).toString("hex")}`;
-  await admin.unsafe(`create tablespace ${name} location '${folder}'`);
-  await admin.unsafe(`create database ${name} tablespace ${name}`);
-  const url = Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
-  const sql = connect(url, { name: "test", max: 4 });
+/** On a server of its own, since a checkpoint that fails on a full disk fails for every database. */
+async function onTmpfs(): Promise<SmallDisk> {
+  const { url, sql, tables, stop } = await startOwnServer({ onSmallDisk: true });
   await migrate(sql);
-  const ballast = join(folder, "ballast");
+  let giveBack = (): void => {};
   return {
     url,
     sql,
-    async fill(): Promise<void> {
-      try {
-        writeFileSync(ballast, Buffer.alloc(DISK_BYTES));
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
-      }
-    },
-    free: async () => rmSync(ballast, { force: true }),
-    async drop(): Promise<void> {
-      rmSync(ballast, { force: true });
-      await sql.end({ timeout: 1 });
-      await admin.unsafe(`drop database ${name} with (force)`);
-      await admin.unsafe(`drop tablespace ${name}`);
-      await admin.end();
-      spawnSync("umount", ["--lazy", folder]);
-      rmSync(folder, { recursive: true });
-    },
+    fill: async () => void (giveBack = fillDisk(tables)),
+    free: async () => giveBack(),
+    drop: stop,
   };
 }
 
@@ -78,9 +45,6 @@ async function byTriggers(): Promise<SmallDisk> {
 }
 
 /** On a small tmpfs where that can be mounted, which takes root. */
-export async function createSmallDisk(): Promise<SmallDisk> {
-  const serverUrl = process.env.SIGNALBOX_TEST_DATABASE_URL ?? "";
-  const admin = connect(serverUrl, { name: "test-admin", max: 1 });
-  const mounted = process.env.SIGNALBOX_TEST_NO_MOUNT ? undefined : await onTmpfs(admin, serverUrl);
-  return mounted ?? admin.end().then(byTriggers);
+export function createSmallDisk(): Promise<SmallDisk> {
+  return canMount() ? onTmpfs() : byTriggers();
 }

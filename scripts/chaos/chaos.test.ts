@@ -4,7 +4,7 @@ import { check } from "./check";
 import { BROKEN_GUARD, FAULTS } from "./faults";
 import { startRig } from "./rig";
 import { runChaos } from "./run";
-import { canMount } from "./small-disk";
+import { canMount } from "../../lib/testing/tmpfs";
 
 // A short run. How soon work resumes is a matter of time, so only `npm run chaos` holds it to its bound.
 

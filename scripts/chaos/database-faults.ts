@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "../../db/faults";
 import { until } from "../../lib/testing/until";
 import type { Fault, Scene } from "./faults";
-import { canMount } from "./small-disk";
+import { canMount } from "../../lib/testing/tmpfs";
 
 const STEP_SECONDS = 20;
 // The server's processes each read their offset once a second.

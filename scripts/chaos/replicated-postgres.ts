@@ -11,7 +11,7 @@ import { findTool } from "../../lib/testing/postgres-tools";
 import { untilGone } from "../../lib/testing/processes";
 import { startWithSteppingClock, stepClock } from "../../lib/testing/stepping-clock";
 import { until } from "../../lib/testing/until";
-import { canMount, fillDisk, moveToSmallDisk, unmount } from "./small-disk";
+import { canMount, fillDisk, moveToSmallDisk, unmount } from "../../lib/testing/tmpfs";
 
 // The faults end processes and never the host, so what was written stays without fsync. Commits are synchronous.
 const SETTINGS = { fsync: "off", wal_keep_size: "256MB", wal_retrieve_retry_interval: "100ms" };
