@@ -70,7 +70,7 @@ test("the console works under a prefix, behind an nginx that compresses", async 
     expect((await page.request.get(nginx.origin + icon)).status()).toBe(200);
     expect([strays, fonts.length > 0]).toEqual([[], true]);
 
-    const callback = new URL((await createCallback(db.sql, id)).url);
+    const callback = new URL((await createCallback(db.sql, id, 0)).url);
     expect((await page.request.post(nginx.origin + callback.pathname, { data: {} })).ok()).toBe(true);
   } finally {
     await Promise.all([nginx.stop(), server.kill()]);
