@@ -36,13 +36,26 @@ export function isAllowedAddress(host: string, address: string, allowHosts: read
   return isListedName(host, allowHosts) || allowHosts.some((entry) => inRange(address, bareHost(entry)));
 }
 
+const lookingUp = new Map<string, Promise<LookupAddress[]>>();
+
+/**
+ * Sends to one host share a look-up that is under way. Node runs only two at a time and cannot cancel one, so
+ * a host whose name server is silent would otherwise queue its own ahead of every other host's.
+ */
+function addressesOf(host: string, hints: number | undefined): Promise<LookupAddress[]> {
+  const key = `${host} ${hints}`;
+  const found = lookingUp.get(key) ?? lookup(host, { all: true, hints }).finally(() => lookingUp.delete(key));
+  lookingUp.set(key, found);
+  return found;
+}
+
 /** The addresses of a name, or of an address, that a webhook may connect to. It throws if there is none. */
 export async function allowedAddresses(
   host: string,
   allowHosts: readonly string[],
   hints?: number,
 ): Promise<[LookupAddress, ...LookupAddress[]]> {
-  const found = await lookup(host, { all: true, hints });
+  const found = await addressesOf(host, hints);
   const [first, ...others] = found.filter(({ address }) => isAllowedAddress(host, address, allowHosts));
   if (first) return [first, ...others];
   const what = isIP(host) ? host : `${host} is ${found[0]?.address}, which`;

@@ -1,8 +1,10 @@
+import dns from "node:dns/promises";
 import { once } from "node:events";
+import { syncBuiltinESMExports } from "node:module";
 import { createServer } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { isPermanentError } from "../model/errors";
 import { startWebhookReceiver } from "../testing/receivers";
 import { isAllowedAddress } from "./allowed-address";
@@ -132,6 +134,13 @@ test("only the start of a reply is read, and it is cleaned", async () => {
   await expect(send("/endless")).resolves.toBeUndefined();
 });
 
+test("an answer that switches protocols is a fault, and no wait without end", async () => {
+  receiver.answers.set("/upgrade", ({ socket }) =>
+    socket.write("HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n"),
+  );
+  expect((await faultOf(send("/upgrade"))).code).toMatch(/^(connection-lost|http-101)$/);
+}, 15_000);
+
 test("a closed port and a dropped connection are passing faults", async () => {
   const closed = await startWebhookReceiver();
   await closed.stop();
@@ -157,6 +166,20 @@ test("a name is reached through the address that is listed", async () => {
 });
 
 // These only classify: no connection is made.
+test("sends to one name share a look-up while it is under way, and no longer", async () => {
+  const lookup = vi.spyOn(dns, "lookup");
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    lookup.mockRestore();
+    syncBuiltinESMExports();
+  });
+  const url = `${receiver.url.replace("127.0.0.1", "localhost")}/shared`;
+  for (const round of [1, 2]) {
+    await Promise.all(Array.from({ length: 10 }, () => send("", { url })));
+    expect([lookup.mock.calls.length, receiver.accepted("/shared").length]).toEqual([round, 10 * round]);
+  }
+});
+
 test("addresses that are not public need listing, by name, address or range", () => {
   const hidden = [
     "10.1.2.3",

@@ -45,6 +45,8 @@ function answerTo(request: ClientRequest): Promise<Answer> {
       if (status) resolve({ status: Number(status) });
       else reject(error);
     });
+    // After a 101, Node gives neither a response nor an error.
+    request.once("close", () => reject(new Error("the connection closed with no answer")));
   });
 }
 
