@@ -55,6 +55,9 @@ const webhookSchema = strictObject({
 });
 export type WebhookSettings = z.output<typeof webhookSchema>;
 
+/** Through a day of retries, a receiver that is back should not wait long for what it missed. */
+export const LONGEST_RETRY_WAIT_MS = 15 * 60_000;
+
 export const deliveriesSchema = strictObject({
   smtp: smtpSchema.optional(),
   webhook: webhookSchema.prefault({}),

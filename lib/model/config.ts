@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
 import { alertsSchema, checkAlerts } from "./config-alerts";
-import { deliveriesSchema, scheduleSchema } from "./config-deliveries";
+import { deliveriesSchema, LONGEST_RETRY_WAIT_MS, scheduleSchema } from "./config-deliveries";
 import { ruleSchema } from "./config-rules";
 import { ASYNC } from "./pools";
 import { checkForeground, hasSyncRules, writeTask } from "./config-sync";
@@ -146,8 +146,7 @@ export function parseConfig(input: unknown): Config {
 
 export function configData({ tasks, setup: _setup, ...rest }: Config): ConfigData {
   const { retries, backoff } = rest.deliveries;
-  // Through a day of retries, a receiver that is back should not wait long for what it missed.
-  const longestWait = retries === undefined ? Math.max(backoff, 15 * 60_000) : 3_600_000;
+  const longestWait = retries === undefined ? Math.max(backoff, LONGEST_RETRY_WAIT_MS) : 3_600_000;
   const send: TaskSettings = {
     name: SEND_TASK,
     queue: "deliveries",

@@ -53,6 +53,26 @@ test("a 503 is retried for a day however many tries that takes, and a rerun has 
   expect((await api.request("POST", `/deliveries/${id}/retry`)).status).toBe(409);
 });
 
+test("a day of tries leaves the first and the last on the job's record", async () => {
+  hooks.answers.set("/long", 503);
+  const id = await start(await subscribe("long"));
+  for (let tries = 0; tries < 13; tries++) await waiting(id).then(() => retry(id));
+  const { attempts } = await engine.box.getJob((await waiting(id)).jobId);
+  const sends = attempts.filter(({ outcome }) => outcome === "failed").map(({ number }) => number);
+  expect([hooks.requests("/long").length, sends]).toEqual([14, [1, 2, 3, 4, 5, 6, 7, 8, 13, 14]]);
+  await api.post(`/deliveries/${id}/give-up`);
+});
+
+test("a short Retry-After is followed at first, and does not set the pace of a long outage", async () => {
+  hooks.answers.set("/soon", (response) => response.writeHead(503, { "retry-after": "1" }).end());
+  const id = await start(await subscribe("soon"));
+  await until("it has been retried", () => hooks.requests("/soon").length > 1);
+  await engine.sql`update signalbox.delivery set retry_until = retry_until - interval '1 hour' where id = ${id}`;
+  const { nextTryAt, cause } = await waiting(id);
+  expect([cause, Date.parse(nextTryAt) < Date.now() + 15 * 60_000]).toEqual(["http-503", true]);
+  await api.post(`/deliveries/${id}/give-up`);
+});
+
 test("a send whose last try, after its day, recorded nothing is not tried again", async () => {
   hooks.answers.set("/crash", 503);
   const id = await start(await subscribe("crash"));

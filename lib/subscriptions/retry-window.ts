@@ -1,8 +1,8 @@
 import { transaction } from "../../db/connection";
 import { deliveryError, isDeliveryError } from "../destinations/delivery-error";
 import { SEND_TASK } from "../model/config";
-import type { DeliverySettings } from "../model/config-deliveries";
-import { messageOf } from "../model/errors";
+import { LONGEST_RETRY_WAIT_MS, type DeliverySettings } from "../model/config-deliveries";
+import { isRetryAfterError, messageOf } from "../model/errors";
 import type { JobContext } from "../model/task";
 
 // The retries are ended by the time and not by a count, which a short Retry-After or an operator's
@@ -17,12 +17,23 @@ export function retryForMs({ retries }: DeliverySettings): number | null {
 }
 
 /** The same fault, as one that ends the job. */
-export function lastFault(error: unknown): Error {
+function lastFault(error: unknown): Error {
   const cause = isDeliveryError(error) ? error.code : SEND_FAILED;
   return deliveryError(`${messageOf(error).replace(/\.$/, "")}. It has been retried for a day`, {
     cause,
     permanent: true,
   });
+}
+
+/** What to throw for a fault, when `leftMs` of the day remain. That is null where no day is running. */
+export function faultToThrow(error: unknown, leftMs: number | null): unknown {
+  if (leftMs === null) return error;
+  if (leftMs <= 0) return lastFault(error);
+  if (!isDeliveryError(error) || !isRetryAfterError(error)) return error;
+  // Or "Retry-After: 1" would mean 86,400 tries. The jitter keeps a rate-limited pile from returning as one.
+  const leastMs = Math.min((DAY_MS - leftMs) / 2, LONGEST_RETRY_WAIT_MS) * (1 - Math.random() / 2);
+  const retryAfterMs = Math.max(error.delayMs, Math.round(leastMs));
+  return deliveryError(error.message, { cause: error.code, retryAfterMs });
 }
 
 /**

@@ -12,7 +12,7 @@ import { fillPlaceholders, wallClock, type Placeholders } from "./placeholders";
 import { recordSend, type Sent, type Unsent } from "./record-send";
 import { subscriptionDeleted } from "./render-delivery";
 import { attachmentHeader, safeFilename, type Report } from "./report";
-import { lastFault, noteCrashes, retryForMs } from "./retry-window";
+import { faultToThrow, noteCrashes, retryForMs } from "./retry-window";
 import { isSuperseded, unlessSuperseded } from "./written-files";
 
 interface Parcel extends Report, Unsent {
@@ -130,9 +130,9 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
     } catch (error) {
       sent.error = error;
     }
-    const { outOfTime } = await recordSend(parcel, sent, retryForMs(settings), ctx);
+    const leftMs = await recordSend(parcel, sent, retryForMs(settings), ctx);
     if (isSuperseded(sent.error)) return { to: sent.to, superseded: true };
-    if (sent.error !== undefined) throw outOfTime ? lastFault(sent.error) : sent.error;
+    if (sent.error !== undefined) throw faultToThrow(sent.error, leftMs);
     return { to: sent.to, filename, bytes: body.length };
   };
 }
