@@ -29,6 +29,8 @@ test("deliveries that wait for a retry are given up, and retried singly and by c
     const { id } = await signalbox.api.post("/subscriptions", subscription(name));
     await signalbox.api.post(`/subscriptions/${id}/run-now`);
   }
+  await page.goto("/deliveries");
+  await expect(page.getByText("some deliveries are being retried")).toBeVisible();
   await page.goto("/deliveries?state=all");
   const table = page.getByRole("table", { name: "Deliveries" });
   const row = (name: string) => table.getByRole("row", { name: new RegExp(name) });

@@ -29,7 +29,17 @@ import { ALL, LATE, StateSegments, UNDELIVERED } from "./state-segments";
 type Filter = Record<string, string | undefined>;
 
 export function DeliveriesView(): ReactNode {
-  const filters = useFilters(["q", "state", "cause", "subscription", "from", "to", "bulk", "ids"]);
+  const filters = useFilters([
+    "q",
+    "state",
+    "cause",
+    "subscription",
+    "destination",
+    "from",
+    "to",
+    "bulk",
+    "ids",
+  ]);
   const selection = useSelection();
   const [openId, setOpenId] = useQueryState("open");
   const { state: chosen, ...scope } = filters.values;
@@ -54,6 +64,7 @@ export function DeliveriesView(): ReactNode {
         <TimeFilter filters={filters} />
         <ChipFilter filters={filters} name="cause" label="Cause" />
         <ChipFilter filters={filters} name="subscription" label="Subscription" />
+        <ChipFilter filters={filters} name="destination" label="Destination" />
         <ChipFilter filters={filters} name="bulk" label="Bulk rerun" />
         <ChipFilter filters={filters} name="ids" label="Id" />
       </FilterBar>
@@ -149,6 +160,15 @@ function NoDeliveries({
   const all = (
     <ButtonLink href={url("/deliveries", { query: { state: ALL } })}>Show all deliveries</ButtonLink>
   );
+  if (summary?.retrying.count) {
+    const pending = (
+      <ButtonLink href={url("/deliveries", { query: { state: "pending" } })}>
+        Show the pending ones
+      </ButtonLink>
+    );
+    const title = "Nothing has failed for good, but some deliveries are being retried";
+    return <Empty icon={RotateCw} title={title} action={pending} />;
+  }
   if (summary?.states.pending.count && summary.late.count) {
     const late = (
       <ButtonLink href={url("/deliveries", { query: { state: LATE } })}>Show the late ones</ButtonLink>

@@ -17,6 +17,21 @@ from signalbox.subscription s join signalbox.delivery d on d.subscription_id = s
 where s.destination ->> 'type' = 'file' and d.sent_at is not null and d.sent_to is not null
 group by 1;
 --> statement-breakpoint
+-- What sends are limited, filtered and reported by: a webhook's host and port, or else the type.
+create function signalbox.key_of_destination(destination json, target text) returns text
+language sql immutable as $$
+  select case destination ->> 'type'
+    when 'webhook' then left(lower(substring(target from '://([^/?#]+)')), 200) else destination ->> 'type' end
+$$;
+--> statement-breakpoint
+create or replace function signalbox.destination_key(delivery_id bigint) returns text
+language sql stable as $$
+  select coalesce((
+    select signalbox.key_of_destination(s.destination, s.target)
+    from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+    where d.id = delivery_id), '(none)')
+$$;
+--> statement-breakpoint
 -- A delivery whose file holds a newer report ends as skipped, and one that an operator gave up says so.
 create or replace function signalbox.finish_delivery() returns trigger
 language plpgsql set search_path = pg_catalog, pg_temp as $$

@@ -18,6 +18,7 @@ const DELIVERY_FILTERS = {
   "state <states>": "in these states, such as failed,missed",
   "subscription <name>": "of this subscription, by name or id",
   "cause <cause>": "with this cause",
+  "destination <host>": "that go to this webhook host, or by email or file",
   "search <text>": "with this text in their name, error or destination",
 };
 

@@ -18,6 +18,8 @@ export const GUARD_REMEDIES = [
   "rerun-deliveries",
   "rerun-latest-deliveries",
   "dismiss-deliveries",
+  "retry-deliveries",
+  "give-up-deliveries",
   "spread-subscriptions",
   "reset-event-settings",
   "add-buffers",

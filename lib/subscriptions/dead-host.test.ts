@@ -1,13 +1,14 @@
 import { expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../testing/engine";
+import { findingsApi } from "../testing/findings-api";
 import { startLocalConsole } from "../testing/local-console";
 import { startWebhookReceiver } from "../testing/receivers";
 import { RENDER_TABLE, reportConfig } from "../testing/report-project";
 import { until } from "../testing/until";
 import { rerunDeliveries } from "./rerun-deliveries";
 
-async function start(deliveries) {
-  const engine = await createEngine(reportConfig({ retries: undefined, backoff: "1h", ...deliveries }));
+async function start(deliveries, more) {
+  const engine = await createEngine(reportConfig({ retries: undefined, backoff: "1h", ...deliveries }, more));
   await engine.sql.unsafe(RENDER_TABLE);
   const [hooks, local] = await Promise.all([
     startWebhookReceiver(),
@@ -19,12 +20,13 @@ async function start(deliveries) {
     await engine.stop();
   });
   const { api } = local;
-  const subscribe = (name) =>
+  const subscribe = (name, receiver = hooks) =>
     engine.box.subscriptions.upsert({
-      ...{ name, cron: "0 0 1 1 *", task: "report" },
-      destination: { type: "webhook", url: `${hooks.url}/${name}` },
+      ...{ name, cron: "0 0 1 1 *", task: "report", deadline: "1s" },
+      destination: { type: "webhook", url: `${receiver.url}/${name}` },
     });
-  const deliver = async (name) => api.post(`/subscriptions/${await subscribe(name)}/run-now`);
+  const deliver = async (name, receiver) =>
+    api.post(`/subscriptions/${await subscribe(name, receiver)}/run-now`);
   const waiting = (count) =>
     until(
       `${count} wait to resend`,
@@ -35,8 +37,10 @@ async function start(deliveries) {
     );
   const retryAll = () =>
     api.post("/bulk", { target: "deliveries", action: "retry", filter: { retrying: true } });
-  return { engine, hooks, deliver, waiting, retryAll };
+  return { engine, api, findings: findingsApi(api), hooks, deliver, waiting, retryAll };
 }
+
+const QUICK_FINDINGS = { findings: { interval: 100, closeAfter: 0 } };
 
 test("at one send at a time, a retry holds up no other, and a first try goes ahead of those that are due", async () => {
   const { engine, hooks, deliver, waiting, retryAll } = await start({ concurrency: 1 });
@@ -79,3 +83,44 @@ test("more deliveries than a node sends at once wait out a dead host, and each a
   const ids = hooks.accepted("/pile").map(({ headers }) => headers["webhook-id"]);
   expect([ids.length, new Set(ids).size, hooks.requests("/pile").length]).toEqual([300, 300, 600]);
 }, 180_000);
+
+test("each dead host has a finding of its own, whose remedies leave the others alone", async () => {
+  const { api, findings, deliver, waiting } = await start({}, QUICK_FINDINGS);
+  const receivers = await Promise.all(Array.from({ length: 7 }, () => startWebhookReceiver()));
+  onTestFinished(() => Promise.all(receivers.map((each) => each.stop())));
+  const hosts = receivers.map(({ url }) => new URL(url).host);
+  const fail = (n) => (receivers[n].answers.set(`/to${n}`, 503), deliver(`to${n}`, receivers[n]));
+  const raised = (n) => findings.raised("missed-deliveries", new RegExp(`retried at ${hosts[n]}\\. .*503`));
+
+  await fail(0);
+  const first = await raised(0);
+  for (const n of [1, 2, 3, 4, 5, 6]) await fail(n).then(() => n < 5 && raised(n));
+  await findings.raised(
+    "missed-deliveries",
+    new RegExp(`^Deliveries to ${hosts[5]} and ${hosts[6]} are past`),
+  );
+  expect((await raised(0)).id).toBe(first.id);
+
+  await findings.apply(first, "give-up-deliveries");
+  await findings.closed(first);
+  await waiting(6);
+  const givenUp = (await api.get("/deliveries?cause=given-up")).items;
+  expect(givenUp.map(({ name }) => name)).toEqual(["to0"]);
+  expect((await api.get(`/deliveries?destination=${hosts[0]}`)).items).toEqual(givenUp);
+});
+
+test("a send that waits for a silent host is no stuck job, which a guard would kill", async () => {
+  const { api, findings, hooks, deliver } = await start(
+    { webhook: { allowHosts: ["127.0.0.1"], timeout: "4m" } },
+    { ...QUICK_FINDINGS, stuckAfter: "1s" },
+  );
+  hooks.answers.set("/mute", () => {});
+  await deliver("mute");
+  await until("it is being sent", () => hooks.requests("/mute").length === 1);
+  // A job that hangs later shows that the send has been looked at, and for long enough.
+  const destination = { type: "webhook", url: hooks.url };
+  const hanging = { name: "hang", cron: "0 0 1 1 *", task: "report", params: { hang: true }, destination };
+  await api.post(`/subscriptions/${(await api.post("/subscriptions", hanging)).id}/run-now`);
+  await findings.raised("stuck-job", /^Task report/);
+  expect((await findings.open()).filter(({ kind }) => kind === "stuck-job")).toHaveLength(1);
+});

@@ -1,3 +1,4 @@
+import { REDIRECT } from "../../destinations/delivery-error";
 import { consoleUrl } from "../../model/api/url";
 import { placeOf, readCommonestError } from "../commonest-error";
 import type { Detector, Look, Observation } from "../detector";
@@ -65,6 +66,10 @@ async function observe({ sql, now, settings }: Look, group: Group): Promise<Obse
   const where = inTask ? ` in task ${task}${code ? `, at ${placeOf(code)}` : ""}` : host ? ` at ${host}` : "";
   const error = (group.error ?? cause).replace(/\s+/g, " ").replace(/\.$/, "");
   const outlook = group.mended ? " A later delivery has arrived, so a rerun should work." : "";
+  const caution =
+    cause === REDIRECT
+      ? "The receiver may have kept them, so look there first."
+      : "Mend the cause first, or they fail again.";
   const from = (
     capped ? new Date(Math.min(firstDueAt.getTime(), now - deliveryWindow)) : firstDueAt
   ).toISOString();
@@ -94,7 +99,7 @@ async function observe({ sql, now, settings }: Look, group: Group): Promise<Obse
       {
         id: "rerun-deliveries",
         label: "Rerun the deliveries",
-        preview: `Rerun ${deliveries}, each with its own due time. Mend the cause first, or they fail again.`,
+        preview: `Rerun ${deliveries}, each with its own due time. ${caution}`,
         steps: [
           {
             do: "bulk",

@@ -1,3 +1,4 @@
+import { SEND_TASK } from "../../model/config";
 import type { Look } from "../detector";
 import { thresholdsOf } from "../thresholds";
 import { readLocks, type Lock } from "./locks";
@@ -30,7 +31,9 @@ async function findGroups(look: Look): Promise<Group[]> {
   const { stuckAtLeast } = thresholdsOf(look.settings);
   // When stuck jobs are killed or time out and the next ones hang too, their finding stays open.
   const relapseMs = Math.min(findings.closeAfter / 2, stuckAfter, stuckAtLeast);
-  const suspects = (await look.once(runningJobs)).filter(
+  // A send to a silent host ends at its own timeout and is retried. To kill it would end the delivery.
+  const running = (await look.once(runningJobs)).filter(({ task }) => task !== SEND_TASK);
+  const suspects = running.filter(
     ({ cause, quietMs }) => quietMs >= (look.openAs(cause) ? relapseMs : Math.min(stuckAfter, stuckAtLeast)),
   );
   const usualFor = await readUsual(look, suspects);

@@ -8,6 +8,8 @@ const deliveryFilterShape = {
   /** A subscription's id or name. */
   subscription: nameSchema.optional(),
   cause: nameSchema.optional(),
+  /** Where its subscription sends now: a webhook's host with any port, `email` or `file`. */
+  destination: nameSchema.optional(),
   /** From (inclusive) and to (exclusive), by due time. */
   from: instantSchema.optional(),
   to: instantSchema.optional(),
@@ -78,6 +80,7 @@ export const deliverySummarySchema = z.object({
   /** These counts heed every filter but `state` and `late`. */
   states: z.record(z.enum(DELIVERY_STATES), countSchema),
   late: countSchema,
+  retrying: countSchema,
   /** Failed and missed first, then the largest. */
   causes: z.array(causeGroupSchema),
   /** Only the latest were grouped. */

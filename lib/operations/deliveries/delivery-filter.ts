@@ -27,7 +27,7 @@ function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
 
 /** The condition on `signalbox.delivery d` for a filter. */
 export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight): postgres.Fragment {
-  const { state, subscription, cause, from, to, q, late, retrying, bulk, ids } = filter;
+  const { state, subscription, cause, destination, from, to, q, late, retrying, bulk, ids } = filter;
   const sentTo = sql.unsafe(searchedTarget("d.sent_to", filter));
   const conditions = [
     state && sql`d.state = any(${state}::text[])`,
@@ -35,6 +35,9 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight)
     ((state && !state.includes("delivered")) || cause) && sql`d.state <> 'delivered'`,
     subscription && sql`d.subscription_id = ${subscriptionId(sql, subscription)}`,
     cause && sql`d.cause = ${cause}::text`,
+    destination &&
+      sql`d.subscription_id in (select id from signalbox.subscription
+        where signalbox.key_of_destination(destination, target) = lower(${destination}::text))`,
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
     q &&

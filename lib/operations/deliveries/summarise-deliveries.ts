@@ -40,8 +40,15 @@ export async function summariseDeliveries(sql: Queryable, filter: DeliveryFilter
   for (const state of DELIVERY_STATES)
     states[state] = await countDeliveries(sql, { ...anyState, state: [state] });
   const late = await countDeliveries(sql, { ...anyState, late: true });
+  const retrying = await countDeliveries(sql, { ...anyState, state: ["pending"], retrying: true });
   const causes = await groupByCause(sql, filter);
-  return { states, late, causes, capped: causes.reduce((sum, { count }) => sum + count, 0) >= COUNT_CAP };
+  return {
+    states,
+    late,
+    retrying,
+    causes,
+    capped: causes.reduce((sum, { count }) => sum + count, 0) >= COUNT_CAP,
+  };
 }
 
 export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise<RerunOutcomes> {
