@@ -41,11 +41,9 @@ test("deliveries that wait for a retry are given up, and retried singly and by c
   await row("North").getByRole("button", { name: "Give up" }).click();
   await dialog.getByRole("button", { name: "Give up" }).click();
   await expect(row("North")).toContainText("Given up");
-  await page.screenshot({ path: "/tmp/dl1.png" });
   await row("South").getByRole("link", { name: /^#/ }).first().click();
   await expect(dialog).toContainText("Next try");
-  await page.screenshot({ path: "/tmp/dl3.png" });
-  await page.keyboard.press("Escape"); //SHOT
+  await page.keyboard.press("Escape");
 
   hooks.answers.clear();
   await row("South").getByRole("button", { name: "Retry now" }).click();
@@ -70,12 +68,6 @@ test("the form refuses a weak secret and a variable that is not allowed, and tak
   };
   await save("Signing secret", `whsec_${randomBytes(8).toString("base64")}`);
   await expect(dialog).toContainText("24 to 64 bytes, not 8");
-  await page.screenshot({ path: "/tmp/dl2.png" });
-  await page.goto("/settings");
-  await page.getByRole("button", { name: /Add.*channel/ }).click();
-  await dialog.getByLabel("Type").selectOption("webhook");
-  await page.screenshot({ path: "/tmp/dl4.png" });
-  await page.goto(`/subscriptions?edit=${id}`); //SHOT
   await save("Or its environment variable", "PARTNER_SECRT");
   await expect(dialog).toContainText("is not in deliveries.webhook.allowEnv");
   await save("Or its environment variable", "PARTNER_SECRET");

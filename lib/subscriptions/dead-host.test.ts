@@ -101,7 +101,7 @@ test("each dead host has a finding of its own, whose remedies leave the others a
   );
   expect((await raised(0)).id).toBe(first.id);
 
-  await findings.apply(first, "give-up-deliveries");
+  expect((await findings.apply(first, "give-up-deliveries")).message).toBe("Began to give up 1 delivery.");
   await findings.closed(first);
   await waiting(6);
   const givenUp = (await api.get("/deliveries?cause=given-up")).items;

@@ -70,7 +70,7 @@ export async function runStep(call: StepCall, step: RemedyStep): Promise<StepRes
         const { id, total, skipped, action, target } = await startBulk(tx, step.request, actor);
         await audit(tx, { action: `bulk.${action}`, target: id, detail: { ...step.request, total } });
         const rows = counted(total - skipped, target === "jobs" ? "job" : "delivery");
-        return { did: `began to ${action} ${rows}`, bulkId: id };
+        return { did: `began to ${action.replace("-", " ")} ${rows}`, bulkId: id };
       });
     case "change": {
       const { kind, name, patch } = step;
