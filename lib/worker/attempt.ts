@@ -10,13 +10,20 @@ import type { JobOrder } from "../model/worker-protocol";
 import type { Connections } from "./connections";
 import { Notes } from "./notes";
 import type { Origin } from "./origin";
-import { JobSql } from "./sql/job-sql";
+import { JobSql, type JobSqlOptions } from "./sql/job-sql";
+import type { TypeOverrides } from "./sql/type-overrides";
 import { TurnContext } from "./turn-context";
 import { track } from "./track";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LEFT_OPEN =
   "The handler left a query, a transaction or a reserved connection open on ctx.sql. It was ended, and what it had not committed was rolled back.";
+
+/** What the attempts of one worker share. */
+export interface AttemptParts extends Pick<JobSqlOptions, "standIn"> {
+  connections: Connections;
+  backend: string;
+}
 
 /** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
 export class Attempt {
@@ -29,20 +36,20 @@ export class Attempt {
   sleepSites: Error[] = [];
   aborted = false;
 
-  private readonly connections: Connections;
-  private readonly backend: string;
+  private readonly parts: AttemptParts;
   private controller: AbortController | undefined;
   private notes: Notes | undefined;
   private client: JobSql | undefined;
+  /** That one, and those that stand in for the clients of earlier jobs, by their parsers. */
+  private clients: Map<TypeOverrides | undefined, JobSql> | undefined;
   private eventFields: string | undefined;
   private trackFault: string | undefined;
   private ended = false;
 
-  constructor(order: JobOrder, slot: number, connections: Connections, backend: string) {
+  constructor(order: JobOrder, slot: number, parts: AttemptParts) {
     this.order = order;
     this.slot = slot;
-    this.connections = connections;
-    this.backend = backend;
+    this.parts = parts;
     const { seq, id: jobId, task, attempt } = order;
     this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0 };
     this.context = new Context(this);
@@ -53,17 +60,11 @@ export class Attempt {
   }
 
   get sql(): Sql {
-    const { id, rule, depth } = this.order;
-    this.client ??= new JobSql(
-      this.connections.forJobs(applicationName(this.backend, rule, depth)),
-      id,
-      this.ended,
-    );
-    return this.client.sql;
+    return (this.client ??= this.clientWith(undefined)).sql;
   }
 
   get hasSql(): boolean {
-    return this.client !== undefined;
+    return this.clients !== undefined;
   }
 
   get abortable(): boolean {
@@ -75,7 +76,17 @@ export class Attempt {
   }
 
   get mayHoldLocks(): boolean {
-    return this.client?.busy ?? false;
+    return [...(this.clients?.values() ?? [])].some((client) => client.busy);
+  }
+
+  clientWith(types: TypeOverrides | undefined): JobSql {
+    const { id, rule, depth } = this.order;
+    const { connections, backend, standIn } = this.parts;
+    const pool = connections.forJobs(applicationName(backend, rule, depth));
+    const client =
+      this.clients?.get(types) ?? new JobSql(pool, id, { ended: this.origin.ended, types, standIn });
+    (this.clients ??= new Map()).set(types, client);
+    return client;
   }
 
   abort(reason: string): void {
@@ -120,9 +131,9 @@ export class Attempt {
 
   /** Ends what the handler has left open on `ctx.sql`. False if a query may still be running. */
   async endSql(): Promise<boolean> {
-    const leftovers = await this.client?.end();
-    if (leftovers !== "none") this.log("warn", [LEFT_OPEN]);
-    return leftovers !== "running";
+    const leftovers = await Promise.all([...(this.clients?.values() ?? [])].map((client) => client.end()));
+    if (leftovers.some((each) => each !== "none")) this.log("warn", [LEFT_OPEN]);
+    return !leftovers.includes("running");
   }
 
   end(): void {

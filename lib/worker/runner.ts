@@ -1,11 +1,11 @@
 import type { Ending, JobOrder, WorkerSetup } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
-import { Attempt } from "./attempt";
+import { Attempt, type AttemptParts } from "./attempt";
 import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
 import { slotName } from "./frames";
 import type { Growth } from "./growth";
-import { runAs } from "./origin";
+import { currentOrigin, runAs } from "./origin";
 import { report, reportDone } from "./report";
 import { runTask, type Around, type Handler } from "./run-task";
 import type { Turnstile } from "./turnstile";
@@ -28,6 +28,7 @@ export interface RunnerParts {
 export class Runner {
   readonly attempts = new Map<number, Attempt>();
   private readonly parts: RunnerParts;
+  private readonly shared: AttemptParts;
   private batches = Promise.resolve();
   /** With `jobsPerWorker`: those that were sent ahead, for when a job ends. */
   private waiting: JobOrder[] = [];
@@ -40,6 +41,14 @@ export class Runner {
 
   constructor(parts: RunnerParts) {
     this.parts = parts;
+    this.shared = {
+      connections: parts.connections,
+      backend: parts.setup.backend,
+      standIn: (types) => {
+        const origin = currentOrigin();
+        return origin && !origin.ended ? this.attempts.get(origin.seq)?.clientWith(types) : undefined;
+      },
+    };
   }
 
   take(jobs: JobOrder[]): void {
@@ -94,8 +103,7 @@ export class Runner {
   }
 
   private async run(order: JobOrder): Promise<void> {
-    const { setup, connections } = this.parts;
-    const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), connections, setup.backend);
+    const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), this.shared);
     const inSlot = this.slots[attempt.slot] as Slot;
     this.attempts.set(order.seq, attempt);
     // Reported after the handler's first lines and not before, so that no start is later than its report.

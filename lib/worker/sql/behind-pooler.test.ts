@@ -53,7 +53,7 @@ describe.each(Object.keys(SERVERS))("on %s", (name) => {
     ["await (await sql.reserve())`select set_config('search_path', 'tenant_a', false)`", /SET LOCAL/],
     ["await sql`select pg_advisory_lock(1)`", /pg_advisory_xact_lock/],
     ["await sql`create temp table scratch ()`", /ON COMMIT DROP/],
-    ["await sql.listen('news', () => {})", /LISTEN/],
+    ["await sql`listen news`", /LISTEN/],
   ])("%s is refused, with what to use", async (body, advice) => {
     expect((await run(body)).error).toMatchObject({
       code: "SESSION_STATE",
@@ -66,6 +66,13 @@ describe.each(Object.keys(SERVERS))("on %s", (name) => {
       await sql.begin(async (tx) => (await tx\`set local search_path = tenant_a\`, (await tx\`select current_schema() as name\`)[0].name)),
       (await sql\`select current_schema() as name\`)[0].name]`);
     expect(job.result).toEqual(["tenant_a", "public"]);
+  });
+
+  test("a listener hears on PGlite, and is refused where it would not", async () => {
+    const job = await run(
+      "return new Promise((heard, fail) => sql.listen('news', heard).then(() => sql.notify('news', 'hello'), fail))",
+    );
+    expect(job.result ?? job.error.code).toBe(name === "PGlite" ? "hello" : "SESSION_STATE");
   });
 
   test("a transaction that a job leaves open is rolled back", async () => {

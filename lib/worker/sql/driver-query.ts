@@ -30,7 +30,7 @@ export interface Query {
 /** A pool, a transaction or a reserved connection. */
 export type Client = Queryable | postgres.ReservedSql;
 
-type Handler = ((query: Query) => void) & { cancel(query: Query): Promise<void> };
+export type Handler = ((query: Query) => void) & { cancel(query: Query): Promise<void> };
 
 export function handlerOf(sql: Client): Handler {
   return (sql`` as unknown as Query).handler;
@@ -101,14 +101,23 @@ export function isPaced(query: Query): boolean {
   return Boolean(query.cursorFn ?? query.streaming);
 }
 
+/** What `begin` and `reserve` return: a promise whose wait for a connection can be called off. */
+export function cancellable<T>(promise: Promise<T>, withdraw: () => void): Promise<T> {
+  const signal = (given: AbortSignal | undefined): Promise<T> => {
+    const forget = (): void => given?.removeEventListener("abort", withdraw);
+    if (given?.aborted) withdraw();
+    else given?.addEventListener("abort", withdraw);
+    promise.then(forget, forget);
+    return promise;
+  };
+  return Object.assign(promise, { cancel: async () => withdraw(), signal });
+}
+
 export function effectsOfQuery(query: Query): Effects {
   try {
     if (!query.parts) return effectsOf(query.text, query.parameters);
-    const all = query.parts.map(effectsOfQuery);
-    return {
-      lasting: all.find(({ lasting }) => lasting)?.lasting,
-      transaction: effectsOf(query.parts.map(({ text }) => text).join("\n;")).transaction,
-    };
+    const all = query.parts.reduce<Effects>((sum, part) => ({ ...sum, ...effectsOfQuery(part) }), {});
+    return { ...all, transaction: effectsOf(query.parts.map(({ text }) => text).join("\n;")).transaction };
   } catch {
     // It cannot be built, which the driver will say.
     return {};

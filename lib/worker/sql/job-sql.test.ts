@@ -124,13 +124,50 @@ describe.each(["default", "shared"])("in the pool %s", (queue) => {
     );
   });
 
-  test("a job whose connection has closed does not go on without its settings", async () => {
-    const job = await run(`
-      await sql\`set search_path = tenant_a\`;
-      await sql\`select pg_terminate_backend(pg_backend_pid())\`.catch(() => {});
-      await sql\`insert into note values ('astray')\`;`);
+  test("a job whose connection has closed goes on with its settings, and not without its lock", async () => {
+    const cut = "await sql`select pg_terminate_backend(pg_backend_pid())`.catch(() => {})";
+    expect(await resultOf(`await sql\`set search_path = tenant_a\`; ${cut}; ${READ_STATE}`)).toEqual({
+      ...CLEAN,
+      path: "tenant_a",
+    });
+    const job = await run(`await sql\`select pg_advisory_lock(1)\`; ${cut}; await sql\`select\``);
     expect(job.error).toMatchObject({ code: "CONNECTION_CLOSED" });
-    expect(await sql`select from note where text = 'astray'`).toHaveLength(0);
+  });
+
+  test("a job's settings hold beside its own transaction or cursor, and so does their reset", async () => {
+    const seen = await resultOf(`
+      const read = async (on) => (await on\`${STATE}\`)[0];
+      const both = () => sql.begin((tx) => Promise.all([read(tx), read(sql)]));
+      await Promise.all([sql\`set search_path = tenant_a\`, sql\`select set_config(\${"app.tenant"}, '7', false)\`]);
+      await sql.begin(async (tx) => { await tx\`set search_path = nowhere\`; throw 1; }).catch(() => {});
+      await sql.begin((tx) => tx.savepoint\`set role pg_monitor\`);
+      const seen = await both();
+      for await (const _ of sql\`select\`.cursor()) seen.push(await read(sql));
+      await sql.unsafe("reset role; reset all");
+      return [...seen, ...(await both())];`);
+    const changed = { path: "tenant_a", tenant: "7", self: false };
+    const reset = { path: "public", tenant: "", self: true };
+    expect(seen).toMatchObject([changed, changed, changed, reset, reset]);
+    expect(await resultOf(READ_STATE)).toEqual(CLEAN);
+  });
+
+  test("a job that discards the prepared statements does not fail the next", async () => {
+    const body = "return (await sql.begin((tx) => tx`select ${1}::int as n`))[0].n";
+    expect(await resultOf(body)).toBe(1);
+    await resultOf("await sql`discard all`");
+    expect(await resultOf(body)).toBe(1);
+  });
+
+  test("a client that a module keeps serves later jobs, each with a session of its own", async () => {
+    const body = `
+      const db = (globalThis.kept ??= drizzle(sql));
+      const [row] = await db.transaction((tx) => tx.execute("select current_schema() as name, now() as at"));
+      return [row.name, typeof row.at];`;
+    expect(await resultOf(body)).toEqual(["public", "string"]);
+    await resultOf("await kept.execute('set search_path = tenant_a')");
+    expect(await resultOf(`await sql\`set search_path = tenant_a\`; ${body}`)).toEqual(["public", "string"]);
+    await resultOf("await (globalThis.tenant = sql)`set search_path = tenant_a`");
+    expect((await run("await tenant`select`")).error).toMatchObject({ code: "JOB_ENDED" });
   });
 
   test("the driver's other ways to query work", async () => {
@@ -166,25 +203,41 @@ test("jobs that run at once in one process share no session, with more jobs than
   expect([...(await counts("public.note"))]).toEqual([{ text: "public", count: 150 }]);
 });
 
-test("jobs that wait after a query keep no connection from the others in their process", async () => {
-  const body = "await sql`select`; ctx.log('Queried'); await gate('waited')";
+test.each([
+  ["select", "public"],
+  ["set search_path = tenant_a", "tenant_a"],
+])("jobs that wait after %j keep no connection from the others in their process", async (text, path) => {
+  const body = `await sql\`${text}\`; ctx.log("Queried"); await gate("${path}"); ${READ_STATE}`;
   const ids = await engine.box.enqueueMany(
-    Array(20).fill({ task: "run", queue: "shared", payload: { body } }),
+    Array(14).fill({ task: "run", queue: "shared", payload: { body } }),
   );
   for (const id of ids)
     await until("it has queried", async () => (await engine.box.getJob(id)).attempts[0]?.logs.length);
-  engine.project.write({ waited: "" });
-  await Promise.all(ids.map((id) => engine.box.result(id)));
+  engine.project.write({ [path]: "" });
+  for (const id of ids) expect(await engine.box.result(id)).toEqual({ ...CLEAN, path });
 });
 
-test("a query that waits for a connection can be cancelled", async () => {
+test("a query, a transaction or a reservation that waits for a connection can be cancelled", async () => {
   const body = `
     const held = [await sql.reserve(), await sql.reserve()];
-    const code = await sql\`insert into note values ('cancelled')\`.signal(AbortSignal.timeout(50)).catch((error) => error.code);
+    const insert = (on) => on\`insert into note values ('cancelled')\`;
+    const codes = await Promise.all([insert(sql), sql.begin(insert), sql.reserve()].map(
+      (each) => each.signal(AbortSignal.timeout(50)).catch((error) => error.code)));
     for (const each of held) each.release();
-    return code;`;
-  expect((await engine.run("run", { body })).result).toBe("57014");
+    return codes;`;
+  expect((await engine.run("run", { body })).result).toEqual(Array(3).fill("57014"));
   expect(await sql`select from note where text = 'cancelled'`).toHaveLength(0);
+});
+
+test("a query that is cancelled while its connection opens does not run", async () => {
+  const body = `
+    await sql\`select pg_terminate_backend(pg_backend_pid())\`.catch(() => {});
+    const insert = sql\`insert into note values ('opening')\`;
+    const code = insert.catch((error) => error.code);
+    while (!insert.wire) await new Promise(setImmediate);
+    await insert.cancel();
+    return [await code, (await sql\`select from note where text = 'opening'\`).length];`;
+  expect((await engine.run("run", { body })).result).toEqual(["57014", 0]);
 });
 
 test("a sync rule's session does not reach the next write", async () => {

@@ -42,6 +42,15 @@ test.each([
 });
 
 test.each([
+  ["select set_config('a.b', 'x', false)", undefined],
+  ["select set_config('a.' || $1, 'x', false)", true],
+  ["set role x; select pg_advisory_lock(1)", true],
+])("%j changes a setting, and ties its job to the connection: %s", (text, pins) => {
+  const effects = effectsOf(text);
+  expect([effects.sets, effects.pins]).toEqual([true, pins]);
+});
+
+test.each([
   ["begin", "open"],
   ["start transaction; savepoint s; rollback to s", "open"],
   ["begin; commit and chain", "open"],

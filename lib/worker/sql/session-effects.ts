@@ -3,43 +3,64 @@ export interface Lasting {
   what: string;
   /** What to use where a connection cannot be kept. */
   instead: string;
-  /** A reset leaves no trace of it. A setting lives on in cached plans, and a custom one as an empty string. */
-  resettable?: true;
 }
 
 export interface Effects {
   lasting?: Lasting;
+  /** It changes the session's settings, which can be read back and put on another connection. */
+  sets?: true;
+  /** It leaves what no other connection can have, such as a lock or a temporary table. */
+  pins?: true;
+  /** A reset would leave traces of it. A setting lives on in cached plans, and a custom one as an empty string. */
+  spends?: true;
   /** The text begins a transaction, and either ends it or does not. */
   transaction?: "closed" | "open";
 }
 
-const SET = { what: "A session-level SET", instead: "SET LOCAL inside ctx.sql.begin" };
-const SET_CONFIG = {
-  what: "A session-level set_config",
-  instead: "SET LOCAL, or set_config(name, value, true), inside ctx.sql.begin",
-};
+const setting = (what: string, instead: string): Effects => ({
+  lasting: { what, instead },
+  sets: true,
+  spends: true,
+});
+const state = (lasting: Lasting): Effects => ({ lasting, pins: true, spends: true });
+
+const SET_CONFIG = setting(
+  "A session-level set_config",
+  "SET LOCAL, or set_config(name, value, true), inside ctx.sql.begin",
+);
 export const LISTEN = { what: "LISTEN", instead: "a direct connection of your own" };
-const STATEMENTS: [RegExp, Lasting][] = [
-  [/^set\s+(?!(local|transaction(_isolation|_read_only|_deferrable)?|constraints)\b)/, SET],
+const STATEMENTS: [RegExp, Effects][] = [
+  [
+    /^set\s+(?!(local|transaction(_isolation|_read_only|_deferrable)?|constraints)\b)/,
+    setting("A session-level SET", "SET LOCAL inside ctx.sql.begin"),
+  ],
+  [/^(reset|discard\s+all)\b/, { sets: true }],
+  // The driver would go on using the statements that it has prepared.
+  [/^(deallocate|discard\s+all)\b/, { spends: true }],
   [
     /^(?!.*\bon\s+commit\s+drop\b)(create\s+(or\s+replace\s+)?((global|local)\s+)?(temp|temporary)\s|create\s+\w+\s+(if\s+not\s+exists\s+)?pg_temp\.|(select|with)\b.*(?<!(insert|merge)\s+)\binto\s+(temp|temporary)\s+(?!from\b))/s,
-    { what: "A temporary table", instead: "ON COMMIT DROP inside ctx.sql.begin" },
+    state({ what: "A temporary table", instead: "ON COMMIT DROP inside ctx.sql.begin" }),
   ],
-  [/^listen\s/, LISTEN],
-  [/^prepare\s+(?!transaction\b)/, { what: "PREPARE", instead: "a query with parameters" }],
-  [/^declare\s.*\bwith\s+hold\s+for\b/s, { what: "A cursor WITH HOLD", instead: "a query's .cursor()" }],
+  [/^listen\s/, state(LISTEN)],
+  [/^prepare\s+(?!transaction\b)/, state({ what: "PREPARE", instead: "a query with parameters" })],
+  [
+    /^declare\s.*\bwith\s+hold\s+for\b/s,
+    state({ what: "A cursor WITH HOLD", instead: "a query's .cursor()" }),
+  ],
   [
     /\bpg_(try_)?advisory_lock(_shared)?\s*\(/,
     {
-      what: "A session-level advisory lock",
-      instead: "pg_advisory_xact_lock inside ctx.sql.begin",
-      resettable: true,
+      lasting: {
+        what: "A session-level advisory lock",
+        instead: "pg_advisory_xact_lock inside ctx.sql.begin",
+      },
+      pins: true,
     },
   ],
 ];
 
 const WORTH_READING =
-  /\b(set|set_config|(pg_)?temp|temporary|listen|prepare|declare|begin|start)\b|advisory_lock/i;
+  /\b(set|set_config|(pg_)?temp|temporary|listen|reset|discard|deallocate|prepare|declare|begin|start)\b|advisory_lock/i;
 const OPENER = /--|\/\*|"|(?<![\w$])e'|'|(?<![\w$])\$(?:[a-z_]\w*)?\$/gi;
 
 /** Where the comment, string or quoted name ends whose `opener` ends at `from`. */
@@ -79,20 +100,29 @@ function statementsOf(text: string): string[] {
   return [...own, ...inBlocks.filter((each) => !/^(begin|end)\b/.test(each))];
 }
 
-/** Whether a call of `set_config` has anything but true for its last argument. */
-function setsForSession(statement: string, values: readonly unknown[]): boolean {
-  for (const call of statement.matchAll(/\bset_config\s*\(/g)) {
-    let [depth, last] = [1, ""];
-    for (let at = call.index + call[0].length; at < statement.length; at++) {
-      const character = statement.charAt(at);
-      depth += character === "(" ? 1 : character === ")" ? -1 : 0;
-      if (depth === 0) break;
-      last = character === "," && depth === 1 ? "" : last + character;
-    }
-    const [, literal, parameter] = /^\s*(?:(true)|\$(\d+))\s*(?:::\s*bool\w*\s*)?$/.exec(last) ?? [];
-    if (!literal && values[Number(parameter) - 1] !== true) return true;
+/** The arguments of the call whose bracket has opened just before `from`. */
+function argumentsAt(statement: string, from: number): string[] {
+  const found: string[] = [];
+  for (let [at, start, depth] = [from, from, 1]; at < statement.length && depth > 0; at++) {
+    const character = statement.charAt(at);
+    depth += character === "(" ? 1 : character === ")" ? -1 : 0;
+    if (depth > 1 || (depth === 1 && character !== ",")) continue;
+    found.push(statement.slice(start, at).trim());
+    start = at + 1;
   }
-  return false;
+  return found;
+}
+
+/** Of the calls of `set_config` that have anything but true for their last argument. */
+function effectsOfCalls(statement: string, values: readonly unknown[]): Effects[] {
+  return [...statement.matchAll(/\bset_config\s*\(/g)].flatMap((call): Effects[] => {
+    const given = argumentsAt(statement, call.index + call[0].length);
+    const [, literal, parameter] = /^(?:(true)|\$(\d+))\s*(?:::\s*bool\w*)?$/.exec(given.at(-1) ?? "") ?? [];
+    if (literal || values[Number(parameter) - 1] === true) return [];
+    // A custom setting can be read back only by its name.
+    const named = /^(''|\$\d+)\s*(::\s*\w+)?$/.test(given[0] ?? "");
+    return [named ? SET_CONFIG : { ...SET_CONFIG, pins: true }];
+  });
 }
 
 /** Reads what SQL does to its session. It cannot see into the functions that the SQL calls. */
@@ -105,11 +135,8 @@ export function effectsOf(text: string, values: readonly unknown[] = []): Effect
       /^(commit|end|abort|rollback|prepare\s+transaction)\b(?!.*\b(to|and\s+chain)\b)/s.test(statement)
     )
       effects.transaction &&= "closed";
-    if (effects.lasting && !effects.lasting.resettable) continue;
-    const found = setsForSession(statement, values)
-      ? SET_CONFIG
-      : STATEMENTS.find(([pattern]) => pattern.test(statement))?.[1];
-    effects.lasting = found ?? effects.lasting;
+    for (const [pattern, found] of STATEMENTS) if (pattern.test(statement)) Object.assign(effects, found);
+    for (const found of effectsOfCalls(statement, values)) Object.assign(effects, found);
   }
   return effects;
 }

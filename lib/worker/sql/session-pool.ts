@@ -1,12 +1,15 @@
 import type { Sql } from "../../../db/connection";
 import { isPooled } from "../../../db/session/probe";
 import { monotonic } from "../../runtime/clock";
+import { cancelled } from "./refusals";
 import { Session, type OpenClient } from "./session";
-import type { Lasting } from "./session-effects";
+import type { Effects } from "./session-effects";
 
 const LIFETIME_MS = 300_000;
 // While others wait, a job that sends one query straight after another keeps its connection for this long.
 const TURN_MS = 100;
+// The same for a job with settings of its own, whose next turn will cost a new connection.
+const SPENT_TURN_MS = 500;
 
 export interface PoolOptions {
   open: OpenClient;
@@ -19,17 +22,19 @@ export interface PoolOptions {
 export interface Need {
   owner: object;
   exclusive: boolean;
-  lasting?: Lasting;
+  effects: Effects;
+  withdrawn?: boolean;
 }
 
-interface Waiter extends Need {
+interface Waiter {
+  need: Need;
   resolve(session: Session): void;
   reject(error: Error): void;
 }
 
 /**
  * Lends connections to jobs, and resets each on its way from one job to another. A job keeps a connection until it
- * ends, unless the pool runs short and the job has put no state on it.
+ * ends, unless the pool runs short and the job has not pinned it.
  */
 export class SessionPool {
   /** A client that never connects, for making queries. */
@@ -42,6 +47,7 @@ export class SessionPool {
   private asked = 0;
   /** The node has no permit to spare. */
   private refused = false;
+  private nextTurn: NodeJS.Timeout | undefined;
 
   constructor(options: PoolOptions) {
     this.options = options;
@@ -52,7 +58,8 @@ export class SessionPool {
   /** Give it back with `release`. */
   take(need: Need): Promise<Session> {
     return new Promise((resolve, reject) => {
-      const waiter = { ...need, resolve, reject };
+      const waiter = { need, resolve, reject };
+      if (need.withdrawn) return reject(cancelled());
       if (this.grant(waiter)) return;
       this.waiting.add(waiter);
       this.makeRoom();
@@ -70,10 +77,15 @@ export class SessionPool {
     else setImmediate(() => this.serve());
   }
 
-  /** Turns away what `owner` is waiting for. */
-  dismiss(owner: object, error: () => Error): void {
+  /** Turns away these needs, if they are still waiting. */
+  dismiss(matches: (need: Need) => boolean, error: () => Error): void {
     for (const waiter of this.waiting)
-      if (waiter.owner === owner && this.waiting.delete(waiter)) waiter.reject(error());
+      if (matches(waiter.need) && this.waiting.delete(waiter)) waiter.reject(error());
+  }
+
+  withdraw(need: Need): void {
+    need.withdrawn = true;
+    this.dismiss((other) => other === need, cancelled);
   }
 
   /** Takes back the connections of a job that has ended. Those that it still has in use are closed. */
@@ -114,15 +126,15 @@ export class SessionPool {
     return free ?? (this.short && !exclusive ? best : undefined);
   }
 
-  private grant(waiter: Waiter): boolean {
-    const session = this.choose(waiter);
+  private grant({ need, resolve }: Waiter): boolean {
+    const session = this.choose(need);
     if (!session) return false;
-    if (session.owner !== waiter.owner) session.ownedAt = monotonic();
-    session.owner = waiter.owner;
+    if (session.owner !== need.owner) session.ownedAt = monotonic();
+    session.owner = need.owner;
     session.active += 1;
-    session.exclusive = waiter.exclusive;
-    session.pin(waiter.lasting);
-    waiter.resolve(session);
+    session.exclusive = need.exclusive;
+    session.mark(need.effects);
+    resolve(session);
     return true;
   }
 
@@ -143,7 +155,10 @@ export class SessionPool {
     while (this.asked < unmet && this.sessions.size + this.asked < this.options.max) void this.add();
     if (unmet <= 0 || !this.short) return;
     const spare = sessions.filter((session) => session.idle && session.owner && !session.pinned);
-    for (const session of spare.slice(0, unmet)) void this.reset(session);
+    const due = spare.filter((session) => !session.spent || monotonic() - session.ownedAt > SPENT_TURN_MS);
+    for (const session of due.slice(0, unmet)) void this.reset(session);
+    if (due.length < Math.min(unmet, spare.length))
+      this.nextTurn = this.nextTurn?.refresh() ?? setTimeout(() => this.serve(), TURN_MS);
   }
 
   private async add(): Promise<void> {
@@ -152,12 +167,19 @@ export class SessionPool {
     this.asked -= 1;
     this.refused &&= this.asked > 0;
     if (this.waiting.size === 0) return giveBack();
-    const session = new Session(this.options.open);
+    const session = new Session(this.options.open, () => this.onClosed(session));
     this.sessions.set(session, giveBack);
     session.idleTimer = setTimeout(() => {
       if (session.idle && !session.pinned) void this.close(session);
     }, this.options.idleMs);
     this.serve();
+  }
+
+  /** The queries that wait in its client must not go on over a new connection, without the job's state. */
+  private onClosed(session: Session): void {
+    session.lost = session.pinned;
+    if (session.lost) void session.sql.end({ timeout: 0 });
+    else if (session.spent) void this.close(session, 0);
   }
 
   private async reset(session: Session): Promise<void> {

@@ -2,8 +2,8 @@ import type { Sql } from "../../../db/connection";
 import { sessionOf } from "../../../db/session/open-pool";
 import { monotonic } from "../../runtime/clock";
 import { within } from "../../runtime/deadline";
-import { handlerOf, type Query } from "./driver-query";
-import type { Lasting } from "./session-effects";
+import { handlerOf, type Handler } from "./driver-query";
+import type { Effects } from "./session-effects";
 
 // DISCARD ALL, less the driver's prepared statements and their plans.
 const RESET = `set session authorization default; reset role; reset all; close all; unlisten *;
@@ -19,7 +19,7 @@ export const bareOf = (sql: Sql): Sql => sessionOf(sql)?.bare ?? sql;
 /** One connection. From one reset to the next it serves one job. */
 export class Session {
   readonly sql: Sql;
-  readonly send: (query: Query) => void;
+  readonly send: Handler;
   readonly createdAt = monotonic();
   /** What must be put back on its client before another job gets it. */
   readonly undo: (() => void)[] = [];
@@ -29,7 +29,7 @@ export class Session {
   active = 0;
   /** A transaction, a reservation, a cursor or a COPY has it to itself. */
   exclusive = false;
-  /** Its job has put state on it, and keeps it to the end. */
+  /** Its job has put on it what no other connection can have, and keeps it to the end. */
   pinned = false;
   /** The connection closed while it was pinned, so the job's state is gone. */
   lost = false;
@@ -40,8 +40,9 @@ export class Session {
   spent = false;
   idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(open: OpenClient) {
-    this.sql = bareOf(open(() => (this.lost = this.pinned)));
+  /** `onClose` is called when the connection has closed. The driver opens another at the next query. */
+  constructor(open: OpenClient, onClose: () => void) {
+    this.sql = bareOf(open(onClose));
     this.send = handlerOf(this.sql);
   }
 
@@ -49,10 +50,9 @@ export class Session {
     return this.active === 0 && !this.resetting;
   }
 
-  pin(lasting: Lasting | undefined): void {
-    if (!lasting) return;
-    this.pinned = true;
-    this.spent ||= !lasting.resettable;
+  mark({ pins, spends }: Effects): void {
+    if (pins) this.pinned = true;
+    if (spends) this.spent = true;
   }
 
   /** False if it is not fit for another job. Behind a pooler there is no session of ours to reset. */
