@@ -11,6 +11,21 @@ export const SESSION_SCHEMA = `
     execute 'declare held cursor with hold for select 1'; set role pg_monitor;
   end $$`;
 
+/** A handler's body that uses Drizzle, savepoints, `{ tx }`, a cursor and COPY. It returns `[["kept"], ["kept"], "kept"]`. */
+export const EVERYDAY_USE = `
+  const [db, id] = [drizzle(sql), ctx.job.id];
+  const later = (name, tx) => ctx.enqueue("run", {}, { tx, key: id + ":" + name, runAt: new Date("2100-01-01") });
+  await db.transaction(async (tx) => {
+    await later("kept", tx);
+    await tx.transaction(async (inner) => { await later("nested", inner); inner.rollback(); }).catch(() => {});
+  });
+  await sql.begin(async (tx) => { await later("undone", tx); throw 1; }).catch(() => {});
+  const names = "select split_part(key, ':', 2) as name from signalbox.job_key where key like '" + id + ":%'";
+  const [seen, chunks] = [[], []];
+  for await (const [row] of sql.unsafe(names).cursor()) seen.push(row.name);
+  for await (const chunk of await sql.unsafe("copy (" + names + ") to stdout").readable()) chunks.push(chunk);
+  return [(await db.execute(names)).map((row) => row.name), seen, chunks.join("").trim()];`;
+
 /** One task, `run`, whose payload is the body of its handler. A ticket's title is that of a sync rule's. */
 export const SESSION_CONFIG = `
 import { existsSync } from "node:fs";

@@ -7,7 +7,7 @@ import { runCli, spawnWorker } from "../../testing/cli";
 import { createTestDatabase } from "../../testing/database";
 import { startPgBouncer } from "../../testing/pgbouncer";
 import { createProject } from "../../testing/project";
-import { SESSION_CONFIG, SESSION_SCHEMA } from "../../testing/session-project";
+import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../testing/session-project";
 import { until } from "../../testing/until";
 
 const SERVERS = {
@@ -66,6 +66,10 @@ describe.each(Object.keys(SERVERS))("on %s", (name) => {
       await sql.begin(async (tx) => (await tx\`set local search_path = tenant_a\`, (await tx\`select current_schema() as name\`)[0].name)),
       (await sql\`select current_schema() as name\`)[0].name]`);
     expect(job.result).toEqual(["tenant_a", "public"]);
+  });
+
+  test("Drizzle, savepoints, an enqueue in a transaction, a cursor and COPY work", async () => {
+    expect(await run(EVERYDAY_USE)).toMatchObject({ error: null, result: [["kept"], ["kept"], "kept"] });
   });
 
   test("a listener hears on PGlite, and is refused where it would not", async () => {

@@ -34,7 +34,7 @@ const changes = (from: Values, to: Values): Values =>
       .sort(([a], [b]) => rankOf(a) - rankOf(b)),
   );
 
-const ask = (session: Session, text: string, value: unknown): Promise<{ text?: string }[]> =>
+const ask = (session: Session, text: string, value: unknown): Promise<Record<string, unknown>[]> =>
   runAs(undefined, () => session.sql.unsafe(text, [JSON.stringify(value)]).execute());
 
 /** What one job has `SET`. It is read back from the connection that ran it, and put on each other that the job uses. */

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createEngine } from "../../testing/engine";
-import { SESSION_CONFIG, SESSION_SCHEMA } from "../../testing/session-project";
+import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../testing/session-project";
 import { until } from "../../testing/until";
 
 let engine, sql;
@@ -168,6 +168,10 @@ describe.each(["default", "shared"])("in the pool %s", (queue) => {
     expect(await resultOf(`await sql\`set search_path = tenant_a\`; ${body}`)).toEqual(["public", "string"]);
     await resultOf("await (globalThis.tenant = sql)`set search_path = tenant_a`");
     expect((await run("await tenant`select`")).error).toMatchObject({ code: "JOB_ENDED" });
+  });
+
+  test("Drizzle's transactions and savepoints take an enqueue with them", async () => {
+    expect(await resultOf(EVERYDAY_USE)).toEqual([["kept"], ["kept"], "kept"]);
   });
 
   test("the driver's other ways to query work", async () => {

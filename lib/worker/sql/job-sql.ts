@@ -62,7 +62,8 @@ export class JobSql {
       begin: (...values: unknown[]) => this.acting.lease((need, job) => job.begin(need, values)),
       reserve: () => this.acting.lease((need, job) => job.reserve(need)),
       largeObject: (...values: [number?, number?]) => this.acting.largeObject(values),
-      listen: async (...values: Parameters<Sql["listen"]>) => (await this.acting.listening()).listen(...values),
+      listen: async (...values: Parameters<Sql["listen"]>) =>
+        (await this.acting.listening()).listen(...values),
       subscribe: async (...values: Parameters<Sql["subscribe"]>) =>
         (await this.acting.listening()).subscribe(...values),
       end: keepOpen,
@@ -87,7 +88,10 @@ export class JobSql {
     await this.work.settle(UNAWAITED_MS);
     this.ended = true;
     const leftOpen = this.work.any;
-    this.pool.dismiss(({ owner }) => owner === this, () => jobEnded(this.jobId));
+    this.pool.dismiss(
+      ({ owner }) => owner === this,
+      () => jobEnded(this.jobId),
+    );
     const stopped = !leftOpen || (await this.work.cancelQueries(CANCEL_MS));
     this.listener?.end();
     if (this.settings?.reading) await within(CANCEL_MS, this.settings.reading);
@@ -254,7 +258,9 @@ export class JobSql {
   }
 
   private async largeObject(values: [number?, number?]): Promise<postgres.LargeObject> {
-    const [object, , letGo] = await this.lease((need) => this.hold(need, (sql) => sql.largeObject(...values)));
+    const [object, , letGo] = await this.lease((need) =>
+      this.hold(need, (sql) => sql.largeObject(...values)),
+    );
     return { ...object, close: () => object.close().finally(letGo) };
   }
 
