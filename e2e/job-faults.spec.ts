@@ -27,10 +27,8 @@ test("a job shows its error's inner errors and causes, and its late faults, all 
   const error = page.getByRole("region", { name: "Error", exact: true });
   await expect(error).toContainText("Error 1: TypeError: fetch failed");
   await expect(error).toContainText("Caused by: Error: connect ECONNREFUSED eu.example.com (ECONNREFUSED)");
-  await expect(error).toContainText('{"status":401,"pin":"[redacted]"}');
+  await expect(error).toContainText("{ status: 401, pin: '[redacted]' }");
   const late = page.getByRole("region", { name: "Late fault" });
   await expect(late).toContainText("After attempt 1 had ended, code that it left running threw an error");
   await expect(late).toContainText("The <b>cache</b> was closed");
-  await page.setViewportSize({ width: 1280, height: 1100 });
-  await page.screenshot({ path: "/tmp/jobs-shot.png" });
 });

@@ -35,8 +35,14 @@ test("a cycle ends where it closes", () => {
   first.cause = new AggregateError([first, data], "second");
   expect(describeError(first).cause.errors).toEqual([
     { name: "Error", message: "first", stack: expect.stringContaining("circular") },
-    { name: "Error", message: '{"n":"1","self":"[repeated]"}' },
+    { name: "Error", message: "<ref *1> { n: 1n, self: [Circular *1] }" },
   ]);
+});
+
+test("a cause that is no error is shown as Node prints it, and in brief", () => {
+  const messageOf = (cause) => describeError(new Error("failed", { cause })).cause.message;
+  expect(messageOf(new Response("", { status: 503 }))).toMatch(/status.*503/);
+  expect(messageOf({ body: Buffer.alloc(2 ** 20), status: 413 })).toMatch(/more bytes>,\s+status: 413/);
 });
 
 test("a huge tree fits the limit, keeps the nearest errors, and counts the rest", () => {

@@ -25,20 +25,7 @@ function withoutOwnFrames(stack: string): string {
   return lines.filter((line) => !(/^\s+at /.test(line) && line.includes(OWN_FOLDER))).join("\n");
 }
 
-/** Plain data is written as JSON, since that is where redaction finds keys. */
-function textOf(value: unknown): string {
-  if (typeof value === "string") return value;
-  if (typeof value !== "object" || value === null) return inspect(value);
-  const seen = new Set<unknown>();
-  return JSON.stringify(value, (_key, each: unknown) => {
-    if (typeof each === "bigint") return String(each);
-    if (typeof each !== "object" || each === null) return each;
-    if (seen.has(each)) return "[repeated]";
-    if (seen.add(each).size > 1000) return "[cut]";
-    if (each instanceof Error) return { ...each, name: each.name, message: each.message };
-    return each instanceof Map ? Object.fromEntries(each) : each instanceof Set ? [...each] : each;
-  });
-}
+const textOf = (value: unknown): string => (typeof value === "string" ? value : inspect(value, { depth: 4 }));
 
 const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value);
 
