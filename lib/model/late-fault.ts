@@ -4,7 +4,7 @@ import type { JobError } from "./evidence";
 export const LATE_FAULTS = {
   rejection: "rejected a promise that nothing awaited",
   exception: "threw an error that nothing caught",
-  exit: "called process.exit",
+  exit: "ended its worker's process",
   spin: "held up its worker",
 } as const;
 export type LateFaultKind = keyof typeof LATE_FAULTS;

@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
 import { createProject } from "../testing/project";
-import { findCgroup } from "./cgroup";
+import { findCgroup, privateMb } from "./cgroup";
 import { defaultWorkerMemoryMb } from "./memory-guard";
 
 const MIB = 2 ** 20;
@@ -34,6 +37,18 @@ test("v1: a container that has its own group mounted as the root", () => {
   });
   expect([cgroup.limitMb, cgroup.usedMb()]).toEqual([512, 100]);
 });
+
+test.runIf(existsSync(`/proc/self/task/${process.pid}/children`))(
+  "a process's memory includes that of the programs that it has started",
+  async () => {
+    const hold =
+      "const held = Buffer.alloc(100 * 2 ** 20, 1); console.log(); process.stdin.on('end', () => held).resume()";
+    const shell = spawn("sh", ["-c", '"$0" -e "$1"; true', process.execPath, hold]);
+    onTestFinished(() => void shell.stdin.end());
+    await once(shell.stdout, "data");
+    expect(privateMb(shell.pid)).toBeGreaterThan(100);
+  },
+);
 
 test("with no limit, or no cgroups, the default is 2048", () => {
   const found = [

@@ -11,6 +11,7 @@ const FAULTS = {
   rejection: async () => { throw new Error("too late"); },
   exception: () => void setTimeout(() => { throw new Error("too late"); }),
   exit: () => process.exit(3), // exits
+  kill: () => process.kill(process.pid, "SIGKILL"),
   spin() { for (;;); }, // spins
   repeat: () => void setInterval(FAULTS.rejection, 1),
   print: () => console.log("too late"),
@@ -60,6 +61,7 @@ describe.each(["default", "shared"])("in the pool %s", (queue) => {
     ["rejection", /too late/, ["completed"]],
     ["exception", /too late/, ["interrupted", "completed"]],
     ["exit", /code 3/, ["interrupted", "completed"]],
+    ["kill", /SIGKILL/, ["interrupted", "completed"]],
     ["spin", /spinning/, ["interrupted", "completed"]],
   ])("a finished job's %s is its own, and costs the next job no retry", async (kind, message, expected) => {
     const culprit = await leave(kind);
@@ -67,7 +69,7 @@ describe.each(["default", "shared"])("in the pool %s", (queue) => {
     setOff(culprit);
     const [fault] = await faultsOf(culprit);
     expect(fault).toMatchObject({
-      kind,
+      kind: kind === "kill" ? "exit" : kind,
       attempt: 1,
       node: "one",
       error: { message: expect.stringMatching(message) },
@@ -109,6 +111,21 @@ describe.each(["default", "shared"])("in the pool %s", (queue) => {
     await node.waitForOutput(/^too late$/m);
     expect((await finish(bystander)).attempts[0].logs).toEqual([]);
   });
+
+  test.runIf(queue === "shared")(
+    "jobs that time out together behind a late spin spend no retry",
+    async () => {
+      const culprit = await leave("spin");
+      const ids = await box.enqueueMany(Array(3).fill({ task: "brief", queue }));
+      for (const id of ids)
+        await until("it has started", () => existsSync(engine.project.path(`started-${id}`)));
+      setOff(culprit);
+      for (const id of ids) await wasEnded(id);
+      for (const job of await Promise.all(ids.map(finish)))
+        expect(outcomes(job)).toEqual(["interrupted", "completed"]);
+      expect(await faultsOf(culprit)).toHaveLength(1);
+    },
+  );
 
   test.runIf(queue === "shared").each(["rejection", "exception", "exit"])(
     "a running job's uncaught %s fails it at once, and not its neighbour",

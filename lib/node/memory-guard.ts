@@ -1,4 +1,3 @@
-import { monotonic } from "../runtime/clock";
 import { privateMb, type Cgroup } from "./cgroup";
 import type { Worker } from "./worker";
 
@@ -9,7 +8,6 @@ const TIGHT = 0.75;
 const FULL = 0.9;
 /** Ending a worker smaller than this would free little more than its successor takes. */
 const WORTH_ENDING_MB = 64;
-const LOOK_EVERY_MS = 50;
 
 export function defaultWorkerMemoryMb(cgroup: Cgroup | undefined): number {
   return Math.max(64, Math.min(USUAL_WORKER_MB, Math.floor(ONE_WORKER * (cgroup?.limitMb ?? Infinity))));
@@ -18,17 +16,23 @@ export function defaultWorkerMemoryMb(cgroup: Cgroup | undefined): number {
 /** The kernel counts a container's processes together, and may end them all. This gives up one worker before that. */
 export class MemoryGuard {
   private readonly cgroup: Cgroup;
-  private lookedAt = -Infinity;
+  private kernelKills: number;
   private freeing = false;
 
   constructor(cgroup: Cgroup) {
     this.cgroup = cgroup;
+    this.kernelKills = cgroup.kernelKills();
+  }
+
+  /** For a worker that has died by SIGKILL: whether the kernel has ended a process that is not accounted for yet. */
+  kernelWasFirst(): boolean {
+    if (this.cgroup.kernelKills() <= this.kernelKills) return false;
+    this.kernelKills += 1;
+    return true;
   }
 
   look(workers: readonly Worker[]): void {
-    const now = monotonic();
-    if (this.freeing || now - this.lookedAt < LOOK_EVERY_MS) return;
-    this.lookedAt = now;
+    if (this.freeing) return;
     const { limitMb } = this.cgroup;
     const usedMb = Math.round(this.cgroup.usedMb());
     if (usedMb < TIGHT * limitMb) return;
@@ -44,7 +48,7 @@ export class MemoryGuard {
     const victim = large.find(({ worker }) => worker.jobs.size === 0) ?? large[0];
     if (usedMb < FULL * limitMb || !victim) return;
     this.freeing = true;
-    victim.worker.endForMemory(`The worker was ended at ${victim.mb} MiB, since ${state}`);
+    victim.worker.endForMemory(`The worker was ended at ${victim.mb} MiB, since ${state}`, "container");
     void victim.worker.gone.then(() => (this.freeing = false));
   }
 }

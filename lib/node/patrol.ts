@@ -31,7 +31,7 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
     if (assignment.job.rated && ranMs >= STARTED_MS) ledger.rates.settle(assignment.job, true);
     // Only by asking for it back does the node learn that a job has not started.
     if (ranMs >= UNSTARTED_MS && !worker.shared && worker.jobs.size === 1)
-      void worker.takeBackIfWedged(assignment);
+      void worker.stopper.takeBackIfWedged(assignment);
     if (ranMs < SLOW_MS || assignment.slow) return;
     // A worker whose reports the node was too busy to read has been waiting for the node, and not for a handler.
     if (!worker.shared && now - worker.heardAt < SLOW_MS) return;
@@ -64,7 +64,7 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       for (const assignment of running) check(worker, assignment, now);
       if (strands(worker, running[0], now)) void worker.takeBack();
       if (worker.jobs.size === 0 && now - (worker.unreceivedSince ?? now) > WEDGED_MS)
-        void worker.endWedged();
+        void worker.stopper.endWedged();
     }
     supervisor.memoryGuard?.look(workers);
     return supervisor.idles(loop) ? IDLE_MS : BUSY_MS;

@@ -56,7 +56,6 @@ export class Supervisor implements WorkerHost {
   readonly events: EngineEvents;
   readonly env: NodeJS.ProcessEnv;
   private readonly cgroup = findCgroup();
-  /** Only in a container with a limit on memory. */
   readonly memoryGuard = this.cgroup && new MemoryGuard(this.cgroup);
   /** The burst workers that have run a job. */
   totalBurstWorkers = 0;

@@ -8,8 +8,10 @@ import { exitError, ranOutOfHeap, type Exit } from "./worker-process";
 type Cause =
   /** The code of the running job with this number. */
   | { by: "job"; seq: number }
-  /** Whatever was running: by a signal, or by the worker's own limit on memory. */
+  /** Whatever was running, as by a signal. */
   | { by: "process" }
+  /** The worker's own limit on memory, or its heap's. */
+  | { by: "memory" }
   /** Something in which the running jobs need have had no part: code of no known job, or memory that others left. */
   | { by: "doubt" }
   /** All of the container's processes together. */
@@ -33,8 +35,8 @@ function culpritOf(cause: Cause, running: readonly Assignment[]): Assignment | u
 
 /** What ends a worker that the engine had not meant to end, and which job is to spend a retry for it. */
 export class WorkerFate {
-  /** A job has ended in it. */
-  used = false;
+  /** Of the jobs that have ended in it. */
+  private readonly tasks = new Set<string>();
   private readonly memory: WorkerMemory;
   private known: (Cause & { error: JobError }) | undefined;
   private started: number[] | undefined;
@@ -43,26 +45,31 @@ export class WorkerFate {
     this.memory = memory;
   }
 
+  ran(task: string): void {
+    this.tasks.add(task);
+  }
+
   hear(report: Extract<Report, { type: "leaving" | "fatal" }>): void {
     if (report.type === "leaving") return void (this.started = report.started);
     const { error, seq } = report;
     this.known =
-      seq === undefined ? { by: this.used ? "doubt" : "process", error } : { by: "job", seq, error };
+      seq === undefined
+        ? { by: this.tasks.size > 0 ? "doubt" : "process", error }
+        : { by: "job", seq, error };
   }
 
-  /** `rssMb` is the worker's size if that has passed its own limit. Otherwise it is the container that is full. */
-  outOfMemory(message: string, rssMb?: number): void {
-    const by = rssMb === undefined ? "container" : this.memory.excuses(rssMb) ? "doubt" : "process";
+  outOfMemory(message: string, whoseLimit: "worker" | "container"): void {
+    const by = whoseLimit === "worker" ? "memory" : "container";
     this.known ??= { by, error: { name: "WorkerMemoryError", message } };
   }
 
   judge(exit: Exit, held: readonly Assignment[]): Judgment {
     const running = held.filter(({ seq }) => this.started?.includes(seq) ?? true);
     // The kernel's answer to a lack of memory is SIGKILL.
-    const excused = (ranOutOfHeap(exit) || exit.status === "SIGKILL") && this.memory.inherited;
-    const cause = this.known ?? { by: excused ? "doubt" : "process", error: exitError(exit) };
+    const forMemory = ranOutOfHeap(exit) || (exit.status === "SIGKILL" && this.memory.inherited);
+    const cause = this.known ?? { by: forMemory ? "memory" : "process", error: exitError(exit) };
     const { error } = cause;
-    const culprit = culpritOf(cause, running);
+    const culprit = culpritOf(cause.by === "memory" ? this.whoseMemory(running) : cause, running);
     const verdictOn = (assignment: Assignment): Verdict =>
       assignment === culprit
         ? { outcome: "failed", error }
@@ -70,5 +77,11 @@ export class WorkerFate {
           ? interrupted(`Job ${culprit.job.id} crashed the worker that they shared`)
           : { outcome: "lost", error };
     return { running, error, verdictOn };
+  }
+
+  /** Earlier jobs may have left it behind, or left a timer or a stream that went on taking more. */
+  private whoseMemory([first]: readonly Assignment[]): Cause {
+    const afterOthers = [...this.tasks].some((task) => task !== first?.job.task);
+    return { by: afterOthers || this.memory.inherited ? "doubt" : "process" };
   }
 }

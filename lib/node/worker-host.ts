@@ -4,6 +4,7 @@ import type { Ending, LateReport, RawStack, WorkerSetup } from "../model/worker-
 import type { DatabaseClock } from "../runtime/clock";
 import type { Assignment, Verdict } from "./assignment";
 import type { EngineEvents } from "./engine-events";
+import type { MemoryGuard } from "./memory-guard";
 import type { PermitHolder, Permits } from "./permits";
 import type { Place } from "./place";
 
@@ -13,6 +14,8 @@ export interface WorkerHost {
   readonly clock: DatabaseClock;
   readonly permits: Permits;
   readonly events: EngineEvents;
+  /** Only in a container with a limit on memory. */
+  readonly memoryGuard: MemoryGuard | undefined;
   readonly env: NodeJS.ProcessEnv;
   setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath">;
   /** When a watchdog must end its worker, unless the node has renewed its lease by then. */

@@ -12,6 +12,9 @@ export default {
   ${settings},
   tasks: [
     { name: "leaks", retries: 0, run: ({ mb }) => (leaked.push(take(mb)), process.pid) },
+    { name: "lingers", retries: 0, run() {
+      const timer = setInterval(() => existsSync("grow") && (clearInterval(timer), leaked.push(take(200))), 20);
+    } },
     { name: "light", retries: 0, run: () => delay(5) },
     { name: "needs", retries: 0, async run({ mb }, ctx) {
       const held = take(mb);
@@ -32,6 +35,7 @@ const FILES = {
   "/proc/self/cgroup": () => "0::/",
   "/proc/self/mountinfo": () => "30 24 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw",
   "/sys/fs/cgroup/memory.max": () => String(600 * 2 ** 20),
+  "/sys/fs/cgroup/memory.events": () => "oom_kill " + Number(fs.existsSync("oom")),
   "/sys/fs/cgroup/memory.stat": () =>
     "anon " + [process.pid, ...fs.readdirSync("/proc").filter(isChild)].reduce((sum, pid) => sum + anonOf(pid), 0),
 };
@@ -75,6 +79,17 @@ test("a job that would fit in a new worker is not charged for what others left, 
   expect((await engine.run("needs", { mb: 350 })).error.name).toBe("WorkerMemoryError");
 });
 
+test("a job is not charged for memory that a finished job's timer takes beside it", async () => {
+  await start("workerMemoryMb: 200, pools: { default: { workers: 1, burst: 0 } }");
+  await engine.run("lingers");
+  const id = await engine.box.enqueue("needs", { mb: 0 });
+  await holds(id);
+  engine.project.write({ grow: "" });
+  await until("it was ended", async () => (await attemptsOf(id))[0].outcome);
+  await engine.drain();
+  expect(outcomes(await engine.job(id))).toEqual(["lost", "completed"]);
+});
+
 test("a swollen worker's long job does not keep its successor from starting", async () => {
   await start("workerMemoryMb: 400, pools: { default: { workers: 1, burst: 0, jobsPerWorker: 10 } }");
   const long = await engine.box.enqueue("needs", { mb: 0 });
@@ -83,6 +98,20 @@ test("a swollen worker's long job does not keep its successor from starting", as
   expect((await engine.run("leaks", { mb: 0 })).result).not.toBe(first.result);
   await engine.drain();
   expect(outcomes(await engine.job(long))).toEqual(["completed"]);
+});
+
+test("a job whose worker the kernel ends, in a full container, runs again", async () => {
+  await start("pools: { default: { workers: 1, burst: 0 } }", true);
+  const pid = (await engine.run("leaks", { mb: 0 })).result;
+  const id = await engine.box.enqueue("needs", { mb: 0 });
+  await holds(id);
+  engine.project.write({ oom: "" });
+  process.kill(pid, "SIGKILL");
+  await engine.drain();
+  expect((await engine.job(id)).attempts).toMatchObject([
+    { outcome: "lost", error: { message: expect.stringMatching(/container was out of memory/) } },
+    { outcome: "completed" },
+  ]);
 });
 
 test.runIf(process.platform === "linux")(

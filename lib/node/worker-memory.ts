@@ -15,9 +15,4 @@ export class WorkerMemory {
   get inherited(): boolean {
     return this.restingMb - this.freshMb > Math.max(8, INHERITED_SHARE * (this.limitMb - this.freshMb));
   }
-
-  /** Whether a job that took the worker to this size might have fitted in a new one. */
-  excuses(rssMb = 0): boolean {
-    return this.inherited && rssMb - this.restingMb + this.freshMb <= this.limitMb;
-  }
 }

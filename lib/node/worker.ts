@@ -1,13 +1,12 @@
 import type { ClaimedJob } from "../jobs/claim";
 import type { Stack } from "../model/evidence";
-import type { DoneReport, LateReport, RawStack, Report } from "../model/worker-protocol";
+import type { DoneReport, Report } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";
 import { within } from "../runtime/deadline";
 import {
   interrupted,
   keepNote,
   toOrder,
-  WEDGED,
   type Assignment,
   type RunningAssignment,
   type Verdict,
@@ -15,23 +14,15 @@ import {
 import { Pace } from "./pace";
 import type { Place } from "./place";
 import { noteRule } from "./rule-runs";
+import { Stopper } from "./stopper";
 import { WorkerFate } from "./worker-fate";
 import type { WorkerHost } from "./worker-host";
 import { WorkerMemory } from "./worker-memory";
 import { WorkerProcess, type Exit } from "./worker-process";
 
-// How long an awaiting handler's stack may take before a kill goes ahead without it, and on request.
-const KILL_SCAN_MS = 700;
 const LIVE_SCAN_MS = 9000;
-// How long a handler has to act on `ctx.signal`. It is longer where ending the process would hit others.
-const ABORT_MS = 50;
-const SHARED_ABORT_MS = 400;
 // Long enough for its last spans to be exported.
 const EXIT_MS = 2000;
-// A worker that has not started a job in this long is held by something that an earlier job left running.
-const WEDGED_MS = 1000;
-// How long the running jobs have to finish, in a worker where a finished job's code has thrown.
-const UNFIT_MS = 2000;
 // How long a worker has to hand over its last tracked events when it retires, and before a kill.
 const LAST_EVENTS_MS = 3000;
 const KILL_EVENTS_MS = 300;
@@ -47,7 +38,10 @@ export class Worker {
   /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
   readonly gone: Promise<string | undefined>;
   readonly memory: WorkerMemory;
+  readonly stopper: Stopper;
   ready = false;
+  /** Set once it is on its way out: the verdict on the running jobs that have none of their own. */
+  ending: Verdict | undefined;
   /** It takes no more jobs, and ends when it has none. */
   retiring = false;
   /** It is retiring for its own state, and its pool wants a successor. */
@@ -66,8 +60,6 @@ export class Worker {
   private readonly jobsPerWorker: number;
   private nextSeq = 0;
   private revokedUpTo = 0;
-  private stops = 0;
-  private ending: Verdict | undefined;
   private readonly fate: WorkerFate;
 
   constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
@@ -83,8 +75,12 @@ export class Worker {
       logFields: () => ({ node: host.nodeName, worker: this.place.name }),
       onReport: (report) => this.onReport(report),
       onMemory: (rssMb) =>
-        this.endForMemory(`The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`, rssMb),
+        this.endForMemory(
+          `The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`,
+          "worker",
+        ),
     });
+    this.stopper = new Stopper(this, this.process, host);
     this.process.setDeadline(host.deadline());
     this.gone = this.process.exited.then((exit) => this.onExit(exit));
   }
@@ -99,7 +95,12 @@ export class Worker {
 
   /** Whether it may be given jobs at all. */
   get open(): boolean {
-    return this.ready && !this.retiring && !this.ending && this.stops === 0;
+    return this.ready && !this.retiring && !this.ending && !this.stopper.busy;
+  }
+
+  /** Whether every job that it has been given has been asked for back. */
+  get allRevoked(): boolean {
+    return this.revokedUpTo === this.nextSeq;
   }
 
   /** How many more jobs it can start now. */
@@ -162,34 +163,8 @@ export class Worker {
   }
 
   /** Ends one attempt, whatever its handler is doing. If it has finished by itself meanwhile, that outcome stands. */
-  async stop(assignment: Assignment, verdict: Verdict): Promise<void> {
-    const held = (): boolean => this.jobs.has(assignment.seq) && !this.ending;
-    if (assignment.verdict || !held()) return;
-    assignment.verdict = verdict;
-    const returned = new Promise<void>((resolve) => (assignment.onReturn = resolve));
-    this.stops += 1;
-    try {
-      const overdue = this.running().some(
-        (each) => each === assignment && monotonic() - each.startedAt > WEDGED_MS,
-      );
-      const { freedAt } = this;
-      await this.takeBack();
-      if (overdue && !held() && this.freedAt === freedAt) return await this.endWedged();
-      const stack =
-        held() && verdict.outcome !== "interrupted"
-          ? await this.process.stack(assignment.seq, KILL_SCAN_MS)
-          : null;
-      verdict.stack = stack ? this.host.toStack(stack) : undefined;
-      if (!held()) return;
-      if (stack?.late) this.host.lateFault(this.place, stack.late);
-      if (stack?.late && verdict.outcome === "timeout") assignment.verdict = WEDGED;
-      this.process.send({ type: "abort", seq: assignment.seq, reason: verdict.error.message });
-      await within(this.abortMs(stack), returned);
-      if (held()) await this.end(interrupted(`Its worker was ended to stop job ${assignment.job.id}`));
-    } finally {
-      this.stops -= 1;
-      this.host.wake();
-    }
+  stop(assignment: Assignment, verdict: Verdict): Promise<void> {
+    return this.stopper.stop(assignment, verdict);
   }
 
   /** Ends the process group now. `verdict` is for the running jobs that have none of their own. */
@@ -202,28 +177,8 @@ export class Worker {
     await this.gone;
   }
 
-  /** For a worker whose jobs cannot start. The job that left the spinning code gets the fault. */
-  async endWedged(): Promise<void> {
-    if (this.ending) return;
-    this.ending = WEDGED;
-    const late = (await this.process.stack(-1, KILL_SCAN_MS))?.late;
-    if (late) this.host.lateFault(this.place, late);
-    await this.end(WEDGED);
-  }
-
-  async takeBackIfWedged({ seq }: Assignment): Promise<void> {
-    if (this.revokedUpTo === this.nextSeq) return;
-    const { freedAt } = this;
-    this.stops += 1;
-    await this.takeBack();
-    this.stops -= 1;
-    if (!this.jobs.has(seq) && this.freedAt === freedAt) await this.endWedged();
-    this.host.wake();
-  }
-
-  /** `rssMb` is its size, where that has passed its own limit. */
-  endForMemory(message: string, rssMb?: number): void {
-    this.fate.outOfMemory(message, rssMb);
+  endForMemory(message: string, whoseLimit: "worker" | "container"): void {
+    this.fate.outOfMemory(message, whoseLimit);
     this.process.kill();
   }
 
@@ -256,13 +211,6 @@ export class Worker {
     this.process.send({ type: "reconnect" });
   }
 
-  private abortMs(stack: RawStack | null): number {
-    if (stack?.mode === "spinning" || stack?.mode === "blocked") return 0;
-    // Even a handler that cannot hear the abort may finish by itself, and so spare its neighbours.
-    if (this.shared) return SHARED_ABORT_MS;
-    return stack?.abortable === false ? 0 : ABORT_MS;
-  }
-
   private async exit(): Promise<void> {
     if (this.ready) await this.process.tracked?.finish(LAST_EVENTS_MS);
     // An exit of its own lets the user's `exit` handlers run.
@@ -272,7 +220,7 @@ export class Worker {
   }
 
   private roomUpTo(most: number): number {
-    const stalled = this.unreceivedSince !== undefined && this.revokedUpTo === this.nextSeq;
+    const stalled = this.unreceivedSince !== undefined && this.allRevoked;
     return this.open && !stalled ? Math.max(0, most - this.jobs.size) : 0;
   }
 
@@ -306,7 +254,7 @@ export class Worker {
         return this.host.wake();
       case "received":
         this.unreceivedSince = report.seq + 1 < this.nextSeq ? monotonic() : undefined;
-        return this.revokedUpTo === this.nextSeq ? this.host.wake() : undefined;
+        return this.allRevoked ? this.host.wake() : undefined;
       case "connect":
         return this.host.permits.request(this);
       case "disconnect":
@@ -318,30 +266,17 @@ export class Worker {
           `it holds ${report.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${report.task}`,
         );
       case "late":
-        return void this.onLateFault(report);
+        return void this.stopper.onLateFault(report);
       case "leaving":
       case "fatal":
         return this.fate.hear(report);
     }
   }
 
-  private async onLateFault(report: LateReport): Promise<void> {
-    this.host.lateFault(this.place, report);
-    if (!report.unfit) return;
-    const verdict = interrupted(
-      `Its worker was ended for a fault of job ${report.jobId}, which had finished`,
-    );
-    if (report.kind === "exit") return void (this.ending ??= verdict);
-    this.replace(`job ${report.jobId} has left faulty code running in it`);
-    if (this.jobs.size === 0) return;
-    await within(UNFIT_MS, this.gone);
-    if (this.jobs.size > 0) await this.end(verdict);
-  }
-
   private onDone(assignment: Assignment, report: DoneReport): void {
     const verdict = report.aborted ? assignment.verdict : undefined;
     assignment.startedAt = report.from;
-    this.fate.used = true;
+    this.fate.ran(assignment.job.task);
     if (report.cutOff) {
       // Its backends are ended when it has gone, and no other job can then be using one.
       this.retiring = this.replaced = true;
@@ -360,6 +295,11 @@ export class Worker {
   }
 
   private async onExit(exit: Exit): Promise<string | undefined> {
+    if (exit.status === "SIGKILL" && !this.ending && this.host.memoryGuard?.kernelWasFirst())
+      this.fate.outOfMemory(
+        "The kernel ended the worker, since the container was out of memory",
+        "container",
+      );
     const { running, error, verdictOn } = this.fate.judge(exit, this.running());
     const byEngine = this.ending ?? this.host.lapse();
     if (this.ready && !byEngine && running.length === 0)

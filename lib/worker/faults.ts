@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import type { LateFaultKind } from "../model/late-fault";
 import type { LateReport } from "../model/worker-protocol";
 import { describeError } from "./describe-error";
@@ -8,6 +9,9 @@ import type { Runner } from "./runner";
 /** An attempt's further faults are not recorded, and its worker is replaced to end them. */
 const MOST_LATE_FAULTS = 5;
 
+/** They end the process before any listener can run. */
+const FATAL_SIGNALS: unknown[] = ["SIGKILL", "SIGABRT", constants.signals.SIGKILL, constants.signals.SIGABRT];
+
 export function lateReport(
   { jobId, task, attempt }: Origin,
   kind: LateFaultKind,
@@ -16,7 +20,7 @@ export function lateReport(
   return { type: "late", jobId, task, attempt, kind, error: describeError(error) };
 }
 
-/** Lays each uncaught error, and each `process.exit`, to the job whose code it came from. */
+/** Lays each uncaught error, and each call that ends the process, to the job whose code it came from. */
 export class Faults {
   runner: Runner | undefined;
   private leaving = false;
@@ -25,7 +29,13 @@ export class Faults {
     process.on("uncaughtException", (error, from) =>
       this.onUncaught(error, from === "unhandledRejection" ? "rejection" : "exception"),
     );
-    process.on("exit", (code) => this.onExit(code));
+    process.on("exit", (code) => this.onExit(`code ${code}`));
+    const { abort, kill } = process;
+    process.abort = () => (this.onExit("SIGABRT"), abort());
+    process.kill = (pid, signal) => {
+      if (Math.abs(pid) === process.pid && FATAL_SIGNALS.includes(signal)) this.onExit(String(signal));
+      return kill.call(process, pid, signal);
+    };
   }
 
   /** For an exit that is nobody's fault. */
@@ -53,10 +63,10 @@ export class Faults {
     report({ ...lateReport(origin, kind, error), unfit });
   }
 
-  private onExit(code: number): void {
+  private onExit(status: string): void {
     if (this.leaving || !this.runner) return;
     const origin = currentOrigin();
-    const error = Object.assign(new Error(`The worker process ended (code ${code})`), {
+    const error = Object.assign(new Error(`The worker process ended (${status})`), {
       name: "WorkerExitError",
     });
     this.runner.lastWords();
