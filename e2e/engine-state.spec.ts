@@ -30,14 +30,9 @@ test("a restored dump says on every page that it is held, and is released after 
     await expect(page).toHaveTitle("[staging] Triggers · Signalbox");
     await expect(page.getByRole("row").filter({ hasText: "held until someone releases it" })).toHaveCount(12);
     expect(await accessibilityFaults(page)).toEqual([]);
-    await page.screenshot({ path: "/tmp/held-1.png" }); // SHOT
-    await page.setViewportSize({ width: 390, height: 720 });
-    await page.screenshot({ path: "/tmp/held-4.png" });
-    await page.setViewportSize({ width: 1280, height: 720 }); // SHOT
     await banner.getByRole("button", { name: "Release" }).click();
     const dialog = page.getByRole("dialog", { name: "Release the engine as “staging”?" });
     await expect(dialog).toContainText("12 waiting jobs will start");
-    await page.screenshot({ path: "/tmp/held-2.png" }); // SHOT
     await dialog.getByRole("button", { name: "Release the engine" }).click();
     await expect(banner).toHaveCount(0);
     await expect(page.getByText("No job is waiting")).toBeVisible();
@@ -58,7 +53,6 @@ test("a full disk has a banner on every page, signs nobody out, and goes with it
     await page.goto(server.url);
     await disk.fill();
     await expect(banner).toBeVisible({ timeout: 45_000 });
-    await page.screenshot({ path: "/tmp/held-3.png" }); // SHOT
     for (const path of ["/queues", "/events", "/settings"]) {
       await page.goto(server.url + path);
       await expect(banner).toBeVisible();
