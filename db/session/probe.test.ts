@@ -21,14 +21,14 @@ function open(url: string) {
 const read = async (sql: Sql) =>
   (await sql`select pg_backend_pid() as pid, '2030-02-03T00:00Z'::timestamptz as day`)[0];
 
-/** Carries the server's answers at once to the first connection, and to the others when it is told to. */
+/** Keeps the server's answers from the second connection until it is told to carry them. */
 async function startGate(serverUrl: URL) {
   const held: (() => void)[] = [];
   let count = 0;
   const gate = createServer((client) => {
     const upstream = connect(Number(serverUrl.port), serverUrl.hostname).on("error", () => {});
     client.on("error", () => {}).pipe(upstream);
-    if (count++ === 0) upstream.pipe(client);
+    if (++count !== 2) upstream.pipe(client);
     else client.once("data", () => held.push(() => upstream.pipe(client)));
   });
   await once(gate.listen(0, "127.0.0.1"), "listening");
