@@ -71,7 +71,7 @@ function Share({ rule: { name, stats } }: { rule: RuleView }): ReactNode {
   const percent = stats.workerShare * 100;
   return (
     <span className="inline-flex items-center gap-2">
-      <span className="w-12">
+      <span className="w-8">
         <ProgressBar label={`Share of worker time of ${name}`} percent={percent} />
       </span>
       <span className="w-10 text-right">{percent > 0 && percent < 0.5 ? "< 1" : Math.round(percent)}%</span>
@@ -118,7 +118,7 @@ function figure(
 }
 
 export const RULE_COLUMNS: Column<RuleView>[] = [
-  { header: "Rule", width: 200, sortBy: (rule) => rule.name, cell: (rule) => <Name rule={rule} /> },
+  { header: "Rule", width: 180, sortBy: (rule) => rule.name, cell: (rule) => <Name rule={rule} /> },
   {
     header: "Fires on",
     phone: "unlabelled",
@@ -127,7 +127,7 @@ export const RULE_COLUMNS: Column<RuleView>[] = [
   },
   {
     header: "State",
-    width: 130,
+    width: 112,
     phone: "unlabelled",
     sortBy: (rule) => rule.state,
     cell: (rule) => <State rule={rule} />,
@@ -148,25 +148,25 @@ export const RULE_COLUMNS: Column<RuleView>[] = [
   ),
   figure(
     "Rate",
-    88,
+    80,
     ({ stats }) => stats.perMinute,
     ({ stats }) => `${formatRate(stats.perMinute)}/min`,
   ),
   figure(
     "p50",
-    84,
+    76,
     ({ stats }) => stats.p50Ms,
     ({ stats }) => <Duration ms={stats.p50Ms} />,
   ),
   figure(
     "p95",
-    84,
+    76,
     ({ stats }) => stats.p95Ms,
     ({ stats }) => <Duration ms={stats.p95Ms} />,
   ),
   figure(
     "Worker time",
-    116,
+    100,
     ({ stats }) => stats.workerShare,
     (rule) => <Share rule={rule} />,
   ),
