@@ -82,7 +82,7 @@ test("Slow rule: the line and the cure are on the Overview, and alerts tell of b
 
   await test.step("Rules offers to rerun what was stopped, and discards it when asked to", async () => {
     await goTo(page, "Rules");
-    await page.getByRole("button", { name: `Activate ${rule}` }).click();
+    await page.getByRole("button", { name: `Activate ${rule}`, exact: true }).click();
     await page.getByLabel("Rerun 8 killed jobs").check();
     await page.getByRole("button", { name: "Activate and rerun" }).dblclick();
     await page.getByRole("button", { name: `Deactivate ${rule}` }).click();
