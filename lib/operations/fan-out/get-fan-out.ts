@@ -3,24 +3,32 @@ import type { Queryable } from "../../../db/connection";
 import { countsOf, readFanOut } from "../../fan-out/stored-fan-out";
 import type { FanOutView, TargetFailures } from "../../model/api/fan-out";
 import { bandSize, emptyTallies, type FanOutState } from "../../model/fan-out";
+import { REDACTED } from "../../model/redaction";
 import { redactedText } from "../redaction/searchable";
 
 const MOST_GROUPED = 100_000;
+/** Different errors. One that holds a secret takes about 0.1 ms to redact. */
+const MOST_REDACTED = 5000;
 const MOST_GROUPS = 50;
 
-/** A work item's error as its group shows it. A parked item that is killed has no attempt to bring one. */
-export function shownError(sql: Queryable): postgres.Fragment {
-  return redactedText(sql, sql`coalesce(error, 'Killed')`);
+/** A parked item that is killed has no attempt to bring an error. */
+function storedError(sql: Queryable): postgres.Fragment {
+  return sql`coalesce(error, 'Killed')`;
+}
+
+/** A test of whether a work item is in the group that shows this error. */
+export function hasError(sql: Queryable, shown: string): postgres.Fragment {
+  return sql`${shown.includes(REDACTED) ? redactedText(sql, storedError(sql)) : storedError(sql)} = ${shown}`;
 }
 
 function groupFailures(sql: Queryable, id: string): Promise<TargetFailures[]> {
   // Twice, so that errors which are the same to the letter are redacted once.
   return sql<TargetFailures[]>`
-    select stage, ${shownError(sql)} as error, sum(count)::integer as count, min(job_id) as "jobId", sum(open)::integer as open from (
+    select stage, ${redactedText(sql, storedError(sql))} as error, sum(count)::integer as count, min(job_id) as "jobId", sum(open)::integer as open from (
       select stage, error, count(*), min(job_id) as job_id, count(*) - count(rerun_job_id) as open from (
         select stage, error, job_id, rerun_job_id from signalbox.work_item
         where fan_out_id = ${id}::bigint and state in ('failed', 'killed') order by position limit ${MOST_GROUPED}) as failed
-      group by 1, 2) as alike
+      group by 1, 2 order by 3 desc, 1, 2 limit ${MOST_REDACTED}) as alike
     group by 1, 2 order by 3 desc, 1, 2 limit ${MOST_GROUPS + 1}`;
 }
 
@@ -47,7 +55,7 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
     })),
     failures: {
       items: groups.slice(0, MOST_GROUPS),
-      capped: groups.length > MOST_GROUPS || fan.failed > MOST_GROUPED,
+      capped: groups.length > MOST_GROUPS || fan.failed > groups.reduce((sum, { count }) => sum + count, 0),
     },
   };
 }

@@ -7,7 +7,7 @@ import { LIMITS } from "../../model/limits";
 import { isFinished, type FinishedState, type JobState } from "../../model/states";
 import { wholeNumber } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
-import { shownError } from "./get-fan-out";
+import { hasError } from "./get-fan-out";
 
 const LABEL_LENGTH = 200;
 
@@ -43,7 +43,7 @@ export async function listTargets(
   const filter = {
     state,
     stage,
-    error: error === undefined ? undefined : sql`${shownError(sql)} = ${error}`,
+    error: error === undefined ? undefined : hasError(sql, error),
   };
   const rows = await sql<Row[]>`
     select p.position, t.first_stage as "firstStage", left(t.target, ${LABEL_LENGTH + 1}::integer) as text,
