@@ -28,7 +28,7 @@ export function CausesPanel({ summary: { causes, capped }, filter, outdated }: C
   const columns: Column<(typeof causes)[number]>[] = [
     {
       header: "Cause",
-      width: 230,
+      width: 180,
       cell: ({ state, cause }) => (
         <Link href={url("/deliveries", { query: { ...filter, state, cause } })} className="font-medium">
           {causeLabel(cause)}

@@ -63,10 +63,18 @@ export function RetryButtons({ delivery, size }: { delivery: Delivery; size?: "s
 /** For those of the deliveries that match `filter` which are being retried. `which` says that in words. */
 export function BulkRetryButtons({
   which,
-  ...props
+  filter,
+  onStarted,
 }: Pick<BulkDialogProps, "filter" | "onStarted"> & { which?: string }): ReactNode {
   const open = (action: "retry" | "give-up"): void =>
-    showDialog(<BulkDialog {...props} target="deliveries" action={action} />);
+    showDialog(
+      <BulkDialog
+        target="deliveries"
+        action={action}
+        filter={{ ...filter, retrying: "true" }}
+        onStarted={onStarted}
+      />,
+    );
   return (
     <>
       <Button size="sm" icon={Play} onClick={() => open("retry")}>
