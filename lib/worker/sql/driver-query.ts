@@ -36,6 +36,18 @@ export function handlerOf(sql: Client): Handler {
   return (sql`` as unknown as Query).handler;
 }
 
+let sending = false;
+
+/** Behind a pooler, more queries are made as one is sent. Those are not the handler's calls. */
+function run(this: Query): void {
+  sending = true;
+  try {
+    (Object.getPrototypeOf(this) as { run(): void }).run.call(this);
+  } finally {
+    sending = false;
+  }
+}
+
 /** `sql` with `own` members in place of its own, whose queries go to `route` when they are to run. */
 export function reroute<Sql extends Client>(
   sql: Sql,
@@ -52,9 +64,9 @@ export function reroute<Sql extends Client>(
   };
   const handler = Object.assign((query: Query) => route(query), driver, { cancel });
   const make = (method: unknown, values: unknown[], through = handler): unknown => {
-    onCall();
+    if (!sending) onCall();
     const made = Reflect.apply(method as () => unknown, sql, values) as object;
-    return made instanceof Promise ? Object.assign(made, { handler: through }) : made;
+    return made instanceof Promise ? Object.assign(made, { handler: through, run }) : made;
   };
   const fromFile = (path: string): Handler =>
     Object.assign((query: Query) => {
