@@ -22,7 +22,9 @@ const INNER_TEXT_BYTES = 1500;
 
 function withoutOwnFrames(stack: string): string {
   const lines = stack.split("\n");
-  return lines.filter((line) => !(/^\s+at /.test(line) && line.includes(OWN_FOLDER))).join("\n");
+  const isOwn = (line: string): boolean =>
+    line.includes(OWN_FOLDER) || line.includes("AsyncLocalStorage.run");
+  return lines.filter((line) => !(/^\s+at /.test(line) && isOwn(line))).join("\n");
 }
 
 const textOf = (value: unknown): string => (typeof value === "string" ? value : inspect(value, { depth: 4 }));

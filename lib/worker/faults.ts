@@ -31,9 +31,9 @@ export class Faults {
     );
     process.on("exit", (code) => this.onExit(`code ${code}`));
     const { abort, kill } = process;
-    process.abort = () => (this.onExit("SIGABRT"), abort());
+    process.abort = () => (this.onSignal("SIGABRT"), abort());
     process.kill = (pid, signal) => {
-      if (Math.abs(pid) === process.pid && FATAL_SIGNALS.includes(signal)) this.onExit(String(signal));
+      if (Math.abs(pid) === process.pid && FATAL_SIGNALS.includes(signal)) this.onSignal(String(signal));
       return kill.call(process, pid, signal);
     };
   }
@@ -61,6 +61,11 @@ export class Faults {
     const unfit = kind === "exception" || origin.lateFaults === MOST_LATE_FAULTS;
     if (unfit) this.runner?.startNoMore();
     report({ ...lateReport(origin, kind, error), unfit });
+  }
+
+  /** The node lays a death by a signal to what was running, unless it hears otherwise. */
+  private onSignal(signal: string): void {
+    if (currentOrigin()?.ended) this.onExit(signal);
   }
 
   private onExit(status: string): void {
