@@ -1,6 +1,9 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { expect, onTestFinished, test } from "vitest";
 import { createTestDatabase } from "../lib/testing/database";
+
+const schema = Object.assign({}, ...Object.values(import.meta.glob("./schema/*.ts", { eager: true })));
 
 /** A line for each column, index and constraint. Partitions, fill factors and the migrator's table are not Drizzle's. */
 async function describeTables(sql) {
@@ -26,7 +29,6 @@ test("the migrations build the tables that the Drizzle schema declares", async (
   const [migrated, declared] = await Promise.all([createTestDatabase(), createTestDatabase({ empty: true })]);
   onTestFinished(async () => void (await Promise.all([migrated.drop(), declared.drop()])));
 
-  const schema = Object.assign({}, ...Object.values(import.meta.glob("./schema/*.ts", { eager: true })));
   await declared.sql`create schema signalbox`;
   for (const statement of await generateMigration(generateDrizzleJson({}), generateDrizzleJson(schema))) {
     // drizzle-kit quotes a type that it does not know.
@@ -36,4 +38,14 @@ test("the migrations build the tables that the Drizzle schema declares", async (
   const lines = await describeTables(migrated.sql);
   expect(lines).toContain("job.task text not null");
   expect(lines).toEqual(await describeTables(declared.sql));
+});
+
+test("drizzle-kit's last snapshot is of this schema, so that it generates only what is new", async () => {
+  const meta = new URL("migrations/meta/", import.meta.url);
+  const last = readdirSync(meta)
+    .filter((name) => name.endsWith("_snapshot.json"))
+    .sort()
+    .at(-1);
+  const snapshot = JSON.parse(readFileSync(new URL(last, meta), "utf8"));
+  expect(generateDrizzleJson(schema).tables).toEqual(snapshot.tables);
 });

@@ -19,7 +19,12 @@ import { exercise, EXERCISE_SCHEMA, exerciseConfig, jobIn, tokenOf } from "../su
 import { countRows, PASSWORD, readReplies, RELEASES, type StoredRelease } from "./stored-release";
 
 const CONFIG = exerciseConfig({
+  environment: "stored",
   retention: "3650d",
+  deliveries: {
+    webhook: { allowHosts: ["127.0.0.1"], allowEnv: ["UNSET_SECRET"] },
+    file: { root: "reports" },
+  },
   lease: "3s",
   findings: { interval: "200ms", failureCount: 1, keep: "3650d" },
   schedules: [{ name: "Rare", cron: "0 0 29 2 *", task: "echo" }],
@@ -28,7 +33,12 @@ const CONFIG = exerciseConfig({
     channels: [{ name: "Chat", type: "slack", url: { env: "UNSET_SLACK_URL" } }],
     guards: [{ name: "Guard", kind: "failing-task", subject: "fail", remedy: "pause-task" }],
   },
-}).replace('"new.id > 0"', '"1 / new.id >= 0"');
+})
+  .replace('"new.id > 0"', '"1 / new.id >= 0"')
+  .replace(
+    "tasks: [",
+    `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },`,
+  );
 
 const teardown = await setup();
 const [{ sql, url: databaseUrl, drop }, hooks] = await Promise.all([
@@ -45,6 +55,26 @@ try {
   const { api } = server;
   await api.post("/alerts/channels", { name: "Added", type: "webhook", url: `${hooks.url}/alerts` });
   await exercise({ api, box, sql, hooks });
+
+  const leapDay = { cron: "0 0 29 2 *", task: "echo" };
+  await box.subscriptions.upsert({
+    ...leapDay,
+    name: "Signed",
+    destination: { type: "webhook", url: `${hooks.url}/signed`, secret: { env: "UNSET_SECRET" } },
+  });
+  const filed = await box.subscriptions.upsert({
+    ...leapDay,
+    name: "Filed",
+    destination: { type: "file", path: "leap.json" },
+  });
+  await api.post(`/subscriptions/${filed}/run-now`);
+  await box.enqueue("late");
+  await sql`alter table ticket disable trigger user`;
+  await Promise.all(["written_file", "late_fault"].map(filled));
+  await until(
+    "the trigger is back",
+    async () => (await sql`select from signalbox.rule_gap where ended_at is not null`).length > 0,
+  );
 
   await api.post("/users", { name: "operator", role: "operator", password: PASSWORD });
   const { token } = await api.post("/tokens", { name: "script", role: "viewer" });
@@ -102,7 +132,8 @@ try {
   const rows = await countRows(sql);
   deepStrictEqual(
     Object.keys(rows).filter((table) => rows[table] === 0),
-    [],
+    // Its rows are always rolled back.
+    ["write_probe"],
     "tables with no row",
   );
   const dump = execFileSync(findTool("pg_dump"), ["--no-owner", databaseUrl], {

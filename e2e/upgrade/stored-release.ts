@@ -42,6 +42,7 @@ export async function readReplies(api: ApiClient): Promise<Record<string, unknow
       "result",
       "error",
       "attempts",
+      "lateFaults",
       "finishedAt",
     ]);
   }
