@@ -5,6 +5,7 @@ import { fieldsSchema } from "../lib/model/config";
 
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   "CONTRIBUTING.md",
   "examples/shop/README.md",
   ...readdirSync("docs").map((name) => `docs/${name}`),
