@@ -251,3 +251,27 @@ test("a sync rule's session does not reach the next write", async () => {
   await write("await sql`insert into note values ('by rule')`");
   expect(await sql`select from public.note where text = 'by rule'`).toHaveLength(1);
 });
+
+test("a query that was sent behind a reset does not run if the reset fails", async () => {
+  const start = (body) => engine.box.enqueue("run", { body });
+  await start("await sql`select enter_tenant()`; await gate('locked')");
+  const { name } = await until("the temporary table is there", async () => {
+    const [table] = await sql`select oid::regclass::text as name from pg_class where relname = 'scratch'`;
+    return table;
+  });
+  const next = await start("ctx.log('sent'); await sql`insert into note values ('behind')`");
+  await sql.begin(async (tx) => {
+    await tx.unsafe(`lock table ${name}`);
+    engine.project.write({ locked: "" });
+    await until("it is sent", async () => (await engine.box.getJob(next)).attempts[0]?.logs.length > 0);
+    await until("the reset is cancelled", async () => {
+      const cancelled = await sql`
+        select pg_cancel_backend(pid) from pg_stat_activity
+        where datname = current_database() and wait_event_type = 'Lock'`;
+      return cancelled.length > 0;
+    });
+  });
+  expect((await engine.job(next)).error.code).toMatch(/25P02|CONNECTION_DESTROYED/);
+  expect(await sql`select from tenant_a.note where text = 'behind'`).toHaveLength(0);
+  expect((await engine.job(await start(READ_STATE))).result).toEqual(CLEAN);
+});

@@ -1,15 +1,19 @@
 import type { Sql } from "../../../db/connection";
 import { isPooled } from "../../../db/session/probe";
 import { monotonic } from "../../runtime/clock";
+import { within } from "../../runtime/deadline";
 import { cancelled } from "./refusals";
 import { Session, type OpenClient } from "./session";
 import type { Effects } from "./session-effects";
 
 const LIFETIME_MS = 300_000;
+const RESET_MS = 2000;
 // While others wait, a job that sends one query straight after another keeps its connection for this long.
 const TURN_MS = 100;
 // The same for a job with settings of its own, whose next turn will cost a new connection.
 const SPENT_TURN_MS = 500;
+
+const isOld = (session: Session): boolean => monotonic() - session.createdAt > LIFETIME_MS;
 
 export interface PoolOptions {
   open: OpenClient;
@@ -90,10 +94,15 @@ export class SessionPool {
 
   /** Takes back the connections of a job that has ended. Those that it still has in use are closed. */
   async takeBack(owner: object): Promise<void> {
-    const own = [...this.sessions.keys()].filter((session) => session.owner === owner);
-    await Promise.all(
-      own.map((session) => (session.active > 0 ? this.close(session, 0) : this.reset(session))),
-    );
+    const waits: Promise<void>[] = [];
+    for (const session of this.sessions.keys()) {
+      if (session.owner !== owner) continue;
+      if (session.active > 0) waits.push(this.close(session, 0));
+      else if (session.looksClean && !isOld(session)) this.resetAhead(session);
+      else waits.push(this.reset(session));
+    }
+    this.serve();
+    if (waits.length > 0) await Promise.all(waits);
   }
 
   /** Someone waits for a permit: closes the connections that no job has, and the others as they come back. */
@@ -185,11 +194,17 @@ export class SessionPool {
   private async reset(session: Session): Promise<void> {
     session.owner = undefined;
     session.resetting = true;
-    const fit = await session.reset(this.pooled);
+    const fit = await within(RESET_MS, session.reset(this.pooled));
     session.resetting = false;
     session.idleTimer?.refresh();
-    if (fit && monotonic() - session.createdAt < LIFETIME_MS) this.serve();
+    if (fit && !session.spent && !isOld(session)) this.serve();
     else void this.close(session);
+  }
+
+  /** The next job's first query travels with the reset. Waiting for its answer would double a quick job's round trips. */
+  private resetAhead(session: Session): void {
+    session.owner = undefined;
+    void session.reset(this.pooled).then((done) => done || this.close(session, 0));
   }
 
   private async close(session: Session, timeout = 1): Promise<void> {

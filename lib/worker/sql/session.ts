@@ -1,14 +1,13 @@
 import type { Sql } from "../../../db/connection";
 import { sessionOf } from "../../../db/session/open-pool";
 import { monotonic } from "../../runtime/clock";
-import { within } from "../../runtime/deadline";
 import { handlerOf, type Handler } from "./driver-query";
 import type { Effects } from "./session-effects";
 
-// DISCARD ALL, less the driver's prepared statements and their plans.
-const RESET = `set session authorization default; reset role; reset all; close all; unlisten *;
-  discard temp; discard sequences; select pg_catalog.pg_advisory_unlock_all()`;
-const RESET_MS = 2000;
+// DISCARD ALL, less the driver's prepared statements and their plans. If it fails, its transaction stays open and
+// aborted, so the server refuses whatever was sent behind it.
+const RESET = `begin; set session authorization default; reset role; reset all; close all; unlisten *;
+  discard temp; discard sequences; select pg_catalog.pg_advisory_unlock_all(); commit`;
 
 /** Makes a client of one connection, which opens on first use. */
 export type OpenClient = (onClose: () => void) => Sql;
@@ -55,18 +54,16 @@ export class Session {
     if (spends) this.spent = true;
   }
 
-  /** False if it is not fit for another job. Behind a pooler there is no session of ours to reset. */
+  /** It is connected, and its job is not known to have left anything on it, though a database function may have. */
+  get looksClean(): boolean {
+    return !this.pinned && !this.spent && this.sql.stats.connections > 0;
+  }
+
+  /** Goes ahead of any later query. False if it failed. Behind a pooler there is no session of ours to reset. */
   async reset(pooled: boolean): Promise<boolean> {
     for (const step of this.undo.splice(0)) step();
-    if (this.sql.stats.connections === 0) return false;
-    const done = async (): Promise<boolean> => Boolean(await this.sql.unsafe(RESET));
-    const clean =
-      pooled ||
-      (await within(
-        RESET_MS,
-        done().catch(() => false),
-      ));
     this.pinned = this.lost = false;
-    return clean === true && !this.spent;
+    if (this.sql.stats.connections === 0) return false;
+    return pooled || this.sql.unsafe(RESET).then(Boolean, () => false);
   }
 }
