@@ -22,6 +22,8 @@ export interface Assignment {
   startedAt?: number;
   /** It has been counted against its task's batches already. */
   slow?: boolean;
+  /** When it ended, its worker had another job to start. */
+  followed?: boolean;
   log?: AttemptLog;
   progress?: Progress;
   /** For a write: the sync rules that it has run, in order. */

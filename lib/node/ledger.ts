@@ -103,13 +103,13 @@ export class Ledger {
       rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
     };
     const alone = job.itemOf === null && job.deliveryId === null;
-    this.writer.add({
-      jobId: job.id,
-      claim: job.claim,
-      attempt,
-      next: nextStep(job, how, settings()),
-      alone,
-    });
+    // Storing quick jobs' outcomes one by one would take more time than running them.
+    const canWait =
+      assignment.followed && alone && !job.keyed && !job.limited && attempt.outcome === "completed";
+    this.writer.add(
+      { jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()), alone },
+      canWait,
+    );
 
     if (job.rated) this.rates.settle(job, true);
     this.totalJobs += 1;

@@ -288,6 +288,7 @@ export class Worker {
       this.freedAt = report.to;
       this.heardAt = monotonic();
       this.batchMs += report.to - report.from;
+      assignment.followed = this.jobs.size > this.jobsPerWorker;
       if (this.shared) this.pace.record(report.to);
       this.remove(report.seq, () => this.host.ended(this.place, assignment, verdict ?? report, report.to));
     }

@@ -5,7 +5,7 @@ export interface BatcherOptions<Item> {
   parallel: number;
   maxItems: number;
   maxWeight: number;
-  /** While items come in a flood, a batch waits this long to grow, since each write has a cost of its own. */
+  /** How long a batch may wait to grow, since each write has a cost of its own: in a flood, or if all its items can wait. */
   lingerMs?: number;
   weigh(item: Item): number;
   /** Must be safe to repeat: a batch is tried again until it succeeds. */
@@ -24,6 +24,9 @@ export class Batcher<Item> {
   private unwritten = 0;
   private abandoned = false;
   private lastSize = 0;
+  /** The queue is to be written as soon as a writer is free. */
+  private due = false;
+  private lingering: NodeJS.Timeout | undefined;
 
   constructor(options: BatcherOptions<Item>) {
     this.options = options;
@@ -33,15 +36,15 @@ export class Batcher<Item> {
     return this.unwritten;
   }
 
-  add(item: Item): void {
+  add(item: Item, canWait = false): void {
     this.queue.push(item);
     this.unwritten += 1;
-    if (this.writers.size >= this.options.parallel) return;
-    const writer: Promise<void> = this.drain(() => this.writers.delete(writer));
-    this.writers.add(writer);
+    if (canWait) this.lingering ??= setTimeout(() => this.startWriter(), this.options.lingerMs);
+    else this.startWriter();
   }
 
   async flush(): Promise<void> {
+    if (this.lingering) this.startWriter();
     while (this.writers.size > 0) await Promise.all(this.writers);
   }
 
@@ -50,19 +53,33 @@ export class Batcher<Item> {
     this.abandoned = true;
   }
 
+  private startWriter(): void {
+    this.setDue(true);
+    if (this.writers.size >= this.options.parallel) return;
+    const writer: Promise<void> = this.drain(() => this.writers.delete(writer));
+    this.writers.add(writer);
+  }
+
+  private setDue(due: boolean): void {
+    this.due = due;
+    clearTimeout(this.lingering);
+    this.lingering = undefined;
+  }
+
   private take(): Item[] {
     const { maxItems, maxWeight, weigh } = this.options;
     let count = 0;
     for (let weight = 0; count < Math.min(maxItems, this.queue.length) && weight < maxWeight; count++) {
       weight += weigh(this.queue[count] as Item);
     }
+    this.setDue(count < this.queue.length);
     return this.queue.splice(0, count);
   }
 
   private async drain(onDone: () => void): Promise<void> {
     // Lets the rest of what is arriving in this turn of the event loop join the batch.
     await new Promise(setImmediate);
-    while (this.queue.length > 0 && !this.abandoned) {
+    while (this.due && !this.abandoned) {
       const { lingerMs, maxItems } = this.options;
       if (lingerMs && this.lastSize >= FLOOD_ITEMS && this.queue.length < maxItems / 2) await sleep(lingerMs);
       const batch = this.take();
