@@ -75,6 +75,10 @@ beforeAll(async () => {
     insert into signalbox.alert (finding_id, channel, event, content, state)
     select id, 'Ops', 'opened', '{}'::json, 'sent' from incident
     union all select 1000, 'Ops', 'closed', '{"type": "finding.closed", "title": "Resolved: Old"}', 'pending'`;
+  // Its collector's last report is of an old event, and stays recent for as long as the tests take.
+  await sql`
+    update signalbox.collector
+    set reported_at = now() + interval '1 hour', status = (status::jsonb || '{"oldestAt": "2020-01-01T00:00:00Z"}')::json`;
   file = await dump(production.url);
 });
 

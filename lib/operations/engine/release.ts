@@ -41,6 +41,8 @@ async function forgetIncidents(tx: Queryable): Promise<void> {
   await tx`update signalbox.finding set closed_at = now() where closed_at is null`;
   // For a node that is live this ends with its next renewal.
   await tx`update signalbox.node set dismissed_until = lease_until`;
+  // Events that the original had in its buffers are not late here. A live collector's next report restores its own.
+  await tx`update signalbox.collector set status = (status::jsonb || '{"oldestAt": null}')::json`;
 }
 
 function receiptOf({ environment, jobs }: ReleasePreview): string {
