@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCli } from "../../testing/cli";
 import { createEngine, type Engine } from "../../testing/engine";
@@ -106,7 +107,9 @@ test("no GET route shows the secret, though many show what stands beside it", as
 test("inner errors, causes and late faults are redacted too", async () => {
   const { error, lateFaults } = await box.api.get(`/jobs/${ids.nest}`);
   const inner = [...error.errors, error.cause, lateFaults[0].error.cause];
-  expect(inner.map(({ message }) => JSON.parse(message))).toEqual([SHOWN, SHOWN, SHOWN, SHOWN]);
+  const asMap = inspect(new Map(Object.entries(SHOWN)));
+  const expected = [inspect(SHOWN), JSON.stringify(SHOWN), asMap, inspect(SHOWN)];
+  expect(inner.map(({ message }) => message)).toEqual(expected);
 });
 
 test("handlers and the library get the real value, and the command line does not", async () => {

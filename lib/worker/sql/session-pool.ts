@@ -204,7 +204,7 @@ export class SessionPool {
   /** The next job's first query travels with the reset. Waiting for its answer would double a quick job's round trips. */
   private resetAhead(session: Session): void {
     session.owner = undefined;
-    void session.reset(this.pooled).then((done) => done || this.close(session, 0));
+    void session.reset(this.pooled).then((done) => (done ? undefined : this.close(session, 0)));
   }
 
   private async close(session: Session, timeout = 1): Promise<void> {
