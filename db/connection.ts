@@ -20,6 +20,8 @@ export interface ConnectOptions {
   queryTimeoutMs?: number;
   /** How long a connection may take to open, and a transaction may idle. */
   patienceMs?: number;
+  /** Called when a connection has closed, with the fault that its queries were given. */
+  onClose?(fault: unknown): void;
 }
 
 // Below the shortest lease that is sensible in production, so a frozen process cannot keep rows from a rescue.
@@ -40,6 +42,7 @@ export function connect(url: string, options: ConnectOptions): Sql {
     connect_timeout: patienceMs ? patienceMs / 1000 : (readAddress(url).connectSeconds ?? PATIENCE_MS / 1000),
     query_timeout: queryTimeoutMs / 1000,
     cancel_timeout: 1,
+    onclose: (_id: number, fault: unknown) => options.onClose?.(fault),
   });
   if (patienceMs) patience.set(sql.options, patienceMs);
   return sql;

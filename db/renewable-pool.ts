@@ -33,14 +33,12 @@ function isSilence(error: unknown): boolean {
   return codes.includes("CANCEL_UNANSWERED");
 }
 
-export function renew(pool: Sql): void {
-  (pool as Sql & { [RENEW]?: () => void })[RENEW]?.();
-}
-
 /**
- * Give it each fault of a connection that is probed often and with a short timeout. If that connection has gone
- * silent, so have those of `pool`, most likely. Its queries under way fail as if the server had closed them.
+ * The `onClose` for a connection that is used often and with a short timeout, whichever of its queries meets the fault.
+ * If it has gone silent, so have those of `pool`, most likely. Their queries fail as if the server had closed them.
  */
-export function renewOnSilence(pool: Sql, fault: unknown): void {
-  if (isSilence(fault)) renew(pool);
+export function renewOnSilence(pool: Sql): (fault: unknown) => void {
+  return (fault) => {
+    if (isSilence(fault)) (pool as Sql & { [RENEW](): void })[RENEW]();
+  };
 }

@@ -1,6 +1,5 @@
 import type { Sql } from "../../db/connection";
 import type { Topic } from "../../db/notifications";
-import { renewOnSilence } from "../../db/renewable-pool";
 import type { LoadedConfig } from "../config/load";
 import { readOverrides } from "../config/overrides";
 import { nameSchema, validate } from "../model/validate";
@@ -77,7 +76,6 @@ export async function assembleNode(
   const lease: Lease = new Lease({
     ...{ sql: reserved, log, clock, node, leaseMs, grantedAt },
     onRenewed: () => supervisor.onLeaseRenewed(),
-    onFault: (error) => renewOnSilence(sql, error),
     onLapsed: () => supervisor.onLeaseLapsed(),
   });
   return { sql, reserved, log, clock, node, controls, events, lease, ledger, supervisor, loops };

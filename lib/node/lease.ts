@@ -20,7 +20,6 @@ export interface LeaseParts {
   /** When the statement that registered the node was sent. */
   grantedAt: number;
   onRenewed(): void;
-  onFault(error: unknown): void;
   onLapsed(): void;
 }
 
@@ -63,7 +62,6 @@ export class Lease {
     const { sql, node, leaseMs, clock } = this.parts;
     const fail = (error: unknown): never => {
       this.inContactSince = Infinity;
-      this.parts.onFault(error);
       throw error;
     };
     // No job runs without the lease, so a transaction that a worker has open was cut off, and may hold locks.

@@ -1,6 +1,6 @@
 import { connect, patienceFor } from "../../db/connection";
 import { listen } from "../../db/notifications";
-import { renewablePool } from "../../db/renewable-pool";
+import { renewablePool, renewOnSilence } from "../../db/renewable-pool";
 import { watchSchema } from "../../db/watch-schema";
 import { within } from "../runtime/deadline";
 import type { Service } from "../runtime/service";
@@ -55,6 +55,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     max: 1,
     patienceMs,
     queryTimeoutMs: Math.max(loaded.data.lease / 4, 1000),
+    onClose: renewOnSilence(sql),
   });
   async function giveUp(error: unknown): Promise<never> {
     await Promise.all([sql.end({ timeout: 0 }), reserved.end({ timeout: 0 })]);

@@ -1,5 +1,4 @@
 import type { Sql } from "../../db/connection";
-import { renewOnSilence } from "../../db/renewable-pool";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
@@ -33,15 +32,12 @@ export function startChores(sql: Sql, log: Log): Service {
   });
 }
 
-/** Has `pool` give up its connections when that of `probe` goes silent, so that alerts and pages do not wait on them. */
-export function watchContact(probe: Sql, pool: Sql, log: Log): Service {
-  async function pass(): Promise<void> {
-    try {
-      await probe`select`;
-    } catch (error) {
-      renewOnSilence(pool, error);
-      throw error;
-    }
-  }
-  return startLoop({ name: "reach the database", intervalMs: 2000, log, pass });
+/** Keeps `probe` in use, so that its silence is noticed before alerts and pages have waited long on other connections. */
+export function watchContact(probe: Sql, log: Log): Service {
+  return startLoop({
+    name: "reach the database",
+    intervalMs: 2000,
+    log,
+    pass: async () => void (await probe`select`),
+  });
 }

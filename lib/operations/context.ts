@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { connect, type Sql } from "../../db/connection";
-import { renewablePool } from "../../db/renewable-pool";
+import { renewablePool, renewOnSilence } from "../../db/renewable-pool";
 import { watchWrites, type WriteWatch } from "../../db/watch-writes";
 import { watchHold } from "../config/watch-hold";
 import { startCollector, type RunningCollector } from "../events/start-collector";
@@ -65,7 +65,12 @@ export async function openContext({
   const environment = environmentOf(env, configured);
   const accessSettings = { ...readAccessSettings(env), adminToken: token, basePath };
   const sql = renewablePool(() => connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 }));
-  const probe = connect(databaseUrl, { name: "console probe", max: 1, queryTimeoutMs: 3000 });
+  const probe = connect(databaseUrl, {
+    name: "console probe",
+    max: 1,
+    queryTimeoutMs: 3000,
+    onClose: renewOnSilence(sql),
+  });
   const disconnect = (): Promise<unknown> =>
     Promise.all([sql.end({ timeout: 1 }), probe.end({ timeout: 1 })]);
 
@@ -83,7 +88,7 @@ export async function openContext({
   const services = [
     hold,
     writes,
-    watchContact(probe, sql, log),
+    watchContact(probe, log),
     changes,
     bulkRunner,
     startChores(sql, log),

@@ -61,9 +61,15 @@ export class Connections {
   /** A semaphore has a connection of its own, outside the budget. It is named for a kill. */
   forWrites(): SessionPool {
     const { databaseUrl, backend: applicationName } = this.setup;
-    const open: OpenClient = (onclose) => {
-      const sql = connect(databaseUrl, { name: "write", max: 1, runs: "application", applicationName });
-      Object.assign(bareOf(sql).options, KEPT_OPEN, { onclose });
+    const open: OpenClient = (onClose) => {
+      const sql = connect(databaseUrl, {
+        name: "write",
+        max: 1,
+        runs: "application",
+        applicationName,
+        onClose,
+      });
+      Object.assign(bareOf(sql).options, KEPT_OPEN);
       return sql;
     };
     return (this.writes ??= new SessionPool({ open, max: 1, idleMs: 30_000, permit: async () => () => {} }));
