@@ -122,12 +122,12 @@ test(
   "maxRunning 800 and a queue's 160 are reached and never passed, and a dead node leaks no place",
   { tags: "slow" },
   async () => {
-    const ids = await box.enqueueMany(["report", "step"].flatMap((task) => Array(1000).fill({ task })));
-    const atTheLimits = async () => {
-      await engine.statesAre("report", { running: 160, ready: 840 });
-      await engine.statesAre("step", { running: 640, ready: 360 });
-    };
-    await atTheLimits();
+    // One task after the other, since how two share the free places depends on which jobs a busy worker gives back.
+    const ids = await many(1000, "report");
+    await engine.statesAre("report", { running: 160, ready: 840 });
+    await until("those have started", () => peak(runs()) >= 160);
+    ids.push(...(await many(1000, "step")));
+    await engine.statesAre("step", { running: 640, ready: 360 });
     await until("the handlers have recorded it", () => peak(runs()) >= 800);
     expect(await waitOf(ids[999])).toMatchObject({
       reason: "queue-limit",
@@ -145,7 +145,10 @@ test(
       "its jobs are rescued",
       async () => (await sql`select from signalbox.job where node_id = ${fullest.id}`).length === 0,
     );
-    await atTheLimits();
+    await until(
+      "every place is in use again",
+      async () => (await sql`select from signalbox.job where state = 'running'`).length === 800,
+    );
 
     await engine.drain();
     expect(peak(runs())).toBe(800);
