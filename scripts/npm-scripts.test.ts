@@ -17,9 +17,10 @@ test("the bin runs by itself", () => {
   );
 });
 
-test.each(["next", "react", "react-dom"])("an install gets the very %s that built the console", (name) => {
-  const built = JSON.parse(readFileSync(ours(`node_modules/${name}/package.json`), "utf8"));
-  expect(manifest.dependencies[name]).toBe(built.version);
+// The console is built with the first three. Each job's session rests on the insides of the last.
+test.each(["next", "react", "react-dom", "postgres"])("an install gets the very %s that we test", (name) => {
+  const tested = JSON.parse(readFileSync(ours(`node_modules/${name}/package.json`), "utf8"));
+  expect(manifest.dependencies[name]).toBe(tested.version);
 });
 
 test("packages are installed when they are missing, and only then", () => {
