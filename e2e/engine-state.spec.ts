@@ -26,6 +26,10 @@ test("a restored dump says on every page that it is held, and is released after 
     await expect(page.getByRole("banner")).toContainText("stagingHeld");
     await expect(page.getByText("All clear")).toHaveCount(0);
 
+    await page.getByRole("link", { name: "Workers", exact: true }).click();
+    await expect(page.getByRole("main")).toContainText("Held in the environment “staging”");
+    await expect(page.getByRole("button", { name: "Resume" })).toHaveCount(0);
+
     await page.getByRole("link", { name: "Triggers" }).click();
     await expect(page).toHaveTitle("[staging] Triggers · Signalbox");
     await expect(page.getByRole("row").filter({ hasText: "held until someone releases it" })).toHaveCount(12);

@@ -27,7 +27,7 @@ import { DeactivateRuleDialog } from "../rules/deactivate-rule-dialog";
 import { useRules } from "../rules/use-rules";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { showDialog } from "../ui/dialog";
-import { commandNode, NodeDialog } from "../workers/node-actions";
+import { canPause, commandNode, NodeDialog } from "../workers/node-actions";
 import { ResizeDialog } from "../workers/resize-dialog";
 import { useNodes, usePools } from "../workers/use-nodes";
 
@@ -84,12 +84,12 @@ export function useActionCommands(): PaletteCommand[] {
     ]),
     ask("Set maxRunning, the limit on all queues", Gauge, <MaxRunningDialog />),
     ...pools.map(({ name }) => ask(`Resize pool ${name}`, Scaling, <ResizeDialog name={name} />)),
-    ...nodes.flatMap(({ name, state }) => [
-      state === "running"
-        ? ask(`Pause node ${name}`, Pause, <NodeDialog name={name} command="pause" />)
-        : resume(`node ${name}`, () => commandNode(name, "resume")),
-      ask(`Drain node ${name}`, Hourglass, <NodeDialog name={name} command="drain" />),
-      ask(`Restart node ${name}`, RotateCw, <NodeDialog name={name} command="restart" />),
+    ...nodes.flatMap((node) => [
+      canPause(node)
+        ? ask(`Pause node ${node.name}`, Pause, <NodeDialog name={node.name} command="pause" />)
+        : resume(`node ${node.name}`, () => commandNode(node.name, "resume")),
+      ask(`Drain node ${node.name}`, Hourglass, <NodeDialog name={node.name} command="drain" />),
+      ask(`Restart node ${node.name}`, RotateCw, <NodeDialog name={node.name} command="restart" />),
     ]),
     { label: "Flush the event buffers", icon: ArrowDownToLine, run: () => flush.run() },
     { label: "Move staged events", icon: ArrowRightToLine, run: () => move.run() },

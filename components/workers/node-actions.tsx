@@ -2,7 +2,7 @@
 
 import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { NodeView } from "@/lib/model/api/nodes";
+import { shownState, type NodeView } from "@/lib/model/api/nodes";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";
@@ -71,7 +71,12 @@ export function ResumeNodeButton({ name }: { name: string }): ReactNode {
   );
 }
 
-export function NodeActions({ node: { name, state } }: { node: NodeView }): ReactNode {
+export function canPause(node: NodeView): boolean {
+  return ["running", "held"].includes(shownState(node));
+}
+
+export function NodeActions({ node }: { node: NodeView }): ReactNode {
+  const { name, state } = node;
   if (state === "lost" || state === "stopping") return null;
   const button = (command: NodeCommand): ReactNode => (
     <Button
@@ -84,7 +89,7 @@ export function NodeActions({ node: { name, state } }: { node: NodeView }): Reac
   );
   return (
     <>
-      {state === "running" ? button("pause") : <ResumeNodeButton name={name} />}
+      {canPause(node) ? button("pause") : <ResumeNodeButton name={name} />}
       {(state === "running" || state === "paused") && button("drain")}
       {button("restart")}
     </>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { NodeView } from "@/lib/model/api/nodes";
+import { shownState, type NodeView } from "@/lib/model/api/nodes";
 import { url } from "../api/url";
 import { StateBadge } from "../ui/badge";
 import { Fact, Facts } from "../ui/figures";
@@ -16,7 +16,7 @@ export function NodePanel({ node, poolName }: { node: NodeView; poolName?: strin
   const { stateChange: change } = node;
   const state = (
     <>
-      <StateBadge state={node.held && !change ? "held" : node.state} />{" "}
+      <StateBadge state={shownState(node)} />{" "}
       {node.held && node.environment && `in the environment “${node.environment}” `}
       {change && node.state !== "running" && (
         <>

@@ -1,21 +1,25 @@
-import type { NodeView } from "../../model/api/nodes";
+import { shownState, type NodeView } from "../../model/api/nodes";
 import { withApi, type ApiFlags } from "../local-api";
 import { printReply, since, table } from "../print";
+
+function nodeRow(node: NodeView): (string | number)[] {
+  const { name, host, codeVersion, startedAt, lostAt, workers, queueLength, totalJobs } = node;
+  return [
+    name,
+    lostAt ? `lost ${since(lostAt)} ago` : shownState(node),
+    host,
+    codeVersion,
+    lostAt ? "-" : since(startedAt),
+    lostAt ? "-" : `${workers.filter((worker) => worker.state === "busy").length} of ${workers.length}`,
+    queueLength,
+    totalJobs,
+  ];
+}
 
 export function nodeTable(nodes: readonly NodeView[]): string[] {
   return table([
     ["NODE", "STATE", "HOST", "CODE", "UP", "BUSY WORKERS", "WAITING", "JOBS RUN"],
-    ...nodes.map(({ name, state, host, codeVersion, startedAt, lostAt, workers, queueLength, totalJobs }) => [
-      ...[
-        name,
-        lostAt ? `lost ${since(lostAt)} ago` : state,
-        host,
-        codeVersion,
-        lostAt ? "-" : since(startedAt),
-      ],
-      lostAt ? "-" : `${workers.filter((worker) => worker.state === "busy").length} of ${workers.length}`,
-      ...[queueLength, totalJobs],
-    ]),
+    ...nodes.map(nodeRow),
   ]);
 }
 
@@ -40,7 +44,7 @@ export function control(action: string, name: string, flags: ApiFlags): Promise<
     printReply(
       flags,
       await api.call<NodeView>(`POST /nodes/:name/${action}`, { params: { name } }),
-      (node) => [`Told node ${name} to ${action}. It is ${node.state}.`],
+      (node) => [`Told node ${name} to ${action}. It is ${shownState(node)}.`],
     );
   });
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { poolSettingsSchema } from "../settings";
-import { NODE_STATES } from "../states";
+import { NODE_STATES, type NodeState } from "../states";
 import { changeSchema, timeSchema } from "./common";
 import { controlPatchSchema } from "./controls";
 import { poolStatusSchema, workerStatusSchema } from "./workers";
@@ -33,6 +33,11 @@ export const nodeSchema = z.object({
   workers: z.array(workerStatusSchema),
 });
 export type NodeView = z.infer<typeof nodeSchema>;
+
+/** `held` is for a node that only a hold keeps from working, so that there is nothing to resume. */
+export function shownState({ state, held, stateChange }: NodeView): NodeState | "held" {
+  return held && !stateChange && state !== "stopping" ? "held" : state;
+}
 
 /** An item of GET /pools, and the reply to PATCH /pools/:name. */
 export const poolSchema = z.object({

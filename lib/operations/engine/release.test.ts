@@ -284,6 +284,18 @@ test("a first name holds nothing, and a stray process holds itself alone and can
     { name: "stray", environment: "staging" },
   ]);
 
+  expect((await runCli(["nodes"], { databaseUrl: engine.url })).stdout).toMatch(/^stray +held /m);
+  expect(await api.request("POST", "/nodes/stray/resume")).toMatchObject({
+    status: 409,
+    body: { error: { message: expect.stringMatching(/stray is held.*signalbox engine release/) } },
+  });
+  await api.post("/nodes/stray/pause");
+  const resumed = await runCli(["nodes", "resume", "stray"], { databaseUrl: engine.url });
+  expect(resumed.stdout).toContain("It is held.");
+  expect((await api.get("/audit?action=node.resume")).items).toMatchObject([
+    { before: { state: "paused" }, after: { state: "held" } },
+  ]);
+
   const refused = await runCli(["engine", "release"], { databaseUrl: engine.url, env: STAGING });
   expect(refused).toMatchObject({
     code: 1,

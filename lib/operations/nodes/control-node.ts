@@ -1,6 +1,6 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { clearOverride, setOverride } from "../../config/overrides";
-import type { NodeView } from "../../model/api/nodes";
+import { shownState, type NodeView } from "../../model/api/nodes";
 import { SignalboxError } from "../../model/errors";
 import type { NodeState } from "../../model/states";
 import { poll } from "../../runtime/poll";
@@ -33,18 +33,27 @@ export async function controlNode(
   action: NodeAction,
 ): Promise<NodeView> {
   const { name } = params;
-  const { state } = findNamed("node", name, await readNodes(sql));
+  const before = findNamed("node", name, await getNodes(sql));
+  const state = shownState(before);
   // A lost node can still be resumed, so that it does not come back paused.
   if (state === "lost" && action !== "resume") {
     throw new SignalboxError("conflict", `Node ${name} is lost, so it cannot ${action}. Start it again.`);
   }
+  if (state === "held" && action === "resume") {
+    throw new SignalboxError(
+      "conflict",
+      `Node ${name} is held, not paused. To see what a release would start, run: signalbox engine release --dry-run`,
+    );
+  }
+  const staysHeld = before.held && action === "resume";
+  const after = staysHeld ? "held" : (OBEYED[action]?.[0] ?? "restarting");
   await transaction(sql, async (tx) => {
     await store(tx, name, action, actor);
-    await audit(tx, { before: { state }, after: { state: OBEYED[action]?.[0] ?? "restarting" } });
+    await audit(tx, { before: { state }, after: { state: after } });
   });
 
   const obeyed = OBEYED[action];
-  if (obeyed && state !== "lost") {
+  if (obeyed && state !== "lost" && !staysHeld) {
     await poll(OBEY_MS, async () =>
       (await readNodes(sql)).find((node) => node.name === name && obeyed.includes(node.state)),
     );
