@@ -33,9 +33,10 @@ export const nodeSchema = z.object({
   workers: z.array(workerStatusSchema),
 });
 export type NodeView = z.infer<typeof nodeSchema>;
+export type NodeStanding = Pick<NodeView, "state" | "held" | "stateChange">;
 
 /** `held` is for a node that only a hold keeps from working, so that there is nothing to resume. */
-export function shownState({ state, held, stateChange }: NodeView): NodeState | "held" {
+export function shownState({ state, held, stateChange }: NodeStanding): NodeState | "held" {
   return held && !stateChange && state !== "stopping" ? "held" : state;
 }
 

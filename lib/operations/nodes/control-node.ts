@@ -1,12 +1,12 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import { clearOverride, setOverride } from "../../config/overrides";
+import { clearOverride, readOverrides, setOverride } from "../../config/overrides";
 import { shownState, type NodeView } from "../../model/api/nodes";
 import { SignalboxError } from "../../model/errors";
 import type { NodeState } from "../../model/states";
 import { poll } from "../../runtime/poll";
 import { findNamed } from "../find-named";
 import type { Audit } from "../route";
-import { getNodes, readNodes } from "./read-nodes";
+import { getNodes, readNodes, standingOf } from "./read-nodes";
 
 export const NODE_ACTIONS = ["pause", "resume", "drain", "restart"] as const;
 type NodeAction = (typeof NODE_ACTIONS)[number];
@@ -33,7 +33,8 @@ export async function controlNode(
   action: NodeAction,
 ): Promise<NodeView> {
   const { name } = params;
-  const before = findNamed("node", name, await getNodes(sql));
+  const [nodes, overrides] = await Promise.all([readNodes(sql), readOverrides(sql)]);
+  const before = standingOf(findNamed("node", name, nodes), overrides);
   const state = shownState(before);
   // A lost node can still be resumed, so that it does not come back paused.
   if (state === "lost" && action !== "resume") {

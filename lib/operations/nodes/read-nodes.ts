@@ -2,9 +2,9 @@ import { getTableColumns, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { node } from "../../../db/schema/nodes";
-import { readOverrides } from "../../config/overrides";
+import { readOverrides, type Override } from "../../config/overrides";
 import { readBacklog, summarise, type BacklogPart } from "../../jobs/backlog";
-import type { NodeView } from "../../model/api/nodes";
+import type { NodeStanding, NodeView } from "../../model/api/nodes";
 import type { NodeState } from "../../model/states";
 import { findChange } from "../find-change";
 
@@ -26,6 +26,14 @@ export function canRun({ state, declares }: NodeRow, { task, queue }: BacklogPar
   return state !== "lost" && declares.tasks.includes(task) && Object.hasOwn(declares.queues, queue);
 }
 
+export function standingOf({ name, state, status }: NodeRow, overrides: Override[]): NodeStanding {
+  return {
+    state,
+    held: state !== "lost" && status.held === true,
+    stateChange: findChange(overrides, { kind: "node", name, setting: "runState" }),
+  };
+}
+
 export async function getNodes(sql: Queryable): Promise<NodeView[]> {
   const [nodes, overrides, backlog] = await Promise.all([
     readNodes(sql),
@@ -37,10 +45,9 @@ export async function getNodes(sql: Queryable): Promise<NodeView[]> {
     const lost = state === "lost";
     const queue = summarise(backlog.filter((part) => (part.nodeId ? part.nodeId === id : canRun(row, part))));
     return {
-      ...{ id, name, host, pid, version, codeVersion, state },
+      ...{ id, name, host, pid, version, codeVersion },
+      ...standingOf(row, overrides),
       environment: status.environment ?? null,
-      held: !lost && status.held === true,
-      stateChange: findChange(overrides, { kind: "node", name, setting: "runState" }),
       startedAt: row.startedAt.toISOString(),
       lostAt: lost ? row.leaseUntil.toISOString() : null,
       queueLength: queue.waiting,
