@@ -1,6 +1,7 @@
 import { useQueryClient, type QueryClient } from "@tanstack/react-query";
 import { useRef, useState, type ReactNode } from "react";
 import { messageOf } from "@/lib/model/errors";
+import { markFields, unmarkFields } from "../ui/field-faults";
 import { createStore } from "../ui/store";
 import { toast } from "../ui/toast";
 
@@ -30,7 +31,10 @@ export interface Action<Args extends unknown[]> {
 
 const DOUBLE_CLICK_MS = 500;
 
-/** Something that changes state. A double click runs it once, and every view is refetched after it. */
+/**
+ * Something that changes state. A double click runs it once, and every view is refetched after it. A refusal is put
+ * in the labels of the fields on the screen.
+ */
 export function useAction<Args extends unknown[], Reply>(
   perform: (...args: Args) => Promise<Reply>,
   { success, onSuccess, quietErrors }: ActionOptions<Reply> = {},
@@ -46,6 +50,7 @@ export function useAction<Args extends unknown[], Reply>(
     blockedUntil.current = Infinity;
     setBusy(true);
     setError(null);
+    unmarkFields();
     try {
       const reply = await perform(...args);
       // A quick reply can arrive between the two clicks of a double click.
@@ -54,8 +59,11 @@ export function useAction<Args extends unknown[], Reply>(
       onSuccess?.(reply);
     } catch (thrown) {
       blockedUntil.current = 0;
-      setError(thrown instanceof Error ? thrown : new Error(messageOf(thrown)));
-      if (!quietErrors) toast(messageOf(thrown), "bad");
+      const failure = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
+      const message = markFields(messageOf(thrown));
+      if (message !== messageOf(thrown)) failure.message = message;
+      setError(failure);
+      if (!quietErrors) toast(message, "bad");
     }
     setBusy(false);
     await showEffects(client);

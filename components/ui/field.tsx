@@ -3,6 +3,8 @@
 import clsx from "clsx";
 import { Switch as Radix } from "radix-ui";
 import { createContext, useContext, useId, type ComponentProps, type ReactNode } from "react";
+import { useFieldFault } from "./field-faults";
+import { nameOfLabel } from "./field-labels";
 
 const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>(
   {},
@@ -10,6 +12,8 @@ const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "
 
 interface FieldProps {
   label: string;
+  /** What the API calls it, so that a refusal is shown here and under this label. "Run at" is `runAt` unless given. */
+  name?: string | readonly string[];
   hint?: ReactNode;
   error?: string | null;
   className?: string;
@@ -17,11 +21,20 @@ interface FieldProps {
   children: ReactNode;
 }
 
-export function Field({ label, hint, error, className, children }: FieldProps): ReactNode {
+export function Field({
+  label,
+  name = nameOfLabel(label),
+  hint,
+  error: ownError,
+  className,
+  children,
+}: FieldProps): ReactNode {
   const id = useId();
+  const [refused, clear] = useFieldFault(id, label, [name].flat());
+  const error = ownError || refused;
   const note = error || hint;
   return (
-    <div className={clsx("flex min-w-0 flex-col gap-1", className)}>
+    <div className={clsx("flex min-w-0 flex-col gap-1", className)} onChange={clear}>
       <label htmlFor={id} className="font-medium">
         {label}
       </label>
@@ -53,6 +66,11 @@ export function Input({ className, ...props }: ComponentProps<"input">): ReactNo
       {...props}
     />
   );
+}
+
+/** Read it with `readWholeNumber` or `readDecimal`. A browser's own number field drops the comma of "1,5" unseen. */
+export function NumberInput({ className, ...props }: Omit<ComponentProps<"input">, "type">): ReactNode {
+  return <Input inputMode="decimal" className={clsx("tabular-nums", className)} {...props} />;
 }
 
 export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
