@@ -3,6 +3,7 @@ import { z } from "zod";
 import { alertsSchema, checkAlerts } from "./config-alerts";
 import { deliveriesSchema, LONGEST_RETRY_WAIT_MS, scheduleSchema } from "./config-deliveries";
 import { ruleSchema } from "./config-rules";
+import { toPayloadSchema } from "./payload-schema";
 import { ASYNC } from "./pools";
 import { checkForeground, hasSyncRules, writeTask } from "./config-sync";
 import {
@@ -162,7 +163,10 @@ export function configData({ tasks, setup: _setup, ...rest }: Config): ConfigDat
   return {
     ...rest,
     tasks: [
-      ...tasks.map(({ run: _run, payload: _payload, ...settings }) => settings),
+      ...tasks.map(({ run: _run, payload, ...settings }) => {
+        const payloadSchema = toPayloadSchema(payload);
+        return payloadSchema ? { ...settings, payloadSchema } : settings;
+      }),
       send,
       ...writeTask(rest.rules, tasks),
     ],

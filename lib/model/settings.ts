@@ -3,6 +3,7 @@ import { environmentSchema } from "./config-environment";
 import { eventSettingsSchema } from "./config-events";
 import { findingSettingsSchema } from "./config-findings";
 import { redactionShape } from "./config-redaction";
+import type { JsonSchema } from "./payload-schema";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
@@ -47,7 +48,7 @@ export const taskSettingsShape = {
   coordinator: z.boolean({ error: "expected true or false" }).optional(),
   lightweight: z.boolean({ error: "expected true or false" }).optional(),
 };
-export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>>;
+export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>> & { payloadSchema?: JsonSchema };
 
 const PREFETCH_HINT = 'expected "auto", "none" or a whole number from 0 to 10000';
 export const prefetchSchema = z

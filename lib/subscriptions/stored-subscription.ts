@@ -32,6 +32,8 @@ export interface StoredSubscription extends Settings {
   id: string;
   declared: boolean;
   problem: string | null;
+  /** When a setting last changed. Runs leave it alone. */
+  updatedAt: Date;
 }
 
 export interface Change {
@@ -60,7 +62,7 @@ export function readStored(tx: Queryable, which: Selector): Promise<StoredSubscr
   return tx<StoredSubscription[]>`
     select id, declared, problem, name, cron, timezone, task, params::text as params, destination, secret,
            secret_env as "secretEnv", catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
-           deadline_ms::float8 as deadline, paused_at is not null as paused
+           deadline_ms::float8 as deadline, paused_at is not null as paused, updated_at as "updatedAt"
     from signalbox.subscription where ${where}`;
 }
 

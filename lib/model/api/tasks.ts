@@ -14,6 +14,8 @@ export const taskSchema = z.object({
   pausedChange: changeSchema.nullable(),
   /** With one, `concurrency` holds for each value at this path in the payload. */
   concurrencyKey: z.string().nullable(),
+  /** What its payload must be, as JSON Schema. Null unless it has a schema whose library can give one. */
+  payloadSchema: z.record(z.string(), z.unknown()).nullable(),
   ...limitsSchema.shape,
   /** How many live nodes have its code. */
   nodes: z.number(),

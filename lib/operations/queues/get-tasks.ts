@@ -16,17 +16,21 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const poolOf = poolOfTask(settings);
   return [...tasks.values()]
     .filter(({ name }) => name !== SEND_TASK && name !== WRITE_TASK)
-    .map(({ name, queue, priority, retries, timeout, paused, concurrencyKey = null }) => ({
-      name,
-      queue,
-      pool: poolOf(name),
-      priority,
-      retries,
-      timeoutMs: timeout,
-      paused,
-      pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
-      concurrencyKey,
-      ...limits.of("task", name),
-      nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name)).length,
-    }));
+    .map(
+      ({ name, queue, priority, retries, timeout, paused, concurrencyKey = null, payloadSchema = null }) => ({
+        name,
+        queue,
+        pool: poolOf(name),
+        priority,
+        retries,
+        timeoutMs: timeout,
+        paused,
+        pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
+        concurrencyKey,
+        payloadSchema,
+        ...limits.of("task", name),
+        nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name))
+          .length,
+      }),
+    );
 }

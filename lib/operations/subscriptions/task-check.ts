@@ -2,6 +2,8 @@ import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { SEND_TASK } from "../../model/config";
 import { WRITE_TASK } from "../../model/sync";
+import { paramsCheck } from "../../subscriptions/check-params";
+import type { Change } from "../../subscriptions/stored-subscription";
 import { describeUnknown } from "../find-named";
 
 /** Resolves to a function that says what is wrong with a task's name, if the catalogue has never held it. */
@@ -10,4 +12,15 @@ export async function readTaskCheck(sql: Queryable): Promise<(task: string) => s
   tasks.delete(SEND_TASK);
   tasks.delete(WRITE_TASK);
   return (task) => (tasks.has(task) ? undefined : describeUnknown("task", task, tasks.keys()));
+}
+
+/**
+ * Resolves to a function that says why a change's task would refuse its params. A change that alters neither passes,
+ * so that a subscription which a deploy has outdated can still be paused or readdressed.
+ */
+export async function readParamsCheck(sql: Queryable): Promise<(change: Change) => string | undefined> {
+  const { tasks } = await readCatalogue(sql);
+  const checks = new Map([...tasks].map(([name, task]) => [name, paramsCheck(name, task.payloadSchema)]));
+  return ({ stored, settings: { task, params } }) =>
+    task === stored?.task && params === stored.params ? undefined : checks.get(task)?.(params);
 }
