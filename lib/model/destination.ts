@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { isAddress, parseMailboxes } from "./mailboxes";
 import { isHostOnly } from "./masking/mask-url";
 import { strictObject, textSchema } from "./validate";
 import { secretOrVariable } from "./webhook-secret";
+
+export { isAddress, parseMailboxes, type Mailbox } from "./mailboxes";
 
 export const DESTINATION_TYPES = ["email", "webhook", "file"] as const;
 
@@ -11,31 +14,9 @@ const lineSchema = textSchema.regex(/^[^\p{Cc}\u2028\u2029]*$/u, {
   abort: true,
 });
 
-export interface Mailbox {
-  name: string;
-  address: string;
-}
-
-const ADDRESS = /^[^\s@<>(),;:"\\[\]]+@[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)*$/u;
-
-/** Reads `a@example.com; "Sales, EU" <b@example.com>`. An entry that is no address comes back as it is. */
-export function parseMailboxes(to: string | readonly string[]): Mailbox[] {
-  return [to]
-    .flat()
-    .flatMap((list) => list.match(/(?:"[^"]*"|[^,;])+/g) ?? [])
-    .map((entry) => entry.trim())
-    .filter(Boolean)
-    .map((entry) => {
-      const [, name = "", address = entry] = /^("[^"]*" *|[^<>@]*)<([^<>]*)>$/.exec(entry) ?? [];
-      return { name: name.trim().replace(/^"(.*)"$/, "$1"), address: address.trim() };
-    });
-}
-
-export function isAddress(address: string): boolean {
-  return address.length <= 254 && ADDRESS.test(address);
-}
-
-const addressListSchema = lineSchema.max(50_000);
+const addressListSchema = textSchema
+  .max(50_000)
+  .refine((text) => !/(?![\t\r\n])\p{Cc}/u.test(text), "cannot hold a control character");
 export const recipientsSchema = z
   .custom<string | string[]>((to) => [to].flat().every((list) => typeof list === "string"), {
     error: "expected an email address, or a list of them",
@@ -46,7 +27,8 @@ export const recipientsSchema = z
     if (unreadable) return context.addIssue(unreadable.message);
     const mailboxes = parseMailboxes(to);
     const wrong = mailboxes.find(({ address }) => !isAddress(address));
-    if (wrong) context.addIssue(`"${wrong.address.slice(0, 100)}" is not an email address`);
+    const lines = /[\r\n]/.test(String(to)) ? ". A line break starts a new recipient" : "";
+    if (wrong) context.addIssue(`"${wrong.address.slice(0, 100)}" is not an email address${lines}`);
     else if (mailboxes.length === 0) context.addIssue("name at least one address");
     else if (mailboxes.length > MAX_RECIPIENTS) {
       context.addIssue(`has more than the limit of ${MAX_RECIPIENTS} addresses`);
