@@ -32,7 +32,7 @@ describe("expressions", () => {
     ["0 0 30 FEB *", /never fires/],
     ["", /five fields/],
     ["1 2 3 4", /five fields/],
-    ["0 0 0 1 1 * 2040", /five fields/],
+    ["0 0 0 1 1 * 2040", /seven fields/],
     ["2031-01-01T00:00:00", /five fields/],
     ["61 * * * *", /minute/],
     ["*/0 * * * *", /step/],

@@ -1,18 +1,10 @@
-import { Cron, type CronOptions } from "croner";
+import { Cron } from "croner";
 import { z } from "zod";
-import { messageOf } from "./errors";
-import { didYouMean } from "./suggest";
+import { CRON_OPTIONS, withoutWrapping } from "./cron-pattern";
+import { cronProblem } from "./cron-problem";
+import { timezoneProblem } from "./timezone-problem";
 
-/**
- * croner's defaults refuse `5/15`, and skip a listed time such as the midnight of `0 23,0 * * *` when the
- * clocks jump over it. With these options every time written without `*` or a step runs once a day: at the
- * jump if it does not exist, and the first time if it comes twice. The rest follow real time.
- */
-export const CRON_OPTIONS = {
-  mode: "5-or-6-parts",
-  sloppyRanges: true,
-  fixedTimeRule: "no-wildcard",
-} as const satisfies CronOptions;
+export { CRON_OPTIONS };
 
 export interface Schedule {
   cron: string;
@@ -24,7 +16,7 @@ export type NextOccurrence = (after: Date) => Date | null;
 
 /** Throws if the expression or the zone cannot be read. */
 export function occurrencesOf({ cron, timezone }: Schedule): NextOccurrence {
-  const pattern = new Cron(cron.trim(), { ...CRON_OPTIONS, timezone });
+  const pattern = new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, timezone });
   return (after) => pattern.nextRun(after);
 }
 
@@ -62,45 +54,46 @@ export function nextOccurrence(schedule: Schedule, after: Date): Date | null {
   return next;
 }
 
-const FIELDS_HINT = 'expected five fields, or six with seconds first, such as "30 8 * * MON"';
-
-function cronProblem(cron: string): string | undefined {
-  const fields = cron.trim().split(/\s+/);
-  const nickname = fields.length === 1 && fields[0]?.startsWith("@");
-  // croner would take text with a colon as a date to run at once.
-  if ((!nickname && fields.length !== 5 && fields.length !== 6) || cron.includes(":")) return FIELDS_HINT;
-  try {
-    return occurrencesOf({ cron, timezone: "UTC" })(new Date(0)) ? undefined : "never fires: no date fits it";
-  } catch (error) {
-    const message = messageOf(error).replace(/^CronPattern: /, "");
-    return message.includes("space separated parts") ? FIELDS_HINT : message;
-  }
-}
-
-function timezoneProblem(timezone: string): string | undefined {
-  try {
-    // Only some versions of Node take an offset for a zone, and every node must read a schedule alike.
-    if (/^[a-z]/i.test(timezone) && new Intl.DateTimeFormat("en", { timeZone: timezone })) return undefined;
-  } catch {
-    // Not a zone.
-  }
-  const hint = didYouMean(timezone, Intl.supportedValuesOf("timeZone")) || ' One is "Europe/London".';
-  return `"${timezone}" is not an IANA time zone.${hint}`;
-}
+type Check = (text: string) => string | undefined;
 
 /** An import asks the same few questions 20,000 times, and each answer takes about 0.1 ms. */
-function checkedText(maxLength: number, problemOf: (text: string) => string | undefined): z.ZodString {
+function remembered(problemOf: Check): Check {
   const problems = new Map<string, string | undefined>();
-  return z
-    .string()
-    .max(maxLength, { error: `is longer than the limit of ${maxLength} characters`, abort: true })
-    .superRefine((text, context) => {
-      if (problems.size > MAX_ANSWERS) problems.clear();
-      if (!problems.has(text)) problems.set(text, problemOf(text));
-      const problem = problems.get(text);
-      if (problem) context.addIssue(problem);
-    });
+  return (text) => {
+    if (problems.size > MAX_ANSWERS) problems.clear();
+    if (!problems.has(text)) problems.set(text, problemOf(text));
+    return problems.get(text);
+  };
 }
 
-export const cronSchema = checkedText(500, cronProblem);
-export const timezoneSchema = checkedText(100, timezoneProblem);
+function textUpTo(length: number): z.ZodString {
+  return z.string().max(length, { error: `is longer than the limit of ${length} characters`, abort: true });
+}
+
+function checked(text: z.ZodString, problemOf: Check): z.ZodString {
+  return text.superRefine((value, context) => {
+    const problem = problemOf(value);
+    if (problem) context.addIssue(problem);
+  });
+}
+
+export const cronSchema = checked(textUpTo(500), remembered(cronProblem));
+export const timezoneSchema = checked(textUpTo(100), remembered(timezoneProblem));
+
+/** These take what an earlier release may have stored. A value that is new must pass `newScheduleFaults` too. */
+export const cronTextSchema = textUpTo(500);
+export const timezoneTextSchema = textUpTo(100);
+
+/** What is wrong with a schedule. A part that is stored already may be given again as it is, and keeps its runs. */
+export function newScheduleFaults(given: Partial<Schedule>, stored?: Schedule): Partial<Schedule> {
+  const faults: Partial<Schedule> = {};
+  for (const [key, schema] of [
+    ["cron", cronSchema],
+    ["timezone", timezoneSchema],
+  ] as const) {
+    const isNew = given[key] !== undefined && given[key] !== stored?.[key];
+    const issue = isNew && schema.safeParse(given[key]).error?.issues[0];
+    if (issue) faults[key] = issue.message;
+  }
+  return faults;
+}
