@@ -2,10 +2,11 @@ import type { BulkRequest } from "./api/bulk";
 import type { ControlPatch } from "./api/controls";
 import type { EventSettingsPatch } from "./api/events";
 import type { ControlKind } from "./controls";
+import { sentences } from "./effects";
 import type { Retention } from "./settings";
 
 export type DataStep =
-  | { do: "dismiss-deliveries"; state: "failed" | "missed"; cause: string }
+  | { do: "dismiss-deliveries"; state: "failed" | "missed"; cause: string; ids?: string[] }
   | { do: "spread-subscriptions"; herdSize: number; spread: number }
   | { do: "change-event-settings"; patch: EventSettingsPatch }
   | { do: "flush-events" }
@@ -31,7 +32,17 @@ export interface Offer {
   id: string;
   label: string;
   preview: string;
+  /**
+   * For one whose steps act on rules, jobs, deliveries or subscriptions: the preview without their count. The dialog
+   * puts the count of its plan in front of this.
+   */
+  note?: string;
   steps?: RemedyStep[];
   destructive?: boolean;
   href?: string;
+}
+
+/** An offer's `preview` and `note`, from what it would touch by the detector's count and what else there is to say. */
+export function previewed(touches: string, note: string): Pick<Offer, "preview" | "note"> {
+  return { preview: sentences(touches, note), note };
 }

@@ -1,0 +1,6 @@
+import { z } from "zod";
+
+/** Opaque. A preview gives it, and an action that is given it back touches no more than that preview counted. */
+export const planSchema = z.string({ error: "expected the plan of a preview" });
+
+export const planShape = { plan: planSchema.optional() };
