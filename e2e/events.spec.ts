@@ -64,7 +64,7 @@ test("a killed handler's last event is followed from its buffer to its job's tim
   await expect(eventRows(page)).toHaveCount(1);
   await page.getByRole("button", { name: "Settings" }).click();
   await page.getByLabel("samplingInterval").fill("soon");
-  await expect(page.getByRole("dialog")).toContainText("expected a duration");
+  await expect(page.getByRole("dialog")).toContainText("is no duration");
   await page.getByLabel("samplingInterval").fill("5m");
   await page.getByLabel("maxFlushInterval").fill("1h");
   await page.getByLabel("stagingInterval").fill("1h");

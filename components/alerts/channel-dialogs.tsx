@@ -72,7 +72,7 @@ export function AddChannelDialog(): ReactNode {
           </Select>
         </Field>
       </div>
-      <Field label={label} hint={hint}>
+      <Field label={label} name={["to", "url"]} hint={hint}>
         <Input
           required
           placeholder={placeholder}
@@ -82,7 +82,11 @@ export function AddChannelDialog(): ReactNode {
       </Field>
       {type === "webhook" && (
         <div className="grid gap-3 sm:grid-cols-2">
-          <Field label="Secret" hint="Optional. Signs each alert, and is not shown again.">
+          <Field
+            label="Secret"
+            name={variable ? [] : "secret"}
+            hint="Optional. Signs each alert, and is not shown again."
+          >
             <Input
               type="password"
               autoComplete="new-password"
@@ -92,7 +96,11 @@ export function AddChannelDialog(): ReactNode {
               onChange={(event) => setSecret(event.target.value)}
             />
           </Field>
-          <Field label="Or its environment variable" hint="One of deliveries.webhook.allowEnv.">
+          <Field
+            label="Or its environment variable"
+            name={variable ? ["secret", "secret.env"] : []}
+            hint="One of deliveries.webhook.allowEnv."
+          >
             <Input
               disabled={secret !== ""}
               value={variable}

@@ -29,7 +29,7 @@ export interface Action<Args extends unknown[]> {
   error: Error | null;
 }
 
-const DOUBLE_CLICK_MS = 500;
+export const DOUBLE_CLICK_MS = 500;
 
 /**
  * Something that changes state. A double click runs it once, and every view is refetched after it. A refusal is put

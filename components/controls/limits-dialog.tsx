@@ -1,27 +1,27 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { Page } from "@/lib/model/api/common";
-import type { ControlPatch, LimitsView } from "@/lib/model/api/controls";
+import type { LimitsView } from "@/lib/model/api/controls";
 import { durationText } from "@/lib/model/duration";
 import type { RateLimit } from "@/lib/model/settings";
+import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
+import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Input } from "../ui/field";
-import { formatCount } from "../ui/format";
+import { Field, Input, NumberInput } from "../ui/field";
+import { formatCount, sentenceCase } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { ConfigHint } from "./config-hint";
 import { patchControls } from "./patch-controls";
+import { receiptOf } from "./receipt";
 import { useEngine } from "./use-controls";
 
 /** An empty one is no limit. */
 function LimitInput({ value, onChange }: { value: string; onChange: (text: string) => void }): ReactNode {
   return (
-    <Input
-      type="number"
-      min={1}
-      max={1_000_000}
+    <NumberInput
       placeholder="No limit"
       value={value}
       onChange={(event) => onChange(event.target.value)}
@@ -31,32 +31,48 @@ function LimitInput({ value, onChange }: { value: string; onChange: (text: strin
 }
 
 const textOf = (limit: number | null | undefined): string => String(limit ?? "");
-const limitOf = (text: string): number | null => (text === "" ? null : Number(text));
+const limitOf = (text: string, field: string): number | null =>
+  text.trim() ? readWholeNumber(text, field) : null;
 
-function rateTextOf(limit: RateLimit | null | undefined): { max: string; per: string } {
-  return { max: textOf(limit?.max), per: durationText(limit?.per ?? 1000) };
+type Limits = Pick<LimitsView, "concurrency" | "rateLimit">;
+type RateFields = Record<"rateLimit.max" | "rateLimit.per", string>;
+
+const LABELS = { concurrency: "jobs at once", rateLimit: "starts", maxRunning: "jobs at once" };
+
+function rateFieldsOf(limit: RateLimit | null | undefined): RateFields {
+  return { "rateLimit.max": textOf(limit?.max), "rateLimit.per": durationText(limit?.per ?? 1000) };
+}
+
+function readRate(form: RateFields): RateLimit | null {
+  const max = limitOf(form["rateLimit.max"], "rateLimit.max");
+  return max === null ? null : { max, per: readDuration(form["rateLimit.per"], "rateLimit.per") };
 }
 
 export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {
   type Item = LimitsView & { name: string; concurrencyKey?: string | null };
   const query = useLive<Page<Item>>(`/${kind}s`, { query: { limit: 1000 } });
   const item = query.data?.items.find((each) => each.name === name);
-  // Null until touched. Only what is touched is sent, so that a colleague's change to the other one stands.
-  const [typedAtOnce, setAtOnce] = useState<string | null>(null);
-  const [typedRate, setRate] = useState<{ max: string; per: string } | null>(null);
-  const rate = typedRate ?? rateTextOf(item?.rateLimit);
-  const patch = {
-    concurrency: typedAtOnce === null ? undefined : limitOf(typedAtOnce),
-    rateLimit: typedRate ? (rate.max === "" ? null : { max: Number(rate.max), per: rate.per }) : undefined,
-  } as ControlPatch;
+  const { form, change, touched, ...edit } = useEdit(item as Limits | undefined, {
+    concurrency: textOf(item?.concurrency),
+    ...rateFieldsOf(item?.rateLimit),
+  });
+
+  async function save(): Promise<string> {
+    const patch = {
+      concurrency: touched.includes("concurrency") ? limitOf(form.concurrency, "concurrency") : undefined,
+      rateLimit: touched.includes("rateLimit") ? readRate(form) : undefined,
+    };
+    await edit.save((expected) => patchControls(kind, name, { ...patch, expected }));
+    return receiptOf(`${sentenceCase(kind)} ${name}`, edit.expected, patch, LABELS);
+  }
 
   return (
     <ConfirmDialog
       title={`Limits of ${kind} ${name}`}
       confirmLabel="Set limits"
-      disabled={typedAtOnce === null && typedRate === null}
-      onConfirm={() => patchControls(kind, name, patch)}
-      success={`Set the limits of ${kind} ${name}`}
+      disabled={touched.length === 0}
+      onConfirm={save}
+      success={(receipt) => receipt}
     >
       <Loaded query={query} rows={4}>
         {() =>
@@ -66,26 +82,30 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
                 They hold across all nodes. Leave a field empty for no limit. Lowering one interrupts no job.
               </p>
               <Field
+                name="concurrency"
                 label={item.concurrencyKey ? `Jobs at once for each ${item.concurrencyKey}` : "Jobs at once"}
                 hint={`${formatCount(item.concurrencyUsed)} running or prefetched now${item.concurrencyKey ? ", for the busiest key" : ""}.`}
               >
-                <LimitInput value={typedAtOnce ?? textOf(item.concurrency)} onChange={setAtOnce} />
+                <LimitInput value={form.concurrency} onChange={(concurrency) => change({ concurrency })} />
               </Field>
               <ConfigHint
                 change={item.concurrencyChange}
                 configured={item.configuredConcurrency}
-                onUse={() => setAtOnce(textOf(item.configuredConcurrency))}
+                onUse={() => change({ concurrency: textOf(item.configuredConcurrency) })}
               />
-              <div className="flex flex-wrap gap-3 border-t pt-3">
-                <Field label="Starts">
-                  <LimitInput value={rate.max} onChange={(max) => setRate({ ...rate, max })} />
+              <div className="grid grid-cols-2 gap-3 border-t pt-3">
+                <Field label="Starts" name="rateLimit.max">
+                  <LimitInput
+                    value={form["rateLimit.max"]}
+                    onChange={(max) => change({ "rateLimit.max": max })}
+                  />
                 </Field>
-                <Field label="In any span of" hint="Such as 1s, 10m or 1d.">
+                <Field label="In any span of" name="rateLimit.per" hint="Such as 1s, 10m or 1d.">
                   <Input
                     required
-                    disabled={rate.max === ""}
-                    value={rate.per}
-                    onChange={(event) => setRate({ ...rate, per: event.target.value })}
+                    disabled={form["rateLimit.max"].trim() === ""}
+                    value={form["rateLimit.per"]}
+                    onChange={(event) => change({ "rateLimit.per": event.target.value })}
                     className="w-32"
                   />
                 </Field>
@@ -93,7 +113,7 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
               <ConfigHint
                 change={item.rateLimitChange}
                 configured={item.configuredRateLimit}
-                onUse={() => setRate(rateTextOf(item.configuredRateLimit))}
+                onUse={() => change(rateFieldsOf(item.configuredRateLimit))}
               />
             </>
           ) : (
@@ -107,28 +127,37 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
 
 export function MaxRunningDialog(): ReactNode {
   const query = useEngine();
-  const [typed, setTyped] = useState<string | null>(null);
+  const stored = query.data && { maxRunning: query.data.maxRunning };
+  const { form, change, touched, ...edit } = useEdit(stored, { maxRunning: textOf(stored?.maxRunning) });
+
+  async function save(): Promise<string> {
+    const maxRunning = limitOf(form.maxRunning, "maxRunning");
+    await edit.save((expected) => patchControls("engine", "engine", { maxRunning, expected }));
+    return receiptOf("All queues together", edit.expected, { maxRunning }, LABELS);
+  }
+
   return (
     <ConfirmDialog
       title="Limit on all queues together"
       confirmLabel="Set limit"
-      disabled={typed === null}
-      onConfirm={() => patchControls("engine", "engine", { maxRunning: limitOf(typed ?? "") })}
-      success={typed ? `At most ${typed} jobs run at once` : "All queues together have no limit"}
+      disabled={touched.length === 0}
+      onConfirm={save}
+      success={(receipt) => receipt}
     >
       <Loaded query={query} rows={2}>
-        {({ maxRunning, maxRunningUsed, maxRunningChange, configuredMaxRunning }) => (
+        {({ maxRunningUsed, maxRunningChange, configuredMaxRunning }) => (
           <>
             <Field
               label="Jobs at once (maxRunning)"
+              name="maxRunning"
               hint={`${formatCount(maxRunningUsed)} running or prefetched now, on all nodes. Leave it empty for no limit. Lowering it interrupts no job.`}
             >
-              <LimitInput value={typed ?? textOf(maxRunning)} onChange={setTyped} />
+              <LimitInput value={form.maxRunning} onChange={(maxRunning) => change({ maxRunning })} />
             </Field>
             <ConfigHint
               change={maxRunningChange}
               configured={configuredMaxRunning}
-              onUse={() => setTyped(textOf(configuredMaxRunning))}
+              onUse={() => change({ maxRunning: textOf(configuredMaxRunning) })}
             />
           </>
         )}

@@ -1,9 +1,11 @@
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { OverrideView } from "@/lib/model/api/controls";
+import type { Expected } from "@/lib/model/api/expected";
 import { formatControl, type Control } from "@/lib/model/controls";
 import { api } from "../api/client";
 import { url } from "../api/url";
+import { useExpectation } from "../api/use-edit";
 import { causeUrl } from "../job/waiting-reason";
 import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -19,9 +21,9 @@ function titleOf({ kind, name, setting }: OverrideView): string {
   return kind === "engine" || kind === "events" ? setting : `${setting} of ${kind} ${name}`;
 }
 
-function reset({ kind, name, setting }: OverrideView): Promise<unknown> {
-  if (kind === "events") return api.patch("/events/settings", { body: { [setting]: null } });
-  return patchControls(kind, name, { reset: [setting as Control] });
+function reset({ kind, name, setting }: OverrideView, expected: Expected): Promise<unknown> {
+  if (kind === "events") return api.patch("/events/settings", { body: { [setting]: null, expected } });
+  return patchControls(kind, name, { reset: [setting as Control], expected });
 }
 
 function Owner({ kind, name }: OverrideView): ReactNode {
@@ -43,17 +45,18 @@ function Owner({ kind, name }: OverrideView): ReactNode {
 
 function ResetDialog({ item }: { item: OverrideView }): ReactNode {
   const configured = formatControl(item.configured, item.setting);
+  const edit = useExpectation<Record<string, OverrideView["value"]>>({ [item.setting]: item.value });
+  const present = formatControl(edit.expected[item.setting] ?? null, item.setting);
   return (
     <ConfirmDialog
       title={`Reset ${titleOf(item)}?`}
       confirmLabel="Reset to the config"
-      onConfirm={() => reset(item)}
-      success={`Reset ${titleOf(item)} to ${configured}`}
+      onConfirm={() => edit.save((expected) => reset(item, expected))}
+      success={`Reset ${titleOf(item)} from ${present} to ${configured}`}
     >
       <p>
-        It goes from <strong>{formatControl(item.value, item.setting)}</strong> to{" "}
-        <strong>{configured}</strong> on every node, and follows the config from then on. No running job is
-        interrupted.
+        It goes from <strong>{present}</strong> to <strong>{configured}</strong> on every node, and follows
+        the config from then on. No running job is interrupted.
       </p>
     </ConfirmDialog>
   );

@@ -1,11 +1,13 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { formatBytes } from "@/lib/model/bytes";
 import type { EventSettingsView } from "@/lib/model/api/events";
 import { EVENT_SETTINGS, worstCase, type EventSettings } from "@/lib/model/config-events";
 import { formatDuration } from "@/lib/model/duration";
 import { api } from "../api/client";
+import { useEdit } from "../api/use-edit";
+import { receiptOf } from "../controls/receipt";
 import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Dialog } from "../ui/dialog";
@@ -38,15 +40,26 @@ function Consequences({ settings, nowMs }: { settings: EventSettings; nowMs: num
 }
 
 function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
-  const [opened] = useState(view.settings);
-  const [form, setForm] = useState(formOf(opened));
+  const edit = useEdit(view.settings, formOf(view.settings));
+  const { form } = edit;
   const { settings, errors } = readForm(form);
   const configured = formOf(view.configured);
-  // Only what was edited, so that another operator's change meanwhile stands.
-  const edited = settings ? EVENT_SETTINGS.filter((key) => settings[key] !== opened[key]) : [];
-  const body = Object.fromEntries(
-    edited.map((key) => [key, settings?.[key] === view.configured[key] ? null : settings?.[key]]),
-  );
+  const edited = settings ? edit.touched.filter((key) => settings[key] !== view.settings[key]) : [];
+
+  async function save(): Promise<string> {
+    const after = Object.fromEntries(edited.map((key) => [key, settings?.[key]]));
+    const body = Object.fromEntries(
+      edited.map((key) => [key, after[key] === view.configured[key] ? null : after[key]]),
+    );
+    await edit.save((expected) => api.patch("/events/settings", { body: { ...body, expected } }));
+    return receiptOf(TITLE, edit.expected, after);
+  }
+
+  function fillFromConfig(): void {
+    const differing = EVENT_SETTINGS.filter((key) => form[key] !== configured[key]);
+    edit.change(Object.fromEntries(differing.map((key) => [key, configured[key]])));
+  }
+
   const hint = (key: keyof EventSettings, text: string): ReactNode => {
     const change = view.changes[key];
     if (!change) return text;
@@ -62,20 +75,20 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
       title={TITLE}
       confirmLabel="Save settings"
       disabled={edited.length === 0}
-      onConfirm={() => api.patch("/events/settings", { body })}
-      success="The settings apply to every collector and mover"
+      onConfirm={save}
+      success={(receipt) => receipt}
     >
       <div className="grid gap-x-4 gap-y-3 sm:grid-cols-2 md:grid-cols-3">
         {TYPED_SETTINGS.map((key) => (
-          <Field key={key} label={key} hint={hint(key, FIELDS[key].hint)} error={errors[key]}>
-            <Input value={form[key]} onChange={(event) => setForm({ ...form, [key]: event.target.value })} />
+          <Field key={key} label={key} name={key} hint={hint(key, FIELDS[key].hint)} error={errors[key]}>
+            <Input value={form[key]} onChange={(event) => edit.change({ [key]: event.target.value })} />
           </Field>
         ))}
         <Checkbox
           label="aggregationEnabled"
           hint={hint("aggregationEnabled", "Counts events by name and minute, for the chart.")}
           checked={form.aggregationEnabled}
-          onChange={(event) => setForm({ ...form, aggregationEnabled: event.target.checked })}
+          onChange={(event) => edit.change({ aggregationEnabled: event.target.checked })}
         />
       </div>
       <div role="status">
@@ -87,7 +100,7 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
           )}
         </Notice>
       </div>
-      <Button size="sm" className="self-start" onClick={() => setForm(configured)}>
+      <Button size="sm" className="self-start" onClick={fillFromConfig}>
         Fill in the config's values
       </Button>
     </ConfirmDialog>

@@ -5,6 +5,9 @@ import {
   type EventSettings,
 } from "@/lib/model/config-events";
 import { durationText } from "@/lib/model/duration";
+import { messageOf } from "@/lib/model/errors";
+import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
+import { validate } from "@/lib/model/validate";
 
 export type TypedSetting = Exclude<EventSetting, "aggregationEnabled">;
 export type SettingsForm = Record<TypedSetting, string> & { aggregationEnabled: boolean };
@@ -30,6 +33,11 @@ export function formOf(settings: EventSettings): SettingsForm {
   return { ...Object.fromEntries(texts), aggregationEnabled: settings.aggregationEnabled } as SettingsForm;
 }
 
+function readSetting(form: SettingsForm, key: EventSetting): unknown {
+  if (key === "aggregationEnabled") return form[key];
+  return (FIELDS[key].duration ? readDuration : readWholeNumber)(form[key]);
+}
+
 /** The settings, unless a field has an error. They are checked by the schemas that the server uses. */
 export function readForm(form: SettingsForm): {
   settings?: EventSettings;
@@ -38,11 +46,11 @@ export function readForm(form: SettingsForm): {
   const values: Record<string, unknown> = {};
   const errors: Partial<Record<EventSetting, string>> = {};
   for (const key of EVENT_SETTINGS) {
-    const typed = form[key];
-    const isNumber = typeof typed === "string" && /^\s*\d[\d,]*\s*$/.test(typed);
-    const parsed = eventSettingFields[key].safeParse(isNumber ? Number(typed.replaceAll(",", "")) : typed);
-    if (parsed.success) values[key] = parsed.data;
-    else errors[key] = parsed.error.issues[0]?.message;
+    try {
+      values[key] = validate(eventSettingFields[key], readSetting(form, key));
+    } catch (error) {
+      errors[key] = messageOf(error);
+    }
   }
   return { settings: Object.keys(errors).length === 0 ? (values as EventSettings) : undefined, errors };
 }

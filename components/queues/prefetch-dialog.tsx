@@ -1,11 +1,14 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { QueueView } from "@/lib/model/api/queues";
+import { readWholeNumber } from "@/lib/model/typed-input";
+import { useEdit } from "../api/use-edit";
 import { patchControls } from "../controls/patch-controls";
+import { receiptOf } from "../controls/receipt";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Dialog } from "../ui/dialog";
-import { Field, Input, Radio } from "../ui/field";
+import { Field, NumberInput, Radio, RadioGroup } from "../ui/field";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
@@ -24,63 +27,76 @@ export function PrefetchDialog({ name }: { name: string }): ReactNode {
   );
 }
 
+type Choice = "config" | "auto" | "none" | "fixed";
+
 function PrefetchForm({ queue }: { queue: QueueView }): ReactNode {
   const { name, prefetch: current, prefetchChange: change } = queue;
-  const [choice, setChoice] = useState<"config" | "auto" | "none" | "fixed">(
-    typeof current === "number" ? "fixed" : current,
+  const edit = useEdit(
+    { prefetch: current },
+    {
+      "prefetch.choice": (typeof current === "number" ? "fixed" : current) as Choice,
+      "prefetch.count": typeof current === "number" ? String(current) : "5",
+    },
   );
-  const [count, setCount] = useState(typeof current === "number" ? String(current) : "5");
-  const prefetch = choice === "config" ? null : choice === "fixed" ? Number(count) : choice;
-  const option = (value: typeof choice, label: string, hint: ReactNode): ReactNode => (
+  const { "prefetch.choice": choice, "prefetch.count": count } = edit.form;
+
+  async function save(): Promise<string> {
+    const prefetch =
+      choice === "config" ? null : choice === "fixed" ? readWholeNumber(count, "prefetch.count") : choice;
+    await edit.save((expected) => patchControls("queue", name, { prefetch, expected }));
+    return receiptOf(`Queue ${name}`, edit.expected, { prefetch: prefetch ?? queue.configuredPrefetch });
+  }
+
+  const option = (value: Choice, label: string, hint: ReactNode): ReactNode => (
     <Radio
       name="prefetch"
       label={label}
       hint={hint}
       checked={choice === value}
-      onChange={() => setChoice(value)}
+      onChange={() => edit.change({ "prefetch.choice": value })}
     />
   );
   return (
     <ConfirmDialog
       title={`Prefetch of queue ${name}`}
       confirmLabel="Set prefetch"
-      onConfirm={() =>
-        patchControls("queue", name, prefetch === null ? { reset: ["prefetch"] } : { prefetch })
-      }
-      success={`Queue ${name} has prefetch ${prefetch ?? queue.configuredPrefetch}`}
+      disabled={edit.touched.length === 0}
+      onConfirm={save}
+      success={(receipt) => receipt}
     >
-      {option("auto", "Auto", "Batches quick jobs, and takes back what a slow job would strand.")}
-      {option(
-        "none",
-        "None",
-        "One job at a time. Nothing is stranded, at the cost of a round trip for each job.",
-      )}
-      {option(
-        "fixed",
-        "A fixed number",
-        "Each worker is handed that many, and no other worker can have them.",
-      )}
-      {choice === "fixed" && (
-        <Field label="Jobs per worker" className="ml-6">
-          <Input
-            type="number"
-            required
-            min={0}
-            max={10_000}
-            value={count}
-            onChange={(event) => setCount(event.target.value)}
-            className="w-32"
-          />
-        </Field>
-      )}
-      {change &&
-        option(
-          "config",
-          `Back to the config's value: ${queue.configuredPrefetch}`,
-          <>
-            Overridden by {change.by} at <Time at={change.at} />.
-          </>,
+      <RadioGroup label="Prefetch">
+        {option("auto", "Auto", "Batches quick jobs, and takes back what a slow job would strand.")}
+        {option(
+          "none",
+          "None",
+          "One job at a time. Nothing is stranded, at the cost of a round trip for each job.",
         )}
+        {option(
+          "fixed",
+          "A fixed number",
+          "Each worker is handed that many, and no other worker can have them.",
+        )}
+        {choice === "fixed" && (
+          <Field label="Jobs per worker" name="prefetch.count" className="ml-6">
+            <NumberInput
+              required
+              value={count}
+              onChange={(event) =>
+                edit.change({ "prefetch.choice": "fixed", "prefetch.count": event.target.value })
+              }
+              className="w-32"
+            />
+          </Field>
+        )}
+        {change &&
+          option(
+            "config",
+            `Back to the config's value: ${queue.configuredPrefetch}`,
+            <>
+              Overridden by {change.by} at <Time at={change.at} />.
+            </>,
+          )}
+      </RadioGroup>
     </ConfirmDialog>
   );
 }

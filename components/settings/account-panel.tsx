@@ -28,7 +28,7 @@ function ChangePasswordDialog(): ReactNode {
       onConfirm={() => api.post("/session/password", { body: { current, password } })}
       success="Changed your password"
     >
-      <Field label="Current password">
+      <Field label="Current password" name="current">
         <Input
           type="password"
           autoComplete="current-password"
@@ -40,6 +40,7 @@ function ChangePasswordDialog(): ReactNode {
       <NewPasswordField value={password} onChange={setPassword} />
       <NewPasswordField
         label="Repeat it"
+        name="again"
         value={again}
         onChange={setAgain}
         error={differs ? "The two differ." : null}

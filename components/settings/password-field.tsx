@@ -4,6 +4,7 @@ import { Field, Input } from "../ui/field";
 
 interface NewPasswordProps {
   label?: string;
+  name?: string;
   value: string;
   onChange: (password: string) => void;
   /** Says what leaving it empty means, and so allows that. */
@@ -13,13 +14,19 @@ interface NewPasswordProps {
 
 export function NewPasswordField({
   label = "New password",
+  name = "password",
   value,
   onChange,
   ifEmpty,
   error,
 }: NewPasswordProps): ReactNode {
   return (
-    <Field label={label} hint={`At least ${MIN_PASSWORD_LENGTH} characters. ${ifEmpty ?? ""}`} error={error}>
+    <Field
+      label={label}
+      name={name}
+      hint={`At least ${MIN_PASSWORD_LENGTH} characters. ${ifEmpty ?? ""}`}
+      error={error}
+    >
       <Input
         type="password"
         autoComplete="new-password"

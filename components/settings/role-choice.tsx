@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { TokenRole } from "@/lib/model/api/session";
-import { Radio } from "../ui/field";
+import { Radio, RadioGroup } from "../ui/field";
 
 export const ROLE_WORDS: Record<TokenRole, { name: string; may: string }> = {
   enqueue: { name: "Enqueue only", may: "Adds jobs, and reads nothing." },
@@ -21,8 +21,7 @@ export function RoleChoice<Role extends TokenRole>({
   onChange,
 }: RoleChoiceProps<Role>): ReactNode {
   return (
-    <fieldset className="flex flex-col gap-1.5">
-      <legend className="mb-1 font-medium">Role</legend>
+    <RadioGroup label="Role">
       {roles.map((role) => (
         <Radio
           key={role}
@@ -33,6 +32,6 @@ export function RoleChoice<Role extends TokenRole>({
           onChange={() => onChange(role)}
         />
       ))}
-    </fieldset>
+    </RadioGroup>
   );
 }

@@ -53,7 +53,7 @@ export function CreateTokenDialog(): ReactNode {
         <Input required value={name} onChange={(event) => setName(event.target.value)} />
       </Field>
       <RoleChoice roles={TOKEN_ROLES} value={role} onChange={setRole} />
-      <Field label="Expires">
+      <Field label="Expires" name="expiresIn">
         <Select value={expiresIn} onChange={(event) => setExpiresIn(event.target.value)}>
           {Object.entries(LIFETIMES).map(([label, value]) => (
             <option key={label} value={value}>

@@ -3,10 +3,12 @@ import { actorOfUser } from "@/lib/model/actors";
 import { LINK_LIFETIME_MINUTES, ROLES, type Role } from "@/lib/model/api/session";
 import type { User } from "@/lib/model/api/users";
 import { api } from "../api/client";
+import { useExpectation } from "../api/use-edit";
 import { useSession } from "../api/use-session";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Field, Input } from "../ui/field";
 import { Notice } from "../ui/notice";
+import { useLastAdmin } from "./last-admin";
 import { NewPasswordField } from "./password-field";
 import { RoleChoice } from "./role-choice";
 import { useAccess } from "./use-settings";
@@ -14,6 +16,10 @@ import { useAccess } from "./use-settings";
 function useIsMe(name: string): boolean {
   const session = useSession();
   return session?.via !== "token" && session?.actor === actorOfUser(name);
+}
+
+function withArticle(role: Role): string {
+  return `${role === "viewer" ? "a" : "an"} ${role}`;
 }
 
 /** `first` says that there is no admin yet. */
@@ -52,20 +58,30 @@ export function AddUserDialog({ first }: { first: boolean }): ReactNode {
   );
 }
 
-export function RoleDialog({ user: { name, role: held } }: { user: User }): ReactNode {
-  const [role, setRole] = useState(held);
+export function RoleDialog({ user: { name, role: opened } }: { user: User }): ReactNode {
+  const [role, setRole] = useState(opened);
+  const edit = useExpectation({ role: opened });
+  const held = edit.expected.role ?? opened;
   const isMe = useIsMe(name);
+  const lastAdmin = useLastAdmin(name, "Change the role anyway");
+  const save = (): Promise<User> =>
+    edit.save((expected) =>
+      lastAdmin.guard((query) =>
+        api.patch("/users/:name", { params: { name }, query, body: { role, expected } }),
+      ),
+    );
   return (
     <ConfirmDialog
       title={`Change the role of ${name}`}
       confirmLabel="Change role"
       needs="admin"
       disabled={role === held}
-      onConfirm={() => api.patch("/users/:name", { params: { name }, body: { role } })}
-      success={`${name} is now ${role === "viewer" ? "a" : "an"} ${role}`}
+      onConfirm={save}
+      success={`${name} is now ${withArticle(role)} (was ${withArticle(held)})`}
     >
       <RoleChoice roles={ROLES} value={role} onChange={setRole} />
       {isMe && role !== held && <Notice tone="warn">This is you. Only another admin can undo it.</Notice>}
+      {lastAdmin.offer}
     </ConfirmDialog>
   );
 }
@@ -88,13 +104,14 @@ export function SetPasswordDialog({ user: { name } }: { user: User }): ReactNode
 
 export function RemoveUserDialog({ user: { name, sessions } }: { user: User }): ReactNode {
   const defaultRole = useAccess().data?.sso?.defaultRole;
+  const lastAdmin = useLastAdmin(name, "Remove them anyway");
   return (
     <ConfirmDialog
       title={`Remove ${name}`}
       confirmLabel="Remove user"
       needs="admin"
       destructive
-      onConfirm={() => api.delete("/users/:name", { params: { name } })}
+      onConfirm={() => lastAdmin.guard((query) => api.delete("/users/:name", { params: { name }, query }))}
       success={`Removed ${name}`}
     >
       <p>
@@ -106,6 +123,7 @@ export function RemoveUserDialog({ user: { name, sessions } }: { user: User }): 
       {defaultRole && (
         <Notice>Single sign-on still gives them the role {defaultRole}, until the proxy refuses them.</Notice>
       )}
+      {lastAdmin.offer}
     </ConfirmDialog>
   );
 }

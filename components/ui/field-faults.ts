@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { inLabels, type LabelledField } from "./field-labels";
+import { inLabels, type LabelledField } from "@/lib/model/field-labels";
 
 interface ShownField extends LabelledField {
   id: string;

@@ -4,7 +4,7 @@ import clsx from "clsx";
 import { Switch as Radix } from "radix-ui";
 import { createContext, useContext, useId, type ComponentProps, type ReactNode } from "react";
 import { useFieldFault } from "./field-faults";
-import { nameOfLabel } from "./field-labels";
+import { nameOfLabel } from "@/lib/model/field-labels";
 
 const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>(
   {},
@@ -49,6 +49,17 @@ export function Field({
         </div>
       )}
     </div>
+  );
+}
+
+/** Radios under one label, which stands for their field in a refusal as a `Field`'s does. */
+export function RadioGroup({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  useFieldFault(useId(), label, [nameOfLabel(label)]);
+  return (
+    <fieldset className="flex min-w-0 flex-col gap-1.5">
+      <legend className="mb-1 font-medium">{label}</legend>
+      {children}
+    </fieldset>
   );
 }
 

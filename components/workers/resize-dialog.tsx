@@ -1,12 +1,14 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { FOREGROUND } from "@/lib/model/sync";
+import { readWholeNumber } from "@/lib/model/typed-input";
+import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";
 import { patchControls } from "../controls/patch-controls";
+import { receiptOf } from "../controls/receipt";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Input } from "../ui/field";
-import { plural } from "../ui/format";
+import { Field, NumberInput } from "../ui/field";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { usePools } from "./use-nodes";
@@ -14,72 +16,77 @@ import { usePools } from "./use-nodes";
 export function ResizeDialog({ name }: { name: string }): ReactNode {
   const pools = usePools();
   const pool = pools.data?.items.find((candidate) => candidate.name === name);
-  // Only what is touched is sent.
-  const [typed, setTyped] = useState<{ workers?: string; burst?: string }>({});
-  const patch = Object.fromEntries(Object.entries(typed).map(([setting, text]) => [setting, Number(text)]));
-  const size = typed.workers ?? String(pool?.workers);
+  const { form, change, touched, ...edit } = useEdit(pool && { workers: pool.workers, burst: pool.burst }, {
+    workers: String(pool?.workers),
+    burst: String(pool?.burst),
+  });
   const shared = name === FOREGROUND;
+  const none = /^\s*0+\s*$/.test(form.workers);
+
+  async function save(): Promise<string> {
+    const patch = Object.fromEntries(touched.map((field) => [field, readWholeNumber(form[field], field)]));
+    await edit.save((expected) => patchControls("pool", name, { ...patch, expected }));
+    const labels = { workers: shared ? "semaphores in all" : "workers on each node", burst: "burst workers" };
+    return receiptOf(`Pool ${name}`, edit.expected, patch, labels);
+  }
+
   return (
     <ConfirmDialog
       title={`Resize pool ${name}`}
       confirmLabel="Resize pool"
-      disabled={Object.keys(typed).length === 0}
-      onConfirm={() => patchControls("pool", name, patch)}
-      success={`Pool ${name} has ${plural(Number(size), "worker")} ${shared ? "in all" : "on each node"}`}
+      disabled={touched.length === 0}
+      onConfirm={save}
+      success={(receipt) => receipt}
     >
       <Loaded query={pools} rows={2}>
         {() =>
           pool ? (
             <>
               <Field
+                name="workers"
                 label={shared ? "Semaphores, shared among the nodes" : "Workers on each node"}
                 hint="It takes effect at once and outlasts restarts. A busy worker finishes its job first."
               >
-                <Input
-                  type="number"
+                <NumberInput
                   required
                   autoFocus
-                  min={0}
-                  max={256}
-                  value={size}
-                  onChange={(event) => setTyped({ ...typed, workers: event.target.value })}
+                  value={form.workers}
+                  onChange={(event) => change({ workers: event.target.value })}
                   className="w-32"
                 />
               </Field>
               <ConfigHint
                 change={pool.workersChange}
                 configured={pool.configuredWorkers}
-                onUse={() => setTyped({ ...typed, workers: String(pool.configuredWorkers) })}
+                onUse={() => change({ workers: String(pool.configuredWorkers) })}
               />
               <Field
                 label="Burst workers"
+                name="burst"
                 hint="Extra workers for tasks that a full pool keeps waiting, one to each task."
                 className="border-t pt-3"
               >
-                <Input
-                  type="number"
+                <NumberInput
                   required
-                  min={0}
-                  max={64}
-                  value={typed.burst ?? pool.burst}
-                  onChange={(event) => setTyped({ ...typed, burst: event.target.value })}
+                  value={form.burst}
+                  onChange={(event) => change({ burst: event.target.value })}
                   className="w-32"
                 />
               </Field>
               <ConfigHint
                 change={pool.burstChange}
                 configured={pool.configuredBurst}
-                onUse={() => setTyped({ ...typed, burst: String(pool.configuredBurst) })}
+                onUse={() => change({ burst: String(pool.configuredBurst) })}
               />
               {name === "lightweight" && (
                 <Notice>While this pool has no workers, lightweight tasks run in their queues' pools.</Notice>
               )}
-              {size === "0" && name !== "lightweight" && pool.tasks.length > 0 && (
+              {none && name !== "lightweight" && pool.tasks.length > 0 && (
                 <Notice tone="warn">
                   With no workers, the jobs of these tasks will wait: {pool.tasks.join(", ")}.
                 </Notice>
               )}
-              {size === "0" && pool.queues.length > 0 && (
+              {none && pool.queues.length > 0 && (
                 <Notice tone="warn">
                   With no workers, the jobs of these queues will wait: {pool.queues.join(", ")}.
                 </Notice>

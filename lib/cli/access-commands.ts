@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { commandGroup } from "./command-group";
+import { duration } from "./flags";
 
 const JSON_FLAG = ["--json", "print JSON"] as const;
 const FORCE_FLAG = ["--force", "even if no admin would be left"] as const;
@@ -43,7 +44,7 @@ export function addAccessCommands(program: Command): void {
     .action(async (flags) => (await import("./commands/tokens")).listTokens(flags));
   token("create <name>", "create a token, and print it this once")
     .requiredOption("--role <role>", "enqueue, viewer, operator or admin")
-    .option("--expires-in <duration>", "such as 90d (default: never)")
+    .option("--expires-in <duration>", "such as 90d (default: never)", duration)
     .option(...JSON_FLAG)
     .action(async (name, flags) => (await import("./commands/tokens")).createToken(name, flags));
   token("revoke <token>", "revoke a token, by its name or id").action(async (which, flags) =>

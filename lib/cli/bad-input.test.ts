@@ -39,6 +39,11 @@ test.each([
   [["worker", "--databse-url=postgres://app:s3cret@127.0.0.1/app"], /unknown option/],
   [["worker", "--config", "absent.ts"], /no config at .*absent\.ts/],
   [["start", "--port", "0", "--config", "wrong.ts"], /wrong\.ts: .*"leese".*"lease"/],
+  [["queues", "set", "mail", "--rate-limit", "100/30"], /--rate-limit: "30" needs a unit/],
+  [["queues", "set", "mail", "--rate-limit", "100/99d"], /--rate-limit \(span\): expected a duration from/],
+  [["engine", "set", "--max-running", "1.000"], /--max-running: expected a whole number/],
+  [["findings", "mute", "1", "--for", "15"], /--for.*needs a unit, such as 15s/],
+  [["jobs", "--since", "1,5h"], /--since.*has a comma/],
   [["init"], /signalbox\.config\.ts exists already/],
   [["init", "--config", "notes.txt"], /--config: expected a name/],
   [

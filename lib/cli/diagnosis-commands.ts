@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { commandGroup, databaseCommand } from "./command-group";
 import type * as Findings from "./commands/findings";
 import { withJson, withPaging, withPreview } from "./filters";
+import { duration } from "./flags";
 
 const findings = (): Promise<typeof Findings> => import("./commands/findings");
 
@@ -26,7 +27,7 @@ export function addDiagnosisCommands(program: Command): void {
     (await findings()).mark("acknowledge", id, flags),
   );
   withJson(command("mute <id>", "silence its cause for a time"))
-    .option("--for <duration>", "how long", "1h")
+    .option("--for <duration>", "how long (default: 1h)", duration)
     .action(async (id, flags) => (await findings()).mark("mute", id, flags));
   withJson(command("unmute <id>", "end its mute")).action(async (id, flags) =>
     (await findings()).mark("unmute", id, flags),

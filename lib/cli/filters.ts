@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { DURATION_HINT, parseDuration } from "../model/duration";
-import { filled } from "./flags";
+import { parseDuration } from "../model/duration";
+import { duration, filled } from "./flags";
 
 type Filter = Record<string, string>;
 
@@ -26,8 +26,8 @@ const FILTERS = { jobs: JOB_FILTERS, deliveries: DELIVERY_FILTERS };
 export type Filtered = keyof typeof FILTERS;
 
 function timeAgo(text: string): string {
-  const time = new Date(Date.now() - (parseDuration(text) ?? NaN));
-  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError(`It is no duration: ${DURATION_HINT}.`);
+  const time = new Date(Date.now() - (parseDuration(duration(text)) ?? NaN));
+  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError("It is too long.");
   return time.toISOString();
 }
 

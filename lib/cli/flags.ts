@@ -1,5 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
+import { durationText } from "../model/duration";
 import { LIMITS } from "../model/limits";
+import { faultOf, readDuration } from "../model/typed-input";
 
 export interface ConfigFlags {
   config?: string;
@@ -28,9 +30,19 @@ export function filled(text: string): string {
   throw new InvalidArgumentError("It cannot be empty.");
 }
 
-/** What is no number is passed on as text, for the schema to refuse with the allowed range. */
+/**
+ * What is no number is passed on as text, for the schema to refuse with the allowed range. So is "1.000", which is a
+ * thousand to half the world.
+ */
 export function numberOf(text: string): number | string {
-  return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
+  return /^-?\d+(\.\d+)?$/.test(text) && !/^-?[1-9]\d{0,2}\.000$/.test(text) ? Number(text) : text;
+}
+
+/** Takes what a form takes, and gives it as the API writes it. */
+export function duration(text: string): string {
+  const fault = faultOf(readDuration, text);
+  if (fault) throw new InvalidArgumentError(`It ${fault.replace(/^".*?" /, "")}.`);
+  return durationText(readDuration(text));
 }
 
 function name(text: string): string {

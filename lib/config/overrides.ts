@@ -7,6 +7,11 @@ import { override } from "../../db/schema/catalogue";
 export type Override = typeof override.$inferSelect;
 export type OverrideKey = Pick<Override, "kind" | "name" | "setting">;
 
+/** Changes take turns, so that each audit row's "before" is the previous row's "after". */
+export async function lockOverrides(tx: Queryable): Promise<void> {
+  await tx`select pg_advisory_xact_lock(hashtext('signalbox.override'))`;
+}
+
 /** The caller has checked `value` against the setting's schema. Every node obeys within a second. */
 export async function setOverride(
   sql: Queryable,

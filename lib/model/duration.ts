@@ -17,6 +17,7 @@ export function parseDuration(value: unknown): number | undefined {
 
 /** The one way that durations are shown: "250 ms", "4.2 s", "1 min 9 s", "2 h 5 min", "7 d". */
 export function formatDuration(ms: number): string {
+  if (ms > 0 && ms < 0.5) return "< 1 ms";
   const rounded = Math.max(0, Math.round(ms));
   if (rounded < 1000) return `${rounded} ms`;
   if (rounded < 10_000) return `${Math.floor(rounded / 100) / 10} s`;

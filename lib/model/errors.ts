@@ -22,14 +22,24 @@ function kindOf(error: unknown): unknown {
   return typeof error === "object" && error !== null && KIND in error ? error[KIND] : undefined;
 }
 
+/** What the API's reply holds beside the code and the message. */
+export interface ErrorDetails {
+  /** The present value of each field that an edit expected to be otherwise. */
+  current?: Record<string, unknown>;
+  /** The same request would be carried out with `force`. */
+  forceable?: boolean;
+}
+
 /** An expected fault. Its message names the cause, and is shown to people without a stack. */
 export class SignalboxError extends Error {
   override name = "SignalboxError";
   readonly code: ErrorCode;
+  declare readonly details?: ErrorDetails;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions & { details?: ErrorDetails }) {
     super(message, options);
     this.code = code;
+    if (options?.details) this.details = options.details;
   }
 
   get [KIND](): string {

@@ -4,7 +4,9 @@ import { poolPatchSchema } from "../../model/api/nodes";
 import { queuePatchSchema } from "../../model/api/queues";
 import { taskPatchSchema } from "../../model/api/tasks";
 import { CONTROLS, formatControl, isLimit, type Control, type ControlKind } from "../../model/controls";
-import { SignalboxError } from "../../model/errors";
+import { messageOf, SignalboxError } from "../../model/errors";
+import { inLabels } from "../../model/field-labels";
+import { readDuration } from "../../model/typed-input";
 import { validate } from "../../model/validate";
 import { changeControls, type ControlChange } from "../../operations/controls/change-controls";
 import { numberOf, type DatabaseFlags } from "../flags";
@@ -23,8 +25,23 @@ function describe({ setting, before, after }: ControlChange): string {
   return `${setting} is ${now}${was === now ? ", as before" : ` (was ${was})`}`;
 }
 
+const FLAGS = [
+  { label: "--rate-limit (starts)", names: ["rateLimit.max"] },
+  { label: "--rate-limit (span)", names: ["rateLimit.per"] },
+  { label: "--max-running", names: ["maxRunning"] },
+  ...["prefetch", "concurrency", "burst"].map((name) => ({ label: `--${name}`, names: [name] })),
+];
+
+function readPatch(kind: ControlKind, patch: object): ControlPatch {
+  try {
+    return validate(PATCHES[kind], patch);
+  } catch (error) {
+    throw new SignalboxError("invalid", inLabels(messageOf(error), FLAGS).message);
+  }
+}
+
 function change(kind: ControlKind, name: string, patch: object, flags: DatabaseFlags): Promise<void> {
-  const body = validate(PATCHES[kind], patch);
+  const body = readPatch(kind, patch);
   return withDatabase(flags, async (sql) => {
     const changes = await changeControls({ ...callAs(sql, `${kind}.change`, name), body }, kind, name);
     const subject = kind === "engine" ? "" : `${kind} ${name}: `;
@@ -39,7 +56,7 @@ function valueOf(setting: Control, text: string): unknown {
   const [, max, per] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!max || !per)
     throw new SignalboxError("invalid", "--rate-limit: expected starts and a span, such as 100/1s, or none");
-  return { max: numberOf(max), per: /^[a-z]+$/.test(per) ? `1${per}` : per };
+  return { max: numberOf(max), per: readDuration(/^[a-z]+$/i.test(per) ? `1${per}` : per, "--rate-limit") };
 }
 
 export function set(

@@ -7,7 +7,16 @@ export const MAX_PAGE_SIZE = 1000;
 /** A time in a reply: ISO 8601 in UTC, on the database's clock. */
 export const timeSchema = z.iso.datetime();
 
-export const errorReplySchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+export const errorReplySchema = z.object({
+  error: z.object({
+    code: z.string(),
+    message: z.string(),
+    /** The present value of each field that differs from the request's `expected`. */
+    current: z.record(z.string(), z.unknown()).optional(),
+    /** The same request would be carried out with `force`. */
+    forceable: z.boolean().optional(),
+  }),
+});
 export type ErrorReply = z.infer<typeof errorReplySchema>;
 
 export interface Page<Item> {

@@ -5,6 +5,7 @@ import { concurrencySchema, rateLimitSchema } from "../settings";
 import { strictObject } from "../validate";
 import { changeSchema, oneOf, timeSchema } from "./common";
 import { engineStateSchema } from "./engine-state";
+import { expectedSchema, type Expected } from "./expected";
 
 const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
 const valueSchema = z.union([z.enum(["auto", "none"]), z.number(), z.boolean(), rateSchema]);
@@ -49,7 +50,11 @@ export const engineSchema = engineStateSchema.extend({
 export type EngineView = z.infer<typeof engineSchema>;
 
 /** What any PATCH of settings may hold. `reset` names the settings that go back to the config's values. */
-export type ControlPatch = { [Setting in Control]?: ControlValue } & { paused?: boolean; reset?: Control[] };
+export type ControlPatch = { [Setting in Control]?: ControlValue } & {
+  paused?: boolean;
+  reset?: Control[];
+  expected?: Expected<Control>;
+};
 
 export const pausedSchema = z.boolean({ error: "expected true or false" }).optional();
 
@@ -64,9 +69,13 @@ export function controlPatchSchema(kind: ControlKind, shape: z.ZodRawShape): z.Z
     .array(oneOf(CONTROLS[kind]), { error: `expected a list of settings, such as ["${CONTROLS[kind][0]}"]` })
     .min(1, "cannot be empty")
     .optional();
-  const patchSchema = strictObject({ ...shape, reset }) as z.ZodType<ControlPatch>;
+  const patchSchema = strictObject({
+    ...shape,
+    reset,
+    expected: expectedSchema(CONTROLS[kind]),
+  }) as z.ZodType<ControlPatch>;
   return patchSchema.superRefine((patch, context) => {
-    if (Object.values(patch).every((value) => value === undefined))
+    if (Object.entries(patch).every(([key, value]) => key === "expected" || value === undefined))
       context.addIssue(`expected at least one of ${Object.keys(shape).join(", ")} and reset`);
     for (const setting of patch.reset ?? []) {
       if (patch[setting] !== undefined)

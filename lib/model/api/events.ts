@@ -1,9 +1,15 @@
 import { z } from "zod";
 import { COLLECTOR_KINDS, collectorStatusSchema, DROP_CAUSES, FLUSH_REASONS } from "../collector";
-import { eventSettingFields as fields, type EventSettings, type WorstCase } from "../config-events";
+import {
+  EVENT_SETTINGS,
+  eventSettingFields as fields,
+  type EventSettings,
+  type WorstCase,
+} from "../config-events";
 import { LIMITS } from "../limits";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../validate";
 import { booleanParam, changeSchema, pageShape, searchParam, timeSchema } from "./common";
+import { expectedSchema } from "./expected";
 
 /** POST /events. Names are checked with the data, as they are for `track`. */
 export const eventBatchSchema = strictObject({
@@ -131,7 +137,10 @@ export const eventSummarySchema = bufferLagSchema.extend({
   buffered: z.number(),
   staged: z.object({ events: z.number(), flushes: z.number(), oldestAt: timeSchema.nullable() }),
   nextMoveAt: timeSchema,
-  /** Of the flushes moved in the last five minutes. A flush's delay is that of its oldest event. */
+  /**
+   * Of the flushes moved in the last five minutes. A flush's delay is that of its oldest event, and counts only if that
+   * came under the present settings.
+   */
   moved: z.object({
     events: z.number(),
     lastAt: timeSchema.nullable(),
@@ -152,6 +161,7 @@ export const eventSettingsPatchSchema = strictObject({
   retryCount: fields.retryCount.nullish(),
   retryWait: fields.retryWait.nullish(),
   aggregationEnabled: fields.aggregationEnabled.nullish(),
+  expected: expectedSchema(EVENT_SETTINGS),
 });
 export type EventSettingsPatch = z.output<typeof eventSettingsPatchSchema>;
 

@@ -14,12 +14,28 @@ export interface UrlParts {
   basePath?: string;
 }
 
+/** Browsers and HTTP clients take "." and ".." out of a path, even when they are percent-encoded. */
+export function isDotSegment(name: string): boolean {
+  return name === "." || name === "..";
+}
+
+/** A name as a part of a path. A name's own `$` is percent-encoded, so a bare one can shield the dots. */
+export function encodeSegment(name: string): string {
+  return isDotSegment(name) ? `$${name}` : encodeURIComponent(name);
+}
+
+export function decodeSegment(segment: string): string {
+  return segment.startsWith("$") && isDotSegment(segment.slice(1))
+    ? segment.slice(1)
+    : decodeURIComponent(segment);
+}
+
 /** Builds every URL of the console: `consoleUrl("/jobs/:id", { params: { id } })`. */
 export function consoleUrl(path: string, { params = {}, query = {}, basePath = "" }: UrlParts = {}): string {
   const filled = path.replace(/(?<=\/):(\w+)/g, (placeholder, name: string) => {
     const value = params[name];
     if (value === undefined) throw new Error(`${path} needs a value for ${placeholder}`);
-    return encodeURIComponent(value);
+    return encodeSegment(value);
   });
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {

@@ -2,13 +2,15 @@ import { z } from "zod";
 import { isBuiltInActor } from "../actors";
 import { nameSchema, strictObject } from "../validate";
 import { booleanParam, oneOf, timeSchema } from "./common";
+import { expectedSchema } from "./expected";
 import { passwordSchema, ROLES } from "./session";
+import { isDotSegment } from "./url";
 
 /** A name that appears as an actor. The colon is kept for `token:deploy` and the like, so nobody can pose as one. */
 export const actorNameSchema = nameSchema
   .refine((name) => !/[:\p{Control}\p{Format}]/u.test(name), "cannot hold a colon or a control character")
   .refine((name) => name === name.trim(), "cannot start or end with a space")
-  .refine((name) => !/^\.\.?$/.test(name), "cannot be only dots");
+  .refine((name) => !isDotSegment(name), "cannot be only dots");
 
 export const userSchema = z.object({
   name: z.string(),
@@ -36,6 +38,7 @@ export type NewUser = z.output<typeof newUserSchema>;
 export const userPatchSchema = strictObject({
   role: oneOf(ROLES).optional(),
   password: passwordSchema.nullish(),
+  expected: expectedSchema(["role"]),
 }).refine(
   ({ role, password }) => role !== undefined || password !== undefined,
   "expected a role or a password",

@@ -6,6 +6,7 @@ import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
 import { nameSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
+import { refuseStaleEdit } from "../refuse-stale-edit";
 import type { Call } from "../route";
 import type { Identity } from "./identity";
 import { endLinks, hasAdmin, lockUsers } from "./links";
@@ -66,7 +67,8 @@ async function keepAnAdmin(tx: Queryable, user: User, { query, who }: UserCall):
   if (others.length > 0) return;
   throw new SignalboxError(
     "conflict",
-    `${user.name} is the last admin who can sign in. Make another user an admin first, or force the change.`,
+    `${user.name} is the last admin who can sign in. Make another user an admin first, or force the change with --force (?force=true in the API).`,
+    { details: { forceable: true } },
   );
 }
 
@@ -107,6 +109,7 @@ export async function changeUser(call: UserCall<UserPatch>): Promise<User> {
     const user = await getUser(tx, params.name);
     const { name } = user;
     const { role = user.role } = body;
+    refuseStaleEdit(body.expected, [{ field: "role", before: user.role, after: role }]);
     if (role !== "admin" || (hash === null && user.hasPassword)) await keepAnAdmin(tx, user, call);
     audit.skip();
     if (role !== user.role) {

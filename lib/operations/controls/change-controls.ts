@@ -1,17 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
-import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
-import { clearOverride, readOverrides, setOverride } from "../../config/overrides";
+import { clearOverride, lockOverrides, readOverrides, setOverride } from "../../config/overrides";
 import type { ControlPatch } from "../../model/api/controls";
 import { SEND_TASK } from "../../model/config";
-import { CONTROLS, isLimit, type Control, type ControlKind, type ControlValue } from "../../model/controls";
+import {
+  CONTROLS,
+  formatControl,
+  isLimit,
+  type Control,
+  type ControlKind,
+  type ControlValue,
+} from "../../model/controls";
 import { WRITE_TASK } from "../../model/sync";
 import { findNamed } from "../find-named";
+import { refuseStaleEdit } from "../refuse-stale-edit";
 import type { Audit } from "../route";
 import { configuredValue } from "./overrides";
 
 export interface ControlCall {
-  sql: Sql;
+  sql: Queryable;
   body: ControlPatch;
   actor: string;
   audit: Audit;
@@ -36,14 +44,29 @@ async function apply(
   name: string,
 ): Promise<ControlChange[]> {
   const { body, actor, audit } = call;
-  // Changes take turns, so that each row's "before" is the previous row's "after".
-  await tx`select pg_advisory_xact_lock(hashtext('signalbox.override'))`;
+  await lockOverrides(tx);
   const [entries, overrides] = await Promise.all([readEntries(tx), readOverrides(tx)]);
   const known = entries.filter(
     (each) => each.kind === kind && !(kind === "task" && [SEND_TASK, WRITE_TASK].includes(each.name)),
   );
   const entry = findNamed(kind, name, known);
   const own = overrides.filter((each) => each.kind === kind && each.name === name);
+
+  const changes = CONTROLS[kind].flatMap((setting) => {
+    const asked = body[setting];
+    // Only a limit can be absent, so null for any other setting asks for the config's value.
+    const reset = Boolean(body.reset?.includes(setting)) || (asked === null && !isLimit(setting));
+    if (asked === undefined && !reset) return [];
+    const configured = configuredValue(entry, setting);
+    const stored = own.find((each) => each.setting === setting);
+    const before = stored ? (stored.value as ControlValue) : configured;
+    const after = reset ? configured : (asked ?? null);
+    return [{ setting, before, after, configured, reset, by: stored?.changedBy }];
+  });
+  refuseStaleEdit(
+    body.expected,
+    changes.map((change) => ({ ...change, field: change.setting, shown: formatControl(change.before) })),
+  );
 
   if (body.paused !== undefined) {
     const key = { kind, name, setting: "paused" };
@@ -54,30 +77,20 @@ async function apply(
     await audit(tx, { action, target: name, before: { paused: before }, after: { paused: body.paused } });
   }
 
-  const changes: ControlChange[] = [];
-  for (const setting of CONTROLS[kind]) {
-    const asked = body[setting];
-    // Only a limit can be absent, so null for any other setting asks for the config's value.
-    const reset = Boolean(body.reset?.includes(setting)) || (asked === null && !isLimit(setting));
-    if (asked === undefined && !reset) continue;
+  for (const { setting, before, after, configured, reset } of changes) {
     const key = { kind, name, setting };
-    const configured = configuredValue(entry, setting);
-    const stored = own.find((each) => each.setting === setting);
-    const after = reset ? configured : (asked ?? null);
     // Stored, the config's own value would show no difference today and silently outvote the next deploy.
     await (isDeepStrictEqual(after, configured)
       ? clearOverride(tx, key)
       : setOverride(tx, key, after, actor));
-    const before = stored ? (stored.value as ControlValue) : configured;
     await audit(tx, {
       action: actionOf(kind, setting, reset),
       target: name,
       before: { [setting]: before },
       after: { [setting]: after },
     });
-    changes.push({ setting, before, after });
   }
-  return changes;
+  return changes.map(({ setting, before, after }) => ({ setting, before, after }));
 }
 
 /** Pauses, sets, lifts and resets, all or none, with an audit row for each setting. */

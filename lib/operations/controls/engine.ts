@@ -11,7 +11,7 @@ export async function getEngine(sql: Sql, asker: Asker): Promise<EngineView> {
   return { ...engine, ...(await getEngineState(sql, asker)) };
 }
 
-export async function patchEngine(call: ControlCall & { context: Asker }): Promise<EngineView> {
+export async function patchEngine(call: ControlCall & { sql: Sql; context: Asker }): Promise<EngineView> {
   await changeControls(call, "engine", ENGINE);
   return getEngine(call.sql, call.context);
 }

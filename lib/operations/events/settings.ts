@@ -1,9 +1,12 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
+import { lockOverrides } from "../../config/overrides";
 import { changeEventSettings } from "../../events/change-settings";
 import { eventOverrides, withOverrides } from "../../events/event-settings";
 import type { EventSettingsPatch, EventSettingsView } from "../../model/api/events";
 import { EVENT_SETTINGS, worstCase } from "../../model/config-events";
+import { formatControl } from "../../model/controls";
+import { refuseStaleEdit } from "../refuse-stale-edit";
 import type { Call } from "../route";
 
 export async function getEventSettings(sql: Queryable): Promise<EventSettingsView> {
@@ -25,10 +28,21 @@ export async function patchEventSettings(
 ): Promise<EventSettingsView> {
   const { sql, body, actor, audit, context } = call;
   const view = await transaction(sql, async (tx) => {
-    const before = (await getEventSettings(tx)).settings;
+    await lockOverrides(tx);
+    const { settings: before, configured, changes } = await getEventSettings(tx);
+    const changed = EVENT_SETTINGS.filter((key) => body[key] !== undefined);
+    refuseStaleEdit(
+      body.expected,
+      changed.map((field) => ({
+        field,
+        before: before[field],
+        after: body[field] ?? configured[field],
+        by: changes[field]?.by,
+        shown: formatControl(before[field], field),
+      })),
+    );
     await changeEventSettings(tx, body, actor);
     const after = await getEventSettings(tx);
-    const changed = EVENT_SETTINGS.filter((key) => body[key] !== undefined);
     const pick = (settings: typeof before): Record<string, unknown> =>
       Object.fromEntries(changed.map((key) => [key, settings[key]]));
     await audit(tx, { before: pick(before), after: pick(after.settings) });

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
 import { driverError, errorCode, isUnreachable, unwritableError } from "../../../db/faults";
 import type { ErrorReply } from "../../model/api/common";
-import { isSignalboxError } from "../../model/errors";
+import { isSignalboxError, type ErrorDetails } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
 import { ThrottledError } from "../access/throttle";
 
@@ -15,8 +15,9 @@ export function errorResponse(
   code: string,
   message: string,
   headers?: HeadersInit,
+  details?: ErrorDetails,
 ): Response {
-  return Response.json({ error: { code, message } } satisfies ErrorReply, { status, headers });
+  return Response.json({ error: { code, message, ...details } } satisfies ErrorReply, { status, headers });
 }
 
 export function withCookies(response: Response, cookies: readonly string[]): Response {
@@ -33,7 +34,7 @@ export function faultResponse(error: unknown, what: string, log: Log): Response 
   }
   if (isSignalboxError(error)) {
     const headers = error.code === "unauthorized" ? { "www-authenticate": "Bearer" } : undefined;
-    return errorResponse(error.status, error.code, error.message, headers);
+    return errorResponse(error.status, error.code, error.message, headers, error.details);
   }
   const cause = driverError(error);
   if (errorCode(error) === "57014" || (cause instanceof Error && errorCode(cause.cause) === "57014")) {

@@ -1,4 +1,4 @@
-/** A field that is on the screen. */
+/** A form's field, or a command's flag. */
 export interface LabelledField {
   label: string;
   /** What the API calls it: `rateLimit.per`. */

@@ -1,0 +1,117 @@
+import { expect, test } from "./support/test";
+import { WORKLOAD } from "./support/workload";
+
+test.describe("with a node", () => {
+  test.use({ deployment: WORKLOAD });
+
+  test("the limits form refuses what has two readings, in its own labels, and reports a colleague's edit", async ({
+    page,
+    signalbox: { api },
+  }) => {
+    const dialog = page.getByRole("dialog");
+    const [starts, span] = [
+      dialog.getByLabel("Starts", { exact: true }),
+      dialog.getByLabel("In any span of"),
+    ];
+    const save = dialog.getByRole("button", { name: "Set limits" });
+    const mail = async () => (await api.get("/queues")).items.find(({ name }) => name === "mail");
+    await page.goto("/queues?q=mail");
+    await page.keyboard.press("Control+k");
+    await page.keyboard.type("limit queue mail");
+    await page.getByRole("option", { name: /^[^“]*queue mail$/ }).click();
+
+    await starts.pressSequentially("1,5");
+    await save.click();
+    await expect(dialog.getByRole("alert")).toContainText('Starts: "1,5" is not a whole number');
+    await expect(starts).toBeFocused();
+    await starts.fill("5");
+    await expect(starts).toHaveAttribute("aria-invalid", "false");
+    for (const [typed, said] of [
+      ["30", '"30" needs a unit'],
+      ["99d", "expected a duration from 10 ms to 7 d"],
+    ]) {
+      await span.fill(typed);
+      await save.click();
+      await expect(dialog.getByRole("alert")).toContainText(`In any span of: ${said}`);
+      await expect(span).toHaveAccessibleDescription(new RegExp(`^${said}`));
+    }
+
+    await span.fill("2 min");
+    await api.patch("/queues/mail", { concurrency: 3, rateLimit: { max: 9, per: "1s" } });
+    await save.dblclick({ delay: 60 });
+    await expect(dialog.getByRole("alert")).toContainText("Starts: was changed to 9 per 1 s by");
+    expect(await mail()).toMatchObject({ rateLimit: { max: 9, per: 1000 } });
+    await save.click();
+    await expect(
+      page.getByText("Queue mail: starts 5 per 2 min (was 9 per 1 s)", { exact: true }),
+    ).toBeVisible();
+    expect(await mail()).toMatchObject({ concurrency: 3, rateLimit: { max: 5, per: 120_000 } });
+  });
+
+  test("prefetch, a pool's size and the event settings each report a colleague's edit", async ({
+    page,
+    signalbox: { api },
+  }) => {
+    const dialog = page.getByRole("dialog");
+    async function saveOver(conflict: string, receipt: string): Promise<void> {
+      await dialog.locator("[type=submit]").click();
+      await expect(dialog.getByRole("alert")).toContainText(conflict);
+      await dialog.locator("[type=submit]").click();
+      await expect(page.getByText(receipt, { exact: true })).toBeVisible();
+    }
+
+    await page.goto("/queues");
+    await page.getByTitle("Set the prefetch of mail").click();
+    await dialog.getByLabel("A fixed number").check();
+    await api.patch("/queues/mail", { prefetch: "none" });
+    await saveOver("Prefetch: was changed to none", "Queue mail: prefetch 5 (was none)");
+
+    await page.goto("/workers");
+    await page.getByRole("button", { name: "Resize pool default" }).first().click();
+    await dialog.getByLabel("Burst workers").fill("0");
+    await api.patch("/pools/default", { workers: 1, burst: 2 });
+    await saveOver("Burst workers: was changed to 2", "Pool default: burst workers 0 (was 2)");
+    expect((await api.get("/pools")).items).toContainEqual(
+      expect.objectContaining({ name: "default", workers: 1, burst: 0 }),
+    );
+
+    await page.goto("/events");
+    await page
+      .getByRole("main")
+      .getByRole("button", { name: /settings/i })
+      .click();
+    await dialog.getByLabel("retryCount").fill("1,5");
+    await dialog.getByLabel("retryWait").fill("30");
+    await expect(dialog.getByLabel("retryCount")).toHaveAccessibleDescription(/is not a whole number/);
+    await expect(dialog.getByLabel("retryWait")).toHaveAccessibleDescription(/needs a unit/);
+    await dialog.getByLabel("retryCount").fill("5");
+    await dialog.getByLabel("retryWait").fill("30s");
+    await api.patch("/events/settings", { retryWait: "2s", maxBuffers: 7 });
+    await saveOver("retryWait: was changed to 2 s", "Event settings: retryWait 30 s (was 2 s)");
+    expect((await api.get("/events/settings")).settings).toMatchObject({ retryWait: 30_000, maxBuffers: 7 });
+  });
+});
+
+test("a role's change meets a colleague's, and the last admin can be demoted by ticking a box", async ({
+  page,
+  signalbox: { api },
+}) => {
+  const dialog = page.getByRole("dialog");
+  const save = dialog.getByRole("button", { name: "Change role" });
+  await api.post("/users", { name: "on-call", role: "viewer", password: "a long enough password" });
+  await page.goto("/settings");
+  await page.getByRole("button", { name: "Actions for on-call" }).click();
+  await page.getByRole("menuitem", { name: "Change role" }).click();
+  await dialog.getByRole("radio", { name: /^Operator/ }).check();
+  // Through the page's own session, which the first admin's arrival would otherwise end.
+  await page.evaluate(() => fetch("/api/v1/users/on-call", { method: "PATCH", body: '{"role":"admin"}' }));
+
+  await save.click();
+  await expect(dialog.getByRole("alert")).toContainText("Role: was changed to admin meanwhile");
+  await save.click();
+  await expect(dialog.getByRole("alert")).toContainText("is the last admin");
+  await dialog.getByLabel("Change the role anyway").check();
+  await save.click();
+  await expect(page.getByText("on-call is now an operator (was an admin)", { exact: true })).toBeVisible();
+  await expect(page.getByRole("table", { name: "Users" })).toContainText("Operator");
+});
