@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { listParam, oneOf } from "./api/common";
 import { FINDING_KINDS, SEVERITIES } from "./api/findings";
+import { isDotSegment } from "./api/url";
 import { smtpSchema, type DeliverySettings } from "./config-deliveries";
 import { recipientsSchema, urlSchema } from "./destination";
 import { GUARD_REMEDIES } from "./guard-remedies";
@@ -72,20 +73,22 @@ const declaredChannelSchema = z.discriminatedUnion(
 export type Channel = z.output<typeof declaredChannelSchema>;
 
 /** As an admin adds it. Only its secret may name a variable, or the console could read out the environment. */
-export const addedChannelSchema = z.discriminatedUnion(
-  "type",
-  [
-    emailSchema,
-    strictObject({
-      ...channelShape,
-      type: z.literal("webhook"),
-      url: urlSchema,
-      secret: secretOrVariable(newSecretSchema).optional(),
-    }),
-    strictObject({ ...channelShape, type: z.literal("slack"), url: urlSchema }),
-  ],
-  TYPE_HINT,
-);
+export const addedChannelSchema = z
+  .discriminatedUnion(
+    "type",
+    [
+      emailSchema,
+      strictObject({
+        ...channelShape,
+        type: z.literal("webhook"),
+        url: urlSchema,
+        secret: secretOrVariable(newSecretSchema).optional(),
+      }),
+      strictObject({ ...channelShape, type: z.literal("slack"), url: urlSchema }),
+    ],
+    TYPE_HINT,
+  )
+  .refine(({ name }) => !isDotSegment(name), { path: ["name"], error: "cannot be only dots" });
 
 const guardSchema = strictObject({
   name: nameSchema,

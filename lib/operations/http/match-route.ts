@@ -1,3 +1,4 @@
+import { decodeSegment } from "../../model/api/url";
 import { SignalboxError } from "../../model/errors";
 import type { Route } from "../route";
 
@@ -31,7 +32,7 @@ export function decodeParams(params: Record<string, string>): Record<string, str
   return Object.fromEntries(
     Object.entries(params).map(([name, value]) => {
       try {
-        return [name, decodeURIComponent(value)];
+        return [name, decodeSegment(value)];
       } catch {
         throw new SignalboxError("invalid", `${name}: is not percent-encoded properly; write % as %25`);
       }
