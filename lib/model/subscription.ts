@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { cronSchema, timezoneSchema } from "./cron";
+import { cronTextSchema, timezoneTextSchema } from "./cron";
 import { CATCH_UPS } from "./delivery-states";
 import { destinationSchema } from "./destination";
 import { durationMs, nameSchema, strictObject } from "./validate";
 
 export const subscriptionShape = {
   name: nameSchema,
-  cron: cronSchema,
-  timezone: timezoneSchema.optional(),
+  cron: cronTextSchema,
+  timezone: timezoneTextSchema.optional(),
   task: nameSchema,
   /** The task's payload. */
   params: z.unknown().optional(),

@@ -28,6 +28,7 @@ test.each(["2031-01-28T10:07:30Z", "2031-03-27T23:59:00Z", "2031-10-23T04:00:00Z
       "0 0 L * *",
       "0 9 1 * 5L",
       "@daily",
+      "0 22-2 * * FRI-MON",
     ]) {
       for (const [timezone, offset] of [
         ["Europe/Berlin", 0],

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { CronPattern } from "croner";
 import type { Queryable } from "../../db/connection";
 import type { Forecast } from "../model/api/subscriptions";
-import { CRON_OPTIONS, nextOccurrences } from "../model/cron";
+import { nextOccurrences } from "../model/cron";
+import { readCron } from "../model/cron-pattern";
 import { wallClock } from "./placeholders";
 
 // Stepping through a week of every schedule would take minutes: one that fires each second has 604,800
@@ -57,13 +57,9 @@ function remembered<Value>(find: (key: string) => Value): (key: string) => Value
   return (key) => known.get(key) ?? (known.set(key, find(key)).get(key) as Value);
 }
 
-function parse(cron: string): CronPattern {
-  return new CronPattern(cron, undefined, CRON_OPTIONS);
-}
-
 /** The values of one field. `fixed` if it has no `*` or step, which matters when the clocks change. */
 function readField(field: string, unit: "minute" | "hour"): { values: number[]; fixed: boolean } {
-  const pattern = parse(unit === "hour" ? `0 ${field} * * *` : `${field} 0 * * *`);
+  const pattern = readCron(unit === "hour" ? `0 ${field} * * *` : `${field} 0 * * *`);
   return { values: pattern[unit].flatMap((set, value) => (set ? [value] : [])), fixed: pattern.isFixedTime };
 }
 
@@ -87,7 +83,7 @@ export async function runsPerMinute(groups: readonly Group[], now: Date): Promis
   const runs = new Array<number>(WEEK_MINUTES).fill(0);
 
   function count({ cron, timezone, offsets }: Group): void {
-    const fields = (cron.includes("@") ? parse(cron.trim()).pattern : cron).trim().split(/\s+/);
+    const fields = (cron.includes("@") ? readCron(cron.trim()).pattern : cron).trim().split(/\s+/);
     const [second = "", minute = "", hour = "", ...days] = fields.length === 5 ? ["0", ...fields] : fields;
     const [seconds, minutes, hours] = [sixtiethsOf(second), sixtiethsOf(minute), hoursOf(hour)];
     const fixed = seconds.fixed && minutes.fixed && hours.fixed;

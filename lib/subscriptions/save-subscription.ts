@@ -1,6 +1,7 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { readAllowEnv } from "../destinations/signing-secret";
+import { newScheduleFaults } from "../model/cron";
 import type { DestinationInput } from "../model/destination";
 import { SignalboxError } from "../model/errors";
 import { toJsonText } from "../model/json-text";
@@ -95,6 +96,8 @@ async function save(
 ): Promise<Saved> {
   const change = { stored, settings: applyPatch(stored, patch) };
   const { name, secretEnv } = change.settings;
+  const wrong = Object.entries(newScheduleFaults(change.settings, stored)).map((fault) => fault.join(": "));
+  if (wrong.length > 0) throw new SignalboxError("invalid", wrong.join("; "));
   const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
   if (fault) throw new SignalboxError("invalid", `destination.secret: ${fault}`);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;

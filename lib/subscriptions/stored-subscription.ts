@@ -78,7 +78,7 @@ export function changedSettings({ stored, settings }: Change): (keyof Settings)[
 }
 
 /** It depends on the name alone, so it is the same on every node and after an export and import. */
-function offsetWithin(spreadMs: number, name: string): number {
+export function offsetWithin(spreadMs: number, name: string): number {
   return spreadMs && createHash("sha256").update(name).digest().readUIntBE(0, 6) % spreadMs;
 }
 

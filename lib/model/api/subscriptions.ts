@@ -139,6 +139,9 @@ export type ImportResult = z.infer<typeof importResultSchema>;
 export const previewQuerySchema = strictObject({
   cron: cronSchema,
   timezone: timezoneSchema.default("UTC"),
+  /** With both, `next` has the times at which a subscription of that name would start. */
+  name: nameSchema.optional(),
+  spread: numberParam(0, 86_400_000).default(0),
   after: instantSchema.optional(),
   count: numberParam(1, 1000).default(5),
 });

@@ -22,7 +22,7 @@ const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
 const EXPORT_PAGE = 500;
 
-const settings = {
+export const settingColumns = {
   name: s.name,
   cron: s.cron,
   timezone: s.timezone,
@@ -36,7 +36,7 @@ const settings = {
   paused: raw<boolean>`paused_at is not null`,
 };
 
-function matching(filter: SubscriptionFilter & UrlSight): SQL | undefined {
+export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
   const { q, name, task, type, paused, ids } = filter;
   const target = raw.raw(searchedTarget("target", filter));
   return and(
@@ -58,7 +58,7 @@ async function read(
   const rows = await orm(sql)
     .select({
       id: s.id,
-      ...settings,
+      ...settingColumns,
       params: raw<string | null>`case when ${limit === 1}::boolean
         or octet_length(params::text) <= ${LISTED_PARAMS_BYTES}::integer then params::text end`,
       hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
@@ -109,7 +109,7 @@ export async function listSubscriptions(
       last && raw`(next_due_at, id) > (${last[0].toISOString()}::timestamptz, ${last[1]}::bigint)`;
     const rows = await read(
       sql,
-      and(matching(query), isNotNull(s.nextDueAt), after),
+      and(matchingSubscriptions(query), isNotNull(s.nextDueAt), after),
       raw`next_due_at, id`,
       limit + 1,
     );
@@ -122,7 +122,7 @@ export async function listSubscriptions(
   }
   const last = decodeCursor(z.tuple([nameSchema, z.boolean()]), cursor);
   const after = last && raw`(name, declared) > (${last[0]}::text, ${last[1]}::boolean)`;
-  const rows = await read(sql, and(matching(query), after), raw`name, declared`, limit + 1);
+  const rows = await read(sql, and(matchingSubscriptions(query), after), raw`name, declared`, limit + 1);
   return toPage(
     rows,
     limit,
@@ -138,7 +138,7 @@ export async function countSubscriptions(
   const [counts] = await orm(sql)
     .select({ total: count(), paused: count(s.pausedAt) })
     .from(s)
-    .where(matching(filter));
+    .where(matchingSubscriptions(filter));
   return counts ?? { total: 0, paused: 0 };
 }
 
@@ -151,9 +151,9 @@ export async function* exportSubscriptions(
   let after = "";
   for (;;) {
     const page = await orm(sql)
-      .select({ ...settings, params: raw<string>`params::text` })
+      .select({ ...settingColumns, params: raw<string>`params::text` })
       .from(s)
-      .where(and(matching(filter), eq(s.declared, false), gt(s.name, after)))
+      .where(and(matchingSubscriptions(filter), eq(s.declared, false), gt(s.name, after)))
       .orderBy(s.name)
       .limit(EXPORT_PAGE);
     const shown = page.map((row) => ({
