@@ -1,8 +1,11 @@
 import { config } from "zod/v4/core";
+import { surviveTranslation } from "./components/shell/survive-translation";
 
-// Next runs this before any other code of a page. It fits two libraries to the Content-Security-Policy.
+// Next runs this before any other code of a page.
 
-// Zod would try `new Function`, and the browser would report the attempt.
+surviveTranslation();
+
+// Zod would try `new Function`, which the Content-Security-Policy would report.
 config({ jitless: true });
 
 // Radix adds a style element while a dialog is open, and looks for its nonce under this name.

@@ -5,7 +5,7 @@ import { Link } from "../ui/link";
 /** A job in a list: its id and name as one link. */
 export function JobName({ job }: { job: { id: string; name: string } }): ReactNode {
   return (
-    <Link href={jobUrl(job.id)} title={job.name} className="group no-underline!">
+    <Link translate="no" href={jobUrl(job.id)} title={job.name} className="group no-underline!">
       <span className="font-mono text-xs text-muted">#{job.id}</span>{" "}
       <span className="font-medium group-hover:underline">{job.name}</span>
     </Link>

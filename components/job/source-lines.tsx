@@ -21,6 +21,7 @@ export function SourceLines({ source, tone, around = Infinity, className }: Sour
   const indent = Math.min(...shown.map(({ text }) => text.search(/\S/)).filter((column) => column >= 0));
   return (
     <div
+      translate="no"
       tabIndex={0}
       role="group"
       aria-label={`Source of ${source.file}`}

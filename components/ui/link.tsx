@@ -26,17 +26,33 @@ export function JobLink({ id }: { id: string }): ReactNode {
 }
 
 export function TaskLink({ name }: { name: string }): ReactNode {
-  return <Link href={url("/history", { query: { task: name } })}>{name}</Link>;
+  return (
+    <Link translate="no" href={url("/history", { query: { task: name } })}>
+      {name}
+    </Link>
+  );
 }
 
 export function QueueLink({ name }: { name: string }): ReactNode {
-  return <Link href={url("/queues", { query: { q: name } })}>{name}</Link>;
+  return (
+    <Link translate="no" href={url("/queues", { query: { q: name } })}>
+      {name}
+    </Link>
+  );
 }
 
 export function NodeLink({ name }: { name: string }): ReactNode {
-  return <Link href={url("/workers", { query: { node: name } })}>{name}</Link>;
+  return (
+    <Link translate="no" href={url("/workers", { query: { node: name } })}>
+      {name}
+    </Link>
+  );
 }
 
 export function RuleLink({ name }: { name: string }): ReactNode {
-  return <Link href={url("/rules", { query: { q: name } })}>{name}</Link>;
+  return (
+    <Link translate="no" href={url("/rules", { query: { q: name } })}>
+      {name}
+    </Link>
+  );
 }

@@ -24,7 +24,7 @@ export function formatUtc(at: string | number): string {
 
 function Instant({ at, children }: { at: string; children: ReactNode }): ReactNode {
   return (
-    <time dateTime={at} title={formatUtc(at)} className="whitespace-nowrap">
+    <time translate="no" dateTime={at} title={formatUtc(at)} className="whitespace-nowrap">
       {children}
     </time>
   );
@@ -36,7 +36,11 @@ export function Time({ at }: { at: string | null | undefined }): ReactNode {
 
 export function Duration({ ms }: { ms: number | null | undefined }): ReactNode {
   if (ms === null || ms === undefined) return <None />;
-  return <span className="whitespace-nowrap">{ms > 0 && ms < 0.5 ? "< 1 ms" : formatDuration(ms)}</span>;
+  return (
+    <span translate="no" className="whitespace-nowrap">
+      {ms > 0 && ms < 0.5 ? "< 1 ms" : formatDuration(ms)}
+    </span>
+  );
 }
 
 /** Tenths of a second that change twice a second are noise, so a ticking duration counts whole seconds. */
