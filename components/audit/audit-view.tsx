@@ -2,7 +2,9 @@
 
 import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
-import { ChipFilter, FilterBar, SearchFilter, SelectFilter } from "../ui/filter-bar";
+import type { Page as ListPage } from "@/lib/model/api/common";
+import { useLive } from "../api/use-live";
+import { ChipFilter, FilterBar, SearchFilter, SelectFilter, type Option } from "../ui/filter-bar";
 import { Page } from "../ui/page";
 import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
@@ -11,27 +13,19 @@ import { TimeFilter } from "../ui/time-filter";
 import { useFilters } from "../ui/use-filters";
 import { AUDIT_COLUMNS } from "./columns";
 import { useAudit } from "./use-audit";
+import { actionInWords } from "./wording";
 
-const KINDS = [
-  "job",
-  "bulk",
-  "queue",
-  "task",
-  "pool",
-  "node",
-  "rule",
-  "subscription",
-  "delivery",
-  "event",
-  "finding",
-  "session",
-  "user",
-  "token",
-];
+/** Each kind of thing, followed by its actions. They come from the log itself, so none can be missing. */
+function useActionOptions(): Option[] {
+  const actions = useLive<ListPage<{ name: string }>>("/audit/actions", { everyMs: 2000 }).data?.items ?? [];
+  const values = new Set(actions.flatMap(({ name }) => [name.replace(/\..*/, ""), name]));
+  return [...values].sort().map((value) => ({ value, label: actionInWords(value) }));
+}
 
 export function AuditView(): ReactNode {
   const filters = useFilters(["q", "action", "actor", "target", "from", "to"]);
   const query = useAudit(filters.values, filters.cursor);
+  const actions = useActionOptions();
   const empty = filters.active ? (
     <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />
   ) : (
@@ -43,7 +37,7 @@ export function AuditView(): ReactNode {
     <Page title="Audit" description="Who did what, and when.">
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Actor, action, target or change" />
-        <SelectFilter filters={filters} name="action" label="Action" options={KINDS} />
+        <SelectFilter filters={filters} name="action" label="Action" options={actions} />
         <TimeFilter filters={filters} />
         <ChipFilter filters={filters} name="actor" label="By" />
         <ChipFilter filters={filters} name="target" label="Target" />

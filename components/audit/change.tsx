@@ -1,45 +1,60 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AuditEntry } from "@/lib/model/api/audit";
-import { formatDuration } from "@/lib/model/duration";
+import { url } from "../api/url";
+import { JobLink, Link } from "../ui/link";
 import { formatTime } from "../ui/time";
+import { keyInWords, valueInWords } from "./wording";
 
-const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
+const MOST_IN_A_ROW = 200;
 
-function inWords(key: string): string {
-  return /^[a-z]+([A-Z][a-z]+)+$/.test(key)
-    ? key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
-    : key;
+function linkTo(key: string, id: string): ReactNode {
+  if (["jobId", "rerunId", "firstId"].includes(key)) return <JobLink id={id} />;
+  if (key === "deliveryId") return <Link href={url("/deliveries", { query: { ids: id } })}>#{id}</Link>;
+  if (key === "finding") return <Link href={url("/findings/:id", { params: { id } })}>#{id}</Link>;
+  return null;
 }
 
-function show(value: unknown): string {
-  if (value === null || value === undefined || value === "") return "none";
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "string") return INSTANT.test(value) && Date.parse(value) ? formatTime(value) : value;
-  const { max, per } = value as { max?: unknown; per?: unknown };
-  return typeof max === "number" && typeof per === "number"
-    ? `${max} per ${formatDuration(per)}`
-    : JSON.stringify(value);
-}
-
-/** Each field that changed, as "paused no → yes". Of something made or removed, its fields as they are or were. */
-export function changeParts({ before, after }: Pick<AuditEntry, "before" | "after">): ReactNode[] {
-  return Object.keys({ ...before, ...after }).map((key) => (
-    <span key={key} className="mr-3">
-      <span className="text-muted">{inWords(key)}</span> {!after && <span className="text-muted">was </span>}
-      {before && show(before[key])}
-      {before && after && (
-        <ArrowRight role="img" aria-label="became" className="mx-1 inline size-3 text-muted" />
-      )}
-      {after && <span className="font-medium">{show(after[key])}</span>}
-    </span>
-  ));
-}
-
-export function detailParts({ detail }: Pick<AuditEntry, "detail">): ReactNode[] {
-  return Object.entries(detail).map(([key, value]) => (
-    <span key={key} className="mr-3">
-      <span className="text-muted">{inWords(key)}</span> {show(value).slice(0, 200)}
-    </span>
-  ));
+/**
+ * What an action did: its receipt if it has one, each field that changed, as "paused no → yes", and the rest of its
+ * detail. Of something made or removed, its fields as they are or were. Unless `whole`, long values are cut.
+ */
+export function WhatItDid({
+  entry: { before, after, detail },
+  whole,
+}: {
+  entry: Pick<AuditEntry, "before" | "after" | "detail">;
+  whole?: boolean;
+}): ReactNode {
+  function show(key: string, value: unknown): ReactNode {
+    const link = typeof value === "string" && /^\d+$/.test(value) && linkTo(key, value);
+    if (link) return link;
+    const words = valueInWords(key, value, formatTime);
+    return whole || words.length <= MOST_IN_A_ROW ? words : `${words.slice(0, MOST_IN_A_ROW)}…`;
+  }
+  const message = typeof detail.message === "string" && detail.message;
+  const part = whole ? "block" : "mr-3 inline-block";
+  return (
+    <div className={whole ? "space-y-1 wrap-anywhere" : "line-clamp-4 min-w-0"}>
+      {message && <span className="block">{message}</span>}
+      {Object.keys({ ...before, ...after }).map((key) => (
+        <span key={key} className={part}>
+          <span className="text-muted">{keyInWords(key)}</span>{" "}
+          {!after && <span className="text-muted">was </span>}
+          {before && show(key, before[key])}
+          {before && after && (
+            <ArrowRight role="img" aria-label="became" className="mx-1 inline size-3 text-muted" />
+          )}
+          {after && <span className="font-medium">{show(key, after[key])}</span>}{" "}
+        </span>
+      ))}
+      {Object.entries(detail)
+        .filter(([key]) => !(message && key === "message"))
+        .map(([key, value]) => (
+          <span key={key} className={part}>
+            <span className="text-muted">{keyInWords(key).replace(/ id$/, "")}</span> {show(key, value)}{" "}
+          </span>
+        ))}
+    </div>
+  );
 }

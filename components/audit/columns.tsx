@@ -9,15 +9,19 @@ import { JsonViewer } from "../ui/json-viewer";
 import { JobLink, Link, NodeLink, QueueLink, RuleLink, TaskLink } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";
-import { changeParts, detailParts } from "./change";
+import { WhatItDid } from "./change";
+import { actionInWords } from "./wording";
 
 export function auditTarget({
   action,
   target,
   detail,
-}: Pick<AuditEntry, "action" | "target" | "detail">): ReactNode {
+  before,
+  after,
+}: Pick<AuditEntry, "action" | "target" | "detail"> &
+  Partial<Pick<AuditEntry, "before" | "after">>): ReactNode {
   if (target === null) return null;
-  const name = typeof detail.name === "string" ? detail.name : target;
+  const name = [after?.name, detail.name, before?.name].find((value) => typeof value === "string");
   switch (action.split(".")[0]) {
     case "job":
       return <JobLink id={target} />;
@@ -34,7 +38,7 @@ export function auditTarget({
     case "rule":
       return <RuleLink name={target} />;
     case "subscription":
-      return <Link href={url("/subscriptions", { query: { q: name } })}>{name}</Link>;
+      return <Link href={url("/subscriptions", { query: { ids: target } })}>{name ?? `#${target}`}</Link>;
     case "delivery":
       return <Link href={url("/deliveries", { query: { ids: target } })}>#{target}</Link>;
     case "finding":
@@ -46,19 +50,14 @@ export function auditTarget({
 
 function showWhole(entry: AuditEntry): void {
   const { action, actor, before, after, detail } = entry;
-  const changes = changeParts(entry);
   showDialog(
-    <Dialog title={`${action} by ${actor}`}>
-      {changes.length > 0 && <div className="flex flex-col gap-1 wrap-anywhere">{changes}</div>}
+    <Dialog title={`${actionInWords(action)}, by ${actor}`}>
+      <WhatItDid entry={entry} whole />
       <Panel flush>
         <JsonViewer label="Detail" value={{ before, after, detail }} />
       </Panel>
     </Dialog>,
   );
-}
-
-function line(parts: ReactNode[]): ReactNode {
-  return parts.length > 0 && <div className="truncate">{parts}</div>;
 }
 
 function hasDetail({ before, after, detail }: AuditEntry): boolean {
@@ -68,21 +67,26 @@ function hasDetail({ before, after, detail }: AuditEntry): boolean {
 export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
   {
     header: "Action",
-    width: 190,
+    width: 170,
     cell: ({ action }) => (
       <Link href={url("/audit", { query: { action } })} className="font-medium">
         {action}
       </Link>
     ),
   },
-  { header: "Target", width: 200, cell: auditTarget },
+  { header: "Target", width: 170, cell: auditTarget },
   {
     header: "By",
-    width: 130,
+    width: 110,
     cell: ({ actor }) => <Link href={url("/audit", { query: { actor } })}>{actor}</Link>,
   },
-  { header: "Change", phone: "line", cell: (entry) => line(changeParts(entry)) },
-  { header: "Detail", phone: "last", cell: (entry) => line(detailParts(entry)) },
+  {
+    header: "What it did",
+    minWidth: 260,
+    wrap: true,
+    phone: "last",
+    cell: (entry) => hasDetail(entry) && <WhatItDid entry={entry} />,
+  },
   { header: "When", width: 132, align: "right", phone: "unlabelled", cell: ({ at }) => <Time at={at} /> },
   {
     header: "Whole detail",

@@ -18,6 +18,7 @@ import { useSelection, type Selection } from "../ui/selection";
 import { Empty } from "../ui/states";
 import { TimeFilter } from "../ui/time-filter";
 import { useFilters } from "../ui/use-filters";
+import { causeLabel } from "./causes";
 import { CausesPanel } from "./causes-panel";
 import { DELIVERY_COLUMNS } from "./delivery-columns";
 import { DeliveryDialog } from "./delivery-dialog";
@@ -25,8 +26,11 @@ import { RerunDialog } from "./rerun-dialog";
 import { RerunPanel } from "./rerun-panel";
 import { BulkRetryButtons } from "./retry-buttons";
 import { ALL, LATE, StateSegments, UNDELIVERED } from "./state-segments";
+import { SubscriptionName } from "./subscription-name";
 
 type Filter = Record<string, string | undefined>;
+
+const numbered = (ids: string): string => `#${ids.replaceAll(",", ", #")}`;
 
 export function DeliveriesView(): ReactNode {
   const filters = useFilters([
@@ -53,8 +57,13 @@ export function DeliveriesView(): ReactNode {
     query: { ...filter, cursor: filters.cursor, limit: 50 },
   });
   const summary = useLive<DeliverySummary>("/deliveries/summary", { query: filter, everyMs: 800 });
-  const rerunnable = state !== "delivered" && state !== "pending" && Boolean(list.data?.items.length);
-  const retrying = Boolean(summary.data?.causes.some((group) => group.state === "pending"));
+  const ticked = list.data?.items.filter(({ id }) => selection.ids.includes(id)) ?? [];
+  const rerunnable = selection.ids.length
+    ? ticked.some((row) => row.state !== "delivered" && row.state !== "pending" && !row.subscriptionDeleted)
+    : state !== "delivered" && state !== "pending" && Boolean(list.data?.items.length);
+  const retrying = selection.ids.length
+    ? ticked.some((row) => row.state === "pending" && row.cause)
+    : Boolean(summary.data?.causes.some((group) => group.state === "pending"));
 
   return (
     <Page title="Deliveries" description="One record for each time that a subscription fell due.">
@@ -62,11 +71,21 @@ export function DeliveriesView(): ReactNode {
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Search name, error or destination" />
         <TimeFilter filters={filters} />
-        <ChipFilter filters={filters} name="cause" label="Cause" />
-        <ChipFilter filters={filters} name="subscription" label="Subscription" />
+        <ChipFilter filters={filters} name="cause" label="Cause" describe={causeLabel} />
+        <ChipFilter
+          filters={filters}
+          name="subscription"
+          label="Subscription"
+          describe={(of) => (
+            <SubscriptionName
+              of={of}
+              recorded={list.isPlaceholderData ? undefined : list.data?.items[0]?.name}
+            />
+          )}
+        />
         <ChipFilter filters={filters} name="destination" label="Destination" />
-        <ChipFilter filters={filters} name="bulk" label="Bulk rerun" />
-        <ChipFilter filters={filters} name="ids" label="Id" />
+        <ChipFilter filters={filters} name="bulk" label="Bulk rerun" describe={numbered} />
+        <ChipFilter filters={filters} name="ids" label="Delivery" describe={numbered} />
       </FilterBar>
       <StateSegments
         value={state}
@@ -112,8 +131,7 @@ function ListActions({
   retrying: boolean;
 }): ReactNode {
   const { ids } = selection;
-  // The state goes along with a selection, since skipped deliveries are rerun only where it names them.
-  const chosen = ids.length ? { ids, state: filter.state } : filter;
+  const chosen = ids.length ? { ids } : filter;
   const which = ids.length ? `${formatCount(ids.length)} selected` : "all that match";
   return (
     <>

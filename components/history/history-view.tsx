@@ -38,7 +38,12 @@ export function HistoryView(): ReactNode {
       <JobFilters filters={filters}>
         <TimeFilter filters={filters} />
         <ChipFilter filters={filters} name="error" label="Error" />
-        <ChipFilter filters={filters} name="rerun" label="Already rerun" />
+        <ChipFilter
+          filters={filters}
+          name="rerun"
+          label="Already rerun"
+          describe={(rerun) => (rerun === "true" ? "yes" : "no")}
+        />
       </JobFilters>
       {filter.state.includes("failed") && <FailureGroups filter={filters.values} />}
       <Panel

@@ -96,7 +96,17 @@ export function SubscriptionsView(): ReactNode {
         <SelectFilter filters={filters} name="task" label="Task" options={useNames("/tasks")} />
         <SelectFilter filters={filters} name="type" label="Destination" options={TYPE_OPTIONS} />
         <SelectFilter filters={filters} name="paused" label="State" options={STATE_OPTIONS} />
-        <ChipFilter filters={filters} name="ids" label="Id" />
+        <ChipFilter
+          filters={filters}
+          name="ids"
+          label="Subscription"
+          describe={(ids) =>
+            ids
+              .split(",")
+              .map((id) => list.data?.items.find((item) => item.id === id)?.name ?? `#${id}`)
+              .join(", ")
+          }
+        />
       </FilterBar>
       <Panel
         flush

@@ -107,7 +107,15 @@ export function SelectFilter<Key extends string>({
 }
 
 /** A filter that only links set. It shows while it applies, and a press removes it. */
-export function ChipFilter<Key extends string>({ filters, name, label }: FilterProps<Key>): ReactNode {
+export function ChipFilter<Key extends string>({
+  filters,
+  name,
+  label,
+  describe,
+}: FilterProps<Key> & {
+  /** Words for a value that is an id or a code. */
+  describe?: (value: string) => ReactNode;
+}): ReactNode {
   const value = filters.values[name];
   if (!value) return null;
   return (
@@ -118,7 +126,7 @@ export function ChipFilter<Key extends string>({ filters, name, label }: FilterP
       className="flex h-8 max-w-full items-center gap-1.5 rounded-md border border-busy bg-busy-soft px-2 md:max-w-96"
     >
       <span className="truncate">
-        {label}: {value}
+        {label}: {describe ? describe(value) : value}
       </span>
       <X aria-hidden className="size-3.5 shrink-0" />
     </button>
@@ -138,7 +146,7 @@ export function Segments({ label, options, value, onChange }: SegmentsProps): Re
     <div
       role="group"
       aria-label={label}
-      className="flex w-fit max-w-full gap-0.5 overflow-x-auto rounded-md border bg-sunken p-0.5"
+      className="flex w-fit max-w-full flex-wrap gap-0.5 rounded-md border bg-sunken p-0.5"
     >
       {options.map((option) => (
         <button

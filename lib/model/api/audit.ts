@@ -16,6 +16,9 @@ export const auditQuerySchema = strictObject({
 });
 export type AuditQuery = z.output<typeof auditQuerySchema>;
 
+/** GET /audit/actions. */
+export const auditActionSchema = z.object({ name: z.string() });
+
 export const auditEntrySchema = z.object({
   id: z.string(),
   at: timeSchema,

@@ -1,6 +1,7 @@
-import { auditEntrySchema, auditQuerySchema } from "../../model/api/audit";
+import { auditActionSchema, auditEntrySchema, auditQuerySchema } from "../../model/api/audit";
 import { pageOf } from "../../model/api/common";
 import { route, type Route } from "../route";
+import { listActions } from "./list-actions";
 import { listAudit } from "./list-audit";
 
 export const auditRoutes: Route[] = [
@@ -12,5 +13,13 @@ export const auditRoutes: Route[] = [
     query: auditQuerySchema,
     reply: pageOf(auditEntrySchema),
     handle: ({ sql, query }) => listAudit(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/audit/actions",
+    summary: "List the actions that the audit log holds",
+    role: "viewer",
+    reply: pageOf(auditActionSchema),
+    handle: async ({ sql }) => ({ items: await listActions(sql), nextCursor: null }),
   }),
 ];

@@ -1,0 +1,47 @@
+import { writeAudit } from "../lib/operations/audit/write-audit";
+import { until } from "../lib/testing/until";
+import { expect, test } from "./support/test";
+import { WORKLOAD } from "./support/workload";
+
+test.use({ deployment: WORKLOAD });
+
+test("Audit offers every action in the log, and says in words what each did", async ({
+  page,
+  signalbox: { api, sql },
+}) => {
+  await api.patch("/engine", { maxRunning: 5 });
+  await page.goto("/audit");
+  const log = page.getByRole("table", { name: "Audit log" });
+  await expect(log).toContainText("session.sign-in");
+  const detail = { filter: { state: ["ready", "parked"] }, waitedMs: 90_000, message: "Swept 1,200 crumbs." };
+  await writeAudit(sql, { actor: "admin", action: "floor.sweep-up", detail });
+
+  const filter = page.getByRole("combobox", { name: "Action" });
+  await filter.selectOption({ label: "Floor: sweep up" });
+  await expect(log.locator("tbody tr")).toHaveText([
+    /Swept 1,200 crumbs\.filter \(state ready, parked\) waited 1 min 30 s/,
+  ]);
+  await filter.selectOption({ label: "Engine: all actions" });
+  await expect(log.locator("tbody tr")).toHaveText([/max running none\s*5/]);
+});
+
+test("a chip names its subscription, even one with no deliveries or one that is deleted", async ({
+  page,
+  signalbox: { api },
+}) => {
+  const { id } = await api.post("/subscriptions", {
+    ...{ name: "North", cron: "0 0 1 1 *", task: "echo" },
+    destination: { type: "file", path: "out/" },
+  });
+  const chips = page.getByTitle("Remove this filter");
+  for (const path of [`/subscriptions?ids=${id}`, `/deliveries?subscription=${id}`]) {
+    await page.goto(path);
+    await expect(chips).toHaveText(["Subscription: North"]);
+  }
+
+  const delivery = await api.post(`/subscriptions/${id}/run-now`);
+  await until("it has failed", async () => (await api.get(`/deliveries/${delivery.id}`)).state === "failed");
+  await api.delete(`/subscriptions/${id}`);
+  await page.goto(`/deliveries?subscription=${id}&cause=not-configured`);
+  await expect(chips).toHaveText(["Cause: Destination not configured", "Subscription: North"]);
+});
