@@ -36,6 +36,8 @@ test("a restored dump says on every page that it is held, and is released after 
     expect(await accessibilityFaults(page)).toEqual([]);
     await banner.getByRole("button", { name: "Release" }).click();
     const dialog = page.getByRole("dialog", { name: "Release the engine as “staging”?" });
+    await expect(dialog).toContainText("The database is named “staging”");
+    await expect(dialog).not.toContainText('"');
     await expect(dialog).toContainText("12 waiting jobs will start");
     await dialog.getByRole("button", { name: "Release the engine" }).click();
     await expect(banner).toHaveCount(0);

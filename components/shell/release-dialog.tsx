@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import type { ReleasePreview, ReleaseReceipt } from "@/lib/model/api/engine-state";
+import { messageOf } from "@/lib/model/errors";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -11,23 +12,29 @@ import { Loaded } from "../ui/states";
 export function ReleaseDialog(): ReactNode {
   const preview = useLive<ReleasePreview>("/engine/release");
   const environment = preview.data?.environment.after ?? undefined;
+  // The server's sentences also go to terminals, so they quote an environment's name with straight marks.
+  const curl = (text: string): string => text.replaceAll(/"([^"]*)"/g, "“$1”");
+  const release = (): Promise<ReleaseReceipt> =>
+    api.post<ReleaseReceipt>("/engine/release", { body: { environment } }).catch((cause: unknown) => {
+      throw new Error(curl(messageOf(cause)), { cause });
+    });
   return (
     <ConfirmDialog
       title={environment ? `Release the engine as “${environment}”?` : "Release the engine?"}
       confirmLabel="Release the engine"
       destructive
       disabled={!preview.data?.held}
-      onConfirm={() => api.post<ReleaseReceipt>("/engine/release", { body: { environment } })}
-      success={({ message }) => message}
+      onConfirm={release}
+      success={({ message }) => curl(message)}
     >
       <Loaded query={preview} rows={4}>
         {({ held, effects }) =>
           held ? (
             <>
-              <p>{held.reason}</p>
+              <p>{curl(held.reason)}</p>
               <ul className="grid list-disc gap-1 pl-5 wrap-anywhere">
                 {effects.map((effect) => (
-                  <li key={effect}>{effect}</li>
+                  <li key={effect}>{curl(effect)}</li>
                 ))}
               </ul>
               <Notice tone="warn">
