@@ -36,15 +36,15 @@ function Outcome({ state, cause, error, sentTo, jobId }: Delivery): ReactNode {
 }
 
 export const DELIVERY_COLUMNS: Column<Delivery>[] = [
-  { header: "Subscription", width: 180, cell: (row) => <SubscriptionLink delivery={row} /> },
-  { header: "Due", width: 132, cell: ({ dueAt }) => <Time at={dueAt} /> },
-  { header: "State", width: 150, phone: "unlabelled", cell: (row) => <DeliveryState delivery={row} /> },
+  { header: "Subscription", width: 170, cell: (row) => <SubscriptionLink delivery={row} /> },
+  { header: "Due", width: 128, cell: ({ dueAt }) => <Time at={dueAt} /> },
+  { header: "State", width: 148, phone: "unlabelled", cell: (row) => <DeliveryState delivery={row} /> },
   { header: "Outcome", phone: "unlabelled", cell: (row) => <Outcome {...row} /> },
-  { header: "Delivery", width: 84, cell: (row) => <OpenLink {...row} /> },
-  { header: "Job", width: 84, cell: ({ jobId }) => (jobId ? <JobLink id={jobId} /> : <None />) },
+  { header: "Delivery", width: 76, cell: (row) => <OpenLink {...row} /> },
+  { header: "Job", width: 76, cell: ({ jobId }) => (jobId ? <JobLink id={jobId} /> : <None />) },
   {
     header: "Actions",
-    width: 200,
+    width: 204,
     actions: true,
     cell: (row) => (
       <>

@@ -98,7 +98,8 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
         <>
           <Notice tone="ok">
             This closed at <Time at={closedAt} />, after{" "}
-            <Duration ms={Date.parse(closedAt) - Date.parse(openedAt)} />. What follows is how it last stood.
+            <Duration ms={Date.parse(closedAt) - Date.parse(openedAt)} />. What follows is how it stood at its
+            worst.
           </Notice>
           {/* An old alert's link must not reassure while the same fault is back. */}
           <RelatedFindings about={(other) => other.cause === cause && other.id !== id} />

@@ -33,9 +33,9 @@ function Detail({ job }: { job: JobSummary }): ReactNode {
 }
 
 export const HISTORY_COLUMNS: Column<JobSummary>[] = [
-  { header: "Job", width: 250, cell: (job) => <JobName job={job} /> },
+  { header: "Job", width: 230, cell: (job) => <JobName job={job} /> },
   { header: "State", width: 112, phone: "unlabelled", cell: (job) => <StateBadge state={job.state} /> },
-  { header: "Error or payload", phone: "last", cell: (job) => <Detail job={job} /> },
+  { header: "Error or payload", minWidth: 180, phone: "last", cell: (job) => <Detail job={job} /> },
   { header: "Queue", width: 96, phone: "hidden", cell: (job) => <QueueLink name={job.queue} /> },
   { header: "Attempts", width: 72, align: "right", phone: "hidden", cell: (job) => job.attemptCount },
   {

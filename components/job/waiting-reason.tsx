@@ -14,7 +14,7 @@ export function toneOfWait(reason: WaitReason): Tone {
 
 export function WaitingReason({ reason, message, cause }: WaitingFor): ReactNode {
   return (
-    <span title={message}>
+    <span className="wrap-anywhere whitespace-normal">
       <Badge tone={toneOfWait(reason)}>{sentenceCase(reason)}</Badge>{" "}
       <span className="ml-1 text-muted">
         {cause ? <Link href={causeUrl(cause)}>{message}</Link> : message}

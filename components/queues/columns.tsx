@@ -31,7 +31,7 @@ function countColumn(
 function ageColumn(header: string, age: "meanAgeMs" | "oldestAgeMs"): Column<QueueView> {
   return {
     header,
-    width: 96,
+    width: 92,
     align: "right",
     sortBy: (queue) => queue[age],
     cell: (queue) => (
@@ -68,6 +68,8 @@ function poolsOf({ pool, otherPools }: QueueView): string {
 export const QUEUE_COLUMNS: Column<QueueView>[] = [
   {
     header: "Queue",
+    minWidth: 128,
+    wrap: true,
     sortBy: (queue) => queue.name,
     cell: (queue) => (
       <>
@@ -81,12 +83,12 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
       </>
     ),
   },
-  countColumn("Ready", "ready", 76),
-  countColumn("Prefetched", "prefetched", 88),
-  countColumn("Running", "running", 76),
+  countColumn("Ready", "ready", 72),
+  countColumn("Prefetched", "prefetched", 84),
+  countColumn("Running", "running", 68),
   {
     header: "Idle workers",
-    width: 96,
+    width: 88,
     align: "right",
     sortBy: (queue) => queue.idleWorkers,
     cell: ({ pool, idleWorkers }) => (
@@ -97,7 +99,8 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
   ageColumn("Oldest", "oldestAgeMs"),
   {
     header: "Wait p50 / p95",
-    width: 150,
+    width: 120,
+    wrap: true,
     align: "right",
     sortBy: (queue) => queue.waitP95Ms,
     cell: ({ waitP50Ms, waitP95Ms }) =>
@@ -111,15 +114,22 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
   },
   {
     header: "Jobs/s",
-    width: 68,
+    width: 60,
     align: "right",
     sortBy: (queue) => queue.perSecond,
     cell: (queue) => formatRate(queue.perSecond),
   },
-  { header: "Drains in", width: 130, align: "right", sortBy: (queue) => queue.drainMs, cell: drain },
+  {
+    header: "Drains in",
+    width: 104,
+    wrap: true,
+    align: "right",
+    sortBy: (queue) => queue.drainMs,
+    cell: drain,
+  },
   {
     header: "Actions",
-    width: 108,
+    width: 100,
     actions: true,
     cell: ({ name, paused }) => <PauseButton kind="queue" name={name} paused={paused} />,
   },
@@ -128,6 +138,8 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
 export const TASK_COLUMNS: Column<TaskView>[] = [
   {
     header: "Task",
+    minWidth: 170,
+    wrap: true,
     cell: (task) => (
       <>
         <span className="font-medium">
@@ -137,7 +149,7 @@ export const TASK_COLUMNS: Column<TaskView>[] = [
       </>
     ),
   },
-  { header: "Queue", width: 120, cell: (task) => <QueueLink name={task.queue} /> },
+  { header: "Queue", width: 100, cell: (task) => <QueueLink name={task.queue} /> },
   { header: "Priority", width: 60, align: "right", phone: "hidden", cell: (task) => task.priority },
   {
     header: "Retries",
@@ -159,11 +171,11 @@ export const TASK_COLUMNS: Column<TaskView>[] = [
     align: "right",
     cell: (task) => task.nodes || <Badge tone="warn">None</Badge>,
   },
-  { header: "At once", width: 190, cell: (task) => <ConcurrencyUse of={task} /> },
-  { header: "Starts", width: 240, cell: (task) => <RateUse of={task} /> },
+  { header: "At once", minWidth: 130, cell: (task) => <ConcurrencyUse of={task} /> },
+  { header: "Starts", minWidth: 150, cell: (task) => <RateUse of={task} /> },
   {
     header: "Actions",
-    width: 196,
+    width: 192,
     actions: true,
     cell: ({ name, paused }) => (
       <>

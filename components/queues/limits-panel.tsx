@@ -29,6 +29,7 @@ export function LimitsButton({ kind, name }: { kind: "queue" | "task"; name: str
 const COLUMNS: Column<QueueView>[] = [
   {
     header: "Queue",
+    minWidth: 200,
     cell: ({ name }) => (
       <span className="font-medium">
         <QueueLink name={name} />
@@ -53,8 +54,8 @@ const COLUMNS: Column<QueueView>[] = [
       </>
     ),
   },
-  { header: "At once", width: 280, cell: (queue) => <ConcurrencyUse of={queue} /> },
-  { header: "Starts", width: 280, cell: (queue) => <RateUse of={queue} /> },
+  { header: "At once", minWidth: 200, cell: (queue) => <ConcurrencyUse of={queue} /> },
+  { header: "Starts", minWidth: 200, cell: (queue) => <RateUse of={queue} /> },
   {
     header: "Actions",
     width: 108,

@@ -118,9 +118,10 @@ function figure(
 }
 
 export const RULE_COLUMNS: Column<RuleView>[] = [
-  { header: "Rule", width: 180, sortBy: (rule) => rule.name, cell: (rule) => <Name rule={rule} /> },
+  { header: "Rule", minWidth: 160, sortBy: (rule) => rule.name, cell: (rule) => <Name rule={rule} /> },
   {
     header: "Fires on",
+    minWidth: 150,
     phone: "unlabelled",
     sortBy: (rule) => rule.table,
     cell: (rule) => <FiresOn rule={rule} />,

@@ -2,6 +2,7 @@ import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 import { url } from "../api/url";
 import { showDialog } from "../ui/dialog";
+import { hasUnsavedWork } from "../ui/unsaved-work";
 import { HelpDialog } from "./help-dialog";
 import { Palette } from "./palette";
 import { loadSingleKeys, singleKeys } from "./single-keys";
@@ -36,7 +37,8 @@ export function useShortcuts(): void {
       const action = actionFor(event);
       if (!action) return;
       event.preventDefault();
-      action();
+      // Another dialog or view would take the place of the one that holds it.
+      if (!hasUnsavedWork()) action();
     }
     document.addEventListener("keydown", onKeyDown);
     return () => document.removeEventListener("keydown", onKeyDown);

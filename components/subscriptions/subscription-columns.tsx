@@ -60,20 +60,20 @@ function NextRun({ pause, problem, nextRunAt }: Subscription): ReactNode {
 }
 
 export const SUBSCRIPTION_COLUMNS: Column<Subscription>[] = [
-  { header: "Name", cell: (row) => <Name {...row} /> },
+  { header: "Name", minWidth: 176, cell: (row) => <Name {...row} /> },
   {
     header: "Schedule",
     cell: ({ description, cron, timezone }) => (
       <div title={`${description} (${cron})`}>
-        <div className="md:truncate">{description}</div>
+        <div className="whitespace-normal md:line-clamp-2">{description}</div>
         <div className="text-xs text-muted md:truncate">{timezone}</div>
       </div>
     ),
     phone: "unlabelled",
   },
-  { header: "Next run", width: 124, cell: (row) => <NextRun {...row} /> },
+  { header: "Next run", width: 116, cell: (row) => <NextRun {...row} /> },
   { header: "Recent", width: 174, cell: (row) => <OutcomeStrip subscription={row} /> },
-  { header: "Destination", cell: (row) => <Destination {...row} />, phone: "unlabelled" },
-  { header: "Task", width: 130, cell: ({ task }) => <TaskLink name={task} />, phone: "hidden" },
+  { header: "Destination", minWidth: 130, cell: (row) => <Destination {...row} />, phone: "unlabelled" },
+  { header: "Task", width: 110, cell: ({ task }) => <TaskLink name={task} />, phone: "hidden" },
   { header: "Actions", width: 140, actions: true, cell: (row) => <SubscriptionActions subscription={row} /> },
 ];

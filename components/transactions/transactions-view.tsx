@@ -42,7 +42,7 @@ function doing({ sql, progress }: Transaction): ReactNode {
   if (sql) return <CurrentSqlCell sql={sql} />;
   if (!progress) return null;
   return (
-    <span className="text-muted">
+    <span className="text-muted max-md:line-clamp-3">
       {[progress.percent !== null && `${Math.round(progress.percent)}%`, progress.message]
         .filter(Boolean)
         .join(" · ")}
@@ -51,25 +51,26 @@ function doing({ sql, progress }: Transaction): ReactNode {
 }
 
 const COLUMNS: Column<Transaction>[] = [
-  { header: "Job", width: 250, cell: (job) => <JobName job={job} /> },
+  { header: "Job", minWidth: 200, cell: (job) => <JobName job={job} /> },
   {
     header: "Running for",
     width: 112,
     align: "right",
     cell: (job) => <RunningTime job={job} />,
   },
-  { header: "Task, or actor and rule", width: 200, phone: "unlabelled", cell: source },
+  { header: "Task, or actor and rule", width: 160, phone: "unlabelled", cell: source },
   {
     header: "Node and worker",
-    width: 170,
+    width: 150,
     phone: "unlabelled",
     cell: (job) => (
       <>
-        {job.node && <NodeLink name={job.node} />} <span className="text-muted">{job.worker}</span>
+        {job.node && <NodeLink name={job.node} />}{" "}
+        <span className="whitespace-nowrap text-muted">{job.worker}</span>
       </>
     ),
   },
-  { header: "Current SQL or progress", phone: "unlabelled", cell: doing },
+  { header: "Current SQL or progress", minWidth: 200, phone: "unlabelled", cell: doing },
   {
     header: "Actions",
     width: 150,

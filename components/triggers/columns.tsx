@@ -38,15 +38,16 @@ function Actions({ job }: { job: JobSummary }): ReactNode {
 }
 
 export const TRIGGER_COLUMNS: Column<JobSummary>[] = [
-  { header: "Job", width: 250, cell: (job) => <JobName job={job} /> },
-  { header: "Source", width: 168, phone: "hidden", cell: (job) => <JobSource job={job} /> },
+  { header: "Job", width: 200, cell: (job) => <JobName job={job} /> },
+  { header: "Source", width: 120, phone: "hidden", cell: (job) => <JobSource job={job} /> },
   {
     header: "Why it waits",
+    minWidth: 240,
     phone: "line",
     cell: (job) => job.waitingFor && <WaitingReason {...job.waitingFor} />,
   },
-  { header: "Priority", width: 56, align: "right", phone: "hidden", cell: (job) => job.priority },
+  { header: "Priority", width: 60, align: "right", phone: "hidden", cell: (job) => job.priority },
   { header: "Due", width: 128, align: "right", cell: (job) => <Time at={job.runAt} /> },
-  { header: "Age", width: 92, align: "right", cell: (job) => <Age runAt={job.runAt} /> },
+  { header: "Age", width: 88, align: "right", cell: (job) => <Age runAt={job.runAt} /> },
   { header: "Actions", width: 80, actions: true, cell: (job) => <Actions job={job} /> },
 ];

@@ -3,30 +3,28 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { useState, type ReactNode } from "react";
+import { useState, type CSSProperties, type PointerEvent, type ReactNode } from "react";
 import { actionsDone } from "../api/use-action";
+import { foldedColumns, widthOf, type ColumnLayout } from "./fold-columns";
 import { useHeldRows } from "./held-rows";
 import type { Selection } from "./selection";
 import { useStore } from "./store";
 import { sortRows, useTableSort, type SortValue, type TableSort } from "./table-sort";
+import { useWidth } from "./use-width";
 
-export interface Column<Row> {
+export interface Column<Row> extends ColumnLayout {
   header: string;
   cell: (row: Row) => ReactNode;
-  /** In pixels, so that changing figures move nothing. Columns without one share the rest. */
-  width?: number;
+  /** Its text takes more lines, where it would otherwise be cut. */
+  wrap?: boolean;
   align?: "right";
   /** Makes the column sortable. Only for a table that holds its whole list. */
   sortBy?: (row: Row) => SortValue;
-  /** Buttons: the header is hidden, and the cell is set to the right. */
-  actions?: boolean;
-  /** On a phone's card: leave the cell out, show it without its label, or give it a line of its own, or the last. */
-  phone?: "hidden" | "unlabelled" | "line" | "last";
 }
 
 export interface DataTableProps<Row> {
   label: string;
-  /** The first is the title of a row's card on a phone. */
+  /** The first names the row. It and the actions are in sight at any width, and the others fold to make room. */
   columns: Column<Row>[];
   rows: readonly Row[];
   rowId: (row: Row) => string;
@@ -36,8 +34,9 @@ export interface DataTableProps<Row> {
   empty: ReactNode;
 }
 
-const FLEXIBLE_COLUMN_PX = 140;
-const CELL = "md:px-2 md:first:pl-3 md:last:pr-3";
+/** A row's padding, and the column of ticks. */
+const PADDING_PX = 8;
+const TICKS_PX = 32;
 
 export function DataTable<Row>({
   label,
@@ -63,26 +62,30 @@ export function DataTable<Row>({
   const selected = new Set(selection?.ids);
   const hold = !outdated && (hoveredAt === actions || keyboardAt === actions || selected.size > 0);
   const shown = useHeldRows(fresh, hold, useSearchParams().toString());
+  const [measure, width] = useWidth();
   if (shown.length === 0) return empty;
 
   const allSelected = shown.every(({ id }) => selected.has(id));
-  const minWidth = columns.reduce(
-    (sum, column) => sum + (column.width ?? FLEXIBLE_COLUMN_PX),
-    selection ? 40 : 0,
-  );
+  const folded = foldedColumns(columns, width - PADDING_PX - (selection ? TICKS_PX : 0));
+  const rigid = columns.every((column) => folded.has(column) || column.width !== undefined);
+  const placeOf = (column: Column<Row>, index: number): Place => ({
+    first: index === 0,
+    folded: folded.has(column),
+    grows: column.width === undefined || (rigid && index === 0),
+  });
   return (
-    <div className="relative overflow-x-auto">
+    <div ref={measure}>
       <table
         aria-label={label}
         aria-busy={outdated}
         data-selectable={selection && ""}
-        style={{ "--min": `${minWidth}px` } as object}
-        className="data-table w-full table-fixed md:min-w-(--min)"
+        data-folds={folded.size > 0 ? "" : undefined}
+        className="data-table"
       >
         <thead>
-          <tr className="h-8 border-b text-left text-xs text-muted">
+          <tr className="min-h-8 border-b text-left text-xs text-muted">
             {selection && (
-              <th scope="col" className="w-9 pl-2">
+              <th scope="col" data-select>
                 <Tick
                   label="Select all shown"
                   checked={allSelected}
@@ -90,8 +93,8 @@ export function DataTable<Row>({
                 />
               </th>
             )}
-            {columns.map((column) => (
-              <Heading key={column.header} column={column} sort={sort} />
+            {columns.map((column, index) => (
+              <Heading key={column.header} column={column} place={placeOf(column, index)} sort={sort} />
             ))}
           </tr>
         </thead>
@@ -107,13 +110,13 @@ export function DataTable<Row>({
               key={id}
               title={gone ? "No longer in this list" : undefined}
               className={clsx(
-                "md:h-9",
+                "md:min-h-9",
                 selected.has(id) ? "bg-busy-soft" : "hover:bg-canvas",
                 gone && "text-muted line-through grayscale",
               )}
             >
               {selection && (
-                <td data-select className="md:pl-2">
+                <td data-select>
                   <Tick
                     label={`Select ${id}`}
                     checked={selected.has(id)}
@@ -128,7 +131,7 @@ export function DataTable<Row>({
                 </td>
               )}
               {columns.map((column, index) => (
-                <Cell key={column.header} column={column} row={row} first={index === 0} />
+                <Cell key={column.header} column={column} place={placeOf(column, index)} row={row} />
               ))}
             </tr>
           ))}
@@ -138,15 +141,53 @@ export function DataTable<Row>({
   );
 }
 
-function Heading<Row>({ column, sort }: { column: Column<Row>; sort: TableSort }): ReactNode {
+interface Place {
+  first: boolean;
+  folded: boolean;
+  /** It takes a share of the room that is left over. */
+  grows: boolean;
+}
+
+interface CellProps<Row> {
+  column: Column<Row>;
+  place: Place;
+}
+
+function layoutOf(
+  column: ColumnLayout,
+  { folded, grows }: Place,
+): { style: CSSProperties; "data-folded"?: "" } {
+  const style = (flex: string): CSSProperties => ({ "--flex": flex }) as CSSProperties;
+  if (!folded) return { style: style(`${Number(grows)} 0 ${widthOf(column)}px`) };
+  return {
+    style: style(column.phone === "last" ? `1 1 ${widthOf(column) * 2}px` : "0 1 auto"),
+    "data-folded": "",
+  };
+}
+
+/** Gives a cell whose text is cut the whole of it as a tooltip. */
+function titleIfCut({ currentTarget: cell }: PointerEvent<HTMLElement>): void {
+  const cut = [cell, ...cell.children].some(
+    (box) => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight + 2,
+  );
+  if (cut) cell.title = cell.innerText;
+  else cell.removeAttribute("title");
+}
+
+function Heading<Row>({ column, place, sort }: CellProps<Row> & { sort: TableSort }): ReactNode {
   const sorted = column.sortBy && sort.header === column.header;
   const Arrow = sort.descending ? ArrowDown : ArrowUp;
   return (
     <th
       scope="col"
       aria-sort={sorted ? (sort.descending ? "descending" : "ascending") : undefined}
-      style={{ width: column.width }}
-      className={clsx(CELL, "font-medium whitespace-nowrap", column.align === "right" && "text-right")}
+      {...layoutOf(column, place)}
+      className={clsx(
+        "font-medium whitespace-nowrap",
+        column.align === "right" ? "flex justify-end" : "truncate",
+        // A folded cell has its own label, so its heading shows only to sort by.
+        place.folded && !column.sortBy && "sr-only",
+      )}
     >
       {column.sortBy ? (
         <button
@@ -164,18 +205,20 @@ function Heading<Row>({ column, sort }: { column: Column<Row>; sort: TableSort }
   );
 }
 
-function Cell<Row>({ column, row, first }: { column: Column<Row>; row: Row; first: boolean }): ReactNode {
+function Cell<Row>({ column, place, row }: CellProps<Row> & { row: Row }): ReactNode {
   const content = column.cell(row);
-  const labelled = !first && !column.actions && !column.phone;
+  const labelled = !place.first && !column.actions;
   return (
     <td
-      data-title={first ? "" : undefined}
+      {...layoutOf(column, place)}
+      onPointerEnter={titleIfCut}
+      data-title={place.first ? "" : undefined}
       data-actions={column.actions}
+      data-unlabelled={column.phone ? "" : undefined}
       data-label={labelled ? column.header : undefined}
       className={clsx(
-        CELL,
-        "md:py-1",
-        !column.actions && "md:truncate",
+        place.folded ? "md:py-0.5" : "md:py-1",
+        !column.actions && (column.wrap ? "wrap-anywhere" : "md:truncate"),
         column.align === "right" && "md:text-right",
         column.phone === "hidden" && "max-md:hidden",
         column.phone === "line" && "max-md:w-full",
@@ -183,7 +226,7 @@ function Cell<Row>({ column, row, first }: { column: Column<Row>; row: Row; firs
       )}
     >
       {column.actions && content ? (
-        <div className="flex items-center justify-end gap-1.5">{content}</div>
+        <div className="flex flex-wrap items-center justify-end gap-1.5">{content}</div>
       ) : (
         content
       )}

@@ -3,9 +3,12 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { Fragment, useState, type ReactNode } from "react";
+import { Fragment, useEffect, useState, type ReactNode } from "react";
 import { Button } from "./button";
+import { DialogBody } from "./dialog-body";
+import { returnFocus, trackFocus } from "./return-focus";
 import { createStore, useStore } from "./store";
+import { DiscardQuestion, useUnsavedWork } from "./unsaved-work";
 
 const shown = createStore<{ id: number; dialog: ReactNode } | null>(null);
 let lastId = 0;
@@ -25,30 +28,37 @@ export function useDialogShown(): boolean {
 
 export function DialogHost(): ReactNode {
   const current = useStore(shown);
+  useEffect(() => trackFocus(), []);
   return current && <Fragment key={current.id}>{current.dialog}</Fragment>;
 }
 
 interface ModalProps {
-  /** Needed only by a dialog that is rendered in place, and not through `showDialog`. */
-  onClose?: () => void;
+  /** Called at Escape, or a click outside. */
+  onDismiss?: (by: "escape" | "click") => void;
   wide?: boolean;
   children: ReactNode;
 }
 
 /** A dialog's frame and focus handling, without its heading. It is open for as long as it is rendered. */
-export function Modal({ onClose = closeDialog, wide, children }: ModalProps): ReactNode {
-  const [opener] = useState(() => (typeof document === "undefined" ? null : document.activeElement));
+export function Modal({ onDismiss = closeDialog, wide, children }: ModalProps): ReactNode {
   return (
-    <Radix.Root open onOpenChange={onClose}>
+    <Radix.Root open>
       <Radix.Portal>
-        <Radix.Overlay className="fixed inset-0 z-50 overflow-y-auto bg-scrim px-3 py-3 md:py-[10vh]">
+        <Radix.Overlay
+          // A press on the overlay would take the focus out of the dialog.
+          onMouseDown={(event) => event.target === event.currentTarget && event.preventDefault()}
+          className="fixed inset-0 z-50 flex flex-col items-center bg-scrim p-3 md:pt-[clamp(0.75rem,25vh-9rem,10vh)]"
+        >
           <Radix.Content
             aria-describedby={undefined}
-            onCloseAutoFocus={() => {
-              if (opener instanceof HTMLElement && !shown.get()) opener.focus();
+            onEscapeKeyDown={() => onDismiss("escape")}
+            onPointerDownOutside={() => onDismiss("click")}
+            onCloseAutoFocus={(event) => {
+              event.preventDefault();
+              returnFocus();
             }}
             className={clsx(
-              "relative mx-auto overflow-clip rounded-xl border border-edge bg-surface shadow-2xl outline-none",
+              "relative flex min-h-0 w-full flex-col overflow-clip rounded-xl border border-edge bg-surface shadow-2xl outline-none",
               wide ? "max-w-3xl" : "max-w-lg",
             )}
           >
@@ -60,33 +70,72 @@ export function Modal({ onClose = closeDialog, wide, children }: ModalProps): Re
   );
 }
 
-export interface DialogProps extends ModalProps {
+export interface DialogProps {
   title: ReactNode;
-  /** Buttons. One with `type="submit"` calls `onSubmit`, as Enter in a field does. */
+  /** Buttons, which stay in sight while the body scrolls. One with `type="submit"` calls `onSubmit`, as Enter in a field does. */
   footer?: ReactNode;
   onSubmit?: () => void;
+  /** Needed only by a dialog that is rendered in place, and not through `showDialog`. */
+  onClose?: () => void;
+  /** It shows a secret that cannot be shown again. */
+  shownOnce?: boolean;
+  wide?: boolean;
+  /** An alert that comes last stays in sight above the buttons. */
+  children: ReactNode;
 }
 
+/** Once a field of its form has changed, or with `shownOnce`, Escape and a click outside ask before they close it. */
 export function Dialog({
   title,
   footer,
   onSubmit,
   onClose = closeDialog,
+  shownOnce = false,
   wide,
   children,
 }: DialogProps): ReactNode {
+  const [edited, setEdited] = useState(false);
+  const [asking, setAsking] = useState(false);
+  const [submits, setSubmits] = useState(0);
+  const unsaved = shownOnce || (edited && onSubmit !== undefined);
+  useUnsavedWork(unsaved);
+
+  function dismiss(by: "escape" | "click"): void {
+    if (!unsaved) onClose();
+    // A second Escape dismisses the question, so that no number of them discards anything.
+    else setAsking(by === "click" || !asking);
+  }
+
   return (
-    <Modal onClose={onClose} wide={wide}>
+    <Modal onDismiss={dismiss} wide={wide}>
       <form
+        className="flex min-h-0 flex-col"
+        onChange={() => {
+          setEdited(true);
+          setAsking(false);
+        }}
         onSubmit={(event) => {
           event.preventDefault();
+          setAsking(false);
+          setSubmits(submits + 1);
           onSubmit?.();
         }}
       >
-        <Radix.Title className="py-3.5 pr-12 pl-4 text-base font-semibold wrap-anywhere">{title}</Radix.Title>
-        <div className="flex flex-col gap-3 px-4 pb-4">{children}</div>
+        <Radix.Title className="mt-3.5 mb-2.5 line-clamp-3 shrink-0 pr-12 pl-4 text-base font-semibold wrap-anywhere">
+          {title}
+        </Radix.Title>
+        <DialogBody submits={submits}>{children}</DialogBody>
+        {asking && unsaved && (
+          <DiscardQuestion
+            about={shownOnce ? "secret" : "form"}
+            onDiscard={onClose}
+            onKeep={() => setAsking(false)}
+          />
+        )}
         {footer && (
-          <div className="flex flex-wrap justify-end gap-2 border-t bg-canvas px-4 py-3">{footer}</div>
+          <div className="flex flex-wrap justify-end gap-2 border-t bg-canvas px-4 py-3 *:max-w-full">
+            {footer}
+          </div>
         )}
       </form>
       <Button

@@ -34,7 +34,7 @@ export function Figure({ label, note, tone, href, children }: FigureProps): Reac
         {children}
         {tone && <TriangleAlert role="img" aria-label="Needs a look" className="size-4" />}
       </div>
-      <div className="h-4 truncate text-xs text-muted">{note}</div>
+      <div className="min-h-4 text-xs wrap-anywhere text-muted">{note}</div>
     </>
   );
   const classes = "min-w-0 bg-surface px-3 py-2.5";

@@ -22,7 +22,7 @@ const WORKER_STATES: Record<WorkerStatus["state"], string> = {
 function currentJob({ job, state, running }: WorkerStatus, color: (task: string) => string): ReactNode {
   if (!job) return <span className="text-muted">{WORKER_STATES[state]}</span>;
   return (
-    <span className="block truncate">
+    <span className="line-clamp-2">
       <span
         title={job.task}
         className="mr-1.5 inline-block size-2 rounded-xs"
@@ -40,24 +40,31 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
   return [
     {
       header: "Worker",
-      width: 136,
+      width: 104,
       cell: ({ name, burst, pid }) => (
         <span title={pid ? `${name}, process ${pid}` : name} className="max-md:font-medium">
           {name} {burst && <Zap aria-hidden className="inline size-3 text-muted" />}
         </span>
       ),
     },
-    { header: "Current job", width: 236, phone: "line", cell: (worker) => currentJob(worker, colorOf) },
+    {
+      header: "Current job",
+      minWidth: 168,
+      wrap: true,
+      phone: "line",
+      // Always two lines high, so that rows hold still as jobs come and go.
+      cell: (worker) => <div className="flex items-center md:h-10">{currentJob(worker, colorOf)}</div>,
+    },
     {
       header: "Started",
-      width: 76,
+      width: 72,
       align: "right",
       phone: "hidden",
       cell: ({ job }) => job && <Time at={job.startedAt} />,
     },
     {
       header: "Duration",
-      width: 112,
+      width: 106,
       align: "right",
       cell: ({ job }) => job && <RunningTime job={job} />,
     },
@@ -66,13 +73,14 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       width: 184,
       cell: (worker) => worker.prefetched > 0 && <PrefetchedJobs worker={worker} node={node} />,
     },
-    { header: "Total jobs", width: 76, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
-    { header: "Mean", width: 84, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },
+    { header: "Total jobs", width: 74, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
+    { header: "Mean", width: 72, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },
     {
       header: `Last ${formatDuration(TIMELINE_MS)}`,
+      minWidth: 84,
       phone: "last",
       cell: (worker) => <WorkerTimeline worker={worker} colorOf={colorOf} />,
     },
-    { header: "Actions", width: 150, actions: true, cell: ({ job }) => job && <RunningActions job={job} /> },
+    { header: "Actions", width: 148, actions: true, cell: ({ job }) => job && <RunningActions job={job} /> },
   ];
 }
