@@ -1,4 +1,4 @@
-import { formatDuration } from "@/lib/model/duration";
+import { formatDuration } from "../../lib/model/duration";
 import { formatCount, sentenceCase } from "../ui/format";
 
 const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
