@@ -4,8 +4,6 @@ import { CRON_OPTIONS, withoutWrapping } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";
 import { timezoneProblem } from "./timezone-problem";
 
-export { CRON_OPTIONS };
-
 export interface Schedule {
   cron: string;
   timezone: string;

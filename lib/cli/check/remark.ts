@@ -1,7 +1,7 @@
 /** One line of `signalbox check`. Only a `problem` fails it. */
 export interface Remark {
   level: "ok" | "warning" | "problem";
-  area: "config" | "database" | "privileges" | "rules" | "tasks" | "connections" | "alerts";
+  area: "config" | "database" | "privileges" | "rules" | "tasks" | "schedules" | "connections" | "alerts";
   message: string;
 }
 

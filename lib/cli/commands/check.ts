@@ -5,6 +5,7 @@ import { checkConnections, type Fleet } from "../check/connections";
 import { checkHold } from "../check/hold";
 import { remarksOn, type Remark } from "../check/remark";
 import { checkRules } from "../check/rules";
+import { checkSchedules } from "../check/schedules";
 import { checkServer } from "../check/server";
 import { checkStoredWork } from "../check/stored-work";
 import { configPath } from "../../config/find-config";
@@ -60,6 +61,7 @@ async function inspect(flags: Flags, lifetime: Lifetime): Promise<Remark[]> {
   }
   const server = await checkServer(sql);
   remarks.push(...server.remarks);
+  if (server.hasTables) remarks.push(...(await checkSchedules(sql)));
   if (!config) return remarks;
   remarks.push(...(await checkRules(sql, config.rules)));
   if (server.hasTables)
