@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
+import type { ChangeEvent, ReactNode } from "react";
 import { DESTINATION_TYPES } from "@/lib/model/destination";
-import { Checkbox, Field, Input, Select } from "../ui/field";
+import { Checkbox, Field, Input, Select, Textarea } from "../ui/field";
 import { sentenceCase } from "../ui/format";
 import type { Faults, Form } from "./subscription-form";
 
@@ -10,7 +10,7 @@ const TARGETS = {
   email: {
     label: "To",
     placeholder: "sales@example.com, finance@example.com",
-    hint: "Separate addresses with commas.",
+    hint: "One to a line, between commas, or as pasted from Outlook.",
   },
   webhook: {
     label: "URL",
@@ -33,9 +33,15 @@ interface DestinationFieldsProps {
 
 export function DestinationFields({ form, faults, hasSecret, onChange }: DestinationFieldsProps): ReactNode {
   const { label, placeholder, hint } = TARGETS[form.type];
+  const target = {
+    value: form.to,
+    placeholder,
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
+      onChange({ to: event.target.value }),
+  };
   return (
     <div className="grid gap-3 md:grid-cols-4">
-      <Field label="Send by">
+      <Field label="Send by" name="destination.type">
         <Select
           value={form.type}
           onChange={(event) => onChange({ type: event.target.value as Form["type"] })}
@@ -47,17 +53,24 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
           ))}
         </Select>
       </Field>
-      <Field label={label} hint={hint} error={faults.to} className="md:col-span-3">
-        <Input
-          value={form.to}
-          placeholder={placeholder}
-          onChange={(event) => onChange({ to: event.target.value })}
-        />
+      <Field
+        label={label}
+        name={["destination.to", "destination.url", "destination.path"]}
+        hint={hint}
+        error={faults.to}
+        className="md:col-span-3"
+      >
+        {form.type === "email" ? (
+          <Textarea rows={Math.min(form.to.split("\n").length + 1, 6)} {...target} />
+        ) : (
+          <Input {...target} />
+        )}
       </Field>
       <div className="flex flex-col gap-1 empty:hidden md:col-span-3 md:col-start-2">
         {form.type === "email" && (
           <Field
             label="Subject"
+            name="destination.subject"
             hint="It may hold {name} and {date}. Left empty, it is the name."
             error={faults.subject}
           >
@@ -68,6 +81,7 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
           <div className="grid gap-3 md:grid-cols-2">
             <Field
               label="Signing secret"
+              name="destination.secret"
               hint={
                 hasSecret
                   ? "It has one, which is never shown. Leave this empty to keep it."
@@ -86,6 +100,7 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
             </Field>
             <Field
               label="Or its environment variable"
+              name="destination.secret.env"
               hint="One of deliveries.webhook.allowEnv. The database then holds no secret."
               error={faults.secretEnv}
             >

@@ -3,23 +3,39 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
 import type { SchedulePreview } from "@/lib/model/api/subscriptions";
-import { cronSchema, timezoneSchema, type Schedule } from "@/lib/model/cron";
+import { cronSchema, newScheduleFaults, timezoneSchema, type Schedule } from "@/lib/model/cron";
+import { zoneReadAs } from "@/lib/model/timezone-problem";
 import { api } from "../api/client";
 import { Field, Input, Select } from "../ui/field";
 import { formatTime, formatUtc, RelativeTime } from "../ui/time";
 import { MINUTE_STEPS, MONTH_DAYS, REPEATS, toCron, toPreset, WEEKDAYS, type Preset } from "./presets";
 
 interface ScheduleFieldsProps extends Schedule {
+  /** The subscription that is being edited. */
+  stored?: Schedule & { description: string };
+  name?: string;
+  /** In milliseconds. With the name, it says how long after its due time each run starts. */
+  spread?: number;
   onChange: (changes: Partial<Schedule>) => void;
 }
 
-export function ScheduleFields({ cron, timezone, onChange }: ScheduleFieldsProps): ReactNode {
+export function ScheduleFields({
+  cron,
+  timezone,
+  stored,
+  name,
+  spread,
+  onChange,
+}: ScheduleFieldsProps): ReactNode {
   const zonesId = useId();
   const [custom, setCustom] = useState(false);
   const preset = toPreset(cron);
   const repeat = custom ? "custom" : preset.repeat;
   const cronFault = cronSchema.safeParse(cron).error?.issues[0]?.message;
   const zoneFault = timezoneSchema.safeParse(timezone).error?.issues[0]?.message;
+  // A stored schedule that would now be refused keeps its runs, and holds up no other edit.
+  const faults = newScheduleFaults({ cron, timezone }, stored);
+  const isKept = cron === stored?.cron && timezone === stored.timezone && Boolean(cronFault ?? zoneFault);
   const choose = (changes: Partial<Preset>): void => {
     setCustom(changes.repeat === "custom");
     onChange({ cron: toCron({ ...preset, ...changes }) ?? cron });
@@ -84,7 +100,12 @@ export function ScheduleFields({ cron, timezone, onChange }: ScheduleFieldsProps
             />
           </Field>
         )}
-        <Field label="Time zone" error={zoneFault}>
+        <Field
+          label="Time zone"
+          name="timezone"
+          error={faults.timezone}
+          hint={zoneFault && <span className="text-warn">{zoneFault}</span>}
+        >
           <Input
             list={zonesId}
             value={timezone}
@@ -98,8 +119,14 @@ export function ScheduleFields({ cron, timezone, onChange }: ScheduleFieldsProps
         </datalist>
         <Field
           label="Cron"
-          error={cronFault}
-          hint="Minute, hour, day, month, weekday. Seconds may come first."
+          error={faults.cron}
+          hint={
+            cronFault ? (
+              <span className="text-warn">{cronFault}</span>
+            ) : (
+              "Minute, hour, day, month, weekday. Seconds may come first."
+            )
+          }
           className="col-span-2"
         >
           <Input
@@ -112,17 +139,36 @@ export function ScheduleFields({ cron, timezone, onChange }: ScheduleFieldsProps
           />
         </Field>
       </div>
-      <NextRuns cron={cron} timezone={timezone} valid={!cronFault && !zoneFault} />
+      <NextRuns
+        query={{
+          cron,
+          timezone,
+          ...(name?.trim() && spread ? { name: name.trim(), spread } : {}),
+        }}
+        valid={!cronFault && !zoneFault}
+        otherwise={
+          isKept
+            ? `Until you change it, it keeps its runs: ${stored.description}, on the clocks of ${zoneReadAs(timezone) ?? timezone}.`
+            : "The next runs show once the schedule is valid."
+        }
+      />
     </div>
   );
 }
 
-function NextRuns({ cron, timezone, valid }: Schedule & { valid: boolean }): ReactNode {
+interface NextRunsProps {
+  query: Schedule & { name?: string; spread?: number };
+  valid: boolean;
+  /** Shown in place of the runs of a schedule that is not valid. */
+  otherwise: string;
+}
+
+function NextRuns({ query, valid, otherwise }: NextRunsProps): ReactNode {
   const { data, error } = useQuery({
-    queryKey: ["schedule-preview", cron, timezone],
+    queryKey: ["schedule-preview", query],
     queryFn: async () => ({
-      timezone,
-      ...(await api.get<SchedulePreview>("/schedules/preview", { query: { cron, timezone } })),
+      timezone: query.timezone,
+      ...(await api.get<SchedulePreview>("/schedules/preview", { query: { ...query } })),
     }),
     enabled: valid,
     placeholderData: keepPreviousData,
@@ -144,9 +190,7 @@ function NextRuns({ cron, timezone, valid }: Schedule & { valid: boolean }): Rea
   return (
     <section aria-label="Next runs" className="min-h-44 rounded-md bg-sunken p-3">
       <p aria-live="polite" className="font-medium">
-        {preview?.description ??
-          error?.message ??
-          (valid ? "" : "The next runs show once the schedule is valid.")}
+        {preview?.description ?? error?.message ?? (valid ? "" : otherwise)}
       </p>
       {preview && <p className="mb-2 text-xs text-muted">Next runs, on the clocks of {preview.timezone}</p>}
       <ol>

@@ -3,6 +3,7 @@ import { nextOccurrences } from "../../model/cron";
 import { describeCron } from "../../subscriptions/describe-schedule";
 import { readForecast } from "../../subscriptions/forecast";
 import { databaseTime } from "../../subscriptions/record-occurrences";
+import { offsetWithin } from "../../subscriptions/stored-subscription";
 import { route, type Route } from "../route";
 
 export const scheduleRoutes: Route[] = [
@@ -14,8 +15,10 @@ export const scheduleRoutes: Route[] = [
     query: previewQuerySchema,
     reply: previewSchema,
     async handle({ sql, query }) {
-      const next = nextOccurrences(query, query.after ?? (await databaseTime(sql)), query.count);
-      return { description: describeCron(query.cron), next: next.map((at) => at.toISOString()) };
+      const due = nextOccurrences(query, query.after ?? (await databaseTime(sql)), query.count);
+      const offset = query.name === undefined ? 0 : offsetWithin(query.spread, query.name);
+      const next = due.map((at) => new Date(at.getTime() + offset).toISOString());
+      return { description: describeCron(query.cron), next };
     },
   }),
   route({
