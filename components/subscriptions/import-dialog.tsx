@@ -1,35 +1,70 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
-import type { ImportProblem, ImportResult } from "@/lib/model/api/subscriptions";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import {
+  describeCounts,
+  type ImportProblem,
+  type ImportQuery,
+  type ImportResult,
+} from "@/lib/model/api/subscription-import";
 import { api, ApiError } from "../api/client";
-import { Badge } from "../ui/badge";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Input } from "../ui/field";
-import { formatCount, plural } from "../ui/format";
+import { Checkbox, Field, Input } from "../ui/field";
+import { plural } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 import { Loading } from "../ui/states";
+import { EncodingField } from "./import-encoding";
+import { Changes, Problems } from "./import-preview";
 
-const PROBLEMS_SHOWN = 1000;
+const REFRESH_MS = 5000;
+/** Each preview sends the whole file, so that of a large one is refreshed less often. */
+const REFRESH_BYTES_PER_MS = 20;
 
-function upload(bytes: ArrayBuffer | undefined, dryRun: boolean): Promise<ImportResult> {
-  return api.post("/subscriptions/import", {
-    query: { dryRun },
-    file: new Blob([bytes ?? ""], { type: "text/csv" }),
-  });
+/** A refusal is a preview too. Kept as data, it stays on screen while it is refreshed. */
+type Preview = { result: ImportResult; refusal?: undefined } | { result?: undefined; refusal: ApiError };
+
+function upload(bytes: ArrayBuffer | undefined, query: Partial<ImportQuery>): Promise<ImportResult> {
+  return api.post("/subscriptions/import", { query, file: new Blob([bytes ?? ""], { type: "text/csv" }) });
+}
+
+async function readPreview(bytes: ArrayBuffer | undefined, query: Partial<ImportQuery>): Promise<Preview> {
+  try {
+    return { result: await upload(bytes, { ...query, dryRun: true }) };
+  } catch (error) {
+    if (error instanceof ApiError) return { refusal: error };
+    throw error;
+  }
 }
 
 export function ImportDialog(): ReactNode {
-  const preview = useMutation({
-    async mutationFn(file: File) {
-      // Read once, so that what is imported is what was previewed.
-      const bytes = await file.arrayBuffer();
-      return { bytes, result: await upload(bytes, true) };
-    },
+  // Read once, so that what is imported is what was previewed.
+  const file = useMutation({ mutationFn: (chosen: File) => chosen.arrayBuffer() });
+  const bytes = file.data;
+  const [encoding, setEncoding] = useState("");
+  const [overwrite, setOverwrite] = useState(false);
+  const query = { encoding: encoding || undefined, overwrite };
+  const preview = useQuery({
+    queryKey: ["import-preview", file.submittedAt, query],
+    queryFn: () => readPreview(bytes, query),
+    enabled: bytes !== undefined,
+    refetchInterval: REFRESH_MS + (bytes?.byteLength ?? 0) / REFRESH_BYTES_PER_MS,
+    gcTime: 0,
   });
-  const result = preview.data?.result;
-  const count = result ? result.created + result.updated - result.unchanged : 0;
+  const { result, refusal } = preview.data ?? {};
+  const count = result ? result.created + result.changed : 0;
+  const problems = refusal?.details.problems as ImportProblem[] | undefined;
+  const needsEncoding = refusal?.details.needs === "encoding";
+  const isStale =
+    problems?.some(({ conflict }) => conflict) ?? result?.warnings.some(({ kind }) => kind === "stale");
+  const failure = file.error ?? preview.error ?? (problems ? undefined : refusal);
+
+  function choose(chosen: File | undefined): void {
+    setEncoding("");
+    setOverwrite(false);
+    if (chosen) file.mutate(chosen);
+    else file.reset();
+  }
 
   return (
     <ConfirmDialog
@@ -37,10 +72,13 @@ export function ImportDialog(): ReactNode {
       title="Import subscriptions"
       confirmLabel={count ? `Import ${plural(count, "change")}` : "Import"}
       disabled={count === 0}
-      onConfirm={() => upload(preview.data?.bytes, false)}
-      success={({ created, updated, unchanged }) =>
-        `Imported ${formatCount(created)} new and ${formatCount(updated - unchanged)} changed`
+      onConfirm={() =>
+        upload(bytes, { ...query, plan: result?.plan }).catch(async (error: unknown) => {
+          await preview.refetch();
+          throw error;
+        })
       }
+      success={(imported) => `Imported ${describeCounts(imported)}`}
     >
       <p className="text-muted">
         The columns are <Code>name, cron, timezone, task, params, type, to</Code>, and an export shows the
@@ -55,84 +93,26 @@ export function ImportDialog(): ReactNode {
           // Choosing the same file again, once it has been corrected, must count as a change.
           onClick={(event) => {
             event.currentTarget.value = "";
-            preview.reset();
+            choose(undefined);
           }}
-          onChange={({ target }) => target.files?.[0] && preview.mutate(target.files[0])}
+          onChange={({ target }) => choose(target.files?.[0])}
         />
       </Field>
-      {preview.isPending && <Loading rows={3} />}
-      {preview.error && <Problems error={preview.error} />}
-      {result && <Changes result={result} count={count} />}
+      {bytes && (needsEncoding || encoding) && (
+        <EncodingField bytes={bytes} encoding={encoding} onChange={setEncoding} />
+      )}
+      {(isStale || overwrite) && (
+        <Checkbox
+          label="Overwrite what has been changed since the export"
+          hint="Every cell is then taken as it stands, and deleted subscriptions are created again."
+          checked={overwrite}
+          onChange={(event) => setOverwrite(event.target.checked)}
+        />
+      )}
+      {(file.isPending || preview.isLoading) && <Loading rows={3} />}
+      {failure && <Notice tone="bad">{failure.message}</Notice>}
+      {problems && <Problems problems={problems} />}
+      {result && <Changes result={result} />}
     </ConfirmDialog>
-  );
-}
-
-function Rows({ label, children }: { label: string; children: ReactNode }): ReactNode {
-  return (
-    <ul aria-label={label} tabIndex={0} className="max-h-80 divide-y overflow-y-auto rounded-md border">
-      {children}
-    </ul>
-  );
-}
-
-function Row({ row, children }: { row: number; children: ReactNode }): ReactNode {
-  return (
-    <li className="flex gap-3 px-3 py-1.5">
-      <span className="w-18 shrink-0 text-muted">Row {formatCount(row)}</span>
-      <div className="min-w-0 wrap-anywhere">{children}</div>
-    </li>
-  );
-}
-
-function Problems({ error }: { error: Error }): ReactNode {
-  const problems =
-    error instanceof ApiError ? (error.details.problems as ImportProblem[] | undefined) : undefined;
-  if (!problems) return <Notice tone="bad">{error.message}</Notice>;
-  return (
-    <>
-      <Notice tone="bad">
-        The file has {plural(problems.length, "fault")}, so none of it can be imported.
-        {problems.length > PROBLEMS_SHOWN && ` These are the first ${formatCount(PROBLEMS_SHOWN)}.`}
-      </Notice>
-      <Rows label="Faults">
-        {problems.slice(0, PROBLEMS_SHOWN).map(({ row, column, message }, index) => (
-          <Row key={index} row={row}>
-            {column && <Code>{column}</Code>} {message}
-          </Row>
-        ))}
-      </Rows>
-    </>
-  );
-}
-
-function Changes({ result, count }: { result: ImportResult; count: number }): ReactNode {
-  const { created, updated, unchanged, ignoredColumns, changes } = result;
-  return (
-    <>
-      <Notice>
-        {formatCount(created)} new, {formatCount(updated - unchanged)} changed and {formatCount(unchanged)}{" "}
-        unchanged.
-        {count > changes.length && ` These are the first ${changes.length}.`}
-      </Notice>
-      {ignoredColumns.length > 0 && (
-        <Notice tone="warn">These columns will be ignored: {ignoredColumns.join(", ")}.</Notice>
-      )}
-      {changes.length > 0 && (
-        <Rows label="Changes">
-          {changes.map(({ row, name, fields }) => (
-            <Row key={row} row={row}>
-              <span className="mr-2 font-medium">{name}</span>
-              <Badge tone={fields ? "busy" : "ok"}>{fields ? "Changed" : "New"}</Badge>
-              {fields?.map(({ column, from, to }) => (
-                <p key={column}>
-                  <Code>{column}</Code> <del className="text-muted">{from || "(empty)"}</del> →{" "}
-                  <ins className="no-underline">{to || "(empty)"}</ins>
-                </p>
-              ))}
-            </Row>
-          ))}
-        </Rows>
-      )}
-    </>
   );
 }

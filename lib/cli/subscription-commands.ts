@@ -58,6 +58,9 @@ export function addSubscriptionCommands(program: Command): void {
     command("import <file>", "create and update subscriptions from a CSV file, or from - for standard input"),
   )
     .option("--dry-run", "show what would change, and store nothing")
+    .option("--plan <plan>", "import only if it would do just what the dry run that gave this plan showed")
+    .option("--encoding <name>", "the file's encoding if it is not Unicode, such as windows-1252")
+    .option("--overwrite", "take every cell of an export, even where that undoes a change made since")
     .action(async (file, flags) => (await lists()).importCommand(file, flags));
   filtered(command("export [file]", "write subscriptions as CSV, to a file or to standard output")).action(
     async (file, flags) => (await lists()).exportCommand(file, flags),

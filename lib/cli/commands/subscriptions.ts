@@ -1,19 +1,20 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import type { Page } from "../../model/api/common";
-import type {
-  ImportProblem,
-  ImportResult,
-  Subscription,
-  SubscriptionCounts,
-} from "../../model/api/subscriptions";
+import {
+  describeCounts,
+  type ImportProblem,
+  type ImportQuery,
+  type ImportResult,
+} from "../../model/api/subscription-import";
+import type { Subscription, SubscriptionCounts } from "../../model/api/subscriptions";
 import { destinationTarget } from "../../model/destination";
-import { messageOf, SignalboxError } from "../../model/errors";
+import { messageOf, SignalboxError, type ErrorCode } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 import { printable, printableLines } from "../../runtime/printable";
-import { describeProblem } from "../../subscriptions/csv/import-subscriptions";
+import { describeProblem } from "../../subscriptions/csv/import-error";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
-import { printJson, printReply, table } from "../print";
+import { counted, printJson, printReply, table } from "../print";
 import { say } from "../report";
 
 type Filters = { search?: string; task?: string };
@@ -72,32 +73,47 @@ async function readInput(file: string): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-function describeImport(
-  { created, updated, unchanged, ignoredColumns, changes }: ImportResult,
-  dryRun = false,
-): string[] {
+function describeImport(result: ImportResult, dryRun = false): string[] {
+  const { ignoredColumns, changes, warnings, warningCount, plan } = result;
   const details = changes.map(({ row, name, fields }) => {
     const what = fields?.map(({ column, from, to }) => `${column} "${from}" -> "${to}"`).join(", ") ?? "new";
     return `row ${row}, ${name}: ${what}`;
   });
+  const unlisted = result.created + result.changed - changes.length;
+  const unwarned = warningCount - warnings.length;
   return [
     ...(dryRun ? details : []),
+    ...(dryRun && unlisted > 0 ? [`and ${counted(unlisted, "more change")}`] : []),
+    ...warnings.map(({ row, name, message }) => `Warning: row ${row}, "${name}" ${message}`),
+    ...(unwarned > 0 ? [`and ${counted(unwarned, "more warning")}`] : []),
     ...(ignoredColumns.length ? [`Ignored columns: ${ignoredColumns.join(", ")}`] : []),
-    `${dryRun ? "Nothing was stored. The file has " : "Imported "}${created} new, ${updated - unchanged} changed and ${unchanged} unchanged.`,
+    ...(dryRun && changes.length > 0
+      ? [`To import just this, put --plan ${plan} in place of --dry-run.`]
+      : []),
+    `${dryRun ? "Nothing was stored. The file has" : "Imported"} ${describeCounts(result)}.`,
   ];
 }
 
-export async function importCommand(file: string, flags: ApiFlags & { dryRun?: boolean }): Promise<void> {
-  const input = { query: { dryRun: flags.dryRun }, body: await readInput(file) };
+interface Refusal {
+  error: { code: ErrorCode; message: string; problems?: ImportProblem[] };
+}
+
+export async function importCommand(file: string, flags: ApiFlags & Partial<ImportQuery>): Promise<void> {
+  const { dryRun, encoding, overwrite, plan } = flags;
+  const input = { query: { dryRun, encoding, overwrite, plan }, body: await readInput(file) };
   return withApi(flags, async (api) => {
-    const reply = await api.call<ImportResult | { error: { problems: ImportProblem[] } }>(
-      "POST /subscriptions/import",
-      input,
-    );
+    const reply = await api.call<ImportResult | Refusal>("POST /subscriptions/import", input);
     api.progress.clear();
-    if (!("error" in reply)) return printReply(flags, reply, () => describeImport(reply, flags.dryRun));
+    if (!("error" in reply)) return printReply(flags, reply, () => describeImport(reply, dryRun));
+    const { code, message, problems } = reply.error;
+    if (!problems) throw new SignalboxError(code, `${message} The option for it is --encoding.`);
     if (flags.json) printJson(reply);
-    else for (const problem of reply.error.problems) say(printable(describeProblem(problem)));
-    throw new SignalboxError("invalid", `${file} has faults, so nothing was imported.`);
+    else for (const problem of problems) say(printable(describeProblem(problem)));
+    throw new SignalboxError(
+      code,
+      code === "conflict"
+        ? `${file} conflicts with changes made since its export, so nothing was imported. To undo those changes, add --overwrite.`
+        : `${file} has faults, so nothing was imported.`,
+    );
   });
 }

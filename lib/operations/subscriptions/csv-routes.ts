@@ -1,14 +1,12 @@
-import {
-  importQuerySchema,
-  importResultSchema,
-  subscriptionFilterSchema,
-} from "../../model/api/subscriptions";
-import { ImportError } from "../../subscriptions/csv/import-subscriptions";
+import { importQuerySchema, importResultSchema } from "../../model/api/subscription-import";
+import { subscriptionFilterSchema } from "../../model/api/subscriptions";
+import { EncodingError } from "../../subscriptions/csv/decode-text";
+import { ImportError } from "../../subscriptions/csv/import-error";
 import { attachmentHeader } from "../../subscriptions/report";
 import { sightOf } from "../redaction/url-sight";
 import { route, type Route } from "../route";
+import { exportSubscriptions } from "./export-subscriptions";
 import { IMPORT_ACTION, importFile } from "./import-file";
-import { exportSubscriptions } from "./list-subscriptions";
 
 export const csvRoutes: Route[] = [
   route({
@@ -21,15 +19,16 @@ export const csvRoutes: Route[] = [
     query: importQuerySchema,
     body: "bytes",
     reply: importResultSchema,
-    async handle({ sql, bytes, query: { dryRun }, actor, audit, context }) {
+    async handle({ sql, bytes, query, actor, audit, context }) {
       // The import writes its own row, and only if it is stored.
       audit.skip();
       try {
-        return await importFile(sql, bytes, { actor, dryRun, onProgress: context.onProgress });
+        return await importFile(sql, bytes, { ...query, actor, onProgress: context.onProgress });
       } catch (error) {
-        if (!(error instanceof ImportError)) throw error;
-        const { code, message, problems, status } = error;
-        return Response.json({ error: { code, message, problems } }, { status });
+        if (!(error instanceof ImportError || error instanceof EncodingError)) throw error;
+        const { code, message, status } = error;
+        const more = error instanceof ImportError ? { problems: error.problems } : { needs: "encoding" };
+        return Response.json({ error: { code, message, ...more } }, { status });
       }
     },
   }),

@@ -1,47 +1,68 @@
 import type { Sql } from "../../../db/connection";
-import type { ImportResult } from "../../model/api/subscriptions";
-import { importSubscriptions, type ImportOptions } from "../../subscriptions/csv/import-subscriptions";
-import { writeAudit } from "../audit/write-audit";
+import { describeCounts, type ImportQuery, type ImportResult } from "../../model/api/subscription-import";
+import {
+  importSubscriptions,
+  shortened,
+  type ImportOptions,
+} from "../../subscriptions/csv/import-subscriptions";
+import type { PlannedRow } from "../../subscriptions/csv/plan-row";
+import { writeAudit, type AuditNote } from "../audit/write-audit";
 import { readRedactor } from "../redaction/read-redactor";
 import { restoreWith } from "../redaction/restore";
 import { auditedCell } from "./audited-settings";
-import { readTaskCheck } from "./task-check";
+import { readParamsCheck, readTaskCheck } from "./task-check";
 
 export const IMPORT_ACTION = "subscription.import";
 
 /** Of the rows that an import reports, which are its first hundred changes. */
-function auditedCells(changes: ImportResult["changes"], side: "from" | "to"): Record<string, string> {
-  return Object.fromEntries(
-    changes.flatMap(({ name, fields }) => {
-      if (!fields) return side === "to" ? [[name, "created"]] : [];
-      return fields.map((field) => [
-        `${name}: ${field.column}`,
-        auditedCell(field.column, field[side], side === "to"),
-      ]);
-    }),
-  );
+function auditedCells(changes: PlannedRow[]): AuditNote {
+  const [before, after] = [new Map<string, string>(), new Map<string, string>()];
+  for (const { stored, settings, fields } of changes) {
+    if (!stored) after.set(settings.name, "created");
+    for (const { column, from, to } of fields) {
+      // Masked first: the middle of a URL no longer looks like one.
+      const shown = shortened({
+        column,
+        from: auditedCell(column, from, false),
+        to: auditedCell(column, to, true),
+      });
+      before.set(`${settings.name}: ${column}`, shown.from);
+      after.set(`${settings.name}: ${column}`, shown.to);
+    }
+  }
+  return { before: Object.fromEntries(before), after: Object.fromEntries(after) };
 }
 
-/** An import through the API: tasks must be known, and the audit log hears of it. */
+/** An import through the API: tasks must be known and take their params, and the audit log hears of it. */
 export async function importFile(
   sql: Sql,
   file: Buffer,
-  { actor, dryRun, onProgress }: Pick<ImportOptions, "actor" | "dryRun" | "onProgress">,
+  options: ImportQuery & Pick<ImportOptions, "actor" | "onProgress">,
 ): Promise<ImportResult> {
   const redactor = await readRedactor(sql);
   return importSubscriptions(sql, file, {
-    actor,
-    dryRun,
-    onProgress,
+    ...options,
     checkTask: await readTaskCheck(sql),
+    checkParams: await readParamsCheck(sql),
     mergeParams: (given, stored) => restoreWith(redactor, given, stored, "params"),
-    onStored: (tx, { created, updated, unchanged, changes }) =>
-      writeAudit(tx, {
-        actor,
+    redactParams: (params) => redactor.data(params),
+    onStored(tx, result, changes) {
+      const { created, updated, changed, unchanged, skipped } = result;
+      const message = `Imported ${describeCounts(result)}`;
+      return writeAudit(tx, {
+        actor: options.actor,
         action: IMPORT_ACTION,
-        detail: { created, updated, unchanged },
-        before: auditedCells(changes, "from"),
-        after: auditedCells(changes, "to"),
-      }),
+        detail: {
+          message,
+          created,
+          updated,
+          changed,
+          unchanged,
+          skipped,
+          ...(options.overwrite && { overwrite: true }),
+        },
+        ...auditedCells(changes),
+      });
+    },
   });
 }

@@ -1,16 +1,18 @@
+import { newScheduleFaults } from "../../model/cron";
 import { destinationTarget, type Destination } from "../../model/destination";
 import { durationText } from "../../model/duration";
 import { messageOf } from "../../model/errors";
-import { roundedNumberFault, toJsonText } from "../../model/json-text";
+import { toJsonText } from "../../model/json-text";
 import { hostOnly } from "../../model/masking/mask-url";
 import {
   SUBSCRIPTION_DEFAULTS,
   subscriptionPatchSchema,
   type SubscriptionPatch,
 } from "../../model/subscription";
+import { readDuration, readJson } from "../../model/typed-input";
 import type { Settings } from "../stored-subscription";
 
-/** An import also takes `secret`, which is never given out. */
+/** An import also takes `secret`, which is never given out. An export's stamp depends on this order. */
 export const EXPORTED_COLUMNS = [
   "name",
   "cron",
@@ -27,15 +29,15 @@ export const EXPORTED_COLUMNS = [
   "paused",
   "secretEnv",
 ] as const;
-export const COLUMNS = [...EXPORTED_COLUMNS, "secret"] as const;
+export const COLUMNS = [...EXPORTED_COLUMNS, "exportStamp", "secret"] as const;
+export type ExportedColumn = (typeof EXPORTED_COLUMNS)[number];
+export type ExportedCells = Record<ExportedColumn, string>;
 export type Column = (typeof COLUMNS)[number];
 export type Cells = Partial<Record<Column, string>>;
 
 const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
 
-export function toCells(
-  settings: Omit<Settings, "secret">,
-): Record<(typeof EXPORTED_COLUMNS)[number], string> {
+export function toCells(settings: Omit<Settings, "secret">): ExportedCells {
   const { name, cron, timezone, task, params, destination, catchUp } = settings;
   return {
     name,
@@ -56,25 +58,14 @@ export function toCells(
 }
 
 /** What is no boolean is passed on as it is, for the schema to refuse. */
-function readBoolean(cell: string): unknown {
+export function readBoolean(cell: string): unknown {
   if (/^(true|yes|y|1)$/i.test(cell)) return true;
   return /^(false|no|n|0)$/i.test(cell) ? false : cell;
 }
 
-function readDuration(cell: string): unknown {
-  return /^\d+$/.test(cell) ? Number(cell) : cell.toLowerCase();
-}
-
 function readParams(cell: string): unknown {
-  let params: unknown;
-  try {
-    params = JSON.parse(cell);
-  } catch (error) {
-    throw new Error(`is not JSON: ${messageOf(error)}`);
-  }
+  const params = readJson(cell);
   toJsonText(params, "it", true);
-  const rounded = roundedNumberFault(cell);
-  if (rounded) throw new Error(rounded);
   return params;
 }
 
@@ -127,17 +118,22 @@ export function fromCells(
   }
   if (cells.secret && cells.secretEnv)
     faults.set("secret", "is given beside secretEnv. Empty one of the two");
-  const { name, cron, task } = cells;
+  const { name, task } = cells;
+  const cron = cells.cron === stored?.cron ? cells.cron : cells.cron?.replace(/\s+/g, " ");
+  const schedule = { cron: cron || undefined, timezone: cells.timezone || undefined };
+  for (const [column, message] of Object.entries(newScheduleFaults(schedule, stored)))
+    faults.set(column as Column, message);
   const given: Record<string, unknown> = {
     name,
-    cron: cron === stored?.cron ? cron : cron?.replace(/\s+/g, " "),
+    cron,
     task,
     destination: readDestination(cells, stored?.destination ?? null),
   };
   for (const column of Object.keys(READERS) as (keyof typeof READERS)[]) {
     const cell = cells[column];
     try {
-      if (cell !== undefined)
+      // Stored params stay as they were written, even where reading them again would change them.
+      if (cell !== undefined && !(column === "params" && cell === stored?.params))
         given[column] = cell === "" ? SUBSCRIPTION_DEFAULTS[column] : READERS[column](cell);
     } catch (error) {
       faults.set(column, messageOf(error));

@@ -2,7 +2,7 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { exportSubscriptions } from "../../operations/subscriptions/list-subscriptions";
+import { exportSubscriptions } from "../../operations/subscriptions/export-subscriptions";
 import { createTestDatabase } from "../../testing/database";
 import { upsertSubscription } from "../save-subscription";
 import { guardCell, unguardCell } from "./cell-guard";
@@ -60,8 +60,7 @@ test.each([
   ["Excel's separator line", `sep=;\n${csv(TABLE, ";")}`],
   ["a byte order mark", `\ufeff${CLEAN}`],
   ["UTF-16 with its mark", iconv.encode(csv(TABLE, "\t"), "utf-16le", { addBOM: true })],
-  ["big-endian UTF-16 with no mark", iconv.encode(CLEAN, "utf-16be")],
-  ["Windows-1252", iconv.encode(CLEAN, "windows-1252")],
+  ["big-endian UTF-16 with its mark", iconv.encode(CLEAN, "utf-16be", { addBOM: true })],
   [
     "headers in any case",
     csv([["Name", "CRON", "Time Zone", "Task", "Params", "TYPE", "To"], ...TABLE.slice(1)]),
@@ -131,6 +130,43 @@ test("a misspelt or doubled column is refused, and so is what is no CSV", async 
   ).rejects.toThrow("Line 4 is not UTF-8");
 });
 
+test.each([
+  ["windows-1251", "Отчёт"],
+  ["windows-1250", "Łódź"],
+  ["windows-1252", "“Café” – €"],
+  ["shift_jis", "報告"],
+  ["utf-16be", "Plain"],
+])("a file in %s is refused until its encoding is given", async (encoding, name) => {
+  const file = iconv.encode(`name,cron,task,type,to\n${name},@daily,report,file,a`, encoding);
+  await expect(load(file)).rejects.toThrow(/(Line 2 is not UTF-8|UTF-16).*Give the file's encoding/);
+  expect(await stored()).toEqual([]);
+  await load(file, { encoding });
+  expect(await stored()).toMatchObject([{ name }]);
+});
+
+test("a byte order mark overrules the encoding, and an unknown one is refused", async () => {
+  await expect(load(CLEAN, { encoding: "ansi" })).rejects.toThrow('"ansi" is not a known encoding');
+  await load(`\ufeff${CLEAN}`, { encoding: "cp1251" });
+  expect((await stored())[0].name).toBe("Café “Nord” – €");
+});
+
+test("a duration needs its unit", async () => {
+  const file = (spread) => `name;cron;task;type;to;spread\nA;@daily;report;file;a;${spread}`;
+  await expect(load(file("15"))).rejects.toThrow('row 2, column spread: "15" needs a unit');
+  expect(await problemsOf(file("1,5h"))).toEqual(["2 spread"]);
+  await load(file("15 min"));
+  expect(await stored()).toMatchObject([{ spread_ms: 900_000 }]);
+});
+
+test("a stored schedule that would now be refused imports again, but no new row may have it", async () => {
+  await load(CLEAN);
+  await sql`update signalbox.subscription set cron = '0 12 * * ? *', timezone = 'AST' where name = 'Plain'`;
+  const row = (name) => `name,cron,timezone,task,type,to\n${name},0 12 * * ? *,AST,report,file,other.csv`;
+  expect(await load(await exported(), { overwrite: true })).toMatchObject({ unchanged: 2 });
+  expect(await load(row("Plain"))).toMatchObject({ changed: 1 });
+  expect(await problemsOf(row("New"))).toEqual(["2 cron", "2 timezone"]);
+});
+
 test("an absent column keeps the stored value, an empty cell takes the default, and a preview stores nothing", async () => {
   const destination = {
     type: "webhook",
@@ -163,6 +199,7 @@ test("an absent column keeps the stored value, an empty cell takes the default, 
 test("a name that differs only in its kind of spaces updates the subscription that exists", async () => {
   await load(CLEAN);
   expect(await load(CLEAN.replace("Café ", "Café\u00a0 "))).toMatchObject({ created: 0, unchanged: 2 });
+  expect(await load(CLEAN.normalize("NFD"))).toMatchObject({ created: 0, unchanged: 2 });
 });
 
 test("an export imports again unchanged, and no cell of it is a formula", async () => {
@@ -205,6 +242,7 @@ test("an export imports again unchanged, and no cell of it is a formula", async 
       .filter((cell) => /^\s*[=+\-@]|^[\t\r]/.test(cell)),
   ).toEqual([]);
   expect(await load(file)).toMatchObject({ created: 0, updated: names.length, unchanged: names.length });
+  expect(await load(file, { overwrite: true })).toMatchObject({ created: 0, unchanged: names.length });
   expect(await stored()).toEqual(before);
   await clear();
   await load(file);

@@ -34,6 +34,7 @@ test("a table is read back whatever its delimiter, line ending, encoding and tit
       const read = await readTable(
         iconv.encode([...title, table].join(ending), encoding, { addBOM }),
         COLUMNS,
+        addBOM && encoding.startsWith("utf") ? undefined : encoding,
       );
       expect([read.problems, read.rows.map(({ cells }) => cells)]).toEqual([[], records]);
     },

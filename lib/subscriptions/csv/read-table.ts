@@ -3,10 +3,10 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { CsvError, parse, type Options } from "csv-parse";
 import { parse as parseSync } from "csv-parse/sync";
 import { distance } from "fastest-levenshtein";
-import type { ImportProblem } from "../../model/api/subscriptions";
+import type { ImportProblem } from "../../model/api/subscription-import";
 import { SignalboxError } from "../../model/errors";
 import { unguardCell } from "./cell-guard";
-import { decodeText } from "./decode-text";
+import { decodeText, EncodingError } from "./decode-text";
 
 export interface TableRow<Column extends string> {
   /** As a spreadsheet numbers it. */
@@ -21,6 +21,8 @@ export interface Table<Column extends string> {
   problems: ImportProblem[];
 }
 
+/** An .xlsx or .ods file is a zip archive, and an .xls file a compound document. */
+const WORKBOOK = /^(504b0304|d0cf11e0)/;
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_WITHIN_LINES = 100;
 const SLICE_BYTES = 256 * 1024;
@@ -45,7 +47,10 @@ interface Header {
   titles: string[];
 }
 
-/** The header is the line that, split at some delimiter, names the most known columns. */
+/**
+ * The header is the line that, split at some delimiter, names the most known columns. The parser's `delimiter_auto`
+ * cannot do this: it throws on an accent or a quoted cell, and takes the spaces of a cron expression for the delimiter.
+ */
 function findHeader(text: string, columns: readonly string[]): Header {
   const keys = new Set(columns.map(headerKey));
   const lines = text.slice(0, SLICE_BYTES).matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g);
@@ -92,12 +97,23 @@ async function* slicesOf(text: string): AsyncGenerator<Buffer> {
   }
 }
 
+function textOf(bytes: Buffer, encoding: string | undefined): string {
+  if (WORKBOOK.test(bytes.toString("hex", 0, 4)))
+    throw new SignalboxError("invalid", "This is a workbook. Save it as CSV, and import that.");
+  const text = decodeText(bytes, encoding);
+  if (text.includes("\0"))
+    throw new EncodingError("The file has zero bytes, as UTF-16 does when it is read as anything else.");
+  // DOS programs end a file with Ctrl-Z.
+  return text.endsWith("\x1a") ? text.slice(0, -1) : text;
+}
+
 /** Reads CSV as people save it, into rows of the known `columns`. */
 export async function readTable<Column extends string>(
   bytes: Buffer,
   columns: readonly Column[],
+  encoding?: string,
 ): Promise<Table<Column>> {
-  const text = decodeText(bytes);
+  const text = textOf(bytes, encoding);
   const header = findHeader(text, columns);
   const table: Table<Column> = { rows: [], ignoredColumns: [], problems: [] };
   const found = readHeader(header, columns, table);

@@ -2,14 +2,18 @@ import { stringify } from "csv-stringify/sync";
 import type { Settings } from "../stored-subscription";
 import { guardCell } from "./cell-guard";
 import { EXPORTED_COLUMNS, toCells } from "./columns";
+import { writeStamp } from "./export-stamp";
 
 /** Without the byte order mark, Excel reads the file in the system's code page. */
-export const CSV_HEADER = `\ufeff${EXPORTED_COLUMNS.join(",")}\r\n`;
+export const CSV_HEADER = `\ufeff${EXPORTED_COLUMNS.join(",")},exportStamp\r\n`;
 
-export function toCsvRows(subscriptions: readonly Omit<Settings, "secret">[]): string {
+export function toCsvRows(subscriptions: readonly Omit<Settings, "secret">[], database = 0): string {
   const records = subscriptions
     .map(toCells)
-    .map((cells) => EXPORTED_COLUMNS.map((column) => guardCell(cells[column])));
+    .map((cells) => [
+      ...EXPORTED_COLUMNS.map((column) => guardCell(cells[column])),
+      writeStamp(database, cells),
+    ]);
   // A spreadsheet set to another separator must not find the start of a formula inside a cell.
   return stringify(records, { record_delimiter: "windows", quoted_match: /[;\t|\r\n]/ });
 }

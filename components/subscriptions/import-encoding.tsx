@@ -1,0 +1,89 @@
+"use client";
+
+import { useMemo, type ReactNode } from "react";
+import { Field, Select } from "../ui/field";
+
+const ENCODINGS = {
+  "windows-1252": "Western European",
+  "windows-1250": "Central European",
+  "windows-1251": "Cyrillic",
+  "windows-1253": "Greek",
+  "windows-1254": "Turkish",
+  "windows-1255": "Hebrew",
+  "windows-1256": "Arabic",
+  "windows-1257": "Baltic",
+  "windows-1258": "Vietnamese",
+  "windows-874": "Thai",
+  shift_jis: "Japanese",
+  gb18030: "Simplified Chinese",
+  big5: "Traditional Chinese",
+  "euc-kr": "Korean",
+  macintosh: "Western European, Mac",
+  "iso-8859-15": "Western European, ISO",
+  "iso-8859-2": "Central European, ISO",
+  "koi8-r": "Cyrillic, KOI8",
+  "utf-16le": "Unicode",
+  "utf-16be": "Unicode, big-endian",
+};
+
+const SAMPLE_BYTES = 4096;
+
+/** From the first line that is not plain ASCII, since all encodings agree on the rest. */
+function sampleOf(file: Uint8Array): Uint8Array {
+  if (file.subarray(0, SAMPLE_BYTES).includes(0)) return file.subarray(0, SAMPLE_BYTES);
+  const first = Math.max(
+    0,
+    file.findIndex((byte) => byte > 0x7f),
+  );
+  const start = Math.max(file.lastIndexOf(0x0a, first) + 1, first - SAMPLE_BYTES / 2);
+  return file.subarray(start, start + SAMPLE_BYTES);
+}
+
+/** The words by which a reader can tell whether this is the right encoding. */
+function wordsIn(sample: Uint8Array, encoding: string): string {
+  const words = new TextDecoder(encoding).decode(sample, { stream: true }).split(/[\s\0,;|"]+/);
+  const telling = words.filter((word) => /\P{ASCII}/u.test(word));
+  return [...new Set(telling.length > 0 ? telling : words)].join(" ");
+}
+
+function upTo(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+interface EncodingFieldProps {
+  bytes: ArrayBuffer;
+  encoding: string;
+  onChange: (encoding: string) => void;
+}
+
+/** Offers each encoding with some of the file's words as it would read them. */
+export function EncodingField({ bytes, encoding, onChange }: EncodingFieldProps): ReactNode {
+  const choices = useMemo(() => {
+    const sample = sampleOf(new Uint8Array(bytes));
+    return Object.entries(ENCODINGS).map(([value, label]) => ({
+      value,
+      label,
+      words: wordsIn(sample, value),
+    }));
+  }, [bytes]);
+  const chosen = choices.find(({ value }) => value === encoding);
+  return (
+    <Field
+      label="Encoding"
+      hint={
+        chosen
+          ? `It reads: ${upTo(chosen.words, 200)}`
+          : "Choose the one in which the file's words look right."
+      }
+    >
+      <Select value={encoding} onChange={(event) => onChange(event.target.value)}>
+        <option value="">Choose…</option>
+        {choices.map(({ value, label, words }) => (
+          <option key={value} value={value}>
+            {label} ({value}): {upTo(words, 40)}
+          </option>
+        ))}
+      </Select>
+    </Field>
+  );
+}
