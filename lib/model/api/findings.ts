@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../validate";
 import { changeSchema, listParam, oneOf, pageShape, timeSchema } from "./common";
+import { planSchema, planShape } from "./plan";
 
 export const FINDING_KINDS = [
   "stuck-job",
@@ -161,6 +162,7 @@ export const remedyParamsSchema = z.object({ id: idSchema, remedy: nameSchema })
 export const applyRemedySchema = strictObject({
   /** Only looks again, for a preview with fresh counts. */
   dryRun: z.boolean({ error: "expected true or false" }).optional(),
+  ...planShape,
 }).prefault({});
 
 export const remedyResultSchema = z.object({
@@ -170,5 +172,7 @@ export const remedyResultSchema = z.object({
   message: z.string(),
   /** Set if the work goes on in the background: follow it at GET /bulk/:id. */
   bulkId: z.string().nullable(),
+  /** Of a dry run: holds the remedy to what that counted. */
+  plan: planSchema.optional(),
 });
 export type RemedyResult = z.infer<typeof remedyResultSchema>;
