@@ -43,6 +43,12 @@ async function expectButtonsInSight(dialog: Locator): Promise<void> {
   await expect(dialog.getByRole("heading").first()).toBeInViewport({ ratio: 1 });
   for (const button of await dialog.locator("form > :last-child button, > button").all())
     await expect(button).toBeInViewport({ ratio: 1 });
+  const overflow = await dialog
+    .locator(".dialog-body")
+    .evaluate((body) => body.scrollWidth - body.clientWidth);
+  expect
+    .soft(overflow, `px that ${await dialog.getByRole("heading").first().innerText()} scrolls sideways`)
+    .toBe(0);
 }
 
 test("with long names, each row's name and actions, and each dialog's buttons, are in sight", async ({
@@ -67,10 +73,14 @@ test("with long names, each row's name and actions, and each dialog's buttons, a
 
   const dialog = page.getByRole("dialog");
   const openers: Record<string, (string | RegExp)[]> = {
+    "/": ["Deactivate the rule"],
     "/workers": ["Kill", "Resize pool default"],
     "/queues": ["Pause", `Limits of task ${NAMES.echo}`],
     "/triggers": [/^Enqueue/, /^Cancel/],
     "/rules": [`Deactivate ${NAMES.rule}`],
+    "/history": ["Rerun all that match"],
+    "/deliveries": ["Rerun these"],
+    "/audit": ["Show the whole detail"],
     "/events": [/settings/i, "Show the whole event"],
     "/settings": ["Add channel", "Add user", "Create token"],
     "/subscriptions": ["Import", "New subscription"],

@@ -75,3 +75,28 @@ for (const joins of [false, true]) {
     await expect(main).toContainText("ALL CLEAR");
   });
 }
+
+test("a figure stays live after the translator has copied it, or has shown the original again", async ({
+  page,
+  signalbox: { api },
+}) => {
+  await api.patch("/queues/mail", { concurrency: 3, rateLimit: { max: 5, per: "1s" } });
+  await page.goto("/queues");
+  const mail = page.getByRole("table", { name: "Prefetch and limits" }).getByRole("row", { name: /^mail/ });
+  await mail.getByText("0 of 5 per 1 s").evaluate((sentence) => {
+    const font = document.createElement("font");
+    font.append(...sentence.cloneNode(true).childNodes);
+    sentence.replaceChildren(font);
+  });
+  await mail.getByText("0 of 3").evaluate(async (sentence) => {
+    const text = [...sentence.childNodes].find((node) => node.nodeValue === "3") as Text;
+    const font = document.createElement("font");
+    text.replaceWith(font);
+    await new Promise(requestAnimationFrame);
+    font.replaceWith("3");
+  });
+
+  await api.patch("/queues/mail", { concurrency: 4, rateLimit: { max: 5, per: "1m" } });
+  await expect(mail).toContainText("0 of 4 ");
+  await expect(mail).toContainText("0 of 5 per 1 min");
+});

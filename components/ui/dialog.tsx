@@ -133,7 +133,7 @@ export function Dialog({
           />
         )}
         {footer && (
-          <div className="flex flex-wrap justify-end gap-2 border-t bg-canvas px-4 py-3 *:max-w-full">
+          <div className="flex flex-wrap justify-end gap-2 border-t bg-canvas px-4 py-3 *:max-w-full [&>button]:h-auto [&>button]:min-h-8 [&>button]:whitespace-normal">
             {footer}
           </div>
         )}

@@ -55,7 +55,7 @@ export function DiscardQuestion({ about, onDiscard, onKeep }: DiscardQuestionPro
       aria-label={question}
       className="flex flex-wrap items-center justify-end gap-2 border-t bg-warn-soft px-4 py-2"
     >
-      <p className="grow font-medium">{question}</p>
+      <p className="grow font-medium max-sm:w-full">{question}</p>
       <Button size="sm" variant="danger" needs="viewer" onClick={onDiscard}>
         {discard}
       </Button>

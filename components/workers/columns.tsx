@@ -79,7 +79,11 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       header: `Last ${formatDuration(TIMELINE_MS)}`,
       minWidth: 84,
       phone: "last",
-      cell: (worker) => <WorkerTimeline worker={worker} colorOf={colorOf} />,
+      cell: (worker) => (
+        <div className="grow">
+          <WorkerTimeline worker={worker} colorOf={colorOf} />
+        </div>
+      ),
     },
     { header: "Actions", width: 148, actions: true, cell: ({ job }) => job && <RunningActions job={job} /> },
   ];
