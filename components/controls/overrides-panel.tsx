@@ -65,6 +65,8 @@ function ResetDialog({ item }: { item: OverrideView }): ReactNode {
 const COLUMNS: Column<OverrideView>[] = [
   {
     header: "Changed from the config",
+    minWidth: 240,
+    wrap: true,
     cell: (item) => (
       <>
         <Owner {...item} /> {item.setting}
@@ -73,18 +75,18 @@ const COLUMNS: Column<OverrideView>[] = [
   },
   {
     header: "Now",
-    width: 160,
+    width: 130,
     cell: ({ value, setting }) => <span className="font-medium">{formatControl(value, setting)}</span>,
   },
-  { header: "Config", width: 160, cell: ({ configured, setting }) => formatControl(configured, setting) },
+  { header: "Config", width: 130, cell: ({ configured, setting }) => formatControl(configured, setting) },
   {
     header: "By",
-    width: 160,
+    width: 130,
     cell: ({ by }) => <Link href={url("/audit", { query: { actor: by } })}>{by}</Link>,
   },
   {
     header: "Since",
-    width: 240,
+    width: 200,
     cell: ({ at }) => (
       <>
         <Time at={at} />{" "}
@@ -96,7 +98,7 @@ const COLUMNS: Column<OverrideView>[] = [
   },
   {
     header: "Actions",
-    width: 140,
+    width: 108,
     actions: true,
     cell: (item) => (
       <Button

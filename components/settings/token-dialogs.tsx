@@ -21,7 +21,7 @@ const LIFETIMES = {
 
 function ShownOnce({ created: { name, token } }: { created: CreatedToken }): ReactNode {
   return (
-    <Dialog title={`Token ${name}`} footer={<Button onClick={closeDialog}>Done</Button>}>
+    <Dialog shownOnce title={`Token ${name}`} footer={<Button onClick={closeDialog}>Done</Button>}>
       <Notice tone="warn">Copy it now. Only its hash is stored, so it cannot be shown again.</Notice>
       <div className="flex items-center gap-2 rounded-md border bg-sunken py-1.5 pr-1.5 pl-3">
         <code className="grow font-mono text-xs break-all select-all">{token}</code>
