@@ -101,8 +101,10 @@ function textOf(bytes: Buffer, encoding: string | undefined): string {
   if (WORKBOOK.test(bytes.toString("hex", 0, 4)))
     throw new SignalboxError("invalid", "This is a workbook. Save it as CSV, and import that.");
   const text = decodeText(bytes, encoding);
-  if (text.includes("\0"))
-    throw new EncodingError("The file has zero bytes, as UTF-16 does when it is read as anything else.");
+  if (text.includes("\0")) {
+    const line = text.slice(0, text.indexOf("\0")).split("\n").length;
+    throw new EncodingError(`Line ${line} has a zero byte, as UTF-16 does when it is read as anything else.`);
+  }
   // DOS programs end a file with Ctrl-Z.
   return text.endsWith("\x1a") ? text.slice(0, -1) : text;
 }
