@@ -5,10 +5,9 @@ import type { ReactNode } from "react";
 import type { JobAction } from "@/lib/model/api/bulk";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
-import { formatCount } from "../ui/format";
+import { formatCount, sentenceCase } from "../ui/format";
 import type { Selection } from "../ui/selection";
 import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
-import { VERBS } from "./wording";
 
 const ICONS = { kill: OctagonX, cancel: Ban, rerun: RotateCw } satisfies Record<JobAction, unknown>;
 
@@ -48,7 +47,7 @@ export function BulkButtons({ selection, disabled, ...props }: BulkButtonsProps)
         disabled={disabled && !count}
         onClick={open}
       >
-        {VERBS[action].do} {count ? `${formatCount(count)} selected` : "all that match"}
+        {sentenceCase(action)} {count ? `${formatCount(count)} selected` : "all that match"}
       </Button>
     </>
   );

@@ -1,18 +1,21 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import type { Bulk, BulkPreview, BulkRequest } from "@/lib/model/api/bulk";
+import { bulkEffects, bulkNoun, bulkVerb, skipsPreview } from "@/lib/model/bulk-effects";
+import { countOf, willDo } from "@/lib/model/effects";
+import { readDecimal } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
+import { usePreview } from "../plans/use-preview";
 import { Button } from "../ui/button";
 import { closeDialog, Dialog } from "../ui/dialog";
-import { Field, Input } from "../ui/field";
-import { formatCount } from "../ui/format";
+import { Field, NumberInput } from "../ui/field";
+import { formatCount, sentenceCase } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { BulkProgress, StopButton, useBulk } from "./bulk-progress";
-import { CONSEQUENCES, countRows, DELIVERY_RERUN, VERBS } from "./wording";
+import { CONSEQUENCES, DELIVERY_RERUN } from "./wording";
 
 export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" | "filter" | "options"> {
   /** Called once the action has been accepted: the time to clear a selection. */
@@ -29,14 +32,16 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
   const runs = action === "rerun" || action === "retry";
   const [started, setStarted] = useState<Bulk | null>(null);
   const [pace, setPace] = useState("");
-  const preview = useQuery({
-    queryKey: ["bulk-preview", request],
-    queryFn: () => api.post<BulkPreview>("/bulk", { body: { ...request, dryRun: true } }),
-    enabled: !started,
-    gcTime: 0,
-  });
+  const preview = usePreview(
+    ["bulk", request],
+    () => api.post<BulkPreview>("/bulk", { body: { ...request, dryRun: true } }),
+    { enabled: !started },
+  );
   const start = useAction(
-    () => api.post<Bulk>("/bulk", { body: { ...request, perSecond: pace ? Number(pace) : undefined } }),
+    () => {
+      const perSecond = pace.trim() ? readDecimal(pace, "perSecond") : undefined;
+      return api.post<Bulk>("/bulk", { body: { ...request, perSecond, plan: preview.data?.plan } });
+    },
     {
       quietErrors: true,
       onSuccess(bulk) {
@@ -47,8 +52,10 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
   );
 
   const fitting = preview.data?.fitting;
-  const label = `${VERBS[action].do} ${fitting === undefined ? target : countRows(fitting, target, action)}`;
-  if (started) return <FollowDialog title={label} started={started} />;
+  const labelFor = (count?: number): string =>
+    `${sentenceCase(bulkVerb(request))} ${count === undefined ? target : countOf(count, bulkNoun(request))}`;
+  if (started) return <FollowDialog title={labelFor(started.total)} started={started} />;
+  const label = labelFor(fitting);
 
   const footer = (
     <>
@@ -62,33 +69,30 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
     <Dialog title={`${label}?`} footer={footer} onSubmit={() => start.run()}>
       {scope ? <p className="wrap-anywhere text-muted">{scope}</p> : <Scope filter={filter} />}
       <Loaded query={preview} rows={1}>
-        {({ total, fitting }) => (
+        {(counts) => (
           <>
-            {fitting > 0 && (
+            {counts.fitting > 0 && (
               <p>{target === "deliveries" && action === "rerun" ? DELIVERY_RERUN : CONSEQUENCES[action]}</p>
             )}
-            {total === 0 && <Notice>Nothing matches any more.</Notice>}
-            {total > fitting && (
-              <Notice>
-                {formatCount(total - fitting)} of the {formatCount(total)} that match will be skipped, since
-                the action does not fit them.
+            {counts.workItems > 0 && (
+              <Notice tone="warn">
+                Some have fanned out, and all below them ends too.{" "}
+                {willDo(bulkEffects(request, 0, counts.workItems))}.
               </Notice>
             )}
+            {counts.total === 0 && <Notice>Nothing matches any more.</Notice>}
+            {counts.skipped > 0 && <Notice>{skipsPreview(counts)}</Notice>}
           </>
         )}
       </Loaded>
       {children}
       {runs && (fitting ?? 0) > 1 && (
-        <Field label="At most, per second" hint="Spares whatever they call. Leave it empty for full speed.">
-          <Input
-            type="number"
-            min={0.01}
-            max={100_000}
-            step="any"
-            value={pace}
-            onChange={(event) => setPace(event.target.value)}
-            className="w-32"
-          />
+        <Field
+          name="perSecond"
+          label="At most, per second"
+          hint="Spares whatever they call. Leave it empty for full speed."
+        >
+          <NumberInput value={pace} onChange={(event) => setPace(event.target.value)} className="w-32" />
         </Field>
       )}
       {start.error && <Notice tone="bad">{start.error.message}</Notice>}

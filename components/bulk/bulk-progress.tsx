@@ -4,6 +4,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { Square } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import type { Bulk } from "@/lib/model/api/bulk";
+import { BULK_DOING } from "@/lib/model/bulk-effects";
 import { api } from "../api/client";
 import { showEffects, useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
@@ -12,7 +13,6 @@ import { Button } from "../ui/button";
 import { formatCount } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { ProgressBar } from "../ui/progress-bar";
-import { countRows, VERBS } from "./wording";
 
 export function useBulk(started: Bulk): Bulk {
   const bulk = useLive<Bulk>("/bulk/:id", { params: { id: started.id } }).data ?? started;
@@ -40,7 +40,7 @@ export function BulkProgress({ bulk }: { bulk: Bulk }): ReactNode {
     return (
       <div className="flex min-w-0 grow flex-col gap-1.5">
         <p>
-          {VERBS[action].doing} {target}: {formatCount(done)} of {formatCount(total)}
+          {BULK_DOING[action]} {target}: {formatCount(done)} of {formatCount(total)}
           {skipped > 0 && `, ${formatCount(skipped)} skipped`}
         </p>
         <ProgressBar label="Progress" percent={total ? ((done + skipped) / total) * 100 : 0} />
@@ -51,20 +51,7 @@ export function BulkProgress({ bulk }: { bulk: Bulk }): ReactNode {
   return (
     <div role="status">
       <Notice tone={bulk.error ? "bad" : bulk.state === "stopped" ? "warn" : "ok"}>
-        <p className="font-medium">
-          {VERBS[action].done} {countRows(done, target, action)}.
-        </p>
-        {skipped > 0 && (
-          <p>
-            Skipped {formatCount(skipped)} that the action did not fit, that had been dealt with, or that had
-            expired.
-          </p>
-        )}
-        {bulk.state === "stopped" && (
-          <p>
-            Stopped with {formatCount(Math.max(0, total - done - skipped))} untouched. {bulk.error}
-          </p>
-        )}
+        <p className="font-medium">{bulk.message}</p>
         {outcomes}
       </Notice>
     </div>

@@ -1,22 +1,4 @@
-import type { BulkAction, BulkTargetName } from "@/lib/model/api/bulk";
-import { plural } from "../ui/format";
-
-export const VERBS: Record<BulkAction, { do: string; doing: string; done: string }> = {
-  kill: { do: "Kill", doing: "Killing", done: "Killed" },
-  cancel: { do: "Cancel", doing: "Cancelling", done: "Cancelled" },
-  rerun: { do: "Rerun", doing: "Rerunning", done: "Reran" },
-  retry: { do: "Retry", doing: "Retrying", done: "Retried" },
-  "give-up": { do: "Give up", doing: "Giving up", done: "Gave up" },
-};
-
-const JOB_NOUNS: Partial<Record<BulkAction, string>> = { kill: "running job", cancel: "trigger" };
-
-/** "8 running jobs", "12 triggers", "1 delivery". */
-export function countRows(count: number, target: BulkTargetName, action: BulkAction): string {
-  return target === "deliveries"
-    ? plural(count, "delivery", "deliveries")
-    : plural(count, JOB_NOUNS[action] ?? "job");
-}
+import type { BulkAction } from "@/lib/model/api/bulk";
 
 export const CONSEQUENCES: Record<BulkAction, string> = {
   kill: "Each handler is ended at once and its database locks are freed. Its stack and log are kept, and it is not retried unless someone reruns it.",

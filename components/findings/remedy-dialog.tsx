@@ -1,10 +1,10 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Finding, Remedy, RemedyResult } from "@/lib/model/api/findings";
 import { api } from "../api/client";
 import { followBulk } from "../bulk/bulk-tray";
+import { usePreview } from "../plans/use-preview";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Notice } from "../ui/notice";
 
@@ -13,31 +13,31 @@ export interface RemedyProps {
   remedy: Remedy;
 }
 
-/** It opens on the finding's own preview, which may be seconds old, and counts again at once. */
-export function RemedyDialog({ finding, remedy: offered }: RemedyProps): ReactNode {
-  const params = { id: finding.id, remedy: offered.id };
-  const apply = (dryRun: boolean): Promise<RemedyResult> =>
-    api.post("/findings/:id/remedies/:remedy", { params, body: { dryRun } });
-  const fresh = useQuery({ queryKey: ["remedy", params], queryFn: () => apply(true), gcTime: 0 });
-  const remedy = fresh.data?.remedy ?? offered;
+/** The finding's own preview may be seconds old, so it counts again, and can be confirmed only then. */
+export function RemedyDialog({ finding, remedy }: RemedyProps): ReactNode {
+  const params = { id: finding.id, remedy: remedy.id };
+  const post = (body: object): Promise<RemedyResult> =>
+    api.post("/findings/:id/remedies/:remedy", { params, body });
+  const preview = usePreview(["remedy", params], () => post({ dryRun: true }));
+  const { label } = preview.data?.remedy ?? remedy;
   async function confirm(): Promise<RemedyResult> {
-    const result = await apply(false);
+    const result = await post({ plan: preview.data?.plan });
     if (result.bulkId) followBulk(result.bulkId);
     return result;
   }
   return (
     <ConfirmDialog
-      title={`${remedy.label}?`}
-      confirmLabel={remedy.label}
+      title={`${label}?`}
+      confirmLabel={label}
       destructive={remedy.destructive}
-      disabled={fresh.isError}
+      disabled={!preview.isSuccess}
       onConfirm={confirm}
       success={({ message }) => message}
     >
-      {fresh.error ? (
-        <Notice tone="warn">{fresh.error.message}</Notice>
+      {preview.error ? (
+        <Notice tone="warn">{preview.error.message}</Notice>
       ) : (
-        <p className="font-medium wrap-anywhere">{remedy.preview}</p>
+        <p className="font-medium wrap-anywhere">{preview.data?.message ?? remedy.preview}</p>
       )}
       <p className="border-l-2 pl-3 wrap-anywhere text-muted">{finding.summary}</p>
     </ConfirmDialog>

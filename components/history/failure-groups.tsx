@@ -71,7 +71,7 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
           </Button>
         ) : (
           <span className="text-xs text-muted">
-            {group.task === WRITE_TASK ? "Callers told" : "All rerun"}
+            {group.task === WRITE_TASK ? "Callers told" : (group.unfit ?? "All rerun")}
           </span>
         ),
     },

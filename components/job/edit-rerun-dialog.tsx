@@ -5,13 +5,14 @@ import { useState, type ReactNode } from "react";
 import type { JobId } from "@/lib/model/api/jobs";
 import type { Job } from "@/lib/model/job";
 import { REDACTED } from "@/lib/model/redaction";
+import { jsonBody } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Field, Textarea } from "../ui/field";
 import { jsonProblem } from "../ui/json-problem";
-import { JobLink } from "../ui/link";
 import { Notice } from "../ui/notice";
+import { rerunReceipt } from "./rerun-dialog";
 
 export function EditRerunDialog({ job }: { job: Job }): ReactNode {
   const { id, name, error } = job;
@@ -20,8 +21,10 @@ export function EditRerunDialog({ job }: { job: Job }): ReactNode {
   const problem = jsonProblem(payload);
 
   async function rerun(): Promise<JobId> {
-    // The payload goes as it was typed, since parsing it would round its large numbers.
-    const next = await api.post<JobId>("/jobs/:id/rerun", { params: { id }, json: `{"payload":${payload}}` });
+    const next = await api.post<JobId>("/jobs/:id/rerun", {
+      params: { id },
+      json: jsonBody({}, { payload }),
+    });
     router.push(jobUrl(next.id));
     return next;
   }
@@ -32,11 +35,7 @@ export function EditRerunDialog({ job }: { job: Job }): ReactNode {
       confirmLabel="Rerun with this payload"
       disabled={problem !== null}
       onConfirm={rerun}
-      success={(next) => (
-        <>
-          Rerunning as job <JobLink id={next.id} />
-        </>
-      )}
+      success={rerunReceipt}
     >
       {error && (
         <Notice tone="warn">

@@ -6,24 +6,32 @@ import { WRITE_TASK } from "@/lib/model/sync";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { EditRerunDialog } from "./edit-rerun-dialog";
-import { CancelDialog, KillDialog, PriorityDialog, RerunDialog } from "./job-dialogs";
+import { CancelDialog, KillDialog } from "./job-dialogs";
+import { PriorityDialog } from "./priority-dialog";
+import { RerunDialog, useRerunPreview } from "./rerun-dialog";
 import { RunNowButton } from "./run-now-button";
+
+function RerunButtons({ job }: { job: Job }): ReactNode {
+  const preview = useRerunPreview(job.id).data;
+  if (preview?.possible === false)
+    return <span className="max-w-md text-xs text-muted">It cannot be rerun. {preview.message}</span>;
+  return (
+    <>
+      {job.state !== "completed" && !job.deliveryId && !job.parentId && (
+        <Button icon={Pencil} onClick={() => showDialog(<EditRerunDialog job={job} />)}>
+          Edit and rerun
+        </Button>
+      )}
+      <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
+        Rerun
+      </Button>
+    </>
+  );
+}
 
 export function JobActions({ job }: { job: Job }): ReactNode {
   if (isFinished(job.state)) {
-    if (job.task === WRITE_TASK) return null;
-    return (
-      <>
-        {job.state !== "completed" && !job.deliveryId && !job.parentId && (
-          <Button icon={Pencil} onClick={() => showDialog(<EditRerunDialog job={job} />)}>
-            Edit and rerun
-          </Button>
-        )}
-        <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
-          Rerun
-        </Button>
-      </>
-    );
+    return job.task !== WRITE_TASK && <RerunButtons job={job} />;
   }
   if (job.state === "running") {
     return (

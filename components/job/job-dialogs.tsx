@@ -1,15 +1,12 @@
 "use client";
 
-import { useRouter } from "next/navigation";
-import { useState, type ReactNode } from "react";
-import type { JobId, JobStateReply } from "@/lib/model/api/jobs";
+import type { ReactNode } from "react";
+import type { JobStateReply } from "@/lib/model/api/jobs";
 import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { api } from "../api/client";
-import { jobUrl } from "../api/url";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Input } from "../ui/field";
-import { JobLink } from "../ui/link";
+import { plural } from "../ui/format";
 
 interface JobProps {
   job: { id: string; name: string };
@@ -49,9 +46,9 @@ export function CancelDialog({
       confirmLabel="Cancel job"
       destructive
       onConfirm={() => api.post<JobStateReply>("/jobs/:id/cancel", { params: { id } })}
-      success={({ state }) =>
+      success={({ state, workItems }) =>
         state === "cancelled"
-          ? `Cancelled job #${id}`
+          ? `Cancelled job #${id}${workItems ? `, and killed ${plural(workItems, "running work item")}` : ""}`
           : `Job #${id} will be cancelled when its node gives it back.`
       }
     >
@@ -69,52 +66,5 @@ export function CancelDialog({
   );
 }
 
-/** With `follow`, goes to the new job. */
-export function RerunDialog({ job: { id, name }, follow }: JobProps & { follow?: boolean }): ReactNode {
-  const router = useRouter();
-  async function rerun(): Promise<JobId> {
-    const next = await api.post<JobId>("/jobs/:id/rerun", { params: { id } });
-    if (follow) router.push(jobUrl(next.id));
-    return next;
-  }
-  return (
-    <ConfirmDialog
-      title={`Rerun job #${id}?`}
-      confirmLabel="Rerun job"
-      onConfirm={rerun}
-      success={(next) => (
-        <>
-          Rerunning as job <JobLink id={next.id} />
-        </>
-      )}
-    >
-      <p className="wrap-anywhere">
-        <strong>{name}</strong> runs again as a new job with the same payload, and repeats any side effects
-        that it had. This job and its evidence stay as they are.
-      </p>
-    </ConfirmDialog>
-  );
-}
-
-export function PriorityDialog({ job }: { job: { id: string; priority: number } }): ReactNode {
-  const { id } = job;
-  const [priority, setPriority] = useState(String(job.priority));
-  return (
-    <ConfirmDialog
-      title={`Priority of job #${id}`}
-      confirmLabel="Set priority"
-      onConfirm={() => api.patch("/jobs/:id", { params: { id }, body: { priority: Number(priority) } })}
-      success={`Job #${id} has priority ${priority}`}
-    >
-      <Field label="Priority" hint="Lower runs first. It may be negative.">
-        <Input
-          type="number"
-          required
-          value={priority}
-          onChange={(event) => setPriority(event.target.value)}
-          className="w-32"
-        />
-      </Field>
-    </ConfirmDialog>
-  );
-}
+export { PriorityDialog } from "./priority-dialog";
+export { RerunDialog } from "./rerun-dialog";

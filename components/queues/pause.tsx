@@ -25,7 +25,9 @@ export function setPaused({ kind, name }: Pausable, paused: boolean): Promise<un
 }
 
 export function PauseDialog({ kind, name }: Pausable): ReactNode {
-  const counts = useLive<JobCounts>("/jobs/counts", { query: { [kind]: name, state: ["ready", "running"] } });
+  const counts = useLive<JobCounts>("/jobs/counts", {
+    query: { [kind]: name, state: ["ready", "prefetched", "running"] },
+  });
   return (
     <ConfirmDialog
       title={`Pause ${kind} ${name}?`}
@@ -34,11 +36,11 @@ export function PauseDialog({ kind, name }: Pausable): ReactNode {
       success={`Paused ${kind} ${name}`}
     >
       <Loaded query={counts} rows={1}>
-        {({ states: { ready, running } }) => (
+        {({ states: { ready, prefetched, running } }) => (
           <p>
             No more of its jobs start on any node until someone resumes it. The {formatCount(running.count)}{" "}
-            running will finish; the {formatCount(ready.count, ready.capped)} ready, and any new ones, will
-            wait.
+            running will finish; the {formatCount(ready.count + prefetched.count, ready.capped)} that are due,
+            and any new ones, will wait.
           </p>
         )}
       </Loaded>

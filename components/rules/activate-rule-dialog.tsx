@@ -2,13 +2,14 @@
 
 import { useState, type ReactNode } from "react";
 import type { RuleActivated } from "@/lib/model/api/rules";
+import { willDo } from "@/lib/model/effects";
+import { stoppedEffects } from "@/lib/model/rule-effects";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox } from "../ui/field";
 import { plural } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { useRuleImpact } from "./use-rules";
-import { activationResult, rerunOffer } from "./wording";
 
 /** Activates a rule, and offers to rerun what its deactivation stopped. Open it with `showDialog`. */
 export function ActivateRuleDialog({ name }: { name: string }): ReactNode {
@@ -21,9 +22,12 @@ export function ActivateRuleDialog({ name }: { name: string }): ReactNode {
       confirmLabel={rerun ? "Activate and rerun" : "Activate rule"}
       disabled={!impact.data}
       onConfirm={() =>
-        api.post<RuleActivated>("/rules/:name/activate", { params: { name }, body: { rerun } })
+        api.post<RuleActivated>("/rules/:name/activate", {
+          params: { name },
+          body: { rerun, plan: impact.data?.plan },
+        })
       }
-      success={activationResult}
+      success={({ message }) => message}
     >
       <Loaded query={impact} rows={2}>
         {(counts) => (
@@ -38,8 +42,8 @@ export function ActivateRuleDialog({ name }: { name: string }): ReactNode {
               <Checkbox
                 checked={rerun}
                 onChange={(event) => setRerun(event.target.checked)}
-                label={rerunOffer(counts)}
-                hint="They run with the rows as they were then. Deploy the fix first; you can also rerun them later from History."
+                label={willDo(stoppedEffects(counts))}
+                hint="They run with the rows as they were then, and one that had fanned out resumes. Deploy the fix first; you can also rerun them later from History."
               />
             )}
           </>

@@ -2,6 +2,8 @@
 
 import { useState, type ReactNode } from "react";
 import type { DeactivateRule, RuleDeactivated } from "@/lib/model/api/rules";
+import { willDo } from "@/lib/model/effects";
+import { deactivationEffects } from "@/lib/model/rule-effects";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox } from "../ui/field";
@@ -9,7 +11,6 @@ import { plural } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { useRuleImpact } from "./use-rules";
-import { deactivationPreview, deactivationResult } from "./wording";
 
 /** Previews a deactivation and carries it out. Open it with `showDialog`. */
 export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
@@ -27,16 +28,19 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
       destructive
       disabled={!impact.data}
       onConfirm={() =>
-        api.post<RuleDeactivated>("/rules/:name/deactivate", { params: { name }, body: options })
+        api.post<RuleDeactivated>("/rules/:name/deactivate", {
+          params: { name },
+          body: { ...options, plan: impact.data?.plan },
+        })
       }
-      success={deactivationResult}
+      success={({ message }) => message}
     >
       <Loaded query={impact} rows={3}>
         {(counts) =>
           counts.when !== "async" ? (
             <>
               <p className="rounded-md bg-sunken px-3 py-2 font-semibold">
-                {deactivationPreview(counts, options) || "No write will be touched"}
+                {willDo(deactivationEffects(counts, options)) || "No write will be touched"}
               </p>
               <Checkbox
                 checked={kill}
@@ -51,13 +55,13 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
           ) : (
             <>
               <p className="rounded-md bg-sunken px-3 py-2 font-semibold">
-                {deactivationPreview(counts, options) || "No job will be touched"}
+                {willDo(deactivationEffects(counts, options)) || "No job will be touched"}
               </p>
               <Checkbox
                 checked={kill}
                 onChange={(event) => choose({ kill: event.target.checked })}
                 label="Kill its running jobs"
-                hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log, and activating the rule offers to rerun it.`}
+                hint={`${plural(counts.running, "job")} on all nodes. Each keeps its stack and its log, and activating the rule offers to rerun it.${hold || purge ? " One that starts meanwhile is interrupted and held." : ""}`}
               />
               <Checkbox
                 checked={hold}
@@ -69,7 +73,7 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
                 checked={purge}
                 onChange={(event) => choose({ purge: event.target.checked, hold: !event.target.checked })}
                 label="Cancel its waiting triggers"
-                hint={`${plural(counts.waiting, "trigger")}. This switches the rule off. Activating it offers to rerun them.`}
+                hint={`${plural(counts.waiting - counts.workItems, "trigger")}. This switches the rule off, and holds any that come first. Activating it offers to rerun them.`}
               />
               {hold ? (
                 <Notice>

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { RuleView } from "@/lib/model/api/rules";
+import type { RuleRemoved, RuleView } from "@/lib/model/api/rules";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { plural } from "../ui/format";
@@ -17,8 +17,10 @@ export function RemoveRuleDialog({ rule: { name, table, when } }: { rule: RuleVi
       confirmLabel="Remove rule"
       destructive
       disabled={!impact.data}
-      onConfirm={() => api.delete("/rules/:name", { params: { name } })}
-      success={`${name} is removed.`}
+      onConfirm={() =>
+        api.post<RuleRemoved>("/rules/:name/remove", { params: { name }, body: { plan: impact.data?.plan } })
+      }
+      success={({ message }) => message}
     >
       <p>
         {when === "async" ? (

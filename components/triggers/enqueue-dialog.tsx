@@ -1,14 +1,18 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { JobId } from "@/lib/model/api/jobs";
+import type { Enqueued } from "@/lib/model/api/jobs";
+import { jsonBody, readWholeNumber } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Input, Select, Textarea } from "../ui/field";
+import { closeDialog } from "../ui/dialog";
+import { Checkbox, Field, Input, NumberInput, Select, Textarea } from "../ui/field";
 import { jsonProblem } from "../ui/json-problem";
 import { JobLink } from "../ui/link";
+import { Notice } from "../ui/notice";
 import { fromLocalInput } from "../ui/time-filter";
+import { toast } from "../ui/toast";
 
 export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const tasks = useTasks().data?.items ?? [];
@@ -24,16 +28,31 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const payload = form.payload.trim() || "{}";
   const problem = jsonProblem(payload);
 
-  function enqueue(): Promise<JobId> {
-    const options = JSON.stringify({
+  // The job that was found to have this task's key. The form stays open, so that the payload is not lost.
+  const [holder, setHolder] = useState<{ id: string; task: string; key: string } | null>(null);
+  const [replace, setReplace] = useState(false);
+  const taken = holder?.task === form.task && holder.key === form.key;
+
+  function enqueue(): Promise<Enqueued> {
+    const options = {
       task: form.task,
       queue: form.queue || undefined,
-      priority: form.priority ? Number(form.priority) : undefined,
+      priority: form.priority.trim() ? readWholeNumber(form.priority, "priority") : undefined,
       runAt: fromLocalInput(form.runAt) ?? undefined,
       key: form.key || undefined,
-    });
-    // The payload goes as it was typed, since parsing it would round its large numbers.
-    return api.post("/jobs", { json: `${options.slice(0, -1)},"payload":${payload}}` });
+      keyMode: taken && replace ? "replace" : undefined,
+    };
+    return api.post("/jobs", { json: jsonBody(options, { payload }) });
+  }
+
+  function report({ id, added, replaced }: Enqueued): void {
+    if (!added && !replaced) return setHolder({ id, task: form.task, key: form.key });
+    toast(
+      <>
+        {added ? "Enqueued job" : "Nothing was added. Replaced the payload of job"} <JobLink id={id} />
+      </>,
+    );
+    closeDialog();
   }
 
   return (
@@ -42,11 +61,7 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
       confirmLabel="Enqueue"
       disabled={problem !== null}
       onConfirm={enqueue}
-      success={({ id }) => (
-        <>
-          Enqueued job <JobLink id={id} />
-        </>
-      )}
+      onDone={report}
     >
       <Field label="Task">
         <Select required {...bind("task")}>
@@ -73,7 +88,7 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
           </Select>
         </Field>
         <Field label="Priority" hint="Lower runs first.">
-          <Input type="number" placeholder={String(chosen?.priority ?? 0)} {...bind("priority")} />
+          <NumberInput inputMode="text" placeholder={String(chosen?.priority ?? 0)} {...bind("priority")} />
         </Field>
         <Field label="Run at" hint="Your time. Empty means now.">
           <Input type="datetime-local" {...bind("runAt")} />
@@ -82,6 +97,19 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
           <Input {...bind("key")} />
         </Field>
       </div>
+      {taken && (
+        <div role="alert" className="flex flex-col gap-3">
+          <Notice tone="warn">
+            Nothing was added: job <JobLink id={holder.id} /> has this key and is unfinished.
+          </Notice>
+          <Checkbox
+            checked={replace}
+            onChange={(event) => setReplace(event.target.checked)}
+            label="Replace its payload with this one"
+            hint="If it has started, this one runs after it instead."
+          />
+        </div>
+      )}
     </ConfirmDialog>
   );
 }

@@ -19,6 +19,10 @@ export const bulk = signalbox.table(
     total: integer("total").notNull().default(0),
     done: integer("done").notNull().default(0),
     skipped: integer("skipped").notNull().default(0),
+    /** Rows that fitted at the start, and were not in its plan. */
+    later: integer("later").notNull().default(0),
+    /** Running work items that were killed with their parents. */
+    workItems: integer("work_items").notNull().default(0),
     /** Rows counted as done that a node has yet to act on. */
     asked: int8("asked")
       .array()

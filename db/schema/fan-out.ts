@@ -41,6 +41,8 @@ export const fanOut = signalbox.table(
     retention: text("retention").$type<RetentionClass>(),
     followJobId: int8("follow_job_id"),
     rerunJobId: int8("rerun_job_id"),
+    /** Its unfinished targets are to go on in a new job, as soon as it has settled. */
+    resumes: boolean("resumes").notNull().default(false),
   },
   (t) => [
     index("fan_out_job").on(t.jobId),
@@ -52,6 +54,12 @@ export const fanOut = signalbox.table(
       .where(sql`state = 'settled'`),
   ],
 );
+
+/**
+ * Stopping fan-outs whose running items may finish, though their parent has ended. It is apart from `fan_out`, since
+ * whoever ends a parent holds its job's lock, and so may not wait for the fan-out's.
+ */
+export const fanOutSpared = signalbox.table("fan_out_spared", { fanOutId: int8("fan_out_id").primaryKey() });
 
 /** Never updated. */
 export const fanOutTarget = signalbox.table(

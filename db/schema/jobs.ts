@@ -40,6 +40,8 @@ export const job = signalbox.table(
     /** An operator's request to end a claimed job. Its node, or the rescue, carries it out. */
     stop: text("stop").$type<"kill" | "cancel">(),
     stopBy: text("stop_by"),
+    /** The request is only to take it off its node. It is then held for its rule, and does not end. */
+    stopHolds: boolean("stop_holds"),
 
     /** Shown in place of the task: `ASYNC: <rule>`, or a subscription's name. */
     name: text("name"),

@@ -1,5 +1,5 @@
 import { isNull } from "drizzle-orm";
-import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { boolean, customType, index, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { RuleDefinition } from "../../lib/model/config-rules";
 import type { RuleState } from "../../lib/model/states";
 import { instant, int8, jsonb, serial8, signalbox } from "../columns";
@@ -16,6 +16,17 @@ export const rule = signalbox.table("rule", {
   /** What the deactivation in force asked for, which also goes for jobs that are committed after it. */
   kill: boolean("kill").notNull().default(false),
   purge: boolean("purge").notNull().default(false),
+});
+
+const idRanges = customType<{ data: string }>({ dataType: () => "int8multirange" });
+
+/** The jobs that the deactivation in force was confirmed for, if it came with a plan. No other is killed or cancelled. */
+export const rulePlan = signalbox.table("rule_plan", {
+  rule: text("rule")
+    .primaryKey()
+    .references(() => rule.name, { onDelete: "cascade" }),
+  running: idRanges("running").notNull(),
+  waiting: idRanges("waiting").notNull(),
 });
 
 /** The jobs that a rule's deactivation killed or cancelled, which activating it offers to rerun. */

@@ -63,7 +63,7 @@ test("a purge ends the items through their parent, which alone is offered for a 
   await api.post("/rules/Roll%20out/deactivate", { kill: true, purge: true });
   await until("no job is left", async () => (await sql`select from signalbox.job`).length === 0);
   expect(await parents()).toEqual(["cancelled"]);
-  expect(await sql`select unnest(job_ids) from signalbox.rule_stop`).toHaveLength(1);
+  expect(await api.get("/rules/Roll%20out/impact")).toMatchObject({ killed: 0, cancelled: 1 });
   await api.post("/rules/Roll%20out/activate", {});
 });
 

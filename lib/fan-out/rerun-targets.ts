@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { noSuchJob } from "../jobs/job-state";
 import { nudgeFanOuts } from "../jobs/park-jobs";
-import { rerunJobs, type Rerun } from "../jobs/rerun-jobs";
+import { keyInUse, rerunJobs, type Rerun } from "../jobs/rerun-jobs";
 import { SignalboxError } from "../model/errors";
 import { countsOf, readFanOut, type StoredFanOut } from "./stored-fan-out";
 
@@ -92,6 +92,7 @@ export function rerunTargets(
     if (fan.reports) throw refuse("makes a subscription's report: rerun the delivery");
     const rerun = await rerunParent(tx, jobId);
     if (!rerun) throw noSuchJob(jobId);
+    if (rerun.keyInUse) throw keyInUse(jobId, rerun.id);
     if (!rerun.created) throw refuse(`is being run again already, by job ${rerun.id}`);
 
     const targets = await parkOnTargets(tx, rerun.id, fan, { cancelled });
@@ -102,6 +103,25 @@ export function rerunTargets(
     await tx`update signalbox.fan_out set rerun_job_id = ${rerun.id}::bigint where id = ${fan.id}::bigint`;
     return { id: rerun.id, targets };
   });
+}
+
+/**
+ * Goes on with every target of a stopped fan-out that has not completed. If some are still in flight, that follows
+ * when they have ended. False if someone else has seen to it.
+ */
+export async function resumeFanOut(tx: Queryable, jobId: string): Promise<boolean> {
+  const fan = await readFanOut(tx, jobId, { lock: true });
+  if (fan.rerunJobId !== null) return false;
+  if (fan.state !== "settled") {
+    await tx`update signalbox.fan_out set resumes = true where id = ${fan.id}::bigint`;
+    return !fan.resumes;
+  }
+  const rerun = (await rerunJobs(tx, [jobId], { once: true })).get(jobId);
+  if (!rerun?.created) return false;
+  // With no target left it still settles, so that the job ends as completed and its `onSettled` runs.
+  await parkOnTargets(tx, rerun.id, fan, { cancelled: true });
+  await tx`update signalbox.fan_out set rerun_job_id = ${rerun.id}::bigint where id = ${fan.id}::bigint`;
+  return true;
 }
 
 /** A new job that shows as the parent does, which may still be parked. None if the parent has left history. */

@@ -5,6 +5,7 @@ import { makePartitions } from "../jobs/partitions";
 import { requeueJobs } from "../jobs/requeue-jobs";
 import type { JobError } from "../model/evidence";
 import type { FanOutCounts } from "../model/fan-out";
+import { resumeFanOut } from "./rerun-targets";
 import { countsOf, type StoredFanOut } from "./stored-fan-out";
 
 export interface Parent {
@@ -78,6 +79,8 @@ export async function settleFanOut(
     update signalbox.fan_out
     set state = 'settled', settled_at = now(), retention = ${retention}, follow_job_id = ${followJobId}::bigint
     where id = ${fan.id}::bigint`;
+  await tx`delete from signalbox.fan_out_spared where fan_out_id = ${fan.id}::bigint`;
+  if (fan.resumes) await resumeFanOut(tx, fan.jobId);
   // A job with the parent's key may be waiting behind it.
   await notify(tx, "scheduled");
 }

@@ -1,6 +1,6 @@
 import type { Holder } from "../model/api/findings";
 import { SEND_TASK } from "../model/config";
-import type { Offer, RemedyStep } from "../model/remedy";
+import { previewed, type Offer, type RemedyStep } from "../model/remedy";
 import { WRITE_TASK } from "../model/sync";
 import type { Look } from "./detector";
 import { countWaiting, waitingLanes } from "./reads/lanes";
@@ -19,20 +19,30 @@ async function ruleRemedies(look: Look, rule: string, sync: boolean): Promise<So
     select count(*)::int as waiting from (
       select from signalbox.job where rule = ${rule} and state <> 'running' limit ${COUNT_CAP + 1}::int) counted`;
   const triggers = counted(Math.min(waiting, COUNT_CAP), "trigger", waiting > COUNT_CAP);
-  const killing = `Kill ${counted(running, "running job")}`;
+  const killing = (verb: string): string =>
+    `Kill ${counted(running, "running job")}${waiting ? ` and ${verb} ${triggers}` : ""}`;
   const deactivate: Offer = {
     id: "deactivate-rule",
     label: "Deactivate the rule",
-    preview: sync
-      ? `Kill ${counted(running, "write")} and roll back. Later writes skip rule ${rule} until it is activated.`
-      : `${killing}${waiting ? ` and hold ${triggers}` : ""}. No write is missed: the jobs of rule ${rule} wait until it is activated, which offers to rerun those killed.`,
+    ...(sync
+      ? previewed(
+          `Kill ${counted(running, "write")} and roll back`,
+          `Later writes skip rule ${rule} until it is activated.`,
+        )
+      : previewed(
+          killing("hold"),
+          `No write is missed: the jobs of rule ${rule} wait until it is activated, which offers to rerun those killed.`,
+        )),
     destructive: true,
     steps: [{ do: "deactivate-rule", rule, kill: true, purge: false, hold: !sync }],
   };
   const discard: Offer = {
     id: "discard-rule",
     label: "Switch off and discard",
-    preview: `${killing}${waiting ? ` and cancel ${triggers}` : ""}. Writes made while rule ${rule} is off never fire it, not even once it is active again.`,
+    ...previewed(
+      killing("cancel"),
+      `Writes made while rule ${rule} is off never fire it, not even once it is active again.`,
+    ),
     destructive: true,
     steps: [{ do: "deactivate-rule", rule, kill: true, purge: true }],
   };
@@ -52,7 +62,7 @@ export async function stopRemedies(look: Look, jobs: Some<RunningJob>): Promise<
   const kill: Offer = {
     id: "kill-jobs",
     label: jobs.length === 1 ? "Kill the job" : "Kill the jobs",
-    preview: `Kill ${these}.${waiting ? ` ${more} of the same task will start next.` : ""}`,
+    ...previewed(`Kill ${these}`, waiting ? `${more} of the same task will start next.` : ""),
     destructive: true,
     steps: [killing],
   };
@@ -64,6 +74,7 @@ export async function stopRemedies(look: Look, jobs: Some<RunningJob>): Promise<
           id: "pause-task",
           label: "Pause the task and kill",
           preview: `Kill ${these}, and pause task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`,
+          note: `Pause task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`,
           destructive: true,
           steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }, killing],
         },
@@ -79,6 +90,7 @@ export function holderRemedy({ pid, jobId, since }: Holder): Offer {
       id: "kill-holder",
       label: "Kill the lock's holder",
       preview,
+      note: `It is job ${jobId}. That rolls its transaction back and frees the lock.`,
       destructive: true,
       steps,
       href: jobHref(jobId),

@@ -1,12 +1,22 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import { SignalboxError } from "../model/errors";
 import { WRITE_TASK } from "../model/sync";
 
 export interface Rerun {
   /** The job to follow. */
   id: string;
-  /** False if an unfinished job stands for it already: an earlier rerun, or one with its key. */
+  /** False if an earlier rerun is unfinished, or if its key is in use. */
   created: boolean;
+  /** Nothing stands for it: `id` is another job, which has its key. It can be rerun once that has finished. */
+  keyInUse?: true;
+}
+
+export function keyInUse(id: string, holderId: string): SignalboxError {
+  return new SignalboxError(
+    "conflict",
+    `Job ${id} was not rerun, since job ${holderId} has its key and is unfinished. Rerun it once that job has finished, or cancel that job first.`,
+  );
 }
 
 /**
@@ -53,14 +63,19 @@ export function rerunJobs(
       left join signalbox.rule r on r.name = h.rule
       where j.id = pair.rerun_id and j.created_at = now() and j.rerun_of is null
       returning h.id`;
+    const sources = new Set(created.map((row) => row.id));
+    const made = added.filter((row) => sources.has(row.id));
     await tx`
       update signalbox.job_history h set rerun_id = pair.rerun_id
-      from unnest(${added.map((row) => row.id)}::bigint[], ${added.map((row) => row.rerunId)}::bigint[]) as pair (id, rerun_id)
+      from unnest(${made.map((row) => row.id)}::bigint[], ${made.map((row) => row.rerunId)}::bigint[]) as pair (id, rerun_id)
       where h.id = pair.id`;
     await notify(tx, "changes");
 
-    const sources = new Set(created.map((row) => row.id));
-    for (const { id, rerunId } of added) reruns.set(id, { id: rerunId, created: sources.has(id) });
+    for (const { id, rerunId } of added)
+      reruns.set(
+        id,
+        sources.has(id) ? { id: rerunId, created: true } : { id: rerunId, created: false, keyInUse: true },
+      );
     return reruns;
   });
 }

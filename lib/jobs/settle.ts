@@ -3,6 +3,7 @@ import { transaction, type Queryable } from "../../db/connection";
 import { WRITE_TASK } from "../model/sync";
 import { completeJobs, isCompletion, type Completion } from "./complete-jobs";
 import { finishJobs, type Finish } from "./finish-jobs";
+import { holdReturned } from "./hold-claimed";
 import type { Outcome } from "./outcome";
 import { startWaits } from "./park-jobs";
 import { requeueJobs } from "./requeue-jobs";
@@ -31,23 +32,27 @@ export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Prom
 async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
   const rows = await byIndex(
     tx,
-    tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | null }[]>`
-    select id, task, claim, stop from signalbox.job
+    tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | "hold" | null }[]>`
+    select id, task, claim, case when stop is not null and stop_holds then 'hold' else stop end as stop from signalbox.job
     where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`,
   );
   const stored = new Map(rows.map((row) => [row.id, row]));
   const stopped: Finish[] = [];
   const again: Outcome[] = [];
+  const toHold: string[] = [];
   for (const outcome of outcomes) {
     const row = stored.get(outcome.jobId);
     if (row?.claim !== outcome.claim) continue;
     stored.delete(outcome.jobId);
-    if (row.stop !== null) stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
+    if (row.stop === "hold") toHold.push(row.id);
+    if (row.stop === "kill" || row.stop === "cancel")
+      stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
     // A write that may have started never runs again, whatever ended it.
     else if (row.task === WRITE_TASK && outcome.attempt) stopped.push({ ...outcome, state: "failed" });
     else again.push(outcome);
   }
   await finishJobs(tx, stopped);
   await requeueJobs(tx, again);
+  await holdReturned(tx, toHold);
   await startWaits(tx, again);
 }

@@ -26,8 +26,8 @@ interface Stoppable {
 const ITEMS_AT_ONCE = 5000;
 
 /**
- * Cancels the work items of these fan-outs that have not started, and with `kill` kills those that have. It takes a
- * batch, and passes over locked rows so as never to deadlock with an outcome. Nodes repeat it until none is left.
+ * Cancels the work items of these fan-outs that have not started, and with `kill` kills those that have, unless they
+ * are spared. It takes a batch, and passes over locked rows so as never to deadlock with an outcome. Nodes repeat it until none is left.
  */
 export async function stopItems(
   tx: Queryable,
@@ -35,27 +35,35 @@ export async function stopItems(
   actor: string,
   { kill }: { kill: boolean },
 ): Promise<void> {
-  const items = await tx<{ id: string; running: boolean }[]>`
-    select item.* from unnest(${fanOutIds}::bigint[]) as fan (id), lateral (
+  const items = await tx<{ id: string; running: boolean; spared: boolean }[]>`
+    select item.*, spared from unnest(${fanOutIds}::bigint[]) as fan (id),
+      lateral (select exists (select from signalbox.fan_out_spared where fan_out_id = fan.id) as spared) as mark, lateral (
       select id, state = 'running' as running from signalbox.job
-      where item_of = fan.id and stop is null and (${kill}::boolean or state <> 'running')
+      where item_of = fan.id and stop is null and (${kill}::boolean and not spared or state <> 'running')
       order by item_position limit ${ITEMS_AT_ONCE} for update skip locked) as item
     limit ${ITEMS_AT_ONCE}`;
-  for (const action of ["cancel", "kill"] as const) {
-    const ids = items.filter((item) => item.running === (action === "kill")).map((item) => item.id);
-    if (ids.length > 0) await stopJobs(tx, ids, action, actor);
+  for (const [action, spareRunning] of [
+    ["cancel", false],
+    ["cancel", true],
+    ["kill", false],
+  ] as const) {
+    const ids = items
+      .filter(({ running, spared }) => running === (action === "kill") && spared === spareRunning)
+      .map((item) => item.id);
+    if (ids.length > 0) await stopJobs(tx, ids, action, actor, { spareRunning });
   }
 }
 
 /**
  * A kill fits any claimed or parked job, and a cancel any that is not known to be running. Others are left out.
- * Either reaches all below a job that has fanned out.
+ * Either reaches all below a job that has fanned out: with `spareRunning`, all but the items that are running.
  */
 export function stopJobs(
   sql: Queryable,
   ids: readonly string[],
   action: StopAction,
   actor: string,
+  { spareRunning = false } = {},
 ): Promise<Stops> {
   return transaction(sql, async (tx) => {
     const rows = await tx<Stoppable[]>`
@@ -71,8 +79,8 @@ export function stopJobs(
 
     if (requested.length > 0) {
       await tx`
-        update signalbox.job set stop = ${action}, stop_by = ${actor}
-        where id = any (${requested}::bigint[]) and stop is distinct from 'kill'`;
+        update signalbox.job set stop = ${action}, stop_by = ${actor}, stop_holds = null
+        where id = any (${requested}::bigint[]) and (stop is distinct from 'kill' or stop_holds)`;
       await notify(tx, "commands");
     }
     if (ended.length > 0) {
@@ -86,6 +94,8 @@ export function stopJobs(
     }
     const fanOuts = fitting.flatMap((row) => row.parentOf ?? []);
     if (fanOuts.length > 0) {
+      if (spareRunning)
+        await tx`insert into signalbox.fan_out_spared select unnest(${fanOuts}::bigint[]) on conflict do nothing`;
       await stopItems(tx, fanOuts, actor, { kill: true });
       await nudgeFanOuts(tx, fanOuts);
     } else if (fitting.some((row) => row.itemOf !== null && !row.claimed)) await notify(tx, "fan-outs");

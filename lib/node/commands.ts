@@ -1,5 +1,6 @@
 import type { Stack } from "../model/evidence";
 import { startLoop, type Loop } from "../runtime/loop";
+import { interrupted } from "./assignment";
 import { endRescued } from "./end-rescued";
 import type { NodeContext } from "./node-context";
 
@@ -7,7 +8,7 @@ const POLL_MS = 1000;
 const AGAIN_MS = 100;
 
 interface Command {
-  kind: "kill" | "cancel" | "stack";
+  kind: "kill" | "interrupt" | "cancel" | "stack";
   jobId: string;
   /** Who asked to stop the job, or the id of the stack request. */
   detail: string;
@@ -42,6 +43,8 @@ export function followCommands(context: NodeContext): Loop {
   function stop({ kind, jobId, detail: actor }: Command): void {
     const found = supervisor.find(jobId);
     if (kind === "cancel") void found?.worker.takeBack();
+    else if (kind === "interrupt")
+      void found?.worker.stop(found.assignment, interrupted(`Its rule was stopped by ${actor}`));
     else
       void found?.worker.stop(found.assignment, {
         outcome: "killed",
@@ -51,7 +54,8 @@ export function followCommands(context: NodeContext): Loop {
 
   async function pass(): Promise<number> {
     const commands = await reserved<Command[]>`
-      select stop as kind, id as "jobId", stop_by as detail from signalbox.job
+      select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id as "jobId", stop_by as detail
+      from signalbox.job
       where node_id = ${node.id}::bigint and stop is not null
       union all
       select 'stack', job_id, id::text from signalbox.stack_request

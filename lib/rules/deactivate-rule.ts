@@ -2,7 +2,11 @@ import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import type { DeactivateRule, RuleDeactivated } from "../model/api/rules";
 import { SignalboxError } from "../model/errors";
+import { deactivationReceipt } from "../model/rule-effects";
+import { rangesOf } from "../plans/id-set";
 import { poll } from "../runtime/poll";
+import { inPlan } from "./job-needs";
+import type { RuleRows } from "./rule-impact";
 import { lockRule, readRule } from "./stored-rule";
 import { sweepRule, sweepStrays } from "./sweep-rule";
 
@@ -15,6 +19,7 @@ export function switchRuleOff(
   name: string,
   { kill, purge, hold }: DeactivateRule,
   actor: string,
+  confirmed?: RuleRows,
 ): Promise<void> {
   return transaction(sql, async (tx) => {
     const { definition } = await lockRule(tx, name);
@@ -25,6 +30,12 @@ export function switchRuleOff(
       update signalbox.rule
       set state = ${hold ? "held" : "inactive"}, kill = ${kill}, purge = ${purge}, changed_by = ${actor}, changed_at = now()
       where name = ${name}`;
+    await tx`delete from signalbox.rule_plan where rule = ${name}`;
+    if (confirmed) {
+      await tx`
+        insert into signalbox.rule_plan (rule, running, waiting)
+        values (${name}, ${rangesOf(tx, confirmed.running)}, ${rangesOf(tx, confirmed.waiting)})`;
+    }
     await notify(tx, "changes");
   });
 }
@@ -58,24 +69,33 @@ export async function clearRuleJobs(
   const stopped = sql`(id in (
     select unnest(s.job_ids) from signalbox.rule_stop s join signalbox.rule r on r.name = s.rule
     where s.rule = ${name} and s.at >= r.changed_at)) is true`;
+  // A job that started before its cancel arrived runs on, unless a kill follows.
+  const unanswered = sql`node_id is not null and ${stopped} and (${options.kill}::boolean or state <> 'running')`;
 
   await poll(ANSWER_MS, async () => {
     await sweepStrays(sql, await readRule(sql, name));
-    // A job that started before its cancel arrived runs on, unless a kill follows.
-    const unanswered = await sql`
-      select from signalbox.job where node_id is not null and ${stopped}
-        and (${options.kill}::boolean or state <> 'running') limit 1`;
-    return unanswered.length ? undefined : true;
+    return (await sql`select from signalbox.job where ${unanswered} limit 1`).length ? undefined : true;
   });
+  const planned = sql`exists (select from signalbox.rule_plan where rule = ${name})`;
+  // A job that was confirmed as waiting, and had started since, has been interrupted and can now be cancelled.
+  if (options.purge && options.kill && (await sql`select where ${planned}`).length)
+    await sweepRule(sql, name);
 
-  const [counts] = await sql<[Pick<RuleDeactivated, "killed" | "cancelled" | "stopping" | "held">]>`
-    select count(*) filter (where state = 'killed')::int as killed,
-      count(*) filter (where state = 'cancelled')::int as cancelled,
-      (select count(*)::int from signalbox.job
-       where node_id is not null and ${stopped} and (stop = 'kill' or state <> 'running')) as stopping,
-      (select count(*)::int from signalbox.job where rule = ${name} and held) as held
-    from signalbox.job_history
-    where rule = ${name} and ${stopped}
-      and finished_at >= (select changed_at - interval '1 minute' from signalbox.rule where name = ${name})`;
-  return { name, state: options.hold ? "held" : "inactive", active: false, ...counts };
+  const [counts] = await sql<[Omit<RuleDeactivated, "name" | "state" | "active" | "message">]>`
+    select * from (
+      select count(*) filter (where state = 'killed')::int as killed,
+        count(*) filter (where state = 'cancelled')::int as cancelled,
+        count(*) filter (where state = 'cancelled' and parent_id is not null
+          and not exists (select from signalbox.fan_out where job_id = h.id))::int as "cancelledItems"
+      from signalbox.job_history h
+      where rule = ${name} and ${stopped}
+        and finished_at >= (select changed_at - interval '1 minute' from signalbox.rule where name = ${name})) ended, (
+      select count(*) filter (where held)::int as held,
+        count(*) filter (where held and item_of is not null)::int as "heldItems",
+        count(*) filter (where held and ${planned} and not ${inPlan(sql, name, "waiting")})::int as later,
+        count(*) filter (where ${unanswered})::int as stopping,
+        count(*) filter (where state = 'running' and not (${unanswered}))::int as running
+      from signalbox.job j where rule = ${name}) live`;
+  const done = { name, state: options.hold ? "held" : "inactive", active: false, ...counts } as const;
+  return { ...done, message: deactivationReceipt(done) };
 }

@@ -3,20 +3,30 @@ import { notify } from "../../db/notifications";
 import { stopJobs } from "../jobs/stop-jobs";
 import type { RuleRemoved } from "../model/api/rules";
 import { SignalboxError } from "../model/errors";
+import { removalReceipt } from "../model/rule-effects";
+import { confirmedIn } from "../plans/id-set";
+import { switchRuleOff } from "./deactivate-rule";
+import type { RuleRows } from "./rule-impact";
 import { lockRule } from "./stored-rule";
 import { functionName } from "./names";
 import { isRemovable, readRuleProblems } from "./rule-problems";
 import { changeTriggers } from "./trigger-ddl";
 
+interface Removal {
+  confirmed?: RuleRows;
+  /** Runs in the same transaction. */
+  record?: (tx: Queryable, done: RuleRemoved) => Promise<void>;
+}
+
 /**
- * Drops a flagged rule with its trigger. Its jobs go on, but for held ones, which nothing could release any more.
- * `record` runs in the same transaction.
+ * Drops a flagged rule with its trigger. Its jobs go on, but for held ones, which nothing could release any more. If it
+ * holds some that were not confirmed, it is only switched off.
  */
 export function removeRule(
   sql: Sql,
   name: string,
   actor: string,
-  record?: (tx: Queryable, removed: RuleRemoved) => Promise<void>,
+  { confirmed, record }: Removal = {},
 ): Promise<RuleRemoved> {
   return changeTriggers(sql, { patienceMs: 10_000 }, async (tx, about) => {
     const { definition } = await lockRule(tx, name);
@@ -25,20 +35,30 @@ export function removeRule(
       const remedy = "Deactivate it, or take it out of the config and deploy first.";
       throw new SignalboxError("conflict", `A live node declares the rule "${name}". ${remedy}`);
     }
+    const held = tx`select id from signalbox.job where rule = ${name} and held`;
     const cancelHeld = async (): Promise<number> => {
-      const held = await tx<{ id: string }[]>`select id from signalbox.job where rule = ${name} and held`;
-      const ids = held.map((job) => job.id);
+      const jobs = await tx<{ id: string }[]>`${held} and ${confirmedIn(tx, confirmed?.waiting)}`;
+      const ids = jobs.map((job) => job.id);
       return (await stopJobs(tx, ids, "cancel", actor)).ended.length;
     };
     // The backlog goes before the table is locked, and what was written meanwhile after.
     const backlog = await cancelHeld();
+    await tx`savepoint with_trigger`;
     await tx.unsafe(`drop function if exists signalbox.${functionName(name)}() cascade`);
-    const removed = { name, cancelled: backlog + (await cancelHeld()) };
-    await tx`delete from signalbox.rule_error where rule = ${name}`;
-    await tx`delete from signalbox.rule where name = ${name}`;
-    await record?.(tx, removed);
+    const cancelled = backlog + (confirmed ? 0 : await cancelHeld());
+    const [{ later }] = await tx<[{ later: number }]>`select count(*)::int as later from (${held}) jobs`;
+    if (later > 0) {
+      await tx`rollback to savepoint with_trigger`;
+      await switchRuleOff(tx, name, { kill: false, purge: false, hold: false }, actor);
+    } else {
+      await tx`delete from signalbox.rule_error where rule = ${name}`;
+      await tx`delete from signalbox.rule where name = ${name}`;
+    }
+    const counts = { name, removed: later === 0, cancelled, later };
+    const done = { ...counts, message: removalReceipt(counts) };
+    await record?.(tx, done);
     await notify(tx, "changes");
-    return removed;
+    return done;
   });
 }
 

@@ -1,12 +1,13 @@
 import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { stopJobs, type StopAction, type Stops } from "../jobs/stop-jobs";
+import { holdClaimed } from "../jobs/hold-claimed";
+import { stopJobs } from "../jobs/stop-jobs";
+import { needOf, type Need, type SwitchedRule } from "./job-needs";
 import { lockRule, type StoredRule } from "./stored-rule";
 
-async function holdJobs(tx: Queryable, name: string): Promise<void> {
-  await tx`
-    update signalbox.job set held = true, state = 'scheduled'
-    where rule = ${name} and not held and state in ('scheduled', 'ready')`;
+interface Needy {
+  id: string;
+  need: Need;
 }
 
 /** Returns how many jobs it released. */
@@ -19,97 +20,71 @@ export async function releaseJobs(tx: Queryable, name: string): Promise<number> 
   return count;
 }
 
-interface Stopper {
-  stop(jobs: readonly { id: string }[], action: StopAction): Promise<void>;
-  stops: Stops;
+async function withPlanned(sql: Queryable, rule: StoredRule): Promise<SwitchedRule> {
+  const plans = await sql`select from signalbox.rule_plan where rule = ${rule.name}`;
+  return { ...rule, planned: plans.length > 0 };
 }
 
-/** Stops jobs in the operator's name, and remembers them for the rerun that activating offers. */
-function stopperFor(tx: Queryable, rule: StoredRule): Stopper {
-  const stops: Stops = { ended: [], requested: [] };
-  async function stop(jobs: readonly { id: string }[], action: StopAction): Promise<void> {
-    if (!jobs.length) return;
-    const ids = jobs.map((job) => job.id);
-    const { ended, requested } = await stopJobs(tx, ids, action, rule.changedBy ?? "signalbox");
-    await tx`
-      insert into signalbox.rule_stop (rule, job_ids) values (${rule.name}, ${ended.concat(requested)}::bigint[])`;
-    stops.ended = stops.ended.concat(ended);
-    stops.requested = stops.requested.concat(requested);
+/** Acts in the operator's name, and remembers the jobs for the receipt and for the rerun that activating offers. */
+async function meetNeeds(tx: Queryable, rule: StoredRule, jobs: readonly Needy[]): Promise<void> {
+  const actor = rule.changedBy ?? "signalbox";
+  for (const need of ["cancel", "hold", "interrupt", "kill"] as const) {
+    let ids = jobs.filter((job) => job.need === need).map((job) => job.id);
+    if (ids.length === 0) continue;
+    if (need === "hold" || need === "interrupt")
+      await holdClaimed(tx, ids, actor, { interrupt: need === "interrupt" });
+    else {
+      // Running work items are the rule's jobs too, and have a need of their own if they are to be killed.
+      const { ended, requested } = await stopJobs(tx, ids, need, actor, { spareRunning: true });
+      ids = ended.concat(requested);
+    }
+    await tx`insert into signalbox.rule_stop (rule, job_ids) values (${rule.name}, ${ids}::bigint[])`;
   }
-  return { stop, stops };
 }
 
 /**
- * Carries out a deactivation that has just been stored. It is one transaction, so by the time a node hears of
- * the kills, the workers that they free find nothing of this rule to pick up.
+ * It is one transaction, so by the time a node hears of the kills, the workers that they free find nothing of this
+ * rule to pick up. Only the first sweep looks at held jobs, of which there may be very many.
  */
-export function sweepRule(sql: Sql, name: string): Promise<Stops> {
+function sweep(sql: Sql, name: string, first: boolean): Promise<void> {
   return transaction(sql, async (tx) => {
-    const rule = await lockRule(tx, name);
-    const { stop, stops } = stopperFor(tx, rule);
+    const rule = await withPlanned(tx, await lockRule(tx, name));
+    if (rule.state === "active") return;
+    const need = needOf(tx, rule, { first });
+    const ofRule = tx`j.rule = ${name} ${first ? tx`` : tx`and not j.held`}`;
     // The backlog goes first, while no claimed job is locked: nodes would wait on one to store its whole batch.
-    // A purge reaches work items through their parents, so that the rerun on activating does not run them twice.
     if (rule.purge) {
-      await stop(
-        await tx`
-          select id from signalbox.job where rule = ${name} and claim is null and item_of is null for update skip locked`,
-        "cancel",
-      );
+      const backlog = await tx<Needy[]>`
+        select id, 'cancel' as need from signalbox.job j
+        where ${ofRule} and claim is null and ${need} = 'cancel' for update skip locked`;
+      await meetNeeds(tx, rule, backlog);
     }
-    if (rule.state === "held") await holdJobs(tx, name);
-    if (!rule.kill && !rule.purge) return stops;
-
+    await tx`
+      update signalbox.job j set held = true, state = 'scheduled'
+      where j.rule = ${name} and not j.held and claim is null and ${need} = 'hold'`;
     // Once locked, none of the rest can be claimed, given back or retried between the cancel and the kill.
-    const rest = await tx<{ id: string; running: boolean }[]>`
-      select id, state = 'running' as running from signalbox.job
-      where rule = ${name} and case when ${rule.purge}::boolean then item_of is null else state = 'running' end
-      order by id for update`;
-    const [running, waiting] = [rest.filter((job) => job.running), rest.filter((job) => !job.running)];
-    await stop(waiting, "cancel");
-    if (rule.kill) await stop(running, "kill");
-    return stops;
+    const rest = await tx<Needy[]>`
+      select id, ${need} as need from signalbox.job j where ${ofRule} and ${need} is not null order by id for update`;
+    await meetNeeds(tx, rule, rest);
   });
 }
 
-interface Stray {
-  id: string;
-  need: "hold" | "cancel" | "kill";
+/** Carries out a deactivation that has just been stored. */
+export function sweepRule(sql: Sql, name: string): Promise<void> {
+  return sweep(sql, name, true);
 }
 
 /**
- * The jobs of a held or purged rule that are at odds with its switch. A write may commit long after it read the
- * switch, and a job that had only just started at the sweep looked like a waiting one. What an operator reruns
- * while the rule is off is left to run, and so is the retry of a job that was spared. So are the work items and
- * the `onSettled` of either, which have no name of their own.
+ * Brings into line the jobs of a held or purged rule that are at odds with its switch. A write may commit long after
+ * it read the switch, and a job that had only just started at the sweep looked like a waiting one. It writes and locks
+ * nothing if there are none.
  *
  * It is asked rule by rule: joined to the rules, it read the whole job table for each, 200 ms at 100,000 jobs.
  */
-async function findStrays(sql: Queryable, rule: StoredRule): Promise<Stray[]> {
-  const held = rule.state === "held";
-  if (!held && !rule.purge) return [];
-  return sql<Stray[]>`
-    select id, need from (
-      select id, case
-        when state = 'running' then case
-          when ${rule.kill}::boolean and stop is distinct from 'kill'
-            and (${held}::boolean or rerun_of is null or stop = 'cancel') then 'kill' end
-        when ${held}::boolean then case when state in ('scheduled', 'ready') then 'hold' end
-        when rerun_of is null and attempts = 0 and stop is null then 'cancel' end as need
-      from signalbox.job where rule = ${rule.name} and not held and (${held}::boolean or name is not null)
-    ) jobs where need is not null`;
-}
-
-/** Brings a rule's stray jobs into line with its switch. It writes and locks nothing if there are none. */
-export async function sweepStrays(sql: Sql, seen: StoredRule): Promise<Stops> {
-  if (!(await findStrays(sql, seen)).length) return { ended: [], requested: [] };
-  return transaction(sql, async (tx) => {
-    const rule = await lockRule(tx, seen.name);
-    const { stop, stops } = stopperFor(tx, rule);
-    const strays = await findStrays(tx, rule);
-    const needing = (need: Stray["need"]): Stray[] => strays.filter((job) => job.need === need);
-    if (needing("hold").length) await holdJobs(tx, rule.name);
-    await stop(needing("cancel"), "cancel");
-    await stop(needing("kill"), "kill");
-    return stops;
-  });
+export async function sweepStrays(sql: Sql, rule: StoredRule): Promise<void> {
+  if (rule.state !== "held" && !rule.purge) return;
+  const need = needOf(sql, await withPlanned(sql, rule), { first: false });
+  const strays = await sql`
+    select from signalbox.job j where j.rule = ${rule.name} and not j.held and ${need} is not null limit 1`;
+  if (strays.length > 0) await sweep(sql, rule.name, false);
 }

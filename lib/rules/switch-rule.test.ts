@@ -105,7 +105,7 @@ test("a trigger that is disabled or gone, and a failing condition, are flagged",
   expect(await problems()).toEqual(["trigger-disabled", "undeclared", "condition-failing"]);
   await sql`drop table incident`;
   expect(await problems()).toContain("trigger-missing");
-  expect(await removeRule(sql, "Notify", "on-call")).toEqual({ name: "Notify", cancelled: 0 });
+  expect(await removeRule(sql, "Notify", "on-call")).toMatchObject({ removed: true, cancelled: 0 });
   await expect(activate()).rejects.toMatchObject({ code: "not_found" });
 });
 

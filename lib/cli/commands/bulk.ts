@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bulk, BulkPreview, BulkRequest } from "../../model/api/bulk";
 import type { Page } from "../../model/api/common";
+import { BULK_DOING, bulkEffects, bulkNoun, skipsPreview } from "../../model/bulk-effects";
+import { sentences, willDo } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import { confirm } from "../confirm";
 import { filterOf, type Filtered } from "../filters";
 import { numberOf } from "../flags";
 import { withApi, type ApiFlags, type LocalApi, type PageFlags } from "../local-api";
-import { counted, printPage, printReply } from "../print";
+import { printPage, printReply } from "../print";
 import { say } from "../report";
 
 export type BulkFlags = ApiFlags & { all?: boolean; dryRun?: boolean; yes?: boolean; perSecond?: string };
@@ -15,25 +17,11 @@ const POLL_MS = 100;
 /** A kill is stored whether or not its node answers, and a dead node never will. */
 const ANSWERS_MS = 10_000;
 
-const WORDS = {
-  kill: { doing: "Killing", done: "Killed" },
-  cancel: { doing: "Cancelling", done: "Cancelled" },
-  rerun: { doing: "Rerunning", done: "Reran" },
-  retry: { doing: "Retrying", done: "Retried" },
-  "give-up": { doing: "Giving up", done: "Gave up" },
-};
-
-function rows(count: number, target: Filtered): string {
-  return counted(count, target === "jobs" ? "job" : "delivery", target);
-}
-
-function describe({ id, action, target, state, total, done, skipped }: Bulk): string {
-  const ending = {
-    done: "",
-    stopped: ` Bulk action ${id} was stopped with ${total - done - skipped} to go.`,
-    running: " Some of their nodes have not answered yet. The requests are stored.",
-  };
-  return `${WORDS[action].done} ${rows(done, target)}${skipped ? `, and skipped ${skipped}` : ""}.${ending[state]}`;
+function describe({ state, message }: Bulk): string {
+  return sentences(
+    message,
+    state === "running" && "Some of their nodes have not answered yet. The requests are stored",
+  );
 }
 
 /** Shows its progress until it has ended. */
@@ -47,7 +35,7 @@ export async function awaitBulk(api: LocalApi, id: string): Promise<Bulk> {
       api.progress.clear();
       return bulk;
     }
-    api.progress.show(`${WORDS[bulk.action].doing} ${bulk.target}`, handled, bulk.total);
+    api.progress.show(`${BULK_DOING[bulk.action]} ${bulk.target}`, handled, bulk.total);
   }
 }
 
@@ -96,12 +84,15 @@ export function actInBulk(
 
   return withApi(flags, async (api) => {
     const preview = await api.call<BulkPreview>("POST /bulk", { body: { ...body, dryRun: true } });
-    const skips = preview.skipped ? `, and skip ${preview.skipped} that it does not fit` : "";
-    const sentence = `This would ${verb} ${rows(preview.fitting, target)}${skips}.`;
+    const effects = willDo(bulkEffects(request, preview.fitting, preview.workItems));
+    const sentence = sentences(
+      effects ? `This would ${effects.toLowerCase()}` : `There is no ${bulkNoun(request)} to ${verb}`,
+      skipsPreview(preview),
+    );
     if (flags.dryRun || preview.fitting === 0) return printReply(flags, preview, () => [sentence]);
     if (ids.length === 0) await confirm(sentence, flags);
 
-    const { id } = await api.call<Bulk>("POST /bulk", { body });
+    const { id } = await api.call<Bulk>("POST /bulk", { body: { ...body, plan: preview.plan } });
     stopOnInterrupt(api, id);
     report(await awaitBulk(api, id), flags);
   });

@@ -54,13 +54,13 @@ export function applyRemedy(
   flags: ApiFlags & { dryRun?: boolean; yes?: boolean },
 ): Promise<void> {
   return withApi(flags, async (api) => {
-    const apply = (dryRun: boolean): Promise<RemedyResult> =>
-      api.call("POST /findings/:id/remedies/:remedy", { params: { id, remedy }, body: { dryRun } });
-    const preview = await apply(true);
+    const apply = (body: object): Promise<RemedyResult> =>
+      api.call("POST /findings/:id/remedies/:remedy", { params: { id, remedy }, body });
+    const preview = await apply({ dryRun: true });
     if (flags.dryRun) return printReply(flags, preview, ({ message }) => [message]);
     await confirm(preview.message, { yes: flags.yes || !preview.remedy.destructive });
 
-    const result = await apply(false);
+    const result = await apply({ plan: preview.plan });
     printReply(flags, result, ({ message }) => [message]);
     if (result.bulkId === null) return;
     stopOnInterrupt(api, result.bulkId);

@@ -1,8 +1,8 @@
 import type { JobAction } from "../../model/api/bulk";
-import type { JobId, JobStateReply } from "../../model/api/jobs";
+import type { JobStateReply } from "../../model/api/jobs";
 import { numberOf } from "../flags";
 import { withApi, type ApiFlags } from "../local-api";
-import { printReply } from "../print";
+import { counted, printReply } from "../print";
 import { actInBulk, onlyId, type BulkFlags } from "./bulk";
 
 const STOPS = {
@@ -15,10 +15,11 @@ export function act(action: JobAction, ids: string[], flags: BulkFlags): Promise
   if (id === undefined) return actInBulk({ target: "jobs", action }, ids, flags);
   return withApi(flags, async (api) => {
     const response = await api.send(`POST /jobs/:id/${action}`, { params: { id } });
-    printReply(flags, (await response.json()) as JobId, (reply) => {
+    printReply(flags, (await response.json()) as JobStateReply, (reply) => {
       if (action === "rerun") return [`Job ${id} runs again as job ${reply.id}`];
       const { done, pending } = STOPS[action];
-      return [response.status === 202 ? `Job ${id} ${pending}` : `${done} job ${id}`];
+      const below = reply.workItems ? `, and killed ${counted(reply.workItems, "running work item")}` : "";
+      return [response.status === 202 ? `Job ${id} ${pending}` : `${done} job ${id}${below}`];
     });
   });
 }

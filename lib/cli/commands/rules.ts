@@ -8,6 +8,8 @@ import {
   type RuleView,
 } from "../../model/api/rules";
 import { formatDuration } from "../../model/duration";
+import { willDo } from "../../model/effects";
+import { deactivationEffects } from "../../model/rule-effects";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
 import { counted, details, printPage, printReply } from "../print";
 
@@ -58,23 +60,19 @@ export function deactivate(
   name: string,
   flags: ApiFlags & Partial<Record<"kill" | "purge" | "hold" | "dryRun", boolean>>,
 ): Promise<void> {
-  const { kill, purge, hold } = flags;
+  const { kill = false, purge = false, hold = false } = flags;
+  const body = { kill, purge, hold };
+  const writes = hold
+    ? "Writes still fire it, and their jobs wait until it is activated."
+    : "Writes made until it is activated never fire it. For an async rule, `rules hold` keeps them.";
   return withApi(flags, async (api) => {
     if (flags.dryRun) {
       const impact = await api.call<RuleImpact>("GET /rules/:name/impact", { params: { name } });
-      const fate = purge ? "cancel" : hold ? "hold" : "leave";
-      return printReply(flags, impact, ({ running, waiting }) => [
-        `This would ${kill ? "kill" : "leave"} ${counted(running, "running job")} and ${fate} ${counted(waiting, "waiting job")}.`,
-      ]);
+      const effects = willDo(deactivationEffects(impact, body)).toLowerCase();
+      return printReply(flags, impact, () => [`This would ${effects || "touch no job"}.`, writes]);
     }
-    const input = { params: { name }, body: { kill, purge, hold } };
-    printReply(flags, await api.call<RuleDeactivated>("POST /rules/:name/deactivate", input), (done) => [
-      `Deactivated rule ${name}: killed ${counted(done.killed, "job")}, cancelled ${done.cancelled} and held ${done.held}.`,
-      hold
-        ? "Writes still fire it, and their jobs wait until it is activated."
-        : "Writes made until it is activated never fire it. For an async rule, `rules hold` keeps them.",
-      ...(done.stopping ? [`${counted(done.stopping, "more job")} will end when a node answers.`] : []),
-    ]);
+    const done = await api.call<RuleDeactivated>("POST /rules/:name/deactivate", { params: { name }, body });
+    printReply(flags, done, ({ message }) => [message, writes]);
   });
 }
 
@@ -85,16 +83,15 @@ export function hold(name: string, flags: ApiFlags & { kill: boolean; dryRun?: b
 export function activate(name: string, flags: ApiFlags & { rerun?: boolean }): Promise<void> {
   return withApi(flags, async (api) => {
     const input = { params: { name }, body: { rerun: flags.rerun } };
-    printReply(flags, await api.call<RuleActivated>("POST /rules/:name/activate", input), (done) => [
-      `Activated rule ${name}: released ${counted(done.released, "held job")} and reran ${done.rerun}.`,
+    printReply(flags, await api.call<RuleActivated>("POST /rules/:name/activate", input), ({ message }) => [
+      message,
     ]);
   });
 }
 
 export function remove(name: string, flags: ApiFlags): Promise<void> {
   return withApi(flags, async (api) => {
-    printReply(flags, await api.call<RuleRemoved>("DELETE /rules/:name", { params: { name } }), (done) => [
-      `Removed rule ${name}, and cancelled ${counted(done.cancelled, "held job")}.`,
-    ]);
+    const done = await api.call<RuleRemoved>("DELETE /rules/:name", { params: { name } });
+    printReply(flags, done, ({ message }) => [message]);
   });
 }

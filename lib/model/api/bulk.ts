@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { strictObject } from "../validate";
 import { oneOf, timeSchema } from "./common";
+import { planSchema, planShape } from "./plan";
 
 export const BULK_TARGETS = ["jobs", "deliveries"] as const;
 export const JOB_ACTIONS = ["kill", "cancel", "rerun"] as const;
@@ -31,6 +32,7 @@ export const bulkRequestSchema = strictObject({
   perSecond: z.number().min(0.01).max(100_000).optional(),
   /** Settings that the target defines. */
   options: plainObject("expected an object").optional(),
+  ...planShape,
 });
 export type BulkRequest = z.infer<typeof bulkRequestSchema>;
 
@@ -40,11 +42,17 @@ export const bulkSchema = z.object({
   target: z.enum(BULK_TARGETS),
   action: z.enum(BULK_ACTIONS),
   state: z.enum(["running", "done", "stopped"]),
-  /** What matched at the start. Once `done`, it equals `done + skipped`. */
+  /** What matched at the start, or what its plan holds. Once `done`, it equals `done + skipped`. */
   total: z.number(),
   done: z.number(),
   /** Rows that the action did not fit, that someone else had dealt with, or that had expired. */
   skipped: z.number(),
+  /** Rows that fitted at the start, and were left alone since they were not in the plan. */
+  later: z.number(),
+  /** Running work items that were killed with their parents. */
+  workItems: z.number(),
+  /** What it has done so far, in words. */
+  message: z.string(),
   filter: z.record(z.string(), z.unknown()),
   actor: z.string(),
   startedAt: timeSchema,
@@ -63,5 +71,9 @@ export const bulkPreviewSchema = z.object({
   fitting: z.number(),
   done: z.literal(0),
   skipped: z.number(),
+  skips: z.array(z.object({ reason: z.string(), count: z.number() })),
+  /** Running work items that would be killed with their parents. */
+  workItems: z.number(),
+  plan: planSchema,
 });
 export type BulkPreview = z.infer<typeof bulkPreviewSchema>;

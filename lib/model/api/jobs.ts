@@ -13,6 +13,7 @@ import {
   searchParam,
   timeSchema,
 } from "./common";
+import { expectedSchema } from "./expected";
 import { progressSchema, waitingForSchema } from "./job-detail";
 
 export const jobFilterShape = {
@@ -101,8 +102,10 @@ export const failureGroupSchema = z.object({
   name: z.string(),
   message: z.string(),
   count: z.number(),
-  /** How many of them have not been rerun. */
+  /** How many of them a rerun of the group would run now. */
   open: z.number(),
+  /** Why it would skip others that have not been rerun, if it would. */
+  unfit: z.string().nullable(),
   firstAt: timeSchema,
   lastAt: timeSchema,
   lastJobId: z.string(),
@@ -113,9 +116,17 @@ export type FailureGroup = z.infer<typeof failureGroupSchema>;
 export const failureGroupsSchema = z.object({ items: z.array(failureGroupSchema), capped: z.boolean() });
 export type FailureGroups = z.infer<typeof failureGroupsSchema>;
 
-/** The reply to POST /jobs, and to POST /jobs/:id/rerun, where it is the job to follow. */
+/** The reply to POST /jobs/:id/rerun and /rerun-failed: the job to follow. */
 export const jobIdSchema = z.object({ id: z.string() });
 export type JobId = z.infer<typeof jobIdSchema>;
+
+/** The reply to POST /jobs. If no job was added, `id` has the key: it was `replaced`, or the payload was not stored. */
+export const enqueuedSchema = jobIdSchema.extend({ added: z.boolean(), replaced: z.boolean() });
+export type Enqueued = z.infer<typeof enqueuedSchema>;
+
+/** GET /jobs/:id/rerun: what a rerun would do now, or why it would be refused. */
+export const rerunPreviewSchema = z.object({ possible: z.boolean(), message: z.string() });
+export type RerunPreview = z.infer<typeof rerunPreviewSchema>;
 
 /** POST /jobs/batch. POST /jobs takes one such job. */
 export const jobBatchSchema = strictObject({
@@ -126,17 +137,27 @@ export const jobBatchSchema = strictObject({
     .pipe(z.array(jobRequestSchema)),
 });
 
-export const jobIdsSchema = z.object({ ids: z.array(z.string()) });
+/** Those that were neither `added` nor `replaced` met an unfinished job with their key, and were not stored. */
+export const jobIdsSchema = z.object({ ids: z.array(z.string()), added: z.number(), replaced: z.number() });
+export type JobIds = z.infer<typeof jobIdsSchema>;
 
 /**
  * The reply to POST /jobs/:id/kill, /cancel and /run-now, and to PATCH /jobs/:id. A kill whose node has not
  * answered yet is stored all the same, and replies 202 with the job's present state.
  */
-export const jobStateSchema = z.object({ id: z.string(), state: z.enum(JOB_STATES) });
+export const jobStateSchema = z.object({
+  id: z.string(),
+  state: z.enum(JOB_STATES),
+  /** Running work items that were killed with it, if any were. */
+  workItems: z.number().optional(),
+});
 export type JobStateReply = z.infer<typeof jobStateSchema>;
 
 /** POST /jobs/:id/rerun. Where `payload` still holds the redaction marker, the stored value is kept. */
 export const jobRerunSchema = strictObject({ payload: z.unknown().optional() });
 
 /** PATCH /jobs/:id */
-export const jobPatchSchema = strictObject({ priority: prioritySchema });
+export const jobPatchSchema = strictObject({
+  priority: prioritySchema,
+  expected: expectedSchema(["priority"]),
+});

@@ -3,6 +3,7 @@ import { RULE_OPERATIONS, RULE_TIMINGS } from "../config-rules";
 import { RULE_STATES } from "../states";
 import { strictObject } from "../validate";
 import { changeSchema, countSchema, timeSchema } from "./common";
+import { planSchema, planShape } from "./plan";
 
 /** The figures of a rule cover this long. */
 export const RULE_STATS_MINUTES = 15;
@@ -70,20 +71,24 @@ export const ruleImpactSchema = z.object({
   when: z.enum(RULE_TIMINGS),
   state: z.enum(RULE_STATES),
   running: z.number(),
-  /** `held` of them wait for the rule to be activated. */
   waiting: z.number(),
+  /** Of those waiting: the held, the parked, and the work items that are not parked. */
   held: z.number(),
-  /** What its deactivation killed and cancelled, less what has been rerun or has expired. */
+  parked: z.number(),
+  workItems: z.number(),
+  /** What its deactivation killed and cancelled, less what has been rerun or has expired. A fan-out counts once. */
   killed: z.number(),
   cancelled: z.number(),
+  /** Holds a deactivation, an activation or a removal to these jobs. */
+  plan: planSchema,
 });
 export type RuleImpact = z.infer<typeof ruleImpactSchema>;
 
 const flag = z.boolean({ error: "expected true or false" }).default(false);
 
 /** POST /rules/:name/deactivate. With `hold` the rule still fires, and its jobs wait until it is activated. */
-export const deactivateRuleSchema = strictObject({ kill: flag, purge: flag, hold: flag });
-export type DeactivateRule = z.output<typeof deactivateRuleSchema>;
+export const deactivateRuleSchema = strictObject({ kill: flag, purge: flag, hold: flag, ...planShape });
+export type DeactivateRule = Omit<z.output<typeof deactivateRuleSchema>, "plan">;
 
 export const ruleDeactivatedSchema = z.object({
   name: z.string(),
@@ -91,15 +96,23 @@ export const ruleDeactivatedSchema = z.object({
   active: z.literal(false),
   killed: z.number(),
   cancelled: z.number(),
-  /** Jobs whose node has not answered yet. Their kill is stored. */
-  stopping: z.number(),
   held: z.number(),
+  /** How many of the cancelled and of the held are work items. */
+  cancelledItems: z.number(),
+  heldItems: z.number(),
+  /** How many of the held were not in the plan. */
+  later: z.number(),
+  /** Jobs whose node has not answered yet. The request is stored. */
+  stopping: z.number(),
+  /** Jobs that are left to finish. */
+  running: z.number(),
+  message: z.string(),
 });
 export type RuleDeactivated = z.infer<typeof ruleDeactivatedSchema>;
 
 /** POST /rules/:name/activate. `rerun` also reruns what the deactivation killed and cancelled. */
-export const activateRuleSchema = strictObject({ rerun: flag });
-export type ActivateRule = z.output<typeof activateRuleSchema>;
+export const activateRuleSchema = strictObject({ rerun: flag, ...planShape });
+export type ActivateRule = Omit<z.output<typeof activateRuleSchema>, "plan">;
 
 export const ruleActivatedSchema = z.object({
   name: z.string(),
@@ -107,9 +120,24 @@ export const ruleActivatedSchema = z.object({
   active: z.literal(true),
   released: z.number(),
   rerun: z.number(),
+  /** Fan-outs that go on from where they were stopped. */
+  resumed: z.number(),
+  /** Jobs that the deactivation stopped, and that were not rerun. */
+  left: z.number(),
+  message: z.string(),
 });
 export type RuleActivated = z.infer<typeof ruleActivatedSchema>;
 
-/** DELETE /rules/:name. `cancelled` counts its held jobs, which nothing could release any more. */
-export const ruleRemovedSchema = z.object({ name: z.string(), cancelled: z.number() });
+/** POST /rules/:name/remove, which is DELETE /rules/:name with a body. */
+export const removeRuleSchema = strictObject(planShape);
+
+export const ruleRemovedSchema = z.object({
+  name: z.string(),
+  /** False if it holds `later` jobs that were not in the plan. It is then switched off, and keeps them. */
+  removed: z.boolean(),
+  /** Its held jobs, which nothing could release any more. */
+  cancelled: z.number(),
+  later: z.number(),
+  message: z.string(),
+});
 export type RuleRemoved = z.infer<typeof ruleRemovedSchema>;

@@ -4,14 +4,30 @@ import { orm } from "../../../db/orm";
 import { bulk } from "../../../db/schema/bulk";
 import type { Bulk } from "../../model/api/bulk";
 import type { Page, PageQuery } from "../../model/api/common";
+import { bulkReceipt } from "../../model/bulk-effects";
 import { SignalboxError } from "../../model/errors";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 
 function toBulk(row: typeof bulk.$inferSelect): Bulk {
-  const { id, target, action, state, total, done, skipped, filter, actor, error } = row;
+  const { id, target, action, state, total, done, skipped, later, workItems, filter, actor, error } = row;
   const times = { startedAt: row.startedAt.toISOString(), finishedAt: row.finishedAt?.toISOString() ?? null };
-  return { id, target, action, state, total, done, skipped, filter, actor, error, ...times };
+  const shown = {
+    id,
+    target,
+    action,
+    state,
+    total,
+    done,
+    skipped,
+    later,
+    workItems,
+    filter,
+    actor,
+    error,
+    ...times,
+  };
+  return { ...shown, message: bulkReceipt(shown) };
 }
 
 export async function getBulk(sql: Queryable, id: string): Promise<Bulk> {

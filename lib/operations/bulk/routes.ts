@@ -3,8 +3,10 @@ import { transaction } from "../../../db/connection";
 import { bulkPreviewSchema, bulkRequestSchema, bulkSchema } from "../../model/api/bulk";
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { route, type Route } from "../route";
+import { auditOutcome } from "./audit-outcome";
+import { confirmedForBulk, intentOf, previewBulk } from "./plan-bulk";
 import { getBulk, listBulks } from "./read-bulk";
-import { previewBulk, startBulk, stopBulk } from "./start-bulk";
+import { startBulk, stopBulk } from "./start-bulk";
 
 export const bulkRoutes: Route[] = [
   route({
@@ -20,12 +22,12 @@ export const bulkRoutes: Route[] = [
         audit.skip();
         return previewBulk(sql, body);
       }
-      const started = await transaction(sql, async (tx) => {
-        const bulk = await startBulk(tx, body, actor);
-        const detail = { ...body, total: bulk.total };
-        await audit(tx, { action: `bulk.${body.action}`, target: bulk.id, detail });
-        return bulk;
-      });
+      const { plan, ...request } = body;
+      const started = await startBulk(
+        { sql, actor, audit },
+        request,
+        confirmedForBulk(plan, intentOf(request)),
+      );
       context.bulkRunner.wake();
       return started;
     },
@@ -60,6 +62,7 @@ export const bulkRoutes: Route[] = [
       transaction(sql, async (tx) => {
         const stopped = await stopBulk(tx, params.id);
         const bulk = await getBulk(tx, params.id);
+        if (stopped) await auditOutcome(tx, params.id);
         if (stopped)
           await audit(tx, {
             detail: { total: bulk.total, done: bulk.done },

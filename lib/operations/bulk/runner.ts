@@ -5,6 +5,8 @@ import type { BulkAction, BulkTargetName } from "../../model/api/bulk";
 import { messageOf } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
+import { auditOutcome } from "./audit-outcome";
+import type { Applied } from "./target";
 import { bulkTargets } from "./targets";
 
 const POLL_MS = 1000;
@@ -62,7 +64,7 @@ async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<voi
   const target = bulkTargets[bulk.target];
   const options = target.options.parse(bulk.options);
   const answers = bulk.asked.length ? await target.follow?.(tx, bulk.asked, action) : undefined;
-  const applied = ids.length
+  const applied: Applied = ids.length
     ? await target.apply(tx, ids, { id, action, options, actor, startedAt })
     : { done: 0 };
   const asked = [...(answers?.unanswered ?? []), ...(applied.asked ?? [])];
@@ -77,13 +79,15 @@ async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<voi
     : tx`delete from signalbox.bulk_batch where bulk_id = ${id} and number = ${batch.number}`);
   await tx`
     update signalbox.bulk
-    set done = done + ${done}, skipped = skipped + ${ids.length - done}, faults = 0, error = null,
+    set done = done + ${done}, skipped = skipped + ${ids.length - done},
+        work_items = work_items + ${applied.workItems ?? 0}, faults = 0, error = null,
         asked = ${asked}::int8[], next_at = now() + ${pause},
         state = case when more then 'running' else 'done' end,
         finished_at = case when not more then clock_timestamp() end
     from (select ${asked.length > 0}::boolean
                  or exists (select from signalbox.bulk_batch where bulk_id = ${id}) as more) batches
     where id = ${id}`;
+  await auditOutcome(tx, id);
 }
 
 async function recordFault(sql: Sql, id: string, message: string): Promise<void> {
@@ -93,4 +97,5 @@ async function recordFault(sql: Sql, id: string, message: string): Promise<void>
         state = case when faults + 1 < ${MAX_FAULTS} then 'running' else 'stopped' end,
         finished_at = case when faults + 1 >= ${MAX_FAULTS} then now() end
     where id = ${id} and state = 'running'`;
+  await auditOutcome(sql, id);
 }

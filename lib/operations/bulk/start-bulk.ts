@@ -1,62 +1,55 @@
 import type postgres from "postgres";
-import { z } from "zod";
-import type { Queryable } from "../../../db/connection";
-import type { Bulk, BulkPreview, BulkRequest } from "../../model/api/bulk";
-import { SignalboxError } from "../../model/errors";
-import { validate } from "../../model/validate";
+import { transaction } from "../../../db/connection";
+import type { Bulk, BulkRequest } from "../../model/api/bulk";
+import { confirmedIn, sizeOf } from "../../plans/id-set";
+import type { Call } from "../route";
+import { auditOutcome } from "./audit-outcome";
+import { matching, type BulkRows } from "./plan-bulk";
 import { getBulk } from "./read-bulk";
-import { bulkTargets } from "./targets";
 
 const BATCH_SIZE = 500;
 
-function matching(sql: Queryable, request: BulkRequest): postgres.Fragment {
-  const { action } = request;
-  const target = bulkTargets[request.target];
-  if (!target.actions.includes(action)) {
-    const offered = target.actions.join(" or ");
-    throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);
-  }
-  const { filter, options } = validate(z.object({ filter: target.filter, options: target.options }), {
-    filter: request.filter,
-    options: request.options ?? {},
-  });
-  return target.matching(sql, { action, filter, options });
-}
-
-export async function previewBulk(sql: Queryable, request: BulkRequest): Promise<BulkPreview> {
-  const [{ total, fitting }] = await sql<[{ total: number; fitting: number }]>`
-    select count(*)::int as total, (count(*) filter (where fits))::int as fitting
-    from (${matching(sql, request)}) matched`;
-  return { id: null, dryRun: true, state: "done", total, fitting, done: 0, skipped: total - fitting };
-}
-
-/** Stores the ids that match now, in batches for the runner. Rows that match later are left alone. */
-export async function startBulk(
-  tx: postgres.TransactionSql,
+/** Stores the ids that match now and were confirmed, in batches for the runner. Any other row is left alone. */
+export function startBulk(
+  { sql, actor, audit }: Pick<Call, "sql" | "actor" | "audit">,
   request: BulkRequest,
-  actor: string,
+  confirmed?: BulkRows,
 ): Promise<Bulk> {
-  const matched = matching(tx, request);
-  const [{ id }] = await tx<[{ id: string }]>`
-    insert into signalbox.bulk (target, action, filter, options, per_second, actor)
-    values (${request.target}, ${request.action}, ${JSON.stringify(request.filter)}::text::json,
-            ${JSON.stringify(request.options ?? {})}::text::json, ${request.perSecond ?? null}, ${actor})
-    returning id`;
-  await tx`
-    with matched as materialized (${matched}),
-    batches as (
-      insert into signalbox.bulk_batch (bulk_id, number, ids)
-      select ${id}::int8, number, array_agg(id order by id)
-      from (select id, (row_number() over (order by id) - 1) / ${BATCH_SIZE}::int as number
-            from matched where fits) numbered
-      group by number)
-    update signalbox.bulk
-    set total = counted.total, skipped = counted.total - fitting,
-        state = case when fitting = 0 then 'done' else 'running' end,
-        finished_at = case when fitting = 0 then now() end
-    from (select count(*) as total, count(*) filter (where fits) as fitting from matched) counted
-    where id = ${id}`;
-  return getBulk(tx, id);
+  return transaction(sql, async (tx) => {
+    const matched = matching(tx, request);
+    const [{ id }] = await tx<[{ id: string }]>`
+      insert into signalbox.bulk (target, action, filter, options, per_second, actor)
+      values (${request.target}, ${request.action}, ${JSON.stringify(request.filter)}::text::json,
+              ${JSON.stringify(request.options ?? {})}::text::json, ${request.perSecond ?? null}, ${actor})
+      returning id`;
+    await tx`
+      with matched as materialized (
+        select id, unfit is null as fits, ${confirmedIn(tx, confirmed?.rows)} as planned,
+          not parent or ${confirmedIn(tx, confirmed?.parents)} as as_previewed
+        from (${matched}) found),
+      chosen as materialized (select id from matched where fits and planned and as_previewed),
+      batches as (
+        insert into signalbox.bulk_batch (bulk_id, number, ids)
+        select ${id}::int8, number, array_agg(id order by id)
+        from (select id, (row_number() over (order by id) - 1) / ${BATCH_SIZE}::int as number from chosen) numbered
+        group by number)
+      update signalbox.bulk
+      set total = counted.total, skipped = counted.total - fitting, later = counted.later,
+          state = case when fitting = 0 then 'done' else 'running' end,
+          finished_at = case when fitting = 0 then now() end
+      from (select coalesce(${confirmed ? sizeOf(confirmed.rows) : null}::int8, count(*)) as total,
+              (select count(*) from chosen) as fitting, count(*) filter (where fits and not planned) as later
+            from matched) counted
+      where id = ${id}`;
+    const bulk = await getBulk(tx, id);
+    await audit(tx, {
+      action: `bulk.${request.action}`,
+      target: id,
+      detail: { ...request, total: bulk.total },
+    });
+    await auditOutcome(tx, id);
+    return bulk;
+  });
 }
 
 /** Waits for the batch under way, so the figures in the reply are final. False if it had already ended. */

@@ -8,6 +8,8 @@ export interface Applied {
   done: number;
   /** Those of them whose fate a node decides. The action runs on until `follow` has none of them left. */
   asked?: string[];
+  /** Running work items that it killed with them. */
+  workItems?: number;
 }
 
 export interface Answers {
@@ -22,8 +24,8 @@ export interface BulkTarget<Filter = unknown, Options = unknown, Action extends 
   filter: z.ZodType<Filter>;
   options: z.ZodType<Options>;
   /**
-   * An unawaited query for all that matches, with the columns `id` (int8) and `fits` (whether the action
-   * applies to the row now). Only rows that fit are acted on, in order of id.
+   * An unawaited query for all that matches, with the columns `id` (int8), `unfit` (why the action does not apply to
+   * the row now, or null) and `parent` (it reaches work items too). Only rows that fit are acted on, in order of id.
    */
   matching(sql: Queryable, request: { action: Action; filter: Filter; options: Options }): postgres.Fragment;
   /**

@@ -20,10 +20,12 @@ export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
       if (options.render || options.latestOnly)
         throw new SignalboxError("invalid", `options: ${action} takes none. They are for a rerun`);
       return sql`
-        select d.id, ${fitting(sql, action)} as fits from signalbox.delivery d where ${deliveryWhere(sql, filter)}`;
+        select d.id, false as parent,
+          case when not ${fitting(sql, action)} then 'Not waiting for a retry' end as unfit
+        from signalbox.delivery d where ${deliveryWhere(sql, filter)}`;
     }
     // A skip was what the subscription asked for, so it is rerun only when named.
-    const skipsToo = filter.state?.includes("skipped") || filter.cause === "overlap";
+    const skipsToo = filter.ids || filter.state?.includes("skipped") || filter.cause === "overlap";
     const rerunnable = sql`
       (d.state = any(${["failed", "missed", ...(skipsToo ? ["skipped"] : [])]}::text[]) and s.id is not null)`;
     // Once a subscription's latest failure has been rerun, a second press must not take the one before it.
@@ -38,7 +40,13 @@ export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
             else false end`
       : rerunnable;
     return sql`
-      select d.id, ${fits} as fits
+      select d.id, false as parent, case
+        when ${fits} then null
+        when d.state = 'delivered' then 'Delivered already'
+        when d.state = 'pending' then 'Under way'
+        when s.id is null then 'Subscription deleted'
+        when not ${rerunnable} then 'Skipped by the subscription, and rerun only if ticked'
+        else 'Not the latest failure' end as unfit
       from signalbox.delivery d left join signalbox.subscription s on s.id = d.subscription_id
       where ${deliveryWhere(sql, filter)}`;
   },

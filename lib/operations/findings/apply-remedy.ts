@@ -1,11 +1,13 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { lookAgain } from "../../findings/look-again";
 import { readFinding, toRemedy, type StoredFinding } from "../../findings/stored-finding";
-import { sentence } from "../../findings/words";
 import type { RemedyResult } from "../../model/api/findings";
+import { sentences, willDo, type Effect } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import type { Offer } from "../../model/remedy";
+import { confirmedRows, writePlan, type Intent, type Rows } from "../../plans/plan";
 import { writeAudit, type AuditNote } from "../audit/write-audit";
+import { intentOfStep, planStep } from "./plan-step";
 import { runStep, type StepResult } from "./run-step";
 
 const APPLIED_KEPT = 20;
@@ -16,6 +18,8 @@ export interface RemedyRequest {
   /** For the audit log: a user, or a guard. */
   actor: string;
   dryRun?: boolean;
+  /** Of a dry run. Without it, as under a guard, the remedy acts on what matches now. */
+  plan?: string;
 }
 
 /** The remedy with the counts and jobs of this moment. If the cause is out of sight just now, as last offered. */
@@ -32,16 +36,34 @@ async function currentOffer(sql: Sql, finding: StoredFinding, remedyId: string):
   );
 }
 
+/** The offer's own counts may be capped or seconds old, so those of the plan take their place. */
+async function previewRemedy(sql: Sql, offer: Offer): Promise<RemedyResult> {
+  const actions: [Intent, Rows][] = [];
+  let effects: Effect[] | undefined;
+  for (const step of offer.steps ?? []) {
+    const planned = await planStep(sql, step);
+    actions.push([intentOfStep(step), planned.rows]);
+    if (planned.effects) effects = [...(effects ?? []), ...planned.effects];
+  }
+  const onRule = offer.steps?.some((step) => "rule" in step);
+  const preview = effects
+    ? sentences(willDo(effects) || (!onRule && "Nothing is left to act on"), offer.note)
+    : offer.preview;
+  const remedy = toRemedy({ ...offer, preview });
+  return { remedy, applied: false, message: preview, bulkId: null, plan: writePlan(...actions) };
+}
+
 /** Applies a remedy of an open finding, and audits it. It needs only a pool, so it works in any process. */
 export async function applyRemedy(
   sql: Sql,
-  { findingId, remedyId, actor, dryRun }: RemedyRequest,
+  { findingId, remedyId, actor, dryRun, plan }: RemedyRequest,
 ): Promise<RemedyResult> {
   const finding = await readFinding(sql, findingId);
   const offer = await currentOffer(sql, finding, remedyId);
-  const remedy = toRemedy(offer);
-  if (dryRun) return { remedy, applied: false, message: offer.preview, bulkId: null };
+  if (dryRun) return previewRemedy(sql, offer);
   if (!offer.steps) throw new SignalboxError("conflict", `"${remedyId}" needs a person. ${offer.preview}`);
+  // Before the first step, so that a remedy which has changed is not applied by half.
+  for (const step of offer.steps) confirmedRows(plan, intentOfStep(step), []);
 
   const write = (tx: Queryable, note?: AuditNote): Promise<void> =>
     writeAudit(tx, {
@@ -52,8 +74,8 @@ export async function applyRemedy(
     });
   const audit = Object.assign(write, { skip: () => {} });
   const results: StepResult[] = [];
-  for (const step of offer.steps) results.push(await runStep({ sql, actor, audit }, step));
-  const message = results.map(({ did }) => sentence(did)).join(" ");
+  for (const step of offer.steps) results.push(await runStep({ sql, actor, audit }, step, plan));
+  const message = sentences(...results.map(({ did }) => did));
 
   await transaction(sql, async (tx) => {
     const [row] = await tx<[Pick<StoredFinding, "applied"> & { now: Date }]>`
@@ -64,5 +86,6 @@ export async function applyRemedy(
       where id = ${findingId}::int8`;
     await audit(tx, { target: findingId, detail: { kind: finding.kind, remedy: remedyId, message } });
   });
-  return { remedy, applied: true, message, bulkId: results.findLast(({ bulkId }) => bulkId)?.bulkId ?? null };
+  const bulkId = results.findLast((result) => result.bulkId)?.bulkId ?? null;
+  return { remedy: toRemedy(offer), applied: true, message, bulkId };
 }

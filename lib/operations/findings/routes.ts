@@ -102,7 +102,7 @@ export const findingRoutes: Route[] = [
     reply: remedyResultSchema,
     handle({ sql, params, body, actor, audit }) {
       audit.skip();
-      return applyRemedy(sql, { findingId: params.id, remedyId: params.remedy, actor, dryRun: body.dryRun });
+      return applyRemedy(sql, { findingId: params.id, remedyId: params.remedy, actor, ...body });
     },
   }),
 ];

@@ -6,30 +6,42 @@ import { tidyEvents } from "../../events/retention";
 import { counted, listed } from "../../findings/words";
 import { dropExpiredHistory } from "../../jobs/retention";
 import { formatDuration } from "../../model/duration";
+import { cameLater, sentences } from "../../model/effects";
 import type { DataStep } from "../../model/remedy";
+import { confirmedIn, type IdSet } from "../../plans/id-set";
 import { repairRule } from "../../rules/repair-rule";
 import { spreadHerds } from "../../subscriptions/herds";
 import { changeBetween } from "../audit/write-audit";
 import { askToFlush, MOVE_MS } from "../events/actions";
+import { toDismiss } from "./plan-step";
 import type { StepCall, StepResult } from "./run-step";
 
 /** The steps that act on deliveries, subscriptions, events, history and triggers. */
-export async function runDataStep({ sql, actor, audit }: StepCall, step: DataStep): Promise<StepResult> {
+export async function runDataStep(
+  { sql, actor, audit }: StepCall,
+  step: DataStep,
+  confirmed?: IdSet,
+): Promise<StepResult> {
   switch (step.do) {
     case "dismiss-deliveries":
       return transaction(sql, async (tx) => {
         const { state, cause } = step;
         const { count } = await tx`
-          update signalbox.delivery set dismissed = true where id in (
-            select id from signalbox.delivery
-            where state in ('failed', 'missed') and not dismissed and state = ${state} and cause = ${cause}
-            order by id for update)`;
-        await audit(tx, { action: "delivery.dismiss", detail: { state, cause, count } });
-        return { did: `stopped reporting ${counted(count, `${state} delivery`)}` };
+          update signalbox.delivery set dismissed = true
+          where id in (${toDismiss(tx, step)} and ${confirmedIn(tx, confirmed)} order by id for update)`;
+        const [{ later }] = await tx<
+          [{ later: number }]
+        >`select count(*)::int as later from (${toDismiss(tx, step)}) d`;
+        const message = sentences(
+          `Stopped reporting ${counted(count, `${state} delivery`)}`,
+          cameLater(later),
+        );
+        await audit(tx, { action: "delivery.dismiss", detail: { message, state, cause, count } });
+        return { did: message };
       });
     case "spread-subscriptions":
       return transaction(sql, async (tx) => {
-        const count = await spreadHerds(tx, step.herdSize, step.spread, actor);
+        const count = await spreadHerds(tx, step.herdSize, step.spread, actor, confirmed);
         await audit(tx, { action: "subscription.spread", after: { spread: step.spread }, detail: { count } });
         return { did: `spread ${counted(count, "subscription")} over ${formatDuration(step.spread)}` };
       });

@@ -1,17 +1,22 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { counted, listed } from "../../findings/words";
+import { listed } from "../../findings/words";
 import { stopJobs } from "../../jobs/stop-jobs";
+import { bulkNoun, bulkVerb } from "../../model/bulk-effects";
 import { formatControl } from "../../model/controls";
+import { cameLater, countOf, sentences } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import type { RemedyStep } from "../../model/remedy";
-import { activateRule } from "../../rules/activate-rule";
-import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
-import { removeRule } from "../../rules/remove-rule";
+import { confirmedIn, type IdSet } from "../../plans/id-set";
+import { confirmedRows } from "../../plans/plan";
+import { confirmedForRule } from "../../rules/rule-impact";
+import { confirmedForBulk } from "../bulk/plan-bulk";
 import { startBulk } from "../bulk/start-bulk";
 import { changeControls } from "../controls/change-controls";
 import { controlNode } from "../nodes/control-node";
 import type { Audit } from "../route";
+import { activate, deactivate, remove } from "../rules/rule-actions";
+import { intentOfStep, toKill } from "./plan-step";
 import { runDataStep } from "./run-data-step";
 
 export interface StepCall {
@@ -21,57 +26,33 @@ export interface StepCall {
 }
 
 export interface StepResult {
-  /** A clause in the past tense: "killed 8 jobs". */
+  /** In the past tense: "killed 8 jobs". */
   did: string;
   bulkId?: string;
 }
 
 /** Each step leaves the row in the audit log that the same action leaves when it is taken by its own route. */
-export async function runStep(call: StepCall, step: RemedyStep): Promise<StepResult> {
+export async function runStep(call: StepCall, step: RemedyStep, plan?: string): Promise<StepResult> {
   const { sql, actor, audit } = call;
+  const intent = intentOfStep(step);
   switch (step.do) {
     case "deactivate-rule": {
       const options = { kill: step.kill, purge: step.purge, hold: step.hold ?? false };
-      await transaction(sql, async (tx) => {
-        await switchRuleOff(tx, step.rule, options, actor);
-        await audit(tx, { action: "rule.deactivate", target: step.rule, detail: options });
-      });
-      const { killed, stopping, cancelled, held } = await clearRuleJobs(sql, step.rule, options);
-      const done = [
-        `deactivated rule ${step.rule}`,
-        killed + stopping > 0 && `killed ${counted(killed + stopping, "job")}`,
-        cancelled > 0 && `cancelled ${counted(cancelled, "trigger")}`,
-        held > 0 && `held ${counted(held, "trigger")}`,
-      ];
-      return { did: listed(done.filter((part) => part !== false)) };
+      return { did: (await deactivate(call, step.rule, options, confirmedForRule(plan, intent))).message };
     }
-    case "activate-rule":
-      return transaction(sql, async (tx) => {
-        const { released, rerun } = await activateRule(tx, step.rule, { rerun: step.rerun ?? false }, actor);
-        await audit(tx, { action: "rule.activate", target: step.rule, detail: { released, rerun } });
-        const done = [`activated rule ${step.rule}`, `released ${counted(released, "job")}`];
-        return { did: listed(rerun > 0 ? [...done, `reran ${counted(rerun, "job")}`] : done) };
-      });
+    case "activate-rule": {
+      const options = { rerun: step.rerun ?? false };
+      return { did: (await activate(call, step.rule, options, confirmedForRule(plan, intent))).message };
+    }
     case "remove-rule":
-      await removeRule(sql, step.rule, actor, (tx, { cancelled }) =>
-        audit(tx, { action: "rule.remove", target: step.rule, detail: { cancelled } }),
-      );
-      return { did: `removed rule ${step.rule}` };
+      return { did: (await remove(call, step.rule, confirmedForRule(plan, intent))).message };
     case "kill-jobs":
-      return transaction(sql, async (tx) => {
-        const { ended, requested } = await stopJobs(tx, step.ids, "kill", actor);
-        const ids = [...ended, ...requested];
-        const note = ids.length === 1 ? { target: ids[0] } : { detail: { ids } };
-        if (ids.length > 0) await audit(tx, { action: "job.kill", ...note });
-        return { did: `killed ${counted(ids.length, "job")}` };
-      });
-    case "bulk":
-      return transaction(sql, async (tx) => {
-        const { id, total, skipped, action, target } = await startBulk(tx, step.request, actor);
-        await audit(tx, { action: `bulk.${action}`, target: id, detail: { ...step.request, total } });
-        const rows = counted(total - skipped, target === "jobs" ? "job" : "delivery");
-        return { did: `began to ${action.replace("-", " ")} ${rows}`, bulkId: id };
-      });
+      return killJobs(call, step.ids, confirmedRows(plan, intent, ["rows"])?.rows);
+    case "bulk": {
+      const bulk = await startBulk(call, step.request, confirmedForBulk(plan, intent));
+      const rows = countOf(bulk.total - bulk.skipped, bulkNoun(bulk));
+      return { did: sentences(`began to ${bulkVerb(bulk)} ${rows}`, cameLater(bulk.later)), bulkId: bulk.id };
+    }
     case "change": {
       const { kind, name, patch } = step;
       const changes = await changeControls({ ...call, body: patch }, kind, name);
@@ -102,8 +83,26 @@ export async function runStep(call: StepCall, step: RemedyStep): Promise<StepRes
       await audit(sql, { action: "database.end-session", target: String(step.pid) });
       return { did: `ended database session ${step.pid}` };
     default:
-      return runDataStep(call, step);
+      return runDataStep(call, step, confirmedRows(plan, intent, ["rows"])?.rows);
   }
+}
+
+function killJobs(
+  { sql, actor, audit }: StepCall,
+  offered: string[],
+  confirmed?: IdSet,
+): Promise<StepResult> {
+  return transaction(sql, async (tx) => {
+    const jobs = await tx<{ id: string; planned: boolean }[]>`
+      select id, ${confirmedIn(tx, confirmed)} as planned from (${toKill(tx, offered)}) jobs`;
+    const chosen = jobs.filter((job) => job.planned).map((job) => job.id);
+    const { ended, requested } = await stopJobs(tx, chosen, "kill", actor);
+    const ids = [...ended, ...requested];
+    const message = sentences(`Killed ${countOf(ids.length, "job")}`, cameLater(jobs.length - chosen.length));
+    const note = ids.length === 1 ? { target: ids[0] } : { detail: { message, ids } };
+    if (ids.length > 0) await audit(tx, { action: "job.kill", ...note });
+    return { did: message };
+  });
 }
 
 /** Its row stays until a node has rescued its jobs. */

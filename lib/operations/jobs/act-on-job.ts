@@ -1,6 +1,7 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { awaitStop } from "../../jobs/await-stop";
 import { readState } from "../../jobs/job-state";
+import { countRunningBelow } from "../../jobs/running-below";
 import { stopJobs, type StopAction } from "../../jobs/stop-jobs";
 import type { JobId, JobStateReply } from "../../model/api/jobs";
 import { SignalboxError } from "../../model/errors";
@@ -31,17 +32,18 @@ export async function stopJob(call: JobCall, action: StopAction): Promise<JobSta
   const { id } = params;
   const stops = await transaction(sql, async (tx) => {
     const state = await readState(tx, id);
+    const workItems = await countRunningBelow(tx, [id]);
     const fitted = await stopJobs(tx, [id], action, actor);
     if (fitted.ended.length + fitted.requested.length > 0)
       await audit(tx, {
-        detail: await describe(tx, id),
+        detail: { ...(await describe(tx, id)), ...(workItems > 0 && { killedWorkItems: workItems }) },
         before: { state },
         after: { state: action === "kill" ? "killed" : "cancelled" },
       });
-    return fitted;
+    return { ...fitted, workItems };
   });
   const state = await awaitStop(sql, id, action, stops);
-  if (state !== "pending") return { id, state };
+  if (state !== "pending") return { id, state, ...(stops.workItems > 0 && { workItems: stops.workItems }) };
   return Response.json({ id, state: await readState(sql, id) }, { status: 202 });
 }
 
@@ -61,11 +63,11 @@ export function rerunJob({ sql, params: { id }, audit }: JobCall, payload?: stri
 /** Applies a change that fits only a job which no node holds yet. */
 export function changeWaitingJob(
   { sql, params: { id }, audit }: JobCall,
-  change: (tx: Queryable, ids: string[]) => Promise<string[]>,
+  change: (tx: Queryable, ids: string[], before: LiveJob) => Promise<string[]>,
 ): Promise<JobStateReply> {
   return transaction(sql, async (tx) => {
     const before = await lockJob(tx, id);
-    const changed = await change(tx, [id]);
+    const changed = await change(tx, [id], before);
     const state = await readState(tx, id);
     if (changed.length === 0) {
       throw new SignalboxError("conflict", `Job ${id} is ${state}: this fits only a scheduled or ready job.`);

@@ -1,18 +1,22 @@
 import { runNow, setPriority } from "../../jobs/reschedule";
 import { idParamsSchema } from "../../model/api/common";
 import {
+  enqueuedSchema,
   jobBatchSchema,
   jobIdSchema,
   jobIdsSchema,
   jobPatchSchema,
   jobRerunSchema,
   jobStateSchema,
+  rerunPreviewSchema,
 } from "../../model/api/jobs";
 import { jobRequestSchema } from "../../model/job-request";
 import { LIMITS } from "../../model/limits";
+import { refuseStaleEdit } from "../refuse-stale-edit";
 import { route, type Route } from "../route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
 import { enqueueKnown } from "./enqueue-known";
+import { previewRerun } from "./preview-rerun";
 import { sentPayload, sentPayloads } from "./sent-payloads";
 
 export const jobActionRoutes: Route[] = [
@@ -23,16 +27,16 @@ export const jobActionRoutes: Route[] = [
     role: "enqueue",
     audit: "job.enqueue",
     body: jobRequestSchema,
-    reply: jobIdSchema,
+    reply: enqueuedSchema,
     status: 201,
     async handle({ sql, body, bytes, audit, request }) {
-      const [id = ""] = await enqueueKnown(sql, audit, {
+      const { ids, added, replaced } = await enqueueKnown(sql, audit, {
         requests: [body],
         traceparent: request.headers.traceparent,
         payloads: [sentPayload(bytes.toString())],
         fieldName: (_index, field) => field,
       });
-      return { id };
+      return { id: ids[0] ?? "", added: added > 0, replaced: replaced > 0 };
     },
   }),
   route({
@@ -45,14 +49,13 @@ export const jobActionRoutes: Route[] = [
     maxItems: LIMITS.batchJobs,
     reply: jobIdsSchema,
     status: 201,
-    handle: async ({ sql, body, bytes, audit, request }) => ({
-      ids: await enqueueKnown(sql, audit, {
+    handle: ({ sql, body, bytes, audit, request }) =>
+      enqueueKnown(sql, audit, {
         requests: body.jobs,
         traceparent: request.headers.traceparent,
         payloads: sentPayloads(bytes.toString()),
         fieldName: (index, field) => `jobs[${index}].${field}`,
       }),
-    }),
   }),
   ...(["kill", "cancel"] as const).map((action) =>
     route({
@@ -67,6 +70,15 @@ export const jobActionRoutes: Route[] = [
       handle: (call) => stopJob(call, action),
     }),
   ),
+  route({
+    method: "GET",
+    path: "/jobs/:id/rerun",
+    summary: "Preview a job's rerun",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: rerunPreviewSchema,
+    handle: ({ sql, params }) => previewRerun(sql, params.id),
+  }),
   route({
     method: "POST",
     path: "/jobs/:id/rerun",
@@ -97,6 +109,11 @@ export const jobActionRoutes: Route[] = [
     params: idParamsSchema,
     body: jobPatchSchema,
     reply: jobStateSchema,
-    handle: (call) => changeWaitingJob(call, (tx, ids) => setPriority(tx, ids, call.body.priority)),
+    handle: (call) =>
+      changeWaitingJob(call, (tx, ids, { priority: before }) => {
+        const { priority: after, expected } = call.body;
+        if (before !== undefined) refuseStaleEdit(expected, [{ field: "priority", before, after }]);
+        return setPriority(tx, ids, after);
+      }),
   }),
 ];

@@ -1,13 +1,14 @@
+import { countRunningBelow } from "../../jobs/running-below";
 import { stopJobs } from "../../jobs/stop-jobs";
 import { JOB_ACTIONS, type JobAction } from "../../model/api/bulk";
 import { jobFilterSchema, type JobFilter } from "../../model/api/jobs";
 import { isFinished } from "../../model/states";
-import { WRITE_TASK } from "../../model/sync";
 import { strictObject } from "../../model/validate";
 import type { Answers, Applied, BulkTarget } from "../bulk/target";
 import { unionAll } from "../fragments";
 import { finishedSource, liveSource, scanCondition } from "./job-sources";
 import { rerunMany } from "./rerun";
+import { withRerunFault } from "./rerun-fault";
 
 export const jobsTarget: BulkTarget<JobFilter, unknown, JobAction> = {
   actions: JOB_ACTIONS,
@@ -20,15 +21,17 @@ export const jobsTarget: BulkTarget<JobFilter, unknown, JobAction> = {
           (isFinished(state) ? finishedSource : liveSource)(sql, filter, state),
         )
       : [liveSource(sql, filter), finishedSource(sql, filter)];
-    const fits = {
-      kill: sql`state in ('prefetched', 'running', 'parked') and stop is distinct from 'kill'`,
-      cancel: sql`state in ('scheduled', 'ready', 'prefetched', 'parked') and stop is null`,
-      // A job that has been rerun is stood for by its rerun, which may match in its own right.
-      rerun: sql`finished_at is not null and task <> ${WRITE_TASK} and rerun_id is null and (delivery_id is null or state <> 'completed')`,
+    const jobs = sql`select * from (${unionAll(sql, sources)}) j where ${scanCondition(sql, filter) ?? sql`true`}`;
+    if (action === "rerun")
+      return sql`select id, false as parent, unfit from (${withRerunFault(sql, jobs)}) j`;
+    const unfit = {
+      kill: sql`when state in ('scheduled', 'ready') then 'Not running' when stop = 'kill' then 'Being killed already'`,
+      cancel: sql`when state = 'running' then 'Started already' when stop is not null then 'Being stopped already'`,
     }[action];
     return sql`
-      select id, ${fits} as fits from (${unionAll(sql, sources)}) j
-      where ${scanCondition(sql, filter) ?? sql`true`}`;
+      select id, case when finished_at is not null then 'Finished already' ${unfit} end as unfit,
+        state = 'parked' and exists (select from signalbox.job where id = j.id and waits_for = 'work-items') as parent
+      from (${jobs}) j`;
   },
 
   async apply(tx, ids, { action, actor }): Promise<Applied> {
@@ -36,15 +39,12 @@ export const jobsTarget: BulkTarget<JobFilter, unknown, JobAction> = {
     // A job whose node has been asked already is someone else's doing.
     const unasked = await tx<{ id: string }[]>`
       select id from signalbox.job
-      where id = any (${ids}::int8[]) and (stop is null or stop = 'cancel' and ${action}::text = 'kill')
+      where id = any (${ids}::int8[]) and (stop is null or stop_holds or stop = 'cancel' and ${action}::text = 'kill')
       order by id for update`;
-    const { ended, requested } = await stopJobs(
-      tx,
-      unasked.map((job) => job.id),
-      action,
-      actor,
-    );
-    return { done: ended.length + requested.length, asked: requested };
+    const chosen = unasked.map((job) => job.id);
+    const workItems = await countRunningBelow(tx, chosen);
+    const { ended, requested } = await stopJobs(tx, chosen, action, actor);
+    return { done: ended.length + requested.length, asked: requested, workItems };
   },
 
   async follow(tx, asked, action): Promise<Answers> {

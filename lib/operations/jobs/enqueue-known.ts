@@ -1,6 +1,8 @@
-import { transaction, type Sql } from "../../../db/connection";
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
 import { enqueueJobs } from "../../jobs/enqueue";
+import type { JobIds } from "../../model/api/jobs";
+import { countOf } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";
 import { SEND_TASK } from "../../model/config";
@@ -18,8 +20,22 @@ export interface Enqueue {
   fieldName(index: number, field: string): string;
 }
 
+/** Only a job that this transaction has added bears its start time, and no node can see one yet. */
+async function countFates(
+  tx: Queryable,
+  requests: JobRequest[],
+  ids: string[],
+): Promise<Omit<JobIds, "ids">> {
+  if (requests.every(({ key }) => key === undefined)) return { added: ids.length, replaced: 0 };
+  const rows = await tx<{ id: string }[]>`
+    select id from signalbox.job where id = any (${ids}::int8[]) and created_at = now()`;
+  const fresh = new Set(rows.map((row) => row.id));
+  const met = requests.filter((_request, index) => !fresh.delete(ids[index] ?? ""));
+  return { added: rows.length, replaced: met.filter(({ keyMode }) => keyMode === "replace").length };
+}
+
 /** Unlike the library, HTTP refuses a task or a queue that no config has ever declared: it is surely a typo. */
-export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Promise<string[]> {
+export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Promise<JobIds> {
   const { requests, payloads, fieldName, traceparent } = enqueue;
   if (isTraceparent(traceparent)) for (const request of requests) request.traceparent ??= traceparent;
   const entries = await readEntries(sql);
@@ -36,12 +52,18 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
   return transaction(sql, async (tx) => {
     const ids = await enqueueJobs(tx, requests, payloads);
     const tasks = [...new Set(requests.map((request) => request.task))];
+    const { added, replaced } = await countFates(tx, requests, ids);
+    const keysInUse = added < ids.length && {
+      message: `Added ${countOf(added, "job")} and replaced ${replaced}. Not stored, since the key is in use: ${ids.length - added - replaced}.`,
+      added,
+      replaced,
+    };
     await audit(
       tx,
       ids.length === 1
-        ? { target: ids[0], detail: { task: tasks[0] } }
-        : { detail: { jobs: ids.length, tasks: tasks.slice(0, 20), firstId: ids[0] } },
+        ? { target: ids[0], detail: { ...keysInUse, task: tasks[0] } }
+        : { detail: { ...keysInUse, jobs: ids.length, tasks: tasks.slice(0, 20), firstId: ids[0] } },
     );
-    return ids;
+    return { ids, added, replaced };
   });
 }

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import type { FailureGroup, FailureGroups, JobFilter } from "../../model/api/jobs";
-import { WRITE_TASK } from "../../model/sync";
 import { errorPreview, finishedSource, scanCondition } from "./job-sources";
+import { rerunFault } from "./rerun-fault";
 
 const LATEST_FAILURES = 5000;
 const MAX_GROUPS = 100;
@@ -13,16 +13,22 @@ export async function groupFailures(sql: Queryable, filter: JobFilter): Promise<
   if (filter.state && !filter.state.includes("failed")) return { items: [], capped: false };
   const rows = await sql<Row[]>`
     with latest as (
-      select id, task, rerun_id, finished_at, error::text as text, ${scanCondition(sql, filter) ?? sql`true`} as matches
+      select id, task, key, delivery_id, rerun_id, finished_at, error::text as text, ${scanCondition(sql, filter) ?? sql`true`} as matches
       from (${finishedSource(sql, filter, "failed")} order by finished_at desc limit ${LATEST_FAILURES}::int) j
     ), alike as materialized (
       -- Parsing an error costs more than all the rest, and many are the same to the letter.
-      select task, text::json as error, count(*), count(*) filter (where rerun_id is null and task <> ${WRITE_TASK}) as open,
+      select task, text::json as error, count(*), count(*) filter (where open and key is null) as open,
+        case when open then key end as key, min(unfit) as unfit,
         min(finished_at) as first_at, max(finished_at) as last_at,
         max(array[extract(epoch from finished_at), id]) as last
-      from latest where text is not null and matches group by task, text)
+      from (
+        select *, rerun_id is null and unfit is null as open
+        from (select *, case when rerun_id is null then ${rerunFault(sql)} end as unfit from latest j
+              where text is not null and matches offset 0) judged) j
+      group by task, text, case when open then key end)
     select task, ${errorPreview(sql)} as message, left(min(error ->> 'name'), 100) as name,
-      sum(count)::int as count, sum(open)::int as open, min(first_at) as "firstAt", max(last_at) as "lastAt",
+      sum(count)::int as count, (sum(open) + count(distinct key))::int as open, min(unfit) as unfit,
+      min(first_at) as "firstAt", max(last_at) as "lastAt",
       (max(last))[2]::int8 as "lastJobId",
       (select count(*) from latest) = ${LATEST_FAILURES}::int or count(*) over () > ${MAX_GROUPS}::int as capped
     from alike

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { readState } from "../../jobs/job-state";
-import { rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
+import { keyInUse, rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
 import { SignalboxError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";
 import { restoreRedacted } from "../redaction/restore";
@@ -63,6 +63,7 @@ export async function rerunEdited(
     sentPayload(`{"payload":${await restoreRedacted(tx, edited, stored, "payload")}}`) ?? edited;
   const rerun = (await rerunJobs(tx, [id], { payload })).get(id);
   if (!rerun) throw new SignalboxError("conflict", `Job ${id} has just expired.`);
+  if (rerun.keyInUse) throw keyInUse(id, rerun.id);
 
   // The second click of a double click finds its own edit under way. Any other job would drop the edit unseen.
   const same =

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { rerunItems } from "../../fan-out/rerun-targets";
 import { readState } from "../../jobs/job-state";
-import { rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
+import { keyInUse, rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
 import { WRITE_TASK } from "../../model/sync";
@@ -12,6 +12,7 @@ import { rerunDeliveries, rerunDelivery } from "../../subscriptions/rerun-delive
 
 export async function rerunOne(sql: Queryable, id: string): Promise<Rerun> {
   const rerun = (await rerunItems(sql, [id])).get(id) ?? (await rerunJobs(sql, [id])).get(id);
+  if (rerun?.keyInUse) throw keyInUse(id, rerun.id);
   if (rerun) return rerun;
 
   // Under the delivery's lock, so that the second of two clicks sees the job that the first has started.

@@ -1,21 +1,18 @@
-import { transaction } from "../../../db/connection";
 import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import {
   activateRuleSchema,
   deactivateRuleSchema,
+  removeRuleSchema,
   ruleActivatedSchema,
   ruleDeactivatedSchema,
   ruleImpactSchema,
   ruleRemovedSchema,
   ruleViewSchema,
 } from "../../model/api/rules";
-import { activateRule } from "../../rules/activate-rule";
-import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
-import { removeRule } from "../../rules/remove-rule";
-import { readRuleImpact } from "../../rules/rule-impact";
-import { lockRule, readRule } from "../../rules/stored-rule";
+import { confirmedForRule, readRuleImpact } from "../../rules/rule-impact";
 import { route, type Route } from "../route";
 import { getRule, listRules } from "./list-rules";
+import { activate, deactivate, remove } from "./rule-actions";
 
 export const ruleRoutes: Route[] = [
   route({
@@ -54,19 +51,8 @@ export const ruleRoutes: Route[] = [
     params: nameParamsSchema,
     body: deactivateRuleSchema,
     reply: ruleDeactivatedSchema,
-    async handle({ sql, params: { name }, body, actor, audit }) {
-      await transaction(sql, async (tx) => {
-        const { state } = await lockRule(tx, name);
-        const { running, waiting } = await readRuleImpact(tx, name);
-        await switchRuleOff(tx, name, body, actor);
-        await audit(tx, {
-          detail: { ...body, running, waiting },
-          before: { state },
-          after: { state: body.hold ? "held" : "inactive" },
-        });
-      });
-      return clearRuleJobs(sql, name, body);
-    },
+    handle: ({ params: { name }, body: { plan, ...options }, ...call }) =>
+      deactivate(call, name, options, confirmedForRule(plan, { rule: name })),
   }),
   route({
     method: "POST",
@@ -77,17 +63,8 @@ export const ruleRoutes: Route[] = [
     params: nameParamsSchema,
     body: activateRuleSchema,
     reply: ruleActivatedSchema,
-    handle: ({ sql, params, body, actor, audit }) =>
-      transaction(sql, async (tx) => {
-        const { state } = await lockRule(tx, params.name);
-        const activated = await activateRule(tx, params.name, body, actor);
-        await audit(tx, {
-          detail: { released: activated.released, rerun: activated.rerun },
-          before: { state },
-          after: { state: activated.state },
-        });
-        return activated;
-      }),
+    handle: ({ params: { name }, body: { plan, ...options }, ...call }) =>
+      activate(call, name, options, confirmedForRule(plan, { rule: name })),
   }),
   route({
     method: "DELETE",
@@ -97,12 +74,18 @@ export const ruleRoutes: Route[] = [
     audit: "rule.remove",
     params: nameParamsSchema,
     reply: ruleRemovedSchema,
-    async handle({ sql, params: { name }, actor, audit }) {
-      const { state, definition } = await readRule(sql, name);
-      const before = { state, table: definition.table, task: definition.task };
-      return removeRule(sql, name, actor, (tx, { cancelled }) =>
-        audit(tx, { detail: { cancelled }, before }),
-      );
-    },
+    handle: (call) => remove(call, call.params.name),
+  }),
+  route({
+    method: "POST",
+    path: "/rules/:name/remove",
+    summary: "Remove a rule that no node declares, held to a plan",
+    role: "operator",
+    audit: "rule.remove",
+    params: nameParamsSchema,
+    body: removeRuleSchema,
+    reply: ruleRemovedSchema,
+    handle: ({ params: { name }, body, ...call }) =>
+      remove(call, name, confirmedForRule(body.plan, { rule: name })),
   }),
 ];

@@ -1,0 +1,55 @@
+import type { Bulk, BulkAction, BulkPreview, BulkTargetName } from "./api/bulk";
+import { cameLater, countOf, hasDone, sentences, type Effect, type Verb } from "./effects";
+
+interface Kind {
+  target: BulkTargetName;
+  action: BulkAction;
+}
+
+export const BULK_DOING: Record<BulkAction, string> = {
+  kill: "Killing",
+  cancel: "Cancelling",
+  rerun: "Rerunning",
+  retry: "Retrying",
+  "give-up": "Giving up",
+};
+
+const JOB_NOUNS: Partial<Record<BulkAction, string>> = { kill: "running job", cancel: "trigger" };
+
+export function bulkNoun({ target, action }: Kind): string {
+  return target === "deliveries" ? "delivery" : (JOB_NOUNS[action] ?? "job");
+}
+
+export function bulkVerb({ action }: Kind): Verb {
+  return action === "give-up" ? "give up" : action;
+}
+
+export function bulkEffects(kind: Kind, rows: number, workItems = 0): Effect[] {
+  return [
+    [bulkVerb(kind), rows, bulkNoun(kind)],
+    ["kill", workItems, "running work item"],
+  ];
+}
+
+/** "Skips 4 of the 9 that match. Already rerun: 3. Subscription deleted: 1." */
+export function skipsPreview({ total, skipped, skips }: BulkPreview): string {
+  if (skipped === 0) return "";
+  const format = (count: number): string => count.toLocaleString("en-US");
+  return sentences(
+    `Skips ${format(skipped)} of the ${format(total)} that match`,
+    ...skips.map(({ reason, count }) => `${reason}: ${format(count)}`),
+  );
+}
+
+export function bulkReceipt(bulk: Omit<Bulk, "message">): string {
+  const { state, total, done, skipped, later, workItems, error } = bulk;
+  const untouched = Math.max(0, total - done - skipped).toLocaleString("en-US");
+  return sentences(
+    hasDone(bulkEffects(bulk, done, workItems)) || `No ${bulkNoun(bulk)} was touched`,
+    skipped > 0 &&
+      `Skipped ${countOf(skipped, bulk.target === "jobs" ? "job" : "delivery")} that the action did not fit, or no longer did`,
+    cameLater(later),
+    state === "stopped" && `Stopped with ${untouched} untouched`,
+    state === "stopped" && (error ?? ""),
+  );
+}

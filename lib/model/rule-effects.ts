@@ -1,0 +1,72 @@
+import type { DeactivateRule, RuleActivated, RuleDeactivated, RuleImpact, RuleRemoved } from "./api/rules";
+import { cameLater, countOf, hasDone, sentences, type Effect } from "./effects";
+
+type Counts = Omit<RuleImpact, "plan">;
+type Receipt<Reply> = Omit<Reply, "message">;
+
+export function deactivationEffects(
+  { when, running, waiting, workItems, parked }: Counts,
+  { kill, purge, hold }: DeactivateRule,
+): Effect[] {
+  const killed = kill ? running : 0;
+  if (when !== "async") return [["kill and roll back", killed, "write"]];
+  const effects: Effect[] = [["kill", killed, "running job"]];
+  if (!purge && !hold) return effects;
+  // A parked job is not held: it goes on waiting for its work items or its callback.
+  const [verb, triggers] = purge ? (["cancel", waiting] as const) : (["hold", waiting - parked] as const);
+  return [...effects, [verb, triggers - workItems, "trigger"], [verb, workItems, "work item"]];
+}
+
+export function deactivationReceipt(done: Receipt<RuleDeactivated>): string {
+  const { name, state, killed, cancelled, cancelledItems, held, heldItems, later, stopping, running } = done;
+  return sentences(
+    `Rule ${name} is ${state === "held" ? "held" : "deactivated"}`,
+    hasDone([
+      ["kill", killed, "job"],
+      ["cancel", cancelled - cancelledItems, "trigger"],
+      ["cancel", cancelledItems, "work item"],
+      ["hold", held - heldItems, "trigger"],
+      ["hold", heldItems, "work item"],
+    ]),
+    later > 0 && `Of those held, ${later.toLocaleString("en-US")} came after the preview`,
+    stopping > 0 && `Waiting for a node to stop ${countOf(stopping, "job")}`,
+    running > 0 && `Left ${countOf(running, "running job")} to finish`,
+  );
+}
+
+/** What activating offers to rerun. */
+export function stoppedEffects({ killed, cancelled }: Counts): Effect[] {
+  return [
+    ["rerun", killed, "killed job"],
+    ["rerun", cancelled, "cancelled trigger"],
+  ];
+}
+
+export function activationEffects(counts: Counts, rerun: boolean): Effect[] {
+  return [["release", counts.held, "held trigger"], ...(rerun ? stoppedEffects(counts) : [])];
+}
+
+export function activationReceipt({ name, released, rerun, resumed, left }: Receipt<RuleActivated>): string {
+  return sentences(
+    `Rule ${name} is active`,
+    hasDone([
+      ["release", released, "held trigger"],
+      ["rerun", rerun, "job"],
+    ]),
+    resumed > 0 && `Resumed ${countOf(resumed, "fan-out")} without the targets that had completed`,
+    left > 0 && `Left ${countOf(left, "stopped job")} in History`,
+  );
+}
+
+export function removalEffects({ held }: Counts): Effect[] {
+  return [["cancel", held, "held trigger"]];
+}
+
+export function removalReceipt({ name, removed, cancelled, later }: Receipt<RuleRemoved>): string {
+  return sentences(
+    `Rule ${name} is ${removed ? "removed" : "switched off, but not removed"}`,
+    hasDone([["cancel", cancelled, "held trigger"]]),
+    cameLater(later, "still held"),
+    !removed && "No more can come. Remove the rule again, or activate it to run what it holds",
+  );
+}
