@@ -89,7 +89,7 @@ test("a long action shows progress, and Ctrl-C stops it", async () => {
   child.interrupt();
   expect(await child.exited).toMatchObject({ code: 130 });
   expect(child.stdout()).toBe("");
-  expect(child.output()).toContain(`was stopped with ${await live("paced")} to go`);
+  expect(child.output()).toContain(`Stopped with ${await live("paced")} untouched`);
   expect(await engine.sql`select from signalbox.bulk where state = 'running'`).toHaveLength(0);
 });
 

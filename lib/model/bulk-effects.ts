@@ -4,6 +4,8 @@ import { cameLater, countOf, hasDone, sentences, type Effect, type Verb } from "
 interface Kind {
   target: BulkTargetName;
   action: BulkAction;
+  /** The console calls a waiting job a trigger, and the command line does not. */
+  plainNouns?: boolean;
 }
 
 export const BULK_DOING: Record<BulkAction, string> = {
@@ -16,8 +18,8 @@ export const BULK_DOING: Record<BulkAction, string> = {
 
 const JOB_NOUNS: Partial<Record<BulkAction, string>> = { kill: "running job", cancel: "trigger" };
 
-export function bulkNoun({ target, action }: Kind): string {
-  return target === "deliveries" ? "delivery" : (JOB_NOUNS[action] ?? "job");
+export function bulkNoun({ target, action, plainNouns }: Kind): string {
+  return target === "deliveries" ? "delivery" : (!plainNouns && JOB_NOUNS[action]) || "job";
 }
 
 export function bulkVerb({ action }: Kind): Verb {
@@ -41,13 +43,13 @@ export function skipsPreview({ total, skipped, skips }: BulkPreview): string {
   );
 }
 
-export function bulkReceipt(bulk: Omit<Bulk, "message">): string {
+export function bulkReceipt(bulk: Omit<Bulk, "message"> & Kind): string {
   const { state, total, done, skipped, later, workItems, error } = bulk;
   const untouched = Math.max(0, total - done - skipped).toLocaleString("en-US");
   return sentences(
     hasDone(bulkEffects(bulk, done, workItems)) || `No ${bulkNoun(bulk)} was touched`,
     skipped > 0 &&
-      `Skipped ${countOf(skipped, bulk.target === "jobs" ? "job" : "delivery")} that the action did not fit, or no longer did`,
+      `Skipped ${countOf(skipped, bulkNoun({ ...bulk, plainNouns: true }))} that the action did not fit, or no longer did`,
     cameLater(later),
     state === "stopped" && `Stopped with ${untouched} untouched`,
     state === "stopped" && (error ?? ""),

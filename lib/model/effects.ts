@@ -3,7 +3,7 @@
 const VERBS = {
   kill: "killed",
   cancel: "cancelled",
-  hold: "holding",
+  hold: "held",
   release: "released",
   rerun: "reran",
   retry: "retried",

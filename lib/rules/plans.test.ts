@@ -23,7 +23,7 @@ export default {
     { name: "roll-out", run: ({ new: { n } }, ctx) =>
         ctx.fanOut({ targets: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10], stages: ["patch", "verify"], tolerate: n ?? undefined }) },
     { name: "patch", run: ({ target }, ctx) => copy(target, ctx) },
-    { name: "verify", priority: -1, run: async ({ target }, ctx) => void (await ctx.sql\`insert into done values (\${-target})\`) },
+    { name: "verify", queue: "single", run: async ({ target }, ctx) => void (await ctx.sql\`insert into done values (\${-target})\`) },
   ],
   rules: [["copies", "copy"], ["singles", "copy-singly"], ["releases", "roll-out"]]
     .map(([table, task]) => ({ name: table, table, on: ["insert"], task })),
@@ -74,7 +74,7 @@ test("a discard cancels the one trigger that its preview showed, and holds the 2
   expect(other.status).toBe(409);
   const { message } = await api.post(path, { plan: preview.plan });
   expect(message).toBe(
-    "Rule copies is deactivated. Killed 4 jobs, cancelled 1 trigger and holding 200 triggers. Of those held, 200 came after the preview.",
+    "Rule copies is deactivated. Killed 4 jobs, cancelled 1 trigger and held 200 triggers. Of those held, 200 came after the preview.",
   );
   expect(await audited("rule.deactivate")).toMatchObject({ message, waiting: 1, cancelled: 1, held: 200 });
   expect(await audited("finding.remedy")).toMatchObject({ message });
@@ -120,7 +120,7 @@ test("a hold without a kill also holds the prefetched jobs, and leaves the runni
   await engine.statesAre("copy-singly", { running: 1, prefetched: 3, ready: 2 });
   const { plan } = await impactIs("singles", { running: 1, waiting: 5 });
   expect((await api.post("/rules/singles/deactivate", { hold: true, plan })).message).toBe(
-    "Rule singles is held. Holding 5 triggers. Left 1 running job to finish.",
+    "Rule singles is held. Held 5 triggers. Left 1 running job to finish.",
   );
   engine.project.write({ "open-1": "" });
   await engine.statesAre("copy-singly", { scheduled: 5 });
@@ -166,7 +166,7 @@ test.each([true, false])(
 
 test.each([
   [{ purge: true }, null, "Killed 4 jobs, cancelled 1 trigger and 4 work items."],
-  [{ hold: true }, null, "Killed 4 jobs and holding 4 work items."],
+  [{ hold: true }, null, "Killed 4 jobs and held 4 work items."],
   [{ hold: true }, 0, "Killed 4 jobs"],
 ])(
   "after a kill with %j, tolerating %s, the rerun takes every target through each stage once",

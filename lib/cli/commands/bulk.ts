@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bulk, BulkPreview, BulkRequest } from "../../model/api/bulk";
 import type { Page } from "../../model/api/common";
-import { BULK_DOING, bulkEffects, bulkNoun, skipsPreview } from "../../model/bulk-effects";
+import { BULK_DOING, bulkEffects, bulkNoun, bulkReceipt, skipsPreview } from "../../model/bulk-effects";
 import { sentences, willDo } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import { confirm } from "../confirm";
@@ -17,10 +17,10 @@ const POLL_MS = 100;
 /** A kill is stored whether or not its node answers, and a dead node never will. */
 const ANSWERS_MS = 10_000;
 
-function describe({ state, message }: Bulk): string {
+function describe(bulk: Bulk): string {
   return sentences(
-    message,
-    state === "running" && "Some of their nodes have not answered yet. The requests are stored",
+    bulkReceipt({ ...bulk, plainNouns: true }),
+    bulk.state === "running" && "Some of their nodes have not answered yet. The requests are stored",
   );
 }
 
@@ -84,9 +84,10 @@ export function actInBulk(
 
   return withApi(flags, async (api) => {
     const preview = await api.call<BulkPreview>("POST /bulk", { body: { ...body, dryRun: true } });
-    const effects = willDo(bulkEffects(request, preview.fitting, preview.workItems));
+    const kind = { ...request, plainNouns: true };
+    const effects = willDo(bulkEffects(kind, preview.fitting, preview.workItems));
     const sentence = sentences(
-      effects ? `This would ${effects.toLowerCase()}` : `There is no ${bulkNoun(request)} to ${verb}`,
+      effects ? `This would ${effects.toLowerCase()}` : `There is no ${bulkNoun(kind)} to ${verb}`,
       skipsPreview(preview),
     );
     if (flags.dryRun || preview.fitting === 0) return printReply(flags, preview, () => [sentence]);
