@@ -66,11 +66,14 @@ export async function clearRuleJobs(
   if (options.purge || options.hold) await awaitWriters(sql, name);
   await sweepRule(sql, name);
   // Read back rather than taken from our own sweeps, since a node's chore may have stopped some of the jobs first.
-  const stopped = sql`(id in (
+  const asked = sql`
     select unnest(s.job_ids) from signalbox.rule_stop s join signalbox.rule r on r.name = s.rule
-    where s.rule = ${name} and s.at >= r.changed_at)) is true`;
+    where s.rule = ${name} and s.at >= r.changed_at`;
+  // Some work items are cancelled through their parent.
+  const stopped = sql`((id in (${asked})) is true or (parent_id in (${asked})) is true)`;
   // A job that started before its cancel arrived runs on, unless a kill follows.
-  const unanswered = sql`node_id is not null and ${stopped} and (${options.kill}::boolean or state <> 'running')`;
+  const unanswered = sql`node_id is not null and ${stopped}
+    and (stop is not null or ${options.kill}::boolean and (id in (${asked})) is true)`;
 
   await poll(ANSWER_MS, async () => {
     await sweepStrays(sql, await readRule(sql, name));
@@ -88,7 +91,7 @@ export async function clearRuleJobs(
         count(*) filter (where state = 'cancelled' and parent_id is not null
           and not exists (select from signalbox.fan_out where job_id = h.id))::int as "cancelledItems"
       from signalbox.job_history h
-      where rule = ${name} and ${stopped}
+      where rule = ${name} and ${stopped} and stop_by = (select changed_by from signalbox.rule where name = ${name})
         and finished_at >= (select changed_at - interval '1 minute' from signalbox.rule where name = ${name})) ended, (
       select count(*) filter (where held)::int as held,
         count(*) filter (where held and item_of is not null)::int as "heldItems",

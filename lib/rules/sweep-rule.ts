@@ -26,7 +26,7 @@ async function withPlanned(sql: Queryable, rule: StoredRule): Promise<SwitchedRu
 }
 
 /** Acts in the operator's name, and remembers the jobs for the receipt and for the rerun that activating offers. */
-async function meetNeeds(tx: Queryable, rule: StoredRule, jobs: readonly Needy[]): Promise<void> {
+async function meetNeeds(tx: Queryable, rule: SwitchedRule, jobs: readonly Needy[]): Promise<void> {
   const actor = rule.changedBy ?? "signalbox";
   for (const need of ["cancel", "hold", "interrupt", "kill"] as const) {
     let ids = jobs.filter((job) => job.need === need).map((job) => job.id);
@@ -34,8 +34,9 @@ async function meetNeeds(tx: Queryable, rule: StoredRule, jobs: readonly Needy[]
     if (need === "hold" || need === "interrupt")
       await holdClaimed(tx, ids, actor, { interrupt: need === "interrupt" });
     else {
-      // Running work items are the rule's jobs too, and have a need of their own if they are to be killed.
-      const { ended, requested } = await stopJobs(tx, ids, need, actor, { spareRunning: true });
+      // Under a plan, running work items have a need of their own if they are to be killed.
+      const spareRunning = rule.planned || !rule.kill;
+      const { ended, requested } = await stopJobs(tx, ids, need, actor, { spareRunning });
       ids = ended.concat(requested);
     }
     await tx`insert into signalbox.rule_stop (rule, job_ids) values (${rule.name}, ${ids}::bigint[])`;
