@@ -59,7 +59,7 @@ test("a key in use adds nothing, says so, and keeps the form", async ({ page, si
     await dialog.getByRole("button", { name: "Enqueue" }).click({ timeout: 1000 });
     await expect(dialog).toBeHidden({ timeout: 1000 });
   }).toPass();
-  await expect(page.getByText(`Replaced the payload of job #${id}`)).toBeVisible();
+  await expect(page.getByText(`Replaced the payload of job #${id}`).first()).toBeVisible();
   expect((await api.get(`/jobs/${id}`)).payload).toBe(2);
 });
 

@@ -33,7 +33,7 @@ export interface StepResult {
 
 /** Each step leaves the row in the audit log that the same action leaves when it is taken by its own route. */
 export async function runStep(call: StepCall, step: RemedyStep, plan?: string): Promise<StepResult> {
-  const { sql, actor, audit } = call;
+  const { sql, audit } = call;
   const intent = intentOfStep(step);
   switch (step.do) {
     case "deactivate-rule": {
