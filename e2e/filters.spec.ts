@@ -45,3 +45,8 @@ test("a chip names its subscription, even one with no deliveries or one that is 
   await page.goto(`/deliveries?subscription=${id}&cause=not-configured`);
   await expect(chips).toHaveText(["Cause: Destination not configured", "Subscription: North"]);
 });
+
+test("a range from another day to this one says so", async ({ page }) => {
+  await page.goto(`/audit?from=2020-03-02T06:00:00Z&to=${new Date().toISOString()}`);
+  await expect(page.getByRole("search")).toContainText("Mar 2, 2020, 06:00:00 to today, ");
+});

@@ -9,7 +9,7 @@ import { QueueCharts } from "../charts/queue-charts";
 import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";
-import { Time } from "../ui/time";
+import { rangeJoint, Time } from "../ui/time";
 import { HoldersPanel } from "./holders-panel";
 import { MarkersPanel, toMarks } from "./markers-panel";
 import { RangeBar } from "./range-bar";
@@ -29,8 +29,8 @@ export function LookBackView(): ReactNode {
       description={
         data ? (
           <>
-            <Time at={data.from} /> to <Time at={data.to} />, in steps of {formatDuration(data.stepMs)}. Drag
-            across any chart to look closer.
+            <Time at={data.from} /> {rangeJoint(data.from, data.to)} <Time at={data.to} />, in steps of{" "}
+            {formatDuration(data.stepMs)}. Drag across any chart to look closer.
           </>
         ) : (
           "What held the workers, and what happened meanwhile."

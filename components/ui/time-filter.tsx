@@ -8,7 +8,7 @@ import { formatDuration } from "@/lib/model/duration";
 import { Button } from "./button";
 import { serverNow } from "./clock";
 import { Field, Input } from "./field";
-import { formatTime } from "./time";
+import { formatTime, rangeJoint } from "./time";
 
 const MINUTE = 60_000;
 const PRESETS = [15 * MINUTE, 60 * MINUTE, 24 * 60 * MINUTE, 7 * 24 * 60 * MINUTE];
@@ -41,7 +41,7 @@ export function TimeFilter({ filters }: TimeFilterProps): ReactNode {
   const { from, to } = filters.values;
   const text =
     from && to
-      ? `${describe(from)} to ${describe(to)}`
+      ? `${describe(from)} ${rangeJoint(from, to)} ${describe(to)}`
       : from
         ? `Since ${describe(from)}`
         : to

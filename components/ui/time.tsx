@@ -9,12 +9,21 @@ const clockTime = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hour
 const day = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric" });
 const dayAndYear = new Intl.DateTimeFormat("en-US", { dateStyle: "medium" });
 
+function isToday(at: string | number): boolean {
+  return new Date(at).toDateString() === new Date(serverNow()).toDateString();
+}
+
+/** The words between a range's ends. Today's times show no date, which after another day's would read as that day. */
+export function rangeJoint(from: string, to: string): string {
+  return isToday(to) && !isToday(from) ? "to today," : "to";
+}
+
 /** In the viewer's zone, with the date unless it is today. */
 export function formatTime(at: string | number): string {
   const date = new Date(at);
   const today = new Date(serverNow());
   const time = clockTime.format(date);
-  if (date.toDateString() === today.toDateString()) return time;
+  if (isToday(at)) return time;
   return `${(date.getFullYear() === today.getFullYear() ? day : dayAndYear).format(date)}, ${time}`;
 }
 
