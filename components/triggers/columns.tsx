@@ -1,9 +1,10 @@
 import { ArrowUpDown, Ban } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/model/api/jobs";
-import { CancelDialog, PriorityDialog } from "../job/job-dialogs";
+import { CancelDialog } from "../job/job-dialogs";
 import { JobName } from "../job/job-name";
 import { JobSource } from "../job/job-source";
+import { PriorityDialog } from "../job/priority-dialog";
 import { RunNowButton } from "../job/run-now-button";
 import { WaitingReason } from "../job/waiting-reason";
 import { useNow } from "../ui/clock";
