@@ -1,7 +1,7 @@
 import type { Queryable } from "../../db/connection";
 import { occurrencesOf, type Schedule } from "../model/cron";
 import type { SubscriptionInput } from "../model/subscription";
-import { upsertSubscription } from "../subscriptions/save-subscription";
+import { updateSubscription, upsertSubscription } from "../subscriptions/save-subscription";
 
 const ACTOR = "demo";
 
@@ -57,8 +57,40 @@ async function skipDowntime(tx: Queryable): Promise<void> {
   }
 }
 
-/** Run at each start, since the receiver's port is a new one. */
+/** Where the receiver was at the last start. A demo from before that was noted shows it in its own webhooks. */
+async function lastReceiver(tx: Queryable): Promise<string | undefined> {
+  await tx`create table if not exists public.demo_receiver (url text primary key)`;
+  const names = subscriptions("").map(({ name }) => name);
+  const [last] = await tx<{ url: string }[]>`
+    select url from public.demo_receiver
+    union all
+    (select coalesce(substring(target from '^(http://127\\.0\\.0\\.1:\\d+)/hooks/(?:finance|wallboard)$'), '')
+     from signalbox.subscription where name = any(${names}::text[]) order by 1 desc)
+    limit 1`;
+  return last?.url;
+}
+
+/** The receiver's port is a new one at each start. Webhooks that point elsewhere are left alone. */
+async function followReceiver(tx: Queryable, lastUrl: string, webUrl: string): Promise<void> {
+  const hooks = await tx<{ id: string; url: string }[]>`
+    select id, target as url from signalbox.subscription
+    where destination ->> 'type' = 'webhook' and starts_with(target, ${`${lastUrl}/`}::text)`;
+  for (const { id, url } of hooks) {
+    await updateSubscription(
+      tx,
+      id,
+      { destination: { type: "webhook", url: webUrl + url.slice(lastUrl.length) } },
+      ACTOR,
+    );
+  }
+}
+
+/** Run at each start. Only the first makes the subscriptions, so that an operator's edits and deletions stay. */
 export async function saveSubscriptions(tx: Queryable, webUrl: string): Promise<void> {
   await skipDowntime(tx);
-  for (const subscription of subscriptions(webUrl)) await upsertSubscription(tx, subscription, ACTOR);
+  const lastUrl = await lastReceiver(tx);
+  if (lastUrl !== undefined) await followReceiver(tx, lastUrl, webUrl);
+  else for (const subscription of subscriptions(webUrl)) await upsertSubscription(tx, subscription, ACTOR);
+  await tx`delete from public.demo_receiver`;
+  await tx`insert into public.demo_receiver values (${webUrl})`;
 }
