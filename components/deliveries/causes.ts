@@ -6,6 +6,7 @@ const LABELS: Record<string, string> = {
   overdue: "No node came to it in time",
   overlap: "Previous run unfinished",
   superseded: "A newer report is there",
+  "nothing-returned": "The task returned nothing",
   "given-up": "Given up",
   "smtp-no-tls": "No TLS for the password",
   proxy: "Proxy fault",

@@ -1,44 +1,68 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import type { Backfill, Subscription } from "@/lib/model/api/subscriptions";
+import { inLabels } from "@/lib/model/field-labels";
+import { backfillCount, tellBackfill } from "@/lib/model/subscription-receipts";
 import { api } from "../api/client";
+import { usePreview } from "../plans/use-preview";
 import { serverNow } from "../ui/clock";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Input } from "../ui/field";
+import { Checkbox, Field, Input } from "../ui/field";
 import { formatCount, plural } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { fromLocalInput, toLocalInput } from "../ui/time-filter";
 
-const WEEK_MS = 7 * 86_400_000;
+const LABELS = [
+  { label: "From", names: ["from"] },
+  { label: "Until", names: ["to"] },
+];
+
+function Fates({ total, created, rerun, kept, moved, expired }: Backfill): ReactNode {
+  const fates: [number, string][] = [
+    [created, "never ran, and will run in order."],
+    [rerun, "went undelivered, and will be rerun."],
+    [kept, "arrived or are under way, and will not be sent again."],
+    [moved, "may have been delivered at another time, under an earlier schedule."],
+    [expired, "may have been delivered: the records of that time have expired."],
+  ];
+  return (
+    <Notice>
+      The range holds {plural(total, "occurrence")}.
+      <ul>
+        {fates.map(([count, fate]) => count > 0 && <li key={fate}>{`${formatCount(count)} ${fate}`}</li>)}
+      </ul>
+    </Notice>
+  );
+}
 
 export function BackfillDialog({
   subscription: { id, name, description },
 }: {
   subscription: Subscription;
 }): ReactNode {
-  const [from, setFrom] = useState(() => toLocalInput(new Date(serverNow() - WEEK_MS).toISOString()));
+  // Until the range is edited, the server chooses a start that suits the schedule.
+  const [typedFrom, setFrom] = useState<string>();
   const [to, setTo] = useState(() => toLocalInput(new Date(serverNow()).toISOString()));
-  const range = { from: fromLocalInput(from), to: fromLocalInput(to) };
-  const post = (dryRun: boolean): Promise<Backfill> =>
-    api.post("/subscriptions/:id/backfill", { params: { id }, body: { ...range, dryRun } });
-  const { data, error } = useQuery({
-    queryKey: ["backfill-preview", id, range],
-    queryFn: () => post(true),
-    enabled: Boolean(range.from && range.to),
-    retry: false,
-    gcTime: 0,
+  const [resend, setResend] = useState(false);
+  const request = { from: typedFrom && fromLocalInput(typedFrom), to: fromLocalInput(to), resend };
+  const post = (more: object): Promise<Backfill> =>
+    api.post("/subscriptions/:id/backfill", { params: { id }, body: { ...request, ...more } });
+  const preview = usePreview(["backfill", id, request], () => post({ dryRun: true }), {
+    enabled: Boolean(request.to && (typedFrom === undefined || request.from)),
   });
-  const count = data ? data.created + data.rerun : 0;
+  const data = preview.error ? undefined : preview.data;
+  const from = typedFrom ?? (data ? toLocalInput(data.from) : "");
+  const count = data ? backfillCount(data) : 0;
+  const keepFrom = (): void => setFrom(from || typedFrom);
 
   return (
     <ConfirmDialog
       title={`Backfill ${name}`}
       confirmLabel={data ? `Deliver ${plural(count, "occurrence")}` : "Deliver"}
       disabled={count === 0}
-      onConfirm={() => post(false)}
-      success={({ created, rerun }) => `Started ${plural(created + rerun, "delivery", "deliveries")}`}
+      onConfirm={() => post({ from: data?.from, plan: data?.plan })}
+      success={tellBackfill}
     >
       <p className="text-muted">
         {description}. Each occurrence in the range is delivered with its own due time.
@@ -47,22 +71,32 @@ export function BackfillDialog({
         <Field label="From" hint="In your time zone.">
           <Input type="datetime-local" value={from} onChange={(event) => setFrom(event.target.value)} />
         </Field>
-        <Field label="Until">
-          <Input type="datetime-local" value={to} onChange={(event) => setTo(event.target.value)} />
+        <Field label="Until" name="to">
+          <Input
+            type="datetime-local"
+            value={to}
+            onChange={(event) => {
+              keepFrom();
+              setTo(event.target.value);
+            }}
+          />
         </Field>
       </div>
       <div className="min-h-14">
-        {error && <Notice tone="bad">{error.message}</Notice>}
-        {data && (
-          <Notice>
-            The range holds {plural(data.total, "occurrence")}.
-            {data.created > 0 && ` ${formatCount(data.created)} never ran, and will run in order.`}
-            {data.rerun > 0 && ` ${formatCount(data.rerun)} went undelivered, and will be rerun.`}
-            {data.kept > 0 &&
-              ` ${formatCount(data.kept)} arrived or are under way, and will not be sent again.`}
-          </Notice>
-        )}
+        {preview.error && <Notice tone="bad">{inLabels(preview.error.message, LABELS).message}</Notice>}
+        {data && <Fates {...data} />}
       </div>
+      {(resend || (data && data.moved + data.expired > 0)) && (
+        <Checkbox
+          label="Also send those that may have been delivered"
+          hint="Their recipients may get a second copy, under a new id."
+          checked={resend}
+          onChange={(event) => {
+            keepFrom();
+            setResend(event.target.checked);
+          }}
+        />
+      )}
     </ConfirmDialog>
   );
 }

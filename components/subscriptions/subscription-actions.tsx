@@ -2,7 +2,9 @@
 
 import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Subscription } from "@/lib/model/api/subscriptions";
+import type { ChangedSubscription, Subscription } from "@/lib/model/api/subscriptions";
+import { sentences } from "@/lib/model/effects";
+import { tellSteered } from "@/lib/model/subscription-receipts";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";
@@ -13,15 +15,19 @@ import { BackfillDialog } from "./backfill-dialog";
 import { useEditedId } from "./use-edited-id";
 
 export function SubscriptionActions({ subscription }: { subscription: Subscription }): ReactNode {
-  const { id, name, paused, declared } = subscription;
+  const { id, name, paused, declared, dropped } = subscription;
   const [, edit] = useEditedId();
   const runNow = useAction(() => api.post("/subscriptions/:id/run-now", { params: { id } }), {
     success: `Started ${name}`,
   });
   const toggle = useAction(
-    () => api.post(`/subscriptions/:id/${paused ? "resume" : "pause"}`, { params: { id } }),
+    () =>
+      api.post<ChangedSubscription>(`/subscriptions/:id/${paused ? "resume" : "pause"}`, { params: { id } }),
     {
-      success: paused ? `Resumed ${name}` : `Paused ${name}. Nothing falls due until it is resumed.`,
+      success: (done) =>
+        done.paused
+          ? sentences(`Paused ${name}`, tellSteered(done), "It sends nothing by itself until it is resumed")
+          : sentences(`Resumed ${name}`, tellSteered(done)),
     },
   );
   const common: MenuItem[] = [
@@ -42,6 +48,13 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
       onSelect: () => showDialog(<DeleteDialog id={id} name={name} />),
     },
   ];
+  if (dropped) {
+    return (
+      <Button size="sm" icon={Trash2} onClick={() => showDialog(<RemoveDialog id={id} name={name} />)}>
+        Remove
+      </Button>
+    );
+  }
   return (
     <>
       <Button size="sm" icon={Send} busy={runNow.busy} onClick={() => runNow.run()}>
@@ -64,6 +77,23 @@ function DeleteDialog({ id, name }: { id: string; name: string }): ReactNode {
       <p>
         Nothing more will be sent, not even a delivery that is under way. Its past deliveries stay, but can no
         longer be rerun. To stop it for a while, pause it instead.
+      </p>
+    </ConfirmDialog>
+  );
+}
+
+function RemoveDialog({ id, name }: { id: string; name: string }): ReactNode {
+  return (
+    <ConfirmDialog
+      destructive
+      title={`Remove ${name}?`}
+      confirmLabel="Remove schedule"
+      onConfirm={() => api.delete("/subscriptions/:id", { params: { id } })}
+      success={`Removed ${name}`}
+    >
+      <p>
+        No live node has this schedule in its config, so it does not run. Its past deliveries stay. A node
+        that has it would add it again.
       </p>
     </ConfirmDialog>
   );

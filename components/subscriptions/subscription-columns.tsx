@@ -32,7 +32,8 @@ function Name({ id, name, declared }: Subscription): ReactNode {
   );
 }
 
-function Destination({ destination }: Subscription): ReactNode {
+function Destination({ destination, dropped }: Subscription): ReactNode {
+  if (dropped) return <span className="whitespace-normal text-muted">No longer in the config</span>;
   if (!destination) return <span className="text-muted">None: a job from the config</span>;
   const Icon = DESTINATION_ICONS[destination.type];
   const target = destinationTarget(destination);
@@ -44,7 +45,17 @@ function Destination({ destination }: Subscription): ReactNode {
   );
 }
 
-function NextRun({ pause, problem, nextRunAt }: Subscription): ReactNode {
+function NextRun({ dropped, pause, problem, nextRunAt }: Subscription): ReactNode {
+  if (dropped)
+    return (
+      <Badge
+        tone="warn"
+        icon={TriangleAlert}
+        title="No live node has this schedule in its config, so it does not run."
+      >
+        Dropped
+      </Badge>
+    );
   if (pause)
     return (
       <span title={`By ${pause.by}, ${formatTime(pause.at)}`}>

@@ -1,11 +1,13 @@
 "use client";
 
 import { useState, type ChangeEvent, type ReactNode } from "react";
+import type { Page } from "@/lib/model/api/common";
 import type { Subscription } from "@/lib/model/api/subscriptions";
-import { SEND_TASK } from "@/lib/model/config";
+import type { TaskView } from "@/lib/model/api/tasks";
 import type { CatchUp } from "@/lib/model/delivery-states";
+import { faultOf, readDuration } from "@/lib/model/typed-input";
 import { api } from "../api/client";
-import { useNames } from "../api/use-catalogue";
+import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Dialog } from "../ui/dialog";
@@ -13,7 +15,7 @@ import { Checkbox, Field, Input, Select, Textarea } from "../ui/field";
 import { Loaded } from "../ui/states";
 import { DestinationFields } from "./destination-fields";
 import { ScheduleFields } from "./schedule-fields";
-import { readForm, toForm, type Form } from "./subscription-form";
+import { readForm, toExpected, toForm, type Form } from "./subscription-form";
 
 export const NEW = "new";
 
@@ -22,6 +24,19 @@ const CATCH_UP_LABELS: Record<CatchUp, string> = {
   all: "Run every overdue one, in order",
   none: "Run none of them",
 };
+
+function paramsHint(task: TaskView | undefined): string {
+  const { properties = {}, required = [] } = (task?.payloadSchema ?? {}) as {
+    properties?: object;
+    required?: string[];
+  };
+  const keys = [
+    ...required,
+    ...Object.keys(properties).flatMap((key) => (required.includes(key) ? [] : `${key} (optional)`)),
+  ];
+  if (keys.length === 0) return "JSON, which the task gets as its payload.";
+  return `JSON, with ${keys.slice(0, 8).join(", ")}${keys.length > 8 ? " and more" : ""}.`;
+}
 
 /** `id` is a subscription's, or `NEW`. */
 export function SubscriptionEditor({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
@@ -46,8 +61,10 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
   const [before] = useState(() => toForm(stored));
   const [form, setForm] = useState(before);
   const [tried, setTried] = useState(false);
-  const tasks = useNames("/tasks").filter((task) => task !== SEND_TASK);
-  const read = readForm(form, stored && before);
+  const tasks =
+    useLive<Page<TaskView>>("/tasks", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
+  const edit = useExpectation(stored && toExpected(stored));
+  const read = readForm(form, stored && { before, expected: edit.expected });
   const faults = tried ? read.faults : {};
   const change = (changes: Partial<Form>): void => setForm((current) => ({ ...current, ...changes }));
   const bound = (
@@ -62,7 +79,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
     if (Object.keys(read.faults).length > 0) throw new Error("Nothing was saved. Correct the marked fields.");
     const { body } = read;
     return stored
-      ? api.patch("/subscriptions/:id", { params: { id: stored.id }, body })
+      ? edit.save(() => api.patch("/subscriptions/:id", { params: { id: stored.id }, body }))
       : api.post("/subscriptions", { body });
   }
 
@@ -82,7 +99,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
           </Field>
           <Field label="Task" error={faults.task && "choose the task that renders the report"}>
             <Select {...bound("task")}>
-              {[...new Set([before.task, ...tasks])].map((task) => (
+              {[...new Set([before.task, ...tasks.map(({ name }) => name)])].map((task) => (
                 <option key={task} value={task}>
                   {task || "Choose a task"}
                 </option>
@@ -90,12 +107,23 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
             </Select>
           </Field>
         </div>
-        <Field label="Params" hint="JSON, which the task gets as its payload." error={faults.params}>
+        <Field
+          label="Params"
+          hint={paramsHint(tasks.find(({ name }) => name === form.task))}
+          error={faults.params}
+        >
           <Textarea rows={5} {...bound("params")} />
         </Field>
       </div>
       <hr />
-      <ScheduleFields cron={form.cron} timezone={form.timezone} onChange={change} />
+      <ScheduleFields
+        stored={stored}
+        name={form.name.trim()}
+        spread={faultOf(readDuration, form.spread) ? 0 : readDuration(form.spread)}
+        cron={form.cron}
+        timezone={form.timezone}
+        onChange={change}
+      />
       <hr />
       <DestinationFields
         form={form}
@@ -105,7 +133,12 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
       />
       <hr />
       <div className="grid grid-cols-2 gap-3 md:grid-cols-4">
-        <Field label="After downtime" hint="The rest are recorded as missed." className="col-span-2">
+        <Field
+          label="After downtime"
+          name="catchUp"
+          hint="The rest are recorded as missed."
+          className="col-span-2"
+        >
           <Select {...bound("catchUp")}>
             {Object.entries(CATCH_UP_LABELS).map(([value, label]) => (
               <option key={value} value={value}>
@@ -114,7 +147,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
             ))}
           </Select>
         </Field>
-        <Field label="Spread" hint="Starts up to this much later, to flatten a peak." error={faults.spread}>
+        <Field label="Spread" hint="Starts up to this much later, such as 5m." error={faults.spread}>
           <Input {...bound("spread")} />
         </Field>
         <Field label="Deadline" hint="Undelivered after this, it is late." error={faults.deadline}>

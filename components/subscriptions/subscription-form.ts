@@ -1,9 +1,19 @@
+import type { Expected } from "@/lib/model/api/expected";
+import {
+  EDITED_FIELDS,
+  editedValue,
+  subscriptionEditSchema,
+  TARGET_FIELDS,
+  type EditedField,
+} from "@/lib/model/api/subscription-edit";
 import type { Subscription } from "@/lib/model/api/subscriptions";
+import { newScheduleFaults } from "@/lib/model/cron";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { destinationTarget, type Destination } from "@/lib/model/destination";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
-import { SUBSCRIPTION_DEFAULTS, subscriptionInputSchema } from "@/lib/model/subscription";
+import { SUBSCRIPTION_DEFAULTS } from "@/lib/model/subscription";
+import { readDuration, readJson } from "@/lib/model/typed-input";
 import { secretFault } from "@/lib/model/webhook-secret";
 
 /** The editor's fields, as typed. */
@@ -48,51 +58,94 @@ export function toForm(stored: Subscription | undefined): Form {
   };
 }
 
-function destinationOf({ type, to, subject, secret, secretEnv, removeSecret }: Form): unknown {
-  if (type === "email") return { type, to: to.trim(), subject: subject || undefined };
-  if (type === "file") return { type, path: to.trim() };
-  const given = secret.trim() || (secretEnv.trim() ? { env: secretEnv.trim() } : undefined);
-  return { type, url: to.trim(), secret: removeSecret ? null : given };
+type Body = Record<string, unknown>;
+interface Edit {
+  before: Form;
+  expected: Expected<EditedField>;
+}
+type Edited = (key: keyof Form) => boolean;
+
+/** A stored subscription's fields, as its editor first saw them. */
+export function toExpected(stored: Subscription): Expected<EditedField> {
+  return Object.fromEntries(EDITED_FIELDS.map((field) => [field, editedValue(stored, field)]));
 }
 
-function bodyOf(form: Form, faults: Faults): Record<string, unknown> {
-  const { task, cron, timezone, catchUp, skipOverlap } = form;
-  let params: unknown;
-  try {
-    params = JSON.parse(form.params.trim() || "{}");
-  } catch (error) {
-    faults.params = `is not JSON: ${messageOf(error)}`;
-  }
-  return {
-    name: form.name.trim(),
-    task,
-    params,
-    cron,
-    timezone,
-    destination: destinationOf(form),
-    catchUp,
-    skipOverlap,
-    spread: form.spread.trim() || SUBSCRIPTION_DEFAULTS.spread,
-    deadline: form.deadline.trim() || SUBSCRIPTION_DEFAULTS.deadline,
-  };
+function secretOf({ secret, secretEnv, removeSecret }: Form): unknown {
+  if (removeSecret) return null;
+  return secret.trim() || (secretEnv.trim() ? { env: secretEnv.trim() } : undefined);
 }
 
-/** The request's body. An edit sends only what differs from `before`, so it undoes no one else's change. */
-export function readForm(form: Form, before?: Form): { body: Record<string, unknown>; faults: Faults } {
-  const faults: Faults = {};
-  const body = bodyOf(form, faults);
-  for (const { path, message } of subscriptionInputSchema.safeParse(body).error?.issues ?? []) {
+/** A whole destination, or with no `type` the fields that were edited. */
+function destinationOf(form: Form, whole: boolean, edited: Edited): Body {
+  const { type, to, subject } = form;
+  const fields: Body = whole ? { type } : {};
+  if (whole || edited("to")) fields[TARGET_FIELDS[type]] = to.trim();
+  if (type === "email" && (whole ? subject : edited("subject"))) fields.subject = subject || null;
+  const secret = secretOf(form);
+  const secretEdited = whole || edited("secret") || edited("secretEnv") || edited("removeSecret");
+  if (type === "webhook" && secretEdited && secret !== undefined) fields.secret = secret;
+  return fields;
+}
+
+const READERS = {
+  name: (form) => form.name.trim(),
+  task: (form) => form.task,
+  params: (form) => readJson(form.params.trim() || "{}"),
+  cron: (form) => form.cron,
+  timezone: (form) => form.timezone,
+  catchUp: (form) => form.catchUp,
+  skipOverlap: (form) => form.skipOverlap,
+  spread: (form) => (form.spread.trim() ? readDuration(form.spread) : SUBSCRIPTION_DEFAULTS.spread),
+  deadline: (form) => (form.deadline.trim() ? readDuration(form.deadline) : SUBSCRIPTION_DEFAULTS.deadline),
+} satisfies Partial<Record<keyof Form, (form: Form) => unknown>>;
+
+function faultsOf(form: Form, body: Body): Faults {
+  const faults: Faults = newScheduleFaults(body);
+  for (const { path, message } of subscriptionEditSchema.safeParse(body).error?.issues ?? []) {
     const named = path[0] === "destination" ? path[1] : path[0];
     const key = named === "secret" && !form.secret.trim() ? "secretEnv" : named;
     faults[key === "url" || key === "path" ? "to" : (key as keyof Form)] ??= message;
   }
-  const weak =
-    form.type === "webhook" && !form.removeSecret && form.secret.trim() && secretFault(form.secret.trim());
-  if (weak) faults.secret = weak;
-  if (!before) return { body, faults };
-  const earlier = bodyOf(before, {});
-  const changed = Object.entries(body).filter(
-    ([key, value]) => JSON.stringify(value) !== JSON.stringify(earlier[key]),
-  );
-  return { body: Object.fromEntries(changed), faults };
+  const { secret } = Object(body.destination) as Body;
+  const weak = typeof secret === "string" && secretFault(secret);
+  return weak ? { ...faults, secret: weak } : faults;
+}
+
+/**
+ * The part of `expected` that an edit rests on. A whole destination replaces all the fields of the old one, which are
+ * not known once a colleague has changed its type.
+ */
+function expectedFor(body: Body, { before, expected }: Edit): Expected<EditedField> {
+  const destination = body.destination as Body | undefined;
+  const restsOn = (field: string): boolean => {
+    const [key = "", part] = field.split(".");
+    if (!part) return key in body;
+    if (!destination || part === "type") return destination !== undefined;
+    return expected["destination.type"] === before.type && ("type" in destination || part in destination);
+  };
+  return Object.fromEntries(Object.entries(expected).filter(([field]) => restsOn(field)));
+}
+
+/**
+ * The request's body. An edit sends, and checks, only the fields that differ from `before`, each with the value that
+ * it is meant to replace. So it undoes no one else's change.
+ */
+export function readForm(form: Form, edit?: Edit): { body: Body; faults: Faults } {
+  const edited: Edited = (key) => !edit || form[key] !== edit.before[key];
+  const body: Body = {};
+  const unread: Faults = {};
+  for (const key of (Object.keys(READERS) as (keyof typeof READERS)[]).filter(edited)) {
+    try {
+      body[key] = READERS[key](form);
+    } catch (error) {
+      unread[key] = messageOf(error);
+    }
+  }
+  const fields = destinationOf(form, edited("type"), edited);
+  // A colleague may have changed the type, and the operator been told of it.
+  const retyped = form.type !== edit?.expected["destination.type"];
+  if (Object.keys(fields).length > 0) body.destination = retyped ? destinationOf(form, true, edited) : fields;
+
+  const faults = { ...faultsOf(form, body), ...unread };
+  return { body: edit ? { ...body, expected: expectedFor(body, edit) } : body, faults };
 }

@@ -71,10 +71,7 @@ export function SubscriptionsView(): ReactNode {
   const empty = filters.active ? (
     <Empty icon={SearchX} title="No subscription matches these filters" />
   ) : (
-    <Empty
-      icon={CalendarClock}
-      title={counts?.total ? "No subscription has a next run" : "There are no subscriptions"}
-    >
+    <Empty icon={CalendarClock} title="There are no subscriptions">
       A subscription runs a task on a schedule, and sends what it returns by email, to a webhook or to a file.
       Create one above, or import many from CSV.
     </Empty>

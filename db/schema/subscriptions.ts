@@ -13,6 +13,8 @@ export const subscription = signalbox.table(
     declared: boolean("declared").notNull().default(false),
     /** When a node last had it in its config. */
     declaredAt: instant("declared_at"),
+    /** When it was found to have left the config. It stays until someone removes it, or a node has it again. */
+    droppedAt: instant("dropped_at"),
     cron: text("cron").notNull(),
     timezone: text("timezone").notNull(),
     task: text("task").notNull(),
@@ -24,6 +26,8 @@ export const subscription = signalbox.table(
     secret: text("secret"),
     /** The environment variable that holds the secret, in place of `secret`. */
     secretEnv: text("secret_env"),
+    /** By which an editor can tell that the secret is still the one that it started from. */
+    secretChangedAt: instant("secret_changed_at"),
     catchUp: text("catch_up").$type<CatchUp>().notNull(),
     skipOverlap: boolean("skip_overlap").notNull(),
     spreadMs: integer("spread_ms").notNull(),
@@ -71,6 +75,8 @@ export const delivery = signalbox.table(
     refused: json("refused").$type<Refusal[]>(),
     /** While its send is being retried, and `deliveries.retries` is not set: a fault after this is the last. */
     retryUntil: instant("retry_until"),
+    /** Of one that a pause has stopped: a resume before this takes it up again. */
+    resumeUntil: instant("resume_until"),
     reruns: integer("reruns").notNull().default(0),
     rerunAt: instant("rerun_at"),
     /** The bulk action that last reran it. */
@@ -110,7 +116,17 @@ export const report = signalbox.table("report", {
   filename: text("filename").notNull(),
   contentType: text("content_type").notNull(),
   body: bytea("body").notNull(),
+  /** `signalbox.report_source` of the task and params that made it. Null if an earlier release did. */
+  source: bytea("source"),
   createdAt: instant("created_at").notNull().defaultNow(),
+});
+
+/** For each subscription, the span of the occurrences that ran and whose records have expired. A trigger keeps it. */
+export const expiredDeliveries = signalbox.table("expired_deliveries", {
+  subscriptionId: int8("subscription_id").primaryKey(),
+  name: text("name").notNull(),
+  firstDueAt: instant("first_due_at").notNull(),
+  lastDueAt: instant("last_due_at").notNull(),
 });
 
 /** Which report each file under `deliveries.file.root` holds, so that an older one never replaces it. */

@@ -1,6 +1,6 @@
 /**
- * `missed` was overdue when a node came to it. `skipped` would have overlapped the run before it, or replaced a
- * newer report's file.
+ * `missed` was overdue when a node came to it, or was stopped by a pause. `skipped` would have overlapped the run
+ * before it or replaced a newer report's file, or had nothing to send.
  */
 export const DELIVERY_STATES = ["pending", "delivered", "failed", "missed", "skipped"] as const;
 export type DeliveryState = (typeof DELIVERY_STATES)[number];

@@ -68,4 +68,6 @@ export interface NodeDeclarations {
   /** The tasks that ask for a pool by a flag. */
   taskPools?: Record<string, "coordinator" | "lightweight">;
   rules: string[];
+  /** Absent from a node of an earlier release. */
+  schedules?: string[];
 }

@@ -70,6 +70,7 @@ export function registerNode(
     queues: Object.fromEntries(Object.entries(data.queues).map(([name, queue]) => [name, queue.pool])),
     taskPools: taskPools(data.tasks),
     rules: data.rules.map((rule) => rule.name),
+    schedules: data.schedules.map((schedule) => schedule.name),
   };
   return transaction(sql, async (tx) => {
     const [{ id }] = await tx<[{ id: string }]>`

@@ -19,7 +19,7 @@ test("params that the task would refuse are named, field by field", () => {
   });
   expect(fault(schema, { region: "EU", since: "2030-01-01" })).toBeUndefined();
   expect(fault(schema, { region: "Mars", rows: 0, copy: ["x"], extra: 1 })).toMatch(
-    /^task report would refuse these\. region: .*"EU".*; rows: .*>=1; since: is missing; copy\[0\]: .*"extra"/,
+    /^task report would refuse these\. region: .*"EU".*\. rows: .*>=1\. since: is missing\. copy\[0\]: .*"extra"/,
   );
   expect(fault(mini.object({ id: mini.number() }), { id: "1" })).toMatch(/id: expected number/);
   const shapes = z.discriminatedUnion("kind", [

@@ -59,8 +59,8 @@ export function paramsCheck(task: string, published: JsonSchema | undefined): Pa
       const issues = hasPattern ? withinTime(() => issuesOf(params)) : issuesOf(params);
       if (!issues) return undefined;
       const problems = problemsOf(issues);
-      const more = problems.length > MAX_PROBLEMS ? `; and ${problems.length - MAX_PROBLEMS} more` : "";
-      return `task ${task} would refuse these. ${problems.slice(0, MAX_PROBLEMS).join("; ")}${more}`;
+      const more = problems.length > MAX_PROBLEMS ? `. And ${problems.length - MAX_PROBLEMS} more` : "";
+      return `task ${task} would refuse these. ${problems.slice(0, MAX_PROBLEMS).join(". ")}${more}`;
     } catch {
       usable = false;
       return undefined;

@@ -125,7 +125,7 @@ export async function readForecast(sql: Queryable, now: Date): Promise<Forecast>
   const groups = await sql<Group[]>`
     select cron, timezone, json_agg(json_build_array(minutes, count)) as offsets
     from (select cron, timezone, offset_ms / 60000 as minutes, count(*) from signalbox.subscription
-          where next_due_at is not null group by 1, 2, 3) places
+          where next_due_at is not null and dropped_at is null group by 1, 2, 3) places
     group by 1, 2`;
   const start = Math.floor(now.getTime() / MINUTE) + 1;
   const timeOf = (minute: Minute): string => new Date(minute * MINUTE).toISOString();

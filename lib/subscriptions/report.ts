@@ -72,6 +72,14 @@ async function readResult(result: unknown, name: string): Promise<Report> {
   };
 }
 
+/** Whether a task has nothing to report: it returned no value, or a file with no body. An empty text or list is a report. */
+export function isNothing(result: unknown): boolean {
+  if (result === undefined || result === null) return true;
+  const file = Object(result) as Record<string, unknown>;
+  const isFile = typeof file.filename === "string" || typeof file.contentType === "string";
+  return isFile && "body" in file && (file.body === undefined || file.body === null);
+}
+
 /** What a subscription's task returned, as a file: `{ filename, contentType, body }`, or else any JSON. */
 export async function toReport(result: unknown, subscriptionName: string): Promise<Report> {
   const report = await readResult(result, subscriptionName);

@@ -1,9 +1,8 @@
 import { transaction, type Queryable } from "../../db/connection";
-import { notify } from "../../db/notifications";
 import type { StartedDelivery } from "../model/api/deliveries";
 import type { DeliveryState } from "../model/delivery-states";
 import { SignalboxError } from "../model/errors";
-import { startDeliveries } from "./start-deliveries";
+import { restartDeliveries } from "./start-deliveries";
 
 export interface RerunOptions {
   /** Runs the task again and sends the new report to everyone, in place of the stored one to those who lack it. */
@@ -28,7 +27,7 @@ export function rerunDeliveries(
   { render = false, bulk }: RerunOptions = {},
 ): Promise<StartedDelivery[]> {
   return transaction(sql, async (tx) => {
-    const reopened = await tx<{ id: string; previousJobId: string | null }[]>`
+    const reopened = await tx<{ id: string }[]>`
       with chosen as (
         select d.id from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
         where d.id = any(${ids}::bigint[]) and d.state = any(${RERUNNABLE_STATES}::text[])
@@ -38,20 +37,14 @@ export function rerunDeliveries(
       update signalbox.delivery d
       set state = 'pending', cause = null, error = null, finished_at = null, in_turn = false, refused = null,
           accepted = case when not ${render}::boolean then accepted end,
-          dismissed = false, reruns = reruns + 1, rerun_at = clock_timestamp(), bulk_id = ${bulk?.id ?? null}::bigint
+          resume_until = null, dismissed = false, reruns = reruns + 1, rerun_at = clock_timestamp(), bulk_id = ${bulk?.id ?? null}::bigint
       where d.id = any(array(select id from chosen))
-      returning d.id, d.job_id as "previousJobId"`;
+      returning d.id`;
     if (reopened.length === 0) return [];
 
     const reopenedIds = reopened.map(({ id }) => id);
     if (render) await tx`delete from signalbox.report where delivery_id = any(${reopenedIds}::bigint[])`;
-    const started = await startDeliveries(tx, reopenedIds);
-    await tx`
-      update signalbox.job_history h set rerun_id = d.job_id from signalbox.delivery d
-      where h.id = any(${reopened.flatMap(({ previousJobId }) => previousJobId ?? [])}::bigint[])
-        and d.id = h.delivery_id`;
-    await notify(tx, "changes");
-    return started;
+    return restartDeliveries(tx, reopenedIds);
   });
 }
 

@@ -13,20 +13,22 @@ import {
 } from "../model/subscription";
 import { nameSchema, validate } from "../model/validate";
 import { secretFault, variableFault } from "../model/webhook-secret";
+import { IS_DROPPED } from "./dropped-schedules";
+import { dropBacklog } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
 import {
   changedSettings,
-  dropBacklog,
   noSuchSubscription,
   readStored,
   takeWritersTurn,
   writeSubscriptions,
   type Change,
   type Settings,
+  type Steered,
   type StoredSubscription,
 } from "./stored-subscription";
 
-export interface Saved {
+export interface Saved extends Steered {
   id: string;
   name: string;
   changed: (keyof Settings)[];
@@ -99,13 +101,14 @@ async function save(
   const wrong = Object.entries(newScheduleFaults(change.settings, stored)).map((fault) => fault.join(": "));
   if (wrong.length > 0) throw new SignalboxError("invalid", wrong.join("; "));
   const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
-  if (fault) throw new SignalboxError("invalid", `destination.secret: ${fault}`);
+  if (fault)
+    throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;
   if (name !== stored?.name && (await idOfName())) {
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
   }
-  await writeSubscriptions(tx, [change], { actor });
-  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change) };
+  const steered = await writeSubscriptions(tx, [change], { actor });
+  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), ...steered };
 }
 
 function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
@@ -165,7 +168,10 @@ export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise
   await notify(tx, "schedules");
 }
 
-/** Deletes by id or by name, and returns the name, or nothing if there was no such subscription. */
+/**
+ * Deletes by id or by name, and returns the name, or nothing if there was no such subscription.
+ * One of the config's schedules can be deleted only once it has left the config.
+ */
 export async function deleteSubscription(
   sql: Queryable,
   which: { id: string } | { name: string },
@@ -174,8 +180,11 @@ export async function deleteSubscription(
   return asWriter(sql, async (tx) => {
     const [stored] = await readStored(tx, selector);
     if (!stored) return undefined;
-    if (stored.declared) throw declaredInConfig(stored.name);
-    await recordAllDue(tx, [stored.id]);
+    if (stored.declared) {
+      const [dropped] = await tx`
+        select from signalbox.subscription where id = ${stored.id}::bigint and ${tx.unsafe(IS_DROPPED)}`;
+      if (!dropped) throw declaredInConfig(stored.name);
+    } else await recordAllDue(tx, [stored.id]);
     await deleteRows(tx, [stored.id]);
     return stored.name;
   });

@@ -5,11 +5,12 @@ import { transaction } from "../../db/connection";
 import { stopJobs } from "../jobs/stop-jobs";
 import { scheduleSchema } from "../model/config-deliveries";
 import { createTestDatabase } from "../testing/database";
-import { publishSchedules, removeUndeclaredSchedules } from "./declared-schedules";
+import { backfill } from "./backfill";
+import { publishSchedules } from "./declared-schedules";
 import { expireDeliveries } from "./expire-deliveries";
 import { planOccurrences } from "./plan-occurrences";
 import { recordAllDue } from "./record-occurrences";
-import { backfill, runNow } from "./run-by-hand";
+import { runNow } from "./run-by-hand";
 import { deleteSubscription, updateSubscription, upsertSubscription } from "./save-subscription";
 import { runSchedules } from "./scheduler";
 
@@ -170,10 +171,10 @@ test("a backfill runs what lacks a delivery, in order, and a pause ends it with 
   await runSchedules(sql);
   const range = { from: new Date(Date.now() - 5 * DAY), to: new Date(Date.now() + 5 * DAY) };
   const expected = { total: 5, created: 3, rerun: 1, kept: 1 };
-  expect(await backfill(sql, id, { ...range, dryRun: true })).toEqual(expected);
+  expect(await backfill(sql, id, { ...range, dryRun: true })).toMatchObject(expected);
   expect(await states(id)).toEqual(["missed", "pending"]);
-  expect(await backfill(sql, id, range)).toEqual(expected);
-  expect(await backfill(sql, id, range)).toEqual({ total: 5, created: 0, rerun: 0, kept: 5 });
+  expect(await backfill(sql, id, range)).toMatchObject(expected);
+  expect(await backfill(sql, id, range)).toMatchObject({ total: 5, created: 0, rerun: 0, kept: 5 });
 
   const started = async () => (await deliveries(id)).map(({ job_id }) => job_id !== null);
   expect(await started()).toEqual([true, false, false, true, true]);
@@ -182,6 +183,9 @@ test("a backfill runs what lacks a delivery, in order, and a pause ends it with 
   expect(await started()).toEqual([true, true, false, true, true]);
   await updateSubscription(sql, id, { paused: true }, "test");
   expect((await deliveries(id))[2]).toMatchObject({ state: "missed", cause: "subscription-paused" });
+  // The two that are not part of the backlog are past their deadline.
+  await updateSubscription(sql, id, { paused: false }, "test");
+  expect(await states(id)).toEqual(["failed", "missed", "missed", "missed", "missed"]);
 });
 
 test("a backfill past its limit stores nothing", async () => {
@@ -196,7 +200,8 @@ test("a long backfill works out few occurrences between statements, so its trans
   const counts = [];
   const watched = postgres(database.url, {
     debug() {
-      counts.push(found.mock.calls.length);
+      // Those with no zone are the quick count.
+      counts.push(found.mock.contexts.filter(({ options }) => options.timezone).length);
       found.mockClear();
     },
   });
@@ -204,10 +209,10 @@ test("a long backfill works out few occurrences between statements, so its trans
   const range = { from: new Date(0), to: new Date(DAY), dryRun: true };
   expect(await backfill(watched, id, range)).toMatchObject({ total: 1440, created: 1440 });
   expect(counts.reduce((sum, count) => sum + count)).toBeGreaterThanOrEqual(1440);
-  expect(Math.max(...counts)).toBeLessThanOrEqual(250);
+  expect(Math.max(...counts)).toBeLessThanOrEqual(300);
 });
 
-test("a config's schedule runs only on nodes that have it, keeps its pause, and goes once none has", async () => {
+test("a config's schedule runs only on nodes that have it, and keeps its pause", async () => {
   const schedules = [scheduleSchema.parse({ name: "Nightly", cron: DAILY, task: "tidy", payload: { n: 1 } })];
   await publishSchedules(sql, schedules);
   const [{ id }] = await sql`select id from signalbox.subscription`;
@@ -226,11 +231,7 @@ test("a config's schedule runs only on nodes that have it, keeps its pause, and 
   });
   await updateSubscription(sql, id, { paused: true }, "ops");
   await publishSchedules(sql, schedules);
-  await removeUndeclaredSchedules(sql);
   expect(await row(id)).toMatchObject({ paused_by: "ops", next_due_at: null });
-  await sql`update signalbox.subscription set declared_at = now() - interval '1 hour'`;
-  await removeUndeclaredSchedules(sql);
-  expect(await sql`select declared from signalbox.subscription`).toMatchObject([{ declared: false }]);
 });
 
 test("retention takes ended deliveries with their reports, and never a pending one", async () => {

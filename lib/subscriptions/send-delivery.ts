@@ -7,7 +7,9 @@ import { writeFileUnder } from "../destinations/write-file";
 import type { DeliverySettings } from "../model/config-deliveries";
 import type { Refusal } from "../model/delivery-states";
 import { destinationTarget, parseMailboxes, type Destination } from "../model/destination";
+import { isPermanentError } from "../model/errors";
 import type { JobContext } from "../model/task";
+import { giveWay, obstacleOf, type Obstacle } from "./check-delivery";
 import { fillPlaceholders, wallClock, type Placeholders } from "./placeholders";
 import { recordSend, type Sent, type Unsent } from "./record-send";
 import { subscriptionDeleted } from "./render-delivery";
@@ -26,17 +28,20 @@ interface Parcel extends Report, Unsent {
   destination: Destination | null;
   secret: string | null;
   secretEnv: string | null;
+  obstacle: Obstacle | null;
 }
 
 export type SendDelivery = (deliveryId: string, ctx: JobContext) => Promise<unknown>;
 
-async function readParcel(deliveryId: string, { sql }: JobContext): Promise<Parcel | undefined> {
+async function readParcel(deliveryId: string, { sql, job }: JobContext): Promise<Parcel | undefined> {
   const [parcel] = await sql<Parcel[]>`
     select d.id, d.name, d.due_at as "dueAt", d.message_id as "messageId", d.sent_at as "sentAt", d.accepted,
            d.refused, d.cause, d.error, d.in_turn as "inTurn", s.timezone, s.destination, s.secret,
-           s.secret_env as "secretEnv", r.filename, r.content_type as "contentType", r.body
+           s.secret_env as "secretEnv", r.filename, r.content_type as "contentType", r.body,
+           ${obstacleOf(sql)} as obstacle
     from signalbox.delivery d
-    join signalbox.report r on r.delivery_id = d.id
+    left join signalbox.report r on r.delivery_id = d.id
+    left join signalbox.job j on j.id = ${job.id}::bigint
     left join signalbox.subscription s on s.id = d.subscription_id
     where d.id = ${deliveryId}::bigint`;
   return parcel;
@@ -114,6 +119,8 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
     // An earlier attempt had its final answer, and was lost before it could say so.
     if (parcel.cause === REDIRECT)
       throw deliveryError(parcel.error ?? "", { cause: REDIRECT, permanent: true });
+    const stopped = parcel.obstacle && (await giveWay(parcel.obstacle, deliveryId, ctx));
+    if (stopped) return stopped;
     if (ctx.job.attempt > 1) await noteCrashes(deliveryId, retryForMs(settings), ctx);
     const { destination, filename, body } = parcel;
     const sent: Sent = {
@@ -132,7 +139,12 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
     }
     const leftMs = await recordSend(parcel, sent, retryForMs(settings), ctx);
     if (isSuperseded(sent.error)) return { to: sent.to, superseded: true };
-    if (sent.error !== undefined) throw faultToThrow(sent.error, leftMs);
-    return { to: sent.to, filename, bytes: body.length };
+    if (sent.error === undefined) return { to: sent.to, filename, bytes: body.length };
+    const fault = faultToThrow(sent.error, leftMs);
+    if (isPermanentError(fault) || ctx.signal.aborted) throw fault;
+    // A pause that came during the send must leave no retry waiting.
+    const paused = await giveWay("paused", deliveryId, ctx).catch(() => undefined);
+    if (paused) return paused;
+    throw fault;
   };
 }

@@ -40,6 +40,21 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
   return started.map(({ id, jobId }) => ({ id, jobId }));
 }
 
+/** As `startDeliveries`, for those that may have run before. A report of another task or other params is made anew. */
+export async function restartDeliveries(tx: Queryable, ids: readonly string[]): Promise<StartedDelivery[]> {
+  if (ids.length === 0) return [];
+  await tx`
+    delete from signalbox.report r using signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+    where d.id = any(${ids}::bigint[]) and r.delivery_id = d.id and r.source <> signalbox.report_source(s.task, s.params)`;
+  const started = await startDeliveries(tx, ids);
+  await tx`
+    update signalbox.job_history h set rerun_id = d.job_id from signalbox.delivery d
+    where h.id = any(array(select rerun_of from signalbox.job where id = any(${started.map(({ jobId }) => jobId)}::bigint[])))
+      and d.id = h.delivery_id`;
+  await notify(tx, "changes");
+  return started;
+}
+
 /** Starts the oldest delivery of each backlog whose previous one has ended, or waits to resend. Runs in a transaction. */
 export async function startNextInTurn(tx: Queryable): Promise<void> {
   // One index probe per backlog, however long it is.

@@ -7,7 +7,9 @@ import type { CatchUp } from "../model/delivery-states";
 import { destinationTarget, type Destination } from "../model/destination";
 import { SignalboxError } from "../model/errors";
 import { validate } from "../model/validate";
+import { resumeDeliveries, stopDeliveries } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
+import { moveSpreadRuns, replaceUnstarted } from "./waiting-jobs";
 
 /** All that can be set on a subscription. */
 export interface Settings {
@@ -32,8 +34,6 @@ export interface StoredSubscription extends Settings {
   id: string;
   declared: boolean;
   problem: string | null;
-  /** When a setting last changed. Runs leave it alone. */
-  updatedAt: Date;
 }
 
 export interface Change {
@@ -62,7 +62,7 @@ export function readStored(tx: Queryable, which: Selector): Promise<StoredSubscr
   return tx<StoredSubscription[]>`
     select id, declared, problem, name, cron, timezone, task, params::text as params, destination, secret,
            secret_env as "secretEnv", catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
-           deadline_ms::float8 as deadline, paused_at is not null as paused, updated_at as "updatedAt"
+           deadline_ms::float8 as deadline, paused_at is not null as paused
     from signalbox.subscription where ${where}`;
 }
 
@@ -91,18 +91,24 @@ function needsNewDueTime({ stored, settings }: Change): boolean {
   );
 }
 
-/** Ends the deliveries of a backlog that have no job yet, leaving a record that says why. */
-export async function dropBacklog(
-  tx: Queryable,
-  ids: readonly string[],
-  why: "paused" | "deleted",
-): Promise<void> {
-  if (ids.length === 0) return;
-  await tx`
-    update signalbox.delivery
-    set state = 'missed', cause = ${`subscription-${why}`}::text, finished_at = now(),
-        error = ${`Its subscription was ${why} while it waited its turn`}::text
-    where state = 'pending' and in_turn and subscription_id = any(${ids}::bigint[]) and job_id is null`;
+/** What a change did to deliveries that were under way. */
+export interface Steered {
+  stopped: number;
+  resumed: number;
+}
+
+const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
+
+/** Has the deliveries that are under way follow changes that have just been stored. */
+async function steerDeliveries(tx: Queryable, changes: readonly Change[], actor: string): Promise<Steered> {
+  const altering = (...keys: (keyof Settings)[]): Change[] =>
+    changes.filter(({ stored, settings }) => keys.some((key) => stored?.[key] !== settings[key]));
+  const switched = (paused: boolean): string[] =>
+    idsOf(altering("paused").filter(({ settings }) => settings.paused === paused));
+  const stopped = await stopDeliveries(tx, switched(true), actor);
+  await replaceUnstarted(tx, idsOf(altering("task", "params")), actor);
+  await moveSpreadRuns(tx, idsOf(altering("spread", "name")));
+  return { stopped, resumed: await resumeDeliveries(tx, switched(false)) };
 }
 
 /** Stores changes, in a transaction that has the writers' turn. The rows travel as one parameter. */
@@ -110,21 +116,15 @@ export async function writeSubscriptions(
   tx: Queryable,
   changes: readonly Change[],
   { actor, declared = false }: { actor: string; declared?: boolean },
-): Promise<void> {
+): Promise<Steered> {
   const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
-  if (real.length === 0) return;
+  if (real.length === 0) return { stopped: 0, resumed: 0 };
   // What is stored may be what stopped the schedule.
   for (const { stored, settings } of real) {
     if (stored?.problem)
       validate(z.object({ cron: cronSchema, timezone: timezoneSchema }), settings, settings.name);
   }
-  const idsOf = (some: Change[]): string[] => some.flatMap(({ stored }) => stored?.id ?? []);
   const now = await recordAllDue(tx, idsOf(real.filter(needsNewDueTime)));
-  await dropBacklog(
-    tx,
-    idsOf(real.filter(({ stored, settings }) => settings.paused && !stored?.paused)),
-    "paused",
-  );
 
   const rows = real.map(({ stored, settings }) => {
     const reschedule = needsNewDueTime({ stored, settings });
@@ -147,8 +147,10 @@ export async function writeSubscriptions(
       update signalbox.subscription s
       set name = g.name, cron = g.cron, timezone = g.timezone, task = g.task, params = g.params::json,
           destination = g.destination, target = g.target, secret = g.secret, secret_env = g."secretEnv",
+          secret_changed_at = case when (s.secret, s.secret_env) is distinct from (g.secret, g."secretEnv")
+            then clock_timestamp() else s.secret_changed_at end,
           catch_up = g."catchUp", skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
-          paused_at = case when g.paused then coalesce(s.paused_at, now()) end,
+          paused_at = case when g.paused then coalesce(s.paused_at, clock_timestamp()) end,
           paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
           next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
           problem = case when not g.reschedule then s.problem end, updated_at = now()
@@ -162,4 +164,5 @@ export async function writeSubscriptions(
            case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
     from given where id is null`;
   await notify(tx, "schedules");
+  return steerDeliveries(tx, real, actor);
 }

@@ -1,13 +1,14 @@
 import type { Sql } from "../../db/connection";
 import type { Log } from "../runtime/logger";
 import { startLoop, type Loop } from "../runtime/loop";
-import { removeUndeclaredSchedules, renewSchedules, UNDECLARED_FOR_MS } from "./declared-schedules";
+import { renewSchedules } from "./declared-schedules";
+import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./dropped-schedules";
 import { expireDeliveries } from "./expire-deliveries";
 import { forgetOldFiles } from "./written-files";
 
 const INTERVAL_MS = 30_000;
 
-/** Removes deliveries that are past retention, and the config's schedules that no node has any more. */
+/** Removes deliveries that are past retention, and flags the config's schedules that no node has any more. */
 export function startSubscriptionChores(
   sql: Sql,
   declared: readonly string[],
@@ -21,10 +22,16 @@ export function startSubscriptionChores(
     const since = inTouchSince ?? performance.now();
     inTouchSince = undefined;
     await renewSchedules(sql, declared);
-    if (performance.now() - since > UNDECLARED_FOR_MS) await removeUndeclaredSchedules(sql);
+    await noteDroppedSchedules(sql);
+    if (performance.now() - since > UNDECLARED_FOR_MS) await stopDroppedSchedules(sql);
     const more = (await expireDeliveries(sql, retentionMs())) || (await forgetOldFiles(sql, retentionMs()));
     inTouchSince = since;
     return more ? 0 : Math.min(INTERVAL_MS, retentionMs());
   }
-  return startLoop({ name: "remove old deliveries and schedules", intervalMs: INTERVAL_MS, log, pass });
+  return startLoop({
+    name: "remove old deliveries and flag dropped schedules",
+    intervalMs: INTERVAL_MS,
+    log,
+    pass,
+  });
 }

@@ -1,8 +1,9 @@
 import type { Page } from "../../model/api/common";
 import type { StartedDelivery } from "../../model/api/deliveries";
-import type { Subscription } from "../../model/api/subscriptions";
+import type { ChangedSubscription, Subscription } from "../../model/api/subscriptions";
 import { destinationTarget } from "../../model/destination";
 import { SignalboxError } from "../../model/errors";
+import { tellSteered } from "../../model/subscription-receipts";
 import { nameSchema, validate } from "../../model/validate";
 import { confirm } from "../confirm";
 import { withApi, type ApiFlags, type LocalApi } from "../local-api";
@@ -25,7 +26,10 @@ export function show(name: string, flags: ApiFlags): Promise<void> {
         ["Schedule", `${found.description} (${found.cron}, ${found.timezone})`],
         ["Next run", found.nextRunAt],
         ["Paused", found.pause && `by ${found.pause.by} at ${found.pause.at}`],
-        ["Problem", found.problem],
+        [
+          "Problem",
+          found.dropped ? "No live node has it in its config. Put it back, or delete it." : found.problem,
+        ],
         ["Task", found.task],
         ["Params", JSON.stringify(found.params)],
         ["To", found.destination && destinationTarget(found.destination)],
@@ -40,8 +44,12 @@ export function setPaused(verb: "pause" | "resume", name: string, flags: ApiFlag
     const params = { id: (await find(api, name)).id };
     printReply(
       flags,
-      await api.call<Subscription>(`POST /subscriptions/:id/${verb}`, { params }),
-      (changed) => [`${changed.paused ? "Paused" : "Resumed"} subscription ${changed.name}`],
+      await api.call<ChangedSubscription>(`POST /subscriptions/:id/${verb}`, { params }),
+      (changed) =>
+        [
+          `${changed.paused ? "Paused" : "Resumed"} subscription ${changed.name}`,
+          tellSteered(changed),
+        ].filter(Boolean),
     );
   });
 }

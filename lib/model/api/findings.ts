@@ -118,6 +118,7 @@ export const findingSchema = z.object({
   severity: z.enum(SEVERITIES),
   /** Names the cause. Findings that recur share it, and a mute holds for it. */
   cause: z.string(),
+  /** These three tell of the present while the cause lasts, and from then on of its worst moment. */
   subject: subjectSchema,
   summary: z.string(),
   evidence: evidenceSchema,

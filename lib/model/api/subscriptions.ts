@@ -13,8 +13,9 @@ import {
   searchParam,
   timeSchema,
 } from "./common";
+import { planShape } from "./plan";
 
-// POST and PATCH /subscriptions take the bodies of ../subscription.ts.
+// POST /subscriptions takes the body of ../subscription.ts, and PATCH that of ./subscription-edit.ts.
 
 const subscriptionFilterShape = {
   /** Text within the name, the task or the destination, in any case. */
@@ -31,7 +32,7 @@ const subscriptionFilterShape = {
 export const subscriptionFilterSchema = strictObject(subscriptionFilterShape);
 export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
 
-/** GET /subscriptions. The order `next` leaves out those with no next run. */
+/** GET /subscriptions. The order `next` is by `nextRunAt`, and those with none come last. */
 export const subscriptionListQuerySchema = strictObject({
   ...subscriptionFilterShape,
   ...pageShape,
@@ -64,7 +65,11 @@ export const subscriptionSchema = z.object({
   hasSecret: z.boolean(),
   /** The environment variable that the secret comes from, if it is not stored. */
   secretEnv: z.string().nullable(),
+  /** Null if it is still the one that it was created with. */
+  secretChangedAt: timeSchema.nullable(),
   declared: z.boolean(),
+  /** One of the config's schedules that no live node has. It does not run, and can be deleted. */
+  dropped: z.boolean(),
   catchUp: z.enum(CATCH_UPS),
   skipOverlap: z.boolean(),
   /** In milliseconds. */
@@ -73,7 +78,7 @@ export const subscriptionSchema = z.object({
   paused: z.boolean(),
   pause: changeSchema.nullable(),
   nextDueAt: timeSchema.nullable(),
-  /** The due time plus its place in the spread. */
+  /** When it next starts, spread included. That may be an occurrence which is due already, and waits for its place. */
   nextRunAt: timeSchema.nullable(),
   /** Why it has stopped by itself. Saving it starts it again. */
   problem: z.string().nullable(),
@@ -84,56 +89,52 @@ export const subscriptionSchema = z.object({
 });
 export type Subscription = z.infer<typeof subscriptionSchema>;
 
+/** The reply to a change, a pause and a resume. */
+export const changedSubscriptionSchema = subscriptionSchema.extend({
+  /** Those that were waiting to start or to retry, and that a pause has ended as missed. */
+  stoppedDeliveries: z.number(),
+  /** Those that a resume has taken up again, since they are still in time. */
+  resumedDeliveries: z.number(),
+});
+export type ChangedSubscription = z.infer<typeof changedSubscriptionSchema>;
+
 export const subscriptionCountsSchema = z.object({ total: z.number(), paused: z.number() });
 export type SubscriptionCounts = z.infer<typeof subscriptionCountsSchema>;
 
 /** POST /subscriptions/:id/backfill. `from` is inclusive and `to` exclusive. */
 export const backfillRequestSchema = strictObject({
-  from: instantSchema,
+  /** A dry run without it suggests one. */
+  from: instantSchema.optional(),
   to: instantSchema,
+  /** Also sends those that may have been delivered: the `moved` and the `expired`. */
+  resend: z.boolean().optional(),
   dryRun: z.boolean().optional(),
+  ...planShape,
 });
+export type BackfillRequest = z.output<typeof backfillRequestSchema>;
 
 export const backfillSchema = z.object({
+  from: timeSchema,
   /** Occurrences in the range. */
   total: z.number(),
-  /** Those that had no record. They run one after another, the oldest first. */
+  /** Those that never ran. They run one after another, the oldest first. */
   created: z.number(),
   /** Those that had failed, or been missed or skipped. */
   rerun: z.number(),
   /** Those that are delivered or under way, and are left alone. */
   kept: z.number(),
+  /** Those that ran at the time that the schedule had then, or under a deleted subscription of this name. */
+  moved: z.number(),
+  /** Those from a time whose records have expired. */
+  expired: z.number(),
+  /** Of the last two kinds, those that `resend` sends. */
+  resent: z.number(),
+  /** Those that would have been sent, but were not in the plan. */
+  later: z.number(),
+  /** A dry run gives it. */
+  ...planShape,
 });
 export type Backfill = z.infer<typeof backfillSchema>;
-
-/** POST /subscriptions/import */
-export const importQuerySchema = strictObject({ dryRun: booleanParam.default(false) });
-
-export const importProblemSchema = z.object({
-  /** As a spreadsheet numbers it. */
-  row: z.number(),
-  column: z.string().nullable(),
-  message: z.string(),
-});
-export type ImportProblem = z.infer<typeof importProblemSchema>;
-
-export const importResultSchema = z.object({
-  created: z.number(),
-  /** Rows whose name existed. */
-  updated: z.number(),
-  /** How many of the updated rows differ in nothing. */
-  unchanged: z.number(),
-  ignoredColumns: z.array(z.string()),
-  /** The first changes, updates before new rows. A new row has no `fields`. */
-  changes: z.array(
-    z.object({
-      row: z.number(),
-      name: z.string(),
-      fields: z.array(z.object({ column: z.string(), from: z.string(), to: z.string() })).nullable(),
-    }),
-  ),
-});
-export type ImportResult = z.infer<typeof importResultSchema>;
 
 /** GET /schedules/preview */
 export const previewQuerySchema = strictObject({

@@ -1,4 +1,4 @@
-import { and, count, eq, gt, inArray, isNotNull, sql as raw, type SQL } from "drizzle-orm";
+import { and, count, eq, inArray, sql as raw, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
@@ -11,16 +11,14 @@ import type {
   SubscriptionListQuery,
 } from "../../model/api/subscriptions";
 import { idSchema, instantSchema, nameSchema } from "../../model/validate";
-import { CSV_HEADER, toCsvRows } from "../../subscriptions/csv/write-csv";
 import { describeCron } from "../../subscriptions/describe-schedule";
+import { IS_DROPPED } from "../../subscriptions/dropped-schedules";
 import { noSuchSubscription } from "../../subscriptions/stored-subscription";
 import { decodeCursor, toPage } from "../paging";
-import { readRedactor } from "../redaction/read-redactor";
-import { searchedTarget, shownDestination, type UrlSight } from "../redaction/url-sight";
+import { searchedTarget, type UrlSight } from "../redaction/url-sight";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
-const EXPORT_PAGE = 500;
 
 export const settingColumns = {
   name: s.name,
@@ -35,6 +33,13 @@ export const settingColumns = {
   deadline: s.deadlineMs,
   paused: raw<boolean>`paused_at is not null`,
 };
+
+/** An occurrence is recorded when it falls due, and may then wait up to a day for its place in the spread. */
+const NEXT_RUN = raw.raw(`case when subscription.paused_at is null and not ${IS_DROPPED} then
+  subscription.offset_ms * interval '1 ms' + least(subscription.next_due_at, case when subscription.offset_ms > 0 then (
+    select min(d.due_at) from signalbox.delivery d
+    where d.subscription_id = subscription.id and d.due_at > now() - subscription.offset_ms * interval '1 ms'
+      and d.state = 'pending' and d.origin = 'schedule' and d.reruns = 0) end) end`);
 
 export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
   const { q, name, task, type, paused, ids } = filter;
@@ -62,9 +67,11 @@ async function read(
       params: raw<string | null>`case when ${limit === 1}::boolean
         or octet_length(params::text) <= ${LISTED_PARAMS_BYTES}::integer then params::text end`,
       hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
+      secretChangedAt: s.secretChangedAt,
       declared: s.declared,
+      dropped: raw<boolean>`${raw.raw(IS_DROPPED)}`,
       problem: s.problem,
-      offsetMs: s.offsetMs,
+      nextRunAt: raw`${NEXT_RUN}`.mapWith(s.nextDueAt),
       pausedAt: s.pausedAt,
       pausedBy: s.pausedBy,
       nextDueAt: s.nextDueAt,
@@ -79,13 +86,14 @@ async function read(
     .where(where)
     .orderBy(order)
     .limit(limit);
-  return rows.map(({ offsetMs, pausedAt, pausedBy, nextDueAt, ...row }) => ({
+  return rows.map(({ pausedAt, pausedBy, nextDueAt, nextRunAt, ...row }) => ({
     ...row,
     description: describeCron(row.cron),
     params: row.params === null ? undefined : JSON.parse(row.params),
     pause: pausedAt && { by: pausedBy ?? "", at: pausedAt.toISOString() },
-    nextDueAt: nextDueAt && nextDueAt.toISOString(),
-    nextRunAt: nextDueAt && new Date(nextDueAt.getTime() + offsetMs).toISOString(),
+    secretChangedAt: row.secretChangedAt?.toISOString() ?? null,
+    nextDueAt: nextDueAt && !row.dropped ? nextDueAt.toISOString() : null,
+    nextRunAt: nextRunAt?.toISOString() ?? null,
     recent: row.recent.map((each) => ({ ...each, dueAt: new Date(each.dueAt).toISOString() })),
     createdAt: row.createdAt.toISOString(),
     updatedAt: row.updatedAt.toISOString(),
@@ -104,19 +112,16 @@ export async function listSubscriptions(
 ): Promise<Page<Subscription>> {
   const { limit, cursor } = query;
   if (query.order === "next") {
-    const last = decodeCursor(z.tuple([instantSchema, idSchema]), cursor);
+    const last = decodeCursor(z.tuple([instantSchema.nullable(), idSchema]), cursor);
+    const key = raw`coalesce(${NEXT_RUN}, 'infinity'), id`;
     const after =
-      last && raw`(next_due_at, id) > (${last[0].toISOString()}::timestamptz, ${last[1]}::bigint)`;
-    const rows = await read(
-      sql,
-      and(matchingSubscriptions(query), isNotNull(s.nextDueAt), after),
-      raw`next_due_at, id`,
-      limit + 1,
-    );
+      last &&
+      raw`(${key}) > (${last[0]?.toISOString() ?? "infinity"}::text::timestamptz, ${last[1]}::bigint)`;
+    const rows = await read(sql, and(matchingSubscriptions(query), after), key, limit + 1);
     return toPage(
       rows,
       limit,
-      (row) => [row.nextDueAt, row.id],
+      (row) => [row.nextRunAt, row.id],
       (row) => row,
     );
   }
@@ -140,30 +145,4 @@ export async function countSubscriptions(
     .from(s)
     .where(matchingSubscriptions(filter));
   return counts ?? { total: 0, paused: 0 };
-}
-
-/** CSV text, a page at a time. The config's schedules are left out, since an import could not take them. */
-export async function* exportSubscriptions(
-  sql: Queryable,
-  filter: SubscriptionFilter & UrlSight,
-): AsyncGenerator<string> {
-  const redactor = await readRedactor(sql);
-  let after = "";
-  for (;;) {
-    const page = await orm(sql)
-      .select({ ...settingColumns, params: raw<string>`params::text` })
-      .from(s)
-      .where(and(matchingSubscriptions(filter), eq(s.declared, false), gt(s.name, after)))
-      .orderBy(s.name)
-      .limit(EXPORT_PAGE);
-    const shown = page.map((row) => ({
-      ...row,
-      params: redactor.data(row.params),
-      destination: shownDestination(row.destination, filter),
-    }));
-    yield (after ? "" : CSV_HEADER) + toCsvRows(shown);
-    const last = page[EXPORT_PAGE - 1];
-    if (!last) return;
-    after = last.name;
-  }
 }

@@ -1,85 +1,39 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { startedDeliverySchema } from "../../model/api/deliveries";
+import { subscriptionEditSchema } from "../../model/api/subscription-edit";
 import {
   backfillRequestSchema,
   backfillSchema,
+  changedSubscriptionSchema,
   subscriptionCountsSchema,
   subscriptionFilterSchema,
   subscriptionListQuerySchema,
   subscriptionSchema,
-  type Subscription,
 } from "../../model/api/subscriptions";
 import { SignalboxError } from "../../model/errors";
-import { roundedNumberFault, toJsonText } from "../../model/json-text";
-import type { Redactor } from "../../model/masking/redactor";
-import {
-  subscriptionInputSchema,
-  subscriptionPatchSchema,
-  type SubscriptionPatch,
-} from "../../model/subscription";
-import { backfill, runNow } from "../../subscriptions/run-by-hand";
-import {
-  createSubscription,
-  deleteSubscription,
-  updateSubscription,
-} from "../../subscriptions/save-subscription";
-import {
-  noSuchSubscription,
-  readStored,
-  takeWritersTurn,
-  type StoredSubscription,
-} from "../../subscriptions/stored-subscription";
-import { readRedactor } from "../redaction/read-redactor";
-import { restoreWith } from "../redaction/restore";
+import { roundedNumberFault } from "../../model/json-text";
+import { subscriptionInputSchema } from "../../model/subscription";
+import { tellBackfill } from "../../model/subscription-receipts";
+import { backfill } from "../../subscriptions/backfill";
+import { runNow } from "../../subscriptions/run-by-hand";
+import { readStored } from "../../subscriptions/stored-subscription";
 import { filterFor } from "../redaction/url-sight";
-import { route, type Call, type Route } from "../route";
-import { auditedChange } from "./audited-settings";
+import { route, type Route } from "../route";
+import { addSubscription, editSubscription } from "./edit-subscription";
 import { countSubscriptions, getSubscription, listSubscriptions } from "./list-subscriptions";
-import { readTaskCheck } from "./task-check";
-
-async function refuseUnknownTask(sql: Queryable, task: string): Promise<void> {
-  const fault = (await readTaskCheck(sql))(task);
-  if (fault) throw new SignalboxError("invalid", `task: ${fault}`);
-}
+import { removeSubscription } from "./remove-subscription";
 
 function refuseRoundedParams(body: Buffer): void {
   const fault = roundedNumberFault(body.toString());
   if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }
 
-/** In the writers' turn, so that it stays as it is read. */
-async function lockStored(tx: Queryable, id: string): Promise<StoredSubscription | undefined> {
-  await takeWritersTurn(tx);
-  return (await readStored(tx, { id }))[0];
+async function nameOf(tx: Queryable, id: string): Promise<string | undefined> {
+  return (await readStored(tx, { id }))[0]?.name;
 }
 
-function withRealParams<Patch extends SubscriptionPatch>(
-  redactor: Redactor,
-  patch: Patch,
-  stored?: StoredSubscription,
-): Patch {
-  if (patch.params === undefined) return patch;
-  const sent = toJsonText(patch.params, "params", true);
-  return { ...patch, params: JSON.parse(restoreWith(redactor, sent, stored?.params, "params")) };
-}
-
-async function update(
-  { sql, params, actor, audit }: Call<{ id: string }>,
-  patch: SubscriptionPatch,
-): Promise<Subscription> {
-  const redactor = await readRedactor(sql);
-  return transaction(sql, async (tx) => {
-    const stored = await lockStored(tx, params.id);
-    const real = stored ? withRealParams(redactor, patch, stored) : patch;
-    const { name, changed } = await updateSubscription(tx, params.id, real, actor);
-    if (patch.task && changed.includes("task")) await refuseUnknownTask(tx, patch.task);
-    await audit(tx, { detail: { name }, ...auditedChange(stored, await lockStored(tx, params.id)) });
-    return getSubscription(tx, params.id);
-  });
-}
-
-const one = { params: idParamsSchema, reply: subscriptionSchema };
+const changed = { params: idParamsSchema, reply: changedSubscriptionSchema };
 
 export const subscriptionRoutes: Route[] = [
   route({
@@ -105,7 +59,8 @@ export const subscriptionRoutes: Route[] = [
     path: "/subscriptions/:id",
     summary: "Read a subscription",
     role: "viewer",
-    ...one,
+    params: idParamsSchema,
+    reply: subscriptionSchema,
     handle: ({ sql, params }) => getSubscription(sql, params.id),
   }),
   route({
@@ -117,19 +72,9 @@ export const subscriptionRoutes: Route[] = [
     body: subscriptionInputSchema,
     reply: subscriptionSchema,
     status: 201,
-    async handle({ sql, body, bytes, actor, audit }) {
-      refuseRoundedParams(bytes);
-      const input = withRealParams(await readRedactor(sql), body);
-      return transaction(sql, async (tx) => {
-        await refuseUnknownTask(tx, body.task);
-        const { id, name } = await createSubscription(tx, input, actor);
-        await audit(tx, {
-          target: id,
-          detail: { name },
-          ...auditedChange(undefined, await lockStored(tx, id)),
-        });
-        return getSubscription(tx, id);
-      });
+    handle(call) {
+      refuseRoundedParams(call.bytes);
+      return addSubscription(call);
     },
   }),
   route({
@@ -138,11 +83,11 @@ export const subscriptionRoutes: Route[] = [
     summary: "Change a subscription",
     role: "operator",
     audit: "subscription.update",
-    body: subscriptionPatchSchema,
-    ...one,
+    body: subscriptionEditSchema,
+    ...changed,
     handle(call) {
       refuseRoundedParams(call.bytes);
-      return update(call, call.body);
+      return editSubscription(call, call.body);
     },
   }),
   ...(["pause", "resume"] as const).map((verb) =>
@@ -152,8 +97,8 @@ export const subscriptionRoutes: Route[] = [
       summary: verb === "pause" ? "Pause a subscription" : "Resume a subscription",
       role: "operator",
       audit: `subscription.${verb}`,
-      ...one,
-      handle: (call) => update(call, { paused: verb === "pause" }),
+      ...changed,
+      handle: (call) => editSubscription(call, { paused: verb === "pause" }),
     }),
   ),
   route({
@@ -163,13 +108,7 @@ export const subscriptionRoutes: Route[] = [
     role: "operator",
     audit: "subscription.delete",
     params: idParamsSchema,
-    handle: ({ sql, params, audit }) =>
-      transaction(sql, async (tx) => {
-        const stored = await lockStored(tx, params.id);
-        const name = await deleteSubscription(tx, params);
-        if (name === undefined) throw noSuchSubscription(params.id);
-        await audit(tx, { detail: { name }, ...auditedChange(stored, undefined) });
-      }),
+    handle: async ({ sql, params, audit }) => void (await removeSubscription(sql, params.id, audit)),
   }),
   route({
     method: "POST",
@@ -182,7 +121,7 @@ export const subscriptionRoutes: Route[] = [
     handle: ({ sql, params, audit }) =>
       transaction(sql, async (tx) => {
         const started = await runNow(tx, params.id);
-        await audit(tx, { detail: { deliveryId: started.id } });
+        await audit(tx, { detail: { name: await nameOf(tx, params.id), deliveryId: started.id } });
         return started;
       }),
   }),
@@ -199,7 +138,15 @@ export const subscriptionRoutes: Route[] = [
       transaction(sql, async (tx) => {
         const result = await backfill(tx, params.id, body);
         if (body.dryRun) audit.skip();
-        else await audit(tx, { detail: { from: body.from, to: body.to, ...result } });
+        else
+          await audit(tx, {
+            detail: {
+              name: await nameOf(tx, params.id),
+              message: tellBackfill(result),
+              to: body.to,
+              ...result,
+            },
+          });
         return result;
       }),
   }),
