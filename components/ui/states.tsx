@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { CircleAlert, Inbox, RotateCw, SearchX, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { messageOf } from "@/lib/model/errors";
+import { inLabels } from "@/lib/model/field-labels";
 import { Button } from "./button";
 
 export function Loading({ rows = 5 }: { rows?: number }): ReactNode {
@@ -50,6 +51,12 @@ export function NoMatch({ filters, more }: { filters: { clear: () => void }; mor
   );
 }
 
+const FILTERS = [
+  { label: "Search", names: ["q"] },
+  { label: "From", names: ["from"] },
+  { label: "To", names: ["to"] },
+];
+
 export function ErrorState({ error, onRetry }: { error: unknown; onRetry?: () => void }): ReactNode {
   const retry = onRetry && (
     <Button icon={RotateCw} onClick={onRetry}>
@@ -59,7 +66,7 @@ export function ErrorState({ error, onRetry }: { error: unknown; onRetry?: () =>
   return (
     <div role="alert">
       <Empty icon={CircleAlert} title="This could not be loaded" action={retry}>
-        {messageOf(error)}
+        {inLabels(messageOf(error), FILTERS).message}
       </Empty>
     </div>
   );

@@ -1,4 +1,5 @@
 import { parseAsString, useQueryStates } from "nuqs";
+import { searchText } from "@/lib/model/search-text";
 
 export interface Filters<Key extends string> {
   /** The filters that are set, ready to be a request's query or a bulk action's filter. */
@@ -16,7 +17,7 @@ export function useFilters<Key extends string>(keys: readonly Key[]): Filters<Ke
   const [state, setState] = useQueryStates(
     Object.fromEntries([...keys, "cursor"].map((key) => [key, parseAsString])),
   );
-  const entries = keys.flatMap((key) => (state[key] ? [[key, state[key]]] : []));
+  const entries = keys.flatMap((key) => (searchText(state[key] ?? "") ? [[key, state[key]]] : []));
   return {
     values: Object.fromEntries(entries) as Partial<Record<Key, string>>,
     set: (changes) =>

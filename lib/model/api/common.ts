@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { searchText } from "../search-text";
 import { didYouMean } from "../suggest";
 import { durationMs, idSchema, nameSchema, strictObject, textSchema, wholeNumber } from "../validate";
 
@@ -81,7 +82,10 @@ export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodT
   });
 }
 
-export const searchParam = textSchema.max(500, "is longer than the limit of 500 characters");
+/** White space alone stays as it is: with no text at all, a bulk action's filter would take in everything. */
+export const searchParam = textSchema
+  .overwrite((typed) => searchText(typed) || typed)
+  .max(500, "is longer than the limit of 500 characters");
 
 export const DEFAULT_BUDGET_MS = 2000;
 

@@ -5,12 +5,13 @@ import type { Page } from "../../model/api/common";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
 import { decodeCursor, toPage } from "../paging";
-import { searchable } from "../redaction/searchable";
+import { searchCondition } from "../search/search-condition";
 
 function search(sql: Queryable, q: string): postgres.Fragment {
-  const text = sql`concat_ws(' ', actor, action, target, detail, before, after)`;
-  return sql`case when strpos(lower(${text}), lower(${q})) > 0
-    then strpos(lower(${searchable(sql, text, q)}), lower(${q})) > 0 end`;
+  return searchCondition(sql, q, {
+    open: [sql`actor`, sql`action`],
+    message: sql`concat_ws(' ', target, detail, before, after)`,
+  });
 }
 
 export async function listAudit(sql: Queryable, query: AuditQuery): Promise<Page<AuditEntry>> {

@@ -60,6 +60,7 @@ test("names and data come back unchanged, and can be searched for", async () => 
   });
   expect(await reply.text()).toContain(`"data":${data}}`);
   expect(await find({ q: 'SAY "café" 100%' })).toMatchObject([{ name }]);
+  expect(await find({ q: ' CAFÉ\\" 100% ' })).toMatchObject([{ name }]);
   expect(await find({ q: "_%" })).toEqual([]);
   const [bare] = await find({ name: "bare" });
   expect(bare).toMatchObject({ data: null, jobId: null });

@@ -1,4 +1,3 @@
-import type postgres from "postgres";
 import { z } from "zod";
 import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
@@ -6,7 +5,7 @@ import type { EventQuery, TrackedEvent } from "../../model/api/events";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
 import { decodeCursor, encodeCursor } from "../paging";
-import { searchable } from "../redaction/searchable";
+import { searchCondition } from "../search/search-condition";
 
 /** A search reads this many events at a time, so that it is quick at any size. */
 const WINDOW = 100_000;
@@ -28,23 +27,6 @@ interface Row extends Omit<TrackedEvent, "at" | "storedAt" | "data" | "preview">
   last: boolean;
 }
 
-/** Data is stored as it was written, so the text may stand there escaped, wholly or only as far as JSON demands. */
-function search(sql: Queryable, q: string): postgres.Fragment {
-  const escaped = JSON.stringify(q).slice(1, -1);
-  const ascii = escaped.replaceAll(
-    /[\x80-\uffff]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-  const within = (text: postgres.Fragment): postgres.Fragment =>
-    [...new Set([q, escaped, ascii])].reduce<postgres.Fragment>(
-      (any, form) => sql`${any} or strpos(lower(${text}), lower(${form})) > 0`,
-      sql`false`,
-    );
-  const data = sql`data::text`;
-  return sql`strpos(lower(name), lower(${q})) > 0
-    or case when ${within(data)} then ${within(searchable(sql, data, escaped))} else false end`;
-}
-
 function readRows(sql: Queryable, query: EventQuery): Promise<Row[]> {
   const { name, job, id, from, to, q, limit, preview } = query;
   const after = decodeCursor(positionSchema, query.cursor);
@@ -57,7 +39,10 @@ function readRows(sql: Queryable, query: EventQuery): Promise<Row[]> {
     // The comparison of the time alone is the one that prunes partitions.
     after && afterTime && sql`at <= ${afterTime} and (at, id) < (${afterTime}, ${after[1]}::int8)`,
   ]);
-  const matches = allOf(sql, [q && search(sql, q), id && sql`id = ${id}::int8`]);
+  const matches = allOf(sql, [
+    q && searchCondition(sql, q, { open: [sql`name`], data: sql`data::text` }),
+    id && sql`id = ${id}::int8`,
+  ]);
   const window = q || id ? (preview ? PREVIEW_WINDOW : WINDOW) : limit + 2;
   const text = preview
     ? sql`left(data::text, ${PREVIEW_LENGTH}::int)`

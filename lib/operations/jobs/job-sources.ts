@@ -4,8 +4,8 @@ import type { JobFilter } from "../../model/api/jobs";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
 import { allOf } from "../fragments";
-import { redactedText, searchable } from "../redaction/searchable";
-import { mayHold } from "./may-hold";
+import { redactedText } from "../redaction/searchable";
+import { searchCondition } from "../search/search-condition";
 
 // The sources give live and finished jobs the same columns, and apply the part of a filter that differs between them.
 // `scanCondition` is the rest. job-paths.ts knows which of all this an index can answer.
@@ -96,20 +96,15 @@ export function searchedId({ q }: JobFilter): string | undefined {
   return idSchema.safeParse(q?.trim().replace(/^#/, "")).data;
 }
 
-function searchCondition(sql: Queryable, filter: JobFilter, q: string): Fragment {
+function jobSearch(sql: Queryable, filter: JobFilter, q: string): Fragment {
   const id = searchedId(filter);
-  // A payload is searched as text, since no JSON function can take apart a value that holds \u0000. Its quotes and
-  // line breaks are escaped there, so the words are also looked for as JSON would write them.
-  const escaped = JSON.stringify(q).slice(1, -1);
-  const within = (message: Fragment, payload: Fragment): Fragment => sql`
-    strpos(lower(${payload}), lower(${q})) > 0
-    ${escaped === q ? sql`` : sql`or strpos(lower(${payload}), lower(${escaped})) > 0`}
-    or strpos(lower(concat_ws(' ', name, task, key, error ->> 'name', ${message})), lower(${q})) > 0`;
-  const [message, payload] = [sql`error ->> 'message'`, sql`payload::text`];
-  return sql`
-    ${id ? sql`id = ${id}::int8 or` : sql``}
-    case when ${within(message, payload)}
-      then ${within(searchable(sql, message, q), searchable(sql, payload, escaped))} else false end`;
+  const holds = searchCondition(sql, q, {
+    open: [sql`name`, sql`task`, sql`key`, sql`error ->> 'name'`],
+    message: sql`error ->> 'message'`,
+    data: sql`payload::text`,
+    raw: [sql`payload`, sql`task`, sql`name`, sql`key`, sql`error`],
+  });
+  return id ? sql`id = ${id}::int8 or ${holds}` : holds;
 }
 
 /** A condition on a source's columns, or nothing if the sources apply the whole filter. */
@@ -121,8 +116,7 @@ export function scanCondition(sql: Queryable, filter: JobFilter): Fragment | und
     parent && sql`parent_id = ${parent}::int8`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
     error !== undefined && sql`${errorPreview(sql)} = left(${error}, ${ERROR_PREVIEW}::int)`,
-    q &&
-      sql`case when ${mayHold(sql, q, searchedId(filter))} then ${searchCondition(sql, filter, q)} else false end`,
+    q && jobSearch(sql, filter, q),
   ];
   return conditions.some(Boolean) ? allOf(sql, conditions) : undefined;
 }

@@ -14,7 +14,8 @@ import { COLON_PATTERN, REDACTED } from "../../model/redaction";
 type Step = [needs: string, pattern: string, replacement: string, flags?: string];
 
 // Characters that JSON never holds. No match can span a GAP, which stands for what was taken out.
-const [GAP, MARK, NAME_START, NAME_END] = ["\u0001", "\u0002", "\u0003", "\u0004"];
+export const GAP = "\u0001";
+const [MARK, NAME_START, NAME_END] = ["\u0002", "\u0003", "\u0004"];
 // The patterns of the config's keys go in place of these.
 const [REDACT, REVEAL] = ["<redact>", "<reveal>"];
 

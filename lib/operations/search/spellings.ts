@@ -1,0 +1,52 @@
+import { isStorable } from "../../model/storable-text";
+
+// Patterns for PostgreSQL's `~*` under the collation "C", which folds ASCII alone, whatever the database's locale.
+
+/** Printable ASCII that some JSON writer escapes: PHP does "/", and Go and .NET what is special in HTML. */
+const ESCAPED_ASCII = /["\\/<>&'+=`]/;
+const SHORT_ESCAPES: Record<string, string> = { '"': '"', "\\": "\\\\", "/": "/", "\b": "b", "\f": "f" };
+/** The other cases of a capital, which `toLowerCase` does not give. */
+const ODD_CASES: Record<string, string[]> = { I: ["İ"], İ: ["i"], Σ: ["ς"] };
+
+export function anyOf(patterns: readonly string[]): string {
+  const distinct = [...new Set(patterns)];
+  return distinct.length === 1 ? distinct.join("") : `(?:${distinct.join("|")})`;
+}
+
+export function literally(text: string): string {
+  return text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}
+
+/** Whether a character is always written as itself, but for ASCII's own two cases. */
+export function hasOneSpelling(character: string): boolean {
+  return (
+    /^[!-~]$/.test(character) && !ESCAPED_ASCII.test(character) && !(character.toUpperCase() in ODD_CASES)
+  );
+}
+
+/** Each quoting of JSON within JSON doubles the backslash. */
+function writings(point: string): string[] {
+  if (/^[!-~]$/.test(point) && !ESCAPED_ASCII.test(point)) return [literally(point)];
+  const units = point.split("").map((unit) => `\\\\+u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const short = SHORT_ESCAPES[point];
+  return [
+    ...(isStorable(point) ? [literally(point)] : []),
+    ...(short ? [`\\\\+${short}`] : []),
+    units.join(""),
+  ];
+}
+
+/** A character with its accents: in either case, composed or not, and as it is or escaped. */
+export function spellings(character: string): string {
+  if (hasOneSpelling(character)) return literally(character);
+  const upper = character.toUpperCase();
+  const cases = [character, character.toLowerCase(), upper, upper.toLowerCase(), ...(ODD_CASES[upper] ?? [])];
+  const forms = new Set(cases.flatMap((each) => [each, each.normalize("NFC"), each.normalize("NFD")]));
+  return anyOf([...forms].map((form) => [...form].map((point) => anyOf(writings(point))).join("")));
+}
+
+/** One character of white space of the usual kinds, or of those in `typed`. */
+export function space(typed: string): string {
+  const unusual = [...typed.replace(/[ \t\n\r]/g, ""), "\u00A0"];
+  return anyOf(["\\s", "\\\\+[nrt]", "\\\\+u000[9ad]", ...unusual.flatMap(writings)]);
+}
