@@ -61,7 +61,10 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
         className="md:col-span-3"
       >
         {form.type === "email" ? (
-          <Textarea rows={Math.min(form.to.split("\n").length + 1, 6)} {...target} />
+          <Textarea
+            rows={Math.min(form.to.split("\n").length + Math.ceil((form.to.length + 1) / 70), 6)}
+            {...target}
+          />
         ) : (
           <Input {...target} />
         )}

@@ -1,5 +1,6 @@
 "use client";
 
+import clsx from "clsx";
 import type { ReactNode } from "react";
 import { describeCounts, type ImportProblem, type ImportResult } from "@/lib/model/api/subscription-import";
 import { Badge } from "../ui/badge";
@@ -8,12 +9,20 @@ import { Code, Notice } from "../ui/notice";
 
 const PROBLEMS_SHOWN = 1000;
 
-function Rows({ label, children }: { label: string; children: ReactNode }): ReactNode {
+function Rows({
+  label,
+  short,
+  children,
+}: {
+  label: string;
+  short?: boolean;
+  children: ReactNode;
+}): ReactNode {
   return (
     <ul
       aria-label={label}
       tabIndex={0}
-      className="max-h-60 shrink-0 divide-y overflow-y-auto rounded-md border"
+      className={clsx("shrink-0 divide-y overflow-y-auto rounded-md border", short ? "max-h-32" : "max-h-72")}
     >
       {children}
     </ul>
@@ -55,14 +64,15 @@ export function Changes({ result }: { result: ImportResult }): ReactNode {
       <Notice>
         {describeCounts(result)}.
         {created + changed > changes.length && ` The first ${changes.length} changes are listed.`}
-        {warningCount > warnings.length &&
-          ` Of ${plural(warningCount, "warning")}, ${warnings.length} are listed.`}
+        {warningCount > 0 &&
+          ` There ${warningCount === 1 ? "is" : "are"} ${plural(warningCount, "warning")}.`}
+        {warningCount > warnings.length && ` Of those, ${warnings.length} are listed.`}
       </Notice>
       {ignoredColumns.length > 0 && (
         <Notice tone="warn">These columns will be ignored: {ignoredColumns.join(", ")}.</Notice>
       )}
       {warnings.length > 0 && (
-        <Rows label="Warnings">
+        <Rows label="Warnings" short>
           {warnings.map(({ row, name, kind, message }) => (
             <Row key={`${row} ${kind}`} row={row}>
               <Badge tone="warn">{kind === "duplicate" ? "Duplicate?" : "Out of date"}</Badge>{" "}

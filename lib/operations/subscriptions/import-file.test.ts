@@ -155,6 +155,8 @@ test("a name that a spreadsheet rewrote is pointed out, and a copy with other pa
     { name: "8", kind: "duplicate", message: expect.stringContaining('as "008"') },
   ]);
   const all = await exported();
+  const edited = await load(edit(all, "1-2", { name: "02-Jan", to: "cy@example.com" }), "dryRun=true");
+  expect(edited.body.warnings).toMatchObject([{ message: expect.stringContaining('exported as "1-2"') }]);
   expect((await load([...all, { ...copy, to: "ann@example.com" }], "dryRun=true")).body.warnings).toEqual([]);
 });
 

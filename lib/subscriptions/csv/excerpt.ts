@@ -30,9 +30,15 @@ function middles([from, to]: Pair): Pair {
 /** Of a list of addresses or of JSON, the items that the other side lacks. */
 function ownItems(text: string, other: string): string {
   const itemsOf = (list: string): string[] => list.split(/[,;\n]/).map((item) => item.trim());
-  const shared = new Set(itemsOf(other));
+  const unmatched = new Map<string, number>();
+  for (const item of itemsOf(other)) unmatched.set(item, (unmatched.get(item) ?? 0) + 1);
+  const isShared = (item: string): boolean => {
+    const left = unmatched.get(item) ?? 0;
+    unmatched.set(item, left - 1);
+    return left > 0;
+  };
   return itemsOf(text)
-    .map((item) => (shared.has(item) ? "…" : item))
+    .map((item) => (isShared(item) ? "…" : item))
     .filter((item, index, items) => item !== "…" || items[index - 1] !== "…")
     .join(", ");
 }

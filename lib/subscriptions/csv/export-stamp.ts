@@ -10,6 +10,8 @@ const STAMP = /^x([\w-]{80})$/;
 
 export interface Stamp {
   database: number;
+  /** The checksum of the name. */
+  name: number;
   /** Whether this is the cell as it was exported. */
   had(column: ExportedColumn, cell: string): boolean;
 }
@@ -23,7 +25,7 @@ export async function readDatabaseChecksum(sql: Queryable): Promise<number> {
 }
 
 /** A spreadsheet writes `true` and line breaks in its own way, and that is no edit. */
-function checksum(column: ExportedColumn, cell: string): number {
+export function checksum(column: ExportedColumn, cell: string): number {
   const isFlag = column === "paused" || column === "skipOverlap";
   return crc32(isFlag ? String(readBoolean(cell)) : cell.replace(/\r\n?/g, "\n"));
 }
@@ -42,6 +44,7 @@ export function readStamp(text: string): Stamp | undefined {
   const bytes = Buffer.from(sums, "base64url");
   return {
     database: bytes.readUInt32BE(0),
+    name: bytes.readUInt32BE(4),
     had: (column, cell) =>
       bytes.readUInt32BE(4 * (EXPORTED_COLUMNS.indexOf(column) + 1)) === checksum(column, cell),
   };

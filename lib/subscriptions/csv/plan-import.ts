@@ -5,7 +5,7 @@ import { nameSchema } from "../../model/validate";
 import { readStored, type StoredSubscription } from "../stored-subscription";
 import type { Column } from "./columns";
 import { readDatabaseChecksum, readStamp, type Stamp } from "./export-stamp";
-import { describeTwin, findTwins } from "./find-twins";
+import { warnOfDuplicates } from "./duplicates";
 import { ImportError, MAX_PROBLEMS } from "./import-error";
 import { inSteps } from "./in-steps";
 import { editedColumns } from "./merge-row";
@@ -40,6 +40,8 @@ interface MatchedRow extends TableRow<Column> {
   stored: StoredSubscription | undefined;
   /** Only if this database exported the row, and under this name: a copy that was renamed is a row like any other. */
   stamp: Stamp | undefined;
+  /** For a new row that was exported under another name, the checksum of that name. */
+  otherName: number | undefined;
 }
 
 async function matchRows(
@@ -68,8 +70,10 @@ async function matchRows(
       const stamp = written ? readStamp(written) : undefined;
       if (written && !stamp)
         refuse("exportStamp", "is not as the export wrote it. Empty it to have the row taken as it stands");
-      const isOwn = stamp?.database === database && stamp.had("name", name ?? "");
-      matched.push({ row, cells: { ...cells, name }, stored, stamp: isOwn ? stamp : undefined });
+      const own = stamp?.database === database ? stamp : undefined;
+      const sameName = own?.had("name", name ?? "");
+      const otherName = sameName || stored ? undefined : own?.name;
+      matched.push({ row, cells: { ...cells, name }, stored, stamp: sameName ? own : undefined, otherName });
     }
     if (problems.length > MAX_PROBLEMS) break;
   }
@@ -119,12 +123,10 @@ export async function planImport(
   }
   if (problems.length > 0) throw new ImportError(problems);
 
-  const duplicates = [...(await findTwins(sql, planned))].map(([{ row, settings }, twin]): ImportWarning => ({
-    row,
-    name: settings.name,
-    kind: "duplicate",
-    message: describeTwin(twin),
-  }));
+  const exportedAs = new Map(
+    matched.flatMap(({ row, otherName }) => (otherName === undefined ? [] : [[row, otherName]])),
+  );
+  const duplicates = await warnOfDuplicates(sql, planned, exportedAs);
   const changes = [
     ...planned.filter(({ fields }) => fields.length > 0),
     ...planned.filter(({ stored }) => !stored),

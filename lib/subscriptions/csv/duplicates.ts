@@ -1,10 +1,13 @@
 import type { Queryable } from "../../../db/connection";
+import type { ImportWarning } from "../../model/api/subscription-import";
 import { destinationTarget, type Destination } from "../../model/destination";
 import type { Change, Settings } from "../stored-subscription";
+import { checksum } from "./export-stamp";
+import type { PlannedRow } from "./plan-row";
 
 type Traits = Pick<Settings, "name" | "task" | "cron" | "timezone" | "params" | "destination">;
 
-export interface Twin {
+interface Twin {
   name: string;
   sameParams: boolean;
   /** If not, the new row may be this one, under a name that a spreadsheet rewrote. */
@@ -22,10 +25,7 @@ function likenesses({ name, task, cron, timezone, destination, params }: Traits)
 }
 
 /** For each new subscription, a stored one with the same task, schedule and destination. */
-export async function findTwins<Row extends Change>(
-  sql: Queryable,
-  rows: readonly Row[],
-): Promise<Map<Row, Twin>> {
+async function findTwins<Row extends Change>(sql: Queryable, rows: readonly Row[]): Promise<Map<Row, Twin>> {
   const twins = new Map<Row, Twin>();
   const created = rows.filter(({ stored }) => !stored);
   if (created.length === 0) return twins;
@@ -54,9 +54,39 @@ export async function findTwins<Row extends Change>(
   return twins;
 }
 
-export function describeTwin({ name, sameParams, inFile }: Twin): string {
+/** The stored names that a file lacks, by their checksum in a stamp. */
+async function namesLeftOut(sql: Queryable, rows: readonly Change[]): Promise<Map<number, string>> {
+  const inFile = new Set(rows.map(({ stored }) => stored?.name));
+  const all = await sql<{ name: string }[]>`select name from signalbox.subscription where not declared`;
+  return new Map(
+    all.filter(({ name }) => !inFile.has(name)).map(({ name }) => [checksum("name", name), name]),
+  );
+}
+
+const ADVICE = " If a spreadsheet rewrote that name, put it back, and format the column as text.";
+
+function describeTwin({ name, sameParams, inFile }: Twin): string {
   const likeness = `is new, but has the same task, schedule and destination as "${name}"`;
   const effect = sameParams ? ", so the report would be sent twice." : ", with other params.";
-  const advice = " If a spreadsheet rewrote that name, put it back, and format the column as text.";
-  return likeness + effect + (inFile ? "" : advice);
+  return likeness + effect + (inFile ? "" : ADVICE);
+}
+
+/** Warns of new rows that may be stored already. `exportedAs` has the checksum of a row's name in its stamp. */
+export async function warnOfDuplicates(
+  sql: Queryable,
+  rows: readonly PlannedRow[],
+  exportedAs: ReadonlyMap<number, number>,
+): Promise<ImportWarning[]> {
+  const twins = await findTwins(sql, rows);
+  const leftOut = exportedAs.size > 0 ? await namesLeftOut(sql, rows) : undefined;
+  return rows.flatMap((each) => {
+    const twin = twins.get(each);
+    // The stamp knows the row even if more than its name was changed.
+    const origin = leftOut?.get(exportedAs.get(each.row) ?? -1);
+    const message =
+      origin !== undefined && origin !== twin?.name
+        ? `is new, but its row was exported as "${origin}", which stays as it is.${ADVICE}`
+        : twin && describeTwin(twin);
+    return message ? { row: each.row, name: each.settings.name, kind: "duplicate", message } : [];
+  });
 }
