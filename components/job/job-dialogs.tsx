@@ -65,6 +65,3 @@ export function CancelDialog({
     </ConfirmDialog>
   );
 }
-
-export { PriorityDialog } from "./priority-dialog";
-export { RerunDialog } from "./rerun-dialog";

@@ -47,7 +47,8 @@ export function bulkReceipt(bulk: Omit<Bulk, "message"> & Kind): string {
   const { state, total, done, skipped, later, workItems, error } = bulk;
   const untouched = Math.max(0, total - done - skipped).toLocaleString("en-US");
   return sentences(
-    hasDone(bulkEffects(bulk, done, workItems)) || `No ${bulkNoun(bulk)} was touched`,
+    hasDone(bulkEffects(bulk, done, workItems)) ||
+      (state === "running" ? "Nothing is done yet" : `No ${bulkNoun(bulk)} was touched`),
     skipped > 0 &&
       `Skipped ${countOf(skipped, bulkNoun({ ...bulk, plainNouns: true }))} that the action did not fit, or no longer did`,
     cameLater(later),
