@@ -9,6 +9,7 @@ export type DataStep =
   | { do: "dismiss-deliveries"; state: "failed" | "missed"; cause: string; ids?: string[] }
   | { do: "spread-subscriptions"; herdSize: number; spread: number }
   | { do: "change-event-settings"; patch: EventSettingsPatch }
+  | { do: "remove-schedule"; id: string }
   | { do: "flush-events" }
   | { do: "drop-history"; retention: Retention }
   | { do: "repair-rule"; rule: string };

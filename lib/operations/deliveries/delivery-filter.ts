@@ -2,8 +2,8 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { DeliveryFilter } from "../../model/api/deliveries";
 import { idSchema } from "../../model/validate";
-import { searchable } from "../redaction/searchable";
 import { searchedTarget, type UrlSight } from "../redaction/url-sight";
+import { searchCondition } from "../search/search-condition";
 
 /** Whether the delivery `d` is undelivered past its deadline. */
 export function isLate(sql: Queryable): postgres.Fragment {
@@ -40,8 +40,7 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight)
         where signalbox.key_of_destination(destination, target) = lower(${destination}::text))`,
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
-    q &&
-      sql`strpos(lower(concat_ws(' ', d.name, d.cause, ${searchable(sql, sql`d.error`)}, ${sentTo})), lower(${q}::text)) > 0`,
+    q && searchCondition(sql, q, { open: [sql`d.name`, sql`d.cause`, sentTo], message: sql`d.error` }),
     late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
     retrying !== undefined && (retrying ? isRetrying(sql) : sql`not ${isRetrying(sql)}`),
     bulk && sql`d.bulk_id = ${bulk}::bigint`,

@@ -13,6 +13,7 @@ import { repairRule } from "../../rules/repair-rule";
 import { spreadHerds } from "../../subscriptions/herds";
 import { changeBetween } from "../audit/write-audit";
 import { askToFlush, MOVE_MS } from "../events/actions";
+import { removeSubscription } from "../subscriptions/remove-subscription";
 import { toDismiss } from "./plan-step";
 import type { StepCall, StepResult } from "./run-step";
 
@@ -45,6 +46,8 @@ export async function runDataStep(
         await audit(tx, { action: "subscription.spread", after: { spread: step.spread }, detail: { count } });
         return { did: `spread ${counted(count, "subscription")} over ${formatDuration(step.spread)}` };
       });
+    case "remove-schedule":
+      return { did: `removed schedule ${await removeSubscription(sql, step.id, audit)}` };
     case "change-event-settings":
       return transaction(sql, async (tx) => {
         const before = await readEventSettings(tx);
