@@ -10,8 +10,11 @@ import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox } from "../ui/field";
 import { plural } from "../ui/format";
 import { JobLink } from "../ui/link";
+import { Notice } from "../ui/notice";
+import { useFanOut } from "./use-fan-out";
 
-export function RerunTargetsDialog({ id, fan }: { id: string; fan: FanOutView }): ReactNode {
+export function RerunTargetsDialog({ id, fan: opened }: { id: string; fan: FanOutView }): ReactNode {
+  const fan = useFanOut(id).data ?? opened;
   const router = useRouter();
   const [cancelled, setCancelled] = useState(fan.cancelled > 0);
   const failed = fan.failed - fan.rerun;
@@ -25,6 +28,7 @@ export function RerunTargetsDialog({ id, fan }: { id: string; fan: FanOutView })
     <ConfirmDialog
       title={`Rerun ${targets} of job #${id}?`}
       confirmLabel={`Rerun ${targets}`}
+      disabled={fan.rerunJobId !== null}
       onConfirm={rerun}
       success={(next) => (
         <>
@@ -43,6 +47,11 @@ export function RerunTargetsDialog({ id, fan }: { id: string; fan: FanOutView })
           checked={cancelled}
           onChange={(event) => setCancelled(event.target.checked)}
         />
+      )}
+      {fan.rerunJobId && (
+        <Notice>
+          They have been rerun already, as job <JobLink id={fan.rerunJobId} />.
+        </Notice>
       )}
     </ConfirmDialog>
   );
