@@ -7,7 +7,7 @@ import { writeStamp } from "./export-stamp";
 /** Without the byte order mark, Excel reads the file in the system's code page. */
 export const CSV_HEADER = `\ufeff${EXPORTED_COLUMNS.join(",")},exportStamp\r\n`;
 
-export function toCsvRows(subscriptions: readonly Omit<Settings, "secret">[], database = 0): string {
+export function toCsvRows(subscriptions: readonly Omit<Settings, "secret">[], database: number): string {
   const records = subscriptions
     .map(toCells)
     .map((cells) => [
