@@ -3,6 +3,7 @@ import type { LookBack, WorkerHolder } from "@/lib/model/api/look-back";
 import { formatDuration } from "@/lib/model/duration";
 import { TimeChart, type ChartExtras } from "../charts/time-chart";
 import { useTaskColor } from "../charts/use-task-color";
+import { None } from "../ui/figures";
 import { Link } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { formatShare, formatSmall } from "./format";
@@ -53,7 +54,7 @@ export function HoldersPanel({ lookBack, extras }: { lookBack: LookBack; extras:
               <tr className="h-7 text-right *:font-medium">
                 <th className="text-left">Task or rule</th>
                 <th className="w-14">Share</th>
-                <th className="w-12" title="The most workers at any step">
+                <th className="w-12" title="The most workers that it held over one second">
                   Peak
                 </th>
                 <th className="w-22 max-sm:hidden">Worker time</th>
@@ -84,12 +85,12 @@ export function HoldersPanel({ lookBack, extras }: { lookBack: LookBack; extras:
                       )}
                     </td>
                     <td className="font-medium">{formatShare(holder.share)}</td>
-                    <td>{formatSmall(Math.max(...holder.workers))}</td>
+                    <td>{holder.peak === null ? <None /> : formatSmall(holder.peak)}</td>
                     <td className="whitespace-nowrap max-sm:hidden">{formatDuration(holder.heldMs)}</td>
                     <td className="text-xs">
                       {task !== null && (
                         <Link
-                          href={jobsUrl(lookBack, rule ? { rule } : { task })}
+                          href={jobsUrl(lookBack, { ...(rule ? { rule } : { task }), about: "workers" })}
                           className="inline-block py-1"
                           aria-label={`Jobs of ${nameOf(holder)}`}
                         >

@@ -17,7 +17,7 @@ function toMark(marker: Marker): ChartMark {
   if (marker.type === "deploy")
     return { at, icon: Rocket, color: "var(--color-busy)", label: `Deploy of ${marker.codeVersion}` };
   if (marker.type === "action") {
-    const label = `${marker.action} ${marker.target ?? ""} by ${marker.actor}`;
+    const label = `${marker.action} ${marker.name ?? marker.target ?? ""} by ${marker.actor}`;
     return { at, icon: Hand, color: "var(--color-muted)", label };
   }
   const color = marker.severity === "critical" ? "var(--color-bad)" : "var(--color-warn)";
@@ -53,7 +53,7 @@ function Description({ marker }: { marker: Marker }): ReactNode {
         <Link href={url("/audit", { query })} className="font-medium">
           {marker.action}
         </Link>{" "}
-        {auditTarget({ ...marker, detail: {} })} by {marker.actor}
+        {auditTarget({ ...marker, detail: { name: marker.name } })} by {marker.actor}
       </>
     );
   }

@@ -88,7 +88,7 @@ export function TaskTrendPanel({
                 <PercentileChart of="duration" points={points} {...extras} />
                 <PercentileChart of="wait" points={points} {...extras} />
                 <ThroughputChart points={points} stepMs={stepMs} {...extras} />
-                <ChartFrame title="Workers held" series={[]}>
+                <ChartFrame title="Workers held" note="the mean at each step" series={[]}>
                   <TimeChart
                     label={`Workers held by ${task}`}
                     kind="bar"

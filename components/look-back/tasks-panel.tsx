@@ -14,7 +14,7 @@ const ended = ({ completed, failed, killed }: TaskFigures): number => completed 
 const PERCENTILES = (["wait", "duration"] as const).flatMap((of) =>
   (["p50", "p95", "p99"] as const).map((rank): Column<TaskFigures> => ({
     header: `${of === "wait" ? "Wait" : "Duration"} ${rank}`,
-    width: of === "wait" ? 88 : 100,
+    width: of === "wait" ? 80 : 96,
     align: "right",
     sortBy: (row) => row[of][`${rank}Ms`],
     cell: (row) => <Duration ms={row[of][`${rank}Ms`]} />,
@@ -35,7 +35,7 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
     },
     {
       header: "Attempts",
-      width: 96,
+      width: 80,
       align: "right",
       sortBy: ended,
       cell: (row) => (
@@ -50,14 +50,14 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
     },
     {
       header: "Per minute",
-      width: 92,
+      width: 84,
       align: "right",
       sortBy: (row) => row.perMinute,
       cell: (row) => formatSmall(row.perMinute),
     },
     {
       header: "Failed",
-      width: 76,
+      width: 68,
       align: "right",
       sortBy: (row) => row.failureRate,
       cell: ({ task, failureRate }) =>
@@ -67,8 +67,8 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
           "0%"
         ) : (
           <Link
-            href={jobsUrl(lookBack, { task, state: "failed" })}
-            title="Its jobs that failed for good"
+            href={jobsUrl(lookBack, { task, about: "failures" })}
+            title="Its jobs that failed"
             className="text-bad"
           >
             {formatShare(failureRate)}
@@ -78,7 +78,7 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
     ...PERCENTILES,
     {
       header: "Worker time",
-      width: 104,
+      width: 100,
       align: "right",
       sortBy: (row) => row.heldMs,
       cell: (row) => <Duration ms={row.heldMs} />,

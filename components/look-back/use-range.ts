@@ -1,5 +1,5 @@
 import { parseAsString, useQueryStates } from "nuqs";
-import { DEFAULT_LOOK_BACK } from "@/lib/model/api/look-back";
+import { DEFAULT_LOOK_BACK, type RangeJobsQuery } from "@/lib/model/api/look-back";
 import { parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import type { LookBackScope } from "../charts/use-look-back";
@@ -29,8 +29,8 @@ interface Range {
   set: (changes: Partial<State>) => void;
   /** This view with one task's trend open. */
   trendUrl: (task: string) => string;
-  /** The jobs that finished in the range. */
-  jobsUrl: (shown: Shown, filter: { task?: string; rule?: string; state?: string }) => string;
+  /** Leads to the jobs that ran in the range, wherever they are by then. */
+  jobsUrl: (shown: Shown, filter: Partial<Pick<RangeJobsQuery, "task" | "rule" | "about">>) => string;
 }
 
 /** The view's state, all of which is in the URL. */
@@ -47,6 +47,6 @@ export function useRange(): Range {
     set: (changes) => void set(changes),
     trendUrl: (name) => url("/look-back", { query: { ...state, task: name } }),
     jobsUrl: (shown, filter) =>
-      url("/history", { query: { ...filter, queue, from: shown.from, to: shown.to } }),
+      url("/look-back/jobs", { query: { ...filter, queue, from: shown.from, to: shown.to } }),
   };
 }

@@ -2,9 +2,10 @@ import { sql } from "drizzle-orm";
 import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { AppliedRemedy, Evidence, FindingKind, Severity, Subject } from "../../lib/model/api/findings";
 import type { Offer } from "../../lib/model/remedy";
+import type { WorstMoment } from "../../lib/model/worst-moment";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 
-/** Open findings, and closed ones as they were last seen. */
+/** Open findings as they were last seen, and closed ones as they were at their worst. */
 export const finding = signalbox.table(
   "finding",
   {
@@ -18,6 +19,8 @@ export const finding = signalbox.table(
     remedies: json("remedies").$type<Offer[]>().notNull(),
     /** What it accounts for, so that other detectors leave that alone. */
     explains: json("explains").$type<Subject[]>().notNull(),
+    /** Kept while it is open. Its closing moves this into the columns above. */
+    worst: json("worst").$type<WorstMoment>(),
     openedAt: instant("opened_at").notNull(),
     seenAt: instant("seen_at").notNull(),
     clearingSince: instant("clearing_since"),

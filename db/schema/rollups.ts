@@ -1,5 +1,14 @@
 import { sql } from "drizzle-orm";
-import { bigint, boolean, doublePrecision, index, integer, primaryKey, text } from "drizzle-orm/pg-core";
+import {
+  bigint,
+  boolean,
+  doublePrecision,
+  index,
+  integer,
+  primaryKey,
+  real,
+  text,
+} from "drizzle-orm/pg-core";
 import type { Histogram } from "../../lib/model/histogram";
 import type { Tally } from "../../lib/model/tally";
 import { instant, int8, jsonb, signalbox } from "../columns";
@@ -32,6 +41,8 @@ export const taskStat = signalbox.table(
     waitMs: doublePrecision("wait_ms").notNull().default(0),
     /** Worker time within these ten seconds, whenever the attempts end. */
     heldMs: doublePrecision("held_ms").notNull().default(0),
+    /** `held_ms` in each of the ten seconds. Null in the rows of older releases. */
+    heldBySecond: real("held_by_second").array(),
     /** All of it has been added to `task_rollup` and `task_total`. */
     folded: boolean("folded").notNull().default(false),
     /** Of a row that was rewritten after its fold: what had been added by then. */
@@ -67,6 +78,9 @@ export const taskRollup = signalbox.table(
     task: text("task").notNull(),
     rule: text("rule").notNull(),
     ...tally,
+    /** The most workers held over one second: in this queue, and by its task and rule in all queues together. */
+    peak: real("peak"),
+    peakOfAllQueues: real("peak_of_all_queues"),
   },
   (t) => [primaryKey({ columns: [t.seconds, t.at, t.queue, t.task, t.rule] })],
 );

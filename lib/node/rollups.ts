@@ -6,7 +6,7 @@ import { emptyTally } from "../model/tally";
 import { storeStats, type Stat } from "../rollups/store-stats";
 import type { RuleRun } from "./rule-runs";
 
-type Row = Stat & { changed: boolean };
+type Row = Required<Stat> & { changed: boolean };
 type Lane = Pick<Stat, "queue" | "task"> & { rule: string | null };
 
 /** The part of an assignment that is read here. */
@@ -41,7 +41,7 @@ export class Rollups {
     count(row, outcome, ms, startedAt - job.runAt);
     const bookedTo = this.bookedTo.get(held);
     if (bookedTo === undefined && !rules && startedAt >= row.at)
-      return void (row.heldMs += ms / jobsPerWorker);
+      return hold(row, startedAt, finishedAt, 1 / jobsPerWorker);
 
     const offset = finishedAt - endedAt;
     const from = bookedTo ?? endedAt - ms;
@@ -103,7 +103,7 @@ export class Rollups {
     for (let at = from; at < to;) {
       const row = this.row(lane, at);
       const end = Math.min(to, row.at + BUCKET_MS);
-      row.heldMs += (end - at) * workers;
+      hold(row, at, end, workers);
       at = end;
     }
   }
@@ -114,9 +114,23 @@ export class Rollups {
     let rows = this.rows.get(task);
     if (!rows) this.rows.set(task, (rows = []));
     let row = rows.findLast((each) => each.at === at && each.queue === queue && each.rule === rule);
-    if (!row) rows.push((row = { at, queue, task, rule, changed: true, ...emptyTally() }));
+    if (!row) {
+      const heldBySecond = Array<number>(TASK_STAT_SECONDS).fill(0);
+      rows.push((row = { at, queue, task, rule, changed: true, heldBySecond, ...emptyTally() }));
+    }
     row.changed = true;
     return row;
+  }
+}
+
+/** Between two times within the row's own. */
+function hold(row: Row, from: number, to: number, workers: number): void {
+  row.heldMs += (to - from) * workers;
+  for (let at = from - row.at, last = to - row.at; at < last;) {
+    const second = Math.floor(at / 1000);
+    const end = Math.min(last, (second + 1) * 1000);
+    row.heldBySecond[second] = (row.heldBySecond[second] ?? 0) + (end - at) * workers;
+    at = end;
   }
 }
 

@@ -2,6 +2,7 @@ import { transaction, type Queryable } from "../../db/connection";
 import { TASK_STAT_SECONDS } from "../../db/schema/rollups";
 import { addTally, emptyTally, type Tally } from "../model/tally";
 import { tallyColumns, tallyOf, tallyRows, type Fragment } from "./fragments";
+import { foldPeaks } from "./peaks";
 import { TIERS } from "./tiers";
 
 const BATCH = 2000;
@@ -56,6 +57,7 @@ export async function foldStats(sql: Queryable): Promise<boolean> {
       insert into signalbox.task_rollup as r (seconds, at, queue, task, rule, ${tallyColumns(tx)})
       select seconds, to_timestamp(at / 1000), queue, task, rule, ${tallyColumns(tx)} from ${tallyRows(tx, [...tiers.values()])}
       on conflict (seconds, at, queue, task, rule) do update set ${sums(tx)}`;
+    await foldPeaks(tx, taken);
     return taken.length === BATCH;
   });
 }

@@ -22,5 +22,5 @@ export function tallyRows(sql: Queryable, rows: readonly Tally[]): Fragment {
     select *, "busyMs" as busy_ms, "waitMs" as wait_ms, "heldMs" as held_ms
     from json_to_recordset(${JSON.stringify(rows)}::text::json) as t (
       seconds int, at float8, queue text, task text, rule text, completed int8, failed int8, killed int8,
-      "busyMs" float8, "waitMs" float8, "heldMs" float8, durations jsonb, waits jsonb)) as tallies`;
+      "busyMs" float8, "waitMs" float8, "heldMs" float8, durations jsonb, waits jsonb, "heldBySecond" real[])) as tallies`;
 }

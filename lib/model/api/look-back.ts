@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { durationMs, instantSchema, nameSchema, strictObject } from "../validate";
-import { timeSchema } from "./common";
+import { oneOf, timeSchema } from "./common";
 import { FINDING_KINDS, SEVERITIES } from "./findings";
 import { seriesPointSchema } from "./series";
 
@@ -26,6 +26,21 @@ export type RangeQuery = z.output<typeof rangeQuerySchema>;
 /** Without `queue`, all queues together. */
 export const lookBackQuerySchema = strictObject({ ...rangeShape, queue: nameSchema.optional() });
 export type LookBackQuery = z.output<typeof lookBackQuerySchema>;
+
+/** GET /look-back/jobs. `about` is the figure whose jobs are wanted. */
+export const rangeJobsQuerySchema = strictObject({
+  from: instantSchema,
+  to: instantSchema,
+  queue: nameSchema.optional(),
+  task: nameSchema.optional(),
+  rule: nameSchema.optional(),
+  about: oneOf(["workers", "attempts", "failures"]).default("attempts"),
+});
+export type RangeJobsQuery = z.output<typeof rangeJobsQuerySchema>;
+
+/** The page of the console that lists them now, from its root. Null if none is kept. */
+export const rangeJobsSchema = z.object({ href: z.string().nullable() });
+export type RangeJobs = z.infer<typeof rangeJobsSchema>;
 
 /** Null where no attempt ended. */
 const percentilesSchema = z.object({
@@ -62,6 +77,8 @@ export const workerHolderSchema = z.object({
   heldMs: z.number(),
   /** Of all the worker time in the range, from 0 to 1. */
   share: z.number(),
+  /** The most workers that it held over one second, whatever the step. Null for all that is not ranked. */
+  peak: z.number().nullable(),
   /** The mean number of workers that it held at each step. */
   workers: z.array(z.number()),
 });
@@ -104,6 +121,8 @@ export const markerSchema = z.discriminatedUnion("type", [
     actor: z.string(),
     action: z.string(),
     target: z.string().nullable(),
+    /** Of a target that is an id. */
+    name: z.string().optional(),
   }),
 ]);
 export type Marker = z.infer<typeof markerSchema>;

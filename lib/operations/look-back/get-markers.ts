@@ -1,19 +1,20 @@
 import type { Queryable } from "../../../db/connection";
 import type { Marker, Markers, RangeQuery } from "../../model/api/look-back";
+import type { WorstMoment } from "../../model/worst-moment";
 import { TRAFFIC_ACTIONS } from "../audit/traffic";
 import { resolveRange } from "./resolve-range";
 
 const MOST_OF_A_TYPE = 200;
 
-/** The findings that were open at any moment of a range, and its deploys and operators' actions. */
+/** The findings that were open at any moment of a range, each at its worst, and its deploys and operators' actions. */
 export async function getMarkers(sql: Queryable, query: RangeQuery): Promise<Markers> {
   const range = await resolveRange(sql, query);
   const [from, to] = [new Date(range.from), new Date(range.to)];
   const latest = sql`order by at desc limit ${MOST_OF_A_TYPE + 1}::int`;
-  type Row = { at: Date; closedAt?: Date | null };
+  type Row = { at: Date; closedAt?: Date | null; worst?: WorstMoment | null; detail?: { name?: unknown } };
   const types = await Promise.all([
     sql<Row[]>`
-      select 'finding' as type, id, opened_at as at, closed_at as "closedAt", kind, severity, summary
+      select 'finding' as type, id, opened_at as at, closed_at as "closedAt", kind, severity, summary, worst
       from signalbox.finding where opened_at < ${to}::timestamptz and (closed_at is null or closed_at >= ${from}::timestamptz) ${latest}`,
     sql<Row[]>`
       select 'deploy' as type, id, at, code_version as "codeVersion" from signalbox.deploy
@@ -25,15 +26,17 @@ export async function getMarkers(sql: Queryable, query: RangeQuery): Promise<Mar
         union all
         select (select min(action) from signalbox.audit where action > name) from kind where name is not null)
       select 'action' as type, found.* from kind, lateral (
-        select id, at, actor, action, target from signalbox.audit
+        select id, at, actor, action, target, detail from signalbox.audit
         where action = name and at >= ${from}::timestamptz and at < ${to}::timestamptz ${latest}) found
       where name <> all (${TRAFFIC_ACTIONS}::text[]) and name not like 'session.%' ${latest}`,
   ]);
   const items = types
     .flatMap((rows) => rows.slice(0, MOST_OF_A_TYPE))
     .sort((a, b) => a.at.getTime() - b.at.getTime())
-    .map(({ at, closedAt, ...rest }) => ({
+    .map(({ at, closedAt, worst, detail, ...rest }) => ({
       ...rest,
+      ...(typeof detail?.name === "string" && { name: detail.name }),
+      ...(worst && { kind: worst.kind, summary: worst.summary }),
       at: at.toISOString(),
       ...(closedAt !== undefined && { closedAt: closedAt?.toISOString() ?? null }),
     }));

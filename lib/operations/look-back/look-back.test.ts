@@ -102,9 +102,10 @@ test("holders are ranked by worker time with the rest as one, and a task has a t
     rule: "Notify owner",
     heldMs: 480_000,
     share: 480 / 534,
+    peak: 8,
     workers: [0, 8, 0],
   });
-  expect(holders[8]).toMatchObject({ task: null, workers: [0.2, 0, 0] });
+  expect(holders[8]).toMatchObject({ task: null, peak: null, workers: [0.2, 0, 0] });
   expect(tasks[0]).toMatchObject({
     task: "notify",
     perMinute: 0,

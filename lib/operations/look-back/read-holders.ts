@@ -1,10 +1,16 @@
 import type { Queryable } from "../../../db/connection";
 import type { WorkerHolder } from "../../model/api/look-back";
+import { readPeaks } from "../../rollups/peaks";
 import { statsIn, stepOf, stepTimes } from "../../rollups/read-steps";
 import { cover } from "../../rollups/tiers";
 import { meanWorkers, type Range } from "./resolve-range";
 
 const RANKED = 8;
+
+/** A node's reading of the database's clock is corrected as it goes, which may add a millisecond to a second. */
+function rounded(workers: number): number {
+  return workers < 1 ? Number(workers.toPrecision(2)) : Math.round(workers * 10) / 10;
+}
 
 /** The tasks and rules that held the workers longest, and then all the others as one. */
 export async function readHolders(sql: Queryable, range: Range, queue?: string): Promise<WorkerHolder[]> {
@@ -27,5 +33,12 @@ export async function readHolders(sql: Queryable, range: Range, queue?: string):
     workers: times.map((_, step) => meanWorkers(heldMs[step] ?? 0, step, range)),
   }));
   const all = holders.reduce((sum, { heldMs }) => sum + heldMs, 0);
-  return holders.map((holder) => ({ ...holder, share: holder.heldMs / all }));
+  const ranked = rows.flatMap(({ task, rule }) => (task === null ? [] : { task, rule: rule ?? "" }));
+  const peaks = await readPeaks(sql, range, ranked, queue);
+  return holders.map((holder, index) => ({
+    ...holder,
+    share: holder.heldMs / all,
+    // Steps that an older release folded may have only their mean.
+    peak: holder.task === null ? null : rounded(Math.max(peaks[index] ?? 0, ...holder.workers)),
+  }));
 }

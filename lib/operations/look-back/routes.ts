@@ -3,10 +3,13 @@ import {
   lookBackQuerySchema,
   lookBackSchema,
   markersSchema,
+  rangeJobsQuerySchema,
+  rangeJobsSchema,
   rangeQuerySchema,
   taskTrendSchema,
 } from "../../model/api/look-back";
 import { route, type Route } from "../route";
+import { findRangeJobs } from "./find-range-jobs";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";
 
@@ -28,6 +31,15 @@ export const lookBackRoutes: Route[] = [
     query: rangeQuerySchema,
     reply: markersSchema,
     handle: ({ sql, query }) => getMarkers(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/look-back/jobs",
+    summary: "Find the view that lists the jobs which a task or rule ran in a time range",
+    role: "viewer",
+    query: rangeJobsQuerySchema,
+    reply: rangeJobsSchema,
+    handle: ({ sql, query }) => findRangeJobs(sql, query),
   }),
   route({
     method: "GET",
