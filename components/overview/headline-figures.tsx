@@ -1,18 +1,18 @@
 import type { ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
 import { formatDuration } from "@/lib/model/duration";
+import { besidesPlaces, poolToWatch } from "@/lib/model/pool-use";
 import { url } from "../api/url";
 import { Figure, Figures, None } from "../ui/figures";
 import { formatCount, plural } from "../ui/format";
 import { Duration } from "../ui/time";
 import { useNodes } from "../workers/use-nodes";
-import { poolToWatch } from "./pool-use";
 import { failedJobsUrl } from "./use-overview";
 
 export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode {
   const { queueLength, failedJobs, failedDeliveries, missedDeliveries, bufferLag } = overview;
   // Counted from the same reply as the cells below, so that the two never disagree.
-  const watched = poolToWatch(useNodes().data?.items.flatMap((node) => node.workers) ?? []);
+  const watched = poolToWatch(useNodes().data?.items ?? []);
   const waiting = queueLength.count > 0;
   const warnIf = (condition: boolean): "warn" | undefined => (condition ? "warn" : undefined);
   return (
@@ -21,7 +21,7 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
         label="Busy workers"
         href={url("/workers", { query: { pool: watched?.pool } })}
         tone={warnIf(waiting && watched !== undefined && watched.busy === watched.size)}
-        note={watched && `in pool ${watched.pool}${watched.busyBurst ? `, +${watched.busyBurst} burst` : ""}`}
+        note={watched && `in pool ${watched.pool}${besidesPlaces(watched)}`}
       >
         {watched ? (
           <>
@@ -68,7 +68,7 @@ export function HeadlineFigures({ overview }: { overview: Overview }): ReactNode
         note={
           bufferLag.dropped > 0
             ? `${plural(bufferLag.dropped, "event")} dropped`
-            : `worst case ${formatDuration(bufferLag.worstCaseMs)}`
+            : `${(bufferLag.lagMs ?? 0) > bufferLag.worstCaseMs ? "settings allow" : "worst case"} ${formatDuration(bufferLag.worstCaseMs)}`
         }
         tone={warnIf(bufferLag.late || bufferLag.dropped > 0)}
       >

@@ -2,6 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/model/api/nodes";
 import type { PoolStatus, WorkerStatus } from "@/lib/model/node-status";
+import { placesOf, poolUse } from "@/lib/model/pool-use";
 import { url } from "../api/url";
 import { useTaskColor } from "../charts/use-task-color";
 import { StateBadge } from "../ui/badge";
@@ -10,7 +11,6 @@ import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
 import { NoNodes } from "../workers/no-nodes";
 import { useNodes } from "../workers/use-nodes";
-import { poolUse } from "./pool-use";
 import { BusyCell, FreeCell } from "./worker-cell";
 
 /** Past this many in a row, cells are too narrow for a name. */
@@ -30,9 +30,9 @@ function topHolder(workers: WorkerStatus[]): string | undefined {
 function PoolRow({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNode {
   const colorOf = useTaskColor();
   const workers = node.workers.filter((worker) => worker.pool === pool.name);
-  const { busy, size } = poolUse(pool.name, workers);
+  const { busy, size, busyLeaving } = poolUse([node], pool.name);
   // Burst workers come and go. Their places are kept, so that nothing moves.
-  const spare = Math.max(0, pool.burst - (workers.length - size));
+  const spare = Math.max(0, pool.burst - placesOf(node, pool.name).burst.length);
   const named = workers.length + spare <= MOST_NAMED_CELLS;
   return (
     <div
@@ -50,6 +50,7 @@ function PoolRow({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNod
         <span className={clsx("max-md:py-1", busy === size && size > 1 ? "font-semibold" : "text-muted")}>
           {busy} of {size} busy
         </span>
+        {busyLeaving > 0 && <span className="text-muted max-md:py-1">+{busyLeaving} leaving</span>}
         <span
           className={clsx("min-h-4 truncate text-muted max-md:ml-auto max-md:py-1", named && "md:hidden")}
         >

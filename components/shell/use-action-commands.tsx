@@ -27,7 +27,7 @@ import { DeactivateRuleDialog } from "../rules/deactivate-rule-dialog";
 import { useRules } from "../rules/use-rules";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { showDialog } from "../ui/dialog";
-import { canPause, commandNode, NodeDialog } from "../workers/node-actions";
+import { canPause, NodeDialog, resumeNode } from "../workers/node-actions";
 import { ResizeDialog } from "../workers/resize-dialog";
 import { useNodes, usePools } from "../workers/use-nodes";
 
@@ -49,21 +49,23 @@ export function useActionCommands(): PaletteCommand[] {
   const pools = usePools().data?.items ?? [];
   const nodes = useNodes().data?.items.filter(({ state }) => state !== "lost") ?? [];
   const [flush, move] = [useFlush(), useMove()];
-  const resuming = useAction((what: string, request: () => Promise<unknown>) => request().then(() => what), {
-    success: (what) => `Resumed ${what}`,
+  const resuming = useAction((request: () => Promise<string>) => request(), {
+    success: (receipt) => receipt,
   });
 
-  const resume = (what: string, request: () => Promise<unknown>): PaletteCommand => ({
+  const resume = (what: string, request: () => Promise<string>): PaletteCommand => ({
     label: `Resume ${what}`,
     icon: Play,
-    run: () => resuming.run(what, request),
+    run: () => resuming.run(request),
   });
   const toggle = (
     kind: "queue" | "task",
     { name, paused }: { name: string; paused: boolean },
   ): PaletteCommand =>
     paused
-      ? resume(`${kind} ${name}`, () => setPaused({ kind, name }, false))
+      ? resume(`${kind} ${name}`, () =>
+          setPaused({ kind, name }, false).then(() => `Resumed ${kind} ${name}`),
+        )
       : ask(`Pause ${kind} ${name}`, Pause, <PauseDialog kind={kind} name={name} />);
 
   return [
@@ -87,7 +89,7 @@ export function useActionCommands(): PaletteCommand[] {
     ...nodes.flatMap((node) => [
       canPause(node)
         ? ask(`Pause node ${node.name}`, Pause, <NodeDialog name={node.name} command="pause" />)
-        : resume(`node ${node.name}`, () => commandNode(node.name, "resume")),
+        : resume(`node ${node.name}`, () => resumeNode(node.name)),
       ask(`Drain node ${node.name}`, Hourglass, <NodeDialog name={node.name} command="drain" />),
       ask(`Restart node ${node.name}`, RotateCw, <NodeDialog name={node.name} command="restart" />),
     ]),

@@ -19,7 +19,7 @@ const COLUMNS: Column<QueuedCaller>[] = [
   { header: "Write", width: 286, cell: (caller) => <JobName job={caller} /> },
   { header: "Queued for", width: 112, align: "right", cell: ({ since }) => <Elapsed since={since} /> },
   { header: "Actor", width: 160, cell: ({ actor }) => actor ?? <None /> },
-  { header: "Why it waits", phone: "last", cell: ({ waitingFor }) => waitingFor?.message },
+  { header: "Why it waits", wrap: true, phone: "last", cell: ({ waitingFor }) => waitingFor?.message },
   {
     header: "Actions",
     width: 90,
@@ -52,9 +52,9 @@ export function SemaphoreFigures(): ReactNode {
       <Figure
         label="Semaphores in use"
         tone={inUse >= total ? "warn" : undefined}
-        note="One to each sync write"
+        note={inUse > total ? `+${inUse - total} from before the resize` : "One to each sync write"}
       >
-        {inUse} of {total}
+        {Math.min(inUse, total)} of {total}
       </Figure>
       <Figure
         label="Callers queued"

@@ -33,8 +33,17 @@ const COMMANDS = {
 };
 export type NodeCommand = keyof typeof COMMANDS;
 
-export function commandNode(name: string, command: NodeCommand | "resume"): Promise<unknown> {
-  return api.post(`/nodes/:name/${command}`, { params: { name } });
+function commandNode(name: string, command: NodeCommand | "resume"): Promise<NodeView> {
+  return api.post<NodeView>(`/nodes/:name/${command}`, { params: { name } });
+}
+
+/** Gives the receipt, which goes by the node as it then stands: a pause may not have been all that stopped it. */
+export async function resumeNode(name: string): Promise<string> {
+  const { held, state } = await commandNode(name, "resume");
+  if (held)
+    return `Node ${name} is no longer paused, but is still held. It starts no job until the engine is released.`;
+  if (state === "lost") return `Node ${name} is lost. It will take jobs when it starts again.`;
+  return state === "running" ? `Resumed node ${name}` : `Told node ${name} to resume. It is still ${state}.`;
 }
 
 export function NodeDialog({ name, command }: { name: string; command: NodeCommand }): ReactNode {
@@ -63,7 +72,7 @@ export function NodeDialog({ name, command }: { name: string; command: NodeComma
 }
 
 export function ResumeNodeButton({ name }: { name: string }): ReactNode {
-  const resume = useAction(() => commandNode(name, "resume"), { success: `Resumed node ${name}` });
+  const resume = useAction(() => resumeNode(name), { success: (receipt) => receipt });
   return (
     <Button size="sm" icon={Play} busy={resume.busy} onClick={() => resume.run()}>
       Resume

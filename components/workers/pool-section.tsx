@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/model/api/nodes";
 import type { IdleBacklog } from "@/lib/model/api/overview";
 import type { PoolStatus } from "@/lib/model/node-status";
+import { poolUse } from "@/lib/model/pool-use";
 import { FOREGROUND } from "@/lib/model/sync";
 import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
@@ -23,14 +24,16 @@ function describeIdle({ count, capped, queue, idleWorkers }: IdleBacklog): strin
 export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }): ReactNode {
   const colorOf = useTaskColor();
   const workers = node.workers.filter((worker) => worker.pool === pool.name);
-  const busy = (burst: boolean): number =>
-    workers.filter((worker) => worker.burst === burst && worker.state === "busy").length;
+  const { busy, size, busyLeaving, busyBurst } = poolUse([node], pool.name);
   const used = workers.some((worker) => worker.state !== "cold" || worker.totalJobs > 0);
   const idleBacklogs = useOverview().data?.idleBacklogs.filter((backlog) => backlog.pool === pool.name) ?? [];
   const summary = [
-    `${busy(false)} of ${pool.workers} busy`,
+    `${busy} of ${size} busy`,
+    busyLeaving > 0 && `${plural(busyLeaving, "more is", "more are")} leaving, once the work in hand is done`,
     pool.name === FOREGROUND && "this node's share of the semaphores of sync rules",
-    pool.burst > 0 && `${busy(true)} of ${pool.burst} burst workers`,
+    pool.burst > 0 && `${Math.min(busyBurst, pool.burst)} of ${pool.burst} burst workers`,
+    busyBurst > pool.burst &&
+      `${plural(busyBurst - pool.burst, "burst worker is", "burst workers are")} leaving`,
     pool.jobsPerWorker > 1 && `${formatCount(pool.jobsPerWorker)} jobs per worker`,
     !used && pool.workers > 0 && "workers start on demand",
     pool.name === "lightweight" && pool.workers === 0 && "its tasks run in their queues' pools",

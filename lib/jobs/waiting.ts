@@ -5,6 +5,7 @@ import type { Settings } from "../config/settings";
 import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
 import type { NodeDeclarations, NodeStatus } from "../model/node-status";
+import { placesOf } from "../model/pool-use";
 import { poolOnNode } from "../model/pools";
 import type { JobState, NodeState } from "../model/states";
 import { WRITE_TASK } from "../model/sync";
@@ -180,9 +181,7 @@ function poolFull(job: WaitingJob, able: NodeView[]): WaitingFor {
     .map((node) => {
       const name = poolOnNode(job, node) ?? "";
       const pool = node.status.pools.find((candidate) => candidate.name === name);
-      const busy = node.status.workers.filter(
-        (w) => w.pool === name && !w.burst && w.running >= (pool?.jobsPerWorker ?? 1),
-      );
+      const busy = placesOf(node.status, name).own.filter((w) => w.running >= (pool?.jobsPerWorker ?? 1));
       return { name, size: pool?.workers ?? 0, busy: busy.length, startError: pool?.startError };
     });
   const name = pools[0]?.name ?? "";

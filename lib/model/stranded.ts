@@ -1,4 +1,5 @@
 import type { PoolStatus, WorkerStatus } from "./node-status";
+import { placesOf } from "./pool-use";
 
 /** Behind a job that has run for this long, prefetched jobs are stranded rather than next in a batch. */
 const STRANDED_AFTER_MS = 1000;
@@ -13,6 +14,6 @@ export function countIdle(
   pool: string,
 ): number {
   const jobsPerWorker = pools.find(({ name }) => name === pool)?.jobsPerWorker ?? 1;
-  return workers.filter((w) => w.pool === pool && !w.burst && w.running + w.prefetched < jobsPerWorker)
+  return placesOf({ pools, workers }, pool).own.filter((w) => w.running + w.prefetched < jobsPerWorker)
     .length;
 }

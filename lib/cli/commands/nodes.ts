@@ -1,16 +1,24 @@
 import { shownState, type NodeView } from "../../model/api/nodes";
+import { besidesPlaces, poolUses, type PoolUse } from "../../model/pool-use";
 import { withApi, type ApiFlags } from "../local-api";
 import { printReply, since, table } from "../print";
 
+function busyWorkers(node: NodeView): string {
+  const uses = poolUses([node]);
+  const sum = (figure: Exclude<keyof PoolUse, "pool">): number =>
+    uses.reduce((all, use) => all + use[figure], 0);
+  return `${sum("busy")} of ${sum("size")}${besidesPlaces({ busyLeaving: sum("busyLeaving"), busyBurst: sum("busyBurst") })}`;
+}
+
 function nodeRow(node: NodeView): (string | number)[] {
-  const { name, host, codeVersion, startedAt, lostAt, workers, queueLength, totalJobs } = node;
+  const { name, host, codeVersion, startedAt, lostAt, queueLength, totalJobs } = node;
   return [
     name,
     lostAt ? `lost ${since(lostAt)} ago` : shownState(node),
     host,
     codeVersion,
     lostAt ? "-" : since(startedAt),
-    lostAt ? "-" : `${workers.filter((worker) => worker.state === "busy").length} of ${workers.length}`,
+    lostAt ? "-" : busyWorkers(node),
     queueLength,
     totalJobs,
   ];

@@ -26,8 +26,16 @@ export const overviewSchema = z.object({
   stuckAfterMs: z.number(),
   /** Live nodes. With none, nothing runs. */
   nodes: z.number(),
-  /** The pools that have started a worker, over all nodes. `busy` and `total` leave out the burst workers. */
-  pools: z.array(z.object({ name: z.string(), busy: z.number(), total: z.number(), burst: z.number() })),
+  /** The pools that have started a worker, over all nodes. `busy` and `total` leave out the burst workers, and those `leaving` after a shrink. */
+  pools: z.array(
+    z.object({
+      name: z.string(),
+      busy: z.number(),
+      total: z.number(),
+      burst: z.number(),
+      leaving: z.number(),
+    }),
+  ),
   running: z.number(),
   /** Due jobs that have not started, and their ages. */
   queueLength: countSchema,

@@ -9,9 +9,18 @@ const pool = (name, size, busy, totalJobs = 0) =>
     totalJobs,
   }));
 
+const nodeOf = (workers) => ({
+  workers,
+  pools: [...new Set(workers.map((worker) => worker.pool))].map((name) => ({
+    name,
+    workers: workers.filter((worker) => worker.pool === name && !worker.burst).length,
+  })),
+});
+const watch = (workers) => poolToWatch([nodeOf(workers)]);
+
 test("a full pool is shown alone, however many workers others have free", () => {
   const burst = { pool: "default", state: "busy", burst: true, totalJobs: 0 };
-  expect(poolToWatch([...pool("foreground", 16, 9, 50), ...pool("default", 8, 8), burst])).toMatchObject({
+  expect(watch([...pool("foreground", 16, 9, 50), ...pool("default", 8, 8), burst])).toMatchObject({
     pool: "default",
     busy: 8,
     size: 8,
@@ -20,5 +29,5 @@ test("a full pool is shown alone, however many workers others have free", () => 
 });
 
 test("one passing job in a small pool does not take the figure from the pool that does the work", () => {
-  expect(poolToWatch([...pool("deliveries", 1, 1), ...pool("default", 8, 0, 5)])?.pool).toBe("default");
+  expect(watch([...pool("deliveries", 1, 1), ...pool("default", 8, 0, 5)])?.pool).toBe("default");
 });
