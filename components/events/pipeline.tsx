@@ -59,16 +59,21 @@ function DelayBar({
 }
 
 function Delay({ summary: { moved, lagMs, worstCaseMs, late } }: { summary: EventSummary }): ReactNode {
+  // The settings bound only the waits. What the two writes take comes on top, and is known only by measuring.
   const scale = Math.max(worstCaseMs, moved.longestDelayMs ?? 0, lagMs ?? 0);
   return (
     <section aria-label="Delay" className="min-w-0 bg-surface px-3 py-2.5 md:col-span-3 xl:col-span-1">
-      <h2 className="mb-1 text-xs text-muted">Delay to the table, measured over 5 min</h2>
+      <h2 className="mb-1 text-xs text-muted">Delay to the table, last 5 min under these settings</h2>
       <dl>
         <DelayBar label="Waiting now" ms={lagMs} scale={scale} color={late ? "bg-warn" : "bg-busy"} />
         <DelayBar label="Median" ms={moved.medianDelayMs} scale={scale} color="bg-busy" />
         <DelayBar label="Longest" ms={moved.longestDelayMs} scale={scale} color="bg-busy" />
-        <DelayBar label="Worst case" ms={worstCaseMs} scale={scale} color="bg-muted" />
+        <DelayBar label="Worst case" ms={scale} scale={scale} color="bg-muted" />
       </dl>
+      <p className="truncate text-right text-xs text-muted">
+        {formatDuration(worstCaseMs)} by the settings, plus{" "}
+        {scale > worstCaseMs ? `${formatDuration(scale - worstCaseMs)} of delay` : "the writes"}
+      </p>
     </section>
   );
 }

@@ -6,6 +6,7 @@ import { withOverrides } from "../../events/event-settings";
 import { nextMoveAt } from "../../events/mover";
 import type { BufferLag, EventSummary } from "../../model/api/events";
 import { worstCase } from "../../model/config-events";
+import { eventSettingsSince } from "./settings-since";
 
 /** For the two writes, and for the age of a collector's last report. */
 const ALLOWANCE_MS = 3000;
@@ -53,7 +54,9 @@ export async function getEventSummary(sql: Queryable): Promise<EventSummary> {
       select coalesce(sum(count), 0)::float8 as events, max(moved_at) as "lastAt",
         percentile_disc(0.5) within group (order by delay) as "medianDelayMs", max(delay) as "longestDelayMs"
       from (
-        select *, round(date_part('epoch', moved_at - oldest_at) * 1000) as delay
+        -- An event that waited under other settings says nothing of these, nor of their worst case.
+        select *, case when oldest_at < ${eventSettingsSince(sql)} then null
+          else round(date_part('epoch', moved_at - oldest_at) * 1000) end as delay
         from signalbox.event_flush where moved_at > now() - interval '5 minutes') recent`,
   ]);
   const inForce = withOverrides(settings.engine.events, settings.overrides);
