@@ -19,6 +19,7 @@ test.each([
   [null, { task: "other", ready: 100, reason: "pool-full", perSecond: 0 }],
   [null, { task: "other", ready: 100, reason: "paused", perSecond: 5 }],
   [null, { task: "other", ready: 100, reason: "no-node", perSecond: 5 }],
+  [null, { task: "other", ready: 100, reason: "held", perSecond: 5 }],
   [2000, { task: "mail", ready: 10, reason: "pool-full", perSecond: 5 }],
   [60_000, { task: "mail", ready: 11, reason: "pool-full", perSecond: 5 }],
   [110_000, { task: "mail", ready: 11, reason: "pool-full", perSecond: 0.1 }],

@@ -30,7 +30,7 @@ export function estimateDrain(
   const sum = (of: readonly BacklogPart[]): number => of.reduce((total, part) => total + part.count, 0);
   const waiting = sum(parts.filter((part) => part.state !== "running"));
   if (waiting === 0) return 0;
-  if (reasons.some(({ reason }) => reason === "paused" || reason === "no-node")) return null;
+  if (reasons.some(({ reason }) => ["paused", "held", "no-node", "unwritable"].includes(reason))) return null;
 
   const ready = parts.filter((part) => part.state === "ready");
   const byRateLimits = ready
