@@ -1,7 +1,28 @@
+import { SignalboxError } from "../../model/errors";
 import { runNow } from "../../subscriptions/run-by-hand";
-import { upsertSubscription } from "../../subscriptions/save-subscription";
+import { createSubscription } from "../../subscriptions/save-subscription";
 import { FINANCE_PATH, financeFeed } from "../subscriptions";
-import type { Drill } from "./drill";
+import type { Drill, DrillContext } from "./drill";
+import { pausedError } from "./prepare";
+
+/** The subscription's id. It is made again if it has been deleted, and otherwise taken as its editors left it. */
+async function findFeed({ sql, web, actor, audit, tell }: DrillContext): Promise<string> {
+  const [feed, url] = [financeFeed(web.url), web.url + FINANCE_PATH];
+  const [stored] = await sql<{ id: string; target: string | null; paused: boolean }[]>`
+    select id, target, paused_at is not null as paused from signalbox.subscription
+    where name = ${feed.name} and not declared`;
+  if (stored?.paused) throw pausedError(`“${feed.name}”`);
+  if (stored && stored.target !== url)
+    throw new SignalboxError(
+      "conflict",
+      `“${feed.name}” no longer goes to ${url}. Set that URL again, or delete the subscription.`,
+    );
+  if (stored) return stored.id;
+  const { id, name } = await createSubscription(sql, feed, actor);
+  await audit(sql, { action: "subscription.create", target: id, detail: { name } });
+  tell(`“${name}” had been deleted, and is back.`);
+  return id;
+}
 
 export const brokenEndpoint: Drill = {
   name: "broken-endpoint",
@@ -10,10 +31,9 @@ export const brokenEndpoint: Drill = {
   watch: "One delivery fails at once and three more a minute, each with the receiver's answer as its cause.",
   cure: "Mend the endpoint first, then rerun the deliveries from the finding.",
   view: { label: "Deliveries", path: "/deliveries?state=failed" },
-  async start({ sql, web, actor }): Promise<void> {
-    // Someone may have edited or deleted it.
-    const { id } = await upsertSubscription(sql, financeFeed(web.url), actor);
-    await runNow(sql, id);
+  async start(context): Promise<void> {
+    const { sql, web } = context;
+    await runNow(sql, await findFeed(context));
     web.broken.add(FINANCE_PATH);
   },
   status: async ({ web }) => (web.broken.has(FINANCE_PATH) ? "Answering 403" : null),

@@ -1,15 +1,22 @@
-import { activateRule } from "../../rules/activate-rule";
 import { readRuleImpact } from "../../rules/rule-impact";
 import type { Drill } from "./drill";
+import { reactivateRule, refusePaused } from "./prepare";
 
 /** Eight for the workers, and twelve to wait. */
 const RECORDS = 20;
 
 /** The working parts of a drill that fires a rule by changing a column of twenty incidents. */
-export function fireRule(rule: string, column: string, prefix: string): Pick<Drill, "start" | "status"> {
+export function fireRule(
+  rule: string,
+  task: string,
+  column: string,
+  prefix: string,
+): Pick<Drill, "start" | "status"> {
   return {
-    async start({ sql, actor }): Promise<void> {
-      await activateRule(sql, rule, { rerun: false }, actor);
+    async start(context): Promise<void> {
+      const { sql } = context;
+      await refusePaused(context, { task: [task], queue: ["default"] });
+      await reactivateRule(context, rule);
       // The triggers that the last cure held are running again, and count towards the twenty.
       const { running, waiting } = await readRuleImpact(sql, rule);
       const records = Math.max(0, RECORDS - running - waiting);

@@ -11,7 +11,7 @@ test("Monday 08:30 brings 800 of 20,000 subscriptions due in one second, and lea
   const inbox = createInbox();
   const [{ sql, drop }, web] = await Promise.all([createTestDatabase(), startWebServer(inbox)]);
   onTestFinished(async () => void (await Promise.all([drop(), web.stop()])));
-  const context = { sql, web, inbox, actor: "test" };
+  const context = { sql, web, inbox, actor: "test", audit: async () => {} };
 
   await mondayMorning.start(context);
   expect(await mondayMorning.status(context)).toBe("Answering 403");

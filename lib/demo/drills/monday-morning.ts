@@ -1,10 +1,11 @@
 import { stringify } from "csv-stringify/sync";
 import type { Queryable } from "../../../db/connection";
+import { writeAudit } from "../../operations/audit/write-audit";
 import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
 import { databaseTime } from "../../subscriptions/record-occurrences";
 import { deleteRows } from "../../subscriptions/save-subscription";
 import { CLOSED_MAILBOX } from "../outside/mail-server";
-import type { Drill } from "./drill";
+import type { Drill, DrillContext } from "./drill";
 
 const TOTAL = 20_000;
 const DUE_AT_ONCE = 800;
@@ -30,15 +31,18 @@ function branchReport(index: number, cron: string, timezone: string, webUrl: str
     params: JSON.stringify({ team: TEAMS[index % TEAMS.length] }),
     type: byWebhook ? "webhook" : "email",
     to: byWebhook ? webUrl + PATH : addresses,
-    paused: "false",
   };
 }
 
-async function load(sql: Queryable, rows: Record<string, string>[], actor: string): Promise<void> {
+/** The rows have no `paused` or `spread` column, so that what an operator has set there stays. */
+async function load({ sql, actor, audit }: DrillContext, rows: Record<string, string>[]): Promise<void> {
+  const detail = { created: 0, updated: 0, unchanged: 0 };
   for (let from = 0; from < rows.length; from += ROWS_PER_FILE) {
     const file = stringify(rows.slice(from, from + ROWS_PER_FILE), { header: true });
-    await importSubscriptions(sql, Buffer.from(file), { actor });
+    const result = await importSubscriptions(sql, Buffer.from(file), { actor });
+    for (const count of ["created", "updated", "unchanged"] as const) detail[count] += result[count];
   }
+  await audit(sql, { action: "subscription.import", detail });
 }
 
 /** Run at each start of the demo: the receiver that they name has gone with its port. */
@@ -50,6 +54,9 @@ export async function removeBranchReports(tx: Queryable): Promise<void> {
     tx,
     reports.map(({ id }) => id),
   );
+  if (reports.length === 0) return;
+  const detail = { drill: mondayMorning.name, deleted: reports.length };
+  await writeAudit(tx, { actor: "demo", action: "subscription.delete", detail });
 }
 
 export const mondayMorning: Drill = {
@@ -61,20 +68,20 @@ export const mondayMorning: Drill = {
     "Each of the 800 gets a record. 152 arrive by mail, 640 fail at the webhook and 8 meet a closed mailbox.",
   cure: "Mend the endpoint first, then rerun the deliveries from their finding. Spread the herd from its own.",
   view: { label: "Deliveries", path: "/deliveries" },
-  async start({ sql, web, actor }): Promise<void> {
+  async start(context): Promise<void> {
+    const { sql, web } = context;
     const others = Array.from({ length: TOTAL - DUE_AT_ONCE }, (_, index) => {
       const cron = `${(index % 12) * 5} ${6 + (index % 13)} * * ${1 + (index % 5)}`;
       return branchReport(DUE_AT_ONCE + index, cron, ZONES[(index % 7) % ZONES.length] ?? "UTC", web.url);
     });
-    await load(sql, others, actor);
+    await load(context, others);
 
     // The weekly moment that stands for Monday 08:30 is chosen last, since the import takes a while.
     const at = new Date((await databaseTime(sql)).getTime() + NOTICE_MS);
     const cron = `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${at.getUTCHours()} * * ${at.getUTCDay()}`;
     await load(
-      sql,
+      context,
       Array.from({ length: DUE_AT_ONCE }, (_, index) => branchReport(index, cron, "UTC", web.url)),
-      actor,
     );
     web.broken.add(PATH);
   },

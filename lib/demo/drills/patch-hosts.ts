@@ -1,7 +1,7 @@
 import { enqueueJobs } from "../../jobs/enqueue";
 import { stopJobs } from "../../jobs/stop-jobs";
-import type { Drill, DrillContext } from "./drill";
-import { undoCure } from "./undo-cure";
+import type { Drill } from "./drill";
+import { refusePaused, resetControl } from "./prepare";
 
 function patchDrill(
   handOff: boolean,
@@ -10,12 +10,14 @@ function patchDrill(
   const path = `/hosts/${words.name}`;
   return {
     ...words,
-    async start({ sql, web }): Promise<void> {
-      await undoCure(sql, ["patch-host"]);
+    async start(context): Promise<void> {
+      const { sql, web } = context;
+      await refusePaused(context, { task: ["patch-hosts", "patch-host"], queue: ["default"] });
+      await resetControl(context, "task", "patch-host", "concurrency");
       await enqueueJobs(sql, [{ task: "patch-hosts", payload: { url: web.url + path, handOff } }]);
       web.broken.add(path);
     },
-    async status({ sql, web }: DrillContext): Promise<string | null> {
+    async status({ sql, web }): Promise<string | null> {
       const [live] = await sql<{ ended: number; total: number }[]>`
         select coalesce(f.completed + f.failed, 0) as ended, coalesce(f.total, 1000) as total
         from signalbox.job j left join signalbox.fan_out f on f.id = j.parked_on

@@ -1,10 +1,11 @@
-import { transaction } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import { nameParamsSchema, pageOf } from "../../model/api/common";
-import { arrivalSchema, drillSchema, type DrillView } from "../../model/api/drills";
+import { arrivalSchema, drillResultSchema, drillSchema, type DrillView } from "../../model/api/drills";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
-import { route, type Route } from "../../operations/route";
-import type { Drill, DrillContext, Outside } from "./drill";
+import { writeAudit, type AuditNote } from "../../operations/audit/write-audit";
+import { route, type Audit, type Route } from "../../operations/route";
+import type { Drill, DrillContext, Outside, StatusContext } from "./drill";
 import { DRILLS } from "./drills";
 
 function drillNamed(name: string): Drill {
@@ -14,7 +15,7 @@ function drillNamed(name: string): Drill {
   throw new SignalboxError("not_found", `There is no drill named "${name}".${didYouMean(name, known)}`);
 }
 
-async function describe(drill: Drill, context: DrillContext): Promise<DrillView> {
+async function describe(drill: Drill, context: StatusContext): Promise<DrillView> {
   const { name, title, summary, watch, cure, view, mend } = drill;
   return {
     name,
@@ -26,6 +27,12 @@ async function describe(drill: Drill, context: DrillContext): Promise<DrillView>
     status: await drill.status(context),
     mend: mend?.label ?? null,
   };
+}
+
+function auditOf({ name }: Drill, actor: string): Audit {
+  const write = (tx: Queryable, note?: AuditNote): Promise<void> =>
+    writeAudit(tx, { action: "drill.start", ...note, actor, detail: { ...note?.detail, drill: name } });
+  return Object.assign(write, { skip: () => {} });
 }
 
 async function start(drill: Drill, context: DrillContext): Promise<void> {
@@ -51,14 +58,16 @@ export function drillRoutes(outside: Outside): Route[] {
       role: "operator",
       audit: `drill.${verb}`,
       params: nameParamsSchema,
-      reply: drillSchema,
+      reply: drillResultSchema,
       handle: ({ sql, params, actor, audit }) =>
         transaction(sql, async (tx) => {
           const drill = drillNamed(params.name);
-          const context = { ...outside, sql: tx, actor };
+          const changes: string[] = [];
+          const tell = (sentence: string): void => void changes.push(sentence);
+          const context = { ...outside, sql: tx, actor, audit: auditOf(drill, actor), tell };
           await act(drill, context);
           await audit(tx);
-          return describe(drill, context);
+          return { ...(await describe(drill, context)), changes };
         }),
     });
 
@@ -69,8 +78,8 @@ export function drillRoutes(outside: Outside): Route[] {
       summary: "List the demo's drills",
       role: "viewer",
       reply: pageOf(drillSchema),
-      async handle({ sql, actor }) {
-        const items = await Promise.all(DRILLS.map((drill) => describe(drill, { ...outside, sql, actor })));
+      async handle({ sql }) {
+        const items = await Promise.all(DRILLS.map((drill) => describe(drill, { ...outside, sql })));
         return { items, nextCursor: null };
       },
     }),

@@ -9,5 +9,5 @@ export const slowRule: Drill = {
     "It takes all 8 workers, 12 triggers wait, and their age climbs. Mail and SLA jobs go on, on burst workers.",
   cure: "Its finding shows the line that it waits on. Deactivate the rule there: its running jobs are killed, and its triggers are held.",
   view: { label: "Workers", path: "/workers" },
-  ...fireRule("Sync asset register", "asset", "CI"),
+  ...fireRule("Sync asset register", "sync-asset", "asset", "CI"),
 };

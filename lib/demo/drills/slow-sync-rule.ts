@@ -1,6 +1,6 @@
-import { activateRule } from "../../rules/activate-rule";
 import { readRuleImpact } from "../../rules/rule-impact";
 import type { Drill } from "./drill";
+import { reactivateRule } from "./prepare";
 
 const RULE = "Check licence";
 /** Sixteen for the semaphores, and four to queue. */
@@ -13,11 +13,11 @@ export const slowSyncRule: Drill = {
   watch: "They take all 16 semaphores, and every other caller queues. Async jobs and the console go on.",
   cure: "Deactivate the rule from its finding: 16 writes roll back, and the queued ones go through.",
   view: { label: "Transactions", path: "/transactions" },
-  async start({ sql, actor, portal }): Promise<void> {
-    await activateRule(sql, RULE, { rerun: false }, actor);
+  async start(context): Promise<void> {
+    await reactivateRule(context, RULE);
     for (const branch of BRANCHES) {
       const incident = { title: "No design licence is free", category: "licence", priority: 3 };
-      portal.report(branch, { ...incident, caller: `${branch}@desk.example` }, RULE);
+      context.portal.report(branch, { ...incident, caller: `${branch}@desk.example` }, RULE);
     }
   },
   async status({ sql, portal }): Promise<string | null> {

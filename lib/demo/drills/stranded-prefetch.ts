@@ -3,7 +3,7 @@ import { enqueueJobs } from "../../jobs/enqueue";
 import { stopJobs } from "../../jobs/stop-jobs";
 import { databaseTime } from "../../subscriptions/record-occurrences";
 import type { Drill } from "./drill";
-import { undoCure } from "./undo-cure";
+import { refusePaused, resetControl } from "./prepare";
 
 const TASK = "import-attachment";
 /** The name of both the queue and its pool. */
@@ -24,8 +24,10 @@ export const strandedPrefetch: Drill = {
     "3 run and 9 are stranded behind them, while 7 workers stay idle. They report progress, so none is called stuck.",
   cure: "Set prefetch to auto from its finding. At once 10 run and 2 wait.",
   view: { label: "Workers", path: `/workers?pool=${IMPORTS}` },
-  async start({ sql }): Promise<void> {
-    await undoCure(sql, [IMPORTS, TASK]);
+  async start(context): Promise<void> {
+    const { sql } = context;
+    await refusePaused(context, { task: [TASK], queue: [IMPORTS] });
+    await resetControl(context, "queue", IMPORTS, "prefetch");
     const runAt = new Date((await databaseTime(sql)).getTime() + OBEY_MS);
     await enqueueJobs(
       sql,

@@ -9,5 +9,5 @@ export const stuckRule: Drill = {
     "8 workers spin, using real CPU, and 12 triggers wait. A job's live stack marks the loop in its source.",
   cure: "Its finding shows the loop. Deactivate the rule there, which holds its triggers. Each killed job keeps its stack and log.",
   view: { label: "Transactions", path: "/transactions" },
-  ...fireRule("Link related incidents", "problem", "PRB"),
+  ...fireRule("Link related incidents", "link-related", "problem", "PRB"),
 };

@@ -1,6 +1,9 @@
+import { readOverrides } from "../../config/overrides";
 import { changeEventSettings } from "../../events/change-settings";
-import { readEventSettings } from "../../events/event-settings";
-import type { Drill } from "./drill";
+import { eventOverrides, readEventSettings } from "../../events/event-settings";
+import type { EventSettingsPatch } from "../../model/api/events";
+import { changeBetween } from "../../operations/audit/write-audit";
+import type { Drill, DrillContext } from "./drill";
 
 /** Windows Server AppFabric's defaults, with its smallest buffer. */
 const SLOW_SETTINGS = {
@@ -11,8 +14,48 @@ const SLOW_SETTINGS = {
   retryWait: 15_000,
 };
 
+const NAME = "where-is-my-event";
+const ACTION = "event.change-settings";
+const SLOWED = Object.keys(SLOW_SETTINGS) as (keyof typeof SLOW_SETTINGS)[];
+
+async function change(
+  { sql, actor, audit }: DrillContext,
+  patch: EventSettingsPatch,
+  detail = {},
+): Promise<void> {
+  const before = await readEventSettings(sql);
+  await changeEventSettings(sql, patch, actor);
+  await audit(sql, { action: ACTION, detail, ...changeBetween(before, await readEventSettings(sql)) });
+}
+
+/** The audit row keeps the operators' own values that this replaces, for `restore`. */
+async function slowDown(context: DrillContext): Promise<void> {
+  const own = eventOverrides(await readOverrides(context.sql)).filter(({ setting, value }) =>
+    SLOWED.some((each) => each === setting && value !== SLOW_SETTINGS[each]),
+  );
+  const replaced = Object.fromEntries(own.map(({ setting, value }) => [setting, value]));
+  await change(context, SLOW_SETTINGS, own.length > 0 ? { replaced } : {});
+  if (own.length > 0)
+    context.tell(`It has changed ${Object.keys(replaced).join(", ")}, which “Restore settings” puts back.`);
+}
+
+/** Puts back what the drill replaced, and leaves a setting that someone has changed since. */
+async function restore(context: DrillContext): Promise<void> {
+  const { sql } = context;
+  const [start] = await sql<{ replaced: EventSettingsPatch | null }[]>`
+    select detail -> 'replaced' as replaced from signalbox.audit
+    where action = ${ACTION} and detail ->> 'drill' = ${NAME} order by id desc limit 1`;
+  const inForce = await readEventSettings(sql);
+  const slow = SLOWED.filter((setting) => inForce[setting] === SLOW_SETTINGS[setting]);
+  if (slow.length > 0)
+    await change(
+      context,
+      Object.fromEntries(slow.map((setting) => [setting, start?.replaced?.[setting] ?? null])),
+    );
+}
+
 export const whereIsMyEvent: Drill = {
-  name: "where-is-my-event",
+  name: NAME,
   title: "Where is my event?",
   summary:
     "Buffers of 100 events are looked at every five seconds. A kiosk sends a lone event, a trickle and a burst.",
@@ -20,9 +63,9 @@ export const whereIsMyEvent: Drill = {
     "The lone event goes after 5 to 10 s as idle, the trickle after a minute as overdue, the burst at once as full.",
   cure: "Restore the config's settings from its finding.",
   view: { label: "Event buffers", path: "/events" },
-  async start({ sql, actor, kiosk }): Promise<void> {
-    await changeEventSettings(sql, SLOW_SETTINGS, actor);
-    kiosk.start();
+  async start(context): Promise<void> {
+    await slowDown(context);
+    context.kiosk.start();
   },
   async status({ sql, kiosk }): Promise<string | null> {
     const { samplingInterval, maxFlushInterval } = await readEventSettings(sql);
@@ -33,11 +76,10 @@ export const whereIsMyEvent: Drill = {
   },
   mend: {
     label: "Restore settings",
-    async run({ sql, actor, kiosk }): Promise<void> {
-      const cleared = Object.keys(SLOW_SETTINGS).map((setting) => [setting, null] as const);
-      await changeEventSettings(sql, Object.fromEntries(cleared), actor);
+    async run(context): Promise<void> {
+      await restore(context);
       // Not awaited: its last flush must not hold this transaction open.
-      void kiosk.stop();
+      void context.kiosk.stop();
     },
   },
 };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** An item of GET /drills, and the reply to POST /drills/:name/start and /mend. Only the demo has these routes. */
+/** An item of GET /drills. Only the demo has these routes. */
 export const drillSchema = z.object({
   name: z.string(),
   title: z.string(),
@@ -16,6 +16,10 @@ export const drillSchema = z.object({
   mend: z.string().nullable(),
 });
 export type DrillView = z.infer<typeof drillSchema>;
+
+/** POST /drills/:name/start and /mend. `changes` are sentences on the settings, rules and subscriptions that it changed. */
+export const drillResultSchema = drillSchema.extend({ changes: z.array(z.string()) });
+export type DrillResult = z.infer<typeof drillResultSchema>;
 
 /** An item of GET /drills/arrivals, newest first: what the demo's webhook receiver and SMTP server took. */
 export const arrivalSchema = z.object({
