@@ -14,6 +14,9 @@ export function linkTo({ consoleUrl: base }: Setup, path: string): string | null
 
 /** What guards are about to do, so that whoever is woken knows whether it is theirs to mend. */
 async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly Guard[]): Promise<string[]> {
+  // No guard acts on a finding that a person has taken over.
+  if (finding.acknowledged) return [];
+  const openMs = Date.parse(finding.seenAt) - Date.parse(finding.openedAt);
   const notes: string[] = [];
   for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
     const [last] = await sql<{ agoMs: number; findingId: string }[]>`
@@ -21,7 +24,7 @@ async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly G
       where guard = ${guard.name} and cause = ${finding.cause} order by at desc limit 1`;
     if (last?.findingId === finding.id) continue;
     const label = finding.remedies.find(({ id }) => id === guard.remedy)?.label;
-    const waitMs = Math.max(guard.after, last ? guard.coolDown - last.agoMs : 0);
+    const waitMs = Math.max(guard.after - openMs, last ? guard.coolDown - last.agoMs : 0);
     const when = waitMs > 0 ? `in ${formatDuration(waitMs)}, if this lasts` : "now";
     notes.push(`The guard "${guard.name}" will apply "${label}" ${when}.`);
   }
@@ -45,7 +48,7 @@ export async function composeAlert(sql: Queryable, finding: Finding, setup: Setu
     type: closedAt ? "finding.closed" : "finding.opened",
     timestamp: closedAt ?? openedAt,
     title: `${lead}: ${RUNBOOK[kind].title} (${subject.name})`,
-    text: closedAt ? `This is over, after ${lasted}. It last read: ${summary}` : summary,
+    text: closedAt ? `This is over, after ${lasted}. At its worst: ${summary}` : summary,
     url: linkTo(setup, `/findings/${id}`),
     finding: { id, kind, severity, cause, subject, summary, openedAt, closedAt },
     notes: [...(await doneNotes(sql, finding)), ...(await plannedNotes(sql, finding, setup.guards))],

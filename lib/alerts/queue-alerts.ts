@@ -1,8 +1,11 @@
 import type { Queryable } from "../../db/connection";
 import { readIdentity } from "../config/identity";
 import type { FindingEvent } from "../findings/listeners";
+import { maskFinding } from "../findings/mask-finding";
+import { readOpenFindings, toFinding } from "../findings/stored-finding";
 import { SEVERITIES, type Finding } from "../model/api/findings";
 import type { Channel } from "../model/config-alerts";
+import type { RedactionKeys } from "../model/masking/secret-names";
 import { composeAlert } from "./compose";
 import { readSetup } from "./stored-settings";
 
@@ -31,4 +34,24 @@ export async function queueAlerts(tx: Queryable, { type, finding }: FindingEvent
     select ${finding.id}::int8, name, ${type === "closed" ? "closed" : "opened"}, ${content}::text::json
     from signalbox.alert_channel where name in (${audience}) for key share
     on conflict do nothing`;
+}
+
+/**
+ * Tells of open findings the channels that take them and have not heard: one that was added or changed since the
+ * opening, or one that takes only the kind which a finding has since become.
+ */
+export async function queueMissedOpenings(tx: Queryable, keys: RedactionKeys): Promise<void> {
+  const { channels } = await readSetup(tx);
+  if (channels.length === 0) return;
+  const open = (await readOpenFindings(tx)).filter((row) => !row.clearingSince && !row.mutedUntil);
+  const rows = await tx<{ id: string; heard: string[] }[]>`
+    select finding_id as id, json_agg(channel) as heard from signalbox.alert
+    where finding_id = any (${open.map(({ id }) => id)}::int8[]) and event = 'opened' group by 1`;
+  const heard = new Map(rows.map((row) => [row.id, row.heard]));
+  for (const finding of open.map(toFinding)) {
+    const missed = channels.some(
+      ({ definition }) => takes(definition, finding) && !heard.get(finding.id)?.includes(definition.name),
+    );
+    if (missed) await queueAlerts(tx, { type: "opened", finding: maskFinding(finding, keys) });
+  }
 }

@@ -1,12 +1,12 @@
 import type { Evidence, Fact, Holder, Subject } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
-import { formatDuration } from "../model/duration";
 import type { Offer } from "../model/remedy";
+import type { Harm } from "../model/worst-moment";
 import { holderRemedy, stopRemedies } from "./culprit-remedies";
 import type { Look } from "./detector";
 import { groupBy, type RunningJob, type Some } from "./reads/running";
 import type { Stuck } from "./reads/stuck";
-import { counted, jobHref, listed } from "./words";
+import { counted, jobHref, listed, upTo } from "./words";
 
 const JOBS_LINKED = 3;
 
@@ -51,10 +51,18 @@ function stuckFacts({ usual, limitMs, where, lock }: Stuck): Fact[] {
     ...(activity === "unknown" ? [] : [{ label: "Doing", value: ACTIVITY[activity] }]),
     {
       label: "Usual duration",
-      value: usual ? `up to ${formatDuration(usual.ms)}` : "unknown: none has completed",
+      value: usual ? upTo(usual.ms) : "unknown: none has completed",
     },
     { label: "Stuck after", value: limitMs, format: "duration" },
   ];
+}
+
+/** The same for every kind that blames running jobs, since one finding passes from kind to kind. */
+export function culpritHarm(jobs: Some<RunningJob>, stuck: Stuck | undefined, waiting: number): Harm {
+  const { lock, where, behind = [] } = stuck ?? {};
+  const { file, function: name } = where?.code?.frame ?? {};
+  const diagnosis = lock ? `lock:${lock.holder.pid}` : file && `${where?.mode}:${file}:${name}`;
+  return { extent: [jobs.length + behind.length, waiting, jobs[0].ranMs], diagnosis };
 }
 
 export interface Culprit {

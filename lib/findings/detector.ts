@@ -2,6 +2,7 @@ import type { Sql } from "../../db/connection";
 import type { Settings } from "../config/settings";
 import type { Evidence, FindingKind, Severity, Subject } from "../model/api/findings";
 import type { Offer } from "../model/remedy";
+import type { Harm } from "../model/worst-moment";
 
 /** One cause that a detector sees now. */
 export interface Observation {
@@ -12,6 +13,8 @@ export interface Observation {
   /** What is wrong, who is guilty and who suffers. */
   summary: string;
   evidence: Evidence;
+  /** Tells which moment was the worst, for the finding to keep. Without it, the latest at the highest severity is. */
+  harm?: Harm;
   /** The best first. */
   remedies: Offer[];
   /** The queues, tasks, rules and so on whose trouble follows from this cause. See `Look.explained`. */

@@ -19,7 +19,7 @@ export interface Hold {
 }
 
 export async function readHold(look: Look, pool: string, jobs: readonly RunningJob[]): Promise<Hold> {
-  const inPool = (job: RunningJob): boolean => job.pool === pool && !job.burst;
+  const inPool = (job: RunningJob): boolean => job.pool === pool && job.inPlace;
   const own = jobs.filter(inPool);
   const size = await poolSize(look, pool);
   const full = (await look.once(runningJobs)).filter(inPool).length >= size;
@@ -28,11 +28,12 @@ export async function readHold(look: Look, pool: string, jobs: readonly RunningJ
   );
   const noun =
     (look.settings.pools.get(pool)?.jobsPerWorker ?? 1) > 1 ? "places" : size === 1 ? "worker" : "workers";
+  const leaving = jobs.filter((job) => job.pool === pool && job.leaving).length;
   return {
     ...{ pool, size, full, lanes },
     held: own.length,
     heldMs: own.at(-1)?.ranMs ?? 0,
-    share: `${own.length} of ${Math.max(size, own.length)} ${noun}${pool === "default" ? "" : ` of pool ${pool}`}`,
+    share: `${Math.min(own.length, size)} of ${size} ${noun}${pool === "default" ? "" : ` of pool ${pool}`}${leaving ? ` (+${leaving} leaving)` : ""}`,
     explains: [
       { type: "pool", name: pool },
       ...lanes.map(({ queue }): Subject => ({ type: "queue", name: queue })),

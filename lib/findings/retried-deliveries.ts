@@ -1,6 +1,7 @@
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";
-import type { Offer } from "../model/remedy";
+import { previewed, type Offer } from "../model/remedy";
+import { ERRORS_TOLD, tellErrors, type SharedError } from "./delivery-errors";
 import type { Look, Observation } from "./detector";
 import { counted, listed } from "./words";
 
@@ -16,8 +17,9 @@ interface Group {
   name: string;
   firstDueAt: Date;
   lastDueAt: Date;
-  /** Of the latest. */
-  error: string | null;
+  /** The commonest few, and how many there are. */
+  errors: SharedError[];
+  errorCount: number;
   capped: boolean;
 }
 
@@ -34,20 +36,30 @@ function readGroups({ sql }: Look): Promise<Group[]> {
         -- What an operator has started gets its whole time again.
         reruns = 0 or rerun_at + (late_at - case origin when 'backfill' then created_at else due_at end) < now() as overdue
       from signalbox.delivery where state = 'pending' and late_at < now() and cause is not null and not dismissed
-      order by late_at desc limit ${CAP}::int)
-    select g.*, (select left(error, 200) from signalbox.delivery where id = g.latest) as error,
-      (select count(*) from retried) = ${CAP}::int as capped
-    from (
-      select s.destination, sum(late)::int as late, sum(overdue)::int as overdue,
-        (count(*) filter (where overdue > 0))::int as subscriptions, min(s.name) filter (where overdue > 0) as name,
-        min(first) as "firstDueAt", max(last) as "lastDueAt", max(latest) as latest
+      order by late_at desc limit ${CAP}::int),
+    own as (
+      select r.*, s.*, d.*
       from (select subscription_id, count(*) as late, count(*) filter (where overdue) as overdue,
               min(due_at) filter (where overdue) as first, max(due_at) as last, max(id) as latest
             from retried group by 1) r,
         lateral (select name collate "C", signalbox.key_of_destination(destination, target) as destination
-                 from signalbox.subscription where id = r.subscription_id offset 0) s
-      group by 1) g
-    where overdue > 0 order by "firstDueAt", destination`;
+                 from signalbox.subscription where id = r.subscription_id offset 0) s,
+        lateral (select cause, left(error, 200) collate "C" as error from signalbox.delivery where id = r.latest offset 0) d),
+    errors as (
+      select destination, count(*)::int as "errorCount",
+        to_json((array_agg(shared order by subscriptions desc, shared.name))[:${ERRORS_TOLD}::int]) as errors
+      from (
+        select destination, count(*) as subscriptions, min(error) is not distinct from max(error) as alike,
+          (array_agg(name order by latest desc))[1] as name, coalesce((array_agg(error order by latest desc))[1], '') as error
+        from own where overdue > 0 group by destination, cause, signalbox.error_pattern(error)) shared
+      group by 1)
+    select *, (select count(*) from retried) = ${CAP}::int as capped
+    from (
+      select destination, sum(late)::int as late, sum(overdue)::int as overdue,
+        (count(*) filter (where overdue > 0))::int as subscriptions, min(name) filter (where overdue > 0) as name,
+        min(first) as "firstDueAt", max(last) as "lastDueAt"
+      from own group by 1) g
+    join errors using (destination) order by "firstDueAt", destination`;
 }
 
 function remediesFor({ destination, late, lastDueAt, capped }: Group): Offer[] {
@@ -58,13 +70,16 @@ function remediesFor({ destination, late, lastDueAt, capped }: Group): Offer[] {
     {
       id: "retry-deliveries",
       label: "Retry now",
-      preview: `Send ${deliveries} now, ahead of the next retry. If that fails, the retries go on.`,
+      ...previewed(`Send ${deliveries} now`, "If that fails, the retries go on."),
       steps: [{ do: "bulk", request: { target: "deliveries", action: "retry", filter } }],
     },
     {
       id: "give-up-deliveries",
       label: "Give up",
-      preview: `Stop retrying ${deliveries}. They stay in Deliveries as failed, where you can still rerun them.`,
+      ...previewed(
+        `Stop retrying ${deliveries}`,
+        "They stay in Deliveries as failed, where you can still rerun them.",
+      ),
       steps: [{ do: "bulk", request: { target: "deliveries", action: "give-up", filter } }],
       destructive: true,
     },
@@ -72,7 +87,7 @@ function remediesFor({ destination, late, lastDueAt, capped }: Group): Offer[] {
 }
 
 function observe(group: Group, now: number): Observation {
-  const { destination, overdue, subscriptions, name, firstDueAt, error, capped } = group;
+  const { destination, overdue, subscriptions, name, firstDueAt, errors, errorCount, capped } = group;
   const whose = subscriptions === 1 ? name : counted(subscriptions, "subscription", capped);
   const [are, first] = overdue === 1 ? ["is", "It"] : ["are", "The first"];
   const way = destination === "email" || destination === "file" ? "by" : "at";
@@ -84,7 +99,8 @@ function observe(group: Group, now: number): Observation {
       subscriptions === 1 ? { type: "subscription", name } : { type: "destination", name: destination },
     summary:
       `${counted(overdue, "delivery", capped)} of ${whose} ${are} undelivered past the deadline, and ${are} being ` +
-      `retried ${way} ${destination}. ${first} was due ${formatDuration(now - +firstDueAt)} ago. ${error?.replace(/\.$/, "")}.`,
+      `retried ${way} ${destination}. ${first} was due ${formatDuration(now - +firstDueAt)} ago. ${tellErrors(errors, errorCount)}`,
+    harm: { extent: [overdue, now - +firstDueAt] },
     evidence: {
       facts: [
         { label: "Destination", value: destination, format: "code" },
@@ -107,6 +123,7 @@ function observeTogether(groups: Group[]): Observation {
     severity: "critical",
     subject: { type: "destination", name: destinations },
     summary: `Deliveries to ${destinations} are past the deadline too, and are being retried.`,
+    harm: { extent: [count] },
     evidence: {
       facts: [{ label: "Late deliveries", value: count, href }],
       links: [{ label: "Late deliveries", href }],

@@ -5,6 +5,7 @@ import { finding, findingMute } from "../../db/schema/findings";
 import type { Finding, Remedy } from "../model/api/findings";
 import { SignalboxError } from "../model/errors";
 import type { Offer } from "../model/remedy";
+import { asOf } from "./worst-moment";
 
 export type StoredFinding = typeof finding.$inferSelect & { mutedUntil: Date | null; mutedBy: string | null };
 
@@ -37,7 +38,9 @@ export function toRemedy({ id, label, preview, steps, destructive = false, href 
   return { id, type: steps ? "action" : "advice", label, preview, destructive, href: href ?? null };
 }
 
-export function toFinding(row: StoredFinding): Finding {
+/** While its cause lasts a finding tells of the present, and from then on of its worst moment. */
+export function toFinding(stored: StoredFinding): Finding {
+  const row = stored.clearingSince && stored.worst ? { ...stored, ...asOf(stored.worst) } : stored;
   const { id, kind, severity, cause, subject, summary, evidence, acknowledgedAt, applied } = row;
   return {
     id,

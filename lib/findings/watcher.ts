@@ -1,4 +1,5 @@
 import { transaction, type Sql } from "../../db/connection";
+import { queueMissedOpenings } from "../alerts/queue-alerts";
 import { readCatalogue } from "../config/catalogue";
 import { monotonic } from "../runtime/clock";
 import type { Log } from "../runtime/logger";
@@ -74,6 +75,7 @@ async function runPass(watch: Watch, turn: Turn): Promise<number> {
         const finding = maskFinding(toFinding(await readFinding(tx, id)), settings.engine);
         for (const listener of watch.listeners) await listener(tx, { type, finding }, settings);
       }
+      await queueMissedOpenings(tx, settings.engine);
     });
   return interval;
 }

@@ -1,3 +1,4 @@
+import type { Override } from "../../config/overrides";
 import { LOST_AFTER_MS } from "../../events/collector-row";
 import { eventOverrides, withOverrides } from "../../events/event-settings";
 import type { Fact } from "../../model/api/findings";
@@ -6,6 +7,7 @@ import { eventSettingFields, worstCase, type EventSettings } from "../../model/c
 import { formatDuration } from "../../model/duration";
 import type { Offer } from "../../model/remedy";
 import type { Detector, Look } from "../detector";
+import { groupBy } from "../reads/running";
 import { counted, listed } from "../words";
 
 interface Flow {
@@ -22,6 +24,7 @@ const LEAST_LAG_MS = 10_000;
 /** For the two writes, and for the age of a collector's last report. */
 const ALLOWANCE_MS = 3000;
 const DROPS_COUNT_FOR_MS = 60_000;
+const OVERDUE = "buffer-lag:overdue";
 const INTERVALS = ["samplingInterval", "maxFlushInterval", "stagingInterval"];
 
 const DROPPED_BECAUSE: Partial<Record<DropCause, string>> = {
@@ -77,13 +80,42 @@ function remediesFor({ buffered, staged, drop }: Flow, inForce: EventSettings, c
   return offers.filter((offer) => offer !== false);
 }
 
+interface Overdue {
+  /** The stage that the oldest event is in, and the delay that the settings allow. */
+  key: string;
+  since: number;
+}
+
+/**
+ * For how long this stage has had an overdue event under these settings. An event brings its age along from a stage, or
+ * from settings, that held it up before, so its age alone convicts no one.
+ */
+function overdueFor(look: Look, key: string | undefined): number {
+  const before = look.recall<Overdue>(OVERDUE);
+  // A single look has no earlier one to compare with.
+  const first = look.preview && !before && !look.openAs("buffer-lag") ? 0 : look.now;
+  const since = before && before.key === key ? before.since : first;
+  look.remember(OVERDUE, key && { key, since });
+  return look.now - since;
+}
+
+/** "ana's change to samplingInterval and ben's change to stagingInterval" */
+function blameSettings(overrides: readonly Override[]): string {
+  const slowed = overrides.filter(({ setting }) => INTERVALS.includes(setting));
+  const changes = groupBy(slowed, ({ changedBy }) => changedBy).map(
+    (own) => `${own[0].changedBy}'s change to ${listed(own.map(({ setting }) => setting))}`,
+  );
+  return changes.join(", and ") || "the config's intervals";
+}
+
 export const bufferLag: Detector = {
   kind: "buffer-lag",
   async detect(look) {
     const { now, settings } = look;
     const { events, findings } = settings.engine;
     const inForce = withOverrides(events, settings.overrides);
-    const worstMs = worstCase(inForce).totalMs;
+    const allowed = worstCase(inForce);
+    const worstMs = allowed.totalMs;
     // A delay that the config asks for is no fault.
     const limitMs = findings.laggingAfter ?? Math.max(LEAST_LAG_MS, worstCase(events).totalMs + ALLOWANCE_MS);
     const flow = await readFlow(look);
@@ -94,20 +126,19 @@ export const bufferLag: Detector = {
     const bySettings = worstMs > limitMs && lagMs <= worstMs + ALLOWANCE_MS;
     // Under slow settings the lag falls to nothing at each move, though its cause remains.
     const inUse = lagMs > 0 || (movedAt !== null && now - movedAt.getTime() < worstMs);
-    const lagging = lagMs > limitMs || (look.openAs("buffer-lag") !== undefined && bySettings && inUse);
+    const stage = bufferMs >= stagedMs ? "buffer" : "staging";
+    const overdueMs = overdueFor(look, lagMs > limitMs ? `${stage}:${worstMs}` : undefined);
+    const lagging = bySettings
+      ? lagMs > limitMs || (look.openAs("buffer-lag") !== undefined && inUse)
+      : lagMs > limitMs && overdueMs > Math.min(allowed[`${stage}Ms`], limitMs) + ALLOWANCE_MS;
     if (!lagging && !drop) return [];
 
     const overrides = eventOverrides(settings.overrides);
-    const slowed = overrides.filter(({ setting }) => INTERVALS.includes(setting));
-    const collector = drop?.collector ?? (bufferMs >= stagedMs ? slowest?.name : undefined);
+    const collector = drop?.collector ?? (stage === "buffer" ? slowest?.name : undefined);
     const waiting = flow.buffered + flow.staged;
     const why = bySettings
-      ? `Events take up to ${formatDuration(worstMs)} to appear, because of ${
-          slowed[0]
-            ? `${slowed[0].changedBy}'s change to ${listed(slowed.map(({ setting }) => setting))}`
-            : "the config's intervals"
-        }.`
-      : bufferMs >= stagedMs
+      ? `Events take up to ${formatDuration(worstMs)} to appear, because of ${blameSettings(overrides)}.`
+      : stage === "buffer"
         ? `Collector ${slowest?.name} is not flushing its events${slowest?.error ? `: ${slowest.error}` : ""}.`
         : "Staged events are not being moved to the event table. A lock on it, or a slow database, can do that.";
     const summary = [
@@ -131,6 +162,10 @@ export const bufferLag: Detector = {
         severity: drop ? "critical" : "warning",
         subject: { type: "collector", name: (bySettings && !drop ? undefined : collector) ?? "all" },
         summary: summary.filter(Boolean).join(" "),
+        harm: {
+          extent: [drop?.count ?? 0, lagMs],
+          diagnosis: drop?.cause ?? (bySettings ? "settings" : stage),
+        },
         evidence: { facts, links: [{ label: "Event buffers", href: "/events" }] },
         // Resetting would undo the buffers that an operator has added against the drops.
         remedies: remediesFor(flow, inForce, drop && inForce.maxBuffers > events.maxBuffers ? [] : toReset),

@@ -1,132 +1,162 @@
 import { REDIRECT } from "../../destinations/delivery-error";
+import type { GuiltyCode, Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
-import { placeOf, readCommonestError } from "../commonest-error";
+import { previewed } from "../../model/remedy";
+import { guiltyCode, placeOf, type Failure } from "../commonest-error";
+import { tellErrors } from "../delivery-errors";
 import type { Detector, Look, Observation } from "../detector";
+import { readFailures, type Failures } from "../reads/failed-deliveries";
+import { groupBy, type Some } from "../reads/running";
 import { counted, listed } from "../words";
 
-interface Group {
-  cause: string;
-  count: number;
-  subscriptions: number;
-  /** Of a few of the subscriptions. */
-  names: string[];
-  targets: (string | null)[];
-  firstDueAt: Date;
-  lastFailedAt: Date;
-  /** These three are of the latest. */
-  task: string;
-  error: string | null;
-  /** Its subscription has delivered since. */
-  mended: boolean;
-  capped: boolean;
-}
-
-const CAP = 5000;
 /** The mail reached some of its recipients. */
 const PARTLY = "recipients-refused";
+/** A cause's further reasons share one finding, so that an error which names each subscription is no storm of alerts. */
+const MOST_APART = 5;
+const MOST_CAUSES = 20;
 
-/** One that an operator cancelled was not wanted, and one whose subscription has gone cannot be rerun. */
-function readGroups({ sql, settings }: Look): Promise<Group[]> {
-  return sql<Group[]>`
-    with failed as (
-      select d.id, d.cause, d.subscription_id, d.due_at, d.finished_at, s.name collate "C", s.target collate "C"
-      from (select id, cause, subscription_id, due_at, finished_at from signalbox.delivery
-            where state = 'failed' and not dismissed and cause <> 'cancelled'
-              and finished_at > now() - ${settings.engine.findings.deliveryWindow}::float8 * interval '1 ms'
-            order by finished_at desc limit ${CAP}::int) d,
-        lateral (select name, target from signalbox.subscription where id = d.subscription_id offset 0) s)
-    select g.*, s.task, left(d.error, 300) as error, (select count(*) from failed) = ${CAP}::int as capped,
+interface Group {
+  /** The finding's cause. */
+  key: string;
+  errors: Some<Failures>;
+  /** No other failed delivery has its cause. */
+  whole: boolean;
+}
+
+/** What all of them have, if they have the same. */
+function shared<Value>(errors: readonly Failures[], read: (each: Failures) => Value): Value | undefined {
+  const values = new Set(errors.map(read));
+  return values.size === 1 ? [...values][0] : undefined;
+}
+
+/** The groups of one cause. Those that have a finding keep it. */
+function splitByReason(look: Look, errors: Some<Failures>): Group[] {
+  const isNew = ([{ reason }]: Some<Failures>): number => Number(!look.openAs(reason));
+  const reasons = groupBy(errors, ({ reason }) => reason).sort((a, b) => isNew(a) - isNew(b));
+  const apart = reasons
+    .slice(0, MOST_APART)
+    .map((same) => ({ key: same[0].reason, errors: same, whole: reasons.length === 1 }));
+  const [first, ...rest] = reasons.slice(MOST_APART).flat();
+  if (!first) return apart;
+  return [...apart, { key: `failed-deliveries:${first.cause}`, errors: [first, ...rest], whole: false }];
+}
+
+/** Where this very delivery's job failed, and whether its subscription has delivered since. */
+async function readLatest({ sql }: Look, id: string): Promise<{ code?: GuiltyCode; mended: boolean }> {
+  const [row] = await sql<({ mended: boolean } & (Failure | { error: null }))[]>`
+    select j.id as "jobId", j.error, j.stack, d.finished_at as at,
       coalesce((select state = 'delivered' and finished_at > d.finished_at from signalbox.delivery
-                where subscription_id = s.id and state <> 'pending' order by due_at desc limit 1), false) as mended
-    from (
-      select cause, count(*)::int, count(distinct subscription_id)::int as subscriptions,
-        array[min(name), max(name)] as names, array[min(target), max(target)] as targets,
-        min(due_at) as "firstDueAt", max(finished_at) as "lastFailedAt", max(id) as latest
-      from failed group by cause order by count(*) desc limit 20) g
-    join signalbox.delivery d on d.id = g.latest join signalbox.subscription s on s.id = d.subscription_id`;
+                where subscription_id = d.subscription_id and state <> 'pending' order by due_at desc limit 1), false) as mended
+    from signalbox.delivery d left join lateral (
+      select id, error, stack from signalbox.job_history
+      where id = d.job_id and finished_at = d.finished_at limit 1) j on true
+    where d.id = ${id}::int8`;
+  return { code: row?.error ? guiltyCode(row) : undefined, mended: row?.mended ?? false };
 }
 
-/** The host that they all go to, if there is one. The rest of a URL may be a secret. */
-function hostOf({ targets }: Group): string | undefined {
-  const [first, last] = targets.map((target) => /^https?:\/\/([^/?#]+)/i.exec(target ?? "")?.[1]);
-  return first === last ? first : undefined;
-}
-
-async function observe({ sql, now, settings }: Look, group: Group): Promise<Observation> {
-  const { cause, count, subscriptions, names, task, firstDueAt, lastFailedAt, capped } = group;
+async function observe(look: Look, { key, errors, whole }: Group, capped: boolean): Promise<Observation[]> {
+  const { now, settings } = look;
   const { failureWindow, deliveryWindow } = settings.engine.findings;
-  const inTask = cause.startsWith("render-");
-  const code = inTask
-    ? (await readCommonestError(sql, { task }, new Date(now - deliveryWindow)))?.code
-    : undefined;
-  const [name = ""] = names;
-  const host = inTask ? undefined : hostOf(group);
+  const [{ cause, fault, name, latestId }] = errors;
+  const ids = errors.flatMap((each) => each.ids);
+  const subscriptionIds = [...new Set(errors.flatMap((each) => each.subscriptionIds))];
+  const [count, subscriptions] = [ids.length, subscriptionIds.length];
+  // On any long list some mailbox is full or closed. That matters when it hits one subscription again.
+  if (cause === PARTLY && count === subscriptions) return [];
+
+  const firstDueAt = new Date(Math.min(...errors.map((each) => +each.firstDueAt)));
+  const lastFailedAt = new Date(Math.max(...errors.map((each) => +each.lastFailedAt)));
+  const task = fault === "task" ? shared(errors, (each) => each.task) : undefined;
+  const destination = fault === "destination" ? shared(errors, (each) => each.destination) : undefined;
+  const host = destination === "email" || destination === "file" ? undefined : destination;
+  const latest = errors.length === 1 ? await readLatest(look, latestId) : undefined;
+  const code = cause.startsWith("render-") ? latest?.code : undefined;
+
   const deliveries = counted(count, "delivery", capped);
   const whose = subscriptions === 1 ? name : counted(subscriptions, "subscription", capped);
-  const where = inTask ? ` in task ${task}${code ? `, at ${placeOf(code)}` : ""}` : host ? ` at ${host}` : "";
-  const error = (group.error ?? cause).replace(/\s+/g, " ").replace(/\.$/, "");
-  const outlook = group.mended ? " A later delivery has arrived, so a rerun should work." : "";
+  const where = task ? ` in task ${task}${code ? `, at ${placeOf(code)}` : ""}` : host ? ` at ${host}` : "";
+  const later = subscriptions === 1 ? "A later delivery" : `A later delivery of ${name}`;
+  const outlook = latest?.mended ? ` ${later} has arrived, so a rerun should work.` : "";
   const caution =
     cause === REDIRECT
       ? "The receiver may have kept them, so look there first."
       : "Mend the cause first, or they fail again.";
-  const from = (
-    capped ? new Date(Math.min(firstDueAt.getTime(), now - deliveryWindow)) : firstDueAt
-  ).toISOString();
-  const href = consoleUrl("/deliveries", { query: { state: "failed", cause, from } });
-  return {
-    cause: `failed-deliveries:${cause}`,
-    severity: cause === PARTLY || cause === "killed" ? "warning" : "critical",
-    subject:
-      subscriptions === 1
-        ? { type: "subscription", name }
-        : inTask
-          ? { type: "task", name: task }
-          : { type: "destination", name: host ?? cause },
-    summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${error}.${outlook}`,
-    evidence: {
-      facts: [
-        { label: "Cause", value: cause, format: "code" },
-        { label: "Failed", value: count, href },
-        { label: "Subscriptions", value: subscriptions > 2 ? subscriptions : listed([...new Set(names)]) },
-        { label: "First due", value: firstDueAt.toISOString(), format: "time" },
-        { label: "Last failure", value: lastFailedAt.toISOString(), format: "time" },
-      ],
-      links: [{ label: "Failed deliveries", href }],
-      code,
-    },
-    remedies: [
-      {
-        id: "rerun-deliveries",
-        label: "Rerun the deliveries",
-        preview: `Rerun ${deliveries}, each with its own due time. ${caution}`,
-        steps: [
-          {
-            do: "bulk",
-            request: { target: "deliveries", action: "rerun", filter: { state: ["failed"], cause, from } },
-          },
+  const from = (capped ? new Date(Math.min(+firstDueAt, now - deliveryWindow)) : firstDueAt).toISOString();
+  const scope = whole ? {} : { ids };
+  // Unlike a list of ids, this reaches those beyond the count's cap.
+  const rerunScope = destination ? { destination } : scope;
+  const narrowed = subscriptions === 1 ? { subscription: subscriptionIds[0] } : { destination };
+  const href = consoleUrl("/deliveries", {
+    query: { state: "failed", cause, from, ...(!whole && narrowed) },
+  });
+  const subject: Subject =
+    subscriptions === 1
+      ? { type: "subscription", name }
+      : task
+        ? { type: "task", name: task }
+        : { type: "destination", name: host ?? cause };
+  const names = [...new Set(errors.map((each) => each.name))];
+  const failingNow = errors.filter((each) => fault === "task" && now - +each.lastFailedAt < failureWindow);
+  return [
+    {
+      cause: key,
+      severity: cause === PARTLY || cause === "killed" ? "warning" : "critical",
+      subject,
+      summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(errors, errors.length)}${outlook}`,
+      harm: { extent: [count] },
+      evidence: {
+        facts: [
+          { label: "Cause", value: cause, format: "code" },
+          { label: "Failed", value: count, href },
+          { label: "Subscriptions", value: names.length === subscriptions ? listed(names) : subscriptions },
+          { label: "First due", value: firstDueAt.toISOString(), format: "time" },
+          { label: "Last failure", value: lastFailedAt.toISOString(), format: "time" },
         ],
+        links: [{ label: "Failed deliveries", href }],
+        code,
       },
-      {
-        id: "dismiss-deliveries",
-        label: "Leave them unsent",
-        preview: `Send nothing, and stop reporting ${deliveries}. They stay in Deliveries, where you can still rerun them.`,
-        steps: [{ do: "dismiss-deliveries", state: "failed", cause }],
-      },
-    ],
-    explains: inTask && now - lastFailedAt.getTime() < failureWindow ? [{ type: "task", name: task }] : [],
-  };
+      remedies: [
+        {
+          id: "rerun-deliveries",
+          label: "Rerun the deliveries",
+          ...previewed(`Rerun ${deliveries}`, `Each keeps its own due time. ${caution}`),
+          steps: [
+            {
+              do: "bulk",
+              request: {
+                target: "deliveries",
+                action: "rerun",
+                filter: { state: ["failed"], cause, from, ...rerunScope },
+              },
+            },
+          ],
+        },
+        {
+          id: "dismiss-deliveries",
+          label: "Leave them unsent",
+          ...previewed(
+            `Stop reporting ${deliveries}`,
+            "Nothing is sent. They stay in Deliveries, where you can still rerun them.",
+          ),
+          steps: [{ do: "dismiss-deliveries", state: "failed", cause, ...scope }],
+        },
+      ],
+      explains: [...new Set(failingNow.map((each) => each.task))].map((each) => ({
+        type: "task",
+        name: each,
+      })),
+    },
+  ];
 }
 
 export const failedDeliveries: Detector = {
   kind: "failed-deliveries",
   async detect(look) {
+    const { all, capped } = await readFailures(look);
     const observations: Observation[] = [];
-    for (const group of await readGroups(look)) {
-      // On any long list some mailbox is full or closed. That matters when it hits one subscription again.
-      if (group.cause !== PARTLY || group.count > group.subscriptions)
-        observations.push(await observe(look, group));
-    }
+    for (const errors of groupBy(all, ({ cause }) => cause).slice(0, MOST_CAUSES))
+      for (const group of splitByReason(look, errors))
+        observations.push(...(await observe(look, group, capped)));
     return observations;
   },
 };

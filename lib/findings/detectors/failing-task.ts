@@ -1,7 +1,7 @@
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import type { Offer } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import { placeOf, readCommonestError, type CommonError } from "../commonest-error";
 import type { Detector, Look, Observation } from "../detector";
 import { latestRate, readRuns, readSuspectDeploy, type Rate, type Run } from "../failure-rates";
@@ -34,14 +34,16 @@ async function sinceSwitchedOn(look: Look, runs: Run[]): Promise<Run[]> {
 }
 
 function remediesFor(subject: Subject, { task, sync, began }: Failing, failedJobs: number): Offer[] {
+  const note = sync
+    ? `Writes go on without rule ${subject.name} until you activate it.`
+    : `Rule ${subject.name} runs no more jobs. Its triggers, new ones too, are held until you activate it.`;
   const stop: Offer =
     subject.type === "rule"
       ? {
           id: "deactivate-rule",
           label: "Deactivate the rule",
-          preview: sync
-            ? `Writes go on without rule ${subject.name} until you activate it.`
-            : `Rule ${subject.name} runs no more jobs. Its triggers, new ones too, are held until you activate it.`,
+          preview: note,
+          note,
           steps: [{ do: "deactivate-rule", rule: subject.name, kill: false, purge: false, hold: !sync }],
         }
       : {
@@ -62,7 +64,10 @@ function remediesFor(subject: Subject, { task, sync, began }: Failing, failedJob
     {
       id: "rerun-jobs",
       label: "Rerun the failed jobs",
-      preview: `Rerun ${counted(failedJobs, "failed job", failedJobs === COUNT_CAP)}. Mend the cause first.`,
+      ...previewed(
+        `Rerun ${counted(failedJobs, "failed job", failedJobs === COUNT_CAP)}`,
+        "Mend the cause first.",
+      ),
       steps: [{ do: "bulk", request: { target: "jobs", action: "rerun", filter } }],
     },
   ];
@@ -77,7 +82,11 @@ async function observe(look: Look, runs: Failing[]): Promise<Observation[]> {
     rule && runs.length === 1 ? { type: "rule", name: rule } : { type: "task", name: task };
   if (!look.openAs(cause) && (look.explained("task", task) || look.explained("rule", rule))) return [];
   const from = new Date(began);
-  const error = await readCommonestError(sql, { task, syncRule: sync ? rule : undefined }, from);
+  const error = await readCommonestError(
+    sql,
+    { task, rule: subject.type === "rule" || sync ? rule : undefined, sync },
+    from,
+  );
   if (sync && !(error && isBug(error))) return [];
   const deploy = await readSuspectDeploy(sql, task, began);
   const [{ failedJobs }] = await sql<[{ failedJobs: number }]>`
@@ -86,10 +95,12 @@ async function observe(look: Look, runs: Failing[]): Promise<Observation[]> {
       where state = 'failed' and state <> 'completed' and finished_at >= ${from} and rerun_id is null
         and ${subject.type === "rule" ? sql`rule = ${rule}` : sql`task = ${task}`} limit ${COUNT_CAP}::int) failed`;
 
-  const verb = error?.timeout ? "timed out in" : "failed";
+  const timedOut = error?.timeout && error.count === error.sampled;
+  const verb = timedOut ? "timed out in" : "failed";
   const what = error && (error.timeout ? error.message : `${error.name}: ${error.message}`);
-  const how = error && error.count < error.sampled ? "mostly with" : "with";
-  const detail = `${what && !error.timeout ? `, ${how} "${what}"` : ""}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
+  const share = error ? error.count / error.sampled : 1;
+  const how = share === 1 ? "with" : share > 0.5 ? "mostly with" : "with several errors, such as";
+  const detail = `${what && !timedOut ? `, ${how} "${what}"` : ""}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
   const lost = counted(failedJobs, sync ? "write" : "job", failedJobs === COUNT_CAP);
   const summary = [
     `${named(subject)} has ${verb} ${failed.toLocaleString("en-US")} of its last ${counted(attempts, "attempt")}${detail}.`,
@@ -105,6 +116,7 @@ async function observe(look: Look, runs: Failing[]): Promise<Observation[]> {
       severity: failedJobs > 0 && failed >= 0.9 * attempts ? "critical" : "warning",
       subject,
       summary: summary.filter(Boolean).join(" "),
+      harm: { extent: [failedJobs, failed / attempts], diagnosis: error?.name },
       evidence: {
         facts: [
           ...(what

@@ -1,7 +1,7 @@
 import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import type { Offer, RemedyStep } from "../../model/remedy";
+import { previewed, type Offer, type RemedyStep } from "../../model/remedy";
 import type { Detector, Look, Observation } from "../detector";
 import { retriedDeliveries } from "../retried-deliveries";
 import { counted, listed } from "../words";
@@ -85,21 +85,27 @@ function remediesFor(
     const latest: Offer = {
       id: "rerun-latest-deliveries",
       label: "Run only the latest",
-      preview: `Run the latest missed delivery of ${counted(subscriptions, "subscription")}, and leave the earlier ones unsent.`,
+      ...previewed(
+        `Run the latest missed delivery of ${counted(subscriptions, "subscription")}`,
+        "The earlier ones are left unsent.",
+      ),
       steps: [{ do: "bulk", request: { ...request, options: { latestOnly: true } } }, dismiss],
     };
     return [
       {
         id: "rerun-deliveries",
         label: "Run the missed deliveries",
-        preview: `Run ${deliveries} now, each with its own due time.`,
+        ...previewed(`Run ${deliveries} now`, "Each keeps its own due time."),
         steps: [{ do: "bulk", request }],
       },
       ...(count > subscriptions ? [latest] : []),
       {
         id: "dismiss-deliveries",
         label: "Leave them unsent",
-        preview: `Send nothing, and stop reporting ${deliveries}. They stay in Deliveries, where you can still run them.`,
+        ...previewed(
+          `Stop reporting ${deliveries}`,
+          "Nothing is sent. They stay in Deliveries, where you can still run them.",
+        ),
         steps: [dismiss],
       },
     ];
@@ -133,6 +139,10 @@ async function untriedDeliveries(look: Look): Promise<Observation[]> {
       severity: "critical",
       subject: { type: "subscription", name: first.name },
       summary: groups.map((group) => tell(group, look.now)).join(" "),
+      harm: {
+        extent: [groups.reduce((sum, { count }) => sum + count, 0), look.now - oldest],
+        diagnosis: first.anyNode ? groups.map(({ fate }) => fate).join() : "no-node",
+      },
       evidence: {
         facts: [
           ...groups.map(({ fate, count }): Fact => ({

@@ -1,5 +1,6 @@
+import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
-import type { Offer } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import { didYouMean } from "../../model/suggest";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
@@ -11,6 +12,7 @@ import { counted, listed } from "../words";
 
 const COUNT_CAP = 10_000;
 const ERROR_LENGTH = 200;
+const ERRORS_TOLD = 3;
 
 function lasts(look: Look, cause: string, waitedMs: number): boolean {
   if (look.openAs(cause)) return true;
@@ -44,6 +46,7 @@ async function noneRunning(look: Look): Promise<Observation[]> {
       severity: "critical",
       subject: { type: "node", name: "all" },
       summary: `No node is running, so no job will start.${waitingSentence(waiting)}`,
+      harm: { extent: [waiting.waiting, waiting.oldestAgeMs] },
       evidence: waitingEvidence(waiting, lanes),
       remedies: [{ id: "start-node", label: "Start a node", preview }],
       explains: lanes.map(({ task }) => ({ type: "task", name: task })),
@@ -61,7 +64,10 @@ async function undeclared(look: Look, lanes: Some<WaitingLane>): Promise<Observa
   const cancel: Offer = {
     id: "cancel-jobs",
     label: "Cancel the jobs",
-    preview: `Cancel ${counted(waiting.waiting, "waiting job", waiting.capped)} of task ${task}. They can be rerun from History.`,
+    ...previewed(
+      `Cancel ${counted(waiting.waiting, "waiting job", waiting.capped)} of task ${task}`,
+      "They can be rerun from History.",
+    ),
     destructive: true,
     steps: lanes.map(({ queue }) => ({
       do: "bulk",
@@ -75,6 +81,7 @@ async function undeclared(look: Look, lanes: Some<WaitingLane>): Promise<Observa
       severity: "warning",
       subject: { type: "task", name: task },
       summary: `${why.message}.${hint}${waitingSentence(waiting)}`,
+      harm: { extent: [waiting.waiting, waiting.oldestAgeMs], diagnosis: why.message },
       evidence: waitingEvidence(waiting, lanes),
       remedies: [{ id: "deploy-task", label: "Deploy the task", preview: deploy }, cancel],
       explains: [{ type: "task", name: task }],
@@ -96,16 +103,29 @@ async function workersFail(look: Look): Promise<Observation[]> {
   );
   const waiting = await countWaiting(look, lanes);
   const { facts, links } = waitingEvidence(waiting, lanes);
-  const error = (first.startError.split("\n")[0] ?? "").slice(0, ERROR_LENGTH).replace(/\.$/, "");
+  const firstLine = (error: string): string =>
+    (error.split("\n")[0] ?? "").slice(0, ERROR_LENGTH).replace(/\.$/, "");
+  const byError = groupBy(failing, ({ startError }) => firstLine(startError));
+  const told = byError.slice(0, ERRORS_TOLD).map((same) => {
+    const where = listed([...new Set(same.map(({ node }) => node))]);
+    return `Workers fail to start on ${where}: ${firstLine(same[0].startError)}.`;
+  });
+  if (byError.length > ERRORS_TOLD)
+    told.push(`Workers shows ${counted(byError.length - ERRORS_TOLD, "more error")}.`);
   return [
     {
       cause: "no-node:workers",
       severity: lanes.length > 0 ? "critical" : "warning",
       subject: { type: "node", name: first.node },
-      summary: `Workers fail to start on ${listed(nodes)}: ${error}.${waitingSentence(waiting)}`,
+      summary: `${told.join(" ")}${waitingSentence(waiting)}`,
+      harm: { extent: [failing.length, waiting.waiting], diagnosis: firstLine(first.startError) },
       evidence: {
         facts: [
-          { label: "Error", value: first.startError, format: "code" },
+          ...byError.slice(0, ERRORS_TOLD).map(([{ node, startError }]): Fact => ({
+            label: byError.length > 1 ? `Error on ${node}` : "Error",
+            value: startError,
+            format: "code",
+          })),
           { label: "Pools", value: listed(pools) },
           ...facts,
         ],

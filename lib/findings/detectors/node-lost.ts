@@ -55,6 +55,7 @@ async function observe(look: Look, node: SeenNode): Promise<Observation> {
     severity: live.length === 0 || lanes.length > 0 ? "critical" : "warning",
     subject: { type: "node", name },
     summary: `Node ${name} has been silent for ${formatDuration(look.now - lastHeard)}, and did not shut down. ${others}${rescue}${waitingSentence(waiting)}`,
+    harm: { extent: [Number(live.length === 0), waiting.waiting, look.now - lastHeard] },
     evidence: {
       facts: [
         { label: "Host", value: host },

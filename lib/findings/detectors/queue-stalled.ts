@@ -3,7 +3,7 @@ import { indexedRead } from "../../../db/indexed-read";
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import type { Offer } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import { stoppedJobs } from "../../rules/rule-impact";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
@@ -66,6 +66,7 @@ async function observe(look: Look, lanes: Some<WaitingLane>): Promise<Observatio
     severity: forgotten || noWorkers ? "critical" : "warning",
     subject,
     summary: `${queues.length > 1 ? "Queues" : "Queue"} ${listed(queues)} ${queues.length > 1 ? "are" : "is"} not draining. ${why.message}.${waitingSentence(waiting)}`,
+    harm: { extent: [waiting.waiting, stillMs], diagnosis: why.reason },
     evidence: {
       facts: [
         { label: "Reason", value: why.reason },
@@ -93,18 +94,18 @@ async function countHeld(sql: Sql, rule: string): Promise<number> {
 
 /** The writes whose jobs the hold has killed get none unless those are rerun, so that comes first. */
 function activations(rule: string, jobs: string, stopped: number): Offer[] {
-  const releasing = `Activate rule ${rule}, and release ${jobs}.`;
+  const releasing = `Activate rule ${rule}, and release ${jobs}`;
   const lost = `${counted(stopped, "job")} that its deactivation stopped`;
   const withRerun: Offer = {
     id: "resume-and-rerun",
     label: "Activate and rerun",
-    preview: `${releasing} Also rerun ${lost}. Deploy the fix first.`,
+    ...previewed(`${releasing}. Also rerun ${lost}`, "Deploy the fix first."),
     steps: [{ do: "activate-rule", rule, rerun: true }],
   };
   const alone: Offer = {
     id: "resume",
     label: "Activate the rule",
-    preview: stopped ? `${releasing} Leave ${lost} in History.` : releasing,
+    ...previewed(releasing, stopped ? `Leave ${lost} in History.` : ""),
     steps: [{ do: "activate-rule", rule }],
   };
   return stopped ? [withRerun, alone] : [alone];
@@ -133,6 +134,7 @@ async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
         severity: heldMs >= FORGOTTEN_FACTOR * stalledAfter ? "critical" : "warning",
         subject: { type: "rule", name },
         summary: `Rule ${name} was put on hold by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
+        harm: { extent: [count, heldMs] },
         evidence: {
           facts: [{ label: "Held jobs", value: count, href }],
           links: [{ label: "Rules", href: consoleUrl("/rules") }],

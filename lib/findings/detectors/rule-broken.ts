@@ -1,6 +1,6 @@
 import type { RuleProblem } from "../../model/api/rules";
 import { consoleUrl } from "../../model/api/url";
-import type { Offer } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import { readRuleProblems, replicationAdvice } from "../../rules/rule-problems";
 import type { Detector, Look, Observation } from "../detector";
 
@@ -35,7 +35,10 @@ function remediesFor({ name, table }: Rule, { kind }: RuleProblem): Offer[] {
   const remove: Offer = {
     id: "remove-rule",
     label: "Remove the rule",
-    preview: `Drop rule ${name} and its trigger on ${table}, and cancel any jobs that it holds. A node that declares it would install it again.`,
+    ...previewed(
+      `Drop rule ${name} and its trigger on ${table}, and cancel any jobs that it holds`,
+      "A node that declares it would install it again.",
+    ),
     destructive: true,
     steps: [{ do: "remove-rule", rule: name }],
   };
@@ -87,13 +90,19 @@ function remediesFor({ name, table }: Rule, { kind }: RuleProblem): Offer[] {
         {
           id: "deactivate-rule",
           label: "Deactivate the rule",
-          preview: `Hold the jobs of rule ${name}, new ones too, until you activate it. A write on which the condition throws still gets none.`,
+          ...previewed(
+            "",
+            `Hold the jobs of rule ${name}, new ones too, until you activate it. A write on which the condition throws still gets none.`,
+          ),
           steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false, hold: true }],
         },
         {
           id: "discard-rule",
           label: "Switch the rule off",
-          preview: `Writes made while rule ${name} is off never fire it, not even once it is active again. Its jobs go on.`,
+          ...previewed(
+            "",
+            `Writes made while rule ${name} is off never fire it, not even once it is active again. Its jobs go on.`,
+          ),
           destructive: true,
           steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false }],
         },
@@ -143,6 +152,7 @@ export const ruleBroken: Detector = {
           severity: ["undeclared", "table-changed"].includes(problem.kind) ? "warning" : "critical",
           subject: { type: "rule", name },
           summary: tell(rule, problem),
+          harm: { extent: [], diagnosis: problem.kind },
           evidence: {
             facts: [
               { label: "Table", value: table, format: "code" },

@@ -1,6 +1,6 @@
 import type { Fact } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
-import type { Offer } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import { readHerds } from "../../subscriptions/herds";
 import type { Detector } from "../detector";
 import { counted } from "../words";
@@ -33,7 +33,10 @@ export const scheduleHerd: Detector = {
         ? {
             id: "spread-subscriptions",
             label: `Spread them over ${formatDuration(spread)}`,
-            preview: `${counted(movable, "subscription")} will each start up to ${formatDuration(spread)} after the due time, always by the same amount. Schedules and due times stay as they are.`,
+            ...previewed(
+              `Spread ${counted(movable, "subscription")}`,
+              `Each will start up to ${formatDuration(spread)} after the due time, always by the same amount. Schedules and due times stay as they are.`,
+            ),
             steps: [{ do: "spread-subscriptions", herdSize, spread }],
           }
         : {
@@ -49,6 +52,7 @@ export const scheduleHerd: Detector = {
         summary:
           `${counted(count, "subscription")}, such as ${name}, all start at ${when}${waitMs > 0 ? `, in ${formatDuration(waitMs)}` : ""}. ` +
           `Other jobs of queue ${queue} then compete with them, and their destinations get them all at once.${others}`,
+        harm: { extent: [count, herds.length] },
         evidence: {
           facts: herds.slice(0, SHOWN).map((herd): Fact => ({
             label: `${counted(herd.count, "subscription")} at`,

@@ -1,8 +1,9 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { besidesPlaces } from "../../model/pool-use";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
 import { addWorkers } from "../culprit-remedies";
-import { behindSentence, describeCulprit, whereClause } from "../describe-culprit";
+import { behindSentence, culpritHarm, describeCulprit, whereClause } from "../describe-culprit";
 import type { Detector } from "../detector";
 import { groupBy, runningJobs } from "../reads/running";
 import { stuckGroups } from "../reads/stuck";
@@ -36,14 +37,18 @@ export const semaphoresExhausted: Detector = {
     const href = consoleUrl("/transactions");
     const described = await describeCulprit(look, jobs, stuck, {
       facts: [
-        { label: "Semaphores in use", value: `${inUse} of ${total}`, href },
+        {
+          label: "Semaphores in use",
+          value: `${total} of ${total}${besidesPlaces({ busyLeaving: inUse - total })}`,
+          href,
+        },
         { label: "Callers queued", value: queued, href },
         { label: "Longest wait", value: Math.round(waitedMs), format: "duration" },
       ],
       links: [],
     });
     const who = culprit.type === "rule" ? `${named(culprit)} has` : "Writes have";
-    const held = `held ${jobs.length} of ${counted(total, "semaphore")} for ${formatDuration(ranMs)}`;
+    const held = `held ${Math.min(jobs.length, total)} of ${counted(total, "semaphore")} for ${formatDuration(ranMs)}`;
     const callers = queued
       ? `${counted(queued, "caller")} ${queued === 1 ? "is" : "are"} queued, the first for ${formatDuration(waitedMs)}.`
       : "The next write with a sync rule will queue.";
@@ -53,6 +58,7 @@ export const semaphoresExhausted: Detector = {
         cause,
         severity: "critical",
         summary: `${who} ${held}${whereClause(stuck)}.${behindSentence(stuck)} ${callers}`,
+        harm: culpritHarm(jobs, stuck, queued),
         remedies: [...described.remedies, ...(stuck ? [] : addWorkers(look, FOREGROUND, "semaphores"))],
         explains: [
           ...described.explains,

@@ -2,7 +2,7 @@ import { formatDuration } from "../../model/duration";
 import type { Offer } from "../../model/remedy";
 import { FOREGROUND } from "../../model/sync";
 import { addWorkers, isBuiltIn } from "../culprit-remedies";
-import { behindSentence, describeCulprit, whereClause } from "../describe-culprit";
+import { behindSentence, culpritHarm, describeCulprit, whereClause } from "../describe-culprit";
 import type { Detector, Look, Observation } from "../detector";
 import { readHold, type Hold } from "../pool-hold";
 import { countWaiting, type WaitingLane } from "../reads/lanes";
@@ -90,6 +90,7 @@ async function observe(look: Look, jobs: Some<RunningJob>, hold: Hold, spell: Sp
       cause,
       severity: stuck || starved.length > 0 ? "critical" : "warning",
       summary: `${named(culprit)} ${held}${whereClause(stuck)}.${behindSentence(stuck)}${delays}${waitingSentence(waiting)}`,
+      harm: culpritHarm(jobs, stuck, waiting.waiting),
       // More workers, or a limit, free nothing that is stuck.
       remedies: stuck ? described.remedies : [...gentle, ...described.remedies, HAND_OFF],
       explains: [...described.explains, ...hold.explains],
@@ -103,7 +104,9 @@ export const starvedPool: Detector = {
     const lapseMs = LAPSE_PASSES * look.settings.engine.findings.interval + 1000;
     const earlier = Object.entries(look.recall<Record<string, Spell>>("spells") ?? {});
     const spells = Object.fromEntries(earlier.filter(([, { seenAt }]) => look.now - seenAt <= lapseMs));
-    const running = (await look.once(runningJobs)).filter(({ pool, burst }) => pool !== FOREGROUND && !burst);
+    const running = (await look.once(runningJobs)).filter(
+      ({ pool, inPlace }) => pool !== FOREGROUND && inPlace,
+    );
     const found: Observation[] = [];
     for (const jobs of groupBy(running, ({ cause, pool }) => JSON.stringify([cause, pool]))) {
       const [{ cause, pool }] = jobs;

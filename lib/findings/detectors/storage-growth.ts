@@ -104,9 +104,12 @@ export const storageGrowth: Detector = {
 
     const oldestMs = Math.max(...expired.map(({ endedMsAgo }) => endedMsAgo ?? 0));
     const outlook = total > limit ? "over" : `and are heading for ${formatBytes(heading)}, against`;
+    // The parts are in the order of what they will come to, which need not be that of their sizes now.
+    const now = parts.reduce((most, part) => (part.bytes > most.bytes ? part : most));
     const summary = [
       `Signalbox's tables take ${formatBytes(total)}, ${outlook} the limit of ${formatBytes(limit)}.`,
-      `The largest part is ${largest.label}, at ${formatBytes(largest.bytes)}.`,
+      `The largest part is ${now.label}, at ${formatBytes(now.bytes)}.`,
+      largest !== now && `It will be ${largest.label}, at ${formatBytes(largest.heading)}.`,
       piling &&
         `${formatBytes(sum(expired))} is past retention and has not been dropped, the oldest from ${formatDuration(oldestMs)} ago.`,
       "If the disk fills, no job can be enqueued or finished.",
@@ -120,6 +123,7 @@ export const storageGrowth: Detector = {
         severity: "warning",
         subject: { type: "database", name: "signalbox" },
         summary: summary.filter(Boolean).join(" "),
+        harm: { extent: [total, heading] },
         evidence: {
           facts: [
             { label: "Size", value: total, format: "bytes" },

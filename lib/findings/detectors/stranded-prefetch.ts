@@ -40,7 +40,8 @@ export const strandedPrefetch: Detector = {
           cause,
           severity: "warning",
           subject: { type: "queue", name: queue },
-          summary: `Queue ${queue} has prefetch ${prefetch}, which has stranded ${behind} for ${formatDuration(ranMs)}, while ${counted(idle, "worker")} ${idle === 1 ? "is" : "are"} idle.`,
+          summary: `Queue ${queue} has prefetch ${prefetch}, which has stranded ${behind} for ${workers.length > 1 ? "up to " : ""}${formatDuration(ranMs)}, while ${counted(idle, "worker")} ${idle === 1 ? "is" : "are"} idle.`,
+          harm: { extent: [stranded, ranMs] },
           evidence: {
             facts: [
               { label: "Prefetch", value: prefetch, href: consoleUrl("/queues") },

@@ -1,6 +1,6 @@
 import type { Holder } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
-import type { Offer } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import { quoteText } from "../../rules/sql-text";
 import type { Detector, Look } from "../detector";
 import { readHorizonHolders, type HorizonHolder } from "../horizon-holders";
@@ -44,12 +44,11 @@ function remediesFor({ type, name, since, jobId }: HorizonHolder): Offer[] {
     );
   }
   if (jobId) {
-    const preview = `Kill job ${jobId}. Its transaction rolls back, and it is not retried.`;
     return [
       {
         id: "kill-jobs",
         label: "Kill the job",
-        preview,
+        ...previewed(`Kill job ${jobId}`, "Its transaction rolls back, and it is not retried."),
         destructive: true,
         steps: [{ do: "kill-jobs", ids: [jobId] }],
       },
@@ -132,6 +131,7 @@ export const vacuumBlocked: Detector = {
           name: type === "prepared" ? `prepared transaction ${name}` : `${type} ${name}`,
         },
         summary: `${describe(oldest)} has held back vacuum for ${since ? "" : "at least "}${formatDuration(heldMs)}. ${harm}.`,
+        harm: { extent: [heldMs] },
         evidence: {
           facts: [
             { label: "Held for", value: heldMs, format: "duration" },

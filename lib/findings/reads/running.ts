@@ -1,5 +1,6 @@
 import { byIndex } from "../../../db/by-index";
 import type { Subject } from "../../model/api/findings";
+import { placesOf } from "../../model/pool-use";
 import { poolOnNode } from "../../model/pools";
 import type { Look } from "../detector";
 import { liveNodes } from "./nodes";
@@ -23,7 +24,9 @@ interface Row {
 export interface RunningJob extends Omit<Row, "progress"> {
   node: string;
   pool: string;
-  burst: boolean;
+  /** Its worker is one of the pool's own: no burst worker, and not one that is leaving after a shrink. */
+  inPlace: boolean;
+  leaving: boolean;
   /** Who answers for it: its rule, or else its task. */
   culprit: Subject;
   /** The same for all jobs of its culprit. Every kind that blames them uses it, so their finding keeps its identity. */
@@ -42,17 +45,22 @@ export async function runningJobs(look: Look): Promise<RunningJob[]> {
     from signalbox.job where node_id is not null and state = 'running' and started_at is not null
     order by started_at, id limit ${MOST_JOBS}::int`;
   const rows = await byIndex(look.sql, statement);
+  const places = new Set(
+    nodes.flatMap(({ status }) => status.pools.flatMap(({ name }) => placesOf(status, name).own)),
+  );
   return rows.flatMap(({ progress, ...job }) => {
     const node = nodes.find(({ id }) => id === job.nodeId);
     if (!node) return [];
     const culprit: Subject = job.rule ? { type: "rule", name: job.rule } : { type: "task", name: job.task };
     const ranMs = look.now - job.startedAt.getTime();
     const worker = node.status.workers.find(({ name }) => name === job.worker);
+    const inPlace = !worker || places.has(worker);
     return {
       ...job,
       node: node.name,
       pool: worker?.pool ?? poolOnNode(job, node) ?? "",
-      burst: worker?.burst ?? false,
+      inPlace,
+      leaving: !inPlace && !worker?.burst,
       culprit,
       cause: `held:${culprit.type}:${culprit.name}`,
       ranMs,
