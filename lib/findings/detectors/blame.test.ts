@@ -134,7 +134,6 @@ test("a quick task that hangs usually takes more than no time, and its pool has 
     busy: 2,
     total: 2,
     burst: 0,
-    leaving: 1,
   });
   const { id } = await api.post("/jobs", { task: "work", payload: {} });
   expect((await api.get(`/jobs/${id}`)).waitingFor.message).toBe(

@@ -104,7 +104,7 @@ test("a stuck rule is one finding, which names the line and keeps its id as it s
   const preview = await apply(stuck, "deactivate-rule", { dryRun: true });
   expect(preview.message).toContain("Kill 2 running jobs and hold 3 triggers. No write is missed");
   await engine.statesAre("sleep", { running: 2, ready: 3 });
-  expect((await apply(stuck, "deactivate-rule")).message).toContain("killed 2 jobs and held 3 triggers");
+  expect((await apply(stuck, "deactivate-rule")).message).toContain("Killed 2 jobs and held 3 triggers");
   // Left on hold, it would be a stall.
   await box.api.post("/rules/Notify%20owner/deactivate", { purge: true });
   await engine.job(victim, "completed");

@@ -26,7 +26,7 @@ export const overviewSchema = z.object({
   stuckAfterMs: z.number(),
   /** Live nodes. With none, nothing runs. */
   nodes: z.number(),
-  /** The pools that have started a worker, over all nodes. `busy` and `total` leave out the burst workers, and those `leaving` after a shrink. */
+  /** The pools that have started a worker, over all nodes. `busy` and `total` leave out the burst workers, and those leaving after a shrink. */
   pools: z.array(
     z.object({
       name: z.string(),

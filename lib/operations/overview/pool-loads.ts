@@ -8,8 +8,8 @@ export function poolLoads(nodes: readonly NodeRow[]): Overview["pools"] {
   const workers = statuses.flatMap((status) => status.workers);
   const inUse = new Set(workers.filter(({ state }) => state !== "cold").map(({ pool }) => pool));
   return [...inUse].map((name) => {
-    const { busy, size, busyLeaving } = poolUse(statuses, name);
+    const { busy, size } = poolUse(statuses, name);
     const burst = workers.filter((worker) => worker.pool === name && worker.burst).length;
-    return { name, busy, total: size, burst, leaving: busyLeaving };
+    return { name, busy, total: size, burst };
   });
 }
