@@ -33,7 +33,7 @@ export function WhatItDid({
     return whole || words.length <= MOST_IN_A_ROW ? words : `${words.slice(0, MOST_IN_A_ROW)}…`;
   }
   const message = typeof detail.message === "string" && detail.message;
-  const part = whole ? "block" : "mr-3 inline-block";
+  const part = whole ? "block" : "mr-3 inline-block max-w-[calc(100%-0.75rem)] truncate align-top";
   return (
     <div className={whole ? "space-y-1 wrap-anywhere" : "line-clamp-4 min-w-0"}>
       {message && <span className="block">{message}</span>}
