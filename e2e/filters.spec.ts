@@ -50,3 +50,10 @@ test("a range from another day to this one says so", async ({ page }) => {
   await page.goto(`/audit?from=2020-03-02T06:00:00Z&to=${new Date().toISOString()}`);
   await expect(page.getByRole("search")).toContainText("Mar 2, 2020, 06:00:00 to today, ");
 });
+
+test("a name that is pasted with spaces around it is found", async ({ page }) => {
+  await page.goto("/queues?q=%20Mail%20");
+  await expect(page.getByRole("table", { name: "Queues" }).locator("tbody tr")).toHaveText([/^mail/]);
+  await page.goto("/workers?node=node-1%20");
+  await expect(page.getByRole("main")).toContainText("0 of 2 busy");
+});

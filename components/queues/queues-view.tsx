@@ -3,6 +3,7 @@
 import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Finding } from "@/lib/model/api/findings";
+import { holdsText } from "@/lib/model/search-text";
 import { useTasks } from "../api/use-catalogue";
 import { Trends } from "../charts/trends";
 import { OverridesPanel } from "../controls/overrides-panel";
@@ -25,7 +26,7 @@ export function QueuesView(): ReactNode {
   const queues = useQueues();
   const tasks = useTasks();
   const { q = "" } = filters.values;
-  const matches = (name: string): boolean => name.toLowerCase().includes(q.toLowerCase());
+  const matches = (name: string): boolean => holdsText(name, q);
   const shownTasks = tasks.data?.items.filter((task) => matches(task.name) || matches(task.queue)) ?? [];
   const shownQueues =
     queues.data?.items.filter(

@@ -3,6 +3,7 @@
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { RULE_STATS_MINUTES, type RuleView } from "@/lib/model/api/rules";
+import { holdsText } from "@/lib/model/search-text";
 import { RULE_STATES } from "@/lib/model/states";
 import { RelatedFindings } from "../findings/related-findings";
 import { blames } from "../findings/use-findings";
@@ -22,8 +23,8 @@ import { useRules } from "./use-rules";
 const STATE_OPTIONS = RULE_STATES.map((state) => ({ value: state, label: sentenceCase(state) }));
 
 function matches(rule: RuleView, { q = "", state }: { q?: string; state?: string }): boolean {
-  const text = [rule.name, rule.table, rule.task, rule.condition].join("\n").toLowerCase();
-  return text.includes(q.toLowerCase()) && (!state || rule.state === state);
+  const text = [rule.name, rule.table, rule.task, rule.condition].join("\n");
+  return holdsText(text, q) && (!state || rule.state === state);
 }
 
 export function RulesView(): ReactNode {

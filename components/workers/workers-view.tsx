@@ -1,6 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { holdsText } from "@/lib/model/search-text";
 import { Legend } from "../charts/legend";
 import { useTaskColor } from "../charts/use-task-color";
 import { OverridesPanel } from "../controls/overrides-panel";
@@ -18,9 +19,8 @@ export function WorkersView(): ReactNode {
   const filters = useFilters(["node", "pool"]);
   const query = useNodes();
   const colorOf = useTaskColor();
-  const search = filters.values.node?.toLowerCase() ?? "";
-  const nodes =
-    query.data?.items.filter(({ name, host }) => `${name}\n${host}`.toLowerCase().includes(search)) ?? [];
+  const search = filters.values.node ?? "";
+  const nodes = query.data?.items.filter(({ name, host }) => holdsText(`${name}\n${host}`, search)) ?? [];
   const pools = new Set(query.data?.items.flatMap((node) => node.pools.map((pool) => pool.name)));
   const overrides = useOverrides().filter(
     ({ kind, name }) => kind === "pool" && name === (filters.values.pool ?? name),
