@@ -7,6 +7,7 @@ import { noNode } from "./detectors/no-node";
 import { nodeLost } from "./detectors/node-lost";
 import { queueStalled } from "./detectors/queue-stalled";
 import { ruleBroken } from "./detectors/rule-broken";
+import { scheduleDropped } from "./detectors/schedule-dropped";
 import { scheduleHerd } from "./detectors/schedule-herd";
 import { semaphoresExhausted } from "./detectors/semaphores-exhausted";
 import { starvedPool } from "./detectors/starved-pool";
@@ -28,6 +29,7 @@ export const detectors: Detector[] = [
   missedDeliveries,
   failingTask,
   ruleBroken,
+  scheduleDropped,
   scheduleHerd,
   bufferLag,
   vacuumBlocked,

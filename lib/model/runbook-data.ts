@@ -84,4 +84,13 @@ export const DATA_RUNBOOK = {
       "If the rule has left the config for good, remove it.",
     ],
   },
+  "schedule-dropped": {
+    title: "Dropped schedule",
+    meaning:
+      "No live node has one of the config's schedules any more, so it does not run. It keeps its pause and its deliveries until someone removes it.",
+    steps: [
+      "If a deploy dropped it by mistake, put it back in the config, or start the node that has it. Backfill what it missed.",
+      "If it has left the config for good, remove it.",
+    ],
+  },
 } satisfies Record<string, RunbookEntry>;

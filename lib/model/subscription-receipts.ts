@@ -4,7 +4,8 @@ import { cameLater, countOf, sentences } from "./effects";
 /** What a pause or a resume did to the deliveries that were under way, or "". */
 export function tellSteered({ stoppedDeliveries, resumedDeliveries }: ChangedSubscription): string {
   return sentences(
-    stoppedDeliveries > 0 && `Stopped ${countOf(stoppedDeliveries, "waiting delivery")}`,
+    stoppedDeliveries > 0 &&
+      `Stopped ${countOf(stoppedDeliveries, "waiting delivery")}, which a resume restarts if still in time`,
     resumedDeliveries > 0 && `Restarted ${countOf(resumedDeliveries, "delivery")} that the pause had stopped`,
   );
 }

@@ -86,7 +86,7 @@ test("a pause stops the retries, and a resume sends the same report under the sa
   const { subscription, delivery } = await retrying("retried");
   const cli = async (verb) =>
     (await runCli(["subscriptions", verb, "retried"], { databaseUrl: desk.engine.url })).output;
-  expect(await cli("pause")).toContain("Stopped 1 waiting delivery.");
+  expect(await cli("pause")).toContain("Stopped 1 waiting delivery");
   expect(await read(delivery.id)).toMatchObject({
     state: "missed",
     nextTryAt: null,

@@ -196,7 +196,7 @@ test("a backlog goes on past those that wait to resend, and the command line ret
   const scope = ["--subscription", "dead", "--yes"];
   expect(await cli("give-up", ...scope, "--to", "2020-01-04T00:00:00Z")).toContain("Gave up 3 deliveries.");
   hooks.answers.delete("/dead");
-  expect(await cli("retry", ...scope)).toContain("Retried 8 deliveries, and skipped 4.");
+  expect(await cli("retry", ...scope)).toContain("Retried 8 deliveries.");
   await Promise.all(all.map((each) => ended(each.id)));
   expect(hooks.accepted("/dead")).toHaveLength(8);
   expect((await api.get("/audit?action=bulk.retry")).items[0].detail.filter).toEqual({

@@ -19,6 +19,7 @@ export const FINDING_KINDS = [
   "vacuum-blocked",
   "storage-growth",
   "rule-broken",
+  "schedule-dropped",
 ] as const;
 export type FindingKind = (typeof FINDING_KINDS)[number];
 
