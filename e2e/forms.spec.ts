@@ -115,3 +115,72 @@ test("a role's change meets a colleague's, and the last admin can be demoted by 
   await expect(page.getByText("on-call is now an operator (was an admin)", { exact: true })).toBeVisible();
   await expect(page.getByRole("table", { name: "Users" })).toContainText("Operator");
 });
+
+test.describe("with tasks", () => {
+  test.use({ deployment: WORKLOAD });
+
+  test("a job keeps its digits, meets a colleague's priority, and is found by text copied from its view", async ({
+    page,
+    signalbox: { api },
+  }) => {
+    const dialog = page.getByRole("dialog");
+    await api.patch("/queues/mail", { paused: true });
+    await api.post("/jobs", { task: "echo", payload: { city: "Bern" } });
+    await page.goto("/triggers");
+    await page
+      .getByRole("main")
+      .getByRole("button", { name: /^Enqueue/ })
+      .click();
+    await dialog.getByLabel("Task").selectOption("echo");
+    await dialog
+      .getByLabel("Payload")
+      .fill('{"id":1234567890123456789,"token":"s3cret","city":"Z\\u00fcrich","totals":[12.50,2]}');
+    await dialog.getByLabel("Priority").fill("1e3");
+    await dialog.getByRole("button", { name: "Enqueue" }).click();
+    await expect(dialog.getByRole("alert")).toContainText('Priority: "1e3" is not a whole number');
+    await dialog.getByLabel("Priority").fill("");
+    await dialog.getByRole("button", { name: "Enqueue" }).click();
+    await expect(dialog).toBeHidden();
+
+    const [{ id }] = (await api.get("/jobs?q=1234567890123456789")).items;
+    await page.goto(`/jobs/${id}`);
+    await page.getByRole("button", { name: /priority/i }).click();
+    await dialog.getByLabel("Priority").fill("-5");
+    await api.patch(`/jobs/${id}`, { priority: 7 });
+    await dialog.getByRole("button", { name: "Set priority" }).click();
+    await expect(dialog.getByRole("alert")).toContainText("Priority: was changed to 7 meanwhile");
+    await dialog.getByRole("button", { name: "Set priority" }).click();
+    await expect(page.getByText(`Job #${id}: priority -5 (was 7)`, { exact: true })).toBeVisible();
+
+    const copied = await page.getByRole("group", { name: "Payload" }).innerText();
+    expect(copied).toContain('"token": "[redacted]",\n  "city": "Zürich"');
+    await page.goto("/triggers");
+    const rows = page.getByRole("main").getByRole("link", { name: /^#\d+ echo$/ });
+    await expect(rows).toHaveCount(2);
+    await page.getByRole("searchbox").focus();
+    await page.keyboard.insertText(`${copied}\n`);
+    await expect(rows).toHaveText([`#${id} echo`]);
+  });
+
+  test("the channel form speaks in its labels, and a channel named with dots is removed", async ({
+    page,
+    signalbox: { sql },
+  }) => {
+    const dialog = page.getByRole("dialog");
+    const channel = { name: "..", type: "slack", url: "http://127.0.0.1:1/hook", minSeverity: "warning" };
+    await sql`insert into signalbox.alert_channel (name, definition, added_by)
+      values ('..', ${JSON.stringify(channel)}::text::jsonb, 'admin')`;
+    await page.goto("/settings");
+    await page.getByRole("button", { name: "Remove .." }).click();
+    await dialog.getByRole("button", { name: "Remove channel" }).click();
+    await expect(page.getByText("Nobody is told of findings")).toBeVisible();
+
+    await page.getByRole("button", { name: "Add channel" }).click();
+    await dialog.getByLabel("Name").fill("team");
+    await dialog.getByLabel("Type").selectOption("webhook");
+    await dialog.getByRole("textbox", { name: "URL" }).fill("nowhere");
+    await dialog.getByLabel("Secret").fill("short");
+    await dialog.getByRole("button", { name: "Add channel" }).click();
+    await expect(dialog.getByRole("alert")).toContainText(/^URL: .*; Secret: /);
+  });
+});
