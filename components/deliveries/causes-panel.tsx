@@ -57,11 +57,11 @@ export function CausesPanel({ summary: { causes, capped }, filter, outdated }: C
       header: "Actions",
       width: 200,
       actions: true,
-      cell: ({ state, cause }) =>
+      cell: ({ state, cause, subscriptionsDeleted }) =>
         state === "pending" ? (
           <BulkRetryButtons filter={{ ...filter, state, cause }} />
         ) : (
-          cause !== "subscription-deleted" &&
+          !subscriptionsDeleted &&
           cause !== "superseded" && (
             <Button
               size="sm"

@@ -69,6 +69,8 @@ export const causeGroupSchema = z.object({
   cause: z.string(),
   count: z.number(),
   subscriptions: z.number(),
+  /** All of them have been deleted, so nothing can be rerun. */
+  subscriptionsDeleted: z.boolean(),
   firstDueAt: timeSchema,
   lastDueAt: timeSchema,
   /** The error of one of them. */

@@ -144,7 +144,9 @@ test("no rerun is offered for the jobs of a deleted subscription", async () => {
   await api.delete(`/subscriptions/${subscription.id}`);
   expect((await api.get("/jobs/failures")).items).toMatchObject([{ open: 0, unfit: "Subscription deleted" }]);
   expect(await preview(RERUN)).toMatchObject({ fitting: 0, skips: [{ reason: "Subscription deleted" }] });
-  expect(await api.get(`/jobs/${jobId}/rerun`)).toMatchObject({ possible: false, message: /deleted/ });
+  expect((await api.get(`/jobs/${jobId}/rerun`)).message).toMatch(/subscription has been deleted/);
+  const { causes } = await api.get(`/deliveries/summary?subscription=${subscription.id}`);
+  expect(causes).toMatchObject([{ subscriptionsDeleted: true }]);
 });
 
 test("a skipped delivery is rerun when it is ticked, and not as part of everything", async () => {

@@ -18,6 +18,8 @@ async function countDeliveries(sql: Queryable, filter: DeliveryFilter): Promise<
 async function groupByCause(sql: Queryable, filter: DeliveryFilter): Promise<CauseGroup[]> {
   const groups = await sql<(Omit<CauseGroup, "firstDueAt" | "lastDueAt"> & { first: Date; last: Date })[]>`
     select state, cause, count(*)::integer, count(distinct subscription_id)::integer as subscriptions,
+           not exists (select from signalbox.subscription where id = any (array_agg(distinct latest.subscription_id)))
+             as "subscriptionsDeleted",
            min(due_at) as first, max(due_at) as last,
            (select error from signalbox.delivery where id = max(latest.id)) as error
     from (
