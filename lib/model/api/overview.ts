@@ -33,7 +33,6 @@ export const overviewSchema = z.object({
       busy: z.number(),
       total: z.number(),
       burst: z.number(),
-      leaving: z.number(),
     }),
   ),
   running: z.number(),
