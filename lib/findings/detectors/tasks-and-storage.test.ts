@@ -102,7 +102,7 @@ test("events that an operator's settings hold up are reported, and appear once t
   await local.api.post("/events", { events: [{ name: "late", data: {} }] });
   const finding = await findings.raised("buffer-lag", /because of .*'s change to .*samplingInterval/);
   await findings.apply(finding, "reset-event-settings");
-  await findings.closed(finding);
+  expect((await findings.closed(finding)).summary).toMatch(/because of .*'s change to/);
   await until("the event appears", async () => (await local.api.get("/events?name=late")).items.length === 1);
 });
 
