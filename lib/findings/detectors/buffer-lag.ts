@@ -164,7 +164,7 @@ export const bufferLag: Detector = {
         summary: summary.filter(Boolean).join(" "),
         harm: {
           extent: [drop?.count ?? 0, lagMs],
-          diagnosis: drop?.cause ?? (bySettings ? "settings" : stage),
+          diagnosis: drop?.cause ?? (bySettings ? why : stage),
         },
         evidence: { facts, links: [{ label: "Event buffers", href: "/events" }] },
         // Resetting would undo the buffers that an operator has added against the drops.
