@@ -37,8 +37,10 @@ const CONFIG = exerciseConfig({
   .replace('"new.id > 0"', '"1 / new.id >= 0"')
   .replace(
     "tasks: [",
-    `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },`,
-  );
+    `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },
+      { name: "roll", run: (_, ctx) => ctx.fanOut({ targets: ["a"], stages: ["echo"] }) },`,
+  )
+  .replace("rules: [", `rules: [{ name: "Roll", table: "public.ticket", on: ["update"], task: "roll" },`);
 
 const teardown = await setup();
 const [{ sql, url: databaseUrl, drop }, hooks] = await Promise.all([
@@ -68,6 +70,16 @@ try {
     destination: { type: "file", path: "leap.json" },
   });
   await api.post(`/subscriptions/${filed}/run-now`);
+  await api.post(`/subscriptions/${filed}/backfill`, {
+    from: "2000-01-01T00:00:00Z",
+    to: "2001-01-01T00:00:00Z",
+  });
+  await until(
+    "a delivery has expired",
+    async () =>
+      (await sql`delete from signalbox.delivery where due_at < '2001-01-01' and finished_at is not null`)
+        .count > 0,
+  );
   await box.enqueue("late");
   await sql`alter table ticket disable trigger user`;
   await Promise.all(["written_file", "late_fault"].map(filled));
@@ -109,9 +121,12 @@ try {
   const scheduled = await box.enqueue("stamp", {}, { runAt: "2999-01-01T00:00:00Z" });
   await sql`insert into ticket (id) values (2)`;
   await api.post("/rules/Note/deactivate", { purge: true });
+  await sql`update ticket set title = 'rolled' where id = 2`;
+  await until("it has fanned out", async () => (await api.get("/rules/Roll/impact")).workItems === 1);
   const running = await box.enqueue("lock");
   await jobIn(api, running, "running");
   await node.kill();
+  await api.post("/rules/Roll/deactivate", { purge: true, plan: (await api.get("/rules/Roll/impact")).plan });
   void box.write({ table: "ticket", op: "insert", values: { id: 9 } }).catch(() => {});
   const [item] = (await api.get(`/jobs?parent=${fanned}`)).items;
   await box.cancel(item.id);
