@@ -13,6 +13,27 @@ test.each([
   ["cron(0 18 ? * 2-6 *)", /AWS/, ["0 18 * * MON-FRI"]],
   ["0 8 1 * ? 2031", /AWS.*every year/, ["0 8 1 * *"]],
   ["rate(5 minutes)", /AWS/, ["*/5 * * * *"]],
+  ["rate(1 day)", /AWS/, ["0 0 * * *"]],
+  ["rate(90 minutes)", /No cron line/, []],
+  ["@every 2h0m", /Kubernetes/, ["0 */2 * * *"]],
+  ["@every 30s", /Kubernetes/, ["*/30 * * * * *"]],
+  ["@every 500ms", /No cron line/, []],
+  ["0 12 * * MON *", /year comes last/, ["0 12 * * MON"]],
+  ["0 9 * * 1-5 2031", /year comes last/, ["0 9 * * MON-FRI", "0 9 * * SUN-THU"]],
+  ["0 0 9 * * 1-5 *", /seven fields/, ["0 9 * * MON-FRI", "0 9 * * SUN-THU"]],
+  ["0 0 9 * * 0 *", /seven fields/, ["0 9 * * SUN"]],
+  ["0 0 9 1-7 * MON", /Spring/, ["0 9 1-7 * +MON", "0 9 1-7 * MON"]],
+  ["0 0 0 1-7 * */7", /Vixie/, ["0 0 1-7 * +SUN", "0 0 1-7 * SUN"]],
+  ["H/15 * * * *", /Jenkins/, ["*/15 * * * *"]],
+  ["H H(2-7) H * *", /Jenkins/, ["0 2 1 * *"]],
+  ["H(0-29)/10 9 * * THU", /Jenkins/, ["0-29/10 9 * * THU"]],
+  ["TZ=Europe/Paris 0 9 * * * login hunter2", /time zone to Europe\/Paris/, ["0 9 * * *"]],
+  ["'*/5 * * * *'", /quotes/, ["*/5 * * * *"]],
+  ["0 9 * * 1–5", /dash/, ["0 9 * * 1-5"]],
+  ["0 9, 17 * * MON - FRI", /space inside/, ["0 9,17 * * MON-FRI"]],
+  ["0 9 1 January,Sept *", /three letters/, ["0 9 1 Jan,Sep *"]],
+  ["0 9h * * *", /the hour \(9h\)/, []],
+  ["0 0 9h * * *", /the hour \(9h\)/, []],
   ["0 0 9 ? * 2", /Quartz/, ["0 9 * * MON", "0 9 * * TUE"]],
   ["0 9 ? * 1,7", /Quartz/, ["0 9 * * SUN,SAT", "0 9 * * MON,SUN"]],
   ["30 15 10 ? * 6L", /Quartz/, ["30 15 10 * * FRI#L", "30 15 10 * * SAT#L"]],
@@ -41,6 +62,8 @@ test.each([
   "0 0 12 ? * MON-FRI",
   "0 0 12 ? * 0",
   "0 0 9 * * 2",
+  "0 0 9 1-7 * +MON",
+  "0 0 9 15 * ?",
   "0 0 * * */7",
   "0 0 */2 * *",
 ])("%s has one meaning, and is taken", (cron) => expect(problemOf(cron)).toBe(""));
@@ -71,7 +94,7 @@ test.each(["0 25-2 * * *", "0 9 5-0 * *", "0 9 * * 8-1", "0 22-2/0 * * *"])("%s 
 
 test("any text is taken or refused, and never throws", () => {
   const field = fc.constantFrom(
-    ..."* ? 0 1 7 */7 */1 5-1 6L L MON Monday 2031 @daily # x TZ=UTC +1".split(" "),
+    ..."* ? 0 1 7 */7 */1 5-1 6L L MON Monday 2031 @daily H , - # x TZ=UTC +1".split(" "),
   );
   fc.assert(
     fc.property(fc.array(field, { maxLength: 8 }), (fields) => {
@@ -94,6 +117,15 @@ test.each([
   expect(problem).toContain("is an abbreviation");
   expect([...problem.matchAll(/"([^"]+)"/g)].map(([, zone]) => zone)).toEqual([abbreviation, ...zones]);
   expect(zones.filter((zone) => !timezoneSchema.safeParse(zone).success)).toEqual([]);
+});
+
+test.each([
+  ["new york", "America/New_York"],
+  ["Berlin", "Europe/Berlin"],
+  ["Eastern Standard Time", "America/New_York"],
+  ["UTC+2", "summer time"],
+])("the zone %s is refused, with a word of %s", (zone, hint) => {
+  expect(timezoneSchema.safeParse(zone).error?.issues[0]?.message).toContain(hint);
 });
 
 test.each(["UTC", "utc", "Etc/UTC", "Japan", "NZ", "US/Eastern", "EST5EDT"])(

@@ -1,4 +1,5 @@
 import { Cron } from "croner";
+import { intervalProblem } from "./cron-interval";
 import { CRON_OPTIONS, fieldsOf, readCron, WEEKDAY_NAMES, withoutWrapping } from "./cron-pattern";
 import { messageOf } from "./errors";
 
@@ -8,7 +9,16 @@ import { messageOf } from "./errors";
 const FIELDS_HINT = 'expected five fields, or six with seconds first, such as "30 8 * * MON"';
 const FIELD =
   /^(?!#)(?:[\d*?/,#+LW-]|SUN|MON|TUE|WED|THU|FRI|SAT|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)+$/i;
-const LONG_WEEKDAY = /\b(SUN|MON|TUE|WED|THU|FRI|SAT)(?:DAYS?|S|SDAYS?|NESDAYS?|RS?|RSDAYS?|URDAYS?)\b/gi;
+const LONG_NAME =
+  /\b(?:(SUN|MON|TUE|WED|THU|FRI|SAT)(?:DAYS?|S|SDAYS?|NESDAYS?|RS?|RSDAYS?|URDAYS?)|(JAN|FEB|MAR|APR|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:R?UARY|CH|IL|E|Y|UST|T|T?EMBER|OBER))\b/gi;
+/** Slips of typing and pasting, each with its correction. */
+const SLIPS: [fault: string, found: RegExp, correction: string][] = [
+  ["is in quotes", /^["'`“‘](.*)["'`”’]$/s, "$1"],
+  ["has a dash in place of a hyphen", /[‐-―−]/g, "-"],
+  ["has a space inside a field", /\s*([,-])\s+(?=\w)/g, "$1"],
+  ["has a name of more than three letters", LONG_NAME, "$1$2"],
+];
+const FIELD_NAMES = ["second", "minute", "hour", "day", "month", "weekday"];
 /** A number that stands for a day, and is no step and no count after `#`. */
 const WEEKDAY_NUMBER = /(?<![/#\d])\d+/g;
 
@@ -30,10 +40,14 @@ function lineOf(fields: string[]): string {
   return fields.join(" ").replaceAll("?", "*");
 }
 
+/** Seconds are left out where they say nothing. */
+function shortest(fields: string[]): string[] {
+  return fields.length === 6 && /^0+$/.test(fields[0] ?? "") ? fields.slice(1) : fields;
+}
+
 /** The line for fields without their year. In AWS and Quartz, Sunday is 1. */
 function fromQuartz(fields: string[], sunday: 0 | 1 = 1): string {
-  const needed = fields.length === 6 && /^0+$/.test(fields[0] ?? "") ? fields.slice(1) : fields;
-  return lineOf(needed.with(-1, namedWeekdays(needed.at(-1) ?? "", sunday)));
+  return lineOf(shortest(fields).with(-1, namedWeekdays(fields.at(-1) ?? "", sunday)));
 }
 
 /** Advice that would itself be refused gives way to the reason. */
@@ -42,18 +56,25 @@ function advise(line: string): string {
   return problem ? `Here it would be "${line}", but: ${problem}` : `Use "${line}"`;
 }
 
-function adviseWithoutYear(line: string, year: string | undefined): string {
-  return isOpen(year) ? advise(line) : `${advise(line)}, which runs every year: a schedule has no year`;
+/** Other schedulers have a year too, and number weekdays as cron does. Only a `?` shows that a line is not theirs. */
+function adviseWithoutYear(fields: string[], year: string | undefined): string {
+  const cron = fromQuartz(fields, 0);
+  const hasDayZero = fields.at(-1)?.match(WEEKDAY_NUMBER)?.map(Number).includes(0);
+  const quartz = hasDayZero ? cron : fromQuartz(fields);
+  const inDoubt = !fields.includes("?") && quartz !== cron && !cronProblem(cron);
+  let advice = advise(inDoubt ? cron : quartz);
+  if (inDoubt && !cronProblem(quartz)) advice += ` if weekday 1 is Monday, or "${quartz}" if it is Sunday`;
+  return isOpen(year) ? advice : `${advice}. It runs every year: a schedule has no year`;
 }
 
 function awsProblem(cron: string): string | undefined {
   const [, wrapped] = /^cron\((.*)\)$/i.exec(cron) ?? [];
   const fields = fieldsOf(wrapped ?? cron);
-  const [, , day, , weekday, year = ""] = fields;
-  if (/^rate\(/i.test(cron)) return `is an AWS rate, which is not cron. Every 5 minutes is "*/5 * * * *"`;
+  const [, , day, , weekday = "", year = ""] = fields;
   if (fields.length !== 6 || !fields.every((field) => FIELD.test(field))) return undefined;
-  if (!wrapped && day !== "?" && weekday !== "?" && !/^\d{4}/.test(year)) return undefined;
-  const advice = adviseWithoutYear(fromQuartz(fields.slice(0, 5)), year);
+  const namesWeekday = WEEKDAY_NAMES.some((name) => weekday.toUpperCase().includes(name)) && isOpen(year);
+  if (!wrapped && day !== "?" && weekday !== "?" && !namesWeekday && !/^\d{4}/.test(year)) return undefined;
+  const advice = adviseWithoutYear(fields.slice(0, 5), year);
   return `is in AWS's form, where the year comes last. Here six fields start with seconds. ${advice}`;
 }
 
@@ -61,8 +82,9 @@ function awsProblem(cron: string): string | undefined {
 function crontabProblem(cron: string): string | undefined {
   const [, zone, rest] = /^(?:CRON_)?TZ=(\S+)\s+(.+)$/s.exec(cron) ?? [];
   if (zone && rest) {
-    const line = fieldsOf(rest).slice(0, 6).join(" ");
-    const advice = cronProblem(line) ? "Leave it out" : `Use "${line}"`;
+    const lines = [6, 5, 1].map((count) => fieldsOf(rest).slice(0, count).join(" "));
+    const line = lines.find((each) => !readingProblem(each));
+    const advice = line ? advise(line) : "Leave it out";
     return `starts with a crontab's time zone. ${advice}, and set the time zone to ${zone}`;
   }
   const fields = fieldsOf(cron);
@@ -77,7 +99,7 @@ function crontabProblem(cron: string): string | undefined {
 function sevenFieldsProblem(cron: string): string | undefined {
   const fields = fieldsOf(cron);
   if (fields.length !== 7 || !fields.every((field) => FIELD.test(field))) return undefined;
-  const advice = adviseWithoutYear(fromQuartz(fields.slice(0, 6)), fields[6]);
+  const advice = adviseWithoutYear(fields.slice(0, 6), fields[6]);
   return `has seven fields, as in Quartz, where the year comes last. Here there are five fields, or six with seconds first. ${advice}`;
 }
 
@@ -104,12 +126,44 @@ function dayFieldsProblem(cron: string): string | undefined {
   const weekdays = /^\*\/\d+$/.test(weekday)
     ? WEEKDAY_NAMES.filter((_, index) => dayOfWeek[index]).join(",")
     : weekday.replace(/^\*/, "0-6");
-  const either = fields.with(-3, day.replace(/^\*/, "1-31")).with(-1, weekdays);
+  const either = shortest(fields).with(-3, day.replace(/^\*/, "1-31")).with(-1, weekdays);
   const both = either.with(-1, `+${weekdays}`);
   return (
     "can be read in two ways: in Vixie cron (crontab), a day or weekday that starts with * means that both must match. " +
     `Use "${lineOf(both)}" for days that match both, or "${lineOf(either)}" for days that match either`
   );
+}
+
+/**
+ * Spring's lines have six fields, and want both day fields to match. With seconds other than 0, five fields cannot
+ * say that either may match, so such a line is taken.
+ */
+function springProblem(cron: string): string | undefined {
+  const fields = shortest(fieldsOf(cron));
+  if (fields.length === fieldsOf(cron).length) return undefined;
+  const { starDOM, starDOW, useAndLogic } = readCron(cron);
+  if (starDOM || starDOW || useAndLogic || fields.includes("?")) return undefined;
+  return (
+    "can be read in two ways: in Spring, the day and the weekday must both match. " +
+    `Use "${lineOf(fields.with(-1, `+${fields.at(-1)}`))}" for days that match both, or "${lineOf(fields)}" for days that match either`
+  );
+}
+
+/** Jenkins picks a value for each H from the job's name. The advice takes the first that it could pick. */
+function jenkinsProblem(cron: string): string | undefined {
+  const fields = fieldsOf(cron);
+  const firsts = ["0", "0", "1", "1", "0"];
+  const plain = fields.map((field, index) =>
+    field.replace(
+      /\bH(?:\((\d+)-(\d+)\))?(\/\d+)?(?![^,])/g,
+      (_, from?: string, to?: string, step?: string) => {
+        if (step) return `${from ? `${from}-${to}` : "*"}${step}`;
+        return from ?? firsts[index] ?? "";
+      },
+    ),
+  );
+  if (fields.length !== 5 || plain.join() === fields.join()) return undefined;
+  return `has Jenkins's H, which picks a time for you. Here you give the time, and a spread keeps runs apart. ${advise(plain.join(" "))}`;
 }
 
 /** croner takes `?` for `*` anywhere. Out of its place, it shows that the fields are not where their author thinks. */
@@ -119,10 +173,12 @@ function questionMarkProblem(cron: string): string | undefined {
   return `has a ? outside the day and the weekday, so a field may be missing: ${FIELDS_HINT}`;
 }
 
-function longNamesProblem(cron: string): string | undefined {
-  const short = cron.replace(LONG_WEEKDAY, "$1");
-  if (short === cron || readingProblem(short)) return undefined;
-  return `has a weekday of more than three letters. ${advise(short)}`;
+/** Only where the corrected line can be read, so that no command after it is repeated. */
+function slipProblem(cron: string): string | undefined {
+  const slips = SLIPS.filter(([, found]) => cron.search(found) >= 0);
+  const corrected = slips.reduce((text, [, found, correction]) => text.replace(found, correction), cron);
+  if (slips.length === 0 || readingProblem(corrected)) return undefined;
+  return `${slips.map(([fault]) => fault).join(", and ")}. ${advise(corrected)}`;
 }
 
 /** Why croner cannot run an expression. */
@@ -135,7 +191,9 @@ function readingProblem(cron: string): string | undefined {
     const pattern = new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, timezone: "UTC" });
     return pattern.nextRun(new Date(0)) ? undefined : "never fires: no date fits it";
   } catch (error) {
-    const message = messageOf(error).replace(/^CronPattern: /, "");
+    const message = messageOf(error)
+      .replace(/^CronPattern: /, "")
+      .replace(/^configuration entry (\d)/, (_, place: string) => `the ${FIELD_NAMES[Number(place)]}`);
     return message.includes("space separated parts") ? FIELDS_HINT : message;
   }
 }
@@ -144,13 +202,16 @@ function readingProblem(cron: string): string | undefined {
 export function cronProblem(text: string): string | undefined {
   const cron = text.trim();
   return (
+    intervalProblem(cron) ??
+    slipProblem(cron) ??
     awsProblem(cron) ??
     sevenFieldsProblem(cron) ??
-    longNamesProblem(cron) ??
+    jenkinsProblem(cron) ??
     crontabProblem(cron) ??
     quartzProblem(cron) ??
     readingProblem(cron) ??
     questionMarkProblem(cron) ??
-    dayFieldsProblem(cron)
+    dayFieldsProblem(cron) ??
+    springProblem(cron)
   );
 }

@@ -17,6 +17,8 @@ const MEANINGS: Record<string, string> = {
   BST: "Europe/London Asia/Dhaka",
   CAT: "Africa/Maputo",
   "CET CEST MET MEST MEZ MESZ": "Europe/Paris Europe/Berlin Africa/Algiers",
+  "CLT CLST": "America/Santiago",
+  COT: "America/Bogota",
   CST: "America/Chicago America/Mexico_City Asia/Shanghai America/Havana",
   "CT CDT": "America/Chicago America/Winnipeg",
   EAT: "Africa/Nairobi",
@@ -35,8 +37,11 @@ const MEANINGS: Record<string, string> = {
   KST: "Asia/Seoul",
   MSK: "Europe/Moscow",
   "MT MST MDT": "America/Denver America/Phoenix",
+  MYT: "Asia/Kuala_Lumpur",
+  NPT: "Asia/Kathmandu",
   "NST NDT": "America/St_Johns",
   "NZT NZST NZDT": "Pacific/Auckland",
+  PET: "America/Lima",
   PHT: "Asia/Manila",
   PKT: "Asia/Karachi",
   PST: "America/Los_Angeles America/Vancouver Asia/Manila",
@@ -44,6 +49,7 @@ const MEANINGS: Record<string, string> = {
   SAST: "Africa/Johannesburg",
   SGT: "Asia/Singapore",
   SST: "Pacific/Pago_Pago Asia/Singapore",
+  TRT: "Europe/Istanbul",
   "UT UCT Z": "UTC",
   WAT: "Africa/Lagos",
   "WET WEST": "Europe/Lisbon Atlantic/Canary",
@@ -64,18 +70,37 @@ export function zoneReadAs(timezone: string): string | undefined {
   }
 }
 
+function meaningsOf(letters: string): string | undefined {
+  return Object.entries(MEANINGS).find(([names]) => names.split(" ").includes(letters))?.[1];
+}
+
+function choiceOf(zones: string): string {
+  return new Intl.ListFormat("en", { type: "disjunction" }).format(
+    zones.split(" ").map((zone) => `"${zone}"`),
+  );
+}
+
+/** For an offset, a city, a name such as Windows's "Eastern Standard Time", or a misspelt zone. */
+function hintFor(text: string): string {
+  if (/^(UTC|GMT)? ?[+-]\d/i.test(text))
+    return ' An offset does not say whether to follow summer time. Name a place, such as "Europe/London".';
+  const zones = Intl.supportedValuesOf("timeZone");
+  const words = text.toUpperCase().split(/\s+/);
+  const meanings =
+    words.at(-1) === "TIME"
+      ? meaningsOf(words.map(([initial]) => initial).join(""))
+      : zones.find((zone) => zone.toUpperCase().endsWith(`/${words.join("_")}`));
+  if (meanings) return ` It may mean ${choiceOf(meanings)}.`;
+  return didYouMean(text, zones) || ' One is "Europe/London".';
+}
+
 /** Why a time zone is refused, if it is. */
 export function timezoneProblem(timezone: string): string | undefined {
   const letters = timezone.trim().toUpperCase();
   const read = zoneReadAs(timezone);
-  const [, listed] = Object.entries(MEANINGS).find(([names]) => names.split(" ").includes(letters)) ?? [];
-  const meanings = listed ?? (letters.length <= 3 && !SHORT_ZONES.includes(letters) ? read : undefined);
-  if (meanings) {
-    const zones = meanings.split(" ").map((zone) => `"${zone}"`);
-    const choice = new Intl.ListFormat("en", { type: "disjunction" }).format(zones);
-    return `"${timezone}" is an abbreviation, not a time zone. It may mean ${choice}.`;
-  }
-  if (read) return undefined;
-  const hint = didYouMean(timezone, Intl.supportedValuesOf("timeZone")) || ' One is "Europe/London".';
-  return `"${timezone}" is not an IANA time zone.${hint}`;
+  const meanings =
+    meaningsOf(letters) ?? (letters.length <= 3 && !SHORT_ZONES.includes(letters) ? read : undefined);
+  if (meanings)
+    return `"${timezone}" is an abbreviation, not a time zone. It may mean ${choiceOf(meanings)}.`;
+  return read ? undefined : `"${timezone}" is not an IANA time zone.${hintFor(timezone.trim())}`;
 }
