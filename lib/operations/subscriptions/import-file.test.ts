@@ -56,6 +56,22 @@ test("a stale export changes only what was edited in it", async () => {
   expect(await find("B")).toMatchObject({ paused: false });
 });
 
+test("a stale export that was sorted without its last column undoes nothing", async () => {
+  const [a, b] = [await desk.subscribe("A"), await desk.subscribe("B")];
+  await desk.subscribe("C");
+  await desk.subscribe("D");
+  const rows = await exported();
+  await change(a, { paused: true });
+  await desk.api.delete(`/subscriptions/${b.id}`);
+
+  const sorted = rows
+    .toReversed()
+    .map((row, index) => ({ ...row, exportStamp: rows[index]?.exportStamp ?? "" }));
+  const { body } = await load(edit(sorted, "C", { spread: "1m" }));
+  expect(body).toMatchObject({ created: 0, skipped: 1, changes: [{ name: "C" }] });
+  expect(await find("A")).toMatchObject({ paused: true });
+});
+
 test("an edit of what a colleague has changed is a conflict, unless both made the same", async () => {
   const a = await desk.subscribe("A", mail("ann@example.com, bob@example.com"));
   const b = await desk.subscribe("B", mail("ann@example.com"));

@@ -4,7 +4,7 @@ import type { ImportProblem, ImportWarning } from "../../model/api/subscription-
 import { nameSchema } from "../../model/validate";
 import { readStored, type StoredSubscription } from "../stored-subscription";
 import type { Column } from "./columns";
-import { readDatabaseChecksum, readStamp, type Stamp } from "./export-stamp";
+import { checksum, readDatabaseChecksum, readStamp, type Stamp } from "./export-stamp";
 import { warnOfDuplicates } from "./duplicates";
 import { ImportError, MAX_PROBLEMS } from "./import-error";
 import { inSteps } from "./in-steps";
@@ -52,6 +52,12 @@ async function matchRows(
 ): Promise<MatchedRow[]> {
   const matched: MatchedRow[] = [];
   const database = await readDatabaseChecksum(sql);
+  // A sort that leaves out the last column puts each stamp on another row.
+  const stampOfName = new Map<number, Stamp>();
+  for (const { cells } of overwrite ? [] : rows) {
+    const stamp = readStamp(cells.exportStamp ?? "");
+    if (stamp?.database === database) stampOfName.set(stamp.name, stamp);
+  }
   const firstRowOf = new Map<string, number>();
   for (const step of inSteps(rows)) {
     const named = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
@@ -71,9 +77,10 @@ async function matchRows(
       if (written && !stamp)
         refuse("exportStamp", "is not as the export wrote it. Empty it to have the row taken as it stands");
       const own = stamp?.database === database ? stamp : undefined;
-      const sameName = own?.had("name", name ?? "");
-      const otherName = sameName || stored ? undefined : own?.name;
-      matched.push({ row, cells: { ...cells, name }, stored, stamp: sameName ? own : undefined, otherName });
+      const exported =
+        own && (own.had("name", name ?? "") ? own : stampOfName.get(checksum("name", name ?? "")));
+      const otherName = exported || stored ? undefined : own?.name;
+      matched.push({ row, cells: { ...cells, name }, stored, stamp: exported, otherName });
     }
     if (problems.length > MAX_PROBLEMS) break;
   }
