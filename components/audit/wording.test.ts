@@ -18,6 +18,7 @@ test.each([
   ["waiting", { count: 10_000, capped: true }, "waiting 10,000+"],
   ["tasks", ["mail", "sync"], "tasks mail, sync"],
   ["tasks", [], "tasks none"],
+  ["kinds", null, "kinds all"],
   [
     "filter",
     { state: ["ready", "parked"], killRunning: false },

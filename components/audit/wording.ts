@@ -6,6 +6,8 @@ const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const DURATIONS = ["spread", "deadline", "retention", "samplingInterval", "maxFlushInterval"];
 /** Numbers that count nothing. */
 const IDENTIFIER = /^(id|pid|port|status)$|Id$/;
+/** Left unset, they let everything through. */
+const FILTERS = ["kinds"];
 /** They hold the user's own keys and values, which are shown as they were given. */
 const VERBATIM = ["params", "payload", "headers"];
 
@@ -23,6 +25,7 @@ export function keyInWords(key: string): string {
 
 /** Any value of an audit row, however nested. `formatTime` words an instant. */
 export function valueInWords(key: string, value: unknown, formatTime: (at: string) => string): string {
+  if (value === null && FILTERS.includes(key)) return "all";
   if (value === null || value === undefined || value === "") return "none";
   if (VERBATIM.includes(key)) return typeof value === "string" ? value : JSON.stringify(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
