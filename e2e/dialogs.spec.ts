@@ -51,6 +51,24 @@ test("no stray click or key discards a filled form, or a token that is shown onc
   await expect(dialog.getByLabel("Task")).toHaveValue("echo");
 });
 
+test("the browser's Back button asks before it leaves a filled form", async ({ page }) => {
+  const dialog = page.getByRole("dialog");
+  const back = (): Promise<void> => page.evaluate(() => history.back());
+  await page.goto("/audit");
+  await page.getByRole("navigation").getByRole("link", { name: "Subscriptions" }).click();
+  await page.getByRole("button", { name: "New subscription" }).click();
+  await dialog.getByLabel("Name").pressSequentially("North");
+
+  await back();
+  await dialog.getByRole("button", { name: "Keep editing" }).click();
+  await expect(dialog.getByLabel("Name")).toHaveValue("North");
+  await back();
+  await dialog.getByRole("button", { name: "Discard" }).click();
+  await expect(page).toHaveURL(/subscriptions$/);
+  await back();
+  await expect(page.getByRole("heading", { name: "Audit" })).toBeVisible();
+});
+
 test("focus returns to a row's menu after its dialog, or to the list if the row has gone", async ({
   page,
   signalbox: { api },

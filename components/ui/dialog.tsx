@@ -84,7 +84,7 @@ export interface DialogProps {
   children: ReactNode;
 }
 
-/** Once a field of its form has changed, or with `shownOnce`, Escape and a click outside ask before they close it. */
+/** Once a field of its form has changed, or with `shownOnce`, Escape, a click outside and the browser's Back ask first. */
 export function Dialog({
   title,
   footer,
@@ -98,7 +98,7 @@ export function Dialog({
   const [asking, setAsking] = useState(false);
   const [submits, setSubmits] = useState(0);
   const unsaved = shownOnce || (edited && onSubmit !== undefined);
-  useUnsavedWork(unsaved);
+  useUnsavedWork(unsaved, () => setAsking(true));
 
   function dismiss(by: "escape" | "click"): void {
     if (!unsaved) onClose();

@@ -1,6 +1,6 @@
 "use client";
 
-import { useEffect, useRef, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useRef, type ReactNode } from "react";
 import { Button } from "./button";
 
 let holders = 0;
@@ -10,16 +10,26 @@ export function hasUnsavedWork(): boolean {
   return holders > 0;
 }
 
-/** While `unsaved`, `hasUnsavedWork` says so, and the browser asks before it leaves the page. */
-export function useUnsavedWork(unsaved: boolean): void {
+/**
+ * While `unsaved`, `hasUnsavedWork` says so, and the browser asks before it leaves the console. Within the console,
+ * its Back and Forward buttons call `onTraverse` and go nowhere. A browser lets a second press in a row through.
+ */
+export function useUnsavedWork(unsaved: boolean, onTraverse: () => void): void {
+  const stay = useEffectEvent((event: NavigateEvent): void => {
+    if (event.navigationType !== "traverse" || !event.cancelable) return;
+    event.preventDefault();
+    onTraverse();
+  });
   useEffect(() => {
     if (!unsaved) return;
-    const ask = (event: Event): void => event.preventDefault();
+    const stop = new AbortController();
+    const { signal } = stop;
     holders += 1;
-    addEventListener("beforeunload", ask);
+    addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
+    globalThis.navigation?.addEventListener("navigate", (event) => stay(event), { signal });
     return () => {
       holders -= 1;
-      removeEventListener("beforeunload", ask);
+      stop.abort();
     };
   }, [unsaved]);
 }
