@@ -106,3 +106,28 @@ test("with long names, each row's name and actions, and each dialog's buttons, a
   await expect(dialog.getByRole("alert").last(), "why a long form was refused").toBeInViewport({ ratio: 1 });
   await expectButtonsInSight(dialog);
 });
+
+test("a toast covers no row's buttons", async ({ page, signalbox }) => {
+  await signalbox.startNode("north");
+  await page.goto("/queues");
+  await page.getByRole("button", { name: "Pause", exact: true }).first().click();
+  await page.getByRole("dialog").locator("[type=submit]").click();
+  const toast = page.getByRole("region", { name: /Notifications/ }).getByRole("listitem");
+  // The pointer keeps it open.
+  await toast.hover();
+
+  for (const width of [1366, 1280, 1024, 390]) {
+    await page.setViewportSize({ width, height: 720 });
+    await toast.hover();
+    const covered = await toast.evaluate((element) => {
+      const box = element.getBoundingClientRect();
+      const nav = document.querySelector("nav")?.getBoundingClientRect();
+      // Any row may be scrolled to the toast's height, unless that is above the view.
+      if (nav && nav.width > 300 && box.bottom <= nav.bottom) return [];
+      return [...document.querySelectorAll("main [data-actions] button")]
+        .filter((button) => button.getBoundingClientRect().left < box.right)
+        .map(({ textContent }) => textContent);
+    });
+    expect(covered, `at ${width} px`).toEqual([]);
+  }
+});

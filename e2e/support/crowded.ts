@@ -13,6 +13,7 @@ export const NAMES = {
   echo: long("notify"),
   rule: "Recalculate the service level of every related incident whenever its assignment group changes",
   subscription: "Weekly summary of overdue invoices for the northern and western regional finance teams",
+  table: "returns_for_the_northern_and_western_distribution_centres",
   user: long("dispatcher"),
 };
 const ERROR = `The carrier refused the manifest: ${long("no_route")} is not a known depot. `.repeat(3);
@@ -34,10 +35,12 @@ export default {
     { name: "rollout", coordinator: true, run: ({ targets }, ctx) => ctx.fanOut({ targets, stages: Array(7).fill(names.echo) }) },
   ],
   queues: { [names.queue]: { concurrency: 50 }, [names.idleQueue]: {} },
-  pools: { default: { workers: 2, burst: 0 } },
+  pools: { default: { workers: 2, burst: 0 }, foreground: { workers: 1 } },
+  sync: { queueTimeout: "10m", timeout: "20m" },
   rules: [
     { name: names.rule, table: "public.ticket", on: ["insert", "update"], condition: "new.id > 0", task: names.hang },
     { name: names.rule + " back", table: "public.ticket", on: ["delete"], task: names.echo },
+    { name: names.rule + " first", table: "public." + names.table, on: ["insert"], when: "before", task: names.hang },
   ],
   alerts: { guards: [{ name: names.rule, kind: "failing-task", remedy: "deactivate-rule", after: "1h" }] },
   deliveries: { webhook: { allowHosts: ["127.0.0.1"] }, backoff: "1h" },
@@ -49,7 +52,7 @@ export default {
 /** A deployment in which every name is long. */
 export const CROWDED: DeploymentOptions = {
   files: CONFIG,
-  schema: "create table ticket (id int primary key)",
+  schema: `create table ticket (id int primary key); create table ${NAMES.table} (id int primary key)`,
   nodes: 0,
 };
 
@@ -94,12 +97,22 @@ export async function crowd(signalbox: Deployment, hookUrl: string): Promise<Rec
   });
   const [running] = (await api.get("/jobs?state=running")).items;
 
+  // One holds the only semaphore and the other queues. Neither is answered before the deployment stops.
+  for (const id of [1, 2]) {
+    const write = { op: "insert", values: { id }, actor: NAMES.user };
+    api.post(`/records/${NAMES.table}`, write).catch(() => undefined);
+  }
+  await until("a caller is queued", async () => {
+    const { inUse, queued } = await api.get("/transactions/semaphores");
+    return inUse === 1 && queued === 1;
+  });
+
   return {
     ...Object.fromEntries(VIEWS.map(({ path }) => [path, []])),
     "/": ["Paused or deactivated", "Changed from the config"],
     "/findings": ["Findings"],
     "/workers": [`Workers of pool default on ${node.name}`],
-    "/transactions": ["Transactions"],
+    "/transactions": ["Transactions", "Queued callers"],
     "/queues": ["Queues", "Why jobs wait", "Prefetch and limits", "Tasks"],
     "/triggers": ["Triggers"],
     "/history": ["Failures by error", "Finished jobs"],
