@@ -1,12 +1,12 @@
 import { REDACTED } from "../../model/redaction";
 import { GAP } from "../redaction/searchable";
-import { anyOf, hasOneSpelling, literally, space, spellings } from "./spellings";
+import { anyOf, isPlain, space, spellings } from "./spellings";
 
 // A payload is stored as its writer spelt it, and is searched as text: no JSON function can take apart a value that
 // holds \u0000, and parsing each would be slow. So the text that is sought becomes a pattern for all its spellings.
 
 export type Clue =
-  /** ASCII that has one spelling, in lower case. */
+  /** ASCII that is written as itself, in lower case. */
   | { piece: string }
   /** A word that is not all ASCII: one of its `forms`, or else escapes that match `start`. */
   | { forms: string[]; start: string };
@@ -17,7 +17,7 @@ export interface Search {
   /** For text as it is stored, and for text whose secrets have been taken out. */
   stored: string;
   masked: string;
-  /** What every match holds. Those that are likely to be rare come first. */
+  /** What every match holds, unless it has a `RARE_ESCAPE`. Those that are likely to be rare come first. */
   clues: Clue[];
 }
 
@@ -55,16 +55,16 @@ function readPart({ 0: text, groups = {} }: RegExpExecArray): Part {
   if (groups.blank) return { pattern: `${space(text)}+` };
   if (groups.punctuation) {
     const [before = "", after = ""] = text.split(/\S/).map((blank) => `${blank ? space(blank) : "\\s"}*`);
-    return { pattern: before + literally(text.trim()) + after };
+    return { pattern: before + spellings(text.trim()) + after };
   }
   // A view shows 12.50 as 12.5.
   if (groups.digits)
-    return { pattern: literally(text) + (text.includes(".") ? "0*" : "(?:\\.0+)?"), plain: text };
+    return { pattern: asTyped(text) + (text.includes(".") ? "0*" : "(?:\\.0+)?"), plain: text };
   // Either JSON's escape, or a backslash that is meant as one, as in C:\new.
   if (groups.escape) return { pattern: anyOf([spellings(JSON.parse(`"${text}"`) as string), asTyped(text)]) };
   return {
     pattern: spellings(text),
-    plain: hasOneSpelling(text) ? text : undefined,
+    plain: isPlain(text) ? text : undefined,
     letter: /^[\w\P{ASCII}]+$/u.test(text) ? text : undefined,
   };
 }

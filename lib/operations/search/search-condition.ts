@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { allOf } from "../fragments";
 import { searchable } from "../redaction/searchable";
 import { readSearch, type Clue } from "./read-search";
+import { RARE_ESCAPE } from "./spellings";
 
 type Fragment = postgres.Fragment;
 
@@ -29,6 +30,8 @@ export function searchCondition(sql: Queryable, q: string, { open, message, data
   const bytes = (text: Fragment): Fragment => sql`(${text})::text collate "C"`;
 
   const columns = raw ?? [data, ...open, message].filter((text) => text !== undefined);
+  const escapes = (text: Fragment, pattern: string): Fragment =>
+    sql`case when strpos(${bytes(text)}, ${"\\u"}::text) > 0 then ${bytes(text)} ~* ${pattern}::text end`;
   const holds = (text: Fragment, clue: Clue): Fragment[] =>
     "piece" in clue
       ? [
@@ -36,7 +39,7 @@ export function searchCondition(sql: Queryable, q: string, { open, message, data
         ]
       : [
           ...clue.forms.map((form) => sql`strpos(lower((${text})::text), lower(${form}::text)) > 0`),
-          sql`case when strpos(${bytes(text)}, ${"\\u"}::text) > 0 then ${bytes(text)} ~* ${clue.start}::text end`,
+          escapes(text, clue.start),
         ];
   // An `and` stops at false, but not at the null that an empty column gives.
   const mayHold = search.clues
@@ -49,7 +52,7 @@ export function searchCondition(sql: Queryable, q: string, { open, message, data
     return anyOf(texts.map((text) => sql`${bytes(text)} ~* ${pattern}::text`));
   };
 
-  return sql`case when ${allOf(sql, mayHold)} then
+  return sql`case when ${allOf(sql, mayHold)} or ${anyOf(columns.map((text) => escapes(text, RARE_ESCAPE)))} then
     case when ${matches(search.stored, (text) => text)}
       then ${matches(search.masked, (text) => searchable(sql, text, search.text))} else false end
     else false end`;

@@ -17,8 +17,11 @@ export function literally(text: string): string {
   return text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
-/** Whether a character is always written as itself, but for ASCII's own two cases. */
-export function hasOneSpelling(character: string): boolean {
+/** Matches an escape of the rest of printable ASCII, which JSON allows and few writers make. */
+export const RARE_ESCAPE = String.raw`\\u00(?:2[0134589acde]|3[0-9abf]|[47]|5[^c]|6[^0])`;
+
+/** Whether a character is written as itself, but for ASCII's own two cases and for a `RARE_ESCAPE`. */
+export function isPlain(character: string): boolean {
   return (
     /^[!-~]$/.test(character) && !ESCAPED_ASCII.test(character) && !(character.toUpperCase() in ODD_CASES)
   );
@@ -26,7 +29,6 @@ export function hasOneSpelling(character: string): boolean {
 
 /** Each quoting of JSON within JSON doubles the backslash. */
 function writings(point: string): string[] {
-  if (/^[!-~]$/.test(point) && !ESCAPED_ASCII.test(point)) return [literally(point)];
   const units = point.split("").map((unit) => `\\\\+u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const short = SHORT_ESCAPES[point];
   return [
@@ -38,7 +40,6 @@ function writings(point: string): string[] {
 
 /** A character with its accents: in either case, composed or not, and as it is or escaped. */
 export function spellings(character: string): string {
-  if (hasOneSpelling(character)) return literally(character);
   const upper = character.toUpperCase();
   const cases = [character, character.toLowerCase(), upper, upper.toLowerCase(), ...(ODD_CASES[upper] ?? [])];
   const forms = new Set(cases.flatMap((each) => [each, each.normalize("NFC"), each.normalize("NFD")]));
@@ -48,5 +49,5 @@ export function spellings(character: string): string {
 /** One character of white space of the usual kinds, or of those in `typed`. */
 export function space(typed: string): string {
   const unusual = [...typed.replace(/[ \t\n\r]/g, ""), "\u00A0"];
-  return anyOf(["\\s", "\\\\+[nrt]", "\\\\+u000[9ad]", ...unusual.flatMap(writings)]);
+  return anyOf(["\\s", "\\\\+[nrt]", "\\\\+u000[9ad]", "\\\\+u0020", ...unusual.flatMap(writings)]);
 }
