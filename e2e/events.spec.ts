@@ -63,13 +63,13 @@ test("a killed handler's last event is followed from its buffer to its job's tim
   await page.goto("/events");
   await expect(eventRows(page)).toHaveCount(1);
   await page.getByRole("button", { name: "Settings" }).click();
-  await page.getByLabel("samplingInterval").fill("soon");
+  await page.getByLabel("Check buffers every").fill("soon");
   await expect(page.getByRole("dialog")).toContainText("is no duration");
-  await page.getByLabel("samplingInterval").fill("5m");
-  await page.getByLabel("maxFlushInterval").fill("1h");
-  await page.getByLabel("stagingInterval").fill("1h");
+  await page.getByLabel("Check buffers every").fill("5m");
+  await page.getByLabel("Flush at least every").fill("1h");
+  await page.getByLabel("Move from staging every").fill("1h");
   await expect(page.getByRole("dialog")).toContainText("Worst case: 2 h (now 4.5 s)");
-  await page.getByLabel("eventBufferSize").fill("200");
+  await page.getByLabel("Events in a buffer").fill("200");
   await page.getByRole("button", { name: "Save settings" }).click();
   await expect(nodePanel(page).getByRole("meter").first()).toHaveAttribute("aria-valuetext", /of 200 events/);
 

@@ -80,14 +80,17 @@ test.describe("with a node", () => {
       .getByRole("main")
       .getByRole("button", { name: /settings/i })
       .click();
-    await dialog.getByLabel("retryCount").fill("1,5");
-    await dialog.getByLabel("retryWait").fill("30");
-    await expect(dialog.getByLabel("retryCount")).toHaveAccessibleDescription(/is not a whole number/);
-    await expect(dialog.getByLabel("retryWait")).toHaveAccessibleDescription(/needs a unit/);
-    await dialog.getByLabel("retryCount").fill("5");
-    await dialog.getByLabel("retryWait").fill("30s");
+    await dialog.getByLabel("Flush retries").fill("1,5");
+    await dialog.getByLabel("Wait between retries").fill("30");
+    await expect(dialog.getByLabel("Flush retries")).toHaveAccessibleDescription(/is not a whole number/);
+    await expect(dialog.getByLabel("Wait between retries")).toHaveAccessibleDescription(/needs a unit/);
+    await dialog.getByLabel("Flush retries").fill("5");
+    await dialog.getByLabel("Wait between retries").fill("30s");
     await api.patch("/events/settings", { retryWait: "2s", maxBuffers: 7 });
-    await saveOver("retryWait: was changed to 2 s", "Event settings: retryWait 30 s (was 2 s)");
+    await saveOver(
+      "Wait between retries: was changed to 2 s",
+      "Event settings: wait between retries 30 s (was 2 s)",
+    );
     expect((await api.get("/events/settings")).settings).toMatchObject({ retryWait: 30_000, maxBuffers: 7 });
   });
 });

@@ -16,7 +16,7 @@ import { formatCount } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
-import { FIELDS, formOf, readForm, TYPED_SETTINGS } from "./settings-form";
+import { FIELDS, formOf, LABELS, readForm, TYPED_SETTINGS } from "./settings-form";
 import { useEventSettings } from "./use-events";
 
 const TITLE = "Event settings";
@@ -52,7 +52,8 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
       edited.map((key) => [key, after[key] === view.configured[key] ? null : after[key]]),
     );
     await edit.save((expected) => api.patch("/events/settings", { body: { ...body, expected } }));
-    return receiptOf(TITLE, edit.expected, after);
+    const labels = Object.fromEntries(edited.map((key) => [key, LABELS[key].toLowerCase()]));
+    return receiptOf(TITLE, edit.expected, after, labels);
   }
 
   function fillFromConfig(): void {
@@ -62,10 +63,16 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
 
   const hint = (key: keyof EventSettings, text: string): ReactNode => {
     const change = view.changes[key];
-    if (!change) return text;
     return (
       <>
-        {text} Set by {change.by} at <Time at={change.at} />; the config says {String(configured[key])}.
+        <code className="block">{key}</code>
+        {text}
+        {change && (
+          <>
+            {" "}
+            Set by {change.by} at <Time at={change.at} />; the config says {String(configured[key])}.
+          </>
+        )}
       </>
     );
   };
@@ -80,13 +87,19 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
     >
       <div className="grid gap-x-4 gap-y-3 sm:grid-cols-2 md:grid-cols-3">
         {TYPED_SETTINGS.map((key) => (
-          <Field key={key} label={key} name={key} hint={hint(key, FIELDS[key].hint)} error={errors[key]}>
+          <Field
+            key={key}
+            label={LABELS[key]}
+            name={key}
+            hint={hint(key, FIELDS[key].hint)}
+            error={errors[key]}
+          >
             <Input value={form[key]} onChange={(event) => edit.change({ [key]: event.target.value })} />
           </Field>
         ))}
         <Checkbox
-          label="aggregationEnabled"
-          hint={hint("aggregationEnabled", "Counts events by name and minute, for the chart.")}
+          label={LABELS.aggregationEnabled}
+          hint={hint("aggregationEnabled", "By name and minute.")}
           checked={form.aggregationEnabled}
           onChange={(event) => edit.change({ aggregationEnabled: event.target.checked })}
         />

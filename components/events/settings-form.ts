@@ -12,15 +12,27 @@ import { validate } from "@/lib/model/validate";
 export type TypedSetting = Exclude<EventSetting, "aggregationEnabled">;
 export type SettingsForm = Record<TypedSetting, string> & { aggregationEnabled: boolean };
 
+export const LABELS: Record<EventSetting, string> = {
+  eventBufferSize: "Events in a buffer",
+  maxBufferBytes: "Bytes in a buffer",
+  maxBuffers: "Buffers per collector",
+  samplingInterval: "Check buffers every",
+  maxFlushInterval: "Flush at least every",
+  stagingInterval: "Move from staging every",
+  retryCount: "Flush retries",
+  retryWait: "Wait between retries",
+  aggregationEnabled: "Count events for the chart",
+};
+
 export const FIELDS: Record<TypedSetting, { hint: string; duration?: true }> = {
   eventBufferSize: { hint: "A buffer with this many events is full." },
   maxBufferBytes: { hint: "So is one with this many bytes." },
   maxBuffers: { hint: "With all of these full, events are refused or dropped." },
-  samplingInterval: { hint: "Between the ticks that find a buffer idle or overdue.", duration: true },
+  samplingInterval: { hint: "Each tick flushes the buffers that are idle or overdue.", duration: true },
   maxFlushInterval: { hint: "A buffer that has held events this long is overdue.", duration: true },
-  stagingInterval: { hint: "Between moves from staging to the event table.", duration: true },
-  retryCount: { hint: "Retries of a refused flush. An outage spends none." },
-  retryWait: { hint: "Between those retries.", duration: true },
+  stagingInterval: { hint: "An event can be searched once it has been moved.", duration: true },
+  retryCount: { hint: "If the database refuses it. An outage spends none." },
+  retryWait: { hint: "After each refusal.", duration: true },
 };
 
 export const TYPED_SETTINGS = Object.keys(FIELDS) as TypedSetting[];

@@ -1,9 +1,9 @@
 import type { DropCause, FlushReason } from "@/lib/model/collector";
 
 export const REASONS: Record<FlushReason, string> = {
-  full: "The buffer reached eventBufferSize or maxBufferBytes",
+  full: "The buffer reached its limit of events or bytes",
   idle: "No event came between two ticks",
-  overdue: "Events kept coming for maxFlushInterval",
+  overdue: "Events kept coming for as long as a buffer may hold them",
   forced: "Someone asked for it, or the process was stopping",
 };
 
