@@ -1,6 +1,6 @@
 import { and, count, eq, inArray, sql as raw, type SQL } from "drizzle-orm";
 import { z } from "zod";
-import type { Queryable } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { subscription as s } from "../../../db/schema/subscriptions";
 import type { Page } from "../../model/api/common";
@@ -16,6 +16,7 @@ import { IS_DROPPED } from "../../subscriptions/dropped-schedules";
 import { noSuchSubscription } from "../../subscriptions/stored-subscription";
 import { decodeCursor, toPage } from "../paging";
 import { searchedTarget, type UrlSight } from "../redaction/url-sight";
+import { NEXT_RUN, soonestIds } from "./next-run";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
@@ -33,13 +34,6 @@ export const settingColumns = {
   deadline: s.deadlineMs,
   paused: raw<boolean>`paused_at is not null`,
 };
-
-/** An occurrence is recorded when it falls due, and may then wait up to a day for its place in the spread. */
-const NEXT_RUN = raw.raw(`case when subscription.paused_at is null and not ${IS_DROPPED} then
-  subscription.offset_ms * interval '1 ms' + least(subscription.next_due_at, case when subscription.offset_ms > 0 then (
-    select min(d.due_at) from signalbox.delivery d
-    where d.subscription_id = subscription.id and d.due_at > now() - subscription.offset_ms * interval '1 ms'
-      and d.state = 'pending' and d.origin = 'schedule' and d.reruns = 0) end) end`);
 
 export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
   const { q, name, task, type, paused, ids } = filter;
@@ -113,11 +107,13 @@ export async function listSubscriptions(
   const { limit, cursor } = query;
   if (query.order === "next") {
     const last = decodeCursor(z.tuple([instantSchema.nullable(), idSchema]), cursor);
-    const key = raw`coalesce(${NEXT_RUN}, 'infinity'), id`;
-    const after =
-      last &&
-      raw`(${key}) > (${last[0]?.toISOString() ?? "infinity"}::text::timestamptz, ${last[1]}::bigint)`;
-    const rows = await read(sql, and(matchingSubscriptions(query), after), key, limit + 1);
+    const after = last && { nextRunAt: last[0], id: last[1] };
+    const ids = soonestIds(matchingSubscriptions(query), after, limit + 1);
+    const rows = await transaction(sql, async (tx) => {
+      // At a peak, compiling the query would take longer than running it.
+      await tx`set local jit = off`;
+      return read(tx, raw`id = any(${ids})`, raw`${NEXT_RUN}, id`, limit + 1);
+    });
     return toPage(
       rows,
       limit,
