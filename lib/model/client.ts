@@ -1,7 +1,7 @@
 import type { Duration } from "./duration";
 import type { ReadResults } from "./fan-out";
 import type { Job } from "./job";
-import type { SubscriptionInput } from "./subscription";
+import type { UpsertInput } from "./subscription";
 import type { AnyTask, EnqueueOptions } from "./task";
 import type { Row, WriteInput, Written } from "./write";
 
@@ -62,7 +62,7 @@ export interface Client<Config extends TaskList = TaskList> {
   results: ReadResults;
   subscriptions: {
     /** Creates a subscription, or updates the one of that name, and returns its id. */
-    upsert(subscription: SubscriptionInput): Promise<string>;
+    upsert(subscription: UpsertInput): Promise<string>;
     /** Returns whether there was one. Its past deliveries stay. */
     remove(name: string): Promise<boolean>;
   };

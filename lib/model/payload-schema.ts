@@ -16,6 +16,8 @@ const SUBSCHEMAS = [
 ];
 const NAMED_SUBSCHEMAS = ["properties", "patternProperties", "$defs", "definitions"];
 const TEXT_LIMITS = ["minLength", "maxLength", "pattern", "format", "allOf"];
+/** zod checks these by code, which takes more than the pattern that it gives for them. */
+const LOOSER_THAN_PATTERN = ["ipv6", "cidrv6", "includes"];
 
 /** Calls `visit` with a schema and with each one inside it, the innermost first. */
 export function walkSchema(schema: unknown, visit: (node: JsonSchema) => void): void {
@@ -65,7 +67,8 @@ function widenZod({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; json
   } else if (def.type === "string") {
     if (rewrites) drop(jsonSchema, TEXT_LIMITS);
     // A JSON Schema's pattern has no flags.
-    if (checks.some(({ pattern }) => pattern?.flags)) drop(jsonSchema, ["pattern", "allOf"]);
+    if (checks.some(({ pattern, format = "" }) => pattern?.flags || LOOSER_THAN_PATTERN.includes(format)))
+      drop(jsonSchema, ["pattern", "allOf"]);
   } else if (rewrites || (def.type === "record" && "mode" in def && def.mode === "loose")) {
     acceptAnything(jsonSchema);
   } else if (def.type === "object") {

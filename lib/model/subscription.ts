@@ -2,6 +2,7 @@ import { z } from "zod";
 import { cronTextSchema, timezoneTextSchema } from "./cron";
 import { CATCH_UPS } from "./delivery-states";
 import { destinationSchema } from "./destination";
+import type { AnyTask } from "./task";
 import { durationMs, nameSchema, strictObject } from "./validate";
 
 export const subscriptionShape = {
@@ -25,6 +26,8 @@ export const subscriptionShape = {
 /** What is left out keeps its stored value, or in a new subscription takes its default. */
 export const subscriptionInputSchema = strictObject(subscriptionShape);
 export type SubscriptionInput = z.input<typeof subscriptionInputSchema>;
+/** A task that is given whole brings its own schema for the params. */
+export type UpsertInput = Omit<SubscriptionInput, "task"> & { task: AnyTask | string };
 
 export const subscriptionPatchSchema = subscriptionInputSchema.partial();
 export type SubscriptionPatch = z.output<typeof subscriptionPatchSchema>;

@@ -51,6 +51,9 @@ const LENIENT: [string, z.ZodType, unknown][] = [
   ],
   ["a rewritten number", z.number().overwrite(Math.abs).min(0), -1],
   ["a record by numbers", z.record(z.number(), z.string()), { 1: "a" }],
+  ["an IPv6 address that ends in an IPv4 one", z.ipv6(), "::ffff:192.0.2.1"],
+  ["a range of such addresses", z.cidrv6(), "::ffff:192.0.2.0/120"],
+  ["a text that is sought past a line break", z.string().includes("a", { position: 1 }), "b\na"],
   ["a tree", tree, { below: [{ below: [] }] }],
 ];
 

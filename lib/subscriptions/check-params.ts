@@ -1,7 +1,12 @@
 import { createContext, Script } from "node:vm";
 import { z } from "zod";
+import type { Queryable } from "../../db/connection";
+import { checkPayload } from "../jobs/enqueue-task";
+import { SignalboxError } from "../model/errors";
 import { walkSchema, type JsonSchema } from "../model/payload-schema";
+import type { AnyTask } from "../model/task";
 import { formatPath } from "../model/validate";
+import type { Change } from "./stored-subscription";
 
 /** Says what is wrong with params, given as JSON text, if anything. */
 export type ParamsCheck = (params: string) => string | undefined;
@@ -66,4 +71,23 @@ export function paramsCheck(task: string, published: JsonSchema | undefined): Pa
       return undefined;
     }
   };
+}
+
+/** Only a new task or new params do, so that a subscription which a deploy has outdated can still be paused or readdressed. */
+export function needsParamsCheck({ stored, settings }: Change): boolean {
+  return settings.task !== stored?.task || settings.params !== stored.params;
+}
+
+/** Throws if the task would refuse a change's params: by the schema of `given`, or else by the one that nodes have published. */
+export async function refuseUnfitParams(tx: Queryable, change: Change, given?: AnyTask): Promise<void> {
+  if (!needsParamsCheck(change)) return;
+  const { task, params } = change.settings;
+  if (given) {
+    if (given.payload) await checkPayload(given.payload, JSON.parse(params), "params");
+    return;
+  }
+  const [published] = await tx<{ schema: JsonSchema | null }[]>`
+    select settings -> 'payloadSchema' as schema from signalbox.catalogue where kind = 'task' and name = ${task}::text`;
+  const fault = paramsCheck(task, published?.schema ?? undefined)(params);
+  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }

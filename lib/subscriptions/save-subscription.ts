@@ -10,9 +10,12 @@ import {
   subscriptionInputSchema,
   type SubscriptionInput,
   type SubscriptionPatch,
+  type UpsertInput,
 } from "../model/subscription";
+import type { AnyTask } from "../model/task";
 import { nameSchema, validate } from "../model/validate";
 import { secretFault, variableFault } from "../model/webhook-secret";
+import { refuseUnfitParams } from "./check-params";
 import { IS_DROPPED } from "./dropped-schedules";
 import { dropBacklog } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
@@ -95,6 +98,7 @@ async function save(
   stored: StoredSubscription | undefined,
   patch: SubscriptionPatch,
   actor: string,
+  task?: AnyTask,
 ): Promise<Saved> {
   const change = { stored, settings: applyPatch(stored, patch) };
   const { name, secretEnv } = change.settings;
@@ -103,6 +107,7 @@ async function save(
   const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
   if (fault)
     throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
+  await refuseUnfitParams(tx, change, task);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;
   if (name !== stored?.name && (await idOfName())) {
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
@@ -137,12 +142,14 @@ export async function createSubscription(
 /** Creates a subscription, or updates the one of that name. An unchanged schedule keeps its next due time. */
 export async function upsertSubscription(
   sql: Queryable,
-  input: SubscriptionInput,
+  input: UpsertInput,
   actor = "library",
 ): Promise<Saved> {
-  const patch = validate(subscriptionInputSchema, input, "The subscription is not valid");
+  const task = typeof input?.task === "object" ? input.task : undefined;
+  const named = task ? { ...input, task: task.name } : input;
+  const patch = validate(subscriptionInputSchema, named, "The subscription is not valid");
   return asWriter(sql, async (tx) =>
-    save(tx, (await readStored(tx, { names: [patch.name] }))[0], patch, actor),
+    save(tx, (await readStored(tx, { names: [patch.name] }))[0], patch, actor, task),
   );
 }
 

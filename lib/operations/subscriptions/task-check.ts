@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { SEND_TASK } from "../../model/config";
 import { WRITE_TASK } from "../../model/sync";
-import { paramsCheck } from "../../subscriptions/check-params";
+import { needsParamsCheck, paramsCheck } from "../../subscriptions/check-params";
 import type { Change } from "../../subscriptions/stored-subscription";
 import { describeUnknown } from "../find-named";
 
@@ -14,13 +14,10 @@ export async function readTaskCheck(sql: Queryable): Promise<(task: string) => s
   return (task) => (tasks.has(task) ? undefined : describeUnknown("task", task, tasks.keys()));
 }
 
-/**
- * Resolves to a function that says why a change's task would refuse its params. A change that alters neither passes,
- * so that a subscription which a deploy has outdated can still be paused or readdressed.
- */
+/** Resolves to a function that says why a change's task would refuse its params. */
 export async function readParamsCheck(sql: Queryable): Promise<(change: Change) => string | undefined> {
   const { tasks } = await readCatalogue(sql);
   const checks = new Map([...tasks].map(([name, task]) => [name, paramsCheck(name, task.payloadSchema)]));
-  return ({ stored, settings: { task, params } }) =>
-    task === stored?.task && params === stored.params ? undefined : checks.get(task)?.(params);
+  return (change) =>
+    needsParamsCheck(change) ? checks.get(change.settings.task)?.(change.settings.params) : undefined;
 }
