@@ -75,7 +75,7 @@ export const delivery = signalbox.table(
     refused: json("refused").$type<Refusal[]>(),
     /** While its send is being retried, and `deliveries.retries` is not set: a fault after this is the last. */
     retryUntil: instant("retry_until"),
-    /** Of one that a pause has stopped: a resume before this takes it up again. */
+    /** Of one that a pause has stopped: a resume before this takes it up again. Any resume clears it. */
     resumeUntil: instant("resume_until"),
     reruns: integer("reruns").notNull().default(0),
     rerunAt: instant("rerun_at"),

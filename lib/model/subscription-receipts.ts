@@ -2,11 +2,12 @@ import type { Backfill, ChangedSubscription } from "./api/subscriptions";
 import { cameLater, countOf, sentences } from "./effects";
 
 /** What a pause or a resume did to the deliveries that were under way, or "". */
-export function tellSteered({ stoppedDeliveries, resumedDeliveries }: ChangedSubscription): string {
+export function tellSteered(done: ChangedSubscription): string {
+  const { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed } = done;
   return sentences(
-    stoppedDeliveries > 0 &&
-      `Stopped ${countOf(stoppedDeliveries, "waiting delivery")}, which a resume restarts if still in time`,
-    resumedDeliveries > 0 && `Restarted ${countOf(resumedDeliveries, "delivery")} that the pause had stopped`,
+    stopped > 0 && `Stopped ${countOf(stopped, "waiting delivery")}`,
+    resumed > 0 && `Restarted ${countOf(resumed, "delivery")} that the pause had stopped`,
+    missed > 0 && `${countOf(missed, "delivery")} that the pause stopped will not be sent unless rerun`,
   );
 }
 

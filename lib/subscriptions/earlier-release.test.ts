@@ -40,3 +40,16 @@ test("the migration notes what made each unsent report, and which records may ha
   expect(await backfill(sql, id, week(60))).toMatchObject({ created: 0, expired: 7 });
   expect(await backfill(sql, id, week(10))).toMatchObject({ created: 7, expired: 0 });
 });
+
+test("a report that a node of the release before renders after the migration is made again for new params", async () => {
+  const { sql, drop } = await createTestDatabase();
+  onTestFinished(drop);
+  const destination = { type: "file", path: "r" } as const;
+  const { id } = await upsertSubscription(sql, { name: "s", cron: "0 0 * * *", task: "report", destination });
+  const delivery = await runNow(sql, id);
+  await sql`insert into signalbox.report select id, 'r', 'text/plain', '' from signalbox.delivery`;
+  await updateSubscription(sql, id, { paused: true }, "ops");
+  await updateSubscription(sql, id, { params: { v: 2 }, paused: false }, "ops");
+  const jobs = await sql`select task from signalbox.job where delivery_id = ${delivery.id}`;
+  expect(jobs).toEqual([{ task: "report" }]);
+});

@@ -13,20 +13,21 @@ const PAUSED = "subscription-paused";
 /** Whether the pause of `s` applies to its delivery `d`. What an operator has started since then goes ahead. */
 export function isPaused(sql: Queryable): postgres.Fragment {
   return sql`(s.paused_at is not null and (d.reruns = 0 and d.origin in ('schedule', 'catch-up')
-    or coalesce(d.rerun_at, d.created_at) <= s.paused_at))`;
+    or coalesce((select started_at from signalbox.bulk where id = d.bulk_id), d.rerun_at, d.created_at) <= s.paused_at))`;
 }
 
 /** Ends those of these deliveries that a pause applies to, and returns their jobs. */
 export async function endAsPaused(tx: Queryable, ids: readonly string[]): Promise<string[]> {
   const ended = await tx<{ jobId: string }[]>`
     with paused as (
-      select d.id, s.paused_by from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+      select d.id, s.paused_by, s.deadline_ms from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
       where d.id = any(${ids}::bigint[]) and ${isPaused(tx)} for share of s
     )
     update signalbox.delivery d
     set state = 'missed', cause = ${PAUSED}::text, finished_at = now(), retry_until = null,
         error = concat_ws('. ', 'Its subscription was paused by ' || paused.paused_by, d.error),
-        resume_until = case when not d.in_turn then greatest(d.late_at, d.retry_until) end
+        resume_until = case when d.in_turn then now()
+          else greatest(d.retry_until, d.late_at, now() + paused.deadline_ms * interval '1 ms') end
     from paused
     -- One that has had its final answer, or is being given up, is about to end as that.
     where d.id = paused.id and d.state = 'pending' and d.sent_at is null and not d.dismissed
@@ -43,7 +44,7 @@ export async function dropBacklog(
 ): Promise<number> {
   const { count } = await tx`
     update signalbox.delivery
-    set state = 'missed', cause = ${`subscription-${why}`}::text, finished_at = now(),
+    set state = 'missed', cause = ${`subscription-${why}`}::text, finished_at = now(), resume_until = now(),
         error = ${`Its subscription was ${why} while it waited its turn`}::text
     where state = 'pending' and in_turn and subscription_id = any(${ids}::bigint[]) and job_id is null`;
   return count;
@@ -63,23 +64,24 @@ export async function stopDeliveries(tx: Queryable, ids: readonly string[], acto
 }
 
 /**
- * Takes up what a pause stopped and is still in time: within its deadline, or its day of retries. The rest stay
- * missed, so that a long pause is not followed by old reports. Returns how many go on.
+ * Takes up what a pause stopped, if the pause was shorter than the deadline or the delivery is still in time. The rest
+ * stay missed, so that a long pause is not followed by old reports, nor a stopped backfill by the rest of it.
  */
-export async function resumeDeliveries(tx: Queryable, ids: readonly string[]): Promise<number> {
-  if (ids.length === 0) return 0;
-  const reopened = await tx<{ id: string }[]>`
-    update signalbox.delivery
-    set state = 'pending', cause = null, error = null, finished_at = null, resume_until = null
-    where id = any(array(
-      select id from signalbox.delivery
-      where subscription_id = any(${ids}::bigint[]) and state = 'missed' and cause = ${PAUSED}::text
-        and resume_until > now()
-      order by id for update))
-    returning id`;
-  const started = await restartDeliveries(
-    tx,
-    reopened.map(({ id }) => id),
-  );
-  return started.length;
+export async function resumeDeliveries(
+  tx: Queryable,
+  ids: readonly string[],
+): Promise<{ resumed: number; missed: number }> {
+  if (ids.length === 0) return { resumed: 0, missed: 0 };
+  const stopped = await tx<{ id: string; inTime: boolean }[]>`
+    select id, resume_until > clock_timestamp() as "inTime" from signalbox.delivery
+    where subscription_id = any(${ids}::bigint[]) and state = 'missed' and cause = ${PAUSED}::text
+      and resume_until is not null
+    order by id for update`;
+  const inTime = stopped.filter((each) => each.inTime).map(({ id }) => id);
+  await tx`update signalbox.delivery set resume_until = null where id = any(${stopped.map(({ id }) => id)}::bigint[])`;
+  await tx`
+    update signalbox.delivery set state = 'pending', cause = null, error = null, finished_at = null
+    where id = any(${inTime}::bigint[])`;
+  const started = await restartDeliveries(tx, inTime);
+  return { resumed: started.length, missed: stopped.length - inTime.length };
 }

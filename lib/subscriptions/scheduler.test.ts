@@ -183,9 +183,10 @@ test("a backfill runs what lacks a delivery, in order, and a pause ends it with 
   expect(await started()).toEqual([true, true, false, true, true]);
   await updateSubscription(sql, id, { paused: true }, "test");
   expect((await deliveries(id))[2]).toMatchObject({ state: "missed", cause: "subscription-paused" });
-  // The two that are not part of the backlog are past their deadline.
-  await updateSubscription(sql, id, { paused: false }, "test");
-  expect(await states(id)).toEqual(["failed", "missed", "missed", "missed", "missed"]);
+  // The two that are not part of the backlog go on.
+  const resumed = await updateSubscription(sql, id, { paused: false }, "test");
+  expect(resumed).toMatchObject({ resumed: 2, missed: 2 });
+  expect(await states(id)).toEqual(["failed", "missed", "missed", "pending", "pending"]);
 });
 
 test("a backfill past its limit stores nothing", async () => {

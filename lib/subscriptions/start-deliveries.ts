@@ -45,7 +45,9 @@ export async function restartDeliveries(tx: Queryable, ids: readonly string[]): 
   if (ids.length === 0) return [];
   await tx`
     delete from signalbox.report r using signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
-    where d.id = any(${ids}::bigint[]) and r.delivery_id = d.id and r.source <> signalbox.report_source(s.task, s.params)`;
+    where d.id = any(${ids}::bigint[]) and r.delivery_id = d.id
+      and signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
+        select signalbox.report_source(h.task, h.payload) from signalbox.job_history h where h.id = d.job_id limit 1))`;
   const started = await startDeliveries(tx, ids);
   await tx`
     update signalbox.job_history h set rerun_id = d.job_id from signalbox.delivery d

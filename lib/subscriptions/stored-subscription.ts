@@ -95,6 +95,8 @@ function needsNewDueTime({ stored, settings }: Change): boolean {
 export interface Steered {
   stopped: number;
   resumed: number;
+  /** Those that a pause had stopped, and that the resume came too late for. */
+  missed: number;
 }
 
 const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
@@ -107,8 +109,10 @@ async function steerDeliveries(tx: Queryable, changes: readonly Change[], actor:
     idsOf(altering("paused").filter(({ settings }) => settings.paused === paused));
   const stopped = await stopDeliveries(tx, switched(true), actor);
   await replaceUnstarted(tx, idsOf(altering("task", "params")), actor);
-  await moveSpreadRuns(tx, idsOf(altering("spread", "name")));
-  return { stopped, resumed: await resumeDeliveries(tx, switched(false)) };
+  const resumed = await resumeDeliveries(tx, switched(false));
+  // The spread may have changed during the pause.
+  await moveSpreadRuns(tx, [...idsOf(altering("spread", "name")), ...switched(false)]);
+  return { stopped, ...resumed };
 }
 
 /** Stores changes, in a transaction that has the writers' turn. The rows travel as one parameter. */
@@ -118,7 +122,7 @@ export async function writeSubscriptions(
   { actor, declared = false }: { actor: string; declared?: boolean },
 ): Promise<Steered> {
   const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
-  if (real.length === 0) return { stopped: 0, resumed: 0 };
+  if (real.length === 0) return { stopped: 0, resumed: 0, missed: 0 };
   // What is stored may be what stopped the schedule.
   for (const { stored, settings } of real) {
     if (stored?.problem)

@@ -95,6 +95,8 @@ export const changedSubscriptionSchema = subscriptionSchema.extend({
   stoppedDeliveries: z.number(),
   /** Those that a resume has taken up again, since they are still in time. */
   resumedDeliveries: z.number(),
+  /** Those that the pause had stopped, and that a resume leaves missed. */
+  missedDeliveries: z.number(),
 });
 export type ChangedSubscription = z.infer<typeof changedSubscriptionSchema>;
 

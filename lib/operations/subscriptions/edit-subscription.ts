@@ -15,12 +15,11 @@ import { SignalboxError } from "../../model/errors";
 import { toJsonText } from "../../model/json-text";
 import type { Redactor } from "../../model/masking/redactor";
 import type { SubscriptionInput, SubscriptionPatch } from "../../model/subscription";
-import { applyPatch, createSubscription, updateSubscription } from "../../subscriptions/save-subscription";
+import { createSubscription, updateSubscription } from "../../subscriptions/save-subscription";
 import {
   noSuchSubscription,
   readStored,
   takeWritersTurn,
-  type Change,
   type StoredSubscription,
 } from "../../subscriptions/stored-subscription";
 import { readRedactor } from "../redaction/read-redactor";
@@ -29,7 +28,7 @@ import { refuseStaleEdit } from "../refuse-stale-edit";
 import type { Call } from "../route";
 import { auditedChange } from "./audited-settings";
 import { getSubscription } from "./list-subscriptions";
-import { readParamsCheck, readTaskCheck } from "./task-check";
+import { readTaskCheck } from "./task-check";
 
 const SHOWN_LENGTH = 500;
 
@@ -49,13 +48,9 @@ function withRealParams<Patch extends { params?: unknown }>(
   return { ...patch, params: JSON.parse(restoreWith(redactor, sent, stored?.params, "params")) };
 }
 
-async function refuseUnfitTask(tx: Queryable, change: Change): Promise<void> {
-  const { stored, settings } = change;
-  if (settings.task === stored?.task && settings.params === stored.params) return;
-  const unknown = settings.task !== stored?.task && (await readTaskCheck(tx))(settings.task);
+async function refuseUnknownTask(tx: Queryable, task: string): Promise<void> {
+  const unknown = (await readTaskCheck(tx))(task);
   if (unknown) throw new SignalboxError("invalid", `task: ${unknown}`);
-  const fault = (await readParamsCheck(tx))(change);
-  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }
 
 /** The stored destination with some of its fields set. */
@@ -123,10 +118,7 @@ export async function addSubscription({
 }: Call<unknown, unknown, SubscriptionInput>): Promise<Subscription> {
   const input = withRealParams(await readRedactor(sql), body);
   return transaction(sql, async (tx) => {
-    await refuseUnfitTask(tx, {
-      stored: undefined,
-      settings: applyPatch(undefined, input as SubscriptionPatch),
-    });
+    await refuseUnknownTask(tx, input.task);
     const { id, name } = await createSubscription(tx, input, actor);
     await audit(tx, { target: id, detail: { name }, ...auditedChange(undefined, await lockStored(tx, id)) });
     return getSubscription(tx, id);
@@ -151,14 +143,20 @@ export async function editSubscription(
           ? withFields(stored.destination, destination)
           : (destination as DestinationInput);
     }
-    if (!stored.declared) await refuseUnfitTask(tx, { stored, settings: applyPatch(stored, patch) });
-    const { name, stopped, resumed } = await updateSubscription(tx, id, patch, actor);
+    if (!stored.declared && patch.task && patch.task !== stored.task) await refuseUnknownTask(tx, patch.task);
+    const { name, stopped, resumed, missed } = await updateSubscription(tx, id, patch, actor);
     const detail = {
       name,
       ...(stopped && { stoppedDeliveries: stopped }),
       ...(resumed && { resumedDeliveries: resumed }),
+      ...(missed && { missedDeliveries: missed }),
     };
     await audit(tx, { detail, ...auditedChange(stored, await lockStored(tx, id)) });
-    return { ...(await getSubscription(tx, id)), stoppedDeliveries: stopped, resumedDeliveries: resumed };
+    return {
+      ...(await getSubscription(tx, id)),
+      stoppedDeliveries: stopped,
+      resumedDeliveries: resumed,
+      missedDeliveries: missed,
+    };
   });
 }
