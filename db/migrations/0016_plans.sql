@@ -12,3 +12,7 @@ create table signalbox.rule_plan (
   waiting int8multirange not null,
   constraint rule_plan_rule_rule_name_fk foreign key (rule) references signalbox.rule (name) on delete cascade
 );
+--> statement-breakpoint
+alter table signalbox.rule_stop add column offered boolean default true not null;
+--> statement-breakpoint
+alter table signalbox.fan_out_target add column resumes_job_id bigint;

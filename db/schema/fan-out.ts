@@ -71,6 +71,8 @@ export const fanOutTarget = signalbox.table(
     firstStage: smallint("first_stage").notNull().default(0),
     target: text("target").notNull(),
     previous: text("previous"),
+    /** In a rerun: the stopped item of that stage, if it had fanned out in turn and is to go on from where it was. */
+    resumesJobId: int8("resumes_job_id"),
   },
   (t) => [primaryKey({ columns: [t.fanOutId, t.position] })],
 );

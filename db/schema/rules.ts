@@ -29,7 +29,7 @@ export const rulePlan = signalbox.table("rule_plan", {
   waiting: idRanges("waiting").notNull(),
 });
 
-/** The jobs that a rule's deactivation killed or cancelled, which activating it offers to rerun. */
+/** The jobs that a rule's deactivation killed, cancelled or asked their nodes to give back. Its receipt is read from here. */
 export const ruleStop = signalbox.table("rule_stop", {
   id: serial8("id").primaryKey(),
   rule: text("rule")
@@ -37,6 +37,8 @@ export const ruleStop = signalbox.table("rule_stop", {
     .references(() => rule.name, { onDelete: "cascade" }),
   at: instant("at").notNull().defaultNow(),
   jobIds: int8("job_ids").array().notNull(),
+  /** Activating the rule offers to rerun them. False if they were only to be held, and once it has been activated. */
+  offered: boolean("offered").notNull().default(true),
 });
 
 /** A time in which writes did not fire a rule, because of its trigger. */

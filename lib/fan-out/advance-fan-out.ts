@@ -5,6 +5,7 @@ import { fanOut } from "../../db/schema/fan-out";
 import { stopItems } from "../jobs/stop-jobs";
 import { bandSize, emptyTallies } from "../model/fan-out";
 import type { FinishedState } from "../model/states";
+import { resumeNested } from "./rerun-targets";
 import { settleFanOut, type Parent } from "./settle-fan-out";
 import type { StoredFanOut } from "./stored-fan-out";
 
@@ -69,6 +70,7 @@ async function startItems(tx: Queryable, fan: StoredFanOut, onward: Onward, batc
   await tx`
     select signalbox.start_items(${fan.id}::bigint, ${onward.positions}::integer[], ${onward.stages}::integer[],
       ${fan.started}::integer, ${count}::integer)`;
+  if (count > 0) await resumeNested(tx, fan.id, fan.started, count);
   fan.started += count;
   fan.inFlight += count;
   if (wanted > count) await tx`insert into signalbox.fan_out_inbox (fan_out_id) values (${fan.id}::bigint)`;
@@ -78,6 +80,16 @@ async function whoEnded(tx: Queryable, jobId: string): Promise<string> {
   const [row] = await tx<{ by: string | null }[]>`
     select stop_by as by from signalbox.job_history where id = ${jobId}::bigint`;
   return row?.by ?? "signalbox";
+}
+
+/** Whether an item that was stopped had fanned out in turn, and some of its own items are still in flight. */
+async function inFlightBelow(tx: Queryable, id: string): Promise<boolean> {
+  const below = await tx`
+    select from signalbox.work_item w
+    where fan_out_id = ${id}::bigint and state in ('killed', 'cancelled')
+      and (select true from signalbox.fan_out where job_id = w.job_id and state in ('running', 'stopping') limit 1)
+    limit 1`;
+  return below.length > 0;
 }
 
 /** Moves one fan-out on by a batch. Returns false if another node is doing so. */
@@ -112,7 +124,7 @@ export function advanceFanOut(sql: Queryable, id: string): Promise<boolean> {
       .update(fanOut)
       .set({ state, started, inFlight, completed, failed, tallies, stopBy, sweptAt: fragment`now()` })
       .where(eq(fanOut.id, id));
-    if (inFlight === 0 && (state === "stopping" || started === fan.total))
+    if (inFlight === 0 && (state === "stopping" ? !(await inFlightBelow(tx, id)) : started === fan.total))
       await settleFanOut(tx, fan, parent);
     return true;
   });

@@ -13,6 +13,8 @@ interface Choice {
   items?: readonly string[];
   /** Also the targets that were cancelled. */
   cancelled?: boolean;
+  /** A stage that had fanned out in turn goes on from where it was, and does not start afresh. */
+  nested?: boolean;
 }
 
 /** Copies the chosen targets, each with the stage that it stopped at and the result before that. */
@@ -30,6 +32,11 @@ async function copyTargets(
       select generate_series(0, ${from.total - 1}::integer)
       except select position from signalbox.work_item
       where fan_out_id = ${id} and (state in ('failed', 'killed') or state = 'completed' and stage = ${from.stages.length - 1}::integer))`;
+  const fannedOut = tx`coalesce(
+    (select w.job_id from signalbox.work_item w
+     where w.fan_out_id = ${id} and w.position = p.position and w.state <> 'completed'
+       and exists (select from signalbox.fan_out where job_id = w.job_id and state = 'settled') limit 1),
+    case when passed.stage is null then t.resumes_job_id end)`;
   const { count } = await tx`
     with chosen as (
       update signalbox.work_item set rerun_job_id = ${jobId}::bigint
@@ -39,9 +46,10 @@ async function copyTargets(
       update signalbox.job_history set rerun_id = ${jobId}::bigint
       where retention = 'failed' and id = any (array(select job_id from chosen))
     )
-    insert into signalbox.fan_out_target (fan_out_id, position, first_stage, target, previous)
+    insert into signalbox.fan_out_target (fan_out_id, position, first_stage, target, previous, resumes_job_id)
     select ${toId}::bigint, row_number() over (order by p.position) - 1, coalesce(passed.stage + 1, t.first_stage),
-      t.target, case when passed.stage is null then t.previous else passed.result end
+      t.target, case when passed.stage is null then t.previous else passed.result end,
+      ${choice.nested ? fannedOut : null}::bigint
     from (select position from chosen ${choice.cancelled ? cancelled : tx``}) as p
     cross join lateral (select * from signalbox.fan_out_target where fan_out_id = ${id} and position = p.position limit 1) as t
     left join lateral (
@@ -118,10 +126,30 @@ export async function resumeFanOut(tx: Queryable, jobId: string): Promise<boolea
   }
   const rerun = (await rerunJobs(tx, [jobId], { once: true })).get(jobId);
   if (!rerun?.created) return false;
-  // With no target left it still settles, so that the job ends as completed and its `onSettled` runs.
-  await parkOnTargets(tx, rerun.id, fan, { cancelled: true });
-  await tx`update signalbox.fan_out set rerun_job_id = ${rerun.id}::bigint where id = ${fan.id}::bigint`;
+  await resumeIn(tx, rerun.id, fan);
   return true;
+}
+
+/** With no target left it still settles, so that the job ends as completed and its `onSettled` runs. */
+async function resumeIn(tx: Queryable, jobId: string, fan: StoredFanOut): Promise<void> {
+  await parkOnTargets(tx, jobId, fan, { cancelled: true, nested: true });
+  await tx`update signalbox.fan_out set rerun_job_id = ${jobId}::bigint where id = ${fan.id}::bigint`;
+}
+
+/** Of the first items that this transaction has made for a run of targets, parks those that resume a fan-out. */
+export async function resumeNested(
+  tx: Queryable,
+  fanOutId: string,
+  first: number,
+  count: number,
+): Promise<void> {
+  const items = await tx<{ id: string; resumes: string }[]>`
+    select (select id from signalbox.job where item_of = t.fan_out_id and item_position = t.position), resumes_job_id as resumes
+    from signalbox.fan_out_target t
+    where fan_out_id = ${fanOutId}::bigint and position >= ${first}::integer and position < ${first + count}::integer
+      and resumes_job_id is not null
+      and exists (select from signalbox.fan_out where job_id = t.resumes_job_id and state = 'settled' and rerun_job_id is null)`;
+  for (const { id, resumes } of items) await resumeIn(tx, id, await readFanOut(tx, resumes, { lock: true }));
 }
 
 /** A new job that shows as the parent does, which may still be parked. None if the parent has left history. */
@@ -141,7 +169,11 @@ async function copyParent(tx: Queryable, id: string): Promise<string | undefined
  * Reruns those of these jobs that are failed work items, so that their targets go on through the later stages.
  * The items of one fan-out share one new job. Other ids are left out.
  */
-export function rerunItems(sql: Queryable, ids: readonly string[]): Promise<Map<string, Rerun>> {
+export function rerunItems(
+  sql: Queryable,
+  ids: readonly string[],
+  { nested }: Pick<Choice, "nested"> = {},
+): Promise<Map<string, Rerun>> {
   return transaction(sql, async (tx) => {
     const parents = await tx<{ id: string }[]>`
       select distinct f.job_id as id from signalbox.job_history h join signalbox.fan_out f on f.job_id = h.parent_id
@@ -156,7 +188,7 @@ export function rerunItems(sql: Queryable, ids: readonly string[]): Promise<Map<
       const open = items.filter((item) => item.rerunId === null).map((item) => item.id);
       // A failed item is kept for longer than a parent that tolerated it, and then stands in for it.
       const copyId = open[0] && ((await copyParent(tx, parent.id)) ?? (await copyParent(tx, open[0])));
-      if (copyId) await parkOnTargets(tx, copyId, fan, { items: open });
+      if (copyId) await parkOnTargets(tx, copyId, fan, { items: open, nested });
       for (const { id, rerunId } of items) {
         const follow = rerunId ?? copyId;
         if (follow) reruns.set(id, { id: follow, created: rerunId === null });

@@ -17,12 +17,24 @@ export async function holdClaimed(
   await notify(tx, "commands");
 }
 
-/** Ends the request, for jobs that have just been given back. One that has parked itself meanwhile stays parked. */
+/** Turns the kills and cancels that no node has answered into requests to give the jobs back. Returns how many. */
+export async function takeBackStops(tx: Queryable, ids: readonly string[]): Promise<number> {
+  const { count } = await tx`
+    update signalbox.job set stop_holds = true where id in (
+      select id from signalbox.job where id = any (${ids}::bigint[]) and stop is not null order by id for update)`;
+  return count;
+}
+
+/**
+ * Ends the request, for jobs that have just been given back. They are not held if their rule has been activated or
+ * removed meanwhile, and one that has parked itself stays parked.
+ */
 export async function holdReturned(tx: Queryable, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
+  const holds = tx`state <> 'parked' and rule in (select name from signalbox.rule where state <> 'active')`;
   await tx`
     update signalbox.job
-    set stop = null, stop_by = null, stop_holds = null, held = state <> 'parked',
-      state = case state when 'parked' then state else 'scheduled' end
+    set stop = null, stop_by = null, stop_holds = null, held = (${holds}) is true,
+      state = case when ${holds} then 'scheduled' else state end
     where id = any (${ids}::bigint[])`;
 }

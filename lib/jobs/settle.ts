@@ -20,7 +20,9 @@ export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Prom
   for (const outcome of outcomes) {
     const { jobId, claim, attempt, next } = outcome;
     if (isCompletion(outcome, node)) completions.push(outcome);
-    else if (next.kind === "finish") finishes.push({ jobId, claim, attempt, state: next.state });
+    // A kill may have been taken back while the node carried it out.
+    else if (next.kind === "finish" && next.state !== "killed")
+      finishes.push({ jobId, claim, attempt, state: next.state });
     else unfinished.push(outcome);
   }
   await completeJobs(sql, completions);
@@ -45,7 +47,10 @@ async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[])
     if (row?.claim !== outcome.claim) continue;
     stored.delete(outcome.jobId);
     if (row.stop === "hold") toHold.push(row.id);
-    if (row.stop === "kill" || row.stop === "cancel")
+    if (outcome.next.kind === "finish") {
+      if (row.stop === "hold") again.push({ ...outcome, next: { kind: "release" } });
+      else stopped.push({ ...outcome, state: outcome.next.state });
+    } else if (row.stop === "kill" || row.stop === "cancel")
       stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
     // A write that may have started never runs again, whatever ended it.
     else if (row.task === WRITE_TASK && outcome.attempt) stopped.push({ ...outcome, state: "failed" });

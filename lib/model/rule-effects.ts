@@ -17,20 +17,27 @@ export function deactivationEffects(
   return [...effects, [verb, triggers - workItems, "trigger"], [verb, workItems, "work item"]];
 }
 
-export function deactivationReceipt(done: Receipt<RuleDeactivated>): string {
+/** `activatedBy` is whoever has activated the rule again before the receipt could be written. */
+export function deactivationReceipt(
+  done: Receipt<RuleDeactivated>,
+  { sync, activatedBy }: { sync: boolean; activatedBy: string | null },
+): string {
   const { name, state, killed, cancelled, cancelledItems, held, heldItems, later, stopping, running } = done;
+  const [switched, noun] = [state === "held" ? "held" : "deactivated", sync ? "write" : "job"];
   return sentences(
-    `Rule ${name} is ${state === "held" ? "held" : "deactivated"}`,
+    activatedBy === null
+      ? `Rule ${name} is ${switched}`
+      : `Rule ${name} was ${switched}, but ${activatedBy} has activated it since`,
     hasDone([
-      ["kill", killed, "job"],
+      [sync ? "kill and roll back" : "kill", killed, noun],
       ["cancel", cancelled - cancelledItems, "trigger"],
       ["cancel", cancelledItems, "work item"],
       ["hold", held - heldItems, "trigger"],
       ["hold", heldItems, "work item"],
     ]),
     later > 0 && `Of those held, ${later.toLocaleString("en-US")} came after the preview`,
-    stopping > 0 && `Waiting for a node to stop ${countOf(stopping, "job")}`,
-    running > 0 && `Left ${countOf(running, "running job")} to finish`,
+    stopping > 0 && `Waiting for a node to stop ${countOf(stopping, noun)}`,
+    running > 0 && activatedBy === null && `Left ${countOf(running, `running ${noun}`)} to finish`,
   );
 }
 

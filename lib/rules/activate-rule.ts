@@ -26,7 +26,7 @@ export function activateRule(
       ? await rerunStopped(tx, name, confirmed?.stopped)
       : { rerun: 0, resumed: 0 };
     const released = await releaseJobs(tx, name);
-    await tx`delete from signalbox.rule_stop where rule = ${name}`;
+    await tx`update signalbox.rule_stop set offered = false where rule = ${name} and offered`;
     await tx`delete from signalbox.rule_plan where rule = ${name}`;
     await notify(tx, "changes");
     const left = Math.max(0, stopped - reruns.rerun);

@@ -2,10 +2,9 @@ import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import type { DeactivateRule, RuleDeactivated } from "../model/api/rules";
 import { SignalboxError } from "../model/errors";
-import { deactivationReceipt } from "../model/rule-effects";
 import { rangesOf } from "../plans/id-set";
 import { poll } from "../runtime/poll";
-import { inPlan } from "./job-needs";
+import { awaitsNodes, readDeactivated, type Deactivation } from "./read-deactivated";
 import type { RuleRows } from "./rule-impact";
 import { lockRule, readRule } from "./stored-rule";
 import { sweepRule, sweepStrays } from "./sweep-rule";
@@ -17,19 +16,20 @@ const ANSWER_MS = 5000;
 export function switchRuleOff(
   sql: Queryable,
   name: string,
-  { kill, purge, hold }: DeactivateRule,
+  options: DeactivateRule,
   actor: string,
   confirmed?: RuleRows,
-): Promise<void> {
+): Promise<Deactivation> {
+  const { kill, purge, hold } = options;
   return transaction(sql, async (tx) => {
     const { definition } = await lockRule(tx, name);
     if (hold && definition.when !== "async") {
       throw new SignalboxError("invalid", `hold: "${name}" is a sync rule, which has no jobs to hold.`);
     }
-    await tx`
+    const [{ at }] = await tx<[{ at: string }]>`
       update signalbox.rule
       set state = ${hold ? "held" : "inactive"}, kill = ${kill}, purge = ${purge}, changed_by = ${actor}, changed_at = now()
-      where name = ${name}`;
+      where name = ${name} returning changed_at::text as at`;
     await tx`delete from signalbox.rule_plan where rule = ${name}`;
     if (confirmed) {
       await tx`
@@ -37,6 +37,7 @@ export function switchRuleOff(
         values (${name}, ${rangesOf(tx, confirmed.running)}, ${rangesOf(tx, confirmed.waiting)})`;
     }
     await notify(tx, "changes");
+    return { name, options, actor, at, planned: confirmed !== undefined, sync: definition.when !== "async" };
   });
 }
 
@@ -58,47 +59,17 @@ async function awaitWriters(sql: Queryable, name: string): Promise<void> {
 }
 
 /** The second half: holds, purges and kills as the stored switch says, and waits a little for the nodes. */
-export async function clearRuleJobs(
-  sql: Sql,
-  name: string,
-  options: DeactivateRule,
-): Promise<RuleDeactivated> {
+export async function clearRuleJobs(sql: Sql, deactivation: Deactivation): Promise<RuleDeactivated> {
+  const { name, options, planned } = deactivation;
   if (options.purge || options.hold) await awaitWriters(sql, name);
   await sweepRule(sql, name);
-  // Read back rather than taken from our own sweeps, since a node's chore may have stopped some of the jobs first.
-  const asked = sql`
-    select unnest(s.job_ids) from signalbox.rule_stop s join signalbox.rule r on r.name = s.rule
-    where s.rule = ${name} and s.at >= r.changed_at`;
-  // Some work items are cancelled through their parent.
-  const stopped = sql`((id in (${asked})) is true or (parent_id in (${asked})) is true)`;
-  // A job that started before its cancel arrived runs on, unless a kill follows.
-  const unanswered = sql`node_id is not null and ${stopped}
-    and (stop is not null or ${options.kill}::boolean and (id in (${asked})) is true)`;
-
   await poll(ANSWER_MS, async () => {
-    await sweepStrays(sql, await readRule(sql, name));
-    return (await sql`select from signalbox.job where ${unanswered} limit 1`).length ? undefined : true;
+    const rule = await readRule(sql, name);
+    if (rule.state === "active") return true;
+    await sweepStrays(sql, rule);
+    return (await awaitsNodes(sql, deactivation)) ? undefined : true;
   });
-  const planned = sql`exists (select from signalbox.rule_plan where rule = ${name})`;
   // A job that was confirmed as waiting, and had started since, has been interrupted and can now be cancelled.
-  if (options.purge && options.kill && (await sql`select where ${planned}`).length)
-    await sweepRule(sql, name);
-
-  const [counts] = await sql<[Omit<RuleDeactivated, "name" | "state" | "active" | "message">]>`
-    select * from (
-      select count(*) filter (where state = 'killed')::int as killed,
-        count(*) filter (where state = 'cancelled')::int as cancelled,
-        count(*) filter (where state = 'cancelled' and parent_id is not null
-          and not exists (select from signalbox.fan_out where job_id = h.id))::int as "cancelledItems"
-      from signalbox.job_history h
-      where rule = ${name} and ${stopped} and stop_by = (select changed_by from signalbox.rule where name = ${name})
-        and finished_at >= (select changed_at - interval '1 minute' from signalbox.rule where name = ${name})) ended, (
-      select count(*) filter (where held)::int as held,
-        count(*) filter (where held and item_of is not null)::int as "heldItems",
-        count(*) filter (where held and ${planned} and not ${inPlan(sql, name, "waiting")})::int as later,
-        count(*) filter (where ${unanswered})::int as stopping,
-        count(*) filter (where state = 'running' and not (${unanswered}))::int as running
-      from signalbox.job j where rule = ${name}) live`;
-  const done = { name, state: options.hold ? "held" : "inactive", active: false, ...counts } as const;
-  return { ...done, message: deactivationReceipt(done) };
+  if (options.purge && options.kill && planned) await sweepRule(sql, name);
+  return readDeactivated(sql, deactivation);
 }

@@ -1,14 +1,47 @@
 import type { Queryable } from "../../db/connection";
 import { rerunItems, resumeFanOut } from "../fan-out/rerun-targets";
-import { rerunJobs, type Rerun } from "../jobs/rerun-jobs";
+import { restartItems } from "../fan-out/restart-items";
+import { takeBackStops } from "../jobs/hold-claimed";
+import { rerunJobs } from "../jobs/rerun-jobs";
 import { LIMITS } from "../model/limits";
 import { confirmedIn, type IdSet } from "../plans/id-set";
 import { stoppedJobs } from "./rule-impact";
 
 interface Stopped {
   id: string;
-  /** The job whose fan-out goes on in its place: itself, or for a work item the parent that its kill made fail. */
+  /** The job to rerun for it: itself, or the outermost work item above it that has failed with it. */
+  standIn: string;
+  /** The job whose fan-out goes on instead: the stand-in, or for a work item the parent that it has made fail. */
   resumes: string | null;
+}
+
+function readStopped(tx: Queryable, name: string, confirmed?: IdSet): Promise<Stopped[]> {
+  return tx<Stopped[]>`
+    with recursive chain as (
+      select id, id as stand_in, parent_id, 0 as height from (${stoppedJobs(tx, name)}) s
+      where not unanswered and ${confirmedIn(tx, confirmed)}
+      union all
+      select chain.id, up.id, up.parent_id, height + 1 from chain, lateral (
+        select id, parent_id from signalbox.job_history
+        where retention = 'failed' and id = chain.parent_id and state = 'failed' and parent_id is not null
+          and rerun_id is null limit 1) up
+      where chain.parent_id is not null)
+    select id, stand_in as "standIn", coalesce(
+      (select job_id from signalbox.fan_out
+       where height = 0 and job_id = s.id and state not in ('staged', 'expired') limit 1),
+      (select job_id from signalbox.fan_out where job_id = s.parent_id and failed > tolerate and rerun_job_id is null
+         and state in ('stopping', 'settled') limit 1)) as resumes
+    from (select distinct on (id) * from chain order by id, height desc) s order by id`;
+}
+
+/** Returns those of the ids that it has rerun. */
+async function rerunBatch(tx: Queryable, ids: readonly string[]): Promise<string[]> {
+  const restarted = await restartItems(tx, ids);
+  const ended = ids.filter((id) => !restarted.has(id));
+  const items = await rerunItems(tx, ended, { nested: true });
+  const plain = ended.filter((id) => !items.has(id));
+  const reruns = [...items, ...(await rerunJobs(tx, plain, { once: true }))];
+  return [...restarted, ...reruns.flatMap(([id, { created }]) => (created ? id : []))];
 }
 
 /** Reruns what a deactivation stopped. Whatever had fanned out goes on from where it was. */
@@ -17,26 +50,24 @@ export async function rerunStopped(
   name: string,
   confirmed?: IdSet,
 ): Promise<{ rerun: number; resumed: number }> {
-  const jobs = await tx<Stopped[]>`
-    select id, coalesce(
-      (select job_id from signalbox.fan_out where job_id = s.id and state not in ('staged', 'expired') limit 1),
-      (select job_id from signalbox.fan_out where job_id = s.parent_id and failed > tolerate and rerun_job_id is null
-         and state in ('stopping', 'settled') limit 1)) as resumes
-    from (${stoppedJobs(tx, name)}) s where ${confirmedIn(tx, confirmed)} order by id`;
+  // These go first, so that one which ends meanwhile is among the others.
+  const unanswered = await tx<{ id: string }[]>`
+    select id from (${stoppedJobs(tx, name)}) s where unanswered and ${confirmedIn(tx, confirmed)}`;
+  const takenBack = await takeBackStops(
+    tx,
+    unanswered.map((job) => job.id),
+  );
+  const jobs = await readStopped(tx, name, confirmed);
 
-  const resumed = new Set<string | null>();
+  const resumed = new Set<string>();
   for (const parent of new Set(jobs.flatMap((job) => job.resumes ?? [])))
     if (await resumeFanOut(tx, parent)) resumed.add(parent);
-  let rerun = jobs.filter((job) => resumed.has(job.resumes)).length;
 
-  const others = jobs.filter((job) => job.resumes === null).map((job) => job.id);
-  const created = (reruns: Map<string, Rerun>): number =>
-    [...reruns.values()].filter((each) => each.created).length;
-  for (let start = 0; start < others.length; start += LIMITS.batchJobs) {
-    const ids = others.slice(start, start + LIMITS.batchJobs);
-    const items = await rerunItems(tx, ids);
-    const plain = ids.filter((id) => !items.has(id));
-    rerun += created(items) + created(await rerunJobs(tx, plain, { once: true }));
-  }
-  return { rerun, resumed: resumed.size };
+  const others = [...new Set(jobs.filter((job) => job.resumes === null).map((job) => job.standIn))];
+  const rerun = new Set<string>();
+  for (let start = 0; start < others.length; start += LIMITS.batchJobs)
+    for (const id of await rerunBatch(tx, others.slice(start, start + LIMITS.batchJobs))) rerun.add(id);
+
+  const goOn = jobs.filter(({ standIn, resumes }) => (resumes ? resumed.has(resumes) : rerun.has(standIn)));
+  return { rerun: takenBack + goOn.length, resumed: resumed.size };
 }

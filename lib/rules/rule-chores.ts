@@ -36,6 +36,11 @@ export async function trimRuleErrors(sql: Sql): Promise<void> {
       ) ranked where place > ${ERRORS_KEPT}::integer)`;
 }
 
+/** Those that offer no rerun serve only a deactivation's receipt, which is written within seconds. */
+async function trimRuleStops(sql: Sql): Promise<void> {
+  await sql`delete from signalbox.rule_stop where not offered and at < now() - interval '10 minutes'`;
+}
+
 /** Every node runs these. */
 export function startRuleChores(sql: Sql, log: Log): Service {
   const keeper = new TriggerKeeper(sql, log);
@@ -49,6 +54,7 @@ export function startRuleChores(sql: Sql, log: Log): Service {
     startLoop({ name: "trim the rules' gaps", intervalMs: 600_000, log, pass: () => trimGaps(sql) }),
     startLoop({ name: "apply the rules' switches", intervalMs: 1000, log, pass: () => reconcileRules(sql) }),
     startLoop({ name: "trim the rules' errors", intervalMs: 600_000, log, pass: () => trimRuleErrors(sql) }),
+    startLoop({ name: "trim the rules' stops", intervalMs: 600_000, log, pass: () => trimRuleStops(sql) }),
   ];
   return {
     async stop(): Promise<void> {

@@ -10,19 +10,24 @@ export type RuleRows = Rows<(typeof PARTS)[number]>;
 
 /**
  * A subquery: what the deactivation in force has killed or cancelled, and no one has rerun since. A parent that was
- * stopped stands for its work items.
+ * stopped stands for its work items. A job is `unanswered` while its node has yet to stop it.
  *
  * `is true` makes the `in` a hash lookup. As a join it ran for minutes straight after a purge of 100,000, when
  * the statistics still say that there are no such rows. The minute allows for a node's estimate of the clock.
  */
 export function stoppedJobs(sql: Queryable, name: string): ReturnType<Queryable> {
+  const stops = sql`signalbox.rule_stop where rule = ${name} and offered`;
   const ended = sql`
     rule = ${name} and state in ('killed', 'cancelled') and task <> ${WRITE_TASK}
-    and finished_at >= (select min(at) - interval '1 minute' from signalbox.rule_stop where rule = ${name})`;
+    and finished_at >= (select min(at) - interval '1 minute' from ${stops})`;
   return sql`
-    select id, state, parent_id from signalbox.job_history
-    where ${ended} and rerun_id is null
-      and (id in (select unnest(job_ids) from signalbox.rule_stop where rule = ${name})) is true
+    select * from (
+      select id, state, parent_id, false as unanswered from signalbox.job_history where ${ended} and rerun_id is null
+      union all
+      select id, case stop when 'kill' then 'killed' else 'cancelled' end, parent_id, true from signalbox.job
+      where node_id is not null and rule = ${name} and stop is not null and stop_holds is not true and task <> ${WRITE_TASK}
+    ) jobs
+    where (id in (select unnest(job_ids) from ${stops})) is true
       and (parent_id in (select id from signalbox.job_history where ${ended})) is not true`;
 }
 

@@ -31,15 +31,16 @@ async function meetNeeds(tx: Queryable, rule: SwitchedRule, jobs: readonly Needy
   for (const need of ["cancel", "hold", "interrupt", "kill"] as const) {
     let ids = jobs.filter((job) => job.need === need).map((job) => job.id);
     if (ids.length === 0) continue;
-    if (need === "hold" || need === "interrupt")
-      await holdClaimed(tx, ids, actor, { interrupt: need === "interrupt" });
+    const holds = need === "hold" || need === "interrupt";
+    if (holds) await holdClaimed(tx, ids, actor, { interrupt: need === "interrupt" });
     else {
       // Under a plan, running work items have a need of their own if they are to be killed.
       const spareRunning = rule.planned || !rule.kill;
       const { ended, requested } = await stopJobs(tx, ids, need, actor, { spareRunning });
       ids = ended.concat(requested);
     }
-    await tx`insert into signalbox.rule_stop (rule, job_ids) values (${rule.name}, ${ids}::bigint[])`;
+    await tx`
+      insert into signalbox.rule_stop (rule, job_ids, offered) values (${rule.name}, ${ids}::bigint[], ${!holds})`;
   }
 }
 

@@ -34,8 +34,7 @@ const states = async () => {
 const activate = (rerun = false) => activateRule(sql, "Notify", { rerun }, "on-call");
 async function deactivate(asked) {
   const options = { kill: false, purge: false, hold: false, ...asked };
-  await switchRuleOff(sql, "Notify", options, "on-call");
-  return clearRuleJobs(sql, "Notify", options);
+  return clearRuleJobs(sql, await switchRuleOff(sql, "Notify", options, "on-call"));
 }
 const problems = async () => (await readRuleProblems(sql, ["Notify"])).get("Notify").map(({ kind }) => kind);
 
@@ -69,9 +68,9 @@ test("activating reruns what the deactivation purged, once, however many press",
 test("a deactivation counts the jobs that a node's chore stopped before it could", async () => {
   await write(3);
   const options = { kill: true, purge: true, hold: false };
-  await switchRuleOff(sql, "Notify", options, "on-call");
+  const deactivation = await switchRuleOff(sql, "Notify", options, "on-call");
   await reconcileRules(sql);
-  expect(await clearRuleJobs(sql, "Notify", options)).toMatchObject({ cancelled: 3 });
+  expect(await clearRuleJobs(sql, deactivation)).toMatchObject({ cancelled: 3 });
 });
 
 test("a held rule fires, and its jobs wait until it is activated", async () => {

@@ -28,14 +28,18 @@ export function rerunFault(sql: Queryable): postgres.Fragment {
 /**
  * The ids of a query of jobs, each with the reason, as `unfit`, why a rerun of them all would skip it. A job that has
  * been rerun is stood for by its rerun, which may match in its own right. Of those that share a key, the oldest runs.
+ * A parent's rerun takes every target, so its work items are not rerun beside it.
  */
 export function withRerunFault(sql: Queryable, jobs: postgres.Fragment): postgres.Fragment {
   return sql`
     with judged as materialized (
-      select id, task, key, case when rerun_id is not null then 'Already rerun' else ${rerunFault(sql)} end as unfit
+      select id, task, key, parent_id, case when rerun_id is not null then 'Already rerun' else ${rerunFault(sql)} end as unfit
       from (${jobs}) j)
     select id, case
-      when unfit is not null or key is null then unfit
+      when unfit is not null then unfit
+      when (parent_id in (select id from judged where unfit is null or unfit = 'Already rerun')) is true
+        then 'Work items whose parent is rerun with every target'
+      when key is null then null
       when (id in (select min(id) from judged where key is not null and unfit is null group by task, key)) is not true
         then 'Key in use' end as unfit
     from judged`;

@@ -26,10 +26,10 @@ export async function deactivate(
   confirmed?: RuleRows,
 ): Promise<RuleDeactivated> {
   const action = "rule.deactivate";
-  const auditId = await transaction(sql, async (tx) => {
+  const { deactivation, auditId } = await transaction(sql, async (tx) => {
     const { state } = await lockRule(tx, name);
     const { running, waiting } = confirmed ?? (await planRule(tx, name)).rows;
-    await switchRuleOff(tx, name, options, actor, confirmed);
+    const deactivation = await switchRuleOff(tx, name, options, actor, confirmed);
     await audit(tx, {
       action,
       target: name,
@@ -37,9 +37,9 @@ export async function deactivate(
       before: { state },
       after: { state: options.hold ? "held" : "inactive" },
     });
-    return latestAuditId(tx, action, name);
+    return { deactivation, auditId: await latestAuditId(tx, action, name) };
   });
-  const done = await clearRuleJobs(sql, name, options);
+  const done = await clearRuleJobs(sql, deactivation);
   const { message, killed, cancelled, held } = done;
   await amendAudit(sql, auditId, { message, killed, cancelled, held });
   return done;
