@@ -267,7 +267,7 @@ test.each([
     "work-items",
   ]);
 
-  expect(await api.post(`/jobs/${id}/${action}`)).toEqual({ id, state });
+  expect(await api.post(`/jobs/${id}/${action}`)).toEqual({ id, state, workItems: 4 });
   expect(await settled(id)).toMatchObject({ cancelled: 3, followJobId: null });
   await until("nothing is left", async () => (await engine.sql`select from signalbox.job`).length === 0);
   for (const inner of await itemsOf(id)) {
