@@ -5,7 +5,7 @@ import { consoleUrl } from "../model/api/url";
 import type { Guard } from "../model/config-alerts";
 import { formatDuration } from "../model/duration";
 import { RUNBOOK } from "../model/runbook";
-import { describeActor, isGuardFor } from "./guard-match";
+import { coolDownCause, describeActor, isGuardFor } from "./guard-match";
 import type { Setup } from "./stored-settings";
 
 export function linkTo({ consoleUrl: base }: Setup, path: string): string | null {
@@ -21,7 +21,7 @@ async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly G
   for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
     const [last] = await sql<{ agoMs: number; findingId: string }[]>`
       select date_part('epoch', now() - at) * 1000 as "agoMs", finding_id as "findingId" from signalbox.guard_run
-      where guard = ${guard.name} and cause = ${finding.cause} order by at desc limit 1`;
+      where guard = ${guard.name} and cause = ${coolDownCause(finding)} order by at desc limit 1`;
     if (last?.findingId === finding.id) continue;
     const label = finding.remedies.find(({ id }) => id === guard.remedy)?.label;
     const waitMs = Math.max(guard.after - openMs, last ? guard.coolDown - last.agoMs : 0);

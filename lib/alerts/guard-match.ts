@@ -1,3 +1,4 @@
+import { withoutErrorHash } from "../findings/group-failures";
 import type { Finding } from "../model/api/findings";
 import type { Guard } from "../model/config-alerts";
 
@@ -10,6 +11,11 @@ export function guardActor(name: string): string {
 
 export function describeActor(actor: string): string {
   return actor.startsWith(PREFIX) ? `The guard "${actor.slice(PREFIX.length)}"` : actor;
+}
+
+/** What a guard leaves alone for its cool-down. A rerun may fail with another error, and must not be rerun for that. */
+export function coolDownCause({ cause }: Finding): string {
+  return withoutErrorHash(cause);
 }
 
 export function isGuardFor(guard: Guard, { kind, subject, remedies }: Finding): boolean {

@@ -4,7 +4,7 @@ import { readOpenFindings, toFinding } from "../findings/stored-finding";
 import type { Finding } from "../model/api/findings";
 import type { Guard } from "../model/config-alerts";
 import { messageOf } from "../model/errors";
-import { guardActor, isGuardFor } from "./guard-match";
+import { coolDownCause, guardActor, isGuardFor } from "./guard-match";
 
 export interface GuardActions {
   /** Resolves with what it did. */
@@ -15,12 +15,13 @@ export interface GuardActions {
 
 /** True for one caller only: a guard acts once on a finding, and then rests from that cause for its cool-down. */
 async function takeTurn(sql: Sql, guard: Guard, finding: Finding): Promise<boolean> {
+  const cause = coolDownCause(finding);
   const { count } = await sql`
       insert into signalbox.guard_run (guard, finding_id, cause)
-      select ${guard.name}, id, cause from signalbox.finding
+      select ${guard.name}, id, ${cause}::text from signalbox.finding
       where id = ${finding.id} and closed_at is null and opened_at <= now() - ${guard.after}::float8 * interval '1 ms'
         and not exists (
-          select from signalbox.guard_run where guard = ${guard.name} and cause = ${finding.cause}
+          select from signalbox.guard_run where guard = ${guard.name} and cause = ${cause}
             and at > now() - ${guard.coolDown}::float8 * interval '1 ms')
       on conflict do nothing`;
   return count > 0;

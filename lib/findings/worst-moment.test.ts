@@ -203,3 +203,22 @@ test("a channel added during a mute hears nothing until it ends", async () => {
   await see({});
   expect(await alerts()).toMatchObject([{ channel: "Late", event: "opened" }]);
 });
+
+test("a late channel is told how long a guard has yet to wait, and of no guard once a person has taken over", async () => {
+  const guards = [{ name: "Kill", kind: "stuck-job", remedy: "kill-jobs", after: "10m" }];
+  const remedies = [{ id: "kill-jobs", label: "Kill the jobs", preview: "", steps: [] }];
+  async function notesFor(name: string): Promise<string[]> {
+    const channels = [{ name, type: "webhook", url: "http://127.0.0.1:1/unused" }];
+    await publishAlerts(db.sql, parseConfig({ alerts: { channels, guards } }));
+    for (let time = 0; time < 2; time++) await see({ remedies });
+    const [{ content }] = await db.sql`select content from signalbox.alert where channel = ${name}`;
+    return content.notes;
+  }
+  expect(await notesFor("First")).toEqual([
+    'The guard "Kill" will apply "Kill the jobs" in 10 min, if this lasts.',
+  ]);
+  await db.sql`update signalbox.finding set opened_at = opened_at - interval '390 s'`;
+  expect(await notesFor("Late")).toEqual([expect.stringMatching(/ in 3 min/)]);
+  await db.sql`update signalbox.finding set acknowledged_at = now(), acknowledged_by = 'ana'`;
+  expect(await notesFor("Later")).toEqual([]);
+});

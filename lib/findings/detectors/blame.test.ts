@@ -7,6 +7,7 @@ import { until } from "../../testing/until";
 
 const CONFIG = `export default {
   shutdownGrace: 0,
+  setup() { if (process.env.SETUP_FAULT) throw new Error(process.env.SETUP_FAULT); },
   findings: { interval: 100, closeAfter: 0, stuckAtLeast: "1s" },
   deliveries: { webhook: { allowHosts: ["127.0.0.1"] } },
   pools: { default: { workers: 3, burst: 0 } },
@@ -16,6 +17,7 @@ const CONFIG = `export default {
       if (fail) throw new Error("No data for " + fail);
       return "fine";
     } },
+    { name: "mixed", retries: 0, run({ n }) { throw new Error(["Locked", "Gone", "Full"][n % 3]); } },
     { name: "work", timeout: "1h", run: ({ hang }, ctx) => hang && ctx.sleep("1h") },
     { name: "check", retries: 0, run({ new: { n } }) { if (n > 0) throw new Error(n > 1 ? "Rare" : "Common"); } },
   ],
@@ -73,17 +75,6 @@ test("two subscriptions of one task have a finding each, with its own error, lin
   await findings.closed(sales);
 });
 
-test("past five reasons the rest share a finding, which still gives each its own error", async () => {
-  for (const name of ["Ana", "Ben", "Cy", "Di", "Eli", "Flo", "Gus"])
-    await deliver(name, hooks.url, { params: { fail: name } });
-  await findings.raised(
-    "failed-deliveries",
-    /^2 deliveries of 2 .* (\w+): No data for \1\. (\w+): No data for \2\.$/,
-  );
-  const open = await findings.open();
-  expect(open).toHaveLength(6);
-});
-
 test("two hosts that give one status have a finding each, and a rerun sends to one of them", async () => {
   for (const receiver of [hooks, otherHooks]) receiver.answers.set("/in", 403);
   await deliver("North", `${hooks.url}/in`);
@@ -118,6 +109,14 @@ test("a failing rule is blamed on its own error, and not on that of a rule which
   );
 });
 
+test("a task with no prevailing error is not said to fail mostly with one", async () => {
+  await engine.box.enqueueMany(Array.from({ length: 9 }, (_, n) => ({ task: "mixed", payload: { n } })));
+  await findings.raised(
+    "failing-task",
+    /^Task mixed has failed 9 of its last 9 attempts, with several errors, such as "Error: /,
+  );
+});
+
 test("a quick task that hangs usually takes more than no time, and its pool has one size after a shrink", async () => {
   const { api } = local;
   await engine.sql`
@@ -139,4 +138,20 @@ test("a quick task that hangs usually takes more than no time, and its pool has 
   expect((await api.get(`/jobs/${id}`)).waitingFor.message).toBe(
     "Pool default is full: 2 of 2 workers are busy",
   );
+});
+
+test("nodes whose workers fail to start are each given with their own error", async () => {
+  const faults = { east: "No licence key", west: "No route to the vault" };
+  await Promise.all(
+    Object.entries(faults).map(([name, SETUP_FAULT]) => engine.startNode({ name, env: { SETUP_FAULT } })),
+  );
+  const { evidence } = await findings.raised(
+    "no-node",
+    /(?=.*on east: No licence key\.)(?=.*on west: No route to the vault\.)/,
+  );
+  expect(evidence.facts).toContainEqual({
+    label: "Error on west",
+    value: expect.stringContaining(faults.west),
+    format: "code",
+  });
 });

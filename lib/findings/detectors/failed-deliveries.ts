@@ -5,40 +5,19 @@ import { previewed } from "../../model/remedy";
 import { guiltyCode, placeOf, type Failure } from "../commonest-error";
 import { tellErrors } from "../delivery-errors";
 import type { Detector, Look, Observation } from "../detector";
-import { readFailures, type Failures } from "../reads/failed-deliveries";
-import { groupBy, type Some } from "../reads/running";
+import { groupFailures, type Group } from "../group-failures";
+import { readFailures, readMutedCauses, type Failures } from "../reads/failed-deliveries";
+import { groupBy } from "../reads/running";
 import { counted, listed } from "../words";
 
 /** The mail reached some of its recipients. */
 const PARTLY = "recipients-refused";
-/** A cause's further reasons share one finding, so that an error which names each subscription is no storm of alerts. */
-const MOST_APART = 5;
 const MOST_CAUSES = 20;
 
-interface Group {
-  /** The finding's cause. */
-  key: string;
-  errors: Some<Failures>;
-  /** No other failed delivery has its cause. */
-  whole: boolean;
-}
-
 /** What all of them have, if they have the same. */
-function shared<Value>(errors: readonly Failures[], read: (each: Failures) => Value): Value | undefined {
-  const values = new Set(errors.map(read));
-  return values.size === 1 ? [...values][0] : undefined;
-}
-
-/** The groups of one cause. Those that have a finding keep it. */
-function splitByReason(look: Look, errors: Some<Failures>): Group[] {
-  const isNew = ([{ reason }]: Some<Failures>): number => Number(!look.openAs(reason));
-  const reasons = groupBy(errors, ({ reason }) => reason).sort((a, b) => isNew(a) - isNew(b));
-  const apart = reasons
-    .slice(0, MOST_APART)
-    .map((same) => ({ key: same[0].reason, errors: same, whole: reasons.length === 1 }));
-  const [first, ...rest] = reasons.slice(MOST_APART).flat();
-  if (!first) return apart;
-  return [...apart, { key: `failed-deliveries:${first.cause}`, errors: [first, ...rest], whole: false }];
+function shared(errors: readonly Failures[], read: (each: Failures) => string | null): string | undefined {
+  const [value, ...others] = new Set(errors.map(read));
+  return others.length === 0 ? (value ?? undefined) : undefined;
 }
 
 /** Where this very delivery's job failed, and whether its subscription has delivered since. */
@@ -57,7 +36,7 @@ async function readLatest({ sql }: Look, id: string): Promise<{ code?: GuiltyCod
 async function observe(look: Look, { key, errors, whole }: Group, capped: boolean): Promise<Observation[]> {
   const { now, settings } = look;
   const { failureWindow, deliveryWindow } = settings.engine.findings;
-  const [{ cause, fault, name, latestId }] = errors;
+  const [{ cause, name, latestId }] = errors;
   const ids = errors.flatMap((each) => each.ids);
   const subscriptionIds = [...new Set(errors.flatMap((each) => each.subscriptionIds))];
   const [count, subscriptions] = [ids.length, subscriptionIds.length];
@@ -66,8 +45,8 @@ async function observe(look: Look, { key, errors, whole }: Group, capped: boolea
 
   const firstDueAt = new Date(Math.min(...errors.map((each) => +each.firstDueAt)));
   const lastFailedAt = new Date(Math.max(...errors.map((each) => +each.lastFailedAt)));
-  const task = fault === "task" ? shared(errors, (each) => each.task) : undefined;
-  const destination = fault === "destination" ? shared(errors, (each) => each.destination) : undefined;
+  const task = shared(errors, (each) => each.task);
+  const destination = shared(errors, (each) => each.destination);
   const host = destination === "email" || destination === "file" ? undefined : destination;
   const latest = errors.length === 1 ? await readLatest(look, latestId) : undefined;
   const code = cause.startsWith("render-") ? latest?.code : undefined;
@@ -96,7 +75,7 @@ async function observe(look: Look, { key, errors, whole }: Group, capped: boolea
         ? { type: "task", name: task }
         : { type: "destination", name: host ?? cause };
   const names = [...new Set(errors.map((each) => each.name))];
-  const failingNow = errors.filter((each) => fault === "task" && now - +each.lastFailedAt < failureWindow);
+  const failingNow = errors.filter((each) => now - +each.lastFailedAt < failureWindow);
   return [
     {
       cause: key,
@@ -141,7 +120,7 @@ async function observe(look: Look, { key, errors, whole }: Group, capped: boolea
           steps: [{ do: "dismiss-deliveries", state: "failed", cause, ...scope }],
         },
       ],
-      explains: [...new Set(failingNow.map((each) => each.task))].map((each) => ({
+      explains: [...new Set(failingNow.flatMap((each) => each.task ?? []))].map((each) => ({
         type: "task",
         name: each,
       })),
@@ -153,9 +132,12 @@ export const failedDeliveries: Detector = {
   kind: "failed-deliveries",
   async detect(look) {
     const { all, capped } = await readFailures(look);
+    if (all.length === 0) return [];
+    const muted = await readMutedCauses(look);
+    const isKnown = (key: string): boolean => look.openAs(key) !== undefined || muted.has(key);
     const observations: Observation[] = [];
     for (const errors of groupBy(all, ({ cause }) => cause).slice(0, MOST_CAUSES))
-      for (const group of splitByReason(look, errors))
+      for (const group of groupFailures(errors, isKnown))
         observations.push(...(await observe(look, group, capped)));
     return observations;
   },

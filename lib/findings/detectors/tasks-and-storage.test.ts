@@ -106,17 +106,17 @@ test("events that an operator's settings hold up are reported, and appear once t
   await until("the event appears", async () => (await local.api.get("/events?name=late")).items.length === 1);
 });
 
+async function limit(storageLimitMb: number): Promise<void> {
+  const { findings: settings } = (await readCatalogue(engine.sql)).engine;
+  await engine.set("engine", "engine", "findings", { ...settings, storageLimitMb });
+}
+
 test("storage that is heading past its limit is reported, and old history can be dropped", async () => {
   await engine.sql`select signalbox.make_history_partitions(now() - interval '3 days')`;
   await engine.sql`
     insert into signalbox.job_history (id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload)
     select -n, at, at, at, 0, 1, 'completed', 'completed', 'noop', 'default', to_json(repeat('x', 1500))
     from generate_series(1, 12000) n, (select now() - interval '3 days' as at) day`;
-  const limit = async (storageLimitMb: number): Promise<void> =>
-    engine.set("engine", "engine", "findings", {
-      ...(await readCatalogue(engine.sql)).engine.findings,
-      storageLimitMb,
-    });
   await limit(15);
   const finding = await findings.raised(
     "storage-growth",
@@ -127,6 +127,22 @@ test("storage that is heading past its limit is reported, and old history can be
   expect(await engine.sql`select from signalbox.job_history where id < 0`).toHaveLength(0);
   expect((await local.api.get("/jobs?task=invoice")).items).toHaveLength(40);
   await limit(100_000);
+});
+
+test("storage names the part that is largest now apart from the one that will be", async () => {
+  await engine.sql`
+    create table signalbox.ballast as select repeat('x', 1500) from generate_series(1, 4000)`;
+  await engine.sql`
+    insert into signalbox.job_history (id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload)
+    select -n, now(), now(), now(), 0, 1, 'completed', 'completed', 'noop', 'default', to_json(repeat('x', 1500))
+    from generate_series(1, 2000) n`;
+  await limit(15);
+  const finding = await findings.raised(
+    "storage-growth",
+    /The largest part is the table ballast, at 6[.\d]* MiB\. It will be completed jobs, at \d\d/,
+  );
+  await limit(100_000);
+  await findings.closed(finding);
 });
 
 test(
