@@ -18,6 +18,13 @@ interface Taken {
   foldedPart: Tally | null;
 }
 
+/** True for one transaction at a time. Two would only wait for each other's rows in the tiers. */
+export async function takeFoldTurn(tx: Queryable): Promise<boolean> {
+  const [{ alone }] = await tx<[{ alone: boolean }]>`
+    select pg_try_advisory_xact_lock(hashtext('signalbox.fold')) as alone`;
+  return alone;
+}
+
 /**
  * Adds what is new in `task_stat` to every tier and to the totals, and says whether there is more. It goes by a mark
  * on each row, set in the same transaction, so a row counts once however late it comes and however many fold.
@@ -28,10 +35,7 @@ export async function foldStats(sql: Queryable): Promise<boolean> {
   if (!any) return false;
 
   return transaction(sql, async (tx) => {
-    // Two folds at once would only wait for each other's rows in the tiers.
-    const [{ alone }] = await tx<[{ alone: boolean }]>`
-      select pg_try_advisory_xact_lock(hashtext('signalbox.fold')) as alone`;
-    if (!alone) return false;
+    if (!(await takeFoldTurn(tx))) return false;
     const taken = await tx<Taken[]>`
       with old as (
         select * from signalbox.task_stat where ${due} order by at limit ${BATCH}::int for update skip locked)
