@@ -1,10 +1,11 @@
 import { stringify } from "csv-stringify/sync";
 import type { Queryable } from "../../../db/connection";
+import { counted } from "../../findings/words";
 import { writeAudit } from "../../operations/audit/write-audit";
 import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
 import { databaseTime } from "../../subscriptions/record-occurrences";
-import { deleteRows } from "../../subscriptions/save-subscription";
 import { CLOSED_MAILBOX } from "../outside/mail-server";
+import { BRANCH_REPORT, deleteUnedited, noteReports, readEditedNames } from "./branch-reports";
 import type { Drill, DrillContext } from "./drill";
 
 const TOTAL = 20_000;
@@ -12,7 +13,6 @@ const DUE_AT_ONCE = 800;
 // A drill starts inside a transaction, which may not idle for as long as one large file takes to read.
 const ROWS_PER_FILE = 1000;
 const NOTICE_MS = 5000;
-const NAME = "Weekly report for branch ";
 const PATH = "/hooks/branches";
 const TEAMS = ["Network", "Workplace", "Identity", "Databases"];
 const ZONES = ["Europe/London", "Europe/Berlin", "America/New_York", "Asia/Singapore"];
@@ -24,7 +24,7 @@ function branchReport(index: number, cron: string, timezone: string, webUrl: str
   const bounces = index < DUE_AT_ONCE && index % 100 === 0;
   const addresses = `branch-${branch}@desk.example${bounces ? `, ${CLOSED_MAILBOX}` : ""}`;
   return {
-    name: NAME + branch,
+    name: BRANCH_REPORT + branch,
     cron,
     timezone,
     task: "backlog-report",
@@ -34,8 +34,13 @@ function branchReport(index: number, cron: string, timezone: string, webUrl: str
   };
 }
 
-/** The rows have no `paused` or `spread` column, so that what an operator has set there stays. */
-async function load({ sql, actor, audit }: DrillContext, rows: Record<string, string>[]): Promise<void> {
+/** It passes over the reports that an operator has edited. The rows have no `spread` column, so a spread stays too. */
+async function load(
+  { sql, actor, audit }: DrillContext,
+  all: Record<string, string>[],
+  edited: ReadonlySet<string>,
+): Promise<void> {
+  const rows = all.filter(({ name = "" }) => !edited.has(name));
   const detail = { created: 0, updated: 0, unchanged: 0 };
   for (let from = 0; from < rows.length; from += ROWS_PER_FILE) {
     const file = stringify(rows.slice(from, from + ROWS_PER_FILE), { header: true });
@@ -45,17 +50,11 @@ async function load({ sql, actor, audit }: DrillContext, rows: Record<string, st
   await audit(sql, { action: "subscription.import", detail });
 }
 
-/** Run at each start of the demo: the receiver that they name has gone with its port. */
+/** Run at each start of the demo, which would otherwise keep 20,000 subscriptions for good. */
 export async function removeBranchReports(tx: Queryable): Promise<void> {
-  const reports = await tx<
-    { id: string }[]
-  >`select id from signalbox.subscription where starts_with(name, ${NAME})`;
-  await deleteRows(
-    tx,
-    reports.map(({ id }) => id),
-  );
-  if (reports.length === 0) return;
-  const detail = { drill: mondayMorning.name, deleted: reports.length };
+  const deleted = await deleteUnedited(tx);
+  if (deleted === 0) return;
+  const detail = { drill: mondayMorning.name, deleted };
   await writeAudit(tx, { actor: "demo", action: "subscription.delete", detail });
 }
 
@@ -70,11 +69,12 @@ export const mondayMorning: Drill = {
   view: { label: "Deliveries", path: "/deliveries" },
   async start(context): Promise<void> {
     const { sql, web } = context;
+    const edited = await readEditedNames(sql);
     const others = Array.from({ length: TOTAL - DUE_AT_ONCE }, (_, index) => {
       const cron = `${(index % 12) * 5} ${6 + (index % 13)} * * ${1 + (index % 5)}`;
       return branchReport(DUE_AT_ONCE + index, cron, ZONES[(index % 7) % ZONES.length] ?? "UTC", web.url);
     });
-    await load(context, others);
+    await load(context, others, edited);
 
     // The weekly moment that stands for Monday 08:30 is chosen last, since the import takes a while.
     const at = new Date((await databaseTime(sql)).getTime() + NOTICE_MS);
@@ -82,7 +82,10 @@ export const mondayMorning: Drill = {
     await load(
       context,
       Array.from({ length: DUE_AT_ONCE }, (_, index) => branchReport(index, cron, "UTC", web.url)),
+      edited,
     );
+    await noteReports(sql, edited);
+    if (edited.size > 0) context.tell(`It has left ${counted(edited.size, "edited report")} alone.`);
     web.broken.add(PATH);
   },
   status: async ({ web }) => (web.broken.has(PATH) ? "Answering 403" : null),
