@@ -297,7 +297,7 @@ test(
 
     await goTo(page, "Overview");
     await expect(cardOf(page, finding).locator("[aria-current]")).toContainText('ctx.sleep("1000s")');
-    await applyRemedy(page, finding, "Kill 16 writes");
+    await applyRemedy(page, finding, "Kill and roll back 16 writes");
     await demo.closes(page, finding);
     await expect
       .poll(() => demo.jobs({ task: "signalbox.write", state: "completed", q: "No design licence" }))
