@@ -2,8 +2,8 @@
 
 import { useState, type ReactNode } from "react";
 import type { Bulk, BulkPreview, BulkRequest } from "@/lib/model/api/bulk";
-import { bulkEffects, bulkNoun, bulkVerb, skipsPreview } from "@/lib/model/bulk-effects";
-import { countOf, willDo } from "@/lib/model/effects";
+import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/model/bulk-effects";
+import { countOf } from "@/lib/model/effects";
 import { readDecimal } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
@@ -76,8 +76,8 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
             )}
             {counts.workItems > 0 && (
               <Notice tone="warn">
-                Some have fanned out, and all below them ends too.{" "}
-                {willDo(bulkEffects(request, 0, counts.workItems))}.
+                A job that has fanned out ends with all below it, so this also kills{" "}
+                {countOf(counts.workItems, "running work item")}.
               </Notice>
             )}
             {counts.total === 0 && <Notice>Nothing matches any more.</Notice>}

@@ -73,7 +73,7 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
                 checked={purge}
                 onChange={(event) => choose({ purge: event.target.checked, hold: !event.target.checked })}
                 label="Cancel its waiting triggers"
-                hint={`${plural(counts.waiting - counts.workItems, "trigger")}. This switches the rule off, and holds any that come first. Activating it offers to rerun them.`}
+                hint={`${plural(counts.waiting - counts.workItems, "trigger")}. This switches the rule off, and activating it offers to rerun them. Any that come meanwhile are held.`}
               />
               {hold ? (
                 <Notice>

@@ -1,6 +1,8 @@
 import type { Holder } from "../model/api/findings";
 import { SEND_TASK } from "../model/config";
+import { willDo } from "../model/effects";
 import { previewed, type Offer, type RemedyStep } from "../model/remedy";
+import { deactivationEffects } from "../model/rule-effects";
 import { WRITE_TASK } from "../model/sync";
 import type { Look } from "./detector";
 import { countWaiting, waitingLanes } from "./reads/lanes";
@@ -15,12 +17,16 @@ export const isBuiltIn = (task: string): boolean => task === SEND_TASK || task =
 /** The first loses no write. An async rule has a second, which discards them. */
 async function ruleRemedies(look: Look, rule: string, sync: boolean): Promise<Some<Offer>> {
   const running = (await look.once(runningJobs)).filter((job) => job.rule === rule).length;
-  const [{ waiting }] = await look.sql<[{ waiting: number }]>`
-    select count(*)::int as waiting from (
-      select from signalbox.job where rule = ${rule} and state <> 'running' limit ${COUNT_CAP + 1}::int) counted`;
-  const triggers = counted(Math.min(waiting, COUNT_CAP), "trigger", waiting > COUNT_CAP);
-  const killing = (verb: string): string =>
-    `Kill ${counted(running, "running job")}${waiting ? ` and ${verb} ${triggers}` : ""}`;
+  const [counts] = await look.sql<[{ waiting: number; parked: number; workItems: number }]>`
+    select count(*)::int as waiting, count(*) filter (where state = 'parked')::int as parked,
+      count(*) filter (where state <> 'parked' and item_of is not null)::int as "workItems"
+    from (select state, item_of from signalbox.job where rule = ${rule} and state <> 'running' limit ${COUNT_CAP + 1}::int) counted`;
+  function killing(verb: "hold" | "cancel"): string {
+    if (counts.waiting > COUNT_CAP)
+      return `Kill ${counted(running, "running job")} and ${verb} ${counted(COUNT_CAP, "trigger", true)}`;
+    const options = { kill: true, hold: verb === "hold", purge: verb === "cancel" };
+    return willDo(deactivationEffects({ when: "async", running, ...counts }, options));
+  }
   const deactivate: Offer = {
     id: "deactivate-rule",
     label: "Deactivate the rule",

@@ -6,7 +6,14 @@ import { sentences } from "./effects";
 import type { Retention } from "./settings";
 
 export type DataStep =
-  | { do: "dismiss-deliveries"; state: "failed" | "missed"; cause: string; ids?: string[] }
+  /** `exceptLatest` leaves out each subscription's latest, for a step that reruns it. */
+  | {
+      do: "dismiss-deliveries";
+      state: "failed" | "missed";
+      cause: string;
+      ids?: string[];
+      exceptLatest?: boolean;
+    }
   | { do: "spread-subscriptions"; herdSize: number; spread: number }
   | { do: "change-event-settings"; patch: EventSettingsPatch }
   | { do: "remove-schedule"; id: string }

@@ -5,7 +5,13 @@ type Counts = Omit<RuleImpact, "plan">;
 type Receipt<Reply> = Omit<Reply, "message">;
 
 export function deactivationEffects(
-  { when, running, waiting, workItems, parked }: Counts,
+  {
+    when,
+    running,
+    waiting,
+    workItems,
+    parked,
+  }: Pick<Counts, "when" | "running" | "waiting" | "workItems" | "parked">,
   { kill, purge, hold }: DeactivateRule,
 ): Effect[] {
   const killed = kill ? running : 0;

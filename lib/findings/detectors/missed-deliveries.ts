@@ -1,7 +1,7 @@
 import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import { previewed, type Offer, type RemedyStep } from "../../model/remedy";
+import { previewed, type Offer } from "../../model/remedy";
 import type { Detector, Look, Observation } from "../detector";
 import { retriedDeliveries } from "../retried-deliveries";
 import { counted, listed } from "../words";
@@ -80,7 +80,7 @@ function remediesFor(
       action: "rerun",
       filter: { state: ["missed"], cause: "overdue", from },
     } as const;
-    const dismiss: RemedyStep = { do: "dismiss-deliveries", state: "missed", cause: "overdue" };
+    const dismiss = { do: "dismiss-deliveries", state: "missed", cause: "overdue" } as const;
     const deliveries = counted(count, "missed delivery", count === CAP);
     const latest: Offer = {
       id: "rerun-latest-deliveries",
@@ -89,7 +89,10 @@ function remediesFor(
         `Run the latest missed delivery of ${counted(subscriptions, "subscription")}`,
         "The earlier ones are left unsent.",
       ),
-      steps: [{ do: "bulk", request: { ...request, options: { latestOnly: true } } }, dismiss],
+      steps: [
+        { ...dismiss, exceptLatest: true },
+        { do: "bulk", request: { ...request, options: { latestOnly: true } } },
+      ],
     };
     return [
       {

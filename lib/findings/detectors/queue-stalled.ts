@@ -111,12 +111,12 @@ function activations(rule: string, jobs: string, stopped: number): Offer[] {
   return stopped ? [withRerun, alone] : [alone];
 }
 
-/** A rule that holds its jobs is a pause too, though they never become ready. */
+/** A rule that holds jobs is a pause too, though they never become ready. One that is off may hold some as well. */
 async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
   const { stalledAfter } = thresholdsOf(settings);
-  const held = await sql<{ name: string; by: string; heldMs: number }[]>`
-    select name, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs" from signalbox.rule
-    where state = 'held' and changed_at < now() - ${stalledAfter}::float8 * interval '1 ms'`;
+  const held = await sql<{ name: string; by: string; state: string; heldMs: number }[]>`
+    select name, state, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs" from signalbox.rule
+    where state <> 'active' and changed_at < now() - ${stalledAfter}::float8 * interval '1 ms'`;
   const rules = await Promise.all(
     held.map(async (rule) => {
       const [{ stopped }] = await sql<[{ stopped: number }]>`
@@ -126,14 +126,14 @@ async function heldRules({ sql, settings }: Look): Promise<Observation[]> {
   );
   return rules
     .filter(({ count }) => count > 0)
-    .map(({ name, by, heldMs, count, stopped }) => {
+    .map(({ name, state, by, heldMs, count, stopped }) => {
       const jobs = counted(count, "job", count === COUNT_CAP);
       const href = consoleUrl("/triggers", { query: { rule: name } });
       return {
         cause: `stalled:rule:${name}`,
         severity: heldMs >= FORGOTTEN_FACTOR * stalledAfter ? "critical" : "warning",
         subject: { type: "rule", name },
-        summary: `Rule ${name} was put on hold by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
+        summary: `Rule ${name} was ${state === "held" ? "put on hold" : "switched off"} by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
         harm: { extent: [count, heldMs] },
         evidence: {
           facts: [{ label: "Held jobs", value: count, href }],

@@ -36,8 +36,8 @@ function remediesFor({ name, table }: Rule, { kind }: RuleProblem): Offer[] {
     id: "remove-rule",
     label: "Remove the rule",
     ...previewed(
-      `Drop rule ${name} and its trigger on ${table}, and cancel any jobs that it holds`,
-      "A node that declares it would install it again.",
+      "Cancel any jobs that it holds",
+      `Rule ${name} and its trigger on ${table} are dropped. A node that declares it would install it again.`,
     ),
     destructive: true,
     steps: [{ do: "remove-rule", rule: name }],

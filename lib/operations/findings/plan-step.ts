@@ -27,12 +27,17 @@ export function toKill(sql: Queryable, ids: readonly string[]): postgres.Fragmen
 
 export function toDismiss(
   sql: Queryable,
-  { state, cause, ids }: Extract<DataStep, { do: "dismiss-deliveries" }>,
+  { state, cause, ids, exceptLatest }: Extract<DataStep, { do: "dismiss-deliveries" }>,
 ): postgres.Fragment {
-  return sql`
-    select id from signalbox.delivery
-    where state in ('failed', 'missed') and not dismissed and state = ${state} and cause = ${cause}
+  const reported = sql`
+    signalbox.delivery where state in ('failed', 'missed') and not dismissed and state = ${state} and cause = ${cause}
       ${ids ? sql`and id = any (${ids}::int8[])` : sql``}`;
+  if (!exceptLatest) return sql`select id from ${reported}`;
+  // That of a subscription which has been deleted cannot be rerun.
+  const latest = sql`
+    select distinct on (subscription_id) id from ${reported} and subscription_id in (select id from signalbox.subscription)
+    order by subscription_id, due_at desc`;
+  return sql`select id from ${reported} and (id in (${latest})) is not true`;
 }
 
 /** What a step would touch now. */

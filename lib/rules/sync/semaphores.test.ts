@@ -160,7 +160,10 @@ test("deactivating the rule kills the writes that are in it, and those queued go
   await inRule(1);
   await semaphoresAre(1, 1);
   expect(await api.get("/rules/Guard")).toMatchObject({ when: "after", running: 1, problems: [] });
-  expect(await api.post("/rules/Guard/deactivate", { kill: true, purge: true })).toMatchObject({ killed: 1 });
+  expect(await api.post("/rules/Guard/deactivate", { kill: true, purge: true })).toMatchObject({
+    killed: 1,
+    message: expect.stringContaining("Killed and rolled back 1 write"),
+  });
   expect([(await stuck).code, (await queued).record.title]).toEqual(["killed", "sleep 2"]);
   expect(await api.post("/rules/Guard/activate", { rerun: true })).toMatchObject({ rerun: 0 });
 });
