@@ -2,12 +2,8 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import {
-  describeCounts,
-  type ImportProblem,
-  type ImportQuery,
-  type ImportResult,
-} from "@/lib/model/api/subscription-import";
+import { type ImportProblem, type ImportQuery, type ImportResult } from "@/lib/model/api/subscription-import";
+import { tellImport } from "@/lib/model/subscription-receipts";
 import { api, ApiError } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox, Field, Input } from "../ui/field";
@@ -78,7 +74,7 @@ export function ImportDialog(): ReactNode {
           throw error;
         })
       }
-      success={(imported) => `Imported ${describeCounts(imported)}`}
+      success={tellImport}
     >
       <p className="text-muted">
         The columns are <Code>name, cron, timezone, task, params, type, to</Code>, and an export shows the

@@ -1,14 +1,21 @@
-import type { Backfill, ChangedSubscription } from "./api/subscriptions";
+import { describeCounts, type ImportResult } from "./api/subscription-import";
+import type { Backfill, Steered } from "./api/subscriptions";
 import { cameLater, countOf, sentences } from "./effects";
 
 /** What a pause or a resume did to the deliveries that were under way, or "". */
-export function tellSteered(done: ChangedSubscription): string {
+export function tellSteered(done: Steered): string {
   const { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed } = done;
   return sentences(
     stopped > 0 && `Stopped ${countOf(stopped, "waiting delivery")}`,
     resumed > 0 && `Restarted ${countOf(resumed, "delivery")} that the pause had stopped`,
     missed > 0 && `${countOf(missed, "delivery")} that the pause stopped will not be sent unless rerun`,
   );
+}
+
+export function tellImport(done: ImportResult): string {
+  const counts = `Imported ${describeCounts(done)}`;
+  const steered = tellSteered(done);
+  return steered ? sentences(counts, steered) : counts;
 }
 
 export function backfillCount({ created, rerun, resent }: Backfill): number {

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { importFile } from "../operations/subscriptions/import-file";
 import { tellSteered } from "../model/subscription-receipts";
 import { startReportDesk, type ReportDesk } from "../testing/report-desk";
 import { until } from "../testing/until";
@@ -43,6 +44,21 @@ test("a resume says once what it leaves missed", async () => {
   await act(id, "pause");
   expect(await act(id, "resume")).toMatchObject({ missedDeliveries: 0 });
   await engine.set("task", "report", "paused", undefined);
+});
+
+test("an import that pauses and resumes says what it did to the deliveries", async () => {
+  const { api, hooks, engine } = desk;
+  hooks.answers.set("/imported", 503);
+  const delivery = await act((await desk.subscribe("imported")).id, "run-now");
+  await until("it waits for a retry", async () => (await api.get(`/deliveries/${delivery.id}`)).nextTryAt);
+  const setPaused = (paused: boolean) =>
+    importFile(engine.sql, Buffer.from(`name,paused\nimported,${paused}\n`), { actor: "ops" });
+
+  expect(await setPaused(true)).toMatchObject({ stoppedDeliveries: 1 });
+  await engine.sql`update signalbox.delivery set resume_until = now() where id = ${delivery.id}`;
+  expect(await setPaused(false)).toMatchObject({ resumedDeliveries: 0, missedDeliveries: 1 });
+  const [audited] = (await api.get("/audit?action=subscription.import")).items;
+  expect(audited.detail.message).toMatch(/1 delivery that the pause stopped will not be sent unless rerun/);
 });
 
 test("a run that is resumed under a new spread is late by its new start", async () => {

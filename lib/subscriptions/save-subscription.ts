@@ -1,6 +1,7 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { readAllowEnv } from "../destinations/signing-secret";
+import type { Steered } from "../model/api/subscriptions";
 import { newScheduleFaults } from "../model/cron";
 import type { DestinationInput } from "../model/destination";
 import { SignalboxError } from "../model/errors";
@@ -27,14 +28,14 @@ import {
   writeSubscriptions,
   type Change,
   type Settings,
-  type Steered,
   type StoredSubscription,
 } from "./stored-subscription";
 
-export interface Saved extends Steered {
+export interface Saved {
   id: string;
   name: string;
   changed: (keyof Settings)[];
+  steered: Steered;
 }
 
 type Addressing = Pick<Settings, "destination" | "secret" | "secretEnv">;
@@ -113,7 +114,7 @@ async function save(
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
   }
   const steered = await writeSubscriptions(tx, [change], { actor });
-  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), ...steered };
+  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), steered };
 }
 
 function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {

@@ -185,7 +185,7 @@ test("a backfill runs what lacks a delivery, in order, and a pause ends it with 
   expect((await deliveries(id))[2]).toMatchObject({ state: "missed", cause: "subscription-paused" });
   // The two that are not part of the backlog go on.
   const resumed = await updateSubscription(sql, id, { paused: false }, "test");
-  expect(resumed).toMatchObject({ resumed: 2, missed: 2 });
+  expect(resumed.steered).toMatchObject({ resumedDeliveries: 2, missedDeliveries: 2 });
   expect(await states(id)).toEqual(["failed", "missed", "missed", "pending", "pending"]);
 });
 

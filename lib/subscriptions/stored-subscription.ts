@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
+import { NONE_STEERED, type Steered } from "../model/api/subscriptions";
 import { nextOccurrence, cronSchema, timezoneSchema } from "../model/cron";
 import type { CatchUp } from "../model/delivery-states";
 import { destinationTarget, type Destination } from "../model/destination";
@@ -91,14 +92,6 @@ function needsNewDueTime({ stored, settings }: Change): boolean {
   );
 }
 
-/** What a change did to deliveries that were under way. */
-export interface Steered {
-  stopped: number;
-  resumed: number;
-  /** Those that a pause had stopped, and that the resume came too late for. */
-  missed: number;
-}
-
 const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
 
 /** Has the deliveries that are under way follow changes that have just been stored. */
@@ -109,10 +102,10 @@ async function steerDeliveries(tx: Queryable, changes: readonly Change[], actor:
     idsOf(altering("paused").filter(({ settings }) => settings.paused === paused));
   const stopped = await stopDeliveries(tx, switched(true), actor);
   await replaceUnstarted(tx, idsOf(altering("task", "params")), actor);
-  const resumed = await resumeDeliveries(tx, switched(false));
+  const { resumed, missed } = await resumeDeliveries(tx, switched(false));
   // The spread may have changed during the pause.
   await moveSpreadRuns(tx, [...idsOf(altering("spread", "name")), ...switched(false)]);
-  return { stopped, ...resumed };
+  return { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed };
 }
 
 /** Stores changes, in a transaction that has the writers' turn. The rows travel as one parameter. */
@@ -122,7 +115,7 @@ export async function writeSubscriptions(
   { actor, declared = false }: { actor: string; declared?: boolean },
 ): Promise<Steered> {
   const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
-  if (real.length === 0) return { stopped: 0, resumed: 0, missed: 0 };
+  if (real.length === 0) return NONE_STEERED;
   // What is stored may be what stopped the schedule.
   for (const { stored, settings } of real) {
     if (stored?.problem)

@@ -7,6 +7,7 @@ import {
   type ImportQuery,
   type ImportResult,
 } from "../../model/api/subscription-import";
+import { tellSteered } from "../../model/subscription-receipts";
 import type { Subscription, SubscriptionCounts } from "../../model/api/subscriptions";
 import { destinationTarget } from "../../model/destination";
 import { messageOf, SignalboxError, type ErrorCode } from "../../model/errors";
@@ -91,6 +92,7 @@ function describeImport(result: ImportResult, dryRun = false): string[] {
       ? [`To import just this, put --plan ${plan} in place of --dry-run.`]
       : []),
     `${dryRun ? "Nothing was stored. The file has" : "Imported"} ${describeCounts(result)}.`,
+    ...[tellSteered(result)].filter(Boolean),
   ];
 }
 

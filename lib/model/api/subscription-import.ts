@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { steeredSchema } from "./subscriptions";
 import { strictObject } from "../validate";
 import { booleanParam } from "./common";
 
@@ -55,6 +56,8 @@ export const importResultSchema = z.object({
   warningCount: z.number(),
   /** Stands for all that this import does. */
   plan: z.string(),
+  /** All 0 in a dry run. */
+  ...steeredSchema.shape,
 });
 export type ImportResult = z.infer<typeof importResultSchema>;
 

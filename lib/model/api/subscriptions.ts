@@ -89,8 +89,8 @@ export const subscriptionSchema = z.object({
 });
 export type Subscription = z.infer<typeof subscriptionSchema>;
 
-/** The reply to a change, a pause and a resume. */
-export const changedSubscriptionSchema = subscriptionSchema.extend({
+/** What a change did to the deliveries that were under way. */
+export const steeredSchema = z.object({
   /** Those that were waiting to start or to retry, and that a pause has ended as missed. */
   stoppedDeliveries: z.number(),
   /** Those that a resume has taken up again, since they are still in time. */
@@ -98,6 +98,11 @@ export const changedSubscriptionSchema = subscriptionSchema.extend({
   /** Those that the pause had stopped, and that a resume leaves missed. */
   missedDeliveries: z.number(),
 });
+export type Steered = z.infer<typeof steeredSchema>;
+export const NONE_STEERED: Steered = { stoppedDeliveries: 0, resumedDeliveries: 0, missedDeliveries: 0 };
+
+/** The reply to a change, a pause and a resume. */
+export const changedSubscriptionSchema = subscriptionSchema.extend(steeredSchema.shape);
 export type ChangedSubscription = z.infer<typeof changedSubscriptionSchema>;
 
 export const subscriptionCountsSchema = z.object({ total: z.number(), paused: z.number() });

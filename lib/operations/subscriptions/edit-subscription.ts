@@ -144,19 +144,9 @@ export async function editSubscription(
           : (destination as DestinationInput);
     }
     if (!stored.declared && patch.task && patch.task !== stored.task) await refuseUnknownTask(tx, patch.task);
-    const { name, stopped, resumed, missed } = await updateSubscription(tx, id, patch, actor);
-    const detail = {
-      name,
-      ...(stopped && { stoppedDeliveries: stopped }),
-      ...(resumed && { resumedDeliveries: resumed }),
-      ...(missed && { missedDeliveries: missed }),
-    };
+    const { name, steered } = await updateSubscription(tx, id, patch, actor);
+    const detail = { name, ...Object.fromEntries(Object.entries(steered).filter(([, count]) => count > 0)) };
     await audit(tx, { detail, ...auditedChange(stored, await lockStored(tx, id)) });
-    return {
-      ...(await getSubscription(tx, id)),
-      stoppedDeliveries: stopped,
-      resumedDeliveries: resumed,
-      missedDeliveries: missed,
-    };
+    return { ...(await getSubscription(tx, id)), ...steered };
   });
 }

@@ -1,5 +1,6 @@
 import type { Sql } from "../../../db/connection";
-import { describeCounts, type ImportQuery, type ImportResult } from "../../model/api/subscription-import";
+import type { ImportQuery, ImportResult } from "../../model/api/subscription-import";
+import { tellImport } from "../../model/subscription-receipts";
 import {
   importSubscriptions,
   shortened,
@@ -48,7 +49,7 @@ export async function importFile(
     redactParams: (params) => redactor.data(params),
     onStored(tx, result, changes) {
       const { created, updated, changed, unchanged, skipped } = result;
-      const message = `Imported ${describeCounts(result)}`;
+      const message = tellImport(result);
       return writeAudit(tx, {
         actor: options.actor,
         action: IMPORT_ACTION,

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { transaction, type Queryable } from "../../../db/connection";
 import type { ImportQuery, ImportResult } from "../../model/api/subscription-import";
+import { NONE_STEERED, type Steered } from "../../model/api/subscriptions";
 import { confirmedRows, writePlan, type Intent } from "../../plans/plan";
 import { takeWritersTurn, writeSubscriptions } from "../stored-subscription";
 import { COLUMNS } from "./columns";
@@ -50,6 +51,7 @@ function summarise(file: Buffer, plan: ImportPlan, ignoredColumns: string[]): Im
     ),
     warningCount: warnings.length,
     plan: writePlan([intentOf(file, plan), {}]),
+    ...NONE_STEERED,
   };
 }
 
@@ -69,7 +71,10 @@ export async function importSubscriptions(
     const result = summarise(file, plan, table.ignoredColumns);
     const { changes } = plan;
     const storing = (done: number): void => options.onProgress?.("Storing rows", done, changes.length);
-    for (const step of inSteps(changes, storing)) await writeSubscriptions(tx, step, options);
+    for (const step of inSteps(changes, storing)) {
+      const steered = await writeSubscriptions(tx, step, options);
+      for (const key of Object.keys(steered) as (keyof Steered)[]) result[key] += steered[key];
+    }
     await options.onStored?.(tx, result, changes.slice(0, SHOWN));
     return result;
   });
