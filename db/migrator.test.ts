@@ -2,6 +2,7 @@ import { afterEach, expect, test } from "vitest";
 import { createTestDatabase } from "../lib/testing/database";
 import { connect } from "./connection";
 import { orm } from "./orm";
+import { CREATE_MIGRATION_TABLE, readMigrations, recordStatement } from "./migrations";
 import { migrate } from "./migrator";
 import { job } from "./schema/jobs";
 
@@ -12,6 +13,28 @@ test("a second run applies nothing", async () => {
   database = await createTestDatabase({ empty: true });
   expect(await migrate(database.sql)).toBeGreaterThan(0);
   expect(await migrate(database.sql)).toBe(0);
+});
+
+test("the first release's database is migrated while its jobs keep finishing", async () => {
+  database = await createTestDatabase({ empty: true });
+  const { sql } = database;
+  const [released, later] = [readMigrations().slice(0, 8), readMigrations().slice(8)];
+  const setUp = released.flatMap((migration) => [recordStatement(migration), ...migration.statements]);
+  for (const statement of ["create schema signalbox", CREATE_MIGRATION_TABLE, ...setUp])
+    await sql.unsafe(statement);
+
+  // As a node may, it holds the job table while it waits for history.
+  let busy = true;
+  const finishing = (async () => {
+    while (busy)
+      await sql.begin((tx) => [
+        tx`select from signalbox.job for update`,
+        tx`select from signalbox.job_history`,
+      ]);
+  })();
+  const applied = await Promise.all([migrate(sql), migrate(sql)]).finally(() => (busy = false));
+  await finishing;
+  expect(applied[0] + applied[1]).toBe(later.length);
 });
 
 test("Drizzle stores and reads JSON, ids and times unchanged", async () => {

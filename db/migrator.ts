@@ -18,8 +18,18 @@ const LOCK_FAULTS = ["55P03", "40P01"];
 const TRIES = 60;
 const OLDEST_POSTGRES = 14;
 
-/** The statements that bring a database up to date. Given none, those that make the schema from nothing. */
-async function plan(sql?: Queryable): Promise<{ pending: Migration[]; statements: string[] }> {
+interface Step {
+  migrations: number;
+  statements: string[];
+}
+
+/**
+ * The transactions that bring a database up to date. Given none, the one that makes the schema from nothing.
+ *
+ * Each migration of an upgrade commits by itself. A node that waits for a table that one has locked may hold a table
+ * that the next one needs, and in one transaction that would fail at every try.
+ */
+async function plan(sql?: Queryable): Promise<Step[]> {
   const known = readMigrations();
   const applied = sql && (await readApplied(sql));
   const fault = applied && misfit(known, applied);
@@ -27,13 +37,14 @@ async function plan(sql?: Queryable): Promise<{ pending: Migration[]; statements
   // `if not exists` would still ask for the right to create, which a role may lack once a DBA has made the schema.
   const [schema] = sql ? await sql`select from pg_namespace where nspname = 'signalbox'` : [];
   const pending = known.slice(applied?.length);
-  const statements = [
-    ...(schema ? [] : ["create schema signalbox"]),
-    ...(applied ? [] : [CREATE_MIGRATION_TABLE]),
-    // The record goes first: its key keeps a script from applying a migration twice.
-    ...pending.flatMap((migration) => [recordStatement(migration), ...migration.statements]),
+  // The record goes first: its key keeps a script from applying a migration twice.
+  const statementsOf = (migration: Migration): string[] => [
+    recordStatement(migration),
+    ...migration.statements,
   ];
-  return { pending, statements };
+  if (applied) return pending.map((migration) => ({ migrations: 1, statements: statementsOf(migration) }));
+  const start = [...(schema ? [] : ["create schema signalbox"]), CREATE_MIGRATION_TABLE];
+  return [{ migrations: pending.length, statements: [...start, ...pending.flatMap(statementsOf)] }];
 }
 
 /** Why Signalbox cannot live in this database at all, if it cannot. A replica will do for one who only reads. */
@@ -50,25 +61,22 @@ export async function serverFault(sql: Queryable, mustWrite = true): Promise<str
   return `its encoding is ${encoding}, which cannot hold all text. Create it with UTF8.`;
 }
 
-function migrateOnce(sql: Sql): Promise<number> {
+function tryNextStep(sql: Sql): Promise<number> {
   return sql.begin(async (tx) => {
     await tx.unsafe(TAKE_TURN);
-    const { pending, statements } = await plan(tx);
-    const fault = await serverFault(tx, pending.length > 0);
+    const [step] = await plan(tx);
+    const fault = await serverFault(tx, step !== undefined);
     if (fault) throw new Error(fault);
-    for (const statement of [WAIT_BRIEFLY, ...statements]) await tx.unsafe(statement);
-    return pending.length;
+    if (!step) return 0;
+    for (const statement of [WAIT_BRIEFLY, ...step.statements]) await tx.unsafe(statement);
+    return step.migrations;
   });
 }
 
-/**
- * Applies the migrations that the database lacks, and returns how many. Drizzle's own migrator fails when
- * two processes start at once; one transaction under a lock lets any number do so.
- */
-export async function migrate(sql: Sql): Promise<number> {
+async function takeNextStep(sql: Sql): Promise<number> {
   for (let tries = 1; ; tries++) {
     try {
-      return await migrateOnce(sql);
+      return await tryNextStep(sql);
     } catch (error) {
       if (!LOCK_FAULTS.includes(errorCode(error) ?? "")) throw error;
       if (tries === TRIES) {
@@ -81,10 +89,24 @@ export async function migrate(sql: Sql): Promise<number> {
   }
 }
 
+/**
+ * Applies the migrations that the database lacks, and returns how many. Drizzle's own migrator fails when
+ * two processes start at once; a lock on each step lets any number do so.
+ */
+export async function migrate(sql: Sql): Promise<number> {
+  for (let applied = 0; ;) {
+    const more = await takeNextStep(sql);
+    if (more === 0) return applied;
+    applied += more;
+  }
+}
+
 /** What `migrate` would do, as a script for psql. Undefined if the database is up to date. */
 export async function migrationScript(sql?: Queryable): Promise<string | undefined> {
-  const { pending, statements } = await plan(sql);
-  if (pending.length === 0) return undefined;
-  const all = ["begin", TAKE_TURN, WAIT_BRIEFLY, ...statements, "commit"];
-  return all.map((statement) => statement.trim().replace(/;?$/, ";")).join("\n\n");
+  const steps = await plan(sql);
+  if (steps.length === 0) return undefined;
+  return steps
+    .flatMap(({ statements }) => ["begin", TAKE_TURN, WAIT_BRIEFLY, ...statements, "commit"])
+    .map((statement) => statement.trim().replace(/;?$/, ";"))
+    .join("\n\n");
 }
