@@ -32,6 +32,15 @@ export function escapesAt(level: number): number {
   return 2 ** level - 1;
 }
 
+/** Writes `\u0022`, which is how .NET spells a quote in a string, as `\"`. With `deep`, in quoted JSON too. */
+export function withPlainQuotes(text: string, { deep }: { deep: boolean }): string {
+  return text.replace(/(?<!\\)(\\+)u0022/g, (found, run: string) => {
+    // Each quoting has doubled the backslash, and would also have escaped a plain quote.
+    const own = run.length & -run.length;
+    return own === 1 || deep ? `${run}${"\\".repeat(own - 1)}"` : found;
+  });
+}
+
 /** Where the value that begins at `start` ends. One that is cut off ends with the text or string around it. */
 export function valueEnd(text: string, start: number, level: number): number {
   let [depth, backslashes, inString] = [0, 0, false];

@@ -7,6 +7,7 @@ import {
   mapFields,
   mapStrings,
   valueEnd,
+  withPlainQuotes,
 } from "./json-scan";
 import { PRINTED_HINT, redactPrinted } from "./printed-objects";
 import { judgeKeys, STEMS, type RedactionKeys } from "./secret-names";
@@ -56,11 +57,21 @@ export function createRedactor(keys: RedactionKeys): Redactor {
     return masked + text.slice(copied);
   }
 
+  /** Only a string that holds a secret has its quotes respelt. */
+  function maskRespelt(value: string): string {
+    const plain = withPlainQuotes(JSON.stringify(value), { deep: true });
+    const masked = mask(plain, 1);
+    return masked === plain ? value : (JSON.parse(masked) as string);
+  }
+
   function redacting(maskJson: (text: string) => string): (text: string) => string {
-    return (text) =>
-      anyName.test(text)
-        ? maskJson(mapStrings(text, PRINTED_HINT, (value) => redactPrinted(value, judge)))
-        : text;
+    return (text) => {
+      if (!anyName.test(text)) return text;
+      const respelt = withPlainQuotes(text, { deep: false });
+      const plain = mapStrings(respelt, /u0022/g, maskRespelt);
+      const masked = maskJson(mapStrings(plain, PRINTED_HINT, (value) => redactPrinted(value, judge)));
+      return masked === respelt ? text : masked;
+    };
   }
 
   return {

@@ -24,6 +24,9 @@ async function inSql(texts: string[], hide = (sql, text) => searchable(sql, text
   return rows.map(({ text }) => text);
 }
 
+const dotNet = (value) =>
+  JSON.stringify(value).replace(/\\./g, (escape) => (escape === '\\"' ? "\\u0022" : escape));
+
 const HIDDEN = `password password_hash passwordHash PASSWORD_HASH passwordhash password2 DBPassword PGPASSWORD
   encrypted_password reset_token resetToken token access_tokens accesstoken page_access_token JWTToken x-api-key
   X-API-Key apiKey APIKey apikey STRIPE_API_KEY client_secret secret_id secretAccessKey Authorization set-cookie
@@ -42,6 +45,8 @@ test.each([
   ["JSON", (data) => JSON.stringify(data)],
   ["spaced JSON", (data) => JSON.stringify(data, null, 1)],
   ["quoted JSON", (data) => JSON.stringify({ body: JSON.stringify(data) })],
+  ["JSON that .NET has quoted", (data) => dotNet({ body: JSON.stringify(data) })],
+  ["JSON that .NET has quoted twice", (data) => dotNet({ body: dotNet({ body: JSON.stringify(data) }) })],
   ["a printed object", (data) => JSON.stringify(`got ${inspect(data)}`)],
   ["a printed object of many lines", (data) => JSON.stringify(inspect(data, { compact: false }))],
   ["a printed map", (data) => JSON.stringify(inspect(new Map(Object.entries(data))))],
@@ -89,6 +94,14 @@ test("a name with escapes is hidden too, and a sentence is left alone", async ()
   const [escaped, prose] = [String.raw`{"p\u0061ssword":"§"}`, '"Cannot refresh the token: 401, user: 7"'];
   expect([escaped, prose].map(redactor.data)).toEqual([escaped.replace("§", "[redacted]"), prose]);
   expect(await inSql([escaped, prose], redactedText)).toEqual([escaped.replace("§", "[redacted]"), prose]);
+});
+
+test("a preview that cuts .NET's quoted JSON hides its secret, and other text keeps its spelling", () => {
+  const preview = dotNet({ body: JSON.stringify({ password: "§§§" }) }).slice(0, -11);
+  const payload = { note: String.raw`write \u0022 for a quote` };
+  const reply = JSON.parse(redactor.reply(JSON.stringify({ preview, payload })));
+  expect(preview).toContain("§");
+  expect(reply).toEqual({ preview: expect.not.stringContaining("§"), payload });
 });
 
 test("no wrapping, printing or cut lets a view or a search see a secret", async () => {

@@ -61,9 +61,15 @@ function printedSteps(gap: string): Step[] {
   ];
 }
 
+/** .NET spells a quote in a string as `\u0022`. At any depth of quoting, these leave it inside that string. */
+const QUOTE_STEPS: Step[] = [
+  ["u0022", String.raw`(?<!\\)((?:\\\\)*\\)u0022`, '\\1"'],
+  ["u0022", String.raw`(\\)u0022`, '\\1\\\\"'],
+];
+
 function stepsWith(jsonGap: string, printedGap: string): string {
   const answers = ANSWER_MASKS.map(([pattern, mask]): Step => [RECEIVER_ANSWERED, pattern, mask]);
-  const steps = [...printedSteps(printedGap), ...jsonSteps(jsonGap), ...answers];
+  const steps = [...QUOTE_STEPS, ...printedSteps(printedGap), ...jsonSteps(jsonGap), ...answers];
   return JSON.stringify(
     steps.map(([needs, pattern, replacement, flags = "g"]) => [
       `%${needs.replace("\\", "\\\\")}%`,
