@@ -3,7 +3,7 @@ const LAYERS = [
   ["app", "lib/cli", "lib/demo", "lib/test-kit"],
   ["lib/operations", "lib/node", "lib/worker"],
   ["lib/rules", "lib/subscriptions", "lib/fan-out", "lib/events", "lib/findings", "lib/alerts"],
-  ["lib/jobs", "lib/rollups", "lib/destinations", "lib/config"],
+  ["lib/jobs", "lib/rollups", "lib/destinations", "lib/config", "lib/plans"],
   ["db", "lib/local-db", "lib/runtime", "lib/model"],
 ];
 
