@@ -23,7 +23,7 @@ const FILTERS = [
   "q=nowhere",
 ];
 
-const NOT_A_VIEW = ["/stream", "/subscriptions/export", "/schedules/preview"];
+const NOT_A_VIEW = ["/look-back/jobs", "/stream", "/subscriptions/export", "/schedules/preview"];
 
 function ofJobs(filter: string): Record<string, string[]> {
   return {
@@ -57,6 +57,8 @@ export function consoleReads(waitingId: string): Record<string, string[]> {
       `/jobs/${waitingId}`,
       "/rules/Common rule",
       "/rules/Common rule/impact",
+      `/look-back/jobs?about=workers&task=task-0&from=${day}&to=${new Date().toISOString()}`,
+      "/jobs/77/rerun",
       "/subscriptions/1",
       "/deliveries/1",
     ],

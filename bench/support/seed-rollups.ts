@@ -39,7 +39,7 @@ export async function seedRollups(sql: Sql, days: number, tasks: number): Promis
     });
     const step = sql`(${seconds}::int * interval '1 second')`;
     const start = sql`now() - ${Math.min(keepMs, days * 86_400_000)}::float8 * interval '1 ms'`;
-    const steps = sql`generate_series(date_bin(${step}, ${start}, 'epoch'), now() - ${step}, ${step}) as at`;
+    const steps = sql`generate_series(date_bin(${step}, ${start}, 'epoch'), now(), ${step}) as at`;
     const tide = sql`(1 + 0.6 * sin(date_part('epoch', at) / 13751))`;
     const raw = seconds === RAW.seconds;
     await sql`

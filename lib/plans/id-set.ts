@@ -14,8 +14,8 @@ export function idSetOf(sql: Queryable, rows: postgres.Fragment): postgres.Fragm
   return sql`(
     select coalesce(string_agg(gap || ',' || length, ',' order by first), '') from (
       select first, length, first - lag(first + length, 1, 0::int8) over (order by first) as gap from (
-        select min(id) as first, count(*) as length
-        from (select id, id - dense_rank() over (order by id) as run from (select distinct id from (${rows}) given) ids) numbered
+        select min(id) as first, max(id) - min(id) + 1 as length
+        from (select id, id - dense_rank() over (order by id) as run from (${rows}) ids) numbered
         group by run) runs) spaced)`;
 }
 

@@ -49,7 +49,9 @@ export function searchCondition(sql: Queryable, q: string, { open, message, data
   const matches = (pattern: string, read: (text: Fragment) => Fragment): Fragment => {
     const words = [...open, ...(message ? [read(message)] : [])].reduce((all, text) => sql`${all}, ${text}`);
     const texts = [sql`concat_ws(' ', ${words})`, ...(data ? [read(data)] : [])];
-    return anyOf(texts.map((text) => sql`${bytes(text)} ~* ${pattern}::text`));
+    // Most matches are spelt as they were typed, and need no pattern.
+    const asTyped = data ? [sql`strpos(${bytes(read(data))}, ${search.text}::text) > 0`] : [];
+    return anyOf([...asTyped, ...texts.map((text) => sql`${bytes(text)} ~* ${pattern}::text`)]);
   };
 
   return sql`case when ${allOf(sql, mayHold)} or ${anyOf(columns.map((text) => escapes(text, RARE_ESCAPE)))} then
