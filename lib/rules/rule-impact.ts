@@ -62,6 +62,19 @@ export async function planRule(sql: Queryable, name: string): Promise<RulePlan> 
   return { counts, rows };
 }
 
+/** A backlog is counted in its index alone, so this does not keep a switch waiting as a plan would. */
+export async function countRuleJobs(
+  sql: Queryable,
+  name: string,
+): Promise<{ running: number; waiting: number }> {
+  const [counts] = await sql<[{ running: number; waiting: number }]>`
+    select running, jobs - running as waiting
+    from (select count(*)::int as jobs from signalbox.job where rule = ${name}) live,
+      (select count(*) filter (where rule = ${name})::int as running
+       from signalbox.job where node_id is not null and state = 'running') claimed`;
+  return counts;
+}
+
 export async function readRuleImpact(sql: Queryable, name: string): Promise<RuleImpact> {
   const { counts, rows } = await planRule(sql, name);
   return { ...counts, plan: writePlan([{ rule: name }, rows]) };

@@ -10,7 +10,7 @@ import { sizeOf } from "../../plans/id-set";
 import { activateRule } from "../../rules/activate-rule";
 import { clearRuleJobs, switchRuleOff } from "../../rules/deactivate-rule";
 import { removeRule } from "../../rules/remove-rule";
-import { planRule, type RuleRows } from "../../rules/rule-impact";
+import { countRuleJobs, type RuleRows } from "../../rules/rule-impact";
 import { lockRule, readRule } from "../../rules/stored-rule";
 import { amendAudit, latestAuditId } from "../audit/amend-audit";
 import type { Call } from "../route";
@@ -28,12 +28,14 @@ export async function deactivate(
   const action = "rule.deactivate";
   const { deactivation, auditId } = await transaction(sql, async (tx) => {
     const { state } = await lockRule(tx, name);
-    const { running, waiting } = confirmed ?? (await planRule(tx, name)).rows;
+    const counts = confirmed
+      ? { running: sizeOf(confirmed.running), waiting: sizeOf(confirmed.waiting) }
+      : await countRuleJobs(tx, name);
     const deactivation = await switchRuleOff(tx, name, options, actor, confirmed);
     await audit(tx, {
       action,
       target: name,
-      detail: { ...options, running: sizeOf(running), waiting: sizeOf(waiting) },
+      detail: { ...options, ...counts },
       before: { state },
       after: { state: options.hold ? "held" : "inactive" },
     });
