@@ -3,7 +3,7 @@
 import { useState, type ReactNode } from "react";
 import type { Bulk, BulkPreview, BulkRequest } from "@/lib/model/api/bulk";
 import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/model/bulk-effects";
-import { countOf } from "@/lib/model/effects";
+import { counted } from "@/lib/model/effects";
 import { readDecimal } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
@@ -53,7 +53,7 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
 
   const fitting = preview.data?.fitting;
   const labelFor = (count?: number): string =>
-    `${sentenceCase(bulkVerb(request))} ${count === undefined ? target : countOf(count, bulkNoun(request))}`;
+    `${sentenceCase(bulkVerb(request))} ${count === undefined ? target : counted(count, bulkNoun(request))}`;
   if (started) return <FollowDialog title={labelFor(started.total)} started={started} />;
   const label = labelFor(fitting);
 
@@ -77,7 +77,7 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
             {counts.workItems > 0 && (
               <Notice tone="warn">
                 A job that has fanned out ends with all below it, so this also kills{" "}
-                {countOf(counts.workItems, "running work item")}.
+                {counted(counts.workItems, "running work item")}.
               </Notice>
             )}
             {counts.total === 0 && <Notice>Nothing matches any more.</Notice>}

@@ -1,13 +1,13 @@
 import type { Holder } from "../model/api/findings";
 import { SEND_TASK } from "../model/config";
-import { willDo } from "../model/effects";
+import { counted, willDo } from "../model/effects";
 import { previewed, type Offer, type RemedyStep } from "../model/remedy";
 import { deactivationEffects } from "../model/rule-effects";
 import { WRITE_TASK } from "../model/sync";
 import type { Look } from "./detector";
 import { countWaiting, waitingLanes } from "./reads/lanes";
 import { runningJobs, type RunningJob, type Some } from "./reads/running";
-import { counted, jobHref } from "./words";
+import { jobHref } from "./words";
 
 const COUNT_CAP = 10_000;
 const MOST_WORKERS = 256;

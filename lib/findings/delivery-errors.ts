@@ -1,4 +1,5 @@
-import { counted, listed } from "./words";
+import { counted } from "../model/effects";
+import { listed } from "./words";
 
 /** Of the deliveries in one finding, those whose errors differ only in numbers. */
 export interface SharedError {

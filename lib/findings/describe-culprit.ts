@@ -1,12 +1,13 @@
 import type { Evidence, Fact, Holder, Subject } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
+import { counted } from "../model/effects";
 import type { Offer } from "../model/remedy";
 import type { Harm } from "../model/worst-moment";
 import { holderRemedy, stopRemedies } from "./culprit-remedies";
 import type { Look } from "./detector";
 import { groupBy, type RunningJob, type Some } from "./reads/running";
 import type { Stuck } from "./reads/stuck";
-import { counted, jobHref, listed, upTo } from "./words";
+import { jobHref, listed, upTo } from "./words";
 
 const JOBS_LINKED = 3;
 

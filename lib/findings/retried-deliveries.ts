@@ -1,9 +1,10 @@
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";
+import { counted } from "../model/effects";
 import { previewed, type Offer } from "../model/remedy";
 import { ERRORS_TOLD, tellErrors, type SharedError } from "./delivery-errors";
 import type { Look, Observation } from "./detector";
-import { counted, listed } from "./words";
+import { listed } from "./words";
 
 // A dead host's finding may stay open, or muted, for days. So each destination has its own, which hides no other's.
 

@@ -2,8 +2,9 @@ import type { BacklogSummary } from "../jobs/backlog";
 import type { Evidence, Fact } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";
+import { counted } from "../model/effects";
 import type { LaneName } from "./reads/lanes";
-import { counted, listed } from "./words";
+import { listed } from "./words";
 
 type Waiting = Pick<BacklogSummary, "waiting" | "capped" | "oldestAgeMs">;
 

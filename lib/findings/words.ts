@@ -2,19 +2,9 @@ import type { Subject } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";
 
-/** "1 job", "1,200 jobs", and "10,000+ jobs" for a count that stopped at a cap. */
-export function counted(count: number, noun: string, capped = false): string {
-  const plural = noun.endsWith("y") ? `${noun.slice(0, -1)}ies` : `${noun}s`;
-  return `${count.toLocaleString("en-US")}${capped ? "+" : ""} ${count === 1 ? noun : plural}`;
-}
-
 /** "up to 4.2 s", or "under 1 ms" for a bound that would round to nothing. */
 export function upTo(ms: number): string {
   return ms < 1 ? "under 1 ms" : `up to ${formatDuration(ms)}`;
-}
-
-export function sentence(text: string): string {
-  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }
 
 /** "a, b and c", or "a, b, c and 4 more". */

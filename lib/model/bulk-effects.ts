@@ -1,5 +1,5 @@
 import type { Bulk, BulkAction, BulkPreview, BulkTargetName } from "./api/bulk";
-import { cameLater, countOf, hasDone, sentences, type Effect, type Verb } from "./effects";
+import { cameLater, counted, hasDone, sentences, type Effect, type Verb } from "./effects";
 
 interface Kind {
   target: BulkTargetName;
@@ -50,7 +50,7 @@ export function bulkReceipt(bulk: Omit<Bulk, "message"> & Kind): string {
     hasDone(bulkEffects(bulk, done, workItems)) ||
       (state === "running" ? "Nothing is done yet" : `No ${bulkNoun(bulk)} was touched`),
     skipped > 0 &&
-      `Skipped ${countOf(skipped, bulkNoun({ ...bulk, plainNouns: true }))} that the action did not fit, or no longer did`,
+      `Skipped ${counted(skipped, bulkNoun({ ...bulk, plainNouns: true }))} that the action did not fit, or no longer did`,
     cameLater(later),
     state === "stopped" && `Stopped with ${untouched} untouched`,
     state === "stopped" && (error ?? ""),

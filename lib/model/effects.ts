@@ -19,10 +19,10 @@ export type Effect = readonly [verb: Verb, count: number, noun: string];
 
 const conjunction = new Intl.ListFormat("en-GB");
 
-/** "1 job", "1,200 deliveries". */
-export function countOf(count: number, noun: string): string {
+/** "1 job", "1,200 jobs", and "10,000+ jobs" for a count that stopped at a cap. */
+export function counted(count: number, noun: string, capped = false): string {
   const plural = noun.endsWith("y") ? `${noun.slice(0, -1)}ies` : `${noun}s`;
-  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : plural}`;
+  return `${count.toLocaleString("en-US")}${capped ? "+" : ""} ${count === 1 ? noun : plural}`;
 }
 
 function capitalised(text: string): string {
@@ -35,7 +35,7 @@ function describe(effects: readonly Effect[], word: (verb: Verb) => string): str
   for (const [verb, count, noun] of effects)
     if (count > 0) sums.set(verb + noun, [verb, count + (sums.get(verb + noun)?.[1] ?? 0), noun]);
   const clauses = [...sums.values()].map(([verb, count, noun], index, all) => {
-    const rows = countOf(count, noun);
+    const rows = counted(count, noun);
     return all[index - 1]?.[0] === verb ? rows : `${word(verb)} ${rows}`;
   });
   return capitalised(conjunction.format(clauses));

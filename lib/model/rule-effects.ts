@@ -1,5 +1,5 @@
 import type { DeactivateRule, RuleActivated, RuleDeactivated, RuleImpact, RuleRemoved } from "./api/rules";
-import { cameLater, countOf, hasDone, sentences, type Effect } from "./effects";
+import { cameLater, counted, hasDone, sentences, type Effect } from "./effects";
 
 type Counts = Omit<RuleImpact, "plan">;
 type Receipt<Reply> = Omit<Reply, "message">;
@@ -42,8 +42,8 @@ export function deactivationReceipt(
       ["hold", heldItems, "work item"],
     ]),
     later > 0 && `Of those held, ${later.toLocaleString("en-US")} came after the preview`,
-    stopping > 0 && `Waiting for a node to stop ${countOf(stopping, noun)}`,
-    running > 0 && activatedBy === null && `Left ${countOf(running, `running ${noun}`)} to finish`,
+    stopping > 0 && `Waiting for a node to stop ${counted(stopping, noun)}`,
+    running > 0 && activatedBy === null && `Left ${counted(running, `running ${noun}`)} to finish`,
   );
 }
 
@@ -66,8 +66,8 @@ export function activationReceipt({ name, released, rerun, resumed, left }: Rece
       ["release", released, "held trigger"],
       ["rerun", rerun, "job"],
     ]),
-    resumed > 0 && `Resumed ${countOf(resumed, "fan-out")} without the targets that had completed`,
-    left > 0 && `Left ${countOf(left, "stopped job")} in History`,
+    resumed > 0 && `Resumed ${counted(resumed, "fan-out")} without the targets that had completed`,
+    left > 0 && `Left ${counted(left, "stopped job")} in History`,
   );
 }
 

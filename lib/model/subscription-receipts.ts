@@ -1,14 +1,14 @@
 import { describeCounts, type ImportResult } from "./api/subscription-import";
 import type { Backfill, Steered } from "./api/subscriptions";
-import { cameLater, countOf, sentences } from "./effects";
+import { cameLater, counted, sentences } from "./effects";
 
 /** What a pause or a resume did to the deliveries that were under way, or "". */
 export function tellSteered(done: Steered): string {
   const { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed } = done;
   return sentences(
-    stopped > 0 && `Stopped ${countOf(stopped, "waiting delivery")}`,
-    resumed > 0 && `Restarted ${countOf(resumed, "delivery")} that the pause had stopped`,
-    missed > 0 && `${countOf(missed, "delivery")} that the pause stopped will not be sent unless rerun`,
+    stopped > 0 && `Stopped ${counted(stopped, "waiting delivery")}`,
+    resumed > 0 && `Restarted ${counted(resumed, "delivery")} that the pause had stopped`,
+    missed > 0 && `${counted(missed, "delivery")} that the pause stopped will not be sent unless rerun`,
   );
 }
 
@@ -24,7 +24,7 @@ export function backfillCount({ created, rerun, resent }: Backfill): number {
 
 export function tellBackfill(done: Backfill): string {
   return sentences(
-    `Started ${countOf(backfillCount(done), "delivery")}`,
+    `Started ${counted(backfillCount(done), "delivery")}`,
     done.resent > 0 && `${done.resent.toLocaleString("en-US")} may be second copies`,
     cameLater(done.later),
   );

@@ -5,10 +5,11 @@ import type { Fact } from "../../model/api/findings";
 import type { DropCause } from "../../model/collector";
 import { eventSettingFields, worstCase, type EventSettings } from "../../model/config-events";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import type { Offer } from "../../model/remedy";
 import type { Detector, Look } from "../detector";
 import { groupBy } from "../reads/running";
-import { counted, listed } from "../words";
+import { listed } from "../words";
 
 interface Flow {
   buffered: number;

@@ -1,6 +1,7 @@
 import { REDIRECT } from "../../destinations/delivery-error";
 import type { GuiltyCode, Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
+import { counted } from "../../model/effects";
 import { previewed } from "../../model/remedy";
 import { guiltyCode, placeOf, type Failure } from "../commonest-error";
 import { tellErrors } from "../delivery-errors";
@@ -8,7 +9,7 @@ import type { Detector, Look, Observation } from "../detector";
 import { groupFailures, type Group } from "../group-failures";
 import { readFailures, readMutedCauses, type Failures } from "../reads/failed-deliveries";
 import { groupBy } from "../reads/running";
-import { counted, listed } from "../words";
+import { listed } from "../words";
 
 /** The mail reached some of its recipients. */
 const PARTLY = "recipients-refused";

@@ -1,11 +1,12 @@
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import { placeOf, readCommonestError, type CommonError } from "../commonest-error";
 import type { Detector, Look, Observation } from "../detector";
 import { latestRate, readRuns, readSuspectDeploy, type Rate, type Run } from "../failure-rates";
-import { counted, jobHref, named } from "../words";
+import { jobHref, named } from "../words";
 
 const COUNT_CAP = 10_000;
 const SWITCHED_OFF = "failing-task:off";

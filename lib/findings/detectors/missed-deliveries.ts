@@ -1,10 +1,11 @@
 import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import type { Detector, Look, Observation } from "../detector";
 import { retriedDeliveries } from "../retried-deliveries";
-import { counted, listed } from "../words";
+import { listed } from "../words";
 
 /** `unrecorded` is past its deadline and no node has come to it, so it counts subscriptions, not occurrences. */
 type Fate = "unrecorded" | "late" | "missed";

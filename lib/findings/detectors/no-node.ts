@@ -1,5 +1,6 @@
 import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
+import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import { didYouMean } from "../../model/suggest";
 import type { Detector, Look, Observation } from "../detector";
@@ -8,7 +9,7 @@ import { allNodes, liveNodes } from "../reads/nodes";
 import { groupBy, type Some } from "../reads/running";
 import { waitingEvidence, waitingSentence } from "../sufferers";
 import { settleMs, thresholdsOf } from "../thresholds";
-import { counted, listed } from "../words";
+import { listed } from "../words";
 
 const COUNT_CAP = 10_000;
 const ERROR_LENGTH = 200;

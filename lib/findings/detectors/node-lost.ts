@@ -1,11 +1,11 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes } from "../reads/lanes";
 import { allNodes, declaresLane, liveNodes, type SeenNode } from "../reads/nodes";
 import { waitingEvidence, waitingSentence } from "../sufferers";
 import { settleMs } from "../thresholds";
-import { counted } from "../words";
 
 const causeOf = ({ name }: SeenNode): string => `node-lost:${name}`;
 

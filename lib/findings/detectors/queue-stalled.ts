@@ -3,6 +3,7 @@ import { indexedRead } from "../../../db/indexed-read";
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import { stoppedJobs } from "../../rules/rule-impact";
 import type { Detector, Look, Observation } from "../detector";
@@ -11,7 +12,7 @@ import { groupBy, runningJobs, type RunningJob, type Some } from "../reads/runni
 import { stallRemedies } from "../stall-remedies";
 import { waitingEvidence, waitingSentence } from "../sufferers";
 import { thresholdsOf } from "../thresholds";
-import { counted, listed } from "../words";
+import { listed } from "../words";
 
 const COUNT_CAP = 10_000;
 /** However short the threshold, a worker is given this long to start. */

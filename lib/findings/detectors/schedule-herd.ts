@@ -1,9 +1,9 @@
 import type { Fact } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import { readHerds } from "../../subscriptions/herds";
 import type { Detector } from "../detector";
-import { counted } from "../words";
 
 const MINUTE = 60_000;
 const SHOWN = 5;

@@ -1,5 +1,6 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { besidesPlaces } from "../../model/pool-use";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
 import { addWorkers } from "../culprit-remedies";
@@ -8,7 +9,7 @@ import type { Detector } from "../detector";
 import { groupBy, runningJobs } from "../reads/running";
 import { stuckGroups } from "../reads/stuck";
 import { thresholdsOf } from "../thresholds";
-import { counted, named } from "../words";
+import { named } from "../words";
 
 export const semaphoresExhausted: Detector = {
   kind: "semaphores-exhausted",

@@ -1,11 +1,12 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { countIdle } from "../../model/stranded";
 import type { Detector, Observation } from "../detector";
 import { liveNodes } from "../reads/nodes";
 import { groupBy, runningJobs } from "../reads/running";
 import { thresholdsOf } from "../thresholds";
-import { counted, jobHref } from "../words";
+import { jobHref } from "../words";
 
 export const strandedPrefetch: Detector = {
   kind: "stranded-prefetch",

@@ -1,11 +1,12 @@
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { behindSentence, culpritHarm, describeCulprit, whereClause } from "../describe-culprit";
 import type { Detector, Look, Observation } from "../detector";
 import { readHold } from "../pool-hold";
 import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
 import { stuckGroups, type Stuck } from "../reads/stuck";
 import { waitingEvidence, waitingSentence } from "../sufferers";
-import { counted, named, upTo } from "../words";
+import { named, upTo } from "../words";
 
 /** Whether a lane waits under a limit that these jobs use up. */
 function limitedBy({ task, queue, why }: WaitingLane, { jobs }: Stuck): boolean {

@@ -1,10 +1,11 @@
 import type { Holder } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
+import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import { quoteText } from "../../rules/sql-text";
 import type { Detector, Look } from "../detector";
 import { readHorizonHolders, type HorizonHolder } from "../horizon-holders";
-import { counted, jobHref } from "../words";
+import { jobHref } from "../words";
 
 const SEEN = "vacuum-blocked:seen";
 /** However young the holder is, this many finished jobs have left enough dead rows to slow claims. */

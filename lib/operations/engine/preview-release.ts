@@ -1,8 +1,9 @@
 import type { Queryable } from "../../../db/connection";
 import { engineHold, readIdentity, type Identity } from "../../config/identity";
-import { counted, listed } from "../../findings/words";
+import { listed } from "../../findings/words";
 import type { Count } from "../../model/api/common";
 import type { ReleasePreview } from "../../model/api/engine-state";
+import { counted } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 
 const COUNT_CAP = 10_000;

@@ -4,7 +4,7 @@ import { listed } from "../../findings/words";
 import { stopJobs } from "../../jobs/stop-jobs";
 import { bulkNoun, bulkVerb } from "../../model/bulk-effects";
 import { formatControl } from "../../model/controls";
-import { cameLater, countOf, sentences } from "../../model/effects";
+import { cameLater, counted, sentences } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import type { RemedyStep } from "../../model/remedy";
 import { confirmedIn, type IdSet } from "../../plans/id-set";
@@ -50,7 +50,7 @@ export async function runStep(call: StepCall, step: RemedyStep, plan?: string): 
       return killJobs(call, step.ids, confirmedRows(plan, intent, ["rows"])?.rows);
     case "bulk": {
       const bulk = await startBulk(call, step.request, confirmedForBulk(plan, intent));
-      const rows = countOf(bulk.total - bulk.skipped, bulkNoun(bulk));
+      const rows = counted(bulk.total - bulk.skipped, bulkNoun(bulk));
       return { did: sentences(`began to ${bulkVerb(bulk)} ${rows}`, cameLater(bulk.later)), bulkId: bulk.id };
     }
     case "change": {
@@ -98,7 +98,7 @@ function killJobs(
     const chosen = jobs.filter((job) => job.planned).map((job) => job.id);
     const { ended, requested } = await stopJobs(tx, chosen, "kill", actor);
     const ids = [...ended, ...requested];
-    const message = sentences(`Killed ${countOf(ids.length, "job")}`, cameLater(jobs.length - chosen.length));
+    const message = sentences(`Killed ${counted(ids.length, "job")}`, cameLater(jobs.length - chosen.length));
     const note = ids.length === 1 ? { target: ids[0] } : { detail: { message, ids } };
     if (ids.length > 0) await audit(tx, { action: "job.kill", ...note });
     return { did: message };

@@ -2,7 +2,7 @@ import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
 import { enqueueJobs } from "../../jobs/enqueue";
 import type { JobIds } from "../../model/api/jobs";
-import { countOf } from "../../model/effects";
+import { counted } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";
 import { SEND_TASK } from "../../model/config";
@@ -54,7 +54,7 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
     const tasks = [...new Set(requests.map((request) => request.task))];
     const { added, replaced } = await countFates(tx, requests, ids);
     const keysInUse = added < ids.length && {
-      message: `Added ${countOf(added, "job")} and replaced ${replaced}. Not stored, since the key is in use: ${ids.length - added - replaced}.`,
+      message: `Added ${counted(added, "job")} and replaced ${replaced}. Not stored, since the key is in use: ${ids.length - added - replaced}.`,
       added,
       replaced,
     };
