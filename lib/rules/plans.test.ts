@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { advanceFanOut } from "../fan-out/advance-fan-out";
 import { createEngine } from "../testing/engine";
 import { findingsApi } from "../testing/findings-api";
 import { startLocalConsole } from "../testing/local-console";
@@ -181,6 +182,25 @@ test.each([
     expect(await drained()).toEqual(EACH_STAGE_ONCE);
   },
 );
+
+test("no target is lost if the kills take a fan-out past its tolerance while the rule is being activated", async () => {
+  const { plan } = await rollOut(0);
+  let activation;
+  await sql.begin(async (node) => {
+    const [fan] = await node`select id from signalbox.fan_out where state = 'running' for update`;
+    await api.post("/rules/releases/deactivate", { hold: true, kill: true, plan });
+    activation = api.post("/rules/releases/activate", { rerun: true });
+    const [{ pid }] = await node`select pg_backend_pid() as pid`;
+    await until(
+      "the activation waits for the fan-out",
+      async () =>
+        (await sql`select from pg_stat_activity where ${pid}::int = any (pg_blocking_pids(pid))`).length > 0,
+    );
+    await advanceFanOut(node, fan.id);
+  });
+  await activation;
+  expect(await drained()).toEqual(EACH_STAGE_ONCE);
+});
 
 test("cancelling a parent in bulk says that it kills its running items, before and after", async () => {
   await rollOut();

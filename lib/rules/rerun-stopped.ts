@@ -50,6 +50,11 @@ export async function rerunStopped(
   name: string,
   confirmed?: IdSet,
 ): Promise<{ rerun: number; resumed: number }> {
+  // How a killed item goes on depends on whether its fan-out has stopped for it, so none may move meanwhile.
+  await tx`
+    select from signalbox.fan_out
+    where id = any (array(select parked_on from signalbox.job where state = 'parked' and rule = ${name} and waits_for = 'work-items'))
+    order by id for update`;
   // These go first, so that one which ends meanwhile is among the others.
   const unanswered = await tx<{ id: string }[]>`
     select id from (${stoppedJobs(tx, name)}) s where unanswered and ${confirmedIn(tx, confirmed)}`;
