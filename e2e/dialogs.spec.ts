@@ -92,3 +92,35 @@ test("focus returns to a row's menu after its dialog, or to the list if the row 
   await expect(page.getByText("There are no subscriptions")).toBeVisible();
   await expect(page.getByRole("region", { name: "0 subscriptions" })).toBeFocused();
 });
+
+test("a dialog's button stays under the pointer while it is pressed, and for the rest of a double click", async ({
+  page,
+  signalbox: { api },
+}) => {
+  const dialog = page.getByRole("dialog");
+  const save = dialog.getByRole("button", { name: "Set limits" });
+  await page.goto("/queues?q=mail");
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("limit queue mail");
+  await page.getByRole("option", { name: /^[^“]*queue mail$/ }).click();
+  await dialog.getByLabel("Jobs at once").fill("8");
+
+  await save.hover();
+  await page.mouse.down();
+  await api.patch("/queues/mail", { concurrency: 3, rateLimit: { max: 9, per: "1s" } });
+  await expect(dialog.getByText("Changed by"), "the dialog has more to show").toHaveCount(2);
+  await page.mouse.up();
+  await expect(dialog.getByRole("alert")).toContainText("Jobs at once: was changed to 3 by");
+
+  // The first click takes the alert away, and with it some of the dialog's height.
+  let answer!: () => void;
+  const answered = new Promise<void>((resolve) => (answer = resolve));
+  await page.route("**/api/v1/queues/mail", (route) => answered.then(() => route.continue()));
+  await save.click();
+  await expect(dialog.getByRole("alert")).toBeHidden();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await expect(save, "and no question about discarding the form").toBeFocused();
+  answer();
+  await expect(page.getByText("Queue mail: jobs at once 8 (was 3)", { exact: true })).toBeVisible();
+});

@@ -38,6 +38,7 @@ test.describe("with a node", () => {
 
     await span.fill("2 min");
     await api.patch("/queues/mail", { concurrency: 3, rateLimit: { max: 9, per: "1s" } });
+    await expect(dialog.getByText("Changed by")).toHaveCount(2);
     await save.dblclick({ delay: 60 });
     await expect(dialog.getByRole("alert")).toContainText("Starts: was changed to 9 per 1 s by");
     expect(await mail()).toMatchObject({ rateLimit: { max: 9, per: 1000 } });

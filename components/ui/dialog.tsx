@@ -6,6 +6,7 @@ import { Dialog as Radix } from "radix-ui";
 import { Fragment, useEffect, useState, type ReactNode } from "react";
 import { Button } from "./button";
 import { DialogBody } from "./dialog-body";
+import { DialogFooter } from "./dialog-footer";
 import { returnFocus, trackFocus } from "./return-focus";
 import { createStore, useStore } from "./store";
 import { DiscardQuestion, useUnsavedWork } from "./unsaved-work";
@@ -132,11 +133,7 @@ export function Dialog({
             onKeep={() => setAsking(false)}
           />
         )}
-        {footer && (
-          <div className="flex flex-wrap justify-end gap-2 border-t bg-canvas px-4 py-3 *:max-w-full [&>button]:h-auto [&>button]:min-h-8 [&>button]:whitespace-normal">
-            {footer}
-          </div>
-        )}
+        {footer && <DialogFooter>{footer}</DialogFooter>}
       </form>
       <Button
         variant="ghost"
