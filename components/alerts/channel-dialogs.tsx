@@ -4,10 +4,10 @@ import { useState, type ReactNode } from "react";
 import type { ChannelView } from "@/lib/model/api/alerts";
 import { FINDING_KINDS, type FindingKind } from "@/lib/model/api/findings";
 import { RUNBOOK } from "@/lib/model/runbook";
+import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox, Field, Input, Select } from "../ui/field";
-import { plural } from "../ui/format";
 
 type ChannelType = ChannelView["type"];
 

@@ -4,13 +4,13 @@ import type { ChannelTest, ChannelView, HeartbeatView } from "@/lib/model/api/al
 import type { Page } from "@/lib/model/api/common";
 import { formatDuration } from "@/lib/model/duration";
 import { RUNBOOK } from "@/lib/model/runbook";
+import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
 import { DataTable, type Column } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
-import { formatCount } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";

@@ -1,6 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AuditEntry } from "@/lib/model/api/audit";
+import { cutShort } from "@/lib/model/words";
 import { url } from "../api/url";
 import { JobLink, Link } from "../ui/link";
 import { formatTime } from "../ui/time";
@@ -30,7 +31,7 @@ export function WhatItDid({
     const link = typeof value === "string" && /^\d+$/.test(value) && linkTo(key, value);
     if (link) return link;
     const words = valueInWords(key, value, formatTime);
-    return whole || words.length <= MOST_IN_A_ROW ? words : `${words.slice(0, MOST_IN_A_ROW)}…`;
+    return whole ? words : cutShort(words, MOST_IN_A_ROW);
   }
   const message = typeof detail.message === "string" && detail.message;
   const part = whole ? "block" : "mr-3 inline-block max-w-[calc(100%-0.75rem)] truncate align-top";

@@ -1,5 +1,6 @@
 import { formatDuration } from "../../lib/model/duration";
-import { formatCount, sentenceCase } from "../ui/format";
+import { formatCount } from "../../lib/model/words";
+import { sentenceCase } from "../ui/format";
 
 const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 /** Settings that are stored in milliseconds, though their names do not say so. */

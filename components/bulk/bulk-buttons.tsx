@@ -3,9 +3,10 @@
 import { Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JobAction } from "@/lib/model/api/bulk";
+import { formatCount } from "@/lib/model/words";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
-import { formatCount, sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui/format";
 import type { Selection } from "../ui/selection";
 import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
 

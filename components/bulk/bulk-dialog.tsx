@@ -3,15 +3,15 @@
 import { useState, type ReactNode } from "react";
 import type { Bulk, BulkPreview, BulkRequest } from "@/lib/model/api/bulk";
 import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/model/bulk-effects";
-import { counted } from "@/lib/model/effects";
 import { readDecimal } from "@/lib/model/typed-input";
+import { counted, formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { usePreview } from "../plans/use-preview";
 import { Button } from "../ui/button";
 import { closeDialog, Dialog } from "../ui/dialog";
 import { Field, NumberInput } from "../ui/field";
-import { formatCount, sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { BulkProgress, StopButton, useBulk } from "./bulk-progress";

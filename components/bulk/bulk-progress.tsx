@@ -5,12 +5,12 @@ import { Square } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import type { Bulk } from "@/lib/model/api/bulk";
 import { BULK_DOING } from "@/lib/model/bulk-effects";
+import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
 import { showEffects, useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { RerunOutcomes } from "../deliveries/rerun-outcomes";
 import { Button } from "../ui/button";
-import { formatCount } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { ProgressBar } from "../ui/progress-bar";
 

@@ -4,7 +4,7 @@ import type { Change } from "@/lib/model/api/common";
 import type { LimitsView } from "@/lib/model/api/controls";
 import { formatDuration } from "@/lib/model/duration";
 import type { RateLimit } from "@/lib/model/settings";
-import { formatCount } from "../ui/format";
+import { formatCount } from "@/lib/model/words";
 import { ChangedBadge } from "./config-hint";
 
 interface LimitUseProps {

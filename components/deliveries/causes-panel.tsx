@@ -3,12 +3,12 @@
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { DeliverySummary } from "@/lib/model/api/deliveries";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { DataTable, type Column } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
-import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Time } from "../ui/time";

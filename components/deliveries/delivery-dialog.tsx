@@ -3,10 +3,10 @@
 import type { ReactNode } from "react";
 import type { Delivery } from "@/lib/model/api/deliveries";
 import type { DeliveryOrigin } from "@/lib/model/delivery-states";
+import { plural } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
 import { Dialog } from "../ui/dialog";
 import { Fact, Facts, None } from "../ui/figures";
-import { plural } from "../ui/format";
 import { JobLink } from "../ui/link";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";

@@ -3,10 +3,10 @@
 import { useEffect, type ReactNode } from "react";
 import type { Bulk } from "@/lib/model/api/bulk";
 import type { RerunOutcomes as Outcomes } from "@/lib/model/api/deliveries";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { closeDialog } from "../ui/dialog";
-import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
 
 const FOLLOW_MS = 500;

@@ -3,8 +3,9 @@
 import type { ReactNode } from "react";
 import type { Count } from "@/lib/model/api/common";
 import type { DeliverySummary } from "@/lib/model/api/deliveries";
+import { formatCount } from "@/lib/model/words";
 import { Segments } from "../ui/filter-bar";
-import { formatCount, sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui/format";
 
 export const UNDELIVERED = "failed,missed";
 /** In the page's URL these two stand beside the states. The API knows them as no filter, and as `late`. */

@@ -3,11 +3,11 @@
 import { ArrowDownToLine, ArrowRightToLine, SlidersHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/model/api/events";
+import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction, type Action } from "../api/use-action";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
-import { plural } from "../ui/format";
 import { EventSettingsDialog } from "./settings-dialog";
 
 /** Of one collector, or of all. */

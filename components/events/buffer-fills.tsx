@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import { formatBytes } from "@/lib/model/bytes";
 import type { CollectorView } from "@/lib/model/api/events";
 import type { BufferStatus } from "@/lib/model/collector";
-import { formatCount, sentenceCase } from "../ui/format";
+import { formatCount } from "@/lib/model/words";
+import { sentenceCase } from "../ui/format";
 
 /** Buffers that are yet to be made are drawn only up to this many in all. */
 const PLACES_DRAWN = 10;

@@ -3,9 +3,9 @@
 import { ArrowDownToLine, PowerOff } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/model/api/events";
+import { formatCount, plural } from "@/lib/model/words";
 import { Badge, StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
-import { formatCount, plural } from "../ui/format";
 import { NodeLink } from "../ui/link";
 import { Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";

@@ -3,8 +3,8 @@
 import { parseAsBoolean, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/model/api/events";
+import { plural } from "@/lib/model/words";
 import { Button } from "../ui/button";
-import { plural } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { CollectorPanel } from "./collector-panel";
 import { useCollectors } from "./use-events";

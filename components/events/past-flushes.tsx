@@ -4,9 +4,9 @@ import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { CollectorView, FlushView } from "@/lib/model/api/events";
 import { FLUSH_REASONS, type FlushReason } from "@/lib/model/collector";
+import { formatCount } from "@/lib/model/words";
 import { Badge } from "../ui/badge";
 import { Segments } from "../ui/filter-bar";
-import { formatCount } from "../ui/format";
 import { Duration, Time } from "../ui/time";
 import { REASONS } from "./wording";
 

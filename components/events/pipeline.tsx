@@ -3,7 +3,7 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { EventSettingsView, EventSummary } from "@/lib/model/api/events";
 import { formatDuration } from "@/lib/model/duration";
-import { formatCount, plural } from "../ui/format";
+import { formatCount, plural } from "@/lib/model/words";
 import { Duration, RelativeTime } from "../ui/time";
 import { RepeatingCountdown } from "./countdown";
 

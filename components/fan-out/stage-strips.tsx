@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { FanOutView, StageView } from "@/lib/model/api/fan-out";
-import { formatCount } from "../ui/format";
+import { formatCount } from "@/lib/model/words";
 import { TaskLink } from "../ui/link";
 import type { TargetFilters } from "./use-fan-out";
 

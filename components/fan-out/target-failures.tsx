@@ -1,11 +1,11 @@
 import { ListFilter } from "lucide-react";
 import type { ReactNode } from "react";
 import type { FanOutView, TargetFailures as Group } from "@/lib/model/api/fan-out";
+import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";
 import { Button } from "../ui/button";
 import type { Column } from "../ui/data-table";
-import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
 import type { TargetFilters } from "./use-fan-out";
 

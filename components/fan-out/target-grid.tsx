@@ -1,13 +1,13 @@
 import NextLink from "next/link";
 import type { ReactNode } from "react";
 import type { FanOutView, TargetView } from "@/lib/model/api/fan-out";
+import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { DataTable, type Column } from "../ui/data-table";
 import { None } from "../ui/figures";
 import { Segments } from "../ui/filter-bar";
-import { formatCount } from "../ui/format";
 import { Pager } from "../ui/pager";
 import { Panel } from "../ui/panel";
 import { Loaded, NoMatch } from "../ui/states";

@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 import type { JobStateReply } from "@/lib/model/api/jobs";
 import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
+import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { plural } from "../ui/format";
 
 interface JobProps {
   job: { id: string; name: string };

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Frame, Stack } from "@/lib/model/evidence";
-import { plural } from "../ui/format";
+import { plural } from "@/lib/model/words";
 import { Notice } from "../ui/notice";
 import { SourceLines } from "./source-lines";
 

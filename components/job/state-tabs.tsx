@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
 import type { JobCounts } from "@/lib/model/api/jobs";
 import type { JobState } from "@/lib/model/states";
+import { formatCount } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
 import { Segments, type Option } from "../ui/filter-bar";
-import { formatCount, sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui/format";
 import type { Filters } from "../ui/use-filters";
 
 /** Chooses among `states`, each with its count under the other filters. */

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { LookBack, TaskFigures } from "@/lib/model/api/look-back";
+import { formatCount } from "@/lib/model/words";
 import { DataTable, type Column } from "../ui/data-table";
 import { None } from "../ui/figures";
-import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Duration } from "../ui/time";

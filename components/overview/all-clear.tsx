@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
+import { formatCount, plural } from "@/lib/model/words";
 import { outage } from "../api/connection";
 import { useEngineState } from "../shell/use-engine-state";
-import { formatCount, plural } from "../ui/format";
 import { Link } from "../ui/link";
 import { Code, TONE_ICON } from "../ui/notice";
 import { useStore } from "../ui/store";

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import type { BacklogReason, QueueView } from "@/lib/model/api/queues";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";
 import { WaitingReason } from "../job/waiting-reason";
 import { DataTable, type Column } from "../ui/data-table";
-import { formatCount } from "../ui/format";
 import { Link, QueueLink } from "../ui/link";
 import { Panel } from "../ui/panel";
 import { Duration } from "../ui/time";

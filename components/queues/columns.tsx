@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import type { QueueView } from "@/lib/model/api/queues";
 import type { TaskView } from "@/lib/model/api/tasks";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";
 import { Badge } from "../ui/badge";
 import type { Column } from "../ui/data-table";
 import { None } from "../ui/figures";
-import { formatCount, formatRate } from "../ui/format";
+import { formatRate } from "../ui/format";
 import { Link, QueueLink, TaskLink } from "../ui/link";
 import { Duration } from "../ui/time";
 import { LimitsButton } from "./limits-panel";

@@ -4,6 +4,7 @@ import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Change } from "@/lib/model/api/common";
 import type { JobCounts } from "@/lib/model/api/jobs";
+import { formatCount } from "@/lib/model/words";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { patchControls } from "../controls/patch-controls";
@@ -11,7 +12,6 @@ import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { showDialog } from "../ui/dialog";
-import { formatCount } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { formatTime } from "../ui/time";
 

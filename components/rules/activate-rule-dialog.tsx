@@ -4,10 +4,10 @@ import { useState, type ReactNode } from "react";
 import type { RuleActivated } from "@/lib/model/api/rules";
 import { willDo } from "@/lib/model/effects";
 import { stoppedEffects } from "@/lib/model/rule-effects";
+import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox } from "../ui/field";
-import { plural } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { useRuleImpact } from "./use-rules";
 

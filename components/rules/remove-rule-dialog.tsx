@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 import type { RuleRemoved, RuleView } from "@/lib/model/api/rules";
+import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
-import { plural } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { useRuleImpact } from "./use-rules";

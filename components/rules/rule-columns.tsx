@@ -3,12 +3,13 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/model/api/rules";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { Badge, StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
 import type { Column } from "../ui/data-table";
 import { showDialog } from "../ui/dialog";
-import { formatCount, formatRate } from "../ui/format";
+import { formatRate } from "../ui/format";
 import { Link, TaskLink } from "../ui/link";
 import { ProgressBar } from "../ui/progress-bar";
 import { Duration, Time } from "../ui/time";

@@ -4,11 +4,11 @@ import NextLink from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";
 import type { Overview } from "@/lib/model/api/overview";
+import { formatCount } from "@/lib/model/words";
 import { pagePath, url } from "../api/url";
 import { useLoudFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";
 import { Badge } from "../ui/badge";
-import { formatCount } from "../ui/format";
 import { VIEWS } from "./views";
 
 function Tally({ path, overview }: { path: string; overview: Overview }): ReactNode {

@@ -4,12 +4,12 @@ import { useState, type ReactNode } from "react";
 import type { Backfill, Subscription } from "@/lib/model/api/subscriptions";
 import { inLabels } from "@/lib/model/field-labels";
 import { backfillCount, tellBackfill } from "@/lib/model/subscription-receipts";
+import { formatCount, plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { usePreview } from "../plans/use-preview";
 import { serverNow } from "../ui/clock";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { Checkbox, Field, Input } from "../ui/field";
-import { formatCount, plural } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { fromLocalInput, toLocalInput } from "../ui/time-filter";
 

@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 import type { Forecast } from "@/lib/model/api/subscriptions";
+import { formatCount, plural } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
 import { TimeChart, type ChartSeries } from "../charts/time-chart";
-import { formatCount, plural } from "../ui/format";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
 import { formatUtc } from "../ui/time";

@@ -1,6 +1,7 @@
 "use client";
 
 import { useMemo, type ReactNode } from "react";
+import { cutShort } from "@/lib/model/words";
 import { Field, Select } from "../ui/field";
 
 const ENCODINGS = {
@@ -46,10 +47,6 @@ function wordsIn(sample: Uint8Array, encoding: string): string {
   return [...new Set(telling.length > 0 ? telling : words)].join(" ");
 }
 
-function upTo(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
-}
-
 interface EncodingFieldProps {
   bytes: ArrayBuffer;
   encoding: string;
@@ -72,7 +69,7 @@ export function EncodingField({ bytes, encoding, onChange }: EncodingFieldProps)
       label="Encoding"
       hint={
         chosen
-          ? `It reads: ${upTo(chosen.words, 200)}`
+          ? `It reads: ${cutShort(chosen.words, 200)}`
           : "Choose the one in which the file's words look right."
       }
     >
@@ -80,7 +77,7 @@ export function EncodingField({ bytes, encoding, onChange }: EncodingFieldProps)
         <option value="">Choose…</option>
         {choices.map(({ value, label, words }) => (
           <option key={value} value={value}>
-            {label} ({value}): {upTo(words, 40)}
+            {label} ({value}): {cutShort(words, 40)}
           </option>
         ))}
       </Select>

@@ -3,8 +3,8 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { describeCounts, type ImportProblem, type ImportResult } from "@/lib/model/api/subscription-import";
+import { formatCount, plural } from "@/lib/model/words";
 import { Badge } from "../ui/badge";
-import { formatCount, plural } from "../ui/format";
 import { Code, Notice } from "../ui/notice";
 
 const PROBLEMS_SHOWN = 1000;

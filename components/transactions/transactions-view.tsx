@@ -3,6 +3,7 @@
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Transaction } from "@/lib/model/api/transactions";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
@@ -10,7 +11,6 @@ import { JobName } from "../job/job-name";
 import { RunningActions } from "../job/running-actions";
 import { Badge } from "../ui/badge";
 import { type Column } from "../ui/data-table";
-import { formatCount } from "../ui/format";
 import { Link, NodeLink, RuleLink, TaskLink } from "../ui/link";
 import { Page } from "../ui/page";
 import { PagedTable } from "../ui/paged-table";

@@ -1,8 +1,8 @@
 "use client";
 
 import { useMemo, useState, type ReactNode } from "react";
+import { formatCount } from "@/lib/model/words";
 import { Button } from "./button";
-import { formatCount } from "./format";
 import { indentJson } from "./json-tokens";
 
 // A payload may be 1 MiB, and that many spans would freeze the page.

@@ -3,12 +3,13 @@
 import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { shownState, type NodeView } from "@/lib/model/api/nodes";
+import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";
 import { showDialog } from "../ui/dialog";
-import { plural, sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui/format";
 import { Notice } from "../ui/notice";
 import { useNodes } from "./use-nodes";
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { shownState, type NodeView } from "@/lib/model/api/nodes";
+import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { StateBadge } from "../ui/badge";
 import { Fact, Facts } from "../ui/figures";
-import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
 import { Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";

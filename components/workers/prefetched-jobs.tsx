@@ -2,10 +2,10 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { WorkerStatus } from "@/lib/model/node-status";
 import { strandsJobs } from "@/lib/model/stranded";
+import { formatCount } from "@/lib/model/words";
 import { jobUrl, url } from "../api/url";
 import { useTaskColor } from "../charts/use-task-color";
 import { useNow } from "../ui/clock";
-import { formatCount } from "../ui/format";
 import { Link } from "../ui/link";
 
 const DRAWN = 4;

@@ -2,11 +2,11 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
 import type { WorkerSpan, WorkerStatus } from "@/lib/model/node-status";
+import { plural } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { RangeSelect } from "../charts/range-select";
 import { useLookBack } from "../charts/use-look-back";
 import { useNow } from "../ui/clock";
-import { plural } from "../ui/format";
 import { formatTime } from "../ui/time";
 
 export const TIMELINE_MS = 120_000;

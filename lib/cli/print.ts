@@ -65,11 +65,6 @@ export function indented(lines: readonly string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
 }
 
-/** "1 job", "2,000 jobs". */
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
-}
-
 export function since(time: string): string {
   return formatDuration(Math.max(0, Date.now() - Date.parse(time)));
 }

@@ -1,3 +1,5 @@
+import { formatCount } from "../model/words";
+
 export interface Progress {
   /** "Killing jobs: 500 of 2,000 (25%)" */
   show(this: void, doing: string, done: number, total: number): void;
@@ -17,7 +19,7 @@ export function createProgress(): Progress {
       const at = performance.now();
       if (done >= total || (doing === last.doing && at - last.at < (isTTY ? REDRAW_MS : NEW_LINE_MS))) return;
       last = { doing, at };
-      const figures = `${done.toLocaleString("en-US")} of ${total.toLocaleString("en-US")}`;
+      const figures = `${formatCount(done)} of ${formatCount(total)}`;
       const line = `${doing}: ${figures} (${Math.floor((100 * done) / total)}%)`;
       process.stderr.write(isTTY ? `\r\x1b[K${line}` : `${line}\n`);
     },

@@ -5,6 +5,7 @@ import { makePartitions } from "../jobs/partitions";
 import { requeueJobs } from "../jobs/requeue-jobs";
 import type { JobError } from "../model/evidence";
 import type { FanOutCounts } from "../model/fan-out";
+import { formatCount } from "../model/words";
 import { resumeFanOut } from "./rerun-targets";
 import { countsOf, type StoredFanOut } from "./stored-fan-out";
 
@@ -17,11 +18,10 @@ export interface Parent {
 
 function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | null): JobError | undefined {
   if (failed <= (tolerate ?? 0)) return undefined;
-  const count = (value: number): string => value.toLocaleString("en");
   const parts = [
-    `${count(failed)} of ${count(total)} targets failed`,
-    tolerate !== null && `more than the ${count(tolerate)} tolerated`,
-    cancelled > 0 && `and ${count(cancelled)} ${cancelled === 1 ? "was" : "were"} cancelled`,
+    `${formatCount(failed)} of ${formatCount(total)} targets failed`,
+    tolerate !== null && `more than the ${formatCount(tolerate)} tolerated`,
+    cancelled > 0 && `and ${formatCount(cancelled)} ${cancelled === 1 ? "was" : "were"} cancelled`,
   ];
   return { name: "FanOutError", message: parts.filter(Boolean).join(", ") };
 }

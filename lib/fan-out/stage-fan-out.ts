@@ -4,6 +4,7 @@ import { SignalboxError } from "../model/errors";
 import { toJsonText } from "../model/json-text";
 import { LIMITS } from "../model/limits";
 import { strictObject, validate, wholeNumber } from "../model/validate";
+import { formatCount } from "../model/words";
 
 const BATCH_TARGETS = 10_000;
 const BATCH_BYTES = 4 * 2 ** 20;
@@ -74,10 +75,10 @@ async function storeTargets(
 }
 
 function tooMany(most: number): SignalboxError {
-  const limit = `the limit of ${LIMITS.fanOutItems.toLocaleString("en")} work items`;
+  const limit = `the limit of ${formatCount(LIMITS.fanOutItems)} work items`;
   return new SignalboxError(
     "too_large",
-    `ctx.fanOut: targets: more than ${most.toLocaleString("en")} through these stages are past ${limit}`,
+    `ctx.fanOut: targets: more than ${formatCount(most)} through these stages are past ${limit}`,
   );
 }
 

@@ -1,9 +1,10 @@
 import type { Holder } from "../model/api/findings";
 import { SEND_TASK } from "../model/config";
-import { counted, willDo } from "../model/effects";
+import { willDo } from "../model/effects";
 import { previewed, type Offer, type RemedyStep } from "../model/remedy";
 import { deactivationEffects } from "../model/rule-effects";
 import { WRITE_TASK } from "../model/sync";
+import { counted } from "../model/words";
 import type { Look } from "./detector";
 import { countWaiting, waitingLanes } from "./reads/lanes";
 import { runningJobs, type RunningJob, type Some } from "./reads/running";

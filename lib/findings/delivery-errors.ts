@@ -1,4 +1,4 @@
-import { counted } from "../model/effects";
+import { counted } from "../model/words";
 import { listed } from "./words";
 
 /** Of the deliveries in one finding, those whose errors differ only in numbers. */

@@ -1,7 +1,7 @@
 import type { Evidence, Fact, Holder, Subject } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
-import { counted } from "../model/effects";
 import type { Offer } from "../model/remedy";
+import { counted } from "../model/words";
 import type { Harm } from "../model/worst-moment";
 import { holderRemedy, stopRemedies } from "./culprit-remedies";
 import type { Look } from "./detector";

@@ -1,7 +1,7 @@
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";
-import { counted } from "../model/effects";
 import { previewed, type Offer } from "../model/remedy";
+import { counted } from "../model/words";
 import { ERRORS_TOLD, tellErrors, type SharedError } from "./delivery-errors";
 import type { Look, Observation } from "./detector";
 import { listed } from "./words";

@@ -2,7 +2,7 @@ import type { BacklogSummary } from "../jobs/backlog";
 import type { Evidence, Fact } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";
-import { counted } from "../model/effects";
+import { counted } from "../model/words";
 import type { LaneName } from "./reads/lanes";
 import { listed } from "./words";
 

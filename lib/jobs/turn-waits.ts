@@ -2,6 +2,7 @@ import type { Queryable } from "../../db/connection";
 import { formatDuration } from "../model/duration";
 import type { WaitingFor } from "../model/job";
 import type { JobState } from "../model/states";
+import { formatCount } from "../model/words";
 
 interface TurnWait {
   id: string;
@@ -36,10 +37,9 @@ function describe({
       cause: null,
     };
   }
-  const count = (value: number): string => value.toLocaleString("en");
   const message = stopping
-    ? `Too many targets have failed (${count(failed)}). Waiting for the ${count(inFlight)} in flight to end`
-    : `Waiting for its work items: ${count(ended)} of ${count(total)} targets have ended, and ${count(inFlight)} are in flight`;
+    ? `Too many targets have failed (${formatCount(failed)}). Waiting for the ${formatCount(inFlight)} in flight to end`
+    : `Waiting for its work items: ${formatCount(ended)} of ${formatCount(total)} targets have ended, and ${formatCount(inFlight)} are in flight`;
   return { reason: "work-items", message, cause: null };
 }
 

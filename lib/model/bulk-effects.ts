@@ -1,5 +1,6 @@
 import type { Bulk, BulkAction, BulkPreview, BulkTargetName } from "./api/bulk";
-import { cameLater, counted, hasDone, sentences, type Effect, type Verb } from "./effects";
+import { cameLater, hasDone, sentences, type Effect, type Verb } from "./effects";
+import { counted, formatCount } from "./words";
 
 interface Kind {
   target: BulkTargetName;
@@ -36,16 +37,15 @@ export function bulkEffects(kind: Kind, rows: number, workItems = 0): Effect[] {
 /** "Skips 4 of the 9 that match. Already rerun: 3. Subscription deleted: 1." */
 export function skipsPreview({ total, skipped, skips }: BulkPreview): string {
   if (skipped === 0) return "";
-  const format = (count: number): string => count.toLocaleString("en-US");
   return sentences(
-    `Skips ${format(skipped)} of the ${format(total)} that match`,
-    ...skips.map(({ reason, count }) => `${reason}: ${format(count)}`),
+    `Skips ${formatCount(skipped)} of the ${formatCount(total)} that match`,
+    ...skips.map(({ reason, count }) => `${reason}: ${formatCount(count)}`),
   );
 }
 
 export function bulkReceipt(bulk: Omit<Bulk, "message"> & Kind): string {
   const { state, total, done, skipped, later, workItems, error } = bulk;
-  const untouched = Math.max(0, total - done - skipped).toLocaleString("en-US");
+  const untouched = formatCount(Math.max(0, total - done - skipped));
   return sentences(
     hasDone(bulkEffects(bulk, done, workItems)) ||
       (state === "running" ? "Nothing is done yet" : `No ${bulkNoun(bulk)} was touched`),

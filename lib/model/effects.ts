@@ -1,3 +1,5 @@
+import { counted, formatCount } from "./words";
+
 // The words for what an action will do and has done. Previews, receipts and audit rows all come from here.
 
 const VERBS = {
@@ -17,14 +19,6 @@ export type Verb = keyof typeof VERBS;
 
 export type Effect = readonly [verb: Verb, count: number, noun: string];
 
-const conjunction = new Intl.ListFormat("en-GB");
-
-/** "1 job", "1,200 jobs", and "10,000+ jobs" for a count that stopped at a cap. */
-export function counted(count: number, noun: string, capped = false): string {
-  const plural = noun.endsWith("y") ? `${noun.slice(0, -1)}ies` : `${noun}s`;
-  return `${count.toLocaleString("en-US")}${capped ? "+" : ""} ${count === 1 ? noun : plural}`;
-}
-
 function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
@@ -38,7 +32,7 @@ function describe(effects: readonly Effect[], word: (verb: Verb) => string): str
     const rows = counted(count, noun);
     return all[index - 1]?.[0] === verb ? rows : `${word(verb)} ${rows}`;
   });
-  return capitalised(conjunction.format(clauses));
+  return capitalised(new Intl.ListFormat("en-GB").format(clauses));
 }
 
 /** "Kill 8 running jobs and cancel 12 triggers", or "" if nothing is touched. */
@@ -58,6 +52,6 @@ export function sentences(...texts: (string | false | undefined)[]): string {
 
 /** For rows that an action did not touch, since they were not in its plan. */
 export function cameLater(count: number, fate = "left alone"): string {
-  const more = `${count.toLocaleString("en-US")} more`;
+  const more = `${formatCount(count)} more`;
   return count > 0 ? `${more} came after the preview, and ${count === 1 ? "is" : "are"} ${fate}` : "";
 }

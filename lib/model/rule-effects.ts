@@ -1,5 +1,6 @@
 import type { DeactivateRule, RuleActivated, RuleDeactivated, RuleImpact, RuleRemoved } from "./api/rules";
-import { cameLater, counted, hasDone, sentences, type Effect } from "./effects";
+import { cameLater, hasDone, sentences, type Effect } from "./effects";
+import { counted, formatCount } from "./words";
 
 type Counts = Omit<RuleImpact, "plan">;
 type Receipt<Reply> = Omit<Reply, "message">;
@@ -41,7 +42,7 @@ export function deactivationReceipt(
       ["hold", held - heldItems, "trigger"],
       ["hold", heldItems, "work item"],
     ]),
-    later > 0 && `Of those held, ${later.toLocaleString("en-US")} came after the preview`,
+    later > 0 && `Of those held, ${formatCount(later)} came after the preview`,
     stopping > 0 && `Waiting for a node to stop ${counted(stopping, noun)}`,
     running > 0 && activatedBy === null && `Left ${counted(running, `running ${noun}`)} to finish`,
   );

@@ -1,6 +1,7 @@
 import { describeCounts, type ImportResult } from "./api/subscription-import";
 import type { Backfill, Steered } from "./api/subscriptions";
-import { cameLater, counted, sentences } from "./effects";
+import { cameLater, sentences } from "./effects";
+import { counted, formatCount } from "./words";
 
 /** What a pause or a resume did to the deliveries that were under way, or "". */
 export function tellSteered(done: Steered): string {
@@ -25,7 +26,7 @@ export function backfillCount({ created, rerun, resent }: Backfill): number {
 export function tellBackfill(done: Backfill): string {
   return sentences(
     `Started ${counted(backfillCount(done), "delivery")}`,
-    done.resent > 0 && `${done.resent.toLocaleString("en-US")} may be second copies`,
+    done.resent > 0 && `${formatCount(done.resent)} may be second copies`,
     cameLater(done.later),
   );
 }

@@ -1,4 +1,5 @@
 import { messageOf, SignalboxError } from "./errors";
+import { cutShort } from "./words";
 
 // Readers of what a person typed into a form, a CSV cell or a flag. Each returns the one thing that the text can mean,
 // or throws an `invalid` error. With `field`, the message starts with that name, as the API's own refusals do.
@@ -8,7 +9,7 @@ function refusal(problem: string, field?: string): SignalboxError {
 }
 
 function quoted(text: string): string {
-  return `"${text.length > 40 ? `${text.slice(0, 40)}…` : text}"`;
+  return `"${cutShort(text, 40)}"`;
 }
 
 const UNITS: [RegExp, number][] = [

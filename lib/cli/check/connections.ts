@@ -3,7 +3,7 @@ import { isPooled } from "../../../db/session/probe";
 import type { ConfigData } from "../../model/config";
 import { hasSyncRules } from "../../model/config-sync";
 import { FOREGROUND } from "../../model/sync";
-import { counted } from "../print";
+import { counted } from "../../model/words";
 import { remarksOn, type Remark } from "./remark";
 
 // The ceilings of docs/architecture.md, "Connections".

@@ -1,11 +1,11 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import type { RuleDefinition } from "../../model/config-rules";
 import { isSignalboxError, messageOf } from "../../model/errors";
+import { counted } from "../../model/words";
 import { functionName } from "../../rules/names";
 import { checkRule, type ResolvedRule } from "../../rules/resolve-rule";
 import { replicationAdvice } from "../../rules/rule-problems";
 import { isSubscribed } from "../../rules/trigger-health";
-import { counted } from "../print";
 import { remarksOn, type Remark } from "./remark";
 
 type CheckedRule = Omit<ResolvedRule, "selectList">;

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import type { ConfigData } from "../../model/config";
 import { didYouMean } from "../../model/suggest";
-import { counted } from "../print";
+import { counted } from "../../model/words";
 import { remarksOn, type Remark } from "./remark";
 
 interface Orphans {

@@ -1,6 +1,7 @@
 import { loadConfig } from "../../config/load";
 import type { ConfigData } from "../../model/config";
 import { isSignalboxError } from "../../model/errors";
+import { counted } from "../../model/words";
 import { checkConnections, type Fleet } from "../check/connections";
 import { checkHold } from "../check/hold";
 import { remarksOn, type Remark } from "../check/remark";
@@ -12,7 +13,7 @@ import { configPath } from "../../config/find-config";
 import type { ConfigFlags, DatabaseFlags } from "../flags";
 import { runToEnd, type Lifetime } from "../lifetime";
 import { openUnmigrated } from "../open-database";
-import { counted, printReply, table } from "../print";
+import { printReply, table } from "../print";
 import { keepStdoutForResult, withoutPasswords } from "../report";
 
 type Flags = ConfigFlags & DatabaseFlags & Fleet & { json?: boolean };

@@ -1,8 +1,9 @@
 import type { JobAction } from "../../model/api/bulk";
 import type { JobStateReply } from "../../model/api/jobs";
+import { counted } from "../../model/words";
 import { numberOf } from "../flags";
 import { withApi, type ApiFlags } from "../local-api";
-import { counted, printReply } from "../print";
+import { printReply } from "../print";
 import { actInBulk, onlyId, type BulkFlags } from "./bulk";
 
 const STOPS = {

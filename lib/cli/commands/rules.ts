@@ -10,8 +10,9 @@ import {
 import { formatDuration } from "../../model/duration";
 import { willDo } from "../../model/effects";
 import { deactivationEffects } from "../../model/rule-effects";
+import { counted } from "../../model/words";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
-import { counted, details, printPage, printReply } from "../print";
+import { details, printPage, printReply } from "../print";
 
 function waitingOf({ waiting }: RuleView): string {
   return `${waiting.count}${waiting.capped ? "+" : ""}`;

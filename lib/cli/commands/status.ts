@@ -3,11 +3,12 @@ import type { EngineState } from "../../model/api/engine-state";
 import type { Finding } from "../../model/api/findings";
 import type { NodeView } from "../../model/api/nodes";
 import type { QueueView } from "../../model/api/queues";
+import { counted } from "../../model/words";
 import { readRedactor } from "../../operations/redaction/read-redactor";
 import { engineStateLines } from "../engine-state-lines";
 import { findingLines, type Unrecorded } from "../finding-lines";
 import { withApi, type ApiFlags, type LocalApi } from "../local-api";
-import { counted, printReply } from "../print";
+import { printReply } from "../print";
 import { queueTable } from "./list-controls";
 import { nodeTable } from "./nodes";
 

@@ -12,10 +12,11 @@ import type { Subscription, SubscriptionCounts } from "../../model/api/subscript
 import { destinationTarget } from "../../model/destination";
 import { messageOf, SignalboxError, type ErrorCode } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
+import { counted } from "../../model/words";
 import { printable, printableLines } from "../../runtime/printable";
 import { describeProblem } from "../../subscriptions/csv/import-error";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
-import { counted, printJson, printReply, table } from "../print";
+import { printJson, printReply, table } from "../print";
 import { say } from "../report";
 
 type Filters = { search?: string; task?: string };

@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Queryable } from "../../../db/connection";
-import { counted } from "../../model/effects";
+import { counted } from "../../model/words";
 import { writeAudit } from "../../operations/audit/write-audit";
 import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
 import { databaseTime } from "../../subscriptions/record-occurrences";

@@ -1,5 +1,6 @@
 import { enqueueJobs } from "../../jobs/enqueue";
 import { stopJobs } from "../../jobs/stop-jobs";
+import { formatCount } from "../../model/words";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
 
@@ -22,7 +23,7 @@ function patchDrill(
         select coalesce(f.completed + f.failed, 0) as ended, coalesce(f.total, 1000) as total
         from signalbox.job j left join signalbox.fan_out f on f.id = j.parked_on
         where j.task = 'patch-hosts' and j.payload ->> 'handOff' = ${String(handOff)}`;
-      if (live) return `${live.ended.toLocaleString("en")} of ${live.total.toLocaleString("en")} hosts done`;
+      if (live) return `${formatCount(live.ended)} of ${formatCount(live.total)} hosts done`;
       return web.broken.has(path) ? "10 disks are full" : null;
     },
     mend: {

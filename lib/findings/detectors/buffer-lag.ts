@@ -5,8 +5,8 @@ import type { Fact } from "../../model/api/findings";
 import type { DropCause } from "../../model/collector";
 import { eventSettingFields, worstCase, type EventSettings } from "../../model/config-events";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import type { Offer } from "../../model/remedy";
+import { counted, formatCount } from "../../model/words";
 import type { Detector, Look } from "../detector";
 import { groupBy } from "../reads/running";
 import { listed } from "../words";
@@ -144,7 +144,7 @@ export const bufferLag: Detector = {
         : "Staged events are not being moved to the event table. A lock on it, or a slow database, can do that.";
     const summary = [
       drop &&
-        `Collector ${drop.collector ?? "(gone)"} is dropping events, ${drop.count.toLocaleString("en-US")} so far, because ${DROPPED_BECAUSE[drop.cause]}.`,
+        `Collector ${drop.collector ?? "(gone)"} is dropping events, ${formatCount(drop.count)} so far, because ${DROPPED_BECAUSE[drop.cause]}.`,
       lagging && why,
       lagging &&
         waiting > 0 &&

@@ -1,8 +1,8 @@
 import { REDIRECT } from "../../destinations/delivery-error";
 import type { GuiltyCode, Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
-import { counted } from "../../model/effects";
 import { previewed } from "../../model/remedy";
+import { counted } from "../../model/words";
 import { guiltyCode, placeOf, type Failure } from "../commonest-error";
 import { tellErrors } from "../delivery-errors";
 import type { Detector, Look, Observation } from "../detector";

@@ -1,8 +1,8 @@
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
+import { counted, formatCount } from "../../model/words";
 import { placeOf, readCommonestError, type CommonError } from "../commonest-error";
 import type { Detector, Look, Observation } from "../detector";
 import { latestRate, readRuns, readSuspectDeploy, type Rate, type Run } from "../failure-rates";
@@ -104,7 +104,7 @@ async function observe(look: Look, runs: Failing[]): Promise<Observation[]> {
   const detail = `${what && !timedOut ? `, ${how} "${what}"` : ""}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
   const lost = counted(failedJobs, sync ? "write" : "job", failedJobs === COUNT_CAP);
   const summary = [
-    `${named(subject)} has ${verb} ${failed.toLocaleString("en-US")} of its last ${counted(attempts, "attempt")}${detail}.`,
+    `${named(subject)} has ${verb} ${formatCount(failed)} of its last ${counted(attempts, "attempt")}${detail}.`,
     failedJobs > 0
       ? `${lost} ${failedJobs === 1 ? "has" : "have"} failed for good.`
       : "Its jobs are being retried.",

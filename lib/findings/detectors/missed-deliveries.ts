@@ -1,8 +1,8 @@
 import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
+import { counted } from "../../model/words";
 import type { Detector, Look, Observation } from "../detector";
 import { retriedDeliveries } from "../retried-deliveries";
 import { listed } from "../words";

@@ -1,8 +1,8 @@
 import type { Fact } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
-import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
 import { didYouMean } from "../../model/suggest";
+import { counted } from "../../model/words";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
 import { allNodes, liveNodes } from "../reads/nodes";

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
+import { counted } from "../../model/words";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes } from "../reads/lanes";
 import { allNodes, declaresLane, liveNodes, type SeenNode } from "../reads/nodes";

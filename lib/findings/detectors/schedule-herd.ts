@@ -1,7 +1,7 @@
 import type { Fact } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
+import { counted } from "../../model/words";
 import { readHerds } from "../../subscriptions/herds";
 import type { Detector } from "../detector";
 

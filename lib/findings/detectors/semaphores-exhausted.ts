@@ -1,8 +1,8 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import { besidesPlaces } from "../../model/pool-use";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
+import { counted } from "../../model/words";
 import { addWorkers } from "../culprit-remedies";
 import { behindSentence, culpritHarm, describeCulprit, whereClause } from "../describe-culprit";
 import type { Detector } from "../detector";

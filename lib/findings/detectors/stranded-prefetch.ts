@@ -1,7 +1,7 @@
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import { countIdle } from "../../model/stranded";
+import { counted } from "../../model/words";
 import type { Detector, Observation } from "../detector";
 import { liveNodes } from "../reads/nodes";
 import { groupBy, runningJobs } from "../reads/running";

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
+import { counted } from "../../model/words";
 import { behindSentence, culpritHarm, describeCulprit, whereClause } from "../describe-culprit";
 import type { Detector, Look, Observation } from "../detector";
 import { readHold } from "../pool-hold";

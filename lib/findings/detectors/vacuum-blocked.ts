@@ -1,7 +1,7 @@
 import type { Holder } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
-import { counted } from "../../model/effects";
 import { previewed, type Offer } from "../../model/remedy";
+import { counted } from "../../model/words";
 import { quoteText } from "../../rules/sql-text";
 import type { Detector, Look } from "../detector";
 import { readHorizonHolders, type HorizonHolder } from "../horizon-holders";

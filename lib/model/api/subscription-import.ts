@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatCount } from "../words";
 import { steeredSchema } from "./subscriptions";
 import { strictObject } from "../validate";
 import { booleanParam } from "./common";
@@ -64,7 +65,7 @@ export type ImportResult = z.infer<typeof importResultSchema>;
 /** "2 new, 1 changed and 40 unchanged": the words of the preview, the receipt and the audit row. */
 export function describeCounts({ created, changed, unchanged, skipped }: ImportResult): string {
   const counts = Object.entries({ new: created, changed, unchanged, ...(skipped > 0 && { skipped }) }).map(
-    ([word, count]) => `${count.toLocaleString("en-US")} ${word}`,
+    ([word, count]) => `${formatCount(count)} ${word}`,
   );
   return `${counts.slice(0, -1).join(", ")} and ${counts.at(-1)}`;
 }

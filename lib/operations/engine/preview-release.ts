@@ -3,8 +3,8 @@ import { engineHold, readIdentity, type Identity } from "../../config/identity";
 import { listed } from "../../findings/words";
 import type { Count } from "../../model/api/common";
 import type { ReleasePreview } from "../../model/api/engine-state";
-import { counted } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
+import { counted } from "../../model/words";
 
 const COUNT_CAP = 10_000;
 

@@ -15,6 +15,7 @@ import { SignalboxError } from "../../model/errors";
 import { toJsonText } from "../../model/json-text";
 import type { Redactor } from "../../model/masking/redactor";
 import type { SubscriptionInput, SubscriptionPatch } from "../../model/subscription";
+import { cutShort } from "../../model/words";
 import { createSubscription, updateSubscription } from "../../subscriptions/save-subscription";
 import {
   noSuchSubscription,
@@ -80,7 +81,7 @@ function shownValue(field: EditedField, value: unknown): string {
   if (field === "spread" || field === "deadline") return formatDuration(value as number);
   if (value === null && field !== "params") return "nothing";
   const text = field === "params" ? JSON.stringify(value) : `"${[value].flat().join(", ")}"`;
-  return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text;
+  return cutShort(text, SHOWN_LENGTH);
 }
 
 /** Params are compared as their editor saw them, which is redacted. */
