@@ -1,4 +1,4 @@
-import { CronPattern, type CronOptions } from "croner";
+import { Cron, CronPattern, type CronOptions } from "croner";
 
 /**
  * croner's defaults refuse `5/15`, and skip a listed time such as the midnight of `0 23,0 * * *` when the
@@ -58,7 +58,7 @@ function unwrap(range: string, cycle: Cycle): string {
 }
 
 /** An expression as croner takes it, which is with no range that wraps around. */
-export function withoutWrapping(cron: string): string {
+function withoutWrapping(cron: string): string {
   return fieldsOf(cron)
     .map((field, index, { length }) => {
       const cycle = CYCLES[length - 1 - index];
@@ -70,4 +70,9 @@ export function withoutWrapping(cron: string): string {
 /** The one reading of an expression, which its runs, its description and the forecast all follow. It may throw. */
 export function readCron(cron: string): CronPattern {
   return new CronPattern(withoutWrapping(cron), undefined, CRON_OPTIONS);
+}
+
+/** The same reading, on the clocks of a zone or at a fixed offset. It may throw. */
+export function cronOn(cron: string, clocks: Pick<CronOptions, "timezone" | "utcOffset">): Cron {
+  return new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, ...clocks });
 }

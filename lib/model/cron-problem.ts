@@ -1,6 +1,5 @@
-import { Cron } from "croner";
 import { intervalProblem } from "./cron-interval";
-import { CRON_OPTIONS, fieldsOf, readCron, WEEKDAY_NAMES, withoutWrapping } from "./cron-pattern";
+import { cronOn, fieldsOf, readCron, WEEKDAY_NAMES } from "./cron-pattern";
 import { messageOf } from "./errors";
 
 // Other schedulers give other meanings to the same text. What could be theirs is refused, with the line that says
@@ -188,7 +187,7 @@ function readingProblem(cron: string): string | undefined {
   // croner would take text with a colon as a date to run at once.
   if ((!nickname && length !== 5 && length !== 6) || cron.includes(":")) return FIELDS_HINT;
   try {
-    const pattern = new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, timezone: "UTC" });
+    const pattern = cronOn(cron, { timezone: "UTC" });
     return pattern.nextRun(new Date(0)) ? undefined : "never fires: no date fits it";
   } catch (error) {
     const message = messageOf(error)

@@ -1,6 +1,5 @@
-import { Cron } from "croner";
 import { z } from "zod";
-import { CRON_OPTIONS, withoutWrapping } from "./cron-pattern";
+import { cronOn } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";
 import { timezoneProblem } from "./timezone-problem";
 
@@ -14,7 +13,7 @@ export type NextOccurrence = (after: Date) => Date | null;
 
 /** Throws if the expression or the zone cannot be read. */
 export function occurrencesOf({ cron, timezone }: Schedule): NextOccurrence {
-  const pattern = new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, timezone });
+  const pattern = cronOn(cron, { timezone });
   return (after) => pattern.nextRun(after);
 }
 

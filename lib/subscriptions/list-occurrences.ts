@@ -1,6 +1,5 @@
-import { Cron } from "croner";
 import { occurrencesOf, type NextOccurrence, type Schedule } from "../model/cron";
-import { CRON_OPTIONS, withoutWrapping } from "../model/cron-pattern";
+import { cronOn } from "../model/cron-pattern";
 import { wallClock } from "./placeholders";
 
 const HOUR_MS = 3_600_000;
@@ -16,7 +15,7 @@ export interface Range {
 
 /** Whether a range surely holds more than `limit`. It counts on the wall clock, which needs no zone and is ten times as quick. */
 export function holdsMoreThan(limit: number, { cron, timezone }: Schedule, { from, to }: Range): boolean {
-  const pattern = new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, utcOffset: 0 });
+  const pattern = cronOn(cron, { utcOffset: 0 });
   const { date, time } = wallClock(from, timezone);
   let at: Date | null = new Date(`${date}T${time}Z`);
   // The clocks may have gone back meanwhile.
