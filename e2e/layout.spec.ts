@@ -107,10 +107,11 @@ test("with long names, each row's name and actions, and each dialog's buttons, a
   await expectButtonsInSight(dialog);
 });
 
-test("a toast covers no row's buttons", async ({ page, signalbox }) => {
+test("a toast covers no row's buttons, also on a page that is scrolled down", async ({ page, signalbox }) => {
   await signalbox.startNode("north");
   await page.goto("/queues");
-  await page.getByRole("button", { name: "Pause", exact: true }).first().click();
+  const tasks = page.getByRole("table", { name: "Tasks", exact: true });
+  await tasks.getByRole("button", { name: "Pause", exact: true }).first().click();
   await page.getByRole("dialog").locator("[type=submit]").click();
   const toast = page.getByRole("region", { name: /Notifications/ }).getByRole("listitem");
   // The pointer keeps it open.
@@ -118,6 +119,7 @@ test("a toast covers no row's buttons", async ({ page, signalbox }) => {
 
   for (const width of [1366, 1280, 1024, 390]) {
     await page.setViewportSize({ width, height: 720 });
+    await tasks.getByRole("row").last().scrollIntoViewIfNeeded();
     await toast.hover();
     const covered = await toast.evaluate((element) => {
       const box = element.getBoundingClientRect();

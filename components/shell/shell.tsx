@@ -43,7 +43,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         data-stale={stale || undefined}
         className={clsx("lg:flex", stale && "*:grayscale")}
       >
-        <div className="shrink-0 bg-surface max-lg:border-b lg:w-50 lg:border-r">
+        <div className="shrink-0 bg-surface max-lg:sticky max-lg:top-12 max-lg:z-20 max-lg:border-b lg:w-50 lg:border-r">
           <Nav />
         </div>
         <main

@@ -30,7 +30,7 @@ export function Toasts(): ReactNode {
           </Toast.Root>
         );
       })}
-      {/* Clear of rows' names and buttons: between the two, or over the header where there is no room. */}
+      {/* Clear of rows' names and buttons: between the two, or over the header and links where there is no room. */}
       <Toast.Viewport className="fixed z-40 flex w-96 max-w-[calc(100vw-1.5rem)] flex-col gap-2 max-lg:top-1 max-lg:left-3 lg:bottom-3 lg:left-[max(25.5rem,50%-12rem)]" />
     </Toast.Provider>
   );
