@@ -4,7 +4,7 @@ import { CHROMIUM_FLAGS, findChromium } from "./e2e/support/chromium";
 export default defineConfig({
   testDir: "e2e",
   testMatch: "*.spec.ts",
-  globalSetup: "./lib/testing/global-setup.ts",
+  globalSetup: "./lib/test-support/global-setup.ts",
   // Generous on purpose: tests wait on conditions, so these only bound a failure.
   timeout: 120_000,
   expect: { timeout: 30_000 },

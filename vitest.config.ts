@@ -4,8 +4,8 @@ export default defineConfig({
   test: {
     include: ["{lib,db,components,scripts,e2e,examples}/**/*.test.ts"],
     tags: [{ name: "slow", description: "Left to `npm run test:slow`, for its size", timeout: 900_000 }],
-    globalSetup: ["lib/testing/global-setup.ts"],
-    setupFiles: ["lib/testing/file-setup.ts"],
+    globalSetup: ["lib/test-support/global-setup.ts"],
+    setupFiles: ["lib/test-support/file-setup.ts"],
     // Generous on purpose: tests wait on conditions, so these only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 90_000,

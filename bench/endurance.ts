@@ -1,9 +1,9 @@
 // Ten minutes at full speed, with a producer that keeps a backlog and a console whose stream is open. Linux only.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { spawnConsole } from "../lib/testing/cli";
-import { createEngine } from "../lib/testing/engine";
-import { descendantsOf } from "../lib/testing/processes";
+import { spawnConsole } from "../lib/test-support/cli";
+import { createEngine } from "../lib/test-support/engine";
+import { descendantsOf } from "../lib/test-support/processes";
 import { printTable, setting, whole } from "./support/report";
 
 const SECONDS = setting("SECONDS_OF_LOAD", 600);

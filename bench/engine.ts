@@ -2,8 +2,8 @@
 import { chromium } from "@playwright/test";
 import { CHROMIUM_FLAGS, findChromium } from "../e2e/support/chromium";
 import { signIn } from "../e2e/support/deployment";
-import { spawnConsole } from "../lib/testing/cli";
-import { createEngine, type Engine } from "../lib/testing/engine";
+import { spawnConsole } from "../lib/test-support/cli";
+import { createEngine, type Engine } from "../lib/test-support/engine";
 import { repeat, spread, timed } from "./support/measure";
 
 const CONFIG = `export default { tasks: [

@@ -3,8 +3,8 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createEngine, type Engine } from "../lib/testing/engine";
-import { until } from "../lib/testing/until";
+import { createEngine, type Engine } from "../lib/test-support/engine";
+import { until } from "../lib/test-support/until";
 import { median, repeat, timed } from "./support/measure";
 
 const RUNS = Number(process.env.RUNS ?? 5);

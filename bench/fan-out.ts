@@ -5,8 +5,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { spawnConsole, type NodeProcess } from "../lib/testing/cli";
-import { createEngine, type Engine } from "../lib/testing/engine";
+import { spawnConsole, type NodeProcess } from "../lib/test-support/cli";
+import { createEngine, type Engine } from "../lib/test-support/engine";
 import { drainRate, median, repeat, spread, timed } from "./support/measure";
 
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);

@@ -1,5 +1,5 @@
 // The drain rate of one queue beside a million jobs that a pause or a limit holds in another.
-import { createEngine, type Engine } from "../lib/testing/engine";
+import { createEngine, type Engine } from "../lib/test-support/engine";
 import { drainRate, median, repeat, spread } from "./support/measure";
 
 const RUNS = Number(process.env.RUNS ?? 3);

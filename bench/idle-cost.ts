@@ -5,7 +5,7 @@ import { startWatcher } from "../lib/findings/watcher";
 import { startRollupChores } from "../lib/rollups/rollup-chores";
 import { createLog } from "../lib/runtime/logger";
 import type { Service } from "../lib/runtime/service";
-import { createEngine } from "../lib/testing/engine";
+import { createEngine } from "../lib/test-support/engine";
 import { countStatements } from "./support/count-statements";
 import { backendsCpuMs, backendsNamed } from "./support/cpu";
 import { seedRollups } from "./support/seed-rollups";

@@ -1,8 +1,8 @@
 // Kills through the API while the pool is full and a backlog waits, and a burst start beside spinning jobs.
 import { setTimeout as sleep } from "node:timers/promises";
-import { spawnConsole, type ConsoleProcess } from "../lib/testing/cli";
-import { createEngine, type Engine } from "../lib/testing/engine";
-import { until } from "../lib/testing/until";
+import { spawnConsole, type ConsoleProcess } from "../lib/test-support/cli";
+import { createEngine, type Engine } from "../lib/test-support/engine";
+import { until } from "../lib/test-support/until";
 import { repeat, timed } from "./support/measure";
 import { percentileOf, printTable, setting, whole } from "./support/report";
 

@@ -2,8 +2,8 @@
 import { emptyTally } from "../lib/model/tally";
 import { foldStats } from "../lib/rollups/fold";
 import { storeStats } from "../lib/rollups/store-stats";
-import { spawnConsole } from "../lib/testing/cli";
-import { createTestDatabase } from "../lib/testing/database";
+import { spawnConsole } from "../lib/test-support/cli";
+import { createTestDatabase } from "../lib/test-support/database";
 import { repeat, spread, timed } from "./support/measure";
 import { seedRollups } from "./support/seed-rollups";
 

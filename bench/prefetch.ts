@@ -1,5 +1,5 @@
 // Each prefetch against fast, slow and mixed jobs.
-import { createEngine, type Engine } from "../lib/testing/engine";
+import { createEngine, type Engine } from "../lib/test-support/engine";
 import { drainRate, median, spread } from "./support/measure";
 
 const RUNS = Number(process.env.RUNS ?? 3);

@@ -3,11 +3,11 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "../db/connection";
-import type { ApiClient } from "../lib/testing/api-client";
-import { spawnConsole } from "../lib/testing/cli";
-import { createEngine } from "../lib/testing/engine";
-import { startWebhookReceiver } from "../lib/testing/receivers";
-import { until } from "../lib/testing/until";
+import type { ApiClient } from "../lib/test-support/api-client";
+import { spawnConsole } from "../lib/test-support/cli";
+import { createEngine } from "../lib/test-support/engine";
+import { startWebhookReceiver } from "../lib/test-support/receivers";
+import { until } from "../lib/test-support/until";
 import { median, repeat, timed } from "./support/measure";
 
 const PEAK = 800;

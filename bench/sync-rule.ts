@@ -1,5 +1,5 @@
 // What a sync rule that does nothing adds to a write: one caller, one write at a time, each a durable commit.
-import { createEngine } from "../lib/testing/engine";
+import { createEngine } from "../lib/test-support/engine";
 import { median, repeat, timed } from "./support/measure";
 
 const RUNS = Number(process.env.RUNS ?? 5);

@@ -1,8 +1,8 @@
 // What open browsers cost the database, while a node runs 50 jobs a second beside a backlog of 2,000.
 import { setTimeout as sleep } from "node:timers/promises";
-import { createApiClient } from "../lib/testing/api-client";
-import { spawnConsole, type ConsoleProcess } from "../lib/testing/cli";
-import { createEngine } from "../lib/testing/engine";
+import { createApiClient } from "../lib/test-support/api-client";
+import { spawnConsole, type ConsoleProcess } from "../lib/test-support/cli";
+import { createEngine } from "../lib/test-support/engine";
 import { countStatements } from "./support/count-statements";
 import { backendsCpuMs } from "./support/cpu";
 import { openViewer, PAGES, type Viewer } from "./support/viewer";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { createTestDatabase } from "../lib/testing/database";
+import { createTestDatabase } from "../lib/test-support/database";
 import { arrayText } from "./array-text";
 
 test("PostgreSQL reads back any texts and nulls", async () => {

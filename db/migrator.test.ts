@@ -1,9 +1,9 @@
 import { afterEach, expect, test } from "vitest";
-import { createTestDatabase } from "../lib/testing/database";
+import { createTestDatabase } from "../lib/test-support/database";
 import { connect } from "./connection";
-import { orm } from "./orm";
 import { CREATE_MIGRATION_TABLE, readMigrations, recordStatement } from "./migrations";
 import { migrate } from "./migrator";
+import { orm } from "./orm";
 import { job } from "./schema/jobs";
 
 let database;

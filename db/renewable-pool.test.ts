@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase } from "../lib/testing/database";
-import { startTcpProxy } from "../lib/testing/tcp-proxy";
+import { createTestDatabase } from "../lib/test-support/database";
+import { startTcpProxy } from "../lib/test-support/tcp-proxy";
 import { connect, transaction } from "./connection";
 import { isUnreachable } from "./faults";
 import { renewablePool, renewOnSilence } from "./renewable-pool";

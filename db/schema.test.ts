@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
 import { expect, onTestFinished, test } from "vitest";
-import { createTestDatabase } from "../lib/testing/database";
+import { createTestDatabase } from "../lib/test-support/database";
 
 const schema = Object.assign({}, ...Object.values(import.meta.glob("./schema/*.ts", { eager: true })));
 

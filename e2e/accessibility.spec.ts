@@ -1,7 +1,7 @@
 import type { Page } from "@playwright/test";
 import { VIEWS } from "../components/shell/views";
 import type { Finding } from "../lib/model/api/findings";
-import { until } from "../lib/testing/until";
+import { until } from "../lib/test-support/until";
 import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 import { HANG_LINE, MARKUP, WORKLOAD } from "./support/workload";

@@ -1,7 +1,7 @@
 import { VIEWS } from "../components/shell/views";
 import { createCallback } from "../lib/jobs/callbacks";
-import { spawnConsole } from "../lib/testing/cli";
-import { createTestDatabase } from "../lib/testing/database";
+import { spawnConsole } from "../lib/test-support/cli";
+import { createTestDatabase } from "../lib/test-support/database";
 import { startNginx } from "./support/nginx";
 import { bareTest as test, expect } from "./support/test";
 

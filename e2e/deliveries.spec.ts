@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { startWebhookReceiver, type WebhookReceiver } from "../lib/testing/receivers";
-import { RENDER_TABLE, reportConfig } from "../lib/testing/report-project";
+import { startWebhookReceiver, type WebhookReceiver } from "../lib/test-support/receivers";
+import { RENDER_TABLE, reportConfig } from "../lib/test-support/report-project";
 import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { THRESHOLDS } from "../lib/demo/service-desk/thresholds";
-import { until } from "../lib/testing/until";
+import { until } from "../lib/test-support/until";
 import { applyRemedy, cardOf, Demo } from "./support/demo";
 import { expect, bareTest as test } from "./support/test";
 

@@ -1,8 +1,8 @@
-import { spawnConsole, spawnStart } from "../lib/testing/cli";
-import { createTestDatabase } from "../lib/testing/database";
-import { dump, restore } from "../lib/testing/dumps";
-import { createProject } from "../lib/testing/project";
-import { createSmallDisk } from "../lib/testing/small-disk";
+import { spawnConsole, spawnStart } from "../lib/test-support/cli";
+import { createTestDatabase } from "../lib/test-support/database";
+import { dump, restore } from "../lib/test-support/dumps";
+import { createProject } from "../lib/test-support/project";
+import { createSmallDisk } from "../lib/test-support/small-disk";
 import { accessibilityFaults } from "./support/accessibility";
 import { signIn } from "./support/deployment";
 import { bareTest as test, expect } from "./support/test";

@@ -1,4 +1,4 @@
-import { readRuns, RECORDING } from "../lib/testing/handler-records";
+import { readRuns, RECORDING } from "../lib/test-support/handler-records";
 import { expect, test } from "./support/test";
 
 test.use({

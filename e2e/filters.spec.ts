@@ -1,5 +1,5 @@
 import { writeAudit } from "../lib/operations/audit/write-audit";
-import { until } from "../lib/testing/until";
+import { until } from "../lib/test-support/until";
 import { expect, test } from "./support/test";
 import { WORKLOAD } from "./support/workload";
 

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
-import { spawnConsole } from "../lib/testing/cli";
-import { startTcpProxy } from "../lib/testing/tcp-proxy";
+import { spawnConsole } from "../lib/test-support/cli";
+import { startTcpProxy } from "../lib/test-support/tcp-proxy";
 import { signIn, startDeployment, type Deployment } from "./support/deployment";
 import { bareTest as test, expect } from "./support/test";
 

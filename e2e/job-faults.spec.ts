@@ -1,4 +1,4 @@
-import { until } from "../lib/testing/until";
+import { until } from "../lib/test-support/until";
 import { expect, test } from "./support/test";
 
 const files = `

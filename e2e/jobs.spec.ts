@@ -1,4 +1,4 @@
-import { until } from "../lib/testing/until";
+import { until } from "../lib/test-support/until";
 import { signIn, startDeployment, type Deployment } from "./support/deployment";
 import { bareTest, expect } from "./support/test";
 import { HANG_LINE, MARKUP, WORKLOAD } from "./support/workload";

@@ -1,5 +1,5 @@
 import type { Locator, Page } from "@playwright/test";
-import { startWebhookReceiver, type WebhookReceiver } from "../lib/testing/receivers";
+import { startWebhookReceiver, type WebhookReceiver } from "../lib/test-support/receivers";
 import { crowd, CROWDED, NAMES } from "./support/crowded";
 import { expect, test } from "./support/test";
 

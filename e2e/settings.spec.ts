@@ -1,5 +1,5 @@
-import { createApiClient } from "../lib/testing/api-client";
-import { startWebhookReceiver } from "../lib/testing/receivers";
+import { createApiClient } from "../lib/test-support/api-client";
+import { startWebhookReceiver } from "../lib/test-support/receivers";
 import { expect, test } from "./support/test";
 
 test("an admin adds a user, whose open page follows their role until they are removed", async ({

@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { RENDER_TABLE, reportConfig } from "../lib/testing/report-project";
+import { RENDER_TABLE, reportConfig } from "../lib/test-support/report-project";
 import { expect, test } from "./support/test";
 
 // Any library's schema will do, so long as it gives Standard JSON Schema.

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { RENDER_TABLE, reportConfig } from "../lib/testing/report-project";
+import { RENDER_TABLE, reportConfig } from "../lib/test-support/report-project";
 import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
 

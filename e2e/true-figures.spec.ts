@@ -1,4 +1,4 @@
-import { runCli } from "../lib/testing/cli";
+import { runCli } from "../lib/test-support/cli";
 import { expect, test } from "./support/test";
 
 test.use({

@@ -1,6 +1,6 @@
-import { spawnConsole } from "../lib/testing/cli";
-import { createTestDatabase } from "../lib/testing/database";
-import { createProject } from "../lib/testing/project";
+import { spawnConsole } from "../lib/test-support/cli";
+import { createTestDatabase } from "../lib/test-support/database";
+import { createProject } from "../lib/test-support/project";
 import { bareTest as test, expect } from "./support/test";
 
 // Here and not beside the source, since Next is loaded only when its pages are built.

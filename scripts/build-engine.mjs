@@ -8,7 +8,7 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 
-const libraries = { index: "lib/index.ts", testing: "lib/test-kit/index.ts" };
+const libraries = { index: "lib/index.ts", testing: "lib/public-testing/index.ts" };
 const entries = {
   ...libraries,
   cli: "lib/cli/main.ts",

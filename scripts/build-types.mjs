@@ -15,7 +15,7 @@ for (const path of declarations(/\.d\.c?ts$/)) rmSync(path);
 await build({
   cwd: root,
   config: false,
-  entry: { index: "lib/index.ts", testing: "lib/test-kit/index.ts" },
+  entry: { index: "lib/index.ts", testing: "lib/public-testing/index.ts" },
   outDir: "dist",
   clean: false,
   fixedExtension: false,

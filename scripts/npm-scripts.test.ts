@@ -3,8 +3,8 @@ import { existsSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import { packageRoot } from "../db/package-root";
-import { descendantsOf, spawnProcess, stopProcesses, untilGone } from "../lib/testing/processes";
-import { createProject } from "../lib/testing/project";
+import { descendantsOf, spawnProcess, stopProcesses, untilGone } from "../lib/test-support/processes";
+import { createProject } from "../lib/test-support/project";
 
 const ours = (path) => join(packageRoot(), path);
 const manifest = JSON.parse(readFileSync(ours("package.json"), "utf8"));

@@ -4,9 +4,9 @@ import { packageRoot } from "../../db/package-root";
 import { createClient } from "../../lib/client";
 import { clearOverride, setOverride, type OverrideKey } from "../../lib/config/overrides";
 import type { NodeStatus } from "../../lib/model/node-status";
-import { runCli, spawnConsole, spawnStart, spawnWorker, type ConsoleProcess } from "../../lib/testing/cli";
-import { createProject, type Project } from "../../lib/testing/project";
-import { until } from "../../lib/testing/until";
+import { runCli, spawnConsole, spawnStart, spawnWorker, type ConsoleProcess } from "../../lib/test-support/cli";
+import { createProject, type Project } from "../../lib/test-support/project";
+import { until } from "../../lib/test-support/until";
 import { countOf, hasRows, taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";
 
 const queueOf = (index: number): string => (index === 0 ? "default" : `queue${index}`);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { packageRoot } from "../../db/package-root";
-import { spawnProcess } from "../../lib/testing/processes";
+import { spawnProcess } from "../../lib/test-support/processes";
 import type { Running, Work } from "./contender";
 import type { Handler } from "./handlers";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../../lib/model/limits";
-import type { Engine } from "../../lib/testing/engine";
+import type { Engine } from "../../lib/test-support/engine";
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();

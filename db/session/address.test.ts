@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../lib/client";
-import { createTestDatabase } from "../../lib/testing/database";
-import { createProject } from "../../lib/testing/project";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { createProject } from "../../lib/test-support/project";
 import { connect } from "../connection";
 
 let db;

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo } from "node:net";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startOwnServer, type OwnServer } from "../../lib/testing/own-server";
-import { until } from "../../lib/testing/until";
+import { startOwnServer, type OwnServer } from "../../lib/test-support/own-server";
+import { until } from "../../lib/test-support/until";
 import type { Sql } from "../connection";
 import { connectUnprobed } from "./probe";
 

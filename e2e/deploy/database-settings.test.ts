@@ -3,11 +3,11 @@ import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../lib/client";
 import { renewWrites, withdrawWrites } from "../../lib/rules/sync/withdraw-writes";
-import { spawnStart, spawnWorker } from "../../lib/testing/cli";
-import { createTestDatabase } from "../../lib/testing/database";
-import { startPgBouncer } from "../../lib/testing/pgbouncer";
-import { createProject } from "../../lib/testing/project";
-import { until } from "../../lib/testing/until";
+import { spawnStart, spawnWorker } from "../../lib/test-support/cli";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { startPgBouncer } from "../../lib/test-support/pgbouncer";
+import { createProject } from "../../lib/test-support/project";
+import { until } from "../../lib/test-support/until";
 import { EXERCISE_SCHEMA } from "../support/exercise";
 import { exerciseAt } from "../support/exercise-at";
 

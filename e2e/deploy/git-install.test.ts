@@ -4,8 +4,8 @@ import { beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
 import { readLocalUrl } from "../../lib/local-db/find-url";
 import { freePort } from "../../lib/runtime/ports";
-import { spawnProcess } from "../../lib/testing/processes";
-import type { Project } from "../../lib/testing/project";
+import { spawnProcess } from "../../lib/test-support/processes";
+import type { Project } from "../../lib/test-support/project";
 import { installInto, run, startAndUse } from "../support/install";
 
 let project: Project;

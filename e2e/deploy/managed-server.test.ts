@@ -7,10 +7,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../db/connection";
 import { connectUnprobed } from "../../db/session/probe";
 import { openLocalDatabase } from "../../lib/local-db/local-database";
-import { runCli } from "../../lib/testing/cli";
-import { createTestRole } from "../../lib/testing/database";
-import { createProject } from "../../lib/testing/project";
-import { until } from "../../lib/testing/until";
+import { runCli } from "../../lib/test-support/cli";
+import { createTestRole } from "../../lib/test-support/database";
+import { createProject } from "../../lib/test-support/project";
+import { until } from "../../lib/test-support/until";
 import { EXERCISE_SCHEMA } from "../support/exercise";
 import { exerciseAt } from "../support/exercise-at";
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";
-import { createTestDatabase } from "../../lib/testing/database";
-import { startPgBouncer } from "../../lib/testing/pgbouncer";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { startPgBouncer } from "../../lib/test-support/pgbouncer";
 import { EXERCISE_SCHEMA } from "../support/exercise";
 import { exerciseAt } from "../support/exercise-at";
 

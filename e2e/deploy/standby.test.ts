@@ -3,12 +3,12 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";
 import { createClient } from "../../lib/client";
 import { readLocalUrl } from "../../lib/local-db/find-url";
-import { spawnStart } from "../../lib/testing/cli";
-import { createTestDatabase } from "../../lib/testing/database";
-import { startPgBouncer } from "../../lib/testing/pgbouncer";
-import { createProject } from "../../lib/testing/project";
-import { startTcpProxy } from "../../lib/testing/tcp-proxy";
-import { until } from "../../lib/testing/until";
+import { spawnStart } from "../../lib/test-support/cli";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { startPgBouncer } from "../../lib/test-support/pgbouncer";
+import { createProject } from "../../lib/test-support/project";
+import { startTcpProxy } from "../../lib/test-support/tcp-proxy";
+import { until } from "../../lib/test-support/until";
 import { ReplicatedPostgres } from "../../scripts/chaos/replicated-postgres";
 
 const CONFIG = `export default { lease: "4s", pools: { default: { workers: 1 } }, tasks: [

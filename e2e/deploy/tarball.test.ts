@@ -3,9 +3,9 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
-import { createApiClient } from "../../lib/testing/api-client";
-import { TEST_TOKEN } from "../../lib/testing/cli";
-import { createProject, type Project } from "../../lib/testing/project";
+import { createApiClient } from "../../lib/test-support/api-client";
+import { TEST_TOKEN } from "../../lib/test-support/cli";
+import { createProject, type Project } from "../../lib/test-support/project";
 import { installInto, run, startAndUse } from "../support/install";
 
 const ours = (path: string) => join(packageRoot(), path);

@@ -1,6 +1,6 @@
 import { VIEWS } from "../../components/shell/views";
 import type { Finding } from "../../lib/model/api/findings";
-import { until } from "../../lib/testing/until";
+import { until } from "../../lib/test-support/until";
 import type { Deployment, DeploymentOptions } from "./deployment";
 
 /** A long name with nowhere to break. */

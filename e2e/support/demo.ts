@@ -1,12 +1,12 @@
 import { expect, type Locator, type Page } from "@playwright/test";
 import type { Arrival, DrillView } from "../../lib/model/api/drills";
 import type { Finding, FindingKind } from "../../lib/model/api/findings";
-import type { Job } from "../../lib/model/job";
 import type { JobSummary } from "../../lib/model/api/jobs";
-import type { ApiClient } from "../../lib/testing/api-client";
-import { spawnStart, type ConsoleProcess } from "../../lib/testing/cli";
-import { createProject } from "../../lib/testing/project";
-import { until } from "../../lib/testing/until";
+import type { Job } from "../../lib/model/job";
+import type { ApiClient } from "../../lib/test-support/api-client";
+import { spawnStart, type ConsoleProcess } from "../../lib/test-support/cli";
+import { createProject } from "../../lib/test-support/project";
+import { until } from "../../lib/test-support/until";
 import { signIn } from "./deployment";
 
 const WITHIN_MS = 10_000;

@@ -2,10 +2,10 @@ import type { Page } from "@playwright/test";
 import type { Sql } from "../../db/connection";
 import { SIGN_IN_PATH } from "../../lib/model/api/session";
 import { consoleUrl } from "../../lib/model/api/url";
-import type { ApiClient } from "../../lib/testing/api-client";
-import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../../lib/testing/cli";
-import { createTestDatabase } from "../../lib/testing/database";
-import { createProject, type Project } from "../../lib/testing/project";
+import type { ApiClient } from "../../lib/test-support/api-client";
+import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../../lib/test-support/cli";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { createProject, type Project } from "../../lib/test-support/project";
 
 export interface DeploymentOptions {
   /** The source of `signalbox.config.ts`, or files by name. */

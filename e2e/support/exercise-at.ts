@@ -1,9 +1,9 @@
 import { doesNotMatch, equal } from "node:assert/strict";
 import type { Sql } from "../../db/connection";
 import { createClient } from "../../lib/client";
-import { runCli, spawnStart } from "../../lib/testing/cli";
-import { createProject } from "../../lib/testing/project";
-import { startWebhookReceiver } from "../../lib/testing/receivers";
+import { runCli, spawnStart } from "../../lib/test-support/cli";
+import { createProject } from "../../lib/test-support/project";
+import { startWebhookReceiver } from "../../lib/test-support/receivers";
 import { exercise, exerciseConfig, type Exercised } from "./exercise";
 
 /** Checks, starts and exercises Signalbox on a database that has the exercise's table. No process may complain. */

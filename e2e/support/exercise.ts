@@ -1,9 +1,9 @@
 import { deepStrictEqual, equal, match } from "node:assert/strict";
 import type { Sql } from "../../db/connection";
 import type { Client } from "../../lib/model/client";
-import type { ApiClient } from "../../lib/testing/api-client";
-import type { WebhookReceiver } from "../../lib/testing/receivers";
-import { until } from "../../lib/testing/until";
+import type { ApiClient } from "../../lib/test-support/api-client";
+import type { WebhookReceiver } from "../../lib/test-support/receivers";
+import { until } from "../../lib/test-support/until";
 
 // One pass through every feature, for the tests of the ways to deploy and upgrade.
 

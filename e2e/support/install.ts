@@ -1,10 +1,10 @@
 import { equal, match, ok } from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { createApiClient } from "../../lib/testing/api-client";
-import { TEST_TOKEN } from "../../lib/testing/cli";
-import { descendantsOf, spawnProcess, untilGone } from "../../lib/testing/processes";
-import { createProject, type Project } from "../../lib/testing/project";
+import { createApiClient } from "../../lib/test-support/api-client";
+import { TEST_TOKEN } from "../../lib/test-support/cli";
+import { descendantsOf, spawnProcess, untilGone } from "../../lib/test-support/processes";
+import { createProject, type Project } from "../../lib/test-support/project";
 import { jobIn } from "./exercise";
 
 type Env = Record<string, string | undefined>;

@@ -2,8 +2,8 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { freePort } from "../../lib/runtime/ports";
-import { spawnProcess } from "../../lib/testing/processes";
-import { until } from "../../lib/testing/until";
+import { spawnProcess } from "../../lib/test-support/processes";
+import { until } from "../../lib/test-support/until";
 
 /** An nginx on loopback that compresses all it can, and passes on nothing but the prefix of `consoleUrl`. */
 export async function startNginx(consoleUrl: string): Promise<{ origin: string; stop(): Promise<void> }> {

@@ -1,5 +1,5 @@
 import { test as base, expect } from "@playwright/test";
-import { stopProcesses } from "../../lib/testing/processes";
+import { stopProcesses } from "../../lib/test-support/processes";
 import { signIn, startDeployment, type Deployment, type DeploymentOptions } from "./deployment";
 
 export { expect };

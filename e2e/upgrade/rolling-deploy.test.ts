@@ -3,11 +3,11 @@ import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { packageManifest, packageRoot } from "../../db/package-root";
-import { runCli, spawnConsole } from "../../lib/testing/cli";
-import { createEngine } from "../../lib/testing/engine";
-import { spawnProcess } from "../../lib/testing/processes";
-import { createProject } from "../../lib/testing/project";
-import { until } from "../../lib/testing/until";
+import { runCli, spawnConsole } from "../../lib/test-support/cli";
+import { createEngine } from "../../lib/test-support/engine";
+import { spawnProcess } from "../../lib/test-support/processes";
+import { createProject } from "../../lib/test-support/project";
+import { until } from "../../lib/test-support/until";
 
 /** The command of a later release: this one under another number, with more migrations. */
 function laterRelease(version: string, migrations: string[]): string {

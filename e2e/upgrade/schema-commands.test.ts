@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { runCli } from "../../lib/testing/cli";
-import { createTestDatabase } from "../../lib/testing/database";
-import { createEngine } from "../../lib/testing/engine";
-import { findTool } from "../../lib/testing/postgres-tools";
+import { runCli } from "../../lib/test-support/cli";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { createEngine } from "../../lib/test-support/engine";
+import { findTool } from "../../lib/test-support/postgres-tools";
 import { EXERCISE_SCHEMA, exerciseConfig } from "../support/exercise";
 
 test("migrate --sql changes nothing, and prints what psql can apply once", async () => {

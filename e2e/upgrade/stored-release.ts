@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import type { Sql } from "../../db/connection";
-import type { ApiClient } from "../../lib/testing/api-client";
+import type { ApiClient } from "../../lib/test-support/api-client";
 
 export const RELEASES = fileURLToPath(new URL("releases", import.meta.url));
 export const PASSWORD = "the password of the stored user";

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { createApiClient } from "../../lib/testing/api-client";
-import { spawnConsole, spawnWorker } from "../../lib/testing/cli";
-import { createTestDatabase } from "../../lib/testing/database";
-import { findTool } from "../../lib/testing/postgres-tools";
-import { createProject } from "../../lib/testing/project";
+import { createApiClient } from "../../lib/test-support/api-client";
+import { spawnConsole, spawnWorker } from "../../lib/test-support/cli";
+import { createTestDatabase } from "../../lib/test-support/database";
+import { findTool } from "../../lib/test-support/postgres-tools";
+import { createProject } from "../../lib/test-support/project";
 import { jobIn } from "../support/exercise";
 import { countRows, PASSWORD, RELEASES, type StoredRelease } from "./stored-release";
 

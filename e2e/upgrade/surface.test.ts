@@ -10,8 +10,8 @@ import { program } from "../../lib/cli/program";
 import { fieldsSchema } from "../../lib/model/config";
 import { openApiDocument } from "../../lib/operations/openapi/document";
 import { routes } from "../../lib/operations/routes";
-import * as kit from "../../lib/test-kit";
-import { createTestDatabase } from "../../lib/testing/database";
+import * as kit from "../../lib/public-testing";
+import { createTestDatabase } from "../../lib/test-support/database";
 
 const FILE = new URL("surface.txt", import.meta.url);
 const source = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
@@ -86,7 +86,7 @@ test("nothing has left the public surface, and all that is in it is recorded", a
       (path) => `entry ${path}`,
     ),
     ...exportsOf("signalbox", "lib/index.ts", library),
-    ...exportsOf("signalbox/testing", "lib/test-kit/index.ts", kit),
+    ...exportsOf("signalbox/testing", "lib/public-testing/index.ts", kit),
     ...Object.keys(client).map((key) => `client ${key}`),
     ...Object.keys(client.subscriptions).map((key) => `client subscriptions.${key}`),
     ...Object.keys(kit.fakeContext().ctx).map((key) => `ctx ${key}`),

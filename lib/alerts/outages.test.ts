@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Alert } from "../model/api/alerts";
-import type { NodeProcess } from "../testing/cli";
-import { createEngine, type Engine } from "../testing/engine";
-import { findingsApi } from "../testing/findings-api";
-import { startLocalConsole, type LocalConsole } from "../testing/local-console";
-import { startWebhookReceiver, type WebhookReceiver } from "../testing/receivers";
-import { until } from "../testing/until";
+import type { NodeProcess } from "../test-support/cli";
+import { createEngine, type Engine } from "../test-support/engine";
+import { findingsApi } from "../test-support/findings-api";
+import { startLocalConsole, type LocalConsole } from "../test-support/local-console";
+import { startWebhookReceiver, type WebhookReceiver } from "../test-support/receivers";
+import { until } from "../test-support/until";
 import { runGuards } from "./guards";
 import { readSetup } from "./stored-settings";
 

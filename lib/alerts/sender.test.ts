@@ -3,15 +3,15 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Alert } from "../model/api/alerts";
 import type { Finding } from "../model/api/findings";
 import { parseConfig } from "../model/config";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
-import { startLocalConsole, type LocalConsole } from "../testing/local-console";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../test-support/local-console";
 import {
   startMailReceiver,
   startWebhookReceiver,
   type MailReceiver,
   type WebhookReceiver,
-} from "../testing/receivers";
-import { until } from "../testing/until";
+} from "../test-support/receivers";
+import { until } from "../test-support/until";
 import { queueAlerts } from "./queue-alerts";
 import { publishAlerts } from "./stored-settings";
 

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openLocalDatabase } from "../local-db/local-database";
 import { freePort } from "../runtime/ports";
-import { runCli } from "../testing/cli";
-import { createProject } from "../testing/project";
-import { startTcpProxy } from "../testing/tcp-proxy";
+import { runCli } from "../test-support/cli";
+import { createProject } from "../test-support/project";
+import { startTcpProxy } from "../test-support/tcp-proxy";
 
 const project = createProject({
   "signalbox.config.ts": `export default {}`,

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
-import { runCli, spawnCli, spawnStart, spawnWorker } from "../testing/cli";
-import { createTestDatabase } from "../testing/database";
-import { descendantsOf, stopProcesses, untilGone } from "../testing/processes";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { runCli, spawnCli, spawnStart, spawnWorker } from "../test-support/cli";
+import { createTestDatabase } from "../test-support/database";
+import { descendantsOf, stopProcesses, untilGone } from "../test-support/processes";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 
 let database, databaseUrl, sql;
 beforeEach(async () => {

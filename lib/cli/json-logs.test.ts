@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli, spawnCli } from "../testing/cli";
-import { createEngine } from "../testing/engine";
+import { runCli, spawnCli } from "../test-support/cli";
+import { createEngine } from "../test-support/engine";
 
 const CONFIG = `export default {
   setup() { console.log("two\\nlines"); },

@@ -1,9 +1,9 @@
 import { request } from "node:http";
 import { Readable } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { spawnStart, TEST_TOKEN } from "../testing/cli";
-import { createEngine, type Engine } from "../testing/engine";
-import { until } from "../testing/until";
+import { spawnStart, TEST_TOKEN } from "../test-support/cli";
+import { createEngine, type Engine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 const MIB = 2 ** 20;
 let engine: Engine;

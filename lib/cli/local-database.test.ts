@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterEach, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
-import { runCli, spawnCli, spawnConsole, spawnStart, spawnWorker } from "../testing/cli";
-import { descendantsOf, isAlive, spawnProcess, stopProcesses, untilGone } from "../testing/processes";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { runCli, spawnCli, spawnConsole, spawnStart, spawnWorker } from "../test-support/cli";
+import { descendantsOf, isAlive, spawnProcess, stopProcesses, untilGone } from "../test-support/processes";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 
 // One project for all, since creating its database is the slow part.
 const project = createProject(

@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli, spawnCli } from "../testing/cli";
-import { createEngine } from "../testing/engine";
-import { until } from "../testing/until";
+import { runCli, spawnCli } from "../test-support/cli";
+import { createEngine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 const CONFIG = `export default {
   redact: ["password"],

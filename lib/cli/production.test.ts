@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../client";
-import { runCli, spawnStart } from "../testing/cli";
-import { createTestDatabase } from "../testing/database";
-import { createProject } from "../testing/project";
+import { runCli, spawnStart } from "../test-support/cli";
+import { createTestDatabase } from "../test-support/database";
+import { createProject } from "../test-support/project";
 
 const CONFIG = `export default { pools: { default: { workers: 1 } }, tasks: [{ name: "echo", run: (payload) => payload }] }`;
 const REFUSAL = /DATABASE_URL is not set, and under NODE_ENV=production/;

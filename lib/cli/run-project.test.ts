@@ -1,7 +1,7 @@
 import { afterEach, expect, test } from "vitest";
-import { spawnCli } from "../testing/cli";
-import { createEngine, type Engine } from "../testing/engine";
-import { until } from "../testing/until";
+import { spawnCli } from "../test-support/cli";
+import { createEngine, type Engine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 let engine: Engine;
 afterEach(() => engine.stop());

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli } from "../testing/cli";
-import { createEngine } from "../testing/engine";
+import { runCli } from "../test-support/cli";
+import { createEngine } from "../test-support/engine";
 
 let engine;
 beforeAll(async () => void (engine = await createEngine("export default {}")));

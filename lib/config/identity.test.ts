@@ -5,10 +5,10 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../db/connection";
 import { CREATE_MIGRATION_TABLE, readMigrations, recordStatement } from "../../db/migrations";
 import { migrate } from "../../db/migrator";
-import { createTestDatabase } from "../testing/database";
-import { dump, restore } from "../testing/dumps";
-import { startOwnServer, type OwnServer } from "../testing/own-server";
-import { findTool } from "../testing/postgres-tools";
+import { createTestDatabase } from "../test-support/database";
+import { dump, restore } from "../test-support/dumps";
+import { startOwnServer, type OwnServer } from "../test-support/own-server";
+import { findTool } from "../test-support/postgres-tools";
 import { readIdentity } from "./identity";
 
 let original: OwnServer;

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
-import { untilGone } from "../testing/processes";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { untilGone } from "../test-support/processes";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 import { loadConfig } from "./load";
 
 /** A config that passes an expression's value back, as the payload of a schedule. */

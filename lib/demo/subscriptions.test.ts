@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { deleteSubscription, updateSubscription } from "../subscriptions/save-subscription";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { saveSubscriptions } from "./subscriptions";
 
 test.each(["this release", "an earlier one"])("a restart keeps the edits to a demo from %s", async (from) => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { transaction } from "../../db/connection";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { createIncidentTable } from "./incidents";
 import { saveSubscriptions } from "./subscriptions";
 import { stepTraffic } from "./traffic";

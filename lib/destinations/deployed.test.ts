@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { makeCertificate } from "../testing/certificate";
-import { startHttpProxy } from "../testing/http-proxy";
-import { createProject } from "../testing/project";
-import { startMailReceiver, startWebhookReceiver } from "../testing/receivers";
-import { startReportDesk } from "../testing/report-desk";
-import { until } from "../testing/until";
+import { makeCertificate } from "../test-support/certificate";
+import { startHttpProxy } from "../test-support/http-proxy";
+import { createProject } from "../test-support/project";
+import { startMailReceiver, startWebhookReceiver } from "../test-support/receivers";
+import { startReportDesk } from "../test-support/report-desk";
+import { until } from "../test-support/until";
 
 // Real nodes and consoles behind a proxy. Only the proxy knows the names that end in .test.
 let desk, proxy, secure, plainMail, folder, origin;

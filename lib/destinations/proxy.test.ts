@@ -2,9 +2,9 @@ import dns from "node:dns/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { isPermanentError } from "../model/errors";
-import { makeCertificate } from "../testing/certificate";
-import { startHttpProxy } from "../testing/http-proxy";
-import { startWebhookReceiver } from "../testing/receivers";
+import { makeCertificate } from "../test-support/certificate";
+import { startHttpProxy } from "../test-support/http-proxy";
+import { startWebhookReceiver } from "../test-support/receivers";
 import { chooseProxy } from "./choose-proxy";
 import { sendWebhook } from "./send-webhook";
 

@@ -1,9 +1,9 @@
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { destinationSchema, parseMailboxes } from "../model/destination";
 import { isPermanentError } from "../model/errors";
-import { makeCertificate } from "../testing/certificate";
-import { startHttpProxy } from "../testing/http-proxy";
-import { startMailReceiver } from "../testing/receivers";
+import { makeCertificate } from "../test-support/certificate";
+import { startHttpProxy } from "../test-support/http-proxy";
+import { startMailReceiver } from "../test-support/receivers";
 import { isLoopback } from "./allowed-address";
 import { createMailer, refusalError } from "./send-mail";
 

@@ -6,7 +6,7 @@ import { buffer } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { isPermanentError } from "../model/errors";
-import { startWebhookReceiver } from "../testing/receivers";
+import { startWebhookReceiver } from "../test-support/receivers";
 import { isAllowedAddress } from "./allowed-address";
 import { sendWebhook } from "./send-webhook";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { worstCase } from "../model/config-events";
-import { FakeTimer } from "../testing/fake-timer";
+import { FakeTimer } from "../test-support/fake-timer";
 import { Collector } from "./collector";
 import { nextMoveAt } from "./mover";
 

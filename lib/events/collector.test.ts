@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { eventSettingsSchema, worstCase } from "../model/config-events";
-import { FakeTimer } from "../testing/fake-timer";
+import { FakeTimer } from "../test-support/fake-timer";
 import { Collector } from "./collector";
 
 const ORIGINAL = {

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../client";
 import { setOverride } from "../config/overrides";
-import { createTestDatabase } from "../testing/database";
-import { createEngine } from "../testing/engine";
-import { startLocalConsole } from "../testing/local-console";
-import { startTcpProxy } from "../testing/tcp-proxy";
-import { until } from "../testing/until";
+import { createTestDatabase } from "../test-support/database";
+import { createEngine } from "../test-support/engine";
+import { startLocalConsole } from "../test-support/local-console";
+import { startTcpProxy } from "../test-support/tcp-proxy";
+import { until } from "../test-support/until";
 import { EVENTS_OVERRIDE } from "./event-settings";
 
 // Each collector has room for 30 events, and its retries would be spent on its second try.

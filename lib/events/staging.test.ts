@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { monotonic } from "../runtime/clock";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { NO_JOB, trackedLine } from "./event-line";
 import { moveEvents } from "./move-events";
 import { tidyEvents } from "./retention";

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { until } from "../testing/until";
+import { until } from "../test-support/until";
 import { startCollector } from "./start-collector";
 
 test("an outage is logged once, and not as over, however often the collector changes", async () => {

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { stopJobs } from "../jobs/stop-jobs";
-import { spawnConsole } from "../testing/cli";
-import { createEngine } from "../testing/engine";
-import { peak, readRuns, RECORDING } from "../testing/handler-records";
-import { until } from "../testing/until";
+import { spawnConsole } from "../test-support/cli";
+import { createEngine } from "../test-support/engine";
+import { peak, readRuns, RECORDING } from "../test-support/handler-records";
+import { until } from "../test-support/until";
 import { expireFanOuts } from "./fan-out-chores";
 import { rerunItems } from "./rerun-targets";
 

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { record } from "../model/histogram";
 import { listFindings } from "../operations/findings/list-findings";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import type { Detector, Observation } from "./detector";
 import { nodeLost } from "./detectors/node-lost";
 import { usualOf } from "./reads/usual-duration";
-import { record } from "../model/histogram";
 import { watchOnce } from "./watcher";
 
 let db: TestDatabase;

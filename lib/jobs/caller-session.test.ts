@@ -2,8 +2,8 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createClient } from "../client";
-import { createTestDatabase } from "../testing/database";
-import { until } from "../testing/until";
+import { createTestDatabase } from "../test-support/database";
+import { until } from "../test-support/until";
 
 let db, app, box;
 beforeAll(async () => {

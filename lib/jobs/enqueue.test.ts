@@ -4,9 +4,9 @@ import pg from "pg";
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
+import { createTestDatabase } from "../test-support/database";
+import { until } from "../test-support/until";
 import { createClient, defineTask } from "..";
-import { createTestDatabase } from "../testing/database";
-import { until } from "../testing/until";
 import { promoteDue } from "./promote";
 
 let database, sql, box;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
 
 // The manual's own statements, on the columns that they read of each library's tables.
 const manual = readFileSync(new URL("../../docs/moving.md", import.meta.url), "utf8");

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect, type Sql } from "../../db/connection";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
-import { until } from "../testing/until";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { until } from "../test-support/until";
 import { enqueueJobs } from "./enqueue";
 
 const WRITERS = 50;

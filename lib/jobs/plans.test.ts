@@ -1,7 +1,7 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Sql } from "../../db/connection";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { readHeads } from "./backlog-heads";
 import { timeOutCallbacks } from "./callbacks";
 import { claimJobs, readClaims } from "./claim";

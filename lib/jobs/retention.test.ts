@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { enqueueJobs } from "./enqueue";
 import { finishJobs } from "./finish-jobs";
 import { makePartitions } from "./partitions";

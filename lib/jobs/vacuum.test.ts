@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
-import { until } from "../testing/until";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { until } from "../test-support/until";
 import { vacuumJobs } from "./vacuum";
 
 let db: TestDatabase;

@@ -2,9 +2,9 @@ import { chmodSync, cpSync, existsSync, readFileSync, rmSync, statSync, writeFil
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { connect } from "../../db/connection";
-import { descendantsOf, isAlive, spawnProcess, untilGone } from "../testing/processes";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { descendantsOf, isAlive, spawnProcess, untilGone } from "../test-support/processes";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 import { findDatabaseUrl, localDatabaseFolder } from "./find-url";
 import { openLocalDatabase } from "./local-database";
 

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { peak, readRuns, RECORDING } from "../testing/handler-records";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { peak, readRuns, RECORDING } from "../test-support/handler-records";
+import { until } from "../test-support/until";
 
 const CONFIG = `${RECORDING}
 export default {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine, type Engine } from "../testing/engine";
-import { startLocalConsole, type LocalConsole } from "../testing/local-console";
-import { until } from "../testing/until";
+import { createEngine, type Engine } from "../test-support/engine";
+import { startLocalConsole, type LocalConsole } from "../test-support/local-console";
+import { until } from "../test-support/until";
 
 // `ask` writes down each URL that it gives out. Its first attempt at each wait ends as `fault` says.
 const CONFIG = `

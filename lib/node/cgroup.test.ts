@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { createProject } from "../testing/project";
+import { createProject } from "../test-support/project";
 import { findCgroup, privateMb } from "./cgroup";
 import { defaultWorkerMemoryMb } from "./memory-guard";
 

@@ -6,13 +6,13 @@ import { clusterIn } from "../local-db/cluster";
 import { createCluster } from "../local-db/create-cluster";
 import { stopServer } from "../local-db/server";
 import { createLog } from "../runtime/logger";
-import { createTestDatabase } from "../testing/database";
-import { createEngine } from "../testing/engine";
-import { untilGone } from "../testing/processes";
-import { createProject } from "../testing/project";
-import { startWebhookReceiver } from "../testing/receivers";
-import { startWithSteppingClock, stepClock } from "../testing/stepping-clock";
-import { until } from "../testing/until";
+import { createTestDatabase } from "../test-support/database";
+import { createEngine } from "../test-support/engine";
+import { untilGone } from "../test-support/processes";
+import { createProject } from "../test-support/project";
+import { startWebhookReceiver } from "../test-support/receivers";
+import { startWithSteppingClock, stepClock } from "../test-support/stepping-clock";
+import { until } from "../test-support/until";
 import { LeaseWatch } from "./lease-watch";
 
 const config = (lease) => `

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { startTcpProxy } from "../testing/tcp-proxy";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { startTcpProxy } from "../test-support/tcp-proxy";
+import { until } from "../test-support/until";
 
 const CONFIG = `
 import { appendFileSync, existsSync } from "node:fs";

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { stopJobs } from "../jobs/stop-jobs";
 import { monotonic } from "../runtime/clock";
-import { createEngine } from "../testing/engine";
-import { readRuns, RECORDING, runningAtStartOf } from "../testing/handler-records";
-import { descendantsOf } from "../testing/processes";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { readRuns, RECORDING, runningAtStartOf } from "../test-support/handler-records";
+import { descendantsOf } from "../test-support/processes";
+import { until } from "../test-support/until";
 
 const CONFIG = `${RECORDING}
 export default {

@@ -8,9 +8,9 @@ import { connect } from "../../db/connection";
 import { clusterIn } from "../local-db/cluster";
 import { createCluster } from "../local-db/create-cluster";
 import { signalServer, startServer, stopServer } from "../local-db/server";
-import { spawnStart } from "../testing/cli";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { spawnStart } from "../test-support/cli";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 
 const EVENT_BYTES = 10_000;
 // What is tracked during the outage: 600 MB.

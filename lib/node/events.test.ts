@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { createEngine, type Engine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine, type Engine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 const CONFIG = `
 export default {

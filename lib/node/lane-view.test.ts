@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { announcedLane } from "../jobs/lanes";
 import * as clock from "../runtime/clock";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { LaneView } from "./lane-view";
 
 let db, view, now;

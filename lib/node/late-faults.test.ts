@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 const CONFIG = `
 import { existsSync, writeFileSync } from "node:fs";

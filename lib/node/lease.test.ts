@@ -1,9 +1,9 @@
 import { afterEach, expect, test } from "vitest";
 import { stopJobs } from "../jobs/stop-jobs";
-import { createEngine } from "../testing/engine";
-import { descendantsOf, untilGone } from "../testing/processes";
-import { startTcpProxy } from "../testing/tcp-proxy";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { descendantsOf, untilGone } from "../test-support/processes";
+import { startTcpProxy } from "../test-support/tcp-proxy";
+import { until } from "../test-support/until";
 
 const CONFIG = `
 import { appendFileSync, existsSync } from "node:fs";

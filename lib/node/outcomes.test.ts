@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { JobFailedError } from "..";
 import { rerunJobs } from "../jobs/rerun-jobs";
-import { createEngine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { until } from "../test-support/until";
+import { JobFailedError } from "..";
 
 const CONFIG = `
 import { PermanentError, RetryAfterError } from "signalbox";

@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
+import { createEngine } from "../test-support/engine";
 
 // Each rule's jobs connect under a name of their own, so a worker needs one connection after another.
 const config = (pool) => `

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { runNow } from "../jobs/reschedule";
-import { createEngine } from "../testing/engine";
-import { descendantsOf, untilGone } from "../testing/processes";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { descendantsOf, untilGone } from "../test-support/processes";
+import { until } from "../test-support/until";
 
 const CONFIG = `
 import { existsSync } from "node:fs";

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { readRuns, RECORDING } from "../testing/handler-records";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { readRuns, RECORDING } from "../test-support/handler-records";
+import { until } from "../test-support/until";
 
 const CONFIG = `${RECORDING}
 const slow = gated(100);

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { requestStack } from "../jobs/request-stack";
-import { createEngine } from "../testing/engine";
-import { descendantsOf, isAlive, untilGone } from "../testing/processes";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { descendantsOf, isAlive, untilGone } from "../test-support/processes";
+import { until } from "../test-support/until";
 
 const HANDLERS = `
 import { execSync, spawn } from "node:child_process";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { requestStack } from "../jobs/request-stack";
-import { spawnConsole } from "../testing/cli";
-import { createEngine } from "../testing/engine";
-import { readRuns, RECORDING } from "../testing/handler-records";
-import { until } from "../testing/until";
+import { spawnConsole } from "../test-support/cli";
+import { createEngine } from "../test-support/engine";
+import { readRuns, RECORDING } from "../test-support/handler-records";
+import { until } from "../test-support/until";
 
 const CONFIG = `${RECORDING}
 import { writeFileSync } from "node:fs";

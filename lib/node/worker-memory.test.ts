@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 const config = (settings) => `
 import { existsSync } from "node:fs";

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../config/catalogue";
 import { configData, parseConfig } from "../model/config";
-import { createApiClient } from "../testing/api-client";
-import { spawnConsole } from "../testing/cli";
-import { createTestDatabase } from "../testing/database";
+import { createApiClient } from "../test-support/api-client";
+import { spawnConsole } from "../test-support/cli";
+import { createTestDatabase } from "../test-support/database";
 
 let db, server, mine, theirs;
 beforeAll(async () => {

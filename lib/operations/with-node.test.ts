@@ -5,10 +5,10 @@ import { overviewSchema } from "../model/api/overview";
 import { queueSchema } from "../model/api/queues";
 import { seriesSchema } from "../model/api/series";
 import { transactionSchema } from "../model/api/transactions";
-import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 
 // The console and the node are separate processes, and share only the database.
 

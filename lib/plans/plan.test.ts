@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { confirmedIn, readIdSet, sizeOf } from "./id-set";
 import { confirmedRows, writePlan } from "./plan";
 

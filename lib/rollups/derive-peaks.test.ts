@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { emptyTally } from "../model/tally";
 import { getLookBack } from "../operations/look-back/get-look-back";
-import { createTestDatabase } from "../testing/database";
-import { until } from "../testing/until";
+import { createTestDatabase } from "../test-support/database";
+import { until } from "../test-support/until";
 import { derivePeaks } from "./derive-peaks";
 import { foldStats } from "./fold";
 import { startRollupChores } from "./rollup-chores";

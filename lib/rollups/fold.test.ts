@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { storeSamples } from "../jobs/queue-samples";
 import { countUpTo } from "../model/histogram";
 import { emptyTally } from "../model/tally";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { foldStats } from "./fold";
 import { pruneRollups } from "./prune";
 import { readBacklogSteps } from "./read-steps";

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { startLocalConsole } from "../testing/local-console";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { startLocalConsole } from "../test-support/local-console";
+import { until } from "../test-support/until";
 
 // A rule that is stopped and started with its work half done: in nested fan-outs, or on a node that does not answer.
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { connect } from "../../db/connection";
 import { ruleSchema } from "../model/config-rules";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { installRules } from "./install-rules";
 
 let database, sql;

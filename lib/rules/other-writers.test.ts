@@ -7,12 +7,12 @@ import { migrate } from "../../db/migrator";
 import { createClient } from "../client";
 import { openLocalDatabase, type LocalDatabase } from "../local-db/local-database";
 import { ruleSchema } from "../model/config-rules";
-import { runCli, spawnWorker, type NodeProcess } from "../testing/cli";
-import { createTestRole } from "../testing/database";
-import { findingsApi } from "../testing/findings-api";
-import { startLocalConsole } from "../testing/local-console";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { runCli, spawnWorker, type NodeProcess } from "../test-support/cli";
+import { createTestRole } from "../test-support/database";
+import { findingsApi } from "../test-support/findings-api";
+import { startLocalConsole } from "../test-support/local-console";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 import { installRules } from "./install-rules";
 
 // Logical replication and two-phase commit each need a setting of the server, so this file has its own.

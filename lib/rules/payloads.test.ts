@@ -1,7 +1,7 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine, type Engine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine, type Engine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 const ODD_SETTINGS = {
   datestyle: "SQL, DMY",

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli } from "../testing/cli";
-import { createEngine, type Engine } from "../testing/engine";
-import { findingsApi, type FindingsApi } from "../testing/findings-api";
-import { startLocalConsole, type LocalConsole } from "../testing/local-console";
-import { until } from "../testing/until";
+import { runCli } from "../test-support/cli";
+import { createEngine, type Engine } from "../test-support/engine";
+import { findingsApi, type FindingsApi } from "../test-support/findings-api";
+import { startLocalConsole, type LocalConsole } from "../test-support/local-console";
+import { until } from "../test-support/until";
 
 const TABLES = ["guarded", "manual", "forgotten", "discarded", "swapped"];
 const CONFIG = `

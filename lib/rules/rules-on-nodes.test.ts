@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli, spawnConsole, spawnWorker } from "../testing/cli";
-import { createTestDatabase } from "../testing/database";
-import { createProject } from "../testing/project";
-import { until } from "../testing/until";
+import { runCli, spawnConsole, spawnWorker } from "../test-support/cli";
+import { createTestDatabase } from "../test-support/database";
+import { createProject } from "../test-support/project";
+import { until } from "../test-support/until";
 
 const RULES = [
   { name: "Touch itself", table: "own", on: ["insert", "update"], task: "touch" },

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { ruleSchema } from "../model/config-rules";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { activateRule } from "./activate-rule";
 import { clearRuleJobs, switchRuleOff } from "./deactivate-rule";
 import { installRules } from "./install-rules";

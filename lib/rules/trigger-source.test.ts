@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect } from "../../db/connection";
 import { ruleTag } from "../jobs/backends";
 import { ruleSchema } from "../model/config-rules";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { installRules } from "./install-rules";
 
 let database, sql;

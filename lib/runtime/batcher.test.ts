@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { until } from "../testing/until";
+import { until } from "../test-support/until";
 import { Batcher } from "./batcher";
 
 function batcherOf(lingerMs) {

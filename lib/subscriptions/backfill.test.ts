@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { backfill } from "./backfill";
 import { expireDeliveries } from "./expire-deliveries";
 import { deleteSubscription, updateSubscription, upsertSubscription } from "./save-subscription";

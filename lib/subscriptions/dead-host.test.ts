@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { findingsApi } from "../testing/findings-api";
-import { startLocalConsole } from "../testing/local-console";
-import { startWebhookReceiver } from "../testing/receivers";
-import { RENDER_TABLE, reportConfig } from "../testing/report-project";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { findingsApi } from "../test-support/findings-api";
+import { startLocalConsole } from "../test-support/local-console";
+import { startWebhookReceiver } from "../test-support/receivers";
+import { RENDER_TABLE, reportConfig } from "../test-support/report-project";
+import { until } from "../test-support/until";
 import { rerunDeliveries } from "./rerun-deliveries";
 
 async function start(deliveries, more) {

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { SECRET, startReportDesk } from "../testing/report-desk";
-import { until } from "../testing/until";
+import { SECRET, startReportDesk } from "../test-support/report-desk";
+import { until } from "../test-support/until";
 
 let engine, api, hooks, mail, webhook, subscribe, ended, run, rerun, stop;
 beforeAll(async () => {

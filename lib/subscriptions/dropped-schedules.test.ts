@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { spawnConsole } from "../testing/cli";
-import { createEngine } from "../testing/engine";
-import { findingsApi } from "../testing/findings-api";
-import { NEW_YEAR } from "../testing/report-desk";
-import { reportConfig } from "../testing/report-project";
-import { until } from "../testing/until";
+import { spawnConsole } from "../test-support/cli";
+import { createEngine } from "../test-support/engine";
+import { findingsApi } from "../test-support/findings-api";
+import { NEW_YEAR } from "../test-support/report-desk";
+import { reportConfig } from "../test-support/report-project";
+import { until } from "../test-support/until";
 import { stopDroppedSchedules } from "./dropped-schedules";
 
 const config = (...names) =>

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { stopJobs } from "../jobs/stop-jobs";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { backfill } from "./backfill";
 import { rerunDelivery } from "./rerun-deliveries";
 import { runNow } from "./run-by-hand";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli } from "../testing/cli";
-import { startReportDesk } from "../testing/report-desk";
-import { until } from "../testing/until";
+import { runCli } from "../test-support/cli";
+import { startReportDesk } from "../test-support/report-desk";
+import { until } from "../test-support/until";
 
 // What a pause and an edit do to the deliveries that are under way. A retry waits an hour, unless a test hastens it.
 

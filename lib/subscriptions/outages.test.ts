@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { listDeliveries } from "../operations/deliveries/list-deliveries";
-import { createEngine } from "../testing/engine";
-import { startWebhookReceiver } from "../testing/receivers";
-import { RENDER_TABLE, reportConfig } from "../testing/report-project";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { startWebhookReceiver } from "../test-support/receivers";
+import { RENDER_TABLE, reportConfig } from "../test-support/report-project";
+import { until } from "../test-support/until";
 import { importSubscriptions } from "./csv/import-subscriptions";
 
 let engine, sql, hooks;

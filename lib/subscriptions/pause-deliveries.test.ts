@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { importFile } from "../operations/subscriptions/import-file";
 import { tellSteered } from "../model/subscription-receipts";
-import { startReportDesk, type ReportDesk } from "../testing/report-desk";
-import { until } from "../testing/until";
+import { importFile } from "../operations/subscriptions/import-file";
+import { startReportDesk, type ReportDesk } from "../test-support/report-desk";
+import { until } from "../test-support/until";
 
 // The retries are counted here, so no day of retries keeps a delivery in time.
 

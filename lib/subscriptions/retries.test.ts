@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli } from "../testing/cli";
-import { findingsApi } from "../testing/findings-api";
-import { startReportDesk } from "../testing/report-desk";
-import { until } from "../testing/until";
+import { runCli } from "../test-support/cli";
+import { findingsApi } from "../test-support/findings-api";
+import { startReportDesk } from "../test-support/report-desk";
+import { until } from "../test-support/until";
 
 // With an hour between tries, nothing is sent again until a test asks for it.
 let engine, api, hooks, mail, webhook, subscribe, ended, run, rerun, stop;

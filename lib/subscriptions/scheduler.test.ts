@@ -4,7 +4,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { transaction } from "../../db/connection";
 import { stopJobs } from "../jobs/stop-jobs";
 import { scheduleSchema } from "../model/config-deliveries";
-import { createTestDatabase } from "../testing/database";
+import { createTestDatabase } from "../test-support/database";
 import { backfill } from "./backfill";
 import { publishSchedules } from "./declared-schedules";
 import { expireDeliveries } from "./expire-deliveries";

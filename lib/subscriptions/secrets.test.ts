@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { NEW_YEAR, startReportDesk } from "../testing/report-desk";
+import { NEW_YEAR, startReportDesk } from "../test-support/report-desk";
 
 const secretOf = (bytes) => `whsec_${randomBytes(bytes).toString("base64")}`;
 const env = { PARTNER: secretOf(32), UNLISTED: secretOf(32), WEAK: "weak-value" };

@@ -1,9 +1,9 @@
 // @module-tag slow
 import { expect, onTestFinished, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { startWebhookReceiver } from "../testing/receivers";
-import { RENDER_TABLE, reportConfig } from "../testing/report-project";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { startWebhookReceiver } from "../test-support/receivers";
+import { RENDER_TABLE, reportConfig } from "../test-support/report-project";
+import { until } from "../test-support/until";
 import { rerunDelivery } from "./rerun-deliveries";
 import { runNow } from "./run-by-hand";
 

@@ -5,7 +5,7 @@ import { publishCatalogue } from "../config/catalogue";
 import type { Client } from "../model/client";
 import { configData, parseConfig } from "../model/config";
 import type { AnyTask } from "../model/task";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
 
 const taking = (payload: z.ZodType): AnyTask => ({ name: "report", payload, run: () => 1 });
 const base = { cron: "0 8 * * *", task: "report", destination: { type: "file", path: "r" } } as const;

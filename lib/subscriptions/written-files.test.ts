@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { writeFileUnder } from "../destinations/write-file";
-import { startReportDesk } from "../testing/report-desk";
+import { startReportDesk } from "../test-support/report-desk";
 import { forgetOldFiles, isSuperseded, unlessSuperseded } from "./written-files";
 
 let engine, api, subscribe, ended, run, rerun, stop;

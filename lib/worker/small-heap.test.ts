@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 // Garbage that lives for a moment is what makes V8 grow its young generation.
 const CONFIG = `import { getHeapSpaceStatistics } from "node:v8";

@@ -5,8 +5,8 @@ import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
 import { requestStack } from "../jobs/request-stack";
-import { createEngine } from "../testing/engine";
-import { until } from "../testing/until";
+import { createEngine } from "../test-support/engine";
+import { until } from "../test-support/until";
 
 // The processor would hold spans for an hour, so every span in the file is one that the worker has flushed.
 const CONFIG = `

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createProject } from "../../lib/testing/project";
+import { createProject } from "../../lib/test-support/project";
+import { canMount } from "../../lib/test-support/tmpfs";
 import { check } from "./check";
 import { BROKEN_GUARD, FAULTS } from "./faults";
 import { startRig } from "./rig";
 import { runChaos } from "./run";
-import { canMount } from "../../lib/testing/tmpfs";
 
 // A short run. How soon work resumes is a matter of time, so only `npm run chaos` holds it to its bound.
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "../../db/faults";
-import { until } from "../../lib/testing/until";
+import { canMount } from "../../lib/test-support/tmpfs";
+import { until } from "../../lib/test-support/until";
 import type { Fault, Scene } from "./faults";
-import { canMount } from "../../lib/testing/tmpfs";
 
 const STEP_SECONDS = 20;
 // The server's processes each read their offset once a second.

@@ -7,11 +7,11 @@ import { clusterIn, type Cluster } from "../../lib/local-db/cluster";
 import { createCluster } from "../../lib/local-db/create-cluster";
 import { urlFile } from "../../lib/local-db/find-url";
 import { signalServer } from "../../lib/local-db/server";
-import { findTool } from "../../lib/testing/postgres-tools";
-import { untilGone } from "../../lib/testing/processes";
-import { startWithSteppingClock, stepClock } from "../../lib/testing/stepping-clock";
-import { until } from "../../lib/testing/until";
-import { canMount, fillDisk, moveToSmallDisk, unmount } from "../../lib/testing/tmpfs";
+import { findTool } from "../../lib/test-support/postgres-tools";
+import { untilGone } from "../../lib/test-support/processes";
+import { startWithSteppingClock, stepClock } from "../../lib/test-support/stepping-clock";
+import { canMount, fillDisk, moveToSmallDisk, unmount } from "../../lib/test-support/tmpfs";
+import { until } from "../../lib/test-support/until";
 
 // The faults end processes and never the host, so what was written stays without fsync. Commits are synchronous.
 const SETTINGS = { fsync: "off", wal_keep_size: "256MB", wal_retrieve_retry_interval: "100ms" };

@@ -1,5 +1,5 @@
 import { monotonic } from "../../lib/runtime/clock";
-import { until } from "../../lib/testing/until";
+import { until } from "../../lib/test-support/until";
 import type { Rig } from "./rig";
 
 const GIVE_UP_MS = 90_000;

@@ -8,10 +8,10 @@ import {
   type CliOptions,
   type ConsoleProcess,
   type NodeProcess,
-} from "../../lib/testing/cli";
-import { stopProcesses, type TestProcess } from "../../lib/testing/processes";
-import { startWebhookReceiver, type WebhookReceiver } from "../../lib/testing/receivers";
-import { startTcpProxy, type TcpProxy } from "../../lib/testing/tcp-proxy";
+} from "../../lib/test-support/cli";
+import { stopProcesses, type TestProcess } from "../../lib/test-support/processes";
+import { startWebhookReceiver, type WebhookReceiver } from "../../lib/test-support/receivers";
+import { startTcpProxy, type TcpProxy } from "../../lib/test-support/tcp-proxy";
 import { ReplicatedPostgres } from "./replicated-postgres";
 
 /** A process that can be started again under its name, with a network of its own to the database. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { monotonic } from "../../lib/runtime/clock";
-import { until } from "../../lib/testing/until";
+import { until } from "../../lib/test-support/until";
 import { gatherEvidence, type Evidence } from "./evidence";
 import type { Fault, Freeze, Scene } from "./faults";
 import { startProducers } from "./producers";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli } from "../../testing/cli";
-import { createTestDatabase, createTestRole, type TestDatabase } from "../../testing/database";
-import { createProject } from "../../testing/project";
+import { runCli } from "../../test-support/cli";
+import { createTestDatabase, createTestRole, type TestDatabase } from "../../test-support/database";
+import { createProject } from "../../test-support/project";
 
 let db: TestDatabase;
 beforeAll(async () => {

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { upsertSubscription } from "../../subscriptions/save-subscription";
-import { runCli } from "../../testing/cli";
-import { createTestDatabase } from "../../testing/database";
-import { createProject } from "../../testing/project";
+import { runCli } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
+import { createProject } from "../../test-support/project";
 
 test("check names the stored schedules that would now be refused, which can still be saved and keep their runs", async () => {
   const { sql, url, drop } = await createTestDatabase();

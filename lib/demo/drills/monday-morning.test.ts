@@ -1,7 +1,7 @@
 // @module-tag slow
 import { expect, test } from "vitest";
 import { updateSubscription } from "../../subscriptions/save-subscription";
-import { createTestDatabase } from "../../testing/database";
+import { createTestDatabase } from "../../test-support/database";
 import { createInbox } from "../outside/inbox";
 import { startWebServer } from "../outside/web-server";
 import { mondayMorning, removeBranchReports } from "./monday-morning";

@@ -4,7 +4,7 @@ import { readOverrides } from "../../config/overrides";
 import { changeEventSettings } from "../../events/change-settings";
 import { readEventSettings } from "../../events/event-settings";
 import { updateSubscription } from "../../subscriptions/save-subscription";
-import { createEngine, type Engine } from "../../testing/engine";
+import { createEngine, type Engine } from "../../test-support/engine";
 import { createIncidentTable } from "../incidents";
 import { createInbox } from "../outside/inbox";
 import { createKiosk, type Kiosk } from "../outside/kiosk";

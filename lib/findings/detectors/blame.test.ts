@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine, type Engine } from "../../testing/engine";
-import { findingsApi, type FindingsApi } from "../../testing/findings-api";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { startWebhookReceiver, type WebhookReceiver } from "../../testing/receivers";
-import { until } from "../../testing/until";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { findingsApi, type FindingsApi } from "../../test-support/findings-api";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
+import { until } from "../../test-support/until";
 
 const CONFIG = `export default {
   shutdownGrace: 0,

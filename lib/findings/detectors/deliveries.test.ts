@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine, type Engine } from "../../testing/engine";
-import { findingsApi, type FindingsApi } from "../../testing/findings-api";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { startWebhookReceiver, type WebhookReceiver } from "../../testing/receivers";
-import { RENDER_TABLE, reportConfig } from "../../testing/report-project";
-import { until } from "../../testing/until";
-import type { NodeProcess } from "../../testing/cli";
+import type { NodeProcess } from "../../test-support/cli";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { findingsApi, type FindingsApi } from "../../test-support/findings-api";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
+import { RENDER_TABLE, reportConfig } from "../../test-support/report-project";
+import { until } from "../../test-support/until";
 
 const YEARLY = "0 0 1 1 *";
 

@@ -4,7 +4,7 @@ import { runGuards } from "../../alerts/guards";
 import { publishAlerts } from "../../alerts/stored-settings";
 import { parseConfig } from "../../model/config";
 import { listFindings } from "../../operations/findings/list-findings";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { listeners } from "../listeners";
 import { watchOnce } from "../watcher";
 import { failedDeliveries } from "./failed-deliveries";

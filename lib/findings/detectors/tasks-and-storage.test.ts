@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readCatalogue } from "../../config/catalogue";
-import type { NodeProcess } from "../../testing/cli";
-import { createEngine, type Engine } from "../../testing/engine";
-import { findingsApi, type FindingsApi } from "../../testing/findings-api";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import type { NodeProcess } from "../../test-support/cli";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { findingsApi, type FindingsApi } from "../../test-support/findings-api";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 
 // Storage is projected over each retention. Short ones keep the empty pages that PostgreSQL adds to a contended table small.
 const config = (rules: string, invoice: string): string => `export default {

@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { findingSchema, type Finding } from "../../model/api/findings";
-import { spawnConsole, type ConsoleProcess, type NodeProcess } from "../../testing/cli";
-import { createEngine, type Engine } from "../../testing/engine";
-import { until } from "../../testing/until";
+import { spawnConsole, type ConsoleProcess, type NodeProcess } from "../../test-support/cli";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { until } from "../../test-support/until";
 
 // A node and a console both run the detectors throughout.
 

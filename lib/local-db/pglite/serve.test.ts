@@ -4,7 +4,7 @@ import { PGlite } from "@electric-sql/pglite";
 import pg from "pg";
 import postgres from "postgres";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { until } from "../../testing/until";
+import { until } from "../../test-support/until";
 import { servePglite } from "./serve";
 
 let database, server;

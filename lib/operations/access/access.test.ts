@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { request as httpRequest } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createApiClient } from "../../testing/api-client";
-import { spawnConsole, TEST_TOKEN, type ConsoleProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { until } from "../../testing/until";
+import { createApiClient } from "../../test-support/api-client";
+import { spawnConsole, TEST_TOKEN, type ConsoleProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { until } from "../../test-support/until";
 import { routes } from "../routes";
 
 let db: TestDatabase;

@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import { readMigrations } from "../../../db/migrations";
 import { createLog } from "../../runtime/logger";
-import { createApiClient } from "../../testing/api-client";
-import { runCli, spawnConsole, TEST_TOKEN } from "../../testing/cli";
-import { createTestDatabase } from "../../testing/database";
-import { startLocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import { createApiClient } from "../../test-support/api-client";
+import { runCli, spawnConsole, TEST_TOKEN } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
+import { startLocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 import { startChores } from "../chores";
 import { createLinkToken } from "./links";
 import { hashPassword } from "./password";

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { createApiClient } from "../../testing/api-client";
-import { TEST_TOKEN } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import { createApiClient } from "../../test-support/api-client";
+import { TEST_TOKEN } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 import { hashPassword } from "./password";
 import { readAccessSettings } from "./settings";
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { routes } from "../routes";
 import { CALLERS, WHO_MAY_CALL } from "./who-may-call";
 

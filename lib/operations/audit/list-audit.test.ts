@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { auditQuerySchema } from "../../model/api/audit";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { listAudit } from "./list-audit";
 import { writeAudit } from "./write-audit";
 

@@ -2,9 +2,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { finishJobs } from "../../jobs/finish-jobs";
 import { stopJobs } from "../../jobs/stop-jobs";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
-import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { until } from "../../testing/until";
+import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { until } from "../../test-support/until";
 
 let db: TestDatabase;
 let box: ConsoleProcess;

@@ -3,9 +3,9 @@ import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../model/config";
 import { ruleSchema } from "../../model/config-rules";
 import { installRules } from "../../rules/install-rules";
-import { createTestDatabase } from "../../testing/database";
-import { startLocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import { createTestDatabase } from "../../test-support/database";
+import { startLocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 
 // No node runs, so jobs stay as these tests leave them.
 

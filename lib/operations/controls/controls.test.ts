@@ -2,9 +2,9 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { ACTOR } from "../../cli/with-database";
 import { pageOf } from "../../model/api/common";
 import { queueSchema } from "../../model/api/queues";
-import { runCli, spawnConsole } from "../../testing/cli";
-import { createEngine } from "../../testing/engine";
-import { RECORDING } from "../../testing/handler-records";
+import { runCli, spawnConsole } from "../../test-support/cli";
+import { createEngine } from "../../test-support/engine";
+import { RECORDING } from "../../test-support/handler-records";
 
 // The console, the node and each command are separate processes, and share only the database.
 

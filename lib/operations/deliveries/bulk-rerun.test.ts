@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { deliverySummarySchema } from "../../model/api/deliveries";
-import { spawnConsole } from "../../testing/cli";
-import { createEngine } from "../../testing/engine";
-import { startWebhookReceiver } from "../../testing/receivers";
-import { RENDER_TABLE, reportConfig } from "../../testing/report-project";
-import { until } from "../../testing/until";
+import { spawnConsole } from "../../test-support/cli";
+import { createEngine } from "../../test-support/engine";
+import { startWebhookReceiver } from "../../test-support/receivers";
+import { RENDER_TABLE, reportConfig } from "../../test-support/report-project";
+import { until } from "../../test-support/until";
 
 let engine, server, api, hooks;
 

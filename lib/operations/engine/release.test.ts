@@ -7,17 +7,17 @@ import { readSetup } from "../../alerts/stored-settings";
 import { createClient } from "../../client";
 import { claimJobs } from "../../jobs/claim";
 import type { Alert } from "../../model/api/alerts";
-import { createTestBox } from "../../test-kit/test-box";
-import { createApiClient, type ApiClient } from "../../testing/api-client";
-import { runCli, spawnWorker, type NodeProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { dump, restore } from "../../testing/dumps";
-import { createEngine, type Engine } from "../../testing/engine";
-import { startLocalConsole } from "../../testing/local-console";
-import { findTool } from "../../testing/postgres-tools";
-import { createProject } from "../../testing/project";
-import { startWebhookReceiver, type WebhookReceiver } from "../../testing/receivers";
-import { until } from "../../testing/until";
+import { createTestBox } from "../../public-testing/test-box";
+import { createApiClient, type ApiClient } from "../../test-support/api-client";
+import { runCli, spawnWorker, type NodeProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { dump, restore } from "../../test-support/dumps";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { startLocalConsole } from "../../test-support/local-console";
+import { findTool } from "../../test-support/postgres-tools";
+import { createProject } from "../../test-support/project";
+import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
+import { until } from "../../test-support/until";
 
 const STAGING = { SIGNALBOX_ENVIRONMENT: "staging" };
 

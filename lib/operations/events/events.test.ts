@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../client";
 import { EVENT_SETTINGS } from "../../model/config-events";
-import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { until } from "../../testing/until";
+import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { until } from "../../test-support/until";
 
 // A console alone: events need no node.
 let db: TestDatabase;

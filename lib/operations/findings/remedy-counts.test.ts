@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { installRules } from "../../rules/install-rules";
-import { createEngine } from "../../testing/engine";
-import { findingsApi } from "../../testing/findings-api";
-import { startLocalConsole } from "../../testing/local-console";
-import { startWebhookReceiver } from "../../testing/receivers";
-import { until } from "../../testing/until";
+import { createEngine } from "../../test-support/engine";
+import { findingsApi } from "../../test-support/findings-api";
+import { startLocalConsole } from "../../test-support/local-console";
+import { startWebhookReceiver } from "../../test-support/receivers";
+import { until } from "../../test-support/until";
 
 const CONFIG = `export default {
   stuckAfter: "1s", findings: { interval: 100, closeAfter: 0, stalledAfter: "1s" },

@@ -3,8 +3,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { apiUrl } from "../../model/api/url";
 import { configData, parseConfig } from "../../model/config";
-import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { encodeCursor } from "../paging";
 import { routes } from "../routes";
 

@@ -2,8 +2,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { consoleUrl } from "../../model/api/url";
 import { configData, parseConfig } from "../../model/config";
-import { spawnConsole } from "../../testing/cli";
-import { createTestDatabase } from "../../testing/database";
+import { spawnConsole } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
 
 const NAMES = [".", "..", "...", "$..", "%2e%2e", "../jobs", "a?b#c", "a\\b"];
 

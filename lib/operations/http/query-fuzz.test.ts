@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase } from "../../testing/database";
-import { startLocalConsole } from "../../testing/local-console";
+import { createTestDatabase } from "../../test-support/database";
+import { startLocalConsole } from "../../test-support/local-console";
 import { openApiDocument } from "../openapi/document";
 import { encodeCursor } from "../paging";
 import { routes } from "../routes";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readBacklog, summarise } from "../../jobs/backlog";
 import { jobFilterSchema, jobListQuerySchema, jobSummarySchema } from "../../model/api/jobs";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { readPulse } from "../stream/read-pulse";
 import { countJobs } from "./count-jobs";
 import { groupFailures } from "./group-failures";

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../model/config";
-import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { until } from "../../testing/until";
+import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { until } from "../../test-support/until";
 
 // With no node, a delivery's job waits, and cancelling it fails the delivery.
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createEngine, type Engine } from "../../testing/engine";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 
 let engine: Engine;
 let local: LocalConsole;

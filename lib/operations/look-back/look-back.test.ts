@@ -5,7 +5,7 @@ import { emptyTally } from "../../model/tally";
 import { Rollups } from "../../node/rollups";
 import { foldStats } from "../../rollups/fold";
 import { storeStats } from "../../rollups/store-stats";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";
 

@@ -4,9 +4,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../model/config";
-import { createEngine } from "../../testing/engine";
-import { startLocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import { createEngine } from "../../test-support/engine";
+import { startLocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 import { MAX_LABELS } from "./labels";
 
 const CONFIG = `export default {

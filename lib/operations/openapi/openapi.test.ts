@@ -2,8 +2,8 @@ import { createRequire } from "node:module";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { consoleUrl } from "../../model/api/url";
-import { createEngine } from "../../testing/engine";
-import { startLocalConsole } from "../../testing/local-console";
+import { createEngine } from "../../test-support/engine";
+import { startLocalConsole } from "../../test-support/local-console";
 import { routes } from "../routes";
 
 // The validator's own Ajv, which knows JSON Schema 2020-12.

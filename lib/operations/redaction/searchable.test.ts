@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../model/config";
 import { createRedactor } from "../../model/masking/redactor";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { redactedText, searchable } from "./searchable";
 
 const KEYS = { redact: ["iban", "page_token"], reveal: ["Game_Token", "iban"] };

@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli } from "../../testing/cli";
-import { createEngine, type Engine } from "../../testing/engine";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { until } from "../../testing/until";
+import { runCli } from "../../test-support/cli";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { until } from "../../test-support/until";
 import { writeAudit } from "../audit/write-audit";
 import { routes } from "../routes";
 

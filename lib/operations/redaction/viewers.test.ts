@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect, type Sql } from "../../../db/connection";
 import { MAX_AGE_HEADER } from "../../model/api/stream";
-import { createApiClient, type ApiClient } from "../../testing/api-client";
-import { createEngine, type Engine } from "../../testing/engine";
-import { startLocalConsole, type LocalConsole } from "../../testing/local-console";
-import { startWebhookReceiver, type WebhookReceiver } from "../../testing/receivers";
-import { until } from "../../testing/until";
+import { createApiClient, type ApiClient } from "../../test-support/api-client";
+import { createEngine, type Engine } from "../../test-support/engine";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
+import { until } from "../../test-support/until";
 import { routes } from "../routes";
 
 const SECRET = "swordfish";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { runCli } from "../../testing/cli";
-import { createEngine } from "../../testing/engine";
-import { countRowsRead } from "../../testing/rows-read";
+import { runCli } from "../../test-support/cli";
+import { createEngine } from "../../test-support/engine";
+import { countRowsRead } from "../../test-support/rows-read";
 import { listRules } from "./list-rules";
 
 test("a rule with no jobs is listed without reading the backlog of another", async () => {

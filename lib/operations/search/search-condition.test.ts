@@ -5,7 +5,7 @@ import { auditQuerySchema } from "../../model/api/audit";
 import { searchParam } from "../../model/api/common";
 import { jobListQuerySchema } from "../../model/api/jobs";
 import { configData, parseConfig } from "../../model/config";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { listAudit } from "../audit/list-audit";
 import { listJobs } from "../jobs/list-jobs";
 import { searchCondition } from "./search-condition";

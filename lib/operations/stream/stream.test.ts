@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createApiClient } from "../../testing/api-client";
-import { spawnConsole, type ConsoleProcess } from "../../testing/cli";
-import { createTestDatabase, type TestDatabase } from "../../testing/database";
-import { startTcpProxy, type TcpProxy } from "../../testing/tcp-proxy";
-import { until } from "../../testing/until";
+import { createApiClient } from "../../test-support/api-client";
+import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { startTcpProxy, type TcpProxy } from "../../test-support/tcp-proxy";
+import { until } from "../../test-support/until";
 
 let db: TestDatabase;
 let proxy: TcpProxy;

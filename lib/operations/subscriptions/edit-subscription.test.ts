@@ -2,9 +2,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { z } from "zod";
 import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../model/config";
-import { spawnConsole } from "../../testing/cli";
-import { createTestDatabase } from "../../testing/database";
-import { NEW_YEAR, SECRET } from "../../testing/report-desk";
+import { spawnConsole } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
+import { NEW_YEAR, SECRET } from "../../test-support/report-desk";
 
 let database, server, api;
 const publish = (payload) =>

@@ -1,16 +1,16 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import iconv from "iconv-lite";
-import { writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { Subscription } from "../../model/api/subscriptions";
-import type { ApiReply } from "../../testing/api-client";
-import { runCli } from "../../testing/cli";
-import { createTestDatabase } from "../../testing/database";
-import { NEW_YEAR, startReportDesk, type ReportDesk } from "../../testing/report-desk";
-import { until } from "../../testing/until";
 import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
+import type { ApiReply } from "../../test-support/api-client";
+import { runCli } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
+import { NEW_YEAR, startReportDesk, type ReportDesk } from "../../test-support/report-desk";
+import { until } from "../../test-support/until";
 
 type Row = Record<string, string>;
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { subscriptionListQuerySchema } from "../../model/api/subscriptions";
-import { createTestDatabase } from "../../testing/database";
+import { createTestDatabase } from "../../test-support/database";
 import { listSubscriptions } from "./list-subscriptions";
 
 const COUNT = 2000;

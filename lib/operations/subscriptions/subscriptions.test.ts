@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { forecastSchema, subscriptionSchema } from "../../model/api/subscriptions";
-import { runCli } from "../../testing/cli";
-import { NEW_YEAR, SECRET, SMTP_PASSWORD, startReportDesk } from "../../testing/report-desk";
+import { runCli } from "../../test-support/cli";
+import { NEW_YEAR, SECRET, SMTP_PASSWORD, startReportDesk } from "../../test-support/report-desk";
 
 let engine, api, hooks, webhook, subscribe, run, rerun, stop;
 beforeAll(async () => {

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createClient } from "../../client";
-import { createEngine } from "../../testing/engine";
-import { SYNC_SCHEMA, syncConfig } from "../../testing/sync-project";
-import { startTcpProxy } from "../../testing/tcp-proxy";
-import { until } from "../../testing/until";
+import { createEngine } from "../../test-support/engine";
+import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
+import { startTcpProxy } from "../../test-support/tcp-proxy";
+import { until } from "../../test-support/until";
 import { requestWrite } from "./request-write";
 import { shareOf } from "./share-semaphores";
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { parseConfig } from "../../model/config";
-import { createEngine } from "../../testing/engine";
-import { until } from "../../testing/until";
+import { createEngine } from "../../test-support/engine";
+import { until } from "../../test-support/until";
 import { activateRule } from "../activate-rule";
 import { switchRuleOff } from "../deactivate-rule";
 import { installRules } from "../install-rules";

@@ -1,10 +1,10 @@
 import { readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { parseConfig } from "../../model/config";
-import { spawnConsole } from "../../testing/cli";
-import { createEngine } from "../../testing/engine";
-import { SYNC_SCHEMA, syncConfig } from "../../testing/sync-project";
-import { until } from "../../testing/until";
+import { spawnConsole } from "../../test-support/cli";
+import { createEngine } from "../../test-support/engine";
+import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
+import { until } from "../../test-support/until";
 
 let engine, box, sql, server, api;
 beforeAll(async () => {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { exportSubscriptions } from "../../operations/subscriptions/export-subscriptions";
-import { createTestDatabase } from "../../testing/database";
+import { createTestDatabase } from "../../test-support/database";
 import { upsertSubscription } from "../save-subscription";
 import { guardCell, unguardCell } from "./cell-guard";
 import { importSubscriptions } from "./import-subscriptions";

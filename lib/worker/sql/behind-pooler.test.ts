@@ -3,12 +3,12 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createClient } from "../../client";
 import { servePglite } from "../../local-db/pglite/serve";
 import { isFinished } from "../../model/states";
-import { runCli, spawnWorker } from "../../testing/cli";
-import { createTestDatabase } from "../../testing/database";
-import { startPgBouncer } from "../../testing/pgbouncer";
-import { createProject } from "../../testing/project";
-import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../testing/session-project";
-import { until } from "../../testing/until";
+import { runCli, spawnWorker } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
+import { startPgBouncer } from "../../test-support/pgbouncer";
+import { createProject } from "../../test-support/project";
+import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../test-support/session-project";
+import { until } from "../../test-support/until";
 
 const SERVERS = {
   async PgBouncer() {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createEngine } from "../../testing/engine";
-import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../testing/session-project";
-import { until } from "../../testing/until";
+import { createEngine } from "../../test-support/engine";
+import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../test-support/session-project";
+import { until } from "../../test-support/until";
 
 let engine, sql;
 beforeAll(async () => {

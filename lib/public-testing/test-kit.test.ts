@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { defineTask } from "../model/define";
-import { createTestDatabase, type TestDatabase } from "../testing/database";
-import { createProject } from "../testing/project";
-import { createTestBox, fakeContext, runTask, type TestBox } from ".";
+import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { createProject } from "../test-support/project";
+import { createTestBox, fakeContext, runTask, type TestBox } from "./index";
 
 describe("runTask", () => {
   const mail = defineTask({ name: "mail", payload: z.object({ to: z.email() }), run() {} });
