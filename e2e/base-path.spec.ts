@@ -1,5 +1,5 @@
 import { VIEWS } from "../components/shell/views";
-import { createCallback } from "../lib/jobs/callbacks";
+import { createCallback } from "../lib/engine/store/waiting/callbacks";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createTestDatabase } from "../lib/test-support/database";
 import { startNginx } from "./support/nginx";

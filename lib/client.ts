@@ -1,13 +1,13 @@
 import type { Sql } from "../db/connection";
 import { driverError, errorCode, isUnreachable, unwritableError } from "../db/faults";
 import { connectUnprobed } from "../db/session/probe";
+import { enqueueTask, enqueueTasks, type TaskRequest } from "./engine/store/enqueue/enqueue-task";
+import { awaitStop } from "./engine/store/outcome/await-stop";
+import { stopJobs } from "./engine/store/outcome/stop-jobs";
+import { JobFailedError, waitForResult } from "./engine/store/reads/job-result";
+import { readJob } from "./engine/store/reads/read-job";
 import { clientEvents } from "./events/client-events";
 import { readResults } from "./fan-out/read-results";
-import { awaitStop } from "./jobs/await-stop";
-import { enqueueTask, enqueueTasks, type TaskRequest } from "./jobs/enqueue-task";
-import { JobFailedError, waitForResult } from "./jobs/job-result";
-import { readJob } from "./jobs/read-job";
-import { stopJobs } from "./jobs/stop-jobs";
 import { findDatabaseUrl } from "./local-db/find-url";
 import type { Client, ClientOptions, TaskList } from "./model/client";
 import type { Duration } from "./model/duration";

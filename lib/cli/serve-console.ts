@@ -1,7 +1,7 @@
 import { createServer, type Server } from "node:http";
 import { unwritableCause } from "../../db/faults";
 import { watchSchema } from "../../db/watch-schema";
-import { publishConsoleAddress } from "../jobs/callbacks";
+import { publishConsoleAddress } from "../engine/store/waiting/callbacks";
 import { SIGN_IN_PATH } from "../model/api/session";
 import { consoleUrl } from "../model/api/url";
 import { openContext } from "../operations/context";

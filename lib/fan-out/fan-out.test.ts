@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { stopJobs } from "../jobs/stop-jobs";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { spawnConsole } from "../test-support/cli";
 import { createEngine } from "../test-support/engine";
 import { peak, readRuns, RECORDING } from "../test-support/handler-records";

@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../db/connection";
-import { noSuchJob } from "../jobs/job-state";
-import { nudgeFanOuts } from "../jobs/park-jobs";
-import { keyInUse, rerunJobs, type Rerun } from "../jobs/rerun-jobs";
+import { keyInUse, rerunJobs, type Rerun } from "../engine/store/enqueue/rerun-jobs";
+import { nudgeFanOuts } from "../engine/store/outcome/park-jobs";
+import { noSuchJob } from "../engine/store/reads/job-state";
 import { SignalboxError } from "../model/errors";
 import { countsOf, readFanOut, type StoredFanOut } from "./stored-fan-out";
 

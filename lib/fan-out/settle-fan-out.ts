@@ -1,8 +1,8 @@
 import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { finishJobs } from "../jobs/finish-jobs";
-import { makePartitions } from "../jobs/partitions";
-import { requeueJobs } from "../jobs/requeue-jobs";
+import { makePartitions } from "../engine/store/history/partitions";
+import { finishJobs } from "../engine/store/outcome/finish-jobs";
+import { requeueJobs } from "../engine/store/outcome/requeue-jobs";
 import type { JobError } from "../model/evidence";
 import type { FanOutCounts } from "../model/fan-out";
 import { formatCount } from "../model/words";

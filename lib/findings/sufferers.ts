@@ -1,4 +1,4 @@
-import type { BacklogSummary } from "../jobs/backlog";
+import type { BacklogSummary } from "../engine/store/waiting/backlog";
 import type { Evidence, Fact } from "../model/api/findings";
 import { consoleUrl } from "../model/api/url";
 import { formatDuration } from "../model/duration";

@@ -1,8 +1,8 @@
 import type { Queryable } from "../../db/connection";
 import type { Settings } from "../config/settings";
-import { readKeyedJobs, takeInTurn, type KeyedJobs } from "../jobs/keys";
-import type { Lane } from "../jobs/lanes";
-import { limitId, limitsOf, lockLimits, readUsage, roomUnder, type Limit } from "../jobs/limits";
+import type { Lane } from "../engine/store/claim/lanes";
+import { readKeyedJobs, takeInTurn, type KeyedJobs } from "../engine/store/limits/keys";
+import { limitId, limitsOf, lockLimits, readUsage, roomUnder, type Limit } from "../engine/store/limits/limits";
 import { monotonic } from "../runtime/clock";
 import { laneId, type Allowance } from "./plan";
 

@@ -1,4 +1,4 @@
-import type { ClaimedJob } from "../jobs/claim";
+import type { ClaimedJob } from "../engine/store/claim/claim";
 import type { JobError, Progress, Stack } from "../model/evidence";
 import { writeOrderLine } from "../model/worker-lines";
 import type { Report } from "../model/worker-protocol";

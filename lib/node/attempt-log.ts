@@ -1,4 +1,4 @@
-import { lineBytes, LogTail } from "../jobs/log-tail";
+import { lineBytes, LogTail } from "../engine/store/claim/log-tail";
 import type { LogLine } from "../model/evidence";
 import { LIMITS } from "../model/limits";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { rescueNode } from "../engine/store/outcome/rescue";
 import { startWatcher } from "../findings/watcher";
-import { rescueNode } from "../jobs/rescue";
 import { clusterIn } from "../local-db/cluster";
 import { createCluster } from "../local-db/create-cluster";
 import { stopServer } from "../local-db/server";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { stopJobs } from "../jobs/stop-jobs";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { monotonic } from "../runtime/clock";
 import { createEngine } from "../test-support/engine";
 import { readRuns, RECORDING, runningAtStartOf } from "../test-support/handler-records";

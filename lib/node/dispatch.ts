@@ -1,9 +1,9 @@
 import { transaction, type Queryable } from "../../db/connection";
 import { errorCode } from "../../db/faults";
-import { claimJobs, readClaims, type ClaimedJob } from "../jobs/claim";
-import { announcedLane, type Lane } from "../jobs/lanes";
-import { covers, LIMITS_BUSY, type Limit } from "../jobs/limits";
-import { dropUnknownRateUses, openRateUses } from "../jobs/rate-uses";
+import { claimJobs, readClaims, type ClaimedJob } from "../engine/store/claim/claim";
+import { announcedLane, type Lane } from "../engine/store/claim/lanes";
+import { covers, LIMITS_BUSY, type Limit } from "../engine/store/limits/limits";
+import { dropUnknownRateUses, openRateUses } from "../engine/store/limits/rate-uses";
 import { ASYNC } from "../model/pools";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";

@@ -1,4 +1,4 @@
-import { readLostClaims } from "../jobs/rescue";
+import { readLostClaims } from "../engine/store/outcome/rescue";
 import { interrupted } from "./assignment";
 import type { NodeContext } from "./node-context";
 

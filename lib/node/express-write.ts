@@ -1,4 +1,4 @@
-import { limitsOf } from "../jobs/limits";
+import { limitsOf } from "../engine/store/limits/limits";
 import { FOREGROUND, WRITE_TASK } from "../model/sync";
 import { claimWrite } from "../rules/sync/claim-write";
 import { give } from "./hand-over";

@@ -1,6 +1,6 @@
-import type { ClaimedJob } from "../jobs/claim";
-import { LOSSES_TO_RUN_ALONE } from "../jobs/loss";
-import { markRunning } from "../jobs/mark-running";
+import type { ClaimedJob } from "../engine/store/claim/claim";
+import { markRunning } from "../engine/store/claim/mark-running";
+import { LOSSES_TO_RUN_ALONE } from "../engine/store/outcome/loss";
 import { monotonic } from "../runtime/clock";
 import type { NodeContext } from "./node-context";
 import { deal, type Grant } from "./plan";

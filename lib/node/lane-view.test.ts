@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { announcedLane } from "../jobs/lanes";
+import { announcedLane } from "../engine/store/claim/lanes";
 import * as clock from "../runtime/clock";
 import { createTestDatabase } from "../test-support/database";
 import { LaneView } from "./lane-view";

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../db/connection";
-import { scanLanes, type Lane } from "../jobs/lanes";
+import { scanLanes, type Lane } from "../engine/store/claim/lanes";
 import { monotonic } from "../runtime/clock";
 
 // A long count of each lane tells whether to start workers. It costs more, so it is not taken on every scan.

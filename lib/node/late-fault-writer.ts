@@ -1,5 +1,5 @@
 import type { Sql } from "../../db/connection";
-import { storeLateFault, type LateFaultRow } from "../jobs/late-faults";
+import { storeLateFault, type LateFaultRow } from "../engine/store/outcome/late-faults";
 import { errorHeading } from "../model/error-text";
 import { messageOf } from "../model/errors";
 import { LATE_FAULTS } from "../model/late-fault";

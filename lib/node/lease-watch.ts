@@ -1,4 +1,4 @@
-import type { NodeLease } from "../jobs/rescue";
+import type { NodeLease } from "../engine/store/outcome/rescue";
 
 /**
  * Times other nodes' leases on this host's monotonic clock, since the database's may step. A lease has ended once the

@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from "vitest";
-import { stopJobs } from "../jobs/stop-jobs";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { createEngine } from "../test-support/engine";
 import { descendantsOf, untilGone } from "../test-support/processes";
 import { startTcpProxy } from "../test-support/tcp-proxy";

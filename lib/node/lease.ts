@@ -1,5 +1,5 @@
 import type { Sql } from "../../db/connection";
-import { endBackends, nodeBackend } from "../jobs/backends";
+import { endBackends, nodeBackend } from "../engine/store/claim/backends";
 import { monotonic, type DatabaseClock } from "../runtime/clock";
 import type { Log } from "../runtime/logger";
 import { startLoop, type Loop } from "../runtime/loop";

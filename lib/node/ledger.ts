@@ -1,8 +1,8 @@
 import type { Sql } from "../../db/connection";
 import type { Settings } from "../config/settings";
-import { afterFailure } from "../jobs/backoff";
-import type { ClaimedJob } from "../jobs/claim";
-import type { EndedAttempt, Next, Outcome } from "../jobs/outcome";
+import type { ClaimedJob } from "../engine/store/claim/claim";
+import { afterFailure } from "../engine/store/outcome/backoff";
+import type { EndedAttempt, Next, Outcome } from "../engine/store/outcome/outcome";
 import type { Ending } from "../model/worker-protocol";
 import type { Batcher } from "../runtime/batcher";
 import type { DatabaseClock } from "../runtime/clock";

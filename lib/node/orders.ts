@@ -1,6 +1,6 @@
-import type { LaneClaim } from "../jobs/claim";
-import type { Lane } from "../jobs/lanes";
-import { limitsOf } from "../jobs/limits";
+import type { LaneClaim } from "../engine/store/claim/claim";
+import type { Lane } from "../engine/store/claim/lanes";
+import { limitsOf } from "../engine/store/limits/limits";
 import { poolFor } from "../model/pools";
 import { WRITE_TASK } from "../model/sync";
 import { isConstrained } from "./admission";

@@ -1,8 +1,8 @@
 import type { Sql } from "../../db/connection";
 import { errorCode } from "../../db/faults";
-import type { Outcome } from "../jobs/outcome";
-import { makePartitions } from "../jobs/partitions";
-import { settle } from "../jobs/settle";
+import { makePartitions } from "../engine/store/history/partitions";
+import type { Outcome } from "../engine/store/outcome/outcome";
+import { settle } from "../engine/store/outcome/settle";
 import { messageOf } from "../model/errors";
 import { Batcher } from "../runtime/batcher";
 import type { Log } from "../runtime/logger";

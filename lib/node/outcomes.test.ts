@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { rerunJobs } from "../jobs/rerun-jobs";
+import { rerunJobs } from "../engine/store/enqueue/rerun-jobs";
 import { createEngine } from "../test-support/engine";
 import { until } from "../test-support/until";
 import { JobFailedError } from "..";

@@ -1,4 +1,4 @@
-import type { Lane } from "../jobs/lanes";
+import type { Lane } from "../engine/store/claim/lanes";
 
 export interface PlannedLane extends Lane {
   /** Jobs to a worker. */

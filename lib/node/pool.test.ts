@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { runNow } from "../jobs/reschedule";
+import { runNow } from "../engine/store/outcome/reschedule";
 import { createEngine } from "../test-support/engine";
 import { descendantsOf, untilGone } from "../test-support/processes";
 import { until } from "../test-support/until";

@@ -2,7 +2,7 @@ import type { Sql } from "../../db/connection";
 import { publishCatalogue } from "../config/catalogue";
 import { holdOf, meetDatabase } from "../config/identity";
 import type { LoadedConfig } from "../config/load";
-import { routeJobs } from "../jobs/route-jobs";
+import { routeJobs } from "../engine/store/enqueue/route-jobs";
 import { environmentOf } from "../model/config-environment";
 import { publishFeatures } from "./features";
 

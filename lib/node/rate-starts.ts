@@ -1,7 +1,7 @@
 import type { Sql } from "../../db/connection";
-import type { ClaimedJob } from "../jobs/claim";
-import { covers, type Limit } from "../jobs/limits";
-import { closeRateUses, type RateUse } from "../jobs/rate-uses";
+import type { ClaimedJob } from "../engine/store/claim/claim";
+import { covers, type Limit } from "../engine/store/limits/limits";
+import { closeRateUses, type RateUse } from "../engine/store/limits/rate-uses";
 import { Batcher } from "../runtime/batcher";
 
 interface OpenClaim {

@@ -1,5 +1,5 @@
-import { scanLanes } from "../jobs/lanes";
-import { rekeyJobs } from "../jobs/route-jobs";
+import { scanLanes } from "../engine/store/claim/lanes";
+import { rekeyJobs } from "../engine/store/enqueue/route-jobs";
 import { SEND_TASK } from "../model/config";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";

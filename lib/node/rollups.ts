@@ -1,6 +1,6 @@
 import type { Sql } from "../../db/connection";
 import { TASK_STAT_SECONDS } from "../../db/schema/rollups";
-import type { EndedAttempt } from "../jobs/outcome";
+import type { EndedAttempt } from "../engine/store/outcome/outcome";
 import { record } from "../model/histogram";
 import { emptyTally } from "../model/tally";
 import { storeStats, type Stat } from "../rollups/store-stats";

@@ -1,4 +1,4 @@
-import { markRunning, type RunningJob } from "../jobs/mark-running";
+import { markRunning, type RunningJob } from "../engine/store/claim/mark-running";
 import { monotonic } from "../runtime/clock";
 import { startLoop, type Loop } from "../runtime/loop";
 import type { RunningAssignment } from "./assignment";

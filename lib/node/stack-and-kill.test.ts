@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { requestStack } from "../jobs/request-stack";
+import { requestStack } from "../engine/store/claim/request-stack";
 import { createEngine } from "../test-support/engine";
 import { descendantsOf, isAlive, untilGone } from "../test-support/processes";
 import { until } from "../test-support/until";

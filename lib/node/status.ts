@@ -1,4 +1,4 @@
-import type { ClaimedJob } from "../jobs/claim";
+import type { ClaimedJob } from "../engine/store/claim/claim";
 import type { NodeStatus, WorkerJob, WorkerStatus } from "../model/node-status";
 import type { NodeState } from "../model/states";
 import { monotonic, type DatabaseClock } from "../runtime/clock";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { requestStack } from "../jobs/request-stack";
+import { requestStack } from "../engine/store/claim/request-stack";
 import { spawnConsole } from "../test-support/cli";
 import { createEngine } from "../test-support/engine";
 import { readRuns, RECORDING } from "../test-support/handler-records";

@@ -1,4 +1,4 @@
-import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../jobs/loss";
+import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../engine/store/outcome/loss";
 import type { JobError } from "../model/evidence";
 import type { Report } from "../model/worker-protocol";
 import { interrupted, type Assignment, type Verdict } from "./assignment";

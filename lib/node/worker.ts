@@ -1,4 +1,4 @@
-import type { ClaimedJob } from "../jobs/claim";
+import type { ClaimedJob } from "../engine/store/claim/claim";
 import type { Stack } from "../model/evidence";
 import type { DoneReport, Report } from "../model/worker-protocol";
 import { monotonic } from "../runtime/clock";

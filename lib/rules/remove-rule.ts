@@ -1,15 +1,15 @@
 import type { Queryable, Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { stopJobs } from "../jobs/stop-jobs";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import type { RuleRemoved } from "../model/api/rules";
 import { SignalboxError } from "../model/errors";
 import { removalReceipt } from "../model/rule-effects";
 import { confirmedIn } from "../plans/id-set";
 import { switchRuleOff } from "./deactivate-rule";
-import type { RuleRows } from "./rule-impact";
-import { lockRule } from "./stored-rule";
 import { functionName } from "./names";
+import type { RuleRows } from "./rule-impact";
 import { isRemovable, readRuleProblems } from "./rule-problems";
+import { lockRule } from "./stored-rule";
 import { changeTriggers } from "./trigger-ddl";
 
 interface Removal {

@@ -1,8 +1,8 @@
 import type { Queryable } from "../../db/connection";
+import { takeBackStops } from "../engine/store/claim/hold-claimed";
+import { rerunJobs } from "../engine/store/enqueue/rerun-jobs";
 import { rerunItems, resumeFanOut } from "../fan-out/rerun-targets";
 import { restartItems } from "../fan-out/restart-items";
-import { takeBackStops } from "../jobs/hold-claimed";
-import { rerunJobs } from "../jobs/rerun-jobs";
 import { LIMITS } from "../model/limits";
 import { confirmedIn, type IdSet } from "../plans/id-set";
 import { stoppedJobs } from "./rule-impact";

@@ -1,7 +1,7 @@
 import { transaction, type Queryable, type Sql } from "../../db/connection";
 import { notify } from "../../db/notifications";
-import { holdClaimed } from "../jobs/hold-claimed";
-import { stopJobs } from "../jobs/stop-jobs";
+import { holdClaimed } from "../engine/store/claim/hold-claimed";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { needOf, type Need, type SwitchedRule } from "./job-needs";
 import { lockRule, type StoredRule } from "./stored-rule";
 

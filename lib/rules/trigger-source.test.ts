@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { connect } from "../../db/connection";
-import { ruleTag } from "../jobs/backends";
+import { ruleTag } from "../engine/store/claim/backends";
 import { ruleSchema } from "../model/config-rules";
 import { createTestDatabase } from "../test-support/database";
 import { installRules } from "./install-rules";

@@ -1,4 +1,4 @@
-import { ruleTag } from "../jobs/backends";
+import { ruleTag } from "../engine/store/claim/backends";
 import type { ResolvedRule } from "./resolve-rule";
 import { quoteName, quoteText } from "./sql-text";
 import { VALUE_FORMATS } from "./value-formats";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { stopJobs } from "../jobs/stop-jobs";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { createTestDatabase } from "../test-support/database";
 import { backfill } from "./backfill";
 import { rerunDelivery } from "./rerun-deliveries";

@@ -2,7 +2,7 @@ import { Cron } from "croner";
 import postgres from "postgres";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { transaction } from "../../db/connection";
-import { stopJobs } from "../jobs/stop-jobs";
+import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { scheduleSchema } from "../model/config-deliveries";
 import { createTestDatabase } from "../test-support/database";
 import { backfill } from "./backfill";

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../db/connection";
+import { applicationName } from "../engine/store/claim/backends";
+import { enqueueTask } from "../engine/store/enqueue/enqueue-task";
 import { jobFields } from "../events/event-line";
-import { applicationName } from "../jobs/backends";
-import { enqueueTask } from "../jobs/enqueue-task";
 import { DURATION_HINT, parseDuration, type Duration } from "../model/duration";
 import type { LogLevel } from "../model/evidence";
 import type { JobContext, Logger } from "../model/task";
@@ -12,8 +12,8 @@ import { Notes } from "./notes";
 import type { Origin } from "./origin";
 import { JobSql, type JobSqlOptions } from "./sql/job-sql";
 import type { TypeOverrides } from "./sql/type-overrides";
-import { TurnContext } from "./turn-context";
 import { track } from "./track";
+import { TurnContext } from "./turn-context";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LEFT_OPEN =

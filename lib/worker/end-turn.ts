@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { findAwaitable } from "../engine/store/waiting/callbacks";
 import { stageFanOut } from "../fan-out/stage-fan-out";
-import { findAwaitable } from "../jobs/callbacks";
 import { toJsonText } from "../model/json-text";
 import { ASYNC } from "../model/pools";
 import { didYouMean } from "../model/suggest";

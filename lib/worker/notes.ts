@@ -1,5 +1,5 @@
 import { formatWithOptions } from "node:util";
-import { LogTail } from "../jobs/log-tail";
+import { LogTail } from "../engine/store/claim/log-tail";
 import type { LogLevel } from "../model/evidence";
 import { LIMITS } from "../model/limits";
 import type { RawLogLine, Report } from "../model/worker-protocol";

@@ -1,5 +1,5 @@
 import { errorCode, isCutOff } from "../../db/faults";
-import { checkPayload } from "../jobs/enqueue-task";
+import { checkPayload } from "../engine/store/enqueue/enqueue-task";
 import { isPermanentError, isRetryAfterError, isSignalboxError, messageOf } from "../model/errors";
 import { toJsonText } from "../model/json-text";
 import { WriteError } from "../model/sync";

@@ -4,7 +4,7 @@ import { SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
-import { requestStack } from "../jobs/request-stack";
+import { requestStack } from "../engine/store/claim/request-stack";
 import { createEngine } from "../test-support/engine";
 import { until } from "../test-support/until";
 

@@ -1,5 +1,5 @@
 import { atReadCommitted, type Sql } from "../../db/connection";
-import { createCallback } from "../jobs/callbacks";
+import { createCallback } from "../engine/store/waiting/callbacks";
 import type { ReadResults, TargetResult } from "../model/fan-out";
 import type { JobContext } from "../model/task";
 import { continuation, type Continuation, type Resumed, type TurnRequest } from "../model/turn";

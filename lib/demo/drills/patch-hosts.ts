@@ -1,5 +1,5 @@
-import { enqueueJobs } from "../../jobs/enqueue";
-import { stopJobs } from "../../jobs/stop-jobs";
+import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
+import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { formatCount } from "../../model/words";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
-import { enqueueJobs } from "../../jobs/enqueue";
-import { stopJobs } from "../../jobs/stop-jobs";
+import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
+import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { databaseTime } from "../../subscriptions/record-occurrences";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";

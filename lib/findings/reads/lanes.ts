@@ -1,14 +1,14 @@
 import { byIndex } from "../../../db/by-index";
+import { scanLanes } from "../../engine/store/claim/lanes";
 import {
   QUICK_COUNT,
   readBacklog,
   summarise,
   type BacklogPart,
   type BacklogSummary,
-} from "../../jobs/backlog";
-import { readHeads } from "../../jobs/backlog-heads";
-import { scanLanes } from "../../jobs/lanes";
-import { explainWait, readWaitContext } from "../../jobs/waiting";
+} from "../../engine/store/waiting/backlog";
+import { readHeads } from "../../engine/store/waiting/backlog-heads";
+import { explainWait, readWaitContext } from "../../engine/store/waiting/waiting";
 import type { WaitingFor } from "../../model/job";
 import { poolOnNode } from "../../model/pools";
 import type { Look } from "../detector";

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { finishJobs } from "../../jobs/finish-jobs";
-import { stopJobs } from "../../jobs/stop-jobs";
+import { finishJobs } from "../../engine/store/outcome/finish-jobs";
+import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import { z } from "zod";
 import type { Queryable } from "../../../db/connection";
-import { runningBelow } from "../../jobs/running-below";
+import { runningBelow } from "../../engine/store/reads/running-below";
 import type { BulkPreview, BulkRequest } from "../../model/api/bulk";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { receiveCallback } from "../../jobs/receive-callback";
+import { receiveCallback } from "../../engine/store/waiting/receive-callback";
 import { callbackReplySchema } from "../../model/api/fan-out";
 import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";

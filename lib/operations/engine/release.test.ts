@@ -5,7 +5,7 @@ import { beat } from "../../alerts/heartbeat";
 import { claimAlerts } from "../../alerts/outbox";
 import { readSetup } from "../../alerts/stored-settings";
 import { createClient } from "../../client";
-import { claimJobs } from "../../jobs/claim";
+import { claimJobs } from "../../engine/store/claim/claim";
 import type { Alert } from "../../model/api/alerts";
 import { createTestBox } from "../../public-testing/test-box";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";

@@ -1,10 +1,10 @@
 import { transaction } from "../../../db/connection";
+import { dropExpiredHistory } from "../../engine/store/history/retention";
 import { changeEventSettings } from "../../events/change-settings";
 import { readEventSettings } from "../../events/event-settings";
 import { moveEvents } from "../../events/move-events";
 import { tidyEvents } from "../../events/retention";
 import { listed } from "../../findings/words";
-import { dropExpiredHistory } from "../../jobs/retention";
 import { formatDuration } from "../../model/duration";
 import { cameLater, sentences } from "../../model/effects";
 import type { DataStep } from "../../model/remedy";

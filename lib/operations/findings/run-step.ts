@@ -1,7 +1,7 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { listed } from "../../findings/words";
-import { stopJobs } from "../../jobs/stop-jobs";
 import { bulkNoun, bulkVerb } from "../../model/bulk-effects";
 import { formatControl } from "../../model/controls";
 import { cameLater, sentences } from "../../model/effects";

@@ -1,8 +1,8 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import { awaitStop } from "../../jobs/await-stop";
-import { readState } from "../../jobs/job-state";
-import { countRunningBelow } from "../../jobs/running-below";
-import { stopJobs, type StopAction } from "../../jobs/stop-jobs";
+import { awaitStop } from "../../engine/store/outcome/await-stop";
+import { stopJobs, type StopAction } from "../../engine/store/outcome/stop-jobs";
+import { readState } from "../../engine/store/reads/job-state";
+import { countRunningBelow } from "../../engine/store/reads/running-below";
 import type { JobId, JobStateReply } from "../../model/api/jobs";
 import { SignalboxError } from "../../model/errors";
 import { changeBetween } from "../audit/write-audit";

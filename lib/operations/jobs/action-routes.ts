@@ -1,4 +1,4 @@
-import { runNow, setPriority } from "../../jobs/reschedule";
+import { runNow, setPriority } from "../../engine/store/outcome/reschedule";
 import { idParamsSchema } from "../../model/api/common";
 import {
   enqueuedSchema,

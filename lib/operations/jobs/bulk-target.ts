@@ -1,5 +1,5 @@
-import { countRunningBelow } from "../../jobs/running-below";
-import { stopJobs } from "../../jobs/stop-jobs";
+import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { countRunningBelow } from "../../engine/store/reads/running-below";
 import { JOB_ACTIONS, type JobAction } from "../../model/api/bulk";
 import { jobFilterSchema, type JobFilter } from "../../model/api/jobs";
 import { isFinished } from "../../model/states";

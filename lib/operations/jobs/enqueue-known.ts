@@ -1,10 +1,10 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
-import { enqueueJobs } from "../../jobs/enqueue";
+import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
 import type { JobIds } from "../../model/api/jobs";
+import { SEND_TASK } from "../../model/config";
 import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";
-import { SEND_TASK } from "../../model/config";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
 import { isTraceparent } from "../../model/traceparent";
 import { counted } from "../../model/words";

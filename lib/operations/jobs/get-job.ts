@@ -1,6 +1,6 @@
 import type { Sql } from "../../../db/connection";
-import { noSuchJob } from "../../jobs/job-state";
-import { readJob } from "../../jobs/read-job";
+import { noSuchJob } from "../../engine/store/reads/job-state";
+import { readJob } from "../../engine/store/reads/read-job";
 import { isFinished } from "../../model/states";
 
 /**

@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { explainWait, type WaitContext } from "../../jobs/waiting";
+import { explainWait, type WaitContext } from "../../engine/store/waiting/waiting";
 import type { JobSummary } from "../../model/api/jobs";
 import { errorPreview } from "./job-sources";
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { readBacklog, summarise } from "../../jobs/backlog";
+import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
 import { jobFilterSchema, jobListQuerySchema, jobSummarySchema } from "../../model/api/jobs";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { readPulse } from "../stream/read-pulse";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
-import { readWaitContext } from "../../jobs/waiting";
+import { readWaitContext } from "../../engine/store/waiting/waiting";
 import { DEFAULT_BUDGET_MS, type PageQuery, type SearchPage } from "../../model/api/common";
 import type { JobFilter, JobListQuery, JobSummary } from "../../model/api/jobs";
 import { SignalboxError } from "../../model/errors";

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { readState } from "../../jobs/job-state";
+import { readState } from "../../engine/store/reads/job-state";
 import type { RerunPreview } from "../../model/api/jobs";
 import { keyHolder, rerunFault } from "./rerun-fault";
 

@@ -1,5 +1,5 @@
 import { indexedRead } from "../../../db/indexed-read";
-import { requestStack } from "../../jobs/request-stack";
+import { requestStack } from "../../engine/store/claim/request-stack";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
 import { jobSchema, stackSchema } from "../../model/api/job-detail";
 import {

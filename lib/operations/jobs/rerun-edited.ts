@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
-import { readState } from "../../jobs/job-state";
-import { keyInUse, rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
+import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
+import { readState } from "../../engine/store/reads/job-state";
 import { SignalboxError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";
 import { restoreRedacted } from "../redaction/restore";

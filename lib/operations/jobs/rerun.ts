@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
+import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
+import { readState } from "../../engine/store/reads/job-state";
 import { rerunItems } from "../../fan-out/rerun-targets";
-import { readState } from "../../jobs/job-state";
-import { keyInUse, rerunJobs, type Rerun } from "../../jobs/rerun-jobs";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
 import { WRITE_TASK } from "../../model/sync";

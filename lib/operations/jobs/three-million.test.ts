@@ -1,7 +1,7 @@
 // @module-tag slow
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { indexedRead } from "../../../db/indexed-read";
-import { readBacklog, summarise } from "../../jobs/backlog";
+import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
 import { jobFilterSchema, jobListQuerySchema } from "../../model/api/jobs";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { countRowsRead } from "../../test-support/rows-read";

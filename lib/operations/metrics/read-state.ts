@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
+import { readBacklog, type BacklogPart } from "../../engine/store/waiting/backlog";
 import { readOpenFindings, type StoredFinding } from "../../findings/stored-finding";
-import { readBacklog, type BacklogPart } from "../../jobs/backlog";
 import type { EngineState } from "../../model/api/engine-state";
 import type { BufferLag } from "../../model/api/events";
 import { RULE_STATES } from "../../model/states";

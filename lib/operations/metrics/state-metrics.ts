@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
-import { summarise } from "../../jobs/backlog";
+import { summarise } from "../../engine/store/waiting/backlog";
 import { FINDING_KINDS, SEVERITIES } from "../../model/api/findings";
 import { NODE_STATES } from "../../model/states";
 import { OTHER, type Labels } from "./labels";

@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { node } from "../../../db/schema/nodes";
 import { readOverrides, type Override } from "../../config/overrides";
-import { readBacklog, summarise, type BacklogPart } from "../../jobs/backlog";
+import { readBacklog, summarise, type BacklogPart } from "../../engine/store/waiting/backlog";
 import type { NodeStanding, NodeView } from "../../model/api/nodes";
 import type { NodeState } from "../../model/states";
 import { findChange } from "../find-change";

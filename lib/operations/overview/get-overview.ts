@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
-import { readBacklog, summarise } from "../../jobs/backlog";
+import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
 import type { Count } from "../../model/api/common";
 import type { Overview } from "../../model/api/overview";
 import { WRITE_TASK } from "../../model/sync";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { settingsOf } from "../../config/settings";
-import { limitId } from "../../jobs/limits";
+import { limitId } from "../../engine/store/limits/limits";
 import { estimateDrain } from "./estimate-drain";
 
 const rateLimit = { max: 10, per: 60_000 };

@@ -1,6 +1,6 @@
-import type { BacklogPart } from "../../jobs/backlog";
-import { covers, limitId, limitsOf, type Limit } from "../../jobs/limits";
-import type { WaitContext } from "../../jobs/waiting";
+import { covers, limitId, limitsOf, type Limit } from "../../engine/store/limits/limits";
+import type { BacklogPart } from "../../engine/store/waiting/backlog";
+import type { WaitContext } from "../../engine/store/waiting/waiting";
 import type { BacklogReason } from "../../model/api/queues";
 
 type Context = Pick<WaitContext, "settings" | "usage">;

@@ -1,8 +1,8 @@
 import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
-import type { BacklogPart } from "../../jobs/backlog";
-import { readHeads, type Head } from "../../jobs/backlog-heads";
-import { explainWait, readWaitContext, type WaitContext } from "../../jobs/waiting";
+import type { BacklogPart } from "../../engine/store/waiting/backlog";
+import { readHeads, type Head } from "../../engine/store/waiting/backlog-heads";
+import { explainWait, readWaitContext, type WaitContext } from "../../engine/store/waiting/waiting";
 import type { BacklogReason, QueueWait } from "../../model/api/queues";
 import type { WaitingFor } from "../../model/job";
 import { poolOnNode } from "../../model/pools";

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
 import { readCatalogue } from "../../config/catalogue";
 import { divertedTasks } from "../../config/pool-of-task";
-import { readBacklog, summarise, type BacklogPart } from "../../jobs/backlog";
+import { readBacklog, summarise, type BacklogPart } from "../../engine/store/waiting/backlog";
 import type { QueueView } from "../../model/api/queues";
 import { percentile, type Histogram } from "../../model/histogram";
 import { readLimits } from "../controls/read-limits";

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
-import { applicationName } from "../../jobs/backends";
-import { readWaitContext } from "../../jobs/waiting";
+import { applicationName } from "../../engine/store/claim/backends";
+import { readWaitContext } from "../../engine/store/waiting/waiting";
 import type { Page } from "../../model/api/common";
 import type { Transaction, TransactionQuery } from "../../model/api/transactions";
 import { WRITE_TASK } from "../../model/sync";

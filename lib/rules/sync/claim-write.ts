@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import type { ClaimedJob } from "../../jobs/claim";
+import type { ClaimedJob } from "../../engine/store/claim/claim";
 
 /** The write at the head of the queue, if it is its actor's turn. */
 export async function claimWrite(

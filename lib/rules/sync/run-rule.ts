@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Queryable, Sql } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
-import { checkPayload, enqueueTask } from "../../jobs/enqueue-task";
+import { checkPayload, enqueueTask } from "../../engine/store/enqueue/enqueue-task";
 import type { RuleDefinition } from "../../model/config-rules";
 import { messageOf } from "../../model/errors";
 import { WriteError } from "../../model/sync";

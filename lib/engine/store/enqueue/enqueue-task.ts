@@ -1,0 +1,63 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { SignalboxError } from "../../../model/errors";
+import type { JobRequest } from "../../../model/job-request";
+import { toJsonText } from "../../../model/json-text";
+import type { AnyTask, CallerTransaction, EnqueueOptions } from "../../../model/task";
+import { formatPath } from "../../../model/validate";
+import { enqueueJobs } from "./enqueue";
+
+export type TaskRequest = Omit<EnqueueOptions, "tx"> & { task: AnyTask | string; payload?: unknown };
+
+/** What the schema makes of the payload. Throws an error that names each wrong field. */
+export async function checkPayload(
+  schema: StandardSchemaV1,
+  payload: unknown,
+  field = "payload",
+): Promise<unknown> {
+  const checked = await schema["~standard"].validate(payload);
+  if (!checked.issues) return checked.value;
+  const problems = checked.issues.slice(0, 10).map(({ path = [], message }) => {
+    const keys = path.map((part) => (typeof part === "object" ? part.key : part));
+    return `${formatPath([field, ...keys])}: ${message}`;
+  });
+  throw new SignalboxError("invalid", problems.join("; "));
+}
+
+/** Enqueues by task or by name. A task that is given whole brings its schema, its queue and its priority. */
+export async function enqueueTasks(
+  sql: CallerTransaction,
+  requests: readonly TaskRequest[],
+): Promise<string[]> {
+  if (!Array.isArray(requests)) throw new SignalboxError("invalid", "jobs: expected an array");
+  const jobs: JobRequest[] = [];
+  for (const [index, request] of (requests as readonly TaskRequest[]).entries()) {
+    const task = request?.task;
+    if (typeof task !== "object" || task === null) {
+      jobs.push(request as JobRequest);
+      continue;
+    }
+    if (task.payload) {
+      // Checked as the worker will see it, after its trip through JSON.
+      const field = requests.length > 1 ? `jobs[${index}].payload` : "payload";
+      const { payload = {} } = request;
+      await checkPayload(task.payload, JSON.parse(toJsonText(payload, field, true)), field);
+    }
+    jobs.push({
+      ...request,
+      task: task.name,
+      queue: request.queue ?? task.queue,
+      priority: request.priority ?? task.priority,
+    });
+  }
+  return enqueueJobs(sql, jobs);
+}
+
+export async function enqueueTask(
+  sql: CallerTransaction,
+  task: AnyTask | string,
+  payload: unknown,
+  { tx, ...options }: EnqueueOptions = {},
+): Promise<string> {
+  const [id] = await enqueueTasks(tx ?? sql, [{ ...options, task, payload }]);
+  return id as string;
+}

@@ -1,0 +1,70 @@
+import type { Settings } from "../../../config/settings";
+import { formatDuration } from "../../../model/duration";
+import type { WaitingFor } from "../../../model/job";
+import { isRedactedPath } from "../../../model/masking/secret-names";
+import { REDACTED } from "../../../model/redaction";
+import { WRITE_TASK } from "../../../model/sync";
+import type { KeyUsage } from "./keys";
+import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";
+
+interface LimitedJob {
+  id: string;
+  queue: string;
+  task: string;
+  concurrencyKey: string;
+}
+
+interface LimitContext {
+  settings: Settings;
+  usage: Usage;
+  keys: KeyUsage;
+}
+
+function byKey(job: LimitedJob, { settings, keys }: LimitContext): WaitingFor | null {
+  const { concurrency: max, concurrencyKey } = settings.tasks.get(job.task) ?? {};
+  const use = concurrencyKey === undefined ? undefined : keys(job);
+  if (!max || !use) return null;
+  if (job.task === WRITE_TASK) {
+    if (use.firstId === null || use.firstId === job.id) return null;
+    const message = `The writes of ${job.concurrencyKey} run one at a time, and job ${use.firstId} comes first`;
+    return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
+  }
+  const key = isRedactedPath(concurrencyKey ?? "", settings.engine) ? REDACTED : job.concurrencyKey;
+  const subject = `Key ${key} of task ${job.task}`;
+  if (use.claimed >= max) {
+    const message = `${subject} is at its limit: ${use.claimed} of ${max} running`;
+    return { reason: "key-limit", message, cause: { kind: "task", name: job.task } };
+  }
+  if (max > 1 || use.firstId === null || use.firstId === job.id) return null;
+  const message = `${subject} runs its jobs one at a time and in order, and job ${use.firstId} comes first`;
+  return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
+}
+
+function describe({ kind, name, max, per }: Limit, { used, freesInMs }: Use): WaitingFor {
+  const cause = { kind, name };
+  if (kind === "engine") {
+    return {
+      reason: "global-limit",
+      message: `All queues together are at maxRunning: ${used} of ${max} running`,
+      cause,
+    };
+  }
+  const subject = `${kind === "queue" ? "Queue" : "Task"} ${name}`;
+  if (per === undefined) {
+    return {
+      reason: `${kind}-limit`,
+      message: `${subject} is at its limit: ${used} of ${max} running`,
+      cause,
+    };
+  }
+  const next = freesInMs === undefined ? "" : `. The next may start in ${formatDuration(freesInMs)}`;
+  const message = `${subject} is at its rate limit: ${used} of ${max} started in ${formatDuration(per)}${next}`;
+  return { reason: "rate-limit", message, cause };
+}
+
+/** The narrowest limit that holds a ready job back, if one does. */
+export function heldByLimit(job: LimitedJob, context: LimitContext): WaitingFor | null {
+  const { settings, usage } = context;
+  const full = limitsOf(settings, job).find((limit) => roomUnder(limit, usage) <= 0);
+  return byKey(job, context) ?? (full ? describe(full, usage.get(limitId(full)) ?? { used: 0 }) : null);
+}

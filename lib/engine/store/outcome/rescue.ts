@@ -1,0 +1,113 @@
+import { byIndex } from "../../../../db/by-index";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import { readCatalogue } from "../../../config/catalogue";
+import type { LogLine } from "../../../model/evidence";
+import { endBackends, nodeBackend } from "../claim/backends";
+import { makePartitions } from "../history/partitions";
+import { afterLoss, primeSuspect } from "./loss";
+import type { Outcome } from "./outcome";
+import { settle } from "./settle";
+
+interface LostJob {
+  id: string;
+  claim: string;
+  task: string;
+  losses: number;
+  failures: number;
+  running: boolean;
+  worker: string | null;
+  startedAt: Date;
+  now: Date;
+  log: LogLine[] | null;
+}
+
+export interface NodeLease {
+  id: string;
+  /** Differs after each renewal. */
+  renewal: string;
+  leaseMs: number;
+}
+
+export interface Rescue {
+  node: string;
+  jobIds: string[];
+}
+
+async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Promise<string[]> {
+  const jobs = await tx<LostJob[]>`
+    select id, claim, task, losses, failures, state = 'running' as running, worker, log, now(),
+      coalesce(started_at, claimed_at) as "startedAt"
+    from signalbox.job where node_id = ${node.id}::bigint order by id for update`;
+  if (jobs.length === 0) return [];
+  const { tasks } = await readCatalogue(tx);
+  const guilty = primeSuspect(jobs.filter((job) => job.running));
+
+  const outcomes = jobs.map((job): Outcome => {
+    const ids = { jobId: job.id, claim: job.claim };
+    // A job that has been lost before does not start unrecorded.
+    if (job.losses > 0 && !job.running) return { ...ids, attempt: null, next: { kind: "release" } };
+    const fate = job.running ? "while it ran this job" : "while it held this job, which may have started";
+    const verdict = job === guilty ? ", and not for the first time: the job may be what ends its nodes" : "";
+    return {
+      ...ids,
+      next: afterLoss(job, job === guilty, tasks.get(job.task)),
+      attempt: {
+        outcome: "lost",
+        node: node.name,
+        worker: job.worker,
+        startedAt: job.startedAt.getTime(),
+        finishedAt: job.now.getTime(),
+        error: { name: "NodeLostError", message: `Node ${node.name} was lost ${fate}${verdict}` },
+        log: job.log ?? undefined,
+      },
+    };
+  });
+  await makePartitions(tx);
+  await settle(tx, outcomes);
+  return jobs.map((job) => job.id);
+}
+
+/** The leases of the other nodes, less those whose loss has been dealt with. */
+export function readLeases(sql: Queryable, ownId: string, usualMs: number): Promise<NodeLease[]> {
+  return sql<NodeLease[]>`
+    select id, extract(epoch from lease_until)::text as renewal, coalesce(lease_ms, ${usualMs}::float8) as "leaseMs"
+    from signalbox.node n
+    where id <> ${ownId}::bigint and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))`;
+}
+
+/**
+ * Takes back the jobs of a node whose lease has ended, unless it has been renewed since. Its row stays locked
+ * meanwhile, so that a late renewal waits until its old jobs and connections are dealt with.
+ */
+export function rescueNode(sql: Queryable, { id, renewal }: NodeLease): Promise<Rescue | undefined> {
+  return transaction(sql, async (tx) => {
+    const [node] = await tx<{ id: string; name: string }[]>`
+      update signalbox.node n set state = 'lost', lease_until = least(lease_until, now())
+      where id = (select id from signalbox.node
+          where id = ${id}::bigint and extract(epoch from lease_until) = ${renewal}::numeric for update skip locked)
+        and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))
+      returning id, name`;
+    if (!node) return undefined;
+    await endBackends(tx, nodeBackend(node.id));
+    // Should it be running after all, it looks at once for what it has lost.
+    await notify(tx, "commands");
+    return { node: node.name, jobIds: await rescueJobs(tx, node) };
+  });
+}
+
+/** The ids of those jobs that the database no longer has under these claims. A standby may be behind, and gives none. */
+export async function readLostClaims(
+  sql: Queryable,
+  jobs: readonly { id: string; claim: string }[],
+): Promise<Set<string>> {
+  const rows = await byIndex(
+    sql,
+    sql<{ id: string }[]>`
+    select held.id
+    from unnest(${jobs.map((job) => job.id)}::bigint[], ${jobs.map((job) => job.claim)}::bigint[]) as held (id, claim)
+    where (select j.claim from signalbox.job j where j.id = held.id) is distinct from held.claim
+      and not pg_is_in_recovery()`,
+  );
+  return new Set(rows.map((row) => row.id));
+}

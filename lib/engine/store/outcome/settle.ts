@@ -1,0 +1,63 @@
+import { byIndex } from "../../../../db/by-index";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { WRITE_TASK } from "../../../model/sync";
+import { holdReturned } from "../claim/hold-claimed";
+import { completeJobs, isCompletion, type Completion } from "./complete-jobs";
+import { finishJobs, type Finish } from "./finish-jobs";
+import type { Outcome } from "./outcome";
+import { startWaits } from "./park-jobs";
+import { requeueJobs } from "./requeue-jobs";
+
+/**
+ * Stores outcomes. It is safe to call again after an unclear failure, since an outcome ends the claim that
+ * guards it, and a stale one is dropped for the same reason.
+ */
+export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const finishes: Finish[] = [];
+  const unfinished: Outcome[] = [];
+  const completions: Completion[] = [];
+  const node = outcomes.find(({ attempt }) => attempt)?.attempt?.node;
+  for (const outcome of outcomes) {
+    const { jobId, claim, attempt, next } = outcome;
+    if (isCompletion(outcome, node)) completions.push(outcome);
+    // A kill may have been taken back while the node carried it out.
+    else if (next.kind === "finish" && next.state !== "killed")
+      finishes.push({ jobId, claim, attempt, state: next.state });
+    else unfinished.push(outcome);
+  }
+  await completeJobs(sql, completions);
+  await finishJobs(sql, finishes);
+  if (unfinished.length > 0) await transaction(sql, (tx) => requeueUnlessStopped(tx, unfinished));
+}
+
+/** The row lock orders this against a kill: either the kill is seen here, or it finds a job that waits. */
+async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const rows = await byIndex(
+    tx,
+    tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | "hold" | null }[]>`
+    select id, task, claim, case when stop is not null and stop_holds then 'hold' else stop end as stop from signalbox.job
+    where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`,
+  );
+  const stored = new Map(rows.map((row) => [row.id, row]));
+  const stopped: Finish[] = [];
+  const again: Outcome[] = [];
+  const toHold: string[] = [];
+  for (const outcome of outcomes) {
+    const row = stored.get(outcome.jobId);
+    if (row?.claim !== outcome.claim) continue;
+    stored.delete(outcome.jobId);
+    if (row.stop === "hold") toHold.push(row.id);
+    if (outcome.next.kind === "finish") {
+      if (row.stop === "hold") again.push({ ...outcome, next: { kind: "release" } });
+      else stopped.push({ ...outcome, state: outcome.next.state });
+    } else if (row.stop === "kill" || row.stop === "cancel")
+      stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
+    // A write that may have started never runs again, whatever ended it.
+    else if (row.task === WRITE_TASK && outcome.attempt) stopped.push({ ...outcome, state: "failed" });
+    else again.push(outcome);
+  }
+  await finishJobs(tx, stopped);
+  await requeueJobs(tx, again);
+  await holdReturned(tx, toHold);
+  await startWaits(tx, again);
+}
