@@ -12,8 +12,8 @@ const libraries = { index: "lib/index.ts", testing: "lib/public-testing/index.ts
 const entries = {
   ...libraries,
   cli: "lib/cli/main.ts",
-  worker: "lib/worker/main.ts",
-  watchdog: "lib/worker/watchdog.ts",
+  worker: "lib/engine/worker/main.ts",
+  watchdog: "lib/engine/worker/stacks/watchdog.ts",
   pglite: "lib/local-db/pglite/main.ts",
   "load-config": "lib/config/load-process.ts",
   "load-config-watchdog": "lib/config/load-watchdog.ts",

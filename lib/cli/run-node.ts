@@ -1,5 +1,5 @@
-import type { NodeOptions } from "../node/assemble-node";
-import { startNode, type RunningNode } from "../node/start-node";
+import type { NodeOptions } from "../engine/node/assemble-node";
+import { startNode, type RunningNode } from "../engine/node/start-node";
 import type { Lifetime } from "./lifetime";
 import { say } from "./report";
 

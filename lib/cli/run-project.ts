@@ -1,11 +1,11 @@
 import { connect } from "../../db/connection";
+import { configPath } from "../config/find-config";
 import { loadConfig, type LoadedConfig } from "../config/load";
 import { watchConfig } from "../config/watch-config";
+import type { RunningNode } from "../engine/node/start-node";
 import { messageOf } from "../model/errors";
-import type { RunningNode } from "../node/start-node";
 import { removeRule } from "../rules/remove-rule";
 import { createLog } from "../runtime/logger";
-import { configPath } from "../config/find-config";
 import type { ConfigFlags, DatabaseFlags, NodeFlags } from "./flags";
 import type { Lifetime } from "./lifetime";
 import { openDatabase } from "./open-database";

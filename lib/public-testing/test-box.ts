@@ -9,6 +9,7 @@ import { createClient } from "../client";
 import { configPath } from "../config/find-config";
 import { holdOf, readIdentity } from "../config/identity";
 import { loadConfig } from "../config/load";
+import { startNode } from "../engine/node/start-node";
 import { stopJobs } from "../engine/store/outcome/stop-jobs";
 import { receiveCallback } from "../engine/store/waiting/receive-callback";
 import { openLocalDatabase } from "../local-db/local-database";
@@ -21,7 +22,6 @@ import { toJsonText } from "../model/json-text";
 import { didYouMean } from "../model/suggest";
 import { FOREGROUND, WRITE_TASK } from "../model/sync";
 import { durationMs, validate } from "../model/validate";
-import { startNode } from "../node/start-node";
 import { poll } from "../runtime/poll";
 
 export interface TestBoxOptions {

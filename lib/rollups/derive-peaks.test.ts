@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { storeStats } from "../engine/node/outcomes/store-stats";
 import { emptyTally } from "../model/tally";
 import { getLookBack } from "../operations/look-back/get-look-back";
 import { createTestDatabase } from "../test-support/database";
@@ -6,7 +7,6 @@ import { until } from "../test-support/until";
 import { derivePeaks } from "./derive-peaks";
 import { foldStats } from "./fold";
 import { startRollupChores } from "./rollup-chores";
-import { storeStats } from "./store-stats";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 

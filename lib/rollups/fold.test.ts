@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { storeStats } from "../engine/node/outcomes/store-stats";
 import { storeSamples } from "../jobs/queue-samples";
 import { countUpTo } from "../model/histogram";
 import { emptyTally } from "../model/tally";
@@ -6,7 +7,6 @@ import { createTestDatabase, type TestDatabase } from "../test-support/database"
 import { foldStats } from "./fold";
 import { pruneRollups } from "./prune";
 import { readBacklogSteps } from "./read-steps";
-import { storeStats } from "./store-stats";
 import { TIERS } from "./tiers";
 import { readTaskTotals } from "./totals";
 

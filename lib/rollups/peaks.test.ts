@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Rollups } from "../node/rollups";
+import { Rollups } from "../engine/node/outcomes/rollups";
 import { getLookBack } from "../operations/look-back/get-look-back";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { foldStats } from "./fold";

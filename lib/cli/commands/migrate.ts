@@ -1,8 +1,8 @@
 import { connect } from "../../../db/connection";
-import { loadConfig } from "../../config/load";
-import { publish } from "../../node/publish";
-import { pruneRules } from "../../rules/remove-rule";
 import { DEFAULT_CONFIG, findConfig } from "../../config/find-config";
+import { loadConfig } from "../../config/load";
+import { publish } from "../../engine/node/publish";
+import { pruneRules } from "../../rules/remove-rule";
 import type { ConfigFlags, DatabaseFlags } from "../flags";
 import { runToEnd } from "../lifetime";
 import { openDatabase } from "../open-database";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { Rollups } from "../../engine/node/outcomes/rollups";
+import { storeStats } from "../../engine/node/outcomes/store-stats";
 import { lookBackSchema, markersSchema, taskTrendSchema } from "../../model/api/look-back";
 import { emptyTally } from "../../model/tally";
-import { Rollups } from "../../node/rollups";
 import { foldStats } from "../../rollups/fold";
-import { storeStats } from "../../rollups/store-stats";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";

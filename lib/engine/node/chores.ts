@@ -1,0 +1,127 @@
+import { connect, patienceFor } from "../../../db/connection";
+import { tidyEvents } from "../../events/retention";
+import { monotonic } from "../../runtime/clock";
+import { startLoop, type Loop } from "../../runtime/loop";
+import type { Service } from "../../runtime/service";
+import { endAbandoned } from "../store/claim/backends";
+import { promoteDue } from "../store/claim/promote";
+import { routeJobs } from "../store/enqueue/route-jobs";
+import { makePartitions } from "../store/history/partitions";
+import { dropExpiredHistory, pruneKeys } from "../store/history/retention";
+import { refreshStatistics } from "../store/history/statistics";
+import { vacuumJobs } from "../store/history/vacuum";
+import { pruneRateUses } from "../store/limits/rate-uses";
+import { readLeases, rescueNode } from "../store/outcome/rescue";
+import { pruneCallbacks, timeOutCallbacks } from "../store/waiting/callbacks";
+import { LeaseWatch } from "./lease/lease-watch";
+import type { NodeContext } from "./node-context";
+
+// Every node runs every chore. Each is safe to run twice, so there is no leader.
+
+const DAY_MS = 86_400_000;
+// A node that has run fewer jobs since it last looked does not ask whether a vacuum is due.
+const VACUUM_CHECK_JOBS = 5000;
+
+export function startPromotion({ sql, log, supervisor }: NodeContext): Loop {
+  async function pass(): Promise<number> {
+    const { promoted, nextInMs } = await promoteDue(sql);
+    if (promoted > 0) supervisor.wake();
+    return Math.min(nextInMs === null ? Infinity : Math.ceil(nextInMs), 1000);
+  }
+  return startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
+}
+
+export function startCallbackTimeouts({ sql, log }: NodeContext): Loop {
+  const pass = async (): Promise<number> =>
+    Math.min(Math.ceil((await timeOutCallbacks(sql)) ?? Infinity), 1000);
+  return startLoop({ name: "time callbacks out", intervalMs: 1000, log, pass });
+}
+
+export function startRescue({ sql, log, node, controls, events, lease, supervisor }: NodeContext): Loop {
+  const watch = new LeaseWatch();
+  async function pass(): Promise<number> {
+    const sentAt = monotonic();
+    const leases = await readLeases(sql, node.id, controls.settings.engine.lease);
+    const { ended, nextInMs } = watch.observe(leases, sentAt, monotonic());
+    for (const other of ended) {
+      const rescue = lease.mayRescue ? await rescueNode(sql, other) : undefined;
+      if (!rescue) continue;
+      log.warn(`Node ${rescue.node} is lost. Jobs rescued from it: ${rescue.jobIds.length}`, {
+        lostNode: rescue.node,
+        jobIds: rescue.jobIds.slice(0, 100),
+      });
+      events.rescued(rescue);
+      supervisor.wake();
+    }
+    return Math.min(Math.ceil(nextInMs), 1000);
+  }
+  return startLoop({ name: "rescue the jobs of lost nodes", intervalMs: 1000, log, pass });
+}
+
+export function startRollups({ sql, log, clock, node, ledger, supervisor }: NodeContext): Loop {
+  function pass(): Promise<void> {
+    const now = monotonic();
+    for (const worker of supervisor.workers)
+      ledger.rollups.stillRunning(worker.running(), now, clock.at(now), worker.place.jobsPerWorker);
+    return ledger.rollups.write(sql, node.id, clock.at(now));
+  }
+  return startLoop({ name: "write task statistics", intervalMs: 1000, log, pass });
+}
+
+/** For jobs whose transaction was still open when their task was published. */
+export function startRouting({ sql, log }: NodeContext): Loop {
+  return startLoop({ name: "route jobs of new tasks", intervalMs: 10_000, log, pass: () => routeJobs(sql) });
+}
+
+/** On the reserved connection, since the others may all be waiting for those locks. */
+export function startEndingAbandoned({ reserved, log, controls }: NodeContext): Loop {
+  return startLoop({
+    name: "end abandoned transactions",
+    intervalMs: 1000,
+    log,
+    pass: () => endAbandoned(reserved, patienceFor(controls.settings.engine.lease)),
+  });
+}
+
+export function startStatistics({ sql, log }: NodeContext): Loop {
+  return startLoop({
+    name: "keep the planner's statistics fresh",
+    intervalMs: 5000,
+    log,
+    pass: () => refreshStatistics(sql),
+  });
+}
+
+/** Dropping a partition waits for its readers, however long, and a vacuum may be slow, so these chores have a connection of their own. */
+export function startHousekeeping(
+  { log, clock, controls, ledger }: NodeContext,
+  databaseUrl: string,
+): Service {
+  const sql = connect(databaseUrl, { name: "housekeeping", max: 1 });
+  async function pass(): Promise<number | void> {
+    const { retention } = controls.settings.engine;
+    await makePartitions(sql, [clock.at() + DAY_MS]);
+    await sql`delete from signalbox.stack_request where created_at < now() - interval '1 minute'`;
+    await sql`
+      delete from signalbox.node n
+      where state = 'lost' and lease_until < now() - interval '1 hour'
+        and not exists (select from signalbox.job where node_id = n.id)`;
+    await sql`delete from signalbox.task_stat where folded and at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
+    await pruneRateUses(sql);
+    if ((await pruneKeys(sql)) || (await pruneCallbacks(sql))) return 0;
+    await dropExpiredHistory(sql, retention);
+    await tidyEvents(sql, retention.events);
+  }
+  const loop = startLoop({ name: "remove what is past retention", intervalMs: 60_000, log, pass });
+
+  let [jobsSeen, kept] = [0, 0];
+  async function vacuum(): Promise<void> {
+    if (ledger.totalJobs - jobsSeen < VACUUM_CHECK_JOBS) return;
+    jobsSeen = ledger.totalJobs;
+    kept = await vacuumJobs(sql, kept);
+  }
+  const vacuums = startLoop({ name: "vacuum the job table", intervalMs: 5000, log, pass: vacuum });
+  return {
+    stop: async () => void (await Promise.all([loop.stop(), vacuums.stop(), sql.end({ timeout: 0 })])),
+  };
+}

@@ -1,0 +1,242 @@
+import { transaction, type Queryable } from "../../../../db/connection";
+import { errorCode } from "../../../../db/faults";
+import { ASYNC } from "../../../model/pools";
+import { monotonic } from "../../../runtime/clock";
+import { startLoop, type Loop } from "../../../runtime/loop";
+import { claimJobs, readClaims, type ClaimedJob } from "../../store/claim/claim";
+import { announcedLane, type Lane } from "../../store/claim/lanes";
+import { covers, LIMITS_BUSY, type Limit } from "../../store/limits/limits";
+import { dropUnknownRateUses, openRateUses } from "../../store/limits/rate-uses";
+import type { NodeContext } from "../node-context";
+import type { Pool } from "../workers/pool";
+import { fixedPrefetch, seatsOf } from "../workers/staffing";
+import { Admission, isConstrained } from "./admission";
+import { expressWrite } from "./express-write";
+import { handOver } from "./hand-over";
+import { LaneView } from "./lane-view";
+import { ordersFor, poolOf, withBatch, type Order } from "./orders";
+import { allowanceOf, laneId, UNLIMITED, type Allowance } from "./plan";
+import { rateUsesOf } from "./rate-starts";
+
+const POLL_MS = 1000;
+// With this many outcomes unstored, claiming more would only lengthen the line.
+const MAX_BACKLOG = 10_000;
+const MOST_KEYED_JOBS = 1000;
+const EMPTY_REST_MS = 20;
+const ORPHAN_SWEEP_MS = 5000;
+
+interface Round {
+  orders: Order[];
+  jobs: ClaimedJob[];
+  againInMs: number;
+  /** The rate limits that the jobs were claimed under. */
+  rates?: Limit[];
+}
+
+function jobsOf({ queue, task }: Order, jobs: readonly ClaimedJob[]): ClaimedJob[] {
+  return jobs.filter((job) => job.task === task && job.queue === queue);
+}
+
+/** Fills a node's free workers: finds the lanes, shares the workers among them, and claims in one statement. */
+class Dispatcher {
+  readonly admission = new Admission();
+  readonly view: LaneView;
+  writeQueued = false;
+  private readonly context: NodeContext;
+  /** Those served longest ago first, so that pools take turns under a limit that they share. */
+  private pools: Pool[];
+  private claims = 0n;
+  private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
+
+  constructor(context: NodeContext) {
+    this.context = context;
+    this.view = new LaneView(context.sql);
+    this.pools = context.supervisor.pools;
+  }
+
+  async pass(): Promise<number> {
+    const { sql, controls, lease, ledger } = this.context;
+    if (monotonic() >= this.sweepAt) await this.releaseOrphans();
+    if (controls.runState !== "running" || !lease.held) return POLL_MS / 4;
+    if (this.writeQueued) {
+      this.writeQueued = false;
+      await expressWrite(this.context, this.nextClaim()).catch((error: unknown) => {
+        this.sweepAt = 0;
+        throw error;
+      });
+    }
+    if (ledger.writer.backlog > MAX_BACKLOG) return 5;
+
+    const lone = this.loneJob();
+    const inView = lone ? [lone] : await this.view.read(() => this.room());
+    const allowed = inView.filter((lane) => controls.allows(lane));
+    if (controls.runState !== "running" || !lease.held) return 0;
+    const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
+    const lanes = allowed.filter((lane) => !resting.includes(lane));
+
+    const claim = this.nextClaim();
+    const constrained = lanes.some((lane) => isConstrained(controls.settings, lane));
+    const round = constrained
+      ? this.claimUnderLimits(claim, lanes)
+      : this.claim(sql, claim, lanes, lone ? allowanceOf(1) : UNLIMITED);
+    const {
+      orders,
+      jobs,
+      againInMs,
+      rates = [],
+    } = await round.catch((error: unknown) => {
+      this.sweepAt = 0;
+      throw error;
+    });
+    ledger.claimed(jobs);
+    this.view.claimed(
+      orders.reduce((sum, order) => sum + order.count, 0),
+      jobs.length,
+    );
+    if (rates.length > 0)
+      ledger.rates.follow(
+        claim,
+        rates,
+        jobs.filter((job) => job.rated),
+      );
+
+    const filled = orders.map((order) => ({ ...order, jobs: jobsOf(order, jobs) }));
+    await handOver(this.context, filled);
+
+    // The notification's echo looks for any others.
+    if (lone) return jobs.length > 0 ? POLL_MS : 0;
+
+    // A lane had ready jobs and gave none: another node has just taken them, or a transaction holds their rows. It
+    // steps aside, or it would win the same workers again.
+    const empty = filled.filter((order) => order.jobs.length === 0);
+    if (lanes.length > 1) for (const order of empty) this.admission.rest(order, EMPTY_REST_MS);
+    if (orders.length > 0) return jobs.length > 0 || lanes.length > 1 ? 0 : EMPTY_REST_MS;
+    const rests = allowed.map(
+      (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
+    );
+    return Math.min(POLL_MS, againInMs, ...rests);
+  }
+
+  /** Unique to this node and one statement. */
+  private nextClaim(): string {
+    return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
+  }
+
+  private loneJob(): Lane | undefined {
+    const { controls } = this.context;
+    const serves = (lane: Lane): boolean => controls.allows(lane) && poolOf(this.context, lane) !== undefined;
+    const lane = this.view.takeLoneJob(serves);
+    return lane && serves(lane) && !isConstrained(controls.settings, lane) ? lane : undefined;
+  }
+
+  /** How far to count a lane: one past what the free seats call for. */
+  private room(): number {
+    const { settings } = this.context.controls;
+    // The thousand seats of an idle async worker would have every pass count that far into every lane.
+    const idle = (pool: Pool): boolean => pool.staying(false).every((worker) => worker.jobs.size === 0);
+    const seats = this.pools.flatMap((pool) =>
+      pool.name === ASYNC && idle(pool) ? [] : seatsOf(pool, settings, true),
+    );
+    const prefetches = [...settings.queues.keys()].map((queue) => fixedPrefetch(settings, queue) ?? 1);
+    return seats.length * Math.max(...prefetches) + 1;
+  }
+
+  private async claim(
+    sql: Queryable,
+    claim: string,
+    lanes: readonly Lane[],
+    allowance: Allowance,
+    pick?: (lane: Lane, count: number) => string[] | undefined,
+  ): Promise<Round> {
+    const plans = this.pools.map((pool) => ({ pool, ...ordersFor(this.context, pool, lanes, allowance) }));
+    this.pools = plans
+      .toSorted((a, b) => Math.sign(a.orders.length) - Math.sign(b.orders.length))
+      .map((each) => each.pool);
+    const orders = plans
+      .flatMap((each) => each.orders)
+      .map((order) => ({ ...order, ids: pick?.(order, order.count) }));
+    const { node, controls } = this.context;
+    const jobs =
+      orders.length === 0 ? [] : await claimJobs(sql, node.id, claim, orders, controls.environment);
+    return { orders, jobs, againInMs: Math.min(...plans.map((each) => each.againInMs)) };
+  }
+
+  private async claimUnderLimits(claim: string, lanes: readonly Lane[]): Promise<Round> {
+    const { sql, node, controls } = this.context;
+    const { settings } = controls;
+    try {
+      return await transaction(sql, async (tx) => {
+        const admitted = await this.admission.admit(tx, settings, lanes, (lane) => this.useFor(lane));
+        const round = await this.claim(tx, claim, admitted.lanes, admitted, admitted.pick);
+        const rates = admitted.limits.filter(
+          (limit) => limit.per !== undefined && round.jobs.some((job) => covers(limit, job)),
+        );
+        const limited = new Set(round.orders.filter((order) => isConstrained(settings, order)).map(laneId));
+        for (const job of round.jobs) {
+          job.limited = limited.has(laneId(job));
+          job.rated = rates.some((limit) => covers(limit, job));
+        }
+        await openRateUses(tx, node.id, rateUsesOf(claim, rates, round.jobs));
+        return { ...round, rates };
+      });
+    } catch (error) {
+      if (errorCode(error) !== LIMITS_BUSY) throw error;
+      for (const lane of lanes) if (isConstrained(settings, lane)) this.admission.rest(lane);
+      return { orders: [], jobs: [], againInMs: 0 };
+    }
+  }
+
+  /** The most jobs of a lane that its pool could take, were all its workers started. */
+  private useFor(lane: Lane): number {
+    const pool = poolOf(this.context, lane);
+    if (!pool) return 1;
+    const places = pool.settings.workers * pool.settings.jobsPerWorker;
+    const busy = pool.staying(false).reduce((sum, worker) => sum + worker.running().length, 0);
+    return Math.min(MOST_KEYED_JOBS, Math.max(1, places - busy) * withBatch(this.context, pool, lane).batch);
+  }
+
+  /** A claim may commit though its answer is lost. Such jobs are ours in the database, and unknown to the ledger. */
+  private async releaseOrphans(): Promise<void> {
+    const { sql, node, ledger } = this.context;
+    const claimed = await readClaims(sql, node.id);
+    for (const job of claimed) if (!ledger.holds(job.id, job.claim)) ledger.release(job);
+    await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
+    this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;
+  }
+}
+
+export interface Dispatch extends Loop {
+  /** Jobs have become ready. `wake` is for a change in the workers. */
+  jobsReady(detail?: string): void;
+  /** One of this node's jobs has given up its place under a limit. */
+  limitFreed(): void;
+  writeQueued(): void;
+}
+
+export function startDispatch(context: NodeContext): Dispatch {
+  const dispatcher = new Dispatcher(context);
+  const loop = startLoop({
+    name: "claim jobs",
+    intervalMs: POLL_MS,
+    log: context.log,
+    pass: () => dispatcher.pass(),
+  });
+  return {
+    ...loop,
+    jobsReady(detail): void {
+      dispatcher.view.outdate(announcedLane(detail));
+      loop.wake();
+    },
+    writeQueued(): void {
+      dispatcher.writeQueued = true;
+      dispatcher.view.outdate();
+      // A new actor's write must not sit out the rest that another's has given their lane.
+      dispatcher.admission.freed();
+      loop.wake();
+    },
+    limitFreed(): void {
+      dispatcher.admission.freed();
+      loop.wake();
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { monotonic } from "../../../runtime/clock";
+import type { ClaimedJob } from "../../store/claim/claim";
+import { markRunning } from "../../store/claim/mark-running";
+import { LOSSES_TO_RUN_ALONE } from "../../store/outcome/loss";
+import type { NodeContext } from "../node-context";
+import type { Worker } from "../workers/worker";
+import { deal, type Grant } from "./plan";
+
+const ALONE_RETRY_MS = 1000;
+const countedBursts = new WeakSet<Worker>();
+
+export function give(
+  { controls, events, lease, ledger, supervisor }: NodeContext,
+  worker: Worker,
+  jobs: readonly ClaimedJob[],
+): void {
+  // Much can happen while a claim is under way.
+  if (!worker.open || !lease.held || !jobs.every((job) => controls.allows(job))) {
+    return jobs.forEach((job) => ledger.release(job));
+  }
+  worker.give(jobs);
+  supervisor.onJobsGiven();
+  if (!worker.place.burst || countedBursts.has(worker)) return;
+  countedBursts.add(worker);
+  supervisor.totalBurstWorkers += 1;
+  if (jobs[0]) events.burstStarted(jobs[0], worker.place);
+}
+
+/** A job that has been lost before is recorded as running before it runs, so that another loss can be laid to it. */
+async function giveSuspects(
+  context: NodeContext,
+  hands: { worker: Worker; job: ClaimedJob }[],
+): Promise<void> {
+  const { sql, clock, ledger, supervisor } = context;
+  const runsAlone = (job: ClaimedJob): boolean => job.losses >= LOSSES_TO_RUN_ALONE;
+  let taken = supervisor.workers.some((worker) => worker.running().some(({ job }) => runsAlone(job)));
+  const starting = hands.filter(({ worker, job }) => {
+    if (!worker.shared && worker.memory.inherited) {
+      // If it were ended for memory here, that might again be for what others have left.
+      worker.replace(`it has kept ${worker.memory.restingMb} MiB, and job ${job.id} is owed a fair start`);
+      ledger.release(job);
+      return false;
+    }
+    if (!runsAlone(job)) return true;
+    if (!taken) return (taken = true);
+    ledger.release(job, ALONE_RETRY_MS);
+    return false;
+  });
+  const marks = starting.map(({ worker, job }) => {
+    return {
+      jobId: job.id,
+      claim: job.claim,
+      worker: worker.place.name,
+      backend: worker.backend,
+      startedAt: clock.at(),
+    };
+  });
+  const written = await markRunning(sql, marks).catch(() => new Set<string>());
+  for (const { worker, job } of starting) {
+    // It must start at once, so no more are sent ahead of it until it has found room.
+    if (worker.room === 0) worker.pace.pause(monotonic());
+    if (written.has(job.id) && worker.room > 0) give(context, worker, [job]);
+    else ledger.release(job);
+  }
+}
+
+/** Sends claimed jobs to the workers that they were claimed for, and releases any that none can take. */
+export async function handOver(
+  context: NodeContext,
+  lanes: readonly { grants: Grant<Worker>[]; jobs: ClaimedJob[] }[],
+): Promise<void> {
+  const batches = new Map<Worker, ClaimedJob[]>();
+  const suspects: { worker: Worker; job: ClaimedJob }[] = [];
+  const isSuspect = (job: ClaimedJob): boolean => job.losses > 0;
+  const isFree = (worker: Worker): boolean => worker.shared || (worker.room > 0 && !batches.has(worker));
+
+  for (const { grants, jobs } of lanes) {
+    const { hands, left } = deal(jobs, grants, isSuspect, isFree);
+    for (const job of left) context.ledger.release(job);
+    for (const { worker, jobs: hand } of hands) {
+      const batch = batches.get(worker) ?? [];
+      batches.set(worker, batch);
+      for (const job of hand) {
+        if (!isSuspect(job)) batch.push(job);
+        else suspects.push({ worker, job });
+      }
+    }
+  }
+  for (const { job } of suspects) context.ledger.speeds.unbatch(job.task);
+  if (suspects.length > 0) await giveSuspects(context, suspects);
+  for (const [worker, jobs] of batches) {
+    // A fixed prefetch fills a worker from several lanes.
+    if (jobs.length > 0)
+      give(
+        context,
+        worker,
+        jobs.sort((a, b) => a.priority - b.priority),
+      );
+  }
+}

@@ -1,0 +1,58 @@
+import type { Sql } from "../../../db/connection";
+import type { Topic } from "../../../db/notifications";
+import { watchWrites } from "../../../db/watch-writes";
+import { publishAlerts } from "../../alerts/stored-settings";
+import { startAdvancing, startFanOutExpiry } from "../../fan-out/fan-out-chores";
+import { startWatcher } from "../../findings/watcher";
+import type { ConfigData } from "../../model/config";
+import { startAlerts } from "../../operations/alerts/start-alerts";
+import { startRollupChores } from "../../rollups/rollup-chores";
+import { installRules } from "../../rules/install-rules";
+import { startRuleChores } from "../../rules/rule-chores";
+import { createLog } from "../../runtime/logger";
+import type { Service } from "../../runtime/service";
+import { publishSchedules } from "../../subscriptions/declared-schedules";
+import { startScheduler } from "../../subscriptions/scheduler";
+import { startSubscriptionChores } from "../../subscriptions/subscription-chores";
+import type { NodeHold } from "./follow-hold";
+import type { NodeContext } from "./node-context";
+
+// Where features are wired into a node.
+
+/** A background service. `wakeOn` names the notification that has it run at once. */
+export interface NodeService extends Service {
+  wake?(detail?: string): void;
+  wakeOn?: Topic;
+}
+
+export async function publishFeatures(sql: Sql, config: ConfigData, signal?: AbortSignal): Promise<void> {
+  await installRules(sql, config.rules, {
+    signal,
+    onWait: (reason) => createLog("rules").warn(`${reason}. Trying again.`),
+  });
+  await publishSchedules(sql, config.schedules);
+  await publishAlerts(sql, config);
+}
+
+export function startFeatures(
+  { sql, log, node, controls }: NodeContext,
+  config: ConfigData,
+  hold: NodeHold,
+): NodeService[] {
+  const { unlessHeld } = hold;
+  const writes = watchWrites(sql, log);
+  const schedules = config.schedules.map((schedule) => schedule.name);
+  return [
+    startRollupChores(sql, log),
+    startRuleChores(sql, log),
+    startWatcher(sql, log),
+    writes,
+    startAlerts({ sql, log, hold, writes, process: `node ${node.name}` }),
+    { ...startAdvancing(sql, log), wakeOn: "fan-outs" },
+    unlessHeld(() => startFanOutExpiry(sql, () => controls.settings.engine.retention, log)),
+    { ...unlessHeld(() => startScheduler(sql, schedules, log)), wakeOn: "schedules" },
+    unlessHeld(() =>
+      startSubscriptionChores(sql, schedules, () => controls.settings.engine.retention.deliveries, log),
+    ),
+  ];
+}

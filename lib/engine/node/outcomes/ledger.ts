@@ -1,0 +1,139 @@
+import type { Sql } from "../../../../db/connection";
+import type { Settings } from "../../../config/settings";
+import type { Batcher } from "../../../runtime/batcher";
+import type { DatabaseClock } from "../../../runtime/clock";
+import type { Log } from "../../../runtime/logger";
+import type { Ending } from "../../protocol/worker-protocol";
+import type { ClaimedJob } from "../../store/claim/claim";
+import { afterFailure } from "../../store/outcome/backoff";
+import type { EndedAttempt, Next, Outcome } from "../../store/outcome/outcome";
+import { RateStarts } from "../dispatch/rate-starts";
+import { TaskSpeeds } from "../dispatch/task-speeds";
+import type { EngineEvents } from "../engine-events";
+import type { Assignment, Verdict } from "../workers/assignment";
+import type { Place } from "../workers/place";
+import { currentRule } from "../workers/rule-runs";
+import { LateFaultWriter } from "./late-fault-writer";
+import { createOutcomeWriter } from "./outcome-writer";
+import { Rollups } from "./rollups";
+
+export interface LedgerParts {
+  sql: Sql;
+  log: Log;
+  clock: DatabaseClock;
+  nodeName: string;
+  events: EngineEvents;
+  settings(): Settings;
+  /** A job has ended that another may have been waiting behind. */
+  onKeyFreed(): void;
+  /** A job has given up its place under a limit. */
+  onLimitFreed(): void;
+  /** A work item has ended. */
+  onItemEnded(): void;
+}
+
+function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): Next {
+  const fail = (retryAfterMs?: number): Next => {
+    const task = tasks.get(job.task);
+    return task ? afterFailure(task, job.failures, retryAfterMs) : { kind: "finish", state: "failed" };
+  };
+  if ("outcome" in how) {
+    if (how.outcome === "killed") return { kind: "finish", state: "killed" };
+    return how.outcome === "interrupted" || how.outcome === "lost" ? { kind: "release" } : fail();
+  }
+  if (how.error) return how.permanent ? { kind: "finish", state: "failed" } : fail(how.retryAfterMs);
+  const { turn } = how;
+  if (turn === undefined) return { kind: "finish", state: "completed" };
+  return turn.kind === "continue" ? { ...turn, queue: turn.queue ?? tasks.get(turn.task)?.queue } : turn;
+}
+
+/** Accounts for every job that the node has claimed, until its outcome is stored. */
+export class Ledger {
+  readonly speeds = new TaskSpeeds();
+  readonly rollups = new Rollups();
+  readonly writer: Batcher<Outcome>;
+  readonly rates: RateStarts;
+  readonly lateFaults: LateFaultWriter;
+  totalJobs = 0;
+  private readonly parts: LedgerParts;
+  private readonly held = new Map<string, ClaimedJob>();
+
+  constructor(parts: LedgerParts) {
+    this.parts = parts;
+    this.rates = new RateStarts(parts.sql);
+    this.lateFaults = new LateFaultWriter(parts.sql, parts.log);
+    this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));
+  }
+
+  claimed(jobs: readonly ClaimedJob[]): void {
+    for (const job of jobs) this.held.set(job.id, job);
+  }
+
+  holds(jobId: string, claim: string): boolean {
+    return this.held.get(jobId)?.claim === claim;
+  }
+
+  release({ id, claim }: { id: string; claim: string }, delayMs?: number): void {
+    this.rates.settle({ id, claim }, false);
+    this.writer.add({ jobId: id, claim, attempt: null, next: { kind: "release", delayMs } });
+  }
+
+  ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
+    const { clock, nodeName, settings } = this.parts;
+    const { job, log, progress, startedAt = endedAt } = assignment;
+    const own = "outcome" in how ? undefined : how;
+    const attempt: EndedAttempt = {
+      outcome:
+        "outcome" in how
+          ? how.outcome
+          : how.error
+            ? "failed"
+            : how.turn === undefined
+              ? "completed"
+              : "continued",
+      node: nodeName,
+      worker: place.name,
+      startedAt: clock.at(startedAt),
+      finishedAt: clock.at(endedAt),
+      result: own?.result,
+      error: how.error,
+      stack: "outcome" in how ? how.stack : undefined,
+      log: log?.lines(),
+      progress,
+      rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
+    };
+    const alone = job.itemOf === null && job.deliveryId === null;
+    // Storing quick jobs' outcomes one by one would take more time than running them.
+    const canWait =
+      assignment.followed && alone && !job.keyed && !job.limited && attempt.outcome === "completed";
+    this.writer.add(
+      { jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()), alone },
+      canWait,
+    );
+
+    if (job.rated) this.rates.settle(job, true);
+    this.totalJobs += 1;
+    place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
+    this.rollups.ended(assignment, attempt, endedAt, place.jobsPerWorker);
+    this.parts.events.attemptEnded(job, attempt);
+    // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
+    if (job.losses === 0 && !assignment.slow) this.speeds.record(job.task, endedAt - startedAt);
+  }
+
+  private stored(outcomes: readonly Outcome[]): void {
+    let keyed = false;
+    let limited = false;
+    let item = false;
+    for (const { jobId, claim } of outcomes) {
+      const job = this.held.get(jobId);
+      if (job?.claim !== claim) continue;
+      keyed ||= job.keyed || job.deliveryId !== null;
+      limited ||= job.limited === true;
+      item ||= job.itemOf !== null;
+      this.held.delete(jobId);
+    }
+    if (keyed) this.parts.onKeyFreed();
+    if (limited) this.parts.onLimitFreed();
+    if (item) this.parts.onItemEnded();
+  }
+}

@@ -1,0 +1,86 @@
+import type { Sql } from "../../../../db/connection";
+import { errorCode } from "../../../../db/faults";
+import { messageOf } from "../../../model/errors";
+import { Batcher } from "../../../runtime/batcher";
+import type { Log } from "../../../runtime/logger";
+import { makePartitions } from "../../store/history/partitions";
+import type { Outcome } from "../../store/outcome/outcome";
+import { settle } from "../../store/outcome/settle";
+
+const NO_PARTITION = "23514";
+// Bad data, a broken constraint, a limit or a trigger's exception: the same rows would be refused again.
+const REFUSED = /^(22|23|54|P0)/;
+const COMPLAIN_EVERY_MS = 30_000;
+
+function weigh({ attempt }: Outcome): number {
+  const logged = attempt?.log?.reduce((sum, line) => sum + line.message.length, 0) ?? 0;
+  const thrown = attempt?.error ? JSON.stringify(attempt.error).length : 0;
+  return (attempt?.result?.length ?? 0) + thrown + logged;
+}
+
+async function store(sql: Sql, outcomes: Outcome[]): Promise<void> {
+  try {
+    await settle(sql, outcomes);
+  } catch (error) {
+    if (errorCode(error) !== NO_PARTITION) throw error;
+    await makePartitions(
+      sql,
+      outcomes.flatMap(({ attempt }) => attempt?.finishedAt ?? []),
+    );
+    await settle(sql, outcomes);
+  }
+}
+
+/** The job fails, with none of what its handler made. */
+function unstorable({ jobId, claim, attempt }: Outcome, cause: unknown): Outcome {
+  const message = `The database refused this attempt's outcome: ${messageOf(cause).replace(/[^ -~]/g, "?")}`;
+  const { node = "", worker = null, startedAt = 0, finishedAt = 0 } = attempt ?? {};
+  const error = { name: "UnstorableOutcomeError", message };
+  return {
+    ...{ jobId, claim, next: { kind: "finish", state: "failed" } },
+    attempt: attempt && { outcome: "failed", node, worker, startedAt, finishedAt, error },
+  };
+}
+
+/** Halves a refused batch until the outcome at fault stands alone, so that it holds up no other. */
+async function storeEach(sql: Sql, outcomes: Outcome[], log: Log, replaced = false): Promise<void> {
+  try {
+    await store(sql, outcomes);
+  } catch (error) {
+    const [only] = outcomes;
+    if (!only || !REFUSED.test(errorCode(error) ?? "")) throw error;
+    if (outcomes.length > 1) {
+      await storeEach(sql, outcomes.slice(0, outcomes.length / 2), log);
+      await storeEach(sql, outcomes.slice(outcomes.length / 2), log);
+    } else if (replaced)
+      log.error(`No outcome of job ${only.jobId} can be stored, so it will run again: ${messageOf(error)}`, {
+        jobId: only.jobId,
+      });
+    else await storeEach(sql, [unstorable(only, error)], log, true);
+  }
+}
+
+/** Stores outcomes in batches. After a deadlock or an outage it repeats the write, never the handlers. */
+export function createOutcomeWriter(
+  sql: Sql,
+  log: Log,
+  onStored: (outcomes: Outcome[]) => void,
+): Batcher<Outcome> {
+  let complainedAt = -Infinity;
+  return new Batcher<Outcome>({
+    parallel: 2,
+    maxItems: 2000,
+    maxWeight: 8 * 2 ** 20,
+    lingerMs: 20,
+    weigh,
+    async write(outcomes): Promise<void> {
+      await storeEach(sql, outcomes, log);
+      onStored(outcomes);
+    },
+    onFault(error): void {
+      if (performance.now() - complainedAt < COMPLAIN_EVERY_MS) return;
+      complainedAt = performance.now();
+      log.warn(`Cannot store outcomes, will keep trying: ${messageOf(error)}`);
+    },
+  });
+}

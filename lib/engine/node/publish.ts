@@ -1,0 +1,26 @@
+import type { Sql } from "../../../db/connection";
+import { publishCatalogue } from "../../config/catalogue";
+import { holdOf, meetDatabase } from "../../config/identity";
+import type { LoadedConfig } from "../../config/load";
+import { environmentOf } from "../../model/config-environment";
+import { routeJobs } from "../store/enqueue/route-jobs";
+import { publishFeatures } from "./features";
+
+/**
+ * Brings the database in line with a config: its rules, its schedules and the catalogue. Another environment's database
+ * is left as it is, and the result is then the reason.
+ */
+export async function publish(
+  sql: Sql,
+  { data, codeVersion }: LoadedConfig,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const environment = environmentOf(process.env, data.environment);
+  const hold = holdOf(await meetDatabase(sql, environment), environment);
+  if (hold?.cause === "environment") return hold.reason;
+  // First, since the database may refuse a rule, and a config that cannot start must not count as deployed.
+  await publishFeatures(sql, data, signal);
+  await publishCatalogue(sql, data, codeVersion);
+  await routeJobs(sql);
+  return undefined;
+}

@@ -1,0 +1,81 @@
+import type { JobError, Progress, Stack } from "../../../model/evidence";
+import type { DatabaseClock } from "../../../runtime/clock";
+import { writeOrderLine } from "../../protocol/worker-lines";
+import type { Report } from "../../protocol/worker-protocol";
+import type { ClaimedJob } from "../../store/claim/claim";
+import { AttemptLog } from "./attempt-log";
+import type { RuleRun } from "./rule-runs";
+
+/** Why the engine is ending an attempt, or what ended its worker. */
+export interface Verdict {
+  outcome: "killed" | "timeout" | "interrupted" | "failed" | "lost";
+  error: JobError;
+  stack?: Stack;
+}
+
+/** A job on a worker. Times are monotonic. */
+export interface Assignment {
+  job: ClaimedJob;
+  seq: number;
+  givenAt: number;
+  /** The node's reckoning, set once it is looked at as running. The worker reports the exact time at the end. */
+  startedAt?: number;
+  /** It has been counted against its task's batches already. */
+  slow?: boolean;
+  /** When it ended, its worker had another job to start. */
+  followed?: boolean;
+  log?: AttemptLog;
+  progress?: Progress;
+  /** For a write: the sync rules that it has run, in order. */
+  rules?: RuleRun[];
+  /** The database shows it as running since this write. */
+  writtenAt?: number;
+  logChanged?: boolean;
+  progressChanged?: boolean;
+  /** Set from when the engine starts to end it. It holds unless the handler turns out to have finished first. */
+  verdict?: Verdict;
+  /** Called when its handler has returned. */
+  onReturn?: () => void;
+}
+
+export type RunningAssignment = Assignment & { startedAt: number };
+
+export function interrupted(why: string): Verdict {
+  return {
+    outcome: "interrupted",
+    error: { name: "InterruptedError", message: `${why}. No retry was spent` },
+  };
+}
+
+export const WEDGED = interrupted("Its worker was held by code that an earlier job left running");
+
+export function toOrder({ seq, job }: Assignment): string {
+  const { attempts, rule, depth, deliveryId, resumed, trace, rated } = job;
+  if ((rule ?? depth ?? deliveryId ?? resumed ?? trace ?? null) === null && !rated)
+    return writeOrderLine(seq, job, attempts + 1);
+  const rest = {
+    rule,
+    depth,
+    deliveryId,
+    resumed: resumed ?? undefined,
+    trace: trace ?? undefined,
+    announce: rated,
+  };
+  return writeOrderLine(seq, job, attempts + 1, rest);
+}
+
+/** Keeps what a running handler has logged, or said of its progress, until it is written. */
+export function keepNote(
+  assignment: Assignment,
+  note: Extract<Report, { type: "log" | "progress" }>,
+  clock: DatabaseClock,
+): void {
+  if (note.type === "log") {
+    const lines = note.lines.map((line) => ({ ...line, at: clock.iso(line.at) }));
+    (assignment.log ??= new AttemptLog()).add(lines, note.cut);
+    assignment.logChanged = true;
+  } else {
+    assignment.progress = { percent: note.percent, message: note.message, at: clock.iso(note.at) };
+    assignment.progressChanged = true;
+  }
+}

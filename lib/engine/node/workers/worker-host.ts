@@ -1,0 +1,37 @@
+import type { Stack } from "../../../model/evidence";
+import type { DatabaseClock } from "../../../runtime/clock";
+import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
+import type { ClaimedJob } from "../../store/claim/claim";
+import type { PermitHolder, Permits } from "../dispatch/permits";
+import type { EngineEvents } from "../engine-events";
+import type { Assignment, Verdict } from "./assignment";
+import type { MemoryGuard } from "./memory-guard";
+import type { Place } from "./place";
+
+/** What a worker needs of its node. */
+export interface WorkerHost {
+  readonly nodeName: string;
+  readonly clock: DatabaseClock;
+  readonly permits: Permits;
+  readonly events: EngineEvents;
+  /** Only in a container with a limit on memory. */
+  readonly memoryGuard: MemoryGuard | undefined;
+  readonly env: NodeJS.ProcessEnv;
+  setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath">;
+  /** When a watchdog must end its worker, unless the node has renewed its lease by then. */
+  deadline(): number;
+  /** Set while the node is without its lease, which is then why a worker has died. */
+  lapse(): Verdict | undefined;
+  toStack(raw: RawStack): Stack;
+  topsUp(queue: string): boolean;
+  /** There may be room for more jobs. */
+  wake(): void;
+  started(job: ClaimedJob): void;
+  /** A job that never started goes back to its queue. */
+  released(job: ClaimedJob): void;
+  ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;
+  lateFault(place: Place, report: LateReport): void;
+  warn(place: Place, message: string): void;
+  /** Frees the connections and locks of a process that has ended. */
+  cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void>;
+}

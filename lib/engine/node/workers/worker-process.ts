@@ -1,0 +1,189 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { join } from "node:path";
+import type { Duplex } from "node:stream";
+import { packageRoot } from "../../../../db/package-root";
+import type { JobError } from "../../../model/evidence";
+import { toStorable } from "../../../model/storable-text";
+import { within } from "../../../runtime/deadline";
+import { readJsonLines } from "../../../runtime/json-lines";
+import { logsAreJson, type LogFields } from "../../../runtime/logger";
+import { readDoneLine, writeRunOrders, type DoneLine } from "../../protocol/worker-lines";
+import {
+  EVENTS_FD,
+  ORDERS_FD,
+  REPORTS_FD,
+  WATCHDOG_FD,
+  type Order,
+  type RawStack,
+  type Report,
+  type WatchdogOrder,
+  type WatchdogReport,
+  type WorkerSetup,
+} from "../../protocol/worker-protocol";
+import type { EventIntake } from "../event-intake";
+import { relayOutput } from "./relay-output";
+
+export const WORKER_PATH = join(packageRoot(), "dist", "worker.js");
+const WATCHDOG_PATH = join(packageRoot(), "dist", "watchdog.js");
+
+const REVOKE_MS = 500;
+const LAST_WORDS = 4000;
+
+export interface Exit {
+  /** "code 1", or a signal's name. */
+  status: string;
+  /** The end of its standard error. */
+  lastWords: string;
+}
+
+export const ranOutOfHeap = ({ lastWords }: Exit): boolean => lastWords.includes("heap out of memory");
+
+export function exitError(exit: Exit): JobError {
+  const { status, lastWords } = exit;
+  const cause = ranOutOfHeap(exit) ? ": it ran out of memory" : "";
+  const stack = toStorable(lastWords) || undefined;
+  return { name: "WorkerExitError", message: `The worker process ended (${status})${cause}`, stack };
+}
+
+type Answer = Exclude<WatchdogReport, { type: "memory" }>;
+
+function closed(stream: Duplex): Promise<void> {
+  return new Promise((resolve) => stream.on("error", () => {}).once("close", resolve));
+}
+
+/** A child process and its pipes. It knows nothing of jobs. */
+export class WorkerProcess {
+  /** Settles once the process group is gone and every report has been read. */
+  readonly exited: Promise<Exit>;
+  /** Absent if the process could not be started. */
+  readonly tracked: EventIntake | undefined;
+  private readonly child: ChildProcess;
+  private readonly questions = new Map<number, (answer: Answer | undefined) => void>();
+  private requests = 0;
+  private reaped = false;
+
+  constructor(
+    setup: Omit<WorkerSetup, "watchdogPath">,
+    env: NodeJS.ProcessEnv,
+    events: {
+      onReport(report: Report): void;
+      onMemory(rssMb: number): void;
+      intake(pipe: Duplex): EventIntake;
+      /** Says whose output a line of the JSON log is. */
+      logFields(): LogFields;
+    },
+  ) {
+    // A group of its own, so that one signal ends the handler and all that it has started.
+    this.child = spawn(process.execPath, ["--enable-source-maps", WORKER_PATH], {
+      detached: true,
+      env,
+      stdio: ["ignore", logsAreJson() ? "pipe" : "inherit", "pipe", "pipe", "pipe", "pipe", "pipe"],
+    });
+    const exit = new Promise<string>((resolve) => {
+      this.child.on("error", (error) => resolve(error.message));
+      this.child.on("exit", (code, signal) => resolve(signal ?? `code ${code}`));
+    });
+    if (this.child.pid === undefined) {
+      this.exited = exit.then((status) => ({ status, lastWords: "" }));
+      return;
+    }
+
+    let lastWords = "";
+    const [errors, reports] = [this.pipe(2), this.pipe(REPORTS_FD)];
+    errors.setEncoding("utf8").on("data", (text: string) => {
+      lastWords = (lastWords + text).slice(-LAST_WORDS);
+      if (!logsAreJson()) process.stderr.write(text);
+    });
+    if (logsAreJson()) {
+      const fields = (): LogFields => ({ ...events.logFields(), pid: this.child.pid });
+      relayOutput(this.pipe(1), "stdout", fields);
+      relayOutput(errors, "stderr", fields);
+    }
+    for (const fd of [ORDERS_FD, WATCHDOG_FD]) this.pipe(fd).on("error", () => {});
+    this.tracked = events.intake(this.pipe(EVENTS_FD));
+    readJsonLines<Report | DoneLine>(reports, (line) =>
+      events.onReport(Array.isArray(line) ? readDoneLine(line) : line),
+    );
+    readJsonLines<WatchdogReport>(this.pipe(WATCHDOG_FD), (message) => {
+      if (message.type === "memory") events.onMemory(message.rssMb);
+      else this.questions.get(message.request)?.(message);
+    });
+
+    const [errorsRead, reportsRead] = [closed(errors), closed(reports)];
+    this.exited = exit.then(async (status) => {
+      this.kill();
+      this.reaped = true;
+      // A child that left the group may hold a pipe open for ever.
+      await Promise.all([within(2000, reportsRead), within(100, errorsRead), this.tracked?.readRest(2000)]);
+      for (const stream of this.child.stdio) stream?.destroy();
+      for (const answer of this.questions.values()) answer(undefined);
+      return { status, lastWords };
+    });
+    this.send({ type: "setup", setup: { ...setup, watchdogPath: WATCHDOG_PATH } });
+  }
+
+  get pid(): number | null {
+    return this.child.pid ?? null;
+  }
+
+  send(order: Order): void {
+    this.write(ORDERS_FD, order);
+  }
+
+  run(orderLines: readonly string[]): void {
+    if (this.child.pid === undefined || this.reaped) return;
+    const pipe = this.pipe(ORDERS_FD);
+    pipe.cork();
+    for (const line of writeRunOrders(orderLines)) pipe.write(line);
+    pipe.uncork();
+  }
+
+  setDeadline(at: number | null): void {
+    this.write(WATCHDOG_FD, { type: "deadline", at });
+  }
+
+  /** Bars the jobs below `seq` from starting, and tells `onRevoked` the first that had not, however late. */
+  async revoke(seq: number, onRevoked: (from: number) => void): Promise<void> {
+    const answered = this.ask((request) => ({ type: "revoke", request, seq })).then((answer) => {
+      if (answer?.type === "revoked") onRevoked(answer.from);
+    });
+    await within(REVOKE_MS, answered);
+  }
+
+  /** Null if the job is not running. `scanMs` bounds the search for an awaiting handler. */
+  async stack(seq: number, scanMs: number): Promise<RawStack | null> {
+    const asked = this.ask((request) => ({ type: "stack", request, seq, scanMs }));
+    const answer = await within(scanMs + 5000, asked);
+    return answer?.type === "stack"
+      ? answer.stack
+      : { mode: "unknown", frames: [], note: "The worker did not answer." };
+  }
+
+  kill(): void {
+    // Once the process has been reaped, its id may be given to a stranger.
+    if (this.child.pid === undefined || this.reaped) return;
+    try {
+      process.kill(-this.child.pid, "SIGKILL");
+    } catch {
+      // The group is empty.
+    }
+  }
+
+  private pipe(fd: number): Duplex {
+    return this.child.stdio[fd] as Duplex;
+  }
+
+  private write(fd: number, message: Order | WatchdogOrder): void {
+    if (this.child.pid === undefined || this.reaped) return;
+    this.pipe(fd).write(`${JSON.stringify(message)}\n`);
+  }
+
+  private ask(order: (request: number) => WatchdogOrder): Promise<Answer | undefined> {
+    if (this.reaped) return Promise.resolve(undefined);
+    const request = ++this.requests;
+    this.write(WATCHDOG_FD, order(request));
+    return new Promise<Answer | undefined>((resolve) => this.questions.set(request, resolve)).finally(() =>
+      this.questions.delete(request),
+    );
+  }
+}

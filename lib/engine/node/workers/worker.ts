@@ -1,0 +1,322 @@
+import type { Stack } from "../../../model/evidence";
+import { monotonic } from "../../../runtime/clock";
+import { within } from "../../../runtime/deadline";
+import type { DoneReport, Report } from "../../protocol/worker-protocol";
+import type { ClaimedJob } from "../../store/claim/claim";
+import { Pace } from "../dispatch/pace";
+import {
+  interrupted,
+  keepNote,
+  toOrder,
+  type Assignment,
+  type RunningAssignment,
+  type Verdict,
+} from "./assignment";
+import type { Place } from "./place";
+import { noteRule } from "./rule-runs";
+import { Stopper } from "./stopper";
+import { WorkerFate } from "./worker-fate";
+import type { WorkerHost } from "./worker-host";
+import { WorkerMemory } from "./worker-memory";
+import { WorkerProcess, type Exit } from "./worker-process";
+
+const LIVE_SCAN_MS = 9000;
+// Long enough for its last spans to be exported.
+const EXIT_MS = 2000;
+// How long a worker has to hand over its last tracked events when it retires, and before a kill.
+const LAST_EVENTS_MS = 3000;
+const KILL_EVENTS_MS = 300;
+
+/** A worker process with its jobs. Every job that it is given leaves through exactly one call to the host. */
+export class Worker {
+  place: Place;
+  readonly backend: string;
+  readonly createdAt = monotonic();
+  readonly jobs = new Map<number, Assignment>();
+  /** Kept only with `jobsPerWorker`. */
+  readonly pace = new Pace();
+  /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
+  readonly gone: Promise<string | undefined>;
+  readonly memory: WorkerMemory;
+  readonly stopper: Stopper;
+  ready = false;
+  /** Set once it is on its way out: the verdict on the running jobs that have none of their own. */
+  ending: Verdict | undefined;
+  /** It takes no more jobs, and ends when it has none. */
+  retiring = false;
+  /** It is retiring for its own state, and its pool wants a successor. */
+  replaced = false;
+  /** When a job last ended here. */
+  freedAt = monotonic();
+  /** When the node last read that one had, which on a busy host is later. */
+  heardAt = -Infinity;
+  /** The time spent in handlers since it was last given jobs. */
+  batchMs = 0;
+  /** With `jobsPerWorker`: since when it has had jobs that its event loop has not picked up. */
+  unreceivedSince: number | undefined;
+
+  private readonly host: WorkerHost;
+  private readonly process: WorkerProcess;
+  private readonly jobsPerWorker: number;
+  private nextSeq = 0;
+  private revokedUpTo = 0;
+  private readonly fate: WorkerFate;
+
+  constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
+    this.host = host;
+    this.place = place;
+    this.jobsPerWorker = this.place.jobsPerWorker = jobsPerWorker;
+    const setup = host.setupFor(jobsPerWorker);
+    this.backend = setup.backend;
+    this.memory = new WorkerMemory(setup.memoryMb);
+    this.fate = new WorkerFate(this.memory);
+    this.process = new WorkerProcess(setup, host.env, {
+      intake: (pipe) => host.events.intake(pipe),
+      logFields: () => ({ node: host.nodeName, worker: this.place.name }),
+      onReport: (report) => this.onReport(report),
+      onMemory: (rssMb) =>
+        this.endForMemory(
+          `The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`,
+          "worker",
+        ),
+    });
+    this.stopper = new Stopper(this, this.process, host);
+    this.process.setDeadline(host.deadline());
+    this.gone = this.process.exited.then((exit) => this.onExit(exit));
+  }
+
+  get pid(): number | null {
+    return this.process.pid;
+  }
+
+  get shared(): boolean {
+    return this.jobsPerWorker > 1;
+  }
+
+  /** Whether it may be given jobs at all. */
+  get open(): boolean {
+    return this.ready && !this.retiring && !this.ending && !this.stopper.busy;
+  }
+
+  /** Whether every job that it has been given has been asked for back. */
+  get allRevoked(): boolean {
+    return this.revokedUpTo === this.nextSeq;
+  }
+
+  /** How many more jobs it can start now. */
+  get room(): number {
+    return this.roomUpTo(this.jobsPerWorker);
+  }
+
+  /** The same, with those that it is about to have room for, so that no place stays empty for the length of a claim. */
+  get roomAhead(): number {
+    return this.roomUpTo(this.jobsPerWorker + Math.min(this.jobsPerWorker, this.pace.at(monotonic())));
+  }
+
+  /** Gives a standby its place. False if it is on its way out. */
+  moveTo(place: Place): boolean {
+    if (this.retiring || this.ending) return false;
+    this.place = place;
+    this.freedAt = monotonic();
+    return true;
+  }
+
+  running(): RunningAssignment[] {
+    const running: RunningAssignment[] = [];
+    for (const each of this.jobs.values()) {
+      if (running.length === this.jobsPerWorker) break;
+      each.startedAt ??= Math.max(each.givenAt, this.freedAt);
+      running.push(each as RunningAssignment);
+    }
+    return running;
+  }
+
+  /** The jobs that wait for those that run. */
+  behind(): Assignment[] {
+    return this.jobs.size > this.jobsPerWorker ? [...this.jobs.values()].slice(this.jobsPerWorker) : [];
+  }
+
+  give(jobs: readonly ClaimedJob[]): void {
+    const givenAt = monotonic();
+    this.batchMs = 0;
+    const assignments = jobs.map((job): Assignment => ({ job, seq: this.nextSeq++, givenAt }));
+    for (const assignment of assignments) this.jobs.set(assignment.seq, assignment);
+    if (this.shared) this.unreceivedSince ??= givenAt;
+    this.process.run(assignments.map(toOrder));
+    // The node has no more use for them, and holds each job until its outcome is stored.
+    for (const job of jobs) job.payload = "";
+  }
+
+  /** Releases the jobs that have not started, even if the handler before them is spinning. */
+  async takeBack(): Promise<void> {
+    const upTo = this.nextSeq;
+    if (upTo === this.revokedUpTo) return;
+    this.revokedUpTo = upTo;
+    await this.process.revoke(upTo, (from) => {
+      for (let seq = from; seq < upTo; seq++) this.remove(seq, ({ job }) => this.host.released(job));
+    });
+  }
+
+  async stack({ seq }: Assignment): Promise<Stack | null> {
+    const raw = await this.process.stack(seq, LIVE_SCAN_MS);
+    return raw && this.host.toStack(raw);
+  }
+
+  /** Ends one attempt, whatever its handler is doing. If it has finished by itself meanwhile, that outcome stands. */
+  stop(assignment: Assignment, verdict: Verdict): Promise<void> {
+    return this.stopper.stop(assignment, verdict);
+  }
+
+  /** Ends the process group now. `verdict` is for the running jobs that have none of their own. */
+  async end(verdict: Verdict): Promise<void> {
+    this.ending ??= verdict;
+    // Without its lease a node may not let a handler run on, even for a moment.
+    if (this.ready && !this.host.lapse())
+      await this.process.tracked?.finish(this.retiring ? LAST_EVENTS_MS : KILL_EVENTS_MS);
+    this.process.kill();
+    await this.gone;
+  }
+
+  endForMemory(message: string, whoseLimit: "worker" | "container"): void {
+    this.fate.outOfMemory(message, whoseLimit);
+    this.process.kill();
+  }
+
+  /** Its running jobs finish, and the others go back to their queues. */
+  replace(why: string): void {
+    if (!this.retiring) this.host.warn(this.place, `is being replaced: ${why}.`);
+    this.replaced = true;
+    void this.takeBack();
+    this.retire();
+  }
+
+  retire(): void {
+    this.retiring = true;
+    if (this.jobs.size > 0 || this.ending) return;
+    this.ending = interrupted("Its worker was retired");
+    void this.exit();
+  }
+
+  tell(type: "permit" | "trim"): void {
+    this.process.send({ type });
+  }
+
+  setDeadline(at: number): void {
+    this.process.setDeadline(at);
+  }
+
+  /** For a worker with no job, while its node has no lease. It stays warm until it is given a deadline again. */
+  sitOut(): void {
+    this.process.setDeadline(null);
+    this.process.send({ type: "reconnect" });
+  }
+
+  private async exit(): Promise<void> {
+    if (this.ready) await this.process.tracked?.finish(LAST_EVENTS_MS);
+    // An exit of its own lets the user's `exit` handlers run.
+    this.process.send({ type: "exit" });
+    await within(this.ready ? EXIT_MS : 0, this.gone);
+    this.process.kill();
+  }
+
+  private roomUpTo(most: number): number {
+    const stalled = this.unreceivedSince !== undefined && this.allRevoked;
+    return this.open && !stalled ? Math.max(0, most - this.jobs.size) : 0;
+  }
+
+  private remove(seq: number, leave: (assignment: Assignment) => void): void {
+    const assignment = this.jobs.get(seq);
+    if (!assignment) return;
+    this.jobs.delete(seq);
+    leave(assignment);
+    if (this.retiring) this.retire();
+    // A worker that is part-way through a batch is worth a claim only where a fixed prefetch tops it up.
+    const low = this.jobs.size < (this.shared ? 1.5 * this.jobsPerWorker : 1);
+    if (low || this.host.topsUp(assignment.job.queue)) this.host.wake();
+  }
+
+  private onReport(report: Report): void {
+    const assignment = "seq" in report && report.seq !== undefined ? this.jobs.get(report.seq) : undefined;
+    switch (report.type) {
+      case "done":
+        return assignment && this.onDone(assignment, report);
+      case "started":
+        return assignment && this.host.started(assignment.job);
+      case "rule":
+        return assignment && noteRule(assignment, report);
+      case "log":
+      case "progress":
+        return assignment && keepNote(assignment, report, this.host.clock);
+      case "ready":
+        this.ready = true;
+        this.memory.freshMb = this.memory.restingMb = report.rssMb;
+        this.freedAt = monotonic();
+        return this.host.wake();
+      case "received":
+        this.unreceivedSince = report.seq + 1 < this.nextSeq ? monotonic() : undefined;
+        return this.allRevoked ? this.host.wake() : undefined;
+      case "connect":
+        return this.host.permits.request(this);
+      case "disconnect":
+        return this.host.permits.release(this);
+      case "grown":
+        this.memory.restingMb = report.rssMb;
+        if (!report.swollen) return;
+        return this.replace(
+          `it holds ${report.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${report.task}`,
+        );
+      case "late":
+        return void this.stopper.onLateFault(report);
+      case "leaving":
+      case "fatal":
+        return this.fate.hear(report);
+    }
+  }
+
+  private onDone(assignment: Assignment, report: DoneReport): void {
+    const verdict = report.aborted ? assignment.verdict : undefined;
+    assignment.startedAt = report.from;
+    this.fate.ran(assignment.job.task);
+    if (report.cutOff) {
+      // Its backends are ended when it has gone, and no other job can then be using one.
+      this.retiring = this.replaced = true;
+      void this.takeBack();
+    }
+    // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
+    // outcome stored, so that it cannot overlap a retry.
+    if (!verdict || this.shared) {
+      this.freedAt = report.to;
+      this.heardAt = monotonic();
+      this.batchMs += report.to - report.from;
+      assignment.followed = this.jobs.size > this.jobsPerWorker;
+      if (this.shared) this.pace.record(report.to);
+      this.remove(report.seq, () => this.host.ended(this.place, assignment, verdict ?? report, report.to));
+    }
+    assignment.onReturn?.();
+  }
+
+  private async onExit(exit: Exit): Promise<string | undefined> {
+    if (exit.status === "SIGKILL" && !this.ending && this.host.memoryGuard?.kernelWasFirst())
+      this.fate.outOfMemory(
+        "The kernel ended the worker, since the container was out of memory",
+        "container",
+      );
+    const { running, error, verdictOn } = this.fate.judge(exit, this.running());
+    const byEngine = this.ending ?? this.host.lapse();
+    if (this.ready && !byEngine && running.length === 0)
+      this.host.warn(
+        this.place,
+        `has ended with no job running: ${error.name}: ${error.message.slice(0, 500)}`,
+      );
+    this.ending ??= { outcome: "lost", error };
+    const endedAt = monotonic();
+    await this.host.cleanUpAfter(this);
+
+    for (const assignment of running) {
+      const verdict = assignment.verdict ?? byEngine ?? verdictOn(assignment);
+      this.remove(assignment.seq, () => this.host.ended(this.place, assignment, verdict, endedAt));
+    }
+    for (const seq of this.jobs.keys()) this.remove(seq, ({ job }) => this.host.released(job));
+    return this.ready || byEngine ? undefined : error.message;
+  }
+}

@@ -1,0 +1,185 @@
+import type { DropCause } from "../../model/collector";
+import type { JobError, LogLevel, Stack } from "../../model/evidence";
+import type { LateFaultKind } from "../../model/late-fault";
+import type { Turn } from "../../model/turn";
+
+// A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
+// they share. A job is known by `seq`, its number among the jobs sent to that process.
+
+/** Node to the worker's main thread. */
+export const ORDERS_FD = 3;
+/** Main thread to node. Writes block, so that a result is out before the next job can spin. */
+export const REPORTS_FD = 4;
+/** Both ways between the node and the watchdog thread, which answers whatever the handler is doing. */
+export const WATCHDOG_FD = 5;
+/** Watchdog to node. It carries no JSON, but tracked events as they will be staged, and counts of those dropped. */
+export const EVENTS_FD = 6;
+
+export function dropLine(cause: DropCause, count: number, detail = ""): string {
+  return `!${cause}\t${count}\t${detail.slice(0, 300).replaceAll(/\s/g, " ")}\n`;
+}
+
+export function parseDropLine(
+  line: string,
+): { cause: DropCause; count: number; detail?: string } | undefined {
+  if (!line.startsWith("!")) return undefined;
+  const [cause, count, detail] = line.slice(1).split("\t");
+  return { cause: cause as DropCause, count: Number(count), detail };
+}
+
+export interface WorkerSetup {
+  bundlePath: string;
+  /** What relative paths in the config start from. */
+  configFolder: string;
+  watchdogPath: string;
+  databaseUrl: string;
+  /** What the `application_name` of its connections starts with. */
+  backend: string;
+  jobsPerWorker: number;
+  memoryMb: number;
+}
+
+export interface JobOrder {
+  seq: number;
+  id: string;
+  task: string;
+  queue: string;
+  attempt: number;
+  rule: string | null;
+  depth: number | null;
+  deliveryId: string | null;
+  /** The `traceparent` of its enqueue. */
+  trace?: string;
+  /** The job is under a rate limit, so the node wants to hear when it has started. */
+  announce?: boolean;
+  payload: unknown;
+  /** JSON text. */
+  resumed?: string;
+}
+
+export type OrderRest = Omit<JobOrder, "seq" | "id" | "task" | "queue" | "attempt" | "payload">;
+
+/** `rest` is left out where none of it is set. */
+export type OrderLine = [
+  seq: number,
+  id: string,
+  task: string,
+  queue: string,
+  attempt: number,
+  payload: unknown,
+  rest?: OrderRest,
+];
+
+export type Order =
+  | { type: "setup"; setup: WorkerSetup }
+  | { type: "run"; jobs: OrderLine[] }
+  | { type: "abort"; seq: number; reason: string }
+  /** The worker may open one more connection. */
+  | { type: "permit" }
+  /** Another worker waits for a connection: close those that no job is using. */
+  | { type: "trim" }
+  /** The database has been out of reach, so any connection may have gone silent. */
+  | { type: "reconnect" }
+  | { type: "exit" };
+
+export interface RawLogLine {
+  at: number;
+  level: LogLevel;
+  message: string;
+}
+
+export interface Ending {
+  /** JSON text. */
+  result?: string;
+  turn?: Turn;
+  error?: JobError;
+  permanent?: boolean;
+  retryAfterMs?: number;
+  /** A query of its may still run and hold locks, since its connection was lost or a cancel went unheeded. */
+  cutOff?: boolean;
+}
+
+export interface DoneReport extends Ending {
+  type: "done";
+  seq: number;
+  from: number;
+  to: number;
+  /** Its signal had been aborted, so however it ended, it did not finish by itself. */
+  aborted?: boolean;
+}
+
+/** A write has come to a sync rule, or the rule has returned. */
+export interface RuleReport {
+  type: "rule";
+  seq: number;
+  rule: string;
+  task: string;
+  phase: "started" | "returned";
+  at: number;
+}
+
+/** A fault of code that an attempt left running. */
+export interface LateReport {
+  type: "late";
+  jobId: string;
+  task: string;
+  attempt: number;
+  kind: LateFaultKind;
+  error: JobError;
+  /** The worker starts no more jobs, and is to be ended soon. */
+  unfit?: boolean;
+}
+
+export type Report =
+  | { type: "ready"; rssMb: number }
+  /** Its size between jobs has changed, most of all by those of `task`. Once swollen, it starts no more. */
+  | { type: "grown"; rssMb: number; task: string; swollen: boolean }
+  | LateReport
+  /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
+  | { type: "received"; seq: number }
+  | { type: "started"; seq: number }
+  | DoneReport
+  | RuleReport
+  /** `cut` lines were dropped before these. */
+  | { type: "log"; seq: number; cut: number; lines: RawLogLine[] }
+  | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }
+  | { type: "connect" }
+  | { type: "disconnect" }
+  /** The process is about to exit, and of the jobs that it still has, only these have started. */
+  | { type: "leaving"; started: number[] }
+  /** Why it is leaving, and whose code that was if it is known. */
+  | { type: "fatal"; error: JobError; seq?: number };
+
+/** A position in the code as it runs, before source maps. Lines and columns count from 1. */
+export interface RawFrame {
+  function: string;
+  file: string;
+  line: number;
+  column: number;
+  /** On its function's first line, which is also where V8 puts an async function that is just resuming. */
+  atEntry?: boolean;
+}
+
+export interface RawStack {
+  mode: Stack["mode"];
+  frames: RawFrame[];
+  note?: string;
+  /** The handler has taken `ctx.signal`, so an abort may end its wait. */
+  abortable?: boolean;
+  /** What is spinning was left running by a job that has ended. */
+  late?: LateReport;
+}
+
+export type WatchdogOrder =
+  /** End the process group at this time, unless told a later one first. Null is never, for a worker with no job. */
+  | { type: "deadline"; at: number | null }
+  /** Start none of the jobs below `seq`. */
+  | { type: "revoke"; request: number; seq: number }
+  | { type: "stack"; request: number; seq: number; scanMs: number };
+
+export type WatchdogReport =
+  /** The jobs from `from` on had not started, and never will. */
+  | { type: "revoked"; request: number; from: number }
+  /** Null if the job is not running. */
+  | { type: "stack"; request: number; stack: RawStack | null }
+  | { type: "memory"; rssMb: number };

@@ -1,0 +1,193 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Sql } from "../../../db/connection";
+import { jobFields } from "../../events/event-line";
+import { DURATION_HINT, parseDuration, type Duration } from "../../model/duration";
+import type { LogLevel } from "../../model/evidence";
+import type { JobContext, Logger } from "../../model/task";
+import type { JobOrder } from "../protocol/worker-protocol";
+import { applicationName } from "../store/claim/backends";
+import { enqueueTask } from "../store/enqueue/enqueue-task";
+import type { Connections } from "./connections";
+import { Notes } from "./notes";
+import type { Origin } from "./origin";
+import { JobSql, type JobSqlOptions } from "./sql/job-sql";
+import type { TypeOverrides } from "./sql/type-overrides";
+import { track } from "./track";
+import { TurnContext } from "./turn-context";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LEFT_OPEN =
+  "The handler left a query, a transaction or a reserved connection open on ctx.sql. It was ended, and what it had not committed was rolled back.";
+
+/** What the attempts of one worker share. */
+export interface AttemptParts extends Pick<JobSqlOptions, "standIn"> {
+  connections: Connections;
+  backend: string;
+}
+
+/** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
+export class Attempt {
+  readonly order: JobOrder;
+  /** Which of the runner's named functions it runs under. */
+  readonly slot: number;
+  readonly context: JobContext;
+  readonly origin: Origin;
+  /** Where the handler waits in `ctx.sleep`. Their stacks are read on request. */
+  sleepSites: Error[] = [];
+  aborted = false;
+
+  private readonly parts: AttemptParts;
+  private controller: AbortController | undefined;
+  private notes: Notes | undefined;
+  private client: JobSql | undefined;
+  /** That one, and those that stand in for the clients of earlier jobs, by their parsers. */
+  private clients: Map<TypeOverrides | undefined, JobSql> | undefined;
+  private eventFields: string | undefined;
+  private trackFault: string | undefined;
+  private ended = false;
+
+  constructor(order: JobOrder, slot: number, parts: AttemptParts) {
+    this.order = order;
+    this.slot = slot;
+    this.parts = parts;
+    const { seq, id: jobId, task, attempt } = order;
+    this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0 };
+    this.context = new Context(this);
+  }
+
+  get signal(): AbortSignal {
+    return (this.controller ??= new AbortController()).signal;
+  }
+
+  get sql(): Sql {
+    return (this.client ??= this.clientWith(undefined)).sql;
+  }
+
+  get hasSql(): boolean {
+    return this.clients !== undefined;
+  }
+
+  get abortable(): boolean {
+    return this.controller !== undefined;
+  }
+
+  get querySite(): Error | undefined {
+    return this.client?.site;
+  }
+
+  get mayHoldLocks(): boolean {
+    return [...(this.clients?.values() ?? [])].some((client) => client.busy);
+  }
+
+  clientWith(types: TypeOverrides | undefined): JobSql {
+    const { id, rule, depth } = this.order;
+    const { connections, backend, standIn } = this.parts;
+    const pool = connections.forJobs(applicationName(backend, rule, depth));
+    const client =
+      this.clients?.get(types) ?? new JobSql(pool, id, { ended: this.origin.ended, types, standIn });
+    (this.clients ??= new Map()).set(types, client);
+    return client;
+  }
+
+  abort(reason: string): void {
+    this.aborted = true;
+    (this.controller ??= new AbortController()).abort(new DOMException(reason, "AbortError"));
+  }
+
+  async sleep(duration: Duration): Promise<void> {
+    let left = parseDuration(duration);
+    if (left === undefined) throw new TypeError(`ctx.sleep: ${DURATION_HINT}`);
+    const site = new Error();
+    this.sleepSites.push(site);
+    try {
+      do await delay(Math.min(left, LONGEST_TIMER_MS), undefined, { signal: this.signal });
+      while ((left -= LONGEST_TIMER_MS) > 0);
+    } finally {
+      this.sleepSites = this.sleepSites.filter((other) => other !== site);
+    }
+  }
+
+  log(level: LogLevel, values: unknown[]): void {
+    if (!this.ended) (this.notes ??= new Notes(this.order.seq)).log(level, values);
+  }
+
+  progress(value: number | string, message?: string): void {
+    const percent =
+      typeof value === "number" && Number.isFinite(value) ? Math.min(100, Math.max(0, value)) : null;
+    const text = typeof value === "number" ? message : value;
+    if (!this.ended)
+      (this.notes ??= new Notes(this.order.seq)).progress(percent, text === undefined ? null : String(text));
+  }
+
+  track(name: unknown, data: unknown): void {
+    const fault = track((this.eventFields ??= jobFields(this.order.id, this.order.attempt)), name, data);
+    if (fault && !this.trackFault)
+      this.log("warn", [`ctx.track dropped an event: ${(this.trackFault = fault)}`]);
+  }
+
+  flush(): void {
+    this.notes?.flush();
+  }
+
+  /** Ends what the handler has left open on `ctx.sql`. False if a query may still be running. */
+  async endSql(): Promise<boolean> {
+    const leftovers = await Promise.all([...(this.clients?.values() ?? [])].map((client) => client.end()));
+    if (leftovers.some((each) => each !== "none")) this.log("warn", [LEFT_OPEN]);
+    return !leftovers.includes("running");
+  }
+
+  end(): void {
+    this.flush();
+    this.ended = true;
+  }
+}
+
+/** Every member works when taken off by destructuring. */
+class Context extends TurnContext implements JobContext {
+  readonly job: JobContext["job"];
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt) {
+    super(attempt.order.resumed);
+    const { id, task, queue, rule } = attempt.order;
+    this.job = { id, attempt: attempt.order.attempt, task, queue, rule };
+    this.#attempt = attempt;
+  }
+
+  get signal(): AbortSignal {
+    return this.#attempt.signal;
+  }
+
+  get sql(): Sql {
+    return this.#attempt.sql;
+  }
+
+  get sleep(): JobContext["sleep"] {
+    return (duration) => this.#attempt.sleep(duration);
+  }
+
+  get progress(): JobContext["progress"] {
+    return (value, message) => this.#attempt.progress(value, message);
+  }
+
+  get track(): JobContext["track"] {
+    return (name, data) => this.#attempt.track(name, data);
+  }
+
+  get enqueue(): JobContext["enqueue"] {
+    return (task, payload, options) => enqueueTask(this.sql, task, payload, options);
+  }
+
+  get log(): Logger {
+    const at =
+      (level: LogLevel) =>
+      (...values: unknown[]): void =>
+        this.#attempt.log(level, values);
+    return Object.assign(at("info"), {
+      debug: at("debug"),
+      info: at("info"),
+      warn: at("warn"),
+      error: at("error"),
+    });
+  }
+}

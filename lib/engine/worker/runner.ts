@@ -1,0 +1,140 @@
+import { monotonic } from "../../runtime/clock";
+import type { Ending, JobOrder, WorkerSetup } from "../protocol/worker-protocol";
+import { Attempt, type AttemptParts } from "./attempt";
+import type { Connections } from "./connections";
+import type { EndTurn } from "./end-turn";
+import type { Growth } from "./growth";
+import { currentOrigin, runAs } from "./origin";
+import { report, reportDone } from "./report";
+import { runTask, type Around, type Handler } from "./run-task";
+import { slotName } from "./stacks/frames";
+import type { Turnstile } from "./turnstile";
+
+type Slot = (work: () => Promise<Ending>) => Promise<Ending>;
+
+export interface RunnerParts {
+  setup: WorkerSetup;
+  handlers: Map<string, Handler>;
+  around: Around;
+  /** In place of the plain one, while an OpenTelemetry SDK is registered. */
+  runTask?: typeof runTask;
+  endTurn: EndTurn;
+  connections: Connections;
+  turnstile: Turnstile;
+  growth: Growth;
+}
+
+/** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` that many at once. */
+export class Runner {
+  readonly attempts = new Map<number, Attempt>();
+  private readonly parts: RunnerParts;
+  private readonly shared: AttemptParts;
+  private batches = Promise.resolve();
+  /** With `jobsPerWorker`: those that were sent ahead, for when a job ends. */
+  private waiting: JobOrder[] = [];
+  // Each job runs under a function with a name of its own, which tells its stack from its neighbours'.
+  private readonly slots: Slot[] = [];
+  private readonly freeSlots: number[] = [];
+  /** For each job whose handler has ended and whose connections are being reset: what reports it at once. */
+  private readonly closing = new Map<number, () => void>();
+  private halted = false;
+
+  constructor(parts: RunnerParts) {
+    this.parts = parts;
+    this.shared = {
+      connections: parts.connections,
+      backend: parts.setup.backend,
+      standIn: (types) => {
+        const origin = currentOrigin();
+        return origin && !origin.ended ? this.attempts.get(origin.seq)?.clientWith(types) : undefined;
+      },
+    };
+  }
+
+  take(jobs: JobOrder[]): void {
+    const { setup, turnstile } = this.parts;
+    if (setup.jobsPerWorker > 1) {
+      report({ type: "received", seq: jobs.at(-1)?.seq ?? -1 });
+      this.waiting = this.waiting.concat(jobs);
+      return this.startWaiting();
+    }
+    this.batches = this.batches.then(async () => {
+      for (const order of jobs) if (!this.halted && turnstile.pass(order.seq)) await this.run(order);
+    });
+  }
+
+  abort(seq: number, reason: string): void {
+    const finish = this.closing.get(seq);
+    if (finish) finish();
+    else this.attempts.get(seq)?.abort(reason);
+  }
+
+  /** The node takes back the jobs that wait. */
+  startNoMore(): void {
+    this.halted = true;
+  }
+
+  /** Tells the node all that would be lost with the process. */
+  lastWords(): void {
+    this.halted = true;
+    for (const finish of this.closing.values()) finish();
+    for (const attempt of this.attempts.values()) attempt.flush();
+    report({ type: "leaving", started: [...this.attempts.keys()] });
+  }
+
+  handlerOf(task: string): Handler {
+    const missing = (): never => {
+      throw new Error(`This worker's config has no task "${task}", though it had when the node loaded it`);
+    };
+    return this.parts.handlers.get(task) ?? { run: missing };
+  }
+
+  private startWaiting(): void {
+    const { setup, turnstile } = this.parts;
+    while (!this.halted && this.waiting.length > 0 && this.attempts.size < setup.jobsPerWorker) {
+      const order = this.waiting.shift() as JobOrder;
+      if (turnstile.pass(order.seq)) void this.run(order);
+    }
+  }
+
+  private newSlot(): number {
+    const slot: Slot = async (work) => await work();
+    return this.slots.push(Object.defineProperty(slot, "name", { value: slotName(this.slots.length) })) - 1;
+  }
+
+  private async run(order: JobOrder): Promise<void> {
+    const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), this.shared);
+    const inSlot = this.slots[attempt.slot] as Slot;
+    this.attempts.set(order.seq, attempt);
+    // Reported after the handler's first lines and not before, so that no start is later than its report.
+    if (order.announce)
+      setImmediate(() => this.attempts.has(order.seq) && report({ type: "started", seq: order.seq }));
+    const from = monotonic();
+    const ending = await runAs(attempt.origin, () =>
+      inSlot(() =>
+        (this.parts.runTask ?? runTask)(this.handlerOf(order.task), order, attempt.context, this.parts),
+      ),
+    );
+    attempt.origin.ended = true;
+    // Hearing nothing, the node ends this process, and with it the queries that the handler has abandoned.
+    if (attempt.aborted && attempt.mayHoldLocks) return attempt.end();
+    if (attempt.hasSql) {
+      this.closing.set(order.seq, () => this.closing.delete(order.seq) && this.finish(attempt, from, ending));
+      if (!(await attempt.endSql())) ending.cutOff = true;
+      this.closing.get(order.seq)?.();
+    } else this.finish(attempt, from, ending);
+  }
+
+  private finish(attempt: Attempt, from: number, ending: Ending): void {
+    const { seq, task } = attempt.order;
+    const to = monotonic();
+    attempt.end();
+    this.attempts.delete(seq);
+    this.freeSlots.push(attempt.slot);
+    const grown = this.parts.growth.afterJob(task, to);
+    if (grown?.swollen) this.startNoMore();
+    if (grown) report(grown);
+    reportDone(seq, from, to, attempt.aborted, ending);
+    this.startWaiting();
+  }
+}

@@ -1,0 +1,93 @@
+import { PGlite } from "@electric-sql/pglite";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { createClient } from "../../../client";
+import { servePglite } from "../../../local-db/pglite/serve";
+import { isFinished } from "../../../model/states";
+import { runCli, spawnWorker } from "../../../test-support/cli";
+import { createTestDatabase } from "../../../test-support/database";
+import { startPgBouncer } from "../../../test-support/pgbouncer";
+import { createProject } from "../../../test-support/project";
+import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../../test-support/session-project";
+import { until } from "../../../test-support/until";
+
+const SERVERS = {
+  async PgBouncer() {
+    const db = await createTestDatabase();
+    await db.sql.unsafe(SESSION_SCHEMA);
+    const bouncer = await startPgBouncer(db.url);
+    return { url: bouncer.url, stop: () => bouncer.stop().then(db.drop) };
+  },
+  async PGlite() {
+    const database = await PGlite.create();
+    await database.exec(SESSION_SCHEMA);
+    const server = await servePglite(database, { port: 0, password: "secret" });
+    const url = `postgres://signalbox:secret@127.0.0.1:${server.port}/postgres`;
+    await runCli(["migrate"], { databaseUrl: url });
+    return { url, stop: () => server.stop().then(() => database.close()) };
+  },
+};
+
+describe.each(Object.keys(SERVERS))("on %s", (name) => {
+  let server, node, box;
+  beforeAll(async () => {
+    server = await SERVERS[name]();
+    node = await spawnWorker({ databaseUrl: server.url, project: createProject(SESSION_CONFIG) });
+    box = createClient({ databaseUrl: server.url });
+  }, 120_000);
+  afterAll(async () => {
+    await Promise.all([node.stop(), box.close()]);
+    await server.stop();
+  });
+
+  async function run(body) {
+    const id = await box.enqueue("run", { body });
+    return until("it has ended", async () => {
+      const job = await box.getJob(id);
+      return isFinished(job.state) && job;
+    });
+  }
+
+  test.each([
+    ["await sql`set search_path = tenant_a`", /session-level SET .*Use SET LOCAL/],
+    ["await sql.begin((tx) => tx.unsafe('select 1; set role pg_monitor'))", /SET LOCAL/],
+    ["await (await sql.reserve())`select set_config('search_path', 'tenant_a', false)`", /SET LOCAL/],
+    ["await sql`select pg_advisory_lock(1)`", /pg_advisory_xact_lock/],
+    ["await sql`create temp table scratch ()`", /ON COMMIT DROP/],
+    ["await sql`listen news`", /LISTEN/],
+  ])("%s is refused, with what to use", async (body, advice) => {
+    expect((await run(body)).error).toMatchObject({
+      code: "SESSION_STATE",
+      message: expect.stringMatching(advice),
+    });
+  });
+
+  test("SET LOCAL works, and ends with its transaction", async () => {
+    const job = await run(`return [
+      await sql.begin(async (tx) => (await tx\`set local search_path = tenant_a\`, (await tx\`select current_schema() as name\`)[0].name)),
+      (await sql\`select current_schema() as name\`)[0].name]`);
+    expect(job.result).toEqual(["tenant_a", "public"]);
+  });
+
+  test("Drizzle, savepoints, an enqueue in a transaction, a cursor and COPY work", async () => {
+    expect(await run(EVERYDAY_USE)).toMatchObject({ error: null, result: [["kept"], ["kept"], "kept"] });
+  });
+
+  test("a listener hears on PGlite, and is refused where it would not", async () => {
+    const job = await run(
+      "return new Promise((heard, fail) => sql.listen('news', heard).then(() => sql.notify('news', 'hello'), fail))",
+    );
+    expect(job.result ?? job.error.code).toBe(name === "PGlite" ? "hello" : "SESSION_STATE");
+  });
+
+  test("a transaction that a job leaves open is rolled back", async () => {
+    await run(
+      "const own = await sql.reserve(); await own`begin`; await own`update account set n = 1`; throw 1",
+    );
+    expect((await run("return (await sql`update account set n = n returning n`)[0].n")).result).toBe(0);
+  });
+
+  test("a sync rule's SET is refused", async () => {
+    const values = { title: "await sql`set search_path = tenant_a`" };
+    await expect(box.write({ table: "public.ticket", op: "insert", values })).rejects.toThrow(/SET LOCAL/);
+  });
+});

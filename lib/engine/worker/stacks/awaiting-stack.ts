@@ -1,0 +1,129 @@
+import { Session, type Debugger, type Runtime } from "node:inspector";
+import type { RawFrame, RawStack } from "../../protocol/worker-protocol";
+import type { Attempt } from "../attempt";
+import { framesOf, slotOf } from "./frames";
+
+const HATCH = Symbol.for("signalbox.hatch");
+const HATCH_SOURCE = 'globalThis[Symbol.for("signalbox.hatch")]';
+const hatch = globalThis as unknown as Record<symbol, unknown>;
+
+/** A session on this same thread answers before `post` returns. */
+function ask<Reply>(session: Session, method: string, params: object = {}): Reply {
+  let answer: { error: Error | null; reply: unknown } | undefined;
+  session.post(method, params, (error, reply) => (answer = { error, reply }));
+  if (!answer || answer.error) throw answer?.error ?? new Error(`The inspector did not answer ${method}`);
+  return answer.reply as Reply;
+}
+
+function withInspector<T>(work: (session: Session, idOf: (value: unknown) => string | undefined) => T): T {
+  const session = new Session();
+  session.connect();
+  try {
+    return work(session, (value) => {
+      hatch[HATCH] = value;
+      return ask<Runtime.EvaluateReturnType>(session, "Runtime.evaluate", { expression: HATCH_SOURCE }).result
+        .objectId;
+    });
+  } finally {
+    delete hatch[HATCH];
+    session.disconnect();
+  }
+}
+
+function allPromises(): Promise<unknown>[] {
+  return withInspector((session, idOf) => {
+    const { objects } = ask<Runtime.QueryObjectsReturnType>(session, "Runtime.queryObjects", {
+      prototypeObjectId: idOf(Promise.prototype),
+    });
+    const functionDeclaration = `function () { ${HATCH_SOURCE} = this; }`;
+    ask(session, "Runtime.callFunctionOn", { objectId: objects.objectId, functionDeclaration });
+    return hatch[HATCH] as Promise<unknown>[];
+  });
+}
+
+/**
+ * Who awaits `target`. V8 builds an async stack by following what waits for the running promise reaction, so we
+ * run one whose next promise, by way of `Symbol.species`, is `target`. It gets no working `resolve`, so `target`
+ * is left as it was. V8 does not document this; a test pins it.
+ */
+function awaitersOf(target: Promise<unknown>, onFrames: (frames: RawFrame[]) => void): void {
+  const nothing = (): void => {};
+  const probe = Promise.resolve().then(() => onFrames(framesOf()));
+  function Species(start: (resolve: () => void, reject: () => void) => void): Promise<unknown> {
+    start(nothing, nothing);
+    return target;
+  }
+  Object.defineProperty(probe, "constructor", { value: { [Symbol.species]: Species } });
+  void probe.then(nothing);
+}
+
+/** What each attempt was last found to await. */
+const lastAwaited = new WeakMap<Attempt, Promise<unknown>>();
+
+/** The longest stack by which the attempt awaits one of `targets`. */
+async function awaitingAmong(
+  targets: readonly Promise<unknown>[],
+  attempt: Attempt,
+  isUsers: (frame: RawFrame) => boolean,
+): Promise<RawFrame[]> {
+  let best: RawFrame[] = [];
+  for (const target of targets) {
+    awaitersOf(target, (frames) => {
+      if (frames.length <= best.length || slotOf(frames) !== attempt.slot || !frames.some(isUsers)) return;
+      best = frames;
+      lastAwaited.set(attempt, target);
+    });
+  }
+  await new Promise(setImmediate);
+  return best;
+}
+
+/** A search of the heap blocks this worker for 0.2 s, or seconds if it is large. A handler that has not moved needs no second. */
+async function scan(attempt: Attempt, isUsers: (frame: RawFrame) => boolean): Promise<RawFrame[]> {
+  const last = lastAwaited.get(attempt);
+  const still = last ? await awaitingAmong([last], attempt, isUsers) : [];
+  return still.length > 0 ? still : awaitingAmong(allPromises(), attempt, isUsers);
+}
+
+function definitionOf(handler: unknown): RawFrame[] {
+  return withInspector((session, idOf) => {
+    const urls = new Map<string, string>();
+    session.on("Debugger.scriptParsed", ({ params }) => urls.set(params.scriptId, params.url));
+    ask(session, "Debugger.enable");
+    const { internalProperties = [] } = ask<Runtime.GetPropertiesReturnType>(
+      session,
+      "Runtime.getProperties",
+      {
+        objectId: idOf(handler),
+      },
+    );
+    const place = internalProperties.find(({ name }) => name === "[[FunctionLocation]]")?.value?.value as
+      Debugger.Location | undefined;
+    if (!place) return [];
+    const file = urls.get(place.scriptId) ?? "";
+    return [{ function: "run", file, line: place.lineNumber + 1, column: (place.columnNumber ?? 0) + 1 }];
+  });
+}
+
+/** Where a handler waits, found while the event loop turns. */
+export async function awaitingStack(
+  attempt: Attempt,
+  handler: unknown,
+  bundleUrl: string,
+): Promise<RawStack> {
+  const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
+  const [sleepSite] = attempt.sleepSites;
+  const sleeping = sleepSite ? framesOf(sleepSite) : [];
+  if (sleeping.some(isUsers)) return { mode: "awaiting", frames: sleeping };
+
+  const frames = await scan(attempt, isUsers);
+  if (frames.length > 0) return { mode: "awaiting", frames };
+  if (attempt.querySite) {
+    const note = "No line is awaiting, so this is where the handler last called ctx.sql.";
+    return { mode: "awaiting", frames: framesOf(attempt.querySite), note };
+  }
+  const note =
+    "No line is awaiting, so this is where the handler starts. It returned a promise without awaiting it, " +
+    "or it awaited one that nothing can resolve any more.";
+  return { mode: "awaiting", frames: definitionOf(handler), note };
+}

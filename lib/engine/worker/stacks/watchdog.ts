@@ -1,0 +1,84 @@
+// A thread in each worker. Whatever the handler is doing, it takes stacks, gives back unstarted jobs, watches
+// memory, passes on tracked events, and ends the process group when the node dies or falls silent.
+import { Socket } from "node:net";
+import { parentPort, workerData, type MessagePort } from "node:worker_threads";
+import { monotonic } from "../../../runtime/clock";
+import { readJsonLines } from "../../../runtime/json-lines";
+import {
+  WATCHDOG_FD,
+  type RawStack,
+  type WatchdogOrder,
+  type WatchdogReport,
+} from "../../protocol/worker-protocol";
+import { pumpEvents } from "../event-pump";
+import { EventRing } from "../event-ring";
+import { keepHeapSmall } from "../small-heap";
+import { Turnstile } from "../turnstile";
+import { takeStack } from "./take-stack";
+
+export interface WatchdogData {
+  turnstile: SharedArrayBuffer;
+  events: SharedArrayBuffer;
+  bundleUrl: string;
+  memoryMb: number;
+  nodeOptions: string | undefined;
+}
+
+const MEMORY_POLL_MS = 500;
+
+const data = workerData as WatchdogData;
+const main = parentPort as MessagePort;
+const turnstile = new Turnstile(data.turnstile);
+const node = new Socket({ fd: WATCHDOG_FD, readable: true, writable: true });
+let deadline: NodeJS.Timeout | undefined;
+let stacks = Promise.resolve();
+
+function endGroup(): void {
+  process.kill(-process.pid, "SIGKILL");
+}
+
+function endGroupAt(at: number): NodeJS.Timeout {
+  // Timers run before input is read, and a thread that has waited for a core may have a later deadline in its pipe.
+  const timer: NodeJS.Timeout = setTimeout(
+    () => setImmediate(() => deadline === timer && endGroup()),
+    at - monotonic(),
+  );
+  return timer;
+}
+
+function tell(message: WatchdogReport): void {
+  node.write(`${JSON.stringify(message)}\n`);
+}
+
+function obey(order: WatchdogOrder): void {
+  switch (order.type) {
+    case "deadline":
+      clearTimeout(deadline);
+      deadline = order.at === null ? undefined : endGroupAt(order.at);
+      return;
+    case "revoke":
+      return tell({ type: "revoked", request: order.request, from: turnstile.revoke(order.seq) });
+    case "stack":
+      stacks = stacks.then(async () => {
+        const stack = await takeStack(main, { ...order, bundleUrl: data.bundleUrl }).catch(
+          (error: unknown): RawStack => ({ mode: "unknown", frames: [], note: `No stack: ${String(error)}` }),
+        );
+        tell({ type: "stack", request: order.request, stack });
+      });
+  }
+}
+
+node.on("error", endGroup).on("end", endGroup);
+readJsonLines(node, obey);
+void pumpEvents(new EventRing(data.events));
+
+const sizeHeap = keepHeapSmall(data.nodeOptions);
+// The heap limit does not count Buffers.
+setInterval(() => {
+  const rss = process.memoryUsage.rss();
+  sizeHeap(rss);
+  const rssMb = Math.round(rss / 2 ** 20);
+  if (rssMb > data.memoryMb) tell({ type: "memory", rssMb });
+}, MEMORY_POLL_MS);
+
+main.postMessage("watching");
