@@ -8,6 +8,7 @@ import { JobFailedError, waitForResult } from "./engine/store/reads/job-result";
 import { readJob } from "./engine/store/reads/read-job";
 import { clientEvents } from "./events/client-events";
 import { readResults } from "./fan-out/read-results";
+import type { ClientWriter } from "./features/sync-rules/client-writer";
 import { findDatabaseUrl } from "./local-db/find-url";
 import type { Client, ClientOptions, TaskList } from "./model/client";
 import type { Duration } from "./model/duration";
@@ -16,7 +17,6 @@ import type { Job } from "./model/job";
 import type { AnyTask, CallerTransaction, EnqueueOptions } from "./model/task";
 import { durationMs, idSchema, validate } from "./model/validate";
 import type { WriteInput, Written } from "./model/write";
-import type { ClientWriter } from "./rules/sync/client-writer";
 import { within } from "./runtime/deadline";
 
 const CLOSE_MS = 5000;
@@ -95,7 +95,7 @@ export function createClient<Config extends TaskList = TaskList>(
 
     write: <Record>(write: WriteInput): Promise<Written<Record>> =>
       withPool(async (sql) => {
-        writer ??= import("./rules/sync/client-writer").then(({ clientWriter }) =>
+        writer ??= import("./features/sync-rules/client-writer").then(({ clientWriter }) =>
           clientWriter(sql, url as string),
         );
         return (await (await writer).write(write)) as Written<Record>;

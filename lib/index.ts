@@ -2,7 +2,7 @@ export { createClient } from "./client";
 export { JobFailedError } from "./engine/store/reads/job-result";
 export type { Client, ClientOptions, PayloadOf } from "./model/client";
 export type { ConfigInput as Config } from "./model/config";
-export type { RulePayload } from "./model/config-rules";
+export type { RulePayload } from "./features/rules/model/config";
 export { defineConfig, defineTask } from "./model/define";
 export type { Duration } from "./model/duration";
 export { PermanentError, RetryAfterError, SignalboxError } from "./model/errors";

@@ -1,9 +1,9 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { DeactivateRule, RuleDeactivated } from "@/lib/model/api/rules";
+import type { DeactivateRule, RuleDeactivated } from "@/lib/features/rules/model/api";
+import { deactivationEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
-import { deactivationEffects } from "@/lib/model/rule-effects";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { RuleRemoved, RuleView } from "@/lib/model/api/rules";
+import type { RuleRemoved, RuleView } from "@/lib/features/rules/model/api";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";

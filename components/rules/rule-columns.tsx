@@ -2,7 +2,7 @@
 
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RuleView } from "@/lib/model/api/rules";
+import type { RuleView } from "@/lib/features/rules/model/api";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { Badge, StateBadge } from "../ui/badge";

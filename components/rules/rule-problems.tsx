@@ -2,7 +2,7 @@
 
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RuleView } from "@/lib/model/api/rules";
+import type { RuleView } from "@/lib/features/rules/model/api";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { Notice } from "../ui/notice";

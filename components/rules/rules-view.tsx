@@ -2,7 +2,7 @@
 
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
-import { RULE_STATS_MINUTES, type RuleView } from "@/lib/model/api/rules";
+import { RULE_STATS_MINUTES, type RuleView } from "@/lib/features/rules/model/api";
 import { holdsText } from "@/lib/model/search-text";
 import { RULE_STATES } from "@/lib/model/states";
 import { plural } from "@/lib/model/words";

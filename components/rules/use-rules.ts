@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { RuleImpact, RuleView } from "@/lib/features/rules/model/api";
 import { MAX_PAGE_SIZE, type Page } from "@/lib/model/api/common";
-import type { RuleImpact, RuleView } from "@/lib/model/api/rules";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { usePreview } from "../plans/use-preview";

@@ -1,6 +1,6 @@
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
-import type { QueuedCaller, Semaphores } from "@/lib/model/api/semaphores";
+import type { QueuedCaller, Semaphores } from "@/lib/features/sync-rules/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { FOREGROUND } from "@/lib/model/sync";
 import { formatCount } from "@/lib/model/words";

@@ -1,6 +1,6 @@
 import { isNull } from "drizzle-orm";
 import { boolean, customType, index, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { RuleDefinition } from "../../lib/model/config-rules";
+import type { RuleDefinition } from "../../lib/features/rules/model/config";
 import type { RuleState } from "../../lib/model/states";
 import { instant, int8, jsonb, serial8, signalbox } from "../columns";
 

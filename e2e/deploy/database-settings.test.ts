@@ -2,7 +2,7 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../lib/client";
-import { renewWrites, withdrawWrites } from "../../lib/rules/sync/withdraw-writes";
+import { renewWrites, withdrawWrites } from "../../lib/features/sync-rules/withdraw-writes";
 import { spawnStart, spawnWorker } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";
 import { startPgBouncer } from "../../lib/test-support/pgbouncer";

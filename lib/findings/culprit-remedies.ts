@@ -1,8 +1,8 @@
+import { deactivationEffects } from "../features/rules/model/effects";
 import type { Holder } from "../model/api/findings";
 import { SEND_TASK } from "../model/config";
 import { willDo } from "../model/effects";
 import { previewed, type Offer, type RemedyStep } from "../model/remedy";
-import { deactivationEffects } from "../model/rule-effects";
 import { WRITE_TASK } from "../model/sync";
 import { counted } from "../model/words";
 import type { Look } from "./detector";

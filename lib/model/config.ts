@@ -1,11 +1,11 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
+import { ruleSchema } from "../features/rules/model/config";
+import { checkForeground, hasSyncRules, writeTask } from "../features/sync-rules/model/config";
 import { alertsSchema, checkAlerts } from "./config-alerts";
 import { deliveriesSchema, LONGEST_RETRY_WAIT_MS, scheduleSchema } from "./config-deliveries";
-import { ruleSchema } from "./config-rules";
 import { toPayloadSchema } from "./payload-schema";
 import { ASYNC } from "./pools";
-import { checkForeground, hasSyncRules, writeTask } from "./config-sync";
 import {
   engineSettingsShape,
   poolSettingsSchema,

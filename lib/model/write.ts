@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RULE_OPERATIONS, type RuleOperation } from "./config-rules";
+import { RULE_OPERATIONS, type RuleOperation } from "../features/rules/model/config";
 import type { Duration } from "./duration";
 import { durationMs, nameSchema, strictObject, textSchema } from "./validate";
 

@@ -1,3 +1,5 @@
+import { ruleRoutes } from "../features/rules/routes";
+import { recordRoutes } from "../features/sync-rules/routes";
 import { sessionRoutes } from "./access/session-routes";
 import { tokenRoutes } from "./access/token-routes";
 import { userRoutes } from "./access/user-routes";
@@ -19,9 +21,7 @@ import { nodeRoutes } from "./nodes/routes";
 import { openApiRoute } from "./openapi/routes";
 import { overviewRoutes } from "./overview/routes";
 import { queueRoutes } from "./queues/routes";
-import { recordRoutes } from "./records/routes";
 import type { Route } from "./route";
-import { ruleRoutes } from "./rules/routes";
 import { streamRoutes } from "./stream/routes";
 import { csvRoutes } from "./subscriptions/csv-routes";
 import { subscriptionRoutes } from "./subscriptions/routes";

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import { isPooled } from "../../../db/session/probe";
+import { hasSyncRules } from "../../features/sync-rules/model/config";
 import type { ConfigData } from "../../model/config";
-import { hasSyncRules } from "../../model/config-sync";
 import { FOREGROUND } from "../../model/sync";
 import { counted } from "../../model/words";
 import { remarksOn, type Remark } from "./remark";

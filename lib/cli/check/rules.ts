@@ -1,11 +1,11 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import type { RuleDefinition } from "../../model/config-rules";
+import type { RuleDefinition } from "../../features/rules/model/config";
+import { functionName } from "../../features/rules/names";
+import { checkRule, type ResolvedRule } from "../../features/rules/resolve-rule";
+import { replicationAdvice } from "../../features/rules/rule-problems";
+import { isSubscribed } from "../../features/rules/trigger-health";
 import { isSignalboxError, messageOf } from "../../model/errors";
 import { counted } from "../../model/words";
-import { functionName } from "../../rules/names";
-import { checkRule, type ResolvedRule } from "../../rules/resolve-rule";
-import { replicationAdvice } from "../../rules/rule-problems";
-import { isSubscribed } from "../../rules/trigger-health";
 import { remarksOn, type Remark } from "./remark";
 
 type CheckedRule = Omit<ResolvedRule, "selectList">;

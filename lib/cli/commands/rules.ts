@@ -1,4 +1,3 @@
-import type { Page } from "../../model/api/common";
 import {
   RULE_STATS_MINUTES,
   type RuleActivated,
@@ -6,10 +5,11 @@ import {
   type RuleImpact,
   type RuleRemoved,
   type RuleView,
-} from "../../model/api/rules";
+} from "../../features/rules/model/api";
+import { deactivationEffects } from "../../features/rules/model/effects";
+import type { Page } from "../../model/api/common";
 import { formatDuration } from "../../model/duration";
 import { willDo } from "../../model/effects";
-import { deactivationEffects } from "../../model/rule-effects";
 import { counted } from "../../model/words";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
 import { details, printPage, printReply } from "../print";

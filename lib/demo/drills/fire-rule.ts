@@ -1,4 +1,4 @@
-import { readRuleImpact } from "../../rules/rule-impact";
+import { readRuleImpact } from "../../features/rules/rule-impact";
 import type { Drill } from "./drill";
 import { reactivateRule, refusePaused } from "./prepare";
 

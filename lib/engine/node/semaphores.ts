@@ -1,5 +1,5 @@
+import { reviewWrites, shareOf } from "../../features/sync-rules/share-semaphores";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
-import { reviewWrites, shareOf } from "../../rules/sync/share-semaphores";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { NodeContext } from "./node-context";
 

@@ -1,11 +1,11 @@
 import type { Sql } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
+import { stoppedJobs } from "../../features/rules/rule-impact";
 import type { Subject } from "../../model/api/findings";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
 import { previewed, type Offer } from "../../model/remedy";
 import { counted } from "../../model/words";
-import { stoppedJobs } from "../../rules/rule-impact";
 import type { Detector, Look, Observation } from "../detector";
 import { countWaiting, waitingLanes, type WaitingLane } from "../reads/lanes";
 import { groupBy, runningJobs, type RunningJob, type Some } from "../reads/running";

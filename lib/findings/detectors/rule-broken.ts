@@ -1,7 +1,7 @@
-import type { RuleProblem } from "../../model/api/rules";
+import type { RuleProblem } from "../../features/rules/model/api";
+import { readRuleProblems, replicationAdvice } from "../../features/rules/rule-problems";
 import { consoleUrl } from "../../model/api/url";
 import { previewed, type Offer } from "../../model/remedy";
-import { readRuleProblems, replicationAdvice } from "../../rules/rule-problems";
 import type { Detector, Look, Observation } from "../detector";
 
 interface Rule {

@@ -1,8 +1,8 @@
+import { quoteText } from "../../features/rules/sql-text";
 import type { Holder } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
 import { previewed, type Offer } from "../../model/remedy";
 import { counted } from "../../model/words";
-import { quoteText } from "../../rules/sql-text";
 import type { Detector, Look } from "../detector";
 import { readHorizonHolders, type HorizonHolder } from "../horizon-holders";
 import { jobHref } from "../words";

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
+import { installRules } from "../../features/rules/install-rules";
+import { ruleSchema } from "../../features/rules/model/config";
 import { configData, parseConfig } from "../../model/config";
-import { ruleSchema } from "../../model/config-rules";
-import { installRules } from "../../rules/install-rules";
 import { createTestDatabase } from "../../test-support/database";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { installRules } from "../../rules/install-rules";
+import { installRules } from "../../features/rules/install-rules";
 import { createEngine } from "../../test-support/engine";
 import { findingsApi } from "../../test-support/findings-api";
 import { startLocalConsole } from "../../test-support/local-console";

@@ -1,6 +1,8 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { activate, deactivate, remove } from "../../features/rules/api/rule-actions";
+import { confirmedForRule } from "../../features/rules/rule-impact";
 import { listed } from "../../findings/words";
 import { bulkNoun, bulkVerb } from "../../model/bulk-effects";
 import { formatControl } from "../../model/controls";
@@ -10,13 +12,11 @@ import type { RemedyStep } from "../../model/remedy";
 import { counted } from "../../model/words";
 import { confirmedIn, type IdSet } from "../../plans/id-set";
 import { confirmedRows } from "../../plans/plan";
-import { confirmedForRule } from "../../rules/rule-impact";
 import { confirmedForBulk } from "../bulk/plan-bulk";
 import { startBulk } from "../bulk/start-bulk";
 import { changeControls } from "../controls/change-controls";
 import { controlNode } from "../nodes/control-node";
 import type { Audit } from "../route";
-import { activate, deactivate, remove } from "../rules/rule-actions";
 import { intentOfStep, toKill } from "./plan-step";
 import { runDataStep } from "./run-data-step";
 

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { ruleViewSchema } from "../../features/rules/model/api";
 import { auditEntrySchema } from "../../model/api/audit";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
 import { changeSchema, countSchema, errorReplySchema } from "../../model/api/common";
@@ -9,7 +10,6 @@ import * as detail from "../../model/api/job-detail";
 import { jobSummarySchema } from "../../model/api/jobs";
 import { nodeSchema, poolSchema } from "../../model/api/nodes";
 import { queueSchema } from "../../model/api/queues";
-import { ruleViewSchema } from "../../model/api/rules";
 import { subscriptionSchema } from "../../model/api/subscriptions";
 import { taskSchema } from "../../model/api/tasks";
 import { workerStatusSchema } from "../../model/api/workers";

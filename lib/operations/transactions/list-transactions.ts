@@ -1,14 +1,14 @@
 import type { Queryable } from "../../../db/connection";
 import { applicationName } from "../../engine/store/claim/backends";
 import { readWaitContext } from "../../engine/store/waiting/waiting";
+import { readActors } from "../../features/sync-rules/get-semaphores";
+import { isOwnStatement } from "../../features/sync-rules/row-write";
 import type { Page } from "../../model/api/common";
 import type { Transaction, TransactionQuery } from "../../model/api/transactions";
 import { WRITE_TASK } from "../../model/sync";
-import { isOwnStatement } from "../../rules/sync/row-write";
 import { toSummary, type JobRow } from "../jobs/job-row";
 import { findJobs } from "../jobs/list-jobs";
 import { readCurrentSql } from "./current-sql";
-import { readActors } from "./get-semaphores";
 
 function applicationOf({ engine, rule, task }: JobRow): string {
   // One connection serves all of a write's rules.

@@ -1,8 +1,8 @@
+import { getSemaphores } from "../../features/sync-rules/get-semaphores";
+import { semaphoresSchema } from "../../features/sync-rules/model/api";
 import { pageOf } from "../../model/api/common";
-import { semaphoresSchema } from "../../model/api/semaphores";
 import { transactionQuerySchema, transactionSchema } from "../../model/api/transactions";
 import { route, type Route } from "../route";
-import { getSemaphores } from "./get-semaphores";
 import { listTransactions } from "./list-transactions";
 
 export const transactionRoutes: Route[] = [

@@ -1,5 +1,5 @@
+import { claimWrite } from "../../../features/sync-rules/claim-write";
 import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
-import { claimWrite } from "../../../rules/sync/claim-write";
 import { limitsOf } from "../../store/limits/limits";
 import type { NodeContext } from "../node-context";
 import { give } from "./hand-over";

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { nameSchema, strictObject, textSchema } from "../../../model/validate";
+
+export const RULE_OPERATIONS = ["insert", "update", "delete"] as const;
+export type RuleOperation = (typeof RULE_OPERATIONS)[number];
+
+/** `before` and `after` rules are sync: they run inside the transaction of a `box.write` or a POST /records. */
+export const RULE_TIMINGS = ["async", "before", "after"] as const;
+
+export const ruleSchema = strictObject({
+  name: nameSchema,
+  table: nameSchema,
+  on: z.array(z.enum(RULE_OPERATIONS)).min(1, "name at least one of insert, update and delete"),
+  when: z.enum(RULE_TIMINGS, { error: 'expected "async", "before" or "after"' }).default("async"),
+  condition: textSchema.regex(/\S/, "cannot be empty").optional(),
+  columns: z.array(nameSchema).min(1, "name at least one column").optional(),
+  select: z.array(nameSchema).min(1, "name at least one column").optional(),
+  task: nameSchema,
+}).refine((rule) => !rule.columns || rule.on.includes("update"), {
+  path: ["columns"],
+  error: 'limits updates only, so `on` must include "update"',
+});
+export type RuleDefinition = z.output<typeof ruleSchema>;
+
+/**
+ * What a rule's task is given: the row, or the columns that its `select` names. `int8` and `numeric` columns are
+ * strings. With `byKey`, the row was past the limits of a payload, and `new` and `old` hold its key alone.
+ */
+export type RulePayload<Row = Record<string, unknown>> = { table: string; byKey?: true } & (
+  | { op: "insert"; new: Row; old: null }
+  | { op: "update"; new: Row; old: Row }
+  | { op: "delete"; new: null; old: Row }
+);

@@ -1,0 +1,41 @@
+import type { Queryable } from "../../../db/connection";
+import { explainWait, readWaitContext, type WaitingJob } from "../../engine/store/waiting/waiting";
+import { FOREGROUND } from "../../model/sync";
+import type { Semaphores } from "./model/api";
+
+const CALLERS_SHOWN = 50;
+
+type Queued = WaitingJob & { name: string; actor: string | null; createdAt: Date };
+
+export async function getSemaphores(sql: Queryable): Promise<Semaphores> {
+  const writes = sql`signalbox.sync_write w, lateral (select * from signalbox.job where id = w.job_id limit 1) j`;
+  const [[counts], queued] = await Promise.all([
+    sql<[Pick<Semaphores, "syncRules" | "inUse" | "queued">]>`
+      select count(j.claim)::int as "inUse", count(*) filter (where j.claim is null)::int as queued,
+        (select count(*)::int from signalbox.rule where definition ->> 'when' <> 'async') as "syncRules"
+      from ${writes}`,
+    sql<Queued[]>`
+      select j.id, name, actor, state, task, queue, failures, held, behind, rule, created_at as "createdAt",
+        run_at as "runAt", node_id as "nodeId", concurrency_key as "concurrencyKey"
+      from ${writes} where j.claim is null order by w.job_id limit ${CALLERS_SHOWN}::int`,
+  ]);
+  const context = await readWaitContext(sql, queued);
+  const { pools, engine } = context.settings;
+  return {
+    ...counts,
+    total: pools.get(FOREGROUND)?.workers ?? 0,
+    maxQueued: engine.sync.maxQueued,
+    queueTimeoutMs: engine.sync.queueTimeout,
+    callers: queued.map((job) => {
+      const { id, name, actor, createdAt } = job;
+      return { id, name, actor, since: createdAt.toISOString(), waitingFor: explainWait(job, context) };
+    }),
+  };
+}
+
+/** By job id, for those of these jobs that are writes. */
+export async function readActors(sql: Queryable, ids: string[]): Promise<Map<string, string | null>> {
+  const rows = await sql<{ id: string; actor: string | null }[]>`
+    select job_id as id, actor from signalbox.sync_write where job_id = any (${ids}::bigint[])`;
+  return new Map(rows.map(({ id, actor }) => [id, actor]));
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import type { Queryable } from "../../../db/connection";
+import { SignalboxError } from "../../model/errors";
+import { didYouMean } from "../../model/suggest";
+import { WriteError } from "../../model/sync";
+import { recordWriteSchema, tableSchema } from "../../model/write";
+import { restoreRedacted } from "../../operations/redaction/restore";
+import { route, type Route } from "../../operations/route";
+import { writtenSchema } from "./model/api";
+
+/** It says the same of a table that does not exist, so a token shows nothing of the rest of the database. */
+async function noSyncRule(sql: Queryable, table: string): Promise<SignalboxError> {
+  const rows = await sql<{ name: string }[]>`
+    select distinct definition ->> 'table' as name from signalbox.rule where definition ->> 'when' <> 'async'`;
+  const hint = didYouMean(
+    table.includes(".") ? table : `public.${table}`,
+    rows.map(({ name }) => name),
+  );
+  return new SignalboxError("not_found", `There is no table ${table} with a sync rule.${hint}`);
+}
+
+function refusal({ code, message, id, rule, status }: WriteError): Response {
+  const headers = code === "unavailable" ? { "retry-after": "1" } : undefined;
+  return Response.json({ error: { code, message, id, rule } }, { status, headers });
+}
+
+export const recordRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/records/:table",
+    summary: "Write a record through its table's sync rules",
+    role: "operator",
+    audit: "record.write",
+    params: z.object({ table: tableSchema }),
+    body: recordWriteSchema,
+    reply: writtenSchema,
+    async handle({ sql, context, params: { table }, body, signal, audit }) {
+      // The audit row goes in with the request: one written afterwards could fail a write that has committed.
+      audit.skip();
+      // A record that was read from a reply has markers for its secrets. With nothing to restore from, this refuses one.
+      if (body.op === "update") await restoreRedacted(sql, JSON.stringify(body.values), undefined, "values");
+      const record = (tx: Queryable, id: string): Promise<void> =>
+        audit(tx, { detail: { op: body.op, actor: body.actor, jobId: id } });
+      try {
+        const written = await context.writer.write({ ...body, table }, { signal, record });
+        if (written) return written;
+      } catch (error) {
+        if (error instanceof WriteError) return refusal(error);
+        throw error;
+      }
+      throw await noSyncRule(sql, table);
+    },
+  }),
+];
