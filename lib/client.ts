@@ -125,12 +125,12 @@ export function createClient<Config extends TaskList = TaskList>(
     subscriptions: {
       upsert: (subscription): Promise<string> =>
         withPool(async (sql) => {
-          const { upsertSubscription } = await import("./subscriptions/save-subscription");
+          const { upsertSubscription } = await import("./features/subscriptions/save-subscription");
           return (await upsertSubscription(sql, subscription)).id;
         }),
       remove: (name): Promise<boolean> =>
         withPool(async (sql) => {
-          const { deleteSubscription } = await import("./subscriptions/save-subscription");
+          const { deleteSubscription } = await import("./features/subscriptions/save-subscription");
           return (await deleteSubscription(sql, { name })) !== undefined;
         }),
     },

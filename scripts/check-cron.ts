@@ -1,7 +1,7 @@
 // Checks cron cases against the scheduler's own code: `npx tsx scripts/check-cron.ts cases.jsonl`.
 // Each line is { "cron", "timezone", "after", "next": [instants] }, and `after` is exclusive.
 import { readFileSync } from "node:fs";
-import { cronSchema, nextOccurrences, type Schedule } from "../lib/model/cron";
+import { cronSchema, nextOccurrences, type Schedule } from "../lib/features/subscriptions/model/cron/cron";
 import { messageOf } from "../lib/model/errors";
 import { validate } from "../lib/model/validate";
 

@@ -2,7 +2,7 @@
 
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DeliverySummary } from "@/lib/model/api/deliveries";
+import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { StateBadge } from "../ui/badge";

@@ -3,8 +3,8 @@
 import { AlarmClock, CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import type { Delivery, DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import type { Page as ListPage } from "@/lib/model/api/common";
-import type { Delivery, DeliverySummary } from "@/lib/model/api/deliveries";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";

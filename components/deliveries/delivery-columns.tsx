@@ -2,7 +2,7 @@
 
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/model/api/deliveries";
+import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { url } from "../api/url";
 import type { Column } from "../ui/data-table";
 import { None } from "../ui/figures";

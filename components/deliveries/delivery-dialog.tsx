@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/model/api/deliveries";
+import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import type { DeliveryOrigin } from "@/lib/model/delivery-states";
 import { plural } from "@/lib/model/words";
 import { useLive } from "../api/use-live";

@@ -2,7 +2,7 @@
 
 import { AlarmClock, Download, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/model/api/deliveries";
+import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { API_PREFIX } from "@/lib/model/api/url";
 import { api } from "../api/client";
 import { url } from "../api/url";

@@ -1,7 +1,7 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { BulkRerunOptions } from "@/lib/model/api/deliveries";
+import type { BulkRerunOptions } from "@/lib/features/subscriptions/model/deliveries";
 import { BulkDialog, type BulkDialogProps } from "../bulk/bulk-dialog";
 import { Checkbox } from "../ui/field";
 

@@ -1,8 +1,8 @@
 "use client";
 
 import { useEffect, type ReactNode } from "react";
+import type { RerunOutcomes as Outcomes } from "@/lib/features/subscriptions/model/deliveries";
 import type { Bulk } from "@/lib/model/api/bulk";
-import type { RerunOutcomes as Outcomes } from "@/lib/model/api/deliveries";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";

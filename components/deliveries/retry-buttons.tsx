@@ -2,7 +2,7 @@
 
 import { Ban, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/model/api/deliveries";
+import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { BulkDialog, type BulkDialogProps } from "../bulk/bulk-dialog";

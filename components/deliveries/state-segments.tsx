@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
+import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import type { Count } from "@/lib/model/api/common";
-import type { DeliverySummary } from "@/lib/model/api/deliveries";
 import { formatCount } from "@/lib/model/words";
 import { Segments } from "../ui/filter-bar";
 import { sentenceCase } from "../ui/format";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Subscription } from "@/lib/model/api/subscriptions";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { useLive } from "../api/use-live";
 
 /** A subscription's name, given its id or name. `recorded` is the name on its deliveries, which outlive it. */

@@ -1,9 +1,9 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { Backfill, Subscription } from "@/lib/model/api/subscriptions";
+import { backfillCount, tellBackfill } from "@/lib/features/subscriptions/model/receipts";
+import type { Backfill, Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { inLabels } from "@/lib/model/field-labels";
-import { backfillCount, tellBackfill } from "@/lib/model/subscription-receipts";
 import { formatCount, plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { usePreview } from "../plans/use-preview";

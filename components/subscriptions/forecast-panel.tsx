@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Forecast } from "@/lib/model/api/subscriptions";
+import type { Forecast } from "@/lib/features/subscriptions/model/subscriptions";
 import { formatCount, plural } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
 import { TimeChart, type ChartSeries } from "../charts/time-chart";

@@ -2,8 +2,8 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { type ImportProblem, type ImportQuery, type ImportResult } from "@/lib/model/api/subscription-import";
-import { tellImport } from "@/lib/model/subscription-receipts";
+import { type ImportProblem, type ImportQuery, type ImportResult } from "@/lib/features/subscriptions/model/import";
+import { tellImport } from "@/lib/features/subscriptions/model/receipts";
 import { plural } from "@/lib/model/words";
 import { api, ApiError } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";

@@ -2,7 +2,7 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { describeCounts, type ImportProblem, type ImportResult } from "@/lib/model/api/subscription-import";
+import { describeCounts, type ImportProblem, type ImportResult } from "@/lib/features/subscriptions/model/import";
 import { formatCount, plural } from "@/lib/model/words";
 import { Badge } from "../ui/badge";
 import { Code, Notice } from "../ui/notice";

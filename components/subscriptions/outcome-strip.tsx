@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, Ellipsis, Minus, TriangleAlert, X, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
 import type { ReactNode } from "react";
-import type { Subscription } from "@/lib/model/api/subscriptions";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { DELIVERY_STATES, type DeliveryState } from "@/lib/model/delivery-states";
 import { url } from "../api/url";
 import { toneOf } from "../ui/badge";

@@ -2,8 +2,8 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
-import type { SchedulePreview } from "@/lib/model/api/subscriptions";
-import { cronSchema, newScheduleFaults, timezoneSchema, type Schedule } from "@/lib/model/cron";
+import { cronSchema, newScheduleFaults, timezoneSchema, type Schedule } from "@/lib/features/subscriptions/model/cron/cron";
+import type { SchedulePreview } from "@/lib/features/subscriptions/model/subscriptions";
 import { zoneReadAs } from "@/lib/model/timezone-problem";
 import { api } from "../api/client";
 import { Field, Input, Select } from "../ui/field";

@@ -2,9 +2,9 @@
 
 import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ChangedSubscription, Subscription } from "@/lib/model/api/subscriptions";
+import { tellSteered } from "@/lib/features/subscriptions/model/receipts";
+import type { ChangedSubscription, Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { sentences } from "@/lib/model/effects";
-import { tellSteered } from "@/lib/model/subscription-receipts";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";

@@ -3,7 +3,7 @@
 import { FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Subscription } from "@/lib/model/api/subscriptions";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { destinationTarget } from "@/lib/model/destination";
 import { url } from "../api/url";
 import { Badge, StateBadge } from "../ui/badge";

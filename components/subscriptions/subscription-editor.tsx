@@ -1,8 +1,8 @@
 "use client";
 
 import { useState, type ChangeEvent, type ReactNode } from "react";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Page } from "@/lib/model/api/common";
-import type { Subscription } from "@/lib/model/api/subscriptions";
 import type { TaskView } from "@/lib/model/api/tasks";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/typed-input";

@@ -1,13 +1,13 @@
-import type { Expected } from "@/lib/model/api/expected";
+import { newScheduleFaults } from "@/lib/features/subscriptions/model/cron/cron";
 import {
   EDITED_FIELDS,
   editedValue,
   subscriptionEditSchema,
   TARGET_FIELDS,
   type EditedField,
-} from "@/lib/model/api/subscription-edit";
-import type { Subscription } from "@/lib/model/api/subscriptions";
-import { newScheduleFaults } from "@/lib/model/cron";
+} from "@/lib/features/subscriptions/model/edit";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
+import type { Expected } from "@/lib/model/api/expected";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { destinationTarget, type Destination } from "@/lib/model/destination";
 import { durationText } from "@/lib/model/duration";

@@ -3,8 +3,8 @@
 import { CalendarClock, Download, Plus, SearchX, Upload } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import type { Subscription, SubscriptionCounts } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Page as ListPage } from "@/lib/model/api/common";
-import type { Subscription, SubscriptionCounts } from "@/lib/model/api/subscriptions";
 import { API_PREFIX } from "@/lib/model/api/url";
 import { DESTINATION_TYPES } from "@/lib/model/destination";
 import { formatCount, plural } from "@/lib/model/words";

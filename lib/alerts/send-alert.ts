@@ -1,9 +1,9 @@
 import { createMailer, refusalError } from "../destinations/send-mail";
 import { sendWebhook } from "../destinations/send-webhook";
 import { secretFromVariable } from "../destinations/signing-secret";
+import { smtpSchema } from "../features/subscriptions/model/config";
 import type { Alert } from "../model/api/alerts";
 import { NO_MAIL_SERVER, type AlertSettings } from "../model/config-alerts";
-import { smtpSchema } from "../model/config-deliveries";
 import { parseMailboxes, secretSchema, urlSchema } from "../model/destination";
 import { formatDuration } from "../model/duration";
 import { SignalboxError } from "../model/errors";

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../db/connection";
-import { occurrencesOf, type Schedule } from "../model/cron";
+import { occurrencesOf, type Schedule } from "../features/subscriptions/model/cron/cron";
+import { updateSubscription, upsertSubscription } from "../features/subscriptions/save-subscription";
 import type { SubscriptionInput } from "../model/subscription";
-import { updateSubscription, upsertSubscription } from "../subscriptions/save-subscription";
 
 const ACTOR = "demo";
 

@@ -1,7 +1,7 @@
 import { domainToASCII } from "node:url";
 import { createTransport, type NodemailerError } from "nodemailer";
 import { parseConnectionUrl } from "nodemailer/lib/shared";
-import type { SmtpSettings } from "../model/config-deliveries";
+import type { SmtpSettings } from "../features/subscriptions/model/config";
 import type { Refusal } from "../model/delivery-states";
 import { parseMailboxes, type Mailbox } from "../model/destination";
 import { isLoopback } from "./allowed-address";

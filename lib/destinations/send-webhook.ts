@@ -1,5 +1,5 @@
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import type { WebhookSettings } from "../model/config-deliveries";
+import type { WebhookSettings } from "../features/subscriptions/model/config";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
 import { withoutUrlParts } from "../model/masking/mask-url";

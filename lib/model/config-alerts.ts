@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { smtpSchema, type DeliverySettings } from "../features/subscriptions/model/config";
 import { listParam, oneOf } from "./api/common";
 import { FINDING_KINDS, SEVERITIES } from "./api/findings";
 import { isDotSegment } from "./api/url";
-import { smtpSchema, type DeliverySettings } from "./config-deliveries";
 import { recipientsSchema, urlSchema } from "./destination";
 import { GUARD_REMEDIES } from "./guard-remedies";
 import { durationMs, nameSchema, strictObject } from "./validate";

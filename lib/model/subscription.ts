@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { cronTextSchema, timezoneTextSchema } from "./cron";
+import { cronTextSchema, timezoneTextSchema } from "../features/subscriptions/model/cron/cron";
 import { CATCH_UPS } from "./delivery-states";
 import { destinationSchema } from "./destination";
 import type { AnyTask } from "./task";

@@ -1,4 +1,8 @@
 import { ruleRoutes } from "../features/rules/routes";
+import { csvRoutes } from "../features/subscriptions/api/csv-routes";
+import { scheduleRoutes } from "../features/subscriptions/api/schedule-routes";
+import { deliveryRoutes } from "../features/subscriptions/deliveries/routes";
+import { subscriptionRoutes } from "../features/subscriptions/routes";
 import { recordRoutes } from "../features/sync-rules/routes";
 import { sessionRoutes } from "./access/session-routes";
 import { tokenRoutes } from "./access/token-routes";
@@ -8,7 +12,6 @@ import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
 import { callbackRoutes } from "./callbacks/routes";
 import { controlRoutes } from "./controls/routes";
-import { deliveryRoutes } from "./deliveries/routes";
 import { engineRoutes } from "./engine/routes";
 import { eventRoutes } from "./events/routes";
 import { fanOutRoutes } from "./fan-out/routes";
@@ -23,9 +26,6 @@ import { overviewRoutes } from "./overview/routes";
 import { queueRoutes } from "./queues/routes";
 import type { Route } from "./route";
 import { streamRoutes } from "./stream/routes";
-import { csvRoutes } from "./subscriptions/csv-routes";
-import { subscriptionRoutes } from "./subscriptions/routes";
-import { scheduleRoutes } from "./subscriptions/schedule-routes";
 import { transactionRoutes } from "./transactions/routes";
 
 /** Every route under `/api/v1`. */

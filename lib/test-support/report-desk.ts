@@ -1,5 +1,5 @@
-import { deliverySchema, type Delivery } from "../model/api/deliveries";
-import type { Subscription } from "../model/api/subscriptions";
+import { deliverySchema, type Delivery } from "../features/subscriptions/model/deliveries";
+import type { Subscription } from "../features/subscriptions/model/subscriptions";
 import type { ApiClient } from "./api-client";
 import { spawnConsole } from "./cli";
 import { createEngine, type Engine } from "./engine";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { upsertSubscription } from "../../subscriptions/save-subscription";
+import { upsertSubscription } from "../../features/subscriptions/save-subscription";
 import { runCli } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 import { createProject } from "../../test-support/project";

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../db/connection";
-import { newScheduleFaults, type Schedule } from "../../model/cron";
+import { describeCron } from "../../features/subscriptions/describe-schedule";
+import { newScheduleFaults, type Schedule } from "../../features/subscriptions/model/cron/cron";
 import { zoneReadAs } from "../../model/timezone-problem";
-import { describeCron } from "../../subscriptions/describe-schedule";
 import { remarksOn, type Remark } from "./remark";
 
 /** Stored schedules that would be refused if they were new. They run on as they did, so these are warnings. */

@@ -1,5 +1,5 @@
+import type { Delivery, StartedDelivery } from "../../features/subscriptions/model/deliveries";
 import type { Page } from "../../model/api/common";
-import type { Delivery, StartedDelivery } from "../../model/api/deliveries";
 import { filterOf } from "../filters";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
 import { details, printPage, printReply } from "../print";

@@ -1,9 +1,9 @@
+import type { StartedDelivery } from "../../features/subscriptions/model/deliveries";
+import { tellSteered } from "../../features/subscriptions/model/receipts";
+import type { ChangedSubscription, Subscription } from "../../features/subscriptions/model/subscriptions";
 import type { Page } from "../../model/api/common";
-import type { StartedDelivery } from "../../model/api/deliveries";
-import type { ChangedSubscription, Subscription } from "../../model/api/subscriptions";
 import { destinationTarget } from "../../model/destination";
 import { SignalboxError } from "../../model/errors";
-import { tellSteered } from "../../model/subscription-receipts";
 import { nameSchema, validate } from "../../model/validate";
 import { confirm } from "../confirm";
 import { withApi, type ApiFlags, type LocalApi } from "../local-api";

@@ -1,20 +1,20 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import type { Page } from "../../model/api/common";
+import { describeProblem } from "../../features/subscriptions/csv/import-error";
 import {
   describeCounts,
   type ImportProblem,
   type ImportQuery,
   type ImportResult,
-} from "../../model/api/subscription-import";
-import { tellSteered } from "../../model/subscription-receipts";
-import type { Subscription, SubscriptionCounts } from "../../model/api/subscriptions";
+} from "../../features/subscriptions/model/import";
+import { tellSteered } from "../../features/subscriptions/model/receipts";
+import type { Subscription, SubscriptionCounts } from "../../features/subscriptions/model/subscriptions";
+import type { Page } from "../../model/api/common";
 import { destinationTarget } from "../../model/destination";
 import { messageOf, SignalboxError, type ErrorCode } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 import { counted } from "../../model/words";
 import { printable, printableLines } from "../../runtime/printable";
-import { describeProblem } from "../../subscriptions/csv/import-error";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";
 import { printJson, printReply, table } from "../print";
 import { say } from "../report";

@@ -1,6 +1,6 @@
+import { runNow } from "../../features/subscriptions/run-by-hand";
+import { createSubscription } from "../../features/subscriptions/save-subscription";
 import { SignalboxError } from "../../model/errors";
-import { runNow } from "../../subscriptions/run-by-hand";
-import { createSubscription } from "../../subscriptions/save-subscription";
 import { FINANCE_PATH, financeFeed } from "../subscriptions";
 import type { Drill, DrillContext } from "./drill";
 import { pausedError } from "./prepare";

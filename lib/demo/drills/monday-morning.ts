@@ -1,9 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import type { Queryable } from "../../../db/connection";
+import { importSubscriptions } from "../../features/subscriptions/csv/import-subscriptions";
+import { databaseTime } from "../../features/subscriptions/record-occurrences";
 import { counted } from "../../model/words";
 import { writeAudit } from "../../operations/audit/write-audit";
-import { importSubscriptions } from "../../subscriptions/csv/import-subscriptions";
-import { databaseTime } from "../../subscriptions/record-occurrences";
 import { CLOSED_MAILBOX } from "../outside/mail-server";
 import { BRANCH_REPORT, deleteUnedited, noteReports, readEditedNames } from "./branch-reports";
 import type { Drill, DrillContext } from "./drill";

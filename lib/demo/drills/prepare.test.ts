@@ -3,7 +3,7 @@ import { transaction } from "../../../db/connection";
 import { readOverrides } from "../../config/overrides";
 import { changeEventSettings } from "../../events/change-settings";
 import { readEventSettings } from "../../events/event-settings";
-import { updateSubscription } from "../../subscriptions/save-subscription";
+import { updateSubscription } from "../../features/subscriptions/save-subscription";
 import { createEngine, type Engine } from "../../test-support/engine";
 import { createIncidentTable } from "../incidents";
 import { createInbox } from "../outside/inbox";

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
-import { databaseTime } from "../../subscriptions/record-occurrences";
+import { databaseTime } from "../../features/subscriptions/record-occurrences";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
 

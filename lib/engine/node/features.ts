@@ -5,15 +5,15 @@ import { publishAlerts } from "../../alerts/stored-settings";
 import { startAdvancing, startFanOutExpiry } from "../../fan-out/fan-out-chores";
 import { installRules } from "../../features/rules/install-rules";
 import { startRuleChores } from "../../features/rules/rule-chores";
+import { publishSchedules } from "../../features/subscriptions/declared-schedules";
+import { startScheduler } from "../../features/subscriptions/scheduler";
+import { startSubscriptionChores } from "../../features/subscriptions/subscription-chores";
 import { startWatcher } from "../../findings/watcher";
 import type { ConfigData } from "../../model/config";
 import { startAlerts } from "../../operations/alerts/start-alerts";
 import { startRollupChores } from "../../rollups/rollup-chores";
 import { createLog } from "../../runtime/logger";
 import type { Service } from "../../runtime/service";
-import { publishSchedules } from "../../subscriptions/declared-schedules";
-import { startScheduler } from "../../subscriptions/scheduler";
-import { startSubscriptionChores } from "../../subscriptions/subscription-chores";
 import type { NodeHold } from "./follow-hold";
 import type { NodeContext } from "./node-context";
 

@@ -1,9 +1,9 @@
+import { renderDelivery } from "../../features/subscriptions/render-delivery";
+import type { SendDelivery } from "../../features/subscriptions/send-delivery";
 import { SEND_TASK, type Config } from "../../model/config";
 import { PermanentError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";
 import type { JobContext } from "../../model/task";
-import { renderDelivery } from "../../subscriptions/render-delivery";
-import type { SendDelivery } from "../../subscriptions/send-delivery";
 import type { WorkerSetup } from "../protocol/worker-protocol";
 import type { Connections } from "./connections";
 import type { Around, Handler } from "./run-task";
@@ -30,7 +30,7 @@ export function workerFeatures(config: Config, setup: WorkerSetup, connections: 
 
   async function send(deliveryId: string, ctx: JobContext): Promise<unknown> {
     // Most workers never send, and need not load a mail library.
-    sender ??= import("../../subscriptions/send-delivery").then(({ createSender }) =>
+    sender ??= import("../../features/subscriptions/send-delivery").then(({ createSender }) =>
       createSender(config.deliveries, configFolder),
     );
     return (await sender)(deliveryId, ctx);

@@ -1,5 +1,5 @@
+import { IS_DROPPED } from "../../features/subscriptions/dropped-schedules";
 import { consoleUrl } from "../../model/api/url";
-import { IS_DROPPED } from "../../subscriptions/dropped-schedules";
 import type { Detector } from "../detector";
 
 interface Dropped {

@@ -1,8 +1,8 @@
+import { readHerds } from "../../features/subscriptions/herds";
 import type { Fact } from "../../model/api/findings";
 import { formatDuration } from "../../model/duration";
 import { previewed, type Offer } from "../../model/remedy";
 import { counted } from "../../model/words";
-import { readHerds } from "../../subscriptions/herds";
 import type { Detector } from "../detector";
 
 const MINUTE = 60_000;

@@ -1,5 +1,5 @@
+import { deliveriesTarget } from "../../features/subscriptions/deliveries/bulk-target";
 import type { BulkTargetName } from "../../model/api/bulk";
-import { deliveriesTarget } from "../deliveries/bulk-target";
 import { jobsTarget } from "../jobs/bulk-target";
 import type { BulkTarget } from "./target";
 

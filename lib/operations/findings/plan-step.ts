@@ -2,12 +2,12 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { activationEffects, deactivationEffects, removalEffects } from "../../features/rules/model/effects";
 import { planRule } from "../../features/rules/rule-impact";
+import { toSpread } from "../../features/subscriptions/herds";
 import { bulkEffects } from "../../model/bulk-effects";
 import type { Effect } from "../../model/effects";
 import type { DataStep, RemedyStep } from "../../model/remedy";
 import { readIdSet, sizeOf } from "../../plans/id-set";
 import type { Intent, Rows } from "../../plans/plan";
-import { toSpread } from "../../subscriptions/herds";
 import { intentOf, planBulk } from "../bulk/plan-bulk";
 
 export interface StepPlan {

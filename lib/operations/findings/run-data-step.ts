@@ -5,16 +5,16 @@ import { readEventSettings } from "../../events/event-settings";
 import { moveEvents } from "../../events/move-events";
 import { tidyEvents } from "../../events/retention";
 import { repairRule } from "../../features/rules/repair-rule";
+import { removeSubscription } from "../../features/subscriptions/api/remove-subscription";
+import { spreadHerds } from "../../features/subscriptions/herds";
 import { listed } from "../../findings/words";
 import { formatDuration } from "../../model/duration";
 import { cameLater, sentences } from "../../model/effects";
 import type { DataStep } from "../../model/remedy";
 import { counted } from "../../model/words";
 import { confirmedIn, type IdSet } from "../../plans/id-set";
-import { spreadHerds } from "../../subscriptions/herds";
 import { changeBetween } from "../audit/write-audit";
 import { askToFlush, MOVE_MS } from "../events/actions";
-import { removeSubscription } from "../subscriptions/remove-subscription";
 import { toDismiss } from "./plan-step";
 import type { StepCall, StepResult } from "./run-step";
 

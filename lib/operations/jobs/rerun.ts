@@ -2,10 +2,10 @@ import type { Queryable } from "../../../db/connection";
 import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
 import { readState } from "../../engine/store/reads/job-state";
 import { rerunItems } from "../../fan-out/rerun-targets";
+import { rerunDeliveries, rerunDelivery } from "../../features/subscriptions/rerun-deliveries";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
 import { WRITE_TASK } from "../../model/sync";
-import { rerunDeliveries, rerunDelivery } from "../../subscriptions/rerun-deliveries";
 
 // Rerunning a delivery's job reruns the delivery, so that its record follows and its report is sent once.
 // Rerunning a failed work item resumes its target, so that the later stages follow.

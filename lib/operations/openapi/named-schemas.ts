@@ -1,16 +1,16 @@
 import type { z } from "zod";
 import { ruleViewSchema } from "../../features/rules/model/api";
+import { deliverySchema } from "../../features/subscriptions/model/deliveries";
+import { subscriptionSchema } from "../../features/subscriptions/model/subscriptions";
 import { auditEntrySchema } from "../../model/api/audit";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
 import { changeSchema, countSchema, errorReplySchema } from "../../model/api/common";
-import { deliverySchema } from "../../model/api/deliveries";
 import { collectorSchema, eventSchema } from "../../model/api/events";
 import { findingSchema, remedySchema } from "../../model/api/findings";
 import * as detail from "../../model/api/job-detail";
 import { jobSummarySchema } from "../../model/api/jobs";
 import { nodeSchema, poolSchema } from "../../model/api/nodes";
 import { queueSchema } from "../../model/api/queues";
-import { subscriptionSchema } from "../../model/api/subscriptions";
 import { taskSchema } from "../../model/api/tasks";
 import { workerStatusSchema } from "../../model/api/workers";
 

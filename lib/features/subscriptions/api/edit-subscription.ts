@@ -1,0 +1,153 @@
+import { transaction, type Queryable } from "../../../../db/connection";
+import type { Destination, DestinationInput } from "../../../model/destination";
+import { formatDuration } from "../../../model/duration";
+import { SignalboxError } from "../../../model/errors";
+import { toJsonText } from "../../../model/json-text";
+import type { Redactor } from "../../../model/masking/redactor";
+import type { SubscriptionInput, SubscriptionPatch } from "../../../model/subscription";
+import { cutShort } from "../../../model/words";
+import { readRedactor } from "../../../operations/redaction/read-redactor";
+import { restoreWith } from "../../../operations/redaction/restore";
+import { refuseStaleEdit } from "../../../operations/refuse-stale-edit";
+import type { Call } from "../../../operations/route";
+import {
+  EDITED_FIELDS,
+  editedValue,
+  isWholeDestination,
+  TARGET_FIELDS,
+  type DestinationFields,
+  type EditedField,
+  type SubscriptionEdit,
+} from "../model/edit";
+import type { ChangedSubscription, Subscription } from "../model/subscriptions";
+import { createSubscription, updateSubscription } from "../save-subscription";
+import {
+  noSuchSubscription,
+  readStored,
+  takeWritersTurn,
+  type StoredSubscription,
+} from "../stored-subscription";
+import { auditedChange } from "./audited-settings";
+import { getSubscription } from "./list-subscriptions";
+import { readTaskCheck } from "./task-check";
+
+const SHOWN_LENGTH = 500;
+
+/** In the writers' turn, so that it stays as it is read. */
+export async function lockStored(tx: Queryable, id: string): Promise<StoredSubscription | undefined> {
+  await takeWritersTurn(tx);
+  return (await readStored(tx, { id }))[0];
+}
+
+function withRealParams<Patch extends { params?: unknown }>(
+  redactor: Redactor,
+  patch: Patch,
+  stored?: StoredSubscription,
+): Patch {
+  if (patch.params === undefined) return patch;
+  const sent = toJsonText(patch.params, "params", true);
+  return { ...patch, params: JSON.parse(restoreWith(redactor, sent, stored?.params, "params")) };
+}
+
+async function refuseUnknownTask(tx: Queryable, task: string): Promise<void> {
+  const unknown = (await readTaskCheck(tx))(task);
+  if (unknown) throw new SignalboxError("invalid", `task: ${unknown}`);
+}
+
+/** The stored destination with some of its fields set. */
+function withFields(stored: Destination, given: DestinationFields): DestinationInput {
+  const { type = stored.type, ...fields } = given;
+  if (type !== stored.type)
+    throw new SignalboxError(
+      "invalid",
+      `destination.${TARGET_FIELDS[type]}: is needed to change the type to ${type}`,
+    );
+  const own = { email: ["to", "subject"], webhook: ["url", "secret"], file: ["path"] }[type];
+  const stray = Object.keys(fields).find((field) => !own.includes(field));
+  if (stray)
+    throw new SignalboxError("invalid", `destination.${stray}: a destination of type ${type} has none`);
+  const merged = { ...stored, ...fields };
+  return (merged.subject === null ? { ...merged, subject: undefined } : merged) as DestinationInput;
+}
+
+function wantedValue(edit: SubscriptionEdit, field: EditedField): unknown {
+  // A secret cannot be compared, so one that is given counts as another.
+  if (field === "destination.secret") return undefined;
+  return editedValue(edit as unknown as Subscription, field);
+}
+
+function shownValue(field: EditedField, value: unknown): string {
+  if (field === "destination.secret") return "another";
+  if (field === "spread" || field === "deadline") return formatDuration(value as number);
+  if (value === null && field !== "params") return "nothing";
+  const text = field === "params" ? JSON.stringify(value) : `"${[value].flat().join(", ")}"`;
+  return cutShort(text, SHOWN_LENGTH);
+}
+
+/** Params are compared as their editor saw them, which is redacted. */
+async function refuseStale(
+  tx: Queryable,
+  id: string,
+  edit: SubscriptionEdit,
+  redactor: Redactor,
+): Promise<void> {
+  const stored = await getSubscription(tx, id);
+  const seen = { ...stored, params: JSON.parse(redactor.data(JSON.stringify(stored.params))) as unknown };
+  // Under another type, the other fields of the destination are no news of their own.
+  const type = edit.expected?.["destination.type"];
+  const retyped =
+    type !== undefined &&
+    type !== stored.destination?.type &&
+    edit.destination?.type !== stored.destination?.type;
+  const fields = EDITED_FIELDS.filter(
+    (field) => !retyped || field === "destination.type" || !field.includes("."),
+  );
+  refuseStaleEdit(
+    edit.expected,
+    fields.map((field) => {
+      const before = editedValue(seen, field);
+      return { field, before, after: wantedValue(edit, field), shown: shownValue(field, before) };
+    }),
+  );
+}
+
+export async function addSubscription({
+  sql,
+  body,
+  actor,
+  audit,
+}: Call<unknown, unknown, SubscriptionInput>): Promise<Subscription> {
+  const input = withRealParams(await readRedactor(sql), body);
+  return transaction(sql, async (tx) => {
+    await refuseUnknownTask(tx, input.task);
+    const { id, name } = await createSubscription(tx, input, actor);
+    await audit(tx, { target: id, detail: { name }, ...auditedChange(undefined, await lockStored(tx, id)) });
+    return getSubscription(tx, id);
+  });
+}
+
+/** Changes what an edit names and nothing else, or refuses it whole. */
+export async function editSubscription(
+  { sql, params: { id }, actor, audit }: Call<{ id: string }>,
+  edit: SubscriptionEdit,
+): Promise<ChangedSubscription> {
+  const redactor = await readRedactor(sql);
+  return transaction(sql, async (tx) => {
+    const stored = await lockStored(tx, id);
+    if (!stored) throw noSuchSubscription(id);
+    const { expected, destination, ...rest } = edit;
+    if (expected) await refuseStale(tx, id, edit, redactor);
+    const patch: SubscriptionPatch = withRealParams(redactor, rest, stored);
+    if (destination) {
+      patch.destination =
+        stored.destination && !isWholeDestination(destination)
+          ? withFields(stored.destination, destination)
+          : (destination as DestinationInput);
+    }
+    if (!stored.declared && patch.task && patch.task !== stored.task) await refuseUnknownTask(tx, patch.task);
+    const { name, steered } = await updateSubscription(tx, id, patch, actor);
+    const detail = { name, ...Object.fromEntries(Object.entries(steered).filter(([, count]) => count > 0)) };
+    await audit(tx, { detail, ...auditedChange(stored, await lockStored(tx, id)) });
+    return { ...(await getSubscription(tx, id)), ...steered };
+  });
+}

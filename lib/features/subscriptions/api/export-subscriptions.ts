@@ -1,0 +1,39 @@
+import { and, eq, gt, sql as raw } from "drizzle-orm";
+import type { Queryable } from "../../../../db/connection";
+import { orm } from "../../../../db/orm";
+import { subscription as s } from "../../../../db/schema/subscriptions";
+import { readRedactor } from "../../../operations/redaction/read-redactor";
+import { shownDestination, type UrlSight } from "../../../operations/redaction/url-sight";
+import { readDatabaseChecksum } from "../csv/export-stamp";
+import { CSV_HEADER, toCsvRows } from "../csv/write-csv";
+import type { SubscriptionFilter } from "../model/subscriptions";
+import { matchingSubscriptions, settingColumns } from "./list-subscriptions";
+
+const EXPORT_PAGE = 500;
+
+/** CSV text, a page at a time. The config's schedules are left out, since an import could not take them. */
+export async function* exportSubscriptions(
+  sql: Queryable,
+  filter: SubscriptionFilter & UrlSight,
+): AsyncGenerator<string> {
+  const redactor = await readRedactor(sql);
+  const database = await readDatabaseChecksum(sql);
+  let after = "";
+  for (;;) {
+    const page = await orm(sql)
+      .select({ ...settingColumns, params: raw<string>`params::text` })
+      .from(s)
+      .where(and(matchingSubscriptions(filter), eq(s.declared, false), gt(s.name, after)))
+      .orderBy(s.name)
+      .limit(EXPORT_PAGE);
+    const shown = page.map((row) => ({
+      ...row,
+      params: redactor.data(row.params),
+      destination: shownDestination(row.destination, filter),
+    }));
+    yield (after ? "" : CSV_HEADER) + toCsvRows(shown, database);
+    const last = page[EXPORT_PAGE - 1];
+    if (!last) return;
+    after = last.name;
+  }
+}

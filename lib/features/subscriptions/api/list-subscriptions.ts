@@ -1,0 +1,144 @@
+import { and, count, eq, inArray, sql as raw, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { orm } from "../../../../db/orm";
+import { subscription as s } from "../../../../db/schema/subscriptions";
+import type { Page } from "../../../model/api/common";
+import { idSchema, instantSchema, nameSchema } from "../../../model/validate";
+import { decodeCursor, toPage } from "../../../operations/paging";
+import { searchedTarget, type UrlSight } from "../../../operations/redaction/url-sight";
+import { describeCron } from "../describe-schedule";
+import { IS_DROPPED } from "../dropped-schedules";
+import type {
+  Subscription,
+  SubscriptionCounts,
+  SubscriptionFilter,
+  SubscriptionListQuery,
+} from "../model/subscriptions";
+import { noSuchSubscription } from "../stored-subscription";
+import { NEXT_RUN, soonestIds } from "./next-run";
+
+const RECENT = 12;
+const LISTED_PARAMS_BYTES = 4096;
+
+export const settingColumns = {
+  name: s.name,
+  cron: s.cron,
+  timezone: s.timezone,
+  task: s.task,
+  destination: s.destination,
+  secretEnv: s.secretEnv,
+  catchUp: s.catchUp,
+  skipOverlap: s.skipOverlap,
+  spread: s.spreadMs,
+  deadline: s.deadlineMs,
+  paused: raw<boolean>`paused_at is not null`,
+};
+
+export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
+  const { q, name, task, type, paused, ids } = filter;
+  const target = raw.raw(searchedTarget("target", filter));
+  return and(
+    q ? raw`strpos(lower(concat_ws(' ', ${s.name}, ${s.task}, ${target})), lower(${q})) > 0` : undefined,
+    name ? eq(s.name, name) : undefined,
+    task ? eq(s.task, task) : undefined,
+    type && raw`coalesce(${s.destination} ->> 'type', 'none') = ${type}`,
+    paused === undefined ? undefined : raw`(${s.pausedAt} is not null) = ${paused}::boolean`,
+    ids && inArray(s.id, ids),
+  );
+}
+
+async function read(
+  sql: Queryable,
+  where: SQL | undefined,
+  order: SQL,
+  limit: number,
+): Promise<Subscription[]> {
+  const rows = await orm(sql)
+    .select({
+      id: s.id,
+      ...settingColumns,
+      params: raw<string | null>`case when ${limit === 1}::boolean
+        or octet_length(params::text) <= ${LISTED_PARAMS_BYTES}::integer then params::text end`,
+      hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
+      secretChangedAt: s.secretChangedAt,
+      declared: s.declared,
+      dropped: raw<boolean>`${raw.raw(IS_DROPPED)}`,
+      problem: s.problem,
+      nextRunAt: raw`${NEXT_RUN}`.mapWith(s.nextDueAt),
+      pausedAt: s.pausedAt,
+      pausedBy: s.pausedBy,
+      nextDueAt: s.nextDueAt,
+      createdAt: s.createdAt,
+      updatedAt: s.updatedAt,
+      recent: raw<Subscription["recent"]>`(
+        select coalesce(json_agg(latest order by "dueAt"), '[]') from (
+          select d.id::text, d.due_at as "dueAt", d.state from signalbox.delivery d
+          where d.subscription_id = subscription.id order by d.due_at desc limit ${RECENT}::integer) latest)`,
+    })
+    .from(s)
+    .where(where)
+    .orderBy(order)
+    .limit(limit);
+  return rows.map(({ pausedAt, pausedBy, nextDueAt, nextRunAt, ...row }) => ({
+    ...row,
+    description: describeCron(row.cron),
+    params: row.params === null ? undefined : JSON.parse(row.params),
+    pause: pausedAt && { by: pausedBy ?? "", at: pausedAt.toISOString() },
+    secretChangedAt: row.secretChangedAt?.toISOString() ?? null,
+    nextDueAt: nextDueAt && !row.dropped ? nextDueAt.toISOString() : null,
+    nextRunAt: nextRunAt?.toISOString() ?? null,
+    recent: row.recent.map((each) => ({ ...each, dueAt: new Date(each.dueAt).toISOString() })),
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+  }));
+}
+
+export async function getSubscription(sql: Queryable, id: string): Promise<Subscription> {
+  const [found] = await read(sql, eq(s.id, id), raw`id`, 1);
+  if (!found) throw noSuchSubscription(id);
+  return found;
+}
+
+export async function listSubscriptions(
+  sql: Queryable,
+  query: SubscriptionListQuery & UrlSight,
+): Promise<Page<Subscription>> {
+  const { limit, cursor } = query;
+  if (query.order === "next") {
+    const last = decodeCursor(z.tuple([instantSchema.nullable(), idSchema]), cursor);
+    const after = last && { nextRunAt: last[0], id: last[1] };
+    const ids = soonestIds(matchingSubscriptions(query), after, limit + 1);
+    const rows = await transaction(sql, async (tx) => {
+      // At a peak, compiling the query would take longer than running it.
+      await tx`set local jit = off`;
+      return read(tx, raw`id = any(${ids})`, raw`${NEXT_RUN}, id`, limit + 1);
+    });
+    return toPage(
+      rows,
+      limit,
+      (row) => [row.nextRunAt, row.id],
+      (row) => row,
+    );
+  }
+  const last = decodeCursor(z.tuple([nameSchema, z.boolean()]), cursor);
+  const after = last && raw`(name, declared) > (${last[0]}::text, ${last[1]}::boolean)`;
+  const rows = await read(sql, and(matchingSubscriptions(query), after), raw`name, declared`, limit + 1);
+  return toPage(
+    rows,
+    limit,
+    (row) => [row.name, row.declared],
+    (row) => row,
+  );
+}
+
+export async function countSubscriptions(
+  sql: Queryable,
+  filter: SubscriptionFilter & UrlSight,
+): Promise<SubscriptionCounts> {
+  const [counts] = await orm(sql)
+    .select({ total: count(), paused: count(s.pausedAt) })
+    .from(s)
+    .where(matchingSubscriptions(filter));
+  return counts ?? { total: 0, paused: 0 };
+}

@@ -1,0 +1,32 @@
+import { route, type Route } from "../../../operations/route";
+import { describeCron } from "../describe-schedule";
+import { readForecast } from "../forecast";
+import { nextOccurrences } from "../model/cron/cron";
+import { forecastSchema, previewQuerySchema, previewSchema } from "../model/subscriptions";
+import { databaseTime } from "../record-occurrences";
+import { offsetWithin } from "../stored-subscription";
+
+export const scheduleRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/schedules/preview",
+    summary: "Describe a cron expression and list its next times",
+    role: "viewer",
+    query: previewQuerySchema,
+    reply: previewSchema,
+    async handle({ sql, query }) {
+      const due = nextOccurrences(query, query.after ?? (await databaseTime(sql)), query.count);
+      const offset = query.name === undefined ? 0 : offsetWithin(query.spread, query.name);
+      const next = due.map((at) => new Date(at.getTime() + offset).toISOString());
+      return { description: describeCron(query.cron), next };
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/schedules/forecast",
+    summary: "Forecast when deliveries fall due",
+    role: "viewer",
+    reply: forecastSchema,
+    handle: async ({ sql }) => readForecast(sql, await databaseTime(sql)),
+  }),
+];

@@ -1,0 +1,136 @@
+import { transaction, type Queryable } from "../../../db/connection";
+import { SignalboxError } from "../../model/errors";
+import { confirmedIn, readIdSet, type IdSet } from "../../plans/id-set";
+import { confirmedRows, writePlan } from "../../plans/plan";
+import { holdsMoreThan, listOccurrences, type Range } from "./list-occurrences";
+import type { Backfill, BackfillRequest } from "./model/subscriptions";
+import { judgeOccurrences, type PastOccurrence, type Subject } from "./past-occurrences";
+import { databaseTime } from "./record-occurrences";
+import { rerunDeliveries } from "./rerun-deliveries";
+import { insertDeliveries, lockSubscription } from "./run-by-hand";
+import { startNextInTurn } from "./start-deliveries";
+import { noSuchSubscription } from "./stored-subscription";
+
+export const MAX_BACKFILL = 10_000;
+
+/** A preview without `from` takes the longest of these that holds no more than a few occurrences. */
+const SUGGESTED_MS = [7 * 86_400_000, 86_400_000, 3_600_000, 60_000];
+const SUGGESTED_MOST = 200;
+
+const PARTS = ["created", "rerun", "resent"] as const;
+type Work = Record<(typeof PARTS)[number], PastOccurrence[]>;
+
+/** A plan holds ids, so an occurrence goes by its second, counted from before the year 1. */
+const idOf = ({ at }: PastOccurrence): string => String(Math.floor(at.getTime() / 1000) + 2 ** 36);
+
+async function readSubject(tx: Queryable, id: string): Promise<Subject> {
+  const [subject] = await tx<Subject[]>`
+    select id, name, cron, timezone, created_at as "createdAt" from signalbox.subscription where id = ${id}::bigint`;
+  if (!subject) throw noSuchSubscription(id);
+  return subject;
+}
+
+async function suggestFrom(subject: Subject, to: Date): Promise<Date> {
+  let from = to;
+  for (const ms of SUGGESTED_MS) {
+    from = new Date(to.getTime() - ms);
+    if (await listOccurrences(subject, { from, to }, SUGGESTED_MOST, async () => {})) break;
+  }
+  return from;
+}
+
+async function readRange(tx: Queryable, subject: Subject, request: BackfillRequest): Promise<Range> {
+  const now = await databaseTime(tx);
+  const { to, dryRun } = request;
+  const end = to < now ? to : now;
+  const from = request.from ?? (dryRun ? await suggestFrom(subject, end) : undefined);
+  if (!from) throw new SignalboxError("invalid", "from: is needed, except in a dry run");
+  if (from >= to) throw new SignalboxError("invalid", "to: must be later than the start");
+  if (from > now)
+    throw new SignalboxError("invalid", "from: is in the future, and a backfill is for the past");
+  return { from, to: end };
+}
+
+async function occurrencesIn(tx: Queryable, subject: Subject, range: Range): Promise<Date[]> {
+  const times =
+    !holdsMoreThan(MAX_BACKFILL, subject, range) &&
+    (await listOccurrences(subject, range, MAX_BACKFILL, () => tx`select`));
+  if (times) return times;
+  const message = `The range holds more than the limit of ${MAX_BACKFILL} occurrences. Choose a shorter one.`;
+  throw new SignalboxError("invalid", message);
+}
+
+function planned(tx: Queryable, occurrences: PastOccurrence[]): Promise<IdSet> {
+  return readIdSet(tx, tx`select unnest(${occurrences.map(idOf)}::bigint[]) as id`);
+}
+
+async function within(
+  tx: Queryable,
+  set: IdSet | undefined,
+  occurrences: PastOccurrence[],
+): Promise<PastOccurrence[]> {
+  const rows = await tx<{ id: string }[]>`
+    select id from unnest(${occurrences.map(idOf)}::bigint[]) id where ${confirmedIn(tx, set)}`;
+  const ids = new Set(rows.map(({ id }) => id));
+  return occurrences.filter((each) => ids.has(idOf(each)));
+}
+
+/**
+ * Delivers the occurrences from `from` up to but not including `to`, and with a plan only those that its preview
+ * counted. Those in the future are left to the schedule. One that may have been delivered goes only with `resend`.
+ */
+export function backfill(sql: Queryable, id: string, request: BackfillRequest): Promise<Backfill> {
+  const { dryRun = false, resend = false } = request;
+  return transaction(sql, async (tx) => {
+    if (!dryRun) await lockSubscription(tx, id);
+    const subject = await readSubject(tx, id);
+    const intent = { backfill: id, cron: subject.cron, timezone: subject.timezone, resend };
+    const confirmed = dryRun ? undefined : confirmedRows(request.plan, intent, PARTS);
+    const range = await readRange(tx, subject, request);
+    const past = await judgeOccurrences(tx, subject, await occurrencesIn(tx, subject, range));
+    const having = (...fates: PastOccurrence["fate"][]): PastOccurrence[] =>
+      past.filter(({ fate }) => fates.includes(fate));
+    const work: Work = {
+      created: having("never-ran"),
+      rerun: having("undelivered"),
+      resent: resend ? having("moved", "expired") : [],
+    };
+    const found = {
+      from: range.from.toISOString(),
+      total: past.length,
+      kept: having("kept").length,
+      moved: having("moved").length,
+      expired: having("expired").length,
+    };
+
+    if (dryRun) {
+      const rows: Record<string, IdSet> = {};
+      for (const part of PARTS) rows[part] = await planned(tx, work[part]);
+      const counts = { created: work.created.length, rerun: work.rerun.length, resent: work.resent.length };
+      return { ...found, ...counts, later: 0, plan: writePlan([intent, rows]) };
+    }
+
+    let later = 0;
+    for (const part of PARTS) {
+      const kept = await within(tx, confirmed?.[part], work[part]);
+      later += work[part].length - kept.length;
+      work[part] = kept;
+    }
+    const insert = async (some: PastOccurrence[]): Promise<number> =>
+      (
+        await insertDeliveries(
+          tx,
+          id,
+          some.map(({ at }) => at),
+          "backfill",
+        )
+      ).length;
+    const [created, resent] = [await insert(work.created), await insert(work.resent)];
+    await startNextInTurn(tx);
+    const rerun = await rerunDeliveries(
+      tx,
+      work.rerun.flatMap((each) => ("deliveryId" in each ? each.deliveryId : [])),
+    );
+    return { ...found, created, rerun: rerun.length, resent, later };
+  });
+}

@@ -1,0 +1,148 @@
+import { destinationTarget, type Destination } from "../../../model/destination";
+import { durationText } from "../../../model/duration";
+import { messageOf } from "../../../model/errors";
+import { toJsonText } from "../../../model/json-text";
+import { hostOnly } from "../../../model/masking/mask-url";
+import {
+  SUBSCRIPTION_DEFAULTS,
+  subscriptionPatchSchema,
+  type SubscriptionPatch,
+} from "../../../model/subscription";
+import { readDuration, readJson } from "../../../model/typed-input";
+import { newScheduleFaults } from "../model/cron/cron";
+import type { Settings } from "../stored-subscription";
+
+/** An import also takes `secret`, which is never given out. An export's stamp depends on this order. */
+export const EXPORTED_COLUMNS = [
+  "name",
+  "cron",
+  "timezone",
+  "task",
+  "params",
+  "type",
+  "to",
+  "subject",
+  "catchUp",
+  "skipOverlap",
+  "spread",
+  "deadline",
+  "paused",
+  "secretEnv",
+] as const;
+export const COLUMNS = [...EXPORTED_COLUMNS, "exportStamp", "secret"] as const;
+export type ExportedColumn = (typeof EXPORTED_COLUMNS)[number];
+export type ExportedCells = Record<ExportedColumn, string>;
+export type Column = (typeof COLUMNS)[number];
+export type Cells = Partial<Record<Column, string>>;
+
+const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
+
+export function toCells(settings: Omit<Settings, "secret">): ExportedCells {
+  const { name, cron, timezone, task, params, destination, catchUp } = settings;
+  return {
+    name,
+    cron,
+    timezone,
+    task,
+    params,
+    type: destination?.type ?? "",
+    to: destination ? destinationTarget(destination) : "",
+    subject: (destination?.type === "email" && destination.subject) || "",
+    catchUp,
+    skipOverlap: String(settings.skipOverlap),
+    spread: durationText(settings.spread),
+    deadline: durationText(settings.deadline),
+    paused: String(settings.paused),
+    secretEnv: settings.secretEnv ?? "",
+  };
+}
+
+/** What is no boolean is passed on as it is, for the schema to refuse. */
+export function readBoolean(cell: string): unknown {
+  if (/^(true|yes|y|1)$/i.test(cell)) return true;
+  return /^(false|no|n|0)$/i.test(cell) ? false : cell;
+}
+
+function readParams(cell: string): unknown {
+  const params = readJson(cell);
+  toJsonText(params, "it", true);
+  return params;
+}
+
+const READERS: Record<keyof typeof SUBSCRIPTION_DEFAULTS, (cell: string) => unknown> = {
+  timezone: (cell) => cell,
+  params: readParams,
+  catchUp: (cell) => cell.toLowerCase(),
+  skipOverlap: readBoolean,
+  spread: readDuration,
+  deadline: readDuration,
+  paused: readBoolean,
+};
+
+/** The cells laid over the stored destination. What reads the same as before keeps its stored form. */
+function readDestination(cells: Cells, stored: Destination | null): unknown {
+  const type = cells.type?.toLowerCase() ?? stored?.type;
+  const kept = stored?.type === type ? stored : null;
+  const to = cells.to ?? (stored && destinationTarget(stored));
+  if (type === "webhook") {
+    // A viewer's export has the host alone.
+    const url = kept?.type === "webhook" && to === hostOnly(kept.url) ? kept.url : to;
+    return { type, url, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };
+  }
+  if (type !== "email") return { type, path: to };
+  const email = kept?.type === "email" ? kept : undefined;
+  const sameSubject = cells.subject === undefined || cells.subject === (email?.subject ?? "");
+  return {
+    type,
+    to: email && to === destinationTarget(email) ? email.to : to,
+    subject: sameSubject ? email?.subject : cells.subject || undefined,
+  };
+}
+
+function columnAt([field, part]: readonly PropertyKey[], cells: Cells): Column {
+  if (field !== "destination") return field as Column;
+  if (part === "secret" && cells.secretEnv) return "secretEnv";
+  return part === "url" || part === "path" ? "to" : ((part ?? "type") as Column);
+}
+
+/** An absent column keeps the stored value. An empty cell takes the default, but an empty `secret` or `secretEnv` keeps the secret. */
+export function fromCells(
+  cells: Cells,
+  stored: Settings | undefined,
+): { patch?: SubscriptionPatch; faults: Map<Column, string> } {
+  const faults = new Map<Column, string>();
+  for (const column of REQUIRED) {
+    if (cells[column] === "") faults.set(column, "is empty");
+    else if (cells[column] === undefined && !stored)
+      faults.set(column, "is missing, and a new subscription needs it");
+  }
+  if (cells.secret && cells.secretEnv)
+    faults.set("secret", "is given beside secretEnv. Empty one of the two");
+  const { name, task } = cells;
+  const cron = cells.cron === stored?.cron ? cells.cron : cells.cron?.replace(/\s+/g, " ");
+  const schedule = { cron: cron || undefined, timezone: cells.timezone || undefined };
+  for (const [column, message] of Object.entries(newScheduleFaults(schedule, stored)))
+    faults.set(column as Column, message);
+  const given: Record<string, unknown> = {
+    name,
+    cron,
+    task,
+    destination: readDestination(cells, stored?.destination ?? null),
+  };
+  for (const column of Object.keys(READERS) as (keyof typeof READERS)[]) {
+    const cell = cells[column];
+    try {
+      // Stored params stay as they were written, even where reading them again would change them.
+      if (cell !== undefined && !(column === "params" && cell === stored?.params))
+        given[column] = cell === "" ? SUBSCRIPTION_DEFAULTS[column] : READERS[column](cell);
+    } catch (error) {
+      faults.set(column, messageOf(error));
+    }
+  }
+  const parsed = subscriptionPatchSchema.safeParse(given);
+  for (const { path, message } of parsed.error?.issues ?? []) {
+    const column = columnAt(path, cells);
+    if (!faults.has(column)) faults.set(column, message);
+  }
+  return { patch: faults.size ? undefined : parsed.data, faults };
+}

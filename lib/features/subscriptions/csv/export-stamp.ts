@@ -1,0 +1,51 @@
+import { crc32 } from "node:zlib";
+import type { Queryable } from "../../../../db/connection";
+import { EXPORTED_COLUMNS, readBoolean, type ExportedCells, type ExportedColumn } from "./columns";
+
+// An export ends each row with a stamp: a checksum of the database's identity, and one of each cell as it was written.
+// From it an import tells the cells that were edited in the file from those that are only out of date.
+
+/** It starts with a letter, so that a spreadsheet leaves it alone. */
+const STAMP = /^x([\w-]{80})$/;
+
+export interface Stamp {
+  database: number;
+  /** The checksum of the name. */
+  name: number;
+  /** Whether this is the cell as it was exported. */
+  had(column: ExportedColumn, cell: string): boolean;
+}
+
+/** A copy, restored or made from a template, counts as another database, so that an export can bring it up to date. */
+export async function readDatabaseChecksum(sql: Queryable): Promise<number> {
+  const [{ mark }] = await sql<
+    [{ mark: string }]
+  >`select concat(signalbox.storage_mark(), current_database()) as mark`;
+  return crc32(mark);
+}
+
+/** A spreadsheet writes `true` and line breaks in its own way, and that is no edit. */
+export function checksum(column: ExportedColumn, cell: string): number {
+  const isFlag = column === "paused" || column === "skipOverlap";
+  return crc32(isFlag ? String(readBoolean(cell)) : cell.replace(/\r\n?/g, "\n"));
+}
+
+export function writeStamp(database: number, cells: ExportedCells): string {
+  const bytes = Buffer.alloc(4 * (EXPORTED_COLUMNS.length + 1));
+  const sums = [database, ...EXPORTED_COLUMNS.map((column) => checksum(column, cells[column]))];
+  sums.forEach((sum, index) => bytes.writeUInt32BE(sum, 4 * index));
+  return `x${bytes.toString("base64url")}`;
+}
+
+/** Undefined for what is no stamp. */
+export function readStamp(text: string): Stamp | undefined {
+  const [, sums] = STAMP.exec(text) ?? [];
+  if (!sums) return undefined;
+  const bytes = Buffer.from(sums, "base64url");
+  return {
+    database: bytes.readUInt32BE(0),
+    name: bytes.readUInt32BE(4),
+    had: (column, cell) =>
+      bytes.readUInt32BE(4 * (EXPORTED_COLUMNS.indexOf(column) + 1)) === checksum(column, cell),
+  };
+}

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { confirmedRows, writePlan, type Intent } from "../../../plans/plan";
+import type { ImportQuery, ImportResult } from "../model/import";
+import { NONE_STEERED, type Steered } from "../model/subscriptions";
+import { takeWritersTurn, writeSubscriptions } from "../stored-subscription";
+import { COLUMNS } from "./columns";
+import { excerpts } from "./excerpt";
+import { inSteps } from "./in-steps";
+import { planImport, type ImportPlan, type PlanOptions } from "./plan-import";
+import type { FieldChange, PlannedRow } from "./plan-row";
+import { readTable } from "./read-table";
+
+const SHOWN = 100;
+
+export interface ImportOptions extends PlanOptions, Partial<ImportQuery> {
+  actor: string;
+  /** Runs last in the import's transaction. It gets the changes that the result lists, whole. */
+  onStored?(tx: Queryable, result: ImportResult, changes: PlannedRow[]): Promise<void>;
+}
+
+export function shortened({ column, from, to }: FieldChange): FieldChange {
+  const [shortFrom, shortTo] = excerpts(from, to);
+  return { column, from: shortFrom, to: shortTo };
+}
+
+function intentOf(file: Buffer, { changes }: ImportPlan): Intent {
+  return [
+    createHash("sha256").update(file).digest("hex"),
+    changes.map(({ row, stored, settings, fields }) => [row, stored?.id, settings.name, fields]),
+  ];
+}
+
+function summarise(file: Buffer, plan: ImportPlan, ignoredColumns: string[]): ImportResult {
+  const { changes, unchanged, skipped, warnings } = plan;
+  const changed = changes.filter(({ stored }) => stored).length;
+  return {
+    created: changes.length - changed,
+    updated: changed + unchanged,
+    changed,
+    unchanged,
+    skipped,
+    ignoredColumns,
+    changes: changes.slice(0, SHOWN).map(({ row, stored, settings, fields }) => ({
+      row,
+      name: settings.name,
+      fields: stored ? fields.map(shortened) : null,
+    })),
+    warnings: ["duplicate", "stale"].flatMap((each) =>
+      warnings.filter(({ kind }) => kind === each).slice(0, SHOWN),
+    ),
+    warningCount: warnings.length,
+    plan: writePlan([intentOf(file, plan), {}]),
+    ...NONE_STEERED,
+  };
+}
+
+/** Creates and updates subscriptions by name, all or none. */
+export async function importSubscriptions(
+  sql: Queryable,
+  file: Buffer,
+  options: ImportOptions,
+): Promise<ImportResult> {
+  const table = await readTable(file, COLUMNS, options.encoding);
+  if (options.dryRun) return summarise(file, await planImport(sql, table, options), table.ignoredColumns);
+
+  return transaction(sql, async (tx) => {
+    await takeWritersTurn(tx);
+    const plan = await planImport(tx, table, options);
+    confirmedRows(options.plan, intentOf(file, plan), []);
+    const result = summarise(file, plan, table.ignoredColumns);
+    const { changes } = plan;
+    const storing = (done: number): void => options.onProgress?.("Storing rows", done, changes.length);
+    for (const step of inSteps(changes, storing)) {
+      const steered = await writeSubscriptions(tx, step, options);
+      for (const key of Object.keys(steered) as (keyof Steered)[]) result[key] += steered[key];
+    }
+    await options.onStored?.(tx, result, changes.slice(0, SHOWN));
+    return result;
+  });
+}

@@ -1,0 +1,53 @@
+import type postgres from "postgres";
+import type { Queryable } from "../../../../db/connection";
+import { idSchema } from "../../../model/validate";
+import { searchedTarget, type UrlSight } from "../../../operations/redaction/url-sight";
+import { searchCondition } from "../../../operations/search/search-condition";
+import type { DeliveryFilter } from "../model/deliveries";
+
+/** Whether the delivery `d` is undelivered past its deadline. */
+export function isLate(sql: Queryable): postgres.Fragment {
+  return sql`(d.state in ('pending', 'failed', 'missed') and d.late_at < now())`;
+}
+
+/** Whether the delivery `d` has had a send fail, and will be tried again. */
+export function isRetrying(sql: Queryable): postgres.Fragment {
+  return sql`(d.state = 'pending' and d.cause is not null)`;
+}
+
+/** Digits are an id if there is one such, and else a name. One that has been deleted is known by its deliveries. */
+function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
+  const id = idSchema.safeParse(idOrName).data ?? null;
+  return sql`coalesce(
+    (select id from signalbox.subscription where id = ${id}::bigint),
+    (select subscription_id from signalbox.delivery where subscription_id = ${id}::bigint limit 1),
+    (select id from signalbox.subscription where name = ${idOrName}::text order by declared limit 1),
+    (select max(subscription_id) from signalbox.delivery where name = ${idOrName}::text))`;
+}
+
+/** The condition on `signalbox.delivery d` for a filter. */
+export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight): postgres.Fragment {
+  const { state, subscription, cause, destination, from, to, q, late, retrying, bulk, ids } = filter;
+  const sentTo = sql.unsafe(searchedTarget("d.sent_to", filter));
+  const conditions = [
+    state && sql`d.state = any(${state}::text[])`,
+    // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
+    ((state && !state.includes("delivered")) || cause) && sql`d.state <> 'delivered'`,
+    subscription && sql`d.subscription_id = ${subscriptionId(sql, subscription)}`,
+    cause && sql`d.cause = ${cause}::text`,
+    destination &&
+      sql`d.subscription_id in (select id from signalbox.subscription
+        where signalbox.key_of_destination(destination, target) = lower(${destination}::text))`,
+    from && sql`d.due_at >= ${from}::timestamptz`,
+    to && sql`d.due_at < ${to}::timestamptz`,
+    q && searchCondition(sql, q, { open: [sql`d.name`, sql`d.cause`, sentTo], message: sql`d.error` }),
+    late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
+    retrying !== undefined && (retrying ? isRetrying(sql) : sql`not ${isRetrying(sql)}`),
+    bulk && sql`d.bulk_id = ${bulk}::bigint`,
+    ids && sql`d.id = any(${ids}::bigint[])`,
+  ];
+  return conditions.reduce<postgres.Fragment>(
+    (all, each) => (each ? sql`${all} and ${each}` : all),
+    sql`true`,
+  );
+}

@@ -1,0 +1,66 @@
+import type postgres from "postgres";
+import { z } from "zod";
+import type { Queryable } from "../../../../db/connection";
+import type { Page } from "../../../model/api/common";
+import { SignalboxError } from "../../../model/errors";
+import { idSchema, instantSchema } from "../../../model/validate";
+import { decodeCursor, toPage } from "../../../operations/paging";
+import type { Delivery, DeliveryListQuery } from "../model/deliveries";
+import type { Report } from "../report";
+import { noSuchDelivery } from "../rerun-deliveries";
+import { deliveryWhere, isLate, isRetrying } from "./delivery-filter";
+
+type Row = Omit<Delivery, "dueAt" | "deadlineAt" | "nextTryAt" | "retryUntil" | "finishedAt"> & {
+  dueAt: Date;
+  deadlineAt: Date;
+  nextTryAt: Date | null;
+  retryUntil: Date | null;
+  finishedAt: Date | null;
+};
+
+function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<Row[]> {
+  return sql<Row[]>`
+    select d.id, d.subscription_id as "subscriptionId", d.name, d.job_id as "jobId", d.due_at as "dueAt",
+           d.state, d.cause, d.error, d.origin, ${isLate(sql)} as late, d.late_at as "deadlineAt",
+           d.finished_at as "finishedAt", d.sent_to as "sentTo", d.reruns, d.retry_until as "retryUntil",
+           case when ${isRetrying(sql)}
+             then (select run_at from signalbox.job j where j.id = d.job_id and j.node_id is null) end as "nextTryAt",
+           coalesce(d.accepted, '[]') as accepted, coalesce(d.refused, '[]') as refused,
+           (select true from signalbox.subscription s where s.id = d.subscription_id) is null as "subscriptionDeleted",
+           (select json_build_object('filename', filename, 'contentType', content_type, 'bytes', octet_length(body))
+            from signalbox.report r where r.delivery_id = d.id) as report
+    from signalbox.delivery d where ${where}
+    order by d.due_at desc, d.id desc limit ${limit}::integer`;
+}
+
+function toDelivery(row: Row): Delivery {
+  return {
+    ...row,
+    dueAt: row.dueAt.toISOString(),
+    deadlineAt: row.deadlineAt.toISOString(),
+    nextTryAt: row.nextTryAt?.toISOString() ?? null,
+    retryUntil: row.retryUntil?.toISOString() ?? null,
+    finishedAt: row.finishedAt?.toISOString() ?? null,
+  };
+}
+
+export async function listDeliveries(sql: Queryable, query: DeliveryListQuery): Promise<Page<Delivery>> {
+  const last = decodeCursor(z.tuple([instantSchema, idSchema]), query.cursor);
+  const before = last ? sql`and (d.due_at, d.id) < (${last[0]}::timestamptz, ${last[1]}::bigint)` : sql``;
+  const rows = await read(sql, sql`${deliveryWhere(sql, query)} ${before}`, query.limit + 1);
+  return toPage(rows, query.limit, (row) => [row.dueAt, row.id], toDelivery);
+}
+
+export async function getDelivery(sql: Queryable, id: string): Promise<Delivery> {
+  const [row] = await read(sql, sql`d.id = ${id}::bigint`, 1);
+  if (!row) throw noSuchDelivery(id);
+  return toDelivery(row);
+}
+
+export async function getReport(sql: Queryable, id: string): Promise<Report> {
+  const [report] = await sql<Report[]>`
+    select filename, content_type as "contentType", body from signalbox.report where delivery_id = ${id}::bigint`;
+  if (report) return report;
+  await getDelivery(sql, id);
+  throw new SignalboxError("not_found", `Delivery ${id} has no report, since none has been rendered.`);
+}

@@ -1,0 +1,98 @@
+import { transaction } from "../../../../db/connection";
+import { idParamsSchema, pageOf } from "../../../model/api/common";
+import { filterFor } from "../../../operations/redaction/url-sight";
+import { route, type Route } from "../../../operations/route";
+import {
+  deliveryFilterSchema,
+  deliveryListQuerySchema,
+  deliverySchema,
+  deliverySummarySchema,
+  rerunOutcomesSchema,
+  rerunRequestSchema,
+  startedDeliverySchema,
+} from "../model/deliveries";
+import { attachmentHeader } from "../report";
+import { rerunDelivery } from "../rerun-deliveries";
+import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
+import { retryRoutes } from "./retry-routes";
+import { readRerunOutcomes, summariseDeliveries } from "./summarise-deliveries";
+
+export const deliveryRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/deliveries",
+    summary: "List deliveries",
+    role: "viewer",
+    query: deliveryListQuerySchema,
+    reply: pageOf(deliverySchema),
+    handle: (call) => listDeliveries(call.sql, filterFor(call)),
+  }),
+  route({
+    method: "GET",
+    path: "/deliveries/summary",
+    summary: "Count deliveries by state and cause",
+    role: "viewer",
+    query: deliveryFilterSchema,
+    reply: deliverySummarySchema,
+    handle: (call) => summariseDeliveries(call.sql, filterFor(call)),
+  }),
+  route({
+    method: "GET",
+    path: "/deliveries/:id",
+    summary: "Read a delivery",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: deliverySchema,
+    handle: ({ sql, params }) => getDelivery(sql, params.id),
+  }),
+  route({
+    method: "GET",
+    path: "/deliveries/:id/report",
+    summary: "Download a delivery's report",
+    produces: "application/octet-stream",
+    // A report is whatever its task wrote, so keys cannot be relied on to redact it.
+    role: "operator",
+    params: idParamsSchema,
+    async handle({ sql, params }) {
+      const { filename, contentType, body } = await getReport(sql, params.id);
+      // A report may be HTML, which must never run as a page of the console.
+      const headers = {
+        "content-type": contentType,
+        "content-disposition": attachmentHeader(filename),
+        "content-security-policy": "sandbox; default-src 'none'",
+      };
+      return new Response(new Uint8Array(body), { headers });
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/deliveries/:id/rerun",
+    summary: "Rerun a delivery",
+    role: "operator",
+    audit: "delivery.rerun",
+    params: idParamsSchema,
+    body: rerunRequestSchema,
+    reply: startedDeliverySchema,
+    handle: ({ sql, params, body, audit }) =>
+      transaction(sql, async (tx) => {
+        const { state } = await getDelivery(tx, params.id);
+        const started = await rerunDelivery(tx, params.id, body);
+        await audit(tx, {
+          detail: { ...body, jobId: started.jobId },
+          before: { state },
+          after: { state: "pending" },
+        });
+        return started;
+      }),
+  }),
+  ...retryRoutes,
+  route({
+    method: "GET",
+    path: "/bulk/:id/deliveries",
+    summary: "Read what became of the deliveries that a bulk action reran",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: rerunOutcomesSchema,
+    handle: ({ sql, params }) => readRerunOutcomes(sql, params.id),
+  }),
+];

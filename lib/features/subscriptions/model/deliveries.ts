@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { booleanParam, countSchema, listParam, oneOf, pageShape, searchParam, timeSchema } from "../../../model/api/common";
+import { DELIVERY_ORIGINS, DELIVERY_STATES, type Refusal } from "../../../model/delivery-states";
+import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+
+const deliveryFilterShape = {
+  state: listParam(oneOf(DELIVERY_STATES)).optional(),
+  /** A subscription's id or name. */
+  subscription: nameSchema.optional(),
+  cause: nameSchema.optional(),
+  /** Where its subscription sends now: a webhook's host with any port, `email` or `file`. */
+  destination: nameSchema.optional(),
+  /** From (inclusive) and to (exclusive), by due time. */
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+  /** Text within the name, the error or where it was sent, in any case. */
+  q: searchParam.optional(),
+  late: booleanParam.optional(),
+  /** Pending, with a send that has failed. */
+  retrying: booleanParam.optional(),
+  /** Those last rerun by this bulk action. */
+  bulk: idSchema.optional(),
+  ids: listParam(idSchema).optional(),
+};
+
+/** GET /deliveries/summary, and the filter of a bulk action. */
+export const deliveryFilterSchema = strictObject(deliveryFilterShape);
+export type DeliveryFilter = z.output<typeof deliveryFilterSchema>;
+
+/** GET /deliveries, the latest due first. */
+export const deliveryListQuerySchema = strictObject({ ...deliveryFilterShape, ...pageShape });
+export type DeliveryListQuery = z.output<typeof deliveryListQuerySchema>;
+
+export const deliverySchema = z.object({
+  id: z.string(),
+  subscriptionId: z.string(),
+  /** The subscription's name at the time. */
+  name: z.string(),
+  subscriptionDeleted: z.boolean(),
+  /** Null if it never ran, or is waiting its turn in a backlog. */
+  jobId: z.string().nullable(),
+  dueAt: timeSchema,
+  origin: z.enum(DELIVERY_ORIGINS),
+  state: z.enum(DELIVERY_STATES),
+  /** A pending delivery has a cause and an error while its send is being retried. */
+  cause: z.string().nullable(),
+  error: z.string().nullable(),
+  /** Undelivered past `deadlineAt`. A skipped one is never late. */
+  late: z.boolean(),
+  deadlineAt: timeSchema,
+  /** Set while it waits to be sent again. */
+  nextTryAt: timeSchema.nullable(),
+  /** A fault after this ends it. Null unless it is being retried for a day. */
+  retryUntil: timeSchema.nullable(),
+  finishedAt: timeSchema.nullable(),
+  sentTo: z.string().nullable(),
+  accepted: z.array(z.string()),
+  refused: z.array(
+    z.object({ address: z.string(), code: z.number(), message: z.string() }) satisfies z.ZodType<Refusal>,
+  ),
+  reruns: z.number(),
+  /** GET /deliveries/:id/report has its bytes. */
+  report: z.object({ filename: z.string(), contentType: z.string(), bytes: z.number() }).nullable(),
+});
+export type Delivery = z.infer<typeof deliverySchema>;
+
+export const causeGroupSchema = z.object({
+  state: z.enum(DELIVERY_STATES),
+  cause: z.string(),
+  count: z.number(),
+  subscriptions: z.number(),
+  /** All of them have been deleted, so nothing can be rerun. */
+  subscriptionsDeleted: z.boolean(),
+  firstDueAt: timeSchema,
+  lastDueAt: timeSchema,
+  /** The error of one of them. */
+  error: z.string().nullable(),
+});
+export type CauseGroup = z.infer<typeof causeGroupSchema>;
+
+export const deliverySummarySchema = z.object({
+  /** These counts heed every filter but `state` and `late`. */
+  states: z.record(z.enum(DELIVERY_STATES), countSchema),
+  late: countSchema,
+  retrying: countSchema,
+  /** Failed and missed first, then the largest. */
+  causes: z.array(causeGroupSchema),
+  /** Only the latest were grouped. */
+  capped: z.boolean(),
+});
+export type DeliverySummary = z.infer<typeof deliverySummarySchema>;
+
+const renderOption = z.boolean({ error: "expected true or false" }).default(false);
+
+/** POST /deliveries/:id/rerun */
+export const rerunRequestSchema = strictObject({ render: renderOption });
+
+/** The reply to a rerun, and to POST /subscriptions/:id/run-now. */
+export const startedDeliverySchema = z.object({ id: z.string(), jobId: z.string() });
+export type StartedDelivery = z.infer<typeof startedDeliverySchema>;
+
+/** The `options` of a bulk rerun. */
+export const bulkRerunOptionsSchema = strictObject({
+  render: renderOption,
+  /** Reruns only each subscription's latest failure. */
+  latestOnly: z.boolean({ error: "expected true or false" }).default(false),
+});
+export type BulkRerunOptions = z.output<typeof bulkRerunOptionsSchema>;
+
+/** GET /bulk/:id/deliveries: what became of those that a bulk action has rerun so far. */
+export const rerunOutcomesSchema = z.object({
+  arrived: z.number(),
+  failedAgain: z.number(),
+  pending: z.number(),
+});
+export type RerunOutcomes = z.infer<typeof rerunOutcomesSchema>;

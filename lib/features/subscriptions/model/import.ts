@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { booleanParam } from "../../../model/api/common";
+import { strictObject } from "../../../model/validate";
+import { formatCount } from "../../../model/words";
+import { steeredSchema } from "./subscriptions";
+
+/** POST /subscriptions/import */
+export const importQuerySchema = strictObject({
+  dryRun: booleanParam.default(false),
+  /** Such as `windows-1251`. UTF-8 needs none, and a byte order mark overrules it. */
+  encoding: z.string().max(100).optional(),
+  /** Takes every cell of an export, even where that undoes a change made since. */
+  overwrite: booleanParam.default(false),
+  /** The `plan` of a dry run. If the import would now do anything else, it is refused. */
+  plan: z.string().max(100).optional(),
+});
+export type ImportQuery = z.output<typeof importQuerySchema>;
+
+export const importProblemSchema = z.object({
+  /** As a spreadsheet numbers it. */
+  row: z.number(),
+  column: z.string().nullable(),
+  message: z.string(),
+  /** The cell was edited, and someone has changed the same thing since the export. */
+  conflict: z.boolean().optional(),
+});
+export type ImportProblem = z.infer<typeof importProblemSchema>;
+
+const importWarningSchema = z.object({
+  row: z.number(),
+  name: z.string(),
+  /** A new row is much like a stored one, or an export's row is out of date. */
+  kind: z.enum(["duplicate", "stale"]),
+  message: z.string(),
+});
+export type ImportWarning = z.infer<typeof importWarningSchema>;
+
+export const importResultSchema = z.object({
+  created: z.number(),
+  /** Rows whose name existed: the changed and the unchanged. */
+  updated: z.number(),
+  changed: z.number(),
+  unchanged: z.number(),
+  /** Rows of an export whose subscription has since been deleted or renamed. */
+  skipped: z.number(),
+  ignoredColumns: z.array(z.string()),
+  /** The first changes, updates before new rows. A new row has no `fields`. Long values show where they differ. */
+  changes: z.array(
+    z.object({
+      row: z.number(),
+      name: z.string(),
+      fields: z.array(z.object({ column: z.string(), from: z.string(), to: z.string() })).nullable(),
+    }),
+  ),
+  /** The first of each kind. */
+  warnings: z.array(importWarningSchema),
+  warningCount: z.number(),
+  /** Stands for all that this import does. */
+  plan: z.string(),
+  /** All 0 in a dry run. */
+  ...steeredSchema.shape,
+});
+export type ImportResult = z.infer<typeof importResultSchema>;
+
+/** "2 new, 1 changed and 40 unchanged": the words of the preview, the receipt and the audit row. */
+export function describeCounts({ created, changed, unchanged, skipped }: ImportResult): string {
+  const counts = Object.entries({ new: created, changed, unchanged, ...(skipped > 0 && { skipped }) }).map(
+    ([word, count]) => `${formatCount(count)} ${word}`,
+  );
+  return `${counts.slice(0, -1).join(", ")} and ${counts.at(-1)}`;
+}

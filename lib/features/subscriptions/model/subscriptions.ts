@@ -1,0 +1,168 @@
+import { z } from "zod";
+import {
+  booleanParam,
+  changeSchema,
+  listParam,
+  numberParam,
+  oneOf,
+  pageShape,
+  searchParam,
+  timeSchema,
+} from "../../../model/api/common";
+import { planShape } from "../../../model/api/plan";
+import { CATCH_UPS, DELIVERY_STATES } from "../../../model/delivery-states";
+import { DESTINATION_TYPES, type Destination } from "../../../model/destination";
+import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { cronSchema, timezoneSchema } from "./cron/cron";
+
+// POST /subscriptions takes the body of ../subscription.ts, and PATCH that of ./subscription-edit.ts.
+
+const subscriptionFilterShape = {
+  /** Text within the name, the task or the destination, in any case. */
+  q: searchParam.optional(),
+  name: nameSchema.optional(),
+  task: nameSchema.optional(),
+  /** `none` finds the config's schedules. */
+  type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
+  paused: booleanParam.optional(),
+  ids: listParam(idSchema).optional(),
+};
+
+/** GET /subscriptions/counts and /subscriptions/export */
+export const subscriptionFilterSchema = strictObject(subscriptionFilterShape);
+export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
+
+/** GET /subscriptions. The order `next` is by `nextRunAt`, and those with none come last. */
+export const subscriptionListQuerySchema = strictObject({
+  ...subscriptionFilterShape,
+  ...pageShape,
+  order: oneOf(["name", "next"]).default("name"),
+});
+export type SubscriptionListQuery = z.output<typeof subscriptionListQuerySchema>;
+
+const shownDestinationSchema: z.ZodType<Destination> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("webhook"), url: z.string() }),
+  z.object({
+    type: z.literal("email"),
+    to: z.union([z.string(), z.array(z.string())]),
+    subject: z.string().optional(),
+  }),
+  z.object({ type: z.literal("file"), path: z.string() }),
+]);
+
+export const subscriptionSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  cron: z.string(),
+  timezone: z.string(),
+  /** The schedule in words. */
+  description: z.string(),
+  task: z.string(),
+  /** A list leaves out params past 4 KiB. */
+  params: z.unknown().optional(),
+  /** Null for one of the config's schedules. */
+  destination: shownDestinationSchema.nullable(),
+  hasSecret: z.boolean(),
+  /** The environment variable that the secret comes from, if it is not stored. */
+  secretEnv: z.string().nullable(),
+  /** Null if it is still the one that it was created with. */
+  secretChangedAt: timeSchema.nullable(),
+  declared: z.boolean(),
+  /** One of the config's schedules that no live node has. It does not run, and can be deleted. */
+  dropped: z.boolean(),
+  catchUp: z.enum(CATCH_UPS),
+  skipOverlap: z.boolean(),
+  /** In milliseconds. */
+  spread: z.number(),
+  deadline: z.number(),
+  paused: z.boolean(),
+  pause: changeSchema.nullable(),
+  nextDueAt: timeSchema.nullable(),
+  /** When it next starts, spread included. That may be an occurrence which is due already, and waits for its place. */
+  nextRunAt: timeSchema.nullable(),
+  /** Why it has stopped by itself. Saving it starts it again. */
+  problem: z.string().nullable(),
+  /** Its latest deliveries, oldest first. */
+  recent: z.array(z.object({ id: z.string(), dueAt: timeSchema, state: z.enum(DELIVERY_STATES) })),
+  createdAt: timeSchema,
+  updatedAt: timeSchema,
+});
+export type Subscription = z.infer<typeof subscriptionSchema>;
+
+/** What a change did to the deliveries that were under way. */
+export const steeredSchema = z.object({
+  /** Those that were waiting to start or to retry, and that a pause has ended as missed. */
+  stoppedDeliveries: z.number(),
+  /** Those that a resume has taken up again, since they are still in time. */
+  resumedDeliveries: z.number(),
+  /** Those that the pause had stopped, and that a resume leaves missed. */
+  missedDeliveries: z.number(),
+});
+export type Steered = z.infer<typeof steeredSchema>;
+export const NONE_STEERED: Steered = { stoppedDeliveries: 0, resumedDeliveries: 0, missedDeliveries: 0 };
+
+/** The reply to a change, a pause and a resume. */
+export const changedSubscriptionSchema = subscriptionSchema.extend(steeredSchema.shape);
+export type ChangedSubscription = z.infer<typeof changedSubscriptionSchema>;
+
+export const subscriptionCountsSchema = z.object({ total: z.number(), paused: z.number() });
+export type SubscriptionCounts = z.infer<typeof subscriptionCountsSchema>;
+
+/** POST /subscriptions/:id/backfill. `from` is inclusive and `to` exclusive. */
+export const backfillRequestSchema = strictObject({
+  /** A dry run without it suggests one. */
+  from: instantSchema.optional(),
+  to: instantSchema,
+  /** Also sends those that may have been delivered: the `moved` and the `expired`. */
+  resend: z.boolean().optional(),
+  dryRun: z.boolean().optional(),
+  ...planShape,
+});
+export type BackfillRequest = z.output<typeof backfillRequestSchema>;
+
+export const backfillSchema = z.object({
+  from: timeSchema,
+  /** Occurrences in the range. */
+  total: z.number(),
+  /** Those that never ran. They run one after another, the oldest first. */
+  created: z.number(),
+  /** Those that had failed, or been missed or skipped. */
+  rerun: z.number(),
+  /** Those that are delivered or under way, and are left alone. */
+  kept: z.number(),
+  /** Those that ran at the time that the schedule had then, or under a deleted subscription of this name. */
+  moved: z.number(),
+  /** Those from a time whose records have expired. */
+  expired: z.number(),
+  /** Of the last two kinds, those that `resend` sends. */
+  resent: z.number(),
+  /** Those that would have been sent, but were not in the plan. */
+  later: z.number(),
+  /** A dry run gives it. */
+  ...planShape,
+});
+export type Backfill = z.infer<typeof backfillSchema>;
+
+/** GET /schedules/preview */
+export const previewQuerySchema = strictObject({
+  cron: cronSchema,
+  timezone: timezoneSchema.default("UTC"),
+  /** With both, `next` has the times at which a subscription of that name would start. */
+  name: nameSchema.optional(),
+  spread: numberParam(0, 86_400_000).default(0),
+  after: instantSchema.optional(),
+  count: numberParam(1, 1000).default(5),
+});
+
+export const previewSchema = z.object({ description: z.string(), next: z.array(timeSchema) });
+export type SchedulePreview = z.infer<typeof previewSchema>;
+
+/** GET /schedules/forecast: the runs of the coming seven days. */
+export const forecastSchema = z.object({
+  total: z.number(),
+  /** Each hour, with the runs of its busiest minute. */
+  hours: z.array(z.object({ at: timeSchema, total: z.number(), peak: z.number(), peakAt: timeSchema })),
+  /** The busiest minutes, the busiest first. */
+  peaks: z.array(z.object({ at: timeSchema, count: z.number() })),
+});
+export type Forecast = z.infer<typeof forecastSchema>;

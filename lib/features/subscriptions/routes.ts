@@ -1,0 +1,153 @@
+import { transaction, type Queryable } from "../../../db/connection";
+import { idParamsSchema, pageOf } from "../../model/api/common";
+import { SignalboxError } from "../../model/errors";
+import { roundedNumberFault } from "../../model/json-text";
+import { subscriptionInputSchema } from "../../model/subscription";
+import { filterFor } from "../../operations/redaction/url-sight";
+import { route, type Route } from "../../operations/route";
+import { addSubscription, editSubscription } from "./api/edit-subscription";
+import { countSubscriptions, getSubscription, listSubscriptions } from "./api/list-subscriptions";
+import { removeSubscription } from "./api/remove-subscription";
+import { backfill } from "./backfill";
+import { startedDeliverySchema } from "./model/deliveries";
+import { subscriptionEditSchema } from "./model/edit";
+import { tellBackfill } from "./model/receipts";
+import {
+  backfillRequestSchema,
+  backfillSchema,
+  changedSubscriptionSchema,
+  subscriptionCountsSchema,
+  subscriptionFilterSchema,
+  subscriptionListQuerySchema,
+  subscriptionSchema,
+} from "./model/subscriptions";
+import { runNow } from "./run-by-hand";
+import { readStored } from "./stored-subscription";
+
+function refuseRoundedParams(body: Buffer): void {
+  const fault = roundedNumberFault(body.toString());
+  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
+}
+
+async function nameOf(tx: Queryable, id: string): Promise<string | undefined> {
+  return (await readStored(tx, { id }))[0]?.name;
+}
+
+const changed = { params: idParamsSchema, reply: changedSubscriptionSchema };
+
+export const subscriptionRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/subscriptions",
+    summary: "List subscriptions",
+    role: "viewer",
+    query: subscriptionListQuerySchema,
+    reply: pageOf(subscriptionSchema),
+    handle: (call) => listSubscriptions(call.sql, filterFor(call)),
+  }),
+  route({
+    method: "GET",
+    path: "/subscriptions/counts",
+    summary: "Count subscriptions by state",
+    role: "viewer",
+    query: subscriptionFilterSchema,
+    reply: subscriptionCountsSchema,
+    handle: (call) => countSubscriptions(call.sql, filterFor(call)),
+  }),
+  route({
+    method: "GET",
+    path: "/subscriptions/:id",
+    summary: "Read a subscription",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: subscriptionSchema,
+    handle: ({ sql, params }) => getSubscription(sql, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/subscriptions",
+    summary: "Create a subscription",
+    role: "operator",
+    audit: "subscription.create",
+    body: subscriptionInputSchema,
+    reply: subscriptionSchema,
+    status: 201,
+    handle(call) {
+      refuseRoundedParams(call.bytes);
+      return addSubscription(call);
+    },
+  }),
+  route({
+    method: "PATCH",
+    path: "/subscriptions/:id",
+    summary: "Change a subscription",
+    role: "operator",
+    audit: "subscription.update",
+    body: subscriptionEditSchema,
+    ...changed,
+    handle(call) {
+      refuseRoundedParams(call.bytes);
+      return editSubscription(call, call.body);
+    },
+  }),
+  ...(["pause", "resume"] as const).map((verb) =>
+    route({
+      method: "POST",
+      path: `/subscriptions/:id/${verb}`,
+      summary: verb === "pause" ? "Pause a subscription" : "Resume a subscription",
+      role: "operator",
+      audit: `subscription.${verb}`,
+      ...changed,
+      handle: (call) => editSubscription(call, { paused: verb === "pause" }),
+    }),
+  ),
+  route({
+    method: "DELETE",
+    path: "/subscriptions/:id",
+    summary: "Delete a subscription",
+    role: "operator",
+    audit: "subscription.delete",
+    params: idParamsSchema,
+    handle: async ({ sql, params, audit }) => void (await removeSubscription(sql, params.id, audit)),
+  }),
+  route({
+    method: "POST",
+    path: "/subscriptions/:id/run-now",
+    summary: "Deliver a subscription now",
+    role: "operator",
+    audit: "subscription.run-now",
+    params: idParamsSchema,
+    reply: startedDeliverySchema,
+    handle: ({ sql, params, audit }) =>
+      transaction(sql, async (tx) => {
+        const started = await runNow(tx, params.id);
+        await audit(tx, { detail: { name: await nameOf(tx, params.id), deliveryId: started.id } });
+        return started;
+      }),
+  }),
+  route({
+    method: "POST",
+    path: "/subscriptions/:id/backfill",
+    summary: "Deliver a subscription's past occurrences",
+    role: "operator",
+    audit: "subscription.backfill",
+    params: idParamsSchema,
+    body: backfillRequestSchema,
+    reply: backfillSchema,
+    handle: ({ sql, params, body, audit }) =>
+      transaction(sql, async (tx) => {
+        const result = await backfill(tx, params.id, body);
+        if (body.dryRun) audit.skip();
+        else
+          await audit(tx, {
+            detail: {
+              name: await nameOf(tx, params.id),
+              message: tellBackfill(result),
+              to: body.to,
+              ...result,
+            },
+          });
+        return result;
+      }),
+  }),
+];

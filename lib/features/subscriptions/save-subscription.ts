@@ -1,0 +1,199 @@
+import { transaction, type Queryable } from "../../../db/connection";
+import { notify } from "../../../db/notifications";
+import { readAllowEnv } from "../../destinations/signing-secret";
+import type { DestinationInput } from "../../model/destination";
+import { SignalboxError } from "../../model/errors";
+import { toJsonText } from "../../model/json-text";
+import {
+  SUBSCRIPTION_DEFAULTS,
+  subscriptionInputSchema,
+  type SubscriptionInput,
+  type SubscriptionPatch,
+  type UpsertInput,
+} from "../../model/subscription";
+import type { AnyTask } from "../../model/task";
+import { nameSchema, validate } from "../../model/validate";
+import { secretFault, variableFault } from "../../model/webhook-secret";
+import { refuseUnfitParams } from "./check-params";
+import { IS_DROPPED } from "./dropped-schedules";
+import { newScheduleFaults } from "./model/cron/cron";
+import type { Steered } from "./model/subscriptions";
+import { dropBacklog } from "./pause-deliveries";
+import { recordAllDue } from "./record-occurrences";
+import {
+  changedSettings,
+  noSuchSubscription,
+  readStored,
+  takeWritersTurn,
+  writeSubscriptions,
+  type Change,
+  type Settings,
+  type StoredSubscription,
+} from "./stored-subscription";
+
+export interface Saved {
+  id: string;
+  name: string;
+  changed: (keyof Settings)[];
+  steered: Steered;
+}
+
+type Addressing = Pick<Settings, "destination" | "secret" | "secretEnv">;
+
+function splitSecret(
+  given: DestinationInput | undefined,
+  { destination, secret, secretEnv }: Addressing,
+): Addressing {
+  if (!given) return { destination, secret, secretEnv };
+  if (given.type !== "webhook") return { destination: given, secret: null, secretEnv: null };
+  const { secret: value, ...webhook } = given;
+  if (value === undefined) return { destination: webhook, secret, secretEnv };
+  return typeof value === "string"
+    ? { destination: webhook, secret: value, secretEnv: null }
+    : { destination: webhook, secret: null, secretEnv: value?.env ?? null };
+}
+
+/** What is wrong with the secret that a change brings. One that is stored already may be given again, as it is. */
+export function newSecretFault(
+  { stored, settings }: Change,
+  allowEnv: readonly string[],
+): string | undefined {
+  const { secret, secretEnv } = settings;
+  if (secret !== null) return secret === stored?.secret ? undefined : secretFault(secret);
+  return secretEnv === null || secretEnv === stored?.secretEnv
+    ? undefined
+    : variableFault(secretEnv, allowEnv);
+}
+
+const BLANK: Settings = {
+  ...SUBSCRIPTION_DEFAULTS,
+  name: "",
+  cron: "",
+  task: "",
+  params: "{}",
+  destination: null,
+  secret: null,
+  secretEnv: null,
+};
+
+/** The settings after a patch. For a new subscription the patch has all that is required. */
+export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatch): Settings {
+  const base = stored ?? BLANK;
+  return {
+    name: patch.name ?? base.name,
+    cron: patch.cron ?? base.cron,
+    timezone: patch.timezone ?? base.timezone,
+    task: patch.task ?? base.task,
+    params: patch.params === undefined ? base.params : toJsonText(patch.params, "params", true),
+    ...splitSecret(patch.destination, base),
+    catchUp: patch.catchUp ?? base.catchUp,
+    skipOverlap: patch.skipOverlap ?? base.skipOverlap,
+    spread: patch.spread ?? base.spread,
+    deadline: patch.deadline ?? base.deadline,
+    paused: patch.paused ?? base.paused,
+  };
+}
+
+async function save(
+  tx: Queryable,
+  stored: StoredSubscription | undefined,
+  patch: SubscriptionPatch,
+  actor: string,
+  task?: AnyTask,
+): Promise<Saved> {
+  const change = { stored, settings: applyPatch(stored, patch) };
+  const { name, secretEnv } = change.settings;
+  const wrong = Object.entries(newScheduleFaults(change.settings, stored)).map((fault) => fault.join(": "));
+  if (wrong.length > 0) throw new SignalboxError("invalid", wrong.join("; "));
+  const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
+  if (fault)
+    throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
+  await refuseUnfitParams(tx, change, task);
+  const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;
+  if (name !== stored?.name && (await idOfName())) {
+    throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
+  }
+  const steered = await writeSubscriptions(tx, [change], { actor });
+  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), steered };
+}
+
+function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
+  return transaction(sql, async (tx) => {
+    await takeWritersTurn(tx);
+    return work(tx);
+  });
+}
+
+function declaredInConfig(name: string): SignalboxError {
+  return new SignalboxError(
+    "conflict",
+    `"${name}" is one of the config's schedules. Change it there, or pause it.`,
+  );
+}
+
+export async function createSubscription(
+  sql: Queryable,
+  input: SubscriptionInput,
+  actor: string,
+): Promise<Saved> {
+  const patch = validate(subscriptionInputSchema, input);
+  return asWriter(sql, (tx) => save(tx, undefined, patch, actor));
+}
+
+/** Creates a subscription, or updates the one of that name. An unchanged schedule keeps its next due time. */
+export async function upsertSubscription(
+  sql: Queryable,
+  input: UpsertInput,
+  actor = "library",
+): Promise<Saved> {
+  const task = typeof input?.task === "object" ? input.task : undefined;
+  const named = task ? { ...input, task: task.name } : input;
+  const patch = validate(subscriptionInputSchema, named, "The subscription is not valid");
+  return asWriter(sql, async (tx) =>
+    save(tx, (await readStored(tx, { names: [patch.name] }))[0], patch, actor, task),
+  );
+}
+
+export function updateSubscription(
+  sql: Queryable,
+  id: string,
+  patch: SubscriptionPatch,
+  actor: string,
+): Promise<Saved> {
+  return asWriter(sql, async (tx) => {
+    const [stored] = await readStored(tx, { id });
+    if (!stored) throw noSuchSubscription(id);
+    if (stored.declared && Object.keys(patch).some((key) => key !== "paused"))
+      throw declaredInConfig(stored.name);
+    return save(tx, stored, patch, actor);
+  });
+}
+
+/** Deletes locked subscriptions. Their deliveries stay. */
+export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise<void> {
+  await tx`delete from signalbox.subscription where id = any(${ids}::bigint[])`;
+  await dropBacklog(tx, ids, "deleted");
+  await notify(tx, "schedules");
+}
+
+/**
+ * Deletes by id or by name, and returns the name, or nothing if there was no such subscription.
+ * One of the config's schedules can be deleted only once it has left the config.
+ */
+export async function deleteSubscription(
+  sql: Queryable,
+  which: { id: string } | { name: string },
+): Promise<string | undefined> {
+  const selector = "id" in which ? which : { names: [validate(nameSchema, which.name, "name")] };
+  return asWriter(sql, async (tx) => {
+    const [stored] = await readStored(tx, selector);
+    if (!stored) return undefined;
+    if (stored.declared) {
+      const [dropped] = await tx`
+        select from signalbox.subscription where id = ${stored.id}::bigint and ${tx.unsafe(IS_DROPPED)}`;
+      if (!dropped) throw declaredInConfig(stored.name);
+    } else await recordAllDue(tx, [stored.id]);
+    await deleteRows(tx, [stored.id]);
+    return stored.name;
+  });
+}
