@@ -7,7 +7,7 @@ import { stopJobs } from "./engine/store/outcome/stop-jobs";
 import { JobFailedError, waitForResult } from "./engine/store/reads/job-result";
 import { readJob } from "./engine/store/reads/read-job";
 import { clientEvents } from "./events/client-events";
-import { readResults } from "./fan-out/read-results";
+import { readResults } from "./features/fan-out/read-results";
 import type { ClientWriter } from "./features/sync-rules/client-writer";
 import { findDatabaseUrl } from "./local-db/find-url";
 import type { Client, ClientOptions, TaskList } from "./model/client";

@@ -1,6 +1,6 @@
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { FanOutView } from "@/lib/model/api/fan-out";
+import type { FanOutView } from "@/lib/features/fan-out/model";
 import type { Job } from "@/lib/model/job";
 import { formatCount, plural } from "@/lib/model/words";
 import { Button } from "../ui/button";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { FanOutView, StageView } from "@/lib/model/api/fan-out";
+import type { FanOutView, StageView } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
 import { TaskLink } from "../ui/link";
 import type { TargetFilters } from "./use-fan-out";

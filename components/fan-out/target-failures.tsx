@@ -1,6 +1,6 @@
 import { ListFilter } from "lucide-react";
 import type { ReactNode } from "react";
-import type { FanOutView, TargetFailures as Group } from "@/lib/model/api/fan-out";
+import type { FanOutView, TargetFailures as Group } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";

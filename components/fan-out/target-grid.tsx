@@ -1,6 +1,6 @@
 import NextLink from "next/link";
 import type { ReactNode } from "react";
-import type { FanOutView, TargetView } from "@/lib/model/api/fan-out";
+import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { StateBadge } from "../ui/badge";

@@ -2,7 +2,7 @@ import type { Sql } from "../../../db/connection";
 import type { Topic } from "../../../db/notifications";
 import { watchWrites } from "../../../db/watch-writes";
 import { publishAlerts } from "../../alerts/stored-settings";
-import { startAdvancing, startFanOutExpiry } from "../../fan-out/fan-out-chores";
+import { startAdvancing, startFanOutExpiry } from "../../features/fan-out/fan-out-chores";
 import { installRules } from "../../features/rules/install-rules";
 import { startRuleChores } from "../../features/rules/rule-chores";
 import { publishSchedules } from "../../features/subscriptions/declared-schedules";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { stageFanOut } from "../../fan-out/stage-fan-out";
+import { stageFanOut } from "../../features/fan-out/stage-fan-out";
 import { toJsonText } from "../../model/json-text";
 import { ASYNC } from "../../model/pools";
 import { didYouMean } from "../../model/suggest";

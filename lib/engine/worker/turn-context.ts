@@ -58,7 +58,7 @@ export abstract class TurnContext implements Turns {
       options?: object,
     ): AsyncGenerator<TargetResult<Target, Result>> {
       // Most workers never read results, and need not load Drizzle.
-      const { readResults } = await import("../../fan-out/read-results");
+      const { readResults } = await import("../../features/fan-out/read-results");
       yield* readResults<Target, Result>((work) => work(sql), jobId, options);
     };
   }

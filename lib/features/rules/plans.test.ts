@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { advanceFanOut } from "../../fan-out/advance-fan-out";
 import { createEngine } from "../../test-support/engine";
 import { findingsApi } from "../../test-support/findings-api";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
+import { advanceFanOut } from "../fan-out/advance-fan-out";
 
 // A rule's actions, held to their previews while the rule goes on firing.
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { receiveCallback } from "../../engine/store/waiting/receive-callback";
-import { callbackReplySchema } from "../../model/api/fan-out";
+import { callbackReplySchema } from "../../features/fan-out/model";
 import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";
 import { route, type Route } from "../route";

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
 import { readState } from "../../engine/store/reads/job-state";
-import { rerunItems } from "../../fan-out/rerun-targets";
+import { rerunItems } from "../../features/fan-out/rerun-targets";
 import { rerunDeliveries, rerunDelivery } from "../../features/subscriptions/rerun-deliveries";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";

@@ -1,8 +1,8 @@
-import { transaction, type Queryable } from "../../db/connection";
-import { keyInUse, rerunJobs, type Rerun } from "../engine/store/enqueue/rerun-jobs";
-import { nudgeFanOuts } from "../engine/store/outcome/park-jobs";
-import { noSuchJob } from "../engine/store/reads/job-state";
-import { SignalboxError } from "../model/errors";
+import { transaction, type Queryable } from "../../../db/connection";
+import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
+import { nudgeFanOuts } from "../../engine/store/outcome/park-jobs";
+import { noSuchJob } from "../../engine/store/reads/job-state";
+import { SignalboxError } from "../../model/errors";
 import { countsOf, readFanOut, type StoredFanOut } from "./stored-fan-out";
 
 // A rerun of targets is a new job that is parked from the outset, on a fan-out of those targets alone. The

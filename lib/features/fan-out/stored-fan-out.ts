@@ -1,10 +1,10 @@
 import { and, desc, eq, notInArray } from "drizzle-orm";
-import type { Queryable } from "../../db/connection";
-import { orm } from "../../db/orm";
-import { fanOut } from "../../db/schema/fan-out";
-import { readState } from "../engine/store/reads/job-state";
-import { SignalboxError } from "../model/errors";
-import type { FanOutCounts } from "../model/fan-out";
+import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { fanOut } from "../../../db/schema/fan-out";
+import { readState } from "../../engine/store/reads/job-state";
+import { SignalboxError } from "../../model/errors";
+import type { FanOutCounts } from "../../model/fan-out";
 
 export type StoredFanOut = typeof fanOut.$inferSelect;
 

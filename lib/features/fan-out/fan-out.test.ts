@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { stopJobs } from "../engine/store/outcome/stop-jobs";
-import { spawnConsole } from "../test-support/cli";
-import { createEngine } from "../test-support/engine";
-import { peak, readRuns, RECORDING } from "../test-support/handler-records";
-import { until } from "../test-support/until";
+import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { spawnConsole } from "../../test-support/cli";
+import { createEngine } from "../../test-support/engine";
+import { peak, readRuns, RECORDING } from "../../test-support/handler-records";
+import { until } from "../../test-support/until";
 import { expireFanOuts } from "./fan-out-chores";
 import { rerunItems } from "./rerun-targets";
 

@@ -1,11 +1,11 @@
-import type { Queryable } from "../../db/connection";
-import { notify } from "../../db/notifications";
-import { makePartitions } from "../engine/store/history/partitions";
-import { finishJobs } from "../engine/store/outcome/finish-jobs";
-import { requeueJobs } from "../engine/store/outcome/requeue-jobs";
-import type { JobError } from "../model/evidence";
-import type { FanOutCounts } from "../model/fan-out";
-import { formatCount } from "../model/words";
+import type { Queryable } from "../../../db/connection";
+import { notify } from "../../../db/notifications";
+import { makePartitions } from "../../engine/store/history/partitions";
+import { finishJobs } from "../../engine/store/outcome/finish-jobs";
+import { requeueJobs } from "../../engine/store/outcome/requeue-jobs";
+import type { JobError } from "../../model/evidence";
+import type { FanOutCounts } from "../../model/fan-out";
+import { formatCount } from "../../model/words";
 import { resumeFanOut } from "./rerun-targets";
 import { countsOf, type StoredFanOut } from "./stored-fan-out";
 

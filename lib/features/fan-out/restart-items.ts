@@ -1,9 +1,9 @@
 import { eq } from "drizzle-orm";
-import type { Queryable } from "../../db/connection";
-import { notify } from "../../db/notifications";
-import { orm } from "../../db/orm";
-import { fanOut } from "../../db/schema/fan-out";
-import { bandSize, emptyTallies } from "../model/fan-out";
+import type { Queryable } from "../../../db/connection";
+import { notify } from "../../../db/notifications";
+import { orm } from "../../../db/orm";
+import { fanOut } from "../../../db/schema/fan-out";
+import { bandSize, emptyTallies } from "../../model/fan-out";
 import { readFanOut, type StoredFanOut } from "./stored-fan-out";
 
 interface Restarted {

@@ -1,10 +1,10 @@
 import type postgres from "postgres";
-import type { Queryable } from "../../../db/connection";
-import { countsOf, readFanOut } from "../../fan-out/stored-fan-out";
-import type { FanOutView, TargetFailures } from "../../model/api/fan-out";
-import { bandSize, emptyTallies, type FanOutState } from "../../model/fan-out";
-import { REDACTED } from "../../model/redaction";
-import { redactedText } from "../redaction/searchable";
+import type { Queryable } from "../../../../db/connection";
+import { bandSize, emptyTallies, type FanOutState } from "../../../model/fan-out";
+import { REDACTED } from "../../../model/redaction";
+import { redactedText } from "../../../operations/redaction/searchable";
+import type { FanOutView, TargetFailures } from "../model";
+import { countsOf, readFanOut } from "../stored-fan-out";
 
 const MOST_GROUPED = 100_000;
 /** Different errors. One that holds a secret takes about 0.1 ms to redact. */

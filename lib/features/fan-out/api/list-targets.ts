@@ -1,12 +1,12 @@
-import type { Queryable } from "../../../db/connection";
-import { matchingPositions, targetState } from "../../fan-out/read-results";
-import { readFanOut } from "../../fan-out/stored-fan-out";
-import type { Page } from "../../model/api/common";
-import type { TargetQuery, TargetView } from "../../model/api/fan-out";
-import { LIMITS } from "../../model/limits";
-import { isFinished, type FinishedState, type JobState } from "../../model/states";
-import { wholeNumber } from "../../model/validate";
-import { decodeCursor, toPage } from "../paging";
+import type { Queryable } from "../../../../db/connection";
+import type { Page } from "../../../model/api/common";
+import { LIMITS } from "../../../model/limits";
+import { isFinished, type FinishedState, type JobState } from "../../../model/states";
+import { wholeNumber } from "../../../model/validate";
+import { decodeCursor, toPage } from "../../../operations/paging";
+import type { TargetQuery, TargetView } from "../model";
+import { matchingPositions, targetState } from "../read-results";
+import { readFanOut } from "../stored-fan-out";
 import { hasError } from "./get-fan-out";
 
 const LABEL_LENGTH = 200;

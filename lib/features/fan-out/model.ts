@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { LIMITS } from "../limits";
-import { JOB_STATES } from "../states";
-import { strictObject } from "../validate";
-import { numberParam, oneOf, pageShape, searchParam } from "./common";
+import { numberParam, oneOf, pageShape, searchParam } from "../../model/api/common";
+import { LIMITS } from "../../model/limits";
+import { JOB_STATES } from "../../model/states";
+import { strictObject } from "../../model/validate";
 
 export const stageViewSchema = z.object({
   task: z.string(),

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { spawnConsole } from "../test-support/cli";
-import { createEngine } from "../test-support/engine";
-import { RECORDING } from "../test-support/handler-records";
-import { until } from "../test-support/until";
+import { spawnConsole } from "../../test-support/cli";
+import { createEngine } from "../../test-support/engine";
+import { RECORDING } from "../../test-support/handler-records";
+import { until } from "../../test-support/until";
 
 // Fan-outs whose parent is a rule's job, or a schedule's.
 

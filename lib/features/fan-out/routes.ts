@@ -1,16 +1,16 @@
 import { transaction } from "../../../db/connection";
-import { rerunTargets } from "../../fan-out/rerun-targets";
 import { idParamsSchema, pageOf } from "../../model/api/common";
+import { jobIdSchema } from "../../model/api/jobs";
+import { route, type Route } from "../../operations/route";
+import { getFanOut } from "./api/get-fan-out";
+import { listTargets } from "./api/list-targets";
 import {
   fanOutSchema,
   rerunTargetsSchema,
   targetQuerySchema,
   targetViewSchema,
-} from "../../model/api/fan-out";
-import { jobIdSchema } from "../../model/api/jobs";
-import { route, type Route } from "../route";
-import { getFanOut } from "./get-fan-out";
-import { listTargets } from "./list-targets";
+} from "./model";
+import { rerunTargets } from "./rerun-targets";
 
 export const fanOutRoutes: Route[] = [
   route({

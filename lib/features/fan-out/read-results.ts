@@ -1,9 +1,9 @@
-import { z } from "zod";
 import type postgres from "postgres";
-import type { Queryable } from "../../db/connection";
-import type { TargetResult } from "../model/fan-out";
-import type { FinishedState } from "../model/states";
-import { idSchema, strictObject, validate } from "../model/validate";
+import { z } from "zod";
+import type { Queryable } from "../../../db/connection";
+import type { TargetResult } from "../../model/fan-out";
+import type { FinishedState } from "../../model/states";
+import { idSchema, strictObject, validate } from "../../model/validate";
 import { readFanOut, type StoredFanOut } from "./stored-fan-out";
 
 const PAGE = 1000;

@@ -1,10 +1,10 @@
 import { eq, sql as fragment } from "drizzle-orm";
-import { transaction, type Queryable } from "../../db/connection";
-import { orm } from "../../db/orm";
-import { fanOut } from "../../db/schema/fan-out";
-import { stopItems } from "../engine/store/outcome/stop-jobs";
-import { bandSize, emptyTallies } from "../model/fan-out";
-import type { FinishedState } from "../model/states";
+import { transaction, type Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { fanOut } from "../../../db/schema/fan-out";
+import { stopItems } from "../../engine/store/outcome/stop-jobs";
+import { bandSize, emptyTallies } from "../../model/fan-out";
+import type { FinishedState } from "../../model/states";
 import { resumeNested } from "./rerun-targets";
 import { settleFanOut, type Parent } from "./settle-fan-out";
 import type { StoredFanOut } from "./stored-fan-out";

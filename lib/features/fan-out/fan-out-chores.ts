@@ -1,7 +1,7 @@
-import type { Queryable, Sql } from "../../db/connection";
-import type { Retention } from "../model/settings";
-import type { Log } from "../runtime/logger";
-import { startLoop, type Loop } from "../runtime/loop";
+import type { Queryable, Sql } from "../../../db/connection";
+import type { Retention } from "../../model/settings";
+import type { Log } from "../../runtime/logger";
+import { startLoop, type Loop } from "../../runtime/loop";
 import { advanceFanOut } from "./advance-fan-out";
 
 const POLL_MS = 1000;
