@@ -6,7 +6,7 @@ import { awaitStop } from "./engine/store/outcome/await-stop";
 import { stopJobs } from "./engine/store/outcome/stop-jobs";
 import { JobFailedError, waitForResult } from "./engine/store/reads/job-result";
 import { readJob } from "./engine/store/reads/read-job";
-import { clientEvents } from "./events/client-events";
+import { clientEvents } from "./features/events/client-events";
 import { readResults } from "./features/fan-out/read-results";
 import type { ClientWriter } from "./features/sync-rules/client-writer";
 import { findDatabaseUrl } from "./local-db/find-url";

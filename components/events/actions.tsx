@@ -2,7 +2,7 @@
 
 import { ArrowDownToLine, ArrowRightToLine, SlidersHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
-import type { CollectorView } from "@/lib/model/api/events";
+import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction, type Action } from "../api/use-action";

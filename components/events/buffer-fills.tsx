@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
+import type { CollectorView } from "@/lib/features/events/model/api";
+import type { BufferStatus } from "@/lib/features/events/model/collector";
 import { formatBytes } from "@/lib/model/bytes";
-import type { CollectorView } from "@/lib/model/api/events";
-import type { BufferStatus } from "@/lib/model/collector";
 import { formatCount } from "@/lib/model/words";
 import { sentenceCase } from "../ui/format";
 

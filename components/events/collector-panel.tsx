@@ -2,7 +2,7 @@
 
 import { ArrowDownToLine, PowerOff } from "lucide-react";
 import type { ReactNode } from "react";
-import type { CollectorView } from "@/lib/model/api/events";
+import type { CollectorView } from "@/lib/features/events/model/api";
 import { formatCount, plural } from "@/lib/model/words";
 import { Badge, StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";

@@ -2,7 +2,7 @@
 
 import { parseAsBoolean, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { CollectorView } from "@/lib/model/api/events";
+import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
 import { Button } from "../ui/button";
 import { Loaded } from "../ui/states";

@@ -1,5 +1,5 @@
 import { Braces } from "lucide-react";
-import type { TrackedEvent } from "@/lib/model/api/events";
+import type { TrackedEvent } from "@/lib/features/events/model/api";
 import { url } from "../api/url";
 import { Button } from "../ui/button";
 import type { Column } from "../ui/data-table";

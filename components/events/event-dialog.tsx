@@ -2,9 +2,9 @@
 
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { formatBytes } from "@/lib/model/bytes";
+import type { TrackedEvent } from "@/lib/features/events/model/api";
 import type { Page } from "@/lib/model/api/common";
-import type { TrackedEvent } from "@/lib/model/api/events";
+import { formatBytes } from "@/lib/model/bytes";
 import { api } from "../api/client";
 import { CopyButton } from "../ui/copy-button";
 import { Dialog } from "../ui/dialog";

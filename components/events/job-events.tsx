@@ -2,8 +2,8 @@
 
 import { Radio } from "lucide-react";
 import type { ReactNode } from "react";
+import type { TrackedEvent } from "@/lib/features/events/model/api";
 import type { Page } from "@/lib/model/api/common";
-import type { TrackedEvent } from "@/lib/model/api/events";
 import type { Job } from "@/lib/model/job";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";

@@ -2,8 +2,8 @@
 
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { CollectorView, FlushView } from "@/lib/model/api/events";
-import { FLUSH_REASONS, type FlushReason } from "@/lib/model/collector";
+import type { CollectorView, FlushView } from "@/lib/features/events/model/api";
+import { FLUSH_REASONS, type FlushReason } from "@/lib/features/events/model/collector";
 import { formatCount } from "@/lib/model/words";
 import { Badge } from "../ui/badge";
 import { Segments } from "../ui/filter-bar";

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { EventSettingsView, EventSummary } from "@/lib/model/api/events";
+import type { EventSettingsView, EventSummary } from "@/lib/features/events/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { formatCount, plural } from "@/lib/model/words";
 import { Duration, RelativeTime } from "../ui/time";

@@ -1,9 +1,9 @@
 "use client";
 
 import type { ReactNode } from "react";
+import type { EventSettingsView } from "@/lib/features/events/model/api";
+import { EVENT_SETTINGS, worstCase, type EventSettings } from "@/lib/features/events/model/config";
 import { formatBytes } from "@/lib/model/bytes";
-import type { EventSettingsView } from "@/lib/model/api/events";
-import { EVENT_SETTINGS, worstCase, type EventSettings } from "@/lib/model/config-events";
 import { formatDuration } from "@/lib/model/duration";
 import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";

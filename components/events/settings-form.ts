@@ -3,7 +3,7 @@ import {
   eventSettingFields,
   type EventSetting,
   type EventSettings,
-} from "@/lib/model/config-events";
+} from "@/lib/features/events/model/config";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
 import { readDuration, readWholeNumber } from "@/lib/model/typed-input";

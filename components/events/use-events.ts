@@ -1,12 +1,12 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import type { Page } from "@/lib/model/api/common";
 import type {
   CollectorView,
   EventSeries,
   EventSettingsView,
   EventSummary,
   TrackedEvent,
-} from "@/lib/model/api/events";
+} from "@/lib/features/events/model/api";
+import type { Page } from "@/lib/model/api/common";
 import { useLive, type LiveOptions } from "../api/use-live";
 import { useSearch } from "../api/use-search";
 

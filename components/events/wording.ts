@@ -1,4 +1,4 @@
-import type { DropCause, FlushReason } from "@/lib/model/collector";
+import type { DropCause, FlushReason } from "@/lib/features/events/model/collector";
 
 export const REASONS: Record<FlushReason, string> = {
   full: "The buffer reached its limit of events or bytes",

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, text, uuid } from "drizzle-orm/pg-core";
-import type { CollectorKind, CollectorStatus, DropCause, FlushReason } from "../../lib/model/collector";
+import type { CollectorKind, CollectorStatus, DropCause, FlushReason } from "../../lib/features/events/model/collector";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 
 /** Each collector as it last reported itself. It makes its own id, so that it can work before it has a database. */
@@ -61,7 +61,7 @@ export const eventStaging = signalbox.table("event_staging", {
   origin: instant("origin").notNull(),
   oldestAt: instant("oldest_at").notNull(),
   newestAt: instant("newest_at").notNull(),
-  /** As lib/events/event-line.ts writes them. */
+  /** As lib/features/events/event-line.ts writes them. */
   lines: text("lines").notNull(),
 });
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { publishAlerts } from "../alerts/stored-settings";
-import { changeEventSettings } from "../events/change-settings";
+import { getEventSummary } from "../features/events/api/summary";
+import { changeEventSettings } from "../features/events/change-settings";
 import { parseConfig } from "../model/config";
-import { getEventSummary } from "../operations/events/summary";
 import { listFindings } from "../operations/findings/list-findings";
 import { getMarkers } from "../operations/look-back/get-markers";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";

@@ -1,4 +1,4 @@
-import type { EventSetting } from "./config-events";
+import type { EventSetting } from "../features/events/model/config";
 import { formatDuration } from "./duration";
 import type { Prefetch, RateLimit } from "./settings";
 

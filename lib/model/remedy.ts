@@ -1,6 +1,6 @@
+import type { EventSettingsPatch } from "../features/events/model/api";
 import type { BulkRequest } from "./api/bulk";
 import type { ControlPatch } from "./api/controls";
-import type { EventSettingsPatch } from "./api/events";
 import type { ControlKind } from "./controls";
 import { sentences } from "./effects";
 import type { Retention } from "./settings";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { eventSettingsSchema } from "../features/events/model/config";
 import { environmentSchema } from "./config-environment";
-import { eventSettingsSchema } from "./config-events";
 import { findingSettingsSchema } from "./config-findings";
 import { redactionShape } from "./config-redaction";
 import type { JsonSchema } from "./payload-schema";

@@ -3,7 +3,7 @@ import { connect, type Sql } from "../../db/connection";
 import { renewablePool, renewOnSilence } from "../../db/renewable-pool";
 import { watchWrites, type WriteWatch } from "../../db/watch-writes";
 import { watchHold } from "../config/watch-hold";
-import { startCollector, type RunningCollector } from "../events/start-collector";
+import { startCollector, type RunningCollector } from "../features/events/start-collector";
 import { Writer } from "../features/sync-rules/writer";
 import { startWatcher } from "../findings/watcher";
 import { environmentOf } from "../model/config-environment";

@@ -1,3 +1,4 @@
+import { eventRoutes } from "../features/events/routes";
 import { fanOutRoutes } from "../features/fan-out/routes";
 import { ruleRoutes } from "../features/rules/routes";
 import { csvRoutes } from "../features/subscriptions/api/csv-routes";
@@ -14,7 +15,6 @@ import { bulkRoutes } from "./bulk/routes";
 import { callbackRoutes } from "./callbacks/routes";
 import { controlRoutes } from "./controls/routes";
 import { engineRoutes } from "./engine/routes";
-import { eventRoutes } from "./events/routes";
 import { findingRoutes } from "./findings/routes";
 import { jobActionRoutes } from "./jobs/action-routes";
 import { jobReadRoutes } from "./jobs/read-routes";

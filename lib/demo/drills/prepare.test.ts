@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { transaction } from "../../../db/connection";
 import { readOverrides } from "../../config/overrides";
-import { changeEventSettings } from "../../events/change-settings";
-import { readEventSettings } from "../../events/event-settings";
+import { changeEventSettings } from "../../features/events/change-settings";
+import { readEventSettings } from "../../features/events/event-settings";
 import { updateSubscription } from "../../features/subscriptions/save-subscription";
 import { createEngine, type Engine } from "../../test-support/engine";
 import { createIncidentTable } from "../incidents";

@@ -1,7 +1,7 @@
 import { readOverrides } from "../../config/overrides";
-import { changeEventSettings } from "../../events/change-settings";
-import { eventOverrides, readEventSettings } from "../../events/event-settings";
-import type { EventSettingsPatch } from "../../model/api/events";
+import { changeEventSettings } from "../../features/events/change-settings";
+import { eventOverrides, readEventSettings } from "../../features/events/event-settings";
+import type { EventSettingsPatch } from "../../features/events/model/api";
 import { changeBetween } from "../../operations/audit/write-audit";
 import type { Drill, DrillContext } from "./drill";
 

@@ -1,5 +1,5 @@
 import { connect, patienceFor } from "../../../db/connection";
-import { tidyEvents } from "../../events/retention";
+import { tidyEvents } from "../../features/events/retention";
 import { monotonic } from "../../runtime/clock";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";

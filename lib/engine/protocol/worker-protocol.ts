@@ -1,4 +1,4 @@
-import type { DropCause } from "../../model/collector";
+import type { DropCause } from "../../features/events/model/collector";
 import type { JobError, LogLevel, Stack } from "../../model/evidence";
 import type { LateFaultKind } from "../../model/late-fault";
 import type { Turn } from "../../model/turn";

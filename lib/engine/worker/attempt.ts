@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../../db/connection";
-import { jobFields } from "../../events/event-line";
+import { jobFields } from "../../features/events/event-line";
 import { DURATION_HINT, parseDuration, type Duration } from "../../model/duration";
 import type { LogLevel } from "../../model/evidence";
 import type { JobContext, Logger } from "../../model/task";

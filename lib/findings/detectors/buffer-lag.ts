@@ -1,9 +1,9 @@
 import type { Override } from "../../config/overrides";
-import { LOST_AFTER_MS } from "../../events/collector-row";
-import { eventOverrides, withOverrides } from "../../events/event-settings";
+import { LOST_AFTER_MS } from "../../features/events/collector-row";
+import { eventOverrides, withOverrides } from "../../features/events/event-settings";
+import type { DropCause } from "../../features/events/model/collector";
+import { eventSettingFields, worstCase, type EventSettings } from "../../features/events/model/config";
 import type { Fact } from "../../model/api/findings";
-import type { DropCause } from "../../model/collector";
-import { eventSettingFields, worstCase, type EventSettings } from "../../model/config-events";
 import { formatDuration } from "../../model/duration";
 import type { Offer } from "../../model/remedy";
 import { counted, formatCount } from "../../model/words";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { EVENT_SETTINGS } from "../config-events";
+import { EVENT_SETTINGS } from "../../features/events/model/config";
 import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../controls";
 import { concurrencySchema, rateLimitSchema } from "../settings";
 import { strictObject } from "../validate";

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { bufferLagSchema } from "../../features/events/model/api";
 import { countSchema, timeSchema } from "./common";
 import { overrideSchema } from "./controls";
 import { backlogReasonSchema } from "./queues";
-import { bufferLagSchema } from "./events";
 
 /** Jobs of a queue that wait for one reason while its pool has idle workers. */
 export const idleBacklogSchema = backlogReasonSchema.extend({ queue: z.string() });

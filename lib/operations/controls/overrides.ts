@@ -2,9 +2,9 @@ import type { Queryable } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
 import { readOverrides, type Override } from "../../config/overrides";
 import { settingsOf, type Entry } from "../../config/settings";
-import { eventOverrides } from "../../events/event-settings";
+import { eventOverrides } from "../../features/events/event-settings";
+import type { EventSetting, EventSettings } from "../../features/events/model/config";
 import type { OverrideView } from "../../model/api/controls";
-import type { EventSetting, EventSettings } from "../../model/config-events";
 import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../../model/controls";
 
 export function configuredValue({ settings }: Entry, setting: Control): ControlValue {

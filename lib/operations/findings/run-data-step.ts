@@ -1,9 +1,10 @@
 import { transaction } from "../../../db/connection";
 import { dropExpiredHistory } from "../../engine/store/history/retention";
-import { changeEventSettings } from "../../events/change-settings";
-import { readEventSettings } from "../../events/event-settings";
-import { moveEvents } from "../../events/move-events";
-import { tidyEvents } from "../../events/retention";
+import { askToFlush, MOVE_MS } from "../../features/events/api/actions";
+import { changeEventSettings } from "../../features/events/change-settings";
+import { readEventSettings } from "../../features/events/event-settings";
+import { moveEvents } from "../../features/events/move-events";
+import { tidyEvents } from "../../features/events/retention";
 import { repairRule } from "../../features/rules/repair-rule";
 import { removeSubscription } from "../../features/subscriptions/api/remove-subscription";
 import { spreadHerds } from "../../features/subscriptions/herds";
@@ -14,7 +15,6 @@ import type { DataStep } from "../../model/remedy";
 import { counted } from "../../model/words";
 import { confirmedIn, type IdSet } from "../../plans/id-set";
 import { changeBetween } from "../audit/write-audit";
-import { askToFlush, MOVE_MS } from "../events/actions";
 import { toDismiss } from "./plan-step";
 import type { StepCall, StepResult } from "./run-step";
 

@@ -1,0 +1,53 @@
+import { transaction, type Queryable } from "../../../../db/connection";
+import { readCatalogue } from "../../../config/catalogue";
+import { lockOverrides } from "../../../config/overrides";
+import { formatControl } from "../../../model/controls";
+import { refuseStaleEdit } from "../../../operations/refuse-stale-edit";
+import type { Call } from "../../../operations/route";
+import { changeEventSettings } from "../change-settings";
+import { eventOverrides, withOverrides } from "../event-settings";
+import type { EventSettingsPatch, EventSettingsView } from "../model/api";
+import { EVENT_SETTINGS, worstCase } from "../model/config";
+
+export async function getEventSettings(sql: Queryable): Promise<EventSettingsView> {
+  const { engine, overrides } = await readCatalogue(sql);
+  const settings = withOverrides(engine.events, overrides);
+  const changes = eventOverrides(overrides).map(
+    ({ setting, changedBy, changedAt }) => [setting, { by: changedBy, at: changedAt.toISOString() }] as const,
+  );
+  return {
+    settings,
+    configured: engine.events,
+    changes: Object.fromEntries(changes),
+    worstCase: worstCase(settings),
+  };
+}
+
+export async function patchEventSettings(
+  call: Call<unknown, unknown, EventSettingsPatch>,
+): Promise<EventSettingsView> {
+  const { sql, body, actor, audit, context } = call;
+  const view = await transaction(sql, async (tx) => {
+    await lockOverrides(tx);
+    const { settings: before, configured, changes } = await getEventSettings(tx);
+    const changed = EVENT_SETTINGS.filter((key) => body[key] !== undefined);
+    refuseStaleEdit(
+      body.expected,
+      changed.map((field) => ({
+        field,
+        before: before[field],
+        after: body[field] ?? configured[field],
+        by: changes[field]?.by,
+        shown: formatControl(before[field], field),
+      })),
+    );
+    await changeEventSettings(tx, body, actor);
+    const after = await getEventSettings(tx);
+    const pick = (settings: typeof before): Record<string, unknown> =>
+      Object.fromEntries(changed.map((key) => [key, settings[key]]));
+    await audit(tx, { before: pick(before), after: pick(after.settings) });
+    return after;
+  });
+  await context.events.sync();
+  return view;
+}
