@@ -1,7 +1,7 @@
 // What the detectors and the rollups cost with no job to run. They run alone in this process, on a pool of their own.
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../db/connection";
-import { startWatcher } from "../lib/findings/watcher";
+import { startWatcher } from "../lib/features/findings/watcher";
 import { startRollupChores } from "../lib/rollups/rollup-chores";
 import { createLog } from "../lib/runtime/logger";
 import type { Service } from "../lib/runtime/service";

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { VIEWS } from "../components/shell/views";
-import type { Finding } from "../lib/model/api/findings";
+import type { Finding } from "../lib/features/findings/model/api";
 import { until } from "../lib/test-support/until";
 import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";

@@ -1,9 +1,9 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { ChannelView } from "@/lib/model/api/alerts";
-import { FINDING_KINDS, type FindingKind } from "@/lib/model/api/findings";
-import { RUNBOOK } from "@/lib/model/runbook";
+import type { ChannelView } from "@/lib/features/alerts/model/api";
+import { FINDING_KINDS, type FindingKind } from "@/lib/features/findings/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";

@@ -1,9 +1,9 @@
 import { BellOff, Plus, Send } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ChannelTest, ChannelView, HeartbeatView } from "@/lib/model/api/alerts";
+import type { ChannelTest, ChannelView, HeartbeatView } from "@/lib/features/alerts/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import type { Page } from "@/lib/model/api/common";
 import { formatDuration } from "@/lib/model/duration";
-import { RUNBOOK } from "@/lib/model/runbook";
 import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import type { GuardView } from "@/lib/model/api/alerts";
+import type { GuardView } from "@/lib/features/alerts/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import type { Page } from "@/lib/model/api/common";
 import { formatDuration } from "@/lib/model/duration";
-import { RUNBOOK } from "@/lib/model/runbook";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { DataTable, type Column } from "../ui/data-table";

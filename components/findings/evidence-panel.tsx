@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { Fact as FactData, Finding } from "@/lib/features/findings/model/api";
 import { formatBytes } from "@/lib/model/bytes";
-import type { Fact as FactData, Finding } from "@/lib/model/api/findings";
 import { url } from "../api/url";
 import { ButtonLink } from "../ui/button";
 import { Fact, Facts } from "../ui/figures";

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/model/api/findings";
+import type { Finding } from "@/lib/features/findings/model/api";
 import { ButtonLink } from "../ui/button";
 import { Link } from "../ui/link";
 import { Elapsed, Time } from "../ui/time";

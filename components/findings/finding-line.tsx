@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/model/api/findings";
+import type { Finding } from "@/lib/features/findings/model/api";
 import { Link } from "../ui/link";
 import { SeverityBadge, StandingBadges } from "./labels";
 import { findingUrl } from "./use-findings";

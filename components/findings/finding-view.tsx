@@ -2,7 +2,7 @@
 
 import { Rewind, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/model/api/findings";
+import type { Finding } from "@/lib/features/findings/model/api";
 import { hasCode } from "../api/client";
 import { url } from "../api/url";
 import { ButtonLink } from "../ui/button";

@@ -2,8 +2,8 @@
 
 import { BookOpen, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
+import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
 import type { Page as ListPage } from "@/lib/model/api/common";
-import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/model/api/findings";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { ButtonLink } from "../ui/button";

@@ -1,8 +1,8 @@
 import clsx from "clsx";
 import { BellOff, Check, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Finding, FindingKind, Severity } from "@/lib/model/api/findings";
-import { RUNBOOK } from "@/lib/model/runbook";
+import type { Finding, FindingKind, Severity } from "@/lib/features/findings/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { Badge } from "../ui/badge";
 import { sentenceCase } from "../ui/format";
 import { TONE_ICON } from "../ui/notice";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Holder } from "@/lib/model/api/findings";
+import type { Holder } from "@/lib/features/findings/model/api";
 import { JobLink } from "../ui/link";
 import { Time } from "../ui/time";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/model/api/findings";
+import type { Finding } from "@/lib/features/findings/model/api";
 import { FindingLine } from "./finding-line";
 import { RemedyButton } from "./remedy-button";
 import { useOpenFindings } from "./use-findings";

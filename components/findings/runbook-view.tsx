@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { FINDING_KINDS, type FindingKind } from "@/lib/model/api/findings";
-import { RUNBOOK } from "@/lib/model/runbook";
+import { FINDING_KINDS, type FindingKind } from "@/lib/features/findings/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { Page } from "../ui/page";
 import { Panel } from "../ui/panel";
 import { titleOf } from "./labels";

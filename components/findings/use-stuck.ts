@@ -1,4 +1,4 @@
-import type { Finding } from "@/lib/model/api/findings";
+import type { Finding } from "@/lib/features/findings/model/api";
 import { useOverview } from "../overview/use-overview";
 import { useNow } from "../ui/clock";
 import { blames, useOpenFindings } from "./use-findings";

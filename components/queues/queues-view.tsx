@@ -2,7 +2,7 @@
 
 import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/model/api/findings";
+import type { Finding } from "@/lib/features/findings/model/api";
 import { holdsText } from "@/lib/model/search-text";
 import { useTasks } from "../api/use-catalogue";
 import { Trends } from "../charts/trends";

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
-import type { Alert } from "../../lib/model/api/alerts";
-import type { AlertSettings, Channel } from "../../lib/model/config-alerts";
+import type { Alert } from "../../lib/features/alerts/model/api";
+import type { AlertSettings, Channel } from "../../lib/features/alerts/model/config";
 import { instant, int8, json, jsonb, serial8, signalbox } from "../columns";
 
 /** One row: the `alerts` config as last published, less its channels. It holds no secret. */

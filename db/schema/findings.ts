@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { AppliedRemedy, Evidence, FindingKind, Severity, Subject } from "../../lib/model/api/findings";
-import type { Offer } from "../../lib/model/remedy";
-import type { WorstMoment } from "../../lib/model/worst-moment";
+import type { AppliedRemedy, Evidence, FindingKind, Severity, Subject } from "../../lib/features/findings/model/api";
+import type { Offer } from "../../lib/features/findings/model/remedy";
+import type { WorstMoment } from "../../lib/features/findings/model/worst-moment";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 
 /** Open findings as they were last seen, and closed ones as they were at their worst. */

@@ -1,5 +1,5 @@
 import { VIEWS } from "../../components/shell/views";
-import type { Finding } from "../../lib/model/api/findings";
+import type { Finding } from "../../lib/features/findings/model/api";
 import { until } from "../../lib/test-support/until";
 import type { Deployment, DeploymentOptions } from "./deployment";
 

@@ -1,6 +1,6 @@
 import { expect, type Locator, type Page } from "@playwright/test";
+import type { Finding, FindingKind } from "../../lib/features/findings/model/api";
 import type { Arrival, DrillView } from "../../lib/model/api/drills";
-import type { Finding, FindingKind } from "../../lib/model/api/findings";
 import type { JobSummary } from "../../lib/model/api/jobs";
 import type { Job } from "../../lib/model/job";
 import type { ApiClient } from "../../lib/test-support/api-client";

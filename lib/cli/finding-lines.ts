@@ -1,5 +1,5 @@
-import type { Sighting } from "../findings/look-unwatched";
-import type { Fact, Finding, Holder, Remedy } from "../model/api/findings";
+import type { Sighting } from "../features/findings/look-unwatched";
+import type { Fact, Finding, Holder, Remedy } from "../features/findings/model/api";
 import { formatDuration } from "../model/duration";
 import { details, indented, since } from "./print";
 import { placeOf, sourceLines } from "./stack-lines";

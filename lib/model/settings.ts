@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { eventSettingsSchema } from "../features/events/model/config";
+import { findingSettingsSchema } from "../features/findings/model/config";
 import { environmentSchema } from "./config-environment";
-import { findingSettingsSchema } from "./config-findings";
 import { redactionShape } from "./config-redaction";
 import type { JsonSchema } from "./payload-schema";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";

@@ -1,4 +1,4 @@
-import type { Finding, FindingKind, RemedyResult } from "../model/api/findings";
+import type { Finding, FindingKind, RemedyResult } from "../features/findings/model/api";
 import type { ApiClient } from "./api-client";
 import { until } from "./until";
 

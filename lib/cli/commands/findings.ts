@@ -1,5 +1,5 @@
+import type { Finding, RemedyResult } from "../../features/findings/model/api";
 import type { Page } from "../../model/api/common";
-import type { Finding, RemedyResult } from "../../model/api/findings";
 import { confirm } from "../confirm";
 import { findingLines, stateOf } from "../finding-lines";
 import { withApi, type ApiFlags, type PageFlags } from "../local-api";

@@ -1,6 +1,6 @@
-import { lookUnwatched, type Sighting } from "../../findings/look-unwatched";
+import { lookUnwatched, type Sighting } from "../../features/findings/look-unwatched";
+import type { Finding } from "../../features/findings/model/api";
 import type { EngineState } from "../../model/api/engine-state";
-import type { Finding } from "../../model/api/findings";
 import type { NodeView } from "../../model/api/nodes";
 import type { QueueView } from "../../model/api/queues";
 import { counted } from "../../model/words";

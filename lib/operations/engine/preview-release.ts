@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { engineHold, readIdentity, type Identity } from "../../config/identity";
-import { listed } from "../../findings/words";
+import { listed } from "../../features/findings/words";
 import type { Count } from "../../model/api/common";
 import type { ReleasePreview } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";

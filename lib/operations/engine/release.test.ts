@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../../db/connection";
-import { beat } from "../../alerts/heartbeat";
-import { claimAlerts } from "../../alerts/outbox";
-import { readSetup } from "../../alerts/stored-settings";
 import { createClient } from "../../client";
 import { claimJobs } from "../../engine/store/claim/claim";
-import type { Alert } from "../../model/api/alerts";
+import { beat } from "../../features/alerts/heartbeat";
+import type { Alert } from "../../features/alerts/model/api";
+import { claimAlerts } from "../../features/alerts/outbox";
+import { readSetup } from "../../features/alerts/stored-settings";
 import { createTestBox } from "../../public-testing/test-box";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { runCli, spawnWorker, type NodeProcess } from "../../test-support/cli";

@@ -3,7 +3,7 @@ import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
-import { listed } from "../../findings/words";
+import { listed } from "../../features/findings/words";
 import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";

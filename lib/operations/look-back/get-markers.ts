@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
+import type { WorstMoment } from "../../features/findings/model/worst-moment";
 import type { Marker, Markers, RangeQuery } from "../../model/api/look-back";
-import type { WorstMoment } from "../../model/worst-moment";
 import { TRAFFIC_ACTIONS } from "../audit/traffic";
 import { resolveRange } from "./resolve-range";
 

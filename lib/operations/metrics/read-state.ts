@@ -4,7 +4,7 @@ import type { Settings } from "../../config/settings";
 import { readBacklog, type BacklogPart } from "../../engine/store/waiting/backlog";
 import { readBufferLag } from "../../features/events/api/summary";
 import type { BufferLag } from "../../features/events/model/api";
-import { readOpenFindings, type StoredFinding } from "../../findings/stored-finding";
+import { readOpenFindings, type StoredFinding } from "../../features/findings/stored-finding";
 import type { EngineState } from "../../model/api/engine-state";
 import { RULE_STATES } from "../../model/states";
 import { readNodes, type NodeRow } from "../nodes/read-nodes";

@@ -1,7 +1,7 @@
 import { Gauge, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
 import { summarise } from "../../engine/store/waiting/backlog";
-import { FINDING_KINDS, SEVERITIES } from "../../model/api/findings";
+import { FINDING_KINDS, SEVERITIES } from "../../features/findings/model/api";
 import { NODE_STATES } from "../../model/states";
 import { OTHER, type Labels } from "./labels";
 import type { State } from "./read-state";

@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import { collectorSchema, eventSchema } from "../../features/events/model/api";
+import { findingSchema, remedySchema } from "../../features/findings/model/api";
 import { ruleViewSchema } from "../../features/rules/model/api";
 import { deliverySchema } from "../../features/subscriptions/model/deliveries";
 import { subscriptionSchema } from "../../features/subscriptions/model/subscriptions";
 import { auditEntrySchema } from "../../model/api/audit";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
 import { changeSchema, countSchema, errorReplySchema } from "../../model/api/common";
-import { findingSchema, remedySchema } from "../../model/api/findings";
 import * as detail from "../../model/api/job-detail";
 import { jobSummarySchema } from "../../model/api/jobs";
 import { nodeSchema, poolSchema } from "../../model/api/nodes";

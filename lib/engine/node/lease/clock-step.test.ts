@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { startWatcher } from "../../../findings/watcher";
+import { startWatcher } from "../../../features/findings/watcher";
 import { clusterIn } from "../../../local-db/cluster";
 import { createCluster } from "../../../local-db/create-cluster";
 import { stopServer } from "../../../local-db/server";

@@ -1,0 +1,76 @@
+import { randomUUID } from "node:crypto";
+import { transaction } from "../../../../db/connection";
+import { readIdentity } from "../../../config/identity";
+import { messageOf, SignalboxError } from "../../../model/errors";
+import { didYouMean } from "../../../model/suggest";
+import { variableFault } from "../../../model/webhook-secret";
+import type { Call } from "../../../operations/route";
+import { composeTest } from "../compose";
+import type { ChannelTest, ChannelView } from "../model/api";
+import { MAX_CHANNELS, NO_MAIL_SERVER, type Channel } from "../model/config";
+import { noteOutcome } from "../outbox";
+import { sendAlert } from "../send-alert";
+import { readSetup } from "../stored-settings";
+import { listChannels } from "./read-alerts";
+
+function findChannel<Item extends { name: string }>(name: string, items: Item[]): Item {
+  const found = items.find((item) => item.name === name);
+  if (found) return found;
+  const names = items.map((item) => item.name);
+  throw new SignalboxError("not_found", `There is no channel "${name}".${didYouMean(name, names)}`);
+}
+
+function audited({ type, to, signed, minSeverity, kinds }: ChannelView): Record<string, unknown> {
+  return { type, to, signed, minSeverity, kinds };
+}
+
+export function addChannel({
+  sql,
+  body,
+  actor,
+  audit,
+}: Call<unknown, unknown, Channel>): Promise<ChannelView> {
+  return transaction(sql, async (tx) => {
+    const { smtp, channels, allowEnv = [] } = await readSetup(tx);
+    if (body.type === "email" && !smtp) throw new SignalboxError("conflict", NO_MAIL_SERVER);
+    const refused =
+      body.type === "webhook" && typeof body.secret === "object" && variableFault(body.secret.env, allowEnv);
+    if (refused) throw new SignalboxError("invalid", `secret: ${refused}`);
+    if (channels.length >= MAX_CHANNELS)
+      throw new SignalboxError("conflict", `There are ${MAX_CHANNELS} channels, which is the limit.`);
+    const { count } = await tx`
+      insert into signalbox.alert_channel (name, definition, added_by)
+      values (${body.name}, ${JSON.stringify(body)}::text::jsonb, ${actor}) on conflict do nothing`;
+    if (count === 0) throw new SignalboxError("conflict", `name: a channel is already named "${body.name}"`);
+    const channel = findChannel(body.name, await listChannels(tx));
+    await audit(tx, { target: body.name, after: audited(channel) });
+    return channel;
+  });
+}
+
+export function removeChannel({ sql, params: { name }, audit }: Call<{ name: string }>): Promise<void> {
+  return transaction(sql, async (tx) => {
+    const channel = findChannel(name, await listChannels(tx));
+    if (!channel.added)
+      throw new SignalboxError("conflict", `The channel "${name}" is in the config. Remove it there.`);
+    await tx`delete from signalbox.alert_channel where name = ${name} and added_by is not null`;
+    await audit(tx, { before: audited(channel) });
+  });
+}
+
+/** Sent by this console, since it is the one that must manage alone when every node is down. */
+export async function testChannel(call: Call<{ name: string }>): Promise<ChannelTest> {
+  const { sql, params, actor, audit, context } = call;
+  const settings = await readSetup(sql);
+  const named = settings.channels.map((channel) => ({ ...channel, name: channel.definition.name }));
+  const channel = findChannel(params.name, named);
+  const message = { id: randomUUID(), content: composeTest(settings, channel.name, actor), accepted: [] };
+  const environment = context.environment ?? (await readIdentity(sql)).environment;
+  const error = await sendAlert(channel, message, { settings, env: context.env, environment }).then(
+    () => null,
+    messageOf,
+  );
+  await noteOutcome(sql, channel.name, error);
+  await audit(sql, { detail: { sent: error === null } });
+  return { sent: error === null, error };
+}

@@ -1,0 +1,68 @@
+import type { Queryable } from "../../../db/connection";
+import { consoleUrl } from "../../model/api/url";
+import { formatDuration } from "../../model/duration";
+import type { Finding } from "../findings/model/api";
+import { RUNBOOK } from "../findings/model/runbook";
+import { coolDownCause, describeActor, isGuardFor } from "./guard-match";
+import type { Alert } from "./model/api";
+import type { Guard } from "./model/config";
+import type { Setup } from "./stored-settings";
+
+export function linkTo({ consoleUrl: base }: Setup, path: string): string | null {
+  return base && consoleUrl(path, { basePath: base.replace(/\/+$/, "") });
+}
+
+/** What guards are about to do, so that whoever is woken knows whether it is theirs to mend. */
+async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly Guard[]): Promise<string[]> {
+  // No guard acts on a finding that a person has taken over.
+  if (finding.acknowledged) return [];
+  const openMs = Date.parse(finding.seenAt) - Date.parse(finding.openedAt);
+  const notes: string[] = [];
+  for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
+    const [last] = await sql<{ agoMs: number; findingId: string }[]>`
+      select date_part('epoch', now() - at) * 1000 as "agoMs", finding_id as "findingId" from signalbox.guard_run
+      where guard = ${guard.name} and cause = ${coolDownCause(finding)} order by at desc limit 1`;
+    if (last?.findingId === finding.id) continue;
+    const label = finding.remedies.find(({ id }) => id === guard.remedy)?.label;
+    const waitMs = Math.max(guard.after - openMs, last ? guard.coolDown - last.agoMs : 0);
+    const when = waitMs > 0 ? `in ${formatDuration(waitMs)}, if this lasts` : "now";
+    notes.push(`The guard "${guard.name}" will apply "${label}" ${when}.`);
+  }
+  return notes;
+}
+
+async function doneNotes(sql: Queryable, { id, applied }: Finding): Promise<string[]> {
+  const failures = await sql<{ guard: string; error: string }[]>`
+    select guard, error from signalbox.guard_run where finding_id = ${id} and error is not null order by at`;
+  return [
+    ...applied.map(({ by, message }) => `${describeActor(by)} applied a remedy: ${message}`),
+    ...failures.map(({ guard, error }) => `The guard "${guard}" could not act: ${error}`),
+  ];
+}
+
+export async function composeAlert(sql: Queryable, finding: Finding, setup: Setup): Promise<Alert> {
+  const { id, kind, severity, cause, subject, summary, openedAt, closedAt } = finding;
+  const lead = closedAt ? "Resolved" : severity === "critical" ? "Critical" : "Warning";
+  const lasted = closedAt && formatDuration(Date.parse(closedAt) - Date.parse(openedAt));
+  return {
+    type: closedAt ? "finding.closed" : "finding.opened",
+    timestamp: closedAt ?? openedAt,
+    title: `${lead}: ${RUNBOOK[kind].title} (${subject.name})`,
+    text: closedAt ? `This is over, after ${lasted}. At its worst: ${summary}` : summary,
+    url: linkTo(setup, `/findings/${id}`),
+    finding: { id, kind, severity, cause, subject, summary, openedAt, closedAt },
+    notes: [...(await doneNotes(sql, finding)), ...(await plannedNotes(sql, finding, setup.guards))],
+  };
+}
+
+export function composeTest(setup: Setup, channel: string, actor: string): Alert {
+  return {
+    type: "test",
+    timestamp: new Date().toISOString(),
+    title: "Test alert",
+    text: `${actor} is testing the channel "${channel}". Nothing is wrong.`,
+    url: linkTo(setup, "/settings"),
+    finding: null,
+    notes: [],
+  };
+}

@@ -1,0 +1,72 @@
+import { createHash } from "node:crypto";
+import type { Queryable } from "../../../db/connection";
+import type { WriteOutage } from "../../../db/watch-writes";
+import type { HoldState } from "../../config/watch-hold";
+import { formatDuration } from "../../model/duration";
+import { UNWRITABLE } from "../../model/unwritable";
+import { linkTo } from "./compose";
+import type { Alert } from "./model/api";
+import type { Setup } from "./stored-settings";
+
+// The alerts that are about the database itself. Every channel gets them, since in these states it hears of nothing else.
+
+function digest(parts: unknown[]): Buffer {
+  return createHash("sha256").update(JSON.stringify(parts)).digest();
+}
+
+/** A UUID that every process arrives at without asking another. */
+export function messageIdOf(outage: WriteOutage, type: Alert["type"], channel: string): string {
+  const hex = digest([outage.id, type, channel]).toString("hex");
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+}
+
+export function composeUnwritable({ cause, since }: WriteOutage, setup: Setup): Alert {
+  return {
+    type: "database.unwritable",
+    timestamp: since.toISOString(),
+    title: `Critical: ${cause === "disk-full" ? "The database's disk is full" : "The database is read-only"}`,
+    text: `${UNWRITABLE[cause]} Until then enqueues fail, jobs wait, and no heartbeat is sent.`,
+    url: linkTo(setup, "/"),
+    finding: null,
+    notes: [],
+  };
+}
+
+export function composeWritable({ since }: WriteOutage, setup: Setup): Alert {
+  const now = new Date();
+  return {
+    type: "database.writable",
+    timestamp: now.toISOString(),
+    title: "Resolved: The database takes writes again",
+    text: `This is over, after ${formatDuration(now.getTime() - since.getTime())}.`,
+    url: linkTo(setup, "/"),
+    finding: null,
+    notes: [],
+  };
+}
+
+/** Stands for a finding's id in the outbox, whose unique key then has the alert of one hold go once. No finding's is negative. */
+export function holdAlertKey({ hold, identity, environment }: HoldState): string {
+  const names = hold?.cause === "environment" ? [identity.environment, environment] : [];
+  return String(-1 - digest([identity.mark, ...names]).readUIntBE(0, 6));
+}
+
+export async function queueHoldAlert(sql: Queryable, state: HoldState, setup: Setup): Promise<void> {
+  const { hold, environment } = state;
+  const restored = hold?.cause === "restored";
+  const alert: Alert = {
+    type: "engine.held",
+    timestamp: new Date().toISOString(),
+    environment,
+    title: restored ? "Critical: A restored database is held" : "Critical: A process is held",
+    text: `${hold?.reason} ${restored ? "The engine is" : `Processes of "${environment}" are`} held: no job or delivery starts there, and no other alert or heartbeat is sent.`,
+    url: linkTo(setup, "/"),
+    finding: null,
+    notes: ['If the work should go on, release it in the console or with "signalbox engine release".'],
+  };
+  await sql`
+    insert into signalbox.alert (finding_id, channel, event, content)
+    select ${holdAlertKey(state)}::int8, name, 'opened', ${JSON.stringify(alert)}::text::json
+    from signalbox.alert_channel for key share
+    on conflict do nothing`;
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import type { Queryable } from "../../../db/connection";
+import { sendWebhook } from "../../destinations/send-webhook";
+import { urlSchema } from "../../model/destination";
+import { messageOf } from "../../model/errors";
+import { SEND_TIMEOUT_MS, type Sending } from "./send-alert";
+import { resolve } from "./variables";
+
+const RETRY_MS = 10_000;
+
+/**
+ * Pings the heartbeat URL if it is due, in all processes together. The turn is taken in the database, so the pings
+ * also stop when that is down, which no alert could report. A turn in the future is from before its clock stepped back.
+ */
+export async function beat(sql: Queryable, sending: Sending): Promise<void> {
+  const { settings, env, environment, signal } = sending;
+  const { heartbeat } = settings;
+  if (!heartbeat) return;
+  const { count } = await sql`
+    update signalbox.alert_settings set heartbeat_at = now()
+    where not signalbox.is_held(${environment}::text) and (
+      heartbeat_at is null or heartbeat_at > clock_timestamp() or heartbeat_at <= now() - interval '1 ms' *
+        case when heartbeat_error is null then ${heartbeat.every}::int else ${Math.min(heartbeat.every, RETRY_MS)}::int end)`;
+  if (count === 0) return;
+  let error: string | null = null;
+  try {
+    const url = resolve(heartbeat.url, env, urlSchema);
+    await sendWebhook(
+      {
+        url,
+        method: "GET",
+        secret: null,
+        id: randomUUID(),
+        contentType: "text/plain",
+        body: Buffer.alloc(0),
+      },
+      { allowHosts: [new URL(url).hostname], timeout: SEND_TIMEOUT_MS },
+      signal,
+    );
+  } catch (thrown) {
+    if (signal?.aborted) return;
+    error = messageOf(thrown);
+  }
+  await sql`update signalbox.alert_settings set heartbeat_error = ${error} where heartbeat_error is distinct from ${error}::text`;
+}

@@ -1,0 +1,57 @@
+import type { Queryable } from "../../../db/connection";
+import { readIdentity } from "../../config/identity";
+import type { RedactionKeys } from "../../model/masking/secret-names";
+import type { FindingEvent } from "../findings/listeners";
+import { maskFinding } from "../findings/mask-finding";
+import { SEVERITIES, type Finding } from "../findings/model/api";
+import { readOpenFindings, toFinding } from "../findings/stored-finding";
+import { composeAlert } from "./compose";
+import type { Channel } from "./model/config";
+import { readSetup } from "./stored-settings";
+
+function takes({ minSeverity, kinds }: Channel, { severity, kind }: Finding): boolean {
+  return SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(minSeverity) && (kinds?.includes(kind) ?? true);
+}
+
+/**
+ * Fills the outbox, in the transaction that changes the finding. A channel hears of a finding once, when it first
+ * passes the channel's filters unmuted, and of its closing only if it heard of that. A restored database tells of none.
+ */
+export async function queueAlerts(tx: Queryable, { type, finding }: FindingEvent): Promise<void> {
+  if (finding.mutedUntil) return;
+  const setup = await readSetup(tx);
+  const { channels } = setup;
+  if (channels.length === 0 || (await readIdentity(tx)).restored) return;
+  const names = channels.flatMap(({ definition }) => (takes(definition, finding) ? definition.name : []));
+  const content = JSON.stringify(await composeAlert(tx, finding, setup));
+  const audience =
+    type === "closed"
+      ? tx`select channel from signalbox.alert where finding_id = ${finding.id} and event = 'opened'`
+      : tx`select unnest(${names}::text[])`;
+  // The lock leaves out a channel that is being removed, whose foreign key would undo the finding's change.
+  await tx`
+    insert into signalbox.alert (finding_id, channel, event, content)
+    select ${finding.id}::int8, name, ${type === "closed" ? "closed" : "opened"}, ${content}::text::json
+    from signalbox.alert_channel where name in (${audience}) for key share
+    on conflict do nothing`;
+}
+
+/**
+ * Tells of open findings the channels that take them and have not heard: one that was added or changed since the
+ * opening, or one that takes only the kind which a finding has since become.
+ */
+export async function queueMissedOpenings(tx: Queryable, keys: RedactionKeys): Promise<void> {
+  const { channels } = await readSetup(tx);
+  if (channels.length === 0) return;
+  const open = (await readOpenFindings(tx)).filter((row) => !row.clearingSince && !row.mutedUntil);
+  const rows = await tx<{ id: string; heard: string[] }[]>`
+    select finding_id as id, json_agg(channel) as heard from signalbox.alert
+    where finding_id = any (${open.map(({ id }) => id)}::int8[]) and event = 'opened' group by 1`;
+  const heard = new Map(rows.map((row) => [row.id, row.heard]));
+  for (const finding of open.map(toFinding)) {
+    const missed = channels.some(
+      ({ definition }) => takes(definition, finding) && !heard.get(finding.id)?.includes(definition.name),
+    );
+    if (missed) await queueAlerts(tx, { type: "opened", finding: maskFinding(finding, keys) });
+  }
+}

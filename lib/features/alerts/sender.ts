@@ -1,0 +1,139 @@
+import type { Sql } from "../../../db/connection";
+import type { WriteWatch } from "../../../db/watch-writes";
+import type { HoldState, HoldWatch } from "../../config/watch-hold";
+import { messageOf } from "../../model/errors";
+import type { Log } from "../../runtime/logger";
+import { startLoop } from "../../runtime/loop";
+import type { Service } from "../../runtime/service";
+import { holdAlertKey, queueHoldAlert } from "./database-alerts";
+import { beat } from "./heartbeat";
+import { startOutageSender, type LastRead } from "./outage-sender";
+import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type Claim } from "./outbox";
+import { sendAlert, type Sending } from "./send-alert";
+import { readSetup, type Setup, type StoredChannel } from "./stored-settings";
+import {
+  missingFrom,
+  REPORT_EVERY_MS,
+  reportMissing,
+  variablesIn,
+  variablesOf,
+  type Environment,
+} from "./variables";
+
+export interface SenderOptions {
+  sql: Sql;
+  log: Log;
+  /** This process, as the Settings view names it: "node web-1". */
+  process: string;
+  env?: Environment;
+  hold: HoldWatch;
+  writes: WriteWatch;
+  /** Called on each pass while there are guards, and not again until it has ended. */
+  runGuards?(setup: Setup): Promise<void>;
+}
+
+const POLL_MS = 1000;
+/** With no channel, heartbeat or guard, there is only a change of that to look for. */
+const UNUSED_POLL_MS = 3000;
+const PRUNE_EVERY_MS = 3_600_000;
+
+/** Every node and console runs one, in its own process, where no task can hold it up. */
+export function startAlertSender(options: SenderOptions): Service {
+  const { sql, log, env = process.env, hold, writes, runGuards } = options;
+  const stopping = new AbortController();
+  const underWay = new Map<string, Promise<void>>();
+  let reported = { missing: "", at: -Infinity };
+  let prunedAt = -Infinity;
+  let lastRead: LastRead | undefined;
+  let announced = "";
+
+  /** Beside the loop, so that a silent receiver delays only its own channel. */
+  function launch(key: string, work: () => Promise<void>, then?: () => void): void {
+    if (underWay.has(key)) return;
+    const done = work()
+      .catch((error: unknown) => {
+        if (!stopping.signal.aborted) log.warn(`Cannot ${key}: ${messageOf(error)}`);
+      })
+      .finally(() => {
+        underWay.delete(key);
+        then?.();
+      });
+    underWay.set(key, done);
+  }
+
+  async function send(channel: StoredChannel, claim: Claim, sending: Sending): Promise<void> {
+    try {
+      await sendAlert(channel, claim, sending);
+    } catch (error) {
+      if (stopping.signal.aborted) return releaseAlert(sql, claim);
+      if (claim.tries === 1)
+        log.warn(`Cannot send an alert to "${claim.channel}", will try again: ${messageOf(error)}`);
+      return settleAlert(sql, claim, { error });
+    }
+    await settleAlert(sql, claim);
+  }
+
+  async function report(setup: Setup): Promise<void> {
+    const needed = setup.channels.flatMap(({ definition }) => variablesOf(definition, setup));
+    const variables = missingFrom(env, [...needed, ...variablesIn(setup.heartbeat?.url)]);
+    const missing = variables.join(", ");
+    const changed = missing !== reported.missing;
+    if (!changed && (!missing || performance.now() - reported.at < REPORT_EVERY_MS)) return;
+    await reportMissing(sql, options.process, variables);
+    if (changed && missing)
+      log.warn(`Cannot send alerts that need ${missing}: not set in this process's environment`);
+    reported = { missing, at: performance.now() };
+  }
+
+  /** Again when the channels change, since a copy's own config may be published after this process has started. */
+  async function announce(state: HoldState, setup: Setup): Promise<void> {
+    const key = JSON.stringify([
+      holdAlertKey(state),
+      setup.channels.map(({ definition }) => definition.name),
+    ]);
+    if (key !== announced) await queueHoldAlert(sql, state, setup);
+    announced = key;
+  }
+
+  async function pass(): Promise<number> {
+    const [setup, state] = [await readSetup(sql), hold.current()];
+    if (!state) return POLL_MS / 10;
+    const sending = { settings: setup, env, environment: state.environment, signal: stopping.signal };
+    lastRead = state.hold ? undefined : sending;
+    const has = (variables: string[]): boolean => missingFrom(env, variables).length === 0;
+    const keyOf = (channel: string): string => `send an alert to "${channel}"`;
+    await report(setup);
+    if (state.hold) await announce(state, setup);
+    else if (writes.outage() === null) {
+      if (has(variablesIn(setup.heartbeat?.url))) launch("ping the heartbeat URL", () => beat(sql, sending));
+      if (runGuards && setup.guards.length > 0) launch("run the guards", () => runGuards(setup));
+      if (performance.now() - prunedAt > PRUNE_EVERY_MS) {
+        prunedAt = performance.now();
+        launch("delete old alerts", () => pruneAlerts(sql));
+      }
+    }
+
+    // What this process cannot send is left to one that can.
+    const free = setup.channels.filter(
+      ({ definition }) => has(variablesOf(definition, setup)) && !underWay.has(keyOf(definition.name)),
+    );
+    const names = free.map(({ definition }) => definition.name);
+    const holdKey = state.hold && holdAlertKey(state);
+    for (const claim of names.length > 0 ? await claimAlerts(sql, names, state.environment, holdKey) : []) {
+      const channel = free[names.indexOf(claim.channel)] as StoredChannel;
+      launch(keyOf(claim.channel), () => send(channel, claim, sending), loop.wake);
+    }
+    return setup.channels.length + setup.guards.length > 0 || setup.heartbeat ? POLL_MS : UNUSED_POLL_MS;
+  }
+
+  const loop = startLoop({ name: "send alerts", intervalMs: POLL_MS, log, pass });
+  const outages = startOutageSender(writes, () => lastRead, log);
+  return {
+    async stop(): Promise<void> {
+      stopping.abort();
+      await Promise.all([loop.stop(), outages.stop()]);
+      await Promise.all(underWay.values());
+      if (reported.missing) await reportMissing(sql, options.process, []).catch(() => {});
+    },
+  };
+}

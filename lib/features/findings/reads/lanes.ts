@@ -1,0 +1,121 @@
+import { byIndex } from "../../../../db/by-index";
+import { scanLanes } from "../../../engine/store/claim/lanes";
+import {
+  QUICK_COUNT,
+  readBacklog,
+  summarise,
+  type BacklogPart,
+  type BacklogSummary,
+} from "../../../engine/store/waiting/backlog";
+import { readHeads } from "../../../engine/store/waiting/backlog-heads";
+import { explainWait, readWaitContext } from "../../../engine/store/waiting/waiting";
+import type { WaitingFor } from "../../../model/job";
+import { poolOnNode } from "../../../model/pools";
+import type { Look } from "../detector";
+import { settleMs } from "../thresholds";
+import { declaresLane, liveNodes, type SeenNode } from "./nodes";
+
+/** The oldest lanes are looked into, so that thousands of them cost no more than this many. */
+const MOST_LANES = 500;
+
+export interface LaneName {
+  queue: string;
+  task: string;
+}
+
+/** The ready jobs of one task in one queue. */
+export interface WaitingLane extends LaneName {
+  /** Of the job that is next to start. */
+  waitedMs: number;
+  why: WaitingFor;
+  /** Unset if no live node can run it. */
+  pool: string | undefined;
+  /** A worker of its pool is on its way. */
+  staffing: boolean;
+  /** How long it has been seen to wait with none of its jobs starting or ending. */
+  stillMs: number;
+}
+
+const keyOf = ({ queue, task }: LaneName): string => JSON.stringify([queue, task]);
+
+/** For each lane, a text that changes when one of its jobs starts or ends. */
+async function readMarks({ sql }: Look): Promise<Map<string, { ended?: string; claim?: string }>> {
+  const statement = sql<(LaneName & { ended?: string; claim?: string })[]>`
+    select queue, task, ended, claim from (
+      select distinct on (queue, task) queue, task, concat(at, ' ', sum(completed + failed)) as ended
+      from signalbox.task_stat where at > now() - interval '2 minutes' and completed + failed > 0
+      group by queue, task, at order by queue, task, at desc) as stat
+    full join (
+      select queue, task, max(claim)::text as claim from signalbox.job where node_id is not null group by queue, task
+    ) as claimed using (queue, task)`;
+  const rows = await byIndex(sql, statement);
+  return new Map(rows.map(({ ended, claim, ...lane }) => [keyOf(lane), { ended, claim }]));
+}
+
+/** Of a wait, the part in which one of these nodes is known to have lived. A node's absence has findings of its own. */
+function servedMs({ now, settings }: Look, nodes: readonly SeenNode[], since: number): number {
+  const spans = nodes.map(({ startedAt, leaseUntil }) => {
+    const renewedAt = leaseUntil.getTime() - settings.engine.lease;
+    return Math.min(now, renewedAt) - Math.max(since, startedAt.getTime());
+  });
+  return Math.max(0, ...spans);
+}
+
+type Memory = Record<string, { ended?: string; claim?: string; halt?: string; since: number }>;
+
+export async function waitingLanes(look: Look): Promise<WaitingLane[]> {
+  const { sql, now } = look;
+  const lanes = (await scanLanes(sql, 1)).toSorted((a, b) => b.waitedMs - a.waitedMs).slice(0, MOST_LANES);
+  const before = look.recall<Memory>("lanes") ?? {};
+  if (lanes.length === 0) {
+    look.remember("lanes", undefined);
+    return [];
+  }
+  const parts = lanes.map(({ queue, task, waitedMs, head }): BacklogPart => {
+    const ages = { meanAgeMs: waitedMs, oldestAgeMs: waitedMs };
+    return { queue, task, state: "ready", nodeId: null, head: head ?? null, count: 1, capped: true, ...ages };
+  });
+  const heads = await readHeads(sql, parts, () => false);
+  const context = await readWaitContext(
+    sql,
+    heads.map(({ job }) => job),
+  );
+  const [marks, nodes] = await Promise.all([readMarks(look), look.once(liveNodes)]);
+
+  const workers = nodes.flatMap(({ status }) => status.workers);
+  const starting = new Set(workers.flatMap(({ state, pool }) => (state === "starting" ? pool : [])));
+
+  const memory: Memory = {};
+  const waiting = heads.flatMap(({ job, oldestAgeMs: waitedMs }): WaitingLane[] => {
+    const { queue, task } = job;
+    const key = keyOf(job);
+    const [was, { ended, claim } = {}] = [before[key], marks.get(key)];
+    const why = explainWait(job, context);
+    const halt = why && ["paused", "held", "no-node"].includes(why.reason) ? why.reason : undefined;
+    // A mark that has only aged out of the reading is no movement.
+    const ran = (ended && ended !== was?.ended) || (claim && Number(claim) > Number(was?.claim ?? 0));
+    // A pause, or its end, starts the count anew. Leases that lapsed in an outage do not.
+    const switched = halt !== was?.halt && look.watchedMs >= settleMs(look.settings);
+    const seen = was && !ran && !switched ? was : { ended, claim: claim ?? was?.claim, halt, since: now };
+    memory[key] = seen;
+    // A single look has no earlier one to compare with, but a halt leaves no doubt.
+    const since = look.preview && !was && halt ? 0 : seen.since;
+    const able = nodes.filter((each) => declaresLane(each, job));
+    const [node] = able;
+    const pool = node && poolOnNode(job, node);
+    const waitedSince = Math.max(since, now - waitedMs);
+    const stillMs = node && !halt ? servedMs(look, able, waitedSince) : now - waitedSince;
+    return why ? [{ queue, task, waitedMs, why, pool, staffing: starting.has(pool ?? ""), stillMs }] : [];
+  });
+  look.remember("lanes", memory);
+  return waiting;
+}
+
+const backlog = ({ sql }: Look): Promise<BacklogPart[]> => readBacklog(sql, QUICK_COUNT);
+
+/** Counting costs more than the rest of a pass, so it is only for what is about to be reported. */
+export async function countWaiting(look: Look, lanes: readonly LaneName[]): Promise<BacklogSummary> {
+  const keys = new Set(lanes.map(keyOf));
+  const parts = keys.size > 0 ? await look.once(backlog) : [];
+  return summarise(parts.filter((part) => part.state === "ready" && keys.has(keyOf(part))));
+}

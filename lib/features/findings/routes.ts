@@ -1,0 +1,108 @@
+import type postgres from "postgres";
+import { transaction, type Sql } from "../../../db/connection";
+import { idParamsSchema, pageOf } from "../../model/api/common";
+import { SignalboxError } from "../../model/errors";
+import { route, type Audit, type Route } from "../../operations/route";
+import { applyRemedy } from "./api/apply-remedy";
+import { listFindings } from "./api/list-findings";
+import {
+  applyRemedySchema,
+  findingQuerySchema,
+  findingSchema,
+  muteSchema,
+  remedyParamsSchema,
+  remedyResultSchema,
+  type Finding,
+} from "./model/api";
+import { readFinding, toFinding, type StoredFinding } from "./stored-finding";
+
+function changeFinding(
+  { sql, params, audit }: { sql: Sql; params: { id: string }; audit: Audit },
+  change: (tx: postgres.TransactionSql, finding: StoredFinding) => Promise<unknown>,
+): Promise<Finding> {
+  return transaction(sql, async (tx) => {
+    const before = await readFinding(tx, params.id);
+    await change(tx, before);
+    const after = toFinding(await readFinding(tx, params.id));
+    await audit(tx, {
+      detail: { kind: after.kind, subject: after.subject.name, mutedUntil: after.mutedUntil },
+    });
+    return after;
+  });
+}
+
+const onFinding = { method: "POST", role: "operator", params: idParamsSchema, reply: findingSchema } as const;
+
+export const findingRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/findings",
+    summary: "List the open findings, or past ones",
+    role: "viewer",
+    query: findingQuerySchema,
+    reply: pageOf(findingSchema),
+    handle: ({ sql, query }) => listFindings(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/findings/:id",
+    summary: "Get a finding, open or closed",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: findingSchema,
+    handle: async ({ sql, params }) => toFinding(await readFinding(sql, params.id)),
+  }),
+  route({
+    ...onFinding,
+    path: "/findings/:id/acknowledge",
+    summary: "Say that someone is dealing with a finding",
+    audit: "finding.acknowledge",
+    handle: (call) =>
+      changeFinding(call, (tx, { id, closedAt }) => {
+        if (closedAt) throw new SignalboxError("conflict", `Finding ${id} has closed: its cause is gone.`);
+        return tx`
+          update signalbox.finding set acknowledged_by = ${call.actor}, acknowledged_at = now() where id = ${id}::int8`;
+      }),
+  }),
+  route({
+    ...onFinding,
+    path: "/findings/:id/mute",
+    summary: "Mute a finding's cause for a time",
+    audit: "finding.mute",
+    body: muteSchema,
+    handle: (call) =>
+      changeFinding(
+        call,
+        (tx, { cause }) => tx`
+          insert into signalbox.finding_mute (cause, until, muted_by)
+          values (${cause}, now() + ${call.body.for}::float8 * interval '1 ms', ${call.actor})
+          on conflict (cause) do update set until = excluded.until, muted_by = excluded.muted_by`,
+      ),
+  }),
+  route({
+    ...onFinding,
+    path: "/findings/:id/unmute",
+    summary: "End the mute of a finding's cause",
+    audit: "finding.unmute",
+    // The next pass removes it and tells the listeners, as for any mute that has run out.
+    handle: (call) =>
+      changeFinding(
+        call,
+        (tx, { cause }) => tx`update signalbox.finding_mute set until = now() where cause = ${cause}`,
+      ),
+  }),
+  route({
+    method: "POST",
+    path: "/findings/:id/remedies/:remedy",
+    summary: "Preview or apply a finding's remedy",
+    role: "operator",
+    audit: "finding.remedy",
+    params: remedyParamsSchema,
+    body: applyRemedySchema,
+    reply: remedyResultSchema,
+    handle({ sql, params, body, actor, audit }) {
+      audit.skip();
+      return applyRemedy(sql, { findingId: params.id, remedyId: params.remedy, actor, ...body });
+    },
+  }),
+];
