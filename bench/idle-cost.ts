@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../db/connection";
 import { startWatcher } from "../lib/features/findings/watcher";
-import { startRollupChores } from "../lib/rollups/rollup-chores";
+import { startRollupChores } from "../lib/features/look-back/rollups/rollup-chores";
 import { createLog } from "../lib/runtime/logger";
 import type { Service } from "../lib/runtime/service";
 import { createEngine } from "../lib/test-support/engine";

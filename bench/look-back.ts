@@ -1,7 +1,7 @@
 // How long the Look-back view's reads take over a month of rollups, and what a fold costs.
 import { storeStats } from "../lib/engine/node/outcomes/store-stats";
+import { foldStats } from "../lib/features/look-back/rollups/fold";
 import { emptyTally } from "../lib/model/tally";
-import { foldStats } from "../lib/rollups/fold";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createTestDatabase } from "../lib/test-support/database";
 import { repeat, spread, timed } from "./support/measure";

@@ -1,6 +1,6 @@
 import type { Sql } from "../../db/connection";
+import { RAW, TIERS } from "../../lib/features/look-back/rollups/tiers";
 import { record, type Histogram } from "../../lib/model/histogram";
-import { RAW, TIERS } from "../../lib/rollups/tiers";
 
 /** A spread of about sixty to one around `ms`, which fills some 25 buckets. */
 function histogramAround(ms: number, count: number): Histogram {

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Series, SeriesPoint } from "@/lib/model/api/series";
+import type { Series, SeriesPoint } from "@/lib/features/look-back/model/series";
 import { formatDuration } from "@/lib/model/duration";
 import { formatRate } from "../ui/format";
 import { ChartFrame } from "./chart-frame";

@@ -3,7 +3,7 @@
 import { Rewind } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { Series } from "@/lib/model/api/series";
+import type { Series } from "@/lib/features/look-back/model/series";
 import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { LookBack, WorkerHolder } from "@/lib/model/api/look-back";
+import type { LookBack, WorkerHolder } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { TimeChart, type ChartExtras } from "../charts/time-chart";
 import { useTaskColor } from "../charts/use-task-color";

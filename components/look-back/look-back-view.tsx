@@ -2,7 +2,7 @@
 
 import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
-import type { LookBack, Markers } from "@/lib/model/api/look-back";
+import type { LookBack, Markers } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
 import { QueueCharts } from "../charts/queue-charts";

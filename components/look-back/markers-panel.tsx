@@ -1,6 +1,6 @@
 import { Hand, Rocket, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Marker, Markers } from "@/lib/model/api/look-back";
+import type { Marker, Markers } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { auditTarget } from "../audit/columns";

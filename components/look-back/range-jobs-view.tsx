@@ -3,7 +3,7 @@
 import { SearchX } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
-import type { RangeJobs } from "@/lib/model/api/look-back";
+import type { RangeJobs } from "@/lib/features/look-back/model/api";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Link } from "../ui/link";

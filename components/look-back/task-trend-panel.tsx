@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
-import type { TaskTrend } from "@/lib/model/api/look-back";
+import type { TaskTrend } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
 import { ChartFrame } from "../charts/chart-frame";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { LookBack, TaskFigures } from "@/lib/model/api/look-back";
+import type { LookBack, TaskFigures } from "@/lib/features/look-back/model/api";
 import { formatCount } from "@/lib/model/words";
 import { DataTable, type Column } from "../ui/data-table";
 import { None } from "../ui/figures";

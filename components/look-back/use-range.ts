@@ -1,5 +1,5 @@
 import { parseAsString, useQueryStates } from "nuqs";
-import { DEFAULT_LOOK_BACK, type RangeJobsQuery } from "@/lib/model/api/look-back";
+import { DEFAULT_LOOK_BACK, type RangeJobsQuery } from "@/lib/features/look-back/model/api";
 import { parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import type { LookBackScope } from "../charts/use-look-back";

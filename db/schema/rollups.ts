@@ -68,7 +68,7 @@ const tally = {
   waits: jsonb("waits").$type<Histogram>().notNull(),
 };
 
-/** `task_stat` over all nodes, in each of the tiers of lib/rollups/tiers.ts. */
+/** `task_stat` over all nodes, in each of the tiers of lib/features/look-back/rollups/tiers.ts. */
 export const taskRollup = signalbox.table(
   "task_rollup",
   {

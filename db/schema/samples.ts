@@ -19,7 +19,7 @@ export const queueSample = signalbox.table(
   (t) => [primaryKey({ columns: [t.at, t.queue] })],
 );
 
-/** `queue_sample` in each of the tiers of lib/rollups/tiers.ts. */
+/** `queue_sample` in each of the tiers of lib/features/look-back/rollups/tiers.ts. */
 export const queueRollup = signalbox.table(
   "queue_rollup",
   {

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { seriesSchema } from "../features/look-back/model/series";
 import { pageOf } from "../model/api/common";
 import { nodeSchema } from "../model/api/nodes";
 import { overviewSchema } from "../model/api/overview";
 import { queueSchema } from "../model/api/queues";
-import { seriesSchema } from "../model/api/series";
 import { transactionSchema } from "../model/api/transactions";
 import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { parseConfig } from "../../model/config";
-import { getMarkers } from "../../operations/look-back/get-markers";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
 import { publishAlerts } from "../alerts/stored-settings";
 import { getEventSummary } from "../events/api/summary";
 import { changeEventSettings } from "../events/change-settings";
+import { getMarkers } from "../look-back/get-markers";
 import { listFindings } from "./api/list-findings";
 import type { Detector } from "./detector";
 import { bufferLag } from "./detectors/buffer-lag";

@@ -1,5 +1,5 @@
+import { seriesQuerySchema, seriesSchema } from "../../features/look-back/model/series";
 import { overviewSchema } from "../../model/api/overview";
-import { seriesQuerySchema, seriesSchema } from "../../model/api/series";
 import { route, type Route } from "../route";
 import { getOverview } from "./get-overview";
 import { getSeries } from "./get-series";

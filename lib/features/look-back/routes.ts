@@ -1,4 +1,8 @@
 import { nameParamsSchema } from "../../model/api/common";
+import { route, type Route } from "../../operations/route";
+import { findRangeJobs } from "./find-range-jobs";
+import { getLookBack, getTaskTrend } from "./get-look-back";
+import { getMarkers } from "./get-markers";
 import {
   lookBackQuerySchema,
   lookBackSchema,
@@ -7,11 +11,7 @@ import {
   rangeJobsSchema,
   rangeQuerySchema,
   taskTrendSchema,
-} from "../../model/api/look-back";
-import { route, type Route } from "../route";
-import { findRangeJobs } from "./find-range-jobs";
-import { getLookBack, getTaskTrend } from "./get-look-back";
-import { getMarkers } from "./get-markers";
+} from "./model/api";
 
 export const lookBackRoutes: Route[] = [
   route({

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { sampleQueues } from "./queue-samples";
 
 let db: TestDatabase;

@@ -1,5 +1,5 @@
-import type { Queryable } from "../../db/connection";
-import { TASK_STAT_SECONDS } from "../../db/schema/rollups";
+import type { Queryable } from "../../../../db/connection";
+import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
 import type { Fragment } from "./fragments";
 import { cover, RAW, TIERS, type Span } from "./tiers";
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Rollups } from "../engine/node/outcomes/rollups";
-import { getLookBack } from "../operations/look-back/get-look-back";
-import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { Rollups } from "../../../engine/node/outcomes/rollups";
+import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
+import { getLookBack } from "../get-look-back";
 import { foldStats } from "./fold";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];

@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../db/connection";
-import type { LookBack, LookBackQuery, TaskTrend } from "../../model/api/look-back";
-import { readSeries, statsIn, stepOf, stepTimes } from "../../rollups/read-steps";
-import { cover } from "../../rollups/tiers";
+import type { LookBack, LookBackQuery, TaskTrend } from "./model/api";
 import { NO_FIGURES, readFigures } from "./read-figures";
 import { readHolders } from "./read-holders";
 import { describeRange, meanWorkers, resolveRange } from "./resolve-range";
+import { readSeries, statsIn, stepOf, stepTimes } from "./rollups/read-steps";
+import { cover } from "./rollups/tiers";
 
 export async function getLookBack(sql: Queryable, query: LookBackQuery): Promise<LookBack> {
   const range = await resolveRange(sql, query);

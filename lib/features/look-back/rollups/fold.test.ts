@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { storeStats } from "../engine/node/outcomes/store-stats";
-import { storeSamples } from "../jobs/queue-samples";
-import { countUpTo } from "../model/histogram";
-import { emptyTally } from "../model/tally";
-import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { storeStats } from "../../../engine/node/outcomes/store-stats";
+import { countUpTo } from "../../../model/histogram";
+import { emptyTally } from "../../../model/tally";
+import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { foldStats } from "./fold";
 import { pruneRollups } from "./prune";
+import { storeSamples } from "./queue-samples";
 import { readBacklogSteps } from "./read-steps";
 import { TIERS } from "./tiers";
 import { readTaskTotals } from "./totals";

@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
-import { DEFAULT_LOOK_BACK, LONGEST_LOOK_BACK, type RangeQuery } from "../../model/api/look-back";
 import { formatDuration, parseDuration } from "../../model/duration";
 import { SignalboxError } from "../../model/errors";
-import { readNow } from "../../rollups/read-steps";
-import { chooseSteps, type Steps } from "../../rollups/tiers";
+import { DEFAULT_LOOK_BACK, LONGEST_LOOK_BACK, type RangeQuery } from "./model/api";
+import { readNow } from "./rollups/read-steps";
+import { chooseSteps, type Steps } from "./rollups/tiers";
 
 const LONGEST_MS = parseDuration(LONGEST_LOOK_BACK) ?? 0;
 const DEFAULT_MS = parseDuration(DEFAULT_LOOK_BACK) ?? 0;

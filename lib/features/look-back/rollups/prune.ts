@@ -1,4 +1,4 @@
-import type { Queryable } from "../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import { TIERS } from "./tiers";
 
 const SAMPLES_KEEP_MS = 7 * 86_400_000;

@@ -1,7 +1,7 @@
-import type { Queryable } from "../../db/connection";
-import { ALL_QUEUES } from "../jobs/queue-samples";
-import type { SeriesPoint } from "../model/api/series";
+import type { Queryable } from "../../../../db/connection";
+import type { SeriesPoint } from "../model/series";
 import { tallyColumns, type Fragment } from "./fragments";
+import { ALL_QUEUES } from "./queue-samples";
 import { RAW, type Span, type Steps } from "./tiers";
 
 function within(sql: Queryable, { from, to }: Span): Fragment {

@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Rollups } from "../../engine/node/outcomes/rollups";
 import { storeStats } from "../../engine/node/outcomes/store-stats";
-import { lookBackSchema, markersSchema, taskTrendSchema } from "../../model/api/look-back";
 import { emptyTally } from "../../model/tally";
-import { foldStats } from "../../rollups/fold";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";
+import { lookBackSchema, markersSchema, taskTrendSchema } from "./model/api";
+import { foldStats } from "./rollups/fold";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const NOW = Math.floor(Date.now() / MINUTE) * MINUTE;

@@ -1,6 +1,6 @@
 import type postgres from "postgres";
-import type { Queryable } from "../../db/connection";
-import type { Tally } from "../model/tally";
+import type { Queryable } from "../../../../db/connection";
+import type { Tally } from "../../../model/tally";
 
 export type Fragment = postgres.PendingQuery<postgres.Row[]>;
 

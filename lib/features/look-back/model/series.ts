@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { durationMs, nameSchema, strictObject } from "../validate";
-import { timeSchema } from "./common";
+import { timeSchema } from "../../../model/api/common";
+import { durationMs, nameSchema, strictObject } from "../../../model/validate";
 
 /** GET /series?range=15m&queue=mail. Without `queue`, all queues together. */
 export const seriesQuerySchema = strictObject({

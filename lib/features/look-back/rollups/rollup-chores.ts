@@ -1,12 +1,12 @@
-import type { Queryable } from "../../db/connection";
-import { QUEUE_SAMPLE_SECONDS } from "../../db/schema/samples";
-import { sampleQueues } from "../jobs/queue-samples";
-import type { Log } from "../runtime/logger";
-import { startLoop } from "../runtime/loop";
-import type { Service } from "../runtime/service";
+import type { Queryable } from "../../../../db/connection";
+import { QUEUE_SAMPLE_SECONDS } from "../../../../db/schema/samples";
+import type { Log } from "../../../runtime/logger";
+import { startLoop } from "../../../runtime/loop";
+import type { Service } from "../../../runtime/service";
 import { derivePeaks } from "./derive-peaks";
 import { foldStats } from "./fold";
 import { pruneRollups } from "./prune";
+import { sampleQueues } from "./queue-samples";
 
 const CATCH_UP_MS = 50;
 

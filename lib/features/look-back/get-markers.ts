@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
-import type { WorstMoment } from "../../features/findings/model/worst-moment";
-import type { Marker, Markers, RangeQuery } from "../../model/api/look-back";
-import { TRAFFIC_ACTIONS } from "../audit/traffic";
+import { TRAFFIC_ACTIONS } from "../../operations/audit/traffic";
+import type { WorstMoment } from "../findings/model/worst-moment";
+import type { Marker, Markers, RangeQuery } from "./model/api";
 import { resolveRange } from "./resolve-range";
 
 const MOST_OF_A_TYPE = 200;

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
-import { storeStats } from "../engine/node/outcomes/store-stats";
-import { emptyTally } from "../model/tally";
-import { getLookBack } from "../operations/look-back/get-look-back";
-import { createTestDatabase } from "../test-support/database";
-import { until } from "../test-support/until";
+import { storeStats } from "../../../engine/node/outcomes/store-stats";
+import { emptyTally } from "../../../model/tally";
+import { createTestDatabase } from "../../../test-support/database";
+import { until } from "../../../test-support/until";
+import { getLookBack } from "../get-look-back";
 import { derivePeaks } from "./derive-peaks";
 import { foldStats } from "./fold";
 import { startRollupChores } from "./rollup-chores";

@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
-import type { WorkerHolder } from "../../model/api/look-back";
-import { readPeaks } from "../../rollups/peaks";
-import { statsIn, stepOf, stepTimes } from "../../rollups/read-steps";
-import { cover } from "../../rollups/tiers";
+import type { WorkerHolder } from "./model/api";
 import { meanWorkers, type Range } from "./resolve-range";
+import { readPeaks } from "./rollups/peaks";
+import { statsIn, stepOf, stepTimes } from "./rollups/read-steps";
+import { cover } from "./rollups/tiers";
 
 const RANKED = 8;
 

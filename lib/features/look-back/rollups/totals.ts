@@ -1,5 +1,5 @@
-import type { Queryable } from "../../db/connection";
-import { addTally, emptyTally, type Tally } from "../model/tally";
+import type { Queryable } from "../../../../db/connection";
+import { addTally, emptyTally, type Tally } from "../../../model/tally";
 import { tallyOf } from "./fragments";
 
 /** An empty `queue` holds the turns of sync rules, which are also part of their writes' attempts. */

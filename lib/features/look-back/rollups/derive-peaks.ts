@@ -1,4 +1,4 @@
-import { transaction, type Queryable } from "../../db/connection";
+import { transaction, type Queryable } from "../../../../db/connection";
 import { takeFoldTurn } from "./fold";
 import { RAW, TIERS } from "./tiers";
 

@@ -1,6 +1,6 @@
-import { transaction, type Queryable } from "../../db/connection";
-import { TASK_STAT_SECONDS } from "../../db/schema/rollups";
-import { addTally, emptyTally, type Tally } from "../model/tally";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
+import { addTally, emptyTally, type Tally } from "../../../model/tally";
 import { tallyColumns, tallyOf, tallyRows, type Fragment } from "./fragments";
 import { foldPeaks } from "./peaks";
 import { TIERS } from "./tiers";

@@ -1,7 +1,7 @@
-import type { Queryable } from "../../db/connection";
-import { QUEUE_SAMPLE_SECONDS } from "../../db/schema/samples";
-import { QUICK_COUNT, readBacklog, summarise, type BacklogSummary } from "../engine/store/waiting/backlog";
-import { TIERS } from "../rollups/tiers";
+import type { Queryable } from "../../../../db/connection";
+import { QUEUE_SAMPLE_SECONDS } from "../../../../db/schema/samples";
+import { QUICK_COUNT, readBacklog, summarise, type BacklogSummary } from "../../../engine/store/waiting/backlog";
+import { TIERS } from "./tiers";
 
 /** The name under which all queues together are sampled. No queue can have it. */
 export const ALL_QUEUES = "";

@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
 import type { JobFilter } from "../../model/api/jobs";
-import type { RangeJobs, RangeJobsQuery } from "../../model/api/look-back";
 import { consoleUrl } from "../../model/api/url";
 import { FINISHED_STATES } from "../../model/states";
-import { findJobs } from "../jobs/list-jobs";
+import { findJobs } from "../../operations/jobs/list-jobs";
+import type { RangeJobs, RangeJobsQuery } from "./model/api";
 
 /** The jobs that ran at a range's end are among the first to finish after it. */
 const LATER_ROWS = 2000;

@@ -1,4 +1,4 @@
-import { TASK_STAT_SECONDS } from "../../db/schema/rollups";
+import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
 
 const DAY_MS = 86_400_000;
 

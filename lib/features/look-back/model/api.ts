@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { FINDING_KINDS, SEVERITIES } from "../../features/findings/model/api";
-import { durationMs, instantSchema, nameSchema, strictObject } from "../validate";
-import { oneOf, timeSchema } from "./common";
+import { oneOf, timeSchema } from "../../../model/api/common";
+import { durationMs, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";
 import { seriesPointSchema } from "./series";
 
 export const LONGEST_LOOK_BACK = "400d";
