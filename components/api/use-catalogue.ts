@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { TaskView } from "@/lib/features/queues/model/tasks";
 import type { Page } from "@/lib/model/api/common";
-import type { TaskView } from "@/lib/model/api/tasks";
 import { useLive } from "./use-live";
 
 export function useTasks(): UseQueryResult<Page<TaskView>> {

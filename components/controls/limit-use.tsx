@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
+import type { LimitsView } from "@/lib/features/queues/model/controls";
 import type { Change } from "@/lib/model/api/common";
-import type { LimitsView } from "@/lib/model/api/controls";
 import { formatDuration } from "@/lib/model/duration";
 import type { RateLimit } from "@/lib/model/settings";
 import { formatCount } from "@/lib/model/words";

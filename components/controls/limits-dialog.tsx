@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
+import type { LimitsView } from "@/lib/features/queues/model/controls";
 import type { Page } from "@/lib/model/api/common";
-import type { LimitsView } from "@/lib/model/api/controls";
 import { durationText } from "@/lib/model/duration";
 import type { RateLimit } from "@/lib/model/settings";
 import { readDuration, readWholeNumber } from "@/lib/model/typed-input";

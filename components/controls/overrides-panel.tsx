@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { OverrideView } from "@/lib/model/api/controls";
+import type { OverrideView } from "@/lib/features/queues/model/controls";
 import type { Expected } from "@/lib/model/api/expected";
 import { formatControl, type Control } from "@/lib/model/controls";
 import { api } from "../api/client";

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { EngineView, OverrideView } from "@/lib/features/queues/model/controls";
 import type { Page } from "@/lib/model/api/common";
-import type { EngineView, OverrideView } from "@/lib/model/api/controls";
 import { useLive } from "../api/use-live";
 
 export function useEngine(): UseQueryResult<EngineView> {

@@ -3,7 +3,7 @@
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import type { FanOutView } from "@/lib/features/fan-out/model";
-import type { JobId } from "@/lib/model/api/jobs";
+import type { JobId } from "@/lib/features/jobs/model/jobs";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";

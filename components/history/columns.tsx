@@ -1,6 +1,6 @@
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { JobSummary } from "@/lib/model/api/jobs";
+import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { JobName } from "../job/job-name";
 import { RerunDialog } from "../job/rerun-dialog";

@@ -1,6 +1,6 @@
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { FailureGroup } from "@/lib/model/api/jobs";
+import type { FailureGroup } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { formatCount } from "@/lib/model/words";
 import { jobUrl, url } from "../api/url";

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { FailureGroups, JobSummary } from "@/lib/features/jobs/model/jobs";
 import type { Page } from "@/lib/model/api/common";
-import type { FailureGroups, JobSummary } from "@/lib/model/api/jobs";
 import { useLive, type LiveOptions } from "../api/use-live";
 import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 

@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import type { JobId } from "@/lib/model/api/jobs";
+import type { JobId } from "@/lib/features/jobs/model/jobs";
 import type { Job } from "@/lib/model/job";
 import { REDACTED } from "@/lib/model/redaction";
 import { jsonBody } from "@/lib/model/typed-input";

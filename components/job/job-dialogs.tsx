@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { JobStateReply } from "@/lib/model/api/jobs";
+import type { JobStateReply } from "@/lib/features/jobs/model/jobs";
 import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { plural } from "@/lib/model/words";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { JobSummary } from "@/lib/model/api/jobs";
+import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { url } from "../api/url";
 import { None } from "../ui/figures";
 import { JobLink, Link, RuleLink } from "../ui/link";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { JobCounts } from "@/lib/model/api/jobs";
+import type { JobCounts } from "@/lib/features/jobs/model/jobs";
 import type { JobState } from "@/lib/model/states";
 import { formatCount } from "@/lib/model/words";
 import { useLive } from "../api/use-live";

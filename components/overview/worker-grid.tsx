@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { NodeView } from "@/lib/model/api/nodes";
+import type { NodeView } from "@/lib/features/nodes/model/nodes";
 import type { PoolStatus, WorkerStatus } from "@/lib/model/node-status";
 import { placesOf, poolUse } from "@/lib/model/pool-use";
 import { url } from "../api/url";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { BacklogReason, QueueView } from "@/lib/model/api/queues";
+import type { BacklogReason, QueueView } from "@/lib/features/queues/model/queues";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";

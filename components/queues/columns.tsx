@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { QueueView } from "@/lib/model/api/queues";
-import type { TaskView } from "@/lib/model/api/tasks";
+import type { QueueView } from "@/lib/features/queues/model/queues";
+import type { TaskView } from "@/lib/features/queues/model/tasks";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";

@@ -2,8 +2,8 @@
 
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
+import type { JobCounts } from "@/lib/features/jobs/model/jobs";
 import type { Change } from "@/lib/model/api/common";
-import type { JobCounts } from "@/lib/model/api/jobs";
 import { formatCount } from "@/lib/model/words";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";

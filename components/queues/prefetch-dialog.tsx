@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { QueueView } from "@/lib/model/api/queues";
+import type { QueueView } from "@/lib/features/queues/model/queues";
 import { readWholeNumber } from "@/lib/model/typed-input";
 import { useEdit } from "../api/use-edit";
 import { patchControls } from "../controls/patch-controls";

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { QueueView } from "@/lib/features/queues/model/queues";
 import type { Page } from "@/lib/model/api/common";
-import type { QueueView } from "@/lib/model/api/queues";
 import { useLive } from "../api/use-live";
 
 export function useQueues(): UseQueryResult<Page<QueueView>> {

@@ -1,7 +1,7 @@
 import { Ban, Hash, OctagonX, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
+import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import type { Page } from "@/lib/model/api/common";
-import type { JobSummary } from "@/lib/model/api/jobs";
 import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { jobUrl } from "../api/url";

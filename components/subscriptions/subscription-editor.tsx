@@ -1,9 +1,9 @@
 "use client";
 
 import { useState, type ChangeEvent, type ReactNode } from "react";
+import type { TaskView } from "@/lib/features/queues/model/tasks";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Page } from "@/lib/model/api/common";
-import type { TaskView } from "@/lib/model/api/tasks";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/typed-input";
 import { api } from "../api/client";

@@ -2,7 +2,7 @@
 
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Transaction } from "@/lib/model/api/transactions";
+import type { Transaction } from "@/lib/features/jobs/model/transactions";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { BulkButtons } from "../bulk/bulk-buttons";

@@ -1,6 +1,6 @@
 import { ArrowUpDown, Ban } from "lucide-react";
 import type { ReactNode } from "react";
-import type { JobSummary } from "@/lib/model/api/jobs";
+import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { CancelDialog } from "../job/job-dialogs";
 import { JobName } from "../job/job-name";
 import { JobSource } from "../job/job-source";

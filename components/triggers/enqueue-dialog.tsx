@@ -1,7 +1,7 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { Enqueued } from "@/lib/model/api/jobs";
+import type { Enqueued } from "@/lib/features/jobs/model/jobs";
 import { jsonBody, readWholeNumber } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import type { Page } from "@/lib/model/api/common";
-import type { JobSummary } from "@/lib/model/api/jobs";
 import type { LiveOptions } from "../api/use-live";
 import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 

@@ -2,7 +2,7 @@
 
 import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { shownState, type NodeView } from "@/lib/model/api/nodes";
+import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { shownState, type NodeView } from "@/lib/model/api/nodes";
+import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { StateBadge } from "../ui/badge";

@@ -1,6 +1,6 @@
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
-import type { NodeView } from "@/lib/model/api/nodes";
+import type { NodeView } from "@/lib/features/nodes/model/nodes";
 import type { IdleBacklog } from "@/lib/model/api/overview";
 import type { PoolStatus } from "@/lib/model/node-status";
 import { poolUse } from "@/lib/model/pool-use";

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { NodeView, PoolView } from "@/lib/features/nodes/model/nodes";
 import type { Page } from "@/lib/model/api/common";
-import type { NodeView, PoolView } from "@/lib/model/api/nodes";
 import { useLive } from "../api/use-live";
 
 export function useNodes(): UseQueryResult<Page<NodeView>> {

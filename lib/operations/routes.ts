@@ -2,7 +2,14 @@ import { alertRoutes } from "../features/alerts/routes";
 import { eventRoutes } from "../features/events/routes";
 import { fanOutRoutes } from "../features/fan-out/routes";
 import { findingRoutes } from "../features/findings/routes";
+import { jobActionRoutes } from "../features/jobs/action-routes";
+import { callbackRoutes } from "../features/jobs/callback-routes";
+import { jobReadRoutes } from "../features/jobs/read-routes";
+import { transactionRoutes } from "../features/jobs/transactions/routes";
 import { lookBackRoutes } from "../features/look-back/routes";
+import { nodeRoutes } from "../features/nodes/routes";
+import { controlRoutes } from "../features/queues/controls/routes";
+import { queueRoutes } from "../features/queues/routes";
 import { ruleRoutes } from "../features/rules/routes";
 import { csvRoutes } from "../features/subscriptions/api/csv-routes";
 import { scheduleRoutes } from "../features/subscriptions/api/schedule-routes";
@@ -14,19 +21,12 @@ import { tokenRoutes } from "./access/token-routes";
 import { userRoutes } from "./access/user-routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
-import { callbackRoutes } from "./callbacks/routes";
-import { controlRoutes } from "./controls/routes";
 import { engineRoutes } from "./engine/routes";
-import { jobActionRoutes } from "./jobs/action-routes";
-import { jobReadRoutes } from "./jobs/read-routes";
 import { metricRoutes } from "./metrics/routes";
-import { nodeRoutes } from "./nodes/routes";
 import { openApiRoute } from "./openapi/routes";
 import { overviewRoutes } from "./overview/routes";
-import { queueRoutes } from "./queues/routes";
 import type { Route } from "./route";
 import { streamRoutes } from "./stream/routes";
-import { transactionRoutes } from "./transactions/routes";
 
 /** Every route under `/api/v1`. */
 export const routes: Route[] = [

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { transactionSchema } from "../features/jobs/model/transactions";
 import { seriesSchema } from "../features/look-back/model/series";
+import { nodeSchema } from "../features/nodes/model/nodes";
+import { queueSchema } from "../features/queues/model/queues";
 import { pageOf } from "../model/api/common";
-import { nodeSchema } from "../model/api/nodes";
 import { overviewSchema } from "../model/api/overview";
-import { queueSchema } from "../model/api/queues";
-import { transactionSchema } from "../model/api/transactions";
 import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { createProject } from "../test-support/project";

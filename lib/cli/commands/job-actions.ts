@@ -1,5 +1,5 @@
+import type { JobStateReply } from "../../features/jobs/model/jobs";
 import type { JobAction } from "../../model/api/bulk";
-import type { JobStateReply } from "../../model/api/jobs";
 import { counted } from "../../model/words";
 import { numberOf } from "../flags";
 import { withApi, type ApiFlags } from "../local-api";

@@ -1,7 +1,7 @@
+import type { JobSummary } from "../../features/jobs/model/jobs";
 import type { Page } from "../../model/api/common";
-import type { JobSummary } from "../../model/api/jobs";
-import type { Stack } from "../../model/evidence";
 import { errorLines } from "../../model/error-text";
+import type { Stack } from "../../model/evidence";
 import type { Attempt, Job } from "../../model/job";
 import { LATE_FAULTS, type LateFault } from "../../model/late-fault";
 import { LIVE_STATES } from "../../model/states";

@@ -1,8 +1,8 @@
+import type { PoolView } from "../../features/nodes/model/nodes";
+import type { EngineView, LimitsView, OverrideView } from "../../features/queues/model/controls";
+import type { QueueView } from "../../features/queues/model/queues";
+import type { TaskView } from "../../features/queues/model/tasks";
 import type { Change } from "../../model/api/common";
-import type { EngineView, LimitsView, OverrideView } from "../../model/api/controls";
-import type { PoolView } from "../../model/api/nodes";
-import type { QueueView } from "../../model/api/queues";
-import type { TaskView } from "../../model/api/tasks";
 import { formatControl, type ControlValue } from "../../model/controls";
 import { formatDuration } from "../../model/duration";
 import { engineStateLines } from "../engine-state-lines";

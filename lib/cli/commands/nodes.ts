@@ -1,4 +1,4 @@
-import { shownState, type NodeView } from "../../model/api/nodes";
+import { shownState, type NodeView } from "../../features/nodes/model/nodes";
 import { besidesPlaces, poolUses, type PoolUse } from "../../model/pool-use";
 import { withApi, type ApiFlags } from "../local-api";
 import { printReply, since, table } from "../print";

@@ -1,8 +1,8 @@
 import { lookUnwatched, type Sighting } from "../../features/findings/look-unwatched";
 import type { Finding } from "../../features/findings/model/api";
+import type { NodeView } from "../../features/nodes/model/nodes";
+import type { QueueView } from "../../features/queues/model/queues";
 import type { EngineState } from "../../model/api/engine-state";
-import type { NodeView } from "../../model/api/nodes";
-import type { QueueView } from "../../model/api/queues";
 import { counted } from "../../model/words";
 import { readRedactor } from "../../operations/redaction/read-redactor";
 import { engineStateLines } from "../engine-state-lines";

@@ -1,9 +1,9 @@
 import { readOverrides } from "../../config/overrides";
+import { changeControls } from "../../features/queues/controls/change-controls";
 import { activateRule } from "../../features/rules/activate-rule";
 import { lockRule } from "../../features/rules/stored-rule";
 import type { Control, ControlKind } from "../../model/controls";
 import { SignalboxError } from "../../model/errors";
-import { changeControls } from "../../operations/controls/change-controls";
 import type { DrillContext } from "./drill";
 
 // A drill takes back its own cure, so that it works twice, and tells of that. All else that an operator did stays.

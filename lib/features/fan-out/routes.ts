@@ -1,7 +1,7 @@
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
-import { jobIdSchema } from "../../model/api/jobs";
 import { route, type Route } from "../../operations/route";
+import { jobIdSchema } from "../jobs/model/jobs";
 import { getFanOut } from "./api/get-fan-out";
 import { listTargets } from "./api/list-targets";
 import {

@@ -1,8 +1,8 @@
 import type { Queryable } from "../../../db/connection";
-import type { JobFilter } from "../../model/api/jobs";
 import { consoleUrl } from "../../model/api/url";
 import { FINISHED_STATES } from "../../model/states";
-import { findJobs } from "../../operations/jobs/list-jobs";
+import { findJobs } from "../jobs/list-jobs";
+import type { JobFilter } from "../jobs/model/jobs";
 import type { RangeJobs, RangeJobsQuery } from "./model/api";
 
 /** The jobs that ran at a range's end are among the first to finish after it. */

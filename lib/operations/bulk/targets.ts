@@ -1,6 +1,6 @@
+import { jobsTarget } from "../../features/jobs/bulk-target";
 import { deliveriesTarget } from "../../features/subscriptions/deliveries/bulk-target";
 import type { BulkTargetName } from "../../model/api/bulk";
-import { jobsTarget } from "../jobs/bulk-target";
 import type { BulkTarget } from "./target";
 
 export const bulkTargets: Record<BulkTargetName, BulkTarget> = {

@@ -5,9 +5,9 @@ import { readBacklog, type BacklogPart } from "../../engine/store/waiting/backlo
 import { readBufferLag } from "../../features/events/api/summary";
 import type { BufferLag } from "../../features/events/model/api";
 import { readOpenFindings, type StoredFinding } from "../../features/findings/stored-finding";
+import { readNodes, type NodeRow } from "../../features/nodes/read-nodes";
 import type { EngineState } from "../../model/api/engine-state";
 import { RULE_STATES } from "../../model/states";
-import { readNodes, type NodeRow } from "../nodes/read-nodes";
 
 /** No count reads more index entries than this, so that a scrape is cheap at any size. */
 const COUNT_CAP = 100_000;

@@ -1,18 +1,18 @@
 import type { z } from "zod";
 import { collectorSchema, eventSchema } from "../../features/events/model/api";
 import { findingSchema, remedySchema } from "../../features/findings/model/api";
+import * as detail from "../../features/jobs/model/job-detail";
+import { jobSummarySchema } from "../../features/jobs/model/jobs";
+import { nodeSchema, poolSchema } from "../../features/nodes/model/nodes";
+import { workerStatusSchema } from "../../features/nodes/model/workers";
+import { queueSchema } from "../../features/queues/model/queues";
+import { taskSchema } from "../../features/queues/model/tasks";
 import { ruleViewSchema } from "../../features/rules/model/api";
 import { deliverySchema } from "../../features/subscriptions/model/deliveries";
 import { subscriptionSchema } from "../../features/subscriptions/model/subscriptions";
 import { auditEntrySchema } from "../../model/api/audit";
 import { bulkPreviewSchema, bulkSchema } from "../../model/api/bulk";
 import { changeSchema, countSchema, errorReplySchema } from "../../model/api/common";
-import * as detail from "../../model/api/job-detail";
-import { jobSummarySchema } from "../../model/api/jobs";
-import { nodeSchema, poolSchema } from "../../model/api/nodes";
-import { queueSchema } from "../../model/api/queues";
-import { taskSchema } from "../../model/api/tasks";
-import { workerStatusSchema } from "../../model/api/workers";
 
 /** The parts of replies that a generated client should have a type for. Any other is written out where it is used. */
 export const NAMED_SCHEMAS: Record<string, z.ZodType> = {

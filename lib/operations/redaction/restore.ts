@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
+import { split, stringEnd, withoutWhitespace } from "../../features/jobs/sent-payloads";
 import { SignalboxError } from "../../model/errors";
-import { REDACTED } from "../../model/redaction";
-import { split, stringEnd, withoutWhitespace } from "../jobs/sent-payloads";
-import { readRedactor } from "./read-redactor";
 import type { Redactor } from "../../model/masking/redactor";
+import { REDACTED } from "../../model/redaction";
+import { readRedactor } from "./read-redactor";
 
 /** An object's members, as the text of each key and of its value. */
 function members(object: string): { key: string; name: string; value: string }[] {

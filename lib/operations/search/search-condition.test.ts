@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
+import { listJobs } from "../../features/jobs/list-jobs";
+import { jobListQuerySchema } from "../../features/jobs/model/jobs";
 import { auditQuerySchema } from "../../model/api/audit";
 import { searchParam } from "../../model/api/common";
-import { jobListQuerySchema } from "../../model/api/jobs";
 import { configData, parseConfig } from "../../model/config";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { listAudit } from "../audit/list-audit";
-import { listJobs } from "../jobs/list-jobs";
 import { searchCondition } from "./search-condition";
 
 let db: TestDatabase;

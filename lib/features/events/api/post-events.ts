@@ -1,10 +1,10 @@
 import type { Sql } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import { errorResponse } from "../../../operations/http/responses";
-import { sentEventData } from "../../../operations/jobs/sent-payloads";
 import type { Call } from "../../../operations/route";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
+import { sentEventData } from "../../jobs/sent-payloads";
 import { fitEmptyBuffers } from "../buffer-pool";
 import { eventLine, nameField, NO_JOB } from "../event-line";
 import type { EventReceipt } from "../model/api";

@@ -1,9 +1,9 @@
 import type { BulkRequest } from "../../../model/api/bulk";
-import type { ControlPatch } from "../../../model/api/controls";
 import type { ControlKind } from "../../../model/controls";
 import { sentences } from "../../../model/effects";
 import type { Retention } from "../../../model/settings";
 import type { EventSettingsPatch } from "../../events/model/api";
+import type { ControlPatch } from "../../queues/model/controls";
 
 export type DataStep =
   /** `exceptLatest` leaves out each subscription's latest, for a step that reruns it. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { timeSchema } from "../../../model/api/common";
-import { waitingForSchema } from "../../../model/api/job-detail";
+import { waitingForSchema } from "../../jobs/model/job-detail";
 
 /** The reply to POST /records/:table. */
 export const writtenSchema = z.object({

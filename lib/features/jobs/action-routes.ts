@@ -1,0 +1,119 @@
+import { runNow, setPriority } from "../../engine/store/outcome/reschedule";
+import { idParamsSchema } from "../../model/api/common";
+import { jobRequestSchema } from "../../model/job-request";
+import { LIMITS } from "../../model/limits";
+import { refuseStaleEdit } from "../../operations/refuse-stale-edit";
+import { route, type Route } from "../../operations/route";
+import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
+import { enqueueKnown } from "./enqueue-known";
+import {
+  enqueuedSchema,
+  jobBatchSchema,
+  jobIdSchema,
+  jobIdsSchema,
+  jobPatchSchema,
+  jobRerunSchema,
+  jobStateSchema,
+  rerunPreviewSchema,
+} from "./model/jobs";
+import { previewRerun } from "./preview-rerun";
+import { sentPayload, sentPayloads } from "./sent-payloads";
+
+export const jobActionRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/jobs",
+    summary: "Enqueue a job",
+    role: "enqueue",
+    audit: "job.enqueue",
+    body: jobRequestSchema,
+    reply: enqueuedSchema,
+    status: 201,
+    async handle({ sql, body, bytes, audit, request }) {
+      const { ids, added, replaced } = await enqueueKnown(sql, audit, {
+        requests: [body],
+        traceparent: request.headers.traceparent,
+        payloads: [sentPayload(bytes.toString())],
+        fieldName: (_index, field) => field,
+      });
+      return { id: ids[0] ?? "", added: added > 0, replaced: replaced > 0 };
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/batch",
+    summary: "Enqueue many jobs, all or none",
+    role: "enqueue",
+    audit: "job.enqueue",
+    body: jobBatchSchema,
+    maxItems: LIMITS.batchJobs,
+    reply: jobIdsSchema,
+    status: 201,
+    handle: ({ sql, body, bytes, audit, request }) =>
+      enqueueKnown(sql, audit, {
+        requests: body.jobs,
+        traceparent: request.headers.traceparent,
+        payloads: sentPayloads(bytes.toString()),
+        fieldName: (index, field) => `jobs[${index}].${field}`,
+      }),
+  }),
+  ...(["kill", "cancel"] as const).map((action) =>
+    route({
+      method: "POST",
+      path: `/jobs/:id/${action}`,
+      summary: action === "kill" ? "Kill a running job" : "Cancel a waiting job",
+      role: "operator",
+      audit: `job.${action}`,
+      params: idParamsSchema,
+      reply: jobStateSchema,
+      otherStatuses: { 202: "The request is stored, and the job's node has not answered yet." },
+      handle: (call) => stopJob(call, action),
+    }),
+  ),
+  route({
+    method: "GET",
+    path: "/jobs/:id/rerun",
+    summary: "Preview a job's rerun",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: rerunPreviewSchema,
+    handle: ({ sql, params }) => previewRerun(sql, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/rerun",
+    summary: "Rerun a finished job",
+    role: "operator",
+    audit: "job.rerun",
+    params: idParamsSchema,
+    body: jobRerunSchema,
+    reply: jobIdSchema,
+    handle: (call) => rerunJob(call, sentPayload(call.bytes.toString())),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/run-now",
+    summary: "Make a scheduled job due now",
+    role: "operator",
+    audit: "job.run-now",
+    params: idParamsSchema,
+    reply: jobStateSchema,
+    handle: (call) => changeWaitingJob(call, runNow),
+  }),
+  route({
+    method: "PATCH",
+    path: "/jobs/:id",
+    summary: "Change a waiting job's priority",
+    role: "operator",
+    audit: "job.set-priority",
+    params: idParamsSchema,
+    body: jobPatchSchema,
+    reply: jobStateSchema,
+    handle: (call) =>
+      changeWaitingJob(call, (tx, ids, { priority: before }) => {
+        const { priority: after, expected } = call.body;
+        if (before !== undefined) refuseStaleEdit(expected, [{ field: "priority", before, after }]);
+        return setPriority(tx, ids, after);
+      }),
+  }),
+];

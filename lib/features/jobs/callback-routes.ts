@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { receiveCallback } from "../../engine/store/waiting/receive-callback";
+import { toJsonText } from "../../model/json-text";
+import { LIMITS } from "../../model/limits";
+import { route, type Route } from "../../operations/route";
+import { callbackReplySchema } from "../fan-out/model";
+
+export const callbackRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/callbacks/:token",
+    summary: "Resume the job that waits for a callback",
+    // The token is the credential.
+    role: "public",
+    audit: "job.callback",
+    params: z.object({ token: z.string() }),
+    // The sender may add parameters of its own.
+    query: z.object({}),
+    body: z.unknown(),
+    maxBodyBytes: LIMITS.payloadBytes,
+    reply: callbackReplySchema,
+    handle({ sql, params, body, bytes, audit }) {
+      // It is no operator's action, and the log must not hold tokens.
+      audit.skip();
+      const checked = toJsonText(body, "The request's body", false);
+      return receiveCallback(sql, params.token, new TextDecoder().decode(bytes) || checked);
+    },
+  }),
+];

@@ -1,0 +1,69 @@
+import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { readEntries } from "../../config/catalogue";
+import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
+import { SEND_TASK } from "../../model/config";
+import { SignalboxError } from "../../model/errors";
+import type { JobRequest } from "../../model/job-request";
+import { FOREGROUND, WRITE_TASK } from "../../model/sync";
+import { isTraceparent } from "../../model/traceparent";
+import { counted } from "../../model/words";
+import { describeUnknown } from "../../operations/find-named";
+import type { Audit } from "../../operations/route";
+import type { JobIds } from "./model/jobs";
+
+export interface Enqueue {
+  requests: JobRequest[];
+  payloads: (string | undefined)[];
+  /** The request's header. As the standard asks, a malformed one is ignored. */
+  traceparent?: unknown;
+  /** The name of a request's field, for an error. */
+  fieldName(index: number, field: string): string;
+}
+
+/** Only a job that this transaction has added bears its start time, and no node can see one yet. */
+async function countFates(
+  tx: Queryable,
+  requests: JobRequest[],
+  ids: string[],
+): Promise<Omit<JobIds, "ids">> {
+  if (requests.every(({ key }) => key === undefined)) return { added: ids.length, replaced: 0 };
+  const rows = await tx<{ id: string }[]>`
+    select id from signalbox.job where id = any (${ids}::int8[]) and created_at = now()`;
+  const fresh = new Set(rows.map((row) => row.id));
+  const met = requests.filter((_request, index) => !fresh.delete(ids[index] ?? ""));
+  return { added: rows.length, replaced: met.filter(({ keyMode }) => keyMode === "replace").length };
+}
+
+/** Unlike the library, HTTP refuses a task or a queue that no config has ever declared: it is surely a typo. */
+export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Promise<JobIds> {
+  const { requests, payloads, fieldName, traceparent } = enqueue;
+  if (isTraceparent(traceparent)) for (const request of requests) request.traceparent ??= traceparent;
+  const entries = await readEntries(sql);
+  for (const kind of ["task", "queue"] as const) {
+    const known = new Set(entries.filter((entry) => entry.kind === kind).map((entry) => entry.name));
+    if (kind === "task") known.delete(SEND_TASK);
+    known.delete(kind === "task" ? WRITE_TASK : FOREGROUND);
+    requests.forEach(({ [kind]: name }, index) => {
+      if (name === undefined || known.has(name)) return;
+      throw new SignalboxError("invalid", `${fieldName(index, kind)}: ${describeUnknown(kind, name, known)}`);
+    });
+  }
+
+  return transaction(sql, async (tx) => {
+    const ids = await enqueueJobs(tx, requests, payloads);
+    const tasks = [...new Set(requests.map((request) => request.task))];
+    const { added, replaced } = await countFates(tx, requests, ids);
+    const keysInUse = added < ids.length && {
+      message: `Added ${counted(added, "job")} and replaced ${replaced}. Not stored, since the key is in use: ${ids.length - added - replaced}.`,
+      added,
+      replaced,
+    };
+    await audit(
+      tx,
+      ids.length === 1
+        ? { target: ids[0], detail: { ...keysInUse, task: tasks[0] } }
+        : { detail: { ...keysInUse, jobs: ids.length, tasks: tasks.slice(0, 20), firstId: ids[0] } },
+    );
+    return { ids, added, replaced };
+  });
+}

@@ -1,0 +1,163 @@
+import { z } from "zod";
+import {
+  booleanParam,
+  budgetParam,
+  countSchema,
+  listParam,
+  oneOf,
+  pageShape,
+  searchParam,
+  timeSchema,
+} from "../../../model/api/common";
+import { expectedSchema } from "../../../model/api/expected";
+import { jobRequestSchema } from "../../../model/job-request";
+import { LIMITS } from "../../../model/limits";
+import { JOB_STATES } from "../../../model/states";
+import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../../../model/validate";
+import { progressSchema, waitingForSchema } from "./job-detail";
+
+export const jobFilterShape = {
+  state: listParam(oneOf(JOB_STATES))
+    .refine((states) => states.length > 0, "cannot be empty")
+    .optional(),
+  task: nameSchema.optional(),
+  queue: nameSchema.optional(),
+  rule: nameSchema.optional(),
+  node: nameSchema.optional(),
+  parent: idSchema.optional(),
+  /** From (inclusive) and to (exclusive): when a job finished, or for a live one when it was enqueued. */
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+  /** An id, or text within the name, task, key, error or payload, in any case. */
+  q: searchParam.optional(),
+  ids: listParam(idSchema).optional(),
+  /** The `message` of a failure group. */
+  error: searchParam.optional(),
+  /** Finished jobs that have been rerun, or have not. */
+  rerun: booleanParam.optional(),
+};
+export const jobFilterSchema = strictObject(jobFilterShape);
+export type JobFilter = z.output<typeof jobFilterSchema>;
+
+/**
+ * - `newest`: by id, live and finished alike.
+ * - `due`: live jobs, the earliest due first (Triggers).
+ * - `finished`: finished jobs, the latest first (History).
+ */
+export const JOB_ORDERS = ["newest", "due", "finished"] as const;
+export type JobOrder = (typeof JOB_ORDERS)[number];
+
+/** GET /jobs. A search reads a bounded stretch per request, so its page may be short and still have a cursor. */
+export const jobListQuerySchema = strictObject({
+  ...jobFilterShape,
+  ...pageShape,
+  order: oneOf(JOB_ORDERS).default("newest"),
+  budget: budgetParam.optional(),
+});
+export type JobListQuery = z.output<typeof jobListQuerySchema>;
+
+export const jobSummarySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  task: z.string(),
+  queue: z.string(),
+  state: z.enum(JOB_STATES),
+  priority: z.number(),
+  /** Attempts that have ended and count. */
+  attemptCount: z.number(),
+  createdAt: timeSchema,
+  runAt: timeSchema,
+  startedAt: timeSchema.nullable(),
+  finishedAt: timeSchema.nullable(),
+  node: z.string().nullable(),
+  worker: z.string().nullable(),
+  rule: z.string().nullable(),
+  deliveryId: z.string().nullable(),
+  parentId: z.string().nullable(),
+  key: z.string().nullable(),
+  rerunOf: z.string().nullable(),
+  /** Its latest rerun. */
+  rerunId: z.string().nullable(),
+  /** Who killed or cancelled it. On a live job, the request is under way. */
+  stopBy: z.string().nullable(),
+  progress: progressSchema.nullable(),
+  /** The start of the payload's JSON text, ending in "…" when cut. */
+  payloadPreview: z.string(),
+  /** With the message cut to 200 characters. */
+  error: z.object({ name: z.string(), message: z.string() }).nullable(),
+  waitingFor: waitingForSchema.nullable(),
+});
+export type JobSummary = z.infer<typeof jobSummarySchema>;
+
+/** GET /jobs/counts takes the list's filters. A state that they exclude counts 0. */
+export const jobCountsSchema = z.object({
+  total: countSchema,
+  states: z.record(z.enum(JOB_STATES), countSchema),
+});
+export type JobCounts = z.infer<typeof jobCountsSchema>;
+
+/** List or rerun a group's jobs with the filter `{ state: "failed", task, error: message }`. */
+export const failureGroupSchema = z.object({
+  task: z.string(),
+  name: z.string(),
+  message: z.string(),
+  count: z.number(),
+  /** How many of them a rerun of the group would run now. */
+  open: z.number(),
+  /** Why it would skip others that have not been rerun, if it would. */
+  unfit: z.string().nullable(),
+  firstAt: timeSchema,
+  lastAt: timeSchema,
+  lastJobId: z.string(),
+});
+export type FailureGroup = z.infer<typeof failureGroupSchema>;
+
+/** GET /jobs/failures takes the list's filters. `capped`: only the latest failures were grouped. */
+export const failureGroupsSchema = z.object({ items: z.array(failureGroupSchema), capped: z.boolean() });
+export type FailureGroups = z.infer<typeof failureGroupsSchema>;
+
+/** The reply to POST /jobs/:id/rerun and /rerun-failed: the job to follow. */
+export const jobIdSchema = z.object({ id: z.string() });
+export type JobId = z.infer<typeof jobIdSchema>;
+
+/** The reply to POST /jobs. If no job was added, `id` has the key: it was `replaced`, or the payload was not stored. */
+export const enqueuedSchema = jobIdSchema.extend({ added: z.boolean(), replaced: z.boolean() });
+export type Enqueued = z.infer<typeof enqueuedSchema>;
+
+/** GET /jobs/:id/rerun: what a rerun would do now, or why it would be refused. */
+export const rerunPreviewSchema = z.object({ possible: z.boolean(), message: z.string() });
+export type RerunPreview = z.infer<typeof rerunPreviewSchema>;
+
+/** POST /jobs/batch. POST /jobs takes one such job. */
+export const jobBatchSchema = strictObject({
+  // The length is checked first, so that an oversized batch is refused before its jobs are read.
+  jobs: z
+    .array(z.unknown(), { error: "expected an array of jobs" })
+    .max(LIMITS.batchJobs, `holds more than the limit of ${LIMITS.batchJobs} jobs in a batch`)
+    .pipe(z.array(jobRequestSchema)),
+});
+
+/** Those that were neither `added` nor `replaced` met an unfinished job with their key, and were not stored. */
+export const jobIdsSchema = z.object({ ids: z.array(z.string()), added: z.number(), replaced: z.number() });
+export type JobIds = z.infer<typeof jobIdsSchema>;
+
+/**
+ * The reply to POST /jobs/:id/kill, /cancel and /run-now, and to PATCH /jobs/:id. A kill whose node has not
+ * answered yet is stored all the same, and replies 202 with the job's present state.
+ */
+export const jobStateSchema = z.object({
+  id: z.string(),
+  state: z.enum(JOB_STATES),
+  /** Running work items that were killed with it, if any were. */
+  workItems: z.number().optional(),
+});
+export type JobStateReply = z.infer<typeof jobStateSchema>;
+
+/** POST /jobs/:id/rerun. Where `payload` still holds the redaction marker, the stored value is kept. */
+export const jobRerunSchema = strictObject({ payload: z.unknown().optional() });
+
+/** PATCH /jobs/:id */
+export const jobPatchSchema = strictObject({
+  priority: prioritySchema,
+  expected: expectedSchema(["priority"]),
+});

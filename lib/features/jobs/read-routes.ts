@@ -1,0 +1,65 @@
+import { indexedRead } from "../../../db/indexed-read";
+import { requestStack } from "../../engine/store/claim/request-stack";
+import { idParamsSchema, searchPageOf } from "../../model/api/common";
+import { route, type Route } from "../../operations/route";
+import { countJobs } from "./count-jobs";
+import { getJobJson } from "./get-job";
+import { groupFailures } from "./group-failures";
+import { listJobs } from "./list-jobs";
+import { jobSchema, stackSchema } from "./model/job-detail";
+import {
+  failureGroupsSchema,
+  jobCountsSchema,
+  jobFilterSchema,
+  jobListQuerySchema,
+  jobSummarySchema,
+} from "./model/jobs";
+
+export const jobReadRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/jobs",
+    summary: "List jobs, live and finished",
+    role: "viewer",
+    query: jobListQuerySchema,
+    reply: searchPageOf(jobSummarySchema),
+    handle: ({ sql, query, signal }) => listJobs(sql, query, signal),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/counts",
+    summary: "Count the jobs that match a filter",
+    role: "viewer",
+    query: jobFilterSchema,
+    reply: jobCountsSchema,
+    handle: ({ sql, query }) => countJobs(sql, query),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/failures",
+    summary: "Group failed jobs by their error",
+    role: "viewer",
+    query: jobFilterSchema,
+    reply: failureGroupsSchema,
+    handle: ({ sql, query }) => indexedRead(sql, (tx) => groupFailures(tx, query)),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id",
+    summary: "Read a job with its attempts and its reason for waiting",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: jobSchema,
+    handle: async ({ sql, params }) =>
+      new Response(await getJobJson(sql, params.id), { headers: { "content-type": "application/json" } }),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/stack",
+    summary: "Take a running job's stack",
+    role: "viewer",
+    params: idParamsSchema,
+    reply: stackSchema,
+    handle: ({ sql, params }) => requestStack(sql, params.id),
+  }),
+];

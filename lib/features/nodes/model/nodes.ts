@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { changeSchema, timeSchema } from "../../../model/api/common";
+import { poolSettingsSchema } from "../../../model/settings";
+import { NODE_STATES, type NodeState } from "../../../model/states";
+import { controlPatchSchema } from "../../queues/model/controls";
+import { poolStatusSchema, workerStatusSchema } from "./workers";
+
+/** An item of GET /nodes, and the reply to POST /nodes/:name/pause, /resume, /drain and /restart. */
+export const nodeSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  host: z.string(),
+  pid: z.number(),
+  version: z.string(),
+  codeVersion: z.string(),
+  state: z.enum(NODE_STATES),
+  /** Its own name for its environment. */
+  environment: z.string().nullable(),
+  /** It starts no job until the engine is released. */
+  held: z.boolean(),
+  /** Who paused or drained it. */
+  stateChange: changeSchema.nullable(),
+  startedAt: timeSchema,
+  /** When a lost node's lease ended. */
+  lostAt: timeSchema.nullable(),
+  /** Due jobs that it could run and that have not started, and their mean age. */
+  queueLength: z.number(),
+  meanAgeMs: z.number(),
+  totalJobs: z.number(),
+  totalBurstWorkers: z.number(),
+  pools: z.array(poolStatusSchema),
+  /** Empty for a lost node. */
+  workers: z.array(workerStatusSchema),
+});
+export type NodeView = z.infer<typeof nodeSchema>;
+export type NodeStanding = Pick<NodeView, "state" | "held" | "stateChange">;
+
+/** `held` is for a node that only a hold keeps from working, so that there is nothing to resume. */
+export function shownState({ state, held, stateChange }: NodeStanding): NodeState | "held" {
+  return held && !stateChange && state !== "stopping" ? "held" : state;
+}
+
+/** An item of GET /pools, and the reply to PATCH /pools/:name. */
+export const poolSchema = z.object({
+  name: z.string(),
+  /** On each node. */
+  workers: z.number(),
+  configuredWorkers: z.number(),
+  /** Set while `workers` overrides the config. */
+  workersChange: changeSchema.nullable(),
+  burst: z.number(),
+  configuredBurst: z.number(),
+  burstChange: changeSchema.nullable(),
+  jobsPerWorker: z.number(),
+  queues: z.array(z.string()),
+  /** Those that run here by their `coordinator` or `lightweight` flag, whatever their queue. */
+  tasks: z.array(z.string()),
+});
+export type PoolView = z.infer<typeof poolSchema>;
+
+/** PATCH /pools/:name */
+export const poolPatchSchema = controlPatchSchema("pool", {
+  workers: poolSettingsSchema.shape.workers.nullish(),
+  burst: poolSettingsSchema.shape.burst.nullish(),
+});

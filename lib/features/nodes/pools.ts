@@ -1,0 +1,34 @@
+import type { Queryable } from "../../../db/connection";
+import { readEntries } from "../../config/catalogue";
+import { readOverrides } from "../../config/overrides";
+import { divertedTasks } from "../../config/pool-of-task";
+import { settingsOf } from "../../config/settings";
+import { findNamed } from "../../operations/find-named";
+import { changeControls, type ControlCall } from "../queues/controls/change-controls";
+import { findChange } from "../queues/controls/find-change";
+import type { PoolView } from "./model/nodes";
+
+export async function getPools(sql: Queryable): Promise<PoolView[]> {
+  const [entries, overrides] = await Promise.all([readEntries(sql), readOverrides(sql)]);
+  const settings = settingsOf(entries, overrides);
+  const { pools, queues } = settings;
+  const diverted = divertedTasks(settings);
+  const configured = settingsOf(entries, []).pools;
+  return [...pools].map(([name, { workers, burst, jobsPerWorker }]) => ({
+    name,
+    workers,
+    configuredWorkers: configured.get(name)?.workers ?? workers,
+    workersChange: findChange(overrides, { kind: "pool", name, setting: "workers" }),
+    burst,
+    configuredBurst: configured.get(name)?.burst ?? burst,
+    burstChange: findChange(overrides, { kind: "pool", name, setting: "burst" }),
+    jobsPerWorker,
+    queues: [...queues].filter(([, queue]) => queue.pool === name).map(([queue]) => queue),
+    tasks: diverted.flatMap(({ task, pool }) => (pool === name ? task : [])),
+  }));
+}
+
+export async function resizePool(call: ControlCall & { params: { name: string } }): Promise<PoolView> {
+  await changeControls(call, "pool", call.params.name);
+  return findNamed("pool", call.params.name, await getPools(call.sql));
+}

@@ -1,0 +1,51 @@
+import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
+import { pageByName } from "../../operations/paging";
+import { route, type Route } from "../../operations/route";
+import { controlNode, NODE_ACTIONS } from "./control-node";
+import { nodeSchema, poolPatchSchema, poolSchema } from "./model/nodes";
+import { getPools, resizePool } from "./pools";
+import { getNodes } from "./read-nodes";
+
+export const nodeRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/nodes",
+    summary: "List nodes with their workers",
+    role: "viewer",
+    query: shortListQuerySchema,
+    reply: pageOf(nodeSchema),
+    handle: async ({ sql, query }) => pageByName(await getNodes(sql), query),
+  }),
+  ...NODE_ACTIONS.map((action) =>
+    route({
+      method: "POST",
+      path: `/nodes/:name/${action}`,
+      summary: `Tell a node to ${action}`,
+      role: "operator",
+      audit: `node.${action}`,
+      params: nameParamsSchema,
+      reply: nodeSchema,
+      handle: (call) => controlNode(call, action),
+    }),
+  ),
+  route({
+    method: "GET",
+    path: "/pools",
+    summary: "List pools",
+    role: "viewer",
+    query: shortListQuerySchema,
+    reply: pageOf(poolSchema),
+    handle: async ({ sql, query }) => pageByName(await getPools(sql), query),
+  }),
+  route({
+    method: "PATCH",
+    path: "/pools/:name",
+    summary: "Resize a pool",
+    role: "operator",
+    audit: "pool.resize",
+    params: nameParamsSchema,
+    body: poolPatchSchema,
+    reply: poolSchema,
+    handle: resizePool,
+  }),
+];

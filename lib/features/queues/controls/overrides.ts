@@ -1,0 +1,41 @@
+import type { Queryable } from "../../../../db/connection";
+import { readEntries } from "../../../config/catalogue";
+import { readOverrides, type Override } from "../../../config/overrides";
+import { settingsOf, type Entry } from "../../../config/settings";
+import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../../../model/controls";
+import { eventOverrides } from "../../events/event-settings";
+import type { EventSetting, EventSettings } from "../../events/model/config";
+import type { OverrideView } from "../model/controls";
+
+export function configuredValue({ settings }: Entry, setting: Control): ControlValue {
+  return (settings as Partial<Record<Control, ControlValue>>)[setting] ?? null;
+}
+
+function describe(override: Override, kind: OverrideView["kind"], configured: unknown): OverrideView {
+  const { name, setting, value, changedBy: by, changedAt } = override;
+  return { kind, name, setting, value, configured, by, at: changedAt.toISOString() } as OverrideView;
+}
+
+function fromControl(override: Override, entries: readonly Entry[]): OverrideView[] {
+  const entry = entries.find(({ kind, name }) => kind === override.kind && name === override.name);
+  const controls: readonly Control[] =
+    Object.entries(CONTROLS).find(([kind]) => kind === override.kind)?.[1] ?? [];
+  const setting = controls.find((each) => each === override.setting);
+  return entry && setting
+    ? [describe(override, entry.kind as ControlKind, configuredValue(entry, setting))]
+    : [];
+}
+
+function fromEvents(override: Override, configured: EventSettings): OverrideView {
+  return describe(override, "events", configured[override.setting as EventSetting]);
+}
+
+/** Every setting that overrides the config. A pause is not one: no config can say it. */
+export async function getOverrides(sql: Queryable): Promise<OverrideView[]> {
+  const [entries, overrides] = await Promise.all([readEntries(sql), readOverrides(sql)]);
+  const { events } = settingsOf(entries, []).engine;
+  return [
+    ...overrides.flatMap((override) => fromControl(override, entries)),
+    ...eventOverrides(overrides).map((override) => fromEvents(override, events)),
+  ];
+}

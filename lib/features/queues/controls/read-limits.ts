@@ -1,0 +1,67 @@
+import type { Queryable } from "../../../../db/connection";
+import { readEntries } from "../../../config/catalogue";
+import { ENGINE, settingsOf, type Settings } from "../../../config/settings";
+import { allLimits, limitId, readUsage, type Limit } from "../../../engine/store/limits/limits";
+import type { EngineState } from "../../../model/api/engine-state";
+import type { EngineView, LimitsView } from "../model/controls";
+import { findChange } from "./find-change";
+
+export interface Limits {
+  /** What the config alone says. */
+  configured: Settings;
+  of(kind: "queue" | "task", name: string): LimitsView;
+  engine: Omit<EngineView, keyof EngineState>;
+}
+
+async function readBusiestKeys(sql: Queryable): Promise<Map<string, number>> {
+  const rows = await sql<{ task: string; claimed: number }[]>`
+    select task, max(count)::integer as claimed
+    from (select task, count(*) from signalbox.job where concurrency_key <> '' and node_id is not null
+          group by task, concurrency_key) as keys
+    group by task`;
+  return new Map(rows.map(({ task, claimed }) => [task, claimed]));
+}
+
+/** Each limit beside the config's value and its present use. */
+export async function readLimits(sql: Queryable, settings: Settings): Promise<Limits> {
+  // Jobs are counted where there is no limit too: the figure is what an operator chooses one by.
+  const atOnce = (kind: Limit["kind"], name: string): Limit => ({ kind, name, max: Infinity });
+  const [entries, busiestKeys, usage] = await Promise.all([
+    readEntries(sql),
+    readBusiestKeys(sql),
+    readUsage(sql, [
+      atOnce("engine", ENGINE),
+      ...[...settings.queues.keys()].map((name) => atOnce("queue", name)),
+      ...[...settings.tasks.keys()].map((name) => atOnce("task", name)),
+      ...allLimits(settings).filter((limit) => limit.per !== undefined),
+    ]),
+  ]);
+  const configured = settingsOf(entries, []);
+  const used = (limit: Limit): number => usage.get(limitId(limit))?.used ?? 0;
+  const { overrides } = settings;
+
+  return {
+    configured,
+    of(kind, name): LimitsView {
+      const { concurrency = null, rateLimit = null } = settings[`${kind}s`].get(name) ?? {};
+      const config = configured[`${kind}s`].get(name);
+      const perKey = kind === "task" && settings.tasks.get(name)?.concurrencyKey !== undefined;
+      return {
+        concurrency,
+        configuredConcurrency: config?.concurrency ?? null,
+        concurrencyChange: findChange(overrides, { kind, name, setting: "concurrency" }),
+        concurrencyUsed: perKey ? (busiestKeys.get(name) ?? 0) : used(atOnce(kind, name)),
+        rateLimit,
+        configuredRateLimit: config?.rateLimit ?? null,
+        rateLimitChange: findChange(overrides, { kind, name, setting: "rateLimit" }),
+        rateLimitUsed: rateLimit && used({ kind, name, ...rateLimit }),
+      };
+    },
+    engine: {
+      maxRunning: settings.engine.maxRunning ?? null,
+      configuredMaxRunning: configured.engine.maxRunning ?? null,
+      maxRunningChange: findChange(overrides, { kind: "engine", name: ENGINE, setting: "maxRunning" }),
+      maxRunningUsed: used(atOnce("engine", ENGINE)),
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import type { Queryable } from "../../../db/connection";
+import { readCatalogue } from "../../config/catalogue";
+import { poolOfTask } from "../../config/pool-of-task";
+import { SEND_TASK } from "../../model/config";
+import { WRITE_TASK } from "../../model/sync";
+import { readNodes } from "../nodes/read-nodes";
+import { findChange } from "./controls/find-change";
+import { readLimits } from "./controls/read-limits";
+import type { TaskView } from "./model/tasks";
+
+/** Every task of the user's that a config has ever declared. */
+export async function getTasks(sql: Queryable): Promise<TaskView[]> {
+  const [settings, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
+  const { tasks, overrides } = settings;
+  const limits = await readLimits(sql, settings);
+  const poolOf = poolOfTask(settings);
+  return [...tasks.values()]
+    .filter(({ name }) => name !== SEND_TASK && name !== WRITE_TASK)
+    .map(
+      ({ name, queue, priority, retries, timeout, paused, concurrencyKey = null, payloadSchema = null }) => ({
+        name,
+        queue,
+        pool: poolOf(name),
+        priority,
+        retries,
+        timeoutMs: timeout,
+        paused,
+        pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
+        concurrencyKey,
+        payloadSchema,
+        ...limits.of("task", name),
+        nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name))
+          .length,
+      }),
+    );
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { changeSchema } from "../../../model/api/common";
+import { prefetchSchema } from "../../../model/settings";
+import { WAIT_REASONS } from "../../../model/states";
+import { waitCauseSchema } from "../../jobs/model/job-detail";
+import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
+
+/** The due jobs of a queue that wait for one reason and cause. */
+export const backlogReasonSchema = z.object({
+  reason: z.enum(WAIT_REASONS),
+  message: z.string(),
+  cause: waitCauseSchema,
+  count: z.number(),
+  capped: z.boolean(),
+  oldestAgeMs: z.number(),
+  /** Where they would run, which for some tasks is not the queue's pool. Null if no node is taking them. */
+  pool: z.string().nullable(),
+  idleWorkers: z.number(),
+});
+export type BacklogReason = z.infer<typeof backlogReasonSchema>;
+
+const queueWaitSchema = z.object({
+  /** Why its ready and prefetched jobs wait: up to ten reasons, the commonest first. */
+  waitingFor: z.array(backlogReasonSchema),
+  /** Prefetched jobs behind one that has run for a second or more. */
+  stranded: z.number(),
+  /** In its pool, on the nodes that are taking its jobs. */
+  idleWorkers: z.number(),
+});
+export type QueueWait = z.infer<typeof queueWaitSchema>;
+
+/** An item of GET /queues, and the reply to PATCH /queues/:name. */
+export const queueSchema = z.object({
+  name: z.string(),
+  pool: z.string(),
+  /** Where its coordinator and lightweight tasks run instead. */
+  otherPools: z.array(z.string()),
+  paused: z.boolean(),
+  pausedChange: changeSchema.nullable(),
+  prefetch: prefetchSchema,
+  configuredPrefetch: prefetchSchema,
+  /** Set while `prefetch` overrides the config. */
+  prefetchChange: changeSchema.nullable(),
+  ...limitsSchema.shape,
+  ...queueWaitSchema.shape,
+  ready: z.number(),
+  prefetched: z.number(),
+  running: z.number(),
+  /** More are ready than were counted, so `ready` and `drainMs` are lower bounds. */
+  capped: z.boolean(),
+  /** Of the due jobs that have not started; 0 when there are none. */
+  meanAgeMs: z.number(),
+  oldestAgeMs: z.number(),
+  /** From due to started, for attempts that ended in the last five minutes; null when none did. */
+  waitP50Ms: z.number().nullable(),
+  waitP95Ms: z.number().nullable(),
+  waitP99Ms: z.number().nullable(),
+  /** Attempts that ended per second, over the last minute. */
+  perSecond: z.number(),
+  /** Until the last due job starts: 0 with no backlog; null if some are paused or lack a node, or nothing finishes. */
+  drainMs: z.number().nullable(),
+});
+export type QueueView = z.infer<typeof queueSchema>;
+
+/** PATCH /queues/:name */
+export const queuePatchSchema = controlPatchSchema("queue", {
+  paused: pausedSchema,
+  prefetch: prefetchSchema.nullish(),
+  ...limitsPatchShape,
+});
