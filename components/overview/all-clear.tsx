@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { Overview } from "@/lib/model/api/overview";
+import type { Overview } from "@/lib/features/overview/model";
 import { formatCount, plural } from "@/lib/model/words";
 import { outage } from "../api/connection";
 import { useEngineState } from "../shell/use-engine-state";

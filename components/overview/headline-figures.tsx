@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Overview } from "@/lib/model/api/overview";
+import type { Overview } from "@/lib/features/overview/model";
 import { formatDuration } from "@/lib/model/duration";
 import { besidesPlaces, poolToWatch } from "@/lib/model/pool-use";
 import { formatCount, plural } from "@/lib/model/words";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { SwitchedOff } from "@/lib/model/api/overview";
+import type { SwitchedOff } from "@/lib/features/overview/model";
 import { url } from "../api/url";
 import { RuleButton } from "../job/rule-button";
 import { PauseButton } from "../queues/pause";

@@ -3,7 +3,7 @@
 import NextLink from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";
-import type { Overview } from "@/lib/model/api/overview";
+import type { Overview } from "@/lib/features/overview/model";
 import { formatCount } from "@/lib/model/words";
 import { pagePath, url } from "../api/url";
 import { useLoudFindings } from "../findings/use-findings";

@@ -1,7 +1,7 @@
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/features/nodes/model/nodes";
-import type { IdleBacklog } from "@/lib/model/api/overview";
+import type { IdleBacklog } from "@/lib/features/overview/model";
 import type { PoolStatus } from "@/lib/model/node-status";
 import { poolUse } from "@/lib/model/pool-use";
 import { FOREGROUND } from "@/lib/model/sync";

@@ -1,8 +1,8 @@
 import { Registry } from "prom-client";
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
-import { readTaskTotals } from "../../features/look-back/rollups/totals";
 import type { EngineState } from "../../model/api/engine-state";
+import { readTaskTotals } from "../look-back/rollups/totals";
 import { addAttemptMetrics } from "./attempt-metrics";
 import { readLabels } from "./labels";
 import { readState } from "./read-state";

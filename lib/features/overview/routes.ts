@@ -1,8 +1,8 @@
-import { seriesQuerySchema, seriesSchema } from "../../features/look-back/model/series";
-import { overviewSchema } from "../../model/api/overview";
-import { route, type Route } from "../route";
+import { route, type Route } from "../../operations/route";
+import { seriesQuerySchema, seriesSchema } from "../look-back/model/series";
 import { getOverview } from "./get-overview";
 import { getSeries } from "./get-series";
+import { overviewSchema } from "./model";
 
 export const overviewRoutes: Route[] = [
   route({

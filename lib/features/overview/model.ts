@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { bufferLagSchema } from "../../features/events/model/api";
-import { overrideSchema } from "../../features/queues/model/controls";
-import { backlogReasonSchema } from "../../features/queues/model/queues";
-import { countSchema, timeSchema } from "./common";
+import { countSchema, timeSchema } from "../../model/api/common";
+import { bufferLagSchema } from "../events/model/api";
+import { overrideSchema } from "../queues/model/controls";
+import { backlogReasonSchema } from "../queues/model/queues";
 
 /** Jobs of a queue that wait for one reason while its pool has idle workers. */
 export const idleBacklogSchema = backlogReasonSchema.extend({ queue: z.string() });

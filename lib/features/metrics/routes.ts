@@ -1,5 +1,5 @@
-import { getEngineState } from "../engine/engine-state";
-import { route, type Route } from "../route";
+import { route, type Route } from "../../operations/route";
+import { getEngineState } from "../hold/engine-state";
 
 export const metricRoutes: Route[] = [
   route({

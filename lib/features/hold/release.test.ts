@@ -3,10 +3,6 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../../db/connection";
 import { createClient } from "../../client";
 import { claimJobs } from "../../engine/store/claim/claim";
-import { beat } from "../../features/alerts/heartbeat";
-import type { Alert } from "../../features/alerts/model/api";
-import { claimAlerts } from "../../features/alerts/outbox";
-import { readSetup } from "../../features/alerts/stored-settings";
 import { createTestBox } from "../../public-testing/test-box";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { runCli, spawnWorker, type NodeProcess } from "../../test-support/cli";
@@ -18,6 +14,10 @@ import { findTool } from "../../test-support/postgres-tools";
 import { createProject } from "../../test-support/project";
 import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
 import { until } from "../../test-support/until";
+import { beat } from "../alerts/heartbeat";
+import type { Alert } from "../alerts/model/api";
+import { claimAlerts } from "../alerts/outbox";
+import { readSetup } from "../alerts/stored-settings";
 
 const STAGING = { SIGNALBOX_ENVIRONMENT: "staging" };
 

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import type { Override } from "../../config/overrides";
-import type { NodeRow } from "../../features/nodes/read-nodes";
-import type { SwitchedOff } from "../../model/api/overview";
+import type { NodeRow } from "../nodes/read-nodes";
+import type { SwitchedOff } from "./model";
 
 /** The Subscriptions view lists them all. */
 const LATEST_PAUSED_SUBSCRIPTIONS = 50;

@@ -3,11 +3,11 @@ import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
-import { listed } from "../../features/findings/words";
 import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";
-import type { Call } from "../route";
+import type { Call } from "../../operations/route";
+import { listed } from "../findings/words";
 import { getEngineState } from "./engine-state";
 import { previewRelease } from "./preview-release";
 

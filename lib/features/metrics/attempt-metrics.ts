@@ -1,8 +1,8 @@
 import { Counter, type Metric, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
-import type { TaskTotal } from "../../features/look-back/rollups/totals";
 import { countUpTo, type Histogram } from "../../model/histogram";
 import { addTally, emptyTally, type Tally } from "../../model/tally";
+import type { TaskTotal } from "../look-back/rollups/totals";
 import type { Labels } from "./labels";
 
 /** From 1 ms to 70 min. The stored buckets end at powers of two, so these counts are exact. */

@@ -1,8 +1,8 @@
 import { Gauge, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
 import { summarise } from "../../engine/store/waiting/backlog";
-import { FINDING_KINDS, SEVERITIES } from "../../features/findings/model/api";
 import { NODE_STATES } from "../../model/states";
+import { FINDING_KINDS, SEVERITIES } from "../findings/model/api";
 import { OTHER, type Labels } from "./labels";
 import type { State } from "./read-state";
 

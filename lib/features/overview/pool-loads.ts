@@ -1,6 +1,6 @@
-import type { NodeRow } from "../../features/nodes/read-nodes";
-import type { Overview } from "../../model/api/overview";
 import { poolUse } from "../../model/pool-use";
+import type { NodeRow } from "../nodes/read-nodes";
+import type { Overview } from "./model";
 
 /** Pool by pool, since the idle workers of one cannot help another. */
 export function poolLoads(nodes: readonly NodeRow[]): Overview["pools"] {

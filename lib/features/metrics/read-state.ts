@@ -2,12 +2,12 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
 import { readBacklog, type BacklogPart } from "../../engine/store/waiting/backlog";
-import { readBufferLag } from "../../features/events/api/summary";
-import type { BufferLag } from "../../features/events/model/api";
-import { readOpenFindings, type StoredFinding } from "../../features/findings/stored-finding";
-import { readNodes, type NodeRow } from "../../features/nodes/read-nodes";
 import type { EngineState } from "../../model/api/engine-state";
 import { RULE_STATES } from "../../model/states";
+import { readBufferLag } from "../events/api/summary";
+import type { BufferLag } from "../events/model/api";
+import { readOpenFindings, type StoredFinding } from "../findings/stored-finding";
+import { readNodes, type NodeRow } from "../nodes/read-nodes";
 
 /** No count reads more index entries than this, so that a scrape is cheap at any size. */
 const COUNT_CAP = 100_000;

@@ -1,6 +1,6 @@
-import type { ExplainedBacklog } from "../../features/queues/explain-backlog";
-import type { IdleBacklog } from "../../model/api/overview";
 import type { WaitReason } from "../../model/states";
+import type { ExplainedBacklog } from "../queues/explain-backlog";
+import type { IdleBacklog } from "./model";
 
 /** A limit often holds a job for a moment. */
 const NOTICEABLE_WAIT_MS = 2000;
