@@ -1,4 +1,4 @@
-import { writeAudit } from "../lib/operations/audit/write-audit";
+import { writeAudit } from "../lib/server/audit/write-audit";
 import { until } from "../lib/test-support/until";
 import { expect, test } from "./support/test";
 import { WORKLOAD } from "./support/workload";

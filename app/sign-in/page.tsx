@@ -2,7 +2,7 @@ import type { Metadata } from "next";
 import { headers } from "next/headers";
 import type { ReactNode } from "react";
 import { SignInForm } from "@/components/sign-in/sign-in-form";
-import { HAS_USERS_HEADER } from "@/lib/model/api/session";
+import { HAS_USERS_HEADER } from "@/lib/server/access/model/session";
 
 export const metadata: Metadata = { title: "Sign in" };
 

@@ -1,6 +1,6 @@
 // What the console's views ask for, on the database of large-database.ts.
+import { routes } from "../../lib/features/routes";
 import { FINISHED_STATES } from "../../lib/model/states";
-import { routes } from "../../lib/operations/routes";
 
 const FINISHED = `state=${FINISHED_STATES.join()}`;
 const WAITING = "state=ready,prefetched,scheduled,parked";

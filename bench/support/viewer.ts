@@ -1,5 +1,5 @@
 import { isResting } from "../../components/api/rest";
-import { MAX_AGE_HEADER, type StreamEvents } from "../../lib/model/api/stream";
+import { MAX_AGE_HEADER, type StreamEvents } from "../../lib/server/stream/model";
 
 /** The live reads of the shell, which every page has, each with its `everyMs`. */
 const SHELL = { "/overview": 2000, "/findings?limit=100": 500, "/bulk?limit=20": 0 };

@@ -1,7 +1,7 @@
 import type { ErrorReply } from "@/lib/model/api/common";
-import { SIGN_IN_PATH } from "@/lib/model/api/session";
-import { MAX_AGE_HEADER } from "@/lib/model/api/stream";
 import { API_PREFIX, type UrlParts } from "@/lib/model/api/url";
+import { SIGN_IN_PATH } from "@/lib/server/access/model/session";
+import { MAX_AGE_HEADER } from "@/lib/server/stream/model";
 import { parseJson } from "./parse-json";
 import { url } from "./url";
 

@@ -1,4 +1,4 @@
-import type { StreamEvents } from "@/lib/model/api/stream";
+import type { StreamEvents } from "@/lib/server/stream/model";
 import { freezeClock, serverNow } from "../ui/clock";
 import { createStore } from "../ui/store";
 import { hasCode } from "./client";

@@ -1,6 +1,5 @@
-import type { StreamEvents } from "@/lib/model/api/stream";
-import { HEARTBEAT_MS } from "@/lib/model/api/stream";
 import { API_PREFIX } from "@/lib/model/api/url";
+import { HEARTBEAT_MS, type StreamEvents } from "@/lib/server/stream/model";
 import { url } from "./url";
 
 export type StreamMessage =

@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { refusalFor, type Role, type Session } from "@/lib/model/api/session";
+import { refusalFor, type Role, type Session } from "@/lib/server/access/model/session";
 import { createStore, useStore } from "../ui/store";
 import { useLive } from "./use-live";
 

@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AuditEntry } from "@/lib/model/api/audit";
 import { cutShort } from "@/lib/model/words";
+import type { AuditEntry } from "@/lib/server/audit/model";
 import { url } from "../api/url";
 import { JobLink, Link } from "../ui/link";
 import { formatTime } from "../ui/time";

@@ -1,6 +1,6 @@
 import { Braces } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AuditEntry } from "@/lib/model/api/audit";
+import type { AuditEntry } from "@/lib/server/audit/model";
 import { url } from "../api/url";
 import { Button } from "../ui/button";
 import type { Column } from "../ui/data-table";

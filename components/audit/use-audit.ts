@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import type { AuditEntry } from "@/lib/model/api/audit";
 import type { Page } from "@/lib/model/api/common";
+import type { AuditEntry } from "@/lib/server/audit/model";
 import { useLive, type LiveOptions } from "../api/use-live";
 
 export function useAudit(filter: LiveOptions["query"], cursor?: string): UseQueryResult<Page<AuditEntry>> {

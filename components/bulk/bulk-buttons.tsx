@@ -2,8 +2,8 @@
 
 import { Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { JobAction } from "@/lib/model/api/bulk";
 import { formatCount } from "@/lib/model/words";
+import type { JobAction } from "@/lib/server/bulk/model/api";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog";
 import { sentenceCase } from "../ui/format";

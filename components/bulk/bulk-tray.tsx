@@ -2,8 +2,8 @@
 
 import { X } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
-import type { Bulk } from "@/lib/model/api/bulk";
 import type { Page } from "@/lib/model/api/common";
+import type { Bulk } from "@/lib/server/bulk/model/api";
 import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
 import { useDialogShown } from "../ui/dialog";

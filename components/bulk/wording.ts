@@ -1,4 +1,4 @@
-import type { BulkAction } from "@/lib/model/api/bulk";
+import type { BulkAction } from "@/lib/server/bulk/model/api";
 
 export const CONSEQUENCES: Record<BulkAction, string> = {
   kill: "Each handler is ended at once and its database locks are freed. Its stack and log are kept, and it is not retried unless someone reruns it.",

@@ -2,8 +2,8 @@
 
 import { useEffect, type ReactNode } from "react";
 import type { RerunOutcomes as Outcomes } from "@/lib/features/subscriptions/model/deliveries";
-import type { Bulk } from "@/lib/model/api/bulk";
 import { formatCount } from "@/lib/model/words";
+import type { Bulk } from "@/lib/server/bulk/model/api";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { closeDialog } from "../ui/dialog";

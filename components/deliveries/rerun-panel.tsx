@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Bulk } from "@/lib/model/api/bulk";
+import type { Bulk } from "@/lib/server/bulk/model/api";
 import { useLive } from "../api/use-live";
 import { BulkProgress, StopButton } from "../bulk/bulk-progress";
 import { Panel } from "../ui/panel";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { MIN_PASSWORD_LENGTH } from "@/lib/model/api/session";
+import { MIN_PASSWORD_LENGTH } from "@/lib/server/access/model/session";
 import { Field, Input } from "../ui/field";
 
 interface NewPasswordProps {

@@ -1,7 +1,7 @@
 import { MonitorSmartphone } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Page } from "@/lib/model/api/common";
-import type { ListedSession } from "@/lib/model/api/session";
+import type { ListedSession } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";

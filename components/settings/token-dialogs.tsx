@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
-import { TOKEN_ROLES, type TokenRole } from "@/lib/model/api/session";
-import type { CreatedToken, Token } from "@/lib/model/api/tokens";
+import { TOKEN_ROLES, type TokenRole } from "@/lib/server/access/model/session";
+import type { CreatedToken, Token } from "@/lib/server/access/model/tokens";
 import { api } from "../api/client";
 import { Button } from "../ui/button";
 import { ConfirmDialog } from "../ui/confirm-dialog";

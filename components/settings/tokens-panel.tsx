@@ -1,6 +1,6 @@
 import { Clock, KeySquare, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Token } from "@/lib/model/api/tokens";
+import type { Token } from "@/lib/server/access/model/tokens";
 import { url } from "../api/url";
 import { useRefusal } from "../api/use-session";
 import { Badge } from "../ui/badge";

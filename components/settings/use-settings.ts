@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { Page } from "@/lib/model/api/common";
-import type { AccessView } from "@/lib/model/api/users";
+import type { AccessView } from "@/lib/server/access/model/users";
 import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";
 

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { actorOfUser } from "@/lib/model/actors";
-import { LINK_LIFETIME_MINUTES, ROLES, type Role } from "@/lib/model/api/session";
-import type { User } from "@/lib/model/api/users";
+import { LINK_LIFETIME_MINUTES, ROLES, type Role } from "@/lib/server/access/model/session";
+import type { User } from "@/lib/server/access/model/users";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useSession } from "../api/use-session";

@@ -1,7 +1,7 @@
 import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { actorOfUser } from "@/lib/model/actors";
-import type { User } from "@/lib/model/api/users";
+import type { User } from "@/lib/server/access/model/users";
 import { url } from "../api/url";
 import { useRefusal } from "../api/use-session";
 import { Button } from "../ui/button";

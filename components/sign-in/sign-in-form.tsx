@@ -2,7 +2,7 @@
 
 import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { LINK_LIFETIME_MINUTES, type SignedIn } from "@/lib/model/api/session";
+import { LINK_LIFETIME_MINUTES, type SignedIn } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Logo } from "../shell/logo";

@@ -4,7 +4,7 @@ import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import type { Role } from "@/lib/model/api/session";
+import type { Role } from "@/lib/server/access/model/session";
 import { useRefusal } from "../api/use-session";
 import { toast } from "./toast";
 

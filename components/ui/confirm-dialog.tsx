@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Role } from "@/lib/model/api/session";
 import { messageOf } from "@/lib/model/errors";
+import type { Role } from "@/lib/server/access/model/session";
 import { useAction } from "../api/use-action";
 import { useRefusal } from "../api/use-session";
 import { Button } from "./button";

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, integer, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { Role, TokenRole } from "../../lib/model/api/session";
+import type { Role, TokenRole } from "../../lib/server/access/model/session";
 import { bytea, instant, int8, serial8, signalbox } from "../columns";
 
 // Only hashes are stored, so that reading the database or a backup signs nobody in.

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { doublePrecision, index, integer, primaryKey, text } from "drizzle-orm/pg-core";
-import type { Bulk, BulkAction, BulkTargetName } from "../../lib/model/api/bulk";
+import type { Bulk, BulkAction, BulkTargetName } from "../../lib/server/bulk/model/api";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 
 /** An action on many rows, which any console carries forward. */

@@ -1,7 +1,7 @@
 import type { Page } from "@playwright/test";
 import type { Sql } from "../../db/connection";
-import { SIGN_IN_PATH } from "../../lib/model/api/session";
 import { consoleUrl } from "../../lib/model/api/url";
+import { SIGN_IN_PATH } from "../../lib/server/access/model/session";
 import type { ApiClient } from "../../lib/test-support/api-client";
 import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";

@@ -7,10 +7,10 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import * as library from "../../lib";
 import { program } from "../../lib/cli/program";
+import { routes } from "../../lib/features/routes";
 import { fieldsSchema } from "../../lib/model/config";
-import { openApiDocument } from "../../lib/operations/openapi/document";
-import { routes } from "../../lib/operations/routes";
 import * as kit from "../../lib/public-testing";
+import { openApiDocument } from "../../lib/server/openapi/document";
 import { createTestDatabase } from "../../lib/test-support/database";
 
 const FILE = new URL("surface.txt", import.meta.url);

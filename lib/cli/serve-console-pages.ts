@@ -3,8 +3,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { packageRoot } from "../../db/package-root";
 import { BASE_PATH_GLOBAL } from "../model/api/url";
-import type { RenderPage } from "../operations/http/request-listener";
 import type { Service } from "../runtime/service";
+import type { RenderPage } from "../server/http/request-listener";
 import { servePrefixed } from "./prefix-pages";
 import { asPage, keepFaultsFatal } from "./uncaught-faults";
 

@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
 import { connect, type Queryable, type Sql } from "../../db/connection";
-import { writeAudit, type AuditNote } from "../operations/audit/write-audit";
-import type { Audit } from "../operations/route";
 import { within } from "../runtime/deadline";
+import { writeAudit, type AuditNote } from "../server/audit/write-audit";
+import type { Audit } from "../server/route";
 import type { DatabaseFlags } from "./flags";
 import { runToEnd } from "./lifetime";
 import { openDatabase } from "./open-database";

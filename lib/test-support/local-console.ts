@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { openContext } from "../operations/context";
-import { createRequestListener } from "../operations/http/request-listener";
-import { routes } from "../operations/routes";
+import { routes } from "../features/routes";
 import { createLog } from "../runtime/logger";
+import { openContext } from "../server/context";
+import { createRequestListener } from "../server/http/request-listener";
 import { createApiClient, type ApiClient } from "./api-client";
 import { TEST_TOKEN } from "./cli";
 

@@ -1,5 +1,5 @@
-import type { AuditEntry } from "../../model/api/audit";
 import type { Page } from "../../model/api/common";
+import type { AuditEntry } from "../../server/audit/model";
 import { withApi, type PageFlags } from "../local-api";
 import { printPage } from "../print";
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Bulk, BulkPreview, BulkRequest } from "../../model/api/bulk";
 import type { Page } from "../../model/api/common";
-import { BULK_DOING, bulkEffects, bulkNoun, bulkReceipt, skipsPreview } from "../../model/bulk-effects";
 import { sentences, willDo } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
+import type { Bulk, BulkPreview, BulkRequest } from "../../server/bulk/model/api";
+import { BULK_DOING, bulkEffects, bulkNoun, bulkReceipt, skipsPreview } from "../../server/bulk/model/effects";
 import { confirm } from "../confirm";
 import { filterOf, type Filtered } from "../filters";
 import { numberOf } from "../flags";

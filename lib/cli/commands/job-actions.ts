@@ -1,6 +1,6 @@
 import type { JobStateReply } from "../../features/jobs/model/jobs";
-import type { JobAction } from "../../model/api/bulk";
 import { counted } from "../../model/words";
+import type { JobAction } from "../../server/bulk/model/api";
 import { numberOf } from "../flags";
 import { withApi, type ApiFlags } from "../local-api";
 import { printReply } from "../print";

@@ -1,9 +1,9 @@
 import { transaction } from "../../../db/connection";
-import { LINK_LIFETIME_MINUTES, SIGN_IN_PATH } from "../../model/api/session";
 import { consoleUrl } from "../../model/api/url";
 import { SignalboxError } from "../../model/errors";
-import { createLinkToken } from "../../operations/access/links";
-import { writeAudit } from "../../operations/audit/write-audit";
+import { createLinkToken } from "../../server/access/links";
+import { LINK_LIFETIME_MINUTES, SIGN_IN_PATH } from "../../server/access/model/session";
+import { writeAudit } from "../../server/audit/write-audit";
 import type { ApiFlags } from "../local-api";
 import { printReply } from "../print";
 import { say } from "../report";

@@ -4,7 +4,7 @@ import type { NodeView } from "../../features/nodes/model/nodes";
 import type { QueueView } from "../../features/queues/model/queues";
 import type { EngineState } from "../../model/api/engine-state";
 import { counted } from "../../model/words";
-import { readRedactor } from "../../operations/redaction/read-redactor";
+import { readRedactor } from "../../server/redaction/read-redactor";
 import { engineStateLines } from "../engine-state-lines";
 import { findingLines, type Unrecorded } from "../finding-lines";
 import { withApi, type ApiFlags, type LocalApi } from "../local-api";

@@ -1,6 +1,6 @@
-import type { CreatedToken, Token } from "../../model/api/tokens";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
+import type { CreatedToken, Token } from "../../server/access/model/tokens";
 import { withApi, type ApiFlags } from "../local-api";
 import { print, printPage, printReply } from "../print";
 import { say } from "../report";

@@ -1,6 +1,6 @@
-import type { ListedSession } from "../../model/api/session";
-import { newUserSchema, type User } from "../../model/api/users";
 import { validate } from "../../model/validate";
+import type { ListedSession } from "../../server/access/model/session";
+import { newUserSchema, type User } from "../../server/access/model/users";
 import { withApi, type ApiFlags } from "../local-api";
 import { print, printPage, printReply } from "../print";
 import { readPassword } from "../read-password";

@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { importSubscriptions } from "../../features/subscriptions/csv/import-subscriptions";
 import { databaseTime } from "../../features/subscriptions/record-occurrences";
 import { counted } from "../../model/words";
-import { writeAudit } from "../../operations/audit/write-audit";
+import { writeAudit } from "../../server/audit/write-audit";
 import { CLOSED_MAILBOX } from "../outside/mail-server";
 import { BRANCH_REPORT, deleteUnedited, noteReports, readEditedNames } from "./branch-reports";
 import type { Drill, DrillContext } from "./drill";

@@ -3,8 +3,8 @@ import { nameParamsSchema, pageOf } from "../../model/api/common";
 import { arrivalSchema, drillResultSchema, drillSchema, type DrillView } from "../../model/api/drills";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
-import { writeAudit, type AuditNote } from "../../operations/audit/write-audit";
-import { route, type Audit, type Route } from "../../operations/route";
+import { writeAudit, type AuditNote } from "../../server/audit/write-audit";
+import { route, type Audit, type Route } from "../../server/route";
 import type { Drill, DrillContext, Outside, StatusContext } from "./drill";
 import { DRILLS } from "./drills";
 

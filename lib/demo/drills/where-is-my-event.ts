@@ -2,7 +2,7 @@ import { readOverrides } from "../../config/overrides";
 import { changeEventSettings } from "../../features/events/change-settings";
 import { eventOverrides, readEventSettings } from "../../features/events/event-settings";
 import type { EventSettingsPatch } from "../../features/events/model/api";
-import { changeBetween } from "../../operations/audit/write-audit";
+import { changeBetween } from "../../server/audit/write-audit";
 import type { Drill, DrillContext } from "./drill";
 
 /** Windows Server AppFabric's defaults, with its smallest buffer. */

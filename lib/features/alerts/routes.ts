@@ -1,5 +1,5 @@
 import { nameParamsSchema, pageOf } from "../../model/api/common";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { addChannel, removeChannel, testChannel } from "./api/change-channels";
 import { getHeartbeat, listChannels, listGuards } from "./api/read-alerts";
 import {

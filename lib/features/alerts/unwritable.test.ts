@@ -3,7 +3,6 @@ import { connect } from "../../../db/connection";
 import { migrate } from "../../../db/migrator";
 import { createClient } from "../../client";
 import { parseConfig } from "../../model/config";
-import { routes } from "../../operations/routes";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { runCli, spawnWorker, TEST_TOKEN } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
@@ -13,6 +12,7 @@ import { createProject } from "../../test-support/project";
 import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
 import { createSmallDisk } from "../../test-support/small-disk";
 import { until } from "../../test-support/until";
+import { routes } from "../routes";
 import type { Alert } from "./model/api";
 import { publishAlerts } from "./stored-settings";
 

@@ -1,6 +1,6 @@
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { jobIdSchema } from "../jobs/model/jobs";
 import { getFanOut } from "./api/get-fan-out";
 import { listTargets } from "./api/list-targets";

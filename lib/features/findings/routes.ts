@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import { transaction, type Sql } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { route, type Audit, type Route } from "../../operations/route";
+import { route, type Audit, type Route } from "../../server/route";
 import { applyRemedy } from "./api/apply-remedy";
 import { listFindings } from "./api/list-findings";
 import {

@@ -3,7 +3,7 @@ import type { Sql } from "../../../db/connection";
 import { engineHold, readIdentity } from "../../config/identity";
 import type { EngineState } from "../../model/api/engine-state";
 import { UNWRITABLE } from "../../model/unwritable";
-import type { ConsoleContext } from "../../operations/context";
+import type { ConsoleContext } from "../../server/context";
 
 /** A command watches nothing, and so has no `writes`. */
 export type Asker = Pick<ConsoleContext, "environment"> & Partial<Pick<ConsoleContext, "writes">>;

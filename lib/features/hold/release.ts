@@ -6,7 +6,7 @@ import { ENGINE } from "../../config/settings";
 import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";
-import type { Call } from "../../operations/route";
+import type { Call } from "../../server/route";
 import { listed } from "../findings/words";
 import { getEngineState } from "./engine-state";
 import { previewRelease } from "./preview-release";

@@ -4,7 +4,7 @@ import {
   releaseReceiptSchema,
   releaseRequestSchema,
 } from "../../model/api/engine-state";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { getEngineState } from "./engine-state";
 import { previewRelease } from "./preview-release";
 import { releaseEngine } from "./release";

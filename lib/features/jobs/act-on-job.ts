@@ -4,8 +4,8 @@ import { stopJobs, type StopAction } from "../../engine/store/outcome/stop-jobs"
 import { readState } from "../../engine/store/reads/job-state";
 import { countRunningBelow } from "../../engine/store/reads/running-below";
 import { SignalboxError } from "../../model/errors";
-import { changeBetween } from "../../operations/audit/write-audit";
-import type { Audit } from "../../operations/route";
+import { changeBetween } from "../../server/audit/write-audit";
+import type { Audit } from "../../server/route";
 import type { JobId, JobStateReply } from "./model/jobs";
 import { rerunOne } from "./rerun";
 import { rerunEdited } from "./rerun-edited";

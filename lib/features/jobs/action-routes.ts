@@ -2,8 +2,8 @@ import { runNow, setPriority } from "../../engine/store/outcome/reschedule";
 import { idParamsSchema } from "../../model/api/common";
 import { jobRequestSchema } from "../../model/job-request";
 import { LIMITS } from "../../model/limits";
-import { refuseStaleEdit } from "../../operations/refuse-stale-edit";
-import { route, type Route } from "../../operations/route";
+import { refuseStaleEdit } from "../../server/refuse-stale-edit";
+import { route, type Route } from "../../server/route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
 import { enqueueKnown } from "./enqueue-known";
 import {

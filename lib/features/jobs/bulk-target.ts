@@ -1,10 +1,10 @@
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { countRunningBelow } from "../../engine/store/reads/running-below";
-import { JOB_ACTIONS, type JobAction } from "../../model/api/bulk";
 import { isFinished } from "../../model/states";
 import { strictObject } from "../../model/validate";
-import type { Answers, Applied, BulkTarget } from "../../operations/bulk/target";
-import { unionAll } from "../../operations/fragments";
+import { JOB_ACTIONS, type JobAction } from "../../server/bulk/model/api";
+import type { Answers, Applied, BulkTarget } from "../../server/bulk/target";
+import { unionAll } from "../../server/fragments";
 import { finishedSource, liveSource, scanCondition } from "./job-sources";
 import { jobFilterSchema, type JobFilter } from "./model/jobs";
 import { rerunMany } from "./rerun";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { receiveCallback } from "../../engine/store/waiting/receive-callback";
 import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { callbackReplySchema } from "../fan-out/model";
 
 export const callbackRoutes: Route[] = [

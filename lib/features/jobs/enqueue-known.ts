@@ -7,8 +7,8 @@ import type { JobRequest } from "../../model/job-request";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
 import { isTraceparent } from "../../model/traceparent";
 import { counted } from "../../model/words";
-import { describeUnknown } from "../../operations/find-named";
-import type { Audit } from "../../operations/route";
+import { describeUnknown } from "../../server/find-named";
+import type { Audit } from "../../server/route";
 import type { JobIds } from "./model/jobs";
 
 export interface Enqueue {

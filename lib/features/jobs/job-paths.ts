@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { SEND_TASK } from "../../model/config";
 import { ASYNC } from "../../model/pools";
 import { FINISHED_STATES, LIVE_STATES, type JobState } from "../../model/states";
-import { allOf } from "../../operations/fragments";
+import { allOf } from "../../server/fragments";
 import { finishedSource, liveCondition, liveSource, scanCondition, statesOf } from "./job-sources";
 import type { JobFilter } from "./model/jobs";
 

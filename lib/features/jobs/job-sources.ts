@@ -2,9 +2,9 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
-import { allOf } from "../../operations/fragments";
-import { redactedText } from "../../operations/redaction/searchable";
-import { searchCondition } from "../../operations/search/search-condition";
+import { allOf } from "../../server/fragments";
+import { redactedText } from "../../server/redaction/searchable";
+import { searchCondition } from "../../server/search/search-condition";
 import type { JobFilter } from "./model/jobs";
 
 // The sources give live and finished jobs the same columns, and apply the part of a filter that differs between them.

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
-import { readPulse } from "../../operations/stream/read-pulse";
+import { readPulse } from "../../server/stream/read-pulse";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { countJobs } from "./count-jobs";
 import { groupFailures } from "./group-failures";

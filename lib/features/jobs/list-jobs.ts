@@ -6,7 +6,7 @@ import { DEFAULT_BUDGET_MS, type PageQuery, type SearchPage } from "../../model/
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
 import { idSchema, instantSchema } from "../../model/validate";
-import { decodeCursor, encodeCursor } from "../../operations/paging";
+import { decodeCursor, encodeCursor } from "../../server/paging";
 import { toSummary, type JobRow } from "./job-row";
 import { searchedId } from "./job-sources";
 import type { JobFilter, JobListQuery, JobSummary } from "./model/jobs";

@@ -1,7 +1,7 @@
 import { indexedRead } from "../../../db/indexed-read";
 import { requestStack } from "../../engine/store/claim/request-stack";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { countJobs } from "./count-jobs";
 import { getJobJson } from "./get-job";
 import { groupFailures } from "./group-failures";

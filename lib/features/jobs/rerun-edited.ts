@@ -3,7 +3,7 @@ import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/reru
 import { readState } from "../../engine/store/reads/job-state";
 import { SignalboxError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";
-import { restoreRedacted } from "../../operations/redaction/restore";
+import { restoreRedacted } from "../../server/redaction/restore";
 import { sentPayload, split, stringEnd, withoutWhitespace } from "./sent-payloads";
 
 interface Finished {

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { indexedRead } from "../../../db/indexed-read";
 import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
-import { readPulse } from "../../operations/stream/read-pulse";
+import { readPulse } from "../../server/stream/read-pulse";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { countRowsRead } from "../../test-support/rows-read";
 import { countJobs } from "./count-jobs";

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { TRAFFIC_ACTIONS } from "../../operations/audit/traffic";
+import { TRAFFIC_ACTIONS } from "../../server/audit/traffic";
 import type { WorstMoment } from "../findings/model/worst-moment";
 import type { Marker, Markers, RangeQuery } from "./model/api";
 import { resolveRange } from "./resolve-range";

@@ -1,5 +1,5 @@
 import { nameParamsSchema } from "../../model/api/common";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { findRangeJobs } from "./find-range-jobs";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";

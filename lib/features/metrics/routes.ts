@@ -1,4 +1,4 @@
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { getEngineState } from "../hold/engine-state";
 
 export const metricRoutes: Route[] = [

@@ -2,9 +2,9 @@ import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { clearOverride, readOverrides, setOverride } from "../../config/overrides";
 import { SignalboxError } from "../../model/errors";
 import type { NodeState } from "../../model/states";
-import { findNamed } from "../../operations/find-named";
-import type { Audit } from "../../operations/route";
 import { poll } from "../../runtime/poll";
+import { findNamed } from "../../server/find-named";
+import type { Audit } from "../../server/route";
 import { shownState, type NodeView } from "./model/nodes";
 import { getNodes, readNodes, standingOf } from "./read-nodes";
 

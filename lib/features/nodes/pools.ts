@@ -3,7 +3,7 @@ import { readEntries } from "../../config/catalogue";
 import { readOverrides } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
 import { settingsOf } from "../../config/settings";
-import { findNamed } from "../../operations/find-named";
+import { findNamed } from "../../server/find-named";
 import { changeControls, type ControlCall } from "../queues/controls/change-controls";
 import { findChange } from "../queues/controls/find-change";
 import type { PoolView } from "./model/nodes";

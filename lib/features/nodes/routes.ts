@@ -1,6 +1,6 @@
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
-import { pageByName } from "../../operations/paging";
-import { route, type Route } from "../../operations/route";
+import { pageByName } from "../../server/paging";
+import { route, type Route } from "../../server/route";
 import { controlNode, NODE_ACTIONS } from "./control-node";
 import { nodeSchema, poolPatchSchema, poolSchema } from "./model/nodes";
 import { getPools, resizePool } from "./pools";

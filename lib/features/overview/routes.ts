@@ -1,4 +1,4 @@
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { seriesQuerySchema, seriesSchema } from "../look-back/model/series";
 import { getOverview } from "./get-overview";
 import { getSeries } from "./get-series";

@@ -1,4 +1,4 @@
-import { findNamed } from "../../operations/find-named";
+import { findNamed } from "../../server/find-named";
 import { changeControls, type ControlCall } from "./controls/change-controls";
 import { getQueues } from "./get-queues";
 import { getTasks } from "./get-tasks";

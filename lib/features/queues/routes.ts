@@ -1,6 +1,6 @@
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
-import { pageByName } from "../../operations/paging";
-import { route, type Route } from "../../operations/route";
+import { pageByName } from "../../server/paging";
+import { route, type Route } from "../../server/route";
 import { getQueues } from "./get-queues";
 import { getTasks } from "./get-tasks";
 import { queuePatchSchema, queueSchema } from "./model/queues";

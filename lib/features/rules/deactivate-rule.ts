@@ -1,8 +1,8 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { SignalboxError } from "../../model/errors";
-import { rangesOf } from "../../plans/id-set";
 import { poll } from "../../runtime/poll";
+import { rangesOf } from "../../server/plans/id-set";
 import type { DeactivateRule, RuleDeactivated } from "./model/api";
 import { awaitsNodes, readDeactivated, type Deactivation } from "./read-deactivated";
 import type { RuleRows } from "./rule-impact";

@@ -2,7 +2,7 @@ import type { Queryable, Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { SignalboxError } from "../../model/errors";
-import { confirmedIn } from "../../plans/id-set";
+import { confirmedIn } from "../../server/plans/id-set";
 import { switchRuleOff } from "./deactivate-rule";
 import type { RuleRemoved } from "./model/api";
 import { removalReceipt } from "./model/effects";

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { takeBackStops } from "../../engine/store/claim/hold-claimed";
 import { rerunJobs } from "../../engine/store/enqueue/rerun-jobs";
 import { LIMITS } from "../../model/limits";
-import { confirmedIn, type IdSet } from "../../plans/id-set";
+import { confirmedIn, type IdSet } from "../../server/plans/id-set";
 import { rerunItems, resumeFanOut } from "../fan-out/rerun-targets";
 import { restartItems } from "../fan-out/restart-items";
 import { stoppedJobs } from "./rule-impact";

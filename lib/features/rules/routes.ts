@@ -1,5 +1,5 @@
 import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
-import { route, type Route } from "../../operations/route";
+import { route, type Route } from "../../server/route";
 import { getRule, listRules } from "./api/list-rules";
 import { activate, deactivate, remove } from "./api/rule-actions";
 import {

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { WRITE_TASK } from "../../model/sync";
-import { idSetOf } from "../../plans/id-set";
-import { confirmedRows, writePlan, type Intent, type Rows } from "../../plans/plan";
+import { idSetOf } from "../../server/plans/id-set";
+import { confirmedRows, writePlan, type Intent, type Rows } from "../../server/plans/plan";
 import type { RuleImpact } from "./model/api";
 import { noSuchRule } from "./stored-rule";
 

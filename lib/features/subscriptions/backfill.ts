@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
-import { confirmedIn, readIdSet, type IdSet } from "../../plans/id-set";
-import { confirmedRows, writePlan } from "../../plans/plan";
+import { confirmedIn, readIdSet, type IdSet } from "../../server/plans/id-set";
+import { confirmedRows, writePlan } from "../../server/plans/plan";
 import { holdsMoreThan, listOccurrences, type Range } from "./list-occurrences";
 import type { Backfill, BackfillRequest } from "./model/subscriptions";
 import { judgeOccurrences, type PastOccurrence, type Subject } from "./past-occurrences";

@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
-import { confirmedIn, type IdSet } from "../../plans/id-set";
+import { confirmedIn, type IdSet } from "../../server/plans/id-set";
 import { applyPatch } from "./save-subscription";
 import { readStored, takeWritersTurn, writeSubscriptions } from "./stored-subscription";
 

@@ -4,8 +4,8 @@ import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
 import { WriteError } from "../../model/sync";
 import { recordWriteSchema, tableSchema } from "../../model/write";
-import { restoreRedacted } from "../../operations/redaction/restore";
-import { route, type Route } from "../../operations/route";
+import { restoreRedacted } from "../../server/redaction/restore";
+import { route, type Route } from "../../server/route";
 import { writtenSchema } from "./model/api";
 
 /** It says the same of a table that does not exist, so a token shows nothing of the rest of the database. */

@@ -4,7 +4,7 @@ import { readIdentity } from "../../../config/identity";
 import { messageOf, SignalboxError } from "../../../model/errors";
 import { didYouMean } from "../../../model/suggest";
 import { variableFault } from "../../../model/webhook-secret";
-import type { Call } from "../../../operations/route";
+import type { Call } from "../../../server/route";
 import { composeTest } from "../compose";
 import type { ChannelTest, ChannelView } from "../model/api";
 import { MAX_CHANNELS, NO_MAIL_SERVER, type Channel } from "../model/config";

@@ -1,6 +1,6 @@
 import type { Sql } from "../../../../db/connection";
-import { writeAudit } from "../../../operations/audit/write-audit";
 import type { Service } from "../../../runtime/service";
+import { writeAudit } from "../../../server/audit/write-audit";
 import { applyRemedy } from "../../findings/api/apply-remedy";
 import { runGuards, type GuardActions } from "../guards";
 import { startAlertSender, type SenderOptions } from "../sender";

@@ -1,6 +1,6 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
-import type { Call } from "../../../operations/route";
+import type { Call } from "../../../server/route";
 import { moveEvents } from "../move-events";
 
 export const MOVE_MS = 10_000;

@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import { z } from "zod";
 import type { Queryable } from "../../../../db/connection";
 import type { Page, PageQuery } from "../../../model/api/common";
-import { decodeCursor, toPage } from "../../../operations/paging";
+import { decodeCursor, toPage } from "../../../server/paging";
 import { LOST_AFTER_MS } from "../collector-row";
 import type { CollectorView } from "../model/api";
 import type { CollectorStatus } from "../model/collector";

@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
 import { idSchema } from "../../../model/validate";
-import { allOf } from "../../../operations/fragments";
-import { decodeCursor, encodeCursor } from "../../../operations/paging";
-import { searchCondition } from "../../../operations/search/search-condition";
+import { allOf } from "../../../server/fragments";
+import { decodeCursor, encodeCursor } from "../../../server/paging";
+import { searchCondition } from "../../../server/search/search-condition";
 import type { EventQuery, TrackedEvent } from "../model/api";
 
 /** A search reads this many events at a time, so that it is quick at any size. */

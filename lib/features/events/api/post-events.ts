@@ -1,9 +1,9 @@
 import type { Sql } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
-import { errorResponse } from "../../../operations/http/responses";
-import type { Call } from "../../../operations/route";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
+import { errorResponse } from "../../../server/http/responses";
+import type { Call } from "../../../server/route";
 import { sentEventData } from "../../jobs/sent-payloads";
 import { fitEmptyBuffers } from "../buffer-pool";
 import { eventLine, nameField, NO_JOB } from "../event-line";

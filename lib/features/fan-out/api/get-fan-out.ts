@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { bandSize, emptyTallies, type FanOutState } from "../../../model/fan-out";
 import { REDACTED } from "../../../model/redaction";
-import { redactedText } from "../../../operations/redaction/searchable";
+import { redactedText } from "../../../server/redaction/searchable";
 import type { FanOutView, TargetFailures } from "../model";
 import { countsOf, readFanOut } from "../stored-fan-out";
 

@@ -3,7 +3,7 @@ import type { Page } from "../../../model/api/common";
 import { LIMITS } from "../../../model/limits";
 import { isFinished, type FinishedState, type JobState } from "../../../model/states";
 import { wholeNumber } from "../../../model/validate";
-import { decodeCursor, toPage } from "../../../operations/paging";
+import { decodeCursor, toPage } from "../../../server/paging";
 import type { TargetQuery, TargetView } from "../model";
 import { matchingPositions, targetState } from "../read-results";
 import { readFanOut } from "../stored-fan-out";

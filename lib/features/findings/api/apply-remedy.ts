@@ -1,8 +1,8 @@
 import { transaction, type Queryable, type Sql } from "../../../../db/connection";
 import { sentences, willDo, type Effect } from "../../../model/effects";
 import { SignalboxError } from "../../../model/errors";
-import { writeAudit, type AuditNote } from "../../../operations/audit/write-audit";
-import { confirmedRows, writePlan, type Intent, type Rows } from "../../../plans/plan";
+import { writeAudit, type AuditNote } from "../../../server/audit/write-audit";
+import { confirmedRows, writePlan, type Intent, type Rows } from "../../../server/plans/plan";
 import { lookAgain } from "../look-again";
 import type { RemedyResult } from "../model/api";
 import type { Offer } from "../model/remedy";

@@ -4,7 +4,7 @@ import type { Queryable } from "../../../../db/connection";
 import { finding, findingMute } from "../../../../db/schema/findings";
 import type { Page } from "../../../model/api/common";
 import { idSchema } from "../../../model/validate";
-import { decodeCursor, toPage } from "../../../operations/paging";
+import { decodeCursor, toPage } from "../../../server/paging";
 import type { Finding, FindingQuery } from "../model/api";
 import { selectFindings, toFinding, type StoredFinding } from "../stored-finding";
 

@@ -1,10 +1,10 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
-import { bulkEffects } from "../../../model/bulk-effects";
 import type { Effect } from "../../../model/effects";
-import { intentOf, planBulk } from "../../../operations/bulk/plan-bulk";
-import { readIdSet, sizeOf } from "../../../plans/id-set";
-import type { Intent, Rows } from "../../../plans/plan";
+import { bulkEffects } from "../../../server/bulk/model/effects";
+import { intentOf, planBulk } from "../../../server/bulk/plan-bulk";
+import { readIdSet, sizeOf } from "../../../server/plans/id-set";
+import type { Intent, Rows } from "../../../server/plans/plan";
 import { activationEffects, deactivationEffects, removalEffects } from "../../rules/model/effects";
 import { planRule } from "../../rules/rule-impact";
 import { toSpread } from "../../subscriptions/herds";

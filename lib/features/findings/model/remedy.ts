@@ -1,7 +1,7 @@
-import type { BulkRequest } from "../../../model/api/bulk";
 import type { ControlKind } from "../../../model/controls";
 import { sentences } from "../../../model/effects";
 import type { Retention } from "../../../model/settings";
+import type { BulkRequest } from "../../../server/bulk/model/api";
 import type { EventSettingsPatch } from "../../events/model/api";
 import type { ControlPatch } from "../../queues/model/controls";
 

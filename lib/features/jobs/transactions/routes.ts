@@ -1,5 +1,5 @@
 import { pageOf } from "../../../model/api/common";
-import { route, type Route } from "../../../operations/route";
+import { route, type Route } from "../../../server/route";
 import { getSemaphores } from "../../sync-rules/get-semaphores";
 import { semaphoresSchema } from "../../sync-rules/model/api";
 import { transactionQuerySchema, transactionSchema } from "../model/transactions";

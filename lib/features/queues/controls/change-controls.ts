@@ -12,9 +12,9 @@ import {
   type ControlValue,
 } from "../../../model/controls";
 import { WRITE_TASK } from "../../../model/sync";
-import { findNamed } from "../../../operations/find-named";
-import { refuseStaleEdit } from "../../../operations/refuse-stale-edit";
-import type { Audit } from "../../../operations/route";
+import { findNamed } from "../../../server/find-named";
+import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
+import type { Audit } from "../../../server/route";
 import type { ControlPatch } from "../model/controls";
 import { configuredValue } from "./overrides";
 

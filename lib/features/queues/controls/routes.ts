@@ -1,5 +1,5 @@
 import { pageOf } from "../../../model/api/common";
-import { route, type Route } from "../../../operations/route";
+import { route, type Route } from "../../../server/route";
 import { enginePatchSchema, engineSchema, overrideSchema } from "../model/controls";
 import { getEngine, patchEngine } from "./engine";
 import { getOverrides } from "./overrides";

@@ -5,7 +5,7 @@ import { orm } from "../../../../db/orm";
 import { rule } from "../../../../db/schema/rules";
 import type { Page } from "../../../model/api/common";
 import { nameSchema } from "../../../model/validate";
-import { decodeCursor, toPage } from "../../../operations/paging";
+import { decodeCursor, toPage } from "../../../server/paging";
 import type { RuleView } from "../model/api";
 import { checkStoredRules, isRemovable } from "../rule-problems";
 import { noSuchRule } from "../stored-rule";

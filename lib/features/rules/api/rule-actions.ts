@@ -1,7 +1,7 @@
 import { transaction } from "../../../../db/connection";
-import { amendAudit, latestAuditId } from "../../../operations/audit/amend-audit";
-import type { Call } from "../../../operations/route";
-import { sizeOf } from "../../../plans/id-set";
+import { amendAudit, latestAuditId } from "../../../server/audit/amend-audit";
+import { sizeOf } from "../../../server/plans/id-set";
+import type { Call } from "../../../server/route";
 import { activateRule } from "../activate-rule";
 import { clearRuleJobs, switchRuleOff } from "../deactivate-rule";
 import type {

@@ -1,4 +1,4 @@
-import type { AuditNote } from "../../../operations/audit/write-audit";
+import type { AuditNote } from "../../../server/audit/write-audit";
 import { toCells } from "../csv/columns";
 import type { Settings } from "../stored-subscription";
 

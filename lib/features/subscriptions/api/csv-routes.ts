@@ -1,5 +1,5 @@
-import { sightOf } from "../../../operations/redaction/url-sight";
-import { route, type Route } from "../../../operations/route";
+import { sightOf } from "../../../server/redaction/url-sight";
+import { route, type Route } from "../../../server/route";
 import { EncodingError } from "../csv/decode-text";
 import { ImportError } from "../csv/import-error";
 import { importQuerySchema, importResultSchema } from "../model/import";

@@ -6,10 +6,10 @@ import { toJsonText } from "../../../model/json-text";
 import type { Redactor } from "../../../model/masking/redactor";
 import type { SubscriptionInput, SubscriptionPatch } from "../../../model/subscription";
 import { cutShort } from "../../../model/words";
-import { readRedactor } from "../../../operations/redaction/read-redactor";
-import { restoreWith } from "../../../operations/redaction/restore";
-import { refuseStaleEdit } from "../../../operations/refuse-stale-edit";
-import type { Call } from "../../../operations/route";
+import { readRedactor } from "../../../server/redaction/read-redactor";
+import { restoreWith } from "../../../server/redaction/restore";
+import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
+import type { Call } from "../../../server/route";
 import {
   EDITED_FIELDS,
   editedValue,

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
-import { writeAudit, type AuditNote } from "../../../operations/audit/write-audit";
-import { readRedactor } from "../../../operations/redaction/read-redactor";
-import { restoreWith } from "../../../operations/redaction/restore";
+import { writeAudit, type AuditNote } from "../../../server/audit/write-audit";
+import { readRedactor } from "../../../server/redaction/read-redactor";
+import { restoreWith } from "../../../server/redaction/restore";
 import {
   importSubscriptions,
   shortened,

@@ -5,8 +5,8 @@ import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import type { Page } from "../../../model/api/common";
 import { idSchema, instantSchema, nameSchema } from "../../../model/validate";
-import { decodeCursor, toPage } from "../../../operations/paging";
-import { searchedTarget, type UrlSight } from "../../../operations/redaction/url-sight";
+import { decodeCursor, toPage } from "../../../server/paging";
+import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
 import { describeCron } from "../describe-schedule";
 import { IS_DROPPED } from "../dropped-schedules";
 import type {

@@ -1,5 +1,5 @@
 import { transaction, type Queryable } from "../../../../db/connection";
-import type { Audit } from "../../../operations/route";
+import type { Audit } from "../../../server/route";
 import { deleteSubscription } from "../save-subscription";
 import { noSuchSubscription } from "../stored-subscription";
 import { auditedChange } from "./audited-settings";

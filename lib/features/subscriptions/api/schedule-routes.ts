@@ -1,4 +1,4 @@
-import { route, type Route } from "../../../operations/route";
+import { route, type Route } from "../../../server/route";
 import { describeCron } from "../describe-schedule";
 import { readForecast } from "../forecast";
 import { nextOccurrences } from "../model/cron/cron";

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import { SEND_TASK } from "../../../model/config";
 import { WRITE_TASK } from "../../../model/sync";
-import { describeUnknown } from "../../../operations/find-named";
+import { describeUnknown } from "../../../server/find-named";
 import { needsParamsCheck, paramsCheck } from "../check-params";
 import type { Change } from "../stored-subscription";
 

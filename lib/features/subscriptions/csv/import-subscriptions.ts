@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { transaction, type Queryable } from "../../../../db/connection";
-import { confirmedRows, writePlan, type Intent } from "../../../plans/plan";
+import { confirmedRows, writePlan, type Intent } from "../../../server/plans/plan";
 import type { ImportQuery, ImportResult } from "../model/import";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { takeWritersTurn, writeSubscriptions } from "../stored-subscription";

@@ -1,5 +1,5 @@
 import { SignalboxError } from "../../../model/errors";
-import type { BulkTarget } from "../../../operations/bulk/target";
+import type { BulkTarget } from "../../../server/bulk/target";
 import {
   bulkRerunOptionsSchema,
   deliveryFilterSchema,

@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { idSchema } from "../../../model/validate";
-import { searchedTarget, type UrlSight } from "../../../operations/redaction/url-sight";
-import { searchCondition } from "../../../operations/search/search-condition";
+import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
+import { searchCondition } from "../../../server/search/search-condition";
 import type { DeliveryFilter } from "../model/deliveries";
 
 /** Whether the delivery `d` is undelivered past its deadline. */

@@ -4,7 +4,7 @@ import type { Queryable } from "../../../../db/connection";
 import type { Page } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
-import { decodeCursor, toPage } from "../../../operations/paging";
+import { decodeCursor, toPage } from "../../../server/paging";
 import type { Delivery, DeliveryListQuery } from "../model/deliveries";
 import type { Report } from "../report";
 import { noSuchDelivery } from "../rerun-deliveries";

@@ -1,7 +1,7 @@
 import { transaction } from "../../../../db/connection";
 import { idParamsSchema } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
-import { route, type Call, type Route } from "../../../operations/route";
+import { route, type Call, type Route } from "../../../server/route";
 import { deliverySchema, type Delivery } from "../model/deliveries";
 import { giveUp, retryNow, type RetryAction } from "../steer-retries";
 import { getDelivery } from "./list-deliveries";

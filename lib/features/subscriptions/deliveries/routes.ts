@@ -1,7 +1,7 @@
 import { transaction } from "../../../../db/connection";
 import { idParamsSchema, pageOf } from "../../../model/api/common";
-import { filterFor } from "../../../operations/redaction/url-sight";
-import { route, type Route } from "../../../operations/route";
+import { filterFor } from "../../../server/redaction/url-sight";
+import { route, type Route } from "../../../server/route";
 import {
   deliveryFilterSchema,
   deliveryListQuerySchema,

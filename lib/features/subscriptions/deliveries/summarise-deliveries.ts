@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../../db/connection";
 import type { Count } from "../../../model/api/common";
 import { DELIVERY_STATES } from "../../../model/delivery-states";
-import { getBulk } from "../../../operations/bulk/read-bulk";
+import { getBulk } from "../../../server/bulk/read-bulk";
 import type { CauseGroup, DeliveryFilter, DeliverySummary, RerunOutcomes } from "../model/deliveries";
 import { deliveryWhere } from "./delivery-filter";
 

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { timeSchema } from "../../../model/api/common";
+import { nameSchema, strictObject } from "../../../model/validate";
+
+/** Each role may do all that those before it may. */
+export const ROLES = ["viewer", "operator", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** A token may also be enqueue-only: it adds jobs, and reads nothing. */
+export const TOKEN_ROLES = ["enqueue", ...ROLES] as const;
+export type TokenRole = (typeof TOKEN_ROLES)[number];
+
+/** Why a role may not do what needs another, or nothing if it may. */
+export function refusalFor(held: TokenRole, needed: TokenRole): string | undefined {
+  if (held === needed) return undefined;
+  if (held === "enqueue") return "This token can only enqueue jobs.";
+  const least = needed === "enqueue" ? "operator" : needed;
+  if (ROLES.indexOf(held) >= ROLES.indexOf(least)) return undefined;
+  return `This needs the role ${least}, and yours is ${held}.`;
+}
+
+/**
+ * A page asked for without a session redirects to `/sign-in?next=<path>`. The page posts to POST /session and
+ * goes to the reply's `next`. A link with a wrong token lands on `/sign-in?failed=1`.
+ */
+export const SIGN_IN_PATH = "/sign-in";
+
+/** How the server tells the sign-in page to ask for a password rather than a token. */
+export const HAS_USERS_HEADER = "x-signalbox-has-users";
+
+/** For how long a sign-in link works. A session that was opened with it lasts as long as any other. */
+export const LINK_LIFETIME_MINUTES = 30;
+
+export const MIN_PASSWORD_LENGTH = 12;
+const typedPassword = z
+  .string({ error: "expected the password as a string" })
+  .max(1000, "is longer than the limit of 1000 characters");
+export const passwordSchema = typedPassword.min(
+  MIN_PASSWORD_LENGTH,
+  `needs at least ${MIN_PASSWORD_LENGTH} characters`,
+);
+
+/** POST /session sets the cookie, GET /session says who is signed in, and DELETE /session signs out. */
+export const signInSchema = strictObject({
+  token: z.string({ error: "expected the token as a string" }).optional(),
+  name: nameSchema.optional(),
+  password: typedPassword.optional(),
+  next: z.string().nullish(),
+}).refine(
+  ({ token, name, password }) =>
+    token === undefined ? name !== undefined && password !== undefined : (name ?? password) === undefined,
+  "expected either a token, or a name and a password",
+);
+
+export const sessionSchema = z.object({
+  /** A user's name, `token:<name>`, or `admin` for SIGNALBOX_TOKEN and sign-in links. */
+  actor: z.string(),
+  role: z.enum(TOKEN_ROLES),
+  via: z.enum(["password", "token", "sso"]),
+  /** Set by GET /session in the demo, which has drills. */
+  demo: z.literal(true).optional(),
+  /** Set by GET /session if the database is PGlite. */
+  pglite: z.literal(true).optional(),
+});
+export type Session = z.infer<typeof sessionSchema>;
+
+/** `next` is always a path within the console. */
+export const signedInSchema = sessionSchema.extend({ next: z.string() });
+export type SignedIn = z.infer<typeof signedInSchema>;
+
+/** POST /session/password. It ends the user's other sessions. */
+export const passwordChangeSchema = strictObject({ current: typedPassword, password: passwordSchema });
+
+/** GET /sessions, newest first: everyone's for an admin, else one's own. */
+export const listedSessionSchema = z.object({
+  id: z.string(),
+  actor: z.string(),
+  via: z.enum(["password", "token"]),
+  address: z.string(),
+  userAgent: z.string(),
+  /** The one that asks. */
+  current: z.boolean(),
+  createdAt: timeSchema,
+  /** To within a minute. */
+  lastSeenAt: timeSchema,
+  expiresAt: timeSchema,
+});
+export type ListedSession = z.infer<typeof listedSessionSchema>;

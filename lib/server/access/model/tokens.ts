@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { oneOf, timeSchema } from "../../../model/api/common";
+import { durationMs, strictObject } from "../../../model/validate";
+import { TOKEN_ROLES } from "./session";
+import { actorNameSchema } from "./users";
+
+export const tokenSchema = z.object({
+  id: z.string(),
+  /** Null for the token of a sign-in link. */
+  name: z.string().nullable(),
+  role: z.enum(TOKEN_ROLES),
+  createdBy: z.string(),
+  createdAt: timeSchema,
+  expiresAt: timeSchema.nullable(),
+  expired: z.boolean(),
+  /** To within a minute. */
+  lastUsedAt: timeSchema.nullable(),
+});
+export type Token = z.infer<typeof tokenSchema>;
+
+export const newTokenSchema = strictObject({
+  name: actorNameSchema,
+  role: oneOf(TOKEN_ROLES),
+  expiresIn: durationMs("1s", "3650d").nullish(),
+});
+export type NewToken = z.output<typeof newTokenSchema>;
+
+/** The only reply that holds the token itself. */
+export const createdTokenSchema = tokenSchema.extend({ token: z.string() });
+export type CreatedToken = z.infer<typeof createdTokenSchema>;

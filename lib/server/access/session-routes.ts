@@ -1,0 +1,106 @@
+import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
+import { SignalboxError } from "../../model/errors";
+import { withCookies } from "../http/responses";
+import { route, type Route } from "../route";
+import { requireRole } from "./authorise";
+import { toSession } from "./identity";
+import { localPath } from "./local-path";
+import {
+  listedSessionSchema,
+  passwordChangeSchema,
+  sessionSchema,
+  signedInSchema,
+  signInSchema,
+} from "./model/session";
+import { endSession, listSessions } from "./sessions";
+import { changeOwnPassword, signInByPassword, signInByToken } from "./sign-in";
+
+const WRONG_TOKEN =
+  "That token is not valid. Use SIGNALBOX_TOKEN or an API token that can do more than enqueue, " +
+  "or get a new sign-in link with `signalbox users link`.";
+const WRONG_PASSWORD = "That name and password do not match.";
+
+export const sessionRoutes: Route[] = [
+  route({
+    method: "POST",
+    path: "/session",
+    summary: "Sign in with a name and a password, or with a token",
+    role: "public",
+    audit: "session.sign-in",
+    body: signInSchema,
+    maxBodyBytes: 16_384,
+    reply: signedInSchema,
+    async handle(call) {
+      const { token, name = "", password = "", next } = call.body;
+      // Starting the session writes the row, as it does for a sign-in link.
+      call.audit.skip();
+      const signedIn = await (token === undefined
+        ? signInByPassword(call, name, password)
+        : signInByToken(call.context.access, call.request, token));
+      if (!signedIn)
+        throw new SignalboxError("unauthorized", token === undefined ? WRONG_PASSWORD : WRONG_TOKEN);
+      return withCookies(
+        Response.json({
+          ...toSession(signedIn.who),
+          next: localPath(next, call.context.access.settings.basePath),
+        }),
+        signedIn.cookies,
+      );
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/session",
+    summary: "Say who is signed in",
+    role: "viewer",
+    reply: sessionSchema,
+    async handle({ context, who }) {
+      const session = toSession(requireRole(who, "viewer"));
+      const [pglite] = await context.sql`select where version() ~* 'pglite|wasm32'`;
+      return { ...session, demo: context.demo, pglite: pglite && (true as const) };
+    },
+  }),
+  route({
+    method: "DELETE",
+    path: "/session",
+    summary: "Sign out",
+    role: "viewer",
+    audit: "session.sign-out",
+    async handle({ sql, context: { access }, request, who, audit }) {
+      audit.skip();
+      if (who?.sessionId) await endSession(sql, who, who.sessionId, audit);
+      return withCookies(new Response(null, { status: 204 }), [access.sessionCookie.set(request, "")]);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/session/password",
+    summary: "Change your own password",
+    role: "viewer",
+    audit: "user.change-password",
+    body: passwordChangeSchema,
+    maxBodyBytes: 16_384,
+    handle: async (call) => withCookies(new Response(null, { status: 204 }), [await changeOwnPassword(call)]),
+  }),
+  route({
+    method: "GET",
+    path: "/sessions",
+    summary: "List your sessions, or as an admin, everyone's",
+    role: "viewer",
+    query: pageQuerySchema,
+    reply: pageOf(listedSessionSchema),
+    handle: ({ sql, who, query }) => listSessions(sql, requireRole(who, "viewer"), query),
+  }),
+  route({
+    method: "DELETE",
+    path: "/sessions/:id",
+    summary: "Revoke one of your sessions, or as an admin, anyone's",
+    role: "viewer",
+    audit: "session.revoke",
+    params: idParamsSchema,
+    async handle({ sql, who, params: { id }, audit }) {
+      if (await endSession(sql, requireRole(who, "viewer"), id, audit)) return;
+      throw new SignalboxError("not_found", `There is no session ${id}.`);
+    },
+  }),
+];

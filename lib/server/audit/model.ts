@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { pageShape, searchParam, timeSchema } from "../../model/api/common";
+import { instantSchema, nameSchema, strictObject } from "../../model/validate";
+
+/** GET /audit, newest first. */
+export const auditQuerySchema = strictObject({
+  actor: nameSchema.optional(),
+  /** A whole action (`job.kill`), or its first word (`job`). */
+  action: nameSchema.optional(),
+  target: searchParam.optional(),
+  from: instantSchema.optional(),
+  to: instantSchema.optional(),
+  /** Text within the actor, action, target, detail or change. */
+  q: searchParam.optional(),
+  ...pageShape,
+});
+export type AuditQuery = z.output<typeof auditQuerySchema>;
+
+/** GET /audit/actions. */
+export const auditActionSchema = z.object({ name: z.string() });
+
+export const auditEntrySchema = z.object({
+  id: z.string(),
+  at: timeSchema,
+  actor: z.string(),
+  /** `<kind>.<verb>`, such as `job.kill`, `queue.pause` or `rule.deactivate`. */
+  action: z.string(),
+  /** The id or name of a thing of that kind; null when there is no single one. */
+  target: z.string().nullable(),
+  detail: z.record(z.string(), z.unknown()),
+  /** The fields that the action changed. Null before a creation, after a removal, and if it changed none. */
+  before: z.record(z.string(), z.unknown()).nullable(),
+  after: z.record(z.string(), z.unknown()).nullable(),
+});
+export type AuditEntry = z.infer<typeof auditEntrySchema>;

@@ -1,0 +1,60 @@
+import type postgres from "postgres";
+import { z } from "zod";
+import type { Queryable } from "../../../db/connection";
+import { runningBelow } from "../../engine/store/reads/running-below";
+import { SignalboxError } from "../../model/errors";
+import { validate } from "../../model/validate";
+import { idSetOf } from "../plans/id-set";
+import { confirmedRows, writePlan, type Intent, type Rows } from "../plans/plan";
+import type { BulkPreview, BulkRequest } from "./model/api";
+import { bulkTargets } from "./targets";
+
+/** `parents` are those whose work items the preview has counted. */
+const PARTS = ["rows", "parents"] as const;
+export type BulkRows = Rows<(typeof PARTS)[number]>;
+
+export function matching(sql: Queryable, request: BulkRequest): postgres.Fragment {
+  const { action } = request;
+  const target = bulkTargets[request.target];
+  if (!target.actions.includes(action)) {
+    const offered = target.actions.join(" or ");
+    throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);
+  }
+  const { filter, options } = validate(z.object({ filter: target.filter, options: target.options }), {
+    filter: request.filter,
+    options: request.options ?? {},
+  });
+  return target.matching(sql, { action, filter, options });
+}
+
+/** A remedy's times and ids move between its preview and its action. The plan's rows hold them still. */
+export function intentOf({ target, action, filter, options = {} }: BulkRequest): Intent {
+  return { target, action, options, filter: { ...filter, from: undefined, to: undefined, ids: undefined } };
+}
+
+type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { rows: BulkRows };
+
+export async function planBulk(sql: Queryable, request: BulkRequest): Promise<Planned> {
+  const [fitting, parents] = [sql`select id from matched where unfit is null`, sql`select id from parents`];
+  const [planned] = await sql<[Planned]>`
+    with matched as materialized (${matching(sql, request)}),
+    parents as materialized (${fitting} and parent)
+    select (select count(*)::int from (${fitting}) fits) as fitting,
+      (select coalesce(json_agg(skip order by count desc, reason), '[]')
+       from (select unfit as reason, count(*) from matched where unfit is not null group by 1) skip) as skips,
+      case when exists (${parents}) then (
+        select count(*)::int from (${runningBelow(sql, parents)} except ${fitting}) items) else 0 end as "workItems",
+      json_build_object('rows', ${idSetOf(sql, fitting)}, 'parents', ${idSetOf(sql, parents)}) as rows`;
+  return planned;
+}
+
+export async function previewBulk(sql: Queryable, request: BulkRequest): Promise<BulkPreview> {
+  const { rows, ...counts } = await planBulk(sql, request);
+  const skipped = counts.skips.reduce((sum, { count }) => sum + count, 0);
+  const [total, plan] = [counts.fitting + skipped, writePlan([intentOf(request), rows])];
+  return { id: null, dryRun: true, state: "done", total, ...counts, done: 0, skipped, plan };
+}
+
+export function confirmedForBulk(plan: string | undefined, intent: Intent): BulkRows | undefined {
+  return confirmedRows(plan, intent, PARTS);
+}

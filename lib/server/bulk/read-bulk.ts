@@ -1,0 +1,48 @@
+import { desc, eq, lt } from "drizzle-orm";
+import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { bulk } from "../../../db/schema/bulk";
+import type { Page, PageQuery } from "../../model/api/common";
+import { SignalboxError } from "../../model/errors";
+import { idSchema } from "../../model/validate";
+import { decodeCursor, toPage } from "../paging";
+import type { Bulk } from "./model/api";
+import { bulkReceipt } from "./model/effects";
+
+function toBulk(row: typeof bulk.$inferSelect): Bulk {
+  const { id, target, action, state, total, done, skipped, later, workItems, filter, actor, error } = row;
+  const times = { startedAt: row.startedAt.toISOString(), finishedAt: row.finishedAt?.toISOString() ?? null };
+  const shown = {
+    id,
+    target,
+    action,
+    state,
+    total,
+    done,
+    skipped,
+    later,
+    workItems,
+    filter,
+    actor,
+    error,
+    ...times,
+  };
+  return { ...shown, message: bulkReceipt(shown) };
+}
+
+export async function getBulk(sql: Queryable, id: string): Promise<Bulk> {
+  const [row] = await orm(sql).select().from(bulk).where(eq(bulk.id, id));
+  if (!row) throw new SignalboxError("not_found", `There is no bulk action ${id}.`);
+  return toBulk(row);
+}
+
+export async function listBulks(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<Bulk>> {
+  const before = decodeCursor(idSchema, cursor);
+  const rows = await orm(sql)
+    .select()
+    .from(bulk)
+    .where(before ? lt(bulk.id, before) : undefined)
+    .orderBy(desc(bulk.id))
+    .limit(limit + 1);
+  return toPage(rows, limit, (row) => row.id, toBulk);
+}

@@ -1,0 +1,61 @@
+import type postgres from "postgres";
+import { transaction } from "../../../db/connection";
+import { confirmedIn, sizeOf } from "../plans/id-set";
+import type { Call } from "../route";
+import { auditOutcome } from "./audit-outcome";
+import type { Bulk, BulkRequest } from "./model/api";
+import { matching, type BulkRows } from "./plan-bulk";
+import { getBulk } from "./read-bulk";
+
+const BATCH_SIZE = 500;
+
+/** Stores the ids that match now and were confirmed, in batches for the runner. Any other row is left alone. */
+export function startBulk(
+  { sql, actor, audit }: Pick<Call, "sql" | "actor" | "audit">,
+  request: BulkRequest,
+  confirmed?: BulkRows,
+): Promise<Bulk> {
+  return transaction(sql, async (tx) => {
+    const matched = matching(tx, request);
+    const [{ id }] = await tx<[{ id: string }]>`
+      insert into signalbox.bulk (target, action, filter, options, per_second, actor)
+      values (${request.target}, ${request.action}, ${JSON.stringify(request.filter)}::text::json,
+              ${JSON.stringify(request.options ?? {})}::text::json, ${request.perSecond ?? null}, ${actor})
+      returning id`;
+    await tx`
+      with matched as materialized (
+        select id, unfit is null as fits, ${confirmedIn(tx, confirmed?.rows)} as planned,
+          not parent or ${confirmedIn(tx, confirmed?.parents)} as as_previewed
+        from (${matched}) found),
+      chosen as materialized (select id from matched where fits and planned and as_previewed),
+      batches as (
+        insert into signalbox.bulk_batch (bulk_id, number, ids)
+        select ${id}::int8, number, array_agg(id order by id)
+        from (select id, (row_number() over (order by id) - 1) / ${BATCH_SIZE}::int as number from chosen) numbered
+        group by number)
+      update signalbox.bulk
+      set total = counted.total, skipped = counted.total - fitting, later = counted.later,
+          state = case when fitting = 0 then 'done' else 'running' end,
+          finished_at = case when fitting = 0 then now() end
+      from (select coalesce(${confirmed ? sizeOf(confirmed.rows) : null}::int8, count(*)) as total,
+              (select count(*) from chosen) as fitting, count(*) filter (where fits and not planned) as later
+            from matched) counted
+      where id = ${id}`;
+    const bulk = await getBulk(tx, id);
+    await audit(tx, {
+      action: `bulk.${request.action}`,
+      target: id,
+      detail: { ...request, total: bulk.total },
+    });
+    await auditOutcome(tx, id);
+    return bulk;
+  });
+}
+
+/** Waits for the batch under way, so the figures in the reply are final. False if it had already ended. */
+export async function stopBulk(tx: postgres.TransactionSql, id: string): Promise<boolean> {
+  const { count } = await tx`
+    update signalbox.bulk set state = 'stopped', finished_at = now() where id = ${id} and state = 'running'`;
+  await tx`delete from signalbox.bulk_batch where bulk_id = ${id}`;
+  return count > 0;
+}

@@ -1,0 +1,86 @@
+import type { IncomingMessage } from "node:http";
+import type { z } from "zod";
+import type { Queryable, Sql } from "../../db/connection";
+import type { Identity } from "./access/identity";
+import type { TokenRole } from "./access/model/session";
+import type { AuditNote } from "./audit/write-audit";
+import type { ConsoleContext } from "./context";
+
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+export interface Audit {
+  /** Writes the action's row. Pass the action's transaction, so that both happen or neither does. */
+  (sql: Queryable, note?: AuditNote): Promise<void>;
+  /** Says that this call was no action: a dry run, say. */
+  skip(): void;
+}
+
+/** What a route's handler is given. All input has passed its schema. */
+export interface Call<Params = unknown, Query = unknown, Body = unknown> {
+  params: Params;
+  query: Query;
+  body: Body;
+  /** The body as it was sent. */
+  bytes: Buffer;
+  sql: Sql;
+  /** Who is asking; empty on a public route. */
+  actor: string;
+  who: Identity | undefined;
+  audit: Audit;
+  context: ConsoleContext;
+  request: IncomingMessage;
+  /** Aborted when the client has gone. */
+  signal: AbortSignal;
+}
+
+interface RouteBase<Params, Query, Body, Reply> {
+  /** Under `/api/v1`, with `:name` for a parameter. */
+  path: string;
+  /** One imperative line, for the OpenAPI document. */
+  summary: string;
+  /** The least role that may call it. `enqueue` admits operators, and tokens that are enqueue-only. */
+  role: TokenRole | "public";
+  params?: z.ZodType<Params>;
+  /** A route without one takes no query parameters. */
+  query?: z.ZodType<Query>;
+  /** The schema of a JSON body, or `"bytes"` for a route that reads `bytes` itself. */
+  body?: z.ZodType<Body> | "bytes";
+  /** The media types of a body and of a reply that are not JSON. */
+  consumes?: string;
+  produces?: string;
+  /** In place of the limit of 32 MiB. */
+  maxBodyBytes?: number;
+  /** For a batch: how many items its list may hold. Each then has the room of a whole body. */
+  maxItems?: number;
+  /** Types the handler's result; replies are not checked at run time. */
+  reply?: z.ZodType<Reply>;
+  /** Of a JSON reply; 200 unless given. */
+  status?: number;
+  /** Other statuses of success that the handler may give the same reply, and what each means. */
+  otherStatuses?: Record<number, string>;
+  /** Returns the JSON reply, nothing for a 204, or a `Response` for any other content, status or header. */
+  handle(call: Call<Params, Query, Body>): Promise<NoInfer<Reply> | Response>;
+}
+
+export type Route<Params = unknown, Query = unknown, Body = unknown, Reply = unknown> = RouteBase<
+  Params,
+  Query,
+  Body,
+  Reply
+> &
+  (
+    | { method: "GET"; audit?: undefined }
+    | {
+        method: Exclude<Method, "GET">;
+        /**
+         * The action's name in the audit log, `<kind>.<verb>`. If the handler succeeds without calling
+         * `audit`, the row is written after it, with the first path parameter as its target.
+         */
+        audit: string;
+      }
+  );
+
+/** Declares a route. It is served once it is listed in routes.ts. */
+export function route<Params, Query, Body, Reply>(declaration: Route<Params, Query, Body, Reply>): Route {
+  return declaration as Route;
+}
