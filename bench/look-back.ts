@@ -47,8 +47,13 @@ try {
   const start = Math.floor(Date.now() / 10_000) * 10_000 - 2 * 3_600_000;
   const stats = Array.from({ length: 360 * TASKS }, (_, n) => ({
     ...emptyTally(),
-    ...{ at: start + Math.floor(n / TASKS) * 10_000, queue: "late", task: `task-${n % TASKS}`, rule: "" },
-    ...{ completed: 3, durations: { 20: 1, 24: 1, [n % 40]: 1 }, waits: { 30: 3 } },
+    at: start + Math.floor(n / TASKS) * 10_000,
+    queue: "late",
+    task: `task-${n % TASKS}`,
+    rule: "",
+    completed: 3,
+    durations: { 20: 1, 24: 1, [n % 40]: 1 },
+    waits: { 30: 3 },
   }));
   await storeStats(sql, "1", stats);
   const foldMs = await timed(async () => {

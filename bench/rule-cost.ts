@@ -39,7 +39,11 @@ try {
   await installRules(
     sql,
     names.slice(1).map((name) => ({
-      ...{ name, table: `public.${name}`, on: ["update"], when: "async", task: "notify" },
+      name,
+      table: `public.${name}`,
+      on: ["update"],
+      when: "async",
+      task: "notify",
       ...(name === "unmet" && { condition: "new.priority = 1" }),
     })),
   );

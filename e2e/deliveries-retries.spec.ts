@@ -16,7 +16,9 @@ test.beforeEach(async () => {
 test.afterEach(() => hooks.stop());
 
 const subscription = (name: string) => ({
-  ...{ name, cron: "0 0 1 1 *", task: "report" },
+  name,
+  cron: "0 0 1 1 *",
+  task: "report",
   destination: { type: "webhook", url: `${hooks.url}/in` },
 });
 

@@ -30,7 +30,9 @@ test("a chip names its subscription, even one with no deliveries or one that is 
   signalbox: { api },
 }) => {
   const { id } = await api.post("/subscriptions", {
-    ...{ name: "North", cron: "0 0 1 1 *", task: "echo" },
+    name: "North",
+    cron: "0 0 1 1 *",
+    task: "echo",
     destination: { type: "file", path: "out/" },
   });
   const chips = page.getByTitle("Remove this filter");

@@ -17,7 +17,10 @@ export function tableOf(results: ReadonlyMap<Contender, Trial[]>): string {
   const headings = [
     "",
     ...names.flatMap((name) => [name, `${first?.name}'s lead`]),
-    ...["Database CPU, µs a job", "Own CPU, µs a job", "WAL, bytes a job", "Connections"],
+    "Database CPU, µs a job",
+    "Own CPU, µs a job",
+    "WAL, bytes a job",
+    "Connections",
   ];
   const rows = [...results].map(([contender, trials]) => {
     const typical = (read: (trial: Trial) => number): string => show(median(trials.map(read)));

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Command } from "commander";
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import * as library from "../../lib";
 import { program } from "../../lib/cli/program";
 import { routes } from "../../lib/features/routes";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ConfigData } from "../model/config";
 import { keyPattern } from "../model/redaction";
 import {

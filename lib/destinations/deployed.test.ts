@@ -33,8 +33,13 @@ beforeAll(async () => {
     { webhook: { allowHosts: ["hooks.test", "127.0.0.1"] } },
     { schedules: [], alerts, findings: { interval: 100 } },
     {
-      ...{ HTTPS_PROXY: proxy.url, https_proxy: "", HTTP_PROXY: proxy.url, http_proxy: "" },
-      ...{ NO_PROXY: "127.0.0.1", no_proxy: "", NODE_EXTRA_CA_CERTS: folder.path("ca.pem") },
+      HTTPS_PROXY: proxy.url,
+      https_proxy: "",
+      HTTP_PROXY: proxy.url,
+      http_proxy: "",
+      NO_PROXY: "127.0.0.1",
+      no_proxy: "",
+      NODE_EXTRA_CA_CERTS: folder.path("ca.pem"),
       SMTP_URL: `${plainMail.url.replace("127.0.0.1", "user:word@mail.test")}?proxy=${relay.url}`,
     },
   );

@@ -1,7 +1,15 @@
 /** The names under which Signalbox itself acts. All its others hold a colon, which no user's name may. */
 const BUILT_IN_ACTORS = [
-  ...["admin", "anonymous", "config", "console", "demo", "library", "signalbox"],
-  ...["migrate --prune", "its caller", "the deadline for its start"],
+  "admin",
+  "anonymous",
+  "config",
+  "console",
+  "demo",
+  "library",
+  "signalbox",
+  "migrate --prune",
+  "its caller",
+  "the deadline for its start",
 ];
 
 export function isBuiltInActor(name: string): boolean {

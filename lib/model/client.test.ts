@@ -6,7 +6,7 @@ import { packageRoot } from "../../db/package-root";
 
 // Each @ts-expect-error is itself an error if its line compiles.
 const PROGRAM = `
-import { z } from "zod";
+import * as z from "zod";
 import { createClient, defineConfig, defineTask } from ".";
 
 const bySchema = defineTask({

@@ -1,8 +1,12 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { z } from "zod";
+import * as z from "zod";
 import { alertsSchema, checkAlerts } from "../features/alerts/model/config";
 import { ruleSchema } from "../features/rules/model/config";
-import { deliveriesSchema, LONGEST_RETRY_WAIT_MS, scheduleSchema } from "../features/subscriptions/model/config";
+import {
+  deliveriesSchema,
+  LONGEST_RETRY_WAIT_MS,
+  scheduleSchema,
+} from "../features/subscriptions/model/config";
 import { checkForeground, hasSyncRules, writeTask } from "../features/sync-rules/model/config";
 import { toPayloadSchema } from "./payload-schema";
 import { ASYNC } from "./pools";

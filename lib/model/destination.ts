@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isAddress, parseMailboxes } from "./mailboxes";
 import { isHostOnly } from "./masking/mask-url";
 import { strictObject, textSchema } from "./validate";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { traceparentSchema } from "./traceparent";
 import { instantSchema, nameSchema, prioritySchema, strictObject } from "./validate";
 

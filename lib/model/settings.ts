@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { eventSettingsSchema } from "../features/events/model/config";
 import { findingSettingsSchema } from "../features/findings/model/config";
 import { environmentSchema } from "./config-environment";

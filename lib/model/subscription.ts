@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cronTextSchema, timezoneTextSchema } from "../features/subscriptions/model/cron/cron";
 import { CATCH_UPS } from "./delivery-states";
 import { destinationSchema } from "./destination";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION_HINT, formatDuration, parseDuration, type Duration } from "./duration";
 import { SignalboxError } from "./errors";
 import { LIMITS } from "./limits";

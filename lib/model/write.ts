@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RULE_OPERATIONS, type RuleOperation } from "../features/rules/model/config";
 import type { Duration } from "./duration";
 import { durationMs, nameSchema, strictObject, textSchema } from "./validate";

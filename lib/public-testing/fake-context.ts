@@ -61,7 +61,10 @@ export function fakeContext(options: FakeOptions = {}): FakeContext {
   };
 
   const ctx: JobContext = {
-    ...{ signal, actor, delivery, resumed },
+    signal,
+    actor,
+    delivery,
+    resumed,
     job: { id: "1", attempt: 1, task: "task", queue: "default", rule: null, ...options.job },
     get sql() {
       if (options.sql) return options.sql;

@@ -181,7 +181,9 @@ async function open<Config extends TaskList>(
 
   return {
     ...client,
-    ...{ databaseUrl, sql, drain },
+    databaseUrl,
+    sql,
+    drain,
     enqueued: ({ task, queue } = {}) =>
       readEnqueued(sql, (typeof task === "object" ? task.name : task) ?? null, queue ?? null),
     postCallback: async (urlOrToken, data = {}) =>

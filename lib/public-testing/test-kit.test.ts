@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { defineTask } from "../model/define";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { createProject } from "../test-support/project";

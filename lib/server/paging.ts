@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Page, PageQuery } from "../model/api/common";
 import { SignalboxError } from "../model/errors";
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Queryable, Sql } from "../../db/connection";
 import type { Identity } from "./access/identity";
 import type { TokenRole } from "./access/model/session";

@@ -49,7 +49,11 @@ export async function createEngine(files: string | Record<string, string>): Prom
 
   let marks = 0;
   const engine: Engine = {
-    ...{ url, sql, project, box, job },
+    url,
+    sql,
+    project,
+    box,
+    job,
     async startNode(options): Promise<NodeProcess> {
       const node = await spawnWorker({ databaseUrl: url, project, ...options });
       nodes.push(node);

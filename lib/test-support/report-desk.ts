@@ -62,7 +62,12 @@ export async function startReportDesk(
       return delivery.state !== "pending" && delivery;
     });
   return {
-    ...{ engine, api, hooks, mail, webhook, ended },
+    engine,
+    api,
+    hooks,
+    mail,
+    webhook,
+    ended,
     subscribe: (name, destination = webhook(`/${name}`), more = {}) =>
       api.post("/subscriptions", { name, cron: NEW_YEAR, task: "report", destination, ...more }),
     run: async ({ id }) => ended((await api.post(`/subscriptions/${id}/run-now`)).id),

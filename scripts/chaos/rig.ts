@@ -80,7 +80,9 @@ export async function startRig(folder: string, leaseMs: number): Promise<Rig> {
       return process;
     }
     const self: Member<Process> = {
-      ...{ name, proxy, process: await launch() },
+      name,
+      proxy,
+      process: await launch(),
       start: async () => void (self.process = await launch()),
     };
     return self;
@@ -103,7 +105,14 @@ export async function startRig(folder: string, leaseMs: number): Promise<Rig> {
       Promise.all(["console-a", "console-b"].map((name) => member(name, spawnConsole, []))),
     ]);
     return {
-      ...{ folder, leaseMs, postgres, nodes, consoles, proxies, receiver, stop },
+      folder,
+      leaseMs,
+      postgres,
+      nodes,
+      consoles,
+      proxies,
+      receiver,
+      stop,
       producerProxy: await newProxy(),
       get sql(): Sql {
         return (sql ??= observe());

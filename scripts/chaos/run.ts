@@ -50,7 +50,11 @@ export async function runChaos(
       if (deck.length === 0) deck.push(...schedule.shuffled(Object.entries(plan.kinds)));
       const [kind, fault] = deck.pop() as [string, Fault];
       const scene: Scene = {
-        ...{ rig, producers, freezes, node: schedule.pick(rig.nodes), draw: schedule.between(0, 1) },
+        rig,
+        producers,
+        freezes,
+        node: schedule.pick(rig.nodes),
+        draw: schedule.between(0, 1),
         // From a blip to an absence that outlasts the lease and the rescue.
         holdMs: schedule.between(0.1, 1.8) * rig.leaseMs,
       };

@@ -24,14 +24,14 @@ export interface Told {
 
 export function nothingTold(): Told {
   return {
-    ...{
-      committed: new Map(),
-      rolledBack: new Set(),
-      echoes: new Map(),
-      writes: new Map(),
-      events: new Set(),
-    },
-    ...{ kills: new Map(), killsAsked: new Set(), limits: [] },
+    committed: new Map(),
+    rolledBack: new Set(),
+    echoes: new Map(),
+    writes: new Map(),
+    events: new Set(),
+    kills: new Map(),
+    killsAsked: new Set(),
+    limits: [],
     subscriptions: { names: [], from: 0, to: 0 },
     waiting: { seen: 0, unexplained: [] },
   };

@@ -3,7 +3,13 @@ import type { Page } from "../../model/api/common";
 import { sentences, willDo } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
 import type { Bulk, BulkPreview, BulkRequest } from "../../server/bulk/model/api";
-import { BULK_DOING, bulkEffects, bulkNoun, bulkReceipt, skipsPreview } from "../../server/bulk/model/effects";
+import {
+  BULK_DOING,
+  bulkEffects,
+  bulkNoun,
+  bulkReceipt,
+  skipsPreview,
+} from "../../server/bulk/model/effects";
 import { confirm } from "../confirm";
 import { filterOf, type Filtered } from "../filters";
 import { numberOf } from "../flags";
@@ -106,7 +112,14 @@ export function list(flags: PageFlags): Promise<void> {
       await api.call<Page<Bulk>>("GET /bulk", { query: { limit: flags.limit, cursor: flags.cursor } }),
       ["ID", "ACTION", "STATE", "TOTAL", "DONE", "SKIPPED", "BY", "STARTED", "FILTER"],
       ({ id, action, target, state, total, done, skipped, actor, startedAt, filter }) => [
-        ...[id, `${action} ${target}`, state, total, done, skipped, actor, startedAt],
+        id,
+        `${action} ${target}`,
+        state,
+        total,
+        done,
+        skipped,
+        actor,
+        startedAt,
         JSON.stringify(filter).slice(0, 200),
       ],
     );

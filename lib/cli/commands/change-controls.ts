@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { poolPatchSchema } from "../../features/nodes/model/nodes";
 import { changeControls, type ControlChange } from "../../features/queues/controls/change-controls";
 import { enginePatchSchema, type ControlPatch } from "../../features/queues/model/controls";

@@ -44,7 +44,9 @@ function drain({ drainMs, capped }: QueueView): string {
 export function queueTable(items: QueueView[]): string[] {
   const reasons = items.flatMap(({ name, waitingFor }) =>
     waitingFor.map(({ count, capped, idleWorkers, reason, message }) => [
-      ...[name, `${count}${capped ? "+" : ""}`, idleWorkers],
+      name,
+      `${count}${capped ? "+" : ""}`,
+      idleWorkers,
       `${reason}: ${message}`,
     ]),
   );
@@ -87,7 +89,11 @@ export function tasks(flags: Flags): Promise<void> {
     table([
       ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", "AT ONCE", "RATE"],
       ...items.map((task) => [
-        ...[task.name, task.paused ? "paused" : "active", task.queue, task.priority, task.nodes],
+        task.name,
+        task.paused ? "paused" : "active",
+        task.queue,
+        task.priority,
+        task.nodes,
         ...limitCells(task, task.concurrencyKey ? ` per ${task.concurrencyKey}` : ""),
       ]),
     ]),

@@ -66,7 +66,10 @@ export async function assembleNode(
   });
   const supervisor: Supervisor = new Supervisor({
     ...shared,
-    ...{ databaseUrl, reserved, loaded, ledger },
+    databaseUrl,
+    reserved,
+    loaded,
+    ledger,
     // A copy, since a console in the same process changes `NODE_ENV` when it loads Next.
     env: options.env ?? { ...process.env },
     events,
@@ -74,7 +77,12 @@ export async function assembleNode(
     wake: () => loops.dispatch?.wake(),
   });
   const lease: Lease = new Lease({
-    ...{ sql: reserved, log, clock, node, leaseMs, grantedAt },
+    sql: reserved,
+    log,
+    clock,
+    node,
+    leaseMs,
+    grantedAt,
     onRenewed: () => supervisor.onLeaseRenewed(),
     onLapsed: () => supervisor.onLeaseLapsed(),
   });

@@ -33,7 +33,10 @@ export class EngineEvents implements Service {
   constructor(sql: Sql, log: Log, node: string, settings: () => Settings) {
     this.node = node;
     this.running = startCollector({
-      ...{ sql: () => sql, kind: "node", name: node, log },
+      sql: () => sql,
+      kind: "node",
+      name: node,
+      log,
       settings: () => withOverrides(settings().engine.events, settings().overrides),
     });
     this.track(NO_JOB, "node.joined", { host: hostname(), pid: process.pid });

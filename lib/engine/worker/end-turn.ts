@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { stageFanOut } from "../../features/fan-out/stage-fan-out";
 import { toJsonText } from "../../model/json-text";
 import { ASYNC } from "../../model/pools";

@@ -68,22 +68,24 @@ afterAll(async () => {
 function newFinding(fields: Partial<Finding>): Finding {
   const at = new Date().toISOString();
   return {
-    ...{ id: String(++findings + 1000), kind: "no-node", state: "open", severity: "critical", cause: "test" },
-    ...{
-      subject: { type: "task", name: "report" },
-      summary: "It is stuck.",
-      evidence: { facts: [], links: [] },
-    },
-    ...{
-      remedies: [],
-      applied: [],
-      runbook: "",
-      openedAt: at,
-      seenAt: at,
-      clearingSince: null,
-      closedAt: null,
-    },
-    ...{ acknowledged: null, mutedUntil: null, mutedBy: null },
+    id: String(++findings + 1000),
+    kind: "no-node",
+    state: "open",
+    severity: "critical",
+    cause: "test",
+    subject: { type: "task", name: "report" },
+    summary: "It is stuck.",
+    evidence: { facts: [], links: [] },
+    remedies: [],
+    applied: [],
+    runbook: "",
+    openedAt: at,
+    seenAt: at,
+    clearingSince: null,
+    closedAt: null,
+    acknowledged: null,
+    mutedUntil: null,
+    mutedBy: null,
     ...fields,
   };
 }

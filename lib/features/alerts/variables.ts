@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
 import type { AlertSettings, Channel, Variable } from "./model/config";

@@ -40,7 +40,9 @@ export class Collector {
     this.settings = settings;
     this.sampler = new Sampler(settings, timer, (reason) => this.markDue(reason));
     this.writer = new FlushWriter({
-      ...{ sink, timer, tally: this.tally },
+      sink,
+      timer,
+      tally: this.tally,
       settings: () => this.settings,
       onChange: () => this.changed(),
     });
@@ -137,7 +139,9 @@ export class Collector {
       unclear: tally.unclearEvents,
       oldestAt: inUse.length > 0 ? iso(Math.min(...inUse.map((buffer) => buffer.since))) : null,
       buffers: this.pool.list(this.settings).map((buffer) => this.describe(buffer)),
-      ...{ eventBufferSize, maxBufferBytes, maxBuffers },
+      eventBufferSize,
+      maxBufferBytes,
+      maxBuffers,
       nextFlush: next ? { at: iso(next.at), reason: next.reason, latestAt: iso(next.latestAt) } : null,
       retry: retry ? { at: iso(retry.at), failures: retry.failures, error: dropDetail(retry.error) } : null,
       flushCounts: { ...tally.flushCounts },

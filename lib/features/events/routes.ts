@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { unwritableCause } from "../../../db/faults";
 import { pageOf, searchPageOf, pageQuerySchema } from "../../model/api/common";
 import { LIMITS } from "../../model/limits";

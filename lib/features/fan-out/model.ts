@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { numberParam, oneOf, pageShape, searchParam } from "../../model/api/common";
 import { LIMITS } from "../../model/limits";
 import { JOB_STATES } from "../../model/states";

@@ -1,5 +1,5 @@
 import type postgres from "postgres";
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import type { TargetResult } from "../../model/fan-out";
 import type { FinishedState } from "../../model/states";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
 import { toJsonText } from "../../model/json-text";

@@ -30,7 +30,10 @@ export async function readHold(look: Look, pool: string, jobs: readonly RunningJ
     (look.settings.pools.get(pool)?.jobsPerWorker ?? 1) > 1 ? "places" : size === 1 ? "worker" : "workers";
   const leaving = jobs.filter((job) => job.pool === pool && job.leaving).length;
   return {
-    ...{ pool, size, full, lanes },
+    pool,
+    size,
+    full,
+    lanes,
     held: own.length,
     heldMs: own.at(-1)?.ranMs ?? 0,
     share: `${Math.min(own.length, size)} of ${size} ${noun}${pool === "default" ? "" : ` of pool ${pool}`}${leaving ? ` (+${leaving} leaving)` : ""}`,

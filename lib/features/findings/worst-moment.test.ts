@@ -126,8 +126,10 @@ test.each([
   ],
 ])("the worst moment of %s", (_, later, expected) => {
   const moments = [[0, later[0][1], 1], ...later].map(([seconds, diagnosis, jobs]) => ({
-    ...{ ...blank, at: seconds * 1000 },
-    ...{ diagnosis, extent: [jobs, seconds] },
+    ...blank,
+    at: seconds * 1000,
+    diagnosis,
+    extent: [jobs, seconds],
   }));
   expect(moments.reduce(worseOf, null).at).toBe(expected * 1000);
 });

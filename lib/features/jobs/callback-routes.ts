@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { receiveCallback } from "../../engine/store/waiting/receive-callback";
 import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";

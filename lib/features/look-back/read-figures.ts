@@ -11,8 +11,12 @@ function percentiles(histogram: Histogram | null): Percentiles {
 }
 
 export const NO_FIGURES: Figures = {
-  ...{ completed: 0, failed: 0, killed: 0, heldMs: 0 },
-  ...{ wait: percentiles(null), duration: percentiles(null) },
+  completed: 0,
+  failed: 0,
+  killed: 0,
+  heldMs: 0,
+  wait: percentiles(null),
+  duration: percentiles(null),
 };
 
 /** Sums `rows` by their `key`, most worker time first. Histograms are merged before any percentile is taken. */

@@ -45,7 +45,12 @@ export async function getNodes(sql: Queryable): Promise<NodeView[]> {
     const lost = state === "lost";
     const queue = summarise(backlog.filter((part) => (part.nodeId ? part.nodeId === id : canRun(row, part))));
     return {
-      ...{ id, name, host, pid, version, codeVersion },
+      id,
+      name,
+      host,
+      pid,
+      version,
+      codeVersion,
       ...standingOf(row, overrides),
       environment: status.environment ?? null,
       startedAt: row.startedAt.toISOString(),

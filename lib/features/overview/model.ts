@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { countSchema, timeSchema } from "../../model/api/common";
 import { bufferLagSchema } from "../events/model/api";
 import { overrideSchema } from "../queues/model/controls";

@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import * as mini from "zod/mini";
 import { toPayloadSchema } from "../../model/payload-schema";
 import { paramsCheck } from "./check-params";

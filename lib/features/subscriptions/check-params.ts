@@ -1,5 +1,5 @@
 import { createContext, Script } from "node:vm";
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { checkPayload } from "../../engine/store/enqueue/enqueue-task";
 import { SignalboxError } from "../../model/errors";

@@ -22,7 +22,10 @@ async function start(deliveries, more) {
   const { api } = local;
   const subscribe = (name, receiver = hooks) =>
     engine.box.subscriptions.upsert({
-      ...{ name, cron: "0 0 1 1 *", task: "report", deadline: "1s" },
+      name,
+      cron: "0 0 1 1 *",
+      task: "report",
+      deadline: "1s",
       destination: { type: "webhook", url: `${receiver.url}/${name}` },
     });
   const deliver = async (name, receiver) =>

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import type { CatchUp } from "../../model/delivery-states";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { createClient } from "../../client";
 import { publishCatalogue } from "../../config/catalogue";
 import type { Client } from "../../model/client";

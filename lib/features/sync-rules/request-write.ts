@@ -22,7 +22,9 @@ export interface Requested {
 
 export function payloadOf({ actor, table, op, values, where }: Write): WritePayload {
   return {
-    ...{ actor, table, op },
+    actor,
+    table,
+    op,
     values: values && throughJson(values, "values"),
     where: where && throughJson(where, "where"),
   };

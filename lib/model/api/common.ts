@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { searchText } from "../search-text";
 import { didYouMean } from "../suggest";
 import { durationMs, idSchema, nameSchema, strictObject, textSchema, wholeNumber } from "../validate";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** An item of GET /drills. Only the demo has these routes. */
 export const drillSchema = z.object({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { strictObject } from "../validate";
 
 /** Some fields of a thing, each with the value that a GET gave for it. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Opaque. A preview gives it, and an action that is given it back touches no more than that preview counted. */
 export const planSchema = z.string({ error: "expected the plan of a preview" });

@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import { z } from "zod";
+import * as z from "zod";
 import { oneOf } from "../../model/api/common";
 import { durationMs, validate } from "../../model/validate";
 import { ROLES, type Role } from "./model/session";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { pageShape, searchParam, timeSchema } from "../../model/api/common";
 import { instantSchema, nameSchema, strictObject } from "../../model/validate";
 

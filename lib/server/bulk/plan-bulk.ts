@@ -1,5 +1,5 @@
 import type postgres from "postgres";
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { runningBelow } from "../../engine/store/reads/running-below";
 import { SignalboxError } from "../../model/errors";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { route, type Route } from "../route";

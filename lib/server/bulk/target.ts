@@ -1,5 +1,5 @@
 import type postgres from "postgres";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import type { BulkAction } from "./model/api";
 

@@ -24,7 +24,10 @@ const EDGES = [
   ..."2030-01-31T08:30:00Z 0000-01-01T00:00:00Z 9999-12-31T23:59:59-23:59 2030-02-30T00:00:00Z infinity".split(
     " ",
   ),
-  ...["", " ", "* * * * *", "x".repeat(300)],
+  "",
+  " ",
+  "* * * * *",
+  "x".repeat(300),
 ];
 const edge = fc.constantFrom(...EDGES);
 const part = fc.oneof(

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Route } from "../route";
 import { inputSchema, replySchema } from "./json-schema";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { collectorSchema, eventSchema } from "../../features/events/model/api";
 import { findingSchema, remedySchema } from "../../features/findings/model/api";
 import * as detail from "../../features/jobs/model/job-detail";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 import { SignalboxError } from "../../model/errors";
 import { isIdSet, type IdSet } from "./id-set";
 

@@ -86,16 +86,18 @@ test("no GET route shows the secret, though many show what stands beside it", as
   expect([...leaks]).toEqual([]);
   expect([...shows]).toEqual(
     expect.arrayContaining([
-      ...[
-        "/jobs",
-        "/jobs/:id",
-        "/jobs/failures",
-        "/jobs/:id/targets",
-        "/transactions",
-        "/deliveries",
-        "/audit",
-      ],
-      ...["/events", "event previews", "/subscriptions", "/subscriptions/:id", "/subscriptions/export"],
+      "/jobs",
+      "/jobs/:id",
+      "/jobs/failures",
+      "/jobs/:id/targets",
+      "/transactions",
+      "/deliveries",
+      "/audit",
+      "/events",
+      "event previews",
+      "/subscriptions",
+      "/subscriptions/:id",
+      "/subscriptions/export",
     ]),
   );
   expect((await box.api.get(`/jobs/${ids.waiting}`)).waitingFor.message).toContain(

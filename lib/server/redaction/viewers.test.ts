@@ -99,8 +99,15 @@ test("no route shows a viewer a webhook's path or a literal of SQL, though many 
   expect(await sweep(viewer)).toEqual([]);
   expect(await sweep(box.api)).toEqual(
     expect.arrayContaining([
-      ...["/subscriptions", "/subscriptions/:id", "/subscriptions/export", "/deliveries", "/deliveries/:id"],
-      ...["/jobs/:id", "/transactions", "/findings", "/findings/:id"],
+      "/subscriptions",
+      "/subscriptions/:id",
+      "/subscriptions/export",
+      "/deliveries",
+      "/deliveries/:id",
+      "/jobs/:id",
+      "/transactions",
+      "/findings",
+      "/findings/:id",
     ]),
   );
 });

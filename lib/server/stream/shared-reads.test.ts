@@ -20,7 +20,10 @@ function latch() {
 }
 
 const counted = (path, role, reply) => ({
-  ...{ method: "GET", path, role, summary: "Count" },
+  method: "GET",
+  path,
+  role,
+  summary: "Count",
   async handle(call) {
     const read = ++reads;
     await gate.promise;

@@ -37,7 +37,9 @@ function unstorable({ jobId, claim, attempt }: Outcome, cause: unknown): Outcome
   const { node = "", worker = null, startedAt = 0, finishedAt = 0 } = attempt ?? {};
   const error = { name: "UnstorableOutcomeError", message };
   return {
-    ...{ jobId, claim, next: { kind: "finish", state: "failed" } },
+    jobId,
+    claim,
+    next: { kind: "finish", state: "failed" },
     attempt: attempt && { outcome: "failed", node, worker, startedAt, finishedAt, error },
   };
 }

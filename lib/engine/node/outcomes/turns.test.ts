@@ -206,7 +206,10 @@ test("a callback that never comes ends in the timeout, and a parked job can be k
 
 test("a subscription's task may fan out, and onSettled returns its report", async () => {
   const { id } = await server.api.post("/subscriptions", {
-    ...{ name: "Count", cron: "0 0 1 1 *", timezone: "UTC", task: "fan" },
+    name: "Count",
+    cron: "0 0 1 1 *",
+    timezone: "UTC",
+    task: "fan",
     params: { targets: [1, 2], stages: ["cheap"], onSettled: "report" },
     destination: { type: "file", path: "count.txt" },
   });

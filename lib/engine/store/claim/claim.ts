@@ -47,8 +47,17 @@ type Rare = Omit<ClaimedJob, "id" | "claim" | "task" | "queue" | "priority" | "r
 type Row = Omit<ClaimedJob, keyof Rare | "claim"> & { rare: Rare | null };
 
 const USUAL: Rare = {
-  ...{ attempts: 0, failures: 0, losses: 0, keyed: false },
-  ...{ name: null, rule: null, depth: null, deliveryId: null, itemOf: null, resumed: null, trace: null },
+  attempts: 0,
+  failures: 0,
+  losses: 0,
+  keyed: false,
+  name: null,
+  rule: null,
+  depth: null,
+  deliveryId: null,
+  itemOf: null,
+  resumed: null,
+  trace: null,
 };
 
 function toJob({ id, task, queue, priority, runAt, payload, rare }: Row, claim: string): ClaimedJob {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 
 /** A place in a lane's order. `runAt` is the database's own text, since a `Date` would drop its microseconds. */

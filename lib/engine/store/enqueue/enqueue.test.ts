@@ -3,7 +3,7 @@ import { drizzle } from "drizzle-orm/postgres-js";
 import pg from "pg";
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { createClient, defineTask } from "../../../index";
 import { createTestDatabase } from "../../../test-support/database";
 import { until } from "../../../test-support/until";

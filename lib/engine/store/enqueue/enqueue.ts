@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { atReadCommitted } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import { jobRequestSchema, type JobRequest } from "../../../model/job-request";

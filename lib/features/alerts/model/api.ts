@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { FINDING_KINDS, SEVERITIES, type Finding } from "../../findings/model/api";
 

@@ -1,10 +1,15 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listParam, oneOf } from "../../../model/api/common";
 import { isDotSegment } from "../../../model/api/url";
 import { recipientsSchema, urlSchema } from "../../../model/destination";
 import { GUARD_REMEDIES } from "../../../model/guard-remedies";
 import { durationMs, nameSchema, strictObject } from "../../../model/validate";
-import { newSecretSchema, secretOrVariable, variableSchema, type Variable } from "../../../model/webhook-secret";
+import {
+  newSecretSchema,
+  secretOrVariable,
+  variableSchema,
+  type Variable,
+} from "../../../model/webhook-secret";
 import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";
 import { smtpSchema, type DeliverySettings } from "../../subscriptions/model/config";
 

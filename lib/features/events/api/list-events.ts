@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
 import { idSchema } from "../../../model/validate";

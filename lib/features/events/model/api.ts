@@ -1,15 +1,10 @@
-import { z } from "zod";
+import * as z from "zod";
 import { booleanParam, changeSchema, pageShape, searchParam, timeSchema } from "../../../model/api/common";
 import { expectedSchema } from "../../../model/api/expected";
 import { LIMITS } from "../../../model/limits";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { COLLECTOR_KINDS, collectorStatusSchema, DROP_CAUSES, FLUSH_REASONS } from "./collector";
-import {
-  EVENT_SETTINGS,
-  eventSettingFields as fields,
-  type EventSettings,
-  type WorstCase,
-} from "./config";
+import { EVENT_SETTINGS, eventSettingFields as fields, type EventSettings, type WorstCase } from "./config";
 
 /** POST /events. Names are checked with the data, as they are for `track`. */
 export const eventBatchSchema = strictObject({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const FLUSH_REASONS = ["full", "idle", "overdue", "forced"] as const;
 export type FlushReason = (typeof FLUSH_REASONS)[number];

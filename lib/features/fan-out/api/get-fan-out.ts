@@ -45,7 +45,13 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
   return {
     state: fan.state as FanOutState,
     ...countsOf(fan),
-    ...{ inFlight, maxParallel, tolerate, onSettled, followJobId, reports, rerunJobId },
+    inFlight,
+    maxParallel,
+    tolerate,
+    onSettled,
+    followJobId,
+    reports,
+    rerunJobId,
     rerun: rerunJobId ? fan.failed : groups.reduce((sum, group) => sum + group.count - group.open, 0),
     bandSize: bandSize(total),
     stages: (fan.tallies ?? emptyTallies(total, fan.stages.length)).map((tally, stage) => ({

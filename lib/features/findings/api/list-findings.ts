@@ -1,5 +1,5 @@
 import { and, desc, eq, gte, inArray, isNotNull, isNull, lt, lte, or, sql as fragment } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 import { finding, findingMute } from "../../../../db/schema/findings";
 import type { Page } from "../../../model/api/common";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema, listParam, oneOf, pageShape, timeSchema } from "../../../model/api/common";
 import { planSchema, planShape } from "../../../model/api/plan";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";

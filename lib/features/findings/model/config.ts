@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { durationMs, strictObject, wholeNumber } from "../../../model/validate";
 
 const threshold = durationMs("100ms", "365d").optional();

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { timeSchema } from "../../../model/api/common";
 import type { Frame, JobError, LogLine, Progress, Stack } from "../../../model/evidence";
 import type { Attempt, Job, WaitingFor } from "../../../model/job";

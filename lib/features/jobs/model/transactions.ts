@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { pageShape, timeSchema } from "../../../model/api/common";
 import { strictObject } from "../../../model/validate";
 import { jobFilterShape, jobSummarySchema } from "./jobs";

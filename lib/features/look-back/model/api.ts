@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneOf, timeSchema } from "../../../model/api/common";
 import { durationMs, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";

@@ -15,7 +15,11 @@ test("steps that an older release folded get their peaks from the finest that ar
   onTestFinished(drop);
   const hold = (task: string, workers: number, agoMs: number, steps: number) =>
     Array.from({ length: steps }, (_, step) => ({
-      ...{ ...emptyTally(), queue: "default", task, rule: "", heldMs: workers * 10_000 },
+      ...emptyTally(),
+      queue: "default",
+      task,
+      rule: "",
+      heldMs: workers * 10_000,
       at: Math.floor((Date.now() - agoMs) / MINUTE) * MINUTE + step * 10_000,
     }));
   const stats = [

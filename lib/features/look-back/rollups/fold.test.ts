@@ -23,8 +23,15 @@ beforeEach(async () => {
 
 // Bucket 12 ends at 1 ms.
 const stat = (at: number, completed: number) => ({
-  ...{ at, queue: "mail", task: "send", rule: "", ...emptyTally() },
-  ...{ completed, busyMs: completed, heldMs: completed, durations: { 12: completed } },
+  at,
+  queue: "mail",
+  task: "send",
+  rule: "",
+  ...emptyTally(),
+  completed,
+  busyMs: completed,
+  heldMs: completed,
+  durations: { 12: completed },
 });
 
 async function expectEverywhere(count: number) {

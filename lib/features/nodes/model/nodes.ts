@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { poolSettingsSchema } from "../../../model/settings";
 import { NODE_STATES, type NodeState } from "../../../model/states";

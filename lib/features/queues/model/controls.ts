@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema, oneOf, timeSchema } from "../../../model/api/common";
 import { engineStateSchema } from "../../../model/api/engine-state";
 import { expectedSchema, type Expected } from "../../../model/api/expected";

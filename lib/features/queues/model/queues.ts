@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema } from "../../../model/api/common";
 import { prefetchSchema } from "../../../model/settings";
 import { WAIT_REASONS } from "../../../model/states";

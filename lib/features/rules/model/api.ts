@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema, countSchema, timeSchema } from "../../../model/api/common";
 import { planSchema, planShape } from "../../../model/api/plan";
 import { RULE_STATES } from "../../../model/states";

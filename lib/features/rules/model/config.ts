@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nameSchema, strictObject, textSchema } from "../../../model/validate";
 
 export const RULE_OPERATIONS = ["insert", "update", "delete"] as const;

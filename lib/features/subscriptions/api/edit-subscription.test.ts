@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { publishCatalogue } from "../../../config/catalogue";
 import { configData, parseConfig } from "../../../model/config";
 import { spawnConsole } from "../../../test-support/cli";

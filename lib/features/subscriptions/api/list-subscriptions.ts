@@ -1,5 +1,5 @@
 import { and, count, eq, inArray, sql as raw, type SQL } from "drizzle-orm";
-import { z } from "zod";
+import * as z from "zod";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";

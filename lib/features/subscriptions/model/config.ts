@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CATCH_UPS } from "../../../model/delivery-states";
 import { isAddress, parseMailboxes } from "../../../model/destination";
 import { durationMs, nameSchema, strictObject, textSchema, wholeNumber } from "../../../model/validate";

@@ -1,5 +1,13 @@
-import { z } from "zod";
-import { booleanParam, countSchema, listParam, oneOf, pageShape, searchParam, timeSchema } from "../../../model/api/common";
+import * as z from "zod";
+import {
+  booleanParam,
+  countSchema,
+  listParam,
+  oneOf,
+  pageShape,
+  searchParam,
+  timeSchema,
+} from "../../../model/api/common";
 import { DELIVERY_ORIGINS, DELIVERY_STATES, type Refusal } from "../../../model/delivery-states";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 

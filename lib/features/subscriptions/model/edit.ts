@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { expectedSchema } from "../../../model/api/expected";
 import { destinationSchema } from "../../../model/destination";
 import { subscriptionPatchSchema } from "../../../model/subscription";

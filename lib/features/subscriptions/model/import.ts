@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { booleanParam } from "../../../model/api/common";
 import { strictObject } from "../../../model/validate";
 import { formatCount } from "../../../model/words";

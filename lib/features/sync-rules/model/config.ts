@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { PoolSettings, TaskSettings } from "../../../model/settings";
 import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
 import type { RuleDefinition } from "../../rules/model/config";

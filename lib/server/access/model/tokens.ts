@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneOf, timeSchema } from "../../../model/api/common";
 import { durationMs, strictObject } from "../../../model/validate";
 import { TOKEN_ROLES } from "./session";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isBuiltInActor } from "../../../model/actors";
 import { booleanParam, oneOf, timeSchema } from "../../../model/api/common";
 import { expectedSchema } from "../../../model/api/expected";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneOf, timeSchema } from "../../../model/api/common";
 import { planSchema, planShape } from "../../../model/api/plan";
 import { strictObject } from "../../../model/validate";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { timezoneProblem } from "../../../../model/timezone-problem";
 import { cronOn } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";
