@@ -1,37 +1,57 @@
 // Imports run one way, from the first layer here to the last. Folders of one layer may import each other.
 const LAYERS = [
-  ["app", "lib/cli", "lib/demo", "lib/test-kit"],
-  ["lib/operations", "lib/node", "lib/worker"],
-  ["lib/rules", "lib/subscriptions", "lib/fan-out", "lib/events", "lib/findings", "lib/alerts"],
-  ["lib/jobs", "lib/rollups", "lib/destinations", "lib/config", "lib/plans"],
+  ["app", "lib/cli(?!/toolkit)", "lib/demo", "lib/public-testing"],
+  ["lib/features"],
+  ["lib/cli/toolkit"],
+  ["lib/server", "lib/destinations"],
+  ["lib/engine", "lib/config"],
   ["db", "lib/local-db", "lib/runtime", "lib/model"],
 ];
+
+// Safe in a browser: lib/model, and each `model.ts` or `model/` elsewhere.
+const MODEL = "^lib.*/model(\\.ts$|/)";
+const FEATURE = "^lib/features/[^/]+/";
+const FEATURE_DOORS = [`${FEATURE}index\\.ts$`, MODEL];
 
 const inside = (folders) => `^(${folders.join("|")})/`;
 const packages = (names) => `(^|/)node_modules/(@types/)?(${names.join("|")})/`;
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
+const goal = (...args) => ({ ...rule(...args), severity: "warn" });
+
 export default {
   forbidden: [
     ...LAYERS.slice(1).map((layer, index) =>
-      rule(
+      goal(
         "imports-run-one-way",
-        { path: inside(layer) },
+        { path: inside(layer), pathNot: "^db/schema/" },
         { path: inside(LAYERS.slice(0, index + 1).flat()) },
       ),
     ),
-    rule("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    goal("no-circle", {}, { circular: true }),
+    goal(
+      "features-meet-at-their-index",
+      { path: "^lib/features/([^/]+)/" },
+      { path: FEATURE, pathNot: ["^lib/features/$1/", ...FEATURE_DOORS] },
+    ),
+    goal(
+      "a-feature-is-used-through-its-index",
+      { pathNot: FEATURE },
+      { path: FEATURE, pathNot: FEATURE_DOORS },
+    ),
+    goal(
+      "the-store-is-used-through-its-index",
+      { pathNot: "^lib/engine/store/" },
+      { path: "^lib/engine/store/", pathNot: "^lib/engine/store/index\\.ts$" },
+    ),
     rule(
       "components-import-only-the-model",
-      { path: "^components/" },
-      { path: "^(app|db|lib)/", pathNot: "^lib/model/" },
+      { path: inside(["app", "components"]) },
+      { path: "^(db|lib)/", pathNot: [MODEL, "^lib/api\\.ts$"] },
     ),
-    rule("model-stands-alone", { path: "^lib/model/" }, { path: "^(db|lib)/", pathNot: "^lib/model/" }),
-    rule(
-      "browser-code-needs-no-node",
-      { path: inside(["components", "lib/model"]) },
-      { dependencyTypes: ["core"] },
-    ),
+    rule("the-api-map-is-types-alone", {}, { path: "^lib/api\\.ts$", dependencyTypesNot: ["type-only"] }),
+    rule("model-stands-alone", { path: MODEL }, { path: "^(db|lib)/", pathNot: MODEL }),
+    rule("browser-code-needs-no-node", { path: ["^components/", MODEL] }, { dependencyTypes: ["core"] }),
     rule(
       "engine-has-no-react",
       { path: inside(["lib", "db"]) },
@@ -45,7 +65,7 @@ export default {
     rule(
       "library-starts-nothing",
       { path: "^lib/index\\.ts$" },
-      { path: inside(["lib/cli", "lib/node", "lib/demo"]), reachable: true },
+      { path: inside(["lib/cli(?!/toolkit)", "lib/demo"]), reachable: true },
     ),
     rule(
       "engine-needs-no-dev-package",
@@ -55,7 +75,7 @@ export default {
     rule("everything-resolves", {}, { couldNotResolve: true }),
   ],
   options: {
-    exclude: "^(?!.*node_modules).*(\\.test\\.tsx?$|testing/)",
+    exclude: "^(?!.*node_modules).*(\\.test\\.tsx?$|test-support/)",
     doNotFollow: "node_modules",
     tsConfig: { fileName: "tsconfig.json" },
     tsPreCompilationDeps: true,

@@ -1,14 +1,19 @@
 import type { Sql } from "../db/connection";
 import { driverError, errorCode, isUnreachable, unwritableError } from "../db/faults";
 import { connectUnprobed } from "../db/session/probe";
-import { enqueueTask, enqueueTasks, type TaskRequest } from "./engine/store/enqueue/enqueue-task";
-import { awaitStop } from "./engine/store/outcome/await-stop";
-import { stopJobs } from "./engine/store/outcome/stop-jobs";
-import { JobFailedError, waitForResult } from "./engine/store/reads/job-result";
-import { readJob } from "./engine/store/reads/read-job";
-import { clientEvents } from "./features/events/client-events";
-import { readResults } from "./features/fan-out/read-results";
-import type { ClientWriter } from "./features/sync-rules/client-writer";
+import {
+  awaitStop,
+  enqueueTask,
+  enqueueTasks,
+  JobFailedError,
+  readJob,
+  stopJobs,
+  waitForResult,
+  type TaskRequest,
+} from "./engine/store";
+import { clientEvents } from "./features/events";
+import { readResults } from "./features/fan-out";
+import type { ClientWriter } from "./features/sync-rules";
 import { findDatabaseUrl } from "./local-db/find-url";
 import type { Client, ClientOptions, TaskList } from "./model/client";
 import type { Duration } from "./model/duration";

@@ -1,5 +1,5 @@
 export { createClient } from "./client";
-export { JobFailedError } from "./engine/store/reads/job-result";
+export { JobFailedError } from "./engine/store";
 export type { Client, ClientOptions, PayloadOf } from "./model/client";
 export type { ConfigInput as Config } from "./model/config";
 export type { RulePayload } from "./features/rules/model/config";

@@ -21,11 +21,9 @@ function filesIn(...folders) {
 }
 
 function hashSources() {
-  // Components import only the model, so a change to the engine counts only if a page reaches into it.
-  const usesEngine = filesIn("app").some((path) =>
-    /\/(db|lib(?!\/model))\//.test(readFileSync(path, "utf8")),
-  );
-  const sources = filesIn("app", "components", "public", ...(usesEngine ? ["lib", "db"] : ["lib/model"]));
+  // Components import only the model, so no other change to the engine counts.
+  const model = filesIn("lib").filter((path) => /\bmodel(\.ts$|[\\/])/.test(path));
+  const sources = [...filesIn("app", "components", "public"), ...model];
   const hash = createHash("sha256");
   for (const path of [...SETTINGS, ...sources.sort()]) hash.update(`${path}\0`).update(readFileSync(path));
   return hash.digest("hex");

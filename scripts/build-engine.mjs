@@ -1,9 +1,9 @@
 // Bundles the engine into dist/. No source maps: a stack tells our frames from the user's by this folder.
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { isAbsolute, join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { rolldown } from "rolldown";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -26,52 +26,39 @@ const BUNDLED = ["zod", "drizzle-orm"];
 // It has no CommonJS build of its own.
 const BUNDLED_FOR_REQUIRE = [...BUNDLED, "postgres"];
 
-const externalPackages = (bundled) => ({
-  name: "external-packages",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
-      kind === "entry-point" || bundled.includes(path.split("/")[0]) ? undefined : { external: true },
-    );
-    // esbuild drops the unused members of a namespace import, but not those of an exported namespace.
-    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
-      loader: "ts",
-    }));
-  },
-});
-
 // A process that started before this build may still import a chunk of the previous one.
 const KEEP_OLD_CHUNKS_MS = 24 * 3_600_000;
 
-const common = {
-  absWorkingDir: root,
-  outdir: dist,
-  write: false,
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  logLevel: "warning",
-};
+async function bundle(input, bundled, output) {
+  const build = await rolldown({
+    cwd: root,
+    input,
+    platform: "node",
+    external: (id) => /^[\w@]/.test(id) && !isAbsolute(id) && !bundled.includes(id.split("/")[0]),
+    // Importing one name from an `index.ts` of ours loads only the module that it comes from.
+    treeshake: { moduleSideEffects: (id) => (id.endsWith(".ts") ? false : undefined) },
+    transform: { target: "node20" },
+    experimental: { attachDebugInfo: "none" },
+    checks: { ineffectiveDynamicImport: false },
+  });
+  const { output: chunks } = await build.generate({
+    comments: false,
+    minifyInternalExports: false,
+    ...output,
+  });
+  return chunks.map(({ fileName, code }) => ({ path: join(dist, fileName), text: code }));
+}
+
 const builds = await Promise.all([
-  build({
-    ...common,
-    entryPoints: entries,
-    format: "esm",
-    splitting: true,
-    plugins: [externalPackages(BUNDLED)],
-  }),
+  bundle(entries, BUNDLED, { format: "esm" }),
   // Node can require the ES module, but Jest and some bundlers cannot.
-  build({
-    ...common,
-    entryPoints: libraries,
+  bundle(libraries, BUNDLED_FOR_REQUIRE, {
     format: "cjs",
-    plugins: [externalPackages(BUNDLED_FOR_REQUIRE)],
-    outExtension: { ".js": ".cjs" },
-    define: { "import.meta.url": "moduleUrl" },
-    banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name]-[hash].cjs",
   }),
-]).catch(() => process.exit(1));
-const outputFiles = builds.flatMap((each) => each.outputFiles);
+]);
+const outputFiles = builds.flat();
 
 function licenceOf(name) {
   const folder = join(root, "node_modules", name);
@@ -87,7 +74,7 @@ outputFiles.push({
 
 // Chunks are named after their content and go first, and each file appears whole, so a process that starts
 // meanwhile sees the old build or the new one.
-const isEntry = (file) => basename(file.path, ".js") in entries;
+const isEntry = (file) => parse(file.path).name in entries;
 mkdirSync(dist, { recursive: true });
 for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
   if (existsSync(path) && readFileSync(path, "utf8") === text) continue;
@@ -98,7 +85,7 @@ for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry
 
 const keepMs = process.argv.includes("--clean") ? 0 : KEEP_OLD_CHUNKS_MS;
 for (const path of readdirSync(dist).map((name) => join(dist, name))) {
-  if (!path.endsWith(".js") || outputFiles.some((file) => file.path === path)) continue;
+  if (!/\.c?js$/.test(path) || outputFiles.some((file) => file.path === path)) continue;
   const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
   if (age > keepMs) rmSync(path, { force: true });
 }

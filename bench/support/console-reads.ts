@@ -1,6 +1,9 @@
 // What the console's views ask for, on the database of large-database.ts.
-import { routes } from "../../lib/features/routes";
+import { features } from "../../lib/features";
 import { FINISHED_STATES } from "../../lib/model/states";
+import { loadRoutes } from "../../lib/server/routes";
+
+const routes = await loadRoutes(features);
 
 const FINISHED = `state=${FINISHED_STATES.join()}`;
 const WAITING = "state=ready,prefetched,scheduled,parked";

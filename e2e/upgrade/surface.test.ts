@@ -7,11 +7,14 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import * as library from "../../lib";
 import { program } from "../../lib/cli/program";
-import { routes } from "../../lib/features/routes";
+import { features } from "../../lib/features";
 import { fieldsSchema } from "../../lib/model/config";
 import * as kit from "../../lib/public-testing";
 import { openApiDocument } from "../../lib/server/openapi/document";
+import { loadRoutes } from "../../lib/server/routes";
 import { createTestDatabase } from "../../lib/test-support/database";
+
+const routes = await loadRoutes(features);
 
 const FILE = new URL("surface.txt", import.meta.url);
 const source = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");

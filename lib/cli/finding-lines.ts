@@ -1,4 +1,4 @@
-import type { Sighting } from "../features/findings/look-unwatched";
+import type { Sighting } from "../features/findings";
 import type { Fact, Finding, Holder, Remedy } from "../features/findings/model/api";
 import { formatDuration } from "../model/duration";
 import { details, indented, since } from "./print";

@@ -1,7 +1,7 @@
 import { IncomingMessage } from "node:http";
 import { Socket } from "node:net";
 import type { Sql } from "../../db/connection";
-import { routes } from "../features/routes";
+import { features } from "../features";
 import type { Page } from "../model/api/common";
 import { consoleUrl, type UrlParts } from "../model/api/url";
 import { environmentOf } from "../model/config-environment";
@@ -12,6 +12,7 @@ import { startBulkRunner } from "../server/bulk/runner";
 import type { ConsoleContext } from "../server/context";
 import { runRoute } from "../server/http/call-route";
 import type { Method } from "../server/route";
+import { loadRoutes } from "../server/routes";
 import type { DatabaseFlags } from "./flags";
 import { createProgress, type Progress } from "./progress";
 import { ACTOR, withDatabase, type Interruption } from "./with-database";
@@ -48,6 +49,7 @@ function requestWith(method: string, body: object | undefined): IncomingMessage 
 export function withApi(flags: DatabaseFlags, work: (api: LocalApi) => Promise<void>): Promise<void> {
   return withDatabase(flags, async (sql, interruption) => {
     const [log, progress] = [createLog("command"), createProgress()];
+    const routes = await loadRoutes(features);
     let runner: Loop | undefined;
     const runBulkActions = (): void => (runner ??= startBulkRunner(sql, log)).wake();
     const bulkRunner = { wake: runBulkActions, stop: async (): Promise<void> => runner?.stop() };

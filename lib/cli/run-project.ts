@@ -3,7 +3,7 @@ import { configPath } from "../config/find-config";
 import { loadConfig, type LoadedConfig } from "../config/load";
 import { watchConfig } from "../config/watch-config";
 import type { RunningNode } from "../engine/node/start-node";
-import { removeRule } from "../features/rules/remove-rule";
+import { removeRule } from "../features/rules";
 import { messageOf } from "../model/errors";
 import { createLog } from "../runtime/logger";
 import type { ConfigFlags, DatabaseFlags, NodeFlags } from "./flags";

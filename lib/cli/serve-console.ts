@@ -1,8 +1,8 @@
 import { createServer, type Server } from "node:http";
 import { unwritableCause } from "../../db/faults";
 import { watchSchema } from "../../db/watch-schema";
-import { publishConsoleAddress } from "../engine/store/waiting/callbacks";
-import { routes } from "../features/routes";
+import { publishConsoleAddress } from "../engine/store";
+import { features } from "../features";
 import { consoleUrl } from "../model/api/url";
 import { createLog, type Log } from "../runtime/logger";
 import type { Service } from "../runtime/service";
@@ -10,6 +10,7 @@ import { SIGN_IN_PATH } from "../server/access/model/session";
 import { openContext } from "../server/context";
 import { createRequestListener } from "../server/http/request-listener";
 import type { Route } from "../server/route";
+import { loadRoutes } from "../server/routes";
 import { listen } from "./listen";
 import { openPages } from "./serve-console-pages";
 
@@ -85,7 +86,11 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
     pages = opened;
     server.on(
       "request",
-      createRequestListener(context, [...routes, ...(options.routes ?? [])], opened.render),
+      createRequestListener(
+        context,
+        [...(await loadRoutes(features)), ...(options.routes ?? [])],
+        opened.render,
+      ),
     );
     const url = (await listen(server, host, options.port)) + basePath;
     const signIn = await announce(url).catch((error: unknown) => {

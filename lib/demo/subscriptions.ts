@@ -1,6 +1,6 @@
 import type { Queryable } from "../../db/connection";
+import { updateSubscription, upsertSubscription } from "../features/subscriptions";
 import { occurrencesOf, type Schedule } from "../features/subscriptions/model/cron/cron";
-import { updateSubscription, upsertSubscription } from "../features/subscriptions/save-subscription";
 import type { SubscriptionInput } from "../model/subscription";
 
 const ACTOR = "demo";

@@ -1,5 +1,5 @@
 import { format } from "node:util";
-import { checkPayload } from "../engine/store/enqueue/enqueue-task";
+import { checkPayload } from "../engine/store";
 import { DURATION_HINT, parseDuration } from "../model/duration";
 import type { LogLevel } from "../model/evidence";
 import type { TargetResult } from "../model/fan-out";

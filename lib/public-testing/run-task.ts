@@ -1,4 +1,4 @@
-import { checkPayload } from "../engine/store/enqueue/enqueue-task";
+import { checkPayload } from "../engine/store";
 import { toJsonText } from "../model/json-text";
 import type { Task } from "../model/task";
 import { isContinuation, unreturnedTurn, type Continuation, type TurnRequest } from "../model/turn";

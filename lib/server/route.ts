@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type * as z from "zod";
 import type { Queryable, Sql } from "../../db/connection";
+import type { Signature, Signed } from "../model/api/signature";
 import type { Identity } from "./access/identity";
 import type { TokenRole } from "./access/model/session";
 import type { AuditNote } from "./audit/write-audit";
@@ -33,7 +34,7 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
   signal: AbortSignal;
 }
 
-interface RouteBase<Params, Query, Body, Reply> {
+interface RouteBase<Params, Query, Body, Reply, BodySent> {
   /** Under `/api/v1`, with `:name` for a parameter. */
   path: string;
   /** One imperative line, for the OpenAPI document. */
@@ -44,7 +45,7 @@ interface RouteBase<Params, Query, Body, Reply> {
   /** A route without one takes no query parameters. */
   query?: z.ZodType<Query>;
   /** The schema of a JSON body, or `"bytes"` for a route that reads `bytes` itself. */
-  body?: z.ZodType<Body> | "bytes";
+  body?: z.ZodType<Body, BodySent> | "bytes";
   /** The media types of a body and of a reply that are not JSON. */
   consumes?: string;
   produces?: string;
@@ -62,12 +63,13 @@ interface RouteBase<Params, Query, Body, Reply> {
   handle(call: Call<Params, Query, Body>): Promise<NoInfer<Reply> | Response>;
 }
 
-export type Route<Params = unknown, Query = unknown, Body = unknown, Reply = unknown> = RouteBase<
-  Params,
-  Query,
-  Body,
-  Reply
-> &
+export type Route<
+  Params = unknown,
+  Query = unknown,
+  Body = unknown,
+  Reply = unknown,
+  BodySent = unknown,
+> = RouteBase<Params, Query, Body, Reply, BodySent> &
   (
     | { method: "GET"; audit?: undefined }
     | {
@@ -80,7 +82,24 @@ export type Route<Params = unknown, Query = unknown, Body = unknown, Reply = unk
       }
   );
 
-/** Declares a route. It is served once it is listed in routes.ts. */
-export function route<Params, Query, Body, Reply>(declaration: Route<Params, Query, Body, Reply>): Route {
+declare module "../runtime/feature" {
+  interface FeatureParts {
+    /** Served under `/api/v1`. */
+    routes: readonly Route[];
+  }
+}
+
+/** Declares a route. Leave the type of a list of them to be inferred, since callers' types are derived from it. */
+export function route<
+  const Verb extends Method,
+  const Path extends string,
+  Params,
+  Query = undefined,
+  Body = undefined,
+  Reply = void,
+  BodySent = undefined,
+>(
+  declaration: Route<Params, Query, Body, Reply, BodySent> & { method: Verb; path: Path },
+): Route & Signed<Signature<`${Verb} ${Path}`, Query, BodySent, Reply>> {
   return declaration as Route;
 }

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { routes } from "../features/routes";
+import { features } from "../features";
 import { createLog } from "../runtime/logger";
 import { openContext } from "../server/context";
 import { createRequestListener } from "../server/http/request-listener";
+import { loadRoutes } from "../server/routes";
 import { createApiClient, type ApiClient } from "./api-client";
 import { TEST_TOKEN } from "./cli";
 
@@ -22,7 +23,7 @@ export async function startLocalConsole(
 ): Promise<LocalConsole> {
   const context = await openContext({ databaseUrl, token: TEST_TOKEN, env, log: createLog("console") });
   const server = createServer(
-    createRequestListener(context, routes, async (_request, out) => void out.end()),
+    createRequestListener(context, await loadRoutes(features), async (_request, out) => void out.end()),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -1,9 +1,12 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import {
+  checkRule,
+  functionName,
+  isSubscribed,
+  replicationAdvice,
+  type ResolvedRule,
+} from "../../features/rules";
 import type { RuleDefinition } from "../../features/rules/model/config";
-import { functionName } from "../../features/rules/names";
-import { checkRule, type ResolvedRule } from "../../features/rules/resolve-rule";
-import { replicationAdvice } from "../../features/rules/rule-problems";
-import { isSubscribed } from "../../features/rules/trigger-health";
 import { isSignalboxError, messageOf } from "../../model/errors";
 import { counted } from "../../model/words";
 import { remarksOn, type Remark } from "./remark";

@@ -1,5 +1,5 @@
 import type { Sql } from "../../../db/connection";
-import { describeCron } from "../../features/subscriptions/describe-schedule";
+import { describeCron } from "../../features/subscriptions";
 import { newScheduleFaults, type Schedule } from "../../features/subscriptions/model/cron/cron";
 import { zoneReadAs } from "../../model/timezone-problem";
 import { remarksOn, type Remark } from "./remark";

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { poolPatchSchema } from "../../features/nodes/model/nodes";
-import { changeControls, type ControlChange } from "../../features/queues/controls/change-controls";
+import { changeControls, type ControlChange } from "../../features/queues";
 import { enginePatchSchema, type ControlPatch } from "../../features/queues/model/controls";
 import { queuePatchSchema } from "../../features/queues/model/queues";
 import { taskPatchSchema } from "../../features/queues/model/tasks";

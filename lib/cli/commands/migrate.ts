@@ -2,7 +2,7 @@ import { connect } from "../../../db/connection";
 import { DEFAULT_CONFIG, findConfig } from "../../config/find-config";
 import { loadConfig } from "../../config/load";
 import { publish } from "../../engine/node/publish";
-import { pruneRules } from "../../features/rules/remove-rule";
+import { pruneRules } from "../../features/rules";
 import type { ConfigFlags, DatabaseFlags } from "../flags";
 import { runToEnd } from "../lifetime";
 import { openDatabase } from "../open-database";

@@ -1,4 +1,4 @@
-import { lookUnwatched, type Sighting } from "../../features/findings/look-unwatched";
+import { lookUnwatched, type Sighting } from "../../features/findings";
 import type { Finding } from "../../features/findings/model/api";
 import type { NodeView } from "../../features/nodes/model/nodes";
 import type { QueueView } from "../../features/queues/model/queues";

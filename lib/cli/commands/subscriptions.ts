@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { describeProblem } from "../../features/subscriptions/csv/import-error";
+import { describeProblem } from "../../features/subscriptions";
 import {
   describeCounts,
   type ImportProblem,

@@ -1,5 +1,5 @@
 import { checkRemovable, readInstallation, uninstall } from "../../../db/uninstall";
-import { changeTriggers } from "../../features/rules/trigger-ddl";
+import { changeTriggers } from "../../features/rules";
 import { confirm } from "../confirm";
 import type { DatabaseFlags } from "../flags";
 import { runToEnd } from "../lifetime";

@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { deleteRows } from "../../features/subscriptions/save-subscription";
+import { deleteRows } from "../../features/subscriptions";
 
 // The Monday drill notes its reports as it wrote them. One that differs from its note has become an operator's.
 

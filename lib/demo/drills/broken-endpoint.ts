@@ -1,5 +1,4 @@
-import { runNow } from "../../features/subscriptions/run-by-hand";
-import { createSubscription } from "../../features/subscriptions/save-subscription";
+import { createSubscription, runNow } from "../../features/subscriptions";
 import { SignalboxError } from "../../model/errors";
 import { FINANCE_PATH, financeFeed } from "../subscriptions";
 import type { Drill, DrillContext } from "./drill";

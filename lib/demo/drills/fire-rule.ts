@@ -1,4 +1,4 @@
-import { readRuleImpact } from "../../features/rules/rule-impact";
+import { readRuleImpact } from "../../features/rules";
 import type { Drill } from "./drill";
 import { reactivateRule, refusePaused } from "./prepare";
 

@@ -1,7 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Queryable } from "../../../db/connection";
-import { importSubscriptions } from "../../features/subscriptions/csv/import-subscriptions";
-import { databaseTime } from "../../features/subscriptions/record-occurrences";
+import { databaseTime, importSubscriptions } from "../../features/subscriptions";
 import { counted } from "../../model/words";
 import { writeAudit } from "../../server/audit/write-audit";
 import { CLOSED_MAILBOX } from "../outside/mail-server";

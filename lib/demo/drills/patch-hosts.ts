@@ -1,5 +1,4 @@
-import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { enqueueJobs, stopJobs } from "../../engine/store";
 import { formatCount } from "../../model/words";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";

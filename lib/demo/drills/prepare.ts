@@ -1,7 +1,6 @@
 import { readOverrides } from "../../config/overrides";
-import { changeControls } from "../../features/queues/controls/change-controls";
-import { activateRule } from "../../features/rules/activate-rule";
-import { lockRule } from "../../features/rules/stored-rule";
+import { changeControls } from "../../features/queues";
+import { activateRule, lockRule } from "../../features/rules";
 import type { Control, ControlKind } from "../../model/controls";
 import { SignalboxError } from "../../model/errors";
 import type { DrillContext } from "./drill";

@@ -1,7 +1,6 @@
 import type { Queryable } from "../../../db/connection";
-import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
-import { databaseTime } from "../../features/subscriptions/record-occurrences";
+import { enqueueJobs, stopJobs } from "../../engine/store";
+import { databaseTime } from "../../features/subscriptions";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
 

@@ -1,6 +1,5 @@
 import { readOverrides } from "../../config/overrides";
-import { changeEventSettings } from "../../features/events/change-settings";
-import { eventOverrides, readEventSettings } from "../../features/events/event-settings";
+import { changeEventSettings, eventOverrides, readEventSettings } from "../../features/events";
 import type { EventSettingsPatch } from "../../features/events/model/api";
 import { changeBetween } from "../../server/audit/write-audit";
 import type { Drill, DrillContext } from "./drill";

@@ -1,7 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../../db/connection";
-import { NO_JOB, trackedLine } from "../../features/events/event-line";
-import { startCollector, type RunningCollector } from "../../features/events/start-collector";
+import { NO_JOB, startCollector, trackedLine, type RunningCollector } from "../../features/events";
 import { createLog } from "../../runtime/logger";
 import type { Service } from "../../runtime/service";
 

@@ -1,5 +1,5 @@
 import type { Sql } from "../../../db/connection";
-import { Writer } from "../../features/sync-rules/writer";
+import { Writer } from "../../features/sync-rules";
 import type { Row } from "../../model/write";
 import type { Service } from "../../runtime/service";
 

@@ -1,18 +1,23 @@
 import { connect, patienceFor } from "../../../db/connection";
-import { tidyEvents } from "../../features/events/retention";
+import { tidyEvents } from "../../features/events";
 import { monotonic } from "../../runtime/clock";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
-import { endAbandoned } from "../store/claim/backends";
-import { promoteDue } from "../store/claim/promote";
-import { routeJobs } from "../store/enqueue/route-jobs";
-import { makePartitions } from "../store/history/partitions";
-import { dropExpiredHistory, pruneKeys } from "../store/history/retention";
-import { refreshStatistics } from "../store/history/statistics";
-import { vacuumJobs } from "../store/history/vacuum";
-import { pruneRateUses } from "../store/limits/rate-uses";
-import { readLeases, rescueNode } from "../store/outcome/rescue";
-import { pruneCallbacks, timeOutCallbacks } from "../store/waiting/callbacks";
+import {
+  dropExpiredHistory,
+  endAbandoned,
+  makePartitions,
+  promoteDue,
+  pruneCallbacks,
+  pruneKeys,
+  pruneRateUses,
+  readLeases,
+  refreshStatistics,
+  rescueNode,
+  routeJobs,
+  timeOutCallbacks,
+  vacuumJobs,
+} from "../store";
 import { LeaseWatch } from "./lease/lease-watch";
 import type { NodeContext } from "./node-context";
 

@@ -2,15 +2,18 @@ import { hostname } from "node:os";
 import type { Duplex } from "node:stream";
 import type { Sql } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
-import { engineLine, jobFields, NO_JOB } from "../../features/events/event-line";
-import { withOverrides } from "../../features/events/event-settings";
-import { startCollector, type RunningCollector } from "../../features/events/start-collector";
+import {
+  engineLine,
+  jobFields,
+  NO_JOB,
+  startCollector,
+  withOverrides,
+  type RunningCollector,
+} from "../../features/events";
 import { within } from "../../runtime/deadline";
 import type { Log } from "../../runtime/logger";
 import type { Service } from "../../runtime/service";
-import type { ClaimedJob } from "../store/claim/claim";
-import type { EndedAttempt } from "../store/outcome/outcome";
-import type { Rescue } from "../store/outcome/rescue";
+import type { ClaimedJob, EndedAttempt, Rescue } from "../store";
 import { EventIntake } from "./event-intake";
 import type { Place } from "./workers/place";
 

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Collector } from "../../features/events/collector";
+import type { Collector } from "../../features/events";
 import { monotonic } from "../../runtime/clock";
 import { within } from "../../runtime/deadline";
 import { parseDropLine } from "../protocol/worker-protocol";

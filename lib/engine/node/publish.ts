@@ -3,7 +3,7 @@ import { publishCatalogue } from "../../config/catalogue";
 import { holdOf, meetDatabase } from "../../config/identity";
 import type { LoadedConfig } from "../../config/load";
 import { environmentOf } from "../../model/config-environment";
-import { routeJobs } from "../store/enqueue/route-jobs";
+import { routeJobs } from "../store";
 import { publishFeatures } from "./features";
 
 /**

@@ -1,4 +1,4 @@
-import { reviewWrites, shareOf } from "../../features/sync-rules/share-semaphores";
+import { reviewWrites, shareOf } from "../../features/sync-rules";
 import { FOREGROUND, WRITE_TASK } from "../../model/sync";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { NodeContext } from "./node-context";

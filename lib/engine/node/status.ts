@@ -2,7 +2,7 @@ import type { NodeStatus, WorkerJob, WorkerStatus } from "../../model/node-statu
 import type { NodeState } from "../../model/states";
 import { monotonic, type DatabaseClock } from "../../runtime/clock";
 import { startLoop, type Loop } from "../../runtime/loop";
-import type { ClaimedJob } from "../store/claim/claim";
+import type { ClaimedJob } from "../store";
 import { writeStatus } from "./lease/node-row";
 import type { NodeContext } from "./node-context";
 import type { Place } from "./workers/place";

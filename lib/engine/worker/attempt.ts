@@ -1,12 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../../db/connection";
-import { jobFields } from "../../features/events/event-line";
+import { jobFields } from "../../features/events";
 import { DURATION_HINT, parseDuration, type Duration } from "../../model/duration";
 import type { LogLevel } from "../../model/evidence";
 import type { JobContext, Logger } from "../../model/task";
 import type { JobOrder } from "../protocol/worker-protocol";
-import { applicationName } from "../store/claim/backends";
-import { enqueueTask } from "../store/enqueue/enqueue-task";
+import { applicationName, enqueueTask } from "../store";
 import type { Connections } from "./connections";
 import { Notes } from "./notes";
 import type { Origin } from "./origin";

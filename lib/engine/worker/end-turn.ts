@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { stageFanOut } from "../../features/fan-out/stage-fan-out";
+import { stageFanOut } from "../../features/fan-out";
 import { toJsonText } from "../../model/json-text";
 import { ASYNC } from "../../model/pools";
 import { didYouMean } from "../../model/suggest";
@@ -7,7 +7,7 @@ import type { JobContext } from "../../model/task";
 import type { Turn, TurnRequest } from "../../model/turn";
 import { durationMs, strictObject, validate } from "../../model/validate";
 import type { JobOrder } from "../protocol/worker-protocol";
-import { findAwaitable } from "../store/waiting/callbacks";
+import { findAwaitable } from "../store";
 
 /** Checks what a handler has asked for, and stores what the node need not hear. A `SignalboxError` is a refusal. */
 export type EndTurn = (request: TurnRequest, order: JobOrder, ctx: JobContext) => Promise<Turn>;

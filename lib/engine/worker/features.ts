@@ -1,5 +1,4 @@
-import { renderDelivery } from "../../features/subscriptions/render-delivery";
-import type { SendDelivery } from "../../features/subscriptions/send-delivery";
+import { renderDelivery, type SendDelivery } from "../../features/subscriptions";
 import { SEND_TASK, type Config } from "../../model/config";
 import { PermanentError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";

@@ -3,7 +3,7 @@ import type { LogLevel } from "../../model/evidence";
 import { LIMITS } from "../../model/limits";
 import { monotonic } from "../../runtime/clock";
 import type { RawLogLine, Report } from "../protocol/worker-protocol";
-import { LogTail } from "../store/claim/log-tail";
+import { LogTail } from "../store";
 import { cleanText } from "./describe-error";
 import { report } from "./report";
 

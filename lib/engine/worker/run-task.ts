@@ -5,7 +5,7 @@ import { WriteError } from "../../model/sync";
 import type { AnyTask, JobContext } from "../../model/task";
 import { isContinuation, unreturnedTurn } from "../../model/turn";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
-import { checkPayload } from "../store/enqueue/enqueue-task";
+import { checkPayload } from "../store";
 import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";
 import { TurnContext } from "./turn-context";

@@ -1,4 +1,4 @@
-import { trackedLine } from "../../features/events/event-line";
+import { trackedLine } from "../../features/events";
 import { messageOf } from "../../model/errors";
 import { dropLine } from "../protocol/worker-protocol";
 import { EventRing } from "./event-ring";

@@ -2,7 +2,7 @@ import { atReadCommitted, type Sql } from "../../../db/connection";
 import type { ReadResults, TargetResult } from "../../model/fan-out";
 import type { JobContext } from "../../model/task";
 import { continuation, type Continuation, type Resumed, type TurnRequest } from "../../model/turn";
-import { createCallback } from "../store/waiting/callbacks";
+import { createCallback } from "../store";
 
 type Turns = Pick<
   JobContext,

@@ -1,4 +1,4 @@
-import { withoutErrorHash } from "../findings/group-failures";
+import { withoutErrorHash } from "../findings";
 import type { Finding } from "../findings/model/api";
 import type { Guard } from "./model/config";
 

@@ -1,8 +1,8 @@
 import type { Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { messageOf } from "../../model/errors";
+import { readOpenFindings, toFinding } from "../findings";
 import type { Finding } from "../findings/model/api";
-import { readOpenFindings, toFinding } from "../findings/stored-finding";
 import { coolDownCause, guardActor, isGuardFor } from "./guard-match";
 import type { Guard } from "./model/config";
 

@@ -1,10 +1,8 @@
 import type { Queryable } from "../../../db/connection";
 import { readIdentity } from "../../config/identity";
 import type { RedactionKeys } from "../../model/masking/secret-names";
-import type { FindingEvent } from "../findings/listeners";
-import { maskFinding } from "../findings/mask-finding";
+import { maskFinding, readOpenFindings, toFinding, type FindingEvent } from "../findings";
 import { SEVERITIES, type Finding } from "../findings/model/api";
-import { readOpenFindings, toFinding } from "../findings/stored-finding";
 import { composeAlert } from "./compose";
 import type { Channel } from "./model/config";
 import { readSetup } from "./stored-settings";

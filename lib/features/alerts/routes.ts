@@ -1,16 +1,11 @@
 import { nameParamsSchema, pageOf } from "../../model/api/common";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { addChannel, removeChannel, testChannel } from "./api/change-channels";
 import { getHeartbeat, listChannels, listGuards } from "./api/read-alerts";
-import {
-  channelTestSchema,
-  channelViewSchema,
-  guardViewSchema,
-  heartbeatViewSchema,
-} from "./model/api";
+import { channelTestSchema, channelViewSchema, guardViewSchema, heartbeatViewSchema } from "./model/api";
 import { addedChannelSchema } from "./model/config";
 
-export const alertRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/alerts/channels",

@@ -3,6 +3,7 @@ import { connect } from "../../../db/connection";
 import { migrate } from "../../../db/migrator";
 import { createClient } from "../../client";
 import { parseConfig } from "../../model/config";
+import { loadRoutes } from "../../server/routes";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { runCli, spawnWorker, TEST_TOKEN } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
@@ -12,9 +13,11 @@ import { createProject } from "../../test-support/project";
 import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
 import { createSmallDisk } from "../../test-support/small-disk";
 import { until } from "../../test-support/until";
-import { routes } from "../routes";
+import { features } from "../index";
 import type { Alert } from "./model/api";
 import { publishAlerts } from "./stored-settings";
+
+const routes = await loadRoutes(features);
 
 let hooks: WebhookReceiver;
 beforeAll(async () => void (hooks = await startWebhookReceiver()));

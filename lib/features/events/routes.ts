@@ -2,7 +2,7 @@ import * as z from "zod";
 import { unwritableCause } from "../../../db/faults";
 import { pageOf, searchPageOf, pageQuerySchema } from "../../model/api/common";
 import { LIMITS } from "../../model/limits";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { moveNow, requestFlush } from "./api/actions";
 import { getEventSeries } from "./api/event-series";
 import { listCollectors } from "./api/list-collectors";
@@ -25,7 +25,7 @@ import {
   flushRequestSchema,
 } from "./model/api";
 
-export const eventRoutes: Route[] = [
+export const routes = [
   route({
     method: "POST",
     path: "/events",

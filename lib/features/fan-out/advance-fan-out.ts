@@ -2,7 +2,7 @@ import { eq, sql as fragment } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
-import { stopItems } from "../../engine/store/outcome/stop-jobs";
+import { stopItems } from "../../engine/store";
 import { bandSize, emptyTallies } from "../../model/fan-out";
 import type { FinishedState } from "../../model/states";
 import { resumeNested } from "./rerun-targets";

@@ -1,7 +1,5 @@
 import { transaction, type Queryable } from "../../../db/connection";
-import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
-import { nudgeFanOuts } from "../../engine/store/outcome/park-jobs";
-import { noSuchJob } from "../../engine/store/reads/job-state";
+import { keyInUse, noSuchJob, nudgeFanOuts, rerunJobs, type Rerun } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { countsOf, readFanOut, type StoredFanOut } from "./stored-fan-out";
 

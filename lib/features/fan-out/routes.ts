@@ -1,18 +1,13 @@
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { jobIdSchema } from "../jobs/model/jobs";
 import { getFanOut } from "./api/get-fan-out";
 import { listTargets } from "./api/list-targets";
-import {
-  fanOutSchema,
-  rerunTargetsSchema,
-  targetQuerySchema,
-  targetViewSchema,
-} from "./model";
+import { fanOutSchema, rerunTargetsSchema, targetQuerySchema, targetViewSchema } from "./model";
 import { rerunTargets } from "./rerun-targets";
 
-export const fanOutRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/jobs/:id/fan-out",

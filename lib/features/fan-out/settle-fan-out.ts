@@ -1,8 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { makePartitions } from "../../engine/store/history/partitions";
-import { finishJobs } from "../../engine/store/outcome/finish-jobs";
-import { requeueJobs } from "../../engine/store/outcome/requeue-jobs";
+import { finishJobs, makePartitions, requeueJobs } from "../../engine/store";
 import type { JobError } from "../../model/evidence";
 import type { FanOutCounts } from "../../model/fan-out";
 import { formatCount } from "../../model/words";

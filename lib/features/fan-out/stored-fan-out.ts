@@ -2,7 +2,7 @@ import { and, desc, eq, notInArray } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
-import { readState } from "../../engine/store/reads/job-state";
+import { readState } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import type { FanOutCounts } from "../../model/fan-out";
 

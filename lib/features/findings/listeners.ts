@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Settings } from "../../config/settings";
-import { queueAlerts } from "../alerts/queue-alerts";
+import { queueAlerts } from "../alerts";
 import type { Finding } from "./model/api";
 
 export interface FindingEvent {

@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import { transaction, type Sql } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { route, type Audit, type Route } from "../../server/route";
+import { route, type Audit } from "../../server/route";
 import { applyRemedy } from "./api/apply-remedy";
 import { listFindings } from "./api/list-findings";
 import {
@@ -33,7 +33,7 @@ function changeFinding(
 
 const onFinding = { method: "POST", role: "operator", params: idParamsSchema, reply: findingSchema } as const;
 
-export const findingRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/findings",

@@ -1,4 +1,4 @@
-import type { BacklogSummary } from "../../engine/store/waiting/backlog";
+import type { BacklogSummary } from "../../engine/store";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
 import { counted } from "../../model/words";

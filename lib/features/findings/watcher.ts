@@ -3,7 +3,7 @@ import { readCatalogue } from "../../config/catalogue";
 import { monotonic } from "../../runtime/clock";
 import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
-import { queueMissedOpenings } from "../alerts/queue-alerts";
+import { queueMissedOpenings } from "../alerts";
 import type { Detector } from "./detector";
 import { detectors } from "./detectors";
 import { listeners, type FindingListener } from "./listeners";

@@ -4,7 +4,7 @@ import type { Count } from "../../model/api/common";
 import type { ReleasePreview } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";
-import { listed } from "../findings/words";
+import { listed } from "../findings";
 
 const COUNT_CAP = 10_000;
 

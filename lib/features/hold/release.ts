@@ -7,7 +7,7 @@ import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-stat
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";
 import type { Call } from "../../server/route";
-import { listed } from "../findings/words";
+import { listed } from "../findings";
 import { getEngineState } from "./engine-state";
 import { previewRelease } from "./preview-release";
 

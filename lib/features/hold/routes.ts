@@ -4,12 +4,12 @@ import {
   releaseReceiptSchema,
   releaseRequestSchema,
 } from "../../model/api/engine-state";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { getEngineState } from "./engine-state";
 import { previewRelease } from "./preview-release";
 import { releaseEngine } from "./release";
 
-export const engineRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/engine/state",

@@ -1,8 +1,5 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import { awaitStop } from "../../engine/store/outcome/await-stop";
-import { stopJobs, type StopAction } from "../../engine/store/outcome/stop-jobs";
-import { readState } from "../../engine/store/reads/job-state";
-import { countRunningBelow } from "../../engine/store/reads/running-below";
+import { awaitStop, countRunningBelow, readState, stopJobs, type StopAction } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { changeBetween } from "../../server/audit/write-audit";
 import type { Audit } from "../../server/route";

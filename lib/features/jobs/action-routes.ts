@@ -1,9 +1,9 @@
-import { runNow, setPriority } from "../../engine/store/outcome/reschedule";
+import { runNow, setPriority } from "../../engine/store";
 import { idParamsSchema } from "../../model/api/common";
 import { jobRequestSchema } from "../../model/job-request";
 import { LIMITS } from "../../model/limits";
 import { refuseStaleEdit } from "../../server/refuse-stale-edit";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
 import { enqueueKnown } from "./enqueue-known";
 import {
@@ -19,7 +19,7 @@ import {
 import { previewRerun } from "./preview-rerun";
 import { sentPayload, sentPayloads } from "./sent-payloads";
 
-export const jobActionRoutes: Route[] = [
+export const jobActionRoutes = [
   route({
     method: "POST",
     path: "/jobs",

@@ -1,5 +1,4 @@
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
-import { countRunningBelow } from "../../engine/store/reads/running-below";
+import { countRunningBelow, stopJobs } from "../../engine/store";
 import { isFinished } from "../../model/states";
 import { strictObject } from "../../model/validate";
 import { JOB_ACTIONS, type JobAction } from "../../server/bulk/model/api";

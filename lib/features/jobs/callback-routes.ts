@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { receiveCallback } from "../../engine/store/waiting/receive-callback";
+import { receiveCallback } from "../../engine/store";
 import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { callbackReplySchema } from "../fan-out/model";
 
-export const callbackRoutes: Route[] = [
+export const callbackRoutes = [
   route({
     method: "POST",
     path: "/callbacks/:token",

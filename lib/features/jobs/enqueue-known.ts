@@ -1,6 +1,6 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
-import { enqueueJobs } from "../../engine/store/enqueue/enqueue";
+import { enqueueJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";

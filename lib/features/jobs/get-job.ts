@@ -1,6 +1,5 @@
 import type { Sql } from "../../../db/connection";
-import { noSuchJob } from "../../engine/store/reads/job-state";
-import { readJob } from "../../engine/store/reads/read-job";
+import { noSuchJob, readJob } from "../../engine/store";
 import { isFinished } from "../../model/states";
 
 /**

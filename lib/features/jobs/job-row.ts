@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { explainWait, type WaitContext } from "../../engine/store/waiting/waiting";
+import { explainWait, type WaitContext } from "../../engine/store";
 import { errorPreview } from "./job-sources";
 import type { JobSummary } from "./model/jobs";
 

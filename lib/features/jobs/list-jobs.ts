@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
-import { readWaitContext } from "../../engine/store/waiting/waiting";
+import { readWaitContext } from "../../engine/store";
 import { DEFAULT_BUDGET_MS, type PageQuery, type SearchPage } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";

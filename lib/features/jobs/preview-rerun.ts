@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { readState } from "../../engine/store/reads/job-state";
+import { readState } from "../../engine/store";
 import type { RerunPreview } from "./model/jobs";
 import { keyHolder, rerunFault } from "./rerun-fault";
 

@@ -1,7 +1,7 @@
 import { indexedRead } from "../../../db/indexed-read";
-import { requestStack } from "../../engine/store/claim/request-stack";
+import { requestStack } from "../../engine/store";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { countJobs } from "./count-jobs";
 import { getJobJson } from "./get-job";
 import { groupFailures } from "./group-failures";
@@ -15,7 +15,7 @@ import {
   jobSummarySchema,
 } from "./model/jobs";
 
-export const jobReadRoutes: Route[] = [
+export const jobReadRoutes = [
   route({
     method: "GET",
     path: "/jobs",

@@ -1,6 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
-import { readState } from "../../engine/store/reads/job-state";
+import { keyInUse, readState, rerunJobs, type Rerun } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";
 import { restoreRedacted } from "../../server/redaction/restore";

@@ -1,11 +1,10 @@
 import type { Queryable } from "../../../db/connection";
-import { keyInUse, rerunJobs, type Rerun } from "../../engine/store/enqueue/rerun-jobs";
-import { readState } from "../../engine/store/reads/job-state";
+import { keyInUse, readState, rerunJobs, type Rerun } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
 import { WRITE_TASK } from "../../model/sync";
-import { rerunItems } from "../fan-out/rerun-targets";
-import { rerunDeliveries, rerunDelivery } from "../subscriptions/rerun-deliveries";
+import { rerunItems } from "../fan-out";
+import { rerunDeliveries, rerunDelivery } from "../subscriptions";
 
 // Rerunning a delivery's job reruns the delivery, so that its record follows and its report is sent once.
 // Rerunning a failed work item resumes its target, so that the later stages follow.

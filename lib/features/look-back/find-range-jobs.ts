@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { consoleUrl } from "../../model/api/url";
 import { FINISHED_STATES } from "../../model/states";
-import { findJobs } from "../jobs/list-jobs";
+import { findJobs } from "../jobs";
 import type { JobFilter } from "../jobs/model/jobs";
 import type { RangeJobs, RangeJobsQuery } from "./model/api";
 

@@ -1,5 +1,5 @@
 import { nameParamsSchema } from "../../model/api/common";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { findRangeJobs } from "./find-range-jobs";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";
@@ -13,7 +13,7 @@ import {
   taskTrendSchema,
 } from "./model/api";
 
-export const lookBackRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/look-back",

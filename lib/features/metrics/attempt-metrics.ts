@@ -2,7 +2,7 @@ import { Counter, type Metric, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
 import { countUpTo, type Histogram } from "../../model/histogram";
 import { addTally, emptyTally, type Tally } from "../../model/tally";
-import type { TaskTotal } from "../look-back/rollups/totals";
+import type { TaskTotal } from "../look-back";
 import type { Labels } from "./labels";
 
 /** From 1 ms to 70 min. The stored buckets end at powers of two, so these counts are exact. */

@@ -1,13 +1,13 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
-import { readBacklog, type BacklogPart } from "../../engine/store/waiting/backlog";
+import { readBacklog, type BacklogPart } from "../../engine/store";
 import type { EngineState } from "../../model/api/engine-state";
 import { RULE_STATES } from "../../model/states";
-import { readBufferLag } from "../events/api/summary";
+import { readBufferLag } from "../events";
 import type { BufferLag } from "../events/model/api";
-import { readOpenFindings, type StoredFinding } from "../findings/stored-finding";
-import { readNodes, type NodeRow } from "../nodes/read-nodes";
+import { readOpenFindings, type StoredFinding } from "../findings";
+import { readNodes, type NodeRow } from "../nodes";
 
 /** No count reads more index entries than this, so that a scrape is cheap at any size. */
 const COUNT_CAP = 100_000;

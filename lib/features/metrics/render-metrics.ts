@@ -2,7 +2,7 @@ import { Registry } from "prom-client";
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import type { EngineState } from "../../model/api/engine-state";
-import { readTaskTotals } from "../look-back/rollups/totals";
+import { readTaskTotals } from "../look-back";
 import { addAttemptMetrics } from "./attempt-metrics";
 import { readLabels } from "./labels";
 import { readState } from "./read-state";

@@ -1,7 +1,7 @@
-import { route, type Route } from "../../server/route";
-import { getEngineState } from "../hold/engine-state";
+import { route } from "../../server/route";
+import { getEngineState } from "../hold";
 
-export const metricRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/metrics",

@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
-import { summarise } from "../../engine/store/waiting/backlog";
+import { summarise } from "../../engine/store";
 import { NODE_STATES } from "../../model/states";
 import { FINDING_KINDS, SEVERITIES } from "../findings/model/api";
 import { OTHER, type Labels } from "./labels";

@@ -4,8 +4,7 @@ import { readOverrides } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
 import { settingsOf } from "../../config/settings";
 import { findNamed } from "../../server/find-named";
-import { changeControls, type ControlCall } from "../queues/controls/change-controls";
-import { findChange } from "../queues/controls/find-change";
+import { changeControls, findChange, type ControlCall } from "../queues";
 import type { PoolView } from "./model/nodes";
 
 export async function getPools(sql: Queryable): Promise<PoolView[]> {

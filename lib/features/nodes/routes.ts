@@ -1,12 +1,12 @@
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
 import { pageByName } from "../../server/paging";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { controlNode, NODE_ACTIONS } from "./control-node";
 import { nodeSchema, poolPatchSchema, poolSchema } from "./model/nodes";
 import { getPools, resizePool } from "./pools";
 import { getNodes } from "./read-nodes";
 
-export const nodeRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/nodes",

@@ -1,13 +1,12 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
-import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
+import { readBacklog, summarise } from "../../engine/store";
 import type { Count } from "../../model/api/common";
 import { WRITE_TASK } from "../../model/sync";
-import { readBufferLag } from "../events/api/summary";
-import { readNodes } from "../nodes/read-nodes";
-import { getOverrides } from "../queues/controls/overrides";
-import { explainBacklog } from "../queues/explain-backlog";
+import { readBufferLag } from "../events";
+import { readNodes } from "../nodes";
+import { explainBacklog, getOverrides } from "../queues";
 import { findIdleBacklogs } from "./idle-backlogs";
 import type { Overview } from "./model";
 import { poolLoads } from "./pool-loads";

@@ -1,7 +1,6 @@
 import type { Queryable } from "../../../db/connection";
+import { chooseSteps, readNow, readSeries } from "../look-back";
 import type { Series, SeriesQuery } from "../look-back/model/series";
-import { readNow, readSeries } from "../look-back/rollups/read-steps";
-import { chooseSteps } from "../look-back/rollups/tiers";
 
 export async function getSeries(sql: Queryable, { range, queue }: SeriesQuery): Promise<Series> {
   const now = await readNow(sql);

@@ -1,5 +1,5 @@
 import type { WaitReason } from "../../model/states";
-import type { ExplainedBacklog } from "../queues/explain-backlog";
+import type { ExplainedBacklog } from "../queues";
 import type { IdleBacklog } from "./model";
 
 /** A limit often holds a job for a moment. */

@@ -1,5 +1,5 @@
 import { poolUse } from "../../model/pool-use";
-import type { NodeRow } from "../nodes/read-nodes";
+import type { NodeRow } from "../nodes";
 import type { Overview } from "./model";
 
 /** Pool by pool, since the idle workers of one cannot help another. */

@@ -1,10 +1,10 @@
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { seriesQuerySchema, seriesSchema } from "../look-back/model/series";
 import { getOverview } from "./get-overview";
 import { getSeries } from "./get-series";
 import { overviewSchema } from "./model";
 
-export const overviewRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/overview",

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import type { Override } from "../../config/overrides";
-import type { NodeRow } from "../nodes/read-nodes";
+import type { NodeRow } from "../nodes";
 import type { SwitchedOff } from "./model";
 
 /** The Subscriptions view lists them all. */

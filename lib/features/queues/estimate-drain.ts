@@ -1,6 +1,11 @@
-import { covers, limitId, limitsOf, type Limit } from "../../engine/store/limits/limits";
-import type { BacklogPart } from "../../engine/store/waiting/backlog";
-import type { WaitContext } from "../../engine/store/waiting/waiting";
+import {
+  covers,
+  limitId,
+  limitsOf,
+  type BacklogPart,
+  type Limit,
+  type WaitContext,
+} from "../../engine/store";
 import type { BacklogReason } from "./model/queues";
 
 type Context = Pick<WaitContext, "settings" | "usage">;

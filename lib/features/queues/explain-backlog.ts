@@ -1,8 +1,13 @@
 import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
-import type { BacklogPart } from "../../engine/store/waiting/backlog";
-import { readHeads, type Head } from "../../engine/store/waiting/backlog-heads";
-import { explainWait, readWaitContext, type WaitContext } from "../../engine/store/waiting/waiting";
+import {
+  explainWait,
+  readHeads,
+  readWaitContext,
+  type BacklogPart,
+  type Head,
+  type WaitContext,
+} from "../../engine/store";
 import type { WaitingFor } from "../../model/job";
 import { poolOnNode } from "../../model/pools";
 import { countIdle, strandsJobs } from "../../model/stranded";

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
 import { readCatalogue } from "../../config/catalogue";
 import { divertedTasks } from "../../config/pool-of-task";
-import { readBacklog, summarise, type BacklogPart } from "../../engine/store/waiting/backlog";
+import { readBacklog, summarise, type BacklogPart } from "../../engine/store";
 import { percentile, type Histogram } from "../../model/histogram";
 import { findChange } from "./controls/find-change";
 import { readLimits } from "./controls/read-limits";

@@ -3,7 +3,7 @@ import { readCatalogue } from "../../config/catalogue";
 import { poolOfTask } from "../../config/pool-of-task";
 import { SEND_TASK } from "../../model/config";
 import { WRITE_TASK } from "../../model/sync";
-import { readNodes } from "../nodes/read-nodes";
+import { readNodes } from "../nodes";
 import { findChange } from "./controls/find-change";
 import { readLimits } from "./controls/read-limits";
 import type { TaskView } from "./model/tasks";

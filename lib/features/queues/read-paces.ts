@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
-import type { BacklogPart } from "../../engine/store/waiting/backlog";
+import type { BacklogPart } from "../../engine/store";
 
 const LONG_JOB_MS = 30_000;
 /** A task has halted when each of its running jobs has taken this long, and this many times its mean. */

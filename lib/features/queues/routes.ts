@@ -1,13 +1,14 @@
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
 import { pageByName } from "../../server/paging";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
+import { controlRoutes } from "./controls/routes";
 import { getQueues } from "./get-queues";
 import { getTasks } from "./get-tasks";
 import { queuePatchSchema, queueSchema } from "./model/queues";
 import { taskPatchSchema, taskSchema } from "./model/tasks";
 import { patchQueue, patchTask } from "./patch";
 
-export const queueRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/queues",
@@ -48,4 +49,5 @@ export const queueRoutes: Route[] = [
     reply: taskSchema,
     handle: patchTask,
   }),
+  ...controlRoutes,
 ];

@@ -1,6 +1,6 @@
 import type { Queryable, Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { stopJobs } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { confirmedIn } from "../../server/plans/id-set";
 import { switchRuleOff } from "./deactivate-rule";

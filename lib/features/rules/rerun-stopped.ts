@@ -1,10 +1,8 @@
 import type { Queryable } from "../../../db/connection";
-import { takeBackStops } from "../../engine/store/claim/hold-claimed";
-import { rerunJobs } from "../../engine/store/enqueue/rerun-jobs";
+import { rerunJobs, takeBackStops } from "../../engine/store";
 import { LIMITS } from "../../model/limits";
 import { confirmedIn, type IdSet } from "../../server/plans/id-set";
-import { rerunItems, resumeFanOut } from "../fan-out/rerun-targets";
-import { restartItems } from "../fan-out/restart-items";
+import { rerunItems, restartItems, resumeFanOut } from "../fan-out";
 import { stoppedJobs } from "./rule-impact";
 
 interface Stopped {

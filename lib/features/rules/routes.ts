@@ -1,5 +1,5 @@
 import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
 import { getRule, listRules } from "./api/list-rules";
 import { activate, deactivate, remove } from "./api/rule-actions";
 import {
@@ -14,7 +14,7 @@ import {
 } from "./model/api";
 import { confirmedForRule, readRuleImpact } from "./rule-impact";
 
-export const ruleRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/rules",

@@ -1,7 +1,6 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { holdClaimed } from "../../engine/store/claim/hold-claimed";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { holdClaimed, stopJobs } from "../../engine/store";
 import { needOf, type Need, type SwitchedRule } from "./job-needs";
 import { lockRule, type StoredRule } from "./stored-rule";
 

@@ -1,4 +1,4 @@
-import { ruleTag } from "../../engine/store/claim/backends";
+import { ruleTag } from "../../engine/store";
 import type { ResolvedRule } from "./resolve-rule";
 import { quoteName, quoteText } from "./sql-text";
 import { VALUE_FORMATS } from "./value-formats";

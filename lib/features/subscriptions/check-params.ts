@@ -1,7 +1,7 @@
 import { createContext, Script } from "node:vm";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
-import { checkPayload } from "../../engine/store/enqueue/enqueue-task";
+import { checkPayload } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { walkSchema, type JsonSchema } from "../../model/payload-schema";
 import type { AnyTask } from "../../model/task";

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { REDIRECT } from "../../destinations/delivery-error";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { stopJobs } from "../../engine/store";
 import { restartDeliveries } from "./start-deliveries";
 import { lockWaitingJobs } from "./waiting-jobs";
 

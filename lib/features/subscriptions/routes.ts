@@ -4,11 +4,14 @@ import { SignalboxError } from "../../model/errors";
 import { roundedNumberFault } from "../../model/json-text";
 import { subscriptionInputSchema } from "../../model/subscription";
 import { filterFor } from "../../server/redaction/url-sight";
-import { route, type Route } from "../../server/route";
+import { route } from "../../server/route";
+import { csvRoutes } from "./api/csv-routes";
 import { addSubscription, editSubscription } from "./api/edit-subscription";
 import { countSubscriptions, getSubscription, listSubscriptions } from "./api/list-subscriptions";
 import { removeSubscription } from "./api/remove-subscription";
+import { scheduleRoutes } from "./api/schedule-routes";
 import { backfill } from "./backfill";
+import { deliveryRoutes } from "./deliveries/routes";
 import { startedDeliverySchema } from "./model/deliveries";
 import { subscriptionEditSchema } from "./model/edit";
 import { tellBackfill } from "./model/receipts";
@@ -35,7 +38,7 @@ async function nameOf(tx: Queryable, id: string): Promise<string | undefined> {
 
 const changed = { params: idParamsSchema, reply: changedSubscriptionSchema };
 
-export const subscriptionRoutes: Route[] = [
+export const routes = [
   route({
     method: "GET",
     path: "/subscriptions",
@@ -150,4 +153,7 @@ export const subscriptionRoutes: Route[] = [
         return result;
       }),
   }),
+  ...csvRoutes,
+  ...scheduleRoutes,
+  ...deliveryRoutes,
 ];

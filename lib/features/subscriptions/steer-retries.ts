@@ -1,8 +1,7 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { runNow } from "../../engine/store/outcome/reschedule";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { runNow, stopJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 
 export type RetryAction = "retry" | "give-up";

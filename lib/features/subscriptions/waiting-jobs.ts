@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { stopJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import { startDeliveries } from "./start-deliveries";
 

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import type { ClaimedJob } from "../../engine/store/claim/claim";
+import type { ClaimedJob } from "../../engine/store";
 
 /** The write at the head of the queue, if it is its actor's turn. */
 export async function claimWrite(

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { explainWait, readWaitContext, type WaitingJob } from "../../engine/store/waiting/waiting";
+import { explainWait, readWaitContext, type WaitingJob } from "../../engine/store";
 import { FOREGROUND } from "../../model/sync";
 import type { Semaphores } from "./model/api";
 

@@ -5,8 +5,9 @@ import { didYouMean } from "../../model/suggest";
 import { WriteError } from "../../model/sync";
 import { recordWriteSchema, tableSchema } from "../../model/write";
 import { restoreRedacted } from "../../server/redaction/restore";
-import { route, type Route } from "../../server/route";
-import { writtenSchema } from "./model/api";
+import { route } from "../../server/route";
+import { getSemaphores } from "./get-semaphores";
+import { semaphoresSchema, writtenSchema } from "./model/api";
 
 /** It says the same of a table that does not exist, so a token shows nothing of the rest of the database. */
 async function noSyncRule(sql: Queryable, table: string): Promise<SignalboxError> {
@@ -24,7 +25,7 @@ function refusal({ code, message, id, rule, status }: WriteError): Response {
   return Response.json({ error: { code, message, id, rule } }, { status, headers });
 }
 
-export const recordRoutes: Route[] = [
+export const routes = [
   route({
     method: "POST",
     path: "/records/:table",
@@ -50,5 +51,13 @@ export const recordRoutes: Route[] = [
       }
       throw await noSyncRule(sql, table);
     },
+  }),
+  route({
+    method: "GET",
+    path: "/transactions/semaphores",
+    summary: "Read the use of the semaphores of sync rules",
+    role: "viewer",
+    reply: semaphoresSchema,
+    handle: ({ sql }) => getSemaphores(sql),
   }),
 ];

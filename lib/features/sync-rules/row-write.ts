@@ -3,8 +3,8 @@ import { errorCode, unwritableError } from "../../../db/faults";
 import { messageOf, type ErrorCode } from "../../model/errors";
 import { WriteError } from "../../model/sync";
 import type { Row, WritePayload } from "../../model/write";
+import { quoteName } from "../rules";
 import type { RuleDefinition } from "../rules/model/config";
-import { quoteName } from "../rules/sql-text";
 import { columnsOf, type Column, type Table } from "./table";
 
 const FAULTS: [sqlState: RegExp, code: ErrorCode][] = [

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { VALUE_FORMATS } from "../rules/value-formats";
+import { VALUE_FORMATS } from "../rules";
 
 /** What a write takes from its session. */
 export interface SessionSettings {

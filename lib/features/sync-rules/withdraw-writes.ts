@@ -1,5 +1,5 @@
 import { transaction, type Queryable } from "../../../db/connection";
-import { stopJobs } from "../../engine/store/outcome/stop-jobs";
+import { stopJobs } from "../../engine/store";
 
 /** Bars these writes from starting, and returns the ids of those that certainly had not. */
 export function withdrawWrites(sql: Queryable, ids: readonly string[], by: string): Promise<string[]> {

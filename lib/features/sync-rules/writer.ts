@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
-import { readJob } from "../../engine/store/reads/read-job";
+import { readJob } from "../../engine/store";
 import { formatDuration } from "../../model/duration";
 import { WriteError } from "../../model/sync";
 import type { Write, Written } from "../../model/write";

@@ -3,7 +3,7 @@ export const API_PREFIX = "/api/v1";
 /** Where the pages find their prefix, on the server and in the browser. */
 export const BASE_PATH_GLOBAL = "SIGNALBOX_BASE_PATH";
 
-type QueryValue = string | number | boolean | Date | readonly string[] | null | undefined;
+export type QueryValue = string | number | boolean | Date | readonly string[] | null | undefined;
 
 export interface UrlParts {
   /** Fills each `:name` of the path, percent-encoded. */

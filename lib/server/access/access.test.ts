@@ -1,11 +1,14 @@
 import { readdirSync } from "node:fs";
 import { request as httpRequest } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { createApiClient } from "../../test-support/api-client";
 import { spawnConsole, TEST_TOKEN, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
+import { loadRoutes } from "../routes";
+
+const routes = await loadRoutes(features);
 
 let db: TestDatabase;
 let box: ConsoleProcess;

@@ -1,7 +1,7 @@
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { withCookies } from "../http/responses";
-import { route, type Route } from "../route";
+import { route } from "../route";
 import { requireRole } from "./authorise";
 import { toSession } from "./identity";
 import { localPath } from "./local-path";
@@ -20,7 +20,7 @@ const WRONG_TOKEN =
   "or get a new sign-in link with `signalbox users link`.";
 const WRONG_PASSWORD = "That name and password do not match.";
 
-export const sessionRoutes: Route[] = [
+export const sessionRoutes = [
   route({
     method: "POST",
     path: "/session",

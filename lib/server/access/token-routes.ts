@@ -1,9 +1,9 @@
 import { idParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
-import { route, type Route } from "../route";
+import { route } from "../route";
 import { createdTokenSchema, newTokenSchema, tokenSchema } from "./model/tokens";
 import { createToken, listTokens, revokeToken } from "./tokens";
 
-export const tokenRoutes: Route[] = [
+export const tokenRoutes = [
   route({
     method: "GET",
     path: "/tokens",

@@ -1,7 +1,7 @@
 import { readCatalogue } from "../../config/catalogue";
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
 import { SECRET_WORDS } from "../../model/masking/secret-names";
-import { route, type Route } from "../route";
+import { route } from "../route";
 import {
   accessViewSchema,
   forceQuerySchema,
@@ -11,7 +11,7 @@ import {
 } from "./model/users";
 import { changeUser, createUser, listUsers, removeUser } from "./users";
 
-export const userRoutes: Route[] = [
+export const userRoutes = [
   route({
     method: "GET",
     path: "/access",

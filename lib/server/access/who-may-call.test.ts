@@ -1,8 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { loadRoutes } from "../routes";
 import { CALLERS, WHO_MAY_CALL } from "./who-may-call";
+
+const routes = await loadRoutes(features);
 
 let db: TestDatabase;
 let box: LocalConsole;

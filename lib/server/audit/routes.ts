@@ -1,10 +1,10 @@
 import { pageOf } from "../../model/api/common";
-import { route, type Route } from "../route";
+import { route } from "../route";
 import { listActions } from "./list-actions";
 import { listAudit } from "./list-audit";
 import { auditActionSchema, auditEntrySchema, auditQuerySchema } from "./model";
 
-export const auditRoutes: Route[] = [
+export const auditRoutes = [
   route({
     method: "GET",
     path: "/audit",

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
-import { runningBelow } from "../../engine/store/reads/running-below";
+import { runningBelow } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
 import { idSetOf } from "../plans/id-set";

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
-import { route, type Route } from "../route";
+import { route } from "../route";
 import { auditOutcome } from "./audit-outcome";
 import { bulkPreviewSchema, bulkRequestSchema, bulkSchema } from "./model/api";
 import { confirmedForBulk, intentOf, previewBulk } from "./plan-bulk";
 import { getBulk, listBulks } from "./read-bulk";
 import { startBulk, stopBulk } from "./start-bulk";
 
-export const bulkRoutes: Route[] = [
+export const bulkRoutes = [
   route({
     method: "POST",
     path: "/bulk",

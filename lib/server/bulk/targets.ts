@@ -1,5 +1,5 @@
-import { jobsTarget } from "../../features/jobs/bulk-target";
-import { deliveriesTarget } from "../../features/subscriptions/deliveries/bulk-target";
+import { jobsTarget } from "../../features/jobs";
+import { deliveriesTarget } from "../../features/subscriptions";
 import type { BulkTargetName } from "./model/api";
 import type { BulkTarget } from "./target";
 

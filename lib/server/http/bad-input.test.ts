@@ -1,12 +1,15 @@
 import { request as httpRequest } from "node:http";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { apiUrl } from "../../model/api/url";
 import { configData, parseConfig } from "../../model/config";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { encodeCursor } from "../paging";
+import { loadRoutes } from "../routes";
+
+const routes = await loadRoutes(features);
 
 const ODD_NAME = "50% of a/b ?#é";
 const MIB = 2 ** 20;

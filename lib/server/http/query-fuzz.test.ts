@@ -1,10 +1,13 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { createTestDatabase } from "../../test-support/database";
 import { startLocalConsole } from "../../test-support/local-console";
 import { openApiDocument } from "../openapi/document";
 import { encodeCursor } from "../paging";
+import { loadRoutes } from "../routes";
+
+const routes = await loadRoutes(features);
 
 let db, local;
 beforeAll(async () => {

@@ -1,10 +1,13 @@
 import { createRequire } from "node:module";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { consoleUrl } from "../../model/api/url";
 import { createEngine } from "../../test-support/engine";
 import { startLocalConsole } from "../../test-support/local-console";
+import { loadRoutes } from "../routes";
+
+const routes = await loadRoutes(features);
 
 // The validator's own Ajv, which knows JSON Schema 2020-12.
 const validatorPath = createRequire(import.meta.url).resolve("@seriousme/openapi-schema-validator");

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../db/connection";
-import { split, stringEnd, withoutWhitespace } from "../../features/jobs/sent-payloads";
+import { split, stringEnd, withoutWhitespace } from "../../features/jobs";
 import { SignalboxError } from "../../model/errors";
 import type { Redactor } from "../../model/masking/redactor";
 import { REDACTED } from "../../model/redaction";

@@ -1,11 +1,14 @@
 import { inspect } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { runCli } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 import { writeAudit } from "../audit/write-audit";
+import { loadRoutes } from "../routes";
+
+const routes = await loadRoutes(features);
 
 const SECRET = "swordfish";
 const DATA = {

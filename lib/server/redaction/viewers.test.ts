@@ -1,12 +1,15 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect, type Sql } from "../../../db/connection";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { createEngine, type Engine } from "../../test-support/engine";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
 import { until } from "../../test-support/until";
+import { loadRoutes } from "../routes";
 import { MAX_AGE_HEADER } from "../stream/model";
+
+const routes = await loadRoutes(features);
 
 const SECRET = "swordfish";
 const paths = { taken: `/a/${SECRET}?sig=${SECRET}`, refused: `/b/${SECRET}`, moved: `/c/${SECRET}` };

@@ -1,4 +1,4 @@
-import { route, type Call, type Route } from "../route";
+import { route, type Call } from "../route";
 import { HEARTBEAT_MS } from "./model";
 
 /** A client that has stopped reading is dropped once this many events wait for it. */
@@ -49,7 +49,7 @@ function openStream({ context, request }: Call): ReadableStream<Uint8Array> {
   });
 }
 
-export const streamRoutes: Route[] = [
+export const streamRoutes = [
   route({
     method: "GET",
     path: "/stream",

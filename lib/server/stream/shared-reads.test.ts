@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { routes } from "../../features/routes";
+import { features } from "../../features";
 import { createLog } from "../../runtime/logger";
 import { createApiClient } from "../../test-support/api-client";
 import { TEST_TOKEN } from "../../test-support/cli";
@@ -8,7 +8,10 @@ import { createTestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
 import { openContext } from "../context";
 import { createRequestListener } from "../http/request-listener";
+import { loadRoutes } from "../routes";
 import { MAX_AGE_HEADER } from "./model";
+
+const routes = await loadRoutes(features);
 
 // The real server in this process, with routes whose reads are counted and wait at a gate.
 let db, context, server, url, admin, viewer;

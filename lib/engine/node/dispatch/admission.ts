@@ -1,9 +1,18 @@
 import type { Queryable } from "../../../../db/connection";
 import type { Settings } from "../../../config/settings";
 import { monotonic } from "../../../runtime/clock";
-import type { Lane } from "../../store/claim/lanes";
-import { readKeyedJobs, takeInTurn, type KeyedJobs } from "../../store/limits/keys";
-import { limitId, limitsOf, lockLimits, readUsage, roomUnder, type Limit } from "../../store/limits/limits";
+import {
+  limitId,
+  limitsOf,
+  lockLimits,
+  readKeyedJobs,
+  readUsage,
+  roomUnder,
+  takeInTurn,
+  type KeyedJobs,
+  type Lane,
+  type Limit,
+} from "../../store";
 import { laneId, type Allowance } from "./plan";
 
 // A lane that a limit has shut is not looked at again for this long, unless one of our own jobs ends. It is how soon

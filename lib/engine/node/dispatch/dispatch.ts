@@ -3,10 +3,18 @@ import { errorCode } from "../../../../db/faults";
 import { ASYNC } from "../../../model/pools";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop, type Loop } from "../../../runtime/loop";
-import { claimJobs, readClaims, type ClaimedJob } from "../../store/claim/claim";
-import { announcedLane, type Lane } from "../../store/claim/lanes";
-import { covers, LIMITS_BUSY, type Limit } from "../../store/limits/limits";
-import { dropUnknownRateUses, openRateUses } from "../../store/limits/rate-uses";
+import {
+  announcedLane,
+  claimJobs,
+  covers,
+  dropUnknownRateUses,
+  LIMITS_BUSY,
+  openRateUses,
+  readClaims,
+  type ClaimedJob,
+  type Lane,
+  type Limit,
+} from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
 import { fixedPrefetch, seatsOf } from "../workers/staffing";

@@ -1,6 +1,6 @@
-import { claimWrite } from "../../../features/sync-rules/claim-write";
+import { claimWrite } from "../../../features/sync-rules";
 import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
-import { limitsOf } from "../../store/limits/limits";
+import { limitsOf } from "../../store";
 import type { NodeContext } from "../node-context";
 import { give } from "./hand-over";
 

@@ -1,7 +1,5 @@
 import { monotonic } from "../../../runtime/clock";
-import type { ClaimedJob } from "../../store/claim/claim";
-import { markRunning } from "../../store/claim/mark-running";
-import { LOSSES_TO_RUN_ALONE } from "../../store/outcome/loss";
+import { LOSSES_TO_RUN_ALONE, markRunning, type ClaimedJob } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Worker } from "../workers/worker";
 import { deal, type Grant } from "./plan";

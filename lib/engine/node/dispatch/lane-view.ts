@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { monotonic } from "../../../runtime/clock";
-import { scanLanes, type Lane } from "../../store/claim/lanes";
+import { scanLanes, type Lane } from "../../store";
 
 // A long count of each lane tells whether to start workers. It costs more, so it is not taken on every scan.
 const LONG_COUNT = 1000;

@@ -1,8 +1,6 @@
 import { poolFor } from "../../../model/pools";
 import { WRITE_TASK } from "../../../model/sync";
-import type { LaneClaim } from "../../store/claim/claim";
-import type { Lane } from "../../store/claim/lanes";
-import { limitsOf } from "../../store/limits/limits";
+import { limitsOf, type Lane, type LaneClaim } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
 import { burst, fixedPrefetch, grow, makeWayFor, seatsOf } from "../workers/staffing";

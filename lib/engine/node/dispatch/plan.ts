@@ -1,4 +1,4 @@
-import type { Lane } from "../../store/claim/lanes";
+import type { Lane } from "../../store";
 
 export interface PlannedLane extends Lane {
   /** Jobs to a worker. */

@@ -1,8 +1,6 @@
 import type { Sql } from "../../../../db/connection";
 import { Batcher } from "../../../runtime/batcher";
-import type { ClaimedJob } from "../../store/claim/claim";
-import { covers, type Limit } from "../../store/limits/limits";
-import { closeRateUses, type RateUse } from "../../store/limits/rate-uses";
+import { closeRateUses, covers, type ClaimedJob, type Limit, type RateUse } from "../../store";
 
 interface OpenClaim {
   limits: readonly Limit[];

@@ -1,8 +1,7 @@
 import { SEND_TASK } from "../../../model/config";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop, type Loop } from "../../../runtime/loop";
-import { scanLanes } from "../../store/claim/lanes";
-import { rekeyJobs } from "../../store/enqueue/route-jobs";
+import { rekeyJobs, scanLanes } from "../../store";
 import type { NodeContext } from "../node-context";
 
 const SWEEP_MS = 10 * 60_000;

@@ -1,4 +1,4 @@
-import { readLostClaims } from "../../store/outcome/rescue";
+import { readLostClaims } from "../../store";
 import type { NodeContext } from "../node-context";
 import { interrupted } from "../workers/assignment";
 

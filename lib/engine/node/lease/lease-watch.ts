@@ -1,4 +1,4 @@
-import type { NodeLease } from "../../store/outcome/rescue";
+import type { NodeLease } from "../../store";
 
 /**
  * Times other nodes' leases on this host's monotonic clock, since the database's may step. A lease has ended once the

@@ -2,7 +2,7 @@ import type { Sql } from "../../../../db/connection";
 import { monotonic, type DatabaseClock } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
 import { startLoop, type Loop } from "../../../runtime/loop";
-import { endBackends, nodeBackend } from "../../store/claim/backends";
+import { endBackends, nodeBackend } from "../../store";
 import { renewNode, type NodeIdentity } from "./node-row";
 
 // Shares of the lease, counted from the sending of the last renewal that succeeded. The node ends its attempts at

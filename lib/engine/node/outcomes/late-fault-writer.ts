@@ -4,7 +4,7 @@ import { messageOf } from "../../../model/errors";
 import { LATE_FAULTS } from "../../../model/late-fault";
 import { Batcher } from "../../../runtime/batcher";
 import type { Log } from "../../../runtime/logger";
-import { storeLateFault, type LateFaultRow } from "../../store/outcome/late-faults";
+import { storeLateFault, type LateFaultRow } from "../../store";
 
 /** Past this many in an outage, the log alone has them. */
 const MOST_UNWRITTEN = 1000;

@@ -3,9 +3,7 @@ import { errorCode } from "../../../../db/faults";
 import { messageOf } from "../../../model/errors";
 import { Batcher } from "../../../runtime/batcher";
 import type { Log } from "../../../runtime/logger";
-import { makePartitions } from "../../store/history/partitions";
-import type { Outcome } from "../../store/outcome/outcome";
-import { settle } from "../../store/outcome/settle";
+import { makePartitions, settle, type Outcome } from "../../store";
 
 const NO_PARTITION = "23514";
 // Bad data, a broken constraint, a limit or a trigger's exception: the same rows would be refused again.

@@ -2,7 +2,7 @@ import type { Sql } from "../../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
 import { record } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";
-import type { EndedAttempt } from "../../store/outcome/outcome";
+import type { EndedAttempt } from "../../store";
 import type { RuleRun } from "../workers/rule-runs";
 import { storeStats, type Stat } from "./store-stats";
 

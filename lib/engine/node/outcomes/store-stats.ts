@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { tallyColumns, tallyOf, tallyRows } from "../../../features/look-back/rollups/fragments";
+import { tallyColumns, tallyOf, tallyRows } from "../../../features/look-back";
 import type { Tally } from "../../../model/tally";
 
 /** A row of `task_stat`. `at` is in milliseconds since 1970. */

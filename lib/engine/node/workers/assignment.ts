@@ -2,7 +2,7 @@ import type { JobError, Progress, Stack } from "../../../model/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import { writeOrderLine } from "../../protocol/worker-lines";
 import type { Report } from "../../protocol/worker-protocol";
-import type { ClaimedJob } from "../../store/claim/claim";
+import type { ClaimedJob } from "../../store";
 import { AttemptLog } from "./attempt-log";
 import type { RuleRun } from "./rule-runs";
 

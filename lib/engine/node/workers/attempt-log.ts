@@ -1,6 +1,6 @@
 import type { LogLine } from "../../../model/evidence";
 import { LIMITS } from "../../../model/limits";
-import { lineBytes, LogTail } from "../../store/claim/log-tail";
+import { lineBytes, LogTail } from "../../store";
 
 /** An attempt's log within its limits: the first lines, a marker for any that were cut, and the last. */
 export class AttemptLog {

@@ -1,6 +1,6 @@
 import { monotonic } from "../../../runtime/clock";
 import { startLoop, type Loop } from "../../../runtime/loop";
-import { markRunning, type RunningJob } from "../../store/claim/mark-running";
+import { markRunning, type RunningJob } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { RunningAssignment } from "./assignment";
 import { currentRule } from "./rule-runs";

@@ -1,6 +1,6 @@
 import type { JobError } from "../../../model/evidence";
 import type { Report } from "../../protocol/worker-protocol";
-import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../../store/outcome/loss";
+import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../../store";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
 import type { WorkerMemory } from "./worker-memory";
 import { exitError, ranOutOfHeap, type Exit } from "./worker-process";

@@ -1,7 +1,7 @@
 import type { Stack } from "../../../model/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
-import type { ClaimedJob } from "../../store/claim/claim";
+import type { ClaimedJob } from "../../store";
 import type { PermitHolder, Permits } from "../dispatch/permits";
 import type { EngineEvents } from "../engine-events";
 import type { Assignment, Verdict } from "./assignment";

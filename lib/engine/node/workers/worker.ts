@@ -2,7 +2,7 @@ import type { Stack } from "../../../model/evidence";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { DoneReport, Report } from "../../protocol/worker-protocol";
-import type { ClaimedJob } from "../../store/claim/claim";
+import type { ClaimedJob } from "../../store";
 import { Pace } from "../dispatch/pace";
 import {
   interrupted,

@@ -13,7 +13,7 @@ async function send(tx: CallerTransaction, text: string, values: string[]): Prom
   // Drizzle's has a `query` too, which is no function.
   if ("query" in tx && typeof tx.query === "function") return tx.query(text, params);
   if ("execute" in tx) {
-    const { sql } = await import("drizzle-orm");
+    const { sql } = await import("drizzle-orm/sql/sql");
     const parts = text
       .split(/\$(\d+)/)
       .map((part, i) => (i % 2 ? sql.param(values[Number(part) - 1]) : sql.raw(part)));

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
 import type { Service } from "../../../runtime/service";
 import { writeAudit } from "../../../server/audit/write-audit";
-import { applyRemedy } from "../../findings/api/apply-remedy";
+import { applyRemedy } from "../../findings";
 import { runGuards, type GuardActions } from "../guards";
 import { startAlertSender, type SenderOptions } from "../sender";
 

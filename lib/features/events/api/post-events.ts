@@ -4,7 +4,7 @@ import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import { errorResponse } from "../../../server/http/responses";
 import type { Call } from "../../../server/route";
-import { sentEventData } from "../../jobs/sent-payloads";
+import { sentEventData } from "../../jobs";
 import { fitEmptyBuffers } from "../buffer-pool";
 import { eventLine, nameField, NO_JOB } from "../event-line";
 import type { EventReceipt } from "../model/api";

@@ -5,9 +5,9 @@ import { bulkEffects } from "../../../server/bulk/model/effects";
 import { intentOf, planBulk } from "../../../server/bulk/plan-bulk";
 import { readIdSet, sizeOf } from "../../../server/plans/id-set";
 import type { Intent, Rows } from "../../../server/plans/plan";
+import { planRule } from "../../rules";
 import { activationEffects, deactivationEffects, removalEffects } from "../../rules/model/effects";
-import { planRule } from "../../rules/rule-impact";
-import { toSpread } from "../../subscriptions/herds";
+import { toSpread } from "../../subscriptions";
 import type { DataStep, RemedyStep } from "../model/remedy";
 
 export interface StepPlan {

@@ -1,18 +1,20 @@
 import { transaction } from "../../../../db/connection";
-import { dropExpiredHistory } from "../../../engine/store/history/retention";
+import { dropExpiredHistory } from "../../../engine/store";
 import { formatDuration } from "../../../model/duration";
 import { cameLater, sentences } from "../../../model/effects";
 import { counted } from "../../../model/words";
 import { changeBetween } from "../../../server/audit/write-audit";
 import { confirmedIn, type IdSet } from "../../../server/plans/id-set";
-import { askToFlush, MOVE_MS } from "../../events/api/actions";
-import { changeEventSettings } from "../../events/change-settings";
-import { readEventSettings } from "../../events/event-settings";
-import { moveEvents } from "../../events/move-events";
-import { tidyEvents } from "../../events/retention";
-import { repairRule } from "../../rules/repair-rule";
-import { removeSubscription } from "../../subscriptions/api/remove-subscription";
-import { spreadHerds } from "../../subscriptions/herds";
+import {
+  askToFlush,
+  changeEventSettings,
+  MOVE_MS,
+  moveEvents,
+  readEventSettings,
+  tidyEvents,
+} from "../../events";
+import { repairRule } from "../../rules";
+import { removeSubscription, spreadHerds } from "../../subscriptions";
 import type { DataStep } from "../model/remedy";
 import { listed } from "../words";
 import { toDismiss } from "./plan-step";

@@ -1,8 +1,7 @@
 import type { Override } from "../../../config/overrides";
 import { formatDuration } from "../../../model/duration";
 import { counted, formatCount } from "../../../model/words";
-import { LOST_AFTER_MS } from "../../events/collector-row";
-import { eventOverrides, withOverrides } from "../../events/event-settings";
+import { eventOverrides, LOST_AFTER_MS, withOverrides } from "../../events";
 import type { DropCause } from "../../events/model/collector";
 import { eventSettingFields, worstCase, type EventSettings } from "../../events/model/config";
 import type { Detector, Look } from "../detector";

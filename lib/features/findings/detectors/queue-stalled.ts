@@ -3,7 +3,7 @@ import { indexedRead } from "../../../../db/indexed-read";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/words";
-import { stoppedJobs } from "../../rules/rule-impact";
+import { stoppedJobs } from "../../rules";
 import type { Detector, Look, Observation } from "../detector";
 import type { Subject } from "../model/api";
 import { previewed, type Offer } from "../model/remedy";

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../../model/api/url";
+import { readRuleProblems, replicationAdvice } from "../../rules";
 import type { RuleProblem } from "../../rules/model/api";
-import { readRuleProblems, replicationAdvice } from "../../rules/rule-problems";
 import type { Detector, Look, Observation } from "../detector";
 import { previewed, type Offer } from "../model/remedy";
 

@@ -1,5 +1,5 @@
 import { consoleUrl } from "../../../model/api/url";
-import { IS_DROPPED } from "../../subscriptions/dropped-schedules";
+import { IS_DROPPED } from "../../subscriptions";
 import type { Detector } from "../detector";
 
 interface Dropped {

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/words";
-import { readHerds } from "../../subscriptions/herds";
+import { readHerds } from "../../subscriptions";
 import type { Detector } from "../detector";
 import type { Fact } from "../model/api";
 import { previewed, type Offer } from "../model/remedy";

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/words";
-import { quoteText } from "../../rules/sql-text";
+import { quoteText } from "../../rules";
 import type { Detector, Look } from "../detector";
 import { readHorizonHolders, type HorizonHolder } from "../horizon-holders";
 import type { Holder } from "../model/api";

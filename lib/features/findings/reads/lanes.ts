@@ -1,14 +1,15 @@
 import { byIndex } from "../../../../db/by-index";
-import { scanLanes } from "../../../engine/store/claim/lanes";
 import {
+  explainWait,
   QUICK_COUNT,
   readBacklog,
+  readHeads,
+  readWaitContext,
+  scanLanes,
   summarise,
   type BacklogPart,
   type BacklogSummary,
-} from "../../../engine/store/waiting/backlog";
-import { readHeads } from "../../../engine/store/waiting/backlog-heads";
-import { explainWait, readWaitContext } from "../../../engine/store/waiting/waiting";
+} from "../../../engine/store";
 import type { WaitingFor } from "../../../model/job";
 import { poolOnNode } from "../../../model/pools";
 import type { Look } from "../detector";

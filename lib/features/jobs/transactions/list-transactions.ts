@@ -1,10 +1,8 @@
 import type { Queryable } from "../../../../db/connection";
-import { applicationName } from "../../../engine/store/claim/backends";
-import { readWaitContext } from "../../../engine/store/waiting/waiting";
+import { applicationName, readWaitContext } from "../../../engine/store";
 import type { Page } from "../../../model/api/common";
 import { WRITE_TASK } from "../../../model/sync";
-import { readActors } from "../../sync-rules/get-semaphores";
-import { isOwnStatement } from "../../sync-rules/row-write";
+import { isOwnStatement, readActors } from "../../sync-rules";
 import { toSummary, type JobRow } from "../job-row";
 import { findJobs } from "../list-jobs";
 import type { Transaction, TransactionQuery } from "../model/transactions";

@@ -1,11 +1,9 @@
 import { pageOf } from "../../../model/api/common";
-import { route, type Route } from "../../../server/route";
-import { getSemaphores } from "../../sync-rules/get-semaphores";
-import { semaphoresSchema } from "../../sync-rules/model/api";
+import { route } from "../../../server/route";
 import { transactionQuerySchema, transactionSchema } from "../model/transactions";
 import { listTransactions } from "./list-transactions";
 
-export const transactionRoutes: Route[] = [
+export const transactionRoutes = [
   route({
     method: "GET",
     path: "/transactions",
@@ -14,13 +12,5 @@ export const transactionRoutes: Route[] = [
     query: transactionQuerySchema,
     reply: pageOf(transactionSchema),
     handle: ({ sql, query }) => listTransactions(sql, query),
-  }),
-  route({
-    method: "GET",
-    path: "/transactions/semaphores",
-    summary: "Read the use of the semaphores of sync rules",
-    role: "viewer",
-    reply: semaphoresSchema,
-    handle: ({ sql }) => getSemaphores(sql),
   }),
 ];

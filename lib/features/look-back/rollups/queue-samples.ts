@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { QUEUE_SAMPLE_SECONDS } from "../../../../db/schema/samples";
-import { QUICK_COUNT, readBacklog, summarise, type BacklogSummary } from "../../../engine/store/waiting/backlog";
+import { QUICK_COUNT, readBacklog, summarise, type BacklogSummary } from "../../../engine/store";
 import { TIERS } from "./tiers";
 
 /** The name under which all queues together are sampled. No queue can have it. */

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import { ENGINE } from "../../../config/settings";
-import { getEngineState, type Asker } from "../../hold/engine-state";
+import { getEngineState, type Asker } from "../../hold";
 import type { EngineView } from "../model/controls";
 import { changeControls, type ControlCall } from "./change-controls";
 import { readLimits } from "./read-limits";

@@ -3,7 +3,7 @@ import { readEntries } from "../../../config/catalogue";
 import { readOverrides, type Override } from "../../../config/overrides";
 import { settingsOf, type Entry } from "../../../config/settings";
 import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../../../model/controls";
-import { eventOverrides } from "../../events/event-settings";
+import { eventOverrides } from "../../events";
 import type { EventSetting, EventSettings } from "../../events/model/config";
 import type { OverrideView } from "../model/controls";
 

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../../db/connection";
 import { readEntries } from "../../../config/catalogue";
 import { ENGINE, settingsOf, type Settings } from "../../../config/settings";
-import { allLimits, limitId, readUsage, type Limit } from "../../../engine/store/limits/limits";
+import { allLimits, limitId, readUsage, type Limit } from "../../../engine/store";
 import type { EngineState } from "../../../model/api/engine-state";
 import type { EngineView, LimitsView } from "../model/controls";
 import { findChange } from "./find-change";

@@ -1,10 +1,10 @@
 import { pageOf } from "../../../model/api/common";
-import { route, type Route } from "../../../server/route";
+import { route } from "../../../server/route";
 import { enginePatchSchema, engineSchema, overrideSchema } from "../model/controls";
 import { getEngine, patchEngine } from "./engine";
 import { getOverrides } from "./overrides";
 
-export const controlRoutes: Route[] = [
+export const controlRoutes = [
   route({
     method: "GET",
     path: "/engine",

@@ -1,5 +1,5 @@
 import { sightOf } from "../../../server/redaction/url-sight";
-import { route, type Route } from "../../../server/route";
+import { route } from "../../../server/route";
 import { EncodingError } from "../csv/decode-text";
 import { ImportError } from "../csv/import-error";
 import { importQuerySchema, importResultSchema } from "../model/import";
@@ -8,7 +8,7 @@ import { attachmentHeader } from "../report";
 import { exportSubscriptions } from "./export-subscriptions";
 import { IMPORT_ACTION, importFile } from "./import-file";
 
-export const csvRoutes: Route[] = [
+export const csvRoutes = [
   route({
     method: "POST",
     path: "/subscriptions/import",

@@ -1,4 +1,4 @@
-import { route, type Route } from "../../../server/route";
+import { route } from "../../../server/route";
 import { describeCron } from "../describe-schedule";
 import { readForecast } from "../forecast";
 import { nextOccurrences } from "../model/cron/cron";
@@ -6,7 +6,7 @@ import { forecastSchema, previewQuerySchema, previewSchema } from "../model/subs
 import { databaseTime } from "../record-occurrences";
 import { offsetWithin } from "../stored-subscription";
 
-export const scheduleRoutes: Route[] = [
+export const scheduleRoutes = [
   route({
     method: "GET",
     path: "/schedules/preview",

@@ -1,7 +1,7 @@
 import { transaction } from "../../../../db/connection";
 import { idParamsSchema } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
-import { route, type Call, type Route } from "../../../server/route";
+import { route, type Call } from "../../../server/route";
 import { deliverySchema, type Delivery } from "../model/deliveries";
 import { giveUp, retryNow, type RetryAction } from "../steer-retries";
 import { getDelivery } from "./list-deliveries";
@@ -33,7 +33,7 @@ function steer(action: RetryAction, { sql, params, actor, audit }: Call<{ id: st
   });
 }
 
-export const retryRoutes: Route[] = (["retry", "give-up"] as const).map((action) =>
+export const retryRoutes = (["retry", "give-up"] as const).map((action) =>
   route({
     method: "POST",
     path: `/deliveries/:id/${action}`,

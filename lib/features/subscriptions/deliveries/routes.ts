@@ -1,7 +1,7 @@
 import { transaction } from "../../../../db/connection";
 import { idParamsSchema, pageOf } from "../../../model/api/common";
 import { filterFor } from "../../../server/redaction/url-sight";
-import { route, type Route } from "../../../server/route";
+import { route } from "../../../server/route";
 import {
   deliveryFilterSchema,
   deliveryListQuerySchema,
@@ -17,7 +17,7 @@ import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
 import { retryRoutes } from "./retry-routes";
 import { readRerunOutcomes, summariseDeliveries } from "./summarise-deliveries";
 
-export const deliveryRoutes: Route[] = [
+export const deliveryRoutes = [
   route({
     method: "GET",
     path: "/deliveries",

@@ -1,0 +1,10 @@
+import type { Feature } from "../../runtime/feature";
+
+export const alerts = {
+  name: "alerts",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { startAlerts } from "./api/start-alerts";
+export { queueAlerts, queueMissedOpenings } from "./queue-alerts";
+export { publishAlerts } from "./stored-settings";

@@ -1,0 +1,15 @@
+import type { Feature } from "../../runtime/feature";
+
+export const findings = {
+  name: "findings",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { applyRemedy } from "./api/apply-remedy";
+export { withoutErrorHash } from "./group-failures";
+export type { FindingEvent } from "./listeners";
+export { lookUnwatched, type Sighting } from "./look-unwatched";
+export { maskFinding } from "./mask-finding";
+export { readOpenFindings, toFinding, type StoredFinding } from "./stored-finding";
+export { startWatcher } from "./watcher";
+export { listed } from "./words";

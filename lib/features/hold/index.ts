@@ -1,0 +1,8 @@
+import type { Feature } from "../../runtime/feature";
+
+export const hold = {
+  name: "hold",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { getEngineState, type Asker } from "./engine-state";

@@ -1,0 +1,32 @@
+import { alerts } from "./alerts";
+import { events } from "./events";
+import { fanOut } from "./fan-out";
+import { findings } from "./findings";
+import { hold } from "./hold";
+import { jobs } from "./jobs";
+import { lookBack } from "./look-back";
+import { metrics } from "./metrics";
+import { nodes } from "./nodes";
+import { overview } from "./overview";
+import { queues } from "./queues";
+import { rules } from "./rules";
+import { subscriptions } from "./subscriptions";
+import { syncRules } from "./sync-rules";
+
+/** Every feature. Their parts are taken in this order. */
+export const features = [
+  overview,
+  lookBack,
+  findings,
+  jobs,
+  fanOut,
+  nodes,
+  queues,
+  hold,
+  alerts,
+  metrics,
+  rules,
+  syncRules,
+  subscriptions,
+  events,
+] as const;

@@ -1,0 +1,12 @@
+import type { Feature } from "../../runtime/feature";
+
+export const lookBack = {
+  name: "look-back",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { tallyColumns, tallyOf, tallyRows, type Fragment } from "./rollups/fragments";
+export { readNow, readSeries } from "./rollups/read-steps";
+export { startRollupChores } from "./rollups/rollup-chores";
+export { chooseSteps } from "./rollups/tiers";
+export { readTaskTotals, type TaskTotal } from "./rollups/totals";

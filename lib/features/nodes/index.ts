@@ -1,0 +1,9 @@
+import type { Feature } from "../../runtime/feature";
+
+export const nodes = {
+  name: "nodes",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { controlNode } from "./control-node";
+export { readNodes, type NodeRow } from "./read-nodes";

@@ -1,0 +1,11 @@
+import type { Feature } from "../../runtime/feature";
+
+export const queues = {
+  name: "queues",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { changeControls, type ControlCall, type ControlChange } from "./controls/change-controls";
+export { findChange } from "./controls/find-change";
+export { getOverrides } from "./controls/overrides";
+export { explainBacklog, type ExplainedBacklog } from "./explain-backlog";

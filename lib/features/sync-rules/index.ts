@@ -1,0 +1,13 @@
+import type { Feature } from "../../runtime/feature";
+
+export const syncRules = {
+  name: "sync-rules",
+  routes: () => import("./routes"),
+} satisfies Feature;
+
+export { claimWrite } from "./claim-write";
+export type { ClientWriter } from "./client-writer";
+export { readActors } from "./get-semaphores";
+export { isOwnStatement } from "./row-write";
+export { reviewWrites, shareOf } from "./share-semaphores";
+export { Writer } from "./writer";
