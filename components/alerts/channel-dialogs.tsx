@@ -35,19 +35,12 @@ export function AddChannelDialog(): ReactNode {
   const [variable, setVariable] = useState("");
   const [critical, setCritical] = useState(false);
   const [kinds, setKinds] = useState<FindingKind[] | undefined>(undefined);
-  const body = {
-    name: name.trim(),
-    type,
-    [type === "email" ? "to" : "url"]: target.trim(),
-    secret:
-      type !== "webhook"
-        ? undefined
-        : variable.trim()
-          ? { env: variable.trim() }
-          : secret.trim() || undefined,
-    minSeverity: critical ? "critical" : "warning",
-    kinds,
-  };
+  const shared = { name: name.trim(), minSeverity: critical ? "critical" : "warning", kinds } as const;
+  const signedWith = variable.trim() ? { env: variable.trim() } : secret.trim() || undefined;
+  const body =
+    type === "email"
+      ? { ...shared, type, to: target.trim() }
+      : { ...shared, type, url: target.trim(), secret: type === "webhook" ? signedWith : undefined };
   const { label, hint, placeholder } = TARGETS[type];
   return (
     <ConfirmDialog

@@ -1,8 +1,7 @@
 import { BellOff, Plus, Send } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ChannelTest, ChannelView, HeartbeatView } from "@/lib/features/alerts/model/api";
+import type { ChannelView, HeartbeatView } from "@/lib/features/alerts/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
-import type { Page } from "@/lib/model/api/common";
 import { formatDuration } from "@/lib/model/duration";
 import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
@@ -21,7 +20,7 @@ function Actions({ channel }: { channel: ChannelView }): ReactNode {
   const { name, added } = channel;
   const test = useAction(
     async () => {
-      const { error } = await api.post<ChannelTest>("/alerts/channels/:name/test", { params: { name } });
+      const { error } = await api.post("/alerts/channels/:name/test", { params: { name } });
       if (error) throw new Error(error);
     },
     { success: `Sent a test alert to ${name}` },
@@ -99,8 +98,8 @@ function Heartbeat({ heartbeat: { to, everyMs, last } }: { heartbeat: HeartbeatV
 }
 
 export function AlertChannelsPanel(): ReactNode {
-  const query = useLive<Page<ChannelView>>("/alerts/channels");
-  const heartbeat = useLive<HeartbeatView>("/alerts/heartbeat").data;
+  const query = useLive("/alerts/channels");
+  const heartbeat = useLive("/alerts/heartbeat").data;
   const problems = [
     ...(query.data?.items.flatMap(({ name, problems }) => problems.map((text) => `${name}: ${text}`)) ?? []),
     ...(heartbeat?.problems.map((text) => `Heartbeat: ${text}`) ?? []),

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { GuardView } from "@/lib/features/alerts/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
-import type { Page } from "@/lib/model/api/common";
 import { formatDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
@@ -48,7 +47,7 @@ const COLUMNS: Column<GuardView>[] = [
 
 /** Guards are declared in the config, so with none there is nothing to show or do here. */
 export function GuardsPanel(): ReactNode {
-  const guards = useLive<Page<GuardView>>("/alerts/guards").data?.items;
+  const guards = useLive("/alerts/guards").data?.items;
   if (!guards?.length) return null;
   return (
     <Panel title="Guards" note="They apply a remedy by themselves, as the config says." flush>

@@ -1,5 +1,8 @@
+import type { Api } from "@/lib/api";
 import type { ErrorReply } from "@/lib/model/api/common";
+import type { InputOf } from "@/lib/model/api/signature";
 import { API_PREFIX, type UrlParts } from "@/lib/model/api/url";
+import { jsonBody } from "@/lib/model/typed-input";
 import { SIGN_IN_PATH } from "@/lib/server/access/model/session";
 import { MAX_AGE_HEADER } from "@/lib/server/stream/model";
 import { parseJson } from "./parse-json";
@@ -23,15 +26,27 @@ export function hasCode(error: unknown, code: string): boolean {
   return error instanceof ApiError && error.code === code;
 }
 
-export interface RequestParts extends Omit<UrlParts, "basePath"> {
-  body?: unknown;
-  /** A body that is JSON text already, for numbers that JavaScript would round. */
-  json?: string;
-  /** A body that is sent byte for byte. */
-  file?: Blob;
+type Method = "GET" | "POST" | "PATCH" | "DELETE";
+type PathIn<Name, Verb extends Method> = Name extends `${Verb} ${infer Path}` ? Path : never;
+
+/** The paths under `/api/v1` that take a method. */
+export type PathOf<Verb extends Method> = PathIn<keyof Api, Verb>;
+export type RouteAt<Verb extends Method, Path extends string> = Api[`${Verb} ${Path}` & keyof Api];
+
+export type QueryAt<Path extends PathOf<"GET">> = NonNullable<InputOf<RouteAt<"GET", Path>>["query"]>;
+export type BodyAt<Verb extends Method, Path extends PathOf<Verb>> = RouteAt<Verb, Path>["body"];
+
+/** A last argument, which may be left out if it needs no field. */
+export type Last<Parts> = Record<never, never> extends Parts ? [parts?: Parts] : [parts: Parts];
+
+interface RequestOptions {
+  /** Fields of the body that are JSON text already, for numbers that JavaScript would round. */
+  jsonFields?: Record<string, string>;
   /** Another browser's read will do, if it began after this page's last action. */
   shared?: boolean;
 }
+
+export type RequestParts = Omit<UrlParts, "basePath"> & RequestOptions & { body?: object };
 
 const READ_TIMEOUT_MS = 15_000;
 
@@ -41,12 +56,14 @@ let signingOut = false;
 // An action may have come just before this page was loaded, and may have gone to another console process.
 let actedAt = 0;
 
-async function request<T>(
-  method: string,
+/** Unchecked: call it through `api` or `useLive`. */
+export async function request<T>(
+  method: Method,
   path: string,
-  { body, json, file, shared, ...parts }: RequestParts = {},
+  { body, jsonFields = {}, shared, ...parts }: RequestParts = {},
 ): Promise<T> {
-  const text = json ?? (body === undefined ? undefined : JSON.stringify(body));
+  const file = body instanceof Blob ? body : undefined;
+  const text = file || body === undefined ? undefined : jsonBody({ ...body }, jsonFields);
   let response: Response;
   let reply: unknown;
   try {
@@ -80,12 +97,19 @@ async function request<T>(
   );
 }
 
-/** `api.post<JobId>("/jobs/:id/rerun", { params: { id } })`. Paths are under `/api/v1`. */
+function caller<Verb extends Method>(method: Verb) {
+  return <Path extends PathOf<Verb>>(
+    path: Path,
+    ...[parts]: Last<InputOf<RouteAt<Verb, Path>> & RequestOptions>
+  ): Promise<RouteAt<Verb, Path>["reply"]> => request(method, path, parts as RequestParts);
+}
+
+/** `api.post("/jobs/:id/rerun", { params: { id } })`. The route's schemas give the types of its input and reply. */
 export const api = {
-  get: <T>(path: string, parts?: RequestParts): Promise<T> => request("GET", path, parts),
-  post: <T>(path: string, parts?: RequestParts): Promise<T> => request("POST", path, parts),
-  patch: <T>(path: string, parts?: RequestParts): Promise<T> => request("PATCH", path, parts),
-  delete: <T>(path: string, parts?: RequestParts): Promise<T> => request("DELETE", path, parts),
+  get: caller("GET"),
+  post: caller("POST"),
+  patch: caller("PATCH"),
+  delete: caller("DELETE"),
 };
 
 export async function signOut(): Promise<void> {

@@ -1,5 +1,5 @@
-import { useQueryClient, type QueryClient } from "@tanstack/react-query";
-import { useRef, useState, type ReactNode } from "react";
+import { useMutation, useQueryClient, type QueryClient } from "@tanstack/react-query";
+import { useRef, type ReactNode } from "react";
 import { messageOf } from "@/lib/model/errors";
 import { markFields, unmarkFields } from "../ui/field-faults";
 import { createStore } from "../ui/store";
@@ -23,6 +23,12 @@ interface ActionOptions<Reply> {
   quietErrors?: boolean;
 }
 
+/** What the page showed at the click, which live data may have changed by the time of the reply. */
+interface Press<Reply> extends ActionOptions<Reply> {
+  at: number;
+  send: () => Promise<Reply>;
+}
+
 export interface Action<Args extends unknown[]> {
   run: (...args: Args) => void;
   busy: boolean;
@@ -37,37 +43,44 @@ export const DOUBLE_CLICK_MS = 500;
  */
 export function useAction<Args extends unknown[], Reply>(
   perform: (...args: Args) => Promise<Reply>,
-  { success, onSuccess, quietErrors }: ActionOptions<Reply> = {},
+  options: ActionOptions<Reply> = {},
 ): Action<Args> {
   const client = useQueryClient();
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<Error | null>(null);
   const blockedUntil = useRef(0);
-
-  async function run(...args: Args): Promise<void> {
-    const pressedAt = performance.now();
-    if (pressedAt < blockedUntil.current) return;
-    blockedUntil.current = Infinity;
-    setBusy(true);
-    setError(null);
-    unmarkFields();
-    try {
-      const reply = await perform(...args);
+  const { mutate, isPending, error } = useMutation({
+    async mutationFn({ send }: Press<Reply>): Promise<Reply> {
+      unmarkFields();
+      try {
+        return await send();
+      } catch (thrown) {
+        const failure = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
+        const message = markFields(messageOf(thrown));
+        throw message === messageOf(thrown) ? failure : Object.assign(failure, { message });
+      }
+    },
+    onSuccess(reply, { at, success, onSuccess }) {
       // A quick reply can arrive between the two clicks of a double click.
-      blockedUntil.current = pressedAt + DOUBLE_CLICK_MS;
+      blockedUntil.current = at + DOUBLE_CLICK_MS;
       if (success) toast(typeof success === "function" ? success(reply) : success);
       onSuccess?.(reply);
-    } catch (thrown) {
+    },
+    onError(failure, { quietErrors }) {
       blockedUntil.current = 0;
-      const failure = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
-      const message = markFields(messageOf(thrown));
-      if (message !== messageOf(thrown)) failure.message = message;
-      setError(failure);
-      if (!quietErrors) toast(message, "bad");
-    }
-    setBusy(false);
-    await showEffects(client);
+      if (!quietErrors) toast(messageOf(failure), "bad");
+    },
+    onSettled: () => void showEffects(client),
+    // By default it would wait for the browser to be online, and act long after the click.
+    networkMode: "always",
+    // A reply may hold a new token.
+    gcTime: 0,
+  });
+
+  function run(...args: Args): void {
+    const at = performance.now();
+    if (at < blockedUntil.current) return;
+    blockedUntil.current = Infinity;
+    mutate({ ...options, at, send: () => perform(...args) });
   }
 
-  return { run: (...args) => void run(...args), busy, error };
+  return { run, busy: isPending, error };
 }

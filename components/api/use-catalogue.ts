@@ -9,6 +9,6 @@ export function useTasks(): UseQueryResult<Page<TaskView>> {
 
 /** The names in a list, as a filter's options. */
 export function useNames(path: "/tasks" | "/queues" | "/nodes" | "/rules"): string[] {
-  const { data } = useLive<Page<{ name: string }>>(path, { query: { limit: 1000 }, everyMs: 30_000 });
+  const { data } = useLive(path, { query: { limit: 1000 }, everyMs: 30_000 });
   return [...new Set(data?.items.map((item) => item.name))];
 }

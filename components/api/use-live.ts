@@ -1,17 +1,20 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import { api, type RequestParts } from "./client";
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { InputOf } from "@/lib/model/api/signature";
+import { request, type Last, type PathOf, type RequestParts, type RouteAt } from "./client";
 import { noteFailure, noteReply } from "./connection";
 
-export interface LiveOptions extends Pick<RequestParts, "params" | "query"> {
+interface LiveOptions {
   enabled?: boolean;
   /** For a costly read: it is refetched once in this time. An operator's own action refetches it at once. */
   everyMs?: number;
+  /** The one thing that it reads about. Its data never stands in for another's. */
+  about?: string;
 }
 
 /** A GET that tells the header whether the server answers. */
 export async function readLive<T>(path: string, parts: RequestParts): Promise<T> {
   try {
-    const reply = await api.get<T>(path, { ...parts, shared: true });
+    const reply = await request<T>("GET", path, { ...parts, shared: true });
     noteReply();
     return reply;
   } catch (error) {
@@ -22,20 +25,21 @@ export async function readLive<T>(path: string, parts: RequestParts): Promise<T>
 
 /**
  * A GET that stays fresh: it is refetched when the stream names the first segment of its path.
- * While a new `query` loads, the previous one's data stays, with `isPlaceholderData` set.
+ * While a new `query` loads, the previous one's data stays, with `isPlaceholderData` set, if it is about the same thing.
  */
-export function useLive<T>(
-  path: string,
-  { params, query, enabled, everyMs = 0 }: LiveOptions = {},
-): UseQueryResult<T> {
+export function useLive<Path extends PathOf<"GET">>(
+  path: Path,
+  ...[options]: Last<InputOf<RouteAt<"GET", Path>> & LiveOptions>
+): UseQueryResult<RouteAt<"GET", Path>["reply"]> {
+  const { params, query, enabled, everyMs = 0, about } = (options ?? {}) as RequestParts & LiveOptions;
   return useQuery({
-    queryKey: [path.split("/")[1], path, params, query],
-    queryFn: () => readLive<T>(path, { params, query }),
+    queryKey: [path.split("/")[1], path, params, query, about],
+    queryFn: () => readLive<RouteAt<"GET", Path>["reply"]>(path, { params, query }),
     enabled,
     // Otherwise each cell that mounts and reads it would fetch it again.
     staleTime: everyMs,
     meta: { live: true, everyMs },
-    // Other `params` name another thing, which must not be shown as this one.
-    placeholderData: params ? undefined : keepPreviousData,
+    placeholderData: (previous, read) =>
+      (about === undefined ? !params : read?.queryKey.at(-1) === about) ? previous : undefined,
   });
 }

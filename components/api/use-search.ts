@@ -1,11 +1,14 @@
 import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
 import type { SearchPage } from "@/lib/model/api/common";
-import { readLive, type LiveOptions } from "./use-live";
+import type { QueryAt, RouteAt } from "./client";
+import { readLive } from "./use-live";
 
 /** For one request of a search: short, so that what it finds is shown soon, and it holds up no other view. */
 export const SEARCH_BUDGET = "80ms";
 /** A search of several requests rests this many times as long as it took, before it is repeated. */
 const REST_FACTOR = 10;
+
+type ItemAt<Path extends "/jobs" | "/events"> = RouteAt<"GET", Path>["reply"]["items"][number];
 
 export interface Search<Item> extends SearchPage<Item> {
   tookMs: number;
@@ -15,11 +18,12 @@ export interface Search<Item> extends SearchPage<Item> {
  * A live page of a list whose replies may stop short. It asks on until the page is full or the list has ended, and
  * meanwhile gives what it has, with `searchedTo` set. A repeat shows nothing until it is whole.
  */
-export function useSearch<Item extends { id: string }>(
-  path: string,
-  query: LiveOptions["query"] & { limit: number },
+export function useSearch<Path extends "/jobs" | "/events">(
+  path: Path,
+  query: QueryAt<Path> & { limit: number },
   everyMs = 0,
-): UseQueryResult<Search<Item>> {
+): UseQueryResult<Search<ItemAt<Path>>> {
+  type Item = ItemAt<Path>;
   const client = useQueryClient();
   const queryKey = [path.split("/")[1], path, "search", query];
   const known = (): Search<Item> | undefined => client.getQueryData(queryKey);

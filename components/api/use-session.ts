@@ -8,7 +8,7 @@ const current = createStore<Session | undefined>(undefined);
 
 /** The shell calls this, once. A change of role then shows in every open page. */
 export function useSessionWatch(): void {
-  const { data } = useLive<Session>("/session", { everyMs: 1000 });
+  const { data } = useLive("/session", { everyMs: 1000 });
   useEffect(() => current.set(data), [data]);
 }
 

@@ -2,7 +2,6 @@
 
 import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Page as ListPage } from "@/lib/model/api/common";
 import { useLive } from "../api/use-live";
 import { ChipFilter, FilterBar, SearchFilter, SelectFilter, type Option } from "../ui/filter-bar";
 import { Page } from "../ui/page";
@@ -17,7 +16,7 @@ import { actionInWords } from "./wording";
 
 /** Each kind of thing, followed by its actions. They come from the log itself, so none can be missing. */
 function useActionOptions(): Option[] {
-  const actions = useLive<ListPage<{ name: string }>>("/audit/actions", { everyMs: 2000 }).data?.items ?? [];
+  const actions = useLive("/audit/actions", { everyMs: 2000 }).data?.items ?? [];
   const values = new Set(actions.flatMap(({ name }) => [name.replace(/\..*/, ""), name]));
   return [...values].sort().map((value) => ({ value, label: actionInWords(value) }));
 }

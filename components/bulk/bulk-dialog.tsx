@@ -3,7 +3,7 @@
 import { useState, type ReactNode } from "react";
 import { readDecimal } from "@/lib/model/typed-input";
 import { counted, formatCount } from "@/lib/model/words";
-import type { Bulk, BulkPreview, BulkRequest } from "@/lib/server/bulk/model/api";
+import type { Bulk, BulkRequest } from "@/lib/server/bulk/model/api";
 import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/server/bulk/model/effects";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
@@ -34,18 +34,21 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
   const [pace, setPace] = useState("");
   const preview = usePreview(
     ["bulk", request],
-    () => api.post<BulkPreview>("/bulk", { body: { ...request, dryRun: true } }),
+    async () => {
+      const reply = await api.post("/bulk", { body: { ...request, dryRun: true } });
+      return reply.id === null ? reply : undefined;
+    },
     { enabled: !started },
   );
   const start = useAction(
     () => {
       const perSecond = pace.trim() ? readDecimal(pace, "perSecond") : undefined;
-      return api.post<Bulk>("/bulk", { body: { ...request, perSecond, plan: preview.data?.plan } });
+      return api.post("/bulk", { body: { ...request, perSecond, plan: preview.data?.plan } });
     },
     {
       quietErrors: true,
       onSuccess(bulk) {
-        setStarted(bulk);
+        if (bulk.id !== null) setStarted(bulk);
         onStarted?.();
       },
     },

@@ -15,7 +15,7 @@ import { Notice } from "../ui/notice";
 import { ProgressBar } from "../ui/progress-bar";
 
 export function useBulk(started: Bulk): Bulk {
-  const bulk = useLive<Bulk>("/bulk/:id", { params: { id: started.id } }).data ?? started;
+  const bulk = useLive("/bulk/:id", { params: { id: started.id } }).data ?? started;
   const client = useQueryClient();
   const ended = bulk.state !== "running";
   useEffect(() => {

@@ -2,8 +2,6 @@
 
 import { X } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
-import type { Page } from "@/lib/model/api/common";
-import type { Bulk } from "@/lib/server/bulk/model/api";
 import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
 import { useDialogShown } from "../ui/dialog";
@@ -19,7 +17,7 @@ export function followBulk(id: string): void {
 
 /** Bulk actions that run in the background, whoever started them. Each stays with its report until dismissed. */
 export function BulkTray(): ReactNode {
-  const bulks = useLive<Page<Bulk>>("/bulk", { query: { limit: 20 } }).data?.items;
+  const bulks = useLive("/bulk", { query: { limit: 20 } }).data?.items;
   const followed = useStore(followedIds);
   // An action that ends while its dialog is open has been reported there.
   const dialogShown = useDialogShown();

@@ -3,7 +3,6 @@
 import { Rewind } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { Series } from "@/lib/features/look-back/model/series";
 import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
@@ -19,7 +18,7 @@ const RANGE_OPTIONS = RANGES.map((value) => ({ value, label: formatDuration(pars
 /** Queue age and throughput, of one queue or of all. */
 export function Trends({ queue }: { queue?: string }): ReactNode {
   const [range, setRange] = useQueryState("range", parseAsStringLiteral(RANGES).withDefault("15m"));
-  const query = useLive<Series>("/series", { query: { range, queue }, everyMs: 2000 });
+  const query = useLive("/series", { query: { range, queue }, everyMs: 2000 });
   const ranges = (
     <>
       <Segments

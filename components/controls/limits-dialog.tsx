@@ -2,7 +2,6 @@
 
 import type { ReactNode } from "react";
 import type { LimitsView } from "@/lib/features/queues/model/controls";
-import type { Page } from "@/lib/model/api/common";
 import { durationText } from "@/lib/model/duration";
 import type { RateLimit } from "@/lib/model/settings";
 import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
@@ -50,10 +49,11 @@ function readRate(form: RateFields): RateLimit | null {
 }
 
 export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {
-  type Item = LimitsView & { name: string; concurrencyKey?: string | null };
-  const query = useLive<Page<Item>>(`/${kind}s`, { query: { limit: 1000 } });
+  const query = useLive(`/${kind}s`, { query: { limit: 1000 } });
   const item = query.data?.items.find((each) => each.name === name);
-  const { form, change, touched, ...edit } = useEdit(item as Limits | undefined, {
+  const key = item && "concurrencyKey" in item ? item.concurrencyKey : null;
+  const stored: Limits | undefined = item;
+  const { form, change, touched, ...edit } = useEdit(stored, {
     concurrency: textOf(item?.concurrency),
     ...rateFieldsOf(item?.rateLimit),
   });
@@ -84,8 +84,8 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
               </p>
               <Field
                 name="concurrency"
-                label={item.concurrencyKey ? `Jobs at once for each ${item.concurrencyKey}` : "Jobs at once"}
-                hint={`${formatCount(item.concurrencyUsed)} running or prefetched now${item.concurrencyKey ? ", for the busiest key" : ""}.`}
+                label={key ? `Jobs at once for each ${key}` : "Jobs at once"}
+                hint={`${formatCount(item.concurrencyUsed)} running or prefetched now${key ? ", for the busiest key" : ""}.`}
               >
                 <LimitInput value={form.concurrency} onChange={(concurrency) => change({ concurrency })} />
               </Field>

@@ -1,6 +1,5 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { EngineView, OverrideView } from "@/lib/features/queues/model/controls";
-import type { Page } from "@/lib/model/api/common";
 import { useLive } from "../api/use-live";
 
 export function useEngine(): UseQueryResult<EngineView> {
@@ -8,5 +7,5 @@ export function useEngine(): UseQueryResult<EngineView> {
 }
 
 export function useOverrides(): OverrideView[] {
-  return useLive<Page<OverrideView>>("/overrides").data?.items ?? [];
+  return useLive("/overrides").data?.items ?? [];
 }

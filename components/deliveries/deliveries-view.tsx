@@ -3,8 +3,7 @@
 import { AlarmClock, CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { Delivery, DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
-import type { Page as ListPage } from "@/lib/model/api/common";
+import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
@@ -53,10 +52,10 @@ export function DeliveriesView(): ReactNode {
     ...scope,
     ...(state === LATE ? { late: "true" } : state === ALL ? {} : { state }),
   };
-  const list = useLive<ListPage<Delivery>>("/deliveries", {
+  const list = useLive("/deliveries", {
     query: { ...filter, cursor: filters.cursor, limit: 50 },
   });
-  const summary = useLive<DeliverySummary>("/deliveries/summary", { query: filter, everyMs: 800 });
+  const summary = useLive("/deliveries/summary", { query: filter, everyMs: 800 });
   const ticked = list.data?.items.filter(({ id }) => selection.ids.includes(id)) ?? [];
   const rerunnable = selection.ids.length
     ? ticked.some((row) => row.state !== "delivered" && row.state !== "pending" && !row.subscriptionDeleted)

@@ -23,7 +23,7 @@ const ORIGINS: Record<DeliveryOrigin, string> = {
 };
 
 export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
-  const query = useLive<Delivery>("/deliveries/:id", { params: { id } });
+  const query = useLive("/deliveries/:id", { params: { id } });
   const delivery = query.data;
   const footer = delivery && (
     <>

@@ -1,7 +1,6 @@
 "use client";
 
 import { useEffect, type ReactNode } from "react";
-import type { RerunOutcomes as Outcomes } from "@/lib/features/subscriptions/model/deliveries";
 import { formatCount } from "@/lib/model/words";
 import type { Bulk } from "@/lib/server/bulk/model/api";
 import { url } from "../api/url";
@@ -13,7 +12,7 @@ const FOLLOW_MS = 500;
 
 /** What became of the deliveries that a bulk action has rerun. It goes on after the action itself has ended. */
 export function RerunOutcomes({ bulk: { id, done } }: { bulk: Bulk }): ReactNode {
-  const { data, refetch } = useLive<Outcomes>("/bulk/:id/deliveries", { params: { id } });
+  const { data, refetch } = useLive("/bulk/:id/deliveries", { params: { id } });
   const settled = data && data.arrived + data.failedAgain >= done;
   // The stream speaks of a bulk action only while it runs, and its deliveries end later.
   useEffect(() => {

@@ -1,7 +1,6 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Bulk } from "@/lib/server/bulk/model/api";
 import { useLive } from "../api/use-live";
 import { BulkProgress, StopButton } from "../bulk/bulk-progress";
 import { Panel } from "../ui/panel";
@@ -10,7 +9,7 @@ import { formatTime } from "../ui/time";
 
 /** The head of a bulk rerun's own page. */
 export function RerunPanel({ id }: { id: string }): ReactNode {
-  const query = useLive<Bulk>("/bulk/:id", { params: { id } });
+  const query = useLive("/bulk/:id", { params: { id } });
   const bulk = query.data;
   return (
     <Panel

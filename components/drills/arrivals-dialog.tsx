@@ -3,7 +3,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { Page } from "@/lib/model/api/common";
 import type { Arrival } from "@/lib/model/api/drills";
 import { api } from "../api/client";
 import { Button } from "../ui/button";
@@ -38,7 +37,7 @@ export function ArrivalsDialog(): ReactNode {
   const [type, setType] = useState("alert");
   const arrivals = useQuery({
     queryKey: ["arrivals"],
-    queryFn: () => api.get<Page<Arrival>>("/drills/arrivals"),
+    queryFn: () => api.get("/drills/arrivals"),
     gcTime: 0,
   });
   return (

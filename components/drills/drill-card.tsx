@@ -2,7 +2,7 @@
 
 import { Play, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DrillResult, DrillView } from "@/lib/model/api/drills";
+import type { DrillView } from "@/lib/model/api/drills";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
@@ -12,7 +12,7 @@ import { Link } from "../ui/link";
 
 export function DrillCard({ drill }: { drill: DrillView }): ReactNode {
   const { name, title, status, view } = drill;
-  const start = useAction(() => api.post<DrillResult>("/drills/:name/start", { params: { name } }), {
+  const start = useAction(() => api.post("/drills/:name/start", { params: { name } }), {
     success: ({ changes }) => [`The drill “${title}” has started.`, ...changes].join(" "),
     // Its finding, and what to do about it, show at the top of the page.
     onSuccess: () => window.scrollTo({ top: 0 }),

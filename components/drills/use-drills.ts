@@ -7,6 +7,6 @@ import { useSession } from "../api/use-session";
 /** Null outside the demo. */
 export function useDrills(): UseQueryResult<Page<DrillView>> | null {
   const session = useSession();
-  const drills = useLive<Page<DrillView>>("/drills", { enabled: session?.demo === true });
+  const drills = useLive("/drills", { enabled: session?.demo === true });
   return session?.demo ? drills : null;
 }

@@ -12,13 +12,13 @@ import { EventSettingsDialog } from "./settings-dialog";
 
 /** Of one collector, or of all. */
 export function useFlush(collector?: CollectorView): Action<[]> {
-  return useAction(() => api.post<{ asked: number }>("/collectors/flush", { body: { id: collector?.id } }), {
+  return useAction(() => api.post("/collectors/flush", { body: { id: collector?.id } }), {
     success: ({ asked }) => `Asked ${collector?.name ?? plural(asked, "collector")} to flush`,
   });
 }
 
 export function useMove(): Action<[]> {
-  return useAction(() => api.post<{ moved: number }>("/events/move"), {
+  return useAction(() => api.post("/events/move"), {
     success: ({ moved }) =>
       moved ? `Moved ${plural(moved, "event")} into the table` : "Nothing was waiting in staging",
   });

@@ -3,7 +3,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
-import type { Page } from "@/lib/model/api/common";
 import { formatBytes } from "@/lib/model/bytes";
 import { api } from "../api/client";
 import { CopyButton } from "../ui/copy-button";
@@ -23,8 +22,7 @@ export function EventDialog({ event }: { event: TrackedEvent }): ReactNode {
   const { id, name, at, collector, bytes } = event;
   const query = useQuery({
     queryKey: ["event", id],
-    queryFn: () =>
-      api.get<Page<TrackedEvent>>("/events", { query: { id, from: at, to: new Date(Date.parse(at) + 1) } }),
+    queryFn: () => api.get("/events", { query: { id, from: at, to: new Date(Date.parse(at) + 1) } }),
   });
   const whole = query.data?.items[0];
   return (

@@ -3,7 +3,6 @@
 import { Radio } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
-import type { Page } from "@/lib/model/api/common";
 import type { Job } from "@/lib/model/job";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
@@ -18,9 +17,8 @@ const CLOCK_SLACK_MS = 100;
 
 /** A job's latest events, oldest first, under the index of the attempt that each belongs to. */
 export function useJobEvents({ id, attempts }: Job): { byAttempt: TrackedEvent[][]; more: boolean } {
-  // As `params`, the id keeps one job's events from standing in for the next one's.
-  const { data } = useLive<Page<TrackedEvent>>("/events", {
-    params: { id },
+  const { data } = useLive("/events", {
+    about: id,
     query: { job: id, limit: SHOWN, preview: true },
   });
   const byAttempt = attempts.map((): TrackedEvent[] => []);

@@ -7,12 +7,13 @@ import type {
   TrackedEvent,
 } from "@/lib/features/events/model/api";
 import type { Page } from "@/lib/model/api/common";
-import { useLive, type LiveOptions } from "../api/use-live";
+import type { QueryAt } from "../api/client";
+import { useLive } from "../api/use-live";
 import { useSearch } from "../api/use-search";
 
-export function useEvents(filter: NonNullable<LiveOptions["query"]>): UseQueryResult<Page<TrackedEvent>> {
+export function useEvents(filter: QueryAt<"/events">): UseQueryResult<Page<TrackedEvent>> {
   // A search reads far more than it shows.
-  return useSearch("/events", { limit: 50, ...filter, preview: true }, filter.q ? 2000 : 0);
+  return useSearch("/events", { ...filter, limit: 50, preview: true }, filter.q ? 2000 : 0);
 }
 
 export function useEventSeries(range: string, name: string | undefined): UseQueryResult<EventSeries> {

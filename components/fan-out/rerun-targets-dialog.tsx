@@ -20,7 +20,7 @@ export function RerunTargetsDialog({ id, fan: opened }: { id: string; fan: FanOu
   const failed = fan.failed - fan.rerun;
   const targets = plural(failed + (cancelled ? fan.cancelled : 0), "target");
   async function rerun(): Promise<JobId> {
-    const next = await api.post<JobId>("/jobs/:id/rerun-failed", { params: { id }, body: { cancelled } });
+    const next = await api.post("/jobs/:id/rerun-failed", { params: { id }, body: { cancelled } });
     router.push(jobUrl(next.id));
     return next;
   }

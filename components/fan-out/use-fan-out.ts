@@ -12,6 +12,10 @@ export function useFanOut(id: string): UseQueryResult<FanOutView> {
 }
 
 export function useTargets(id: string, { values, cursor }: TargetFilters): UseQueryResult<Page<TargetView>> {
-  // The id is in the path and not in `params`, so that one page stays while the next loads.
-  return useLive(`/jobs/${id}/targets`, { query: { ...values, cursor, limit: 20 }, everyMs: 500 });
+  return useLive("/jobs/:id/targets", {
+    params: { id },
+    about: id,
+    query: { ...values, cursor, limit: 20 },
+    everyMs: 500,
+  });
 }

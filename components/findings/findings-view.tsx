@@ -3,7 +3,6 @@
 import { BookOpen, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
-import type { Page as ListPage } from "@/lib/model/api/common";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { ButtonLink } from "../ui/button";
@@ -63,7 +62,7 @@ const KINDS = FINDING_KINDS.map((value) => ({ value, label: titleOf(value) }));
 
 export function FindingsView(): ReactNode {
   const filters = useFilters(["state", "kind", "severity", "from", "to"]);
-  const query = useLive<ListPage<Finding>>("/findings", {
+  const query = useLive("/findings", {
     query: { state: "all", ...filters.values, cursor: filters.cursor, limit: 50 },
     everyMs: 1000,
   });

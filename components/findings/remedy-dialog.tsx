@@ -16,7 +16,7 @@ export interface RemedyProps {
 /** The finding's own preview may be seconds old, so it counts again, and can be confirmed only then. */
 export function RemedyDialog({ finding, remedy }: RemedyProps): ReactNode {
   const params = { id: finding.id, remedy: remedy.id };
-  const post = (body: object): Promise<RemedyResult> =>
+  const post = (body: { dryRun?: boolean; plan?: string }): Promise<RemedyResult> =>
     api.post("/findings/:id/remedies/:remedy", { params, body });
   const preview = usePreview(["remedy", params], () => post({ dryRun: true }));
   const { label } = preview.data?.remedy ?? remedy;

@@ -1,10 +1,11 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { FailureGroups, JobSummary } from "@/lib/features/jobs/model/jobs";
 import type { Page } from "@/lib/model/api/common";
-import { useLive, type LiveOptions } from "../api/use-live";
+import type { QueryAt } from "../api/client";
+import { useLive } from "../api/use-live";
 import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 
-type Filter = LiveOptions["query"];
+type Filter = QueryAt<"/jobs">;
 
 /** A search reads payloads, which is too costly to repeat at every change. */
 export function restFor(filter: Filter, usualMs: number): number {

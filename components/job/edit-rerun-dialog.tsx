@@ -5,7 +5,6 @@ import { useState, type ReactNode } from "react";
 import type { JobId } from "@/lib/features/jobs/model/jobs";
 import type { Job } from "@/lib/model/job";
 import { REDACTED } from "@/lib/model/redaction";
-import { jsonBody } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -21,9 +20,10 @@ export function EditRerunDialog({ job }: { job: Job }): ReactNode {
   const problem = jsonProblem(payload);
 
   async function rerun(): Promise<JobId> {
-    const next = await api.post<JobId>("/jobs/:id/rerun", {
+    const next = await api.post("/jobs/:id/rerun", {
       params: { id },
-      json: jsonBody({}, { payload }),
+      body: {},
+      jsonFields: { payload },
     });
     router.push(jobUrl(next.id));
     return next;

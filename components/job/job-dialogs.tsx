@@ -1,7 +1,6 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { JobStateReply } from "@/lib/features/jobs/model/jobs";
 import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { plural } from "@/lib/model/words";
@@ -18,7 +17,7 @@ export function KillDialog({ job: { id, name } }: JobProps): ReactNode {
       title={`Kill job #${id}?`}
       confirmLabel="Kill job"
       destructive
-      onConfirm={() => api.post<JobStateReply>("/jobs/:id/kill", { params: { id } })}
+      onConfirm={() => api.post("/jobs/:id/kill", { params: { id } })}
       success={({ state }) =>
         state === "killed"
           ? `Killed job #${id}`
@@ -45,7 +44,7 @@ export function CancelDialog({
       title={`Cancel job #${id}?`}
       confirmLabel="Cancel job"
       destructive
-      onConfirm={() => api.post<JobStateReply>("/jobs/:id/cancel", { params: { id } })}
+      onConfirm={() => api.post("/jobs/:id/cancel", { params: { id } })}
       success={({ state, workItems }) =>
         state === "cancelled"
           ? `Cancelled job #${id}${workItems ? `, and killed ${plural(workItems, "running work item")}` : ""}`

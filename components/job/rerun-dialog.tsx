@@ -35,7 +35,7 @@ export function RerunDialog({
   const router = useRouter();
   const preview = useRerunPreview(id);
   async function rerun(): Promise<JobId> {
-    const next = await api.post<JobId>("/jobs/:id/rerun", { params: { id } });
+    const next = await api.post("/jobs/:id/rerun", { params: { id } });
     if (follow) router.push(jobUrl(next.id));
     return next;
   }

@@ -17,7 +17,7 @@ export function StateTabs({
   states: readonly JobState[];
   everyMs: number;
 }): ReactNode {
-  const counts = useLive<JobCounts>("/jobs/counts", {
+  const counts = useLive("/jobs/counts", {
     query: { ...filters.values, state: states },
     everyMs,
   }).data;

@@ -13,7 +13,7 @@ export function useJob(id: string): UseQueryResult<Job> {
 export function useLiveStack(id: string, startedAt: string): UseQueryResult<Stack> {
   return useQuery({
     queryKey: ["stack", id, startedAt],
-    queryFn: () => api.get<Stack>("/jobs/:id/stack", { params: { id } }),
+    queryFn: () => api.get("/jobs/:id/stack", { params: { id } }),
     gcTime: 0,
     refetchOnReconnect: false,
   });

@@ -2,7 +2,6 @@
 
 import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
-import type { LookBack, Markers } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
 import { QueueCharts } from "../charts/queue-charts";
@@ -19,8 +18,8 @@ import { useRange } from "./use-range";
 
 export function LookBackView(): ReactNode {
   const { range, scope, everyMs } = useRange();
-  const query = useLive<LookBack>("/look-back", { query: { ...range, queue: scope.queue }, everyMs });
-  const markers = useLive<Markers>("/look-back/markers", { query: range, everyMs: 5000 });
+  const query = useLive("/look-back", { query: { ...range, queue: scope.queue }, everyMs });
+  const markers = useLive("/look-back/markers", { query: range, everyMs: 5000 });
   const { data } = query;
   const extras = { lookBack: scope, marks: toMarks(markers.data?.items ?? []) };
   return (

@@ -3,7 +3,6 @@
 import { SearchX } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
-import type { RangeJobs } from "@/lib/features/look-back/model/api";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Link } from "../ui/link";
@@ -15,7 +14,7 @@ import { Empty, Loaded } from "../ui/states";
 export function RangeJobsView(): ReactNode {
   const asked = Object.fromEntries(useSearchParams());
   const { from, to, queue, task, rule } = asked;
-  const query = useLive<RangeJobs>("/look-back/jobs", { query: asked });
+  const query = useLive("/look-back/jobs", { query: asked });
   const href = query.isFetchedAfterMount ? query.data?.href : undefined;
   const router = useRouter();
   useEffect(() => {

@@ -54,7 +54,7 @@ export function TaskTrendPanel({
   extras: ChartExtras;
 }): ReactNode {
   const { range, scope, everyMs, set, jobsUrl } = useRange();
-  const query = useLive<TaskTrend>("/look-back/tasks/:name", {
+  const query = useLive("/look-back/tasks/:name", {
     params: { name: task },
     query: { ...range, queue: scope.queue },
     everyMs,

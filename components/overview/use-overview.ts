@@ -6,7 +6,7 @@ import { useLive } from "../api/use-live";
 import { syncClock } from "../ui/clock";
 
 export function useOverview(everyMs?: number): UseQueryResult<Overview> {
-  const query = useLive<Overview>("/overview", { everyMs });
+  const query = useLive("/overview", { everyMs });
   // Without a stream, this is where the database's clock comes from. A cached reply would set it back.
   const now = query.isFetchedAfterMount ? query.data?.now : undefined;
   useEffect(() => {

@@ -2,7 +2,6 @@
 
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import type { JobCounts } from "@/lib/features/jobs/model/jobs";
 import type { Change } from "@/lib/model/api/common";
 import { formatCount } from "@/lib/model/words";
 import { useAction } from "../api/use-action";
@@ -25,7 +24,7 @@ export function setPaused({ kind, name }: Pausable, paused: boolean): Promise<un
 }
 
 export function PauseDialog({ kind, name }: Pausable): ReactNode {
-  const counts = useLive<JobCounts>("/jobs/counts", {
+  const counts = useLive("/jobs/counts", {
     query: { [kind]: name, state: ["ready", "prefetched", "running"] },
   });
   return (

@@ -1,7 +1,6 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { RuleActivated } from "@/lib/features/rules/model/api";
 import { stoppedEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
@@ -22,7 +21,7 @@ export function ActivateRuleDialog({ name }: { name: string }): ReactNode {
       confirmLabel={rerun ? "Activate and rerun" : "Activate rule"}
       disabled={!impact.data}
       onConfirm={() =>
-        api.post<RuleActivated>("/rules/:name/activate", {
+        api.post("/rules/:name/activate", {
           params: { name },
           body: { rerun, plan: impact.data?.plan },
         })

@@ -1,7 +1,7 @@
 "use client";
 
 import { useState, type ReactNode } from "react";
-import type { DeactivateRule, RuleDeactivated } from "@/lib/features/rules/model/api";
+import type { DeactivateRule } from "@/lib/features/rules/model/api";
 import { deactivationEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
@@ -28,7 +28,7 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
       destructive
       disabled={!impact.data}
       onConfirm={() =>
-        api.post<RuleDeactivated>("/rules/:name/deactivate", {
+        api.post("/rules/:name/deactivate", {
           params: { name },
           body: { ...options, plan: impact.data?.plan },
         })

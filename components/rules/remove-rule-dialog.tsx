@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { RuleRemoved, RuleView } from "@/lib/features/rules/model/api";
+import type { RuleView } from "@/lib/features/rules/model/api";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -18,7 +18,7 @@ export function RemoveRuleDialog({ rule: { name, table, when } }: { rule: RuleVi
       destructive
       disabled={!impact.data}
       onConfirm={() =>
-        api.post<RuleRemoved>("/rules/:name/remove", { params: { name }, body: { plan: impact.data?.plan } })
+        api.post("/rules/:name/remove", { params: { name }, body: { plan: impact.data?.plan } })
       }
       success={({ message }) => message}
     >

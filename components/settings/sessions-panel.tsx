@@ -1,6 +1,5 @@
 import { MonitorSmartphone } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Page } from "@/lib/model/api/common";
 import type { ListedSession } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
@@ -93,7 +92,7 @@ const COLUMNS: Column<ListedSession>[] = [
 
 export function SessionsPanel(): ReactNode {
   const filters = useFilters([]);
-  const query = useLive<Page<ListedSession>>("/sessions", { query: { limit: 20, cursor: filters.cursor } });
+  const query = useLive("/sessions", { query: { limit: 20, cursor: filters.cursor } });
   const empty = (
     <Empty icon={MonitorSmartphone} title="No sessions">
       Signing in with a password or a token starts one. Single sign-on needs none.

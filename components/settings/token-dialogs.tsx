@@ -46,7 +46,7 @@ export function CreateTokenDialog(): ReactNode {
       title="Create an API token"
       confirmLabel="Create token"
       needs="admin"
-      onConfirm={() => api.post<CreatedToken>("/tokens", { body })}
+      onConfirm={() => api.post("/tokens", { body })}
       onDone={setCreated}
     >
       <Field label="Name" hint="What uses it. The audit log shows this name.">

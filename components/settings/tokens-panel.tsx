@@ -2,6 +2,7 @@ import { Clock, KeySquare, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Token } from "@/lib/server/access/model/tokens";
 import { url } from "../api/url";
+import { useLive } from "../api/use-live";
 import { useRefusal } from "../api/use-session";
 import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";
@@ -13,7 +14,7 @@ import { Empty, Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 import { ROLE_WORDS } from "./role-choice";
 import { CreateTokenDialog, RevokeTokenDialog } from "./token-dialogs";
-import { useAdminList } from "./use-settings";
+import { useIsAdmin } from "./use-settings";
 
 function expiry({ expired, expiresAt }: Token): ReactNode {
   if (!expired) return expiresAt ? <Time at={expiresAt} /> : "Never";
@@ -66,7 +67,7 @@ const COLUMNS: Column<Token>[] = [
 
 export function TokensPanel(): ReactNode {
   const refusal = useRefusal("admin");
-  const query = useAdminList<Token>("/tokens");
+  const query = useLive("/tokens", { enabled: useIsAdmin() });
   const create = (
     <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<CreateTokenDialog />)}>
       Create token

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { actorOfUser } from "@/lib/model/actors";
 import type { User } from "@/lib/server/access/model/users";
 import { url } from "../api/url";
+import { useLive } from "../api/use-live";
 import { useRefusal } from "../api/use-session";
 import { Button } from "../ui/button";
 import { DataTable, type Column } from "../ui/data-table";
@@ -13,7 +14,7 @@ import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 import { ROLE_WORDS } from "./role-choice";
-import { useAccess, useAdminList } from "./use-settings";
+import { useAccess, useIsAdmin } from "./use-settings";
 import { AddUserDialog, RemoveUserDialog, RoleDialog, SetPasswordDialog } from "./user-dialogs";
 
 function actionsOn(user: User): MenuItem[] {
@@ -57,7 +58,7 @@ const COLUMNS: Column<User>[] = [
 
 export function UsersPanel(): ReactNode {
   const refusal = useRefusal("admin");
-  const query = useAdminList<User>("/users");
+  const query = useLive("/users", { enabled: useIsAdmin() });
   const sso = useAccess().data?.sso;
   const others = sso?.defaultRole ? `anyone else gets the role ${sso.defaultRole}` : "only these users";
   const first = query.data?.items.every(({ role }) => role !== "admin") ?? false;

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { ReleasePreview, ReleaseReceipt } from "@/lib/model/api/engine-state";
+import type { ReleaseReceipt } from "@/lib/model/api/engine-state";
 import { messageOf } from "@/lib/model/errors";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
@@ -10,12 +10,12 @@ import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 
 export function ReleaseDialog(): ReactNode {
-  const preview = useLive<ReleasePreview>("/engine/release");
+  const preview = useLive("/engine/release");
   const environment = preview.data?.environment.after ?? undefined;
   // The server's sentences also go to terminals, so they quote an environment's name with straight marks.
   const curl = (text: string): string => text.replaceAll(/"([^"]*)"/g, "“$1”");
   const release = (): Promise<ReleaseReceipt> =>
-    api.post<ReleaseReceipt>("/engine/release", { body: { environment } }).catch((cause: unknown) => {
+    api.post("/engine/release", { body: { environment } }).catch((cause: unknown) => {
       throw new Error(curl(messageOf(cause)), { cause });
     });
   return (

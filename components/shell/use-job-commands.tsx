@@ -1,7 +1,6 @@
 import { Ban, Hash, OctagonX, RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
-import type { Page } from "@/lib/model/api/common";
 import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { jobUrl } from "../api/url";
@@ -21,7 +20,7 @@ function actionsOn(job: JobSummary): PaletteCommand[] {
 export function useJobCommands(search: string): PaletteCommand[] {
   const router = useRouter();
   const [, verb = "", id] = /^(?:(open|kill|cancel|rerun) )?(?:job )?#?(\d{1,18})$/i.exec(search) ?? [];
-  const found = useLive<Page<JobSummary>>("/jobs", {
+  const found = useLive("/jobs", {
     query: { ids: id },
     enabled: id !== undefined,
     everyMs: 1000,

@@ -2,7 +2,7 @@
 
 import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { LINK_LIFETIME_MINUTES, type SignedIn } from "@/lib/server/access/model/session";
+import { LINK_LIFETIME_MINUTES } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Logo } from "../shell/logo";
@@ -17,7 +17,7 @@ export function SignInForm({ hasUsers }: { hasUsers: boolean }): ReactNode {
   const [tried, setTried] = useState<"token" | "password">();
   const signIn = useAction(
     (fields: FormData) =>
-      api.post<SignedIn>("/session", { body: { ...Object.fromEntries(fields), next: search.get("next") } }),
+      api.post("/session", { body: { ...Object.fromEntries(fields), next: search.get("next") } }),
     {
       quietErrors: true,
       onSuccess: ({ next }) => location.assign(next),

@@ -5,7 +5,7 @@ import { backfillCount, tellBackfill } from "@/lib/features/subscriptions/model/
 import type { Backfill, Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { inLabels } from "@/lib/model/field-labels";
 import { formatCount, plural } from "@/lib/model/words";
-import { api } from "../api/client";
+import { api, type BodyAt } from "../api/client";
 import { usePreview } from "../plans/use-preview";
 import { serverNow } from "../ui/clock";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -45,8 +45,12 @@ export function BackfillDialog({
   const [typedFrom, setFrom] = useState<string>();
   const [to, setTo] = useState(() => toLocalInput(new Date(serverNow()).toISOString()));
   const [resend, setResend] = useState(false);
-  const request = { from: typedFrom && fromLocalInput(typedFrom), to: fromLocalInput(to), resend };
-  const post = (more: object): Promise<Backfill> =>
+  const request = {
+    from: typedFrom && (fromLocalInput(typedFrom) ?? ""),
+    to: fromLocalInput(to) ?? "",
+    resend,
+  };
+  const post = (more: Partial<BodyAt<"POST", "/subscriptions/:id/backfill">>): Promise<Backfill> =>
     api.post("/subscriptions/:id/backfill", { params: { id }, body: { ...request, ...more } });
   const preview = usePreview(["backfill", id, request], () => post({ dryRun: true }), {
     enabled: Boolean(request.to && (typedFrom === undefined || request.from)),

@@ -23,7 +23,7 @@ const dayAndTime = new Intl.DateTimeFormat("en-US", {
 });
 
 export function ForecastPanel(): ReactNode {
-  const query = useLive<Forecast>("/schedules/forecast", { everyMs: 60_000 });
+  const query = useLive("/schedules/forecast", { everyMs: 60_000 });
   if (query.data?.total === 0) return null;
   return (
     <Panel

@@ -2,7 +2,11 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { type ImportProblem, type ImportQuery, type ImportResult } from "@/lib/features/subscriptions/model/import";
+import {
+  type ImportProblem,
+  type ImportQuery,
+  type ImportResult,
+} from "@/lib/features/subscriptions/model/import";
 import { tellImport } from "@/lib/features/subscriptions/model/receipts";
 import { plural } from "@/lib/model/words";
 import { api, ApiError } from "../api/client";
@@ -21,7 +25,7 @@ const REFRESH_BYTES_PER_MS = 20;
 type Preview = { result: ImportResult; refusal?: undefined } | { result?: undefined; refusal: ApiError };
 
 function upload(bytes: ArrayBuffer | undefined, query: Partial<ImportQuery>): Promise<ImportResult> {
-  return api.post("/subscriptions/import", { query, file: new Blob([bytes ?? ""], { type: "text/csv" }) });
+  return api.post("/subscriptions/import", { query, body: new Blob([bytes ?? ""], { type: "text/csv" }) });
 }
 
 async function readPreview(bytes: ArrayBuffer | undefined, query: Partial<ImportQuery>): Promise<Preview> {

@@ -2,8 +2,12 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
-import { cronSchema, newScheduleFaults, timezoneSchema, type Schedule } from "@/lib/features/subscriptions/model/cron/cron";
-import type { SchedulePreview } from "@/lib/features/subscriptions/model/subscriptions";
+import {
+  cronSchema,
+  newScheduleFaults,
+  timezoneSchema,
+  type Schedule,
+} from "@/lib/features/subscriptions/model/cron/cron";
 import { zoneReadAs } from "@/lib/model/timezone-problem";
 import { api } from "../api/client";
 import { Field, Input, Select } from "../ui/field";
@@ -168,7 +172,7 @@ function NextRuns({ query, valid, otherwise }: NextRunsProps): ReactNode {
     queryKey: ["schedule-preview", query],
     queryFn: async () => ({
       timezone: query.timezone,
-      ...(await api.get<SchedulePreview>("/schedules/preview", { query: { ...query } })),
+      ...(await api.get("/schedules/preview", { query: { ...query } })),
     }),
     enabled: valid,
     placeholderData: keepPreviousData,

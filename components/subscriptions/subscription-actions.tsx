@@ -3,7 +3,7 @@
 import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { tellSteered } from "@/lib/features/subscriptions/model/receipts";
-import type { ChangedSubscription, Subscription } from "@/lib/features/subscriptions/model/subscriptions";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { sentences } from "@/lib/model/effects";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
@@ -21,8 +21,7 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
     success: `Started ${name}`,
   });
   const toggle = useAction(
-    () =>
-      api.post<ChangedSubscription>(`/subscriptions/:id/${paused ? "resume" : "pause"}`, { params: { id } }),
+    () => api.post(`/subscriptions/:id/${paused ? "resume" : "pause"}`, { params: { id } }),
     {
       success: (done) =>
         done.paused

@@ -3,10 +3,9 @@
 import { useState, type ChangeEvent, type ReactNode } from "react";
 import type { TaskView } from "@/lib/features/queues/model/tasks";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
-import type { Page } from "@/lib/model/api/common";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/typed-input";
-import { api } from "../api/client";
+import { api, type BodyAt } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -40,7 +39,7 @@ function paramsHint(task: TaskView | undefined): string {
 
 /** `id` is a subscription's, or `NEW`. */
 export function SubscriptionEditor({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
-  const query = useLive<Subscription>("/subscriptions/:id", {
+  const query = useLive("/subscriptions/:id", {
     params: { id },
     enabled: id !== NEW,
     everyMs: 60_000,
@@ -61,8 +60,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
   const [before] = useState(() => toForm(stored));
   const [form, setForm] = useState(before);
   const [tried, setTried] = useState(false);
-  const tasks =
-    useLive<Page<TaskView>>("/tasks", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
+  const tasks = useLive("/tasks", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
   const edit = useExpectation(stored && toExpected(stored));
   const read = readForm(form, stored && { before, expected: edit.expected });
   const faults = tried ? read.faults : {};
@@ -80,7 +78,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
     const { body } = read;
     return stored
       ? edit.save(() => api.patch("/subscriptions/:id", { params: { id: stored.id }, body }))
-      : api.post("/subscriptions", { body });
+      : api.post("/subscriptions", { body: body as BodyAt<"POST", "/subscriptions"> });
   }
 
   return (

@@ -3,8 +3,6 @@
 import { CalendarClock, Download, Plus, SearchX, Upload } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { Subscription, SubscriptionCounts } from "@/lib/features/subscriptions/model/subscriptions";
-import type { Page as ListPage } from "@/lib/model/api/common";
 import { API_PREFIX } from "@/lib/model/api/url";
 import { DESTINATION_TYPES } from "@/lib/model/destination";
 import { formatCount, plural } from "@/lib/model/words";
@@ -47,11 +45,11 @@ export function SubscriptionsView(): ReactNode {
   );
   const [editedId, edit] = useEditedId();
   const { values, cursor } = filters;
-  const list = useLive<ListPage<Subscription>>("/subscriptions", {
+  const list = useLive("/subscriptions", {
     query: { ...values, order, cursor, limit: 50 },
     everyMs: 800,
   });
-  const counts = useLive<SubscriptionCounts>("/subscriptions/counts", { query: values, everyMs: 5000 }).data;
+  const counts = useLive("/subscriptions/counts", { query: values, everyMs: 5000 }).data;
 
   const create = (
     <Button variant="primary" icon={Plus} onClick={() => edit(NEW)}>

@@ -39,7 +39,7 @@ const COLUMNS: Column<QueuedCaller>[] = [
 
 /** Undefined where there is no sync rule. */
 function useSemaphores(): Semaphores | undefined {
-  const { data } = useLive<Semaphores>("/transactions/semaphores");
+  const { data } = useLive("/transactions/semaphores");
   return data && data.syncRules + data.inUse + data.queued > 0 ? data : undefined;
 }
 

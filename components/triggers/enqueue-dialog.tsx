@@ -2,7 +2,7 @@
 
 import { useState, type ReactNode } from "react";
 import type { Enqueued } from "@/lib/features/jobs/model/jobs";
-import { jsonBody, readWholeNumber } from "@/lib/model/typed-input";
+import { readWholeNumber } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
 import { ConfirmDialog } from "../ui/confirm-dialog";
@@ -41,8 +41,8 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
       runAt: fromLocalInput(form.runAt) ?? undefined,
       key: form.key || undefined,
       keyMode: taken && replace ? "replace" : undefined,
-    };
-    return api.post("/jobs", { json: jsonBody(options, { payload }) });
+    } as const;
+    return api.post("/jobs", { body: options, jsonFields: { payload } });
   }
 
   function report({ id, added, replaced }: Enqueued): void {

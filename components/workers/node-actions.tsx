@@ -35,7 +35,7 @@ const COMMANDS = {
 export type NodeCommand = keyof typeof COMMANDS;
 
 function commandNode(name: string, command: NodeCommand | "resume"): Promise<NodeView> {
-  return api.post<NodeView>(`/nodes/:name/${command}`, { params: { name } });
+  return api.post(`/nodes/:name/${command}`, { params: { name } });
 }
 
 /** Gives the receipt, which goes by the node as it then stands: a pause may not have been all that stopped it. */

@@ -98,8 +98,13 @@ export function route<
   Body = undefined,
   Reply = void,
   BodySent = undefined,
+  Consumes extends string | undefined = undefined,
 >(
-  declaration: Route<Params, Query, Body, Reply, BodySent> & { method: Verb; path: Path },
-): Route & Signed<Signature<`${Verb} ${Path}`, Query, BodySent, Reply>> {
+  declaration: Route<Params, Query, Body, Reply, BodySent> & {
+    method: Verb;
+    path: Path;
+    consumes?: Consumes;
+  },
+): Route & Signed<Signature<`${Verb} ${Path}`, Query, Consumes extends string ? Blob : BodySent, Reply>> {
   return declaration as Route;
 }

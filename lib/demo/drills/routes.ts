@@ -4,7 +4,7 @@ import { arrivalSchema, drillResultSchema, drillSchema, type DrillView } from ".
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
 import { writeAudit, type AuditNote } from "../../server/audit/write-audit";
-import { route, type Audit, type Route } from "../../server/route";
+import { route, type Audit } from "../../server/route";
 import type { Drill, DrillContext, Outside, StatusContext } from "./drill";
 import { DRILLS } from "./drills";
 
@@ -49,8 +49,9 @@ async function mend(drill: Drill, context: DrillContext): Promise<void> {
 }
 
 /** Served by the demo alone. */
-export function drillRoutes(outside: Outside): Route[] {
-  const action = (verb: string, act: typeof start): Route =>
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- callers' types are derived from it
+export function drillRoutes(outside: Outside) {
+  const actions = (["start", "mend"] as const).map((verb) =>
     route({
       method: "POST",
       path: `/drills/:name/${verb}`,
@@ -65,11 +66,12 @@ export function drillRoutes(outside: Outside): Route[] {
           const changes: string[] = [];
           const tell = (sentence: string): void => void changes.push(sentence);
           const context = { ...outside, sql: tx, actor, audit: auditOf(drill, actor), tell };
-          await act(drill, context);
+          await { start, mend }[verb](drill, context);
           await audit(tx);
           return { ...(await describe(drill, context)), changes };
         }),
-    });
+    }),
+  );
 
   return [
     route({
@@ -91,7 +93,6 @@ export function drillRoutes(outside: Outside): Route[] {
       reply: pageOf(arrivalSchema),
       handle: async () => ({ items: outside.inbox.list(), nextCursor: null }),
     }),
-    action("start", start),
-    action("mend", mend),
+    ...actions,
   ];
 }
