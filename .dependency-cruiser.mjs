@@ -59,7 +59,7 @@ export default {
     ),
     rule(
       "only-the-console-imports-next",
-      { path: inside(["lib", "db"]), pathNot: "^lib/cli/serve-console" },
+      { path: inside(["lib", "db"]), pathNot: "^lib/server/pages/" },
       { path: packages(["next"]) },
     ),
     rule(

@@ -25,7 +25,6 @@ for (const [kind, fault] of Object.entries({
     const env = { NODE_OPTIONS: `--require "${project.path("faults.cjs")}"` };
     const server = await spawnConsole({ databaseUrl: database.url, env });
     try {
-      expect(server.output()).not.toContain("next.config");
       await request.get(`${server.url}/sign-in`);
       await server.waitForOutput(/a fault of a page/);
       expect((await request.get(`${server.url}/api/health`)).status()).toBe(200);

@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import { LOG_FORMATS, logJson } from "../runtime/logger";
+import { keepFaultsFatal } from "../server/pages/uncaught-faults";
 import { reportInJson } from "./report";
-import { keepFaultsFatal } from "./uncaught-faults";
 
 /** Next, the driver and Node's warnings write as they please. Each such write becomes one line of the log. */
 function wrapOtherWrites(stream: "stdout" | "stderr"): void {

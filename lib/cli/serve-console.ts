@@ -9,10 +9,10 @@ import type { Service } from "../runtime/service";
 import { SIGN_IN_PATH } from "../server/access/model/session";
 import { openContext } from "../server/context";
 import { createRequestListener } from "../server/http/request-listener";
+import { openPages } from "../server/pages/open-pages";
 import type { Route } from "../server/route";
 import { loadRoutes } from "../server/routes";
 import { listen } from "./listen";
-import { openPages } from "./serve-console-pages";
 
 const SHUTDOWN_GRACE_MS = 3000;
 const SHORT_TOKEN = 16;

@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { writeSync } from "node:fs";
 import { inspect } from "node:util";
-import { jsonLogLine, logsAreJson } from "../runtime/logger";
-import { withoutPasswords } from "./report";
+import { withoutPasswords } from "../../cli/report";
+import { jsonLogLine, logsAreJson } from "../../runtime/logger";
 
 const rendering = new AsyncLocalStorage<true>();
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { BASE_PATH_GLOBAL } from "../model/api/url";
+import { BASE_PATH_GLOBAL } from "../../model/api/url";
 
 // Next fixes `basePath` when it builds, and ours is chosen at run time. So Next is told nothing: it gets requests
 // without the prefix, as it would after a rewrite, and `url()` adds the prefix to our own links. That leaves the

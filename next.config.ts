@@ -1,7 +1,8 @@
 import { fileURLToPath } from "node:url";
+import type { NextConfig } from "next";
 
-/** @type {import("next").NextConfig} */
-const config = {
+// Only the build reads this. A console runs on the copy that the build stores in .next.
+const config: NextConfig = {
   typescript: {
     // CI runs tsc and ESLint; repeating them here would only slow the first `npm start`.
     ignoreBuildErrors: true,

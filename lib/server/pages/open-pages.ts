@@ -1,10 +1,12 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import { packageRoot } from "../../db/package-root";
-import { BASE_PATH_GLOBAL } from "../model/api/url";
-import type { Service } from "../runtime/service";
-import type { RenderPage } from "../server/http/request-listener";
+import type * as NextConfig from "next/dist/server/config";
+import { packageRoot } from "../../../db/package-root";
+import { BASE_PATH_GLOBAL } from "../../model/api/url";
+import type { Service } from "../../runtime/service";
+import type { RenderPage } from "../http/request-listener";
 import { servePrefixed } from "./prefix-pages";
 import { asPage, keepFaultsFatal } from "./uncaught-faults";
 
@@ -20,17 +22,18 @@ const UNBUILT: Pages = {
   async stop(): Promise<void> {},
 };
 
-/** Next says how long its config took to load, and no option turns that off. */
-async function withoutTimingLine(prepare: () => Promise<void>): Promise<void> {
-  const { log } = console;
-  console.log = (...parts: unknown[]): void => {
-    if (!/Running next\.config\S* took/.test(parts.join(" "))) log(...parts);
-  };
-  try {
-    await prepare();
-  } finally {
-    console.log = log;
-  }
+/**
+ * Next would compile next.config.ts, or else find the config of the application that has installed us. So it is given
+ * the one that the build stored, as its own standalone server is, and keeps that in its cache.
+ */
+async function loadBuiltConfig(dir: string): Promise<void> {
+  const { config } = JSON.parse(readFileSync(join(dir, ".next", "required-server-files.json"), "utf8"));
+  const nextConfig = createRequire(import.meta.url)("next/dist/server/config") as typeof NextConfig;
+  process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(config);
+  // A task that runs Next for its own ends must not inherit it.
+  await nextConfig
+    .default("phase-production-server", dir)
+    .finally(() => delete process.env.__NEXT_PRIVATE_STANDALONE_CONFIG);
 }
 
 /** The prebuilt Next application. */
@@ -44,7 +47,8 @@ export async function openPages(basePath: string): Promise<Pages> {
   const { default: next } = await import("next");
   // Next answers upgrade requests on whichever server it is given, past our guard. This one never listens.
   const app = next({ dev: false, dir, quiet: true, httpServer: createServer() });
-  await withoutTimingLine(() => app.prepare());
+  await loadBuiltConfig(dir);
+  await app.prepare();
   const handle = app.getRequestHandler();
   return {
     render(request, response): Promise<void> {
