@@ -8,11 +8,11 @@ import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
-import { DataTable, type Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Code, Notice } from "../ui/notice";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded } from "../ui/states";
+import { DataTable, type Column } from "../ui/table/data-table";
 import { AddChannelDialog, CHANNEL_TYPES, RemoveChannelDialog } from "./channel-dialogs";
 import { Outcome } from "./outcome";
 

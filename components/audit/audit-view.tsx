@@ -3,13 +3,13 @@
 import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
-import { ChipFilter, FilterBar, SearchFilter, SelectFilter, type Option } from "../ui/filter-bar";
 import { Page } from "../ui/page";
-import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { Empty, NoMatch } from "../ui/states";
-import { TimeFilter } from "../ui/time-filter";
-import { useFilters } from "../ui/use-filters";
+import { ChipFilter, FilterBar, SearchFilter, SelectFilter, type Option } from "../ui/table/filter-bar";
+import { PagedTable } from "../ui/table/paged-table";
+import { TimeFilter } from "../ui/table/time-filter";
+import { useFilters } from "../ui/table/use-filters";
 import { AUDIT_COLUMNS } from "./columns";
 import { useAudit } from "./use-audit";
 import { actionInWords } from "./wording";

@@ -5,9 +5,9 @@ import type { ReactNode } from "react";
 import { formatCount } from "@/lib/model/words";
 import type { JobAction } from "@/lib/server/bulk/model/api";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { sentenceCase } from "../ui/format";
-import type { Selection } from "../ui/selection";
+import type { Selection } from "../ui/table/selection";
 import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
 
 const ICONS = { kill: OctagonX, cancel: Ban, rerun: RotateCw } satisfies Record<JobAction, unknown>;

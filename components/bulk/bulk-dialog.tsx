@@ -9,7 +9,7 @@ import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { usePreview } from "../plans/use-preview";
 import { Button } from "../ui/button";
-import { closeDialog, Dialog } from "../ui/dialog";
+import { closeDialog, Dialog } from "../ui/dialog/dialog";
 import { Field, NumberInput } from "../ui/field";
 import { sentenceCase } from "../ui/format";
 import { Code, Notice } from "../ui/notice";

@@ -4,7 +4,7 @@ import { X } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
-import { useDialogShown } from "../ui/dialog";
+import { useDialogShown } from "../ui/dialog/dialog";
 import { createStore, useStore } from "../ui/store";
 import { BulkProgress, StopButton } from "./bulk-progress";
 

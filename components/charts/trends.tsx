@@ -7,9 +7,9 @@ import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { ButtonLink } from "../ui/button";
-import { Segments } from "../ui/filter-bar";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
+import { Segments } from "../ui/table/filter-bar";
 import { QueueCharts } from "./queue-charts";
 
 const RANGES = ["5m", "15m", "1h", "6h", "1d", "7d"] as const;

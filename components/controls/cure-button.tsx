@@ -4,7 +4,7 @@ import type { WaitingFor } from "@/lib/model/job";
 import { PauseButton } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { ResizeDialog } from "../workers/resize-dialog";
 import { LimitsDialog, MaxRunningDialog } from "./limits-dialog";
 

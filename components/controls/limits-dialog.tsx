@@ -8,7 +8,7 @@ import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
 import { formatCount } from "@/lib/model/words";
 import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Field, Input, NumberInput } from "../ui/field";
 import { sentenceCase } from "../ui/format";
 import { Notice } from "../ui/notice";

@@ -8,12 +8,12 @@ import { url } from "../api/url";
 import { useExpectation } from "../api/use-edit";
 import { causeUrl } from "../job/waiting-reason";
 import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import { DataTable, type Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { sentenceCase } from "../ui/format";
 import { Link } from "../ui/link";
 import { Panel } from "../ui/panel";
+import { DataTable, type Column } from "../ui/table/data-table";
 import { Elapsed, Time } from "../ui/time";
 import { patchControls } from "./patch-controls";
 

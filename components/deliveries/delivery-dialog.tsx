@@ -5,7 +5,7 @@ import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import type { DeliveryOrigin } from "@/lib/model/delivery-states";
 import { plural } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
-import { Dialog } from "../ui/dialog";
+import { Dialog } from "../ui/dialog/dialog";
 import { Fact, Facts, None } from "../ui/figures";
 import { JobLink } from "../ui/link";
 import { Notice } from "../ui/notice";

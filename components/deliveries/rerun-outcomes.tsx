@@ -5,7 +5,7 @@ import { formatCount } from "@/lib/model/words";
 import type { Bulk } from "@/lib/server/bulk/model/api";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { closeDialog } from "../ui/dialog";
+import { closeDialog } from "../ui/dialog/dialog";
 import { Link } from "../ui/link";
 
 const FOLLOW_MS = 500;

@@ -8,8 +8,8 @@ import { useAction } from "../api/use-action";
 import { BulkDialog, type BulkDialogProps } from "../bulk/bulk-dialog";
 import { CONSEQUENCES } from "../bulk/wording";
 import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import { showDialog } from "../ui/dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { formatTime } from "../ui/time";
 
 function GiveUpDialog({ delivery: { id, name, dueAt } }: { delivery: Delivery }): ReactNode {

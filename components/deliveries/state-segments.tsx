@@ -4,8 +4,8 @@ import type { ReactNode } from "react";
 import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import type { Count } from "@/lib/model/api/common";
 import { formatCount } from "@/lib/model/words";
-import { Segments } from "../ui/filter-bar";
 import { sentenceCase } from "../ui/format";
+import { Segments } from "../ui/table/filter-bar";
 
 export const UNDELIVERED = "failed,missed";
 /** In the page's URL these two stand beside the states. The API knows them as no filter, and as `late`. */

@@ -6,9 +6,9 @@ import { useState, type ReactNode } from "react";
 import type { Arrival } from "@/lib/model/api/drills";
 import { api } from "../api/client";
 import { Button } from "../ui/button";
-import { Dialog } from "../ui/dialog";
-import { Segments } from "../ui/filter-bar";
+import { Dialog } from "../ui/dialog/dialog";
 import { Empty, Loaded } from "../ui/states";
+import { Segments } from "../ui/table/filter-bar";
 import { Time } from "../ui/time";
 
 const TYPES = [

@@ -3,7 +3,7 @@
 import { Inbox } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Panel } from "../ui/panel";
 import { Loaded } from "../ui/states";
 import { ArrivalsDialog } from "./arrivals-dialog";

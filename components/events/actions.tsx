@@ -7,7 +7,7 @@ import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction, type Action } from "../api/use-action";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { EventSettingsDialog } from "./settings-dialog";
 
 /** Of one collector, or of all. */

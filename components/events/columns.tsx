@@ -2,9 +2,9 @@ import { Braces } from "lucide-react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
 import { url } from "../api/url";
 import { Button } from "../ui/button";
-import type { Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { JobLink, Link } from "../ui/link";
+import type { Column } from "../ui/table/data-table";
 import { Duration, Time } from "../ui/time";
 import { delayOf, EventDialog } from "./event-dialog";
 

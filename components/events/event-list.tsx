@@ -7,14 +7,14 @@ import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { TimeChart } from "../charts/time-chart";
 import { serverNow } from "../ui/clock";
 import { Input, Switch } from "../ui/field";
-import { FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/filter-bar";
 import { formatRate } from "../ui/format";
 import { Code } from "../ui/notice";
-import { PagedTable } from "../ui/paged-table";
 import { Panel } from "../ui/panel";
 import { Empty, Loaded, NoMatch } from "../ui/states";
-import { TimeFilter } from "../ui/time-filter";
-import { useFilters } from "../ui/use-filters";
+import { FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/table/filter-bar";
+import { PagedTable } from "../ui/table/paged-table";
+import { TimeFilter } from "../ui/table/time-filter";
+import { useFilters } from "../ui/table/use-filters";
 import { EVENT_COLUMNS } from "./columns";
 import { useEvents, useEventSeries } from "./use-events";
 

@@ -6,7 +6,7 @@ import type { CollectorView, FlushView } from "@/lib/features/events/model/api";
 import { FLUSH_REASONS, type FlushReason } from "@/lib/features/events/model/collector";
 import { formatCount } from "@/lib/model/words";
 import { Badge } from "../ui/badge";
-import { Segments } from "../ui/filter-bar";
+import { Segments } from "../ui/table/filter-bar";
 import { Duration, Time } from "../ui/time";
 import { REASONS } from "./wording";
 

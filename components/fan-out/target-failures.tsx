@@ -5,8 +5,8 @@ import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";
 import { Button } from "../ui/button";
-import type { Column } from "../ui/data-table";
 import { Link } from "../ui/link";
+import type { Column } from "../ui/table/data-table";
 import type { TargetFilters } from "./use-fan-out";
 
 export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: TargetFilters }): ReactNode {

@@ -5,12 +5,12 @@ import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
-import { DataTable, type Column } from "../ui/data-table";
 import { None } from "../ui/figures";
-import { Segments } from "../ui/filter-bar";
-import { Pager } from "../ui/pager";
 import { Panel } from "../ui/panel";
 import { Loaded, NoMatch } from "../ui/states";
+import { DataTable, type Column } from "../ui/table/data-table";
+import { Segments } from "../ui/table/filter-bar";
+import { Pager } from "../ui/table/pager";
 import { useTargets, type TargetFilters } from "./use-fan-out";
 
 const STATES = [

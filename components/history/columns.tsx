@@ -2,14 +2,14 @@ import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
+import { RerunDialog } from "../job/actions/rerun-dialog";
 import { JobName } from "../job/job-name";
-import { RerunDialog } from "../job/rerun-dialog";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
-import type { Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { sentenceCase } from "../ui/format";
 import { JobLink, QueueLink } from "../ui/link";
+import type { Column } from "../ui/table/data-table";
 import { Duration, Time } from "../ui/time";
 
 function Detail({ job }: { job: JobSummary }): ReactNode {

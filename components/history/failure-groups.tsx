@@ -7,9 +7,9 @@ import { jobUrl, url } from "../api/url";
 import { BulkDialog } from "../bulk/bulk-dialog";
 import { FailuresPanel } from "../job/failures-panel";
 import { Button } from "../ui/button";
-import type { Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Link, TaskLink } from "../ui/link";
+import type { Column } from "../ui/table/data-table";
 import { RelativeTime, Time } from "../ui/time";
 import { useFailureGroups } from "./use-history";
 

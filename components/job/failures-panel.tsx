@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { Button } from "../ui/button";
-import { DataTable, type DataTableProps } from "../ui/data-table";
 import { Panel } from "../ui/panel";
+import { DataTable, type DataTableProps } from "../ui/table/data-table";
 
 const TITLE = "Failures by error";
 const FEW = 4;

@@ -3,9 +3,9 @@ import type { JobCounts } from "@/lib/features/jobs/model/jobs";
 import type { JobState } from "@/lib/model/states";
 import { formatCount } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
-import { Segments, type Option } from "../ui/filter-bar";
 import { sentenceCase } from "../ui/format";
-import type { Filters } from "../ui/use-filters";
+import { Segments, type Option } from "../ui/table/filter-bar";
+import type { Filters } from "../ui/table/use-filters";
 
 /** Chooses among `states`, each with its count under the other filters. */
 export function StateTabs({

@@ -7,9 +7,9 @@ import { useNames } from "../api/use-catalogue";
 import { Button } from "../ui/button";
 import { serverNow } from "../ui/clock";
 import { Field, Input } from "../ui/field";
-import { Segments, SelectFilter } from "../ui/filter-bar";
-import { fromLocalInput, toLocalInput } from "../ui/time-filter";
-import { useFilters } from "../ui/use-filters";
+import { Segments, SelectFilter } from "../ui/table/filter-bar";
+import { fromLocalInput, toLocalInput } from "../ui/table/time-filter";
+import { useFilters } from "../ui/table/use-filters";
 import { useRange, type Shown } from "./use-range";
 
 const PRESETS = ["15m", "1h", "6h", "1d", "7d", "30d"].map((value) => ({

@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
 import type { SwitchedOff } from "@/lib/features/overview/model";
 import { url } from "../api/url";
-import { RuleButton } from "../job/rule-button";
+import { RuleButton } from "../job/actions/rule-button";
 import { PauseButton } from "../queues/pause";
 import { StateBadge } from "../ui/badge";
-import { DataTable, type Column } from "../ui/data-table";
 import { None } from "../ui/figures";
 import { sentenceCase } from "../ui/format";
 import { Link } from "../ui/link";
 import { Panel } from "../ui/panel";
+import { DataTable, type Column } from "../ui/table/data-table";
 import { Elapsed, Time } from "../ui/time";
 import { ResumeNodeButton } from "../workers/node-actions";
 

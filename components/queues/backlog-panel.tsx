@@ -4,9 +4,9 @@ import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";
 import { WaitingReason } from "../job/waiting-reason";
-import { DataTable, type Column } from "../ui/data-table";
 import { Link, QueueLink } from "../ui/link";
 import { Panel } from "../ui/panel";
+import { DataTable, type Column } from "../ui/table/data-table";
 import { Duration } from "../ui/time";
 
 /** Every job waits for a moment, and its row would only flicker. */

@@ -6,10 +6,10 @@ import { ConcurrencyUse, LimitUse, RateUse } from "../controls/limit-use";
 import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";
 import { useEngine } from "../controls/use-controls";
 import { Button } from "../ui/button";
-import { DataTable, type Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { QueueLink } from "../ui/link";
 import { Panel } from "../ui/panel";
+import { DataTable, type Column } from "../ui/table/data-table";
 import { PrefetchDialog } from "./prefetch-dialog";
 
 export function LimitsButton({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {

@@ -9,8 +9,8 @@ import { useLive } from "../api/use-live";
 import { patchControls } from "../controls/patch-controls";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import { showDialog } from "../ui/dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Loaded } from "../ui/states";
 import { formatTime } from "../ui/time";
 

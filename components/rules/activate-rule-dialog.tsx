@@ -5,7 +5,7 @@ import { stoppedEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Checkbox } from "../ui/field";
 import { Loaded } from "../ui/states";
 import { useRuleImpact } from "./use-rules";

@@ -4,7 +4,7 @@ import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/features/rules/model/api";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Notice } from "../ui/notice";
 import { RelativeTime } from "../ui/time";
 import { RemoveRuleDialog } from "./remove-rule-dialog";

@@ -6,14 +6,14 @@ import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";
 import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import type { Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
-import { PagedTable } from "../ui/paged-table";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Panel } from "../ui/panel";
 import { Empty } from "../ui/states";
+import type { Column } from "../ui/table/data-table";
+import { PagedTable } from "../ui/table/paged-table";
+import { useFilters } from "../ui/table/use-filters";
 import { Time } from "../ui/time";
-import { useFilters } from "../ui/use-filters";
 
 // In the order of testing, since each claims to be those after it.
 const BROWSERS = { Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" };

@@ -5,7 +5,7 @@ import type { User } from "@/lib/server/access/model/users";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useSession } from "../api/use-session";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Field, Input } from "../ui/field";
 import { Notice } from "../ui/notice";
 import { useLastAdmin } from "./last-admin";

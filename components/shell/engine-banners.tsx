@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Notice } from "../ui/notice";
 import { Time } from "../ui/time";
 import { ReleaseDialog } from "./release-dialog";

@@ -9,7 +9,7 @@ import { url } from "../api/url";
 import { useAction } from "../api/use-action";
 import { useSession, useSessionWatch } from "../api/use-session";
 import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Menu } from "../ui/menu";
 import { Kbd } from "../ui/notice";
 import { EngineBadges } from "./engine-badges";

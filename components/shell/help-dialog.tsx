@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { Dialog } from "../ui/dialog";
+import { Dialog } from "../ui/dialog/dialog";
 import { Checkbox } from "../ui/field";
 import { Kbd } from "../ui/notice";
 import { useStore } from "../ui/store";

@@ -3,7 +3,7 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { useState, type ReactNode } from "react";
-import { DialogHost } from "../ui/dialog";
+import { DialogHost } from "../ui/dialog/dialog";
 import { Toasts } from "../ui/toasts";
 
 function createClient(): QueryClient {

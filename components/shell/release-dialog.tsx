@@ -5,7 +5,7 @@ import type { ReleaseReceipt } from "@/lib/model/api/engine-state";
 import { messageOf } from "@/lib/model/errors";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 

@@ -5,8 +5,8 @@ import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { jobUrl } from "../api/url";
 import { useLive } from "../api/use-live";
-import { CancelDialog, KillDialog } from "../job/job-dialogs";
-import { RerunDialog } from "../job/rerun-dialog";
+import { CancelDialog, KillDialog } from "../job/actions/job-dialogs";
+import { RerunDialog } from "../job/actions/rerun-dialog";
 import { ask, type PaletteCommand } from "./use-action-commands";
 
 function actionsOn(job: JobSummary): PaletteCommand[] {

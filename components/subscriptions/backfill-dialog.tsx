@@ -8,10 +8,10 @@ import { formatCount, plural } from "@/lib/model/words";
 import { api, type BodyAt } from "../api/client";
 import { usePreview } from "../plans/use-preview";
 import { serverNow } from "../ui/clock";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Checkbox, Field, Input } from "../ui/field";
 import { Notice } from "../ui/notice";
-import { fromLocalInput, toLocalInput } from "../ui/time-filter";
+import { fromLocalInput, toLocalInput } from "../ui/table/time-filter";
 
 const LABELS = [
   { label: "From", names: ["from"] },

@@ -10,7 +10,7 @@ import {
 import { tellImport } from "@/lib/features/subscriptions/model/receipts";
 import { plural } from "@/lib/model/words";
 import { api, ApiError } from "../api/client";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Checkbox, Field, Input } from "../ui/field";
 import { Code, Notice } from "../ui/notice";
 import { Loading } from "../ui/states";

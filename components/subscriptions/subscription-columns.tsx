@@ -7,8 +7,8 @@ import type { Subscription } from "@/lib/features/subscriptions/model/subscripti
 import { destinationTarget } from "@/lib/model/destination";
 import { url } from "../api/url";
 import { Badge, StateBadge } from "../ui/badge";
-import type { Column } from "../ui/data-table";
 import { Link, TaskLink } from "../ui/link";
+import type { Column } from "../ui/table/data-table";
 import { formatTime, RelativeTime } from "../ui/time";
 import { OutcomeStrip } from "./outcome-strip";
 import { SubscriptionActions } from "./subscription-actions";

@@ -5,13 +5,13 @@ import { formatDuration } from "@/lib/model/duration";
 import { FOREGROUND } from "@/lib/model/sync";
 import { formatCount } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
-import { CancelDialog } from "../job/job-dialogs";
+import { CancelDialog } from "../job/actions/job-dialogs";
 import { JobName } from "../job/job-name";
 import { Button } from "../ui/button";
-import { DataTable, type Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Figure, Figures, None } from "../ui/figures";
 import { Panel } from "../ui/panel";
+import { DataTable, type Column } from "../ui/table/data-table";
 import { Elapsed } from "../ui/time";
 import { ResizeDialog } from "../workers/resize-dialog";
 

@@ -1,17 +1,17 @@
 import { ArrowUpDown, Ban } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
-import { CancelDialog } from "../job/job-dialogs";
+import { CancelDialog } from "../job/actions/job-dialogs";
+import { PriorityDialog } from "../job/actions/priority-dialog";
+import { RunNowButton } from "../job/actions/run-now-button";
 import { JobName } from "../job/job-name";
 import { JobSource } from "../job/job-source";
-import { PriorityDialog } from "../job/priority-dialog";
-import { RunNowButton } from "../job/run-now-button";
 import { WaitingReason } from "../job/waiting-reason";
 import { useNow } from "../ui/clock";
-import type { Column } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { None } from "../ui/figures";
 import { Menu, type MenuItem } from "../ui/menu";
+import type { Column } from "../ui/table/data-table";
 import { Elapsed, Time } from "../ui/time";
 
 /** Counted from when it fell due, as the queue's age is. */

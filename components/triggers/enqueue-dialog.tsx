@@ -5,13 +5,13 @@ import type { Enqueued } from "@/lib/features/jobs/model/jobs";
 import { readWholeNumber } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import { closeDialog } from "../ui/dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
+import { closeDialog } from "../ui/dialog/dialog";
 import { Checkbox, Field, Input, NumberInput, Select, Textarea } from "../ui/field";
-import { jsonProblem } from "../ui/json-problem";
+import { jsonProblem } from "../ui/json/json-problem";
 import { JobLink } from "../ui/link";
 import { Notice } from "../ui/notice";
-import { fromLocalInput } from "../ui/time-filter";
+import { fromLocalInput } from "../ui/table/time-filter";
 import { toast } from "../ui/toast";
 
 export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {

@@ -10,9 +10,9 @@ import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
 import { useOverview } from "../overview/use-overview";
 import { Button } from "../ui/button";
-import { DataTable } from "../ui/data-table";
-import { showDialog } from "../ui/dialog";
+import { showDialog } from "../ui/dialog/dialog";
 import { Notice } from "../ui/notice";
+import { DataTable } from "../ui/table/data-table";
 import { workerColumns } from "./columns";
 import { ResizeDialog } from "./resize-dialog";
 

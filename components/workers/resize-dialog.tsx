@@ -7,7 +7,7 @@ import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";
 import { patchControls } from "../controls/patch-controls";
 import { receiptOf } from "../controls/receipt";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Field, NumberInput } from "../ui/field";
 import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";

@@ -4,8 +4,8 @@ import type { ReactNode } from "react";
 import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { plural } from "@/lib/model/words";
-import { api } from "../api/client";
-import { ConfirmDialog } from "../ui/confirm-dialog";
+import { api } from "../../api/client";
+import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
 
 interface JobProps {
   job: { id: string; name: string };

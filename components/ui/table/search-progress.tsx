@@ -1,8 +1,8 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button } from "./button";
-import type { Loadable } from "./states";
-import { Time } from "./time";
+import { Button } from "../button";
+import type { Loadable } from "../states";
+import { Time } from "../time";
 
 /** Under a list that is still being searched: how far the search has come. */
 export function SearchProgress({ to, query }: { to: string; query: Loadable<unknown> }): ReactNode {

@@ -1,8 +1,8 @@
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "../api/client";
-import { useAction } from "../api/use-action";
-import { Button } from "../ui/button";
+import { api } from "../../api/client";
+import { useAction } from "../../api/use-action";
+import { Button } from "../../ui/button";
 
 export function RunNowButton({ id, compact }: { id: string; compact?: boolean }): ReactNode {
   const runNow = useAction(() => api.post("/jobs/:id/run-now", { params: { id } }), {

@@ -1,6 +1,6 @@
 import { ChevronRight, ChevronsLeft } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button } from "./button";
+import { Button } from "../button";
 
 interface PagerProps {
   filters: { cursor: string | undefined; setCursor: (cursor: string | null) => void };

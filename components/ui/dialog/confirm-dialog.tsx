@@ -3,11 +3,11 @@
 import type { ReactNode } from "react";
 import { messageOf } from "@/lib/model/errors";
 import type { Role } from "@/lib/server/access/model/session";
-import { useAction } from "../api/use-action";
-import { useRefusal } from "../api/use-session";
-import { Button } from "./button";
+import { useAction } from "../../api/use-action";
+import { useRefusal } from "../../api/use-session";
+import { Button } from "../button";
+import { Notice } from "../notice";
 import { closeDialog, Dialog } from "./dialog";
-import { Notice } from "./notice";
 
 interface ConfirmDialogProps<T> {
   title: ReactNode;

@@ -1,8 +1,8 @@
 import { Code, OctagonX } from "lucide-react";
 import type { ReactNode } from "react";
-import { jobUrl } from "../api/url";
-import { Button, ButtonLink } from "../ui/button";
-import { showDialog } from "../ui/dialog";
+import { jobUrl } from "../../api/url";
+import { Button, ButtonLink } from "../../ui/button";
+import { showDialog } from "../../ui/dialog/dialog";
 import { KillDialog } from "./job-dialogs";
 
 /** The buttons of a running job's row. */

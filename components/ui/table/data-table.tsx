@@ -4,13 +4,13 @@ import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { useState, type CSSProperties, type PointerEvent, type ReactNode } from "react";
-import { actionsDone } from "../api/use-action";
+import { actionsDone } from "../../api/use-action";
+import { useStore } from "../store";
+import { useWidth } from "../use-width";
 import { foldedColumns, widthOf, type ColumnLayout } from "./fold-columns";
 import { useHeldRows } from "./held-rows";
 import type { Selection } from "./selection";
-import { useStore } from "./store";
 import { sortRows, useTableSort, type SortValue, type TableSort } from "./table-sort";
-import { useWidth } from "./use-width";
 
 export interface Column<Row> extends ColumnLayout {
   header: string;

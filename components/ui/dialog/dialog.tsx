@@ -4,11 +4,11 @@ import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { Fragment, useEffect, useState, type ReactNode } from "react";
-import { Button } from "./button";
+import { Button } from "../button";
+import { createStore, useStore } from "../store";
 import { DialogBody } from "./dialog-body";
 import { DialogFooter } from "./dialog-footer";
 import { returnFocus, trackFocus } from "./return-focus";
-import { createStore, useStore } from "./store";
 import { DiscardQuestion, useUnsavedWork } from "./unsaved-work";
 
 const shown = createStore<{ id: number; dialog: ReactNode } | null>(null);

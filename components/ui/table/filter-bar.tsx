@@ -3,9 +3,9 @@
 import clsx from "clsx";
 import { Search, X } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
-import { Button } from "./button";
-import { Input, Select } from "./field";
-import { Kbd } from "./notice";
+import { Button } from "../button";
+import { Input, Select } from "../field";
+import { Kbd } from "../notice";
 import type { Filters } from "./use-filters";
 
 export function FilterBar<Key extends string>({

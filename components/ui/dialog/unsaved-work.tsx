@@ -1,7 +1,7 @@
 "use client";
 
 import { useEffect, useEffectEvent, useRef, type ReactNode } from "react";
-import { Button } from "./button";
+import { Button } from "../button";
 
 let holders = 0;
 

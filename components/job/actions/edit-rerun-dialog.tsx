@@ -5,12 +5,12 @@ import { useState, type ReactNode } from "react";
 import type { JobId } from "@/lib/features/jobs/model/jobs";
 import type { Job } from "@/lib/model/job";
 import { REDACTED } from "@/lib/model/redaction";
-import { api } from "../api/client";
-import { jobUrl } from "../api/url";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, Textarea } from "../ui/field";
-import { jsonProblem } from "../ui/json-problem";
-import { Notice } from "../ui/notice";
+import { api } from "../../api/client";
+import { jobUrl } from "../../api/url";
+import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
+import { Field, Textarea } from "../../ui/field";
+import { jsonProblem } from "../../ui/json/json-problem";
+import { Notice } from "../../ui/notice";
 import { rerunReceipt } from "./rerun-dialog";
 
 export function EditRerunDialog({ job }: { job: Job }): ReactNode {

@@ -2,11 +2,11 @@
 
 import { useState, type ReactNode } from "react";
 import { readWholeNumber } from "@/lib/model/typed-input";
-import { api } from "../api/client";
-import { useExpectation } from "../api/use-edit";
-import { receiptOf } from "../controls/receipt";
-import { ConfirmDialog } from "../ui/confirm-dialog";
-import { Field, NumberInput } from "../ui/field";
+import { api } from "../../api/client";
+import { useExpectation } from "../../api/use-edit";
+import { receiptOf } from "../../controls/receipt";
+import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
+import { Field, NumberInput } from "../../ui/field";
 
 export function PriorityDialog({ job }: { job: { id: string; priority: number } }): ReactNode {
   const { id } = job;

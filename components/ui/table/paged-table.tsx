@@ -1,8 +1,8 @@
 import type { ComponentProps, ReactNode } from "react";
+import { Loaded, type Loadable } from "../states";
 import { DataTable, type DataTableProps } from "./data-table";
 import { Pager } from "./pager";
 import { SearchProgress } from "./search-progress";
-import { Loaded, type Loadable } from "./states";
 
 interface PagedTableProps<Row> extends Omit<DataTableProps<Row>, "rows" | "rowId" | "outdated"> {
   query: Loadable<{ items: Row[]; nextCursor: string | null; searchedTo?: string | null }> & {

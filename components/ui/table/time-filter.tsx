@@ -5,10 +5,10 @@ import { CalendarRange } from "lucide-react";
 import { Popover } from "radix-ui";
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
-import { Button } from "./button";
-import { serverNow } from "./clock";
-import { Field, Input } from "./field";
-import { formatTime, rangeJoint } from "./time";
+import { Button } from "../button";
+import { serverNow } from "../clock";
+import { Field, Input } from "../field";
+import { formatTime, rangeJoint } from "../time";
 
 const MINUTE = 60_000;
 const PRESETS = [15 * MINUTE, 60 * MINUTE, 24 * 60 * MINUTE, 7 * 24 * 60 * MINUTE];

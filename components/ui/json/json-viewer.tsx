@@ -2,7 +2,7 @@
 
 import { useMemo, useState, type ReactNode } from "react";
 import { formatCount } from "@/lib/model/words";
-import { Button } from "./button";
+import { Button } from "../button";
 import { indentJson } from "./json-tokens";
 
 // A payload may be 1 MiB, and that many spans would freeze the page.
