@@ -28,6 +28,11 @@ export default {
         { path: inside(LAYERS.slice(0, index + 1).flat()) },
       ),
     ),
+    goal(
+      "the-engine-imports-no-feature",
+      { path: "^lib/engine/" },
+      { path: "^lib/features/", reachable: true },
+    ),
     goal("no-circle", {}, { circular: true }),
     goal(
       "features-meet-at-their-index",
@@ -75,7 +80,7 @@ export default {
     rule("everything-resolves", {}, { couldNotResolve: true }),
   ],
   options: {
-    exclude: "^(?!.*node_modules).*(\\.test\\.tsx?$|test-support/)",
+    exclude: "^(?!.*node_modules).*(\\.test(-d)?\\.tsx?$|test-support/)",
     doNotFollow: "node_modules",
     tsConfig: { fileName: "tsconfig.json" },
     tsPreCompilationDeps: true,

@@ -11,7 +11,6 @@ import { PagedTable } from "../ui/table/paged-table";
 import { TimeFilter } from "../ui/table/time-filter";
 import { useFilters } from "../ui/table/use-filters";
 import { AUDIT_COLUMNS } from "./columns";
-import { useAudit } from "./use-audit";
 import { actionInWords } from "./wording";
 
 /** Each kind of thing, followed by its actions. They come from the log itself, so none can be missing. */
@@ -23,7 +22,7 @@ function useActionOptions(): Option[] {
 
 export function AuditView(): ReactNode {
   const filters = useFilters(["q", "action", "actor", "target", "from", "to"]);
-  const query = useAudit(filters.values, filters.cursor);
+  const query = useLive("/audit", { query: { ...filters.values, limit: 50, cursor: filters.cursor } });
   const actions = useActionOptions();
   const empty = filters.active ? (
     <NoMatch filters={filters} more={Boolean(query.data?.nextCursor)} />

@@ -4,16 +4,16 @@ import { parseAsBoolean, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
+import { useLive } from "../api/use-live";
 import { Button } from "../ui/button";
 import { Loaded } from "../ui/states";
 import { CollectorPanel } from "./collector-panel";
-import { useCollectors } from "./use-events";
 
 const endedWell = ({ state, dropped, buffered }: CollectorView): boolean =>
   state !== "running" && dropped === 0 && buffered === 0;
 
 export function Collectors(): ReactNode {
-  const query = useCollectors();
+  const query = useLive("/collectors");
   const [showAll, setShowAll] = useQueryState("ended", parseAsBoolean.withDefault(false));
   return (
     <Loaded query={query} rows={6}>

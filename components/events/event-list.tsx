@@ -4,6 +4,8 @@ import { Radio } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { formatDuration, parseDuration } from "@/lib/model/duration";
+import { useLive } from "../api/use-live";
+import { useSearch } from "../api/use-search";
 import { TimeChart } from "../charts/time-chart";
 import { serverNow } from "../ui/clock";
 import { Input, Switch } from "../ui/field";
@@ -16,7 +18,6 @@ import { PagedTable } from "../ui/table/paged-table";
 import { TimeFilter } from "../ui/table/time-filter";
 import { useFilters } from "../ui/table/use-filters";
 import { EVENT_COLUMNS } from "./columns";
-import { useEvents, useEventSeries } from "./use-events";
 
 const RANGES = ["15m", "1h", "6h", "1d", "7d"] as const;
 const RANGE_OPTIONS = RANGES.map((value) => ({ value, label: formatDuration(parseDuration(value) ?? 0) }));
@@ -29,8 +30,10 @@ export function EventList({ aggregating }: { aggregating: boolean }): ReactNode 
   const filters = useFilters(["q", "name", "job", "from", "to"]);
   const { name, job, to } = filters.values;
   const [range, setRange] = useQueryState("range", parseAsStringLiteral(RANGES).withDefault("1h"));
-  const series = useEventSeries(range, name);
-  const events = useEvents({ ...filters.values, cursor: filters.cursor });
+  const series = useLive("/events/series", { query: { range, name }, everyMs: 2000 });
+  const query = { ...filters.values, cursor: filters.cursor, limit: 50, preview: true };
+  // A search reads far more than it shows.
+  const events = useSearch("/events", query, query.q ? 2000 : 0);
   const names = new Set(
     [...(series.data?.names ?? []), ...(events.data?.items ?? [])].map((each) => each.name),
   );

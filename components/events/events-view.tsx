@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
+import { useLive } from "../api/use-live";
 import { Notice } from "../ui/notice";
 import { Page } from "../ui/page";
 import { Loaded } from "../ui/states";
@@ -9,10 +10,10 @@ import { EventActions } from "./actions";
 import { Collectors } from "./collectors";
 import { EventList } from "./event-list";
 import { Pipeline } from "./pipeline";
-import { useEventSettings, useEventSummary } from "./use-events";
+import { useEventSettings } from "./use-event-settings";
 
 export function EventsView(): ReactNode {
-  const summaryQuery = useEventSummary();
+  const summaryQuery = useLive("/collectors/summary");
   const settingsQuery = useEventSettings();
   return (
     <Page

@@ -17,7 +17,7 @@ import { Notice } from "../ui/notice";
 import { Loaded } from "../ui/states";
 import { Time } from "../ui/time";
 import { FIELDS, formOf, LABELS, readForm, TYPED_SETTINGS } from "./settings-form";
-import { useEventSettings } from "./use-events";
+import { useEventSettings } from "./use-event-settings";
 
 const TITLE = "Event settings";
 

@@ -2,6 +2,7 @@
 
 import { Hourglass, Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
@@ -16,13 +17,20 @@ import { useSelection } from "../ui/table/selection";
 import { useFilters } from "../ui/table/use-filters";
 import { TRIGGER_COLUMNS } from "./columns";
 import { EnqueueDialog } from "./enqueue-dialog";
-import { useTriggers, WAITING_STATES } from "./use-triggers";
+
+const WAITING_STATES = ["ready", "prefetched", "scheduled", "parked"] as const;
 
 export function TriggersView(): ReactNode {
   const filters = useFilters([...JOB_FILTERS, "state"]);
   const selection = useSelection();
   const filter = { state: WAITING_STATES, ...filters.values };
-  const query = useTriggers(filter, filters.cursor);
+  const query = useSearch("/jobs", {
+    ...filter,
+    order: "due",
+    limit: 50,
+    cursor: filters.cursor,
+    budget: SEARCH_BUDGET,
+  });
   const enqueue = (
     <Button
       variant="primary"
