@@ -1,5 +1,5 @@
 // What an async rule adds to one UPDATE of many rows. No node runs, so the cost is the writer's alone.
-import { installRules } from "../lib/features/rules/install-rules";
+import { installRules } from "../lib/features/rules/triggers/install-rules";
 import { createTestDatabase } from "../lib/test-support/database";
 import { median, timed } from "./support/measure";
 import { printTable, setting, whole } from "./support/report";

@@ -100,7 +100,7 @@ export function createClient<Config extends TaskList = TaskList>(
 
     write: <Record>(write: WriteInput): Promise<Written<Record>> =>
       withPool(async (sql) => {
-        writer ??= import("./features/sync-rules/client-writer").then(({ clientWriter }) =>
+        writer ??= import("./features/sync-rules/caller/client-writer").then(({ clientWriter }) =>
           clientWriter(sql, url as string),
         );
         return (await (await writer).write(write)) as Written<Record>;

@@ -12,9 +12,10 @@ export function writeHandler(
   config: Config,
   connections: Connections,
 ): (order: JobOrder, ctx: JobContext) => Promise<unknown> {
-  let loaded: Promise<typeof import("../../features/sync-rules/run-write")> | undefined;
+  let loaded: Promise<typeof import("../../features/sync-rules/transaction/run-write")> | undefined;
   return async ({ id, seq, payload }, ctx) => {
-    const { createWriteRunner } = await (loaded ??= import("../../features/sync-rules/run-write"));
+    const { createWriteRunner } = await (loaded ??=
+      import("../../features/sync-rules/transaction/run-write"));
     const client = new JobSql(connections.forWrites(), id);
     try {
       return await createWriteRunner(config, client.sql)(

@@ -5,18 +5,18 @@ export const rules = {
   routes: () => import("./routes"),
 } satisfies Feature;
 
-export { activateRule } from "./activate-rule";
-export { activate, deactivate, remove } from "./api/rule-actions";
-export { installRules } from "./install-rules";
-export { functionName } from "./names";
-export { pruneRules, removeRule } from "./remove-rule";
-export { repairRule } from "./repair-rule";
-export { checkRule, type ResolvedRule } from "./resolve-rule";
+export { activateRule } from "./actions/activate-rule";
+export { activate, deactivate, remove } from "./actions/audited";
+export { installRules } from "./triggers/install-rules";
+export { functionName } from "./triggers/names";
+export { pruneRules, removeRule } from "./actions/remove-rule";
+export { repairRule } from "./triggers/repair-rule";
+export { checkRule, type ResolvedRule } from "./triggers/resolve-rule";
 export { startRuleChores } from "./rule-chores";
-export { confirmedForRule, planRule, readRuleImpact, stoppedJobs } from "./rule-impact";
+export { confirmedForRule, planRule, readRuleImpact, stoppedJobs } from "./actions/rule-impact";
 export { readRuleProblems, replicationAdvice } from "./rule-problems";
 export { quoteName, quoteText } from "./sql-text";
 export { lockRule } from "./stored-rule";
-export { changeTriggers } from "./trigger-ddl";
-export { isSubscribed } from "./trigger-health";
-export { VALUE_FORMATS } from "./value-formats";
+export { changeTriggers } from "./triggers/trigger-ddl";
+export { isSubscribed } from "./triggers/trigger-health";
+export { VALUE_FORMATS } from "./triggers/value-formats";

@@ -1,7 +1,8 @@
 import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { route } from "../../server/route";
-import { getRule, listRules } from "./api/list-rules";
-import { activate, deactivate, remove } from "./api/rule-actions";
+import { activate, deactivate, remove } from "./actions/audited";
+import { confirmedForRule, readRuleImpact } from "./actions/rule-impact";
+import { getRule, listRules } from "./list-rules";
 import {
   activateRuleSchema,
   deactivateRuleSchema,
@@ -12,7 +13,6 @@ import {
   ruleRemovedSchema,
   ruleViewSchema,
 } from "./model/api";
-import { confirmedForRule, readRuleImpact } from "./rule-impact";
 
 export const routes = [
   route({

@@ -4,10 +4,10 @@ import { rule } from "../../../db/schema/rules";
 import type { Log } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
-import { trimGaps } from "./rule-gaps";
+import { releaseJobs, sweepStrays } from "./actions/sweep-rule";
 import { lockRule } from "./stored-rule";
-import { releaseJobs, sweepStrays } from "./sweep-rule";
-import { TriggerKeeper } from "./trigger-keeper";
+import { trimGaps } from "./triggers/rule-gaps";
+import { TriggerKeeper } from "./triggers/trigger-keeper";
 
 const ERRORS_KEPT = 20;
 

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import type { RuleProblem } from "./model/api";
-import { triggerName } from "./names";
-import { faultOf, readTriggerHealth, type TriggerFault, type TriggerHealth } from "./trigger-health";
+import { triggerName } from "./triggers/names";
+import { faultOf, readTriggerHealth, type TriggerFault, type TriggerHealth } from "./triggers/trigger-health";
 
 const GAPS_SHOWN = 3;
 

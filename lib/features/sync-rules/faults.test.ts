@@ -5,7 +5,7 @@ import { createEngine } from "../../test-support/engine";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { startTcpProxy } from "../../test-support/tcp-proxy";
 import { until } from "../../test-support/until";
-import { requestWrite } from "./request-write";
+import { requestWrite } from "./caller/request-write";
 import { shareOf } from "./share-semaphores";
 
 let engine, box, sql, proxy, node;

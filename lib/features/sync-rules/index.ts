@@ -6,8 +6,8 @@ export const syncRules = {
 } satisfies Feature;
 
 export { claimWrite } from "./claim-write";
-export type { ClientWriter } from "./client-writer";
+export type { ClientWriter } from "./caller/client-writer";
 export { readActors } from "./get-semaphores";
-export { isOwnStatement } from "./row-write";
+export { isOwnStatement } from "./transaction/row-write";
 export { reviewWrites, shareOf } from "./share-semaphores";
-export { Writer } from "./writer";
+export { Writer } from "./caller/writer";

@@ -2,10 +2,10 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { parseConfig } from "../../model/config";
 import { createEngine } from "../../test-support/engine";
 import { until } from "../../test-support/until";
-import { activateRule } from "../rules/activate-rule";
-import { switchRuleOff } from "../rules/deactivate-rule";
-import { installRules } from "../rules/install-rules";
+import { activateRule } from "../rules/actions/activate-rule";
+import { switchRuleOff } from "../rules/actions/deactivate-rule";
 import { readRuleProblems } from "../rules/rule-problems";
+import { installRules } from "../rules/triggers/install-rules";
 
 const SCHEMA = `
   create domain slug as text not null check (value ~ '^[a-z]+$');

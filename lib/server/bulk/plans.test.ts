@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
-import { installRules } from "../../features/rules/install-rules";
 import { ruleSchema } from "../../features/rules/model/config";
+import { installRules } from "../../features/rules/triggers/install-rules";
 import { configData, parseConfig } from "../../model/config";
 import { createTestDatabase } from "../../test-support/database";
 import { startLocalConsole } from "../../test-support/local-console";

@@ -4,7 +4,7 @@ import { findingsApi } from "../../../test-support/findings-api";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { startWebhookReceiver } from "../../../test-support/receivers";
 import { until } from "../../../test-support/until";
-import { installRules } from "../../rules/install-rules";
+import { installRules } from "../../rules/triggers/install-rules";
 
 const CONFIG = `export default {
   stuckAfter: "1s", findings: { interval: 100, closeAfter: 0, stalledAfter: "1s" },

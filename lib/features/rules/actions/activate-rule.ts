@@ -1,0 +1,36 @@
+import { transaction, type Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import type { ActivateRule, RuleActivated } from "../model/api";
+import { activationReceipt } from "../model/effects";
+import { lockRule } from "../stored-rule";
+import { rerunStopped } from "./rerun-stopped";
+import { stoppedJobs, type RuleRows } from "./rule-impact";
+import { releaseJobs } from "./sweep-rule";
+
+/** Switches a rule on and releases all its held jobs. A second call finds nothing left to rerun. */
+export function activateRule(
+  sql: Queryable,
+  name: string,
+  options: ActivateRule,
+  actor: string,
+  confirmed?: RuleRows,
+): Promise<RuleActivated> {
+  return transaction(sql, async (tx) => {
+    await lockRule(tx, name);
+    await tx`
+      update signalbox.rule set state = 'active', kill = false, purge = false, changed_by = ${actor}, changed_at = now()
+      where name = ${name} and state <> 'active'`;
+    const [{ stopped }] = await tx<[{ stopped: number }]>`
+      select count(*)::int as stopped from (${stoppedJobs(tx, name)}) jobs`;
+    const reruns = options.rerun
+      ? await rerunStopped(tx, name, confirmed?.stopped)
+      : { rerun: 0, resumed: 0 };
+    const released = await releaseJobs(tx, name);
+    await tx`update signalbox.rule_stop set offered = false where rule = ${name} and offered`;
+    await tx`delete from signalbox.rule_plan where rule = ${name}`;
+    await notify(tx, "changes");
+    const left = Math.max(0, stopped - reruns.rerun);
+    const done = { name, state: "active", active: true, released, ...reruns, left } as const;
+    return { ...done, message: activationReceipt(done) };
+  });
+}

@@ -1,0 +1,62 @@
+import type { Queryable } from "../../../db/connection";
+import { percentile, type Histogram } from "../../model/histogram";
+import { RULE_STATS_MINUTES, type RuleStats } from "./model/api";
+
+const MOST_COUNTED = 10_000;
+
+interface Row {
+  name: string;
+  runs: number;
+  failed: number;
+  unfinished: number;
+  minutes: number;
+  durations: Histogram | null;
+  workerShare: number;
+}
+
+/** The recent figures of each of these rules, from the rollups. */
+export async function readRuleStats(
+  sql: Queryable,
+  names: readonly string[],
+): Promise<Map<string, RuleStats>> {
+  const since = sql`now() - ${RULE_STATS_MINUTES}::integer * interval '1 minute'`;
+  const rows = await sql<Row[]>`
+    with ended as (
+      select rule, sum(completed + failed + killed) as runs, sum(failed) as failed, sum(busy_ms) as busy_ms, min(at) as first,
+        -- A sync rule's time is counted a second time, in its write's.
+        coalesce(sum(busy_ms) filter (where queue <> ''), 0) as worker_ms
+      from signalbox.task_stat where at >= ${since} group by rule
+    ), busy as (
+      -- busy_ms holds only what has ended, and the jobs of a stuck rule never do.
+      select rule, busy_ms, worker_ms from ended
+      union all
+      select rule, ms, ms
+      from signalbox.job, lateral (select extract(epoch from now() - greatest(started_at, ${since})) * 1000) as so_far (ms)
+      where node_id is not null and state = 'running'
+    )
+    select r.name, coalesce(e.runs, 0)::float8 as runs, coalesce(e.failed, 0)::float8 as failed,
+      -- Without these, a rule that is stuck or held would seem not to fire.
+      (select count(*)::int from (
+         select created_at, attempts from signalbox.job where rule = r.name limit ${MOST_COUNTED}::integer
+       ) live where created_at >= ${since} and attempts = 0) as unfinished,
+      -- A system that started a moment ago has not had the whole window.
+      greatest(1, extract(epoch from now() - (select min(first) from ended)) / 60)::float8 as minutes,
+      coalesce((select sum(busy_ms) filter (where rule = r.name) / nullif(sum(worker_ms), 0) from busy), 0)::float8
+        as "workerShare",
+      (select jsonb_object_agg(bucket, count) from (
+         select bucket, sum(count::bigint) as count
+         from signalbox.task_stat, jsonb_each_text(durations) as d (bucket, count)
+         where rule = r.name and at >= ${since} group by bucket) buckets) as durations
+    from unnest(${names}::text[]) as r (name) left join ended e on e.rule = r.name`;
+  return new Map(
+    rows.map(({ name, unfinished, minutes, durations, ...counts }) => [
+      name,
+      {
+        ...counts,
+        perMinute: (counts.runs + unfinished) / minutes,
+        p50Ms: percentile(durations ?? {}, 0.5),
+        p95Ms: percentile(durations ?? {}, 0.95),
+      },
+    ]),
+  );
+}

@@ -1,0 +1,63 @@
+import type { Queryable, Sql } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import type { RuleDefinition } from "../model/config";
+import { dropRetiredTriggers, installFunction, installTrigger, isMendable } from "./install-trigger";
+import { functionName } from "./names";
+import { resolveRule, type ResolvedRule } from "./resolve-rule";
+import { recordGaps } from "./rule-gaps";
+import { changeTriggers, type DdlOptions } from "./trigger-ddl";
+
+/** A sync rule has no trigger, but may have been an async one. */
+async function dropTrigger(tx: Queryable, { definition }: ResolvedRule): Promise<void> {
+  await tx.unsafe(`drop function if exists signalbox.${functionName(definition.name)}() cascade`);
+}
+
+/** Leaves the switch alone. Errors of an earlier definition say nothing about this one, so they go. */
+async function storeDefinition(tx: Queryable, definition: RuleDefinition): Promise<void> {
+  const json = JSON.stringify(definition);
+  // Looking first keeps a start with no change from waiting on a rule that is being switched.
+  const same = await tx`
+    select from signalbox.rule where name = ${definition.name} and definition = ${json}::text::jsonb`;
+  if (same.length) return;
+  await tx`
+    insert into signalbox.rule (name, definition) values (${definition.name}, ${json}::text::jsonb)
+    on conflict (name) do update set definition = excluded.definition`;
+  await tx`delete from signalbox.rule_error where rule = ${definition.name}`;
+  await notify(tx, "changes");
+}
+
+/**
+ * Brings the triggers of these rules up to date, all or none. It runs DDL only where something has changed,
+ * and removes no rule: the caller may be the older node in a deploy.
+ */
+export async function installRules(
+  sql: Sql,
+  rules: readonly RuleDefinition[],
+  options: Partial<DdlOptions> = {},
+): Promise<void> {
+  if (!rules.length) return;
+  const names = rules.map(({ name }) => name);
+  await changeTriggers(sql, { patienceMs: 120_000, ...options }, async (tx, about) => {
+    const resolved: ResolvedRule[] = [];
+    for (const rule of rules) {
+      about(rule.name, rule.table);
+      resolved.push(await resolveRule(tx, rule));
+    }
+    // A table may have been replaced while no node ran.
+    const broken = (await recordGaps(tx, names)).filter(isMendable).map(({ name }) => name);
+    for (const rule of resolved) {
+      about(rule.definition.name, rule.definition.table);
+      await storeDefinition(tx, rule.definition);
+      if (rule.definition.when === "async") await installFunction(tx, rule);
+    }
+    // Last, since from here to the commit the tables' writers wait.
+    for (const rule of resolved) {
+      about(rule.definition.name, rule.definition.table);
+      if (rule.definition.when === "async")
+        await installTrigger(tx, rule, broken.includes(rule.definition.name));
+      else await dropTrigger(tx, rule);
+    }
+    await recordGaps(tx, names);
+  });
+  await dropRetiredTriggers(sql);
+}

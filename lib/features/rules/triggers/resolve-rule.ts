@@ -1,0 +1,163 @@
+import type { Queryable } from "../../../../db/connection";
+import { errorCode } from "../../../../db/faults";
+import { SignalboxError, messageOf } from "../../../model/errors";
+import { didYouMean } from "../../../model/suggest";
+import type { RuleDefinition } from "../model/config";
+import { quoteName } from "../sql-text";
+
+/** A rule, checked against the database. The `table` of its definition is qualified and quoted. */
+export interface ResolvedRule {
+  definition: RuleDefinition;
+  tableId: string;
+  /** The two parts of the table's name, unquoted. */
+  schema: string;
+  relation: string;
+  /** This role may alter the table. */
+  owned: boolean;
+  /** The table's owner if it is partitioned: making a partition copies the trigger, in that role's name. */
+  partitionOwner: string | null;
+  /** What `signalbox.rule_columns` gives today for the columns of its payload. */
+  selectList: string;
+  searchPath: string;
+}
+
+interface Table {
+  id: string;
+  name: string;
+  schema: string;
+  relation: string;
+  kind: string;
+  owner: string;
+  owned: boolean;
+  mayTrigger: boolean;
+  columns: string[];
+}
+
+interface Leeway {
+  maySelectMissing?: boolean;
+}
+
+// A stray `$1`, bad data, unsupported features, unknown schemas, and errors of syntax, names and rights.
+const BAD_SQL = /^(08P01|22|0A|3F|42)/;
+
+function refuse(rule: RuleDefinition, field: string, problem: string): SignalboxError {
+  return new SignalboxError("invalid", `Rule "${rule.name}" cannot be installed. ${field}: ${problem}`);
+}
+
+async function findTable(tx: Queryable, rule: RuleDefinition): Promise<Table> {
+  const [table] = await tx<Table[]>`
+    select c.oid::text as id, format('%I.%I', n.nspname, c.relname) as name, n.nspname as schema,
+           c.relname as relation, c.relkind::text as kind, pg_get_userbyid(c.relowner) as owner,
+           pg_has_role(c.relowner, 'usage') as owned, has_table_privilege(c.oid, 'trigger') as "mayTrigger",
+           to_json(array(select attname from pg_attribute
+                         where attrelid = c.oid and attnum > 0 and not attisdropped)) as columns
+    from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    where c.oid = to_regclass(${rule.table}::text)`.catch((error: unknown) => {
+    if (!BAD_SQL.test(errorCode(error) ?? "")) throw error;
+    const hint = 'Name it as in SQL, such as public."Order Lines".';
+    throw refuse(rule, "table", `cannot look up ${rule.table}: ${messageOf(error)}. ${hint}`);
+  });
+  if (table) return table;
+  const known = await tx<{ name: string }[]>`
+    select format('%I.%I', schemaname, tablename) as name from pg_tables
+    where schemaname not in ('pg_catalog', 'information_schema', 'signalbox')`;
+  const qualified = rule.table.includes(".") ? rule.table : `public.${rule.table}`;
+  const hint = didYouMean(
+    qualified,
+    known.map(({ name }) => name),
+  );
+  throw refuse(rule, "table", `there is no table ${rule.table}.${hint}`);
+}
+
+function checkTable(rule: RuleDefinition, table: Table, { maySelectMissing }: Leeway): void {
+  if (!["r", "p"].includes(table.kind)) throw refuse(rule, "table", `${table.name} is not a table.`);
+  if (["signalbox", "pg_catalog"].includes(table.schema)) {
+    throw refuse(rule, "table", `a rule cannot watch the schema ${table.schema}.`);
+  }
+  if (rule.when === "async" && !table.mayTrigger) {
+    throw refuse(rule, "table", `this role needs the TRIGGER privilege on ${table.name}.`);
+  }
+  for (const field of maySelectMissing ? (["columns"] as const) : (["columns", "select"] as const)) {
+    const column = rule[field]?.find((each) => !table.columns.includes(each));
+    if (column === undefined) continue;
+    throw refuse(rule, field, `${table.name} has no column "${column}".${didYouMean(column, table.columns)}`);
+  }
+}
+
+/**
+ * The schemas that a condition sees: the table's, then those on this role's own path. The function runs with
+ * our rights, so one that every role may create objects in is left out: anyone could plant an operator there.
+ */
+async function visibleSchemas(tx: Queryable, table: Table): Promise<{ name: string; open: boolean }[]> {
+  return tx<{ name: string; open: boolean }[]>`
+    select name, has_schema_privilege('public', name, 'create') as open
+    from unnest(${table.schema}::name || current_schemas(false)) with ordinality as path (name, position)
+    where name not in ('pg_catalog', 'signalbox') and name !~ '^pg_temp'
+    group by name order by min(position)`;
+}
+
+/** Has PostgreSQL parse and plan the condition as the trigger will see it, without running it. */
+async function checkCondition(
+  tx: Queryable,
+  rule: RuleDefinition,
+  searchPath: string,
+  openSchemas: string[],
+): Promise<void> {
+  const [session] = await tx<{ path: string }[]>`select current_setting('search_path') as path`;
+  await tx`select set_config('search_path', ${searchPath}, true)`;
+  const noRows = `unnest(null::${rule.table}[])`;
+  const query = `select from ${noRows} as new, ${noRows} as old, unnest(null::text[]) as tg_op
+    where (${rule.condition}\n) is true limit 0`;
+  // The extended protocol takes one statement only.
+  await tx.unsafe(query, [], { simple: false }).catch((error: unknown) => {
+    const code = errorCode(error) ?? "";
+    if (!BAD_SQL.test(code)) throw error;
+    let hint = "";
+    if (code === "42702") hint = " Write new.column or old.column.";
+    if (["42883", "42P01", "42704"].includes(code) && openSchemas.length) {
+      hint = ` Names in ${openSchemas.join(", ")} must be qualified, since every role may create objects there.`;
+    }
+    throw refuse(rule, "condition", `${messageOf(error)}.${hint}`);
+  });
+  await tx`select set_config('search_path', ${session?.path ?? ""}, true)`;
+}
+
+/** Throws an error that names the rule and its faulty field. It must run in a transaction, and needs no schema of ours. */
+export async function checkRule(
+  tx: Queryable,
+  rule: RuleDefinition,
+  leeway: Leeway = {},
+): Promise<Omit<ResolvedRule, "selectList">> {
+  const table = await findTable(tx, rule);
+  checkTable(rule, table, leeway);
+  const definition = { ...rule, table: table.name };
+  const schemas = rule.condition === undefined ? [] : await visibleSchemas(tx, table);
+  const trusted = schemas.filter(({ open }) => !open).map(({ name }) => quoteName(name));
+  const searchPath = ["pg_catalog", ...trusted, "pg_temp"].join(", ");
+  if (rule.condition !== undefined) {
+    const openSchemas = schemas.filter(({ open }) => open).map(({ name }) => name);
+    await checkCondition(tx, definition, searchPath, openSchemas);
+  }
+  return {
+    definition,
+    tableId: table.id,
+    schema: table.schema,
+    relation: table.relation,
+    owned: table.owned,
+    partitionOwner: table.kind === "p" ? table.owner : null,
+    searchPath,
+  };
+}
+
+export async function resolveRule(
+  tx: Queryable,
+  rule: RuleDefinition,
+  leeway?: Leeway,
+): Promise<ResolvedRule> {
+  const checked = await checkRule(tx, rule, leeway);
+  const selected = rule.select ? tx`signalbox.rule_selected(root, ${rule.select}::text[])` : tx`null`;
+  const [{ selectList }] = await tx<[{ selectList: string }]>`
+    select signalbox.rule_columns(root, ${selected}) as "selectList"
+    from (select ${checked.tableId}::oid as id) t, coalesce(pg_partition_root(id), id) as root`;
+  return { ...checked, selectList };
+}
