@@ -10,6 +10,7 @@ import type { NodeStatus } from "../model/node-status";
 import { isFinished, type JobState, type NodeState } from "../model/states";
 import { spawnWorker, type CliOptions, type NodeProcess } from "./cli";
 import { createTestDatabase, type TestDatabase } from "./database";
+import { countStates, untilNoJobIsLive } from "./jobs";
 import { createProject, type Project } from "./project";
 import { until } from "./until";
 
@@ -63,15 +64,13 @@ export async function createEngine(files: string | Record<string, string>): Prom
     kill: async (id) => awaitStop(sql, id, "kill", await stopJobs(sql, [id], "kill", "test")),
     async statesAre(task, states): Promise<void> {
       await until(`${task} is ${JSON.stringify(states)}`, async () => {
-        const rows =
-          await sql`select state, count(*)::int from signalbox.job where task = ${task} group by 1`;
-        deepStrictEqual(Object.fromEntries(rows.map((row) => [row.state, row.count])), states);
+        deepStrictEqual(await countStates(sql, { task, state: "live" }), states);
         return true;
       });
     },
     async drain(): Promise<void> {
       project.write({ open: "" });
-      await until("no job is left", async () => (await sql`select from signalbox.job limit 1`).length === 0);
+      await untilNoJobIsLive(sql);
       rmSync(project.path("open"));
     },
     set: (kind, name, setting, value) =>
