@@ -10,11 +10,13 @@ import { program } from "../../lib/cli/program";
 import { features } from "../../lib/features";
 import { fieldsSchema } from "../../lib/model/config";
 import * as kit from "../../lib/public-testing";
+import { loadParts } from "../../lib/runtime/feature";
 import { openApiDocument } from "../../lib/server/openapi/document";
 import { loadRoutes } from "../../lib/server/routes";
 import { createTestDatabase } from "../../lib/test-support/database";
 
 const routes = await loadRoutes(features);
+const schemas = await loadParts(features, "namedSchemas");
 
 const FILE = new URL("surface.txt", import.meta.url);
 const source = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
@@ -52,7 +54,7 @@ function exportsOf(name: string, path: string, values: object): string[] {
 }
 
 function routeLines(): string[] {
-  const { paths } = openApiDocument(routes, "cookie") as { paths: object };
+  const { paths } = openApiDocument(routes, "cookie", schemas) as { paths: object };
   return Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).flatMap(([method, { parameters = [], requestBody, responses }]) => {
       const route = `route ${method.toUpperCase()} ${path}`;

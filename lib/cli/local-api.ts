@@ -1,5 +1,3 @@
-import { IncomingMessage } from "node:http";
-import { Socket } from "node:net";
 import type { Sql } from "../../db/connection";
 import { features } from "../features";
 import type { Page } from "../model/api/common";
@@ -9,10 +7,11 @@ import { createLog } from "../runtime/logger";
 import type { Loop } from "../runtime/loop";
 import { ADMIN } from "../server/access/identity";
 import { startBulkRunner } from "../server/bulk/runner";
-import type { ConsoleContext } from "../server/context";
-import { runRoute } from "../server/http/call-route";
+import type { CallContext } from "../server/call-context";
+import { tooLarge } from "../server/http/read-input";
 import type { Method } from "../server/route";
 import { loadRoutes } from "../server/routes";
+import { runRoute } from "../server/run-route";
 import type { DatabaseFlags } from "./flags";
 import { createProgress, type Progress } from "./progress";
 import { ACTOR, withDatabase, type Interruption } from "./with-database";
@@ -39,36 +38,38 @@ export interface LocalApi extends Interruption {
   runBulkActions(): void;
 }
 
-function requestWith(method: string, body: object | undefined): IncomingMessage {
-  const request = Object.assign(new IncomingMessage(new Socket()), { method, complete: true });
-  if (body) request.push(Buffer.isBuffer(body) ? body : JSON.stringify(body));
-  request.push(null);
-  return request;
-}
-
 export function withApi(flags: DatabaseFlags, work: (api: LocalApi) => Promise<void>): Promise<void> {
   return withDatabase(flags, async (sql, interruption) => {
     const [log, progress] = [createLog("command"), createProgress()];
     const routes = await loadRoutes(features);
     let runner: Loop | undefined;
     const runBulkActions = (): void => (runner ??= startBulkRunner(sql, log)).wake();
-    const bulkRunner = { wake: runBulkActions, stop: async (): Promise<void> => runner?.stop() };
-    // The routes that commands call use none of a console's other services.
-    const environment = environmentOf(process.env);
-    const context = { sql, log, environment, bulkRunner, onProgress: progress.show } as ConsoleContext;
+    const context: CallContext = {
+      sql,
+      log,
+      features,
+      env: process.env,
+      environment: environmentOf(process.env),
+      wakeBulkRunner: runBulkActions,
+      service() {
+        throw new Error("Only a console serves this route.");
+      },
+      onProgress: progress.show,
+    };
 
     const send: LocalApi["send"] = (name, { params = {}, query, body } = {}) => {
       const route = routes.find(({ method, path }) => `${method} ${path}` === name);
       if (!route) throw new Error(`There is no route ${name}`);
-      const encoded = Object.entries(params).map(([key, value]) => [key, encodeURIComponent(value)] as const);
-      const asked = {
-        request: requestWith(route.method, body),
-        path: consoleUrl(route.path, { params }),
+      const bytes = Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body) ?? "");
+      return runRoute(context, route, {
+        params,
         search: consoleUrl("", { query }),
+        readBody: (limit) =>
+          bytes.length > limit ? Promise.reject(tooLarge(limit)) : Promise.resolve(bytes),
+        who: { ...ADMIN, actor: ACTOR },
         signal: interruption.signal,
-      };
-      const match = { route, params: Object.fromEntries(encoded) };
-      return runRoute(context, match, asked, { ...ADMIN, actor: ACTOR });
+        http: undefined,
+      });
     };
 
     async function call<Reply>(name: RouteName, input?: Input): Promise<Reply> {
@@ -83,7 +84,7 @@ export function withApi(flags: DatabaseFlags, work: (api: LocalApi) => Promise<v
 
     await work({ sql, progress, send, call, all, runBulkActions, ...interruption }).finally(() => {
       progress.clear();
-      return bulkRunner.stop();
+      return runner?.stop();
     });
   });
 }

@@ -53,6 +53,7 @@ export async function serveConsole(options: ConsoleOptions): Promise<RunningCons
   }
   const context = await openContext({
     databaseUrl,
+    features,
     token,
     basePath,
     log,

@@ -1,46 +1,33 @@
-import { hostname } from "node:os";
 import { connect, type Sql } from "../../db/connection";
 import { renewablePool, renewOnSilence } from "../../db/renewable-pool";
 import { watchWrites, type WriteWatch } from "../../db/watch-writes";
 import { watchHold } from "../config/watch-hold";
-import { startAlerts } from "../features/alerts";
-import { startCollector, type RunningCollector } from "../features/events";
-import { startWatcher } from "../features/findings";
-import { startRollupChores } from "../features/look-back";
-import { Writer } from "../features/sync-rules";
 import { environmentOf } from "../model/config-environment";
+import { loadParts, type Feature } from "../runtime/feature";
 import type { Log } from "../runtime/logger";
-import type { Loop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import { openAccess, type Access } from "./access/access";
 import { readAccessSettings } from "./access/settings";
 import { startBulkRunner } from "./bulk/runner";
+import type { CallContext, ConsoleService } from "./call-context";
 import { startChores, watchContact } from "./chores";
 import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
+import { SharedReads } from "./stream/shared-reads";
 
-/** The one object through which routes reach a console's connections and background services. */
-export interface ConsoleContext extends Service {
-  sql: Sql;
+/** A console's connections and background services. */
+export interface ConsoleContext extends CallContext, Service {
   /** A connection of its own, so that slow reads delay neither the stream nor the health check. */
   probe: Sql;
-  log: Log;
-  /** Holds the secrets that alert channels name. */
-  env: NodeJS.Dict<string>;
-  /** This process's own name for its environment, which may not be the database's. */
-  environment: string | undefined;
   writes: WriteWatch;
   access: Access;
   changes: ChangeFeed;
-  bulkRunner: Loop;
-  writer: Writer;
-  events: RunningCollector;
+  reads: SharedReads;
   demo?: true;
-  /** Set by a command, which has someone to show the progress of a long call to. */
-  onProgress?: (doing: string, done: number, total: number) => void;
 }
 
 export interface ContextOptions {
   databaseUrl: string;
+  features: readonly Feature[];
   /** The value of `SIGNALBOX_TOKEN`. */
   token: string | undefined;
   /** Where the settings of access and the secrets of alerts come from: `process.env` unless given. */
@@ -55,6 +42,7 @@ export interface ContextOptions {
 /** Uses at most seven connections: four for requests and chores, the probe, and two that listen. */
 export async function openContext({
   databaseUrl,
+  features,
   token,
   env = process.env,
   environment: configured,
@@ -63,6 +51,8 @@ export async function openContext({
   demo,
 }: ContextOptions): Promise<ConsoleContext> {
   const environment = environmentOf(env, configured);
+  const declared = await loadParts(features, "consoleService");
+  const signals = (await loadParts(features, "changeSignals")).flat();
   const accessSettings = { ...readAccessSettings(env), adminToken: token, basePath };
   const sql = renewablePool(() => connect(databaseUrl, { name: "console", max: 4, queryTimeoutMs: 20_000 }));
   const probe = connect(databaseUrl, {
@@ -78,49 +68,38 @@ export async function openContext({
     await disconnect();
     throw error;
   });
-  const changes = createChangeFeed({ databaseUrl, sql: probe, log });
+  const reads = new SharedReads();
+  const changes = createChangeFeed({
+    databaseUrl,
+    sql: probe,
+    log,
+    signals,
+    onChange: (changed) => reads.forget(changed),
+  });
   const bulkRunner = startBulkRunner(sql, log);
-  const events = startCollector({ sql: () => sql, kind: "console", log });
-  // So that its first request meets the settings in force. Its loop makes up for a fault.
-  await events.sync().catch(() => {});
-  const writer = new Writer(sql, databaseUrl);
   const [hold, writes] = [watchHold({ sql, log, environment }), watchWrites(sql, log)];
-  const services = [
-    hold,
-    writes,
-    watchContact(probe, log),
-    changes,
-    bulkRunner,
-    startChores(sql, log),
-    startRollupChores(sql, log),
-    startWatcher(sql, log),
-  ];
-  services.push(
-    startAlerts({
-      sql,
-      log,
-      env,
-      hold,
-      writes,
-      process: `the console on ${hostname()} (pid ${process.pid})`,
-    }),
-  );
+  const own = [hold, writes, watchContact(probe, log), changes, bulkRunner, startChores(sql, log)];
+  const options = { sql, log, features, env, databaseUrl, hold, writes };
+  const running = new Map<ConsoleService, Service>();
+  for (const service of declared) running.set(service, await service.start(options));
 
   return {
     sql,
     probe,
     log,
+    features,
     env,
     environment,
     writes,
     access,
     changes,
-    bulkRunner,
-    writer,
-    events,
+    reads,
     demo,
+    wakeBulkRunner: () => bulkRunner.wake(),
+    service: <Running extends Service>(of: ConsoleService<Running>) => running.get(of) as Running,
     async stop(): Promise<void> {
-      await Promise.all([events.stop(), writer.stop()]);
+      await Promise.all(declared.map((each) => each.needsDatabaseToStop && running.get(each)?.stop()));
+      const services = [...own, ...running.values()];
       // Together, since closing the pools is what ends a pass that waits on a silent database.
       await Promise.all([...services.map((service) => service.stop()), disconnect()]);
     },

@@ -2,10 +2,13 @@ import type { IncomingMessage } from "node:http";
 import type * as z from "zod";
 import type { Queryable, Sql } from "../../db/connection";
 import type { Signature, Signed } from "../model/api/signature";
+import type { Feature } from "../runtime/feature";
+import type { Access } from "./access/access";
 import type { Identity } from "./access/identity";
 import type { TokenRole } from "./access/model/session";
 import type { AuditNote } from "./audit/write-audit";
-import type { ConsoleContext } from "./context";
+import type { CallContext } from "./call-context";
+import type { ChangeFeed } from "./stream/change-feed";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -14,6 +17,14 @@ export interface Audit {
   (sql: Queryable, note?: AuditNote): Promise<void>;
   /** Says that this call was no action: a dry run, say. */
   skip(): void;
+}
+
+/** What only a call that came to a console has. */
+export interface HttpCall {
+  request: IncomingMessage;
+  access: Access;
+  changes: ChangeFeed;
+  demo?: true;
 }
 
 /** What a route's handler is given. All input has passed its schema. */
@@ -28,10 +39,19 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
   actor: string;
   who: Identity | undefined;
   audit: Audit;
-  context: ConsoleContext;
-  request: IncomingMessage;
+  context: CallContext;
+  /** For a feature that takes parts from others. */
+  features: readonly Feature[];
+  /** A command has none. */
+  http: HttpCall | undefined;
   /** Aborted when the client has gone. */
   signal: AbortSignal;
+}
+
+/** For a route that no command calls. */
+export function overHttp({ http }: Pick<Call, "http">): HttpCall {
+  if (!http) throw new Error("Only a console serves this route.");
+  return http;
 }
 
 interface RouteBase<Params, Query, Body, Reply, BodySent> {

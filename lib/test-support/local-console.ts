@@ -21,7 +21,13 @@ export async function startLocalConsole(
   databaseUrl: string,
   env: NodeJS.Dict<string> = {},
 ): Promise<LocalConsole> {
-  const context = await openContext({ databaseUrl, token: TEST_TOKEN, env, log: createLog("console") });
+  const context = await openContext({
+    databaseUrl,
+    features,
+    token: TEST_TOKEN,
+    env,
+    log: createLog("console"),
+  });
   const server = createServer(
     createRequestListener(context, await loadRoutes(features), async (_request, out) => void out.end()),
   );

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature";
 
 export const alerts = {
   name: "alerts",
+  consoleService: () => import("./console"),
   routes: () => import("./routes"),
 } satisfies Feature;
 

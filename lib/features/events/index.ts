@@ -2,6 +2,9 @@ import type { Feature } from "../../runtime/feature";
 
 export const events = {
   name: "events",
+  consoleService: () => import("./console"),
+  changeSignals: () => import("./console"),
+  namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
 } satisfies Feature;
 

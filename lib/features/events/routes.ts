@@ -10,6 +10,7 @@ import { listEvents } from "./api/list-events";
 import { postEvents } from "./api/post-events";
 import { getEventSettings, patchEventSettings } from "./api/settings";
 import { getEventSummary } from "./api/summary";
+import { consoleService } from "./console";
 import {
   collectorSchema,
   eventBatchQuerySchema,
@@ -94,7 +95,8 @@ export const routes = [
     reply: pageOf(collectorSchema),
     async handle({ sql, query, context }) {
       // So that a caller sees the batch that it has just sent.
-      await context.events.catchUp().catch((error: unknown) => {
+      const own = context.service(consoleService);
+      await own.catchUp().catch((error: unknown) => {
         if (!unwritableCause(error)) throw error;
       });
       return listCollectors(sql, query);

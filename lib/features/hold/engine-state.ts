@@ -3,10 +3,9 @@ import type { Sql } from "../../../db/connection";
 import { engineHold, readIdentity } from "../../config/identity";
 import type { EngineState } from "../../model/api/engine-state";
 import { UNWRITABLE } from "../../model/unwritable";
-import type { ConsoleContext } from "../../server/context";
+import type { CallContext } from "../../server/call-context";
 
-/** A command watches nothing, and so has no `writes`. */
-export type Asker = Pick<ConsoleContext, "environment"> & Partial<Pick<ConsoleContext, "writes">>;
+export type Asker = Pick<CallContext, "environment" | "writes">;
 
 async function readUnwritable(sql: Sql, { writes }: Asker): Promise<EngineState["unwritable"]> {
   const watched = writes?.outage();

@@ -2,6 +2,7 @@ import { runNow, setPriority } from "../../engine/store";
 import { idParamsSchema } from "../../model/api/common";
 import { jobRequestSchema } from "../../model/job-request";
 import { LIMITS } from "../../model/limits";
+import { sentPayload, sentPayloads } from "../../server/http/sent-json";
 import { refuseStaleEdit } from "../../server/refuse-stale-edit";
 import { route } from "../../server/route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
@@ -17,7 +18,6 @@ import {
   rerunPreviewSchema,
 } from "./model/jobs";
 import { previewRerun } from "./preview-rerun";
-import { sentPayload, sentPayloads } from "./sent-payloads";
 
 export const jobActionRoutes = [
   route({
@@ -29,10 +29,10 @@ export const jobActionRoutes = [
     body: jobRequestSchema,
     reply: enqueuedSchema,
     status: 201,
-    async handle({ sql, body, bytes, audit, request }) {
+    async handle({ sql, body, bytes, audit, http }) {
       const { ids, added, replaced } = await enqueueKnown(sql, audit, {
         requests: [body],
-        traceparent: request.headers.traceparent,
+        traceparent: http?.request.headers.traceparent,
         payloads: [sentPayload(bytes.toString())],
         fieldName: (_index, field) => field,
       });
@@ -49,10 +49,10 @@ export const jobActionRoutes = [
     maxItems: LIMITS.batchJobs,
     reply: jobIdsSchema,
     status: 201,
-    handle: ({ sql, body, bytes, audit, request }) =>
+    handle: ({ sql, body, bytes, audit, http }) =>
       enqueueKnown(sql, audit, {
         requests: body.jobs,
-        traceparent: request.headers.traceparent,
+        traceparent: http?.request.headers.traceparent,
         payloads: sentPayloads(bytes.toString()),
         fieldName: (index, field) => `jobs[${index}].${field}`,
       }),

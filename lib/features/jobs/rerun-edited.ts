@@ -2,8 +2,8 @@ import type { Queryable } from "../../../db/connection";
 import { keyInUse, readState, rerunJobs, type Rerun } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { WRITE_TASK } from "../../model/sync";
+import { sentPayload, split, stringEnd, withoutWhitespace } from "../../server/http/sent-json";
 import { restoreRedacted } from "../../server/redaction/restore";
-import { sentPayload, split, stringEnd, withoutWhitespace } from "./sent-payloads";
 
 interface Finished {
   payload: string;

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature";
 
 export const lookBack = {
   name: "look-back",
+  consoleService: () => import("./console"),
   routes: () => import("./routes"),
 } satisfies Feature;
 

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature";
 
 export const rules = {
   name: "rules",
+  namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
 } satisfies Feature;
 

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature";
 
 export const subscriptions = {
   name: "subscriptions",
+  namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
 } satisfies Feature;
 

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature";
 
 export const syncRules = {
   name: "sync-rules",
+  consoleService: () => import("./console"),
   routes: () => import("./routes"),
 } satisfies Feature;
 

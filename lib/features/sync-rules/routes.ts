@@ -6,6 +6,7 @@ import { WriteError } from "../../model/sync";
 import { recordWriteSchema, tableSchema } from "../../model/write";
 import { restoreRedacted } from "../../server/redaction/restore";
 import { route } from "../../server/route";
+import { consoleService } from "./console";
 import { getSemaphores } from "./get-semaphores";
 import { semaphoresSchema, writtenSchema } from "./model/api";
 
@@ -43,7 +44,7 @@ export const routes = [
       const record = (tx: Queryable, id: string): Promise<void> =>
         audit(tx, { detail: { op: body.op, actor: body.actor, jobId: id } });
       try {
-        const written = await context.writer.write({ ...body, table }, { signal, record });
+        const written = await context.service(consoleService).write({ ...body, table }, { signal, record });
         if (written) return written;
       } catch (error) {
         if (error instanceof WriteError) return refusal(error);

@@ -1,7 +1,7 @@
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { withCookies } from "../http/responses";
-import { route } from "../route";
+import { overHttp, route } from "../route";
 import { requireRole } from "./authorise";
 import { toSession } from "./identity";
 import { localPath } from "./local-path";
@@ -31,18 +31,19 @@ export const sessionRoutes = [
     maxBodyBytes: 16_384,
     reply: signedInSchema,
     async handle(call) {
+      const { access, request } = overHttp(call);
       const { token, name = "", password = "", next } = call.body;
       // Starting the session writes the row, as it does for a sign-in link.
       call.audit.skip();
       const signedIn = await (token === undefined
         ? signInByPassword(call, name, password)
-        : signInByToken(call.context.access, call.request, token));
+        : signInByToken(access, request, token));
       if (!signedIn)
         throw new SignalboxError("unauthorized", token === undefined ? WRONG_PASSWORD : WRONG_TOKEN);
       return withCookies(
         Response.json({
           ...toSession(signedIn.who),
-          next: localPath(next, call.context.access.settings.basePath),
+          next: localPath(next, access.settings.basePath),
         }),
         signedIn.cookies,
       );
@@ -54,10 +55,10 @@ export const sessionRoutes = [
     summary: "Say who is signed in",
     role: "viewer",
     reply: sessionSchema,
-    async handle({ context, who }) {
+    async handle({ sql, http, who }) {
       const session = toSession(requireRole(who, "viewer"));
-      const [pglite] = await context.sql`select where version() ~* 'pglite|wasm32'`;
-      return { ...session, demo: context.demo, pglite: pglite && (true as const) };
+      const [pglite] = await sql`select where version() ~* 'pglite|wasm32'`;
+      return { ...session, demo: http?.demo, pglite: pglite && (true as const) };
     },
   }),
   route({
@@ -66,7 +67,8 @@ export const sessionRoutes = [
     summary: "Sign out",
     role: "viewer",
     audit: "session.sign-out",
-    async handle({ sql, context: { access }, request, who, audit }) {
+    async handle({ sql, http, who, audit }) {
+      const { access, request } = overHttp({ http });
       audit.skip();
       if (who?.sessionId) await endSession(sql, who, who.sessionId, audit);
       return withCookies(new Response(null, { status: 204 }), [access.sessionCookie.set(request, "")]);

@@ -4,7 +4,7 @@ import { transaction, type Sql } from "../../../db/connection";
 import { actorOfUser } from "../../model/actors";
 import { SignalboxError } from "../../model/errors";
 import { writeAudit } from "../audit/write-audit";
-import type { Call } from "../route";
+import { overHttp, type Call } from "../route";
 import type { Access } from "./access";
 import type { Identity } from "./identity";
 import type { Role } from "./model/session";
@@ -57,10 +57,11 @@ export async function signInByToken(
 
 /** A name that does not exist takes the same steps, and gets the same answer, as a wrong password. */
 export async function signInByPassword(
-  { sql, context: { access }, request }: Call,
+  { sql, http }: Call,
   name: string,
   password: string,
 ): Promise<SignedIn | undefined> {
+  const { access, request } = overHttp({ http });
   const address = clientAddress(request, access.settings.proxies);
   const [account, bucket] = await Promise.all([readAccount(sql, name.trim()), nameBucket(sql, name.trim())]);
   const browser = knownBrowser(access.browserCookie.read(request), account);
@@ -94,12 +95,12 @@ export async function signInByPassword(
 /** Ends the user's other sessions, and gives the `Set-Cookie` value that keeps this browser known. */
 export async function changeOwnPassword({
   sql,
-  context: { access },
-  request,
+  http,
   who,
   body,
   audit,
 }: Call<unknown, unknown, { current: string; password: string }>): Promise<string> {
+  const { access, request } = overHttp({ http });
   const account =
     who?.via === "password" ? await readAccount(sql, who.actor.replace(/^user:/, "")) : undefined;
   if (!account) throw new SignalboxError("conflict", "You did not sign in with a password.");

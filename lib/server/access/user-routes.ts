@@ -1,7 +1,7 @@
 import { readCatalogue } from "../../config/catalogue";
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
 import { SECRET_WORDS } from "../../model/masking/secret-names";
-import { route } from "../route";
+import { overHttp, route } from "../route";
 import {
   accessViewSchema,
   forceQuerySchema,
@@ -18,8 +18,8 @@ export const userRoutes = [
     summary: "Read what is redacted, and how people sign in",
     role: "viewer",
     reply: accessViewSchema,
-    async handle({ sql, context }) {
-      const { sessionLifetimeMs, sso } = context.access.settings;
+    async handle({ sql, http }) {
+      const { sessionLifetimeMs, sso } = overHttp({ http }).access.settings;
       const { redact, reveal } = (await readCatalogue(sql)).engine;
       return { secretWords: SECRET_WORDS, redact, reveal, sessionLifetimeMs, sso };
     },

@@ -28,7 +28,7 @@ export const bulkRoutes = [
         request,
         confirmedForBulk(plan, intentOf(request)),
       );
-      context.bulkRunner.wake();
+      context.wakeBulkRunner();
       return started;
     },
   }),

@@ -13,7 +13,7 @@ export function parseQuery(search: string): Record<string, string | string[]> {
   );
 }
 
-function tooLarge(limit: number): SignalboxError {
+export function tooLarge(limit: number): SignalboxError {
   const size = limit >= 2 ** 20 ? `${limit / 2 ** 20} MiB` : `${limit / 2 ** 10} KiB`;
   return new SignalboxError("too_large", `The request's body is larger than the limit of ${size}.`);
 }

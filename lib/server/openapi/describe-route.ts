@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Route } from "../route";
-import { inputSchema, replySchema } from "./json-schema";
+import { inputSchema, replySchema, type NamedSchemas } from "./json-schema";
 
 const JSON_TYPE = "application/json";
 
@@ -40,13 +40,13 @@ function bodyOf({ body, consumes = "application/octet-stream" }: Route): object 
   return { required: !body.safeParse({}).success, content: { [JSON_TYPE]: { schema: inputSchema(body) } } };
 }
 
-function successesOf({ reply, produces, status = 200, otherStatuses }: Route): object {
+function successesOf({ reply, produces, status = 200, otherStatuses }: Route, named: NamedSchemas): object {
   if (produces) {
     const schema = { type: produces === JSON_TYPE ? "object" : "string" };
     return { [status]: { description: "Done.", content: { [produces]: { schema } } } };
   }
   if (!reply) return { 204: { description: "Done." } };
-  const content = { [JSON_TYPE]: { schema: replySchema(reply) } };
+  const content = { [JSON_TYPE]: { schema: replySchema(reply, named) } };
   const statuses = Object.entries({ [status]: "Done.", ...otherStatuses });
   return Object.fromEntries(statuses.map(([code, description]) => [code, { description, content }]));
 }
@@ -84,7 +84,7 @@ function whoMayCall(role: Route["role"]): string {
 }
 
 /** A route as an OpenAPI operation. */
-export function describeRoute(route: Route): object {
+export function describeRoute(route: Route, named: NamedSchemas): object {
   const { path, summary, role, audit } = route;
   return {
     operationId: operationIdOf(route),
@@ -99,6 +99,6 @@ export function describeRoute(route: Route): object {
       ...(audit === "job.enqueue" ? [TRACEPARENT] : []),
     ],
     requestBody: bodyOf(route),
-    responses: { ...successesOf(route), ...errorsOf(route) },
+    responses: { ...successesOf(route, named), ...errorsOf(route) },
   };
 }

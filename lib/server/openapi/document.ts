@@ -1,18 +1,38 @@
 import { packageManifest } from "../../../db/package-root";
-import { errorReplySchema } from "../../model/api/common";
+import { changeSchema, countSchema, errorReplySchema } from "../../model/api/common";
+import { auditEntrySchema } from "../audit/model";
+import { bulkPreviewSchema, bulkSchema } from "../bulk/model/api";
 import type { Route } from "../route";
 import { describeRoute, ERRORS } from "./describe-route";
-import { componentSchemas, replySchema } from "./json-schema";
+import { replySchema, type NamedSchemas } from "./json-schema";
+
+const OWN_SCHEMAS = {
+  AuditEntry: auditEntrySchema,
+  Bulk: bulkSchema,
+  BulkPreview: bulkPreviewSchema,
+  Change: changeSchema,
+  Count: countSchema,
+  ErrorReply: errorReplySchema,
+};
 
 /** OpenAPI 3.1, made from the schemas that the routes check their input with and declare their replies by. */
-export function openApiDocument(routes: readonly Route[], cookieName: string): object {
+export function openApiDocument(
+  routes: readonly Route[],
+  cookieName: string,
+  schemas: NamedSchemas[],
+): object {
   const { version, description, license } = packageManifest();
+  const named: NamedSchemas = Object.assign({}, OWN_SCHEMAS, ...schemas);
+  const byName = Object.entries(named).sort(([a], [b]) => (a < b ? -1 : 1));
 
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes)
-    (paths[route.path.replace(/:(\w+)/g, "{$1}")] ??= {})[route.method.toLowerCase()] = describeRoute(route);
+    (paths[route.path.replace(/:(\w+)/g, "{$1}")] ??= {})[route.method.toLowerCase()] = describeRoute(
+      route,
+      named,
+    );
 
-  const content = { "application/json": { schema: replySchema(errorReplySchema) } };
+  const content = { "application/json": { schema: replySchema(errorReplySchema, named) } };
   return {
     openapi: "3.1.0",
     info: { title: "Signalbox", version, description, license: { name: license, identifier: license } },
@@ -20,7 +40,7 @@ export function openApiDocument(routes: readonly Route[], cookieName: string): o
     servers: [{ url: "." }],
     paths,
     components: {
-      schemas: componentSchemas(),
+      schemas: Object.fromEntries(byName.map(([name, schema]) => [name, replySchema(schema, named, true)])),
       responses: Object.fromEntries(
         Object.entries(ERRORS).map(([name, [, meaning]]) => [name, { description: meaning, content }]),
       ),

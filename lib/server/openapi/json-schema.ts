@@ -1,11 +1,17 @@
 import * as z from "zod";
-import { NAMED_SCHEMAS } from "./named-schemas";
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 type Schema = z.core.$ZodType;
 type Amend = (schema: z.core.$ZodTypes, json: JsonSchema) => void;
 
-const NAMES = new Map<Schema, string>(Object.entries(NAMED_SCHEMAS).map(([name, schema]) => [schema, name]));
+/** The parts of replies that a generated client should have a type for. Any other is written out where it is used. */
+export type NamedSchemas = Record<string, z.ZodType>;
+
+declare module "../../runtime/feature" {
+  interface FeatureParts {
+    namedSchemas: NamedSchemas;
+  }
+}
 
 function replace(json: JsonSchema, by: JsonSchema): void {
   for (const key of Object.keys(json)) delete json[key];
@@ -35,19 +41,13 @@ export function inputSchema(schema: Schema): JsonSchema {
   });
 }
 
-function outputSchema(schema: Schema, spellOut?: Schema): JsonSchema {
+/** What a client is sent. With `whole`, a schema that has a name is written out, and only its parts are referred to. */
+export function replySchema(schema: Schema, named: NamedSchemas, whole = false): JsonSchema {
+  const entries = Object.entries(named).filter(([, each]) => !whole || each !== schema);
   return convert(schema, "output", (part, json) => {
-    const name = part === spellOut ? undefined : NAMES.get(part);
+    const name = entries.find(([, each]) => each === (part as Schema))?.[0];
     if (name) replace(json, { $ref: `#/components/schemas/${name}` });
     // A later version may add fields, and a client must not refuse them.
     else if (json.additionalProperties === false) delete json.additionalProperties;
   });
-}
-
-export function replySchema(schema: Schema): JsonSchema {
-  return outputSchema(schema);
-}
-
-export function componentSchemas(): Record<string, JsonSchema> {
-  return Object.fromEntries([...NAMES].map(([schema, name]) => [name, outputSchema(schema, schema)]));
 }

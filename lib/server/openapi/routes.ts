@@ -1,4 +1,5 @@
-import { route, type Route } from "../route";
+import { loadParts } from "../../runtime/feature";
+import { overHttp, route, type Route } from "../route";
 
 /** `all` is asked for late, since it holds this route too. */
 export function openApiRoute(all: () => readonly Route[]): Route {
@@ -8,10 +9,10 @@ export function openApiRoute(all: () => readonly Route[]): Route {
     summary: "Read this document",
     produces: "application/json",
     role: "viewer",
-    async handle({ context }) {
+    async handle({ features, http }) {
       const { openApiDocument } = await import("./document");
-      const document = openApiDocument(all(), context.access.sessionCookie.name);
-      return Response.json(document);
+      const { name } = overHttp({ http }).access.sessionCookie;
+      return Response.json(openApiDocument(all(), name, await loadParts(features, "namedSchemas")));
     },
   });
 }

@@ -1,8 +1,8 @@
 import type { Queryable } from "../../../db/connection";
-import { split, stringEnd, withoutWhitespace } from "../../features/jobs";
 import { SignalboxError } from "../../model/errors";
 import type { Redactor } from "../../model/masking/redactor";
 import { REDACTED } from "../../model/redaction";
+import { split, stringEnd, withoutWhitespace } from "../http/sent-json";
 import { readRedactor } from "./read-redactor";
 
 /** An object's members, as the text of each key and of its value. */

@@ -4,9 +4,8 @@ import { listen } from "../../../db/notifications";
 import type { Log } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
-import { HEARTBEAT_MS, RESOURCES, type StreamEvents } from "./model";
-import { changedResources, readPulse, type Pulse } from "./read-pulse";
-import { SharedReads } from "./shared-reads";
+import { HEARTBEAT_MS, RESOURCES, type Resource, type StreamEvents } from "./model";
+import { changedResources, readPulse, type ChangeSignal, type Pulse } from "./read-pulse";
 
 const QUIET_POLL_MS = 150;
 /** After a change, so that a busy system has browsers refetch twice a second and no more. */
@@ -20,8 +19,6 @@ export interface Subscriber {
 }
 
 export interface ChangeFeed extends Service {
-  /** Forgets each read that a change may have outdated. */
-  reads: SharedReads;
   /** Returns the way to leave. */
   subscribe(subscriber: Subscriber): () => void;
 }
@@ -30,14 +27,17 @@ interface FeedOptions {
   databaseUrl: string;
   sql: Sql;
   log: Log;
+  /** The features' own. */
+  signals: readonly ChangeSignal[];
+  /** Called before subscribers hear of a change. */
+  onChange(resources: readonly Resource[]): void;
 }
 
 /** Tells subscribers what to refetch. One poller serves them all, and runs only while there are any. */
 export function createChangeFeed(options: FeedOptions): ChangeFeed {
   const subscribers = new Set<Subscriber>();
-  const reads = new SharedReads();
   const broadcast: Subscriber["send"] = (name, data) => {
-    if ("resources" in data) reads.forget(data.resources);
+    if ("resources" in data) options.onChange(data.resources);
     subscribers.forEach((each) => each.send(name, data));
   };
   let poller: Poller | undefined;
@@ -50,7 +50,6 @@ export function createChangeFeed(options: FeedOptions): ChangeFeed {
   }
 
   return {
-    reads,
     subscribe(subscriber): () => void {
       if (stopped) subscriber.close();
       else {
@@ -77,7 +76,7 @@ interface Poller extends Service {
   status(): StreamEvents["status"] | undefined;
 }
 
-function startPoller({ databaseUrl, sql, log }: FeedOptions, broadcast: Subscriber["send"]): Poller {
+function startPoller({ databaseUrl, sql, log, signals }: FeedOptions, broadcast: Subscriber["send"]): Poller {
   let database: "up" | "down" | undefined;
   let since: string | null = null;
   let clockOffsetMs = 0;
@@ -101,7 +100,7 @@ function startPoller({ databaseUrl, sql, log }: FeedOptions, broadcast: Subscrib
   }
 
   async function pass(): Promise<number> {
-    const pulse = await readPulse(sql).catch((error: unknown) => {
+    const pulse = await readPulse(sql, signals).catch((error: unknown) => {
       if (isUnreachable(error)) mark("down");
       throw error;
     });
@@ -110,7 +109,7 @@ function startPoller({ databaseUrl, sql, log }: FeedOptions, broadcast: Subscrib
 
     const before = performance.now() < refreshAllAt ? last : undefined;
     if (!before) refreshAllAt = performance.now() + REFRESH_ALL_MS;
-    const resources = before ? changedResources(before, pulse) : [...RESOURCES];
+    const resources = before ? changedResources(before, pulse, signals) : [...RESOURCES];
     last = pulse;
     if (!resources.length) return QUIET_POLL_MS;
     broadcast("change", { resources, now: now() });

@@ -1,14 +1,27 @@
+import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { RESOURCES, type Resource } from "./model";
 
-/** Values that are cheap to read at any size, and that move when what they stand for does. */
-type Signal = "actions" | "findings" | "jobs" | "ages" | "nodes" | "bulk" | "events" | "collectors";
+/** A value that is cheap to read at any size, and that moves when what it stands for does. */
+export interface ChangeSignal {
+  name: string;
+  /** A query for the one value. */
+  read(sql: Queryable): postgres.Fragment;
+  affects: readonly Resource[];
+}
 
-export type Pulse = Record<Signal, string | null> & { now: Date };
+declare module "../../runtime/feature" {
+  interface FeatureParts {
+    /** They tell the stream when browsers should refetch. */
+    changeSignals: readonly ChangeSignal[];
+  }
+}
 
-const AFFECTED: Record<Signal, readonly Resource[]> = {
+/** The time, and each signal's value by its name. */
+export type Pulse = Record<string, unknown> & { now: Date };
+
+const AFFECTED: Record<string, readonly Resource[]> = {
   actions: RESOURCES,
-  findings: ["findings"],
   jobs: [
     "overview",
     "jobs",
@@ -24,11 +37,13 @@ const AFFECTED: Record<Signal, readonly Resource[]> = {
   ages: ["overview", "jobs", "transactions", "queues", "tasks", "nodes"],
   nodes: ["overview", "jobs", "transactions", "queues", "nodes", "tasks"],
   bulk: ["bulk"],
-  events: ["overview", "events", "collectors"],
-  collectors: ["overview", "collectors"],
 };
 
-export async function readPulse(sql: Queryable): Promise<Pulse> {
+export async function readPulse(sql: Queryable, signals: readonly ChangeSignal[] = []): Promise<Pulse> {
+  const more = signals.reduce(
+    (all, { name, read }) => sql`${all}, (${read(sql)})::text as ${sql(name)}`,
+    sql``,
+  );
   const [pulse] = await sql<[Pulse]>`
     with claimed as (
       -- A row's xmin changes with each write to it: a start, progress, a log line, a kill.
@@ -36,7 +51,6 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
       from (select xmin from signalbox.job where node_id is not null order by node_id limit 5000) job)
     select now(),
       concat((select max(id) from signalbox.audit), ' ', (select max(id) from signalbox.deploy)) as actions,
-      (select changed_at::text from signalbox.finding_watch) as findings,
       concat_ws(' ',
         (select max(id) from signalbox.job),
         (select min(run_at) from signalbox.job where state = 'scheduled' and not held),
@@ -51,14 +65,12 @@ export async function readPulse(sql: Queryable): Promise<Pulse> {
       (select md5(string_agg(concat(id, state, lease_until < now(), md5(status::text)), '' order by id))
        from signalbox.node) as nodes,
       (select string_agg(concat_ws(' ', id, done, skipped), ',' order by id)
-       from signalbox.bulk where state = 'running') as bulk,
-      (select max(moved_at)::text from signalbox.event_flush) as events,
-      (select max(changed_at)::text from signalbox.collector) as collectors
+       from signalbox.bulk where state = 'running') as bulk ${more}
     from claimed`;
   return pulse;
 }
 
-export function changedResources(before: Pulse, after: Pulse): Resource[] {
-  const moved = (Object.keys(AFFECTED) as Signal[]).filter((signal) => before[signal] !== after[signal]);
-  return [...new Set(moved.flatMap((signal) => AFFECTED[signal]))];
+export function changedResources(before: Pulse, after: Pulse, signals: readonly ChangeSignal[]): Resource[] {
+  const all = [...Object.entries(AFFECTED).map(([name, affects]) => ({ name, affects })), ...signals];
+  return [...new Set(all.flatMap(({ name, affects }) => (before[name] === after[name] ? [] : affects)))];
 }

@@ -1,4 +1,4 @@
-import { route, type Call } from "../route";
+import { overHttp, route, type HttpCall } from "../route";
 import { HEARTBEAT_MS } from "./model";
 
 /** A client that has stopped reading is dropped once this many events wait for it. */
@@ -11,7 +11,7 @@ const HEADERS = {
   "x-accel-buffering": "no",
 };
 
-function openStream({ context, request }: Call): ReadableStream<Uint8Array> {
+function openStream({ access, changes, request }: HttpCall): ReadableStream<Uint8Array> {
   let open = true;
   let unsubscribe: (() => void) | undefined;
   let recheck: NodeJS.Timeout | undefined;
@@ -32,12 +32,12 @@ function openStream({ context, request }: Call): ReadableStream<Uint8Array> {
       controller.enqueue(Buffer.from("retry: 1000\n\n"));
       // Signing out ends the stream. An outage does not, since the stream is what reports it.
       recheck = setInterval(() => {
-        context.access.identify(request).then(
+        access.identify(request).then(
           (who) => who ?? close(),
           () => undefined,
         );
       }, HEARTBEAT_MS);
-      unsubscribe = context.changes.subscribe({
+      unsubscribe = changes.subscribe({
         close,
         send(name, data): void {
           if ((controller.desiredSize ?? 0) < -MAX_UNREAD_EVENTS) close();
@@ -56,6 +56,6 @@ export const streamRoutes = [
     summary: "Follow changes as server-sent events",
     produces: "text/event-stream",
     role: "viewer",
-    handle: async (call) => new Response(openStream(call), { headers: HEADERS }),
+    handle: async (call) => new Response(openStream(overHttp(call)), { headers: HEADERS }),
   }),
 ];

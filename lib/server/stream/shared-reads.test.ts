@@ -43,9 +43,9 @@ const testRoutes = [
 
 beforeAll(async () => {
   db = await createTestDatabase();
-  context = await openContext({ databaseUrl: db.url, token: TEST_TOKEN, log: createLog("test") });
-  const handle = context.changes.reads.handle.bind(context.changes.reads);
-  context.changes.reads.handle = (...args) => (arrived++, handle(...args));
+  context = await openContext({ databaseUrl: db.url, features, token: TEST_TOKEN, log: createLog("test") });
+  const handle = context.reads.handle.bind(context.reads);
+  context.reads.handle = (...args) => (arrived++, handle(...args));
   server = createServer(createRequestListener(context, [...testRoutes, ...routes], async () => {}));
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   url = `http://127.0.0.1:${server.address().port}`;
@@ -60,7 +60,7 @@ afterAll(async () => {
 });
 beforeEach(() => {
   [reads, arrived, gate] = [0, 0, latch()];
-  context.changes.reads.forget(["audit"]);
+  context.reads.forget(["audit"]);
 });
 
 /** Sends a request, and returns once it is at the gate. */

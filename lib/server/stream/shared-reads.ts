@@ -7,7 +7,7 @@ const KEEP_MS = 500;
 const MAX_ENTRIES = 500;
 
 /** All that a handler may touch and still answer everyone alike. */
-const IMPERSONAL = new Set<PropertyKey>(["params", "query", "body", "sql", "context", "signal"]);
+const IMPERSONAL = new Set<PropertyKey>(["params", "query", "body", "sql", "context", "features", "signal"]);
 
 interface Read {
   resource: string;
@@ -37,7 +37,7 @@ export class SharedReads {
         if (!TRAFFIC_ACTIONS.includes(route.audit)) this.reads.clear();
       }
     }
-    const maxAgeMs = Number(call.request.headers[MAX_AGE_HEADER]);
+    const maxAgeMs = Number(call.http?.request.headers[MAX_AGE_HEADER]);
     const resource = route.path.split("/")[1] as Resource;
     if (!(maxAgeMs > 0) || !RESOURCES.includes(resource) || call.signal.aborted) return route.handle(call);
 
@@ -105,10 +105,4 @@ export class SharedReads {
   private drop(key: string, read: Read): void {
     if (this.reads.get(key) === read) this.reads.delete(key);
   }
-}
-
-/** Calls a route's handler. The command line has no feed, and shares nothing. */
-export function handleOrShare(route: Route, call: Call): Promise<unknown> {
-  const { changes } = call.context as Partial<Call["context"]>;
-  return changes ? changes.reads.handle(route, call) : route.handle(call);
 }

@@ -1,6 +1,7 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import type { Call } from "../../../server/route";
+import { consoleService } from "../console";
 import { moveEvents } from "../move-events";
 
 export const MOVE_MS = 10_000;
@@ -26,12 +27,13 @@ export async function requestFlush(
     await audit(tx, { target: body.id && rows[0]?.name, detail: { collectors: rows.length } });
     return rows.length;
   });
-  if (!body.id || body.id === context.events.id) void context.events.collector.flush();
+  const own = context.service(consoleService);
+  if (!body.id || body.id === own.id) void own.collector.flush();
   return { asked };
 }
 
 export async function moveNow({ sql, audit, context }: Call): Promise<{ moved: number }> {
-  const aggregate = context.events.collector.settings.aggregationEnabled;
+  const aggregate = context.service(consoleService).collector.settings.aggregationEnabled;
   const moved = await moveEvents(sql, { aggregate }, AbortSignal.timeout(MOVE_MS));
   await audit(sql, { detail: { moved } });
   return { moved };

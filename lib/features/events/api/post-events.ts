@@ -3,9 +3,10 @@ import { SignalboxError } from "../../../model/errors";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import { errorResponse } from "../../../server/http/responses";
+import { sentEventData } from "../../../server/http/sent-json";
 import type { Call } from "../../../server/route";
-import { sentEventData } from "../../jobs";
 import { fitEmptyBuffers } from "../buffer-pool";
+import { consoleService } from "../console";
 import { eventLine, nameField, NO_JOB } from "../event-line";
 import type { EventReceipt } from "../model/api";
 import { countRefused } from "../refusals";
@@ -76,7 +77,8 @@ export async function postEvents({ body, bytes, query, context, audit }: PostCal
   const lines = body.events.map(({ name }, index) =>
     eventLine(NO_JOB, nameField(name, `events[${index}].name`), data[index] ?? "null"),
   );
-  const { number, outage } = context.events.collector.writer;
+  const events = context.service(consoleService);
+  const { number, outage } = events.collector.writer;
   if (query.wait && outage !== undefined) {
     throw new SignalboxError(
       "unavailable",
@@ -84,6 +86,6 @@ export async function postEvents({ body, bytes, query, context, audit }: PostCal
     );
   }
   const firstFlush = number + 1;
-  if (!context.events.collector.offerAll(lines)) return refuse(context.events, lines);
-  return query.wait ? store(context.sql, context.events, lines, firstFlush) : receipt(lines, "buffered");
+  if (!events.collector.offerAll(lines)) return refuse(events, lines);
+  return query.wait ? store(context.sql, events, lines, firstFlush) : receipt(lines, "buffered");
 }

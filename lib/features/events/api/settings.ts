@@ -5,6 +5,7 @@ import { formatControl } from "../../../model/controls";
 import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
 import type { Call } from "../../../server/route";
 import { changeEventSettings } from "../change-settings";
+import { consoleService } from "../console";
 import { eventOverrides, withOverrides } from "../event-settings";
 import type { EventSettingsPatch, EventSettingsView } from "../model/api";
 import { EVENT_SETTINGS, worstCase } from "../model/config";
@@ -48,6 +49,6 @@ export async function patchEventSettings(
     await audit(tx, { before: pick(before), after: pick(after.settings) });
     return after;
   });
-  await context.events.sync();
+  await context.service(consoleService).sync();
   return view;
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { sentPayload, sentPayloads } from "./sent-payloads";
+import { sentPayload, sentPayloads } from "./sent-json";
 
 test("finds each payload of a batch, however it is laid out", () => {
   const job = fc.record({ key: fc.string(), payload: fc.jsonValue(), task: fc.constant('"payload":[{,\\') });

@@ -1,0 +1,16 @@
+import type { ConsoleService } from "../../server/call-context";
+import type { ChangeSignal } from "../../server/stream/read-pulse";
+import { findingSchema, remedySchema } from "./model/api";
+import { startWatcher } from "./watcher";
+
+export const consoleService: ConsoleService = { start: ({ sql, log }) => startWatcher(sql, log) };
+
+export const changeSignals: ChangeSignal[] = [
+  {
+    name: "findings",
+    read: (sql) => sql`select changed_at from signalbox.finding_watch`,
+    affects: ["findings"],
+  },
+];
+
+export const namedSchemas = { Finding: findingSchema, Remedy: remedySchema };

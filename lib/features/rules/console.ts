@@ -1,0 +1,3 @@
+import { ruleViewSchema } from "./model/api";
+
+export const namedSchemas = { Rule: ruleViewSchema };
