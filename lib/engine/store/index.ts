@@ -52,24 +52,4 @@ export { runNow, setPriority } from "./outcome/reschedule";
 export { readLeases, readLostClaims, rescueNode, type NodeLease, type Rescue } from "./outcome/rescue";
 export { settle } from "./outcome/settle";
 export { stopItems, stopJobs, type StopAction } from "./outcome/stop-jobs";
-export { JobFailedError, waitForResult } from "./reads/job-result";
-export { noSuchJob, readState } from "./reads/job-state";
-export { readJob } from "./reads/read-job";
-export { countRunningBelow, runningBelow } from "./reads/running-below";
-export {
-  QUICK_COUNT,
-  readBacklog,
-  summarise,
-  type BacklogPart,
-  type BacklogSummary,
-} from "./waiting/backlog";
-export { readHeads, type Head } from "./waiting/backlog-heads";
-export {
-  createCallback,
-  findAwaitable,
-  pruneCallbacks,
-  publishConsoleAddress,
-  timeOutCallbacks,
-} from "./waiting/callbacks";
-export { receiveCallback } from "./waiting/receive-callback";
-export { explainWait, readWaitContext, type WaitContext, type WaitingJob } from "./waiting/waiting";
+export * from "./reads";

@@ -1,8 +1,8 @@
 import type { Queryable } from "../../../db/connection";
+import { unionAll } from "../../../db/fragments";
 import { indexedRead } from "../../../db/indexed-read";
 import type { Count } from "../../model/api/common";
 import { isFinished, JOB_STATES, type JobState } from "../../model/states";
-import { unionAll } from "../../server/fragments";
 import { finishedPath, narrowLive, pathsOfState } from "./job-paths";
 import { statesOf } from "./job-sources";
 import type { JobCounts, JobFilter } from "./model/jobs";

@@ -1,9 +1,9 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { allOf } from "../../../db/fragments";
 import { SEND_TASK } from "../../model/config";
 import { ASYNC } from "../../model/pools";
 import { FINISHED_STATES, LIVE_STATES, type JobState } from "../../model/states";
-import { allOf } from "../../server/fragments";
 import { finishedSource, liveCondition, liveSource, scanCondition, statesOf } from "./job-sources";
 import type { JobFilter } from "./model/jobs";
 

@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { allOf } from "../../../db/fragments";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
-import { allOf } from "../../server/fragments";
 import { redactedText } from "../../server/redaction/searchable";
 import { searchCondition } from "../../server/search/search-condition";
 import type { JobFilter } from "./model/jobs";

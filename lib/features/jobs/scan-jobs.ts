@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { allOf, unionAll } from "../../server/fragments";
+import { allOf, unionAll } from "../../../db/fragments";
 import { finishedPaths, livePaths, type Path } from "./job-paths";
 import { rowColumns, type JobRow } from "./job-row";
 import type { JobFilter, JobOrder } from "./model/jobs";

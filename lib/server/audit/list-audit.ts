@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { allOf } from "../../../db/fragments";
 import type { Page } from "../../model/api/common";
 import { idSchema } from "../../model/validate";
-import { allOf } from "../fragments";
 import { decodeCursor, toPage } from "../paging";
 import { searchCondition } from "../search/search-condition";
 import type { AuditEntry, AuditQuery } from "./model";

@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { allOf } from "../fragments";
+import { allOf } from "../../../db/fragments";
 import { searchable } from "../redaction/searchable";
 import { readSearch, type Clue } from "./read-search";
 import { RARE_ESCAPE } from "./spellings";

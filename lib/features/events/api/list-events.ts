@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
+import { allOf } from "../../../../db/fragments";
 import { indexedRead } from "../../../../db/indexed-read";
 import { idSchema } from "../../../model/validate";
-import { allOf } from "../../../server/fragments";
 import { decodeCursor, encodeCursor } from "../../../server/paging";
 import { searchCondition } from "../../../server/search/search-condition";
 import type { EventQuery, TrackedEvent } from "../model/api";

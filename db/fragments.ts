@@ -1,0 +1,16 @@
+import type postgres from "postgres";
+import type { Queryable } from "./connection";
+
+type Fragment = postgres.Fragment;
+
+/** The conditions that are present, joined by `and`. */
+export function allOf(sql: Queryable, conditions: readonly (Fragment | false | "" | undefined)[]): Fragment {
+  return conditions.reduce<Fragment>((all, next) => (next ? sql`${all} and (${next})` : all), sql`true`);
+}
+
+export function unionAll(sql: Queryable, [first, ...rest]: readonly Fragment[]): Fragment {
+  return rest.reduce(
+    (all, next) => sql`${all} union all (${next})`,
+    sql`(${first ?? sql`select where false`})`,
+  );
+}

@@ -1,0 +1,34 @@
+export {
+  QUICK_COUNT,
+  readBacklog,
+  summarise,
+  type BacklogPart,
+  type BacklogSummary,
+} from "../waiting/backlog";
+export { readHeads, type Head } from "../waiting/backlog-heads";
+export {
+  createCallback,
+  findAwaitable,
+  pruneCallbacks,
+  publishConsoleAddress,
+  timeOutCallbacks,
+} from "../waiting/callbacks";
+export { receiveCallback } from "../waiting/receive-callback";
+export { explainWait, readWaitContext, type WaitContext, type WaitingJob } from "../waiting/waiting";
+export type { JobField, JobFields } from "./job-fields";
+export type { JobFilter } from "./job-filter";
+export { JobFailedError, waitForResult } from "./job-result";
+export { noSuchJob, readState } from "./job-state";
+export { readJob } from "./read-job";
+export { countRunningBelow, runningBelow } from "./running-below";
+export { selectAttempts } from "./select-attempts";
+export {
+  countJobs,
+  countJobsBy,
+  hasJobs,
+  jobColumns,
+  readJobs,
+  selectJobs,
+  type JobQuery,
+} from "./select-jobs";
+export { jobActivity, JOBS_ARE_REPLICATED, readLiveStorage } from "./store-state";
