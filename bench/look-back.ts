@@ -1,6 +1,6 @@
 // How long the Look-back view's reads take over a month of rollups, and what a fold costs.
-import { storeStats } from "../lib/engine/node/outcomes/store-stats";
 import { foldStats } from "../lib/features/look-back/rollups/fold";
+import { storeStats } from "../lib/features/look-back/rollups/store-stats";
 import { emptyTally } from "../lib/model/tally";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createTestDatabase } from "../lib/test-support/database";

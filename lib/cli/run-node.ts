@@ -1,11 +1,12 @@
+import { features } from "../features";
 import type { NodeOptions } from "../engine/node/assemble-node";
 import { startNode, type RunningNode } from "../engine/node/start-node";
 import type { Lifetime } from "./lifetime";
 import { say } from "./report";
 
-export async function runNode(options: NodeOptions, lifetime: Lifetime): Promise<RunningNode> {
+export async function runNode(options: Omit<NodeOptions, "features">, lifetime: Lifetime): Promise<RunningNode> {
   const node = await lifetime.own(
-    startNode({ ...options, signal: lifetime.signal, onTooOld: lifetime.fail }),
+    startNode({ ...options, features, signal: lifetime.signal, onTooOld: lifetime.fail }),
   );
   const { codeVersion } = options.loaded;
   say(`Node ${node.name} is running code version ${codeVersion}`, { node: node.name, codeVersion });

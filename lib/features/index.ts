@@ -23,10 +23,11 @@ export const features = [
   nodes,
   queues,
   hold,
-  alerts,
   metrics,
   rules,
   syncRules,
   subscriptions,
+  // After the rules, so that a config whose rule the database refuses changes no channel.
+  alerts,
   events,
 ] as const;

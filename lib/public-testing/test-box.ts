@@ -1,3 +1,4 @@
+import { features } from "../features";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -136,6 +137,7 @@ async function open<Config extends TaskList>(
   const node = await startNode({
     databaseUrl: probedUrl,
     env,
+    features,
     loaded: { ...loaded, data },
     serves: (queue) => queue === FOREGROUND || serves(queue),
   });

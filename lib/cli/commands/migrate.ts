@@ -1,3 +1,5 @@
+import { features } from "../../features";
+import { loadParts } from "../../runtime/feature";
 import { connect } from "../../../db/connection";
 import { DEFAULT_CONFIG, findConfig } from "../../config/find-config";
 import { loadConfig } from "../../config/load";
@@ -19,7 +21,7 @@ export function migrateOnce(flags: ConfigFlags & DatabaseFlags & { prune?: boole
 
     const sql = connect(databaseUrl, { name: "migrate", max: 2 });
     await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
-    const held = await publish(sql, loaded, lifetime.signal);
+    const held = await publish(sql, loaded, await loadParts(features, "node"), lifetime.signal);
     if (held)
       return say(`Published nothing, as this command is held. ${held} See "signalbox engine release".`);
     say(`Published code version ${loaded.codeVersion}`);

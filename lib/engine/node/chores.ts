@@ -1,5 +1,12 @@
+import { wakeRepeatedly } from "./dispatch/wake-repeatedly";
+import type { Chore } from "./node-part";
+import { followCommands } from "./commands";
+import { startRekeying } from "./dispatch/rekey";
+import { followSettings } from "./follow-settings";
+import { followStatus } from "./status";
+import { startPatrol } from "./workers/patrol";
+import { showRunning } from "./workers/show-running";
 import { connect, patienceFor } from "../../../db/connection";
-import { tidyEvents } from "../../features/events";
 import { monotonic } from "../../runtime/clock";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
@@ -21,28 +28,29 @@ import {
 import { LeaseWatch } from "./lease/lease-watch";
 import type { NodeContext } from "./node-context";
 
-// Every node runs every chore. Each is safe to run twice, so there is no leader.
-
 const DAY_MS = 86_400_000;
 // A node that has run fewer jobs since it last looked does not ask whether a vacuum is due.
 const VACUUM_CHECK_JOBS = 5000;
 
-export function startPromotion({ sql, log, supervisor }: NodeContext): Loop {
+function startPromotion({ sql, log, activity, supervisor }: NodeContext): Loop {
   async function pass(): Promise<number> {
     const { promoted, nextInMs } = await promoteDue(sql);
     if (promoted > 0) supervisor.wake();
     return Math.min(nextInMs === null ? Infinity : Math.ceil(nextInMs), 1000);
   }
-  return startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
+  const loop = startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
+  // Another job may have been waiting behind one of them.
+  activity.on("outcomesStored", (jobs) => jobs.some((job) => job.keyed || job.deliveryId !== null) && loop.wake());
+  return { ...loop, wake: wakeRepeatedly(loop.wake) };
 }
 
-export function startCallbackTimeouts({ sql, log }: NodeContext): Loop {
+function startCallbackTimeouts({ sql, log }: NodeContext): Loop {
   const pass = async (): Promise<number> =>
     Math.min(Math.ceil((await timeOutCallbacks(sql)) ?? Infinity), 1000);
   return startLoop({ name: "time callbacks out", intervalMs: 1000, log, pass });
 }
 
-export function startRescue({ sql, log, node, controls, events, lease, supervisor }: NodeContext): Loop {
+function startRescue({ sql, log, node, controls, activity, lease, supervisor }: NodeContext): Loop {
   const watch = new LeaseWatch();
   async function pass(): Promise<number> {
     const sentAt = monotonic();
@@ -55,7 +63,7 @@ export function startRescue({ sql, log, node, controls, events, lease, superviso
         lostNode: rescue.node,
         jobIds: rescue.jobIds.slice(0, 100),
       });
-      events.rescued(rescue);
+      activity.emit("rescued", rescue);
       supervisor.wake();
     }
     return Math.min(Math.ceil(nextInMs), 1000);
@@ -63,23 +71,13 @@ export function startRescue({ sql, log, node, controls, events, lease, superviso
   return startLoop({ name: "rescue the jobs of lost nodes", intervalMs: 1000, log, pass });
 }
 
-export function startRollups({ sql, log, clock, node, ledger, supervisor }: NodeContext): Loop {
-  function pass(): Promise<void> {
-    const now = monotonic();
-    for (const worker of supervisor.workers)
-      ledger.rollups.stillRunning(worker.running(), now, clock.at(now), worker.place.jobsPerWorker);
-    return ledger.rollups.write(sql, node.id, clock.at(now));
-  }
-  return startLoop({ name: "write task statistics", intervalMs: 1000, log, pass });
-}
-
 /** For jobs whose transaction was still open when their task was published. */
-export function startRouting({ sql, log }: NodeContext): Loop {
+function startRouting({ sql, log }: NodeContext): Loop {
   return startLoop({ name: "route jobs of new tasks", intervalMs: 10_000, log, pass: () => routeJobs(sql) });
 }
 
 /** On the reserved connection, since the others may all be waiting for those locks. */
-export function startEndingAbandoned({ reserved, log, controls }: NodeContext): Loop {
+function startEndingAbandoned({ reserved, log, controls }: NodeContext): Loop {
   return startLoop({
     name: "end abandoned transactions",
     intervalMs: 1000,
@@ -88,7 +86,7 @@ export function startEndingAbandoned({ reserved, log, controls }: NodeContext): 
   });
 }
 
-export function startStatistics({ sql, log }: NodeContext): Loop {
+function startStatistics({ sql, log }: NodeContext): Loop {
   return startLoop({
     name: "keep the planner's statistics fresh",
     intervalMs: 5000,
@@ -98,10 +96,8 @@ export function startStatistics({ sql, log }: NodeContext): Loop {
 }
 
 /** Dropping a partition waits for its readers, however long, and a vacuum may be slow, so these chores have a connection of their own. */
-export function startHousekeeping(
-  { log, clock, controls, ledger }: NodeContext,
-  databaseUrl: string,
-): Service {
+function startHousekeeping(
+{ databaseUrl, log, clock, features, controls, ledger }: NodeContext): Service {
   const sql = connect(databaseUrl, { name: "housekeeping", max: 1 });
   async function pass(): Promise<number | void> {
     const { retention } = controls.settings.engine;
@@ -111,11 +107,10 @@ export function startHousekeeping(
       delete from signalbox.node n
       where state = 'lost' and lease_until < now() - interval '1 hour'
         and not exists (select from signalbox.job where node_id = n.id)`;
-    await sql`delete from signalbox.task_stat where folded and at < now() - ${Math.max(retention.completed, DAY_MS)}::float8 * interval '1 ms'`;
     await pruneRateUses(sql);
     if ((await pruneKeys(sql)) || (await pruneCallbacks(sql))) return 0;
     await dropExpiredHistory(sql, retention);
-    await tidyEvents(sql, retention.events);
+    for (const feature of features) await feature.removeExpired?.(sql, retention);
   }
   const loop = startLoop({ name: "remove what is past retention", intervalMs: 60_000, log, pass });
 
@@ -130,3 +125,20 @@ export function startHousekeeping(
     stop: async () => void (await Promise.all([loop.stop(), vacuums.stop(), sql.end({ timeout: 0 })])),
   };
 }
+
+/** The engine's own, besides dispatch and the lease. */
+export const chores: Chore<NodeContext>[] = [
+  { start: startPromotion, wakeOn: "scheduled" },
+  { start: followCommands, wakeOn: "commands" },
+  { start: followSettings, wakeOn: "settings" },
+  { start: startPatrol },
+  { start: showRunning },
+  { start: followStatus },
+  { start: startRescue },
+  { start: startEndingAbandoned },
+  { start: startRouting },
+  { start: startStatistics },
+  { start: startRekeying },
+  { start: startCallbackTimeouts, unlessHeld: true },
+  { start: startHousekeeping, unlessHeld: true },
+];

@@ -2,7 +2,7 @@ import type { Override } from "../../config/overrides";
 import { entriesOf, settingsOf, type Entry, type Settings } from "../../config/settings";
 import type { ConfigData } from "../../model/config";
 import type { NodeState } from "../../model/states";
-import { WRITE_TASK } from "../../model/sync";
+import { FOREGROUND } from "../../model/sync";
 
 type Serves = (queue: string) => boolean;
 
@@ -11,7 +11,7 @@ export class Controls {
   settings: Settings;
   stopping = false;
   /** What a hold keeps the node from starting. It starts nothing until it has found out. */
-  hold: "unknown" | "none" | "all-but-writes" | "all" = "unknown";
+  hold: "unknown" | "none" | "all-but-foreground" | "all" = "unknown";
   environment: string | undefined;
   private readonly entries: Entry[];
   private readonly nodeName: string;
@@ -39,7 +39,7 @@ export class Controls {
     const { queues, tasks } = this.settings;
     return (
       this.runState === "running" &&
-      (this.hold === "none" || (this.hold === "all-but-writes" && task === WRITE_TASK)) &&
+      (this.hold === "none" || (this.hold === "all-but-foreground" && tasks.get(task)?.queue === FOREGROUND)) &&
       this.serves(queue) &&
       queues.get(queue)?.paused === false &&
       tasks.get(task)?.paused === false

@@ -3,15 +3,15 @@ import { holdOf, readIdentity } from "../../config/identity";
 import type { LoadedConfig } from "../../config/load";
 import { watchHold, type HoldState, type HoldWatch } from "../../config/watch-hold";
 import { environmentOf } from "../../model/config-environment";
-import type { NodeService } from "./features";
+import type { RunningChore } from "./node-part";
 import type { NodeContext } from "./node-context";
 import { publish } from "./publish";
 
 export interface NodeHold extends HoldWatch {
   /** Resolves once the node knows whether it is held. */
   known: Promise<void>;
-  /** Runs a service only while the node is not held. */
-  unlessHeld(start: () => NodeService): NodeService;
+  /** Runs a chore only while the node is not held. */
+  unlessHeld(start: () => RunningChore): RunningChore;
 }
 
 /** Call it before the node publishes its config. */
@@ -22,21 +22,21 @@ export async function isForeign(sql: Sql, { data }: LoadedConfig): Promise<boole
 }
 
 /** Applies a hold to a node, and lifts it. `unpublished`: the node began in another environment's database. */
-export function followHold(context: NodeContext, loaded: LoadedConfig, unpublished: boolean): NodeHold {
-  const { sql, log, controls, supervisor } = context;
+export function followHold(context: NodeContext, unpublished: boolean): NodeHold {
+  const { sql, log, loaded, features, controls, supervisor } = context;
   const environment = (controls.environment = environmentOf(process.env, loaded.data.environment));
-  const gated = new Map<() => NodeService, NodeService | undefined>();
+  const gated = new Map<() => RunningChore, RunningChore | undefined>();
   const stopping = new AbortController();
   let onKnown = (): void => {};
   const known = new Promise<void>((resolve) => (onKnown = resolve));
 
   async function onRead({ hold, identity }: HoldState): Promise<void> {
     const foreign = hold?.cause === "environment";
-    if (unpublished && !foreign) await publish(sql, loaded, stopping.signal);
+    if (unpublished && !foreign) await publish(sql, loaded, features, stopping.signal);
     unpublished = foreign;
 
     const before = controls.hold;
-    controls.hold = !hold ? "none" : foreign && identity.served ? "all" : "all-but-writes";
+    controls.hold = !hold ? "none" : foreign && identity.served ? "all" : "all-but-foreground";
     onKnown();
     if (controls.hold === before) return;
     for (const worker of supervisor.workers) void worker.takeBack();
@@ -51,7 +51,7 @@ export function followHold(context: NodeContext, loaded: LoadedConfig, unpublish
   return {
     ...watch,
     known,
-    unlessHeld(start): NodeService {
+    unlessHeld(start): RunningChore {
       gated.set(start, controls.hold === "none" ? start() : undefined);
       return {
         wake: (detail) => gated.get(start)?.wake?.(detail),

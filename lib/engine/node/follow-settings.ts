@@ -3,12 +3,12 @@ import { startLoop, type Loop } from "../../runtime/loop";
 import type { NodeContext } from "./node-context";
 
 /** Applies what operators change: pauses, drains, restarts, prefetch and pool sizes. */
-export function followSettings({ sql, log, controls, events, supervisor }: NodeContext): Loop {
+export function followSettings({ sql, log, controls, activity, supervisor }: NodeContext): Loop {
   async function pass(): Promise<void> {
     const overrides = await readOverrides(sql);
     const { restartAt } = controls;
     if (!controls.update(overrides)) return;
-    events.settingsChanged();
+    activity.emit("settingsChanged");
 
     for (const pool of supervisor.pools) {
       pool.settings = controls.settings.pools.get(pool.name) ?? pool.settings;

@@ -1,38 +1,26 @@
+import { watchWrites } from "../../../db/watch-writes";
 import { connect, patienceFor } from "../../../db/connection";
-import { listen } from "../../../db/notifications";
+import { listen, type Topic } from "../../../db/notifications";
 import { renewablePool, renewOnSilence } from "../../../db/renewable-pool";
 import { watchSchema } from "../../../db/watch-schema";
 import { within } from "../../runtime/deadline";
 import type { Service } from "../../runtime/service";
 import { assembleNode, type NodeOptions } from "./assemble-node";
-import {
-  startCallbackTimeouts,
-  startEndingAbandoned,
-  startHousekeeping,
-  startPromotion,
-  startRescue,
-  startRollups,
-  startRouting,
-  startStatistics,
-} from "./chores";
-import { followCommands } from "./commands";
+import { choreContext } from "./chore-context";
+import { chores } from "./chores";
 import { startDispatch } from "./dispatch/dispatch";
-import { withEchoes } from "./dispatch/echo";
-import { startRekeying } from "./dispatch/rekey";
-import { startFeatures, type NodeService } from "./features";
 import { followHold, isForeign } from "./follow-hold";
-import { followSettings } from "./follow-settings";
-import { followSemaphores } from "./semaphores";
+import type { Chore, RunningChore } from "./node-part";
 import { shutDown } from "./shut-down";
-import { followStatus, publishStatus } from "./status";
-import { startPatrol } from "./workers/patrol";
-import { showRunning } from "./workers/show-running";
+import { publishStatus } from "./status";
 
 export interface RunningNode extends Service {
   name: string;
   /** Whether it holds its lease, and is not stopping. */
   isReady(): boolean;
 }
+
+type Started = Omit<Chore, "start"> & { chore: RunningChore };
 
 const POOL_CONNECTIONS = 5;
 const QUERY_TIMEOUT_MS = 20_000;
@@ -63,35 +51,24 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   }
   const foreign = await isForeign(sql, loaded).catch(giveUp);
   const context = await assembleNode(options, sql, reserved).catch(giveUp);
-  const hold = followHold(context, loaded, foreign);
-  const dispatch = (context.loops.dispatch = startDispatch(context));
-  const promotion = (context.loops.promotion = startPromotion(context));
-  const wake = (context.loops.wake = (topic, detail): void =>
-    services.forEach((service) => service.wakeOn === topic && service.wake?.(detail)));
-  const services: NodeService[] = [
-    { ...withEchoes({ ...dispatch, wake: dispatch.jobsReady }), wakeOn: "jobs" },
-    { ...dispatch, wake: () => dispatch.writeQueued(), wakeOn: "writes" },
-    ...followSemaphores(context),
-    { ...withEchoes(promotion), wakeOn: "scheduled" },
-    { ...followCommands(context), wakeOn: "commands" },
-    { ...followSettings(context), wakeOn: "settings" },
-    { ...hold, wakeOn: "settings" },
-    ...[
-      startPatrol,
-      showRunning,
-      followStatus,
-      startRescue,
-      startEndingAbandoned,
-      startRollups,
-      startRouting,
-      startStatistics,
-      startRekeying,
-    ].map((start) => start(context)),
-    hold.unlessHeld(() => startCallbackTimeouts(context)),
-    hold.unlessHeld(() => startHousekeeping(context, databaseUrl)),
-    watchSchema(sql, context.log, options.onTooOld),
-    ...startFeatures(context, loaded.data, hold),
-    listen(databaseUrl, wake, context.log),
+  const hold = followHold(context, foreign);
+  const dispatch = startDispatch(context);
+  const writes = watchWrites(sql, context.log);
+  const forFeatures = choreContext(context, dispatch, hold, writes);
+
+  function run<Context>({ start, unlessHeld, ...when }: Chore<Context>, given: Context): Started {
+    return { ...when, chore: unlessHeld ? hold.unlessHeld(() => start(given)) : start(given) };
+  }
+  const wake = (topic: Topic, detail?: string): void =>
+    started.forEach(({ chore, wakeOn }) => wakeOn === topic && chore.wake?.(detail));
+  const started: Started[] = [
+    { chore: dispatch, wakeOn: "jobs" },
+    ...chores.map((chore) => run(chore, context)),
+    { chore: hold, wakeOn: "settings" },
+    { chore: writes },
+    { chore: watchSchema(sql, context.log, options.onTooOld) },
+    ...context.features.flatMap((feature) => feature.chores ?? []).map((chore) => run(chore, forFeatures)),
+    { chore: listen(databaseUrl, wake, context.log) },
   ];
   await within(HOLD_KNOWN_MS, hold.known);
   // So that the node is listed with its workers from the moment that it is said to run. The loop makes up for a fault.
@@ -101,6 +78,6 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   return {
     name: context.node.name,
     isReady: () => context.lease.held && !context.controls.stopping,
-    stop: () => (stopping ??= shutDown(context, services)),
+    stop: () => (stopping ??= shutDown(context, started)),
   };
 }

@@ -51,7 +51,7 @@ function snapshot({ clock, controls, ledger, supervisor }: NodeContext): [NodeSt
   const drained = controls.runState === "draining" && workers.every((worker) => worker.jobs.size === 0);
   const status: NodeStatus = {
     environment: controls.environment,
-    held: controls.hold === "all" || controls.hold === "all-but-writes" || undefined,
+    held: controls.hold === "all" || controls.hold === "all-but-foreground" || undefined,
     totalJobs: ledger.totalJobs,
     totalBurstWorkers,
     pools: pools.map(({ name, settings: { workers, burst, jobsPerWorker }, startError }) => {

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Rollups } from "../../engine/node/outcomes/rollups";
-import { storeStats } from "../../engine/node/outcomes/store-stats";
 import { emptyTally } from "../../model/tally";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { getLookBack, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";
 import { lookBackSchema, markersSchema, taskTrendSchema } from "./model/api";
 import { foldStats } from "./rollups/fold";
+import { Rollups } from "./rollups/rollups";
+import { storeStats } from "./rollups/store-stats";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const NOW = Math.floor(Date.now() / MINUTE) * MINUTE;

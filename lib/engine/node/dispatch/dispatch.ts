@@ -2,13 +2,14 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
 import { ASYNC } from "../../../model/pools";
 import { monotonic } from "../../../runtime/clock";
-import { startLoop, type Loop } from "../../../runtime/loop";
+import { startLoop } from "../../../runtime/loop";
 import {
   announcedLane,
   claimJobs,
   covers,
   dropUnknownRateUses,
   LIMITS_BUSY,
+  limitsOf,
   openRateUses,
   readClaims,
   type ClaimedJob,
@@ -19,8 +20,9 @@ import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
 import { fixedPrefetch, seatsOf } from "../workers/staffing";
 import { Admission, isConstrained } from "./admission";
-import { expressWrite } from "./express-write";
-import { handOver } from "./hand-over";
+import { wakeRepeatedly } from "./wake-repeatedly";
+import type { ChoreContext, ClaimOne, RunningChore } from "../node-part";
+import { give, handOver } from "./hand-over";
 import { LaneView } from "./lane-view";
 import { ordersFor, poolOf, withBatch, type Order } from "./orders";
 import { allowanceOf, laneId, UNLIMITED, type Allowance } from "./plan";
@@ -41,6 +43,11 @@ interface Round {
   rates?: Limit[];
 }
 
+interface FirstClaim {
+  lane: { queue: string; task: string };
+  claimOne: ClaimOne;
+}
+
 function jobsOf({ queue, task }: Order, jobs: readonly ClaimedJob[]): ClaimedJob[] {
   return jobs.filter((job) => job.task === task && job.queue === queue);
 }
@@ -49,7 +56,8 @@ function jobsOf({ queue, task }: Order, jobs: readonly ClaimedJob[]): ClaimedJob
 class Dispatcher {
   readonly admission = new Admission();
   readonly view: LaneView;
-  writeQueued = false;
+  /** For the start of the next pass. */
+  first: FirstClaim | undefined;
   private readonly context: NodeContext;
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
@@ -66,13 +74,7 @@ class Dispatcher {
     const { sql, controls, lease, ledger } = this.context;
     if (monotonic() >= this.sweepAt) await this.releaseOrphans();
     if (controls.runState !== "running" || !lease.held) return POLL_MS / 4;
-    if (this.writeQueued) {
-      this.writeQueued = false;
-      await expressWrite(this.context, this.nextClaim()).catch((error: unknown) => {
-        this.sweepAt = 0;
-        throw error;
-      });
-    }
+    if (this.first) await this.claimFirst(this.first).catch(this.sweepSoon);
     if (ledger.writer.backlog > MAX_BACKLOG) return 5;
 
     const lone = this.loneJob();
@@ -87,15 +89,7 @@ class Dispatcher {
     const round = constrained
       ? this.claimUnderLimits(claim, lanes)
       : this.claim(sql, claim, lanes, lone ? allowanceOf(1) : UNLIMITED);
-    const {
-      orders,
-      jobs,
-      againInMs,
-      rates = [],
-    } = await round.catch((error: unknown) => {
-      this.sweepAt = 0;
-      throw error;
-    });
+    const { orders, jobs, againInMs, rates = [] } = await round.catch(this.sweepSoon);
     ledger.claimed(jobs);
     this.view.claimed(
       orders.reduce((sum, order) => sum + order.count, 0),
@@ -111,7 +105,7 @@ class Dispatcher {
     const filled = orders.map((order) => ({ ...order, jobs: jobsOf(order, jobs) }));
     await handOver(this.context, filled);
 
-    // The notification's echo looks for any others.
+    // The repeats of the wake look for any others.
     if (lone) return jobs.length > 0 ? POLL_MS : 0;
 
     // A lane had ready jobs and gave none: another node has just taken them, or a transaction holds their rows. It
@@ -123,6 +117,23 @@ class Dispatcher {
       (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
     );
     return Math.min(POLL_MS, againInMs, ...rests);
+  }
+
+  /** A claim that has failed may have committed all the same. */
+  private readonly sweepSoon = (error: unknown): never => {
+    this.sweepAt = 0;
+    throw error;
+  };
+
+  private async claimFirst({ lane, claimOne }: FirstClaim): Promise<void> {
+    const { controls, ledger } = this.context;
+    this.first = undefined;
+    if (!controls.allows(lane) || limitsOf(controls.settings, lane).length > 0) return;
+    const worker = poolOf(this.context, lane)?.staying(false).find(({ room }) => room > 0);
+    const job = worker && (await claimOne(this.nextClaim()));
+    if (!job) return;
+    ledger.claimed([job]);
+    give(this.context, worker, [job]);
   }
 
   /** Unique to this node and one statement. */
@@ -213,13 +224,8 @@ class Dispatcher {
   }
 }
 
-export interface Dispatch extends Loop {
-  /** Jobs have become ready. `wake` is for a change in the workers. */
-  jobsReady(detail?: string): void;
-  /** One of this node's jobs has given up its place under a limit. */
-  limitFreed(): void;
-  writeQueued(): void;
-}
+/** Its `wake` is for jobs that have become ready. */
+export type Dispatch = RunningChore & Pick<ChoreContext, "claimFirst">;
 
 export function startDispatch(context: NodeContext): Dispatch {
   const dispatcher = new Dispatcher(context);
@@ -229,22 +235,24 @@ export function startDispatch(context: NodeContext): Dispatch {
     log: context.log,
     pass: () => dispatcher.pass(),
   });
+  function retryRestingLanes(): void {
+    dispatcher.admission.freed();
+    loop.wake();
+  }
+  context.activity
+    .on("workersChanged", loop.wake)
+    .on("outcomesStored", (jobs) => jobs.some((job) => job.limited) && retryRestingLanes());
   return {
-    ...loop,
-    jobsReady(detail): void {
+    stop: loop.stop,
+    wake: wakeRepeatedly((detail) => {
       dispatcher.view.outdate(announcedLane(detail));
       loop.wake();
-    },
-    writeQueued(): void {
-      dispatcher.writeQueued = true;
+    }),
+    claimFirst(lane, claimOne): void {
+      dispatcher.first = { lane, claimOne };
       dispatcher.view.outdate();
-      // A new actor's write must not sit out the rest that another's has given their lane.
-      dispatcher.admission.freed();
-      loop.wake();
-    },
-    limitFreed(): void {
-      dispatcher.admission.freed();
-      loop.wake();
+      // A job with a new concurrency key must not sit out the rest that another key has given their lane.
+      retryRestingLanes();
     },
   };
 }

@@ -8,7 +8,7 @@ const ALONE_RETRY_MS = 1000;
 const countedBursts = new WeakSet<Worker>();
 
 export function give(
-  { controls, events, lease, ledger, supervisor }: NodeContext,
+  { controls, activity, lease, ledger, supervisor }: NodeContext,
   worker: Worker,
   jobs: readonly ClaimedJob[],
 ): void {
@@ -21,7 +21,7 @@ export function give(
   if (!worker.place.burst || countedBursts.has(worker)) return;
   countedBursts.add(worker);
   supervisor.totalBurstWorkers += 1;
-  if (jobs[0]) events.burstStarted(jobs[0], worker.place);
+  if (jobs[0]) activity.emit("burstStarted", jobs[0], worker.place.pool, worker.place.name);
 }
 
 /** A job that has been lost before is recorded as running before it runs, so that another loss can be laid to it. */

@@ -1,5 +1,5 @@
 import { poolFor } from "../../../model/pools";
-import { WRITE_TASK } from "../../../model/sync";
+import { FOREGROUND } from "../../../model/sync";
 import { limitsOf, type Lane, type LaneClaim } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
@@ -13,7 +13,7 @@ export interface Order extends Lane, LaneClaim {
   grants: Grant<Worker>[];
 }
 
-export function poolOf({ controls, node, supervisor }: NodeContext, lane: Lane): Pool | undefined {
+export function poolOf({ controls, node, supervisor }: NodeContext, lane: Pick<Lane, "queue" | "task">): Pool | undefined {
   const name = poolFor(lane, node.declares, (pool) => controls.settings.pools.get(pool)?.workers);
   return supervisor.pools.find((pool) => pool.name === name);
 }
@@ -42,11 +42,11 @@ export function ordersFor(
   const lanes = all
     .filter((lane) => poolOf(context, lane) === pool)
     .map((lane) => withBatch(context, pool, lane));
-  // A pool that no queue of the user's tasks belongs to stays cold until it is needed. Writes cannot wait
-  // for a process to start.
+  // A pool that no queue of the user's tasks belongs to stays cold until it is needed. The caller of a
+  // foreground job cannot wait for a process to start.
   const keepSpare = [...settings.tasks.values()].some(
     (task) =>
-      (task.name === WRITE_TASK || !task.name.startsWith("signalbox.")) &&
+      (task.queue === FOREGROUND || !task.name.startsWith("signalbox.")) &&
       settings.queues.get(task.queue)?.pool === pool.name,
   );
   grow(pool, lanes, context.ledger.speeds, keepSpare);

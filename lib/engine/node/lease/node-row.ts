@@ -63,15 +63,16 @@ async function insertRow(
 export function registerNode(
   sql: Sql,
   { data, codeVersion }: LoadedConfig,
+  ofFeatures: readonly (Partial<NodeDeclarations> | undefined)[],
   wantedName?: string,
 ): Promise<NodeIdentity> {
   const declares: NodeDeclarations = {
     tasks: data.tasks.map((task) => task.name),
     queues: Object.fromEntries(Object.entries(data.queues).map(([name, queue]) => [name, queue.pool])),
     taskPools: taskPools(data.tasks),
-    rules: data.rules.map((rule) => rule.name),
-    schedules: data.schedules.map((schedule) => schedule.name),
+    rules: [],
   };
+  Object.assign(declares, ...ofFeatures);
   return transaction(sql, async (tx) => {
     const [{ id }] = await tx<[{ id: string }]>`
       select pg_advisory_xact_lock(hashtext('signalbox.node-name')), nextval('signalbox.node_id_seq') as id`;

@@ -7,27 +7,20 @@ import type { Ending } from "../../protocol/worker-protocol";
 import { afterFailure, type ClaimedJob, type EndedAttempt, type Next, type Outcome } from "../../store";
 import { RateStarts } from "../dispatch/rate-starts";
 import { TaskSpeeds } from "../dispatch/task-speeds";
-import type { EngineEvents } from "../engine-events";
+import type { Activity } from "../activity";
 import type { Assignment, Verdict } from "../workers/assignment";
 import type { Place } from "../workers/place";
 import { currentRule } from "../workers/rule-runs";
 import { LateFaultWriter } from "./late-fault-writer";
 import { createOutcomeWriter } from "./outcome-writer";
-import { Rollups } from "./rollups";
 
 export interface LedgerParts {
   sql: Sql;
   log: Log;
   clock: DatabaseClock;
-  nodeName: string;
-  events: EngineEvents;
+  node: { name: string };
+  activity: Activity;
   settings(): Settings;
-  /** A job has ended that another may have been waiting behind. */
-  onKeyFreed(): void;
-  /** A job has given up its place under a limit. */
-  onLimitFreed(): void;
-  /** A work item has ended. */
-  onItemEnded(): void;
 }
 
 function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): Next {
@@ -48,7 +41,6 @@ function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): 
 /** Accounts for every job that the node has claimed, until its outcome is stored. */
 export class Ledger {
   readonly speeds = new TaskSpeeds();
-  readonly rollups = new Rollups();
   readonly writer: Batcher<Outcome>;
   readonly rates: RateStarts;
   readonly lateFaults: LateFaultWriter;
@@ -77,7 +69,7 @@ export class Ledger {
   }
 
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
-    const { clock, nodeName, settings } = this.parts;
+    const { clock, node, activity, settings } = this.parts;
     const { job, log, progress, startedAt = endedAt } = assignment;
     const own = "outcome" in how ? undefined : how;
     const attempt: EndedAttempt = {
@@ -89,7 +81,7 @@ export class Ledger {
             : how.turn === undefined
               ? "completed"
               : "continued",
-      node: nodeName,
+      node: node.name,
       worker: place.name,
       startedAt: clock.at(startedAt),
       finishedAt: clock.at(endedAt),
@@ -112,26 +104,19 @@ export class Ledger {
     if (job.rated) this.rates.settle(job, true);
     this.totalJobs += 1;
     place.record(job.task, job.id, attempt.startedAt, attempt.finishedAt, how.error !== undefined);
-    this.rollups.ended(assignment, attempt, endedAt, place.jobsPerWorker);
-    this.parts.events.attemptEnded(job, attempt);
+    activity.emit("attemptEnded", assignment, attempt, endedAt, place.jobsPerWorker);
     // A job that has been lost runs unbatched, so a queue of them must not earn larger claims.
     if (job.losses === 0 && !assignment.slow) this.speeds.record(job.task, endedAt - startedAt);
   }
 
   private stored(outcomes: readonly Outcome[]): void {
-    let keyed = false;
-    let limited = false;
-    let item = false;
+    const jobs: ClaimedJob[] = [];
     for (const { jobId, claim } of outcomes) {
       const job = this.held.get(jobId);
       if (job?.claim !== claim) continue;
-      keyed ||= job.keyed || job.deliveryId !== null;
-      limited ||= job.limited === true;
-      item ||= job.itemOf !== null;
+      jobs.push(job);
       this.held.delete(jobId);
     }
-    if (keyed) this.parts.onKeyFreed();
-    if (limited) this.parts.onLimitFreed();
-    if (item) this.parts.onItemEnded();
+    this.parts.activity.emit("outcomesStored", jobs);
   }
 }

@@ -19,12 +19,11 @@ export class Pool {
   readonly name: string;
   readonly turns = new Turns();
   readonly workers = new Map<Place, Worker>();
-  /** How many of the configured workers are this node's, for a pool that the nodes share. */
-  share: ((workers: number) => number) | undefined;
   startError: string | null = null;
   /** A warm process with no place and no jobs. It takes the next place that is to be filled. */
   standby: Worker | undefined;
 
+  private share: ((workers: number) => number) | undefined;
   private configured: PoolSettings;
   private readonly host: WorkerHost;
   private readonly log: Log;
@@ -49,6 +48,15 @@ export class Pool {
 
   set settings(settings: PoolSettings) {
     this.configured = settings;
+  }
+
+  /** For a pool that the nodes share: how many of the configured workers are this node's. */
+  setShare(share: (workers: number) => number): void {
+    const before = this.settings.workers;
+    this.share = share;
+    if (this.settings.workers === before) return;
+    this.tidy();
+    this.host.wake();
   }
 
   /** The pool's own places, then any others that have a process: burst workers, and those left over from a shrink. */

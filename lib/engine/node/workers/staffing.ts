@@ -10,7 +10,7 @@ const BEHIND_MS = 500;
 
 /** A queue's prefetch as jobs to a worker, or undefined if it is `auto`. */
 export function fixedPrefetch(settings: Settings, queue: string): number | undefined {
-  // A write that is claimed holds a semaphore.
+  // Its caller waits, so it is claimed only for a worker that can start it.
   if (queue === FOREGROUND) return 1;
   const prefetch = settings.queues.get(queue)?.prefetch ?? "auto";
   return prefetch === "auto" ? undefined : prefetch === "none" ? 1 : Math.max(1, prefetch);
@@ -40,7 +40,7 @@ export function seatsOf(pool: Pool, settings: Settings, ahead: boolean): Seat<Wo
   return [...seats, ...topUps];
 }
 
-/** Every place has a worker with a job that it runs alone. Semaphores are left out, since a write has no burst. */
+/** Every place has a worker with a job that it runs alone. The foreground pool is left out, since it has no burst. */
 function isFull(pool: Pool): boolean {
   const busy = pool.staying(false).filter((worker) => !worker.shared && worker.jobs.size > 0);
   return pool.name !== FOREGROUND && busy.length >= pool.settings.workers;

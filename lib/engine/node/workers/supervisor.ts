@@ -11,7 +11,7 @@ import type { Loop } from "../../../runtime/loop";
 import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import { endBackends, workerBackend, type ClaimedJob } from "../../store";
 import { Permits, type PermitHolder } from "../dispatch/permits";
-import type { EngineEvents } from "../engine-events";
+import type { Activity } from "../activity";
 import type { Lease } from "../lease/lease";
 import type { NodeIdentity } from "../lease/node-row";
 import type { Ledger } from "../outcomes/ledger";
@@ -35,10 +35,9 @@ export interface SupervisorParts {
   loaded: LoadedConfig;
   node: NodeIdentity;
   ledger: Ledger;
-  events: EngineEvents;
+  activity: Activity;
   lease(): Lease;
   settings(): Settings;
-  wake(): void;
 }
 
 const LAPSED = interrupted(
@@ -52,7 +51,7 @@ export class Supervisor implements WorkerHost {
   readonly nodeName: string;
   readonly clock: DatabaseClock;
   readonly permits: Permits;
-  readonly events: EngineEvents;
+  readEventPipe: WorkerHost["readEventPipe"];
   readonly env: NodeJS.ProcessEnv;
   private readonly cgroup = findCgroup();
   readonly memoryGuard = this.cgroup && new MemoryGuard(this.cgroup);
@@ -71,7 +70,6 @@ export class Supervisor implements WorkerHost {
     this.env = parts.env;
     this.nodeName = parts.node.name;
     this.clock = parts.clock;
-    this.events = parts.events;
     this.stacks = new StackMapper(parts.loaded);
     this.permits = new Permits(() => parts.settings().engine.connections);
     this.pools = [...parts.settings().pools].map(
@@ -175,7 +173,7 @@ export class Supervisor implements WorkerHost {
   }
 
   wake(): void {
-    this.parts.wake();
+    this.parts.activity.emit("workersChanged");
   }
 
   started(job: ClaimedJob): void {
@@ -200,7 +198,7 @@ export class Supervisor implements WorkerHost {
   }
 
   async cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void> {
-    // A semaphore's connection needs no permit.
+    // A foreground worker's connection needs no permit.
     if (this.permits.forget(worker) || worker.place.pool === FOREGROUND)
       await within(CLEAN_UP_MS, this.endBackend(worker.backend));
   }

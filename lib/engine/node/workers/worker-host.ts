@@ -3,7 +3,8 @@ import type { DatabaseClock } from "../../../runtime/clock";
 import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import type { PermitHolder, Permits } from "../dispatch/permits";
-import type { EngineEvents } from "../engine-events";
+import type { Duplex } from "node:stream";
+import type { EventPipeReader } from "./worker-process";
 import type { Assignment, Verdict } from "./assignment";
 import type { MemoryGuard } from "./memory-guard";
 import type { Place } from "./place";
@@ -13,7 +14,7 @@ export interface WorkerHost {
   readonly nodeName: string;
   readonly clock: DatabaseClock;
   readonly permits: Permits;
-  readonly events: EngineEvents;
+  readonly readEventPipe: ((pipe: Duplex) => EventPipeReader) | undefined;
   /** Only in a container with a limit on memory. */
   readonly memoryGuard: MemoryGuard | undefined;
   readonly env: NodeJS.ProcessEnv;

@@ -20,7 +20,6 @@ import {
   type WatchdogReport,
   type WorkerSetup,
 } from "../../protocol/worker-protocol";
-import type { EventIntake } from "../event-intake";
 import { relayOutput } from "./relay-output";
 
 export const WORKER_PATH = join(packageRoot(), "dist", "worker.js");
@@ -45,6 +44,14 @@ export function exitError(exit: Exit): JobError {
   return { name: "WorkerExitError", message: `The worker process ended (${status})${cause}`, stack };
 }
 
+/** A feature's end of one worker's event pipe. Neither call waits longer than `limitMs`. */
+export interface EventPipeReader {
+  /** Asks for the last events of a worker that is about to be ended. */
+  finish(limitMs: number): Promise<void>;
+  /** Takes what a worker that has ended has left in the pipe. */
+  readRest(limitMs: number): Promise<void>;
+}
+
 type Answer = Exclude<WatchdogReport, { type: "memory" }>;
 
 function closed(stream: Duplex): Promise<void> {
@@ -55,8 +62,8 @@ function closed(stream: Duplex): Promise<void> {
 export class WorkerProcess {
   /** Settles once the process group is gone and every report has been read. */
   readonly exited: Promise<Exit>;
-  /** Absent if the process could not be started. */
-  readonly tracked: EventIntake | undefined;
+  /** Absent if the process could not be started, or no feature reads its events. */
+  readonly eventPipe: EventPipeReader | undefined;
   private readonly child: ChildProcess;
   private readonly questions = new Map<number, (answer: Answer | undefined) => void>();
   private requests = 0;
@@ -68,7 +75,7 @@ export class WorkerProcess {
     events: {
       onReport(report: Report): void;
       onMemory(rssMb: number): void;
-      intake(pipe: Duplex): EventIntake;
+      readEventPipe?(pipe: Duplex): EventPipeReader;
       /** Says whose output a line of the JSON log is. */
       logFields(): LogFields;
     },
@@ -100,7 +107,7 @@ export class WorkerProcess {
       relayOutput(errors, "stderr", fields);
     }
     for (const fd of [ORDERS_FD, WATCHDOG_FD]) this.pipe(fd).on("error", () => {});
-    this.tracked = events.intake(this.pipe(EVENTS_FD));
+    this.eventPipe = events.readEventPipe?.(this.pipe(EVENTS_FD));
     readJsonLines<Report | DoneLine>(reports, (line) =>
       events.onReport(Array.isArray(line) ? readDoneLine(line) : line),
     );
@@ -114,7 +121,7 @@ export class WorkerProcess {
       this.kill();
       this.reaped = true;
       // A child that left the group may hold a pipe open for ever.
-      await Promise.all([within(2000, reportsRead), within(100, errorsRead), this.tracked?.readRest(2000)]);
+      await Promise.all([within(2000, reportsRead), within(100, errorsRead), this.eventPipe?.readRest(2000)]);
       for (const stream of this.child.stdio) stream?.destroy();
       for (const answer of this.questions.values()) answer(undefined);
       return { status, lastWords };

@@ -71,7 +71,7 @@ export class Worker {
     this.memory = new WorkerMemory(setup.memoryMb);
     this.fate = new WorkerFate(this.memory);
     this.process = new WorkerProcess(setup, host.env, {
-      intake: (pipe) => host.events.intake(pipe),
+      readEventPipe: host.readEventPipe,
       logFields: () => ({ node: host.nodeName, worker: this.place.name }),
       onReport: (report) => this.onReport(report),
       onMemory: (rssMb) =>
@@ -172,7 +172,7 @@ export class Worker {
     this.ending ??= verdict;
     // Without its lease a node may not let a handler run on, even for a moment.
     if (this.ready && !this.host.lapse())
-      await this.process.tracked?.finish(this.retiring ? LAST_EVENTS_MS : KILL_EVENTS_MS);
+      await this.process.eventPipe?.finish(this.retiring ? LAST_EVENTS_MS : KILL_EVENTS_MS);
     this.process.kill();
     await this.gone;
   }
@@ -212,7 +212,7 @@ export class Worker {
   }
 
   private async exit(): Promise<void> {
-    if (this.ready) await this.process.tracked?.finish(LAST_EVENTS_MS);
+    if (this.ready) await this.process.eventPipe?.finish(LAST_EVENTS_MS);
     // An exit of its own lets the user's `exit` handlers run.
     this.process.send({ type: "exit" });
     await within(this.ready ? EXIT_MS : 0, this.gone);

@@ -1,5 +1,4 @@
 import { expect, onTestFinished, test } from "vitest";
-import { storeStats } from "../../../engine/node/outcomes/store-stats";
 import { emptyTally } from "../../../model/tally";
 import { createTestDatabase } from "../../../test-support/database";
 import { until } from "../../../test-support/until";
@@ -7,6 +6,7 @@ import { getLookBack } from "../get-look-back";
 import { derivePeaks } from "./derive-peaks";
 import { foldStats } from "./fold";
 import { startRollupChores } from "./rollup-chores";
+import { storeStats } from "./store-stats";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { storeStats } from "../../../engine/node/outcomes/store-stats";
 import { countUpTo } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
@@ -7,6 +6,7 @@ import { foldStats } from "./fold";
 import { pruneRollups } from "./prune";
 import { storeSamples } from "./queue-samples";
 import { readBacklogSteps } from "./read-steps";
+import { storeStats } from "./store-stats";
 import { TIERS } from "./tiers";
 import { readTaskTotals } from "./totals";
 

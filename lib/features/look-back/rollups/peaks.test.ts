@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Rollups } from "../../../engine/node/outcomes/rollups";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { getLookBack } from "../get-look-back";
 import { foldStats } from "./fold";
+import { Rollups } from "./rollups";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const START = Math.floor(Date.now() / MINUTE) * MINUTE - 5 * MINUTE;

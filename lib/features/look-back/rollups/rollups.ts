@@ -1,9 +1,9 @@
 import type { Sql } from "../../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
+import type { RuleRun } from "../../../engine/node/workers/rule-runs";
+import type { EndedAttempt } from "../../../engine/store";
 import { record } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";
-import type { EndedAttempt } from "../../store";
-import type { RuleRun } from "../workers/rule-runs";
 import { storeStats, type Stat } from "./store-stats";
 
 type Row = Required<Stat> & { changed: boolean };

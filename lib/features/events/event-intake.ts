@@ -1,9 +1,10 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Collector } from "../../features/events";
+import type { EventPipeReader } from "../../engine/node/workers/worker-process";
+import { parseDropLine } from "../../engine/protocol/worker-protocol";
 import { monotonic } from "../../runtime/clock";
 import { within } from "../../runtime/deadline";
-import { parseDropLine } from "../protocol/worker-protocol";
+import type { Collector } from "./collector";
 
 /** A write that has taken this long is not about to free a buffer. */
 const STALLED_MS = 2000;
@@ -16,7 +17,7 @@ const SHED_PAUSE_MS = 5;
  * Reads a worker's events into the node's collector. While every buffer is full and the database is taking them,
  * it reads no further: a burst then waits in the worker, and a flood is dropped there at no cost to the node.
  */
-export class EventIntake {
+export class EventIntake implements EventPipeReader {
   /** Settles once the pipe has ended and all that came through it is buffered or counted. */
   readonly done: Promise<void>;
   private readonly pipe: Duplex;
@@ -37,7 +38,7 @@ export class EventIntake {
     });
   }
 
-  /** Asks for the last events of a worker that is about to be ended. Mostly that takes one poll of its watchdog. */
+  /** Mostly it takes one poll of the worker's watchdog. */
   finish(limitMs: number): Promise<void> {
     this.pipe.end();
     return this.readRest(limitMs);

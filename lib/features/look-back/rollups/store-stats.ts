@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
-import { tallyColumns, tallyOf, tallyRows } from "../../../features/look-back";
 import type { Tally } from "../../../model/tally";
+import { tallyColumns, tallyOf, tallyRows } from "./fragments";
 
 /** A row of `task_stat`. `at` is in milliseconds since 1970. */
 export interface Stat extends Tally {

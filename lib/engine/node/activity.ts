@@ -1,0 +1,17 @@
+import type { EventEmitter } from "node:events";
+import type { ClaimedJob, EndedAttempt, Rescue } from "../store";
+import type { Assignment } from "./workers/assignment";
+
+/** What a node is doing, for its own loops and for features. A listener runs on the path of jobs: it is quick, and never throws. */
+export type Activity = EventEmitter<{
+  /** `endedAt` is the attempt's `finishedAt` on the monotonic clock. Its outcome is not stored yet. */
+  attemptEnded: [assignment: Assignment, attempt: EndedAttempt, endedAt: number, jobsPerWorker: number];
+  outcomesStored: [jobs: readonly ClaimedJob[]];
+  /** There may be room for more jobs. */
+  workersChanged: [];
+  /** A burst worker has been given its first job. */
+  burstStarted: [job: ClaimedJob, pool: string, worker: string];
+  /** This node has rescued the jobs of a lost one. */
+  rescued: [rescue: Rescue];
+  settingsChanged: [];
+}>;
