@@ -12,7 +12,7 @@ const libraries = { index: "lib/index.ts", testing: "lib/public-testing/index.ts
 const entries = {
   ...libraries,
   cli: "lib/cli/main.ts",
-  worker: "lib/engine/worker/main.ts",
+  worker: "lib/entries/worker.ts",
   watchdog: "lib/engine/worker/stacks/watchdog.ts",
   pglite: "lib/local-db/pglite/main.ts",
   "load-config": "lib/config/load-process.ts",

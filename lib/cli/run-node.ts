@@ -1,10 +1,13 @@
-import { features } from "../features";
 import type { NodeOptions } from "../engine/node/assemble-node";
 import { startNode, type RunningNode } from "../engine/node/start-node";
+import { features } from "../features";
 import type { Lifetime } from "./lifetime";
 import { say } from "./report";
 
-export async function runNode(options: Omit<NodeOptions, "features">, lifetime: Lifetime): Promise<RunningNode> {
+export async function runNode(
+  options: Omit<NodeOptions, "features">,
+  lifetime: Lifetime,
+): Promise<RunningNode> {
   const node = await lifetime.own(
     startNode({ ...options, features, signal: lifetime.signal, onTooOld: lifetime.fail }),
   );

@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { Worker } from "node:worker_threads";
-import { configData } from "../model/config";
+import { configData, parseConfig } from "../model/config";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
 import { bundleConfig, findTopLevelAwaits, type Bundle } from "./bundle";
@@ -68,7 +68,7 @@ async function load(): Promise<void> {
   Error.stackTraceLimit = 100;
   watchImport(bundle);
   try {
-    const data = configData(await importBundle(bundle.path));
+    const data = configData(parseConfig(await importBundle(bundle.path)));
     const { path: bundlePath, codeVersion, inputs } = bundle;
     reply({ loaded: { data, bundlePath, root: dirname(file), codeVersion, inputs } });
   } catch (error) {

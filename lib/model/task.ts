@@ -105,3 +105,8 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a task both takes and gives its payload type
 export type AnyTask<Input = any> = Task<any, unknown, string, Input>;
+
+/** Of a task that a feature adds. A config cannot declare such a name. */
+export function isBuiltIn(task: string): boolean {
+  return task.startsWith("signalbox.");
+}

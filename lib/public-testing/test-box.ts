@@ -1,4 +1,3 @@
-import { features } from "../features";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,6 +11,7 @@ import { holdOf, readIdentity } from "../config/identity";
 import { loadConfig } from "../config/load";
 import { startNode } from "../engine/node/start-node";
 import { receiveCallback, stopJobs } from "../engine/store";
+import { features } from "../features";
 import { openLocalDatabase } from "../local-db/local-database";
 import type { Client, TaskList } from "../model/client";
 import { environmentOf } from "../model/config-environment";

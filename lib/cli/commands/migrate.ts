@@ -1,10 +1,10 @@
-import { features } from "../../features";
-import { loadParts } from "../../runtime/feature";
 import { connect } from "../../../db/connection";
 import { DEFAULT_CONFIG, findConfig } from "../../config/find-config";
 import { loadConfig } from "../../config/load";
 import { publish } from "../../engine/node/publish";
+import { features } from "../../features";
 import { pruneRules } from "../../features/rules";
+import { loadParts } from "../../runtime/feature";
 import type { ConfigFlags, DatabaseFlags } from "../flags";
 import { runToEnd } from "../lifetime";
 import { openDatabase } from "../open-database";

@@ -1,16 +1,13 @@
 import { EventEmitter } from "node:events";
-import type { Activity } from "./activity";
-import { loadParts, type Feature } from "../../runtime/feature";
 import type { Sql } from "../../../db/connection";
-import type { Topic } from "../../../db/notifications";
 import type { LoadedConfig } from "../../config/load";
 import { readOverrides } from "../../config/overrides";
 import { nameSchema, validate } from "../../model/validate";
 import { DatabaseClock, monotonic } from "../../runtime/clock";
+import { loadParts, type Feature } from "../../runtime/feature";
 import { createLog } from "../../runtime/logger";
-import type { Loop } from "../../runtime/loop";
+import type { Activity } from "./activity";
 import { Controls } from "./controls";
-import type { Dispatch } from "./dispatch/dispatch";
 import { Lease } from "./lease/lease";
 import { registerNode, renewNode } from "./lease/node-row";
 import type { NodeContext } from "./node-context";

@@ -11,11 +11,21 @@ export function choreContext(
   writes: WriteWatch,
 ): ChoreContext {
   return {
-    sql, log, clock, node, hold, writes, activity, claimFirst,
+    sql,
+    log,
+    clock,
+    node,
+    hold,
+    writes,
+    activity,
+    claimFirst,
     config: loaded.data,
     settings: () => controls.settings,
     running: () =>
-      supervisor.workers.map((worker) => ({ jobs: worker.running(), jobsPerWorker: worker.place.jobsPerWorker })),
+      supervisor.workers.map((worker) => ({
+        jobs: worker.running(),
+        jobsPerWorker: worker.place.jobsPerWorker,
+      })),
     sharePool: (name, share) => supervisor.pools.find((pool) => pool.name === name)?.setShare(share),
     readEventPipes: (read) => void (supervisor.readEventPipe = read),
   };

@@ -1,11 +1,3 @@
-import { wakeRepeatedly } from "./dispatch/wake-repeatedly";
-import type { Chore } from "./node-part";
-import { followCommands } from "./commands";
-import { startRekeying } from "./dispatch/rekey";
-import { followSettings } from "./follow-settings";
-import { followStatus } from "./status";
-import { startPatrol } from "./workers/patrol";
-import { showRunning } from "./workers/show-running";
 import { connect, patienceFor } from "../../../db/connection";
 import { monotonic } from "../../runtime/clock";
 import { startLoop, type Loop } from "../../runtime/loop";
@@ -25,8 +17,16 @@ import {
   timeOutCallbacks,
   vacuumJobs,
 } from "../store";
+import { followCommands } from "./commands";
+import { startRekeying } from "./dispatch/rekey";
+import { wakeRepeatedly } from "./dispatch/wake-repeatedly";
+import { followSettings } from "./follow-settings";
 import { LeaseWatch } from "./lease/lease-watch";
 import type { NodeContext } from "./node-context";
+import type { Chore } from "./node-part";
+import { followStatus } from "./status";
+import { startPatrol } from "./workers/patrol";
+import { showRunning } from "./workers/show-running";
 
 const DAY_MS = 86_400_000;
 // A node that has run fewer jobs since it last looked does not ask whether a vacuum is due.
@@ -40,7 +40,10 @@ function startPromotion({ sql, log, activity, supervisor }: NodeContext): Loop {
   }
   const loop = startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
   // Another job may have been waiting behind one of them.
-  activity.on("outcomesStored", (jobs) => jobs.some((job) => job.keyed || job.deliveryId !== null) && loop.wake());
+  activity.on(
+    "outcomesStored",
+    (jobs) => jobs.some((job) => job.keyed || job.deliveryId !== null) && loop.wake(),
+  );
   return { ...loop, wake: wakeRepeatedly(loop.wake) };
 }
 
@@ -96,8 +99,7 @@ function startStatistics({ sql, log }: NodeContext): Loop {
 }
 
 /** Dropping a partition waits for its readers, however long, and a vacuum may be slow, so these chores have a connection of their own. */
-function startHousekeeping(
-{ databaseUrl, log, clock, features, controls, ledger }: NodeContext): Service {
+function startHousekeeping({ databaseUrl, log, clock, features, controls, ledger }: NodeContext): Service {
   const sql = connect(databaseUrl, { name: "housekeeping", max: 1 });
   async function pass(): Promise<number | void> {
     const { retention } = controls.settings.engine;

@@ -39,7 +39,8 @@ export class Controls {
     const { queues, tasks } = this.settings;
     return (
       this.runState === "running" &&
-      (this.hold === "none" || (this.hold === "all-but-foreground" && tasks.get(task)?.queue === FOREGROUND)) &&
+      (this.hold === "none" ||
+        (this.hold === "all-but-foreground" && tasks.get(task)?.queue === FOREGROUND)) &&
       this.serves(queue) &&
       queues.get(queue)?.paused === false &&
       tasks.get(task)?.paused === false

@@ -7,7 +7,10 @@ import type { NodeContext } from "./node-context";
 const LAST_WRITES_MS = 5000;
 
 /** The lease is renewed, and kills are obeyed, for as long as jobs are finishing. */
-export async function shutDown(context: NodeContext, chores: readonly { chore: Service; savesOnStop?: boolean }[]): Promise<void> {
+export async function shutDown(
+  context: NodeContext,
+  chores: readonly { chore: Service; savesOnStop?: boolean }[],
+): Promise<void> {
   const { sql, reserved, log, node, controls, lease, ledger, supervisor } = context;
   const { shutdownGrace } = controls.settings.engine;
   controls.stopping = true;

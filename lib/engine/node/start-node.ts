@@ -1,8 +1,8 @@
-import { watchWrites } from "../../../db/watch-writes";
 import { connect, patienceFor } from "../../../db/connection";
 import { listen, type Topic } from "../../../db/notifications";
 import { renewablePool, renewOnSilence } from "../../../db/renewable-pool";
 import { watchSchema } from "../../../db/watch-schema";
+import { watchWrites } from "../../../db/watch-writes";
 import { within } from "../../runtime/deadline";
 import type { Service } from "../../runtime/service";
 import { assembleNode, type NodeOptions } from "./assemble-node";

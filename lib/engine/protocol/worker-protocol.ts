@@ -1,4 +1,3 @@
-import type { DropCause } from "../../features/events/model/collector";
 import type { JobError, LogLevel, Stack } from "../../model/evidence";
 import type { LateFaultKind } from "../../model/late-fault";
 import type { Turn } from "../../model/turn";
@@ -14,6 +13,9 @@ export const REPORTS_FD = 4;
 export const WATCHDOG_FD = 5;
 /** Watchdog to node. It carries no JSON, but tracked events as they will be staged, and counts of those dropped. */
 export const EVENTS_FD = 6;
+
+/** Why a worker has dropped events: there were too many, or they were none. */
+type DropCause = "flood" | "invalid";
 
 export function dropLine(cause: DropCause, count: number, detail = ""): string {
   return `!${cause}\t${count}\t${detail.slice(0, 300).replaceAll(/\s/g, " ")}\n`;

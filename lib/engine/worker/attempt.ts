@@ -1,18 +1,16 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../../db/connection";
-import { jobFields } from "../../features/events";
 import { DURATION_HINT, parseDuration, type Duration } from "../../model/duration";
 import type { LogLevel } from "../../model/evidence";
-import type { JobContext, Logger } from "../../model/task";
+import type { JobContext } from "../../model/task";
 import type { JobOrder } from "../protocol/worker-protocol";
-import { applicationName, enqueueTask } from "../store";
+import { applicationName } from "../store";
 import type { Connections } from "./connections";
+import { Context } from "./context";
 import { Notes } from "./notes";
 import type { Origin } from "./origin";
 import { JobSql, type JobSqlOptions } from "./sql/job-sql";
 import type { TypeOverrides } from "./sql/type-overrides";
-import { track } from "./track";
-import { TurnContext } from "./turn-context";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LEFT_OPEN =
@@ -41,8 +39,6 @@ export class Attempt {
   private client: JobSql | undefined;
   /** That one, and those that stand in for the clients of earlier jobs, by their parsers. */
   private clients: Map<TypeOverrides | undefined, JobSql> | undefined;
-  private eventFields: string | undefined;
-  private trackFault: string | undefined;
   private ended = false;
 
   constructor(order: JobOrder, slot: number, parts: AttemptParts) {
@@ -51,7 +47,7 @@ export class Attempt {
     this.parts = parts;
     const { seq, id: jobId, task, attempt } = order;
     this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0 };
-    this.context = new Context(this);
+    this.context = Context.of(this);
   }
 
   get signal(): AbortSignal {
@@ -118,12 +114,6 @@ export class Attempt {
       (this.notes ??= new Notes(this.order.seq)).progress(percent, text === undefined ? null : String(text));
   }
 
-  track(name: unknown, data: unknown): void {
-    const fault = track((this.eventFields ??= jobFields(this.order.id, this.order.attempt)), name, data);
-    if (fault && !this.trackFault)
-      this.log("warn", [`ctx.track dropped an event: ${(this.trackFault = fault)}`]);
-  }
-
   flush(): void {
     this.notes?.flush();
   }
@@ -138,55 +128,5 @@ export class Attempt {
   end(): void {
     this.flush();
     this.ended = true;
-  }
-}
-
-/** Every member works when taken off by destructuring. */
-class Context extends TurnContext implements JobContext {
-  readonly job: JobContext["job"];
-  readonly #attempt: Attempt;
-
-  constructor(attempt: Attempt) {
-    super(attempt.order.resumed);
-    const { id, task, queue, rule } = attempt.order;
-    this.job = { id, attempt: attempt.order.attempt, task, queue, rule };
-    this.#attempt = attempt;
-  }
-
-  get signal(): AbortSignal {
-    return this.#attempt.signal;
-  }
-
-  get sql(): Sql {
-    return this.#attempt.sql;
-  }
-
-  get sleep(): JobContext["sleep"] {
-    return (duration) => this.#attempt.sleep(duration);
-  }
-
-  get progress(): JobContext["progress"] {
-    return (value, message) => this.#attempt.progress(value, message);
-  }
-
-  get track(): JobContext["track"] {
-    return (name, data) => this.#attempt.track(name, data);
-  }
-
-  get enqueue(): JobContext["enqueue"] {
-    return (task, payload, options) => enqueueTask(this.sql, task, payload, options);
-  }
-
-  get log(): Logger {
-    const at =
-      (level: LogLevel) =>
-      (...values: unknown[]): void =>
-        this.#attempt.log(level, values);
-    return Object.assign(at("info"), {
-      debug: at("debug"),
-      info: at("info"),
-      warn: at("warn"),
-      error: at("error"),
-    });
   }
 }

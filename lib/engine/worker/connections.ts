@@ -30,7 +30,7 @@ export class Connections {
   private readonly pools = new Map<string, SessionPool>();
   private readonly waiting: (() => void)[] = [];
   private readonly setup: WorkerSetup;
-  private writes: SessionPool | undefined;
+  private foreground: SessionPool | undefined;
 
   constructor(setup: WorkerSetup) {
     this.setup = setup;
@@ -58,8 +58,8 @@ export class Connections {
     return pool;
   }
 
-  /** A semaphore has a connection of its own, outside the budget. It is named for a kill. */
-  forWrites(): SessionPool {
+  /** A worker of the foreground pool has a connection of its own, outside the budget. It is named for a kill. */
+  forForeground(): SessionPool {
     const { databaseUrl, backend: applicationName } = this.setup;
     const open: OpenClient = (onClose) => {
       const sql = connect(databaseUrl, {
@@ -72,12 +72,17 @@ export class Connections {
       Object.assign(bareOf(sql).options, KEPT_OPEN);
       return sql;
     };
-    return (this.writes ??= new SessionPool({ open, max: 1, idleMs: 30_000, permit: async () => () => {} }));
+    return (this.foreground ??= new SessionPool({
+      open,
+      max: 1,
+      idleMs: 30_000,
+      permit: async () => () => {},
+    }));
   }
 
   /** Drops every connection without a word to the server. The next query opens another. */
   reconnect(): void {
-    for (const pool of [...this.pools.values(), this.writes]) pool?.drop();
+    for (const pool of [...this.pools.values(), this.foreground]) pool?.drop();
   }
 
   permit(): void {

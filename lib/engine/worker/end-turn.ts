@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { stageFanOut } from "../../features/fan-out";
 import { toJsonText } from "../../model/json-text";
 import { ASYNC } from "../../model/pools";
 import { didYouMean } from "../../model/suggest";
@@ -8,6 +7,7 @@ import type { Turn, TurnRequest } from "../../model/turn";
 import { durationMs, strictObject, validate } from "../../model/validate";
 import type { JobOrder } from "../protocol/worker-protocol";
 import { findAwaitable } from "../store";
+import type { WorkerPart } from "./worker-part";
 
 /** Checks what a handler has asked for, and stores what the node need not hear. A `SignalboxError` is a refusal. */
 export type EndTurn = (request: TurnRequest, order: JobOrder, ctx: JobContext) => Promise<Turn>;
@@ -22,7 +22,7 @@ function knownTask(names: readonly string[]): z.ZodType<string> {
   );
 }
 
-export function createEndTurn(taskNames: readonly string[]): EndTurn {
+export function createEndTurn(taskNames: readonly string[], features: readonly WorkerPart[]): EndTurn {
   const taskSchema = knownTask(taskNames);
   const snoozeSchema = durationMs(0, "3650d");
   const callbackError = "expected what `await ctx.callback()` gives";
@@ -47,8 +47,11 @@ export function createEndTurn(taskNames: readonly string[]): EndTurn {
         const { timeout } = validate(waitSchema, request.options, "ctx.waitFor");
         return { kind: "callback", on: await findAwaitable(ctx.sql, order.id, token), timeoutMs: timeout };
       }
-      case "fanOut":
-        return { kind: "work-items", on: await stageFanOut(ctx.sql, order, request.options, taskSchema) };
     }
+    for (const feature of features) {
+      const turn = await feature.endTurn?.(request, { order, ctx, taskSchema });
+      if (turn) return turn;
+    }
+    throw new TypeError(`No feature offers ctx.${request.call}`);
   };
 }

@@ -1,19 +1,22 @@
 import { errorCode, isCutOff } from "../../../db/faults";
-import { isPermanentError, isRetryAfterError, isSignalboxError, messageOf } from "../../model/errors";
+import {
+  isPermanentError,
+  isRetryAfterError,
+  isSignalboxError,
+  messageOf,
+  SignalboxError,
+} from "../../model/errors";
 import { toJsonText } from "../../model/json-text";
-import { WriteError } from "../../model/sync";
-import type { AnyTask, JobContext } from "../../model/task";
+import { isBuiltIn, type AnyTask, type JobContext } from "../../model/task";
 import { isContinuation, unreturnedTurn } from "../../model/turn";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
 import { checkPayload } from "../store";
+import { Context } from "./context";
 import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";
-import { TurnContext } from "./turn-context";
+import type { Around } from "./worker-part";
 
 export type Handler = Pick<AnyTask, "payload" | "run">;
-
-/** How features take part in a job: `run` checks the payload and calls the task's own handler. */
-export type Around = (order: JobOrder, ctx: JobContext, run: () => Promise<unknown>) => Promise<unknown>;
 
 const LONGEST_RETRY_AFTER_MS = 30 * 86_400_000;
 
@@ -32,7 +35,7 @@ async function callHandler(handler: Handler, order: JobOrder, ctx: JobContext): 
   }
   // Awaited here, so that this frame and its callers' are in the handler's async stack.
   const value = await handler.run(payload, ctx);
-  const asked = value === undefined ? TurnContext.askedOf(ctx) : undefined;
+  const asked = value === undefined ? Context.askedOf(ctx) : undefined;
   if (asked === undefined) return value;
   throw refusal("InvalidTurnError", unreturnedTurn(asked));
 }
@@ -47,8 +50,9 @@ function toEnding(value: unknown): Ending {
 }
 
 /** A handler's other sockets fail with the same system codes, but with no query. */
-function lostDatabase(thrown: unknown): boolean {
-  if (thrown instanceof WriteError) return isCutOff(thrown.cause);
+function lostDatabase(thrown: unknown, task: string): boolean {
+  // A built-in task may have put the fault in words of its own.
+  if (isBuiltIn(task) && thrown instanceof SignalboxError) return isCutOff(thrown.cause);
   return isCutOff(thrown) && (errorCode(thrown) === "CONNECTION_CLOSED" || "query" in Object(thrown));
 }
 
@@ -69,7 +73,7 @@ export async function runTask(
   } catch (thrown) {
     const error = describeError(thrown);
     if (isPermanentError(thrown) || REFUSED in Object(thrown)) return { error, permanent: true };
-    if (lostDatabase(thrown)) return { error, cutOff: true };
+    if (lostDatabase(thrown, order.task)) return { error, cutOff: true };
     if (!isRetryAfterError(thrown) || !(thrown.delayMs >= 0)) return { error };
     return { error, retryAfterMs: Math.min(thrown.delayMs, LONGEST_RETRY_AFTER_MS) };
   }

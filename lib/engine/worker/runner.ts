@@ -6,9 +6,10 @@ import type { EndTurn } from "./end-turn";
 import type { Growth } from "./growth";
 import { currentOrigin, runAs } from "./origin";
 import { report, reportDone } from "./report";
-import { runTask, type Around, type Handler } from "./run-task";
+import { runTask, type Handler } from "./run-task";
 import { slotName } from "./stacks/frames";
 import type { Turnstile } from "./turnstile";
+import type { Around } from "./worker-part";
 
 type Slot = (work: () => Promise<Ending>) => Promise<Ending>;
 

@@ -5,6 +5,7 @@ import { parseTraceparent } from "../../model/traceparent";
 import { TRACER_NAME, tracingApi, type TracingApi } from "../../runtime/tracing";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
 import { runTask } from "./run-task";
+import type { WorkerPart } from "./worker-part";
 
 // An SDK holds spans for seconds, and a worker that is killed for one job would take the others' with it.
 const FLUSH_AFTER_MS = 250;
@@ -15,7 +16,7 @@ export interface AttemptTracing {
   flush(): Promise<void>;
 }
 
-function startSpan(api: TracingApi, order: JobOrder): Span {
+function startSpan(api: TracingApi, order: JobOrder, features: readonly WorkerPart[]): Span {
   const attributes = {
     "messaging.system": "signalbox",
     "messaging.operation.type": "process",
@@ -25,8 +26,8 @@ function startSpan(api: TracingApi, order: JobOrder): Span {
     "signalbox.task": order.task,
     "signalbox.attempt": order.attempt,
     "signalbox.rule": order.rule ?? undefined,
-    "signalbox.delivery.id": order.deliveryId ?? undefined,
   };
+  for (const feature of features) Object.assign(attributes, feature.spanAttributes?.(order));
   const parent = order.trace
     ? api.trace.setSpanContext(api.ROOT_CONTEXT, { ...parseTraceparent(order.trace), isRemote: true })
     : api.ROOT_CONTEXT;
@@ -46,7 +47,7 @@ function endSpan(api: TracingApi, span: Span, { error, turn }: Ending): void {
 }
 
 /** Gives each attempt a consumer span, which is active while its handler runs. */
-export async function traceAttempts(): Promise<AttemptTracing | undefined> {
+export async function traceAttempts(features: readonly WorkerPart[]): Promise<AttemptTracing | undefined> {
   const api = await tracingApi();
   if (!api) return undefined;
   let timer: NodeJS.Timeout | undefined;
@@ -64,7 +65,7 @@ export async function traceAttempts(): Promise<AttemptTracing | undefined> {
   };
 
   const traced: typeof runTask = async (handler, order, ctx, parts) => {
-    const span = startSpan(api, order);
+    const span = startSpan(api, order, features);
     const { signal } = ctx;
     // After a kill or a timeout the process may have only moments left, and the handler may never return.
     signal.addEventListener("abort", () => {

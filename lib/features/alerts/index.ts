@@ -4,8 +4,7 @@ export const alerts = {
   name: "alerts",
   consoleService: () => import("./console"),
   routes: () => import("./routes"),
+  node: () => import("./node"),
 } satisfies Feature;
 
-export { startAlerts } from "./api/start-alerts";
 export { queueAlerts, queueMissedOpenings } from "./queue-alerts";
-export { publishAlerts } from "./stored-settings";

@@ -5,6 +5,9 @@ import { publishAlerts } from "./stored-settings";
 export const node: NodePart = {
   publish: publishAlerts,
   chores: [
-    { start: ({ sql, log, hold, writes, node }) => startAlerts({ sql, log, hold, writes, process: `node ${node.name}` }) },
+    {
+      start: ({ sql, log, hold, writes, node }) =>
+        startAlerts({ sql, log, hold, writes, process: `node ${node.name}` }),
+    },
   ],
 };

@@ -6,6 +6,8 @@ export const events = {
   changeSignals: () => import("./console"),
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
+  node: () => import("./node"),
+  worker: () => import("./worker"),
 } satisfies Feature;
 
 export { askToFlush, MOVE_MS } from "./api/actions";
@@ -14,7 +16,7 @@ export { changeEventSettings } from "./change-settings";
 export { clientEvents } from "./client-events";
 export type { Collector } from "./collector";
 export { LOST_AFTER_MS } from "./collector-row";
-export { engineLine, jobFields, NO_JOB, trackedLine } from "./event-line";
+export { NO_JOB, trackedLine } from "./event-line";
 export { eventOverrides, readEventSettings, withOverrides } from "./event-settings";
 export { moveEvents } from "./move-events";
 export { tidyEvents } from "./retention";

@@ -1,5 +1,5 @@
-import type { ChoreContext, NodePart, RunningChore } from "../../engine/node/node-part";
 import { hostname } from "node:os";
+import type { ChoreContext, NodePart, RunningChore } from "../../engine/node/node-part";
 import type { EndedAttempt } from "../../engine/store";
 import { within } from "../../runtime/deadline";
 import { EventIntake } from "./event-intake";

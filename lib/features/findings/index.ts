@@ -6,6 +6,7 @@ export const findings = {
   changeSignals: () => import("./console"),
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
+  node: () => import("./node"),
 } satisfies Feature;
 
 export { applyRemedy } from "./api/apply-remedy";
@@ -14,5 +15,4 @@ export type { FindingEvent } from "./listeners";
 export { lookUnwatched, type Sighting } from "./look-unwatched";
 export { maskFinding } from "./mask-finding";
 export { readOpenFindings, toFinding, type StoredFinding } from "./stored-finding";
-export { startWatcher } from "./watcher";
 export { listed } from "./words";

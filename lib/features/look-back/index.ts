@@ -4,9 +4,10 @@ export const lookBack = {
   name: "look-back",
   consoleService: () => import("./console"),
   routes: () => import("./routes"),
+  node: () => import("./node"),
 } satisfies Feature;
 
-export { tallyColumns, tallyOf, tallyRows, type Fragment } from "./rollups/fragments";
+export { type Fragment } from "./rollups/fragments";
 export { readNow, readSeries } from "./rollups/read-steps";
 export { startRollupChores } from "./rollups/rollup-chores";
 export { chooseSteps } from "./rollups/tiers";

@@ -13,16 +13,29 @@ function countAttempts({ sql, log, clock, node, activity, running }: ChoreContex
   activity.on("attemptEnded", rollups.ended.bind(rollups));
   function pass(): Promise<void> {
     const now = monotonic();
-    for (const { jobs, jobsPerWorker } of running()) rollups.stillRunning(jobs, now, clock.at(now), jobsPerWorker);
+    for (const { jobs, jobsPerWorker } of running())
+      rollups.stillRunning(jobs, now, clock.at(now), jobsPerWorker);
     return rollups.write(sql, node.id, clock.at(now));
   }
   const loop = startLoop({ name: "write task statistics", intervalMs: 1000, log, pass });
   // The node says so if it stops without the database.
-  return { stop: () => within(LAST_WRITE_MS, loop.stop().then(pass).catch(() => {})) };
+  return {
+    stop: () =>
+      within(
+        LAST_WRITE_MS,
+        loop
+          .stop()
+          .then(pass)
+          .catch(() => {}),
+      ),
+  };
 }
 
 export const node: NodePart = {
-  chores: [{ start: countAttempts, savesOnStop: true }, { start: ({ sql, log }) => startRollupChores(sql, log) }],
+  chores: [
+    { start: countAttempts, savesOnStop: true },
+    { start: ({ sql, log }) => startRollupChores(sql, log) },
+  ],
   removeExpired: (sql, { completed }) =>
     sql`delete from signalbox.task_stat where folded and at < now() - ${Math.max(completed, DAY_MS)}::float8 * interval '1 ms'`,
 };

@@ -4,6 +4,7 @@ export const rules = {
   name: "rules",
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
+  node: () => import("./node"),
 } satisfies Feature;
 
 export { activateRule } from "./actions/activate-rule";
@@ -13,7 +14,6 @@ export { functionName } from "./triggers/names";
 export { pruneRules, removeRule } from "./actions/remove-rule";
 export { repairRule } from "./triggers/repair-rule";
 export { checkRule, type ResolvedRule } from "./triggers/resolve-rule";
-export { startRuleChores } from "./rule-chores";
 export { confirmedForRule, planRule, readRuleImpact, stoppedJobs } from "./actions/rule-impact";
 export { readRuleProblems, replicationAdvice } from "./rule-problems";
 export { quoteName, quoteText } from "./sql-text";

@@ -1,7 +1,7 @@
 import type { NodePart } from "../../engine/node/node-part";
 import { createLog } from "../../runtime/logger";
-import { installRules } from "./triggers/install-rules";
 import { startRuleChores } from "./rule-chores";
+import { installRules } from "./triggers/install-rules";
 
 export const node: NodePart = {
   async publish(sql, { rules }, signal): Promise<void> {

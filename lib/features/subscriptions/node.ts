@@ -17,7 +17,12 @@ export const node: NodePart = {
     },
     {
       start: ({ sql, log, config, settings }) =>
-        startSubscriptionChores(sql, scheduleNames(config), () => settings().engine.retention.deliveries, log),
+        startSubscriptionChores(
+          sql,
+          scheduleNames(config),
+          () => settings().engine.retention.deliveries,
+          log,
+        ),
       unlessHeld: true,
     },
   ],

@@ -17,16 +17,16 @@ import {
   type Limit,
 } from "../../store";
 import type { NodeContext } from "../node-context";
+import type { ChoreContext, ClaimOne, RunningChore } from "../node-part";
 import type { Pool } from "../workers/pool";
 import { fixedPrefetch, seatsOf } from "../workers/staffing";
 import { Admission, isConstrained } from "./admission";
-import { wakeRepeatedly } from "./wake-repeatedly";
-import type { ChoreContext, ClaimOne, RunningChore } from "../node-part";
 import { give, handOver } from "./hand-over";
 import { LaneView } from "./lane-view";
 import { ordersFor, poolOf, withBatch, type Order } from "./orders";
 import { allowanceOf, laneId, UNLIMITED, type Allowance } from "./plan";
 import { rateUsesOf } from "./rate-starts";
+import { wakeRepeatedly } from "./wake-repeatedly";
 
 const POLL_MS = 1000;
 // With this many outcomes unstored, claiming more would only lengthen the line.
@@ -129,7 +129,9 @@ class Dispatcher {
     const { controls, ledger } = this.context;
     this.first = undefined;
     if (!controls.allows(lane) || limitsOf(controls.settings, lane).length > 0) return;
-    const worker = poolOf(this.context, lane)?.staying(false).find(({ room }) => room > 0);
+    const worker = poolOf(this.context, lane)
+      ?.staying(false)
+      .find(({ room }) => room > 0);
     const job = worker && (await claimOne(this.nextClaim()));
     if (!job) return;
     ledger.claimed([job]);

@@ -1,5 +1,6 @@
 import { poolFor } from "../../../model/pools";
 import { FOREGROUND } from "../../../model/sync";
+import { isBuiltIn } from "../../../model/task";
 import { limitsOf, type Lane, type LaneClaim } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
@@ -13,7 +14,10 @@ export interface Order extends Lane, LaneClaim {
   grants: Grant<Worker>[];
 }
 
-export function poolOf({ controls, node, supervisor }: NodeContext, lane: Pick<Lane, "queue" | "task">): Pool | undefined {
+export function poolOf(
+  { controls, node, supervisor }: NodeContext,
+  lane: Pick<Lane, "queue" | "task">,
+): Pool | undefined {
   const name = poolFor(lane, node.declares, (pool) => controls.settings.pools.get(pool)?.workers);
   return supervisor.pools.find((pool) => pool.name === name);
 }
@@ -46,7 +50,7 @@ export function ordersFor(
   // foreground job cannot wait for a process to start.
   const keepSpare = [...settings.tasks.values()].some(
     (task) =>
-      (task.queue === FOREGROUND || !task.name.startsWith("signalbox.")) &&
+      (task.queue === FOREGROUND || !isBuiltIn(task.name)) &&
       settings.queues.get(task.queue)?.pool === pool.name,
   );
   grow(pool, lanes, context.ledger.speeds, keepSpare);

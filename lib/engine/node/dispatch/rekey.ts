@@ -1,4 +1,4 @@
-import { SEND_TASK } from "../../../model/config";
+import { isBuiltIn } from "../../../model/task";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop, type Loop } from "../../../runtime/loop";
 import { rekeyJobs, scanLanes } from "../../store";
@@ -12,9 +12,9 @@ const SWEEP_MS = 10 * 60_000;
  * transaction that was open during the deploy, or an older node's catalogue, leaves behind.
  */
 export function startRekeying({ sql, log, controls, supervisor }: NodeContext): Loop {
-  // The key of a send comes from its destination, so no deploy outdates it.
+  // A built-in task's jobs get their keys from its feature, so no deploy outdates them.
   const keyed = [...controls.settings.tasks.values()].flatMap(({ name, concurrencyKey }) =>
-    concurrencyKey === undefined || name === SEND_TASK ? [] : [[name, concurrencyKey] as const],
+    concurrencyKey === undefined || isBuiltIn(name) ? [] : [[name, concurrencyKey] as const],
   );
   const paths = Object.fromEntries(keyed);
   let afterId: string | null = "0";

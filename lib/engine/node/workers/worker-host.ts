@@ -1,13 +1,13 @@
+import type { Duplex } from "node:stream";
 import type { Stack } from "../../../model/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import type { PermitHolder, Permits } from "../dispatch/permits";
-import type { Duplex } from "node:stream";
-import type { EventPipeReader } from "./worker-process";
 import type { Assignment, Verdict } from "./assignment";
 import type { MemoryGuard } from "./memory-guard";
 import type { Place } from "./place";
+import type { EventPipeReader } from "./worker-process";
 
 /** What a worker needs of its node. */
 export interface WorkerHost {

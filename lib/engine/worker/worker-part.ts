@@ -1,0 +1,51 @@
+import type * as z from "zod";
+import type { Config } from "../../model/config";
+import type { JobContext } from "../../model/task";
+import type { Turn, TurnRequest } from "../../model/turn";
+import type { JobOrder, WorkerSetup } from "../protocol/worker-protocol";
+import type { Connections } from "./connections";
+
+declare module "../../runtime/feature" {
+  interface FeatureParts {
+    worker: WorkerPart;
+  }
+}
+
+/** A worker, as a feature sees it. */
+export interface WorkerContext {
+  config: Config;
+  setup: WorkerSetup;
+  connections: Connections;
+}
+
+/** `run` checks the payload and calls the task's own handler. */
+export type Around = (order: JobOrder, ctx: JobContext, run: () => Promise<unknown>) => Promise<unknown>;
+
+/** What a feature adds to every worker. Each worker loads it at its start, so import what is heavy on first use. */
+export interface WorkerPart {
+  /** The handlers of its built-in tasks, by name. */
+  tasks?: Record<string, (order: JobOrder, ctx: JobContext, worker: WorkerContext) => Promise<unknown>>;
+  /** Wraps the jobs of the user's tasks. */
+  around?: Around;
+  /** Members of `ctx`. Each is made when a handler reads it. */
+  context?: { [Member in keyof JobContext]?: (ctx: JobContext, order: JobOrder) => JobContext[Member] };
+  /** For a way of ending a turn that its `context` offers. `taskSchema` accepts the config's tasks. */
+  endTurn?(
+    request: TurnRequest,
+    job: { order: JobOrder; ctx: JobContext; taskSchema: z.ZodType<string> },
+  ): Promise<Turn | undefined>;
+  /** For the OpenTelemetry span of an attempt. */
+  spanAttributes?(order: JobOrder): Record<string, string | undefined>;
+}
+
+/** Runs a job with the features' help: as a built-in task, or inside every `around`. */
+export function aroundAll(features: readonly WorkerPart[], worker: WorkerContext): Around {
+  const builtIn = new Map(features.flatMap(({ tasks = {} }) => Object.entries(tasks)));
+  const wrapped = features
+    .flatMap(({ around }) => around ?? [])
+    .reduce(
+      (inner, outer) => (order, ctx, run) => outer(order, ctx, () => inner(order, ctx, run)),
+      (_order, _ctx, run) => run(),
+    );
+  return (order, ctx, run) => builtIn.get(order.task)?.(order, ctx, worker) ?? wrapped(order, ctx, run);
+}

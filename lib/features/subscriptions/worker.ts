@@ -1,0 +1,23 @@
+import type { WorkerPart } from "../../engine/worker/worker-part";
+import { SEND_TASK } from "../../model/config";
+import { PermanentError } from "../../model/errors";
+import { renderDelivery } from "./render-delivery";
+import type { SendDelivery } from "./send-delivery";
+
+let sender: Promise<SendDelivery> | undefined;
+
+export const worker: WorkerPart = {
+  tasks: {
+    async [SEND_TASK]({ deliveryId }, ctx, { config, setup }) {
+      // Someone has enqueued it by name.
+      if (deliveryId === null) throw new PermanentError(`${SEND_TASK} runs only as a step of a delivery`);
+      // Most workers never send, and need not load a mail library.
+      sender ??= import("./send-delivery").then(({ createSender }) =>
+        createSender(config.deliveries, setup.configFolder),
+      );
+      return (await sender)(deliveryId, ctx);
+    },
+  },
+  around: ({ deliveryId }, ctx, run) => (deliveryId === null ? run() : renderDelivery(deliveryId, ctx, run)),
+  spanAttributes: ({ deliveryId }) => ({ "signalbox.delivery.id": deliveryId ?? undefined }),
+};

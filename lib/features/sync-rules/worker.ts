@@ -1,0 +1,27 @@
+import { report } from "../../engine/worker/report";
+import { JobSql } from "../../engine/worker/sql/job-sql";
+import type { WorkerPart } from "../../engine/worker/worker-part";
+import { WRITE_TASK } from "../../model/sync";
+import type { WritePayload } from "../../model/write";
+import { monotonic } from "../../runtime/clock";
+
+let loaded: Promise<typeof import("./transaction/run-write")> | undefined;
+
+export const worker: WorkerPart = {
+  tasks: {
+    async [WRITE_TASK]({ id, seq, payload }, ctx, { config, connections }) {
+      // Only the foreground pool's workers ever load it.
+      const { createWriteRunner } = await (loaded ??= import("./transaction/run-write"));
+      const client = new JobSql(connections.forForeground(), id);
+      try {
+        return await createWriteRunner(config, client.sql)(
+          payload as WritePayload,
+          ctx,
+          ({ name, task }, phase) => report({ type: "rule", seq, rule: name, task, phase, at: monotonic() }),
+        );
+      } finally {
+        await client.end();
+      }
+    },
+  },
+};
