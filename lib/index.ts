@@ -10,7 +10,7 @@ export type { Frame, JobError, LogLine, Progress, Stack } from "./model/evidence
 export type { FanOutCounts, FanOutOptions, Settled, TargetResult, WorkItem } from "./model/fan-out";
 export type { Attempt, Job, WaitingFor } from "./model/job";
 export type { JobState } from "./model/states";
-export type { SubscriptionInput as Subscription } from "./model/subscription";
+export type { SubscriptionInput as Subscription } from "./features/subscriptions/model/input";
 export { WriteError } from "./model/sync";
 export type { WriteInput, Written } from "./model/write";
 export type { EnqueueOptions, JobContext, Task } from "./model/task";

@@ -1,28 +1,19 @@
 "use client";
 
 import type { ChangeEvent, ReactNode } from "react";
-import { DESTINATION_TYPES } from "@/lib/model/destination";
+import {
+  declarationOf,
+  DESTINATION_TYPES,
+  DESTINATIONS,
+  optionsOf,
+  type DestinationOption,
+} from "@/lib/destinations/model";
+import type { FormField } from "@/lib/destinations/model/declaration";
 import { Checkbox, Field, Input, Select, Textarea } from "../ui/field";
 import { sentenceCase } from "../ui/format";
 import type { Faults, Form } from "./subscription-form";
 
-const TARGETS = {
-  email: {
-    label: "To",
-    placeholder: "sales@example.com, finance@example.com",
-    hint: "One to a line, between commas, or as pasted from Outlook.",
-  },
-  webhook: {
-    label: "URL",
-    placeholder: "https://example.com/reports",
-    hint: "The report is the body of a POST.",
-  },
-  file: {
-    label: "Path",
-    placeholder: "sales/{date}-{filename}",
-    hint: "Under the config's file root. It may hold {name}, {date}, {time} and {filename}.",
-  },
-};
+const TARGET_NAMES = DESTINATIONS.map(({ target }) => `destination.${target.name}`);
 
 interface DestinationFieldsProps {
   form: Form;
@@ -32,13 +23,34 @@ interface DestinationFieldsProps {
 }
 
 export function DestinationFields({ form, faults, hasSecret, onChange }: DestinationFieldsProps): ReactNode {
-  const { label, placeholder, hint } = TARGETS[form.type];
-  const target = {
-    value: form.to,
-    placeholder,
-    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) =>
-      onChange({ to: event.target.value }),
-  };
+  const declaration = declarationOf(form.type);
+  const options: Partial<Record<DestinationOption, FormField>> = declaration.options;
+  const signed = "secret" in declaration.schema.shape;
+
+  function textField(key: DestinationOption | "to", name: string[], className?: string): ReactNode {
+    const field = key === "to" ? declaration.target : options[key];
+    if (!field) return null;
+    const value = form[key];
+    const bound = {
+      value,
+      placeholder: field.placeholder,
+      onChange: (event: ChangeEvent<{ value: string }>) => onChange({ [key]: event.target.value }),
+    };
+    const rows = Math.min(value.split("\n").length + Math.ceil((value.length + 1) / 70), 6);
+    return (
+      <Field
+        key={key}
+        label={field.label}
+        name={name}
+        hint={field.hint}
+        error={faults[key]}
+        className={className}
+      >
+        {field.multiline ? <Textarea rows={rows} {...bound} /> : <Input {...bound} />}
+      </Field>
+    );
+  }
+
   return (
     <div className="grid gap-3 md:grid-cols-4">
       <Field label="Send by" name="destination.type">
@@ -53,34 +65,10 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
           ))}
         </Select>
       </Field>
-      <Field
-        label={label}
-        name={["destination.to", "destination.url", "destination.path"]}
-        hint={hint}
-        error={faults.to}
-        className="md:col-span-3"
-      >
-        {form.type === "email" ? (
-          <Textarea
-            rows={Math.min(form.to.split("\n").length + Math.ceil((form.to.length + 1) / 70), 6)}
-            {...target}
-          />
-        ) : (
-          <Input {...target} />
-        )}
-      </Field>
+      {textField("to", TARGET_NAMES, "md:col-span-3")}
       <div className="flex flex-col gap-1 empty:hidden md:col-span-3 md:col-start-2">
-        {form.type === "email" && (
-          <Field
-            label="Subject"
-            name="destination.subject"
-            hint="It may hold {name} and {date}. Left empty, it is the name."
-            error={faults.subject}
-          >
-            <Input value={form.subject} onChange={(event) => onChange({ subject: event.target.value })} />
-          </Field>
-        )}
-        {form.type === "webhook" && (
+        {optionsOf(declaration).map((option) => textField(option, [`destination.${option}`]))}
+        {signed && (
           <div className="grid gap-3 md:grid-cols-2">
             <Field
               label="Signing secret"
@@ -115,7 +103,7 @@ export function DestinationFields({ form, faults, hasSecret, onChange }: Destina
             </Field>
           </div>
         )}
-        {form.type === "webhook" && hasSecret && (
+        {signed && hasSecret && (
           <Checkbox
             label="Remove the secret"
             checked={form.removeSecret}

@@ -3,8 +3,8 @@
 import { FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
+import { declarationOf, destinationTarget } from "@/lib/destinations/model";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
-import { destinationTarget } from "@/lib/model/destination";
 import { url } from "../api/url";
 import { Badge, StateBadge } from "../ui/badge";
 import { Link, TaskLink } from "../ui/link";
@@ -13,7 +13,7 @@ import { formatTime, RelativeTime } from "../ui/time";
 import { OutcomeStrip } from "./outcome-strip";
 import { SubscriptionActions } from "./subscription-actions";
 
-const DESTINATION_ICONS = { email: Mail, webhook: Webhook, file: FileText };
+const DESTINATION_ICONS = { mail: Mail, webhook: Webhook, file: FileText };
 
 function Name({ id, name, declared }: Subscription): ReactNode {
   const query = Object.fromEntries(useSearchParams());
@@ -35,7 +35,7 @@ function Name({ id, name, declared }: Subscription): ReactNode {
 function Destination({ destination, dropped }: Subscription): ReactNode {
   if (dropped) return <span className="whitespace-normal text-muted">No longer in the config</span>;
   if (!destination) return <span className="text-muted">None: a job from the config</span>;
-  const Icon = DESTINATION_ICONS[destination.type];
+  const Icon = DESTINATION_ICONS[declarationOf(destination.type).icon];
   const target = destinationTarget(destination);
   return (
     <span title={target} className="flex items-start gap-1.5">

@@ -2,10 +2,11 @@
 
 import { useState, type ChangeEvent, type ReactNode } from "react";
 import type { TaskView } from "@/lib/features/queues/model/tasks";
+import { subscriptionInputSchema } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/typed-input";
-import { api, type BodyAt } from "../api/client";
+import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
@@ -78,7 +79,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
     const { body } = read;
     return stored
       ? edit.save(() => api.patch("/subscriptions/:id", { params: { id: stored.id }, body }))
-      : api.post("/subscriptions", { body: body as BodyAt<"POST", "/subscriptions"> });
+      : api.post("/subscriptions", { body: subscriptionInputSchema.parse(body) });
   }
 
   return (

@@ -1,23 +1,29 @@
+import {
+  declarationOf,
+  destinationTexts,
+  isTargetField,
+  optionsOf,
+  type Destination,
+  type DestinationOption,
+} from "@/lib/destinations/model";
+import { secretFault } from "@/lib/destinations/webhook/model/secret";
 import { newScheduleFaults } from "@/lib/features/subscriptions/model/cron/cron";
 import {
   EDITED_FIELDS,
   editedValue,
   subscriptionEditSchema,
-  TARGET_FIELDS,
   type EditedField,
 } from "@/lib/features/subscriptions/model/edit";
+import { SUBSCRIPTION_DEFAULTS } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Expected } from "@/lib/model/api/expected";
 import type { CatchUp } from "@/lib/model/delivery-states";
-import { destinationTarget, type Destination } from "@/lib/model/destination";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
-import { SUBSCRIPTION_DEFAULTS } from "@/lib/model/subscription";
 import { readDuration, readJson } from "@/lib/model/typed-input";
-import { secretFault } from "@/lib/model/webhook-secret";
 
 /** The editor's fields, as typed. */
-export interface Form {
+export interface Form extends Record<DestinationOption, string> {
   name: string;
   task: string;
   params: string;
@@ -25,7 +31,6 @@ export interface Form {
   timezone: string;
   type: Destination["type"];
   to: string;
-  subject: string;
   secret: string;
   secretEnv: string;
   removeSecret: boolean;
@@ -46,8 +51,7 @@ export function toForm(stored: Subscription | undefined): Form {
     cron: stored?.cron ?? "30 8 * * MON",
     timezone: stored?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
     type: destination?.type ?? "email",
-    to: destination ? destinationTarget(destination) : "",
-    subject: (destination?.type === "email" && destination.subject) || "",
+    ...destinationTexts(destination),
     secret: "",
     secretEnv: stored?.secretEnv ?? "",
     removeSecret: false,
@@ -77,13 +81,14 @@ function secretOf({ secret, secretEnv, removeSecret }: Form): unknown {
 
 /** A whole destination, or with no `type` the fields that were edited. */
 function destinationOf(form: Form, whole: boolean, edited: Edited): Body {
-  const { type, to, subject } = form;
-  const fields: Body = whole ? { type } : {};
-  if (whole || edited("to")) fields[TARGET_FIELDS[type]] = to.trim();
-  if (type === "email" && (whole ? subject : edited("subject"))) fields.subject = subject || null;
+  const declaration = declarationOf(form.type);
+  const fields: Body = whole ? { type: form.type } : {};
+  if (whole || edited("to")) fields[declaration.target.name] = form.to.trim();
+  for (const option of optionsOf(declaration))
+    if (whole ? form[option] : edited(option)) fields[option] = form[option] || null;
   const secret = secretOf(form);
   const secretEdited = whole || edited("secret") || edited("secretEnv") || edited("removeSecret");
-  if (type === "webhook" && secretEdited && secret !== undefined) fields.secret = secret;
+  if ("secret" in declaration.schema.shape && secretEdited && secret !== undefined) fields.secret = secret;
   return fields;
 }
 
@@ -104,7 +109,7 @@ function faultsOf(form: Form, body: Body): Faults {
   for (const { path, message } of subscriptionEditSchema.safeParse(body).error?.issues ?? []) {
     const named = path[0] === "destination" ? path[1] : path[0];
     const key = named === "secret" && !form.secret.trim() ? "secretEnv" : named;
-    faults[key === "url" || key === "path" ? "to" : (key as keyof Form)] ??= message;
+    faults[isTargetField(key) ? "to" : (key as keyof Form)] ??= message;
   }
   const { secret } = Object(body.destination) as Body;
   const weak = typeof secret === "string" && secretFault(secret);

@@ -1,7 +1,8 @@
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
-import type { CatchUp, DeliveryOrigin, DeliveryState, Refusal } from "../../lib/model/delivery-states";
-import type { Destination } from "../../lib/model/destination";
+import type { Destination } from "../../lib/destinations/model";
+import type { Refusal } from "../../lib/destinations/model/declaration";
+import type { CatchUp, DeliveryOrigin, DeliveryState } from "../../lib/model/delivery-states";
 import { bytea, instant, int8, json, serial8, signalbox } from "../columns";
 
 export const subscription = signalbox.table(

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../db/connection";
 import { updateSubscription, upsertSubscription } from "../features/subscriptions";
 import { occurrencesOf, type Schedule } from "../features/subscriptions/model/cron/cron";
-import type { SubscriptionInput } from "../model/subscription";
+import type { SubscriptionInput } from "../features/subscriptions/model/input";
 
 const ACTOR = "demo";
 

@@ -26,6 +26,10 @@ export function deliveryError(text: string, { cause, permanent, retryAfterMs }: 
   return Object.assign(error, { name: NAME, code: cause });
 }
 
+export function notConfigured(key: string): DeliveryError {
+  return deliveryError(`The config has no ${key}`, { cause: "not-configured", permanent: true });
+}
+
 export function isDeliveryError(error: unknown): error is DeliveryError {
   return error instanceof Error && error.name === NAME;
 }

@@ -1,7 +1,7 @@
+import type { UpsertInput } from "../features/subscriptions/model/input";
 import type { Duration } from "./duration";
 import type { ReadResults } from "./fan-out";
 import type { Job } from "./job";
-import type { UpsertInput } from "./subscription";
 import type { AnyTask, EnqueueOptions } from "./task";
 import type { Row, WriteInput, Written } from "./write";
 

@@ -12,11 +12,3 @@ export type DeliveryOrigin = (typeof DELIVERY_ORIGINS)[number];
 /** Which overdue occurrences run after downtime. */
 export const CATCH_UPS = ["latest", "all", "none"] as const;
 export type CatchUp = (typeof CATCH_UPS)[number];
-
-/** A recipient that the mail server would not take. */
-export interface Refusal {
-  address: string;
-  /** The SMTP reply code. From 500 it is permanent. */
-  code: number;
-  message: string;
-}

@@ -1,8 +1,8 @@
+import { destinationTarget } from "../../destinations/model";
 import type { StartedDelivery } from "../../features/subscriptions/model/deliveries";
 import { tellSteered } from "../../features/subscriptions/model/receipts";
 import type { ChangedSubscription, Subscription } from "../../features/subscriptions/model/subscriptions";
 import type { Page } from "../../model/api/common";
-import { destinationTarget } from "../../model/destination";
 import { SignalboxError } from "../../model/errors";
 import { nameSchema, validate } from "../../model/validate";
 import { confirm } from "../confirm";

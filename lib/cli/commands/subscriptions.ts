@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { destinationTarget } from "../../destinations/model";
 import { describeProblem } from "../../features/subscriptions";
 import {
   describeCounts,
@@ -10,7 +11,6 @@ import {
 import { tellSteered } from "../../features/subscriptions/model/receipts";
 import type { Subscription, SubscriptionCounts } from "../../features/subscriptions/model/subscriptions";
 import type { Page } from "../../model/api/common";
-import { destinationTarget } from "../../model/destination";
 import { messageOf, SignalboxError, type ErrorCode } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 import { counted } from "../../model/words";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Queryable } from "../../../db/connection";
-import { sendWebhook } from "../../destinations/send-webhook";
-import { urlSchema } from "../../model/destination";
+import { urlSchema } from "../../destinations/webhook/model/webhook";
+import { sendWebhook } from "../../destinations/webhook/send-webhook";
 import { messageOf } from "../../model/errors";
 import { SEND_TIMEOUT_MS, type Sending } from "./send-alert";
 import { resolve } from "./variables";

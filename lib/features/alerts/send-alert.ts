@@ -1,10 +1,11 @@
-import { createMailer, refusalError } from "../../destinations/send-mail";
-import { sendWebhook } from "../../destinations/send-webhook";
-import { secretFromVariable } from "../../destinations/signing-secret";
-import { parseMailboxes, secretSchema, urlSchema } from "../../model/destination";
+import { smtpSchema } from "../../destinations/email/model/email";
+import { parseMailboxes } from "../../destinations/email/model/mailboxes";
+import { createMailer, refusalError } from "../../destinations/email/send-mail";
+import { secretSchema, urlSchema } from "../../destinations/webhook/model/webhook";
+import { sendWebhook } from "../../destinations/webhook/send-webhook";
+import { secretFromVariable } from "../../destinations/webhook/signing-secret";
 import { formatDuration } from "../../model/duration";
 import { SignalboxError } from "../../model/errors";
-import { smtpSchema } from "../subscriptions/model/config";
 import { mailOf, slackMessageOf } from "./formats";
 import type { Alert } from "./model/api";
 import { NO_MAIL_SERVER, type AlertSettings } from "./model/config";

@@ -1,10 +1,10 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Queryable } from "../../../db/connection";
+import { wallClock } from "../../model/wall-clock";
 import { IS_DROPPED } from "./dropped-schedules";
 import { nextOccurrences } from "./model/cron/cron";
 import { readCron } from "./model/cron/cron-pattern";
 import type { Forecast } from "./model/subscriptions";
-import { wallClock } from "./placeholders";
 
 // Stepping through a week of every schedule would take minutes: one that fires each second has 604,800
 // occurrences. So runs are counted per minute, and croner parses each distinct field once.

@@ -1,6 +1,6 @@
+import { wallClock } from "../../model/wall-clock";
 import { occurrencesOf, type NextOccurrence, type Schedule } from "./model/cron/cron";
 import { cronOn } from "./model/cron/cron-pattern";
-import { wallClock } from "./placeholders";
 
 const HOUR_MS = 3_600_000;
 const LONGEST_GAP_MS = 40 * 366 * 24 * HOUR_MS;

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
+import { wallClock } from "../../model/wall-clock";
 import { previousOccurrence } from "./list-occurrences";
 import { occurrencesOf, type Schedule } from "./model/cron/cron";
-import { wallClock } from "./placeholders";
 import { RERUNNABLE_STATES } from "./rerun-deliveries";
 
 // An occurrence with no record at its own time may still have been delivered: at the time that the schedule had then,

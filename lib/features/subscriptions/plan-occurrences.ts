@@ -1,7 +1,7 @@
 import type { CatchUp, DeliveryState } from "../../model/delivery-states";
 import { formatDuration } from "../../model/duration";
-import { GRACE_MS } from "../../model/subscription";
 import type { NextOccurrence } from "./model/cron/cron";
+import { GRACE_MS } from "./model/input";
 
 export interface DueSchedule {
   nextDueAt: Date;

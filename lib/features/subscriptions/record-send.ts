@@ -1,6 +1,6 @@
 import { notify } from "../../../db/notifications";
 import { isDeliveryError } from "../../destinations/delivery-error";
-import type { MailOutcome } from "../../destinations/send-mail";
+import type { Recipients } from "../../destinations/model/declaration";
 import { SEND_TASK } from "../../model/config";
 import { isPermanentError, messageOf } from "../../model/errors";
 import type { JobContext } from "../../model/task";
@@ -8,7 +8,7 @@ import { SEND_FAILED } from "./retry-window";
 
 export interface Sent {
   to: string;
-  mail?: MailOutcome;
+  recipients?: Recipients;
   error?: unknown;
 }
 
@@ -40,7 +40,7 @@ async function forgetRepeats({ sql, job }: JobContext): Promise<void> {
 
 async function record(
   delivery: Unsent,
-  { to, mail, error }: Sent,
+  { to, recipients, error }: Sent,
   retryForMs: number | null,
   ctx: JobContext,
 ): Promise<number | null> {
@@ -49,12 +49,12 @@ async function record(
   const stopped = !arrived && !isDeliveryError(error) && ctx.signal.aborted;
   if (stopped) return null;
   const retries = !arrived && !isPermanentError(error);
-  const accepted = mail && JSON.stringify([...(delivery.accepted ?? []), ...mail.accepted]);
+  const accepted = recipients && JSON.stringify([...(delivery.accepted ?? []), ...recipients.accepted]);
   const [row] = await ctx.sql<{ leftMs: number | null }[]>`
     update signalbox.delivery
     set sent_at = case when ${arrived}::boolean then now() end, sent_to = ${to}::text,
         accepted = coalesce(${accepted ?? null}::text::json, accepted),
-        refused = coalesce(${mail ? JSON.stringify(mail.refused) : null}::text::json,
+        refused = coalesce(${recipients ? JSON.stringify(recipients.refused) : null}::text::json,
                            case when not ${arrived}::boolean then refused end),
         cause = ${arrived ? null : isDeliveryError(error) ? error.code : SEND_FAILED}::text,
         error = ${arrived ? null : messageOf(error)}::text,

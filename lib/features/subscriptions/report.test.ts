@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { attachmentHeader, safeFilename, toReport } from "./report";
+import { attachmentHeader, safeFilename } from "../../destinations/filenames";
+import { toReport } from "./report";
 
 test.each([
   ["text", "ab"],

@@ -2,7 +2,6 @@ import { transaction, type Queryable } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { roundedNumberFault } from "../../model/json-text";
-import { subscriptionInputSchema } from "../../model/subscription";
 import { filterFor } from "../../server/redaction/url-sight";
 import { route } from "../../server/route";
 import { csvRoutes } from "./api/csv-routes";
@@ -14,6 +13,7 @@ import { backfill } from "./backfill";
 import { deliveryRoutes } from "./deliveries/routes";
 import { startedDeliverySchema } from "./model/deliveries";
 import { subscriptionEditSchema } from "./model/edit";
+import { subscriptionInputSchema } from "./model/input";
 import { tellBackfill } from "./model/receipts";
 import {
   backfillRequestSchema,

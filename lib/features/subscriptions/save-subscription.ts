@@ -1,22 +1,22 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { readAllowEnv } from "../../destinations/signing-secret";
-import type { DestinationInput } from "../../model/destination";
+import { declarationOf, type DestinationInput } from "../../destinations/model";
+import { secretFault, variableFault } from "../../destinations/webhook/model/secret";
+import { readAllowEnv } from "../../destinations/webhook/signing-secret";
 import { SignalboxError } from "../../model/errors";
 import { toJsonText } from "../../model/json-text";
+import type { AnyTask } from "../../model/task";
+import { nameSchema, validate } from "../../model/validate";
+import { refuseUnfitParams } from "./check-params";
+import { IS_DROPPED } from "./dropped-schedules";
+import { newScheduleFaults } from "./model/cron/cron";
 import {
   SUBSCRIPTION_DEFAULTS,
   subscriptionInputSchema,
   type SubscriptionInput,
   type SubscriptionPatch,
   type UpsertInput,
-} from "../../model/subscription";
-import type { AnyTask } from "../../model/task";
-import { nameSchema, validate } from "../../model/validate";
-import { secretFault, variableFault } from "../../model/webhook-secret";
-import { refuseUnfitParams } from "./check-params";
-import { IS_DROPPED } from "./dropped-schedules";
-import { newScheduleFaults } from "./model/cron/cron";
+} from "./model/input";
 import type { Steered } from "./model/subscriptions";
 import { dropBacklog } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
@@ -45,12 +45,13 @@ function splitSecret(
   { destination, secret, secretEnv }: Addressing,
 ): Addressing {
   if (!given) return { destination, secret, secretEnv };
-  if (given.type !== "webhook") return { destination: given, secret: null, secretEnv: null };
-  const { secret: value, ...webhook } = given;
-  if (value === undefined) return { destination: webhook, secret, secretEnv };
+  if (!("secret" in declarationOf(given.type).schema.shape))
+    return { destination: given, secret: null, secretEnv: null };
+  const { secret: value, ...rest } = { secret: undefined, ...given };
+  if (value === undefined) return { destination: rest, secret, secretEnv };
   return typeof value === "string"
-    ? { destination: webhook, secret: value, secretEnv: null }
-    : { destination: webhook, secret: null, secretEnv: value?.env ?? null };
+    ? { destination: rest, secret: value, secretEnv: null }
+    : { destination: rest, secret: null, secretEnv: value?.env ?? null };
 }
 
 /** What is wrong with the secret that a change brings. One that is stored already may be given again, as it is. */

@@ -1,10 +1,10 @@
 import type { Sql } from "../../../db/connection";
+import { forgetOldFiles } from "../../destinations/file/written-files";
 import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { renewSchedules } from "./declared-schedules";
 import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./dropped-schedules";
 import { expireDeliveries } from "./expire-deliveries";
-import { forgetOldFiles } from "./written-files";
 
 const INTERVAL_MS = 30_000;
 

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { writeFileUnder } from "../../destinations/write-file";
+import { writeFileUnder } from "../../destinations/file/write-file";
+import { forgetOldFiles, isSuperseded, unlessSuperseded } from "../../destinations/file/written-files";
 import { startReportDesk } from "../../test-support/report-desk";
-import { forgetOldFiles, isSuperseded, unlessSuperseded } from "./written-files";
 
 let engine, api, subscribe, ended, run, rerun, stop;
 beforeAll(async () => {

@@ -1,5 +1,3 @@
-import type { Destination } from "../../model/destination";
-import { hostOnly } from "../../model/masking/mask-url";
 import type { Identity } from "../access/identity";
 import type { Call } from "../route";
 
@@ -27,13 +25,4 @@ export function searchedTarget(column: "target" | "d.sent_to", { hostsOnly }: Ur
   return `case when lower(${column} collate "C") like any ('{http://%,https://%}')
     then split_part(${column}, '/', 1) || '//' || split_part(translate(${column}, '?#' || chr(92), '///'), '/', 3)
     else ${column} end`;
-}
-
-export function shownDestination(
-  destination: Destination | null,
-  { hostsOnly }: UrlSight,
-): Destination | null {
-  return hostsOnly && destination?.type === "webhook"
-    ? { ...destination, url: hostOnly(destination.url) }
-    : destination;
 }

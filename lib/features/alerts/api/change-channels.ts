@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { transaction } from "../../../../db/connection";
 import { readIdentity } from "../../../config/identity";
+import { variableFault } from "../../../destinations/webhook/model/secret";
 import { messageOf, SignalboxError } from "../../../model/errors";
 import { didYouMean } from "../../../model/suggest";
-import { variableFault } from "../../../model/webhook-secret";
 import type { Call } from "../../../server/route";
 import { composeTest } from "../compose";
 import type { ChannelTest, ChannelView } from "../model/api";

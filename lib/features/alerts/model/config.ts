@@ -1,17 +1,18 @@
 import * as z from "zod";
-import { listParam, oneOf } from "../../../model/api/common";
-import { isDotSegment } from "../../../model/api/url";
-import { recipientsSchema, urlSchema } from "../../../model/destination";
-import { GUARD_REMEDIES } from "../../../model/guard-remedies";
-import { durationMs, nameSchema, strictObject } from "../../../model/validate";
+import { recipientsSchema, smtpSchema } from "../../../destinations/email/model/email";
+import { type DestinationSettings } from "../../../destinations/model";
 import {
   newSecretSchema,
   secretOrVariable,
   variableSchema,
   type Variable,
-} from "../../../model/webhook-secret";
+} from "../../../destinations/webhook/model/secret";
+import { urlSchema } from "../../../destinations/webhook/model/webhook";
+import { listParam, oneOf } from "../../../model/api/common";
+import { isDotSegment } from "../../../model/api/url";
+import { GUARD_REMEDIES } from "../../../model/guard-remedies";
+import { durationMs, nameSchema, strictObject } from "../../../model/validate";
 import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";
-import { smtpSchema, type DeliverySettings } from "../../subscriptions/model/config";
 
 // A console sends alerts and runs no config, so all of this is published to the database. Secrets must not be,
 // so the config names the variable that holds each one, and every process reads its own environment.
@@ -140,7 +141,7 @@ export type AlertSettings = Omit<Alerts, "channels"> & { allowHosts: string[]; a
 
 interface Sections {
   alerts: Alerts;
-  deliveries: DeliverySettings;
+  deliveries: DestinationSettings;
 }
 
 export function alertSettingsOf({ alerts, deliveries }: Sections): AlertSettings {

@@ -1,10 +1,10 @@
+import { attachmentHeader } from "../../../destinations/filenames";
 import { sightOf } from "../../../server/redaction/url-sight";
 import { route } from "../../../server/route";
 import { EncodingError } from "../csv/decode-text";
 import { ImportError } from "../csv/import-error";
 import { importQuerySchema, importResultSchema } from "../model/import";
 import { subscriptionFilterSchema } from "../model/subscriptions";
-import { attachmentHeader } from "../report";
 import { exportSubscriptions } from "./export-subscriptions";
 import { IMPORT_ACTION, importFile } from "./import-file";
 

@@ -1,10 +1,10 @@
+import type * as z from "zod";
 import { transaction, type Queryable } from "../../../../db/connection";
-import type { Destination, DestinationInput } from "../../../model/destination";
+import { declarationOf, type Destination, type DestinationInput } from "../../../destinations/model";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
 import { toJsonText } from "../../../model/json-text";
 import type { Redactor } from "../../../model/masking/redactor";
-import type { SubscriptionInput, SubscriptionPatch } from "../../../model/subscription";
 import { cutShort } from "../../../model/words";
 import { readRedactor } from "../../../server/redaction/read-redactor";
 import { restoreWith } from "../../../server/redaction/restore";
@@ -14,11 +14,11 @@ import {
   EDITED_FIELDS,
   editedValue,
   isWholeDestination,
-  TARGET_FIELDS,
   type DestinationFields,
   type EditedField,
   type SubscriptionEdit,
 } from "../model/edit";
+import type { SubscriptionInput, SubscriptionPatch } from "../model/input";
 import type { ChangedSubscription, Subscription } from "../model/subscriptions";
 import { createSubscription, updateSubscription } from "../save-subscription";
 import {
@@ -57,17 +57,22 @@ async function refuseUnknownTask(tx: Queryable, task: string): Promise<void> {
 /** The stored destination with some of its fields set. */
 function withFields(stored: Destination, given: DestinationFields): DestinationInput {
   const { type = stored.type, ...fields } = given;
+  const { schema, target } = declarationOf(type);
   if (type !== stored.type)
     throw new SignalboxError(
       "invalid",
-      `destination.${TARGET_FIELDS[type]}: is needed to change the type to ${type}`,
+      `destination.${target.name}: is needed to change the type to ${type}`,
     );
-  const own = { email: ["to", "subject"], webhook: ["url", "secret"], file: ["path"] }[type];
-  const stray = Object.keys(fields).find((field) => !own.includes(field));
-  if (stray)
-    throw new SignalboxError("invalid", `destination.${stray}: a destination of type ${type} has none`);
-  const merged = { ...stored, ...fields };
-  return (merged.subject === null ? { ...merged, subject: undefined } : merged) as DestinationInput;
+  const shape: Partial<Record<string, z.ZodType>> = schema.shape;
+  const merged: Record<string, unknown> = { ...stored };
+  for (const [field, value] of Object.entries(fields)) {
+    merged[field] = field === "secret" ? value : (value ?? undefined);
+    const fault = shape[field]
+      ? shape[field].safeParse(merged[field]).error?.issues[0]?.message
+      : `a destination of type ${type} has none`;
+    if (fault) throw new SignalboxError("invalid", `destination.${field}: ${fault}`);
+  }
+  return merged as DestinationInput;
 }
 
 function wantedValue(edit: SubscriptionEdit, field: EditedField): unknown {

@@ -2,8 +2,10 @@ import { and, eq, gt, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
+import { hostOnly } from "../../../model/masking/mask-url";
 import { readRedactor } from "../../../server/redaction/read-redactor";
-import { shownDestination, type UrlSight } from "../../../server/redaction/url-sight";
+import { type UrlSight } from "../../../server/redaction/url-sight";
+import { toCells } from "../csv/columns";
 import { readDatabaseChecksum } from "../csv/export-stamp";
 import { CSV_HEADER, toCsvRows } from "../csv/write-csv";
 import type { SubscriptionFilter } from "../model/subscriptions";
@@ -26,10 +28,10 @@ export async function* exportSubscriptions(
       .where(and(matchingSubscriptions(filter), eq(s.declared, false), gt(s.name, after)))
       .orderBy(s.name)
       .limit(EXPORT_PAGE);
-    const shown = page.map((row) => ({
-      ...row,
-      params: redactor.data(row.params),
-      destination: shownDestination(row.destination, filter),
+    const shown = page.map(toCells).map((cells) => ({
+      ...cells,
+      params: redactor.data(cells.params),
+      to: filter.hostsOnly ? hostOnly(cells.to) : cells.to,
     }));
     yield (after ? "" : CSV_HEADER) + toCsvRows(shown, database);
     const last = page[EXPORT_PAGE - 1];

@@ -1,15 +1,20 @@
-import { destinationTarget, type Destination } from "../../../model/destination";
+import {
+  declarationOf,
+  DESTINATION_OPTIONS,
+  DESTINATION_TYPES,
+  destinationTarget,
+  destinationTexts,
+  isTargetField,
+  optionsOf,
+  type Destination,
+} from "../../../destinations/model";
 import { durationText } from "../../../model/duration";
 import { messageOf } from "../../../model/errors";
 import { toJsonText } from "../../../model/json-text";
 import { hostOnly } from "../../../model/masking/mask-url";
-import {
-  SUBSCRIPTION_DEFAULTS,
-  subscriptionPatchSchema,
-  type SubscriptionPatch,
-} from "../../../model/subscription";
 import { readDuration, readJson } from "../../../model/typed-input";
 import { newScheduleFaults } from "../model/cron/cron";
+import { SUBSCRIPTION_DEFAULTS, subscriptionPatchSchema, type SubscriptionPatch } from "../model/input";
 import type { Settings } from "../stored-subscription";
 
 /** An import also takes `secret`, which is never given out. An export's stamp depends on this order. */
@@ -28,6 +33,7 @@ export const EXPORTED_COLUMNS = [
   "deadline",
   "paused",
   "secretEnv",
+  ...DESTINATION_OPTIONS.filter((option): boolean => option !== "subject"),
 ] as const;
 export const COLUMNS = [...EXPORTED_COLUMNS, "exportStamp", "secret"] as const;
 export type ExportedColumn = (typeof EXPORTED_COLUMNS)[number];
@@ -46,8 +52,7 @@ export function toCells(settings: Omit<Settings, "secret">): ExportedCells {
     task,
     params,
     type: destination?.type ?? "",
-    to: destination ? destinationTarget(destination) : "",
-    subject: (destination?.type === "email" && destination.subject) || "",
+    ...destinationTexts(destination),
     catchUp,
     skipOverlap: String(settings.skipOverlap),
     spread: durationText(settings.spread),
@@ -81,28 +86,30 @@ const READERS: Record<keyof typeof SUBSCRIPTION_DEFAULTS, (cell: string) => unkn
 
 /** The cells laid over the stored destination. What reads the same as before keeps its stored form. */
 function readDestination(cells: Cells, stored: Destination | null): unknown {
-  const type = cells.type?.toLowerCase() ?? stored?.type;
-  const kept = stored?.type === type ? stored : null;
-  const to = cells.to ?? (stored && destinationTarget(stored));
-  if (type === "webhook") {
-    // A viewer's export has the host alone.
-    const url = kept?.type === "webhook" && to === hostOnly(kept.url) ? kept.url : to;
-    return { type, url, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };
-  }
-  if (type !== "email") return { type, path: to };
-  const email = kept?.type === "email" ? kept : undefined;
-  const sameSubject = cells.subject === undefined || cells.subject === (email?.subject ?? "");
-  return {
+  const named = cells.type?.toLowerCase() ?? stored?.type;
+  const type = DESTINATION_TYPES.find((each) => each === named);
+  if (!type) return { type: named };
+  const declaration = declarationOf(type);
+  const kept: Record<string, unknown> = stored?.type === type ? stored : {};
+  const [field, target] = [declaration.target.name, destinationTarget(stored)];
+  const to = cells.to ?? target;
+  // A viewer's export has a URL's host alone.
+  const given: Record<string, unknown> = {
     type,
-    to: email && to === destinationTarget(email) ? email.to : to,
-    subject: sameSubject ? email?.subject : cells.subject || undefined,
+    [field]: (to === target || to === hostOnly(target) ? kept[field] : undefined) ?? to,
   };
+  for (const option of optionsOf(declaration)) {
+    const cell = cells[option];
+    given[option] = cell === undefined || cell === (kept[option] ?? "") ? kept[option] : cell || undefined;
+  }
+  if (!("secret" in declaration.schema.shape)) return given;
+  return { ...given, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };
 }
 
 function columnAt([field, part]: readonly PropertyKey[], cells: Cells): Column {
   if (field !== "destination") return field as Column;
   if (part === "secret" && cells.secretEnv) return "secretEnv";
-  return part === "url" || part === "path" ? "to" : ((part ?? "type") as Column);
+  return isTargetField(part) ? "to" : ((part ?? "type") as Column);
 }
 
 /** An absent column keeps the stored value. An empty cell takes the default, but an empty `secret` or `secretEnv` keeps the secret. */

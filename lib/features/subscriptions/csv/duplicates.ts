@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { destinationTarget, type Destination } from "../../../model/destination";
+import { destinationTarget } from "../../../destinations/model";
 import type { ImportWarning } from "../model/import";
 import type { Change, Settings } from "../stored-subscription";
 import { checksum } from "./export-stamp";
@@ -14,13 +14,9 @@ interface Twin {
   inFile: boolean;
 }
 
-function targetOf(destination: Destination | null): string {
-  return destination ? destinationTarget(destination) : "";
-}
-
 /** From the closest likeness to the loosest. The first tells `007` from `008`, where all else is the same. */
 function likenesses({ name, task, cron, timezone, destination, params }: Traits): string[] {
-  const sends = JSON.stringify([task, cron, timezone, destination?.type, targetOf(destination)]);
+  const sends = JSON.stringify([task, cron, timezone, destination?.type, destinationTarget(destination)]);
   return [`${sends}${params} ${Number(name)}`, sends + params, sends];
 }
 
@@ -29,7 +25,7 @@ async function findTwins<Row extends Change>(sql: Queryable, rows: readonly Row[
   const twins = new Map<Row, Twin>();
   const created = rows.filter(({ stored }) => !stored);
   if (created.length === 0) return twins;
-  const targets = new Set(created.map(({ settings }) => targetOf(settings.destination)));
+  const targets = new Set(created.map(({ settings }) => destinationTarget(settings.destination)));
   // `is true` makes the targets a hash table. With `= any`, 100,000 rows took 100 s.
   const sameTarget = await sql<Traits[]>`
     select name, task, cron, timezone, params::text as params, destination from signalbox.subscription

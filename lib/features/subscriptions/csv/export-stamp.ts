@@ -5,8 +5,9 @@ import { EXPORTED_COLUMNS, readBoolean, type ExportedCells, type ExportedColumn 
 // An export ends each row with a stamp: a checksum of the database's identity, and one of each cell as it was written.
 // From it an import tells the cells that were edited in the file from those that are only out of date.
 
-/** It starts with a letter, so that a spreadsheet leaves it alone. */
-const STAMP = /^x([\w-]{80})$/;
+const BYTES = 4 * (EXPORTED_COLUMNS.length + 1);
+/** It starts with a letter, so that a spreadsheet leaves it alone. One from before a column was added is shorter. */
+const STAMP = new RegExp(`^x([\\w-]{80,${Math.ceil((BYTES * 4) / 3)}})$`);
 
 export interface Stamp {
   database: number;
@@ -31,7 +32,7 @@ export function checksum(column: ExportedColumn, cell: string): number {
 }
 
 export function writeStamp(database: number, cells: ExportedCells): string {
-  const bytes = Buffer.alloc(4 * (EXPORTED_COLUMNS.length + 1));
+  const bytes = Buffer.alloc(BYTES);
   const sums = [database, ...EXPORTED_COLUMNS.map((column) => checksum(column, cells[column]))];
   sums.forEach((sum, index) => bytes.writeUInt32BE(sum, 4 * index));
   return `x${bytes.toString("base64url")}`;
@@ -41,7 +42,8 @@ export function writeStamp(database: number, cells: ExportedCells): string {
 export function readStamp(text: string): Stamp | undefined {
   const [, sums] = STAMP.exec(text) ?? [];
   if (!sums) return undefined;
-  const bytes = Buffer.from(sums, "base64url");
+  // Padded with zeros, the checksum of an empty cell.
+  const bytes = Buffer.concat([Buffer.from(sums, "base64url")], BYTES);
   return {
     database: bytes.readUInt32BE(0),
     name: bytes.readUInt32BE(4),

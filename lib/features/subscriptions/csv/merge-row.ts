@@ -1,3 +1,4 @@
+import { DESTINATION_OPTIONS } from "../../../destinations/model";
 import { hostOnly } from "../../../model/masking/mask-url";
 import { EXPORTED_COLUMNS, type Cells, type ExportedCells, type ExportedColumn } from "./columns";
 import type { Stamp } from "./export-stamp";
@@ -12,7 +13,7 @@ export interface MergedRow {
 }
 
 /** What these hold depends on the destination's type. */
-const OF_TYPE: readonly ExportedColumn[] = ["to", "subject", "secretEnv"];
+const OF_TYPE: readonly ExportedColumn[] = ["to", ...DESTINATION_OPTIONS, "secretEnv"];
 
 export function editedColumns(cells: Cells, stamp: Stamp): ExportedColumn[] {
   return EXPORTED_COLUMNS.filter(
@@ -22,8 +23,8 @@ export function editedColumns(cells: Cells, stamp: Stamp): ExportedColumn[] {
 
 /** A three-way merge of a row, the stamp of its export, and the subscription as an export would show it now. */
 export function mergeRow(row: Cells, stamp: Stamp, present: ExportedCells): MergedRow {
-  // A viewer's export has a webhook's host alone.
-  const sameHost = present.type === "webhook" && stamp.had("to", hostOnly(present.to));
+  // A viewer's export has a URL's host alone.
+  const sameHost = stamp.had("to", hostOnly(present.to));
   const changed = editedColumns(present, stamp).filter((column) => column !== "to" || !sameHost);
   const edited = editedColumns(row, stamp);
   const kept = changed.filter((column) => row[column] !== undefined && !edited.includes(column));

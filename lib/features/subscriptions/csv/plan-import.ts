@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { readAllowEnv } from "../../../destinations/signing-secret";
+import { readAllowEnv } from "../../../destinations/webhook/signing-secret";
 import { nameSchema } from "../../../model/validate";
 import type { ImportProblem, ImportWarning } from "../model/import";
 import { readStored, type StoredSubscription } from "../stored-subscription";

@@ -1,5 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { limitKey } from "../../../destinations/limit-key";
 import { idSchema } from "../../../model/validate";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
 import { searchCondition } from "../../../server/search/search-condition";
@@ -37,7 +38,7 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight)
     cause && sql`d.cause = ${cause}::text`,
     destination &&
       sql`d.subscription_id in (select id from signalbox.subscription
-        where signalbox.key_of_destination(destination, target) = lower(${destination}::text))`,
+        where ${limitKey(sql)} = lower(${destination}::text))`,
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
     q && searchCondition(sql, q, { open: [sql`d.name`, sql`d.cause`, sentTo], message: sql`d.error` }),

@@ -1,4 +1,5 @@
 import { transaction } from "../../../../db/connection";
+import { attachmentHeader } from "../../../destinations/filenames";
 import { idParamsSchema, pageOf } from "../../../model/api/common";
 import { filterFor } from "../../../server/redaction/url-sight";
 import { route } from "../../../server/route";
@@ -11,7 +12,6 @@ import {
   rerunRequestSchema,
   startedDeliverySchema,
 } from "../model/deliveries";
-import { attachmentHeader } from "../report";
 import { rerunDelivery } from "../rerun-deliveries";
 import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
 import { retryRoutes } from "./retry-routes";

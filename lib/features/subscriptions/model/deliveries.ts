@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Refusal } from "../../../destinations/model/declaration";
 import {
   booleanParam,
   countSchema,
@@ -8,7 +9,7 @@ import {
   searchParam,
   timeSchema,
 } from "../../../model/api/common";
-import { DELIVERY_ORIGINS, DELIVERY_STATES, type Refusal } from "../../../model/delivery-states";
+import { DELIVERY_ORIGINS, DELIVERY_STATES } from "../../../model/delivery-states";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 
 const deliveryFilterShape = {

@@ -1,30 +1,31 @@
 import * as z from "zod";
+import {
+  DESTINATION_OPTIONS,
+  DESTINATION_TYPES,
+  DESTINATIONS,
+  destinationSchema,
+  isTargetField,
+} from "../../../destinations/model";
 import { expectedSchema } from "../../../model/api/expected";
-import { destinationSchema } from "../../../model/destination";
-import { subscriptionPatchSchema } from "../../../model/subscription";
 import { strictObject } from "../../../model/validate";
+import { subscriptionPatchSchema } from "./input";
 import type { Subscription } from "./subscriptions";
 
-/** The field that says where each type of destination sends. */
-export const TARGET_FIELDS = { email: "to", webhook: "url", file: "path" } as const;
+/** The fields of every type of destination. Two types may have a field of one name. */
+const fieldShape: Record<string, z.ZodType> = {};
+for (const [field, schema] of DESTINATIONS.flatMap((each) => Object.entries<z.ZodType>(each.schema.shape))) {
+  if (field !== "type") fieldShape[field] = fieldShape[field]?.or(schema) ?? schema;
+}
+// Null removes an option.
+for (const option of DESTINATION_OPTIONS) fieldShape[option] &&= fieldShape[option].nullable();
 
-const [webhook, email, file] = destinationSchema.options;
-
-const destinationFieldsSchema = strictObject({
-  type: z.enum(["email", "webhook", "file"]),
-  to: email.shape.to,
-  /** Null removes it. */
-  subject: email.shape.subject.nullable(),
-  url: webhook.shape.url,
-  secret: webhook.shape.secret,
-  path: file.shape.path,
-}).partial();
+const destinationFieldsSchema = strictObject({ type: z.enum(DESTINATION_TYPES), ...fieldShape }).partial();
 export type DestinationFields = z.output<typeof destinationFieldsSchema>;
 
 /** One that has both its type and where it sends replaces the destination. Any other sets only the fields that it has. */
 export function isWholeDestination(given: unknown): boolean {
   const fields = Object(given) as Record<string, unknown>;
-  return "type" in fields && Object.values(TARGET_FIELDS).some((field) => field in fields);
+  return "type" in fields && Object.keys(fields).some(isTargetField);
 }
 
 // A union alone could not say which of the two was meant, and so what is wrong with it.
@@ -52,9 +53,7 @@ export const EDITED_FIELDS = [
     "deadline",
     "paused",
   ] as const),
-  ...(["type", "to", "subject", "url", "secret", "path"] as const).map(
-    (key) => `destination.${key}` as const,
-  ),
+  ...Object.keys(destinationFieldsSchema.shape).map((key) => `destination.${key}` as const),
 ];
 export type EditedField = (typeof EDITED_FIELDS)[number];
 

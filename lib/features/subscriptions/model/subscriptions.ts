@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DESTINATION_TYPES, shownDestinationSchema } from "../../../destinations/model";
 import {
   booleanParam,
   changeSchema,
@@ -11,11 +12,8 @@ import {
 } from "../../../model/api/common";
 import { planShape } from "../../../model/api/plan";
 import { CATCH_UPS, DELIVERY_STATES } from "../../../model/delivery-states";
-import { DESTINATION_TYPES, type Destination } from "../../../model/destination";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { cronSchema, timezoneSchema } from "./cron/cron";
-
-// POST /subscriptions takes the body of ../subscription.ts, and PATCH that of ./subscription-edit.ts.
 
 const subscriptionFilterShape = {
   /** Text within the name, the task or the destination, in any case. */
@@ -39,16 +37,6 @@ export const subscriptionListQuerySchema = strictObject({
   order: oneOf(["name", "next"]).default("name"),
 });
 export type SubscriptionListQuery = z.output<typeof subscriptionListQuerySchema>;
-
-const shownDestinationSchema: z.ZodType<Destination> = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("webhook"), url: z.string() }),
-  z.object({
-    type: z.literal("email"),
-    to: z.union([z.string(), z.array(z.string())]),
-    subject: z.string().optional(),
-  }),
-  z.object({ type: z.literal("file"), path: z.string() }),
-]);
 
 export const subscriptionSchema = z.object({
   id: z.string(),

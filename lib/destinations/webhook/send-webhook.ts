@@ -1,10 +1,9 @@
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import type { WebhookSettings } from "../features/subscriptions/model/config";
-import { formatDuration } from "../model/duration";
-import { messageOf } from "../model/errors";
-import { withoutUrlParts } from "../model/masking/mask-url";
+import { formatDuration } from "../../model/duration";
+import { messageOf } from "../../model/errors";
+import { withoutUrlParts } from "../../model/masking/mask-url";
+import { deliveryError, isDeliveryError, networkCause, REDIRECT } from "../delivery-error";
 import { chooseProxy } from "./choose-proxy";
-import { deliveryError, isDeliveryError, networkCause, REDIRECT } from "./delivery-error";
 import { openRequest } from "./open-request";
 import { webhookHeaders } from "./webhook-signature";
 
@@ -18,6 +17,11 @@ export interface Webhook {
   headers?: Record<string, string>;
   /** POST unless given. */
   method?: "GET";
+}
+
+export interface WebhookSettings {
+  allowHosts: readonly string[];
+  timeout: number;
 }
 
 const REPLY_EXCERPT_BYTES = 500;
@@ -112,7 +116,7 @@ async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
 /** Resolves once the receiver has answered 2xx, whatever becomes of the rest of its reply. Anything else is a delivery error. */
 export async function sendWebhook(
   webhook: Webhook,
-  settings: Pick<WebhookSettings, "allowHosts" | "timeout">,
+  settings: WebhookSettings,
   signal?: AbortSignal,
 ): Promise<void> {
   const ended = new AbortController();

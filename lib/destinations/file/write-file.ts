@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { lstat, mkdir, open, realpath, rename, rm } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { messageOf } from "../model/errors";
-import { deliveryError, isDeliveryError } from "./delivery-error";
+import { messageOf } from "../../model/errors";
+import { deliveryError, isDeliveryError } from "../delivery-error";
 
 const PERMANENT = /^E(ACCES|PERM|ISDIR|NOTDIR|NOTEMPTY|NAMETOOLONG|ROFS|LOOP)$/;
 

@@ -5,9 +5,9 @@ import { createServer } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { isPermanentError } from "../model/errors";
-import { startWebhookReceiver } from "../test-support/receivers";
-import { isAllowedAddress } from "./allowed-address";
+import { isPermanentError } from "../../model/errors";
+import { startWebhookReceiver } from "../../test-support/receivers";
+import { isAllowedAddress } from "../allowed-address";
 import { sendWebhook } from "./send-webhook";
 
 let receiver;

@@ -1,10 +1,10 @@
 import dns from "node:dns/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { isPermanentError } from "../model/errors";
-import { makeCertificate } from "../test-support/certificate";
-import { startHttpProxy } from "../test-support/http-proxy";
-import { startWebhookReceiver } from "../test-support/receivers";
+import { isPermanentError } from "../../model/errors";
+import { makeCertificate } from "../../test-support/certificate";
+import { startHttpProxy } from "../../test-support/http-proxy";
+import { startWebhookReceiver } from "../../test-support/receivers";
 import { chooseProxy } from "./choose-proxy";
 import { sendWebhook } from "./send-webhook";
 

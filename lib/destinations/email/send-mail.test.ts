@@ -1,10 +1,11 @@
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
-import { destinationSchema, parseMailboxes } from "../model/destination";
-import { isPermanentError } from "../model/errors";
-import { makeCertificate } from "../test-support/certificate";
-import { startHttpProxy } from "../test-support/http-proxy";
-import { startMailReceiver } from "../test-support/receivers";
-import { isLoopback } from "./allowed-address";
+import { isPermanentError } from "../../model/errors";
+import { makeCertificate } from "../../test-support/certificate";
+import { startHttpProxy } from "../../test-support/http-proxy";
+import { startMailReceiver } from "../../test-support/receivers";
+import { isLoopback } from "../allowed-address";
+import { destinationSchema } from "../model";
+import { parseMailboxes } from "./model/mailboxes";
 import { createMailer, refusalError } from "./send-mail";
 
 let server, mailer;

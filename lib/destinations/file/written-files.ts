@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { transaction, type Queryable } from "../../../db/connection";
-import { deliveryError, isDeliveryError } from "../../destinations/delivery-error";
-import type { Publish } from "../../destinations/write-file";
+import { deliveryError, isDeliveryError } from "../delivery-error";
+import type { Publish } from "./write-file";
 
 /** The trigger that ends a delivery knows this cause, and records the delivery as skipped. */
 const SUPERSEDED = "superseded";

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { cronTextSchema, timezoneTextSchema } from "../features/subscriptions/model/cron/cron";
-import { CATCH_UPS } from "./delivery-states";
-import { destinationSchema } from "./destination";
-import type { AnyTask } from "./task";
-import { durationMs, nameSchema, strictObject } from "./validate";
+import { destinationSchema } from "../../../destinations/model";
+import { CATCH_UPS } from "../../../model/delivery-states";
+import type { AnyTask } from "../../../model/task";
+import { durationMs, nameSchema, strictObject } from "../../../model/validate";
+import { cronTextSchema, timezoneTextSchema } from "./cron/cron";
 
 export const subscriptionShape = {
   name: nameSchema,

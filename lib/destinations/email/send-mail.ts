@@ -1,11 +1,10 @@
 import { domainToASCII } from "node:url";
 import { createTransport, type NodemailerError } from "nodemailer";
 import { parseConnectionUrl } from "nodemailer/lib/shared";
-import type { SmtpSettings } from "../features/subscriptions/model/config";
-import type { Refusal } from "../model/delivery-states";
-import { parseMailboxes, type Mailbox } from "../model/destination";
-import { isLoopback } from "./allowed-address";
-import { deliveryError, networkCause, type DeliveryError } from "./delivery-error";
+import { isLoopback } from "../allowed-address";
+import { deliveryError, networkCause, type DeliveryError } from "../delivery-error";
+import type { Recipients, Refusal } from "../model/declaration";
+import { parseMailboxes, type Mailbox } from "./model/mailboxes";
 
 export interface Mail {
   /** The same for every try at one message. It becomes the Message-ID. */
@@ -20,21 +19,23 @@ export interface Mail {
   attachment?: { filename: string; contentType: string; body: Buffer };
 }
 
-export interface MailOutcome {
-  accepted: string[];
-  refused: Refusal[];
+export interface SmtpSettings {
+  url: string;
+  from: string;
+  connections: number;
+  timeout: number;
 }
 
 export interface Mailer {
   /** Resolves with each recipient's fate. A fault that concerns the whole message is a delivery error. */
-  send(mail: Mail, signal?: AbortSignal): Promise<MailOutcome>;
+  send(mail: Mail, signal?: AbortSignal): Promise<Recipients>;
   close(): void;
 }
 
 const IDLE_CONNECTION_MS = 5000;
 
 /** Why some recipients lack a mail. It is permanent only if every refusal is. */
-export function refusalError({ accepted, refused }: MailOutcome): DeliveryError {
+export function refusalError({ accepted, refused }: Recipients): DeliveryError {
   const list = refused.map(({ address, message }) => `${address} (${message})`).join("; ");
   const share = `${refused.length} of ${refused.length + accepted.length} recipients`;
   return deliveryError(`The mail server refused ${share}: ${list}`, {
@@ -75,8 +76,8 @@ function comparable(address: string): string {
   return `${address.slice(0, at)}@${domainToASCII(domain) || domain}`.toLowerCase();
 }
 
-function outcomeOf(recipients: string[], errors: NodemailerError[] = []): MailOutcome {
-  const outcome: MailOutcome = { accepted: [], refused: [] };
+function outcomeOf(recipients: string[], errors: NodemailerError[] = []): Recipients {
+  const outcome: Recipients = { accepted: [], refused: [] };
   for (const address of recipients) {
     const error = errors.find(({ recipient = "" }) => comparable(recipient) === comparable(address));
     if (!error) outcome.accepted.push(address);
@@ -113,7 +114,7 @@ export function createMailer(settings: SmtpSettings): Mailer {
   async function transmit(
     { id, to, except = [], subject, text, attachment }: Mail,
     signal?: AbortSignal,
-  ): Promise<MailOutcome> {
+  ): Promise<Recipients> {
     const served = new Set(except.map(comparable));
     const lacking = to.filter(({ address }) => !served.has(comparable(address)));
     const recipients = [...new Map(lacking.map(({ address }) => [comparable(address), address])).values()];
@@ -149,7 +150,7 @@ export function createMailer(settings: SmtpSettings): Mailer {
     }
   }
 
-  async function send(mail: Mail, signal?: AbortSignal): Promise<MailOutcome> {
+  async function send(mail: Mail, signal?: AbortSignal): Promise<Recipients> {
     const wanted = new Set(mail.to.map(({ address }) => comparable(address)));
     const final = (mail.refused ?? []).filter(
       ({ address, code }) => code >= 500 && wanted.has(comparable(address)),

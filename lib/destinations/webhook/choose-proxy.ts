@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
-import { bareHost, inRange } from "./allowed-address";
-import { deliveryError } from "./delivery-error";
+import { bareHost, inRange } from "../allowed-address";
+import { deliveryError } from "../delivery-error";
 
 type Environment = Record<string, string | undefined>;
 

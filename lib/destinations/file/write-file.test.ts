@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { createProject } from "../test-support/project";
+import { createProject } from "../../test-support/project";
 import { writeFileUnder } from "./write-file";
 
 let folder, root;

@@ -1,6 +1,6 @@
-import type { Queryable } from "../../db/connection";
-import { secretFault, variableFault } from "../model/webhook-secret";
-import { deliveryError } from "./delivery-error";
+import type { Queryable } from "../../../db/connection";
+import { deliveryError } from "../delivery-error";
+import { secretFault, variableFault } from "./model/secret";
 
 /** `deliveries.webhook.allowEnv` of the config that was published last, for a process that runs no config. */
 export async function readAllowEnv(sql: Queryable): Promise<string[]> {

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { didYouMean } from "./suggest";
-import { strictObject } from "./validate";
+import { didYouMean } from "../../../model/suggest";
+import { strictObject } from "../../../model/validate";
 
 export const variableNameSchema = z
   .string()

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { recipientsSchema } from "./destination";
+import { recipientsSchema } from "./email";
 import { parseMailboxes } from "./mailboxes";
 
 const [a, b] = ["a@example.com", "b@example.com"];

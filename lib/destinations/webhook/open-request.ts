@@ -4,10 +4,10 @@ import https, { type RequestOptions } from "node:https";
 import { isIP, isIPv6, type LookupFunction, type Socket } from "node:net";
 import { unescape } from "node:querystring";
 import tls from "node:tls";
-import { messageOf } from "../model/errors";
-import { allowedAddresses, bareHost, isListedName } from "./allowed-address";
+import { messageOf } from "../../model/errors";
+import { allowedAddresses, bareHost, isListedName } from "../allowed-address";
+import { deliveryError, isDeliveryError } from "../delivery-error";
 import { chooseProxy, portOf } from "./choose-proxy";
-import { deliveryError, isDeliveryError } from "./delivery-error";
 
 export interface Outgoing {
   method: string;

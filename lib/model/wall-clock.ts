@@ -1,12 +1,3 @@
-export interface Placeholders {
-  name: string;
-  filename: string;
-  /** The due date and time in the subscription's zone: `2030-01-31` and `08:30:00`. */
-  date: string;
-  time: string;
-  id: string;
-}
-
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** A time as the clocks of a zone show it. */
@@ -34,15 +25,4 @@ export function wallClock(at: Date, timeZone: string): { date: string; time: str
     second,
   } = Object.fromEntries(format.formatToParts(at).map(({ type, value }) => [type, value]));
   return { date: `${year.padStart(4, "0")}-${month}-${day}`, time: `${hour}:${minute}:${second}` };
-}
-
-/** Fills `{name}`, `{date}` and the like in a subject or a path. Other braces are left as they are. */
-export function fillPlaceholders(
-  template: string,
-  values: Placeholders,
-  clean = (value: string): string => value,
-): string {
-  return template.replace(/\{(name|filename|date|time|id)\}/g, (_, key: keyof Placeholders) =>
-    clean(values[key]),
-  );
 }

@@ -1,0 +1,34 @@
+import { notConfigured } from "../delivery-error";
+import type { Sender } from "../model/declaration";
+import { fillPlaceholders } from "../placeholders";
+import { parseMailboxes } from "./model/mailboxes";
+import { createMailer, refusalError, type SmtpSettings } from "./send-mail";
+
+export function createSender({
+  smtp,
+}: {
+  smtp?: SmtpSettings;
+}): Sender<{ to: string | string[]; subject?: string }> {
+  const mailer = smtp && createMailer(smtp);
+  return {
+    async send({ to, subject }, parcel, { signal }) {
+      if (!mailer) throw notConfigured("deliveries.smtp");
+      const earlier = parcel.accepted ?? [];
+      const mail = {
+        id: parcel.messageId,
+        to: parseMailboxes(to),
+        except: earlier,
+        refused: parcel.refused ?? [],
+        subject: fillPlaceholders(subject || "{name}", parcel),
+        text: fillPlaceholders(
+          `{name}, due {date} {time} (${parcel.timezone}), is attached as {filename}.\n`,
+          parcel,
+        ),
+        attachment: parcel,
+      };
+      const { accepted, refused } = await mailer.send(mail, signal);
+      if (refused.length === 0) return { accepted, refused };
+      return { accepted, refused, error: refusalError({ accepted: [...earlier, ...accepted], refused }) };
+    },
+  };
+}

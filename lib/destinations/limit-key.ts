@@ -1,0 +1,15 @@
+import type postgres from "postgres";
+import type { Queryable } from "../../db/connection";
+import { DESTINATIONS } from "./model";
+
+/**
+ * What sends are limited, filtered and reported by, for a row of `subscription`. It is worked out at each use and not
+ * stored, so it holds for a row that another release has written.
+ */
+export function limitKey(sql: Queryable): postgres.Fragment {
+  const patterns = Object.fromEntries(
+    DESTINATIONS.map((each) => [each.schema.shape.type.value, each.limitKey]),
+  );
+  const pattern = sql`${JSON.stringify(patterns)}::text::jsonb ->> (destination ->> 'type')`;
+  return sql`coalesce(left(lower(substring(target from ${pattern})), 200), destination ->> 'type')`;
+}

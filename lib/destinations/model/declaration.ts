@@ -1,0 +1,96 @@
+import type * as z from "zod";
+import type { JobContext } from "../../model/task";
+import { textSchema } from "../../model/validate";
+
+export const lineSchema = textSchema.regex(/^[^\p{Cc}\u2028\u2029]*$/u, {
+  error: "cannot hold a line break or a control character",
+  abort: true,
+});
+
+/** A recipient that the mail server would not take. */
+export interface Refusal {
+  address: string;
+  /** The SMTP reply code. From 500 it is permanent. */
+  code: number;
+  message: string;
+}
+
+/** A rendered report, and what a sender may need to know of its delivery. */
+export interface Parcel {
+  id: string;
+  /** The subscription's name and zone. */
+  name: string;
+  timezone: string;
+  dueAt: Date;
+  /** The same for every try, so that a receiver can drop a repeat. */
+  messageId: string;
+  filename: string;
+  contentType: string;
+  body: Buffer;
+  /** At most one of these two is set, and only if the destination has a `secret`. */
+  secret: string | null;
+  secretEnv: string | null;
+  /** What earlier tries were told of each recipient. */
+  accepted: string[] | null;
+  refused: Refusal[] | null;
+}
+
+/** What one send did, where a destination has several recipients. */
+export interface Recipients {
+  accepted: string[];
+  refused: Refusal[];
+  /** Set if any still lacks the report. */
+  error?: Error;
+}
+
+export interface Sender<Destination> {
+  /** Where a report goes, for the record, if that is not the target as it was written. */
+  sentTo?(destination: Destination, parcel: Parcel): string;
+  /** Resolves once the destination has the report. A `deliveryError` that it throws says whether to retry. */
+  send(destination: Destination, parcel: Parcel, ctx: JobContext): Promise<Recipients | void>;
+}
+
+export interface FormField {
+  label: string;
+  hint: string;
+  placeholder?: string;
+  multiline?: boolean;
+}
+
+/** One type of destination. The API's schemas, the console's form and the CSV columns are made from these. */
+export interface Declaration<
+  Schema extends z.ZodObject,
+  Shown extends z.ZodObject,
+  Config extends z.ZodRawShape,
+  Option extends string,
+> {
+  /** What may be given: a literal `type`, the target, the options and perhaps a `secret`, which is stored apart. */
+  schema: Schema;
+  /** What a reply holds. It has no secret and no checks, since a viewer sees any URL by its host alone. */
+  shown: Shown;
+  /** The field that says where it sends. Lists show it, searches match it, and its CSV column is `to`. */
+  target: FormField & { name: keyof z.output<Shown> & string };
+  /** Its other fields, all text. Each has a CSV column of its name. */
+  options: Record<Option, FormField>;
+  icon: "mail" | "webhook" | "file";
+  /**
+   * A PostgreSQL regular expression, whose group takes the limit key from the target. `deliveries.concurrency` and
+   * findings go by that key. Without one, the key is the type.
+   */
+  limitKey?: string;
+  /** Its keys under `deliveries` in the config. */
+  config: Config;
+  /** `webpackIgnore` in this import keeps the sender out of the console's pages, and Turbopack heeds it too. */
+  sender(): Promise<{
+    createSender(settings: z.output<z.ZodObject<Config>>, configFolder: string): Sender<z.output<Shown>>;
+  }>;
+}
+
+export function defineDestination<
+  Schema extends z.ZodObject,
+  Shown extends z.ZodObject,
+  Config extends z.ZodRawShape,
+  Option extends string = never,
+>(declaration: Declaration<Schema, Shown, Config, Option>): Declaration<Schema, Shown, Config, Option> {
+  return declaration;
+}
