@@ -1,4 +1,4 @@
-import type { ControlPatch } from "@/lib/features/queues/model/controls";
+import type { ControlPatch } from "@/lib/model/api/control-patch";
 import type { ControlKind } from "@/lib/model/controls";
 import { api } from "../api/client";
 

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { ReleaseReceipt } from "@/lib/model/api/engine-state";
+import type { ReleaseReceipt } from "@/lib/features/hold/model";
 import { messageOf } from "@/lib/model/errors";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";

@@ -3,6 +3,7 @@ import type { Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { orm } from "../../db/orm";
 import { override } from "../../db/schema/catalogue";
+import type { Change } from "../model/api/common";
 
 export type Override = typeof override.$inferSelect;
 export type OverrideKey = Pick<Override, "kind" | "name" | "setting">;
@@ -37,4 +38,15 @@ export async function clearOverride(sql: Queryable, key: OverrideKey): Promise<v
 
 export function readOverrides(sql: Queryable): Promise<Override[]> {
   return orm(sql).select().from(override).orderBy(override.kind, override.name, override.setting);
+}
+
+/** Who overrode a setting and when, or null if the config's value stands. */
+export function findChange(
+  overrides: readonly Override[],
+  { kind, name, setting }: OverrideKey,
+): Change | null {
+  const found = overrides.find(
+    (each) => each.kind === kind && each.name === name && each.setting === setting,
+  );
+  return found ? { by: found.changedBy, at: found.changedAt.toISOString() } : null;
 }

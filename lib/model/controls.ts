@@ -1,4 +1,3 @@
-import type { EventSetting } from "../features/events/model/config";
 import { formatDuration } from "./duration";
 import type { Prefetch, RateLimit } from "./settings";
 
@@ -20,12 +19,7 @@ export function isLimit(setting: Control): boolean {
   return setting === "concurrency" || setting === "rateLimit" || setting === "maxRunning";
 }
 
-const DURATIONS: string[] = [
-  "samplingInterval",
-  "maxFlushInterval",
-  "stagingInterval",
-  "retryWait",
-] satisfies EventSetting[];
+const DURATIONS = ["samplingInterval", "maxFlushInterval", "stagingInterval", "retryWait"];
 
 /** "auto", "160", "100 per 1 s" or "no limit". Given its `setting`, a duration reads as one. */
 export function formatControl(value: ControlValue | boolean, setting = ""): string {

@@ -1,14 +1,15 @@
 import type * as z from "zod";
 import { poolPatchSchema } from "../../features/nodes/model/nodes";
-import { changeControls, type ControlChange } from "../../features/queues";
-import { enginePatchSchema, type ControlPatch } from "../../features/queues/model/controls";
+import { enginePatchSchema } from "../../features/queues/model/controls";
 import { queuePatchSchema } from "../../features/queues/model/queues";
 import { taskPatchSchema } from "../../features/queues/model/tasks";
+import type { ControlPatch } from "../../model/api/control-patch";
 import { CONTROLS, formatControl, isLimit, type Control, type ControlKind } from "../../model/controls";
 import { messageOf, SignalboxError } from "../../model/errors";
 import { inLabels } from "../../model/field-labels";
 import { readDuration } from "../../model/typed-input";
 import { validate } from "../../model/validate";
+import { changeControls, type ControlChange } from "../../server/change-controls";
 import { numberOf, type DatabaseFlags } from "../flags";
 import { print } from "../print";
 import { callAs, withDatabase } from "../with-database";

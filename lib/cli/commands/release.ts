@@ -1,4 +1,4 @@
-import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-state";
+import type { ReleasePreview, ReleaseReceipt } from "../../features/hold/model";
 import { confirm } from "../confirm";
 import { withApi, type ApiFlags } from "../local-api";
 import { printReply } from "../print";

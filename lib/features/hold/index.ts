@@ -4,5 +4,3 @@ export const hold = {
   name: "hold",
   routes: () => import("./routes"),
 } satisfies Feature;
-
-export { getEngineState, type Asker } from "./engine-state";

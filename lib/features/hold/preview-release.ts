@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../db/connection";
 import { engineHold, readIdentity, type Identity } from "../../config/identity";
 import type { Count } from "../../model/api/common";
-import type { ReleasePreview } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";
 import { listed } from "../findings";
+import type { ReleasePreview } from "./model";
 
 const COUNT_CAP = 10_000;
 

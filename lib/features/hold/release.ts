@@ -3,12 +3,12 @@ import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
-import type { ReleasePreview, ReleaseReceipt } from "../../model/api/engine-state";
 import { SignalboxError } from "../../model/errors";
 import { counted } from "../../model/words";
+import { getEngineState } from "../../server/engine-state";
 import type { Call } from "../../server/route";
 import { listed } from "../findings";
-import { getEngineState } from "./engine-state";
+import type { ReleasePreview, ReleaseReceipt } from "./model";
 import { previewRelease } from "./preview-release";
 
 /** A node renews its lease every second. */

@@ -1,11 +1,7 @@
-import {
-  engineStateSchema,
-  releasePreviewSchema,
-  releaseReceiptSchema,
-  releaseRequestSchema,
-} from "../../model/api/engine-state";
+import { engineStateSchema } from "../../model/api/engine-state";
+import { getEngineState } from "../../server/engine-state";
 import { route } from "../../server/route";
-import { getEngineState } from "./engine-state";
+import { releasePreviewSchema, releaseReceiptSchema, releaseRequestSchema } from "./model";
 import { previewRelease } from "./preview-release";
 import { releaseEngine } from "./release";
 

@@ -1,9 +1,9 @@
+import { unionAll } from "../../../db/fragments";
 import { countRunningBelow, stopJobs } from "../../engine/store";
 import { isFinished } from "../../model/states";
 import { strictObject } from "../../model/validate";
 import { JOB_ACTIONS, type JobAction } from "../../server/bulk/model/api";
 import type { Answers, Applied, BulkTarget } from "../../server/bulk/target";
-import { unionAll } from "../../server/fragments";
 import { finishedSource, liveSource, scanCondition } from "./job-sources";
 import { jobFilterSchema, type JobFilter } from "./model/jobs";
 import { rerunMany } from "./rerun";

@@ -1,5 +1,5 @@
+import { getEngineState } from "../../server/engine-state";
 import { route } from "../../server/route";
-import { getEngineState } from "../hold";
 
 export const routes = [
   route({

@@ -1,10 +1,8 @@
 import type { Queryable } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
-import { readOverrides } from "../../config/overrides";
+import { findChange, readOverrides } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
 import { settingsOf } from "../../config/settings";
-import { findNamed } from "../../server/find-named";
-import { changeControls, findChange, type ControlCall } from "../queues";
 import type { PoolView } from "./model/nodes";
 
 export async function getPools(sql: Queryable): Promise<PoolView[]> {
@@ -25,9 +23,4 @@ export async function getPools(sql: Queryable): Promise<PoolView[]> {
     queues: [...queues].filter(([, queue]) => queue.pool === name).map(([queue]) => queue),
     tasks: diverted.flatMap(({ task, pool }) => (pool === name ? task : [])),
   }));
-}
-
-export async function resizePool(call: ControlCall & { params: { name: string } }): Promise<PoolView> {
-  await changeControls(call, "pool", call.params.name);
-  return findNamed("pool", call.params.name, await getPools(call.sql));
 }

@@ -2,10 +2,9 @@ import { getTableColumns, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { node } from "../../../db/schema/nodes";
-import { readOverrides, type Override } from "../../config/overrides";
+import { findChange, readOverrides, type Override } from "../../config/overrides";
 import { readBacklog, summarise, type BacklogPart } from "../../engine/store";
 import type { NodeState } from "../../model/states";
-import { findChange } from "../queues";
 import type { NodeStanding, NodeView } from "./model/nodes";
 
 export type NodeRow = typeof node.$inferSelect;

@@ -1,9 +1,11 @@
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
+import { changeControls } from "../../server/change-controls";
+import { findNamed } from "../../server/find-named";
 import { pageByName } from "../../server/paging";
 import { route } from "../../server/route";
 import { controlNode, NODE_ACTIONS } from "./control-node";
 import { nodeSchema, poolPatchSchema, poolSchema } from "./model/nodes";
-import { getPools, resizePool } from "./pools";
+import { getPools } from "./pools";
 import { getNodes } from "./read-nodes";
 
 export const routes = [
@@ -46,6 +48,9 @@ export const routes = [
     params: nameParamsSchema,
     body: poolPatchSchema,
     reply: poolSchema,
-    handle: resizePool,
+    async handle(call) {
+      await changeControls(call, "pool", call.params.name);
+      return findNamed("pool", call.params.name, await getPools(call.sql));
+    },
   }),
 ];

@@ -4,6 +4,7 @@ import {
   explainWait,
   readHeads,
   readWaitContext,
+  selectJobs,
   type BacklogPart,
   type Head,
   type WaitContext,
@@ -11,6 +12,7 @@ import {
 import type { WaitingFor } from "../../model/job";
 import { poolOnNode } from "../../model/pools";
 import { countIdle, strandsJobs } from "../../model/stranded";
+import { counted } from "../../model/words";
 import type { BacklogReason, QueueWait } from "./model/queues";
 
 const MAX_REASONS = 10;
@@ -31,8 +33,9 @@ async function readStranded(sql: Queryable, { nodes, now }: WaitContext): Promis
     select j.queue, sum(behind.count)::integer as jobs, count(*)::integer as workers
     from unnest(
       ${workers.map((worker) => worker.prefetchedJobs[0]?.id ?? "0")}::bigint[],
-      ${workers.map((worker) => worker.prefetched)}::integer[]) as behind (id, count)
-    join signalbox.job j on j.id = behind.id and j.state = 'prefetched' group by j.queue`;
+      ${workers.map((worker) => worker.prefetched)}::integer[]) as behind (id, count),
+      lateral (${selectJobs(sql, { state: "prefetched", id: sql`behind.id` })}) j
+    group by j.queue`;
   return new Map(rows.map((row) => [row.queue, row]));
 }
 
@@ -40,7 +43,7 @@ async function readStranded(sql: Queryable, { nodes, now }: WaitContext): Promis
 function describePrefetched(queue: string, { settings }: WaitContext, stranded?: Stranded): WaitingFor {
   const setting = `queue ${queue} has prefetch ${settings.queues.get(queue)?.prefetch}`;
   const message = stranded
-    ? `Stranded behind ${stranded.workers} busy worker${stranded.workers === 1 ? "" : "s"}: ${setting}`
+    ? `Stranded behind ${counted(stranded.workers, "busy worker")}: ${setting}`
     : `Handed to workers, and about to start: ${setting}`;
   return { reason: "prefetched", message, cause: { kind: "queue", name: queue } };
 }

@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
 import { readCatalogue } from "../../config/catalogue";
+import { findChange } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
 import { readBacklog, summarise, type BacklogPart } from "../../engine/store";
 import { percentile, type Histogram } from "../../model/histogram";
-import { findChange } from "./controls/find-change";
 import { readLimits } from "./controls/read-limits";
 import { estimateDrain } from "./estimate-drain";
 import { explainBacklog } from "./explain-backlog";

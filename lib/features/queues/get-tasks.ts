@@ -1,10 +1,9 @@
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
+import { findChange } from "../../config/overrides";
 import { poolOfTask } from "../../config/pool-of-task";
-import { SEND_TASK } from "../../model/config";
-import { WRITE_TASK } from "../../model/sync";
+import { isBuiltInTask } from "../../model/built-in";
 import { readNodes } from "../nodes";
-import { findChange } from "./controls/find-change";
 import { readLimits } from "./controls/read-limits";
 import type { TaskView } from "./model/tasks";
 
@@ -15,7 +14,7 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const limits = await readLimits(sql, settings);
   const poolOf = poolOfTask(settings);
   return [...tasks.values()]
-    .filter(({ name }) => name !== SEND_TASK && name !== WRITE_TASK)
+    .filter(({ name }) => !isBuiltInTask(name))
     .map(
       ({ name, queue, priority, retries, timeout, paused, concurrencyKey = null, payloadSchema = null }) => ({
         name,

@@ -6,7 +6,6 @@ export const queues = {
   routes: () => import("./routes"),
 } satisfies Feature;
 
-export { changeControls, type ControlCall, type ControlChange } from "./controls/change-controls";
-export { findChange } from "./controls/find-change";
+export { changeControls } from "../../server/change-controls";
 export { getOverrides } from "./controls/overrides";
 export { explainBacklog, type ExplainedBacklog } from "./explain-backlog";

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
-import type { BacklogPart } from "../../engine/store";
+import { selectJobs, type BacklogPart } from "../../engine/store";
 
 const LONG_JOB_MS = 30_000;
 /** A task has halted when each of its running jobs has taken this long, and this many times its mean. */
@@ -36,7 +36,7 @@ export async function readPaces(sql: Queryable, backlog: readonly BacklogPart[])
       group by queue, task) as mean using (queue, task)
     full join (
       select queue, task, count(*)::int as running, date_part('epoch', now() - max(started_at)) * 1000 as "youngestMs"
-      from signalbox.job where node_id is not null and state = 'running' group by queue, task) as held using (queue, task)`;
+      from (${selectJobs(sql, { state: "running" })}) j group by queue, task) as held using (queue, task)`;
 }
 
 /** Jobs a second, 0 if the task has halted, or undefined if it has had no turn to judge by. */

@@ -1,12 +1,23 @@
+import { readCatalogue } from "../../config/catalogue";
+import { ENGINE } from "../../config/settings";
 import { nameParamsSchema, pageOf, shortListQuerySchema } from "../../model/api/common";
+import { changeControls } from "../../server/change-controls";
+import { getEngineState } from "../../server/engine-state";
+import { findNamed } from "../../server/find-named";
 import { pageByName } from "../../server/paging";
-import { route } from "../../server/route";
-import { controlRoutes } from "./controls/routes";
+import { route, type Call } from "../../server/route";
+import { getOverrides } from "./controls/overrides";
+import { readLimits } from "./controls/read-limits";
 import { getQueues } from "./get-queues";
 import { getTasks } from "./get-tasks";
+import { enginePatchSchema, engineSchema, overrideSchema, type EngineView } from "./model/controls";
 import { queuePatchSchema, queueSchema } from "./model/queues";
 import { taskPatchSchema, taskSchema } from "./model/tasks";
-import { patchQueue, patchTask } from "./patch";
+
+async function getEngine({ sql, context }: Call): Promise<EngineView> {
+  const { engine } = await readLimits(sql, await readCatalogue(sql));
+  return { ...engine, ...(await getEngineState(sql, context)) };
+}
 
 export const routes = [
   route({
@@ -27,7 +38,10 @@ export const routes = [
     params: nameParamsSchema,
     body: queuePatchSchema,
     reply: queueSchema,
-    handle: patchQueue,
+    async handle(call) {
+      await changeControls(call, "queue", call.params.name);
+      return findNamed("queue", call.params.name, await getQueues(call.sql));
+    },
   }),
   route({
     method: "GET",
@@ -47,7 +61,38 @@ export const routes = [
     params: nameParamsSchema,
     body: taskPatchSchema,
     reply: taskSchema,
-    handle: patchTask,
+    async handle(call) {
+      await changeControls(call, "task", call.params.name);
+      return findNamed("task", call.params.name, await getTasks(call.sql));
+    },
   }),
-  ...controlRoutes,
+  route({
+    method: "GET",
+    path: "/engine",
+    summary: "Read the controls that span all queues",
+    role: "viewer",
+    reply: engineSchema,
+    handle: getEngine,
+  }),
+  route({
+    method: "PATCH",
+    path: "/engine",
+    summary: "Change the controls that span all queues",
+    role: "operator",
+    audit: "engine.change",
+    body: enginePatchSchema,
+    reply: engineSchema,
+    async handle(call) {
+      await changeControls(call, "engine", ENGINE);
+      return getEngine(call);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/overrides",
+    summary: "List what operators have set in place of the config",
+    role: "viewer",
+    reply: pageOf(overrideSchema),
+    handle: async ({ sql }) => ({ items: await getOverrides(sql), nextCursor: null }),
+  }),
 ];

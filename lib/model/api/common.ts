@@ -48,6 +48,11 @@ export function searchPageOf<Item>(item: z.ZodType<Item>): z.ZodType<SearchPage<
 export const countSchema = z.object({ count: z.number(), capped: z.boolean() });
 export type Count = z.infer<typeof countSchema>;
 
+/** Of rows that were counted to one past the cap. */
+export function cappedAt(cap: number, count: number): Count {
+  return { count: Math.min(count, cap), capped: count > cap };
+}
+
 /** Who changed a setting, and when. */
 export const changeSchema = z.object({ by: z.string(), at: timeSchema });
 export type Change = z.infer<typeof changeSchema>;

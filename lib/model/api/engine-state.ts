@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { environmentSchema } from "../config-environment";
 import { UNWRITABLE, type UnwritableCause } from "../unwritable";
-import { strictObject } from "../validate";
-import { countSchema, timeSchema } from "./common";
+import { timeSchema } from "./common";
 
 export const holdSchema = z.object({
   /** `restored`: the database comes from a dump. `environment`: it has another name than the process. */
@@ -27,33 +25,3 @@ export const engineStateSchema = z.object({
     .nullable(),
 });
 export type EngineState = z.infer<typeof engineStateSchema>;
-
-/** The body of POST /engine/release, and the query of its preview. */
-export const releaseRequestSchema = strictObject({
-  /** The database's name from now on. By default that of the held nodes, or else of this console. */
-  environment: environmentSchema.optional(),
-});
-
-/** GET /engine/release */
-export const releasePreviewSchema = z.object({
-  held: holdSchema.nullable(),
-  environment: z.object({ before: z.string().nullable(), after: z.string().nullable() }),
-  /** Jobs that are due, deliveries' included. */
-  jobs: countSchema,
-  /** Deliveries that were under way, and subscriptions with an occurrence that has fallen due since. */
-  deliveries: countSchema,
-  subscriptions: countSchema,
-  /** Alerts from before the hold, which will not be sent. */
-  droppedAlerts: z.number(),
-  /** All of that in sentences. */
-  effects: z.array(z.string()),
-});
-export type ReleasePreview = z.infer<typeof releasePreviewSchema>;
-
-/** POST /engine/release */
-export const releaseReceiptSchema = engineStateSchema.extend({
-  /** False if nothing was held, and so nothing was done. */
-  released: z.boolean(),
-  message: z.string(),
-});
-export type ReleaseReceipt = z.infer<typeof releaseReceiptSchema>;

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
+import { controlPatchSchema } from "../../../model/api/control-patch";
 import { poolSettingsSchema } from "../../../model/settings";
 import { NODE_STATES, type NodeState } from "../../../model/states";
-import { controlPatchSchema } from "../../queues/model/controls";
 import { poolStatusSchema, workerStatusSchema } from "./workers";
 
 /** An item of GET /nodes, and the reply to POST /nodes/:name/pause, /resume, /drain and /restart. */

@@ -2,14 +2,11 @@ import type { Queryable } from "../../../../db/connection";
 import { readEntries } from "../../../config/catalogue";
 import { readOverrides, type Override } from "../../../config/overrides";
 import { settingsOf, type Entry } from "../../../config/settings";
-import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../../../model/controls";
+import { CONTROLS, type Control, type ControlKind } from "../../../model/controls";
+import { configuredValue } from "../../../server/change-controls";
 import { eventOverrides } from "../../events";
 import type { EventSetting, EventSettings } from "../../events/model/config";
 import type { OverrideView } from "../model/controls";
-
-export function configuredValue({ settings }: Entry, setting: Control): ControlValue {
-  return (settings as Partial<Record<Control, ControlValue>>)[setting] ?? null;
-}
 
 function describe(override: Override, kind: OverrideView["kind"], configured: unknown): OverrideView {
   const { name, setting, value, changedBy: by, changedAt } = override;

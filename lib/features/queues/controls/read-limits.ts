@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../../db/connection";
 import { readEntries } from "../../../config/catalogue";
+import { findChange } from "../../../config/overrides";
 import { ENGINE, settingsOf, type Settings } from "../../../config/settings";
-import { allLimits, limitId, readUsage, type Limit } from "../../../engine/store";
+import { allLimits, countJobsBy, limitId, readUsage, type Limit } from "../../../engine/store";
 import type { EngineState } from "../../../model/api/engine-state";
 import type { EngineView, LimitsView } from "../model/controls";
-import { findChange } from "./find-change";
 
 export interface Limits {
   /** What the config alone says. */
@@ -13,22 +13,16 @@ export interface Limits {
   engine: Omit<EngineView, keyof EngineState>;
 }
 
-async function readBusiestKeys(sql: Queryable): Promise<Map<string, number>> {
-  const rows = await sql<{ task: string; claimed: number }[]>`
-    select task, max(count)::integer as claimed
-    from (select task, count(*) from signalbox.job where concurrency_key <> '' and node_id is not null
-          group by task, concurrency_key) as keys
-    group by task`;
-  return new Map(rows.map(({ task, claimed }) => [task, claimed]));
-}
-
 /** Each limit beside the config's value and its present use. */
 export async function readLimits(sql: Queryable, settings: Settings): Promise<Limits> {
   // Jobs are counted where there is no limit too: the figure is what an operator chooses one by.
   const atOnce = (kind: Limit["kind"], name: string): Limit => ({ kind, name, max: Infinity });
-  const [entries, busiestKeys, usage] = await Promise.all([
+  const [entries, byKey, usage] = await Promise.all([
     readEntries(sql),
-    readBusiestKeys(sql),
+    countJobsBy(sql, { state: "live", claimed: true, where: sql`j.concurrency_key <> ''` }, [
+      "task",
+      "concurrencyKey",
+    ]),
     readUsage(sql, [
       atOnce("engine", ENGINE),
       ...[...settings.queues.keys()].map((name) => atOnce("queue", name)),
@@ -38,6 +32,8 @@ export async function readLimits(sql: Queryable, settings: Settings): Promise<Li
   ]);
   const configured = settingsOf(entries, []);
   const used = (limit: Limit): number => usage.get(limitId(limit))?.used ?? 0;
+  const busiestKey = (task: string): number =>
+    byKey.reduce((most, key) => (key.task === task ? Math.max(most, key.count) : most), 0);
   const { overrides } = settings;
 
   return {
@@ -50,7 +46,7 @@ export async function readLimits(sql: Queryable, settings: Settings): Promise<Li
         concurrency,
         configuredConcurrency: config?.concurrency ?? null,
         concurrencyChange: findChange(overrides, { kind, name, setting: "concurrency" }),
-        concurrencyUsed: perKey ? (busiestKeys.get(name) ?? 0) : used(atOnce(kind, name)),
+        concurrencyUsed: perKey ? busiestKey(name) : used(atOnce(kind, name)),
         rateLimit,
         configuredRateLimit: config?.rateLimit ?? null,
         rateLimitChange: findChange(overrides, { kind, name, setting: "rateLimit" }),

@@ -1,10 +1,9 @@
 import * as z from "zod";
-import { changeSchema, oneOf, timeSchema } from "../../../model/api/common";
+import { changeSchema, timeSchema } from "../../../model/api/common";
+import { controlPatchSchema } from "../../../model/api/control-patch";
 import { engineStateSchema } from "../../../model/api/engine-state";
-import { expectedSchema, type Expected } from "../../../model/api/expected";
-import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../../../model/controls";
+import { CONTROLS, type ControlKind } from "../../../model/controls";
 import { concurrencySchema, rateLimitSchema } from "../../../model/settings";
-import { strictObject } from "../../../model/validate";
 import { EVENT_SETTINGS } from "../../events/model/config";
 
 const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
@@ -49,13 +48,6 @@ export const engineSchema = engineStateSchema.extend({
 });
 export type EngineView = z.infer<typeof engineSchema>;
 
-/** What any PATCH of settings may hold. `reset` names the settings that go back to the config's values. */
-export type ControlPatch = { [Setting in Control]?: ControlValue } & {
-  paused?: boolean;
-  reset?: Control[];
-  expected?: Expected<Control>;
-};
-
 export const pausedSchema = z.boolean({ error: "expected true or false" }).optional();
 
 /** Null lifts a limit, also one that the config sets. */
@@ -64,25 +56,7 @@ export const limitsPatchShape = {
   rateLimit: rateLimitSchema.nullish(),
 };
 
-export function controlPatchSchema(kind: ControlKind, shape: z.ZodRawShape): z.ZodType<ControlPatch> {
-  const reset = z
-    .array(oneOf(CONTROLS[kind]), { error: `expected a list of settings, such as ["${CONTROLS[kind][0]}"]` })
-    .min(1, "cannot be empty")
-    .optional();
-  const patchSchema = strictObject({
-    ...shape,
-    reset,
-    expected: expectedSchema(CONTROLS[kind]),
-  }) as z.ZodType<ControlPatch>;
-  return patchSchema.superRefine((patch, context) => {
-    if (Object.entries(patch).every(([key, value]) => key === "expected" || value === undefined))
-      context.addIssue(`expected at least one of ${Object.keys(shape).join(", ")} and reset`);
-    for (const setting of patch.reset ?? []) {
-      if (patch[setting] !== undefined)
-        context.addIssue({ code: "custom", path: [setting], message: "cannot be both set and reset" });
-    }
-  });
-}
-
 /** PATCH /engine */
 export const enginePatchSchema = controlPatchSchema("engine", { maxRunning: concurrencySchema.nullish() });
+
+export type { ControlPatch } from "../../../model/api/control-patch";

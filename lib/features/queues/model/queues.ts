@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { changeSchema } from "../../../model/api/common";
+import { controlPatchSchema } from "../../../model/api/control-patch";
 import { prefetchSchema } from "../../../model/settings";
 import { WAIT_REASONS } from "../../../model/states";
 import { waitCauseSchema } from "../../jobs/model/job-detail";
-import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
+import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** The due jobs of a queue that wait for one reason and cause. */
 export const backlogReasonSchema = z.object({

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { changeSchema } from "../../../model/api/common";
-import { controlPatchSchema, limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
+import { controlPatchSchema } from "../../../model/api/control-patch";
+import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** An item of GET /tasks, and the reply to PATCH /tasks/:name. */
 export const taskSchema = z.object({

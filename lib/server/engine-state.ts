@@ -1,9 +1,9 @@
-import { checkWrites } from "../../../db/check-writes";
-import type { Sql } from "../../../db/connection";
-import { engineHold, readIdentity } from "../../config/identity";
-import type { EngineState } from "../../model/api/engine-state";
-import { UNWRITABLE } from "../../model/unwritable";
-import type { CallContext } from "../../server/call-context";
+import { checkWrites } from "../../db/check-writes";
+import type { Sql } from "../../db/connection";
+import { engineHold, readIdentity } from "../config/identity";
+import type { EngineState } from "../model/api/engine-state";
+import { UNWRITABLE } from "../model/unwritable";
+import type { CallContext } from "./call-context";
 
 export type Asker = Pick<CallContext, "environment" | "writes">;
 

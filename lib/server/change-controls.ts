@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { transaction, type Queryable } from "../../../../db/connection";
-import { readEntries } from "../../../config/catalogue";
-import { clearOverride, lockOverrides, readOverrides, setOverride } from "../../../config/overrides";
-import { SEND_TASK } from "../../../model/config";
+import { transaction, type Queryable } from "../../db/connection";
+import { readEntries } from "../config/catalogue";
+import { clearOverride, lockOverrides, readOverrides, setOverride } from "../config/overrides";
+import type { Entry } from "../config/settings";
+import type { ControlPatch } from "../model/api/control-patch";
+import { isBuiltInTask } from "../model/built-in";
 import {
   CONTROLS,
   formatControl,
@@ -10,13 +12,10 @@ import {
   type Control,
   type ControlKind,
   type ControlValue,
-} from "../../../model/controls";
-import { WRITE_TASK } from "../../../model/sync";
-import { findNamed } from "../../../server/find-named";
-import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
-import type { Audit } from "../../../server/route";
-import type { ControlPatch } from "../model/controls";
-import { configuredValue } from "./overrides";
+} from "../model/controls";
+import { findNamed } from "./find-named";
+import { refuseStaleEdit } from "./refuse-stale-edit";
+import type { Audit } from "./route";
 
 export interface ControlCall {
   sql: Queryable;
@@ -29,6 +28,10 @@ export interface ControlChange {
   setting: Control;
   before: ControlValue;
   after: ControlValue;
+}
+
+export function configuredValue({ settings }: Entry, setting: Control): ControlValue {
+  return (settings as Partial<Record<Control, ControlValue>>)[setting] ?? null;
 }
 
 /** As the audit log has them: `queue.set-rate-limit`, `engine.reset-max-running`. */
@@ -47,7 +50,7 @@ async function apply(
   await lockOverrides(tx);
   const [entries, overrides] = await Promise.all([readEntries(tx), readOverrides(tx)]);
   const known = entries.filter(
-    (each) => each.kind === kind && !(kind === "task" && [SEND_TASK, WRITE_TASK].includes(each.name)),
+    (each) => each.kind === kind && !(kind === "task" && isBuiltInTask(each.name)),
   );
   const entry = findNamed(kind, name, known);
   const own = overrides.filter((each) => each.kind === kind && each.name === name);
