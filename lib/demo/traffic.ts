@@ -1,4 +1,5 @@
 import type { Sql } from "../../db/connection";
+import { countJobs } from "../engine/store";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
@@ -15,8 +16,8 @@ const USUALLY_OPEN = 15;
 
 /** One step of the desk's day, by plain SQL, as its application would write. Some incidents come from the portal. */
 export async function stepTraffic(sql: Sql, portal?: Portal): Promise<void> {
-  const backlog = await sql`select from signalbox.job offset ${MOST_UNFINISHED_JOBS}::integer limit 1`;
-  if (backlog.length) return;
+  if ((await countJobs(sql, { state: "live", limit: MOST_UNFINISHED_JOBS + 1 })) > MOST_UNFINISHED_JOBS)
+    return;
   if (portal && Math.random() < PORTAL_SHARE) portal.report("portal", newIncident());
   else await openIncident(sql);
   await sql`

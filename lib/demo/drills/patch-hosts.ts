@@ -1,4 +1,5 @@
-import { enqueueJobs, stopJobs } from "../../engine/store";
+import { type Queryable } from "../../../db/connection";
+import { enqueueJobs, stopJobs, readJobs, selectJobs, type JobQuery } from "../../engine/store";
 import { formatCount } from "../../model/words";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
@@ -8,6 +9,11 @@ function patchDrill(
   words: Pick<Drill, "name" | "title" | "summary" | "watch" | "cure" | "view">,
 ): Drill {
   const path = `/hosts/${words.name}`;
+  const rollouts = (sql: Queryable): JobQuery => ({
+    state: "live",
+    task: "patch-hosts",
+    where: sql`payload ->> 'handOff' = ${String(handOff)}`,
+  });
   return {
     ...words,
     async start(context): Promise<void> {
@@ -20,8 +26,7 @@ function patchDrill(
     async status({ sql, web }): Promise<string | null> {
       const [live] = await sql<{ ended: number; total: number }[]>`
         select coalesce(f.completed + f.failed, 0) as ended, coalesce(f.total, 1000) as total
-        from signalbox.job j left join signalbox.fan_out f on f.id = j.parked_on
-        where j.task = 'patch-hosts' and j.payload ->> 'handOff' = ${String(handOff)}`;
+        from (${selectJobs(sql, rollouts(sql))}) j left join signalbox.fan_out f on f.id = j.parked_on`;
       if (live) return `${formatCount(live.ended)} of ${formatCount(live.total)} hosts done`;
       return web.broken.has(path) ? "10 disks are full" : null;
     },
@@ -30,14 +35,8 @@ function patchDrill(
       async run({ sql, web, actor }): Promise<void> {
         web.broken.delete(path);
         if (handOff) return;
-        const rollouts = await sql<{ id: string }[]>`
-          select id from signalbox.job where task = 'patch-hosts' and payload ->> 'handOff' = 'false'`;
-        await stopJobs(
-          sql,
-          rollouts.map(({ id }) => id),
-          "cancel",
-          actor,
-        );
+        const ids = (await readJobs(sql, rollouts(sql), ["id"])).map(({ id }) => id);
+        await stopJobs(sql, ids, "cancel", actor);
       },
     },
   };

@@ -5,6 +5,7 @@ import { changeEventSettings } from "../../features/events/change-settings";
 import { readEventSettings } from "../../features/events/event-settings";
 import { updateSubscription } from "../../features/subscriptions/save-subscription";
 import { createEngine, type Engine } from "../../test-support/engine";
+import { countJobs, removeJobs } from "../../test-support/jobs";
 import { createIncidentTable } from "../incidents";
 import { createInbox } from "../outside/inbox";
 import { createKiosk, type Kiosk } from "../outside/kiosk";
@@ -34,8 +35,8 @@ afterAll(async () => {
   await engine.stop();
 });
 beforeEach(async () => {
-  for (const table of ["job", "override", "audit"])
-    await engine.sql`delete from signalbox.${engine.sql(table)}`;
+  await removeJobs(engine.sql);
+  for (const table of ["override", "audit"]) await engine.sql`delete from signalbox.${engine.sql(table)}`;
   web.broken.clear();
 });
 
@@ -59,7 +60,7 @@ test.each([
   await engine.set(kind, paused, "paused", true);
   await expect(drill("start", name)).rejects.toThrow(`The ${kind} ${paused} is paused by test`);
   expect(await overridden()).toEqual([`${paused} paused`]);
-  expect(await engine.sql`select from signalbox.job`).toHaveLength(0);
+  expect(await countJobs(engine.sql)).toBe(0);
 });
 
 test("a drill takes back its cure and no other setting, and its receipt and the audit log say so", async () => {

@@ -1,6 +1,6 @@
 import { readOverrides } from "../../config/overrides";
 import { changeControls } from "../../features/queues";
-import { activateRule, lockRule } from "../../features/rules";
+import { activate, lockRule } from "../../features/rules";
 import type { Control, ControlKind } from "../../model/controls";
 import { SignalboxError } from "../../model/errors";
 import type { DrillContext } from "./drill";
@@ -39,8 +39,6 @@ export async function resetControl(
 export async function reactivateRule({ sql, actor, audit, tell }: DrillContext, name: string): Promise<void> {
   const { state } = await lockRule(sql, name);
   if (state === "active") return;
-  const { released } = await activateRule(sql, name, { rerun: false }, actor);
-  const change = { before: { state }, after: { state: "active" } };
-  await audit(sql, { action: "rule.activate", target: name, detail: { released }, ...change });
+  await activate({ sql, actor, audit }, name, { rerun: false });
   tell(`Rule ${name} is active again.`);
 }

@@ -17,16 +17,8 @@ function drillNamed(name: string): Drill {
 
 async function describe(drill: Drill, context: StatusContext): Promise<DrillView> {
   const { name, title, summary, watch, cure, view, mend } = drill;
-  return {
-    name,
-    title,
-    summary,
-    watch,
-    cure,
-    view,
-    status: await drill.status(context),
-    mend: mend?.label ?? null,
-  };
+  const status = await drill.status(context);
+  return { name, title, summary, watch, cure, view, status, mend: mend?.label ?? null };
 }
 
 function auditOf({ name }: Drill, actor: string): Audit {

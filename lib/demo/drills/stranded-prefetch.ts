@@ -1,5 +1,4 @@
-import type { Queryable } from "../../../db/connection";
-import { enqueueJobs, stopJobs } from "../../engine/store";
+import { enqueueJobs, stopJobs, readJobs } from "../../engine/store";
 import { databaseTime } from "../../features/subscriptions";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
@@ -10,10 +9,6 @@ const IMPORTS = "imports";
 const JOBS = 12;
 /** The jobs fall due once the node has had its second to take up the settings. */
 const OBEY_MS = 1000;
-
-function readJobs(sql: Queryable): Promise<{ id: string; state: string }[]> {
-  return sql`select id, state from signalbox.job where task = ${TASK}`;
-}
 
 export const strandedPrefetch: Drill = {
   name: "stranded-prefetch",
@@ -38,7 +33,7 @@ export const strandedPrefetch: Drill = {
     );
   },
   async status({ sql }): Promise<string | null> {
-    const jobs = await readJobs(sql);
+    const jobs = await readJobs(sql, { state: "live", task: TASK }, ["state"]);
     const running = jobs.filter((job) => job.state === "running").length;
     const stranded = jobs.filter((job) => job.state === "prefetched").length;
     if (jobs.length === 0) return null;
@@ -47,7 +42,7 @@ export const strandedPrefetch: Drill = {
   mend: {
     label: "End the jobs",
     async run({ sql, actor }): Promise<void> {
-      const ids = (await readJobs(sql)).map((job) => job.id);
+      const ids = (await readJobs(sql, { state: "live", task: TASK }, ["id"])).map((job) => job.id);
       await stopJobs(sql, ids, "cancel", actor);
       await stopJobs(sql, ids, "kill", actor);
     },

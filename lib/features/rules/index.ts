@@ -7,7 +7,6 @@ export const rules = {
   node: () => import("./node"),
 } satisfies Feature;
 
-export { activateRule } from "./actions/activate-rule";
 export { activate, deactivate, remove } from "./actions/audited";
 export { installRules } from "./triggers/install-rules";
 export { functionName } from "./triggers/names";
@@ -18,6 +17,7 @@ export { confirmedForRule, planRule, readRuleImpact, stoppedJobs } from "./actio
 export { readRuleProblems, replicationAdvice } from "./rule-problems";
 export { quoteName, quoteText } from "./sql-text";
 export { lockRule } from "./stored-rule";
+export { cannotLookUp, didYouMeanTable } from "./table-hints";
 export { changeTriggers } from "./triggers/trigger-ddl";
 export { isSubscribed } from "./triggers/trigger-health";
-export { VALUE_FORMATS } from "./triggers/value-formats";
+export { unchanged, VALUE_FORMATS } from "./triggers/value-formats";

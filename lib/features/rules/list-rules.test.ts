@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
+import { addBacklog, analyzeJobs } from "../../test-support/jobs";
 import { countRowsRead } from "../../test-support/rows-read";
 import { listRules } from "./list-rules";
 
@@ -11,10 +12,8 @@ test("a rule with no jobs is listed without reading the backlog of another", asy
   onTestFinished(stop);
   await sql`create table ticket (id integer primary key)`;
   await runCli(["migrate"], { databaseUrl: url, project });
-  await sql`
-    insert into signalbox.job (task, queue, state, payload, rule)
-    select 'task', 'default', 'ready', '{}', 'Common' from generate_series(1, 60000)`;
-  await sql`analyze signalbox.job`;
+  await addBacklog(sql, 60_000, { task: "task", rule: "Common" });
+  await analyzeJobs(sql);
 
   const { reply, read } = await countRowsRead(sql, (tx) => listRules(tx, { limit: 10 }));
   expect(reply.items.map(({ waiting }) => waiting.count)).toEqual([10_000, 0]);

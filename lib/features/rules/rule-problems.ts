@@ -1,23 +1,13 @@
 import type { Queryable } from "../../../db/connection";
+import type { ruleError, ruleGap } from "../../../db/schema/rules";
 import type { RuleProblem } from "./model/api";
 import { triggerName } from "./triggers/names";
 import { faultOf, readTriggerHealth, type TriggerFault, type TriggerHealth } from "./triggers/trigger-health";
 
 const GAPS_SHOWN = 3;
 
-interface Gap {
-  rule: string;
-  cause: TriggerFault;
-  since: Date | null;
-  endedAt: Date | null;
-  obstacle: string | null;
-}
-
-interface ConditionError {
-  rule: string;
-  message: string;
-  at: Date;
-}
+type Gap = Omit<typeof ruleGap.$inferSelect, "id">;
+type ConditionError = Omit<typeof ruleError.$inferSelect, "code">;
 
 function problem(kind: RuleProblem["kind"], message: string, at: Date | null = null): RuleProblem {
   return { kind, message, at: at?.toISOString() ?? null };
@@ -88,16 +78,11 @@ function problemsOf(health: TriggerHealth, gaps: Gap[], error: ConditionError | 
   return problems;
 }
 
-export interface RuleCheck {
-  health: TriggerHealth;
-  problems: RuleProblem[];
-}
-
 /** What is wrong with each of these rules. A gap counts for a day, and so does an error of the present condition. */
 export async function checkStoredRules(
   sql: Queryable,
   names: readonly string[],
-): Promise<Map<string, RuleCheck>> {
+): Promise<Map<string, { health: TriggerHealth; problems: RuleProblem[] }>> {
   const rules = await readTriggerHealth(sql, names);
   // After the triggers, so that one which is put back between the two reads shows in one of them.
   const [gaps, errors] = await Promise.all([

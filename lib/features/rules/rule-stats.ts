@@ -1,24 +1,25 @@
 import type { Queryable } from "../../../db/connection";
+import { selectJobs } from "../../engine/store";
 import { percentile, type Histogram } from "../../model/histogram";
-import { RULE_STATS_MINUTES, type RuleStats } from "./model/api";
+import { RULE_STATS_MINUTES, type RuleStats, type RuleView } from "./model/api";
 
 const MOST_COUNTED = 10_000;
 
-interface Row {
-  name: string;
-  runs: number;
-  failed: number;
-  unfinished: number;
-  minutes: number;
-  durations: Histogram | null;
-  workerShare: number;
-}
+type Figures = Pick<RuleView, "running" | "waiting" | "stats">;
 
-/** The recent figures of each of these rules, from the rollups. */
-export async function readRuleStats(
+type Row = Pick<RuleStats, "runs" | "failed" | "workerShare"> &
+  Record<"running" | "waiting" | "unfinished" | "minutes", number> & {
+    name: string;
+    durations: Histogram | null;
+  };
+
+/** The live jobs of each of these rules, and its recent figures from the rollups. */
+export async function readRuleFigures(
   sql: Queryable,
   names: readonly string[],
-): Promise<Map<string, RuleStats>> {
+): Promise<Map<string, Figures>> {
+  const ofRule = { state: "live", rule: sql`r.name` } as const;
+  const waiting = selectJobs(sql, { ...ofRule, where: sql`state <> 'running'`, limit: MOST_COUNTED + 1 });
   const since = sql`now() - ${RULE_STATS_MINUTES}::integer * interval '1 minute'`;
   const rows = await sql<Row[]>`
     with ended as (
@@ -26,19 +27,19 @@ export async function readRuleStats(
         -- A sync rule's time is counted a second time, in its write's.
         coalesce(sum(busy_ms) filter (where queue <> ''), 0) as worker_ms
       from signalbox.task_stat where at >= ${since} group by rule
+    ), running as materialized (
+      select rule, extract(epoch from now() - greatest(started_at, ${since})) * 1000 as ms
+      from (${selectJobs(sql, { state: "running" })}) j
     ), busy as (
       -- busy_ms holds only what has ended, and the jobs of a stuck rule never do.
-      select rule, busy_ms, worker_ms from ended
-      union all
-      select rule, ms, ms
-      from signalbox.job, lateral (select extract(epoch from now() - greatest(started_at, ${since})) * 1000) as so_far (ms)
-      where node_id is not null and state = 'running'
+      select rule, busy_ms, worker_ms from ended union all select rule, ms, ms from running
     )
     select r.name, coalesce(e.runs, 0)::float8 as runs, coalesce(e.failed, 0)::float8 as failed,
+      (select count(*)::int from running where rule = r.name) as running,
+      (select count(*)::int from (${waiting}) j) as waiting,
       -- Without these, a rule that is stuck or held would seem not to fire.
-      (select count(*)::int from (
-         select created_at, attempts from signalbox.job where rule = r.name limit ${MOST_COUNTED}::integer
-       ) live where created_at >= ${since} and attempts = 0) as unfinished,
+      (select count(*)::int from (${selectJobs(sql, { ...ofRule, limit: MOST_COUNTED })}) j
+       where created_at >= ${since} and attempts = 0) as unfinished,
       -- A system that started a moment ago has not had the whole window.
       greatest(1, extract(epoch from now() - (select min(first) from ended)) / 60)::float8 as minutes,
       coalesce((select sum(busy_ms) filter (where rule = r.name) / nullif(sum(worker_ms), 0) from busy), 0)::float8
@@ -49,14 +50,11 @@ export async function readRuleStats(
          where rule = r.name and at >= ${since} group by bucket) buckets) as durations
     from unnest(${names}::text[]) as r (name) left join ended e on e.rule = r.name`;
   return new Map(
-    rows.map(({ name, unfinished, minutes, durations, ...counts }) => [
-      name,
-      {
-        ...counts,
-        perMinute: (counts.runs + unfinished) / minutes,
-        p50Ms: percentile(durations ?? {}, 0.5),
-        p95Ms: percentile(durations ?? {}, 0.95),
-      },
-    ]),
+    rows.map(({ name, running, waiting, unfinished, minutes, durations, ...counts }) => {
+      const [p50Ms, p95Ms] = [percentile(durations ?? {}, 0.5), percentile(durations ?? {}, 0.95)];
+      const stats = { ...counts, perMinute: (counts.runs + unfinished) / minutes, p50Ms, p95Ms };
+      const capped = waiting > MOST_COUNTED;
+      return [name, { running, waiting: { count: Math.min(waiting, MOST_COUNTED), capped }, stats }];
+    }),
   );
 }

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCli, spawnConsole, spawnWorker } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
+import { countJobs, findJobs, untilJobs, untilNoJobIsLive } from "../../test-support/jobs";
 import { createProject } from "../../test-support/project";
 import { until } from "../../test-support/until";
 
@@ -39,12 +40,8 @@ afterAll(async () => {
   await database.drop();
 });
 
-const drained = () => until("no job is left", async () => !(await sql`select from signalbox.job`).length);
-const running = (count) =>
-  until(
-    `${count} run`,
-    async () => (await sql`select from signalbox.job where state = 'running'`).length === count,
-  );
+const drained = () => untilNoJobIsLive(sql);
+const running = (count) => untilJobs(sql, count, { state: "running" });
 
 test("a rule whose task updates its own row fires once", async () => {
   await sql`insert into own values (0)`;
@@ -57,8 +54,7 @@ test("a rule whose task updates its own row fires once", async () => {
 test("two rules that fire each other stop at depth 10, with a failed job that says so", async () => {
   await sql`insert into ping values (1)`;
   await drained();
-  const chain =
-    await sql`select id, state from signalbox.job_history where rule in ('Ping', 'Pong') order by id`;
+  const chain = await findJobs(sql, { state: "finished", rule: ["Ping", "Pong"] });
   expect(chain.map((job) => job.state)).toEqual([...Array(10).fill("completed"), "failed"]);
   expect((await api.get(`/jobs/${chain[10].id}`)).error.message).toContain("stops at depth 10");
 });
@@ -98,7 +94,7 @@ test("jobs that are prefetched behind the killed ones are cancelled, and never s
   const reply = await api.post("/rules/Batched/deactivate", { kill: true, purge: true });
   expect(reply).toMatchObject({ killed: 2, cancelled: 18, stopping: 0 });
   expect(
-    await sql`select from signalbox.job_history where rule = 'Batched' and started_at is not null`,
+    (await findJobs(sql, { state: "finished", rule: "Batched" })).filter((job) => job.startedAt),
   ).toHaveLength(2);
 });
 
@@ -139,7 +135,7 @@ test("a restart with an older config removes no rule and moves no switch; an ope
   ]);
   await sql`insert into slow values (1)`;
   await drained();
-  expect(await sql`select from signalbox.job_history where task = 'slow'`).toHaveLength(6);
+  expect(await countJobs(sql, { state: "finished", task: "slow" })).toBe(6);
 
   await api.delete(SLOW);
   expect((await api.get("/audit?action=rule.remove")).items).toMatchObject([{ target: "Slow / 100%" }]);

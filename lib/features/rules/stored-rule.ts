@@ -7,20 +7,22 @@ import { didYouMean } from "../../model/suggest";
 
 export type StoredRule = typeof rule.$inferSelect;
 
-export async function noSuchRule(sql: Queryable, name: string): Promise<SignalboxError> {
-  const known = (await orm(sql).select({ name: rule.name }).from(rule)).map((row) => row.name);
-  return new SignalboxError("not_found", `There is no rule named "${name}".${didYouMean(name, known)}`);
+export async function readRuleNames(sql: Queryable): Promise<string[]> {
+  return (await orm(sql).select({ name: rule.name }).from(rule).orderBy(rule.name)).map(({ name }) => name);
 }
 
-export async function readRule(sql: Queryable, name: string): Promise<StoredRule> {
-  const [stored] = await orm(sql).select().from(rule).where(eq(rule.name, name));
+export async function noSuchRule(sql: Queryable, name: string): Promise<SignalboxError> {
+  const hint = didYouMean(name, await readRuleNames(sql));
+  return new SignalboxError("not_found", `There is no rule named "${name}".${hint}`);
+}
+
+export async function readRule(sql: Queryable, name: string, { lock = false } = {}): Promise<StoredRule> {
+  const query = orm(sql).select().from(rule).where(eq(rule.name, name));
+  const [stored] = await (lock ? query.for("update") : query);
   if (!stored) throw await noSuchRule(sql, name);
   return stored;
 }
 
-/** Actions on one rule take turns on its row. Triggers only read the row, so no writer waits for this. */
-export async function lockRule(tx: Queryable, name: string): Promise<StoredRule> {
-  const [stored] = await orm(tx).select().from(rule).where(eq(rule.name, name)).for("update");
-  if (!stored) throw await noSuchRule(tx, name);
-  return stored;
-}
+/** Actions on one rule run one at a time, by a lock on its row. Triggers only read the row, so no writer waits for this. */
+export const lockRule = (tx: Queryable, name: string): Promise<StoredRule> =>
+  readRule(tx, name, { lock: true });

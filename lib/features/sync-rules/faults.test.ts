@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createClient } from "../../client";
 import { createEngine } from "../../test-support/engine";
+import { findJobs } from "../../test-support/jobs";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { startTcpProxy } from "../../test-support/tcp-proxy";
 import { until } from "../../test-support/until";
@@ -33,10 +34,7 @@ const write = (title, client = box) => client.write(request(title)).catch((error
 const titles = async () => (await sql`select title from ticket order by id`).map((row) => row.title);
 const starts = () => readFileSync(engine.project.path("starts"), "utf8").trim().split("\n");
 const inRule = () =>
-  until(
-    "a write is in the rule",
-    async () => (await sql`select id from signalbox.job where rule = 'Guard'`)[0],
-  );
+  until("a write is in the rule", async () => (await findJobs(sql, { state: "live", rule: "Guard" }))[0]);
 const sleepers = async () =>
   (await sql`select from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`)
     .length;

@@ -1,5 +1,6 @@
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { explainWait, readWaitContext, type WaitingJob } from "../../engine/store";
+import { explainWait, readWaitContext, type WaitingJob, selectJobs } from "../../engine/store";
 import { FOREGROUND } from "../../model/sync";
 import type { Semaphores } from "./model/api";
 
@@ -7,17 +8,21 @@ const CALLERS_SHOWN = 50;
 
 type Queued = WaitingJob & { name: string; actor: string | null; createdAt: Date };
 
+/** A `from` list: each write `w` with its job `j`, which is looked up by id however many other jobs there are. */
+export function liveWrites(sql: Queryable): Fragment {
+  return sql`signalbox.sync_write w, lateral (${selectJobs(sql, { state: "live", id: sql`w.job_id`, limit: 1 })}) j`;
+}
+
 export async function getSemaphores(sql: Queryable): Promise<Semaphores> {
-  const writes = sql`signalbox.sync_write w, lateral (select * from signalbox.job where id = w.job_id limit 1) j`;
   const [[counts], queued] = await Promise.all([
     sql<[Pick<Semaphores, "syncRules" | "inUse" | "queued">]>`
-      select count(j.claim)::int as "inUse", count(*) filter (where j.claim is null)::int as queued,
+      select count(j.node_id)::int as "inUse", count(*) filter (where j.node_id is null)::int as queued,
         (select count(*)::int from signalbox.rule where definition ->> 'when' <> 'async') as "syncRules"
-      from ${writes}`,
+      from ${liveWrites(sql)}`,
     sql<Queued[]>`
       select j.id, name, actor, state, task, queue, failures, held, behind, rule, created_at as "createdAt",
         run_at as "runAt", node_id as "nodeId", concurrency_key as "concurrencyKey"
-      from ${writes} where j.claim is null order by w.job_id limit ${CALLERS_SHOWN}::int`,
+      from ${liveWrites(sql)} where j.node_id is null order by w.job_id limit ${CALLERS_SHOWN}::int`,
   ]);
   const context = await readWaitContext(sql, queued);
   const { pools, engine } = context.settings;

@@ -1,23 +1,19 @@
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
-import { didYouMean } from "../../model/suggest";
 import { WriteError } from "../../model/sync";
 import { recordWriteSchema, tableSchema } from "../../model/write";
 import { restoreRedacted } from "../../server/redaction/restore";
 import { route } from "../../server/route";
+import { didYouMeanTable } from "../rules";
 import { consoleService } from "./console";
 import { getSemaphores } from "./get-semaphores";
 import { semaphoresSchema, writtenSchema } from "./model/api";
 
 /** It says the same of a table that does not exist, so a token shows nothing of the rest of the database. */
 async function noSyncRule(sql: Queryable, table: string): Promise<SignalboxError> {
-  const rows = await sql<{ name: string }[]>`
-    select distinct definition ->> 'table' as name from signalbox.rule where definition ->> 'when' <> 'async'`;
-  const hint = didYouMean(
-    table.includes(".") ? table : `public.${table}`,
-    rows.map(({ name }) => name),
-  );
+  const watched = sql`select distinct definition ->> 'table' from signalbox.rule where definition ->> 'when' <> 'async'`;
+  const hint = await didYouMeanTable(sql, table, watched);
   return new SignalboxError("not_found", `There is no table ${table} with a sync rule.${hint}`);
 }
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { parseConfig } from "../../model/config";
 import { createEngine } from "../../test-support/engine";
+import { findJobs, removeJobs } from "../../test-support/jobs";
 import { until } from "../../test-support/until";
 import { activateRule } from "../rules/actions/activate-rule";
 import { switchRuleOff } from "../rules/actions/deactivate-rule";
@@ -75,7 +75,8 @@ beforeAll(async () => {
 });
 beforeEach(async () => {
   await engine.drain();
-  await sql`truncate ticket, note, signalbox.job_history`;
+  await sql`truncate ticket, note restart identity`;
+  await removeJobs(sql);
 });
 afterAll(() => engine.stop());
 
@@ -84,8 +85,7 @@ const insert = async (values, more?) =>
 const update = async (where, values) =>
   (await box.write({ table: "ticket", op: "update", values, where })).record;
 const titles = async () => (await sql`select title from ticket order by id`).map((row) => row.title);
-const asyncJobs = () =>
-  sql`select payload from signalbox.job where task = 'async' union all select payload from signalbox.job_history where task = 'async'`;
+const asyncJobs = () => findJobs(sql, { task: "async" });
 
 test("before rules run in order, and each sees the defaults and the changes of the last", async () => {
   const { record, id } = await box.write({ table: "public.ticket", op: "insert", values: { title: "x" } });
@@ -141,11 +141,7 @@ test("a rule that throws rolls back the write and its async jobs, and the caller
     rule: "Refuse",
     message: "Tickets need an owner",
   });
-  expect([await titles(), [...(await asyncJobs())], [...(await sql`select from note`)]]).toEqual([
-    [],
-    [],
-    [],
-  ]);
+  expect([await titles(), await asyncJobs(), [...(await sql`select from note`)]]).toEqual([[], [], []]);
   const job = await engine.job(error.id);
   expect(job).toMatchObject({ state: "failed", rule: "Refuse", attempts: [{ outcome: "failed" }] });
   expect(job.error.stack).toContain("signalbox.config.ts");
@@ -178,35 +174,6 @@ test("a rule that ends the transaction itself does not let the write go on outsi
   expect(await titles()).toEqual([]);
 });
 
-test("values come back unchanged", async () => {
-  const values = {
-    title: "'); drop table ticket; -- \\u0000 😀",
-    price: "12345678901234567890.123456789",
-    extra: { list: [1, "two", null] },
-    tags: ["a,b", '"', null],
-  };
-  const record = await insert({
-    ...values,
-    id: 2n ** 62n,
-    bytes: Buffer.from([0, 255]),
-    due: new Date(1e12),
-  });
-  expect(record).toMatchObject({ ...values, id: "4611686018427387904", bytes: "\\x00ff" });
-  expect(Date.parse(record.due)).toBe(1e12);
-});
-
-test("a record past the limit of a result still comes back, and its job is completed", async () => {
-  await sql`insert into ticket (title, trail) values ('large', repeat('x', 2000000))`;
-  const { record, id } = await box.write({
-    table: "ticket",
-    op: "update",
-    where: { title: "large" },
-    values: { priority: 5 },
-  });
-  expect(record.trail).toHaveLength(2_000_000);
-  expect((await engine.job(id)).result.record.priority).toBe(5);
-});
-
 test("odd names, a table with no key, and a condition in another schema", async () => {
   const [table, qty] = ['shop."Order Lines"', 'the "qty"; --'];
   const values = { [qty]: 50, ["__proto__"]: "kept" };
@@ -228,54 +195,6 @@ test("odd names, a table with no key, and a condition in another schema", async 
     rule: "Slug",
     message: 'The condition of rule "Slug" failed: division by zero',
   });
-});
-
-test.each([
-  [{ table: "tiket" }, "not_found", 'no table tiket to write to. Did you mean "public.ticket"'],
-  // Before version 16 PostgreSQL refuses the name, and from then on it finds no such table.
-  [
-    { table: "ticket; drop table note" },
-    expect.stringMatching(/invalid|not_found/),
-    "ticket; drop table note",
-  ],
-  [{ table: "signalbox.job" }, "not_found", "no table signalbox.job"],
-  [
-    { values: { titel: "x" } },
-    "invalid",
-    'values: public.ticket has no column "titel". Did you mean "title"',
-  ],
-  [{ values: { title: "x", number: "T" } }, "invalid", '"number" is generated'],
-  [{ values: { title: "x", priority: "high" } }, "invalid", 'invalid input syntax for type integer: "high"'],
-  [{ values: { title: "x", priority: 0 } }, "invalid", "ticket_priority_check"],
-  [{ values: { title: "x", id: 2 ** 60 } }, "invalid", "Send a string"],
-  [{ values: { title: "x", id: 900 } }, "conflict", "duplicate key"],
-  [{ values: { title: "\0" } }, "invalid", "NUL"],
-  [{ values: { title: "x".repeat(2 ** 20) } }, "too_large", "1 MiB"],
-  [{ values: {} }, "invalid", 'null value in column "title"'],
-  [{ op: "upsert" }, "invalid", "op: expected"],
-  [{ op: "update" }, "invalid", "where: name at least one column"],
-  [{ op: "update", where: { id: undefined } }, "invalid", "where.id: is undefined"],
-  [{ op: "update", where: { ib: 1 } }, "invalid", 'where: public.ticket has no column "ib"'],
-  [{ op: "update", where: { id: 7 } }, "not_found", "no row"],
-  [{ op: "update", where: { title: "twin" } }, "conflict", "more than one row"],
-])("bad input %# is refused, and nothing is written", async (write, code, message) => {
-  await sql`insert into ticket (id, title) values (900, 'twin'), (901, 'twin')`;
-  const written = box.write({ table: "ticket", op: "insert", values: { title: "x" }, ...write });
-  await expect(written).rejects.toMatchObject({ code, message: expect.stringContaining(message) });
-  expect(await titles()).toEqual(["twin", "twin"]);
-});
-
-test("a new column can be written at once", async () => {
-  await insert({ title: "x" });
-  await sql`alter table ticket add column added bigint default 7`;
-  expect(await insert({ title: "x" })).toMatchObject({ added: "7", trail: "ab" });
-  await sql`alter table ticket alter column added type text`;
-  expect(await insert({ title: "x", added: "seven" })).toMatchObject({ added: "seven" });
-});
-
-test("the client itself writes a table that has no sync rule", async () => {
-  const written = await box.write({ table: "plain", op: "insert", values: { id: 1 } });
-  expect(written).toEqual({ record: { id: 1, name: null }, id: null });
 });
 
 test("the switch turns a sync rule off and on, and cannot hold it", async () => {
@@ -309,13 +228,4 @@ test("a rule that turns sync loses its trigger, and a node that lacks it refuses
     "A deploy is under way",
   );
   await until("no request is left", async () => (await sql`select from signalbox.sync_write`).length === 0);
-});
-
-test.each([
-  [{ tasks: [{ name: "t", queue: "foreground", run() {} }] }, "tasks[0].queue"],
-  [{ queues: { mail: { pool: "foreground" } } }, "queues.mail.pool"],
-  [{ pools: { foreground: { jobsPerWorker: 2 } } }, "a semaphore holds one write"],
-  [{ sync: { maxQueue: 1 } }, 'Did you mean "maxQueued"'],
-])("the config %j is refused", (config, message) => {
-  expect(() => parseConfig(config)).toThrow(message);
 });

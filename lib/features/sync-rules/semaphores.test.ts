@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { parseConfig } from "../../model/config";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
+import { countJobs } from "../../test-support/jobs";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { until } from "../../test-support/until";
 
@@ -98,7 +99,7 @@ test(
 
     await engine.drain();
     expect((await Promise.all(replies.values())).filter((reply) => reply.status === 200)).toHaveLength(15);
-    expect(await sql`select from signalbox.job_history where rule = 'Announce'`).toHaveLength(16);
+    expect(await countJobs(sql, { state: "finished", rule: "Announce" })).toBe(16);
     expect((await api.request("POST", `/jobs/${victim.id}/rerun`)).body.error.message).toContain(
       "Only its caller",
     );

@@ -1,9 +1,10 @@
 import type { Queryable } from "../../../db/connection";
 import { WRITE_TASK } from "../../model/sync";
+import { liveWrites } from "./get-semaphores";
 import { withdrawWrites } from "./withdraw-writes";
 
 /** How one node stands among those that take writes. */
-export interface Standing {
+interface NodeRank {
   nodes: number;
   /** From 0, or null if this node is not one of them. */
   rank: number | null;
@@ -15,7 +16,7 @@ export interface Standing {
  * The semaphores are divided among the nodes. Each is a connection, so their number must not grow with the nodes',
  * and a shared limit would not do: every node would keep connections for its own busiest moment.
  */
-export function shareOf(total: number, { nodes, rank, heldElsewhere }: Standing): number {
+export function shareOf(total: number, { nodes, rank, heldElsewhere }: NodeRank): number {
   if (nodes === 0) return total;
   if (rank === null) return 0;
   const share = Math.floor(total / nodes) + Number(rank < total % nodes);
@@ -23,13 +24,11 @@ export function shareOf(total: number, { nodes, rank, heldElsewhere }: Standing)
 }
 
 /** Also cancels the queued writes whose callers have fallen silent. A live caller has a second to do so itself. */
-export async function reviewWrites(sql: Queryable, nodeId: string): Promise<Standing> {
+export async function reviewWrites(sql: Queryable, nodeId: string): Promise<NodeRank> {
   const [{ ids, heldElsewhere, lapsed }] = await sql<
     [{ ids: string[]; heldElsewhere: number; lapsed: string[] }]
   >`
-    with writes as materialized (
-      select j.id, j.node_id, w.start_by from signalbox.sync_write w,
-        lateral (select id, node_id from signalbox.job where id = w.job_id limit 1) j)
+    with writes as materialized (select j.id, j.node_id, w.start_by from ${liveWrites(sql)})
     select
       array(select id::text from signalbox.node n
             where lease_until > now() and state = 'running' and declares -> 'tasks' ? ${WRITE_TASK} order by n.id) as ids,

@@ -5,7 +5,12 @@ import { bodyOf, fatal, message, stringAt, typeOf } from "./wire";
 
 const CHANGES_SETTINGS = /^(SET|RESET|DISCARD)\b/;
 
-/** Gives the one backend to each client in turn, until that client is idle outside a transaction. */
+/**
+ * Gives the one backend to one client at a time, until that client is idle outside a transaction.
+ *
+ * @electric-sql/pglite-socket 0.3.4 cannot stand in for this. It interleaves the messages of different clients'
+ * statements, shares their prepared statements and settings, passes no notification between them, and asks no password.
+ */
 export class Multiplexer {
   private readonly backend: Backend;
   private readonly patienceMs: number;
@@ -38,7 +43,7 @@ export class Multiplexer {
     this.run();
   }
 
-  /** Runs `chore` between two clients' turns. */
+  /** Runs `chore` while no client has the backend. */
   whenFree(chore: () => void): void {
     this.chores.push(chore);
     this.run();

@@ -19,7 +19,6 @@ export type DrillView = z.infer<typeof drillSchema>;
 
 /** POST /drills/:name/start and /mend. `changes` are sentences on the settings, rules and subscriptions that it changed. */
 export const drillResultSchema = drillSchema.extend({ changes: z.array(z.string()) });
-export type DrillResult = z.infer<typeof drillResultSchema>;
 
 /** An item of GET /drills/arrivals, newest first: what the demo's webhook receiver and SMTP server took. */
 export const arrivalSchema = z.object({

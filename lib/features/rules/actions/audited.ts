@@ -1,4 +1,4 @@
-import { transaction } from "../../../../db/connection";
+import { transaction, type Queryable } from "../../../../db/connection";
 import { amendAudit, latestAuditId } from "../../../server/audit/amend-audit";
 import { sizeOf } from "../../../server/plans/id-set";
 import type { Call } from "../../../server/route";
@@ -42,7 +42,7 @@ export async function deactivate(
 }
 
 export function activate(
-  { sql, actor, audit }: Actor,
+  { sql, actor, audit }: Omit<Actor, "sql"> & { sql: Queryable },
   name: string,
   options: ActivateRule,
   confirmed?: RuleRows,

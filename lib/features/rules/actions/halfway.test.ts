@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
+import { countJobs, findJobs, removeJobs } from "../../../test-support/jobs";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
 
@@ -44,7 +45,7 @@ beforeAll(async () => {
 afterEach(async () => {
   process.kill(node.pid, "SIGCONT");
   for (const gate of ["open-1", "open-2"]) rmSync(engine.project.path(gate), { force: true });
-  await sql`truncate signalbox.job_history`;
+  await removeJobs(sql, { state: "finished" });
 });
 afterAll(async () => {
   await local.stop();
@@ -90,7 +91,7 @@ test.each([
   // With none left to hold, the kills make the region fail.
   if (size === 6)
     await until("the region has failed", async () => {
-      return (await sql`select from signalbox.job_history where task = 'region'`).length === 1;
+      return (await countJobs(sql, { state: "finished", task: "region" })) === 1;
     });
   expect(await api.post("/rules/fleets/activate", { rerun: true })).toMatchObject({ left: 0 });
   expect(await written(2 * size + 2)).toEqual([...range(1, size), ...range(11, 10 + size), 100, 110]);
@@ -101,7 +102,7 @@ test("work items that a hold killed are rerun in their own fan-out, which comple
   await api.post("/rules/sites/deactivate", { hold: true, kill: true, plan });
   expect(await api.post("/rules/sites/activate", { rerun: true })).toMatchObject({ released: 2, rerun: 4 });
   expect(await written(9)).toEqual([...range(1, 8), 208]);
-  const parents = await sql`select id, state from signalbox.job_history where task = 'site'`;
+  const parents = await findJobs(sql, { state: "finished", task: "site" });
   expect(parents).toMatchObject([{ state: "completed" }]);
   expect(JSON.stringify(await api.get(`/jobs/${parents[0].id}/fan-out`))).not.toMatch(/"failed":\[?-?[1-9]/);
 });
@@ -147,7 +148,7 @@ test("activating before a node has answered loses no write, and the deactivation
 
   process.kill(node.pid, "SIGCONT");
   await until("the node has answered", async () => {
-    return (await sql`select from signalbox.job where stop is not null`).length === 0;
+    return (await findJobs(sql, { state: "live" })).every(({ stop }) => stop === null);
   });
   expect(await written(6)).toEqual(range(1, 6));
 });

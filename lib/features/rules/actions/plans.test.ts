@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { findingsApi } from "../../../test-support/findings-api";
+import { countJobs, findJobs, removeJobs } from "../../../test-support/jobs";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
 import { advanceFanOut } from "../../fan-out/advance-fan-out";
@@ -94,9 +95,7 @@ test.each([{ hold: true }, { purge: true }])(
     await impactIs("copies", { running: 4 });
     const done = await api.post("/rules/copies/deactivate", { ...options, kill: true, plan });
     expect(done).toMatchObject({ killed: 1, cancelled: 0, held: 5, later: 5, running: 0, stopping: 0 });
-    expect(await sql`select distinct failures, stop from signalbox.job`).toEqual([
-      { failures: 0, stop: null },
-    ]);
+    expect(await findJobs(sql, { state: "live" })).toMatchObject(Array(5).fill({ failures: 0, stop: null }));
 
     const stopped = await impactIs("copies", { killed: 1, cancelled: 0, held: 5 });
     const { message } = await api.post("/rules/copies/activate", { rerun: true, plan: stopped.plan });
@@ -131,7 +130,7 @@ test("a hold without a kill also holds the prefetched jobs, and leaves the runni
 
 /** Two targets complete, four run and four wait. */
 async function rollOut(tolerate = null) {
-  await sql`truncate signalbox.job_history`;
+  await removeJobs(sql, { state: "finished" });
   engine.project.write({ "open-1": "", "open-2": "" });
   await sql`insert into releases values (${tolerate})`;
   await until("two targets have completed", async () => (await sql`select from done`).length === 4);
@@ -160,7 +159,7 @@ test.each([true, false])(
     engine.project.write({ open: "" });
     await until("all have passed", async () => (await sql`select from done`).length >= 20);
     expect(await drained()).toEqual(EACH_STAGE_ONCE);
-    expect(await sql`select from signalbox.job_history where state = 'killed'`).toHaveLength(0);
+    expect(await countJobs(sql, { state: "killed" })).toBe(0);
     expect(await sql`select from signalbox.fan_out_spared`).toHaveLength(0);
   },
 );

@@ -1,8 +1,9 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { hasJobs, selectJobs } from "../../../engine/store";
 import type { DeactivateRule, RuleDeactivated } from "../model/api";
 import { deactivationReceipt } from "../model/effects";
-import { inPlan } from "./job-needs";
+import { inPlan } from "./job-actions";
 
 // What a deactivation has done is read back, since a node's chore may stop some of the jobs before its own sweep does.
 
@@ -31,9 +32,9 @@ function conditions(
   return { reached, unanswered };
 }
 
-export async function awaitsNodes(sql: Queryable, deactivation: Deactivation): Promise<boolean> {
+export function awaitsNodes(sql: Queryable, deactivation: Deactivation): Promise<boolean> {
   const { unanswered } = conditions(sql, deactivation);
-  return (await sql`select from signalbox.job where ${unanswered} limit 1`).length > 0;
+  return hasJobs(sql, { state: "live", claimed: true, where: unanswered });
 }
 
 type Counts = Omit<RuleDeactivated, "name" | "state" | "active" | "message">;
@@ -41,21 +42,21 @@ type Counts = Omit<RuleDeactivated, "name" | "state" | "active" | "message">;
 export async function readDeactivated(sql: Queryable, deactivation: Deactivation): Promise<RuleDeactivated> {
   const { name, options, actor, at, planned, sync } = deactivation;
   const { reached, unanswered } = conditions(sql, deactivation);
+  const finishedSince = sql`${at}::text::timestamptz - interval '1 minute'`;
   const [{ activatedBy, ...counts }] = await sql<[Counts & { activatedBy: string | null }]>`
     select *, (select changed_by from signalbox.rule where name = ${name} and state = 'active') as "activatedBy" from (
       select count(*) filter (where state = 'killed')::int as killed,
         count(*) filter (where state = 'cancelled')::int as cancelled,
         count(*) filter (where state = 'cancelled' and parent_id is not null
           and not exists (select from signalbox.fan_out where job_id = h.id))::int as "cancelledItems"
-      from signalbox.job_history h
-      where rule = ${name} and ${reached} and stop_by = ${actor}
-        and finished_at >= ${at}::text::timestamptz - interval '1 minute') ended, (
+      from (${selectJobs(sql, { state: "finished", rule: name, finishedSince })}) h
+      where ${reached} and stop_by = ${actor}) ended, (
       select count(*) filter (where held)::int as held,
         count(*) filter (where held and item_of is not null)::int as "heldItems",
         count(*) filter (where held and ${planned}::boolean and not ${inPlan(sql, name, "waiting")})::int as later,
         count(*) filter (where ${unanswered})::int as stopping,
         count(*) filter (where state = 'running' and not (${unanswered}))::int as running
-      from signalbox.job j where rule = ${name}) live`;
+      from (${selectJobs(sql, { state: "live", rule: name })}) j) live`;
   const done = { name, state: options.hold ? "held" : "inactive", active: false, ...counts } as const;
   return { ...done, message: deactivationReceipt(done, { sync, activatedBy }) };
 }

@@ -1,13 +1,13 @@
 import type { Queryable, Sql } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
-import { stopJobs } from "../../../engine/store";
+import { stopJobs, countJobs, readJobs } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
 import { confirmedIn } from "../../../server/plans/id-set";
 import type { RuleRemoved } from "../model/api";
 import { removalReceipt } from "../model/effects";
 import { isRemovable, readRuleProblems } from "../rule-problems";
-import { lockRule } from "../stored-rule";
-import { functionName } from "../triggers/names";
+import { lockRule, readRuleNames } from "../stored-rule";
+import { dropTrigger } from "../triggers/install-trigger";
 import { changeTriggers } from "../triggers/trigger-ddl";
 import { switchRuleOff } from "./deactivate-rule";
 import type { RuleRows } from "./rule-impact";
@@ -35,18 +35,18 @@ export function removeRule(
       const remedy = "Deactivate it, or take it out of the config and deploy first.";
       throw new SignalboxError("conflict", `A live node declares the rule "${name}". ${remedy}`);
     }
-    const held = tx`select id from signalbox.job where rule = ${name} and held`;
+    const held = { state: "live", rule: name, held: true } as const;
     const cancelHeld = async (): Promise<number> => {
-      const jobs = await tx<{ id: string }[]>`${held} and ${confirmedIn(tx, confirmed?.waiting)}`;
+      const jobs = await readJobs(tx, { ...held, where: confirmedIn(tx, confirmed?.waiting) }, ["id"]);
       const ids = jobs.map((job) => job.id);
       return (await stopJobs(tx, ids, "cancel", actor)).ended.length;
     };
     // The backlog goes before the table is locked, and what was written meanwhile after.
     const backlog = await cancelHeld();
     await tx`savepoint with_trigger`;
-    await tx.unsafe(`drop function if exists signalbox.${functionName(name)}() cascade`);
+    await dropTrigger(tx, name);
     const cancelled = backlog + (confirmed ? 0 : await cancelHeld());
-    const [{ later }] = await tx<[{ later: number }]>`select count(*)::int as later from (${held}) jobs`;
+    const later = await countJobs(tx, held);
     if (later > 0) {
       await tx`rollback to savepoint with_trigger`;
       await switchRuleOff(tx, name, { kill: false, purge: false, hold: false }, actor);
@@ -62,17 +62,16 @@ export function removeRule(
   });
 }
 
-export interface Pruned {
-  removed: string[];
-  /** Not in the config, but a live node declares them. */
-  kept: string[];
-}
-
-/** `migrate --prune`: removes the rules that neither the config in hand nor any live node declares. */
-export async function pruneRules(sql: Sql, declared: readonly string[], actor: string): Promise<Pruned> {
-  const rows = await sql<{ name: string }[]>`
-    select name from signalbox.rule where name <> all (${declared}::text[]) order by name`;
-  const names = rows.map((row) => row.name);
+/**
+ * `migrate --prune`: removes the rules that neither the config in hand nor any live node declares. Those that only a
+ * live node declares are `kept`.
+ */
+export async function pruneRules(
+  sql: Sql,
+  declared: readonly string[],
+  actor: string,
+): Promise<Record<"removed" | "kept", string[]>> {
+  const names = (await readRuleNames(sql)).filter((name) => !declared.includes(name));
   const problems = await readRuleProblems(sql, names);
   const removed = names.filter((name) => isRemovable(problems.get(name) ?? []));
   for (const name of removed) await removeRule(sql, name, actor);

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { rerunJobs, takeBackStops } from "../../../engine/store";
+import { rerunJobs, takeBackStops, selectJobs } from "../../../engine/store";
 import { LIMITS } from "../../../model/limits";
 import { confirmedIn, type IdSet } from "../../../server/plans/id-set";
 import { rerunItems, restartItems, resumeFanOut } from "../../fan-out";
@@ -14,15 +14,19 @@ interface Stopped {
 }
 
 function readStopped(tx: Queryable, name: string, confirmed?: IdSet): Promise<Stopped[]> {
+  const failedParent = selectJobs(tx, {
+    state: "failed",
+    id: tx`chain.parent_id`,
+    delivery: false,
+    rerun: false,
+  });
   return tx<Stopped[]>`
     with recursive chain as (
       select id, id as stand_in, parent_id, 0 as height from (${stoppedJobs(tx, name)}) s
       where not unanswered and ${confirmedIn(tx, confirmed)}
       union all
-      select chain.id, up.id, up.parent_id, height + 1 from chain, lateral (
-        select id, parent_id from signalbox.job_history
-        where retention = 'failed' and id = chain.parent_id and state = 'failed' and parent_id is not null
-          and rerun_id is null limit 1) up
+      select chain.id, up.id, up.parent_id, height + 1 from chain,
+        lateral (select id, parent_id from (${failedParent}) j where parent_id is not null limit 1) up
       where chain.parent_id is not null)
     select id, stand_in as "standIn", coalesce(
       (select job_id from signalbox.fan_out
@@ -49,10 +53,8 @@ export async function rerunStopped(
   confirmed?: IdSet,
 ): Promise<{ rerun: number; resumed: number }> {
   // How a killed item goes on depends on whether its fan-out has stopped for it, so none may move meanwhile.
-  await tx`
-    select from signalbox.fan_out
-    where id = any (array(select parked_on from signalbox.job where state = 'parked' and rule = ${name} and waits_for = 'work-items'))
-    order by id for update`;
+  const parents = selectJobs(tx, { state: "parked", rule: name, waitsFor: "work-items" });
+  await tx`select from signalbox.fan_out where id = any (array(select parked_on from (${parents}) j)) order by id for update`;
   // These go first, so that one which ends meanwhile is among the others.
   const unanswered = await tx<{ id: string }[]>`
     select id from (${stoppedJobs(tx, name)}) s where unanswered and ${confirmedIn(tx, confirmed)}`;

@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
+import { selectJobs } from "../../../engine/store";
 import { WRITE_TASK } from "../../../model/sync";
 import { idSetOf } from "../../../server/plans/id-set";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../../../server/plans/plan";
@@ -17,21 +18,24 @@ export type RuleRows = Rows<(typeof PARTS)[number]>;
  */
 export function stoppedJobs(sql: Queryable, name: string): ReturnType<Queryable> {
   const stops = sql`signalbox.rule_stop where rule = ${name} and offered`;
-  const ended = sql`
-    rule = ${name} and state in ('killed', 'cancelled') and task <> ${WRITE_TASK}
-    and finished_at >= (select min(at) - interval '1 minute' from ${stops})`;
+  const ended = selectJobs(sql, {
+    state: ["killed", "cancelled"],
+    rule: name,
+    finishedSince: sql`select min(at) - interval '1 minute' from ${stops}`,
+  });
+  const stopping = selectJobs(sql, { state: "live", rule: name, stopping: true });
   return sql`
     select * from (
-      select id, state, parent_id, false as unanswered from signalbox.job_history where ${ended} and rerun_id is null
+      select id, state, parent_id, task, false as unanswered from (${ended}) j where rerun_id is null
       union all
-      select id, case stop when 'kill' then 'killed' else 'cancelled' end, parent_id, true from signalbox.job
-      where node_id is not null and rule = ${name} and stop is not null and stop_holds is not true and task <> ${WRITE_TASK}
+      select id, case stop when 'kill' then 'killed' else 'cancelled' end, parent_id, task, true from (${stopping}) j
+      where stop_holds is not true
     ) jobs
-    where (id in (select unnest(job_ids) from ${stops})) is true
-      and (parent_id in (select id from signalbox.job_history where ${ended})) is not true`;
+    where task <> ${WRITE_TASK} and (id in (select unnest(job_ids) from ${stops})) is true
+      and (parent_id in (select id from (${ended}) j where task <> ${WRITE_TASK})) is not true`;
 }
 
-export interface RulePlan {
+interface RulePlan {
   counts: Omit<RuleImpact, "plan">;
   rows: RuleRows;
 }
@@ -40,7 +44,7 @@ export interface RulePlan {
 export async function planRule(sql: Queryable, name: string): Promise<RulePlan> {
   const [found] = await sql<(RulePlan["counts"] & { rows: RuleRows })[]>`
     with live as materialized (
-      select id, state, held, item_of is not null as item from signalbox.job where rule = ${name}),
+      select id, state, held, item_of is not null as item from (${selectJobs(sql, { state: "live", rule: name })}) j),
     stopped as materialized (${stoppedJobs(sql, name)})
     select r.definition ->> 'when' as "when", r.state, jobs.*, ended.*,
       json_build_object(
@@ -69,9 +73,8 @@ export async function countRuleJobs(
 ): Promise<{ running: number; waiting: number }> {
   const [counts] = await sql<[{ running: number; waiting: number }]>`
     select running, jobs - running as waiting
-    from (select count(*)::int as jobs from signalbox.job where rule = ${name}) live,
-      (select count(*) filter (where rule = ${name})::int as running
-       from signalbox.job where node_id is not null and state = 'running') claimed`;
+    from (select count(*)::int as jobs from (${selectJobs(sql, { state: "live", rule: name })}) j) live,
+      (select count(*)::int as running from (${selectJobs(sql, { state: "running", rule: name })}) j) claimed`;
   return counts;
 }
 

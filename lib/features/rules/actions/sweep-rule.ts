@@ -2,11 +2,11 @@ import { transaction, type Queryable, type Sql } from "../../../../db/connection
 import { notify } from "../../../../db/notifications";
 import { holdClaimed, stopJobs } from "../../../engine/store";
 import { lockRule, type StoredRule } from "../stored-rule";
-import { needOf, type Need, type SwitchedRule } from "./job-needs";
+import { actionFor, type JobAction, type SwitchedRule } from "./job-actions";
 
 interface Needy {
   id: string;
-  need: Need;
+  need: JobAction;
 }
 
 /** Returns how many jobs it released. */
@@ -51,7 +51,7 @@ function sweep(sql: Sql, name: string, first: boolean): Promise<void> {
   return transaction(sql, async (tx) => {
     const rule = await withPlanned(tx, await lockRule(tx, name));
     if (rule.state === "active") return;
-    const need = needOf(tx, rule, { first });
+    const need = actionFor(tx, rule, { first });
     const ofRule = tx`j.rule = ${name} ${first ? tx`` : tx`and not j.held`}`;
     // The backlog goes first, while no claimed job is locked: nodes would wait on one to store its whole batch.
     if (rule.purge) {
@@ -84,7 +84,7 @@ export function sweepRule(sql: Sql, name: string): Promise<void> {
  */
 export async function sweepStrays(sql: Sql, rule: StoredRule): Promise<void> {
   if (rule.state !== "held" && !rule.purge) return;
-  const need = needOf(sql, await withPlanned(sql, rule), { first: false });
+  const need = actionFor(sql, await withPlanned(sql, rule), { first: false });
   const strays = await sql`
     select from signalbox.job j where j.rule = ${rule.name} and not j.held and ${need} is not null limit 1`;
   if (strays.length > 0) await sweep(sql, rule.name, false);

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { createTestDatabase } from "../../../test-support/database";
+import { analyzeJobs, findJobs, removeJobs } from "../../../test-support/jobs";
 import { ruleSchema } from "../model/config";
-import { reconcileRules, trimRuleErrors } from "../rule-chores";
+import { reconcileRules, trimRuleRecords } from "../node";
 import { readRuleProblems } from "../rule-problems";
 import { installRules } from "../triggers/install-rules";
 import { activateRule } from "./activate-rule";
@@ -18,19 +19,19 @@ afterAll(() => database.drop());
 beforeEach(async () => {
   await sql.unsafe(`
     drop table if exists incident; create table incident (id int);
-    truncate signalbox.rule, signalbox.rule_error, signalbox.job, signalbox.job_history cascade`);
+    truncate signalbox.rule, signalbox.rule_error cascade`);
+  await removeJobs(sql);
   const rule = { name: "Notify", table: "incident", on: ["insert"], condition: "1 / new.id >= 0", task: "t" };
   await installRules(sql, [ruleSchema.parse(rule)]);
 });
 
 const write = (rows, on = sql) => on`insert into incident select generate_series(1, ${rows}::int)`;
-const states = async () => {
-  const rows = await sql`
-    select state, count(*)::int from (
-      select case when held then 'held' else state end as state from signalbox.job
-      union all select state from signalbox.job_history) jobs group by state`;
-  return Object.fromEntries(rows.map((row) => [row.state, row.count]));
-};
+async function states() {
+  const counts = {};
+  for (const state of (await findJobs(sql)).map((job) => (job.held ? "held" : job.state)))
+    counts[state] = (counts[state] ?? 0) + 1;
+  return counts;
+}
 const activate = (rerun = false) => activateRule(sql, "Notify", { rerun }, "on-call");
 async function deactivate(asked) {
   const options = { kill: false, purge: false, hold: false, ...asked };
@@ -54,7 +55,7 @@ test("activating reruns what the deactivation purged, once, however many press",
   await deactivate({ purge: true });
   await activate();
   // Statistics from before a purge once made the plan for counting it quadratic.
-  await sql`analyze signalbox.job_history`;
+  await analyzeJobs(sql);
   await write(10_500);
   expect(await deactivate({ purge: true })).toMatchObject({ cancelled: 10_500 });
   expect(await readRuleImpact(sql, "Notify")).toMatchObject({ waiting: 0, cancelled: 10_500 });
@@ -62,7 +63,9 @@ test("activating reruns what the deactivation purged, once, however many press",
   const replies = await Promise.all([activate(true), activate(true)]);
   expect(replies.map((reply) => reply.rerun).sort()).toEqual([0, 10_500]);
   expect(await states()).toEqual({ cancelled: 10_503, ready: 10_500 });
-  expect(await sql`select distinct name from signalbox.job`).toEqual([{ name: "ASYNC: Notify" }]);
+  expect(new Set((await findJobs(sql, { state: "live" })).map((job) => job.name))).toEqual(
+    new Set(["ASYNC: Notify"]),
+  );
 });
 
 test("a deactivation counts the jobs that a node's chore stopped before it could", async () => {
@@ -121,6 +124,6 @@ test("only the latest errors of a rule are kept", async () => {
   await sql`
     insert into signalbox.rule_error
     select 'Notify', now() - n * interval '1 min', 'P0001', n::text from generate_series(1, 50) n`;
-  await trimRuleErrors(sql);
+  await trimRuleRecords(sql);
   expect(await sql`select max(message::int) as oldest from signalbox.rule_error`).toEqual([{ oldest: 20 }]);
 });

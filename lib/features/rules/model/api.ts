@@ -8,7 +8,7 @@ import { RULE_OPERATIONS, RULE_TIMINGS } from "./config";
 /** The figures of a rule cover this long. */
 export const RULE_STATS_MINUTES = 15;
 
-export const RULE_PROBLEMS = [
+const RULE_PROBLEMS = [
   "undeclared",
   "trigger-missing",
   "trigger-disabled",
@@ -18,7 +18,7 @@ export const RULE_PROBLEMS = [
   "table-changed",
 ] as const;
 
-export const ruleProblemSchema = z.object({
+const ruleProblemSchema = z.object({
   kind: z.enum(RULE_PROBLEMS),
   message: z.string(),
   /** When the condition last failed, or when writes stopped being missed. */
@@ -26,7 +26,7 @@ export const ruleProblemSchema = z.object({
 });
 export type RuleProblem = z.infer<typeof ruleProblemSchema>;
 
-export const ruleStatsSchema = z.object({
+const ruleStatsSchema = z.object({
   /** Its jobs' attempts that ended, and how many of them failed. */
   runs: z.number(),
   failed: z.number(),

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { connect } from "../../../../db/connection";
 import { createTestDatabase } from "../../../test-support/database";
+import { countJobs, findJobs, removeJobs } from "../../../test-support/jobs";
 import { ruleSchema } from "../model/config";
 import { installRules } from "./install-rules";
 
@@ -10,9 +11,10 @@ beforeAll(async () => {
   sql = database.sql;
 });
 afterAll(() => database.drop());
+beforeEach(() => removeJobs(sql));
 beforeEach(() =>
   sql.unsafe(`
-    drop table if exists incident, "Order Lines" cascade; delete from signalbox.rule; delete from signalbox.job;
+    drop table if exists incident, "Order Lines" cascade; delete from signalbox.rule;
     create table incident (id int, priority int); create table "Order Lines" (id int);
     create view urgent as select * from incident`),
 );
@@ -54,7 +56,7 @@ test("a schema that anyone may create objects in is off a condition's path", asy
   await expect(installRules(sql, note("yes()"))).rejects.toThrow("Names in commons must be qualified");
   await installRules(sql, note("commons.yes()"));
   await sql.unsafe("insert into commons.note values (1); drop schema commons cascade");
-  expect(await sql`select from signalbox.job`).toHaveLength(1);
+  expect(await countJobs(sql)).toBe(1);
 });
 
 test("five processes install at once, and a start with no change runs no DDL", async () => {
@@ -80,7 +82,7 @@ test("a new condition takes no lock on the table, and keeps the operator's switc
   });
   await sql`insert into incident values (2, 2)`;
 
-  expect(await sql`select from signalbox.job`).toHaveLength(1);
+  expect(await countJobs(sql)).toBe(1);
   expect(await sql`select state, changed_by from signalbox.rule`).toEqual([
     { state: "held", changed_by: "on-call" },
   ]);
@@ -104,7 +106,7 @@ test("a rule follows its operations and its table, and a dropped trigger comes b
   await installRules(sql, [rule()]);
   await installRules(sql, [rule({ on: ["delete"] })]);
   await sql.unsafe("insert into incident values (1, 1); delete from incident");
-  expect(await sql`select payload->>'op' as op from signalbox.job`).toEqual([{ op: "delete" }]);
+  expect(await findJobs(sql)).toMatchObject([{ payload: { op: "delete" } }]);
 
   const moved = [rule({ table: '"Order Lines"' })];
   await installRules(sql, moved);

@@ -1,16 +1,16 @@
 import type { Queryable, Sql } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import type { RuleDefinition } from "../model/config";
-import { dropRetiredTriggers, installFunction, installTrigger, isMendable } from "./install-trigger";
-import { functionName } from "./names";
+import {
+  dropRetiredTriggers,
+  installFunction,
+  installTrigger,
+  isMendable,
+  dropTrigger,
+} from "./install-trigger";
 import { resolveRule, type ResolvedRule } from "./resolve-rule";
 import { recordGaps } from "./rule-gaps";
 import { changeTriggers, type DdlOptions } from "./trigger-ddl";
-
-/** A sync rule has no trigger, but may have been an async one. */
-async function dropTrigger(tx: Queryable, { definition }: ResolvedRule): Promise<void> {
-  await tx.unsafe(`drop function if exists signalbox.${functionName(definition.name)}() cascade`);
-}
 
 /** Leaves the switch alone. Errors of an earlier definition say nothing about this one, so they go. */
 async function storeDefinition(tx: Queryable, definition: RuleDefinition): Promise<void> {
@@ -52,10 +52,10 @@ export async function installRules(
     }
     // Last, since from here to the commit the tables' writers wait.
     for (const rule of resolved) {
-      about(rule.definition.name, rule.definition.table);
-      if (rule.definition.when === "async")
-        await installTrigger(tx, rule, broken.includes(rule.definition.name));
-      else await dropTrigger(tx, rule);
+      const { name, table, when } = rule.definition;
+      about(name, table);
+      // A sync rule has no trigger, but may have been an async one.
+      await (when === "async" ? installTrigger(tx, rule, broken.includes(name)) : dropTrigger(tx, name));
     }
     await recordGaps(tx, names);
   });

@@ -32,6 +32,11 @@ export async function installFunction(tx: Queryable, rule: ResolvedRule): Promis
   }
 }
 
+/** The trigger goes with its function. */
+export async function dropTrigger(tx: Queryable, ruleName: string): Promise<void> {
+  await tx.unsafe(`drop function if exists signalbox.${functionName(ruleName)}() cascade`);
+}
+
 /** Silences the triggers of a function without locking their table, which a long read may be using. */
 async function retireFunction(tx: Queryable, target: string, id: string): Promise<void> {
   await tx.unsafe(`

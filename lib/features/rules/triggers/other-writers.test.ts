@@ -9,6 +9,7 @@ import { openLocalDatabase, type LocalDatabase } from "../../../local-db/local-d
 import { runCli, spawnWorker, type NodeProcess } from "../../../test-support/cli";
 import { createTestRole } from "../../../test-support/database";
 import { findingsApi } from "../../../test-support/findings-api";
+import { countJobs, findJobs } from "../../../test-support/jobs";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { createProject } from "../../../test-support/project";
 import { until } from "../../../test-support/until";
@@ -73,7 +74,7 @@ async function startNode(databaseUrl: string): Promise<NodeProcess> {
 
 async function completed({ sql }: Database, count: number): Promise<string[]> {
   const jobs = await until(`${count} jobs have run`, async () => {
-    const rows = await sql`select payload from signalbox.job_history where state = 'completed' order by id`;
+    const rows = await findJobs(sql, { state: "completed" });
     return rows.length >= count && rows;
   });
   return jobs.map(({ payload }) => `${payload.op} ${(payload.new ?? payload.old)?.title}`);
@@ -149,8 +150,8 @@ describe("logical replication", () => {
       async () =>
         !(await copy.sql`select from pg_subscription_rel where srsubstate not in ('r', 's')`).length,
     );
-    const jobs = ({ sql }: Database) => sql`select id, created_at from signalbox.job`;
-    await expect.poll(() => jobs(copy)).toEqual([...(await jobs(source))]);
+    const jobs = ({ sql }: Database) => findJobs(sql, { state: "live" });
+    await expect.poll(() => jobs(copy)).toEqual(await jobs(source));
   });
 });
 
@@ -179,7 +180,7 @@ test("a transaction can be prepared after a watched write and after any enqueue,
     await write();
     await app.unsafe(`prepare transaction 'way ${index}'`);
   }
-  expect(await app`select from signalbox.job union all select from signalbox.job_history`).toHaveLength(0);
+  expect(await countJobs(app)).toBe(0);
   for (const index of ways.keys()) await app.unsafe(`commit prepared 'way ${index}'`);
   expect(await completed(database, 5)).toHaveLength(5);
 

@@ -1,7 +1,7 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createEngine, type Engine } from "../../../test-support/engine";
-import { until } from "../../../test-support/until";
+import { findJobs, untilNoJobIsLive } from "../../../test-support/jobs";
 
 const ODD_SETTINGS = {
   datestyle: "SQL, DMY",
@@ -59,8 +59,8 @@ afterAll(() => engine.stop());
 
 /** What the handlers were given since the last call. */
 async function seen(): Promise<{ rule: string; new: unknown; old: unknown; byKey?: true }[]> {
-  await until("no job is left", async () => !(await engine.sql`select from signalbox.job`).length);
-  expect(await engine.sql`select error from signalbox.job_history where state <> 'completed'`).toEqual([]);
+  await untilNoJobIsLive(engine.sql);
+  expect(await findJobs(engine.sql, { state: ["failed", "killed", "cancelled"] })).toEqual([]);
   const rows = await engine.sql`with gone as (delete from seen returning *) select * from gone order by id`;
   return rows.map(({ rule, payload }) => ({ rule, ...payload }));
 }

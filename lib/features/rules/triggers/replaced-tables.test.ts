@@ -3,6 +3,7 @@ import { connect, type Sql } from "../../../../db/connection";
 import { migrate } from "../../../../db/migrator";
 import { runCli } from "../../../test-support/cli";
 import { createTestDatabase, createTestRole, type TestDatabase } from "../../../test-support/database";
+import { findJobs, removeJobs } from "../../../test-support/jobs";
 import { createProject } from "../../../test-support/project";
 import { ruleSchema } from "../model/config";
 import { readRuleProblems } from "../rule-problems";
@@ -23,9 +24,7 @@ const install = (more = {}) => installRules(engine, [ruleSchema.parse({ ...RULE,
 const newKeeper = () => new TriggerKeeper(engine, { warn() {} });
 const problems = async () => (await readRuleProblems(engine, ["Watch"])).get("Watch")!;
 const fired = async () =>
-  (await app`select payload from signalbox.job order by id`).map(
-    ({ payload }) => (payload.new ?? payload.old).n,
-  );
+  (await findJobs(app, { state: "live" })).map(({ payload }) => (payload.new ?? payload.old).n);
 const triggers = async () =>
   (
     await app`select tgrelid::regclass::text as t from pg_trigger where tgname ~ '^signalbox_rule' order by 1`
@@ -52,8 +51,9 @@ afterAll(async () => {
   await database.drop();
 });
 beforeEach(async () => {
+  await removeJobs(app);
   await app.unsafe(`
-    drop schema if exists shop, shop_old cascade; delete from signalbox.rule; delete from signalbox.job;
+    drop schema if exists shop, shop_old cascade; delete from signalbox.rule;
     update signalbox.node set lease_until = now() + interval '1 day';
     create schema shop; create table shop.item (n int)`);
   await install();
@@ -175,7 +175,7 @@ test("a new table that lacks a selected column gets the trigger, and the column 
   expect((await problems()).at(-1)?.message).toContain("Its payloads lack email");
   await app.unsafe(`insert into shop.item values (1);
     alter table shop.item add email text, add secret text; insert into shop.item values (2, 'a', 'b')`);
-  const jobs = await app`select payload from signalbox.job order by id`;
+  const jobs = await findJobs(app, { state: "live" });
   expect(jobs.map(({ payload }) => payload.new)).toEqual([{ n: 1 }, { n: 2, email: "a" }]);
 });
 

@@ -4,6 +4,7 @@ import { SignalboxError, messageOf } from "../../../model/errors";
 import { didYouMean } from "../../../model/suggest";
 import type { RuleDefinition } from "../model/config";
 import { quoteName } from "../sql-text";
+import { cannotLookUp, didYouMeanTable } from "../table-hints";
 
 /** A rule, checked against the database. The `table` of its definition is qualified and quoted. */
 export interface ResolvedRule {
@@ -33,10 +34,6 @@ interface Table {
   columns: string[];
 }
 
-interface Leeway {
-  maySelectMissing?: boolean;
-}
-
 // A stray `$1`, bad data, unsupported features, unknown schemas, and errors of syntax, names and rights.
 const BAD_SQL = /^(08P01|22|0A|3F|42)/;
 
@@ -54,22 +51,13 @@ async function findTable(tx: Queryable, rule: RuleDefinition): Promise<Table> {
     from pg_class c join pg_namespace n on n.oid = c.relnamespace
     where c.oid = to_regclass(${rule.table}::text)`.catch((error: unknown) => {
     if (!BAD_SQL.test(errorCode(error) ?? "")) throw error;
-    const hint = 'Name it as in SQL, such as public."Order Lines".';
-    throw refuse(rule, "table", `cannot look up ${rule.table}: ${messageOf(error)}. ${hint}`);
+    throw refuse(rule, "table", cannotLookUp(rule.table, error));
   });
   if (table) return table;
-  const known = await tx<{ name: string }[]>`
-    select format('%I.%I', schemaname, tablename) as name from pg_tables
-    where schemaname not in ('pg_catalog', 'information_schema', 'signalbox')`;
-  const qualified = rule.table.includes(".") ? rule.table : `public.${rule.table}`;
-  const hint = didYouMean(
-    qualified,
-    known.map(({ name }) => name),
-  );
-  throw refuse(rule, "table", `there is no table ${rule.table}.${hint}`);
+  throw refuse(rule, "table", `there is no table ${rule.table}.${await didYouMeanTable(tx, rule.table)}`);
 }
 
-function checkTable(rule: RuleDefinition, table: Table, { maySelectMissing }: Leeway): void {
+function checkTable(rule: RuleDefinition, table: Table, maySelectMissing: boolean): void {
   if (!["r", "p"].includes(table.kind)) throw refuse(rule, "table", `${table.name} is not a table.`);
   if (["signalbox", "pg_catalog"].includes(table.schema)) {
     throw refuse(rule, "table", `a rule cannot watch the schema ${table.schema}.`);
@@ -126,10 +114,10 @@ async function checkCondition(
 export async function checkRule(
   tx: Queryable,
   rule: RuleDefinition,
-  leeway: Leeway = {},
+  { maySelectMissing = false } = {},
 ): Promise<Omit<ResolvedRule, "selectList">> {
   const table = await findTable(tx, rule);
-  checkTable(rule, table, leeway);
+  checkTable(rule, table, maySelectMissing);
   const definition = { ...rule, table: table.name };
   const schemas = rule.condition === undefined ? [] : await visibleSchemas(tx, table);
   const trusted = schemas.filter(({ open }) => !open).map(({ name }) => quoteName(name));
@@ -152,9 +140,9 @@ export async function checkRule(
 export async function resolveRule(
   tx: Queryable,
   rule: RuleDefinition,
-  leeway?: Leeway,
+  options?: { maySelectMissing: boolean },
 ): Promise<ResolvedRule> {
-  const checked = await checkRule(tx, rule, leeway);
+  const checked = await checkRule(tx, rule, options);
   const selected = rule.select ? tx`signalbox.rule_selected(root, ${rule.select}::text[])` : tx`null`;
   const [{ selectList }] = await tx<[{ selectList: string }]>`
     select signalbox.rule_columns(root, ${selected}) as "selectList"

@@ -52,7 +52,3 @@ export async function recordObstacle(sql: Queryable, name: string, obstacle: str
 export async function dismissGaps(tx: Queryable, name: string): Promise<void> {
   await tx`delete from signalbox.rule_gap where rule = ${name} and ended_at is not null`;
 }
-
-export async function trimGaps(sql: Queryable): Promise<void> {
-  await sql`delete from signalbox.rule_gap where ended_at < now() - interval '1 day'`;
-}

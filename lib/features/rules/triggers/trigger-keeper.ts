@@ -3,6 +3,7 @@ import { isUnreachable } from "../../../../db/faults";
 import { messageOf } from "../../../model/errors";
 import { monotonic } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
+import { readRuleNames } from "../stored-rule";
 import { dropRetiredTriggers, isMendable } from "./install-trigger";
 import { restoreTrigger } from "./repair-rule";
 import { isGapOutdated, isMissingWrites, recordGaps, recordObstacle } from "./rule-gaps";
@@ -34,8 +35,7 @@ export class TriggerKeeper {
   }
 
   async pass(): Promise<void> {
-    const stored = await this.sql<{ name: string }[]>`select name from signalbox.rule`;
-    const names = stored.map(({ name }) => name);
+    const names = await readRuleNames(this.sql);
     const rules = names.length ? await readTriggerHealth(this.sql, names) : [];
     this.soundAt = new Map(
       rules.map((rule) => [rule.name, isMissingWrites(rule) ? this.soundAt.get(rule.name) : rule.readAt]),

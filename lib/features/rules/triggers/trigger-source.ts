@@ -1,7 +1,7 @@
-import { ruleTag } from "../../../engine/store";
+import { ruleTag, JOBS_ARE_REPLICATED } from "../../../engine/store";
 import { quoteName, quoteText } from "../sql-text";
 import type { ResolvedRule } from "./resolve-rule";
-import { VALUE_FORMATS } from "./value-formats";
+import { VALUE_FORMATS, unchanged } from "./value-formats";
 
 /**
  * Always true. A session keeps its plan for an expression, and would fail on it for good once a column's type
@@ -18,11 +18,8 @@ function dependsOn(tableId: string): string {
 function filter({ definition: { name, columns, condition }, tableId }: ResolvedRule): string {
   const tests: string[] = [];
   if (columns) {
-    // Comparing stored images works for types with no equality too, such as json.
-    const image = (row: string): string =>
-      `row(${columns.map((column) => `${row}.${quoteName(column)}`).join(", ")})::record`;
     tests.push(`if tg_op = 'UPDATE' then
-      if ${dependsOn(tableId)} and ${image("new")} *= ${image("old")} then return null; end if;
+      if ${dependsOn(tableId)} and ${unchanged(columns)} then return null; end if;
     end if;`);
   }
   if (condition !== undefined) {
@@ -97,7 +94,7 @@ begin
   if signalbox_depth is null then return null; end if;
   -- Where the jobs are replicated too, this row's job comes from the publisher.
   if current_setting('session_replication_role') = 'replica' then
-    if exists (select from pg_subscription_rel s where s.srrelid = 'signalbox.job'::regclass) then return null; end if;
+    if ${JOBS_ARE_REPLICATED} then return null; end if;
   end if;
   if tg_table_name <> ${quoteText(relation)} or tg_table_schema <> ${quoteText(schema)} then
     if signalbox.rule_table_replaced(tg_relid, ${quoteText(quoteName(schema))}, ${quoteText(definition.table)}) then return null; end if;

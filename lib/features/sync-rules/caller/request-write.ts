@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import { messageOf } from "../../../model/errors";
 import { toJsonText } from "../../../model/json-text";
 import type { SyncSettings } from "../../../model/settings";
 import { WriteError } from "../../../model/sync";
 import type { Write, WritePayload } from "../../../model/write";
+import { cannotLookUp } from "../../rules";
 import { throughJson } from "../through-json";
 
 /** A write does not start once its caller has been silent for this long. */
@@ -43,8 +43,7 @@ export async function requestWrite(
     from signalbox.request_write(${table}, ${op}, ${actor}, ${toJsonText(payload, "The write", true)}::text::json,
       ${caller}, ${timeoutMs ?? null}, ${CALLER_LEASE_MS})`.catch((error: unknown) => {
     if (!BAD_NAME.test(errorCode(error) ?? "")) throw error;
-    const hint = 'Name it as in SQL, such as public."Order Lines".';
-    throw new WriteError("invalid", `table: cannot look up ${table}: ${messageOf(error)}. ${hint}`);
+    throw new WriteError("invalid", `table: ${cannotLookUp(table, error)}`);
   });
   if (row.refusal !== null) throw new WriteError("unavailable", `${row.refusal}. Nothing was written.`);
   return row.table === null ? undefined : row;

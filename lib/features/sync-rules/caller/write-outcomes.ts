@@ -1,27 +1,19 @@
 import type { Queryable } from "../../../../db/connection";
+import { readJobs, type JobFields } from "../../../engine/store";
 import type { ErrorCode } from "../../../model/errors";
-import type { JobError } from "../../../model/evidence";
-import type { AttemptOutcome, FinishedState } from "../../../model/states";
 import { WRITE_TASK, WriteError } from "../../../model/sync";
-import type { Row, Written } from "../../../model/write";
+import type { Written } from "../../../model/write";
 import type { Requested } from "./request-write";
 
 export type WriteOutcome = Written | WriteError;
 
-interface Finished {
-  id: string;
-  state: FinishedState;
-  outcome: AttemptOutcome | null;
-  result: string | null;
-  error: JobError | null;
-  rule: string | null;
-  stopBy: string | null;
-}
+const FIELDS = ["id", "state", "outcome", "result", "error", "rule", "stopBy"] as const;
+type Finished = Pick<JobFields, (typeof FIELDS)[number]>;
 
 const CRASHES = ["WorkerExitError", "WorkerMemoryError"];
 
-function written(id: string, result: string): Written {
-  return { record: (JSON.parse(result) as { record: Row }).record, id };
+function written(id: string, result: unknown): Written {
+  return { record: (result as Pick<Written, "record">).record, id };
 }
 
 function outcomeOf({ id, state, outcome, result, error, rule, stopBy }: Finished): WriteOutcome {
@@ -50,17 +42,23 @@ export async function readOutcomes(
   const live = await sql<{ id: string; result: string | null }[]>`
     select job_id as id, result from signalbox.sync_write where job_id = any (${writes.map(({ id }) => id)}::bigint[])`;
   const outcomes = new Map<string, WriteOutcome>();
-  for (const { id, result } of live) if (result !== null) outcomes.set(id, written(id, result));
+  for (const { id, result } of live) if (result !== null) outcomes.set(id, written(id, JSON.parse(result)));
 
   const liveIds = new Set(live.map(({ id }) => id));
   const ended = writes.filter(({ id }) => !liveIds.has(id));
   if (ended.length === 0) return outcomes;
   const lost = "The database restarted before it had stored the request. Nothing was written.";
   for (const { id } of ended) outcomes.set(id, new WriteError("unavailable", lost));
-  const finished = await sql<Finished[]>`
-    select id, state, outcome, result::text, error, rule, stop_by as "stopBy" from signalbox.job_history
-    where id = any (${ended.map(({ id }) => id)}::bigint[]) and task = ${WRITE_TASK}
-      and created_at = any (${ended.map(({ createdAt }) => createdAt)}::text[]::timestamptz[])`;
+  const finished = await readJobs(
+    sql,
+    {
+      state: "finished",
+      id: ended.map(({ id }) => id),
+      task: WRITE_TASK,
+      where: sql`created_at = any (${ended.map(({ createdAt }) => createdAt)}::text[]::timestamptz[])`,
+    },
+    FIELDS,
+  );
   for (const job of finished) outcomes.set(job.id, outcomeOf(job));
   return outcomes;
 }

@@ -45,19 +45,12 @@ export class Writer implements Service {
   }
 
   /** Undefined if the table has no sync rule. Throws a `WriteError` unless the write is known to have committed. */
-  async write(write: Write, { signal, record }: WriteOptions = {}): Promise<Written | undefined> {
+  write(write: Write, { signal, record }: WriteOptions = {}): Promise<Written | undefined> {
     const gone = new AbortController();
-    const leave = (): void => gone.abort();
-    signal?.addEventListener("abort", leave);
-    if (signal?.aborted) leave();
-    const running = this.run(write, { signal: gone.signal, record });
+    const either = signal ? AbortSignal.any([gone.signal, signal]) : gone.signal;
+    const running = this.run(write, { signal: either, record });
     this.underWay.set(running, gone);
-    try {
-      return await running;
-    } finally {
-      this.underWay.delete(running);
-      signal?.removeEventListener("abort", leave);
-    }
+    return running.finally(() => this.underWay.delete(running));
   }
 
   /** Gives the writes under way a moment to end, and then gives up on them. */
@@ -122,7 +115,9 @@ export class Writer implements Service {
       if (requested) await record?.(sql, requested.id);
       return requested;
     };
-    const sent = this.inTurn(write.actor, () => (record ? transaction(this.sql, store) : store(this.sql)));
+    const sent = this.afterLastRequest(write.actor, () =>
+      record ? transaction(this.sql, store) : store(this.sql),
+    );
     const answer = await within(
       limitMs + WITHDRAW_MS,
       sent.then((requested) => ({ requested })),
@@ -138,7 +133,7 @@ export class Writer implements Service {
     );
   }
 
-  private inTurn<T>(actor: string | undefined, send: () => Promise<T>): Promise<T> {
+  private afterLastRequest<T>(actor: string | undefined, send: () => Promise<T>): Promise<T> {
     if (actor === undefined) return send();
     const sent = this.lastRequests.get(actor)?.then(send) ?? send();
     const done: Promise<unknown> = within(

@@ -8,7 +8,7 @@ export const writtenSchema = z.object({
   id: z.string().nullable(),
 });
 
-export const queuedCallerSchema = z.object({
+const queuedCallerSchema = z.object({
   /** Its write's job. */
   id: z.string(),
   name: z.string(),

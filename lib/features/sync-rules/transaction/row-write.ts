@@ -3,7 +3,7 @@ import { errorCode, unwritableError } from "../../../../db/faults";
 import { messageOf, type ErrorCode } from "../../../model/errors";
 import { WriteError } from "../../../model/sync";
 import type { Row, WritePayload } from "../../../model/write";
-import { quoteName } from "../../rules";
+import { quoteName, unchanged } from "../../rules";
 import type { RuleDefinition } from "../../rules/model/config";
 import { columnsOf, type Column, type Table } from "./table";
 
@@ -103,10 +103,8 @@ export class RowWrite {
   /** The rows as they stand, if the rule is switched on and fires on them. */
   async rowsFor({ name, condition, columns }: RuleDefinition): Promise<RuleRows | undefined> {
     const { op } = this.request;
-    const image = (row: string): string =>
-      `row(${columns?.map((each) => `${row}.${quoteName(each)}`).join(", ")})::record`;
     const tests = ["exists (select from signalbox.rule where name = $4::text and state = 'active')"];
-    if (columns && op === "update") tests.push(`not ${image("new")} *= ${image("old")}`);
+    if (columns && op === "update") tests.push(`not ${unchanged(columns)}`);
     if (condition !== undefined) tests.push(`(${condition}\n) is true`);
     const [rows] = await this.query<RuleRows>(
       `select ${op === "delete" ? "null" : this.json("new")} as new, ${op === "insert" ? "null" : this.json("old")} as old

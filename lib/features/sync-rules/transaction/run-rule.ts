@@ -28,7 +28,7 @@ export interface WriteScope {
   announce(rule: SyncRule, phase: "started" | "returned"): void;
 }
 
-const ENDS_A_TURN = ["snooze", "fanOut", "handOff", "waitFor", "callback"];
+const CONTINUATIONS = ["snooze", "fanOut", "handOff", "waitFor", "callback"];
 
 function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContext {
   const own: Record<PropertyKey, unknown> = {
@@ -38,7 +38,7 @@ function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContex
     enqueue: ((task, payload, options) =>
       enqueueTask(tx, task, payload, options)) satisfies JobContext["enqueue"],
   };
-  for (const name of ENDS_A_TURN) {
+  for (const name of CONTINUATIONS) {
     own[name] = (): never => {
       throw new Error(
         `A sync rule runs inside a transaction, so it cannot use ctx.${name}. Enqueue a job that does.`,

@@ -2,6 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { didYouMean } from "../../../model/suggest";
 import { WriteError } from "../../../model/sync";
 import type { Row } from "../../../model/write";
+import { didYouMeanTable } from "../../rules";
 
 export interface Column {
   name: string;
@@ -47,14 +48,10 @@ export async function readTable(sql: Queryable, name: string): Promise<Table> {
     from pg_class c join pg_namespace n on n.oid = c.relnamespace, format('%I.%I', n.nspname, c.relname) as t (name)
     where c.oid = to_regclass(${name}::text) and c.relkind in ('r', 'p') and n.nspname not in ('pg_catalog', 'signalbox')`;
   if (table) return table;
-  const known = await sql<{ name: string }[]>`
-    select format('%I.%I', schemaname, tablename) as name from pg_tables
-    where schemaname not in ('pg_catalog', 'information_schema', 'signalbox')`;
-  const hint = didYouMean(
-    name.includes(".") ? name : `public.${name}`,
-    known.map((each) => each.name),
+  throw new WriteError(
+    "not_found",
+    `There is no table ${name} to write to.${await didYouMeanTable(sql, name)}`,
   );
-  throw new WriteError("not_found", `There is no table ${name} to write to.${hint}`);
 }
 
 /** The columns that `row` names, in the table's order. `field` is the start of an error's message. */

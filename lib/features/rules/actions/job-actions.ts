@@ -1,10 +1,12 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { selectJobs } from "../../../engine/store";
 import { WRITE_TASK } from "../../../model/sync";
 import type { StoredRule } from "../stored-rule";
 
-/** `hold` leaves alone a job that has started, and `interrupt` does not. */
-export type Need = "kill" | "cancel" | "interrupt" | "hold";
+/** In the order that a sweep takes them. `hold` leaves alone a job that has started, and `interrupt` does not. */
+export const JOB_ACTIONS = ["cancel", "hold", "interrupt", "kill"] as const;
+export type JobAction = (typeof JOB_ACTIONS)[number];
 
 /** A rule that is off, and whether its deactivation came with a plan. */
 export type SwitchedRule = StoredRule & { planned: boolean };
@@ -18,13 +20,14 @@ export function inPlan(sql: Queryable, name: string, part: "running" | "waiting"
  * Under a purge with a plan, a job that came later is held. What an operator reruns while the rule is off is left to
  * run, and so is a job that was spared. So are the work items and the `onSettled` of either, which have no name.
  */
-function cameLater(sql: Queryable, { name, kill }: StoredRule): postgres.Fragment {
+function heldByPurge(sql: Queryable, { name, kill }: StoredRule): postgres.Fragment {
   const exempt = sql`(j.rerun_of is not null or not ${kill}::boolean and ${inPlan(sql, name, "running")})`;
-  return sql`(not ${exempt} and (j.name is not null or j.item_of is not null and (j.parent_id in (
-    select id from signalbox.job j where rule = ${name} and state = 'parked' and (${exempt} or j.name is null))) is not true))`;
+  const parents = selectJobs(sql, { state: "parked", rule: name, where: sql`${exempt} or j.name is null` });
+  return sql`(not ${exempt} and (j.name is not null
+    or j.item_of is not null and (j.parent_id in (select id from (${parents}) j)) is not true))`;
 }
 
-/** With no plan, the first sweep takes every job, and later ones all but those that `cameLater` exempts. */
+/** With no plan, the first sweep takes every job, and later ones all but those that `heldByPurge` exempts. */
 function confirmed(
   sql: Queryable,
   rule: SwitchedRule,
@@ -40,11 +43,15 @@ function confirmed(
   };
 }
 
-/** An expression: what the job `j` needs to be in line with its rule's switch, or null. */
-export function needOf(sql: Queryable, rule: SwitchedRule, { first }: { first: boolean }): postgres.Fragment {
+/** An expression: the action that brings the job `j` into line with its rule's switch, or null. */
+export function actionFor(
+  sql: Queryable,
+  rule: SwitchedRule,
+  { first }: { first: boolean },
+): postgres.Fragment {
   const { kill, cancel } = confirmed(sql, rule, first);
   const toHold =
-    rule.state === "held" ? sql`true` : rule.planned && rule.purge ? cameLater(sql, rule) : sql`false`;
+    rule.state === "held" ? sql`true` : rule.planned && rule.purge ? heldByPurge(sql, rule) : sql`false`;
   return sql`case
     when j.state = 'running' then case
       when not ${rule.kill}::boolean then null

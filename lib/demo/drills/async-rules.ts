@@ -6,7 +6,7 @@ import { reactivateRule, refusePaused } from "./prepare";
 const RECORDS = 20;
 
 /** The working parts of a drill that fires a rule by changing a column of twenty incidents. */
-export function fireRule(
+function fireRule(
   rule: string,
   task: string,
   column: string,
@@ -31,3 +31,25 @@ export function fireRule(
     },
   };
 }
+
+export const slowRule: Drill = {
+  name: "slow-rule",
+  title: "Slow rule",
+  summary: "The rule “Sync asset register” sleeps for 1,000 s, and 20 incidents change.",
+  watch:
+    "It takes all 8 workers, 12 triggers wait, and their age climbs. Mail and SLA jobs go on, on burst workers.",
+  cure: "Its finding shows the line that it waits on. Deactivate the rule there: its running jobs are killed, and its triggers are held.",
+  view: { label: "Workers", path: "/workers" },
+  ...fireRule("Sync asset register", "sync-asset", "asset", "CI"),
+};
+
+export const stuckRule: Drill = {
+  name: "stuck-rule",
+  title: "Stuck rule",
+  summary: "The rule “Link related incidents” loops and logs for ever, and 20 incidents change.",
+  watch:
+    "8 workers spin, using real CPU, and 12 triggers wait. A job's live stack marks the loop in its source.",
+  cure: "Its finding shows the loop. Deactivate the rule there, which holds its triggers. Each killed job keeps its stack and log.",
+  view: { label: "Transactions", path: "/transactions" },
+  ...fireRule("Link related incidents", "link-related", "problem", "PRB"),
+};
