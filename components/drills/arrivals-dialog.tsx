@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { Arrival } from "@/lib/model/api/drills";
+import type { Arrival } from "@/lib/demo/model";
 import { api } from "../api/client";
 import { Button } from "../ui/button";
 import { Dialog } from "../ui/dialog/dialog";

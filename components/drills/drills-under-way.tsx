@@ -2,7 +2,7 @@
 
 import { FlaskConical, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DrillView } from "@/lib/model/api/drills";
+import type { DrillView } from "@/lib/demo/model";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { DrillView } from "@/lib/demo/model";
 import type { Page } from "@/lib/model/api/common";
-import type { DrillView } from "@/lib/model/api/drills";
 import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";
 

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
-import type { DrillView } from "../../model/api/drills";
 import type { Audit } from "../../server/route";
+import type { DrillView } from "../model";
 import type { Inbox } from "../outside/inbox";
 import type { Kiosk } from "../outside/kiosk";
 import type { Portal } from "../outside/portal";

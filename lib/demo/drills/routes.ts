@@ -1,10 +1,10 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import { nameParamsSchema, pageOf } from "../../model/api/common";
-import { arrivalSchema, drillResultSchema, drillSchema, type DrillView } from "../../model/api/drills";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
 import { writeAudit, type AuditNote } from "../../server/audit/write-audit";
 import { route, type Audit } from "../../server/route";
+import { arrivalSchema, drillResultSchema, drillSchema, type DrillView } from "../model";
 import type { Drill, DrillContext, Outside, StatusContext } from "./drill";
 import { DRILLS } from "./drills";
 

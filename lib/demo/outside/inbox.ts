@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { Arrival } from "../../model/api/drills";
+import type { Arrival } from "../model";
 
 export const ALERT_PATH = "/hooks/alerts";
 export const ALERT_MAILBOX = "on-call@desk.example";
