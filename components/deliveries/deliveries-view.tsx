@@ -14,7 +14,7 @@ import { Panel } from "../ui/panel";
 import { Empty } from "../ui/states";
 import { ChipFilter, FilterBar, SearchFilter } from "../ui/table/filter-bar";
 import { PagedTable } from "../ui/table/paged-table";
-import { useSelection, type Selection } from "../ui/table/selection";
+import { useSelection } from "../ui/table/selection";
 import { TimeFilter } from "../ui/table/time-filter";
 import { useFilters } from "../ui/table/use-filters";
 import { causeLabel } from "./causes";
@@ -63,6 +63,26 @@ export function DeliveriesView(): ReactNode {
   const retrying = selection.ids.length
     ? ticked.some((row) => row.state === "pending" && row.cause)
     : Boolean(summary.data?.causes.some((group) => group.state === "pending"));
+  const wanted = selection.ids.length ? { ids: selection.ids } : filter;
+  const which = selection.ids.length ? `${formatCount(selection.ids.length)} selected` : "all that match";
+  const actions = (
+    <>
+      {selection.ids.length > 0 && (
+        <Button size="sm" variant="ghost" onClick={selection.clear}>
+          Clear selection
+        </Button>
+      )}
+      {retrying && <BulkRetryButtons filter={wanted} onStarted={selection.clear} which={which} />}
+      <Button
+        size="sm"
+        icon={RotateCw}
+        disabled={!rerunnable}
+        onClick={() => showDialog(<RerunDialog filter={wanted} onStarted={selection.clear} />)}
+      >
+        Rerun {which}
+      </Button>
+    </>
+  );
 
   return (
     <Page title="Deliveries" description="One record for each time that a subscription fell due.">
@@ -94,14 +114,7 @@ export function DeliveriesView(): ReactNode {
       {summary.data && (
         <CausesPanel summary={summary.data} filter={filter} outdated={summary.isPlaceholderData} />
       )}
-      <Panel
-        flush
-        title="Deliveries"
-        note="The latest due first"
-        actions={
-          <ListActions filter={filter} selection={selection} rerunnable={rerunnable} retrying={retrying} />
-        }
-      >
+      <Panel flush title="Deliveries" note="The latest due first" actions={actions}>
         <PagedTable
           query={list}
           filters={filters}
@@ -115,40 +128,6 @@ export function DeliveriesView(): ReactNode {
       </Panel>
       {openId && <DeliveryDialog id={openId} onClose={() => void setOpenId(null)} />}
     </Page>
-  );
-}
-
-function ListActions({
-  filter,
-  selection,
-  rerunnable,
-  retrying,
-}: {
-  filter: Filter;
-  selection: Selection;
-  rerunnable: boolean;
-  retrying: boolean;
-}): ReactNode {
-  const { ids } = selection;
-  const chosen = ids.length ? { ids } : filter;
-  const which = ids.length ? `${formatCount(ids.length)} selected` : "all that match";
-  return (
-    <>
-      {ids.length > 0 && (
-        <Button size="sm" variant="ghost" onClick={selection.clear}>
-          Clear selection
-        </Button>
-      )}
-      {retrying && <BulkRetryButtons filter={chosen} onStarted={selection.clear} which={which} />}
-      <Button
-        size="sm"
-        icon={RotateCw}
-        disabled={!rerunnable}
-        onClick={() => showDialog(<RerunDialog filter={chosen} onStarted={selection.clear} />)}
-      >
-        Rerun {which}
-      </Button>
-    </>
   );
 }
 
@@ -174,25 +153,17 @@ function NoDeliveries({
   }
   if (narrowed || state !== UNDELIVERED)
     return <Empty icon={SearchX} title="No delivery matches these filters" />;
-  const all = (
-    <ButtonLink href={url("/deliveries", { query: { state: ALL } })}>Show all deliveries</ButtonLink>
+  const show = (state: string, text: string): ReactNode => (
+    <ButtonLink href={url("/deliveries", { query: { state } })}>{text}</ButtonLink>
   );
   if (summary?.retrying.count) {
-    const pending = (
-      <ButtonLink href={url("/deliveries", { query: { state: "pending" } })}>
-        Show the pending ones
-      </ButtonLink>
-    );
     const title = "Nothing has failed for good, but some deliveries are being retried";
-    return <Empty icon={RotateCw} title={title} action={pending} />;
+    return <Empty icon={RotateCw} title={title} action={show("pending", "Show the pending ones")} />;
   }
   if (summary?.states.pending.count && summary.late.count) {
-    const late = (
-      <ButtonLink href={url("/deliveries", { query: { state: LATE } })}>Show the late ones</ButtonLink>
-    );
-    return (
-      <Empty icon={AlarmClock} title="Nothing has failed yet, but some deliveries are late" action={late} />
-    );
+    const title = "Nothing has failed yet, but some deliveries are late";
+    return <Empty icon={AlarmClock} title={title} action={show(LATE, "Show the late ones")} />;
   }
+  const all = show(ALL, "Show all deliveries");
   return <Empty icon={CircleCheck} title="Nothing has failed or been missed" action={all} />;
 }

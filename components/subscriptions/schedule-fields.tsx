@@ -23,6 +23,14 @@ interface ScheduleFieldsProps extends Schedule {
   onChange: (changes: Partial<Schedule>) => void;
 }
 
+const STEP_OPTIONS = MINUTE_STEPS.map((step) => [step, `${step} minutes`] as const);
+const MINUTE_OPTIONS = Array.from(
+  { length: 60 },
+  (_, at) => [`08:${String(at).padStart(2, "0")}`, String(at)] as const,
+);
+const WEEKDAY_OPTIONS = WEEKDAYS.map(({ value, label }) => [value, label] as const);
+const DAY_OPTIONS = MONTH_DAYS.map((day) => [day, day === "L" ? "The last day" : `Day ${day}`] as const);
+
 export function ScheduleFields({
   cron,
   timezone,
@@ -47,14 +55,13 @@ export function ScheduleFields({
   const select = (
     label: string,
     key: keyof Preset,
-    value: string,
-    options: { value: string; label: string }[],
+    options: (readonly [value: string, label: string])[],
   ): ReactNode => (
     <Field label={label}>
-      <Select value={value} onChange={(event) => choose({ [key]: event.target.value })}>
-        {options.map((option) => (
-          <option key={option.value} value={option.value}>
-            {option.label}
+      <Select value={{ ...preset, repeat }[key]} onChange={(event) => choose({ [key]: event.target.value })}>
+        {options.map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
           </option>
         ))}
       </Select>
@@ -64,37 +71,11 @@ export function ScheduleFields({
   return (
     <div className="grid gap-3 md:grid-cols-2">
       <div className="grid grid-cols-2 content-start gap-3">
-        {select(
-          "Repeat",
-          "repeat",
-          repeat,
-          Object.entries(REPEATS).map(([value, label]) => ({ value, label })),
-        )}
-        {repeat === "minutes" &&
-          select(
-            "Every",
-            "everyMinutes",
-            preset.everyMinutes,
-            MINUTE_STEPS.map((value) => ({ value, label: `${value} minutes` })),
-          )}
-        {repeat === "hourly" &&
-          select(
-            "At minute",
-            "time",
-            preset.time,
-            Array.from({ length: 60 }, (_, minute) => ({
-              value: `08:${String(minute).padStart(2, "0")}`,
-              label: String(minute),
-            })),
-          )}
-        {repeat === "weekly" && select("On", "weekday", preset.weekday, WEEKDAYS)}
-        {repeat === "monthly" &&
-          select(
-            "On",
-            "day",
-            preset.day,
-            MONTH_DAYS.map((value) => ({ value, label: value === "L" ? "The last day" : `Day ${value}` })),
-          )}
+        {select("Repeat", "repeat", Object.entries(REPEATS))}
+        {repeat === "minutes" && select("Every", "everyMinutes", STEP_OPTIONS)}
+        {repeat === "hourly" && select("At minute", "time", MINUTE_OPTIONS)}
+        {repeat === "weekly" && select("On", "weekday", WEEKDAY_OPTIONS)}
+        {repeat === "monthly" && select("On", "day", DAY_OPTIONS)}
         {["daily", "weekdays", "weekly", "monthly"].includes(repeat) && (
           <Field label="At">
             <Input
@@ -144,11 +125,7 @@ export function ScheduleFields({
         </Field>
       </div>
       <NextRuns
-        query={{
-          cron,
-          timezone,
-          ...(name?.trim() && spread ? { name: name.trim(), spread } : {}),
-        }}
+        query={{ cron, timezone, ...(name && spread ? { name, spread } : {}) }}
         valid={!cronFault && !zoneFault}
         otherwise={
           isKept

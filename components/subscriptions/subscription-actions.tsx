@@ -29,6 +29,7 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
           : sentences(`Resumed ${name}`, tellSteered(done)),
     },
   );
+  const remove = (): void => showDialog(<DeleteDialog {...subscription} />);
   const common: MenuItem[] = [
     { label: paused ? "Resume" : "Pause", icon: paused ? Play : Pause, onSelect: () => toggle.run() },
     {
@@ -40,16 +41,11 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
   const items: MenuItem[] = [
     { label: "Edit", icon: Pencil, onSelect: () => edit(id) },
     ...common,
-    {
-      label: "Delete",
-      icon: Trash2,
-      danger: true,
-      onSelect: () => showDialog(<DeleteDialog id={id} name={name} />),
-    },
+    { label: "Delete", icon: Trash2, danger: true, onSelect: remove },
   ];
   if (dropped) {
     return (
-      <Button size="sm" icon={Trash2} onClick={() => showDialog(<RemoveDialog id={id} name={name} />)}>
+      <Button size="sm" icon={Trash2} onClick={remove}>
         Remove
       </Button>
     );
@@ -64,35 +60,21 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
   );
 }
 
-function DeleteDialog({ id, name }: { id: string; name: string }): ReactNode {
+function DeleteDialog({ id, name, dropped }: Subscription): ReactNode {
   return (
     <ConfirmDialog
       destructive
-      title={`Delete ${name}?`}
-      confirmLabel="Delete subscription"
+      title={`${dropped ? "Remove" : "Delete"} ${name}?`}
+      confirmLabel={dropped ? "Remove schedule" : "Delete subscription"}
       onConfirm={() => api.delete("/subscriptions/:id", { params: { id } })}
-      success={`Deleted ${name}`}
+      success={`${dropped ? "Removed" : "Deleted"} ${name}`}
     >
       <p>
-        Nothing more will be sent, not even a delivery that is under way. Its past deliveries stay, but can no
-        longer be rerun. To stop it for a while, pause it instead.
-      </p>
-    </ConfirmDialog>
-  );
-}
-
-function RemoveDialog({ id, name }: { id: string; name: string }): ReactNode {
-  return (
-    <ConfirmDialog
-      destructive
-      title={`Remove ${name}?`}
-      confirmLabel="Remove schedule"
-      onConfirm={() => api.delete("/subscriptions/:id", { params: { id } })}
-      success={`Removed ${name}`}
-    >
-      <p>
-        No live node has this schedule in its config, so it does not run. Its past deliveries stay. A node
-        that has it would add it again.
+        {dropped
+          ? "No live node has this schedule in its config, so it does not run. Its past deliveries stay. " +
+            "A node that has it would add it again."
+          : "Nothing more will be sent, not even a delivery that is under way. Its past deliveries stay, but can " +
+            "no longer be rerun. To stop it for a while, pause it instead."}
       </p>
     </ConfirmDialog>
   );

@@ -1,5 +1,5 @@
 import { wallClock } from "../model/wall-clock";
-import type { Parcel } from "./model/declaration";
+import type { OutgoingReport } from "./model/declaration";
 
 /**
  * Fills `{name}`, `{filename}`, `{id}`, `{date}` and `{time}` in a subject or a path. The last two are the due time in
@@ -7,7 +7,7 @@ import type { Parcel } from "./model/declaration";
  */
 export function fillPlaceholders(
   template: string,
-  { id, name, filename, dueAt, timezone }: Parcel,
+  { id, name, filename, dueAt, timezone }: OutgoingReport,
   clean = (value: string): string => value,
 ): string {
   const values = { id, name, filename, ...wallClock(dueAt, timezone) };

@@ -11,20 +11,20 @@ export function createSender({
 }): Sender<{ to: string | string[]; subject?: string }> {
   const mailer = smtp && createMailer(smtp);
   return {
-    async send({ to, subject }, parcel, { signal }) {
+    async send({ to, subject }, outgoing, { signal }) {
       if (!mailer) throw notConfigured("deliveries.smtp");
-      const earlier = parcel.accepted ?? [];
+      const earlier = outgoing.accepted ?? [];
       const mail = {
-        id: parcel.messageId,
+        id: outgoing.messageId,
         to: parseMailboxes(to),
         except: earlier,
-        refused: parcel.refused ?? [],
-        subject: fillPlaceholders(subject || "{name}", parcel),
+        refused: outgoing.refused ?? [],
+        subject: fillPlaceholders(subject || "{name}", outgoing),
         text: fillPlaceholders(
-          `{name}, due {date} {time} (${parcel.timezone}), is attached as {filename}.\n`,
-          parcel,
+          `{name}, due {date} {time} (${outgoing.timezone}), is attached as {filename}.\n`,
+          outgoing,
         ),
-        attachment: parcel,
+        attachment: outgoing,
       };
       const { accepted, refused } = await mailer.send(mail, signal);
       if (refused.length === 0) return { accepted, refused };

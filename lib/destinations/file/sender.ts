@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { notConfigured } from "../delivery-error";
 import { safeFilename } from "../filenames";
-import type { Parcel, Sender } from "../model/declaration";
+import type { OutgoingReport, Sender } from "../model/declaration";
 import { fillPlaceholders } from "../placeholders";
 import { writeFileUnder } from "./write-file";
 import { unlessSuperseded } from "./written-files";
 
 /** A path that ends in "/" is a folder, where the report goes under its own name. */
-function filePath({ path }: { path: string }, parcel: Parcel): string {
-  return fillPlaceholders(path.replace(/\/$/, "/{filename}"), parcel, safeFilename);
+function filePath({ path }: { path: string }, outgoing: OutgoingReport): string {
+  return fillPlaceholders(path.replace(/\/$/, "/{filename}"), outgoing, safeFilename);
 }
 
 export function createSender(
@@ -17,14 +17,14 @@ export function createSender(
 ): Sender<{ path: string }> {
   return {
     sentTo: filePath,
-    send(destination, parcel, { sql }) {
+    send(destination, outgoing, { sql }) {
       if (!file) throw notConfigured("deliveries.file.root");
       const root = resolve(configFolder, file.root);
       return writeFileUnder(
         root,
-        filePath(destination, parcel),
-        parcel.body,
-        unlessSuperseded(sql, parcel.dueAt),
+        filePath(destination, outgoing),
+        outgoing.body,
+        unlessSuperseded(sql, outgoing.dueAt),
       );
     },
   };

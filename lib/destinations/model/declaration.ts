@@ -16,7 +16,7 @@ export interface Refusal {
 }
 
 /** A rendered report, and what a sender may need to know of its delivery. */
-export interface Parcel {
+export interface OutgoingReport {
   id: string;
   /** The subscription's name and zone. */
   name: string;
@@ -45,9 +45,9 @@ export interface Recipients {
 
 export interface Sender<Destination> {
   /** Where a report goes, for the record, if that is not the target as it was written. */
-  sentTo?(destination: Destination, parcel: Parcel): string;
+  sentTo?(destination: Destination, outgoing: OutgoingReport): string;
   /** Resolves once the destination has the report. A `deliveryError` that it throws says whether to retry. */
-  send(destination: Destination, parcel: Parcel, ctx: JobContext): Promise<Recipients | void>;
+  send(destination: Destination, outgoing: OutgoingReport, ctx: JobContext): Promise<Recipients | void>;
 }
 
 export interface FormField {

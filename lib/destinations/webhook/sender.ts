@@ -9,17 +9,17 @@ export function createSender({
   webhook: WebhookSettings & { allowEnv: string[] };
 }): Sender<{ url: string }> {
   return {
-    send({ url }, parcel, { signal }) {
-      const { secretEnv, contentType, body } = parcel;
-      const secret = parcel.secret ?? (secretEnv && secretFromVariable(secretEnv, webhook.allowEnv));
+    send({ url }, outgoing, { signal }) {
+      const { secretEnv, contentType, body } = outgoing;
+      const secret = outgoing.secret ?? (secretEnv && secretFromVariable(secretEnv, webhook.allowEnv));
       const headers = {
-        "content-disposition": attachmentHeader(parcel.filename),
-        "signalbox-delivery": parcel.id,
-        "signalbox-subscription": encodeURIComponent(parcel.name),
-        "signalbox-due-at": parcel.dueAt.toISOString(),
+        "content-disposition": attachmentHeader(outgoing.filename),
+        "signalbox-delivery": outgoing.id,
+        "signalbox-subscription": encodeURIComponent(outgoing.name),
+        "signalbox-due-at": outgoing.dueAt.toISOString(),
       };
       return sendWebhook(
-        { url, id: `msg_${parcel.messageId}`, secret, contentType, body, headers },
+        { url, id: `msg_${outgoing.messageId}`, secret, contentType, body, headers },
         webhook,
         signal,
       );

@@ -4,14 +4,13 @@ import { confirmedIn, readIdSet, type IdSet } from "../../server/plans/id-set";
 import { confirmedRows, writePlan } from "../../server/plans/plan";
 import { holdsMoreThan, listOccurrences, type Range } from "./list-occurrences";
 import type { Backfill, BackfillRequest } from "./model/subscriptions";
-import { judgeOccurrences, type PastOccurrence, type Subject } from "./past-occurrences";
+import { judgeOccurrences, type PastOccurrence } from "./past-occurrences";
 import { databaseTime } from "./record-occurrences";
 import { rerunDeliveries } from "./rerun-deliveries";
-import { insertDeliveries, lockSubscription } from "./run-by-hand";
-import { startNextInTurn } from "./start-deliveries";
-import { noSuchSubscription } from "./stored-subscription";
+import { insertDeliveries, readSchedule, type Scheduled } from "./run-by-hand";
+import { advanceBacklogs } from "./start-deliveries";
 
-export const MAX_BACKFILL = 10_000;
+const MAX_BACKFILL = 10_000;
 
 /** A preview without `from` takes the longest of these that holds no more than a few occurrences. */
 const SUGGESTED_MS = [7 * 86_400_000, 86_400_000, 3_600_000, 60_000];
@@ -23,27 +22,20 @@ type Work = Record<(typeof PARTS)[number], PastOccurrence[]>;
 /** A plan holds ids, so an occurrence goes by its second, counted from before the year 1. */
 const idOf = ({ at }: PastOccurrence): string => String(Math.floor(at.getTime() / 1000) + 2 ** 36);
 
-async function readSubject(tx: Queryable, id: string): Promise<Subject> {
-  const [subject] = await tx<Subject[]>`
-    select id, name, cron, timezone, created_at as "createdAt" from signalbox.subscription where id = ${id}::bigint`;
-  if (!subject) throw noSuchSubscription(id);
-  return subject;
-}
-
-async function suggestFrom(subject: Subject, to: Date): Promise<Date> {
+async function suggestFrom(schedule: Scheduled, to: Date): Promise<Date> {
   let from = to;
   for (const ms of SUGGESTED_MS) {
     from = new Date(to.getTime() - ms);
-    if (await listOccurrences(subject, { from, to }, SUGGESTED_MOST, async () => {})) break;
+    if (await listOccurrences(schedule, { from, to }, SUGGESTED_MOST, async () => {})) break;
   }
   return from;
 }
 
-async function readRange(tx: Queryable, subject: Subject, request: BackfillRequest): Promise<Range> {
+async function readRange(tx: Queryable, schedule: Scheduled, request: BackfillRequest): Promise<Range> {
   const now = await databaseTime(tx);
   const { to, dryRun } = request;
   const end = to < now ? to : now;
-  const from = request.from ?? (dryRun ? await suggestFrom(subject, end) : undefined);
+  const from = request.from ?? (dryRun ? await suggestFrom(schedule, end) : undefined);
   if (!from) throw new SignalboxError("invalid", "from: is needed, except in a dry run");
   if (from >= to) throw new SignalboxError("invalid", "to: must be later than the start");
   if (from > now)
@@ -51,10 +43,10 @@ async function readRange(tx: Queryable, subject: Subject, request: BackfillReque
   return { from, to: end };
 }
 
-async function occurrencesIn(tx: Queryable, subject: Subject, range: Range): Promise<Date[]> {
+async function occurrencesIn(tx: Queryable, schedule: Scheduled, range: Range): Promise<Date[]> {
   const times =
-    !holdsMoreThan(MAX_BACKFILL, subject, range) &&
-    (await listOccurrences(subject, range, MAX_BACKFILL, () => tx`select`));
+    !holdsMoreThan(MAX_BACKFILL, schedule, range) &&
+    (await listOccurrences(schedule, range, MAX_BACKFILL, () => tx`select`));
   if (times) return times;
   const message = `The range holds more than the limit of ${MAX_BACKFILL} occurrences. Choose a shorter one.`;
   throw new SignalboxError("invalid", message);
@@ -82,12 +74,11 @@ async function within(
 export function backfill(sql: Queryable, id: string, request: BackfillRequest): Promise<Backfill> {
   const { dryRun = false, resend = false } = request;
   return transaction(sql, async (tx) => {
-    if (!dryRun) await lockSubscription(tx, id);
-    const subject = await readSubject(tx, id);
-    const intent = { backfill: id, cron: subject.cron, timezone: subject.timezone, resend };
+    const schedule = await readSchedule(tx, id, { lock: !dryRun });
+    const intent = { backfill: id, cron: schedule.cron, timezone: schedule.timezone, resend };
     const confirmed = dryRun ? undefined : confirmedRows(request.plan, intent, PARTS);
-    const range = await readRange(tx, subject, request);
-    const past = await judgeOccurrences(tx, subject, await occurrencesIn(tx, subject, range));
+    const range = await readRange(tx, schedule, request);
+    const past = await judgeOccurrences(tx, schedule, await occurrencesIn(tx, schedule, range));
     const having = (...fates: PastOccurrence["fate"][]): PastOccurrence[] =>
       past.filter(({ fate }) => fates.includes(fate));
     const work: Work = {
@@ -116,17 +107,10 @@ export function backfill(sql: Queryable, id: string, request: BackfillRequest): 
       later += work[part].length - kept.length;
       work[part] = kept;
     }
-    const insert = async (some: PastOccurrence[]): Promise<number> =>
-      (
-        await insertDeliveries(
-          tx,
-          id,
-          some.map(({ at }) => at),
-          "backfill",
-        )
-      ).length;
-    const [created, resent] = [await insert(work.created), await insert(work.resent)];
-    await startNextInTurn(tx);
+    const times = (part: keyof Work): Date[] => work[part].map(({ at }) => at);
+    const { length: created } = await insertDeliveries(tx, id, times("created"), "backfill");
+    const { length: resent } = await insertDeliveries(tx, id, times("resent"), "backfill");
+    await advanceBacklogs(tx);
     const rerun = await rerunDeliveries(
       tx,
       work.rerun.flatMap((each) => ("deliveryId" in each ? each.deliveryId : [])),

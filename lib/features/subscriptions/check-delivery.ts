@@ -41,7 +41,7 @@ async function renderAgain(tx: Queryable, deliveryId: string, jobId: string): Pr
 }
 
 /** Ends the job's part in its delivery, and returns the job's result. Undefined if a pause has just been lifted. */
-export async function giveWay(
+export async function stopFor(
   obstacle: Obstacle,
   deliveryId: string,
   { sql, job }: JobContext,

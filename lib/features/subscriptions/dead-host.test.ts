@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../../test-support/engine";
 import { findingsApi } from "../../test-support/findings-api";
+import { findJobs } from "../../test-support/jobs";
 import { startLocalConsole } from "../../test-support/local-console";
 import { startWebhookReceiver } from "../../test-support/receivers";
 import { RENDER_TABLE, reportConfig } from "../../test-support/report-project";
@@ -34,7 +35,7 @@ async function start(deliveries, more) {
     until(
       `${count} wait to resend`,
       async () =>
-        (await engine.sql`select from signalbox.job where state = 'scheduled' and failures > 0`).length ===
+        (await findJobs(engine.sql, { state: "scheduled" })).filter(({ failures }) => failures).length ===
         count,
       80_000,
     );

@@ -1,8 +1,8 @@
-import { transaction, type Queryable } from "../../../db/connection";
+import { type Queryable } from "../../../db/connection";
 import { reinstateSchedules } from "./dropped-schedules";
 import type { ScheduleDefinition } from "./model/config";
 import { applyPatch } from "./save-subscription";
-import { readStored, takeWritersTurn, writeSubscriptions } from "./stored-subscription";
+import { readStored, asWriter, writeSubscriptions } from "./stored-subscription";
 
 /** Says that a running node still has these schedules. */
 export async function renewSchedules(sql: Queryable, names: readonly string[]): Promise<void> {
@@ -23,9 +23,8 @@ export async function publishSchedules(
 ): Promise<void> {
   if (schedules.length === 0) return;
   const names = schedules.map(({ name }) => name);
-  await transaction(sql, async (tx) => {
-    await takeWritersTurn(tx);
-    const rows = await readStored(tx, { names, declared: true });
+  await asWriter(sql, async (tx) => {
+    const rows = await readStored(tx, names, true);
     const changes = schedules.map(({ payload, ...schedule }) => {
       const stored = rows.find(({ name }) => name === schedule.name);
       return { stored, settings: applyPatch(stored, { ...schedule, params: payload }) };

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { transaction } from "../../../db/connection";
 import { SECRET, startReportDesk } from "../../test-support/report-desk";
 import { until } from "../../test-support/until";
+import { startDeliveries } from "./start-deliveries";
 
 let engine, api, hooks, mail, webhook, subscribe, ended, run, rerun, stop;
 beforeAll(async () => {
@@ -131,14 +133,11 @@ describe("a send that fails", () => {
 test("a report that was accepted is not sent again when its job runs again", async () => {
   const delivered = await run(await subscribe("once"));
   // As a rescue leaves things when a node dies between the receiver's answer and the job's outcome.
-  const [{ id }] = await engine.sql`
-    with job as (
-      insert into signalbox.job (state, task, queue, payload, delivery_id, concurrency_key)
-      values ('ready', 'signalbox.send', 'deliveries', '{}', ${delivered.id}, signalbox.destination_key(${delivered.id}))
-      returning id)
-    update signalbox.delivery d set state = 'pending', job_id = job.id from job where d.id = ${delivered.id}
-    returning job.id`;
-  expect(await ended(delivered.id)).toMatchObject({ state: "delivered", jobId: id });
+  const [{ jobId }] = await transaction(engine.sql, async (tx) => {
+    await tx`update signalbox.delivery set state = 'pending' where id = ${delivered.id}`;
+    return startDeliveries(tx, [delivered.id]);
+  });
+  expect(await ended(delivered.id)).toMatchObject({ state: "delivered", jobId });
   expect(hooks.requests("/once")).toHaveLength(1);
 });
 
@@ -245,9 +244,9 @@ test("a subscription whose name is a number is found by that name, and by its id
 });
 
 test("a task's own error named DeliveryError has a cause too", async () => {
-  const params = { fail: "No such parcel", as: { name: "DeliveryError" } };
+  const params = { fail: "No such outgoing", as: { name: "DeliveryError" } };
   expect(await run(await subscribe("parcels", undefined, { params }))).toMatchObject({
     cause: "render-failed",
-    error: "No such parcel",
+    error: "No such outgoing",
   });
 });

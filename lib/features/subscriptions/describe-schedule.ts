@@ -14,7 +14,7 @@ function valuesOf(flags: readonly number[], first: number): number[] {
 }
 
 /** `1,2,3,5` as `1-3,5`. */
-function rangesOf(values: readonly number[]): string[] {
+function formatRanges(values: readonly number[]): string[] {
   const runs: number[][] = [];
   for (const value of values) {
     const run = runs.at(-1);
@@ -36,7 +36,7 @@ function fieldOf(flags: readonly number[], first: number): string {
     if (even && (many || flags.length === 60)) return `*/${step}`;
     if (many) return `${start}-${values.at(-1)}/${step}`;
   }
-  return rangesOf(values).join(",");
+  return formatRanges(values).join(",");
 }
 
 function daysOf({ day, nearestWeekdays, lastDayOfMonth, lastWeekday }: CronPattern): string {
@@ -46,7 +46,7 @@ function daysOf({ day, nearestWeekdays, lastDayOfMonth, lastWeekday }: CronPatte
     ...(lastWeekday ? ["LW"] : []),
   ];
   if (special.length === 0 || day.every(Boolean)) return fieldOf(day, 1);
-  return [...rangesOf(valuesOf(day, 1)), ...special].join(",");
+  return [...formatRanges(valuesOf(day, 1)), ...special].join(",");
 }
 
 function weekdaysOf({ dayOfWeek }: CronPattern): string {
@@ -56,7 +56,7 @@ function weekdaysOf({ dayOfWeek }: CronPattern): string {
   const some = masks.flatMap((mask, day) =>
     whole[day] ? [] : WEEKS.filter((_, bit) => mask & (1 << bit)).map((week) => `${day}${week}`),
   );
-  return [...rangesOf(valuesOf(whole, 0)), ...some].join(",");
+  return [...formatRanges(valuesOf(whole, 0)), ...some].join(",");
 }
 
 function describe(pattern: CronPattern): string {

@@ -1,5 +1,8 @@
+import { eq } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { orm } from "../../../db/orm";
+import { subscription as s } from "../../../db/schema/subscriptions";
 import { nextOccurrence, type Schedule } from "./model/cron/cron";
 
 /** After this long on no node, a schedule no longer falls due: if it comes back, it has nothing to catch up on. */
@@ -55,9 +58,10 @@ export function reinstateSchedules(sql: Queryable, ids: readonly string[]): Prom
       )
       select id, cron, timezone, num_nonnulls(next_due_at, paused_at, problem) = 0 as stopped, now() from back`;
     for (const { id, now, ...schedule } of back.filter(({ stopped }) => stopped)) {
-      await tx`
-        update signalbox.subscription set next_due_at = ${nextOccurrence(schedule, now)}::timestamptz
-        where id = ${id}::bigint`;
+      await orm(tx)
+        .update(s)
+        .set({ nextDueAt: nextOccurrence(schedule, now) })
+        .where(eq(s.id, id));
     }
     await notify(tx, "schedules");
   });

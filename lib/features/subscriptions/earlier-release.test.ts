@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { createTestDatabase } from "../../test-support/database";
+import { findJobs } from "../../test-support/jobs";
 import { backfill } from "./backfill";
 import { rerunDelivery } from "./rerun-deliveries";
 import { runNow } from "./run-by-hand";
@@ -30,7 +31,7 @@ test("the migration notes what made each unsent report, and which records may ha
     if (/^(update|insert)/m.test(statement)) await sql.unsafe(statement);
 
   for (const delivery of [older, newer]) await rerunDelivery(sql, delivery.id);
-  const jobs = await sql`select task from signalbox.job order by id`;
+  const jobs = await findJobs(sql, { state: "live" });
   expect(jobs.map(({ task }) => task)).toEqual(["report", "signalbox.send"]);
   const week = (daysAgo) => ({
     from: new Date(Date.now() - daysAgo * DAY),
@@ -50,6 +51,6 @@ test("a report that a node of the release before renders after the migration is 
   await sql`insert into signalbox.report select id, 'r', 'text/plain', '' from signalbox.delivery`;
   await updateSubscription(sql, id, { paused: true }, "ops");
   await updateSubscription(sql, id, { params: { v: 2 }, paused: false }, "ops");
-  const jobs = await sql`select task from signalbox.job where delivery_id = ${delivery.id}`;
-  expect(jobs).toEqual([{ task: "report" }]);
+  const jobs = await findJobs(sql, { state: "live", deliveryId: delivery.id });
+  expect(jobs).toMatchObject([{ task: "report" }]);
 });

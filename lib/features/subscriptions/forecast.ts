@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type { Queryable } from "../../../db/connection";
 import { wallClock } from "../../model/wall-clock";
 import { IS_DROPPED } from "./dropped-schedules";
@@ -117,7 +117,7 @@ export async function runsPerMinute(groups: readonly Group[], now: Date): Promis
     } catch {
       // A schedule that cannot be read will not run. The scheduler reports it.
     }
-    if (performance.now() - rested > 20) rested = await breathe().then(() => performance.now());
+    if (performance.now() - rested > 20) rested = await setImmediate().then(() => performance.now());
   }
   return runs;
 }

@@ -1,8 +1,8 @@
 import type postgres from "postgres";
-import { transaction, type Queryable } from "../../../db/connection";
+import { type Queryable } from "../../../db/connection";
 import { confirmedIn, type IdSet } from "../../server/plans/id-set";
 import { applyPatch } from "./save-subscription";
-import { readStored, takeWritersTurn, writeSubscriptions } from "./stored-subscription";
+import { readStored, asWriter, writeSubscriptions } from "./stored-subscription";
 
 /** Subscriptions whose next runs start within the same ten seconds. */
 export interface Herd {
@@ -50,12 +50,14 @@ export function spreadHerds(
   actor: string,
   confirmed?: IdSet,
 ): Promise<number> {
-  return transaction(sql, async (tx) => {
-    await takeWritersTurn(tx);
+  return asWriter(sql, async (tx) => {
     const rows = await tx<
       { name: string }[]
     >`${toSpread(tx, size, spread)} and ${confirmedIn(tx, confirmed)}`;
-    const narrow = await readStored(tx, { names: rows.map(({ name }) => name) });
+    const narrow = await readStored(
+      tx,
+      rows.map(({ name }) => name),
+    );
     await writeSubscriptions(
       tx,
       narrow.map((stored) => ({ stored, settings: applyPatch(stored, { spread }) })),

@@ -1,29 +1,54 @@
-import type { NodePart } from "../../engine/node/node-part";
+import { forgetOldFiles } from "../../destinations/file/written-files";
+import type { ChoreContext, NodePart } from "../../engine/node/node-part";
 import type { ConfigData } from "../../model/config";
-import { publishSchedules } from "./declared-schedules";
-import { startScheduler } from "./scheduler";
-import { startSubscriptionChores } from "./subscription-chores";
+import { startLoop, type Loop } from "../../runtime/loop";
+import { publishSchedules, renewSchedules } from "./declared-schedules";
+import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./dropped-schedules";
+import { expireDeliveries } from "./expire-deliveries";
+import { POLL_MS, runSchedules } from "./scheduler";
 
-const scheduleNames = ({ schedules }: ConfigData): string[] => schedules.map((schedule) => schedule.name);
+const UPKEEP_MS = 30_000;
+
+const scheduleNames = ({ schedules }: ConfigData): string[] => schedules.map(({ name }) => name);
+
+function startScheduler({ sql, log, config }: ChoreContext): Loop {
+  const names = scheduleNames(config);
+  return startLoop({
+    name: "run the schedules",
+    intervalMs: POLL_MS,
+    log,
+    pass: () => runSchedules(sql, names),
+  });
+}
+
+function startUpkeep({ sql, log, config, settings }: ChoreContext): Loop {
+  // After an outage no node has renewed its schedules, so each waits until the others have had time to.
+  let inTouchSince: number | undefined;
+
+  async function pass(): Promise<number> {
+    const since = inTouchSince ?? performance.now();
+    inTouchSince = undefined;
+    await renewSchedules(sql, scheduleNames(config));
+    await noteDroppedSchedules(sql);
+    if (performance.now() - since > UNDECLARED_FOR_MS) await stopDroppedSchedules(sql);
+    const retentionMs = settings().engine.retention.deliveries;
+    const more = (await expireDeliveries(sql, retentionMs)) || (await forgetOldFiles(sql, retentionMs));
+    inTouchSince = since;
+    return more ? 0 : Math.min(UPKEEP_MS, retentionMs);
+  }
+  return startLoop({
+    name: "remove old deliveries and flag dropped schedules",
+    intervalMs: UPKEEP_MS,
+    log,
+    pass,
+  });
+}
 
 export const node: NodePart = {
   publish: (sql, { schedules }) => publishSchedules(sql, schedules),
   declares: (config) => ({ schedules: scheduleNames(config) }),
   chores: [
-    {
-      start: ({ sql, log, config }) => startScheduler(sql, scheduleNames(config), log),
-      wakeOn: "schedules",
-      unlessHeld: true,
-    },
-    {
-      start: ({ sql, log, config, settings }) =>
-        startSubscriptionChores(
-          sql,
-          scheduleNames(config),
-          () => settings().engine.retention.deliveries,
-          log,
-        ),
-      unlessHeld: true,
-    },
+    { start: startScheduler, wakeOn: "schedules", unlessHeld: true },
+    { start: startUpkeep, unlessHeld: true },
   ],
 };

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCli } from "../../test-support/cli";
+import { countJobs, makeDue } from "../../test-support/jobs";
 import { startReportDesk } from "../../test-support/report-desk";
 import { until } from "../../test-support/until";
 
@@ -17,8 +18,7 @@ const read = (id) => api.get(`/deliveries/${id}`);
 const edit = ({ id }, body) => api.patch(`/subscriptions/${id}`, body);
 const act = ({ id }, verb) => api.post(`/subscriptions/${id}/${verb}`);
 const bodies = (path) => hooks.accepted(path).map(({ body }) => JSON.parse(body.toString()));
-const hasten = ({ jobId }) =>
-  sql`update signalbox.job set run_at = now(), state = 'ready' where id = ${jobId}`;
+const hasten = ({ jobId }) => makeDue(sql, { id: jobId });
 const lastAudit = async (action) => (await api.get(`/audit?action=${action}`)).items[0];
 
 /** A subscription whose occurrence has just fallen due, and waits for its place in the spread. */
@@ -65,7 +65,7 @@ test("a pause within the spread sends nothing, and a resume sends the new params
   expect((await lastAudit("subscription.pause")).detail).toEqual({ name: "spread", stoppedDeliveries: 1 });
   expect(await read(delivery.id)).toMatchObject({ state: "missed", cause: "subscription-paused" });
   await edit(subscription, { params: { v: 2 }, destination: { url: `${hooks.url}/moved` } });
-  expect(await sql`select from signalbox.job where delivery_id = ${delivery.id}`).toHaveLength(0);
+  expect(await countJobs(sql, { state: "live", deliveryId: delivery.id })).toBe(0);
 
   expect(await act(subscription, "resume")).toMatchObject({ nextRunAt: runAt, resumedDeliveries: 1 });
   await hasten(await read(delivery.id));

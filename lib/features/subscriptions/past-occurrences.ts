@@ -1,8 +1,12 @@
+import { and, eq, isNull, or } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { expiredDeliveries as e, subscription as s } from "../../../db/schema/subscriptions";
 import { wallClock } from "../../model/wall-clock";
 import { previousOccurrence } from "./list-occurrences";
-import { occurrencesOf, type Schedule } from "./model/cron/cron";
+import { occurrencesOf } from "./model/cron/cron";
 import { RERUNNABLE_STATES } from "./rerun-deliveries";
+import type { Scheduled } from "./run-by-hand";
 
 // An occurrence with no record at its own time may still have been delivered: at the time that the schedule had then,
 // under a subscription of the same name that was deleted, or so long ago that the record has expired.
@@ -11,13 +15,7 @@ export type PastOccurrence =
   | { at: Date; fate: "never-ran" | "kept" | "moved" | "expired" }
   | { at: Date; fate: "undelivered"; deliveryId: string };
 
-export interface Subject extends Schedule {
-  id: string;
-  name: string;
-  createdAt: Date;
-}
-
-interface Trace {
+interface PastRecord {
   id: string;
   dueAt: Date;
   /** The index of the last bound at or before it. */
@@ -27,13 +25,17 @@ interface Trace {
 }
 
 /** The records at these times, and of those in each gap between two, the first and the last. */
-function readTraces(tx: Queryable, { id, name, createdAt }: Subject, bounds: Date[]): Promise<Trace[]> {
+function readRecords(
+  tx: Queryable,
+  { id, name, createdAt }: Scheduled,
+  bounds: Date[],
+): Promise<PastRecord[]> {
   const times = bounds.map((time) => time.toISOString());
   const inRange = tx`d.origin <> 'run-now'
     and d.due_at between ${times[0] ?? null}::timestamptz and ${times.at(-1) ?? null}::timestamptz`;
-  return tx<Trace[]>`
+  return tx<PastRecord[]>`
     with given as materialized (select ${times}::timestamptz[] as bounds),
-    traces as (
+    records as (
       select id, due_at, true as own, state = any(${RERUNNABLE_STATES}::text[]) as undelivered
       from signalbox.delivery d where subscription_id = ${id}::bigint and ${inRange}
       union all
@@ -41,19 +43,20 @@ function readTraces(tx: Queryable, { id, name, createdAt }: Subject, bounds: Dat
       where name = ${name}::text and due_at < ${createdAt}::timestamptz and ${inRange}
         and (state = 'delivered' or accepted::text <> '[]')
         and not exists (select from signalbox.subscription s where s.id = d.subscription_id)
-    ), placed as (select traces.*, width_bucket(due_at, bounds) as place, bounds[width_bucket(due_at, bounds)] = due_at as exact
-                  from traces, given)
+    ), placed as (select records.*, width_bucket(due_at, bounds) as place, bounds[width_bucket(due_at, bounds)] = due_at as exact
+                  from records, given)
     select id, due_at as "dueAt", place - 1 as place, own, undelivered
     from (select *, min(due_at) over alike as first, max(due_at) over alike as last from placed
           window alike as (partition by place, exact, undelivered)) ends
     where due_at in (first, last) order by due_at`;
 }
 
-function readExpiredSpans(tx: Queryable, { id, name }: Subject): Promise<{ first: Date; last: Date }[]> {
-  return tx`
-    select first_due_at as first, last_due_at as last from signalbox.expired_deliveries e
-    where subscription_id = ${id}::bigint
-      or name = ${name}::text and not exists (select from signalbox.subscription s where s.id = e.subscription_id)`;
+function readExpiredSpans(tx: Queryable, { id, name }: Scheduled): Promise<{ first: Date; last: Date }[]> {
+  return orm(tx)
+    .select({ first: e.firstDueAt, last: e.lastDueAt })
+    .from(e)
+    .leftJoin(s, eq(s.id, e.subscriptionId))
+    .where(or(eq(e.subscriptionId, id), and(eq(e.name, name), isNull(s.id))));
 }
 
 /** Which of the two occurrences around it a run at another time stood for: the nearer, and the one of its day, or else both. */
@@ -68,29 +71,29 @@ function standsFor(dueAt: Date, around: [Date, Date], timezone: string): Date[] 
 /** Says what became of consecutive occurrences. Only one of which there is no trace at all never ran. */
 export async function judgeOccurrences(
   tx: Queryable,
-  subject: Subject,
+  schedule: Scheduled,
   times: Date[],
 ): Promise<PastOccurrence[]> {
   const [first, last] = [times[0], times.at(-1)];
   if (!first || !last) return [];
-  const next = occurrencesOf(subject);
+  const next = occurrencesOf(schedule);
   const storable = (at: Date | null): Date[] => (at && at.getUTCFullYear() >= 1 ? [at] : []);
   const bounds = [...storable(previousOccurrence(next, first)), ...times, ...storable(next(last))];
   const meant = (dueAt: Date, place: number): number[] => {
     const [before, after] = [bounds[place], bounds[place + 1]];
     if (!before || +before === +dueAt) return before ? [+before] : [];
-    return after ? standsFor(dueAt, [before, after], subject.timezone).map(Number) : [];
+    return after ? standsFor(dueAt, [before, after], schedule.timezone).map(Number) : [];
   };
 
-  const exact = new Map<number, Trace>();
-  const near = new Map<number, Trace>();
-  for (const trace of await readTraces(tx, subject, bounds)) {
-    const { dueAt, place, own, undelivered } = trace;
-    if (own && Number(bounds[place]) === +dueAt) exact.set(+dueAt, trace);
-    else for (const at of meant(dueAt, place)) if (!undelivered || !near.has(at)) near.set(at, trace);
+  const exact = new Map<number, PastRecord>();
+  const near = new Map<number, PastRecord>();
+  for (const record of await readRecords(tx, schedule, bounds)) {
+    const { dueAt, place, own, undelivered } = record;
+    if (own && Number(bounds[place]) === +dueAt) exact.set(+dueAt, record);
+    else for (const at of meant(dueAt, place)) if (!undelivered || !near.has(at)) near.set(at, record);
   }
   // Read second, so that a record which expires in between is in one or the other.
-  const spans = (await readExpiredSpans(tx, subject)).map((span) => {
+  const spans = (await readExpiredSpans(tx, schedule)).map((span) => {
     const ends = [span.first, span.last].flatMap((end) => [
       +end,
       ...meant(

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { countJobs, findJobs } from "../../test-support/jobs";
 import { startReportDesk, type ReportDesk } from "../../test-support/report-desk";
 import { until } from "../../test-support/until";
 import { importFile } from "./api/import-file";
@@ -65,17 +66,13 @@ test("a run that is resumed under a new spread is late by its new start", async 
   const { sql } = desk.engine;
   const { id } = await desk.subscribe("spread", undefined, { spread: "1h" });
   await sql`update signalbox.subscription set next_due_at = date_trunc('second', now()) where id = ${id}`;
-  await until(
-    "it has a job",
-    async () => (await sql`select from signalbox.job where name = 'spread'`).length,
-  );
+  await until("it has a job", () => countJobs(sql, { state: "live", name: "spread" }));
   await act(id, "pause");
   await desk.api.patch(`/subscriptions/${id}`, { spread: "1d" });
   await act(id, "resume");
-  const [run] = await sql`
-    select (d.late_at - j.run_at)::text as allowed from signalbox.delivery d join signalbox.job j on j.id = d.job_id
-    where d.subscription_id = ${id}`;
-  expect(run?.allowed).toBe("00:15:00");
+  const [delivery] = await sql`select job_id, late_at from signalbox.delivery where subscription_id = ${id}`;
+  const [job] = await findJobs(sql, { id: delivery.job_id });
+  expect(delivery.late_at - job.runAt).toBe(15 * 60_000);
 });
 
 test("a paced rerun that began before the pause sends nothing during it, and the resume takes that up", async () => {

@@ -1,26 +1,20 @@
-import type { CatchUp, DeliveryState } from "../../model/delivery-states";
+import type { delivery, subscription } from "../../../db/schema/subscriptions";
 import { formatDuration } from "../../model/duration";
 import type { NextOccurrence } from "./model/cron/cron";
 import { GRACE_MS } from "./model/input";
 
-export interface DueSchedule {
+export interface DueSchedule extends Pick<typeof subscription.$inferSelect, "catchUp" | "skipOverlap"> {
   nextDueAt: Date;
-  catchUp: CatchUp;
-  skipOverlap: boolean;
   /** It has a pending delivery, other than those that wait to resend. */
   unfinished: boolean;
   /** It is working off overdue occurrences in order. */
   catchingUp: boolean;
 }
 
-export interface Occurrence {
-  dueAt: Date;
-  origin: "schedule" | "catch-up";
-  state: Exclude<DeliveryState, "delivered">;
-  inTurn: boolean;
-  cause: string | null;
-  error: string | null;
-}
+type Occurrence = Pick<
+  typeof delivery.$inferSelect,
+  "dueAt" | "origin" | "state" | "inTurn" | "cause" | "error"
+>;
 
 export interface OccurrencePlan {
   occurrences: Occurrence[];

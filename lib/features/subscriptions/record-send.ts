@@ -1,4 +1,5 @@
 import { notify } from "../../../db/notifications";
+import type { delivery as deliveryTable } from "../../../db/schema/subscriptions";
 import { isDeliveryError } from "../../destinations/delivery-error";
 import type { Recipients } from "../../destinations/model/declaration";
 import { SEND_TASK } from "../../model/config";
@@ -13,18 +14,13 @@ export interface Sent {
 }
 
 /** A delivery as it was before the send. */
-export interface Unsent {
-  id: string;
-  accepted: string[] | null;
-  cause: string | null;
-  inTurn: boolean;
-}
+export type Unsent = Pick<typeof deliveryTable.$inferSelect, "id" | "accepted" | "cause" | "inTurn">;
 
 const RECORD_TRIES = 5;
 const FIRST_ATTEMPTS_KEPT = 8;
 
 /** Lets first tries go ahead of this one's retries, so that a dead host's pile of them delays no new report. */
-async function stepAside({ inTurn }: Unsent, { sql, job }: JobContext): Promise<void> {
+async function lowerPriority({ inTurn }: Unsent, { sql, job }: JobContext): Promise<void> {
   await sql`update signalbox.job set priority = least(priority, 2147483646) + 1 where id = ${job.id}::bigint`;
   if (inTurn) await notify(sql, "schedules");
 }
@@ -63,7 +59,7 @@ async function record(
           then coalesce(retry_until, now() + ${retryForMs}::float8 * interval '1 ms') end
     where id = ${delivery.id}::bigint and job_id = ${ctx.job.id}::bigint and state = 'pending'
     returning date_part('epoch', retry_until - now()) * 1000 as "leftMs"`;
-  if (row && retries && delivery.cause === null) await stepAside(delivery, ctx);
+  if (row && retries && delivery.cause === null) await lowerPriority(delivery, ctx);
   if (retries && retryForMs !== null) await forgetRepeats(ctx);
   return row?.leftMs ?? null;
 }

@@ -3,7 +3,7 @@ import { deliveryError } from "../../destinations/delivery-error";
 import { SEND_TASK } from "../../model/config";
 import type { JobContext } from "../../model/task";
 import { continueAs, isContinuation } from "../../model/turn";
-import { giveWay, obstacleOf, sourceOfJob, type Obstacle } from "./check-delivery";
+import { stopFor, obstacleOf, sourceOfJob, type Obstacle } from "./check-delivery";
 import { isNothing, toReport } from "./report";
 
 export function subscriptionDeleted(): Error {
@@ -41,7 +41,7 @@ export async function renderDelivery(
     left join signalbox.job j on j.id = ${ctx.job.id}::bigint
     where d.id = ${deliveryId}::bigint`;
   if (!delivery || delivery.declared === null) throw subscriptionDeleted();
-  const stopped = delivery.obstacle && (await giveWay(delivery.obstacle, deliveryId, ctx));
+  const stopped = delivery.obstacle && (await stopFor(delivery.obstacle, deliveryId, ctx));
   if (stopped) return stopped;
   // An earlier attempt stored the report and was lost before it could say so.
   if (delivery.rendered) return continueAs(SEND_TASK);

@@ -1,4 +1,7 @@
+import { eq } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { delivery as d, subscription as s } from "../../../db/schema/subscriptions";
 import type { DeliveryState } from "../../model/delivery-states";
 import { SignalboxError } from "../../model/errors";
 import type { StartedDelivery } from "./model/deliveries";
@@ -56,14 +59,16 @@ export async function rerunDelivery(
 ): Promise<StartedDelivery> {
   const [started] = await rerunDeliveries(sql, [id], options);
   if (started) return started;
-  const [found] = await sql<{ state: DeliveryState; orphan: boolean }[]>`
-    select state, not exists (select from signalbox.subscription s where s.id = d.subscription_id) as orphan
-    from signalbox.delivery d where id = ${id}::bigint`;
+  const [found] = await orm(sql)
+    .select({ state: d.state, subscriptionId: s.id })
+    .from(d)
+    .leftJoin(s, eq(s.id, d.subscriptionId))
+    .where(eq(d.id, id));
   if (!found) throw noSuchDelivery(id);
   const reason =
     found.state === "delivered"
       ? "has been delivered already"
-      : found.orphan
+      : found.subscriptionId === null
         ? "has nowhere to go, since its subscription has been deleted"
         : "is already under way";
   throw new SignalboxError("conflict", `Delivery ${id} ${reason}.`);

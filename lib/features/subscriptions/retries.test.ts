@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { transaction } from "../../../db/connection";
 import { runCli } from "../../test-support/cli";
 import { findingsApi } from "../../test-support/findings-api";
 import { startReportDesk } from "../../test-support/report-desk";
 import { until } from "../../test-support/until";
+import { startDeliveries } from "./start-deliveries";
 
 // With an hour between tries, nothing is sent again until a test asks for it.
 let engine, api, hooks, mail, webhook, subscribe, ended, run, rerun, stop;
@@ -104,12 +106,10 @@ test("a receiver that answers 302 gets one copy, also if the job runs again", as
   const failed = await run(await subscribe("thanks"));
   expect(failed).toMatchObject({ state: "failed", cause: "redirect" });
   // As a rescue leaves things when a node dies between the answer and the job's outcome.
-  await engine.sql`
-    with job as (
-      insert into signalbox.job (state, task, queue, payload, delivery_id, concurrency_key)
-      values ('ready', 'signalbox.send', 'deliveries', '{}', ${failed.id}, signalbox.destination_key(${failed.id}))
-      returning id)
-    update signalbox.delivery d set state = 'pending', job_id = job.id from job where d.id = ${failed.id}`;
+  await transaction(engine.sql, async (tx) => {
+    await tx`update signalbox.delivery set state = 'pending' where id = ${failed.id}`;
+    return startDeliveries(tx, [failed.id]);
+  });
   expect(await ended(failed.id)).toMatchObject({ cause: "redirect", error: failed.error });
   expect(hooks.requests("/thanks")).toHaveLength(1);
 });

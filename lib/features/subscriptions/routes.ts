@@ -1,4 +1,4 @@
-import { transaction, type Queryable } from "../../../db/connection";
+import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { roundedNumberFault } from "../../model/json-text";
@@ -25,15 +25,11 @@ import {
   subscriptionSchema,
 } from "./model/subscriptions";
 import { runNow } from "./run-by-hand";
-import { readStored } from "./stored-subscription";
+import { getStored } from "./stored-subscription";
 
 function refuseRoundedParams(body: Buffer): void {
   const fault = roundedNumberFault(body.toString());
   if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
-}
-
-async function nameOf(tx: Queryable, id: string): Promise<string | undefined> {
-  return (await readStored(tx, { id }))[0]?.name;
 }
 
 const changed = { params: idParamsSchema, reply: changedSubscriptionSchema };
@@ -124,7 +120,7 @@ export const routes = [
     handle: ({ sql, params, audit }) =>
       transaction(sql, async (tx) => {
         const started = await runNow(tx, params.id);
-        await audit(tx, { detail: { name: await nameOf(tx, params.id), deliveryId: started.id } });
+        await audit(tx, { detail: { name: (await getStored(tx, params.id)).name, deliveryId: started.id } });
         return started;
       }),
   }),
@@ -140,16 +136,9 @@ export const routes = [
     handle: ({ sql, params, body, audit }) =>
       transaction(sql, async (tx) => {
         const result = await backfill(tx, params.id, body);
+        const { name } = await getStored(tx, params.id);
         if (body.dryRun) audit.skip();
-        else
-          await audit(tx, {
-            detail: {
-              name: await nameOf(tx, params.id),
-              message: tellBackfill(result),
-              to: body.to,
-              ...result,
-            },
-          });
+        else await audit(tx, { detail: { name, message: tellBackfill(result), to: body.to, ...result } });
         return result;
       }),
   }),

@@ -1,13 +1,25 @@
+import { eq } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { orm } from "../../../db/orm";
+import { subscription as s } from "../../../db/schema/subscriptions";
 import type { StartedDelivery } from "./model/deliveries";
 import { databaseTime } from "./record-occurrences";
 import { startDeliveries } from "./start-deliveries";
 import { noSuchSubscription } from "./stored-subscription";
 
-export async function lockSubscription(tx: Queryable, id: string): Promise<void> {
-  const [found] = await tx`select from signalbox.subscription where id = ${id}::bigint for no key update`;
+export type Scheduled = Pick<typeof s.$inferSelect, "id" | "name" | "cron" | "timezone" | "createdAt">;
+
+export async function readSchedule(
+  tx: Queryable,
+  id: string,
+  { lock }: { lock: boolean },
+): Promise<Scheduled> {
+  const columns = { id: s.id, name: s.name, cron: s.cron, timezone: s.timezone, createdAt: s.createdAt };
+  const query = orm(tx).select(columns).from(s).where(eq(s.id, id));
+  const [found] = await (lock ? query.for("no key update") : query);
   if (!found) throw noSuchSubscription(id);
+  return found;
 }
 
 /** Records deliveries that an operator has asked for, and returns the ids of those whose time had none. */
@@ -32,7 +44,7 @@ export async function insertDeliveries(
 /** One extra delivery, due now. The schedule is unaffected, and may be paused. */
 export function runNow(sql: Queryable, id: string): Promise<StartedDelivery> {
   return transaction(sql, async (tx) => {
-    await lockSubscription(tx, id);
+    await readSchedule(tx, id, { lock: true });
     for (;;) {
       const now = await databaseTime(tx);
       // Whole seconds belong to the schedule's own occurrences.

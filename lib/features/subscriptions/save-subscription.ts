@@ -1,5 +1,8 @@
-import { transaction, type Queryable } from "../../../db/connection";
+import { and, eq, sql as raw } from "drizzle-orm";
+import { type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { orm } from "../../../db/orm";
+import { subscription as s } from "../../../db/schema/subscriptions";
 import { declarationOf, type DestinationInput } from "../../destinations/model";
 import { secretFault, variableFault } from "../../destinations/webhook/model/secret";
 import { readAllowEnv } from "../../destinations/webhook/signing-secret";
@@ -21,10 +24,10 @@ import type { Steered } from "./model/subscriptions";
 import { dropBacklog } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
 import {
+  asWriter,
+  getStored,
   changedSettings,
-  noSuchSubscription,
   readStored,
-  takeWritersTurn,
   writeSubscriptions,
   type Change,
   type Settings,
@@ -110,19 +113,12 @@ async function save(
   if (fault)
     throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
   await refuseUnfitParams(tx, change, task);
-  const idOfName = async (): Promise<string | undefined> => (await readStored(tx, { names: [name] }))[0]?.id;
+  const idOfName = async (): Promise<string | undefined> => (await readStored(tx, [name]))[0]?.id;
   if (name !== stored?.name && (await idOfName())) {
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
   }
   const steered = await writeSubscriptions(tx, [change], { actor });
   return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), steered };
-}
-
-function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
-  return transaction(sql, async (tx) => {
-    await takeWritersTurn(tx);
-    return work(tx);
-  });
 }
 
 function declaredInConfig(name: string): SignalboxError {
@@ -150,9 +146,7 @@ export async function upsertSubscription(
   const task = typeof input?.task === "object" ? input.task : undefined;
   const named = task ? { ...input, task: task.name } : input;
   const patch = validate(subscriptionInputSchema, named, "The subscription is not valid");
-  return asWriter(sql, async (tx) =>
-    save(tx, (await readStored(tx, { names: [patch.name] }))[0], patch, actor, task),
-  );
+  return asWriter(sql, async (tx) => save(tx, (await readStored(tx, [patch.name]))[0], patch, actor, task));
 }
 
 export function updateSubscription(
@@ -162,8 +156,7 @@ export function updateSubscription(
   actor: string,
 ): Promise<Saved> {
   return asWriter(sql, async (tx) => {
-    const [stored] = await readStored(tx, { id });
-    if (!stored) throw noSuchSubscription(id);
+    const stored = await getStored(tx, id);
     if (stored.declared && Object.keys(patch).some((key) => key !== "paused"))
       throw declaredInConfig(stored.name);
     return save(tx, stored, patch, actor);
@@ -172,29 +165,37 @@ export function updateSubscription(
 
 /** Deletes locked subscriptions. Their deliveries stay. */
 export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise<void> {
-  await tx`delete from signalbox.subscription where id = any(${ids}::bigint[])`;
+  await orm(tx)
+    .delete(s)
+    .where(raw`${s.id} = any(${raw.param(ids)}::bigint[])`);
   await dropBacklog(tx, ids, "deleted");
   await notify(tx, "schedules");
 }
 
-/**
- * Deletes by id or by name, and returns the name, or nothing if there was no such subscription.
- * One of the config's schedules can be deleted only once it has left the config.
- */
+/** Inside `asWriter`. One of the config's schedules can be deleted only once it has left the config. */
+export async function deleteStored(tx: Queryable, { id, name, declared }: StoredSubscription): Promise<void> {
+  if (!declared) await recordAllDue(tx, [id]);
+  else if (
+    !(
+      await orm(tx)
+        .select({ id: s.id })
+        .from(s)
+        .where(and(eq(s.id, id), raw.raw(IS_DROPPED)))
+    ).length
+  )
+    throw declaredInConfig(name);
+  await deleteRows(tx, [id]);
+}
+
+/** Returns the name, or nothing if there was no such subscription. */
 export async function deleteSubscription(
   sql: Queryable,
-  which: { id: string } | { name: string },
+  which: { name: string },
 ): Promise<string | undefined> {
-  const selector = "id" in which ? which : { names: [validate(nameSchema, which.name, "name")] };
+  const name = validate(nameSchema, which.name, "name");
   return asWriter(sql, async (tx) => {
-    const [stored] = await readStored(tx, selector);
-    if (!stored) return undefined;
-    if (stored.declared) {
-      const [dropped] = await tx`
-        select from signalbox.subscription where id = ${stored.id}::bigint and ${tx.unsafe(IS_DROPPED)}`;
-      if (!dropped) throw declaredInConfig(stored.name);
-    } else await recordAllDue(tx, [stored.id]);
-    await deleteRows(tx, [stored.id]);
-    return stored.name;
+    const [stored] = await readStored(tx, [name]);
+    if (stored) await deleteStored(tx, stored);
+    return stored?.name;
   });
 }

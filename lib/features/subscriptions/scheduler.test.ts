@@ -4,6 +4,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { transaction } from "../../../db/connection";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { createTestDatabase } from "../../test-support/database";
+import { countJobs, findJobs, removeJobs } from "../../test-support/jobs";
 import { backfill } from "./backfill";
 import { publishSchedules } from "./declared-schedules";
 import { expireDeliveries } from "./expire-deliveries";
@@ -21,7 +22,10 @@ beforeAll(async () => {
   database = await createTestDatabase();
   sql = database.sql;
 });
-beforeEach(() => sql`truncate signalbox.subscription, signalbox.delivery, signalbox.job cascade`);
+beforeEach(async () => {
+  await sql`truncate signalbox.subscription, signalbox.delivery cascade`;
+  await removeJobs(sql);
+});
 afterAll(() => database.drop());
 
 const DAY = 86_400_000;
@@ -76,15 +80,11 @@ test("an occurrence, its job and the schedule's advance happen together or not a
     throw new Error("crash");
   });
   await expect(crash).rejects.toThrow("crash");
-  expect([await row(id), await states(id), [...(await sql`select from signalbox.job`)]]).toEqual([
-    before,
-    [],
-    [],
-  ]);
+  expect([await row(id), await states(id), await findJobs(sql)]).toEqual([before, [], []]);
 
   await Promise.all([runSchedules(sql), runSchedules(sql), runSchedules(sql)]);
   expect(await deliveries(id)).toMatchObject([{ due_at: before.next_due_at, state: "pending" }]);
-  expect(await sql`select name from signalbox.job`).toMatchObject([{ name: "s" }]);
+  expect(await findJobs(sql)).toMatchObject([{ name: "s" }]);
   expect((await row(id)).next_due_at - before.next_due_at).toBe(DAY);
 });
 
@@ -100,7 +100,7 @@ test("a long outage of a fast schedule is worked off in batches, and others go i
   const times = (await deliveries(fast)).map((each) => each.due_at);
   expect(times.length).toBeGreaterThanOrEqual(4320);
   expect(new Set(times.slice(1).map((at, index) => at - times[index]))).toEqual(new Set([10_000]));
-  expect(await sql`select from signalbox.job where name = 'fast'`).toHaveLength(1);
+  expect(await countJobs(sql, { name: "fast", state: "live" })).toBe(1);
 });
 
 test("catchUp latest runs one occurrence of a backlog that takes several batches", async () => {
@@ -145,11 +145,12 @@ test("a spread delays each job by its own stable offset, and its deadline with i
   for (let index = 0; index < 10; index++) await dueNow(await subscribe(`s${index}`, { spread: "1h" }));
   await runSchedules(sql);
   const rows = await sql`
-    select d.due_at, d.late_at, j.run_at, s.offset_ms from signalbox.delivery d
-    join signalbox.job j on j.id = d.job_id join signalbox.subscription s on s.id = d.subscription_id order by s.name`;
+    select d.due_at, d.late_at, d.job_id, s.offset_ms from signalbox.delivery d
+    join signalbox.subscription s on s.id = d.subscription_id order by s.name`;
   expect(new Set(rows.map((each) => each.offset_ms)).size).toBe(10);
-  for (const { due_at, late_at, run_at, offset_ms } of rows) {
-    expect([run_at - due_at, late_at - run_at, offset_ms < 3_600_000]).toEqual([offset_ms, 900_000, true]);
+  for (const { due_at, late_at, job_id, offset_ms } of rows) {
+    const [{ runAt }] = await findJobs(sql, { id: job_id });
+    expect([runAt - due_at, late_at - runAt, offset_ms < 3_600_000]).toEqual([offset_ms, 900_000, true]);
   }
   await deleteSubscription(sql, { name: "s0" });
   expect((await row(await subscribe("s0", { spread: "1h" }))).offset_ms).toBe(rows[0].offset_ms);
@@ -158,7 +159,7 @@ test("a spread delays each job by its own stable offset, and its deadline with i
 test.each([
   ["a new schedule", (id) => updateSubscription(sql, id, { cron: "0 0 1 1 *" }, "test")],
   ["a pause", (id) => updateSubscription(sql, id, { paused: true }, "test")],
-  ["a delete", (id) => deleteSubscription(sql, { id })],
+  ["a delete", () => deleteSubscription(sql, { name: "s" })],
 ])("%s first records what fell due while no node ran", async (_, change) => {
   const id = await subscribe("s", { catchUp: "none" }, 3 * DAY);
   await change(id);
@@ -223,9 +224,7 @@ test("a config's schedule runs only on nodes that have it, and keeps its pause",
   await publishSchedules(sql, schedules);
   expect(await states(id)).toEqual([]);
   await runSchedules(sql, ["Nightly"]);
-  expect(await sql`select task, payload from signalbox.job`).toMatchObject([
-    { task: "tidy", payload: { n: 1 } },
-  ]);
+  expect(await findJobs(sql, { state: "live" })).toMatchObject([{ task: "tidy", payload: { n: 1 } }]);
 
   await expect(updateSubscription(sql, id, { cron: "* * * * *" }, "ops")).rejects.toMatchObject({
     code: "conflict",

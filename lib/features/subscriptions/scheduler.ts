@@ -1,10 +1,8 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import type { Log } from "../../runtime/logger";
-import { startLoop, type Loop } from "../../runtime/loop";
 import { databaseTime, recordOccurrences } from "./record-occurrences";
-import { startNextInTurn } from "./start-deliveries";
+import { advanceBacklogs } from "./start-deliveries";
 
-const POLL_MS = 1000;
+export const POLL_MS = 1000;
 const SUBSCRIPTIONS_PER_BATCH = 1000;
 /** How soon to look again at what another transaction holds, since its process may die. */
 const CONTENDED_MS = 100;
@@ -17,14 +15,9 @@ async function recordBatch(tx: Queryable, declared: readonly string[]): Promise<
     where next_due_at <= now() and (not declared or name = any(${declared}::text[]))
     order by next_due_at desc limit ${SUBSCRIPTIONS_PER_BATCH}::integer
     for no key update skip locked`;
-  const behind =
-    due.length > 0 &&
-    (await recordOccurrences(
-      tx,
-      due.map(({ id }) => id),
-      await databaseTime(tx),
-    ));
-  await startNextInTurn(tx);
+  const ids = due.map(({ id }) => id);
+  const behind = ids.length > 0 && (await recordOccurrences(tx, ids, await databaseTime(tx)));
+  await advanceBacklogs(tx);
   return behind || due.length === SUBSCRIPTIONS_PER_BATCH;
 }
 
@@ -50,14 +43,4 @@ export async function runSchedules(sql: Sql, declared: readonly string[] = []): 
     state = await look(sql, declared);
   }
   return state.dueInMs <= 0 ? CONTENDED_MS : Math.min(Math.ceil(state.dueInMs), POLL_MS);
-}
-
-/** Every node runs one. Wake it on the `schedules` topic. */
-export function startScheduler(sql: Sql, declared: readonly string[], log: Log): Loop {
-  return startLoop({
-    name: "run the schedules",
-    intervalMs: POLL_MS,
-    log,
-    pass: () => runSchedules(sql, declared),
-  });
 }

@@ -1,16 +1,16 @@
 import { deliveryError, REDIRECT } from "../../destinations/delivery-error";
 import { isSuperseded } from "../../destinations/file/written-files";
 import { declarationOf, destinationTarget, type Destination } from "../../destinations/model";
-import type { Parcel, Sender } from "../../destinations/model/declaration";
+import type { OutgoingReport, Sender } from "../../destinations/model/declaration";
 import { isPermanentError } from "../../model/errors";
 import type { JobContext } from "../../model/task";
-import { giveWay, obstacleOf, type Obstacle } from "./check-delivery";
+import { stopFor, obstacleOf, type Obstacle } from "./check-delivery";
 import type { DeliverySettings } from "./model/config";
 import { recordSend, type Sent, type Unsent } from "./record-send";
 import { subscriptionDeleted } from "./render-delivery";
 import { faultToThrow, noteCrashes, retryForMs } from "./retry-window";
 
-interface Row extends Parcel, Unsent {
+interface Row extends OutgoingReport, Unsent {
   sentAt: Date | null;
   error: string | null;
   destination: Destination | null;
@@ -19,8 +19,8 @@ interface Row extends Parcel, Unsent {
 
 export type SendDelivery = (deliveryId: string, ctx: JobContext) => Promise<unknown>;
 
-async function readParcel(deliveryId: string, { sql, job }: JobContext): Promise<Row | undefined> {
-  const [parcel] = await sql<Row[]>`
+async function readOutgoing(deliveryId: string, { sql, job }: JobContext): Promise<Row | undefined> {
+  const [outgoing] = await sql<Row[]>`
     select d.id, d.name, d.due_at as "dueAt", d.message_id as "messageId", d.sent_at as "sentAt", d.accepted,
            d.refused, d.cause, d.error, d.in_turn as "inTurn", s.timezone, s.destination, s.secret,
            s.secret_env as "secretEnv", r.filename, r.content_type as "contentType", r.body,
@@ -30,7 +30,7 @@ async function readParcel(deliveryId: string, { sql, job }: JobContext): Promise
     left join signalbox.job j on j.id = ${job.id}::bigint
     left join signalbox.subscription s on s.id = d.subscription_id
     where d.id = ${deliveryId}::bigint`;
-  return parcel;
+  return outgoing;
 }
 
 /** The second step of a delivery's job: sends the stored report to the subscription's present destination. */
@@ -45,32 +45,32 @@ export function createSender(settings: DeliverySettings, configFolder: string): 
   }
 
   return async (deliveryId, ctx) => {
-    const parcel = await readParcel(deliveryId, ctx);
-    if (parcel?.sentAt) return { sentAt: parcel.sentAt };
-    if (!parcel?.destination) throw subscriptionDeleted();
+    const outgoing = await readOutgoing(deliveryId, ctx);
+    if (outgoing?.sentAt) return { sentAt: outgoing.sentAt };
+    if (!outgoing?.destination) throw subscriptionDeleted();
     // An earlier attempt had its final answer, and was lost before it could say so.
-    if (parcel.cause === REDIRECT)
-      throw deliveryError(parcel.error ?? "", { cause: REDIRECT, permanent: true });
-    const stopped = parcel.obstacle && (await giveWay(parcel.obstacle, deliveryId, ctx));
+    if (outgoing.cause === REDIRECT)
+      throw deliveryError(outgoing.error ?? "", { cause: REDIRECT, permanent: true });
+    const stopped = outgoing.obstacle && (await stopFor(outgoing.obstacle, deliveryId, ctx));
     if (stopped) return stopped;
     if (ctx.job.attempt > 1) await noteCrashes(deliveryId, retryForMs(settings), ctx);
-    const { destination, filename, body } = parcel;
+    const { destination, filename, body } = outgoing;
     const sent: Sent = { to: destinationTarget(destination) };
     try {
       const sender = await senderOf(destination.type);
-      sent.to = sender.sentTo?.(destination, parcel) ?? sent.to;
-      sent.recipients = (await sender.send(destination, parcel, ctx)) ?? undefined;
+      sent.to = sender.sentTo?.(destination, outgoing) ?? sent.to;
+      sent.recipients = (await sender.send(destination, outgoing, ctx)) ?? undefined;
       sent.error = sent.recipients?.error;
     } catch (error) {
       sent.error = error;
     }
-    const leftMs = await recordSend(parcel, sent, retryForMs(settings), ctx);
+    const leftMs = await recordSend(outgoing, sent, retryForMs(settings), ctx);
     if (isSuperseded(sent.error)) return { to: sent.to, superseded: true };
     if (sent.error === undefined) return { to: sent.to, filename, bytes: body.length };
     const fault = faultToThrow(sent.error, leftMs);
     if (isPermanentError(fault) || ctx.signal.aborted) throw fault;
     // A pause that came during the send must leave no retry waiting.
-    const paused = await giveWay("paused", deliveryId, ctx).catch(() => undefined);
+    const paused = await stopFor("paused", deliveryId, ctx).catch(() => undefined);
     if (paused) return paused;
     throw fault;
   };

@@ -58,7 +58,7 @@ export async function restartDeliveries(tx: Queryable, ids: readonly string[]): 
 }
 
 /** Starts the oldest delivery of each backlog whose previous one has ended, or waits to resend. Runs in a transaction. */
-export async function startNextInTurn(tx: Queryable): Promise<void> {
+export async function advanceBacklogs(tx: Queryable): Promise<void> {
   // One index probe per backlog, however long it is.
   const heads = await tx<{ id: string }[]>`
     with recursive head as (

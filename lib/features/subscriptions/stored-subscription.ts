@@ -1,9 +1,12 @@
 import { createHash } from "node:crypto";
+import { and, eq, sql as raw } from "drizzle-orm";
+import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import * as z from "zod";
-import type { Queryable } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { destinationTarget, type Destination } from "../../destinations/model";
-import type { CatchUp } from "../../model/delivery-states";
+import { orm } from "../../../db/orm";
+import { subscription as s } from "../../../db/schema/subscriptions";
+import { destinationTarget } from "../../destinations/model";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
 import { nextOccurrence, cronSchema, timezoneSchema } from "./model/cron/cron";
@@ -12,30 +15,31 @@ import { resumeDeliveries, stopDeliveries } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
 import { moveSpreadRuns, replaceUnstarted } from "./waiting-jobs";
 
-/** All that can be set on a subscription. */
-export interface Settings {
-  name: string;
-  cron: string;
-  timezone: string;
-  task: string;
-  /** JSON text. */
-  params: string;
-  destination: Destination | null;
-  /** At most one of these two is set. */
-  secret: string | null;
-  secretEnv: string | null;
-  catchUp: CatchUp;
-  skipOverlap: boolean;
-  spread: number;
-  deadline: number;
-  paused: boolean;
-}
+/** All that can be set on a subscription, but for its secret. */
+export const settingColumns = {
+  name: s.name,
+  cron: s.cron,
+  timezone: s.timezone,
+  task: s.task,
+  params: raw<string>`params::text`,
+  destination: s.destination,
+  secretEnv: s.secretEnv,
+  catchUp: s.catchUp,
+  skipOverlap: s.skipOverlap,
+  spread: s.spreadMs,
+  deadline: s.deadlineMs,
+  paused: raw<boolean>`paused_at is not null`,
+};
+const storedColumns = {
+  ...settingColumns,
+  secret: s.secret,
+  id: s.id,
+  declared: s.declared,
+  problem: s.problem,
+};
 
-export interface StoredSubscription extends Settings {
-  id: string;
-  declared: boolean;
-  problem: string | null;
-}
+export type StoredSubscription = SelectResultFields<typeof storedColumns>;
+export type Settings = Omit<StoredSubscription, "id" | "declared" | "problem">;
 
 export interface Change {
   /** Absent for a new subscription. */
@@ -47,24 +51,32 @@ export function noSuchSubscription(id: string): SignalboxError {
   return new SignalboxError("not_found", `There is no subscription ${id}.`);
 }
 
-/** Writers take turns, so that two cannot both find a name free, or lock the same rows in another order. */
-export async function takeWritersTurn(tx: Queryable): Promise<void> {
-  await tx`select pg_advisory_xact_lock(hashtext('signalbox.subscriptions'))`;
+/** A transaction that keeps other writers out, so that two cannot both find a name free, or lock rows in another order. */
+export function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
+  return transaction(sql, async (tx) => {
+    await tx`select pg_advisory_xact_lock(hashtext('signalbox.subscriptions'))`;
+    return work(tx);
+  });
 }
 
-type Selector = { id: string } | { names: readonly string[]; declared?: boolean };
-
 /** Reads subscriptions with their secrets. */
-export function readStored(tx: Queryable, which: Selector): Promise<StoredSubscription[]> {
-  const where =
-    "id" in which
-      ? tx`id = ${which.id}::bigint`
-      : tx`name = any(${which.names}::text[]) and declared = ${which.declared ?? false}::boolean`;
-  return tx<StoredSubscription[]>`
-    select id, declared, problem, name, cron, timezone, task, params::text as params, destination, secret,
-           secret_env as "secretEnv", catch_up as "catchUp", skip_overlap as "skipOverlap", spread_ms as spread,
-           deadline_ms::float8 as deadline, paused_at is not null as paused
-    from signalbox.subscription where ${where}`;
+export async function readStored(
+  tx: Queryable,
+  names: readonly string[],
+  declared = false,
+): Promise<StoredSubscription[]> {
+  // One parameter for all the names, where `inArray` would make one for each.
+  const named = raw`${s.name} = any(${raw.param(names)}::text[])`;
+  return orm(tx)
+    .select(storedColumns)
+    .from(s)
+    .where(and(named, eq(s.declared, declared)));
+}
+
+export async function getStored(tx: Queryable, id: string): Promise<StoredSubscription> {
+  const [stored] = await orm(tx).select(storedColumns).from(s).where(eq(s.id, id));
+  if (!stored) throw noSuchSubscription(id);
+  return stored;
 }
 
 /** The settings that a change alters. */
@@ -95,7 +107,7 @@ function needsNewDueTime({ stored, settings }: Change): boolean {
 const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
 
 /** Has the deliveries that are under way follow changes that have just been stored. */
-async function steerDeliveries(tx: Queryable, changes: readonly Change[], actor: string): Promise<Steered> {
+async function updateDeliveries(tx: Queryable, changes: readonly Change[], actor: string): Promise<Steered> {
   const altering = (...keys: (keyof Settings)[]): Change[] =>
     changes.filter(({ stored, settings }) => keys.some((key) => stored?.[key] !== settings[key]));
   const switched = (paused: boolean): string[] =>
@@ -108,7 +120,7 @@ async function steerDeliveries(tx: Queryable, changes: readonly Change[], actor:
   return { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed };
 }
 
-/** Stores changes, in a transaction that has the writers' turn. The rows travel as one parameter. */
+/** Stores changes, inside `asWriter`. The rows travel as one parameter. */
 export async function writeSubscriptions(
   tx: Queryable,
   changes: readonly Change[],
@@ -161,5 +173,5 @@ export async function writeSubscriptions(
            case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
     from given where id is null`;
   await notify(tx, "schedules");
-  return steerDeliveries(tx, real, actor);
+  return updateDeliveries(tx, real, actor);
 }

@@ -50,8 +50,8 @@ test("a rerun or a backfill of an older report leaves the newer file, and says s
 test("of writers that race for a path, by any spelling, the newest report stays", async () => {
   mkdirSync(engine.project.path("out/race"), { recursive: true });
   symlinkSync("race", engine.project.path("out/alias"));
-  const spellings = ["race/r.txt", "./race//r.txt", "alias/r.txt"];
-  await Promise.all(Array.from({ length: 30 }, (_, n) => write(spellings[n % 3], 30 - n)));
+  const nameVariants = ["race/r.txt", "./race//r.txt", "alias/r.txt"];
+  await Promise.all(Array.from({ length: 30 }, (_, n) => write(nameVariants[n % 3], 30 - n)));
   expect([read("race/r.txt"), readdirSync(engine.project.path("out/race"))]).toEqual(["30", ["r.txt"]]);
 });
 

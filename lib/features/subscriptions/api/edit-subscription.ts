@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { transaction, type Queryable } from "../../../../db/connection";
+import { type Queryable } from "../../../../db/connection";
 import { declarationOf, type Destination, type DestinationInput } from "../../../destinations/model";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
@@ -21,23 +21,12 @@ import {
 import type { SubscriptionInput, SubscriptionPatch } from "../model/input";
 import type { ChangedSubscription, Subscription } from "../model/subscriptions";
 import { createSubscription, updateSubscription } from "../save-subscription";
-import {
-  noSuchSubscription,
-  readStored,
-  takeWritersTurn,
-  type StoredSubscription,
-} from "../stored-subscription";
+import { asWriter, getStored, type StoredSubscription } from "../stored-subscription";
 import { auditedChange } from "./audited-settings";
 import { getSubscription } from "./list-subscriptions";
 import { readTaskCheck } from "./task-check";
 
 const SHOWN_LENGTH = 500;
-
-/** In the writers' turn, so that it stays as it is read. */
-export async function lockStored(tx: Queryable, id: string): Promise<StoredSubscription | undefined> {
-  await takeWritersTurn(tx);
-  return (await readStored(tx, { id }))[0];
-}
 
 function withRealParams<Patch extends { params?: unknown }>(
   redactor: Redactor,
@@ -123,10 +112,10 @@ export async function addSubscription({
   audit,
 }: Call<unknown, unknown, SubscriptionInput>): Promise<Subscription> {
   const input = withRealParams(await readRedactor(sql), body);
-  return transaction(sql, async (tx) => {
+  return asWriter(sql, async (tx) => {
     await refuseUnknownTask(tx, input.task);
     const { id, name } = await createSubscription(tx, input, actor);
-    await audit(tx, { target: id, detail: { name }, ...auditedChange(undefined, await lockStored(tx, id)) });
+    await audit(tx, { target: id, detail: { name }, ...auditedChange(undefined, await getStored(tx, id)) });
     return getSubscription(tx, id);
   });
 }
@@ -137,9 +126,8 @@ export async function editSubscription(
   edit: SubscriptionEdit,
 ): Promise<ChangedSubscription> {
   const redactor = await readRedactor(sql);
-  return transaction(sql, async (tx) => {
-    const stored = await lockStored(tx, id);
-    if (!stored) throw noSuchSubscription(id);
+  return asWriter(sql, async (tx) => {
+    const stored = await getStored(tx, id);
     const { expected, destination, ...rest } = edit;
     if (expected) await refuseStale(tx, id, edit, redactor);
     const patch: SubscriptionPatch = withRealParams(redactor, rest, stored);
@@ -152,7 +140,7 @@ export async function editSubscription(
     if (!stored.declared && patch.task && patch.task !== stored.task) await refuseUnknownTask(tx, patch.task);
     const { name, steered } = await updateSubscription(tx, id, patch, actor);
     const detail = { name, ...Object.fromEntries(Object.entries(steered).filter(([, count]) => count > 0)) };
-    await audit(tx, { detail, ...auditedChange(stored, await lockStored(tx, id)) });
+    await audit(tx, { detail, ...auditedChange(stored, await getStored(tx, id)) });
     return { ...(await getSubscription(tx, id)), ...steered };
   });
 }

@@ -1,4 +1,4 @@
-import { and, eq, gt, sql as raw } from "drizzle-orm";
+import { and, eq, gt } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
@@ -9,7 +9,8 @@ import { toCells } from "../csv/columns";
 import { readDatabaseChecksum } from "../csv/export-stamp";
 import { CSV_HEADER, toCsvRows } from "../csv/write-csv";
 import type { SubscriptionFilter } from "../model/subscriptions";
-import { matchingSubscriptions, settingColumns } from "./list-subscriptions";
+import { settingColumns } from "../stored-subscription";
+import { matchingSubscriptions } from "./list-subscriptions";
 
 const EXPORT_PAGE = 500;
 
@@ -23,7 +24,7 @@ export async function* exportSubscriptions(
   let after = "";
   for (;;) {
     const page = await orm(sql)
-      .select({ ...settingColumns, params: raw<string>`params::text` })
+      .select(settingColumns)
       .from(s)
       .where(and(matchingSubscriptions(filter), eq(s.declared, false), gt(s.name, after)))
       .orderBy(s.name)

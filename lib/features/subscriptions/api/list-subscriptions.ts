@@ -15,25 +15,11 @@ import type {
   SubscriptionFilter,
   SubscriptionListQuery,
 } from "../model/subscriptions";
-import { noSuchSubscription } from "../stored-subscription";
+import { noSuchSubscription, settingColumns } from "../stored-subscription";
 import { NEXT_RUN, soonestIds } from "./next-run";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
-
-export const settingColumns = {
-  name: s.name,
-  cron: s.cron,
-  timezone: s.timezone,
-  task: s.task,
-  destination: s.destination,
-  secretEnv: s.secretEnv,
-  catchUp: s.catchUp,
-  skipOverlap: s.skipOverlap,
-  spread: s.spreadMs,
-  deadline: s.deadlineMs,
-  paused: raw<boolean>`paused_at is not null`,
-};
 
 export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
   const { q, name, task, type, paused, ids } = filter;

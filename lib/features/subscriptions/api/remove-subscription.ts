@@ -1,22 +1,16 @@
-import { transaction, type Queryable } from "../../../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import type { Audit } from "../../../server/route";
-import { deleteSubscription } from "../save-subscription";
-import { noSuchSubscription } from "../stored-subscription";
+import { deleteStored } from "../save-subscription";
+import { asWriter, getStored } from "../stored-subscription";
 import { auditedChange } from "./audited-settings";
-import { lockStored } from "./edit-subscription";
 
 /** Deletes a subscription, or a schedule that has left the config, with its audit row. Returns its name. */
 export function removeSubscription(sql: Queryable, id: string, audit: Audit): Promise<string> {
-  return transaction(sql, async (tx) => {
-    const stored = await lockStored(tx, id);
-    const name = await deleteSubscription(tx, { id });
-    if (name === undefined) throw noSuchSubscription(id);
-    await audit(tx, {
-      action: "subscription.delete",
-      target: id,
-      detail: { name },
-      ...auditedChange(stored, undefined),
-    });
-    return name;
+  return asWriter(sql, async (tx) => {
+    const stored = await getStored(tx, id);
+    await deleteStored(tx, stored);
+    const note = { detail: { name: stored.name }, ...auditedChange(stored, undefined) };
+    await audit(tx, { action: "subscription.delete", target: id, ...note });
+    return stored.name;
   });
 }

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { transaction, type Queryable } from "../../../../db/connection";
+import { type Queryable } from "../../../../db/connection";
 import { confirmedRows, writePlan, type Intent } from "../../../server/plans/plan";
 import type { ImportQuery, ImportResult } from "../model/import";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
-import { takeWritersTurn, writeSubscriptions } from "../stored-subscription";
+import { asWriter, writeSubscriptions } from "../stored-subscription";
 import { COLUMNS } from "./columns";
 import { excerpts } from "./excerpt";
 import { inSteps } from "./in-steps";
@@ -24,7 +24,7 @@ export function shortened({ column, from, to }: FieldChange): FieldChange {
   return { column, from: shortFrom, to: shortTo };
 }
 
-function intentOf(file: Buffer, { changes }: ImportPlan): Intent {
+function planContents(file: Buffer, { changes }: ImportPlan): Intent {
   return [
     createHash("sha256").update(file).digest("hex"),
     changes.map(({ row, stored, settings, fields }) => [row, stored?.id, settings.name, fields]),
@@ -50,7 +50,7 @@ function summarise(file: Buffer, plan: ImportPlan, ignoredColumns: string[]): Im
       warnings.filter(({ kind }) => kind === each).slice(0, SHOWN),
     ),
     warningCount: warnings.length,
-    plan: writePlan([intentOf(file, plan), {}]),
+    plan: writePlan([planContents(file, plan), {}]),
     ...NONE_STEERED,
   };
 }
@@ -64,10 +64,9 @@ export async function importSubscriptions(
   const table = await readTable(file, COLUMNS, options.encoding);
   if (options.dryRun) return summarise(file, await planImport(sql, table, options), table.ignoredColumns);
 
-  return transaction(sql, async (tx) => {
-    await takeWritersTurn(tx);
+  return asWriter(sql, async (tx) => {
     const plan = await planImport(tx, table, options);
-    confirmedRows(options.plan, intentOf(file, plan), []);
+    confirmedRows(options.plan, planContents(file, plan), []);
     const result = summarise(file, plan, table.ignoredColumns);
     const { changes } = plan;
     const storing = (done: number): void => options.onProgress?.("Storing rows", done, changes.length);

@@ -32,7 +32,7 @@ function withPlainSpaces(name: string): string {
 }
 
 /** Nor must one whose accents are separate characters, as macOS writes them. */
-function spellings(name: string): string[] {
+function nameVariants(name: string): string[] {
   return [name, withPlainSpaces(name), withPlainSpaces(name).normalize()];
 }
 
@@ -61,11 +61,11 @@ async function matchRows(
   const firstRowOf = new Map<string, number>();
   for (const step of inSteps(rows)) {
     const named = step.flatMap(({ cells }) => nameSchema.safeParse(cells.name).data ?? []);
-    const names = [...new Set(named.flatMap(spellings))];
-    const existing = new Map((await readStored(sql, { names })).map((each) => [each.name, each]));
+    const names = [...new Set(named.flatMap(nameVariants))];
+    const existing = new Map((await readStored(sql, names)).map((each) => [each.name, each]));
     for (const { row, cells } of step) {
       const refuse = (column: Column, message: string): number => problems.push({ row, column, message });
-      const stored = spellings(cells.name ?? "")
+      const stored = nameVariants(cells.name ?? "")
         .map((each) => existing.get(each))
         .find(Boolean);
       const name = stored?.name ?? cells.name;

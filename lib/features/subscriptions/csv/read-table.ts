@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { CsvError, parse, type Options } from "csv-parse";
 import { parse as parseSync } from "csv-parse/sync";
 import { distance } from "fastest-levenshtein";
@@ -93,7 +93,7 @@ function readHeader<Column extends string>(
 async function* slicesOf(text: string): AsyncGenerator<Buffer> {
   const bytes = Buffer.from(text);
   for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
-    yield await breathe(bytes.subarray(start, start + SLICE_BYTES));
+    yield await setImmediate(bytes.subarray(start, start + SLICE_BYTES));
   }
 }
 

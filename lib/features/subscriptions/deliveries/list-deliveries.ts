@@ -1,6 +1,9 @@
+import { eq } from "drizzle-orm";
 import type postgres from "postgres";
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
+import { orm } from "../../../../db/orm";
+import { report, type delivery } from "../../../../db/schema/subscriptions";
 import type { Page } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
@@ -10,13 +13,11 @@ import type { Report } from "../report";
 import { noSuchDelivery } from "../rerun-deliveries";
 import { deliveryWhere, isLate, isRetrying } from "./delivery-filter";
 
-type Row = Omit<Delivery, "dueAt" | "deadlineAt" | "nextTryAt" | "retryUntil" | "finishedAt"> & {
-  dueAt: Date;
+type Times = Pick<typeof delivery.$inferSelect, "dueAt" | "retryUntil" | "finishedAt"> & {
   deadlineAt: Date;
   nextTryAt: Date | null;
-  retryUntil: Date | null;
-  finishedAt: Date | null;
 };
+type Row = Omit<Delivery, keyof Times> & Times;
 
 function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<Row[]> {
   return sql<Row[]>`
@@ -58,9 +59,8 @@ export async function getDelivery(sql: Queryable, id: string): Promise<Delivery>
 }
 
 export async function getReport(sql: Queryable, id: string): Promise<Report> {
-  const [report] = await sql<Report[]>`
-    select filename, content_type as "contentType", body from signalbox.report where delivery_id = ${id}::bigint`;
-  if (report) return report;
+  const [found] = await orm(sql).select().from(report).where(eq(report.deliveryId, id));
+  if (found) return found;
   await getDelivery(sql, id);
   throw new SignalboxError("not_found", `Delivery ${id} has no report, since none has been rendered.`);
 }

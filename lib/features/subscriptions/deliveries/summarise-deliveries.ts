@@ -1,4 +1,7 @@
+import { count, eq } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
+import { orm } from "../../../../db/orm";
+import { delivery } from "../../../../db/schema/subscriptions";
 import type { Count } from "../../../model/api/common";
 import { DELIVERY_STATES } from "../../../model/delivery-states";
 import { getBulk } from "../../../server/bulk/read-bulk";
@@ -55,10 +58,14 @@ export async function summariseDeliveries(sql: Queryable, filter: DeliveryFilter
 
 export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise<RerunOutcomes> {
   const { target, action, done } = await getBulk(sql, bulkId);
-  const [{ arrived, pending }] = await sql<[{ arrived: number; pending: number }]>`
-    select (count(*) filter (where state = 'delivered'))::integer as arrived,
-           (count(*) filter (where state = 'pending'))::integer as pending
-    from signalbox.delivery where bulk_id = ${bulkId}::bigint`;
+  const counts = await orm(sql)
+    .select({ state: delivery.state, count: count() })
+    .from(delivery)
+    .where(eq(delivery.bulkId, bulkId))
+    .groupBy(delivery.state);
+  const { delivered: arrived = 0, pending = 0 } = Object.fromEntries(
+    counts.map((each) => [each.state, each.count]),
+  );
   // One that a later rerun has taken over no longer bears this id, and had failed again to be taken.
   return {
     arrived,

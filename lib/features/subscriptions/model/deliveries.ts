@@ -73,7 +73,7 @@ export const deliverySchema = z.object({
 });
 export type Delivery = z.infer<typeof deliverySchema>;
 
-export const causeGroupSchema = z.object({
+const causeGroupSchema = z.object({
   state: z.enum(DELIVERY_STATES),
   cause: z.string(),
   count: z.number(),

@@ -5,7 +5,8 @@ import type { AnyTask } from "../../../model/task";
 import { durationMs, nameSchema, strictObject } from "../../../model/validate";
 import { cronTextSchema, timezoneTextSchema } from "./cron/cron";
 
-export const subscriptionShape = {
+/** What is left out keeps its stored value, or in a new subscription takes its default. */
+export const subscriptionInputSchema = strictObject({
   name: nameSchema,
   cron: cronTextSchema,
   timezone: timezoneTextSchema.optional(),
@@ -21,10 +22,7 @@ export const subscriptionShape = {
   /** How long after its start an undelivered occurrence counts as late. */
   deadline: durationMs("1s", "30d").optional(),
   paused: z.boolean({ error: "expected true or false" }).optional(),
-};
-
-/** What is left out keeps its stored value, or in a new subscription takes its default. */
-export const subscriptionInputSchema = strictObject(subscriptionShape);
+});
 export type SubscriptionInput = z.input<typeof subscriptionInputSchema>;
 /** A task that is given whole brings its own schema for the params. */
 export type UpsertInput = Omit<SubscriptionInput, "task"> & { task: AnyTask | string };

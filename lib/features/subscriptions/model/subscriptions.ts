@@ -143,7 +143,6 @@ export const previewQuerySchema = strictObject({
 });
 
 export const previewSchema = z.object({ description: z.string(), next: z.array(timeSchema) });
-export type SchedulePreview = z.infer<typeof previewSchema>;
 
 /** GET /schedules/forecast: the runs of the coming seven days. */
 export const forecastSchema = z.object({
