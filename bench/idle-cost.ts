@@ -1,7 +1,8 @@
 // What the detectors and the rollups cost with no job to run. They run alone in this process, on a pool of their own.
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../db/connection";
-import { startWatcher } from "../lib/features/findings/watcher";
+import { features } from "../lib/features";
+import { startWatcher } from "../lib/features/findings/watcher/watcher";
 import { startRollupChores } from "../lib/features/look-back/rollups/rollup-chores";
 import { createLog } from "../lib/runtime/logger";
 import type { Service } from "../lib/runtime/service";
@@ -23,7 +24,7 @@ const { sql } = engine;
 
 function startBoth(url: string): Service {
   const [pool, log] = [connect(url, { name: "idle cost", max: 4 }), createLog("bench")];
-  const services = [startWatcher(pool, log), startRollupChores(pool, log)];
+  const services = [startWatcher({ sql: pool, log, features }), startRollupChores(pool, log)];
   return {
     async stop(): Promise<void> {
       await Promise.all(services.map((service) => service.stop()));

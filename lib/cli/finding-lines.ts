@@ -1,11 +1,11 @@
-import type { Sighting } from "../features/findings";
+import type { Detected } from "../features/findings";
 import type { Fact, Finding, Holder, Remedy } from "../features/findings/model/api";
 import { formatDuration } from "../model/duration";
 import { details, indented, since } from "./print";
 import { placeOf, sourceLines } from "./stack-lines";
 
 /** A cause that no node or console has made a finding of. */
-export type Unrecorded = Sighting & { id: null };
+export type Unrecorded = Detected & { id: null };
 
 export function stateOf({ state, acknowledged, mutedUntil, clearingSince }: Finding): string {
   if (state === "closed") return state;

@@ -1,4 +1,5 @@
-import { lookUnwatched, type Sighting } from "../../features/findings";
+import { features } from "../../features";
+import { detectIfUnwatched, type Detected } from "../../features/findings";
 import type { Finding } from "../../features/findings/model/api";
 import type { NodeView } from "../../features/nodes/model/nodes";
 import type { QueueView } from "../../features/queues/model/queues";
@@ -24,7 +25,7 @@ interface Status extends EngineState {
   queues: QueueView[];
 }
 
-function isCritical({ severity }: Sighting): boolean {
+function isCritical({ severity }: Detected): boolean {
   return severity === "critical";
 }
 
@@ -41,14 +42,17 @@ function statusLines({ status, watched, findings, nodes, queues, ...state }: Sta
 }
 
 async function readFindings(api: LocalApi): Promise<Pick<Status, "watched" | "findings">> {
-  const [stored, seen] = await Promise.all([api.all<Finding>("GET /findings"), lookUnwatched(api.sql)]);
+  const [stored, seen] = await Promise.all([
+    api.all<Finding>("GET /findings"),
+    detectIfUnwatched(api.sql, features),
+  ]);
   if (!seen) return { watched: true, findings: stored };
 
   const redactor = await readRedactor(api.sql);
-  const sightings = JSON.parse(redactor.reply(JSON.stringify(seen))) as Sighting[];
-  const findings = sightings.map((sighting) => {
-    const recorded = stored.find(({ cause }) => cause === sighting.cause);
-    return recorded ? { ...recorded, ...sighting } : { id: null, ...sighting };
+  const detections = JSON.parse(redactor.reply(JSON.stringify(seen))) as Detected[];
+  const findings = detections.map((detection) => {
+    const recorded = stored.find(({ cause }) => cause === detection.cause);
+    return recorded ? { ...recorded, ...detection } : { id: null, ...detection };
   });
   return { watched: false, findings: findings.sort((a, b) => Number(isCritical(b)) - Number(isCritical(a))) };
 }

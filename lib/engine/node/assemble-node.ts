@@ -65,5 +65,5 @@ export async function assembleNode(options: NodeOptions, sql: Sql, reserved: Sql
     onRenewed: () => supervisor.onLeaseRenewed(),
     onLapsed: () => supervisor.onLeaseLapsed(),
   });
-  return { ...shared, features, controls, lease, ledger, supervisor };
+  return { ...shared, features, featureList: options.features, controls, lease, ledger, supervisor };
 }

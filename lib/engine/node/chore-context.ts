@@ -5,7 +5,7 @@ import type { NodeContext } from "./node-context";
 import type { ChoreContext } from "./node-part";
 
 export function choreContext(
-  { sql, log, clock, node, loaded, controls, activity, supervisor }: NodeContext,
+  { sql, log, clock, node, loaded, controls, activity, supervisor, featureList }: NodeContext,
   { claimFirst }: Dispatch,
   hold: HoldWatch,
   writes: WriteWatch,
@@ -19,6 +19,7 @@ export function choreContext(
     writes,
     activity,
     claimFirst,
+    features: featureList,
     config: loaded.data,
     settings: () => controls.settings,
     running: () =>

@@ -1,6 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import type { LoadedConfig } from "../../config/load";
 import type { DatabaseClock } from "../../runtime/clock";
+import type { Feature } from "../../runtime/feature";
 import type { Log } from "../../runtime/logger";
 import type { Activity } from "./activity";
 import type { Controls } from "./controls";
@@ -21,6 +22,7 @@ export interface NodeContext {
   node: NodeIdentity;
   loaded: LoadedConfig;
   features: readonly NodePart[];
+  featureList: readonly Feature[];
   controls: Controls;
   activity: Activity;
   lease: Lease;

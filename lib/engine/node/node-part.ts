@@ -8,6 +8,7 @@ import type { ConfigData } from "../../model/config";
 import type { NodeDeclarations } from "../../model/node-status";
 import type { Retention } from "../../model/settings";
 import type { DatabaseClock } from "../../runtime/clock";
+import type { Feature } from "../../runtime/feature";
 import type { Log } from "../../runtime/logger";
 import type { Service } from "../../runtime/service";
 import type { ClaimedJob } from "../store";
@@ -57,6 +58,8 @@ export interface ChoreContext {
   clock: DatabaseClock;
   node: { id: string; name: string };
   config: ConfigData;
+  /** For a feature that takes parts of its own from the others. */
+  features: readonly Feature[];
   /** Those in force, with operators' changes. */
   settings(): Settings;
   hold: HoldWatch;

@@ -1,5 +1,5 @@
-import { withoutErrorHash } from "../findings";
 import type { Finding } from "../findings/model/api";
+import { RUNBOOK } from "../findings/model/runbook";
 import type { Guard } from "./model/config";
 
 const PREFIX = "guard:";
@@ -13,9 +13,8 @@ export function describeActor(actor: string): string {
   return actor.startsWith(PREFIX) ? `The guard "${actor.slice(PREFIX.length)}"` : actor;
 }
 
-/** What a guard leaves alone for its cool-down. A rerun may fail with another error, and must not be rerun for that. */
-export function coolDownCause({ cause }: Finding): string {
-  return withoutErrorHash(cause);
+export function coolDownCause({ kind, cause }: Finding): string {
+  return RUNBOOK[kind].coolDownCause?.(cause) ?? cause;
 }
 
 export function isGuardFor(guard: Guard, { kind, subject, remedies }: Finding): boolean {

@@ -5,6 +5,5 @@ export const alerts = {
   consoleService: () => import("./console"),
   routes: () => import("./routes"),
   node: () => import("./node"),
+  findingListener: () => import("./queue-alerts"),
 } satisfies Feature;
-
-export { queueAlerts, queueMissedOpenings } from "./queue-alerts";

@@ -6,8 +6,8 @@ export const node: NodePart = {
   publish: publishAlerts,
   chores: [
     {
-      start: ({ sql, log, hold, writes, node }) =>
-        startAlerts({ sql, log, hold, writes, process: `node ${node.name}` }),
+      start: ({ sql, log, hold, writes, node, features }) =>
+        startAlerts({ sql, log, hold, writes, features, process: `node ${node.name}` }),
     },
   ],
 };

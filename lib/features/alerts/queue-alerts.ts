@@ -1,7 +1,13 @@
 import type { Queryable } from "../../../db/connection";
 import { readIdentity } from "../../config/identity";
-import type { RedactionKeys } from "../../model/masking/secret-names";
-import { maskFinding, readOpenFindings, toFinding, type FindingEvent } from "../findings";
+import type { Settings } from "../../config/settings";
+import {
+  maskFinding,
+  readOpenFindings,
+  toFinding,
+  type FindingEvent,
+  type FindingListener,
+} from "../findings";
 import { SEVERITIES, type Finding } from "../findings/model/api";
 import { composeAlert } from "./compose";
 import type { Channel } from "./model/config";
@@ -38,7 +44,7 @@ export async function queueAlerts(tx: Queryable, { type, finding }: FindingEvent
  * Tells of open findings the channels that take them and have not heard: one that was added or changed since the
  * opening, or one that takes only the kind which a finding has since become.
  */
-export async function queueMissedOpenings(tx: Queryable, keys: RedactionKeys): Promise<void> {
+async function queueMissedOpenings(tx: Queryable, { engine }: Settings): Promise<void> {
   const { channels } = await readSetup(tx);
   if (channels.length === 0) return;
   const open = (await readOpenFindings(tx)).filter((row) => !row.clearingSince && !row.mutedUntil);
@@ -50,6 +56,8 @@ export async function queueMissedOpenings(tx: Queryable, keys: RedactionKeys): P
     const missed = channels.some(
       ({ definition }) => takes(definition, finding) && !heard.get(finding.id)?.includes(definition.name),
     );
-    if (missed) await queueAlerts(tx, { type: "opened", finding: maskFinding(finding, keys) });
+    if (missed) await queueAlerts(tx, { type: "opened", finding: maskFinding(finding, engine) });
   }
 }
+
+export const findingListener: FindingListener = { onChange: queueAlerts, afterPass: queueMissedOpenings };

@@ -1,7 +1,8 @@
 import type * as z from "zod";
 import type { Queryable } from "../../../db/connection";
+import type { Variable } from "../../destinations/webhook/model/secret";
 import { SignalboxError } from "../../model/errors";
-import type { AlertSettings, Channel, Variable } from "./model/config";
+import type { AlertSettings, Channel } from "./model/config";
 
 export type Environment = Record<string, string | undefined>;
 

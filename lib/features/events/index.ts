@@ -8,6 +8,8 @@ export const events = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),
+  detectors: () => import("./detectors"),
+  remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
 export { askToFlush, MOVE_MS } from "./api/actions";

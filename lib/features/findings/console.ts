@@ -1,9 +1,9 @@
 import type { ConsoleService } from "../../server/call-context";
 import type { ChangeSignal } from "../../server/stream/read-pulse";
 import { findingSchema, remedySchema } from "./model/api";
-import { startWatcher } from "./watcher";
+import { startWatcher } from "./watcher/watcher";
 
-export const consoleService: ConsoleService = { start: ({ sql, log }) => startWatcher(sql, log) };
+export const consoleService: ConsoleService = { start: startWatcher };
 
 export const changeSignals: ChangeSignal[] = [
   {

@@ -7,12 +7,15 @@ export const findings = {
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
   node: () => import("./node"),
+  remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
-export { applyRemedy } from "./api/apply-remedy";
-export { withoutErrorHash } from "./group-failures";
-export type { FindingEvent } from "./listeners";
-export { lookUnwatched, type Sighting } from "./look-unwatched";
+export type { Detector, Observation, Pass } from "./detector";
+export { codeInStack, guiltyCode, jobHref, named, placeOf, type Failure } from "./evidence";
+export type { FindingEvent, FindingListener } from "./listeners";
 export { maskFinding } from "./mask-finding";
+export { previewed, type Offer, type RemedyStep } from "./model/remedy";
+export { applyRemedy } from "./remedies/apply-remedy";
+export { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "./remedies/step";
 export { readOpenFindings, toFinding, type StoredFinding } from "./stored-finding";
-export { listed } from "./words";
+export { detectIfUnwatched, type Detected } from "./watcher/preview-pass";

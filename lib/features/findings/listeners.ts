@@ -1,6 +1,5 @@
 import type postgres from "postgres";
 import type { Settings } from "../../config/settings";
-import { queueAlerts } from "../alerts";
 import type { Finding } from "./model/api";
 
 export interface FindingEvent {
@@ -14,10 +13,14 @@ export interface FindingEvent {
  * Called in the transaction that makes the change, so once however many processes run. It should only write rows:
  * if it throws, the change is undone, and the next pass makes it again.
  */
-export type FindingListener = (
-  tx: postgres.TransactionSql,
-  event: FindingEvent,
-  settings: Settings,
-) => Promise<void>;
+export interface FindingListener {
+  onChange(tx: postgres.TransactionSql, event: FindingEvent): Promise<void>;
+  /** After the changes of each pass in which a finding is open. */
+  afterPass?(tx: postgres.TransactionSql, settings: Settings): Promise<void>;
+}
 
-export const listeners: FindingListener[] = [queueAlerts];
+declare module "../../runtime/feature" {
+  interface FeatureParts {
+    findingListener: FindingListener;
+  }
+}

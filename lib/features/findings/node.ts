@@ -1,4 +1,4 @@
 import type { NodePart } from "../../engine/node/node-part";
-import { startWatcher } from "./watcher";
+import { startWatcher } from "./watcher/watcher";
 
-export const node: NodePart = { chores: [{ start: ({ sql, log }) => startWatcher(sql, log) }] };
+export const node: NodePart = { chores: [{ start: startWatcher }] };

@@ -3,8 +3,7 @@ import { transaction, type Sql } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { route, type Audit } from "../../server/route";
-import { applyRemedy } from "./api/apply-remedy";
-import { listFindings } from "./api/list-findings";
+import { listFindings } from "./list-findings";
 import {
   applyRemedySchema,
   findingQuerySchema,
@@ -14,6 +13,7 @@ import {
   remedyResultSchema,
   type Finding,
 } from "./model/api";
+import { applyRemedy } from "./remedies/apply-remedy";
 import { readFinding, toFinding, type StoredFinding } from "./stored-finding";
 
 function changeFinding(
@@ -100,9 +100,12 @@ export const routes = [
     params: remedyParamsSchema,
     body: applyRemedySchema,
     reply: remedyResultSchema,
-    handle({ sql, params, body, actor, audit }) {
+    handle({ sql, features, params, body, actor, audit }) {
       audit.skip();
-      return applyRemedy(sql, { findingId: params.id, remedyId: params.remedy, actor, ...body });
+      return applyRemedy(
+        { sql, features, actor },
+        { findingId: params.id, remedyId: params.remedy, ...body },
+      );
     },
   }),
 ];

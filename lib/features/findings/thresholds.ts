@@ -1,14 +1,16 @@
+import type * as z from "zod";
 import type { Settings } from "../../config/settings";
+import type { findingSettingsSchema } from "./model/config";
 
-export type Thresholds = Record<
-  "stuckAtLeast" | "starvedAfter" | "stalledAfter" | "strandedAfter" | "exhaustedAfter" | "unservedAfter",
-  number
->;
+type Derived = `${"starved" | "stalled" | "stranded" | "exhausted" | "unserved"}After` | "stuckAtLeast";
 
-/** None is longer than `stuckAfter` unless it is set, so that one setting makes all of them quick. */
+export type Thresholds = Omit<z.output<typeof findingSettingsSchema>, Derived> & Record<Derived, number>;
+
+/** The config's `findings`. No derived threshold is longer than `stuckAfter`, so that one setting makes all of them quick. */
 export function thresholdsOf({ engine: { stuckAfter, findings } }: Settings): Thresholds {
   const atMost = (ms: number): number => Math.min(stuckAfter, ms);
   return {
+    ...findings,
     stuckAtLeast: findings.stuckAtLeast ?? atMost(20_000),
     starvedAfter: findings.starvedAfter ?? atMost(20_000),
     stalledAfter: findings.stalledAfter ?? atMost(60_000),

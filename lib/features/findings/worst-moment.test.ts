@@ -3,15 +3,15 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { parseConfig } from "../../model/config";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
+import { findingListener } from "../alerts/queue-alerts";
 import { publishAlerts } from "../alerts/stored-settings";
 import { getEventSummary } from "../events/api/summary";
 import { changeEventSettings } from "../events/change-settings";
+import { bufferLag } from "../events/detectors/buffer-lag";
 import { getMarkers } from "../look-back/get-markers";
-import { listFindings } from "./api/list-findings";
 import type { Detector } from "./detector";
-import { bufferLag } from "./detectors/buffer-lag";
-import { listeners } from "./listeners";
-import { watchOnce } from "./watcher";
+import { listFindings } from "./list-findings";
+import { watchOnce } from "./watcher/watcher";
 import { worseOf } from "./worst-moment";
 
 let db: TestDatabase;
@@ -32,7 +32,12 @@ function setChannels(...channels: object[]): Promise<void> {
 
 async function pass(...detectors: Detector[]): Promise<void> {
   await db.sql`update signalbox.finding_watch set next_at = now()`;
-  await watchOnce({ sql: db.sql, log: { warn: expect.unreachable }, detectors, listeners });
+  await watchOnce({
+    sql: db.sql,
+    log: { warn: expect.unreachable },
+    detectors,
+    listeners: [findingListener],
+  });
 }
 
 const subject = { type: "task", name: "a" };

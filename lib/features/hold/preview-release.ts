@@ -2,8 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { engineHold, readIdentity, type Identity } from "../../config/identity";
 import type { Count } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { counted } from "../../model/words";
-import { listed } from "../findings";
+import { counted, listed } from "../../model/words";
 import type { ReleasePreview } from "./model";
 
 const COUNT_CAP = 10_000;

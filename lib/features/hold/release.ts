@@ -4,10 +4,9 @@ import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
 import { SignalboxError } from "../../model/errors";
-import { counted } from "../../model/words";
+import { counted, listed } from "../../model/words";
 import { getEngineState } from "../../server/engine-state";
 import type { Call } from "../../server/route";
-import { listed } from "../findings";
 import type { ReleasePreview, ReleaseReceipt } from "./model";
 import { previewRelease } from "./preview-release";
 

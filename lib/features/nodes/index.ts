@@ -4,7 +4,12 @@ export const nodes = {
   name: "nodes",
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
+  detectors: () => import("./detectors"),
+  remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
 export { controlNode } from "./control-node";
+export { liveNodes } from "./detectors/seen-nodes";
+export { tasksOf, waitingEvidence, waitingSentence } from "./detectors/waiting-evidence";
+export { countWaiting, waitingLanes, type WaitingLane } from "./detectors/waiting-lanes";
 export { readNodes, type NodeRow } from "./read-nodes";

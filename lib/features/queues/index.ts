@@ -4,8 +4,17 @@ export const queues = {
   name: "queues",
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
+  detectors: () => import("./detectors"),
+  remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
 export { changeControls } from "../../server/change-controls";
 export { getOverrides } from "./controls/overrides";
+export { FORGOTTEN_FACTOR } from "./detectors/queue-stalled";
+export { behindSentence, describeJobs, harmOfJobs, whereClause } from "./detectors/running/describe-jobs";
+export { readPoolShare } from "./detectors/running/pool-share";
+export { runningJobs } from "./detectors/running/running-jobs";
+export { addWorkers } from "./detectors/running/stop-remedies";
+export { stuckGroups, type Stuck } from "./detectors/running/stuck-jobs";
+export { formatUsual } from "./detectors/running/usual-duration";
 export { explainBacklog, type ExplainedBacklog } from "./explain-backlog";

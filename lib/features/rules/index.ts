@@ -5,6 +5,8 @@ export const rules = {
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
   node: () => import("./node"),
+  detectors: () => import("./detectors"),
+  remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
 export { activate, deactivate, remove } from "./actions/audited";

@@ -6,6 +6,8 @@ export const subscriptions = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),
+  detectors: () => import("./detectors"),
+  remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
 export { removeSubscription } from "./api/remove-subscription";

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { startWatcher } from "../../../features/findings/watcher";
+import { features } from "../../../features";
+import { startWatcher } from "../../../features/findings/watcher/watcher";
 import { clusterIn } from "../../../local-db/cluster";
 import { createCluster } from "../../../local-db/create-cluster";
 import { stopServer } from "../../../local-db/server";
@@ -122,7 +123,7 @@ test("a node ends a job that has been rescued from it, long before its lease wou
 
 test("the detectors go on after the clock has stepped back", async ({ onTestFinished }) => {
   const { sql, drop } = await createTestDatabase();
-  const watcher = startWatcher(sql, createLog("test"));
+  const watcher = startWatcher({ sql, log: createLog("test"), features });
   onTestFinished(() => watcher.stop().then(drop));
   const passes = async () => (await sql`select state from signalbox.finding_watch`)[0]?.state.passes;
   await until("they have run", passes);

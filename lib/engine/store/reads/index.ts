@@ -32,3 +32,4 @@ export {
   type JobQuery,
 } from "./select-jobs";
 export { jobActivity, JOBS_ARE_REPLICATED, readLiveStorage } from "./store-state";
+export { readTableSizes, type TableSize } from "./table-sizes";

@@ -1,6 +1,7 @@
 import type { Queryable } from "../../../../db/connection";
+import type { Variable } from "../../../destinations/webhook/model/secret";
 import type { ChannelView, GuardView, HeartbeatView } from "../model/api";
-import { NO_MAIL_SERVER, type Channel, type Variable } from "../model/config";
+import { NO_MAIL_SERVER, type Channel } from "../model/config";
 import { readSetup } from "../stored-settings";
 import { readMissing, variablesIn, variablesOf } from "../variables";
 

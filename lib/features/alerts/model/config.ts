@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { recipientsSchema, smtpSchema } from "../../../destinations/email/model/email";
-import { type DestinationSettings } from "../../../destinations/model";
+import type { DestinationSettings } from "../../../destinations/model";
 import {
   newSecretSchema,
   secretOrVariable,
@@ -10,9 +10,9 @@ import {
 import { urlSchema } from "../../../destinations/webhook/model/webhook";
 import { listParam, oneOf } from "../../../model/api/common";
 import { isDotSegment } from "../../../model/api/url";
-import { GUARD_REMEDIES } from "../../../model/guard-remedies";
 import { durationMs, nameSchema, strictObject } from "../../../model/validate";
 import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";
+import { GUARD_REMEDIES } from "../../findings/model/runbook";
 
 // A console sends alerts and runs no config, so all of this is published to the database. Secrets must not be,
 // so the config names the variable that holds each one, and every process reads its own environment.

@@ -2,26 +2,12 @@ import * as z from "zod";
 import { changeSchema, listParam, oneOf, pageShape, timeSchema } from "../../../model/api/common";
 import { planSchema, planShape } from "../../../model/api/plan";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { runbookEntries } from "../../model";
 
-export const FINDING_KINDS = [
-  "stuck-job",
-  "starved-pool",
-  "queue-stalled",
-  "stranded-prefetch",
-  "semaphores-exhausted",
-  "failing-task",
-  "missed-deliveries",
-  "failed-deliveries",
-  "schedule-herd",
-  "buffer-lag",
-  "node-lost",
-  "no-node",
-  "vacuum-blocked",
-  "storage-growth",
-  "rule-broken",
-  "schedule-dropped",
-] as const;
-export type FindingKind = (typeof FINDING_KINDS)[number];
+export type FindingKind = keyof typeof runbookEntries;
+export const FINDING_KINDS = (Object.keys(runbookEntries) as FindingKind[]).sort(
+  (a, b) => runbookEntries[a].position - runbookEntries[b].position,
+);
 
 /** `critical`: work is not getting done, and that will not mend itself. */
 export const SEVERITIES = ["warning", "critical"] as const;

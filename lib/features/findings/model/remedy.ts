@@ -1,39 +1,13 @@
-import type { ControlKind } from "../../../model/controls";
 import { sentences } from "../../../model/effects";
-import type { Retention } from "../../../model/settings";
-import type { BulkRequest } from "../../../server/bulk/model/api";
-import type { EventSettingsPatch } from "../../events/model/api";
-import type { ControlPatch } from "../../queues/model/controls";
 
-export type DataStep =
-  /** `exceptLatest` leaves out each subscription's latest, for a step that reruns it. */
-  | {
-      do: "dismiss-deliveries";
-      state: "failed" | "missed";
-      cause: string;
-      ids?: string[];
-      exceptLatest?: boolean;
-    }
-  | { do: "spread-subscriptions"; herdSize: number; spread: number }
-  | { do: "change-event-settings"; patch: EventSettingsPatch }
-  | { do: "remove-schedule"; id: string }
-  | { do: "flush-events" }
-  | { do: "drop-history"; retention: Retention }
-  | { do: "repair-rule"; rule: string };
+/** The fields of each step, by its name. The feature that carries a step out adds it here, by `declare module`. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- filled in by the features
+export interface StepFields {}
 
-/** One step of a remedy. Each is an operation of the API, and lib/features/findings/api/run-step.ts carries it out. */
-export type RemedyStep =
-  | DataStep
-  | { do: "deactivate-rule"; rule: string; kill: boolean; purge: boolean; hold?: boolean }
-  | { do: "activate-rule"; rule: string; rerun?: boolean }
-  | { do: "remove-rule"; rule: string }
-  | { do: "kill-jobs"; ids: string[] }
-  | { do: "bulk"; request: BulkRequest }
-  | { do: "change"; kind: ControlKind; name: string; patch: ControlPatch }
-  | { do: "control-node"; node: string; action: "resume" | "restart" }
-  | { do: "dismiss-node"; node: string }
-  /** `since` is when its transaction began, so that a session which has moved on is left alone. */
-  | { do: "end-session"; pid: number; since: string };
+/** One step of a remedy, as it is stored with a finding. */
+export type RemedyStep<Name extends keyof StepFields = keyof StepFields> = {
+  [Each in Name]: { do: Each } & StepFields[Each];
+}[Name];
 
 /** A remedy as a detector offers it. One without steps is advice. */
 export interface Offer {

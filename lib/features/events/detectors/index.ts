@@ -1,0 +1,3 @@
+import { bufferLag } from "./buffer-lag";
+
+export const detectors = [bufferLag];

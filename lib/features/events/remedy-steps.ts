@@ -1,0 +1,41 @@
+import { transaction } from "../../../db/connection";
+import { counted, listed } from "../../model/words";
+import { changeBetween } from "../../server/audit/write-audit";
+import type { StepHandlers } from "../findings";
+import { askToFlush, MOVE_MS } from "./api/actions";
+import { changeEventSettings } from "./change-settings";
+import { readEventSettings } from "./event-settings";
+import type { EventSettingsPatch } from "./model/api";
+import { moveEvents } from "./move-events";
+
+declare module "../findings/model/remedy" {
+  interface StepFields {
+    "change-event-settings": { patch: EventSettingsPatch };
+    "flush-events": object;
+  }
+}
+
+export const remedySteps: StepHandlers = {
+  "change-event-settings": {
+    run: ({ sql, actor, audit }, { patch }) =>
+      transaction(sql, async (tx) => {
+        const before = await readEventSettings(tx);
+        await changeEventSettings(tx, patch, actor);
+        const change = changeBetween(before, await readEventSettings(tx));
+        await audit(tx, { action: "event.change-settings", ...change });
+        const verb = Object.values(patch).every((value) => value === null) ? "reset" : "changed";
+        return { did: `${verb} ${listed(Object.keys(patch), 9)}` };
+      }),
+  },
+  "flush-events": {
+    async run({ sql, audit }) {
+      const collectors = (await askToFlush(sql)).length;
+      const aggregate = (await readEventSettings(sql)).aggregationEnabled;
+      const moved = await moveEvents(sql, { aggregate }, AbortSignal.timeout(MOVE_MS));
+      await audit(sql, { action: "event.flush", detail: { collectors, moved } });
+      return {
+        did: `asked ${counted(collectors, "collector")} to flush, and moved ${counted(moved, "staged event")}`,
+      };
+    },
+  },
+};

@@ -1,0 +1,47 @@
+import { consoleUrl } from "../../model/api/url";
+import type { JobError, Stack } from "../../model/evidence";
+import type { GuiltyCode, Subject } from "./model/api";
+
+/** "Rule Notify owner" */
+export function named({ type, name }: Subject): string {
+  return `${type.charAt(0).toUpperCase()}${type.slice(1)} ${name}`;
+}
+
+export function jobHref(id: string): string {
+  return consoleUrl("/jobs/:id", { params: { id } });
+}
+
+const FRAME = /^\s+at (?:async )?(?:(.+?) \()?(?:file:\/\/)?(\/.+?):(\d+):(\d+)\)?$/;
+
+/** A failed attempt. */
+export interface Failure {
+  jobId: string;
+  error: JobError;
+  stack: Stack | null;
+  at: Date;
+}
+
+export function codeInStack(jobId: string, { mode, frames, source, takenAt }: Stack): GuiltyCode | undefined {
+  const found = frames.find(({ user }) => user);
+  if (!found) return undefined;
+  const { user: _user, ...frame } = found;
+  return { jobId, activity: mode, frame, source, takenAt };
+}
+
+/** The innermost line of the user's code: where the stack was taken for a timeout, and else where it threw. */
+export function guiltyCode({ jobId, error, stack, at }: Failure): GuiltyCode | undefined {
+  const taken = stack && codeInStack(jobId, stack);
+  if (taken) return taken;
+  for (const text of error.stack?.split("\n") ?? []) {
+    const [, name = "<anonymous>", file, line, column] = FRAME.exec(text) ?? [];
+    if (!file || file.includes("/node_modules/")) continue;
+    const frame = { function: name, file, line: Number(line), column: Number(column) };
+    return { jobId, activity: "unknown", frame, source: null, takenAt: at.toISOString() };
+  }
+  return undefined;
+}
+
+/** "rules/notify.ts:14". An error's own stack has the whole path. */
+export function placeOf({ frame: { file, line } }: GuiltyCode): string {
+  return `${file.startsWith("/") ? file.split("/").slice(-2).join("/") : file}:${line}`;
+}

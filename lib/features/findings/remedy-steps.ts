@@ -1,0 +1,28 @@
+import { cameLater, sentences } from "../../model/effects";
+import { counted } from "../../model/words";
+import type { BulkRequest } from "../../server/bulk/model/api";
+import { bulkEffects, bulkNoun, bulkVerb } from "../../server/bulk/model/effects";
+import { confirmedForBulk, intentOf, planBulk } from "../../server/bulk/plan-bulk";
+import { startBulk } from "../../server/bulk/start-bulk";
+import type { StepHandlers } from "./remedies/step";
+
+declare module "./model/remedy" {
+  interface StepFields {
+    bulk: { request: BulkRequest };
+  }
+}
+
+export const remedySteps: StepHandlers = {
+  bulk: {
+    intent: ({ request }) => intentOf(request),
+    async plan({ sql }, { request }) {
+      const { rows, fitting, workItems } = await planBulk(sql, request);
+      return { rows, effects: bulkEffects(request, fitting, workItems) };
+    },
+    async run(call, { request }) {
+      const bulk = await startBulk(call, request, confirmedForBulk(call.plan, call.intent));
+      const rows = counted(bulk.total - bulk.skipped, bulkNoun(bulk));
+      return { did: sentences(`began to ${bulkVerb(bulk)} ${rows}`, cameLater(bulk.later)), bulkId: bulk.id };
+    },
+  },
+};

@@ -1,0 +1,176 @@
+import { countJobs } from "../../../engine/store";
+import { consoleUrl } from "../../../model/api/url";
+import { formatDuration } from "../../../model/duration";
+import { counted, formatCount } from "../../../model/words";
+import {
+  jobHref,
+  named,
+  placeOf,
+  previewed,
+  type Detector,
+  type Observation,
+  type Offer,
+  type Pass,
+} from "../../findings";
+import type { Subject } from "../../findings/model/api";
+import { readCommonestError, type CommonError } from "./commonest-error";
+import { latestRate, readRuns, readSuspectDeploy, type Rate, type Run } from "./failure-rates";
+
+const COUNT_CAP = 10_000;
+const SWITCHED_OFF = "failing-task:off";
+
+type Failing = Omit<Run, "buckets"> & Rate & { total: number; began: number };
+
+/** A sync rule throws to refuse a write, which is its job. These errors are never meant. */
+function isBug({ timeout, name }: CommonError): boolean {
+  return timeout || ["TypeError", "ReferenceError", "RangeError", "SyntaxError"].includes(name);
+}
+
+/** Switching a task or rule off ends its finding, and it comes back on with a clean slate. */
+async function sinceSwitchedOn(pass: Pass, runs: Run[]): Promise<Run[]> {
+  const rules = await pass.sql<{ name: string }[]>`select name from signalbox.rule where state <> 'active'`;
+  const before = pass.recall<Record<string, number>>(SWITCHED_OFF) ?? {};
+  const offAt: Record<string, number> = {};
+  const fresh = runs.map((run) => {
+    const key = JSON.stringify([run.task, run.rule]);
+    const off = pass.settings.tasks.get(run.task)?.paused || rules.some(({ name }) => name === run.rule);
+    const at = off ? pass.now : before[key];
+    if (at) offAt[key] = at;
+    return { ...run, buckets: run.buckets.filter(([start]) => start > (at ?? 0)) };
+  });
+  pass.remember(SWITCHED_OFF, offAt);
+  return fresh;
+}
+
+function remediesFor(subject: Subject, { task, sync, began }: Failing, failedJobs: number): Offer[] {
+  const note = sync
+    ? `Writes go on without rule ${subject.name} until you activate it.`
+    : `Rule ${subject.name} runs no more jobs. Its triggers, new ones too, are held until you activate it.`;
+  const stop: Offer =
+    subject.type === "rule"
+      ? {
+          id: "deactivate-rule",
+          label: "Deactivate the rule",
+          preview: note,
+          note,
+          steps: [{ do: "deactivate-rule", rule: subject.name, kill: false, purge: false, hold: !sync }],
+        }
+      : {
+          id: "pause-task",
+          label: "Pause the task",
+          preview: `Jobs of ${task} wait until you resume it, and spend no more retries. None is lost.`,
+          steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }],
+        };
+  if (sync || failedJobs === 0) return [stop];
+  const filter = {
+    [subject.type]: subject.name,
+    state: ["failed"],
+    rerun: false,
+    from: new Date(began).toISOString(),
+  };
+  return [
+    stop,
+    {
+      id: "rerun-jobs",
+      label: "Rerun the failed jobs",
+      ...previewed(
+        `Rerun ${counted(failedJobs, "failed job", failedJobs === COUNT_CAP)}`,
+        "Mend the cause first.",
+      ),
+      steps: [{ do: "bulk", request: { target: "jobs", action: "rerun", filter } }],
+    },
+  ];
+}
+
+async function observe(pass: Pass, runs: Failing[]): Promise<Observation[]> {
+  const { sql, now } = pass;
+  const [worst] = runs.toSorted((a, b) => b.failed - a.failed) as [Failing];
+  const { task, rule, sync, failed, attempts, began } = worst;
+  const cause = `failing-task:${task}`;
+  const subject: Subject =
+    rule && runs.length === 1 ? { type: "rule", name: rule } : { type: "task", name: task };
+  if (!pass.openAs(cause) && (pass.explained("task", task) || pass.explained("rule", rule))) return [];
+  const from = new Date(began);
+  const error = await readCommonestError(
+    sql,
+    { task, rule: subject.type === "rule" || sync ? rule : undefined, sync },
+    from,
+  );
+  if (sync && !(error && isBug(error))) return [];
+  const deploy = await readSuspectDeploy(sql, task, began);
+  const own = subject.type === "rule" ? { rule } : { task };
+  const failedJobs = await countJobs(sql, {
+    ...own,
+    state: "failed",
+    finishedSince: from,
+    rerun: false,
+    limit: COUNT_CAP,
+  });
+
+  const timedOut = error?.timeout && error.count === error.sampled;
+  const verb = timedOut ? "timed out in" : "failed";
+  const what = error && (error.timeout ? error.message : `${error.name}: ${error.message}`);
+  const share = error ? error.count / error.sampled : 1;
+  const how = share === 1 ? "with" : share > 0.5 ? "mostly with" : "with several errors, such as";
+  const detail = `${what && !timedOut ? `, ${how} "${what}"` : ""}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
+  const lost = counted(failedJobs, sync ? "write" : "job", failedJobs === COUNT_CAP);
+  const summary = [
+    `${named(subject)} has ${verb} ${formatCount(failed)} of its last ${counted(attempts, "attempt")}${detail}.`,
+    failedJobs > 0
+      ? `${lost} ${failedJobs === 1 ? "has" : "have"} failed for good.`
+      : "Its jobs are being retried.",
+    deploy && `It began after the deploy of ${formatDuration(now - deploy.at.getTime())} ago.`,
+  ];
+  const history = consoleUrl("/history", { query: { [subject.type]: subject.name, state: "failed", from } });
+  return [
+    {
+      cause,
+      severity: failedJobs > 0 && failed >= 0.9 * attempts ? "critical" : "warning",
+      subject,
+      summary: summary.filter(Boolean).join(" "),
+      harm: { extent: [failedJobs, failed / attempts], diagnosis: error?.name },
+      evidence: {
+        facts: [
+          ...(what
+            ? [{ label: "Commonest error", value: what, format: "code", href: jobHref(error.jobId) } as const]
+            : []),
+          { label: "Failed attempts", value: runs.reduce((sum, { total }) => sum + total, 0) },
+          { label: "Failed for good", value: failedJobs, href: history },
+          ...(deploy
+            ? ([
+                { label: "Deployed", value: deploy.at.toISOString(), format: "time" },
+                { label: "Code version", value: deploy.codeVersion, format: "code" },
+              ] as const)
+            : []),
+        ],
+        links: [{ label: "Failed jobs", href: history }],
+        code: error?.code,
+      },
+      remedies: remediesFor(subject, worst, failedJobs),
+    },
+  ];
+}
+
+export const failingTask: Detector = {
+  kind: "failing-task",
+  order: 100,
+  everyPasses: 2,
+  async detect(pass) {
+    const { failureWindow, failureCount, failureShare } = pass.thresholds;
+    const runs = await readRuns(pass.sql, failureWindow, Math.ceil(failureCount / 2));
+    if (runs.length === 0) return [];
+    const byTask = new Map<string, Failing[]>();
+    for (const { buckets, ...run } of await sinceSwitchedOn(pass, runs)) {
+      const rate = latestRate(buckets);
+      const leeway = pass.openAs(`failing-task:${run.task}`) ? 0.5 : 1;
+      if (!rate || rate.failed < failureCount * leeway || rate.failed < rate.attempts * failureShare * leeway)
+        continue;
+      const total = buckets.reduce((sum, [, , failed]) => sum + failed, 0);
+      const began = buckets.findLast(([, , failed]) => failed > 0)?.[0] ?? pass.now;
+      byTask.set(run.task, [...(byTask.get(run.task) ?? []), { ...run, ...rate, total, began }]);
+    }
+    const observations: Observation[] = [];
+    for (const failing of byTask.values()) observations.push(...(await observe(pass, failing)));
+    return observations;
+  },
+};

@@ -1,0 +1,61 @@
+import type { Runbook } from "../../findings/model/runbook-entry";
+
+export const runbook = {
+  "stuck-job": {
+    position: 10,
+    title: "Stuck job",
+    meaning:
+      "Jobs of one task or rule have run far longer than is usual for it, and report no progress. Each holds a worker until it ends or times out.",
+    steps: [
+      "Read the marked line. Spinning is a loop that does not end; awaiting is a timer or a call that has had no answer.",
+      "If the jobs wait for a lock, the fault is the holder's: have it commit, or end its session.",
+      "Otherwise deactivate the rule or pause the task, which kills the jobs and holds the waiting and new ones. Stacks and logs are kept. Discard a rule's triggers only if its writes need no job.",
+      "Deploy the fix, switch the rule or task back on, and rerun what was killed. If the jobs are only slow, have them call ctx.progress.",
+    ],
+    guardRemedies: [
+      "deactivate-rule",
+      "discard-rule",
+      "kill-jobs",
+      "pause-task",
+      "end-session",
+      "kill-holder",
+    ],
+  },
+  "failing-task": {
+    position: 60,
+    title: "Failing task",
+    meaning:
+      "Half or more of the latest attempts of a task or rule have failed or timed out. The finding names the commonest error, its line, and a deploy that came just before.",
+    steps: [
+      "Read the error. If it began with a deploy, roll that back: only the running version's failures count.",
+      "If the mend will take a while, pause the task or deactivate the rule, so that jobs wait and keep their retries.",
+      "Once it is mended, switch it back on and rerun the failed jobs, from the finding or from History.",
+    ],
+    guardRemedies: ["deactivate-rule", "pause-task", "rerun-jobs"],
+  },
+  "vacuum-blocked": {
+    position: 130,
+    title: "Vacuum blocked",
+    meaning:
+      "An old transaction, a prepared transaction or a replication slot keeps PostgreSQL from removing dead rows. No job is lost, but each one leaves dead rows, and claims get slower.",
+    steps: [
+      "See who holds it and what it last ran. A backup or a report may be worth waiting for.",
+      "If it was forgotten, end the session. Its uncommitted work rolls back.",
+      "For a slot or a prepared transaction, the finding gives the SQL to run.",
+      "To keep it from recurring, set idle_in_transaction_session_timeout for the roles that people use.",
+    ],
+    guardRemedies: ["kill-jobs", "end-session"],
+  },
+  "storage-growth": {
+    position: 140,
+    title: "Storage growth",
+    meaning:
+      "Signalbox's tables are larger than findings.storageLimitMb, or will be once retention is full at the present rate, or expired history is not being dropped.",
+    steps: [
+      "See which part is largest. Large payloads, results and logs are the usual cause.",
+      "For room at once, drop expired or old history. Nodes drop it only while one runs and no transaction reads it.",
+      "Shorten retention in the config, or raise the limit to what the disk allows.",
+    ],
+    guardRemedies: ["drop-expired-history", "drop-old-history"],
+  },
+} as const satisfies Runbook;

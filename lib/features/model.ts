@@ -1,0 +1,18 @@
+import { runbook as events } from "./events/detectors/model";
+import { runbook as jobs } from "./jobs/detectors/model";
+import { runbook as nodes } from "./nodes/detectors/model";
+import { runbook as queues } from "./queues/detectors/model";
+import { runbook as rules } from "./rules/detectors/model";
+import { runbook as subscriptions } from "./subscriptions/detectors/model";
+import { runbook as syncRules } from "./sync-rules/detectors/model";
+
+/** Every kind of finding. This list is apart from index.ts, since the browser and the config's schema need it. */
+export const runbookEntries = {
+  ...events,
+  ...jobs,
+  ...nodes,
+  ...queues,
+  ...rules,
+  ...subscriptions,
+  ...syncRules,
+};

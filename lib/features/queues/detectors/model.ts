@@ -1,0 +1,48 @@
+import type { Runbook } from "../../findings/model/runbook-entry";
+
+export const runbook = {
+  "starved-pool": {
+    position: 20,
+    title: "Starved pool",
+    meaning:
+      "One task or rule holds most of a full pool, and jobs of other tasks wait for it longer than burst workers can make up for.",
+    steps: [
+      "If the holder is stuck, treat it as a stuck job: switch it off and kill its jobs.",
+      "If it is only slow, limit its concurrency or add workers.",
+      "To keep it from recurring, give the task a queue and a pool of its own, or have it wait through ctx.handOff.",
+    ],
+    guardRemedies: [
+      "deactivate-rule",
+      "discard-rule",
+      "kill-jobs",
+      "pause-task",
+      "end-session",
+      "kill-holder",
+      "limit-task",
+      "add-workers",
+    ],
+  },
+  "queue-stalled": {
+    position: 30,
+    title: "Stalled queue",
+    meaning:
+      "A queue's oldest jobs have waited long, and none of its backlog is starting. A large backlog that moves is not stalled.",
+    steps: [
+      "If the queue, a task or the nodes are paused, the finding says who did that and when. Resume, or mute the finding for as long as the pause should last.",
+      "If a limit is used up, look at the jobs that hold it, then raise the limit or kill them.",
+      "If the pool has no workers, give it some.",
+    ],
+    guardRemedies: ["resume", "raise-limit", "add-workers"],
+  },
+  "stranded-prefetch": {
+    position: 40,
+    title: "Stranded prefetch",
+    meaning:
+      "A queue with a fixed prefetch has given jobs to workers that are busy with slow ones, while other workers are idle.",
+    steps: [
+      "Set the queue's prefetch to auto, which hands the stranded jobs back at once.",
+      "Make the same change in the config. More jobs will run at once, so change one queue at a time.",
+    ],
+    guardRemedies: ["set-prefetch"],
+  },
+} as const satisfies Runbook;

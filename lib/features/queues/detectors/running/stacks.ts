@@ -1,0 +1,110 @@
+import { notify } from "../../../../../db/notifications";
+import type { Stack } from "../../../../model/evidence";
+import { groupBy } from "../../../../model/group-by";
+import { codeInStack, type Pass } from "../../../findings";
+import type { GuiltyCode } from "../../../findings/model/api";
+import type { RunningJob } from "./running-jobs";
+
+// Finding an awaiting handler holds its worker up, so an attempt is asked once, a worker for one job only, and a
+// rule or task for so many stacks a minute. A pass never waits for an answer: a later one collects it.
+const SAMPLE = 8;
+const PER_MINUTE = 16;
+const ANSWER_MS = 30_000;
+
+interface Asked {
+  attempt: string;
+  at: number;
+  /** Until it is answered. */
+  requestId?: string;
+  mode?: Stack["mode"];
+  code?: GuiltyCode;
+}
+
+type Memory = Record<string, { asked: Asked[]; askedAt: number[] }>;
+
+/** Where the jobs of a rule or task are, going by a sample of their stacks. */
+export interface StackSample {
+  /** None of those asked has answered yet. */
+  awaited: boolean;
+  mode: Stack["mode"];
+  /** The commonest line. */
+  code: GuiltyCode | undefined;
+  sampled: number;
+  /** How many of the sample are at that line, or spin in its function. */
+  there: number;
+}
+
+const attemptOf = ({ id, startedAt }: RunningJob): string => `${id}@${startedAt.getTime()}`;
+
+async function collect({ sql }: Pass, asked: readonly Asked[]): Promise<void> {
+  const ids = asked.flatMap(({ requestId }) => requestId ?? []);
+  if (ids.length === 0) return;
+  const answers = await sql<{ id: string; jobId: string; stack: Stack | null }[]>`
+    select id, job_id as "jobId", stack from signalbox.stack_request
+    where id = any (${ids}::int8[]) and answered_at is not null`;
+  for (const { id, jobId, stack } of answers) {
+    const entry = asked.find(({ requestId }) => requestId === id);
+    const code = stack ? codeInStack(jobId, stack) : undefined;
+    if (entry) Object.assign(entry, { requestId: undefined, mode: stack?.mode, code });
+  }
+}
+
+async function ask({ sql, now }: Pass, jobs: readonly RunningJob[]): Promise<Asked[]> {
+  if (jobs.length === 0) return [];
+  const requests = await sql<{ id: string; jobId: string }[]>`
+    insert into signalbox.stack_request (job_id, node_id)
+    select * from unnest(${jobs.map(({ id }) => id)}::int8[], ${jobs.map(({ nodeId }) => nodeId)}::int8[])
+    returning id, job_id as "jobId"`;
+  await notify(sql, "commands");
+  return jobs.map((job) => ({
+    attempt: attemptOf(job),
+    at: now,
+    requestId: requests.find(({ jobId }) => jobId === job.id)?.id,
+  }));
+}
+
+function summariseStacks(asked: readonly Asked[]): StackSample {
+  const modes = asked.flatMap(({ mode }) => mode ?? []);
+  const codes = asked.flatMap(({ code }) => code ?? []);
+  const [place = []] = groupBy(codes, ({ activity, frame }) =>
+    JSON.stringify([frame.file, activity === "spinning" ? frame.function : frame.line]),
+  );
+  const code = groupBy(place, ({ frame }) => String(frame.line))[0]?.[0];
+  return {
+    awaited: modes.length === 0 && asked.some(({ requestId }) => requestId),
+    mode: asked.find((each) => code && each.code === code)?.mode ?? modes[0] ?? "unknown",
+    code,
+    sampled: modes.length,
+    there: place.length,
+  };
+}
+
+/** By cause. */
+export async function sampleStacks(
+  pass: Pass,
+  groups: readonly { cause: string; jobs: readonly RunningJob[] }[],
+): Promise<Map<string, StackSample>> {
+  const before = pass.recall<Memory>("stacks") ?? {};
+  const memory: Memory = {};
+  await collect(
+    pass,
+    Object.values(before).flatMap(({ asked }) => asked),
+  );
+  for (const { cause, jobs } of groups) {
+    const attempts = new Set(jobs.map(attemptOf));
+    const asked = (before[cause]?.asked ?? []).filter(
+      ({ attempt, at, requestId }) => attempts.has(attempt) && !(requestId && pass.now - at > ANSWER_MS),
+    );
+    const askedAt = (before[cause]?.askedAt ?? []).filter((at) => pass.now - at < 60_000);
+    const unasked = groupBy(jobs, ({ backend }) => backend)
+      .filter(
+        (neighbours) => !neighbours.some((job) => asked.some(({ attempt }) => attempt === attemptOf(job))),
+      )
+      .map(([longest]) => longest);
+    const room = pass.preview ? 0 : Math.min(SAMPLE - asked.length, PER_MINUTE - askedAt.length);
+    const fresh = await ask(pass, unasked.slice(0, Math.max(0, room)));
+    memory[cause] = { asked: [...asked, ...fresh], askedAt: [...askedAt, ...fresh.map(({ at }) => at)] };
+  }
+  pass.remember("stacks", memory);
+  return new Map(Object.entries(memory).map(([cause, { asked }]) => [cause, summariseStacks(asked)]));
+}

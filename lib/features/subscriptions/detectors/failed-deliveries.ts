@@ -1,0 +1,156 @@
+import { REDIRECT } from "../../../destinations/delivery-error";
+import { selectJobs } from "../../../engine/store";
+import { consoleUrl } from "../../../model/api/url";
+import { groupBy } from "../../../model/group-by";
+import { counted, listed } from "../../../model/words";
+import {
+  guiltyCode,
+  placeOf,
+  previewed,
+  type Detector,
+  type Failure,
+  type Observation,
+  type Pass,
+} from "../../findings";
+import type { GuiltyCode, Subject } from "../../findings/model/api";
+import { tellErrors } from "./delivery-errors";
+import { groupFailures, type Group } from "./group-failures";
+import { readFailures, readMutedCauses, type Failures } from "./read-failures";
+
+/** The mail reached some of its recipients. */
+const PARTLY = "recipients-refused";
+const MOST_CAUSES = 20;
+
+/** What all of them have, if they have the same. */
+function shared(errors: readonly Failures[], read: (each: Failures) => string | null): string | undefined {
+  const [value, ...others] = new Set(errors.map(read));
+  return others.length === 0 ? (value ?? undefined) : undefined;
+}
+
+/** Where this very delivery's job failed, and whether its subscription has delivered since. */
+async function readLatest({ sql }: Pass, id: string): Promise<{ code?: GuiltyCode; mended: boolean }> {
+  const job = selectJobs(sql, {
+    state: "finished",
+    id: sql`d.job_id`,
+    where: sql`j.finished_at = d.finished_at`,
+    limit: 1,
+  });
+  const [row] = await sql<({ mended: boolean } & (Failure | { error: null }))[]>`
+    select j.id as "jobId", j.error, j.stack, d.finished_at as at,
+      coalesce((select state = 'delivered' and finished_at > d.finished_at from signalbox.delivery
+                where subscription_id = d.subscription_id and state <> 'pending' order by due_at desc limit 1), false) as mended
+    from signalbox.delivery d left join lateral (${job}) j on true
+    where d.id = ${id}::int8`;
+  return { code: row?.error ? guiltyCode(row) : undefined, mended: row?.mended ?? false };
+}
+
+async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolean): Promise<Observation[]> {
+  const { now, thresholds } = pass;
+  const { failureWindow, deliveryWindow } = thresholds;
+  const [{ cause, name, latestId }] = errors;
+  const ids = errors.flatMap((each) => each.ids);
+  const subscriptionIds = [...new Set(errors.flatMap((each) => each.subscriptionIds))];
+  const [count, subscriptions] = [ids.length, subscriptionIds.length];
+  // On any long list some mailbox is full or closed. That matters when it hits one subscription again.
+  if (cause === PARTLY && count === subscriptions) return [];
+
+  const firstDueAt = new Date(Math.min(...errors.map((each) => +each.firstDueAt)));
+  const lastFailedAt = new Date(Math.max(...errors.map((each) => +each.lastFailedAt)));
+  const task = shared(errors, (each) => each.task);
+  const destination = shared(errors, (each) => each.destination);
+  const host = destination === "email" || destination === "file" ? undefined : destination;
+  const latest = errors.length === 1 ? await readLatest(pass, latestId) : undefined;
+  const code = cause.startsWith("render-") ? latest?.code : undefined;
+
+  const deliveries = counted(count, "delivery", capped);
+  const whose = subscriptions === 1 ? name : counted(subscriptions, "subscription", capped);
+  const where = task ? ` in task ${task}${code ? `, at ${placeOf(code)}` : ""}` : host ? ` at ${host}` : "";
+  const later = subscriptions === 1 ? "A later delivery" : `A later delivery of ${name}`;
+  const outlook = latest?.mended ? ` ${later} has arrived, so a rerun should work.` : "";
+  const caution =
+    cause === REDIRECT
+      ? "The receiver may have kept them, so look there first."
+      : "Mend the cause first, or they fail again.";
+  const from = (capped ? new Date(Math.min(+firstDueAt, now - deliveryWindow)) : firstDueAt).toISOString();
+  const scope = whole ? {} : { ids };
+  // Unlike a list of ids, this reaches those beyond the count's cap.
+  const rerunScope = destination ? { destination } : scope;
+  const narrowed = subscriptions === 1 ? { subscription: subscriptionIds[0] } : { destination };
+  const href = consoleUrl("/deliveries", {
+    query: { state: "failed", cause, from, ...(!whole && narrowed) },
+  });
+  const subject: Subject =
+    subscriptions === 1
+      ? { type: "subscription", name }
+      : task
+        ? { type: "task", name: task }
+        : { type: "destination", name: host ?? cause };
+  const names = [...new Set(errors.map((each) => each.name))];
+  const failingNow = errors.filter((each) => now - +each.lastFailedAt < failureWindow);
+  return [
+    {
+      cause: key,
+      severity: cause === PARTLY || cause === "killed" ? "warning" : "critical",
+      subject,
+      summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(errors, errors.length)}${outlook}`,
+      harm: { extent: [count] },
+      evidence: {
+        facts: [
+          { label: "Cause", value: cause, format: "code" },
+          { label: "Failed", value: count, href },
+          { label: "Subscriptions", value: names.length === subscriptions ? listed(names) : subscriptions },
+          { label: "First due", value: firstDueAt.toISOString(), format: "time" },
+          { label: "Last failure", value: lastFailedAt.toISOString(), format: "time" },
+        ],
+        links: [{ label: "Failed deliveries", href }],
+        code,
+      },
+      remedies: [
+        {
+          id: "rerun-deliveries",
+          label: "Rerun the deliveries",
+          ...previewed(`Rerun ${deliveries}`, `Each keeps its own due time. ${caution}`),
+          steps: [
+            {
+              do: "bulk",
+              request: {
+                target: "deliveries",
+                action: "rerun",
+                filter: { state: ["failed"], cause, from, ...rerunScope },
+              },
+            },
+          ],
+        },
+        {
+          id: "dismiss-deliveries",
+          label: "Leave them unsent",
+          ...previewed(
+            `Stop reporting ${deliveries}`,
+            "Nothing is sent. They stay in Deliveries, where you can still rerun them.",
+          ),
+          steps: [{ do: "dismiss-deliveries", state: "failed", cause, ...scope }],
+        },
+      ],
+      explains: [...new Set(failingNow.flatMap((each) => each.task ?? []))].map((each) => ({
+        type: "task",
+        name: each,
+      })),
+    },
+  ];
+}
+
+export const failedDeliveries: Detector = {
+  kind: "failed-deliveries",
+  order: 80,
+  async detect(pass) {
+    const { all, capped } = await readFailures(pass);
+    if (all.length === 0) return [];
+    const muted = await readMutedCauses(pass);
+    const isKnown = (key: string): boolean => pass.openAs(key) !== undefined || muted.has(key);
+    const observations: Observation[] = [];
+    for (const errors of groupBy(all, ({ cause }) => cause).slice(0, MOST_CAUSES))
+      for (const group of groupFailures(errors, isKnown))
+        observations.push(...(await observe(pass, group, capped)));
+    return observations;
+  },
+};

@@ -1,0 +1,55 @@
+import { consoleUrl } from "../../../model/api/url";
+import type { Detector } from "../../findings";
+import { IS_DROPPED } from "../index";
+
+interface Dropped {
+  id: string;
+  name: string;
+  task: string;
+  cron: string;
+  timezone: string;
+  lastDueAt: Date | null;
+}
+
+const MOST = 50;
+
+export const scheduleDropped: Detector = {
+  kind: "schedule-dropped",
+  order: 120,
+  everyPasses: 2,
+  async detect({ sql }) {
+    const dropped = await sql<Dropped[]>`
+      select id, name, task, cron, timezone,
+        (select max(due_at) from signalbox.delivery d where d.subscription_id = subscription.id) as "lastDueAt"
+      from signalbox.subscription where ${sql.unsafe(IS_DROPPED)} order by id limit ${MOST}::int`;
+    return dropped.map(({ id, name, task, cron, timezone, lastDueAt }) => ({
+      cause: `schedule-dropped:${name}`,
+      severity: "warning",
+      subject: { type: "subscription", name },
+      summary: `No live node has schedule ${name} in its config, so it no longer runs task ${task}.`,
+      evidence: {
+        facts: [
+          { label: "Schedule", value: `${cron} (${timezone})`, format: "code" },
+          ...(lastDueAt
+            ? [{ label: "Last due", value: lastDueAt.toISOString(), format: "time" } as const]
+            : []),
+        ],
+        links: [{ label: "The schedule", href: consoleUrl("/subscriptions", { query: { ids: id } }) }],
+      },
+      remedies: [
+        {
+          id: "restore-schedule",
+          label: "Put it back in the config",
+          preview: "If it was dropped by mistake, deploy it again, or start the node that has it.",
+        },
+        {
+          id: "remove-schedule",
+          label: "Remove the schedule",
+          preview: `Delete schedule ${name}. Its past deliveries stay. A node that has it in its config would add it again.`,
+          destructive: true,
+          steps: [{ do: "remove-schedule", id }],
+        },
+      ],
+    }));
+  },
+};

@@ -1,0 +1,74 @@
+import type postgres from "postgres";
+import { transaction, type Queryable } from "../../../db/connection";
+import { formatDuration } from "../../model/duration";
+import { cameLater, sentences } from "../../model/effects";
+import { counted } from "../../model/words";
+import { confirmedIn } from "../../server/plans/id-set";
+import { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "../findings";
+import { removeSubscription } from "./api/remove-subscription";
+import { spreadHerds, toSpread } from "./herds";
+
+declare module "../findings/model/remedy" {
+  interface StepFields {
+    "dismiss-deliveries": Dismissal;
+    "spread-subscriptions": { herdSize: number; spread: number };
+    "remove-schedule": { id: string };
+  }
+}
+
+interface Dismissal {
+  state: "failed" | "missed";
+  cause: string;
+  ids?: string[];
+  /** Leaves out each subscription's latest, for a step that reruns it. */
+  exceptLatest?: boolean;
+}
+
+function toDismiss(sql: Queryable, { state, cause, ids, exceptLatest }: Dismissal): postgres.Fragment {
+  const reported = sql`
+    signalbox.delivery where state in ('failed', 'missed') and not dismissed and state = ${state} and cause = ${cause}
+      ${ids ? sql`and id = any (${ids}::int8[])` : sql``}`;
+  if (!exceptLatest) return sql`select id from ${reported}`;
+  // That of a subscription which has been deleted cannot be rerun.
+  const latest = sql`
+    select distinct on (subscription_id) id from ${reported} and subscription_id in (select id from signalbox.subscription)
+    order by subscription_id, due_at desc`;
+  return sql`select id from ${reported} and (id in (${latest})) is not true`;
+}
+
+function dismissDeliveries(call: StepCall, step: Dismissal): Promise<StepResult> {
+  return transaction(call.sql, async (tx) => {
+    const { state, cause } = step;
+    const { count } = await tx`
+      update signalbox.delivery set dismissed = true
+      where id in (${toDismiss(tx, step)} and ${confirmedIn(tx, plannedIds(call))} order by id for update)`;
+    const [{ later }] = await tx<
+      [{ later: number }]
+    >`select count(*)::int as later from (${toDismiss(tx, step)}) d`;
+    const message = sentences(`Stopped reporting ${counted(count, `${state} delivery`)}`, cameLater(later));
+    await call.audit(tx, { action: "delivery.dismiss", detail: { message, state, cause, count } });
+    return { did: message };
+  });
+}
+
+export const remedySteps: StepHandlers = {
+  "dismiss-deliveries": {
+    plan: ({ sql }, step) => planIds(sql, toDismiss(sql, step), "stop reporting", `${step.state} delivery`),
+    run: dismissDeliveries,
+  },
+  "spread-subscriptions": {
+    plan: ({ sql }, { herdSize, spread }) =>
+      planIds(sql, toSpread(sql, herdSize, spread), "spread", "subscription"),
+    run: (call, { herdSize, spread }) =>
+      transaction(call.sql, async (tx) => {
+        const count = await spreadHerds(tx, herdSize, spread, call.actor, plannedIds(call));
+        await call.audit(tx, { action: "subscription.spread", after: { spread }, detail: { count } });
+        return { did: `spread ${counted(count, "subscription")} over ${formatDuration(spread)}` };
+      }),
+  },
+  "remove-schedule": {
+    run: async ({ sql, audit }, { id }) => ({
+      did: `removed schedule ${await removeSubscription(sql, id, audit)}`,
+    }),
+  },
+};

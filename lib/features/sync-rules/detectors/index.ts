@@ -1,0 +1,3 @@
+import { semaphoresExhausted } from "./semaphores-exhausted";
+
+export const detectors = [semaphoresExhausted];
