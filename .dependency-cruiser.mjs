@@ -55,7 +55,12 @@ export default {
       { path: "^(db|lib)/", pathNot: [MODEL, "^lib/api\\.ts$"] },
     ),
     rule("the-api-map-is-types-alone", {}, { path: "^lib/api\\.ts$", dependencyTypesNot: ["type-only"] }),
-    rule("model-stands-alone", { path: MODEL }, { path: "^(db|lib)/", pathNot: MODEL }),
+    // A destination's model names its sender by an `import()` that the console's build leaves out.
+    rule(
+      "model-stands-alone",
+      { path: MODEL },
+      { path: "^(db|lib)/", pathNot: [MODEL, "^lib/destinations/[^/]+/sender"] },
+    ),
     rule("browser-code-needs-no-node", { path: ["^components/", MODEL] }, { dependencyTypes: ["core"] }),
     rule(
       "engine-has-no-react",
