@@ -6,7 +6,8 @@ const LEVELS = { log: "info", info: "info", debug: "debug", warn: "warn", error:
 
 /**
  * Sends `console` output to the running job's log, where it is bounded and kept. It needs one job to a worker.
- * What a finished job's code prints goes to the node's output.
+ * What a finished job's code prints goes to the node's output. Node has no hook for this, so the methods are replaced,
+ * and capture-console.test.ts fails if that stops working.
  */
 export function captureConsole(runner: Runner): void {
   for (const [method, level] of Object.entries(LEVELS) as [keyof typeof LEVELS, LogLevel][]) {

@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { SMALL } from "./small-heap";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../test-support/engine";
 import { until } from "../../test-support/until";
@@ -24,21 +26,23 @@ afterAll(() => engine.stop());
 
 const youngMb = async (payload = {}) => (await engine.run("churn", payload)).result;
 
-test(
-  "a worker's young heap stays small under light jobs, and grows once they prove heavy",
-  { tags: "slow" },
-  async () => {
-    const node = await engine.startNode();
-    const light = await youngMb();
-    expect(await youngMb()).toBeLessThanOrEqual(light);
-    expect(light).toBeLessThan(GROWN_MB);
-    await youngMb({ keepMb: 64 });
-    await until("the heap has room", async () => (await youngMb()) >= GROWN_MB);
-    await node.stop();
-  },
-);
+test("V8 still has the flags that a worker flips at run time", () => {
+  const known = execFileSync(process.execPath, ["--v8-options"], { encoding: "utf8" });
+  for (const flag of SMALL.split(" ")) expect(known).toContain(`${flag.replace(/=.*/, "")} (`);
+});
+
+test("V8 still obeys them: a worker's young heap stays small under light jobs, and grows once they prove heavy", async () => {
+  const node = await engine.startNode();
+  const light = await youngMb();
+  expect(await youngMb()).toBeLessThanOrEqual(light);
+  expect(light).toBeLessThan(GROWN_MB);
+  await youngMb({ keepMb: 64 });
+  await until("the heap has room", async () => (await youngMb()) >= GROWN_MB);
+  await node.stop();
+});
 
 test("a heap that the user has sized is left to grow", async () => {
-  await engine.startNode({ env: { NODE_OPTIONS: "--max-semi-space-size=16" } });
+  const node = await engine.startNode({ env: { NODE_OPTIONS: "--max-semi-space-size=16" } });
   await expect.poll(youngMb, { timeout: 20_000 }).toBeGreaterThanOrEqual(GROWN_MB);
+  await node.stop();
 });

@@ -2,7 +2,8 @@ import { setFlagsFromString } from "node:v8";
 
 /** Handlers that have added this much to their process build large structures, and need V8's usual room. */
 const HEAVY_BYTES = 48 * 2 ** 20;
-const SMALL = "--semi-space-growth-factor=1 --optimize-for-size";
+// V8 does not promise to obey a flag that is set after its start. small-heap.test.ts fails if it no longer does.
+export const SMALL = "--semi-space-growth-factor=1 --optimize-for-size";
 const USUAL = "--semi-space-growth-factor=2 --no-optimize-for-size";
 
 /**
