@@ -18,12 +18,19 @@ export function decodeCursor<Key>(schema: z.ZodType<Key>, cursor: string | undef
 }
 
 /** Makes a page of rows that were read with `limit + 1`. */
+export function toPage<Row>(rows: readonly Row[], limit: number, keyOf: (row: Row) => unknown): Page<Row>;
 export function toPage<Row, Item>(
   rows: readonly Row[],
   limit: number,
   keyOf: (row: Row) => unknown,
   toItem: (row: Row) => Item,
-): Page<Item> {
+): Page<Item>;
+export function toPage<Row>(
+  rows: readonly Row[],
+  limit: number,
+  keyOf: (row: Row) => unknown,
+  toItem = (row: Row): unknown => row,
+): Page<unknown> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map(toItem),
@@ -40,10 +47,5 @@ export function pageByName<Item extends { name: string }>(
   const rest = items
     .filter(({ name }) => after === undefined || name > after)
     .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
-  return toPage(
-    rest,
-    limit,
-    (item) => item.name,
-    (item) => item,
-  );
+  return toPage(rest, limit, (item) => item.name);
 }

@@ -1,11 +1,14 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { and, eq, isNotNull, sql as raw } from "drizzle-orm";
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { accessToken, account, session } from "../../../db/schema/access";
 import { writeAudit } from "../audit/write-audit";
 import { createCookie, type Cookie } from "./cookie";
 import { createCredentialCache } from "./credential-cache";
 import { ADMIN, type Identity } from "./identity";
-import { createLinkToken, hasAdmin, lockUsers, tokenExpiry } from "./links";
+import { createLinkToken, hasAdmin, lockUsers, TOKEN_IS_VALID } from "./links";
 import { lookUpProxied, lookUpSessions, lookUpTokens } from "./look-up";
 import { clientAddress, proxiedName } from "./proxies";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
@@ -59,8 +62,7 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
     sessionCookie,
     browserCookie: createCookie(`${cookieName}_browser`, settings.basePath, 365 * 86_400_000),
     checkToken,
-    hasUsers: async () =>
-      (await sql`select from signalbox.account where password_hash is not null limit 1`).length > 0,
+    hasUsers: async () => (await orm(sql).$count(account, isNotNull(account.passwordHash))) > 0,
 
     async identify(request): Promise<Identity | undefined> {
       const token = bearerToken(request);
@@ -77,24 +79,27 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
       const secret = newSecret();
       const address = clientAddress(request, settings.proxies);
       return transaction(within, async (tx) => {
-        if (who.tokenId) {
+        const [db, { accountId, tokenId }] = [orm(tx), who];
+        if (tokenId) {
           // The cache may be a second behind, and a session outlives the link that opened it.
-          const valid = await tx`
-            select from signalbox.access_token
-            where id = ${who.tokenId}::int8 and coalesce(${tokenExpiry(tx)} > now(), true) for share`;
-          if (valid.length === 0) return undefined;
+          const valid = and(eq(accessToken.id, tokenId), TOKEN_IS_VALID);
+          if ((await db.select().from(accessToken).where(valid).for("share")).length === 0) return undefined;
         }
-        const [session] = await tx<{ id: string }[]>`
-          insert into signalbox.session (hash, account_id, token_id, address, user_agent, expires_at)
-          values (${hash(secret)}, ${who.accountId ?? null}, ${who.tokenId ?? null}, ${address},
-                  ${request.headers["user-agent"]?.slice(0, 300) ?? ""},
-                  now() + ${settings.sessionLifetimeMs}::float8 * interval '1 millisecond')
-          returning id`;
-        await tx`update signalbox.account set last_seen_at = now() where id = ${who.accountId ?? null}::int8`;
+        const userAgent = request.headers["user-agent"]?.slice(0, 300) ?? "";
+        const expiresAt = raw`now() + ${settings.sessionLifetimeMs}::float8 * interval '1 millisecond'`;
+        const [started] = await db
+          .insert(session)
+          .values({ hash: hash(secret), accountId, tokenId, address, userAgent, expiresAt })
+          .returning();
+        if (accountId)
+          await db
+            .update(account)
+            .set({ lastSeenAt: raw`now()` })
+            .where(eq(account.id, accountId));
         await writeAudit(tx, {
           actor: who.actor,
           action: "session.sign-in",
-          target: session?.id,
+          target: started?.id,
           detail: { address, via: who.via },
           after: { role: who.role },
         });

@@ -1,27 +1,29 @@
-import type postgres from "postgres";
+import { and, eq, gt, inArray, isNull, notExists, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { accessToken, account, session } from "../../../db/schema/access";
 import { ADMIN, type Identity } from "./identity";
 import { LINK_LIFETIME_MINUTES } from "./model/session";
 import { hashSecret, newSecret } from "./secrets";
+import { endSessions } from "./sessions";
 
 // A sign-in link's token is an admin token with no name. It is short-lived, since it is printed and so lands in logs.
 
-function lifetime(sql: Queryable): postgres.Fragment {
-  return sql`make_interval(mins => ${LINK_LIFETIME_MINUTES}::int)`;
-}
+const LIFETIME = raw`make_interval(mins => ${LINK_LIFETIME_MINUTES}::int)`;
+const IS_LINK = isNull(accessToken.name);
 
-/** When a row of `access_token` expires. No link outlasts its lifetime, whichever release made it. */
-export function tokenExpiry(sql: Queryable): postgres.Fragment {
-  return sql`case when name is null then least(expires_at, created_at + ${lifetime(sql)}) else expires_at end`;
-}
+/** When a token expires. No link outlasts its lifetime, whichever release made it. */
+export const TOKEN_EXPIRY = raw<Date | null>`case when ${IS_LINK}
+  then least(${accessToken.expiresAt}, ${accessToken.createdAt} + ${LIFETIME}) else ${accessToken.expiresAt} end`;
+export const TOKEN_IS_VALID = raw<boolean>`coalesce(${TOKEN_EXPIRY} > now(), true)`;
 
-/** Changes of users take turns with each other and with a console's link. Call it in a transaction. */
+/** Changes of users wait for each other and for a console's link. Call it in a transaction. */
 export async function lockUsers(tx: Queryable): Promise<void> {
   await tx`select pg_advisory_xact_lock(hashtext('signalbox.account'))`;
 }
 
 export async function hasAdmin(sql: Queryable): Promise<boolean> {
-  return (await sql`select from signalbox.account where role = 'admin' limit 1`).length > 0;
+  return (await orm(sql).$count(account, eq(account.role, "admin"))) > 0;
 }
 
 /** `adminToken` is the value of SIGNALBOX_TOKEN. Only consoles with the same one honour the link. */
@@ -29,13 +31,18 @@ export async function createLinkToken(
   sql: Queryable,
   createdBy: string,
   adminToken: string | undefined,
-): Promise<{ token: string; expiresAt: Date }> {
+): Promise<{ token: string; expiresAt: Date | null }> {
   const token = newSecret();
-  const [{ expiresAt }] = await sql<[{ expiresAt: Date }]>`
-    insert into signalbox.access_token (hash, role, created_by, expires_at)
-    values (${hashSecret(token, adminToken)}, ${ADMIN.role}, ${createdBy}, now() + ${lifetime(sql)})
-    returning expires_at as "expiresAt"`;
-  return { token, expiresAt };
+  const [link] = await orm(sql)
+    .insert(accessToken)
+    .values({
+      hash: hashSecret(token, adminToken),
+      role: ADMIN.role,
+      createdBy,
+      expiresAt: raw`now() + ${LIFETIME}`,
+    })
+    .returning();
+  return { token, expiresAt: link?.expiresAt ?? null };
 }
 
 /**
@@ -46,16 +53,20 @@ export async function endLinks(
   tx: Queryable,
   who: Identity | undefined,
 ): Promise<{ linksEnded: number; sessionsEnded: number }> {
-  const own = who?.sessionId ?? null;
+  const db = orm(tx);
   // First, since it waits for any sign-in that is under way with one of them.
-  const links = await tx`
-    update signalbox.access_token set expires_at = created_at where name is null and ${tokenExpiry(tx)} > now()`;
-  const byLink = tx`token_id in (select id from signalbox.access_token where name is null)`;
-  const sessions =
-    await tx`delete from signalbox.session where ${byLink} and id is distinct from ${own}::int8`;
-  await tx`update signalbox.session set expires_at = least(expires_at, now() + ${lifetime(tx)}) where ${byLink}`;
-  await tx`
-    delete from signalbox.access_token t
-    where name is null and not exists (select from signalbox.session where token_id = t.id)`;
-  return { linksEnded: links.count, sessionsEnded: sessions.count };
+  const links = await db
+    .update(accessToken)
+    .set({ expiresAt: accessToken.createdAt })
+    .where(and(IS_LINK, gt(TOKEN_EXPIRY, raw`now()`)))
+    .returning();
+  const byLink = inArray(session.tokenId, db.select({ id: accessToken.id }).from(accessToken).where(IS_LINK));
+  const sessionsEnded = await endSessions(tx, byLink, who?.sessionId);
+  await db
+    .update(session)
+    .set({ expiresAt: raw`least(expires_at, now() + ${LIFETIME})` })
+    .where(byLink);
+  const opened = db.select().from(session).where(eq(session.tokenId, accessToken.id));
+  await db.delete(accessToken).where(and(IS_LINK, notExists(opened)));
+  return { linksEnded: links.length, sessionsEnded };
 }

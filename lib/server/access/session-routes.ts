@@ -1,7 +1,8 @@
+import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { withCookies } from "../http/responses";
-import { overHttp, route } from "../route";
+import { overHttp, route, type Call } from "../route";
 import { requireRole } from "./authorise";
 import { toSession } from "./identity";
 import { localPath } from "./local-path";
@@ -19,6 +20,15 @@ const WRONG_TOKEN =
   "That token is not valid. Use SIGNALBOX_TOKEN or an API token that can do more than enqueue, " +
   "or get a new sign-in link with `signalbox users link`.";
 const WRONG_PASSWORD = "That name and password do not match.";
+
+/** Says whether there was such a session. */
+function revoke({ sql, who, audit }: Call, id: string): Promise<boolean> {
+  return transaction(sql, async (tx) => {
+    const before = await endSession(tx, requireRole(who, "viewer"), id);
+    if (before) await audit(tx, { target: id, before });
+    return before !== undefined;
+  });
+}
 
 export const sessionRoutes = [
   route({
@@ -67,10 +77,10 @@ export const sessionRoutes = [
     summary: "Sign out",
     role: "viewer",
     audit: "session.sign-out",
-    async handle({ sql, http, who, audit }) {
-      const { access, request } = overHttp({ http });
-      audit.skip();
-      if (who?.sessionId) await endSession(sql, who, who.sessionId, audit);
+    async handle(call) {
+      const { access, request } = overHttp(call);
+      call.audit.skip();
+      if (call.who?.sessionId) await revoke(call, call.who.sessionId);
       return withCookies(new Response(null, { status: 204 }), [access.sessionCookie.set(request, "")]);
     },
   }),
@@ -100,9 +110,9 @@ export const sessionRoutes = [
     role: "viewer",
     audit: "session.revoke",
     params: idParamsSchema,
-    async handle({ sql, who, params: { id }, audit }) {
-      if (await endSession(sql, requireRole(who, "viewer"), id, audit)) return;
-      throw new SignalboxError("not_found", `There is no session ${id}.`);
+    async handle(call) {
+      if (await revoke(call, call.params.id)) return;
+      throw new SignalboxError("not_found", `There is no session ${call.params.id}.`);
     },
   }),
 ];

@@ -1,20 +1,47 @@
-import type postgres from "postgres";
-import { transaction, type Queryable } from "../../../db/connection";
+import { and, desc, eq, lt, ne, sql as raw, type SQL } from "drizzle-orm";
+import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { accessToken, account, session } from "../../../db/schema/access";
+import { actorOfUser } from "../../model/actors";
 import type { Page, PageQuery } from "../../model/api/common";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
-import type { Audit } from "../route";
-import { actorOf, type Identity } from "./identity";
-import { sessionsWithActor } from "./look-up";
-import type { ListedSession } from "./model/session";
+import { actorOfToken, ADMIN, unseen, type Identity } from "./identity";
+import type { ListedSession, TokenRole } from "./model/session";
 
-type Times = "createdAt" | "lastSeenAt" | "expiresAt";
-type Row = Omit<ListedSession, Times | "current"> & Record<Times, Date>;
+type LiveSession = typeof session.$inferSelect &
+  Pick<ListedSession, "actor" | "via"> & { user: string | null; role: TokenRole; unseen: boolean };
+
+/** A session acts as its user or its token. It expires with an API token, but not with a link. */
+export async function readSessions(
+  sql: Queryable,
+  where: SQL | undefined,
+  limit: number,
+): Promise<LiveSession[]> {
+  const live = raw`${session.expiresAt} > now()
+    and (${accessToken.name} is null or coalesce(${accessToken.expiresAt} > now(), true))`;
+  const rows = await orm(sql)
+    .select({ session, account, token: accessToken, unseen: unseen(session) })
+    .from(session)
+    .leftJoin(account, eq(account.id, session.accountId))
+    .leftJoin(accessToken, eq(accessToken.id, session.tokenId))
+    .where(and(live, where))
+    .orderBy(desc(session.id))
+    .limit(limit);
+  return rows.map(({ account: user, token, ...row }) => ({
+    ...row.session,
+    unseen: row.unseen,
+    user: user && user.name,
+    actor: user ? actorOfUser(user.name) : actorOfToken(token?.name),
+    role: (user ?? token ?? ADMIN).role,
+    via: user ? "password" : "token",
+  }));
+}
 
 /** An admin sees and ends every session, and anyone else their own. */
-function visibleTo(sql: Queryable, who: Identity): postgres.Fragment {
-  if (who.role === "admin") return sql`true`;
-  return sql`(account_id = ${who.accountId ?? null}::int8 or id = ${who.sessionId ?? null}::int8)`;
+function visibleTo({ role, accountId = null, sessionId = null }: Identity): SQL | undefined {
+  if (role === "admin") return undefined;
+  return raw`(${session.accountId} = ${accountId} or ${session.id} = ${sessionId})`;
 }
 
 export async function listSessions(
@@ -23,35 +50,38 @@ export async function listSessions(
   { limit, cursor }: PageQuery,
 ): Promise<Page<ListedSession>> {
   const before = decodeCursor(idSchema, cursor);
-  const rows = await sql<Row[]>`
-    select id, actor, via, address, user_agent as "userAgent", created_at as "createdAt",
-      last_seen_at as "lastSeenAt", expires_at as "expiresAt"
-    from (${sessionsWithActor(sql)}) as s
-    where ${visibleTo(sql, who)} ${before ? sql`and id < ${before}::int8` : sql``}
-    order by id desc limit ${limit + 1}::int`;
-  return toPage(
-    rows,
-    limit,
-    (row) => row.id,
-    (row) => ({
-      ...row,
-      actor: actorOf(row),
-      current: row.id === who.sessionId,
-      createdAt: row.createdAt.toISOString(),
-      lastSeenAt: row.lastSeenAt.toISOString(),
-      expiresAt: row.expiresAt.toISOString(),
-    }),
+  const rows = await readSessions(
+    sql,
+    and(visibleTo(who), before ? lt(session.id, before) : undefined),
+    limit + 1,
   );
+  const items = rows.map(({ id, actor, via, address, userAgent, ...times }) => ({
+    id,
+    actor,
+    via,
+    address,
+    userAgent,
+    createdAt: times.createdAt.toISOString(),
+    lastSeenAt: times.lastSeenAt.toISOString(),
+    expiresAt: times.expiresAt.toISOString(),
+    current: id === who.sessionId,
+  }));
+  return toPage(items, limit, (item) => item.id);
 }
 
-/** Says whether there was such a session. */
-export function endSession(sql: Queryable, who: Identity, id: string, audit: Audit): Promise<boolean> {
-  return transaction(sql, async (tx) => {
-    const [ended] = await tx<{ user: string; address: string }[]>`
-      delete from signalbox.session using (
-        select * from (${sessionsWithActor(tx)}) as s where id = ${id}::int8 and ${visibleTo(tx, who)}) as found
-      where session.id = found.id returning found.actor as user, found.address`;
-    if (ended) await audit(tx, { target: id, before: ended });
-    return ended !== undefined;
-  });
+/** Returns how many it ended. */
+export async function endSessions(sql: Queryable, where: SQL, except?: string | null): Promise<number> {
+  const others = and(where, except ? ne(session.id, except) : undefined);
+  return (await orm(sql).delete(session).where(others).returning({ id: session.id })).length;
+}
+
+/** Returns what the audit log keeps of it, or nothing if there was no such session. */
+export async function endSession(
+  tx: Queryable,
+  who: Identity,
+  id: string,
+): Promise<Record<string, string> | undefined> {
+  const [found] = await readSessions(tx, and(eq(session.id, id), visibleTo(who)), 1);
+  if (!found || !(await endSessions(tx, eq(session.id, id)))) return undefined;
+  return { user: found.user ?? found.actor, address: found.address };
 }

@@ -1,17 +1,21 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { eq, sql as raw, type SQL } from "drizzle-orm";
 import { transaction, type Sql } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { account as accounts, session as sessions } from "../../../db/schema/access";
 import { actorOfUser } from "../../model/actors";
 import { SignalboxError } from "../../model/errors";
 import { writeAudit } from "../audit/write-audit";
 import { overHttp, type Call } from "../route";
 import type { Access } from "./access";
 import type { Identity } from "./identity";
-import type { Role } from "./model/session";
 import { checkPassword, hashPassword } from "./password";
 import { clientAddress } from "./proxies";
 import { hashSecret, newSecret } from "./secrets";
+import { endSessions } from "./sessions";
 import { nameBucket, ownBucket, returnGuess, strangerBuckets, takeGuess } from "./throttle";
+import { hasName } from "./users";
 
 export interface SignedIn {
   who: Identity;
@@ -19,12 +23,7 @@ export interface SignedIn {
   cookies: string[];
 }
 
-interface Account {
-  id: string;
-  name: string;
-  role: Role;
-  hash: string | null;
-}
+type Account = typeof accounts.$inferSelect;
 
 /** Signed with the password's hash, so that it holds for one user, and until that password changes. */
 function browserMark(passwordHash: string, id = newSecret()): string {
@@ -32,15 +31,20 @@ function browserMark(passwordHash: string, id = newSecret()): string {
 }
 
 function knownBrowser(mark: string | undefined, account: Account | undefined): string | undefined {
-  if (!mark || !account?.hash) return undefined;
+  if (!mark || !account?.passwordHash) return undefined;
   const [id] = mark.split(".");
-  return timingSafeEqual(hashSecret(mark), hashSecret(browserMark(account.hash, id))) ? id : undefined;
+  return timingSafeEqual(hashSecret(mark), hashSecret(browserMark(account.passwordHash, id)))
+    ? id
+    : undefined;
 }
 
 async function readAccount(sql: Sql, name: string): Promise<Account | undefined> {
-  const [account] = await sql<Account[]>`
-    select id, name, role, password_hash as hash from signalbox.account where lower(name) = lower(${name}::text)`;
+  const [account] = await orm(sql).select().from(accounts).where(hasName(name));
   return account;
+}
+
+function unchanged({ id, passwordHash }: Account): SQL {
+  return raw`${accounts.id} = ${id} and ${accounts.passwordHash} = ${passwordHash}`;
 }
 
 /** Nothing, for a token that is wrong or may only enqueue. */
@@ -68,13 +72,13 @@ export async function signInByPassword(
   const buckets = browser ? ownBucket(bucket, browser) : strangerBuckets(bucket, address);
   await takeGuess(sql, buckets);
 
-  if (!(await checkPassword(password, account?.hash)) || !account?.hash) {
+  if (!(await checkPassword(password, account?.passwordHash)) || !account?.passwordHash) {
     const target = account?.name;
     await writeAudit(sql, { actor: "anonymous", action: "session.refuse", target, detail: { address } });
     return undefined;
   }
   await returnGuess(sql, buckets);
-  const { id, hash } = account;
+  const { id, passwordHash: hash } = account;
   const who: Identity = {
     actor: actorOfUser(account.name),
     role: account.role,
@@ -83,8 +87,7 @@ export async function signInByPassword(
   };
   return transaction(sql, async (tx) => {
     // The check took a while. A password that was reset meanwhile must not leave a session behind.
-    const same =
-      await tx`select from signalbox.account where id = ${id} and password_hash = ${hash} for update`;
+    const same = await orm(tx).select().from(accounts).where(unchanged(account)).for("update");
     if (same.length === 0) return undefined;
     const session = await access.startSession(request, who, tx);
     if (!session) return undefined;
@@ -107,19 +110,21 @@ export async function changeOwnPassword({
   const buckets = ownBucket(await nameBucket(sql, account.name), `session ${who?.sessionId}`);
   await takeGuess(sql, buckets);
   const wrong = new SignalboxError("invalid", "current: is not your password");
-  if (!(await checkPassword(body.current, account.hash))) throw wrong;
+  if (!(await checkPassword(body.current, account.passwordHash))) throw wrong;
   await returnGuess(sql, buckets);
 
   const hash = await hashPassword(body.password);
   await transaction(sql, async (tx) => {
-    const changed = await tx`
-      update signalbox.account set password_hash = ${hash} where id = ${account.id} and password_hash = ${account.hash}`;
-    if (changed.count === 0) throw wrong;
-    const ended = await tx`
-      delete from signalbox.session where account_id = ${account.id} and id <> ${who?.sessionId ?? null}::int8`;
+    const changed = await orm(tx)
+      .update(accounts)
+      .set({ passwordHash: hash })
+      .where(unchanged(account))
+      .returning();
+    if (changed.length === 0) throw wrong;
+    const sessionsEnded = await endSessions(tx, eq(sessions.accountId, account.id), who?.sessionId);
     await audit(tx, {
       target: account.name,
-      detail: { sessionsEnded: ended.count },
+      detail: { sessionsEnded },
       before: { credential: "password" },
       after: { credential: "new password" },
     });

@@ -1,41 +1,49 @@
-import type postgres from "postgres";
+import { desc, eq, getTableColumns, lt, sql as raw } from "drizzle-orm";
+import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import { transaction, type Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { accessToken } from "../../../db/schema/access";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 import type { Call } from "../route";
-import { tokenExpiry } from "./links";
+import { TOKEN_EXPIRY, TOKEN_IS_VALID } from "./links";
 import type { CreatedToken, NewToken, Token } from "./model/tokens";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
 
-interface Row extends Omit<Token, "createdAt" | "expiresAt" | "lastUsedAt"> {
-  createdAt: Date;
-  expiresAt: Date | null;
-  lastUsedAt: Date | null;
-}
+const COLUMNS = { ...getTableColumns(accessToken), expiresAt: TOKEN_EXPIRY, valid: TOKEN_IS_VALID };
 
-function columns(sql: Queryable): postgres.Fragment {
-  return sql`
-    id, name, role, created_by as "createdBy", created_at as "createdAt", ${tokenExpiry(sql)} as "expiresAt",
-    coalesce(${tokenExpiry(sql)} <= now(), false) as expired, last_seen_at as "lastUsedAt"`;
-}
-
-function toToken(row: Row): Token {
+function toToken({
+  id,
+  name,
+  role,
+  createdBy,
+  expiresAt,
+  valid,
+  ...token
+}: SelectResultFields<typeof COLUMNS>): Token {
   return {
-    ...row,
-    createdAt: row.createdAt.toISOString(),
-    expiresAt: row.expiresAt?.toISOString() ?? null,
-    lastUsedAt: row.lastUsedAt?.toISOString() ?? null,
+    id,
+    name,
+    role,
+    createdBy,
+    createdAt: token.createdAt.toISOString(),
+    expiresAt: expiresAt?.toISOString() ?? null,
+    expired: !valid,
+    lastUsedAt: token.lastSeenAt?.toISOString() ?? null,
   };
 }
 
 export async function listTokens(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<Token>> {
   const before = decodeCursor(idSchema, cursor);
-  const rows = await sql<Row[]>`
-    select ${columns(sql)} from signalbox.access_token ${before ? sql`where id < ${before}::int8` : sql``}
-    order by id desc limit ${limit + 1}::int`;
-  return toPage(rows, limit, (row) => row.id, toToken);
+  const rows = await orm(sql)
+    .select(COLUMNS)
+    .from(accessToken)
+    .where(before ? lt(accessToken.id, before) : undefined)
+    .orderBy(desc(accessToken.id))
+    .limit(limit + 1);
+  return toPage(rows.map(toToken), limit, (token) => token.id);
 }
 
 export function createToken({
@@ -47,11 +55,12 @@ export function createToken({
   const { name, role, expiresIn = null } = body;
   const token = API_TOKEN_PREFIX + newSecret();
   return transaction(sql, async (tx) => {
-    const [row] = await tx<Row[]>`
-      insert into signalbox.access_token (hash, name, role, created_by, expires_at)
-      values (${hashSecret(token)}, ${name}, ${role}, ${actor},
-              now() + ${expiresIn}::float8 * interval '1 millisecond')
-      on conflict do nothing returning ${columns(tx)}`;
+    const expiresAt = raw`now() + ${expiresIn}::float8 * interval '1 millisecond'`;
+    const [row] = await orm(tx)
+      .insert(accessToken)
+      .values({ hash: hashSecret(token), name, role, createdBy: actor, expiresAt })
+      .onConflictDoNothing()
+      .returning(COLUMNS);
     if (!row) throw new SignalboxError("conflict", `name: a token is already named "${name}"`);
     await audit(tx, { target: name, after: { role, expiresAt: row.expiresAt } });
     return { ...toToken(row), token };
@@ -61,10 +70,9 @@ export function createToken({
 /** The sessions that were opened with it end too. */
 export function revokeToken({ sql, params: { id }, audit }: Call<{ id: string }>): Promise<void> {
   return transaction(sql, async (tx) => {
-    const [row] = await tx<Row[]>`
-      delete from signalbox.access_token where id = ${id}::int8 returning ${columns(tx)}`;
+    const [row] = await orm(tx).delete(accessToken).where(eq(accessToken.id, id)).returning(COLUMNS);
     if (!row) throw new SignalboxError("not_found", `There is no token ${id}.`);
-    const { name, role, expiresAt } = row;
+    const { name, role, expiresAt } = toToken(row);
     await audit(tx, { target: name ?? "sign-in link", before: { role, expiresAt } });
   });
 }

@@ -1,4 +1,7 @@
+import { and, eq, gt, isNotNull, ne, or, sql as raw, type SQL } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { account, session } from "../../../db/schema/access";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/suggest";
@@ -11,46 +14,54 @@ import { endLinks, hasAdmin, lockUsers } from "./links";
 import type { Role } from "./model/session";
 import type { NewUser, User, UserPatch } from "./model/users";
 import { hashPassword } from "./password";
+import { endSessions } from "./sessions";
 import { forgetGuesses } from "./throttle";
 
-type Row = Omit<User, "createdAt" | "lastSeenAt"> & { createdAt: Date; lastSeenAt: Date | null };
 type UserCall<Body = unknown> = Call<{ name: string }, { force: boolean }, Body>;
 
-async function read(sql: Queryable, from: string, limit: number): Promise<User[]> {
-  const rows = await sql<Row[]>`
-    select name, role, password_hash is not null as "hasPassword", created_at as "createdAt",
-      last_seen_at as "lastSeenAt",
-      (select count(*)::int from signalbox.session where account_id = a.id and expires_at > now()) as sessions
-    from signalbox.account a where lower(name) >= lower(${from}::text) order by lower(name) limit ${limit}::int`;
-  return rows.map((row) => ({
-    ...row,
-    createdAt: row.createdAt.toISOString(),
-    lastSeenAt: row.lastSeenAt?.toISOString() ?? null,
+const FOLDED_NAME = raw`lower(${account.name})`;
+
+export function hasName(name: string): SQL {
+  return raw`${FOLDED_NAME} = lower(${name}::text)`;
+}
+
+async function read(sql: Queryable, where: SQL | undefined, limit: number): Promise<User[]> {
+  const db = orm(sql);
+  const sessions = db.$count(
+    session,
+    and(eq(session.accountId, account.id), gt(session.expiresAt, raw`now()`)),
+  );
+  const rows = await db
+    .select({ user: account, sessions })
+    .from(account)
+    .where(where)
+    .orderBy(FOLDED_NAME)
+    .limit(limit);
+  return rows.map(({ user, sessions }) => ({
+    name: user.name,
+    role: user.role,
+    hasPassword: user.passwordHash !== null,
+    createdAt: user.createdAt.toISOString(),
+    lastSeenAt: user.lastSeenAt?.toISOString() ?? null,
+    sessions,
   }));
 }
 
 export async function listUsers(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<User>> {
-  const after = decodeCursor(nameSchema, cursor);
-  const users = (await read(sql, after ?? "", limit + 2)).filter(({ name }) => name !== after);
-  return toPage(
-    users,
-    limit,
-    (user) => user.name,
-    (user) => user,
-  );
+  const after = decodeCursor(nameSchema, cursor) ?? "";
+  const users = await read(sql, raw`${FOLDED_NAME} > lower(${after}::text)`, limit + 1);
+  return toPage(users, limit, (user) => user.name);
 }
 
 async function getUser(sql: Queryable, name: string): Promise<User> {
-  const [stored] = await sql<{ name: string }[]>`
-    select name from signalbox.account where lower(name) = lower(${name}::text)`;
-  const [user] = stored ? await read(sql, stored.name, 1) : [];
+  const [user] = await read(sql, hasName(name), 1);
   if (user) return user;
-  const names = (await read(sql, "", 1000)).map((each) => each.name);
+  const names = (await read(sql, undefined, 1000)).map((each) => each.name);
   throw new SignalboxError("not_found", `There is no user "${name}".${didYouMean(name, names)}`);
 }
 
-/** Changes take turns, so that two admins cannot each remove the other. */
-function inTurn<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
+/** One change at a time, so that two admins cannot each remove the other. */
+function withUsersLocked<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
   return transaction(sql, async (tx) => {
     await lockUsers(tx);
     return work(tx);
@@ -60,11 +71,10 @@ function inTurn<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise
 /** Call it before `user` loses the role or the password. An admin with no password may have no way in. */
 async function keepAnAdmin(tx: Queryable, user: User, { query, who }: UserCall): Promise<void> {
   if (user.role !== "admin" || query.force) return;
-  const others = await tx`
-    select from signalbox.account where role = 'admin' and name <> ${user.name}
-      and (password_hash is not null or last_seen_at is not null and ${who?.via === "sso"}::boolean
-           or not ${user.hasPassword}::boolean)`;
-  if (others.length > 0) return;
+  const bySso = who?.via === "sso" ? isNotNull(account.lastSeenAt) : undefined;
+  const canSignIn = user.hasPassword ? or(isNotNull(account.passwordHash), bySso) : undefined;
+  const others = and(eq(account.role, "admin"), ne(account.name, user.name), canSignIn);
+  if ((await orm(tx).$count(account, others)) > 0) return;
   throw new SignalboxError(
     "conflict",
     `${user.name} is the last admin who can sign in. Make another user an admin first, or force the change with --force (?force=true in the API).`,
@@ -90,12 +100,14 @@ function credential(hasPassword: boolean): string {
 export async function createUser({ sql, body, who, audit }: Call<unknown, unknown, NewUser>): Promise<User> {
   const { name, role, password } = body;
   const hash = password === undefined ? null : await hashPassword(password);
-  return inTurn(sql, async (tx) => {
+  return withUsersLocked(sql, async (tx) => {
     const detail = await endLinksAtFirstAdmin(tx, role, who);
-    const { count } = await tx`
-      insert into signalbox.account (name, role, password_hash) values (${name}, ${role}, ${hash})
-      on conflict do nothing`;
-    if (count === 0) throw new SignalboxError("conflict", `name: a user is already named "${name}"`);
+    const added = await orm(tx)
+      .insert(account)
+      .values({ name, role, passwordHash: hash })
+      .onConflictDoNothing()
+      .returning();
+    if (added.length === 0) throw new SignalboxError("conflict", `name: a user is already named "${name}"`);
     await forgetGuesses(tx, name);
     await audit(tx, { target: name, detail, after: { role, credential: credential(hash !== null) } });
     return getUser(tx, name);
@@ -105,7 +117,7 @@ export async function createUser({ sql, body, who, audit }: Call<unknown, unknow
 export async function changeUser(call: UserCall<UserPatch>): Promise<User> {
   const { sql, params, body, who, audit } = call;
   const hash = typeof body.password === "string" ? await hashPassword(body.password) : body.password;
-  return inTurn(sql, async (tx) => {
+  return withUsersLocked(sql, async (tx) => {
     const user = await getUser(tx, params.name);
     const { name } = user;
     const { role = user.role } = body;
@@ -114,7 +126,7 @@ export async function changeUser(call: UserCall<UserPatch>): Promise<User> {
     audit.skip();
     if (role !== user.role) {
       const detail = await endLinksAtFirstAdmin(tx, role, who);
-      await tx`update signalbox.account set role = ${role} where name = ${name}`;
+      await orm(tx).update(account).set({ role }).where(hasName(name));
       await audit(tx, {
         action: "user.set-role",
         target: name,
@@ -124,15 +136,21 @@ export async function changeUser(call: UserCall<UserPatch>): Promise<User> {
       });
     }
     if (hash !== undefined) {
-      await tx`update signalbox.account set password_hash = ${hash} where name = ${name}`;
-      const ended = await tx`
-        delete from signalbox.session where account_id = (select id from signalbox.account where name = ${name})
-          and id is distinct from ${(hash && who?.sessionId) ?? null}::int8`;
+      const [changed] = await orm(tx)
+        .update(account)
+        .set({ passwordHash: hash })
+        .where(hasName(name))
+        .returning();
+      const sessionsEnded = await endSessions(
+        tx,
+        raw`${session.accountId} = ${changed?.id}`,
+        hash && who?.sessionId,
+      );
       await forgetGuesses(tx, name);
       await audit(tx, {
         action: "user.set-password",
         target: name,
-        detail: { sessionsEnded: ended.count },
+        detail: { sessionsEnded },
         before: { credential: credential(user.hasPassword) },
         after: { credential: hash && user.hasPassword ? "new password" : credential(hash !== null) },
       });
@@ -143,11 +161,11 @@ export async function changeUser(call: UserCall<UserPatch>): Promise<User> {
 
 /** The user's sessions go too. Tokens that they made stay, since those belong to programs. */
 export function removeUser(call: UserCall): Promise<void> {
-  return inTurn(call.sql, async (tx) => {
+  return withUsersLocked(call.sql, async (tx) => {
     const user = await getUser(tx, call.params.name);
     const { name, role, sessions } = user;
     await keepAnAdmin(tx, user, call);
-    await tx`delete from signalbox.account where name = ${name}`;
+    await orm(tx).delete(account).where(hasName(name));
     await call.audit(tx, { target: name, detail: { sessionsEnded: sessions }, before: { role } });
   });
 }

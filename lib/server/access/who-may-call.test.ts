@@ -3,7 +3,138 @@ import { features } from "../../features";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { loadRoutes } from "../routes";
-import { CALLERS, WHO_MAY_CALL } from "./who-may-call";
+
+// The table is written apart from the routes on purpose: who may call a new route is decided twice, and a change
+// to an old one shows here.
+
+const CALLERS = ["anonymous", "enqueue", "viewer", "operator", "admin"] as const;
+type Callers = readonly (typeof CALLERS)[number][];
+
+const ANYONE: Callers = CALLERS;
+const VIEWERS: Callers = ["viewer", "operator", "admin"];
+const PRODUCERS: Callers = ["enqueue", "operator", "admin"];
+const OPERATORS: Callers = ["operator", "admin"];
+const ADMINS: Callers = ["admin"];
+
+/** In order of path. */
+const WHO_MAY_CALL: Record<string, Callers> = {
+  "GET /access": VIEWERS,
+  "GET /alerts/channels": VIEWERS,
+  "POST /alerts/channels": ADMINS,
+  "DELETE /alerts/channels/:name": ADMINS,
+  "POST /alerts/channels/:name/test": OPERATORS,
+  "GET /alerts/guards": VIEWERS,
+  "GET /alerts/heartbeat": VIEWERS,
+  "GET /audit": VIEWERS,
+  "GET /audit/actions": VIEWERS,
+  "POST /bulk": OPERATORS,
+  "GET /bulk": VIEWERS,
+  "GET /bulk/:id": VIEWERS,
+  "GET /bulk/:id/deliveries": VIEWERS,
+  "POST /bulk/:id/stop": OPERATORS,
+  "POST /callbacks/:token": ANYONE,
+  "GET /collectors": VIEWERS,
+  "POST /collectors/flush": OPERATORS,
+  "GET /collectors/summary": VIEWERS,
+  "GET /deliveries": VIEWERS,
+  "GET /deliveries/:id": VIEWERS,
+  "POST /deliveries/:id/give-up": OPERATORS,
+  "GET /deliveries/:id/report": OPERATORS,
+  "POST /deliveries/:id/rerun": OPERATORS,
+  "POST /deliveries/:id/retry": OPERATORS,
+  "GET /deliveries/summary": VIEWERS,
+  "GET /engine": VIEWERS,
+  "PATCH /engine": OPERATORS,
+  "GET /engine/release": VIEWERS,
+  "POST /engine/release": OPERATORS,
+  "GET /engine/state": VIEWERS,
+  "POST /events": OPERATORS,
+  "GET /events": VIEWERS,
+  "POST /events/move": OPERATORS,
+  "GET /events/series": VIEWERS,
+  "GET /events/settings": VIEWERS,
+  "PATCH /events/settings": OPERATORS,
+  "GET /findings": VIEWERS,
+  "GET /findings/:id": VIEWERS,
+  "POST /findings/:id/acknowledge": OPERATORS,
+  "POST /findings/:id/mute": OPERATORS,
+  "POST /findings/:id/remedies/:remedy": OPERATORS,
+  "POST /findings/:id/unmute": OPERATORS,
+  "GET /jobs": VIEWERS,
+  "POST /jobs": PRODUCERS,
+  "GET /jobs/:id": VIEWERS,
+  "PATCH /jobs/:id": OPERATORS,
+  "POST /jobs/:id/cancel": OPERATORS,
+  "GET /jobs/:id/fan-out": VIEWERS,
+  "POST /jobs/:id/kill": OPERATORS,
+  "GET /jobs/:id/rerun": VIEWERS,
+  "POST /jobs/:id/rerun": OPERATORS,
+  "POST /jobs/:id/rerun-failed": OPERATORS,
+  "POST /jobs/:id/run-now": OPERATORS,
+  "GET /jobs/:id/stack": VIEWERS,
+  "GET /jobs/:id/targets": VIEWERS,
+  "POST /jobs/batch": PRODUCERS,
+  "GET /jobs/counts": VIEWERS,
+  "GET /jobs/failures": VIEWERS,
+  "GET /metrics": VIEWERS,
+  "GET /nodes": VIEWERS,
+  "POST /nodes/:name/drain": OPERATORS,
+  "POST /nodes/:name/pause": OPERATORS,
+  "POST /nodes/:name/restart": OPERATORS,
+  "POST /nodes/:name/resume": OPERATORS,
+  "GET /openapi.json": VIEWERS,
+  "GET /overrides": VIEWERS,
+  "GET /overview": VIEWERS,
+  "GET /pools": VIEWERS,
+  "PATCH /pools/:name": OPERATORS,
+  "GET /queues": VIEWERS,
+  "PATCH /queues/:name": OPERATORS,
+  "POST /records/:table": OPERATORS,
+  "GET /rules": VIEWERS,
+  "GET /rules/:name": VIEWERS,
+  "DELETE /rules/:name": OPERATORS,
+  "POST /rules/:name/activate": OPERATORS,
+  "POST /rules/:name/deactivate": OPERATORS,
+  "GET /rules/:name/impact": VIEWERS,
+  "POST /rules/:name/remove": OPERATORS,
+  "GET /schedules/forecast": VIEWERS,
+  "GET /schedules/preview": VIEWERS,
+  "GET /series": VIEWERS,
+  "GET /look-back": VIEWERS,
+  "GET /look-back/jobs": VIEWERS,
+  "GET /look-back/markers": VIEWERS,
+  "GET /look-back/tasks/:name": VIEWERS,
+  "POST /session": ANYONE,
+  "GET /session": VIEWERS,
+  "DELETE /session": VIEWERS,
+  "POST /session/password": VIEWERS,
+  "GET /sessions": VIEWERS,
+  "DELETE /sessions/:id": VIEWERS,
+  "GET /stream": VIEWERS,
+  "GET /subscriptions": VIEWERS,
+  "POST /subscriptions": OPERATORS,
+  "GET /subscriptions/:id": VIEWERS,
+  "PATCH /subscriptions/:id": OPERATORS,
+  "DELETE /subscriptions/:id": OPERATORS,
+  "POST /subscriptions/:id/backfill": OPERATORS,
+  "POST /subscriptions/:id/pause": OPERATORS,
+  "POST /subscriptions/:id/resume": OPERATORS,
+  "POST /subscriptions/:id/run-now": OPERATORS,
+  "GET /subscriptions/counts": VIEWERS,
+  "GET /subscriptions/export": VIEWERS,
+  "POST /subscriptions/import": OPERATORS,
+  "GET /tasks": VIEWERS,
+  "PATCH /tasks/:name": OPERATORS,
+  "GET /tokens": ADMINS,
+  "POST /tokens": ADMINS,
+  "DELETE /tokens/:id": ADMINS,
+  "GET /transactions": VIEWERS,
+  "GET /transactions/semaphores": VIEWERS,
+  "GET /users": ADMINS,
+  "POST /users": ADMINS,
+  "PATCH /users/:name": ADMINS,
+  "DELETE /users/:name": ADMINS,
+};
 
 const routes = await loadRoutes(features);
 
@@ -19,7 +150,7 @@ afterAll(async () => {
   await db.drop();
 });
 
-test("every route has a rule in who-may-call.ts, and every rule a route", () => {
+test("every route has a rule in the table, and every rule a route", () => {
   expect(Object.keys(WHO_MAY_CALL).sort()).toEqual(
     routes.map(({ method, path }) => `${method} ${path}`).sort(),
   );

@@ -29,5 +29,5 @@ export async function amendAudit(
   const [row] = await orm(sql).select({ detail: audit.detail }).from(audit).where(eq(audit.id, id));
   // The receipt goes first, where a list that cuts the line still shows it.
   const detail = Object.assign({ message: "" }, row?.detail, outcome);
-  await sql`update signalbox.audit set detail = ${JSON.stringify(detail)}::text::json where id = ${id}::int8`;
+  await orm(sql).update(audit).set({ detail }).where(eq(audit.id, id));
 }

@@ -12,21 +12,8 @@ import { bulkReceipt } from "./model/effects";
 function toBulk(row: typeof bulk.$inferSelect): Bulk {
   const { id, target, action, state, total, done, skipped, later, workItems, filter, actor, error } = row;
   const times = { startedAt: row.startedAt.toISOString(), finishedAt: row.finishedAt?.toISOString() ?? null };
-  const shown = {
-    id,
-    target,
-    action,
-    state,
-    total,
-    done,
-    skipped,
-    later,
-    workItems,
-    filter,
-    actor,
-    error,
-    ...times,
-  };
+  const counts = { total, done, skipped, later, workItems };
+  const shown = { id, target, action, state, ...counts, filter, actor, error, ...times };
   return { ...shown, message: bulkReceipt(shown) };
 }
 

@@ -62,14 +62,11 @@ export const bulkRoutes = [
       transaction(sql, async (tx) => {
         const stopped = await stopBulk(tx, params.id);
         const bulk = await getBulk(tx, params.id);
-        if (stopped) await auditOutcome(tx, params.id);
-        if (stopped)
-          await audit(tx, {
-            detail: { total: bulk.total, done: bulk.done },
-            before: { state: "running" },
-            after: { state: bulk.state },
-          });
-        else audit.skip();
+        audit.skip();
+        if (!stopped) return bulk;
+        await auditOutcome(tx, params.id);
+        const { total, done, state } = bulk;
+        await audit(tx, { detail: { total, done }, before: { state: "running" }, after: { state } });
         return bulk;
       }),
   }),

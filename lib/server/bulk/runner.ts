@@ -1,11 +1,14 @@
+import { and, eq, getTableColumns, inArray, sql as raw } from "drizzle-orm";
 import type postgres from "postgres";
 import { transaction, type Sql } from "../../../db/connection";
 import { driverError, isOutage } from "../../../db/faults";
+import { orm } from "../../../db/orm";
+import { bulk as bulks, bulkBatch } from "../../../db/schema/bulk";
 import { messageOf } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { auditOutcome } from "./audit-outcome";
-import type { BulkAction, BulkTargetName } from "./model/api";
+import { BULK_TARGETS } from "./model/api";
 import type { Applied } from "./target";
 import { bulkTargets } from "./targets";
 
@@ -13,20 +16,8 @@ const POLL_MS = 1000;
 /** A batch that has failed this often in a row is no deadlock, and stops its action. */
 const MAX_FAULTS = 5;
 
-interface Running {
-  id: string;
-  target: BulkTargetName;
-  action: BulkAction;
-  options: unknown;
-  actor: string;
-  perSecond: number | null;
-  startedAt: Date;
-  asked: string[];
-  waitMs: number;
-}
-
 /**
- * Carries bulk actions forward, in turns. A batch, its removal and its counts are one transaction under the
+ * Carries bulk actions forward, a batch at a time. A batch, its removal and its counts are one transaction under the
  * action's row lock, so any number of consoles may run this, and one may die at any moment.
  */
 export function startBulkRunner(sql: Sql, log: Log): Loop {
@@ -34,11 +25,16 @@ export function startBulkRunner(sql: Sql, log: Log): Loop {
     let id: string | undefined;
     try {
       return await transaction(sql, async (tx) => {
-        const [bulk] = await tx<Running[]>`
-          select id, target, action, options, actor, per_second as "perSecond", started_at as "startedAt", asked::text[],
-                 (extract(epoch from next_at - now()) * 1000)::float8 as "waitMs"
-          from signalbox.bulk where state = 'running' and target = any(${Object.keys(bulkTargets)}::text[])
-          order by next_at limit 1 for update skip locked`;
+        const [bulk] = await orm(tx)
+          .select({
+            ...getTableColumns(bulks),
+            waitMs: raw<number>`(extract(epoch from next_at - now()) * 1000)::float8`,
+          })
+          .from(bulks)
+          .where(and(eq(bulks.state, "running"), inArray(bulks.target, BULK_TARGETS)))
+          .orderBy(bulks.nextAt)
+          .limit(1)
+          .for("update", { skipLocked: true });
         if (!bulk || bulk.waitMs > 0) return Math.min(bulk?.waitMs ?? POLL_MS, POLL_MS);
         id = bulk.id;
         await runBatch(tx, bulk);
@@ -53,10 +49,14 @@ export function startBulkRunner(sql: Sql, log: Log): Loop {
   return startLoop({ name: "run bulk actions", intervalMs: POLL_MS, log, pass });
 }
 
-async function runBatch(tx: postgres.TransactionSql, bulk: Running): Promise<void> {
+async function runBatch(tx: postgres.TransactionSql, bulk: typeof bulks.$inferSelect): Promise<void> {
   const { id, action, actor, perSecond, startedAt } = bulk;
-  const [batch = { number: 0, ids: [] }] = await tx<{ number: number; ids: string[] }[]>`
-    select number, ids::text[] from signalbox.bulk_batch where bulk_id = ${id} order by number limit 1`;
+  const [batch = { number: 0, ids: [] }] = await orm(tx)
+    .select()
+    .from(bulkBatch)
+    .where(eq(bulkBatch.bulkId, id))
+    .orderBy(bulkBatch.number)
+    .limit(1);
   // A paced action moves in steps of a quarter of a second.
   const ids = perSecond ? batch.ids.slice(0, Math.ceil(perSecond / 4)) : batch.ids;
   const rest = batch.ids.slice(ids.length);

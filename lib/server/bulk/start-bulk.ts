@@ -1,5 +1,7 @@
 import type postgres from "postgres";
 import { transaction } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { bulk as bulks } from "../../../db/schema/bulk";
 import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
 import { auditOutcome } from "./audit-outcome";
@@ -17,11 +19,12 @@ export function startBulk(
 ): Promise<Bulk> {
   return transaction(sql, async (tx) => {
     const matched = matching(tx, request);
-    const [{ id }] = await tx<[{ id: string }]>`
-      insert into signalbox.bulk (target, action, filter, options, per_second, actor)
-      values (${request.target}, ${request.action}, ${JSON.stringify(request.filter)}::text::json,
-              ${JSON.stringify(request.options ?? {})}::text::json, ${request.perSecond ?? null}, ${actor})
-      returning id`;
+    const { target, action, filter, options = {}, perSecond } = request;
+    const [added] = await orm(tx)
+      .insert(bulks)
+      .values({ target, action, filter, options, perSecond, actor })
+      .returning();
+    const id = added?.id ?? "";
     await tx`
       with matched as materialized (
         select id, unfit is null as fits, ${confirmedIn(tx, confirmed?.rows)} as planned,
