@@ -51,7 +51,7 @@ export function GuardsPanel(): ReactNode {
   if (!guards?.length) return null;
   return (
     <Panel title="Guards" note="They apply a remedy by themselves, as the config says." flush>
-      <DataTable label="Guards" columns={COLUMNS} rows={guards} rowId={({ name }) => name} empty={null} />
+      <DataTable label="Guards" columns={COLUMNS} rows={guards} rowId={({ name }) => name} />
     </Panel>
   );
 }

@@ -119,13 +119,7 @@ export function OverridesPanel({ items }: { items: OverrideView[] }): ReactNode 
   return (
     <Panel flush>
       <div className="md:max-h-80 md:overflow-y-auto">
-        <DataTable
-          label="Changed from the config"
-          columns={COLUMNS}
-          rows={items}
-          rowId={titleOf}
-          empty={null}
-        />
+        <DataTable label="Changed from the config" columns={COLUMNS} rows={items} rowId={titleOf} />
       </div>
     </Panel>
   );

@@ -19,7 +19,7 @@ export function FailuresPanel<Group>({ rows, note, ...table }: FailuresPanelProp
   );
   return (
     <Panel title={TITLE} note={note} actions={more} flush>
-      <DataTable {...table} label={TITLE} rows={all ? rows : rows.slice(0, FEW)} empty={null} />
+      <DataTable {...table} label={TITLE} rows={all ? rows : rows.slice(0, FEW)} />
     </Panel>
   );
 }

@@ -92,7 +92,6 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
         rows={lookBack.tasks}
         rowId={(row) => row.task}
         outdated={outdated}
-        empty={null}
       />
     </Panel>
   );

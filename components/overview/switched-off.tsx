@@ -70,7 +70,6 @@ export function SwitchedOffPanel({ items }: { items: SwitchedOff[] }): ReactNode
           columns={COLUMNS}
           rows={items}
           rowId={({ kind, name }) => `${kind} ${name}`}
-          empty={null}
         />
       </div>
     </Panel>

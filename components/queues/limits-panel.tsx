@@ -100,7 +100,6 @@ export function LimitsPanel({ queues }: { queues: QueueView[] }): ReactNode {
           columns={COLUMNS}
           rows={queues}
           rowId={(queue) => queue.name}
-          empty={null}
         />
       </Panel>
     </div>

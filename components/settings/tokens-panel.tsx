@@ -3,15 +3,14 @@ import type { ReactNode } from "react";
 import type { Token } from "@/lib/server/access/model/tokens";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { useRefusal } from "../api/use-session";
 import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog/dialog";
 import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
-import { DataTable, type Column } from "../ui/table/data-table";
+import { Empty } from "../ui/states";
+import { type Column } from "../ui/table/data-table";
 import { Time } from "../ui/time";
+import { AdminTable } from "./admin-table";
 import { ROLE_WORDS } from "./role-choice";
 import { CreateTokenDialog, RevokeTokenDialog } from "./token-dialogs";
 import { useIsAdmin } from "./use-settings";
@@ -66,7 +65,6 @@ const COLUMNS: Column<Token>[] = [
 ];
 
 export function TokensPanel(): ReactNode {
-  const refusal = useRefusal("admin");
   const query = useLive("/tokens", { enabled: useIsAdmin() });
   const create = (
     <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<CreateTokenDialog />)}>
@@ -79,22 +77,13 @@ export function TokensPanel(): ReactNode {
     </Empty>
   );
   return (
-    <Panel title="API tokens" actions={create} flush={!refusal}>
-      {refusal ? (
-        <p className="text-muted">{refusal}</p>
-      ) : (
-        <Loaded query={query} rows={2}>
-          {({ items }) => (
-            <DataTable
-              label="API tokens"
-              columns={COLUMNS}
-              rows={items}
-              rowId={({ id }) => id}
-              empty={empty}
-            />
-          )}
-        </Loaded>
-      )}
-    </Panel>
+    <AdminTable
+      label="API tokens"
+      actions={create}
+      query={query}
+      columns={COLUMNS}
+      rowId={({ id }) => id}
+      empty={empty}
+    />
   );
 }

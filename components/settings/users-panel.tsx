@@ -4,15 +4,14 @@ import { actorOfUser } from "@/lib/model/actors";
 import type { User } from "@/lib/server/access/model/users";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { useRefusal } from "../api/use-session";
 import { Button } from "../ui/button";
 import { showDialog } from "../ui/dialog/dialog";
 import { Link } from "../ui/link";
 import { Menu, type MenuItem } from "../ui/menu";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
-import { DataTable, type Column } from "../ui/table/data-table";
+import { Empty } from "../ui/states";
+import { type Column } from "../ui/table/data-table";
 import { Time } from "../ui/time";
+import { AdminTable } from "./admin-table";
 import { ROLE_WORDS } from "./role-choice";
 import { useAccess, useIsAdmin } from "./use-settings";
 import { AddUserDialog, RemoveUserDialog, RoleDialog, SetPasswordDialog } from "./user-dialogs";
@@ -57,7 +56,6 @@ const COLUMNS: Column<User>[] = [
 ];
 
 export function UsersPanel(): ReactNode {
-  const refusal = useRefusal("admin");
   const query = useLive("/users", { enabled: useIsAdmin() });
   const sso = useAccess().data?.sso;
   const others = sso?.defaultRole ? `anyone else gets the role ${sso.defaultRole}` : "only these users";
@@ -73,27 +71,14 @@ export function UsersPanel(): ReactNode {
     </Empty>
   );
   return (
-    <Panel
-      title="Users"
+    <AdminTable
+      label="Users"
       note={sso && `Single sign-on by ${sso.header}: ${others}`}
       actions={add}
-      flush={!refusal}
-    >
-      {refusal ? (
-        <p className="text-muted">{refusal}</p>
-      ) : (
-        <Loaded query={query} rows={2}>
-          {({ items }) => (
-            <DataTable
-              label="Users"
-              columns={COLUMNS}
-              rows={items}
-              rowId={({ name }) => name}
-              empty={empty}
-            />
-          )}
-        </Loaded>
-      )}
-    </Panel>
+      query={query}
+      columns={COLUMNS}
+      rowId={({ name }) => name}
+      empty={empty}
+    />
   );
 }

@@ -79,7 +79,6 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
             columns={workerColumns(node.name, colorOf)}
             rows={workers}
             rowId={(worker) => worker.name}
-            empty={null}
           />
         </div>
       )}

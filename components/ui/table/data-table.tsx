@@ -31,7 +31,7 @@ export interface DataTableProps<Row> {
   selection?: Selection;
   /** The query's `isPlaceholderData`: these rows belong to the previous filter. */
   outdated?: boolean;
-  empty: ReactNode;
+  empty?: ReactNode;
 }
 
 /** A row's padding, and the column of ticks. */

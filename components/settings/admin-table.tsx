@@ -1,0 +1,24 @@
+import type { ComponentProps, ReactNode } from "react";
+import { useRefusal } from "../api/use-session";
+import { Panel } from "../ui/panel";
+import { Loaded, type Loadable } from "../ui/states";
+import { DataTable, type DataTableProps } from "../ui/table/data-table";
+
+type AdminTableProps<Row> = Omit<DataTableProps<Row>, "rows"> &
+  Pick<ComponentProps<typeof Panel>, "note" | "actions"> & { query: Loadable<{ items: Row[] }> };
+
+/** A list that only an admin may read. Anyone else sees why not. */
+export function AdminTable<Row>({ query, note, actions, ...table }: AdminTableProps<Row>): ReactNode {
+  const refusal = useRefusal("admin");
+  return (
+    <Panel title={table.label} note={note} actions={actions} flush={!refusal}>
+      {refusal ? (
+        <p className="text-muted">{refusal}</p>
+      ) : (
+        <Loaded query={query} rows={2}>
+          {({ items }) => <DataTable {...table} rows={items} />}
+        </Loaded>
+      )}
+    </Panel>
+  );
+}
