@@ -6,8 +6,7 @@ import { FINDING_KINDS, type FindingKind } from "@/lib/features/findings/model/a
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Checkbox, Field, Input, Select } from "../ui/field";
+import { Checkbox, ConfirmDialog, Field, Input, Select } from "../ui";
 
 type ChannelType = ChannelView["type"];
 

@@ -7,12 +7,7 @@ import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Code, Notice } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
-import { DataTable, type Column } from "../ui/table/data-table";
+import { Button, Code, DataTable, Empty, Loaded, Notice, Panel, showDialog, type Column } from "../ui";
 import { AddChannelDialog, CHANNEL_TYPES, RemoveChannelDialog } from "./channel-dialogs";
 import { Outcome } from "./outcome";
 

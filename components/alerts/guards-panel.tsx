@@ -4,10 +4,7 @@ import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { formatDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { sentenceCase } from "../ui/format";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
+import { DataTable, Link, Panel, sentenceCase, type Column } from "../ui";
 import { Outcome } from "./outcome";
 
 const COLUMNS: Column<GuardView>[] = [

@@ -1,7 +1,6 @@
 import { CircleCheck, CircleX } from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge } from "../ui/badge";
-import { Time } from "../ui/time";
+import { Badge, Time } from "../ui";
 
 interface OutcomeProps {
   last: { at: string; error: string | null } | null;

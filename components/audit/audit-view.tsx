@@ -3,13 +3,20 @@
 import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, NoMatch } from "../ui/states";
-import { ChipFilter, FilterBar, SearchFilter, SelectFilter, type Option } from "../ui/table/filter-bar";
-import { PagedTable } from "../ui/table/paged-table";
-import { TimeFilter } from "../ui/table/time-filter";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  ChipFilter,
+  Empty,
+  FilterBar,
+  NoMatch,
+  Page,
+  PagedTable,
+  Panel,
+  SearchFilter,
+  SelectFilter,
+  TimeFilter,
+  useFilters,
+  type Option,
+} from "../ui";
 import { AUDIT_COLUMNS } from "./columns";
 import { actionInWords } from "./wording";
 

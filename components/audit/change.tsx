@@ -3,8 +3,7 @@ import type { ReactNode } from "react";
 import { cutShort } from "@/lib/model/words";
 import type { AuditEntry } from "@/lib/server/audit/model";
 import { url } from "../api/url";
-import { JobLink, Link } from "../ui/link";
-import { formatTime } from "../ui/time";
+import { formatTime, JobLink, Link } from "../ui";
 import { keyInWords, valueInWords } from "./wording";
 
 const MOST_IN_A_ROW = 200;

@@ -2,13 +2,21 @@ import { Braces } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AuditEntry } from "@/lib/server/audit/model";
 import { url } from "../api/url";
-import { Button } from "../ui/button";
-import { Dialog, showDialog } from "../ui/dialog/dialog";
-import { JsonViewer } from "../ui/json/json-viewer";
-import { JobLink, Link, NodeLink, QueueLink, RuleLink, TaskLink } from "../ui/link";
-import { Panel } from "../ui/panel";
-import type { Column } from "../ui/table/data-table";
-import { Time } from "../ui/time";
+import {
+  Button,
+  Dialog,
+  JobLink,
+  JsonViewer,
+  Link,
+  NodeLink,
+  Panel,
+  QueueLink,
+  RuleLink,
+  showDialog,
+  TaskLink,
+  Time,
+  type Column,
+} from "../ui";
 import { WhatItDid } from "./change";
 import { actionInWords } from "./wording";
 

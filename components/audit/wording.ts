@@ -1,6 +1,6 @@
 import { formatDuration } from "../../lib/model/duration";
 import { formatCount } from "../../lib/model/words";
-import { sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui";
 
 const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 /** Settings that are stored in milliseconds, though their names do not say so. */

@@ -4,10 +4,7 @@ import { Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatCount } from "@/lib/model/words";
 import type { JobAction } from "@/lib/server/bulk/model/api";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { sentenceCase } from "../ui/format";
-import type { Selection } from "../ui/table/selection";
+import { Button, sentenceCase, showDialog, type Selection } from "../ui";
 import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
 
 const ICONS = { kill: OctagonX, cancel: Ban, rerun: RotateCw } satisfies Record<JobAction, unknown>;

@@ -8,12 +8,7 @@ import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/server/bulk/model/effect
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { usePreview } from "../plans/use-preview";
-import { Button } from "../ui/button";
-import { closeDialog, Dialog } from "../ui/dialog/dialog";
-import { Field, NumberInput } from "../ui/field";
-import { sentenceCase } from "../ui/format";
-import { Code, Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
+import { Button, closeDialog, Code, Dialog, Field, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
 import { BulkProgress, StopButton, useBulk } from "./bulk-progress";
 import { CONSEQUENCES, DELIVERY_RERUN } from "./wording";
 

@@ -10,9 +10,7 @@ import { api } from "../api/client";
 import { showEffects, useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { RerunOutcomes } from "../deliveries/rerun-outcomes";
-import { Button } from "../ui/button";
-import { Notice } from "../ui/notice";
-import { ProgressBar } from "../ui/progress-bar";
+import { Button, Notice, ProgressBar } from "../ui";
 
 export function useBulk(started: Bulk): Bulk {
   const bulk = useLive("/bulk/:id", { params: { id: started.id } }).data ?? started;

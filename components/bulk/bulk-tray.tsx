@@ -3,9 +3,7 @@
 import { X } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import { useLive } from "../api/use-live";
-import { Button } from "../ui/button";
-import { useDialogShown } from "../ui/dialog/dialog";
-import { createStore, useStore } from "../ui/store";
+import { Button, createStore, useDialogShown, useStore } from "../ui";
 import { BulkProgress, StopButton } from "./bulk-progress";
 
 const followedIds = createStore<string[]>([]);

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Series, SeriesPoint } from "@/lib/features/look-back/model/series";
 import { formatDuration } from "@/lib/model/duration";
-import { formatRate } from "../ui/format";
+import { formatRate } from "../ui";
 import { ChartFrame } from "./chart-frame";
 import { TimeChart, type ChartExtras, type ChartSeries } from "./time-chart";
 

@@ -11,7 +11,7 @@ import {
   type ReactNode,
 } from "react";
 import { useActiveTooltipLabel } from "recharts";
-import { formatTime } from "../ui/time";
+import { formatTime } from "../ui";
 
 interface RangeSelectProps {
   /** The times at the plot's two edges, and the width of what is drawn at a time. */

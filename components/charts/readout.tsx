@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatTime, formatUtc } from "../ui/time";
+import { formatTime, formatUtc } from "../ui";
 import type { ChartMark } from "./marks";
 
 const MARKS_SHOWN = 4;

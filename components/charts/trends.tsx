@@ -6,10 +6,7 @@ import type { ReactNode } from "react";
 import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { ButtonLink } from "../ui/button";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
-import { Segments } from "../ui/table/filter-bar";
+import { ButtonLink, Loaded, Panel, Segments } from "../ui";
 import { QueueCharts } from "./queue-charts";
 
 const RANGES = ["5m", "15m", "1h", "6h", "1d", "7d"] as const;

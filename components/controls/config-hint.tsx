@@ -2,9 +2,7 @@ import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Change } from "@/lib/model/api/common";
 import { formatControl, type ControlValue } from "@/lib/model/controls";
-import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { formatTime, Time } from "../ui/time";
+import { Badge, Button, formatTime, Time } from "../ui";
 
 interface Overridden {
   change: Change | null;

@@ -3,8 +3,7 @@ import type { ReactNode } from "react";
 import type { WaitingFor } from "@/lib/model/job";
 import { PauseButton } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
+import { Button, showDialog } from "../ui";
 import { ResizeDialog } from "../workers/resize-dialog";
 import { LimitsDialog, MaxRunningDialog } from "./limits-dialog";
 

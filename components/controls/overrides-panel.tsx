@@ -7,14 +7,18 @@ import { api } from "../api/client";
 import { url } from "../api/url";
 import { useExpectation } from "../api/use-edit";
 import { causeUrl } from "../job/waiting-reason";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { sentenceCase } from "../ui/format";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
-import { Elapsed, Time } from "../ui/time";
+import {
+  Button,
+  ConfirmDialog,
+  DataTable,
+  Elapsed,
+  Link,
+  Panel,
+  sentenceCase,
+  showDialog,
+  Time,
+  type Column,
+} from "../ui";
 import { patchControls } from "./patch-controls";
 
 function titleOf({ kind, name, setting }: OverrideView): string {

@@ -5,11 +5,7 @@ import { RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { Arrival } from "@/lib/demo/model";
 import { api } from "../api/client";
-import { Button } from "../ui/button";
-import { Dialog } from "../ui/dialog/dialog";
-import { Empty, Loaded } from "../ui/states";
-import { Segments } from "../ui/table/filter-bar";
-import { Time } from "../ui/time";
+import { Button, Dialog, Empty, Loaded, Segments, Time } from "../ui";
 
 const TYPES = [
   { value: "alert", label: "Alerts" },

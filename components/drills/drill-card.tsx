@@ -6,9 +6,7 @@ import type { DrillView } from "@/lib/demo/model";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
-import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { Link } from "../ui/link";
+import { Badge, Button, Link } from "../ui";
 
 export function DrillCard({ drill }: { drill: DrillView }): ReactNode {
   const { name, title, status, view } = drill;

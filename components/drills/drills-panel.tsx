@@ -2,10 +2,7 @@
 
 import { Inbox } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
+import { Button, Loaded, Panel, showDialog } from "../ui";
 import { ArrivalsDialog } from "./arrivals-dialog";
 import { DrillCard } from "./drill-card";
 import { useDrills } from "./use-drills";

@@ -6,8 +6,7 @@ import type { DrillView } from "@/lib/demo/model";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
-import { Button } from "../ui/button";
-import { Link } from "../ui/link";
+import { Button, Link } from "../ui";
 import { useDrills } from "./use-drills";
 
 function UnderWay({ drill: { name, title, status, cure, mend, view } }: { drill: DrillView }): ReactNode {

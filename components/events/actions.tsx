@@ -6,8 +6,7 @@ import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction, type Action } from "../api/use-action";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
+import { Button, showDialog } from "../ui";
 import { EventSettingsDialog } from "./settings-dialog";
 
 /** Of one collector, or of all. */

@@ -4,7 +4,7 @@ import type { CollectorView } from "@/lib/features/events/model/api";
 import type { BufferStatus } from "@/lib/features/events/model/collector";
 import { formatBytes } from "@/lib/model/bytes";
 import { formatCount } from "@/lib/model/words";
-import { sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui";
 
 /** Buffers that are yet to be made are drawn only up to this many in all. */
 const PLACES_DRAWN = 10;

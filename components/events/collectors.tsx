@@ -5,8 +5,7 @@ import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
-import { Button } from "../ui/button";
-import { Loaded } from "../ui/states";
+import { Button, Loaded } from "../ui";
 import { CollectorPanel } from "./collector-panel";
 
 const endedWell = ({ state, dropped, buffered }: CollectorView): boolean =>

@@ -1,11 +1,7 @@
 import { Braces } from "lucide-react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
 import { url } from "../api/url";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { JobLink, Link } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
-import { Duration, Time } from "../ui/time";
+import { Button, Duration, JobLink, Link, showDialog, Time, type Column } from "../ui";
 import { delayOf, EventDialog } from "./event-dialog";
 
 export const EVENT_COLUMNS: Column<TrackedEvent>[] = [

@@ -2,8 +2,7 @@
 
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
-import { useNow } from "../ui/clock";
-import { formatUtc } from "../ui/time";
+import { formatUtc, useNow } from "../ui";
 
 /** "in 7 s", ticking. A time that has passed is about to be replaced by the next reply. */
 export function Countdown({ to }: { to: string }): ReactNode {

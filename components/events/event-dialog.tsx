@@ -5,13 +5,7 @@ import type { ReactNode } from "react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
 import { formatBytes } from "@/lib/model/bytes";
 import { api } from "../api/client";
-import { CopyButton } from "../ui/copy-button";
-import { Dialog } from "../ui/dialog/dialog";
-import { Fact, Facts } from "../ui/figures";
-import { JsonViewer } from "../ui/json/json-viewer";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
-import { Duration, Time } from "../ui/time";
+import { CopyButton, Dialog, Duration, Empty, Fact, Facts, JsonViewer, Loaded, Panel, Time } from "../ui";
 
 export function delayOf({ at, storedAt }: TrackedEvent): number {
   return Date.parse(storedAt) - Date.parse(at);

@@ -7,16 +7,24 @@ import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
 import { useSearch } from "../api/use-search";
 import { TimeChart } from "../charts/time-chart";
-import { serverNow } from "../ui/clock";
-import { Input, Switch } from "../ui/field";
-import { formatRate } from "../ui/format";
-import { Code } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded, NoMatch } from "../ui/states";
-import { FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/table/filter-bar";
-import { PagedTable } from "../ui/table/paged-table";
-import { TimeFilter } from "../ui/table/time-filter";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Code,
+  Empty,
+  FilterBar,
+  formatRate,
+  Input,
+  Loaded,
+  NoMatch,
+  PagedTable,
+  Panel,
+  SearchFilter,
+  Segments,
+  SelectFilter,
+  serverNow,
+  Switch,
+  TimeFilter,
+  useFilters,
+} from "../ui";
 import { EVENT_COLUMNS } from "./columns";
 
 const RANGES = ["15m", "1h", "6h", "1d", "7d"] as const;

@@ -3,9 +3,7 @@
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
-import { Notice } from "../ui/notice";
-import { Page } from "../ui/page";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice, Page } from "../ui";
 import { EventActions } from "./actions";
 import { Collectors } from "./collectors";
 import { EventList } from "./event-list";

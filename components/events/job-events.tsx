@@ -6,9 +6,7 @@ import type { TrackedEvent } from "@/lib/features/events/model/api";
 import type { Job } from "@/lib/model/job";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { showDialog } from "../ui/dialog/dialog";
-import { Link } from "../ui/link";
-import { Time } from "../ui/time";
+import { Link, showDialog, Time } from "../ui";
 import { EventDialog } from "./event-dialog";
 
 const SHOWN = 50;

@@ -5,9 +5,7 @@ import type { ReactNode } from "react";
 import type { CollectorView, FlushView } from "@/lib/features/events/model/api";
 import { FLUSH_REASONS, type FlushReason } from "@/lib/features/events/model/collector";
 import { formatCount } from "@/lib/model/words";
-import { Badge } from "../ui/badge";
-import { Segments } from "../ui/table/filter-bar";
-import { Duration, Time } from "../ui/time";
+import { Badge, Duration, Segments, Time } from "../ui";
 import { REASONS } from "./wording";
 
 export function ReasonBadge({ reason }: { reason: FlushReason }): ReactNode {

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { EventSettingsView, EventSummary } from "@/lib/features/events/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { formatCount, plural } from "@/lib/model/words";
-import { Duration, RelativeTime } from "../ui/time";
+import { Duration, RelativeTime } from "../ui";
 import { RepeatingCountdown } from "./countdown";
 
 interface StageProps {

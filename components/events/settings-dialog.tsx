@@ -9,13 +9,7 @@ import { formatCount } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useEdit } from "../api/use-edit";
 import { receiptOf } from "../controls/receipt";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Dialog } from "../ui/dialog/dialog";
-import { Checkbox, Field, Input } from "../ui/field";
-import { Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
-import { Time } from "../ui/time";
+import { Button, Checkbox, ConfirmDialog, Dialog, Field, Input, Loaded, Notice, Time } from "../ui";
 import { FIELDS, formOf, LABELS, readForm, TYPED_SETTINGS } from "./settings-form";
 import { useEventSettings } from "./use-event-settings";
 

@@ -7,10 +7,7 @@ import type { JobId } from "@/lib/features/jobs/model/jobs";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Checkbox } from "../ui/field";
-import { JobLink } from "../ui/link";
-import { Notice } from "../ui/notice";
+import { Checkbox, ConfirmDialog, JobLink, Notice } from "../ui";
 import { useFanOut } from "./use-fan-out";
 
 export function RerunTargetsDialog({ id, fan: opened }: { id: string; fan: FanOutView }): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { FanOutView, StageView } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
-import { TaskLink } from "../ui/link";
+import { TaskLink } from "../ui";
 import type { TargetFilters } from "./use-fan-out";
 
 // One failure among thousands must still be seen.

@@ -4,9 +4,7 @@ import type { FanOutView, TargetFailures as Group } from "@/lib/features/fan-out
 import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";
-import { Button } from "../ui/button";
-import { Link } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
+import { Button, Link, type Column } from "../ui";
 import type { TargetFilters } from "./use-fan-out";
 
 export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: TargetFilters }): ReactNode {

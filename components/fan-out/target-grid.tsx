@@ -3,14 +3,18 @@ import type { ReactNode } from "react";
 import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
-import { StateBadge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { None } from "../ui/figures";
-import { Panel } from "../ui/panel";
-import { Loaded, NoMatch } from "../ui/states";
-import { DataTable, type Column } from "../ui/table/data-table";
-import { Segments } from "../ui/table/filter-bar";
-import { Pager } from "../ui/table/pager";
+import {
+  Button,
+  DataTable,
+  Loaded,
+  NoMatch,
+  None,
+  Pager,
+  Panel,
+  Segments,
+  StateBadge,
+  type Column,
+} from "../ui";
 import { useTargets, type TargetFilters } from "./use-fan-out";
 
 const STATES = [

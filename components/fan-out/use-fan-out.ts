@@ -2,7 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
 import type { Page } from "@/lib/model/api/common";
 import { useLive } from "../api/use-live";
-import type { Filters } from "../ui/table/use-filters";
+import type { Filters } from "../ui";
 
 export const TARGET_FILTERS = ["state", "stage", "error", "from"] as const;
 export type TargetFilters = Filters<(typeof TARGET_FILTERS)[number]>;

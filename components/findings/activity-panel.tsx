@@ -1,9 +1,7 @@
 import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
 import { url } from "../api/url";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { Time } from "../ui/time";
+import { Link, Panel, Time } from "../ui";
 
 interface Step {
   at: string;

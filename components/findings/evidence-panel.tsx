@@ -2,13 +2,7 @@ import type { ReactNode } from "react";
 import type { Fact as FactData, Finding } from "@/lib/features/findings/model/api";
 import { formatBytes } from "@/lib/model/bytes";
 import { url } from "../api/url";
-import { ButtonLink } from "../ui/button";
-import { Fact, Facts } from "../ui/figures";
-import { formatRate } from "../ui/format";
-import { Link } from "../ui/link";
-import { Code } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Duration, Time } from "../ui/time";
+import { ButtonLink, Code, Duration, Fact, Facts, formatRate, Link, Panel, Time } from "../ui";
 import { GuiltyCode } from "./guilty-code";
 import { LockHolder } from "./lock-holder";
 

@@ -1,9 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
-import { ButtonLink } from "../ui/button";
-import { Link } from "../ui/link";
-import { Elapsed, Time } from "../ui/time";
+import { ButtonLink, Elapsed, Link, Time } from "../ui";
 import { GuiltyCode } from "./guilty-code";
 import { SeverityBadge, StandingBadges, titleOf } from "./labels";
 import { LockHolder } from "./lock-holder";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
-import { Link } from "../ui/link";
+import { Link } from "../ui";
 import { SeverityBadge, StandingBadges } from "./labels";
 import { findingUrl } from "./use-findings";
 

@@ -5,18 +5,24 @@ import type { ReactNode } from "react";
 import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { ButtonLink } from "../ui/button";
-import { sentenceCase } from "../ui/format";
-import { Link } from "../ui/link";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, NoMatch } from "../ui/states";
-import type { Column } from "../ui/table/data-table";
-import { FilterBar, SelectFilter } from "../ui/table/filter-bar";
-import { PagedTable } from "../ui/table/paged-table";
-import { TimeFilter } from "../ui/table/time-filter";
-import { useFilters } from "../ui/table/use-filters";
-import { Duration, Elapsed, Time } from "../ui/time";
+import {
+  ButtonLink,
+  Duration,
+  Elapsed,
+  Empty,
+  FilterBar,
+  Link,
+  NoMatch,
+  Page,
+  PagedTable,
+  Panel,
+  SelectFilter,
+  sentenceCase,
+  Time,
+  TimeFilter,
+  useFilters,
+  type Column,
+} from "../ui";
 import { SeverityBadge, titleOf } from "./labels";
 import { OpenFindings } from "./open-findings";
 import { findingUrl } from "./use-findings";

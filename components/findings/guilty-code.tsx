@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { GuiltyCode as Code } from "@/lib/features/findings/model/api";
 import { jobUrl } from "../api/url";
 import { SourceLines } from "../job/source-lines";
-import { Link } from "../ui/link";
+import { Link } from "../ui";
 
 const ACTIVITIES: Record<Code["activity"], string> = {
   spinning: "Spinning at",

@@ -3,10 +3,7 @@ import { BellOff, Check, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Finding, FindingKind, Severity } from "@/lib/features/findings/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
-import { Badge } from "../ui/badge";
-import { sentenceCase } from "../ui/format";
-import { TONE_ICON } from "../ui/notice";
-import { Time } from "../ui/time";
+import { Badge, sentenceCase, Time, TONE_ICON } from "../ui";
 import { isMuted } from "./use-findings";
 
 export const SEVERITY_TONE = { critical: "bad", warning: "warn" } as const satisfies Record<Severity, string>;

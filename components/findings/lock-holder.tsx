@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { Holder } from "@/lib/features/findings/model/api";
-import { JobLink } from "../ui/link";
-import { Time } from "../ui/time";
+import { JobLink, Time } from "../ui";
 
 /** The database session that others wait for, with its last statement. */
 export function LockHolder({ holder }: { holder: Holder }): ReactNode {

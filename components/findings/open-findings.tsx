@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
+import { Loaded, Panel } from "../ui";
 import { FindingCard } from "./finding-card";
 import { FindingLine } from "./finding-line";
 import { QuietActions } from "./quiet-actions";

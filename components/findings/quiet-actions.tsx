@@ -3,8 +3,7 @@ import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
-import { Button } from "../ui/button";
-import { Menu } from "../ui/menu";
+import { Button, Menu } from "../ui";
 import { isMuted } from "./use-findings";
 
 const MUTES = { "15m": "15 minutes", "1h": "1 hour", "8h": "8 hours", "1d": "1 day", "7d": "7 days" };

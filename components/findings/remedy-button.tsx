@@ -1,8 +1,7 @@
 import { ArrowRight, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { Button, ButtonLink } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
+import { Button, ButtonLink, showDialog } from "../ui";
 import { RemedyDialog, type RemedyProps } from "./remedy-dialog";
 
 /** Opens an action's preview, or goes to where advice is followed. Nothing, for advice with no such page. */

@@ -5,8 +5,7 @@ import type { Finding, Remedy, RemedyResult } from "@/lib/features/findings/mode
 import { api } from "../api/client";
 import { followBulk } from "../bulk/bulk-tray";
 import { usePreview } from "../plans/use-preview";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Notice } from "../ui/notice";
+import { ConfirmDialog, Notice } from "../ui";
 
 export interface RemedyProps {
   finding: Finding;

@@ -3,8 +3,7 @@
 import type { ReactNode } from "react";
 import { FINDING_KINDS, type FindingKind } from "@/lib/features/findings/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
+import { Page, Panel } from "../ui";
 import { titleOf } from "./labels";
 
 export function RunbookEntry({ kind }: { kind: FindingKind }): ReactNode {

@@ -1,7 +1,7 @@
 import { Siren, Wrench } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { PaletteCommand } from "../shell/use-action-commands";
-import { showDialog } from "../ui/dialog/dialog";
+import { showDialog } from "../ui";
 import { titleOf } from "./labels";
 import { RemedyDialog } from "./remedy-dialog";
 import { findingUrl, useLoudFindings } from "./use-findings";

@@ -3,7 +3,7 @@ import type { Finding } from "@/lib/features/findings/model/api";
 import type { Page } from "@/lib/model/api/common";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { serverNow } from "../ui/clock";
+import { serverNow } from "../ui";
 
 /** The most severe first. */
 export function useOpenFindings(): UseQueryResult<Page<Finding>> {

@@ -1,6 +1,6 @@
 import type { Finding } from "@/lib/features/findings/model/api";
 import { useOverview } from "../overview/use-overview";
-import { useNow } from "../ui/clock";
+import { useNow } from "../ui";
 import { blames, useOpenFindings } from "./use-findings";
 
 export interface RunningJob {

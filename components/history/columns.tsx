@@ -4,13 +4,17 @@ import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { RerunDialog } from "../job/actions/rerun-dialog";
 import { JobName } from "../job/job-name";
-import { StateBadge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { sentenceCase } from "../ui/format";
-import { JobLink, QueueLink } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
-import { Duration, Time } from "../ui/time";
+import {
+  Button,
+  Duration,
+  JobLink,
+  QueueLink,
+  sentenceCase,
+  showDialog,
+  StateBadge,
+  Time,
+  type Column,
+} from "../ui";
 
 function Detail({ job }: { job: JobSummary }): ReactNode {
   const error = job.state === "failed" && job.error?.message;

@@ -6,11 +6,7 @@ import { formatCount } from "@/lib/model/words";
 import { jobUrl, url } from "../api/url";
 import { BulkDialog } from "../bulk/bulk-dialog";
 import { FailuresPanel } from "../job/failures-panel";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Link, TaskLink } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
-import { RelativeTime, Time } from "../ui/time";
+import { Button, Link, RelativeTime, showDialog, TaskLink, Time, type Column } from "../ui";
 import { useFailureGroups } from "./use-history";
 
 export function FailureGroups({ filter }: { filter: Record<string, string> }): ReactNode {

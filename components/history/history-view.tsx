@@ -7,15 +7,18 @@ import { url } from "../api/url";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
-import { Link } from "../ui/link";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, NoMatch } from "../ui/states";
-import { ChipFilter } from "../ui/table/filter-bar";
-import { PagedTable } from "../ui/table/paged-table";
-import { useSelection } from "../ui/table/selection";
-import { TimeFilter } from "../ui/table/time-filter";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  ChipFilter,
+  Empty,
+  Link,
+  NoMatch,
+  Page,
+  PagedTable,
+  Panel,
+  TimeFilter,
+  useFilters,
+  useSelection,
+} from "../ui";
 import { HISTORY_COLUMNS } from "./columns";
 import { FailureGroups } from "./failure-groups";
 import { restFor, useHistory } from "./use-history";

@@ -3,9 +3,7 @@ import type { ReactNode } from "react";
 import type { Attempt, Job } from "@/lib/model/job";
 import { isFinished } from "@/lib/model/states";
 import { AllEventsLink, AttemptEvents, useJobEvents } from "../events/job-events";
-import { StateBadge } from "../ui/badge";
-import { Panel } from "../ui/panel";
-import { Duration, Elapsed, RelativeTime, Time } from "../ui/time";
+import { Duration, Elapsed, Panel, RelativeTime, StateBadge, Time } from "../ui";
 
 interface AttemptsPanelProps {
   job: Job;

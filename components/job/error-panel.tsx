@@ -1,9 +1,7 @@
 import type { ReactNode } from "react";
 import { errorHeading, errorLines, errorTrace, innerErrors, omittedNote } from "@/lib/model/error-text";
 import type { JobError } from "@/lib/model/evidence";
-import { Badge } from "../ui/badge";
-import { CopyButton } from "../ui/copy-button";
-import { Panel } from "../ui/panel";
+import { Badge, CopyButton, Panel } from "../ui";
 
 /** Frames of Node, of packages and of the worker recede, so that the user's own stand out. */
 const FOREIGN_FRAME = /node:|node_modules|\/dist\/worker\.js/;

@@ -1,7 +1,5 @@
 import { useState, type ReactNode } from "react";
-import { Button } from "../ui/button";
-import { Panel } from "../ui/panel";
-import { DataTable, type DataTableProps } from "../ui/table/data-table";
+import { Button, DataTable, Panel, type DataTableProps } from "../ui";
 
 const TITLE = "Failures by error";
 const FEW = 4;

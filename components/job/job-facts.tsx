@@ -4,11 +4,19 @@ import { WRITE_TASK } from "@/lib/model/sync";
 import type { WritePayload } from "@/lib/model/write";
 import { url } from "../api/url";
 import { RunningTime } from "../transactions/running-time";
-import { Fact, Facts } from "../ui/figures";
-import { JobLink, Link, NodeLink, QueueLink, TaskLink } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { ProgressBar } from "../ui/progress-bar";
-import { Duration, RelativeTime } from "../ui/time";
+import {
+  Duration,
+  Fact,
+  Facts,
+  JobLink,
+  Link,
+  NodeLink,
+  Panel,
+  ProgressBar,
+  QueueLink,
+  RelativeTime,
+  TaskLink,
+} from "../ui";
 import { JobSource } from "./job-source";
 
 export function JobFacts({ job }: { job: Job }): ReactNode {

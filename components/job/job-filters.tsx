@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import { useNames } from "../api/use-catalogue";
-import { ChipFilter, FilterBar, SearchFilter, SelectFilter } from "../ui/table/filter-bar";
-import type { Filters } from "../ui/table/use-filters";
+import { ChipFilter, FilterBar, SearchFilter, SelectFilter, type Filters } from "../ui";
 
 export const JOB_FILTERS = ["q", "task", "queue", "rule", "node"] as const;
 type JobFilterName = (typeof JOB_FILTERS)[number];

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
-import { Link } from "../ui/link";
+import { Link } from "../ui";
 
 /** A job in a list: its id and name as one link. */
 export function JobName({ job }: { job: { id: string; name: string } }): ReactNode {

@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { CureButton } from "../controls/cure-button";
-import { JobLink, Link } from "../ui/link";
-import { Notice } from "../ui/notice";
+import { JobLink, Link, Notice } from "../ui";
 import { causeUrl, toneOfWait } from "./waiting-reason";
 
 export function JobNotices({ job: { waitingFor, stop, stopBy, rerunId } }: { job: Job }): ReactNode {

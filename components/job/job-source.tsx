@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { url } from "../api/url";
-import { None } from "../ui/figures";
-import { JobLink, Link, RuleLink } from "../ui/link";
+import { JobLink, Link, None, RuleLink } from "../ui";
 
 /** What enqueued a job, where that is known. */
 export function JobSource({

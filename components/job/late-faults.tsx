@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { LATE_FAULTS, type LateFault } from "@/lib/model/late-fault";
-import { Time } from "../ui/time";
+import { Time } from "../ui";
 import { ErrorPanel } from "./error-panel";
 
 export function LateFaults({ faults }: { faults: LateFault[] }): ReactNode {

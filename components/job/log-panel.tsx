@@ -3,12 +3,7 @@ import { Scissors } from "lucide-react";
 import { memo, useLayoutEffect, useRef, type ReactNode } from "react";
 import type { LogLevel, LogLine } from "@/lib/model/evidence";
 import { plural } from "@/lib/model/words";
-import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { CopyButton } from "../ui/copy-button";
-import { Code } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Time } from "../ui/time";
+import { Badge, Button, Code, CopyButton, Panel, Time } from "../ui";
 import { foldRepeats } from "./fold-repeats";
 
 const LEVELS: Record<LogLevel, string> = {

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Stack } from "@/lib/model/evidence";
-import { TONE_FILL, TONE_TEXT } from "../ui/tone";
+import { TONE_FILL, TONE_TEXT } from "../ui";
 
 interface SourceLinesProps {
   source: NonNullable<Stack["source"]>;

@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import { Blockers } from "../transactions/current-sql";
 import { useTransactions } from "../transactions/use-transactions";
-import { Panel } from "../ui/panel";
-import { Elapsed } from "../ui/time";
+import { Elapsed, Panel } from "../ui";
 
 /** What a running job's `ctx.sql` is doing, if anything. */
 export function SqlPanel({ jobId, task }: { jobId: string; task: string }): ReactNode {

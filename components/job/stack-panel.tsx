@@ -1,11 +1,7 @@
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Attempt } from "@/lib/model/job";
-import { Button } from "../ui/button";
-import { Notice } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
-import { RelativeTime, Time } from "../ui/time";
+import { Button, Loaded, Notice, Panel, RelativeTime, Time } from "../ui";
 import { StackView } from "./stack-view";
 import { useLiveStack } from "./use-job";
 

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Frame, Stack } from "@/lib/model/evidence";
 import { plural } from "@/lib/model/words";
-import { Notice } from "../ui/notice";
+import { Notice } from "../ui";
 import { SourceLines } from "./source-lines";
 
 const MODES: Record<Stack["mode"], string> = {

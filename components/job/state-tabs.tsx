@@ -3,9 +3,7 @@ import type { JobCounts } from "@/lib/features/jobs/model/jobs";
 import type { JobState } from "@/lib/model/states";
 import { formatCount } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
-import { sentenceCase } from "../ui/format";
-import { Segments, type Option } from "../ui/table/filter-bar";
-import type { Filters } from "../ui/table/use-filters";
+import { Segments, sentenceCase, type Filters, type Option } from "../ui";
 
 /** Chooses among `states`, each with its count under the other filters. */
 export function StateTabs({

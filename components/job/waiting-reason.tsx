@@ -2,10 +2,7 @@ import type { ReactNode } from "react";
 import type { WaitingFor } from "@/lib/model/job";
 import type { WaitReason } from "@/lib/model/states";
 import { jobUrl, url } from "../api/url";
-import { Badge } from "../ui/badge";
-import { sentenceCase } from "../ui/format";
-import { Link } from "../ui/link";
-import type { Tone } from "../ui/tone";
+import { Badge, Link, sentenceCase, type Tone } from "../ui";
 
 export function toneOfWait(reason: WaitReason): Tone {
   if (reason === "no-node" || reason === "unwritable") return "bad";

@@ -1,4 +1,4 @@
-import { formatRate } from "../ui/format";
+import { formatRate } from "../ui";
 
 /** A share from 0 to 1. One failure in a million is not none. */
 export function formatShare(share: number): string {

@@ -3,9 +3,7 @@ import type { LookBack, WorkerHolder } from "@/lib/features/look-back/model/api"
 import { formatDuration } from "@/lib/model/duration";
 import { TimeChart, type ChartExtras } from "../charts/time-chart";
 import { useTaskColor } from "../charts/use-task-color";
-import { None } from "../ui/figures";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
+import { Link, None, Panel } from "../ui";
 import { formatShare, formatSmall } from "./format";
 import { useRange } from "./use-range";
 

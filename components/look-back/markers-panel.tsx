@@ -5,11 +5,7 @@ import { formatDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { auditTarget } from "../audit/columns";
 import type { ChartMark } from "../charts/marks";
-import { sentenceCase } from "../ui/format";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { Loaded, type Loadable } from "../ui/states";
-import { Time } from "../ui/time";
+import { Link, Loaded, Panel, sentenceCase, Time, type Loadable } from "../ui";
 import type { Shown } from "./use-range";
 
 function toMark(marker: Marker): ChartMark {

@@ -4,12 +4,17 @@ import { useState, type ReactNode, type SubmitEvent } from "react";
 import { LONGEST_LOOK_BACK } from "@/lib/features/look-back/model/api";
 import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { useNames } from "../api/use-catalogue";
-import { Button } from "../ui/button";
-import { serverNow } from "../ui/clock";
-import { Field, Input } from "../ui/field";
-import { Segments, SelectFilter } from "../ui/table/filter-bar";
-import { fromLocalInput, toLocalInput } from "../ui/table/time-filter";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Button,
+  Field,
+  fromLocalInput,
+  Input,
+  Segments,
+  SelectFilter,
+  serverNow,
+  toLocalInput,
+  useFilters,
+} from "../ui";
 import { useRange, type Shown } from "./use-range";
 
 const PRESETS = ["15m", "1h", "6h", "1d", "7d", "30d"].map((value) => ({

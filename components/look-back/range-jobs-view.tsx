@@ -5,10 +5,7 @@ import { useRouter, useSearchParams } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { Link } from "../ui/link";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, Link, Loaded, Page, Panel } from "../ui";
 
 /** Look-back's links come here, and go on to the view that has their jobs at the time of the click. */
 export function RangeJobsView(): ReactNode {

@@ -7,9 +7,7 @@ import { ChartFrame } from "../charts/chart-frame";
 import { ThroughputChart } from "../charts/queue-charts";
 import { TimeChart, type ChartExtras, type ChartSeries } from "../charts/time-chart";
 import { useTaskColor } from "../charts/use-task-color";
-import { Button, ButtonLink } from "../ui/button";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
+import { Button, ButtonLink, Loaded, Panel } from "../ui";
 import { formatSmall } from "./format";
 import { useRange, type Shown } from "./use-range";
 

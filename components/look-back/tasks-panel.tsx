@@ -1,11 +1,7 @@
 import type { ReactNode } from "react";
 import type { LookBack, TaskFigures } from "@/lib/features/look-back/model/api";
 import { formatCount } from "@/lib/model/words";
-import { None } from "../ui/figures";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
-import { Duration } from "../ui/time";
+import { DataTable, Duration, Link, None, Panel, type Column } from "../ui";
 import { formatShare, formatSmall } from "./format";
 import { useRange } from "./use-range";
 

@@ -3,7 +3,7 @@ import { DEFAULT_LOOK_BACK, type RangeJobsQuery } from "@/lib/features/look-back
 import { parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import type { LookBackScope } from "../charts/use-look-back";
-import { serverNow } from "../ui/clock";
+import { serverNow } from "../ui";
 
 const KEYS = {
   from: parseAsString,

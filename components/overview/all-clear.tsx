@@ -4,11 +4,7 @@ import type { Overview } from "@/lib/features/overview/model";
 import { formatCount, plural } from "@/lib/model/words";
 import { outage } from "../api/connection";
 import { useEngineState } from "../shell/use-engine-state";
-import { Link } from "../ui/link";
-import { Code, TONE_ICON } from "../ui/notice";
-import { useStore } from "../ui/store";
-import { Time } from "../ui/time";
-import { TONE_FILL, TONE_TEXT, type Tone } from "../ui/tone";
+import { Code, Link, Time, TONE_FILL, TONE_ICON, TONE_TEXT, useStore, type Tone } from "../ui";
 import { failedJobsUrl } from "./use-overview";
 
 function Verdict({ tone, title, children }: { tone: Tone; title: string; children: ReactNode }): ReactNode {

@@ -4,8 +4,7 @@ import { formatDuration } from "@/lib/model/duration";
 import { besidesPlaces, poolToWatch } from "@/lib/model/pool-use";
 import { formatCount, plural } from "@/lib/model/words";
 import { url } from "../api/url";
-import { Figure, Figures, None } from "../ui/figures";
-import { Duration } from "../ui/time";
+import { Duration, Figure, Figures, None } from "../ui";
 import { useNodes } from "../workers/use-nodes";
 import { failedJobsUrl } from "./use-overview";
 

@@ -3,13 +3,7 @@ import type { SwitchedOff } from "@/lib/features/overview/model";
 import { url } from "../api/url";
 import { RuleButton } from "../job/actions/rule-button";
 import { PauseButton } from "../queues/pause";
-import { StateBadge } from "../ui/badge";
-import { None } from "../ui/figures";
-import { sentenceCase } from "../ui/format";
-import { Link } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
-import { Elapsed, Time } from "../ui/time";
+import { DataTable, Elapsed, Link, None, Panel, sentenceCase, StateBadge, Time, type Column } from "../ui";
 import { ResumeNodeButton } from "../workers/node-actions";
 
 function urlOf({ kind, name }: SwitchedOff): string {

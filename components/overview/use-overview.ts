@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import type { Overview } from "@/lib/features/overview/model";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { syncClock } from "../ui/clock";
+import { syncClock } from "../ui";
 
 export function useOverview(everyMs?: number): UseQueryResult<Overview> {
   const query = useLive("/overview", { everyMs });

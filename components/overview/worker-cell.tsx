@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import type { WorkerJob, WorkerStatus } from "@/lib/model/node-status";
 import { jobUrl } from "../api/url";
 import { useStuck } from "../findings/use-stuck";
-import { Elapsed } from "../ui/time";
+import { Elapsed } from "../ui";
 
 /** A pool's cells share one row, so each says only as much as its width allows. */
 const BOX = "@container h-7 max-w-36 min-w-6 flex-1 rounded-md border text-xs md:h-10";

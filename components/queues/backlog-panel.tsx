@@ -4,10 +4,7 @@ import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";
 import { WaitingReason } from "../job/waiting-reason";
-import { Link, QueueLink } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
-import { Duration } from "../ui/time";
+import { DataTable, Duration, Link, Panel, QueueLink, type Column } from "../ui";
 
 /** Every job waits for a moment, and its row would only flicker. */
 const WORTH_A_ROW_MS = 1000;

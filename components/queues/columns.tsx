@@ -4,12 +4,7 @@ import type { TaskView } from "@/lib/features/queues/model/tasks";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";
-import { Badge } from "../ui/badge";
-import { None } from "../ui/figures";
-import { formatRate } from "../ui/format";
-import { Link, QueueLink, TaskLink } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
-import { Duration } from "../ui/time";
+import { Badge, Duration, formatRate, Link, None, QueueLink, TaskLink, type Column } from "../ui";
 import { LimitsButton } from "./limits-panel";
 import { PauseButton, PausedBadge } from "./pause";
 

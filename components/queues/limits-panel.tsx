@@ -5,11 +5,7 @@ import { ChangedBadge } from "../controls/config-hint";
 import { ConcurrencyUse, LimitUse, RateUse } from "../controls/limit-use";
 import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";
 import { useEngine } from "../controls/use-controls";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { QueueLink } from "../ui/link";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
+import { Button, DataTable, Panel, QueueLink, showDialog, type Column } from "../ui";
 import { PrefetchDialog } from "./prefetch-dialog";
 
 export function LimitsButton({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {

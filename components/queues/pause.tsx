@@ -7,12 +7,7 @@ import { formatCount } from "@/lib/model/words";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { patchControls } from "../controls/patch-controls";
-import { StateBadge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { Loaded } from "../ui/states";
-import { formatTime } from "../ui/time";
+import { Button, ConfirmDialog, formatTime, Loaded, showDialog, StateBadge } from "../ui";
 
 interface Pausable {
   kind: "queue" | "task";

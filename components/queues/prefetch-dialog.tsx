@@ -6,12 +6,7 @@ import { readWholeNumber } from "@/lib/model/typed-input";
 import { useEdit } from "../api/use-edit";
 import { patchControls } from "../controls/patch-controls";
 import { receiptOf } from "../controls/receipt";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Dialog } from "../ui/dialog/dialog";
-import { Field, NumberInput, Radio, RadioGroup } from "../ui/field";
-import { Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
-import { Time } from "../ui/time";
+import { ConfirmDialog, Dialog, Field, Loaded, Notice, NumberInput, Radio, RadioGroup, Time } from "../ui";
 import { useQueues } from "./use-queues";
 
 export function PrefetchDialog({ name }: { name: string }): ReactNode {

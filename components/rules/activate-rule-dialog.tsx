@@ -5,9 +5,7 @@ import { stoppedEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Checkbox } from "../ui/field";
-import { Loaded } from "../ui/states";
+import { Checkbox, ConfirmDialog, Loaded } from "../ui";
 import { useRuleImpact } from "./use-rules";
 
 /** Activates a rule, and offers to rerun what its deactivation stopped. Open it with `showDialog`. */

@@ -6,10 +6,7 @@ import { deactivationEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Checkbox } from "../ui/field";
-import { Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
+import { Checkbox, ConfirmDialog, Loaded, Notice } from "../ui";
 import { useRuleImpact } from "./use-rules";
 
 /** Previews a deactivation and carries it out. Open it with `showDialog`. */

@@ -4,9 +4,7 @@ import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/features/rules/model/api";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Code, Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
+import { Code, ConfirmDialog, Loaded, Notice } from "../ui";
 import { useRuleImpact } from "./use-rules";
 
 export function RemoveRuleDialog({ rule: { name, table, when } }: { rule: RuleView }): ReactNode {

@@ -5,14 +5,19 @@ import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/features/rules/model/api";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
-import { Badge, StateBadge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { formatRate } from "../ui/format";
-import { Link, TaskLink } from "../ui/link";
-import { ProgressBar } from "../ui/progress-bar";
-import type { Column } from "../ui/table/data-table";
-import { Duration, Time } from "../ui/time";
+import {
+  Badge,
+  Button,
+  Duration,
+  formatRate,
+  Link,
+  ProgressBar,
+  showDialog,
+  StateBadge,
+  TaskLink,
+  Time,
+  type Column,
+} from "../ui";
 import { ActivateRuleDialog } from "./activate-rule-dialog";
 import { DeactivateRuleDialog } from "./deactivate-rule-dialog";
 

@@ -3,10 +3,7 @@
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/features/rules/model/api";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Notice } from "../ui/notice";
-import { RelativeTime } from "../ui/time";
+import { Button, Notice, RelativeTime, showDialog } from "../ui";
 import { RemoveRuleDialog } from "./remove-rule-dialog";
 
 /** One notice for a flagged rule, with all that is wrong with it. */

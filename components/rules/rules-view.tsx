@@ -8,15 +8,21 @@ import { RULE_STATES } from "@/lib/model/states";
 import { plural } from "@/lib/model/words";
 import { RelatedFindings } from "../findings/related-findings";
 import { blames } from "../findings/use-findings";
-import { sentenceCase } from "../ui/format";
-import { Code } from "../ui/notice";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, Loaded, NoMatch } from "../ui/states";
-import { DataTable } from "../ui/table/data-table";
-import { FilterBar, SearchFilter, SelectFilter } from "../ui/table/filter-bar";
-import { Pager } from "../ui/table/pager";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Code,
+  DataTable,
+  Empty,
+  FilterBar,
+  Loaded,
+  NoMatch,
+  Page,
+  Pager,
+  Panel,
+  SearchFilter,
+  SelectFilter,
+  sentenceCase,
+  useFilters,
+} from "../ui";
 import { RULE_COLUMNS } from "./rule-columns";
 import { RuleProblems } from "./rule-problems";
 import { useRules } from "./use-rules";

@@ -2,13 +2,7 @@ import { KeyRound } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useSession } from "../api/use-session";
-import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { Field, Input } from "../ui/field";
-import { Panel } from "../ui/panel";
-import { Loading } from "../ui/states";
+import { Badge, Button, ConfirmDialog, Field, Input, Loading, Panel, showDialog } from "../ui";
 import { NewPasswordField } from "./password-field";
 import { ROLE_WORDS } from "./role-choice";
 

@@ -1,8 +1,6 @@
 import type { ComponentProps, ReactNode } from "react";
 import { useRefusal } from "../api/use-session";
-import { Panel } from "../ui/panel";
-import { Loaded, type Loadable } from "../ui/states";
-import { DataTable, type DataTableProps } from "../ui/table/data-table";
+import { DataTable, Loaded, Panel, type DataTableProps, type Loadable } from "../ui";
 
 type AdminTableProps<Row> = Omit<DataTableProps<Row>, "rows"> &
   Pick<ComponentProps<typeof Panel>, "note" | "actions"> & { query: Loadable<{ items: Row[] }> };

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { ApiError } from "../api/client";
-import { Checkbox } from "../ui/field";
+import { Checkbox } from "../ui";
 
 interface LastAdmin {
   /** Makes the request, with `force` once that has been ticked. */

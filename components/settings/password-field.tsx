@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { MIN_PASSWORD_LENGTH } from "@/lib/server/access/model/session";
-import { Field, Input } from "../ui/field";
+import { Field, Input } from "../ui";
 
 interface NewPasswordProps {
   label?: string;

@@ -1,8 +1,6 @@
 import type { ReactNode } from "react";
 import { REDACTED } from "@/lib/model/redaction";
-import { Code } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
+import { Code, Loaded, Panel } from "../ui";
 import { useAccess } from "./use-settings";
 
 function Keys({ label, keys }: { label: ReactNode; keys: string[] }): ReactNode {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { TokenRole } from "@/lib/server/access/model/session";
-import { Radio, RadioGroup } from "../ui/field";
+import { Radio, RadioGroup } from "../ui";
 
 export const ROLE_WORDS: Record<TokenRole, { name: string; may: string }> = {
   enqueue: { name: "Enqueue only", may: "Adds jobs, and reads nothing." },

@@ -4,16 +4,18 @@ import type { ListedSession } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";
-import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { Panel } from "../ui/panel";
-import { Empty } from "../ui/states";
-import type { Column } from "../ui/table/data-table";
-import { PagedTable } from "../ui/table/paged-table";
-import { useFilters } from "../ui/table/use-filters";
-import { Time } from "../ui/time";
+import {
+  Badge,
+  Button,
+  ConfirmDialog,
+  Empty,
+  PagedTable,
+  Panel,
+  showDialog,
+  Time,
+  useFilters,
+  type Column,
+} from "../ui";
 
 // In the order of testing, since each claims to be those after it.
 const BROWSERS = { Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" };

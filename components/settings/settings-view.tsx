@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { AlertChannelsPanel } from "../alerts/channels-panel";
 import { GuardsPanel } from "../alerts/guards-panel";
-import { Page } from "../ui/page";
+import { Page } from "../ui";
 import { AccountPanel } from "./account-panel";
 import { RedactionPanel } from "./redaction-panel";
 import { SessionsPanel } from "./sessions-panel";

@@ -2,13 +2,19 @@ import { useState, type ReactNode } from "react";
 import { TOKEN_ROLES, type TokenRole } from "@/lib/server/access/model/session";
 import type { CreatedToken, Token } from "@/lib/server/access/model/tokens";
 import { api } from "../api/client";
-import { Button } from "../ui/button";
-import { CopyButton } from "../ui/copy-button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { closeDialog, Dialog } from "../ui/dialog/dialog";
-import { Field, Input, Select } from "../ui/field";
-import { Code, Notice } from "../ui/notice";
-import { RelativeTime } from "../ui/time";
+import {
+  Button,
+  closeDialog,
+  Code,
+  ConfirmDialog,
+  CopyButton,
+  Dialog,
+  Field,
+  Input,
+  Notice,
+  RelativeTime,
+  Select,
+} from "../ui";
 import { RoleChoice } from "./role-choice";
 
 const LIFETIMES = {

@@ -1,6 +1,6 @@
 import { CirclePause, PenOff } from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge } from "../ui/badge";
+import { Badge } from "../ui";
 import { useEngineState } from "./use-engine-state";
 
 /** For the header, which stays in sight when the banners have scrolled away. */

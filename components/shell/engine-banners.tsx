@@ -1,8 +1,5 @@
 import type { ReactNode } from "react";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Notice } from "../ui/notice";
-import { Time } from "../ui/time";
+import { Button, Notice, showDialog, Time } from "../ui";
 import { ReleaseDialog } from "./release-dialog";
 import { useEngineState } from "./use-engine-state";
 

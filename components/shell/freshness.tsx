@@ -3,9 +3,7 @@
 import { CircleDashed, Radio, RefreshCw, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { outage, transport } from "../api/connection";
-import { Badge } from "../ui/badge";
-import { useStore } from "../ui/store";
-import { Time } from "../ui/time";
+import { Badge, Time, useStore } from "../ui";
 
 export function Freshness(): ReactNode {
   const lost = useStore(outage);

@@ -1,10 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { Dialog } from "../ui/dialog/dialog";
-import { Checkbox } from "../ui/field";
-import { Kbd } from "../ui/notice";
-import { useStore } from "../ui/store";
+import { Checkbox, Dialog, Kbd, useStore } from "../ui";
 import { setSingleKeys, singleKeys } from "./single-keys";
 import { VIEWS } from "./views";
 

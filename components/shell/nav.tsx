@@ -8,7 +8,7 @@ import { formatCount } from "@/lib/model/words";
 import { pagePath, url } from "../api/url";
 import { useLoudFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";
-import { Badge } from "../ui/badge";
+import { Badge } from "../ui";
 import { VIEWS } from "./views";
 
 function Tally({ path, overview }: { path: string; overview: Overview }): ReactNode {

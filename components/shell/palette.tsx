@@ -4,7 +4,7 @@ import { Command } from "cmdk";
 import { Search } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import { closeDialog, Modal } from "../ui/dialog/dialog";
+import { closeDialog, Modal } from "../ui";
 import { useCommands } from "./use-commands";
 
 export function Palette(): ReactNode {

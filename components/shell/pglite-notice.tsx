@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { LEAVE_PGLITE, PGLITE_LIMITS } from "@/lib/model/pglite";
 import { useSession } from "../api/use-session";
-import { Notice } from "../ui/notice";
+import { Notice } from "../ui";
 
 export function PgliteNotice(): ReactNode {
   if (!useSession()?.pglite) return null;

@@ -3,8 +3,7 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { useState, type ReactNode } from "react";
-import { DialogHost } from "../ui/dialog/dialog";
-import { Toasts } from "../ui/toasts";
+import { DialogHost, Toasts } from "../ui";
 
 function createClient(): QueryClient {
   // `keepFresh` does the retrying. A browser that believes itself offline can still reach localhost.

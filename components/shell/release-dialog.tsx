@@ -5,9 +5,7 @@ import type { ReleaseReceipt } from "@/lib/features/hold/model";
 import { messageOf } from "@/lib/model/errors";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
+import { ConfirmDialog, Loaded, Notice } from "../ui";
 
 export function ReleaseDialog(): ReactNode {
   const preview = useLive("/engine/release");

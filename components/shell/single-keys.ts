@@ -1,4 +1,4 @@
-import { createStore } from "../ui/store";
+import { createStore } from "../ui";
 
 const STORAGE_KEY = "signalbox-single-keys";
 

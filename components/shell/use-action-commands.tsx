@@ -26,7 +26,7 @@ import { ActivateRuleDialog } from "../rules/activate-rule-dialog";
 import { DeactivateRuleDialog } from "../rules/deactivate-rule-dialog";
 import { useRules } from "../rules/use-rules";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
-import { showDialog } from "../ui/dialog/dialog";
+import { showDialog } from "../ui";
 import { canPause, NodeDialog, resumeNode } from "../workers/node-actions";
 import { ResizeDialog } from "../workers/resize-dialog";
 import { useNodes, usePools } from "../workers/use-nodes";

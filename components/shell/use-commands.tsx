@@ -18,7 +18,7 @@ import { useNames } from "../api/use-catalogue";
 import { useFindingCommands } from "../findings/use-finding-commands";
 import { ImportDialog } from "../subscriptions/import-dialog";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
-import { showDialog } from "../ui/dialog/dialog";
+import { showDialog } from "../ui";
 import { setTheme } from "./theme";
 import { ask, useActionCommands, type PaletteCommand } from "./use-action-commands";
 import { useJobCommands } from "./use-job-commands";

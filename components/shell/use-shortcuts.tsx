@@ -1,8 +1,7 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 import { url } from "../api/url";
-import { showDialog } from "../ui/dialog/dialog";
-import { hasUnsavedWork } from "../ui/dialog/unsaved-work";
+import { hasUnsavedWork, showDialog } from "../ui";
 import { HelpDialog } from "./help-dialog";
 import { Palette } from "./palette";
 import { loadSingleKeys, singleKeys } from "./single-keys";

@@ -6,9 +6,7 @@ import { LINK_LIFETIME_MINUTES } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Logo } from "../shell/logo";
-import { Button } from "../ui/button";
-import { Field, Input } from "../ui/field";
-import { Code, Notice } from "../ui/notice";
+import { Button, Code, Field, Input, Notice } from "../ui";
 
 /** `hasUsers` says which way is offered first. */
 export function SignInForm({ hasUsers }: { hasUsers: boolean }): ReactNode {

@@ -2,9 +2,7 @@ import clsx from "clsx";
 import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Blocker, CurrentSql } from "@/lib/features/jobs/model/transactions";
-import { Badge } from "../ui/badge";
-import { JobLink } from "../ui/link";
-import { Elapsed } from "../ui/time";
+import { Badge, Elapsed, JobLink } from "../ui";
 
 export function CurrentSqlCell({ sql }: { sql: CurrentSql }): ReactNode {
   return (

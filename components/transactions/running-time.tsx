@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useStuck, type RunningJob } from "../findings/use-stuck";
-import { Elapsed } from "../ui/time";
+import { Elapsed } from "../ui";
 
 /** A ticking duration that turns red once the job is stuck. */
 export function RunningTime({ job }: { job: RunningJob }): ReactNode {

@@ -7,12 +7,7 @@ import { formatCount } from "@/lib/model/words";
 import { useLive } from "../api/use-live";
 import { CancelDialog } from "../job/actions/job-dialogs";
 import { JobName } from "../job/job-name";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Figure, Figures, None } from "../ui/figures";
-import { Panel } from "../ui/panel";
-import { DataTable, type Column } from "../ui/table/data-table";
-import { Elapsed } from "../ui/time";
+import { Button, DataTable, Elapsed, Figure, Figures, None, Panel, showDialog, type Column } from "../ui";
 import { ResizeDialog } from "../workers/resize-dialog";
 
 const COLUMNS: Column<QueuedCaller>[] = [

@@ -9,15 +9,21 @@ import { BulkButtons } from "../bulk/bulk-buttons";
 import { RunningActions } from "../job/actions/running-actions";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { JobName } from "../job/job-name";
-import { Badge } from "../ui/badge";
-import { Link, NodeLink, RuleLink, TaskLink } from "../ui/link";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, NoMatch } from "../ui/states";
-import { type Column } from "../ui/table/data-table";
-import { PagedTable } from "../ui/table/paged-table";
-import { useSelection } from "../ui/table/selection";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Badge,
+  Empty,
+  Link,
+  NodeLink,
+  NoMatch,
+  Page,
+  PagedTable,
+  Panel,
+  RuleLink,
+  TaskLink,
+  useFilters,
+  useSelection,
+  type Column,
+} from "../ui";
 import { CurrentSqlCell } from "./current-sql";
 import { RunningTime } from "./running-time";
 import { QueuedCallersPanel, SemaphoreFigures } from "./semaphores";

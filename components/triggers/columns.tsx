@@ -7,12 +7,7 @@ import { RunNowButton } from "../job/actions/run-now-button";
 import { JobName } from "../job/job-name";
 import { JobSource } from "../job/job-source";
 import { WaitingReason } from "../job/waiting-reason";
-import { useNow } from "../ui/clock";
-import { showDialog } from "../ui/dialog/dialog";
-import { None } from "../ui/figures";
-import { Menu, type MenuItem } from "../ui/menu";
-import type { Column } from "../ui/table/data-table";
-import { Elapsed, Time } from "../ui/time";
+import { Elapsed, Menu, None, showDialog, Time, useNow, type Column, type MenuItem } from "../ui";
 
 /** Counted from when it fell due, as the queue's age is. */
 function Age({ runAt }: { runAt: string }): ReactNode {

@@ -5,14 +5,21 @@ import type { Enqueued } from "@/lib/features/jobs/model/jobs";
 import { readWholeNumber } from "@/lib/model/typed-input";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { closeDialog } from "../ui/dialog/dialog";
-import { Checkbox, Field, Input, NumberInput, Select, Textarea } from "../ui/field";
-import { jsonProblem } from "../ui/json/json-problem";
-import { JobLink } from "../ui/link";
-import { Notice } from "../ui/notice";
-import { fromLocalInput } from "../ui/table/time-filter";
-import { toast } from "../ui/toast";
+import {
+  Checkbox,
+  closeDialog,
+  ConfirmDialog,
+  Field,
+  fromLocalInput,
+  Input,
+  JobLink,
+  jsonProblem,
+  Notice,
+  NumberInput,
+  Select,
+  Textarea,
+  toast,
+} from "../ui";
 
 export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const tasks = useTasks().data?.items ?? [];

@@ -6,15 +6,18 @@ import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Code } from "../ui/notice";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty, NoMatch } from "../ui/states";
-import { PagedTable } from "../ui/table/paged-table";
-import { useSelection } from "../ui/table/selection";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Button,
+  Code,
+  Empty,
+  NoMatch,
+  Page,
+  PagedTable,
+  Panel,
+  showDialog,
+  useFilters,
+  useSelection,
+} from "../ui";
 import { TRIGGER_COLUMNS } from "./columns";
 import { EnqueueDialog } from "./enqueue-dialog";
 

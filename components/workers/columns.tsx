@@ -6,9 +6,7 @@ import { formatCount } from "@/lib/model/words";
 import { RunningActions } from "../job/actions/running-actions";
 import { JobName } from "../job/job-name";
 import { RunningTime } from "../transactions/running-time";
-import { Badge } from "../ui/badge";
-import type { Column } from "../ui/table/data-table";
-import { Duration, Time } from "../ui/time";
+import { Badge, Duration, Time, type Column } from "../ui";
 import { PrefetchedJobs } from "./prefetched-jobs";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 

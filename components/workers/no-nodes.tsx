@@ -1,7 +1,6 @@
 import { Server } from "lucide-react";
 import type { ReactNode } from "react";
-import { Code } from "../ui/notice";
-import { Empty } from "../ui/states";
+import { Code, Empty } from "../ui";
 
 export function NoNodes(): ReactNode {
   return (

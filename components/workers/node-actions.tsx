@@ -6,11 +6,7 @@ import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { plural } from "@/lib/model/words";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { sentenceCase } from "../ui/format";
-import { Notice } from "../ui/notice";
+import { Button, ConfirmDialog, Notice, sentenceCase, showDialog } from "../ui";
 import { useNodes } from "./use-nodes";
 
 const COMMANDS = {

@@ -2,12 +2,7 @@ import type { ReactNode } from "react";
 import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
-import { StateBadge } from "../ui/badge";
-import { Fact, Facts } from "../ui/figures";
-import { Link } from "../ui/link";
-import { Notice } from "../ui/notice";
-import { Panel } from "../ui/panel";
-import { Duration, Elapsed, Time } from "../ui/time";
+import { Duration, Elapsed, Fact, Facts, Link, Notice, Panel, StateBadge, Time } from "../ui";
 import { NodeActions } from "./node-actions";
 import { PoolSection } from "./pool-section";
 

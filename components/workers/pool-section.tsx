@@ -9,10 +9,7 @@ import { formatCount, plural } from "@/lib/model/words";
 import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
 import { useOverview } from "../overview/use-overview";
-import { Button } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Notice } from "../ui/notice";
-import { DataTable } from "../ui/table/data-table";
+import { Button, DataTable, Notice, showDialog } from "../ui";
 import { workerColumns } from "./columns";
 import { ResizeDialog } from "./resize-dialog";
 

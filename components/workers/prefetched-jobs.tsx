@@ -5,8 +5,7 @@ import { strandsJobs } from "@/lib/model/stranded";
 import { formatCount } from "@/lib/model/words";
 import { jobUrl, url } from "../api/url";
 import { useTaskColor } from "../charts/use-task-color";
-import { useNow } from "../ui/clock";
-import { Link } from "../ui/link";
+import { Link, useNow } from "../ui";
 
 const DRAWN = 4;
 

@@ -7,10 +7,7 @@ import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";
 import { patchControls } from "../controls/patch-controls";
 import { receiptOf } from "../controls/receipt";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Field, NumberInput } from "../ui/field";
-import { Notice } from "../ui/notice";
-import { Loaded } from "../ui/states";
+import { ConfirmDialog, Field, Loaded, Notice, NumberInput } from "../ui";
 import { usePools } from "./use-nodes";
 
 export function ResizeDialog({ name }: { name: string }): ReactNode {

@@ -6,8 +6,7 @@ import { plural } from "@/lib/model/words";
 import { jobUrl } from "../api/url";
 import { RangeSelect } from "../charts/range-select";
 import { useLookBack } from "../charts/use-look-back";
-import { useNow } from "../ui/clock";
-import { formatTime } from "../ui/time";
+import { formatTime, useNow } from "../ui";
 
 export const TIMELINE_MS = 120_000;
 

@@ -7,10 +7,7 @@ import type { Job } from "@/lib/model/job";
 import { REDACTED } from "@/lib/model/redaction";
 import { api } from "../../api/client";
 import { jobUrl } from "../../api/url";
-import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
-import { Field, Textarea } from "../../ui/field";
-import { jsonProblem } from "../../ui/json/json-problem";
-import { Notice } from "../../ui/notice";
+import { ConfirmDialog, Field, jsonProblem, Notice, Textarea } from "../../ui";
 import { rerunReceipt } from "./rerun-dialog";
 
 export function EditRerunDialog({ job }: { job: Job }): ReactNode {

@@ -5,7 +5,7 @@ import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { plural } from "@/lib/model/words";
 import { api } from "../../api/client";
-import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
+import { ConfirmDialog } from "../../ui";
 
 interface JobProps {
   job: { id: string; name: string };

@@ -5,8 +5,7 @@ import { readWholeNumber } from "@/lib/model/typed-input";
 import { api } from "../../api/client";
 import { useExpectation } from "../../api/use-edit";
 import { receiptOf } from "../../controls/receipt";
-import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
-import { Field, NumberInput } from "../../ui/field";
+import { ConfirmDialog, Field, NumberInput } from "../../ui";
 
 export function PriorityDialog({ job }: { job: { id: string; priority: number } }): ReactNode {
   const { id } = job;

@@ -7,10 +7,7 @@ import type { JobId, RerunPreview } from "@/lib/features/jobs/model/jobs";
 import { api } from "../../api/client";
 import { jobUrl } from "../../api/url";
 import { useLive } from "../../api/use-live";
-import { ConfirmDialog } from "../../ui/dialog/confirm-dialog";
-import { JobLink } from "../../ui/link";
-import { Notice } from "../../ui/notice";
-import { Loaded } from "../../ui/states";
+import { ConfirmDialog, JobLink, Loaded, Notice } from "../../ui";
 
 export function useRerunPreview(id: string): UseQueryResult<RerunPreview> {
   return useLive("/jobs/:id/rerun", { params: { id }, everyMs: 1000 });

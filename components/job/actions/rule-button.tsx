@@ -3,8 +3,7 @@ import type { ReactNode } from "react";
 import { ActivateRuleDialog } from "../../rules/activate-rule-dialog";
 import { DeactivateRuleDialog } from "../../rules/deactivate-rule-dialog";
 import { useRules } from "../../rules/use-rules";
-import { Button } from "../../ui/button";
-import { showDialog } from "../../ui/dialog/dialog";
+import { Button, showDialog } from "../../ui";
 
 /** Switches a job's rule off, or back on. Nothing, once the rule has been removed. */
 export function RuleButton({ name, size }: { name: string; size?: "sm" }): ReactNode {

@@ -1,8 +1,7 @@
 import { Code, OctagonX } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl } from "../../api/url";
-import { Button, ButtonLink } from "../../ui/button";
-import { showDialog } from "../../ui/dialog/dialog";
+import { Button, ButtonLink, showDialog } from "../../ui";
 import { KillDialog } from "./job-dialogs";
 
 /** The buttons of a running job's row. */
