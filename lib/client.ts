@@ -7,10 +7,12 @@ import {
   enqueueTasks,
   JobFailedError,
   readJob,
+  registerOwners,
   stopJobs,
   waitForResult,
   type TaskRequest,
 } from "./engine/store";
+import { features } from "./features";
 import { clientEvents } from "./features/events";
 import { readResults } from "./features/fan-out";
 import type { ClientWriter } from "./features/sync-rules";
@@ -53,6 +55,8 @@ function explain(error: unknown, inCallersTransaction = false): never {
 export function createClient<Config extends TaskList = TaskList>(
   options: ClientOptions = {},
 ): Client<Config> {
+  // A cancel may end any feature's job. Said here too, or a bundler would drop the list as unused.
+  registerOwners(features);
   let pool: Sql | undefined;
   let url: string | undefined;
   let fitting: Promise<void> | undefined;

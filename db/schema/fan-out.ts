@@ -1,9 +1,8 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import type { FanOutState, StageTally } from "../../lib/model/fan-out";
-import type { FinishedState } from "../../lib/model/states";
+import type { FinishedState, RetentionClass } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
-import type { RetentionClass } from "./history";
 
 // Targets, input and results are JSON text in `text` columns: they are only ever joined into payloads.
 

@@ -2,11 +2,8 @@ import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, smallint, text, uuid } from "drizzle-orm/pg-core";
 import type { JobError, LogLine, Progress, Stack } from "../../lib/model/evidence";
 import type { LateFaultKind } from "../../lib/model/late-fault";
-import type { AttemptOutcome, FinishedState } from "../../lib/model/states";
+import type { AttemptOutcome, FinishedState, RetentionClass } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
-
-export const RETENTION_CLASSES = ["completed", "failed", "deliveries"] as const;
-export type RetentionClass = (typeof RETENTION_CLASSES)[number];
 
 /**
  * Finished jobs, partitioned by `retention` and then by day. The attempt that ended the job is in the row

@@ -1,3 +1,4 @@
+import { registerOwners } from "../engine/store";
 import { alerts } from "./alerts";
 import { events } from "./events";
 import { fanOut } from "./fan-out";
@@ -31,3 +32,5 @@ export const features = [
   alerts,
   events,
 ] as const;
+
+registerOwners(features);

@@ -53,3 +53,6 @@ export type NodeState = (typeof NODE_STATES)[number];
 /** A `held` rule still fires, and its jobs wait. An `inactive` one does not fire. */
 export const RULE_STATES = ["active", "held", "inactive"] as const;
 export type RuleState = (typeof RULE_STATES)[number];
+
+/** Which setting of `retention` a finished job is kept by. */
+export type RetentionClass = "completed" | "failed" | "deliveries";

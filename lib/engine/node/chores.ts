@@ -10,10 +10,12 @@ import {
   pruneCallbacks,
   pruneKeys,
   pruneRateUses,
+  pruneStackRequests,
   readLeases,
   refreshStatistics,
   rescueNode,
   routeJobs,
+  runMissedHooks,
   timeOutCallbacks,
   vacuumJobs,
 } from "../store";
@@ -79,6 +81,18 @@ function startRouting({ sql, log }: NodeContext): Loop {
   return startLoop({ name: "route jobs of new tasks", intervalMs: 10_000, log, pass: () => routeJobs(sql) });
 }
 
+/** Processes of an earlier release are likeliest just after a deploy, so it looks less often as the node ages. */
+function startMissedHooks({ sql, log }: NodeContext): Loop {
+  const startedAt = monotonic();
+  async function pass(): Promise<number> {
+    const sentAt = monotonic();
+    if (await runMissedHooks(sql)) return 0;
+    // A look costs an index probe for each pending delivery, so it is also held to a hundredth of the time.
+    return Math.min(1000 + (sentAt - startedAt) / 10 + 100 * (monotonic() - sentAt), 60_000);
+  }
+  return startLoop({ name: "end what an earlier release left open", intervalMs: 60_000, log, pass });
+}
+
 /** On the reserved connection, since the others may all be waiting for those locks. */
 function startEndingAbandoned({ reserved, log, controls }: NodeContext): Loop {
   return startLoop({
@@ -104,7 +118,7 @@ function startHousekeeping({ databaseUrl, log, clock, features, controls, ledger
   async function pass(): Promise<number | void> {
     const { retention } = controls.settings.engine;
     await makePartitions(sql, [clock.at() + DAY_MS]);
-    await sql`delete from signalbox.stack_request where created_at < now() - interval '1 minute'`;
+    await pruneStackRequests(sql);
     await sql`
       delete from signalbox.node n
       where state = 'lost' and lease_until < now() - interval '1 hour'
@@ -139,6 +153,7 @@ export const chores: Chore<NodeContext>[] = [
   { start: startRescue },
   { start: startEndingAbandoned },
   { start: startRouting },
+  { start: startMissedHooks },
   { start: startStatistics },
   { start: startRekeying },
   { start: startCallbackTimeouts, unlessHeld: true },

@@ -2,14 +2,15 @@ import { eq, sql as fragment } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
-import { stopItems } from "../../engine/store";
+import { lockJobs, readJobs } from "../../engine/store";
+import { stopItems } from "./job-hooks";
 import { bandSize, emptyTallies } from "../../model/fan-out";
 import type { FinishedState } from "../../model/states";
 import { resumeNested } from "./rerun-targets";
-import { settleFanOut, type Parent } from "./settle-fan-out";
+import { settleFanOut } from "./settle-fan-out";
 import type { StoredFanOut } from "./stored-fan-out";
 
-// The statement that ends work items also notes them in the inbox. Here the notes are taken and acted on in one
+// The transaction that ends work items also notes them in the inbox. Here the notes are taken and acted on in one
 // transaction, so whoever crashes when, each end leads to its next stage exactly once.
 
 const BATCH_ITEMS = 5000;
@@ -77,9 +78,8 @@ async function startItems(tx: Queryable, fan: StoredFanOut, onward: Onward, batc
 }
 
 async function whoEnded(tx: Queryable, jobId: string): Promise<string> {
-  const [row] = await tx<{ by: string | null }[]>`
-    select stop_by as by from signalbox.job_history where id = ${jobId}::bigint`;
-  return row?.by ?? "signalbox";
+  const [job] = await readJobs(tx, { state: "finished", id: jobId }, ["stopBy"]);
+  return job?.stopBy ?? "signalbox";
 }
 
 /** Whether an item that was stopped had fanned out in turn, and some of its own items are still in flight. */
@@ -104,9 +104,12 @@ export function advanceFanOut(sql: Queryable, id: string): Promise<boolean> {
     const batch = Math.min(BATCH_ITEMS, Math.ceil(BATCH_BYTES / (fan.itemBytes + 1)));
     // A kill of the parent waits for this lock, or we for its: no item is made after a kill has looked for them.
     const [[parent], notes] = await Promise.all([
-      tx<Parent[]>`
-        select id, delivery_id as "deliveryId", rule, depth from signalbox.job
-        where id = ${fan.jobId}::bigint and waits_for = 'work-items' and parked_on = ${id}::bigint for update`,
+      lockJobs(tx, { id: fan.jobId, waitsFor: "work-items", where: tx`j.parked_on = ${id}::bigint` }, [
+        "id",
+        "deliveryId",
+        "rule",
+        "depth",
+      ]),
       takeNotes(tx, id, batch),
     ]);
     if (fan.state !== "running" && fan.state !== "stopping") return true;

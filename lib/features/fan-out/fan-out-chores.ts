@@ -1,4 +1,5 @@
 import type { Queryable, Sql } from "../../../db/connection";
+import { selectJobs, type JobQuery } from "../../engine/store";
 import type { Retention } from "../../model/settings";
 import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
@@ -38,21 +39,22 @@ export function startAdvancing(sql: Sql, log: Log): Loop {
  * `onSettled` may read it, or a failed item may be rerun. Returns whether to go on.
  */
 export async function expireFanOuts(sql: Queryable, retention: Retention): Promise<boolean> {
+  const exists = (query: JobQuery) => sql`exists (${selectJobs(sql, query)})`;
+  const failed = { state: ["failed", "killed"], delivery: false } as const;
   // A staging is started in the transaction that ends its job's claim, so one whose job has none never will be.
   await sql`
     update signalbox.fan_out set state = 'expired' where state in ('staged', 'settled') and id in (
       select id from signalbox.fan_out f
-      where state = 'staged' and not exists (select from signalbox.job where id = f.job_id and claim is not null)
+      where state = 'staged' and not ${exists({ state: "live", id: sql`f.job_id`, claimed: true })}
       union all
       (select f.id from jsonb_each_text(${JSON.stringify(retention)}::text::jsonb) as kept (class, ms), signalbox.fan_out f
        where f.state = 'settled' and f.retention = kept.class and f.settled_at < now() - kept.ms::float8 * interval '1 ms'
-         and not exists (select from signalbox.job where id = f.job_id)
-         and not exists (select from signalbox.job_history where id = f.job_id)
-         and not exists (select from signalbox.job where id = f.follow_job_id)
-         and not exists (select from signalbox.job_history where id = f.follow_job_id and retention = 'failed')
+         and not ${exists({ state: "any", id: sql`f.job_id` })}
+         and not ${exists({ state: "live", id: sql`f.follow_job_id` })}
+         and not ${exists({ ...failed, id: sql`f.follow_job_id` })}
          and (f.failed = 0 or not exists (
-           select from signalbox.work_item w join signalbox.job_history h on h.id = w.job_id and h.retention = 'failed'
-           where w.fan_out_id = f.id and w.state in ('failed', 'killed')))
+           select from signalbox.work_item w
+           where w.fan_out_id = f.id and w.state in ('failed', 'killed') and ${exists({ ...failed, id: sql`w.job_id` })}))
        limit 1000))`;
   const expired = await sql<
     { id: string }[]

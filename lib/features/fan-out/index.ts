@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature";
 
 export const fanOut = {
   name: "fan-out",
+  owns: { marks: { itemOf: true, waitsFor: "work-items" }, hooks: () => import("./job-hooks") },
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),

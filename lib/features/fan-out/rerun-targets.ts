@@ -1,7 +1,16 @@
 import { transaction, type Queryable } from "../../../db/connection";
-import { keyInUse, noSuchJob, nudgeFanOuts, rerunJobs, type Rerun } from "../../engine/store";
+import {
+  addJobs,
+  keyInUse,
+  markRerun,
+  noSuchJob,
+  requeueJobs,
+  rerunJobs,
+  selectJobs,
+  type Rerun,
+} from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
-import { countsOf, readFanOut, type StoredFanOut } from "./stored-fan-out";
+import { countsOf, readFanOut, readParents, type StoredFanOut } from "./stored-fan-out";
 
 // A rerun of targets is a new job that is parked from the outset, on a fan-out of those targets alone. The
 // coordinator's handler does not run again. Each failed item is rerun once, under the lock of its fan-out.
@@ -35,20 +44,20 @@ async function copyTargets(
      where w.fan_out_id = ${id} and w.position = p.position and w.state <> 'completed'
        and exists (select from signalbox.fan_out where job_id = w.job_id and state = 'settled') limit 1),
     case when passed.stage is null then t.resumes_job_id end)`;
+  const chosen = await tx<{ id: string; position: number }[]>`
+    update signalbox.work_item set rerun_job_id = ${jobId}::bigint
+    where ${failed} and rerun_job_id is null ${choice.items ? tx`and job_id = any (${choice.items}::bigint[])` : tx``}
+    returning job_id as id, position`;
+  await markRerun(
+    tx,
+    chosen.map((item) => ({ id: jobId, rerunOf: item.id })),
+  );
   const { count } = await tx`
-    with chosen as (
-      update signalbox.work_item set rerun_job_id = ${jobId}::bigint
-      where ${failed} and rerun_job_id is null ${choice.items ? tx`and job_id = any (${choice.items}::bigint[])` : tx``}
-      returning position, job_id
-    ), marked as (
-      update signalbox.job_history set rerun_id = ${jobId}::bigint
-      where retention = 'failed' and id = any (array(select job_id from chosen))
-    )
     insert into signalbox.fan_out_target (fan_out_id, position, first_stage, target, previous, resumes_job_id)
     select ${toId}::bigint, row_number() over (order by p.position) - 1, coalesce(passed.stage + 1, t.first_stage),
       t.target, case when passed.stage is null then t.previous else passed.result end,
       ${choice.nested ? fannedOut : null}::bigint
-    from (select position from chosen ${choice.cancelled ? cancelled : tx``}) as p
+    from (select unnest(${chosen.map((item) => item.position)}::integer[]) as position ${choice.cancelled ? cancelled : tx``}) as p
     cross join lateral (select * from signalbox.fan_out_target where fan_out_id = ${id} and position = p.position limit 1) as t
     left join lateral (
       select stage, result from signalbox.work_item where fan_out_id = ${id} and position = p.position and state = 'completed'
@@ -65,14 +74,11 @@ async function parkOnTargets(
 ): Promise<number> {
   const [{ id }] = await tx<[{ id: string }]>`
     insert into signalbox.fan_out (job_id, state, stages, input, max_parallel, tolerate, on_settled, item_bytes)
-    select ${jobId}::bigint, 'running', stages, input, max_parallel, tolerate, on_settled, item_bytes
+    select ${jobId}::bigint, 'staged', stages, input, max_parallel, tolerate, on_settled, item_bytes
     from signalbox.fan_out where id = ${from.id}::bigint returning id`;
   const targets = await copyTargets(tx, from, id, jobId, choice);
   await tx`update signalbox.fan_out set total = ${targets}::integer where id = ${id}::bigint`;
-  await tx`
-    update signalbox.job set state = 'parked', held = false, waits_for = 'work-items', parked_on = ${id}::bigint
-    where id = ${jobId}::bigint`;
-  await nudgeFanOuts(tx, [id]);
+  await requeueJobs(tx, [{ jobId, attempt: null, next: { kind: "work-items", on: id } }]);
   return targets;
 }
 
@@ -141,8 +147,9 @@ export async function resumeNested(
   first: number,
   count: number,
 ): Promise<void> {
+  const item = selectJobs(tx, { state: "live", itemOf: fanOutId, where: tx`j.item_position = t.position` });
   const items = await tx<{ id: string; resumes: string }[]>`
-    select (select id from signalbox.job where item_of = t.fan_out_id and item_position = t.position), resumes_job_id as resumes
+    select (select id from (${item}) item), resumes_job_id as resumes
     from signalbox.fan_out_target t
     where fan_out_id = ${fanOutId}::bigint and position >= ${first}::integer and position < ${first + count}::integer
       and resumes_job_id is not null
@@ -152,14 +159,21 @@ export async function resumeNested(
 
 /** A new job that shows as the parent does, which may still be parked. None if the parent has left history. */
 async function copyParent(tx: Queryable, id: string): Promise<string | undefined> {
-  const [copy] = await tx<{ id: string }[]>`
-    insert into signalbox.job (state, rerun_of, task, queue, priority, payload, name, rule, depth)
-    select 'parked', id, coalesce(first_task, task), coalesce(first_queue, queue), priority, payload, name, rule, depth
-    from signalbox.job where id = ${id}::bigint
-    union all
-    select 'parked', id, task, queue, priority, payload, name, rule, depth
-    from signalbox.job_history where id = ${id}::bigint
-    returning id`;
+  const [copy] = await addJobs(
+    tx,
+    {
+      task: tx`coalesce(j.first_task, j.task)`,
+      queue: tx`coalesce(j.first_queue, j.queue)`,
+      priority: tx`j.priority`,
+      payload: tx`j.payload`,
+      name: tx`j.name`,
+      rule: tx`j.rule`,
+      depth: tx`j.depth`,
+      rerunOf: id,
+      concurrencyKey: "",
+    },
+    tx`from (${selectJobs(tx, { state: "any", id })}) j`,
+  );
   return copy?.id;
 }
 
@@ -173,10 +187,7 @@ export function rerunItems(
   { nested }: Pick<Choice, "nested"> = {},
 ): Promise<Map<string, Rerun>> {
   return transaction(sql, async (tx) => {
-    const parents = await tx<{ id: string }[]>`
-      select distinct f.job_id as id from signalbox.job_history h join signalbox.fan_out f on f.job_id = h.parent_id
-      where h.retention = 'failed' and h.id = any (${ids}::bigint[]) and not f.reports
-        and f.state not in ('staged', 'expired') order by 1`;
+    const parents = await readParents(tx, ids, tx`not f.reports and f.state not in ('staged', 'expired')`);
     const reruns = new Map<string, Rerun>();
     for (const parent of parents) {
       const fan = await readFanOut(tx, parent.id, { lock: true });

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
-import { notify } from "../../../db/notifications";
+import { addJobs, markRerun, selectJobs } from "../../engine/store";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
 import { bandSize, emptyTallies } from "../../model/fan-out";
-import { readFanOut, type StoredFanOut } from "./stored-fan-out";
+import { readFanOut, readParents, type StoredFanOut } from "./stored-fan-out";
 
 interface Restarted {
   id: string;
@@ -12,23 +12,32 @@ interface Restarted {
   stage: number;
 }
 
-function replaceItems(tx: Queryable, fanOutId: string, ids: readonly string[]): Promise<Restarted[]> {
-  return tx<Restarted[]>`
-    with ended as (
-      delete from signalbox.work_item
-      where fan_out_id = ${fanOutId}::bigint and state = 'killed' and rerun_job_id is null and job_id = any (${ids}::bigint[])
-      returning job_id, position, stage
-    ), added as (
-      insert into signalbox.job (state, rerun_of, task, queue, priority, payload, rule, depth, parent_id, concurrency_key,
-        item_of, item_position, item_stage)
-      select 'ready', h.id, task, queue, priority, payload, rule, depth, parent_id,
-        signalbox.concurrency_key((select settings from signalbox.catalogue where kind = 'task' and name = h.task), payload),
-        ${fanOutId}::bigint, position, stage
-      from ended join signalbox.job_history h on h.id = ended.job_id and h.retention = 'failed'
-      returning id, rerun_of, item_position, item_stage
-    )
-    update signalbox.job_history h set rerun_id = added.id from added where h.retention = 'failed' and h.id = added.rerun_of
-    returning h.id, item_position as position, item_stage as stage`;
+async function replaceItems(tx: Queryable, fanOutId: string, ids: readonly string[]): Promise<Restarted[]> {
+  const ended = await tx<Restarted[]>`
+    delete from signalbox.work_item
+    where fan_out_id = ${fanOutId}::bigint and state = 'killed' and rerun_job_id is null and job_id = any (${ids}::bigint[])
+    returning job_id as id, position, stage`;
+  const added = await addJobs(
+    tx,
+    {
+      task: tx`j.task`,
+      queue: tx`j.queue`,
+      priority: tx`j.priority`,
+      payload: tx`j.payload`,
+      rule: tx`j.rule`,
+      depth: tx`j.depth`,
+      parentId: tx`j.parent_id`,
+      rerunOf: tx`j.id`,
+      itemOf: fanOutId,
+      itemPosition: tx`item.position`,
+      itemStage: tx`item.stage`,
+    },
+    tx`from json_to_recordset(${JSON.stringify(ended)}::text::json) as item (id bigint, position integer, stage integer),
+      lateral (${selectJobs(tx, { state: "killed", delivery: false, id: tx`item.id`, limit: 1 })}) j`,
+  );
+  await markRerun(tx, added);
+  const replaced = new Set(added.map((job) => job.rerunOf));
+  return ended.filter((item) => replaced.has(item.id));
 }
 
 /** The counts are sums, so it makes no difference whether the items' ends have been counted yet. */
@@ -49,9 +58,7 @@ async function uncountFailures(tx: Queryable, fan: StoredFanOut, items: readonly
  * never been killed. Returns the ids that it fitted.
  */
 export async function restartItems(tx: Queryable, ids: readonly string[]): Promise<Set<string>> {
-  const parents = await tx<{ id: string }[]>`
-    select distinct f.job_id as id from signalbox.job_history h join signalbox.fan_out f on f.job_id = h.parent_id
-    where h.retention = 'failed' and h.id = any (${ids}::bigint[]) and f.state = 'running' order by 1`;
+  const parents = await readParents(tx, ids, tx`f.state = 'running'`);
   const restarted = new Set<string>();
   for (const parent of parents) {
     const fan = await readFanOut(tx, parent.id, { lock: true });
@@ -60,6 +67,5 @@ export async function restartItems(tx: Queryable, ids: readonly string[]): Promi
     await uncountFailures(tx, fan, items);
     for (const { id } of items) restarted.add(id);
   }
-  if (restarted.size > 0) await notify(tx, "jobs");
   return restarted;
 }

@@ -1,18 +1,13 @@
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { finishJobs, makePartitions, requeueJobs } from "../../engine/store";
+import { addJobs, finishJobs, makePartitions, requeueJobs, type JobFields } from "../../engine/store";
 import type { JobError } from "../../model/evidence";
 import type { FanOutCounts } from "../../model/fan-out";
 import { formatCount } from "../../model/words";
 import { resumeFanOut } from "./rerun-targets";
 import { countsOf, type StoredFanOut } from "./stored-fan-out";
 
-export interface Parent {
-  id: string;
-  deliveryId: string | null;
-  rule: string | null;
-  depth: number | null;
-}
+export type Parent = Pick<JobFields, "id" | "deliveryId" | "rule" | "depth">;
 
 function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | null): JobError | undefined {
   if (failed <= (tolerate ?? 0)) return undefined;
@@ -24,19 +19,9 @@ function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | 
   return { name: "FanOutError", message: parts.filter(Boolean).join(", ") };
 }
 
-/** What follows a rule's job is the rule's too, so that its writes do not fire the rule again. */
-async function joinRule(tx: Queryable, jobId: string, { rule, depth }: Parent): Promise<void> {
-  if (rule === null) return;
-  await tx`
-    update signalbox.job j
-    set rule = ${rule}, depth = ${depth}::integer, held = r.held, state = case when r.held then 'scheduled' else j.state end
-    from (select exists (select from signalbox.rule where name = ${rule} and state = 'held') as held) as r
-    where j.id = ${jobId}::bigint`;
-}
-
 /** Ends the parent and enqueues `onSettled`. Returns the id of that job. */
 async function endParent(tx: Queryable, fan: StoredFanOut, parent: Parent): Promise<string | null> {
-  const { id } = parent;
+  const { id, rule, depth } = parent;
   const counts = countsOf(fan);
   const error = errorOf(counts, fan.tolerate);
   const state = error ? "failed" : "completed";
@@ -54,10 +39,9 @@ async function endParent(tx: Queryable, fan: StoredFanOut, parent: Parent): Prom
     { jobId: id, claim: null, state, attempt: null, result: JSON.stringify(counts), error },
   ]);
   if (task === null) return null;
-  const [follow] = await tx<[{ id: string }]>`
-    select signalbox.add_job(${task}, ${payload}::text::json, null, null, null, null, false) as id`;
-  await joinRule(tx, follow.id, parent);
-  return follow.id;
+  // What follows a rule's job is the rule's too, so that its writes do not fire the rule again.
+  const [follow] = await addJobs(tx, { task, payload, rule, depth });
+  return follow?.id ?? null;
 }
 
 /** Call it under the locks of the fan-out and its parent, once no item is left. A parent that was ended has none. */

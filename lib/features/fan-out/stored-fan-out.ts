@@ -1,8 +1,9 @@
 import { and, desc, eq, notInArray } from "drizzle-orm";
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
-import { readState } from "../../engine/store";
+import { readState, selectJobs } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import type { FanOutCounts } from "../../model/fan-out";
 
@@ -32,4 +33,16 @@ export async function readFanOut(
     "not_found",
     `Job ${jobId} is ${await readState(sql, jobId)}, and has not fanned out.`,
   );
+}
+
+/** The parents of those of these jobs that are failed work items, if their fan-out `f` meets the condition. */
+export function readParents(
+  sql: Queryable,
+  ids: readonly string[],
+  condition: Fragment,
+): Promise<{ id: string }[]> {
+  const items = selectJobs(sql, { state: ["failed", "killed"], delivery: false, id: ids });
+  return sql<{ id: string }[]>`
+    select distinct f.job_id as id from (${items}) item join signalbox.fan_out f on f.job_id = item.parent_id
+    where ${condition} order by 1`;
 }

@@ -60,13 +60,13 @@ export function rerunJob({ sql, params: { id }, audit }: JobCall, payload?: stri
 /** Applies a change that fits only a job which no node holds yet. */
 export function changeWaitingJob(
   { sql, params: { id }, audit }: JobCall,
-  change: (tx: Queryable, ids: string[], before: LiveJob) => Promise<string[]>,
+  change: (tx: Queryable, ids: string[], before: LiveJob) => Promise<number>,
 ): Promise<JobStateReply> {
   return transaction(sql, async (tx) => {
     const before = await lockJob(tx, id);
     const changed = await change(tx, [id], before);
     const state = await readState(tx, id);
-    if (changed.length === 0) {
+    if (changed === 0) {
       throw new SignalboxError("conflict", `Job ${id} is ${state}: this fits only a scheduled or ready job.`);
     }
     await audit(tx, { detail: await describe(tx, id), ...changeBetween(before, await lockJob(tx, id)) });

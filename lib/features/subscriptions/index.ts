@@ -3,6 +3,13 @@ import type { Feature } from "../../runtime/feature";
 export const subscriptions = {
   name: "subscriptions",
   namedSchemas: () => import("./console"),
+  // It is the delivery that is rerun, so that its record follows and its report is sent once.
+  owns: {
+    marks: { deliveryId: true },
+    retention: "deliveries",
+    noRerun: true,
+    hooks: () => import("./job-hooks"),
+  },
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),

@@ -1,8 +1,11 @@
+import { WRITE_TASK } from "../../model/sync";
 import type { Feature } from "../../runtime/feature";
 
 export const syncRules = {
   name: "sync-rules",
   consoleService: () => import("./console"),
+  // Only its caller can repeat a write.
+  owns: { marks: { task: WRITE_TASK }, runsOnce: true, noRerun: true, hooks: () => import("./job-hooks") },
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),

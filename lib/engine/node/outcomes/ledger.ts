@@ -4,7 +4,14 @@ import type { Batcher } from "../../../runtime/batcher";
 import type { DatabaseClock } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
 import type { Ending } from "../../protocol/worker-protocol";
-import { afterFailure, type ClaimedJob, type EndedAttempt, type Next, type Outcome } from "../../store";
+import {
+  afterFailure,
+  ownerOf,
+  type ClaimedJob,
+  type EndedAttempt,
+  type Next,
+  type Outcome,
+} from "../../store";
 import type { Activity } from "../activity";
 import { RateStarts } from "../dispatch/rate-starts";
 import { TaskSpeeds } from "../dispatch/task-speeds";
@@ -92,7 +99,7 @@ export class Ledger {
       progress,
       rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
     };
-    const alone = job.itemOf === null && job.deliveryId === null;
+    const alone = ownerOf(job) === undefined;
     // Storing quick jobs' outcomes one by one would take more time than running them.
     const canWait =
       assignment.followed && alone && !job.keyed && !job.limited && attempt.outcome === "completed";

@@ -1,7 +1,9 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { SignalboxError } from "../../../model/errors";
-import { WRITE_TASK } from "../../../model/sync";
+import { isHeld } from "../claim/held-rules";
+import { markRerun } from "../history/amend-history";
+import { isOwnedBy, owners } from "../owners";
 
 export interface Rerun {
   /** The job to follow. */
@@ -21,7 +23,7 @@ export function keyInUse(id: string, holderId: string): SignalboxError {
 
 /**
  * Enqueues finished jobs again, as new jobs, and maps each old id to its rerun. Left out are ids that are not in
- * history, deliveries' jobs (rerun the delivery), writes, and with `once` those that were ever rerun. Two calls at once
+ * history, those that only their owner can rerun, and with `once` those that were ever rerun. Two calls at once
  * take turns on the history row, so a double click runs the job once.
  */
 export function rerunJobs(
@@ -33,9 +35,10 @@ export function rerunJobs(
   }: { once?: boolean; /** JSON text, in place of the stored one. */ payload?: string } = {},
 ): Promise<Map<string, Rerun>> {
   return transaction(sql, async (tx) => {
+    const noRerun = owners().filter((owner) => owner.noRerun);
     const rows = await tx<{ id: string; rerunId: string | null }[]>`
-      select id, rerun_id as "rerunId" from signalbox.job_history
-      where id = any (${ids}::bigint[]) and delivery_id is null and task <> ${WRITE_TASK} order by id for update`;
+      select id, rerun_id as "rerunId" from signalbox.job_history j
+      where id = any (${ids}::bigint[]) and not ${isOwnedBy(tx, noRerun)} order by id for update`;
     const earlier = rows.flatMap((row) => row.rerunId ?? []);
     const live = await tx<
       { id: string }[]
@@ -49,26 +52,17 @@ export function rerunJobs(
       else if (rerunId === null || !once) wanted.push(id);
     }
 
-    // A job that this transaction has just added is the only one that has its start time and no `rerun_of`.
     const added = await tx<{ id: string; rerunId: string }[]>`
-      select id, signalbox.add_job(task, coalesce(${payload ?? null}::text::json, payload), queue, priority, null, key, false) as "rerunId"
-      from (select * from signalbox.job_history where id = any (${wanted}::bigint[]) order by task, key, id) as h`;
-    const firstFor = new Map(added.toReversed().map((row) => [row.rerunId, row.id]));
-    const created = await tx<{ id: string }[]>`
-      update signalbox.job j
-      set rerun_of = h.id, name = h.name, rule = h.rule, depth = h.depth, parent_id = h.parent_id,
-        held = r.state is not distinct from 'held', state = case when r.state = 'held' then 'scheduled' else j.state end
-      from unnest(${[...firstFor.keys()]}::bigint[], ${[...firstFor.values()]}::bigint[]) as pair (rerun_id, id)
-      join signalbox.job_history h on h.id = pair.id
-      left join signalbox.rule r on r.name = h.rule
-      where j.id = pair.rerun_id and j.created_at = now() and j.rerun_of is null
-      returning h.id`;
-    const sources = new Set(created.map((row) => row.id));
-    const made = added.filter((row) => sources.has(row.id));
-    await tx`
-      update signalbox.job_history h set rerun_id = pair.rerun_id
-      from unnest(${made.map((row) => row.id)}::bigint[], ${made.map((row) => row.rerunId)}::bigint[]) as pair (id, rerun_id)
-      where h.id = pair.id`;
+      select id, signalbox.add_job(signalbox.job_of(task, coalesce(${payload ?? null}::text::json, payload), queue, priority,
+        key => key, rerun_of => id, name => name, rule => rule, depth => depth, parent_id => parent_id,
+        held => ${isHeld(tx)})) as "rerunId"
+      from (select * from signalbox.job_history where id = any (${wanted}::bigint[]) order by task, key, id) as j`;
+    // Any other job was there already, and has the key.
+    const created = await tx<{ id: string; rerunOf: string }[]>`
+      select id, rerun_of as "rerunOf" from signalbox.job
+      where id = any (${added.map((row) => row.rerunId)}::bigint[]) and created_at = now() and rerun_of is not null`;
+    await markRerun(tx, created);
+    const sources = new Set(created.map((row) => row.rerunOf));
     await notify(tx, "changes");
 
     for (const { id, rerunId } of added)

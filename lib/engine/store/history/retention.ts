@@ -1,6 +1,6 @@
 import type { Sql } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import type { RetentionClass } from "../../../../db/schema/history";
+import type { RetentionClass } from "../../../model/states";
 import type { Retention } from "../../../model/settings";
 
 interface Partition {
@@ -54,4 +54,8 @@ export async function pruneKeys(sql: Sql): Promise<boolean> {
         and not exists (select from signalbox.job where id = k.previous_id)
       limit ${batch} for update skip locked))`;
   return count === batch;
+}
+
+export async function pruneStackRequests(sql: Sql): Promise<void> {
+  await sql`delete from signalbox.stack_request where created_at < now() - interval '1 minute'`;
 }

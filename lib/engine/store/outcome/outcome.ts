@@ -34,7 +34,7 @@ export interface Outcome {
   /** Null if the job never started. */
   attempt: EndedAttempt | null;
   next: Next;
-  /** The job is known to be neither a work item nor a delivery, so that nothing else has to hear of its end. */
+  /** No feature owns the job, so its end needs no transaction. */
   alone?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
-import { notify } from "../../../../db/notifications";
-import { SEND_TASK } from "../../../model/config";
+import { wakeNodes } from "../enqueue/wake-nodes";
+import { tellOwners, type OwnedJob } from "../owners";
 import { isHeld } from "../claim/held-rules";
 import { counts, jsonOrNull, type Outcome } from "./outcome";
 
@@ -45,7 +45,7 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
   }));
   const requeued = await byIndex(
     sql,
-    sql<{ state: string }[]>`
+    sql<(OwnedJob & { state: string })[]>`
     update signalbox.job j
     set node_id = null, claim = null, claimed_at = null, worker = null, backend = null, started_at = null, log = null,
       progress = null, attempts = j.attempts + r.counted, losses = least(j.losses + r.lost, 100),
@@ -55,8 +55,7 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
       held = r."on" is null and ${isHeld(sql)},
       state = case when r."on" is not null then 'parked' when r."delayMs" > 0 or ${isHeld(sql)} then 'scheduled' else 'ready' end,
       first_task = case when r.task is null then j.first_task else coalesce(j.first_task, j.task) end,
-      concurrency_key = case when r.task is null then j.concurrency_key
-        when r.task = ${SEND_TASK}::text then signalbox.destination_key(j.delivery_id) else signalbox.concurrency_key(
+      concurrency_key = case when r.task is null then j.concurrency_key else signalbox.concurrency_key(
         (select settings from signalbox.catalogue where kind = 'task' and name = r.task),
         coalesce(r.payload::json, j.step_payload, j.payload)) end,
       step_payload = coalesce(r.payload::json, j.step_payload),
@@ -68,8 +67,14 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
       as r (id bigint, kind text, "delayMs" float8, task text, queue text, payload text, "on" bigint, counted integer,
         lost integer)
     where j.id between r.id and r.id
-    returning j.state`,
+    returning j.id, j.state, j.task, j.delivery_id as "deliveryId", j.item_of as "itemOf", j.waits_for as "waitsFor",
+      j.parked_on as "parkedOn"`,
   );
-  if (requeued.some((row) => row.state === "ready")) await notify(sql, "jobs");
-  if (requeued.some((row) => row.state === "scheduled")) await notify(sql, "scheduled");
+  const byId = new Map(requeued.map((job) => [job.id, job]));
+  const jobs = outcomes.flatMap(({ jobId, next }) => {
+    const job = byId.get(jobId);
+    return job ? { ...job, next } : [];
+  });
+  await tellOwners(jobs, (hooks, own) => hooks.requeued?.(sql, own));
+  await wakeNodes(sql, requeued);
 }

@@ -1,12 +1,21 @@
 import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
-import { WRITE_TASK } from "../../../model/sync";
 import { holdReturned } from "../claim/hold-claimed";
-import { completeJobs, isCompletion, type Completion } from "./complete-jobs";
+import { isOwnedBy, owners } from "../owners";
+import { awaitCallbacks, endRounds } from "../waiting/callbacks";
 import { finishJobs, type Finish } from "./finish-jobs";
 import type { Outcome } from "./outcome";
-import { startWaits } from "./park-jobs";
 import { requeueJobs } from "./requeue-jobs";
+
+/** After any other outcome the job runs the same step again, on its way to the same wait. */
+const ENDS_ROUND: readonly Outcome["next"]["kind"][] = ["callback", "continue", "work-items"];
+
+interface Claimed {
+  id: string;
+  claim: string | null;
+  stop: "kill" | "cancel" | "hold" | null;
+  runsOnce: boolean;
+}
 
 /**
  * Stores outcomes. It is safe to call again after an unclear failure, since an outcome ends the claim that
@@ -15,27 +24,26 @@ import { requeueJobs } from "./requeue-jobs";
 export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
   const finishes: Finish[] = [];
   const unfinished: Outcome[] = [];
-  const completions: Completion[] = [];
-  const node = outcomes.find(({ attempt }) => attempt)?.attempt?.node;
   for (const outcome of outcomes) {
-    const { jobId, claim, attempt, next } = outcome;
-    if (isCompletion(outcome, node)) completions.push(outcome);
+    const { jobId, claim, attempt, next, alone } = outcome;
     // A kill may have been taken back while the node carried it out.
-    else if (next.kind === "finish" && next.state !== "killed")
-      finishes.push({ jobId, claim, attempt, state: next.state });
+    if (next.kind === "finish" && next.state !== "killed")
+      finishes.push({ jobId, claim, attempt, alone, state: next.state });
     else unfinished.push(outcome);
   }
-  await completeJobs(sql, completions);
   await finishJobs(sql, finishes);
   if (unfinished.length > 0) await transaction(sql, (tx) => requeueUnlessStopped(tx, unfinished));
 }
 
 /** The row lock orders this against a kill: either the kill is seen here, or it finds a job that waits. */
 async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const runsOnce = owners().filter((owner) => owner.runsOnce);
   const rows = await byIndex(
     tx,
-    tx<{ id: string; task: string; claim: string | null; stop: "kill" | "cancel" | "hold" | null }[]>`
-    select id, task, claim, case when stop is not null and stop_holds then 'hold' else stop end as stop from signalbox.job
+    tx<Claimed[]>`
+    select id, claim, case when stop is not null and stop_holds then 'hold' else stop end as stop,
+      ${isOwnedBy(tx, runsOnce)} as "runsOnce"
+    from signalbox.job j
     where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`,
   );
   const stored = new Map(rows.map((row) => [row.id, row]));
@@ -52,12 +60,18 @@ async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[])
       else stopped.push({ ...outcome, state: outcome.next.state });
     } else if (row.stop === "kill" || row.stop === "cancel")
       stopped.push({ ...outcome, state: row.stop === "kill" ? "killed" : "cancelled" });
-    // A write that may have started never runs again, whatever ended it.
-    else if (row.task === WRITE_TASK && outcome.attempt) stopped.push({ ...outcome, state: "failed" });
+    else if (row.runsOnce && outcome.attempt) stopped.push({ ...outcome, state: "failed" });
     else again.push(outcome);
   }
   await finishJobs(tx, stopped);
   await requeueJobs(tx, again);
   await holdReturned(tx, toHold);
-  await startWaits(tx, again);
+  await endRounds(
+    tx,
+    again.flatMap(({ jobId, next }) => (ENDS_ROUND.includes(next.kind) ? jobId : [])),
+  );
+  await awaitCallbacks(
+    tx,
+    again.flatMap(({ jobId, next }) => (next.kind === "callback" ? { jobId, ...next } : [])),
+  );
 }

@@ -31,6 +31,7 @@ const OF_ANY_JOB = [
 /** Each with the value that it has once the job has finished. */
 const OF_LIVE_JOB = {
   firstTask: "null::text",
+  firstQueue: "null::text",
   concurrencyKey: "''::text",
   failures: "0",
   held: "false",

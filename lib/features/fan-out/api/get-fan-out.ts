@@ -1,5 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { countJobsBy } from "../../../engine/store";
 import { bandSize, emptyTallies, type FanOutState } from "../../../model/fan-out";
 import { REDACTED } from "../../../model/redaction";
 import { redactedText } from "../../../server/redaction/searchable";
@@ -38,9 +39,7 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
   const { id, total, inFlight, maxParallel, tolerate, onSettled, followJobId, reports, rerunJobId } = fan;
   const [groups, running] = await Promise.all([
     groupFailures(sql, id),
-    sql<{ stage: number; count: number }[]>`
-      select item_stage as stage, count(*)::integer from signalbox.job
-      where node_id is not null and state = 'running' and item_of is not distinct from ${id}::bigint group by 1`,
+    countJobsBy(sql, { state: "running", itemOf: id }, ["itemStage"]),
   ]);
   return {
     state: fan.state as FanOutState,
@@ -56,7 +55,7 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
     bandSize: bandSize(total),
     stages: (fan.tallies ?? emptyTallies(total, fan.stages.length)).map((tally, stage) => ({
       task: fan.stages[stage] ?? "",
-      running: running.find((row) => row.stage === stage)?.count ?? 0,
+      running: running.find((row) => row.itemStage === stage)?.count ?? 0,
       ...tally,
     })),
     failures: {

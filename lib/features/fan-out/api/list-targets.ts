@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
+import { selectJobs } from "../../../engine/store";
 import type { Page } from "../../../model/api/common";
 import { LIMITS } from "../../../model/limits";
 import { isFinished, type FinishedState, type JobState } from "../../../model/states";
@@ -51,7 +52,8 @@ export async function listTargets(
         select stage, job_id::text as "jobId", state, error from signalbox.work_item
         where fan_out_id = ${id} and position = p.position
         union all
-        select item_stage, id::text, state, null from signalbox.job where item_of = ${id} and item_position = p.position
+        select item_stage, id::text, state, null from (${selectJobs(sql, { state: "live", itemOf: fan.id })}) live
+        where item_position = p.position
       ) as item) as items
     from (${matchingPositions(sql, fan, filter, { from: start, limit: limit + 1 })}) as p
     cross join lateral (select * from signalbox.fan_out_target where fan_out_id = ${id} and position = p.position limit 1) as t

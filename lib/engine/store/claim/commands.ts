@@ -1,0 +1,90 @@
+import type { Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import { SignalboxError } from "../../../model/errors";
+import type { Stack } from "../../../model/evidence";
+import { poll } from "../../../runtime/poll";
+import { readState } from "../reads/job-state";
+
+// Finding an awaiting handler takes about 4 s in a heap of 150 MB.
+const ANSWER_MS = 12_000;
+
+/** What a node has been asked to do about one of its jobs. */
+export interface Command {
+  kind: "kill" | "interrupt" | "cancel" | "stack";
+  jobId: string;
+  /** Who asked to stop the job, or the id of the stack request. */
+  detail: string;
+}
+
+interface StackRequest {
+  id: string;
+  jobId: string;
+}
+
+/** Those that the node has yet to carry out. */
+export function readCommands(sql: Queryable, nodeId: string): Promise<Command[]> {
+  return sql<Command[]>`
+    select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id as "jobId", stop_by as detail
+    from signalbox.job
+    where node_id = ${nodeId}::bigint and stop is not null
+    union all
+    select 'stack', job_id, id::text from signalbox.stack_request
+    where node_id = ${nodeId}::bigint and answered_at is null`;
+}
+
+/** Asks their nodes for the live stacks of these jobs, and does not wait. A request is kept for a minute. */
+export async function askForStacks(
+  sql: Queryable,
+  jobs: readonly { id: string; nodeId: string }[],
+): Promise<StackRequest[]> {
+  const requests = await sql<StackRequest[]>`
+    insert into signalbox.stack_request (job_id, node_id)
+    select * from unnest(${jobs.map(({ id }) => id)}::bigint[], ${jobs.map(({ nodeId }) => nodeId)}::bigint[])
+    returning id, job_id as "jobId"`;
+  await notify(sql, "commands");
+  return requests;
+}
+
+/** The stack is null if the job has ended. */
+export async function answerStack(sql: Queryable, requestId: string, stack: Stack | null): Promise<void> {
+  await sql`
+    update signalbox.stack_request set answered_at = now(), stack = ${stack && JSON.stringify(stack)}::text::json
+    where id = ${requestId}::bigint`;
+}
+
+/** Those of the requests that have been answered. */
+export function readStacks(
+  sql: Queryable,
+  requestIds: readonly string[],
+): Promise<(StackRequest & { stack: Stack | null })[]> {
+  return sql`
+    select id, job_id as "jobId", stack from signalbox.stack_request
+    where id = any (${requestIds}::bigint[]) and answered_at is not null`;
+}
+
+/** The live stack of a job on any node. Call it on a pool: the node cannot see a request inside a transaction. */
+export async function requestStack(sql: Queryable, id: string): Promise<Stack> {
+  const notRunning = async (): Promise<SignalboxError> =>
+    new SignalboxError(
+      "conflict",
+      `Job ${id} is not running, so it has no live stack: it is ${await readState(sql, id)}.`,
+    );
+
+  const [holder] = await sql<{ nodeId: string; node: string; alive: boolean }[]>`
+    select n.id as "nodeId", n.name as node, n.lease_until > now() as alive
+    from signalbox.job j join signalbox.node n on n.id = j.node_id where j.id = ${id}::bigint`;
+  if (!holder) throw await notRunning();
+  const { nodeId, node, alive } = holder;
+  if (!alive) {
+    throw new SignalboxError(
+      "conflict",
+      `Job ${id} was on node ${node}, which is lost. Another node will rescue it.`,
+    );
+  }
+  const asked = (await askForStacks(sql, [{ id, nodeId }])).map((request) => request.id);
+  const answer = await poll(ANSWER_MS, async () => (await readStacks(sql, asked))[0]);
+  if (!answer)
+    throw new SignalboxError("timeout", `Node ${node} did not answer with the stack of job ${id}.`);
+  if (!answer.stack) throw await notRunning();
+  return answer.stack;
+}

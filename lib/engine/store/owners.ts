@@ -1,0 +1,126 @@
+import type postgres from "postgres";
+import type { Queryable } from "../../../db/connection";
+import type { JobError } from "../../model/evidence";
+import type { AttemptOutcome, FinishedState, RetentionClass } from "../../model/states";
+import type { Feature } from "../../runtime/feature";
+import type { Next } from "./outcome/outcome";
+
+declare module "../../runtime/feature" {
+  interface Feature {
+    owns?: Ownership;
+  }
+}
+
+const MARK_COLUMNS = { task: "task", deliveryId: "delivery_id", itemOf: "item_of", waitsFor: "waits_for" };
+type Mark = keyof typeof MARK_COLUMNS;
+type Marks = Record<Mark, string | null>;
+
+/** The jobs that a feature keeps records of, and what only it knows about them. A job may have several owners. */
+export interface Ownership {
+  /** It owns a job in which any of these fields has this value, or with `true` any value. */
+  marks: Partial<Record<Mark, string | true>>;
+  /** How long their history is kept, however they end. */
+  retention?: RetentionClass;
+  /** Once an attempt may have started, whatever ends it ends the job. */
+  runsOnce?: true;
+  /** `rerunJobs` leaves them out. */
+  noRerun?: true;
+  hooks: () => Promise<{ hooks: JobHooks }>;
+}
+
+export interface OwnedJob extends Marks {
+  id: string;
+  task: string;
+  parkedOn: string | null;
+}
+
+export interface EndedJob extends OwnedJob {
+  state: FinishedState;
+  /** Null if no attempt ended it. */
+  outcome: AttemptOutcome | null;
+  /** ISO 8601, to the microsecond. */
+  finishedAt: string;
+  /** JSON text. */
+  result: string | null;
+  error: JobError | null;
+  stopBy: string | null;
+  /** Whoever stopped it lets the jobs below it finish, if they are running. */
+  spareRunning?: boolean;
+  itemPosition: number | null;
+  itemStage: number | null;
+}
+
+/** Each runs in the transaction that changes the jobs, after the change and under their locks. A throw undoes both. */
+export interface JobHooks {
+  /** However they have ended: by an outcome, a cancel, a kill or a rescue. */
+  ended(tx: Queryable, jobs: readonly EndedJob[]): Promise<void>;
+  /** They are to run again, or have parked. */
+  requeued?(tx: Queryable, jobs: readonly (OwnedJob & { next: Next })[]): Promise<void>;
+  /** A subquery: the ids of the jobs whose end its records still wait for. See `runMissedHooks`. */
+  awaited?(sql: Queryable): postgres.Fragment;
+}
+
+interface Owner extends Omit<Ownership, "marks"> {
+  feature: string;
+  marks: [Mark, string | true][];
+}
+
+let registered: readonly Owner[] = [];
+let listed = false;
+
+/**
+ * The list of features calls this. The owners are the process's, and no argument, since a job that one feature stops
+ * may be another's: a rule cancels a parent, and a fan-out ends a delivery's job.
+ */
+export function registerOwners(features: readonly Feature[]): void {
+  listed = features.length > 0;
+  registered = features.flatMap(({ name, owns }) =>
+    owns ? { ...owns, feature: name, marks: Object.entries(owns.marks) as Owner["marks"] } : [],
+  );
+}
+
+/** Throws until the features are known, so that no job ends without its owner's knowledge. */
+export function owners(): readonly Owner[] {
+  if (!listed) throw new Error("No job can end before the list of features is loaded.");
+  return registered;
+}
+
+/** The value by which the owner knows this job, if it is one of its own. */
+function markOn(job: Partial<Marks>, owner: Owner): string | undefined {
+  for (const [mark, wanted] of owner.marks) {
+    const value = job[mark];
+    if (value && (wanted === true || wanted === value)) return value;
+  }
+  return undefined;
+}
+
+/** The first feature that owns a job, and the value of its mark, such as a delivery's id. */
+export function ownerOf(job: Partial<Marks>): { feature: string; id: string } | undefined {
+  for (const owner of owners()) {
+    const id = markOn(job, owner);
+    if (id !== undefined) return { feature: owner.feature, id };
+  }
+  return undefined;
+}
+
+/** The condition that one of these owns the job `j`. It is never null. */
+export function isOwnedBy(sql: Queryable, some: readonly Owner[]): postgres.Fragment {
+  const tests = some
+    .flatMap((owner) => owner.marks)
+    .map(([mark, wanted]) => {
+      const column = sql`j.${sql(MARK_COLUMNS[mark])}`;
+      return wanted === true ? sql`or ${column} is not null` : sql`or ${column} = ${wanted}`;
+    });
+  return sql`((false ${tests}) is true)`;
+}
+
+/** Calls `run` for each owner of any of these jobs, with those that are its own. */
+export async function tellOwners<Job extends OwnedJob>(
+  jobs: readonly Job[],
+  run: (hooks: JobHooks, own: Job[]) => Promise<void> | undefined,
+): Promise<void> {
+  for (const owner of owners()) {
+    const own = jobs.filter((job) => markOn(job, owner) !== undefined);
+    if (own.length > 0) await run((await owner.hooks()).hooks, own);
+  }
+}
