@@ -1,13 +1,15 @@
+import { unionAll } from "../../../db/fragments";
+import { selectJobs } from "../../engine/store";
+import { loadParts, type Feature } from "../../runtime/feature";
+import { COUNT_CAP } from "../../server/status-parts";
 import type { Queryable } from "../../../db/connection";
 import { engineHold, readIdentity, type Identity } from "../../config/identity";
-import type { Count } from "../../model/api/common";
+import { cappedAt, type Count } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { counted, listed } from "../../model/words";
 import type { ReleasePreview } from "./model";
 
-const COUNT_CAP = 10_000;
-
-export interface Names {
+interface Names {
   /** The name that the request gives the database. */
   asked: string | undefined;
   /** That of the console or command which is asked. */
@@ -25,58 +27,37 @@ function nameAfter({ environment, heldEnvironments }: Identity, { asked, own }: 
   );
 }
 
-type Work = Record<"jobs" | "deliveries" | "subscriptions" | "alerts", number> & { channels: string[] };
-
-async function readWork(sql: Queryable): Promise<Work> {
-  const limit = COUNT_CAP + 1;
-  const [work] = await sql<[Work]>`
-    select
-      (select count(*)::int from (
-        select from signalbox.job where state = 'ready'
-        union all select from signalbox.job where state = 'scheduled' and not held and run_at <= now()
-        union all select from signalbox.job j where node_id is not null
-          and not exists (select from signalbox.node where id = j.node_id and (status ->> 'held')::boolean)
-        limit ${limit}::int) counted) as jobs,
-      (select count(*)::int from (select from signalbox.delivery where state = 'pending' limit ${limit}::int) counted) as deliveries,
-      (select count(*)::int from (
-        select from signalbox.subscription where next_due_at <= now() limit ${limit}::int) counted) as subscriptions,
-      (select count(*)::int from signalbox.alert where state = 'pending' and finding_id > 0) as alerts,
-      array(select name from signalbox.alert_channel order by name) as channels`;
-  return work;
-}
-
-function effectsOf(preview: Omit<ReleasePreview, "effects">, channels: string[]): string[] {
-  const { environment, jobs, deliveries, subscriptions, droppedAlerts } = preview;
-  const some = ({ count, capped }: Count, noun: string): string => counted(count, noun, capped);
-  return [
-    environment.after !== environment.before &&
-      `The database is named "${environment.after}"${environment.before === null ? "" : ` in place of "${environment.before}"`}.`,
-    jobs.count > 0 ? `${some(jobs, "waiting job")} will start.` : "No job is waiting. New ones will start.",
-    deliveries.count > 0 &&
-      `Deliveries that were under way go to their real recipients, who may have had them already: ${some(deliveries, "report")}.`,
-    subscriptions.count > 0
-      ? `Subscriptions and schedules run again, to their real recipients. What has fallen due for ${some(subscriptions, "subscription")} is caught up, as its catchUp says.`
-      : "Subscriptions and schedules run again, to their real recipients.",
-    `Guards, the heartbeat and alerts resume${channels.length > 0 ? `, to ${listed(channels)}` : ""}.`,
-    `Open findings close with no alert, and open anew if their cause is still there.${droppedAlerts > 0 ? ` ${counted(droppedAlerts, "unsent alert")} will be dropped.` : ""}`,
-  ].filter((sentence) => sentence !== false);
+/** Those that are due, or that a node holds which is not itself held. */
+async function countDueJobs(sql: Queryable): Promise<Count> {
+  const onHeldNode = sql`exists (select from signalbox.node where id = j.node_id and (status ->> 'held')::boolean)`;
+  const due = unionAll(sql, [
+    selectJobs(sql, { state: "ready" }),
+    selectJobs(sql, { state: "scheduled", held: false, due: true }),
+    selectJobs(sql, { state: "live", claimed: true, where: sql`not ${onHeldNode}` }),
+  ]);
+  const [{ count }] = await sql<[{ count: number }]>`select count(*)::int from (${due} limit ${COUNT_CAP + 1}::int) due`;
+  return cappedAt(COUNT_CAP, count);
 }
 
 /** What a release would do now. With nothing held, that is nothing. */
-export async function previewRelease(sql: Queryable, names: Names): Promise<ReleasePreview> {
-  const [identity, work] = [await readIdentity(sql), await readWork(sql)];
+export async function previewRelease(sql: Queryable, features: readonly Feature[], names: Names): Promise<ReleasePreview> {
+  const [identity, jobs] = [await readIdentity(sql), await countDueJobs(sql)];
   const held = engineHold(identity, names.asked ?? names.own);
-  const capped = (count: number): Count => ({ count: Math.min(count, COUNT_CAP), capped: count > COUNT_CAP });
-  const preview = {
-    held,
-    environment: {
-      before: identity.environment,
-      after: held ? nameAfter(identity, names) : identity.environment,
-    },
-    jobs: capped(work.jobs),
-    deliveries: capped(work.deliveries),
-    subscriptions: capped(work.subscriptions),
-    droppedAlerts: work.alerts,
-  };
-  return { ...preview, effects: held ? effectsOf(preview, work.channels) : [] };
+  const [before, after] = [identity.environment, held ? nameAfter(identity, names) : identity.environment];
+  const none = cappedAt(COUNT_CAP, 0);
+  const counts = { jobs, deliveries: none, subscriptions: none, droppedAlerts: 0 };
+  const ofFeatures: string[] = [];
+  for (const part of await loadParts(features, "release")) {
+    const preview = await part.preview?.(sql);
+    Object.assign(counts, preview?.counts);
+    // The later in the list a feature is, the further its effects reach, so they are read first.
+    ofFeatures.unshift(...(preview?.effects ?? []));
+  }
+  const effects = [
+    after !== before && `The database is named "${after}"${before === null ? "" : ` in place of "${before}"`}.`,
+    jobs.count > 0 ? `${counted(jobs.count, "waiting job", jobs.capped)} will start.` : "No job is waiting. New ones will start.",
+    ...ofFeatures,
+    `Open findings close with no alert, and open anew if their cause is still there.${counts.droppedAlerts > 0 ? ` ${counted(counts.droppedAlerts, "unsent alert")} will be dropped.` : ""}`,
+  ].filter((sentence) => sentence !== false);
+  return { held, environment: { before, after }, ...counts, effects: held ? effects : [] };
 }

@@ -1,131 +1,26 @@
+import { alerts, beats, configOf, consoleOn, envFor, file, nodeOn, physicalCopy, production, reports, restored, startProduction, stopProduction, waiting } from "../../test-support/production-copies";
+import { countJobs, untilJobs } from "../../test-support/jobs";
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { connect, type Sql } from "../../../db/connection";
 import { createClient } from "../../client";
 import { claimJobs } from "../../engine/store/claim/claim";
 import { createTestBox } from "../../public-testing/test-box";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
-import { runCli, spawnWorker, type NodeProcess } from "../../test-support/cli";
-import { createTestDatabase, type TestDatabase } from "../../test-support/database";
-import { dump, restore } from "../../test-support/dumps";
-import { createEngine, type Engine } from "../../test-support/engine";
-import { startLocalConsole } from "../../test-support/local-console";
+import { runCli } from "../../test-support/cli";
+import { createTestDatabase } from "../../test-support/database";
+import { dump } from "../../test-support/dumps";
+import { createEngine } from "../../test-support/engine";
 import { findTool } from "../../test-support/postgres-tools";
 import { createProject } from "../../test-support/project";
-import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
 import { until } from "../../test-support/until";
 import { beat } from "../alerts/heartbeat";
-import type { Alert } from "../alerts/model/api";
 import { claimAlerts } from "../alerts/outbox";
 import { readSetup } from "../alerts/stored-settings";
 
 const STAGING = { SIGNALBOX_ENVIRONMENT: "staging" };
 
-let hooks: WebhookReceiver;
-/** Stopped in the middle of an incident, whose "Resolved" is still in the outbox, and with work waiting. */
-let production: Engine;
-let waiting: string;
-let file: string;
-
-/** Each test's processes send to paths of their own. */
-const envFor = (place: string, env: object = {}) => ({
-  ALERT_URL: `${hooks.url}/${place}/alerts`,
-  BEAT_URL: `${hooks.url}/${place}/beat`,
-  ...env,
-});
-const alerts = (place: string) =>
-  hooks.requests(`/${place}/alerts`).map(({ body }) => JSON.parse(String(body)) as Alert);
-const beats = (place: string) => hooks.requests(`/${place}/beat`).length;
-const reports = () => hooks.requests("/customer").length;
-
-const configOf = (extra = "") => `export default {
-  environment: "production", lease: "2s", shutdownGrace: 0, ${extra}
-  findings: { interval: 100, closeAfter: 0 },
-  tasks: [
-    { name: "echo", run: (payload) => payload },
-    { name: "stamp", run: async (_, ctx) => void (await ctx.enqueue("echo")) },
-  ],
-  rules: [
-    { name: "Stamp", table: "public.item", on: ["insert"], when: "before", task: "stamp" },
-    { name: "Note", table: "public.note", on: ["insert"], task: "echo" },
-  ],
-  deliveries: { webhook: { allowHosts: ["127.0.0.1"] } },
-  alerts: {
-    channels: [{ name: "Ops", type: "webhook", url: { env: "ALERT_URL" } }],
-    heartbeat: { url: { env: "BEAT_URL" }, every: "1s" },
-    guards: [{ name: "Tidy", kind: "node-lost", remedy: "dismiss-node" }],
-  },
-};`;
-
-beforeAll(async () => {
-  hooks = await startWebhookReceiver();
-  production = await createEngine(configOf());
-  const { sql, box } = production;
-  await sql`create table item (n integer primary key); create table note (n integer)`.simple();
-  await (await production.startNode({ name: "original", env: envFor("production") })).kill();
-  waiting = await box.enqueue("echo", "from production");
-  const destination = { type: "webhook" as const, url: `${hooks.url}/customer` };
-  await box.subscriptions.upsert({ name: "Report", cron: "0 0 1 1 *", task: "echo", destination });
-  await sql`update signalbox.subscription set next_due_at = now() - interval '2 minutes'`;
-  await sql`
-    with incident as (
-      insert into signalbox.finding (kind, severity, cause, subject, summary, evidence, remedies, explains, applied, opened_at, seen_at)
-      values ('stuck-job', 'critical', 'stuck:old', '{"type": "task", "name": "echo"}', 'Stuck', '{"facts": [], "links": []}', '[]', '[]', '[]', now(), now())
-      returning id)
-    insert into signalbox.alert (finding_id, channel, event, content, state)
-    select id, 'Ops', 'opened', '{}'::json, 'sent' from incident
-    union all select 1000, 'Ops', 'closed', '{"type": "finding.closed", "title": "Resolved: Old"}', 'pending'`;
-  // Its collector's last report is of an old event, and stays recent for as long as the tests take.
-  await sql`
-    update signalbox.collector
-    set reported_at = now() + interval '1 hour', status = (status::jsonb || '{"oldestAt": "2020-01-01T00:00:00Z"}')::json`;
-  file = await dump(production.url);
-});
-
-afterAll(async () => {
-  await production.stop();
-  await hooks.stop();
-});
-
-async function restored(from = file): Promise<TestDatabase> {
-  const database = await createTestDatabase({ empty: true });
-  onTestFinished(database.drop);
-  await restore(from, database.url);
-  return database;
-}
-
-/** `create database … template` copies the files. */
-async function physicalCopy(): Promise<{ url: string; sql: Sql }> {
-  const admin = connect(process.env.SIGNALBOX_TEST_DATABASE_URL ?? "", { name: "test", max: 1 });
-  const source = new URL(production.url).pathname.slice(1);
-  const name = `${source}_${Math.random().toString(36).slice(2, 8)}`;
-  await admin`select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = ${source}`;
-  await admin`create database ${admin(name)} template ${admin(source)}`;
-  const url = Object.assign(new URL(production.url), { pathname: `/${name}` }).href;
-  const sql = connect(url, { name: "test", max: 1 });
-  onTestFinished(async () => {
-    await sql.end();
-    await admin`drop database ${admin(name)} with (force)`.finally(() => admin.end());
-  });
-  return { url, sql };
-}
-
-async function nodeOn(
-  databaseUrl: string,
-  env: Record<string, string>,
-  name = "copy",
-  config = configOf(),
-): Promise<NodeProcess> {
-  const node = await spawnWorker({ databaseUrl, project: createProject(config), name, env });
-  onTestFinished(async () => void (await node.kill()));
-  return node;
-}
-
-async function consoleOn(url: string, env: Record<string, string>) {
-  const local = await startLocalConsole(url, env);
-  onTestFinished(local.stop);
-  return local;
-}
+beforeAll(startProduction);
+afterAll(stopProduction);
 
 const completes = (api: ApiClient, id: string) =>
   until(`job ${id} has completed`, async () => (await api.get(`/jobs/${id}`)).state === "completed");
@@ -352,12 +247,11 @@ test("a node that runs on while a dump replaces its database is held, and works 
   );
   await node.waitForOutput(/is held/);
   await until("the alert", () => alerts("replaced").some(({ type }) => type === "engine.held"));
-  expect(await sql`select from signalbox.job where id = ${waiting} and state = 'ready'`).toHaveLength(1);
+  expect(await countJobs(sql, { id: waiting, state: "ready" })).toBe(1);
   expect(alerts("replaced").map(({ type }) => type)).not.toContain("finding.closed");
 
   await runCli(["engine", "release"], { databaseUrl: url });
-  const done = () => sql`select from signalbox.job_history where id = ${waiting} and state = 'completed'`;
-  await until("the job has run", async () => (await done())[0]);
+  await untilJobs(sql, 1, { id: waiting, state: "completed" });
 });
 
 test("a test box refuses a held database, where a drain would wait for ever", async () => {

@@ -1,5 +1,6 @@
+import { loadParts } from "../../runtime/feature";
 import { setTimeout as sleep } from "node:timers/promises";
-import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { transaction, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
@@ -33,18 +34,6 @@ async function refuseIfInUse(sql: Sql, { held, environment }: ReleasePreview): P
   );
 }
 
-/** The original's incidents are not this database's to report, nor to resolve. */
-async function forgetIncidents(tx: Queryable): Promise<void> {
-  // First, so that a pass of the watcher that is under way stores nothing.
-  await tx`update signalbox.finding_watch set turn = turn + 1, next_at = now(), changed_at = now()`;
-  await tx`delete from signalbox.alert`;
-  await tx`update signalbox.finding set closed_at = now() where closed_at is null`;
-  // For a node that is live this ends with its next renewal.
-  await tx`update signalbox.node set dismissed_until = lease_until`;
-  // Events that the original had in its buffers are not late here. A live collector's next report restores its own.
-  await tx`update signalbox.collector set status = (status::jsonb || '{"oldestAt": null}')::json`;
-}
-
 function receiptOf({ environment, jobs }: ReleasePreview): string {
   const as = environment.after === null ? "" : ` as "${environment.after}"`;
   return `Released the engine${as}, with ${counted(jobs.count, "waiting job", jobs.capped)}.`;
@@ -53,15 +42,15 @@ function receiptOf({ environment, jobs }: ReleasePreview): string {
 export async function releaseEngine(
   call: Call<unknown, unknown, { environment?: string }>,
 ): Promise<ReleaseReceipt> {
-  const { sql, body, context, audit } = call;
+  const { sql, body, context, features, audit } = call;
   const names = { asked: body.environment, own: context.environment };
-  const planned = await previewRelease(sql, names);
+  const planned = await previewRelease(sql, features, names);
   await refuseIfInUse(sql, planned);
 
   audit.skip();
   const done = await transaction(sql, async (tx) => {
     await tx`select pg_advisory_xact_lock(hashtext('signalbox.identity'))`;
-    const preview = await previewRelease(tx, names);
+    const preview = await previewRelease(tx, features, names);
     const { held, environment, jobs, deliveries, subscriptions, droppedAlerts } = preview;
     if (!held) return undefined;
     if (environment.before !== planned.environment.before || environment.after !== planned.environment.after)
@@ -71,7 +60,7 @@ export async function releaseEngine(
     await tx`delete from signalbox.identity`;
     await tx`
       insert into signalbox.identity (mark, environment) values (signalbox.storage_mark(), ${environment.after}::text)`;
-    await forgetIncidents(tx);
+    for (const part of await loadParts(features, "release")) await part.forgetOriginal?.(tx);
     await audit(tx, {
       target: ENGINE,
       detail: {

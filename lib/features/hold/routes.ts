@@ -21,8 +21,8 @@ export const routes = [
     role: "viewer",
     query: releaseRequestSchema,
     reply: releasePreviewSchema,
-    handle: ({ sql, query, context }) =>
-      previewRelease(sql, { asked: query.environment, own: context.environment }),
+    handle: ({ sql, query, context, features }) =>
+      previewRelease(sql, features, { asked: query.environment, own: context.environment }),
   }),
   route({
     method: "POST",

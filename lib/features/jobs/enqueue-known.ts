@@ -1,10 +1,10 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
-import { enqueueJobs } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
+import { enqueueJobs, readJobs } from "../../engine/store";
+import { isBuiltInTask } from "../../model/built-in";
 import { SignalboxError } from "../../model/errors";
 import type { JobRequest } from "../../model/job-request";
-import { FOREGROUND, WRITE_TASK } from "../../model/sync";
+import { FOREGROUND } from "../../model/sync";
 import { isTraceparent } from "../../model/traceparent";
 import { counted } from "../../model/words";
 import { describeUnknown } from "../../server/find-named";
@@ -27,8 +27,7 @@ async function countFates(
   ids: string[],
 ): Promise<Omit<JobIds, "ids">> {
   if (requests.every(({ key }) => key === undefined)) return { added: ids.length, replaced: 0 };
-  const rows = await tx<{ id: string }[]>`
-    select id from signalbox.job where id = any (${ids}::int8[]) and created_at = now()`;
+  const rows = await readJobs(tx, { state: "live", id: ids, where: tx`j.created_at = now()` }, ["id"]);
   const fresh = new Set(rows.map((row) => row.id));
   const met = requests.filter((_request, index) => !fresh.delete(ids[index] ?? ""));
   return { added: rows.length, replaced: met.filter(({ keyMode }) => keyMode === "replace").length };
@@ -40,9 +39,8 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
   if (isTraceparent(traceparent)) for (const request of requests) request.traceparent ??= traceparent;
   const entries = await readEntries(sql);
   for (const kind of ["task", "queue"] as const) {
-    const known = new Set(entries.filter((entry) => entry.kind === kind).map((entry) => entry.name));
-    if (kind === "task") known.delete(SEND_TASK);
-    known.delete(kind === "task" ? WRITE_TASK : FOREGROUND);
+    const isReserved = kind === "task" ? isBuiltInTask : (name: string): boolean => name === FOREGROUND;
+    const known = new Set(entries.flatMap((entry) => (entry.kind === kind && !isReserved(entry.name) ? entry.name : [])));
     requests.forEach(({ [kind]: name }, index) => {
       if (name === undefined || known.has(name)) return;
       throw new SignalboxError("invalid", `${fieldName(index, kind)}: ${describeUnknown(kind, name, known)}`);

@@ -1,5 +1,5 @@
 import type { Sql } from "../../../db/connection";
-import { noSuchJob, readJob } from "../../engine/store";
+import { noSuchJob, readJob, selectJobs } from "../../engine/store";
 import { isFinished } from "../../model/states";
 
 /**
@@ -9,8 +9,7 @@ import { isFinished } from "../../model/states";
 export async function getJobJson(sql: Sql, id: string): Promise<string> {
   const job = await readJob(sql, id);
   const [stored] = await sql<{ payload: string; result: string | null }[]>`
-    select payload::text, null as result from signalbox.job where id = ${id}::int8
-    union all select payload::text, result::text from signalbox.job_history where id = ${id}::int8`;
+    select payload::text, result::text from (${selectJobs(sql, { state: "any", id })}) j`;
   if (!job || !stored) throw noSuchJob(id);
 
   // It may have finished between the two reads.

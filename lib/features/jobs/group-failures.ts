@@ -1,7 +1,10 @@
+import { indexedRead } from "../../../db/indexed-read";
 import type { Queryable } from "../../../db/connection";
-import { errorPreview, finishedSource, scanCondition } from "./job-sources";
+import { selectLatestFailed } from "../../engine/store";
+import { errorPreview, toListFilter } from "./list-filter";
 import type { FailureGroup, FailureGroups, JobFilter } from "./model/jobs";
-import { rerunFault } from "./rerun-fault";
+import type { Reruns } from "./rerun/part";
+import { refusalCode, refusalLabel } from "./rerun/refusals";
 
 const LATEST_FAILURES = 5000;
 const MAX_GROUPS = 100;
@@ -9,12 +12,12 @@ const MAX_GROUPS = 100;
 type Row = Omit<FailureGroup, "firstAt" | "lastAt"> & { firstAt: Date; lastAt: Date; capped: boolean };
 
 /** The latest failed jobs by task and error, the largest group first. */
-export async function groupFailures(sql: Queryable, filter: JobFilter): Promise<FailureGroups> {
+export async function groupFailures(sql: Queryable, parts: readonly Reruns[], filter: JobFilter): Promise<FailureGroups> {
   if (filter.state && !filter.state.includes("failed")) return { items: [], capped: false };
-  const rows = await sql<Row[]>`
+  const rows = await indexedRead(sql, (tx) => tx<Row[]>`
     with latest as (
-      select id, task, key, delivery_id, rerun_id, finished_at, error::text as text, ${scanCondition(sql, filter) ?? sql`true`} as matches
-      from (${finishedSource(sql, filter, "failed")} order by finished_at desc limit ${LATEST_FAILURES}::int) j
+      select id, task, key, delivery_id, rerun_id, finished_at, error::text as text, matches
+      from (${selectLatestFailed(sql, toListFilter(sql, filter), LATEST_FAILURES)}) j
     ), alike as materialized (
       -- Parsing an error costs more than all the rest, and many are the same to the letter.
       select task, text::json as error, count(*), count(*) filter (where open and key is null) as open,
@@ -23,7 +26,7 @@ export async function groupFailures(sql: Queryable, filter: JobFilter): Promise<
         max(array[extract(epoch from finished_at), id]) as last
       from (
         select *, rerun_id is null and unfit is null as open
-        from (select *, case when rerun_id is null then ${rerunFault(sql)} end as unfit from latest j
+        from (select *, case when rerun_id is null then ${refusalLabel(sql, parts, refusalCode(sql, parts))} end as unfit from latest j
               where text is not null and matches offset 0) judged) j
       group by task, text, case when open then key end)
     select task, ${errorPreview(sql)} as message, left(min(error ->> 'name'), 100) as name,
@@ -32,7 +35,7 @@ export async function groupFailures(sql: Queryable, filter: JobFilter): Promise<
       (max(last))[2]::int8 as "lastJobId",
       (select count(*) from latest) = ${LATEST_FAILURES}::int or count(*) over () > ${MAX_GROUPS}::int as capped
     from alike
-    group by 1, 2 order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`;
+    group by 1, 2 order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`);
   return {
     items: rows.map(({ capped: _capped, firstAt, lastAt, ...group }) => ({
       ...group,

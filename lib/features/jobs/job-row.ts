@@ -1,55 +1,44 @@
-import type postgres from "postgres";
+import { pick } from "../../model/pick";
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { explainWait, type WaitContext } from "../../engine/store";
-import { errorPreview } from "./job-sources";
+import { explainWait, jobColumns, type JobFields, type WaitContext } from "../../engine/store";
+import { errorPreview } from "./list-filter";
 import type { JobSummary } from "./model/jobs";
 
 const PAYLOAD_PREVIEW = 200;
 
-type Times = "createdAt" | "runAt" | "startedAt" | "finishedAt";
+/** As the reply has them. */
+const SHOWN = ["id", "queue", "state", "priority", "node", "worker", "rule", "deliveryId", "parentId", "key", "rerunOf", "rerunId", "stopBy", "progress"] as const;
+const TIMES = ["createdAt", "runAt", "startedAt", "finishedAt"] as const;
+const OTHERS = ["name", "task", "firstTask", "attempts", "concurrencyKey", "failures", "held", "behind", "nodeId", "backend", "depth"] as const;
+const FIELDS = [...SHOWN, ...TIMES, ...OTHERS];
 
 /** A job as lists read it. */
-export interface JobRow extends Omit<JobSummary, Times | "waitingFor"> {
-  createdAt: Date;
-  runAt: Date;
-  startedAt: Date | null;
-  finishedAt: Date | null;
-  engine: {
-    step: string;
-    concurrencyKey: string;
-    failures: number;
-    held: boolean;
-    behind: string | null;
-    nodeId: string | null;
-    backend: string | null;
-    depth: number | null;
-  };
-}
+export type JobRow = Pick<JobFields, (typeof FIELDS)[number]> & Pick<JobSummary, "payloadPreview" | "error">;
 
-/** Turns a source's columns into a `JobRow`. Whole payloads and errors never leave the database. */
-export function rowColumns(sql: Queryable): postgres.Fragment {
+/** Whole payloads and errors never leave the database. */
+export function rowColumns(sql: Queryable): Fragment {
   return sql`
-    id, coalesce(name, task) as name, task, queue, state, priority, attempts as "attemptCount",
-    created_at as "createdAt", run_at as "runAt", started_at as "startedAt", finished_at as "finishedAt",
-    node, worker, rule, delivery_id as "deliveryId", parent_id as "parentId", key, rerun_of as "rerunOf",
-    rerun_id as "rerunId", stop_by as "stopBy", progress,
-    left(payload::text, ${PAYLOAD_PREVIEW + 1}::int) as "payloadPreview",
+    ${jobColumns(sql, FIELDS)}, left(payload::text, ${PAYLOAD_PREVIEW + 1}::int) as "payloadPreview",
     case when error is not null then json_build_object(
-      'name', left(error ->> 'name', 100), 'message', ${errorPreview(sql)}) end as error,
-    json_build_object('step', step, 'failures', failures, 'held', held, 'behind', behind::text,
-      'nodeId', node_id::text, 'backend', backend, 'depth', depth, 'concurrencyKey', concurrency_key) as engine`;
+      'name', left(error ->> 'name', 100), 'message', ${errorPreview(sql)}) end as error`;
 }
 
-export function toSummary({ engine, ...row }: JobRow, context: WaitContext): JobSummary {
+export function toSummary(row: JobRow, context: WaitContext): JobSummary {
   const characters = [...row.payloadPreview];
+  const task = row.firstTask ?? row.task;
   return {
-    ...row,
+    ...pick(row, SHOWN),
+    name: row.name ?? task,
+    task,
+    attemptCount: row.attempts,
     createdAt: row.createdAt.toISOString(),
     runAt: row.runAt.toISOString(),
     startedAt: row.startedAt?.toISOString() ?? null,
     finishedAt: row.finishedAt?.toISOString() ?? null,
     payloadPreview:
       characters.length > PAYLOAD_PREVIEW ? `${characters.slice(0, -1).join("")}…` : row.payloadPreview,
-    waitingFor: explainWait({ ...row, ...engine, task: engine.step }, context),
+    error: row.error,
+    waitingFor: explainWait(row, context),
   };
 }

@@ -136,7 +136,7 @@ test("counts stop at a cap, and say so", async () => {
 });
 
 test("failures are grouped by task and error", async () => {
-  expect(await groupFailures(db.sql, { task: "task-0" })).toMatchObject({
+  expect(await groupFailures(db.sql, [], { task: "task-0" })).toMatchObject({
     capped: false,
     items: [
       { task: "task-0", message: "Refused 0", count: 50, open: 50, lastJobId: "30000" },

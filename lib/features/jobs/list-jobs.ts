@@ -1,70 +1,40 @@
+import { allOf } from "../../../db/fragments";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
-import { indexedRead } from "../../../db/indexed-read";
-import { readWaitContext } from "../../engine/store";
+import { readJobPage, readWaitContext, type JobPage, type ListFilter, type ListOrder } from "../../engine/store";
 import { DEFAULT_BUDGET_MS, type PageQuery, type SearchPage } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
 import { idSchema, instantSchema } from "../../model/validate";
 import { decodeCursor, encodeCursor } from "../../server/paging";
-import { toSummary, type JobRow } from "./job-row";
-import { searchedId } from "./job-sources";
+import { rowColumns, toSummary, type JobRow } from "./job-row";
+import { searchedId, toListFilter } from "./list-filter";
 import type { JobFilter, JobListQuery, JobSummary } from "./model/jobs";
-import { pathsFor, scanJobs, type ScanOrder } from "./scan-jobs";
-import { windows } from "./search-windows";
-
-const FIRST_WINDOW = 1000;
 
 const timeSchema = z.string().refine((time) => instantSchema.safeParse(time).success && time.endsWith("Z"));
 
-type Search = JobFilter & PageQuery & { order: ScanOrder; budget?: number };
-
-/** The job whose id is searched for comes first, however old it is. */
-async function findById(sql: Queryable, filter: JobFilter, order: ScanOrder, id: string): Promise<JobRow[]> {
-  if (filter.ids && !filter.ids.includes(id)) return [];
-  const paths = await pathsFor(sql, { ...filter, ids: [id] }, order);
-  return (await scanJobs(sql, { paths, order, after: null, window: 1, wanted: 1 })).found.map(
-    ({ row }) => row,
-  );
-}
-
-async function search(
+/** A search that runs out of budget replies with what it has, and a cursor. */
+export async function findJobs(
   sql: Queryable,
-  { limit, cursor, order, budget = DEFAULT_BUDGET_MS, ...filter }: Search,
+  { limit, cursor, order, budget = DEFAULT_BUDGET_MS, ...query }: JobFilter & PageQuery & { order: ListOrder; budget?: number },
   signal?: AbortSignal,
 ): Promise<SearchPage<JobRow>> {
-  const sizes = windows(FIRST_WINDOW, budget, signal);
   const cursorSchema = z.tuple([z.literal(order), z.tuple([timeSchema, idSchema]).nullable()]);
-  let after = decodeCursor(cursorSchema, cursor)?.[1] ?? null;
-  const id = searchedId(filter);
-  const items = id && !cursor ? await findById(sql, filter, order, id) : [];
-  const more = (searchedTo: string | null): SearchPage<JobRow> => ({
-    items,
-    nextCursor: encodeCursor([order, after]),
-    searchedTo,
-  });
+  const after = decodeCursor(cursorSchema, cursor)?.[1];
+  const filter = toListFilter(sql, query);
+  const read = (part: ListFilter, limit: number): Promise<JobPage<JobRow>> =>
+    readJobPage(sql, { ...filter, ...part }, { order, after, limit, budgetMs: budget, signal }, rowColumns(sql));
 
-  const paths = await pathsFor(sql, filter, order);
-  for (const window of sizes) {
-    // One to learn whether there is a next page, and one for the job that was found by its id.
-    const wanted = limit - items.length + 2;
-    const { found, end } = await scanJobs(sql, { paths, order, after, window, wanted });
-    for (const { row, position } of found.filter(({ row }) => row.id !== id)) {
-      if (items.length === limit) return more(null);
-      items.push(row);
-      after = position;
-    }
-    if (!end) return { items, nextCursor: null, searchedTo: null };
-    after = end;
-    // Whether there is another match is not worth the rest of the budget.
-    if (items.length === limit) return more(null);
-  }
-  return more(after && new Date(after[0]).toISOString());
-}
-
-/** Reads until the page is full or the budget is spent. Then it replies with what it has, and a cursor. */
-export function findJobs(sql: Queryable, query: Search, signal?: AbortSignal): Promise<SearchPage<JobRow>> {
-  return indexedRead(sql, (tx) => search(tx, query, signal));
+  // The job whose id is searched for comes first, however old it is.
+  const id = searchedId(query.q);
+  const first = id && !cursor && (query.ids?.includes(id) ?? true) ? (await read({ ids: [id] }, 1)).rows : [];
+  const others = id ? { where: allOf(sql, [sql`id <> ${id}::int8`, filter.where]) } : {};
+  const { rows, next } = await read(others, limit - first.length);
+  return {
+    items: [...first, ...rows],
+    nextCursor: next ? encodeCursor([order, next.after]) : null,
+    searchedTo: next?.outOfTime && next.after ? new Date(next.after[0]).toISOString() : null,
+  };
 }
 
 export async function listJobs(
@@ -77,9 +47,6 @@ export async function listJobs(
   if (misfit) throw new SignalboxError("invalid", `order: "${order}" cannot list jobs that are ${misfit}`);
 
   const { items, ...rest } = await findJobs(sql, query, signal);
-  const context = await readWaitContext(
-    sql,
-    items.map(({ id, state, engine }) => ({ ...engine, id, state, task: engine.step })),
-  );
+  const context = await readWaitContext(sql, items);
   return { items: items.map((row) => toSummary(row, context)), ...rest };
 }

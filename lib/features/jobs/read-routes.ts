@@ -1,4 +1,4 @@
-import { indexedRead } from "../../../db/indexed-read";
+import { loadParts } from "../../runtime/feature";
 import { requestStack } from "../../engine/store";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
 import { route } from "../../server/route";
@@ -41,7 +41,7 @@ export const jobReadRoutes = [
     role: "viewer",
     query: jobFilterSchema,
     reply: failureGroupsSchema,
-    handle: ({ sql, query }) => indexedRead(sql, (tx) => groupFailures(tx, query)),
+    handle: async ({ sql, query, features }) => groupFailures(sql, await loadParts(features, "reruns"), query),
   }),
   route({
     method: "GET",

@@ -99,7 +99,7 @@ test("the backlog is estimated, a little low", async () => {
 
 test("only the latest failures are grouped, and the stream's pulse reads next to nothing", async () => {
   const { reply, read } = await countRowsRead(db.sql, (sql) =>
-    indexedRead(sql, (tx) => groupFailures(tx, {})),
+    indexedRead(sql, (tx) => groupFailures(tx, [], {})),
   );
   expect(reply).toMatchObject({ capped: true, items: [{ count: 5000, lastJobId: "2400000" }] });
   expect(read).toBeLessThan(6000);

@@ -1,3 +1,4 @@
+import type { Series, SeriesQuery } from "./model/series";
 import type { Queryable } from "../../../db/connection";
 import type { LookBack, LookBackQuery, TaskTrend } from "./model/api";
 import { NO_FIGURES, readFigures } from "./read-figures";
@@ -5,6 +6,11 @@ import { readHolders } from "./read-holders";
 import { describeRange, meanWorkers, resolveRange } from "./resolve-range";
 import { readSeries, statsIn, stepOf, stepTimes } from "./rollups/read-steps";
 import { cover } from "./rollups/tiers";
+
+export async function getSeries(sql: Queryable, { range, queue }: SeriesQuery): Promise<Series> {
+  const steps = await resolveRange(sql, { range });
+  return { stepMs: steps.stepMs, points: await readSeries(sql, steps, queue) };
+}
 
 export async function getLookBack(sql: Queryable, query: LookBackQuery): Promise<LookBack> {
   const range = await resolveRange(sql, query);

@@ -7,8 +7,4 @@ export const lookBack = {
   node: () => import("./node"),
 } satisfies Feature;
 
-export { type Fragment } from "./rollups/fragments";
-export { readNow, readSeries } from "./rollups/read-steps";
-export { startRollupChores } from "./rollups/rollup-chores";
-export { chooseSteps } from "./rollups/tiers";
 export { readTaskTotals, type TaskTotal } from "./rollups/totals";

@@ -1,7 +1,7 @@
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { percentile, type Histogram } from "../../model/histogram";
 import type { Percentiles, TaskFigures } from "./model/api";
-import type { Fragment } from "./rollups/fragments";
 
 export type Figures = Omit<TaskFigures, "task" | "perMinute" | "failureRate">;
 

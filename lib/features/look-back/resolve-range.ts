@@ -2,7 +2,6 @@ import type { Queryable } from "../../../db/connection";
 import { formatDuration, parseDuration } from "../../model/duration";
 import { SignalboxError } from "../../model/errors";
 import { DEFAULT_LOOK_BACK, LONGEST_LOOK_BACK, type RangeQuery } from "./model/api";
-import { readNow } from "./rollups/read-steps";
 import { chooseSteps, type Steps } from "./rollups/tiers";
 
 const LONGEST_MS = parseDuration(LONGEST_LOOK_BACK) ?? 0;
@@ -14,7 +13,8 @@ export interface Range extends Steps {
 
 /** The steps of the range that was asked for, up to now by the database's clock. */
 export async function resolveRange(sql: Queryable, query: RangeQuery): Promise<Range> {
-  const now = await readNow(sql);
+  const [clock] = await sql<[{ now: Date }]>`select now()`;
+  const now = clock.now.getTime();
   const to = Math.min(query.to?.getTime() ?? now, now);
   const from = query.from?.getTime() ?? to - (query.range ?? DEFAULT_MS);
   const problem =

@@ -1,7 +1,8 @@
+import { seriesQuerySchema, seriesSchema } from "./model/series";
 import { nameParamsSchema } from "../../model/api/common";
 import { route } from "../../server/route";
 import { findRangeJobs } from "./find-range-jobs";
-import { getLookBack, getTaskTrend } from "./get-look-back";
+import { getLookBack, getSeries, getTaskTrend } from "./get-look-back";
 import { getMarkers } from "./get-markers";
 import {
   lookBackQuerySchema,
@@ -14,6 +15,15 @@ import {
 } from "./model/api";
 
 export const routes = [
+  route({
+    method: "GET",
+    path: "/series",
+    summary: "Read throughput and queue age over time",
+    role: "viewer",
+    query: seriesQuerySchema,
+    reply: seriesSchema,
+    handle: ({ sql, query }) => getSeries(sql, query),
+  }),
   route({
     method: "GET",
     path: "/look-back",

@@ -54,7 +54,7 @@ export function addAttemptMetrics(
     queue,
     ...emptyTally(),
   }));
-  // The turns of sync rules have no queue, and are counted in their writes' attempts already.
+  // The runs of sync rules have no queue, and are counted in their writes' attempts already.
   const totals = [...idle, ...stored]
     .filter(({ queue }) => queue !== "")
     .map((total) => ({

@@ -8,11 +8,11 @@ export const routes = [
     summary: "Read the metrics, in Prometheus's text format",
     produces: "text/plain",
     role: "viewer",
-    async handle({ sql, context }) {
+    async handle({ sql, context, features }) {
       // Imported on use, since every command loads the routes.
       const { renderMetrics } = await import("./render-metrics");
       const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };
-      return new Response(await renderMetrics(sql, await getEngineState(sql, context)), { headers });
+      return new Response(await renderMetrics(sql, features, await getEngineState(sql, context)), { headers });
     },
   }),
 ];

@@ -1,65 +1,52 @@
-import type postgres from "postgres";
+import { findIdleBacklogs, poolLoads, switchedOffBy } from "./panels";
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
-import { readBacklog, summarise } from "../../engine/store";
-import type { Count } from "../../model/api/common";
-import { WRITE_TASK } from "../../model/sync";
+import { countJobs, readBacklog, summarise } from "../../engine/store";
+import { cappedAt, type Count } from "../../model/api/common";
+import { BUILT_IN_PREFIX } from "../../model/built-in";
+import { loadParts, type Feature } from "../../runtime/feature";
+import { COUNT_CAP } from "../../server/status-parts";
 import { readBufferLag } from "../events";
 import { readNodes } from "../nodes";
 import { explainBacklog, getOverrides } from "../queues";
-import { findIdleBacklogs } from "./idle-backlogs";
 import type { Overview } from "./model";
-import { poolLoads } from "./pool-loads";
-import { findSwitchedOff } from "./switched-off";
 
-const COUNT_CAP = 10_000;
-
-type Failures = Pick<Overview, "now" | "failedJobs" | "failedDeliveries" | "missedDeliveries">;
-
-async function countFailures(sql: Queryable): Promise<Failures> {
-  const deliveries = (state: string): postgres.Fragment => sql`
-    select count(*)::int from (
-      select from signalbox.delivery d
-      where state <> 'delivered' and state = ${state} and due_at > now() - interval '7 days'
-        and exists (select from signalbox.subscription s where s.id = d.subscription_id)
-      limit ${COUNT_CAP + 1}::int) counted`;
-  const [row] = await sql<[{ now: Date; jobs: number; failed: number; missed: number }]>`
-    select now(), (${deliveries("failed")}) as failed, (${deliveries("missed")}) as missed,
-      (select count(*)::int from (
-        select from signalbox.job_history
-        where retention = 'failed' and state = 'failed' and finished_at > now() - interval '1 hour' and rerun_id is null
-          -- A write's caller has been told, and no one else can repeat it.
-          and task <> ${WRITE_TASK}
-        limit ${COUNT_CAP + 1}::int) counted) as jobs`;
-  const capped = (count: number): Count => ({ count: Math.min(count, COUNT_CAP), capped: count > COUNT_CAP });
-  return {
-    now: row.now.toISOString(),
-    failedJobs: capped(row.jobs),
-    failedDeliveries: capped(row.failed),
-    missedDeliveries: capped(row.missed),
-  };
+/** A built-in task's caller has been told, and no one else can repeat it. */
+async function countFailedJobs(sql: Queryable): Promise<Count> {
+  const count = await countJobs(sql, {
+    state: "failed",
+    delivery: false,
+    rerun: false,
+    finishedSince: sql`now() - interval '1 hour'`,
+    where: sql`not starts_with(j.task, ${BUILT_IN_PREFIX})`,
+    limit: COUNT_CAP + 1,
+  });
+  return cappedAt(COUNT_CAP, count);
 }
 
-export async function getOverview(sql: Queryable): Promise<Overview> {
-  const [settings, nodes, backlog, failures] = await Promise.all([
+export async function getOverview(sql: Queryable, features: readonly Feature[]): Promise<Overview> {
+  const [settings, nodes, backlog, failedJobs] = await Promise.all([
     readCatalogue(sql),
     readNodes(sql),
     readBacklog(sql),
-    countFailures(sql),
+    countFailedJobs(sql),
   ]);
-  const stuckAfterMs = settings.engine.stuckAfter;
-  const [switchedOff, explained, overrides, bufferLag] = await Promise.all([
-    findSwitchedOff(sql, settings.overrides, nodes),
+  const [parts, explained, overrides, bufferLag] = await Promise.all([
+    Promise.all((await loadParts(features, "overview")).map((read) => read(sql))),
     explainBacklog(sql, backlog, settings),
     getOverrides(sql),
     readBufferLag(sql, settings),
   ]);
   const live = nodes.filter((node) => node.state !== "lost");
   const { waiting, capped, running, meanAgeMs, oldestAgeMs } = summarise(backlog);
+  const counts = { failedDeliveries: cappedAt(COUNT_CAP, 0), missedDeliveries: cappedAt(COUNT_CAP, 0) };
+  for (const part of parts) Object.assign(counts, part.counts);
 
   return {
-    ...failures,
-    stuckAfterMs,
+    now: explained.context.now.toISOString(),
+    failedJobs,
+    ...counts,
+    stuckAfterMs: settings.engine.stuckAfter,
     nodes: live.length,
     pools: poolLoads(live),
     running,
@@ -68,7 +55,10 @@ export async function getOverview(sql: Queryable): Promise<Overview> {
     oldestAgeMs,
     bufferLag,
     idleBacklogs: findIdleBacklogs(explained),
-    switchedOff,
+    switchedOff: [
+      ...settings.overrides.flatMap((override) => switchedOffBy(override, nodes)),
+      ...parts.flatMap((part) => part.switchedOff).map((off) => ({ ...off, since: off.since?.toISOString() ?? null })),
+    ],
     overrides,
   };
 }

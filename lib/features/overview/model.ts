@@ -5,11 +5,11 @@ import { overrideSchema } from "../queues/model/controls";
 import { backlogReasonSchema } from "../queues/model/queues";
 
 /** Jobs of a queue that wait for one reason while its pool has idle workers. */
-export const idleBacklogSchema = backlogReasonSchema.extend({ queue: z.string() });
+const idleBacklogSchema = backlogReasonSchema.extend({ queue: z.string() });
 export type IdleBacklog = z.infer<typeof idleBacklogSchema>;
 
 /** Something that an operator has switched off. */
-export const switchedOffSchema = z.object({
+const switchedOffSchema = z.object({
   kind: z.enum(["queue", "task", "node", "rule", "subscription"]),
   name: z.string(),
   /** A subscription's id. */

@@ -1,7 +1,5 @@
 import { route } from "../../server/route";
-import { seriesQuerySchema, seriesSchema } from "../look-back/model/series";
 import { getOverview } from "./get-overview";
-import { getSeries } from "./get-series";
 import { overviewSchema } from "./model";
 
 export const routes = [
@@ -11,15 +9,6 @@ export const routes = [
     summary: "Read the figures of the Overview",
     role: "viewer",
     reply: overviewSchema,
-    handle: ({ sql }) => getOverview(sql),
-  }),
-  route({
-    method: "GET",
-    path: "/series",
-    summary: "Read throughput and queue age over time",
-    role: "viewer",
-    query: seriesQuerySchema,
-    reply: seriesSchema,
-    handle: ({ sql, query }) => getSeries(sql, query),
+    handle: ({ sql, features }) => getOverview(sql, features),
   }),
 ];

@@ -39,7 +39,7 @@ export async function readPaces(sql: Queryable, backlog: readonly BacklogPart[])
       from (${selectJobs(sql, { state: "running" })}) j group by queue, task) as held using (queue, task)`;
 }
 
-/** Jobs a second, 0 if the task has halted, or undefined if it has had no turn to judge by. */
+/** Jobs a second, 0 if the task has halted, or undefined if none of its jobs has run to judge by. */
 function rateOf({ perSecond, meanMs, running, youngestMs }: Pace): number | undefined {
   if (!running) return perSecond ?? undefined;
   if ((youngestMs ?? 0) > Math.max(HALTED_MS, HALTED_TIMES * (meanMs ?? 0))) return 0;

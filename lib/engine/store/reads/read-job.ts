@@ -1,142 +1,63 @@
-import { desc, eq, getTableColumns, sql as fragment } from "drizzle-orm";
 import type { Queryable, Sql } from "../../../../db/connection";
-import { orm } from "../../../../db/orm";
-import { attempt, jobHistory } from "../../../../db/schema/history";
-import { job } from "../../../../db/schema/jobs";
-import { node } from "../../../../db/schema/nodes";
 import type { Attempt, Job } from "../../../model/job";
+import { pick } from "../../../model/pick";
+import { isFinished } from "../../../model/states";
 import { readLateFaults } from "../outcome/late-faults";
+import { owners } from "../owners";
 import { explainWait, readWaitContext } from "../waiting/waiting";
+import { JOB_FIELDS, type JobFields } from "./job-fields";
+import { selectAttempts } from "./select-attempts";
+import { readJobs } from "./select-jobs";
 
 const LATEST_ATTEMPTS = 100;
 const LOGS_OF_LATEST = 10;
 
-type AttemptRow = Pick<Attempt, "number" | "task" | "worker" | "outcome" | "error" | "stack"> & {
-  node: string | null;
-  startedAt: Date;
-  finishedAt: Date | null;
-  log: Attempt["logs"] | null;
-};
+const AS_STORED = ["id", "queue", "state", "priority", "key", "rule", "deliveryId", "parentId", "rerunOf", "rerunId", "node", "stop", "stopBy", "payload", "result", "progress"] as const;
+
+type AttemptRow = Pick<JobFields, "task" | "node" | "worker" | "finishedAt" | "outcome" | "error" | "stack" | "log"> & { number: number; startedAt: Date };
 
 function toAttempt(row: AttemptRow): Attempt {
   return {
-    number: row.number,
-    task: row.task,
+    ...pick(row, ["number", "task", "worker", "outcome", "error", "stack"]),
     node: row.node ?? "",
-    worker: row.worker,
     startedAt: row.startedAt.toISOString(),
     finishedAt: row.finishedAt?.toISOString() ?? null,
-    outcome: row.outcome,
-    error: row.error,
-    stack: row.stack,
     frames: row.stack?.frames ?? null,
     logs: row.log ?? [],
   };
 }
 
-async function readEarlierAttempts(sql: Queryable, id: string): Promise<Attempt[]> {
-  const log = fragment<Attempt["logs"] | null>`
-    case when row_number() over (order by ${attempt.id} desc) <= ${LOGS_OF_LATEST}::integer then ${attempt.log} end`;
-  const rows = await orm(sql)
-    .select({ ...getTableColumns(attempt), log })
-    .from(attempt)
-    .where(eq(attempt.jobId, id))
-    .orderBy(desc(attempt.id))
-    .limit(LATEST_ATTEMPTS);
-  return rows.reverse().map(toAttempt);
-}
-
-type SharedField =
-  "id" | "queue" | "state" | "priority" | "key" | "rule" | "deliveryId" | "parentId" | "rerunOf";
-
-function sharedFields(
-  row: typeof job.$inferSelect | typeof jobHistory.$inferSelect,
-): Pick<Job, SharedField | "stopBy" | "payload" | "progress" | "createdAt" | "runAt"> {
-  const { id, queue, state, priority, key, rule, deliveryId, parentId, rerunOf, stopBy, payload, progress } =
-    row;
-  const times = { createdAt: row.createdAt.toISOString(), runAt: row.runAt.toISOString() };
-  return {
-    id,
-    queue,
-    state,
-    priority,
-    key,
-    rule,
-    deliveryId,
-    parentId,
-    rerunOf,
-    stopBy,
-    payload,
-    progress,
-    ...times,
-  };
-}
-
-type OwnFields = Omit<Job, "fannedOut" | "lateFaults">;
-
-async function readLive(sql: Queryable, id: string, earlier: Attempt[]): Promise<OwnFields | null> {
-  const [found] = await orm(sql)
-    .select({ row: job, node: node.name })
-    .from(job)
-    .leftJoin(node, eq(node.id, job.nodeId))
-    .where(eq(job.id, id));
-  if (!found) return null;
-  const { row } = found;
-  const open = {
-    number: row.attempts + 1,
-    node: found.node,
-    finishedAt: null,
-    outcome: null,
-    error: null,
-    stack: null,
-  };
-  const task = row.firstTask ?? row.task;
-  return {
-    ...sharedFields(row),
-    name: row.name ?? task,
-    task,
-    step: row.firstTask === null ? null : row.task,
-    rerunId: null,
-    finishedAt: null,
-    node: found.node,
-    stop: row.stop,
-    result: null,
-    error: earlier.at(-1)?.error ?? null,
-    waitingFor: row.state === "running" ? null : explainWait(row, await readWaitContext(sql, [row])),
-    attempts: row.startedAt
-      ? [...earlier, toAttempt({ ...row, ...open, startedAt: row.startedAt })]
-      : earlier,
-  };
-}
-
-async function readFinished(sql: Queryable, id: string, earlier: Attempt[]): Promise<OwnFields | null> {
-  const [row] = await orm(sql).select().from(jobHistory).where(eq(jobHistory.id, id));
-  if (!row) return null;
-  const last =
-    row.startedAt && toAttempt({ ...row, number: Math.max(row.attempts, 1), startedAt: row.startedAt });
-  return {
-    ...sharedFields(row),
-    name: row.name ?? row.task,
-    task: row.task,
-    step: null,
-    rerunId: row.rerunId,
-    finishedAt: row.finishedAt.toISOString(),
-    node: row.node,
-    stop: null,
-    result: row.result,
-    error: row.error,
-    waitingFor: null,
-    attempts: last ? [...earlier, last] : earlier,
-  };
+function readEarlierAttempts(sql: Queryable, jobId: string): Promise<AttemptRow[]> {
+  return sql<AttemptRow[]>`
+    select number, task, node, worker, started_at as "startedAt", finished_at as "finishedAt", outcome, error, stack,
+      case when row_number() over (order by id desc) <= ${LOGS_OF_LATEST}::integer then log end as log
+    from (${selectAttempts(sql, { jobId, limit: LATEST_ATTEMPTS })}) earlier order by id`;
 }
 
 /** One job, live or finished. It reads one snapshot, so a job that ends meanwhile is neither missed nor mixed. */
 export function readJob(sql: Sql, id: string): Promise<Job | null> {
   return sql.begin("isolation level repeatable read read only", async (tx) => {
+    const [row] = await readJobs(tx, { state: "any", id, limit: 1 }, JOB_FIELDS);
+    if (!row) return null;
+    const { startedAt, attempts } = row;
+    const [finished, task] = [isFinished(row.state), row.firstTask ?? row.task];
     const earlier = await readEarlierAttempts(tx, id);
-    const found = (await readLive(tx, id, earlier)) ?? (await readFinished(tx, id, earlier));
-    const fanOuts = await tx`
-      select from signalbox.fan_out where job_id = ${id}::bigint and state not in ('staged', 'expired')`;
-    return found && { ...found, fannedOut: fanOuts.length > 0, lateFaults: await readLateFaults(tx, id) };
+    const last = startedAt ? [{ ...row, startedAt, number: finished ? Math.max(attempts, 1) : attempts + 1 }] : [];
+    const job: Job = {
+      ...pick(row, AS_STORED),
+      name: row.name ?? task,
+      task,
+      step: row.firstTask === null ? null : row.task,
+      createdAt: row.createdAt.toISOString(),
+      runAt: row.runAt.toISOString(),
+      finishedAt: row.finishedAt?.toISOString() ?? null,
+      error: finished ? row.error : (earlier.at(-1)?.error ?? null),
+      waitingFor: finished || row.state === "running" ? null : explainWait(row, await readWaitContext(tx, [row])),
+      fannedOut: false,
+      attempts: [...earlier, ...last].map(toAttempt),
+      lateFaults: await readLateFaults(tx, id),
+    };
+    for (const owner of owners()) Object.assign(job, await (await owner.hooks()).hooks.describe?.(tx, id));
+    return job;
   });
 }

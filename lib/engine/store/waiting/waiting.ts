@@ -7,27 +7,16 @@ import type { WaitingFor } from "../../../model/job";
 import type { NodeDeclarations, NodeStatus } from "../../../model/node-status";
 import { placesOf } from "../../../model/pool-use";
 import { poolOnNode } from "../../../model/pools";
-import type { JobState, NodeState } from "../../../model/states";
-import { WRITE_TASK } from "../../../model/sync";
+import type { NodeState } from "../../../model/states";
 import { heldByLimit } from "../limits/held-by-limit";
 import { readKeyUsage, type KeyUsage } from "../limits/keys";
 import { allLimits, readUsage, type Usage } from "../limits/limits";
-import { readTurnWaits } from "./turn-waits";
+import { runsWhileHeld } from "../owners";
+import type { JobFields } from "../reads/job-fields";
+import { readRequestedWaits } from "./requested-waits";
 
-/** The columns of a live job that its reason depends on. */
-export interface WaitingJob {
-  id: string;
-  concurrencyKey: string;
-  state: JobState;
-  task: string;
-  queue: string;
-  runAt: Date;
-  failures: number;
-  held: boolean;
-  behind: string | null;
-  rule: string | null;
-  nodeId: string | null;
-}
+/** The fields of a live job that its reason depends on. */
+export type WaitingJob = Pick<JobFields, "id" | "concurrencyKey" | "state" | "task" | "queue" | "runAt" | "failures" | "held" | "behind" | "rule" | "nodeId">;
 
 interface NodeView {
   id: string;
@@ -48,7 +37,7 @@ export interface WaitContext {
   nodes: NodeView[];
   usage: Usage;
   keys: KeyUsage;
-  turns: Map<string, WaitingFor | null>;
+  requested: Map<string, WaitingFor>;
 }
 
 /** `jobs` are those to be explained, for the state of their concurrency keys and of what they are parked on. */
@@ -56,11 +45,11 @@ export async function readWaitContext(
   sql: Queryable,
   jobs: readonly (Pick<WaitingJob, "task" | "concurrencyKey"> & Partial<Pick<WaitingJob, "id" | "state">>)[],
 ): Promise<WaitContext> {
-  const [settings, identity, keys, turns, nodes, [database]] = await Promise.all([
+  const [settings, identity, keys, requested, nodes, [database]] = await Promise.all([
     readCatalogue(sql),
     readIdentity(sql),
     readKeyUsage(sql, jobs),
-    readTurnWaits(sql, jobs),
+    readRequestedWaits(sql, jobs),
     sql<NodeView[]>`
       select id, name, declares, status, case when lease_until > now() then state else 'lost' end as state
       from signalbox.node order by name, id`,
@@ -69,7 +58,7 @@ export async function readWaitContext(
         pg_is_in_recovery() or current_setting('default_transaction_read_only')::boolean as "readOnly"`,
   ]);
   const usage = await readUsage(sql, allLimits(settings));
-  return { ...database, settings, identity, nodes, usage, keys, turns };
+  return { ...database, settings, identity, nodes, usage, keys, requested };
 }
 
 function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor | null {
@@ -124,7 +113,7 @@ function held({ task }: WaitingJob, able: NodeView[], { identity }: WaitContext)
       ? able.map(({ status }) => holdOf(identity, status.environment))
       : [holdOf(identity, undefined)];
   const [hold] = holds;
-  if (!hold || holds.includes(null) || task === WRITE_TASK) return null;
+  if (!hold || holds.includes(null) || runsWhileHeld({ task })) return null;
   const what =
     hold.cause === "restored"
       ? "The engine is held until someone releases it"
@@ -198,8 +187,8 @@ function poolFull(job: WaitingJob, able: NodeView[]): WaitingFor {
 /** Why a job waits, or null if it does not. */
 export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor | null {
   if (job.state === "prefetched") return claimed(job, context);
-  const turn = job.held ? undefined : context.turns.get(job.id);
-  if (turn) return turn;
+  const requested = job.held ? undefined : context.requested.get(job.id);
+  if (requested) return requested;
   // Its list was read just before it moved on.
   if (job.state === "parked")
     return { reason: "work-items", message: "Its wait has just ended", cause: null };

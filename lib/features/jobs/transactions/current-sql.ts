@@ -1,3 +1,4 @@
+import { selectJobs } from "../../../engine/store";
 import type { Queryable } from "../../../../db/connection";
 import type { CurrentSql } from "../model/transactions";
 
@@ -19,8 +20,8 @@ export async function readCurrentSql(
         to_char(xact_start at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "transactionStartedAt"
       from pg_stat_activity
     ), running as materialized (
-      select backend, min(id)::text as id, count(*) > 1 as shared from signalbox.job
-      where node_id is not null and state = 'running' group by backend
+      select backend, min(id)::text as id, count(*) > 1 as shared from (${selectJobs(sql, { state: "running" })}) j
+      group by backend
     )
     select distinct on (application) application, pid, state, query, "queryStartedAt", "transactionStartedAt",
       wait_event_type || ': ' || wait_event as "waitEvent",

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { oneOf, timeSchema } from "../../../model/api/common";
-import { durationMs, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";
-import { seriesPointSchema } from "./series";
+import { rangeParam, seriesPointSchema } from "./series";
 
 export const LONGEST_LOOK_BACK = "400d";
 export const DEFAULT_LOOK_BACK = "1h";
@@ -12,12 +12,7 @@ const rangeShape = {
   /** Now, unless given. */
   to: instantSchema.optional(),
   /** In place of `from`: how far back from `to`. */
-  range: z
-    .preprocess(
-      (value) => (/^\d+$/.test(String(value)) ? Number(value) : value),
-      durationMs("10s", LONGEST_LOOK_BACK),
-    )
-    .optional(),
+  range: rangeParam("10s", LONGEST_LOOK_BACK).optional(),
 };
 
 export const rangeQuerySchema = strictObject(rangeShape);

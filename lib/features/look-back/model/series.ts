@@ -2,11 +2,13 @@ import * as z from "zod";
 import { timeSchema } from "../../../model/api/common";
 import { durationMs, nameSchema, strictObject } from "../../../model/validate";
 
+/** A duration, or milliseconds as digits. */
+export const rangeParam = (...bounds: Parameters<typeof durationMs>): z.ZodType<number> =>
+  z.preprocess((value) => (/^\d+$/.test(String(value)) ? Number(value) : value), durationMs(...bounds));
+
 /** GET /series?range=15m&queue=mail. Without `queue`, all queues together. */
 export const seriesQuerySchema = strictObject({
-  range: z
-    .preprocess((value) => (/^\d+$/.test(String(value)) ? Number(value) : value), durationMs("1m", "7d"))
-    .prefault("15m"),
+  range: rangeParam("1m", "7d").prefault("15m"),
   queue: nameSchema.optional(),
 });
 export type SeriesQuery = z.output<typeof seriesQuerySchema>;

@@ -1,5 +1,5 @@
 import { transaction, type Queryable } from "../../../../db/connection";
-import { takeFoldTurn } from "./fold";
+import { tryFoldLock } from "./fold";
 import { RAW, TIERS } from "./tiers";
 
 const [HOUR, DAY] = [3600, 86_400];
@@ -24,7 +24,7 @@ export async function derivePeaks(sql: Queryable): Promise<boolean> {
   if (!day) return false;
   const tiers = TIERS.map(({ seconds }) => seconds);
   await transaction(sql, async (tx) => {
-    if (!(await takeFoldTurn(tx))) return;
+    if (!(await tryFoldLock(tx))) return;
     const thatDay = tx`at >= ${day}::timestamptz and at < ${day}::timestamptz + interval '24 hours'`;
     await tx`
       with means as (

@@ -1,7 +1,8 @@
+import type { Fragment } from "postgres";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
 import { addTally, emptyTally, type Tally } from "../../../model/tally";
-import { tallyColumns, tallyOf, tallyRows, type Fragment } from "./fragments";
+import { tallyColumns, tallyOf, tallyRows } from "./fragments";
 import { foldPeaks } from "./peaks";
 import { TIERS } from "./tiers";
 
@@ -19,7 +20,7 @@ interface Taken {
 }
 
 /** True for one transaction at a time. Two would only wait for each other's rows in the tiers. */
-export async function takeFoldTurn(tx: Queryable): Promise<boolean> {
+export async function tryFoldLock(tx: Queryable): Promise<boolean> {
   const [{ alone }] = await tx<[{ alone: boolean }]>`
     select pg_try_advisory_xact_lock(hashtext('signalbox.fold')) as alone`;
   return alone;
@@ -35,7 +36,7 @@ export async function foldStats(sql: Queryable): Promise<boolean> {
   if (!any) return false;
 
   return transaction(sql, async (tx) => {
-    if (!(await takeFoldTurn(tx))) return false;
+    if (!(await tryFoldLock(tx))) return false;
     const taken = await tx<Taken[]>`
       with old as (
         select * from signalbox.task_stat where ${due} order by at limit ${BATCH}::int for update skip locked)

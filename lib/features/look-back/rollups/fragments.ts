@@ -1,8 +1,6 @@
-import type postgres from "postgres";
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import type { Tally } from "../../../model/tally";
-
-export type Fragment = postgres.PendingQuery<postgres.Row[]>;
 
 /** A `Tally` as JSON, from a row that has its columns. */
 export function tallyOf(sql: Queryable, row: string): Fragment {

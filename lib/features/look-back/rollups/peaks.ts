@@ -1,6 +1,8 @@
+import { unionAll } from "../../../../db/fragments";
+import { within } from "./read-steps";
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
-import type { Fragment } from "./fragments";
 import { cover, RAW, TIERS, type Span } from "./tiers";
 
 // A peak is the most workers held over one second. Peaks do not add up, so the seconds of all nodes are added first.
@@ -45,20 +47,18 @@ export async function readPeaks(
   holders: readonly { task: string; rule: string }[],
   queue: string | undefined,
 ): Promise<number[]> {
-  const within = ({ from, to }: Span): Fragment => sql`
-    at >= ${new Date(from)}::timestamptz and at < ${new Date(to)}::timestamptz
-    and task = any (${holders.map(({ task }) => task)}::text[])`;
+  const chosen = (span: Span): Fragment => sql`${within(sql, span)} and task = any (${holders.map(({ task }) => task)}::text[])`;
   const columns = sql`queue, task, rule, ${sql(queue ? "peak" : "peak_of_all_queues")} as peak`;
   const parts = cover(range).flatMap((span) => {
     const raw = span.seconds === RAW.seconds;
-    const steps = sql`select * from signalbox.task_stat where ${within(span)} ${raw ? sql`` : sql`and not folded`}`;
+    const steps = sql`select * from signalbox.task_stat where ${chosen(span)} ${raw ? sql`` : sql`and not folded`}`;
     const unfolded = sql`select ${columns} from (${peaksOf(sql, steps)}) peaks`;
-    const folded = sql`select ${columns} from signalbox.task_rollup where seconds = ${span.seconds}::int and ${within(span)}`;
+    const folded = sql`select ${columns} from signalbox.task_rollup where seconds = ${span.seconds}::int and ${chosen(span)}`;
     return raw ? [unfolded] : [unfolded, folded];
   });
   const rows = await sql<{ task: string; rule: string; peak: number | null }[]>`
     select task, rule, max(peak)::float8 as peak
-    from (${parts.reduce((all, part) => sql`${all} union all ${part}`)}) parts
+    from (${unionAll(sql, parts)}) parts
     where ${queue ? sql`queue = ${queue}` : sql`true`} group by 1, 2`;
   return holders.map(
     ({ task, rule }) => rows.find((row) => row.task === task && row.rule === rule)?.peak ?? 0,

@@ -1,10 +1,12 @@
+import { unionAll } from "../../../../db/fragments";
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import type { SeriesPoint } from "../model/series";
-import { tallyColumns, type Fragment } from "./fragments";
+import { tallyColumns } from "./fragments";
 import { ALL_QUEUES } from "./queue-samples";
 import { RAW, type Span, type Steps } from "./tiers";
 
-function within(sql: Queryable, { from, to }: Span): Fragment {
+export function within(sql: Queryable, { from, to }: Span): Fragment {
   return sql`at >= ${new Date(from)}::timestamptz and at < ${new Date(to)}::timestamptz`;
 }
 
@@ -20,7 +22,7 @@ export function statsIn(sql: Queryable, spans: readonly Span[], queue: string | 
             union all
             select ${columns} from signalbox.task_stat where not folded and folded_part is null and ${where(span)}`,
   );
-  return sql`(${parts.reduce((all, part) => sql`${all} union all ${part}`)}) as stats`;
+  return sql`(${unionAll(sql, parts)}) as stats`;
 }
 
 /** The number of the step that a row's `at` is in. */
@@ -69,10 +71,4 @@ export async function readSeries(sql: Queryable, steps: Steps, queue?: string): 
     ...(ended.get(step) ?? { completed: 0, failed: 0, killed: 0 }),
     ...backlog,
   }));
-}
-
-/** The database's clock, in milliseconds since 1970. */
-export async function readNow(sql: Queryable): Promise<number> {
-  const [{ now }] = await sql<[{ now: Date }]>`select now()`;
-  return now.getTime();
 }

@@ -45,13 +45,13 @@ export class Rollups {
 
     const offset = finishedAt - endedAt;
     const from = bookedTo ?? endedAt - ms;
-    // A job may have been taken for running after its end, before its report was read.
+    // A job may have been taken for running after its end, before its worker said so.
     if (from > endedAt) this.book(held, endedAt, from, offset, -1 / jobsPerWorker);
     else this.book(held, from, endedAt, offset, 1 / jobsPerWorker);
-    // The turns of a write's sync rules are counted under no queue, since the write itself is under its own.
+    // The runs of a write's sync rules are counted under no queue, since the write itself is under its own.
     for (const { rule, task, from, to } of rules ?? []) {
-      const turn = this.row({ queue: "", task, rule }, finishedAt);
-      count(turn, to === undefined ? outcome : "completed", (to ?? endedAt) - from, 0);
+      const run = this.row({ queue: "", task, rule }, finishedAt);
+      count(run, to === undefined ? outcome : "completed", (to ?? endedAt) - from, 0);
     }
   }
 
@@ -89,8 +89,8 @@ export class Rollups {
   /** Between two monotonic times. A write's time goes to the sync rule that it was in. */
   private book({ job, rules }: Held, from: number, to: number, offset: number, workers: number): void {
     let at = from;
-    for (const { rule, task, ...turn } of rules ?? []) {
-      const [start, end] = [Math.max(turn.from, at), Math.min(turn.to ?? to, to)];
+    for (const { rule, task, ...run } of rules ?? []) {
+      const [start, end] = [Math.max(run.from, at), Math.min(run.to ?? to, to)];
       if (start >= end) continue;
       this.spread(job, at + offset, start + offset, workers);
       this.spread({ queue: "", task, rule }, start + offset, end + offset, workers);

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { addTally, emptyTally, type Tally } from "../../../model/tally";
 import { tallyOf } from "./fragments";
 
-/** An empty `queue` holds the turns of sync rules, which are also part of their writes' attempts. */
+/** An empty `queue` holds the runs of sync rules, which are also part of their writes' attempts. */
 export interface TaskTotal extends Tally {
   queue: string;
   task: string;

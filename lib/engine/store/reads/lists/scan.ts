@@ -1,62 +1,49 @@
-import type postgres from "postgres";
-import type { Queryable } from "../../../db/connection";
-import { allOf, unionAll } from "../../../db/fragments";
-import { finishedPaths, livePaths, type Path } from "./job-paths";
-import { rowColumns, type JobRow } from "./job-row";
-import type { JobFilter, JobOrder } from "./model/jobs";
-
-type Fragment = postgres.Fragment;
-
-/** `longest` is for running jobs, which are few enough to sort. */
-export type ScanOrder = JobOrder | "longest";
+import type { Fragment } from "postgres";
+import type { Queryable } from "../../../../../db/connection";
+import { allOf, unionAll } from "../../../../../db/fragments";
+import type { ListOrder, Path } from "./paths";
 
 /** A place in an order: a job's time, to the microsecond, and its id. */
 export type Position = [time: string, id: string];
 
-export interface Scan {
+interface Scan {
   paths: readonly Path[];
-  order: ScanOrder;
+  order: ListOrder;
   after: Position | null;
   /** How many rows to test at most, along each path and lane, and how many matches to stop at. */
   window: number;
   wanted: number;
 }
 
-export interface Scanned {
-  found: { row: JobRow; position: Position }[];
+interface Scanned<Row> {
+  /** Each with the time of its place. */
+  found: (Row & { time: string })[];
   /** Where the window ends, unless it holds all the jobs that are left. */
   end: Position | null;
 }
 
 const TIME_COLUMN = { newest: "created_at", due: "run_at", longest: "started_at", finished: "finished_at" };
 
-export async function pathsFor(sql: Queryable, filter: JobFilter, order: ScanOrder): Promise<Path[]> {
-  return [
-    ...(order === "finished" ? [] : await livePaths(sql, filter, order === "newest" ? "id" : "time")),
-    ...(order === "newest" || order === "finished" ? finishedPaths(sql, filter) : []),
-  ];
-}
-
-function sortKey(sql: Queryable, order: ScanOrder): Fragment {
+function sortKey(sql: Queryable, order: ListOrder): Fragment {
   if (order === "newest") return sql`id desc`;
   return order === "finished" ? sql`finished_at desc, id desc` : sql`${sql(TIME_COLUMN[order])}, id`;
 }
 
-function exactTime(sql: Queryable, order: ScanOrder): Fragment {
+function exactTime(sql: Queryable, order: ListOrder): Fragment {
   return sql`to_char(${sql(TIME_COLUMN[order])} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')`;
 }
 
 /** The jobs that come after one place, up to and including another. */
-function between(sql: Queryable, order: ScanOrder, after: Position | null, end: Position | null): Fragment {
+function between(sql: Queryable, order: ListOrder, after: Position | null, end: Position | null): Fragment {
   if (order === "newest")
     return allOf(sql, [!!after && sql`id < ${after[1]}::int8`, !!end && sql`id >= ${end[1]}::int8`]);
   const column = sql(TIME_COLUMN[order]);
-  const [past, upTo] = order === "finished" ? ["<", ">"] : [">", "<"];
+  const [past, before] = order === "finished" ? ["<", ">"] : [">", "<"];
   // The comparison of the time alone is the one that prunes partitions.
   const side = ([time, id]: Position, sign: string, orAt: string): Fragment => sql`
     ${column} ${sql.unsafe(`${sign}=`)} ${time}::text::timestamptz
     and (${column}, id) ${sql.unsafe(sign + orAt)} (${time}::text::timestamptz, ${id}::int8)`;
-  return allOf(sql, [!!after && side(after, past, ""), !!end && side(end, upTo, "=")]);
+  return allOf(sql, [!!after && side(after, past, ""), !!end && side(end, before, "=")]);
 }
 
 /** The nearest place that is a window ahead on any path. Most paths find it in their index alone. */
@@ -66,7 +53,7 @@ async function windowEnd(sql: Queryable, { paths, order, after, window }: Scan):
     .filter((path) => path.test && !path.short)
     .map((path) =>
       path.each(sql`
-        select ${sql(TIME_COLUMN[order])}, id from (${path.rows(between(sql, order, after, null))}) walked
+        select ${sql(TIME_COLUMN[order])}, id from (${path.rows(between(sql, order, after, null))}) j
         order by ${sortKey(sql, order)} offset ${window - 1}::int limit 1`),
     );
   if (ends.length === 0) return null;
@@ -77,7 +64,7 @@ async function windowEnd(sql: Queryable, { paths, order, after, window }: Scan):
 }
 
 /** Reads one window of jobs in order. One statement, so that a job on its way to history is seen once. */
-export async function scanJobs(sql: Queryable, scan: Scan): Promise<Scanned> {
+export async function scanJobs<Row>(sql: Queryable, scan: Scan, columns: Fragment): Promise<Scanned<Row>> {
   const { paths, order, after, wanted } = scan;
   if (paths.length === 0) return { found: [], end: null };
   const end = await windowEnd(sql, scan);
@@ -85,10 +72,10 @@ export async function scanJobs(sql: Queryable, scan: Scan): Promise<Scanned> {
   const first = (): Fragment => sql`order by ${sortKey(sql, order)} limit ${wanted}::int`;
   const matches = paths.map((path) =>
     path.each(sql`
-      select * from (${path.rows(between(sql, order, after, end))}) walked where ${path.test ?? sql`true`} ${first()}`),
+      select * from (${path.rows(between(sql, order, after, end))}) j where ${path.test ?? sql`true`} ${first()}`),
   );
-  const rows = await sql<(JobRow & { time: string })[]>`
-    select ${rowColumns(sql)}, ${exactTime(sql, order)} as time
+  const found = await sql<(Row & { time: string })[]>`
+    select ${columns}, ${exactTime(sql, order)} as time
     from (select * from (${unionAll(sql, matches)}) merged ${first()}) j order by ${sortKey(sql, order)}`;
-  return { found: rows.map(({ time, ...row }) => ({ row, position: [time, row.id] })), end };
+  return { found, end };
 }

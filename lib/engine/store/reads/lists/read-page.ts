@@ -1,0 +1,52 @@
+import type { Fragment } from "postgres";
+import type { Queryable } from "../../../../../db/connection";
+import { indexedRead } from "../../../../../db/indexed-read";
+import type { ListFilter } from "./list-filter";
+import { pathsFor, type ListOrder } from "./paths";
+import { scanJobs, type Position } from "./scan";
+import { windows } from "./windows";
+
+const FIRST_WINDOW = 1000;
+
+export interface PageRequest {
+  order: ListOrder;
+  after?: Position | null;
+  limit: number;
+  budgetMs: number;
+  signal?: AbortSignal;
+}
+
+export interface JobPage<Row> {
+  rows: Row[];
+  /** Where the next page starts, unless this is the last. */
+  next?: { after: Position | null; outOfTime: boolean };
+}
+
+/** Reads until the page is full or the budget is spent. `columns` is a select list of the job `j`, with its `id`. */
+export function readJobPage<Row extends { id: string }>(
+  sql: Queryable,
+  filter: ListFilter,
+  { order, after = null, limit, budgetMs, signal }: PageRequest,
+  columns: Fragment,
+): Promise<JobPage<Row>> {
+  const sizes = windows(FIRST_WINDOW, budgetMs, signal);
+  return indexedRead(sql, async (tx) => {
+    const paths = await pathsFor(tx, filter, order);
+    const rows: Row[] = [];
+    for (const window of sizes) {
+      // One more, to learn whether there is a next page.
+      const wanted = limit - rows.length + 1;
+      const { found, end } = await scanJobs<Row>(tx, { paths, order, after, window, wanted }, columns);
+      for (const row of found) {
+        if (rows.length === limit) return { rows, next: { after, outOfTime: false } };
+        rows.push(row);
+        after = [row.time, row.id];
+      }
+      if (!end) return { rows };
+      after = end;
+      // Whether there is another match is not worth the rest of the budget.
+      if (rows.length === limit) break;
+    }
+    return { rows, next: { after, outOfTime: rows.length < limit } };
+  });
+}

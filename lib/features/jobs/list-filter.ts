@@ -1,0 +1,49 @@
+import type { Fragment } from "postgres";
+import type { Queryable } from "../../../db/connection";
+import { allOf } from "../../../db/fragments";
+import type { ListFilter } from "../../engine/store";
+import { FINISHED_STATES, type JobState } from "../../model/states";
+import { idSchema } from "../../model/validate";
+import { redactedText } from "../../server/redaction/searchable";
+import { searchCondition } from "../../server/search/search-condition";
+import type { JobFilter } from "./model/jobs";
+
+const ON_A_NODE: readonly JobState[] = ["prefetched", "running", ...FINISHED_STATES];
+const ERROR_PREVIEW = 200;
+
+/** What lists show of an error, and what tells failure groups apart. Never empty, which would mean "no filter". */
+export function errorPreview(sql: Queryable): Fragment {
+  const text = sql`left(coalesce(nullif(error ->> 'message', ''), error ->> 'name'), ${ERROR_PREVIEW}::int)`;
+  // Redacted here already, so that the filter `error` matches what is shown.
+  return sql`left(${redactedText(sql, text)}, ${ERROR_PREVIEW}::int)`;
+}
+
+/** The id that `q` could be. */
+export function searchedId(q: string | undefined): string | undefined {
+  return idSchema.safeParse(q?.trim().replace(/^#/, "")).data;
+}
+
+function jobSearch(sql: Queryable, q: string): Fragment {
+  const [id, task] = [searchedId(q), sql`coalesce(first_task, task)`];
+  const holds = searchCondition(sql, q, {
+    open: [sql`name`, task, sql`key`, sql`error ->> 'name'`],
+    message: sql`error ->> 'message'`,
+    data: sql`payload::text`,
+    raw: [sql`payload`, task, sql`name`, sql`key`, sql`error`],
+  });
+  return id ? sql`id = ${id}::int8 or ${holds}` : holds;
+}
+
+export function toListFilter(sql: Queryable, { state, node, error, rerun, q, ...rest }: JobFilter): ListFilter {
+  const tests = [
+    node && sql`node = ${node}`,
+    rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
+    error !== undefined && sql`${errorPreview(sql)} = left(${error}, ${ERROR_PREVIEW}::int)`,
+    q && jobSearch(sql, q),
+  ];
+  return {
+    ...rest,
+    state: node ? ON_A_NODE.filter((each) => state?.includes(each) ?? true) : state,
+    where: tests.some(Boolean) ? allOf(sql, tests) : undefined,
+  };
+}

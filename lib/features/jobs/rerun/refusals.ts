@@ -1,0 +1,48 @@
+import type { Fragment } from "postgres";
+import type { Queryable } from "../../../../db/connection";
+import { keyHolder } from "../../../engine/store";
+import type { Refusal, Reruns } from "./part";
+
+const OWN_REFUSALS: Record<string, Omit<Refusal, "message">> = {
+  live: { label: "Not finished" },
+  rerun: { label: "Already rerun", underWay: true },
+  "key-in-use": { label: "Key in use" },
+  "with-parent": { label: "Work items whose parent is rerun with every target" },
+};
+
+function allRefusals(parts: readonly Reruns[]): [code: string, Omit<Refusal, "message">][] {
+  return [OWN_REFUSALS, ...parts.map((part) => part.refusals?.byCode ?? {})].flatMap((each) => Object.entries(each));
+}
+
+/** An expression: the code of why the job `j` cannot be rerun now, or null. That it has been rerun before is not asked. */
+export function refusalCode(sql: Queryable, parts: readonly Reruns[]): Fragment {
+  return sql`coalesce(
+    case when j.finished_at is null then 'live' end,
+    ${parts.map(({ refusals }) => (refusals ? sql`${refusals.codeOf(sql)},` : sql``))}
+    case when j.key is not null and ${keyHolder(sql)} is not null then 'key-in-use' end)`;
+}
+
+export function refusalLabel(sql: Queryable, parts: readonly Reruns[], code: Fragment): Fragment {
+  const cases = allRefusals(parts).map(([each, { label }]) => sql`when ${each}::text then ${label}::text`);
+  return sql`case ${code} ${cases} end`;
+}
+
+/**
+ * The ids of a query of jobs, each with the reason, as `unfit`, why a rerun of them all would skip it. A job that has
+ * been rerun is stood for by its rerun, which may match in its own right. Of those that share a key, the oldest runs.
+ * A parent's rerun takes every target, so its work items are not rerun beside it.
+ */
+export function withRefusals(sql: Queryable, parts: readonly Reruns[], jobs: Fragment): Fragment {
+  const underWay = allRefusals(parts).flatMap(([code, refusal]) => (refusal.underWay ? code : []));
+  const amongAll = sql`case
+    when code is not null then code
+    when (parent_id in (select id from judged where code is null or code = any (${underWay}::text[]))) is true then 'with-parent'
+    when key is null then null
+    when (id in (select min(id) from judged where key is not null and code is null group by task, key)) is not true
+      then 'key-in-use' end`;
+  return sql`
+    with judged as materialized (
+      select id, task, key, parent_id, case when rerun_id is not null then 'rerun' else ${refusalCode(sql, parts)} end as code
+      from (${jobs}) j)
+    select id, ${refusalLabel(sql, parts, amongAll)} as unfit from judged`;
+}
