@@ -11,10 +11,10 @@ import { strictObject } from "../../../model/validate";
 import { subscriptionPatchSchema } from "./input";
 import type { Subscription } from "./subscriptions";
 
-/** The fields of every type of destination. Two types may have a field of one name. */
+/** The fields of every type of destination. One that two types check differently is checked once the type is known. */
 const fieldShape: Record<string, z.ZodType> = {};
 for (const [field, schema] of DESTINATIONS.flatMap((each) => Object.entries<z.ZodType>(each.schema.shape))) {
-  if (field !== "type") fieldShape[field] = fieldShape[field]?.or(schema) ?? schema;
+  if (field !== "type") fieldShape[field] = (fieldShape[field] ?? schema) === schema ? schema : z.unknown();
 }
 // Null removes an option.
 for (const option of DESTINATION_OPTIONS) fieldShape[option] &&= fieldShape[option].nullable();
