@@ -1,14 +1,17 @@
+import { and, desc, eq, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { guardRun } from "../../../db/schema/alerts";
 import { consoleUrl } from "../../model/api/url";
 import { formatDuration } from "../../model/duration";
 import type { Finding } from "../findings/model/api";
 import { RUNBOOK } from "../findings/model/runbook";
-import { coolDownCause, describeActor, isGuardFor } from "./guard-match";
+import { coolDownCause, describeActor, isGuardFor } from "./guards";
 import type { Alert } from "./model/api";
 import type { Guard } from "./model/config";
 import type { Setup } from "./stored-settings";
 
-export function linkTo({ consoleUrl: base }: Setup, path: string): string | null {
+function linkTo({ consoleUrl: base }: Setup, path: string): string | null {
   return base && consoleUrl(path, { basePath: base.replace(/\/+$/, "") });
 }
 
@@ -19,9 +22,15 @@ async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly G
   const openMs = Date.parse(finding.seenAt) - Date.parse(finding.openedAt);
   const notes: string[] = [];
   for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
-    const [last] = await sql<{ agoMs: number; findingId: string }[]>`
-      select date_part('epoch', now() - at) * 1000 as "agoMs", finding_id as "findingId" from signalbox.guard_run
-      where guard = ${guard.name} and cause = ${coolDownCause(finding)} order by at desc limit 1`;
+    const [last] = await orm(sql)
+      .select({
+        agoMs: raw<number>`date_part('epoch', now() - ${guardRun.at}) * 1000`,
+        findingId: guardRun.findingId,
+      })
+      .from(guardRun)
+      .where(and(eq(guardRun.guard, guard.name), eq(guardRun.cause, coolDownCause(finding))))
+      .orderBy(desc(guardRun.at))
+      .limit(1);
     if (last?.findingId === finding.id) continue;
     const label = finding.remedies.find(({ id }) => id === guard.remedy)?.label;
     const waitMs = Math.max(guard.after - openMs, last ? guard.coolDown - last.agoMs : 0);
@@ -32,11 +41,12 @@ async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly G
 }
 
 async function doneNotes(sql: Queryable, { id, applied }: Finding): Promise<string[]> {
-  const failures = await sql<{ guard: string; error: string }[]>`
-    select guard, error from signalbox.guard_run where finding_id = ${id} and error is not null order by at`;
+  const runs = await orm(sql).select().from(guardRun).where(eq(guardRun.findingId, id)).orderBy(guardRun.at);
   return [
     ...applied.map(({ by, message }) => `${describeActor(by)} applied a remedy: ${message}`),
-    ...failures.map(({ guard, error }) => `The guard "${guard}" could not act: ${error}`),
+    ...runs.flatMap(({ guard, error }) =>
+      error === null ? [] : `The guard "${guard}" could not act: ${error}`,
+    ),
   ];
 }
 
@@ -55,13 +65,20 @@ export async function composeAlert(sql: Queryable, finding: Finding, setup: Setu
   };
 }
 
-export function composeTest(setup: Setup, channel: string, actor: string): Alert {
+/** An alert that is about no finding. It links to a page of the console. */
+export function composeNotice(
+  type: Alert["type"],
+  title: string,
+  text: string,
+  setup: Setup,
+  path = "/",
+): Alert {
   return {
-    type: "test",
+    type,
     timestamp: new Date().toISOString(),
-    title: "Test alert",
-    text: `${actor} is testing the channel "${channel}". Nothing is wrong.`,
-    url: linkTo(setup, "/settings"),
+    title,
+    text,
+    url: linkTo(setup, path),
     finding: null,
     notes: [],
   };

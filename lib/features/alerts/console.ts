@@ -1,8 +1,7 @@
 import { hostname } from "node:os";
 import type { ConsoleService } from "../../server/call-context";
-import { startAlerts } from "./api/start-alerts";
+import { startAlerts } from "./sending/sender";
 
 export const consoleService: ConsoleService = {
-  start: (options) =>
-    startAlerts({ ...options, process: `the console on ${hostname()} (pid ${process.pid})` }),
+  start: (options) => startAlerts(options, `the console on ${hostname()} (pid ${process.pid})`),
 };

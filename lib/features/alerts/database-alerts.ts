@@ -4,7 +4,7 @@ import type { WriteOutage } from "../../../db/watch-writes";
 import type { HoldState } from "../../config/watch-hold";
 import { formatDuration } from "../../model/duration";
 import { UNWRITABLE } from "../../model/unwritable";
-import { linkTo } from "./compose";
+import { composeNotice } from "./compose";
 import type { Alert } from "./model/api";
 import type { Setup } from "./stored-settings";
 
@@ -21,28 +21,14 @@ export function messageIdOf(outage: WriteOutage, type: Alert["type"], channel: s
 }
 
 export function composeUnwritable({ cause, since }: WriteOutage, setup: Setup): Alert {
-  return {
-    type: "database.unwritable",
-    timestamp: since.toISOString(),
-    title: `Critical: ${cause === "disk-full" ? "The database's disk is full" : "The database is read-only"}`,
-    text: `${UNWRITABLE[cause]} Until then enqueues fail, jobs wait, and no heartbeat is sent.`,
-    url: linkTo(setup, "/"),
-    finding: null,
-    notes: [],
-  };
+  const title = `Critical: ${cause === "disk-full" ? "The database's disk is full" : "The database is read-only"}`;
+  const text = `${UNWRITABLE[cause]} Until then enqueues fail, jobs wait, and no heartbeat is sent.`;
+  return { ...composeNotice("database.unwritable", title, text, setup), timestamp: since.toISOString() };
 }
 
 export function composeWritable({ since }: WriteOutage, setup: Setup): Alert {
-  const now = new Date();
-  return {
-    type: "database.writable",
-    timestamp: now.toISOString(),
-    title: "Resolved: The database takes writes again",
-    text: `This is over, after ${formatDuration(now.getTime() - since.getTime())}.`,
-    url: linkTo(setup, "/"),
-    finding: null,
-    notes: [],
-  };
+  const text = `This is over, after ${formatDuration(Date.now() - since.getTime())}.`;
+  return composeNotice("database.writable", "Resolved: The database takes writes again", text, setup);
 }
 
 /** Stands for a finding's id in the outbox, whose unique key then has the alert of one hold go once. No finding's is negative. */
@@ -54,16 +40,10 @@ export function holdAlertKey({ hold, identity, environment }: HoldState): string
 export async function queueHoldAlert(sql: Queryable, state: HoldState, setup: Setup): Promise<void> {
   const { hold, environment } = state;
   const restored = hold?.cause === "restored";
-  const alert: Alert = {
-    type: "engine.held",
-    timestamp: new Date().toISOString(),
-    environment,
-    title: restored ? "Critical: A restored database is held" : "Critical: A process is held",
-    text: `${hold?.reason} ${restored ? "The engine is" : `Processes of "${environment}" are`} held: no job or delivery starts there, and no other alert or heartbeat is sent.`,
-    url: linkTo(setup, "/"),
-    finding: null,
-    notes: ['If the work should go on, release it in the console or with "signalbox engine release".'],
-  };
+  const title = restored ? "Critical: A restored database is held" : "Critical: A process is held";
+  const text = `${hold?.reason} ${restored ? "The engine is" : `Processes of "${environment}" are`} held: no job or delivery starts there, and no other alert or heartbeat is sent.`;
+  const notes = ['If the work should go on, release it in the console or with "signalbox engine release".'];
+  const alert: Alert = { ...composeNotice("engine.held", title, text, setup), environment, notes };
   await sql`
     insert into signalbox.alert (finding_id, channel, event, content)
     select ${holdAlertKey(state)}::int8, name, 'opened', ${JSON.stringify(alert)}::text::json

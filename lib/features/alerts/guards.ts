@@ -1,20 +1,37 @@
+import { and, eq } from "drizzle-orm";
 import type { Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { orm } from "../../../db/orm";
+import { guardRun } from "../../../db/schema/alerts";
 import { messageOf } from "../../model/errors";
-import { readOpenFindings, toFinding } from "../findings";
+import type { Feature } from "../../runtime/feature";
+import { writeAudit } from "../../server/audit/write-audit";
+import { applyRemedy, readOpenFindings, toFinding } from "../findings";
 import type { Finding } from "../findings/model/api";
-import { coolDownCause, guardActor, isGuardFor } from "./guard-match";
+import { RUNBOOK } from "../findings/model/runbook";
 import type { Guard } from "./model/config";
 
-export interface GuardActions {
-  /** Resolves with what it did. */
-  apply(finding: Finding, remedy: string, actor: string): Promise<string>;
-  /** Records a try that failed. One that works is audited as any remedy is. */
-  auditFailure(actor: string, finding: Finding, detail: Record<string, unknown>): Promise<void>;
+/** Starts the name that the audit log and the finding give a guard. */
+const PREFIX = "guard:";
+
+export function describeActor(actor: string): string {
+  return actor.startsWith(PREFIX) ? `The guard "${actor.slice(PREFIX.length)}"` : actor;
+}
+
+export function coolDownCause({ kind, cause }: Finding): string {
+  return RUNBOOK[kind].coolDownCause?.(cause) ?? cause;
+}
+
+export function isGuardFor(guard: Guard, { kind, subject, remedies }: Finding): boolean {
+  return (
+    guard.kind === kind &&
+    (guard.subject ?? subject.name) === subject.name &&
+    remedies.some(({ id, type }) => id === guard.remedy && type === "action")
+  );
 }
 
 /** True for one caller only: a guard acts once on a finding, and then rests from that cause for its cool-down. */
-async function takeTurn(sql: Sql, guard: Guard, finding: Finding): Promise<boolean> {
+async function claimRun(sql: Sql, guard: Guard, finding: Finding): Promise<boolean> {
   const cause = coolDownCause(finding);
   const { count } = await sql`
       insert into signalbox.guard_run (guard, finding_id, cause)
@@ -32,20 +49,30 @@ function isUnattended({ acknowledged, mutedUntil, clearingSince }: Finding): boo
   return !acknowledged && !mutedUntil && !clearingSince;
 }
 
-export async function runGuards(sql: Sql, guards: readonly Guard[], actions: GuardActions): Promise<void> {
+export async function runGuards(
+  sql: Sql,
+  features: readonly Feature[],
+  guards: readonly Guard[],
+): Promise<void> {
   for (const finding of (await readOpenFindings(sql)).map(toFinding).filter(isUnattended)) {
     for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
-      if (!(await takeTurn(sql, guard, finding))) continue;
-      const actor = guardActor(guard.name);
-      const outcome = await actions.apply(finding, guard.remedy, actor).then(
-        (message) => ({ message, error: null }),
+      if (!(await claimRun(sql, guard, finding))) continue;
+      const { name, remedy } = guard;
+      const actor = PREFIX + name;
+      const { message, error } = await applyRemedy(
+        { sql, features, actor },
+        { findingId: finding.id, remedyId: remedy },
+      ).then(
+        ({ message }) => ({ message, error: null }),
         (error: unknown) => ({ message: null, error: messageOf(error) }),
       );
-      await sql`
-        update signalbox.guard_run set message = ${outcome.message}, error = ${outcome.error}
-        where guard = ${guard.name} and finding_id = ${finding.id}`;
-      if (outcome.error !== null)
-        await actions.auditFailure(actor, finding, { remedy: guard.remedy, error: outcome.error });
+      await orm(sql)
+        .update(guardRun)
+        .set({ message, error })
+        .where(and(eq(guardRun.guard, name), eq(guardRun.findingId, finding.id)));
+      // One that worked is audited as any remedy is.
+      if (error !== null)
+        await writeAudit(sql, { actor, action: "guard.fail", target: finding.id, detail: { remedy, error } });
       await notify(sql, "changes");
     }
   }

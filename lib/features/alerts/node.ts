@@ -1,13 +1,8 @@
 import type { NodePart } from "../../engine/node/node-part";
-import { startAlerts } from "./api/start-alerts";
+import { startAlerts } from "./sending/sender";
 import { publishAlerts } from "./stored-settings";
 
 export const node: NodePart = {
   publish: publishAlerts,
-  chores: [
-    {
-      start: ({ sql, log, hold, writes, node, features }) =>
-        startAlerts({ sql, log, hold, writes, features, process: `node ${node.name}` }),
-    },
-  ],
+  chores: [{ start: (context) => startAlerts(context, `node ${context.node.name}`) }],
 };

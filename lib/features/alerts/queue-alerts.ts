@@ -1,4 +1,7 @@
+import { and, eq, inArray } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { alert } from "../../../db/schema/alerts";
 import { readIdentity } from "../../config/identity";
 import type { Settings } from "../../config/settings";
 import {
@@ -48,13 +51,15 @@ async function queueMissedOpenings(tx: Queryable, { engine }: Settings): Promise
   const { channels } = await readSetup(tx);
   if (channels.length === 0) return;
   const open = (await readOpenFindings(tx)).filter((row) => !row.clearingSince && !row.mutedUntil);
-  const rows = await tx<{ id: string; heard: string[] }[]>`
-    select finding_id as id, json_agg(channel) as heard from signalbox.alert
-    where finding_id = any (${open.map(({ id }) => id)}::int8[]) and event = 'opened' group by 1`;
-  const heard = new Map(rows.map((row) => [row.id, row.heard]));
+  const ids = open.map(({ id }) => id);
+  const heard = await orm(tx)
+    .select({ id: alert.findingId, channel: alert.channel })
+    .from(alert)
+    .where(and(inArray(alert.findingId, ids), eq(alert.event, "opened")));
   for (const finding of open.map(toFinding)) {
+    const told = heard.flatMap(({ id, channel }) => (id === finding.id ? channel : []));
     const missed = channels.some(
-      ({ definition }) => takes(definition, finding) && !heard.get(finding.id)?.includes(definition.name),
+      ({ definition }) => takes(definition, finding) && !told.includes(definition.name),
     );
     if (missed) await queueAlerts(tx, { type: "opened", finding: maskFinding(finding, engine) });
   }

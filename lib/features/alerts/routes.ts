@@ -1,9 +1,9 @@
 import { nameParamsSchema, pageOf } from "../../model/api/common";
 import { route } from "../../server/route";
-import { addChannel, removeChannel, testChannel } from "./api/change-channels";
-import { getHeartbeat, listChannels, listGuards } from "./api/read-alerts";
+import { addChannel, removeChannel, testChannel } from "./change-channels";
 import { channelTestSchema, channelViewSchema, guardViewSchema, heartbeatViewSchema } from "./model/api";
 import { addedChannelSchema } from "./model/config";
+import { getHeartbeat, listChannels, listGuards } from "./read-alerts";
 
 export const routes = [
   route({

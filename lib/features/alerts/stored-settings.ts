@@ -1,5 +1,8 @@
+import { and, isNull, notInArray } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { orm } from "../../../db/orm";
+import { alertChannel, alertSettings } from "../../../db/schema/alerts";
 import type { ConfigData } from "../../model/config";
 import { alertSettingsOf, type AlertSettings, type Channel } from "./model/config";
 
@@ -21,14 +24,16 @@ export async function publishAlerts(
   config: Pick<ConfigData, "alerts" | "deliveries">,
 ): Promise<void> {
   const { channels } = config.alerts;
+  const [settings, names] = [alertSettingsOf(config), channels.map(({ name }) => name)];
   await transaction(sql, async (tx) => {
     // First, since its row lock makes publishers take turns.
-    await tx`
-      insert into signalbox.alert_settings (settings) values (${JSON.stringify(alertSettingsOf(config))}::text::jsonb)
-      on conflict (single) do update set settings = excluded.settings`;
-    await tx`
-      delete from signalbox.alert_channel
-      where added_by is null and name <> all (${channels.map(({ name }) => name)}::text[])`;
+    await orm(tx)
+      .insert(alertSettings)
+      .values({ settings })
+      .onConflictDoUpdate({ target: alertSettings.single, set: { settings } });
+    await orm(tx)
+      .delete(alertChannel)
+      .where(and(isNull(alertChannel.addedBy), notInArray(alertChannel.name, names)));
     await tx`
       insert into signalbox.alert_channel as c (name, definition)
       select definition ->> 'name', definition from jsonb_array_elements(${JSON.stringify(channels)}::text::jsonb) definition
@@ -38,6 +43,7 @@ export async function publishAlerts(
   });
 }
 
+/** One statement, since every process asks each second. */
 export async function readSetup(sql: Queryable): Promise<Setup> {
   const [{ settings, ...rest }] = await sql<
     [{ settings: AlertSettings | null } & Omit<Setup, keyof AlertSettings>]

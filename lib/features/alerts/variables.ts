@@ -1,5 +1,8 @@
+import { gt, sql as raw } from "drizzle-orm";
 import type * as z from "zod";
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { alertMissingVariable } from "../../../db/schema/alerts";
 import type { Variable } from "../../destinations/webhook/model/secret";
 import { SignalboxError } from "../../model/errors";
 import type { AlertSettings, Channel } from "./model/config";
@@ -49,14 +52,17 @@ export async function reportMissing(
 
 /** Gives, for some variables, a sentence on each that a live process lacks. */
 export async function readMissing(sql: Queryable): Promise<(variables: readonly string[]) => string[]> {
-  const rows = await sql<{ variable: string; processes: string[] }[]>`
-    select variable, array_agg(process order by process) as processes from signalbox.alert_missing_variable
-    where reported_at > now() - ${3 * REPORT_EVERY_MS}::int * interval '1 ms' group by variable order by variable`;
+  const { variable, process, reportedAt } = alertMissingVariable;
+  const rows = await orm(sql)
+    .select({ variable, processes: raw<string>`string_agg(${process}, ', ' order by ${process})` })
+    .from(alertMissingVariable)
+    .where(gt(reportedAt, raw`now() - ${3 * REPORT_EVERY_MS}::int * interval '1 ms'`))
+    .groupBy(variable)
+    .orderBy(variable);
   return (variables) =>
-    rows
-      .filter(({ variable }) => variables.includes(variable))
-      .map(
-        ({ variable, processes }) =>
-          `The environment variable ${variable} is not set for ${processes.join(", ")}. Only processes that have it can send.`,
-      );
+    rows.flatMap((row) =>
+      variables.includes(row.variable)
+        ? `The environment variable ${row.variable} is not set for ${row.processes}. Only processes that have it can send.`
+        : [],
+    );
 }

@@ -13,8 +13,8 @@ import { createEngine } from "../../test-support/engine";
 import { findTool } from "../../test-support/postgres-tools";
 import { createProject } from "../../test-support/project";
 import { until } from "../../test-support/until";
-import { beat } from "../alerts/heartbeat";
-import { claimAlerts } from "../alerts/outbox";
+import { beat } from "../alerts/sending/heartbeat";
+import { claimAlerts } from "../alerts/sending/outbox";
 import { readSetup } from "../alerts/stored-settings";
 
 const STAGING = { SIGNALBOX_ENVIRONMENT: "staging" };

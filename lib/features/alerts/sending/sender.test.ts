@@ -1,19 +1,19 @@
 import { createHmac } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { parseConfig } from "../../model/config";
-import { createTestDatabase, type TestDatabase } from "../../test-support/database";
-import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
+import { parseConfig } from "../../../model/config";
+import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import {
   startMailReceiver,
   startWebhookReceiver,
   type MailReceiver,
   type WebhookReceiver,
-} from "../../test-support/receivers";
-import { until } from "../../test-support/until";
-import type { Finding } from "../findings/model/api";
-import type { Alert } from "./model/api";
-import { queueAlerts } from "./queue-alerts";
-import { publishAlerts } from "./stored-settings";
+} from "../../../test-support/receivers";
+import { until } from "../../../test-support/until";
+import type { Finding } from "../../findings/model/api";
+import type { Alert } from "../model/api";
+import { queueAlerts } from "../queue-alerts";
+import { publishAlerts } from "../stored-settings";
 
 const SECRET = "a secret, in plain text";
 

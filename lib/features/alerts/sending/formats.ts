@@ -1,4 +1,4 @@
-import type { Alert } from "./model/api";
+import type { Alert } from "../model/api";
 
 // Names and errors come from users, so each format keeps them as text.
 

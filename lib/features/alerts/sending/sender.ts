@@ -1,16 +1,11 @@
-import type { Sql } from "../../../db/connection";
-import type { WriteWatch } from "../../../db/watch-writes";
-import type { HoldState, HoldWatch } from "../../config/watch-hold";
-import { messageOf } from "../../model/errors";
-import type { Log } from "../../runtime/logger";
-import { startLoop } from "../../runtime/loop";
-import type { Service } from "../../runtime/service";
-import { holdAlertKey, queueHoldAlert } from "./database-alerts";
-import { beat } from "./heartbeat";
-import { startOutageSender, type LastRead } from "./outage-sender";
-import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type Claim } from "./outbox";
-import { sendAlert, type Sending } from "./send-alert";
-import { readSetup, type Setup, type StoredChannel } from "./stored-settings";
+import type { HoldState } from "../../../config/watch-hold";
+import type { ChoreContext } from "../../../engine/node/node-part";
+import { messageOf } from "../../../model/errors";
+import { startLoop } from "../../../runtime/loop";
+import type { Service } from "../../../runtime/service";
+import { holdAlertKey, queueHoldAlert } from "../database-alerts";
+import { runGuards } from "../guards";
+import { readSetup, type Setup, type StoredChannel } from "../stored-settings";
 import {
   missingFrom,
   REPORT_EVERY_MS,
@@ -18,28 +13,27 @@ import {
   variablesIn,
   variablesOf,
   type Environment,
-} from "./variables";
+} from "../variables";
+import { beat } from "./heartbeat";
+import { startOutageSender, type LastRead } from "./outage-sender";
+import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type Claim } from "./outbox";
+import { sendAlert, type Sending } from "./send-alert";
 
-export interface SenderOptions {
-  sql: Sql;
-  log: Log;
-  /** This process, as the Settings view names it: "node web-1". */
-  process: string;
+type SenderOptions = Pick<ChoreContext, "sql" | "log" | "features" | "hold" | "writes"> & {
   env?: Environment;
-  hold: HoldWatch;
-  writes: WriteWatch;
-  /** Called on each pass while there are guards, and not again until it has ended. */
-  runGuards?(setup: Setup): Promise<void>;
-}
+};
 
 const POLL_MS = 1000;
 /** With no channel, heartbeat or guard, there is only a change of that to look for. */
 const UNUSED_POLL_MS = 3000;
 const PRUNE_EVERY_MS = 3_600_000;
 
-/** Every node and console runs one, in its own process, where no task can hold it up. */
-export function startAlertSender(options: SenderOptions): Service {
-  const { sql, log, env = process.env, hold, writes, runGuards } = options;
+/**
+ * Sends alerts, pings the heartbeat and runs the guards. Every node and console runs one, in its own process, where no
+ * task can hold it up. `processName` is for the Settings view: "node web-1".
+ */
+export function startAlerts(options: SenderOptions, processName: string): Service {
+  const { sql, log, env = process.env, hold, writes, features } = options;
   const stopping = new AbortController();
   const underWay = new Map<string, Promise<void>>();
   let reported = { missing: "", at: -Infinity };
@@ -79,7 +73,7 @@ export function startAlertSender(options: SenderOptions): Service {
     const missing = variables.join(", ");
     const changed = missing !== reported.missing;
     if (!changed && (!missing || performance.now() - reported.at < REPORT_EVERY_MS)) return;
-    await reportMissing(sql, options.process, variables);
+    await reportMissing(sql, processName, variables);
     if (changed && missing)
       log.warn(`Cannot send alerts that need ${missing}: not set in this process's environment`);
     reported = { missing, at: performance.now() };
@@ -106,7 +100,7 @@ export function startAlertSender(options: SenderOptions): Service {
     if (state.hold) await announce(state, setup);
     else if (writes.outage() === null) {
       if (has(variablesIn(setup.heartbeat?.url))) launch("ping the heartbeat URL", () => beat(sql, sending));
-      if (runGuards && setup.guards.length > 0) launch("run the guards", () => runGuards(setup));
+      if (setup.guards.length > 0) launch("run the guards", () => runGuards(sql, features, setup.guards));
       if (performance.now() - prunedAt > PRUNE_EVERY_MS) {
         prunedAt = performance.now();
         launch("delete old alerts", () => pruneAlerts(sql));
@@ -133,7 +127,7 @@ export function startAlertSender(options: SenderOptions): Service {
       stopping.abort();
       await Promise.all([loop.stop(), outages.stop()]);
       await Promise.all(underWay.values());
-      if (reported.missing) await reportMissing(sql, options.process, []).catch(() => {});
+      if (reported.missing) await reportMissing(sql, processName, []).catch(() => {});
     },
   };
 }

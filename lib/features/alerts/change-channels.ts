@@ -1,17 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { transaction } from "../../../../db/connection";
-import { readIdentity } from "../../../config/identity";
-import { variableFault } from "../../../destinations/webhook/model/secret";
-import { messageOf, SignalboxError } from "../../../model/errors";
-import { didYouMean } from "../../../model/suggest";
-import type { Call } from "../../../server/route";
-import { composeTest } from "../compose";
-import type { ChannelTest, ChannelView } from "../model/api";
-import { MAX_CHANNELS, NO_MAIL_SERVER, type Channel } from "../model/config";
-import { noteOutcome } from "../outbox";
-import { sendAlert } from "../send-alert";
-import { readSetup } from "../stored-settings";
+import { and, eq, isNotNull } from "drizzle-orm";
+import { transaction } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { alertChannel } from "../../../db/schema/alerts";
+import { readIdentity } from "../../config/identity";
+import { variableFault } from "../../destinations/webhook/model/secret";
+import { messageOf, SignalboxError } from "../../model/errors";
+import { didYouMean } from "../../model/suggest";
+import type { Call } from "../../server/route";
+import { composeNotice } from "./compose";
+import type { ChannelTest, ChannelView } from "./model/api";
+import { MAX_CHANNELS, NO_MAIL_SERVER, type Channel } from "./model/config";
 import { listChannels } from "./read-alerts";
+import { noteOutcome } from "./sending/outbox";
+import { sendAlert } from "./sending/send-alert";
+import { readSetup } from "./stored-settings";
 
 function findChannel<Item extends { name: string }>(name: string, items: Item[]): Item {
   const found = items.find((item) => item.name === name);
@@ -24,12 +27,8 @@ function audited({ type, to, signed, minSeverity, kinds }: ChannelView): Record<
   return { type, to, signed, minSeverity, kinds };
 }
 
-export function addChannel({
-  sql,
-  body,
-  actor,
-  audit,
-}: Call<unknown, unknown, Channel>): Promise<ChannelView> {
+export function addChannel(call: Call<unknown, unknown, Channel>): Promise<ChannelView> {
+  const { sql, body, actor, audit } = call;
   return transaction(sql, async (tx) => {
     const { smtp, channels, allowEnv = [] } = await readSetup(tx);
     if (body.type === "email" && !smtp) throw new SignalboxError("conflict", NO_MAIL_SERVER);
@@ -38,10 +37,13 @@ export function addChannel({
     if (refused) throw new SignalboxError("invalid", `secret: ${refused}`);
     if (channels.length >= MAX_CHANNELS)
       throw new SignalboxError("conflict", `There are ${MAX_CHANNELS} channels, which is the limit.`);
-    const { count } = await tx`
-      insert into signalbox.alert_channel (name, definition, added_by)
-      values (${body.name}, ${JSON.stringify(body)}::text::jsonb, ${actor}) on conflict do nothing`;
-    if (count === 0) throw new SignalboxError("conflict", `name: a channel is already named "${body.name}"`);
+    const added = await orm(tx)
+      .insert(alertChannel)
+      .values({ name: body.name, definition: body, addedBy: actor })
+      .onConflictDoNothing()
+      .returning();
+    if (added.length === 0)
+      throw new SignalboxError("conflict", `name: a channel is already named "${body.name}"`);
     const channel = findChannel(body.name, await listChannels(tx));
     await audit(tx, { target: body.name, after: audited(channel) });
     return channel;
@@ -53,7 +55,9 @@ export function removeChannel({ sql, params: { name }, audit }: Call<{ name: str
     const channel = findChannel(name, await listChannels(tx));
     if (!channel.added)
       throw new SignalboxError("conflict", `The channel "${name}" is in the config. Remove it there.`);
-    await tx`delete from signalbox.alert_channel where name = ${name} and added_by is not null`;
+    await orm(tx)
+      .delete(alertChannel)
+      .where(and(eq(alertChannel.name, name), isNotNull(alertChannel.addedBy)));
     await audit(tx, { before: audited(channel) });
   });
 }
@@ -64,7 +68,9 @@ export async function testChannel(call: Call<{ name: string }>): Promise<Channel
   const settings = await readSetup(sql);
   const named = settings.channels.map((channel) => ({ ...channel, name: channel.definition.name }));
   const channel = findChannel(params.name, named);
-  const message = { id: randomUUID(), content: composeTest(settings, channel.name, actor), accepted: [] };
+  const text = `${actor} is testing the channel "${channel.name}". Nothing is wrong.`;
+  const content = composeNotice("test", "Test alert", text, settings, "/settings");
+  const message = { id: randomUUID(), content, accepted: [] };
   const environment = context.environment ?? (await readIdentity(sql)).environment;
   const error = await sendAlert(channel, message, { settings, env: context.env, environment }).then(
     () => null,

@@ -1,16 +1,16 @@
-import { smtpSchema } from "../../destinations/email/model/email";
-import { parseMailboxes } from "../../destinations/email/model/mailboxes";
-import { createMailer, refusalError } from "../../destinations/email/send-mail";
-import { secretSchema, urlSchema } from "../../destinations/webhook/model/webhook";
-import { sendWebhook } from "../../destinations/webhook/send-webhook";
-import { secretFromVariable } from "../../destinations/webhook/signing-secret";
-import { formatDuration } from "../../model/duration";
-import { SignalboxError } from "../../model/errors";
+import { smtpSchema } from "../../../destinations/email/model/email";
+import { parseMailboxes } from "../../../destinations/email/model/mailboxes";
+import { createMailer, refusalError } from "../../../destinations/email/send-mail";
+import { secretSchema, urlSchema } from "../../../destinations/webhook/model/webhook";
+import { sendWebhook } from "../../../destinations/webhook/send-webhook";
+import { secretFromVariable } from "../../../destinations/webhook/signing-secret";
+import { formatDuration } from "../../../model/duration";
+import { SignalboxError } from "../../../model/errors";
+import type { Alert } from "../model/api";
+import { NO_MAIL_SERVER, type AlertSettings } from "../model/config";
+import type { StoredChannel } from "../stored-settings";
+import { resolve, type Environment } from "../variables";
 import { mailOf, slackMessageOf } from "./formats";
-import type { Alert } from "./model/api";
-import { NO_MAIL_SERVER, type AlertSettings } from "./model/config";
-import type { StoredChannel } from "./stored-settings";
-import { resolve, type Environment } from "./variables";
 
 /** No send takes longer. */
 export const SEND_TIMEOUT_MS = 10_000;

@@ -1,14 +1,14 @@
-import type { WriteOutage, WriteWatch } from "../../../db/watch-writes";
-import { messageOf } from "../../model/errors";
-import type { Log } from "../../runtime/logger";
-import { startLoop } from "../../runtime/loop";
-import type { Service } from "../../runtime/service";
-import { composeUnwritable, composeWritable, messageIdOf } from "./database-alerts";
-import type { Alert } from "./model/api";
+import type { WriteOutage, WriteWatch } from "../../../../db/watch-writes";
+import { messageOf } from "../../../model/errors";
+import type { Log } from "../../../runtime/logger";
+import { startLoop } from "../../../runtime/loop";
+import type { Service } from "../../../runtime/service";
+import { composeUnwritable, composeWritable, messageIdOf } from "../database-alerts";
+import type { Alert } from "../model/api";
+import type { Setup, StoredChannel } from "../stored-settings";
+import { missingFrom, variablesOf } from "../variables";
 import { waitAfter } from "./outbox";
 import { sendAlert, type Message, type Sending } from "./send-alert";
-import type { Setup, StoredChannel } from "./stored-settings";
-import { missingFrom, variablesOf } from "./variables";
 
 const POLL_MS = 500;
 /** A failover may show a standby for a moment, which should wake nobody. */
@@ -43,14 +43,14 @@ export function startOutageSender(
     for (const channel of channels) {
       const { name } = channel.definition;
       const id = messageIdOf(outage, content.type, name);
-      const line = unsent.get(name) ?? [];
-      if (line.length >= MOST_WAITING) line.splice(1, 1);
-      line.push({ id, content, accepted: [], channel, tries: 0, queuedAt: performance.now(), dueAt: 0 });
-      unsent.set(name, line);
+      const waiting = unsent.get(name) ?? [];
+      if (waiting.length >= MOST_WAITING) waiting.splice(1, 1);
+      waiting.push({ id, content, accepted: [], channel, tries: 0, queuedAt: performance.now(), dueAt: 0 });
+      unsent.set(name, waiting);
     }
   }
 
-  async function sendFirst(line: Unsent[], alert: Unsent, sending: Sending): Promise<void> {
+  async function sendFirst(waiting: Unsent[], alert: Unsent, sending: Sending): Promise<void> {
     const tries = ++alert.tries;
     try {
       await sendAlert(alert.channel, alert, sending);
@@ -62,7 +62,7 @@ export function startOutageSender(
       const waitMs = waitAfter(error, { tries, ageMs: performance.now() - alert.queuedAt });
       if (waitMs !== null) return void (alert.dueAt = performance.now() + waitMs);
     }
-    line.shift();
+    waiting.shift();
   }
 
   async function pass(): Promise<void> {
@@ -80,20 +80,16 @@ export function startOutageSender(
       queue(outage, channels, composeUnwritable(outage, settings));
       told = { outage, channels };
     }
-    for (const [name, line] of unsent) {
-      const [first] = line;
+    for (const [name, waiting] of unsent) {
+      const [first] = waiting;
       if (!first || first.dueAt > performance.now() || underWay.has(name)) continue;
-      const sent = sendFirst(line, first, sending).finally(() => underWay.delete(name));
+      const sent = sendFirst(waiting, first, sending).finally(() => underWay.delete(name));
       underWay.set(name, sent);
     }
   }
 
-  const loop = startLoop({
-    name: "alert of a database that takes no writes",
-    intervalMs: POLL_MS,
-    log,
-    pass,
-  });
+  const name = "alert of a database that takes no writes";
+  const loop = startLoop({ name, intervalMs: POLL_MS, log, pass });
   return {
     async stop(): Promise<void> {
       await loop.stop();

@@ -1,7 +1,10 @@
-import type { Queryable } from "../../../db/connection";
-import { notify } from "../../../db/notifications";
-import { isRedirect } from "../../destinations/delivery-error";
-import { isPermanentError, isRetryAfterError, messageOf } from "../../model/errors";
+import { and, eq, sql as raw, type SQL } from "drizzle-orm";
+import type { Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import { orm } from "../../../../db/orm";
+import { alert, alertChannel } from "../../../../db/schema/alerts";
+import { isRedirect } from "../../../destinations/delivery-error";
+import { isPermanentError, isRetryAfterError, messageOf } from "../../../model/errors";
 import { SEND_TIMEOUT_MS, type Message } from "./send-alert";
 
 export interface Claim extends Message {
@@ -53,27 +56,34 @@ export function waitAfter(error: unknown, { tries, ageMs }: Pick<Claim, "tries" 
 }
 
 export async function noteOutcome(sql: Queryable, channel: string, error: string | null): Promise<void> {
-  await sql`update signalbox.alert_channel set tried_at = now(), error = ${error} where name = ${channel}`;
+  await orm(sql)
+    .update(alertChannel)
+    .set({ triedAt: raw`now()`, error })
+    .where(eq(alertChannel.name, channel));
   await notify(sql, "changes");
 }
 
-/** Stores how a send went, unless another process has claimed the alert since. */
+/** False once another process has claimed the alert. */
+const stillClaimed = ({ row, tries }: Claim): SQL | undefined =>
+  and(eq(alert.id, row), eq(alert.tries, tries));
+
+/** Stores how a send went. */
 export async function settleAlert(sql: Queryable, claim: Claim, fault?: { error: unknown }): Promise<void> {
   const waitMs = fault ? waitAfter(fault.error, claim) : null;
   // Those who have the mail must hear of the closing, whoever else was refused.
   const reached = !fault || claim.accepted.length > 0;
   const state = waitMs !== null ? "pending" : reached ? "sent" : "failed";
-  await sql`
-    update signalbox.alert
-    set state = ${state}, due_at = now() + ${waitMs ?? 0}::float8 * interval '1 ms',
-        accepted = ${JSON.stringify(claim.accepted)}::text::json
-    where id = ${claim.row} and tries = ${claim.tries}`;
+  const dueAt = raw`now() + ${waitMs ?? 0}::float8 * interval '1 ms'`;
+  await orm(sql).update(alert).set({ state, dueAt, accepted: claim.accepted }).where(stillClaimed(claim));
   await noteOutcome(sql, claim.channel, fault ? messageOf(fault.error) : null);
 }
 
 /** For a process that stops in mid-send, so that the next need not wait for the claim to end. */
-export async function releaseAlert(sql: Queryable, { row, tries }: Claim): Promise<void> {
-  await sql`update signalbox.alert set due_at = now() where id = ${row} and tries = ${tries}`;
+export async function releaseAlert(sql: Queryable, claim: Claim): Promise<void> {
+  await orm(sql)
+    .update(alert)
+    .set({ dueAt: raw`now()` })
+    .where(stillClaimed(claim));
 }
 
 /** Deletes what has no more use. An open finding keeps its rows, which say who must hear of its closing. */

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
-import type { Queryable } from "../../../db/connection";
-import { urlSchema } from "../../destinations/webhook/model/webhook";
-import { sendWebhook } from "../../destinations/webhook/send-webhook";
-import { messageOf } from "../../model/errors";
+import type { Queryable } from "../../../../db/connection";
+import { urlSchema } from "../../../destinations/webhook/model/webhook";
+import { sendWebhook } from "../../../destinations/webhook/send-webhook";
+import { messageOf } from "../../../model/errors";
+import { resolve } from "../variables";
 import { SEND_TIMEOUT_MS, type Sending } from "./send-alert";
-import { resolve } from "./variables";
 
 const RETRY_MS = 10_000;
 
 /**
- * Pings the heartbeat URL if it is due, in all processes together. The turn is taken in the database, so the pings
- * also stop when that is down, which no alert could report. A turn in the future is from before its clock stepped back.
+ * Pings the heartbeat URL if it is due, in all processes together. Each is claimed in the database, so the pings
+ * also stop when that is down, which no alert could report. A claim in the future is from before its clock stepped back.
  */
 export async function beat(sql: Queryable, sending: Sending): Promise<void> {
   const { settings, env, environment, signal } = sending;
@@ -25,18 +25,9 @@ export async function beat(sql: Queryable, sending: Sending): Promise<void> {
   let error: string | null = null;
   try {
     const url = resolve(heartbeat.url, env, urlSchema);
-    await sendWebhook(
-      {
-        url,
-        method: "GET",
-        secret: null,
-        id: randomUUID(),
-        contentType: "text/plain",
-        body: Buffer.alloc(0),
-      },
-      { allowHosts: [new URL(url).hostname], timeout: SEND_TIMEOUT_MS },
-      signal,
-    );
+    const ping = { url, secret: null, id: randomUUID(), contentType: "text/plain", body: Buffer.alloc(0) };
+    const limits = { allowHosts: [new URL(url).hostname], timeout: SEND_TIMEOUT_MS };
+    await sendWebhook({ ...ping, method: "GET" }, limits, signal);
   } catch (thrown) {
     if (signal?.aborted) return;
     error = messageOf(thrown);
