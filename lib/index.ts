@@ -1,9 +1,9 @@
 export { createClient } from "./client";
 export { JobFailedError } from "./engine/store";
 export type { Client, ClientOptions, PayloadOf } from "./model/client";
-export type { ConfigInput as Config } from "./model/config";
+export type { ConfigInput as Config } from "./features/config";
 export type { RulePayload } from "./features/rules/model/config";
-export { defineConfig, defineTask } from "./model/define";
+export { defineConfig, defineTask } from "./define";
 export type { Duration } from "./model/duration";
 export { PermanentError, RetryAfterError, SignalboxError } from "./model/errors";
 export type { Frame, JobError, LogLine, Progress, Stack } from "./model/evidence";

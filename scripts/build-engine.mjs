@@ -15,7 +15,7 @@ const entries = {
   worker: "lib/entries/worker.ts",
   watchdog: "lib/engine/worker/stacks/watchdog.ts",
   pglite: "lib/local-db/pglite/main.ts",
-  "load-config": "lib/config/load-process.ts",
+  "load-config": "lib/entries/load-config.ts",
   "load-config-watchdog": "lib/config/load-watchdog.ts",
 };
 

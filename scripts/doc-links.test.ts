@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { fieldsSchema } from "../lib/model/config";
+import { fieldsSchema } from "../lib/features/config";
 
 const pages = [
   "README.md",

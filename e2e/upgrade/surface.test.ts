@@ -8,7 +8,7 @@ import * as z from "zod";
 import * as library from "../../lib";
 import { program } from "../../lib/cli/program";
 import { features } from "../../lib/features";
-import { fieldsSchema } from "../../lib/model/config";
+import { fieldsSchema } from "../../lib/features/config";
 import * as kit from "../../lib/public-testing";
 import { loadParts } from "../../lib/runtime/feature";
 import { openApiDocument } from "../../lib/server/openapi/document";

@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { Worker } from "node:worker_threads";
-import { configData, parseConfig } from "../model/config";
+import type { ConfigParser } from "./config-parser";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
 import { bundleConfig, findTopLevelAwaits, type Bundle } from "./bundle";
@@ -59,7 +59,7 @@ function watchImport(bundle: Bundle): void {
   process.once("beforeExit", () => void refuseWait("an await at the top level can never finish"));
 }
 
-async function load(): Promise<void> {
+async function load({ parseConfig, configData }: ConfigParser): Promise<void> {
   const bundle = await bundleConfig(file);
   const onError = (error: unknown): void =>
     refuse(`${userFrame(error, bundle) ?? file}: ${messageOf(error)}`);
@@ -76,4 +76,6 @@ async function load(): Promise<void> {
   }
 }
 
-load().catch((error: unknown) => refuse(messageOf(error)));
+export function replyWithConfig(parser: ConfigParser): void {
+  load(parser).catch((error: unknown) => refuse(messageOf(error)));
+}

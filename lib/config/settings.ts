@@ -4,6 +4,7 @@ import { keyPattern } from "../model/redaction";
 import {
   engineSettingsShape,
   type EngineSettings,
+  type FeatureSettings,
   type PoolSettings,
   type QueueSettings,
   type TaskSettings,
@@ -28,7 +29,8 @@ export interface Settings {
   tasks: Map<string, TaskSettings & { paused: boolean }>;
   queues: Map<string, QueueSettings & { paused: boolean }>;
   pools: Map<string, PoolSettings>;
-  engine: EngineSettings;
+  /** A feature's are absent until a config has been published, so it has its defaults at hand. */
+  engine: EngineSettings & Partial<FeatureSettings>;
   nodes: Map<string, NodeControls>;
   overrides: Override[];
 }
@@ -36,7 +38,8 @@ export interface Settings {
 export const ENGINE = "engine";
 
 export function entriesOf(config: ConfigData): Entry[] {
-  const engine = Object.keys(engineSettingsShape).map((key) => [key, config[key as keyof EngineSettings]]);
+  const published = [...Object.keys(engineSettingsShape), ...config.featureSettings];
+  const engine = Object.entries(config).filter(([key]) => published.includes(key));
   // For searches, which are redacted in SQL.
   engine.push(["redactPattern", keyPattern(config.redact)], ["revealPattern", keyPattern(config.reveal)]);
   return [

@@ -1,6 +1,4 @@
 import * as z from "zod";
-import { eventSettingsSchema } from "../features/events/model/config";
-import { findingSettingsSchema } from "../features/findings/model/config";
 import { environmentSchema } from "./config-environment";
 import { redactionShape } from "./config-redaction";
 import type { JsonSchema } from "./payload-schema";
@@ -118,10 +116,12 @@ export const engineSettingsShape = {
   connections: wholeNumber(1, 10_000).default(12),
   /** A worker whose resident memory passes this many MiB is ended, and its job fails. The default is each node's own. */
   workerMemoryMb: wholeNumber(64, 1_048_576).optional(),
-  events: eventSettingsSchema.prefault({}),
-  findings: findingSettingsSchema.prefault({}),
   ...redactionShape,
   /** A name such as `production`. `SIGNALBOX_ENVIRONMENT` overrules it. */
   environment: environmentSchema.optional(),
 };
 export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;
+
+/** The features' `settings`, parsed. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- filled in beside the list of them
+export interface FeatureSettings {}

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import * as z from "zod";
-import { defineTask } from "../model/define";
+import { defineTask } from "../define";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";
 import { createProject } from "../test-support/project";
 import { createTestBox, fakeContext, runTask, type TestBox } from "./index";

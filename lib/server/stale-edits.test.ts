@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../config/catalogue";
-import { configData, parseConfig } from "../model/config";
+import { configData, parseConfig } from "../features/parse-config";
 import { createApiClient } from "../test-support/api-client";
 import { spawnConsole } from "../test-support/cli";
 import { createTestDatabase } from "../test-support/database";

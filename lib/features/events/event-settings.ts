@@ -18,9 +18,15 @@ export function eventOverrides<T extends Change>(overrides: readonly T[]): T[] {
 }
 
 /** The settings in force. */
-export function withOverrides(configured: EventSettings, overrides: readonly Change[]): EventSettings {
+export function withOverrides(
+  configured: EventSettings | undefined,
+  overrides: readonly Change[],
+): EventSettings {
   const changes = eventOverrides(overrides).map(({ setting, value }) => [setting, value]);
-  return { ...configured, ...(Object.fromEntries(changes) as Partial<EventSettings>) };
+  return {
+    ...(configured ?? DEFAULT_EVENT_SETTINGS),
+    ...(Object.fromEntries(changes) as Partial<EventSettings>),
+  };
 }
 
 /** For a process that has no config of its own. Plain SQL, since the library must stay quick to load. */

@@ -1,13 +1,14 @@
 import type * as z from "zod";
 import type { Settings } from "../../config/settings";
-import type { findingSettingsSchema } from "./model/config";
+import { findingSettingsSchema } from "./model/config";
 
 type Derived = `${"starved" | "stalled" | "stranded" | "exhausted" | "unserved"}After` | "stuckAtLeast";
 
 export type Thresholds = Omit<z.output<typeof findingSettingsSchema>, Derived> & Record<Derived, number>;
 
 /** The config's `findings`. No derived threshold is longer than `stuckAfter`, so that one setting makes all of them quick. */
-export function thresholdsOf({ engine: { stuckAfter, findings } }: Settings): Thresholds {
+export function thresholdsOf({ engine }: Settings): Thresholds {
+  const { stuckAfter, findings = findingSettingsSchema.parse({}) } = engine;
   const atMost = (ms: number): number => Math.min(stuckAfter, ms);
   return {
     ...findings,

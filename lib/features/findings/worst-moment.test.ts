@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { parseConfig } from "../../model/config";
+import { parseConfig } from "../parse-config";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
 import { findingListener } from "../alerts/queue-alerts";

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
-import { configData, parseConfig } from "../../model/config";
+import { configData, parseConfig } from "../parse-config";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { publishCatalogue } from "../../config/catalogue";
-import { configData, parseConfig } from "../../model/config";
+import { configData, parseConfig } from "../parse-config";
 import { createEngine } from "../../test-support/engine";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { createClient } from "../../client";
 import { publishCatalogue } from "../../config/catalogue";
 import type { Client } from "../../model/client";
-import { configData, parseConfig } from "../../model/config";
+import { configData, parseConfig } from "../parse-config";
 import type { AnyTask } from "../../model/task";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { parseConfig } from "../../model/config";
+import { parseConfig } from "../parse-config";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { countJobs } from "../../test-support/jobs";

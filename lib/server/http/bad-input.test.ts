@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { features } from "../../features";
 import { apiUrl } from "../../model/api/url";
-import { configData, parseConfig } from "../../model/config";
+import { configData, parseConfig } from "../../features/parse-config";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { encodeCursor } from "../paging";

@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
-import { configData, parseConfig } from "../../model/config";
+import { configData, parseConfig } from "../../features/parse-config";
 import { createRedactor } from "../../model/masking/redactor";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { redactedText, searchable } from "./searchable";

@@ -4,7 +4,7 @@ import { publishCatalogue } from "../../config/catalogue";
 import { listJobs } from "../../features/jobs/list-jobs";
 import { jobListQuerySchema } from "../../features/jobs/model/jobs";
 import { searchParam } from "../../model/api/common";
-import { configData, parseConfig } from "../../model/config";
+import { configData, parseConfig } from "../../features/parse-config";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { listAudit } from "../audit/list-audit";
 import { auditQuerySchema } from "../audit/model";

@@ -159,8 +159,10 @@ export const NO_MAIL_SERVER =
   'Alerts have no mail server. Set alerts.smtp in the config: { url: { env: "SMTP_URL" }, from: "alerts@example.com" }. ' +
   "They use deliveries.smtp only if its URL holds no password.";
 
-export function checkAlerts(config: Sections, context: z.RefinementCtx): void {
+function checkAlerts(config: Sections, context: z.RefinementCtx): void {
   const index = config.alerts.channels.findIndex(({ type }) => type === "email");
   if (index >= 0 && !alertSettingsOf(config).smtp)
     context.addIssue({ code: "custom", path: ["alerts", "channels", index], message: NO_MAIL_SERVER });
 }
+
+export const alertsConfig = { keys: { alerts: alertsSchema.prefault({}) }, check: checkAlerts };

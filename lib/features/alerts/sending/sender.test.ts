@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { parseConfig } from "../../../model/config";
+import { parseConfig } from "../../parse-config";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import {

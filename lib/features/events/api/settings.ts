@@ -6,7 +6,7 @@ import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
 import type { Call } from "../../../server/route";
 import { changeEventSettings } from "../change-settings";
 import { consoleService } from "../console";
-import { eventOverrides, withOverrides } from "../event-settings";
+import { DEFAULT_EVENT_SETTINGS, eventOverrides, withOverrides } from "../event-settings";
 import type { EventSettingsPatch, EventSettingsView } from "../model/api";
 import { EVENT_SETTINGS, worstCase } from "../model/config";
 
@@ -18,7 +18,7 @@ export async function getEventSettings(sql: Queryable): Promise<EventSettingsVie
   );
   return {
     settings,
-    configured: engine.events,
+    configured: engine.events ?? DEFAULT_EVENT_SETTINGS,
     changes: Object.fromEntries(changes),
     worstCase: worstCase(settings),
   };

@@ -111,7 +111,7 @@ export const bufferLag: Detector = {
   order: 140,
   async detect(pass) {
     const { now, settings, thresholds } = pass;
-    const { events } = settings.engine;
+    const events = withOverrides(settings.engine.events, []);
     const inForce = withOverrides(events, settings.overrides);
     const allowed = worstCase(inForce);
     const worstMs = allowed.totalMs;

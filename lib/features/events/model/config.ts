@@ -60,3 +60,5 @@ export function worstCase(settings: EventSettings): WorstCase {
     retriesMs: retryCount * retryWait,
   };
 }
+
+export const eventsConfig = { settings: { events: eventSettingsSchema.prefault({}) } };

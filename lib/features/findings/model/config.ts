@@ -31,3 +31,5 @@ export const findingSettingsSchema = strictObject({
   vacuumBlockedAfter: durationMs("100ms", "365d").prefault("5m"),
   storageLimitMb: wholeNumber(1, 1_000_000_000).default(51_200),
 });
+
+export const findingsConfig = { settings: { findings: findingSettingsSchema.prefault({}) } };

@@ -4,7 +4,7 @@ import { readOverrides, type Override } from "../../../config/overrides";
 import { settingsOf, type Entry } from "../../../config/settings";
 import { CONTROLS, type Control, type ControlKind } from "../../../model/controls";
 import { configuredValue } from "../../../server/change-controls";
-import { eventOverrides } from "../../events";
+import { eventOverrides, withOverrides } from "../../events";
 import type { EventSetting, EventSettings } from "../../events/model/config";
 import type { OverrideView } from "../model/controls";
 
@@ -30,7 +30,7 @@ function fromEvents(override: Override, configured: EventSettings): OverrideView
 /** Every setting that overrides the config. A pause is not one: no config can say it. */
 export async function getOverrides(sql: Queryable): Promise<OverrideView[]> {
   const [entries, overrides] = await Promise.all([readEntries(sql), readOverrides(sql)]);
-  const { events } = settingsOf(entries, []).engine;
+  const events = withOverrides(settingsOf(entries, []).engine.events, []);
   return [
     ...overrides.flatMap((override) => fromControl(override, entries)),
     ...eventOverrides(overrides).map((override) => fromEvents(override, events)),

@@ -1,3 +1,5 @@
+import { checkList } from "../../../model/config";
+import type { TaskSettings } from "../../../model/settings";
 import * as z from "zod";
 import { nameSchema, strictObject, textSchema } from "../../../model/validate";
 
@@ -31,3 +33,9 @@ export type RulePayload<Row = Record<string, unknown>> = { table: string; byKey?
   | { op: "update"; new: Row; old: Row }
   | { op: "delete"; new: null; old: Row }
 );
+
+export const rulesConfig = {
+  keys: { rules: z.array(ruleSchema).default([]) },
+  check: (config: { rules: RuleDefinition[]; tasks: TaskSettings[] }, context: z.RefinementCtx): void =>
+    checkList(config, "rules", context),
+};

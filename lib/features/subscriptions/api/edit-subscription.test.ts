@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import * as z from "zod";
 import { publishCatalogue } from "../../../config/catalogue";
-import { configData, parseConfig } from "../../../model/config";
+import { configData, parseConfig } from "../../parse-config";
 import { spawnConsole } from "../../../test-support/cli";
 import { createTestDatabase } from "../../../test-support/database";
 import { NEW_YEAR, SECRET } from "../../../test-support/report-desk";

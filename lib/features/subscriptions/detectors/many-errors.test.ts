@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { parseConfig } from "../../../model/config";
+import { parseConfig } from "../../parse-config";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { runGuards } from "../../alerts/guards";
 import { findingListener } from "../../alerts/queue-alerts";

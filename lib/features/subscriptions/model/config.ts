@@ -1,3 +1,5 @@
+import { checkList, SEND_TASK } from "../../../model/config";
+import type { TaskSettings } from "../../../model/settings";
 import * as z from "zod";
 import { destinationsConfigShape } from "../../../destinations/model";
 import { CATCH_UPS } from "../../../model/delivery-states";
@@ -31,3 +33,36 @@ export const deliveriesSchema = strictObject({
   backoff: durationMs(1, "1h").prefault("1s"),
 });
 export type DeliverySettings = z.output<typeof deliveriesSchema>;
+
+function sendTask({
+  deliveries: { retries, backoff, concurrency },
+}: {
+  deliveries: DeliverySettings;
+}): TaskSettings[] {
+  const longestWait = retries === undefined ? Math.max(backoff, LONGEST_RETRY_WAIT_MS) : 3_600_000;
+  return [
+    {
+      name: SEND_TASK,
+      queue: "deliveries",
+      priority: 0,
+      // With no count set, the sender ends the retries by the time.
+      retries: retries ?? 100_000,
+      timeout: 5 * 60_000,
+      concurrency,
+      // Not read from the payload: signalbox.destination_key gives the key when a job turns to sending.
+      concurrencyKey: "destination",
+      backoff: { base: backoff, max: longestWait, factor: 3 },
+    },
+  ];
+}
+
+export const subscriptionsConfig = {
+  keys: { schedules: z.array(scheduleSchema).default([]), deliveries: deliveriesSchema.prefault({}) },
+  check: (
+    config: { schedules: ScheduleDefinition[]; tasks: TaskSettings[] },
+    context: z.RefinementCtx,
+  ): void => checkList(config, "schedules", context),
+  tasks: sendTask,
+  pools: { deliveries: { jobsPerWorker: 256 } },
+  queues: { deliveries: { pool: "deliveries" } },
+};

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../../model/config";
+import { parseConfig } from "../../parse-config";
 
 test.each([
   [{ tasks: [{ name: "t", queue: "foreground", run() {} }] }, "tasks[0].queue"],

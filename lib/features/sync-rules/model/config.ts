@@ -10,7 +10,7 @@ export function hasSyncRules({ rules }: { rules: readonly RuleDefinition[] }): b
 }
 
 /** The built-in task of writes, if there is a sync rule. While a rule runs, its own task's timeout holds instead. */
-export function writeTask(rules: readonly RuleDefinition[], tasks: readonly TaskSettings[]): TaskSettings[] {
+function writeTask({ rules, tasks }: { rules: RuleDefinition[]; tasks: TaskSettings[] }): TaskSettings[] {
   if (!hasSyncRules({ rules })) return [];
   const timeouts = tasks
     .filter((task) => rules.some((rule) => rule.when !== "async" && rule.task === task.name))
@@ -36,7 +36,7 @@ interface Placement {
 }
 
 /** A semaphore is one worker with one transaction, and nothing else may take it. */
-export function checkForeground({ tasks, queues, pools }: Placement, context: z.RefinementCtx): void {
+function checkForeground({ tasks, queues, pools }: Placement, context: z.RefinementCtx): void {
   const refuse = (path: PropertyKey[], message: string): void =>
     context.addIssue({ code: "custom", path, message });
   const kept = `"${FOREGROUND}" is kept for writes with sync rules`;
@@ -49,3 +49,10 @@ export function checkForeground({ tasks, queues, pools }: Placement, context: z.
   if (jobsPerWorker > 1) refuse(["pools", FOREGROUND, "jobsPerWorker"], "a semaphore holds one write");
   if (burst > 0) refuse(["pools", FOREGROUND, "burst"], "semaphores have no burst workers: raise `workers`");
 }
+
+export const syncRulesConfig = {
+  check: checkForeground,
+  tasks: writeTask,
+  pools: { [FOREGROUND]: { workers: 16 } },
+  queues: { [FOREGROUND]: { pool: FOREGROUND, prefetch: "none" as const } },
+};

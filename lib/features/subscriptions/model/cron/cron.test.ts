@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { parseConfig } from "../../../../model/config";
+import { parseConfig } from "../../../parse-config";
 import { cronSchema, nextOccurrences, timezoneSchema } from "./cron";
 
 const next = (cron, timezone, after, count = 3) =>

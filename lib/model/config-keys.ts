@@ -1,0 +1,31 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import * as z from "zod";
+import { engineSettingsShape, poolSettingsSchema, queueSettingsSchema, taskSettingsShape } from "./settings";
+import { isBuiltIn, type AnyTask } from "./task";
+import { nameSchema, strictObject } from "./validate";
+
+const taskSchema = strictObject({
+  ...taskSettingsShape,
+  name: nameSchema.refine((name) => !isBuiltIn(name), 'names that start with "signalbox." are reserved'),
+  payload: z
+    .custom<StandardSchemaV1>(
+      (value) => "~standard" in Object(value),
+      "expected a Standard Schema, such as one from zod or valibot",
+    )
+    .optional(),
+  run: z.custom<AnyTask["run"]>((value) => typeof value === "function", "expected a function"),
+});
+
+/** The keys of a config that are no feature's. */
+export const engineKeys = {
+  ...engineSettingsShape,
+  tasks: z.array(taskSchema).default([]),
+  pools: z.record(nameSchema, poolSettingsSchema.partial()).default({}),
+  queues: z
+    .record(
+      nameSchema,
+      queueSettingsSchema.partial({ prefetch: true }).extend({ pool: nameSchema.optional() }),
+    )
+    .default({}),
+  setup: z.custom<() => unknown>((value) => typeof value === "function", "expected a function").optional(),
+};
