@@ -6,6 +6,7 @@ import type { Command } from "commander";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import * as library from "../../lib";
+import { addOperatorCommands } from "../../lib/cli/commands/operator";
 import { program } from "../../lib/cli/program";
 import { features } from "../../lib/features";
 import { fieldsSchema } from "../../lib/features/config";
@@ -15,6 +16,7 @@ import { openApiDocument } from "../../lib/server/openapi/document";
 import { loadRoutes } from "../../lib/server/routes";
 import { createTestDatabase } from "../../lib/test-support/database";
 
+await addOperatorCommands(program);
 const routes = await loadRoutes(features);
 const schemas = await loadParts(features, "namedSchemas");
 

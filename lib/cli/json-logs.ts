@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import { LOG_FORMATS, logJson } from "../runtime/logger";
 import { keepFaultsFatal } from "../server/pages/uncaught-faults";
-import { reportInJson } from "./report";
+import { sayInJson } from "./toolkit/output";
 
 /** Next, the driver and Node's warnings write as they please. Each such write becomes one line of the log. */
 function wrapOtherWrites(stream: "stdout" | "stderr"): void {
@@ -24,7 +24,7 @@ export function addLogFormat(program: Command, names: string[]): void {
       }>();
       process.env.SIGNALBOX_LOG_FORMAT = logFormat;
       if (logFormat !== "json") return;
-      reportInJson();
+      sayInJson();
       keepFaultsFatal();
       wrapOtherWrites("stdout");
       wrapOtherWrites("stderr");

@@ -1,5 +1,12 @@
 #!/usr/bin/env node
 import { program } from "./program";
-import { exitWith } from "./report";
+import { exitWith } from "./toolkit/output";
 
-program.parseAsync().then(() => exitWith(), exitWith);
+async function main(): Promise<void> {
+  // A command that the program has already, such as `worker`, need not wait for the features' own.
+  if (!program.commands.some((command) => command.name() === process.argv[2]))
+    await (await import("./commands/operator")).addOperatorCommands(program);
+  await program.parseAsync();
+}
+
+main().then(() => exitWith(), exitWith);

@@ -1,9 +1,8 @@
-import { Command, Option } from "commander";
+import { Command, Help, Option } from "commander";
 import { packageManifest } from "../../db/package-root";
-import { addAccessCommands } from "./access-commands";
-import { addControlCommands } from "./control-commands";
-import { addDiagnosisCommands } from "./diagnosis-commands";
+import { withoutPasswords } from "../model/masking/mask-url";
 import { loadEnvFiles } from "./env-files";
+import { addLogFormat } from "./json-logs";
 import {
   basePathFlag,
   configFlag,
@@ -15,13 +14,7 @@ import {
   portFlag,
   unused,
   watchFlag,
-} from "./flags";
-import { addJobCommands } from "./job-commands";
-import { addLogFormat } from "./json-logs";
-import { addNodeCommands } from "./node-commands";
-import { withoutPasswords } from "./report";
-import { addRuleCommands } from "./rule-commands";
-import { addSubscriptionCommands } from "./subscription-commands";
+} from "./toolkit/flags";
 
 export const program = new Command("signalbox")
   .description("A job scheduler on PostgreSQL, with an operations console")
@@ -113,7 +106,7 @@ program
   .option("--nodes <count>", "how many nodes will run", count, 1)
   .option("--consoles <count>", "how many consoles will run", count, 1)
   .option("--json", "print JSON")
-  .action(async (flags) => (await import("./commands/check")).check(flags));
+  .action(async (flags) => (await import("./check")).check(flags));
 
 program
   .command("uninstall")
@@ -129,10 +122,17 @@ program
   .action(async (flags) => (await import("./commands/init")).init(flags));
 
 addLogFormat(program, ["start", "worker", "console", "demo", "migrate"]);
-addDiagnosisCommands(program);
-addJobCommands(program);
-addRuleCommands(program);
-addNodeCommands(program);
-addControlCommands(program);
-addSubscriptionCommands(program);
-addAccessCommands(program);
+
+/** The order of `--help`. A command that is not named here comes after these. */
+const LISTED =
+  `start worker console demo migrate check uninstall init status findings audit jobs stack kill cancel rerun
+  bulk rules nodes queues tasks pools engine overrides subscriptions deliveries users tokens`.split(/\s+/);
+
+function placeOf(command: Command): number {
+  return LISTED.includes(command.name()) ? LISTED.indexOf(command.name()) : LISTED.length;
+}
+
+program.configureHelp({
+  visibleCommands: (parent) =>
+    new Help().visibleCommands(parent).sort((a, b) => (parent === program ? placeOf(a) - placeOf(b) : 0)),
+});

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { connect, transaction } from "../../db/connection";
 import { packageRoot } from "../../db/package-root";
-import type { Lifetime } from "../cli/lifetime";
+import type { Lifetime } from "../cli/toolkit/lifetime";
 import { createLog } from "../runtime/logger";
 import type { Service } from "../runtime/service";
 import type { Route } from "../server/route";

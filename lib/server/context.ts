@@ -76,7 +76,7 @@ export async function openContext({
     signals,
     onChange: (changed) => reads.forget(changed),
   });
-  const bulkRunner = startBulkRunner(sql, log);
+  const bulkRunner = startBulkRunner({ sql, log, features });
   const [hold, writes] = [watchHold({ sql, log, environment }), watchWrites(sql, log)];
   const own = [hold, writes, watchContact(probe, log), changes, bulkRunner, startChores(sql, log)];
   const options = { sql, log, features, env, databaseUrl, hold, writes };

@@ -1,10 +1,9 @@
 import type { Sql } from "../../../db/connection";
 import { isPooled } from "../../../db/session/probe";
-import { hasSyncRules } from "../../features/sync-rules/model/config";
 import type { ConfigData } from "../../model/config";
 import { FOREGROUND } from "../../model/sync";
 import { counted } from "../../model/words";
-import { remarksOn, type Remark } from "./remark";
+import { remarksOn, type Checks, type Remark } from "../toolkit/checks";
 
 // The ceilings of docs/architecture.md, "Connections".
 const PER_NODE = 8;
@@ -31,11 +30,12 @@ export async function checkConnections(
   sql: Sql,
   config: ConfigData,
   { nodes, consoles }: Fleet,
+  checks: readonly Checks[],
 ): Promise<Remark[]> {
   const pools = Object.entries(config.pools).filter(([name]) => name !== FOREGROUND);
   const burst = pools.reduce((sum, [, pool]) => sum + pool.burst, 0);
-  const semaphores = hasSyncRules(config) && nodes > 0 ? (config.pools[FOREGROUND]?.workers ?? 0) : 0;
-  const needed = nodes * (PER_NODE + config.connections + burst) + semaphores + consoles * PER_CONSOLE;
+  const shared = nodes > 0 ? checks.reduce((sum, each) => sum + (each.connections?.(config) ?? 0), 0) : 0;
+  const needed = nodes * (PER_NODE + config.connections + burst) + shared + consoles * PER_CONSOLE;
   const { most, setting } = await readLimit(sql);
   const demand = `${counted(nodes, "node")} and ${counted(consoles, "console")} need up to ${needed} connections`;
   if (isPooled(sql)) {

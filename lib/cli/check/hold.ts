@@ -2,7 +2,7 @@ import type { Sql } from "../../../db/connection";
 import { holdOf, readIdentity } from "../../config/identity";
 import type { ConfigData } from "../../model/config";
 import { environmentOf } from "../../model/config-environment";
-import { remarksOn, type Remark } from "./remark";
+import { remarksOn, type Remark } from "../toolkit/checks";
 
 /** Whether nodes with this config would start held. A database that has yet to be migrated cannot say. */
 export async function checkHold(sql: Sql, config: ConfigData): Promise<Remark[]> {

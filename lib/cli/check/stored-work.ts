@@ -1,8 +1,9 @@
 import type { Sql } from "../../../db/connection";
+import { selectJobs } from "../../engine/store";
 import type { ConfigData } from "../../model/config";
 import { didYouMean } from "../../model/suggest";
 import { counted } from "../../model/words";
-import { remarksOn, type Remark } from "./remark";
+import { remarksOn, type Remark } from "../toolkit/checks";
 
 interface Orphans {
   task: string;
@@ -20,7 +21,7 @@ export async function checkStoredWork(sql: Sql, { tasks, rules }: ConfigData): P
     select task, sum(jobs)::int as jobs, sum(subscriptions)::int as subscriptions,
       exists (select from signalbox.node where lease_until > now()
               and declares -> 'tasks' ? task and not declares -> 'tasks' ?| ${own}::text[]) as "isServed"
-    from (select task, 1 as jobs, 0 as subscriptions from signalbox.job
+    from (select task, 1 as jobs, 0 as subscriptions from (${selectJobs(sql, { state: "live" })}) j
           union all select task, 0, 1 from signalbox.subscription where not declared) work
     where task <> all (${names}::text[]) and task not like 'signalbox.%'
     group by task order by task limit 50`;

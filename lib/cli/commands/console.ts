@@ -1,7 +1,7 @@
-import type { AddressFlags, DatabaseFlags } from "../flags";
-import { runUntilStopped } from "../lifetime";
-import { openDatabase } from "../open-database";
-import { checkAddress, runConsole } from "../run-console";
+import { checkAddress, runConsole } from "../serve/run-console";
+import type { AddressFlags, DatabaseFlags } from "../toolkit/flags";
+import { runUntilStopped } from "../toolkit/lifetime";
+import { openDatabase } from "../toolkit/open-database";
 
 export function consoleAlone(flags: DatabaseFlags & AddressFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => {

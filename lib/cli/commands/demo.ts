@@ -1,11 +1,11 @@
 import { loadConfig } from "../../config/load";
 import { startDemo } from "../../demo/start-demo";
 import { localDatabaseFolder } from "../../local-db/find-url";
-import type { AddressFlags, NodeFlags } from "../flags";
-import { runUntilStopped } from "../lifetime";
-import { openLocal } from "../open-database";
-import { checkAddress, runConsole } from "../run-console";
-import { runNode } from "../run-node";
+import { checkAddress, runConsole } from "../serve/run-console";
+import { runNode } from "../serve/run-node";
+import type { AddressFlags, NodeFlags } from "../toolkit/flags";
+import { runUntilStopped } from "../toolkit/lifetime";
+import { openLocal } from "../toolkit/open-database";
 
 export function demo(flags: AddressFlags & NodeFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => {

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { SignalboxError } from "../../model/errors";
 import { configPath } from "../../config/find-config";
-import type { ConfigFlags } from "../flags";
-import { say } from "../report";
+import { SignalboxError } from "../../model/errors";
+import type { ConfigFlags } from "../toolkit/flags";
+import { say } from "../toolkit/output";
 
 const firstConfig = (typed: boolean): string => `import { defineConfig, defineTask } from "signalbox";
 

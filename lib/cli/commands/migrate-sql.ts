@@ -1,8 +1,8 @@
 import { migrationScript } from "../../../db/migrator";
-import type { DatabaseFlags } from "../flags";
-import { runToEnd } from "../lifetime";
-import { openUnmigrated } from "../open-database";
-import { keepStdoutForResult, say } from "../report";
+import type { DatabaseFlags } from "../toolkit/flags";
+import { runToEnd } from "../toolkit/lifetime";
+import { openUnmigrated } from "../toolkit/open-database";
+import { keepStdoutForResult, say } from "../toolkit/output";
 
 export function printMigrations(flags: DatabaseFlags & { empty?: boolean }): Promise<void> {
   keepStdoutForResult();

@@ -5,10 +5,10 @@ import { publish } from "../../engine/node/publish";
 import { features } from "../../features";
 import { pruneRules } from "../../features/rules";
 import { loadParts } from "../../runtime/feature";
-import type { ConfigFlags, DatabaseFlags } from "../flags";
-import { runToEnd } from "../lifetime";
-import { openDatabase } from "../open-database";
-import { say } from "../report";
+import type { ConfigFlags, DatabaseFlags } from "../toolkit/flags";
+import { runToEnd } from "../toolkit/lifetime";
+import { openDatabase } from "../toolkit/open-database";
+import { say } from "../toolkit/output";
 
 export function migrateOnce(flags: ConfigFlags & DatabaseFlags & { prune?: boolean }): Promise<void> {
   return runToEnd(async (lifetime) => {

@@ -1,7 +1,7 @@
-import type { AddressFlags } from "../flags";
-import { runUntilStopped } from "../lifetime";
-import { checkAddress, runConsole } from "../run-console";
-import { runProject, type ProjectFlags } from "../run-project";
+import { checkAddress, runConsole } from "../serve/run-console";
+import { runProject, type ProjectFlags } from "../serve/run-project";
+import type { AddressFlags } from "../toolkit/flags";
+import { runUntilStopped } from "../toolkit/lifetime";
 
 export function start(flags: ProjectFlags & AddressFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => {

@@ -1,20 +1,22 @@
+import type { Api } from "../../api";
 import { features } from "../../features";
-import { detectIfUnwatched, type Detected } from "../../features/findings";
+import { detectIfUnwatched, findingLines, type Detected, type Unrecorded } from "../../features/findings";
 import type { Finding } from "../../features/findings/model/api";
+import { nodeTable } from "../../features/nodes";
 import type { NodeView } from "../../features/nodes/model/nodes";
+import { queueTable } from "../../features/queues";
 import type { QueueView } from "../../features/queues/model/queues";
 import type { EngineState } from "../../model/api/engine-state";
+import type { Signed } from "../../model/api/signature";
 import { counted } from "../../model/words";
 import { readRedactor } from "../../server/redaction/read-redactor";
-import { engineStateLines } from "../engine-state-lines";
-import { findingLines, type Unrecorded } from "../finding-lines";
-import { withApi, type ApiFlags, type LocalApi } from "../local-api";
-import { printReply } from "../print";
-import { queueTable } from "./list-controls";
-import { nodeTable } from "./nodes";
+import { engineStateLines } from "../toolkit/engine-state-lines";
+import type { CommandContext } from "../toolkit/local-api";
 
 /** Apart from 1, which says that the command itself failed. */
 const CRITICAL_EXIT_CODE = 2;
+
+type Context = CommandContext<Signed<Api[keyof Api]>[]>;
 
 interface Status extends EngineState {
   status: "ok" | Finding["severity"];
@@ -41,9 +43,9 @@ function statusLines({ status, watched, findings, nodes, queues, ...state }: Sta
   ];
 }
 
-async function readFindings(api: LocalApi): Promise<Pick<Status, "watched" | "findings">> {
-  const [stored, seen] = await Promise.all([
-    api.all<Finding>("GET /findings"),
+async function readFindings(api: Context): Promise<Pick<Status, "watched" | "findings">> {
+  const [{ items: stored }, seen] = await Promise.all([
+    api.all("GET /findings"),
     detectIfUnwatched(api.sql, features),
   ]);
   if (!seen) return { watched: true, findings: stored };
@@ -57,17 +59,19 @@ async function readFindings(api: LocalApi): Promise<Pick<Status, "watched" | "fi
   return { watched: false, findings: findings.sort((a, b) => Number(isCritical(b)) - Number(isCritical(a))) };
 }
 
-export function status(flags: ApiFlags): Promise<void> {
-  return withApi(flags, async (api) => {
-    const [{ watched, findings }, nodes, queues, state] = await Promise.all([
+export async function status(api: Context): Promise<void> {
+  const [{ watched, findings }, { items: nodes }, { items: queues }, { environment, held, unwritable }] =
+    await Promise.all([
       readFindings(api),
-      api.all<NodeView>("GET /nodes"),
-      api.all<QueueView>("GET /queues"),
-      api.call<EngineState>("GET /engine/state"),
+      api.all("GET /nodes"),
+      api.all("GET /queues"),
+      api.call("GET /engine"),
     ]);
-    const critical = findings.some(isCritical) || state.held !== null || state.unwritable !== null;
-    const worst = critical ? "critical" : findings.length > 0 ? "warning" : "ok";
-    printReply<Status>(flags, { status: worst, ...state, watched, findings, nodes, queues }, statusLines);
-    if (critical) process.exitCode = CRITICAL_EXIT_CODE;
-  });
+  const critical = findings.some(isCritical) || held !== null || unwritable !== null;
+  const status = critical ? "critical" : findings.length > 0 ? "warning" : "ok";
+  api.printReply<Status>(
+    { status, environment, held, unwritable, watched, findings, nodes, queues },
+    statusLines,
+  );
+  if (critical) process.exitCode = CRITICAL_EXIT_CODE;
 }

@@ -1,10 +1,10 @@
 import { checkRemovable, readInstallation, uninstall } from "../../../db/uninstall";
 import { changeTriggers } from "../../features/rules";
-import { confirm } from "../confirm";
-import type { DatabaseFlags } from "../flags";
-import { runToEnd } from "../lifetime";
-import { openUnmigrated } from "../open-database";
-import { say } from "../report";
+import { confirm } from "../toolkit/confirm";
+import type { DatabaseFlags } from "../toolkit/flags";
+import { runToEnd } from "../toolkit/lifetime";
+import { openUnmigrated } from "../toolkit/open-database";
+import { say } from "../toolkit/output";
 
 export function uninstallSchema(flags: DatabaseFlags & { yes?: boolean }): Promise<void> {
   return runToEnd(async (lifetime) => {

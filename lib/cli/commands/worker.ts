@@ -1,5 +1,5 @@
-import { runUntilStopped } from "../lifetime";
-import { runProject, type ProjectFlags } from "../run-project";
+import { runProject, type ProjectFlags } from "../serve/run-project";
+import { runUntilStopped } from "../toolkit/lifetime";
 
 export function worker(flags: ProjectFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => void (await runProject(flags, lifetime)));

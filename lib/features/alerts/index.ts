@@ -3,6 +3,7 @@ import type { Feature } from "../../runtime/feature";
 export const alerts = {
   name: "alerts",
   consoleService: () => import("./console"),
+  checks: () => import("./checks"),
   routes: () => import("./routes"),
   node: () => import("./node"),
   findingListener: () => import("./queue-alerts"),

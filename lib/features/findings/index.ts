@@ -5,6 +5,7 @@ export const findings = {
   consoleService: () => import("./console"),
   changeSignals: () => import("./console"),
   namedSchemas: () => import("./console"),
+  commands: () => import("./commands"),
   routes: () => import("./routes"),
   node: () => import("./node"),
   remedySteps: () => import("./remedy-steps"),
@@ -19,3 +20,4 @@ export { applyRemedy } from "./remedies/apply-remedy";
 export { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "./remedies/step";
 export { readOpenFindings, toFinding, type StoredFinding } from "./stored-finding";
 export { detectIfUnwatched, type Detected } from "./watcher/preview-pass";
+export { findingLines, type Unrecorded } from "./commands/finding-lines";

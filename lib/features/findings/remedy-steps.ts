@@ -2,7 +2,7 @@ import { cameLater, sentences } from "../../model/effects";
 import { counted } from "../../model/words";
 import type { BulkRequest } from "../../server/bulk/model/api";
 import { bulkEffects, bulkNoun, bulkVerb } from "../../server/bulk/model/effects";
-import { confirmedForBulk, intentOf, planBulk } from "../../server/bulk/plan-bulk";
+import { confirmedForBulk, planKeyOf, planBulk } from "../../server/bulk/plan-bulk";
 import { startBulk } from "../../server/bulk/start-bulk";
 import type { StepHandlers } from "./remedies/step";
 
@@ -14,9 +14,9 @@ declare module "./model/remedy" {
 
 export const remedySteps: StepHandlers = {
   bulk: {
-    intent: ({ request }) => intentOf(request),
-    async plan({ sql }, { request }) {
-      const { rows, fitting, workItems } = await planBulk(sql, request);
+    intent: ({ request }) => planKeyOf(request),
+    async plan(call, { request }) {
+      const { rows, fitting, workItems } = await planBulk(call, request);
       return { rows, effects: bulkEffects(request, fitting, workItems) };
     },
     async run(call, { request }) {

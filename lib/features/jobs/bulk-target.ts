@@ -9,7 +9,8 @@ import { jobFilterSchema, type JobFilter } from "./model/jobs";
 import { rerunMany } from "./rerun";
 import { withRerunFault } from "./rerun-fault";
 
-export const jobsTarget: BulkTarget<JobFilter, unknown, JobAction> = {
+export const bulkTarget: BulkTarget<JobFilter, unknown, JobAction> = {
+  name: "jobs",
   actions: JOB_ACTIONS,
   filter: jobFilterSchema,
   options: strictObject({}),

@@ -3,10 +3,11 @@ import type { Feature } from "../../runtime/feature";
 export const jobs = {
   name: "jobs",
   namedSchemas: () => import("./console"),
+  commands: () => import("./commands"),
+  bulkTarget: () => import("./bulk-target"),
   routes: () => import("./routes"),
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
-export { jobsTarget } from "./bulk-target";
 export { findJobs } from "./list-jobs";

@@ -3,6 +3,7 @@ import type { Feature } from "../../runtime/feature";
 export const nodes = {
   name: "nodes",
   namedSchemas: () => import("./console"),
+  commands: () => import("./commands"),
   routes: () => import("./routes"),
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
@@ -13,3 +14,4 @@ export { liveNodes } from "./detectors/seen-nodes";
 export { tasksOf, waitingEvidence, waitingSentence } from "./detectors/waiting-evidence";
 export { countWaiting, waitingLanes, type WaitingLane } from "./detectors/waiting-lanes";
 export { readNodes, type NodeRow } from "./read-nodes";
+export { nodeTable } from "./commands/tables";

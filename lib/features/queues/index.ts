@@ -3,6 +3,7 @@ import type { Feature } from "../../runtime/feature";
 export const queues = {
   name: "queues",
   namedSchemas: () => import("./console"),
+  commands: () => import("./commands"),
   routes: () => import("./routes"),
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
@@ -18,3 +19,4 @@ export { addWorkers } from "./detectors/running/stop-remedies";
 export { stuckGroups, type Stuck } from "./detectors/running/stuck-jobs";
 export { formatUsual } from "./detectors/running/usual-duration";
 export { explainBacklog, type ExplainedBacklog } from "./explain-backlog";
+export { queueTable } from "./commands/tables";

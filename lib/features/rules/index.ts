@@ -3,6 +3,8 @@ import type { Feature } from "../../runtime/feature";
 export const rules = {
   name: "rules",
   namedSchemas: () => import("./console"),
+  commands: () => import("./commands"),
+  checks: () => import("./checks"),
   routes: () => import("./routes"),
   node: () => import("./node"),
   detectors: () => import("./detectors"),

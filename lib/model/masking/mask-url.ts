@@ -41,3 +41,7 @@ export function withoutUrlParts(answer: string, url: string): string {
     .sort((a, b) => b.length - a.length)
     .reduce((text, part) => text.replaceAll(part, "…"), answer);
 }
+
+export function withoutPasswords(text: string): string {
+  return text.replace(/(:\/\/[^\s:/@]*:)\S*@/g, "$1***@").replace(/(password=)[^\s&]+/gi, "$1***");
+}

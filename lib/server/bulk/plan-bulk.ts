@@ -4,18 +4,28 @@ import type { Queryable } from "../../../db/connection";
 import { runningBelow } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
+import { loadParts } from "../../runtime/feature";
 import { idSetOf } from "../plans/id-set";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../plans/plan";
+import type { Call } from "../route";
 import type { BulkPreview, BulkRequest } from "./model/api";
-import { bulkTargets } from "./targets";
+import type { BulkTarget } from "./target";
 
 /** `parents` are those whose work items the preview has counted. */
 const PARTS = ["rows", "parents"] as const;
 export type BulkRows = Rows<(typeof PARTS)[number]>;
 
-export function matching(sql: Queryable, request: BulkRequest): postgres.Fragment {
+export async function targetOf(
+  { features }: Pick<Call, "features">,
+  request: BulkRequest,
+): Promise<BulkTarget> {
+  const target = (await loadParts(features, "bulkTarget")).find(({ name }) => name === request.target);
+  if (target) return target;
+  throw new SignalboxError("invalid", `target: there are no ${request.target} here`);
+}
+
+export function matching(sql: Queryable, target: BulkTarget, request: BulkRequest): postgres.Fragment {
   const { action } = request;
-  const target = bulkTargets[request.target];
   if (!target.actions.includes(action)) {
     const offered = target.actions.join(" or ");
     throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);
@@ -28,16 +38,18 @@ export function matching(sql: Queryable, request: BulkRequest): postgres.Fragmen
 }
 
 /** A remedy's times and ids move between its preview and its action. The plan's rows hold them still. */
-export function intentOf({ target, action, filter, options = {} }: BulkRequest): Intent {
+export function planKeyOf({ target, action, filter, options = {} }: BulkRequest): Intent {
   return { target, action, options, filter: { ...filter, from: undefined, to: undefined, ids: undefined } };
 }
 
 type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { rows: BulkRows };
 
-export async function planBulk(sql: Queryable, request: BulkRequest): Promise<Planned> {
+export async function planBulk(call: Pick<Call, "sql" | "features">, request: BulkRequest): Promise<Planned> {
+  const { sql } = call;
+  const target = await targetOf(call, request);
   const [fitting, parents] = [sql`select id from matched where unfit is null`, sql`select id from parents`];
   const [planned] = await sql<[Planned]>`
-    with matched as materialized (${matching(sql, request)}),
+    with matched as materialized (${matching(sql, target, request)}),
     parents as materialized (${fitting} and parent)
     select (select count(*)::int from (${fitting}) fits) as fitting,
       (select coalesce(json_agg(skip order by count desc, reason), '[]')
@@ -48,10 +60,13 @@ export async function planBulk(sql: Queryable, request: BulkRequest): Promise<Pl
   return planned;
 }
 
-export async function previewBulk(sql: Queryable, request: BulkRequest): Promise<BulkPreview> {
-  const { rows, ...counts } = await planBulk(sql, request);
+export async function previewBulk(
+  call: Pick<Call, "sql" | "features">,
+  request: BulkRequest,
+): Promise<BulkPreview> {
+  const { rows, ...counts } = await planBulk(call, request);
   const skipped = counts.skips.reduce((sum, { count }) => sum + count, 0);
-  const [total, plan] = [counts.fitting + skipped, writePlan([intentOf(request), rows])];
+  const [total, plan] = [counts.fitting + skipped, writePlan([planKeyOf(request), rows])];
   return { id: null, dryRun: true, state: "done", total, ...counts, done: 0, skipped, plan };
 }
 

@@ -4,7 +4,7 @@ import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common"
 import { route } from "../route";
 import { auditOutcome } from "./audit-outcome";
 import { bulkPreviewSchema, bulkRequestSchema, bulkSchema } from "./model/api";
-import { confirmedForBulk, intentOf, previewBulk } from "./plan-bulk";
+import { confirmedForBulk, planKeyOf, previewBulk } from "./plan-bulk";
 import { getBulk, listBulks } from "./read-bulk";
 import { startBulk, stopBulk } from "./start-bulk";
 
@@ -17,18 +17,14 @@ export const bulkRoutes = [
     audit: "bulk.start",
     body: bulkRequestSchema,
     reply: z.union([bulkSchema, bulkPreviewSchema]),
-    async handle({ sql, body, actor, audit, context }) {
-      if (body.dryRun) {
-        audit.skip();
-        return previewBulk(sql, body);
+    async handle(call) {
+      if (call.body.dryRun) {
+        call.audit.skip();
+        return previewBulk(call, call.body);
       }
-      const { plan, ...request } = body;
-      const started = await startBulk(
-        { sql, actor, audit },
-        request,
-        confirmedForBulk(plan, intentOf(request)),
-      );
-      context.wakeBulkRunner();
+      const { plan, ...request } = call.body;
+      const started = await startBulk(call, request, confirmedForBulk(plan, planKeyOf(request)));
+      call.context.wakeBulkRunner();
       return started;
     },
   }),

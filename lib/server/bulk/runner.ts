@@ -5,12 +5,11 @@ import { driverError, isOutage } from "../../../db/faults";
 import { orm } from "../../../db/orm";
 import { bulk as bulks, bulkBatch } from "../../../db/schema/bulk";
 import { messageOf } from "../../model/errors";
-import type { Log } from "../../runtime/logger";
+import { loadParts } from "../../runtime/feature";
 import { startLoop, type Loop } from "../../runtime/loop";
+import type { CallContext } from "../call-context";
 import { auditOutcome } from "./audit-outcome";
-import { BULK_TARGETS } from "./model/api";
-import type { Applied } from "./target";
-import { bulkTargets } from "./targets";
+import type { Applied, BulkTarget } from "./target";
 
 const POLL_MS = 1000;
 /** A batch that has failed this often in a row is no deadlock, and stops its action. */
@@ -20,8 +19,9 @@ const MAX_FAULTS = 5;
  * Carries bulk actions forward, a batch at a time. A batch, its removal and its counts are one transaction under the
  * action's row lock, so any number of consoles may run this, and one may die at any moment.
  */
-export function startBulkRunner(sql: Sql, log: Log): Loop {
+export function startBulkRunner({ sql, log, features }: Pick<CallContext, "sql" | "log" | "features">): Loop {
   async function pass(): Promise<number> {
+    const targets = new Map((await loadParts(features, "bulkTarget")).map((target) => [target.name, target]));
     let id: string | undefined;
     try {
       return await transaction(sql, async (tx) => {
@@ -31,13 +31,14 @@ export function startBulkRunner(sql: Sql, log: Log): Loop {
             waitMs: raw<number>`(extract(epoch from next_at - now()) * 1000)::float8`,
           })
           .from(bulks)
-          .where(and(eq(bulks.state, "running"), inArray(bulks.target, BULK_TARGETS)))
+          .where(and(eq(bulks.state, "running"), inArray(bulks.target, [...targets.keys()])))
           .orderBy(bulks.nextAt)
           .limit(1)
           .for("update", { skipLocked: true });
-        if (!bulk || bulk.waitMs > 0) return Math.min(bulk?.waitMs ?? POLL_MS, POLL_MS);
+        const target = bulk && targets.get(bulk.target);
+        if (!target || bulk.waitMs > 0) return Math.min(bulk?.waitMs ?? POLL_MS, POLL_MS);
         id = bulk.id;
-        await runBatch(tx, bulk);
+        await runBatch(tx, target, bulk);
         return 0;
       });
     } catch (error) {
@@ -49,7 +50,11 @@ export function startBulkRunner(sql: Sql, log: Log): Loop {
   return startLoop({ name: "run bulk actions", intervalMs: POLL_MS, log, pass });
 }
 
-async function runBatch(tx: postgres.TransactionSql, bulk: typeof bulks.$inferSelect): Promise<void> {
+async function runBatch(
+  tx: postgres.TransactionSql,
+  target: BulkTarget,
+  bulk: typeof bulks.$inferSelect,
+): Promise<void> {
   const { id, action, actor, perSecond, startedAt } = bulk;
   const [batch = { number: 0, ids: [] }] = await orm(tx)
     .select()
@@ -61,7 +66,6 @@ async function runBatch(tx: postgres.TransactionSql, bulk: typeof bulks.$inferSe
   const ids = perSecond ? batch.ids.slice(0, Math.ceil(perSecond / 4)) : batch.ids;
   const rest = batch.ids.slice(ids.length);
 
-  const target = bulkTargets[bulk.target];
   const options = target.options.parse(bulk.options);
   const answers = bulk.asked.length ? await target.follow?.(tx, bulk.asked, action) : undefined;
   const applied: Applied = ids.length

@@ -6,19 +6,20 @@ import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
 import { auditOutcome } from "./audit-outcome";
 import type { Bulk, BulkRequest } from "./model/api";
-import { matching, type BulkRows } from "./plan-bulk";
+import { matching, targetOf, type BulkRows } from "./plan-bulk";
 import { getBulk } from "./read-bulk";
 
 const BATCH_SIZE = 500;
 
 /** Stores the ids that match now and were confirmed, in batches for the runner. Any other row is left alone. */
-export function startBulk(
-  { sql, actor, audit }: Pick<Call, "sql" | "actor" | "audit">,
+export async function startBulk(
+  { sql, features, actor, audit }: Pick<Call, "sql" | "features" | "actor" | "audit">,
   request: BulkRequest,
   confirmed?: BulkRows,
 ): Promise<Bulk> {
+  const kind = await targetOf({ features }, request);
   return transaction(sql, async (tx) => {
-    const matched = matching(tx, request);
+    const matched = matching(tx, kind, request);
     const { target, action, filter, options = {}, perSecond } = request;
     const [added] = await orm(tx)
       .insert(bulks)

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type * as z from "zod";
 import type { Queryable } from "../../../db/connection";
-import type { BulkAction } from "./model/api";
+import type { BulkAction, BulkTargetName } from "./model/api";
 
 export interface Applied {
   /** On how many rows it acted. */
@@ -18,8 +18,9 @@ export interface Answers {
   skipped: number;
 }
 
-/** A kind of row that bulk actions work on. It is offered once it is listed in targets.ts. */
+/** A kind of row that bulk actions work on. */
 export interface BulkTarget<Filter = unknown, Options = unknown, Action extends BulkAction = BulkAction> {
+  name: BulkTargetName;
   actions: readonly Action[];
   filter: z.ZodType<Filter>;
   options: z.ZodType<Options>;
@@ -38,4 +39,10 @@ export interface BulkTarget<Filter = unknown, Options = unknown, Action extends 
     request: { id: string; action: Action; options: Options; actor: string; startedAt: Date },
   ): Promise<Applied>;
   follow?(tx: postgres.TransactionSql, asked: string[], action: Action): Promise<Answers>;
+}
+
+declare module "../../runtime/feature" {
+  interface FeatureParts {
+    bulkTarget: BulkTarget;
+  }
 }

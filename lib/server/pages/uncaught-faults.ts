@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { writeSync } from "node:fs";
 import { inspect } from "node:util";
-import { withoutPasswords } from "../../cli/report";
+import { withoutPasswords } from "../../model/masking/mask-url";
 import { jsonLogLine, logsAreJson } from "../../runtime/logger";
 
 const rendering = new AsyncLocalStorage<true>();

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { ACTOR } from "../../../cli/with-database";
+import { ACTOR } from "../../../cli/toolkit/with-database";
 import { pageOf } from "../../../model/api/common";
 import { runCli, spawnConsole } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";

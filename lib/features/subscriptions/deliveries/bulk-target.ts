@@ -10,7 +10,8 @@ import { rerunDeliveries } from "../rerun-deliveries";
 import { fitting, giveUp, retryNow } from "../steer-retries";
 import { deliveryWhere } from "./delivery-filter";
 
-export const deliveriesTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
+export const bulkTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
+  name: "deliveries",
   actions: ["rerun", "retry", "give-up"],
   filter: deliveryFilterSchema,
   options: bulkRerunOptionsSchema,

@@ -16,7 +16,7 @@ export const importQuerySchema = strictObject({
 });
 export type ImportQuery = z.output<typeof importQuerySchema>;
 
-const importProblemSchema = z.object({
+export const importProblemSchema = z.object({
   /** As a spreadsheet numbers it. */
   row: z.number(),
   column: z.string().nullable(),

@@ -1,0 +1,108 @@
+import { actOnSelection, type BulkFlags } from "../../../cli/toolkit/bulk";
+import { filterOf, type CommandLine, type Work } from "../../../cli/toolkit/command";
+import { numberOf } from "../../../cli/toolkit/flags";
+import { indented, printJsonText } from "../../../cli/toolkit/print";
+import { placeOf, stackLines } from "../../../cli/toolkit/stack-lines";
+import { LIVE_STATES } from "../../../model/states";
+import { counted } from "../../../model/words";
+import type { JobAction } from "../../../server/bulk/model/api";
+import type { routes } from "../routes";
+import { jobLines, why } from "./job-lines";
+
+const filters = {
+  "state <states>": "in these states, such as ready,prefetched",
+  "task <name>": "of this task",
+  "queue <name>": "in this queue",
+  "rule <name>": "of this rule",
+  "node <name>": "on this node",
+  "parent <id>": "that this job fanned out to",
+  "search <text>": "with this id, or this text in their name, key, error or payload",
+};
+
+const ACTIONS = [
+  ["kill", "kill running jobs, by id or by filter"],
+  ["cancel", "cancel waiting jobs, by id or by filter"],
+  ["rerun", "rerun finished jobs, by id or by filter"],
+] as const;
+
+const STOPS = {
+  kill: { done: "Killed", pending: "will be killed when its node answers, or is rescued" },
+  cancel: { done: "Cancelled", pending: "will be cancelled when its node gives it back" },
+};
+
+function act(action: JobAction, ids: string[], flags: BulkFlags): Work<typeof routes> {
+  return actOnSelection(
+    { target: "jobs", action, ids, filters },
+    flags,
+    async ({ call, send, printReply }, id) => {
+      const params = { id };
+      if (action === "rerun")
+        return printReply(await call("POST /jobs/:id/rerun", { params }), (job) => [
+          `Job ${id} runs again as job ${job.id}`,
+        ]);
+      const response = await send(`POST /jobs/:id/${action}`, { params });
+      const { done, pending } = STOPS[action];
+      printReply(await response.json(), ({ workItems }) => {
+        const below = workItems ? `, and killed ${counted(workItems, "running work item")}` : "";
+        return [response.status === 202 ? `Job ${id} ${pending}` : `${done} job ${id}${below}`];
+      });
+    },
+  );
+}
+
+export function commands(cli: CommandLine): void {
+  const command = cli.group<typeof routes>("jobs", "list jobs with why they wait, and act on them");
+  command("list", "list jobs, the newest first")
+    .filtered(filters)
+    .paged()
+    .option("--waiting", "only those that wait, the earliest due first")
+    .run(async ({ call, page, printPage }, flags: { waiting?: boolean }) => {
+      const waiting = { order: "due", state: LIVE_STATES.filter((each) => each !== "running") };
+      const query = { ...(flags.waiting && waiting), ...filterOf(flags, filters), ...page };
+      let found = await call("GET /jobs", { query });
+      // A search reads a bounded stretch at a time, so an empty page need not be the last.
+      while (found.items.length === 0 && found.nextCursor)
+        found = await call("GET /jobs", { query: { ...query, cursor: found.nextCursor } });
+      printPage(
+        found,
+        ["ID", "NAME", "QUEUE", "STATE", "PRIORITY", "DUE", "WHY IT WAITS, OR ITS ERROR"],
+        (job) => [job.id, job.name, job.queue, job.state, job.priority, job.runAt, why(job)],
+      );
+    });
+  command("show <id>", "show a job, why it waits, and its attempts with their logs")
+    .json()
+    .run(async ({ send, json, printReply }, id: string) => {
+      const response = await send("GET /jobs/:id", { params: { id } });
+      // As text, since parsing would round a payload's long numbers.
+      if (json) printJsonText(await response.text());
+      else printReply(await response.json(), jobLines);
+    });
+  command("run-now <id>", "make a waiting job due")
+    .json()
+    .run(async ({ call, printReply }, id: string) =>
+      printReply(await call("POST /jobs/:id/run-now", { params: { id } }), () => [`Job ${id} is due now`]),
+    );
+  command("priority <id> <priority>", "change a waiting job's priority; lower runs first")
+    .json()
+    .run(async ({ call, printReply }, id: string, text: string) => {
+      const priority = numberOf(text);
+      const reply = await call("PATCH /jobs/:id", { params: { id }, body: { priority } });
+      printReply(reply, () => [`Job ${id} has priority ${priority}`]);
+    });
+
+  cli
+    .command<typeof routes>("stack <id>", "show the line of code that a running job is at")
+    .json()
+    .run(async ({ call, printReply }, id: string) => {
+      const taken = await call("GET /jobs/:id/stack", { params: { id } });
+      const own = taken.frames.find((frame) => frame.user);
+      const doing = `${taken.mode === "unknown" ? "running" : taken.mode}${own ? ` at ${placeOf(own)}` : ""}`;
+      printReply(taken, () => [`Job ${id} is ${doing}`, "", ...indented(stackLines(taken))]);
+    });
+  for (const [action, description] of ACTIONS) {
+    for (const add of [cli.command<typeof routes>, command])
+      add(`${action} [ids...]`, description)
+        .bulk(filters)
+        .prepare((ids: string[], flags: BulkFlags) => act(action, ids, flags));
+  }
+}

@@ -1,0 +1,64 @@
+import { details, indented } from "../../../cli/toolkit/print";
+import { stackLines } from "../../../cli/toolkit/stack-lines";
+import { errorLines } from "../../../model/error-text";
+import type { Attempt, Job } from "../../../model/job";
+import { LATE_FAULTS, type LateFault } from "../../../model/late-fault";
+
+const LONGEST_VALUE = 500;
+
+export function why({
+  waitingFor,
+  error,
+}: Pick<Job, "waitingFor"> & { error: { message: string } | null }): string {
+  return waitingFor ? `${waitingFor.reason}: ${waitingFor.message}` : (error?.message ?? "-");
+}
+
+function brief(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}… (--json has it whole)` : text;
+}
+
+function attemptLines({ number, outcome, node, startedAt, error, stack, logs }: Attempt): string[] {
+  return [
+    "",
+    `Attempt ${number}: ${outcome ?? "running"} on ${node}, started ${startedAt}`,
+    ...indented([
+      ...logs.flatMap(({ at, level, message }) => `${at} ${level.padEnd(5)} ${message}`.split("\n")),
+      ...(error ? errorLines(error) : []),
+      ...(stack ? stackLines(stack) : []),
+    ]),
+  ];
+}
+
+function lateFaultLines({ kind, attempt, at, error }: LateFault): string[] {
+  return [
+    "",
+    `Late fault at ${at}: code left running by attempt ${attempt} ${LATE_FAULTS[kind]}`,
+    ...indented(errorLines(error)),
+  ];
+}
+
+export function jobLines(job: Job): string[] {
+  const { percent = null, message = null } = job.progress ?? {};
+  return [
+    ...details([
+      ["Job", `${job.id} ${job.name}`],
+      [
+        "State",
+        job.stopBy ? `${job.state} (${job.stop ? `${job.stop} asked for ` : ""}by ${job.stopBy})` : job.state,
+      ],
+      [job.waitingFor ? "Why it waits" : "Error", (job.waitingFor ?? job.error) && why(job)],
+      ["Progress", job.progress && [percent === null ? "" : `${percent}%`, message].join(" ").trim()],
+      ["Task", job.task],
+      ["Queue", job.queue],
+      ["Priority", job.priority],
+      ["Due", job.runAt],
+      ["Parent", job.parentId],
+      ["Rerun as", job.rerunId],
+      ["Payload", brief(job.payload)],
+      ["Result", job.result === null ? null : brief(job.result)],
+    ]),
+    ...job.attempts.flatMap(attemptLines),
+    ...job.lateFaults.flatMap(lateFaultLines),
+  ];
+}

@@ -1,0 +1,40 @@
+import { since, table } from "../../../cli/toolkit/print";
+import { besidesPlaces, poolUses, type PoolUse } from "../../../model/pool-use";
+import { shownState, type NodeView } from "../model/nodes";
+
+function busyWorkers(node: NodeView): string {
+  const uses = poolUses([node]);
+  const sum = (figure: Exclude<keyof PoolUse, "pool">): number =>
+    uses.reduce((all, use) => all + use[figure], 0);
+  return `${sum("busy")} of ${sum("size")}${besidesPlaces({ busyLeaving: sum("busyLeaving"), busyBurst: sum("busyBurst") })}`;
+}
+
+function nodeRow(node: NodeView): (string | number)[] {
+  const { name, host, codeVersion, startedAt, lostAt, queueLength, totalJobs } = node;
+  return [
+    name,
+    lostAt ? `lost ${since(lostAt)} ago` : shownState(node),
+    host,
+    codeVersion,
+    lostAt ? "-" : since(startedAt),
+    lostAt ? "-" : busyWorkers(node),
+    queueLength,
+    totalJobs,
+  ];
+}
+
+export function nodeTable(nodes: readonly NodeView[]): string[] {
+  return table([
+    ["NODE", "STATE", "HOST", "CODE", "UP", "BUSY WORKERS", "WAITING", "JOBS RUN"],
+    ...nodes.map(nodeRow),
+  ]);
+}
+
+export function busyTable(nodes: readonly NodeView[]): string[] {
+  const rows = nodes.flatMap((node) =>
+    node.workers.flatMap(({ name, job, prefetched }) =>
+      job ? [[node.name, name, job.id, job.name, since(job.startedAt), prefetched]] : [],
+    ),
+  );
+  return rows.length ? ["", ...table([["NODE", "WORKER", "JOB", "NAME", "FOR", "BEHIND IT"], ...rows])] : [];
+}

@@ -1,0 +1,112 @@
+import type { AddCommand, CommandLine } from "../../../cli/toolkit/command";
+import {
+  addReset,
+  change,
+  set,
+  withConfig,
+  type ControlFlags,
+  type Controlled,
+} from "../../../cli/toolkit/controls";
+import { engineStateLines } from "../../../cli/toolkit/engine-state-lines";
+import { table } from "../../../cli/toolkit/print";
+import { CONTROLS, formatControl } from "../../../model/controls";
+import type { routes } from "../routes";
+import { limitCells, queueTable } from "./tables";
+
+type Routes = typeof routes;
+
+const QUEUE: Controlled = {
+  kind: "queue",
+  schema: async () => (await import("../model/queues")).queuePatchSchema,
+};
+const TASK: Controlled = {
+  kind: "task",
+  schema: async () => (await import("../model/tasks")).taskPatchSchema,
+};
+const ENGINE: Controlled = {
+  kind: "engine",
+  schema: async () => (await import("../model/controls")).enginePatchSchema,
+};
+
+function addControls(command: AddCommand<Routes>, of: Controlled): void {
+  command("pause <name>", "start no more of its jobs; running ones finish").prepare((name: string) =>
+    change(of, name, { paused: true }),
+  );
+  command("resume <name>", "start its jobs again").prepare((name: string) =>
+    change(of, name, { paused: false }),
+  );
+  const setter = command("set <name>", "override the config's settings");
+  if (of === QUEUE) setter.option("--prefetch <jobs>", "auto, none or a number for each worker");
+  setter
+    .option("--concurrency <jobs>", "how many run at once on all nodes, or none for no limit")
+    .option("--rate-limit <starts/span>", "such as 100/1s, or none for no limit")
+    .prepare((name: string, flags: ControlFlags) => set(of, name, flags));
+  addReset(command, of);
+}
+
+export function commands(cli: CommandLine): void {
+  const queues = cli.group<Routes>("queues", "list, pause and limit queues");
+  queues("list", "list queues with their limits, and why their jobs wait")
+    .json("print JSON")
+    .run(async ({ all, printReply }) =>
+      printReply(await all("GET /queues"), ({ items }) => queueTable(items)),
+    );
+  addControls(queues, QUEUE);
+
+  const tasks = cli.group<Routes>("tasks", "list, pause and limit tasks");
+  tasks("list", "list tasks with their limits")
+    .json("print JSON")
+    .run(async ({ all, printPage }) => {
+      const heading = ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", "AT ONCE", "RATE"];
+      printPage(await all("GET /tasks"), heading, (task) => [
+        task.name,
+        task.paused ? "paused" : "active",
+        task.queue,
+        task.priority,
+        task.nodes,
+        ...limitCells(task, task.concurrencyKey ? ` per ${task.concurrencyKey}` : ""),
+      ]);
+    });
+  addControls(tasks, TASK);
+
+  const engine = cli.group<Routes>("engine", "limit all queues together, and release a held copy");
+  engine("show", "show maxRunning and its use, and whether the engine is held")
+    .json("print JSON")
+    .run(async ({ call, printReply }) => {
+      const view = await call("GET /engine");
+      const limit = withConfig(
+        formatControl(view.maxRunning),
+        view.maxRunningChange,
+        view.configuredMaxRunning,
+      );
+      const heading = ["RUNNING OR PREFETCHED", "MAX RUNNING"];
+      printReply(view, () => [...engineStateLines(view), ...table([heading, [view.maxRunningUsed, limit]])]);
+    });
+  engine("set", "override the config's maxRunning")
+    .requiredOption("--max-running <jobs>", "how many run at once in all, or none for no limit")
+    .prepare((flags: ControlFlags) => set(ENGINE, "engine", flags));
+  engine("reset", "go back to the config's maxRunning").prepare(() =>
+    change(ENGINE, "engine", { reset: CONTROLS.engine }),
+  );
+
+  const overrides = cli.group<Routes>("overrides", "list the settings that differ from the config");
+  overrides("list", "list each with the config's value, and who changed it when")
+    .json("print JSON")
+    .run(async ({ all, printPage }) =>
+      printPage(
+        await all("GET /overrides"),
+        ["KIND", "NAME", "SETTING", "VALUE", "CONFIG", "BY", "AT"],
+        ({ kind, name, setting, value, configured, by, at }) => {
+          return [
+            kind,
+            name,
+            setting,
+            formatControl(value, setting),
+            formatControl(configured, setting),
+            by,
+            at,
+          ];
+        },
+      ),
+    );
+}

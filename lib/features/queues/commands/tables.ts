@@ -1,0 +1,62 @@
+import { withConfig } from "../../../cli/toolkit/controls";
+import { table } from "../../../cli/toolkit/print";
+import { formatControl, type ControlValue } from "../../../model/controls";
+import { formatDuration } from "../../../model/duration";
+import type { LimitsView } from "../model/controls";
+import type { QueueView } from "../model/queues";
+
+function inUse(used: number | null, limit: ControlValue): string {
+  return limit === null ? "-" : `${used} of ${formatControl(limit)}`;
+}
+
+export function limitCells(of: LimitsView, unit = ""): string[] {
+  const atOnce = inUse(of.concurrencyUsed, of.concurrency) + (of.concurrency ? unit : "");
+  return [
+    withConfig(atOnce, of.concurrencyChange, of.configuredConcurrency),
+    withConfig(inUse(of.rateLimitUsed, of.rateLimit), of.rateLimitChange, of.configuredRateLimit),
+  ];
+}
+
+function drain({ drainMs, capped }: QueueView): string {
+  if (drainMs === null) return "unknown";
+  return drainMs === 0 ? "-" : `${capped ? "over " : ""}${formatDuration(drainMs)}`;
+}
+
+export function queueTable(items: QueueView[]): string[] {
+  const reasons = items.flatMap(({ name, waitingFor }) =>
+    waitingFor.map(({ count, capped, idleWorkers, reason, message }) => [
+      name,
+      `${count}${capped ? "+" : ""}`,
+      idleWorkers,
+      `${reason}: ${message}`,
+    ]),
+  );
+  return [
+    ...table([
+      [
+        "QUEUE",
+        "STATE",
+        "READY",
+        "PREFETCHED",
+        "RUNNING",
+        "OLDEST",
+        "DRAINS IN",
+        "PREFETCH",
+        "AT ONCE",
+        "RATE",
+      ],
+      ...items.map((queue) => [
+        queue.name,
+        queue.paused ? "paused" : "active",
+        `${queue.ready}${queue.capped ? "+" : ""}`,
+        queue.prefetched,
+        queue.running,
+        queue.oldestAgeMs ? formatDuration(queue.oldestAgeMs) : "-",
+        drain(queue),
+        withConfig(queue.prefetch, queue.prefetchChange, queue.configuredPrefetch),
+        ...limitCells(queue),
+      ]),
+    ]),
+    ...(reasons.length > 0 ? ["", ...table([["QUEUE", "WAITING", "IDLE WORKERS", "WHY"], ...reasons])] : []),
+  ];
+}

@@ -1,0 +1,35 @@
+import { details, table } from "../../../cli/toolkit/print";
+import { destinationTarget } from "../../../destinations/model";
+import type { Subscription } from "../model/subscriptions";
+
+export function subscriptionLines(found: Subscription): string[] {
+  return details([
+    ["Subscription", `${found.id} ${found.name}`],
+    ["Schedule", `${found.description} (${found.cron}, ${found.timezone})`],
+    ["Next run", found.nextRunAt],
+    ["Paused", found.pause && `by ${found.pause.by} at ${found.pause.at}`],
+    [
+      "Problem",
+      found.dropped ? "No live node has it in its config. Put it back, or delete it." : found.problem,
+    ],
+    ["Task", found.task],
+    ["Params", JSON.stringify(found.params)],
+    ["To", found.destination && destinationTarget(found.destination)],
+    ...found.recent.map(({ id, dueAt, state }) => [`Delivery ${id}`, `${state}, due ${dueAt}`] as const),
+  ]);
+}
+
+export function subscriptionTable(items: readonly Subscription[]): string[] {
+  return table([
+    ["NAME", "CRON", "ZONE", "NEXT RUN", "LAST", "TASK", "TO"],
+    ...items.map(({ name, cron, timezone, nextRunAt, paused, recent, task, destination }) => [
+      name,
+      cron,
+      timezone,
+      nextRunAt ?? (paused ? "paused" : "stopped"),
+      recent.at(-1)?.state ?? "-",
+      task,
+      destination ? destinationTarget(destination) : "-",
+    ]),
+  ]);
+}
