@@ -39,7 +39,7 @@ program
   .addOption(nodeFlag)
   .addOption(healthPortFlag)
   .addOption(watchFlag)
-  .action(async (flags) => (await import("./commands/start")).start(flags));
+  .action(async (flags) => (await import("./serve/run-console")).start(flags));
 
 program
   .command("worker")
@@ -52,7 +52,7 @@ program
   .addOption(watchFlag)
   .addOption(unused(portFlag))
   .addOption(unused(basePathFlag))
-  .action(async (flags) => (await import("./commands/worker")).worker(flags));
+  .action(async (flags) => (await import("./serve/run-project")).worker(flags));
 
 program
   .command("console")
@@ -64,7 +64,7 @@ program
   .addOption(unused(configFlag))
   .addOption(unused(nodeFlag))
   .addOption(unused(healthPortFlag))
-  .action(async (flags) => (await import("./commands/console")).consoleAlone(flags));
+  .action(async (flags) => (await import("./serve/run-console")).consoleAlone(flags));
 
 program
   .command("demo")
@@ -74,7 +74,7 @@ program
   .addOption(basePathFlag)
   .addOption(nodeFlag)
   .addOption(unused(databaseFlag))
-  .action(async (flags) => (await import("./commands/demo")).demo(flags));
+  .action(async (flags) => (await import("./serve/demo")).demo(flags));
 
 program
   .command("migrate")

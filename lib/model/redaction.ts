@@ -6,7 +6,7 @@ function hex(unit: string): string {
 }
 
 /** JSON may write any character as `\uXXXX`, and each quoting of that JSON doubles the backslash. */
-function spellings(character: string): string[] {
+function encodings(character: string): string[] {
   const literal = /[ -/:-@[-`{-~]/.test(character) ? `\\u${hex(character)}` : character;
   const units = character.split("").map((unit) => `\\\\+u${hex(unit)}`);
   return [character === "/" ? "\\\\*/" : literal, units.join("")];
@@ -18,7 +18,7 @@ function spellings(character: string): string[] {
  */
 export function keyPattern(keys: readonly string[]): string | null {
   const character = (each: string): string =>
-    `(?:${[...new Set([each, each.toLowerCase(), each.toUpperCase()])].flatMap(spellings).join("|")})`;
+    `(?:${[...new Set([each, each.toLowerCase(), each.toUpperCase()])].flatMap(encodings).join("|")})`;
   return keys.length > 0 ? `(?:${keys.map((key) => [...key].map(character).join("")).join("|")})` : null;
 }
 

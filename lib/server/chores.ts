@@ -31,13 +31,3 @@ export function startChores(sql: Sql, log: Log): Service {
     },
   });
 }
-
-/** Keeps `probe` in use, so that its silence is noticed before alerts and pages have waited long on other connections. */
-export function watchContact(probe: Sql, log: Log): Service {
-  return startLoop({
-    name: "reach the database",
-    intervalMs: 2000,
-    log,
-    pass: async () => void (await probe`select`),
-  });
-}

@@ -5,12 +5,13 @@ import { watchHold } from "../config/watch-hold";
 import { environmentOf } from "../model/config-environment";
 import { loadParts, type Feature } from "../runtime/feature";
 import type { Log } from "../runtime/logger";
+import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
 import { openAccess, type Access } from "./access/access";
 import { readAccessSettings } from "./access/settings";
 import { startBulkRunner } from "./bulk/runner";
 import type { CallContext, ConsoleService } from "./call-context";
-import { startChores, watchContact } from "./chores";
+import { startChores } from "./chores";
 import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
 import { SharedReads } from "./stream/shared-reads";
 
@@ -78,7 +79,14 @@ export async function openContext({
   });
   const bulkRunner = startBulkRunner({ sql, log, features });
   const [hold, writes] = [watchHold({ sql, log, environment }), watchWrites(sql, log)];
-  const own = [hold, writes, watchContact(probe, log), changes, bulkRunner, startChores(sql, log)];
+  // So that the probe's silence is noticed before alerts and pages have waited long on other connections.
+  const contact = startLoop({
+    name: "reach the database",
+    intervalMs: 2000,
+    log,
+    pass: async () => void (await probe`select`),
+  });
+  const own = [hold, writes, contact, changes, bulkRunner, startChores(sql, log)];
   const options = { sql, log, features, env, databaseUrl, hold, writes };
   const running = new Map<ConsoleService, Service>();
   for (const service of declared) running.set(service, await service.start(options));

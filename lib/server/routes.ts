@@ -1,11 +1,10 @@
 import { loadParts, type Feature } from "../runtime/feature";
 import { sessionRoutes } from "./access/session-routes";
-import { tokenRoutes } from "./access/token-routes";
+import { tokenRoutes } from "./access/tokens";
 import { userRoutes } from "./access/user-routes";
 import { auditRoutes } from "./audit/routes";
 import { bulkRoutes } from "./bulk/routes";
-import { openApiRoute } from "./openapi/routes";
-import type { Route } from "./route";
+import { overHttp, route, type Route } from "./route";
 import { streamRoutes } from "./stream/routes";
 
 export const serverRoutes = [
@@ -19,10 +18,18 @@ export const serverRoutes = [
 
 /** Every route under `/api/v1`. */
 export async function loadRoutes(features: readonly Feature[]): Promise<Route[]> {
-  const routes: Route[] = [
-    ...serverRoutes,
-    ...(await loadParts(features, "routes")).flat(),
-    openApiRoute(() => routes),
-  ];
+  const document = route({
+    method: "GET",
+    path: "/openapi.json",
+    summary: "Read this document",
+    produces: "application/json",
+    role: "viewer",
+    async handle(call) {
+      const { openApiDocument } = await import("./openapi/document");
+      const { name } = overHttp(call).access.sessionCookie;
+      return Response.json(openApiDocument(routes, name, await loadParts(features, "namedSchemas")));
+    },
+  });
+  const routes: Route[] = [...serverRoutes, ...(await loadParts(features, "routes")).flat(), document];
   return routes;
 }

@@ -4,8 +4,7 @@ import { strictObject, validate } from "../model/validate";
 import { writeAudit, type AuditNote } from "./audit/write-audit";
 import type { CallContext } from "./call-context";
 import { parseJson, parseQuery } from "./http/read-input";
-import { readRedactor } from "./redaction/read-redactor";
-import { redactReply } from "./redaction/redact-reply";
+import { readRedactor, redactReply } from "./redaction/read-redactor";
 import type { Call, Route } from "./route";
 import type { SharedReads } from "./stream/shared-reads";
 

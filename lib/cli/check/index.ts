@@ -10,7 +10,7 @@ import type { ConfigFlags, DatabaseFlags } from "../toolkit/flags";
 import { runToEnd, type Lifetime } from "../toolkit/lifetime";
 import { openUnmigrated } from "../toolkit/open-database";
 import { keepStdoutForResult } from "../toolkit/output";
-import { printReply, table } from "../toolkit/print";
+import { createPrinter, table } from "../toolkit/print";
 import { checkConnections, type Fleet } from "./connections";
 import { checkHold } from "./hold";
 import { checkServer } from "./server";
@@ -59,7 +59,7 @@ export function check(flags: Flags): Promise<void> {
   return runToEnd(async (lifetime) => {
     const items = await inspect(flags, lifetime);
     const problems = items.filter(({ level }) => level === "problem").length;
-    printReply(flags, { ok: problems === 0, items }, () => [
+    createPrinter(flags).printReply({ ok: problems === 0, items }, () => [
       ...table(items.map(({ level, area, message }) => [level, area, message])),
       "",
       problems ? `Found ${counted(problems, "problem")}` : "Found no problem",

@@ -2,21 +2,34 @@ import { connect } from "../../../db/connection";
 import { configPath } from "../../config/find-config";
 import { loadConfig, type LoadedConfig } from "../../config/load";
 import { watchConfig } from "../../config/watch-config";
-import type { RunningNode } from "../../engine/node/start-node";
+import type { NodeOptions } from "../../engine/node/assemble-node";
+import { startNode, type RunningNode } from "../../engine/node/start-node";
+import { features } from "../../features";
 import { removeRule } from "../../features/rules";
 import { messageOf } from "../../model/errors";
 import { createLog } from "../../runtime/logger";
 import type { ConfigFlags, DatabaseFlags, NodeFlags } from "../toolkit/flags";
-import type { Lifetime } from "../toolkit/lifetime";
+import { runUntilStopped, type Lifetime } from "../toolkit/lifetime";
 import { openDatabase } from "../toolkit/open-database";
 import { say } from "../toolkit/output";
-import { runNode } from "./run-node";
 import { serveHealth } from "./serve-health";
 
 export interface ProjectFlags extends ConfigFlags, DatabaseFlags, NodeFlags {
   host: string;
   healthPort?: number;
   watch?: boolean;
+}
+
+export async function runNode(
+  options: Omit<NodeOptions, "features">,
+  lifetime: Lifetime,
+): Promise<RunningNode> {
+  const node = await lifetime.own(
+    startNode({ ...options, features, signal: lifetime.signal, onTooOld: lifetime.fail }),
+  );
+  const { codeVersion } = options.loaded;
+  say(`Node ${node.name} is running code version ${codeVersion}`, { node: node.name, codeVersion });
+  return node;
 }
 
 /** Nothing would remove such a rule by itself, and its trigger would go on making jobs for a task that may be gone. */
@@ -74,4 +87,8 @@ export async function runProject(
   await lifetime.own(watchConfig(path, loaded, { signal, env, log: createLog("watch"), apply, onFault }));
   say("Watching the config and the files that it imports");
   return project;
+}
+
+export function worker(flags: ProjectFlags): Promise<void> {
+  return runUntilStopped(async (lifetime) => void (await runProject(flags, lifetime)));
 }

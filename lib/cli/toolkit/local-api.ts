@@ -9,11 +9,11 @@ import type { Loop } from "../../runtime/loop";
 import { ADMIN } from "../../server/access/identity";
 import { startBulkRunner } from "../../server/bulk/runner";
 import type { CallContext } from "../../server/call-context";
-import { tooLarge } from "../../server/http/read-input";
+import { readBytes } from "../../server/http/read-input";
 import { loadRoutes, type serverRoutes } from "../../server/routes";
 import { runRoute } from "../../server/run-route";
 import type { DatabaseFlags } from "./flags";
-import { printPage, printReply, type Row } from "./print";
+import { createPrinter, type Printer } from "./print";
 import { createProgress, type Progress } from "./progress";
 import { ACTOR, withDatabase, type Interruption } from "./with-database";
 
@@ -32,7 +32,7 @@ type Lists<Api> = { [Name in keyof Api]: Reply<Api[Name]> extends Page<unknown> 
  * has the console's validation, audit and redaction. Whoever can reach the database could do anything there, so it
  * acts as an admin.
  */
-export interface Caller<Routes extends readonly Signed[], Api = ApiOf<Routes[number]>> {
+interface Caller<Routes extends readonly Signed[], Api = ApiOf<Routes[number]>> {
   call<Name extends keyof Api & string>(name: Name, ...input: Args<Api[Name]>): Promise<Reply<Api[Name]>>;
   /** For a reply's status or its bytes. */
   send<Name extends keyof Api & string>(
@@ -43,18 +43,14 @@ export interface Caller<Routes extends readonly Signed[], Api = ApiOf<Routes[num
   all<Name extends Lists<Api> & string>(name: Name): Promise<Reply<Api[Name]>>;
 }
 
-export interface BaseContext extends Interruption {
+export interface BaseContext extends Interruption, Printer {
   sql: Sql;
   actor: string;
   /** The server's own routes. */
   server: Caller<typeof serverRoutes>;
-  /** Whether `--json` was given. */
-  json: boolean;
   /** `--limit` and `--cursor`, for a query. */
   page: { limit?: string; cursor?: string };
   progress: Progress;
-  printReply<Value>(reply: Value, lines: (reply: Value) => string[]): void;
-  printPage<Item>(page: Page<Item>, heading: Row, row: (item: Item) => Row): void;
   /** Carries bulk actions forward until the command ends, since no console may be running. */
   runBulkActions(): void;
 }
@@ -78,7 +74,7 @@ async function openCaller(
     return runRoute(context, route, {
       params,
       search: consoleUrl("", { query }),
-      readBody: (limit) => (bytes.length > limit ? Promise.reject(tooLarge(limit)) : Promise.resolve(bytes)),
+      readBody: (limit) => readBytes([bytes], limit),
       who: { ...ADMIN, actor: ACTOR },
       signal,
       http: undefined,
@@ -126,14 +122,12 @@ export function withApi<Routes extends readonly Signed[]>(
     await work({
       ...caller<Routes>(),
       ...interruption,
+      ...createPrinter(flags),
       sql,
       actor: ACTOR,
       server: caller(),
-      json: flags.json ?? false,
       page: { limit: flags.limit, cursor: flags.cursor },
       progress,
-      printReply: (reply, lines) => printReply(flags, reply, lines),
-      printPage: (page, heading, row) => printPage(flags, page, heading, row),
       runBulkActions,
     }).finally(() => {
       progress.clear();

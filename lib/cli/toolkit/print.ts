@@ -15,28 +15,25 @@ export function printJsonText(json: string): void {
   process.stdout.write(`${printableJson(json)}\n`);
 }
 
-export function printJson(value: unknown): void {
-  printJsonText(JSON.stringify(value));
+/** Prints the API's reply for a script, or lines for a person. */
+export interface Printer {
+  /** Whether `--json` was given. */
+  json: boolean;
+  printReply<Reply>(reply: Reply, lines: (reply: Reply) => string[]): void;
+  printPage<Item>(page: Page<Item>, heading: Row, row: (item: Item) => Row): void;
 }
 
-/** The API's reply for a script, or lines for a person. */
-export function printReply<Reply>(
-  flags: { json?: boolean },
-  reply: Reply,
-  lines: (reply: Reply) => string[],
-): void {
-  if (flags.json) printJson(reply);
-  else print(lines(reply));
-}
-
-export function printPage<Item>(
-  flags: { json?: boolean },
-  page: Page<Item>,
-  heading: Row,
-  row: (item: Item) => Row,
-): void {
-  printReply(flags, page, ({ items }) => table([heading, ...items.map(row)]));
-  if (page.nextCursor && !flags.json) say(`For the next page, add --cursor ${page.nextCursor}`);
+export function createPrinter({ json = false }: { json?: boolean }): Printer {
+  const printReply: Printer["printReply"] = (reply, lines) =>
+    json ? printJsonText(JSON.stringify(reply)) : print(lines(reply));
+  return {
+    json,
+    printReply,
+    printPage(page, heading, row): void {
+      printReply(page, ({ items }) => table([heading, ...items.map(row)]));
+      if (page.nextCursor && !json) say(`For the next page, add --cursor ${page.nextCursor}`);
+    },
+  };
 }
 
 /** Lines with their cells in columns. One long cell pushes its own line along, and not every line. */

@@ -11,6 +11,9 @@ export const subscriptions = {
     hooks: () => import("./job-hooks"),
   },
   routes: () => import("./routes"),
+  commands: () => import("./commands"),
+  checks: () => import("./checks"),
+  bulkTarget: () => import("./deliveries/bulk-target"),
   node: () => import("./node"),
   worker: () => import("./worker"),
   detectors: () => import("./detectors"),
@@ -20,7 +23,6 @@ export const subscriptions = {
 export { removeSubscription } from "./api/remove-subscription";
 export { describeProblem } from "./csv/import-error";
 export { importSubscriptions } from "./csv/import-subscriptions";
-export { deliveriesTarget } from "./deliveries/bulk-target";
 export { describeCron } from "./describe-schedule";
 export { IS_DROPPED } from "./dropped-schedules";
 export { readHerds, spreadHerds, toSpread } from "./herds";

@@ -7,6 +7,7 @@ export const syncRules = {
   // Only its caller can repeat a write.
   owns: { marks: { task: WRITE_TASK }, runsOnce: true, noRerun: true, hooks: () => import("./job-hooks") },
   routes: () => import("./routes"),
+  checks: () => import("./checks"),
   node: () => import("./node"),
   worker: () => import("./worker"),
 } satisfies Feature;

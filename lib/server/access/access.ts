@@ -5,12 +5,12 @@ import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";
 import { writeAudit } from "../audit/write-audit";
-import { createCookie, type Cookie } from "./cookie";
-import { createCredentialCache } from "./credential-cache";
+import { createCookie, type Cookie } from "./identify/cookie";
+import { createCredentialCache } from "./identify/credential-cache";
+import { lookUpProxied, lookUpSessions, lookUpTokens } from "./identify/look-up";
+import { clientAddress, proxiedName } from "./identify/proxies";
 import { ADMIN, type Identity } from "./identity";
 import { createLinkToken, hasAdmin, lockUsers, TOKEN_IS_VALID } from "./links";
-import { lookUpProxied, lookUpSessions, lookUpTokens } from "./look-up";
-import { clientAddress, proxiedName } from "./proxies";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
 import type { AccessSettings } from "./settings";
 

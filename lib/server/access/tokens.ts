@@ -3,13 +3,26 @@ import type { SelectResultFields } from "drizzle-orm/query-builders/select.types
 import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { accessToken } from "../../../db/schema/access";
-import type { Page, PageQuery } from "../../model/api/common";
+import {
+  idParamsSchema,
+  pageOf,
+  shortListQuerySchema,
+  type Page,
+  type PageQuery,
+} from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
-import type { Call } from "../route";
+import { route, type Call } from "../route";
 import { TOKEN_EXPIRY, TOKEN_IS_VALID } from "./links";
-import type { CreatedToken, NewToken, Token } from "./model/tokens";
+import {
+  createdTokenSchema,
+  newTokenSchema,
+  tokenSchema,
+  type CreatedToken,
+  type NewToken,
+  type Token,
+} from "./model/tokens";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
 
 const COLUMNS = { ...getTableColumns(accessToken), expiresAt: TOKEN_EXPIRY, valid: TOKEN_IS_VALID };
@@ -35,7 +48,7 @@ function toToken({
   };
 }
 
-export async function listTokens(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<Token>> {
+async function listTokens(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<Token>> {
   const before = decodeCursor(idSchema, cursor);
   const rows = await orm(sql)
     .select(COLUMNS)
@@ -46,12 +59,7 @@ export async function listTokens(sql: Queryable, { limit, cursor }: PageQuery): 
   return toPage(rows.map(toToken), limit, (token) => token.id);
 }
 
-export function createToken({
-  sql,
-  body,
-  actor,
-  audit,
-}: Call<unknown, unknown, NewToken>): Promise<CreatedToken> {
+function createToken({ sql, body, actor, audit }: Call<unknown, unknown, NewToken>): Promise<CreatedToken> {
   const { name, role, expiresIn = null } = body;
   const token = API_TOKEN_PREFIX + newSecret();
   return transaction(sql, async (tx) => {
@@ -68,7 +76,7 @@ export function createToken({
 }
 
 /** The sessions that were opened with it end too. */
-export function revokeToken({ sql, params: { id }, audit }: Call<{ id: string }>): Promise<void> {
+function revokeToken({ sql, params: { id }, audit }: Call<{ id: string }>): Promise<void> {
   return transaction(sql, async (tx) => {
     const [row] = await orm(tx).delete(accessToken).where(eq(accessToken.id, id)).returning(COLUMNS);
     if (!row) throw new SignalboxError("not_found", `There is no token ${id}.`);
@@ -76,3 +84,35 @@ export function revokeToken({ sql, params: { id }, audit }: Call<{ id: string }>
     await audit(tx, { target: name ?? "sign-in link", before: { role, expiresAt } });
   });
 }
+
+export const tokenRoutes = [
+  route({
+    method: "GET",
+    path: "/tokens",
+    summary: "List the API tokens",
+    role: "admin",
+    query: shortListQuerySchema,
+    reply: pageOf(tokenSchema),
+    handle: ({ sql, query }) => listTokens(sql, query),
+  }),
+  route({
+    method: "POST",
+    path: "/tokens",
+    summary: "Create an API token, which only this reply shows",
+    role: "admin",
+    audit: "token.create",
+    body: newTokenSchema,
+    reply: createdTokenSchema,
+    status: 201,
+    handle: createToken,
+  }),
+  route({
+    method: "DELETE",
+    path: "/tokens/:id",
+    summary: "Revoke an API token",
+    role: "admin",
+    audit: "token.revoke",
+    params: idParamsSchema,
+    handle: revokeToken,
+  }),
+];

@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { allOf } from "../../../db/fragments";
+import type { audit } from "../../../db/schema/audit";
 import type { Page } from "../../model/api/common";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
@@ -17,7 +18,7 @@ function search(sql: Queryable, q: string): postgres.Fragment {
 export async function listAudit(sql: Queryable, query: AuditQuery): Promise<Page<AuditEntry>> {
   const { actor, action, target, from, to, q, limit } = query;
   const last = decodeCursor(idSchema, query.cursor);
-  const rows = await sql<(Omit<AuditEntry, "at"> & { at: Date })[]>`
+  const rows = await sql<(typeof audit.$inferSelect)[]>`
     select id, at, actor, action, target, detail, before, after from signalbox.audit
     where ${allOf(sql, [
       last && sql`id < ${last}::int8`,
@@ -35,4 +36,14 @@ export async function listAudit(sql: Queryable, query: AuditQuery): Promise<Page
     (row) => row.id,
     (row) => ({ ...row, at: row.at.toISOString() }),
   );
+}
+
+/** Every action that the log holds. It skips from one to the next through the index, so millions of enqueues are not read. */
+export async function listActions(sql: Queryable): Promise<{ name: string }[]> {
+  return sql<{ name: string }[]>`
+    with recursive step (name) as (
+      select min(action) from signalbox.audit
+      union all
+      select (select min(action) from signalbox.audit where action > name) from step where name is not null)
+    select name from step where name is not null`;
 }

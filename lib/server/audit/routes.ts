@@ -1,7 +1,6 @@
 import { pageOf } from "../../model/api/common";
 import { route } from "../route";
-import { listActions } from "./list-actions";
-import { listAudit } from "./list-audit";
+import { listActions, listAudit } from "./list-audit";
 import { auditActionSchema, auditEntrySchema, auditQuerySchema } from "./model";
 
 export const auditRoutes = [

@@ -5,6 +5,7 @@ import { bulk } from "../../../db/schema/bulk";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { idSchema } from "../../model/validate";
+import { amendAudit, latestAuditId } from "../audit/amend-audit";
 import { decodeCursor, toPage } from "../paging";
 import type { Bulk } from "./model/api";
 import { bulkReceipt } from "./model/effects";
@@ -32,4 +33,11 @@ export async function listBulks(sql: Queryable, { limit, cursor }: PageQuery): P
     .orderBy(desc(bulk.id))
     .limit(limit + 1);
   return toPage(rows, limit, (row) => row.id, toBulk);
+}
+
+/** Adds the receipt to a bulk action's audit row, if the action has ended. */
+export async function auditOutcome(sql: Queryable, id: string): Promise<void> {
+  const { state, action, message, done, skipped } = await getBulk(sql, id);
+  if (state === "running") return;
+  await amendAudit(sql, await latestAuditId(sql, `bulk.${action}`, id), { message, done, skipped });
 }

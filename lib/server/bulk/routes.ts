@@ -2,10 +2,9 @@ import * as z from "zod";
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { route } from "../route";
-import { auditOutcome } from "./audit-outcome";
 import { bulkPreviewSchema, bulkRequestSchema, bulkSchema } from "./model/api";
 import { confirmedForBulk, planKeyOf, previewBulk } from "./plan-bulk";
-import { getBulk, listBulks } from "./read-bulk";
+import { auditOutcome, getBulk, listBulks } from "./read-bulk";
 import { startBulk, stopBulk } from "./start-bulk";
 
 export const bulkRoutes = [

@@ -8,7 +8,7 @@ import { messageOf } from "../../model/errors";
 import { loadParts } from "../../runtime/feature";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { CallContext } from "../call-context";
-import { auditOutcome } from "./audit-outcome";
+import { auditOutcome } from "./read-bulk";
 import type { Applied, BulkTarget } from "./target";
 
 const POLL_MS = 1000;

@@ -4,10 +4,9 @@ import { orm } from "../../../db/orm";
 import { bulk as bulks } from "../../../db/schema/bulk";
 import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
-import { auditOutcome } from "./audit-outcome";
 import type { Bulk, BulkRequest } from "./model/api";
 import { matching, targetOf, type BulkRows } from "./plan-bulk";
-import { getBulk } from "./read-bulk";
+import { auditOutcome, getBulk } from "./read-bulk";
 
 const BATCH_SIZE = 500;
 

@@ -6,7 +6,7 @@ import type { ConsoleContext } from "../context";
 import type { Route } from "../route";
 import { runRoute, type RouteInput } from "../run-route";
 import { decodeParams, matchRoutes } from "./match-route";
-import { readBytes } from "./read-input";
+import { readBody } from "./read-input";
 import { errorResponse } from "./responses";
 
 const CHANGES_ACCESS = /^(user|token|session)\./;
@@ -39,7 +39,7 @@ export async function callRoute(
     const input: RouteInput = {
       params: decodeParams(match.params),
       search,
-      readBody: (limit) => readBytes(request, limit),
+      readBody: (limit) => readBody(request, limit),
       who,
       signal,
       http: { request, access, changes, demo },

@@ -13,30 +13,33 @@ export function parseQuery(search: string): Record<string, string | string[]> {
   );
 }
 
-export function tooLarge(limit: number): SignalboxError {
+function tooLarge(limit: number, subject = "The request's body"): SignalboxError {
   const size = limit >= 2 ** 20 ? `${limit / 2 ** 20} MiB` : `${limit / 2 ** 10} KiB`;
-  return new SignalboxError("too_large", `The request's body is larger than the limit of ${size}.`);
+  return new SignalboxError("too_large", `${subject} is larger than the limit of ${size}.`);
 }
 
-/** Refuses as soon as the limit is known to be passed, and keeps nothing past it. */
-export function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
-  if (Number(request.headers["content-length"]) > limit) return Promise.reject(tooLarge(limit));
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const collect = (chunk: Buffer): void => {
-      size += chunk.length;
-      if (size <= limit) return void chunks.push(chunk);
-      chunks.length = 0;
-      request.off("data", collect);
-      reject(tooLarge(limit));
-    };
-    const cutOff = (): void =>
-      reject(new SignalboxError("invalid", "The request ended before its body did."));
-    if (request.destroyed) return cutOff();
-    request.on("data", collect);
-    request.once("end", () => resolve(Buffer.concat(chunks)));
-    request.once("error", cutOff);
+/** Refuses as soon as the limit is passed, and keeps nothing past it. */
+export async function readBytes(
+  source: AsyncIterable<Buffer> | Buffer[],
+  limit: number,
+  subject?: string,
+): Promise<Buffer<ArrayBuffer>> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of source) {
+    if ((size += chunk.length) > limit) throw tooLarge(limit, subject);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readBody(request: IncomingMessage, limit: number): Promise<Buffer> {
+  if (Number(request.headers["content-length"]) > limit) throw tooLarge(limit);
+  // A refusal leaves the connection open, for the client to read it.
+  return readBytes(request.iterator({ destroyOnReturn: false }), limit).catch((error: unknown) => {
+    throw error instanceof SignalboxError
+      ? error
+      : new SignalboxError("invalid", "The request ended before its body did.");
   });
 }
 

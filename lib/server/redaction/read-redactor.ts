@@ -1,6 +1,8 @@
 import type { Queryable } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
+import { maskForViewers } from "../../model/masking/for-viewers";
 import { createRedactor, type Redactor } from "../../model/masking/redactor";
+import type { Identity } from "../access/identity";
 
 const FRESH_MS = 1000;
 
@@ -24,4 +26,16 @@ export function readRedactor(sql: Queryable): Promise<Redactor> {
   });
   latest.set(sql, { at: performance.now(), redactor });
   return redactor;
+}
+
+/** Every JSON reply of every route passes through here, once for each asker. */
+export async function redactReply(response: Response, redactor: Redactor, who?: Identity): Promise<Response> {
+  const { headers, status } = response;
+  if (!/^[^;]*[/+](x-nd)?json\b/i.test(headers.get("content-type") ?? "")) return response;
+  const bytes = Buffer.from(await response.arrayBuffer());
+  const text = bytes.toString();
+  // A file is a user's from its first byte to its last.
+  const redacted = headers.has("content-disposition") ? redactor.data(text) : redactor.reply(text);
+  const shown = who?.role === "viewer" ? maskForViewers(redacted) : redacted;
+  return new Response(shown === text ? bytes : shown, { status, headers });
 }

@@ -1,6 +1,6 @@
 import { REDACTED } from "../../model/redaction";
 import { GAP } from "../redaction/searchable";
-import { anyOf, isPlain, space, spellings } from "./spellings";
+import { anyOf, characterPattern, isPlain, space } from "./character-patterns";
 
 // A payload is stored as its writer spelt it, and is searched as text: no JSON function can take apart a value that
 // holds \u0000, and parsing each would be slow. So the text that is sought becomes a pattern for all its spellings.
@@ -47,7 +47,7 @@ const WORD_START = 3;
 const NOT_ASCII = /\P{ASCII}/u;
 
 function asTyped(text: string): string {
-  return [...text].map(spellings).join("");
+  return [...text].map(characterPattern).join("");
 }
 
 function readPart({ 0: text, groups = {} }: RegExpExecArray): Part {
@@ -55,15 +55,16 @@ function readPart({ 0: text, groups = {} }: RegExpExecArray): Part {
   if (groups.blank) return { pattern: `${space(text)}+` };
   if (groups.punctuation) {
     const [before = "", after = ""] = text.split(/\S/).map((blank) => `${blank ? space(blank) : "\\s"}*`);
-    return { pattern: before + spellings(text.trim()) + after };
+    return { pattern: before + characterPattern(text.trim()) + after };
   }
   // A view shows 12.50 as 12.5.
   if (groups.digits)
     return { pattern: asTyped(text) + (text.includes(".") ? "0*" : "(?:\\.0+)?"), plain: text };
   // Either JSON's escape, or a backslash that is meant as one, as in C:\new.
-  if (groups.escape) return { pattern: anyOf([spellings(JSON.parse(`"${text}"`) as string), asTyped(text)]) };
+  if (groups.escape)
+    return { pattern: anyOf([characterPattern(JSON.parse(`"${text}"`) as string), asTyped(text)]) };
   return {
-    pattern: spellings(text),
+    pattern: characterPattern(text),
     plain: isPlain(text) ? text : undefined,
     letter: /^[\w\P{ASCII}]+$/u.test(text) ? text : undefined,
   };
@@ -81,7 +82,7 @@ function wordClue(word: string): Clue {
   const start = [...word.slice(word.search(NOT_ASCII)).matchAll(WORDS)].slice(0, WORD_START);
   return {
     forms: [...new Set([word, word.normalize("NFC"), word.normalize("NFD")])],
-    start: start.map(([letter]) => spellings(letter)).join(""),
+    start: start.map(([letter]) => characterPattern(letter)).join(""),
   };
 }
 

@@ -2,8 +2,8 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { allOf } from "../../../db/fragments";
 import { searchable } from "../redaction/searchable";
+import { RARE_ESCAPE } from "./character-patterns";
 import { readSearch, type Clue } from "./read-search";
-import { RARE_ESCAPE } from "./spellings";
 
 type Fragment = postgres.Fragment;
 

@@ -2,30 +2,25 @@ import { createReadStream } from "node:fs";
 import * as z from "zod";
 import type { Work } from "../../../cli/toolkit/command";
 import { say } from "../../../cli/toolkit/output";
-import { printJson } from "../../../cli/toolkit/print";
+import { printJsonText } from "../../../cli/toolkit/print";
 import { messageOf, SignalboxError } from "../../../model/errors";
 import { LIMITS } from "../../../model/limits";
 import { counted } from "../../../model/words";
 import { printable } from "../../../runtime/printable";
+import { readBytes } from "../../../server/http/read-input";
 import { describeProblem } from "../csv/import-error";
 import { describeCounts, importProblemSchema, type ImportQuery, type ImportResult } from "../model/import";
 import { tellSteered } from "../model/receipts";
 import type { routes } from "../routes";
 
 async function readInput(file: string): Promise<Blob> {
-  const chunks: Buffer<ArrayBuffer>[] = [];
-  let size = 0;
   try {
-    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > LIMITS.requestBytes)
-        throw new Error(`it is larger than the limit of ${LIMITS.requestBytes / 2 ** 20} MiB`);
-    }
+    return new Blob([
+      await readBytes(file === "-" ? process.stdin : createReadStream(file), LIMITS.requestBytes, "it"),
+    ]);
   } catch (error) {
-    throw new SignalboxError("invalid", `Cannot import ${file}: ${messageOf(error)}`);
+    throw new SignalboxError("invalid", `Cannot import ${file}: ${messageOf(error).replace(/\.$/, "")}`);
   }
-  return new Blob(chunks);
 }
 
 function describeImport(result: ImportResult, dryRun = false): string[] {
@@ -68,7 +63,7 @@ export async function prepareImport(file: string, flags: Partial<ImportQuery>): 
     if (response.ok) return printReply(reply, () => describeImport(reply, dryRun));
     const { code, message, problems } = refusalSchema.parse(reply).error;
     if (!problems) throw new SignalboxError("invalid", `${message} The option for it is --encoding.`);
-    if (json) printJson(reply);
+    if (json) printJsonText(JSON.stringify(reply));
     else for (const problem of problems) say(printable(describeProblem(problem)));
     if (code !== "conflict")
       throw new SignalboxError("invalid", `${file} has faults, so nothing was imported.`);

@@ -1,11 +1,11 @@
 import { loadConfig } from "../../config/load";
 import { startDemo } from "../../demo/start-demo";
 import { localDatabaseFolder } from "../../local-db/find-url";
-import { checkAddress, runConsole } from "../serve/run-console";
-import { runNode } from "../serve/run-node";
 import type { AddressFlags, NodeFlags } from "../toolkit/flags";
 import { runUntilStopped } from "../toolkit/lifetime";
 import { openLocal } from "../toolkit/open-database";
+import { checkAddress, runConsole } from "./run-console";
+import { runNode } from "./run-project";
 
 export function demo(flags: AddressFlags & NodeFlags): Promise<void> {
   return runUntilStopped(async (lifetime) => {
@@ -16,9 +16,6 @@ export function demo(flags: AddressFlags & NodeFlags): Promise<void> {
     const loaded = await loadConfig(configPath, { signal: lifetime.signal });
     await runNode({ databaseUrl, loaded, name: flags.node }, lifetime);
     await lifetime.own(startTraffic());
-    await runConsole(
-      { databaseUrl, host: flags.host, port: flags.port, basePath: flags.basePath, routes, demo: true },
-      lifetime,
-    );
+    await runConsole(flags, { databaseUrl, drills: routes }, lifetime);
   });
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIP, type BlockList } from "node:net";
-import { actorNameSchema } from "./model/users";
-import type { AccessSettings } from "./settings";
+import { actorNameSchema } from "../model/users";
+import type { AccessSettings } from "../settings";
 
 function isTrusted(proxies: BlockList, address: string): boolean {
   const version = isIP(address);

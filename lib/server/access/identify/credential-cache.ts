@@ -1,5 +1,5 @@
-import { isUnreachable } from "../../../db/faults";
-import type { Identity } from "./identity";
+import { isUnreachable } from "../../../../db/faults";
+import type { Identity } from "../identity";
 
 const FRESH_MS = 1000;
 /** A credential that was used this recently is checked along with any other, and so needs no query of its own. */

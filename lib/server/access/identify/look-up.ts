@@ -1,13 +1,13 @@
 import { and, inArray, sql as raw } from "drizzle-orm";
-import type { Queryable } from "../../../db/connection";
-import { orm } from "../../../db/orm";
-import { accessToken, account, session } from "../../../db/schema/access";
-import { actorOfUser } from "../../model/actors";
+import type { Queryable } from "../../../../db/connection";
+import { orm } from "../../../../db/orm";
+import { accessToken, account, session } from "../../../../db/schema/access";
+import { actorOfUser } from "../../../model/actors";
+import { actorOfToken, unseen, type Identity } from "../identity";
+import { TOKEN_IS_VALID } from "../links";
+import type { Role } from "../model/session";
+import { readSessions } from "../sessions";
 import type { LookUp } from "./credential-cache";
-import { actorOfToken, unseen, type Identity } from "./identity";
-import { TOKEN_IS_VALID } from "./links";
-import type { Role } from "./model/session";
-import { readSessions } from "./sessions";
 
 interface Found {
   key: string;

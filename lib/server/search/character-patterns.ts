@@ -13,7 +13,7 @@ export function anyOf(patterns: readonly string[]): string {
   return distinct.length === 1 ? distinct.join("") : `(?:${distinct.join("|")})`;
 }
 
-export function literally(text: string): string {
+function literally(text: string): string {
   return text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
@@ -28,7 +28,7 @@ export function isPlain(character: string): boolean {
 }
 
 /** Each quoting of JSON within JSON doubles the backslash. */
-function writings(point: string): string[] {
+function encodings(point: string): string[] {
   const units = point.split("").map((unit) => `\\\\+u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const short = SHORT_ESCAPES[point];
   return [
@@ -39,15 +39,15 @@ function writings(point: string): string[] {
 }
 
 /** A character with its accents: in either case, composed or not, and as it is or escaped. */
-export function spellings(character: string): string {
+export function characterPattern(character: string): string {
   const upper = character.toUpperCase();
   const cases = [character, character.toLowerCase(), upper, upper.toLowerCase(), ...(ODD_CASES[upper] ?? [])];
   const forms = new Set(cases.flatMap((each) => [each, each.normalize("NFC"), each.normalize("NFD")]));
-  return anyOf([...forms].map((form) => [...form].map((point) => anyOf(writings(point))).join("")));
+  return anyOf([...forms].map((form) => [...form].map((point) => anyOf(encodings(point))).join("")));
 }
 
 /** One character of white space of the usual kinds, or of those in `typed`. */
 export function space(typed: string): string {
   const unusual = [...typed.replace(/[ \t\n\r]/g, ""), "\u00A0"];
-  return anyOf(["\\s", "\\\\+[nrt]", "\\\\+u000[9ad]", "\\\\+u0020", ...unusual.flatMap(writings)]);
+  return anyOf(["\\s", "\\\\+[nrt]", "\\\\+u000[9ad]", "\\\\+u0020", ...unusual.flatMap(encodings)]);
 }
