@@ -1,9 +1,9 @@
-import { BellOff, Plus, Send } from "lucide-react";
-import type { ReactNode } from "react";
 import type { ChannelView, HeartbeatView } from "@/lib/features/alerts/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { formatDuration } from "@/lib/model/duration";
 import { formatCount } from "@/lib/model/words";
+import { BellOff, Plus, Send } from "lucide-react";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";

@@ -1,7 +1,7 @@
-import type { ReactNode } from "react";
 import type { GuardView } from "@/lib/features/alerts/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { formatDuration } from "@/lib/model/duration";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { DataTable, Link, Panel, sentenceCase, type Column } from "../ui";

@@ -1,7 +1,7 @@
-import { ArrowRight } from "lucide-react";
-import type { ReactNode } from "react";
 import { cutShort } from "@/lib/model/words";
 import type { AuditEntry } from "@/lib/server/audit/model";
+import { ArrowRight } from "lucide-react";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { formatTime, JobLink, Link } from "../ui";
 import { keyInWords, valueInWords } from "./wording";

@@ -1,6 +1,6 @@
+import type { AuditEntry } from "@/lib/server/audit/model";
 import { Braces } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AuditEntry } from "@/lib/server/audit/model";
 import { url } from "../api/url";
 import {
   Button,

@@ -1,9 +1,9 @@
 "use client";
 
-import { Ban, OctagonX, RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import { formatCount } from "@/lib/model/words";
 import type { JobAction } from "@/lib/server/bulk/model/api";
+import { Ban, OctagonX, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { Button, sentenceCase, showDialog, type Selection } from "../ui";
 import { BulkDialog, type BulkDialogProps } from "./bulk-dialog";
 

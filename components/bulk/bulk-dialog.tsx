@@ -1,10 +1,10 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import { readDecimal } from "@/lib/model/typed-input";
 import { counted, formatCount } from "@/lib/model/words";
 import type { Bulk, BulkRequest } from "@/lib/server/bulk/model/api";
 import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/server/bulk/model/effects";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { usePreview } from "../plans/use-preview";

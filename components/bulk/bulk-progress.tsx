@@ -1,11 +1,11 @@
 "use client";
 
-import { useQueryClient } from "@tanstack/react-query";
-import { Square } from "lucide-react";
-import { useEffect, type ReactNode } from "react";
 import { formatCount } from "@/lib/model/words";
 import type { Bulk } from "@/lib/server/bulk/model/api";
 import { BULK_DOING } from "@/lib/server/bulk/model/effects";
+import { useQueryClient } from "@tanstack/react-query";
+import { Square } from "lucide-react";
+import { useEffect, type ReactNode } from "react";
 import { api } from "../api/client";
 import { showEffects, useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";

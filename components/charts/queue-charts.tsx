@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { Series, SeriesPoint } from "@/lib/features/look-back/model/series";
 import { formatDuration } from "@/lib/model/duration";
+import type { ReactNode } from "react";
 import { formatRate } from "../ui";
 import { ChartFrame } from "./chart-frame";
 import { TimeChart, type ChartExtras, type ChartSeries } from "./time-chart";

@@ -1,9 +1,9 @@
 "use client";
 
+import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { Rewind } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { ButtonLink, Loaded, Panel, Segments } from "../ui";

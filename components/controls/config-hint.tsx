@@ -1,7 +1,7 @@
-import { Undo2 } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Change } from "@/lib/model/api/common";
 import { formatControl, type ControlValue } from "@/lib/model/controls";
+import { Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
 import { Badge, Button, formatTime, Time } from "../ui";
 
 interface Overridden {

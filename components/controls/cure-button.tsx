@@ -1,6 +1,6 @@
+import type { WaitingFor } from "@/lib/model/job";
 import { Gauge, Layers, Scaling, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import type { WaitingFor } from "@/lib/model/job";
 import { PauseButton } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
 import { Button, showDialog } from "../ui";

@@ -1,11 +1,11 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { LimitsView } from "@/lib/features/queues/model/controls";
 import { durationText } from "@/lib/model/duration";
 import type { RateLimit } from "@/lib/model/settings";
 import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
 import { formatCount } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog, Field, Input, Loaded, Notice, NumberInput, sentenceCase } from "../ui";

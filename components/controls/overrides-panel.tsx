@@ -1,8 +1,8 @@
-import { Undo2 } from "lucide-react";
-import type { ReactNode } from "react";
 import type { OverrideView } from "@/lib/features/queues/model/controls";
 import type { Expected } from "@/lib/model/api/expected";
 import { formatControl, type Control } from "@/lib/model/controls";
+import { Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useExpectation } from "../api/use-edit";

@@ -1,9 +1,9 @@
 "use client";
 
+import type { Arrival } from "@/lib/demo/model";
 import { useQuery } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { Arrival } from "@/lib/demo/model";
 import { api } from "../api/client";
 import { Button, Dialog, Empty, Loaded, Segments, Time } from "../ui";
 

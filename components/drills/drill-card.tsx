@@ -1,8 +1,8 @@
 "use client";
 
+import type { DrillView } from "@/lib/demo/model";
 import { Play, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DrillView } from "@/lib/demo/model";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";

@@ -1,9 +1,9 @@
 "use client";
 
-import { ArrowDownToLine, ArrowRightToLine, SlidersHorizontal } from "lucide-react";
-import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
+import { ArrowDownToLine, ArrowRightToLine, SlidersHorizontal } from "lucide-react";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction, type Action } from "../api/use-action";
 import { Button, showDialog } from "../ui";

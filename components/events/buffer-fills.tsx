@@ -1,9 +1,9 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/features/events/model/api";
 import type { BufferStatus } from "@/lib/features/events/model/collector";
 import { formatBytes } from "@/lib/model/bytes";
 import { formatCount } from "@/lib/model/words";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { sentenceCase } from "../ui";
 
 /** Buffers that are yet to be made are drawn only up to this many in all. */

@@ -1,9 +1,9 @@
 "use client";
 
-import { ArrowDownToLine, PowerOff } from "lucide-react";
-import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/features/events/model/api";
 import { formatCount, plural } from "@/lib/model/words";
+import { ArrowDownToLine, PowerOff } from "lucide-react";
+import type { ReactNode } from "react";
 import { Badge, Button, NodeLink, Notice, Panel, StateBadge, Time } from "../ui";
 import { useFlush } from "./actions";
 import { BufferFills } from "./buffer-fills";

@@ -1,9 +1,9 @@
 "use client";
 
-import { parseAsBoolean, useQueryState } from "nuqs";
-import type { ReactNode } from "react";
 import type { CollectorView } from "@/lib/features/events/model/api";
 import { plural } from "@/lib/model/words";
+import { parseAsBoolean, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Button, Loaded } from "../ui";
 import { CollectorPanel } from "./collector-panel";

@@ -1,5 +1,5 @@
-import { Braces } from "lucide-react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
+import { Braces } from "lucide-react";
 import { url } from "../api/url";
 import { Button, Duration, JobLink, Link, showDialog, Time, type Column } from "../ui";
 import { delayOf, EventDialog } from "./event-dialog";

@@ -1,7 +1,7 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
+import type { ReactNode } from "react";
 import { formatUtc, useNow } from "../ui";
 
 /** "in 7 s", ticking. A time that has passed is about to be replaced by the next reply. */

@@ -1,9 +1,9 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
 import { formatBytes } from "@/lib/model/bytes";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { CopyButton, Dialog, Duration, Empty, Fact, Facts, JsonViewer, Loaded, Panel, Time } from "../ui";
 

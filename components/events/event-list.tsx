@@ -1,9 +1,9 @@
 "use client";
 
+import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { Radio } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
 import { useSearch } from "../api/use-search";
 import { TimeChart } from "../charts/time-chart";

@@ -1,7 +1,7 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
+import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Loaded, Notice, Page } from "../ui";
 import { EventActions } from "./actions";

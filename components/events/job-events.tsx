@@ -1,9 +1,9 @@
 "use client";
 
-import { Radio } from "lucide-react";
-import type { ReactNode } from "react";
 import type { TrackedEvent } from "@/lib/features/events/model/api";
 import type { Job } from "@/lib/model/job";
+import { Radio } from "lucide-react";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Link, showDialog, Time } from "../ui";

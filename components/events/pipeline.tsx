@@ -1,9 +1,9 @@
-import clsx from "clsx";
-import { ChevronRight } from "lucide-react";
-import type { ReactNode } from "react";
 import type { EventSettingsView, EventSummary } from "@/lib/features/events/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { formatCount, plural } from "@/lib/model/words";
+import clsx from "clsx";
+import { ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
 import { Duration, RelativeTime } from "../ui";
 import { RepeatingCountdown } from "./countdown";
 

@@ -1,8 +1,8 @@
-import { RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import type { FanOutView } from "@/lib/features/fan-out/model";
 import type { Job } from "@/lib/model/job";
 import { formatCount, plural } from "@/lib/model/words";
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { Button, Fact, Facts, JobLink, Loaded, Panel, showDialog, useFilters } from "../ui";
 import { RerunTargetsDialog } from "./rerun-targets-dialog";
 import { StageStrips } from "./stage-strips";

@@ -1,10 +1,10 @@
 "use client";
 
-import { useRouter } from "next/navigation";
-import { useState, type ReactNode } from "react";
 import type { FanOutView } from "@/lib/features/fan-out/model";
 import type { JobId } from "@/lib/features/jobs/model/jobs";
 import { plural } from "@/lib/model/words";
+import { useRouter } from "next/navigation";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { jobUrl } from "../api/url";
 import { Checkbox, ConfirmDialog, JobLink, Notice } from "../ui";

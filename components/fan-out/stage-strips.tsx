@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { FanOutView, StageView } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { TaskLink } from "../ui";
 import type { TargetFilters } from "./use-fan-out";
 

@@ -1,7 +1,7 @@
-import { ListFilter } from "lucide-react";
-import type { ReactNode } from "react";
 import type { FanOutView, TargetFailures as Group } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
+import { ListFilter } from "lucide-react";
+import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";
 import { Button, Link, type Column } from "../ui";

@@ -1,7 +1,7 @@
-import NextLink from "next/link";
-import type { ReactNode } from "react";
 import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
 import { formatCount } from "@/lib/model/words";
+import NextLink from "next/link";
+import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import {
   Button,

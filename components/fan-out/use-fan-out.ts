@@ -1,6 +1,6 @@
-import type { UseQueryResult } from "@tanstack/react-query";
 import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
 import type { Page } from "@/lib/model/api/common";
+import type { UseQueryResult } from "@tanstack/react-query";
 import { useLive } from "../api/use-live";
 import type { Filters } from "../ui";
 

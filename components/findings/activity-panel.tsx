@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { Link, Panel, Time } from "../ui";
 

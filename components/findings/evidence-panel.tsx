@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { Fact as FactData, Finding } from "@/lib/features/findings/model/api";
 import { formatBytes } from "@/lib/model/bytes";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ButtonLink, Code, Duration, Fact, Facts, formatRate, Link, Panel, Time } from "../ui";
 import { GuiltyCode } from "./guilty-code";

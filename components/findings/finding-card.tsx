@@ -1,6 +1,6 @@
+import type { Finding } from "@/lib/features/findings/model/api";
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/features/findings/model/api";
 import { ButtonLink, Elapsed, Link, Time } from "../ui";
 import { GuiltyCode } from "./guilty-code";
 import { SeverityBadge, StandingBadges, titleOf } from "./labels";

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
+import type { ReactNode } from "react";
 import { Link } from "../ui";
 import { SeverityBadge, StandingBadges } from "./labels";
 import { findingUrl } from "./use-findings";

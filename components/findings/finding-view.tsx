@@ -1,8 +1,8 @@
 "use client";
 
+import type { Finding } from "@/lib/features/findings/model/api";
 import { Rewind, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/features/findings/model/api";
 import { hasCode } from "../api/client";
 import { url } from "../api/url";
 import { ButtonLink, Duration, Elapsed, Empty, Link, Loaded, Notice, Page, Panel, Time } from "../ui";

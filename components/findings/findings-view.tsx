@@ -1,8 +1,8 @@
 "use client";
 
+import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
 import { BookOpen, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import {

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { GuiltyCode as Code } from "@/lib/features/findings/model/api";
+import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import { SourceLines } from "../job/source-lines";
 import { Link } from "../ui";

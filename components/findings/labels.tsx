@@ -1,8 +1,8 @@
+import type { Finding, FindingKind, Severity } from "@/lib/features/findings/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import clsx from "clsx";
 import { BellOff, Check, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Finding, FindingKind, Severity } from "@/lib/features/findings/model/api";
-import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { Badge, sentenceCase, Time, TONE_ICON } from "../ui";
 import { isMuted } from "./use-findings";
 

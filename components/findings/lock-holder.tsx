@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { Holder } from "@/lib/features/findings/model/api";
+import type { ReactNode } from "react";
 import { JobLink, Time } from "../ui";
 
 /** The database session that others wait for, with its last statement. */

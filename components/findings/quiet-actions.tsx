@@ -1,6 +1,6 @@
+import type { Finding } from "@/lib/features/findings/model/api";
 import { Bell, BellOff, Check } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/features/findings/model/api";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button, Menu } from "../ui";

@@ -1,7 +1,7 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { Finding, Remedy, RemedyResult } from "@/lib/features/findings/model/api";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { followBulk } from "../bulk/bulk-tray";
 import { usePreview } from "../plans/use-preview";

@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { FINDING_KINDS, type FindingKind } from "@/lib/features/findings/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
+import type { ReactNode } from "react";
 import { Page, Panel } from "../ui";
 import { titleOf } from "./labels";
 

@@ -1,6 +1,6 @@
-import type { UseQueryResult } from "@tanstack/react-query";
 import type { Finding } from "@/lib/features/findings/model/api";
 import type { Page } from "@/lib/model/api/common";
+import type { UseQueryResult } from "@tanstack/react-query";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { serverNow } from "../ui";

@@ -1,7 +1,7 @@
-import { RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { RerunDialog } from "../job/actions/rerun-dialog";
 import { JobName } from "../job/job-name";
 import {

@@ -1,8 +1,8 @@
-import { RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import type { FailureGroup } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { formatCount } from "@/lib/model/words";
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
 import { BulkDialog } from "../bulk/bulk-dialog";
 import { FailuresPanel } from "../job/failures-panel";

@@ -1,8 +1,8 @@
 "use client";
 
+import { FINISHED_STATES } from "@/lib/model/states";
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
-import { FINISHED_STATES } from "@/lib/model/states";
 import { url } from "../api/url";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";

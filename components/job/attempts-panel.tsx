@@ -1,7 +1,7 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { Attempt, Job } from "@/lib/model/job";
 import { isFinished } from "@/lib/model/states";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { AllEventsLink, AttemptEvents, useJobEvents } from "../events/job-events";
 import { Duration, Elapsed, Panel, RelativeTime, StateBadge, Time } from "../ui";
 

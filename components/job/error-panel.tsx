@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import { errorHeading, errorLines, errorTrace, innerErrors, omittedNote } from "@/lib/model/error-text";
 import type { JobError } from "@/lib/model/evidence";
+import type { ReactNode } from "react";
 import { Badge, CopyButton, Panel } from "../ui";
 
 /** Frames of Node, of packages and of the worker recede, so that the user's own stand out. */

@@ -1,7 +1,7 @@
-import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { WRITE_TASK } from "@/lib/model/sync";
 import type { WritePayload } from "@/lib/model/write";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { RunningTime } from "../transactions/running-time";
 import {

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
+import type { ReactNode } from "react";
 import { CureButton } from "../controls/cure-button";
 import { JobLink, Link, Notice } from "../ui";
 import { causeUrl, toneOfWait } from "./waiting-reason";

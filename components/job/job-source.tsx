@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { JobLink, Link, None, RuleLink } from "../ui";
 

@@ -1,10 +1,10 @@
 "use client";
 
+import type { Finding } from "@/lib/features/findings/model/api";
+import type { Job } from "@/lib/model/job";
 import { Hourglass, SearchX } from "lucide-react";
 import { parseAsIndex, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/features/findings/model/api";
-import type { Job } from "@/lib/model/job";
 import { hasCode } from "../api/client";
 import { url } from "../api/url";
 import { FanOutPanels } from "../fan-out/fan-out-panels";

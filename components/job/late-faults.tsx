@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import { LATE_FAULTS, type LateFault } from "@/lib/model/late-fault";
+import type { ReactNode } from "react";
 import { Time } from "../ui";
 import { ErrorPanel } from "./error-panel";
 

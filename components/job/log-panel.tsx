@@ -1,8 +1,8 @@
+import type { LogLevel, LogLine } from "@/lib/model/evidence";
+import { plural } from "@/lib/model/words";
 import clsx from "clsx";
 import { Scissors } from "lucide-react";
 import { memo, useLayoutEffect, useRef, type ReactNode } from "react";
-import type { LogLevel, LogLine } from "@/lib/model/evidence";
-import { plural } from "@/lib/model/words";
 import { Badge, Button, Code, CopyButton, Panel, Time } from "../ui";
 import { foldRepeats } from "./fold-repeats";
 

@@ -1,7 +1,7 @@
+import type { Stack } from "@/lib/model/evidence";
 import clsx from "clsx";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Stack } from "@/lib/model/evidence";
 import { TONE_FILL, TONE_TEXT } from "../ui";
 
 interface SourceLinesProps {

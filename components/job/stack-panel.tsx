@@ -1,6 +1,6 @@
+import type { Attempt } from "@/lib/model/job";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Attempt } from "@/lib/model/job";
 import { Button, Loaded, Notice, Panel, RelativeTime, Time } from "../ui";
 import { StackView } from "./stack-view";
 import { useLiveStack } from "./use-job";

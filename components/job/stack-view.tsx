@@ -1,7 +1,7 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { Frame, Stack } from "@/lib/model/evidence";
 import { plural } from "@/lib/model/words";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { Notice } from "../ui";
 import { SourceLines } from "./source-lines";
 

@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { WaitingFor } from "@/lib/model/job";
 import type { WaitReason } from "@/lib/model/states";
+import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
 import { Badge, Link, sentenceCase, type Tone } from "../ui";
 

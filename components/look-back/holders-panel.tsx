@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { LookBack, WorkerHolder } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
+import type { ReactNode } from "react";
 import { TimeChart, type ChartExtras } from "../charts/time-chart";
 import { useTaskColor } from "../charts/use-task-color";
 import { Link, None, Panel } from "../ui";

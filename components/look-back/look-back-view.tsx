@@ -1,8 +1,8 @@
 "use client";
 
+import { formatDuration } from "@/lib/model/duration";
 import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
-import { formatDuration } from "@/lib/model/duration";
 import { useLive } from "../api/use-live";
 import { QueueCharts } from "../charts/queue-charts";
 import { Empty, Loaded, Page, Panel, rangeJoint, Time } from "../ui";

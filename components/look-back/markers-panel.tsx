@@ -1,7 +1,7 @@
-import { Hand, Rocket, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Marker, Markers } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
+import { Hand, Rocket, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { auditTarget } from "../audit/columns";
 import type { ChartMark } from "../charts/marks";

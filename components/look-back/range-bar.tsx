@@ -1,8 +1,8 @@
+import { LONGEST_LOOK_BACK } from "@/lib/features/look-back/model/api";
+import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { CalendarRange, ChevronLeft, ChevronRight, ZoomOut } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactNode, type SubmitEvent } from "react";
-import { LONGEST_LOOK_BACK } from "@/lib/features/look-back/model/api";
-import { formatDuration, parseDuration } from "@/lib/model/duration";
 import { useNames } from "../api/use-catalogue";
 import {
   Button,

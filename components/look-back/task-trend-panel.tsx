@@ -1,7 +1,7 @@
-import { X } from "lucide-react";
-import { useEffect, useRef, type ReactNode } from "react";
 import type { TaskTrend } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
+import { X } from "lucide-react";
+import { useEffect, useRef, type ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { ChartFrame } from "../charts/chart-frame";
 import { ThroughputChart } from "../charts/queue-charts";

@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { LookBack, TaskFigures } from "@/lib/features/look-back/model/api";
 import { formatCount } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { DataTable, Duration, Link, None, Panel, type Column } from "../ui";
 import { formatShare, formatSmall } from "./format";
 import { useRange } from "./use-range";

@@ -1,6 +1,6 @@
-import { parseAsString, useQueryStates } from "nuqs";
 import { DEFAULT_LOOK_BACK, type RangeJobsQuery } from "@/lib/features/look-back/model/api";
 import { parseDuration } from "@/lib/model/duration";
+import { parseAsString, useQueryStates } from "nuqs";
 import { url } from "../api/url";
 import type { LookBackScope } from "../charts/use-look-back";
 import { serverNow } from "../ui";

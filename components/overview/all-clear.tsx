@@ -1,7 +1,7 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { Overview } from "@/lib/features/overview/model";
 import { formatCount, plural } from "@/lib/model/words";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { outage } from "../api/connection";
 import { useEngineState } from "../shell/use-engine-state";
 import { Code, Link, Time, TONE_FILL, TONE_ICON, TONE_TEXT, useStore, type Tone } from "../ui";

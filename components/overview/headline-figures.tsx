@@ -1,8 +1,8 @@
-import type { ReactNode } from "react";
 import type { Overview } from "@/lib/features/overview/model";
 import { formatDuration } from "@/lib/model/duration";
 import { besidesPlaces, poolToWatch } from "@/lib/model/pool-use";
 import { formatCount, plural } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { Duration, Figure, Figures, None } from "../ui";
 import { useNodes } from "../workers/use-nodes";

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { SwitchedOff } from "@/lib/features/overview/model";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { RuleButton } from "../job/actions/rule-button";
 import { PauseButton } from "../queues/pause";

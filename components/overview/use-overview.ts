@@ -1,6 +1,6 @@
+import type { Overview } from "@/lib/features/overview/model";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { Overview } from "@/lib/features/overview/model";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { syncClock } from "../ui";

@@ -1,8 +1,8 @@
+import type { WorkerJob, WorkerStatus } from "@/lib/model/node-status";
 import clsx from "clsx";
 import { TriangleAlert, Zap } from "lucide-react";
 import NextLink from "next/link";
 import type { ReactNode } from "react";
-import type { WorkerJob, WorkerStatus } from "@/lib/model/node-status";
 import { jobUrl } from "../api/url";
 import { useStuck } from "../findings/use-stuck";
 import { Elapsed } from "../ui";

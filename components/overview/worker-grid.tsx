@@ -1,8 +1,8 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/features/nodes/model/nodes";
 import type { PoolStatus, WorkerStatus } from "@/lib/model/node-status";
 import { placesOf, poolUse } from "@/lib/model/pool-use";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useTaskColor } from "../charts/use-task-color";
 import { Link, Loaded, NodeLink, Panel, StateBadge } from "../ui";

@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import type { BacklogReason, QueueView } from "@/lib/features/queues/model/queues";
 import { formatCount } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";
 import { WaitingReason } from "../job/waiting-reason";

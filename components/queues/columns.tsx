@@ -1,7 +1,7 @@
-import type { ReactNode } from "react";
 import type { QueueView } from "@/lib/features/queues/model/queues";
 import type { TaskView } from "@/lib/features/queues/model/tasks";
 import { formatCount } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";
 import { Badge, Duration, formatRate, Link, None, QueueLink, TaskLink, type Column } from "../ui";

@@ -1,6 +1,6 @@
+import type { QueueView } from "@/lib/features/queues/model/queues";
 import { Gauge, Pencil } from "lucide-react";
 import type { ReactNode } from "react";
-import type { QueueView } from "@/lib/features/queues/model/queues";
 import { ChangedBadge } from "../controls/config-hint";
 import { ConcurrencyUse, LimitUse, RateUse } from "../controls/limit-use";
 import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";

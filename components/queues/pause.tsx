@@ -1,9 +1,9 @@
 "use client";
 
-import { Pause, Play } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Change } from "@/lib/model/api/common";
 import { formatCount } from "@/lib/model/words";
+import { Pause, Play } from "lucide-react";
+import type { ReactNode } from "react";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
 import { patchControls } from "../controls/patch-controls";

@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { QueueView } from "@/lib/features/queues/model/queues";
 import { readWholeNumber } from "@/lib/model/typed-input";
+import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { patchControls } from "../controls/patch-controls";
 import { receiptOf } from "../controls/receipt";

@@ -1,9 +1,9 @@
 "use client";
 
-import { Layers } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Finding } from "@/lib/features/findings/model/api";
 import { holdsText } from "@/lib/model/search-text";
+import { Layers } from "lucide-react";
+import type { ReactNode } from "react";
 import { useTasks } from "../api/use-catalogue";
 import { Trends } from "../charts/trends";
 import { OverridesPanel } from "../controls/overrides-panel";

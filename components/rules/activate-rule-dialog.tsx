@@ -1,9 +1,9 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import { stoppedEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Checkbox, ConfirmDialog, Loaded } from "../ui";
 import { useRuleImpact } from "./use-rules";

@@ -1,10 +1,10 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import type { DeactivateRule } from "@/lib/features/rules/model/api";
 import { deactivationEffects } from "@/lib/features/rules/model/effects";
 import { willDo } from "@/lib/model/effects";
 import { plural } from "@/lib/model/words";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Checkbox, ConfirmDialog, Loaded, Notice } from "../ui";
 import { useRuleImpact } from "./use-rules";

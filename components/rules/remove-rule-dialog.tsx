@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/features/rules/model/api";
 import { plural } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { Code, ConfirmDialog, Loaded, Notice } from "../ui";
 import { useRuleImpact } from "./use-rules";

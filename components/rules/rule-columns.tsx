@@ -1,9 +1,9 @@
 "use client";
 
-import { TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
 import type { RuleView } from "@/lib/features/rules/model/api";
 import { formatCount } from "@/lib/model/words";
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import {
   Badge,

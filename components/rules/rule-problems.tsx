@@ -1,8 +1,8 @@
 "use client";
 
+import type { RuleView } from "@/lib/features/rules/model/api";
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RuleView } from "@/lib/features/rules/model/api";
 import { Button, Notice, RelativeTime, showDialog } from "../ui";
 import { RemoveRuleDialog } from "./remove-rule-dialog";
 

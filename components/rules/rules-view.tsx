@@ -1,11 +1,11 @@
 "use client";
 
-import { Zap } from "lucide-react";
-import type { ReactNode } from "react";
 import { RULE_STATS_MINUTES, type RuleView } from "@/lib/features/rules/model/api";
 import { holdsText } from "@/lib/model/search-text";
 import { RULE_STATES } from "@/lib/model/states";
 import { plural } from "@/lib/model/words";
+import { Zap } from "lucide-react";
+import type { ReactNode } from "react";
 import { RelatedFindings } from "../findings/related-findings";
 import { blames } from "../findings/use-findings";
 import {

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import { MIN_PASSWORD_LENGTH } from "@/lib/server/access/model/session";
+import type { ReactNode } from "react";
 import { Field, Input } from "../ui";
 
 interface NewPasswordProps {

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import { REDACTED } from "@/lib/model/redaction";
+import type { ReactNode } from "react";
 import { Code, Loaded, Panel } from "../ui";
 import { useAccess } from "./use-settings";
 

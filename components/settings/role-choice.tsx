@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import type { TokenRole } from "@/lib/server/access/model/session";
+import type { ReactNode } from "react";
 import { Radio, RadioGroup } from "../ui";
 
 export const ROLE_WORDS: Record<TokenRole, { name: string; may: string }> = {

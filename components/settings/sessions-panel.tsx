@@ -1,6 +1,6 @@
+import type { ListedSession } from "@/lib/server/access/model/session";
 import { MonitorSmartphone } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ListedSession } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";

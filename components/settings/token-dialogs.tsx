@@ -1,6 +1,6 @@
-import { useState, type ReactNode } from "react";
 import { TOKEN_ROLES, type TokenRole } from "@/lib/server/access/model/session";
 import type { CreatedToken, Token } from "@/lib/server/access/model/tokens";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import {
   Button,

@@ -1,6 +1,6 @@
+import type { Token } from "@/lib/server/access/model/tokens";
 import { Clock, KeySquare, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Token } from "@/lib/server/access/model/tokens";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Badge, Button, Empty, Link, showDialog, Time, type Column } from "../ui";

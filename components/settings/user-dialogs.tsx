@@ -1,7 +1,7 @@
-import { useState, type ReactNode } from "react";
 import { actorOfUser } from "@/lib/model/actors";
 import { LINK_LIFETIME_MINUTES, ROLES, type Role } from "@/lib/server/access/model/session";
 import type { User } from "@/lib/server/access/model/users";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useSession } from "../api/use-session";

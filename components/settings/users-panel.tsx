@@ -1,7 +1,7 @@
-import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
-import type { ReactNode } from "react";
 import { actorOfUser } from "@/lib/model/actors";
 import type { User } from "@/lib/server/access/model/users";
+import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Button, Empty, Link, Menu, showDialog, Time, type Column, type MenuItem } from "../ui";

@@ -1,10 +1,10 @@
 "use client";
 
+import type { Overview } from "@/lib/features/overview/model";
+import { formatCount } from "@/lib/model/words";
 import NextLink from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";
-import type { Overview } from "@/lib/features/overview/model";
-import { formatCount } from "@/lib/model/words";
 import { pagePath, url } from "../api/url";
 import { useLoudFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";

@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
 import { LEAVE_PGLITE, PGLITE_LIMITS } from "@/lib/model/pglite";
+import type { ReactNode } from "react";
 import { useSession } from "../api/use-session";
 import { Notice } from "../ui";
 

@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { ReleaseReceipt } from "@/lib/features/hold/model";
 import { messageOf } from "@/lib/model/errors";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { ConfirmDialog, Loaded, Notice } from "../ui";

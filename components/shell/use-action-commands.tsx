@@ -1,7 +1,6 @@
 import {
   ArrowDownToLine,
   ArrowRightToLine,
-  SlidersHorizontal,
   Gauge,
   Hourglass,
   Pause,
@@ -11,6 +10,7 @@ import {
   PowerOff,
   RotateCw,
   Scaling,
+  SlidersHorizontal,
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";

@@ -1,15 +1,15 @@
 import {
   BookOpen,
-  Upload,
   Layers,
-  Plus,
-  Server,
-  SquareFunction,
-  Zap,
   Monitor,
   Moon,
+  Plus,
   Search,
+  Server,
+  SquareFunction,
   Sun,
+  Upload,
+  Zap,
   type LucideIcon,
 } from "lucide-react";
 import { useRouter } from "next/navigation";

@@ -1,8 +1,8 @@
 "use client";
 
+import { LINK_LIFETIME_MINUTES } from "@/lib/server/access/model/session";
 import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { LINK_LIFETIME_MINUTES } from "@/lib/server/access/model/session";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Logo } from "../shell/logo";

@@ -1,7 +1,7 @@
+import type { Blocker, CurrentSql } from "@/lib/features/jobs/model/transactions";
 import clsx from "clsx";
 import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Blocker, CurrentSql } from "@/lib/features/jobs/model/transactions";
 import { Badge, Elapsed, JobLink } from "../ui";
 
 export function CurrentSqlCell({ sql }: { sql: CurrentSql }): ReactNode {

@@ -1,9 +1,9 @@
-import { Scaling } from "lucide-react";
-import type { ReactNode } from "react";
 import type { QueuedCaller, Semaphores } from "@/lib/features/sync-rules/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { FOREGROUND } from "@/lib/model/sync";
 import { formatCount } from "@/lib/model/words";
+import { Scaling } from "lucide-react";
+import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { CancelDialog } from "../job/actions/job-dialogs";
 import { JobName } from "../job/job-name";

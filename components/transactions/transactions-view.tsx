@@ -1,9 +1,9 @@
 "use client";
 
-import { Activity } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Transaction } from "@/lib/features/jobs/model/transactions";
 import { formatCount } from "@/lib/model/words";
+import { Activity } from "lucide-react";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { BulkButtons } from "../bulk/bulk-buttons";
 import { RunningActions } from "../job/actions/running-actions";

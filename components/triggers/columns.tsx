@@ -1,6 +1,6 @@
+import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { ArrowUpDown, Ban } from "lucide-react";
 import type { ReactNode } from "react";
-import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { CancelDialog } from "../job/actions/job-dialogs";
 import { PriorityDialog } from "../job/actions/priority-dialog";
 import { RunNowButton } from "../job/actions/run-now-button";

@@ -1,8 +1,8 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import type { Enqueued } from "@/lib/features/jobs/model/jobs";
 import { readWholeNumber } from "@/lib/model/typed-input";
+import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
 import {

@@ -1,8 +1,8 @@
-import { Zap } from "lucide-react";
-import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
 import type { WorkerStatus } from "@/lib/model/node-status";
 import { formatCount } from "@/lib/model/words";
+import { Zap } from "lucide-react";
+import type { ReactNode } from "react";
 import { RunningActions } from "../job/actions/running-actions";
 import { JobName } from "../job/job-name";
 import { RunningTime } from "../transactions/running-time";

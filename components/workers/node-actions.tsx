@@ -1,9 +1,9 @@
 "use client";
 
-import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { plural } from "@/lib/model/words";
+import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button, ConfirmDialog, Notice, sentenceCase, showDialog } from "../ui";

@@ -1,6 +1,6 @@
-import type { ReactNode } from "react";
 import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { formatCount } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { Duration, Elapsed, Fact, Facts, Link, Notice, Panel, StateBadge, Time } from "../ui";
 import { NodeActions } from "./node-actions";

@@ -1,11 +1,11 @@
-import { Scaling } from "lucide-react";
-import type { ReactNode } from "react";
 import type { NodeView } from "@/lib/features/nodes/model/nodes";
 import type { IdleBacklog } from "@/lib/features/overview/model";
 import type { PoolStatus } from "@/lib/model/node-status";
 import { poolUse } from "@/lib/model/pool-use";
 import { FOREGROUND } from "@/lib/model/sync";
 import { formatCount, plural } from "@/lib/model/words";
+import { Scaling } from "lucide-react";
+import type { ReactNode } from "react";
 import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
 import { useOverview } from "../overview/use-overview";

@@ -1,8 +1,8 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { WorkerStatus } from "@/lib/model/node-status";
 import { strandsJobs } from "@/lib/model/stranded";
 import { formatCount } from "@/lib/model/words";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
 import { useTaskColor } from "../charts/use-task-color";
 import { Link, useNow } from "../ui";

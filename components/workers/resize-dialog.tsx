@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { FOREGROUND } from "@/lib/model/sync";
 import { readWholeNumber } from "@/lib/model/typed-input";
+import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";
 import { patchControls } from "../controls/patch-controls";

@@ -1,8 +1,8 @@
-import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
 import type { WorkerSpan, WorkerStatus } from "@/lib/model/node-status";
 import { plural } from "@/lib/model/words";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import { RangeSelect } from "../charts/range-select";
 import { useLookBack } from "../charts/use-look-back";

@@ -1,7 +1,7 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { holdsText } from "@/lib/model/search-text";
+import type { ReactNode } from "react";
 import { Legend } from "../charts/legend";
 import { useTaskColor } from "../charts/use-task-color";
 import { OverridesPanel } from "../controls/overrides-panel";

@@ -1,8 +1,8 @@
 // A program that was written against a release must keep working, so no line may leave surface.txt.
 // `UPDATE_SURFACE=1` adds the new ones.
+import type { Command } from "commander";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import type { Command } from "commander";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import * as library from "../../lib";

@@ -2,10 +2,10 @@
 import { writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { Worker } from "node:worker_threads";
-import type { ConfigParser } from "./config-parser";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
 import { bundleConfig, findTopLevelAwaits, type Bundle } from "./bundle";
+import type { ConfigParser } from "./config-parser";
 import { importBundle } from "./import-bundle";
 import type { LoadReply } from "./load";
 

@@ -1,5 +1,5 @@
-import type { ConfigPart } from "../model/config";
 import type * as z from "zod";
+import type { ConfigPart } from "../model/config";
 import { engineKeys } from "../model/config-keys";
 import type { AnyTask } from "../model/task";
 import { strictObject } from "../model/validate";

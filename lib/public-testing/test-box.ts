@@ -10,7 +10,7 @@ import { configPath } from "../config/find-config";
 import { holdOf, readIdentity } from "../config/identity";
 import { loadConfig } from "../config/load";
 import { startNode } from "../engine/node/start-node";
-import { receiveCallback, stopJobs } from "../engine/store";
+import { readJobs, receiveCallback, selectJobs, stopJobs, updateJobs } from "../engine/store";
 import { features } from "../features";
 import { openLocalDatabase } from "../local-db/local-database";
 import type { Client, TaskList } from "../model/client";
@@ -79,33 +79,30 @@ async function temporaryDatabase(undo: Undo[]): Promise<string> {
   return database.url;
 }
 
-async function readEnqueued(sql: Sql, task: string | null, queue: string | null): Promise<EnqueuedJob[]> {
-  const rows = await sql<(Omit<EnqueuedJob, "runAt"> & { runAt: Date })[]>`
-    select id, task, queue, payload, priority, run_at as "runAt", key, rule from signalbox.job
-    where task = coalesce(${task}::text, task) and queue = coalesce(${queue}::text, queue)
-      and task <> ${WRITE_TASK}
-    order by id`;
-  return rows.map((row) => ({ ...row, runAt: row.runAt.toISOString() }));
+async function readEnqueued(
+  sql: Sql,
+  filter: { task?: string; queue?: string } = {},
+): Promise<EnqueuedJob[]> {
+  const fields = ["id", "task", "queue", "payload", "priority", "runAt", "key", "rule"] as const;
+  const rows = await readJobs(sql, { ...filter, state: "live", order: "id" }, fields);
+  return rows
+    .filter(({ task }) => task !== WRITE_TASK)
+    .map((row) => ({ ...row, runAt: row.runAt.toISOString() }));
 }
 
 /** A job that a drain has yet to wait for. One that waits for a callback, a time, a held rule or its items is none. */
 async function findDue(
   sql: Sql,
-  queues: readonly string[] | null,
+  queue: readonly string[] | undefined,
   scheduled: boolean,
 ): Promise<string | undefined> {
-  const chosen = sql`(${queues}::text[] is null or queue = any (${queues}::text[]))`;
-  if (scheduled) {
-    const { count } = await sql`
-      update signalbox.job set run_at = now() where ${chosen} and state = 'scheduled' and run_at > now()`;
-    if (count > 0) await notify(sql, "scheduled");
-  }
+  if (scheduled) await updateJobs(sql, { queue, state: "scheduled", due: false }, { runAt: sql`now()` });
   const [job] = await sql<{ id: string }[]>`
-    select id from signalbox.job j
-    where ${chosen} and case state when 'scheduled' then not held and behind is null and (${scheduled} or run_at <= now())
+    select id from (${selectJobs(sql, { state: "live", queue })}) parent
+    where case state when 'scheduled' then not held and behind is null and (${scheduled} or run_at <= now())
       when 'parked' then waits_for = 'work-items' and (
-        exists (select from signalbox.fan_out_inbox where fan_out_id = j.parked_on)
-        or not exists (select from signalbox.job where item_of = j.parked_on))
+        exists (select from signalbox.fan_out_inbox where fan_out_id = parent.parked_on)
+        or not exists (${selectJobs(sql, { state: "live", itemOf: sql`parent.parked_on` })}))
       else true end
     order by state = 'parked', id limit 1`;
   return job?.id;
@@ -146,7 +143,7 @@ async function open<Config extends TaskList>(
 
   async function drain({ queue, scheduled = false, timeout = "30s" }: DrainOptions = {}): Promise<Job[]> {
     const timeoutMs = validate(durationMs(1, "1d"), timeout, "timeout");
-    const queues = queue === undefined ? null : [queue].flat();
+    const queues = queue === undefined ? undefined : [queue].flat();
     const unknown = queues?.find((name) => !Object.hasOwn(data.queues, name));
     if (unknown !== undefined) {
       throw new SignalboxError(
@@ -154,7 +151,7 @@ async function open<Config extends TaskList>(
         `queue: no queue is named "${unknown}".${didYouMean(unknown, Object.keys(data.queues))}`,
       );
     }
-    const before = await sql<{ id: string }[]>`select id from signalbox.job_history`;
+    const before = await readJobs(sql, { state: "finished" }, ["id"]);
     serves = (name) => queues?.includes(name) ?? true;
     let due: string | undefined;
     try {
@@ -174,9 +171,8 @@ async function open<Config extends TaskList>(
     } finally {
       serves = () => false;
     }
-    const finished = await sql<{ id: string }[]>`
-      select id from signalbox.job_history where id <> all (${before.map(({ id }) => id)}::bigint[]) and task <> ${WRITE_TASK}
-      order by id`;
+    const where = sql`j.id <> all (${before.map(({ id }) => id)}::bigint[]) and j.task <> ${WRITE_TASK}`;
+    const finished = await readJobs(sql, { state: "finished", where, order: "id" }, ["id"]);
     return (await Promise.all(finished.map(({ id }) => client.getJob(id)))).filter((job) => job !== null);
   }
 
@@ -186,12 +182,12 @@ async function open<Config extends TaskList>(
     sql,
     drain,
     enqueued: ({ task, queue } = {}) =>
-      readEnqueued(sql, (typeof task === "object" ? task.name : task) ?? null, queue ?? null),
+      readEnqueued(sql, { task: typeof task === "object" ? task.name : task, queue }),
     postCallback: async (urlOrToken, data = {}) =>
       receiveCallback(sql, urlOrToken.slice(urlOrToken.lastIndexOf("/") + 1), toJsonText(data, "data", true)),
     async clear(): Promise<void> {
       await poll(30_000, async () => {
-        const ids = (await readEnqueued(sql, null, null)).map(({ id }) => id);
+        const ids = (await readEnqueued(sql)).map(({ id }) => id);
         if (ids.length === 0) return true;
         for (const action of ["cancel", "kill"] as const) await stopJobs(sql, ids, action, "test");
         return undefined;

@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { connect, type Sql } from "../../db/connection";
+import type { Alert } from "../features/alerts/model/api";
 import { spawnWorker, type NodeProcess } from "./cli";
 import { createTestDatabase, type TestDatabase } from "./database";
 import { dump, restore } from "./dumps";
@@ -7,7 +8,6 @@ import { createEngine, type Engine } from "./engine";
 import { startLocalConsole, type LocalConsole } from "./local-console";
 import { createProject } from "./project";
 import { startWebhookReceiver, type WebhookReceiver } from "./receivers";
-import type { Alert } from "../features/alerts/model/api";
 
 // A production database, and copies of it for the tests of the hold.
 

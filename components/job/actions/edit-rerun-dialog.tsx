@@ -1,10 +1,10 @@
 "use client";
 
-import { useRouter } from "next/navigation";
-import { useState, type ReactNode } from "react";
 import type { JobId } from "@/lib/features/jobs/model/jobs";
 import type { Job } from "@/lib/model/job";
 import { REDACTED } from "@/lib/model/redaction";
+import { useRouter } from "next/navigation";
+import { useState, type ReactNode } from "react";
 import { api } from "../../api/client";
 import { jobUrl } from "../../api/url";
 import { ConfirmDialog, Field, jsonProblem, Notice, Textarea } from "../../ui";

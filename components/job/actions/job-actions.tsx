@@ -1,8 +1,8 @@
-import { ArrowUpDown, Ban, OctagonX, Pencil, RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Job } from "@/lib/model/job";
 import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
+import { ArrowUpDown, Ban, OctagonX, Pencil, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { Button, showDialog } from "../../ui";
 import { EditRerunDialog } from "./edit-rerun-dialog";
 import { CancelDialog, KillDialog } from "./job-dialogs";

@@ -1,9 +1,9 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { WaitingFor } from "@/lib/model/job";
 import { isWriteName } from "@/lib/model/sync";
 import { plural } from "@/lib/model/words";
+import type { ReactNode } from "react";
 import { api } from "../../api/client";
 import { ConfirmDialog } from "../../ui";
 

@@ -1,7 +1,7 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import { readWholeNumber } from "@/lib/model/typed-input";
+import { useState, type ReactNode } from "react";
 import { api } from "../../api/client";
 import { useExpectation } from "../../api/use-edit";
 import { receiptOf } from "../../controls/receipt";

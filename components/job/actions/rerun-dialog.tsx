@@ -1,9 +1,9 @@
 "use client";
 
+import type { JobId, RerunPreview } from "@/lib/features/jobs/model/jobs";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import type { JobId, RerunPreview } from "@/lib/features/jobs/model/jobs";
 import { api } from "../../api/client";
 import { jobUrl } from "../../api/url";
 import { useLive } from "../../api/use-live";

@@ -16,6 +16,7 @@ import {
   rescueNode,
   routeJobs,
   runMissedHooks,
+  selectJobs,
   timeOutCallbacks,
   vacuumJobs,
 } from "../store";
@@ -122,7 +123,7 @@ function startHousekeeping({ databaseUrl, log, clock, features, controls, ledger
     await sql`
       delete from signalbox.node n
       where state = 'lost' and lease_until < now() - interval '1 hour'
-        and not exists (select from signalbox.job where node_id = n.id)`;
+        and not exists (${selectJobs(sql, { state: "live", nodeId: sql`n.id` })})`;
     await pruneRateUses(sql);
     if ((await pruneKeys(sql)) || (await pruneCallbacks(sql))) return 0;
     await dropExpiredHistory(sql, retention);

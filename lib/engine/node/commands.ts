@@ -1,18 +1,12 @@
 import type { Stack } from "../../model/evidence";
 import { startLoop, type Loop } from "../../runtime/loop";
+import { answerStack, readCommands, type Command } from "../store";
 import { endRescued } from "./lease/end-rescued";
 import type { NodeContext } from "./node-context";
 import { interrupted } from "./workers/assignment";
 
 const POLL_MS = 1000;
 const AGAIN_MS = 100;
-
-interface Command {
-  kind: "kill" | "interrupt" | "cancel" | "stack";
-  jobId: string;
-  /** Who asked to stop the job, or the id of the stack request. */
-  detail: string;
-}
 
 /** Carries out the kills, cancels and stack requests that any console has stored for this node, and heeds a rescue. */
 export function followCommands(context: NodeContext): Loop {
@@ -32,9 +26,7 @@ export function followCommands(context: NodeContext): Loop {
   async function answer({ jobId, detail: id }: Command): Promise<void> {
     seen.add(id);
     const stack = await stackOf(jobId);
-    await sql`
-      update signalbox.stack_request set answered_at = now(), stack = ${stack && JSON.stringify(stack)}::text::json
-      where id = ${id}::bigint`.catch(() => {
+    await answerStack(sql, id, stack).catch(() => {
       // It is still unanswered, so a later pass tries again.
     });
     seen.delete(id);
@@ -53,13 +45,7 @@ export function followCommands(context: NodeContext): Loop {
   }
 
   async function pass(): Promise<number> {
-    const commands = await reserved<Command[]>`
-      select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id as "jobId", stop_by as detail
-      from signalbox.job
-      where node_id = ${node.id}::bigint and stop is not null
-      union all
-      select 'stack', job_id, id::text from signalbox.stack_request
-      where node_id = ${node.id}::bigint and answered_at is null`;
+    const commands = await readCommands(reserved, node.id);
     for (const command of commands) {
       if (command.kind !== "stack") stop(command);
       else if (!seen.has(command.detail)) void answer(command);

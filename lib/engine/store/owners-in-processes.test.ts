@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { makePartitions } from ".";
 import { packageRoot } from "../../../db/package-root";
 import { runNow, upsertSubscription } from "../../features/subscriptions";
 import { runCli, spawnConsole, type ConsoleProcess } from "../../test-support/cli";
@@ -7,7 +8,6 @@ import { createEngine, type Engine } from "../../test-support/engine";
 import { spawnProcess } from "../../test-support/processes";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { until } from "../../test-support/until";
-import { makePartitions } from ".";
 
 let engine: Engine;
 let server: ConsoleProcess;

@@ -1,8 +1,5 @@
 import postgres from "postgres";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
-import { features } from "../../features";
-import { createTestDatabase, type TestDatabase } from "../../test-support/database";
-import { findJobs } from "../../test-support/jobs";
 import {
   claimJobs,
   enqueueJobs,
@@ -17,6 +14,9 @@ import {
   type Next,
   type Outcome,
 } from ".";
+import { features } from "../../features";
+import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { findJobs } from "../../test-support/jobs";
 
 let db: TestDatabase;
 let nodeId: string;

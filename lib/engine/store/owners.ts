@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import type { JobError } from "../../model/evidence";
+import type { Job, WaitingFor } from "../../model/job";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../model/states";
 import type { Feature } from "../../runtime/feature";
 import type { Next } from "./outcome/outcome";
@@ -23,6 +24,8 @@ export interface Ownership {
   retention?: RetentionClass;
   /** Once an attempt may have started, whatever ends it ends the job. */
   runsOnce?: true;
+  /** They run even while the engine is held. */
+  runsWhileHeld?: true;
   /** `rerunJobs` leaves them out. */
   noRerun?: true;
   hooks: () => Promise<{ hooks: JobHooks }>;
@@ -50,7 +53,7 @@ export interface EndedJob extends OwnedJob {
   itemStage: number | null;
 }
 
-/** Each runs in the transaction that changes the jobs, after the change and under their locks. A throw undoes both. */
+/** `ended` and `requeued` run in the transaction that changes the jobs, under their locks. A throw undoes the change. */
 export interface JobHooks {
   /** However they have ended: by an outcome, a cancel, a kill or a rescue. */
   ended(tx: Queryable, jobs: readonly EndedJob[]): Promise<void>;
@@ -58,6 +61,10 @@ export interface JobHooks {
   requeued?(tx: Queryable, jobs: readonly (OwnedJob & { next: Next })[]): Promise<void>;
   /** A subquery: the ids of the jobs whose end its records still wait for. See `runMissedHooks`. */
   awaited?(sql: Queryable): postgres.Fragment;
+  /** Why those of them wait that are parked on a record of its own, by id. */
+  explainWaits?(sql: Queryable, jobs: readonly OwnedJob[]): Promise<[string, WaitingFor][]>;
+  /** The fields of any job's detail that come from its records. */
+  describe?(sql: Queryable, id: string): Promise<Partial<Job>>;
 }
 
 interface Owner extends Omit<Ownership, "marks"> {
@@ -103,6 +110,10 @@ export function ownerOf(job: Partial<Marks>): { feature: string; id: string } | 
   return undefined;
 }
 
+export function runsWhileHeld(job: Partial<Marks>): boolean {
+  return owners().some((owner) => owner.runsWhileHeld && markOn(job, owner) !== undefined);
+}
+
 /** The condition that one of these owns the job `j`. It is never null. */
 export function isOwnedBy(sql: Queryable, some: readonly Owner[]): postgres.Fragment {
   const tests = some
@@ -115,9 +126,9 @@ export function isOwnedBy(sql: Queryable, some: readonly Owner[]): postgres.Frag
 }
 
 /** Calls `run` for each owner of any of these jobs, with those that are its own. */
-export async function tellOwners<Job extends OwnedJob>(
-  jobs: readonly Job[],
-  run: (hooks: JobHooks, own: Job[]) => Promise<void> | undefined,
+export async function tellOwners<Own extends OwnedJob>(
+  jobs: readonly Own[],
+  run: (hooks: JobHooks, own: Own[]) => Promise<void> | undefined,
 ): Promise<void> {
   for (const owner of owners()) {
     const own = jobs.filter((job) => markOn(job, owner) !== undefined);

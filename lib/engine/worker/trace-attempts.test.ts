@@ -1,12 +1,12 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { createEngine } from "../../test-support/engine";
 import { until } from "../../test-support/until";
-import { requestStack } from "../store/claim/request-stack";
+import { requestStack } from "../store";
 
 // The processor would hold spans for an hour, so every span in the file is one that the worker has flushed.
 const CONFIG = `

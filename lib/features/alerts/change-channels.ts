@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { and, eq, isNotNull } from "drizzle-orm";
+import { randomUUID } from "node:crypto";
 import { transaction } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { alertChannel } from "../../../db/schema/alerts";

@@ -7,4 +7,5 @@ export const alerts = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   findingListener: () => import("./queue-alerts"),
+  release: () => import("./release"),
 } satisfies Feature;

@@ -2,7 +2,6 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../../db/connection";
 import { migrate } from "../../../db/migrator";
 import { createClient } from "../../client";
-import { parseConfig } from "../parse-config";
 import { loadRoutes } from "../../server/routes";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { runCli, spawnWorker, TEST_TOKEN } from "../../test-support/cli";
@@ -14,6 +13,7 @@ import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/r
 import { createSmallDisk } from "../../test-support/small-disk";
 import { until } from "../../test-support/until";
 import { features } from "../index";
+import { parseConfig } from "../parse-config";
 import type { Alert } from "./model/api";
 import { publishAlerts } from "./stored-settings";
 

@@ -10,6 +10,7 @@ export const events = {
   worker: () => import("./worker"),
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
+  release: () => import("./release"),
 } satisfies Feature;
 
 export { askToFlush, MOVE_MS } from "./api/actions";

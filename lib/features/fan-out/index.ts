@@ -6,6 +6,7 @@ export const fanOut = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),
+  reruns: () => import("./reruns"),
 } satisfies Feature;
 
 export { readResults } from "./read-results";

@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { lockJobs, stopJobs, type EndedJob, type JobHooks, type OwnedJob } from "../../engine/store";
 import { toStorable } from "../../model/storable-text";
+import { formatCount } from "../../model/words";
 
 const ITEMS_AT_ONCE = 5000;
 
@@ -92,5 +93,25 @@ export const hooks: JobHooks = {
     if (fanOuts.length === 0) return;
     await tx`update signalbox.fan_out set state = 'running' where id = any (${fanOuts}::bigint[])`;
     await nudge(tx, fanOuts);
+  },
+
+  async explainWaits(sql, jobs) {
+    const rows = await sql<
+      ({ id: string; stopping: boolean } & Record<"total" | "ended" | "inFlight" | "failed", number>)[]
+    >`
+      select job_id as id, total, started - in_flight as ended, in_flight as "inFlight", failed, state = 'stopping' as stopping
+      from signalbox.fan_out where id = any (${fanOutsOf(jobs)}::bigint[])`;
+    return rows.map(({ id, total, ended, inFlight, failed, stopping }) => {
+      const message = stopping
+        ? `Too many targets have failed (${formatCount(failed)}). Waiting for the ${formatCount(inFlight)} in flight to end`
+        : `Waiting for its work items: ${formatCount(ended)} of ${formatCount(total)} targets have ended, and ${formatCount(inFlight)} are in flight`;
+      return [id, { reason: "work-items", message, cause: null }];
+    });
+  },
+
+  async describe(sql, id) {
+    const fanOuts = await sql`
+      select from signalbox.fan_out where job_id = ${id}::bigint and state not in ('staged', 'expired')`;
+    return { fannedOut: fanOuts.length > 0 };
   },
 };

@@ -13,7 +13,9 @@ export const reruns: Reruns = {
       select not f.reports and w.state in ('failed', 'killed') as resumes, w.rerun_job_id as "standInId"
       from signalbox.fan_out f join signalbox.work_item w on w.fan_out_id = f.id
       where f.job_id = ${parentId}::int8 and w.job_id = ${id}::int8`;
-    const notes = item && { notEditable: "is a work item, whose payload comes from its fan-out. Rerun it as it is" };
+    const notes = item && {
+      notEditable: "is a work item, whose payload comes from its fan-out. Rerun it as it is",
+    };
     if (item?.resumes) return { ...notes, effect: RESUMES, standInId: item.standInId };
     const settled = await sql`select from signalbox.fan_out where job_id = ${id}::int8 and state = 'settled'`;
     return settled.length > 0 ? { ...notes, effect: STARTS_AFRESH } : notes;
@@ -23,6 +25,9 @@ export const reruns: Reruns = {
 
   async rerunMany(tx, ids) {
     const resumed = await rerunItems(tx, ids);
-    return { taken: [...resumed.keys()], created: [...resumed.values()].filter((rerun) => rerun.created).length };
+    return {
+      taken: [...resumed.keys()],
+      created: [...resumed.values()].filter((rerun) => rerun.created).length,
+    };
   },
 };

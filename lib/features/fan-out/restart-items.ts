@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
-import { addJobs, markRerun, selectJobs } from "../../engine/store";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
+import { addJobs, markRerun, selectJobs } from "../../engine/store";
 import { bandSize, emptyTallies } from "../../model/fan-out";
 import { readFanOut, readParents, type StoredFanOut } from "./stored-fan-out";
 

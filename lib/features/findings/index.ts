@@ -9,6 +9,7 @@ export const findings = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   remedySteps: () => import("./remedy-steps"),
+  release: () => import("./release"),
 } satisfies Feature;
 
 export type { Detector, Observation, Pass } from "./detector";

@@ -2,7 +2,7 @@ import { cameLater, sentences } from "../../model/effects";
 import { counted } from "../../model/words";
 import type { BulkRequest } from "../../server/bulk/model/api";
 import { bulkEffects, bulkNoun, bulkVerb } from "../../server/bulk/model/effects";
-import { confirmedForBulk, planKeyOf, planBulk } from "../../server/bulk/plan-bulk";
+import { confirmedForBulk, planBulk, planKeyOf } from "../../server/bulk/plan-bulk";
 import { startBulk } from "../../server/bulk/start-bulk";
 import type { StepHandlers } from "./remedies/step";
 

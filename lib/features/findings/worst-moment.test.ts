@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { parseConfig } from "../parse-config";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
 import { findingListener } from "../alerts/queue-alerts";
@@ -9,6 +8,7 @@ import { getEventSummary } from "../events/api/summary";
 import { changeEventSettings } from "../events/change-settings";
 import { bufferLag } from "../events/detectors/buffer-lag";
 import { getMarkers } from "../look-back/get-markers";
+import { parseConfig } from "../parse-config";
 import type { Detector } from "./detector";
 import { listFindings } from "./list-findings";
 import { watchOnce } from "./watcher/watcher";

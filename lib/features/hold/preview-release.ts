@@ -1,12 +1,12 @@
-import { unionAll } from "../../../db/fragments";
-import { selectJobs } from "../../engine/store";
-import { loadParts, type Feature } from "../../runtime/feature";
-import { COUNT_CAP } from "../../server/status-parts";
 import type { Queryable } from "../../../db/connection";
+import { unionAll } from "../../../db/fragments";
 import { engineHold, readIdentity, type Identity } from "../../config/identity";
+import { selectJobs } from "../../engine/store";
 import { cappedAt, type Count } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { counted, listed } from "../../model/words";
+import { loadParts, type Feature } from "../../runtime/feature";
+import { COUNT_CAP } from "../../server/status-parts";
 import type { ReleasePreview } from "./model";
 
 interface Names {
@@ -35,12 +35,18 @@ async function countDueJobs(sql: Queryable): Promise<Count> {
     selectJobs(sql, { state: "scheduled", held: false, due: true }),
     selectJobs(sql, { state: "live", claimed: true, where: sql`not ${onHeldNode}` }),
   ]);
-  const [{ count }] = await sql<[{ count: number }]>`select count(*)::int from (${due} limit ${COUNT_CAP + 1}::int) due`;
+  const [{ count }] = await sql<
+    [{ count: number }]
+  >`select count(*)::int from (${due} limit ${COUNT_CAP + 1}::int) due`;
   return cappedAt(COUNT_CAP, count);
 }
 
 /** What a release would do now. With nothing held, that is nothing. */
-export async function previewRelease(sql: Queryable, features: readonly Feature[], names: Names): Promise<ReleasePreview> {
+export async function previewRelease(
+  sql: Queryable,
+  features: readonly Feature[],
+  names: Names,
+): Promise<ReleasePreview> {
   const [identity, jobs] = [await readIdentity(sql), await countDueJobs(sql)];
   const held = engineHold(identity, names.asked ?? names.own);
   const [before, after] = [identity.environment, held ? nameAfter(identity, names) : identity.environment];
@@ -54,8 +60,11 @@ export async function previewRelease(sql: Queryable, features: readonly Feature[
     ofFeatures.unshift(...(preview?.effects ?? []));
   }
   const effects = [
-    after !== before && `The database is named "${after}"${before === null ? "" : ` in place of "${before}"`}.`,
-    jobs.count > 0 ? `${counted(jobs.count, "waiting job", jobs.capped)} will start.` : "No job is waiting. New ones will start.",
+    after !== before &&
+      `The database is named "${after}"${before === null ? "" : ` in place of "${before}"`}.`,
+    jobs.count > 0
+      ? `${counted(jobs.count, "waiting job", jobs.capped)} will start.`
+      : "No job is waiting. New ones will start.",
     ...ofFeatures,
     `Open findings close with no alert, and open anew if their cause is still there.${counts.droppedAlerts > 0 ? ` ${counted(counts.droppedAlerts, "unsent alert")} will be dropped.` : ""}`,
   ].filter((sentence) => sentence !== false);

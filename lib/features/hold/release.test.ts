@@ -1,5 +1,3 @@
-import { alerts, beats, configOf, consoleOn, envFor, file, nodeOn, physicalCopy, production, reports, restored, startProduction, stopProduction, waiting } from "../../test-support/production-copies";
-import { countJobs, untilJobs } from "../../test-support/jobs";
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../client";
@@ -10,7 +8,24 @@ import { runCli } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 import { dump } from "../../test-support/dumps";
 import { createEngine } from "../../test-support/engine";
+import { countJobs, untilJobs } from "../../test-support/jobs";
 import { findTool } from "../../test-support/postgres-tools";
+import {
+  alerts,
+  beats,
+  configOf,
+  consoleOn,
+  envFor,
+  file,
+  nodeOn,
+  physicalCopy,
+  production,
+  reports,
+  restored,
+  startProduction,
+  stopProduction,
+  waiting,
+} from "../../test-support/production-copies";
 import { createProject } from "../../test-support/project";
 import { until } from "../../test-support/until";
 import { beat } from "../alerts/sending/heartbeat";

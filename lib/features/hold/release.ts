@@ -1,4 +1,3 @@
-import { loadParts } from "../../runtime/feature";
 import { setTimeout as sleep } from "node:timers/promises";
 import { transaction, type Sql } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
@@ -6,6 +5,7 @@ import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
 import { SignalboxError } from "../../model/errors";
 import { counted, listed } from "../../model/words";
+import { loadParts } from "../../runtime/feature";
 import { getEngineState } from "../../server/engine-state";
 import type { Call } from "../../server/route";
 import type { ReleasePreview, ReleaseReceipt } from "./model";

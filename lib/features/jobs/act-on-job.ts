@@ -1,25 +1,34 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import { awaitStop, countRunningBelow, readState, stopJobs, type StopAction } from "../../engine/store";
+import {
+  awaitStop,
+  countRunningBelow,
+  lockJobs,
+  readJobs,
+  readState,
+  stopJobs,
+  type StopAction,
+} from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
+import { loadParts, type Feature } from "../../runtime/feature";
 import { changeBetween } from "../../server/audit/write-audit";
 import type { Audit } from "../../server/route";
 import type { JobId, JobStateReply } from "./model/jobs";
-import { rerunOne } from "./rerun";
-import { rerunEdited } from "./rerun-edited";
+import { rerunEdited } from "./rerun/edited";
+import { rerunOne } from "./rerun/rerun";
 
 export interface JobCall {
   sql: Sql;
   params: { id: string };
   actor: string;
   audit: Audit;
+  features: readonly Feature[];
 }
 
 type LiveJob = Partial<{ state: string; priority: number; runAt: Date }>;
 
 /** Empty for a job that has finished. */
 async function lockJob(tx: Queryable, id: string): Promise<LiveJob> {
-  const [job] = await tx<LiveJob[]>`
-    select state, priority, run_at as "runAt" from signalbox.job where id = ${id}::int8 for update`;
+  const [job] = await lockJobs(tx, { id }, ["state", "priority", "runAt"]);
   return { ...job };
 }
 
@@ -45,10 +54,14 @@ export async function stopJob(call: JobCall, action: StopAction): Promise<JobSta
 }
 
 /** With `payload`, JSON text, the new job takes that in place of the old one's. */
-export function rerunJob({ sql, params: { id }, audit }: JobCall, payload?: string): Promise<JobId> {
+export async function rerunJob(
+  { sql, params: { id }, audit, features }: JobCall,
+  payload?: string,
+): Promise<JobId> {
+  const parts = await loadParts(features, "reruns");
   return transaction(sql, async (tx) => {
-    const edited = payload === undefined ? undefined : await rerunEdited(tx, id, payload);
-    const rerun = edited ?? (await rerunOne(tx, id));
+    const edited = payload === undefined ? undefined : await rerunEdited(tx, parts, id, payload);
+    const rerun = edited ?? (await rerunOne(tx, parts, id));
     const edit = edited && { payloadEdited: true, editedKeys: edited.editedKeys };
     if (rerun.created)
       await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id, ...edit } });
@@ -76,8 +89,6 @@ export function changeWaitingJob(
 
 /** The audit log outlives the job, so it says what the job was. */
 async function describe(sql: Queryable, id: string): Promise<{ name?: string }> {
-  const [row] = await sql<{ name: string }[]>`
-    select coalesce(name, first_task, task) as name from signalbox.job where id = ${id}::int8
-    union all select coalesce(name, task) from signalbox.job_history where id = ${id}::int8 limit 1`;
-  return { ...row };
+  const [job] = await readJobs(sql, { state: "any", id, limit: 1 }, ["name", "firstTask", "task"]);
+  return job ? { name: job.name ?? job.firstTask ?? job.task } : {};
 }

@@ -2,6 +2,7 @@ import { runNow, setPriority } from "../../engine/store";
 import { idParamsSchema } from "../../model/api/common";
 import { jobRequestSchema } from "../../model/job-request";
 import { LIMITS } from "../../model/limits";
+import { loadParts } from "../../runtime/feature";
 import { sentPayload, sentPayloads } from "../../server/http/sent-json";
 import { refuseStaleEdit } from "../../server/refuse-stale-edit";
 import { route } from "../../server/route";
@@ -17,7 +18,7 @@ import {
   jobStateSchema,
   rerunPreviewSchema,
 } from "./model/jobs";
-import { previewRerun } from "./preview-rerun";
+import { previewRerun } from "./rerun/preview";
 
 export const jobActionRoutes = [
   route({
@@ -77,7 +78,8 @@ export const jobActionRoutes = [
     role: "viewer",
     params: idParamsSchema,
     reply: rerunPreviewSchema,
-    handle: ({ sql, params }) => previewRerun(sql, params.id),
+    handle: async ({ sql, params, features }) =>
+      previewRerun(sql, await loadParts(features, "reruns"), params.id),
   }),
   route({
     method: "POST",

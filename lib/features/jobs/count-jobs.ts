@@ -1,5 +1,4 @@
 import type { Queryable } from "../../../db/connection";
-import { unionAll } from "../../../db/fragments";
 import { countJobList } from "../../engine/store";
 import { type Count } from "../../model/api/common";
 import { JOB_STATES, type JobState } from "../../model/states";

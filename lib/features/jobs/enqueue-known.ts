@@ -40,7 +40,9 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
   const entries = await readEntries(sql);
   for (const kind of ["task", "queue"] as const) {
     const isReserved = kind === "task" ? isBuiltInTask : (name: string): boolean => name === FOREGROUND;
-    const known = new Set(entries.flatMap((entry) => (entry.kind === kind && !isReserved(entry.name) ? entry.name : [])));
+    const known = new Set(
+      entries.flatMap((entry) => (entry.kind === kind && !isReserved(entry.name) ? entry.name : [])),
+    );
     requests.forEach(({ [kind]: name }, index) => {
       if (name === undefined || known.has(name)) return;
       throw new SignalboxError("invalid", `${fieldName(index, kind)}: ${describeUnknown(kind, name, known)}`);

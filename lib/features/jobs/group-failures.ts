@@ -1,5 +1,5 @@
-import { indexedRead } from "../../../db/indexed-read";
 import type { Queryable } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import { selectLatestFailed } from "../../engine/store";
 import { errorPreview, toListFilter } from "./list-filter";
 import type { FailureGroup, FailureGroups, JobFilter } from "./model/jobs";
@@ -12,9 +12,15 @@ const MAX_GROUPS = 100;
 type Row = Omit<FailureGroup, "firstAt" | "lastAt"> & { firstAt: Date; lastAt: Date; capped: boolean };
 
 /** The latest failed jobs by task and error, the largest group first. */
-export async function groupFailures(sql: Queryable, parts: readonly Reruns[], filter: JobFilter): Promise<FailureGroups> {
+export async function groupFailures(
+  sql: Queryable,
+  parts: readonly Reruns[],
+  filter: JobFilter,
+): Promise<FailureGroups> {
   if (filter.state && !filter.state.includes("failed")) return { items: [], capped: false };
-  const rows = await indexedRead(sql, (tx) => tx<Row[]>`
+  const rows = await indexedRead(
+    sql,
+    (tx) => tx<Row[]>`
     with latest as (
       select id, task, key, delivery_id, rerun_id, finished_at, error::text as text, matches
       from (${selectLatestFailed(sql, toListFilter(sql, filter), LATEST_FAILURES)}) j
@@ -35,7 +41,8 @@ export async function groupFailures(sql: Queryable, parts: readonly Reruns[], fi
       (max(last))[2]::int8 as "lastJobId",
       (select count(*) from latest) = ${LATEST_FAILURES}::int or count(*) over () > ${MAX_GROUPS}::int as capped
     from alike
-    group by 1, 2 order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`);
+    group by 1, 2 order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`,
+  );
   return {
     items: rows.map(({ capped: _capped, firstAt, lastAt, ...group }) => ({
       ...group,

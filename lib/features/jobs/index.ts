@@ -10,4 +10,5 @@ export const jobs = {
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
-export { findJobs } from "./list-jobs";
+export type { Reruns } from "./rerun/part";
+export type { SyncWrites } from "./transactions/list-transactions";

@@ -1,16 +1,43 @@
-import { pick } from "../../model/pick";
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { explainWait, jobColumns, type JobFields, type WaitContext } from "../../engine/store";
+import { pick } from "../../model/pick";
 import { errorPreview } from "./list-filter";
 import type { JobSummary } from "./model/jobs";
 
 const PAYLOAD_PREVIEW = 200;
 
 /** As the reply has them. */
-const SHOWN = ["id", "queue", "state", "priority", "node", "worker", "rule", "deliveryId", "parentId", "key", "rerunOf", "rerunId", "stopBy", "progress"] as const;
+const SHOWN = [
+  "id",
+  "queue",
+  "state",
+  "priority",
+  "node",
+  "worker",
+  "rule",
+  "deliveryId",
+  "parentId",
+  "key",
+  "rerunOf",
+  "rerunId",
+  "stopBy",
+  "progress",
+] as const;
 const TIMES = ["createdAt", "runAt", "startedAt", "finishedAt"] as const;
-const OTHERS = ["name", "task", "firstTask", "attempts", "concurrencyKey", "failures", "held", "behind", "nodeId", "backend", "depth"] as const;
+const OTHERS = [
+  "name",
+  "task",
+  "firstTask",
+  "attempts",
+  "concurrencyKey",
+  "failures",
+  "held",
+  "behind",
+  "nodeId",
+  "backend",
+  "depth",
+] as const;
 const FIELDS = [...SHOWN, ...TIMES, ...OTHERS];
 
 /** A job as lists read it. */

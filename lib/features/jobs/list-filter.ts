@@ -34,7 +34,10 @@ function jobSearch(sql: Queryable, q: string): Fragment {
   return id ? sql`id = ${id}::int8 or ${holds}` : holds;
 }
 
-export function toListFilter(sql: Queryable, { state, node, error, rerun, q, ...rest }: JobFilter): ListFilter {
+export function toListFilter(
+  sql: Queryable,
+  { state, node, error, rerun, q, ...rest }: JobFilter,
+): ListFilter {
   const tests = [
     node && sql`node = ${node}`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,

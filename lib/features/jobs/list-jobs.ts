@@ -1,7 +1,13 @@
-import { allOf } from "../../../db/fragments";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
-import { readJobPage, readWaitContext, type JobPage, type ListFilter, type ListOrder } from "../../engine/store";
+import { allOf } from "../../../db/fragments";
+import {
+  readJobPage,
+  readWaitContext,
+  type JobPage,
+  type ListFilter,
+  type ListOrder,
+} from "../../engine/store";
 import { DEFAULT_BUDGET_MS, type PageQuery, type SearchPage } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { isFinished } from "../../model/states";
@@ -16,14 +22,25 @@ const timeSchema = z.string().refine((time) => instantSchema.safeParse(time).suc
 /** A search that runs out of budget replies with what it has, and a cursor. */
 export async function findJobs(
   sql: Queryable,
-  { limit, cursor, order, budget = DEFAULT_BUDGET_MS, ...query }: JobFilter & PageQuery & { order: ListOrder; budget?: number },
+  {
+    limit,
+    cursor,
+    order,
+    budget = DEFAULT_BUDGET_MS,
+    ...query
+  }: JobFilter & PageQuery & { order: ListOrder; budget?: number },
   signal?: AbortSignal,
 ): Promise<SearchPage<JobRow>> {
   const cursorSchema = z.tuple([z.literal(order), z.tuple([timeSchema, idSchema]).nullable()]);
   const after = decodeCursor(cursorSchema, cursor)?.[1];
   const filter = toListFilter(sql, query);
   const read = (part: ListFilter, limit: number): Promise<JobPage<JobRow>> =>
-    readJobPage(sql, { ...filter, ...part }, { order, after, limit, budgetMs: budget, signal }, rowColumns(sql));
+    readJobPage(
+      sql,
+      { ...filter, ...part },
+      { order, after, limit, budgetMs: budget, signal },
+      rowColumns(sql),
+    );
 
   // The job whose id is searched for comes first, however old it is.
   const id = searchedId(query.q);

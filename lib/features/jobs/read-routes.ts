@@ -1,6 +1,6 @@
-import { loadParts } from "../../runtime/feature";
 import { requestStack } from "../../engine/store";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
+import { loadParts } from "../../runtime/feature";
 import { route } from "../../server/route";
 import { countJobs } from "./count-jobs";
 import { getJobJson } from "./get-job";
@@ -41,7 +41,8 @@ export const jobReadRoutes = [
     role: "viewer",
     query: jobFilterSchema,
     reply: failureGroupsSchema,
-    handle: async ({ sql, query, features }) => groupFailures(sql, await loadParts(features, "reruns"), query),
+    handle: async ({ sql, query, features }) =>
+      groupFailures(sql, await loadParts(features, "reruns"), query),
   }),
   route({
     method: "GET",

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
-import { configData, parseConfig } from "../parse-config";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
+import { configData, parseConfig } from "../parse-config";
 
 // With no node, a delivery's job waits, and cancelling it fails the delivery.
 

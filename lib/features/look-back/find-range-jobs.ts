@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
-import { consoleUrl } from "../../model/api/url";
 import { hasJobs, readJobPage, selectJobs, type ListFilter } from "../../engine/store";
 import { DEFAULT_BUDGET_MS } from "../../model/api/common";
+import { consoleUrl } from "../../model/api/url";
 import type { RangeJobs, RangeJobsQuery } from "./model/api";
 
 /** The jobs that ran at a range's end are among the first to finish after it. */
@@ -13,7 +13,14 @@ type Place = () => Promise<string | false>;
 
 /** When the jobs that were under way at the range's end had finished. Failing those, the first that waited for a retry. */
 async function readLaterEnd(sql: Queryable, { to, task, rule, queue }: RangeJobsQuery): Promise<Date | null> {
-  const later = selectJobs(sql, { state: "finished", task, rule, finishedSince: to, order: "finished", limit: LATER_ROWS });
+  const later = selectJobs(sql, {
+    state: "finished",
+    task,
+    rule,
+    finishedSince: to,
+    order: "finished",
+    limit: LATER_ROWS,
+  });
   const [{ end }] = await sql<[{ end: Date | null }]>`
     select coalesce(max(finished_at) filter (where started_at < ${to}),
                     min(finished_at) filter (where created_at < ${to} and attempts > 1)) + interval '1 second' as "end"
@@ -25,7 +32,8 @@ async function readLaterEnd(sql: Queryable, { to, task, rule, queue }: RangeJobs
 export async function findRangeJobs(sql: Queryable, query: RangeJobsQuery): Promise<RangeJobs> {
   const { from, to, about, ...who } = query;
   const any = async (order: "finished" | "due", filter: ListFilter): Promise<boolean> =>
-    (await readJobPage(sql, { ...who, ...filter }, { order, limit: 1, budgetMs: DEFAULT_BUDGET_MS }, sql`id`)).rows.length > 0;
+    (await readJobPage(sql, { ...who, ...filter }, { order, limit: 1, budgetMs: DEFAULT_BUDGET_MS }, sql`id`))
+      .rows.length > 0;
 
   const finished =
     (end: Date, state?: "failed"): Place =>
@@ -36,7 +44,10 @@ export async function findRangeJobs(sql: Queryable, query: RangeJobsQuery): Prom
     (forMs: number): Place =>
     async () => {
       const where = sql`j.started_at < least(${to}::timestamptz, now() - ${forMs}::int * interval '1 ms')`;
-      return (await hasJobs(sql, { ...who, state: "running", where })) && consoleUrl("/transactions", { query: who });
+      return (
+        (await hasJobs(sql, { ...who, state: "running", where })) &&
+        consoleUrl("/transactions", { query: who })
+      );
     };
   const waiting: Place = async () =>
     (await any("due", { state: ["ready", "prefetched", "scheduled", "parked"], to })) &&

@@ -1,6 +1,6 @@
-import type { Series, SeriesQuery } from "./model/series";
 import type { Queryable } from "../../../db/connection";
 import type { LookBack, LookBackQuery, TaskTrend } from "./model/api";
+import type { Series, SeriesQuery } from "./model/series";
 import { NO_FIGURES, readFigures } from "./read-figures";
 import { readHolders } from "./read-holders";
 import { describeRange, meanWorkers, resolveRange } from "./resolve-range";

@@ -1,4 +1,3 @@
-import { seriesQuerySchema, seriesSchema } from "./model/series";
 import { nameParamsSchema } from "../../model/api/common";
 import { route } from "../../server/route";
 import { findRangeJobs } from "./find-range-jobs";
@@ -13,6 +12,7 @@ import {
   rangeQuerySchema,
   taskTrendSchema,
 } from "./model/api";
+import { seriesQuerySchema, seriesSchema } from "./model/series";
 
 export const routes = [
   route({

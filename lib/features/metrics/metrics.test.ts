@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { publishCatalogue } from "../../config/catalogue";
-import { configData, parseConfig } from "../parse-config";
 import { createEngine } from "../../test-support/engine";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
+import { configData, parseConfig } from "../parse-config";
 import { MAX_LABELS } from "./labels";
 
 const CONFIG = `export default {

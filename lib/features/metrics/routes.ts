@@ -12,7 +12,9 @@ export const routes = [
       // Imported on use, since every command loads the routes.
       const { renderMetrics } = await import("./render-metrics");
       const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };
-      return new Response(await renderMetrics(sql, features, await getEngineState(sql, context)), { headers });
+      return new Response(await renderMetrics(sql, features, await getEngineState(sql, context)), {
+        headers,
+      });
     },
   }),
 ];

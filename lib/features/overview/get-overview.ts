@@ -1,4 +1,3 @@
-import { findIdleBacklogs, poolLoads, switchedOffBy } from "./panels";
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { countJobs, readBacklog, summarise } from "../../engine/store";
@@ -10,6 +9,7 @@ import { readBufferLag } from "../events";
 import { readNodes } from "../nodes";
 import { explainBacklog, getOverrides } from "../queues";
 import type { Overview } from "./model";
+import { findIdleBacklogs, poolLoads, switchedOffBy } from "./panels";
 
 /** A built-in task's caller has been told, and no one else can repeat it. */
 async function countFailedJobs(sql: Queryable): Promise<Count> {
@@ -57,7 +57,9 @@ export async function getOverview(sql: Queryable, features: readonly Feature[]):
     idleBacklogs: findIdleBacklogs(explained),
     switchedOff: [
       ...settings.overrides.flatMap((override) => switchedOffBy(override, nodes)),
-      ...parts.flatMap((part) => part.switchedOff).map((off) => ({ ...off, since: off.since?.toISOString() ?? null })),
+      ...parts
+        .flatMap((part) => part.switchedOff)
+        .map((off) => ({ ...off, since: off.since?.toISOString() ?? null })),
     ],
     overrides,
   };

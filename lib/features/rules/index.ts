@@ -9,6 +9,8 @@ export const rules = {
   node: () => import("./node"),
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
+  gauges: () => import("./status"),
+  overview: () => import("./status"),
 } satisfies Feature;
 
 export { activate, deactivate, remove } from "./actions/audited";

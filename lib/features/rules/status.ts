@@ -6,7 +6,9 @@ export async function gauges(sql: Queryable): Promise<Gauge[]> {
   const rows = await sql<{ state: string; count: number }[]>`
     select wanted as state, (select count(*)::int from signalbox.rule where state = wanted)
     from unnest(${RULE_STATES}::text[]) wanted`;
-  return [{ name: "rules", help: "Rules by state.", samples: rows.map(({ state, count }) => [{ state }, count]) }];
+  return [
+    { name: "rules", help: "Rules by state.", samples: rows.map(({ state, count }) => [{ state }, count]) },
+  ];
 }
 
 export async function overview(sql: Queryable): Promise<OverviewPart> {

@@ -18,6 +18,10 @@ export const subscriptions = {
   worker: () => import("./worker"),
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
+  reruns: () => import("./reruns"),
+  gauges: () => import("./status"),
+  overview: () => import("./status"),
+  release: () => import("./status"),
 } satisfies Feature;
 
 export { removeSubscription } from "./api/remove-subscription";

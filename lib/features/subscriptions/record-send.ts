@@ -2,6 +2,7 @@ import { notify } from "../../../db/notifications";
 import type { delivery as deliveryTable } from "../../../db/schema/subscriptions";
 import { isDeliveryError } from "../../destinations/delivery-error";
 import type { Recipients } from "../../destinations/model/declaration";
+import { forgetAttempts, updateJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import { isPermanentError, messageOf } from "../../model/errors";
 import type { JobContext } from "../../model/task";
@@ -21,17 +22,14 @@ const FIRST_ATTEMPTS_KEPT = 8;
 
 /** Lets first tries go ahead of this one's retries, so that a dead host's pile of them delays no new report. */
 async function lowerPriority({ inTurn }: Unsent, { sql, job }: JobContext): Promise<void> {
-  await sql`update signalbox.job set priority = least(priority, 2147483646) + 1 where id = ${job.id}::bigint`;
+  await updateJobs(sql, { id: job.id }, { priority: sql`least(j.priority, 2147483646) + 1` });
   if (inTurn) await notify(sql, "schedules");
 }
 
 /** A day has over a hundred tries. The job keeps the first few, the last two, and any that crashed or hung. */
 async function forgetRepeats({ sql, job }: JobContext): Promise<void> {
   if (job.attempt - 1 <= FIRST_ATTEMPTS_KEPT + 1) return;
-  await sql`
-    delete from signalbox.attempt
-    where job_id = ${job.id}::bigint and task = ${SEND_TASK}::text and outcome = 'failed'
-      and number > ${FIRST_ATTEMPTS_KEPT}::integer and number < ${job.attempt - 1}::integer`;
+  await forgetAttempts(sql, job.id, { task: SEND_TASK, after: FIRST_ATTEMPTS_KEPT, before: job.attempt - 1 });
 }
 
 async function record(

@@ -1,9 +1,10 @@
 import { notify } from "../../../db/notifications";
 import { deliveryError } from "../../destinations/delivery-error";
+import { selectJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import type { JobContext } from "../../model/task";
 import { continueAs, isContinuation } from "../../model/turn";
-import { stopFor, obstacleOf, sourceOfJob, type Obstacle } from "./check-delivery";
+import { obstacleOf, sourceOfJob, stopFor, type Obstacle } from "./check-delivery";
 import { isNothing, toReport } from "./report";
 
 export function subscriptionDeleted(): Error {
@@ -31,6 +32,7 @@ export async function renderDelivery(
   ctx: JobContext,
   render: () => unknown,
 ): Promise<unknown> {
+  const job = selectJobs(ctx.sql, { state: "live", id: ctx.job.id });
   const [delivery] = await ctx.sql<
     { name: string; dueAt: Date; declared: boolean | null; rendered: boolean; obstacle: Obstacle | null }[]
   >`
@@ -38,7 +40,7 @@ export async function renderDelivery(
            r.delivery_id is not null as rendered, ${obstacleOf(ctx.sql)} as obstacle
     from signalbox.delivery d left join signalbox.subscription s on s.id = d.subscription_id
     left join signalbox.report r on r.delivery_id = d.id
-    left join signalbox.job j on j.id = ${ctx.job.id}::bigint
+    left join (${job}) j on true
     where d.id = ${deliveryId}::bigint`;
   if (!delivery || delivery.declared === null) throw subscriptionDeleted();
   const stopped = delivery.obstacle && (await stopFor(delivery.obstacle, deliveryId, ctx));
@@ -55,7 +57,7 @@ export async function renderDelivery(
   await ctx.sql`
     insert into signalbox.report (delivery_id, filename, content_type, body, source)
     select d.id, ${filename}::text, ${contentType}::text, ${body}::bytea, ${sourceOfJob(ctx.sql)}
-    from signalbox.delivery d join signalbox.job j on j.id = d.job_id
+    from signalbox.delivery d cross join (${job}) j
     where d.id = ${deliveryId}::bigint and d.job_id = ${ctx.job.id}::bigint
     on conflict do nothing`;
   return continueAs(SEND_TASK);

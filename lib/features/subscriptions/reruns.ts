@@ -19,7 +19,11 @@ export const reruns: Reruns = {
       from signalbox.delivery d where d.id = j.delivery_id), 'delivery-expired'), '') end`,
     byCode: {
       "delivery-delivered": { label: "Delivered already", message: "Its delivery has been delivered." },
-      "delivery-pending": { label: "Already rerun", message: "Its delivery is under way again.", underWay: true },
+      "delivery-pending": {
+        label: "Already rerun",
+        message: "Its delivery is under way again.",
+        underWay: true,
+      },
       "delivery-expired": { label: "Delivery expired", message: "Its delivery has expired." },
       "subscription-deleted": {
         label: "Subscription deleted",
@@ -35,14 +39,21 @@ export const reruns: Reruns = {
     // Under the delivery's lock, so that the second of two clicks sees the job that the first has started.
     const [delivery] = await tx<{ jobId: string | null; state: string }[]>`
       select job_id as "jobId", state from signalbox.delivery where id = ${deliveryId}::int8 for update`;
-    if (!delivery) throw new SignalboxError("conflict", `Job ${id} is ${state}, and its delivery has expired.`);
+    if (!delivery)
+      throw new SignalboxError("conflict", `Job ${id} is ${state}, and its delivery has expired.`);
     if (delivery.state === "pending" && delivery.jobId) return { id: delivery.jobId, created: false };
     return { id: (await rerunDelivery(tx, deliveryId)).jobId, created: true };
   },
 
   async rerunMany(tx, id) {
-    const jobs = await readJobs(tx, { state: "finished", id, delivery: true, rerun: false }, ["id", "deliveryId"]);
-    const started = await rerunDeliveries(tx, jobs.flatMap((job) => job.deliveryId ?? []));
+    const jobs = await readJobs(tx, { state: "finished", id, delivery: true, rerun: false }, [
+      "id",
+      "deliveryId",
+    ]);
+    const started = await rerunDeliveries(
+      tx,
+      jobs.flatMap((job) => job.deliveryId ?? []),
+    );
     return { taken: jobs.map((job) => job.id), created: started.length };
   },
 };

@@ -1,5 +1,6 @@
 import { transaction } from "../../../db/connection";
 import { deliveryError, isDeliveryError } from "../../destinations/delivery-error";
+import { selectAttempts } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import { isRetryAfterError, messageOf } from "../../model/errors";
 import type { JobContext } from "../../model/task";
@@ -48,9 +49,7 @@ export async function noteCrashes(deliveryId: string, forMs: number | null, ctx:
       set in_turn = false, cause = coalesce(d.cause, ${SEND_FAILED}::text),
           error = coalesce(d.error, 'The send did not finish. Its job says why'),
           retry_until = coalesce(d.retry_until, a.finished_at + ${forMs}::float8 * interval '1 ms')
-      from (select started_at, finished_at from signalbox.attempt
-            where job_id = ${ctx.job.id}::bigint and task = ${SEND_TASK}::text and outcome in ('failed', 'timeout', 'lost')
-            order by id desc limit 1) a
+      from (${selectAttempts(tx, { jobId: ctx.job.id, task: SEND_TASK, outcome: ["failed", "timeout", "lost"], limit: 1 })}) a
       where d.id = ${deliveryId}::bigint and d.job_id = ${ctx.job.id}::bigint and d.state = 'pending'
         and (d.cause is null or a.started_at >= d.retry_until)
       returning a.started_at >= d.retry_until as "outOfTime", d.error`,

@@ -2,9 +2,10 @@ import { deliveryError, REDIRECT } from "../../destinations/delivery-error";
 import { isSuperseded } from "../../destinations/file/written-files";
 import { declarationOf, destinationTarget, type Destination } from "../../destinations/model";
 import type { OutgoingReport, Sender } from "../../destinations/model/declaration";
+import { selectJobs } from "../../engine/store";
 import { isPermanentError } from "../../model/errors";
 import type { JobContext } from "../../model/task";
-import { stopFor, obstacleOf, type Obstacle } from "./check-delivery";
+import { obstacleOf, stopFor, type Obstacle } from "./check-delivery";
 import type { DeliverySettings } from "./model/config";
 import { recordSend, type Sent, type Unsent } from "./record-send";
 import { subscriptionDeleted } from "./render-delivery";
@@ -27,7 +28,7 @@ async function readOutgoing(deliveryId: string, { sql, job }: JobContext): Promi
            ${obstacleOf(sql)} as obstacle
     from signalbox.delivery d
     left join signalbox.report r on r.delivery_id = d.id
-    left join signalbox.job j on j.id = ${job.id}::bigint
+    left join (${selectJobs(sql, { state: "live", id: job.id })}) j on true
     left join signalbox.subscription s on s.id = d.subscription_id
     where d.id = ${deliveryId}::bigint`;
   return outgoing;

@@ -1,43 +1,41 @@
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
+import { addJobs, markRerun, selectJobs, type AddedJob } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import type { StartedDelivery } from "./model/deliveries";
 
-/**
- * Gives each of these pending deliveries a new job. One whose report is stored goes straight to sending.
- * The params are copied inside the database, since a peak's worth of them may be large.
- */
-export async function startDeliveries(tx: Queryable, ids: readonly string[]): Promise<StartedDelivery[]> {
+/** The params are copied inside the database, since a peak's worth of them may be large. */
+async function addDeliveryJobs(tx: Queryable, ids: readonly string[]): Promise<AddedJob[]> {
   if (ids.length === 0) return [];
-  const started = await tx<(StartedDelivery & { state: string })[]>`
-    with jobs as (
-      insert into signalbox.job
-        (state, run_at, task, first_task, queue, priority, unrouted, payload, concurrency_key, name, delivery_id, rerun_of)
-      select case when next.run_at > clock_timestamp() then 'scheduled' else 'ready' end, next.run_at,
-             next.task, nullif(s.task, next.task),
-             coalesce(c.settings ->> 'queue', 'default'), coalesce((c.settings ->> 'priority')::integer, 0),
-             case when c.name is null then 3 end, s.params,
-             case when next.task = ${SEND_TASK}::text then signalbox.destination_key(d.id)
-                  else signalbox.concurrency_key(c.settings, s.params) end,
-             d.name, d.id, d.job_id
-      from signalbox.delivery d
-      join signalbox.subscription s on s.id = d.subscription_id
-      cross join lateral (
-        select case when exists (select from signalbox.report r where r.delivery_id = d.id)
-                    then ${SEND_TASK}::text else s.task end as task,
-               case when d.origin = 'schedule' and d.reruns = 0
-                    then d.due_at + s.offset_ms * interval '1 millisecond' else now() end as run_at
-      ) next
-      left join signalbox.catalogue c on c.kind = 'task' and c.name = next.task
-      where d.id = any(${ids}::bigint[])
-      order by d.due_at, d.id
-      returning id, delivery_id, state
-    )
-    update signalbox.delivery d set job_id = jobs.id from jobs where d.id = jobs.delivery_id
-    returning d.id, d.job_id as "jobId", jobs.state`;
-  if (started.some(({ state }) => state === "ready")) await notify(tx, "jobs");
-  if (started.some(({ state }) => state === "scheduled")) await notify(tx, "scheduled");
-  return started.map(({ id, jobId }) => ({ id, jobId }));
+  const job = {
+    task: tx`case when rendered then ${SEND_TASK}::text else s.task end`,
+    firstTask: tx`case when rendered then s.task end`,
+    concurrencyKey: tx`case when rendered then signalbox.destination_key(d.id) end`,
+    runAt: tx`case when d.origin = 'schedule' and d.reruns = 0 then d.due_at + s.offset_ms * interval '1 ms' else now() end`,
+    payload: tx`s.params`,
+    name: tx`d.name`,
+    deliveryId: tx`d.id`,
+    rerunOf: tx`d.job_id`,
+  };
+  const deliveries = tx`
+    from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id,
+      lateral (select exists (select from signalbox.report r where r.delivery_id = d.id) as rendered) report
+    where d.id = any(${ids}::bigint[]) order by d.due_at, d.id`;
+  const jobs = await addJobs(tx, job, deliveries);
+  await tx`
+    update signalbox.delivery d set job_id = started.job_id
+    from unnest(${jobs.map(({ deliveryId }) => deliveryId)}::bigint[], ${jobs.map(({ id }) => id)}::bigint[]) as started (id, job_id)
+    where d.id = started.id`;
+  return jobs;
+}
+
+function toStarted(jobs: readonly AddedJob[]): StartedDelivery[] {
+  return jobs.flatMap(({ id, deliveryId }) => (deliveryId === null ? [] : { id: deliveryId, jobId: id }));
+}
+
+/** Gives each of these pending deliveries a new job. One whose report is stored goes straight to sending. */
+export async function startDeliveries(tx: Queryable, ids: readonly string[]): Promise<StartedDelivery[]> {
+  return toStarted(await addDeliveryJobs(tx, ids));
 }
 
 /** As `startDeliveries`, for those that may have run before. A report of another task or other params is made anew. */
@@ -47,14 +45,12 @@ export async function restartDeliveries(tx: Queryable, ids: readonly string[]): 
     delete from signalbox.report r using signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
     where d.id = any(${ids}::bigint[]) and r.delivery_id = d.id
       and signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
-        select signalbox.report_source(h.task, h.payload) from signalbox.job_history h where h.id = d.job_id limit 1))`;
-  const started = await startDeliveries(tx, ids);
-  await tx`
-    update signalbox.job_history h set rerun_id = d.job_id from signalbox.delivery d
-    where h.id = any(array(select rerun_of from signalbox.job where id = any(${started.map(({ jobId }) => jobId)}::bigint[])))
-      and d.id = h.delivery_id`;
+        select signalbox.report_source(h.task, h.payload)
+        from (${selectJobs(tx, { state: "finished", id: tx`d.job_id`, limit: 1 })}) h))`;
+  const jobs = await addDeliveryJobs(tx, ids);
+  await markRerun(tx, jobs);
   await notify(tx, "changes");
-  return started;
+  return toStarted(jobs);
 }
 
 /** Starts the oldest delivery of each backlog whose previous one has ended, or waits to resend. Runs in a transaction. */

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { runNow, stopJobs } from "../../engine/store";
+import { lockJobs, runNow, selectJobs, stopJobs, updateJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 
 export type RetryAction = "retry" | "give-up";
@@ -14,19 +14,22 @@ interface Sending {
 
 /** Whether an action fits the delivery `d`. A retry fits one that waits for it, and giving up any that is rendered. */
 export function fitting(sql: Queryable, action: RetryAction): postgres.Fragment {
-  const waits = action === "retry" ? sql`and d.cause is not null and j.node_id is null` : sql``;
-  return sql`(d.state = 'pending' and not d.dismissed and exists (
-    select from signalbox.job j where j.id = d.job_id and j.task = ${SEND_TASK}::text ${waits}))`;
+  const job = selectJobs(sql, {
+    state: "live",
+    id: sql`d.job_id`,
+    task: SEND_TASK,
+    claimed: action === "retry" ? false : undefined,
+  });
+  return sql`(d.state = 'pending' and not d.dismissed ${action === "retry" ? sql`and d.cause is not null` : sql``} and exists (${job}))`;
 }
 
 /** The jobs are locked before the deliveries, as they are when a job ends. */
 async function lockFitting(tx: Queryable, ids: readonly string[], action: RetryAction): Promise<Sending[]> {
-  const locked = await tx<{ id: string }[]>`
-    select id from signalbox.job
-    where id = any(array(select job_id from signalbox.delivery where id = any(${ids}::bigint[])))
-    order by id for update`;
+  const id = tx`any (array(select job_id from signalbox.delivery where id = any (${ids}::bigint[])))`;
+  const locked = await lockJobs(tx, { id }, ["id", "nodeId"]);
+  const claimed = locked.flatMap(({ id, nodeId }) => (nodeId === null ? [] : id));
   return tx<Sending[]>`
-    select d.id, d.job_id as "jobId", (select claim is not null from signalbox.job where id = d.job_id) as claimed
+    select d.id, d.job_id as "jobId", d.job_id = any(${claimed}::bigint[]) as claimed
     from signalbox.delivery d
     where d.id = any(${ids}::bigint[]) and d.job_id = any(${locked.map(({ id }) => id)}::bigint[])
       and ${fitting(tx, action)}`;
@@ -38,9 +41,7 @@ export function retryNow(sql: Queryable, ids: readonly string[]): Promise<string
     const waiting = await lockFitting(tx, ids, "retry");
     const jobIds = waiting.map(({ jobId }) => jobId);
     // The destination may have been mended by pointing it at another host.
-    await tx`
-      update signalbox.job set concurrency_key = signalbox.destination_key(delivery_id)
-      where id = any(${jobIds}::bigint[])`;
+    await updateJobs(tx, { id: jobIds }, { concurrencyKey: tx`signalbox.destination_key(j.delivery_id)` });
     await runNow(tx, jobIds);
     await notify(tx, "changes");
     return waiting.map(({ id }) => id);
@@ -55,7 +56,7 @@ export function giveUp(sql: Queryable, ids: readonly string[], actor: string): P
   return transaction(sql, async (tx) => {
     const sending = await lockFitting(tx, ids, "give-up");
     const fitted = sending.map(({ id }) => id);
-    // The trigger that ends a delivery tells by this that it was given up.
+    // The hook that ends a delivery tells by this that it was given up.
     await tx`update signalbox.delivery set dismissed = true where id = any(${fitted}::bigint[])`;
     for (const action of ["cancel", "kill"] as const) {
       const jobIds = sending

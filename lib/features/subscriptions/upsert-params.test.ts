@@ -3,9 +3,9 @@ import * as z from "zod";
 import { createClient } from "../../client";
 import { publishCatalogue } from "../../config/catalogue";
 import type { Client } from "../../model/client";
-import { configData, parseConfig } from "../parse-config";
 import type { AnyTask } from "../../model/task";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { configData, parseConfig } from "../parse-config";
 
 const taking = (payload: z.ZodType): AnyTask => ({ name: "report", payload, run: () => 1 });
 const base = { cron: "0 8 * * *", task: "report", destination: { type: "file", path: "r" } } as const;

@@ -1,7 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { notify } from "../../../db/notifications";
-import { stopJobs } from "../../engine/store";
+import { lockJobs, selectJobs, stopJobs, updateJobs } from "../../engine/store";
 import { SEND_TASK } from "../../model/config";
 import { startDeliveries } from "./start-deliveries";
 
@@ -19,14 +18,16 @@ export function isMidRender(sql: Queryable): postgres.Fragment {
 
 /** Locks the jobs of these subscriptions that wait to start or to retry. A job is always locked before its delivery. */
 export function lockWaitingJobs(tx: Queryable, ids: readonly string[]): Promise<WaitingJob[]> {
-  return tx<WaitingJob[]>`
-    select j.id, j.delivery_id as "deliveryId", j.attempts = 0 and j.task <> ${SEND_TASK}::text as unstarted
-    from signalbox.job j
-    where j.id = any(array(
-        select job_id from signalbox.delivery
-        where state = 'pending' and in_turn in (true, false) and subscription_id = any(${ids}::bigint[])))
-      and j.claim is null and not ${isMidRender(tx)}
-    order by j.id for update`;
+  const id = tx`any (array(
+    select job_id from signalbox.delivery
+    where state = 'pending' and in_turn in (true, false) and subscription_id = any(${ids}::bigint[])))`;
+  const more = tx`j.delivery_id as "deliveryId", j.attempts = 0 and j.task <> ${SEND_TASK}::text as unstarted`;
+  return lockJobs<"id", WaitingJob>(
+    tx,
+    { id, claimed: false, where: tx`not ${isMidRender(tx)}` },
+    ["id"],
+    more,
+  );
 }
 
 /** After a change of task or params, replaces the jobs that have not started: their task may be on no node any more. */
@@ -52,14 +53,14 @@ export async function moveSpreadRuns(tx: Queryable, ids: readonly string[]): Pro
   if (ids.length === 0) return;
   const jobs = (await lockWaitingJobs(tx, ids)).filter(({ unstarted }) => unstarted);
   if (jobs.length === 0) return;
+  const id = jobs.map((job) => job.id);
+  const spreadRun = tx`
+    from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+    where d.id = j.delivery_id and d.origin = 'schedule' and d.reruns = 0`;
+  const runAt = tx`greatest(now(), d.due_at + s.offset_ms * interval '1 ms')`;
+  const scheduled = { id, state: "scheduled", where: tx`exists (select ${spreadRun})` } as const;
   await tx`
-    with moved as (
-      update signalbox.job j set run_at = greatest(now(), d.due_at + s.offset_ms * interval '1 ms')
-      from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
-      where j.id = any(${jobs.map(({ id }) => id)}::bigint[]) and d.id = j.delivery_id
-        and j.state = 'scheduled' and d.origin = 'schedule' and d.reruns = 0
-      returning d.id, j.run_at + s.deadline_ms * interval '1 ms' as late_at
-    )
-    update signalbox.delivery d set late_at = moved.late_at from moved where d.id = moved.id`;
-  await notify(tx, "scheduled");
+    update signalbox.delivery d set late_at = ${runAt} + s.deadline_ms * interval '1 ms' from signalbox.subscription s
+    where s.id = d.subscription_id and d.id = any (array(select delivery_id from (${selectJobs(tx, scheduled)}) j))`;
+  await updateJobs(tx, scheduled, { runAt: tx`(select ${runAt} ${spreadRun})` });
 }

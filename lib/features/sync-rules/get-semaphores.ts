@@ -1,6 +1,6 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
-import { explainWait, readWaitContext, type WaitingJob, selectJobs } from "../../engine/store";
+import { explainWait, readWaitContext, selectJobs, type WaitingJob } from "../../engine/store";
 import { FOREGROUND } from "../../model/sync";
 import type { Semaphores } from "./model/api";
 
@@ -36,11 +36,4 @@ export async function getSemaphores(sql: Queryable): Promise<Semaphores> {
       return { id, name, actor, since: createdAt.toISOString(), waitingFor: explainWait(job, context) };
     }),
   };
-}
-
-/** By job id, for those of these jobs that are writes. */
-export async function readActors(sql: Queryable, ids: string[]): Promise<Map<string, string | null>> {
-  const rows = await sql<{ id: string; actor: string | null }[]>`
-    select job_id as id, actor from signalbox.sync_write where job_id = any (${ids}::bigint[])`;
-  return new Map(rows.map(({ id, actor }) => [id, actor]));
 }

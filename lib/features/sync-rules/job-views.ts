@@ -8,7 +8,9 @@ const ONLY_ITS_CALLER = "is a write with sync rules. Only its caller can repeat 
 export const reruns: Reruns = {
   refusals: {
     codeOf: (sql) => sql`case when j.task = ${WRITE_TASK} then 'write' end`,
-    byCode: { write: { label: "Writes that only their callers can repeat", message: `It ${ONLY_ITS_CALLER}.` } },
+    byCode: {
+      write: { label: "Writes that only their callers can repeat", message: `It ${ONLY_ITS_CALLER}.` },
+    },
   },
   describe: async (_sql, { task }) => (task === WRITE_TASK ? { notEditable: ONLY_ITS_CALLER } : undefined),
   async rerun(_tx, { id, task }) {

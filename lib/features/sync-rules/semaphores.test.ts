@@ -1,11 +1,11 @@
 import { readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { parseConfig } from "../parse-config";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { countJobs } from "../../test-support/jobs";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { until } from "../../test-support/until";
+import { parseConfig } from "../parse-config";
 
 let engine, box, sql, server, api;
 beforeAll(async () => {

@@ -1,11 +1,10 @@
 import { transaction, type Queryable } from "../../../db/connection";
-import { stopJobs } from "../../engine/store";
+import { lockJobs, selectJobs, stopJobs } from "../../engine/store";
 
 /** Bars these writes from starting, and returns the ids of those that certainly had not. */
 export function withdrawWrites(sql: Queryable, ids: readonly string[], by: string): Promise<string[]> {
   return transaction(sql, async (tx) => {
-    const unclaimed = await tx<{ id: string }[]>`
-      select id from signalbox.job where id = any (${ids}::bigint[]) and claim is null order by id for update`;
+    const unclaimed = await lockJobs(tx, { id: ids, claimed: false }, ["id"]);
     // A row that is locked is being marked done.
     await tx`
       update signalbox.sync_write set start_by = '-infinity' where job_id in (
@@ -26,5 +25,5 @@ export async function renewWrites(
       lateral (
         select job_id from signalbox.sync_write where job_id = renewed.id and not sealed for update skip locked) as free
     where w.job_id = free.job_id and w.start_by > now()
-      and exists (select from signalbox.job where id = renewed.id and state <> 'running')`;
+      and exists (${selectJobs(sql, { state: "live", id: sql`renewed.id`, where: sql`j.state <> 'running'` })})`;
 }

@@ -1,6 +1,6 @@
+import { and, eq, isNotNull, sql as raw } from "drizzle-orm";
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { and, eq, isNotNull, sql as raw } from "drizzle-orm";
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";

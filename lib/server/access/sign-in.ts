@@ -1,6 +1,6 @@
+import { eq, sql as raw, type SQL } from "drizzle-orm";
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { eq, sql as raw, type SQL } from "drizzle-orm";
 import { transaction, type Sql } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { account as accounts, session as sessions } from "../../../db/schema/access";

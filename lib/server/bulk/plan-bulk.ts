@@ -4,12 +4,11 @@ import type { Queryable } from "../../../db/connection";
 import { runningBelow } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
-import { loadParts } from "../../runtime/feature";
 import { idSetOf } from "../plans/id-set";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../plans/plan";
 import type { Call } from "../route";
 import type { BulkPreview, BulkRequest } from "./model/api";
-import type { BulkTarget } from "./target";
+import { loadTargets, type BulkTarget } from "./target";
 
 /** `parents` are those whose work items the preview has counted. */
 const PARTS = ["rows", "parents"] as const;
@@ -19,7 +18,7 @@ export async function targetOf(
   { features }: Pick<Call, "features">,
   request: BulkRequest,
 ): Promise<BulkTarget> {
-  const target = (await loadParts(features, "bulkTarget")).find(({ name }) => name === request.target);
+  const target = (await loadTargets(features)).find(({ name }) => name === request.target);
   if (target) return target;
   throw new SignalboxError("invalid", `target: there are no ${request.target} here`);
 }

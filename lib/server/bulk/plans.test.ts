@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
+import { configData, parseConfig } from "../../features/parse-config";
 import { ruleSchema } from "../../features/rules/model/config";
 import { installRules } from "../../features/rules/triggers/install-rules";
-import { configData, parseConfig } from "../../features/parse-config";
 import { createTestDatabase } from "../../test-support/database";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";

@@ -3,13 +3,12 @@ import type postgres from "postgres";
 import { transaction, type Sql } from "../../../db/connection";
 import { driverError, isOutage } from "../../../db/faults";
 import { orm } from "../../../db/orm";
-import { bulk as bulks, bulkBatch } from "../../../db/schema/bulk";
+import { bulkBatch, bulk as bulks } from "../../../db/schema/bulk";
 import { messageOf } from "../../model/errors";
-import { loadParts } from "../../runtime/feature";
 import { startLoop, type Loop } from "../../runtime/loop";
 import type { CallContext } from "../call-context";
 import { auditOutcome } from "./read-bulk";
-import type { Applied, BulkTarget } from "./target";
+import { loadTargets, type Applied, type BulkTarget } from "./target";
 
 const POLL_MS = 1000;
 /** A batch that has failed this often in a row is no deadlock, and stops its action. */
@@ -21,7 +20,7 @@ const MAX_FAULTS = 5;
  */
 export function startBulkRunner({ sql, log, features }: Pick<CallContext, "sql" | "log" | "features">): Loop {
   async function pass(): Promise<number> {
-    const targets = new Map((await loadParts(features, "bulkTarget")).map((target) => [target.name, target]));
+    const targets = new Map((await loadTargets(features)).map((target) => [target.name, target]));
     let id: string | undefined;
     try {
       return await transaction(sql, async (tx) => {

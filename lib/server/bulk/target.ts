@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import type * as z from "zod";
 import type { Queryable } from "../../../db/connection";
+import { loadParts, type Feature } from "../../runtime/feature";
 import type { BulkAction, BulkTargetName } from "./model/api";
 
 export interface Applied {
@@ -43,6 +44,10 @@ export interface BulkTarget<Filter = unknown, Options = unknown, Action extends 
 
 declare module "../../runtime/feature" {
   interface FeatureParts {
-    bulkTarget: BulkTarget;
+    bulkTarget(features: readonly Feature[]): BulkTarget | Promise<BulkTarget>;
   }
+}
+
+export async function loadTargets(features: readonly Feature[]): Promise<BulkTarget[]> {
+  return Promise.all((await loadParts(features, "bulkTarget")).map((make) => make(features)));
 }

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
-import { consoleUrl } from "../../model/api/url";
 import { configData, parseConfig } from "../../features/parse-config";
+import { consoleUrl } from "../../model/api/url";
 import { spawnConsole } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 

@@ -1,5 +1,5 @@
-import { inspect } from "node:util";
 import fc from "fast-check";
+import { inspect } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../features/parse-config";

@@ -1,5 +1,5 @@
-import { hostname } from "node:os";
 import { eq } from "drizzle-orm";
+import { hostname } from "node:os";
 import { transaction, type Queryable, type Sql } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
@@ -9,6 +9,7 @@ import type { LoadedConfig } from "../../../config/load";
 import type { NodeDeclarations, NodeStatus } from "../../../model/node-status";
 import { taskPools } from "../../../model/pools";
 import type { NodeState } from "../../../model/states";
+import { selectJobs } from "../../store";
 
 export interface NodeIdentity {
   id: string;
@@ -105,7 +106,7 @@ export async function unregisterNode(sql: Sql, id: string): Promise<void> {
   ownIds.delete(id);
   await sql`
     delete from signalbox.node n
-    where id = ${id}::bigint and not exists (select from signalbox.job where node_id = n.id)`;
+    where id = ${id}::bigint and not exists (${selectJobs(sql, { state: "live", nodeId: sql`n.id` })})`;
   await sql`update signalbox.node set lease_until = now(), lease_ms = 0 where id = ${id}::bigint`;
   await notify(sql, "changes");
 }

@@ -4,7 +4,7 @@ import { spawnConsole } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
 import { readRuns, RECORDING } from "../../../test-support/handler-records";
 import { until } from "../../../test-support/until";
-import { requestStack } from "../../store/claim/request-stack";
+import { requestStack } from "../../store";
 
 const CONFIG = `${RECORDING}
 import { writeFileSync } from "node:fs";

@@ -3,7 +3,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { descendantsOf, untilGone } from "../../../test-support/processes";
 import { until } from "../../../test-support/until";
-import { runNow } from "../../store/outcome/reschedule";
+import { runNow } from "../../store";
 
 const CONFIG = `
 import { existsSync } from "node:fs";

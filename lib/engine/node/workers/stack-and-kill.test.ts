@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { descendantsOf, isAlive, untilGone } from "../../../test-support/processes";
 import { until } from "../../../test-support/until";
-import { requestStack } from "../../store/claim/request-stack";
+import { requestStack } from "../../store";
 
 const HANDLERS = `
 import { execSync, spawn } from "node:child_process";

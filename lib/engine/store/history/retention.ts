@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import type { RetentionClass } from "../../../model/states";
 import type { Retention } from "../../../model/settings";
+import type { RetentionClass } from "../../../model/states";
 
 interface Partition {
   name: string;

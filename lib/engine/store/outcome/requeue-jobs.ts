@@ -1,8 +1,8 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
+import { isHeld } from "../claim/held-rules";
 import { wakeNodes } from "../enqueue/wake-nodes";
 import { tellOwners, type OwnedJob } from "../owners";
-import { isHeld } from "../claim/held-rules";
 import { counts, jsonOrNull, type Outcome } from "./outcome";
 
 type Requeue = Omit<Outcome, "claim">;

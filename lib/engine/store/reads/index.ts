@@ -18,7 +18,11 @@ export { explainWait, readWaitContext, type WaitContext, type WaitingJob } from 
 export type { JobField, JobFields } from "./job-fields";
 export type { JobFilter } from "./job-filter";
 export { JobFailedError, waitForResult } from "./job-result";
-export { noSuchJob, readState } from "./job-state";
+export { keyHolder, noSuchJob, readState } from "./job-state";
+export { countJobList } from "./lists/count-list";
+export { selectJobList, selectLatestFailed, type ListFilter } from "./lists/list-filter";
+export type { ListOrder } from "./lists/paths";
+export { readJobPage, type JobPage } from "./lists/read-page";
 export { readJob } from "./read-job";
 export { countRunningBelow, runningBelow } from "./running-below";
 export { selectAttempts } from "./select-attempts";

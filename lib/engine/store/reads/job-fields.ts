@@ -21,6 +21,7 @@ const OF_ANY_JOB = [
   "rerunOf",
   "payload",
   "progress",
+  "log",
   "createdAt",
   "runAt",
   "startedAt",
@@ -41,6 +42,8 @@ const OF_LIVE_JOB = {
   backend: "null::text",
   stop: "null::text",
   stopHolds: "null::boolean",
+  stepPayload: "null::json",
+  resumed: "null::text",
   waitsFor: "null::text",
   parkedOn: "null::int8",
   itemOf: "null::int8",
@@ -48,10 +51,10 @@ const OF_LIVE_JOB = {
   itemStage: "null::smallint",
 };
 
-/** Each with the value that it has until then. `node` is the name of the one that ended the job. */
+/** Each with the value that it has until then. `node` names the one that holds the job, or that ended it. */
 const OF_FINISHED_JOB = {
   finishedAt: "null::timestamptz",
-  node: "null::text",
+  node: "case when node_id is not null then (select name from signalbox.node n where n.id = node_id) end",
   outcome: "null::text",
   result: "null::json",
   error: "null::json",
@@ -64,6 +67,11 @@ type Finished = { [Field in keyof typeof OF_FINISHED_JOB]: (typeof jobHistory.$i
 
 export type JobFields = Omit<Live, "state"> & Finished & { state: JobState };
 export type JobField = keyof JobFields;
+
+export const JOB_FIELDS = [
+  ...OF_ANY_JOB,
+  ...Object.keys({ ...OF_LIVE_JOB, ...OF_FINISHED_JOB }),
+] as JobField[];
 
 export function sqlName(field: string): string {
   return field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);

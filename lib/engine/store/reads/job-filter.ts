@@ -58,7 +58,10 @@ const FINISHED_ONLY = ["finishedSince", "finishedBefore", "rerun"] as const;
 export const isClaimed = (state: JobState): boolean => state === "prefetched" || state === "running";
 
 /** Those of `among` that the filter's `state` admits. */
-export function statesOf<State extends JobState>({ state = "any" }: JobFilter, among: readonly State[]): State[] {
+export function statesOf<State extends JobState>(
+  { state = "any" }: JobFilter,
+  among: readonly State[],
+): State[] {
   if (state === "any") return [...among];
   const wanted = state === "live" ? LIVE_STATES : state === "finished" ? FINISHED_STATES : [state].flat();
   return among.filter((each) => wanted.some((one) => one === each));

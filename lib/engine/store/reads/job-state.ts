@@ -1,8 +1,8 @@
 import type { Fragment } from "postgres";
-import { readJobs } from "./select-jobs";
 import type { Queryable } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import type { JobState } from "../../../model/states";
+import { readJobs } from "./select-jobs";
 
 export function noSuchJob(id: string): SignalboxError {
   return new SignalboxError("not_found", `There is no job ${id}. It may have passed its retention period.`);

@@ -12,9 +12,29 @@ import { readJobs } from "./select-jobs";
 const LATEST_ATTEMPTS = 100;
 const LOGS_OF_LATEST = 10;
 
-const AS_STORED = ["id", "queue", "state", "priority", "key", "rule", "deliveryId", "parentId", "rerunOf", "rerunId", "node", "stop", "stopBy", "payload", "result", "progress"] as const;
+const AS_STORED = [
+  "id",
+  "queue",
+  "state",
+  "priority",
+  "key",
+  "rule",
+  "deliveryId",
+  "parentId",
+  "rerunOf",
+  "rerunId",
+  "node",
+  "stop",
+  "stopBy",
+  "payload",
+  "result",
+  "progress",
+] as const;
 
-type AttemptRow = Pick<JobFields, "task" | "node" | "worker" | "finishedAt" | "outcome" | "error" | "stack" | "log"> & { number: number; startedAt: Date };
+type AttemptRow = Pick<
+  JobFields,
+  "task" | "node" | "worker" | "finishedAt" | "outcome" | "error" | "stack" | "log"
+> & { number: number; startedAt: Date };
 
 function toAttempt(row: AttemptRow): Attempt {
   return {
@@ -42,7 +62,9 @@ export function readJob(sql: Sql, id: string): Promise<Job | null> {
     const { startedAt, attempts } = row;
     const [finished, task] = [isFinished(row.state), row.firstTask ?? row.task];
     const earlier = await readEarlierAttempts(tx, id);
-    const last = startedAt ? [{ ...row, startedAt, number: finished ? Math.max(attempts, 1) : attempts + 1 }] : [];
+    const last = startedAt
+      ? [{ ...row, startedAt, number: finished ? Math.max(attempts, 1) : attempts + 1 }]
+      : [];
     const job: Job = {
       ...pick(row, AS_STORED),
       name: row.name ?? task,
@@ -52,7 +74,8 @@ export function readJob(sql: Sql, id: string): Promise<Job | null> {
       runAt: row.runAt.toISOString(),
       finishedAt: row.finishedAt?.toISOString() ?? null,
       error: finished ? row.error : (earlier.at(-1)?.error ?? null),
-      waitingFor: finished || row.state === "running" ? null : explainWait(row, await readWaitContext(tx, [row])),
+      waitingFor:
+        finished || row.state === "running" ? null : explainWait(row, await readWaitContext(tx, [row])),
       fannedOut: false,
       attempts: [...earlier, ...last].map(toAttempt),
       lateFaults: await readLateFaults(tx, id),

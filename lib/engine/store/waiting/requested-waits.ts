@@ -11,7 +11,9 @@ export async function readRequestedWaits(
   jobs: readonly { id?: string; state?: JobState }[],
 ): Promise<Map<string, WaitingFor>> {
   const waits = new Map<string, WaitingFor>();
-  const ids = jobs.flatMap(({ id, state }) => (id && (state === "parked" || state === "scheduled") ? id : []));
+  const ids = jobs.flatMap(({ id, state }) =>
+    id && (state === "parked" || state === "scheduled") ? id : [],
+  );
   if (ids.length === 0) return waits;
   const rows = await sql<(OwnedJob & { dueInMs: number })[]>`
     select ${jobColumns(sql, ["id", "task", "deliveryId", "itemOf", "waitsFor", "parkedOn"])},
@@ -22,7 +24,11 @@ export async function readRequestedWaits(
     if (waitsFor === "snooze" && dueInMs > 0)
       waits.set(id, { reason: "not-due", message: `It has snoozed, and is due in ${due}`, cause: null });
     if (waitsFor === "callback")
-      waits.set(id, { reason: "callback", message: `Waiting for its callback, which times out in ${due}`, cause: null });
+      waits.set(id, {
+        reason: "callback",
+        message: `Waiting for its callback, which times out in ${due}`,
+        cause: null,
+      });
   }
   await tellOwners(rows, async (hooks, own) => {
     for (const [id, wait] of (await hooks.explainWaits?.(sql, own)) ?? []) waits.set(id, wait);

@@ -16,7 +16,20 @@ import type { JobFields } from "../reads/job-fields";
 import { readRequestedWaits } from "./requested-waits";
 
 /** The fields of a live job that its reason depends on. */
-export type WaitingJob = Pick<JobFields, "id" | "concurrencyKey" | "state" | "task" | "queue" | "runAt" | "failures" | "held" | "behind" | "rule" | "nodeId">;
+export type WaitingJob = Pick<
+  JobFields,
+  | "id"
+  | "concurrencyKey"
+  | "state"
+  | "task"
+  | "queue"
+  | "runAt"
+  | "failures"
+  | "held"
+  | "behind"
+  | "rule"
+  | "nodeId"
+>;
 
 interface NodeView {
   id: string;

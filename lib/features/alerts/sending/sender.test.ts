@@ -1,6 +1,5 @@
 import { createHmac } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { parseConfig } from "../../parse-config";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import {
@@ -11,6 +10,7 @@ import {
 } from "../../../test-support/receivers";
 import { until } from "../../../test-support/until";
 import type { Finding } from "../../findings/model/api";
+import { parseConfig } from "../../parse-config";
 import type { Alert } from "../model/api";
 import { queueAlerts } from "../queue-alerts";
 import { publishAlerts } from "../stored-settings";

@@ -1,5 +1,5 @@
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
-import type { Fragment } from "../../look-back";
 import { EVENTS_OVERRIDE } from "../event-settings";
 
 /** The latest time at which the event settings may have changed. A reset leaves no override, only its audit row. */

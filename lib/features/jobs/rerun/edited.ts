@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../../db/connection";
 import { hasJobs, selectJobs, type Rerun } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
-import { notesOn, requireFinished, type Reruns } from "./part";
-import { rerunAsCopy } from "./rerun";
 import { sentPayload, split, stringEnd, withoutWhitespace } from "../../../server/http/sent-json";
 import { restoreRedacted } from "../../../server/redaction/restore";
+import { notesOn, requireFinished, type Reruns } from "./part";
+import { rerunAsCopy } from "./rerun";
 
 function membersOf(object: string): Map<string, string> {
   return new Map(
@@ -36,7 +36,9 @@ export async function rerunEdited(
   const { notEditable } = await notesOn(tx, parts, await requireFinished(tx, id));
   if (notEditable) throw new SignalboxError("conflict", `Job ${id} ${notEditable}.`);
 
-  const [job] = await tx<{ payload: string }[]>`select payload::text from (${selectJobs(tx, { state: "finished", id })}) j`;
+  const [job] = await tx<
+    { payload: string }[]
+  >`select payload::text from (${selectJobs(tx, { state: "finished", id })}) j`;
   const stored = withoutWhitespace(job?.payload ?? "null");
   // The values that were put back count towards the limits too.
   const payload =

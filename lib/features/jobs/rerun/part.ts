@@ -51,10 +51,17 @@ export async function findFinished(sql: Queryable, id: string): Promise<Finished
 export async function requireFinished(sql: Queryable, id: string): Promise<FinishedJob> {
   const job = await findFinished(sql, id);
   if (job) return job;
-  throw new SignalboxError("conflict", `Job ${id} is ${await readState(sql, id)}, and only a finished job can be rerun.`);
+  throw new SignalboxError(
+    "conflict",
+    `Job ${id} is ${await readState(sql, id)}, and only a finished job can be rerun.`,
+  );
 }
 
-export async function notesOn(sql: Queryable, parts: readonly Reruns[], job: FinishedJob): Promise<RerunNotes> {
+export async function notesOn(
+  sql: Queryable,
+  parts: readonly Reruns[],
+  job: FinishedJob,
+): Promise<RerunNotes> {
   const notes: RerunNotes = {};
   for (const part of parts) Object.assign(notes, await part.describe(sql, job));
   return notes;

@@ -4,9 +4,14 @@ import type { RerunPreview } from "../model/jobs";
 import { findFinished, notesOn, type Reruns } from "./part";
 import { refusalCode } from "./refusals";
 
-const AS_A_COPY = "It runs again as a new job with the same payload, and repeats any side effects that it had.";
+const AS_A_COPY =
+  "It runs again as a new job with the same payload, and repeats any side effects that it had.";
 
-export async function previewRerun(sql: Queryable, parts: readonly Reruns[], id: string): Promise<RerunPreview> {
+export async function previewRerun(
+  sql: Queryable,
+  parts: readonly Reruns[],
+  id: string,
+): Promise<RerunPreview> {
   const refused = (message: string): RerunPreview => ({ possible: false, message });
   const job = await findFinished(sql, id);
   if (!job) return refused(`It is ${await readState(sql, id)}, and only a finished job can be rerun.`);
@@ -19,7 +24,9 @@ export async function previewRerun(sql: Queryable, parts: readonly Reruns[], id:
     select ${refusalCode(sql, parts)} as code, ${keyHolder(sql)} as "holderId"
     from (${selectJobs(sql, { state: "finished", id })}) j`;
   if (found?.holderId)
-    return refused(`Job ${found.holderId} has its key and is unfinished. Rerun it once that job has finished.`);
+    return refused(
+      `Job ${found.holderId} has its key and is unfinished. Rerun it once that job has finished.`,
+    );
   const [refusal] = parts.flatMap(({ refusals }) => refusals?.byCode[found?.code ?? ""] ?? []);
   return refusal ? refused(refusal.message) : { possible: true, message: effect };
 }

@@ -11,7 +11,9 @@ const OWN_REFUSALS: Record<string, Omit<Refusal, "message">> = {
 };
 
 function allRefusals(parts: readonly Reruns[]): [code: string, Omit<Refusal, "message">][] {
-  return [OWN_REFUSALS, ...parts.map((part) => part.refusals?.byCode ?? {})].flatMap((each) => Object.entries(each));
+  return [OWN_REFUSALS, ...parts.map((part) => part.refusals?.byCode ?? {})].flatMap((each) =>
+    Object.entries(each),
+  );
 }
 
 /** An expression: the code of why the job `j` cannot be rerun now, or null. That it has been rerun before is not asked. */

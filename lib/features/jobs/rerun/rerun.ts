@@ -21,7 +21,11 @@ export async function rerunOne(tx: Queryable, parts: readonly Reruns[], id: stri
 }
 
 /** Reruns those that were never rerun, and returns how many. */
-export async function rerunMany(tx: Queryable, parts: readonly Reruns[], ids: readonly string[]): Promise<number> {
+export async function rerunMany(
+  tx: Queryable,
+  parts: readonly Reruns[],
+  ids: readonly string[],
+): Promise<number> {
   const left = new Set(ids);
   let count = 0;
   for (const part of parts) {

@@ -1,5 +1,5 @@
-import { selectJobs } from "../../../engine/store";
 import type { Queryable } from "../../../../db/connection";
+import { selectJobs } from "../../../engine/store";
 import type { CurrentSql } from "../model/transactions";
 
 type Row = Omit<CurrentSql, "blockedBy"> & { application: string; blockedBy: CurrentSql["blockedBy"] };

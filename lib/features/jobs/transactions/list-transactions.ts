@@ -21,7 +21,11 @@ export interface SyncWrites {
   isOwnStatement(query: string): boolean;
 }
 
-export async function listTransactions(sql: Queryable, query: TransactionQuery, writes?: SyncWrites): Promise<Page<Transaction>> {
+export async function listTransactions(
+  sql: Queryable,
+  query: TransactionQuery,
+  writes?: SyncWrites,
+): Promise<Page<Transaction>> {
   // One connection serves all of a write's rules.
   const applicationOf = ({ backend, rule, depth, task }: JobRow): string =>
     backend === null || task === writes?.task ? (backend ?? "") : applicationName(backend, rule, depth);

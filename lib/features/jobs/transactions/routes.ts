@@ -1,4 +1,5 @@
 import { pageOf } from "../../../model/api/common";
+import { loadParts } from "../../../runtime/feature";
 import { route } from "../../../server/route";
 import { transactionQuerySchema, transactionSchema } from "../model/transactions";
 import { listTransactions } from "./list-transactions";
@@ -11,6 +12,7 @@ export const transactionRoutes = [
     role: "viewer",
     query: transactionQuerySchema,
     reply: pageOf(transactionSchema),
-    handle: ({ sql, query }) => listTransactions(sql, query),
+    handle: async ({ sql, query, features }) =>
+      listTransactions(sql, query, (await loadParts(features, "syncWrites"))[0]),
   }),
 ];

@@ -1,8 +1,8 @@
-import { unionAll } from "../../../../db/fragments";
-import { within } from "./read-steps";
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { unionAll } from "../../../../db/fragments";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
+import { within } from "./read-steps";
 import { cover, RAW, TIERS, type Span } from "./tiers";
 
 // A peak is the most workers held over one second. Peaks do not add up, so the seconds of all nodes are added first.
@@ -47,7 +47,8 @@ export async function readPeaks(
   holders: readonly { task: string; rule: string }[],
   queue: string | undefined,
 ): Promise<number[]> {
-  const chosen = (span: Span): Fragment => sql`${within(sql, span)} and task = any (${holders.map(({ task }) => task)}::text[])`;
+  const chosen = (span: Span): Fragment =>
+    sql`${within(sql, span)} and task = any (${holders.map(({ task }) => task)}::text[])`;
   const columns = sql`queue, task, rule, ${sql(queue ? "peak" : "peak_of_all_queues")} as peak`;
   const parts = cover(range).flatMap((span) => {
     const raw = span.seconds === RAW.seconds;

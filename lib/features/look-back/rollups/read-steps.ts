@@ -1,6 +1,6 @@
-import { unionAll } from "../../../../db/fragments";
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { unionAll } from "../../../../db/fragments";
 import type { SeriesPoint } from "../model/series";
 import { tallyColumns } from "./fragments";
 import { ALL_QUEUES } from "./queue-samples";

@@ -1,6 +1,5 @@
 import { transaction, type Queryable, type Sql } from "../../../../db/connection";
-import { notify } from "../../../../db/notifications";
-import { holdClaimed, stopJobs } from "../../../engine/store";
+import { hasJobs, holdClaimed, lockJobs, stopJobs, updateJobs } from "../../../engine/store";
 import { lockRule, type StoredRule } from "../stored-rule";
 import { actionFor, type JobAction, type SwitchedRule } from "./job-actions";
 
@@ -10,13 +9,8 @@ interface Needy {
 }
 
 /** Returns how many jobs it released. */
-export async function releaseJobs(tx: Queryable, name: string): Promise<number> {
-  const { count } = await tx`
-    update signalbox.job
-    set held = false, state = case when run_at <= now() and behind is null then 'ready' else state end
-    where rule = ${name} and held`;
-  if (count) await Promise.all([notify(tx, "jobs"), notify(tx, "scheduled")]);
-  return count;
+export function releaseJobs(tx: Queryable, name: string): Promise<number> {
+  return updateJobs(tx, { rule: name, held: true }, { held: false });
 }
 
 async function withPlanned(sql: Queryable, rule: StoredRule): Promise<SwitchedRule> {
@@ -52,21 +46,20 @@ function sweep(sql: Sql, name: string, first: boolean): Promise<void> {
     const rule = await withPlanned(tx, await lockRule(tx, name));
     if (rule.state === "active") return;
     const need = actionFor(tx, rule, { first });
-    const ofRule = tx`j.rule = ${name} ${first ? tx`` : tx`and not j.held`}`;
+    const ofRule = { rule: name, held: first ? undefined : false };
     // The backlog goes first, while no claimed job is locked: nodes would wait on one to store its whole batch.
     if (rule.purge) {
-      const backlog = await tx<Needy[]>`
-        select id, 'cancel' as need from signalbox.job j
-        where ${ofRule} and claim is null and ${need} = 'cancel' for update skip locked`;
-      await meetNeeds(tx, rule, backlog);
+      const backlog = { ...ofRule, claimed: false, where: tx`${need} = 'cancel'`, skipLocked: true };
+      await meetNeeds(tx, rule, await lockJobs<"id", Needy>(tx, backlog, ["id"], tx`'cancel' as need`));
     }
-    await tx`
-      update signalbox.job j set held = true, state = 'scheduled'
-      where j.rule = ${name} and not j.held and claim is null and ${need} = 'hold'`;
+    await updateJobs(
+      tx,
+      { rule: name, held: false, claimed: false, where: tx`${need} = 'hold'` },
+      { held: true },
+    );
     // Once locked, none of the rest can be claimed, given back or retried between the cancel and the kill.
-    const rest = await tx<Needy[]>`
-      select id, ${need} as need from signalbox.job j where ${ofRule} and ${need} is not null order by id for update`;
-    await meetNeeds(tx, rule, rest);
+    const rest = { ...ofRule, where: tx`${need} is not null` };
+    await meetNeeds(tx, rule, await lockJobs<"id", Needy>(tx, rest, ["id"], tx`${need} as need`));
   });
 }
 
@@ -85,7 +78,6 @@ export function sweepRule(sql: Sql, name: string): Promise<void> {
 export async function sweepStrays(sql: Sql, rule: StoredRule): Promise<void> {
   if (rule.state !== "held" && !rule.purge) return;
   const need = actionFor(sql, await withPlanned(sql, rule), { first: false });
-  const strays = await sql`
-    select from signalbox.job j where j.rule = ${rule.name} and not j.held and ${need} is not null limit 1`;
-  if (strays.length > 0) await sweep(sql, rule.name, false);
+  if (await hasJobs(sql, { state: "live", rule: rule.name, held: false, where: sql`${need} is not null` }))
+    await sweep(sql, rule.name, false);
 }

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import * as z from "zod";
 import { publishCatalogue } from "../../../config/catalogue";
-import { configData, parseConfig } from "../../parse-config";
 import { spawnConsole } from "../../../test-support/cli";
 import { createTestDatabase } from "../../../test-support/database";
 import { NEW_YEAR, SECRET } from "../../../test-support/report-desk";
+import { configData, parseConfig } from "../../parse-config";
 
 let database, server, api;
 const publish = (payload) =>

@@ -10,7 +10,7 @@ import { rerunDeliveries } from "../rerun-deliveries";
 import { fitting, giveUp, retryNow } from "../steer-retries";
 import { deliveryWhere } from "./delivery-filter";
 
-export const bulkTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
+export const bulkTarget = (): BulkTarget<DeliveryFilter, BulkRerunOptions> => ({
   name: "deliveries",
   actions: ["rerun", "retry", "give-up"],
   filter: deliveryFilterSchema,
@@ -58,4 +58,4 @@ export const bulkTarget: BulkTarget<DeliveryFilter, BulkRerunOptions> = {
     const started = await rerunDeliveries(tx, ids, { render: options.render, bulk: { id, startedAt } });
     return { done: started.length };
   },
-};
+});

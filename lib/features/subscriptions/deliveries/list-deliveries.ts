@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { report, type delivery } from "../../../../db/schema/subscriptions";
+import { selectJobs } from "../../../engine/store";
 import type { Page } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
@@ -25,7 +26,7 @@ function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<
            d.state, d.cause, d.error, d.origin, ${isLate(sql)} as late, d.late_at as "deadlineAt",
            d.finished_at as "finishedAt", d.sent_to as "sentTo", d.reruns, d.retry_until as "retryUntil",
            case when ${isRetrying(sql)}
-             then (select run_at from signalbox.job j where j.id = d.job_id and j.node_id is null) end as "nextTryAt",
+             then (select run_at from (${selectJobs(sql, { state: "live", id: sql`d.job_id`, claimed: false })}) j) end as "nextTryAt",
            coalesce(d.accepted, '[]') as accepted, coalesce(d.refused, '[]') as refused,
            (select true from signalbox.subscription s where s.id = d.subscription_id) is null as "subscriptionDeleted",
            (select json_build_object('filename', filename, 'contentType', content_type, 'bytes', octet_length(body))

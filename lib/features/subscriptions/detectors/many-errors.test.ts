@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { parseConfig } from "../../parse-config";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { runGuards } from "../../alerts/guards";
 import { findingListener } from "../../alerts/queue-alerts";
 import { publishAlerts } from "../../alerts/stored-settings";
 import { listFindings } from "../../findings/list-findings";
 import { watchOnce } from "../../findings/watcher/watcher";
+import { parseConfig } from "../../parse-config";
 import { failedDeliveries } from "./failed-deliveries";
 
 const CONFIG = parseConfig({

@@ -1,8 +1,8 @@
-import { checkList, SEND_TASK } from "../../../model/config";
-import type { TaskSettings } from "../../../model/settings";
 import * as z from "zod";
 import { destinationsConfigShape } from "../../../destinations/model";
+import { checkList, SEND_TASK } from "../../../model/config";
 import { CATCH_UPS } from "../../../model/delivery-states";
+import type { TaskSettings } from "../../../model/settings";
 import { durationMs, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
 import { cronSchema, timezoneSchema } from "./cron/cron";
 

@@ -16,11 +16,15 @@ export function countJobList(sql: Queryable, filter: ListFilter, cap: number): P
     const live = states.every(isFinished) ? filter : await narrowLive(tx, filter);
     const parts = [];
     for (const state of states) {
-      const paths = isFinished(state) ? [finishedPath(tx, filter, state)] : await pathsOfState(tx, live, state);
+      const paths = isFinished(state)
+        ? [finishedPath(tx, filter, state)]
+        : await pathsOfState(tx, live, state);
       // A search counts among the jobs that its list shows first.
       const order = isFinished(state) ? tx`order by finished_at desc` : tx``;
       for (const { rows, test, each } of paths) {
-        const read = each(tx`select ${test ?? tx`true`} as matches from (${rows()}) j ${order} limit ${cap + 1}::int`);
+        const read = each(
+          tx`select ${test ?? tx`true`} as matches from (${rows()}) j ${order} limit ${cap + 1}::int`,
+        );
         parts.push(tx`
           select ${state}::text as state, count(*) > ${cap}::int as capped, least(count(*) filter (where matches), ${cap}::int)::int as count
           from (select * from (${read}) lanes limit ${cap + 1}::int) counted`);

@@ -78,7 +78,11 @@ async function readyPaths(sql: Queryable, filter: ListFilter): Promise<Path[]> {
   if (all.length === MAX_LANES) return [livePath(sql, filter, "ready")];
 
   const along = (lanes: Lane[], rest: ListFilter): Path[] => {
-    const path = livePath(sql, rest, "ready", { queue: sql`lane.q`, task: sql`lane.t`, where: sql`j.priority = lane.p` });
+    const path = livePath(sql, rest, "ready", {
+      queue: sql`lane.q`,
+      task: sql`lane.t`,
+      where: sql`j.priority = lane.p`,
+    });
     const each = (query: Fragment): Fragment => sql`
       select j.* from unnest(${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
         ${lanes.map((lane) => lane.priority)}::int[]) as lane (q, t, p), lateral (${query}) j`;
@@ -125,6 +129,7 @@ export async function pathsFor(sql: Queryable, filter: ListFilter, order: ListOr
   if (order === "finished") return finished;
   const states = statesOf(filter, LIVE_STATES);
   const live = states.length > 0 ? await narrowLive(sql, filter) : filter;
-  if (order === "newest") return [...eachOrAll(filter, LIVE_STATES).map((state) => livePath(sql, live, state)), ...finished];
+  if (order === "newest")
+    return [...eachOrAll(filter, LIVE_STATES).map((state) => livePath(sql, live, state)), ...finished];
   return (await Promise.all(states.map((state) => pathsOfState(sql, live, state)))).flat();
 }

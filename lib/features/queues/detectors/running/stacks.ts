@@ -1,4 +1,4 @@
-import { notify } from "../../../../../db/notifications";
+import { askForStacks, readStacks } from "../../../../engine/store";
 import type { Stack } from "../../../../model/evidence";
 import { groupBy } from "../../../../model/group-by";
 import { codeInStack, type Pass } from "../../../findings";
@@ -39,10 +39,7 @@ const attemptOf = ({ id, startedAt }: RunningJob): string => `${id}@${startedAt.
 async function collect({ sql }: Pass, asked: readonly Asked[]): Promise<void> {
   const ids = asked.flatMap(({ requestId }) => requestId ?? []);
   if (ids.length === 0) return;
-  const answers = await sql<{ id: string; jobId: string; stack: Stack | null }[]>`
-    select id, job_id as "jobId", stack from signalbox.stack_request
-    where id = any (${ids}::int8[]) and answered_at is not null`;
-  for (const { id, jobId, stack } of answers) {
+  for (const { id, jobId, stack } of await readStacks(sql, ids)) {
     const entry = asked.find(({ requestId }) => requestId === id);
     const code = stack ? codeInStack(jobId, stack) : undefined;
     if (entry) Object.assign(entry, { requestId: undefined, mode: stack?.mode, code });
@@ -51,11 +48,7 @@ async function collect({ sql }: Pass, asked: readonly Asked[]): Promise<void> {
 
 async function ask({ sql, now }: Pass, jobs: readonly RunningJob[]): Promise<Asked[]> {
   if (jobs.length === 0) return [];
-  const requests = await sql<{ id: string; jobId: string }[]>`
-    insert into signalbox.stack_request (job_id, node_id)
-    select * from unnest(${jobs.map(({ id }) => id)}::int8[], ${jobs.map(({ nodeId }) => nodeId)}::int8[])
-    returning id, job_id as "jobId"`;
-  await notify(sql, "commands");
+  const requests = await askForStacks(sql, jobs);
   return jobs.map((job) => ({
     attempt: attemptOf(job),
     at: now,
