@@ -3,9 +3,10 @@ import type { Sql } from "../../db/connection";
 import { consoleUrl } from "../../lib/model/api/url";
 import { SIGN_IN_PATH } from "../../lib/server/access/model/session";
 import type { ApiClient } from "../../lib/test-support/api-client";
-import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../../lib/test-support/cli";
+import { spawnWorker, type NodeProcess } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";
 import { createProject, type Project } from "../../lib/test-support/project";
+import { startHostedConsole, type HostedConsole } from "./hosted-console";
 
 export interface DeploymentOptions {
   /** The source of `signalbox.config.ts`, or files by name. */
@@ -16,14 +17,14 @@ export interface DeploymentOptions {
   nodes?: number;
 }
 
-/** A database, a console and nodes, each a process of its own. */
+/** A database, a console and nodes, all new. Each node is a process of its own. */
 export interface Deployment {
   url: string;
   api: ApiClient;
   sql: Sql;
   databaseUrl: string;
   project: Project;
-  console: ConsoleProcess;
+  console: HostedConsole;
   nodes: NodeProcess[];
   /** Starts one more, which is stopped with the rest. */
   startNode(name?: string): Promise<NodeProcess>;
@@ -50,7 +51,7 @@ export async function startDeployment({
   }
 
   const [server] = await Promise.all([
-    spawnConsole({ databaseUrl }),
+    startHostedConsole(databaseUrl),
     ...Array.from({ length: nodes }, () => startNode()),
   ]);
   started.sort((a, b) => a.name.localeCompare(b.name));
@@ -65,7 +66,7 @@ export async function startDeployment({
     startNode,
     async stop() {
       // Nothing here is worth a graceful stop, which would wait for every stuck job. Workers end with their node.
-      await Promise.all([server, ...started].map((child) => child.kill()));
+      await Promise.all([server.stop(), ...started.map((node) => node.kill())]);
       await database.drop();
       project.remove();
     },

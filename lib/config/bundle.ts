@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { build, type BuildFailure, type BuildOptions, type Message } from "esbuild";
+import type * as Esbuild from "esbuild";
+import type { BuildFailure, BuildOptions, Message } from "esbuild";
 import { SignalboxError } from "../model/errors";
 import { storeBundle, type SourceMap } from "./bundle-cache";
 import { LOCATION_DEFINES, LOCATION_NAMESPACE, trueLocations, withoutLocation } from "./bundle-locations";
@@ -16,6 +18,9 @@ export interface Bundle {
   /** The files that were read, data included. */
   inputs: string[];
 }
+
+// An import would have Node scan this CommonJS module for its exports, which is a third of the cost of loading a config.
+const { build }: typeof Esbuild = createRequire(import.meta.url)("esbuild");
 
 const MAX_PROBLEMS = 3;
 // The generated modules that hold each file's location count as our code, so a stack folds their frames.

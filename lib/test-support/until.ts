@@ -8,7 +8,7 @@ export async function until<T>(
   probe: () => T | Falsy | Promise<T | Falsy>,
   timeoutMs = 45_000,
 ): Promise<T> {
-  const deadline = performance.now() + timeoutMs;
+  const start = performance.now();
   for (;;) {
     let cause: unknown;
     try {
@@ -17,7 +17,9 @@ export async function until<T>(
     } catch (error) {
       cause = error;
     }
-    if (performance.now() > deadline) throw new Error(`Gave up waiting until ${what}`, { cause });
-    await sleep(40);
+    const waitedMs = performance.now() - start;
+    if (waitedMs > timeoutMs) throw new Error(`Gave up waiting until ${what}`, { cause });
+    // A probe takes a core from the processes that it waits for, so a long wait probes less often.
+    await sleep(Math.min(25 + waitedMs / 10, 150));
   }
 }
