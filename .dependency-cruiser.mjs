@@ -1,6 +1,6 @@
 // Imports run one way, from the first layer here to the last. Folders of one layer may import each other.
 const LAYERS = [
-  ["app", "lib/cli(?!/toolkit)", "lib/demo", "lib/public-testing"],
+  ["app", "lib/client", "lib/entries", "lib/cli(?!/toolkit)", "lib/demo", "lib/public-testing"],
   ["lib/features"],
   ["lib/cli/toolkit"],
   ["lib/server", "lib/destinations"],
@@ -17,34 +17,32 @@ const inside = (folders) => `^(${folders.join("|")})/`;
 const packages = (names) => `(^|/)node_modules/(@types/)?(${names.join("|")})/`;
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
-const goal = (...args) => ({ ...rule(...args), severity: "warn" });
-
 export default {
   forbidden: [
     ...LAYERS.slice(1).map((layer, index) =>
-      goal(
+      rule(
         "imports-run-one-way",
         { path: inside(layer), pathNot: "^db/schema/" },
         { path: inside(LAYERS.slice(0, index + 1).flat()) },
       ),
     ),
-    goal(
+    rule(
       "the-engine-imports-no-feature",
       { path: "^lib/engine/" },
       { path: "^lib/features/", reachable: true },
     ),
-    goal("no-circle", {}, { circular: true }),
-    goal(
+    rule("no-circle", {}, { circular: true }),
+    rule(
       "features-meet-at-their-index",
       { path: "^lib/features/([^/]+)/" },
       { path: FEATURE, pathNot: ["^lib/features/$1/", ...FEATURE_DOORS] },
     ),
-    goal(
+    rule(
       "a-feature-is-used-through-its-index",
       { pathNot: FEATURE },
       { path: FEATURE, pathNot: FEATURE_DOORS },
     ),
-    goal(
+    rule(
       "the-store-is-used-through-its-index",
       { pathNot: "^lib/engine/store/" },
       { path: "^lib/engine/store/", pathNot: "^lib/engine/store/index\\.ts$" },

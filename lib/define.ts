@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { ConfigInput } from "./features/config";
-import type { Task } from "./model/task";
+import type { Task } from "./model/jobs/task";
 
 /** Adds types and nothing else. The payload's type comes from the schema, or else from the handler's parameter. */
 export function defineTask<const Name extends string, Input, Payload, Result>(

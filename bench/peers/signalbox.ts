@@ -1,10 +1,16 @@
 import { join } from "node:path";
 import { connect, transaction } from "../../db/connection";
 import { packageRoot } from "../../db/package-root";
-import { createClient } from "../../lib/client";
+import { createClient } from "../../lib/client/create-client";
 import { clearOverride, setOverride, type OverrideKey } from "../../lib/config/overrides";
-import type { NodeStatus } from "../../lib/model/node-status";
-import { runCli, spawnConsole, spawnStart, spawnWorker, type ConsoleProcess } from "../../lib/test-support/cli";
+import type { NodeStatus } from "../../lib/model/nodes/node-status";
+import {
+  runCli,
+  spawnConsole,
+  spawnStart,
+  spawnWorker,
+  type ConsoleProcess,
+} from "../../lib/test-support/cli";
 import { createProject, type Project } from "../../lib/test-support/project";
 import { until } from "../../lib/test-support/until";
 import { countOf, hasRows, taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";

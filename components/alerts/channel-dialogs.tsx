@@ -3,7 +3,7 @@
 import type { ChannelView } from "@/lib/features/alerts/model/api";
 import { FINDING_KINDS, type FindingKind } from "@/lib/features/findings/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Checkbox, ConfirmDialog, Field, Input, Select } from "../ui";

@@ -1,7 +1,7 @@
 import type { ChannelView, HeartbeatView } from "@/lib/features/alerts/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { formatDuration } from "@/lib/model/duration";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { BellOff, Plus, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";

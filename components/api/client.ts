@@ -2,7 +2,7 @@ import type { Api } from "@/lib/api";
 import type { ErrorReply } from "@/lib/model/api/common";
 import type { InputOf } from "@/lib/model/api/signature";
 import { API_PREFIX, type UrlParts } from "@/lib/model/api/url";
-import { jsonBody } from "@/lib/model/typed-input";
+import { jsonBody } from "@/lib/model/text/typed-input";
 import { SIGN_IN_PATH } from "@/lib/server/access/model/session";
 import { MAX_AGE_HEADER } from "@/lib/server/stream/model";
 import { parseJson } from "./parse-json";

@@ -1,4 +1,4 @@
-import { cutShort } from "@/lib/model/words";
+import { cutShort } from "@/lib/model/text/words";
 import type { AuditEntry } from "@/lib/server/audit/model";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";

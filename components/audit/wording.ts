@@ -1,5 +1,5 @@
 import { formatDuration } from "../../lib/model/duration";
-import { formatCount } from "../../lib/model/words";
+import { formatCount } from "../../lib/model/text/words";
 import { sentenceCase } from "../ui";
 
 const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;

@@ -1,6 +1,6 @@
 "use client";
 
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { JobAction } from "@/lib/server/bulk/model/api";
 import { Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";

@@ -1,7 +1,7 @@
 "use client";
 
-import { readDecimal } from "@/lib/model/typed-input";
-import { counted, formatCount } from "@/lib/model/words";
+import { readDecimal } from "@/lib/model/text/typed-input";
+import { counted, formatCount } from "@/lib/model/text/words";
 import type { Bulk, BulkRequest } from "@/lib/server/bulk/model/api";
 import { bulkNoun, bulkVerb, skipsPreview } from "@/lib/server/bulk/model/effects";
 import { useState, type ReactNode } from "react";

@@ -1,6 +1,6 @@
 "use client";
 
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { Bulk } from "@/lib/server/bulk/model/api";
 import { BULK_DOING } from "@/lib/server/bulk/model/effects";
 import { useQueryClient } from "@tanstack/react-query";

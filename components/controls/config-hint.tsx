@@ -1,5 +1,5 @@
 import type { Change } from "@/lib/model/api/common";
-import { formatControl, type ControlValue } from "@/lib/model/controls";
+import { formatControl, type ControlValue } from "@/lib/model/config/controls";
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, Button, formatTime, Time } from "../ui";

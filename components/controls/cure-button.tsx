@@ -1,4 +1,4 @@
-import type { WaitingFor } from "@/lib/model/job";
+import type { WaitingFor } from "@/lib/model/jobs/job";
 import { Gauge, Layers, Scaling, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { PauseButton } from "../queues/pause";

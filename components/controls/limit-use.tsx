@@ -1,10 +1,10 @@
-import clsx from "clsx";
-import type { ReactNode } from "react";
 import type { LimitsView } from "@/lib/features/queues/model/controls";
 import type { Change } from "@/lib/model/api/common";
+import type { RateLimit } from "@/lib/model/config/settings";
 import { formatDuration } from "@/lib/model/duration";
-import type { RateLimit } from "@/lib/model/settings";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
+import clsx from "clsx";
+import type { ReactNode } from "react";
 import { ChangedBadge } from "./config-hint";
 
 interface LimitUseProps {

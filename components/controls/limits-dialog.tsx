@@ -1,10 +1,10 @@
 "use client";
 
 import type { LimitsView } from "@/lib/features/queues/model/controls";
+import type { RateLimit } from "@/lib/model/config/settings";
 import { durationText } from "@/lib/model/duration";
-import type { RateLimit } from "@/lib/model/settings";
-import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
-import { formatCount } from "@/lib/model/words";
+import { readDuration, readWholeNumber } from "@/lib/model/text/typed-input";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";

@@ -1,6 +1,6 @@
 import type { OverrideView } from "@/lib/features/queues/model/controls";
 import type { Expected } from "@/lib/model/api/expected";
-import { formatControl, type Control } from "@/lib/model/controls";
+import { formatControl, type Control } from "@/lib/model/config/controls";
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";

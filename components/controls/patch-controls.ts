@@ -1,5 +1,5 @@
 import type { ControlPatch } from "@/lib/model/api/control-patch";
-import type { ControlKind } from "@/lib/model/controls";
+import type { ControlKind } from "@/lib/model/config/controls";
 import { api } from "../api/client";
 
 export function patchControls(kind: ControlKind, name: string, body: ControlPatch): Promise<unknown> {

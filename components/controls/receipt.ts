@@ -1,4 +1,4 @@
-import { formatControl, type ControlValue } from "@/lib/model/controls";
+import { formatControl, type ControlValue } from "@/lib/model/config/controls";
 
 type Values = Partial<Record<string, ControlValue | boolean>>;
 

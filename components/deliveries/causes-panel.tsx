@@ -1,9 +1,9 @@
 "use client";
 
+import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
+import { formatCount } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
-import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { StateBadge } from "../ui/badge";
 import { Button } from "../ui/button";

@@ -1,10 +1,10 @@
 "use client";
 
+import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
+import { formatCount } from "@/lib/model/text/words";
 import { AlarmClock, CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
-import { formatCount } from "@/lib/model/words";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Button, ButtonLink } from "../ui/button";

@@ -1,9 +1,9 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import type { DeliveryOrigin } from "@/lib/model/delivery-states";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
+import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Dialog } from "../ui/dialog/dialog";
 import { Fact, Facts, None } from "../ui/figures";

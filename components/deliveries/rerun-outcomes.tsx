@@ -1,8 +1,8 @@
 "use client";
 
-import { useEffect, type ReactNode } from "react";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { Bulk } from "@/lib/server/bulk/model/api";
+import { useEffect, type ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { closeDialog } from "../ui/dialog/dialog";

@@ -1,9 +1,9 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import type { Count } from "@/lib/model/api/common";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
+import type { ReactNode } from "react";
 import { sentenceCase } from "../ui/format";
 import { Segments } from "../ui/table/filter-bar";
 

@@ -1,7 +1,7 @@
 import type { CollectorView } from "@/lib/features/events/model/api";
 import type { BufferStatus } from "@/lib/features/events/model/collector";
-import { formatBytes } from "@/lib/model/bytes";
-import { formatCount } from "@/lib/model/words";
+import { formatBytes } from "@/lib/model/text/bytes";
+import { formatCount } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { sentenceCase } from "../ui";

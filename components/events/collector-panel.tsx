@@ -1,7 +1,7 @@
 "use client";
 
 import type { CollectorView } from "@/lib/features/events/model/api";
-import { formatCount, plural } from "@/lib/model/words";
+import { formatCount, plural } from "@/lib/model/text/words";
 import { ArrowDownToLine, PowerOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, Button, NodeLink, Notice, Panel, StateBadge, Time } from "../ui";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { CollectorView } from "@/lib/features/events/model/api";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
 import { parseAsBoolean, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";

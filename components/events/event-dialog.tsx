@@ -1,7 +1,7 @@
 "use client";
 
 import type { TrackedEvent } from "@/lib/features/events/model/api";
-import { formatBytes } from "@/lib/model/bytes";
+import { formatBytes } from "@/lib/model/text/bytes";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "../api/client";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { TrackedEvent } from "@/lib/features/events/model/api";
-import type { Job } from "@/lib/model/job";
+import type { Job } from "@/lib/model/jobs/job";
 import { Radio } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";

@@ -2,7 +2,7 @@
 
 import type { CollectorView, FlushView } from "@/lib/features/events/model/api";
 import { FLUSH_REASONS, type FlushReason } from "@/lib/features/events/model/collector";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { Badge, Duration, Segments, Time } from "../ui";

@@ -1,6 +1,6 @@
 import type { EventSettingsView, EventSummary } from "@/lib/features/events/model/api";
 import { formatDuration } from "@/lib/model/duration";
-import { formatCount, plural } from "@/lib/model/words";
+import { formatCount, plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";

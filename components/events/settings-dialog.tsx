@@ -2,9 +2,9 @@
 
 import type { EventSettingsView } from "@/lib/features/events/model/api";
 import { EVENT_SETTINGS, worstCase, type EventSettings } from "@/lib/features/events/model/config";
-import { formatBytes } from "@/lib/model/bytes";
 import { formatDuration } from "@/lib/model/duration";
-import { formatCount } from "@/lib/model/words";
+import { formatBytes } from "@/lib/model/text/bytes";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useEdit } from "../api/use-edit";

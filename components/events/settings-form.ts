@@ -6,7 +6,7 @@ import {
 } from "@/lib/features/events/model/config";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
-import { readDuration, readWholeNumber } from "@/lib/model/typed-input";
+import { readDuration, readWholeNumber } from "@/lib/model/text/typed-input";
 import { validate } from "@/lib/model/validate";
 
 export type TypedSetting = Exclude<EventSetting, "aggregationEnabled">;

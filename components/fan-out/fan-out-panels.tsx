@@ -1,6 +1,6 @@
 import type { FanOutView } from "@/lib/features/fan-out/model";
-import type { Job } from "@/lib/model/job";
-import { formatCount, plural } from "@/lib/model/words";
+import type { Job } from "@/lib/model/jobs/job";
+import { formatCount, plural } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, Fact, Facts, JobLink, Loaded, Panel, showDialog, useFilters } from "../ui";

@@ -2,7 +2,7 @@
 
 import type { FanOutView } from "@/lib/features/fan-out/model";
 import type { JobId } from "@/lib/features/jobs/model/jobs";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";

@@ -1,5 +1,5 @@
 import type { FanOutView, StageView } from "@/lib/features/fan-out/model";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { TaskLink } from "../ui";
 import type { TargetFilters } from "./use-fan-out";

@@ -1,5 +1,5 @@
 import type { FanOutView, TargetFailures as Group } from "@/lib/features/fan-out/model";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { ListFilter } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";

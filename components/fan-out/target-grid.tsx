@@ -1,5 +1,5 @@
 import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import NextLink from "next/link";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";

@@ -1,5 +1,5 @@
 import type { Fact as FactData, Finding } from "@/lib/features/findings/model/api";
-import { formatBytes } from "@/lib/model/bytes";
+import { formatBytes } from "@/lib/model/text/bytes";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ButtonLink, Code, Duration, Fact, Facts, formatRate, Link, Panel, Time } from "../ui";

@@ -1,6 +1,6 @@
 import type { FailureGroup } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";

@@ -1,4 +1,4 @@
-import type { Attempt, Job } from "@/lib/model/job";
+import type { Attempt, Job } from "@/lib/model/jobs/job";
 import { isFinished } from "@/lib/model/states";
 import clsx from "clsx";
 import type { ReactNode } from "react";

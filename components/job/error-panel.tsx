@@ -1,5 +1,5 @@
-import { errorHeading, errorLines, errorTrace, innerErrors, omittedNote } from "@/lib/model/error-text";
-import type { JobError } from "@/lib/model/evidence";
+import type { JobError } from "@/lib/model/jobs/evidence";
+import { errorHeading, errorLines, errorTrace, innerErrors, omittedNote } from "@/lib/model/text/error-text";
 import type { ReactNode } from "react";
 import { Badge, CopyButton, Panel } from "../ui";
 

@@ -1,4 +1,4 @@
-import type { LogLine } from "@/lib/model/evidence";
+import type { LogLine } from "@/lib/model/jobs/evidence";
 
 /** Runs of the same line become one with a count, so that a flood does not bury the rest of a log. */
 export function foldRepeats(lines: LogLine[]): (LogLine & { times: number })[] {

@@ -1,6 +1,6 @@
-import type { Job } from "@/lib/model/job";
+import type { WritePayload } from "@/lib/features/sync-rules/model/write";
+import type { Job } from "@/lib/model/jobs/job";
 import { WRITE_TASK } from "@/lib/model/sync";
-import type { WritePayload } from "@/lib/model/write";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { RunningTime } from "../transactions/running-time";

@@ -1,4 +1,4 @@
-import type { Job } from "@/lib/model/job";
+import type { Job } from "@/lib/model/jobs/job";
 import type { ReactNode } from "react";
 import { CureButton } from "../controls/cure-button";
 import { JobLink, Link, Notice } from "../ui";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { Finding } from "@/lib/features/findings/model/api";
-import type { Job } from "@/lib/model/job";
+import type { Job } from "@/lib/model/jobs/job";
 import { Hourglass, SearchX } from "lucide-react";
 import { parseAsIndex, useQueryState } from "nuqs";
 import type { ReactNode } from "react";

@@ -1,4 +1,4 @@
-import { LATE_FAULTS, type LateFault } from "@/lib/model/late-fault";
+import { LATE_FAULTS, type LateFault } from "@/lib/model/jobs/late-fault";
 import type { ReactNode } from "react";
 import { Time } from "../ui";
 import { ErrorPanel } from "./error-panel";

@@ -1,5 +1,5 @@
-import type { LogLevel, LogLine } from "@/lib/model/evidence";
-import { plural } from "@/lib/model/words";
+import type { LogLevel, LogLine } from "@/lib/model/jobs/evidence";
+import { plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import { Scissors } from "lucide-react";
 import { memo, useLayoutEffect, useRef, type ReactNode } from "react";

@@ -1,4 +1,4 @@
-import type { Stack } from "@/lib/model/evidence";
+import type { Stack } from "@/lib/model/jobs/evidence";
 import clsx from "clsx";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";

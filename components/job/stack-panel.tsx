@@ -1,4 +1,4 @@
-import type { Attempt } from "@/lib/model/job";
+import type { Attempt } from "@/lib/model/jobs/job";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, Loaded, Notice, Panel, RelativeTime, Time } from "../ui";

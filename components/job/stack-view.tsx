@@ -1,5 +1,5 @@
-import type { Frame, Stack } from "@/lib/model/evidence";
-import { plural } from "@/lib/model/words";
+import type { Frame, Stack } from "@/lib/model/jobs/evidence";
+import { plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { Notice } from "../ui";

@@ -1,6 +1,6 @@
 import type { JobCounts } from "@/lib/features/jobs/model/jobs";
 import type { JobState } from "@/lib/model/states";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Segments, sentenceCase, type Filters, type Option } from "../ui";

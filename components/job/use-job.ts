@@ -1,6 +1,6 @@
+import type { Stack } from "@/lib/model/jobs/evidence";
+import type { Job } from "@/lib/model/jobs/job";
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
-import type { Stack } from "@/lib/model/evidence";
-import type { Job } from "@/lib/model/job";
 import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 

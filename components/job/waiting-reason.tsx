@@ -1,4 +1,4 @@
-import type { WaitingFor } from "@/lib/model/job";
+import type { WaitingFor } from "@/lib/model/jobs/job";
 import type { WaitReason } from "@/lib/model/states";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";

@@ -1,5 +1,5 @@
 import type { LookBack, TaskFigures } from "@/lib/features/look-back/model/api";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { DataTable, Duration, Link, None, Panel, type Column } from "../ui";
 import { formatShare, formatSmall } from "./format";

@@ -1,5 +1,5 @@
 import type { Overview } from "@/lib/features/overview/model";
-import { formatCount, plural } from "@/lib/model/words";
+import { formatCount, plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { outage } from "../api/connection";

@@ -1,7 +1,7 @@
 import type { Overview } from "@/lib/features/overview/model";
 import { formatDuration } from "@/lib/model/duration";
-import { besidesPlaces, poolToWatch } from "@/lib/model/pool-use";
-import { formatCount, plural } from "@/lib/model/words";
+import { besidesPlaces, poolToWatch } from "@/lib/model/nodes/pool-use";
+import { formatCount, plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { Duration, Figure, Figures, None } from "../ui";

@@ -1,4 +1,4 @@
-import type { WorkerJob, WorkerStatus } from "@/lib/model/node-status";
+import type { WorkerJob, WorkerStatus } from "@/lib/model/nodes/node-status";
 import clsx from "clsx";
 import { TriangleAlert, Zap } from "lucide-react";
 import NextLink from "next/link";

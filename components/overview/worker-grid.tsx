@@ -1,6 +1,6 @@
 import type { NodeView } from "@/lib/features/nodes/model/nodes";
-import type { PoolStatus, WorkerStatus } from "@/lib/model/node-status";
-import { placesOf, poolUse } from "@/lib/model/pool-use";
+import type { PoolStatus, WorkerStatus } from "@/lib/model/nodes/node-status";
+import { placesOf, poolUse } from "@/lib/model/nodes/pool-use";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { url } from "../api/url";

@@ -1,5 +1,5 @@
 import type { BacklogReason, QueueView } from "@/lib/features/queues/model/queues";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";

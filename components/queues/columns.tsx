@@ -1,6 +1,6 @@
 import type { QueueView } from "@/lib/features/queues/model/queues";
 import type { TaskView } from "@/lib/features/queues/model/tasks";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";

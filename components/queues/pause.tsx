@@ -1,7 +1,7 @@
 "use client";
 
 import type { Change } from "@/lib/model/api/common";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "../api/use-action";

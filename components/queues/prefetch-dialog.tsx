@@ -1,7 +1,7 @@
 "use client";
 
 import type { QueueView } from "@/lib/features/queues/model/queues";
-import { readWholeNumber } from "@/lib/model/typed-input";
+import { readWholeNumber } from "@/lib/model/text/typed-input";
 import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { patchControls } from "../controls/patch-controls";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { Finding } from "@/lib/features/findings/model/api";
-import { holdsText } from "@/lib/model/search-text";
+import { holdsText } from "@/lib/model/text/search-text";
 import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTasks } from "../api/use-catalogue";

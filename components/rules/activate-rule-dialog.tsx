@@ -1,8 +1,8 @@
 "use client";
 
 import { stoppedEffects } from "@/lib/features/rules/model/effects";
-import { willDo } from "@/lib/model/effects";
-import { plural } from "@/lib/model/words";
+import { willDo } from "@/lib/model/text/effects";
+import { plural } from "@/lib/model/text/words";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Checkbox, ConfirmDialog, Loaded } from "../ui";

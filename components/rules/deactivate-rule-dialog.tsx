@@ -2,8 +2,8 @@
 
 import type { DeactivateRule } from "@/lib/features/rules/model/api";
 import { deactivationEffects } from "@/lib/features/rules/model/effects";
-import { willDo } from "@/lib/model/effects";
-import { plural } from "@/lib/model/words";
+import { willDo } from "@/lib/model/text/effects";
+import { plural } from "@/lib/model/text/words";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Checkbox, ConfirmDialog, Loaded, Notice } from "../ui";

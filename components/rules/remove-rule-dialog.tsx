@@ -1,7 +1,7 @@
 "use client";
 
 import type { RuleView } from "@/lib/features/rules/model/api";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { Code, ConfirmDialog, Loaded, Notice } from "../ui";

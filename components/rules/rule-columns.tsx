@@ -1,7 +1,7 @@
 "use client";
 
 import type { RuleView } from "@/lib/features/rules/model/api";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";

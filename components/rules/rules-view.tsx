@@ -1,9 +1,9 @@
 "use client";
 
 import { RULE_STATS_MINUTES, type RuleView } from "@/lib/features/rules/model/api";
-import { holdsText } from "@/lib/model/search-text";
 import { RULE_STATES } from "@/lib/model/states";
-import { plural } from "@/lib/model/words";
+import { holdsText } from "@/lib/model/text/search-text";
+import { plural } from "@/lib/model/text/words";
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { RelatedFindings } from "../findings/related-findings";

@@ -1,4 +1,4 @@
-import { REDACTED } from "@/lib/model/redaction";
+import { REDACTED } from "@/lib/model/masking/redaction";
 import type { ReactNode } from "react";
 import { Code, Loaded, Panel } from "../ui";
 import { useAccess } from "./use-settings";

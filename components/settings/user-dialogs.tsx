@@ -1,4 +1,4 @@
-import { actorOfUser } from "@/lib/model/actors";
+import { actorOfUser } from "@/lib/server/access/model/actors";
 import { LINK_LIFETIME_MINUTES, ROLES, type Role } from "@/lib/server/access/model/session";
 import type { User } from "@/lib/server/access/model/users";
 import { useState, type ReactNode } from "react";

@@ -1,4 +1,4 @@
-import { actorOfUser } from "@/lib/model/actors";
+import { actorOfUser } from "@/lib/server/access/model/actors";
 import type { User } from "@/lib/server/access/model/users";
 import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
 import type { ReactNode } from "react";

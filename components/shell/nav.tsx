@@ -1,7 +1,7 @@
 "use client";
 
 import type { Overview } from "@/lib/features/overview/model";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import NextLink from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";

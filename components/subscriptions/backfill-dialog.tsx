@@ -1,10 +1,10 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import { backfillCount, tellBackfill } from "@/lib/features/subscriptions/model/receipts";
 import type { Backfill, Subscription } from "@/lib/features/subscriptions/model/subscriptions";
-import { inLabels } from "@/lib/model/field-labels";
-import { formatCount, plural } from "@/lib/model/words";
+import { inLabels } from "@/lib/model/text/field-labels";
+import { formatCount, plural } from "@/lib/model/text/words";
+import { useState, type ReactNode } from "react";
 import { api, type BodyAt } from "../api/client";
 import { usePreview } from "../plans/use-preview";
 import { serverNow } from "../ui/clock";

@@ -1,8 +1,8 @@
 "use client";
 
-import type { ReactNode } from "react";
 import type { Forecast } from "@/lib/features/subscriptions/model/subscriptions";
-import { formatCount, plural } from "@/lib/model/words";
+import { formatCount, plural } from "@/lib/model/text/words";
+import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { TimeChart, type ChartSeries } from "../charts/time-chart";
 import { Panel } from "../ui/panel";

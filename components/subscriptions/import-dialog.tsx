@@ -1,14 +1,14 @@
 "use client";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState, type ReactNode } from "react";
 import {
   type ImportProblem,
   type ImportQuery,
   type ImportResult,
 } from "@/lib/features/subscriptions/model/import";
 import { tellImport } from "@/lib/features/subscriptions/model/receipts";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
 import { api, ApiError } from "../api/client";
 import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
 import { Checkbox, Field, Input } from "../ui/field";

@@ -1,7 +1,7 @@
 "use client";
 
+import { cutShort } from "@/lib/model/text/words";
 import { useMemo, type ReactNode } from "react";
-import { cutShort } from "@/lib/model/words";
 import { Field, Select } from "../ui/field";
 
 const ENCODINGS = {

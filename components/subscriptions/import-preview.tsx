@@ -1,9 +1,13 @@
 "use client";
 
+import {
+  describeCounts,
+  type ImportProblem,
+  type ImportResult,
+} from "@/lib/features/subscriptions/model/import";
+import { formatCount, plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { describeCounts, type ImportProblem, type ImportResult } from "@/lib/features/subscriptions/model/import";
-import { formatCount, plural } from "@/lib/model/words";
 import { Badge } from "../ui/badge";
 import { Code, Notice } from "../ui/notice";
 

@@ -1,14 +1,14 @@
 "use client";
 
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useId, useState, type ReactNode } from "react";
 import {
   cronSchema,
   newScheduleFaults,
   timezoneSchema,
   type Schedule,
 } from "@/lib/features/subscriptions/model/cron/cron";
-import { zoneReadAs } from "@/lib/model/timezone-problem";
+import { zoneReadAs } from "@/lib/features/subscriptions/model/timezone-problem";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useId, useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Field, Input, Select } from "../ui/field";
 import { formatTime, formatUtc, RelativeTime } from "../ui/time";

@@ -1,10 +1,10 @@
 "use client";
 
-import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
 import { tellSteered } from "@/lib/features/subscriptions/model/receipts";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
-import { sentences } from "@/lib/model/effects";
+import { sentences } from "@/lib/model/text/effects";
+import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button } from "../ui/button";

@@ -1,11 +1,11 @@
 "use client";
 
-import { useState, type ChangeEvent, type ReactNode } from "react";
 import type { TaskView } from "@/lib/features/queues/model/tasks";
 import { subscriptionInputSchema } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { CatchUp } from "@/lib/model/delivery-states";
-import { faultOf, readDuration } from "@/lib/model/typed-input";
+import { faultOf, readDuration } from "@/lib/model/text/typed-input";
+import { useState, type ChangeEvent, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";

@@ -20,7 +20,7 @@ import type { Expected } from "@/lib/model/api/expected";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
-import { readDuration, readJson } from "@/lib/model/typed-input";
+import { readDuration, readJson } from "@/lib/model/text/typed-input";
 
 /** The editor's fields, as typed. */
 export interface Form extends Record<DestinationOption, string> {

@@ -1,11 +1,11 @@
 "use client";
 
+import { DESTINATION_TYPES } from "@/lib/destinations/model";
+import { API_PREFIX } from "@/lib/model/api/url";
+import { formatCount, plural } from "@/lib/model/text/words";
 import { CalendarClock, Download, Plus, SearchX, Upload } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { DESTINATION_TYPES } from "@/lib/destinations/model";
-import { API_PREFIX } from "@/lib/model/api/url";
-import { formatCount, plural } from "@/lib/model/words";
 import { url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";

@@ -1,7 +1,7 @@
 import type { QueuedCaller, Semaphores } from "@/lib/features/sync-rules/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { FOREGROUND } from "@/lib/model/sync";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { Transaction } from "@/lib/features/jobs/model/transactions";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { Enqueued } from "@/lib/features/jobs/model/jobs";
-import { readWholeNumber } from "@/lib/model/typed-input";
+import { readWholeNumber } from "@/lib/model/text/typed-input";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";

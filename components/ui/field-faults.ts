@@ -1,5 +1,5 @@
+import { inLabels, type LabelledField } from "@/lib/model/text/field-labels";
 import { useEffect, useState } from "react";
-import { inLabels, type LabelledField } from "@/lib/model/field-labels";
 
 interface ShownField extends LabelledField {
   id: string;

@@ -1,10 +1,10 @@
 "use client";
 
+import { nameOfLabel } from "@/lib/model/text/field-labels";
 import clsx from "clsx";
 import { Switch as Radix } from "radix-ui";
 import { createContext, useContext, useId, type ComponentProps, type ReactNode } from "react";
 import { useFieldFault } from "./field-faults";
-import { nameOfLabel } from "@/lib/model/field-labels";
 
 const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>(
   {},

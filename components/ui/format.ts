@@ -1,4 +1,4 @@
-import { formatCount } from "../../lib/model/words";
+import { formatCount } from "../../lib/model/text/words";
 
 /** A rate or mean, with as many decimals as its size deserves: "0.25", "4.2", "1,200". */
 export function formatRate(rate: number): string {

@@ -1,8 +1,8 @@
+import { messageOf } from "@/lib/model/errors";
+import { inLabels } from "@/lib/model/text/field-labels";
 import clsx from "clsx";
 import { CircleAlert, Inbox, RotateCw, SearchX, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { messageOf } from "@/lib/model/errors";
-import { inLabels } from "@/lib/model/field-labels";
 import { Button } from "./button";
 
 export function Loading({ rows = 5 }: { rows?: number }): ReactNode {

@@ -1,6 +1,6 @@
 import { formatDuration } from "@/lib/model/duration";
-import type { WorkerStatus } from "@/lib/model/node-status";
-import { formatCount } from "@/lib/model/words";
+import type { WorkerStatus } from "@/lib/model/nodes/node-status";
+import { formatCount } from "@/lib/model/text/words";
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { RunningActions } from "../job/actions/running-actions";

@@ -1,7 +1,7 @@
 "use client";
 
 import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
 import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";

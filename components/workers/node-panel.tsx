@@ -1,5 +1,5 @@
 import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
-import { formatCount } from "@/lib/model/words";
+import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { Duration, Elapsed, Fact, Facts, Link, Notice, Panel, StateBadge, Time } from "../ui";

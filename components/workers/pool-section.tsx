@@ -1,9 +1,9 @@
 import type { NodeView } from "@/lib/features/nodes/model/nodes";
 import type { IdleBacklog } from "@/lib/features/overview/model";
-import type { PoolStatus } from "@/lib/model/node-status";
-import { poolUse } from "@/lib/model/pool-use";
+import type { PoolStatus } from "@/lib/model/nodes/node-status";
+import { poolUse } from "@/lib/model/nodes/pool-use";
 import { FOREGROUND } from "@/lib/model/sync";
-import { formatCount, plural } from "@/lib/model/words";
+import { formatCount, plural } from "@/lib/model/text/words";
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTaskColor } from "../charts/use-task-color";

@@ -1,6 +1,6 @@
-import type { WorkerStatus } from "@/lib/model/node-status";
-import { strandsJobs } from "@/lib/model/stranded";
-import { formatCount } from "@/lib/model/words";
+import { strandsJobs } from "@/lib/features/queues/model/stranded";
+import type { WorkerStatus } from "@/lib/model/nodes/node-status";
+import { formatCount } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";

@@ -1,7 +1,7 @@
 "use client";
 
 import { FOREGROUND } from "@/lib/model/sync";
-import { readWholeNumber } from "@/lib/model/typed-input";
+import { readWholeNumber } from "@/lib/model/text/typed-input";
 import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";

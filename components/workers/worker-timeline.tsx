@@ -1,6 +1,6 @@
 import { formatDuration } from "@/lib/model/duration";
-import type { WorkerSpan, WorkerStatus } from "@/lib/model/node-status";
-import { plural } from "@/lib/model/words";
+import type { WorkerSpan, WorkerStatus } from "@/lib/model/nodes/node-status";
+import { plural } from "@/lib/model/text/words";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";

@@ -1,6 +1,6 @@
 "use client";
 
-import { holdsText } from "@/lib/model/search-text";
+import { holdsText } from "@/lib/model/text/search-text";
 import type { ReactNode } from "react";
 import { Legend } from "../charts/legend";
 import { useTaskColor } from "../charts/use-task-color";

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
-import type { FanOutState, StageTally } from "../../lib/model/fan-out";
+import type { FanOutState, StageTally } from "../../lib/model/jobs/fan-out";
 import type { FinishedState, RetentionClass } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 

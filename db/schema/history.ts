@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, smallint, text, uuid } from "drizzle-orm/pg-core";
-import type { JobError, LogLine, Progress, Stack } from "../../lib/model/evidence";
-import type { LateFaultKind } from "../../lib/model/late-fault";
+import type { JobError, LogLine, Progress, Stack } from "../../lib/model/jobs/evidence";
+import type { LateFaultKind } from "../../lib/model/jobs/late-fault";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 

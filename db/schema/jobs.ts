@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
-import type { LogLine, Progress } from "../../lib/model/evidence";
+import type { LogLine, Progress } from "../../lib/model/jobs/evidence";
 import type { LiveState } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 

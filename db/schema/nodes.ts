@@ -1,6 +1,6 @@
 import { integer, text } from "drizzle-orm/pg-core";
-import type { Stack } from "../../lib/model/evidence";
-import type { NodeDeclarations, NodeStatus } from "../../lib/model/node-status";
+import type { Stack } from "../../lib/model/jobs/evidence";
+import type { NodeDeclarations, NodeStatus } from "../../lib/model/nodes/node-status";
 import type { NodeState } from "../../lib/model/states";
 import { instant, int8, json, jsonb, serial8, signalbox } from "../columns";
 

@@ -1,6 +1,6 @@
 import { chmodSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../lib/client";
+import { createClient } from "../../lib/client/create-client";
 import { createTestDatabase } from "../../lib/test-support/database";
 import { createProject } from "../../lib/test-support/project";
 import { connect } from "../connection";

@@ -1,7 +1,7 @@
 // A database whose every default differs from PostgreSQL's own.
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../lib/client";
+import { createClient } from "../../lib/client/create-client";
 import { renewWrites, withdrawWrites } from "../../lib/features/sync-rules/withdraw-writes";
 import { spawnStart, spawnWorker } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";

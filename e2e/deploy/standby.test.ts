@@ -1,7 +1,7 @@
 // The database's address leads to a standby for a while, as it may in a failover.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";
-import { createClient } from "../../lib/client";
+import { createClient } from "../../lib/client/create-client";
 import { readLocalUrl } from "../../lib/local-db/find-url";
 import { spawnStart } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";

@@ -2,7 +2,7 @@ import { expect, type Locator, type Page } from "@playwright/test";
 import type { Arrival, DrillView } from "../../lib/demo/model";
 import type { Finding, FindingKind } from "../../lib/features/findings/model/api";
 import type { JobSummary } from "../../lib/features/jobs/model/jobs";
-import type { Job } from "../../lib/model/job";
+import type { Job } from "../../lib/model/jobs/job";
 import type { ApiClient } from "../../lib/test-support/api-client";
 import { spawnStart, type ConsoleProcess } from "../../lib/test-support/cli";
 import { createProject } from "../../lib/test-support/project";

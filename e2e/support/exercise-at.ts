@@ -1,6 +1,6 @@
 import { doesNotMatch, equal } from "node:assert/strict";
 import type { Sql } from "../../db/connection";
-import { createClient } from "../../lib/client";
+import { createClient } from "../../lib/client/create-client";
 import { runCli, spawnStart } from "../../lib/test-support/cli";
 import { createProject } from "../../lib/test-support/project";
 import { startWebhookReceiver } from "../../lib/test-support/receivers";

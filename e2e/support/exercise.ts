@@ -1,6 +1,6 @@
 import { deepStrictEqual, equal, match } from "node:assert/strict";
 import type { Sql } from "../../db/connection";
-import type { Client } from "../../lib/model/client";
+import type { Client } from "../../lib/client/types";
 import type { ApiClient } from "../../lib/test-support/api-client";
 import type { WebhookReceiver } from "../../lib/test-support/receivers";
 import { until } from "../../lib/test-support/until";

@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { packageManifest } from "../../db/package-root";
-import { createClient } from "../../lib/client";
+import { createClient } from "../../lib/client/create-client";
 import { createApiClient } from "../../lib/test-support/api-client";
 import { spawnConsole, spawnWorker } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createClient } from "../client";
+import { createClient } from "../client/create-client";
 import { runCli, spawnStart } from "../test-support/cli";
 import { createTestDatabase } from "../test-support/database";
 import { createProject } from "../test-support/project";

@@ -1,10 +1,10 @@
+import type * as Esbuild from "esbuild";
+import type { BuildFailure, BuildOptions, Message } from "esbuild";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type * as Esbuild from "esbuild";
-import type { BuildFailure, BuildOptions, Message } from "esbuild";
 import { SignalboxError } from "../model/errors";
 import { storeBundle, type SourceMap } from "./bundle-cache";
 import { LOCATION_DEFINES, LOCATION_NAMESPACE, trueLocations, withoutLocation } from "./bundle-locations";

@@ -2,7 +2,7 @@ import { transaction, type Queryable } from "../../db/connection";
 import { notify } from "../../db/notifications";
 import { orm } from "../../db/orm";
 import { catalogue } from "../../db/schema/catalogue";
-import type { ConfigData } from "../model/config";
+import type { ConfigData } from "../model/config/config";
 import { readOverrides } from "./overrides";
 import { entriesOf, settingsOf, type Entry, type Settings } from "./settings";
 

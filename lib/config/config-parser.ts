@@ -1,9 +1,15 @@
 import type * as z from "zod";
-import { checkList, type Config, type ConfigData, type ConfigFields, type ConfigPart } from "../model/config";
-import { toPayloadSchema } from "../model/payload-schema";
-import { ASYNC } from "../model/pools";
-import type { PoolSettings, QueueSettings, TaskSettings } from "../model/settings";
-import { didYouMean } from "../model/suggest";
+import {
+  checkList,
+  type Config,
+  type ConfigData,
+  type ConfigFields,
+  type ConfigPart,
+} from "../model/config/config";
+import { toPayloadSchema } from "../model/config/payload-schema";
+import type { PoolSettings, QueueSettings, TaskSettings } from "../model/config/settings";
+import { ASYNC } from "../model/nodes/pools";
+import { didYouMean } from "../model/text/suggest";
 import { validate } from "../model/validate";
 
 const POOL: PoolSettings = { workers: 1, burst: 0, burstAfter: 1000, jobsPerWorker: 1 };

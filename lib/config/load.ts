@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { packageRoot } from "../../db/package-root";
-import type { ConfigData } from "../model/config";
+import type { ConfigData } from "../model/config/config";
 import { formatDuration } from "../model/duration";
 import { SignalboxError } from "../model/errors";
 

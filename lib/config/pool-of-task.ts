@@ -1,4 +1,4 @@
-import { poolFor, taskPools } from "../model/pools";
+import { poolFor, taskPools } from "../model/nodes/pools";
 import type { Settings } from "./settings";
 
 /** Gives the pool in which a task's jobs run under these settings, when they are in its own queue. */

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { ConfigData } from "../model/config";
-import { keyPattern } from "../model/redaction";
+import type { ConfigData } from "../model/config/config";
 import {
   engineSettingsShape,
   type EngineSettings,
@@ -8,7 +7,8 @@ import {
   type PoolSettings,
   type QueueSettings,
   type TaskSettings,
-} from "../model/settings";
+} from "../model/config/settings";
+import { keyPattern } from "../model/masking/redaction";
 import type { Override } from "./overrides";
 
 export interface NodeControls {

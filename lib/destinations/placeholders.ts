@@ -1,4 +1,4 @@
-import { wallClock } from "../model/wall-clock";
+import { wallClock } from "../model/text/wall-clock";
 import type { OutgoingReport } from "./model/declaration";
 
 /**

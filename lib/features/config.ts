@@ -1,7 +1,7 @@
 import type * as z from "zod";
-import type { ConfigPart } from "../model/config";
-import { engineKeys } from "../model/config-keys";
-import type { AnyTask } from "../model/task";
+import type { ConfigPart } from "../model/config/config";
+import { engineKeys } from "../model/config/keys";
+import type { AnyTask } from "../model/jobs/task";
 import { strictObject } from "../model/validate";
 import { alertsConfig } from "./alerts/model/config";
 import { eventsConfig } from "./events/model/config";

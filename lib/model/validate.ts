@@ -2,8 +2,8 @@ import * as z from "zod";
 import { DURATION_HINT, formatDuration, parseDuration, type Duration } from "./duration";
 import { SignalboxError } from "./errors";
 import { LIMITS } from "./limits";
-import { isStorable, UNSTORABLE_HINT } from "./storable-text";
-import { didYouMean } from "./suggest";
+import { isStorable, UNSTORABLE_HINT } from "./text/storable-text";
+import { didYouMean } from "./text/suggest";
 
 const MAX_PROBLEMS = 10;
 

@@ -1,12 +1,12 @@
 import { format } from "node:util";
 import { checkPayload } from "../engine/store";
 import { DURATION_HINT, parseDuration } from "../model/duration";
-import type { LogLevel } from "../model/evidence";
-import type { TargetResult } from "../model/fan-out";
-import { jobRequestSchema } from "../model/job-request";
-import { toJsonText } from "../model/json-text";
-import type { EnqueueOptions, JobContext } from "../model/task";
-import { continuation, type Callback, type TurnRequest } from "../model/turn";
+import type { LogLevel } from "../model/jobs/evidence";
+import type { TargetResult } from "../model/jobs/fan-out";
+import { jobRequestSchema } from "../model/jobs/job-request";
+import type { Callback, EnqueueOptions, JobContext, TurnRequest } from "../model/jobs/task";
+import { continuation } from "../model/jobs/turn";
+import { toJsonText } from "../model/text/json-text";
 import { validate } from "../model/validate";
 
 export interface FakeOptions extends Partial<

@@ -1,5 +1,5 @@
 // `signalbox/testing`: for the tests of an application.
-export type { TurnRequest } from "../model/turn";
+export type { TurnRequest } from "../model/jobs/task";
 export { fakeContext, type FakeContext, type FakeOptions, type Recorded } from "./fake-context";
 export { runTask, type TaskRun } from "./run-task";
 export {

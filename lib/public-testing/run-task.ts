@@ -1,7 +1,7 @@
 import { checkPayload } from "../engine/store";
-import { toJsonText } from "../model/json-text";
-import type { Task } from "../model/task";
-import { isContinuation, unreturnedTurn, type Continuation, type TurnRequest } from "../model/turn";
+import type { Continuation, Task, TurnRequest } from "../model/jobs/task";
+import { isContinuation, unreturnedTurn } from "../model/jobs/turn";
+import { toJsonText } from "../model/text/json-text";
 import { fakeContext, throughJson, type FakeOptions, type Recorded } from "./fake-context";
 
 export interface TaskRun<Result> extends Omit<Recorded, "turns"> {

@@ -1,4 +1,4 @@
-import type { LogLevel } from "../model/evidence";
+import type { LogLevel } from "../model/jobs/evidence";
 import { printableJson, printableLines } from "./printable";
 
 export const LOG_FORMATS = ["text", "json"] as const;

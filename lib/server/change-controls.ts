@@ -4,7 +4,6 @@ import { readEntries } from "../config/catalogue";
 import { clearOverride, lockOverrides, readOverrides, setOverride } from "../config/overrides";
 import type { Entry } from "../config/settings";
 import type { ControlPatch } from "../model/api/control-patch";
-import { isBuiltInTask } from "../model/built-in";
 import {
   CONTROLS,
   formatControl,
@@ -12,7 +11,8 @@ import {
   type Control,
   type ControlKind,
   type ControlValue,
-} from "../model/controls";
+} from "../model/config/controls";
+import { isBuiltInTask } from "../model/jobs/built-in";
 import { findNamed } from "./find-named";
 import { refuseStaleEdit } from "./refuse-stale-edit";
 import type { Audit } from "./route";

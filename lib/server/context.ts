@@ -2,7 +2,7 @@ import { connect, type Sql } from "../../db/connection";
 import { renewablePool, renewOnSilence } from "../../db/renewable-pool";
 import { watchWrites, type WriteWatch } from "../../db/watch-writes";
 import { watchHold } from "../config/watch-hold";
-import { environmentOf } from "../model/config-environment";
+import { environmentOf } from "../model/config/environment";
 import { loadParts, type Feature } from "../runtime/feature";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";

@@ -1,5 +1,5 @@
 import { SignalboxError } from "../model/errors";
-import { nearest } from "../model/suggest";
+import { nearest } from "../model/text/suggest";
 
 /** `There is no task "x". The nearest is "y".` */
 export function describeUnknown(kind: string, name: string, known: Iterable<string>): string {

@@ -1,12 +1,12 @@
 import { deepStrictEqual } from "node:assert";
 import { rmSync } from "node:fs";
-import { createClient } from "../client";
+import { createClient } from "../client/create-client";
+import type { Client } from "../client/types";
 import { clearOverride, setOverride, type OverrideKey } from "../config/overrides";
 import { awaitStop } from "../engine/store/outcome/await-stop";
 import { stopJobs } from "../engine/store/outcome/stop-jobs";
-import type { Client } from "../model/client";
-import type { Job } from "../model/job";
-import type { NodeStatus } from "../model/node-status";
+import type { Job } from "../model/jobs/job";
+import type { NodeStatus } from "../model/nodes/node-status";
 import { isFinished, type JobState, type NodeState } from "../model/states";
 import { spawnWorker, type CliOptions, type NodeProcess } from "./cli";
 import { createTestDatabase, type TestDatabase } from "./database";

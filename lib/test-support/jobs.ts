@@ -1,7 +1,7 @@
 // How tests outside the store find, count and alter jobs. The store's own reads are bounded and paged, and these are not.
 import type postgres from "postgres";
 import type { Queryable } from "../../db/connection";
-import type { JobError } from "../model/evidence";
+import type { JobError } from "../model/jobs/evidence";
 import { FINISHED_STATES, isFinished, LIVE_STATES, type JobState } from "../model/states";
 import { until } from "./until";
 

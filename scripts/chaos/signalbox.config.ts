@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, openSync, readFileSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { JobContext } from "../../lib/model/task";
+import type { JobContext } from "../../lib/model/jobs/task";
 
 type Beat = () => void;
 type Handler<Payload> = (payload: Payload, ctx: JobContext) => Promise<unknown>;

@@ -1,8 +1,8 @@
 "use client";
 
 import type { JobId } from "@/lib/features/jobs/model/jobs";
-import type { Job } from "@/lib/model/job";
-import { REDACTED } from "@/lib/model/redaction";
+import type { Job } from "@/lib/model/jobs/job";
+import { REDACTED } from "@/lib/model/masking/redaction";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { api } from "../../api/client";

@@ -1,4 +1,4 @@
-import type { Job } from "@/lib/model/job";
+import type { Job } from "@/lib/model/jobs/job";
 import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { ArrowUpDown, Ban, OctagonX, Pencil, RotateCw } from "lucide-react";

@@ -1,8 +1,8 @@
 "use client";
 
-import type { WaitingFor } from "@/lib/model/job";
+import type { WaitingFor } from "@/lib/model/jobs/job";
 import { isWriteName } from "@/lib/model/sync";
-import { plural } from "@/lib/model/words";
+import { plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { api } from "../../api/client";
 import { ConfirmDialog } from "../../ui";

@@ -1,6 +1,6 @@
 "use client";
 
-import { readWholeNumber } from "@/lib/model/typed-input";
+import { readWholeNumber } from "@/lib/model/text/typed-input";
 import { useState, type ReactNode } from "react";
 import { api } from "../../api/client";
 import { useExpectation } from "../../api/use-edit";

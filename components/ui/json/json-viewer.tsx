@@ -1,7 +1,7 @@
 "use client";
 
+import { formatCount } from "@/lib/model/text/words";
 import { useMemo, useState, type ReactNode } from "react";
-import { formatCount } from "@/lib/model/words";
 import { Button } from "../button";
 import { indentJson } from "./json-tokens";
 

@@ -1,5 +1,5 @@
+import { searchText } from "@/lib/model/text/search-text";
 import { parseAsString, useQueryStates } from "nuqs";
-import { searchText } from "@/lib/model/search-text";
 
 export interface Filters<Key extends string> {
   /** The filters that are set, ready to be a request's query or a bulk action's filter. */

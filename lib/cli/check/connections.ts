@@ -1,8 +1,8 @@
 import type { Sql } from "../../../db/connection";
 import { isPooled } from "../../../db/session/probe";
-import type { ConfigData } from "../../model/config";
+import type { ConfigData } from "../../model/config/config";
 import { FOREGROUND } from "../../model/sync";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import { remarksOn, type Checks, type Remark } from "../toolkit/checks";
 
 // The ceilings of docs/architecture.md, "Connections".

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import { holdOf, readIdentity } from "../../config/identity";
-import type { ConfigData } from "../../model/config";
-import { environmentOf } from "../../model/config-environment";
+import type { ConfigData } from "../../model/config/config";
+import { environmentOf } from "../../model/config/environment";
 import { remarksOn, type Remark } from "../toolkit/checks";
 
 /** Whether nodes with this config would start held. A database that has yet to be migrated cannot say. */

@@ -3,7 +3,7 @@ import { loadConfig } from "../../config/load";
 import { features } from "../../features";
 import { isSignalboxError } from "../../model/errors";
 import { withoutPasswords } from "../../model/masking/mask-url";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import { loadParts } from "../../runtime/feature";
 import { remarksOn, type Remark } from "../toolkit/checks";
 import type { ConfigFlags, DatabaseFlags } from "../toolkit/flags";

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import { misfit, readApplied, readMigrations } from "../../../db/migrations";
 import { serverFault } from "../../../db/migrator";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import { remarksOn, type Remark } from "../toolkit/checks";
 
 interface Rights {

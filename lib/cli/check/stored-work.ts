@@ -1,8 +1,8 @@
 import type { Sql } from "../../../db/connection";
 import { selectJobs } from "../../engine/store";
-import type { ConfigData } from "../../model/config";
-import { didYouMean } from "../../model/suggest";
-import { counted } from "../../model/words";
+import type { ConfigData } from "../../model/config/config";
+import { didYouMean } from "../../model/text/suggest";
+import { counted } from "../../model/text/words";
 import { remarksOn, type Remark } from "../toolkit/checks";
 
 interface Orphans {

@@ -111,7 +111,7 @@ function addTokenCommands(command: AddCommand<typeof serverRoutes>): void {
     const { items } = await all("GET /tokens");
     const token = items.find(({ name }) => name === which) ?? items.find(({ id }) => id === which);
     if (!token) {
-      const { didYouMean } = await import("../../model/suggest");
+      const { didYouMean } = await import("../../model/text/suggest");
       const names = items.flatMap(({ name }) => name ?? []);
       throw new SignalboxError("not_found", `There is no token "${which}".${didYouMean(which, names)}`);
     }

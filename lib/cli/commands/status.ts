@@ -8,7 +8,7 @@ import { queueTable } from "../../features/queues";
 import type { QueueView } from "../../features/queues/model/queues";
 import type { EngineState } from "../../model/api/engine-state";
 import type { Signed } from "../../model/api/signature";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import { readRedactor } from "../../server/redaction/read-redactor";
 import { engineStateLines } from "../toolkit/engine-state-lines";
 import type { CommandContext } from "../toolkit/local-api";

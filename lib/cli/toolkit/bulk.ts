@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sentences, willDo } from "../../model/effects";
 import { SignalboxError } from "../../model/errors";
+import { sentences, willDo } from "../../model/text/effects";
 import type { Bulk, BulkRequest } from "../../server/bulk/model/api";
 import {
   BULK_DOING,

@@ -1,5 +1,5 @@
 import type { Sql } from "../../../db/connection";
-import type { ConfigData } from "../../model/config";
+import type { ConfigData } from "../../model/config/config";
 
 /** One line of `signalbox check`. Only a `problem` fails it. */
 export interface Remark {

@@ -9,10 +9,10 @@ import {
   type Control,
   type ControlKind,
   type ControlValue,
-} from "../../model/controls";
+} from "../../model/config/controls";
 import { messageOf, SignalboxError } from "../../model/errors";
-import { inLabels } from "../../model/field-labels";
-import { readDuration } from "../../model/typed-input";
+import { inLabels } from "../../model/text/field-labels";
+import { readDuration } from "../../model/text/typed-input";
 import type { ControlChange } from "../../server/change-controls";
 import type { Audit } from "../../server/route";
 import type { AddCommand } from "./command";

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { durationText } from "../../model/duration";
 import { LIMITS } from "../../model/limits";
-import { faultOf, readDuration } from "../../model/typed-input";
+import { faultOf, readDuration } from "../../model/text/typed-input";
 
 export interface ConfigFlags {
   config?: string;

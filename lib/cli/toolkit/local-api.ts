@@ -2,7 +2,7 @@ import type { Sql } from "../../../db/connection";
 import type { Page } from "../../model/api/common";
 import type { ApiOf, InputOf, Signature, Signed } from "../../model/api/signature";
 import { consoleUrl, type UrlParts } from "../../model/api/url";
-import { environmentOf } from "../../model/config-environment";
+import { environmentOf } from "../../model/config/environment";
 import type { Feature } from "../../runtime/feature";
 import { createLog } from "../../runtime/logger";
 import type { Loop } from "../../runtime/loop";

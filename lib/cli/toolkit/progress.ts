@@ -1,4 +1,4 @@
-import { formatCount } from "../../model/words";
+import { formatCount } from "../../model/text/words";
 
 export interface Progress {
   /** "Killing jobs: 500 of 2,000 (25%)" */

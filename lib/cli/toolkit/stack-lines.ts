@@ -1,4 +1,4 @@
-import type { Frame, Stack } from "../../model/evidence";
+import type { Frame, Stack } from "../../model/jobs/evidence";
 
 export function placeOf({ file, line, column }: Pick<Frame, "file" | "line" | "column">): string {
   return `${file}:${line}:${column}`;

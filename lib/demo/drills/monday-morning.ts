@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import type { Queryable } from "../../../db/connection";
 import { databaseTime, importSubscriptions } from "../../features/subscriptions";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import { writeAudit } from "../../server/audit/write-audit";
 import { CLOSED_MAILBOX } from "../outside/mail-server";
 import { BRANCH_REPORT, deleteUnedited, noteReports, readEditedNames } from "./branch-reports";

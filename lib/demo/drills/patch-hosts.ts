@@ -1,6 +1,6 @@
 import { type Queryable } from "../../../db/connection";
-import { enqueueJobs, stopJobs, readJobs, selectJobs, type JobQuery } from "../../engine/store";
-import { formatCount } from "../../model/words";
+import { enqueueJobs, readJobs, selectJobs, stopJobs, type JobQuery } from "../../engine/store";
+import { formatCount } from "../../model/text/words";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
 

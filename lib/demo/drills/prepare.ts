@@ -1,7 +1,7 @@
 import { readOverrides } from "../../config/overrides";
 import { changeControls } from "../../features/queues";
 import { activate, lockRule } from "../../features/rules";
-import type { Control, ControlKind } from "../../model/controls";
+import type { Control, ControlKind } from "../../model/config/controls";
 import { SignalboxError } from "../../model/errors";
 import type { DrillContext } from "./drill";
 

@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../../db/connection";
 import { nameParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { didYouMean } from "../../model/suggest";
+import { didYouMean } from "../../model/text/suggest";
 import { writeAudit, type AuditNote } from "../../server/audit/write-audit";
 import { route, type Audit } from "../../server/route";
 import { arrivalSchema, drillResultSchema, drillSchema, type DrillView } from "../model";

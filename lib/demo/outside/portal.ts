@@ -1,6 +1,6 @@
 import type { Sql } from "../../../db/connection";
 import { Writer } from "../../features/sync-rules";
-import type { Row } from "../../model/write";
+import type { Row } from "../../features/sync-rules/model/write";
 import type { Service } from "../../runtime/service";
 
 /** The self-service portal. Unlike the desk's own application, it writes through the table's sync rules. */

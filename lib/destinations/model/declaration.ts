@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { JobContext } from "../../model/task";
+import type { JobContext } from "../../model/jobs/task";
 import { textSchema } from "../../model/validate";
 
 export const lineSchema = textSchema.regex(/^[^\p{Cc}\u2028\u2029]*$/u, {

@@ -1,4 +1,4 @@
-import type { Stack } from "../../model/evidence";
+import type { Stack } from "../../model/jobs/evidence";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { answerStack, readCommands, type Command } from "../store";
 import { endRescued } from "./lease/end-rescued";

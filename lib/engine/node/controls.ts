@@ -1,6 +1,6 @@
 import type { Override } from "../../config/overrides";
 import { entriesOf, settingsOf, type Entry, type Settings } from "../../config/settings";
-import type { ConfigData } from "../../model/config";
+import type { ConfigData } from "../../model/config/config";
 import type { NodeState } from "../../model/states";
 import { FOREGROUND } from "../../model/sync";
 

@@ -2,7 +2,7 @@ import type { Sql } from "../../../db/connection";
 import { holdOf, readIdentity } from "../../config/identity";
 import type { LoadedConfig } from "../../config/load";
 import { watchHold, type HoldState, type HoldWatch } from "../../config/watch-hold";
-import { environmentOf } from "../../model/config-environment";
+import { environmentOf } from "../../model/config/environment";
 import type { NodeContext } from "./node-context";
 import type { RunningChore } from "./node-part";
 import { publish } from "./publish";

@@ -2,7 +2,7 @@ import type { Sql } from "../../../db/connection";
 import { publishCatalogue } from "../../config/catalogue";
 import { holdOf, meetDatabase } from "../../config/identity";
 import type { LoadedConfig } from "../../config/load";
-import { environmentOf } from "../../model/config-environment";
+import { environmentOf } from "../../model/config/environment";
 import { routeJobs } from "../store";
 import type { NodePart } from "./node-part";
 

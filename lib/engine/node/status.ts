@@ -1,4 +1,4 @@
-import type { NodeStatus, WorkerJob, WorkerStatus } from "../../model/node-status";
+import type { NodeStatus, WorkerJob, WorkerStatus } from "../../model/nodes/node-status";
 import type { NodeState } from "../../model/states";
 import { monotonic, type DatabaseClock } from "../../runtime/clock";
 import { startLoop, type Loop } from "../../runtime/loop";

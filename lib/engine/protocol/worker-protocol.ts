@@ -1,6 +1,6 @@
-import type { JobError, LogLevel, Stack } from "../../model/evidence";
-import type { LateFaultKind } from "../../model/late-fault";
-import type { Turn } from "../../model/turn";
+import type { JobError, LogLevel, Stack } from "../../model/jobs/evidence";
+import type { LateFaultKind } from "../../model/jobs/late-fault";
+import type { Turn } from "../../model/jobs/turn";
 
 // A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
 // they share. A job is known by `seq`, its number among the jobs sent to that process.

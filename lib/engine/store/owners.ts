@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
-import type { JobError } from "../../model/evidence";
-import type { Job, WaitingFor } from "../../model/job";
+import type { JobError } from "../../model/jobs/evidence";
+import type { Job, WaitingFor } from "../../model/jobs/job";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../model/states";
 import type { Feature } from "../../runtime/feature";
 import type { Next } from "./outcome/outcome";

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../../db/connection";
 import { DURATION_HINT, parseDuration, type Duration } from "../../model/duration";
-import type { LogLevel } from "../../model/evidence";
-import type { JobContext } from "../../model/task";
+import type { LogLevel } from "../../model/jobs/evidence";
+import type { JobContext } from "../../model/jobs/task";
 import type { JobOrder } from "../protocol/worker-protocol";
 import { applicationName } from "../store";
 import type { Connections } from "./connections";

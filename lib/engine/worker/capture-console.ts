@@ -1,4 +1,4 @@
-import type { LogLevel } from "../../model/evidence";
+import type { LogLevel } from "../../model/jobs/evidence";
 import { currentOrigin } from "./origin";
 import type { Runner } from "./runner";
 

@@ -1,7 +1,7 @@
 import { atReadCommitted, type Sql } from "../../../db/connection";
-import type { LogLevel } from "../../model/evidence";
-import type { JobContext, Logger } from "../../model/task";
-import { continuation, type Continuation, type Resumed, type TurnRequest } from "../../model/turn";
+import type { LogLevel } from "../../model/jobs/evidence";
+import type { Continuation, JobContext, Logger, Resumed, TurnRequest } from "../../model/jobs/task";
+import { continuation } from "../../model/jobs/turn";
 import type { JobOrder } from "../protocol/worker-protocol";
 import { createCallback, enqueueTask } from "../store";
 import type { WorkerPart } from "./worker-part";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { errorLines } from "../../model/error-text";
+import { errorLines } from "../../model/text/error-text";
 import { describeError } from "./describe-error";
 
 const size = (value) => Buffer.byteLength(JSON.stringify(value));

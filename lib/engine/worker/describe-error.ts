@@ -1,7 +1,7 @@
 import { inspect, types } from "node:util";
-import type { JobError } from "../../model/evidence";
+import type { JobError } from "../../model/jobs/evidence";
 import { LIMITS } from "../../model/limits";
-import { toStorable } from "../../model/storable-text";
+import { toStorable } from "../../model/text/storable-text";
 
 /** Text that any SQL function can read, cut to a size in bytes and marked if so. */
 export function cleanText(text: string, maxBytes: number): string {

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { toJsonText } from "../../model/json-text";
-import { ASYNC } from "../../model/pools";
-import { didYouMean } from "../../model/suggest";
-import type { JobContext } from "../../model/task";
-import type { Turn, TurnRequest } from "../../model/turn";
+import type { JobContext, TurnRequest } from "../../model/jobs/task";
+import type { Turn } from "../../model/jobs/turn";
+import { ASYNC } from "../../model/nodes/pools";
+import { toJsonText } from "../../model/text/json-text";
+import { didYouMean } from "../../model/text/suggest";
 import { durationMs, strictObject, validate } from "../../model/validate";
 import type { JobOrder } from "../protocol/worker-protocol";
 import { findAwaitable } from "../store";

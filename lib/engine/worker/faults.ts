@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import type { LateFaultKind } from "../../model/late-fault";
+import type { LateFaultKind } from "../../model/jobs/late-fault";
 import type { LateReport } from "../protocol/worker-protocol";
 import { describeError } from "./describe-error";
 import { currentOrigin, type Origin } from "./origin";

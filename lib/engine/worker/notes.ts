@@ -1,5 +1,5 @@
 import { formatWithOptions } from "node:util";
-import type { LogLevel } from "../../model/evidence";
+import type { LogLevel } from "../../model/jobs/evidence";
 import { LIMITS } from "../../model/limits";
 import { monotonic } from "../../runtime/clock";
 import type { RawLogLine, Report } from "../protocol/worker-protocol";

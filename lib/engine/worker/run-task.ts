@@ -6,9 +6,10 @@ import {
   messageOf,
   SignalboxError,
 } from "../../model/errors";
-import { toJsonText } from "../../model/json-text";
-import { isBuiltIn, type AnyTask, type JobContext } from "../../model/task";
-import { isContinuation, unreturnedTurn } from "../../model/turn";
+import { isBuiltInTask } from "../../model/jobs/built-in";
+import type { AnyTask, JobContext } from "../../model/jobs/task";
+import { isContinuation, unreturnedTurn } from "../../model/jobs/turn";
+import { toJsonText } from "../../model/text/json-text";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
 import { checkPayload } from "../store";
 import { Context } from "./context";
@@ -52,7 +53,7 @@ function toEnding(value: unknown): Ending {
 /** A handler's other sockets fail with the same system codes, but with no query. */
 function lostDatabase(thrown: unknown, task: string): boolean {
   // A built-in task may have put the fault in words of its own.
-  if (isBuiltIn(task) && thrown instanceof SignalboxError) return isCutOff(thrown.cause);
+  if (isBuiltInTask(task) && thrown instanceof SignalboxError) return isCutOff(thrown.cause);
   return isCutOff(thrown) && (errorCode(thrown) === "CONNECTION_CLOSED" || "query" in Object(thrown));
 }
 

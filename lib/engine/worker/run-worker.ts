@@ -1,6 +1,6 @@
 import { Socket } from "node:net";
 import { importBundle } from "../../config/import-bundle";
-import type { Config } from "../../model/config";
+import type { Config } from "../../model/config/config";
 import { loadParts, type Feature } from "../../runtime/feature";
 import { readJsonLines } from "../../runtime/json-lines";
 import { isTracing } from "../../runtime/tracing";

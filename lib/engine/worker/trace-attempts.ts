@@ -1,7 +1,7 @@
 import type { ProxyTracerProvider, Span } from "@opentelemetry/api";
-import { errorLines } from "../../model/error-text";
 import { messageOf } from "../../model/errors";
-import { parseTraceparent } from "../../model/traceparent";
+import { parseTraceparent } from "../../model/jobs/traceparent";
+import { errorLines } from "../../model/text/error-text";
 import { TRACER_NAME, tracingApi, type TracingApi } from "../../runtime/tracing";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
 import { runTask } from "./run-task";

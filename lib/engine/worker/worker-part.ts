@@ -1,7 +1,7 @@
 import type * as z from "zod";
-import type { Config } from "../../model/config";
-import type { JobContext } from "../../model/task";
-import type { Turn, TurnRequest } from "../../model/turn";
+import type { Config } from "../../model/config/config";
+import type { JobContext, TurnRequest } from "../../model/jobs/task";
+import type { Turn } from "../../model/jobs/turn";
 import type { JobOrder, WorkerSetup } from "../protocol/worker-protocol";
 import type { Connections } from "./connections";
 

@@ -6,7 +6,7 @@ import { alertChannel } from "../../../db/schema/alerts";
 import { readIdentity } from "../../config/identity";
 import { variableFault } from "../../destinations/webhook/model/secret";
 import { messageOf, SignalboxError } from "../../model/errors";
-import { didYouMean } from "../../model/suggest";
+import { didYouMean } from "../../model/text/suggest";
 import type { Call } from "../../server/route";
 import { composeNotice } from "./compose";
 import type { ChannelTest, ChannelView } from "./model/api";

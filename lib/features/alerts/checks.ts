@@ -1,5 +1,5 @@
 import { remarksOn, type Checks, type Remark } from "../../cli/toolkit/checks";
-import type { ConfigData } from "../../model/config";
+import type { ConfigData } from "../../model/config/config";
 
 function checkAlertVariables({ alerts }: ConfigData): Remark[] {
   const places = [alerts.smtp, alerts.heartbeat, ...alerts.channels].flatMap((part) =>

@@ -1,4 +1,4 @@
-import { listed } from "../../model/words";
+import { listed } from "../../model/text/words";
 import type { ReleasePart } from "../../server/status-parts";
 
 export const release: ReleasePart = {

@@ -3,7 +3,7 @@ import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { orm } from "../../../db/orm";
 import { alertChannel, alertSettings } from "../../../db/schema/alerts";
-import type { ConfigData } from "../../model/config";
+import type { ConfigData } from "../../model/config/config";
 import { alertSettingsOf, type AlertSettings, type Channel } from "./model/config";
 
 export interface StoredChannel {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../../db/connection";
 import { migrate } from "../../../db/migrator";
-import { createClient } from "../../client";
+import { createClient } from "../../client/create-client";
 import { loadRoutes } from "../../server/routes";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
 import { runCli, spawnWorker, TEST_TOKEN } from "../../test-support/cli";

@@ -1,7 +1,7 @@
 import { SignalboxError } from "../../model/errors";
-import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";
-import { isStorable, UNSTORABLE_HINT } from "../../model/storable-text";
+import { toJsonText } from "../../model/text/json-text";
+import { isStorable, UNSTORABLE_HINT } from "../../model/text/storable-text";
 import { monotonic } from "../../runtime/clock";
 
 // An event is written once, as a line of five fields between tabs, and travels so until the mover takes it apart:

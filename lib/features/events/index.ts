@@ -13,14 +13,10 @@ export const events = {
   release: () => import("./release"),
 } satisfies Feature;
 
-export { askToFlush, MOVE_MS } from "./api/actions";
 export { readBufferLag } from "./api/summary";
 export { changeEventSettings } from "./change-settings";
 export { clientEvents } from "./client-events";
-export type { Collector } from "./collector";
-export { LOST_AFTER_MS } from "./collector-row";
 export { NO_JOB, trackedLine } from "./event-line";
 export { eventOverrides, readEventSettings, withOverrides } from "./event-settings";
-export { moveEvents } from "./move-events";
 export { tidyEvents } from "./retention";
 export { startCollector, type RunningCollector } from "./start-collector";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../client";
+import { createClient } from "../../client/create-client";
 import { setOverride } from "../../config/overrides";
 import { createTestDatabase } from "../../test-support/database";
 import { createEngine } from "../../test-support/engine";

@@ -1,5 +1,5 @@
 import { transaction } from "../../../db/connection";
-import { counted, listed } from "../../model/words";
+import { counted, listed } from "../../model/text/words";
 import { changeBetween } from "../../server/audit/write-audit";
 import type { StepHandlers } from "../findings";
 import { askToFlush, MOVE_MS } from "./api/actions";

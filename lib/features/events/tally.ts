@@ -1,4 +1,4 @@
-import { toStorable } from "../../model/storable-text";
+import { toStorable } from "../../model/text/storable-text";
 import type { DropCause, FlushReason } from "./model/collector";
 
 /** One write to staging. A collector numbers them, and a retry keeps the number. */

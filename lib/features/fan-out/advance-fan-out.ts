@@ -3,7 +3,7 @@ import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
 import { lockJobs, readJobs } from "../../engine/store";
-import { bandSize, emptyTallies } from "../../model/fan-out";
+import { bandSize, emptyTallies } from "../../model/jobs/fan-out";
 import type { FinishedState } from "../../model/states";
 import { stopItems } from "./job-hooks";
 import { resumeNested } from "./rerun-targets";

@@ -1,6 +1,6 @@
 import type { Queryable, Sql } from "../../../db/connection";
 import { selectJobs, type JobQuery } from "../../engine/store";
-import type { Retention } from "../../model/settings";
+import type { Retention } from "../../model/config/settings";
 import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { advanceFanOut } from "./advance-fan-out";

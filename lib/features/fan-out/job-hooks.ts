@@ -2,8 +2,8 @@ import { arrayText } from "../../../db/array-text";
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { lockJobs, stopJobs, type EndedJob, type JobHooks, type OwnedJob } from "../../engine/store";
-import { toStorable } from "../../model/storable-text";
-import { formatCount } from "../../model/words";
+import { toStorable } from "../../model/text/storable-text";
+import { formatCount } from "../../model/text/words";
 
 const ITEMS_AT_ONCE = 5000;
 

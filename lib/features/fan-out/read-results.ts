@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
-import type { TargetResult } from "../../model/fan-out";
+import type { TargetResult } from "../../model/jobs/fan-out";
 import type { FinishedState } from "../../model/states";
 import { idSchema, strictObject, validate } from "../../model/validate";
 import { readFanOut, type StoredFanOut } from "./stored-fan-out";

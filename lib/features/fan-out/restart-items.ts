@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
 import { addJobs, markRerun, selectJobs } from "../../engine/store";
-import { bandSize, emptyTallies } from "../../model/fan-out";
+import { bandSize, emptyTallies } from "../../model/jobs/fan-out";
 import { readFanOut, readParents, type StoredFanOut } from "./stored-fan-out";
 
 interface Restarted {

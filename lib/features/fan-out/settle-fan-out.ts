@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { addJobs, finishJobs, makePartitions, requeueJobs, type JobFields } from "../../engine/store";
-import type { JobError } from "../../model/evidence";
-import type { FanOutCounts } from "../../model/fan-out";
-import { formatCount } from "../../model/words";
+import type { JobError } from "../../model/jobs/evidence";
+import type { FanOutCounts } from "../../model/jobs/fan-out";
+import { formatCount } from "../../model/text/words";
 import { resumeFanOut } from "./rerun-targets";
 import { countsOf, type StoredFanOut } from "./stored-fan-out";
 

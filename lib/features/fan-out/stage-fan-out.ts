@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
-import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";
+import { toJsonText } from "../../model/text/json-text";
+import { formatCount } from "../../model/text/words";
 import { strictObject, validate, wholeNumber } from "../../model/validate";
-import { formatCount } from "../../model/words";
 
 const BATCH_TARGETS = 10_000;
 const BATCH_BYTES = 4 * 2 ** 20;

@@ -5,7 +5,7 @@ import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
 import { readState, selectJobs } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
-import type { FanOutCounts } from "../../model/fan-out";
+import type { FanOutCounts } from "../../model/jobs/fan-out";
 
 export type StoredFanOut = typeof fanOut.$inferSelect;
 

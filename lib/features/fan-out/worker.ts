@@ -1,6 +1,6 @@
 import { Context } from "../../engine/worker/context";
 import type { WorkerPart } from "../../engine/worker/worker-part";
-import type { TargetResult } from "../../model/fan-out";
+import type { TargetResult } from "../../model/jobs/fan-out";
 import { stageFanOut } from "./stage-fan-out";
 
 export const worker: WorkerPart = {

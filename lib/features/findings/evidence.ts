@@ -1,5 +1,5 @@
 import { consoleUrl } from "../../model/api/url";
-import type { JobError, Stack } from "../../model/evidence";
+import type { JobError, Stack } from "../../model/jobs/evidence";
 import type { GuiltyCode, Subject } from "./model/api";
 
 /** "Rule Notify owner" */

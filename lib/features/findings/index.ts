@@ -19,6 +19,6 @@ export { maskFinding } from "./mask-finding";
 export { previewed, type Offer, type RemedyStep } from "./model/remedy";
 export { applyRemedy } from "./remedies/apply-remedy";
 export { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "./remedies/step";
-export { readOpenFindings, toFinding, type StoredFinding } from "./stored-finding";
+export { readOpenFindings, toFinding } from "./stored-finding";
 export { detectIfUnwatched, type Detected } from "./watcher/preview-pass";
 export { findingLines, type Unrecorded } from "./commands/finding-lines";

@@ -1,5 +1,5 @@
-import { cameLater, sentences } from "../../model/effects";
-import { counted } from "../../model/words";
+import { cameLater, sentences } from "../../model/text/effects";
+import { counted } from "../../model/text/words";
 import type { BulkRequest } from "../../server/bulk/model/api";
 import { bulkEffects, bulkNoun, bulkVerb } from "../../server/bulk/model/effects";
 import { confirmedForBulk, planBulk, planKeyOf } from "../../server/bulk/plan-bulk";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { countSchema } from "../../model/api/common";
 import { engineStateSchema, holdSchema } from "../../model/api/engine-state";
-import { environmentSchema } from "../../model/config-environment";
+import { environmentSchema } from "../../model/config/environment";
 import { strictObject } from "../../model/validate";
 
 /** The body of POST /engine/release, and the query of its preview. */

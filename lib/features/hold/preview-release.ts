@@ -4,7 +4,7 @@ import { engineHold, readIdentity, type Identity } from "../../config/identity";
 import { selectJobs } from "../../engine/store";
 import { cappedAt, type Count } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { counted, listed } from "../../model/words";
+import { counted, listed } from "../../model/text/words";
 import { loadParts, type Feature } from "../../runtime/feature";
 import { COUNT_CAP } from "../../server/status-parts";
 import type { ReleasePreview } from "./model";

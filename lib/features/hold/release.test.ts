@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../client";
+import { createClient } from "../../client/create-client";
 import { claimJobs } from "../../engine/store/claim/claim";
 import { createTestBox } from "../../public-testing/test-box";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";

@@ -4,7 +4,7 @@ import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
 import { SignalboxError } from "../../model/errors";
-import { counted, listed } from "../../model/words";
+import { counted, listed } from "../../model/text/words";
 import { loadParts } from "../../runtime/feature";
 import { getEngineState } from "../../server/engine-state";
 import type { Call } from "../../server/route";

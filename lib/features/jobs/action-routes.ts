@@ -1,6 +1,6 @@
 import { runNow, setPriority } from "../../engine/store";
 import { idParamsSchema } from "../../model/api/common";
-import { jobRequestSchema } from "../../model/job-request";
+import { jobRequestSchema } from "../../model/jobs/job-request";
 import { LIMITS } from "../../model/limits";
 import { loadParts } from "../../runtime/feature";
 import { sentPayload, sentPayloads } from "../../server/http/sent-json";

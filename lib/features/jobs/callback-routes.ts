@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { receiveCallback } from "../../engine/store";
-import { toJsonText } from "../../model/json-text";
 import { LIMITS } from "../../model/limits";
+import { toJsonText } from "../../model/text/json-text";
 import { route } from "../../server/route";
 import { callbackReplySchema } from "../fan-out/model";
 

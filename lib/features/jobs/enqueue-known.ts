@@ -1,12 +1,12 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { readEntries } from "../../config/catalogue";
 import { enqueueJobs, readJobs } from "../../engine/store";
-import { isBuiltInTask } from "../../model/built-in";
 import { SignalboxError } from "../../model/errors";
-import type { JobRequest } from "../../model/job-request";
+import { isBuiltInTask } from "../../model/jobs/built-in";
+import type { JobRequest } from "../../model/jobs/job-request";
+import { isTraceparent } from "../../model/jobs/traceparent";
 import { FOREGROUND } from "../../model/sync";
-import { isTraceparent } from "../../model/traceparent";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import { describeUnknown } from "../../server/find-named";
 import type { Audit } from "../../server/route";
 import type { JobIds } from "./model/jobs";

@@ -1,10 +1,10 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { dropExpiredHistory, selectJobs, stopJobs } from "../../engine/store";
-import { cameLater, sentences } from "../../model/effects";
+import type { Retention } from "../../model/config/settings";
 import { SignalboxError } from "../../model/errors";
-import type { Retention } from "../../model/settings";
-import { counted } from "../../model/words";
+import { cameLater, sentences } from "../../model/text/effects";
+import { counted } from "../../model/text/words";
 import { confirmedIn } from "../../server/plans/id-set";
 import { tidyEvents } from "../events";
 import { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "../findings";

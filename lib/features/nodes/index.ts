@@ -9,7 +9,6 @@ export const nodes = {
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
-export { controlNode } from "./control-node";
 export { liveNodes } from "./detectors/seen-nodes";
 export { tasksOf, waitingEvidence, waitingSentence } from "./detectors/waiting-evidence";
 export { countWaiting, waitingLanes, type WaitingLane } from "./detectors/waiting-lanes";

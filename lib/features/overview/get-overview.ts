@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { countJobs, readBacklog, summarise } from "../../engine/store";
 import { cappedAt, type Count } from "../../model/api/common";
-import { BUILT_IN_PREFIX } from "../../model/built-in";
+import { BUILT_IN_PREFIX } from "../../model/jobs/built-in";
 import { loadParts, type Feature } from "../../runtime/feature";
 import { COUNT_CAP } from "../../server/status-parts";
 import { readBufferLag } from "../events";

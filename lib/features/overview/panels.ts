@@ -1,5 +1,5 @@
 import type { Override } from "../../config/overrides";
-import { poolUse } from "../../model/pool-use";
+import { poolUse } from "../../model/nodes/pool-use";
 import type { WaitReason } from "../../model/states";
 import type { NodeRow } from "../nodes";
 import type { ExplainedBacklog } from "../queues";

@@ -9,11 +9,11 @@ import {
   type Head,
   type WaitContext,
 } from "../../engine/store";
-import type { WaitingFor } from "../../model/job";
-import { poolOnNode } from "../../model/pools";
-import { countIdle, strandsJobs } from "../../model/stranded";
-import { counted } from "../../model/words";
+import type { WaitingFor } from "../../model/jobs/job";
+import { poolOnNode } from "../../model/nodes/pools";
+import { counted } from "../../model/text/words";
 import type { BacklogReason, QueueWait } from "./model/queues";
+import { countIdle, strandsJobs } from "./model/stranded";
 
 const MAX_REASONS = 10;
 

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { findChange } from "../../config/overrides";
 import { poolOfTask } from "../../config/pool-of-task";
-import { isBuiltInTask } from "../../model/built-in";
+import { isBuiltInTask } from "../../model/jobs/built-in";
 import { readNodes } from "../nodes";
 import { readLimits } from "./controls/read-limits";
 import type { TaskView } from "./model/tasks";

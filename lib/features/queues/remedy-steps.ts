@@ -1,6 +1,6 @@
 import type { ControlPatch } from "../../model/api/control-patch";
-import { formatControl, type ControlKind } from "../../model/controls";
-import { listed } from "../../model/words";
+import { formatControl, type ControlKind } from "../../model/config/controls";
+import { listed } from "../../model/text/words";
 import { changeControls } from "../../server/change-controls";
 import type { StepHandlers } from "../findings";
 

@@ -1,7 +1,7 @@
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
 import { remarksOn, type Checks, type Remark } from "../../cli/toolkit/checks";
 import { isSignalboxError, messageOf } from "../../model/errors";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import type { RuleDefinition } from "./model/config";
 import { replicationAdvice } from "./rule-problems";
 import { functionName } from "./triggers/names";

@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { rule } from "../../../db/schema/rules";
 import { SignalboxError } from "../../model/errors";
-import { didYouMean } from "../../model/suggest";
+import { didYouMean } from "../../model/text/suggest";
 
 export type StoredRule = typeof rule.$inferSelect;
 

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { messageOf } from "../../model/errors";
-import { didYouMean } from "../../model/suggest";
+import { didYouMean } from "../../model/text/suggest";
 
 /** For a name that PostgreSQL refuses to parse. */
 export function cannotLookUp(table: string, error: unknown): string {

@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { SEND_TASK } from "../../model/config";
-import type { JobContext } from "../../model/task";
+import { SEND_TASK } from "../../model/config/config";
+import type { JobContext } from "../../model/jobs/task";
 import { endAsPaused, isPaused } from "./pause-deliveries";
 import { restartDeliveries } from "./start-deliveries";
 import { isMidRender } from "./waiting-jobs";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import * as mini from "zod/mini";
-import { toPayloadSchema } from "../../model/payload-schema";
+import { toPayloadSchema } from "../../model/config/payload-schema";
 import { paramsCheck } from "./check-params";
 
 function fault(schema: StandardSchemaV1, params: unknown): string | undefined {

@@ -2,9 +2,9 @@ import { createContext, Script } from "node:vm";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { checkPayload } from "../../engine/store";
+import { walkSchema, type JsonSchema } from "../../model/config/payload-schema";
 import { SignalboxError } from "../../model/errors";
-import { walkSchema, type JsonSchema } from "../../model/payload-schema";
-import type { AnyTask } from "../../model/task";
+import type { AnyTask } from "../../model/jobs/task";
 import { formatPath } from "../../model/validate";
 import type { Change } from "./stored-subscription";
 

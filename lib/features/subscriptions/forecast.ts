@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Queryable } from "../../../db/connection";
-import { wallClock } from "../../model/wall-clock";
+import { wallClock } from "../../model/text/wall-clock";
 import { IS_DROPPED } from "./dropped-schedules";
 import { nextOccurrences } from "./model/cron/cron";
 import { readCron } from "./model/cron/cron-pattern";

@@ -24,13 +24,8 @@ export const subscriptions = {
   release: () => import("./status"),
 } satisfies Feature;
 
-export { removeSubscription } from "./api/remove-subscription";
-export { describeProblem } from "./csv/import-error";
+export const loadSaving = () => import("./save-subscription");
 export { importSubscriptions } from "./csv/import-subscriptions";
-export { describeCron } from "./describe-schedule";
-export { IS_DROPPED } from "./dropped-schedules";
-export { readHerds, spreadHerds, toSpread } from "./herds";
 export { databaseTime } from "./record-occurrences";
-export { rerunDeliveries, rerunDelivery } from "./rerun-deliveries";
 export { runNow } from "./run-by-hand";
 export { createSubscription, deleteRows, updateSubscription, upsertSubscription } from "./save-subscription";

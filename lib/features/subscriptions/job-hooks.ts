@@ -1,8 +1,8 @@
 import { byIndex } from "../../../db/by-index";
 import { notify } from "../../../db/notifications";
 import { updateJobs, type JobHooks } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
-import { toStorable } from "../../model/storable-text";
+import { SEND_TASK } from "../../model/config/config";
+import { toStorable } from "../../model/text/storable-text";
 
 const ERROR_LENGTH = 2000;
 

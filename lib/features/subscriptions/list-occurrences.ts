@@ -1,4 +1,4 @@
-import { wallClock } from "../../model/wall-clock";
+import { wallClock } from "../../model/text/wall-clock";
 import { occurrencesOf, type NextOccurrence, type Schedule } from "./model/cron/cron";
 import { cronOn } from "./model/cron/cron-pattern";
 

@@ -1,6 +1,6 @@
 import { forgetOldFiles } from "../../destinations/file/written-files";
 import type { ChoreContext, NodePart } from "../../engine/node/node-part";
-import type { ConfigData } from "../../model/config";
+import type { ConfigData } from "../../model/config/config";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { publishSchedules, renewSchedules } from "./declared-schedules";
 import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./dropped-schedules";

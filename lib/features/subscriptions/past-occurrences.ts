@@ -2,7 +2,7 @@ import { and, eq, isNull, or } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { expiredDeliveries as e, subscription as s } from "../../../db/schema/subscriptions";
-import { wallClock } from "../../model/wall-clock";
+import { wallClock } from "../../model/text/wall-clock";
 import { previousOccurrence } from "./list-occurrences";
 import { occurrencesOf } from "./model/cron/cron";
 import { RERUNNABLE_STATES } from "./rerun-deliveries";

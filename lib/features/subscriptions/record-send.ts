@@ -3,9 +3,9 @@ import type { delivery as deliveryTable } from "../../../db/schema/subscriptions
 import { isDeliveryError } from "../../destinations/delivery-error";
 import type { Recipients } from "../../destinations/model/declaration";
 import { forgetAttempts, updateJobs } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
+import { SEND_TASK } from "../../model/config/config";
 import { isPermanentError, messageOf } from "../../model/errors";
-import type { JobContext } from "../../model/task";
+import type { JobContext } from "../../model/jobs/task";
 import { SEND_FAILED } from "./retry-window";
 
 export interface Sent {

@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { formatDuration } from "../../model/duration";
-import { cameLater, sentences } from "../../model/effects";
-import { counted } from "../../model/words";
+import { cameLater, sentences } from "../../model/text/effects";
+import { counted } from "../../model/text/words";
 import { confirmedIn } from "../../server/plans/id-set";
 import { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "../findings";
 import { removeSubscription } from "./api/remove-subscription";

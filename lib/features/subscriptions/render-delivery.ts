@@ -1,9 +1,9 @@
 import { notify } from "../../../db/notifications";
 import { deliveryError } from "../../destinations/delivery-error";
 import { selectJobs } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
-import type { JobContext } from "../../model/task";
-import { continueAs, isContinuation } from "../../model/turn";
+import { SEND_TASK } from "../../model/config/config";
+import type { JobContext } from "../../model/jobs/task";
+import { continueAs, isContinuation } from "../../model/jobs/turn";
 import { obstacleOf, sourceOfJob, stopFor, type Obstacle } from "./check-delivery";
 import { isNothing, toReport } from "./report";
 

@@ -1,9 +1,9 @@
 import { transaction } from "../../../db/connection";
 import { deliveryError, isDeliveryError } from "../../destinations/delivery-error";
 import { selectAttempts } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
+import { SEND_TASK } from "../../model/config/config";
 import { isRetryAfterError, messageOf } from "../../model/errors";
-import type { JobContext } from "../../model/task";
+import type { JobContext } from "../../model/jobs/task";
 import { LONGEST_RETRY_WAIT_MS, type DeliverySettings } from "./model/config";
 
 // The retries are ended by the time and not by a count, which a short Retry-After or an operator's

@@ -1,7 +1,7 @@
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { roundedNumberFault } from "../../model/json-text";
+import { roundedNumberFault } from "../../model/text/json-text";
 import { filterFor } from "../../server/redaction/url-sight";
 import { route } from "../../server/route";
 import { csvRoutes } from "./api/csv-routes";

@@ -7,8 +7,8 @@ import { declarationOf, type DestinationInput } from "../../destinations/model";
 import { secretFault, variableFault } from "../../destinations/webhook/model/secret";
 import { readAllowEnv } from "../../destinations/webhook/signing-secret";
 import { SignalboxError } from "../../model/errors";
-import { toJsonText } from "../../model/json-text";
-import type { AnyTask } from "../../model/task";
+import type { AnyTask } from "../../model/jobs/task";
+import { toJsonText } from "../../model/text/json-text";
 import { nameSchema, validate } from "../../model/validate";
 import { refuseUnfitParams } from "./check-params";
 import { IS_DROPPED } from "./dropped-schedules";
@@ -25,8 +25,8 @@ import { dropBacklog } from "./pause-deliveries";
 import { recordAllDue } from "./record-occurrences";
 import {
   asWriter,
-  getStored,
   changedSettings,
+  getStored,
   readStored,
   writeSubscriptions,
   type Change,

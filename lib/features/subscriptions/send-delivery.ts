@@ -4,7 +4,7 @@ import { declarationOf, destinationTarget, type Destination } from "../../destin
 import type { OutgoingReport, Sender } from "../../destinations/model/declaration";
 import { selectJobs } from "../../engine/store";
 import { isPermanentError } from "../../model/errors";
-import type { JobContext } from "../../model/task";
+import type { JobContext } from "../../model/jobs/task";
 import { obstacleOf, stopFor, type Obstacle } from "./check-delivery";
 import type { DeliverySettings } from "./model/config";
 import { recordSend, type Sent, type Unsent } from "./record-send";

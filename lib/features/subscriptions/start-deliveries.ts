@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { addJobs, markRerun, selectJobs, type AddedJob } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
+import { SEND_TASK } from "../../model/config/config";
 import type { StartedDelivery } from "./model/deliveries";
 
 /** The params are copied inside the database, since a peak's worth of them may be large. */

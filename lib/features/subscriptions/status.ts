@@ -1,7 +1,7 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { cappedAt, type Count } from "../../model/api/common";
-import { counted } from "../../model/words";
+import { counted } from "../../model/text/words";
 import {
   COUNT_CAP,
   GAUGE_CAP,

@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { lockJobs, runNow, selectJobs, stopJobs, updateJobs } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
+import { SEND_TASK } from "../../model/config/config";
 
 export type RetryAction = "retry" | "give-up";
 

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import * as z from "zod";
-import { createClient } from "../../client";
+import { createClient } from "../../client/create-client";
+import type { Client } from "../../client/types";
 import { publishCatalogue } from "../../config/catalogue";
-import type { Client } from "../../model/client";
-import type { AnyTask } from "../../model/task";
+import type { AnyTask } from "../../model/jobs/task";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { configData, parseConfig } from "../parse-config";
 

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { lockJobs, selectJobs, stopJobs, updateJobs } from "../../engine/store";
-import { SEND_TASK } from "../../model/config";
+import { SEND_TASK } from "../../model/config/config";
 import { startDeliveries } from "./start-deliveries";
 
 export interface WaitingJob {

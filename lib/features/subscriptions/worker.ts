@@ -1,5 +1,5 @@
 import type { WorkerPart } from "../../engine/worker/worker-part";
-import { SEND_TASK } from "../../model/config";
+import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
 import { renderDelivery } from "./render-delivery";
 import type { SendDelivery } from "./send-delivery";

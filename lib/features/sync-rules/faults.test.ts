@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { createClient } from "../../client";
+import { createClient } from "../../client/create-client";
 import { createEngine } from "../../test-support/engine";
 import { findJobs } from "../../test-support/jobs";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";

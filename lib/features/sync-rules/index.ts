@@ -21,5 +21,6 @@ export const syncRules = {
   detectors: () => import("./detectors"),
 } satisfies Feature;
 
+export const loadClientWriter = () => import("./caller/client-writer");
 export type { ClientWriter } from "./caller/client-writer";
 export { Writer } from "./caller/writer";

@@ -2,13 +2,13 @@ import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
 import { WriteError } from "../../model/sync";
-import { recordWriteSchema, tableSchema } from "../../model/write";
 import { restoreRedacted } from "../../server/redaction/restore";
 import { route } from "../../server/route";
 import { didYouMeanTable } from "../rules";
 import { consoleService } from "./console";
 import { getSemaphores } from "./get-semaphores";
 import { semaphoresSchema, writtenSchema } from "./model/api";
+import { recordWriteSchema, tableSchema } from "./model/write";
 
 /** It says the same of a table that does not exist, so a token shows nothing of the rest of the database. */
 async function noSyncRule(sql: Queryable, table: string): Promise<SignalboxError> {

@@ -1,6 +1,6 @@
 import { SignalboxError } from "../../model/errors";
-import { toJsonText } from "../../model/json-text";
-import type { Row } from "../../model/write";
+import { toJsonText } from "../../model/text/json-text";
+import type { Row } from "./model/write";
 
 // An escape of NUL or of half a surrogate pair, unless its backslash is itself escaped.
 const UNSTORABLE = /(?<!\\)(?:\\\\)*\\u(?:0000|d[89a-f])/;

@@ -2,8 +2,8 @@ import { report } from "../../engine/worker/report";
 import { JobSql } from "../../engine/worker/sql/job-sql";
 import type { WorkerPart } from "../../engine/worker/worker-part";
 import { WRITE_TASK } from "../../model/sync";
-import type { WritePayload } from "../../model/write";
 import { monotonic } from "../../runtime/clock";
+import type { WritePayload } from "./model/write";
 
 let loaded: Promise<typeof import("./transaction/run-write")> | undefined;
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { searchText } from "../search-text";
-import { didYouMean } from "../suggest";
+import { searchText } from "../text/search-text";
+import { didYouMean } from "../text/suggest";
 import { durationMs, idSchema, nameSchema, strictObject, textSchema, wholeNumber } from "../validate";
 
 export const MAX_PAGE_SIZE = 1000;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../controls";
+import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../config/controls";
 import { strictObject } from "../validate";
 import { oneOf } from "./common";
 import { expectedSchema, type Expected } from "./expected";

@@ -1,4 +1,4 @@
-import { REDACTED } from "../redaction";
+import { REDACTED } from "./redaction";
 
 // An object that is logged or thrown is stored as Node prints it, `{ password: 'x' }`, which is not JSON.
 

@@ -1,4 +1,3 @@
-import { COLON_PATTERN, keyPattern, REDACTED } from "../redaction";
 import {
   backslashesBefore,
   DATA_FIELDS,
@@ -10,6 +9,7 @@ import {
   withPlainQuotes,
 } from "./json-scan";
 import { PRINTED_HINT, redactPrinted } from "./printed-objects";
+import { COLON_PATTERN, keyPattern, REDACTED } from "./redaction";
 import { judgeKeys, STEMS, type RedactionKeys } from "./secret-names";
 
 export interface Redactor {

@@ -1,4 +1,4 @@
-import { keyPattern } from "../redaction";
+import { keyPattern } from "./redaction";
 
 /** A key names a secret if it holds one of these as whole words. */
 export const SECRET_WORDS = [

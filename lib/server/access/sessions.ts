@@ -2,11 +2,11 @@ import { and, desc, eq, lt, ne, sql as raw, type SQL } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";
-import { actorOfUser } from "../../model/actors";
 import type { Page, PageQuery } from "../../model/api/common";
 import { idSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 import { actorOfToken, ADMIN, unseen, type Identity } from "./identity";
+import { actorOfUser } from "./model/actors";
 import type { ListedSession, TokenRole } from "./model/session";
 
 type LiveSession = typeof session.$inferSelect &

@@ -4,7 +4,7 @@ import { orm } from "../../../db/orm";
 import { account, session } from "../../../db/schema/access";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { didYouMean } from "../../model/suggest";
+import { didYouMean } from "../../model/text/suggest";
 import { nameSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../paging";
 import { refuseStaleEdit } from "../refuse-stale-edit";

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
+import { REDACTED } from "../../model/masking/redaction";
 import type { Redactor } from "../../model/masking/redactor";
-import { REDACTED } from "../../model/redaction";
 import { split, stringEnd, withoutWhitespace } from "../http/sent-json";
 import { readRedactor } from "./read-redactor";
 

@@ -2,8 +2,8 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { ANSWER_MASKS, RECEIVER_ANSWERED } from "../../model/masking/mask-url";
 import { PRINTED_KEY_PATTERN, PRINTED_VALUE_PATTERN } from "../../model/masking/printed-objects";
+import { COLON_PATTERN, REDACTED } from "../../model/masking/redaction";
 import { HARMLESS_PATTERN, secretNamePattern, STEMS } from "../../model/masking/secret-names";
-import { COLON_PATTERN, REDACTED } from "../../model/redaction";
 
 // The redactor's work, done in SQL by `signalbox.hide_secrets`. Steps put a mark before the value of each secret key,
 // take it off the keys that are spared, and then replace the marked values. A regular expression cannot count

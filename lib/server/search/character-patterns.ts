@@ -1,4 +1,4 @@
-import { isStorable } from "../../model/storable-text";
+import { isStorable } from "../../model/text/storable-text";
 
 // Patterns for PostgreSQL's `~*` under the collation "C", which folds ASCII alone, whatever the database's locale.
 

@@ -1,4 +1,4 @@
-import { REDACTED } from "../../model/redaction";
+import { REDACTED } from "../../model/masking/redaction";
 import { GAP } from "../redaction/searchable";
 import { anyOf, characterPattern, isPlain, space } from "./character-patterns";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { didYouMean } from "../../../model/suggest";
+import { didYouMean } from "../../../model/text/suggest";
 import { strictObject } from "../../../model/validate";
 
 export const variableNameSchema = z

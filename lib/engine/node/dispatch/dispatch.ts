@@ -1,6 +1,6 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import { ASYNC } from "../../../model/pools";
+import { ASYNC } from "../../../model/nodes/pools";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop } from "../../../runtime/loop";
 import {

@@ -1,6 +1,6 @@
-import { poolFor } from "../../../model/pools";
+import { isBuiltInTask } from "../../../model/jobs/built-in";
+import { poolFor } from "../../../model/nodes/pools";
 import { FOREGROUND } from "../../../model/sync";
-import { isBuiltIn } from "../../../model/task";
 import { limitsOf, type Lane, type LaneClaim } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
@@ -50,7 +50,7 @@ export function ordersFor(
   // foreground job cannot wait for a process to start.
   const keepSpare = [...settings.tasks.values()].some(
     (task) =>
-      (task.queue === FOREGROUND || !isBuiltIn(task.name)) &&
+      (task.queue === FOREGROUND || !isBuiltInTask(task.name)) &&
       settings.queues.get(task.queue)?.pool === pool.name,
   );
   grow(pool, lanes, context.ledger.speeds, keepSpare);

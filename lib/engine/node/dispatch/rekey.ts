@@ -1,4 +1,4 @@
-import { isBuiltIn } from "../../../model/task";
+import { isBuiltInTask } from "../../../model/jobs/built-in";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop, type Loop } from "../../../runtime/loop";
 import { rekeyJobs, scanLanes } from "../../store";
@@ -14,7 +14,7 @@ const SWEEP_MS = 10 * 60_000;
 export function startRekeying({ sql, log, controls, supervisor }: NodeContext): Loop {
   // A built-in task's jobs get their keys from its feature, so no deploy outdates them.
   const keyed = [...controls.settings.tasks.values()].flatMap(({ name, concurrencyKey }) =>
-    concurrencyKey === undefined || isBuiltIn(name) ? [] : [[name, concurrencyKey] as const],
+    concurrencyKey === undefined || isBuiltInTask(name) ? [] : [[name, concurrencyKey] as const],
   );
   const paths = Object.fromEntries(keyed);
   let afterId: string | null = "0";

@@ -6,8 +6,8 @@ import { orm } from "../../../../db/orm";
 import { packageManifest } from "../../../../db/package-root";
 import { node } from "../../../../db/schema/nodes";
 import type { LoadedConfig } from "../../../config/load";
-import type { NodeDeclarations, NodeStatus } from "../../../model/node-status";
-import { taskPools } from "../../../model/pools";
+import type { NodeDeclarations, NodeStatus } from "../../../model/nodes/node-status";
+import { taskPools } from "../../../model/nodes/pools";
 import type { NodeState } from "../../../model/states";
 import { selectJobs } from "../../store";
 

@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
-import { errorHeading } from "../../../model/error-text";
 import { messageOf } from "../../../model/errors";
-import { LATE_FAULTS } from "../../../model/late-fault";
+import { LATE_FAULTS } from "../../../model/jobs/late-fault";
+import { errorHeading } from "../../../model/text/error-text";
 import { Batcher } from "../../../runtime/batcher";
 import type { Log } from "../../../runtime/logger";
 import { storeLateFault, type LateFaultRow } from "../../store";

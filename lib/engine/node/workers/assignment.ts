@@ -1,10 +1,9 @@
-import type { JobError, Progress, Stack } from "../../../model/evidence";
+import type { JobError, Progress, Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import { writeOrderLine } from "../../protocol/worker-lines";
 import type { Report } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import { AttemptLog } from "./attempt-log";
-import type { RuleRun } from "./rule-runs";
 
 /** Why the engine is ending an attempt, or what ended its worker. */
 export interface Verdict {
@@ -36,6 +35,15 @@ export interface Assignment {
   verdict?: Verdict;
   /** Called when its handler has returned. */
   onReturn?: () => void;
+}
+
+/** One sync rule's run in a write. Times are monotonic. */
+export interface RuleRun {
+  rule: string;
+  task: string;
+  from: number;
+  /** Unset while it runs, and if it threw or was ended. */
+  to?: number;
 }
 
 export type RunningAssignment = Assignment & { startedAt: number };

@@ -1,4 +1,4 @@
-import type { LogLine } from "../../../model/evidence";
+import type { LogLine } from "../../../model/jobs/evidence";
 import { LIMITS } from "../../../model/limits";
 import { lineBytes, LogTail } from "../../store";
 

@@ -1,4 +1,4 @@
-import type { WorkerSpan } from "../../../model/node-status";
+import type { WorkerSpan } from "../../../model/nodes/node-status";
 
 const TIMELINE_MS = 15 * 60_000;
 const MAX_SPANS = 60;

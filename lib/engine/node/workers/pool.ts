@@ -1,4 +1,4 @@
-import type { PoolSettings } from "../../../model/settings";
+import type { PoolSettings } from "../../../model/config/settings";
 import { monotonic } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
 import { Turns } from "../dispatch/plan";

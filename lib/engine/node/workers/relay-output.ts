@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import type { LogLevel } from "../../../model/evidence";
+import type { LogLevel } from "../../../model/jobs/evidence";
 import { logJson, type LogFields } from "../../../runtime/logger";
 
 /** Output with no line break is passed on in pieces of this many characters, so that it cannot fill the node. */

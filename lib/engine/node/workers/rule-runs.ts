@@ -1,14 +1,5 @@
 import type { RuleReport } from "../../protocol/worker-protocol";
-import type { Assignment } from "./assignment";
-
-/** One sync rule's turn in a write. Times are monotonic. */
-export interface RuleRun {
-  rule: string;
-  task: string;
-  from: number;
-  /** Unset while it runs, and if it threw or was ended. */
-  to?: number;
-}
+import { type Assignment, type RuleRun } from "./assignment";
 
 export function noteRule(assignment: Assignment, { rule, task, phase, at }: RuleReport): void {
   const running = runningRule(assignment);

@@ -1,9 +1,9 @@
+import { originalPositionFor, sourceContentFor, TraceMap } from "@jridgewell/trace-mapping";
 import { readFileSync } from "node:fs";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { originalPositionFor, sourceContentFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { LoadedConfig } from "../../../config/load";
-import type { Frame, Stack } from "../../../model/evidence";
+import type { Frame, Stack } from "../../../model/jobs/evidence";
 import type { RawFrame, RawStack } from "../../protocol/worker-protocol";
 import { WORKER_PATH } from "./worker-process";
 

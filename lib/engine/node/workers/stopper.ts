@@ -1,8 +1,8 @@
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { LateReport, RawStack } from "../../protocol/worker-protocol";
-import { interrupted, WEDGED, type Assignment, type Verdict } from "./assignment";
-import type { Worker } from "./worker";
+import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
+import type { Place } from "./place";
 import type { WorkerHost } from "./worker-host";
 import type { WorkerProcess } from "./worker-process";
 
@@ -16,19 +16,31 @@ const WEDGED_MS = 1000;
 // How long the running jobs have to finish, in a worker where a finished job's code has thrown.
 const UNFIT_MS = 2000;
 
+/** What a stopper needs of its worker. */
+interface Worker {
+  readonly place: Place;
+  readonly jobs: ReadonlyMap<number, Assignment>;
+  readonly gone: Promise<unknown>;
+  readonly freedAt: number;
+  readonly shared: boolean;
+  readonly allRevoked: boolean;
+  ending: Verdict | undefined;
+  running(): RunningAssignment[];
+  takeBack(): Promise<void>;
+  replace(why: string): void;
+  end(verdict: Verdict): Promise<void>;
+}
+
 /** Stops code in one worker: an attempt that must end, or what a finished job has left running. */
 export class Stopper {
-  private readonly worker: Worker;
-  private readonly process: WorkerProcess;
-  private readonly host: WorkerHost;
   private underWay = 0;
   private spinRecorded = false;
 
-  constructor(worker: Worker, process: WorkerProcess, host: WorkerHost) {
-    this.worker = worker;
-    this.process = process;
-    this.host = host;
-  }
+  constructor(
+    private readonly worker: Worker,
+    private readonly process: WorkerProcess,
+    private readonly host: WorkerHost,
+  ) {}
 
   /** Meanwhile the worker gets no jobs. */
   get busy(): boolean {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Sql } from "../../../../db/connection";
 import type { LoadedConfig } from "../../../config/load";
 import type { Settings } from "../../../config/settings";
-import type { Stack } from "../../../model/evidence";
+import type { Stack } from "../../../model/jobs/evidence";
 import { FOREGROUND } from "../../../model/sync";
 import { monotonic, type DatabaseClock } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";

@@ -1,4 +1,4 @@
-import type { JobError } from "../../../model/evidence";
+import type { JobError } from "../../../model/jobs/evidence";
 import type { Report } from "../../protocol/worker-protocol";
 import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../../store";
 import { interrupted, type Assignment, type Verdict } from "./assignment";

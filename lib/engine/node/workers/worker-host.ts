@@ -1,11 +1,10 @@
 import type { Duplex } from "node:stream";
-import type { Stack } from "../../../model/evidence";
+import type { Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import type { PermitHolder, Permits } from "../dispatch/permits";
 import type { Assignment, Verdict } from "./assignment";
-import type { MemoryGuard } from "./memory-guard";
 import type { Place } from "./place";
 import type { EventPipeReader } from "./worker-process";
 
@@ -16,7 +15,7 @@ export interface WorkerHost {
   readonly permits: Permits;
   readonly readEventPipe: ((pipe: Duplex) => EventPipeReader) | undefined;
   /** Only in a container with a limit on memory. */
-  readonly memoryGuard: MemoryGuard | undefined;
+  readonly memoryGuard: { kernelWasFirst(): boolean } | undefined;
   readonly env: NodeJS.ProcessEnv;
   setupFor(jobsPerWorker: number): Omit<WorkerSetup, "watchdogPath">;
   /** When a watchdog must end its worker, unless the node has renewed its lease by then. */

@@ -1,4 +1,4 @@
-import type { Stack } from "../../../model/evidence";
+import type { Stack } from "../../../model/jobs/evidence";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { DoneReport, Report } from "../../protocol/worker-protocol";

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { SignalboxError } from "../../../model/errors";
-import type { Stack } from "../../../model/evidence";
+import type { Stack } from "../../../model/jobs/evidence";
 import { poll } from "../../../runtime/poll";
 import { readState } from "../reads/job-state";
 

@@ -1,6 +1,6 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
-import type { LogLine, Progress } from "../../../model/evidence";
+import type { LogLine, Progress } from "../../../model/jobs/evidence";
 import { jsonOrNull } from "../outcome/outcome";
 
 export interface RunningJob {

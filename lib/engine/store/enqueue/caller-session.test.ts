@@ -1,7 +1,7 @@
 // Our SQL, called in a session of the application's, with that session's settings.
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createClient } from "../../../client";
+import { createClient } from "../../../client/create-client";
 import { createTestDatabase } from "../../../test-support/database";
 import { until } from "../../../test-support/until";
 

@@ -1,5 +1,5 @@
 import { SignalboxError } from "../../../model/errors";
-import type { CallerTransaction } from "../../../model/task";
+import type { CallerTransaction } from "../../../model/jobs/task";
 
 type Rows = Record<string, unknown>[];
 

@@ -1,8 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { SignalboxError } from "../../../model/errors";
-import type { JobRequest } from "../../../model/job-request";
-import { toJsonText } from "../../../model/json-text";
-import type { AnyTask, CallerTransaction, EnqueueOptions } from "../../../model/task";
+import type { JobRequest } from "../../../model/jobs/job-request";
+import type { AnyTask, CallerTransaction, EnqueueOptions } from "../../../model/jobs/task";
+import { toJsonText } from "../../../model/text/json-text";
 import { formatPath } from "../../../model/validate";
 import { enqueueJobs } from "./enqueue";
 

@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import { atReadCommitted } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
-import { jobRequestSchema, type JobRequest } from "../../../model/job-request";
-import { toJsonText } from "../../../model/json-text";
+import { jobRequestSchema, type JobRequest } from "../../../model/jobs/job-request";
+import type { CallerTransaction } from "../../../model/jobs/task";
 import { LIMITS } from "../../../model/limits";
-import type { CallerTransaction } from "../../../model/task";
+import { toJsonText } from "../../../model/text/json-text";
 import { validate } from "../../../model/validate";
 import { isTracing } from "../../../runtime/tracing";
 import { queryThrough } from "./caller-transaction";

@@ -1,5 +1,5 @@
 import { messageOf } from "../../../model/errors";
-import { formatTraceparent } from "../../../model/traceparent";
+import { formatTraceparent } from "../../../model/jobs/traceparent";
 import { TRACER_NAME, tracingApi } from "../../../runtime/tracing";
 
 interface Traceable {

@@ -1,6 +1,6 @@
 import type { Sql } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import type { Retention } from "../../../model/settings";
+import type { Retention } from "../../../model/config/settings";
 import type { RetentionClass } from "../../../model/states";
 
 interface Partition {

@@ -1,8 +1,8 @@
 import type { Settings } from "../../../config/settings";
 import { formatDuration } from "../../../model/duration";
-import type { WaitingFor } from "../../../model/job";
+import type { WaitingFor } from "../../../model/jobs/job";
+import { REDACTED } from "../../../model/masking/redaction";
 import { isRedactedPath } from "../../../model/masking/secret-names";
-import { REDACTED } from "../../../model/redaction";
 import { WRITE_TASK } from "../../../model/sync";
 import type { KeyUsage } from "./keys";
 import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";

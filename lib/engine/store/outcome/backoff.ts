@@ -1,4 +1,4 @@
-import type { Backoff, TaskSettings } from "../../../model/settings";
+import type { Backoff, TaskSettings } from "../../../model/config/settings";
 import type { Next } from "./outcome";
 
 /**

@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import { arrayText } from "../../../../db/array-text";
 import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
-import type { JobError } from "../../../model/evidence";
+import type { JobError } from "../../../model/jobs/evidence";
 import type { FinishedState } from "../../../model/states";
 import { isOwnedBy, owners, tellOwners, type EndedJob } from "../owners";
 import { counts, jsonOrNull, type Outcome } from "./outcome";

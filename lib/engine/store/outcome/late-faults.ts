@@ -2,7 +2,7 @@ import { desc, eq } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { lateFault } from "../../../../db/schema/history";
-import type { LateFault } from "../../../model/late-fault";
+import type { LateFault } from "../../../model/jobs/late-fault";
 
 const LATEST = 20;
 

@@ -1,4 +1,4 @@
-import type { TaskSettings } from "../../../model/settings";
+import type { TaskSettings } from "../../../model/config/settings";
 import { afterFailure } from "./backoff";
 import type { Next } from "./outcome";
 

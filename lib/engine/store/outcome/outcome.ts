@@ -1,6 +1,6 @@
-import type { JobError, LogLine, Progress, Stack } from "../../../model/evidence";
+import type { JobError, LogLine, Progress, Stack } from "../../../model/jobs/evidence";
+import type { Turn } from "../../../model/jobs/turn";
 import type { AttemptOutcome } from "../../../model/states";
-import type { Turn } from "../../../model/turn";
 
 /** What is known of an attempt that has ended. Times are milliseconds since 1970 on the database's clock. */
 export interface EndedAttempt {

@@ -2,7 +2,7 @@ import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { readCatalogue } from "../../../config/catalogue";
-import type { LogLine } from "../../../model/evidence";
+import type { LogLine } from "../../../model/jobs/evidence";
 import { endBackends, nodeBackend } from "../claim/backends";
 import { makePartitions } from "../history/partitions";
 import { afterLoss, primeSuspect } from "./loss";

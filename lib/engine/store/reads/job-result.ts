@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
-import type { Job } from "../../../model/job";
+import type { Job } from "../../../model/jobs/job";
 import { isFinished } from "../../../model/states";
 import { poll } from "../../../runtime/poll";
 import { noSuchJob, readState } from "./job-state";

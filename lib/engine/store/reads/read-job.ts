@@ -1,5 +1,5 @@
 import type { Queryable, Sql } from "../../../../db/connection";
-import type { Attempt, Job } from "../../../model/job";
+import type { Attempt, Job } from "../../../model/jobs/job";
 import { pick } from "../../../model/pick";
 import { isFinished } from "../../../model/states";
 import { readLateFaults } from "../outcome/late-faults";

@@ -1,5 +1,5 @@
 import { transaction, type Sql } from "../../../../db/connection";
-import type { Retention } from "../../../model/settings";
+import type { Retention } from "../../../model/config/settings";
 
 export interface TableSize {
   /** What it holds: `live` jobs, `retried` attempts, a class of retention, or else the table's own name. */

@@ -5,7 +5,7 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { apiUrl } from "../../../model/api/url";
 import { SignalboxError } from "../../../model/errors";
-import type { Callback } from "../../../model/turn";
+import type { Callback } from "../../../model/jobs/task";
 import { isHeld } from "../claim/held-rules";
 import { answerAmong, answersTo, type CallbackRow } from "./callback-waits";
 

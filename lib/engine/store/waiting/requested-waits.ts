@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { formatDuration } from "../../../model/duration";
-import type { WaitingFor } from "../../../model/job";
+import type { WaitingFor } from "../../../model/jobs/job";
 import type { JobState } from "../../../model/states";
 import { tellOwners, type OwnedJob } from "../owners";
 import { jobColumns, selectJobs } from "../reads/select-jobs";

@@ -1,6 +1,6 @@
 import { PGlite } from "@electric-sql/pglite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createClient } from "../../../client";
+import { createClient } from "../../../client/create-client";
 import { servePglite } from "../../../local-db/pglite/serve";
 import { isFinished } from "../../../model/states";
 import { runCli, spawnWorker } from "../../../test-support/cli";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../../client";
+import { createClient } from "../../../client/create-client";
 import { spawnConsole, type ConsoleProcess } from "../../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { until } from "../../../test-support/until";

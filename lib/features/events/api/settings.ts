@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import { lockOverrides } from "../../../config/overrides";
-import { formatControl } from "../../../model/controls";
+import { formatControl } from "../../../model/config/controls";
 import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
 import type { Call } from "../../../server/route";
 import { changeEventSettings } from "../change-settings";

@@ -1,10 +1,11 @@
 import type { Override } from "../../../config/overrides";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
-import { counted, formatCount, listed } from "../../../model/words";
+import { counted, formatCount, listed } from "../../../model/text/words";
 import type { Detector, Offer, Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
-import { eventOverrides, LOST_AFTER_MS, withOverrides } from "../index";
+import { LOST_AFTER_MS } from "../collector-row";
+import { eventOverrides, withOverrides } from "../event-settings";
 import type { DropCause } from "../model/collector";
 import { eventSettingFields, worstCase, type EventSettings } from "../model/config";
 

@@ -1,8 +1,8 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { countJobsBy } from "../../../engine/store";
-import { bandSize, emptyTallies, type FanOutState } from "../../../model/fan-out";
-import { REDACTED } from "../../../model/redaction";
+import { bandSize, emptyTallies, type FanOutState } from "../../../model/jobs/fan-out";
+import { REDACTED } from "../../../model/masking/redaction";
 import { redactedText } from "../../../server/redaction/searchable";
 import type { FanOutView, TargetFailures } from "../model";
 import { countsOf, readFanOut } from "../stored-fan-out";

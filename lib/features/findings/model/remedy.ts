@@ -1,4 +1,4 @@
-import { sentences } from "../../../model/effects";
+import { sentences } from "../../../model/text/effects";
 
 /** The fields of each step, by its name. The feature that carries a step out adds it here, by `declare module`. */
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- filled in by the features

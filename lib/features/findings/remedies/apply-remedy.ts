@@ -1,6 +1,6 @@
 import { transaction, type Queryable } from "../../../../db/connection";
-import { sentences, willDo } from "../../../model/effects";
 import { SignalboxError } from "../../../model/errors";
+import { sentences, willDo } from "../../../model/text/effects";
 import { loadParts } from "../../../runtime/feature";
 import { writeAudit, type AuditNote } from "../../../server/audit/write-audit";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../../../server/plans/plan";

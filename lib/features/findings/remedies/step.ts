@@ -1,6 +1,6 @@
 import type postgres from "postgres";
 import type { Sql } from "../../../../db/connection";
-import type { Effect } from "../../../model/effects";
+import type { Effect } from "../../../model/text/effects";
 import type { Feature } from "../../../runtime/feature";
 import { readIdSet, sizeOf, type IdSet } from "../../../server/plans/id-set";
 import { confirmedRows, type Intent, type Rows } from "../../../server/plans/plan";

@@ -4,7 +4,7 @@ import { numberOf } from "../../../cli/toolkit/flags";
 import { indented, printJsonText } from "../../../cli/toolkit/print";
 import { placeOf, stackLines } from "../../../cli/toolkit/stack-lines";
 import { LIVE_STATES } from "../../../model/states";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import type { JobAction } from "../../../server/bulk/model/api";
 import type { routes } from "../routes";
 import { jobLines, why } from "./job-lines";

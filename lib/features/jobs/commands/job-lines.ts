@@ -1,8 +1,8 @@
 import { details, indented } from "../../../cli/toolkit/print";
 import { stackLines } from "../../../cli/toolkit/stack-lines";
-import { errorLines } from "../../../model/error-text";
-import type { Attempt, Job } from "../../../model/job";
-import { LATE_FAULTS, type LateFault } from "../../../model/late-fault";
+import type { Attempt, Job } from "../../../model/jobs/job";
+import { LATE_FAULTS, type LateFault } from "../../../model/jobs/late-fault";
+import { errorLines } from "../../../model/text/error-text";
 
 const LONGEST_VALUE = 500;
 

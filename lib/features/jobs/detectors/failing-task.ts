@@ -1,7 +1,7 @@
 import { countJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
-import { counted, formatCount } from "../../../model/words";
+import { counted, formatCount } from "../../../model/text/words";
 import {
   jobHref,
   named,

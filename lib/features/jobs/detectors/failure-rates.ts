@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { SEND_TASK } from "../../../model/config";
+import { SEND_TASK } from "../../../model/config/config";
 import { WRITE_TASK } from "../../../model/sync";
 
 /** The attempts that ended in ten seconds. */

@@ -1,9 +1,8 @@
-import { transaction } from "../../../../db/connection";
 import { readTableSizes, type TableSize } from "../../../engine/store";
-import { formatBytes } from "../../../model/bytes";
+import type { Retention } from "../../../model/config/settings";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
-import type { Retention } from "../../../model/settings";
+import { formatBytes } from "../../../model/text/bytes";
 import type { Detector, Offer } from "../../findings";
 import type { Fact } from "../../findings/model/api";
 

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../../model/duration";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { named, type Detector, type Observation, type Pass } from "../../findings";
 import { countWaiting, waitingEvidence, waitingLanes, waitingSentence, type WaitingLane } from "../../nodes";
 import {

@@ -1,9 +1,9 @@
+import { quoteText } from "../../../../db/sql-text";
 import { readLiveStorage } from "../../../engine/store";
 import { formatDuration } from "../../../model/duration";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { jobHref, previewed, type Detector, type Offer, type Pass } from "../../findings";
 import type { Holder } from "../../findings/model/api";
-import { quoteText } from "../../rules";
 import { readHorizonHolders, type HorizonHolder } from "./horizon-holders";
 
 const SEEN = "vacuum-blocked:seen";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { timeSchema } from "../../../model/api/common";
-import type { Frame, JobError, LogLine, Progress, Stack } from "../../../model/evidence";
-import type { Attempt, Job, WaitingFor } from "../../../model/job";
-import { LATE_FAULTS, type LateFault, type LateFaultKind } from "../../../model/late-fault";
+import type { Frame, JobError, LogLine, Progress, Stack } from "../../../model/jobs/evidence";
+import type { Attempt, Job, WaitingFor } from "../../../model/jobs/job";
+import { LATE_FAULTS, type LateFault, type LateFaultKind } from "../../../model/jobs/late-fault";
 import { ATTEMPT_OUTCOMES, JOB_STATES, WAIT_REASONS } from "../../../model/states";
 
 // The library exports these types, and their own files explain the fields.

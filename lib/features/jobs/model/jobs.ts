@@ -10,7 +10,7 @@ import {
   timeSchema,
 } from "../../../model/api/common";
 import { expectedSchema } from "../../../model/api/expected";
-import { jobRequestSchema } from "../../../model/job-request";
+import { jobRequestSchema } from "../../../model/jobs/job-request";
 import { LIMITS } from "../../../model/limits";
 import { JOB_STATES } from "../../../model/states";
 import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../../../model/validate";

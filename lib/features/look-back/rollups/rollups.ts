@@ -1,6 +1,6 @@
 import type { Sql } from "../../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
-import type { RuleRun } from "../../../engine/node/workers/rule-runs";
+import type { RuleRun } from "../../../engine/node/workers/assignment";
 import type { EndedAttempt } from "../../../engine/store";
 import { record } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";

@@ -1,5 +1,5 @@
 import { since, table } from "../../../cli/toolkit/print";
-import { besidesPlaces, poolUses, type PoolUse } from "../../../model/pool-use";
+import { besidesPlaces, poolUses, type PoolUse } from "../../../model/nodes/pool-use";
 import { shownState, type NodeView } from "../model/nodes";
 
 function busyWorkers(node: NodeView): string {

@@ -1,8 +1,8 @@
 import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy, type Some } from "../../../model/group-by";
-import { didYouMean } from "../../../model/suggest";
-import { counted, listed } from "../../../model/words";
+import { didYouMean } from "../../../model/text/suggest";
+import { counted, listed } from "../../../model/text/words";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
 import { allNodes, liveNodes } from "./seen-nodes";

@@ -1,7 +1,7 @@
 import { countJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import type { Detector, Observation, Pass } from "../../findings";
 import { allNodes, declaresLane, liveNodes, type SeenNode } from "./seen-nodes";
 import { waitingEvidence, waitingSentence } from "./waiting-evidence";

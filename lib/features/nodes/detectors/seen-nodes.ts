@@ -1,4 +1,4 @@
-import type { NodeDeclarations, NodeStatus } from "../../../model/node-status";
+import type { NodeDeclarations, NodeStatus } from "../../../model/nodes/node-status";
 import type { NodeState } from "../../../model/states";
 import type { Pass } from "../../findings";
 

@@ -1,7 +1,7 @@
 import type { BacklogSummary } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
-import { counted, listed } from "../../../model/words";
+import { counted, listed } from "../../../model/text/words";
 import type { Evidence, Fact } from "../../findings/model/api";
 import type { LaneName } from "./waiting-lanes";
 

@@ -11,8 +11,8 @@ import {
   type BacklogPart,
   type BacklogSummary,
 } from "../../../engine/store";
-import type { WaitingFor } from "../../../model/job";
-import { poolOnNode } from "../../../model/pools";
+import type { WaitingFor } from "../../../model/jobs/job";
+import { poolOnNode } from "../../../model/nodes/pools";
 import type { Pass } from "../../findings";
 import { declaresLane, liveNodes, type SeenNode } from "./seen-nodes";
 

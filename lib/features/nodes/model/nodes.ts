@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
-import { poolSettingsSchema } from "../../../model/settings";
+import { poolSettingsSchema } from "../../../model/config/settings";
 import { NODE_STATES, type NodeState } from "../../../model/states";
 import { poolStatusSchema, workerStatusSchema } from "./workers";
 

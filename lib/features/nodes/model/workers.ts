@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { timeSchema } from "../../../model/api/common";
-import type { PoolStatus, WorkerStatus } from "../../../model/node-status";
+import type { PoolStatus, WorkerStatus } from "../../../model/nodes/node-status";
 
 // ../node-status.ts explains the fields.
 

@@ -9,7 +9,7 @@ import {
 } from "../../../cli/toolkit/controls";
 import { engineStateLines } from "../../../cli/toolkit/engine-state-lines";
 import { table } from "../../../cli/toolkit/print";
-import { CONTROLS, formatControl } from "../../../model/controls";
+import { CONTROLS, formatControl } from "../../../model/config/controls";
 import type { routes } from "../routes";
 import { limitCells, queueTable } from "./tables";
 

@@ -1,6 +1,6 @@
 import { withConfig } from "../../../cli/toolkit/controls";
 import { table } from "../../../cli/toolkit/print";
-import { formatControl, type ControlValue } from "../../../model/controls";
+import { formatControl, type ControlValue } from "../../../model/config/controls";
 import { formatDuration } from "../../../model/duration";
 import type { LimitsView } from "../model/controls";
 import type { QueueView } from "../model/queues";

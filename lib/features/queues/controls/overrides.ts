@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { readEntries } from "../../../config/catalogue";
 import { readOverrides, type Override } from "../../../config/overrides";
 import { settingsOf, type Entry } from "../../../config/settings";
-import { CONTROLS, type Control, type ControlKind } from "../../../model/controls";
+import { CONTROLS, type Control, type ControlKind } from "../../../model/config/controls";
 import { configuredValue } from "../../../server/change-controls";
 import { eventOverrides, withOverrides } from "../../events";
 import type { EventSetting, EventSettings } from "../../events/model/config";

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy, type Some } from "../../../model/group-by";
-import { counted, listed } from "../../../model/words";
+import { counted, listed } from "../../../model/text/words";
 import type { Detector, Observation, Pass } from "../../findings";
 import type { Subject } from "../../findings/model/api";
 import { countWaiting, waitingEvidence, waitingLanes, waitingSentence, type WaitingLane } from "../../nodes";

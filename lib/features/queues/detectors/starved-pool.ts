@@ -1,13 +1,14 @@
 import { formatDuration } from "../../../model/duration";
 import { groupBy, type Some } from "../../../model/group-by";
+import { isBuiltInTask } from "../../../model/jobs/built-in";
 import { FOREGROUND } from "../../../model/sync";
-import { listed } from "../../../model/words";
+import { listed } from "../../../model/text/words";
 import { named, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import { countWaiting, tasksOf, waitingEvidence, waitingSentence, type WaitingLane } from "../../nodes";
 import { behindSentence, describeJobs, harmOfJobs, whereClause } from "./running/describe-jobs";
 import { readPoolShare, type PoolShare } from "./running/pool-share";
 import { runningJobs, type RunningJob } from "./running/running-jobs";
-import { addWorkers, isBuiltIn } from "./running/stop-remedies";
+import { addWorkers } from "./running/stop-remedies";
 import { stuckGroups } from "./running/stuck-jobs";
 import { readUsual } from "./running/usual-duration";
 
@@ -29,7 +30,7 @@ interface Streak {
 function limitTask({ settings }: Pass, task: string, { size, pool }: PoolShare): Offer[] {
   const concurrency = Math.floor(size * FAIR_SHARE);
   // With a key, `concurrency` is a limit for each of its values.
-  if (concurrency < 1 || isBuiltIn(task) || settings.tasks.get(task)?.concurrencyKey) return [];
+  if (concurrency < 1 || isBuiltInTask(task) || settings.tasks.get(task)?.concurrencyKey) return [];
   const preview = `Run at most ${concurrency} jobs of task ${task} at once. As they end, that leaves ${size - concurrency} in pool ${pool} to others.`;
   const steps: Offer["steps"] = [{ do: "change", kind: "task", name: task, patch: { concurrency } }];
   return [{ id: "limit-task", label: "Limit the task", preview, steps }];

@@ -1,10 +1,10 @@
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
-import { countIdle } from "../../../model/stranded";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { jobHref, type Detector, type Observation } from "../../findings";
 import { liveNodes } from "../../nodes";
+import { countIdle } from "../model/stranded";
 import { runningJobs } from "./running/running-jobs";
 
 export const strandedPrefetch: Detector = {

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
 import { engineStateSchema } from "../../../model/api/engine-state";
-import { CONTROLS, type ControlKind } from "../../../model/controls";
-import { concurrencySchema, rateLimitSchema } from "../../../model/settings";
+import { CONTROLS, type ControlKind } from "../../../model/config/controls";
+import { concurrencySchema, rateLimitSchema } from "../../../model/config/settings";
 import { EVENT_SETTINGS } from "../../events/model/config";
 
 const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { changeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
-import { prefetchSchema } from "../../../model/settings";
+import { prefetchSchema } from "../../../model/config/settings";
 import { WAIT_REASONS } from "../../../model/states";
 import { waitCauseSchema } from "../../jobs/model/job-detail";
 import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";

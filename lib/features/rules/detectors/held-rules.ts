@@ -2,7 +2,7 @@ import { indexedRead } from "../../../../db/indexed-read";
 import { countJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import { FORGOTTEN_FACTOR } from "../../queues";
 import { stoppedJobs } from "../actions/rule-impact";

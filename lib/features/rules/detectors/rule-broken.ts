@@ -1,7 +1,7 @@
 import { consoleUrl } from "../../../model/api/url";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
-import { readRuleProblems, replicationAdvice } from "../index";
 import type { RuleProblem } from "../model/api";
+import { readRuleProblems, replicationAdvice } from "../rule-problems";
 
 interface Rule {
   name: string;

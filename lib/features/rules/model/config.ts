@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { checkList } from "../../../model/config";
-import type { TaskSettings } from "../../../model/settings";
+import { checkList } from "../../../model/config/config";
+import type { TaskSettings } from "../../../model/config/settings";
 import { nameSchema, strictObject, textSchema } from "../../../model/validate";
 
 export const RULE_OPERATIONS = ["insert", "update", "delete"] as const;

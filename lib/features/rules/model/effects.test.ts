@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { willDo } from "../../../model/effects";
+import { willDo } from "../../../model/text/effects";
 import { deactivationEffects } from "./effects";
 
 test.each([

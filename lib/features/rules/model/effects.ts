@@ -1,5 +1,5 @@
-import { cameLater, hasDone, sentences, type Effect } from "../../../model/effects";
-import { counted, formatCount } from "../../../model/words";
+import { cameLater, hasDone, sentences, type Effect } from "../../../model/text/effects";
+import { counted, formatCount } from "../../../model/text/words";
 import type { DeactivateRule, RuleActivated, RuleDeactivated, RuleImpact, RuleRemoved } from "./api";
 
 type Counts = Omit<RuleImpact, "plan">;

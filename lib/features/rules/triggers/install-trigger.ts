@@ -1,7 +1,7 @@
 import type { Queryable, Sql } from "../../../../db/connection";
+import { quoteName, quoteText } from "../../../../db/sql-text";
 import { isSignalboxError } from "../../../model/errors";
 import { RULE_OPERATIONS, type RuleOperation } from "../model/config";
-import { quoteName, quoteText } from "../sql-text";
 import { functionName, triggerName } from "./names";
 import type { ResolvedRule } from "./resolve-rule";
 import { changeTriggers } from "./trigger-ddl";

@@ -4,7 +4,7 @@ import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connect, type Sql } from "../../../../db/connection";
 import { migrate } from "../../../../db/migrator";
-import { createClient } from "../../../client";
+import { createClient } from "../../../client/create-client";
 import { openLocalDatabase, type LocalDatabase } from "../../../local-db/local-database";
 import { runCli, spawnWorker, type NodeProcess } from "../../../test-support/cli";
 import { createTestRole } from "../../../test-support/database";

@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import { SignalboxError, messageOf } from "../../../model/errors";
-import { didYouMean } from "../../../model/suggest";
+import { quoteName } from "../../../../db/sql-text";
+import { messageOf, SignalboxError } from "../../../model/errors";
+import { didYouMean } from "../../../model/text/suggest";
 import type { RuleDefinition } from "../model/config";
-import { quoteName } from "../sql-text";
 import { cannotLookUp, didYouMeanTable } from "../table-hints";
 
 /** A rule, checked against the database. The `table` of its definition is qualified and quoted. */

@@ -1,7 +1,7 @@
-import { ruleTag, JOBS_ARE_REPLICATED } from "../../../engine/store";
-import { quoteName, quoteText } from "../sql-text";
+import { quoteName, quoteText } from "../../../../db/sql-text";
+import { JOBS_ARE_REPLICATED, ruleTag } from "../../../engine/store";
 import type { ResolvedRule } from "./resolve-rule";
-import { VALUE_FORMATS, unchanged } from "./value-formats";
+import { unchanged, VALUE_FORMATS } from "./value-formats";
 
 /**
  * Always true. A session keeps its plan for an expression, and would fail on it for good once a column's type

@@ -1,4 +1,4 @@
-import { quoteName } from "../sql-text";
+import { quoteName } from "../../../../db/sql-text";
 /**
  * The settings that decide how a value is written as text, at PostgreSQL's own defaults. "ISO" alone keeps the
  * session's order of day and month, which bears only on how a date is read.

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
-import { SEND_TASK } from "../../../model/config";
+import { SEND_TASK } from "../../../model/config/config";
 import { WRITE_TASK } from "../../../model/sync";
 import { describeUnknown } from "../../../server/find-named";
 import { needsParamsCheck, paramsCheck } from "../check-params";

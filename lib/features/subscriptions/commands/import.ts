@@ -5,7 +5,7 @@ import { say } from "../../../cli/toolkit/output";
 import { printJsonText } from "../../../cli/toolkit/print";
 import { messageOf, SignalboxError } from "../../../model/errors";
 import { LIMITS } from "../../../model/limits";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { printable } from "../../../runtime/printable";
 import { readBytes } from "../../../server/http/read-input";
 import { describeProblem } from "../csv/import-error";

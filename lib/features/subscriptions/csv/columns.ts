@@ -10,9 +10,9 @@ import {
 } from "../../../destinations/model";
 import { durationText } from "../../../model/duration";
 import { messageOf } from "../../../model/errors";
-import { toJsonText } from "../../../model/json-text";
 import { hostOnly } from "../../../model/masking/mask-url";
-import { readDuration, readJson } from "../../../model/typed-input";
+import { toJsonText } from "../../../model/text/json-text";
+import { readDuration, readJson } from "../../../model/text/typed-input";
 import { newScheduleFaults } from "../model/cron/cron";
 import { SUBSCRIPTION_DEFAULTS, subscriptionPatchSchema, type SubscriptionPatch } from "../model/input";
 import type { Settings } from "../stored-subscription";

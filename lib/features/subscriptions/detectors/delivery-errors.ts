@@ -1,4 +1,4 @@
-import { counted, listed } from "../../../model/words";
+import { counted, listed } from "../../../model/text/words";
 
 /** Of the deliveries in one finding, those whose errors differ only in numbers. */
 export interface SharedError {

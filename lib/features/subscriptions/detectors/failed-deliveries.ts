@@ -2,7 +2,7 @@ import { REDIRECT } from "../../../destinations/delivery-error";
 import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy } from "../../../model/group-by";
-import { counted, listed } from "../../../model/words";
+import { counted, listed } from "../../../model/text/words";
 import {
   guiltyCode,
   placeOf,

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
-import { counted, listed } from "../../../model/words";
+import { counted, listed } from "../../../model/text/words";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
 import { retriedDeliveries } from "./retried-deliveries";

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
-import { counted, listed } from "../../../model/words";
+import { counted, listed } from "../../../model/text/words";
 import { previewed, type Observation, type Offer, type Pass } from "../../findings";
 import { ERRORS_TOLD, tellErrors, type SharedError } from "./delivery-errors";
 

@@ -1,8 +1,8 @@
 import { formatDuration } from "../../../model/duration";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { previewed, type Detector, type Offer } from "../../findings";
 import type { Fact } from "../../findings/model/api";
-import { readHerds } from "../index";
+import { readHerds } from "../herds";
 
 const MINUTE = 60_000;
 const SHOWN = 5;

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { destinationsConfigShape } from "../../../destinations/model";
-import { checkList, SEND_TASK } from "../../../model/config";
+import { checkList, SEND_TASK } from "../../../model/config/config";
+import type { TaskSettings } from "../../../model/config/settings";
 import { CATCH_UPS } from "../../../model/delivery-states";
-import type { TaskSettings } from "../../../model/settings";
 import { durationMs, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
 import { cronSchema, timezoneSchema } from "./cron/cron";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { booleanParam } from "../../../model/api/common";
+import { formatCount } from "../../../model/text/words";
 import { strictObject } from "../../../model/validate";
-import { formatCount } from "../../../model/words";
 import { steeredSchema } from "./subscriptions";
 
 /** POST /subscriptions/import */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { destinationSchema } from "../../../destinations/model";
 import { CATCH_UPS } from "../../../model/delivery-states";
-import type { AnyTask } from "../../../model/task";
+import type { AnyTask } from "../../../model/jobs/task";
 import { durationMs, nameSchema, strictObject } from "../../../model/validate";
 import { cronTextSchema, timezoneTextSchema } from "./cron/cron";
 

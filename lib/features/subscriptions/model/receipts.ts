@@ -1,5 +1,5 @@
-import { cameLater, sentences } from "../../../model/effects";
-import { counted, formatCount } from "../../../model/words";
+import { cameLater, sentences } from "../../../model/text/effects";
+import { counted, formatCount } from "../../../model/text/words";
 import { describeCounts, type ImportResult } from "./import";
 import type { Backfill, Steered } from "./subscriptions";
 

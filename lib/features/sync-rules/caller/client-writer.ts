@@ -1,13 +1,7 @@
 import { applicationTransaction, type Sql } from "../../../../db/connection";
 import { validate } from "../../../model/validate";
-import {
-  writeSchema,
-  type Row,
-  type WriteInput,
-  type WritePayload,
-  type Written,
-} from "../../../model/write";
 import type { Service } from "../../../runtime/service";
+import { writeSchema, type Row, type WriteInput, type WritePayload, type Written } from "../model/write";
 import { explainRefusal, RowWrite } from "../transaction/row-write";
 import { readTable } from "../transaction/table";
 import { payloadOf } from "./request-write";

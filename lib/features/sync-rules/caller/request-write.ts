@@ -1,10 +1,10 @@
 import type { Queryable } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import { toJsonText } from "../../../model/json-text";
-import type { SyncSettings } from "../../../model/settings";
+import type { SyncSettings } from "../../../model/config/settings";
 import { WriteError } from "../../../model/sync";
-import type { Write, WritePayload } from "../../../model/write";
+import { toJsonText } from "../../../model/text/json-text";
 import { cannotLookUp } from "../../rules";
+import type { Write, WritePayload } from "../model/write";
 import { throughJson } from "../through-json";
 
 /** A write does not start once its caller has been silent for this long. */

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { readJobs, type JobFields } from "../../../engine/store";
 import type { ErrorCode } from "../../../model/errors";
 import { WRITE_TASK, WriteError } from "../../../model/sync";
-import type { Written } from "../../../model/write";
+import type { Written } from "../model/write";
 import type { Requested } from "./request-write";
 
 export type WriteOutcome = Written | WriteError;

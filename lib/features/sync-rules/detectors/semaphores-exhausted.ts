@@ -2,9 +2,9 @@ import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
-import { besidesPlaces } from "../../../model/pool-use";
+import { besidesPlaces } from "../../../model/nodes/pool-use";
 import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
-import { counted } from "../../../model/words";
+import { counted } from "../../../model/text/words";
 import { named, type Detector } from "../../findings";
 import {
   addWorkers,

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { PoolSettings, TaskSettings } from "../../../model/settings";
+import type { PoolSettings, TaskSettings } from "../../../model/config/settings";
 import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
 import type { RuleDefinition } from "../../rules/model/config";
 

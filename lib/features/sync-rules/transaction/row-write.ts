@@ -1,10 +1,11 @@
 import type { Queryable } from "../../../../db/connection";
 import { errorCode, unwritableError } from "../../../../db/faults";
+import { quoteName } from "../../../../db/sql-text";
 import { messageOf, type ErrorCode } from "../../../model/errors";
 import { WriteError } from "../../../model/sync";
-import type { Row, WritePayload } from "../../../model/write";
-import { quoteName, unchanged } from "../../rules";
+import { unchanged } from "../../rules";
 import type { RuleDefinition } from "../../rules/model/config";
+import type { Row, WritePayload } from "../model/write";
 import { columnsOf, type Column, type Table } from "./table";
 
 const FAULTS: [sqlState: RegExp, code: ErrorCode][] = [

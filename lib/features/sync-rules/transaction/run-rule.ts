@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Queryable, Sql } from "../../../../db/connection";
 import { isUnreachable } from "../../../../db/faults";
+import { quoteName } from "../../../../db/sql-text";
 import { checkPayload, enqueueTask } from "../../../engine/store";
 import { messageOf } from "../../../model/errors";
+import type { AnyTask, JobContext } from "../../../model/jobs/task";
 import { WriteError } from "../../../model/sync";
-import type { AnyTask, JobContext } from "../../../model/task";
-import type { Row, WritePayload } from "../../../model/write";
-import { quoteName } from "../../rules";
 import type { RuleDefinition } from "../../rules/model/config";
+import type { Row, WritePayload } from "../model/write";
 import { throughJson } from "../through-json";
 import { explainRefusal, type RowWrite, type RuleRows } from "./row-write";
 import { fixSettings, type SessionSettings } from "./session-settings";

@@ -1,12 +1,12 @@
 import { byIndex } from "../../../../db/by-index";
 import { hasOwnLevel, transaction, type Queryable, type Sql } from "../../../../db/connection";
 import { isUnreachable } from "../../../../db/faults";
-import type { Config } from "../../../model/config";
+import type { Config } from "../../../model/config/config";
 import { messageOf } from "../../../model/errors";
+import type { JobContext } from "../../../model/jobs/task";
 import { LIMITS } from "../../../model/limits";
 import { WRITE_TASK, WriteError } from "../../../model/sync";
-import type { JobContext } from "../../../model/task";
-import type { WritePayload } from "../../../model/write";
+import type { WritePayload } from "../model/write";
 import { explainRefusal, RowWrite } from "./row-write";
 import { runRule, type SyncRule, type WriteScope } from "./run-rule";
 import { fixSettings } from "./session-settings";

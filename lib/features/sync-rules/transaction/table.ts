@@ -1,8 +1,8 @@
 import type { Queryable } from "../../../../db/connection";
-import { didYouMean } from "../../../model/suggest";
 import { WriteError } from "../../../model/sync";
-import type { Row } from "../../../model/write";
+import { didYouMean } from "../../../model/text/suggest";
 import { didYouMeanTable } from "../../rules";
+import type { Row } from "../model/write";
 
 export interface Column {
   name: string;

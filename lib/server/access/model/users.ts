@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { isBuiltInActor } from "../../../model/actors";
 import { booleanParam, oneOf, timeSchema } from "../../../model/api/common";
 import { expectedSchema } from "../../../model/api/expected";
 import { isDotSegment } from "../../../model/api/url";
 import { nameSchema, strictObject } from "../../../model/validate";
+import { isBuiltInActor } from "./actors";
 import { passwordSchema, ROLES } from "./session";
 
 /** A name that appears as an actor. The colon is kept for `token:deploy` and the like, so nobody can pose as one. */

@@ -1,5 +1,5 @@
-import { cameLater, hasDone, sentences, type Effect, type Verb } from "../../../model/effects";
-import { counted, formatCount } from "../../../model/words";
+import { cameLater, hasDone, sentences, type Effect, type Verb } from "../../../model/text/effects";
+import { counted, formatCount } from "../../../model/text/words";
 import type { Bulk, BulkAction, BulkPreview, BulkTargetName } from "./api";
 
 interface Kind {

@@ -1,8 +1,8 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../../db/connection";
 import { allOf } from "../../../../../db/fragments";
-import { isBuiltInTask } from "../../../../model/built-in";
-import { ASYNC } from "../../../../model/pools";
+import { isBuiltInTask } from "../../../../model/jobs/built-in";
+import { ASYNC } from "../../../../model/nodes/pools";
 import { FINISHED_STATES, LIVE_STATES, type JobState } from "../../../../model/states";
 import { isClaimed, statesOf, type JobFilter } from "../job-filter";
 import { selectJobs } from "../select-jobs";

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../../../model/api/url";
 import { groupBy, type Some } from "../../../../model/group-by";
-import { counted, listed } from "../../../../model/words";
+import { counted, listed } from "../../../../model/text/words";
 import { jobHref, type Offer, type Pass } from "../../../findings";
 import type { Evidence, Fact, Holder, Subject } from "../../../findings/model/api";
 import type { Harm } from "../../../findings/model/worst-moment";

@@ -1,7 +1,7 @@
 import { byIndex } from "../../../../../db/by-index";
 import { readJobs, type JobFields } from "../../../../engine/store";
-import { placesOf } from "../../../../model/pool-use";
-import { poolOnNode } from "../../../../model/pools";
+import { placesOf } from "../../../../model/nodes/pool-use";
+import { poolOnNode } from "../../../../model/nodes/pools";
 import type { Pass } from "../../../findings";
 import type { Subject } from "../../../findings/model/api";
 import { liveNodes } from "../../../nodes";

@@ -1,6 +1,6 @@
 import { askForStacks, readStacks } from "../../../../engine/store";
-import type { Stack } from "../../../../model/evidence";
 import { groupBy } from "../../../../model/group-by";
+import type { Stack } from "../../../../model/jobs/evidence";
 import { codeInStack, type Pass } from "../../../findings";
 import type { GuiltyCode } from "../../../findings/model/api";
 import type { RunningJob } from "./running-jobs";

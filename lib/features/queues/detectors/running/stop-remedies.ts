@@ -1,10 +1,10 @@
 import { selectJobs } from "../../../../engine/store";
-import { SEND_TASK } from "../../../../model/config";
-import { willDo } from "../../../../model/effects";
 import type { Some } from "../../../../model/group-by";
+import { isBuiltInTask } from "../../../../model/jobs/built-in";
 import { LIVE_STATES } from "../../../../model/states";
 import { WRITE_TASK } from "../../../../model/sync";
-import { counted } from "../../../../model/words";
+import { willDo } from "../../../../model/text/effects";
+import { counted } from "../../../../model/text/words";
 import { jobHref, previewed, type Offer, type Pass, type RemedyStep } from "../../../findings";
 import type { Holder } from "../../../findings/model/api";
 import { countWaiting, waitingLanes } from "../../../nodes";
@@ -13,8 +13,6 @@ import { runningJobs, type RunningJob } from "./running-jobs";
 
 const COUNT_CAP = 10_000;
 const MOST_WORKERS = 256;
-
-export const isBuiltIn = (task: string): boolean => task === SEND_TASK || task === WRITE_TASK;
 
 /** The first loses no write. An async rule has a second, which discards them. */
 async function ruleRemedies(pass: Pass, rule: string, sync: boolean): Promise<Some<Offer>> {
@@ -79,7 +77,7 @@ export async function stopRemedies(pass: Pass, jobs: Some<RunningJob>): Promise<
     destructive: true,
     steps: [killing],
   };
-  if (!rule && isBuiltIn(task)) return [kill];
+  if (!rule && isBuiltInTask(task)) return [kill];
   const [switchOff, ...drastic]: Some<Offer> = rule
     ? await ruleRemedies(pass, rule, task === WRITE_TASK)
     : [

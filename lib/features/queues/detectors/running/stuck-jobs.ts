@@ -1,4 +1,4 @@
-import { SEND_TASK } from "../../../../model/config";
+import { SEND_TASK } from "../../../../model/config/config";
 import { groupBy, type Some } from "../../../../model/group-by";
 import type { Pass } from "../../../findings";
 import { readLocks, type Lock } from "./locks";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { timezoneProblem } from "../../../../model/timezone-problem";
+import { timezoneProblem } from "../timezone-problem";
 import { cronOn } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";
 

@@ -1,5 +1,5 @@
-import type { PoolStatus, WorkerStatus } from "./node-status";
-import { placesOf } from "./pool-use";
+import type { PoolStatus, WorkerStatus } from "../../../model/nodes/node-status";
+import { placesOf } from "../../../model/nodes/pool-use";
 
 /** Behind a job that has run for this long, prefetched jobs are stranded rather than next in a batch. */
 const STRANDED_AFTER_MS = 1000;

@@ -1,12 +1,13 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import * as z from "zod";
+import { isBuiltInTask } from "../jobs/built-in";
+import type { AnyTask } from "../jobs/task";
+import { nameSchema, strictObject } from "../validate";
 import { engineSettingsShape, poolSettingsSchema, queueSettingsSchema, taskSettingsShape } from "./settings";
-import { isBuiltIn, type AnyTask } from "./task";
-import { nameSchema, strictObject } from "./validate";
 
 const taskSchema = strictObject({
   ...taskSettingsShape,
-  name: nameSchema.refine((name) => !isBuiltIn(name), 'names that start with "signalbox." are reserved'),
+  name: nameSchema.refine((name) => !isBuiltInTask(name), 'names that start with "signalbox." are reserved'),
   payload: z
     .custom<StandardSchemaV1>(
       (value) => "~standard" in Object(value),

@@ -1,6 +1,6 @@
-import type { Sql } from "../db/connection";
-import { driverError, errorCode, isUnreachable, unwritableError } from "../db/faults";
-import { connectUnprobed } from "../db/session/probe";
+import type { Sql } from "../../db/connection";
+import { driverError, errorCode, isUnreachable, unwritableError } from "../../db/faults";
+import { connectUnprobed } from "../../db/session/probe";
 import {
   awaitStop,
   enqueueTask,
@@ -11,20 +11,21 @@ import {
   stopJobs,
   waitForResult,
   type TaskRequest,
-} from "./engine/store";
-import { features } from "./features";
-import { clientEvents } from "./features/events";
-import { readResults } from "./features/fan-out";
-import type { ClientWriter } from "./features/sync-rules";
-import { findDatabaseUrl } from "./local-db/find-url";
-import type { Client, ClientOptions, TaskList } from "./model/client";
-import type { Duration } from "./model/duration";
-import { isSignalboxError, messageOf, SignalboxError } from "./model/errors";
-import type { Job } from "./model/job";
-import type { AnyTask, CallerTransaction, EnqueueOptions } from "./model/task";
-import { durationMs, idSchema, validate } from "./model/validate";
-import type { WriteInput, Written } from "./model/write";
-import { within } from "./runtime/deadline";
+} from "../engine/store";
+import { features } from "../features";
+import { clientEvents } from "../features/events";
+import { readResults } from "../features/fan-out";
+import { loadSaving } from "../features/subscriptions";
+import { loadClientWriter, type ClientWriter } from "../features/sync-rules";
+import type { WriteInput, Written } from "../features/sync-rules/model/write";
+import { findDatabaseUrl } from "../local-db/find-url";
+import type { Duration } from "../model/duration";
+import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
+import type { Job } from "../model/jobs/job";
+import type { AnyTask, CallerTransaction, EnqueueOptions } from "../model/jobs/task";
+import { durationMs, idSchema, validate } from "../model/validate";
+import { within } from "../runtime/deadline";
+import type { Client, ClientOptions, TaskList } from "./types";
 
 const CLOSE_MS = 5000;
 const NOT_MIGRATED = new Set(["3F000", "42P01", "42883"]);
@@ -104,9 +105,7 @@ export function createClient<Config extends TaskList = TaskList>(
 
     write: <Record>(write: WriteInput): Promise<Written<Record>> =>
       withPool(async (sql) => {
-        writer ??= import("./features/sync-rules/caller/client-writer").then(({ clientWriter }) =>
-          clientWriter(sql, url as string),
-        );
+        writer ??= loadClientWriter().then(({ clientWriter }) => clientWriter(sql, url as string));
         return (await (await writer).write(write)) as Written<Record>;
       }),
 
@@ -134,12 +133,12 @@ export function createClient<Config extends TaskList = TaskList>(
     subscriptions: {
       upsert: (subscription): Promise<string> =>
         withPool(async (sql) => {
-          const { upsertSubscription } = await import("./features/subscriptions/save-subscription");
+          const { upsertSubscription } = await loadSaving();
           return (await upsertSubscription(sql, subscription)).id;
         }),
       remove: (name): Promise<boolean> =>
         withPool(async (sql) => {
-          const { deleteSubscription } = await import("./features/subscriptions/save-subscription");
+          const { deleteSubscription } = await loadSaving();
           return (await deleteSubscription(sql, { name })) !== undefined;
         }),
     },

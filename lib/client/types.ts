@@ -1,9 +1,9 @@
 import type { UpsertInput } from "../features/subscriptions/model/input";
-import type { Duration } from "./duration";
-import type { ReadResults } from "./fan-out";
-import type { Job } from "./job";
-import type { AnyTask, EnqueueOptions } from "./task";
-import type { Row, WriteInput, Written } from "./write";
+import type { Row, WriteInput, Written } from "../features/sync-rules/model/write";
+import type { Duration } from "../model/duration";
+import type { ReadResults } from "../model/jobs/fan-out";
+import type { Job } from "../model/jobs/job";
+import type { AnyTask, EnqueueOptions } from "../model/jobs/task";
 
 export interface ClientOptions {
   /** `DATABASE_URL` by default, or else the project's local database. */

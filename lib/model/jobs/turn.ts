@@ -1,33 +1,7 @@
-import type { Duration } from "./duration";
-import type { FanOutOptions } from "./fan-out";
-import type { AnyTask } from "./task";
+import { CONTINUATION, type Continuation, type TurnRequest } from "./task";
 
 // A handler that returns a continuation ends its turn and not its job. The worker checks what it asks for, stores
 // what is too large for a report, and tells the node a `Turn`.
-
-/** What `ctx.callback()` gives. A POST of any JSON to `url` resumes the job, once. */
-export interface Callback {
-  token: string;
-  url: string;
-}
-
-export type Resumed<Data = unknown> =
-  { data: Data; timedOut?: undefined } | { data?: undefined; timedOut: true };
-
-/** As the handler gave it, unchecked. */
-export type TurnRequest =
-  | { call: "continueAs"; task: string }
-  | { call: "handOff"; task: AnyTask | string; payload: unknown }
-  | { call: "snooze"; duration: Duration }
-  | { call: "waitFor"; callback: Pick<Callback, "token">; options: { timeout: Duration } }
-  | { call: "fanOut"; options: FanOutOptions };
-
-const CONTINUATION = Symbol.for("signalbox.continuation");
-
-export interface Continuation {
-  [CONTINUATION]: true;
-  request: TurnRequest;
-}
 
 export function continuation(request: TurnRequest): Continuation {
   return { [CONTINUATION]: true, request };

@@ -1,6 +1,6 @@
+import type { AttemptOutcome, JobState, WaitReason } from "../states";
 import type { JobError, LogLine, Progress, Stack } from "./evidence";
 import type { LateFault } from "./late-fault";
-import type { AttemptOutcome, JobState, WaitReason } from "./states";
 
 export interface WaitingFor {
   reason: WaitReason;

@@ -1,8 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Sql } from "postgres";
-import type { Duration } from "./duration";
-import type { FanOutOptions, ReadResults } from "./fan-out";
-import type { Callback, Continuation, Resumed } from "./turn";
+import type { Duration } from "../duration";
+import type { ReadResults } from "./fan-out";
 
 export interface EnqueueOptions {
   queue?: string;
@@ -32,6 +31,44 @@ export interface Logger {
   info(...values: unknown[]): void;
   warn(...values: unknown[]): void;
   error(...values: unknown[]): void;
+}
+
+export interface FanOutOptions {
+  /** Any JSON values. A generator keeps a long list out of memory. */
+  targets: Iterable<unknown> | AsyncIterable<unknown>;
+  stages: readonly (AnyTask | string)[];
+  /** The same for every item. */
+  input?: unknown;
+  /** How many targets may be between their first stage and their last at once. */
+  maxParallel?: number;
+  /** How many targets may fail before the rest are cancelled: a count, or a share such as `"5%"`. */
+  tolerate?: number | `${number}%`;
+  /** Enqueued with a `Settled` payload once every target has ended. */
+  onSettled?: AnyTask | string;
+}
+
+/** What `ctx.callback()` gives. A POST of any JSON to `url` resumes the job, once. */
+export interface Callback {
+  token: string;
+  url: string;
+}
+
+export type Resumed<Data = unknown> =
+  { data: Data; timedOut?: undefined } | { data?: undefined; timedOut: true };
+
+/** As the handler gave it, unchecked. */
+export type TurnRequest =
+  | { call: "continueAs"; task: string }
+  | { call: "handOff"; task: AnyTask | string; payload: unknown }
+  | { call: "snooze"; duration: Duration }
+  | { call: "waitFor"; callback: Pick<Callback, "token">; options: { timeout: Duration } }
+  | { call: "fanOut"; options: FanOutOptions };
+
+export const CONTINUATION = Symbol.for("signalbox.continuation");
+
+export interface Continuation {
+  [CONTINUATION]: true;
+  request: TurnRequest;
 }
 
 export interface JobContext {
@@ -105,8 +142,3 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a task both takes and gives its payload type
 export type AnyTask<Input = any> = Task<any, unknown, string, Input>;
-
-/** Of a task that a feature adds. A config cannot declare such a name. */
-export function isBuiltIn(task: string): boolean {
-  return task.startsWith("signalbox.");
-}

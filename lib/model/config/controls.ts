@@ -1,4 +1,4 @@
-import { formatDuration } from "./duration";
+import { formatDuration } from "../duration";
 import type { Prefetch, RateLimit } from "./settings";
 
 /** The settings of the config that an operator can override while nodes run. */

@@ -1,5 +1,5 @@
+import type { TaskSettings } from "../config/settings";
 import type { NodeDeclarations } from "./node-status";
-import type { TaskSettings } from "./settings";
 
 /** Both the queue and the pool in which a job goes on after `ctx.handOff`. */
 export const ASYNC = "async";

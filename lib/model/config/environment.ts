@@ -1,4 +1,4 @@
-import { nameSchema, validate } from "./validate";
+import { nameSchema, validate } from "../validate";
 
 export const environmentSchema = nameSchema;
 

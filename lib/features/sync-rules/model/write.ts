@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { RULE_OPERATIONS, type RuleOperation } from "../features/rules/model/config";
-import type { Duration } from "./duration";
-import { durationMs, nameSchema, strictObject, textSchema } from "./validate";
+import type { Duration } from "../../../model/duration";
+import { durationMs, nameSchema, strictObject, textSchema } from "../../../model/validate";
+import { RULE_OPERATIONS, type RuleOperation } from "../../rules/model/config";
 
 export type Row = Record<string, unknown>;
 

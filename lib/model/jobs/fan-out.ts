@@ -1,19 +1,3 @@
-import type { AnyTask } from "./task";
-
-export interface FanOutOptions {
-  /** Any JSON values. A generator keeps a long list out of memory. */
-  targets: Iterable<unknown> | AsyncIterable<unknown>;
-  stages: readonly (AnyTask | string)[];
-  /** The same for every item. */
-  input?: unknown;
-  /** How many targets may be between their first stage and their last at once. */
-  maxParallel?: number;
-  /** How many targets may fail before the rest are cancelled: a count, or a share such as `"5%"`. */
-  tolerate?: number | `${number}%`;
-  /** Enqueued with a `Settled` payload once every target has ended. */
-  onSettled?: AnyTask | string;
-}
-
 /** The payload of a stage. `previous` is the result of the stage before, and null at the first. */
 export interface WorkItem<Target = unknown, Input = unknown, Previous = unknown> {
   target: Target;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { nameSchema } from "./validate";
+import { nameSchema } from "../validate";
 
 const keysSchema = z
   .array(nameSchema.regex(/^[^*"\\\p{Control}]+$/u, 'expected the whole name of a key, such as "password"'))

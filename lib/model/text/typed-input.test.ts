@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { durationText, formatDuration } from "./duration";
+import { durationText, formatDuration } from "../duration";
 import { faultOf, jsonBody, readDecimal, readDuration, readJson, readWholeNumber } from "./typed-input";
 
 test.each([

@@ -1,4 +1,4 @@
-import { messageOf, SignalboxError } from "./errors";
+import { messageOf, SignalboxError } from "../errors";
 import { cutShort } from "./words";
 
 // Readers of what a person typed into a form, a CSV cell or a flag. Each returns the one thing that the text can mean,

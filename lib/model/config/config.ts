@@ -1,7 +1,7 @@
 import type * as z from "zod";
-import type { engineKeys } from "./config-keys";
+import { didYouMean } from "../text/suggest";
+import type { engineKeys } from "./keys";
 import type { FeatureSettings, PoolSettings, QueueSettings, TaskSettings } from "./settings";
-import { didYouMean } from "./suggest";
 
 /** The built-in task that sends a rendered report. It has a queue and a pool of its own, both `deliveries`. */
 export const SEND_TASK = "signalbox.send";

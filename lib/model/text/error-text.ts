@@ -1,4 +1,4 @@
-import type { JobError } from "./evidence";
+import type { JobError } from "../jobs/evidence";
 
 export function errorHeading({ name, message }: JobError): string {
   return `${name}: ${message}`;

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { instantSchema, nameSchema, prioritySchema, strictObject } from "../validate";
 import { traceparentSchema } from "./traceparent";
-import { instantSchema, nameSchema, prioritySchema, strictObject } from "./validate";
 
 export const jobRequestSchema = strictObject({
   task: nameSchema,

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { createClient } from "./client";
-import { createTestDatabase } from "./test-support/database";
+import { createTestDatabase } from "../test-support/database";
+import { createClient } from "./create-client";
 
 test("a close lets a client's very first call finish", async () => {
   const { url, sql, drop } = await createTestDatabase();

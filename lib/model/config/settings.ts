@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { environmentSchema } from "./config-environment";
-import { redactionShape } from "./config-redaction";
+import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "../validate";
+import { environmentSchema } from "./environment";
 import type { JsonSchema } from "./payload-schema";
-import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "./validate";
+import { redactionShape } from "./redaction";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
 

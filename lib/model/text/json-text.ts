@@ -1,5 +1,5 @@
-import { messageOf, SignalboxError } from "./errors";
-import { LIMITS } from "./limits";
+import { messageOf, SignalboxError } from "../errors";
+import { LIMITS } from "../limits";
 
 /** What is wrong inside `value`, and the path to it. */
 function findFault(
