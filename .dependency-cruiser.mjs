@@ -47,6 +47,12 @@ export default {
       { pathNot: "^lib/engine/store/" },
       { path: "^lib/engine/store/", pathNot: "^lib/engine/store/index\\.ts$" },
     ),
+    // eslint.config.mjs does the same for SQL.
+    rule(
+      "the-store-is-sealed",
+      { pathNot: "^(db|lib/engine/store)/" },
+      { path: "^db/schema/(jobs|history)\\.ts$" },
+    ),
     rule(
       "components-import-only-the-model",
       { path: inside(["app", "components"]) },

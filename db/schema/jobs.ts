@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
-import type { LogLine, Progress } from "../../lib/model/jobs/evidence";
+import { type LogLine, type Progress, type Stack } from "../../lib/model/jobs/evidence";
 import type { LiveState } from "../../lib/model/states";
 import { instant, int8, json, serial8, signalbox } from "../columns";
 
@@ -150,3 +150,13 @@ export const rateUse = signalbox.table(
     index("rate_use_window").on(t.kind, t.name, t.startedBy),
   ],
 );
+
+/** Asks a job's node for its live stack. The node fills in `stack`, or leaves it null if the job has ended. */
+export const stackRequest = signalbox.table("stack_request", {
+  id: serial8("id").primaryKey(),
+  jobId: int8("job_id").notNull(),
+  nodeId: int8("node_id").notNull(),
+  createdAt: instant("created_at").notNull().defaultNow(),
+  answeredAt: instant("answered_at"),
+  stack: json("stack").$type<Stack>(),
+});

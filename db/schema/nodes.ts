@@ -1,8 +1,7 @@
 import { integer, text } from "drizzle-orm/pg-core";
-import type { Stack } from "../../lib/model/jobs/evidence";
 import type { NodeDeclarations, NodeStatus } from "../../lib/model/nodes/node-status";
 import type { NodeState } from "../../lib/model/states";
-import { instant, int8, json, jsonb, serial8, signalbox } from "../columns";
+import { instant, json, jsonb, serial8, signalbox } from "../columns";
 
 /** One row per start of a node. A clean stop deletes it; a lost node's row stays for an hour. */
 export const node = signalbox.table("node", {
@@ -23,14 +22,4 @@ export const node = signalbox.table("node", {
   dismissedUntil: instant("dismissed_until"),
   declares: jsonb("declares").$type<NodeDeclarations>().notNull(),
   status: json("status").$type<NodeStatus>().notNull(),
-});
-
-/** Asks a job's node for its live stack. The node fills in `stack`, or leaves it null if the job has ended. */
-export const stackRequest = signalbox.table("stack_request", {
-  id: serial8("id").primaryKey(),
-  jobId: int8("job_id").notNull(),
-  nodeId: int8("node_id").notNull(),
-  createdAt: instant("created_at").notNull().defaultNow(),
-  answeredAt: instant("answered_at"),
-  stack: json("stack").$type<Stack>(),
 });

@@ -1,3 +1,4 @@
+import type { Fragment } from "postgres";
 import type { Queryable, Sql } from "../../../db/connection";
 import { selectJobs, type JobQuery } from "../../engine/store";
 import type { Retention } from "../../model/config/settings";
@@ -39,7 +40,7 @@ export function startAdvancing(sql: Sql, log: Log): Loop {
  * `onSettled` may read it, or a failed item may be rerun. Returns whether to go on.
  */
 export async function expireFanOuts(sql: Queryable, retention: Retention): Promise<boolean> {
-  const exists = (query: JobQuery) => sql`exists (${selectJobs(sql, query)})`;
+  const exists = (query: JobQuery): Fragment => sql`exists (${selectJobs(sql, query)})`;
   const failed = { state: ["failed", "killed"], delivery: false } as const;
   // A staging is started in the transaction that ends its job's claim, so one whose job has none never will be.
   await sql`

@@ -1,4 +1,5 @@
 import type { Feature } from "../../runtime/feature";
+import type * as Saving from "./save-subscription";
 
 export const subscriptions = {
   name: "subscriptions",
@@ -24,7 +25,7 @@ export const subscriptions = {
   release: () => import("./status"),
 } satisfies Feature;
 
-export const loadSaving = () => import("./save-subscription");
+export const loadSaving = (): Promise<typeof Saving> => import("./save-subscription");
 export { importSubscriptions } from "./csv/import-subscriptions";
 export { databaseTime } from "./record-occurrences";
 export { runNow } from "./run-by-hand";

@@ -1,5 +1,6 @@
 import { WRITE_TASK } from "../../model/sync";
 import type { Feature } from "../../runtime/feature";
+import type * as Caller from "./caller/client-writer";
 
 export const syncRules = {
   name: "sync-rules",
@@ -21,6 +22,6 @@ export const syncRules = {
   detectors: () => import("./detectors"),
 } satisfies Feature;
 
-export const loadClientWriter = () => import("./caller/client-writer");
+export const loadClientWriter = (): Promise<typeof Caller> => import("./caller/client-writer");
 export type { ClientWriter } from "./caller/client-writer";
 export { Writer } from "./caller/writer";
