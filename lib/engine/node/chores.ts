@@ -88,8 +88,8 @@ function startMissedHooks({ sql, log }: NodeContext): Loop {
   async function pass(): Promise<number> {
     const sentAt = monotonic();
     if (await runMissedHooks(sql)) return 0;
-    // A look costs an index probe for each pending delivery, so it is also held to a hundredth of the time.
-    return Math.min(1000 + (sentAt - startedAt) / 10 + 100 * (monotonic() - sentAt), 60_000);
+    // A look costs an index probe for each pending delivery, so it is also held to a twentieth of the time.
+    return Math.min(1000 + (sentAt - startedAt) / 10 + 20 * (monotonic() - sentAt), 60_000);
   }
   return startLoop({ name: "end what an earlier release left open", intervalMs: 60_000, log, pass });
 }

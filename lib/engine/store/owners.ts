@@ -1,5 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { sequence } from "../../../db/fragments";
 import type { JobError } from "../../model/jobs/evidence";
 import type { Job, WaitingFor } from "../../model/jobs/job";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../model/states";
@@ -122,7 +123,7 @@ export function isOwnedBy(sql: Queryable, some: readonly Owner[]): postgres.Frag
       const column = sql`j.${sql(MARK_COLUMNS[mark])}`;
       return wanted === true ? sql`or ${column} is not null` : sql`or ${column} = ${wanted}`;
     });
-  return sql`((false ${tests}) is true)`;
+  return sql`((false ${sequence(sql, tests)}) is true)`;
 }
 
 /** Calls `run` for each owner of any of these jobs, with those that are its own. */

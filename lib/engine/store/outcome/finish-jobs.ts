@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import { arrayText } from "../../../../db/array-text";
 import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
+import { sequence } from "../../../../db/fragments";
 import type { JobError } from "../../../model/jobs/evidence";
 import type { FinishedState } from "../../../model/states";
 import { isOwnedBy, owners, tellOwners, type EndedJob } from "../owners";
@@ -100,7 +101,7 @@ function moveToHistory(
       where j.id between f.id and f.id and j.claim is not distinct from f.claim ${owned ? sql`` : sql`and not ${isOwned}`}
       returning j.id, coalesce(to_timestamp((f.base_us + f.finished_us) / 1e6::float8), now()) as finished_at,
         j.run_at, j.created_at, j.priority, j.attempts + coalesce(f.counted, 1) as attempts,
-        case ${retentions} when f.state in ('failed', 'killed') then 'failed' else 'completed' end as retention,
+        case ${sequence(sql, retentions)} when f.state in ('failed', 'killed') then 'failed' else 'completed' end as retention,
         coalesce(f.state, 'completed') as state, coalesce(j.first_task, j.task) as task,
         coalesce(j.first_queue, j.queue) as queue, j.payload, f.result, f.error,
         case when f.state is null then 'completed' else f.outcome end as outcome,

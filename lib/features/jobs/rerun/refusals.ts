@@ -1,5 +1,6 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { sequence } from "../../../../db/fragments";
 import { keyHolder } from "../../../engine/store";
 import type { Refusal, Reruns } from "./part";
 
@@ -20,7 +21,10 @@ function allRefusals(parts: readonly Reruns[]): [code: string, Omit<Refusal, "me
 export function refusalCode(sql: Queryable, parts: readonly Reruns[]): Fragment {
   return sql`coalesce(
     case when j.finished_at is null then 'live' end,
-    ${parts.map(({ refusals }) => (refusals ? sql`${refusals.codeOf(sql)},` : sql``))}
+    ${sequence(
+      sql,
+      parts.flatMap(({ refusals }) => (refusals ? sql`${refusals.codeOf(sql)},` : [])),
+    )}
     case when j.key is not null and ${keyHolder(sql)} is not null then 'key-in-use' end)`;
 }
 
