@@ -14,13 +14,14 @@ export class Controls {
   hold: "unknown" | "none" | "all-but-foreground" | "all" = "unknown";
   environment: string | undefined;
   private readonly entries: Entry[];
-  private readonly nodeName: string;
-  private readonly serves: Serves;
 
-  constructor(config: ConfigData, nodeName: string, overrides: Override[], serves: Serves = () => true) {
-    this.serves = serves;
+  constructor(
+    config: ConfigData,
+    private readonly nodeName: string,
+    overrides: Override[],
+    private readonly serves: Serves = () => true,
+  ) {
     this.entries = entriesOf(config);
-    this.nodeName = nodeName;
     this.settings = settingsOf(this.entries, overrides);
   }
 

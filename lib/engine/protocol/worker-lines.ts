@@ -1,5 +1,5 @@
 // The two messages that every job costs go as arrays, which take a third of the time of objects to write and to read.
-import type { DoneReport, JobOrder, OrderLine, OrderRest } from "./worker-protocol";
+import type { DoneMessage, JobOrder, OrderLine, OrderRest } from "./worker-protocol";
 
 const NOTHING: OrderRest = { rule: null, depth: null, deliveryId: null };
 
@@ -46,6 +46,6 @@ export function writeDoneLine(seq: number, from: number, to: number): string {
   return `[${seq},${baseMs},${Math.round((from - baseMs) * 1000)},${Math.round((to - baseMs) * 1000)}]\n`;
 }
 
-export function readDoneLine([seq, baseMs, from, to]: DoneLine): DoneReport {
+export function readDoneLine([seq, baseMs, from, to]: DoneLine): DoneMessage {
   return { type: "done", seq, from: baseMs + from / 1000, to: baseMs + to / 1000 };
 }

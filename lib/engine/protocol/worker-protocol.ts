@@ -8,7 +8,7 @@ import type { Turn } from "../../model/jobs/turn";
 /** Node to the worker's main thread. */
 export const ORDERS_FD = 3;
 /** Main thread to node. Writes block, so that a result is out before the next job can spin. */
-export const REPORTS_FD = 4;
+export const MESSAGES_FD = 4;
 /** Both ways between the node and the watchdog thread, which answers whatever the handler is doing. */
 export const WATCHDOG_FD = 5;
 /** Watchdog to node. It carries no JSON, but tracked events as they will be staged, and counts of those dropped. */
@@ -101,7 +101,7 @@ export interface Ending {
   cutOff?: boolean;
 }
 
-export interface DoneReport extends Ending {
+export interface DoneMessage extends Ending {
   type: "done";
   seq: number;
   from: number;
@@ -111,7 +111,7 @@ export interface DoneReport extends Ending {
 }
 
 /** A write has come to a sync rule, or the rule has returned. */
-export interface RuleReport {
+export interface RuleMessage {
   type: "rule";
   seq: number;
   rule: string;
@@ -121,7 +121,7 @@ export interface RuleReport {
 }
 
 /** A fault of code that an attempt left running. */
-export interface LateReport {
+export interface LateFaultMessage {
   type: "late";
   jobId: string;
   task: string;
@@ -132,16 +132,16 @@ export interface LateReport {
   unfit?: boolean;
 }
 
-export type Report =
+export type WorkerMessage =
   | { type: "ready"; rssMb: number }
   /** Its size between jobs has changed, most of all by those of `task`. Once swollen, it starts no more. */
   | { type: "grown"; rssMb: number; task: string; swollen: boolean }
-  | LateReport
+  | LateFaultMessage
   /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
   | { type: "received"; seq: number }
   | { type: "started"; seq: number }
-  | DoneReport
-  | RuleReport
+  | DoneMessage
+  | RuleMessage
   /** `cut` lines were dropped before these. */
   | { type: "log"; seq: number; cut: number; lines: RawLogLine[] }
   | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }
@@ -169,7 +169,7 @@ export interface RawStack {
   /** The handler has taken `ctx.signal`, so an abort may end its wait. */
   abortable?: boolean;
   /** What is spinning was left running by a job that has ended. */
-  late?: LateReport;
+  late?: LateFaultMessage;
 }
 
 export type WatchdogOrder =
@@ -179,7 +179,7 @@ export type WatchdogOrder =
   | { type: "revoke"; request: number; seq: number }
   | { type: "stack"; request: number; seq: number; scanMs: number };
 
-export type WatchdogReport =
+export type WatchdogMessage =
   /** The jobs from `from` on had not started, and never will. */
   | { type: "revoked"; request: number; from: number }
   /** Null if the job is not running. */

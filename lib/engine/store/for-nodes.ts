@@ -7,7 +7,7 @@ export { answerStack, readCommands, type Command } from "./claim/commands";
 export { announcedLane, scanLanes, type Lane } from "./claim/lanes";
 export { lineBytes, LogTail } from "./claim/log-tail";
 export { markRunning, type RunningJob } from "./claim/mark-running";
-export { readKeyedJobs, takeInTurn, type KeyedJobs } from "./limits/keys";
+export { readKeyedJobs, takeRoundRobin, type KeyedJobs } from "./limits/keys";
 export {
   allLimits,
   covers,

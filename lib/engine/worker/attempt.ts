@@ -24,16 +24,12 @@ export interface AttemptParts extends Pick<JobSqlOptions, "standIn"> {
 
 /** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
 export class Attempt {
-  readonly order: JobOrder;
-  /** Which of the runner's named functions it runs under. */
-  readonly slot: number;
   readonly context: JobContext;
   readonly origin: Origin;
   /** Where the handler waits in `ctx.sleep`. Their stacks are read on request. */
   sleepSites: Error[] = [];
   aborted = false;
 
-  private readonly parts: AttemptParts;
   private controller: AbortController | undefined;
   private notes: Notes | undefined;
   private client: JobSql | undefined;
@@ -41,10 +37,12 @@ export class Attempt {
   private clients: Map<TypeOverrides | undefined, JobSql> | undefined;
   private ended = false;
 
-  constructor(order: JobOrder, slot: number, parts: AttemptParts) {
-    this.order = order;
-    this.slot = slot;
-    this.parts = parts;
+  constructor(
+    readonly order: JobOrder,
+    /** Which of the runner's named functions it runs under. */
+    readonly slot: number,
+    private readonly parts: AttemptParts,
+  ) {
     const { seq, id: jobId, task, attempt } = order;
     this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0 };
     this.context = Context.of(this);

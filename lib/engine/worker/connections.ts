@@ -3,9 +3,9 @@ import { createConnection, type Socket } from "node:net";
 import { connect } from "../../../db/connection";
 import { openPool } from "../../../db/session/open-pool";
 import type { WorkerSetup } from "../protocol/worker-protocol";
-import { report } from "./report";
 import { bareOf, type OpenClient } from "./sql/session";
 import { SessionPool } from "./sql/session-pool";
+import { tellNode } from "./tell-node";
 
 const CONNECT_MS = 10_000;
 
@@ -29,12 +29,9 @@ const KEPT_OPEN = { max: 1, idle_timeout: 0, max_lifetime: 0 };
 export class Connections {
   private readonly pools = new Map<string, SessionPool>();
   private readonly waiting: (() => void)[] = [];
-  private readonly setup: WorkerSetup;
   private foreground: SessionPool | undefined;
 
-  constructor(setup: WorkerSetup) {
-    this.setup = setup;
-  }
+  constructor(private readonly setup: WorkerSetup) {}
 
   forJobs(applicationName: string): SessionPool {
     const open: OpenClient = (onclose) =>
@@ -94,8 +91,8 @@ export class Connections {
   }
 
   private async askPermit(): Promise<() => void> {
-    report({ type: "connect" });
+    tellNode({ type: "connect" });
     await new Promise<void>((resolve) => this.waiting.push(resolve));
-    return () => report({ type: "disconnect" });
+    return () => tellNode({ type: "disconnect" });
   }
 }

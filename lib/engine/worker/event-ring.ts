@@ -11,12 +11,10 @@ type WaitAsync = (cells: Int32Array, index: number, value: number) => { value: P
  * handler that spins.
  */
 export class EventRing {
-  readonly memory: SharedArrayBuffer;
   private readonly cells: Int32Array;
   private readonly bytes: Buffer;
 
-  constructor(memory = new SharedArrayBuffer(HEADER + SIZE)) {
-    this.memory = memory;
+  constructor(readonly memory = new SharedArrayBuffer(HEADER + SIZE)) {
     this.cells = new Int32Array(memory, 0, HEADER / 4);
     this.bytes = Buffer.from(memory, HEADER, SIZE);
   }

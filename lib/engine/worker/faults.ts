@@ -1,10 +1,10 @@
 import { constants } from "node:os";
 import type { LateFaultKind } from "../../model/jobs/late-fault";
-import type { LateReport } from "../protocol/worker-protocol";
+import type { LateFaultMessage } from "../protocol/worker-protocol";
 import { describeError } from "./describe-error";
 import { currentOrigin, type Origin } from "./origin";
-import { report } from "./report";
 import type { Runner } from "./runner";
+import { tellNode } from "./tell-node";
 
 /** An attempt's further faults are not recorded, and its worker is replaced to end them. */
 const MOST_LATE_FAULTS = 5;
@@ -12,11 +12,11 @@ const MOST_LATE_FAULTS = 5;
 /** They end the process before any listener can run. */
 const FATAL_SIGNALS: unknown[] = ["SIGKILL", "SIGABRT", constants.signals.SIGKILL, constants.signals.SIGABRT];
 
-export function lateReport(
+export function lateFaultMessage(
   { jobId, task, attempt }: Origin,
   kind: LateFaultKind,
   error: unknown,
-): LateReport {
+): LateFaultMessage {
   return { type: "late", jobId, task, attempt, kind, error: describeError(error) };
 }
 
@@ -47,7 +47,7 @@ export class Faults {
   die(error: unknown, origin?: Origin): never {
     try {
       this.runner?.lastWords();
-      report({ type: "fatal", error: describeError(error), seq: origin?.seq });
+      tellNode({ type: "fatal", error: describeError(error), seq: origin?.seq });
     } finally {
       this.exit(1);
     }
@@ -60,7 +60,7 @@ export class Faults {
     // Nothing waits for a rejected promise, but a throw may have left half done what other jobs depend on.
     const unfit = kind === "exception" || origin.lateFaults === MOST_LATE_FAULTS;
     if (unfit) this.runner?.startNoMore();
-    report({ ...lateReport(origin, kind, error), unfit });
+    tellNode({ ...lateFaultMessage(origin, kind, error), unfit });
   }
 
   /** The node lays a death by a signal to what was running, unless it hears otherwise. */
@@ -75,9 +75,9 @@ export class Faults {
       name: "WorkerExitError",
     });
     this.runner.lastWords();
-    report(
+    tellNode(
       origin?.ended
-        ? { ...lateReport(origin, "exit", error), unfit: true }
+        ? { ...lateFaultMessage(origin, "exit", error), unfit: true }
         : { type: "fatal", error: describeError(error), seq: origin?.seq },
     );
   }

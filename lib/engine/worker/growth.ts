@@ -1,4 +1,4 @@
-import type { Report } from "../protocol/worker-protocol";
+import type { WorkerMessage } from "../protocol/worker-protocol";
 
 // Reading the size costs about as much as a quick job.
 const LOOK_EVERY_MS = 2;
@@ -22,7 +22,7 @@ export class Growth {
   }
 
   /** Call it as a job ends. It returns what the node should hear, if anything. */
-  afterJob(task: string, now: number): Extract<Report, { type: "grown" }> | undefined {
+  afterJob(task: string, now: number): Extract<WorkerMessage, { type: "grown" }> | undefined {
     if (now - this.lookedAt < LOOK_EVERY_MS) return undefined;
     const [before, rssMb] = [this.lastMb, sizeMb()];
     [this.lookedAt, this.lastMb] = [now, rssMb];

@@ -2,10 +2,10 @@ import { formatWithOptions } from "node:util";
 import type { LogLevel } from "../../model/jobs/evidence";
 import { LIMITS } from "../../model/limits";
 import { monotonic } from "../../runtime/clock";
-import type { RawLogLine, Report } from "../protocol/worker-protocol";
+import type { RawLogLine, WorkerMessage } from "../protocol/worker-protocol";
 import { LogTail } from "../store";
 import { cleanText } from "./describe-error";
-import { report } from "./report";
+import { tellNode } from "./tell-node";
 
 const LINE_BYTES = 64 * 1024;
 const FLOOD_FLUSH_MS = 500;
@@ -19,14 +19,11 @@ export class Notes {
   private sent = 0;
   private sentBytes = 0;
   private tail = new LogTail<RawLogLine>();
-  private unsentProgress: Report | undefined;
+  private unsentProgress: WorkerMessage | undefined;
   private flushedAt = 0;
   private timer: NodeJS.Timeout | undefined;
-  private readonly seq: number;
 
-  constructor(seq: number) {
-    this.seq = seq;
-  }
+  constructor(private readonly seq: number) {}
 
   log(level: LogLevel, values: unknown[]): void {
     const message = cleanText(formatWithOptions({ depth: 6, breakLength: 120 }, ...values), LINE_BYTES);
@@ -47,8 +44,8 @@ export class Notes {
     this.flushedAt = monotonic();
     clearTimeout(this.timer);
     this.timer = undefined;
-    if (tail.lines.length > 0) report({ type: "log", seq: this.seq, cut: tail.cut, lines: tail.lines });
-    if (unsentProgress) report(unsentProgress);
+    if (tail.lines.length > 0) tellNode({ type: "log", seq: this.seq, cut: tail.cut, lines: tail.lines });
+    if (unsentProgress) tellNode(unsentProgress);
   }
 
   private noted(bytes: number): void {

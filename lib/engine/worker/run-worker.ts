@@ -12,11 +12,11 @@ import { Context } from "./context";
 import { createEndTurn } from "./end-turn";
 import { Faults } from "./faults";
 import { Growth } from "./growth";
-import { report } from "./report";
 import { Runner } from "./runner";
 import { startWatchdog } from "./stacks/start-watchdog";
+import { StartGate } from "./start-gate";
+import { tellNode } from "./tell-node";
 import type { AttemptTracing } from "./trace-attempts";
-import { Turnstile } from "./turnstile";
 import { aroundAll } from "./worker-part";
 
 /** Makes this process a worker, which obeys its node until it is ended. */
@@ -28,8 +28,8 @@ export function runWorker(list: readonly Feature[], parseConfig: (input: unknown
 
   async function start(setup: WorkerSetup): Promise<void> {
     // Before any of the user's code, which may never return.
-    const turnstile = new Turnstile();
-    const [watch, features] = await Promise.all([startWatchdog(setup, turnstile), loadParts(list, "worker")]);
+    const gate = new StartGate();
+    const [watch, features] = await Promise.all([startWatchdog(setup, gate), loadParts(list, "worker")]);
     const config = parseConfig(await importBundle(setup.bundlePath));
     await config.setup?.();
     if (isTracing()) tracing = await (await import("./trace-attempts")).traceAttempts(features);
@@ -45,12 +45,12 @@ export function runWorker(list: readonly Feature[], parseConfig: (input: unknown
       runTask: tracing?.runTask,
       endTurn: createEndTurn([...handlers.keys()], features),
       connections,
-      turnstile,
+      gate,
       growth,
     });
     watch(runner);
     if (setup.jobsPerWorker === 1) captureConsole(runner);
-    report({ type: "ready", rssMb: growth.freshMb });
+    tellNode({ type: "ready", rssMb: growth.freshMb });
   }
 
   function obey(order: Order): void {

@@ -5,10 +5,10 @@ import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
 import type { Growth } from "./growth";
 import { currentOrigin, runAs } from "./origin";
-import { report, reportDone } from "./report";
 import { runTask, type Handler } from "./run-task";
 import { slotName } from "./stacks/frames";
-import type { Turnstile } from "./turnstile";
+import type { StartGate } from "./start-gate";
+import { tellDone, tellNode } from "./tell-node";
 import type { Around } from "./worker-part";
 
 type Slot = (work: () => Promise<Ending>) => Promise<Ending>;
@@ -21,14 +21,13 @@ export interface RunnerParts {
   runTask?: typeof runTask;
   endTurn: EndTurn;
   connections: Connections;
-  turnstile: Turnstile;
+  gate: StartGate;
   growth: Growth;
 }
 
 /** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` that many at once. */
 export class Runner {
   readonly attempts = new Map<number, Attempt>();
-  private readonly parts: RunnerParts;
   private readonly shared: AttemptParts;
   private batches = Promise.resolve();
   /** With `jobsPerWorker`: those that were sent ahead, for when a job ends. */
@@ -40,8 +39,7 @@ export class Runner {
   private readonly closing = new Map<number, () => void>();
   private halted = false;
 
-  constructor(parts: RunnerParts) {
-    this.parts = parts;
+  constructor(private readonly parts: RunnerParts) {
     this.shared = {
       connections: parts.connections,
       backend: parts.setup.backend,
@@ -53,14 +51,14 @@ export class Runner {
   }
 
   take(jobs: JobOrder[]): void {
-    const { setup, turnstile } = this.parts;
+    const { setup, gate } = this.parts;
     if (setup.jobsPerWorker > 1) {
-      report({ type: "received", seq: jobs.at(-1)?.seq ?? -1 });
+      tellNode({ type: "received", seq: jobs.at(-1)?.seq ?? -1 });
       this.waiting = this.waiting.concat(jobs);
       return this.startWaiting();
     }
     this.batches = this.batches.then(async () => {
-      for (const order of jobs) if (!this.halted && turnstile.pass(order.seq)) await this.run(order);
+      for (const order of jobs) if (!this.halted && gate.pass(order.seq)) await this.run(order);
     });
   }
 
@@ -80,7 +78,7 @@ export class Runner {
     this.halted = true;
     for (const finish of this.closing.values()) finish();
     for (const attempt of this.attempts.values()) attempt.flush();
-    report({ type: "leaving", started: [...this.attempts.keys()] });
+    tellNode({ type: "leaving", started: [...this.attempts.keys()] });
   }
 
   handlerOf(task: string): Handler {
@@ -91,10 +89,10 @@ export class Runner {
   }
 
   private startWaiting(): void {
-    const { setup, turnstile } = this.parts;
+    const { setup, gate } = this.parts;
     while (!this.halted && this.waiting.length > 0 && this.attempts.size < setup.jobsPerWorker) {
       const order = this.waiting.shift() as JobOrder;
-      if (turnstile.pass(order.seq)) void this.run(order);
+      if (gate.pass(order.seq)) void this.run(order);
     }
   }
 
@@ -109,7 +107,7 @@ export class Runner {
     this.attempts.set(order.seq, attempt);
     // Reported after the handler's first lines and not before, so that no start is later than its report.
     if (order.announce)
-      setImmediate(() => this.attempts.has(order.seq) && report({ type: "started", seq: order.seq }));
+      setImmediate(() => this.attempts.has(order.seq) && tellNode({ type: "started", seq: order.seq }));
     const from = monotonic();
     const ending = await runAs(attempt.origin, () =>
       inSlot(() =>
@@ -134,8 +132,8 @@ export class Runner {
     this.freeSlots.push(attempt.slot);
     const grown = this.parts.growth.afterJob(task, to);
     if (grown?.swollen) this.startNoMore();
-    if (grown) report(grown);
-    reportDone(seq, from, to, attempt.aborted, ending);
+    if (grown) tellNode(grown);
+    tellDone(seq, from, to, attempt.aborted, ending);
     this.startWaiting();
   }
 }

@@ -1,5 +1,5 @@
-import { report } from "../../engine/worker/report";
 import { JobSql } from "../../engine/worker/sql/job-sql";
+import { tellNode } from "../../engine/worker/tell-node";
 import type { WorkerPart } from "../../engine/worker/worker-part";
 import { WRITE_TASK } from "../../model/sync";
 import { monotonic } from "../../runtime/clock";
@@ -17,7 +17,8 @@ export const worker: WorkerPart = {
         return await createWriteRunner(config, client.sql)(
           payload as WritePayload,
           ctx,
-          ({ name, task }, phase) => report({ type: "rule", seq, rule: name, task, phase, at: monotonic() }),
+          ({ name, task }, phase) =>
+            tellNode({ type: "rule", seq, rule: name, task, phase, at: monotonic() }),
         );
       } finally {
         await client.end();

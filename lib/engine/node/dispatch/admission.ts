@@ -8,7 +8,7 @@ import {
   readKeyedJobs,
   readUsage,
   roomUnder,
-  takeInTurn,
+  takeRoundRobin,
   type KeyedJobs,
   type Lane,
   type Limit,
@@ -113,7 +113,7 @@ export class Admission {
       pick: (lane, count): string[] | undefined => {
         const own = keyed.get(laneId(lane));
         if (!own) return undefined;
-        const { ids, last } = takeInTurn(own.keys, count);
+        const { ids, last } = takeRoundRobin(own.keys, count);
         if (last !== undefined) this.lastKeys.set(laneId(lane), last);
         return ids;
       },

@@ -22,8 +22,8 @@ import type { Pool } from "../workers/pool";
 import { fixedPrefetch, seatsOf } from "../workers/staffing";
 import { Admission, isConstrained } from "./admission";
 import { give, handOver } from "./hand-over";
+import { poolOf, requestsFor, withBatch, type LaneRequest } from "./lane-requests";
 import { LaneView } from "./lane-view";
-import { ordersFor, poolOf, withBatch, type Order } from "./orders";
 import { allowanceOf, laneId, UNLIMITED, type Allowance } from "./plan";
 import { rateUsesOf } from "./rate-starts";
 import { wakeRepeatedly } from "./wake-repeatedly";
@@ -36,7 +36,7 @@ const EMPTY_REST_MS = 20;
 const ORPHAN_SWEEP_MS = 5000;
 
 interface Round {
-  orders: Order[];
+  requests: LaneRequest[];
   jobs: ClaimedJob[];
   againInMs: number;
   /** The rate limits that the jobs were claimed under. */
@@ -48,7 +48,7 @@ interface FirstClaim {
   claimOne: ClaimOne;
 }
 
-function jobsOf({ queue, task }: Order, jobs: readonly ClaimedJob[]): ClaimedJob[] {
+function jobsOf({ queue, task }: LaneRequest, jobs: readonly ClaimedJob[]): ClaimedJob[] {
   return jobs.filter((job) => job.task === task && job.queue === queue);
 }
 
@@ -58,14 +58,12 @@ class Dispatcher {
   readonly view: LaneView;
   /** For the start of the next pass. */
   first: FirstClaim | undefined;
-  private readonly context: NodeContext;
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
   private claims = 0n;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
-  constructor(context: NodeContext) {
-    this.context = context;
+  constructor(private readonly context: NodeContext) {
     this.view = new LaneView(context.sql);
     this.pools = context.supervisor.pools;
   }
@@ -89,10 +87,10 @@ class Dispatcher {
     const round = constrained
       ? this.claimUnderLimits(claim, lanes)
       : this.claim(sql, claim, lanes, lone ? allowanceOf(1) : UNLIMITED);
-    const { orders, jobs, againInMs, rates = [] } = await round.catch(this.sweepSoon);
+    const { requests, jobs, againInMs, rates = [] } = await round.catch(this.sweepSoon);
     ledger.claimed(jobs);
     this.view.claimed(
-      orders.reduce((sum, order) => sum + order.count, 0),
+      requests.reduce((sum, request) => sum + request.count, 0),
       jobs.length,
     );
     if (rates.length > 0)
@@ -102,7 +100,7 @@ class Dispatcher {
         jobs.filter((job) => job.rated),
       );
 
-    const filled = orders.map((order) => ({ ...order, jobs: jobsOf(order, jobs) }));
+    const filled = requests.map((request) => ({ ...request, jobs: jobsOf(request, jobs) }));
     await handOver(this.context, filled);
 
     // The repeats of the wake look for any others.
@@ -110,9 +108,9 @@ class Dispatcher {
 
     // A lane had ready jobs and gave none: another node has just taken them, or a transaction holds their rows. It
     // steps aside, or it would win the same workers again.
-    const empty = filled.filter((order) => order.jobs.length === 0);
-    if (lanes.length > 1) for (const order of empty) this.admission.rest(order, EMPTY_REST_MS);
-    if (orders.length > 0) return jobs.length > 0 || lanes.length > 1 ? 0 : EMPTY_REST_MS;
+    const empty = filled.filter((request) => request.jobs.length === 0);
+    if (lanes.length > 1) for (const request of empty) this.admission.rest(request, EMPTY_REST_MS);
+    if (requests.length > 0) return jobs.length > 0 || lanes.length > 1 ? 0 : EMPTY_REST_MS;
     const rests = allowed.map(
       (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
     );
@@ -169,17 +167,17 @@ class Dispatcher {
     allowance: Allowance,
     pick?: (lane: Lane, count: number) => string[] | undefined,
   ): Promise<Round> {
-    const plans = this.pools.map((pool) => ({ pool, ...ordersFor(this.context, pool, lanes, allowance) }));
+    const plans = this.pools.map((pool) => ({ pool, ...requestsFor(this.context, pool, lanes, allowance) }));
     this.pools = plans
-      .toSorted((a, b) => Math.sign(a.orders.length) - Math.sign(b.orders.length))
+      .toSorted((a, b) => Math.sign(a.requests.length) - Math.sign(b.requests.length))
       .map((each) => each.pool);
-    const orders = plans
-      .flatMap((each) => each.orders)
-      .map((order) => ({ ...order, ids: pick?.(order, order.count) }));
+    const requests = plans
+      .flatMap((each) => each.requests)
+      .map((request) => ({ ...request, ids: pick?.(request, request.count) }));
     const { node, controls } = this.context;
     const jobs =
-      orders.length === 0 ? [] : await claimJobs(sql, node.id, claim, orders, controls.environment);
-    return { orders, jobs, againInMs: Math.min(...plans.map((each) => each.againInMs)) };
+      requests.length === 0 ? [] : await claimJobs(sql, node.id, claim, requests, controls.environment);
+    return { requests, jobs, againInMs: Math.min(...plans.map((each) => each.againInMs)) };
   }
 
   private async claimUnderLimits(claim: string, lanes: readonly Lane[]): Promise<Round> {
@@ -192,7 +190,9 @@ class Dispatcher {
         const rates = admitted.limits.filter(
           (limit) => limit.per !== undefined && round.jobs.some((job) => covers(limit, job)),
         );
-        const limited = new Set(round.orders.filter((order) => isConstrained(settings, order)).map(laneId));
+        const limited = new Set(
+          round.requests.filter((request) => isConstrained(settings, request)).map(laneId),
+        );
         for (const job of round.jobs) {
           job.limited = limited.has(laneId(job));
           job.rated = rates.some((limit) => covers(limit, job));
@@ -203,7 +203,7 @@ class Dispatcher {
     } catch (error) {
       if (errorCode(error) !== LIMITS_BUSY) throw error;
       for (const lane of lanes) if (isConstrained(settings, lane)) this.admission.rest(lane);
-      return { orders: [], jobs: [], againInMs: 0 };
+      return { requests: [], jobs: [], againInMs: 0 };
     }
   }
 

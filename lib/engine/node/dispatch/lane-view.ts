@@ -16,7 +16,6 @@ const REUSE_MS = 250;
  * idle, a notification that names a lane stands in for a look.
  */
 export class LaneView {
-  private readonly sql: Queryable;
   private lanes: Lane[] = [];
   private seenAt = -Infinity;
   private longCountAt = 0;
@@ -24,9 +23,7 @@ export class LaneView {
   /** Of the notifications since the last look: how many, and the lane that the last one named. */
   private news: { count: number; lane?: Lane } = { count: 0 };
 
-  constructor(sql: Queryable) {
-    this.sql = sql;
-  }
+  constructor(private readonly sql: Queryable) {}
 
   /** Jobs may have become ready, and be more urgent than those in view. */
   outdate(lane?: Lane): void {

@@ -34,7 +34,7 @@ export interface Grant<Worker> {
 }
 
 /** Who was served when, so that queues take turns, and within a queue its lanes. */
-export class Turns {
+export class RoundRobin {
   private readonly last = new Map<string, number>();
   private count = 0;
 
@@ -75,7 +75,7 @@ export interface Plan<Worker> {
 export function plan<Worker>(
   lanes: readonly PlannedLane[],
   seats: readonly Seat<Worker>[],
-  turns: Turns,
+  roundRobin: RoundRobin,
   allowance: Allowance,
 ): Plan<Worker> {
   const free = seats.filter((seat) => !seat.topUp).reverse();
@@ -104,7 +104,7 @@ export function plan<Worker>(
     return seat && { lane, worker: seat.worker, count };
   }
 
-  for (let lane = turns.next(unserved.keys()); lane; lane = turns.next(unserved.keys())) {
+  for (let lane = roundRobin.next(unserved.keys()); lane; lane = roundRobin.next(unserved.keys())) {
     const [ready, room] = [unserved.get(lane) ?? 0, allowance.room(lane)];
     unserved.delete(lane);
     if (room <= 0) continue;
@@ -117,7 +117,7 @@ export function plan<Worker>(
     if (left > 0) unserved.set(lane, left);
     grants.push(grant);
     allowance.spend(lane, grant.count);
-    turns.serve(lane);
+    roundRobin.serve(lane);
   }
   return { grants, unseated };
 }
@@ -145,14 +145,14 @@ export function deal<Worker, Job>(
     else left.push(job);
   }
   const open = hands.filter((hand) => hand.count > 0);
-  let turn = 0;
+  let next = 0;
   for (const job of jobs) {
     if (alone(job)) continue;
-    const hand = open[turn];
+    const hand = open[next];
     (hand?.jobs ?? left).push(job);
-    if (hand && hand.jobs.length >= hand.count) open.splice(turn, 1);
-    else if (!grants[0]?.lane.fixed) turn += 1;
-    if (turn >= open.length) turn = 0;
+    if (hand && hand.jobs.length >= hand.count) open.splice(next, 1);
+    else if (!grants[0]?.lane.fixed) next += 1;
+    if (next >= open.length) next = 0;
   }
   return { hands: hands.filter((hand) => hand.jobs.length > 0), left };
 }

@@ -25,15 +25,13 @@ export interface LeaseParts {
 
 /** A node's right to run jobs. It is timed on the monotonic clock, so it ends here before it ends in the database. */
 export class Lease {
-  private readonly parts: LeaseParts;
   private readonly loop: Loop;
   private renewedAt: number;
   private inContactSince: number;
   private timer: NodeJS.Timeout | undefined;
   private lapsed = false;
 
-  constructor(parts: LeaseParts) {
-    this.parts = parts;
+  constructor(private readonly parts: LeaseParts) {
     this.renewedAt = this.inContactSince = parts.grantedAt;
     this.watch();
     const intervalMs = Math.min(parts.leaseMs / 6, 1000);

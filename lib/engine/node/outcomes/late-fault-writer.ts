@@ -12,11 +12,12 @@ const MOST_UNWRITTEN = 1000;
 /** Logs late faults, and stores each with its job. */
 export class LateFaultWriter {
   private readonly batcher: Batcher<LateFaultRow>;
-  private readonly log: Log;
   private failing = false;
 
-  constructor(sql: Sql, log: Log) {
-    this.log = log;
+  constructor(
+    sql: Sql,
+    private readonly log: Log,
+  ) {
     this.batcher = new Batcher({
       parallel: 1,
       maxItems: 20,

@@ -52,11 +52,9 @@ export class Ledger {
   readonly rates: RateStarts;
   readonly lateFaults: LateFaultWriter;
   totalJobs = 0;
-  private readonly parts: LedgerParts;
   private readonly held = new Map<string, ClaimedJob>();
 
-  constructor(parts: LedgerParts) {
-    this.parts = parts;
+  constructor(private readonly parts: LedgerParts) {
     this.rates = new RateStarts(parts.sql);
     this.lateFaults = new LateFaultWriter(parts.sql, parts.log);
     this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));

@@ -1,7 +1,7 @@
 import type { JobError, Progress, Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import { writeOrderLine } from "../../protocol/worker-lines";
-import type { Report } from "../../protocol/worker-protocol";
+import type { WorkerMessage } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import { AttemptLog } from "./attempt-log";
 
@@ -75,7 +75,7 @@ export function toOrder({ seq, job }: Assignment): string {
 /** Keeps what a running handler has logged, or said of its progress, until it is written. */
 export function keepNote(
   assignment: Assignment,
-  note: Extract<Report, { type: "log" | "progress" }>,
+  note: Extract<WorkerMessage, { type: "log" | "progress" }>,
   clock: DatabaseClock,
 ): void {
   if (note.type === "log") {

@@ -15,12 +15,10 @@ export function defaultWorkerMemoryMb(cgroup: Cgroup | undefined): number {
 
 /** The kernel counts a container's processes together, and may end them all. This gives up one worker before that. */
 export class MemoryGuard {
-  private readonly cgroup: Cgroup;
   private kernelKills: number;
   private freeing = false;
 
-  constructor(cgroup: Cgroup) {
-    this.cgroup = cgroup;
+  constructor(private readonly cgroup: Cgroup) {
     this.kernelKills = cgroup.kernelKills();
   }
 

@@ -10,18 +10,18 @@ const LOOK_BACK = 6;
 /** A named place in a pool. Its figures outlive the processes that fill it. */
 export class Place {
   readonly name: string;
-  readonly pool: string;
-  readonly burst: boolean;
   /** Of its latest process. */
   jobsPerWorker = 1;
   totalJobs = 0;
   private busyMs = 0;
   private spans: (WorkerSpan & { quick: boolean })[] = [];
 
-  constructor(pool: string, number: number, burst: boolean) {
+  constructor(
+    readonly pool: string,
+    number: number,
+    readonly burst: boolean,
+  ) {
     this.name = `${pool}${burst ? "-burst" : ""}-${number}`;
-    this.pool = pool;
-    this.burst = burst;
   }
 
   get meanDurationMs(): number | null {

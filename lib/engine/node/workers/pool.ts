@@ -1,7 +1,7 @@
 import type { PoolSettings } from "../../../model/config/settings";
 import { monotonic } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
-import { Turns } from "../dispatch/plan";
+import { RoundRobin } from "../dispatch/plan";
 import { interrupted } from "./assignment";
 import { Place } from "./place";
 import { Worker } from "./worker";
@@ -16,8 +16,7 @@ const RETRY_STANDBY_MS = 30_000;
 
 /** A pool's places, and the processes that fill them on demand. */
 export class Pool {
-  readonly name: string;
-  readonly turns = new Turns();
+  readonly roundRobin = new RoundRobin();
   readonly workers = new Map<Place, Worker>();
   startError: string | null = null;
   /** A warm process with no place and no jobs. It takes the next place that is to be filled. */
@@ -25,19 +24,19 @@ export class Pool {
 
   private share: ((workers: number) => number) | undefined;
   private configured: PoolSettings;
-  private readonly host: WorkerHost;
-  private readonly log: Log;
   private readonly regular: Place[] = [];
   private readonly extra: Place[] = [];
   private startFailedAt = -Infinity;
   private standbyWantedAt = -Infinity;
   private standbyLostAt = -Infinity;
 
-  constructor(name: string, settings: PoolSettings, host: WorkerHost, log: Log) {
-    this.name = name;
+  constructor(
+    readonly name: string,
+    settings: PoolSettings,
+    private readonly host: WorkerHost,
+    private readonly log: Log,
+  ) {
     this.configured = settings;
-    this.host = host;
-    this.log = log;
   }
 
   get settings(): PoolSettings {

@@ -1,7 +1,7 @@
-import type { RuleReport } from "../../protocol/worker-protocol";
+import type { RuleMessage } from "../../protocol/worker-protocol";
 import { type Assignment, type RuleRun } from "./assignment";
 
-export function noteRule(assignment: Assignment, { rule, task, phase, at }: RuleReport): void {
+export function noteRule(assignment: Assignment, { rule, task, phase, at }: RuleMessage): void {
   const running = runningRule(assignment);
   if (running) running.to = at;
   if (phase === "started") (assignment.rules ??= []).push({ rule, task, from: at });

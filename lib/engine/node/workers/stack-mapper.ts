@@ -11,14 +11,11 @@ const LINES_BEFORE = 5;
 const LINES = 10;
 const LINE_LENGTH = 500;
 
-/** Turns a worker's frames into the user's files and lines, with the source as it was when the node loaded it. */
+/** RoundRobin a worker's frames into the user's files and lines, with the source as it was when the node loaded it. */
 export class StackMapper {
-  private readonly loaded: LoadedConfig;
   private map: TraceMap | undefined;
 
-  constructor(loaded: LoadedConfig) {
-    this.loaded = loaded;
-  }
+  constructor(private readonly loaded: LoadedConfig) {}
 
   toStack({ mode, frames: raw, note }: RawStack, takenAt: string): Stack {
     const frames = raw.flatMap((frame) => this.toFrame(frame) ?? []);

@@ -105,14 +105,14 @@ export function burst(
 
   const grants: Grant<Worker>[] = [];
   for (const worker of extra.filter((each) => each.room > 0 && each.jobs.size === 0)) {
-    const lane = pool.turns.next(
+    const lane = pool.roundRobin.next(
       starved.filter(
         (each) => each.waitedMs >= burstAfter && !served.has(each.task) && allowance.room(each) > 0,
       ),
     );
     if (!lane) break;
     served.add(lane.task);
-    pool.turns.serve(lane);
+    pool.roundRobin.serve(lane);
     const count = Math.min(worker.shared ? worker.room : lane.batch, allowance.room(lane));
     allowance.spend(lane, count);
     grants.push({ lane, worker, count });

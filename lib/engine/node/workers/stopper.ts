@@ -1,6 +1,6 @@
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
-import type { LateReport, RawStack } from "../../protocol/worker-protocol";
+import type { LateFaultMessage, RawStack } from "../../protocol/worker-protocol";
 import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
 import type { Place } from "./place";
 import type { WorkerHost } from "./worker-host";
@@ -98,22 +98,22 @@ export class Stopper {
     this.host.wake();
   }
 
-  async onLateFault(report: LateReport): Promise<void> {
+  async onLateFault(message: LateFaultMessage): Promise<void> {
     const { worker } = this;
-    this.host.lateFault(worker.place, report);
-    if (!report.unfit) return;
+    this.host.lateFault(worker.place, message);
+    if (!message.unfit) return;
     const verdict = interrupted(
-      `Its worker was ended for a fault of job ${report.jobId}, which had finished`,
+      `Its worker was ended for a fault of job ${message.jobId}, which had finished`,
     );
-    if (report.kind === "exit") return void (worker.ending ??= verdict);
-    worker.replace(`job ${report.jobId} has left faulty code running in it`);
+    if (message.kind === "exit") return void (worker.ending ??= verdict);
+    worker.replace(`job ${message.jobId} has left faulty code running in it`);
     if (worker.jobs.size === 0) return;
     await within(UNFIT_MS, worker.gone);
     if (worker.jobs.size > 0) await worker.end(verdict);
   }
 
   /** It has held up all of the worker's jobs, so none of them answers for its timeout. */
-  private blameSpin(late: LateReport): void {
+  private blameSpin(late: LateFaultMessage): void {
     if (!this.spinRecorded) this.host.lateFault(this.worker.place, late);
     this.spinRecorded = true;
     for (const each of this.worker.jobs.values())

@@ -8,15 +8,15 @@ import { monotonic, type DatabaseClock } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { Log } from "../../../runtime/logger";
 import type { Loop } from "../../../runtime/loop";
-import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
+import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import { endBackends, workerBackend, type ClaimedJob } from "../../store";
 import type { Activity } from "../activity";
-import { Permits, type PermitHolder } from "../dispatch/permits";
 import type { Lease } from "../lease/lease";
 import type { NodeIdentity } from "../lease/node-row";
 import type { Ledger } from "../outcomes/ledger";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
 import { findCgroup } from "./cgroup";
+import { ConnectionBudget, type ConnectionHolder } from "./connection-budget";
 import { defaultWorkerMemoryMb, MemoryGuard } from "./memory-guard";
 import type { Place } from "./place";
 import { Pool } from "./pool";
@@ -50,7 +50,7 @@ export class Supervisor implements WorkerHost {
   readonly pools: Pool[];
   readonly nodeName: string;
   readonly clock: DatabaseClock;
-  readonly permits: Permits;
+  readonly connections: ConnectionBudget;
   readEventPipe: WorkerHost["readEventPipe"];
   readonly env: NodeJS.ProcessEnv;
   private readonly cgroup = findCgroup();
@@ -58,20 +58,18 @@ export class Supervisor implements WorkerHost {
   /** The burst workers that have run a job. */
   totalBurstWorkers = 0;
 
-  private readonly parts: SupervisorParts;
   private readonly stacks: StackMapper;
   /** Backends of dead workers that the database could not be told to end yet. */
   private readonly unended = new Set<string>();
   private readonly sleepers = new Set<Loop>();
   private processes = 0;
 
-  constructor(parts: SupervisorParts) {
-    this.parts = parts;
+  constructor(private readonly parts: SupervisorParts) {
     this.env = parts.env;
     this.nodeName = parts.node.name;
     this.clock = parts.clock;
     this.stacks = new StackMapper(parts.loaded);
-    this.permits = new Permits(() => parts.settings().engine.connections);
+    this.connections = new ConnectionBudget(() => parts.settings().engine.connections);
     this.pools = [...parts.settings().pools].map(
       ([name, settings]) => new Pool(name, settings, this, parts.log),
     );
@@ -188,7 +186,7 @@ export class Supervisor implements WorkerHost {
     this.parts.ledger.ended(place, assignment, how, endedAt);
   }
 
-  lateFault({ name: worker }: Place, { jobId, task, attempt, kind, error }: LateReport): void {
+  lateFault({ name: worker }: Place, { jobId, task, attempt, kind, error }: LateFaultMessage): void {
     const where = { node: this.nodeName, worker, at: this.clock.iso() };
     this.parts.ledger.lateFaults.add({ id: randomUUID(), jobId, attempt, kind, error, ...where }, task);
   }
@@ -197,9 +195,9 @@ export class Supervisor implements WorkerHost {
     this.parts.log.warn(`Worker ${worker} ${message}`, { worker });
   }
 
-  async cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void> {
+  async cleanUpAfter(worker: ConnectionHolder & { backend: string }): Promise<void> {
     // A foreground worker's connection needs no permit.
-    if (this.permits.forget(worker) || worker.place.pool === FOREGROUND)
+    if (this.connections.forget(worker) || worker.place.pool === FOREGROUND)
       await within(CLEAN_UP_MS, this.endBackend(worker.backend));
   }
 

@@ -1,5 +1,5 @@
 import type { JobError } from "../../../model/jobs/evidence";
-import type { Report } from "../../protocol/worker-protocol";
+import type { WorkerMessage } from "../../protocol/worker-protocol";
 import { LOSSES_TO_RUN_ALONE, primeSuspect } from "../../store";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
 import type { WorkerMemory } from "./worker-memory";
@@ -37,21 +37,18 @@ function culpritOf(cause: Cause, running: readonly Assignment[]): Assignment | u
 export class WorkerFate {
   /** Of the jobs that have ended in it. */
   private readonly tasks = new Set<string>();
-  private readonly memory: WorkerMemory;
   private known: (Cause & { error: JobError }) | undefined;
   private started: number[] | undefined;
 
-  constructor(memory: WorkerMemory) {
-    this.memory = memory;
-  }
+  constructor(private readonly memory: WorkerMemory) {}
 
   ran(task: string): void {
     this.tasks.add(task);
   }
 
-  hear(report: Extract<Report, { type: "leaving" | "fatal" }>): void {
-    if (report.type === "leaving") return void (this.started = report.started);
-    const { error, seq } = report;
+  hear(message: Extract<WorkerMessage, { type: "leaving" | "fatal" }>): void {
+    if (message.type === "leaving") return void (this.started = message.started);
+    const { error, seq } = message;
     this.known =
       seq === undefined
         ? { by: this.tasks.size > 0 ? "doubt" : "process", error }

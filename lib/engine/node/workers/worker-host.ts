@@ -1,10 +1,10 @@
 import type { Duplex } from "node:stream";
 import type { Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
-import type { Ending, LateReport, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
+import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
-import type { PermitHolder, Permits } from "../dispatch/permits";
 import type { Assignment, Verdict } from "./assignment";
+import type { ConnectionBudget, ConnectionHolder } from "./connection-budget";
 import type { Place } from "./place";
 import type { EventPipeReader } from "./worker-process";
 
@@ -12,7 +12,7 @@ import type { EventPipeReader } from "./worker-process";
 export interface WorkerHost {
   readonly nodeName: string;
   readonly clock: DatabaseClock;
-  readonly permits: Permits;
+  readonly connections: ConnectionBudget;
   readonly readEventPipe: ((pipe: Duplex) => EventPipeReader) | undefined;
   /** Only in a container with a limit on memory. */
   readonly memoryGuard: { kernelWasFirst(): boolean } | undefined;
@@ -30,8 +30,8 @@ export interface WorkerHost {
   /** A job that never started goes back to its queue. */
   released(job: ClaimedJob): void;
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;
-  lateFault(place: Place, report: LateReport): void;
+  lateFault(place: Place, message: LateFaultMessage): void;
   warn(place: Place, message: string): void;
   /** Frees the connections and locks of a process that has ended. */
-  cleanUpAfter(worker: PermitHolder & { backend: string }): Promise<void>;
+  cleanUpAfter(worker: ConnectionHolder & { backend: string }): Promise<void>;
 }

@@ -3,13 +3,10 @@ const INHERITED_SHARE = 0.1;
 
 /** What a node knows of a worker's memory between jobs. Sizes are resident MiB. */
 export class WorkerMemory {
-  readonly limitMb: number;
   freshMb = 0;
   restingMb = 0;
 
-  constructor(limitMb: number) {
-    this.limitMb = limitMb;
-  }
+  constructor(readonly limitMb: number) {}
 
   /** Whether earlier jobs have left enough behind to matter to the next. */
   get inherited(): boolean {

@@ -10,14 +10,14 @@ import { logsAreJson, type LogFields } from "../../../runtime/logger";
 import { readDoneLine, writeRunOrders, type DoneLine } from "../../protocol/worker-lines";
 import {
   EVENTS_FD,
+  MESSAGES_FD,
   ORDERS_FD,
-  REPORTS_FD,
   WATCHDOG_FD,
   type Order,
   type RawStack,
-  type Report,
+  type WatchdogMessage,
   type WatchdogOrder,
-  type WatchdogReport,
+  type WorkerMessage,
   type WorkerSetup,
 } from "../../protocol/worker-protocol";
 import { relayOutput } from "./relay-output";
@@ -52,7 +52,7 @@ export interface EventPipeReader {
   readRest(limitMs: number): Promise<void>;
 }
 
-type Answer = Exclude<WatchdogReport, { type: "memory" }>;
+type Answer = Exclude<WatchdogMessage, { type: "memory" }>;
 
 function closed(stream: Duplex): Promise<void> {
   return new Promise((resolve) => stream.on("error", () => {}).once("close", resolve));
@@ -60,7 +60,7 @@ function closed(stream: Duplex): Promise<void> {
 
 /** A child process and its pipes. It knows nothing of jobs. */
 export class WorkerProcess {
-  /** Settles once the process group is gone and every report has been read. */
+  /** Settles once the process group is gone and every message has been read. */
   readonly exited: Promise<Exit>;
   /** Absent if the process could not be started, or no feature reads its events. */
   readonly eventPipe: EventPipeReader | undefined;
@@ -73,7 +73,7 @@ export class WorkerProcess {
     setup: Omit<WorkerSetup, "watchdogPath">,
     env: NodeJS.ProcessEnv,
     events: {
-      onReport(report: Report): void;
+      onMessage(message: WorkerMessage): void;
       onMemory(rssMb: number): void;
       readEventPipe?(pipe: Duplex): EventPipeReader;
       /** Says whose output a line of the JSON log is. */
@@ -96,7 +96,7 @@ export class WorkerProcess {
     }
 
     let lastWords = "";
-    const [errors, reports] = [this.pipe(2), this.pipe(REPORTS_FD)];
+    const [errors, messages] = [this.pipe(2), this.pipe(MESSAGES_FD)];
     errors.setEncoding("utf8").on("data", (text: string) => {
       lastWords = (lastWords + text).slice(-LAST_WORDS);
       if (!logsAreJson()) process.stderr.write(text);
@@ -108,20 +108,24 @@ export class WorkerProcess {
     }
     for (const fd of [ORDERS_FD, WATCHDOG_FD]) this.pipe(fd).on("error", () => {});
     this.eventPipe = events.readEventPipe?.(this.pipe(EVENTS_FD));
-    readJsonLines<Report | DoneLine>(reports, (line) =>
-      events.onReport(Array.isArray(line) ? readDoneLine(line) : line),
+    readJsonLines<WorkerMessage | DoneLine>(messages, (line) =>
+      events.onMessage(Array.isArray(line) ? readDoneLine(line) : line),
     );
-    readJsonLines<WatchdogReport>(this.pipe(WATCHDOG_FD), (message) => {
+    readJsonLines<WatchdogMessage>(this.pipe(WATCHDOG_FD), (message) => {
       if (message.type === "memory") events.onMemory(message.rssMb);
       else this.questions.get(message.request)?.(message);
     });
 
-    const [errorsRead, reportsRead] = [closed(errors), closed(reports)];
+    const [errorsRead, messagesRead] = [closed(errors), closed(messages)];
     this.exited = exit.then(async (status) => {
       this.kill();
       this.reaped = true;
       // A child that left the group may hold a pipe open for ever.
-      await Promise.all([within(2000, reportsRead), within(100, errorsRead), this.eventPipe?.readRest(2000)]);
+      await Promise.all([
+        within(2000, messagesRead),
+        within(100, errorsRead),
+        this.eventPipe?.readRest(2000),
+      ]);
       for (const stream of this.child.stdio) stream?.destroy();
       for (const answer of this.questions.values()) answer(undefined);
       return { status, lastWords };

@@ -1,7 +1,7 @@
 import type { Stack } from "../../../model/jobs/evidence";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
-import type { DoneReport, Report } from "../../protocol/worker-protocol";
+import type { DoneMessage, WorkerMessage } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import { Pace } from "../dispatch/pace";
 import {
@@ -55,15 +55,17 @@ export class Worker {
   /** With `jobsPerWorker`: since when it has had jobs that its event loop has not picked up. */
   unreceivedSince: number | undefined;
 
-  private readonly host: WorkerHost;
   private readonly process: WorkerProcess;
   private readonly jobsPerWorker: number;
   private nextSeq = 0;
   private revokedUpTo = 0;
   private readonly fate: WorkerFate;
 
-  constructor(host: WorkerHost, place: Place, jobsPerWorker: number) {
-    this.host = host;
+  constructor(
+    private readonly host: WorkerHost,
+    place: Place,
+    jobsPerWorker: number,
+  ) {
     this.place = place;
     this.jobsPerWorker = this.place.jobsPerWorker = jobsPerWorker;
     const setup = host.setupFor(jobsPerWorker);
@@ -73,7 +75,7 @@ export class Worker {
     this.process = new WorkerProcess(setup, host.env, {
       readEventPipe: host.readEventPipe,
       logFields: () => ({ node: host.nodeName, worker: this.place.name }),
-      onReport: (report) => this.onReport(report),
+      onMessage: (message) => this.onMessage(message),
       onMemory: (rssMb) =>
         this.endForMemory(
           `The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`,
@@ -235,49 +237,49 @@ export class Worker {
     if (low || this.host.topsUp(assignment.job.queue)) this.host.wake();
   }
 
-  private onReport(report: Report): void {
-    const assignment = "seq" in report && report.seq !== undefined ? this.jobs.get(report.seq) : undefined;
-    switch (report.type) {
+  private onMessage(message: WorkerMessage): void {
+    const assignment = "seq" in message && message.seq !== undefined ? this.jobs.get(message.seq) : undefined;
+    switch (message.type) {
       case "done":
-        return assignment && this.onDone(assignment, report);
+        return assignment && this.onDone(assignment, message);
       case "started":
         return assignment && this.host.started(assignment.job);
       case "rule":
-        return assignment && noteRule(assignment, report);
+        return assignment && noteRule(assignment, message);
       case "log":
       case "progress":
-        return assignment && keepNote(assignment, report, this.host.clock);
+        return assignment && keepNote(assignment, message, this.host.clock);
       case "ready":
         this.ready = true;
-        this.memory.freshMb = this.memory.restingMb = report.rssMb;
+        this.memory.freshMb = this.memory.restingMb = message.rssMb;
         this.freedAt = monotonic();
         return this.host.wake();
       case "received":
-        this.unreceivedSince = report.seq + 1 < this.nextSeq ? monotonic() : undefined;
+        this.unreceivedSince = message.seq + 1 < this.nextSeq ? monotonic() : undefined;
         return this.allRevoked ? this.host.wake() : undefined;
       case "connect":
-        return this.host.permits.request(this);
+        return this.host.connections.request(this);
       case "disconnect":
-        return this.host.permits.release(this);
+        return this.host.connections.release(this);
       case "grown":
-        this.memory.restingMb = report.rssMb;
-        if (!report.swollen) return;
+        this.memory.restingMb = message.rssMb;
+        if (!message.swollen) return;
         return this.replace(
-          `it holds ${report.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${report.task}`,
+          `it holds ${message.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${message.task}`,
         );
       case "late":
-        return void this.stopper.onLateFault(report);
+        return void this.stopper.onLateFault(message);
       case "leaving":
       case "fatal":
-        return this.fate.hear(report);
+        return this.fate.hear(message);
     }
   }
 
-  private onDone(assignment: Assignment, report: DoneReport): void {
-    const verdict = report.aborted ? assignment.verdict : undefined;
-    assignment.startedAt = report.from;
+  private onDone(assignment: Assignment, message: DoneMessage): void {
+    const verdict = message.aborted ? assignment.verdict : undefined;
+    assignment.startedAt = message.from;
     this.fate.ran(assignment.job.task);
-    if (report.cutOff) {
+    if (message.cutOff) {
       // Its backends are ended when it has gone, and no other job can then be using one.
       this.retiring = this.replaced = true;
       void this.takeBack();
@@ -285,12 +287,12 @@ export class Worker {
     // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
     // outcome stored, so that it cannot overlap a retry.
     if (!verdict || this.shared) {
-      this.freedAt = report.to;
+      this.freedAt = message.to;
       this.heardAt = monotonic();
-      this.batchMs += report.to - report.from;
+      this.batchMs += message.to - message.from;
       assignment.followed = this.jobs.size > this.jobsPerWorker;
-      if (this.shared) this.pace.record(report.to);
-      this.remove(report.seq, () => this.host.ended(this.place, assignment, verdict ?? report, report.to));
+      if (this.shared) this.pace.record(message.to);
+      this.remove(message.seq, () => this.host.ended(this.place, assignment, verdict ?? message, message.to));
     }
     assignment.onReturn?.();
   }

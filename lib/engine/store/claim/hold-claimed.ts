@@ -17,7 +17,7 @@ export async function holdClaimed(
   await notify(tx, "commands");
 }
 
-/** Turns the kills and cancels that no node has answered into requests to give the jobs back. Returns how many. */
+/** RoundRobin the kills and cancels that no node has answered into requests to give the jobs back. Returns how many. */
 export async function takeBackStops(tx: Queryable, ids: readonly string[]): Promise<number> {
   const { count } = await tx`
     update signalbox.job set stop_holds = true where id in (

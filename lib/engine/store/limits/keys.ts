@@ -21,7 +21,7 @@ export function readKeyedJobs(
 }
 
 /** Takes one job from each key in turn. `last` is the key that the next round should start after. */
-export function takeInTurn(
+export function takeRoundRobin(
   keys: readonly KeyedJobs[],
   count: number,
 ): { ids: string[]; last: string | undefined } {

@@ -10,12 +10,10 @@ import { readJob } from "./read-job";
 /** The job whose result was awaited has failed, or was killed or cancelled. */
 export class JobFailedError extends Error {
   override name = "JobFailedError";
-  readonly job: Job;
 
-  constructor(job: Job) {
+  constructor(readonly job: Job) {
     const fate = job.state === "failed" ? "failed" : `was ${job.state}`;
     super(`Job ${job.id} ${fate}${job.error ? `: ${job.error.message}` : ""}`);
-    this.job = job;
   }
 }
 

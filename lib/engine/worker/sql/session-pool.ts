@@ -43,7 +43,6 @@ interface Waiter {
 export class SessionPool {
   /** A client that never connects, for making queries. */
   readonly template: Sql;
-  readonly options: PoolOptions;
   /** Whether a pooler stands before the database. */
   readonly pooled: boolean;
   private readonly sessions = new Map<Session, () => void>();
@@ -53,8 +52,7 @@ export class SessionPool {
   private refused = false;
   private nextTurn: NodeJS.Timeout | undefined;
 
-  constructor(options: PoolOptions) {
-    this.options = options;
+  constructor(readonly options: PoolOptions) {
     this.template = options.open(() => {});
     this.pooled = isPooled(this.template);
   }
@@ -81,7 +79,7 @@ export class SessionPool {
     else setImmediate(() => this.serve());
   }
 
-  /** Turns away these needs, if they are still waiting. */
+  /** RoundRobin away these needs, if they are still waiting. */
   dismiss(matches: (need: Need) => boolean, error: () => Error): void {
     for (const waiter of this.waiting)
       if (matches(waiter.need) && this.waiting.delete(waiter)) waiter.reject(error());

@@ -1,6 +1,6 @@
 import { Session, type Debugger, type Runtime } from "node:inspector";
-import type { LateReport, RawFrame } from "../../protocol/worker-protocol";
-import { withinFairly } from "../fair-deadline";
+import type { LateFaultMessage, RawFrame } from "../../protocol/worker-protocol";
+import { withinPlusCpuWait } from "./cpu-wait";
 
 /** What the main thread's probe returns. It runs on top of whatever the main thread is doing. */
 export interface Sample {
@@ -9,7 +9,7 @@ export interface Sample {
   /** The id of the job on the stack, if it is another than the one asked about. */
   otherJob?: string;
   /** Set if the code on the stack was left running by a job that has ended. */
-  late?: LateReport;
+  late?: LateFaultMessage;
 }
 
 export const PROBE_NAME = "signalbox.probe";
@@ -57,7 +57,7 @@ export class MainThread {
     });
     this.session.post("Debugger.enable");
     this.session.post("Debugger.pause");
-    const frames = await withinFairly(timeoutMs, found);
+    const frames = await withinPlusCpuWait(timeoutMs, found);
     this.session.post("Debugger.disable");
     return frames ?? [];
   }

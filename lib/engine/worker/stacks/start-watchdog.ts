@@ -3,10 +3,10 @@ import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import type { WorkerSetup } from "../../protocol/worker-protocol";
 import { eventRing } from "../event-pipe";
-import { lateReport } from "../faults";
+import { lateFaultMessage } from "../faults";
 import { currentOrigin } from "../origin";
 import type { Runner } from "../runner";
-import type { Turnstile } from "../turnstile";
+import type { StartGate } from "../start-gate";
 import { awaitingStack } from "./awaiting-stack";
 import { framesOf, slotOf } from "./frames";
 import { PROBE_NAME, type Sample } from "./spinning-stack";
@@ -19,13 +19,10 @@ function spinError(): Error {
 }
 
 /** Starts the watchdog thread. Returns what lets it see into a runner, once there is one. */
-export async function startWatchdog(
-  setup: WorkerSetup,
-  turnstile: Turnstile,
-): Promise<(runner: Runner) => void> {
+export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promise<(runner: Runner) => void> {
   const bundleUrl = pathToFileURL(setup.bundlePath).href;
   const workerData: WatchdogData = {
-    turnstile: turnstile.memory,
+    gate: gate.memory,
     events: eventRing.memory,
     bundleUrl,
     memoryMb: setup.memoryMb,
@@ -42,7 +39,7 @@ export async function startWatchdog(
       const slot = slotOf(frames);
       const other = [...runner.attempts.values()].find((each) => each.slot === slot && each !== attempt);
       const origin = currentOrigin();
-      const late = origin?.ended ? lateReport(origin, "spin", spinError()) : undefined;
+      const late = origin?.ended ? lateFaultMessage(origin, "spin", spinError()) : undefined;
       return { running: attempt !== undefined, frames, otherJob: other?.order.id, late };
     }
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });

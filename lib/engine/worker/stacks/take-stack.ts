@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import type { RawFrame, RawStack } from "../../protocol/worker-protocol";
-import { withinFairly } from "../fair-deadline";
+import { withinPlusCpuWait } from "./cpu-wait";
 import { MainThread, type Sample } from "./spinning-stack";
 
 /** The main thread's first answer. It shows that the event loop turns, and has what is known without a search. */
@@ -76,7 +76,7 @@ export async function takeStack(
     for (let count = 0; count < SAMPLES; count++) {
       // After the first sample, the main thread may be in the scan that we asked for, and slow to interrupt.
       const sampled = thread.sample(seq).catch(() => undefined);
-      const answer = await withinFairly(
+      const answer = await withinPlusCpuWait(
         INTERRUPT_MS,
         Promise.race([sampled, turning.then(() => "turning" as const)]),
       );
@@ -89,9 +89,9 @@ export async function takeStack(
         if (innermost) return spinning(sample);
         if (count === 0) main.postMessage({ seq, port } satisfies ScanRequest, [port]);
       }
-      const known = await withinFairly(EVENT_LOOP_MS, turning);
+      const known = await withinPlusCpuWait(EVENT_LOOP_MS, turning);
       if (known) {
-        const stack = await withinFairly(scanMs, scanned);
+        const stack = await withinPlusCpuWait(scanMs, scanned);
         return stack === undefined ? unfinishedSearch(known) : stack;
       }
     }

@@ -7,17 +7,17 @@ import { readJsonLines } from "../../../runtime/json-lines";
 import {
   WATCHDOG_FD,
   type RawStack,
+  type WatchdogMessage,
   type WatchdogOrder,
-  type WatchdogReport,
 } from "../../protocol/worker-protocol";
 import { pumpEvents } from "../event-pump";
 import { EventRing } from "../event-ring";
 import { keepHeapSmall } from "../small-heap";
-import { Turnstile } from "../turnstile";
+import { StartGate } from "../start-gate";
 import { takeStack } from "./take-stack";
 
 export interface WatchdogData {
-  turnstile: SharedArrayBuffer;
+  gate: SharedArrayBuffer;
   events: SharedArrayBuffer;
   bundleUrl: string;
   memoryMb: number;
@@ -28,7 +28,7 @@ const MEMORY_POLL_MS = 500;
 
 const data = workerData as WatchdogData;
 const main = parentPort as MessagePort;
-const turnstile = new Turnstile(data.turnstile);
+const gate = new StartGate(data.gate);
 const node = new Socket({ fd: WATCHDOG_FD, readable: true, writable: true });
 let deadline: NodeJS.Timeout | undefined;
 let stacks = Promise.resolve();
@@ -46,7 +46,7 @@ function endGroupAt(at: number): NodeJS.Timeout {
   return timer;
 }
 
-function tell(message: WatchdogReport): void {
+function tell(message: WatchdogMessage): void {
   node.write(`${JSON.stringify(message)}\n`);
 }
 
@@ -57,7 +57,7 @@ function obey(order: WatchdogOrder): void {
       deadline = order.at === null ? undefined : endGroupAt(order.at);
       return;
     case "revoke":
-      return tell({ type: "revoked", request: order.request, from: turnstile.revoke(order.seq) });
+      return tell({ type: "revoked", request: order.request, from: gate.revoke(order.seq) });
     case "stack":
       stacks = stacks.then(async () => {
         const stack = await takeStack(main, { ...order, bundleUrl: data.bundleUrl }).catch(

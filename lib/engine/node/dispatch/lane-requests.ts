@@ -10,7 +10,7 @@ import { isConstrained } from "./admission";
 import { plan, worstPriority, type Allowance, type Grant, type PlannedLane } from "./plan";
 
 /** What to claim from a lane, and for which workers. */
-export interface Order extends Lane, LaneClaim {
+export interface LaneRequest extends Lane, LaneClaim {
   grants: Grant<Worker>[];
 }
 
@@ -36,12 +36,12 @@ export function withBatch({ controls, ledger }: NodeContext, pool: Pool, lane: L
 }
 
 /** Staffs a pool for its lanes, and decides what to claim for it. `againInMs` is when there will be more to decide. */
-export function ordersFor(
+export function requestsFor(
   context: NodeContext,
   pool: Pool,
   all: readonly Lane[],
   allowance: Allowance,
-): { orders: Order[]; againInMs: number } {
+): { requests: LaneRequest[]; againInMs: number } {
   const { settings } = context.controls;
   const lanes = all
     .filter((lane) => poolOf(context, lane) === pool)
@@ -54,17 +54,17 @@ export function ordersFor(
       settings.queues.get(task.queue)?.pool === pool.name,
   );
   grow(pool, lanes, context.ledger.speeds, keepSpare);
-  if (lanes.length === 0) return { orders: [], againInMs: Infinity };
+  if (lanes.length === 0) return { requests: [], againInMs: Infinity };
 
   // A job that waits on a worker would hold its place under a limit meanwhile.
   const ahead = lanes.every((lane) => lane.auto && !isConstrained(settings, lane));
-  const regular = plan(lanes, seatsOf(pool, settings, ahead), pool.turns, allowance);
+  const regular = plan(lanes, seatsOf(pool, settings, ahead), pool.roundRobin, allowance);
   if (regular.unseated !== undefined) makeWayFor(pool, regular.unseated);
   const extra = burst(pool, lanes, regular.grants, allowance);
-  const orders = lanes.flatMap((lane): Order[] => {
+  const requests = lanes.flatMap((lane): LaneRequest[] => {
     const grants = [...regular.grants, ...extra.grants].filter((grant) => grant.lane === lane);
     const count = grants.reduce((sum, grant) => sum + grant.count, 0);
     return count > 0 ? [{ ...lane, count, worstPriority: worstPriority(lane, lanes), grants }] : [];
   });
-  return { orders, againInMs: extra.againInMs };
+  return { requests, againInMs: extra.againInMs };
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { within } from "../../runtime/deadline";
+import { within } from "../../../runtime/deadline";
 
 const LONGEST_EXTENSION_MS = 3000;
 
@@ -16,7 +16,7 @@ function starvedMs(): number {
  * As `within`, but time that the main thread spends waiting for a core does not count. Stacks are wanted most on
  * a host that stuck jobs have overloaded, where a slow answer must not be taken for a blocked thread.
  */
-export async function withinFairly<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+export async function withinPlusCpuWait<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
   const [startedAt, starvedBefore] = [performance.now(), starvedMs()];
   for (let leftMs = ms; leftMs > 1;) {
     const answer = await within(leftMs, work);

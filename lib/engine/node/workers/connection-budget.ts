@@ -1,4 +1,4 @@
-export interface PermitHolder {
+export interface ConnectionHolder {
   tell(type: "permit" | "trim"): void;
   place: { burst: boolean; pool: string; jobsPerWorker: number };
 }
@@ -7,36 +7,33 @@ export interface PermitHolder {
 const SHARE_FOR_SECOND_CONNECTIONS = 1 / 6;
 
 /** Keeps the connections of a node's workers within its budget. Requests past it wait their turn. */
-export class Permits {
-  private readonly held = new Map<PermitHolder, number>();
-  private waiting: PermitHolder[] = [];
-  private readonly budget: () => number;
+export class ConnectionBudget {
+  private readonly held = new Map<ConnectionHolder, number>();
+  private waiting: ConnectionHolder[] = [];
 
-  constructor(budget: () => number) {
-    this.budget = budget;
-  }
+  constructor(private readonly budget: () => number) {}
 
-  request(worker: PermitHolder): void {
+  request(worker: ConnectionHolder): void {
     if (this.held.get(worker) && worker.place.jobsPerWorker === 1 && this.hoarding()) worker.tell("trim");
     this.waiting.push(worker);
     this.serve();
   }
 
-  release(worker: PermitHolder): void {
+  release(worker: ConnectionHolder): void {
     const count = this.held.get(worker);
     if (count) this.held.set(worker, count - 1);
     this.serve();
   }
 
   /** Returns whether the worker ever had a connection. */
-  forget(worker: PermitHolder): boolean {
+  forget(worker: ConnectionHolder): boolean {
     const known = this.held.delete(worker);
     this.waiting = this.waiting.filter((other) => other !== worker);
     this.serve();
     return known;
   }
 
-  private grant(worker: PermitHolder): void {
+  private grant(worker: ConnectionHolder): void {
     this.held.set(worker, (this.held.get(worker) ?? 0) + 1);
     worker.tell("permit");
   }

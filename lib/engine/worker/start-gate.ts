@@ -2,12 +2,10 @@
  * The number of the next job that may start, shared by the main thread and the watchdog. Both change it
  * atomically, so each job is either started or taken back, never both, even while a handler spins.
  */
-export class Turnstile {
-  readonly memory: SharedArrayBuffer;
+export class StartGate {
   private readonly next: BigInt64Array;
 
-  constructor(memory = new SharedArrayBuffer(8)) {
-    this.memory = memory;
+  constructor(readonly memory = new SharedArrayBuffer(8)) {
     this.next = new BigInt64Array(memory);
   }
 
