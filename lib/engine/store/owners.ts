@@ -25,8 +25,8 @@ export interface Ownership {
   retention?: RetentionClass;
   /** Once an attempt may have started, whatever ends it ends the job. */
   runsOnce?: true;
-  /** They run even while the engine is held. */
-  runsWhileHeld?: true;
+  /** A caller waits for each, so neither a hold nor `maxRunning` keeps them back. */
+  foreground?: true;
   /** `rerunJobs` leaves them out. */
   noRerun?: true;
   hooks: () => Promise<{ hooks: JobHooks }>;
@@ -111,8 +111,8 @@ export function ownerOf(job: Partial<Marks>): { feature: string; id: string } | 
   return undefined;
 }
 
-export function runsWhileHeld(job: Partial<Marks>): boolean {
-  return owners().some((owner) => owner.runsWhileHeld && markOn(job, owner) !== undefined);
+export function isForeground(job: Partial<Marks>): boolean {
+  return owners().some((owner) => owner.foreground && markOn(job, owner) !== undefined);
 }
 
 /** The condition that one of these owns the job `j`. It is never null. */

@@ -9,7 +9,7 @@ export const syncRules = {
   owns: {
     marks: { task: WRITE_TASK },
     runsOnce: true,
-    runsWhileHeld: true,
+    foreground: true,
     noRerun: true,
     hooks: () => import("./job-hooks"),
   },

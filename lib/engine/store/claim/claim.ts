@@ -1,6 +1,6 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
-import { WRITE_TASK } from "../../../model/sync";
+import { isForeground } from "../owners";
 import { FRONT, type LanePlace } from "./lanes";
 
 export interface LaneClaim {
@@ -73,7 +73,7 @@ const BATCH_BYTES = 4 * 2 ** 20;
 
 /**
  * Takes jobs for a node that holds its lease, and returns them in the order in which they should run. A database that
- * is held for the node's `environment` gives it sync writes only.
+ * is held for the node's `environment` gives it foreground jobs only.
  */
 export async function claimJobs(
   sql: Queryable,
@@ -85,7 +85,7 @@ export async function claimJobs(
   const lanes = claims.filter((lane) => !lane.ids);
   const heads = lanes.map((lane) => lane.head ?? FRONT);
   const ids = claims.flatMap((lane) => lane.ids ?? []);
-  const onlyWrites = claims.every((lane) => lane.task === WRITE_TASK);
+  const foreground = claims.every(isForeground);
   const weight = sql`signalbox.payload_weight(coalesce(j.step_payload, j.payload))`;
   const rows = await byIndex(
     sql,
@@ -114,7 +114,7 @@ export async function claimJobs(
         where locked.state is not distinct from 'ready'
       ) as batch
       where bytes_before < ${BATCH_BYTES}
-        and (select ${onlyWrites}::boolean or not signalbox.is_held(${environment}::text))
+        and (select ${foreground}::boolean or not signalbox.is_held(${environment}::text))
         and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
     returning id, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt",
       coalesce(step_payload, payload)::text as payload,

@@ -3,7 +3,7 @@ import { formatDuration } from "../../../model/duration";
 import type { WaitingFor } from "../../../model/jobs/job";
 import { REDACTED } from "../../../model/masking/redaction";
 import { isRedactedPath } from "../../../model/masking/secret-names";
-import { WRITE_TASK } from "../../../model/sync";
+import { isForeground } from "../owners";
 import type { KeyUsage } from "./keys";
 import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";
 
@@ -24,7 +24,7 @@ function byKey(job: LimitedJob, { settings, keys }: LimitContext): WaitingFor | 
   const { concurrency: max, concurrencyKey } = settings.tasks.get(job.task) ?? {};
   const use = concurrencyKey === undefined ? undefined : keys(job);
   if (!max || !use) return null;
-  if (job.task === WRITE_TASK) {
+  if (isForeground(job)) {
     if (use.firstId === null || use.firstId === job.id) return null;
     const message = `The writes of ${job.concurrencyKey} run one at a time, and job ${use.firstId} comes first`;
     return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { ENGINE, type Settings } from "../../../config/settings";
-import { WRITE_TASK } from "../../../model/sync";
+import { isForeground } from "../owners";
 import { readRateUses } from "./rate-uses";
 
 // The one statement of the limits. Dispatch claims by it, and the reasons for waiting are read from it. A claimed
@@ -36,7 +36,7 @@ export function limitsOf(settings: Settings, { queue, task }: { queue: string; t
   return [
     ...limitsOfOne(settings, "task", task),
     ...limitsOfOne(settings, "queue", queue),
-    ...(task === WRITE_TASK ? [] : overall(settings)),
+    ...(isForeground({ task }) ? [] : overall(settings)),
   ];
 }
 
@@ -58,8 +58,7 @@ export interface Use {
 export type Usage = Map<string, Use>;
 
 export function covers(limit: Limit, lane: { queue: string; task: string }): boolean {
-  // Someone is waiting for a write, and the semaphores bound those.
-  return limit.kind === "engine" ? lane.task !== WRITE_TASK : lane[limit.kind] === limit.name;
+  return limit.kind === "engine" ? !isForeground(lane) : lane[limit.kind] === limit.name;
 }
 
 export async function readUsage(sql: Queryable, limits: readonly Limit[]): Promise<Usage> {

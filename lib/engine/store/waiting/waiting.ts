@@ -11,7 +11,7 @@ import type { NodeState } from "../../../model/states";
 import { heldByLimit } from "../limits/held-by-limit";
 import { readKeyUsage, type KeyUsage } from "../limits/keys";
 import { allLimits, readUsage, type Usage } from "../limits/limits";
-import { runsWhileHeld } from "../owners";
+import { isForeground } from "../owners";
 import type { JobFields } from "../reads/job-fields";
 import { readRequestedWaits } from "./requested-waits";
 
@@ -126,7 +126,7 @@ function held({ task }: WaitingJob, able: NodeView[], { identity }: WaitContext)
       ? able.map(({ status }) => holdOf(identity, status.environment))
       : [holdOf(identity, undefined)];
   const [hold] = holds;
-  if (!hold || holds.includes(null) || runsWhileHeld({ task })) return null;
+  if (!hold || holds.includes(null) || isForeground({ task })) return null;
   const what =
     hold.cause === "restored"
       ? "The engine is held until someone releases it"
