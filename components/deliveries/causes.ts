@@ -1,4 +1,4 @@
-import { sentenceCase } from "../ui/format";
+import { sentenceCase } from "../ui";
 
 const LABELS: Record<string, string> = {
   dns: "Name not found",

@@ -7,16 +7,21 @@ import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { Button, ButtonLink } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty } from "../ui/states";
-import { ChipFilter, FilterBar, SearchFilter } from "../ui/table/filter-bar";
-import { PagedTable } from "../ui/table/paged-table";
-import { useSelection } from "../ui/table/selection";
-import { TimeFilter } from "../ui/table/time-filter";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Button,
+  ButtonLink,
+  ChipFilter,
+  Empty,
+  FilterBar,
+  Page,
+  PagedTable,
+  Panel,
+  SearchFilter,
+  showDialog,
+  TimeFilter,
+  useFilters,
+  useSelection,
+} from "../ui";
 import { causeLabel } from "./causes";
 import { CausesPanel } from "./causes-panel";
 import { DELIVERY_COLUMNS } from "./delivery-columns";

@@ -1,13 +1,10 @@
 "use client";
 
+import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { url } from "../api/url";
-import { None } from "../ui/figures";
-import { JobLink, Link } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
-import { Time } from "../ui/time";
+import { JobLink, Link, None, Time, type Column } from "../ui";
 import { causeLabel } from "./causes";
 import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
 import { RetryButtons } from "./retry-buttons";

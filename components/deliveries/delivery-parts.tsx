@@ -1,16 +1,13 @@
 "use client";
 
-import { AlarmClock, Download, RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { API_PREFIX } from "@/lib/model/api/url";
+import { AlarmClock, Download, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
-import { Badge, StateBadge } from "../ui/badge";
-import { Button, DownloadLink, type ButtonProps } from "../ui/button";
-import { Link } from "../ui/link";
-import { formatTime } from "../ui/time";
+import { Badge, Button, DownloadLink, formatTime, Link, StateBadge, type ButtonProps } from "../ui";
 
 interface PartProps {
   delivery: Delivery;

@@ -1,9 +1,9 @@
 "use client";
 
-import { useState, type ReactNode } from "react";
 import type { BulkRerunOptions } from "@/lib/features/subscriptions/model/deliveries";
+import { useState, type ReactNode } from "react";
 import { BulkDialog, type BulkDialogProps } from "../bulk/bulk-dialog";
-import { Checkbox } from "../ui/field";
+import { Checkbox } from "../ui";
 
 /** Previews, starts and follows a rerun of the deliveries that match `filter`. */
 export function RerunDialog(props: Pick<BulkDialogProps, "filter" | "onStarted">): ReactNode {

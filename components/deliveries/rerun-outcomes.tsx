@@ -5,8 +5,7 @@ import type { Bulk } from "@/lib/server/bulk/model/api";
 import { useEffect, type ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { closeDialog } from "../ui/dialog/dialog";
-import { Link } from "../ui/link";
+import { closeDialog, Link } from "../ui";
 
 const FOLLOW_MS = 500;
 

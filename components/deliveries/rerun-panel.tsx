@@ -3,9 +3,7 @@
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { BulkProgress, StopButton } from "../bulk/bulk-progress";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
-import { formatTime } from "../ui/time";
+import { formatTime, Loaded, Panel } from "../ui";
 
 /** The head of a bulk rerun's own page. */
 export function RerunPanel({ id }: { id: string }): ReactNode {

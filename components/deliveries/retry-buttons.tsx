@@ -1,16 +1,13 @@
 "use client";
 
+import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { Ban, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { BulkDialog, type BulkDialogProps } from "../bulk/bulk-dialog";
 import { CONSEQUENCES } from "../bulk/wording";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { formatTime } from "../ui/time";
+import { Button, ConfirmDialog, formatTime, showDialog } from "../ui";
 
 function GiveUpDialog({ delivery: { id, name, dueAt } }: { delivery: Delivery }): ReactNode {
   return (

@@ -4,8 +4,7 @@ import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliver
 import type { Count } from "@/lib/model/api/common";
 import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
-import { sentenceCase } from "../ui/format";
-import { Segments } from "../ui/table/filter-bar";
+import { Segments, sentenceCase } from "../ui";
 
 export const UNDELIVERED = "failed,missed";
 /** In the page's URL these two stand beside the states. The API knows them as no filter, and as `late`. */

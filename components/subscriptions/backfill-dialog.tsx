@@ -7,11 +7,16 @@ import { formatCount, plural } from "@/lib/model/text/words";
 import { useState, type ReactNode } from "react";
 import { api, type BodyAt } from "../api/client";
 import { usePreview } from "../plans/use-preview";
-import { serverNow } from "../ui/clock";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Checkbox, Field, Input } from "../ui/field";
-import { Notice } from "../ui/notice";
-import { fromLocalInput, toLocalInput } from "../ui/table/time-filter";
+import {
+  Checkbox,
+  ConfirmDialog,
+  Field,
+  fromLocalInput,
+  Input,
+  Notice,
+  serverNow,
+  toLocalInput,
+} from "../ui";
 
 const LABELS = [
   { label: "From", names: ["from"] },

@@ -1,6 +1,5 @@
 "use client";
 
-import type { ChangeEvent, ReactNode } from "react";
 import {
   declarationOf,
   DESTINATION_TYPES,
@@ -9,8 +8,8 @@ import {
   type DestinationOption,
 } from "@/lib/destinations/model";
 import type { FormField } from "@/lib/destinations/model/declaration";
-import { Checkbox, Field, Input, Select, Textarea } from "../ui/field";
-import { sentenceCase } from "../ui/format";
+import type { ChangeEvent, ReactNode } from "react";
+import { Checkbox, Field, Input, Select, sentenceCase, Textarea } from "../ui";
 import type { Faults, Form } from "./subscription-form";
 
 const TARGET_NAMES = DESTINATIONS.map(({ target }) => `destination.${target.name}`);

@@ -5,9 +5,7 @@ import { formatCount, plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { TimeChart, type ChartSeries } from "../charts/time-chart";
-import { Panel } from "../ui/panel";
-import { Loaded } from "../ui/states";
-import { formatUtc } from "../ui/time";
+import { formatUtc, Loaded, Panel } from "../ui";
 
 const SERIES: ChartSeries<Forecast["hours"][number]>[] = [
   { label: "Runs in the hour's busiest minute", color: "var(--color-busy)", value: (hour) => hour.peak },

@@ -10,10 +10,7 @@ import { plural } from "@/lib/model/text/words";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { api, ApiError } from "../api/client";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { Checkbox, Field, Input } from "../ui/field";
-import { Code, Notice } from "../ui/notice";
-import { Loading } from "../ui/states";
+import { Checkbox, Code, ConfirmDialog, Field, Input, Loading, Notice } from "../ui";
 import { EncodingField } from "./import-encoding";
 import { Changes, Problems } from "./import-preview";
 

@@ -2,7 +2,7 @@
 
 import { cutShort } from "@/lib/model/text/words";
 import { useMemo, type ReactNode } from "react";
-import { Field, Select } from "../ui/field";
+import { Field, Select } from "../ui";
 
 const ENCODINGS = {
   "windows-1252": "Western European",

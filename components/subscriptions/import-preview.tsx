@@ -8,8 +8,7 @@ import {
 import { formatCount, plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { Badge } from "../ui/badge";
-import { Code, Notice } from "../ui/notice";
+import { Badge, Code, Notice } from "../ui";
 
 const PROBLEMS_SHOWN = 1000;
 

@@ -1,14 +1,11 @@
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
+import { DELIVERY_STATES, type DeliveryState } from "@/lib/model/delivery-states";
 import clsx from "clsx";
 import { Check, Ellipsis, Minus, TriangleAlert, X, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
 import type { ReactNode } from "react";
-import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
-import { DELIVERY_STATES, type DeliveryState } from "@/lib/model/delivery-states";
 import { url } from "../api/url";
-import { toneOf } from "../ui/badge";
-import { sentenceCase } from "../ui/format";
-import { formatTime } from "../ui/time";
-import { TONE_FILL, TONE_TEXT } from "../ui/tone";
+import { formatTime, sentenceCase, TONE_FILL, TONE_TEXT, toneOf } from "../ui";
 
 const MARKS: Record<DeliveryState, LucideIcon> = {
   delivered: Check,

@@ -10,8 +10,7 @@ import { zoneReadAs } from "@/lib/features/subscriptions/model/timezone-problem"
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
 import { api } from "../api/client";
-import { Field, Input, Select } from "../ui/field";
-import { formatTime, formatUtc, RelativeTime } from "../ui/time";
+import { Field, formatTime, formatUtc, Input, RelativeTime, Select } from "../ui";
 import { MINUTE_STEPS, MONTH_DAYS, REPEATS, toCron, toPreset, WEEKDAYS, type Preset } from "./presets";
 
 interface ScheduleFieldsProps extends Schedule {

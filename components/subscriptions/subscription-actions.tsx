@@ -7,10 +7,7 @@ import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
-import { Button } from "../ui/button";
-import { ConfirmDialog } from "../ui/dialog/confirm-dialog";
-import { showDialog } from "../ui/dialog/dialog";
-import { Menu, type MenuItem } from "../ui/menu";
+import { Button, ConfirmDialog, Menu, showDialog, type MenuItem } from "../ui";
 import { BackfillDialog } from "./backfill-dialog";
 import { useEditedId } from "./use-edited-id";
 

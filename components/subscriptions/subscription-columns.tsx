@@ -1,15 +1,12 @@
 "use client";
 
+import { declarationOf, destinationTarget } from "@/lib/destinations/model";
+import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import { declarationOf, destinationTarget } from "@/lib/destinations/model";
-import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { url } from "../api/url";
-import { Badge, StateBadge } from "../ui/badge";
-import { Link, TaskLink } from "../ui/link";
-import type { Column } from "../ui/table/data-table";
-import { formatTime, RelativeTime } from "../ui/time";
+import { Badge, formatTime, Link, RelativeTime, StateBadge, TaskLink, type Column } from "../ui";
 import { OutcomeStrip } from "./outcome-strip";
 import { SubscriptionActions } from "./subscription-actions";
 

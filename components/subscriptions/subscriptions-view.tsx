@@ -9,15 +9,22 @@ import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";
-import { Button, DownloadLink } from "../ui/button";
-import { showDialog } from "../ui/dialog/dialog";
-import { sentenceCase } from "../ui/format";
-import { Page } from "../ui/page";
-import { Panel } from "../ui/panel";
-import { Empty } from "../ui/states";
-import { ChipFilter, FilterBar, SearchFilter, Segments, SelectFilter } from "../ui/table/filter-bar";
-import { PagedTable } from "../ui/table/paged-table";
-import { useFilters } from "../ui/table/use-filters";
+import {
+  Button,
+  ChipFilter,
+  DownloadLink,
+  Empty,
+  FilterBar,
+  Page,
+  PagedTable,
+  Panel,
+  SearchFilter,
+  Segments,
+  SelectFilter,
+  sentenceCase,
+  showDialog,
+  useFilters,
+} from "../ui";
 import { ForecastPanel } from "./forecast-panel";
 import { ImportDialog } from "./import-dialog";
 import { SUBSCRIPTION_COLUMNS } from "./subscription-columns";

@@ -64,7 +64,7 @@ export const delivery = signalbox.table(
     /** Its latest job. */
     jobId: int8("job_id"),
     /** Part of a backlog that runs in order: it gets its job when those before it have ended, or wait to resend. */
-    inTurn: boolean("in_turn").notNull().default(false),
+    inBacklog: boolean("in_turn").notNull().default(false),
     /** The webhook id and the Message-ID. Random, so that two databases never give a receiver the same one. */
     messageId: uuid("message_id").notNull().defaultRandom(),
     /** When the destination took it. From then on no retry sends it again. */
@@ -94,7 +94,7 @@ export const delivery = signalbox.table(
       .on(t.state, t.dueAt, t.id)
       .where(sql`state <> 'delivered'`),
     index("delivery_pending")
-      .on(t.inTurn, t.subscriptionId, t.dueAt)
+      .on(t.inBacklog, t.subscriptionId, t.dueAt)
       .where(sql`state = 'pending'`),
     index("delivery_finished").on(t.finishedAt),
     index("delivery_late")

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { deleteSubscription, updateSubscription } from "../features/subscriptions/save-subscription";
+import { deleteSubscription, updateSubscription } from "../features/subscriptions/saving/save-subscription";
 import { createTestDatabase } from "../test-support/database";
 import { saveSubscriptions } from "./subscriptions";
 

@@ -18,7 +18,7 @@ const USUALLY_OPEN = 15;
 export async function stepTraffic(sql: Sql, portal?: Portal): Promise<void> {
   if ((await countJobs(sql, { state: "live", limit: MOST_UNFINISHED_JOBS + 1 })) > MOST_UNFINISHED_JOBS)
     return;
-  if (portal && Math.random() < PORTAL_SHARE) portal.report("portal", newIncident());
+  if (portal && Math.random() < PORTAL_SHARE) portal.openIncident("portal", newIncident());
   else await openIncident(sql);
   await sql`
     update incident set state = 'resolved', resolved_at = now()

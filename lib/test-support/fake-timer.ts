@@ -1,4 +1,4 @@
-import type { Timer } from "../features/events/timer";
+import type { Timer } from "../features/events/collector/timer";
 
 /** Time that passes only when a test says so. */
 export class FakeTimer implements Timer {

@@ -1,6 +1,6 @@
 // @module-tag slow
 import { expect, test } from "vitest";
-import { updateSubscription } from "../../features/subscriptions/save-subscription";
+import { updateSubscription } from "../../features/subscriptions/saving/save-subscription";
 import { createTestDatabase } from "../../test-support/database";
 import { createInbox } from "../outside/inbox";
 import { startWebServer } from "../outside/web-server";

@@ -3,7 +3,7 @@ import { transaction } from "../../../db/connection";
 import { readOverrides } from "../../config/overrides";
 import { changeEventSettings } from "../../features/events/change-settings";
 import { readEventSettings } from "../../features/events/event-settings";
-import { updateSubscription } from "../../features/subscriptions/save-subscription";
+import { updateSubscription } from "../../features/subscriptions/saving/save-subscription";
 import { createEngine, type Engine } from "../../test-support/engine";
 import { countJobs, removeJobs } from "../../test-support/jobs";
 import { createIncidentTable } from "../incidents";

@@ -17,7 +17,7 @@ export const slowSyncRule: Drill = {
     await reactivateRule(context, RULE);
     for (const branch of BRANCHES) {
       const incident = { title: "No design licence is free", category: "licence", priority: 3 };
-      context.portal.report(branch, { ...incident, caller: `${branch}@desk.example` }, RULE);
+      context.portal.openIncident(branch, { ...incident, caller: `${branch}@desk.example` }, RULE);
     }
   },
   async status({ sql, portal }): Promise<string | null> {

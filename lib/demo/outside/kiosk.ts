@@ -33,8 +33,8 @@ async function play(
 
   announce("Sending a trickle");
   await wait(2000);
-  const { flushed } = collector.tally;
-  for (let n = 1; collector.tally.flushed === flushed; n++) {
+  const { flushed } = collector.counts;
+  for (let n = 1; collector.counts.flushed === flushed; n++) {
     track("kiosk.trickle", { n });
     await wait(TRICKLE_MS);
   }

@@ -9,7 +9,7 @@ export interface Portal extends Service {
    * Opens an incident in the background; a write that fails shows in History. With `rule`, it first waits for a
    * transaction that is switching that rule.
    */
-  report(actor: string, incident: Row, rule?: string): void;
+  openIncident(actor: string, incident: Row, rule?: string): void;
   /** How many of these actors are waiting for their write. */
   waiting(actors: readonly string[]): number;
 }
@@ -18,7 +18,7 @@ export function createPortal(sql: Sql, databaseUrl: string): Portal {
   const writer = new Writer(sql, databaseUrl);
   const waiting = new Set<string>();
   return {
-    report(actor, values, rule = ""): void {
+    openIncident(actor, values, rule = ""): void {
       if (waiting.has(actor)) return;
       waiting.add(actor);
       sql`select from signalbox.rule where name = ${rule} for share`

@@ -13,7 +13,7 @@ export function isSuperseded(error: unknown): boolean {
   return isDeliveryError(error) && error.code === SUPERSEDED;
 }
 
-/** Puts a report in place, unless the file there holds one that was due later. Writers of one path take turns. */
+/** Puts a report in place, unless the file there holds one that was due later. Writers of one path go one at a time. */
 export function unlessSuperseded(sql: Queryable, dueAt: Date): Publish {
   return async ({ path, taken, putInPlace }) => {
     const hash = createHash("sha256").update(path).digest();

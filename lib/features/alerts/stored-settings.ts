@@ -26,7 +26,7 @@ export async function publishAlerts(
   const { channels } = config.alerts;
   const [settings, names] = [alertSettingsOf(config), channels.map(({ name }) => name)];
   await transaction(sql, async (tx) => {
-    // First, since its row lock makes publishers take turns.
+    // First, since its row lock lets one publisher through at a time.
     await orm(tx)
       .insert(alertSettings)
       .values({ settings })

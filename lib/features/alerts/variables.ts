@@ -10,7 +10,7 @@ import type { AlertSettings, Channel } from "./model/config";
 export type Environment = Record<string, string | undefined>;
 
 /** A process that lacks a variable says so this often. */
-export const REPORT_EVERY_MS = 20_000;
+export const NOTE_EVERY_MS = 20_000;
 
 export function variablesIn(...values: (string | Variable | undefined)[]): string[] {
   return values.flatMap((value) => (typeof value === "object" ? value.env : []));
@@ -36,8 +36,8 @@ export function resolve(value: string | Variable, env: Environment, schema: z.Zo
   return data;
 }
 
-/** Replaces what this process has reported. */
-export async function reportMissing(
+/** Replaces what this process has noted. */
+export async function noteMissing(
   sql: Queryable,
   process: string,
   variables: readonly string[],
@@ -56,7 +56,7 @@ export async function readMissing(sql: Queryable): Promise<(variables: readonly 
   const rows = await orm(sql)
     .select({ variable, processes: raw<string>`string_agg(${process}, ', ' order by ${process})` })
     .from(alertMissingVariable)
-    .where(gt(reportedAt, raw`now() - ${3 * REPORT_EVERY_MS}::int * interval '1 ms'`))
+    .where(gt(reportedAt, raw`now() - ${3 * NOTE_EVERY_MS}::int * interval '1 ms'`))
     .groupBy(variable)
     .orderBy(variable);
   return (variables) =>

@@ -1,10 +1,10 @@
 import type { Sql } from "../../../db/connection";
 import { messageOf, SignalboxError } from "../../model/errors";
 import { createLog } from "../../runtime/logger";
+import type { EventCounts } from "./collector/event-counts";
+import { startCollector, type RunningCollector } from "./collector/start-collector";
 import { NO_JOB, trackedLine } from "./event-line";
-import { readRefusals, type Refusals } from "./refusals";
-import { startCollector, type RunningCollector } from "./start-collector";
-import type { Tally } from "./tally";
+import { readRefusals, type Refusals } from "./storage/refusals";
 
 export interface ClientEvents {
   track(name: string, data?: unknown): void;
@@ -12,7 +12,7 @@ export interface ClientEvents {
   close(): Promise<void>;
 }
 
-function latestCause({ drops, unclear }: Tally): string {
+function latestCause({ drops, unclear }: EventCounts): string {
   const given = [...unclear.values()].map(({ at, error }) => ({ at, cause: "write-failed", detail: error }));
   const all = [...[...drops].map(([cause, each]) => ({ ...each, cause })), ...given];
   const latest = all.sort((a, b) => b.at - a.at)[0];
@@ -68,12 +68,12 @@ export function clientEvents(sql: () => Sql): ClientEvents {
       // Taken now, so that each of several calls at once hears of a loss.
       const known = told;
       await (closed ? running.stop() : store(running));
-      const { tally } = running.collector;
-      told = { lost: tally.tellLosses(), refused: refusals.count };
+      const { counts } = running.collector;
+      told = { lost: counts.tellLosses(), refused: refusals.count };
       const [lost, refused] = [told.lost - known.lost, told.refused - known.refused];
       if (lost + refused === 0) return;
       const what = lost + refused === 1 ? "1 event was" : `${lost + refused} events were`;
-      const cause = lost > 0 ? latestCause(tally) : `refused-by-table: ${refusals.detail}`;
+      const cause = lost > 0 ? latestCause(counts) : `refused-by-table: ${refusals.detail}`;
       throw new SignalboxError(
         lost > 0 ? "unavailable" : "invalid",
         `${what} dropped since the last flush (${cause})`,

@@ -1,7 +1,7 @@
 import type { ConsoleService } from "../../server/call-context";
 import type { ChangeSignal } from "../../server/stream/read-pulse";
+import { startCollector, type RunningCollector } from "./collector/start-collector";
 import { collectorSchema, eventSchema } from "./model/api";
-import { startCollector, type RunningCollector } from "./start-collector";
 
 export const consoleService: ConsoleService<RunningCollector> = {
   needsDatabaseToStop: true,

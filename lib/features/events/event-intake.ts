@@ -4,7 +4,7 @@ import type { EventPipeReader } from "../../engine/node/workers/worker-process";
 import { parseDropLine } from "../../engine/protocol/worker-protocol";
 import { monotonic } from "../../runtime/clock";
 import { within } from "../../runtime/deadline";
-import type { Collector } from "./collector";
+import type { Collector } from "./collector/collector";
 
 /** A write that has taken this long is not about to free a buffer. */
 const STALLED_MS = 2000;

@@ -18,5 +18,5 @@ export { changeEventSettings } from "./change-settings";
 export { clientEvents } from "./client-events";
 export { NO_JOB, trackedLine } from "./event-line";
 export { eventOverrides, readEventSettings, withOverrides } from "./event-settings";
-export { tidyEvents } from "./retention";
-export { startCollector, type RunningCollector } from "./start-collector";
+export { tidyEvents } from "./storage/retention";
+export { startCollector, type RunningCollector } from "./collector/start-collector";

@@ -2,11 +2,11 @@ import { hostname } from "node:os";
 import type { ChoreContext, NodePart, RunningChore } from "../../engine/node/node-part";
 import type { EndedAttempt } from "../../engine/store";
 import { within } from "../../runtime/deadline";
+import { startCollector } from "./collector/start-collector";
 import { EventIntake } from "./event-intake";
 import { engineLine, jobFields, NO_JOB } from "./event-line";
 import { withOverrides } from "./event-settings";
-import { tidyEvents } from "./retention";
-import { startCollector } from "./start-collector";
+import { tidyEvents } from "./storage/retention";
 
 const MESSAGE_LENGTH = 300;
 /** How long the last event waits for the write under way to make room for it. */

@@ -6,7 +6,7 @@ import { askToFlush, MOVE_MS } from "./api/actions";
 import { changeEventSettings } from "./change-settings";
 import { readEventSettings } from "./event-settings";
 import type { EventSettingsPatch } from "./model/api";
-import { moveEvents } from "./move-events";
+import { moveEvents } from "./storage/move-events";
 
 declare module "../findings/model/remedy" {
   interface StepFields {

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 import { createProject } from "../../test-support/project";
-import { upsertSubscription } from "./save-subscription";
+import { upsertSubscription } from "./saving/save-subscription";
 
 test("check names the stored schedules that would now be refused, which can still be saved and keep their runs", async () => {
   const { sql, url, drop } = await createTestDatabase();

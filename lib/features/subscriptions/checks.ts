@@ -1,9 +1,9 @@
 import type { Sql } from "../../../db/connection";
 import { remarksOn, type Checks, type Remark } from "../../cli/toolkit/checks";
 import { counted } from "../../model/text/words";
-import { describeCron } from "./describe-schedule";
 import { newScheduleFaults, type Schedule } from "./model/cron/cron";
 import { zoneReadAs } from "./model/timezone-problem";
+import { describeCron } from "./scheduling/describe-schedule";
 
 /** Stored schedules that would be refused if they were new. They run on as they did, so these are warnings. */
 async function checkSchedules(sql: Sql): Promise<Remark[]> {

@@ -1,5 +1,5 @@
 import type { Feature } from "../../runtime/feature";
-import type * as Saving from "./save-subscription";
+import type * as Saving from "./saving/save-subscription";
 
 export const subscriptions = {
   name: "subscriptions",
@@ -25,8 +25,13 @@ export const subscriptions = {
   release: () => import("./status"),
 } satisfies Feature;
 
-export const loadSaving = (): Promise<typeof Saving> => import("./save-subscription");
+export const loadSaving = (): Promise<typeof Saving> => import("./saving/save-subscription");
 export { importSubscriptions } from "./csv/import-subscriptions";
-export { databaseTime } from "./record-occurrences";
-export { runNow } from "./run-by-hand";
-export { createSubscription, deleteRows, updateSubscription, upsertSubscription } from "./save-subscription";
+export { databaseTime } from "./scheduling/record-occurrences";
+export { runNow } from "./scheduling/run-by-hand";
+export {
+  createSubscription,
+  deleteRows,
+  updateSubscription,
+  upsertSubscription,
+} from "./saving/save-subscription";

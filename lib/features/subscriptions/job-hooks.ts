@@ -24,7 +24,7 @@ export const hooks: JobHooks = {
     }));
     const ended = await byIndex(
       tx,
-      tx<{ inTurn: boolean }[]>`
+      tx<{ inBacklog: boolean }[]>`
       update signalbox.delivery d set finished_at = j."finishedAt", retry_until = null, (state, cause, error) = (
         select case when superseded then 'skipped' when arrived then 'delivered' else 'failed' end,
           case
@@ -51,9 +51,9 @@ export const hooks: JobHooks = {
       from json_to_recordset(${JSON.stringify(rows)}::text::json) as j (id bigint, "deliveryId" bigint, state text,
         outcome text, "finishedAt" timestamptz, "stopBy" text, code text, message text)
       where d.id between j."deliveryId" and j."deliveryId" and (d.job_id = j.id and d.state = 'pending') is true
-      returning d.in_turn as "inTurn"`,
+      returning d.in_turn as "inBacklog"`,
     );
-    if (ended.some(({ inTurn }) => inTurn)) await notify(tx, "schedules");
+    if (ended.some(({ inBacklog }) => inBacklog)) await notify(tx, "schedules");
   },
 
   /** Sends are limited by destination, which their payload does not tell. */

@@ -2,10 +2,10 @@ import { forgetOldFiles } from "../../destinations/file/written-files";
 import type { ChoreContext, NodePart } from "../../engine/node/node-part";
 import type { ConfigData } from "../../model/config/config";
 import { startLoop, type Loop } from "../../runtime/loop";
-import { publishSchedules, renewSchedules } from "./declared-schedules";
-import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./dropped-schedules";
-import { expireDeliveries } from "./expire-deliveries";
-import { POLL_MS, runSchedules } from "./scheduler";
+import { expireDeliveries } from "./deliveries/expire-deliveries";
+import { publishSchedules, renewSchedules } from "./saving/declared-schedules";
+import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./saving/dropped-schedules";
+import { POLL_MS, runSchedules } from "./scheduling/scheduler";
 
 const UPKEEP_MS = 30_000;
 

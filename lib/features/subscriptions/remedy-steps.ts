@@ -6,7 +6,7 @@ import { counted } from "../../model/text/words";
 import { confirmedIn } from "../../server/plans/id-set";
 import { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "../findings";
 import { removeSubscription } from "./api/remove-subscription";
-import { spreadHerds, toSpread } from "./herds";
+import { spreadHerds, toSpread } from "./scheduling/herds";
 
 declare module "../findings/model/remedy" {
   interface StepFields {
@@ -25,15 +25,15 @@ interface Dismissal {
 }
 
 function toDismiss(sql: Queryable, { state, cause, ids, exceptLatest }: Dismissal): postgres.Fragment {
-  const reported = sql`
+  const undismissed = sql`
     signalbox.delivery where state in ('failed', 'missed') and not dismissed and state = ${state} and cause = ${cause}
       ${ids ? sql`and id = any (${ids}::int8[])` : sql``}`;
-  if (!exceptLatest) return sql`select id from ${reported}`;
+  if (!exceptLatest) return sql`select id from ${undismissed}`;
   // That of a subscription which has been deleted cannot be rerun.
   const latest = sql`
-    select distinct on (subscription_id) id from ${reported} and subscription_id in (select id from signalbox.subscription)
+    select distinct on (subscription_id) id from ${undismissed} and subscription_id in (select id from signalbox.subscription)
     order by subscription_id, due_at desc`;
-  return sql`select id from ${reported} and (id in (${latest})) is not true`;
+  return sql`select id from ${undismissed} and (id in (${latest})) is not true`;
 }
 
 function dismissDeliveries(call: StepCall, step: Dismissal): Promise<StepResult> {

@@ -1,7 +1,7 @@
 import { readJobs } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import type { Reruns } from "../jobs";
-import { rerunDeliveries, rerunDelivery } from "./rerun-deliveries";
+import { rerunDeliveries, rerunDelivery } from "./deliveries/rerun-deliveries";
 
 const NOTES = {
   effect: "Its delivery is rerun, and goes to the subscription's present destination.",

@@ -9,7 +9,6 @@ import { addSubscription, editSubscription } from "./api/edit-subscription";
 import { countSubscriptions, getSubscription, listSubscriptions } from "./api/list-subscriptions";
 import { removeSubscription } from "./api/remove-subscription";
 import { scheduleRoutes } from "./api/schedule-routes";
-import { backfill } from "./backfill";
 import { deliveryRoutes } from "./deliveries/routes";
 import { startedDeliverySchema } from "./model/deliveries";
 import { subscriptionEditSchema } from "./model/edit";
@@ -24,8 +23,9 @@ import {
   subscriptionListQuerySchema,
   subscriptionSchema,
 } from "./model/subscriptions";
-import { runNow } from "./run-by-hand";
-import { getStored } from "./stored-subscription";
+import { getStored } from "./saving/stored-subscription";
+import { backfill } from "./scheduling/backfill";
+import { runNow } from "./scheduling/run-by-hand";
 
 function refuseRoundedParams(body: Buffer): void {
   const fault = roundedNumberFault(body.toString());

@@ -1,8 +1,8 @@
 import type { WorkerPart } from "../../engine/worker/worker-part";
 import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
-import { renderDelivery } from "./render-delivery";
-import type { SendDelivery } from "./send-delivery";
+import { renderDelivery } from "./sending/render-delivery";
+import type { SendDelivery } from "./sending/send-delivery";
 
 let sender: Promise<SendDelivery> | undefined;
 
@@ -12,7 +12,7 @@ export const worker: WorkerPart = {
       // Someone has enqueued it by name.
       if (deliveryId === null) throw new PermanentError(`${SEND_TASK} runs only as a step of a delivery`);
       // Most workers never send, and need not load a mail library.
-      sender ??= import("./send-delivery").then(({ createSender }) =>
+      sender ??= import("./sending/send-delivery").then(({ createSender }) =>
         createSender(config.deliveries, setup.configFolder),
       );
       return (await sender)(deliveryId, ctx);

@@ -8,8 +8,8 @@ import { runGuards } from "../guards";
 import { readSetup, type Setup, type StoredChannel } from "../stored-settings";
 import {
   missingFrom,
-  REPORT_EVERY_MS,
-  reportMissing,
+  NOTE_EVERY_MS,
+  noteMissing,
   variablesIn,
   variablesOf,
   type Environment,
@@ -36,7 +36,7 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
   const { sql, log, env = process.env, hold, writes, features } = options;
   const stopping = new AbortController();
   const underWay = new Map<string, Promise<void>>();
-  let reported = { missing: "", at: -Infinity };
+  let noted = { missing: "", at: -Infinity };
   let prunedAt = -Infinity;
   let lastRead: LastRead | undefined;
   let announced = "";
@@ -67,16 +67,16 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
     await settleAlert(sql, claim);
   }
 
-  async function report(setup: Setup): Promise<void> {
+  async function noteVariables(setup: Setup): Promise<void> {
     const needed = setup.channels.flatMap(({ definition }) => variablesOf(definition, setup));
     const variables = missingFrom(env, [...needed, ...variablesIn(setup.heartbeat?.url)]);
     const missing = variables.join(", ");
-    const changed = missing !== reported.missing;
-    if (!changed && (!missing || performance.now() - reported.at < REPORT_EVERY_MS)) return;
-    await reportMissing(sql, processName, variables);
+    const changed = missing !== noted.missing;
+    if (!changed && (!missing || performance.now() - noted.at < NOTE_EVERY_MS)) return;
+    await noteMissing(sql, processName, variables);
     if (changed && missing)
       log.warn(`Cannot send alerts that need ${missing}: not set in this process's environment`);
-    reported = { missing, at: performance.now() };
+    noted = { missing, at: performance.now() };
   }
 
   /** Again when the channels change, since a copy's own config may be published after this process has started. */
@@ -96,7 +96,7 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
     lastRead = state.hold ? undefined : sending;
     const has = (variables: string[]): boolean => missingFrom(env, variables).length === 0;
     const keyOf = (channel: string): string => `send an alert to "${channel}"`;
-    await report(setup);
+    await noteVariables(setup);
     if (state.hold) await announce(state, setup);
     else if (writes.outage() === null) {
       if (has(variablesIn(setup.heartbeat?.url))) launch("ping the heartbeat URL", () => beat(sql, sending));
@@ -127,7 +127,7 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
       stopping.abort();
       await Promise.all([loop.stop(), outages.stop()]);
       await Promise.all(underWay.values());
-      if (reported.missing) await reportMissing(sql, processName, []).catch(() => {});
+      if (noted.missing) await noteMissing(sql, processName, []).catch(() => {});
     },
   };
 }

@@ -2,7 +2,7 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import type { Call } from "../../../server/route";
 import { consoleService } from "../console";
-import { moveEvents } from "../move-events";
+import { moveEvents } from "../storage/move-events";
 
 export const MOVE_MS = 10_000;
 

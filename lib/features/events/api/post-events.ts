@@ -5,13 +5,13 @@ import { within } from "../../../runtime/deadline";
 import { errorResponse } from "../../../server/http/responses";
 import { sentEventData } from "../../../server/http/sent-json";
 import type { Call } from "../../../server/route";
-import { fitEmptyBuffers } from "../buffer-pool";
+import { fitEmptyBuffers } from "../collector/buffer-pool";
+import { dropDetail } from "../collector/event-counts";
+import type { RunningCollector } from "../collector/start-collector";
 import { consoleService } from "../console";
 import { eventLine, nameField, NO_JOB } from "../event-line";
 import type { EventReceipt } from "../model/api";
-import { countRefused } from "../refusals";
-import type { RunningCollector } from "../start-collector";
-import { dropDetail } from "../tally";
+import { countRefused } from "../storage/refusals";
 
 const WAIT_MS = 30_000;
 

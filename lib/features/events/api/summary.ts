@@ -1,14 +1,14 @@
 import type { Queryable } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import type { Settings } from "../../../config/settings";
-import { LOST_AFTER_MS } from "../collector-row";
+import { LOST_AFTER_MS } from "../collector/collector-row";
 import { withOverrides } from "../event-settings";
 import type { BufferLag, EventSummary } from "../model/api";
 import { worstCase } from "../model/config";
-import { nextMoveAt } from "../mover";
+import { nextMoveAt } from "../storage/mover";
 import { eventSettingsSince } from "./settings-since";
 
-/** For the two writes, and for the age of a collector's last report. */
+/** For the two writes, and for the age of a collector's last status. */
 const ALLOWANCE_MS = 3000;
 
 interface Waiting {

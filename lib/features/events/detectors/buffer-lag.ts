@@ -4,7 +4,7 @@ import { groupBy } from "../../../model/group-by";
 import { counted, formatCount, listed } from "../../../model/text/words";
 import type { Detector, Offer, Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
-import { LOST_AFTER_MS } from "../collector-row";
+import { LOST_AFTER_MS } from "../collector/collector-row";
 import { eventOverrides, withOverrides } from "../event-settings";
 import type { DropCause } from "../model/collector";
 import { eventSettingFields, worstCase, type EventSettings } from "../model/config";
@@ -20,7 +20,7 @@ interface Flow {
 }
 
 const LEAST_LAG_MS = 10_000;
-/** For the two writes, and for the age of a collector's last report. */
+/** For the two writes, and for the age of a collector's last status. */
 const ALLOWANCE_MS = 3000;
 const DROPS_COUNT_FOR_MS = 60_000;
 const OVERDUE = "buffer-lag:overdue";

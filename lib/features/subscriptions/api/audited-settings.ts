@@ -1,6 +1,6 @@
 import type { AuditNote } from "../../../server/audit/write-audit";
 import { toCells } from "../csv/columns";
-import type { Settings } from "../stored-subscription";
+import type { Settings } from "../saving/stored-subscription";
 
 /** The audit log is kept for good, so it takes no params, no secret, and of a webhook's URL only the origin. */
 export function auditedCell(column: string, value: string, isNew: boolean): string {

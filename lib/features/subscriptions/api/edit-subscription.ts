@@ -20,8 +20,8 @@ import {
 } from "../model/edit";
 import type { SubscriptionInput, SubscriptionPatch } from "../model/input";
 import type { ChangedSubscription, Subscription } from "../model/subscriptions";
-import { createSubscription, updateSubscription } from "../save-subscription";
-import { asWriter, getStored, type StoredSubscription } from "../stored-subscription";
+import { createSubscription, updateSubscription } from "../saving/save-subscription";
+import { asWriter, getStored, type StoredSubscription } from "../saving/stored-subscription";
 import { auditedChange } from "./audited-settings";
 import { getSubscription } from "./list-subscriptions";
 import { readTaskCheck } from "./task-check";

@@ -9,7 +9,7 @@ import { toCells } from "../csv/columns";
 import { readDatabaseChecksum } from "../csv/export-stamp";
 import { CSV_HEADER, toCsvRows } from "../csv/write-csv";
 import type { SubscriptionFilter } from "../model/subscriptions";
-import { settingColumns } from "../stored-subscription";
+import { settingColumns } from "../saving/stored-subscription";
 import { matchingSubscriptions } from "./list-subscriptions";
 
 const EXPORT_PAGE = 500;

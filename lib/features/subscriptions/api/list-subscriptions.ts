@@ -7,15 +7,15 @@ import type { Page } from "../../../model/api/common";
 import { idSchema, instantSchema, nameSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
-import { describeCron } from "../describe-schedule";
-import { IS_DROPPED } from "../dropped-schedules";
 import type {
   Subscription,
   SubscriptionCounts,
   SubscriptionFilter,
   SubscriptionListQuery,
 } from "../model/subscriptions";
-import { noSuchSubscription, settingColumns } from "../stored-subscription";
+import { IS_DROPPED } from "../saving/dropped-schedules";
+import { noSuchSubscription, settingColumns } from "../saving/stored-subscription";
+import { describeCron } from "../scheduling/describe-schedule";
 import { NEXT_RUN, soonestIds } from "./next-run";
 
 const RECENT = 12;

@@ -1,5 +1,5 @@
 import { sql, type SQL } from "drizzle-orm";
-import { IS_DROPPED } from "../dropped-schedules";
+import { IS_DROPPED } from "../saving/dropped-schedules";
 
 // An occurrence is recorded when it falls due, and may then wait up to a day for its place in the spread. So the next
 // run is that of a pending delivery, if there is one, and otherwise that of the next due time.

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../../db/connection";
 import type { Audit } from "../../../server/route";
-import { deleteStored } from "../save-subscription";
-import { asWriter, getStored } from "../stored-subscription";
+import { deleteStored } from "../saving/save-subscription";
+import { asWriter, getStored } from "../saving/stored-subscription";
 import { auditedChange } from "./audited-settings";
 
 /** Deletes a subscription, or a schedule that has left the config, with its audit row. Returns its name. */

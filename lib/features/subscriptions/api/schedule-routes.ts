@@ -1,10 +1,10 @@
 import { route } from "../../../server/route";
-import { describeCron } from "../describe-schedule";
-import { readForecast } from "../forecast";
 import { nextOccurrences } from "../model/cron/cron";
 import { forecastSchema, previewQuerySchema, previewSchema } from "../model/subscriptions";
-import { databaseTime } from "../record-occurrences";
-import { offsetWithin } from "../stored-subscription";
+import { offsetWithin } from "../saving/stored-subscription";
+import { describeCron } from "../scheduling/describe-schedule";
+import { readForecast } from "../scheduling/forecast";
+import { databaseTime } from "../scheduling/record-occurrences";
 
 export const scheduleRoutes = [
   route({

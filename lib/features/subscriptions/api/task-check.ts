@@ -3,8 +3,8 @@ import { readCatalogue } from "../../../config/catalogue";
 import { SEND_TASK } from "../../../model/config/config";
 import { WRITE_TASK } from "../../../model/sync";
 import { describeUnknown } from "../../../server/find-named";
-import { needsParamsCheck, paramsCheck } from "../check-params";
-import type { Change } from "../stored-subscription";
+import { needsParamsCheck, paramsCheck } from "../saving/check-params";
+import type { Change } from "../saving/stored-subscription";
 
 /** Resolves to a function that says what is wrong with a task's name, if the catalogue has never held it. */
 export async function readTaskCheck(sql: Queryable): Promise<(task: string) => string | undefined> {

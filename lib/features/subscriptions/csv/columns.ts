@@ -15,7 +15,7 @@ import { toJsonText } from "../../../model/text/json-text";
 import { readDuration, readJson } from "../../../model/text/typed-input";
 import { newScheduleFaults } from "../model/cron/cron";
 import { SUBSCRIPTION_DEFAULTS, subscriptionPatchSchema, type SubscriptionPatch } from "../model/input";
-import type { Settings } from "../stored-subscription";
+import type { Settings } from "../saving/stored-subscription";
 
 /** An import also takes `secret`, which is never given out. An export's stamp depends on this order. */
 export const EXPORTED_COLUMNS = [

@@ -4,7 +4,7 @@ import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import { destinationTarget } from "../../../destinations/model";
 import type { ImportWarning } from "../model/import";
-import { settingColumns, type Change, type Settings } from "../stored-subscription";
+import { settingColumns, type Change, type Settings } from "../saving/stored-subscription";
 import { checksum } from "./export-stamp";
 import type { PlannedRow } from "./plan-row";
 

@@ -4,7 +4,7 @@ import iconv from "iconv-lite";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { createTestDatabase } from "../../../test-support/database";
 import { exportSubscriptions } from "../api/export-subscriptions";
-import { upsertSubscription } from "../save-subscription";
+import { upsertSubscription } from "../saving/save-subscription";
 import { guardCell, unguardCell } from "./cell-guard";
 import { importSubscriptions } from "./import-subscriptions";
 

@@ -3,7 +3,7 @@ import { type Queryable } from "../../../../db/connection";
 import { confirmedRows, writePlan, type Intent } from "../../../server/plans/plan";
 import type { ImportQuery, ImportResult } from "../model/import";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
-import { asWriter, writeSubscriptions } from "../stored-subscription";
+import { asWriter, writeSubscriptions } from "../saving/stored-subscription";
 import { COLUMNS } from "./columns";
 import { excerpts } from "./excerpt";
 import { inSteps } from "./in-steps";

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { readAllowEnv } from "../../../destinations/webhook/signing-secret";
 import { nameSchema } from "../../../model/validate";
 import type { ImportProblem, ImportWarning } from "../model/import";
-import { readStored, type StoredSubscription } from "../stored-subscription";
+import { readStored, type StoredSubscription } from "../saving/stored-subscription";
 import type { Column } from "./columns";
 import { warnOfDuplicates } from "./duplicates";
 import { checksum, readDatabaseChecksum, readStamp, type Stamp } from "./export-stamp";

@@ -1,7 +1,12 @@
 import { messageOf } from "../../../model/errors";
 import type { ImportProblem } from "../model/import";
-import { applyPatch, newSecretFault } from "../save-subscription";
-import { changedSettings, type Change, type Settings, type StoredSubscription } from "../stored-subscription";
+import { applyPatch, newSecretFault } from "../saving/save-subscription";
+import {
+  changedSettings,
+  type Change,
+  type Settings,
+  type StoredSubscription,
+} from "../saving/stored-subscription";
 import {
   EXPORTED_COLUMNS,
   fromCells,

@@ -6,9 +6,9 @@ import {
   type BulkRerunOptions,
   type DeliveryFilter,
 } from "../model/deliveries";
-import { rerunDeliveries } from "../rerun-deliveries";
-import { fitting, giveUp, retryNow } from "../steer-retries";
 import { deliveryWhere } from "./delivery-filter";
+import { rerunDeliveries } from "./rerun-deliveries";
+import { fitting, giveUp, retryNow } from "./steer-retries";
 
 export const bulkTarget = (): BulkTarget<DeliveryFilter, BulkRerunOptions> => ({
   name: "deliveries",

@@ -10,9 +10,9 @@ import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
 import type { Delivery, DeliveryListQuery } from "../model/deliveries";
-import type { Report } from "../report";
-import { noSuchDelivery } from "../rerun-deliveries";
+import type { Report } from "../sending/report";
 import { deliveryWhere, isLate, isRetrying } from "./delivery-filter";
+import { noSuchDelivery } from "./rerun-deliveries";
 
 type Times = Pick<typeof delivery.$inferSelect, "dueAt" | "retryUntil" | "finishedAt"> & {
   deadlineAt: Date;

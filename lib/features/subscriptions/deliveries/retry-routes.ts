@@ -3,8 +3,8 @@ import { idParamsSchema } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
 import { route, type Call } from "../../../server/route";
 import { deliverySchema, type Delivery } from "../model/deliveries";
-import { giveUp, retryNow, type RetryAction } from "../steer-retries";
 import { getDelivery } from "./list-deliveries";
+import { giveUp, retryNow, type RetryAction } from "./steer-retries";
 
 function whyNot(action: RetryAction, { state, cause, report }: Delivery): string {
   if (state === "delivered") return "has been delivered already";

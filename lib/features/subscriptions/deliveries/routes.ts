@@ -12,8 +12,8 @@ import {
   rerunRequestSchema,
   startedDeliverySchema,
 } from "../model/deliveries";
-import { rerunDelivery } from "../rerun-deliveries";
 import { getDelivery, getReport, listDeliveries } from "./list-deliveries";
+import { rerunDelivery } from "./rerun-deliveries";
 import { retryRoutes } from "./retry-routes";
 import { readRerunOutcomes, summariseDeliveries } from "./summarise-deliveries";
 

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../../model/api/url";
 import type { Detector } from "../../findings";
-import { IS_DROPPED } from "../dropped-schedules";
+import { IS_DROPPED } from "../saving/dropped-schedules";
 
 interface Dropped {
   id: string;

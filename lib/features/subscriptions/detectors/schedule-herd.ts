@@ -2,7 +2,7 @@ import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/text/words";
 import { previewed, type Detector, type Offer } from "../../findings";
 import type { Fact } from "../../findings/model/api";
-import { readHerds } from "../herds";
+import { readHerds } from "../scheduling/herds";
 
 const MINUTE = 60_000;
 const SHOWN = 5;

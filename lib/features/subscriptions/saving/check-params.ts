@@ -1,0 +1,93 @@
+import { createContext, Script } from "node:vm";
+import * as z from "zod";
+import type { Queryable } from "../../../../db/connection";
+import { checkPayload } from "../../../engine/store";
+import { walkSchema, type JsonSchema } from "../../../model/config/payload-schema";
+import { SignalboxError } from "../../../model/errors";
+import type { AnyTask } from "../../../model/jobs/task";
+import { formatPath } from "../../../model/validate";
+import type { Change } from "./stored-subscription";
+
+/** Says what is wrong with params, given as JSON text, if anything. */
+export type ParamsCheck = (params: string) => string | undefined;
+
+const MAX_PROBLEMS = 5;
+const PATTERN_MS = 250;
+
+const call = new Script("work()");
+let context: object | undefined;
+
+/** A task's pattern may backtrack for hours, and must not stall the console. Only `vm` can interrupt it. */
+function withinTime<T>(work: () => T): T {
+  context ??= createContext();
+  return call.runInContext(Object.assign(context, { work }), { timeout: PATTERN_MS }) as T;
+}
+
+/** Of a union, the faults of the one branch that comes nearest, which say more than "Invalid input". */
+function problemsOf(issues: readonly z.core.$ZodIssue[], base: PropertyKey[] = []): string[] {
+  return issues.flatMap((issue) => {
+    const path = [...base, ...issue.path];
+    if (issue.code === "invalid_union" && issue.errors.length > 0) {
+      const distance = (faults: z.core.$ZodIssue[]): number =>
+        faults.length +
+        100 * faults.filter((each) => each.code === "invalid_value" || !each.path.length).length;
+      return problemsOf(issue.errors.toSorted((a, b) => distance(a) - distance(b))[0] ?? [], path);
+    }
+    const message = issue.message.replace(/^Invalid (input|option): /, "").slice(0, 300);
+    return `${path.length ? `${formatPath(path).slice(0, 200)}: ` : ""}${message}`;
+  });
+}
+
+/** A check against a task's published schema. What it cannot judge passes, and is left to the task's own schema. */
+export function paramsCheck(task: string, published: JsonSchema | undefined): ParamsCheck {
+  if (!published) return () => undefined;
+  const relaxed = structuredClone(published);
+  let hasPattern = false;
+  walkSchema(relaxed, (node) => {
+    // In JSON Schema a format is only a note, and libraries read them differently.
+    delete node.format;
+    hasPattern ||= "pattern" in node || "patternProperties" in node;
+  });
+  let schema: z.ZodType | undefined;
+  let usable = true;
+
+  function issuesOf(params: unknown): z.core.$ZodIssue[] | undefined {
+    schema ??= z.fromJSONSchema(relaxed, { registry: z.registry() });
+    const error: z.core.$ZodErrorMap = ({ input }) => (input === undefined ? "is missing" : undefined);
+    return schema.safeParse(params, { error }).error?.issues;
+  }
+
+  return (text) => {
+    if (!usable) return undefined;
+    const params: unknown = JSON.parse(text);
+    try {
+      const issues = hasPattern ? withinTime(() => issuesOf(params)) : issuesOf(params);
+      if (!issues) return undefined;
+      const problems = problemsOf(issues);
+      const more = problems.length > MAX_PROBLEMS ? `. And ${problems.length - MAX_PROBLEMS} more` : "";
+      return `task ${task} would refuse these. ${problems.slice(0, MAX_PROBLEMS).join(". ")}${more}`;
+    } catch {
+      usable = false;
+      return undefined;
+    }
+  };
+}
+
+/** Only a new task or new params do, so that a subscription which a deploy has outdated can still be paused or readdressed. */
+export function needsParamsCheck({ stored, settings }: Change): boolean {
+  return settings.task !== stored?.task || settings.params !== stored.params;
+}
+
+/** Throws if the task would refuse a change's params: by the schema of `given`, or else by the one that nodes have published. */
+export async function refuseUnfitParams(tx: Queryable, change: Change, given?: AnyTask): Promise<void> {
+  if (!needsParamsCheck(change)) return;
+  const { task, params } = change.settings;
+  if (given) {
+    if (given.payload) await checkPayload(given.payload, JSON.parse(params), "params");
+    return;
+  }
+  const [published] = await tx<{ schema: JsonSchema | null }[]>`
+    select settings -> 'payloadSchema' as schema from signalbox.catalogue where kind = 'task' and name = ${task}::text`;
+  const fault = paramsCheck(task, published?.schema ?? undefined)(params);
+  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
+}

@@ -1,0 +1,201 @@
+import { and, eq, sql as raw } from "drizzle-orm";
+import { type Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import { orm } from "../../../../db/orm";
+import { subscription as s } from "../../../../db/schema/subscriptions";
+import { declarationOf, type DestinationInput } from "../../../destinations/model";
+import { secretFault, variableFault } from "../../../destinations/webhook/model/secret";
+import { readAllowEnv } from "../../../destinations/webhook/signing-secret";
+import { SignalboxError } from "../../../model/errors";
+import type { AnyTask } from "../../../model/jobs/task";
+import { toJsonText } from "../../../model/text/json-text";
+import { nameSchema, validate } from "../../../model/validate";
+import { dropBacklog } from "../deliveries/pause-deliveries";
+import { newScheduleFaults } from "../model/cron/cron";
+import {
+  SUBSCRIPTION_DEFAULTS,
+  subscriptionInputSchema,
+  type SubscriptionInput,
+  type SubscriptionPatch,
+  type UpsertInput,
+} from "../model/input";
+import type { Steered } from "../model/subscriptions";
+import { recordAllDue } from "../scheduling/record-occurrences";
+import { refuseUnfitParams } from "./check-params";
+import { IS_DROPPED } from "./dropped-schedules";
+import {
+  asWriter,
+  changedSettings,
+  getStored,
+  readStored,
+  writeSubscriptions,
+  type Change,
+  type Settings,
+  type StoredSubscription,
+} from "./stored-subscription";
+
+export interface Saved {
+  id: string;
+  name: string;
+  changed: (keyof Settings)[];
+  steered: Steered;
+}
+
+type Addressing = Pick<Settings, "destination" | "secret" | "secretEnv">;
+
+function splitSecret(
+  given: DestinationInput | undefined,
+  { destination, secret, secretEnv }: Addressing,
+): Addressing {
+  if (!given) return { destination, secret, secretEnv };
+  if (!("secret" in declarationOf(given.type).schema.shape))
+    return { destination: given, secret: null, secretEnv: null };
+  const { secret: value, ...rest } = { secret: undefined, ...given };
+  if (value === undefined) return { destination: rest, secret, secretEnv };
+  return typeof value === "string"
+    ? { destination: rest, secret: value, secretEnv: null }
+    : { destination: rest, secret: null, secretEnv: value?.env ?? null };
+}
+
+/** What is wrong with the secret that a change brings. One that is stored already may be given again, as it is. */
+export function newSecretFault(
+  { stored, settings }: Change,
+  allowEnv: readonly string[],
+): string | undefined {
+  const { secret, secretEnv } = settings;
+  if (secret !== null) return secret === stored?.secret ? undefined : secretFault(secret);
+  return secretEnv === null || secretEnv === stored?.secretEnv
+    ? undefined
+    : variableFault(secretEnv, allowEnv);
+}
+
+const BLANK: Settings = {
+  ...SUBSCRIPTION_DEFAULTS,
+  name: "",
+  cron: "",
+  task: "",
+  params: "{}",
+  destination: null,
+  secret: null,
+  secretEnv: null,
+};
+
+/** The settings after a patch. For a new subscription the patch has all that is required. */
+export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatch): Settings {
+  const base = stored ?? BLANK;
+  return {
+    name: patch.name ?? base.name,
+    cron: patch.cron ?? base.cron,
+    timezone: patch.timezone ?? base.timezone,
+    task: patch.task ?? base.task,
+    params: patch.params === undefined ? base.params : toJsonText(patch.params, "params", true),
+    ...splitSecret(patch.destination, base),
+    catchUp: patch.catchUp ?? base.catchUp,
+    skipOverlap: patch.skipOverlap ?? base.skipOverlap,
+    spread: patch.spread ?? base.spread,
+    deadline: patch.deadline ?? base.deadline,
+    paused: patch.paused ?? base.paused,
+  };
+}
+
+async function save(
+  tx: Queryable,
+  stored: StoredSubscription | undefined,
+  patch: SubscriptionPatch,
+  actor: string,
+  task?: AnyTask,
+): Promise<Saved> {
+  const change = { stored, settings: applyPatch(stored, patch) };
+  const { name, secretEnv } = change.settings;
+  const wrong = Object.entries(newScheduleFaults(change.settings, stored)).map((fault) => fault.join(": "));
+  if (wrong.length > 0) throw new SignalboxError("invalid", wrong.join("; "));
+  const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
+  if (fault)
+    throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
+  await refuseUnfitParams(tx, change, task);
+  const idOfName = async (): Promise<string | undefined> => (await readStored(tx, [name]))[0]?.id;
+  if (name !== stored?.name && (await idOfName())) {
+    throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
+  }
+  const steered = await writeSubscriptions(tx, [change], { actor });
+  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), steered };
+}
+
+function declaredInConfig(name: string): SignalboxError {
+  return new SignalboxError(
+    "conflict",
+    `"${name}" is one of the config's schedules. Change it there, or pause it.`,
+  );
+}
+
+export async function createSubscription(
+  sql: Queryable,
+  input: SubscriptionInput,
+  actor: string,
+): Promise<Saved> {
+  const patch = validate(subscriptionInputSchema, input);
+  return asWriter(sql, (tx) => save(tx, undefined, patch, actor));
+}
+
+/** Creates a subscription, or updates the one of that name. An unchanged schedule keeps its next due time. */
+export async function upsertSubscription(
+  sql: Queryable,
+  input: UpsertInput,
+  actor = "library",
+): Promise<Saved> {
+  const task = typeof input?.task === "object" ? input.task : undefined;
+  const named = task ? { ...input, task: task.name } : input;
+  const patch = validate(subscriptionInputSchema, named, "The subscription is not valid");
+  return asWriter(sql, async (tx) => save(tx, (await readStored(tx, [patch.name]))[0], patch, actor, task));
+}
+
+export function updateSubscription(
+  sql: Queryable,
+  id: string,
+  patch: SubscriptionPatch,
+  actor: string,
+): Promise<Saved> {
+  return asWriter(sql, async (tx) => {
+    const stored = await getStored(tx, id);
+    if (stored.declared && Object.keys(patch).some((key) => key !== "paused"))
+      throw declaredInConfig(stored.name);
+    return save(tx, stored, patch, actor);
+  });
+}
+
+/** Deletes locked subscriptions. Their deliveries stay. */
+export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise<void> {
+  await orm(tx)
+    .delete(s)
+    .where(raw`${s.id} = any(${raw.param(ids)}::bigint[])`);
+  await dropBacklog(tx, ids, "deleted");
+  await notify(tx, "schedules");
+}
+
+/** Inside `asWriter`. One of the config's schedules can be deleted only once it has left the config. */
+export async function deleteStored(tx: Queryable, { id, name, declared }: StoredSubscription): Promise<void> {
+  if (!declared) await recordAllDue(tx, [id]);
+  else if (
+    !(
+      await orm(tx)
+        .select({ id: s.id })
+        .from(s)
+        .where(and(eq(s.id, id), raw.raw(IS_DROPPED)))
+    ).length
+  )
+    throw declaredInConfig(name);
+  await deleteRows(tx, [id]);
+}
+
+/** Returns the name, or nothing if there was no such subscription. */
+export async function deleteSubscription(
+  sql: Queryable,
+  which: { name: string },
+): Promise<string | undefined> {
+  const name = validate(nameSchema, which.name, "name");
+  return asWriter(sql, async (tx) => {
+    const [stored] = await readStored(tx, [name]);
+    if (stored) await deleteStored(tx, stored);
+    return stored?.name;
+  });
+}

@@ -1,0 +1,177 @@
+import { and, eq, sql as raw } from "drizzle-orm";
+import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import { orm } from "../../../../db/orm";
+import { subscription as s } from "../../../../db/schema/subscriptions";
+import { destinationTarget } from "../../../destinations/model";
+import { SignalboxError } from "../../../model/errors";
+import { validate } from "../../../model/validate";
+import { resumeDeliveries, stopDeliveries } from "../deliveries/pause-deliveries";
+import { moveSpreadRuns, replaceUnstarted } from "../deliveries/waiting-jobs";
+import { cronSchema, nextOccurrence, timezoneSchema } from "../model/cron/cron";
+import { NONE_STEERED, type Steered } from "../model/subscriptions";
+import { recordAllDue } from "../scheduling/record-occurrences";
+
+/** All that can be set on a subscription, but for its secret. */
+export const settingColumns = {
+  name: s.name,
+  cron: s.cron,
+  timezone: s.timezone,
+  task: s.task,
+  params: raw<string>`params::text`,
+  destination: s.destination,
+  secretEnv: s.secretEnv,
+  catchUp: s.catchUp,
+  skipOverlap: s.skipOverlap,
+  spread: s.spreadMs,
+  deadline: s.deadlineMs,
+  paused: raw<boolean>`paused_at is not null`,
+};
+const storedColumns = {
+  ...settingColumns,
+  secret: s.secret,
+  id: s.id,
+  declared: s.declared,
+  problem: s.problem,
+};
+
+export type StoredSubscription = SelectResultFields<typeof storedColumns>;
+export type Settings = Omit<StoredSubscription, "id" | "declared" | "problem">;
+
+export interface Change {
+  /** Absent for a new subscription. */
+  stored: StoredSubscription | undefined;
+  settings: Settings;
+}
+
+export function noSuchSubscription(id: string): SignalboxError {
+  return new SignalboxError("not_found", `There is no subscription ${id}.`);
+}
+
+/** A transaction that keeps other writers out, so that two cannot both find a name free, or lock rows in another order. */
+export function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
+  return transaction(sql, async (tx) => {
+    await tx`select pg_advisory_xact_lock(hashtext('signalbox.subscriptions'))`;
+    return work(tx);
+  });
+}
+
+/** Reads subscriptions with their secrets. */
+export async function readStored(
+  tx: Queryable,
+  names: readonly string[],
+  declared = false,
+): Promise<StoredSubscription[]> {
+  // One parameter for all the names, where `inArray` would make one for each.
+  const named = raw`${s.name} = any(${raw.param(names)}::text[])`;
+  return orm(tx)
+    .select(storedColumns)
+    .from(s)
+    .where(and(named, eq(s.declared, declared)));
+}
+
+export async function getStored(tx: Queryable, id: string): Promise<StoredSubscription> {
+  const [stored] = await orm(tx).select(storedColumns).from(s).where(eq(s.id, id));
+  if (!stored) throw noSuchSubscription(id);
+  return stored;
+}
+
+/** The settings that a change alters. */
+export function changedSettings({ stored, settings }: Change): (keyof Settings)[] {
+  const keys = Object.keys(settings) as (keyof Settings)[];
+  if (!stored) return keys;
+  return keys.filter((key) =>
+    key === "destination"
+      ? JSON.stringify(settings[key]) !== JSON.stringify(stored[key])
+      : settings[key] !== stored[key],
+  );
+}
+
+/** It depends on the name alone, so it is the same on every node and after an export and import. */
+export function offsetWithin(spreadMs: number, name: string): number {
+  return spreadMs && createHash("sha256").update(name).digest().readUIntBE(0, 6) % spreadMs;
+}
+
+function needsNewDueTime({ stored, settings }: Change): boolean {
+  if (!stored || stored.problem !== null) return true;
+  return (
+    stored.cron !== settings.cron ||
+    stored.timezone !== settings.timezone ||
+    stored.paused !== settings.paused
+  );
+}
+
+const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
+
+/** Has the deliveries that are under way follow changes that have just been stored. */
+async function updateDeliveries(tx: Queryable, changes: readonly Change[], actor: string): Promise<Steered> {
+  const altering = (...keys: (keyof Settings)[]): Change[] =>
+    changes.filter(({ stored, settings }) => keys.some((key) => stored?.[key] !== settings[key]));
+  const switched = (paused: boolean): string[] =>
+    idsOf(altering("paused").filter(({ settings }) => settings.paused === paused));
+  const stopped = await stopDeliveries(tx, switched(true), actor);
+  await replaceUnstarted(tx, idsOf(altering("task", "params")), actor);
+  const { resumed, missed } = await resumeDeliveries(tx, switched(false));
+  // The spread may have changed during the pause.
+  await moveSpreadRuns(tx, [...idsOf(altering("spread", "name")), ...switched(false)]);
+  return { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed };
+}
+
+/** Stores changes, inside `asWriter`. The rows travel as one parameter. */
+export async function writeSubscriptions(
+  tx: Queryable,
+  changes: readonly Change[],
+  { actor, declared = false }: { actor: string; declared?: boolean },
+): Promise<Steered> {
+  const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
+  if (real.length === 0) return NONE_STEERED;
+  // What is stored may be what stopped the schedule.
+  for (const { stored, settings } of real) {
+    if (stored?.problem)
+      validate(z.object({ cron: cronSchema, timezone: timezoneSchema }), settings, settings.name);
+  }
+  const now = await recordAllDue(tx, idsOf(real.filter(needsNewDueTime)));
+
+  const rows = real.map(({ stored, settings }) => {
+    const reschedule = needsNewDueTime({ stored, settings });
+    return {
+      ...settings,
+      id: stored?.id,
+      target: settings.destination && destinationTarget(settings.destination),
+      offsetMs: offsetWithin(settings.spread, settings.name),
+      reschedule,
+      nextDueAt: reschedule && !settings.paused ? nextOccurrence(settings, now) : null,
+    };
+  });
+  await tx`
+    with given as (
+      select * from json_to_recordset(${JSON.stringify(rows)}::text::json) g(
+        id bigint, name text, cron text, timezone text, task text, params text, destination json, target text,
+        secret text, "secretEnv" text, "catchUp" text, "skipOverlap" boolean, spread integer, "offsetMs" integer, deadline bigint,
+        paused boolean, reschedule boolean, "nextDueAt" timestamptz)
+    ), updated as (
+      update signalbox.subscription s
+      set name = g.name, cron = g.cron, timezone = g.timezone, task = g.task, params = g.params::json,
+          destination = g.destination, target = g.target, secret = g.secret, secret_env = g."secretEnv",
+          secret_changed_at = case when (s.secret, s.secret_env) is distinct from (g.secret, g."secretEnv")
+            then clock_timestamp() else s.secret_changed_at end,
+          catch_up = g."catchUp", skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
+          paused_at = case when g.paused then coalesce(s.paused_at, clock_timestamp()) end,
+          paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
+          next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
+          problem = case when not g.reschedule then s.problem end, updated_at = now()
+      from given g where s.id = g.id
+    )
+    insert into signalbox.subscription
+      (name, declared, cron, timezone, task, params, destination, target, secret, secret_env, catch_up, skip_overlap,
+       spread_ms, offset_ms, deadline_ms, paused_at, paused_by, next_due_at)
+    select name, ${declared}::boolean, cron, timezone, task, params::json, destination, target, secret, "secretEnv",
+           "catchUp", "skipOverlap", spread, "offsetMs", deadline,
+           case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
+    from given where id is null`;
+  await notify(tx, "schedules");
+  return updateDeliveries(tx, real, actor);
+}

@@ -1,0 +1,54 @@
+import type postgres from "postgres";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { notify } from "../../../../db/notifications";
+import { SEND_TASK } from "../../../model/config/config";
+import type { JobContext } from "../../../model/jobs/task";
+import { endAsPaused, isPaused } from "../deliveries/pause-deliveries";
+import { restartDeliveries } from "../deliveries/start-deliveries";
+import { isMidRender } from "../deliveries/waiting-jobs";
+
+// A subscription may change while its delivery waits, renders or is retried. So the job looks again before it renders
+// and before each send, in the statement that reads what it needs for that.
+
+export type Obstacle = "ended" | "paused" | "outdated";
+
+const ENDED = { sent: false, reason: "Its delivery has ended, or has another job" };
+
+/** What keeps the job `j` from going on with the delivery `d` of `s`, whose report is `r`. Null if nothing does. */
+export function obstacleOf(sql: Queryable): postgres.Fragment {
+  return sql`case
+    when d.state <> 'pending' or d.job_id is distinct from j.id then 'ended'
+    when ${isMidRender(sql)} then null
+    when ${isPaused(sql)} then 'paused'
+    when j.task = ${SEND_TASK}::text and r.delivery_id is null then 'outdated'
+    when not s.declared and signalbox.report_source(s.task, s.params) <> coalesce(r.source, ${sourceOfJob(sql)})
+      then 'outdated' end`;
+}
+
+/** The task and params that the job `j` was started with. */
+export function sourceOfJob(sql: Queryable): postgres.Fragment {
+  return sql`signalbox.report_source(coalesce(j.first_task, j.task), j.payload)`;
+}
+
+async function renderAgain(tx: Queryable, deliveryId: string, jobId: string): Promise<object> {
+  const { count } = await tx`
+    update signalbox.delivery set cause = null, error = null, retry_until = null
+    where id = ${deliveryId}::bigint and job_id = ${jobId}::bigint and state = 'pending'`;
+  if (count === 0) return ENDED;
+  await tx`delete from signalbox.report where delivery_id = ${deliveryId}::bigint`;
+  const [started] = await restartDeliveries(tx, [deliveryId]);
+  return { sent: false, reason: "The task or params have changed", nextJobId: started?.jobId };
+}
+
+/** Ends the job's part in its delivery, and returns the job's result. Undefined if a pause has just been lifted. */
+export async function stopFor(
+  obstacle: Obstacle,
+  deliveryId: string,
+  { sql, job }: JobContext,
+): Promise<object | undefined> {
+  if (obstacle === "ended") return ENDED;
+  if (obstacle === "outdated") return transaction(sql, (tx) => renderAgain(tx, deliveryId, job.id));
+  if ((await endAsPaused(sql, [deliveryId])).length === 0) return undefined;
+  await notify(sql, "changes");
+  return { sent: false, reason: "Its subscription is paused" };
+}

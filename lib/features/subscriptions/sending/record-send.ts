@@ -1,0 +1,85 @@
+import { notify } from "../../../../db/notifications";
+import type { delivery as deliveryTable } from "../../../../db/schema/subscriptions";
+import { isDeliveryError } from "../../../destinations/delivery-error";
+import type { Recipients } from "../../../destinations/model/declaration";
+import { forgetAttempts, updateJobs } from "../../../engine/store";
+import { SEND_TASK } from "../../../model/config/config";
+import { isPermanentError, messageOf } from "../../../model/errors";
+import type { JobContext } from "../../../model/jobs/task";
+import { SEND_FAILED } from "./retry-window";
+
+export interface Sent {
+  to: string;
+  recipients?: Recipients;
+  error?: unknown;
+}
+
+/** A delivery as it was before the send. */
+export type Unsent = Pick<typeof deliveryTable.$inferSelect, "id" | "accepted" | "cause" | "inBacklog">;
+
+const RECORD_TRIES = 5;
+const FIRST_ATTEMPTS_KEPT = 8;
+
+/** Lets first tries go ahead of this one's retries, so that a dead host's pile of them delays no new report. */
+async function lowerPriority({ inBacklog }: Unsent, { sql, job }: JobContext): Promise<void> {
+  await updateJobs(sql, { id: job.id }, { priority: sql`least(j.priority, 2147483646) + 1` });
+  if (inBacklog) await notify(sql, "schedules");
+}
+
+/** A day has over a hundred tries. The job keeps the first few, the last two, and any that crashed or hung. */
+async function forgetRepeats({ sql, job }: JobContext): Promise<void> {
+  if (job.attempt - 1 <= FIRST_ATTEMPTS_KEPT + 1) return;
+  await forgetAttempts(sql, job.id, { task: SEND_TASK, after: FIRST_ATTEMPTS_KEPT, before: job.attempt - 1 });
+}
+
+async function record(
+  delivery: Unsent,
+  { to, recipients, error }: Sent,
+  retryForMs: number | null,
+  ctx: JobContext,
+): Promise<number | null> {
+  const arrived = error === undefined;
+  // A kill or a shutdown is no fault of the destination's, whose last answer stays on record.
+  const stopped = !arrived && !isDeliveryError(error) && ctx.signal.aborted;
+  if (stopped) return null;
+  const retries = !arrived && !isPermanentError(error);
+  const accepted = recipients && JSON.stringify([...(delivery.accepted ?? []), ...recipients.accepted]);
+  const [row] = await ctx.sql<{ leftMs: number | null }[]>`
+    update signalbox.delivery
+    set sent_at = case when ${arrived}::boolean then now() end, sent_to = ${to}::text,
+        accepted = coalesce(${accepted ?? null}::text::json, accepted),
+        refused = coalesce(${recipients ? JSON.stringify(recipients.refused) : null}::text::json,
+                           case when not ${arrived}::boolean then refused end),
+        cause = ${arrived ? null : isDeliveryError(error) ? error.code : SEND_FAILED}::text,
+        error = ${arrived ? null : messageOf(error)}::text,
+        in_turn = in_turn and not ${retries}::boolean,
+        retry_until = case when ${retries && retryForMs !== null}::boolean
+          then coalesce(retry_until, now() + ${retryForMs}::float8 * interval '1 ms') end
+    where id = ${delivery.id}::bigint and job_id = ${ctx.job.id}::bigint and state = 'pending'
+    returning date_part('epoch', retry_until - now()) * 1000 as "leftMs"`;
+  if (row && retries && delivery.cause === null) await lowerPriority(delivery, ctx);
+  if (retries && retryForMs !== null) await forgetRepeats(ctx);
+  return row?.leftMs ?? null;
+}
+
+/**
+ * Notes who has the report, or why not. One that is to be retried leaves its backlog, so that the next may start.
+ * It never throws: a fault here would retry the job, and so send the report again. Returns the milliseconds that
+ * are left of its day of retries, if it has one.
+ */
+export async function recordSend(
+  delivery: Unsent,
+  sent: Sent,
+  retryForMs: number | null,
+  ctx: JobContext,
+): Promise<number | null> {
+  for (let tries = 1; tries <= RECORD_TRIES; tries++) {
+    try {
+      return await record(delivery, sent, retryForMs, ctx);
+    } catch (failure) {
+      ctx.log.warn("Cannot record the outcome of the send:", failure);
+      await ctx.sleep(tries * 500).catch(() => {});
+    }
+  }
+  return null;
+}
