@@ -87,3 +87,11 @@ test("the overview lists a paused subscription", async () => {
     { kind: "subscription", id, name: "Paused", state: "paused", by: "admin", since: expect.any(String) },
   ]);
 });
+
+test.each(["kill", "cancel", "rerun"])(
+  "a bulk %s by node, in a state that has none, matches nothing",
+  async (action) => {
+    const request = { target: "jobs", action, filter: { node: "web-1", state: "ready" }, dryRun: true };
+    expect(await box.api.post("/bulk", request)).toMatchObject({ total: 0 });
+  },
+);

@@ -52,6 +52,7 @@ export function splitForHistory(sql: Queryable, filter: ListFilter): { indexed: 
 export function selectJobList(sql: Queryable, filter: ListFilter): Fragment {
   const { indexed, test } = splitForHistory(sql, filter);
   const states = filter.state ? [...new Set(filter.state)] : (["live", "finished"] as const);
+  if (states.length === 0) return selectJobs(sql, { state: "live", id: [] });
   return unionAll(
     sql,
     states.map((state) =>
