@@ -1,4 +1,3 @@
-import type { WritePayload } from "@/lib/features/sync-rules/model/write";
 import type { Job } from "@/lib/model/jobs/job";
 import { WRITE_TASK } from "@/lib/model/sync";
 import type { ReactNode } from "react";
@@ -22,7 +21,7 @@ import { JobSource } from "./job-source";
 export function JobFacts({ job }: { job: Job }): ReactNode {
   const last = job.attempts.at(-1);
   const { progress } = job;
-  const actor: unknown = job.task === WRITE_TASK && (job.payload as WritePayload | null)?.actor;
+  const actor: unknown = job.task === WRITE_TASK && (job.payload as { actor?: unknown } | null)?.actor;
   return (
     <Panel>
       <Facts className="md:flex md:flex-wrap md:gap-x-10">

@@ -1,4 +1,5 @@
-import { LATE_FAULTS, type LateFault } from "@/lib/model/jobs/late-fault";
+import type { LateFault } from "@/lib/model/jobs/job";
+import { LATE_FAULTS } from "@/lib/model/jobs/late-fault";
 import type { ReactNode } from "react";
 import { Time } from "../ui";
 import { ErrorPanel } from "./error-panel";

@@ -1,13 +1,14 @@
-import * as detail from "./model/job-detail";
+import { frameSchema, jobErrorSchema, progressSchema, stackSchema } from "../../model/jobs/evidence";
+import { attemptSchema, jobSchema, waitingForSchema } from "../../model/jobs/job";
 import { jobSummarySchema } from "./model/jobs";
 
 export const namedSchemas = {
-  Attempt: detail.attemptSchema,
-  Frame: detail.frameSchema,
-  Job: detail.jobSchema,
-  JobError: detail.jobErrorSchema,
+  Attempt: attemptSchema,
+  Frame: frameSchema,
+  Job: jobSchema,
+  JobError: jobErrorSchema,
   JobSummary: jobSummarySchema,
-  Progress: detail.progressSchema,
-  Stack: detail.stackSchema,
-  WaitingFor: detail.waitingForSchema,
+  Progress: progressSchema,
+  Stack: stackSchema,
+  WaitingFor: waitingForSchema,
 };

@@ -1,12 +1,13 @@
 import { requestStack } from "../../engine/store";
 import { idParamsSchema, searchPageOf } from "../../model/api/common";
+import { stackSchema } from "../../model/jobs/evidence";
+import { jobSchema } from "../../model/jobs/job";
 import { loadParts } from "../../runtime/feature";
 import { route } from "../../server/route";
 import { countJobs } from "./count-jobs";
 import { getJobJson } from "./get-job";
 import { groupFailures } from "./group-failures";
 import { listJobs } from "./list-jobs";
-import { jobSchema, stackSchema } from "./model/job-detail";
 import {
   failureGroupsSchema,
   jobCountsSchema,

@@ -2,6 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
 import { countJobs, readBacklog, summarise } from "../../engine/store";
 import type { EngineState } from "../../model/api/engine-state";
+import { workerStatusSchema } from "../../model/nodes/node-status";
 import { NODE_STATES } from "../../model/states";
 import { GAUGE_CAP, type Gauge, type Sample } from "../../server/status-parts";
 import { readBufferLag } from "../events";
@@ -11,7 +12,6 @@ import { readNodes } from "../nodes";
 import { OTHER, type Labels } from "./labels";
 
 const DUE_STATES = ["ready", "prefetched", "running"] as const;
-const WORKER_STATES = ["cold", "starting", "idle", "busy"] as const;
 
 const gauge = (name: string, help: string, samples: Sample[] | number): Gauge => ({
   name,
@@ -85,7 +85,7 @@ export async function readGauges(
       ...nodes.map(({ state }): Sample => [{ state }, 1]),
     ]),
     gauge("workers", "Workers of the live nodes. A cold one is a free place with no process yet.", [
-      ...zeros({ pool: labels.named("pool"), state: WORKER_STATES }),
+      ...zeros({ pool: labels.named("pool"), state: workerStatusSchema.shape.state.options }),
       ...workers.map(({ pool, state }): Sample => [{ pool: labels.of("pool", pool), state }, 1]),
     ]),
     gauge("findings_open", "Open findings, the muted ones included.", byKind(findings)),

@@ -1,4 +1,4 @@
+import { workerStatusSchema } from "../../model/nodes/node-status";
 import { nodeSchema, poolSchema } from "./model/nodes";
-import { workerStatusSchema } from "./model/workers";
 
 export const namedSchemas = { Node: nodeSchema, Pool: poolSchema, Worker: workerStatusSchema };

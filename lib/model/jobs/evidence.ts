@@ -1,3 +1,8 @@
+import * as z from "zod";
+import { timeSchema } from "../api/common";
+
+// The library exports these types, and the API describes its replies by their schemas.
+
 /** What a handler threw, cleaned and cut for storage. */
 export interface JobError {
   name: string;
@@ -12,42 +17,65 @@ export interface JobError {
   omitted?: number;
 }
 
-export interface Frame {
-  function: string;
+const errorShape = {
+  name: z.string(),
+  message: z.string(),
+  stack: z.string().optional(),
+  code: z.string().optional(),
+};
+
+const innerErrorSchema = z
+  .looseObject(errorShape)
+  .describe("It may have a `cause`, `errors` and `omitted` of its own.");
+
+export const jobErrorSchema: z.ZodType<JobError> = z.object({
+  ...errorShape,
+  cause: innerErrorSchema.optional(),
+  errors: z.array(innerErrorSchema).optional(),
+  omitted: z.number().optional(),
+});
+
+export const frameSchema = z.object({
+  function: z.string(),
   /** Relative to the config's folder when inside it. */
-  file: string;
-  line: number;
-  column: number;
+  file: z.string(),
+  line: z.number(),
+  column: z.number(),
   /** False for Node's own frames and those of packages. */
-  user: boolean;
-}
+  user: z.boolean(),
+});
+export type Frame = z.infer<typeof frameSchema>;
 
 /** Where a handler is. Signalbox's own frames are left out. */
-export interface Stack {
+export const stackSchema = z.object({
   /** `blocked`: inside a native call such as `execSync`, which yields no frames until it returns. */
-  mode: "spinning" | "awaiting" | "blocked" | "unknown";
+  mode: z.enum(["spinning", "awaiting", "blocked", "unknown"]),
   /** Innermost first. */
-  frames: Frame[];
+  frames: z.array(frameSchema),
   /** Ten lines around the innermost user frame. */
-  source: { file: string; line: number; firstLine: number; lines: string[] } | null;
+  source: z
+    .object({ file: z.string(), line: z.number(), firstLine: z.number(), lines: z.array(z.string()) })
+    .nullable(),
   /** Why frames are missing, when they are. */
-  note?: string;
-  takenAt: string;
-}
+  note: z.string().optional(),
+  takenAt: timeSchema,
+});
+export type Stack = z.infer<typeof stackSchema>;
 
-export type LogLevel = "debug" | "info" | "warn" | "error";
-
-export interface LogLine {
-  at: string;
-  level: LogLevel;
-  message: string;
+export const logLineSchema = z.object({
+  at: timeSchema,
+  level: z.enum(["debug", "info", "warn", "error"]),
+  message: z.string(),
   /** Set on the marker that stands for the lines cut from the middle of a long log. */
-  cut?: number;
-}
+  cut: z.number().optional(),
+});
+export type LogLine = z.infer<typeof logLineSchema>;
+export type LogLevel = LogLine["level"];
 
-export interface Progress {
+export const progressSchema = z.object({
   /** From 0 to 100. */
-  percent: number | null;
-  message: string | null;
-  at: string;
-}
+  percent: z.number().nullable(),
+  message: z.string().nullable(),
+  at: timeSchema,
+});
+export type Progress = z.infer<typeof progressSchema>;

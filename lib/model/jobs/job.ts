@@ -1,66 +1,90 @@
-import type { AttemptOutcome, JobState, WaitReason } from "../states";
-import type { JobError, LogLine, Progress, Stack } from "./evidence";
-import type { LateFault } from "./late-fault";
+import * as z from "zod";
+import { timeSchema } from "../api/common";
+import { ATTEMPT_OUTCOMES, JOB_STATES, WAIT_REASONS } from "../states";
+import { frameSchema, jobErrorSchema, logLineSchema, progressSchema, stackSchema } from "./evidence";
+import { LATE_FAULTS, type LateFaultKind } from "./late-fault";
 
-export interface WaitingFor {
-  reason: WaitReason;
+export const waitingForSchema = z.object({
+  reason: z.enum(WAIT_REASONS),
   /** A sentence with the figures. */
-  message: string;
+  message: z.string(),
   /** What holds the job, for a link. */
-  cause: { kind: "queue" | "task" | "pool" | "rule" | "node" | "job" | "engine"; name: string } | null;
-}
+  cause: z
+    .object({ kind: z.enum(["queue", "task", "pool", "rule", "node", "job", "engine"]), name: z.string() })
+    .nullable(),
+});
+export type WaitingFor = z.infer<typeof waitingForSchema>;
 
-export interface Attempt {
+export const attemptSchema = z.object({
   /** As `ctx.job.attempt` had it. An attempt that does not count shares its number with the next. */
-  number: number;
-  task: string;
-  node: string;
-  worker: string | null;
-  startedAt: string;
+  number: z.number(),
+  task: z.string(),
+  node: z.string(),
+  worker: z.string().nullable(),
+  startedAt: timeSchema,
   /** Null, like `outcome`, while it runs. */
-  finishedAt: string | null;
-  outcome: AttemptOutcome | null;
-  error: JobError | null;
+  finishedAt: timeSchema.nullable(),
+  outcome: z.enum(ATTEMPT_OUTCOMES).nullable(),
+  error: jobErrorSchema.nullable(),
   /** Where the handler was when it was killed or timed out. `frames` repeats the stack's. */
-  stack: Stack | null;
-  frames: Stack["frames"] | null;
-  logs: LogLine[];
-}
+  stack: stackSchema.nullable(),
+  frames: z.array(frameSchema).nullable(),
+  logs: z.array(logLineSchema),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
 
-export interface Job<Payload = unknown, Result = unknown> {
-  id: string;
-  name: string;
-  task: string;
+/** A fault of code that an attempt left running. It does not change the attempt's outcome. */
+const lateFaultSchema = z.object({
+  kind: z.enum(Object.keys(LATE_FAULTS) as LateFaultKind[]),
+  /** As `ctx.job.attempt` had it. */
+  attempt: z.number(),
+  node: z.string(),
+  worker: z.string(),
+  at: timeSchema,
+  error: jobErrorSchema,
+});
+export type LateFault = z.infer<typeof lateFaultSchema>;
+
+/** GET /jobs/:id */
+export const jobSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  task: z.string(),
   /** The task that a live job has gone on as, such as the sending of a report. */
-  step: string | null;
-  queue: string;
-  state: JobState;
-  priority: number;
-  key: string | null;
-  rule: string | null;
-  deliveryId: string | null;
-  parentId: string | null;
-  rerunOf: string | null;
-  rerunId: string | null;
-  createdAt: string;
-  runAt: string;
-  finishedAt: string | null;
+  step: z.string().nullable(),
+  queue: z.string(),
+  state: z.enum(JOB_STATES),
+  priority: z.number(),
+  key: z.string().nullable(),
+  rule: z.string().nullable(),
+  deliveryId: z.string().nullable(),
+  parentId: z.string().nullable(),
+  rerunOf: z.string().nullable(),
+  rerunId: z.string().nullable(),
+  createdAt: timeSchema,
+  runAt: timeSchema,
+  finishedAt: timeSchema.nullable(),
   /** The node that holds it, or that ended it. */
-  node: string | null;
+  node: z.string().nullable(),
   /** Set between a request to kill or cancel and the job's end. */
-  stop: "kill" | "cancel" | null;
+  stop: z.enum(["kill", "cancel"]).nullable(),
   /** Who killed or cancelled it, or has asked to. */
-  stopBy: string | null;
+  stopBy: z.string().nullable(),
+  payload: z.unknown(),
+  result: z.unknown(),
+  /** Why it failed, or why its last attempt did. */
+  error: jobErrorSchema.nullable(),
+  progress: progressSchema.nullable(),
+  waitingFor: waitingForSchema.nullable(),
+  /** Whether it has fanned out. */
+  fannedOut: z.boolean(),
+  /** Oldest first, the running one included. Of a long list, the latest 100. */
+  attempts: z.array(attemptSchema),
+  /** Faults of code that its attempts left running. Oldest first, and the latest 20. */
+  lateFaults: z.array(lateFaultSchema),
+});
+
+export interface Job<Payload = unknown, Result = unknown> extends z.infer<typeof jobSchema> {
   payload: Payload;
   result: Result | null;
-  /** Why it failed, or why its last attempt did. */
-  error: JobError | null;
-  progress: Progress | null;
-  waitingFor: WaitingFor | null;
-  /** Whether it has fanned out. */
-  fannedOut: boolean;
-  /** Oldest first, the running one included. Of a long list, the latest 100. */
-  attempts: Attempt[];
-  /** Faults of code that its attempts left running. Oldest first, and the latest 20. */
-  lateFaults: LateFault[];
 }

@@ -1,5 +1,3 @@
-import type { JobError } from "./evidence";
-
 /** What code can do wrong after its job has ended, as the end of a sentence. */
 export const LATE_FAULTS = {
   rejection: "rejected a promise that nothing awaited",
@@ -8,14 +6,3 @@ export const LATE_FAULTS = {
   spin: "held up its worker",
 } as const;
 export type LateFaultKind = keyof typeof LATE_FAULTS;
-
-/** A fault of code that an attempt left running. It does not change the attempt's outcome. */
-export interface LateFault {
-  kind: LateFaultKind;
-  /** As `ctx.job.attempt` had it. */
-  attempt: number;
-  node: string;
-  worker: string;
-  at: string;
-  error: JobError;
-}

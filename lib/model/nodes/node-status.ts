@@ -1,52 +1,59 @@
-/** A job on a worker. Times in a node's status are on the database's clock. */
-export interface WorkerJob {
-  id: string;
-  name: string;
-  task: string;
-  rule: string | null;
-  startedAt: string;
-}
+import * as z from "zod";
+import { timeSchema } from "../api/common";
+
+// Times in a node's status are on the database's clock.
+
+const heldJobSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  task: z.string(),
+  rule: z.string().nullable(),
+});
 
 /** A stretch of a worker's timeline. Quick jobs of one task in a row share a span. */
-export interface WorkerSpan {
-  task: string;
+const workerSpanSchema = z.object({
+  task: z.string(),
   /** The last job of the span. */
-  jobId: string;
-  jobs: number;
-  failed: number;
+  jobId: z.string(),
+  jobs: z.number(),
+  failed: z.number(),
   /** Milliseconds since 1970. */
-  from: number;
-  to: number;
-}
+  from: z.number(),
+  to: z.number(),
+});
+export type WorkerSpan = z.infer<typeof workerSpanSchema>;
 
-export interface WorkerStatus {
+export const workerStatusSchema = z.object({
   /** `default-3`, or `default-burst-1`. */
-  name: string;
-  pool: string;
-  burst: boolean;
+  name: z.string(),
+  pool: z.string(),
+  burst: z.boolean(),
   /** `cold`: a place in the pool with no process yet, since workers start on demand. */
-  state: "cold" | "starting" | "idle" | "busy";
-  pid: number | null;
+  state: z.enum(["cold", "starting", "idle", "busy"]),
+  pid: z.number().nullable(),
   /** The longest-running job. */
-  job: WorkerJob | null;
+  job: heldJobSchema.extend({ startedAt: timeSchema }).nullable(),
   /** Above 1 only in a pool with `jobsPerWorker`. */
-  running: number;
+  running: z.number(),
   /** How many jobs wait behind the running one, and the first few of them. */
-  prefetched: number;
-  prefetchedJobs: Omit<WorkerJob, "startedAt">[];
-  totalJobs: number;
-  meanDurationMs: number | null;
-  timeline: WorkerSpan[];
-}
+  prefetched: z.number(),
+  prefetchedJobs: z.array(heldJobSchema),
+  totalJobs: z.number(),
+  meanDurationMs: z.number().nullable(),
+  timeline: z.array(workerSpanSchema),
+});
+export type WorkerStatus = z.infer<typeof workerStatusSchema>;
+export type WorkerJob = NonNullable<WorkerStatus["job"]>;
 
-export interface PoolStatus {
-  name: string;
-  workers: number;
-  burst: number;
-  jobsPerWorker: number;
+export const poolStatusSchema = z.object({
+  name: z.string(),
+  workers: z.number(),
+  burst: z.number(),
+  jobsPerWorker: z.number(),
   /** Why the pool's workers fail to start, when they do. */
-  startError: string | null;
-}
+  startError: z.string().nullable(),
+});
+export type PoolStatus = z.infer<typeof poolStatusSchema>;
 
 /** What a node writes about itself whenever it changes, at most four times a second. */
 export interface NodeStatus {

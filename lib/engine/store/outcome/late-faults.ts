@@ -2,7 +2,7 @@ import { desc, eq } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { lateFault } from "../../../../db/schema/history";
-import type { LateFault } from "../../../model/jobs/late-fault";
+import type { LateFault } from "../../../model/jobs/job";
 
 const LATEST = 20;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { changeSchema, listParam, oneOf, pageShape, timeSchema } from "../../../model/api/common";
 import { planSchema, planShape } from "../../../model/api/plan";
+import { frameSchema, stackSchema } from "../../../model/jobs/evidence";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { runbookEntries } from "../../model";
 
@@ -46,10 +47,8 @@ export const guiltyCodeSchema = z.object({
   jobId: z.string(),
   activity: z.enum(["spinning", "awaiting", "blocked", "locked", "unknown"]),
   /** The innermost frame in the user's code. */
-  frame: z.object({ function: z.string(), file: z.string(), line: z.number(), column: z.number() }),
-  source: z
-    .object({ file: z.string(), line: z.number(), firstLine: z.number(), lines: z.array(z.string()) })
-    .nullable(),
+  frame: frameSchema.omit({ user: true }),
+  source: stackSchema.shape.source,
   takenAt: timeSchema,
 });
 export type GuiltyCode = z.infer<typeof guiltyCodeSchema>;

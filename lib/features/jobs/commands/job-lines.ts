@@ -1,7 +1,7 @@
 import { details, indented } from "../../../cli/toolkit/print";
 import { stackLines } from "../../../cli/toolkit/stack-lines";
-import type { Attempt, Job } from "../../../model/jobs/job";
-import { LATE_FAULTS, type LateFault } from "../../../model/jobs/late-fault";
+import type { Attempt, Job, LateFault } from "../../../model/jobs/job";
+import { LATE_FAULTS } from "../../../model/jobs/late-fault";
 import { errorLines } from "../../../model/text/error-text";
 
 const LONGEST_VALUE = 500;

@@ -10,11 +10,12 @@ import {
   timeSchema,
 } from "../../../model/api/common";
 import { expectedSchema } from "../../../model/api/expected";
+import { progressSchema } from "../../../model/jobs/evidence";
+import { waitingForSchema } from "../../../model/jobs/job";
 import { jobRequestSchema } from "../../../model/jobs/job-request";
 import { LIMITS } from "../../../model/limits";
 import { JOB_STATES } from "../../../model/states";
 import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../../../model/validate";
-import { progressSchema, waitingForSchema } from "./job-detail";
 
 export const jobFilterShape = {
   state: listParam(oneOf(JOB_STATES))

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
 import { poolSettingsSchema } from "../../../model/config/settings";
+import { poolStatusSchema, workerStatusSchema } from "../../../model/nodes/node-status";
 import { NODE_STATES, type NodeState } from "../../../model/states";
-import { poolStatusSchema, workerStatusSchema } from "./workers";
 
 /** An item of GET /nodes, and the reply to POST /nodes/:name/pause, /resume, /drain and /restart. */
 export const nodeSchema = z.object({

@@ -2,15 +2,12 @@ import * as z from "zod";
 import { changeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
 import { prefetchSchema } from "../../../model/config/settings";
-import { WAIT_REASONS } from "../../../model/states";
-import { waitCauseSchema } from "../../jobs/model/job-detail";
+import { waitingForSchema } from "../../../model/jobs/job";
 import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** The due jobs of a queue that wait for one reason and cause. */
 export const backlogReasonSchema = z.object({
-  reason: z.enum(WAIT_REASONS),
-  message: z.string(),
-  cause: waitCauseSchema,
+  ...waitingForSchema.shape,
   count: z.number(),
   capped: z.boolean(),
   oldestAgeMs: z.number(),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { timeSchema } from "../../../model/api/common";
-import { waitingForSchema } from "../../jobs/model/job-detail";
+import { waitingForSchema } from "../../../model/jobs/job";
 
 /** The reply to POST /records/:table. */
 export const writtenSchema = z.object({
