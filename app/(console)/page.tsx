@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { OverviewView } from "@/components/overview/overview-view";
+export { OverviewView as default } from "@/components/overview/overview-view";
 
-export const metadata: Metadata = { title: "Overview" };
-
-export default function OverviewPage(): ReactNode {
-  return <OverviewView />;
-}
+export const metadata = { title: "Overview" };

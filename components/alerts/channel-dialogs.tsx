@@ -6,7 +6,7 @@ import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { plural } from "@/lib/model/text/words";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
-import { Checkbox, ConfirmDialog, Field, Input, Select } from "../ui";
+import { Checkbox, ConfirmDialog, Field, Input, Select, useForm } from "../ui";
 
 type ChannelType = ChannelView["type"];
 
@@ -15,6 +15,8 @@ export const CHANNEL_TYPES: Record<ChannelType, string> = {
   webhook: "Webhook",
   slack: "Slack",
 };
+
+const TYPE_OPTIONS = Object.entries(CHANNEL_TYPES).map(([value, label]) => ({ value, label }));
 
 const TARGETS: Record<ChannelType, { label: string; hint: string; placeholder: string }> = {
   email: { label: "To", hint: "Addresses, with commas between them.", placeholder: "on-call@example.com" },
@@ -27,13 +29,11 @@ const TARGETS: Record<ChannelType, { label: string; hint: string; placeholder: s
 };
 
 export function AddChannelDialog(): ReactNode {
+  const { form, bind } = useForm({ name: "", target: "", secret: "", variable: "" });
+  const { name, target, secret, variable } = form;
   const [type, setType] = useState<ChannelType>("slack");
-  const [name, setName] = useState("");
-  const [target, setTarget] = useState("");
-  const [secret, setSecret] = useState("");
-  const [variable, setVariable] = useState("");
   const [critical, setCritical] = useState(false);
-  const [kinds, setKinds] = useState<FindingKind[] | undefined>(undefined);
+  const [kinds, setKinds] = useState<FindingKind[]>();
   const shared = { name: name.trim(), minSeverity: critical ? "critical" : "warning", kinds } as const;
   const signedWith = variable.trim() ? { env: variable.trim() } : secret.trim() || undefined;
   const body =
@@ -52,25 +52,18 @@ export function AddChannelDialog(): ReactNode {
     >
       <div className="flex gap-3">
         <Field label="Name" className="grow">
-          <Input required maxLength={200} value={name} onChange={(event) => setName(event.target.value)} />
+          <Input required maxLength={200} {...bind("name")} />
         </Field>
         <Field label="Type">
-          <Select value={type} onChange={(event) => setType(event.target.value as ChannelType)}>
-            {Object.entries(CHANNEL_TYPES).map(([value, word]) => (
-              <option key={value} value={value}>
-                {word}
-              </option>
-            ))}
-          </Select>
+          <Select
+            value={type}
+            onChange={(event) => setType(event.target.value as ChannelType)}
+            options={TYPE_OPTIONS}
+          />
         </Field>
       </div>
       <Field label={label} name={["to", "url"]} hint={hint}>
-        <Input
-          required
-          placeholder={placeholder}
-          value={target}
-          onChange={(event) => setTarget(event.target.value)}
-        />
+        <Input required placeholder={placeholder} {...bind("target")} />
       </Field>
       {type === "webhook" && (
         <div className="grid gap-3 sm:grid-cols-2">
@@ -84,8 +77,7 @@ export function AddChannelDialog(): ReactNode {
               autoComplete="new-password"
               placeholder="whsec_…"
               disabled={variable !== ""}
-              value={secret}
-              onChange={(event) => setSecret(event.target.value)}
+              {...bind("secret")}
             />
           </Field>
           <Field
@@ -93,11 +85,7 @@ export function AddChannelDialog(): ReactNode {
             name={variable ? ["secret", "secret.env"] : []}
             hint="One of deliveries.webhook.allowEnv."
           >
-            <Input
-              disabled={secret !== ""}
-              value={variable}
-              onChange={(event) => setVariable(event.target.value)}
-            />
+            <Input disabled={secret !== ""} {...bind("variable")} />
           </Field>
         </div>
       )}

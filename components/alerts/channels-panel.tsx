@@ -7,31 +7,40 @@ import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { useLive } from "../api/use-live";
-import { Button, Code, DataTable, Empty, Loaded, Notice, Panel, showDialog, type Column } from "../ui";
+import {
+  actionsColumn,
+  Button,
+  Code,
+  DataTable,
+  DialogButton,
+  Empty,
+  Loaded,
+  Notice,
+  Panel,
+  type Column,
+} from "../ui";
 import { AddChannelDialog, CHANNEL_TYPES, RemoveChannelDialog } from "./channel-dialogs";
 import { Outcome } from "./outcome";
 
 function Actions({ channel }: { channel: ChannelView }): ReactNode {
   const { name, added } = channel;
-  const test = useAction(
-    async () => {
-      const { error } = await api.post("/alerts/channels/:name/test", { params: { name } });
-      if (error) throw new Error(error);
-    },
-    { success: `Sent a test alert to ${name}` },
-  );
+  async function sendTest(): Promise<void> {
+    const { error } = await api.post("/alerts/channels/:name/test", { params: { name } });
+    if (error) throw new Error(error);
+  }
+  const test = useAction(sendTest, { success: `Sent a test alert to ${name}` });
   return (
     <>
       {added && (
-        <Button
+        <DialogButton
           size="sm"
           variant="danger"
           needs="admin"
           aria-label={`Remove ${name}`}
-          onClick={() => showDialog(<RemoveChannelDialog channel={channel} />)}
+          dialog={<RemoveChannelDialog channel={channel} />}
         >
           Remove
-        </Button>
+        </DialogButton>
       )}
       <Button size="sm" icon={Send} aria-label={`Test ${name}`} busy={test.busy} onClick={() => test.run()}>
         Test
@@ -68,7 +77,7 @@ const COLUMNS: Column<ChannelView>[] = [
       </Outcome>
     ),
   },
-  { header: "Actions", width: 160, actions: true, cell: (channel) => <Actions channel={channel} /> },
+  actionsColumn(160, (channel) => <Actions channel={channel} />),
 ];
 
 function Heartbeat({ heartbeat: { to, everyMs, last } }: { heartbeat: HeartbeatView }): ReactNode {
@@ -100,9 +109,9 @@ export function AlertChannelsPanel(): ReactNode {
     ...(heartbeat?.problems.map((text) => `Heartbeat: ${text}`) ?? []),
   ];
   const add = (
-    <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<AddChannelDialog />)}>
+    <DialogButton size="sm" icon={Plus} needs="admin" dialog={<AddChannelDialog />}>
       Add channel
-    </Button>
+    </DialogButton>
   );
   const empty = (
     <Empty icon={BellOff} title="Nobody is told of findings">
@@ -122,13 +131,7 @@ export function AlertChannelsPanel(): ReactNode {
       )}
       <Loaded query={query} rows={2}>
         {({ items }) => (
-          <DataTable
-            label="Alert channels"
-            columns={COLUMNS}
-            rows={items}
-            rowId={({ name }) => name}
-            empty={empty}
-          />
+          <DataTable label="Alert channels" columns={COLUMNS} rows={items} rowId="name" empty={empty} />
         )}
       </Loaded>
       {heartbeat && <Heartbeat heartbeat={heartbeat} />}

@@ -2,7 +2,7 @@ import type { GuardView } from "@/lib/features/alerts/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { formatDuration } from "@/lib/model/duration";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { actorUrl, findingUrl } from "../api/url";
 import { useLive } from "../api/use-live";
 import { DataTable, Link, Panel, sentenceCase, type Column } from "../ui";
 import { Outcome } from "./outcome";
@@ -11,7 +11,7 @@ const COLUMNS: Column<GuardView>[] = [
   {
     header: "Guard",
     cell: ({ name }) => (
-      <Link href={url("/audit", { query: { actor: `guard:${name}` } })} className="font-medium">
+      <Link href={actorUrl(`guard:${name}`)} className="font-medium">
         {name}
       </Link>
     ),
@@ -31,10 +31,7 @@ const COLUMNS: Column<GuardView>[] = [
       <Outcome last={last} done="Applied">
         {last && (
           <>
-            ,{" "}
-            <Link href={url("/findings/:id", { params: { id: last.findingId } })}>
-              finding {last.findingId}
-            </Link>
+            , <Link href={findingUrl(last.findingId)}>finding {last.findingId}</Link>
           </>
         )}
       </Outcome>
@@ -48,7 +45,7 @@ export function GuardsPanel(): ReactNode {
   if (!guards?.length) return null;
   return (
     <Panel title="Guards" note="They apply a remedy by themselves, as the config says." flush>
-      <DataTable label="Guards" columns={COLUMNS} rows={guards} rowId={({ name }) => name} />
+      <DataTable label="Guards" columns={COLUMNS} rows={guards} rowId="name" />
     </Panel>
   );
 }

@@ -11,14 +11,14 @@ import { url } from "./url";
 /** The API's own refusal, or with the code `unreachable`, no answer from the API at all. */
 export class ApiError extends Error {
   override name = "ApiError";
-  readonly code: string;
-  /** The whole of the reply's `error`, for a route that says more. */
-  readonly details: Record<string, unknown>;
 
-  constructor(code: string, message: string, details: Record<string, unknown> = {}) {
+  constructor(
+    readonly code: string,
+    message: string,
+    /** The whole of the reply's `error`, for a route that says more. */
+    readonly details: Record<string, unknown> = {},
+  ) {
     super(message);
-    this.code = code;
-    this.details = details;
   }
 }
 

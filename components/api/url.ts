@@ -17,3 +17,12 @@ export function url(path: string, parts?: Omit<UrlParts, "basePath">): string {
 export function jobUrl(id: string): string {
   return url("/jobs/:id", { params: { id } });
 }
+
+export function findingUrl(id: string): string {
+  return url("/findings/:id", { params: { id } });
+}
+
+/** What this actor has done. */
+export function actorUrl(actor: string): string {
+  return url("/audit", { query: { actor } });
+}

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useForm, type Form } from "../ui/use-form";
 import { ApiError } from "./client";
 import { DOUBLE_CLICK_MS } from "./use-action";
 
@@ -33,10 +34,7 @@ export function useExpectation<Stored extends object>(seen: Partial<Stored> = {}
   };
 }
 
-export interface Edit<Stored, Form> extends Omit<Expectation<Stored>, "expect"> {
-  /** What was typed, and the live value of all else. */
-  form: Form;
-  change: (typed: Partial<Form>) => void;
+export interface Edit<Stored, Values> extends Form<Values>, Omit<Expectation<Stored>, "expect"> {
   /** The only fields to send. */
   touched: (keyof Stored)[];
 }
@@ -45,23 +43,16 @@ export interface Edit<Stored, Form> extends Omit<Expectation<Stored>, "expect"> 
  * A form over values that others may change while it is open. `filled` is the form as `stored` would fill it. Its keys
  * are those of `stored`, or for a value in several parts, `rateLimit.max` and the like.
  */
-export function useEdit<Stored extends object, Form extends object>(
+export function useEdit<Stored extends object, Values extends object>(
   stored: Stored | undefined,
-  filled: Form,
-): Edit<Stored, Form> {
-  const [typed, setTyped] = useState<Partial<Form>>({});
+  filled: Values,
+): Edit<Stored, Values> {
   const { expected, expect, save } = useExpectation<Stored>();
-  const fieldsOf = (part: Partial<Form>): (keyof Stored)[] => [
+  const fieldsOf = (part: Partial<Values>): (keyof Stored)[] => [
     ...new Set(Object.keys(part).map((key) => key.split(".")[0] as keyof Stored)),
   ];
-  return {
-    form: { ...filled, ...typed },
-    change(more) {
-      setTyped((earlier) => ({ ...earlier, ...more }));
-      expect(Object.fromEntries(fieldsOf(more).map((field) => [field, stored?.[field]])) as Partial<Stored>);
-    },
-    touched: fieldsOf(typed),
-    expected,
-    save,
-  };
+  const form = useForm(filled, (part) =>
+    expect(Object.fromEntries(fieldsOf(part).map((field) => [field, stored?.[field]])) as Partial<Stored>),
+  );
+  return { ...form, touched: fieldsOf(form.entered), expected, save };
 }

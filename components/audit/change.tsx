@@ -2,7 +2,7 @@ import { cutShort } from "@/lib/model/text/words";
 import type { AuditEntry } from "@/lib/server/audit/model";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { findingUrl, url } from "../api/url";
 import { formatTime, JobLink, Link } from "../ui";
 import { keyInWords, valueInWords } from "./wording";
 
@@ -11,7 +11,7 @@ const MOST_IN_A_ROW = 200;
 function linkTo(key: string, id: string): ReactNode {
   if (["jobId", "rerunId", "firstId"].includes(key)) return <JobLink id={id} />;
   if (key === "deliveryId") return <Link href={url("/deliveries", { query: { ids: id } })}>#{id}</Link>;
-  if (key === "finding") return <Link href={url("/findings/:id", { params: { id } })}>#{id}</Link>;
+  if (key === "finding") return <Link href={findingUrl(id)}>#{id}</Link>;
   return null;
 }
 
@@ -19,13 +19,8 @@ function linkTo(key: string, id: string): ReactNode {
  * What an action did: its receipt if it has one, each field that changed, as "paused no → yes", and the rest of its
  * detail. Of something made or removed, its fields as they are or were. Unless `whole`, long values are cut.
  */
-export function WhatItDid({
-  entry: { before, after, detail },
-  whole,
-}: {
-  entry: Pick<AuditEntry, "before" | "after" | "detail">;
-  whole?: boolean;
-}): ReactNode {
+export function WhatItDid({ entry, whole }: { entry: AuditEntry; whole?: boolean }): ReactNode {
+  const { before, after, detail } = entry;
   function show(key: string, value: unknown): ReactNode {
     const link = typeof value === "string" && /^\d+$/.test(value) && linkTo(key, value);
     if (link) return link;

@@ -1,10 +1,10 @@
 import type { AuditEntry } from "@/lib/server/audit/model";
-import { Braces } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { actorUrl, findingUrl, url } from "../api/url";
 import {
-  Button,
+  detailColumn,
   Dialog,
+  figureColumn,
   JobLink,
   JsonViewer,
   Link,
@@ -12,7 +12,6 @@ import {
   Panel,
   QueueLink,
   RuleLink,
-  showDialog,
   TaskLink,
   Time,
   type Column,
@@ -20,16 +19,12 @@ import {
 import { WhatItDid } from "./change";
 import { actionInWords } from "./wording";
 
-export function auditTarget({
-  action,
-  target,
-  detail,
-  before,
-  after,
-}: Pick<AuditEntry, "action" | "target" | "detail"> &
-  Partial<Pick<AuditEntry, "before" | "after">>): ReactNode {
+/** `name` is what the target was called, for one that goes by an id. */
+export function auditTarget(
+  { action, target }: Pick<AuditEntry, "action" | "target">,
+  name?: string | null,
+): ReactNode {
   if (target === null) return null;
-  const name = [after?.name, detail.name, before?.name].find((value) => typeof value === "string");
   switch (action.split(".")[0]) {
     case "job":
       return <JobLink id={target} />;
@@ -50,22 +45,26 @@ export function auditTarget({
     case "delivery":
       return <Link href={url("/deliveries", { query: { ids: target } })}>#{target}</Link>;
     case "finding":
-      return <Link href={url("/findings/:id", { params: { id: target } })}>#{target}</Link>;
+      return <Link href={findingUrl(target)}>#{target}</Link>;
     default:
       return <Link href={url("/audit", { query: { target } })}>{target}</Link>;
   }
 }
 
-function showWhole(entry: AuditEntry): void {
+function DetailDialog({ entry }: { entry: AuditEntry }): ReactNode {
   const { action, actor, before, after, detail } = entry;
-  showDialog(
+  return (
     <Dialog title={`${actionInWords(action)}, by ${actor}`}>
       <WhatItDid entry={entry} whole />
       <Panel flush>
         <JsonViewer label="Detail" value={{ before, after, detail }} />
       </Panel>
-    </Dialog>,
+    </Dialog>
   );
+}
+
+function nameIn({ before, after, detail }: AuditEntry): string | undefined {
+  return [after?.name, detail.name, before?.name].find((value) => typeof value === "string");
 }
 
 function hasDetail({ before, after, detail }: AuditEntry): boolean {
@@ -82,11 +81,11 @@ export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
       </Link>
     ),
   },
-  { header: "Target", width: 170, cell: auditTarget },
+  { header: "Target", width: 170, cell: (entry) => auditTarget(entry, nameIn(entry)) },
   {
     header: "By",
     width: 110,
-    cell: ({ actor }) => <Link href={url("/audit", { query: { actor } })}>{actor}</Link>,
+    cell: ({ actor }) => <Link href={actorUrl(actor)}>{actor}</Link>,
   },
   {
     header: "What it did",
@@ -95,20 +94,6 @@ export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
     phone: "last",
     cell: (entry) => hasDetail(entry) && <WhatItDid entry={entry} />,
   },
-  { header: "When", width: 132, align: "right", phone: "unlabelled", cell: ({ at }) => <Time at={at} /> },
-  {
-    header: "Whole detail",
-    width: 48,
-    actions: true,
-    cell: (entry) =>
-      hasDetail(entry) && (
-        <Button
-          size="sm"
-          variant="ghost"
-          icon={Braces}
-          aria-label="Show the whole detail"
-          onClick={() => showWhole(entry)}
-        />
-      ),
-  },
+  { ...figureColumn("When", 132, ({ at }) => <Time at={at} />), phone: "unlabelled" },
+  detailColumn("detail", (entry) => hasDetail(entry) && <DetailDialog entry={entry} />),
 ];

@@ -1,10 +1,7 @@
 import type { ReactNode } from "react";
+import type { ChartSeries } from "./time-chart";
 
-export function Legend({
-  items,
-}: {
-  items: { label: string; color: string; dashed?: boolean }[];
-}): ReactNode {
+export function Legend({ items }: { items: Omit<ChartSeries<never>, "value">[] }): ReactNode {
   return (
     <ul className="flex flex-wrap gap-x-3 gap-y-1 text-xs text-muted">
       {items.map(({ label, color, dashed }) => (

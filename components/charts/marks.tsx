@@ -16,15 +16,7 @@ const ICON_PX = 12;
 export const MARKS_PX = 20;
 
 /** Draws marks inside a chart. Where icons would overlap the earlier in the list wins; the readout names them all. */
-export function Marks({
-  marks,
-  from,
-  to,
-}: {
-  marks: readonly ChartMark[];
-  from: number;
-  to: number;
-}): ReactNode {
+export function Marks({ marks, from, to }: { marks: ChartMark[]; from: number; to: number }): ReactNode {
   const [scale, plot] = [useXAxisScale(), usePlotArea()];
   if (!scale || !plot) return null;
   const xOf = (at: number): number => scale(Math.min(to, Math.max(from, at))) ?? 0;

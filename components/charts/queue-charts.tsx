@@ -2,8 +2,8 @@ import type { Series, SeriesPoint } from "@/lib/features/look-back/model/series"
 import { formatDuration } from "@/lib/model/duration";
 import type { ReactNode } from "react";
 import { formatRate } from "../ui";
-import { ChartFrame } from "./chart-frame";
-import { TimeChart, type ChartExtras, type ChartSeries } from "./time-chart";
+import { type ChartExtras, type ChartSeries } from "./time-chart";
+import { TitledChart } from "./titled-chart";
 
 const AGES: ChartSeries<SeriesPoint>[] = [
   { label: "Mean", color: "var(--color-busy)", value: (point) => point.meanAgeMs },
@@ -21,41 +21,21 @@ const OUTCOMES: ChartSeries<Outcomes>[] = [
   { label: "Failed or killed", color: "var(--color-bad)", value: (point) => point.failed + point.killed },
 ];
 
-export function ThroughputChart({
-  points,
-  stepMs,
-  ...extras
-}: { points: Outcomes[]; stepMs: number } & ChartExtras): ReactNode {
+type ThroughputProps = { points: Outcomes[]; stepMs: number } & ChartExtras;
+
+export function ThroughputChart({ stepMs, ...chart }: ThroughputProps): ReactNode {
+  const note = `attempts per ${formatDuration(stepMs)}`;
   return (
-    <ChartFrame title="Throughput" note={`attempts per ${formatDuration(stepMs)}`} series={OUTCOMES}>
-      <TimeChart
-        label="Throughput"
-        kind="bar"
-        points={points}
-        series={OUTCOMES}
-        format={formatRate}
-        {...extras}
-      />
-    </ChartFrame>
+    <TitledChart title="Throughput" note={note} kind="bar" series={OUTCOMES} format={formatRate} {...chart} />
   );
 }
 
 /** Queue age beside throughput. */
-export function QueueCharts({ points, stepMs, ...extras }: Series & ChartExtras): ReactNode {
+export function QueueCharts({ stepMs, ...chart }: Series & ChartExtras): ReactNode {
   return (
     <div className="grid max-md:divide-y md:grid-cols-2 md:divide-x">
-      <ChartFrame title="Queue age" series={AGES}>
-        <TimeChart
-          label="Queue age"
-          kind="line"
-          unit="ms"
-          points={points}
-          series={AGES}
-          format={formatDuration}
-          {...extras}
-        />
-      </ChartFrame>
-      <ThroughputChart points={points} stepMs={stepMs} {...extras} />
+      <TitledChart title="Queue age" kind="line" unit="ms" series={AGES} format={formatDuration} {...chart} />
+      <ThroughputChart stepMs={stepMs} {...chart} />
     </div>
   );
 }

@@ -30,10 +30,10 @@ export interface ChartSeries<Point> {
 export interface ChartExtras {
   /** What a range that is chosen on the chart is opened with. False for a chart of the future. */
   lookBack?: LookBackScope | false;
-  marks?: readonly ChartMark[];
+  marks?: ChartMark[];
 }
 
-interface TimeChartProps<Point> extends ChartExtras {
+export interface TimeChartProps<Point> extends ChartExtras {
   height?: number;
   label: string;
   points: Point[];
@@ -63,17 +63,25 @@ export function TimeChart<Point extends { at: string }>({
     at: Date.parse(point.at),
     values: series.map(({ value }) => value(point)),
   }));
-  const heights = data.map(({ values }) =>
-    values.reduce<number>(
-      (total, value) => (kind === "bar" ? total + (value ?? 0) : Math.max(total, value ?? 0)),
-      0,
-    ),
+  const heights = data.flatMap(({ values }) =>
+    kind === "bar"
+      ? values.reduce<number>((sum, value) => sum + (value ?? 0), 0)
+      : values.map((value) => value ?? 0),
   );
   const yTicks = valueTicks(Math.max(0, ...heights), unit);
   const [from = 0, to = 0] = [data[0]?.at, data.at(-1)?.at];
   const stepMs = (to - from) / (data.length - 1) || 1000;
   const top = marks ? MARKS_PX : MARGIN_PX;
   const openRange = useLookBack(lookBack || undefined);
+
+  function tooltipAt(time: unknown): ReactNode {
+    const point = data.find(({ at }) => at === time);
+    if (!point) return null;
+    const rows = series.map((line, index) => ({ ...line, text: formatOrDash(point.values[index], format) }));
+    const during = marks?.filter(({ at, until = at }) => at < point.at + stepMs && until >= point.at);
+    return <Readout at={point.at} rows={rows} marks={during ?? []} />;
+  }
+
   const chart = (
     <ComposedChart
       responsive
@@ -108,23 +116,7 @@ export function TimeChart<Point extends { at: string }>({
         isAnimationActive={false}
         wrapperStyle={{ zIndex: 10 }}
         cursor={{ stroke: "var(--color-edge)" }}
-        content={({ label: at }) => {
-          const point = data.find((entry) => entry.at === at);
-          return (
-            point && (
-              <Readout
-                at={point.at}
-                marks={(marks ?? []).filter(
-                  ({ at, until = at }) => at < point.at + stepMs && until >= point.at,
-                )}
-                rows={series.map((line, index) => ({
-                  ...line,
-                  text: formatOrDash(point.values[index], format),
-                }))}
-              />
-            )
-          );
-        }}
+        content={({ label: at }) => tooltipAt(at)}
       />
       {kind === "bar" ? (
         <>

@@ -3,24 +3,18 @@ import { Gauge, Layers, Scaling, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { PauseButton } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
-import { Button, showDialog } from "../ui";
+import { DialogButton } from "../ui";
 import { ResizeDialog } from "../workers/resize-dialog";
 import { LimitsDialog, MaxRunningDialog } from "./limits-dialog";
 
 /** Changes the setting that holds a job, on the spot. Renders nothing where no setting would help. */
-export function CureButton({
-  wait: { reason, cause },
-  size = "sm",
-}: {
-  wait: WaitingFor;
-  size?: "sm" | "md";
-}): ReactNode {
+export function CureButton({ wait: { reason, cause } }: { wait: WaitingFor }): ReactNode {
   if (!cause || reason === "no-node") return null;
   const { kind, name } = cause;
   const opens = (label: string, icon: LucideIcon, dialog: ReactNode): ReactNode => (
-    <Button size={size} icon={icon} onClick={() => showDialog(dialog)}>
+    <DialogButton size="sm" icon={icon} dialog={dialog}>
       {label}
-    </Button>
+    </DialogButton>
   );
   if (kind === "engine") return opens("Change limit", Gauge, <MaxRunningDialog />);
   if (kind === "pool") return opens("Resize pool", Scaling, <ResizeDialog name={name} />);

@@ -5,25 +5,18 @@ import type { RateLimit } from "@/lib/model/config/settings";
 import { durationText } from "@/lib/model/duration";
 import { readDuration, readWholeNumber } from "@/lib/model/text/typed-input";
 import { formatCount } from "@/lib/model/text/words";
-import type { ReactNode } from "react";
+import { type ComponentProps, type ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";
-import { ConfirmDialog, Field, Input, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
+import { Field, Input, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
 import { ConfigHint } from "./config-hint";
+import { EditDialog } from "./edit-dialog";
 import { patchControls } from "./patch-controls";
 import { receiptOf } from "./receipt";
-import { useEngine } from "./use-controls";
 
 /** An empty one is no limit. */
-function LimitInput({ value, onChange }: { value: string; onChange: (text: string) => void }): ReactNode {
-  return (
-    <NumberInput
-      placeholder="No limit"
-      value={value}
-      onChange={(event) => onChange(event.target.value)}
-      className="w-32"
-    />
-  );
+function LimitInput(props: ComponentProps<"input">): ReactNode {
+  return <NumberInput placeholder="No limit" className="w-32" {...props} />;
 }
 
 const textOf = (limit: number | null | undefined): string => String(limit ?? "");
@@ -49,7 +42,7 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
   const item = query.data?.items.find((each) => each.name === name);
   const key = item && "concurrencyKey" in item ? item.concurrencyKey : null;
   const stored: Limits | undefined = item;
-  const { form, change, touched, ...edit } = useEdit(stored, {
+  const { form, change, bind, touched, ...edit } = useEdit(stored, {
     concurrency: textOf(item?.concurrency),
     ...rateFieldsOf(item?.rateLimit),
   });
@@ -64,12 +57,11 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
   }
 
   return (
-    <ConfirmDialog
+    <EditDialog
       title={`Limits of ${kind} ${name}`}
       confirmLabel="Set limits"
-      disabled={touched.length === 0}
+      changed={touched}
       onConfirm={save}
-      success={(receipt) => receipt}
     >
       <Loaded query={query} rows={4}>
         {() =>
@@ -83,7 +75,7 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
                 label={key ? `Jobs at once for each ${key}` : "Jobs at once"}
                 hint={`${formatCount(item.concurrencyUsed)} running or prefetched now${key ? ", for the busiest key" : ""}.`}
               >
-                <LimitInput value={form.concurrency} onChange={(concurrency) => change({ concurrency })} />
+                <LimitInput {...bind("concurrency")} />
               </Field>
               <ConfigHint
                 change={item.concurrencyChange}
@@ -92,17 +84,13 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
               />
               <div className="grid grid-cols-2 gap-3 border-t pt-3">
                 <Field label="Starts" name="rateLimit.max">
-                  <LimitInput
-                    value={form["rateLimit.max"]}
-                    onChange={(max) => change({ "rateLimit.max": max })}
-                  />
+                  <LimitInput {...bind("rateLimit.max")} />
                 </Field>
                 <Field label="In any span of" name="rateLimit.per" hint="Such as 1s, 10m or 1d.">
                   <Input
                     required
                     disabled={form["rateLimit.max"].trim() === ""}
-                    value={form["rateLimit.per"]}
-                    onChange={(event) => change({ "rateLimit.per": event.target.value })}
+                    {...bind("rateLimit.per")}
                     className="w-32"
                   />
                 </Field>
@@ -118,14 +106,16 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
           )
         }
       </Loaded>
-    </ConfirmDialog>
+    </EditDialog>
   );
 }
 
 export function MaxRunningDialog(): ReactNode {
-  const query = useEngine();
+  const query = useLive("/engine");
   const stored = query.data && { maxRunning: query.data.maxRunning };
-  const { form, change, touched, ...edit } = useEdit(stored, { maxRunning: textOf(stored?.maxRunning) });
+  const { form, change, bind, touched, ...edit } = useEdit(stored, {
+    maxRunning: textOf(stored?.maxRunning),
+  });
 
   async function save(): Promise<string> {
     const maxRunning = limitOf(form.maxRunning, "maxRunning");
@@ -134,12 +124,11 @@ export function MaxRunningDialog(): ReactNode {
   }
 
   return (
-    <ConfirmDialog
+    <EditDialog
       title="Limit on all queues together"
       confirmLabel="Set limit"
-      disabled={touched.length === 0}
+      changed={touched}
       onConfirm={save}
-      success={(receipt) => receipt}
     >
       <Loaded query={query} rows={2}>
         {({ maxRunningUsed, maxRunningChange, configuredMaxRunning }) => (
@@ -149,7 +138,7 @@ export function MaxRunningDialog(): ReactNode {
               name="maxRunning"
               hint={`${formatCount(maxRunningUsed)} running or prefetched now, on all nodes. Leave it empty for no limit. Lowering it interrupts no job.`}
             >
-              <LimitInput value={form.maxRunning} onChange={(maxRunning) => change({ maxRunning })} />
+              <LimitInput {...bind("maxRunning")} />
             </Field>
             <ConfigHint
               change={maxRunningChange}
@@ -159,6 +148,6 @@ export function MaxRunningDialog(): ReactNode {
           </>
         )}
       </Loaded>
-    </ConfirmDialog>
+    </EditDialog>
   );
 }

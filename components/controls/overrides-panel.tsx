@@ -4,19 +4,18 @@ import { formatControl, type Control } from "@/lib/model/config/controls";
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
-import { url } from "../api/url";
+import { actorUrl, url } from "../api/url";
 import { useExpectation } from "../api/use-edit";
 import { causeUrl } from "../job/waiting-reason";
 import {
-  Button,
+  actionsColumn,
   ConfirmDialog,
   DataTable,
-  Elapsed,
+  DialogButton,
   Link,
   Panel,
   sentenceCase,
-  showDialog,
-  Time,
+  Since,
   type Column,
 } from "../ui";
 import { patchControls } from "./patch-controls";
@@ -83,43 +82,23 @@ const COLUMNS: Column<OverrideView>[] = [
     cell: ({ value, setting }) => <span className="font-medium">{formatControl(value, setting)}</span>,
   },
   { header: "Config", width: 130, cell: ({ configured, setting }) => formatControl(configured, setting) },
-  {
-    header: "By",
-    width: 130,
-    cell: ({ by }) => <Link href={url("/audit", { query: { actor: by } })}>{by}</Link>,
-  },
-  {
-    header: "Since",
-    width: 200,
-    cell: ({ at }) => (
-      <>
-        <Time at={at} />{" "}
-        <span className="text-muted">
-          (<Elapsed since={at} />)
-        </span>
-      </>
-    ),
-  },
-  {
-    header: "Actions",
-    width: 108,
-    actions: true,
-    cell: (item) => (
-      <Button
-        size="sm"
-        icon={Undo2}
-        aria-label={`Reset ${titleOf(item)}`}
-        onClick={() => showDialog(<ResetDialog item={item} />)}
-        className="w-21"
-      >
-        Reset
-      </Button>
-    ),
-  },
+  { header: "By", width: 130, cell: ({ by }) => <Link href={actorUrl(by)}>{by}</Link> },
+  { header: "Since", width: 200, cell: ({ at }) => <Since at={at} /> },
+  actionsColumn(108, (item) => (
+    <DialogButton
+      size="sm"
+      icon={Undo2}
+      aria-label={`Reset ${titleOf(item)}`}
+      dialog={<ResetDialog item={item} />}
+      className="w-21"
+    >
+      Reset
+    </DialogButton>
+  )),
 ];
 
-export function OverridesPanel({ items }: { items: OverrideView[] }): ReactNode {
-  if (items.length === 0) return null;
+export function OverridesPanel({ items }: { items: OverrideView[] | undefined }): ReactNode {
+  if (!items?.length) return null;
   return (
     <Panel flush>
       <div className="md:max-h-80 md:overflow-y-auto">

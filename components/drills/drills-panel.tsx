@@ -2,7 +2,7 @@
 
 import { Inbox } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button, Loaded, Panel, showDialog } from "../ui";
+import { DialogButton, Loaded, Panel } from "../ui";
 import { ArrivalsDialog } from "./arrivals-dialog";
 import { DrillCard } from "./drill-card";
 import { useDrills } from "./use-drills";
@@ -13,9 +13,9 @@ export function DrillsPanel(): ReactNode {
   if (!drills) return null;
 
   const arrivals = (
-    <Button size="sm" icon={Inbox} onClick={() => showDialog(<ArrivalsDialog />)}>
+    <DialogButton size="sm" icon={Inbox} dialog={<ArrivalsDialog />}>
       What arrived
-    </Button>
+    </DialogButton>
   );
   return (
     <Panel flush title="Drills" note="Break the demo with real jobs, then put it right" actions={arrivals}>

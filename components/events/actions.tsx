@@ -6,7 +6,7 @@ import { ArrowDownToLine, ArrowRightToLine, SlidersHorizontal } from "lucide-rea
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction, type Action } from "../api/use-action";
-import { Button, showDialog } from "../ui";
+import { Button, DialogButton } from "../ui";
 import { EventSettingsDialog } from "./settings-dialog";
 
 /** Of one collector, or of all. */
@@ -34,9 +34,9 @@ export function EventActions(): ReactNode {
       <Button icon={ArrowRightToLine} busy={move.busy} onClick={() => move.run()}>
         Move now
       </Button>
-      <Button icon={SlidersHorizontal} onClick={() => showDialog(<EventSettingsDialog />)}>
+      <DialogButton icon={SlidersHorizontal} dialog={<EventSettingsDialog />}>
         Settings
-      </Button>
+      </DialogButton>
     </>
   );
 }

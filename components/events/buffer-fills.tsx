@@ -1,5 +1,4 @@
 import type { CollectorView } from "@/lib/features/events/model/api";
-import type { BufferStatus } from "@/lib/features/events/model/collector";
 import { formatBytes } from "@/lib/model/text/bytes";
 import { formatCount } from "@/lib/model/text/words";
 import clsx from "clsx";
@@ -9,15 +8,8 @@ import { sentenceCase } from "../ui";
 /** Buffers that are yet to be made are drawn only up to this many in all. */
 const PLACES_DRAWN = 10;
 
-function Fill({
-  buffer,
-  index,
-  collector,
-}: {
-  buffer?: BufferStatus;
-  index: number;
-  collector: CollectorView;
-}): ReactNode {
+function Fill({ collector, index }: { collector: CollectorView; index: number }): ReactNode {
+  const buffer = collector.buffers[index];
   const { events = 0, bytes = 0, state } = buffer ?? {};
   const share = Math.min(1, Math.max(events / collector.eventBufferSize, bytes / collector.maxBufferBytes));
   const fill = `${formatCount(events)} of ${formatCount(collector.eventBufferSize)} events, ${formatBytes(bytes)} of ${formatBytes(collector.maxBufferBytes)}`;
@@ -49,7 +41,7 @@ export function BufferFills({ collector }: { collector: CollectorView }): ReactN
   return (
     <ul aria-label="Buffers" className="grid grid-cols-[repeat(auto-fill,minmax(3.75rem,1fr))] gap-1.5">
       {Array.from({ length: places }, (_, index) => (
-        <Fill key={index} buffer={buffers[index]} index={index} collector={collector} />
+        <Fill key={index} index={index} collector={collector} />
       ))}
     </ul>
   );

@@ -1,24 +1,23 @@
 "use client";
 
-import { formatDuration, parseDuration } from "@/lib/model/duration";
+import { formatDuration } from "@/lib/model/duration";
 import { Radio } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { useSearch } from "../api/use-search";
+import { RangeTabs } from "../charts/range-tabs";
 import { TimeChart } from "../charts/time-chart";
 import {
   Code,
-  Empty,
+  EmptyList,
   FilterBar,
   formatRate,
   Input,
   Loaded,
-  NoMatch,
   PagedTable,
   Panel,
   SearchFilter,
-  Segments,
   SelectFilter,
   serverNow,
   Switch,
@@ -28,7 +27,6 @@ import {
 import { EVENT_COLUMNS } from "./columns";
 
 const RANGES = ["15m", "1h", "6h", "1d", "7d"] as const;
-const RANGE_OPTIONS = RANGES.map((value) => ({ value, label: formatDuration(parseDuration(value) ?? 0) }));
 const COUNTS = [
   { label: "Events", color: "var(--color-busy)", value: ({ count }: { count: number }): number => count },
 ];
@@ -55,13 +53,11 @@ export function EventList({ aggregating }: { aggregating: boolean }): ReactNode 
       />
     </label>
   );
-  const empty = filters.active ? (
-    <NoMatch filters={filters} />
-  ) : (
-    <Empty icon={Radio} title="No event has arrived yet">
+  const empty = (
+    <EmptyList filters={filters} icon={Radio} title="No event has arrived yet">
       Track one with <Code>ctx.track(name, data)</Code> in a handler, <Code>box.track</Code> in an
       application, or <Code>POST /api/v1/events</Code>.
-    </Empty>
+    </EmptyList>
   );
   return (
     <>
@@ -72,14 +68,7 @@ export function EventList({ aggregating }: { aggregating: boolean }): ReactNode 
             ? (name ?? "All names")
             : "aggregationEnabled is off, so new events are not counted here"
         }
-        actions={
-          <Segments
-            label="Time range"
-            options={RANGE_OPTIONS}
-            value={range}
-            onChange={(value) => void setRange(value as typeof range)}
-          />
-        }
+        actions={<RangeTabs ranges={RANGES} value={range} onChange={setRange} />}
       >
         <div className="min-h-42">
           <Loaded query={series} rows={4}>

@@ -13,32 +13,27 @@ import { useEventSettings } from "./use-event-settings";
 export function EventsView(): ReactNode {
   const summaryQuery = useLive("/collectors/summary");
   const settingsQuery = useEventSettings();
+  const [summary, view] = [summaryQuery.data, settingsQuery.data];
   return (
     <Page
       title="Event buffers"
       description="Where each tracked event is, and when it will reach the table."
       actions={<EventActions />}
     >
-      <Loaded query={summaryQuery} rows={3}>
-        {(summary) => (
-          <Loaded query={settingsQuery} rows={3}>
-            {(view) => (
-              <>
-                <Pipeline summary={summary} view={view} />
-                {summary.late && (
-                  <Notice tone="warn">
-                    An event has waited {formatDuration(summary.lagMs ?? 0)}, longer than the settings allow.
-                    A collector whose flush is failing says so below. If events pile up in staging, Move now
-                    shows what stops the move.
-                  </Notice>
-                )}
-              </>
-            )}
-          </Loaded>
-        )}
-      </Loaded>
+      {summary && view ? (
+        <Pipeline summary={summary} view={view} />
+      ) : (
+        <Loaded<unknown> query={summary ? settingsQuery : summaryQuery} rows={3} />
+      )}
+      {view && summary?.late && (
+        <Notice tone="warn">
+          An event has waited {formatDuration(summary.lagMs ?? 0)}, longer than the settings allow. A
+          collector whose flush is failing says so below. If events pile up in staging, Move now shows what
+          stops the move.
+        </Notice>
+      )}
       <Collectors />
-      <EventList aggregating={settingsQuery.data?.settings.aggregationEnabled ?? true} />
+      <EventList aggregating={view?.settings.aggregationEnabled ?? true} />
     </Page>
   );
 }

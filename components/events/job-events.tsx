@@ -27,14 +27,8 @@ export function useJobEvents({ id, attempts }: Job): { byAttempt: TrackedEvent[]
         (event.attempt ?? number) === number &&
         Date.parse(startedAt) <= Date.parse(event.at) + (event.attempt === null ? 0 : CLOCK_SLACK_MS),
     );
-    byAttempt[
-      index < 0
-        ? Math.max(
-            0,
-            attempts.findIndex(({ number }) => number === event.attempt),
-          )
-        : index
-    ]?.unshift(event);
+    const byNumber = attempts.findIndex(({ number }) => number === event.attempt);
+    byAttempt[index < 0 ? Math.max(0, byNumber) : index]?.unshift(event);
   }
   return { byAttempt, more: Boolean(data?.nextCursor) };
 }

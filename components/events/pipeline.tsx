@@ -34,41 +34,30 @@ function Stage({ title, count, unit, first, children }: StageProps): ReactNode {
   );
 }
 
-function DelayBar({
-  label,
-  ms,
-  scale,
-  color,
-}: {
-  label: string;
-  ms: number | null;
-  scale: number;
-  color: string;
-}): ReactNode {
-  return (
-    <div className="grid grid-cols-[5rem_1fr_4.5rem] items-center gap-2 text-xs">
-      <dt className="text-muted">{label}</dt>
-      <dd aria-hidden className="h-1.5 overflow-clip rounded-full bg-line">
-        <div className={clsx("h-full", color)} style={{ width: `${((ms ?? 0) / scale) * 100}%` }} />
-      </dd>
-      <dd className="text-right font-medium">
-        <Duration ms={ms} />
-      </dd>
-    </div>
-  );
-}
-
 function Delay({ summary: { moved, lagMs, worstCaseMs, late } }: { summary: EventSummary }): ReactNode {
   // The settings bound only the waits. What the two writes take comes on top, and is known only by measuring.
   const scale = Math.max(worstCaseMs, moved.longestDelayMs ?? 0, lagMs ?? 0);
+  const bars = [
+    { label: "Waiting now", ms: lagMs, color: late ? "bg-warn" : "bg-busy" },
+    { label: "Median", ms: moved.medianDelayMs, color: "bg-busy" },
+    { label: "Longest", ms: moved.longestDelayMs, color: "bg-busy" },
+    { label: "Worst case", ms: scale, color: "bg-muted" },
+  ];
   return (
     <section aria-label="Delay" className="min-w-0 bg-surface px-3 py-2.5 md:col-span-3 xl:col-span-1">
       <h2 className="mb-1 text-xs text-muted">Delay to the table, last 5 min under these settings</h2>
       <dl>
-        <DelayBar label="Waiting now" ms={lagMs} scale={scale} color={late ? "bg-warn" : "bg-busy"} />
-        <DelayBar label="Median" ms={moved.medianDelayMs} scale={scale} color="bg-busy" />
-        <DelayBar label="Longest" ms={moved.longestDelayMs} scale={scale} color="bg-busy" />
-        <DelayBar label="Worst case" ms={scale} scale={scale} color="bg-muted" />
+        {bars.map(({ label, ms, color }) => (
+          <div key={label} className="grid grid-cols-[5rem_1fr_4.5rem] items-center gap-2 text-xs">
+            <dt className="text-muted">{label}</dt>
+            <dd aria-hidden className="h-1.5 overflow-clip rounded-full bg-line">
+              <div className={clsx("h-full", color)} style={{ width: `${((ms ?? 0) / scale) * 100}%` }} />
+            </dd>
+            <dd className="text-right font-medium">
+              <Duration ms={ms} />
+            </dd>
+          </div>
+        ))}
       </dl>
       <p className="truncate text-right text-xs text-muted">
         {formatDuration(worstCaseMs)} by the settings, plus{" "}

@@ -8,8 +8,9 @@ import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useEdit } from "../api/use-edit";
+import { EditDialog } from "../controls/edit-dialog";
 import { receiptOf } from "../controls/receipt";
-import { Button, Checkbox, ConfirmDialog, Dialog, Field, Input, Loaded, Notice, Time } from "../ui";
+import { Button, Checkbox, Dialog, Field, Input, Loaded, Notice, Time } from "../ui";
 import { FIELDS, formOf, LABELS, readForm, TYPED_SETTINGS } from "./settings-form";
 import { useEventSettings } from "./use-event-settings";
 
@@ -71,14 +72,7 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
     );
   };
   return (
-    <ConfirmDialog
-      wide
-      title={TITLE}
-      confirmLabel="Save settings"
-      disabled={edited.length === 0}
-      onConfirm={save}
-      success={(receipt) => receipt}
-    >
+    <EditDialog wide title={TITLE} confirmLabel="Save settings" changed={edited} onConfirm={save}>
       <div className="grid gap-x-4 gap-y-3 sm:grid-cols-2 md:grid-cols-3">
         {TYPED_SETTINGS.map((key) => (
           <Field
@@ -88,7 +82,7 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
             hint={hint(key, FIELDS[key].hint)}
             error={errors[key]}
           >
-            <Input value={form[key]} onChange={(event) => edit.change({ [key]: event.target.value })} />
+            <Input {...edit.bind(key)} />
           </Field>
         ))}
         <Checkbox
@@ -110,7 +104,7 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
       <Button size="sm" className="self-start" onClick={fillFromConfig}>
         Fill in the config's values
       </Button>
-    </ConfirmDialog>
+    </EditDialog>
   );
 }
 
@@ -119,7 +113,7 @@ export function EventSettingsDialog(): ReactNode {
   if (query.data) return <SettingsEditor view={query.data} />;
   return (
     <Dialog wide title={TITLE}>
-      <Loaded query={query}>{() => null}</Loaded>
+      <Loaded query={query} />
     </Dialog>
   );
 }

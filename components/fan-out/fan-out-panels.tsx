@@ -3,7 +3,7 @@ import type { Job } from "@/lib/model/jobs/job";
 import { formatCount, plural } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button, Fact, Facts, JobLink, Loaded, Panel, showDialog, useFilters } from "../ui";
+import { DialogButton, Fact, Facts, JobLink, Loaded, Panel, useFilters } from "../ui";
 import { RerunTargetsDialog } from "./rerun-targets-dialog";
 import { StageStrips } from "./stage-strips";
 import { TargetFailures } from "./target-failures";
@@ -43,13 +43,9 @@ export function FanOutPanels({ job }: { job: Job }): ReactNode {
   const rerunnable =
     fan?.state === "settled" && fan.failed + fan.cancelled > fan.rerun && !fan.rerunJobId && !fan.reports;
   const rerun = rerunnable && (
-    <Button
-      size="sm"
-      icon={RotateCw}
-      onClick={() => showDialog(<RerunTargetsDialog id={job.id} fan={fan} />)}
-    >
+    <DialogButton size="sm" icon={RotateCw} dialog={<RerunTargetsDialog id={job.id} fan={fan} />}>
       Rerun {fan.failed > fan.rerun ? "failed" : "cancelled"} targets
-    </Button>
+    </DialogButton>
   );
   return (
     <>

@@ -1,32 +1,27 @@
 "use client";
 
 import type { FanOutView } from "@/lib/features/fan-out/model";
-import type { JobId } from "@/lib/features/jobs/model/jobs";
 import { plural } from "@/lib/model/text/words";
-import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
-import { jobUrl } from "../api/url";
+import { useOpenJob } from "../job/actions/use-open-job";
 import { Checkbox, ConfirmDialog, JobLink, Notice } from "../ui";
 import { useFanOut } from "./use-fan-out";
 
 export function RerunTargetsDialog({ id, fan: opened }: { id: string; fan: FanOutView }): ReactNode {
   const fan = useFanOut(id).data ?? opened;
-  const router = useRouter();
+  const openJob = useOpenJob();
   const [cancelled, setCancelled] = useState(fan.cancelled > 0);
   const failed = fan.failed - fan.rerun;
   const targets = plural(failed + (cancelled ? fan.cancelled : 0), "target");
-  async function rerun(): Promise<JobId> {
-    const next = await api.post("/jobs/:id/rerun-failed", { params: { id }, body: { cancelled } });
-    router.push(jobUrl(next.id));
-    return next;
-  }
   return (
     <ConfirmDialog
       title={`Rerun ${targets} of job #${id}?`}
       confirmLabel={`Rerun ${targets}`}
       disabled={fan.rerunJobId !== null}
-      onConfirm={rerun}
+      onConfirm={() =>
+        api.post("/jobs/:id/rerun-failed", { params: { id }, body: { cancelled } }).then(openJob)
+      }
       success={(next) => (
         <>
           Rerunning {targets} as job <JobLink id={next.id} />

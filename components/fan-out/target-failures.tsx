@@ -4,7 +4,7 @@ import { ListFilter } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";
-import { Button, Link, type Column } from "../ui";
+import { actionsColumn, Button, figureColumn, Link, type Column } from "../ui";
 import type { TargetFilters } from "./use-fan-out";
 
 export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: TargetFilters }): ReactNode {
@@ -19,21 +19,16 @@ export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: Tar
       ),
     },
     { header: "Stage", width: 200, cell: ({ stage }) => `${stage + 1}. ${fan.stages[stage]?.task}` },
-    { header: "Targets", width: 80, align: "right", cell: ({ count }) => formatCount(count) },
-    {
-      header: "Actions",
-      width: 140,
-      actions: true,
-      cell: ({ stage, error }) => (
-        <Button
-          size="sm"
-          icon={ListFilter}
-          onClick={() => filters.set({ state: "failed", stage: String(stage), error, from: null })}
-        >
-          Show targets
-        </Button>
-      ),
-    },
+    figureColumn("Targets", 80, ({ count }) => formatCount(count)),
+    actionsColumn(140, ({ stage, error }) => (
+      <Button
+        size="sm"
+        icon={ListFilter}
+        onClick={() => filters.set({ state: "failed", stage: String(stage), error, from: null })}
+      >
+        Show targets
+      </Button>
+    )),
   ];
   return (
     <FailuresPanel

@@ -3,6 +3,7 @@ import { formatCount } from "@/lib/model/text/words";
 import NextLink from "next/link";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
+import { useLive } from "../api/use-live";
 import {
   Button,
   DataTable,
@@ -15,7 +16,7 @@ import {
   StateBadge,
   type Column,
 } from "../ui";
-import { useTargets, type TargetFilters } from "./use-fan-out";
+import { type TargetFilters } from "./use-fan-out";
 
 const STATES = [
   { value: "", label: "All" },
@@ -58,16 +59,15 @@ function columnsOf({ stages }: FanOutView): Column<TargetView>[] {
   ];
 }
 
-export function TargetGrid({
-  id,
-  fan,
-  filters,
-}: {
+interface TargetGridProps {
   id: string;
   fan: FanOutView;
   filters: TargetFilters;
-}): ReactNode {
-  const query = useTargets(id, filters);
+}
+
+export function TargetGrid({ id, fan, filters }: TargetGridProps): ReactNode {
+  const page = { ...filters.values, cursor: filters.cursor, limit: 20 };
+  const query = useLive("/jobs/:id/targets", { params: { id }, about: id, query: page, everyMs: 500 });
   const { state = "", error, from } = filters.values;
   const narrowed = [error, from && `from target ${formatCount(Number(from) + 1)}`].filter(Boolean).join(", ");
   const segments = (
@@ -95,7 +95,7 @@ export function TargetGrid({
               label="Targets by stages"
               columns={columnsOf(fan)}
               rows={items}
-              rowId={(target) => String(target.position)}
+              rowId="position"
               outdated={query.isPlaceholderData}
               empty={<NoMatch filters={filters} />}
             />

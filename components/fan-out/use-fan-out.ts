@@ -1,5 +1,4 @@
-import type { FanOutView, TargetView } from "@/lib/features/fan-out/model";
-import type { Page } from "@/lib/model/api/common";
+import type { FanOutView } from "@/lib/features/fan-out/model";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useLive } from "../api/use-live";
 import type { Filters } from "../ui";
@@ -9,13 +8,4 @@ export type TargetFilters = Filters<(typeof TARGET_FILTERS)[number]>;
 
 export function useFanOut(id: string): UseQueryResult<FanOutView> {
   return useLive("/jobs/:id/fan-out", { params: { id }, everyMs: 500 });
-}
-
-export function useTargets(id: string, { values, cursor }: TargetFilters): UseQueryResult<Page<TargetView>> {
-  return useLive("/jobs/:id/targets", {
-    params: { id },
-    about: id,
-    query: { ...values, cursor, limit: 20 },
-    everyMs: 500,
-  });
 }

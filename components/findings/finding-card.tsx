@@ -1,13 +1,13 @@
 import type { Finding } from "@/lib/features/findings/model/api";
 import clsx from "clsx";
 import type { ReactNode } from "react";
+import { findingUrl } from "../api/url";
 import { ButtonLink, Elapsed, Link, Time } from "../ui";
 import { GuiltyCode } from "./guilty-code";
 import { SeverityBadge, StandingBadges, titleOf } from "./labels";
 import { LockHolder } from "./lock-holder";
 import { QuietActions } from "./quiet-actions";
 import { RemedyButton } from "./remedy-button";
-import { findingUrl } from "./use-findings";
 
 const EDGES = { critical: "border-l-bad", warning: "border-l-warn" };
 

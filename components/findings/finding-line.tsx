@@ -1,8 +1,8 @@
 import type { Finding } from "@/lib/features/findings/model/api";
 import type { ReactNode } from "react";
+import { findingUrl } from "../api/url";
 import { Link } from "../ui";
 import { SeverityBadge, StandingBadges } from "./labels";
-import { findingUrl } from "./use-findings";
 
 /** A finding in one line, with a button or two after it. */
 export function FindingLine({ finding, children }: { finding: Finding; children?: ReactNode }): ReactNode {

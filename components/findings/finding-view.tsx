@@ -1,11 +1,11 @@
 "use client";
 
 import type { Finding } from "@/lib/features/findings/model/api";
-import { Rewind, SearchX } from "lucide-react";
+import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
-import { hasCode } from "../api/client";
 import { url } from "../api/url";
-import { ButtonLink, Duration, Elapsed, Empty, Link, Loaded, Notice, Page, Panel, Time } from "../ui";
+import { useLive } from "../api/use-live";
+import { ButtonLink, Elapsed, Link, MissingPage, Notice, Page, Panel, Time, TimeTaken } from "../ui";
 import { ActivityPanel } from "./activity-panel";
 import { EvidencePanel } from "./evidence-panel";
 import { SeverityBadge, StandingBadges, titleOf } from "./labels";
@@ -13,7 +13,6 @@ import { QuietActions } from "./quiet-actions";
 import { RelatedFindings } from "./related-findings";
 import { RemedyButton } from "./remedy-button";
 import { RunbookEntry } from "./runbook-view";
-import { useFinding } from "./use-findings";
 
 /** A fault starts before its finding opens, so the look-back takes in some time on each side. */
 const MARGIN_MS = 10 * 60_000;
@@ -24,22 +23,12 @@ function lookBackUrl({ openedAt, closedAt }: Finding): string {
 }
 
 export function FindingView({ id }: { id: string }): ReactNode {
-  const query = useFinding(id);
+  const query = useLive("/findings/:id", { params: { id } });
   if (query.data) return <FindingPage finding={query.data} />;
   return (
-    <Page title={`Finding #${id}`}>
-      <Panel flush>
-        {hasCode(query.error, "not_found") || hasCode(query.error, "invalid") ? (
-          <Empty icon={SearchX} title="There is no such finding">
-            The id is wrong, or it closed too long ago. See the <Link href={url("/findings")}>others</Link>.
-          </Empty>
-        ) : (
-          <Loaded query={query} rows={8}>
-            {() => null}
-          </Loaded>
-        )}
-      </Panel>
-    </Page>
+    <MissingPage noun="finding" id={id} query={query}>
+      The id is wrong, or it closed too long ago. See the <Link href={url("/findings")}>others</Link>.
+    </MissingPage>
   );
 }
 
@@ -91,9 +80,8 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
       {closedAt && (
         <>
           <Notice tone="ok">
-            This closed at <Time at={closedAt} />, after{" "}
-            <Duration ms={Date.parse(closedAt) - Date.parse(openedAt)} />. What follows is how it stood at its
-            worst.
+            This closed at <Time at={closedAt} />, after <TimeTaken from={openedAt} to={closedAt} />. What
+            follows is how it stood at its worst.
           </Notice>
           {/* An old alert's link must not reassure while the same fault is back. */}
           <RelatedFindings about={(other) => other.cause === cause && other.id !== id} />

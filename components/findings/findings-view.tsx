@@ -3,16 +3,14 @@
 import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
 import { BookOpen, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { findingUrl, url } from "../api/url";
 import { useLive } from "../api/use-live";
 import {
   ButtonLink,
-  Duration,
-  Elapsed,
-  Empty,
+  EmptyList,
+  figureColumn,
   FilterBar,
   Link,
-  NoMatch,
   Page,
   PagedTable,
   Panel,
@@ -20,12 +18,12 @@ import {
   sentenceCase,
   Time,
   TimeFilter,
+  TimeTaken,
   useFilters,
   type Column,
 } from "../ui";
 import { SeverityBadge, titleOf } from "./labels";
 import { OpenFindings } from "./open-findings";
-import { findingUrl } from "./use-findings";
 
 function outcome({ state, applied }: Finding): string {
   const last = applied.at(-1);
@@ -51,14 +49,8 @@ const COLUMNS: Column<Finding>[] = [
     phone: "unlabelled",
     cell: (finding) => <SeverityBadge finding={finding} />,
   },
-  { header: "Opened", width: 132, align: "right", cell: ({ openedAt }) => <Time at={openedAt} /> },
-  {
-    header: "Lasted",
-    width: 104,
-    align: "right",
-    cell: ({ openedAt, closedAt }) =>
-      closedAt ? <Duration ms={Date.parse(closedAt) - Date.parse(openedAt)} /> : <Elapsed since={openedAt} />,
-  },
+  figureColumn("Opened", 132, ({ openedAt }) => <Time at={openedAt} />),
+  figureColumn("Lasted", 104, ({ openedAt, closedAt }) => <TimeTaken from={openedAt} to={closedAt} />),
   { header: "Outcome", width: 190, phone: "unlabelled", cell: outcome },
 ];
 
@@ -72,13 +64,11 @@ export function FindingsView(): ReactNode {
     query: { state: "all", ...filters.values, cursor: filters.cursor, limit: 50 },
     everyMs: 1000,
   });
-  const empty = filters.active ? (
-    <NoMatch filters={filters} />
-  ) : (
-    <Empty icon={CircleCheck} title="Nothing has been found wrong">
+  const empty = (
+    <EmptyList filters={filters} icon={CircleCheck} title="Nothing has been found wrong">
       A finding opens by itself when jobs are stuck, a queue stalls or a delivery fails. It stays here after
       it closes.
-    </Empty>
+    </EmptyList>
   );
   return (
     <Page

@@ -1,12 +1,11 @@
 import type { Finding, FindingKind, Severity } from "@/lib/features/findings/model/api";
 import { RUNBOOK } from "@/lib/features/findings/model/runbook";
-import clsx from "clsx";
 import { BellOff, Check, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, sentenceCase, Time, TONE_ICON } from "../ui";
 import { isMuted } from "./use-findings";
 
-export const SEVERITY_TONE = { critical: "bad", warning: "warn" } as const satisfies Record<Severity, string>;
+const SEVERITY_TONE = { critical: "bad", warning: "warn" } as const satisfies Record<Severity, string>;
 
 export function titleOf(kind: FindingKind): string {
   return RUNBOOK[kind]?.title ?? sentenceCase(kind);
@@ -23,7 +22,7 @@ export function SeverityBadge({ finding: { severity, state } }: { finding: Findi
 }
 
 /** How it stands, beyond being open. */
-export function StandingBadges({ finding, className }: { finding: Finding; className?: string }): ReactNode {
+export function StandingBadges({ finding }: { finding: Finding }): ReactNode {
   const { state, clearingSince, acknowledged, mutedUntil, mutedBy } = finding;
   if (state === "closed") {
     return (
@@ -33,7 +32,7 @@ export function StandingBadges({ finding, className }: { finding: Finding; class
     );
   }
   return (
-    <span className={clsx("inline-flex max-w-full flex-wrap gap-1.5 *:max-w-full empty:hidden", className)}>
+    <span className="inline-flex max-w-full flex-wrap gap-1.5 *:max-w-full empty:hidden">
       {clearingSince && (
         <Badge tone="ok" icon={CircleCheck} title="It closes in a moment, unless the cause comes back">
           Cause gone, closing

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Loaded, Panel } from "../ui";
+import { LoadedPanel } from "../ui";
 import { FindingCard } from "./finding-card";
 import { FindingLine } from "./finding-line";
 import { QuietActions } from "./quiet-actions";
@@ -16,15 +16,7 @@ export function OpenFindings({ whenClear }: { whenClear: (muted: number) => Reac
   const lines = open.filter((finding) => !cards.includes(finding));
   return (
     <section aria-label="Open findings" className="flex flex-col gap-2">
-      {!query.data ? (
-        <Panel flush>
-          <Loaded query={query} rows={1}>
-            {() => null}
-          </Loaded>
-        </Panel>
-      ) : (
-        cards.length === 0 && whenClear(lines.length)
-      )}
+      {!query.data ? <LoadedPanel query={query} rows={1} /> : cards.length === 0 && whenClear(lines.length)}
       {cards.map((finding) => (
         <FindingCard key={finding.id} finding={finding} />
       ))}

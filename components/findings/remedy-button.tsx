@@ -1,7 +1,7 @@
 import { ArrowRight, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { Button, ButtonLink, showDialog } from "../ui";
+import { ButtonLink, DialogButton } from "../ui";
 import { RemedyDialog, type RemedyProps } from "./remedy-dialog";
 
 /** Opens an action's preview, or goes to where advice is followed. Nothing, for advice with no such page. */
@@ -18,13 +18,13 @@ export function RemedyButton({ finding, remedy, main }: RemedyProps & { main?: b
     );
   }
   return (
-    <Button
+    <DialogButton
       variant={variant}
       icon={main ? Wrench : undefined}
       className="max-w-full *:[svg]:shrink-0"
-      onClick={() => showDialog(<RemedyDialog finding={finding} remedy={remedy} />)}
+      dialog={<RemedyDialog finding={finding} remedy={remedy} />}
     >
       {label}
-    </Button>
+    </DialogButton>
   );
 }

@@ -1,10 +1,11 @@
 import { Siren, Wrench } from "lucide-react";
 import { useRouter } from "next/navigation";
+import { findingUrl } from "../api/url";
 import type { PaletteCommand } from "../shell/use-action-commands";
 import { showDialog } from "../ui";
 import { titleOf } from "./labels";
 import { RemedyDialog } from "./remedy-dialog";
-import { findingUrl, useLoudFindings } from "./use-findings";
+import { useLoudFindings } from "./use-findings";
 
 /** Each open finding, followed by its remedies. */
 export function useFindingCommands(): PaletteCommand[] {

@@ -1,21 +1,12 @@
 import type { Finding } from "@/lib/features/findings/model/api";
 import type { Page } from "@/lib/model/api/common";
 import type { UseQueryResult } from "@tanstack/react-query";
-import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { serverNow } from "../ui";
 
 /** The most severe first. */
 export function useOpenFindings(): UseQueryResult<Page<Finding>> {
   return useLive("/findings", { query: { limit: 100 }, everyMs: 500 });
-}
-
-export function useFinding(id: string): UseQueryResult<Finding> {
-  return useLive("/findings/:id", { params: { id } });
-}
-
-export function findingUrl(id: string): string {
-  return url("/findings/:id", { params: { id } });
 }
 
 export function isMuted({ state, mutedUntil }: Finding): boolean {

@@ -5,12 +5,13 @@ import type { ReactNode } from "react";
 import { RerunDialog } from "../job/actions/rerun-dialog";
 import { JobName } from "../job/job-name";
 import {
-  Button,
+  actionsColumn,
+  DialogButton,
   Duration,
+  figureColumn,
   JobLink,
   QueueLink,
   sentenceCase,
-  showDialog,
   StateBadge,
   Time,
   type Column,
@@ -41,35 +42,22 @@ export const HISTORY_COLUMNS: Column<JobSummary>[] = [
   { header: "State", width: 112, phone: "unlabelled", cell: (job) => <StateBadge state={job.state} /> },
   { header: "Error or payload", minWidth: 180, phone: "last", cell: (job) => <Detail job={job} /> },
   { header: "Queue", width: 96, phone: "hidden", cell: (job) => <QueueLink name={job.queue} /> },
-  { header: "Attempts", width: 72, align: "right", phone: "hidden", cell: (job) => job.attemptCount },
-  {
-    header: "Took",
-    width: 92,
-    align: "right",
-    cell: ({ startedAt, finishedAt }) => (
-      <Duration ms={startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : null} />
-    ),
-  },
-  {
-    header: "Finished",
-    width: 128,
-    align: "right",
-    phone: "unlabelled",
-    cell: (job) => <Time at={job.finishedAt} />,
-  },
-  {
-    header: "Actions",
-    width: 48,
-    actions: true,
-    cell: (job) =>
+  { ...figureColumn("Attempts", 72, (job) => job.attemptCount), phone: "hidden" },
+  figureColumn("Took", 92, ({ startedAt, finishedAt }) => (
+    <Duration ms={startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : null} />
+  )),
+  { ...figureColumn("Finished", 128, (job) => <Time at={job.finishedAt} />), phone: "unlabelled" },
+  actionsColumn(
+    48,
+    (job) =>
       job.task !== WRITE_TASK && (
-        <Button
+        <DialogButton
           size="sm"
           variant="ghost"
           icon={RotateCw}
           aria-label={`Rerun job ${job.id}`}
-          onClick={() => showDialog(<RerunDialog job={job} />)}
+          dialog={<RerunDialog job={job} />}
         />
       ),
-  },
+  ),
 ];

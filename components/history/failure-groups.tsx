@@ -4,17 +4,28 @@ import { formatCount } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
+import { useLive } from "../api/use-live";
 import { BulkDialog } from "../bulk/bulk-dialog";
 import { FailuresPanel } from "../job/failures-panel";
-import { Button, Link, RelativeTime, showDialog, TaskLink, Time, type Column } from "../ui";
-import { useFailureGroups } from "./use-history";
+import {
+  actionsColumn,
+  DialogButton,
+  figureColumn,
+  Link,
+  RelativeTime,
+  TaskLink,
+  Time,
+  type Column,
+} from "../ui";
 
-export function FailureGroups({ filter }: { filter: Record<string, string> }): ReactNode {
-  const query = useFailureGroups(filter);
+type Filter = Record<string, string>;
+
+export function FailureGroups({ filter, everyMs }: { filter: Filter; everyMs: number }): ReactNode {
+  const query = useLive("/jobs/failures", { query: { ...filter, state: "failed" }, everyMs });
   if (!query.data) return null;
   const { items, capped } = query.data;
 
-  const only = (group: FailureGroup): Record<string, string> => ({
+  const only = (group: FailureGroup): Filter => ({
     ...filter,
     state: "failed",
     task: group.task,
@@ -30,47 +41,28 @@ export function FailureGroups({ filter }: { filter: Record<string, string> }): R
       ),
     },
     { header: "Task", width: 170, cell: (group) => <TaskLink name={group.task} /> },
-    { header: "Jobs", width: 72, align: "right", cell: (group) => formatCount(group.count) },
-    {
-      header: "First",
-      width: 132,
-      align: "right",
-      phone: "hidden",
-      cell: (group) => <Time at={group.firstAt} />,
-    },
-    {
-      header: "Latest",
-      width: 132,
-      align: "right",
-      cell: (group) => (
-        <Link href={jobUrl(group.lastJobId)}>
-          <RelativeTime at={group.lastAt} />
-        </Link>
+    figureColumn("Jobs", 72, (group) => formatCount(group.count)),
+    { ...figureColumn("First", 132, (group) => <Time at={group.firstAt} />), phone: "hidden" },
+    figureColumn("Latest", 132, (group) => (
+      <Link href={jobUrl(group.lastJobId)}>
+        <RelativeTime at={group.lastAt} />
+      </Link>
+    )),
+    actionsColumn(140, (group) =>
+      group.open > 0 ? (
+        <DialogButton
+          size="sm"
+          icon={RotateCw}
+          dialog={<BulkDialog target="jobs" action="rerun" filter={{ ...only(group), rerun: false }} />}
+        >
+          Rerun {formatCount(group.open)}
+        </DialogButton>
+      ) : (
+        <span className="text-xs text-muted">
+          {group.task === WRITE_TASK ? "Callers told" : (group.unfit ?? "All rerun")}
+        </span>
       ),
-    },
-    {
-      header: "Actions",
-      width: 140,
-      actions: true,
-      cell: (group) =>
-        group.open > 0 ? (
-          <Button
-            size="sm"
-            icon={RotateCw}
-            onClick={() =>
-              showDialog(
-                <BulkDialog target="jobs" action="rerun" filter={{ ...only(group), rerun: false }} />,
-              )
-            }
-          >
-            Rerun {formatCount(group.open)}
-          </Button>
-        ) : (
-          <span className="text-xs text-muted">
-            {group.task === WRITE_TASK ? "Callers told" : (group.unfit ?? "All rerun")}
-          </span>
-        ),
-    },
+    ),
   ];
   return (
     <FailuresPanel

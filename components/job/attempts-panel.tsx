@@ -3,7 +3,7 @@ import { isFinished } from "@/lib/model/states";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { AllEventsLink, AttemptEvents, useJobEvents } from "../events/job-events";
-import { Duration, Elapsed, Panel, RelativeTime, StateBadge, Time } from "../ui";
+import { Panel, RelativeTime, StateBadge, Time, TimeTaken } from "../ui";
 
 interface AttemptsPanelProps {
   job: Job;
@@ -16,14 +16,13 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
   const { attempts } = job;
   const events = useJobEvents(job);
   const waiting = !isFinished(job.state) && job.state !== "running";
+  const ending = job.stopBy
+    ? `${job.state === "killed" ? "Killed" : "Cancelled"} by ${job.stopBy}`
+    : "Finished";
   return (
     <Panel title="Timeline" note={attempts.length > 1 && "Choose an attempt to see its evidence"} flush>
       <ol className="max-h-[28rem] overflow-y-auto p-1.5">
-        <Step>
-          <Moment label="Enqueued">
-            <Time at={job.createdAt} />
-          </Moment>
-        </Step>
+        <Moment label="Enqueued" at={<Time at={job.createdAt} />} />
         {attempts.map((attempt, index) => (
           <Step key={index}>
             <button
@@ -43,12 +42,7 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
                 </span>
               </span>
               <span className="block truncate text-xs text-muted">
-                {attempt.finishedAt ? (
-                  <Duration ms={Date.parse(attempt.finishedAt) - Date.parse(attempt.startedAt)} />
-                ) : (
-                  <Elapsed since={attempt.startedAt} />
-                )}{" "}
-                on {attempt.node}
+                <TimeTaken from={attempt.startedAt} to={attempt.finishedAt} /> on {attempt.node}
                 {attempt.worker && `, ${attempt.worker}`}
                 {attempt.task !== job.task && `, as ${attempt.task}`}
               </span>
@@ -59,34 +53,8 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
             <AttemptEvents events={events.byAttempt[index]} />
           </Step>
         ))}
-        {waiting && (
-          <Step>
-            {job.waitingFor?.reason === "work-items" ? (
-              <Moment label="Parked until its targets have ended">{null}</Moment>
-            ) : (
-              <Moment
-                label={
-                  job.state === "parked" ? "Its wait times out" : attempts.length ? "Next attempt due" : "Due"
-                }
-              >
-                <RelativeTime at={job.runAt} />
-              </Moment>
-            )}
-          </Step>
-        )}
-        {job.finishedAt && (
-          <Step>
-            <Moment
-              label={
-                job.stopBy
-                  ? `${job.state === "killed" ? "Killed" : "Cancelled"} by ${job.stopBy}`
-                  : "Finished"
-              }
-            >
-              <Time at={job.finishedAt} />
-            </Moment>
-          </Step>
-        )}
+        {waiting && <NextMoment job={job} />}
+        {job.finishedAt && <Moment label={ending} at={<Time at={job.finishedAt} />} />}
       </ol>
       {events.more && <AllEventsLink jobId={job.id} />}
     </Panel>
@@ -103,11 +71,19 @@ function Step({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-function Moment({ label, children }: { label: string; children: ReactNode }): ReactNode {
+function Moment({ label, at }: { label: string; at?: ReactNode }): ReactNode {
   return (
-    <p className="flex justify-between gap-2 px-2 py-1.5">
-      <span className="min-w-0 wrap-anywhere">{label}</span>
-      <span className="text-muted">{children}</span>
-    </p>
+    <Step>
+      <p className="flex justify-between gap-2 px-2 py-1.5">
+        <span className="min-w-0 wrap-anywhere">{label}</span>
+        <span className="text-muted">{at}</span>
+      </p>
+    </Step>
   );
+}
+
+function NextMoment({ job: { state, attempts, runAt, waitingFor } }: { job: Job }): ReactNode {
+  if (waitingFor?.reason === "work-items") return <Moment label="Parked until its targets have ended" />;
+  const label = state === "parked" ? "Its wait times out" : attempts.length ? "Next attempt due" : "Due";
+  return <Moment label={label} at={<RelativeTime at={runAt} />} />;
 }

@@ -4,7 +4,6 @@ import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { RunningTime } from "../transactions/running-time";
 import {
-  Duration,
   Fact,
   Facts,
   JobLink,
@@ -15,6 +14,7 @@ import {
   QueueLink,
   RelativeTime,
   TaskLink,
+  TimeTaken,
 } from "../ui";
 import { JobSource } from "./job-source";
 
@@ -33,37 +33,21 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
         <Fact label="Queue">
           <QueueLink name={job.queue} />
         </Fact>
-        {(job.rule ?? job.deliveryId) && (
-          <Fact label="Source">
-            <JobSource job={job} />
-          </Fact>
-        )}
-        {job.deliveryId && (
-          <Fact label="Delivery">
+        <Fact label="Source">{(job.rule ?? job.deliveryId) && <JobSource job={job} />}</Fact>
+        <Fact label="Delivery">
+          {job.deliveryId && (
             <Link href={url("/deliveries", { query: { ids: job.deliveryId } })}>#{job.deliveryId}</Link>
-          </Fact>
-        )}
-        {job.rerunOf && (
-          <Fact label="Rerun of">
-            <JobLink id={job.rerunOf} />
-          </Fact>
-        )}
-        {job.parentId && (
-          <Fact label="Parent">
-            <JobLink id={job.parentId} />
-          </Fact>
-        )}
+          )}
+        </Fact>
+        <Fact label="Rerun of">{job.rerunOf && <JobLink id={job.rerunOf} />}</Fact>
+        <Fact label="Parent">{job.parentId && <JobLink id={job.parentId} />}</Fact>
         <Fact label="Priority">{job.priority}</Fact>
-        {job.key && <Fact label="Key">{job.key}</Fact>}
-        {job.node && (
-          <Fact label="Node">
-            <NodeLink name={job.node} />
-          </Fact>
-        )}
+        <Fact label="Key">{job.key || null}</Fact>
+        <Fact label="Node">{job.node && <NodeLink name={job.node} />}</Fact>
         {last && (
           <Fact label={last.finishedAt ? "Last attempt took" : "Running for"}>
             {last.finishedAt ? (
-              <Duration ms={Date.parse(last.finishedAt) - Date.parse(last.startedAt)} />
+              <TimeTaken from={last.startedAt} to={last.finishedAt} />
             ) : (
               <RunningTime job={{ ...job, startedAt: last.startedAt }} />
             )}

@@ -1,14 +1,11 @@
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import type { ReactNode } from "react";
+import type { Job } from "../../lib/model/jobs/job";
 import { url } from "../api/url";
 import { JobLink, Link, None, RuleLink } from "../ui";
 
 /** What enqueued a job, where that is known. */
-export function JobSource({
-  job,
-}: {
-  job: Pick<JobSummary, "name" | "rule" | "deliveryId" | "rerunOf" | "parentId">;
-}): ReactNode {
+export function JobSource({ job }: { job: Job | JobSummary }): ReactNode {
   const from = (kind: string, link: ReactNode): ReactNode => (
     <>
       <span className="text-muted">{kind}</span> {link}

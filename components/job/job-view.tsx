@@ -2,15 +2,15 @@
 
 import type { Finding } from "@/lib/features/findings/model/api";
 import type { Job } from "@/lib/model/jobs/job";
-import { Hourglass, SearchX } from "lucide-react";
+import { Hourglass } from "lucide-react";
 import { parseAsIndex, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { hasCode } from "../api/client";
 import { url } from "../api/url";
+import { useLive } from "../api/use-live";
 import { FanOutPanels } from "../fan-out/fan-out-panels";
 import { RelatedFindings } from "../findings/related-findings";
 import { blames } from "../findings/use-findings";
-import { CopyButton, Empty, ErrorState, JsonViewer, Link, Loading, Page, Panel, StateBadge } from "../ui";
+import { CopyButton, Empty, JsonViewer, Link, MissingPage, Page, Panel, StateBadge } from "../ui";
 import { JobActions } from "./actions/job-actions";
 import { RuleButton } from "./actions/rule-button";
 import { AttemptsPanel } from "./attempts-panel";
@@ -21,26 +21,16 @@ import { LateFaults } from "./late-faults";
 import { LogPanel } from "./log-panel";
 import { SqlPanel } from "./sql-panel";
 import { StackPanel } from "./stack-panel";
-import { useJob } from "./use-job";
 
 export function JobView({ id }: { id: string }): ReactNode {
-  const { data: job, error, refetch } = useJob(id);
-  if (job) return <JobPage job={job} />;
+  // Its payload, result and logs may be megabytes, and the stream reports a change of any job at all.
+  const query = useLive("/jobs/:id", { params: { id }, everyMs: 500 });
+  if (query.data) return <JobPage job={query.data} />;
   return (
-    <Page title={`Job #${id}`}>
-      <Panel flush>
-        {hasCode(error, "not_found") || hasCode(error, "invalid") ? (
-          <Empty icon={SearchX} title="There is no such job">
-            The id is wrong, or the job is older than the retention period. Try a search in{" "}
-            <Link href={url("/history")}>History</Link>.
-          </Empty>
-        ) : error ? (
-          <ErrorState error={error} onRetry={() => void refetch()} />
-        ) : (
-          <Loading rows={8} />
-        )}
-      </Panel>
-    </Page>
+    <MissingPage noun="job" id={id} query={query}>
+      The id is wrong, or the job is older than the retention period. Try a search in{" "}
+      <Link href={url("/history")}>History</Link>.
+    </MissingPage>
   );
 }
 

@@ -1,11 +1,12 @@
 import type { ReactNode } from "react";
+import { useLive } from "../api/use-live";
 import { Blockers } from "../transactions/current-sql";
-import { useTransactions } from "../transactions/use-transactions";
 import { Elapsed, Panel } from "../ui";
 
 /** What a running job's `ctx.sql` is doing, if anything. */
 export function SqlPanel({ jobId, task }: { jobId: string; task: string }): ReactNode {
-  const sql = useTransactions({ q: jobId, task }).data?.items.find(({ id }) => id === jobId)?.sql;
+  const running = useLive("/transactions", { query: { q: jobId, task } }).data;
+  const sql = running?.items.find(({ id }) => id === jobId)?.sql;
   if (!sql) return null;
   const note = (
     <>

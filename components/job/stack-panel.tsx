@@ -1,9 +1,10 @@
 import type { Attempt } from "@/lib/model/jobs/job";
+import { useQuery } from "@tanstack/react-query";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
+import { api } from "../api/client";
 import { Button, Loaded, Notice, Panel, RelativeTime, Time } from "../ui";
 import { StackView } from "./stack-view";
-import { useLiveStack } from "./use-job";
 
 export function StackPanel({ jobId, attempt }: { jobId: string; attempt: Attempt }): ReactNode {
   const { stack, outcome } = attempt;
@@ -26,7 +27,13 @@ export function StackPanel({ jobId, attempt }: { jobId: string; attempt: Attempt
 }
 
 function LiveStack({ jobId, startedAt }: { jobId: string; startedAt: string }): ReactNode {
-  const query = useLiveStack(jobId, startedAt);
+  // Taken once and then on request only, since taking it can hold the worker up.
+  const query = useQuery({
+    queryKey: ["stack", jobId, startedAt],
+    queryFn: () => api.get("/jobs/:id/stack", { params: { id: jobId } }),
+    gcTime: 0,
+    refetchOnReconnect: false,
+  });
   const again = (
     <Button
       size="sm"
@@ -52,9 +59,9 @@ function LiveStack({ jobId, startedAt }: { jobId: string; startedAt: string }): 
       flush
     >
       {query.data && query.error && (
-        <div className="p-3">
-          <Notice tone="bad">{query.error.message}</Notice>
-        </div>
+        <Notice inset tone="bad">
+          {query.error.message}
+        </Notice>
       )}
       <Loaded query={query} rows={8}>
         {(stack) => <StackView stack={stack} />}

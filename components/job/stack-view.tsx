@@ -18,9 +18,9 @@ export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): Re
   return (
     <div className="@container">
       {(note ?? frames.length === 0) && (
-        <div className="p-3">
-          <Notice tone="warn">{note ?? "The worker gave no frames."}</Notice>
-        </div>
+        <Notice inset tone="warn">
+          {note ?? "The worker gave no frames."}
+        </Notice>
       )}
       {guilty && (
         <p className="border-b px-3 py-2 wrap-anywhere">

@@ -5,7 +5,7 @@ import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { QueueCharts } from "../charts/queue-charts";
-import { Empty, Loaded, Page, Panel, rangeJoint, Time } from "../ui";
+import { Empty, LoadedPanel, Page, Panel, rangeJoint, Time } from "../ui";
 import { HoldersPanel } from "./holders-panel";
 import { MarkersPanel, toMarks } from "./markers-panel";
 import { RangeBar } from "./range-bar";
@@ -53,9 +53,7 @@ export function LookBackView(): ReactNode {
           {data.tasks.length > 0 && <TasksPanel lookBack={data} outdated={query.isPlaceholderData} />}
         </div>
       ) : (
-        <Panel flush>
-          <Loaded query={query}>{() => null}</Loaded>
-        </Panel>
+        <LoadedPanel query={query} />
       )}
     </Page>
   );

@@ -2,7 +2,7 @@ import type { Marker, Markers } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import { Hand, Rocket, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { findingUrl, url } from "../api/url";
 import { auditTarget } from "../audit/columns";
 import type { ChartMark } from "../charts/marks";
 import { Link, Loaded, Panel, sentenceCase, Time, type Loadable } from "../ui";
@@ -49,13 +49,13 @@ function Description({ marker }: { marker: Marker }): ReactNode {
         <Link href={url("/audit", { query })} className="font-medium">
           {marker.action}
         </Link>{" "}
-        {auditTarget({ ...marker, detail: { name: marker.name } })} by {marker.actor}
+        {auditTarget(marker, marker.name)} by {marker.actor}
       </>
     );
   }
   return (
     <>
-      <Link href={url("/findings/:id", { params: { id: marker.id } })} className="font-medium">
+      <Link href={findingUrl(marker.id)} className="font-medium">
         {sentenceCase(marker.kind)}
       </Link>{" "}
       <span className="text-muted">

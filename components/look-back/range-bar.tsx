@@ -1,15 +1,15 @@
 import { LONGEST_LOOK_BACK } from "@/lib/features/look-back/model/api";
-import { formatDuration, parseDuration } from "@/lib/model/duration";
+import { parseDuration } from "@/lib/model/duration";
 import { CalendarRange, ChevronLeft, ChevronRight, ZoomOut } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactNode, type SubmitEvent } from "react";
 import { useNames } from "../api/use-catalogue";
+import { RangeTabs } from "../charts/range-tabs";
 import {
   Button,
   Field,
   fromLocalInput,
   Input,
-  Segments,
   SelectFilter,
   serverNow,
   toLocalInput,
@@ -17,10 +17,7 @@ import {
 } from "../ui";
 import { useRange, type Shown } from "./use-range";
 
-const PRESETS = ["15m", "1h", "6h", "1d", "7d", "30d"].map((value) => ({
-  value,
-  label: formatDuration(parseDuration(value) ?? 0),
-}));
+const PRESETS = ["15m", "1h", "6h", "1d", "7d", "30d"];
 const LONGEST_MS = parseDuration(LONGEST_LOOK_BACK) ?? 0;
 
 /** Every way to choose a range without dragging. */
@@ -41,9 +38,8 @@ export function RangeBar({ shown }: { shown: Shown | undefined }): ReactNode {
 
   return (
     <div className="flex flex-wrap items-center gap-2">
-      <Segments
-        label="Time range"
-        options={PRESETS}
+      <RangeTabs
+        ranges={PRESETS}
         value={range.to ? "" : (range.range ?? "")}
         onChange={(value) => set({ range: value, from: null, to: null })}
       />
@@ -82,13 +78,12 @@ export function RangeBar({ shown }: { shown: Shown | undefined }): ReactNode {
   );
 }
 
-function RangeForm({
-  shown,
-  onChoose,
-}: {
+interface RangeFormProps {
   shown: Shown | undefined;
   onChoose: (from: string, to: string | null) => void;
-}): ReactNode {
+}
+
+function RangeForm({ shown, onChoose }: RangeFormProps): ReactNode {
   const [from, setFrom] = useState(toLocalInput(shown?.from));
   const [to, setTo] = useState(toLocalInput(shown?.to));
   const [error, setError] = useState<string>();

@@ -3,9 +3,9 @@ import { formatDuration } from "@/lib/model/duration";
 import { X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
 import { useLive } from "../api/use-live";
-import { ChartFrame } from "../charts/chart-frame";
 import { ThroughputChart } from "../charts/queue-charts";
-import { TimeChart, type ChartExtras, type ChartSeries } from "../charts/time-chart";
+import { type ChartExtras, type ChartSeries } from "../charts/time-chart";
+import { TitledChart } from "../charts/titled-chart";
 import { useTaskColor } from "../charts/use-task-color";
 import { Button, ButtonLink, Loaded, Panel } from "../ui";
 import { formatSmall } from "./format";
@@ -15,8 +15,7 @@ type Point = TaskTrend["points"][number];
 
 function PercentileChart({
   of,
-  points,
-  ...extras
+  ...chart
 }: { of: "wait" | "duration"; points: Point[] } & ChartExtras): ReactNode {
   const title = of === "wait" ? "Wait" : "Duration";
   const series: ChartSeries<Point>[] = [
@@ -25,32 +24,18 @@ function PercentileChart({
     { label: "p99", color: "var(--color-muted)", dashed: true, value: (point) => point[of].p99Ms },
   ];
   // An axis of round durations starts at half a second, which would flatten a quick task.
-  const unit = points.some((point) => (point[of].p99Ms ?? 0) > 1000) ? "ms" : undefined;
+  const unit = chart.points.some((point) => (point[of].p99Ms ?? 0) > 1000) ? "ms" : undefined;
   const format = (ms: number): string => (ms < 1 ? `${formatSmall(ms)} ms` : formatDuration(ms));
-  return (
-    <ChartFrame title={title} series={series}>
-      <TimeChart
-        label={title}
-        kind="line"
-        unit={unit}
-        points={points}
-        series={series}
-        format={format}
-        {...extras}
-      />
-    </ChartFrame>
-  );
+  return <TitledChart title={title} kind="line" unit={unit} series={series} format={format} {...chart} />;
 }
 
-export function TaskTrendPanel({
-  task,
-  shown,
-  extras,
-}: {
+interface TaskTrendPanelProps {
   task: string;
   shown: Shown;
   extras: ChartExtras;
-}): ReactNode {
+}
+
+export function TaskTrendPanel({ task, shown, extras }: TaskTrendPanelProps): ReactNode {
   const { range, scope, everyMs, set, jobsUrl } = useRange();
   const query = useLive("/look-back/tasks/:name", {
     params: { name: task },
@@ -86,16 +71,16 @@ export function TaskTrendPanel({
                 <PercentileChart of="duration" points={points} {...extras} />
                 <PercentileChart of="wait" points={points} {...extras} />
                 <ThroughputChart points={points} stepMs={stepMs} {...extras} />
-                <ChartFrame title="Workers held" note="the mean at each step" series={[]}>
-                  <TimeChart
-                    label={`Workers held by ${task}`}
-                    kind="bar"
-                    points={points}
-                    series={held}
-                    format={formatSmall}
-                    {...extras}
-                  />
-                </ChartFrame>
+                <TitledChart
+                  title="Workers held"
+                  note="the mean at each step"
+                  label={`Workers held by ${task}`}
+                  kind="bar"
+                  points={points}
+                  series={held}
+                  format={formatSmall}
+                  {...extras}
+                />
               </div>
             )}
           </Loaded>

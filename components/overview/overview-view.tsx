@@ -6,7 +6,7 @@ import { OverridesPanel } from "../controls/overrides-panel";
 import { DrillsPanel } from "../drills/drills-panel";
 import { DrillsUnderWay } from "../drills/drills-under-way";
 import { OpenFindings } from "../findings/open-findings";
-import { Loaded, Page, Panel } from "../ui";
+import { LoadedPanel, Page } from "../ui";
 import { AllClear } from "./all-clear";
 import { HeadlineFigures } from "./headline-figures";
 import { SwitchedOffPanel } from "./switched-off";
@@ -27,11 +27,7 @@ export function OverviewView(): ReactNode {
           <HeadlineFigures overview={overview} />
         </>
       ) : (
-        <Panel flush>
-          <Loaded query={query} rows={2}>
-            {() => null}
-          </Loaded>
-        </Panel>
+        <LoadedPanel query={query} rows={2} />
       )}
       <WorkerGrid />
       <Trends />

@@ -1,9 +1,19 @@
 import type { SwitchedOff } from "@/lib/features/overview/model";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { actorUrl, url } from "../api/url";
 import { RuleButton } from "../job/actions/rule-button";
 import { PauseButton } from "../queues/pause";
-import { DataTable, Elapsed, Link, None, Panel, sentenceCase, StateBadge, Time, type Column } from "../ui";
+import {
+  actionsColumn,
+  DataTable,
+  Link,
+  None,
+  Panel,
+  sentenceCase,
+  Since,
+  StateBadge,
+  type Column,
+} from "../ui";
 import { ResumeNodeButton } from "../workers/node-actions";
 
 function urlOf({ kind, name }: SwitchedOff): string {
@@ -31,27 +41,9 @@ const COLUMNS: Column<SwitchedOff>[] = [
     ),
   },
   { header: "State", width: 120, phone: "unlabelled", cell: ({ state }) => <StateBadge state={state} /> },
-  {
-    header: "By",
-    width: 160,
-    cell: ({ by }) => (by ? <Link href={url("/audit", { query: { actor: by } })}>{by}</Link> : <None />),
-  },
-  {
-    header: "Since",
-    width: 240,
-    cell: ({ since }) =>
-      since ? (
-        <>
-          <Time at={since} />{" "}
-          <span className="text-muted">
-            (<Elapsed since={since} />)
-          </span>
-        </>
-      ) : (
-        <None />
-      ),
-  },
-  { header: "Actions", width: 140, actions: true, cell: switchOn },
+  { header: "By", width: 160, cell: ({ by }) => (by ? <Link href={actorUrl(by)}>{by}</Link> : <None />) },
+  { header: "Since", width: 240, cell: ({ since }) => <Since at={since} /> },
+  actionsColumn(140, switchOn),
 ];
 
 export function SwitchedOffPanel({ items }: { items: SwitchedOff[] }): ReactNode {

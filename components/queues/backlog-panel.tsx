@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { CureButton } from "../controls/cure-button";
 import { WaitingReason } from "../job/waiting-reason";
-import { DataTable, Duration, Link, Panel, QueueLink, type Column } from "../ui";
+import { actionsColumn, DataTable, Duration, figureColumn, Link, Panel, QueueLink, type Column } from "../ui";
 
 /** Every job waits for a moment, and its row would only flicker. */
 const WORTH_A_ROW_MS = 1000;
@@ -20,29 +20,14 @@ const COLUMNS: Column<Row>[] = [
   {
     header: "Queue",
     width: 170,
-    cell: ({ queue }) => (
-      <span className="font-medium">
-        <QueueLink name={queue} />
-      </span>
-    ),
+    cell: ({ queue }) => <QueueLink name={queue} className="font-medium" />,
   },
-  {
-    header: "Jobs",
-    width: 88,
-    align: "right",
-    cell: (row) => <Link href={triggersUrl(row)}>{formatCount(row.count, row.capped)}</Link>,
-  },
-  {
-    header: "Reason",
-    phone: "last",
-    cell: (row) => (
-      <span className="whitespace-normal">
-        <WaitingReason {...row} />
-      </span>
-    ),
-  },
-  { header: "Oldest", width: 96, align: "right", cell: (row) => <Duration ms={row.oldestAgeMs} /> },
-  { header: "Actions", width: 140, actions: true, cell: (row) => <CureButton wait={row} /> },
+  figureColumn("Jobs", 88, (row) => (
+    <Link href={triggersUrl(row)}>{formatCount(row.count, row.capped)}</Link>
+  )),
+  { header: "Reason", phone: "last", cell: (row) => <WaitingReason {...row} /> },
+  figureColumn("Oldest", 96, (row) => <Duration ms={row.oldestAgeMs} />),
+  actionsColumn(140, (row) => <CureButton wait={row} />),
 ];
 
 export function BacklogPanel({ queues }: { queues: QueueView[] }): ReactNode {

@@ -4,41 +4,54 @@ import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";
-import { Badge, Duration, formatRate, Link, None, QueueLink, TaskLink, type Column } from "../ui";
+import {
+  actionsColumn,
+  Badge,
+  Duration,
+  figureColumn,
+  formatRate,
+  Link,
+  None,
+  QueueLink,
+  sentenceCase,
+  showDuration,
+  sortableColumn,
+  TaskLink,
+  type Column,
+} from "../ui";
 import { LimitsButton } from "./limits-panel";
 import { PauseButton, PausedBadge } from "./pause";
 
-function countColumn(
-  header: string,
-  state: "ready" | "prefetched" | "running",
-  width: number,
-): Column<QueueView> {
-  const cell = (queue: QueueView): ReactNode => {
-    if (queue[state] === 0) return <span className="text-muted">0</span>;
+function countColumn(state: "ready" | "prefetched" | "running", width: number): Column<QueueView> {
+  function show(count: number, { name: queue, capped }: QueueView): ReactNode {
+    if (count === 0) return <span className="text-muted">0</span>;
     const href =
       state === "running"
-        ? url("/transactions", { query: { queue: queue.name } })
-        : url("/triggers", { query: { queue: queue.name, state } });
-    return <Link href={href}>{formatCount(queue[state], state === "ready" && queue.capped)}</Link>;
-  };
-  return { header, width, align: "right", cell, sortBy: (queue) => queue[state] };
+        ? url("/transactions", { query: { queue } })
+        : url("/triggers", { query: { queue, state } });
+    return <Link href={href}>{formatCount(count, state === "ready" && capped)}</Link>;
+  }
+  return sortableColumn(sentenceCase(state), width, (queue) => queue[state], show);
 }
 
-function ageColumn(header: string, age: "meanAgeMs" | "oldestAgeMs"): Column<QueueView> {
-  return {
-    header,
-    width: 92,
-    align: "right",
-    sortBy: (queue) => queue[age],
-    cell: (queue) => (
-      <span className="font-medium">
-        <Duration ms={queue[age] || null} />
-      </span>
-    ),
-  };
+function showIdleWorkers(count: number, { pool }: QueueView): ReactNode {
+  return <Link href={url("/workers", { query: { pool } })}>{formatCount(count)}</Link>;
 }
 
-function drain({ drainMs, waitingFor, running, capped }: QueueView): ReactNode {
+function showAge(ms: number | null): ReactNode {
+  return <span className="font-medium">{showDuration(ms || null)}</span>;
+}
+
+function showWaits(p95Ms: number | null, { waitP50Ms }: QueueView): ReactNode {
+  if (waitP50Ms === null) return <None />;
+  return (
+    <span className="text-muted">
+      <Duration ms={waitP50Ms} /> / <Duration ms={p95Ms} />
+    </span>
+  );
+}
+
+function showDrainTime(drainMs: number | null, { waitingFor, running, capped }: QueueView): ReactNode {
   if (drainMs === 0) return <None />;
   if (drainMs === null) {
     const reasons = waitingFor.map(({ reason }) => reason);
@@ -69,9 +82,7 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
     sortBy: (queue) => queue.name,
     cell: (queue) => (
       <>
-        <span className="font-medium">
-          <QueueLink name={queue.name} />
-        </span>
+        <QueueLink name={queue.name} className="font-medium" />
         {queue.paused && <PausedBadge change={queue.pausedChange} />}
         <div className="truncate text-xs text-muted" title={poolsOf(queue)}>
           {poolsOf(queue)}
@@ -79,56 +90,16 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
       </>
     ),
   },
-  countColumn("Ready", "ready", 72),
-  countColumn("Prefetched", "prefetched", 84),
-  countColumn("Running", "running", 68),
-  {
-    header: "Idle workers",
-    width: 88,
-    align: "right",
-    sortBy: (queue) => queue.idleWorkers,
-    cell: ({ pool, idleWorkers }) => (
-      <Link href={url("/workers", { query: { pool } })}>{formatCount(idleWorkers)}</Link>
-    ),
-  },
-  ageColumn("Mean age", "meanAgeMs"),
-  ageColumn("Oldest", "oldestAgeMs"),
-  {
-    header: "Wait p50 / p95",
-    width: 120,
-    wrap: true,
-    align: "right",
-    sortBy: (queue) => queue.waitP95Ms,
-    cell: ({ waitP50Ms, waitP95Ms }) =>
-      waitP50Ms === null ? (
-        <None />
-      ) : (
-        <span className="text-muted">
-          <Duration ms={waitP50Ms} /> / <Duration ms={waitP95Ms} />
-        </span>
-      ),
-  },
-  {
-    header: "Jobs/s",
-    width: 60,
-    align: "right",
-    sortBy: (queue) => queue.perSecond,
-    cell: (queue) => formatRate(queue.perSecond),
-  },
-  {
-    header: "Drains in",
-    width: 104,
-    wrap: true,
-    align: "right",
-    sortBy: (queue) => queue.drainMs,
-    cell: drain,
-  },
-  {
-    header: "Actions",
-    width: 100,
-    actions: true,
-    cell: ({ name, paused }) => <PauseButton kind="queue" name={name} paused={paused} />,
-  },
+  countColumn("ready", 72),
+  countColumn("prefetched", 84),
+  countColumn("running", 68),
+  sortableColumn("Idle workers", 88, (queue) => queue.idleWorkers, showIdleWorkers),
+  sortableColumn("Mean age", 92, (queue) => queue.meanAgeMs, showAge),
+  sortableColumn("Oldest", 92, (queue) => queue.oldestAgeMs, showAge),
+  { ...sortableColumn("Wait p50 / p95", 120, (queue) => queue.waitP95Ms, showWaits), wrap: true },
+  sortableColumn("Jobs/s", 60, (queue) => queue.perSecond, formatRate),
+  { ...sortableColumn("Drains in", 104, (queue) => queue.drainMs, showDrainTime), wrap: true },
+  actionsColumn(100, ({ name, paused }) => <PauseButton kind="queue" name={name} paused={paused} />),
 ];
 
 export const TASK_COLUMNS: Column<TaskView>[] = [
@@ -138,46 +109,22 @@ export const TASK_COLUMNS: Column<TaskView>[] = [
     wrap: true,
     cell: (task) => (
       <>
-        <span className="font-medium">
-          <TaskLink name={task.name} />
-        </span>
+        <TaskLink name={task.name} className="font-medium" />
         {task.paused && <PausedBadge change={task.pausedChange} />}
       </>
     ),
   },
   { header: "Queue", width: 100, cell: (task) => <QueueLink name={task.queue} /> },
-  { header: "Priority", width: 60, align: "right", phone: "hidden", cell: (task) => task.priority },
-  {
-    header: "Retries",
-    width: 60,
-    align: "right",
-    phone: "hidden",
-    cell: (task) => formatCount(task.retries),
-  },
-  {
-    header: "Timeout",
-    width: 76,
-    align: "right",
-    phone: "hidden",
-    cell: (task) => <Duration ms={task.timeoutMs} />,
-  },
-  {
-    header: "Nodes",
-    width: 64,
-    align: "right",
-    cell: (task) => task.nodes || <Badge tone="warn">None</Badge>,
-  },
+  { ...figureColumn("Priority", 60, (task) => task.priority), phone: "hidden" },
+  { ...figureColumn("Retries", 60, (task) => formatCount(task.retries)), phone: "hidden" },
+  { ...figureColumn("Timeout", 76, (task) => <Duration ms={task.timeoutMs} />), phone: "hidden" },
+  figureColumn("Nodes", 64, (task) => task.nodes || <Badge tone="warn">None</Badge>),
   { header: "At once", minWidth: 130, cell: (task) => <ConcurrencyUse of={task} /> },
   { header: "Starts", minWidth: 150, cell: (task) => <RateUse of={task} /> },
-  {
-    header: "Actions",
-    width: 192,
-    actions: true,
-    cell: ({ name, paused }) => (
-      <>
-        <LimitsButton kind="task" name={name} />
-        <PauseButton kind="task" name={name} paused={paused} />
-      </>
-    ),
-  },
+  actionsColumn(192, ({ name, paused }) => (
+    <>
+      <LimitsButton kind="task" name={name} />
+      <PauseButton kind="task" name={name} paused={paused} />
+    </>
+  )),
 ];

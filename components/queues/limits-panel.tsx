@@ -1,24 +1,24 @@
 import type { QueueView } from "@/lib/features/queues/model/queues";
 import { Gauge, Pencil } from "lucide-react";
 import type { ReactNode } from "react";
+import { useLive } from "../api/use-live";
 import { ChangedBadge } from "../controls/config-hint";
 import { ConcurrencyUse, LimitUse, RateUse } from "../controls/limit-use";
 import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";
-import { useEngine } from "../controls/use-controls";
-import { Button, DataTable, Panel, QueueLink, showDialog, type Column } from "../ui";
+import { actionsColumn, DataTable, DialogButton, Panel, QueueLink, type Column } from "../ui";
 import { PrefetchDialog } from "./prefetch-dialog";
 
 export function LimitsButton({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {
   return (
-    <Button
+    <DialogButton
       size="sm"
       icon={Gauge}
       aria-label={`Limits of ${kind} ${name}`}
-      onClick={() => showDialog(<LimitsDialog kind={kind} name={name} />)}
+      dialog={<LimitsDialog kind={kind} name={name} />}
       className="w-21"
     >
       Limits
-    </Button>
+    </DialogButton>
   );
 }
 
@@ -26,42 +26,33 @@ const COLUMNS: Column<QueueView>[] = [
   {
     header: "Queue",
     minWidth: 200,
-    cell: ({ name }) => (
-      <span className="font-medium">
-        <QueueLink name={name} />
-      </span>
-    ),
+    cell: ({ name }) => <QueueLink name={name} className="font-medium" />,
   },
   {
     header: "Prefetch",
     width: 200,
     cell: ({ name, prefetch, prefetchChange, configuredPrefetch }) => (
       <>
-        <Button
+        <DialogButton
           size="sm"
           icon={Pencil}
           title={`Set the prefetch of ${name}`}
-          onClick={() => showDialog(<PrefetchDialog name={name} />)}
+          dialog={<PrefetchDialog name={name} />}
           className="mr-1 min-w-17 flex-row-reverse justify-between! align-middle"
         >
           {String(prefetch)}
-        </Button>{" "}
+        </DialogButton>{" "}
         <ChangedBadge change={prefetchChange} configured={configuredPrefetch} />
       </>
     ),
   },
   { header: "At once", minWidth: 200, cell: (queue) => <ConcurrencyUse of={queue} /> },
   { header: "Starts", minWidth: 200, cell: (queue) => <RateUse of={queue} /> },
-  {
-    header: "Actions",
-    width: 108,
-    actions: true,
-    cell: ({ name }) => <LimitsButton kind="queue" name={name} />,
-  },
+  actionsColumn(108, ({ name }) => <LimitsButton kind="queue" name={name} />),
 ];
 
 function MaxRunning(): ReactNode {
-  const engine = useEngine().data;
+  const engine = useLive("/engine").data;
   if (!engine) return null;
   return (
     <>
@@ -74,15 +65,15 @@ function MaxRunning(): ReactNode {
           change={engine.maxRunningChange}
         />
       </p>
-      <Button
+      <DialogButton
         size="sm"
         icon={Gauge}
         aria-label="Limit on all queues"
-        onClick={() => showDialog(<MaxRunningDialog />)}
+        dialog={<MaxRunningDialog />}
         className="w-21"
       >
         Limit
-      </Button>
+      </DialogButton>
     </>
   );
 }
@@ -91,12 +82,7 @@ export function LimitsPanel({ queues }: { queues: QueueView[] }): ReactNode {
   return (
     <div id="limits" className="scroll-mt-16">
       <Panel title="Prefetch and limits" actions={<MaxRunning />} flush>
-        <DataTable
-          label="Prefetch and limits"
-          columns={COLUMNS}
-          rows={queues}
-          rowId={(queue) => queue.name}
-        />
+        <DataTable label="Prefetch and limits" columns={COLUMNS} rows={queues} rowId="name" />
       </Panel>
     </div>
   );

@@ -2,11 +2,12 @@
 
 import type { QueueView } from "@/lib/features/queues/model/queues";
 import { readWholeNumber } from "@/lib/model/text/typed-input";
-import type { ReactNode } from "react";
+import { type ComponentProps, type ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
+import { EditDialog } from "../controls/edit-dialog";
 import { patchControls } from "../controls/patch-controls";
 import { receiptOf } from "../controls/receipt";
-import { ConfirmDialog, Dialog, Field, Loaded, Notice, NumberInput, Radio, RadioGroup, Time } from "../ui";
+import { Dialog, Field, Loaded, Notice, NumberInput, Radio, RadioGroup, Time } from "../ui";
 import { useQueues } from "./use-queues";
 
 export function PrefetchDialog({ name }: { name: string }): ReactNode {
@@ -24,15 +25,19 @@ export function PrefetchDialog({ name }: { name: string }): ReactNode {
 
 type Choice = "config" | "auto" | "none" | "fixed";
 
+const HINTS = {
+  auto: "Batches quick jobs, and takes back what a slow job would strand.",
+  none: "One job at a time. Nothing is stranded, at the cost of a round trip for each job.",
+  fixed: "Each worker is handed that many, and no other worker can have them.",
+};
+
 function PrefetchForm({ queue }: { queue: QueueView }): ReactNode {
   const { name, prefetch: current, prefetchChange: change } = queue;
-  const edit = useEdit(
-    { prefetch: current },
-    {
-      "prefetch.choice": (typeof current === "number" ? "fixed" : current) as Choice,
-      "prefetch.count": typeof current === "number" ? String(current) : "5",
-    },
-  );
+  const filled: { "prefetch.choice": Choice; "prefetch.count": string } = {
+    "prefetch.choice": typeof current === "number" ? "fixed" : current,
+    "prefetch.count": typeof current === "number" ? String(current) : "5",
+  };
+  const edit = useEdit({ prefetch: current }, filled);
   const { "prefetch.choice": choice, "prefetch.count": count } = edit.form;
 
   async function save(): Promise<string> {
@@ -42,35 +47,22 @@ function PrefetchForm({ queue }: { queue: QueueView }): ReactNode {
     return receiptOf(`Queue ${name}`, edit.expected, { prefetch: prefetch ?? queue.configuredPrefetch });
   }
 
-  const option = (value: Choice, label: string, hint: ReactNode): ReactNode => (
-    <Radio
-      name="prefetch"
-      label={label}
-      hint={hint}
-      checked={choice === value}
-      onChange={() => edit.change({ "prefetch.choice": value })}
-    />
-  );
+  const option = (value: Choice): ComponentProps<"input"> => ({
+    name: "prefetch",
+    checked: choice === value,
+    onChange: () => edit.change({ "prefetch.choice": value }),
+  });
   return (
-    <ConfirmDialog
+    <EditDialog
       title={`Prefetch of queue ${name}`}
       confirmLabel="Set prefetch"
-      disabled={edit.touched.length === 0}
+      changed={edit.touched}
       onConfirm={save}
-      success={(receipt) => receipt}
     >
       <RadioGroup label="Prefetch">
-        {option("auto", "Auto", "Batches quick jobs, and takes back what a slow job would strand.")}
-        {option(
-          "none",
-          "None",
-          "One job at a time. Nothing is stranded, at the cost of a round trip for each job.",
-        )}
-        {option(
-          "fixed",
-          "A fixed number",
-          "Each worker is handed that many, and no other worker can have them.",
-        )}
+        <Radio {...option("auto")} label="Auto" hint={HINTS.auto} />
+        <Radio {...option("none")} label="None" hint={HINTS.none} />
+        <Radio {...option("fixed")} label="A fixed number" hint={HINTS.fixed} />
         {choice === "fixed" && (
           <Field label="Jobs per worker" name="prefetch.count" className="ml-6">
             <NumberInput
@@ -83,15 +75,18 @@ function PrefetchForm({ queue }: { queue: QueueView }): ReactNode {
             />
           </Field>
         )}
-        {change &&
-          option(
-            "config",
-            `Back to the config's value: ${queue.configuredPrefetch}`,
-            <>
-              Overridden by {change.by} at <Time at={change.at} />.
-            </>,
-          )}
+        {change && (
+          <Radio
+            {...option("config")}
+            label={`Back to the config's value: ${queue.configuredPrefetch}`}
+            hint={
+              <>
+                Overridden by {change.by} at <Time at={change.at} />.
+              </>
+            }
+          />
+        )}
       </RadioGroup>
-    </ConfirmDialog>
+    </EditDialog>
   );
 }

@@ -5,11 +5,22 @@ import { holdsText } from "@/lib/model/text/search-text";
 import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTasks } from "../api/use-catalogue";
+import { useLive } from "../api/use-live";
 import { Trends } from "../charts/trends";
 import { OverridesPanel } from "../controls/overrides-panel";
-import { useOverrides } from "../controls/use-controls";
 import { RelatedFindings } from "../findings/related-findings";
-import { Code, DataTable, Empty, FilterBar, Loaded, Page, Panel, SearchFilter, useFilters } from "../ui";
+import {
+  Code,
+  DataTable,
+  Empty,
+  FilterBar,
+  Loaded,
+  LoadedPanel,
+  Page,
+  Panel,
+  SearchFilter,
+  useFilters,
+} from "../ui";
 import { BacklogPanel } from "./backlog-panel";
 import { QUEUE_COLUMNS, TASK_COLUMNS } from "./columns";
 import { LimitsPanel } from "./limits-panel";
@@ -26,19 +37,16 @@ export function QueuesView(): ReactNode {
     queues.data?.items.filter(
       ({ name }) => matches(name) || shownTasks.some((task) => task.queue === name),
     ) ?? [];
-  const overrides = useOverrides().filter(
-    ({ kind, name }) =>
-      kind === "engine" ||
-      (kind === "queue" ? shownQueues : kind === "task" ? shownTasks : []).some(
-        (shown) => shown.name === name,
-      ),
+  const isShown = (kind: string, name: string): boolean =>
+    (kind === "queue" ? shownQueues : kind === "task" ? shownTasks : []).some((shown) => shown.name === name);
+  const overrides = useLive("/overrides").data?.items.filter(
+    ({ kind, name }) => kind === "engine" || isShown(kind, name),
   );
   const charted =
     shownQueues.find(({ name }) => name === q) ??
     (q && shownQueues.length === 1 ? shownQueues[0] : undefined);
-  const concerns = ({ kind, subject: { type, name } }: Finding): boolean =>
-    kind === "starved-pool" ||
-    (type === "queue" ? shownQueues : type === "task" ? shownTasks : []).some((shown) => shown.name === name);
+  const concerns = ({ kind, subject }: Finding): boolean =>
+    kind === "starved-pool" || isShown(subject.type, subject.name);
   const empty = (what: string): ReactNode => (
     <Empty icon={Layers} title={q ? `No ${what} matches` : `No ${what} yet`}>
       Declare {what}s in <Code>signalbox.config.ts</Code>. They show here once a node has started with it.
@@ -53,19 +61,17 @@ export function QueuesView(): ReactNode {
         <SearchFilter filters={filters} name="q" label="Queue or task" />
       </FilterBar>
       <RelatedFindings about={concerns} />
-      <Panel flush>
-        <Loaded query={queues} rows={3}>
-          {() => (
-            <DataTable
-              label="Queues"
-              columns={QUEUE_COLUMNS}
-              rows={shownQueues}
-              rowId={(queue) => queue.name}
-              empty={empty("queue")}
-            />
-          )}
-        </Loaded>
-      </Panel>
+      <LoadedPanel query={queues} rows={3}>
+        {() => (
+          <DataTable
+            label="Queues"
+            columns={QUEUE_COLUMNS}
+            rows={shownQueues}
+            rowId="name"
+            empty={empty("queue")}
+          />
+        )}
+      </LoadedPanel>
       {shownQueues.length > 0 && (
         <>
           <BacklogPanel queues={shownQueues} />
@@ -81,7 +87,7 @@ export function QueuesView(): ReactNode {
               label="Tasks"
               columns={TASK_COLUMNS}
               rows={shownTasks}
-              rowId={(task) => task.name}
+              rowId="name"
               empty={empty("task")}
             />
           )}

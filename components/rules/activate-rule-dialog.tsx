@@ -12,18 +12,14 @@ import { useRuleImpact } from "./use-rules";
 export function ActivateRuleDialog({ name }: { name: string }): ReactNode {
   const impact = useRuleImpact(name);
   const [rerun, setRerun] = useState(false);
+  const body = { rerun, plan: impact.data?.plan };
 
   return (
     <ConfirmDialog
       title={`Activate the rule “${name}”?`}
       confirmLabel={rerun ? "Activate and rerun" : "Activate rule"}
       disabled={!impact.data}
-      onConfirm={() =>
-        api.post("/rules/:name/activate", {
-          params: { name },
-          body: { rerun, plan: impact.data?.plan },
-        })
-      }
+      onConfirm={() => api.post("/rules/:name/activate", { params: { name }, body })}
       success={({ message }) => message}
     >
       <Loaded query={impact} rows={2}>

@@ -17,6 +17,7 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
   const options = { ...chosen, hold: chosen.hold && impact.data?.when === "async" };
   const { kill, purge, hold } = options;
   const choose = (changes: Partial<DeactivateRule>): void => setChosen({ ...chosen, ...changes });
+  const body = { ...options, plan: impact.data?.plan };
 
   return (
     <ConfirmDialog
@@ -24,12 +25,7 @@ export function DeactivateRuleDialog({ name }: { name: string }): ReactNode {
       confirmLabel={hold ? "Hold rule" : "Deactivate rule"}
       destructive
       disabled={!impact.data}
-      onConfirm={() =>
-        api.post("/rules/:name/deactivate", {
-          params: { name },
-          body: { ...options, plan: impact.data?.plan },
-        })
-      }
+      onConfirm={() => api.post("/rules/:name/deactivate", { params: { name }, body })}
       success={({ message }) => message}
     >
       <Loaded query={impact} rows={3}>

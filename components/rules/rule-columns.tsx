@@ -6,13 +6,14 @@ import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import {
+  actionsColumn,
   Badge,
-  Button,
-  Duration,
+  DialogButton,
   formatRate,
   Link,
   ProgressBar,
-  showDialog,
+  showDuration,
+  sortableColumn,
   StateBadge,
   TaskLink,
   Time,
@@ -68,13 +69,19 @@ function State({ rule: { state, stateChange } }: { rule: RuleView }): ReactNode 
   );
 }
 
-function JobCount({ view, rule, count }: { view: string; rule: string; count: string }): ReactNode {
+function jobCount(view: string, rule: string, count: string): ReactNode {
   if (count === "0") return <span className="text-muted">0</span>;
   return <Link href={url(view, { query: { rule } })}>{count}</Link>;
 }
 
-function Share({ rule: { name, stats } }: { rule: RuleView }): ReactNode {
-  const percent = stats.workerShare * 100;
+const showRunning = (count: number, { name }: RuleView): ReactNode =>
+  jobCount("/transactions", name, formatCount(count));
+const showWaiting = (count: number, { name, waiting }: RuleView): ReactNode =>
+  jobCount("/triggers", name, formatCount(count, waiting.capped));
+const showRate = (perMinute: number): string => `${formatRate(perMinute)}/min`;
+
+function showShare(share: number, { name }: RuleView): ReactNode {
+  const percent = share * 100;
   return (
     <span className="inline-flex items-center gap-2">
       <span className="w-8">
@@ -92,35 +99,22 @@ function Actions({ rule: { name, state, running, waiting } }: { rule: RuleView }
   return (
     <div className="flex flex-wrap justify-end gap-1.5">
       {state !== "active" && (
-        <Button
-          size="sm"
-          aria-label={`Activate ${name}`}
-          onClick={() => showDialog(<ActivateRuleDialog name={name} />)}
-        >
+        <DialogButton size="sm" aria-label={`Activate ${name}`} dialog={<ActivateRuleDialog name={name} />}>
           Activate
-        </Button>
+        </DialogButton>
       )}
       {canDeactivate && (
-        <Button
+        <DialogButton
           size="sm"
           variant="danger"
           aria-label={`${verb} ${name}`}
-          onClick={() => showDialog(<DeactivateRuleDialog name={name} />)}
+          dialog={<DeactivateRuleDialog name={name} />}
         >
           {verb}
-        </Button>
+        </DialogButton>
       )}
     </div>
   );
-}
-
-function figure(
-  header: string,
-  width: number,
-  sortBy: (rule: RuleView) => number | null,
-  cell: (rule: RuleView) => ReactNode,
-): Column<RuleView> {
-  return { header, width, align: "right", sortBy, cell };
 }
 
 export const RULE_COLUMNS: Column<RuleView>[] = [
@@ -139,43 +133,11 @@ export const RULE_COLUMNS: Column<RuleView>[] = [
     sortBy: (rule) => rule.state,
     cell: (rule) => <State rule={rule} />,
   },
-  figure(
-    "Running",
-    72,
-    (rule) => rule.running,
-    (rule) => <JobCount view="/transactions" rule={rule.name} count={formatCount(rule.running)} />,
-  ),
-  figure(
-    "Waiting",
-    72,
-    (rule) => rule.waiting.count,
-    ({ name, waiting }) => (
-      <JobCount view="/triggers" rule={name} count={formatCount(waiting.count, waiting.capped)} />
-    ),
-  ),
-  figure(
-    "Rate",
-    80,
-    ({ stats }) => stats.perMinute,
-    ({ stats }) => `${formatRate(stats.perMinute)}/min`,
-  ),
-  figure(
-    "p50",
-    76,
-    ({ stats }) => stats.p50Ms,
-    ({ stats }) => <Duration ms={stats.p50Ms} />,
-  ),
-  figure(
-    "p95",
-    76,
-    ({ stats }) => stats.p95Ms,
-    ({ stats }) => <Duration ms={stats.p95Ms} />,
-  ),
-  figure(
-    "Worker time",
-    100,
-    ({ stats }) => stats.workerShare,
-    (rule) => <Share rule={rule} />,
-  ),
-  { header: "Actions", width: 104, actions: true, cell: (rule) => <Actions rule={rule} /> },
+  sortableColumn("Running", 72, (rule) => rule.running, showRunning),
+  sortableColumn("Waiting", 72, (rule) => rule.waiting.count, showWaiting),
+  sortableColumn("Rate", 80, ({ stats }) => stats.perMinute, showRate),
+  sortableColumn("p50", 76, ({ stats }) => stats.p50Ms, showDuration),
+  sortableColumn("p95", 76, ({ stats }) => stats.p95Ms, showDuration),
+  sortableColumn("Worker time", 100, ({ stats }) => stats.workerShare, showShare),
+  actionsColumn(104, (rule) => <Actions rule={rule} />),
 ];

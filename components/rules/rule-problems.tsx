@@ -3,7 +3,7 @@
 import type { RuleView } from "@/lib/features/rules/model/api";
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button, Notice, RelativeTime, showDialog } from "../ui";
+import { DialogButton, Notice, RelativeTime } from "../ui";
 import { RemoveRuleDialog } from "./remove-rule-dialog";
 
 /** One notice for a flagged rule, with all that is wrong with it. */
@@ -11,15 +11,15 @@ export function RuleProblems({ rule }: { rule: RuleView }): ReactNode {
   if (!rule.problems.length) return null;
   const missesWrites = rule.problems.some(({ kind }) => kind !== "undeclared" && kind !== "table-changed");
   const remove = rule.removable && (
-    <Button
+    <DialogButton
       size="sm"
       variant="danger"
       icon={Trash2}
       aria-label={`Remove ${rule.name}`}
-      onClick={() => showDialog(<RemoveRuleDialog rule={rule} />)}
+      dialog={<RemoveRuleDialog rule={rule} />}
     >
       Remove
-    </Button>
+    </DialogButton>
   );
   return (
     <Notice tone={missesWrites ? "bad" : "warn"} action={remove}>

@@ -11,10 +11,9 @@ import { blames } from "../findings/use-findings";
 import {
   Code,
   DataTable,
-  Empty,
+  EmptyList,
   FilterBar,
   Loaded,
-  NoMatch,
   Page,
   Pager,
   Panel,
@@ -38,13 +37,11 @@ export function RulesView(): ReactNode {
   const filters = useFilters(["q", "state"]);
   const query = useRules(filters.cursor);
   const rules = query.data?.items.filter((rule) => matches(rule, filters.values));
-  const empty = filters.active ? (
-    <NoMatch filters={filters} />
-  ) : (
-    <Empty icon={Zap} title="There are no rules">
+  const empty = (
+    <EmptyList filters={filters} icon={Zap} title="There are no rules">
       A rule runs a task when a row of one of your tables changes. Add one to <Code>rules</Code> in{" "}
       <Code>signalbox.config.ts</Code> and restart the node.
-    </Empty>
+    </EmptyList>
   );
 
   return (
@@ -70,13 +67,7 @@ export function RulesView(): ReactNode {
         <Loaded query={query}>
           {({ nextCursor }) => (
             <>
-              <DataTable
-                label="Rules"
-                columns={RULE_COLUMNS}
-                rows={rules ?? []}
-                rowId={(rule) => rule.name}
-                empty={empty}
-              />
+              <DataTable label="Rules" columns={RULE_COLUMNS} rows={rules ?? []} rowId="name" empty={empty} />
               <Pager filters={filters} nextCursor={nextCursor} />
             </>
           )}

@@ -1,18 +1,17 @@
 import { KeyRound } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { type ReactNode } from "react";
 import { api } from "../api/client";
 import { useSession } from "../api/use-session";
-import { Badge, Button, ConfirmDialog, Field, Input, Loading, Panel, showDialog } from "../ui";
+import { Badge, ConfirmDialog, DialogButton, Field, Input, Loading, Panel, useForm } from "../ui";
 import { NewPasswordField } from "./password-field";
 import { ROLE_WORDS } from "./role-choice";
 
 const VIA = { password: "with a password", token: "with a token", sso: "through single sign-on" };
 
 function ChangePasswordDialog(): ReactNode {
-  const [current, setCurrent] = useState("");
-  const [password, setPassword] = useState("");
-  const [again, setAgain] = useState("");
-  const differs = again !== "" && !password.startsWith(again);
+  const { form, bind } = useForm({ current: "", password: "", again: "" });
+  const { current, password, again } = form;
+  const mismatch = password.startsWith(again) ? null : "The two differ.";
   return (
     <ConfirmDialog
       title="Change your password"
@@ -23,22 +22,10 @@ function ChangePasswordDialog(): ReactNode {
       success="Changed your password"
     >
       <Field label="Current password" name="current">
-        <Input
-          type="password"
-          autoComplete="current-password"
-          required
-          value={current}
-          onChange={(event) => setCurrent(event.target.value)}
-        />
+        <Input type="password" autoComplete="current-password" required {...bind("current")} />
       </Field>
-      <NewPasswordField value={password} onChange={setPassword} />
-      <NewPasswordField
-        label="Repeat it"
-        name="again"
-        value={again}
-        onChange={setAgain}
-        error={differs ? "The two differ." : null}
-      />
+      <NewPasswordField {...bind("password")} />
+      <NewPasswordField label="Repeat it" name="again" {...bind("again")} error={mismatch} />
       <p className="text-muted">This signs you out of every other browser.</p>
     </ConfirmDialog>
   );
@@ -47,9 +34,9 @@ function ChangePasswordDialog(): ReactNode {
 export function AccountPanel(): ReactNode {
   const session = useSession();
   const change = session?.via === "password" && (
-    <Button size="sm" icon={KeyRound} onClick={() => showDialog(<ChangePasswordDialog />)}>
+    <DialogButton size="sm" icon={KeyRound} dialog={<ChangePasswordDialog />}>
       Change password
-    </Button>
+    </DialogButton>
   );
   return (
     <Panel title="Your account" actions={change}>

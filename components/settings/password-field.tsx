@@ -1,12 +1,10 @@
 import { MIN_PASSWORD_LENGTH } from "@/lib/server/access/model/session";
-import type { ReactNode } from "react";
+import { type ComponentProps, type ReactNode } from "react";
 import { Field, Input } from "../ui";
 
-interface NewPasswordProps {
+interface NewPasswordProps extends Pick<ComponentProps<"input">, "value" | "onChange"> {
   label?: string;
   name?: string;
-  value: string;
-  onChange: (password: string) => void;
   /** Says what leaving it empty means, and so allows that. */
   ifEmpty?: string;
   error?: string | null;
@@ -15,25 +13,19 @@ interface NewPasswordProps {
 export function NewPasswordField({
   label = "New password",
   name = "password",
-  value,
-  onChange,
   ifEmpty,
   error,
+  ...input
 }: NewPasswordProps): ReactNode {
+  const hint = `At least ${MIN_PASSWORD_LENGTH} characters. ${ifEmpty ?? ""}`;
   return (
-    <Field
-      label={label}
-      name={name}
-      hint={`At least ${MIN_PASSWORD_LENGTH} characters. ${ifEmpty ?? ""}`}
-      error={error}
-    >
+    <Field label={label} name={name} hint={hint} error={error}>
       <Input
         type="password"
         autoComplete="new-password"
         minLength={MIN_PASSWORD_LENGTH}
         required={!ifEmpty}
-        value={value}
-        onChange={(event) => onChange(event.target.value)}
+        {...input}
       />
     </Field>
   );

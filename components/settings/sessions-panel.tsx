@@ -5,13 +5,14 @@ import { api } from "../api/client";
 import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";
 import {
+  actionsColumn,
   Badge,
-  Button,
   ConfirmDialog,
+  DialogButton,
   Empty,
+  figureColumn,
   PagedTable,
   Panel,
-  showDialog,
   Time,
   useFilters,
   type Column,
@@ -72,24 +73,19 @@ const COLUMNS: Column<ListedSession>[] = [
     cell: ({ userAgent }) => <span title={userAgent}>{describeBrowser(userAgent)}</span>,
   },
   { header: "Address", width: 150, cell: ({ address }) => address },
-  { header: "Expires", width: 170, align: "right", cell: ({ expiresAt }) => <Time at={expiresAt} /> },
-  { header: "Last seen", width: 170, align: "right", cell: ({ lastSeenAt }) => <Time at={lastSeenAt} /> },
-  {
-    header: "Actions",
-    width: 100,
-    actions: true,
-    cell: (session) => (
-      <Button
-        size="sm"
-        variant="danger"
-        needs="viewer"
-        aria-label={`Revoke session ${session.id} of ${session.actor}`}
-        onClick={() => showDialog(<RevokeDialog session={session} />)}
-      >
-        Revoke
-      </Button>
-    ),
-  },
+  figureColumn("Expires", 170, ({ expiresAt }) => <Time at={expiresAt} />),
+  figureColumn("Last seen", 170, ({ lastSeenAt }) => <Time at={lastSeenAt} />),
+  actionsColumn(100, (session) => (
+    <DialogButton
+      size="sm"
+      variant="danger"
+      needs="viewer"
+      aria-label={`Revoke session ${session.id} of ${session.actor}`}
+      dialog={<RevokeDialog session={session} />}
+    >
+      Revoke
+    </DialogButton>
+  )),
 ];
 
 export function SessionsPanel(): ReactNode {

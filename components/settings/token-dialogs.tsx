@@ -14,16 +14,17 @@ import {
   Notice,
   RelativeTime,
   Select,
+  useForm,
 } from "../ui";
 import { RoleChoice } from "./role-choice";
 
-const LIFETIMES = {
-  Never: "",
-  "In a day": "1d",
-  "In 30 days": "30d",
-  "In 90 days": "90d",
-  "In a year": "365d",
-};
+const LIFETIMES = [
+  { value: "", label: "Never" },
+  { value: "1d", label: "In a day" },
+  { value: "30d", label: "In 30 days" },
+  { value: "90d", label: "In 90 days" },
+  { value: "365d", label: "In a year" },
+];
 
 function ShownOnce({ created: { name, token } }: { created: CreatedToken }): ReactNode {
   return (
@@ -41,12 +42,11 @@ function ShownOnce({ created: { name, token } }: { created: CreatedToken }): Rea
 }
 
 export function CreateTokenDialog(): ReactNode {
-  const [name, setName] = useState("");
+  const { form, bind } = useForm({ name: "", expiresIn: "" });
   const [role, setRole] = useState<TokenRole>("enqueue");
-  const [expiresIn, setExpiresIn] = useState("");
   const [created, setCreated] = useState<CreatedToken>();
   if (created) return <ShownOnce created={created} />;
-  const body = { name: name.trim(), role, expiresIn: expiresIn || null };
+  const body = { name: form.name.trim(), role, expiresIn: form.expiresIn || null };
   return (
     <ConfirmDialog
       title="Create an API token"
@@ -56,17 +56,11 @@ export function CreateTokenDialog(): ReactNode {
       onDone={setCreated}
     >
       <Field label="Name" hint="What uses it. The audit log shows this name.">
-        <Input required value={name} onChange={(event) => setName(event.target.value)} />
+        <Input required {...bind("name")} />
       </Field>
       <RoleChoice roles={TOKEN_ROLES} value={role} onChange={setRole} />
       <Field label="Expires" name="expiresIn">
-        <Select value={expiresIn} onChange={(event) => setExpiresIn(event.target.value)}>
-          {Object.entries(LIFETIMES).map(([label, value]) => (
-            <option key={label} value={value}>
-              {label}
-            </option>
-          ))}
-        </Select>
+        <Select {...bind("expiresIn")} options={LIFETIMES} />
       </Field>
     </ConfirmDialog>
   );

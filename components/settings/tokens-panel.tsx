@@ -1,13 +1,13 @@
 import type { Token } from "@/lib/server/access/model/tokens";
 import { Clock, KeySquare, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { actorUrl } from "../api/url";
 import { useLive } from "../api/use-live";
-import { Badge, Button, Empty, Link, showDialog, Time, type Column } from "../ui";
+import { useSession } from "../api/use-session";
+import { actionsColumn, Badge, DialogButton, Empty, figureColumn, Link, Time, type Column } from "../ui";
 import { AdminTable } from "./admin-table";
 import { ROLE_WORDS } from "./role-choice";
 import { CreateTokenDialog, RevokeTokenDialog } from "./token-dialogs";
-import { useIsAdmin } from "./use-settings";
 
 function expiry({ expired, expiresAt }: Token): ReactNode {
   if (!expired) return expiresAt ? <Time at={expiresAt} /> : "Never";
@@ -27,43 +27,33 @@ const COLUMNS: Column<Token>[] = [
           Sign-in link of <Time at={createdAt} />
         </>
       ) : (
-        <Link href={url("/audit", { query: { actor: `token:${name}` } })} className="font-medium">
+        <Link href={actorUrl(`token:${name}`)} className="font-medium">
           {name}
         </Link>
       ),
   },
   { header: "Role", width: 130, cell: ({ role }) => ROLE_WORDS[role].name },
   { header: "Created by", width: 150, cell: ({ createdBy }) => createdBy },
-  { header: "Expires", width: 170, align: "right", cell: expiry },
-  {
-    header: "Last used",
-    width: 170,
-    align: "right",
-    cell: ({ lastUsedAt: at }) => (at ? <Time at={at} /> : "Never"),
-  },
-  {
-    header: "Actions",
-    width: 100,
-    actions: true,
-    cell: (token) => (
-      <Button
-        size="sm"
-        variant="danger"
-        aria-label={`Revoke ${token.name ?? "the sign-in link"}`}
-        onClick={() => showDialog(<RevokeTokenDialog token={token} />)}
-      >
-        Revoke
-      </Button>
-    ),
-  },
+  figureColumn("Expires", 170, expiry),
+  figureColumn("Last used", 170, ({ lastUsedAt: at }) => (at ? <Time at={at} /> : "Never")),
+  actionsColumn(100, (token) => (
+    <DialogButton
+      size="sm"
+      variant="danger"
+      aria-label={`Revoke ${token.name ?? "the sign-in link"}`}
+      dialog={<RevokeTokenDialog token={token} />}
+    >
+      Revoke
+    </DialogButton>
+  )),
 ];
 
 export function TokensPanel(): ReactNode {
-  const query = useLive("/tokens", { enabled: useIsAdmin() });
+  const query = useLive("/tokens", { enabled: useSession()?.role === "admin" });
   const create = (
-    <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<CreateTokenDialog />)}>
+    <DialogButton size="sm" icon={Plus} needs="admin" dialog={<CreateTokenDialog />}>
       Create token
-    </Button>
+    </DialogButton>
   );
   const empty = (
     <Empty icon={KeySquare} title="No API tokens">
@@ -76,7 +66,7 @@ export function TokensPanel(): ReactNode {
       actions={create}
       query={query}
       columns={COLUMNS}
-      rowId={({ id }) => id}
+      rowId="id"
       empty={empty}
     />
   );

@@ -4,12 +4,12 @@ import type { User } from "@/lib/server/access/model/users";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
+import { useLive } from "../api/use-live";
 import { useSession } from "../api/use-session";
-import { ConfirmDialog, Field, Input, Notice } from "../ui";
+import { ConfirmDialog, Field, Input, Notice, useForm } from "../ui";
 import { useLastAdmin } from "./last-admin";
 import { NewPasswordField } from "./password-field";
 import { RoleChoice } from "./role-choice";
-import { useAccess } from "./use-settings";
 
 function useIsMe(name: string): boolean {
   const session = useSession();
@@ -22,27 +22,24 @@ function withArticle(role: Role): string {
 
 /** `first` says that there is no admin yet. */
 export function AddUserDialog({ first }: { first: boolean }): ReactNode {
-  const sso = useAccess().data?.sso;
-  const [name, setName] = useState("");
+  const sso = useLive("/access").data?.sso;
+  const { form, bind } = useForm({ name: "", password: "" });
   const [role, setRole] = useState<Role>(first ? "admin" : "viewer");
-  const [password, setPassword] = useState("");
+  const body = { name: form.name.trim(), role, password: form.password || undefined };
   return (
     <ConfirmDialog
       title="Add a user"
       confirmLabel="Add user"
       needs="admin"
-      onConfirm={() =>
-        api.post("/users", { body: { name: name.trim(), role, password: password || undefined } })
-      }
-      success={`Added ${name.trim()}`}
+      onConfirm={() => api.post("/users", { body })}
+      success={`Added ${body.name}`}
     >
       <Field label="Name" hint={sso && `For single sign-on, as the proxy sends it in ${sso.header}.`}>
-        <Input required value={name} onChange={(event) => setName(event.target.value)} />
+        <Input required {...bind("name")} />
       </Field>
       <NewPasswordField
         label="Password"
-        value={password}
-        onChange={setPassword}
+        {...bind("password")}
         ifEmpty={sso ? "Leave it empty for single sign-on alone." : undefined}
       />
       <RoleChoice roles={ROLES} value={role} onChange={setRole} />
@@ -85,23 +82,23 @@ export function RoleDialog({ user: { name, role: opened } }: { user: User }): Re
 }
 
 export function SetPasswordDialog({ user: { name } }: { user: User }): ReactNode {
-  const [password, setPassword] = useState("");
+  const { form, bind } = useForm({ password: "" });
   return (
     <ConfirmDialog
       title={`Set the password of ${name}`}
       confirmLabel="Set password"
       needs="admin"
-      onConfirm={() => api.patch("/users/:name", { params: { name }, body: { password } })}
+      onConfirm={() => api.patch("/users/:name", { params: { name }, body: form })}
       success={`Set the password of ${name}`}
     >
-      <NewPasswordField value={password} onChange={setPassword} />
+      <NewPasswordField {...bind("password")} />
       <p className="text-muted">This ends their sessions, and any wait after too many wrong passwords.</p>
     </ConfirmDialog>
   );
 }
 
 export function RemoveUserDialog({ user: { name, sessions } }: { user: User }): ReactNode {
-  const defaultRole = useAccess().data?.sso?.defaultRole;
+  const defaultRole = useLive("/access").data?.sso?.defaultRole;
   const lastAdmin = useLastAdmin(name, "Remove them anyway");
   return (
     <ConfirmDialog

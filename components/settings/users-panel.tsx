@@ -2,12 +2,23 @@ import { actorOfUser } from "@/lib/server/access/model/actors";
 import type { User } from "@/lib/server/access/model/users";
 import { KeyRound, Plus, Shield, Trash2, Users } from "lucide-react";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { actorUrl } from "../api/url";
 import { useLive } from "../api/use-live";
-import { Button, Empty, Link, Menu, showDialog, Time, type Column, type MenuItem } from "../ui";
+import { useSession } from "../api/use-session";
+import {
+  actionsColumn,
+  DialogButton,
+  Empty,
+  figureColumn,
+  Link,
+  Menu,
+  showDialog,
+  Time,
+  type Column,
+  type MenuItem,
+} from "../ui";
 import { AdminTable } from "./admin-table";
 import { ROLE_WORDS } from "./role-choice";
-import { useAccess, useIsAdmin } from "./use-settings";
 import { AddUserDialog, RemoveUserDialog, RoleDialog, SetPasswordDialog } from "./user-dialogs";
 
 function actionsOn(user: User): MenuItem[] {
@@ -27,37 +38,27 @@ const COLUMNS: Column<User>[] = [
   {
     header: "User",
     cell: ({ name }) => (
-      <Link href={url("/audit", { query: { actor: actorOfUser(name) } })} className="font-medium">
+      <Link href={actorUrl(actorOfUser(name))} className="font-medium">
         {name}
       </Link>
     ),
   },
   { header: "Role", width: 130, cell: ({ role }) => ROLE_WORDS[role].name },
   { header: "Signs in with", width: 170, cell: (user) => (user.hasPassword ? "Password" : "Single sign-on") },
-  { header: "Sessions", width: 150, align: "right", cell: ({ sessions }) => sessions },
-  {
-    header: "Last seen",
-    width: 170,
-    align: "right",
-    cell: ({ lastSeenAt: at }) => (at ? <Time at={at} /> : "Never"),
-  },
-  {
-    header: "Actions",
-    width: 100,
-    actions: true,
-    cell: (user) => <Menu label={`Actions for ${user.name}`} items={actionsOn(user)} />,
-  },
+  figureColumn("Sessions", 150, ({ sessions }) => sessions),
+  figureColumn("Last seen", 170, ({ lastSeenAt: at }) => (at ? <Time at={at} /> : "Never")),
+  actionsColumn(100, (user) => <Menu label={`Actions for ${user.name}`} items={actionsOn(user)} />),
 ];
 
 export function UsersPanel(): ReactNode {
-  const query = useLive("/users", { enabled: useIsAdmin() });
-  const sso = useAccess().data?.sso;
+  const query = useLive("/users", { enabled: useSession()?.role === "admin" });
+  const sso = useLive("/access").data?.sso;
   const others = sso?.defaultRole ? `anyone else gets the role ${sso.defaultRole}` : "only these users";
   const first = query.data?.items.every(({ role }) => role !== "admin") ?? false;
   const add = (
-    <Button size="sm" icon={Plus} needs="admin" onClick={() => showDialog(<AddUserDialog first={first} />)}>
+    <DialogButton size="sm" icon={Plus} needs="admin" dialog={<AddUserDialog first={first} />}>
       Add user
-    </Button>
+    </DialogButton>
   );
   const empty = (
     <Empty icon={Users} title="Everyone shares the admin token">
@@ -71,7 +72,7 @@ export function UsersPanel(): ReactNode {
       actions={add}
       query={query}
       columns={COLUMNS}
-      rowId={({ name }) => name}
+      rowId="name"
       empty={empty}
     />
   );

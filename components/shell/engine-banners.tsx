@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Button, Notice, showDialog, Time } from "../ui";
+import { DialogButton, Notice, Time } from "../ui";
 import { ReleaseDialog } from "./release-dialog";
 import { useEngineState } from "./use-engine-state";
 
@@ -8,9 +8,9 @@ export function EngineBanners(): ReactNode {
   const { held, unwritable } = useEngineState() ?? {};
   if (!held && !unwritable) return null;
   const release = (
-    <Button size="sm" needs="viewer" onClick={() => showDialog(<ReleaseDialog />)}>
+    <DialogButton size="sm" needs="viewer" dialog={<ReleaseDialog />}>
       Release…
-    </Button>
+    </DialogButton>
   );
   return (
     <div className="mb-3 grid gap-2">

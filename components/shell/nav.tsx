@@ -36,7 +36,7 @@ function Tally({ path, overview }: { path: string; overview: Overview }): ReactN
   return null;
 }
 
-/** Unlike the tallies, it shows on a phone and is read out. */
+/** Unlike the other counts, it shows on a phone and is read out. */
 function FindingCount(): ReactNode {
   const findings = useLoudFindings();
   if (findings.length === 0) return null;

@@ -18,7 +18,6 @@ import { useNames } from "../api/use-catalogue";
 import { useFindingCommands } from "../findings/use-finding-commands";
 import { ImportDialog } from "../subscriptions/import-dialog";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
-import { showDialog } from "../ui";
 import { setTheme } from "./theme";
 import { ask, useActionCommands, type PaletteCommand } from "./use-action-commands";
 import { useJobCommands } from "./use-job-commands";
@@ -32,6 +31,11 @@ export interface CommandGroup {
 const MOST_PER_GROUP = 12;
 /** The views whose rows are too many to list here. */
 const SEARCHED = ["History", "Triggers", "Subscriptions", "Deliveries"];
+const THEMES = [
+  { label: "Light theme", icon: Sun, run: () => setTheme("light") },
+  { label: "Dark theme", icon: Moon, run: () => setTheme("dark") },
+  { label: "System theme", icon: Monitor, run: () => setTheme("system") },
+];
 
 /** What the palette offers for `search`: the commands that hold each of its words. */
 export function useCommands(search: string): CommandGroup[] {
@@ -58,6 +62,9 @@ export function useCommands(search: string): CommandGroup[] {
     ...VIEWS.map(({ name, icon, path }) => go(name, icon, url(path))),
     go("Runbook", BookOpen, url("/runbook")),
   ];
+  const searches = SEARCHED.map((view) =>
+    go(`Search ${view} for “${search}”`, Search, url(`/${view.toLowerCase()}`, { query: { q: search } })),
+  );
   const job = useJobCommands(search);
 
   return [
@@ -67,31 +74,13 @@ export function useCommands(search: string): CommandGroup[] {
     {
       heading: "Actions",
       commands: matching([
-        { label: "Enqueue a job", icon: Plus, run: () => showDialog(<EnqueueDialog />) },
+        ask("Enqueue a job", Plus, <EnqueueDialog />),
         go("New subscription", Plus, url("/subscriptions", { query: { edit: "new" } })),
         ...(search ? [ask("Import subscriptions", Upload, <ImportDialog />), ...actions] : []),
       ]),
     },
     { heading: "Names", commands: search ? matching(names) : [] },
-    {
-      heading: "Theme",
-      commands: matching([
-        { label: "Light theme", icon: Sun, run: () => setTheme("light") },
-        { label: "Dark theme", icon: Moon, run: () => setTheme("dark") },
-        { label: "System theme", icon: Monitor, run: () => setTheme("system") },
-      ]),
-    },
-    {
-      heading: "Search",
-      commands: search
-        ? SEARCHED.map((view) =>
-            go(
-              `Search ${view} for “${search}”`,
-              Search,
-              url(`/${view.toLowerCase()}`, { query: { q: search } }),
-            ),
-          )
-        : [],
-    },
+    { heading: "Theme", commands: matching(THEMES) },
+    { heading: "Search", commands: search ? searches : [] },
   ].filter(({ commands }) => commands.length > 0);
 }

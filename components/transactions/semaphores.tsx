@@ -7,29 +7,35 @@ import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { CancelDialog } from "../job/actions/job-dialogs";
 import { JobName } from "../job/job-name";
-import { Button, DataTable, Elapsed, Figure, Figures, None, Panel, showDialog, type Column } from "../ui";
+import {
+  actionsColumn,
+  DataTable,
+  DialogButton,
+  Elapsed,
+  Figure,
+  figureColumn,
+  Figures,
+  None,
+  Panel,
+  type Column,
+} from "../ui";
 import { ResizeDialog } from "../workers/resize-dialog";
 
 const COLUMNS: Column<QueuedCaller>[] = [
   { header: "Write", width: 286, cell: (caller) => <JobName job={caller} /> },
-  { header: "Queued for", width: 112, align: "right", cell: ({ since }) => <Elapsed since={since} /> },
+  figureColumn("Queued for", 112, ({ since }) => <Elapsed since={since} />),
   { header: "Actor", width: 160, cell: ({ actor }) => actor ?? <None /> },
   { header: "Why it waits", wrap: true, phone: "last", cell: ({ waitingFor }) => waitingFor?.message },
-  {
-    header: "Actions",
-    width: 90,
-    actions: true,
-    cell: (caller) => (
-      <Button
-        size="sm"
-        variant="danger"
-        aria-label={`Cancel job ${caller.id}`}
-        onClick={() => showDialog(<CancelDialog job={caller} />)}
-      >
-        Cancel
-      </Button>
-    ),
-  },
+  actionsColumn(90, (caller) => (
+    <DialogButton
+      size="sm"
+      variant="danger"
+      aria-label={`Cancel job ${caller.id}`}
+      dialog={<CancelDialog job={caller} />}
+    >
+      Cancel
+    </DialogButton>
+  )),
 ];
 
 /** Undefined where there is no sync rule. */
@@ -77,16 +83,16 @@ export function QueuedCallersPanel(): ReactNode {
           : String(callers.length)
       }
       actions={
-        <Button size="sm" icon={Scaling} onClick={() => showDialog(<ResizeDialog name={FOREGROUND} />)}>
+        <DialogButton size="sm" icon={Scaling} dialog={<ResizeDialog name={FOREGROUND} />}>
           Resize semaphores
-        </Button>
+        </DialogButton>
       }
     >
       <DataTable
         label="Queued callers"
         columns={COLUMNS}
         rows={callers}
-        rowId={(caller) => caller.id}
+        rowId="id"
         empty={<p className="p-3 text-muted">No write is waiting for a semaphore.</p>}
       />
     </Panel>

@@ -5,29 +5,27 @@ import { formatCount } from "@/lib/model/text/words";
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { BulkButtons } from "../bulk/bulk-buttons";
+import { useLive } from "../api/use-live";
+import { JobsPanel } from "../bulk/jobs-panel";
 import { RunningActions } from "../job/actions/running-actions";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { JobName } from "../job/job-name";
 import {
+  actionsColumn,
   Badge,
-  Empty,
+  EmptyList,
+  figureColumn,
   Link,
   NodeLink,
-  NoMatch,
   Page,
-  PagedTable,
-  Panel,
   RuleLink,
   TaskLink,
   useFilters,
-  useSelection,
   type Column,
 } from "../ui";
 import { CurrentSqlCell } from "./current-sql";
 import { RunningTime } from "./running-time";
 import { QueuedCallersPanel, SemaphoreFigures } from "./semaphores";
-import { useTransactions } from "./use-transactions";
 
 function source({ sync, actor, rule, task }: Transaction): ReactNode {
   if (!sync) return <TaskLink name={task} />;
@@ -58,12 +56,7 @@ function doing({ sql, progress }: Transaction): ReactNode {
 
 const COLUMNS: Column<Transaction>[] = [
   { header: "Job", minWidth: 200, cell: (job) => <JobName job={job} /> },
-  {
-    header: "Running for",
-    width: 112,
-    align: "right",
-    cell: (job) => <RunningTime job={job} />,
-  },
+  figureColumn("Running for", 112, (job) => <RunningTime job={job} />),
   { header: "Task, or actor and rule", width: 160, phone: "unlabelled", cell: source },
   {
     header: "Node and worker",
@@ -77,33 +70,26 @@ const COLUMNS: Column<Transaction>[] = [
     ),
   },
   { header: "Current SQL or progress", minWidth: 200, phone: "unlabelled", cell: doing },
-  {
-    header: "Actions",
-    width: 150,
-    actions: true,
-    cell: (job) =>
-      job.stopBy ? (
-        <Badge tone="warn" title={`Asked by ${job.stopBy}`}>
-          Being killed
-        </Badge>
-      ) : (
-        <RunningActions job={job} />
-      ),
-  },
+  actionsColumn(150, (job) =>
+    job.stopBy ? (
+      <Badge tone="warn" title={`Asked by ${job.stopBy}`}>
+        Being killed
+      </Badge>
+    ) : (
+      <RunningActions job={job} />
+    ),
+  ),
 ];
 
 export function TransactionsView(): ReactNode {
   const filters = useFilters(JOB_FILTERS);
-  const selection = useSelection();
-  const query = useTransactions({ ...filters.values, cursor: filters.cursor });
+  const query = useLive("/transactions", { query: { ...filters.values, cursor: filters.cursor } });
   const count = query.data?.items.length;
-  const empty = filters.active ? (
-    <NoMatch filters={filters} />
-  ) : (
-    <Empty icon={Activity} title="Nothing is running">
+  const empty = (
+    <EmptyList filters={filters} icon={Activity} title="Nothing is running">
       A job shows here once it has run for a quarter of a second. Quicker ones go straight to{" "}
       <Link href={url("/history")}>History</Link>.
-    </Empty>
+    </EmptyList>
   );
   return (
     <Page
@@ -112,29 +98,17 @@ export function TransactionsView(): ReactNode {
     >
       <SemaphoreFigures />
       <JobFilters filters={filters} byNode />
-      <Panel
+      <JobsPanel
         title="Running"
         note={count !== undefined && formatCount(count, Boolean(query.data?.nextCursor))}
-        actions={
-          <BulkButtons
-            target="jobs"
-            action="kill"
-            filter={{ ...filters.values, state: "running" }}
-            selection={selection}
-            disabled={!count}
-          />
-        }
-        flush
-      >
-        <PagedTable
-          query={query}
-          filters={filters}
-          label="Transactions"
-          columns={COLUMNS}
-          selection={selection}
-          empty={empty}
-        />
-      </Panel>
+        action="kill"
+        filter={{ ...filters.values, state: "running" }}
+        query={query}
+        filters={filters}
+        label="Transactions"
+        columns={COLUMNS}
+        empty={empty}
+      />
       <QueuedCallersPanel />
     </Page>
   );

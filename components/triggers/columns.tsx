@@ -7,7 +7,18 @@ import { RunNowButton } from "../job/actions/run-now-button";
 import { JobName } from "../job/job-name";
 import { JobSource } from "../job/job-source";
 import { WaitingReason } from "../job/waiting-reason";
-import { Elapsed, Menu, None, showDialog, Time, useNow, type Column, type MenuItem } from "../ui";
+import {
+  actionsColumn,
+  Elapsed,
+  figureColumn,
+  Menu,
+  None,
+  showDialog,
+  Time,
+  useNow,
+  type Column,
+  type MenuItem,
+} from "../ui";
 
 /** Counted from when it fell due, as the queue's age is. */
 function Age({ runAt }: { runAt: string }): ReactNode {
@@ -42,8 +53,8 @@ export const TRIGGER_COLUMNS: Column<JobSummary>[] = [
     phone: "line",
     cell: (job) => job.waitingFor && <WaitingReason {...job.waitingFor} />,
   },
-  { header: "Priority", width: 60, align: "right", phone: "hidden", cell: (job) => job.priority },
-  { header: "Due", width: 128, align: "right", cell: (job) => <Time at={job.runAt} /> },
-  { header: "Age", width: 88, align: "right", cell: (job) => <Age runAt={job.runAt} /> },
-  { header: "Actions", width: 80, actions: true, cell: (job) => <Actions job={job} /> },
+  { ...figureColumn("Priority", 60, (job) => job.priority), phone: "hidden" },
+  figureColumn("Due", 128, (job) => <Time at={job.runAt} />),
+  figureColumn("Age", 88, (job) => <Age runAt={job.runAt} />),
+  actionsColumn(80, (job) => <Actions job={job} />),
 ];

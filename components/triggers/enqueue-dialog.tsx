@@ -19,18 +19,13 @@ import {
   Select,
   Textarea,
   toast,
+  useForm,
 } from "../ui";
 
 export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const tasks = useTasks().data?.items ?? [];
   const queues = useNames("/queues");
-  const [form, setForm] = useState({ task, payload: "{}", queue: "", priority: "", runAt: "", key: "" });
-  const bind = (
-    name: keyof typeof form,
-  ): { value: string; onChange: (event: { target: { value: string } }) => void } => ({
-    value: form[name],
-    onChange: (event) => setForm({ ...form, [name]: event.target.value }),
-  });
+  const { form, bind } = useForm({ task, payload: "{}", queue: "", priority: "", runAt: "", key: "" });
   const chosen = tasks.find(({ name }) => name === form.task);
   const payload = form.payload.trim() || "{}";
   const problem = jsonProblem(payload);
@@ -52,7 +47,7 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
     return api.post("/jobs", { body: options, jsonFields: { payload } });
   }
 
-  function report({ id, added, replaced }: Enqueued): void {
+  function showOutcome({ id, added, replaced }: Enqueued): void {
     if (!added && !replaced) return setHolder({ id, task: form.task, key: form.key });
     toast(
       <>
@@ -68,16 +63,11 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
       confirmLabel="Enqueue"
       disabled={problem !== null}
       onConfirm={enqueue}
-      onDone={report}
+      onDone={showOutcome}
     >
       <Field label="Task">
-        <Select required {...bind("task")}>
+        <Select required {...bind("task")} options={tasks.map(({ name }) => name)}>
           <option value="">Choose a task</option>
-          {tasks.map(({ name }) => (
-            <option key={name} value={name}>
-              {name}
-            </option>
-          ))}
         </Select>
       </Field>
       <Field label="Payload" hint="JSON" error={problem}>
@@ -85,13 +75,8 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
       </Field>
       <div className="grid gap-3 sm:grid-cols-2">
         <Field label="Queue">
-          <Select {...bind("queue")}>
+          <Select {...bind("queue")} options={queues}>
             <option value="">The task's own{chosen && ` (${chosen.queue})`}</option>
-            {queues.map((name) => (
-              <option key={name} value={name}>
-                {name}
-              </option>
-            ))}
           </Select>
         </Field>
         <Field label="Priority" hint="Lower runs first.">

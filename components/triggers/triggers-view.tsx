@@ -3,21 +3,10 @@
 import { Hourglass, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { SEARCH_BUDGET, useSearch } from "../api/use-search";
-import { BulkButtons } from "../bulk/bulk-buttons";
+import { JobsPanel } from "../bulk/jobs-panel";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
-import {
-  Button,
-  Code,
-  Empty,
-  NoMatch,
-  Page,
-  PagedTable,
-  Panel,
-  showDialog,
-  useFilters,
-  useSelection,
-} from "../ui";
+import { Code, DialogButton, EmptyList, Page, useFilters } from "../ui";
 import { TRIGGER_COLUMNS } from "./columns";
 import { EnqueueDialog } from "./enqueue-dialog";
 
@@ -25,7 +14,6 @@ const WAITING_STATES = ["ready", "prefetched", "scheduled", "parked"] as const;
 
 export function TriggersView(): ReactNode {
   const filters = useFilters([...JOB_FILTERS, "state"]);
-  const selection = useSelection();
   const filter = { state: WAITING_STATES, ...filters.values };
   const query = useSearch("/jobs", {
     ...filter,
@@ -35,21 +23,15 @@ export function TriggersView(): ReactNode {
     budget: SEARCH_BUDGET,
   });
   const enqueue = (
-    <Button
-      variant="primary"
-      icon={Plus}
-      onClick={() => showDialog(<EnqueueDialog task={filters.values.task} />)}
-    >
+    <DialogButton variant="primary" icon={Plus} dialog={<EnqueueDialog task={filters.values.task} />}>
       Enqueue a job
-    </Button>
+    </DialogButton>
   );
-  const empty = filters.active ? (
-    <NoMatch filters={filters} />
-  ) : (
-    <Empty icon={Hourglass} title="No job is waiting">
+  const empty = (
+    <EmptyList filters={filters} icon={Hourglass} title="No job is waiting">
       Jobs come from rules, subscriptions, the button above, or your code:{" "}
       <Code>box.enqueue(task, payload)</Code>.
-    </Empty>
+    </EmptyList>
   );
   return (
     <Page
@@ -58,29 +40,17 @@ export function TriggersView(): ReactNode {
       actions={enqueue}
     >
       <JobFilters filters={filters} />
-      <Panel
+      <JobsPanel
         title="Waiting"
         note={<StateTabs filters={filters} states={WAITING_STATES} everyMs={500} />}
-        actions={
-          <BulkButtons
-            target="jobs"
-            action="cancel"
-            filter={filter}
-            selection={selection}
-            disabled={!query.data?.items.length}
-          />
-        }
-        flush
-      >
-        <PagedTable
-          query={query}
-          filters={filters}
-          label="Triggers"
-          columns={TRIGGER_COLUMNS}
-          selection={selection}
-          empty={empty}
-        />
-      </Panel>
+        action="cancel"
+        filter={filter}
+        query={query}
+        filters={filters}
+        label="Triggers"
+        columns={TRIGGER_COLUMNS}
+        empty={empty}
+      />
     </Page>
   );
 }

@@ -3,12 +3,17 @@
 import { nameOfLabel } from "@/lib/model/text/field-labels";
 import clsx from "clsx";
 import { Switch as Radix } from "radix-ui";
-import { createContext, useContext, useId, type ComponentProps, type ReactNode } from "react";
+import {
+  createContext,
+  useContext,
+  useId,
+  type AriaAttributes,
+  type ComponentProps,
+  type ReactNode,
+} from "react";
 import { useFieldFault } from "./field-faults";
 
-const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>(
-  {},
-);
+const FieldContext = createContext<AriaAttributes & { id?: string }>({});
 
 interface FieldProps {
   label: string;
@@ -84,13 +89,37 @@ export function NumberInput({ className, ...props }: Omit<ComponentProps<"input"
   return <Input inputMode="decimal" className={clsx("tabular-nums", className)} {...props} />;
 }
 
-export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
+export interface Option<Value extends string = string> {
+  value: Value;
+  label: ReactNode;
+}
+
+/** A string is its own label. */
+export type Options = readonly (string | Option)[];
+
+export const asOption = (option: string | Option): Option =>
+  typeof option === "string" ? { value: option, label: option } : option;
+
+/** `options` come after any children. */
+export function Select({
+  className,
+  options = [],
+  children,
+  ...props
+}: ComponentProps<"select"> & { options?: Options }): ReactNode {
   return (
     <select
       {...useContext(FieldContext)}
       className={clsx(CONTROL, "select-arrow h-8 truncate pr-7", className)}
       {...props}
-    />
+    >
+      {children}
+      {options.map(asOption).map(({ value, label }) => (
+        <option key={value} value={value}>
+          {label}
+        </option>
+      ))}
+    </select>
   );
 }
 

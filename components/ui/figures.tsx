@@ -58,15 +58,15 @@ export function Facts({ className, children }: { className?: string; children: R
   );
 }
 
-export function Fact({
-  label,
-  wide,
-  children,
-}: {
+interface FactProps {
   label: string;
   wide?: boolean;
   children: ReactNode;
-}): ReactNode {
+}
+
+/** With no value, it is left out. */
+export function Fact({ label, wide, children }: FactProps): ReactNode {
+  if (children === null || children === undefined || children === false) return null;
   return (
     <div className={clsx("min-w-0", wide && "col-span-full")}>
       <dt className="text-xs text-muted">{label}</dt>

@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import NextLink from "next/link";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type FC, type ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
 
 /** `href` comes from `url()`. Links are not prefetched, since a live table would do it for every row. */
@@ -25,34 +25,18 @@ export function JobLink({ id }: { id: string }): ReactNode {
   );
 }
 
-export function TaskLink({ name }: { name: string }): ReactNode {
-  return (
-    <Link translate="no" href={url("/history", { query: { task: name } })}>
-      {name}
-    </Link>
-  );
+/** A link to the view that shows one named thing, which it picks by this filter. */
+function linkByName(path: string, filter: string): FC<{ name: string; className?: string }> {
+  return function NameLink({ name, className }): ReactNode {
+    return (
+      <Link translate="no" href={url(path, { query: { [filter]: name } })} className={className}>
+        {name}
+      </Link>
+    );
+  };
 }
 
-export function QueueLink({ name }: { name: string }): ReactNode {
-  return (
-    <Link translate="no" href={url("/queues", { query: { q: name } })}>
-      {name}
-    </Link>
-  );
-}
-
-export function NodeLink({ name }: { name: string }): ReactNode {
-  return (
-    <Link translate="no" href={url("/workers", { query: { node: name } })}>
-      {name}
-    </Link>
-  );
-}
-
-export function RuleLink({ name }: { name: string }): ReactNode {
-  return (
-    <Link translate="no" href={url("/rules", { query: { q: name } })}>
-      {name}
-    </Link>
-  );
-}
+export const TaskLink = linkByName("/history", "task");
+export const QueueLink = linkByName("/queues", "q");
+export const NodeLink = linkByName("/workers", "node");
+export const RuleLink = linkByName("/rules", "q");

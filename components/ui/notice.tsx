@@ -11,21 +11,21 @@ export const TONE_ICON: Record<Tone, LucideIcon> = {
   bad: CircleAlert,
 };
 
-/** A sentence or two that must be read. A `bad` one is announced. */
-export function Notice({
-  tone = "neutral",
-  action,
-  children,
-}: {
+interface NoticeProps {
   tone?: Tone;
   action?: ReactNode;
+  /** With a margin, for the inside of a flush panel. */
+  inset?: boolean;
   children: ReactNode;
-}): ReactNode {
+}
+
+/** A sentence or two that must be read. A `bad` one is announced. */
+export function Notice({ tone = "neutral", action, inset, children }: NoticeProps): ReactNode {
   const Icon = TONE_ICON[tone];
   return (
     <div
       role={tone === "bad" ? "alert" : undefined}
-      className={clsx("flex items-start gap-2 rounded-md px-3 py-2", TONE_FILL[tone])}
+      className={clsx("flex items-start gap-2 rounded-md px-3 py-2", inset && "m-3", TONE_FILL[tone])}
     >
       <Icon aria-hidden className={clsx("mt-0.5 size-4 shrink-0", TONE_TEXT[tone])} />
       <div className="min-w-0 grow wrap-anywhere">{children}</div>

@@ -1,4 +1,3 @@
-import clsx from "clsx";
 import { useId, type ReactNode } from "react";
 
 interface PanelProps {
@@ -8,16 +7,15 @@ interface PanelProps {
   actions?: ReactNode;
   /** No padding, for a table or a list that runs edge to edge. */
   flush?: boolean;
-  className?: string;
   children: ReactNode;
 }
 
-export function Panel({ title, note, actions, flush, className, children }: PanelProps): ReactNode {
+export function Panel({ title, note, actions, flush, children }: PanelProps): ReactNode {
   const id = useId();
   return (
     <section
       aria-labelledby={title ? id : undefined}
-      className={clsx("min-w-0 overflow-clip rounded-lg border bg-surface", className)}
+      className="min-w-0 overflow-clip rounded-lg border bg-surface"
     >
       {title && (
         <div className="flex min-h-10 flex-wrap items-center gap-x-3 gap-y-1 border-b px-3 py-1.5">

@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { CircleAlert, Inbox, RotateCw, SearchX, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./button";
+import { Panel } from "./panel";
 
 export function Loading({ rows = 5 }: { rows?: number }): ReactNode {
   return (
@@ -51,6 +52,14 @@ export function NoMatch({ filters, more }: { filters: { clear: () => void }; mor
   );
 }
 
+/** `Empty`, unless it is the filters that leave nothing. */
+export function EmptyList({
+  filters,
+  ...empty
+}: EmptyProps & { filters: { active: boolean; clear: () => void } }): ReactNode {
+  return filters.active ? <NoMatch filters={filters} /> : <Empty {...empty} />;
+}
+
 const FILTERS = [
   { label: "Search", names: ["q"] },
   { label: "From", names: ["from"] },
@@ -79,17 +88,24 @@ export interface Loadable<T> {
   refetch: () => unknown;
 }
 
-/** Loading, then the data. Once there is data it stays through a failed refetch, and the header says so. */
-export function Loaded<T>({
-  query,
-  rows,
-  children,
-}: {
+interface LoadedProps<T> {
   query: Loadable<T>;
   rows?: number;
-  children: (data: T) => ReactNode;
-}): ReactNode {
-  if (query.data !== undefined) return children(query.data);
+  /** With none, it only stands in for data that has not come. */
+  children?: (data: T) => ReactNode;
+}
+
+/** Loading, then the data. Once there is data it stays through a failed refetch, and the header says so. */
+export function Loaded<T>({ query, rows, children }: LoadedProps<T>): ReactNode {
+  if (query.data !== undefined) return children?.(query.data);
   if (query.error) return <ErrorState error={query.error} onRetry={() => void query.refetch()} />;
   return <Loading rows={rows} />;
+}
+
+export function LoadedPanel<T>(props: LoadedProps<T>): ReactNode {
+  return (
+    <Panel flush>
+      <Loaded {...props} />
+    </Panel>
+  );
 }

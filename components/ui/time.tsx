@@ -1,7 +1,7 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/model/duration";
+import type { ReactNode } from "react";
 import { serverNow, useNow } from "./clock";
 import { None } from "./figures";
 
@@ -53,13 +53,31 @@ export function Duration({ ms }: { ms: number | null | undefined }): ReactNode {
 }
 
 /** Tenths of a second that change twice a second are noise, so a ticking duration counts whole seconds. */
-export function formatElapsed(ms: number): string {
+function formatElapsed(ms: number): string {
   return ms < 1000 ? "< 1 s" : formatDuration(Math.floor(ms / 1000) * 1000);
 }
 
 /** A ticking duration. */
 export function Elapsed({ since }: { since: string }): ReactNode {
   return <Instant at={since}>{formatElapsed(useNow() - Date.parse(since))}</Instant>;
+}
+
+/** How long something took. With no end it ticks. */
+export function TimeTaken({ from, to }: { from: string; to: string | null }): ReactNode {
+  return to ? <Duration ms={Date.parse(to) - Date.parse(from)} /> : <Elapsed since={from} />;
+}
+
+/** When something began, and for how long it has gone on. */
+export function Since({ at }: { at: string | null }): ReactNode {
+  if (!at) return <None />;
+  return (
+    <>
+      <Time at={at} />{" "}
+      <span className="text-muted">
+        (<Elapsed since={at} />)
+      </span>
+    </>
+  );
 }
 
 /** "in 4 min" or "12 s ago", ticking. */

@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import { RunningActions } from "../job/actions/running-actions";
 import { JobName } from "../job/job-name";
 import { RunningTime } from "../transactions/running-time";
-import { Badge, Duration, Time, type Column } from "../ui";
+import { actionsColumn, Badge, Duration, figureColumn, Time, type Column } from "../ui";
 import { PrefetchedJobs } from "./prefetched-jobs";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 
@@ -53,26 +53,15 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
       // Always two lines high, so that rows hold still as jobs come and go.
       cell: (worker) => <div className="flex items-center md:h-10">{currentJob(worker, colorOf)}</div>,
     },
-    {
-      header: "Started",
-      width: 72,
-      align: "right",
-      phone: "hidden",
-      cell: ({ job }) => job && <Time at={job.startedAt} />,
-    },
-    {
-      header: "Duration",
-      width: 106,
-      align: "right",
-      cell: ({ job }) => job && <RunningTime job={job} />,
-    },
+    { ...figureColumn("Started", 72, ({ job }) => job && <Time at={job.startedAt} />), phone: "hidden" },
+    figureColumn("Duration", 106, ({ job }) => job && <RunningTime job={job} />),
     {
       header: "Prefetched",
       width: 184,
       cell: (worker) => worker.prefetched > 0 && <PrefetchedJobs worker={worker} node={node} />,
     },
-    { header: "Total jobs", width: 74, align: "right", cell: (worker) => formatCount(worker.totalJobs) },
-    { header: "Mean", width: 72, align: "right", cell: (worker) => <Duration ms={worker.meanDurationMs} /> },
+    figureColumn("Total jobs", 74, (worker) => formatCount(worker.totalJobs)),
+    figureColumn("Mean", 72, (worker) => <Duration ms={worker.meanDurationMs} />),
     {
       header: `Last ${formatDuration(TIMELINE_MS)}`,
       minWidth: 84,
@@ -83,6 +72,6 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
         </div>
       ),
     },
-    { header: "Actions", width: 148, actions: true, cell: ({ job }) => job && <RunningActions job={job} /> },
+    actionsColumn(148, ({ job }) => job && <RunningActions job={job} />),
   ];
 }

@@ -6,7 +6,7 @@ import { Hourglass, Pause, Play, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/use-action";
-import { Button, ConfirmDialog, Notice, sentenceCase, showDialog } from "../ui";
+import { Button, ConfirmDialog, DialogButton, Notice, sentenceCase } from "../ui";
 import { useNodes } from "./use-nodes";
 
 const COMMANDS = {
@@ -85,13 +85,13 @@ export function NodeActions({ node }: { node: NodeView }): ReactNode {
   const { name, state } = node;
   if (state === "lost" || state === "stopping") return null;
   const button = (command: NodeCommand): ReactNode => (
-    <Button
+    <DialogButton
       size="sm"
       icon={COMMANDS[command].icon}
-      onClick={() => showDialog(<NodeDialog name={name} command={command} />)}
+      dialog={<NodeDialog name={name} command={command} />}
     >
       {sentenceCase(command)}
-    </Button>
+    </DialogButton>
   );
   return (
     <>

@@ -23,12 +23,10 @@ export function NodePanel({ node, poolName }: { node: NodeView; poolName?: strin
   return (
     <Panel title={node.name} note={state} actions={<NodeActions node={node} />} flush>
       {node.state === "lost" ? (
-        <div className="p-3">
-          <Notice tone="warn">
-            Its lease ended at <Time at={node.lostAt} />, and its jobs go to other nodes. Look for process{" "}
-            {node.pid} on {node.host}.
-          </Notice>
-        </div>
+        <Notice inset tone="warn">
+          Its lease ended at <Time at={node.lostAt} />, and its jobs go to other nodes. Look for process{" "}
+          {node.pid} on {node.host}.
+        </Notice>
       ) : (
         <>
           <Facts className="p-3 xl:grid-cols-[repeat(6,1fr)_1.6fr_1.6fr]">

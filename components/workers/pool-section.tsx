@@ -9,7 +9,7 @@ import type { ReactNode } from "react";
 import { useTaskColor } from "../charts/use-task-color";
 import { CureButton } from "../controls/cure-button";
 import { useOverview } from "../overview/use-overview";
-import { Button, DataTable, Notice, showDialog } from "../ui";
+import { DataTable, DialogButton, Notice } from "../ui";
 import { workerColumns } from "./columns";
 import { ResizeDialog } from "./resize-dialog";
 
@@ -42,19 +42,19 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
           <h3 className="font-medium wrap-anywhere">Pool {pool.name}</h3>
           <p className="text-xs text-muted">{summary.filter(Boolean).join(" · ")}</p>
         </div>
-        <Button
+        <DialogButton
           size="sm"
           icon={Scaling}
           aria-label={`Resize pool ${pool.name}`}
-          onClick={() => showDialog(<ResizeDialog name={pool.name} />)}
+          dialog={<ResizeDialog name={pool.name} />}
         >
           Resize
-        </Button>
+        </DialogButton>
       </div>
       {pool.startError && (
-        <div className="p-3">
-          <Notice tone="bad">Its workers fail to start: {pool.startError}</Notice>
-        </div>
+        <Notice inset tone="bad">
+          Its workers fail to start: {pool.startError}
+        </Notice>
       )}
       {idleBacklogs.length > 0 && node.state === "running" && (
         <div className="flex flex-col gap-2 border-t p-3">
@@ -75,7 +75,7 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
             label={`Workers of pool ${pool.name} on ${node.name}`}
             columns={workerColumns(node.name, colorOf)}
             rows={workers}
-            rowId={(worker) => worker.name}
+            rowId="name"
           />
         </div>
       )}

@@ -5,18 +5,18 @@ import { readWholeNumber } from "@/lib/model/text/typed-input";
 import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";
+import { EditDialog } from "../controls/edit-dialog";
 import { patchControls } from "../controls/patch-controls";
 import { receiptOf } from "../controls/receipt";
-import { ConfirmDialog, Field, Loaded, Notice, NumberInput } from "../ui";
+import { Field, Loaded, Notice, NumberInput } from "../ui";
 import { usePools } from "./use-nodes";
 
 export function ResizeDialog({ name }: { name: string }): ReactNode {
   const pools = usePools();
   const pool = pools.data?.items.find((candidate) => candidate.name === name);
-  const { form, change, touched, ...edit } = useEdit(pool && { workers: pool.workers, burst: pool.burst }, {
-    workers: String(pool?.workers),
-    burst: String(pool?.burst),
-  });
+  const stored = pool && { workers: pool.workers, burst: pool.burst };
+  const filled = { workers: String(pool?.workers), burst: String(pool?.burst) };
+  const { form, change, bind, touched, ...edit } = useEdit(stored, filled);
   const shared = name === FOREGROUND;
   const none = /^\s*0+\s*$/.test(form.workers);
 
@@ -28,13 +28,7 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
   }
 
   return (
-    <ConfirmDialog
-      title={`Resize pool ${name}`}
-      confirmLabel="Resize pool"
-      disabled={touched.length === 0}
-      onConfirm={save}
-      success={(receipt) => receipt}
-    >
+    <EditDialog title={`Resize pool ${name}`} confirmLabel="Resize pool" changed={touched} onConfirm={save}>
       <Loaded query={pools} rows={2}>
         {() =>
           pool ? (
@@ -44,13 +38,7 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
                 label={shared ? "Semaphores, shared among the nodes" : "Workers on each node"}
                 hint="It takes effect at once and outlasts restarts. A busy worker finishes its job first."
               >
-                <NumberInput
-                  required
-                  autoFocus
-                  value={form.workers}
-                  onChange={(event) => change({ workers: event.target.value })}
-                  className="w-32"
-                />
+                <NumberInput required autoFocus {...bind("workers")} className="w-32" />
               </Field>
               <ConfigHint
                 change={pool.workersChange}
@@ -63,12 +51,7 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
                 hint="Extra workers for tasks that a full pool keeps waiting, one to each task."
                 className="border-t pt-3"
               >
-                <NumberInput
-                  required
-                  value={form.burst}
-                  onChange={(event) => change({ burst: event.target.value })}
-                  className="w-32"
-                />
+                <NumberInput required {...bind("burst")} className="w-32" />
               </Field>
               <ConfigHint
                 change={pool.burstChange}
@@ -94,6 +77,6 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
           )
         }
       </Loaded>
-    </ConfirmDialog>
+    </EditDialog>
   );
 }

@@ -2,11 +2,11 @@
 
 import { holdsText } from "@/lib/model/text/search-text";
 import type { ReactNode } from "react";
+import { useLive } from "../api/use-live";
 import { Legend } from "../charts/legend";
 import { useTaskColor } from "../charts/use-task-color";
 import { OverridesPanel } from "../controls/overrides-panel";
-import { useOverrides } from "../controls/use-controls";
-import { FilterBar, Loaded, NoMatch, Page, Panel, SearchFilter, SelectFilter, useFilters } from "../ui";
+import { FilterBar, LoadedPanel, NoMatch, Page, SearchFilter, SelectFilter, useFilters } from "../ui";
 import { NoNodes } from "./no-nodes";
 import { NodePanel } from "./node-panel";
 import { useNodes } from "./use-nodes";
@@ -18,7 +18,7 @@ export function WorkersView(): ReactNode {
   const search = filters.values.node ?? "";
   const nodes = query.data?.items.filter(({ name, host }) => holdsText(`${name}\n${host}`, search)) ?? [];
   const pools = new Set(query.data?.items.flatMap((node) => node.pools.map((pool) => pool.name)));
-  const overrides = useOverrides().filter(
+  const overrides = useLive("/overrides").data?.items.filter(
     ({ kind, name }) => kind === "pool" && name === (filters.values.pool ?? name),
   );
   const spans = nodes
@@ -36,11 +36,9 @@ export function WorkersView(): ReactNode {
         <NodePanel key={node.id} node={node} poolName={filters.values.pool} />
       ))}
       {nodes.length === 0 && (
-        <Panel flush>
-          <Loaded query={query} rows={10}>
-            {() => (filters.active ? <NoMatch filters={filters} /> : <NoNodes />)}
-          </Loaded>
-        </Panel>
+        <LoadedPanel query={query} rows={10}>
+          {() => (filters.active ? <NoMatch filters={filters} /> : <NoNodes />)}
+        </LoadedPanel>
       )}
       {seen.length > 0 && (
         <Legend

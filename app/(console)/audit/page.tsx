@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { AuditView } from "@/components/audit/audit-view";
+export { AuditView as default } from "@/components/audit/audit-view";
 
-export const metadata: Metadata = { title: "Audit" };
-
-export default function AuditPage(): ReactNode {
-  return <AuditView />;
-}
+export const metadata = { title: "Audit" };

@@ -1,8 +1,3 @@
-import type { ReactNode } from "react";
-import { DeliveriesView } from "@/components/deliveries/deliveries-view";
+export { DeliveriesView as default } from "@/components/deliveries/deliveries-view";
 
 export const metadata = { title: "Deliveries" };
-
-export default function DeliveriesPage(): ReactNode {
-  return <DeliveriesView />;
-}

@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { FindingsView } from "@/components/findings/findings-view";
+export { FindingsView as default } from "@/components/findings/findings-view";
 
-export const metadata: Metadata = { title: "Findings" };
-
-export default function FindingsPage(): ReactNode {
-  return <FindingsView />;
-}
+export const metadata = { title: "Findings" };

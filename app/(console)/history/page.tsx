@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { HistoryView } from "@/components/history/history-view";
+export { HistoryView as default } from "@/components/history/history-view";
 
-export const metadata: Metadata = { title: "History" };
-
-export default function HistoryPage(): ReactNode {
-  return <HistoryView />;
-}
+export const metadata = { title: "History" };

@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { LookBackView } from "@/components/look-back/look-back-view";
+export { LookBackView as default } from "@/components/look-back/look-back-view";
 
-export const metadata: Metadata = { title: "Look-back" };
-
-export default function LookBackPage(): ReactNode {
-  return <LookBackView />;
-}
+export const metadata = { title: "Look-back" };

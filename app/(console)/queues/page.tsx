@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { QueuesView } from "@/components/queues/queues-view";
+export { QueuesView as default } from "@/components/queues/queues-view";
 
-export const metadata: Metadata = { title: "Queues" };
-
-export default function QueuesPage(): ReactNode {
-  return <QueuesView />;
-}
+export const metadata = { title: "Queues" };

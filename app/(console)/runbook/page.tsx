@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { RunbookView } from "@/components/findings/runbook-view";
+export { RunbookView as default } from "@/components/findings/runbook-view";
 
-export const metadata: Metadata = { title: "Runbook" };
-
-export default function RunbookPage(): ReactNode {
-  return <RunbookView />;
-}
+export const metadata = { title: "Runbook" };

@@ -1,8 +1,3 @@
-import type { ReactNode } from "react";
-import { SubscriptionsView } from "@/components/subscriptions/subscriptions-view";
+export { SubscriptionsView as default } from "@/components/subscriptions/subscriptions-view";
 
 export const metadata = { title: "Subscriptions" };
-
-export default function SubscriptionsPage(): ReactNode {
-  return <SubscriptionsView />;
-}

@@ -1,9 +1,3 @@
-import type { Metadata } from "next";
-import type { ReactNode } from "react";
-import { WorkersView } from "@/components/workers/workers-view";
+export { WorkersView as default } from "@/components/workers/workers-view";
 
-export const metadata: Metadata = { title: "Workers" };
-
-export default function WorkersPage(): ReactNode {
-  return <WorkersView />;
-}
+export const metadata = { title: "Workers" };

@@ -1,37 +1,27 @@
 "use client";
 
-import type { JobId } from "@/lib/features/jobs/model/jobs";
 import type { Job } from "@/lib/model/jobs/job";
 import { REDACTED } from "@/lib/model/masking/redaction";
-import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { api } from "../../api/client";
-import { jobUrl } from "../../api/url";
 import { ConfirmDialog, Field, jsonProblem, Notice, Textarea } from "../../ui";
 import { rerunReceipt } from "./rerun-dialog";
+import { useOpenJob } from "./use-open-job";
 
 export function EditRerunDialog({ job }: { job: Job }): ReactNode {
   const { id, name, error } = job;
-  const router = useRouter();
+  const openJob = useOpenJob();
   const [payload, setPayload] = useState(() => JSON.stringify(job.payload ?? null, null, 2));
   const problem = jsonProblem(payload);
-
-  async function rerun(): Promise<JobId> {
-    const next = await api.post("/jobs/:id/rerun", {
-      params: { id },
-      body: {},
-      jsonFields: { payload },
-    });
-    router.push(jobUrl(next.id));
-    return next;
-  }
   return (
     <ConfirmDialog
       wide
       title={`Edit the payload of job #${id} and rerun it`}
       confirmLabel="Rerun with this payload"
       disabled={problem !== null}
-      onConfirm={rerun}
+      onConfirm={() =>
+        api.post("/jobs/:id/rerun", { params: { id }, body: {}, jsonFields: { payload } }).then(openJob)
+      }
       success={rerunReceipt}
     >
       {error && (

@@ -3,7 +3,7 @@ import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { ArrowUpDown, Ban, OctagonX, Pencil, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button, showDialog } from "../../ui";
+import { DialogButton } from "../../ui";
 import { EditRerunDialog } from "./edit-rerun-dialog";
 import { CancelDialog, KillDialog } from "./job-dialogs";
 import { PriorityDialog } from "./priority-dialog";
@@ -17,13 +17,13 @@ function RerunButtons({ job }: { job: Job }): ReactNode {
   return (
     <>
       {job.state !== "completed" && !job.deliveryId && !job.parentId && (
-        <Button icon={Pencil} onClick={() => showDialog(<EditRerunDialog job={job} />)}>
+        <DialogButton icon={Pencil} dialog={<EditRerunDialog job={job} />}>
           Edit and rerun
-        </Button>
+        </DialogButton>
       )}
-      <Button icon={RotateCw} onClick={() => showDialog(<RerunDialog job={job} follow />)}>
+      <DialogButton icon={RotateCw} dialog={<RerunDialog job={job} follow />}>
         Rerun
-      </Button>
+      </DialogButton>
     </>
   );
 }
@@ -34,22 +34,22 @@ export function JobActions({ job }: { job: Job }): ReactNode {
   }
   if (job.state === "running") {
     return (
-      <Button variant="danger" icon={OctagonX} onClick={() => showDialog(<KillDialog job={job} />)}>
+      <DialogButton variant="danger" icon={OctagonX} dialog={<KillDialog job={job} />}>
         Kill
-      </Button>
+      </DialogButton>
     );
   }
   return (
     <>
       {job.state === "scheduled" && <RunNowButton id={job.id} />}
       {(job.state === "scheduled" || job.state === "ready") && (
-        <Button icon={ArrowUpDown} onClick={() => showDialog(<PriorityDialog job={job} />)}>
+        <DialogButton icon={ArrowUpDown} dialog={<PriorityDialog job={job} />}>
           Change priority
-        </Button>
+        </DialogButton>
       )}
-      <Button variant="danger" icon={Ban} onClick={() => showDialog(<CancelDialog job={job} />)}>
+      <DialogButton variant="danger" icon={Ban} dialog={<CancelDialog job={job} />}>
         Cancel
-      </Button>
+      </DialogButton>
     </>
   );
 }

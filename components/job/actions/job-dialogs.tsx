@@ -1,17 +1,14 @@
 "use client";
 
-import type { WaitingFor } from "@/lib/model/jobs/job";
 import { isWriteName } from "@/lib/model/sync";
 import { plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
+import type { Job } from "../../../lib/model/jobs/job";
 import { api } from "../../api/client";
 import { ConfirmDialog } from "../../ui";
+import type { NamedJob } from "../job-name";
 
-interface JobProps {
-  job: { id: string; name: string };
-}
-
-export function KillDialog({ job: { id, name } }: JobProps): ReactNode {
+export function KillDialog({ job: { id, name } }: { job: NamedJob }): ReactNode {
   return (
     <ConfirmDialog
       title={`Kill job #${id}?`}
@@ -34,11 +31,8 @@ export function KillDialog({ job: { id, name } }: JobProps): ReactNode {
   );
 }
 
-export function CancelDialog({
-  job: { id, name, waitingFor },
-}: {
-  job: JobProps["job"] & { waitingFor?: WaitingFor | null };
-}): ReactNode {
+export function CancelDialog({ job }: { job: NamedJob & Partial<Pick<Job, "waitingFor">> }): ReactNode {
+  const { id, name, waitingFor } = job;
   return (
     <ConfirmDialog
       title={`Cancel job #${id}?`}

@@ -1,19 +1,19 @@
 "use client";
 
 import { readWholeNumber } from "@/lib/model/text/typed-input";
-import { useState, type ReactNode } from "react";
+import { type ReactNode } from "react";
 import { api } from "../../api/client";
 import { useExpectation } from "../../api/use-edit";
 import { receiptOf } from "../../controls/receipt";
-import { ConfirmDialog, Field, NumberInput } from "../../ui";
+import { ConfirmDialog, Field, NumberInput, useForm } from "../../ui";
 
 export function PriorityDialog({ job }: { job: { id: string; priority: number } }): ReactNode {
   const { id } = job;
-  const [typed, setTyped] = useState(String(job.priority));
+  const { form, bind } = useForm({ priority: String(job.priority) });
   const edit = useExpectation({ priority: job.priority });
 
   async function save(): Promise<string> {
-    const priority = readWholeNumber(typed, "priority");
+    const priority = readWholeNumber(form.priority, "priority");
     await edit.save((expected) => api.patch("/jobs/:id", { params: { id }, body: { priority, expected } }));
     return receiptOf(`Job #${id}`, edit.expected, { priority });
   }
@@ -27,13 +27,7 @@ export function PriorityDialog({ job }: { job: { id: string; priority: number } 
     >
       <Field label="Priority" hint="Lower runs first. It may be negative.">
         {/* A phone's number pad may have no minus. */}
-        <NumberInput
-          required
-          inputMode="text"
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-          className="w-32"
-        />
+        <NumberInput required inputMode="text" {...bind("priority")} className="w-32" />
       </Field>
     </ConfirmDialog>
   );

@@ -1,19 +1,20 @@
 import { Code, OctagonX } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl } from "../../api/url";
-import { Button, ButtonLink, showDialog } from "../../ui";
+import { ButtonLink, DialogButton } from "../../ui";
+import type { NamedJob } from "../job-name";
 import { KillDialog } from "./job-dialogs";
 
 /** The buttons of a running job's row. */
-export function RunningActions({ job }: { job: { id: string; name: string } }): ReactNode {
+export function RunningActions({ job }: { job: NamedJob }): ReactNode {
   return (
     <>
       <ButtonLink size="sm" icon={Code} href={jobUrl(job.id)}>
         Stack
       </ButtonLink>
-      <Button size="sm" variant="danger" icon={OctagonX} onClick={() => showDialog(<KillDialog job={job} />)}>
+      <DialogButton size="sm" variant="danger" icon={OctagonX} dialog={<KillDialog job={job} />}>
         Kill
-      </Button>
+      </DialogButton>
     </>
   );
 }

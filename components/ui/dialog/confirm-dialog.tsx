@@ -1,15 +1,15 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { messageOf } from "@/lib/model/errors";
 import type { Role } from "@/lib/server/access/model/session";
+import type { ReactNode } from "react";
 import { useAction } from "../../api/use-action";
 import { useRefusal } from "../../api/use-session";
 import { Button } from "../button";
 import { Notice } from "../notice";
 import { closeDialog, Dialog } from "./dialog";
 
-interface ConfirmDialogProps<T> {
+export interface ConfirmDialogProps<T> {
   title: ReactNode;
   /** Says what will be touched: "Kill 8 jobs". */
   confirmLabel: string;

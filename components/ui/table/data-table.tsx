@@ -3,7 +3,7 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { useState, type CSSProperties, type PointerEvent, type ReactNode } from "react";
+import { useState, type ComponentProps, type CSSProperties, type PointerEvent, type ReactNode } from "react";
 import { actionsDone } from "../../api/use-action";
 import { useStore } from "../store";
 import { useWidth } from "../use-width";
@@ -27,16 +27,17 @@ export interface DataTableProps<Row> {
   /** The first names the row. It and the actions are in sight at any width, and the others fold to make room. */
   columns: Column<Row>[];
   rows: readonly Row[];
-  rowId: (row: Row) => string;
+  /** The field that tells rows apart, or a function for when no one field does. */
+  rowId: keyof Row | ((row: Row) => string);
   selection?: Selection;
   /** The query's `isPlaceholderData`: these rows belong to the previous filter. */
   outdated?: boolean;
   empty?: ReactNode;
 }
 
-/** A row's padding, and the column of ticks. */
+/** A row's padding, and the column of checkboxes. */
 const PADDING_PX = 8;
-const TICKS_PX = 32;
+const CHECKBOXES_PX = 32;
 
 export function DataTable<Row>({
   label,
@@ -50,7 +51,7 @@ export function DataTable<Row>({
   const sort = useTableSort();
   const sortBy = columns.find((column) => column.header === sort.header)?.sortBy;
   const fresh = (sortBy ? sortRows(rows, sortBy, sort.descending) : rows).map((row) => ({
-    id: rowId(row),
+    id: typeof rowId === "function" ? rowId(row) : String(row[rowId]),
     row,
     gone: false,
   }));
@@ -66,7 +67,10 @@ export function DataTable<Row>({
   if (shown.length === 0) return empty;
 
   const allSelected = shown.every(({ id }) => selected.has(id));
-  const folded = foldedColumns(columns, width - PADDING_PX - (selection ? TICKS_PX : 0));
+  const toggleAll = (): void => selection?.set(allSelected ? [] : shown.map(({ id }) => id));
+  const toggle = (id: string): void =>
+    selection?.set(selected.has(id) ? selection.ids.filter((other) => other !== id) : [...selection.ids, id]);
+  const folded = foldedColumns(columns, width - PADDING_PX - (selection ? CHECKBOXES_PX : 0));
   const rigid = columns.every((column) => folded.has(column) || column.width !== undefined);
   const placeOf = (column: Column<Row>, index: number): Place => ({
     first: index === 0,
@@ -86,11 +90,7 @@ export function DataTable<Row>({
           <tr className="min-h-8 border-b text-left text-xs text-muted">
             {selection && (
               <th scope="col" data-select>
-                <Tick
-                  label="Select all shown"
-                  checked={allSelected}
-                  onChange={() => selection.set(allSelected ? [] : shown.map(({ id }) => id))}
-                />
+                <RowCheckbox aria-label="Select all shown" checked={allSelected} onChange={toggleAll} />
               </th>
             )}
             {columns.map((column, index) => (
@@ -117,16 +117,10 @@ export function DataTable<Row>({
             >
               {selection && (
                 <td data-select>
-                  <Tick
-                    label={`Select ${id}`}
+                  <RowCheckbox
+                    aria-label={`Select ${id}`}
                     checked={selected.has(id)}
-                    onChange={() =>
-                      selection.set(
-                        selected.has(id)
-                          ? selection.ids.filter((other) => other !== id)
-                          : [...selection.ids, id],
-                      )
-                    }
+                    onChange={() => toggle(id)}
                   />
                 </td>
               )}
@@ -234,24 +228,10 @@ function Cell<Row>({ column, place, row }: CellProps<Row> & { row: Row }): React
   );
 }
 
-function Tick({
-  label,
-  checked,
-  onChange,
-}: {
-  label: string;
-  checked: boolean;
-  onChange: () => void;
-}): ReactNode {
+function RowCheckbox(props: ComponentProps<"input">): ReactNode {
   return (
     <label className="flex size-6 cursor-pointer items-center justify-center">
-      <input
-        type="checkbox"
-        aria-label={label}
-        checked={checked}
-        onChange={onChange}
-        className="size-3.5 cursor-pointer accent-busy"
-      />
+      <input type="checkbox" className="size-3.5 cursor-pointer accent-busy" {...props} />
     </label>
   );
 }

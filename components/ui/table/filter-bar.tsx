@@ -2,19 +2,15 @@
 
 import clsx from "clsx";
 import { Search, X } from "lucide-react";
-import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useState, type PropsWithChildren, type ReactNode } from "react";
 import { Button } from "../button";
-import { Input, Select } from "../field";
+import { asOption, Input, Select, type Option, type Options } from "../field";
 import { Kbd } from "../notice";
 import type { Filters } from "./use-filters";
 
-export function FilterBar<Key extends string>({
-  filters,
-  children,
-}: {
-  filters: Filters<Key>;
-  children: ReactNode;
-}): ReactNode {
+type FilterBarProps = PropsWithChildren<{ filters: Pick<Filters<string>, "active" | "clear"> }>;
+
+export function FilterBar({ filters, children }: FilterBarProps): ReactNode {
   return (
     <div role="search" className="flex flex-wrap items-center gap-2">
       {children}
@@ -71,37 +67,26 @@ export function SearchFilter<Key extends string>({ filters, name, label }: Filte
   );
 }
 
-export interface Option {
-  value: string;
-  label: ReactNode;
-}
-
 /** `label` is a noun, such as "Task": with nothing chosen it reads "Any task". */
 export function SelectFilter<Key extends string>({
   filters,
   name,
   label,
   options,
-}: FilterProps<Key> & { options: readonly (string | Option)[] }): ReactNode {
+}: FilterProps<Key> & { options: Options }): ReactNode {
   const value = filters.values[name] ?? "";
-  const all = options.map((option) =>
-    typeof option === "string" ? { value: option, label: option } : option,
-  );
+  const all = options.map(asOption);
   // A link may filter by a name that is no longer on offer; the filter must still show.
   if (value && !all.some((option) => option.value === value)) all.push({ value, label: value });
   return (
     <Select
       aria-label={label}
       value={value}
+      options={all}
       onChange={(event) => change(filters, name, event.target.value)}
       className={clsx("w-24 max-md:grow md:w-36", value && "border-busy! bg-busy-soft!")}
     >
       <option value="">Any {label.toLowerCase()}</option>
-      {all.map((option) => (
-        <option key={option.value} value={option.value}>
-          {option.label}
-        </option>
-      ))}
     </Select>
   );
 }
@@ -133,15 +118,20 @@ export function ChipFilter<Key extends string>({
   );
 }
 
-interface SegmentsProps {
+interface SegmentsProps<Value extends string> {
   label: string;
-  options: readonly Option[];
+  options: readonly Option<Value>[];
   value: string;
-  onChange: (value: string) => void;
+  onChange: (value: Value) => void;
 }
 
 /** One choice of a few, all in sight. */
-export function Segments({ label, options, value, onChange }: SegmentsProps): ReactNode {
+export function Segments<Value extends string>({
+  label,
+  options,
+  value,
+  onChange,
+}: SegmentsProps<Value>): ReactNode {
   return (
     <div
       role="group"

@@ -8,7 +8,7 @@ export interface HeldRow<Row> {
 }
 
 /** The rows of `held` in their old order, each with its newest values. */
-export function refreshHeld<Row>(held: HeldRow<Row>[], fresh: HeldRow<Row>[]): HeldRow<Row>[] {
+function refreshHeld<Row>(held: HeldRow<Row>[], fresh: HeldRow<Row>[]): HeldRow<Row>[] {
   const byId = new Map(fresh.map((entry) => [entry.id, entry]));
   return held.map((entry) => byId.get(entry.id) ?? { ...entry, gone: true });
 }

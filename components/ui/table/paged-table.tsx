@@ -4,7 +4,7 @@ import { DataTable, type DataTableProps } from "./data-table";
 import { Pager } from "./pager";
 import { SearchProgress } from "./search-progress";
 
-interface PagedTableProps<Row> extends Omit<DataTableProps<Row>, "rows" | "rowId" | "outdated"> {
+export interface PagedTableProps<Row> extends Omit<DataTableProps<Row>, "rows" | "rowId" | "outdated"> {
   query: Loadable<{ items: Row[]; nextCursor: string | null; searchedTo?: string | null }> & {
     isPlaceholderData: boolean;
   };
@@ -25,7 +25,7 @@ export function PagedTable<Row extends { id: string }>({
       {({ items, nextCursor, searchedTo }) => (
         <>
           {(items.length > 0 || !searchedTo) && (
-            <DataTable {...table} rows={items} rowId={(row) => row.id} outdated={query.isPlaceholderData} />
+            <DataTable {...table} rows={items} rowId="id" outdated={query.isPlaceholderData} />
           )}
           {searchedTo ? (
             <SearchProgress to={searchedTo} query={query} />
