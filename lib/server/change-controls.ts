@@ -15,14 +15,9 @@ import {
 import { isBuiltInTask } from "../model/jobs/built-in";
 import { findNamed } from "./find-named";
 import { refuseStaleEdit } from "./refuse-stale-edit";
-import type { Audit } from "./route";
+import { type Call } from "./route";
 
-export interface ControlCall {
-  sql: Queryable;
-  body: ControlPatch;
-  actor: string;
-  audit: Audit;
-}
+type ControlCall = Pick<Call, "actor" | "audit"> & { sql: Queryable; body: ControlPatch };
 
 export interface ControlChange {
   setting: Control;

@@ -1,4 +1,7 @@
+import { and, inArray, lt, sql as raw } from "drizzle-orm";
 import type { Sql } from "../../db/connection";
+import { orm } from "../../db/orm";
+import { audit } from "../../db/schema/audit";
 import type { Log } from "../runtime/logger";
 import { startLoop } from "../runtime/loop";
 import type { Service } from "../runtime/service";
@@ -22,12 +25,14 @@ export function startChores(sql: Sql, log: Log): Service {
       await sql`delete from signalbox.sign_in_throttle where resets_at < now()`;
       await sql`delete from signalbox.bulk where finished_at < now() - interval '30 days'`;
       // An application may enqueue or write over HTTP all day.
-      const { count } = await sql`
-        delete from signalbox.audit where id in (
-          select id from signalbox.audit
-          where action in ('job.enqueue', 'record.write', 'session.refuse')
-            and at < now() - interval '30 days' limit ${BATCH})`;
-      if (count === BATCH) return 100;
+      const traffic = inArray(audit.action, ["job.enqueue", "record.write", "session.refuse"]);
+      const old = and(traffic, lt(audit.at, raw`now() - interval '30 days'`));
+      const batch = orm(sql).select({ id: audit.id }).from(audit).where(old).limit(BATCH);
+      const deleted = await orm(sql)
+        .delete(audit)
+        .where(inArray(audit.id, batch))
+        .returning({ id: audit.id });
+      if (deleted.length === BATCH) return 100;
     },
   });
 }

@@ -12,7 +12,7 @@ import { readAccessSettings } from "./access/settings";
 import { startBulkRunner } from "./bulk/runner";
 import type { CallContext, ConsoleService } from "./call-context";
 import { startChores } from "./chores";
-import { createChangeFeed, type ChangeFeed } from "./stream/change-feed";
+import { ChangeFeed } from "./stream/change-feed";
 import { SharedReads } from "./stream/shared-reads";
 
 /** A console's connections and background services. */
@@ -41,17 +41,9 @@ export interface ContextOptions {
 }
 
 /** Uses at most seven connections: four for requests and chores, the probe, and two that listen. */
-export async function openContext({
-  databaseUrl,
-  features,
-  token,
-  env = process.env,
-  environment: configured,
-  basePath = "",
-  log,
-  demo,
-}: ContextOptions): Promise<ConsoleContext> {
-  const environment = environmentOf(env, configured);
+export async function openContext(options: ContextOptions): Promise<ConsoleContext> {
+  const { databaseUrl, features, token, env = process.env, basePath = "", log, demo } = options;
+  const environment = environmentOf(env, options.environment);
   const declared = await loadParts(features, "consoleService");
   const signals = (await loadParts(features, "changeSignals")).flat();
   const accessSettings = { ...readAccessSettings(env), adminToken: token, basePath };
@@ -70,13 +62,7 @@ export async function openContext({
     throw error;
   });
   const reads = new SharedReads();
-  const changes = createChangeFeed({
-    databaseUrl,
-    sql: probe,
-    log,
-    signals,
-    onChange: (changed) => reads.forget(changed),
-  });
+  const changes = new ChangeFeed({ databaseUrl, sql: probe, log, signals, reads });
   const bulkRunner = startBulkRunner({ sql, log, features });
   const [hold, writes] = [watchHold({ sql, log, environment }), watchWrites(sql, log)];
   // So that the probe's silence is noticed before alerts and pages have waited long on other connections.
@@ -87,18 +73,14 @@ export async function openContext({
     pass: async () => void (await probe`select`),
   });
   const own = [hold, writes, contact, changes, bulkRunner, startChores(sql, log)];
-  const options = { sql, log, features, env, databaseUrl, hold, writes };
+  const shared = { sql, log, features, env, writes };
   const running = new Map<ConsoleService, Service>();
-  for (const service of declared) running.set(service, await service.start(options));
+  for (const service of declared) running.set(service, await service.start({ ...shared, databaseUrl, hold }));
 
   return {
-    sql,
+    ...shared,
     probe,
-    log,
-    features,
-    env,
     environment,
-    writes,
     access,
     changes,
     reads,

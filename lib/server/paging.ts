@@ -1,6 +1,8 @@
+import { and, desc, lt, type Column, type SQL } from "drizzle-orm";
 import * as z from "zod";
 import type { Page, PageQuery } from "../model/api/common";
 import { SignalboxError } from "../model/errors";
+import { idSchema } from "../model/validate";
 
 // A cursor is the sort key of the last row of a page, so a page costs the same however deep it is.
 
@@ -36,6 +38,23 @@ export function toPage<Row>(
     items: rows.slice(0, limit).map(toItem),
     nextCursor: last === undefined ? null : encodeCursor(keyOf(last)),
   };
+}
+
+/** The condition for the rows past a cursor, in a list by falling id. */
+export function olderThan(id: Column, cursor: string | undefined): SQL | undefined {
+  const last = decodeCursor(idSchema, cursor);
+  return last ? lt(id, last) : undefined;
+}
+
+/** A page of a Drizzle select that has no condition yet, by falling id. */
+export async function newestFirst<Row extends { id: string }>(
+  select: { where(condition?: SQL): { orderBy(order: SQL): { limit(rows: number): Promise<Row[]> } } },
+  id: Column,
+  { limit, cursor }: PageQuery,
+  filter?: SQL,
+): Promise<Page<Row>> {
+  const rows = select.where(and(olderThan(id, cursor), filter)).orderBy(desc(id));
+  return toPage(await rows.limit(limit + 1), limit, (row) => row.id);
 }
 
 /** A page of a short list that has been read whole, such as the queues, in order of name. */

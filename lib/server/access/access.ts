@@ -1,16 +1,16 @@
-import { and, eq, isNotNull, sql as raw } from "drizzle-orm";
+import { and, eq, isNotNull } from "drizzle-orm";
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { transaction, type Queryable, type Sql } from "../../../db/connection";
-import { orm } from "../../../db/orm";
+import { fromNow, NOW, orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";
 import { writeAudit } from "../audit/write-audit";
-import { createCookie, type Cookie } from "./identify/cookie";
-import { createCredentialCache } from "./identify/credential-cache";
+import { Cookie } from "./identify/cookie";
+import { CredentialCache } from "./identify/credential-cache";
 import { lookUpProxied, lookUpSessions, lookUpTokens } from "./identify/look-up";
 import { clientAddress, proxiedName } from "./identify/proxies";
 import { ADMIN, type Identity } from "./identity";
-import { createLinkToken, hasAdmin, lockUsers, TOKEN_IS_VALID } from "./links";
+import { createLinkToken, hasAdmin, TOKEN_IS_VALID, withUsersLocked } from "./links";
 import { API_TOKEN_PREFIX, hashSecret, newSecret } from "./secrets";
 import type { AccessSettings } from "./settings";
 
@@ -45,11 +45,11 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
   const [installed] = await sql<{ at: string }[]>`
     select concat(extract(epoch from min(applied_at)), current_database()) as at from signalbox.migration`;
   const cookieName = `signalbox_${hash(`cookie ${installed?.at}${settings.basePath}`).toString("hex", 0, 4)}`;
-  const sessionCookie = createCookie(cookieName, settings.basePath, settings.sessionLifetimeMs);
+  const sessionCookie = new Cookie(cookieName, settings.basePath, settings.sessionLifetimeMs);
 
-  const tokens = createCredentialCache(lookUpTokens(sql));
-  const sessions = createCredentialCache(lookUpSessions(sql));
-  const proxied = createCredentialCache(lookUpProxied(sql, settings.sso?.defaultRole ?? null));
+  const tokens = new CredentialCache((keys) => lookUpTokens(sql, keys));
+  const sessions = new CredentialCache((keys) => lookUpSessions(sql, keys));
+  const proxied = new CredentialCache((keys) => lookUpProxied(sql, keys, settings.sso?.defaultRole));
 
   async function checkToken(token: string): Promise<Identity | undefined> {
     if (adminToken !== undefined && timingSafeEqual(hash(token), hash(adminToken))) return ADMIN;
@@ -60,7 +60,7 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
   return {
     settings,
     sessionCookie,
-    browserCookie: createCookie(`${cookieName}_browser`, settings.basePath, 365 * 86_400_000),
+    browserCookie: new Cookie(`${cookieName}_browser`, settings.basePath, 365 * 86_400_000),
     checkToken,
     hasUsers: async () => (await orm(sql).$count(account, isNotNull(account.passwordHash))) > 0,
 
@@ -86,16 +86,12 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
           if ((await db.select().from(accessToken).where(valid).for("share")).length === 0) return undefined;
         }
         const userAgent = request.headers["user-agent"]?.slice(0, 300) ?? "";
-        const expiresAt = raw`now() + ${settings.sessionLifetimeMs}::float8 * interval '1 millisecond'`;
+        const expiresAt = fromNow(settings.sessionLifetimeMs);
         const [started] = await db
           .insert(session)
           .values({ hash: hash(secret), accountId, tokenId, address, userAgent, expiresAt })
           .returning();
-        if (accountId)
-          await db
-            .update(account)
-            .set({ lastSeenAt: raw`now()` })
-            .where(eq(account.id, accountId));
+        if (accountId) await db.update(account).set({ lastSeenAt: NOW }).where(eq(account.id, accountId));
         await writeAudit(tx, {
           actor: who.actor,
           action: "session.sign-in",
@@ -112,8 +108,7 @@ export async function openAccess(sql: Sql, { adminToken, ...settings }: AccessSe
     },
 
     issueToken: (evenWithAdmin) =>
-      transaction(sql, async (tx) => {
-        await lockUsers(tx);
+      withUsersLocked(sql, async (tx) => {
         if (!evenWithAdmin && (await hasAdmin(tx))) return undefined;
         return (await createLinkToken(tx, "console", adminToken)).token;
       }),

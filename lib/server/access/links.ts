@@ -1,6 +1,6 @@
 import { and, eq, gt, inArray, isNull, notExists, sql as raw } from "drizzle-orm";
-import type { Queryable } from "../../../db/connection";
-import { orm } from "../../../db/orm";
+import { transaction, type Queryable } from "../../../db/connection";
+import { NOW, orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";
 import { ADMIN, type Identity } from "./identity";
 import { LINK_LIFETIME_MINUTES } from "./model/session";
@@ -17,9 +17,12 @@ export const TOKEN_EXPIRY = raw<Date | null>`case when ${IS_LINK}
   then least(${accessToken.expiresAt}, ${accessToken.createdAt} + ${LIFETIME}) else ${accessToken.expiresAt} end`;
 export const TOKEN_IS_VALID = raw<boolean>`coalesce(${TOKEN_EXPIRY} > now(), true)`;
 
-/** Changes of users wait for each other and for a console's link. Call it in a transaction. */
-export async function lockUsers(tx: Queryable): Promise<void> {
-  await tx`select pg_advisory_xact_lock(hashtext('signalbox.account'))`;
+/** One change at a time, so that two admins cannot each remove the other, and no console's link comes in between. */
+export function withUsersLocked<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
+  return transaction(sql, async (tx) => {
+    await tx`select pg_advisory_xact_lock(hashtext('signalbox.account'))`;
+    return work(tx);
+  });
 }
 
 export async function hasAdmin(sql: Queryable): Promise<boolean> {
@@ -58,7 +61,7 @@ export async function endLinks(
   const links = await db
     .update(accessToken)
     .set({ expiresAt: accessToken.createdAt })
-    .where(and(IS_LINK, gt(TOKEN_EXPIRY, raw`now()`)))
+    .where(and(IS_LINK, gt(TOKEN_EXPIRY, NOW)))
     .returning();
   const byLink = inArray(session.tokenId, db.select({ id: accessToken.id }).from(accessToken).where(IS_LINK));
   const sessionsEnded = await endSessions(tx, byLink, who?.sessionId);

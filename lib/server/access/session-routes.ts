@@ -50,13 +50,8 @@ export const sessionRoutes = [
         : signInByToken(access, request, token));
       if (!signedIn)
         throw new SignalboxError("unauthorized", token === undefined ? WRONG_PASSWORD : WRONG_TOKEN);
-      return withCookies(
-        Response.json({
-          ...toSession(signedIn.who),
-          next: localPath(next, access.settings.basePath),
-        }),
-        signedIn.cookies,
-      );
+      const reply = { ...toSession(signedIn.who), next: localPath(next, access.settings.basePath) };
+      return withCookies(Response.json(reply), signedIn.cookies);
     },
   }),
   route({

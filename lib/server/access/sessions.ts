@@ -1,10 +1,9 @@
-import { and, desc, eq, lt, ne, sql as raw, type SQL } from "drizzle-orm";
+import { and, desc, eq, ne, sql as raw, type SQL } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";
 import type { Page, PageQuery } from "../../model/api/common";
-import { idSchema } from "../../model/validate";
-import { decodeCursor, toPage } from "../paging";
+import { olderThan, toPage } from "../paging";
 import { actorOfToken, ADMIN, unseen, type Identity } from "./identity";
 import { actorOfUser } from "./model/actors";
 import type { ListedSession, TokenRole } from "./model/session";
@@ -49,12 +48,7 @@ export async function listSessions(
   who: Identity,
   { limit, cursor }: PageQuery,
 ): Promise<Page<ListedSession>> {
-  const before = decodeCursor(idSchema, cursor);
-  const rows = await readSessions(
-    sql,
-    and(visibleTo(who), before ? lt(session.id, before) : undefined),
-    limit + 1,
-  );
+  const rows = await readSessions(sql, and(visibleTo(who), olderThan(session.id, cursor)), limit + 1);
   const items = rows.map(({ id, actor, via, address, userAgent, ...times }) => ({
     id,
     actor,

@@ -23,6 +23,7 @@ export interface SignedIn {
   cookies: string[];
 }
 
+type PasswordChange = Record<"current" | "password", string>;
 type Account = typeof accounts.$inferSelect;
 
 /** Signed with the password's hash, so that it holds for one user, and until that password changes. */
@@ -96,14 +97,9 @@ export async function signInByPassword(
 }
 
 /** Ends the user's other sessions, and gives the `Set-Cookie` value that keeps this browser known. */
-export async function changeOwnPassword({
-  sql,
-  http,
-  who,
-  body,
-  audit,
-}: Call<unknown, unknown, { current: string; password: string }>): Promise<string> {
-  const { access, request } = overHttp({ http });
+export async function changeOwnPassword(call: Call<unknown, unknown, PasswordChange>): Promise<string> {
+  const { sql, who, body, audit } = call;
+  const { access, request } = overHttp(call);
   const account =
     who?.via === "password" ? await readAccount(sql, who.actor.replace(/^user:/, "")) : undefined;
   if (!account) throw new SignalboxError("conflict", "You did not sign in with a password.");

@@ -8,11 +8,8 @@ const WINDOW = "5 minutes";
 export type Buckets = Record<string, number>;
 
 export class ThrottledError extends SignalboxError {
-  readonly retryAfterSeconds: number;
-
-  constructor(seconds: number) {
+  constructor(readonly seconds: number) {
     super("throttled", `Too many wrong passwords. Try again in ${formatDuration(seconds * 1000)}.`);
-    this.retryAfterSeconds = seconds;
   }
 }
 

@@ -1,6 +1,6 @@
 import { and, eq, gt, isNotNull, ne, or, sql as raw, type SQL } from "drizzle-orm";
-import { transaction, type Queryable } from "../../../db/connection";
-import { orm } from "../../../db/orm";
+import { type Queryable } from "../../../db/connection";
+import { iso, NOW, orm } from "../../../db/orm";
 import { account, session } from "../../../db/schema/access";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
@@ -10,7 +10,7 @@ import { decodeCursor, toPage } from "../paging";
 import { refuseStaleEdit } from "../refuse-stale-edit";
 import type { Call } from "../route";
 import type { Identity } from "./identity";
-import { endLinks, hasAdmin, lockUsers } from "./links";
+import { endLinks, hasAdmin, withUsersLocked } from "./links";
 import type { Role } from "./model/session";
 import type { NewUser, User, UserPatch } from "./model/users";
 import { hashPassword } from "./password";
@@ -25,26 +25,16 @@ export function hasName(name: string): SQL {
   return raw`${FOLDED_NAME} = lower(${name}::text)`;
 }
 
-async function read(sql: Queryable, where: SQL | undefined, limit: number): Promise<User[]> {
-  const db = orm(sql);
-  const sessions = db.$count(
-    session,
-    and(eq(session.accountId, account.id), gt(session.expiresAt, raw`now()`)),
-  );
-  const rows = await db
-    .select({ user: account, sessions })
-    .from(account)
-    .where(where)
-    .orderBy(FOLDED_NAME)
-    .limit(limit);
-  return rows.map(({ user, sessions }) => ({
-    name: user.name,
-    role: user.role,
-    hasPassword: user.passwordHash !== null,
-    createdAt: user.createdAt.toISOString(),
-    lastSeenAt: user.lastSeenAt?.toISOString() ?? null,
-    sessions,
-  }));
+function read(sql: Queryable, where: SQL | undefined, limit: number): Promise<User[]> {
+  const user = {
+    name: account.name,
+    role: account.role,
+    hasPassword: isNotNull(account.passwordHash).mapWith(Boolean),
+    createdAt: iso(account.createdAt),
+    lastSeenAt: iso(account.lastSeenAt),
+    sessions: orm(sql).$count(session, and(eq(session.accountId, account.id), gt(session.expiresAt, NOW))),
+  };
+  return orm(sql).select(user).from(account).where(where).orderBy(FOLDED_NAME).limit(limit);
 }
 
 export async function listUsers(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<User>> {
@@ -58,14 +48,6 @@ async function getUser(sql: Queryable, name: string): Promise<User> {
   if (user) return user;
   const names = (await read(sql, undefined, 1000)).map((each) => each.name);
   throw new SignalboxError("not_found", `There is no user "${name}".${didYouMean(name, names)}`);
-}
-
-/** One change at a time, so that two admins cannot each remove the other. */
-function withUsersLocked<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
-  return transaction(sql, async (tx) => {
-    await lockUsers(tx);
-    return work(tx);
-  });
 }
 
 /** Call it before `user` loses the role or the password. An admin with no password may have no way in. */

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { audit } from "../../../db/schema/audit";
 
 type Fields = Record<string, unknown>;
 
@@ -24,11 +26,8 @@ export function changeBetween(before: Fields, after: Fields): AuditNote {
 
 export async function writeAudit(
   sql: Queryable,
-  { actor, action, target = null, detail = {}, before, after }: AuditNote & { actor: string; action: string },
+  { actor, action, target, detail = {}, before, after }: AuditNote & { actor: string; action: string },
 ): Promise<void> {
-  const text = (fields?: Fields): string | null => (fields ? JSON.stringify(fields) : null);
-  await sql`
-    insert into signalbox.audit (actor, action, target, detail, before, after)
-    values (${actor}, ${action}, ${target}, ${text(detail)}::text::json,
-            ${text(before)}::text::json, ${text(after)}::text::json)`;
+  // An application that enqueues over HTTP comes here for each call.
+  await orm(sql, { prepare: true }).insert(audit).values({ actor, action, target, detail, before, after });
 }

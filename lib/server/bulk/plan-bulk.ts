@@ -14,17 +14,10 @@ import { loadTargets, type BulkTarget } from "./target";
 const PARTS = ["rows", "parents"] as const;
 export type BulkRows = Rows<(typeof PARTS)[number]>;
 
-export async function targetOf(
-  { features }: Pick<Call, "features">,
-  request: BulkRequest,
-): Promise<BulkTarget> {
-  const target = (await loadTargets(features)).find(({ name }) => name === request.target);
-  if (target) return target;
-  throw new SignalboxError("invalid", `target: there are no ${request.target} here`);
-}
-
-export function matching(sql: Queryable, target: BulkTarget, request: BulkRequest): postgres.Fragment {
+export function matching(sql: Queryable, targets: BulkTarget[], request: BulkRequest): postgres.Fragment {
   const { action } = request;
+  const target = targets.find(({ name }) => name === request.target);
+  if (!target) throw new SignalboxError("invalid", `target: there are no ${request.target} here`);
   if (!target.actions.includes(action)) {
     const offered = target.actions.join(" or ");
     throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);
@@ -41,14 +34,14 @@ export function planKeyOf({ target, action, filter, options = {} }: BulkRequest)
   return { target, action, options, filter: { ...filter, from: undefined, to: undefined, ids: undefined } };
 }
 
+type Caller = Pick<Call, "sql" | "features">;
 type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { rows: BulkRows };
 
-export async function planBulk(call: Pick<Call, "sql" | "features">, request: BulkRequest): Promise<Planned> {
-  const { sql } = call;
-  const target = await targetOf(call, request);
+export async function planBulk({ sql, features }: Caller, request: BulkRequest): Promise<Planned> {
+  const targets = await loadTargets(features);
   const [fitting, parents] = [sql`select id from matched where unfit is null`, sql`select id from parents`];
   const [planned] = await sql<[Planned]>`
-    with matched as materialized (${matching(sql, target, request)}),
+    with matched as materialized (${matching(sql, targets, request)}),
     parents as materialized (${fitting} and parent)
     select (select count(*)::int from (${fitting}) fits) as fitting,
       (select coalesce(json_agg(skip order by count desc, reason), '[]')
@@ -59,10 +52,7 @@ export async function planBulk(call: Pick<Call, "sql" | "features">, request: Bu
   return planned;
 }
 
-export async function previewBulk(
-  call: Pick<Call, "sql" | "features">,
-  request: BulkRequest,
-): Promise<BulkPreview> {
+export async function previewBulk(call: Caller, request: BulkRequest): Promise<BulkPreview> {
   const { rows, ...counts } = await planBulk(call, request);
   const skipped = counts.skips.reduce((sum, { count }) => sum + count, 0);
   const [total, plan] = [counts.fitting + skipped, writePlan([planKeyOf(request), rows])];

@@ -1,12 +1,11 @@
-import { desc, eq, lt } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { bulk } from "../../../db/schema/bulk";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { idSchema } from "../../model/validate";
 import { amendAudit, latestAuditId } from "../audit/amend-audit";
-import { decodeCursor, toPage } from "../paging";
+import { newestFirst } from "../paging";
 import type { Bulk } from "./model/api";
 import { bulkReceipt } from "./model/effects";
 
@@ -24,15 +23,9 @@ export async function getBulk(sql: Queryable, id: string): Promise<Bulk> {
   return toBulk(row);
 }
 
-export async function listBulks(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<Bulk>> {
-  const before = decodeCursor(idSchema, cursor);
-  const rows = await orm(sql)
-    .select()
-    .from(bulk)
-    .where(before ? lt(bulk.id, before) : undefined)
-    .orderBy(desc(bulk.id))
-    .limit(limit + 1);
-  return toPage(rows, limit, (row) => row.id, toBulk);
+export async function listBulks(sql: Queryable, query: PageQuery): Promise<Page<Bulk>> {
+  const page = await newestFirst(orm(sql).select().from(bulk), bulk.id, query);
+  return { ...page, items: page.items.map(toBulk) };
 }
 
 /** Adds the receipt to a bulk action's audit row, if the action has ended. */

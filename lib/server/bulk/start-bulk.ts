@@ -5,8 +5,9 @@ import { bulk as bulks } from "../../../db/schema/bulk";
 import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
 import type { Bulk, BulkRequest } from "./model/api";
-import { matching, targetOf, type BulkRows } from "./plan-bulk";
+import { matching, type BulkRows } from "./plan-bulk";
 import { auditOutcome, getBulk } from "./read-bulk";
+import { loadTargets } from "./target";
 
 const BATCH_SIZE = 500;
 
@@ -16,9 +17,9 @@ export async function startBulk(
   request: BulkRequest,
   confirmed?: BulkRows,
 ): Promise<Bulk> {
-  const kind = await targetOf({ features }, request);
+  const targets = await loadTargets(features);
   return transaction(sql, async (tx) => {
-    const matched = matching(tx, kind, request);
+    const matched = matching(tx, targets, request);
     const { target, action, filter, options = {}, perSecond } = request;
     const [added] = await orm(tx)
       .insert(bulks)
@@ -45,11 +46,7 @@ export async function startBulk(
             from matched) counted
       where id = ${id}`;
     const bulk = await getBulk(tx, id);
-    await audit(tx, {
-      action: `bulk.${request.action}`,
-      target: id,
-      detail: { ...request, total: bulk.total },
-    });
+    await audit(tx, { action: `bulk.${action}`, target: id, detail: { ...request, total: bulk.total } });
     await auditOutcome(tx, id);
     return bulk;
   });

@@ -5,9 +5,9 @@ import { refuseCrossOrigin, requireRole } from "../access/authorise";
 import type { ConsoleContext } from "../context";
 import type { Route } from "../route";
 import { runRoute, type RouteInput } from "../run-route";
-import { decodeParams, matchRoutes } from "./match-route";
+import { matchRoutes, readParams } from "./match-route";
 import { readBody } from "./read-input";
-import { errorResponse } from "./responses";
+import { methodNotAllowed } from "./responses";
 
 const CHANGES_ACCESS = /^(user|token|session)\./;
 
@@ -22,36 +22,36 @@ export interface ApiRequest {
 export async function callRoute(
   context: ConsoleContext,
   routes: readonly Route[],
-  asked: ApiRequest,
+  { request, path, search, signal }: ApiRequest,
 ): Promise<Response> {
-  const { request, path, search, signal } = asked;
   const { access, changes, reads, demo } = context;
   const method = request.method === "HEAD" ? "GET" : request.method;
-  const matches = path.startsWith(API_PREFIX) ? matchRoutes(routes, path.slice(API_PREFIX.length)) : [];
-  const match = matches.find(({ route }) => route.method === method);
+  const below = path.slice(API_PREFIX.length);
+  const matches = path.startsWith(API_PREFIX) ? matchRoutes(routes, below) : [];
+  const route = matches.find((each) => each.method === method);
 
   // Before the 404 and the 405: a stranger does not learn which routes exist.
-  const role = match?.route.role ?? "viewer";
+  const role = route?.role ?? "viewer";
   const who = role === "public" ? undefined : requireRole(await access.identify(request), role);
   if (method !== "GET") refuseCrossOrigin(request);
 
-  if (match) {
+  if (route) {
     const input: RouteInput = {
-      params: decodeParams(match.params),
+      params: readParams(route, below),
       search,
       readBody: (limit) => readBody(request, limit),
       who,
       signal,
       http: { request, access, changes, demo },
     };
-    const response = await runRoute(context, match.route, input, reads).catch((error: unknown) => {
+    const response = await runRoute(context, route, input, reads).catch((error: unknown) => {
       if (method !== "GET") context.writes.noteFault(error);
       throw error;
     });
-    if (CHANGES_ACCESS.test(match.route.audit ?? "")) access.refresh();
+    if (CHANGES_ACCESS.test(route.audit ?? "")) access.refresh();
     return response;
   }
   if (!matches.length) throw new SignalboxError("not_found", `There is no route ${path.slice(0, 200)}.`);
-  const allow = matches.map(({ route }) => route.method).join(", ");
-  return errorResponse(405, "method_not_allowed", `This route takes ${allow}, not ${method}.`, { allow });
+  const allow = matches.map((each) => each.method).join(", ");
+  return methodNotAllowed(allow, `This route takes ${allow}, not ${method}.`);
 }

@@ -4,7 +4,7 @@ import { localPath } from "../access/local-path";
 import { HAS_USERS_HEADER, SIGN_IN_PATH } from "../access/model/session";
 import { signInByToken } from "../access/sign-in";
 import type { ApiRequest } from "./call-route";
-import { errorResponse, withCookies } from "./responses";
+import { methodNotAllowed, withCookies } from "./responses";
 
 const BUILD_ASSET = /^\/_next\/static(\/(?!\.\.?(\/|$))[\w.~@()[\]-]+)+$/;
 const ICONS = ["/icon.svg", "/favicon.ico"];
@@ -19,9 +19,8 @@ export async function guardPage(
   { request, path, search }: ApiRequest,
 ): Promise<Response | undefined> {
   // Pages change nothing, so the renderer is never handed a body.
-  if (request.method !== "GET" && request.method !== "HEAD") {
-    return errorResponse(405, "method_not_allowed", "A page takes only GET.", { allow: "GET" });
-  }
+  if (request.method !== "GET" && request.method !== "HEAD")
+    return methodNotAllowed("GET", "A page takes only GET.");
   if (BUILD_ASSET.test(path) || ICONS.includes(path)) return undefined;
   const { basePath } = access.settings;
   if (path !== SIGN_IN_PATH) {

@@ -2,40 +2,34 @@ import { decodeSegment } from "../../model/api/url";
 import { SignalboxError } from "../../model/errors";
 import type { Route } from "../route";
 
-export interface Match {
-  route: Route;
-  /** Still percent-encoded. */
-  params: Record<string, string>;
+function fits(pattern: string[], segments: string[]): boolean {
+  return (
+    pattern.length === segments.length &&
+    pattern.every((part, at) => (part.startsWith(":") ? segments[at] !== "" : segments[at] === part))
+  );
 }
 
 /** The routes of a path, one for each method. A literal segment wins over a parameter. */
-export function matchRoutes(routes: readonly Route[], path: string): Match[] {
-  // Split before decoding, so that a name may hold a slash.
+export function matchRoutes(routes: readonly Route[], path: string): Route[] {
   const segments = path.replace(/\/$/, "").split("/");
-  const matches = routes.flatMap((route) => {
-    const pattern = route.path.split("/");
-    if (pattern.length !== segments.length) return [];
-    const params: Record<string, string> = {};
-    for (const [index, part] of pattern.entries()) {
-      const segment = segments[index] ?? "";
-      if (part.startsWith(":") && segment) params[part.slice(1)] = segment;
-      else if (part !== segment) return [];
-    }
-    return [{ route, params }];
-  });
-  const paramCount = (match: Match): number => Object.keys(match.params).length;
-  const fewest = Math.min(...matches.map(paramCount));
-  return matches.filter((match) => paramCount(match) === fewest);
+  const matches = routes.filter((route) => fits(route.path.split("/"), segments));
+  const fewest = Math.min(...matches.map((route) => route.path.split(":").length));
+  return matches.filter((route) => route.path.split(":").length === fewest);
 }
 
-export function decodeParams(params: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(params).map(([name, value]) => {
-      try {
-        return [name, decodeSegment(value)];
-      } catch {
-        throw new SignalboxError("invalid", `${name}: is not percent-encoded properly; write % as %25`);
-      }
-    }),
-  );
+/** The path is split before it is decoded, so that a name may hold a slash. */
+export function readParams(route: Route, path: string): Record<string, string> {
+  const segments = path.split("/");
+  const params: Record<string, string> = {};
+  for (const [at, part] of route.path.split("/").entries()) {
+    try {
+      if (part.startsWith(":")) params[part.slice(1)] = decodeSegment(segments[at] ?? "");
+    } catch {
+      throw new SignalboxError(
+        "invalid",
+        `${part.slice(1)}: is not percent-encoded properly; write % as %25`,
+      );
+    }
+  }
+  return params;
 }

@@ -4,20 +4,18 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
 import { driverError, errorCode, isUnreachable, unwritableError } from "../../../db/faults";
 import type { ErrorReply } from "../../model/api/common";
-import { isSignalboxError, type ErrorDetails } from "../../model/errors";
+import { isSignalboxError, SignalboxError } from "../../model/errors";
 import type { Log } from "../../runtime/logger";
 import { ThrottledError } from "../access/throttle";
 
 const DISCARD_BODY_MS = 10_000;
 
-export function errorResponse(
-  status: number,
-  code: string,
-  message: string,
-  headers?: HeadersInit,
-  details?: ErrorDetails,
-): Response {
-  return Response.json({ error: { code, message, ...details } } satisfies ErrorReply, { status, headers });
+export function errorResponse(status: number, error: ErrorReply["error"], headers?: HeadersInit): Response {
+  return Response.json({ error }, { status, headers });
+}
+
+export function methodNotAllowed(allow: string, message: string): Response {
+  return errorResponse(405, { code: "method_not_allowed", message }, { allow });
 }
 
 export function withCookies(response: Response, cookies: readonly string[]): Response {
@@ -25,29 +23,31 @@ export function withCookies(response: Response, cookies: readonly string[]): Res
   return response;
 }
 
+function refusal({ status, code, message, details }: SignalboxError, retryAfterSeconds?: number): Response {
+  const response = errorResponse(status, { code, message, ...details });
+  if (code === "unauthorized") response.headers.set("www-authenticate", "Bearer");
+  if (retryAfterSeconds !== undefined) response.headers.set("retry-after", `${retryAfterSeconds}`);
+  return response;
+}
+
 /** An unexpected fault goes to the log in full, and to the client as one sentence. */
 export function faultResponse(error: unknown, what: string, log: Log): Response {
-  if (error instanceof ThrottledError) {
-    return errorResponse(error.status, error.code, error.message, {
-      "retry-after": `${error.retryAfterSeconds}`,
-    });
-  }
-  if (isSignalboxError(error)) {
-    const headers = error.code === "unauthorized" ? { "www-authenticate": "Bearer" } : undefined;
-    return errorResponse(error.status, error.code, error.message, headers, error.details);
-  }
+  if (isSignalboxError(error))
+    return refusal(error, error instanceof ThrottledError ? error.seconds : undefined);
   const cause = driverError(error);
-  if (errorCode(error) === "57014" || (cause instanceof Error && errorCode(cause.cause) === "57014")) {
-    return errorResponse(504, "timeout", "The database took too long. Narrow the filter, or try again.");
-  }
+  if (errorCode(error) === "57014" || (cause instanceof Error && errorCode(cause.cause) === "57014"))
+    return refusal(
+      new SignalboxError("timeout", "The database took too long. Narrow the filter, or try again."),
+    );
   const unwritable = unwritableError(error);
-  if (unwritable) return errorResponse(503, "unavailable", unwritable.message, { "retry-after": "5" });
+  if (unwritable) return refusal(unwritable, 5);
   if (isUnreachable(error)) {
     const message = "The database cannot be reached. The console will carry on when it is back.";
-    return errorResponse(503, "unavailable", message, { "retry-after": "1" });
+    return refusal(new SignalboxError("unavailable", message), 1);
   }
   log.error(`${what} failed: ${cause instanceof Error ? cause.stack : String(cause)}`);
-  return errorResponse(500, "internal", "The console met an unexpected fault. Its log has the details.");
+  const message = "The console met an unexpected fault. Its log has the details.";
+  return errorResponse(500, { code: "internal", message });
 }
 
 export async function send(request: IncomingMessage, out: ServerResponse, response: Response): Promise<void> {

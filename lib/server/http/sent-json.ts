@@ -30,10 +30,17 @@ export function split(text: string): { parts: string[]; deepest: number } {
   return { parts, deepest };
 }
 
+/** An object's members: each key as it was written and as it reads, and the text of its value. */
+export function members(object: string): { key: string; name: string; value: string }[] {
+  return split(object).parts.map((part) => {
+    const key = part.slice(0, stringEnd(part, 0));
+    return { key, name: JSON.parse(key) as string, value: part.slice(part.indexOf(":", key.length) + 1) };
+  });
+}
+
 /** Of a repeated key the last counts, as it does for JSON.parse. */
 function member(object: string, key: string): string | undefined {
-  const found = split(object).parts.findLast((part) => JSON.parse(part.slice(0, stringEnd(part, 0))) === key);
-  return found?.slice(found.indexOf(":", stringEnd(found, 0)) + 1);
+  return members(object).findLast(({ name }) => name === key)?.value;
 }
 
 export function withoutWhitespace(text: string): string {
@@ -66,14 +73,8 @@ export function sentPayload(job: string, field = "payload", key = "payload"): st
   return text;
 }
 
-export function sentPayloads(batch: string): (string | undefined)[] {
-  return split(member(batch, "jobs") ?? "[]").parts.map((job, index) =>
-    sentPayload(job, `jobs[${index}].payload`),
-  );
-}
-
-export function sentEventData(batch: string): (string | undefined)[] {
-  return split(member(batch, "events") ?? "[]").parts.map((event, index) =>
-    sentPayload(event, `events[${index}].data`, "data"),
-  );
+/** The same for each item of a batch's list. */
+export function sentPayloads(batch: string, list = "jobs", key = "payload"): (string | undefined)[] {
+  const items = split(member(batch, list) ?? "[]").parts;
+  return items.map((item, index) => sentPayload(item, `${list}[${index}].${key}`, key));
 }

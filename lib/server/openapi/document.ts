@@ -26,11 +26,10 @@ export function openApiDocument(
   const byName = Object.entries(named).sort(([a], [b]) => (a < b ? -1 : 1));
 
   const paths: Record<string, Record<string, object>> = {};
-  for (const route of routes)
-    (paths[route.path.replace(/:(\w+)/g, "{$1}")] ??= {})[route.method.toLowerCase()] = describeRoute(
-      route,
-      named,
-    );
+  for (const route of routes) {
+    const methods = (paths[route.path.replace(/:(\w+)/g, "{$1}")] ??= {});
+    methods[route.method.toLowerCase()] = describeRoute(route, named);
+  }
 
   const content = { "application/json": { schema: replySchema(errorReplySchema, named) } };
   return {

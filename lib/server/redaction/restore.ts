@@ -2,16 +2,8 @@ import type { Queryable } from "../../../db/connection";
 import { SignalboxError } from "../../model/errors";
 import { REDACTED } from "../../model/masking/redaction";
 import type { Redactor } from "../../model/masking/redactor";
-import { split, stringEnd, withoutWhitespace } from "../http/sent-json";
+import { members, split, withoutWhitespace } from "../http/sent-json";
 import { readRedactor } from "./read-redactor";
-
-/** An object's members, as the text of each key and of its value. */
-function members(object: string): { key: string; name: string; value: string }[] {
-  return split(object).parts.map((part) => {
-    const key = part.slice(0, stringEnd(part, 0));
-    return { key, name: JSON.parse(key) as string, value: part.slice(key.length + 1) };
-  });
-}
 
 /** For comparing only: an editor may have spelt strings and numbers in its own way. */
 function canonical(text: string): string {

@@ -1,11 +1,12 @@
 import type { Sql } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
-import { listen } from "../../../db/notifications";
+import { listen, type Topic } from "../../../db/notifications";
 import type { Log } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
-import { HEARTBEAT_MS, RESOURCES, type Resource, type StreamEvents } from "./model";
+import { HEARTBEAT_MS, RESOURCES, type StreamEvents } from "./model";
 import { changedResources, readPulse, type ChangeSignal, type Pulse } from "./read-pulse";
+import type { SharedReads } from "./shared-reads";
 
 const QUIET_POLL_MS = 150;
 /** After a change, so that a busy system has browsers refetch twice a second and no more. */
@@ -13,14 +14,9 @@ const BUSY_POLL_MS = 500;
 /** The pulse can miss a change, such as a transaction that commits after a younger one. */
 const REFRESH_ALL_MS = 5000;
 
-export interface Subscriber {
+interface Subscriber {
   send<Name extends keyof StreamEvents>(name: Name, data: StreamEvents[Name]): void;
   close(): void;
-}
-
-export interface ChangeFeed extends Service {
-  /** Returns the way to leave. */
-  subscribe(subscriber: Subscriber): () => void;
 }
 
 interface FeedOptions {
@@ -29,46 +25,48 @@ interface FeedOptions {
   log: Log;
   /** The features' own. */
   signals: readonly ChangeSignal[];
-  /** Called before subscribers hear of a change. */
-  onChange(resources: readonly Resource[]): void;
+  reads: SharedReads;
 }
 
 /** Tells subscribers what to refetch. One poller serves them all, and runs only while there are any. */
-export function createChangeFeed(options: FeedOptions): ChangeFeed {
-  const subscribers = new Set<Subscriber>();
-  const broadcast: Subscriber["send"] = (name, data) => {
-    if ("resources" in data) options.onChange(data.resources);
-    subscribers.forEach((each) => each.send(name, data));
-  };
-  let poller: Poller | undefined;
-  let stopped = false;
+export class ChangeFeed implements Service {
+  private readonly subscribers = new Set<Subscriber>();
+  private poller: Poller | undefined;
+  private stopped = false;
 
-  async function rest(): Promise<void> {
-    const stopping = poller?.stop();
-    poller = undefined;
-    await stopping;
+  constructor(private readonly options: FeedOptions) {}
+
+  /** Returns the way to leave. */
+  subscribe(subscriber: Subscriber): () => void {
+    if (this.stopped) subscriber.close();
+    else this.add(subscriber);
+    return () => {
+      if (this.subscribers.delete(subscriber) && this.subscribers.size === 0) void this.rest();
+    };
   }
 
-  return {
-    subscribe(subscriber): () => void {
-      if (stopped) subscriber.close();
-      else {
-        subscribers.add(subscriber);
-        poller ??= startPoller(options, broadcast);
-        const status = poller.status();
-        if (status) subscriber.send("status", status);
-      }
-      return () => {
-        if (subscribers.delete(subscriber) && subscribers.size === 0) void rest();
-      };
-    },
-    stop(): Promise<void> {
-      stopped = true;
-      subscribers.forEach((each) => each.close());
-      subscribers.clear();
-      return rest();
-    },
-  };
+  stop(): Promise<void> {
+    this.stopped = true;
+    this.subscribers.forEach((each) => each.close());
+    this.subscribers.clear();
+    return this.rest();
+  }
+
+  private add(subscriber: Subscriber): void {
+    this.subscribers.add(subscriber);
+    this.poller ??= startPoller(this.options, (name, data) => {
+      if ("resources" in data) this.options.reads.forget(data.resources);
+      this.subscribers.forEach((each) => each.send(name, data));
+    });
+    const status = this.poller.status();
+    if (status) subscriber.send("status", status);
+  }
+
+  private async rest(): Promise<void> {
+    const stopping = this.poller?.stop();
+    this.poller = undefined;
+    await stopping;
+  }
 }
 
 interface Poller extends Service {
@@ -117,14 +115,11 @@ function startPoller({ databaseUrl, sql, log, signals }: FeedOptions, broadcast:
   }
 
   const loop = startLoop({ name: "watch the database for changes", intervalMs: BUSY_POLL_MS, log, pass });
-  const listener = listen(
-    databaseUrl,
-    (topic) => {
-      // The pulse sees new jobs and commands for itself. The next pass is soon enough for the rest.
-      if (topic === "changes" || topic === "settings" || topic === "schedules") refreshAllAt = 0;
-    },
-    log,
-  );
+  // The pulse sees new jobs and commands for itself. The next pass is soon enough for the rest.
+  const onTopic = (topic: Topic): void => {
+    if (topic === "changes" || topic === "settings" || topic === "schedules") refreshAllAt = 0;
+  };
+  const listener = listen(databaseUrl, onTopic, log);
   const heartbeat = setInterval(announce, HEARTBEAT_MS);
   return {
     status,

@@ -1,5 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { sequence } from "../../../db/fragments";
 import { jobActivity } from "../../engine/store";
 import { RESOURCES, type Resource } from "./model";
 
@@ -21,30 +22,18 @@ declare module "../../runtime/feature" {
 /** The time, and each signal's value by its name. */
 export type Pulse = Record<string, unknown> & { now: Date };
 
+const ACTIVITY = ["overview", "jobs", "transactions", "queues", "tasks", "nodes"] as const;
+
 const AFFECTED: Record<string, readonly Resource[]> = {
   actions: RESOURCES,
-  jobs: [
-    "overview",
-    "jobs",
-    "transactions",
-    "queues",
-    "tasks",
-    "engine",
-    "nodes",
-    "rules",
-    "subscriptions",
-    "deliveries",
-  ],
-  ages: ["overview", "jobs", "transactions", "queues", "tasks", "nodes"],
-  nodes: ["overview", "jobs", "transactions", "queues", "nodes", "tasks"],
+  jobs: [...ACTIVITY, "engine", "rules", "subscriptions", "deliveries"],
+  ages: ACTIVITY,
+  nodes: ACTIVITY,
   bulk: ["bulk"],
 };
 
 export async function readPulse(sql: Queryable, signals: readonly ChangeSignal[] = []): Promise<Pulse> {
-  const more = signals.reduce(
-    (all, { name, read }) => sql`${all}, (${read(sql)})::text as ${sql(name)}`,
-    sql``,
-  );
+  const more = signals.map(({ name, read }) => sql`, (${read(sql)})::text as ${sql(name)}`);
   const [pulse] = await sql<[Pulse]>`
     select now(),
       concat((select max(id) from signalbox.audit), ' ', (select max(id) from signalbox.deploy)) as actions,
@@ -54,7 +43,7 @@ export async function readPulse(sql: Queryable, signals: readonly ChangeSignal[]
       (select md5(string_agg(concat(id, state, lease_until < now(), md5(status::text)), '' order by id))
        from signalbox.node) as nodes,
       (select string_agg(concat_ws(' ', id, done, skipped), ',' order by id)
-       from signalbox.bulk where state = 'running') as bulk ${more}
+       from signalbox.bulk where state = 'running') as bulk ${sequence(sql, more)}
     from (${jobActivity(sql)}) activity`;
   return pulse;
 }

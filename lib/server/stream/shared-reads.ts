@@ -9,15 +9,28 @@ const MAX_ENTRIES = 500;
 /** All that a handler may touch and still answer everyone alike. */
 const IMPERSONAL = new Set<PropertyKey>(["params", "query", "body", "sql", "context", "features", "signal"]);
 
-interface Read {
-  resource: string;
-  startedAt: number;
-  reply: Promise<unknown>;
-  done: boolean;
+/** One call of a handler, which several requests may wait for. */
+class Read {
+  readonly startedAt = performance.now();
+  readonly abandon = new AbortController();
+  readonly reply: Promise<unknown>;
+  done = false;
   /** Its handler has looked at who asked, so the reply is theirs alone. */
-  personal: boolean;
-  waiters: number;
-  abandon: AbortController;
+  personal = false;
+  waiters = 0;
+
+  constructor(
+    readonly resource: Resource,
+    route: Route,
+    call: Call,
+  ) {
+    const get = (target: Call, name: PropertyKey): unknown => {
+      this.personal ||= !IMPERSONAL.has(name);
+      return Reflect.get(target, name);
+    };
+    const watched = new Proxy({ ...call, signal: this.abandon.signal }, { get });
+    this.reply = Promise.resolve().then(() => route.handle(watched));
+  }
 }
 
 /**
@@ -45,7 +58,7 @@ export class SharedReads {
     const known = this.reads.get(key);
     const ageMs = performance.now() - (known?.startedAt ?? 0);
     if (!known || known.personal || ageMs >= maxAgeMs || (known.done && ageMs >= KEEP_MS))
-      return this.waitFor(key, this.start(key, resource, route, call), call.signal);
+      return this.waitFor(key, this.keep(key, new Read(resource, route, call)), call.signal);
 
     const [outcome] = await Promise.allSettled([this.waitFor(key, known, call.signal)]);
     return known.personal || (outcome.status === "fulfilled" && outcome.value instanceof Response)
@@ -58,28 +71,8 @@ export class SharedReads {
     for (const [key, read] of this.reads) if (resources.includes(read.resource)) this.reads.delete(key);
   }
 
-  private start(key: string, resource: string, route: Route, call: Call): Read {
-    const abandon = new AbortController();
-    const watched = new Proxy(
-      { ...call, signal: abandon.signal },
-      {
-        get(target, name): unknown {
-          read.personal ||= !IMPERSONAL.has(name);
-          return Reflect.get(target, name);
-        },
-      },
-    );
-    const reply = Promise.resolve().then(() => route.handle(watched));
-    const read: Read = {
-      resource,
-      startedAt: performance.now(),
-      reply,
-      done: false,
-      personal: false,
-      waiters: 0,
-      abandon,
-    };
-    reply.then(
+  private keep(key: string, read: Read): Read {
+    read.reply.then(
       () => {
         read.done = true;
         setTimeout(() => this.drop(key, read), KEEP_MS).unref();

@@ -3,7 +3,7 @@ import { SignalboxError } from "../../../model/errors";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import { errorResponse } from "../../../server/http/responses";
-import { sentEventData } from "../../../server/http/sent-json";
+import { sentPayloads } from "../../../server/http/sent-json";
 import type { Call } from "../../../server/route";
 import { fitEmptyBuffers } from "../collector/buffer-pool";
 import { dropDetail } from "../collector/event-counts";
@@ -31,7 +31,7 @@ function refuse({ collector }: RunningCollector, lines: readonly string[]): Resp
   // What holds the room may be a buffer that is part full, and that would otherwise wait for its timer.
   if (!collector.currentWrite()) void collector.flush();
   const message = `The event buffers are full, and nothing of this batch was taken. Try again in ${seconds} s.`;
-  return errorResponse(429, "buffers_full", message, { "retry-after": String(seconds) });
+  return errorResponse(429, { code: "buffers_full", message }, { "retry-after": String(seconds) });
 }
 
 function receipt(lines: readonly string[], state: EventReceipt["state"]): Response {
@@ -66,14 +66,14 @@ async function store(
     .catch(() => undefined);
   if (!refused) return receipt(lines, refused === 0 ? "stored" : "staged");
   const message = `The event table refused ${refused} of the ${lines.length} events, and any others are stored. GET /collectors has the cause.`;
-  return errorResponse(422, "events_refused", message);
+  return errorResponse(422, { code: "events_refused", message });
 }
 
 /** Buffers all of a batch or none of it. It needs no database, unless it is asked to wait. */
 export async function postEvents({ body, bytes, query, context, audit }: PostCall): Promise<Response> {
   // Tracking is no operator's action.
   audit.skip();
-  const data = sentEventData(new TextDecoder().decode(bytes));
+  const data = sentPayloads(new TextDecoder().decode(bytes), "events", "data");
   const lines = body.events.map(({ name }, index) =>
     eventLine(NO_JOB, nameField(name, `events[${index}].name`), data[index] ?? "null"),
   );

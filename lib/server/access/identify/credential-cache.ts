@@ -8,61 +8,57 @@ const MAX_ENTRIES = 1000;
 
 export type LookUp = (keys: string[]) => Promise<Map<string, Identity>>;
 
-export interface CredentialCache {
-  get(key: string): Promise<Identity | undefined>;
-  /** After a change made through this console, which then holds at once. */
-  expire(): void;
-}
-
 /**
  * Makes about one query a second, however many browsers are open. While the database is down it vouches for
  * whoever was last found valid, so that their page still loads and can say what is wrong.
  */
-export function createCredentialCache(lookUp: LookUp): CredentialCache {
-  const known = new Map<string, { who: Identity; checkedAt: number; usedAt: number }>();
-  let running: { keys: string[]; found: ReturnType<LookUp> } | undefined;
-  let expiredAt = 0;
+export class CredentialCache {
+  private readonly known = new Map<string, { who: Identity; checkedAt: number; usedAt: number }>();
+  private running: { keys: string[]; found: ReturnType<LookUp> } | undefined;
+  private expiredAt = 0;
 
-  async function check(keys: string[]): ReturnType<LookUp> {
-    const checkedAt = performance.now();
-    const found = await lookUp(keys);
-    for (const key of keys) {
-      const [who, usedAt = checkedAt] = [found.get(key), known.get(key)?.usedAt];
-      known.delete(key);
-      if (who) known.set(key, { who, checkedAt, usedAt });
+  constructor(private readonly lookUp: LookUp) {}
+
+  async get(key: string): Promise<Identity | undefined> {
+    const last = this.known.get(key);
+    if (!last) return (await this.check([key])).get(key);
+    last.usedAt = performance.now();
+    if (last.checkedAt > Math.max(this.expiredAt, last.usedAt - FRESH_MS)) return last.who;
+    try {
+      return (await this.checkAllInUse(key)).get(key);
+    } catch (error) {
+      if (isUnreachable(error)) return last.who;
+      throw error;
     }
-    const [oldest] = known.keys();
-    if (oldest && known.size > MAX_ENTRIES) known.delete(oldest);
+  }
+
+  /** After a change made through this console, which then holds at once. */
+  expire(): void {
+    this.expiredAt = performance.now();
+    this.running = undefined;
+  }
+
+  private async check(keys: string[]): ReturnType<LookUp> {
+    const checkedAt = performance.now();
+    const found = await this.lookUp(keys);
+    for (const key of keys) {
+      const [who, usedAt = checkedAt] = [found.get(key), this.known.get(key)?.usedAt];
+      this.known.delete(key);
+      if (who) this.known.set(key, { who, checkedAt, usedAt });
+    }
+    const [oldest] = this.known.keys();
+    if (oldest && this.known.size > MAX_ENTRIES) this.known.delete(oldest);
     return found;
   }
 
-  function checkAllInUse(key: string): ReturnType<LookUp> {
-    if (running?.keys.includes(key)) return running.found;
+  private checkAllInUse(key: string): ReturnType<LookUp> {
+    if (this.running?.keys.includes(key)) return this.running.found;
     const since = performance.now() - IN_USE_MS;
-    const keys = [...known].filter(([, { usedAt }]) => usedAt > since).map(([each]) => each);
-    const found = check(keys).finally(() => {
-      if (running?.found === found) running = undefined;
+    const keys = [...this.known].filter(([, { usedAt }]) => usedAt > since).map(([each]) => each);
+    const found = this.check(keys).finally(() => {
+      if (this.running?.found === found) this.running = undefined;
     });
-    running = { keys, found };
+    this.running = { keys, found };
     return found;
   }
-
-  return {
-    async get(key): Promise<Identity | undefined> {
-      const last = known.get(key);
-      if (!last) return (await check([key])).get(key);
-      last.usedAt = performance.now();
-      if (last.checkedAt > Math.max(expiredAt, last.usedAt - FRESH_MS)) return last.who;
-      try {
-        return (await checkAllInUse(key)).get(key);
-      } catch (error) {
-        if (isUnreachable(error)) return last.who;
-        throw error;
-      }
-    },
-    expire(): void {
-      expiredAt = performance.now();
-      running = undefined;
-    },
-  };
 }

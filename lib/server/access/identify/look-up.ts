@@ -40,53 +40,43 @@ function found(sql: Queryable, rows: Found[]): Map<string, Identity> {
 const hashesOf = (keys: string[]): Buffer[] => keys.map((key) => Buffer.from(key, "hex"));
 
 /** By hash, in hex. */
-export function lookUpSessions(sql: Queryable): LookUp {
-  return async (keys) => {
-    const sessions = await readSessions(sql, inArray(session.hash, hashesOf(keys)), keys.length);
-    const rows = sessions.map(({ hash, unseen, actor, role, via, id, accountId, tokenId }) => ({
-      key: hash.toString("hex"),
-      unseen,
-      who: { actor, role, via, sessionId: id, accountId, tokenId },
-    }));
-    return found(sql, rows);
-  };
+export async function lookUpSessions(sql: Queryable, keys: string[]): ReturnType<LookUp> {
+  const sessions = await readSessions(sql, inArray(session.hash, hashesOf(keys)), keys.length);
+  const rows = sessions.map(({ hash, unseen, actor, role, via, id, accountId, tokenId }) => ({
+    key: hash.toString("hex"),
+    unseen,
+    who: { actor, role, via, sessionId: id, accountId, tokenId },
+  }));
+  return found(sql, rows);
 }
 
 /** By hash, in hex. */
-export function lookUpTokens(sql: Queryable): LookUp {
-  return async (keys) => {
-    const tokens = await orm(sql)
-      .select({ token: accessToken, unseen: unseen(accessToken) })
-      .from(accessToken)
-      .where(and(inArray(accessToken.hash, hashesOf(keys)), TOKEN_IS_VALID));
-    const rows = tokens.map(({ token: { id, hash, name, role }, unseen }): Found => ({
-      key: hash.toString("hex"),
-      unseen,
-      who: { actor: actorOfToken(name), role, via: "token", tokenId: id },
-    }));
-    return found(sql, rows);
-  };
+export async function lookUpTokens(sql: Queryable, keys: string[]): ReturnType<LookUp> {
+  const tokens = await orm(sql)
+    .select({ token: accessToken, unseen: unseen(accessToken) })
+    .from(accessToken)
+    .where(and(inArray(accessToken.hash, hashesOf(keys)), TOKEN_IS_VALID));
+  const rows = tokens.map(({ token: { id, hash, name, role }, unseen }): Found => ({
+    key: hash.toString("hex"),
+    unseen,
+    who: { actor: actorOfToken(name), role, via: "token", tokenId: id },
+  }));
+  return found(sql, rows);
 }
 
 /** By the name that a proxy gave. One that is no user's has the default role, if there is one. */
-export function lookUpProxied(sql: Queryable, defaultRole: Role | null): LookUp {
-  return async (keys) => {
-    const names = await orm(sql)
-      .select({
-        key: raw<string>`key`,
-        id: account.id,
-        name: account.name,
-        role: account.role,
-        unseen: unseen(account),
-      })
-      .from(raw`unnest(${raw.param(keys)}::text[]) as key`)
-      .leftJoin(account, raw`lower(${account.name}) = lower(key)`);
-    const rows = names.flatMap(({ key, id, name, unseen, ...user }): Found[] => {
-      const role = user.role ?? defaultRole;
-      return role
-        ? [{ key, unseen, who: { actor: actorOfUser(name ?? key), role, via: "sso", accountId: id } }]
-        : [];
-    });
-    return found(sql, rows);
-  };
+export async function lookUpProxied(
+  sql: Queryable,
+  keys: string[],
+  defaultRole?: Role | null,
+): ReturnType<LookUp> {
+  const names = await orm(sql)
+    .select({ key: raw<string>`key`, user: account, unseen: unseen(account) })
+    .from(raw`unnest(${raw.param(keys)}::text[]) as key`)
+    .leftJoin(account, raw`lower(${account.name}) = lower(key)`);
+  const rows = names.flatMap(({ key, user, unseen }): Found[] => {
+    const [actor, role] = [actorOfUser(user?.name ?? key), user?.role ?? defaultRole];
+    return role ? [{ key, unseen, who: { actor, role, via: "sso", accountId: user?.id ?? null } }] : [];
+  });
+  return found(sql, rows);
 }

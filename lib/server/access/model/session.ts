@@ -66,7 +66,6 @@ export type Session = z.infer<typeof sessionSchema>;
 
 /** `next` is always a path within the console. */
 export const signedInSchema = sessionSchema.extend({ next: z.string() });
-export type SignedIn = z.infer<typeof signedInSchema>;
 
 /** POST /session/password. It ends the user's other sessions. */
 export const passwordChangeSchema = strictObject({ current: typedPassword, password: passwordSchema });

@@ -23,7 +23,6 @@ export const newTokenSchema = strictObject({
   role: oneOf(TOKEN_ROLES),
   expiresIn: durationMs("1s", "3650d").nullish(),
 });
-export type NewToken = z.output<typeof newTokenSchema>;
 
 /** The only reply that holds the token itself. */
 export const createdTokenSchema = tokenSchema.extend({ token: z.string() });
