@@ -1,11 +1,13 @@
 // With 2 million jobs waiting and 5 million in history: the drain, the console's reads, and its pages in a browser.
-import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "@playwright/test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { VIEWS } from "../components/shell/views";
 import { CHROMIUM_FLAGS, findChromium } from "../e2e/support/chromium";
 import { signIn } from "../e2e/support/deployment";
+import { selectJobs } from "../lib/engine/store";
 import { spawnConsole, type ConsoleProcess } from "../lib/test-support/cli";
 import { createEngine, type Engine } from "../lib/test-support/engine";
+import { hasLiveJobs } from "../lib/test-support/jobs";
 import { until } from "../lib/test-support/until";
 import { consoleReads } from "./support/console-reads";
 import { addWaiting, CONFIG, seedLarge } from "./support/large-database";
@@ -29,8 +31,8 @@ async function drain(engine: Engine, end: () => Promise<unknown>): Promise<{ rat
   const [{ from }] = await sql<[{ from: Date }]>`select now() as from`;
   const stored = async (): Promise<{ count: number; ms: number }> => {
     const [row] = await sql<[{ count: number; ms: number }]>`
-      select count(*)::int, date_part('epoch', now() - ${from}) * 1000 as ms from signalbox.job_history
-      where finished_at >= ${from} and state = 'completed' and attempts = 1`;
+      select count(*)::int, date_part('epoch', now() - ${from}) * 1000 as ms
+      from (${selectJobs(sql, { state: "completed", finishedSince: from })}) j where attempts = 1`;
     return row;
   };
   await hold(engine, false);
@@ -39,7 +41,7 @@ async function drain(engine: Engine, end: () => Promise<unknown>): Promise<{ rat
   await until("the node has stopped", async () => (await engine.status("bench")).state === "paused");
   await until(
     "no job is claimed",
-    async () => !(await sql`select from signalbox.job where node_id is not null limit 1`).length,
+    async () => !(await selectJobs(sql, { state: "live", claimed: true, limit: 1 })).length,
   );
   await addWaiting(sql, (await stored()).count);
   return { rate: (count / ms) * 1000, ms };
@@ -49,8 +51,7 @@ async function drain(engine: Engine, end: () => Promise<unknown>): Promise<{ rat
 async function drains(large: Engine, small: Engine): Promise<void> {
   await addWaiting(small.sql, JOBS);
   async function emptied(): Promise<void> {
-    while ((await small.sql`select id from signalbox.job order by id desc limit 1`).length > 0)
-      await sleep(10);
+    while (await hasLiveJobs(small.sql)) await sleep(10);
   }
   const rounds: [number, number][] = [];
   for (let run = 0; run <= RUNS; run++) {
@@ -75,7 +76,9 @@ async function drains(large: Engine, small: Engine): Promise<void> {
 }
 
 async function reads({ sql }: Engine, { api }: ConsoleProcess): Promise<void> {
-  const [{ id }] = await sql<[{ id: string }]>`select max(id) as id from signalbox.job`;
+  const [{ id }] = await sql<
+    [{ id: string }]
+  >`select max(id) as id from (${selectJobs(sql, { state: "live" })}) j`;
   const rows: string[][] = [];
   for (const [group, paths] of Object.entries(consoleReads(id))) {
     const results: { path: string; p95: number }[] = [];

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createEngine } from "../lib/test-support/engine";
+import { countJobs } from "../lib/test-support/jobs";
 import { descendantsOf } from "../lib/test-support/processes";
 import { printTable, setting, whole } from "./support/report";
 
@@ -111,8 +112,7 @@ try {
   console.log(`After 24 slow jobs: ${whole(warmMb)} MB, with ${workers} worker processes`);
   await Promise.all([produce(), watch().finally(() => stopped.abort())]);
   await engine.drain();
-  const [{ count }] = await sql<[{ count: number }]>`
-    select count(*)::int from signalbox.job_history where state = 'completed' and attempts = 1`;
+  const count = await countJobs(sql, { state: "completed", attempts: 1 });
   if (count !== enqueued) throw new Error(`${count} of ${enqueued} jobs completed at their first attempt`);
 } finally {
   await server.stop();

@@ -1,5 +1,6 @@
 // The drain rate of one queue beside a million jobs that a pause or a limit holds in another.
 import { createEngine, type Engine } from "../lib/test-support/engine";
+import { addBacklog, removeJobs } from "../lib/test-support/jobs";
 import { drainRate, median, repeat, spread } from "./support/measure";
 
 const RUNS = Number(process.env.RUNS ?? 3);
@@ -23,10 +24,12 @@ async function besideHeldJobs(engine: Engine): Promise<void> {
       return drainRate(engine, "bench", work);
     });
   async function hold(task: string): Promise<void> {
-    await sql`
-      insert into signalbox.job (task, queue, state, payload, concurrency_key)
-      select ${task}, 'held', 'ready', '{"ms": 3600000, "tenant": "a"}', ${task === "held" ? "" : "a"}
-      from generate_series(1, ${HELD}::integer)`;
+    await addBacklog(sql, HELD, {
+      task,
+      queue: "held",
+      payload: { ms: 3_600_000, tenant: "a" },
+      concurrencyKey: task === "held" ? "" : "a",
+    });
     await sql`checkpoint`;
   }
 
@@ -38,7 +41,7 @@ async function besideHeldJobs(engine: Engine): Promise<void> {
   await engine.set("queue", "held", "concurrency", 1);
   await engine.set("queue", "held", "paused", undefined);
   results["a queue's limit"] = await rates();
-  await sql`delete from signalbox.job`;
+  await removeJobs(sql, { state: "live" });
   await engine.set("queue", "held", "concurrency", undefined);
   await hold("held-by-key");
   results["a key's limit"] = await rates();

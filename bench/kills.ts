@@ -1,7 +1,9 @@
 // Kills through the API while the pool is full and a backlog waits, and a burst start beside spinning jobs.
 import { setTimeout as sleep } from "node:timers/promises";
+import { selectJobs } from "../lib/engine/store";
 import { spawnConsole, type ConsoleProcess } from "../lib/test-support/cli";
 import { createEngine, type Engine } from "../lib/test-support/engine";
+import { addBacklog, countJobs } from "../lib/test-support/jobs";
 import { until } from "../lib/test-support/until";
 import { repeat, timed } from "./support/measure";
 import { percentileOf, printTable, setting, whole } from "./support/report";
@@ -51,8 +53,7 @@ async function killOne(
 ): Promise<Kill> {
   const { id, worker, now } = await until(`a ${task} job runs`, async () => {
     const [running] = await sql<{ id: string; worker: string; now: Date }[]>`
-      select id, worker, now() from signalbox.job
-      where node_id is not null and state = 'running' and task = ${task} order by id limit 1`;
+      select id, worker, now() from (${selectJobs(sql, { state: "running", task, order: "id", limit: 1 })}) j`;
     return running;
   });
   if (seen) await server.api.get(`/jobs/${id}/stack`);
@@ -67,8 +68,8 @@ async function killOne(
 async function untilReplaced({ sql }: Engine, { worker, askedAt }: Kill): Promise<number> {
   const next = await until(`${worker} has another job`, async () => {
     const [{ at }] = await sql<[{ at: Date | null }]>`
-      select min(started_at) as at from signalbox.job
-      where node_id is not null and worker = ${worker} and started_at > ${askedAt}`;
+      select min(started_at) as at from (${selectJobs(sql, { state: "live", claimed: true })}) j
+      where worker = ${worker} and started_at > ${askedAt}`;
     return at;
   });
   return next.getTime() - askedAt.getTime();
@@ -96,9 +97,7 @@ function duringDrain(task: string, what: string, seen = false): Promise<Row[]> {
   return fresh(async (engine, server): Promise<Row[]> => {
     const { sql, box } = engine;
     const freed = await repeat(KILLS, async () => {
-      await sql`
-        insert into signalbox.job (task, queue, state, payload) select 'noop', 'default', 'ready', '{}'
-        from generate_series(1, ${BACKLOG}::int - (select count(*) from signalbox.job))`;
+      await addBacklog(sql, BACKLOG - (await countJobs(sql, { state: "live" })), { task: "noop" });
       await engine.job(await box.enqueue(task), "running");
       return (await killOne(engine, server, task, seen)).ms;
     });

@@ -1,6 +1,7 @@
 // What an async rule adds to one UPDATE of many rows. No node runs, so the cost is the writer's alone.
 import { installRules } from "../lib/features/rules/triggers/install-rules";
 import { createTestDatabase } from "../lib/test-support/database";
+import { countJobs } from "../lib/test-support/jobs";
 import { median, timed } from "./support/measure";
 import { printTable, setting, whole } from "./support/report";
 
@@ -24,7 +25,7 @@ async function microsPerRow(table: Case, rows: number): Promise<number> {
     insert into ${sql(table)} select n, 'Incident ' || n, 3, 'open', 'user' || n % 500, n / 100.0, now()
     from generate_series(1, ${rows}::int) n`;
   const ms = await timed(() => sql`update ${sql(table)} set priority = 2`);
-  const [{ count }] = await sql<[{ count: number }]>`select count(*)::int from signalbox.job`;
+  const count = await countJobs(sql);
   if (count !== (CASES[table].fires ? rows : 0))
     throw new Error(`${rows} rows of ${table} made ${count} jobs`);
   return (ms * 1000) / rows;

@@ -1,3 +1,4 @@
+import { countStates } from "../lib/test-support/jobs";
 import type { Deployment } from "./support/deployment";
 import { expect, test } from "./support/test";
 
@@ -12,11 +13,7 @@ const enqueue = ({ api }: Deployment, count: number, task: string) =>
   api.post("/jobs/batch", { jobs: Array(count).fill({ task, payload: {} }) });
 
 async function statesAre({ sql }: Deployment, states: Record<string, number>): Promise<void> {
-  const read = async () => {
-    const rows = await sql`select state, count(*)::int from signalbox.job group by state`;
-    return Object.fromEntries(rows.map(({ state, count }) => [state, count]));
-  };
-  await expect.poll(read, { timeout: 60_000 }).toEqual(states);
+  await expect.poll(() => countStates(sql, { state: "live" }), { timeout: 60_000 }).toEqual(states);
 }
 
 test("a waiting job leads to its limit, which is lifted there and reset from the Overview", async ({

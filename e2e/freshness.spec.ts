@@ -1,15 +1,16 @@
 import type { Page } from "@playwright/test";
 import { spawnConsole } from "../lib/test-support/cli";
+import { ageJobs, removeJobs } from "../lib/test-support/jobs";
 import { startTcpProxy } from "../lib/test-support/tcp-proxy";
 import { signIn, startDeployment, type Deployment } from "./support/deployment";
-import { bareTest as test, expect } from "./support/test";
+import { expect, bareTest as test } from "./support/test";
 
 // With no node, whatever is enqueued stays on the Triggers view.
 let signalbox: Deployment;
 test.beforeAll(async () => void (signalbox = await startDeployment()));
 test.afterAll(() => signalbox.stop());
 test.beforeEach(async ({ page }) => {
-  await signalbox.sql`delete from signalbox.job`;
+  await removeJobs(signalbox.sql, { state: "live" });
   await signIn(page, signalbox.console);
 });
 
@@ -66,7 +67,7 @@ test("rows hold still while hovered or selected", async ({ page }) => {
   await enqueue("staying");
   await page.goto(`${signalbox.url}/triggers`);
   await row(page, "staying").hover();
-  await signalbox.sql`delete from signalbox.job where task = 'leaving'`;
+  await removeJobs(signalbox.sql, { task: "leaving" });
   await expect(row(page, "leaving")).toHaveAttribute("title", "No longer in this list");
 
   await row(page, "staying").getByRole("checkbox").check();
@@ -79,7 +80,7 @@ test("rows hold still while hovered or selected", async ({ page }) => {
 test("ages follow the database's clock, not the viewer's", async ({ page }) => {
   await page.clock.setSystemTime(Date.now() + 5 * 3_600_000);
   await enqueue("aging");
-  await signalbox.sql`update signalbox.job set run_at = now() - interval '2 hours 10 minutes'`;
+  await ageJobs(signalbox.sql, {}, "runAt", "2 hours 10 minutes");
   await page.goto(`${signalbox.url}/triggers`);
   await expect(row(page, "aging")).toContainText(/2 h 1\d min/);
 });

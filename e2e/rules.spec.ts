@@ -1,3 +1,4 @@
+import { findJobs } from "../lib/test-support/jobs";
 import { expect, test } from "./support/test";
 
 const MARKUP = "<img src=x> & co";
@@ -43,7 +44,7 @@ test("a rule is held and released, and broken ones are flagged", async ({ page, 
     await row.getByRole("button", { name: /^Activate/ }).click();
     await expect(dialog).toContainText("releases 2 held triggers");
     await dialog.getByRole("button", { name: "Activate rule" }).click();
-    await expect.poll(() => sql`select from signalbox.job_history where state = 'completed'`).toHaveLength(2);
+    await expect.poll(() => findJobs(sql, { state: "completed" })).toHaveLength(2);
   });
 
   await test.step("a failing condition shows its error", async () => {

@@ -11,9 +11,10 @@ import {
   spawnWorker,
   type ConsoleProcess,
 } from "../../lib/test-support/cli";
+import { countJobs, hasLiveJobs } from "../../lib/test-support/jobs";
 import { createProject, type Project } from "../../lib/test-support/project";
 import { until } from "../../lib/test-support/until";
-import { countOf, hasRows, taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";
+import { taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";
 
 const queueOf = (index: number): string => (index === 0 ? "default" : `queue${index}`);
 
@@ -90,7 +91,7 @@ export function signalbox(nodes = 1): Contender {
         stop: () => Promise.all([sql.end(), ...all.map((node) => node.stop())]),
       };
     },
-    unfinished: (sql) => hasRows(sql, "signalbox.job"),
-    done: (sql) => countOf(sql, "signalbox.job_history where state = 'completed' and attempts = 1"),
+    unfinished: (sql) => hasLiveJobs(sql),
+    done: (sql) => countJobs(sql, { state: "completed", attempts: 1 }),
   };
 }

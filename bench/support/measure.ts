@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { selectJobs } from "../../lib/engine/store";
 import { LIMITS } from "../../lib/model/limits";
 import type { Engine } from "../../lib/test-support/engine";
 
@@ -44,11 +45,15 @@ export async function drainRate(
 
   const ms = await timed(async () => {
     await engine.set("queue", "default", "paused", undefined);
-    while ((await sql`select id from signalbox.job where ${these} order by id desc limit 1`).length > 0)
+    while (
+      (
+        await sql`select id from (${selectJobs(sql, { state: "live", where: these })}) j order by id desc limit 1`
+      ).length > 0
+    )
       await sleep(10);
   });
   const [{ count }] = await sql<[{ count: number }]>`
-    select count(*)::integer from signalbox.job_history where ${these} and state = 'completed' and attempts = 1`;
+    select count(*)::integer from (${selectJobs(sql, { state: "completed", where: these })}) j where attempts = 1`;
   if (count !== jobs.length)
     throw new Error(`${count} of ${jobs.length} jobs completed at their first attempt`);
   return (jobs.length / ms) * 1000;

@@ -5,6 +5,7 @@ import { createClient } from "../../lib/client/create-client";
 import { renewWrites, withdrawWrites } from "../../lib/features/sync-rules/withdraw-writes";
 import { spawnStart, spawnWorker } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";
+import { findJobs } from "../../lib/test-support/jobs";
 import { startPgBouncer } from "../../lib/test-support/pgbouncer";
 import { createProject } from "../../lib/test-support/project";
 import { until } from "../../lib/test-support/until";
@@ -117,7 +118,7 @@ describe.each([
 
   test("let handlers enqueue under one key at once", async () => {
     await all("race", 6);
-    expect(await db.sql`select from signalbox.job where key = 'one'`).toHaveLength(1);
+    expect(await findJobs(db.sql, { state: "live", key: "one" })).toHaveLength(1);
   });
 
   test("run writes side by side at the database's level", async () => {

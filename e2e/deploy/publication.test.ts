@@ -7,6 +7,7 @@ import { connect } from "../../db/connection";
 import { migrate, migrationScript } from "../../db/migrator";
 import { openLocalDatabase } from "../../lib/local-db/local-database";
 import { runCli } from "../../lib/test-support/cli";
+import { findJobs } from "../../lib/test-support/jobs";
 import { findTool } from "../../lib/test-support/postgres-tools";
 import { createProject } from "../../lib/test-support/project";
 import { EXERCISE_SCHEMA, exerciseConfig, jobIn } from "../support/exercise";
@@ -85,7 +86,7 @@ test("every feature works under a publication, and a subscriber follows a rerun'
     await jobIn(api, id, "completed");
     await api.post(`/jobs/${id}/rerun`);
     const reruns = (sql) =>
-      sql`select rerun_id from signalbox.job_history where id = ${id} and rerun_id is not null`;
+      findJobs(sql, { id }).then((jobs) => jobs.flatMap(({ rerunId }) => rerunId ?? []));
     expect(await reruns(source.sql)).toHaveLength(1);
     await expect.poll(() => reruns(copy.sql), { timeout: 45_000 }).toEqual(await reruns(source.sql));
   });

@@ -3,8 +3,10 @@ import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { packageManifest, packageRoot } from "../../db/package-root";
+import { selectJobs } from "../../lib/engine/store";
 import { runCli, spawnConsole } from "../../lib/test-support/cli";
 import { createEngine } from "../../lib/test-support/engine";
+import { countJobs } from "../../lib/test-support/jobs";
 import { spawnProcess } from "../../lib/test-support/processes";
 import { createProject } from "../../lib/test-support/project";
 import { until } from "../../lib/test-support/until";
@@ -50,8 +52,9 @@ test("old and new nodes share the work, until a migration tells the old ones to 
       return isDone();
     });
   const hasWorked = async (node: string, since = new Date(0)) =>
-    (await sql`select from signalbox.job_history where node = ${node} and started_at > ${since} limit 1`)
-      .length > 0;
+    (
+      await sql`select from (${selectJobs(sql, { state: "finished" })}) j where node = ${node} and started_at > ${since} limit 1`
+    ).length > 0;
 
   await keepBusy("the old node works", () => hasWorked("old"));
   const newNode = run(laterRelease("98.0.0", [ADDS]), "worker", "--node", "new");
@@ -62,9 +65,8 @@ test("old and new nodes share the work, until a migration tells the old ones to 
   expect(items.map(({ version }) => version).sort()).toEqual([packageManifest().version, "98.0.0"]);
   expect((await runCli(["migrate"], { databaseUrl })).code).toBe(0);
   await engine.drain();
-  expect(await sql`select state, attempts, count(*)::int from signalbox.job_history group by 1, 2`).toEqual([
-    { state: "completed", attempts: 1, count: sent },
-  ]);
+  expect(await countJobs(sql)).toBe(sent);
+  expect(await countJobs(sql, { state: "completed", attempts: 1 })).toBe(sent);
   expect(oldNode.output() + oldConsole.output()).not.toMatch(/Cannot|warn/i);
 
   await run(laterRelease("99.0.0", [ADDS, BREAKS]), "migrate").exited;

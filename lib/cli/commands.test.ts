@@ -4,6 +4,7 @@ import { afterEach, beforeEach, expect, test } from "vitest";
 import { packageRoot } from "../../db/package-root";
 import { runCli, spawnCli, spawnStart, spawnWorker } from "../test-support/cli";
 import { createTestDatabase } from "../test-support/database";
+import { findJobs } from "../test-support/jobs";
 import { descendantsOf, stopProcesses, untilGone } from "../test-support/processes";
 import { createProject } from "../test-support/project";
 import { until } from "../test-support/until";
@@ -62,7 +63,7 @@ test("five processes boot at once on an empty database, and each migration runs 
   await sql`insert into item default values`;
   await until(
     "the rule's job has run",
-    async () => (await sql`select from signalbox.job_history`).length === 1,
+    async () => (await findJobs(sql, { state: "finished" })).length === 1,
   );
   for (const child of children) expect(await child.stop(), child.output()).toMatchObject({ code: 0 });
 });
@@ -119,7 +120,7 @@ test("Ctrl-C lets a running job finish, although npm repeats the signal", async 
   await node.waitForOutput(/^Stopping/m);
   project.write({ release: "" });
   expect(await node.exited).toMatchObject({ code: 0 });
-  expect([...(await sql`select state from signalbox.job_history`)]).toEqual([{ state: "completed" }]);
+  expect(await findJobs(sql, { state: "finished" })).toMatchObject([{ state: "completed" }]);
   await untilGone(processes);
 });
 

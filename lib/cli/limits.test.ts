@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { spawnStart, TEST_TOKEN } from "../test-support/cli";
 import { createEngine, type Engine } from "../test-support/engine";
+import { findJobs } from "../test-support/jobs";
 import { until } from "../test-support/until";
 
 const MIB = 2 ** 20;
@@ -57,9 +58,7 @@ test.each([
     true,
     expect.stringMatching(limit),
   ]);
-  expect(
-    await engine.sql`select from signalbox.job union all select from signalbox.job_history`,
-  ).toHaveLength(0);
+  expect(await findJobs(engine.sql)).toHaveLength(0);
 });
 
 test.each(["/jobs/batch", "/subscriptions/import"])(

@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCli, spawnCli } from "../test-support/cli";
 import { createEngine } from "../test-support/engine";
+import { countJobs } from "../test-support/jobs";
 import { until } from "../test-support/until";
 
 const CONFIG = `export default {
@@ -33,7 +34,7 @@ afterAll(() => engine.stop());
 const cli = (...args) => runCli(args, { databaseUrl: engine.url });
 const later = (task, count) =>
   engine.box.enqueueMany(Array.from({ length: count }, () => ({ task, runAt: new Date("2100-01-01") })));
-const live = async (task) => (await engine.sql`select from signalbox.job where task = ${task}`).length;
+const live = (task) => countJobs(engine.sql, { task, state: "live" });
 const lastAudit = async () =>
   (await engine.sql`select actor, action, target from signalbox.audit order by id desc limit 1`)[0];
 

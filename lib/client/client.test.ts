@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { createTestDatabase } from "../test-support/database";
+import { findJobs } from "../test-support/jobs";
 import { createClient } from "./create-client";
 
 test("a close lets a client's very first call finish", async () => {
@@ -7,5 +8,5 @@ test("a close lets a client's very first call finish", async () => {
   onTestFinished(drop);
   const box = createClient({ databaseUrl: url });
   const [id] = await Promise.all([box.enqueue("greet"), box.close()]);
-  expect(await sql`select id from signalbox.job`).toEqual([{ id }]);
+  expect(await findJobs(sql)).toMatchObject([{ id }]);
 });

@@ -1,8 +1,9 @@
 // How tests outside the store find, count and alter jobs. The store's own reads are bounded and paged, and these are not.
 import type postgres from "postgres";
 import type { Queryable } from "../../db/connection";
-import type { JobError } from "../model/jobs/evidence";
-import { FINISHED_STATES, isFinished, LIVE_STATES, type JobState } from "../model/states";
+import { allOf } from "../../db/fragments";
+import { countJobsBy, readJobs, selectJobs, type JobFields, type JobQuery } from "../engine/store";
+import { type JobState } from "../model/states";
 import { until } from "./until";
 
 /** Every job, live or finished, unless it says otherwise. */
@@ -23,73 +24,54 @@ export interface Jobs {
   attempts?: number;
 }
 
-export interface FoundJob {
-  id: string;
-  state: JobState;
-  /** Of a live job, the task that runs next. */
-  task: string;
-  queue: string;
-  name: string | null;
-  key: string | null;
-  rule: string | null;
-  parentId: string | null;
-  deliveryId: string | null;
-  rerunOf: string | null;
-  priority: number;
-  attempts: number;
-  payload: unknown;
-  node: string | null;
-  worker: string | null;
-  createdAt: Date;
-  runAt: Date;
-  startedAt: Date | null;
-  /** These three are null while it is live. */
-  finishedAt: Date | null;
-  result: unknown;
-  error: JobError | null;
-  /** These four are null once it has finished. */
-  held: boolean | null;
-  failures: number | null;
-  stop: "kill" | "cancel" | null;
-  concurrencyKey: string | null;
+const FIELDS = [
+  "id",
+  "state",
+  "task",
+  "queue",
+  "name",
+  "key",
+  "rule",
+  "parentId",
+  "deliveryId",
+  "rerunOf",
+  "rerunId",
+  "priority",
+  "attempts",
+  "payload",
+  "node",
+  "worker",
+  "backend",
+  "createdAt",
+  "runAt",
+  "startedAt",
+  "finishedAt",
+  "result",
+  "error",
+  "held",
+  "failures",
+  "stop",
+  "concurrencyKey",
+] as const;
+export type FoundJob = Pick<JobFields, (typeof FIELDS)[number]>;
+
+function toQuery(
+  sql: Queryable,
+  { name, key, deliveryId, rerunOf, node, attempts, ...indexed }: Jobs,
+): JobQuery {
+  const others = Object.entries({ name, key, delivery_id: deliveryId, rerun_of: rerunOf, node, attempts });
+  const tests = others.map(([column, value]) => value !== undefined && sql`j.${sql(column)} = ${value}`);
+  return { ...indexed, state: indexed.state ?? "any", where: allOf(sql, tests) };
 }
 
-function statesOf({ state }: Jobs): JobState[] {
-  if (state === "live") return [...LIVE_STATES];
-  if (state === "finished") return [...FINISHED_STATES];
-  return [state ?? [...LIVE_STATES, ...FINISHED_STATES]].flat();
-}
-
-function matches(sql: Queryable, jobs: Jobs, live: boolean): postgres.Fragment {
-  const { id, task, queue, rule, name, key, parentId, deliveryId, rerunOf, node, attempts } = jobs;
-  const states = statesOf(jobs).filter((state) => isFinished(state) !== live);
-  if (states.length === 0) return sql`false`;
-  const columns = { id, task, queue, rule, name, key, attempts, state: jobs.state && states };
-  const links = { parent_id: parentId, delivery_id: deliveryId, rerun_of: rerunOf };
-  const onNode = (wanted: string): postgres.Fragment =>
-    live ? sql`node_id in (select id from signalbox.node where name = ${wanted})` : sql`node = ${wanted}`;
-  return Object.entries({ ...columns, ...links }).reduce(
-    (all, [column, value]) =>
-      value === undefined ? all : sql`${all} and ${sql(column)} = any(${[value].flat()})`,
-    node === undefined ? sql`true` : onNode(node),
-  );
+/** A condition on a row of either table. */
+function matches(sql: Queryable, jobs: Jobs): postgres.Fragment {
+  return sql`id in (select id from (${selectJobs(sql, toQuery(sql, jobs))}) j)`;
 }
 
 /** In order of id. Live and finished jobs are read at one instant, so a job that is ending is found once. */
 export async function findJobs(sql: Queryable, jobs: Jobs = {}): Promise<FoundJob[]> {
-  const shared = sql`id, state, task, queue, name, key, rule, parent_id as "parentId", delivery_id as "deliveryId",
-    rerun_of as "rerunOf", priority, attempts, payload, worker, created_at as "createdAt", run_at as "runAt",
-    started_at as "startedAt"`;
-  const rows = await sql<FoundJob[]>`
-    select ${shared}, node, finished_at as "finishedAt", result, error,
-      null as held, null as failures, null as stop, null as "concurrencyKey"
-    from signalbox.job_history where ${matches(sql, jobs, false)}
-    union all
-    select ${shared}, (select name from signalbox.node n where n.id = node_id), null, null, null,
-      held, failures, stop, concurrency_key
-    from signalbox.job where ${matches(sql, jobs, true)}
-    order by id`;
-  return [...rows];
+  return [...(await readJobs(sql, { ...toQuery(sql, jobs), order: "id" }, FIELDS))];
 }
 
 /** A state that has no job is left out. */
@@ -97,10 +79,7 @@ export async function countStates(
   sql: Queryable,
   jobs: Jobs = {},
 ): Promise<Partial<Record<JobState, number>>> {
-  const rows = await sql<{ state: JobState; count: number }[]>`
-    select state, count(*)::int from signalbox.job where ${matches(sql, jobs, true)} group by 1
-    union all
-    select state, count(*)::int from signalbox.job_history where ${matches(sql, jobs, false)} group by 1`;
+  const rows = await countJobsBy(sql, toQuery(sql, jobs), ["state"]);
   return Object.fromEntries(rows.map(({ state, count }) => [state, count]));
 }
 
@@ -110,9 +89,8 @@ export async function countJobs(sql: Queryable, jobs: Jobs = {}): Promise<number
 
 /** Cheap beside a backlog that is draining, since it looks at the newest job first. */
 export async function hasLiveJobs(sql: Queryable, jobs: Omit<Jobs, "state"> = {}): Promise<boolean> {
-  const found =
-    await sql`select from signalbox.job where ${matches(sql, jobs, true)} order by id desc limit 1`;
-  return found.length > 0;
+  const live = selectJobs(sql, toQuery(sql, { ...jobs, state: "live" }));
+  return (await sql`select from (${live}) j order by id desc limit 1`).length > 0;
 }
 
 export async function untilNoJobIsLive(sql: Queryable, jobs: Omit<Jobs, "state"> = {}): Promise<void> {
@@ -131,8 +109,8 @@ export function untilJobs(sql: Queryable, count: number, jobs: Jobs): Promise<Fo
 
 /** Without a trace, and without ending them: no hook runs, and no node is told. */
 export async function removeJobs(sql: Queryable, jobs: Jobs = {}): Promise<void> {
-  await sql`delete from signalbox.job where ${matches(sql, jobs, true)}`;
-  await sql`delete from signalbox.job_history where ${matches(sql, jobs, false)}`;
+  await sql`delete from signalbox.job where ${matches(sql, jobs)}`;
+  await sql`delete from signalbox.job_history where ${matches(sql, jobs)}`;
 }
 
 /** Moves one of the times of live jobs into the past, by a PostgreSQL interval. */
@@ -143,14 +121,14 @@ export async function ageJobs(
   by: string,
 ): Promise<void> {
   const column = sql(time === "runAt" ? "run_at" : "started_at");
-  await sql`update signalbox.job set ${column} = ${column} - ${by}::text::interval where ${matches(sql, jobs, true)}`;
+  await sql`update signalbox.job set ${column} = ${column} - ${by}::text::interval where ${matches(sql, jobs)}`;
 }
 
 /** Ends the wait of jobs that are scheduled, or backing off. They are ready at once, and a node finds them at its next poll. */
 export async function makeDue(sql: Queryable, jobs: Jobs): Promise<void> {
   await sql`
     update signalbox.job set run_at = now(), state = 'ready'
-    where state = 'scheduled' and ${matches(sql, jobs, true)}`;
+    where state = 'scheduled' and ${matches(sql, jobs)}`;
 }
 
 export interface Backlog {

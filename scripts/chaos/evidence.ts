@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Sql } from "../../db/connection";
+import { selectAttempts, selectJobs } from "../../lib/engine/store";
 import type { Freeze } from "./faults";
 import type { Rig } from "./rig";
 import type { Told } from "./told";
@@ -66,8 +67,9 @@ async function readJobs(sql: Sql): Promise<Evidence["jobs"]> {
       (coalesce(a.count, 0) + (h.outcome is not null)::integer)::integer as attempts,
       case h.task when 'echo' then array[h.payload::text, h.result::text] when 'flaky' then a.errors
         when 'hog' then array[h.error::text] end as texts
-    from signalbox.job_history h left join (
-      select job_id as id, count(*), array_agg(coalesce(error::text, '')) as errors from signalbox.attempt group by 1
+    from (${selectJobs(sql, { state: "finished" })}) h left join (
+      select job_id as id, count(*), array_agg(coalesce(error::text, '')) as errors
+      from (${selectAttempts(sql, { limit: 2 ** 31 - 1 })}) earlier group by 1
     ) a using (id)`.cursor(20_000);
   for await (const page of pages) for (const { id, ...job } of page) jobs.set(id, job);
   return jobs;

@@ -3,6 +3,7 @@ import pg from "pg";
 import { errorCode } from "../../db/faults";
 import { monotonic } from "../../lib/runtime/clock";
 import type { NodeProcess } from "../../lib/test-support/cli";
+import { hasLiveJobs, untilJobs } from "../../lib/test-support/jobs";
 import { descendantsOf, send } from "../../lib/test-support/processes";
 import type { TcpProxy } from "../../lib/test-support/tcp-proxy";
 import { until } from "../../lib/test-support/until";
@@ -117,9 +118,7 @@ export const FAULTS: Record<string, Fault> = {
   "eat-memory": {
     async strike({ rig, producers }): Promise<void> {
       const id = await until("the hog is enqueued", () => producers.enqueue("hog"));
-      const ended = async (): Promise<unknown> =>
-        (await rig.sql`select from signalbox.job_history where id = ${id}`)[0];
-      await until("the hog has been ended", ended);
+      await untilJobs(rig.sql, 1, { id, state: "finished" });
     },
   },
 };
@@ -139,11 +138,7 @@ export const BROKEN_GUARD: Fault = {
       create trigger offer_again before update on signalbox.job for each row
         when (new.task = 'meet' and new.state = 'running') execute function offer_again()`);
     const id = await until("the job is enqueued", () => producers.enqueue("meet"));
-    await until(
-      "it has ended",
-      async () => (await sql`select from signalbox.job where id = ${id}`).length === 0,
-      60_000,
-    );
+    await until("it has ended", async () => !(await hasLiveJobs(sql, { id })), 60_000);
     await sql`drop function offer_again cascade`;
   },
 };

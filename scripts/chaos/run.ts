@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { selectJobs } from "../../lib/engine/store";
 import { monotonic } from "../../lib/runtime/clock";
 import { until } from "../../lib/test-support/until";
 import { gatherEvidence, type Evidence } from "./evidence";
@@ -74,7 +75,7 @@ export async function runChaos(
   const end = new Date(told.subscriptions.to);
   const isQuiet = async (): Promise<boolean> => {
     const [row] = await rig.sql`
-      select exists (select from signalbox.job where delivery_id is null)
+      select exists (${selectJobs(rig.sql, { state: "live", delivery: false })})
         or exists (select from signalbox.subscription where next_due_at <= ${end})
         or exists (select from signalbox.delivery where state = 'pending' and due_at <= ${end}) as busy`;
     return !row?.busy;

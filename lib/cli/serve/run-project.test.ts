@@ -1,6 +1,7 @@
 import { afterEach, expect, test } from "vitest";
 import { spawnCli } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";
+import { findJobs } from "../../test-support/jobs";
 import { until } from "../../test-support/until";
 
 let engine: Engine;
@@ -43,7 +44,7 @@ test("--watch reloads tasks and rules, and keeps the old ones while the new ones
   await until("one node is left", async () => (await sql`select from signalbox.node`).length === 1);
   await sql`insert into ticket values (1)`;
   const [ruled] = await until("the rule has run", async () => {
-    const rows = await sql`select id from signalbox.job_history where rule = 'Greet'`;
+    const rows = await findJobs(sql, { state: "finished", rule: "Greet" });
     return rows.length > 0 && rows;
   });
   expect((await engine.job(ruled.id)).result).toBe("three");

@@ -4,6 +4,7 @@ import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { peak, readRuns, RECORDING } from "../../test-support/handler-records";
+import { findJobs, hasLiveJobs, removeJobs, untilNoJobIsLive } from "../../test-support/jobs";
 import { until } from "../../test-support/until";
 import { expireFanOuts } from "./fan-out-chores";
 import { rerunItems } from "./rerun-targets";
@@ -58,7 +59,7 @@ const results = async (id, options?) => {
   for await (const result of engine.box.results(id, options)) all.push(result);
   return all;
 };
-const itemsOf = (id) => engine.sql`select * from signalbox.job_history where parent_id = ${id} order by id`;
+const itemsOf = (id) => findJobs(engine.sql, { state: "finished", parentId: id });
 const settled = (id) =>
   until("it has settled", async () => {
     const view = await api.get(`/jobs/${id}/fan-out`);
@@ -77,10 +78,8 @@ test(
     const options = { count: 1000, stages: ["a", "b", "c"], input: { ms: 40 }, onSettled: "sum-up" };
     const id = await engine.box.enqueue("fan", options);
     await until("it is half-way, and the second node has a share", async () => {
-      const [{ ended, held }] = await engine.sql`
-      select (select count(*)::int from signalbox.work_item) as ended, (select count(*)::int from signalbox.job j
-        join signalbox.node n on n.id = j.node_id where n.name = 'two') as held`;
-      return ended >= 1500 && held > 0;
+      const [{ ended }] = await engine.sql`select count(*)::int as ended from signalbox.work_item`;
+      return ended >= 1500 && hasLiveJobs(engine.sql, { node: "two" });
     });
     await doomed.kill();
 
@@ -94,7 +93,7 @@ test(
     for (const { task, payload } of readRuns(engine.project)) orders[payload.target as number] += task;
     expect(orders.filter((order) => !/^a+b+c+$/.test(order))).toEqual([]);
 
-    expect(await engine.sql`select from signalbox.job_history where id = ${id}`).toHaveLength(1);
+    expect(await findJobs(engine.sql, { state: "finished", id })).toHaveLength(1);
     const follow = await engine.job((await settled(id)).followJobId);
     expect(follow.result).toMatchObject({
       jobId: id,
@@ -103,7 +102,7 @@ test(
       input: { ms: 40 },
       read: 1000,
     });
-    expect(await engine.sql`select from signalbox.job_history where task = 'sum-up'`).toHaveLength(1);
+    expect(await findJobs(engine.sql, { state: "finished", task: "sum-up" })).toHaveLength(1);
   },
 );
 
@@ -120,7 +119,7 @@ test("when one of three items fails, the parent settles once, as failed and with
     error: { name: "FanOutError", message: "1 of 3 targets failed" },
     attempts: [{ outcome: "continued", worker: expect.stringMatching(/^coordinator-/) }],
   });
-  expect(await engine.sql`select from signalbox.job_history where id = ${job.id}`).toHaveLength(1);
+  expect(await findJobs(engine.sql, { state: "finished", id: job.id })).toHaveLength(1);
   const view = await settled(job.id);
   expect(view.failures.items).toMatchObject([{ stage: 0, error: "Error: a refused", count: 1 }]);
   expect((await engine.job(view.followJobId)).result.firstStates).toEqual([
@@ -269,7 +268,7 @@ test.each([
 
   expect(await api.post(`/jobs/${id}/${action}`)).toEqual({ id, state, workItems: 4 });
   expect(await settled(id)).toMatchObject({ cancelled: 3, followJobId: null });
-  await until("nothing is left", async () => (await engine.sql`select from signalbox.job`).length === 0);
+  await untilNoJobIsLive(engine.sql);
   for (const inner of await itemsOf(id)) {
     expect((await itemsOf(inner.id)).map((item) => [item.task, item.state])).toEqual([
       ["gate", "killed"],
@@ -310,14 +309,14 @@ test("a crash while the targets are stored makes no items, and its remains are r
   };
   await expire();
   expect(await stored()).toBe(3);
-  await engine.sql`delete from signalbox.job_history where id = ${job.id}`;
+  await removeJobs(engine.sql, { state: "finished", id: job.id });
   await expire();
   expect(await stored()).toBe(0);
   expect(await engine.sql`select from signalbox.fan_out where job_id = ${job.id}`).toHaveLength(0);
 });
 
 async function outlive(job) {
-  await engine.sql`delete from signalbox.job_history where id = ${job.id}`;
+  await removeJobs(engine.sql, { state: "finished", id: job.id });
   while (await expireFanOuts(engine.sql, { completed: 0, failed: 0, deliveries: 0 }));
 }
 
@@ -325,7 +324,7 @@ test("results outlast their parent while onSettled has yet to read them", async 
   await engine.set("task", "sum-up", "paused", true);
   await engine.obeyed(["one"]);
   const job = await engine.run("fan", { count: 3, stages: ["a"], onSettled: "sum-up" });
-  const [follow] = await engine.sql`select id from signalbox.job where task = 'sum-up'`;
+  const [follow] = await findJobs(engine.sql, { state: "live", task: "sum-up" });
   await outlive(job);
   await engine.set("task", "sum-up", "paused", undefined);
   expect((await engine.job(follow.id)).state).toBe("completed");
@@ -338,8 +337,7 @@ test("a failed item that has outlasted its parent still goes on through the late
     tolerate: 1,
     input: { fail: { a: [1] } },
   });
-  const [item] =
-    await engine.sql`select id from signalbox.job_history where parent_id = ${job.id} and state = 'failed'`;
+  const [item] = await findJobs(engine.sql, { state: "failed", parentId: job.id });
   await outlive(job);
   engine.project.write({ mended: "" });
   onTestFinished(() => rmSync(engine.project.path("mended")));

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { RECORDING } from "../../test-support/handler-records";
-import { until } from "../../test-support/until";
+import { removeJobs, untilNoJobIsLive } from "../../test-support/jobs";
 
 // Fan-outs whose parent is a rule's job, or a schedule's.
 
@@ -30,7 +30,7 @@ beforeAll(async () => {
   [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url }), engine.startNode()]);
   ({ api } = server);
 });
-beforeEach(() => sql`truncate release, signalbox.job_history`);
+beforeEach(() => Promise.all([sql`truncate release`, removeJobs(sql, { state: "finished" })]));
 afterAll(async () => {
   await server.stop();
   await engine.stop();
@@ -61,7 +61,7 @@ test("a purge ends the items through their parent, which alone is offered for a 
   await sql`insert into release (stages) values ('{gate}')`;
   await engine.statesAre("gate", { running: 2 });
   await api.post("/rules/Roll%20out/deactivate", { kill: true, purge: true });
-  await until("no job is left", async () => (await sql`select from signalbox.job`).length === 0);
+  await untilNoJobIsLive(sql);
   expect(await parents()).toEqual(["cancelled"]);
   expect(await api.get("/rules/Roll%20out/impact")).toMatchObject({ killed: 0, cancelled: 1 });
   await api.post("/rules/Roll%20out/activate", {});

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readBacklog, summarise } from "../../engine/store/waiting/backlog";
 import { readPulse } from "../../server/stream/read-pulse";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { analyzeJobs } from "../../test-support/jobs";
 import { countJobs } from "./count-jobs";
 import { groupFailures } from "./group-failures";
 import { listJobs } from "./list-jobs";
@@ -31,7 +32,7 @@ beforeAll(async () => {
       case n when 45000 then to_json(repeat('😀', 200000)) else '{}' end
     from generate_series(30001, 45000) n`;
   await db.sql`update signalbox.job set first_task = 'handed-off', task = 'call', queue = 'async' where id = 30001`;
-  await db.sql`analyze signalbox.job, signalbox.job_history`;
+  await analyzeJobs(db.sql);
 });
 afterAll(() => db.drop());
 

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
+import { selectJobs } from "../../engine/store";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { until } from "../../test-support/until";
@@ -63,9 +64,9 @@ test("an edited payload keeps its digits and its redacted values, and is audited
   const edit = '{ "to": 9007199254740993, "secret": "[redacted]" }';
   const [first, second] = await Promise.all([rerun(edit), rerun(edit)]);
   expect(second.body).toEqual(first.body);
-  expect(await db.sql`select payload::text from signalbox.job where rerun_of = ${id}`).toEqual([
-    { payload: '{"to":9007199254740993,"secret":"s3"}' },
-  ]);
+  expect(
+    await db.sql`select payload::text from (${selectJobs(db.sql, { state: "live" })}) j where rerun_of = ${id}`,
+  ).toEqual([{ payload: '{"to":9007199254740993,"secret":"s3"}' }]);
   expect((await rerun('{ "to": "another" }')).status).toBe(409);
   const [entry] = (await box.api.get("/audit?action=job.rerun")).items;
   expect(entry.detail).toEqual({

@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { selectAttempts } from "../../engine/store";
 import { createEngine, type Engine } from "../../test-support/engine";
+import { ageJobs } from "../../test-support/jobs";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 
@@ -42,7 +44,7 @@ test("a holder's link leads to its job while that runs, beside finished ones, an
   expect(await follow(holder)).toEqual(["/transactions", [id]]);
 
   const quick = await engine.run("work", {});
-  await engine.sql`update signalbox.job set started_at = started_at - interval '10 s'`;
+  await ageJobs(engine.sql, {}, "startedAt", "10 s");
   expect(await follow({ ...holder, to: await now() })).toEqual(["/transactions", [id]]);
   expect(await follow({ task: "work", to: await now() })).toEqual(["/history", [quick.id]]);
 
@@ -52,7 +54,7 @@ test("a holder's link leads to its job while that runs, beside finished ones, an
 
 test("failed attempts lead to the job that waits for its retry, and a task with no job kept to nothing", async () => {
   const id = await engine.box.enqueue("flaky");
-  await until("it has failed once", async () => (await engine.sql`select from signalbox.attempt`).length > 0);
+  await until("it has failed once", async () => (await selectAttempts(engine.sql, { limit: 1 })).length > 0);
   const to = await now();
   expect(await follow({ task: "flaky", about: "failures", to })).toEqual(["/triggers", [id]]);
   expect(await follow({ task: "expired", to })).toBeNull();

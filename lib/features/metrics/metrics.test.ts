@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { publishCatalogue } from "../../config/catalogue";
 import { createEngine } from "../../test-support/engine";
+import { removeJobs } from "../../test-support/jobs";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 import { configData, parseConfig } from "../parse-config";
@@ -53,7 +54,7 @@ test("attempts are counted from 0, and the counts outlive the node, the history 
   });
   expect(counted['signalbox_attempt_duration_seconds_sum{task="slow"}']).toBeGreaterThan(0.05);
 
-  await engine.sql`delete from signalbox.job_history`;
+  await removeJobs(engine.sql, { state: "finished" });
   const other = await startLocalConsole(engine.url);
   const again = await scrape(other).finally(() => other.stop());
   expect(series(again, "signalbox_attempt")).toEqual(series(counted, "signalbox_attempt"));

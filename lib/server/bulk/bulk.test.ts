@@ -3,6 +3,7 @@ import { finishJobs } from "../../engine/store/outcome/finish-jobs";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { countJobs, removeJobs } from "../../test-support/jobs";
 import { until } from "../../test-support/until";
 import { bulkPreviewSchema, bulkSchema } from "./model/api";
 
@@ -26,7 +27,7 @@ async function addCancelled(task, count) {
   return (await stopJobs(db.sql, await addWaiting(task, count), "cancel", "test")).ended;
 }
 async function waiting(task) {
-  return (await db.sql`select id from signalbox.job where task = ${task}`).length;
+  return countJobs(db.sql, { task, state: "live" });
 }
 const start = (action, filter, more = {}, on = box) =>
   on.api.post("/bulk", { target: "jobs", action, filter, ...more });
@@ -88,7 +89,7 @@ test("rows that expire during a rerun count as skipped", async () => {
   const ids = await addCancelled("expiring", 600);
   const bulk = await db.sql.begin(async (tx) => {
     // The second batch waits for these rows, and then finds them gone.
-    await tx`delete from signalbox.job_history where id = any(${ids.slice(550)}::int8[])`;
+    await removeJobs(tx, { state: "finished", id: ids.slice(550) });
     return start("rerun", { task: "expiring" });
   });
   expect(await ended(bulk)).toMatchObject({ state: "done", total: 600, done: 550, skipped: 50 });

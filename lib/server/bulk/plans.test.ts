@@ -4,6 +4,7 @@ import { configData, parseConfig } from "../../features/parse-config";
 import { ruleSchema } from "../../features/rules/model/config";
 import { installRules } from "../../features/rules/triggers/install-rules";
 import { createTestDatabase } from "../../test-support/database";
+import { findJobs, removeJobs } from "../../test-support/jobs";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 
@@ -17,7 +18,7 @@ beforeAll(async () => {
   local = await startLocalConsole(database.url);
   ({ api } = local);
 });
-beforeEach(() => sql`truncate signalbox.job, signalbox.job_history`);
+beforeEach(() => removeJobs(sql));
 afterAll(async () => {
   await local.stop();
   await database.drop();
@@ -34,7 +35,7 @@ async function carryOut(request, plan) {
   });
 }
 const audited = async (action) => (await api.get(`/audit?action=${action}`)).items[0].detail;
-const live = async () => (await sql`select id from signalbox.job order by id`).map((job) => job.id);
+const live = async () => (await findJobs(sql, { state: "live" })).map((job) => job.id);
 async function failed(job) {
   const { id } = await api.post("/jobs", { task: "report", ...job });
   await api.post(`/jobs/${id}/cancel`);
@@ -120,7 +121,7 @@ test("of failed jobs that share a key, the preview counts one, and the others st
   const { plan, fitting } = await preview(RERUN);
   expect(fitting).toBe(2);
   expect(await carryOut(RERUN, plan)).toMatchObject({ done: 2, skipped: 0 });
-  expect(await sql`select payload from signalbox.job where key = 'k'`).toEqual([{ payload: 1 }]);
+  expect(await findJobs(sql, { state: "live", key: "k" })).toMatchObject([{ payload: 1 }]);
   expect((await api.get("/jobs?state=failed&rerun=false")).items).toHaveLength(2);
 });
 

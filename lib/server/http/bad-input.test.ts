@@ -6,6 +6,7 @@ import { configData, parseConfig } from "../../features/parse-config";
 import { apiUrl } from "../../model/api/url";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { countJobs } from "../../test-support/jobs";
 import { encodeCursor } from "../paging";
 import { loadRoutes } from "../routes";
 
@@ -133,9 +134,10 @@ test.each([
     { error: { code: expect.any(String), message: expect.stringContaining(message) } },
   ]);
   const stored = await db.sql`
-    select from signalbox.job union all select from signalbox.override
+    select from signalbox.override
     union all select from signalbox.bulk union all select from signalbox.audit`;
   expect(stored).toHaveLength(0);
+  expect(await countJobs(db.sql)).toBe(0);
 });
 
 test("a body past the limit is refused before it has all been sent", async () => {

@@ -2,7 +2,16 @@ import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { peak, readRuns, RECORDING } from "../../../test-support/handler-records";
+import {
+  addBacklog,
+  countJobs,
+  findJobs,
+  removeJobs,
+  untilJobs,
+  untilNoJobIsLive,
+} from "../../../test-support/jobs";
 import { until } from "../../../test-support/until";
+import { selectJobs } from "../../store";
 
 const CONFIG = `${RECORDING}
 export default {
@@ -91,15 +100,15 @@ test("a key at its limit holds up no other key", async () => {
     reason: "key-limit",
     message: "Key a of task tenant is at its limit: 2 of 2 running",
   });
-  await sql`delete from signalbox.job where state = 'ready' and id > ${busy[20]}`;
+  await removeJobs(sql, { state: "ready", id: busy.slice(21) });
   await engine.drain();
   expect(peak(runs().filter((run) => run.payload.tenant.id === "a"))).toBe(2);
 });
 
 test("a job that was enqueued without its key during a deploy is given it", async () => {
-  await sql`insert into signalbox.job (task, queue, state, payload) values ('tenant', 'default', 'ready', '{"tenant":{"id":"late"}}')`;
+  await addBacklog(sql, 1, { task: "tenant", payload: { tenant: { id: "late" } } });
   await engine.statesAre("tenant", { running: 1 });
-  expect(await sql`select concurrency_key as key from signalbox.job`).toEqual([{ key: "late" }]);
+  expect(await findJobs(sql, { state: "live" })).toMatchObject([{ concurrencyKey: "late" }]);
 });
 
 test("a key with a limit of 1 keeps its order, through retries and against priorities", async () => {
@@ -139,22 +148,14 @@ test(
     });
 
     const [fullest] = await sql`
-    select n.id, n.name from signalbox.job j join signalbox.node n on n.id = j.node_id group by 1, 2 order by count(*) desc`;
+    select node as name from (${selectJobs(sql, { state: "live", claimed: true })}) j group by 1 order by count(*) desc`;
     await nodes.find((node) => node.name === fullest.name).kill();
-    await until(
-      "its jobs are rescued",
-      async () => (await sql`select from signalbox.job where node_id = ${fullest.id}`).length === 0,
-    );
-    await until(
-      "every place is in use again",
-      async () => (await sql`select from signalbox.job where state = 'running'`).length === 800,
-    );
+    await untilNoJobIsLive(sql, { node: fullest.name });
+    await untilJobs(sql, 800, { state: "running" });
 
     await engine.drain();
     expect(peak(runs())).toBe(800);
     expect(peak(runs().filter((run) => run.queue === "reports"))).toBe(160);
-    expect(
-      await sql`select from signalbox.job_history where task in ('report', 'step') and state = 'completed'`,
-    ).toHaveLength(2000);
+    expect(await countJobs(sql, { task: ["report", "step"], state: "completed" })).toBe(2000);
   },
 );

@@ -3,6 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { monotonic } from "../../../runtime/clock";
 import { createEngine } from "../../../test-support/engine";
 import { readRuns, RECORDING, runningAtStartOf } from "../../../test-support/handler-records";
+import { countJobs, findJobs } from "../../../test-support/jobs";
 import { descendantsOf } from "../../../test-support/processes";
 import { until } from "../../../test-support/until";
 import { stopJobs } from "../../store/outcome/stop-jobs";
@@ -71,11 +72,10 @@ test(
     let marks = 0;
 
     async function nobodyIdlesBesideWork() {
-      const waiting = await sql`select id, queue from signalbox.job where state = 'ready'`;
+      const waiting = await findJobs(sql, { state: "ready" });
       for (const { id, queue } of waiting) {
         if ((await box.getJob(id)).waitingFor?.reason !== "pool-full") continue;
-        const [{ count }] =
-          await sql`select count(*)::int from signalbox.job where queue = ${queue} and state = 'running'`;
+        const count = await countJobs(sql, { queue, state: "running" });
         if (count < (queue === "shared" ? 6 : 4))
           throw new Error(`Job ${id} waits with ${count} running in ${queue}`);
       }
@@ -84,7 +84,7 @@ test(
 
     const steps = fc.sample(step, { seed: Number(process.env.SIGNALBOX_TEST_SEED ?? 4), numRuns: 50 });
     for (const each of steps) {
-      const running = await sql`select id from signalbox.job where state = 'running' order by id`;
+      const running = await findJobs(sql, { state: "running" });
       const chosen = running[(each.finish ?? each.kill ?? 0) % running.length]?.id;
       if (each.enqueue) {
         const at = monotonic();
@@ -110,7 +110,7 @@ test(
     }
     await engine.drain();
 
-    const finished = await sql`select id, state from signalbox.job_history order by id`;
+    const finished = await findJobs(sql, { state: "finished" });
     expect(finished.map((row) => row.id)).toEqual([...enqueuedAt.keys()]);
     expect(finished.filter((row) => row.state !== "completed" && row.state !== "killed")).toEqual([]);
     const runs = readRuns(project);

@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
 import * as clock from "../../../runtime/clock";
 import { createTestDatabase } from "../../../test-support/database";
+import { removeJobs } from "../../../test-support/jobs";
 import { announcedLane } from "../../store/claim/lanes";
 import { LaneView } from "./lane-view";
 
@@ -8,7 +9,7 @@ let db, view, now;
 beforeAll(async () => void (db = await createTestDatabase()));
 afterAll(() => db.drop());
 beforeEach(async () => {
-  await db.sql`truncate signalbox.job`;
+  await removeJobs(db.sql);
   now = 0;
   vi.spyOn(clock, "monotonic").mockImplementation(() => now);
   view = new LaneView(db.sql);

@@ -1,7 +1,9 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { readRuns, RECORDING } from "../../../test-support/handler-records";
+import { addBacklog, removeJobs } from "../../../test-support/jobs";
 import { until } from "../../../test-support/until";
+import { selectJobs } from "../../store";
 
 const CONFIG = `${RECORDING}
 const slow = gated(100);
@@ -131,19 +133,22 @@ test("a shared worker that is sent jobs ahead runs no more at once, and gives th
   await engine.drain();
   const [stored] = await engine.sql`
     select count(*)::integer as jobs, max(attempts) as attempts, max(result::text::integer) + 1 as "atOnce"
-    from signalbox.job_history where task = 'call' and state = 'completed'`;
+    from (${selectJobs(engine.sql, { task: "call", state: "completed" })}) j`;
   expect(stored).toEqual({ jobs: 660, attempts: 1, atOnce: 20 });
 });
 
 test("one tenant's 100,000 jobs do not delay another's one", async () => {
-  await engine.sql`
-    insert into signalbox.job (task, queue, state, payload, concurrency_key)
-    select 'tenanted', 'a', 'ready', '{"tenant":"big"}', 'big' from generate_series(1, 100000)`;
+  await addBacklog(engine.sql, 100_000, {
+    task: "tenanted",
+    queue: "a",
+    payload: { tenant: "big" },
+    concurrencyKey: "big",
+  });
   const ran = () => readRuns(engine.project).filter((run) => run.task === "tenanted");
   await until("the backlog is running", () => ran().length > 0);
   const id = await box.enqueue("tenanted", { tenant: "small" });
   const before = ran().length;
   await engine.job(id);
   expect(ran().findIndex((run) => run.id === id)).toBeLessThanOrEqual(before + 2);
-  await engine.sql`delete from signalbox.job`;
+  await removeJobs(engine.sql, { state: "live" });
 });

@@ -1,5 +1,6 @@
 import { afterEach, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
+import { findJobs, untilNoJobIsLive } from "../../../test-support/jobs";
 import { descendantsOf, untilGone } from "../../../test-support/processes";
 import { startTcpProxy } from "../../../test-support/tcp-proxy";
 import { until } from "../../../test-support/until";
@@ -51,10 +52,9 @@ test("after kill -9 of a node its jobs finish elsewhere, and none of its workers
   open();
   await engine.startNode({ name: "b" });
   for (const id of held) expect(story(await engine.job(id))).toEqual(["a lost", "b completed"]);
-  await until("no job is left", async () => (await engine.sql`select from signalbox.job`).length === 0);
-  const [counts] = await engine.sql`
-    select count(*)::int as rows, count(distinct id)::int as jobs from signalbox.job_history where state = 'completed'`;
-  expect(counts).toEqual({ rows: 3003, jobs: 3003 });
+  await untilNoJobIsLive(engine.sql);
+  const ids = (await findJobs(engine.sql, { state: "completed" })).map(({ id }) => id);
+  expect([ids.length, new Set(ids).size]).toEqual([3003, 3003]);
 });
 
 test("a kill that races its node's death is honoured by the rescue", { tags: "slow" }, async () => {

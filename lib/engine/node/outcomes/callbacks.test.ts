@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createEngine, type Engine } from "../../../test-support/engine";
+import { findJobs } from "../../../test-support/jobs";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
 
@@ -95,7 +96,7 @@ test.each([
 test("each work item is resumed by its own first URL", async () => {
   const parent = await engine.box.enqueue("fan");
   const items = await until("both items exist", async () => {
-    const rows = await engine.sql`select id from signalbox.job where parent_id = ${parent}`;
+    const rows = await findJobs(engine.sql, { state: "live", parentId: parent });
     return rows.length === 2 && rows.map(({ id }) => id);
   });
   for (const id of items) expect(await post((await parkedWith(id, 2))[0], id)).toBe(true);

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { JobFailedError } from "../../../index";
 import { createEngine } from "../../../test-support/engine";
 import { until } from "../../../test-support/until";
+import { selectJobs } from "../../store";
 import { rerunJobs } from "../../store/enqueue/rerun-jobs";
 
 const CONFIG = `
@@ -86,7 +87,8 @@ test("the job after id 2^31 works", async () => {
 test("lower priorities run first, and equals in order", async () => {
   const ids = await box.enqueueMany([5, -1, 5, 0, -1].map((priority) => ({ task: "ordered", priority })));
   await Promise.all(ids.map((id) => engine.job(id)));
-  const ran = await sql`select id from signalbox.job_history where task = 'ordered' order by started_at`;
+  const ran =
+    await sql`select id from (${selectJobs(sql, { state: "finished", task: "ordered" })}) j order by started_at`;
   expect(ran.map((row) => row.id)).toEqual([1, 4, 3, 0, 2].map((index) => ids[index]));
 });
 

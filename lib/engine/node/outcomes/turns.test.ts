@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { spawnConsole } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
 import { readRuns, RECORDING } from "../../../test-support/handler-records";
+import { findJobs } from "../../../test-support/jobs";
 import { until } from "../../../test-support/until";
 import { requestStack } from "../../store";
 
@@ -85,7 +86,7 @@ test("with the normal pool full, lightweight items wait at pool size 0 and run o
 
   await server.api.patch("/pools/lightweight", { workers: 2 });
   expect((await engine.job(id)).state).toBe("completed");
-  const items = await engine.sql`select worker from signalbox.job_history where parent_id = ${id}`;
+  const items = await findJobs(engine.sql, { state: "finished", parentId: id });
   expect(items.map(({ worker }) => worker.split("-")[0])).toEqual(Array(4).fill("lightweight"));
   expect(await poolOfCheap()).toBe("lightweight");
   const { items: queues } = await server.api.get("/queues");

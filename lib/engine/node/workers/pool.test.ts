@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
+import { findJobs } from "../../../test-support/jobs";
 import { descendantsOf, untilGone } from "../../../test-support/processes";
 import { until } from "../../../test-support/until";
-import { runNow } from "../../store";
+import { runNow, selectAttempts } from "../../store";
 
 const CONFIG = `
 import { existsSync } from "node:fs";
@@ -81,14 +82,14 @@ test("quick jobs go in batches, and those behind one that spins are taken back",
   );
   await engine.statesAre("mixed", { running: 1 });
   expect((await sql`select max(size) from claims`)[0].max).toBeGreaterThan(10);
-  expect(await sql`select from signalbox.attempt where task = 'mixed'`).toHaveLength(0);
+  expect(await selectAttempts(sql, { task: "mixed", limit: 1 })).toHaveLength(0);
   await sql`drop function note_claim cascade`;
 });
 
 test("one process runs jobsPerWorker jobs, and no more", async () => {
   await many(60, "hog", "shared");
   await engine.statesAre("hog", { running: 50, ready: 10 });
-  expect(await sql`select distinct backend from signalbox.job where state = 'running'`).toHaveLength(1);
+  expect(new Set((await findJobs(sql, { state: "running" })).map(({ backend }) => backend)).size).toBe(1);
 });
 
 test("a job that crashes a shared worker fails alone", async () => {

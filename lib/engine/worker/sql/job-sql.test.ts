@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
+import { findJobs } from "../../../test-support/jobs";
 import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../../test-support/session-project";
 import { until } from "../../../test-support/until";
 
@@ -107,7 +108,7 @@ describe.each(["default", "shared"])("in the pool %s", (queue) => {
     const job = await run(`
       void ctx.enqueue("run", { body: "" }, { key: "unawaited-${queue}" });
       gate("late-" + ctx.job.id).then(() => sql\`insert into note values ('late')\`);`);
-    expect(await sql`select from signalbox.job_key where key = ${`unawaited-${queue}`}`).toHaveLength(1);
+    expect(await findJobs(sql, { key: `unawaited-${queue}` })).toHaveLength(1);
     engine.project.write({ [`late-${job.id}`]: "" });
     const fault = await until("it shows", async () => (await engine.box.getJob(job.id)).lateFaults[0]);
     expect(fault.error).toMatchObject({ code: "JOB_ENDED" });

@@ -2,9 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readCatalogue } from "../../../config/catalogue";
+import { selectJobs } from "../../../engine/store";
 import type { NodeProcess } from "../../../test-support/cli";
 import { createEngine, type Engine } from "../../../test-support/engine";
 import { findingsApi, type FindingsApi } from "../../../test-support/findings-api";
+import { hasLiveJobs } from "../../../test-support/jobs";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
 
@@ -124,7 +126,9 @@ test("storage that is heading past its limit is reported, and old history can be
   );
   await findings.apply(finding, "drop-old-history");
   await findings.closed(finding);
-  expect(await engine.sql`select from signalbox.job_history where id < 0`).toHaveLength(0);
+  expect(
+    await engine.sql`select from (${selectJobs(engine.sql, { state: "finished" })}) j where id < 0`,
+  ).toHaveLength(0);
   expect((await local.api.get("/jobs?task=invoice")).items).toHaveLength(40);
   await limit(100_000);
 });
@@ -159,12 +163,12 @@ test(
       "all have run",
       async () => {
         await sleep(250);
-        return (await engine.sql`select from signalbox.job limit 1`).length === 0;
+        return !(await hasLiveJobs(engine.sql));
       },
       150_000,
     );
     const [counts] = await engine.sql`
-    select count(*)::int as records, count(distinct id)::int as jobs from signalbox.job_history
+    select count(*)::int as records, count(distinct id)::int as jobs from (${selectJobs(engine.sql, { state: "finished" })}) j
     where id >= ${ids[0] ?? ""} and state = 'completed'`;
     expect(counts).toEqual({ records: 100_000, jobs: 100_000 });
 
