@@ -79,6 +79,3 @@ export type TargetView = z.infer<typeof targetViewSchema>;
 export const rerunTargetsSchema = strictObject({
   cancelled: z.boolean({ error: "expected true or false" }).default(false),
 });
-
-/** The reply to POST /callbacks/:token. `resumed` is false if the job has not parked yet, and the data is kept for it. */
-export const callbackReplySchema = z.object({ jobId: z.string(), resumed: z.boolean() });

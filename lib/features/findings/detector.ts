@@ -1,6 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
 import { groupBy } from "../../model/group-by";
+import { compact } from "../../model/lists";
 import { loadParts, type Feature } from "../../runtime/feature";
 import type { Evidence, FindingKind, Severity, Subject } from "./model/api";
 import type { Offer } from "./model/remedy";
@@ -60,7 +61,11 @@ export interface Detector {
   /** For a costly detector: runs on one pass in so many (2 s each by default). While it sees a cause, on one in three. */
   everyPasses?: number;
   /** Everything that is wrong now. If it throws, its findings stay as they are. */
-  detect(pass: Pass): Promise<Observation[]>;
+  detect(pass: Pass): Promise<Observation | undefined | (Observation | undefined)[]>;
+}
+
+export async function observationsOf(detector: Detector, pass: Pass): Promise<Observation[]> {
+  return compact([await detector.detect(pass)].flat());
 }
 
 declare module "../../runtime/feature" {
@@ -76,7 +81,7 @@ export async function loadDetectors(features: readonly Feature[]): Promise<Detec
   return groupBy(all, ({ kind }) => kind)
     .map((group): Detector => ({
       ...group[0],
-      detect: async (pass) => (await Promise.all(group.map((each) => each.detect(pass)))).flat(),
+      detect: async (pass) => (await Promise.all(group.map((each) => observationsOf(each, pass)))).flat(),
     }))
     .sort((a, b) => a.order - b.order);
 }

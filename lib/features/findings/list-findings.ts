@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, inArray, isNotNull, isNull, lt, lte, or, sql as fragment } from "drizzle-orm";
+import { and, desc, eq, sql as fragment, gte, inArray, isNotNull, isNull, lt, lte, or } from "drizzle-orm";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { finding, findingMute } from "../../../db/schema/findings";
@@ -29,11 +29,7 @@ export async function listFindings(sql: Queryable, query: FindingQuery): Promise
         ? fragment`(${RANK}, ${finding.id}) < (${after[0]}::int, ${after[1]}::int8)`
         : lt(finding.id, after[1])),
   );
-  const rows = await selectFindings(
-    sql,
-    where,
-    [...(ranked ? [desc(RANK)] : []), desc(finding.id)],
-    limit + 1,
-  );
+  const order = ranked ? [desc(RANK), desc(finding.id)] : [desc(finding.id)];
+  const rows = await selectFindings(sql, where, order, limit + 1);
   return toPage(rows, limit, (row) => [rankOf(row), row.id], toFinding);
 }

@@ -92,20 +92,16 @@ export const routes = [
       ),
   }),
   route({
-    method: "POST",
+    ...onFinding,
     path: "/findings/:id/remedies/:remedy",
     summary: "Preview or apply a finding's remedy",
-    role: "operator",
     audit: "finding.remedy",
     params: remedyParamsSchema,
     body: applyRemedySchema,
     reply: remedyResultSchema,
-    handle({ sql, features, params, body, actor, audit }) {
+    handle({ sql, features, params: { id, remedy }, body, actor, audit }) {
       audit.skip();
-      return applyRemedy(
-        { sql, features, actor },
-        { findingId: params.id, remedyId: params.remedy, ...body },
-      );
+      return applyRemedy({ sql, features, actor }, { findingId: id, remedyId: remedy, ...body });
     },
   }),
 ];

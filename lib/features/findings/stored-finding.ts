@@ -1,8 +1,9 @@
-import { and, eq, getTableColumns, gt, isNull, sql as fragment, type SQL } from "drizzle-orm";
+import { and, eq, sql as fragment, getTableColumns, gt, isNull, type SQL } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { finding, findingMute } from "../../../db/schema/findings";
 import { SignalboxError } from "../../model/errors";
+import { pick } from "../../model/pick";
 import type { Finding, Remedy } from "./model/api";
 import type { Offer } from "./model/remedy";
 import { asOf } from "./worst-moment";
@@ -41,16 +42,10 @@ export function toRemedy({ id, label, preview, steps, destructive = false, href 
 /** While its cause lasts a finding tells of the present, and from then on of its worst moment. */
 export function toFinding(stored: StoredFinding): Finding {
   const row = stored.clearingSince && stored.worst ? { ...stored, ...asOf(stored.worst) } : stored;
-  const { id, kind, severity, cause, subject, summary, evidence, acknowledgedAt, applied } = row;
+  const { kind, acknowledgedAt } = row;
   return {
-    id,
-    kind,
+    ...pick(row, ["id", "kind", "severity", "cause", "subject", "summary", "evidence", "mutedBy", "applied"]),
     state: row.closedAt ? "closed" : "open",
-    severity,
-    cause,
-    subject,
-    summary,
-    evidence,
     remedies: row.closedAt ? [] : row.remedies.map(toRemedy),
     runbook: `/runbook#${kind}`,
     openedAt: row.openedAt.toISOString(),
@@ -59,7 +54,5 @@ export function toFinding(stored: StoredFinding): Finding {
     closedAt: row.closedAt?.toISOString() ?? null,
     acknowledged: acknowledgedAt && { by: row.acknowledgedBy ?? "", at: acknowledgedAt.toISOString() },
     mutedUntil: row.mutedUntil?.toISOString() ?? null,
-    mutedBy: row.mutedBy,
-    applied,
   };
 }

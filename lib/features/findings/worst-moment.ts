@@ -1,5 +1,6 @@
+import { pick } from "../../model/pick";
 import { SEVERITIES } from "./model/api";
-import type { WorstMoment } from "./model/worst-moment";
+import { type Statement, type WorstMoment } from "./model/worst-moment";
 
 /** The states that a cure passes through are over by then. */
 const CURE_MS = 10_000;
@@ -33,12 +34,6 @@ export function worseOf(kept: WorstMoment | null, next: Moment): WorstMoment {
 }
 
 /** The fields of a finding that tell of this moment. */
-export function asOf({
-  kind,
-  subject,
-  summary,
-  evidence,
-  at,
-}: WorstMoment): Pick<WorstMoment, "kind" | "subject" | "summary" | "evidence"> & { seenAt: Date } {
-  return { kind, subject, summary, evidence, seenAt: new Date(at) };
+export function asOf(moment: WorstMoment): Omit<Statement, "severity"> & { seenAt: Date } {
+  return { ...pick(moment, ["kind", "subject", "summary", "evidence"]), seenAt: new Date(moment.at) };
 }

@@ -1,4 +1,4 @@
-import { transaction, type Queryable, type Sql } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import {
   awaitStop,
   countRunningBelow,
@@ -9,20 +9,14 @@ import {
   type StopAction,
 } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
-import { loadParts, type Feature } from "../../runtime/feature";
+import { loadParts } from "../../runtime/feature";
 import { changeBetween } from "../../server/audit/write-audit";
-import type { Audit } from "../../server/route";
+import { type Call } from "../../server/route";
 import type { JobId, JobStateReply } from "./model/jobs";
 import { rerunEdited } from "./rerun/edited";
 import { rerunOne } from "./rerun/rerun";
 
-export interface JobCall {
-  sql: Sql;
-  params: { id: string };
-  actor: string;
-  audit: Audit;
-  features: readonly Feature[];
-}
+type JobCall = Call<{ id: string }>;
 
 type LiveJob = Partial<{ state: string; priority: number; runAt: Date }>;
 
@@ -54,10 +48,8 @@ export async function stopJob(call: JobCall, action: StopAction): Promise<JobSta
 }
 
 /** With `payload`, JSON text, the new job takes that in place of the old one's. */
-export async function rerunJob(
-  { sql, params: { id }, audit, features }: JobCall,
-  payload?: string,
-): Promise<JobId> {
+export async function rerunJob({ sql, params, audit, features }: JobCall, payload?: string): Promise<JobId> {
+  const { id } = params;
   const parts = await loadParts(features, "reruns");
   return transaction(sql, async (tx) => {
     const edited = payload === undefined ? undefined : await rerunEdited(tx, parts, id, payload);

@@ -1,7 +1,9 @@
-import { runNow, setPriority } from "../../engine/store";
+import * as z from "zod";
+import { receiveCallback, runNow, setPriority } from "../../engine/store";
 import { idParamsSchema } from "../../model/api/common";
 import { jobRequestSchema } from "../../model/jobs/job-request";
 import { LIMITS } from "../../model/limits";
+import { toJsonText } from "../../model/text/json-text";
 import { loadParts } from "../../runtime/feature";
 import { sentPayload, sentPayloads } from "../../server/http/sent-json";
 import { refuseStaleEdit } from "../../server/refuse-stale-edit";
@@ -9,6 +11,7 @@ import { route } from "../../server/route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
 import { enqueueKnown } from "./enqueue-known";
 import {
+  callbackReplySchema,
   enqueuedSchema,
   jobBatchSchema,
   jobIdSchema,
@@ -19,6 +22,8 @@ import {
   rerunPreviewSchema,
 } from "./model/jobs";
 import { previewRerun } from "./rerun/preview";
+
+const onJob = { method: "POST", role: "operator", params: idParamsSchema } as const;
 
 export const jobActionRoutes = [
   route({
@@ -60,12 +65,10 @@ export const jobActionRoutes = [
   }),
   ...(["kill", "cancel"] as const).map((action) =>
     route({
-      method: "POST",
+      ...onJob,
       path: `/jobs/:id/${action}`,
       summary: action === "kill" ? "Kill a running job" : "Cancel a waiting job",
-      role: "operator",
       audit: `job.${action}`,
-      params: idParamsSchema,
       reply: jobStateSchema,
       otherStatuses: { 202: "The request is stored, and the job's node has not answered yet." },
       handle: (call) => stopJob(call, action),
@@ -82,23 +85,19 @@ export const jobActionRoutes = [
       previewRerun(sql, await loadParts(features, "reruns"), params.id),
   }),
   route({
-    method: "POST",
+    ...onJob,
     path: "/jobs/:id/rerun",
     summary: "Rerun a finished job",
-    role: "operator",
     audit: "job.rerun",
-    params: idParamsSchema,
     body: jobRerunSchema,
     reply: jobIdSchema,
     handle: (call) => rerunJob(call, sentPayload(call.bytes.toString())),
   }),
   route({
-    method: "POST",
+    ...onJob,
     path: "/jobs/:id/run-now",
     summary: "Make a scheduled job due now",
-    role: "operator",
     audit: "job.run-now",
-    params: idParamsSchema,
     reply: jobStateSchema,
     handle: (call) => changeWaitingJob(call, runNow),
   }),
@@ -117,5 +116,25 @@ export const jobActionRoutes = [
         if (before !== undefined) refuseStaleEdit(expected, [{ field: "priority", before, after }]);
         return setPriority(tx, ids, after);
       }),
+  }),
+  route({
+    method: "POST",
+    path: "/callbacks/:token",
+    summary: "Resume the job that waits for a callback",
+    // The token is the credential.
+    role: "public",
+    audit: "job.callback",
+    params: z.object({ token: z.string() }),
+    // The sender may add parameters of its own.
+    query: z.object({}),
+    body: z.unknown(),
+    maxBodyBytes: LIMITS.payloadBytes,
+    reply: callbackReplySchema,
+    handle({ sql, params, body, bytes, audit }) {
+      // It is no operator's action, and the log must not hold tokens.
+      audit.skip();
+      const checked = toJsonText(body, "The request's body", false);
+      return receiveCallback(sql, params.token, new TextDecoder().decode(bytes) || checked);
+    },
   }),
 ];

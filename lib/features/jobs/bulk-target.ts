@@ -13,10 +13,10 @@ import { rerunMany } from "./rerun/rerun";
 /** One that starts before its cancel runs on. */
 async function follow(tx: Queryable, asked: string[], action: JobAction): Promise<Answers> {
   const where = tx`j.state in ('killed', 'cancelled') or j.stop is not null and (${action}::text = 'kill' or j.state <> 'running')`;
-  const fates = await readJobs(tx, { state: "any", id: asked, where }, ["id", "state"]);
+  const stopped = await readJobs(tx, { state: "any", id: asked, where }, ["id", "state"]);
   return {
-    unanswered: fates.filter(({ state }) => !isFinished(state)).map(({ id }) => id),
-    skipped: asked.length - fates.length,
+    unanswered: stopped.filter(({ state }) => !isFinished(state)).map(({ id }) => id),
+    skipped: asked.length - stopped.length,
   };
 }
 

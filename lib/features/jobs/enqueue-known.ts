@@ -21,7 +21,7 @@ export interface Enqueue {
 }
 
 /** Only a job that this transaction has added bears its start time, and no node can see one yet. */
-async function countFates(
+async function countAdded(
   tx: Queryable,
   requests: JobRequest[],
   ids: string[],
@@ -40,9 +40,8 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
   const entries = await readEntries(sql);
   for (const kind of ["task", "queue"] as const) {
     const isReserved = kind === "task" ? isBuiltInTask : (name: string): boolean => name === FOREGROUND;
-    const known = new Set(
-      entries.flatMap((entry) => (entry.kind === kind && !isReserved(entry.name) ? entry.name : [])),
-    );
+    const declared = entries.filter((entry) => entry.kind === kind && !isReserved(entry.name));
+    const known = new Set(declared.map((entry) => entry.name));
     requests.forEach(({ [kind]: name }, index) => {
       if (name === undefined || known.has(name)) return;
       throw new SignalboxError("invalid", `${fieldName(index, kind)}: ${describeUnknown(kind, name, known)}`);
@@ -52,18 +51,15 @@ export async function enqueueKnown(sql: Sql, audit: Audit, enqueue: Enqueue): Pr
   return transaction(sql, async (tx) => {
     const ids = await enqueueJobs(tx, requests, payloads);
     const tasks = [...new Set(requests.map((request) => request.task))];
-    const { added, replaced } = await countFates(tx, requests, ids);
+    const { added, replaced } = await countAdded(tx, requests, ids);
     const keysInUse = added < ids.length && {
       message: `Added ${counted(added, "job")} and replaced ${replaced}. Not stored, since the key is in use: ${ids.length - added - replaced}.`,
       added,
       replaced,
     };
-    await audit(
-      tx,
-      ids.length === 1
-        ? { target: ids[0], detail: { ...keysInUse, task: tasks[0] } }
-        : { detail: { ...keysInUse, jobs: ids.length, tasks: tasks.slice(0, 20), firstId: ids[0] } },
-    );
+    const batch = { jobs: ids.length, tasks: tasks.slice(0, 20), firstId: ids[0] };
+    if (ids.length === 1) await audit(tx, { target: ids[0], detail: { ...keysInUse, task: tasks[0] } });
+    else await audit(tx, { detail: { ...keysInUse, ...batch } });
     return { ids, added, replaced };
   });
 }

@@ -25,20 +25,10 @@ const SHOWN = [
   "progress",
 ] as const;
 const TIMES = ["createdAt", "runAt", "startedAt", "finishedAt"] as const;
-const OTHERS = [
-  "name",
-  "task",
-  "firstTask",
-  "attempts",
-  "concurrencyKey",
-  "failures",
-  "held",
-  "behind",
-  "nodeId",
-  "backend",
-  "depth",
-] as const;
-const FIELDS = [...SHOWN, ...TIMES, ...OTHERS];
+const FOR_SUMMARY = ["name", "task", "firstTask", "attempts"] as const;
+const FOR_WAIT_REASON = ["concurrencyKey", "failures", "held", "behind", "nodeId"] as const;
+const FOR_CURRENT_SQL = ["backend", "depth"] as const;
+const FIELDS = [...SHOWN, ...TIMES, ...FOR_SUMMARY, ...FOR_WAIT_REASON, ...FOR_CURRENT_SQL];
 
 /** A job as lists read it. */
 export type JobRow = Pick<JobFields, (typeof FIELDS)[number]> & Pick<JobSummary, "payloadPreview" | "error">;

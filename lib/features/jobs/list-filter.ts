@@ -34,10 +34,8 @@ function jobSearch(sql: Queryable, q: string): Fragment {
   return id ? sql`id = ${id}::int8 or ${holds}` : holds;
 }
 
-export function toListFilter(
-  sql: Queryable,
-  { state, node, error, rerun, q, ...rest }: JobFilter,
-): ListFilter {
+export function toListFilter(sql: Queryable, filter: JobFilter): ListFilter {
+  const { state, node, error, rerun, q, ...rest } = filter;
   const tests = [
     node && sql`node = ${node}`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,

@@ -19,28 +19,19 @@ import type { JobFilter, JobListQuery, JobSummary } from "./model/jobs";
 
 const timeSchema = z.string().refine((time) => instantSchema.safeParse(time).success && time.endsWith("Z"));
 
+type Search = JobFilter & PageQuery & { order: ListOrder; budget?: number };
+
 /** A search that runs out of budget replies with what it has, and a cursor. */
 export async function findJobs(
   sql: Queryable,
-  {
-    limit,
-    cursor,
-    order,
-    budget = DEFAULT_BUDGET_MS,
-    ...query
-  }: JobFilter & PageQuery & { order: ListOrder; budget?: number },
+  { limit, cursor, order, budget: budgetMs = DEFAULT_BUDGET_MS, ...query }: Search,
   signal?: AbortSignal,
 ): Promise<SearchPage<JobRow>> {
   const cursorSchema = z.tuple([z.literal(order), z.tuple([timeSchema, idSchema]).nullable()]);
   const after = decodeCursor(cursorSchema, cursor)?.[1];
   const filter = toListFilter(sql, query);
   const read = (part: ListFilter, limit: number): Promise<JobPage<JobRow>> =>
-    readJobPage(
-      sql,
-      { ...filter, ...part },
-      { order, after, limit, budgetMs: budget, signal },
-      rowColumns(sql),
-    );
+    readJobPage(sql, { ...filter, ...part }, { order, after, limit, budgetMs, signal }, rowColumns(sql));
 
   // The job whose id is searched for comes first, however old it is.
   const id = searchedId(query.q);

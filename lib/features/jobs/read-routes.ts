@@ -1,5 +1,5 @@
 import { requestStack } from "../../engine/store";
-import { idParamsSchema, searchPageOf } from "../../model/api/common";
+import { idParamsSchema, pageOf, searchPageOf } from "../../model/api/common";
 import { stackSchema } from "../../model/jobs/evidence";
 import { jobSchema } from "../../model/jobs/job";
 import { loadParts } from "../../runtime/feature";
@@ -15,6 +15,8 @@ import {
   jobListQuerySchema,
   jobSummarySchema,
 } from "./model/jobs";
+import { transactionQuerySchema, transactionSchema } from "./model/transactions";
+import { listTransactions } from "./transactions/list-transactions";
 
 export const jobReadRoutes = [
   route({
@@ -63,5 +65,15 @@ export const jobReadRoutes = [
     params: idParamsSchema,
     reply: stackSchema,
     handle: ({ sql, params }) => requestStack(sql, params.id),
+  }),
+  route({
+    method: "GET",
+    path: "/transactions",
+    summary: "List the attempts that are running",
+    role: "viewer",
+    query: transactionQuerySchema,
+    reply: pageOf(transactionSchema),
+    handle: async ({ sql, query, features }) =>
+      listTransactions(sql, query, (await loadParts(features, "syncWrites"))[0]),
   }),
 ];

@@ -38,15 +38,14 @@ function killJobs(call: StepCall, { ids: offered }: { ids: string[] }): Promise<
 }
 
 async function endSession(sql: Queryable, pid: number, since: string): Promise<void> {
-  const ended = await sql`
+  const terminate = sql`
     select pg_terminate_backend(pid) from pg_stat_activity
-    where pid = ${pid}::int and abs(date_part('epoch', xact_start - ${since}::timestamptz)) < 0.002`.catch(
-    (error: unknown) => {
-      if ((error as { code?: string }).code !== "42501") throw error;
-      const advice = `As a role with pg_signal_backend, run: select pg_terminate_backend(${pid})`;
-      throw new SignalboxError("conflict", `Signalbox's database role may not end session ${pid}. ${advice}`);
-    },
-  );
+    where pid = ${pid}::int and abs(date_part('epoch', xact_start - ${since}::timestamptz)) < 0.002`;
+  const ended = await terminate.catch((error: unknown) => {
+    if ((error as { code?: string }).code !== "42501") throw error;
+    const advice = `As a role with pg_signal_backend, run: select pg_terminate_backend(${pid})`;
+    throw new SignalboxError("conflict", `Signalbox's database role may not end session ${pid}. ${advice}`);
+  });
   if (ended.length === 0)
     throw new SignalboxError("conflict", `Session ${pid} has ended that transaction already.`);
 }

@@ -1,6 +1,5 @@
-import { transaction, type Queryable } from "../../../db/connection";
+import { transaction } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import type { AuditNote } from "../../server/audit/write-audit";
 import type { StepHandlers } from "../findings";
 import { controlNode } from "./control-node";
 
@@ -14,10 +13,7 @@ declare module "../findings/model/remedy" {
 export const remedySteps: StepHandlers = {
   "control-node": {
     async run(call, { node, action }) {
-      const write = (tx: Queryable, note?: AuditNote): Promise<void> =>
-        call.audit(tx, { action: `node.${action}`, target: node, ...note });
-      const audit = Object.assign(write, { skip: () => {} });
-      await controlNode({ ...call, audit, params: { name: node } }, action);
+      await controlNode(call, node, action);
       return { did: `${action === "resume" ? "resumed" : "restarted the workers of"} node ${node}` };
     },
   },

@@ -27,7 +27,7 @@ export const routes = [
       audit: `node.${action}`,
       params: nameParamsSchema,
       reply: nodeSchema,
-      handle: (call) => controlNode(call, action),
+      handle: (call) => controlNode(call, call.params.name, action),
     }),
   ),
   route({

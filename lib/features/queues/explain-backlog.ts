@@ -10,6 +10,7 @@ import {
   type WaitContext,
 } from "../../engine/store";
 import type { WaitingFor } from "../../model/jobs/job";
+import { sumOf } from "../../model/lists";
 import { poolOnNode } from "../../model/nodes/pools";
 import { counted } from "../../model/text/words";
 import type { BacklogReason, QueueWait } from "./model/queues";
@@ -55,7 +56,7 @@ function workersFor(job: Head["job"], { nodes }: WaitContext): Pick<BacklogReaso
       const name = poolOnNode(job, node);
       return name ? { name, idle: countIdle(node.status, name) } : [];
     });
-  return { pool: pools[0]?.name ?? null, idleWorkers: pools.reduce((sum, { idle }) => sum + idle, 0) };
+  return { pool: pools[0]?.name ?? null, idleWorkers: sumOf(pools, ({ idle }) => idle) };
 }
 
 function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stranded): BacklogReason[] {
@@ -82,16 +83,12 @@ function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stra
 
 /** In the pools that its waiting jobs would run in, or with none waiting in the queue's own. */
 function idleWorkersFor(queue: string, heads: readonly Head[], { nodes }: WaitContext): number {
-  const waiting = heads.map((head) => head.job).filter((job) => job.queue === queue);
-  const lanes = waiting.length > 0 ? waiting : [{ queue, task: "" }];
-  return nodes
-    .filter(({ state }) => state === "running")
-    .flatMap((node) =>
-      [...new Set(lanes.flatMap((lane) => poolOnNode(lane, node) ?? []))].map((pool) =>
-        countIdle(node.status, pool),
-      ),
-    )
-    .reduce((sum, idle) => sum + idle, 0);
+  const lanes = heads.length > 0 ? heads.map((head) => head.job) : [{ queue, task: "" }];
+  const taking = nodes.filter(({ state }) => state === "running");
+  return sumOf(taking, (node) => {
+    const pools = new Set(lanes.flatMap((lane) => poolOnNode(lane, node) ?? []));
+    return sumOf([...pools], (pool) => countIdle(node.status, pool));
+  });
 }
 
 export interface ExplainedBacklog {
@@ -106,21 +103,16 @@ export async function explainBacklog(
   { tasks }: Settings,
 ): Promise<ExplainedBacklog> {
   const heads = await readHeads(sql, backlog, (task) => tasks.get(task)?.concurrencyKey !== undefined);
-  const context = await readWaitContext(
-    sql,
-    heads.map((head) => head.job),
-  );
+  const jobs = heads.map((head) => head.job);
+  const context = await readWaitContext(sql, jobs);
   const stranded = await readStranded(sql, context);
-  return {
-    context,
-    of: (queue) => ({
-      waitingFor: reasonsOf(
-        heads.filter((head) => head.job.queue === queue),
-        context,
-        stranded.get(queue),
-      ),
+  function of(queue: string): QueueWait {
+    const own = heads.filter((head) => head.job.queue === queue);
+    return {
+      waitingFor: reasonsOf(own, context, stranded.get(queue)),
       stranded: stranded.get(queue)?.jobs ?? 0,
-      idleWorkers: idleWorkersFor(queue, heads, context),
-    }),
-  };
+      idleWorkers: idleWorkersFor(queue, own, context),
+    };
+  }
+  return { context, of };
 }

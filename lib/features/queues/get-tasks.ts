@@ -3,6 +3,7 @@ import { readCatalogue } from "../../config/catalogue";
 import { findChange } from "../../config/overrides";
 import { poolOfTask } from "../../config/pool-of-task";
 import { isBuiltInTask } from "../../model/jobs/built-in";
+import { pick } from "../../model/pick";
 import { readNodes } from "../nodes";
 import { readLimits } from "./controls/read-limits";
 import type { TaskView } from "./model/tasks";
@@ -15,21 +16,15 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const poolOf = poolOfTask(settings);
   return [...tasks.values()]
     .filter(({ name }) => !isBuiltInTask(name))
-    .map(
-      ({ name, queue, priority, retries, timeout, paused, concurrencyKey = null, payloadSchema = null }) => ({
-        name,
-        queue,
-        pool: poolOf(name),
-        priority,
-        retries,
-        timeoutMs: timeout,
-        paused,
-        pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
-        concurrencyKey,
-        payloadSchema,
-        ...limits.of("task", name),
-        nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name))
-          .length,
-      }),
-    );
+    .map(({ name, timeout, concurrencyKey = null, payloadSchema = null, ...task }) => ({
+      name,
+      ...pick(task, ["queue", "priority", "retries", "paused"]),
+      pool: poolOf(name),
+      timeoutMs: timeout,
+      pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
+      concurrencyKey,
+      payloadSchema,
+      ...limits.of("task", name),
+      nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name)).length,
+    }));
 }

@@ -14,7 +14,7 @@ export const FINDING_KINDS = (Object.keys(runbookEntries) as FindingKind[]).sort
 export const SEVERITIES = ["warning", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export const SUBJECT_TYPES = [
+const SUBJECT_TYPES = [
   "task",
   "rule",
   "queue",
@@ -30,10 +30,10 @@ export const SUBJECT_TYPES = [
 const hrefSchema = z.string();
 
 /** What is at fault. */
-export const subjectSchema = z.object({ type: z.enum(SUBJECT_TYPES), name: z.string() });
+const subjectSchema = z.object({ type: z.enum(SUBJECT_TYPES), name: z.string() });
 export type Subject = z.infer<typeof subjectSchema>;
 
-export const factSchema = z.object({
+const factSchema = z.object({
   label: z.string(),
   value: z.union([z.string(), z.number()]),
   /** How to show the value: milliseconds, a size, an ISO time, or text in a fixed-width font. */
@@ -43,7 +43,7 @@ export const factSchema = z.object({
 export type Fact = z.infer<typeof factSchema>;
 
 /** Where a guilty job was when its stack was last taken. */
-export const guiltyCodeSchema = z.object({
+const guiltyCodeSchema = z.object({
   jobId: z.string(),
   activity: z.enum(["spinning", "awaiting", "blocked", "locked", "unknown"]),
   /** The innermost frame in the user's code. */
@@ -54,7 +54,7 @@ export const guiltyCodeSchema = z.object({
 export type GuiltyCode = z.infer<typeof guiltyCodeSchema>;
 
 /** A database session that others wait for, or that holds back vacuum. */
-export const holderSchema = z.object({
+const holderSchema = z.object({
   pid: z.number(),
   application: z.string(),
   user: z.string().nullable(),
@@ -69,7 +69,7 @@ export const holderSchema = z.object({
 export type Holder = z.infer<typeof holderSchema>;
 
 /** One shape for every kind, so that one component draws them all. */
-export const evidenceSchema = z.object({
+const evidenceSchema = z.object({
   facts: z.array(factSchema),
   links: z.array(z.object({ label: z.string(), href: hrefSchema })),
   code: guiltyCodeSchema.optional(),
@@ -91,7 +91,7 @@ export const remedySchema = z.object({
 });
 export type Remedy = z.infer<typeof remedySchema>;
 
-export const appliedRemedySchema = changeSchema.extend({ remedy: z.string(), message: z.string() });
+const appliedRemedySchema = changeSchema.extend({ remedy: z.string(), message: z.string() });
 export type AppliedRemedy = z.infer<typeof appliedRemedySchema>;
 
 /** The reply to GET /findings/:id and to acknowledging and muting, and an item of GET /findings. */

@@ -1,4 +1,4 @@
-import type { Evidence, FindingKind, Severity, Subject } from "./api";
+import { type Finding } from "./api";
 
 /** How bad a cause is at one moment, and why. */
 export interface Harm {
@@ -8,14 +8,12 @@ export interface Harm {
   diagnosis?: string;
 }
 
+/** What a finding says at one moment. */
+export type Statement = Pick<Finding, "kind" | "severity" | "subject" | "summary" | "evidence">;
+
 /** What a finding said when its cause was at its worst. Times are milliseconds since 1970. */
-export interface WorstMoment extends Harm {
+export interface WorstMoment extends Statement, Harm {
   at: number;
-  kind: FindingKind;
-  severity: Severity;
-  subject: Subject;
-  summary: string;
-  evidence: Evidence;
   /** When its diagnosis was first given. */
   since: number;
   /** The other diagnosis that has been given since, if the latest was one. */

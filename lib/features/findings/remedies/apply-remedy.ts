@@ -12,7 +12,7 @@ import type { RemedyCall, StepCall, StepHandler, StepHandlers, StepPlan, StepRes
 
 const APPLIED_KEPT = 20;
 
-export interface RemedyRequest {
+interface RemedyRequest {
   findingId: string;
   remedyId: string;
   dryRun?: boolean;
@@ -31,11 +31,8 @@ async function currentOffer(
   const { remedies } = (await detectAgain(sql, features, finding)) ?? finding;
   const offer = remedies.find(({ id }) => id === remedyId);
   if (offer) return offer;
-  const offered = remedies.map(({ id }) => id).join(", ") || "none";
-  throw new SignalboxError(
-    "not_found",
-    `Finding ${finding.id} has no remedy "${remedyId}". It offers: ${offered}.`,
-  );
+  const offers = `It offers: ${remedies.map(({ id }) => id).join(", ") || "none"}.`;
+  throw new SignalboxError("not_found", `Finding ${finding.id} has no remedy "${remedyId}". ${offers}`);
 }
 
 interface BoundStep {
@@ -87,13 +84,10 @@ export async function applyRemedy(
   // Before the first step, so that a remedy which has changed is not applied by half.
   for (const { intent } of steps) confirmedRows(plan, intent, []);
 
-  const write = (tx: Queryable, note?: AuditNote): Promise<void> =>
-    writeAudit(tx, {
-      action: "finding.remedy",
-      ...note,
-      actor,
-      detail: { ...note?.detail, finding: findingId },
-    });
+  const write = (tx: Queryable, note?: AuditNote): Promise<void> => {
+    const detail = { ...note?.detail, finding: findingId };
+    return writeAudit(tx, { action: "finding.remedy", ...note, actor, detail });
+  };
   const audit = Object.assign(write, { skip: () => {} });
   const results: StepResult[] = [];
   for (const { intent, run } of steps) results.push(await run({ ...call, audit, plan, intent }));

@@ -14,7 +14,7 @@ export type Change =
   | { type: "update"; finding: StoredFinding; detection: Detection }
   | { type: "clear" | "close"; finding: StoredFinding };
 
-export interface Situation {
+interface PassContext {
   now: number;
   settings: Settings;
   open: readonly StoredFinding[];
@@ -23,7 +23,7 @@ export interface Situation {
   state: Pick<WatchState, "pending" | "watchedSince">;
 }
 
-function whenUnseen(finding: StoredFinding, { now, settings, recurring, state }: Situation): Change[] {
+function whenUnseen(finding: StoredFinding, { now, settings, recurring, state }: PassContext): Change[] {
   if (!finding.clearingSince) return [{ type: "clear", finding }];
   const damped = recurring.has(finding.cause) && finding.applied.length === 0;
   const closeAfter = thresholdsOf(settings).closeAfter * (damped ? RECURRING_FACTOR : 1);
@@ -38,13 +38,13 @@ function whenUnseen(finding: StoredFinding, { now, settings, recurring, state }:
 /** What a pass's detections mean for the findings, and which causes must be seen again before they open one. */
 export function planChanges(
   { seen, ran }: Detections,
-  situation: Situation,
+  context: PassContext,
 ): { changes: Change[]; pending: WatchState["pending"] } {
-  const { now, open, state } = situation;
+  const { now, open, state } = context;
   const changes = open.flatMap((finding): Change[] => {
     const detection = seen.get(finding.cause);
     if (!ran.has(finding.kind)) return [];
-    return detection ? [{ type: "update", finding, detection }] : whenUnseen(finding, situation);
+    return detection ? [{ type: "update", finding, detection }] : whenUnseen(finding, context);
   });
 
   const pending = state.pending.filter(({ cause, kind }) => !ran.has(kind) && !seen.has(cause));

@@ -1,8 +1,9 @@
 import type { Sql } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import type { Feature } from "../../../runtime/feature";
-import { loadDetectors, type Observation } from "../detector";
+import { loadDetectors, observationsOf, type Observation } from "../detector";
 import type { Finding, Subject } from "../model/api";
+import type { Statement } from "../model/worst-moment";
 import { readOpenFindings, toRemedy, type StoredFinding } from "../stored-finding";
 import { createPass } from "./create-pass";
 import { firstState, type WatchState } from "./watch-state";
@@ -15,10 +16,7 @@ const WATCHED_MS = { withNode: 30_000, alone: 6000 };
 const LONG_WATCHED_MS = 86_400_000;
 
 /** What a finding would say of a cause. */
-export type Detected = Pick<
-  Finding,
-  "kind" | "severity" | "cause" | "subject" | "summary" | "evidence" | "remedies"
->;
+export type Detected = Statement & Pick<Finding, "cause" | "remedies">;
 
 async function readWatch(sql: Sql): Promise<WatchState & { now: number; anyNode: boolean }> {
   const [{ now, anyNode, state }] = await sql<[{ now: Date; anyNode: boolean; state: WatchState | null }]>`
@@ -36,10 +34,8 @@ export async function detectAgain(
   const detector = (await loadDetectors(features)).find(({ kind }) => kind === finding.kind);
   const [settings, { now, memory, watchedSince }] = await Promise.all([readCatalogue(sql), readWatch(sql)]);
   const given = { sql, now, settings, memory, watchedMs: now - watchedSince };
-  const seen = await detector?.detect(
-    createPass({ ...given, open: [finding], explained: [], preview: true }),
-  );
-  return seen?.find(({ cause }) => cause === finding.cause);
+  const pass = createPass({ ...given, open: [finding], explained: [], preview: true });
+  return detector && (await observationsOf(detector, pass)).find(({ cause }) => cause === finding.cause);
 }
 
 /**
@@ -58,10 +54,10 @@ export async function detectIfUnwatched(
   const given = { sql, now, settings, memory, watchedMs: LONG_WATCHED_MS };
   const pass = createPass({ ...given, open, explained, preview: true });
   const found: Detected[] = [];
-  for (const { kind, detect } of await loadDetectors(features)) {
-    for (const { severity, cause, subject, summary, evidence, remedies, explains = [] } of await detect(
-      pass,
-    )) {
+  for (const detector of await loadDetectors(features)) {
+    const { kind } = detector;
+    for (const observation of await observationsOf(detector, pass)) {
+      const { severity, cause, subject, summary, evidence, remedies, explains = [] } = observation;
       if (!found.some((each) => each.cause === cause))
         found.push({ kind, severity, cause, subject, summary, evidence, remedies: remedies.map(toRemedy) });
       explained.push(...explains);

@@ -1,7 +1,7 @@
 import { messageOf } from "../../../model/errors";
 import { within } from "../../../runtime/deadline";
 import type { Log } from "../../../runtime/logger";
-import type { Detector, Observation } from "../detector";
+import { observationsOf, type Detector, type Observation } from "../detector";
 import type { FindingKind, Subject } from "../model/api";
 import { createPass, type PassParts } from "./create-pass";
 import type { WatchState } from "./watch-state";
@@ -21,7 +21,7 @@ export interface Detections {
   ran: Set<FindingKind>;
 }
 
-export interface DetectorRun extends Pick<PassParts, "sql" | "now" | "settings" | "open"> {
+interface DetectorRun extends Pick<PassParts, "sql" | "now" | "settings" | "open"> {
   /** Changed in place. */
   state: WatchState;
   log: Log;
@@ -51,7 +51,7 @@ export async function runDetectors(detectors: readonly Detector[], given: Detect
     };
     await beforeEach();
     try {
-      const found = await within(DETECTOR_MS, detector.detect(pass));
+      const found = await within(DETECTOR_MS, observationsOf(detector, pass));
       if (!found) return fail("it takes too long", REST_MS);
       state.failing[kind] = undefined;
       detections.ran.add(kind);

@@ -17,15 +17,8 @@ export interface Notice {
 type Seen = Omit<typeof table.$inferInsert, "cause" | "openedAt" | "applied">;
 
 /** A finding that an earlier release opened has only what it last said. */
-function worstSoFar({
-  worst,
-  kind,
-  severity,
-  subject,
-  summary,
-  evidence,
-  seenAt,
-}: StoredFinding): WorstMoment {
+function worstSoFar(finding: StoredFinding): WorstMoment {
+  const { worst, kind, severity, subject, summary, evidence, seenAt } = finding;
   const at = seenAt.getTime();
   return worst ?? { kind, severity, subject, summary, evidence, at, since: at, extent: [] };
 }
@@ -59,10 +52,9 @@ export async function storeChange(
     orm(tx).update(table).set(values).where(eq(table.id, id));
 
   if (change.type !== "update") {
-    await set(
-      change.type === "close" ? { ...asOf(worst), worst: null, closedAt: now } : { clearingSince: now },
-    );
-    return change.type === "close" ? { type: "closed", id } : undefined;
+    const closes = change.type === "close";
+    await set(closes ? { ...asOf(worst), worst: null, closedAt: now } : { clearingSince: now });
+    return closes ? { type: "closed", id } : undefined;
   }
   const escalated = severity === "warning" && change.detection.severity === "critical";
   await set({

@@ -1,5 +1,6 @@
 import { transaction, type Sql } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
+import { compact } from "../../../model/lists";
 import { monotonic } from "../../../runtime/clock";
 import { loadParts, type Feature } from "../../../runtime/feature";
 import type { Log } from "../../../runtime/logger";
@@ -19,6 +20,8 @@ const BREAK_MS = 4000;
 const LONGEST_WAIT_MS = 2000;
 const SHORTEST_WAIT_MS = 20;
 const TIDY_EVERY_PASSES = 300;
+
+type WatcherContext = Pick<Watch, "sql" | "log"> & { features: readonly Feature[] };
 
 export interface Watch {
   sql: Sql;
@@ -54,17 +57,10 @@ async function runPass(watch: Watch, claim: PassClaim): Promise<number> {
     extendedAt = monotonic();
     await extendClaim(sql, claim);
   }
-  const detections = await runDetectors(watch.detectors, {
-    sql,
-    now,
-    settings,
-    open,
-    state,
-    log,
-    beforeEach,
-  });
+  const given = { sql, now, settings, open, state };
+  const detections = await runDetectors(watch.detectors, { ...given, log, beforeEach });
   const recurring = await readRecurring(sql, open);
-  const { changes, pending } = planChanges(detections, { now, settings, open, recurring, state });
+  const { changes, pending } = planChanges(detections, { ...given, recurring });
   if (state.passes % TIDY_EVERY_PASSES === 0) {
     await sql`delete from signalbox.finding where closed_at < now() - ${keep}::float8 * interval '1 ms'`;
   }
@@ -79,7 +75,7 @@ async function runPass(watch: Watch, claim: PassClaim): Promise<number> {
       const unmuted = await endMutes(tx);
       // A mute that ran out while its cause had no finding is no news.
       const wasOpen = unmuted.filter(({ id }) => open.some((finding) => finding.id === id));
-      for (const { type, id } of [...told.filter((each) => each !== undefined), ...wasOpen]) {
+      for (const { type, id } of compact([...told, ...wasOpen])) {
         const finding = maskFinding(toFinding(await readFinding(tx, id)), settings.engine);
         for (const listener of watch.listeners) await listener.onChange(tx, { type, finding });
       }
@@ -95,12 +91,8 @@ export async function watchOnce(watch: Watch): Promise<number> {
   return Math.min(Math.max(Math.ceil(waitMs) + 1, SHORTEST_WAIT_MS), LONGEST_WAIT_MS + SHORTEST_WAIT_MS);
 }
 
-/** Every node and console runs this. They take turns, so the detectors cost the same however many there are. */
-export function startWatcher({
-  sql,
-  log,
-  features,
-}: Pick<Watch, "sql" | "log"> & { features: readonly Feature[] }): Loop {
+/** Every node and console runs this. Only one makes each pass, so the detectors cost the same however many there are. */
+export function startWatcher({ sql, log, features }: WatcherContext): Loop {
   let stopped = false;
   // A stop closes the connections under a pass, and its detectors' faults are then no news.
   const warn: Log["warn"] = (...parts) => void (stopped || log.warn(...parts));

@@ -3,13 +3,11 @@ import { stackLines } from "../../../cli/toolkit/stack-lines";
 import type { Attempt, Job, LateFault } from "../../../model/jobs/job";
 import { LATE_FAULTS } from "../../../model/jobs/late-fault";
 import { errorLines } from "../../../model/text/error-text";
+import type { JobSummary } from "../model/jobs";
 
 const LONGEST_VALUE = 500;
 
-export function why({
-  waitingFor,
-  error,
-}: Pick<Job, "waitingFor"> & { error: { message: string } | null }): string {
+export function why({ waitingFor, error }: Job | JobSummary): string {
   return waitingFor ? `${waitingFor.reason}: ${waitingFor.message}` : (error?.message ?? "-");
 }
 
@@ -40,13 +38,11 @@ function lateFaultLines({ kind, attempt, at, error }: LateFault): string[] {
 
 export function jobLines(job: Job): string[] {
   const { percent = null, message = null } = job.progress ?? {};
+  const stopped = job.stopBy ? ` (${job.stop ? `${job.stop} asked for ` : ""}by ${job.stopBy})` : "";
   return [
     ...details([
       ["Job", `${job.id} ${job.name}`],
-      [
-        "State",
-        job.stopBy ? `${job.state} (${job.stop ? `${job.stop} asked for ` : ""}by ${job.stopBy})` : job.state,
-      ],
+      ["State", `${job.state}${stopped}`],
       [job.waitingFor ? "Why it waits" : "Error", (job.waitingFor ?? job.error) && why(job)],
       ["Progress", job.progress && [percent === null ? "" : `${percent}%`, message].join(" ").trim()],
       ["Task", job.task],

@@ -26,20 +26,15 @@ export async function readCommonestError(
 ): Promise<CommonError | undefined> {
   // A sync rule's failure is recorded on its write, under the rule's name.
   const own = of.rule ? { rule: of.rule } : { task: of.task };
-  const final = selectJobs(sql, {
-    ...own,
-    state: "finished",
-    finishedSince: since,
-    order: "finished desc",
-    limit: RECENT_ROWS,
-  });
+  const finished = { state: "finished", finishedSince: since } as const;
+  const final = selectJobs(sql, { ...own, ...finished, order: "finished desc", limit: RECENT_ROWS });
   // Rules may share a task, and an attempt does not name its rule.
   const job = { id: sql`recent.job_id`, limit: 1 };
   const ofRule =
     of.rule && !of.sync
       ? sql`and ${of.rule}::text = coalesce(
           (select rule from (${selectJobs(sql, { ...job, state: "live" })}) j),
-          (select rule from (${selectJobs(sql, { ...job, state: "finished", finishedSince: since })}) j))`
+          (select rule from (${selectJobs(sql, { ...job, ...finished })}) j))`
       : sql``;
   const [row] = await sql<(Omit<CommonError, "code"> & Failure)[]>`
     with failures as (

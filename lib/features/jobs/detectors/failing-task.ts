@@ -1,7 +1,10 @@
 import { countJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
+import { groupBy, type Some } from "../../../model/group-by";
+import { compact, sumOf } from "../../../model/lists";
 import { counted, formatCount } from "../../../model/text/words";
+import { COUNT_CAP } from "../../../server/status-parts";
 import {
   jobHref,
   named,
@@ -12,14 +15,19 @@ import {
   type Offer,
   type Pass,
 } from "../../findings";
-import type { Subject } from "../../findings/model/api";
+import { type Fact, type Subject } from "../../findings/model/api";
 import { readCommonestError, type CommonError } from "./commonest-error";
-import { latestRate, readRuns, readSuspectDeploy, type Rate, type Run } from "./failure-rates";
+import {
+  latestRate,
+  readSuspectDeploy,
+  readTaskAttempts,
+  type Rate,
+  type TaskAttempts,
+} from "./failure-rates";
 
-const COUNT_CAP = 10_000;
 const SWITCHED_OFF = "failing-task:off";
 
-type Failing = Omit<Run, "buckets"> & Rate & { total: number; began: number };
+type Failing = Omit<TaskAttempts, "buckets"> & Rate & { total: number; began: number };
 
 /** A sync rule throws to refuse a write, which is its job. These errors are never meant. */
 function isBug({ timeout, name }: CommonError): boolean {
@@ -27,7 +35,7 @@ function isBug({ timeout, name }: CommonError): boolean {
 }
 
 /** Switching a task or rule off ends its finding, and it comes back on with a clean slate. */
-async function sinceSwitchedOn(pass: Pass, runs: Run[]): Promise<Run[]> {
+async function sinceSwitchedOn(pass: Pass, runs: TaskAttempts[]): Promise<TaskAttempts[]> {
   const rules = await pass.sql<{ name: string }[]>`select name from signalbox.rule where state <> 'active'`;
   const before = pass.recall<Record<string, number>>(SWITCHED_OFF) ?? {};
   const offAt: Record<string, number> = {};
@@ -62,50 +70,34 @@ function remediesFor(subject: Subject, { task, sync, began }: Failing, failedJob
           steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }],
         };
   if (sync || failedJobs === 0) return [stop];
-  const filter = {
-    [subject.type]: subject.name,
-    state: ["failed"],
-    rerun: false,
-    from: new Date(began).toISOString(),
+  const from = new Date(began).toISOString();
+  const filter = { [subject.type]: subject.name, state: ["failed"], rerun: false, from };
+  const jobs = counted(failedJobs, "failed job", failedJobs === COUNT_CAP);
+  const rerun: Offer = {
+    id: "rerun-jobs",
+    label: "Rerun the failed jobs",
+    ...previewed(`Rerun ${jobs}`, "Mend the cause first."),
+    steps: [{ do: "bulk", request: { target: "jobs", action: "rerun", filter } }],
   };
-  return [
-    stop,
-    {
-      id: "rerun-jobs",
-      label: "Rerun the failed jobs",
-      ...previewed(
-        `Rerun ${counted(failedJobs, "failed job", failedJobs === COUNT_CAP)}`,
-        "Mend the cause first.",
-      ),
-      steps: [{ do: "bulk", request: { target: "jobs", action: "rerun", filter } }],
-    },
-  ];
+  return [stop, rerun];
 }
 
-async function observe(pass: Pass, runs: Failing[]): Promise<Observation[]> {
+async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | undefined> {
   const { sql, now } = pass;
-  const [worst] = runs.toSorted((a, b) => b.failed - a.failed) as [Failing];
+  const [worst] = runs.sort((a, b) => b.failed - a.failed);
   const { task, rule, sync, failed, attempts, began } = worst;
   const cause = `failing-task:${task}`;
   const subject: Subject =
     rule && runs.length === 1 ? { type: "rule", name: rule } : { type: "task", name: task };
-  if (!pass.openAs(cause) && (pass.explained("task", task) || pass.explained("rule", rule))) return [];
+  if (!pass.openAs(cause) && (pass.explained("task", task) || pass.explained("rule", rule))) return;
   const from = new Date(began);
-  const error = await readCommonestError(
-    sql,
-    { task, rule: subject.type === "rule" || sync ? rule : undefined, sync },
-    from,
-  );
-  if (sync && !(error && isBug(error))) return [];
+  const ofRule = subject.type === "rule" || sync ? rule : undefined;
+  const error = await readCommonestError(sql, { task, rule: ofRule, sync }, from);
+  if (sync && !(error && isBug(error))) return;
   const deploy = await readSuspectDeploy(sql, task, began);
   const own = subject.type === "rule" ? { rule } : { task };
-  const failedJobs = await countJobs(sql, {
-    ...own,
-    state: "failed",
-    finishedSince: from,
-    rerun: false,
-    limit: COUNT_CAP,
-  });
+  const notRerun = { state: "failed", finishedSince: from, rerun: false } as const;
+  const failedJobs = await countJobs(sql, { ...own, ...notRerun, limit: COUNT_CAP });
 
   const timedOut = error?.timeout && error.count === error.sampled;
   const verb = timedOut ? "timed out in" : "failed";
@@ -122,33 +114,25 @@ async function observe(pass: Pass, runs: Failing[]): Promise<Observation[]> {
     deploy && `It began after the deploy of ${formatDuration(now - deploy.at.getTime())} ago.`,
   ];
   const history = consoleUrl("/history", { query: { [subject.type]: subject.name, state: "failed", from } });
-  return [
-    {
-      cause,
-      severity: failedJobs > 0 && failed >= 0.9 * attempts ? "critical" : "warning",
-      subject,
-      summary: summary.filter(Boolean).join(" "),
-      harm: { extent: [failedJobs, failed / attempts], diagnosis: error?.name },
-      evidence: {
-        facts: [
-          ...(what
-            ? [{ label: "Commonest error", value: what, format: "code", href: jobHref(error.jobId) } as const]
-            : []),
-          { label: "Failed attempts", value: runs.reduce((sum, { total }) => sum + total, 0) },
-          { label: "Failed for good", value: failedJobs, href: history },
-          ...(deploy
-            ? ([
-                { label: "Deployed", value: deploy.at.toISOString(), format: "time" },
-                { label: "Code version", value: deploy.codeVersion, format: "code" },
-              ] as const)
-            : []),
-        ],
-        links: [{ label: "Failed jobs", href: history }],
-        code: error?.code,
-      },
-      remedies: remediesFor(subject, worst, failedJobs),
+  return {
+    cause,
+    severity: failedJobs > 0 && failed >= 0.9 * attempts ? "critical" : "warning",
+    subject,
+    summary: summary.filter(Boolean).join(" "),
+    harm: { extent: [failedJobs, failed / attempts], diagnosis: error?.name },
+    evidence: {
+      facts: compact<Fact>([
+        what && { label: "Commonest error", value: what, format: "code", href: jobHref(error.jobId) },
+        { label: "Failed attempts", value: sumOf(runs, ({ total }) => total) },
+        { label: "Failed for good", value: failedJobs, href: history },
+        deploy && { label: "Deployed", value: deploy.at.toISOString(), format: "time" },
+        deploy && { label: "Code version", value: deploy.codeVersion, format: "code" },
+      ]),
+      links: [{ label: "Failed jobs", href: history }],
+      code: error?.code,
     },
-  ];
+    remedies: remediesFor(subject, worst, failedJobs),
+  };
 }
 
 export const failingTask: Detector = {
@@ -157,20 +141,20 @@ export const failingTask: Detector = {
   everyPasses: 2,
   async detect(pass) {
     const { failureWindow, failureCount, failureShare } = pass.thresholds;
-    const runs = await readRuns(pass.sql, failureWindow, Math.ceil(failureCount / 2));
+    const runs = await readTaskAttempts(pass.sql, failureWindow, Math.ceil(failureCount / 2));
     if (runs.length === 0) return [];
-    const byTask = new Map<string, Failing[]>();
+    const failing: Failing[] = [];
     for (const { buckets, ...run } of await sinceSwitchedOn(pass, runs)) {
       const rate = latestRate(buckets);
       const leeway = pass.openAs(`failing-task:${run.task}`) ? 0.5 : 1;
       if (!rate || rate.failed < failureCount * leeway || rate.failed < rate.attempts * failureShare * leeway)
         continue;
-      const total = buckets.reduce((sum, [, , failed]) => sum + failed, 0);
+      const total = sumOf(buckets, ([, , failed]) => failed);
       const began = buckets.findLast(([, , failed]) => failed > 0)?.[0] ?? pass.now;
-      byTask.set(run.task, [...(byTask.get(run.task) ?? []), { ...run, ...rate, total, began }]);
+      failing.push({ ...run, ...rate, total, began });
     }
-    const observations: Observation[] = [];
-    for (const failing of byTask.values()) observations.push(...(await observe(pass, failing)));
+    const observations = [];
+    for (const ofTask of groupBy(failing, ({ task }) => task)) observations.push(await observe(pass, ofTask));
     return observations;
   },
 };

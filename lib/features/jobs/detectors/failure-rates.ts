@@ -6,7 +6,7 @@ import { WRITE_TASK } from "../../../model/sync";
 export type Bucket = [at: number, completed: number, failed: number];
 
 /** The attempts of one task for one rule, or for none. */
-export interface Run {
+export interface TaskAttempts {
   task: string;
   rule: string;
   sync: boolean;
@@ -24,8 +24,12 @@ const SAMPLE = 20;
 const RECOVERED_AFTER = 5;
 
 /** Those with failures in the window. What an older version of the code did is left out, so a fix shows at once. */
-export function readRuns(sql: Queryable, windowMs: number, leastFailures: number): Promise<Run[]> {
-  return sql<Run[]>`
+export function readTaskAttempts(
+  sql: Queryable,
+  windowMs: number,
+  leastFailures: number,
+): Promise<TaskAttempts[]> {
+  return sql<TaskAttempts[]>`
     with latest as (select at, code_version from signalbox.deploy order by id desc limit 1),
     stats as not materialized (
       select * from signalbox.task_stat

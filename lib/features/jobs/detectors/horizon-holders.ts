@@ -42,6 +42,6 @@ export function readHorizonHolders(sql: Queryable): Promise<HorizonHolder[]> {
         select 'prepared', gid, transaction, prepared, null, owner, null, null
         from pg_prepared_xacts where database = current_database()) all_holders
       where horizon is not null
-      -- Everyone's snapshot goes back to the oldest open write, so of equals the one that began first is guilty.
+      -- Everyone's snapshot goes back to the oldest open write, so of equals the one that began first is to blame.
       order by age(horizon) desc, since nulls last limit 5) oldest`;
 }

@@ -1,26 +1,6 @@
 import type { Runbook } from "../../findings/model/runbook-entry";
 
 export const runbook = {
-  "stuck-job": {
-    position: 10,
-    title: "Stuck job",
-    meaning:
-      "Jobs of one task or rule have run far longer than is usual for it, and report no progress. Each holds a worker until it ends or times out.",
-    steps: [
-      "Read the marked line. Spinning is a loop that does not end; awaiting is a timer or a call that has had no answer.",
-      "If the jobs wait for a lock, the fault is the holder's: have it commit, or end its session.",
-      "Otherwise deactivate the rule or pause the task, which kills the jobs and holds the waiting and new ones. Stacks and logs are kept. Discard a rule's triggers only if its writes need no job.",
-      "Deploy the fix, switch the rule or task back on, and rerun what was killed. If the jobs are only slow, have them call ctx.progress.",
-    ],
-    guardRemedies: [
-      "deactivate-rule",
-      "discard-rule",
-      "kill-jobs",
-      "pause-task",
-      "end-session",
-      "kill-holder",
-    ],
-  },
   "failing-task": {
     position: 60,
     title: "Failing task",

@@ -1,9 +1,9 @@
 import { quoteText } from "../../../../db/sql-text";
 import { readLiveStorage } from "../../../engine/store";
 import { formatDuration } from "../../../model/duration";
+import { pick } from "../../../model/pick";
 import { counted } from "../../../model/text/words";
 import { jobHref, previewed, type Detector, type Offer, type Pass } from "../../findings";
-import type { Holder } from "../../findings/model/api";
 import { readHorizonHolders, type HorizonHolder } from "./horizon-holders";
 
 const SEEN = "vacuum-blocked:seen";
@@ -22,51 +22,39 @@ function describe({ type, name, application, user, state, jobId }: HorizonHolder
     : `The transaction of session ${name} (${who})`;
 }
 
-function remediesFor({ type, name, since, jobId }: HorizonHolder): Offer[] {
-  const advice = (id: string, label: string, preview: string): Offer[] => [{ id, label, preview }];
+function remedyFor({ type, name, since, jobId }: HorizonHolder): Offer {
   if (type === "slot") {
-    const drop = `select pg_drop_replication_slot(${quoteText(name)})`;
-    return advice(
-      "drop-slot",
-      "Catch up or drop the slot",
-      `Bring its standby back. If that is gone for good, run: ${drop}`,
-    );
+    const preview = `Bring its standby back. If that is gone for good, run: select pg_drop_replication_slot(${quoteText(name)})`;
+    return { id: "drop-slot", label: "Catch up or drop the slot", preview };
   }
   if (type === "prepared") {
     const preview = `Only its coordinator knows whether it must commit. Run COMMIT PREPARED ${quoteText(name)}, or ROLLBACK PREPARED.`;
-    return advice("finish-prepared", "Commit it or roll it back", preview);
+    return { id: "finish-prepared", label: "Commit it or roll it back", preview };
   }
   if (type === "standby") {
-    return advice(
-      "end-standby-query",
-      "End the standby's query",
-      "End the long query there, or turn hot_standby_feedback off.",
-    );
+    const preview = "End the long query there, or turn hot_standby_feedback off.";
+    return { id: "end-standby-query", label: "End the standby's query", preview };
   }
   if (jobId) {
-    return [
-      {
-        id: "kill-jobs",
-        label: "Kill the job",
-        ...previewed(`Kill job ${jobId}`, "Its transaction rolls back, and it is not retried."),
-        destructive: true,
-        steps: [{ do: "kill-jobs", ids: [jobId] }],
-      },
-    ];
+    return {
+      id: "kill-jobs",
+      label: "Kill the job",
+      ...previewed(`Kill job ${jobId}`, "Its transaction rolls back, and it is not retried."),
+      destructive: true,
+      steps: [{ do: "kill-jobs", ids: [jobId] }],
+    };
   }
   if (!since) {
     const preview = `Signalbox's database role may not see or end this session. As one that may, run: select pg_terminate_backend(${name})`;
-    return advice("end-session-by-hand", "End the session", preview);
+    return { id: "end-session-by-hand", label: "End the session", preview };
   }
-  return [
-    {
-      id: "end-session",
-      label: "End the session",
-      preview: `End database session ${name}, if it is still in this transaction. What that has not committed rolls back, and its client gets an error.`,
-      destructive: true,
-      steps: [{ do: "end-session", pid: Number(name), since: since.toISOString() }],
-    },
-  ];
+  return {
+    id: "end-session",
+    label: "End the session",
+    preview: `End database session ${name}, if it is still in this transaction. What that has not committed rolls back, and its client gets an error.`,
+    destructive: true,
+    steps: [{ do: "end-session", pid: Number(name), since: since.toISOString() }],
+  };
 }
 
 /** The oldest holder whose horizon has stood still since the last pass. A long transaction's may be moving on. */
@@ -74,18 +62,12 @@ async function readOldest(pass: Pass): Promise<(HorizonHolder & { heldMs: number
   const keyOf = ({ type, name, horizon }: HorizonHolder): string => `${type}:${name}:${horizon}`;
   const holders = await readHorizonHolders(pass.sql);
   const seen = pass.recall<Record<string, number>>(SEEN) ?? {};
-  pass.remember(
-    SEEN,
-    Object.fromEntries(holders.map((each) => [keyOf(each), seen[keyOf(each)] ?? pass.now])),
-  );
+  const firstSeen = (holder: HorizonHolder): number => seen[keyOf(holder)] ?? pass.now;
+  pass.remember(SEEN, Object.fromEntries(holders.map((holder) => [keyOf(holder), firstSeen(holder)])));
   return holders
-    .flatMap((holder) => {
-      const firstSeen = seen[keyOf(holder)];
-      return firstSeen === undefined
-        ? []
-        : { ...holder, heldMs: pass.now - (holder.since?.getTime() ?? firstSeen) };
-    })
-    .toSorted((a, b) => b.heldMs - a.heldMs)[0];
+    .filter((holder) => keyOf(holder) in seen)
+    .map((holder) => ({ ...holder, heldMs: pass.now - (holder.since?.getTime() ?? firstSeen(holder)) }))
+    .sort((a, b) => b.heldMs - a.heldMs)[0];
 }
 
 export const vacuumBlocked: Detector = {
@@ -94,53 +76,42 @@ export const vacuumBlocked: Detector = {
   async detect(pass) {
     const { vacuumBlockedAfter } = pass.thresholds;
     const oldest = await readOldest(pass);
-    if (!oldest || oldest.heldMs < Math.min(vacuumBlockedAfter, HARMFUL_AFTER_MS)) return [];
-    const { type, name, since, application, user, state, query, jobId, heldMs } = oldest;
+    if (!oldest || oldest.heldMs < Math.min(vacuumBlockedAfter, HARMFUL_AFTER_MS)) return;
+    const { type, name, since, jobId, heldMs } = oldest;
+    const application = oldest.application ?? "";
     const [{ finished }] = await pass.sql<[{ finished: number }]>`
       select coalesce(sum(completed + failed + killed), 0)::float8 as finished
       from signalbox.task_stat
       where at > now() - least(${heldMs}::float8 * interval '1 ms', interval '1 hour') - interval '10 seconds' and queue <> ''`;
     // A job that runs too long is a stuck job. Its transaction is a cause of its own only once it does harm.
-    const ours = application?.startsWith("signalbox:") ?? false;
-    if (finished < HARMFUL_JOBS && (ours || heldMs < vacuumBlockedAfter)) return [];
+    const ours = application.startsWith("signalbox:");
+    if (finished < HARMFUL_JOBS && (ours || heldMs < vacuumBlockedAfter)) return;
 
     const { deadRows, bytes } = await readLiveStorage(pass.sql);
-    const holder: Holder = {
-      pid: Number(name),
-      application: application ?? "",
-      user,
-      state,
-      query,
-      since: since?.toISOString() ?? null,
-      jobId,
-    };
+    const session = pick(oldest, ["user", "state", "query", "jobId"]);
+    const holder = { ...session, pid: Number(name), application, since: since?.toISOString() ?? null };
     const span = heldMs > 3_600_000 ? "in the last hour" : "meanwhile";
     const harm =
       finished > 0
         ? `${counted(finished, "job")} ran ${span}, and their dead rows slow every claim`
         : "Each job that runs meanwhile leaves dead rows, which slow every claim";
-    return [
-      {
-        // Of this very transaction, so that a remedy can never reach the next holder in its place.
-        cause: `vacuum-blocked:${type}:${name}${since ? `:${since.getTime()}` : ""}`,
-        severity: finished >= CRITICAL_JOBS ? "critical" : "warning",
-        subject: {
-          type: "database",
-          name: type === "prepared" ? `prepared transaction ${name}` : `${type} ${name}`,
-        },
-        summary: `${describe(oldest)} has held back vacuum for ${since ? "" : "at least "}${formatDuration(heldMs)}. ${harm}.`,
-        harm: { extent: [heldMs] },
-        evidence: {
-          facts: [
-            { label: "Held for", value: heldMs, format: "duration" },
-            { label: "Dead rows in the job table", value: deadRows },
-            { label: "Size of the job table", value: bytes, format: "bytes" },
-          ],
-          links: jobId ? [{ label: `Job ${jobId}`, href: jobHref(jobId) }] : [],
-          holder: type === "session" || type === "standby" ? holder : undefined,
-        },
-        remedies: remediesFor(oldest),
+    return {
+      // Of this very transaction, so that a remedy can never reach the next holder in its place.
+      cause: `vacuum-blocked:${type}:${name}${since ? `:${since.getTime()}` : ""}`,
+      severity: finished >= CRITICAL_JOBS ? "critical" : "warning",
+      subject: { type: "database", name: `${type === "prepared" ? "prepared transaction" : type} ${name}` },
+      summary: `${describe(oldest)} has held back vacuum for ${since ? "" : "at least "}${formatDuration(heldMs)}. ${harm}.`,
+      harm: { extent: [heldMs] },
+      evidence: {
+        facts: [
+          { label: "Held for", value: heldMs, format: "duration" },
+          { label: "Dead rows in the job table", value: deadRows },
+          { label: "Size of the job table", value: bytes, format: "bytes" },
+        ],
+        links: jobId ? [{ label: `Job ${jobId}`, href: jobHref(jobId) }] : [],
+        holder: type === "session" || type === "standby" ? holder : undefined,
       },
-    ];
+      remedies: [remedyFor(oldest)],
+    };
   },
 };

@@ -45,7 +45,7 @@ export type JobFilter = z.output<typeof jobFilterSchema>;
  * - `due`: live jobs, the earliest due first (Triggers).
  * - `finished`: finished jobs, the latest first (History).
  */
-export const JOB_ORDERS = ["newest", "due", "finished"] as const;
+const JOB_ORDERS = ["newest", "due", "finished"] as const;
 export type JobOrder = (typeof JOB_ORDERS)[number];
 
 /** GET /jobs. A search reads a bounded stretch per request, so its page may be short and still have a cursor. */
@@ -98,7 +98,7 @@ export const jobCountsSchema = z.object({
 export type JobCounts = z.infer<typeof jobCountsSchema>;
 
 /** List or rerun a group's jobs with the filter `{ state: "failed", task, error: message }`. */
-export const failureGroupSchema = z.object({
+const failureGroupSchema = z.object({
   task: z.string(),
   name: z.string(),
   message: z.string(),
@@ -162,3 +162,6 @@ export const jobPatchSchema = strictObject({
   priority: prioritySchema,
   expected: expectedSchema(["priority"]),
 });
+
+/** The reply to POST /callbacks/:token. `resumed` is false if the job has not parked yet, and the data is kept for it. */
+export const callbackReplySchema = z.object({ jobId: z.string(), resumed: z.boolean() });

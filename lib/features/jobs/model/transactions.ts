@@ -19,7 +19,7 @@ const backendShape = {
 };
 
 /** A database session that holds a lock which a job waits for. */
-export const blockerSchema = z.object({
+const blockerSchema = z.object({
   ...backendShape,
   application: z.string(),
   user: z.string().nullable(),
@@ -28,7 +28,7 @@ export const blockerSchema = z.object({
 });
 export type Blocker = z.infer<typeof blockerSchema>;
 
-export const currentSqlSchema = z.object({
+const currentSqlSchema = z.object({
   ...backendShape,
   /** Such as `Lock: transactionid`. */
   waitEvent: z.string().nullable(),

@@ -36,9 +36,8 @@ export async function rerunEdited(
   const { notEditable } = await notesOn(tx, parts, await requireFinished(tx, id));
   if (notEditable) throw new SignalboxError("conflict", `Job ${id} ${notEditable}.`);
 
-  const [job] = await tx<
-    { payload: string }[]
-  >`select payload::text from (${selectJobs(tx, { state: "finished", id })}) j`;
+  const finished = selectJobs(tx, { state: "finished", id });
+  const [job] = await tx<{ payload: string }[]>`select payload::text from (${finished}) j`;
   const stored = withoutWhitespace(job?.payload ?? "null");
   // The values that were put back count towards the limits too.
   const payload =
@@ -48,10 +47,8 @@ export async function rerunEdited(
   // The second click of a double click finds its own edit under way. Any other job would drop the edit unseen.
   const same = { state: "live", id: rerun.id, where: tx`j.payload::text = ${payload}` } as const;
   if (!rerun.created && !(await hasJobs(tx, same))) {
-    throw new SignalboxError(
-      "conflict",
-      `Job ${rerun.id} already stands for job ${id}, with another payload. Cancel it or let it finish first.`,
-    );
+    const why = `Job ${rerun.id} already stands for job ${id}, with another payload.`;
+    throw new SignalboxError("conflict", `${why} Cancel it or let it finish first.`);
   }
   return { ...rerun, editedKeys: editedKeys(stored, payload) };
 }

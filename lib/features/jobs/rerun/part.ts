@@ -11,7 +11,7 @@ declare module "../../../runtime/feature" {
 }
 
 const FIELDS = ["id", "state", "task", "deliveryId", "parentId", "rerunId"] as const;
-export type FinishedJob = Pick<JobFields, (typeof FIELDS)[number]>;
+type FinishedJob = Pick<JobFields, (typeof FIELDS)[number]>;
 
 export interface Refusal {
   /** Heads the count of such jobs, in a bulk action or a group of failures. */
@@ -22,7 +22,7 @@ export interface Refusal {
   underWay?: true;
 }
 
-export interface RerunNotes {
+interface RerunNotes {
   /** What a rerun would do, in a sentence. */
   effect?: string;
   /** A job that has taken this one's work on. */
@@ -51,10 +51,8 @@ export async function findFinished(sql: Queryable, id: string): Promise<Finished
 export async function requireFinished(sql: Queryable, id: string): Promise<FinishedJob> {
   const job = await findFinished(sql, id);
   if (job) return job;
-  throw new SignalboxError(
-    "conflict",
-    `Job ${id} is ${await readState(sql, id)}, and only a finished job can be rerun.`,
-  );
+  const state = await readState(sql, id);
+  throw new SignalboxError("conflict", `Job ${id} is ${state}, and only a finished job can be rerun.`);
 }
 
 export async function notesOn(

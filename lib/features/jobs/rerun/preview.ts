@@ -23,10 +23,9 @@ export async function previewRerun(
   const [found] = await sql<{ code: string | null; holderId: string | null }[]>`
     select ${refusalCode(sql, parts)} as code, ${keyHolder(sql)} as "holderId"
     from (${selectJobs(sql, { state: "finished", id })}) j`;
-  if (found?.holderId)
-    return refused(
-      `Job ${found.holderId} has its key and is unfinished. Rerun it once that job has finished.`,
-    );
-  const [refusal] = parts.flatMap(({ refusals }) => refusals?.byCode[found?.code ?? ""] ?? []);
+  const { code, holderId } = found ?? {};
+  if (holderId)
+    return refused(`Job ${holderId} has its key and is unfinished. Rerun it once that job has finished.`);
+  const [refusal] = parts.flatMap(({ refusals }) => refusals?.byCode[code ?? ""] ?? []);
   return refusal ? refused(refusal.message) : { possible: true, message: effect };
 }

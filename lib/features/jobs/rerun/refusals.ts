@@ -12,19 +12,15 @@ const OWN_REFUSALS: Record<string, Omit<Refusal, "message">> = {
 };
 
 function allRefusals(parts: readonly Reruns[]): [code: string, Omit<Refusal, "message">][] {
-  return [OWN_REFUSALS, ...parts.map((part) => part.refusals?.byCode ?? {})].flatMap((each) =>
-    Object.entries(each),
-  );
+  const byCode = [OWN_REFUSALS, ...parts.map((part) => part.refusals?.byCode ?? {})];
+  return byCode.flatMap((each) => Object.entries(each));
 }
 
 /** An expression: the code of why the job `j` cannot be rerun now, or null. That it has been rerun before is not asked. */
 export function refusalCode(sql: Queryable, parts: readonly Reruns[]): Fragment {
+  const ofFeatures = parts.flatMap(({ refusals }) => (refusals ? sql`${refusals.codeOf(sql)},` : []));
   return sql`coalesce(
-    case when j.finished_at is null then 'live' end,
-    ${sequence(
-      sql,
-      parts.flatMap(({ refusals }) => (refusals ? sql`${refusals.codeOf(sql)},` : [])),
-    )}
+    case when j.finished_at is null then 'live' end, ${sequence(sql, ofFeatures)}
     case when j.key is not null and ${keyHolder(sql)} is not null then 'key-in-use' end)`;
 }
 

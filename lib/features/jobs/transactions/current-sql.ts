@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { selectJobs } from "../../../engine/store";
 import type { CurrentSql } from "../model/transactions";
 
-type Row = Omit<CurrentSql, "blockedBy"> & { application: string; blockedBy: CurrentSql["blockedBy"] };
+type Row = CurrentSql & { application: string };
 
 /**
  * What the connections of these application names are doing, by name. Where one has several at work, a blocked

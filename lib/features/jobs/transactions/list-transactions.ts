@@ -30,13 +30,11 @@ export async function listTransactions(
   const applicationOf = ({ backend, rule, depth, task }: JobRow): string =>
     backend === null || task === writes?.task ? (backend ?? "") : applicationName(backend, rule, depth);
   const { items, nextCursor } = await findJobs(sql, { ...query, state: ["running"], order: "longest" });
+  const ids = items.map((row) => row.id);
   const [context, currentSql, actors] = await Promise.all([
     readWaitContext(sql, []),
     readCurrentSql(sql, items.map(applicationOf).filter(Boolean)),
-    writes?.readActors(
-      sql,
-      items.map((row) => row.id),
-    ),
+    writes?.readActors(sql, ids),
   ]);
   return {
     items: items.map((row) => {

@@ -1,11 +1,11 @@
 import { since, table } from "../../../cli/toolkit/print";
+import { sumOf } from "../../../model/lists";
 import { besidesPlaces, poolUses, type PoolUse } from "../../../model/nodes/pool-use";
 import { shownState, type NodeView } from "../model/nodes";
 
 function busyWorkers(node: NodeView): string {
   const uses = poolUses([node]);
-  const sum = (figure: Exclude<keyof PoolUse, "pool">): number =>
-    uses.reduce((all, use) => all + use[figure], 0);
+  const sum = (figure: Exclude<keyof PoolUse, "pool">): number => sumOf(uses, (use) => use[figure]);
   return `${sum("busy")} of ${sum("size")}${besidesPlaces({ busyLeaving: sum("busyLeaving"), busyBurst: sum("busyBurst") })}`;
 }
 
@@ -24,10 +24,8 @@ function nodeRow(node: NodeView): (string | number)[] {
 }
 
 export function nodeTable(nodes: readonly NodeView[]): string[] {
-  return table([
-    ["NODE", "STATE", "HOST", "CODE", "UP", "BUSY WORKERS", "WAITING", "JOBS RUN"],
-    ...nodes.map(nodeRow),
-  ]);
+  const heading = ["NODE", "STATE", "HOST", "CODE", "UP", "BUSY WORKERS", "WAITING", "JOBS RUN"];
+  return table([heading, ...nodes.map(nodeRow)]);
 }
 
 export function busyTable(nodes: readonly NodeView[]): string[] {

@@ -3,13 +3,13 @@ import { consoleUrl } from "../../../model/api/url";
 import { groupBy, type Some } from "../../../model/group-by";
 import { didYouMean } from "../../../model/text/suggest";
 import { counted, listed } from "../../../model/text/words";
+import { COUNT_CAP } from "../../../server/status-parts";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
 import { allNodes, liveNodes } from "./seen-nodes";
 import { waitingEvidence, waitingSentence } from "./waiting-evidence";
 import { countWaiting, waitingLanes, type WaitingLane } from "./waiting-lanes";
 
-const COUNT_CAP = 10_000;
 const ERROR_LENGTH = 200;
 const ERRORS_TOLD = 3;
 
@@ -18,11 +18,11 @@ function lasts(pass: Pass, cause: string, waitedMs: number): boolean {
   return pass.settled && waitedMs >= pass.thresholds.unservedAfter;
 }
 
-async function noneRunning(pass: Pass): Promise<Observation[]> {
+async function noneRunning(pass: Pass): Promise<Observation | undefined> {
   const cause = "no-node";
   const since = pass.recall<number>(cause) ?? (pass.preview ? 0 : pass.now);
   pass.remember(cause, since);
-  if ((await pass.once(allNodes)).some(({ name }) => pass.explained("node", name))) return [];
+  if ((await pass.once(allNodes)).some(({ name }) => pass.explained("node", name))) return;
   const lanes = (await pass.once(waitingLanes)).filter(({ why }) => why.reason === "no-node");
   const ready = await countWaiting(pass, lanes);
   // It takes a node to make a due job ready.
@@ -35,37 +35,32 @@ async function noneRunning(pass: Pass): Promise<Observation[]> {
     oldestAgeMs: Math.round(Math.max(ready.oldestAgeMs, due.ageMs)),
   };
   // A restart in the middle of an old backlog is given its time too.
-  if (waiting.waiting === 0 || !lasts(pass, cause, Math.min(waiting.oldestAgeMs, pass.now - since)))
-    return [];
+  if (waiting.waiting === 0 || !lasts(pass, cause, Math.min(waiting.oldestAgeMs, pass.now - since))) return;
   const preview = "Run signalbox worker, or signalbox start, with this database.";
-  return [
-    {
-      cause,
-      severity: "critical",
-      subject: { type: "node", name: "all" },
-      summary: `No node is running, so no job will start.${waitingSentence(waiting)}`,
-      harm: { extent: [waiting.waiting, waiting.oldestAgeMs] },
-      evidence: waitingEvidence(waiting, lanes),
-      remedies: [{ id: "start-node", label: "Start a node", preview }],
-      explains: lanes.map(({ task }) => ({ type: "task", name: task })),
-    },
-  ];
+  return {
+    cause,
+    severity: "critical",
+    subject: { type: "node", name: "all" },
+    summary: `No node is running, so no job will start.${waitingSentence(waiting)}`,
+    harm: { extent: [waiting.waiting, waiting.oldestAgeMs] },
+    evidence: waitingEvidence(waiting, lanes),
+    remedies: [{ id: "start-node", label: "Start a node", preview }],
+    explains: lanes.map(({ task }) => ({ type: "task", name: task })),
+  };
 }
 
-async function undeclared(pass: Pass, lanes: Some<WaitingLane>): Promise<Observation[]> {
+async function undeclared(pass: Pass, lanes: Some<WaitingLane>): Promise<Observation | undefined> {
   const [{ task, why, stillMs }] = lanes;
   const cause = `no-node:task:${task}`;
-  if (pass.explained("task", task) || !lasts(pass, cause, stillMs)) return [];
+  if (pass.explained("task", task) || !lasts(pass, cause, stillMs)) return;
   const waiting = await countWaiting(pass, lanes);
   const declared = (await pass.once(liveNodes)).flatMap(({ declares }) => declares.tasks);
   const hint = declared.includes(task) ? "" : didYouMean(task, declared);
+  const jobs = counted(waiting.waiting, "waiting job", waiting.capped);
   const cancel: Offer = {
     id: "cancel-jobs",
     label: "Cancel the jobs",
-    ...previewed(
-      `Cancel ${counted(waiting.waiting, "waiting job", waiting.capped)} of task ${task}`,
-      "They can be rerun from History.",
-    ),
+    ...previewed(`Cancel ${jobs} of task ${task}`, "They can be rerun from History."),
     destructive: true,
     steps: lanes.map(({ queue }) => ({
       do: "bulk",
@@ -73,27 +68,25 @@ async function undeclared(pass: Pass, lanes: Some<WaitingLane>): Promise<Observa
     })),
   };
   const deploy = `Start a node whose config has task ${task} and queue ${listed(lanes.map(({ queue }) => queue))}.`;
-  return [
-    {
-      cause,
-      severity: "warning",
-      subject: { type: "task", name: task },
-      summary: `${why.message}.${hint}${waitingSentence(waiting)}`,
-      harm: { extent: [waiting.waiting, waiting.oldestAgeMs], diagnosis: why.message },
-      evidence: waitingEvidence(waiting, lanes),
-      remedies: [{ id: "deploy-task", label: "Deploy the task", preview: deploy }, cancel],
-      explains: [{ type: "task", name: task }],
-    },
-  ];
+  return {
+    cause,
+    severity: "warning",
+    subject: { type: "task", name: task },
+    summary: `${why.message}.${hint}${waitingSentence(waiting)}`,
+    harm: { extent: [waiting.waiting, waiting.oldestAgeMs], diagnosis: why.message },
+    evidence: waitingEvidence(waiting, lanes),
+    remedies: [{ id: "deploy-task", label: "Deploy the task", preview: deploy }, cancel],
+    explains: [{ type: "task", name: task }],
+  };
 }
 
 /** One finding, since the usual cause, a `setup` that throws, is the same in every pool and on every node. */
-async function workersFail(pass: Pass): Promise<Observation[]> {
+async function workersFail(pass: Pass): Promise<Observation | undefined> {
   const failing = (await pass.once(liveNodes)).flatMap(({ name: node, status }) =>
     status.pools.flatMap(({ name: pool, startError }) => (startError ? { node, pool, startError } : [])),
   );
   const [first] = failing;
-  if (!first) return [];
+  if (!first) return;
   const nodes = [...new Set(failing.map(({ node }) => node))];
   const pools = [...new Set(failing.map(({ pool }) => pool))];
   const lanes = (await pass.once(waitingLanes)).filter(
@@ -110,41 +103,39 @@ async function workersFail(pass: Pass): Promise<Observation[]> {
   });
   if (byError.length > ERRORS_TOLD)
     told.push(`Workers shows ${counted(byError.length - ERRORS_TOLD, "more error")}.`);
-  return [
-    {
-      cause: "no-node:workers",
-      severity: lanes.length > 0 ? "critical" : "warning",
-      subject: { type: "node", name: first.node },
-      summary: `${told.join(" ")}${waitingSentence(waiting)}`,
-      harm: { extent: [failing.length, waiting.waiting], diagnosis: firstLine(first.startError) },
-      evidence: {
-        facts: [
-          ...byError.slice(0, ERRORS_TOLD).map(([{ node, startError }]): Fact => ({
-            label: byError.length > 1 ? `Error on ${node}` : "Error",
-            value: startError,
-            format: "code",
-          })),
-          { label: "Pools", value: listed(pools) },
-          ...facts,
-        ],
-        links: [{ label: "Workers", href: consoleUrl("/workers") }, ...links],
-      },
-      remedies: [
-        {
-          id: "mend-start",
-          label: "Mend the error",
-          preview: "Mend what the error names. The nodes keep trying by themselves.",
-        },
-        {
-          id: "restart-workers",
-          label: "Restart the workers",
-          preview: `Replace the workers of ${listed(nodes)}. Running jobs get the shutdown grace to finish.`,
-          steps: nodes.map((node) => ({ do: "control-node", node, action: "restart" })),
-        },
+  return {
+    cause: "no-node:workers",
+    severity: lanes.length > 0 ? "critical" : "warning",
+    subject: { type: "node", name: first.node },
+    summary: `${told.join(" ")}${waitingSentence(waiting)}`,
+    harm: { extent: [failing.length, waiting.waiting], diagnosis: firstLine(first.startError) },
+    evidence: {
+      facts: [
+        ...byError.slice(0, ERRORS_TOLD).map(([{ node, startError }]): Fact => ({
+          label: byError.length > 1 ? `Error on ${node}` : "Error",
+          value: startError,
+          format: "code",
+        })),
+        { label: "Pools", value: listed(pools) },
+        ...facts,
       ],
-      explains: pools.map((name) => ({ type: "pool", name })),
+      links: [{ label: "Workers", href: consoleUrl("/workers") }, ...links],
     },
-  ];
+    remedies: [
+      {
+        id: "mend-start",
+        label: "Mend the error",
+        preview: "Mend what the error names. The nodes keep trying by themselves.",
+      },
+      {
+        id: "restart-workers",
+        label: "Restart the workers",
+        preview: `Replace the workers of ${listed(nodes)}. Running jobs get the shutdown grace to finish.`,
+        steps: nodes.map((node) => ({ do: "control-node", node, action: "restart" })),
+      },
+    ],
+    explains: pools.map((name) => ({ type: "pool", name })),
+  };
 }
 
 export const noNode: Detector = {
@@ -155,6 +146,6 @@ export const noNode: Detector = {
     pass.remember("no-node", undefined);
     const unserved = (await pass.once(waitingLanes)).filter(({ why }) => why.reason === "no-node");
     const byTask = groupBy(unserved, ({ task }) => task).map((lanes) => undeclared(pass, lanes));
-    return (await Promise.all([workersFail(pass), ...byTask])).flat();
+    return Promise.all([workersFail(pass), ...byTask]);
   },
 };

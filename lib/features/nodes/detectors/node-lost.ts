@@ -3,18 +3,19 @@ import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/text/words";
 import type { Detector, Observation, Pass } from "../../findings";
-import { allNodes, declaresLane, liveNodes, type SeenNode } from "./seen-nodes";
+import { declaresLane, type NodeRow } from "../read-nodes";
+import { allNodes, liveNodes } from "./seen-nodes";
 import { waitingEvidence, waitingSentence } from "./waiting-evidence";
 import { countWaiting, waitingLanes } from "./waiting-lanes";
 
-const causeOf = ({ name }: SeenNode): string => `node-lost:${name}`;
+const causeOf = ({ name }: NodeRow): string => `node-lost:${name}`;
 
 /** Lost nodes that no later start stands in for. A start replaces one node, and for good, even if it then stops. */
-function unreplaced(pass: Pass, nodes: readonly SeenNode[]): SeenNode[] {
+function unreplaced(pass: Pass, nodes: readonly NodeRow[]): NodeRow[] {
   const lost = nodes.filter(({ state }) => state === "lost");
   const earlier = Object.entries(pass.recall<Record<string, string>>("replaced") ?? {});
   const replaced = Object.fromEntries(earlier.filter(([id]) => lost.some((node) => node.id === id)));
-  const later = (node: SeenNode): SeenNode[] => nodes.slice(nodes.indexOf(node) + 1);
+  const later = (node: NodeRow): NodeRow[] => nodes.slice(nodes.indexOf(node) + 1);
 
   for (const node of lost) {
     const namesake = later(node).find(({ name }) => name === node.name);
@@ -32,10 +33,12 @@ function unreplaced(pass: Pass, nodes: readonly SeenNode[]): SeenNode[] {
     if (newcomer) replaced[node.id] = newcomer.id;
   }
   pass.remember("replaced", replaced);
-  return lost.filter(({ id, dismissed }) => !replaced[id] && !dismissed);
+  const isDismissed = ({ dismissedUntil, leaseUntil }: NodeRow): boolean =>
+    dismissedUntil !== null && dismissedUntil >= leaseUntil;
+  return lost.filter((node) => !replaced[node.id] && !isDismissed(node));
 }
 
-async function observe(pass: Pass, node: SeenNode): Promise<Observation> {
+async function observe(pass: Pass, node: NodeRow): Promise<Observation> {
   const { name, host, pid } = node;
   const live = await pass.once(liveNodes);
   const lanes = (await pass.once(waitingLanes)).filter(

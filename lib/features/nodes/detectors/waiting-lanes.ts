@@ -14,7 +14,8 @@ import {
 import type { WaitingFor } from "../../../model/jobs/job";
 import { poolOnNode } from "../../../model/nodes/pools";
 import type { Pass } from "../../findings";
-import { declaresLane, liveNodes, type SeenNode } from "./seen-nodes";
+import { declaresLane, type NodeRow } from "../read-nodes";
+import { liveNodes } from "./seen-nodes";
 
 /** The oldest lanes are looked into, so that thousands of them cost no more than this many. */
 const MOST_LANES = 500;
@@ -39,9 +40,11 @@ export interface WaitingLane extends LaneName {
 
 const keyOf = ({ queue, task }: LaneName): string => JSON.stringify([queue, task]);
 
-/** For each lane, a text that changes when one of its jobs starts or ends. */
-async function readMarks({ sql }: Pass): Promise<Map<string, { ended?: string; claim?: string }>> {
-  const statement = sql<(LaneName & { ended?: string; claim?: string })[]>`
+/** Texts that change when one of a lane's jobs ends, and when one starts. */
+type Marks = { ended?: string; claim?: string };
+
+async function readMarks({ sql }: Pass): Promise<Map<string, Marks>> {
+  const statement = sql<(LaneName & Marks)[]>`
     select queue, task, ended, claim from (
       select distinct on (queue, task) queue, task, concat(at, ' ', sum(completed + failed)) as ended
       from signalbox.task_stat where at > now() - interval '2 minutes' and completed + failed > 0
@@ -55,7 +58,7 @@ async function readMarks({ sql }: Pass): Promise<Map<string, { ended?: string; c
 }
 
 /** Of a wait, the part in which one of these nodes is known to have lived. A node's absence has findings of its own. */
-function servedMs({ now, settings }: Pass, nodes: readonly SeenNode[], since: number): number {
+function servedMs({ now, settings }: Pass, nodes: readonly NodeRow[], since: number): number {
   const spans = nodes.map(({ startedAt, leaseUntil }) => {
     const renewedAt = leaseUntil.getTime() - settings.engine.lease;
     return Math.min(now, renewedAt) - Math.max(since, startedAt.getTime());
@@ -63,7 +66,7 @@ function servedMs({ now, settings }: Pass, nodes: readonly SeenNode[], since: nu
   return Math.max(0, ...spans);
 }
 
-type Memory = Record<string, { ended?: string; claim?: string; halt?: string; since: number }>;
+type Memory = Record<string, Marks & { halt?: string; since: number }>;
 
 export async function waitingLanes(pass: Pass): Promise<WaitingLane[]> {
   const { sql, now } = pass;
@@ -78,10 +81,8 @@ export async function waitingLanes(pass: Pass): Promise<WaitingLane[]> {
     return { queue, task, state: "ready", nodeId: null, head: head ?? null, count: 1, capped: true, ...ages };
   });
   const heads = await readHeads(sql, parts, () => false);
-  const context = await readWaitContext(
-    sql,
-    heads.map(({ job }) => job),
-  );
+  const jobs = heads.map(({ job }) => job);
+  const context = await readWaitContext(sql, jobs);
   const [marks, nodes] = await Promise.all([readMarks(pass), pass.once(liveNodes)]);
 
   const workers = nodes.flatMap(({ status }) => status.workers);

@@ -11,7 +11,7 @@ import { engineStateLines } from "../../../cli/toolkit/engine-state-lines";
 import { table } from "../../../cli/toolkit/print";
 import { CONTROLS, formatControl } from "../../../model/config/controls";
 import type { routes } from "../routes";
-import { limitCells, queueTable } from "./tables";
+import { LIMIT_HEADING, limitCells, queueTable } from "./tables";
 
 type Routes = typeof routes;
 
@@ -57,7 +57,7 @@ export function commands(cli: CommandLine): void {
   tasks("list", "list tasks with their limits")
     .json("print JSON")
     .run(async ({ all, printPage }) => {
-      const heading = ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", "AT ONCE", "RATE"];
+      const heading = ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", ...LIMIT_HEADING];
       printPage(await all("GET /tasks"), heading, (task) => [
         task.name,
         task.paused ? "paused" : "active",
@@ -74,11 +74,8 @@ export function commands(cli: CommandLine): void {
     .json("print JSON")
     .run(async ({ call, printReply }) => {
       const view = await call("GET /engine");
-      const limit = withConfig(
-        formatControl(view.maxRunning),
-        view.maxRunningChange,
-        view.configuredMaxRunning,
-      );
+      const { maxRunning, maxRunningChange, configuredMaxRunning } = view;
+      const limit = withConfig(formatControl(maxRunning), maxRunningChange, configuredMaxRunning);
       const heading = ["RUNNING OR PREFETCHED", "MAX RUNNING"];
       printReply(view, () => [...engineStateLines(view), ...table([heading, [view.maxRunningUsed, limit]])]);
     });
@@ -97,15 +94,8 @@ export function commands(cli: CommandLine): void {
         await all("GET /overrides"),
         ["KIND", "NAME", "SETTING", "VALUE", "CONFIG", "BY", "AT"],
         ({ kind, name, setting, value, configured, by, at }) => {
-          return [
-            kind,
-            name,
-            setting,
-            formatControl(value, setting),
-            formatControl(configured, setting),
-            by,
-            at,
-          ];
+          const values = [value, configured].map((each) => formatControl(each, setting));
+          return [kind, name, setting, ...values, by, at];
         },
       ),
     );

@@ -9,6 +9,8 @@ function inUse(used: number | null, limit: ControlValue): string {
   return limit === null ? "-" : `${used} of ${formatControl(limit)}`;
 }
 
+export const LIMIT_HEADING = ["AT ONCE", "RATE"];
+
 export function limitCells(of: LimitsView, unit = ""): string[] {
   const atOnce = inUse(of.concurrencyUsed, of.concurrency) + (of.concurrency ? unit : "");
   return [
@@ -31,32 +33,20 @@ export function queueTable(items: QueueView[]): string[] {
       `${reason}: ${message}`,
     ]),
   );
+  const heading = ["QUEUE", "STATE", "READY", "PREFETCHED", "RUNNING", "OLDEST", "DRAINS IN", "PREFETCH"];
+  const rows = items.map((queue) => [
+    queue.name,
+    queue.paused ? "paused" : "active",
+    `${queue.ready}${queue.capped ? "+" : ""}`,
+    queue.prefetched,
+    queue.running,
+    queue.oldestAgeMs ? formatDuration(queue.oldestAgeMs) : "-",
+    drain(queue),
+    withConfig(queue.prefetch, queue.prefetchChange, queue.configuredPrefetch),
+    ...limitCells(queue),
+  ]);
   return [
-    ...table([
-      [
-        "QUEUE",
-        "STATE",
-        "READY",
-        "PREFETCHED",
-        "RUNNING",
-        "OLDEST",
-        "DRAINS IN",
-        "PREFETCH",
-        "AT ONCE",
-        "RATE",
-      ],
-      ...items.map((queue) => [
-        queue.name,
-        queue.paused ? "paused" : "active",
-        `${queue.ready}${queue.capped ? "+" : ""}`,
-        queue.prefetched,
-        queue.running,
-        queue.oldestAgeMs ? formatDuration(queue.oldestAgeMs) : "-",
-        drain(queue),
-        withConfig(queue.prefetch, queue.prefetchChange, queue.configuredPrefetch),
-        ...limitCells(queue),
-      ]),
-    ]),
+    ...table([[...heading, ...LIMIT_HEADING], ...rows]),
     ...(reasons.length > 0 ? ["", ...table([["QUEUE", "WAITING", "IDLE WORKERS", "WHY"], ...reasons])] : []),
   ];
 }

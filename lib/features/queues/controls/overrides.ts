@@ -5,7 +5,7 @@ import { settingsOf, type Entry } from "../../../config/settings";
 import { CONTROLS, type Control, type ControlKind } from "../../../model/config/controls";
 import { configuredValue } from "../../../server/change-controls";
 import { eventOverrides, withOverrides } from "../../events";
-import type { EventSetting, EventSettings } from "../../events/model/config";
+import type { EventSetting } from "../../events/model/config";
 import type { OverrideView } from "../model/controls";
 
 function describe(override: Override, kind: OverrideView["kind"], configured: unknown): OverrideView {
@@ -23,16 +23,14 @@ function fromControl(override: Override, entries: readonly Entry[]): OverrideVie
     : [];
 }
 
-function fromEvents(override: Override, configured: EventSettings): OverrideView {
-  return describe(override, "events", configured[override.setting as EventSetting]);
-}
-
 /** Every setting that overrides the config. A pause is not one: no config can say it. */
 export async function getOverrides(sql: Queryable): Promise<OverrideView[]> {
   const [entries, overrides] = await Promise.all([readEntries(sql), readOverrides(sql)]);
   const events = withOverrides(settingsOf(entries, []).engine.events, []);
   return [
     ...overrides.flatMap((override) => fromControl(override, entries)),
-    ...eventOverrides(overrides).map((override) => fromEvents(override, events)),
+    ...eventOverrides(overrides).map((override) =>
+      describe(override, "events", events[override.setting as EventSetting]),
+    ),
   ];
 }

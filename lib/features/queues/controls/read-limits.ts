@@ -17,12 +17,10 @@ export interface Limits {
 export async function readLimits(sql: Queryable, settings: Settings): Promise<Limits> {
   // Jobs are counted where there is no limit too: the figure is what an operator chooses one by.
   const atOnce = (kind: Limit["kind"], name: string): Limit => ({ kind, name, max: Infinity });
+  const keyed = { state: "live", claimed: true, where: sql`j.concurrency_key <> ''` } as const;
   const [entries, byKey, usage] = await Promise.all([
     readEntries(sql),
-    countJobsBy(sql, { state: "live", claimed: true, where: sql`j.concurrency_key <> ''` }, [
-      "task",
-      "concurrencyKey",
-    ]),
+    countJobsBy(sql, keyed, ["task", "concurrencyKey"]),
     readUsage(sql, [
       atOnce("engine", ENGINE),
       ...[...settings.queues.keys()].map((name) => atOnce("queue", name)),

@@ -1,6 +1,28 @@
 import type { Runbook } from "../../findings/model/runbook-entry";
 
+const STOP_REMEDIES = [
+  "deactivate-rule",
+  "discard-rule",
+  "kill-jobs",
+  "pause-task",
+  "end-session",
+  "kill-holder",
+] as const;
+
 export const runbook = {
+  "stuck-job": {
+    position: 10,
+    title: "Stuck job",
+    meaning:
+      "Jobs of one task or rule have run far longer than is usual for it, and report no progress. Each holds a worker until it ends or times out.",
+    steps: [
+      "Read the marked line. Spinning is a loop that does not end; awaiting is a timer or a call that has had no answer.",
+      "If the jobs wait for a lock, the fault is the holder's: have it commit, or end its session.",
+      "Otherwise deactivate the rule or pause the task, which kills the jobs and holds the waiting and new ones. Stacks and logs are kept. Discard a rule's triggers only if its writes need no job.",
+      "Deploy the fix, switch the rule or task back on, and rerun what was killed. If the jobs are only slow, have them call ctx.progress.",
+    ],
+    guardRemedies: STOP_REMEDIES,
+  },
   "starved-pool": {
     position: 20,
     title: "Starved pool",
@@ -11,16 +33,7 @@ export const runbook = {
       "If it is only slow, limit its concurrency or add workers.",
       "To keep it from recurring, give the task a queue and a pool of its own, or have it wait through ctx.handOff.",
     ],
-    guardRemedies: [
-      "deactivate-rule",
-      "discard-rule",
-      "kill-jobs",
-      "pause-task",
-      "end-session",
-      "kill-holder",
-      "limit-task",
-      "add-workers",
-    ],
+    guardRemedies: [...STOP_REMEDIES, "limit-task", "add-workers"],
   },
   "queue-stalled": {
     position: 30,

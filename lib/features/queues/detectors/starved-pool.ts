@@ -48,7 +48,7 @@ async function blocksAsFanOut(
   share: PoolShare,
   open: boolean,
 ): Promise<boolean> {
-  // With no limit on the task, a smaller share is only other jobs having their turn.
+  // With no limit on the task, a smaller share is only other jobs getting theirs.
   const lasts = open && !pass.settings.tasks.get(jobs[0].task)?.concurrency;
   if (!jobs[0].itemOf || (share.held <= share.size * NEARLY_ALL && !lasts)) return false;
   return ((await readUsual(pass, jobs))(jobs[0])?.ms ?? jobs[0].ranMs) >= BLOCKING_ITEM_MS;
@@ -59,18 +59,18 @@ async function observe(
   jobs: Some<RunningJob>,
   share: PoolShare,
   streak: Streak,
-): Promise<Observation[]> {
+): Promise<Observation | undefined> {
   const [{ cause, subject, task }] = jobs;
   const { starvedAfter } = pass.thresholds;
   const open = pass.openAs(cause) === "starved-pool";
   const running = await pass.once(runningJobs);
   const groups = await pass.once(stuckGroups);
-  if (groups.some(({ behind }) => behind.some((job) => job.cause === cause))) return [];
+  if (groups.some(({ behind }) => behind.some((job) => job.cause === cause))) return;
   const stuck = groups.find((group) => group.cause === cause);
 
   const others = share.lanes.filter((lane) => !jobs.some((job) => job.task === lane.task));
   streak.delayed = [...new Set([...streak.delayed, ...tasksOf(others)])];
-  // Beside a healthy holder, an old backlog that gets its turns is only long.
+  // Beside a healthy holder, an old backlog that keeps moving is only long.
   const starves = (lane: WaitingLane): boolean =>
     stuck
       ? lane.waitedMs >= starvedAfter
@@ -80,7 +80,7 @@ async function observe(
   const streakMs = pass.now - streak.since;
   const blocking =
     streakMs >= starvedAfter && streak.delayed.length > 0 && (await blocksAsFanOut(pass, jobs, share, open));
-  if (starved.length === 0 && !blocking && !(open && stuck)) return [];
+  if (starved.length === 0 && !blocking && !(open && stuck)) return;
 
   const waiting = await countWaiting(pass, share.lanes);
   const described = await describeJobs(pass, jobs, stuck, waitingEvidence(waiting, share.lanes));
@@ -88,18 +88,16 @@ async function observe(
   const delayed = starved.length > 0 ? tasksOf(starved) : streak.delayed;
   const held = `has held ${share.text} for ${formatDuration(Math.max(share.heldMs, streakMs))}`;
   const delays = delayed.length > 0 ? ` It holds up ${listed(delayed)}.` : "";
-  return [
-    {
-      ...described,
-      cause,
-      severity: stuck || starved.length > 0 ? "critical" : "warning",
-      summary: `${named(subject)} ${held}${whereClause(stuck)}.${behindSentence(stuck)}${delays}${waitingSentence(waiting)}`,
-      harm: harmOfJobs(jobs, stuck, waiting.waiting),
-      // More workers, or a limit, free nothing that is stuck.
-      remedies: stuck ? described.remedies : [...gentle, ...described.remedies, HAND_OFF],
-      explains: [...described.explains, ...share.explains],
-    },
-  ];
+  return {
+    ...described,
+    cause,
+    severity: stuck || starved.length > 0 ? "critical" : "warning",
+    summary: `${named(subject)} ${held}${whereClause(stuck)}.${behindSentence(stuck)}${delays}${waitingSentence(waiting)}`,
+    harm: harmOfJobs(jobs, stuck, waiting.waiting),
+    // More workers, or a limit, free nothing that is stuck.
+    remedies: stuck ? described.remedies : [...gentle, ...described.remedies, HAND_OFF],
+    explains: [...described.explains, ...share.explains],
+  };
 }
 
 export const starvedPool: Detector = {
@@ -112,13 +110,13 @@ export const starvedPool: Detector = {
     const running = (await pass.once(runningJobs)).filter(
       ({ pool, inPlace }) => pool !== FOREGROUND && inPlace,
     );
-    const found: Observation[] = [];
+    const found = [];
     for (const jobs of groupBy(running, ({ cause, pool }) => JSON.stringify([cause, pool]))) {
       const [{ cause, pool }] = jobs;
       const share = await readPoolShare(pass, pool, jobs);
       if (share.held * 2 <= share.size) continue;
       const streak = (streaks[cause] = { since: pass.now, delayed: [], ...streaks[cause], seenAt: pass.now });
-      found.push(...(await observe(pass, jobs, share, streak)));
+      found.push(await observe(pass, jobs, share, streak));
     }
     pass.remember("spells", streaks);
     return found;

@@ -1,6 +1,7 @@
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
+import { sumOf } from "../../../model/lists";
 import { counted } from "../../../model/text/words";
 import { jobHref, type Detector, type Observation } from "../../findings";
 import { liveNodes } from "../../nodes";
@@ -21,48 +22,43 @@ export const strandedPrefetch: Detector = {
       })
       .sort((a, b) => b.ranMs - a.ranMs);
 
-    return groupBy(loaded, ({ queue }) => queue).flatMap((workers): Observation[] => {
+    return groupBy(loaded, ({ queue }) => queue).map((workers): Observation | undefined => {
       const [{ id, queue, pool, ranMs }] = workers;
       const cause = `stranded:${queue}`;
       const prefetch = pass.settings.queues.get(queue)?.prefetch;
-      const idle = nodes.reduce(
-        (sum, node) => sum + (node.state === "running" ? countIdle(node.status, pool) : 0),
-        0,
-      );
+      const idle = sumOf(nodes, ({ state, status }) => (state === "running" ? countIdle(status, pool) : 0));
       // Once open it stays so while each worker goes on to its next slow job.
       const lasting = ranMs >= pass.thresholds.strandedAfter || pass.openAs(cause);
-      if (typeof prefetch !== "number" || idle === 0 || !lasting) return [];
+      if (typeof prefetch !== "number" || idle === 0 || !lasting) return;
 
-      const stranded = workers.reduce((sum, { prefetched }) => sum + prefetched, 0);
+      const stranded = sumOf(workers, ({ prefetched }) => prefetched);
       const href = consoleUrl("/workers", { query: { pool } });
       const behind = `${counted(stranded, "job")} behind ${counted(workers.length, "busy worker")}`;
-      return [
-        {
-          cause,
-          severity: "warning",
-          subject: { type: "queue", name: queue },
-          summary: `Queue ${queue} has prefetch ${prefetch}, which has stranded ${behind} for ${workers.length > 1 ? "up to " : ""}${formatDuration(ranMs)}, while ${counted(idle, "worker")} ${idle === 1 ? "is" : "are"} idle.`,
-          harm: { extent: [stranded, ranMs] },
-          evidence: {
-            facts: [
-              { label: "Prefetch", value: prefetch, href: consoleUrl("/queues") },
-              { label: "Stranded jobs", value: stranded },
-              { label: "Workers that hold them", value: workers.length, href },
-              { label: "Idle workers", value: idle, href },
-              { label: "Longest job ahead", value: ranMs, format: "duration", href: jobHref(id) },
-            ],
-            links: [{ label: `The workers of pool ${pool}`, href }],
-          },
-          remedies: [
-            {
-              id: "set-prefetch",
-              label: "Set prefetch to auto",
-              preview: `Hand ${counted(stranded, "stranded job")} back, so that ${Math.min(idle, stranded)} can start at once. No running job is touched.`,
-              steps: [{ do: "change", kind: "queue", name: queue, patch: { prefetch: "auto" } }],
-            },
+      return {
+        cause,
+        severity: "warning",
+        subject: { type: "queue", name: queue },
+        summary: `Queue ${queue} has prefetch ${prefetch}, which has stranded ${behind} for ${workers.length > 1 ? "up to " : ""}${formatDuration(ranMs)}, while ${counted(idle, "worker")} ${idle === 1 ? "is" : "are"} idle.`,
+        harm: { extent: [stranded, ranMs] },
+        evidence: {
+          facts: [
+            { label: "Prefetch", value: prefetch, href: consoleUrl("/queues") },
+            { label: "Stranded jobs", value: stranded },
+            { label: "Workers that hold them", value: workers.length, href },
+            { label: "Idle workers", value: idle, href },
+            { label: "Longest job ahead", value: ranMs, format: "duration", href: jobHref(id) },
           ],
+          links: [{ label: `The workers of pool ${pool}`, href }],
         },
-      ];
+        remedies: [
+          {
+            id: "set-prefetch",
+            label: "Set prefetch to auto",
+            preview: `Hand ${counted(stranded, "stranded job")} back, so that ${Math.min(idle, stranded)} can start at once. No running job is touched.`,
+            steps: [{ do: "change", kind: "queue", name: queue, patch: { prefetch: "auto" } }],
+          },
+        ],
+      };
     });
   },
 };

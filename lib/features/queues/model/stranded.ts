@@ -1,4 +1,4 @@
-import type { PoolStatus, WorkerStatus } from "../../../model/nodes/node-status";
+import { type NodeStatus, type WorkerStatus } from "../../../model/nodes/node-status";
 import { placesOf } from "../../../model/nodes/pool-use";
 
 /** Behind a job that has run for this long, prefetched jobs are stranded rather than next in a batch. */
@@ -9,11 +9,7 @@ export function strandsJobs({ job, prefetched }: WorkerStatus, nowMs: number): b
 }
 
 /** The workers of a pool that could take a job. One that has not been started counts: it starts on demand. */
-export function countIdle(
-  { pools, workers }: { pools: PoolStatus[]; workers: WorkerStatus[] },
-  pool: string,
-): number {
-  const jobsPerWorker = pools.find(({ name }) => name === pool)?.jobsPerWorker ?? 1;
-  return placesOf({ pools, workers }, pool).own.filter((w) => w.running + w.prefetched < jobsPerWorker)
-    .length;
+export function countIdle(status: Pick<NodeStatus, "pools" | "workers">, pool: string): number {
+  const jobsPerWorker = status.pools.find(({ name }) => name === pool)?.jobsPerWorker ?? 1;
+  return placesOf(status, pool).own.filter((w) => w.running + w.prefetched < jobsPerWorker).length;
 }

@@ -1,7 +1,7 @@
 import { consoleUrl } from "../../../../model/api/url";
 import { groupBy, type Some } from "../../../../model/group-by";
 import { counted, listed } from "../../../../model/text/words";
-import { jobHref, type Offer, type Pass } from "../../../findings";
+import { jobHref, type Observation, type Pass } from "../../../findings";
 import type { Evidence, Fact, Holder, Subject } from "../../../findings/model/api";
 import type { Harm } from "../../../findings/model/worst-moment";
 import type { RunningJob } from "./running-jobs";
@@ -26,53 +26,42 @@ function holderName({ jobId, pid, application, state }: Holder): string {
 /** ", all awaiting at rules/notify.ts:14", or as much of that as is known. */
 export function whereClause(stuck: Stuck | undefined): string {
   if (!stuck) return "";
-  const { jobs, where, lock } = stuck;
+  const { jobs, where, holder } = stuck;
   const at = where?.code ? ` at ${where.code.frame.file}:${where.code.frame.line}` : "";
-  if (lock) return `, waiting${at} for a lock held by ${holderName(lock.holder)}`;
+  if (holder) return `, waiting${at} for a lock held by ${holderName(holder)}`;
   if (!where?.code) return where?.mode === "blocked" ? ", blocked in a native call" : "";
   const { there, sampled, mode } = where;
-  const share =
-    there === jobs.length
-      ? "all "
-      : there === sampled
-        ? "all those sampled "
-        : `${there} of ${sampled} sampled `;
+  const ofSample = there === sampled ? "all those sampled " : `${there} of ${sampled} sampled `;
+  const share = there === jobs.length ? "all " : ofSample;
   return `, ${jobs.length === 1 ? "" : share}${mode === "unknown" ? at.trim() : mode + at}`;
 }
 
 export function behindSentence(stuck: Stuck | undefined): string {
   if (!stuck?.behind.length) return "";
   const names = groupBy(stuck.behind, ({ cause }) => cause).map(([job]) => job.subject.name);
-  return ` ${stuck.lock ? "The same lock" : "A lock of theirs"} holds up ${counted(stuck.behind.length, "job")} of ${listed(names)}.`;
+  return ` ${stuck.holder ? "The same lock" : "A lock of theirs"} holds up ${counted(stuck.behind.length, "job")} of ${listed(names)}.`;
 }
 
-function stuckFacts({ usual, limitMs, where, lock }: Stuck): Fact[] {
-  const activity = lock ? "locked" : (where?.mode ?? "unknown");
+function stuckFacts({ usual, limitMs, where, holder }: Stuck): Fact[] {
+  const activity = holder ? "locked" : (where?.mode ?? "unknown");
   return [
     ...(activity === "unknown" ? [] : [{ label: "Doing", value: ACTIVITY[activity] }]),
-    {
-      label: "Usual duration",
-      value: usual ? formatUsual(usual) : "unknown: none has completed",
-    },
+    { label: "Usual duration", value: usual ? formatUsual(usual) : "unknown: none has completed" },
     { label: "Stuck after", value: limitMs, format: "duration" },
   ];
 }
 
 /** The same for every kind that blames running jobs, since one finding passes from kind to kind. */
 export function harmOfJobs(jobs: Some<RunningJob>, stuck: Stuck | undefined, waiting: number): Harm {
-  const { lock, where, behind = [] } = stuck ?? {};
+  const { holder, where, behind = [] } = stuck ?? {};
   const { file, function: name } = where?.code?.frame ?? {};
-  const diagnosis = lock ? `lock:${lock.holder.pid}` : file && `${where?.mode}:${file}:${name}`;
+  const diagnosis = holder ? `lock:${holder.pid}` : file && `${where?.mode}:${file}:${name}`;
   return { extent: [jobs.length + behind.length, waiting, jobs[0].ranMs], diagnosis };
 }
 
-export interface DescribedJobs {
-  subject: Subject;
-  evidence: Evidence;
-  remedies: Offer[];
-  explains: Subject[];
-  incomplete: boolean;
-}
+type DescribedJobs = Required<
+  Pick<Observation, "subject" | "evidence" | "remedies" | "explains" | "incomplete">
+>;
 
 /** What every finding that blames running jobs has in common. `waiting` is the evidence on the jobs that wait for them. */
 export async function describeJobs(
@@ -82,7 +71,7 @@ export async function describeJobs(
   waiting: Evidence,
 ): Promise<DescribedJobs> {
   const [{ subject, pool, ranMs }] = jobs;
-  const { where, lock, behind = [] } = stuck ?? {};
+  const { where, holder, behind = [] } = stuck ?? {};
   const running = consoleUrl("/transactions", { query: { [subject.type]: subject.name } });
   const facts: Fact[] = [
     { label: stuck ? "Stuck jobs" : "Running", value: (stuck?.jobs ?? jobs).length, href: running },
@@ -95,7 +84,8 @@ export async function describeJobs(
     ...jobs.slice(0, JOBS_LINKED).map(({ id }) => ({ label: `Job ${id}`, href: jobHref(id) })),
     ...(subject.type === "rule" ? [{ label: "Rules", href: consoleUrl("/rules") }] : []),
   ];
-  const code = where?.code && { ...where.code, activity: lock ? ("locked" as const) : where.code.activity };
+  const code = where?.code && { ...where.code, activity: holder ? ("locked" as const) : where.code.activity };
+  const stops = await stopRemedies(pass, stuck?.jobs ?? jobs);
   const blamed = groupBy([...jobs, ...behind], ({ cause, task }) => cause + task).map(([job]) => job);
   return {
     subject,
@@ -103,12 +93,9 @@ export async function describeJobs(
       facts: [...facts, ...waiting.facts],
       links: [...links, ...waiting.links],
       code,
-      holder: lock?.holder,
+      holder,
     },
-    remedies: [
-      ...(lock ? [holderRemedy(lock.holder)] : []),
-      ...(await stopRemedies(pass, stuck?.jobs ?? jobs)),
-    ],
+    remedies: [...(holder ? [holderRemedy(holder)] : []), ...stops],
     explains: blamed.flatMap((job): Subject[] => [job.subject, { type: "task", name: job.task }]),
     incomplete: where?.awaited ?? false,
   };

@@ -3,22 +3,16 @@ import type { Pass } from "../../../findings";
 import type { Holder } from "../../../findings/model/api";
 import { runningJobs, type RunningJob } from "./running-jobs";
 
-export interface Lock {
-  holder: Holder;
-  /** How many of the group's connections wait for it. */
-  waiting: number;
-}
-
 type Row = Omit<Holder, "since" | "jobId"> & { backend: string; since: Date | null };
 
 /**
  * By cause, the session that most of a group's jobs wait for. Those who want one row queue behind each other, so
  * each chain is followed to a session that waits for no one.
  */
-export async function readLocks(
+export async function readLockHolders(
   pass: Pass,
   groups: readonly { cause: string; jobs: readonly RunningJob[] }[],
-): Promise<Map<string, Lock>> {
+): Promise<Map<string, Holder>> {
   if (groups.length === 0) return new Map();
   const backends = [...new Set(groups.flatMap(({ jobs }) => jobs.map(({ backend }) => backend)))];
   const rows = await pass.sql<Row[]>`
@@ -37,7 +31,7 @@ export async function readLocks(
     from chain join activity using (pid) where blockers = '{}' order by waiter, xact_start`;
 
   const running = await pass.once(runningJobs);
-  const locks = new Map<string, Lock>();
+  const holders = new Map<string, Holder>();
   for (const { cause, jobs } of groups) {
     const own = rows.filter((row) => jobs.some(({ backend }) => backend === row.backend));
     const [commonest] = groupBy(own, ({ pid }) => String(pid));
@@ -45,12 +39,8 @@ export async function readLocks(
     const { backend: _backend, since, ...session } = commonest[0];
     // On a shared worker there is no telling whose connection it is.
     const [job, neighbour] = running.filter(({ backend }) => session.application.startsWith(backend));
-    const holder = {
-      ...session,
-      since: since?.toISOString() ?? null,
-      jobId: job && !neighbour ? job.id : null,
-    };
-    locks.set(cause, { holder, waiting: commonest.length });
+    const jobId = job && !neighbour ? job.id : null;
+    holders.set(cause, { ...session, since: since?.toISOString() ?? null, jobId });
   }
-  return locks;
+  return holders;
 }

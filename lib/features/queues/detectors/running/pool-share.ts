@@ -1,11 +1,13 @@
+import { sumOf } from "../../../../model/lists";
 import type { Pass } from "../../../findings";
 import type { Subject } from "../../../findings/model/api";
-import { waitingLanes, type WaitingLane } from "../../../nodes";
-import { poolSize, runningJobs, type RunningJob } from "./running-jobs";
+import { liveNodes, waitingLanes, type WaitingLane } from "../../../nodes";
+import { runningJobs, type RunningJob } from "./running-jobs";
 
 /** How much of its pool one rule or task has. */
 export interface PoolShare {
   pool: string;
+  /** How many jobs it can run at once on all live nodes, without burst workers. */
   size: number;
   held: number;
   /** How long it has had that many: the run of the latest to start. */
@@ -25,7 +27,8 @@ export async function readPoolShare(
 ): Promise<PoolShare> {
   const inPool = (job: RunningJob): boolean => job.pool === pool && job.inPlace;
   const own = jobs.filter(inPool);
-  const size = await poolSize(pass, pool);
+  const onNodes = (await pass.once(liveNodes)).flatMap(({ status }) => status.pools);
+  const size = sumOf(onNodes, (each) => (each.name === pool ? each.workers * each.jobsPerWorker : 0));
   const full = (await pass.once(runningJobs)).filter(inPool).length >= size;
   const lanes = (await pass.once(waitingLanes)).filter(
     (lane) => lane.pool === pool && lane.why.reason === "pool-full",

@@ -8,20 +8,10 @@ import { liveNodes } from "../../../nodes";
 
 const MOST_JOBS = 5000;
 
-const FIELDS = [
-  "id",
-  "task",
-  "queue",
-  "rule",
-  "nodeId",
-  "worker",
-  "backend",
-  "itemOf",
-  "startedAt",
-  "progress",
-] as const;
+const FIELDS = ["id", "task", "queue", "rule", "itemOf"] as const;
+const OF_CLAIM = ["nodeId", "worker", "backend", "startedAt", "progress"] as const;
 
-export interface RunningJob extends Pick<JobFields, "id" | "task" | "queue" | "rule" | "itemOf"> {
+export interface RunningJob extends Pick<JobFields, (typeof FIELDS)[number]> {
   nodeId: string;
   backend: string;
   startedAt: Date;
@@ -42,13 +32,9 @@ export interface RunningJob extends Pick<JobFields, "id" | "task" | "queue" | "r
 /** The jobs that have run for 250 ms or more on live nodes, the longest first. */
 export async function runningJobs(pass: Pass): Promise<RunningJob[]> {
   const nodes = await pass.once(liveNodes);
-  const query = {
-    state: "running",
-    where: pass.sql`j.started_at is not null`,
-    order: "started",
-    limit: MOST_JOBS,
-  } as const;
-  const rows = await byIndex(pass.sql, readJobs(pass.sql, query, FIELDS));
+  const where = pass.sql`j.started_at is not null`;
+  const query = { state: "running", where, order: "started", limit: MOST_JOBS } as const;
+  const rows = await byIndex(pass.sql, readJobs(pass.sql, query, [...FIELDS, ...OF_CLAIM]));
   const places = new Set(
     nodes.flatMap(({ status }) => status.pools.flatMap(({ name }) => placesOf(status, name).own)),
   );
@@ -74,14 +60,4 @@ export async function runningJobs(pass: Pass): Promise<RunningJob[]> {
       quietMs: progress ? Math.min(ranMs, pass.now - Date.parse(progress.at)) : ranMs,
     };
   });
-}
-
-/** How many jobs a pool can run at once on all live nodes, without burst workers. */
-export async function poolSize(pass: Pass, pool: string): Promise<number> {
-  return (await pass.once(liveNodes))
-    .flatMap(({ status }) => status.pools)
-    .reduce(
-      (sum, { name, workers, jobsPerWorker }) => sum + (name === pool ? workers * jobsPerWorker : 0),
-      0,
-    );
 }

@@ -36,7 +36,8 @@ export interface StackSample {
 
 const attemptOf = ({ id, startedAt }: RunningJob): string => `${id}@${startedAt.getTime()}`;
 
-async function collect({ sql }: Pass, asked: readonly Asked[]): Promise<void> {
+async function collect({ sql }: Pass, samples: Memory[string][]): Promise<void> {
+  const asked = samples.flatMap((sample) => sample.asked);
   const ids = asked.flatMap(({ requestId }) => requestId ?? []);
   if (ids.length === 0) return;
   for (const { id, jobId, stack } of await readStacks(sql, ids)) {
@@ -79,20 +80,16 @@ export async function sampleStacks(
 ): Promise<Map<string, StackSample>> {
   const before = pass.recall<Memory>("stacks") ?? {};
   const memory: Memory = {};
-  await collect(
-    pass,
-    Object.values(before).flatMap(({ asked }) => asked),
-  );
+  await collect(pass, Object.values(before));
   for (const { cause, jobs } of groups) {
     const attempts = new Set(jobs.map(attemptOf));
     const asked = (before[cause]?.asked ?? []).filter(
       ({ attempt, at, requestId }) => attempts.has(attempt) && !(requestId && pass.now - at > ANSWER_MS),
     );
     const askedAt = (before[cause]?.askedAt ?? []).filter((at) => pass.now - at < 60_000);
+    const wasAsked = (job: RunningJob): boolean => asked.some(({ attempt }) => attempt === attemptOf(job));
     const unasked = groupBy(jobs, ({ backend }) => backend)
-      .filter(
-        (neighbours) => !neighbours.some((job) => asked.some(({ attempt }) => attempt === attemptOf(job))),
-      )
+      .filter((neighbours) => !neighbours.some(wasAsked))
       .map(([longest]) => longest);
     const room = pass.preview ? 0 : Math.min(SAMPLE - asked.length, PER_MINUTE - askedAt.length);
     const fresh = await ask(pass, unasked.slice(0, Math.max(0, room)));

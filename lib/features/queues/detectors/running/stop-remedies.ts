@@ -5,23 +5,20 @@ import { LIVE_STATES } from "../../../../model/states";
 import { WRITE_TASK } from "../../../../model/sync";
 import { willDo } from "../../../../model/text/effects";
 import { counted } from "../../../../model/text/words";
+import { COUNT_CAP } from "../../../../server/status-parts";
 import { jobHref, previewed, type Offer, type Pass, type RemedyStep } from "../../../findings";
 import type { Holder } from "../../../findings/model/api";
 import { countWaiting, waitingLanes } from "../../../nodes";
 import { deactivationEffects } from "../../../rules/model/effects";
 import { runningJobs, type RunningJob } from "./running-jobs";
 
-const COUNT_CAP = 10_000;
 const MOST_WORKERS = 256;
 
 /** The first loses no write. An async rule has a second, which discards them. */
 async function ruleRemedies(pass: Pass, rule: string, sync: boolean): Promise<Some<Offer>> {
   const running = (await pass.once(runningJobs)).filter((job) => job.rule === rule).length;
-  const waiting = selectJobs(pass.sql, {
-    state: LIVE_STATES.filter((state) => state !== "running"),
-    rule,
-    limit: COUNT_CAP + 1,
-  });
+  const state = LIVE_STATES.filter((each) => each !== "running");
+  const waiting = selectJobs(pass.sql, { state, rule, limit: COUNT_CAP + 1 });
   const [counts] = await pass.sql<[{ waiting: number; parked: number; workItems: number }]>`
     select count(*)::int as waiting, count(*) filter (where state = 'parked')::int as parked,
       count(*) filter (where state <> 'parked' and item_of is not null)::int as "workItems"
@@ -32,32 +29,27 @@ async function ruleRemedies(pass: Pass, rule: string, sync: boolean): Promise<So
     const options = { kill: true, hold: verb === "hold", purge: verb === "cancel" };
     return willDo(deactivationEffects({ when: "async", running, ...counts }, options));
   }
+  const touches = sync ? `Kill ${counted(running, "write")} and roll back` : killing("hold");
+  const afterwards = sync
+    ? `Later writes skip rule ${rule} until it is activated.`
+    : `No write is missed: the jobs of rule ${rule} wait until it is activated, which offers to rerun those killed.`;
   const deactivate: Offer = {
     id: "deactivate-rule",
     label: "Deactivate the rule",
-    ...(sync
-      ? previewed(
-          `Kill ${counted(running, "write")} and roll back`,
-          `Later writes skip rule ${rule} until it is activated.`,
-        )
-      : previewed(
-          killing("hold"),
-          `No write is missed: the jobs of rule ${rule} wait until it is activated, which offers to rerun those killed.`,
-        )),
+    ...previewed(touches, afterwards),
     destructive: true,
     steps: [{ do: "deactivate-rule", rule, kill: true, purge: false, hold: !sync }],
   };
+  if (sync) return [deactivate];
+  const missed = `Writes made while rule ${rule} is off never fire it, not even once it is active again.`;
   const discard: Offer = {
     id: "discard-rule",
     label: "Switch off and discard",
-    ...previewed(
-      killing("cancel"),
-      `Writes made while rule ${rule} is off never fire it, not even once it is active again.`,
-    ),
+    ...previewed(killing("cancel"), missed),
     destructive: true,
     steps: [{ do: "deactivate-rule", rule, kill: true, purge: true }],
   };
-  return sync ? [deactivate] : [deactivate, discard];
+  return [deactivate, discard];
 }
 
 /** Ways to get workers back from these jobs, which are of one rule or task. The one that best keeps them free comes first. */
@@ -78,42 +70,35 @@ export async function stopRemedies(pass: Pass, jobs: Some<RunningJob>): Promise<
     steps: [killing],
   };
   if (!rule && isBuiltInTask(task)) return [kill];
-  const [switchOff, ...drastic]: Some<Offer> = rule
-    ? await ruleRemedies(pass, rule, task === WRITE_TASK)
-    : [
-        {
-          id: "pause-task",
-          label: "Pause the task and kill",
-          preview: `Kill ${these}, and pause task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`,
-          note: `Pause task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`,
-          destructive: true,
-          steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }, killing],
-        },
-      ];
+  const pausing = `task ${task}${waiting ? `, which keeps ${more} for when it is resumed` : ""}.`;
+  const pause: Offer = {
+    id: "pause-task",
+    label: "Pause the task and kill",
+    preview: `Kill ${these}, and pause ${pausing}`,
+    note: `Pause ${pausing}`,
+    destructive: true,
+    steps: [{ do: "change", kind: "task", name: task, patch: { paused: true } }, killing],
+  };
+  const [switchOff, ...drastic] = rule ? await ruleRemedies(pass, rule, task === WRITE_TASK) : [pause];
   return [...(waiting > 0 || (rule && jobs.length > 1) ? [switchOff, kill] : [kill, switchOff]), ...drastic];
 }
 
 export function holderRemedy({ pid, jobId, since }: Holder): Offer {
   if (jobId) {
-    const preview = `Kill job ${jobId}, which rolls its transaction back and frees the lock.`;
-    const steps: RemedyStep[] = [{ do: "kill-jobs", ids: [jobId] }];
     return {
       id: "kill-holder",
       label: "Kill the lock's holder",
-      preview,
+      preview: `Kill job ${jobId}, which rolls its transaction back and frees the lock.`,
       note: `It is job ${jobId}. That rolls its transaction back and frees the lock.`,
       destructive: true,
-      steps,
+      steps: [{ do: "kill-jobs", ids: [jobId] }],
       href: jobHref(jobId),
     };
   }
   const offer = { id: "end-session", label: "End the session that holds the lock" };
   // A session of another role shows no transaction, and one that holds an advisory lock may have none.
-  if (!since)
-    return {
-      ...offer,
-      preview: `Have its owner release the lock, or run: select pg_terminate_backend(${pid})`,
-    };
+  const byHand = `Have its owner release the lock, or run: select pg_terminate_backend(${pid})`;
+  if (!since) return { ...offer, preview: byHand };
   const preview = `End database session ${pid}, which rolls its transaction back and frees the lock.`;
   return { ...offer, preview, destructive: true, steps: [{ do: "end-session", pid, since }] };
 }

@@ -1,7 +1,8 @@
 import { SEND_TASK } from "../../../../model/config/config";
 import { groupBy, type Some } from "../../../../model/group-by";
 import type { Pass } from "../../../findings";
-import { readLocks, type Lock } from "./locks";
+import type { Holder } from "../../../findings/model/api";
+import { readLockHolders } from "./locks";
 import { runningJobs, type RunningJob } from "./running-jobs";
 import { sampleStacks, type StackSample } from "./stacks";
 import { readUsual, type Usual } from "./usual-duration";
@@ -19,7 +20,8 @@ export interface Stuck {
   usual: Usual | undefined;
   limitMs: number;
   where: StackSample | undefined;
-  lock: Lock | undefined;
+  /** The session whose lock they wait for. */
+  holder: Holder | undefined;
   /** Stuck jobs of others that wait for these, or for the same session. They get no finding of their own. */
   behind: RunningJob[];
 }
@@ -61,20 +63,20 @@ export async function stuckGroups(pass: Pass): Promise<Stuck[]> {
   const groups = (await findGroups(pass)).slice(0, MOST_GROUPS);
   const earlier = (pass.recall<string[]>("stuck") ?? []).filter((cause) => pass.openAs(cause));
   pass.remember("stuck", [...new Set([...earlier, ...groups.map(({ cause }) => cause)])]);
-  const [stacks, locks] = await Promise.all([sampleStacks(pass, groups), readLocks(pass, groups)]);
+  const [stacks, holders] = await Promise.all([sampleStacks(pass, groups), readLockHolders(pass, groups)]);
 
   const all = groups
     .map((group): Stuck => ({
       ...group,
       where: stacks.get(group.cause),
-      lock: locks.get(group.cause),
+      holder: holders.get(group.cause),
       behind: [],
     }))
     .sort((a, b) => Number(!pass.openAs(a.cause)) - Number(!pass.openAs(b.cause)));
-  const rootOf = ({ lock }: Stuck): Stuck | undefined =>
-    lock &&
-    (all.find(({ jobs }) => jobs.some(({ id }) => id === lock.holder.jobId)) ??
-      all.find((other) => other.lock?.holder.pid === lock.holder.pid));
+  const rootOf = ({ holder }: Stuck): Stuck | undefined =>
+    holder &&
+    (all.find(({ jobs }) => jobs.some(({ id }) => id === holder.jobId)) ??
+      all.find((other) => other.holder?.pid === holder.pid));
   return all.filter((group) => {
     const root = rootOf(group);
     // Two that wait for each other both stay.

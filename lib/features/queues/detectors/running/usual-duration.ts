@@ -1,6 +1,8 @@
 import { formatDuration } from "../../../../model/duration";
-import { merge, percentile, type Histogram } from "../../../../model/histogram";
+import { countUpTo, merge, percentile, type Histogram } from "../../../../model/histogram";
+import { sumOf } from "../../../../model/lists";
 import { WRITE_TASK } from "../../../../model/sync";
+import type { Tally } from "../../../../model/tally";
 import type { Pass } from "../../../findings";
 import type { RunningJob } from "./running-jobs";
 
@@ -14,11 +16,7 @@ export interface Usual {
   runs: number;
 }
 
-export interface Attempts {
-  completed: number;
-  failed: number;
-  durations: Histogram;
-}
+type Attempts = Pick<Tally, "completed" | "failed" | "durations">;
 
 /** "up to 4.2 s", or "under 1 ms" for a bound that would round to nothing. */
 export function formatUsual({ ms }: Usual): string {
@@ -30,17 +28,14 @@ export function formatUsual({ ms }: Usual): string {
  * So it is cut off at the timeout, and then loses its longest attempts, one for each that neither completed nor failed.
  */
 export function usualOf(rows: readonly Attempts[], timeoutMs: number): Usual | undefined {
-  const runs = rows.reduce((sum, row) => sum + row.completed, 0);
+  const runs = sumOf(rows, (row) => row.completed);
   if (runs === 0) return undefined;
   const all = rows.reduce((sum, row) => merge(sum, row.durations), {} as Histogram);
-  const count = (histogram: Histogram): number =>
-    Object.values(histogram).reduce((sum, each) => sum + each, 0);
-  const inTime = Object.fromEntries(
-    Object.entries(all).filter(
-      ([bucket]) => (percentile({ [bucket]: 1 }, 1) ?? 0) < timeoutMs * NEAR_TIMEOUT,
-    ),
-  );
-  const cutShort = count(all) - rows.reduce((sum, row) => sum + row.completed + row.failed, 0);
+  const count = (histogram: Histogram): number => countUpTo(histogram, Infinity);
+  const isInTime = (bucket: string): boolean =>
+    (percentile({ [bucket]: 1 }, 1) ?? 0) < timeoutMs * NEAR_TIMEOUT;
+  const inTime = Object.fromEntries(Object.entries(all).filter(([bucket]) => isInTime(bucket)));
+  const cutShort = count(all) - sumOf(rows, (row) => row.completed + row.failed);
   const kept = Math.max(runs, count(inTime) - cutShort);
   const ms = kept <= count(inTime) ? percentile(inTime, (0.99 * kept) / count(inTime)) : undefined;
   return { runs, ms: ms ?? percentile(all, (0.99 * runs) / count(all)) ?? 0 };
@@ -70,11 +65,8 @@ export async function readUsual(
     if (!known.has(key)) {
       const own = rows.filter((row) => (sync ? row.queue === "" && row.rule === rule : row.task === task));
       const timeoutMs = settings.tasks.get(own[0]?.task ?? task)?.timeout ?? Infinity;
-      const ever = usualOf(own, timeoutMs);
-      const lately = usualOf(
-        own.filter((row) => row.recent),
-        timeoutMs,
-      );
+      const recent = own.filter((row) => row.recent);
+      const [ever, lately] = [usualOf(own, timeoutMs), usualOf(recent, timeoutMs)];
       known.set(key, ever && { ...ever, ms: Math.max(ever.ms, lately?.ms ?? 0) });
     }
     return known.get(key);

@@ -2,16 +2,10 @@ import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/text/words";
 import { named, type Detector, type Observation, type Pass } from "../../findings";
 import { countWaiting, waitingEvidence, waitingLanes, waitingSentence, type WaitingLane } from "../../nodes";
-import {
-  behindSentence,
-  describeJobs,
-  formatUsual,
-  harmOfJobs,
-  readPoolShare,
-  stuckGroups,
-  whereClause,
-  type Stuck,
-} from "../../queues";
+import { behindSentence, describeJobs, harmOfJobs, whereClause } from "./running/describe-jobs";
+import { readPoolShare } from "./running/pool-share";
+import { stuckGroups, type Stuck } from "./running/stuck-jobs";
+import { formatUsual } from "./running/usual-duration";
 
 /** Whether a lane waits under a limit that these jobs use up. */
 function limitedBy({ task, queue, why }: WaitingLane, { jobs }: Stuck): boolean {
