@@ -26,3 +26,15 @@ export function addTally(into: Tally, other: Tally, times = 1): Tally {
   merge(into.waits, other.waits, times);
   return into;
 }
+
+/** One sum for each distinct key, with the key's fields, in the order that the keys first come. */
+export function sumTallies<Key extends object>(tallies: readonly [Key, Tally][]): (Key & Tally)[] {
+  const sums = new Map<string, Key & Tally>();
+  for (const [key, tally] of tallies) {
+    const id = JSON.stringify(key);
+    const sum = sums.get(id) ?? { ...key, ...emptyTally() };
+    sums.set(id, sum);
+    addTally(sum, tally);
+  }
+  return [...sums.values()];
+}

@@ -1,8 +1,8 @@
 import { readOverrides } from "../../config/overrides";
-import { changeControls } from "../../features/queues";
-import { activate, lockRule } from "../../features/rules";
+import { activateRule, lockRule } from "../../features/rules";
 import type { Control, ControlKind } from "../../model/config/controls";
 import { SignalboxError } from "../../model/errors";
+import { changeControls } from "../../server/change-controls";
 import type { DrillContext } from "./drill";
 
 // A drill takes back its own cure, so that it works twice, and tells of that. All else that an operator did stays.
@@ -39,6 +39,6 @@ export async function resetControl(
 export async function reactivateRule({ sql, actor, audit, tell }: DrillContext, name: string): Promise<void> {
   const { state } = await lockRule(sql, name);
   if (state === "active") return;
-  await activate({ sql, actor, audit }, name, { rerun: false });
+  await activateRule(sql, name, { rerun: false }, actor, { audit });
   tell(`Rule ${name} is active again.`);
 }

@@ -7,7 +7,7 @@ import { bandSize, emptyTallies } from "../../model/jobs/fan-out";
 import type { FinishedState } from "../../model/states";
 import { stopItems } from "./job-hooks";
 import { resumeNested } from "./rerun-targets";
-import { settleFanOut } from "./settle-fan-out";
+import { PARENT_FIELDS, settleFanOut } from "./settle-fan-out";
 import type { StoredFanOut } from "./stored-fan-out";
 
 // The transaction that ends work items also notes them in the inbox. Here the notes are taken and acted on in one
@@ -23,10 +23,8 @@ interface Note {
   states: FinishedState[];
 }
 
-interface Onward {
-  positions: number[];
-  stages: number[];
-}
+/** The items to start next, as two arrays of one length. */
+type NextStages = Record<"positions" | "stages", number[]>;
 
 /** The oldest notes, up to about `items` ends. */
 function takeNotes(tx: Queryable, id: string, items: number): Promise<Note[]> {
@@ -41,10 +39,10 @@ function takeNotes(tx: Queryable, id: string, items: number): Promise<Note[]> {
 }
 
 /** Counts the ends into `fan`, and returns the stages that follow from them. */
-function countEnds(fan: StoredFanOut, notes: readonly Note[]): Onward {
+function countEnds(fan: StoredFanOut, notes: readonly Note[]): NextStages {
   const tallies = (fan.tallies ??= emptyTallies(fan.total, fan.stages.length));
   const size = bandSize(fan.total);
-  const onward: Onward = { positions: [], stages: [] };
+  const next: NextStages = { positions: [], stages: [] };
   for (const { positions, stages, states } of notes) {
     positions?.forEach((position, index) => {
       const [stage = 0, state, band] = [stages[index], states[index], Math.floor(position / size)];
@@ -55,23 +53,23 @@ function countEnds(fan: StoredFanOut, notes: readonly Note[]): Onward {
       if (state !== "completed") fan.failed += 1;
       else if (stage === fan.stages.length - 1) fan.completed += 1;
       else {
-        onward.positions.push(position);
-        onward.stages.push(stage + 1);
+        next.positions.push(position);
+        next.stages.push(stage + 1);
       }
     });
   }
-  return onward;
+  return next;
 }
 
-async function startItems(tx: Queryable, fan: StoredFanOut, onward: Onward, batch: number): Promise<void> {
-  fan.inFlight += onward.positions.length;
+async function startItems(tx: Queryable, fan: StoredFanOut, next: NextStages, batch: number): Promise<void> {
+  fan.inFlight += next.positions.length;
   const wanted = Math.min(fan.total - fan.started, (fan.maxParallel ?? Infinity) - fan.inFlight);
   const count = Math.min(wanted, batch);
-  if (count + onward.positions.length === 0) return;
+  if (count + next.positions.length === 0) return;
   await tx`
-    select signalbox.start_items(${fan.id}::bigint, ${onward.positions}::integer[], ${onward.stages}::integer[],
+    select signalbox.start_items(${fan.id}::bigint, ${next.positions}::integer[], ${next.stages}::integer[],
       ${fan.started}::integer, ${count}::integer)`;
-  if (count > 0) await resumeNested(tx, fan.id, fan.started, count);
+  if (count > 0) await resumeNested(tx, fan, count);
   fan.started += count;
   fan.inFlight += count;
   if (wanted > count) await tx`insert into signalbox.fan_out_inbox (fan_out_id) values (${fan.id}::bigint)`;
@@ -82,7 +80,7 @@ async function whoEnded(tx: Queryable, jobId: string): Promise<string> {
   return job?.stopBy ?? "signalbox";
 }
 
-/** Whether an item that was stopped had fanned out in turn, and some of its own items are still in flight. */
+/** Whether an item that was stopped had itself fanned out, and some of its own items are still in flight. */
 async function inFlightBelow(tx: Queryable, id: string): Promise<boolean> {
   const below = await tx`
     select from signalbox.work_item w
@@ -95,30 +93,23 @@ async function inFlightBelow(tx: Queryable, id: string): Promise<boolean> {
 /** Moves one fan-out on by a batch. Returns false if another node is doing so. */
 export function advanceFanOut(sql: Queryable, id: string): Promise<boolean> {
   return transaction(sql, async (tx) => {
-    const [fan] = await orm(tx)
-      .select()
-      .from(fanOut)
-      .where(eq(fanOut.id, id))
-      .for("update", { skipLocked: true });
+    const query = orm(tx).select().from(fanOut).where(eq(fanOut.id, id));
+    const [fan] = await query.for("update", { skipLocked: true });
     if (!fan) return false;
     const batch = Math.min(BATCH_ITEMS, Math.ceil(BATCH_BYTES / (fan.itemBytes + 1)));
     // A kill of the parent waits for this lock, or we for its: no item is made after a kill has looked for them.
+    const parked = { id: fan.jobId, waitsFor: "work-items", where: tx`j.parked_on = ${id}::bigint` } as const;
     const [[parent], notes] = await Promise.all([
-      lockJobs(tx, { id: fan.jobId, waitsFor: "work-items", where: tx`j.parked_on = ${id}::bigint` }, [
-        "id",
-        "deliveryId",
-        "rule",
-        "depth",
-      ]),
+      lockJobs(tx, parked, PARENT_FIELDS),
       takeNotes(tx, id, batch),
     ]);
     if (fan.state !== "running" && fan.state !== "stopping") return true;
 
-    const onward = countEnds(fan, notes);
+    const next = countEnds(fan, notes);
     if (!parent) fan.stopBy ??= await whoEnded(tx, fan.jobId);
     if (!parent || fan.failed > (fan.tolerate ?? Infinity)) fan.state = "stopping";
 
-    if (fan.state === "running") await startItems(tx, fan, onward, batch);
+    if (fan.state === "running") await startItems(tx, fan, next, batch);
     // Past the tolerance, a stage that is running is left to finish: half a patch is worse than a whole one.
     else if (fan.inFlight > 0) await stopItems(tx, [id], fan.stopBy ?? `job ${fan.jobId}`, { kill: !parent });
 

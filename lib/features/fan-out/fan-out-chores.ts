@@ -1,8 +1,8 @@
 import type { Fragment } from "postgres";
-import type { Queryable, Sql } from "../../../db/connection";
+import type { Queryable } from "../../../db/connection";
+import type { ChoreContext } from "../../engine/node/node-part";
 import { selectJobs, type JobQuery } from "../../engine/store";
 import type { Retention } from "../../model/config/settings";
-import type { Log } from "../../runtime/logger";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { advanceFanOut } from "./advance-fan-out";
 
@@ -13,7 +13,7 @@ const SWEEP_MS = 300;
 const DELETE_BATCH = 10_000;
 
 /** Every node advances every fan-out, so none depends on the node that started it. */
-export function startAdvancing(sql: Sql, log: Log): Loop {
+export function startAdvancing({ sql, log, activity }: ChoreContext): Loop {
   async function pass(): Promise<number> {
     const found = await sql<{ id: string; due: boolean }[]>`
       (select fan_out_id as id, true as due from (select id, fan_out_id from signalbox.fan_out_inbox order by id limit 500) notes
@@ -32,7 +32,9 @@ export function startAdvancing(sql: Sql, log: Log): Loop {
     if (fault) throw fault;
     return due.size > 0 ? LOCKED_MS : found.length > 0 ? SWEEP_MS : POLL_MS;
   }
-  return startLoop({ name: "advance fan-outs", intervalMs: POLL_MS, log, pass });
+  const loop = startLoop({ name: "advance fan-outs", intervalMs: POLL_MS, log, pass });
+  activity.on("outcomesStored", (jobs) => jobs.some((job) => job.itemOf !== null) && loop.wake());
+  return loop;
 }
 
 /**
@@ -57,9 +59,8 @@ export async function expireFanOuts(sql: Queryable, retention: Retention): Promi
            select from signalbox.work_item w
            where w.fan_out_id = f.id and w.state in ('failed', 'killed') and ${exists({ ...failed, id: sql`w.job_id` })}))
        limit 1000))`;
-  const expired = await sql<
-    { id: string }[]
-  >`select id from signalbox.fan_out where state = 'expired' limit 100`;
+  const expired = await sql<{ id: string }[]>`
+    select id from signalbox.fan_out where state = 'expired' limit 100`;
   if (expired.length === 0) return false;
   const ids = expired.map((row) => row.id);
   for (const table of ["work_item", "fan_out_target", "fan_out_inbox"]) {
@@ -72,7 +73,8 @@ export async function expireFanOuts(sql: Queryable, retention: Retention): Promi
   return true;
 }
 
-export function startFanOutExpiry(sql: Sql, retention: () => Retention, log: Log): Loop {
-  const pass = async (): Promise<number | void> => ((await expireFanOuts(sql, retention())) ? 0 : undefined);
+export function startFanOutExpiry({ sql, log, settings }: ChoreContext): Loop {
+  const pass = async (): Promise<number | void> =>
+    (await expireFanOuts(sql, settings().engine.retention)) ? 0 : undefined;
   return startLoop({ name: "remove expired fan-outs", intervalMs: 60_000, log, pass });
 }

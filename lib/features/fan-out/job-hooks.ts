@@ -1,7 +1,14 @@
 import { arrayText } from "../../../db/array-text";
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import { lockJobs, stopJobs, type EndedJob, type JobHooks, type OwnedJob } from "../../engine/store";
+import {
+  lockJobs,
+  stopJobs,
+  type EndedJob,
+  type JobHooks,
+  type OwnedJob,
+  type StopAction,
+} from "../../engine/store";
 import { toStorable } from "../../model/text/storable-text";
 import { formatCount } from "../../model/text/words";
 
@@ -13,7 +20,7 @@ function fanOutsOf(jobs: readonly OwnedJob[]): string[] {
 }
 
 /** Has some node look at these fan-outs. It takes no lock that a node which is advancing them could hold. */
-async function nudge(tx: Queryable, ids: readonly string[]): Promise<void> {
+async function wakeFanOuts(tx: Queryable, ids: readonly string[]): Promise<void> {
   await tx`insert into signalbox.fan_out_inbox (fan_out_id) select unnest(${ids}::bigint[])`;
   await notify(tx, "fan-outs");
 }
@@ -36,16 +43,15 @@ export async function stopItems(
   const where = tx`j.stop is null and (j.state <> 'running' or j.item_of = any (${toKill}::bigint[]))`;
   const batch = { itemOf: ids, where, skipLocked: true, limit: ITEMS_AT_ONCE };
   const items = await lockJobs(tx, batch, ["id", "state", "itemOf"]);
-  for (const [action, spareRunning] of [
-    ["cancel", false],
-    ["cancel", true],
-    ["kill", false],
-  ] as const) {
+  async function stop(action: StopAction, spareRunning: boolean): Promise<void> {
     const chosen = items
       .filter((item) => (item.state === "running") === (action === "kill"))
       .flatMap((item) => (spared.has(item.itemOf) === spareRunning ? item.id : []));
     if (chosen.length > 0) await stopJobs(tx, chosen, action, actor, { spareRunning });
   }
+  await stop("cancel", false);
+  await stop("cancel", true);
+  await stop("kill", false);
 }
 
 /** What a fan-out groups its failures by. */
@@ -84,7 +90,7 @@ export const hooks: JobHooks = {
     if (stopped[0]?.spareRunning)
       await tx`insert into signalbox.fan_out_spared select unnest(${fanOuts}::bigint[]) on conflict do nothing`;
     await stopItems(tx, fanOuts, stopped[0]?.stopBy ?? "signalbox", { kill: true });
-    await nudge(tx, fanOuts);
+    await wakeFanOuts(tx, fanOuts);
   },
 
   /** A staged fan-out becomes real only here, so an attempt that crashes, or whose outcome is refused, makes no items. */
@@ -92,13 +98,12 @@ export const hooks: JobHooks = {
     const fanOuts = fanOutsOf(jobs);
     if (fanOuts.length === 0) return;
     await tx`update signalbox.fan_out set state = 'running' where id = any (${fanOuts}::bigint[])`;
-    await nudge(tx, fanOuts);
+    await wakeFanOuts(tx, fanOuts);
   },
 
   async explainWaits(sql, jobs) {
-    const rows = await sql<
-      ({ id: string; stopping: boolean } & Record<"total" | "ended" | "inFlight" | "failed", number>)[]
-    >`
+    type Counts = Record<"total" | "ended" | "inFlight" | "failed", number>;
+    const rows = await sql<(Counts & { id: string; stopping: boolean })[]>`
       select job_id as id, total, started - in_flight as ended, in_flight as "inFlight", failed, state = 'stopping' as stopping
       from signalbox.fan_out where id = any (${fanOutsOf(jobs)}::bigint[])`;
     return rows.map(({ id, total, ended, inFlight, failed, stopping }) => {

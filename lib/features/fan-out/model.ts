@@ -4,7 +4,7 @@ import { LIMITS } from "../../model/limits";
 import { JOB_STATES } from "../../model/states";
 import { strictObject } from "../../model/validate";
 
-export const stageViewSchema = z.object({
+const stageViewSchema = z.object({
   task: z.string(),
   running: z.number(),
   /** How many targets have passed and failed this stage, in each band of `bandSize` positions. */
@@ -14,7 +14,7 @@ export const stageViewSchema = z.object({
 export type StageView = z.infer<typeof stageViewSchema>;
 
 /** List its targets with the filter `{ stage, error }`. */
-export const targetFailuresSchema = z.object({
+const targetFailuresSchema = z.object({
   stage: z.number(),
   error: z.string(),
   count: z.number(),

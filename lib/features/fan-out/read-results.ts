@@ -9,7 +9,7 @@ import { readFanOut, type StoredFanOut } from "./stored-fan-out";
 const PAGE = 1000;
 const PAGE_BYTES = 8 * 2 ** 20;
 
-export interface TargetFilter {
+interface TargetFilter {
   state?: "completed" | "failed";
   /** The stage of a group of failures, and a test of a work item's `error`. */
   stage?: number;

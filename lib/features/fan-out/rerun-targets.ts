@@ -20,18 +20,15 @@ interface Choice {
   items?: readonly string[];
   /** Also the targets that were cancelled. */
   cancelled?: boolean;
-  /** A stage that had fanned out in turn goes on from where it was, and does not start afresh. */
+  /** A stage that had itself fanned out goes on from where it was, and does not start afresh. */
   nested?: boolean;
 }
 
+type Copy = Pick<StoredFanOut, "id" | "jobId">;
+
 /** Copies the chosen targets, each with the stage that it stopped at and the result before that. */
-async function copyTargets(
-  tx: Queryable,
-  from: StoredFanOut,
-  toId: string,
-  jobId: string,
-  choice: Choice,
-): Promise<number> {
+async function copyTargets(tx: Queryable, from: StoredFanOut, to: Copy, choice: Choice): Promise<number> {
+  const { id: toId, jobId } = to;
   const id = tx`${from.id}::bigint`;
   const failed = tx`fan_out_id = ${id} and state in ('failed', 'killed')`;
   const cancelled = tx`
@@ -48,10 +45,8 @@ async function copyTargets(
     update signalbox.work_item set rerun_job_id = ${jobId}::bigint
     where ${failed} and rerun_job_id is null ${choice.items ? tx`and job_id = any (${choice.items}::bigint[])` : tx``}
     returning job_id as id, position`;
-  await markRerun(
-    tx,
-    chosen.map((item) => ({ id: jobId, rerunOf: item.id })),
-  );
+  const reruns = chosen.map((item) => ({ id: jobId, rerunOf: item.id }));
+  await markRerun(tx, reruns);
   const { count } = await tx`
     insert into signalbox.fan_out_target (fan_out_id, position, first_stage, target, previous, resumes_job_id)
     select ${toId}::bigint, row_number() over (order by p.position) - 1, coalesce(passed.stage + 1, t.first_stage),
@@ -66,17 +61,12 @@ async function copyTargets(
 }
 
 /** Parks a job that this transaction has made on the chosen targets, and returns how many they are. */
-async function parkOnTargets(
-  tx: Queryable,
-  jobId: string,
-  from: StoredFanOut,
-  choice: Choice,
-): Promise<number> {
+async function parkOn(tx: Queryable, jobId: string, from: StoredFanOut, choice: Choice): Promise<number> {
   const [{ id }] = await tx<[{ id: string }]>`
     insert into signalbox.fan_out (job_id, state, stages, input, max_parallel, tolerate, on_settled, item_bytes)
     select ${jobId}::bigint, 'staged', stages, input, max_parallel, tolerate, on_settled, item_bytes
     from signalbox.fan_out where id = ${from.id}::bigint returning id`;
-  const targets = await copyTargets(tx, from, id, jobId, choice);
+  const targets = await copyTargets(tx, from, { id, jobId }, choice);
   await tx`update signalbox.fan_out set total = ${targets}::integer where id = ${id}::bigint`;
   await requeueJobs(tx, [{ jobId, attempt: null, next: { kind: "work-items", on: id } }]);
   return targets;
@@ -107,7 +97,7 @@ export function rerunTargets(
     if (rerun.keyInUse) throw keyInUse(jobId, rerun.id);
     if (!rerun.created) throw refuse(`is being run again already, by job ${rerun.id}`);
 
-    const targets = await parkOnTargets(tx, rerun.id, fan, { cancelled });
+    const targets = await parkOn(tx, rerun.id, fan, { cancelled });
     if (targets === 0) {
       const hint = countsOf(fan).cancelled > 0 ? ": pass cancelled to rerun the cancelled ones" : "";
       throw refuse(`has no failed targets${fan.failed > 0 ? " that have not been rerun" : ""}${hint}`);
@@ -136,17 +126,13 @@ export async function resumeFanOut(tx: Queryable, jobId: string): Promise<boolea
 
 /** With no target left it still settles, so that the job ends as completed and its `onSettled` runs. */
 async function resumeIn(tx: Queryable, jobId: string, fan: StoredFanOut): Promise<void> {
-  await parkOnTargets(tx, jobId, fan, { cancelled: true, nested: true });
+  await parkOn(tx, jobId, fan, { cancelled: true, nested: true });
   await tx`update signalbox.fan_out set rerun_job_id = ${jobId}::bigint where id = ${fan.id}::bigint`;
 }
 
-/** Of the first items that this transaction has made for a run of targets, parks those that resume a fan-out. */
-export async function resumeNested(
-  tx: Queryable,
-  fanOutId: string,
-  first: number,
-  count: number,
-): Promise<void> {
+/** Of the first items that this transaction has made for the next `count` targets, parks those that resume a fan-out. */
+export async function resumeNested(tx: Queryable, fan: StoredFanOut, count: number): Promise<void> {
+  const { id: fanOutId, started: first } = fan;
   const item = selectJobs(tx, { state: "live", itemOf: fanOutId, where: tx`j.item_position = t.position` });
   const items = await tx<{ id: string; resumes: string }[]>`
     select (select id from (${item}) item), resumes_job_id as resumes
@@ -197,7 +183,7 @@ export function rerunItems(
       const open = items.filter((item) => item.rerunId === null).map((item) => item.id);
       // A failed item is kept for longer than a parent that tolerated it, and then stands in for it.
       const copyId = open[0] && ((await copyParent(tx, parent.id)) ?? (await copyParent(tx, open[0])));
-      if (copyId) await parkOnTargets(tx, copyId, fan, { items: open, nested });
+      if (copyId) await parkOn(tx, copyId, fan, { items: open, nested });
       for (const { id, rerunId } of items) {
         const follow = rerunId ?? copyId;
         if (follow) reruns.set(id, { id: follow, created: rerunId === null });

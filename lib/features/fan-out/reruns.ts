@@ -25,9 +25,7 @@ export const reruns: Reruns = {
 
   async rerunMany(tx, ids) {
     const resumed = await rerunItems(tx, ids);
-    return {
-      taken: [...resumed.keys()],
-      created: [...resumed.values()].filter((rerun) => rerun.created).length,
-    };
+    const created = [...resumed.values()].filter((rerun) => rerun.created).length;
+    return { taken: [...resumed.keys()], created };
   },
 };

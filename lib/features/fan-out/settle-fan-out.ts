@@ -7,7 +7,8 @@ import { formatCount } from "../../model/text/words";
 import { resumeFanOut } from "./rerun-targets";
 import { countsOf, type StoredFanOut } from "./stored-fan-out";
 
-export type Parent = Pick<JobFields, "id" | "deliveryId" | "rule" | "depth">;
+export const PARENT_FIELDS = ["id", "deliveryId", "rule", "depth"] as const;
+type Parent = Pick<JobFields, (typeof PARENT_FIELDS)[number]>;
 
 function errorOf({ total, failed, cancelled }: FanOutCounts, tolerate: number | null): JobError | undefined {
   if (failed <= (tolerate ?? 0)) return undefined;
@@ -35,9 +36,8 @@ async function endParent(tx: Queryable, fan: StoredFanOut, parent: Parent): Prom
     return null;
   }
   await makePartitions(tx);
-  await finishJobs(tx, [
-    { jobId: id, claim: null, state, attempt: null, result: JSON.stringify(counts), error },
-  ]);
+  const result = JSON.stringify(counts);
+  await finishJobs(tx, [{ jobId: id, claim: null, state, attempt: null, result, error }]);
   if (task === null) return null;
   // What follows a rule's job is the rule's too, so that its writes do not fire the rule again.
   const [follow] = await addJobs(tx, { task, payload, rule, depth });
@@ -51,12 +51,9 @@ export async function settleFanOut(
   parent: Parent | undefined,
 ): Promise<void> {
   const followJobId = parent ? await endParent(tx, fan, parent) : null;
+  const outcome = fan.failed > (fan.tolerate ?? 0) ? "failed" : "completed";
   // Only when to start asking: it is kept for as long as its job is.
-  const retention = parent?.deliveryId
-    ? "deliveries"
-    : fan.failed > (fan.tolerate ?? 0)
-      ? "failed"
-      : "completed";
+  const retention = parent?.deliveryId ? "deliveries" : outcome;
   await tx`
     update signalbox.fan_out
     set state = 'settled', settled_at = now(), retention = ${retention}, follow_job_id = ${followJobId}::bigint

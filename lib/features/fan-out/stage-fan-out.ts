@@ -13,9 +13,8 @@ const TOLERATE_HINT = 'expected a whole number from 0, or a percentage such as "
 type Targets = Iterable<unknown> | AsyncIterable<unknown>;
 
 function isTargets(value: unknown): boolean {
-  return (
-    typeof value === "object" && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value)
-  );
+  if (typeof value !== "object" || value === null) return false;
+  return Symbol.iterator in value || Symbol.asyncIterator in value;
 }
 
 function isTolerance(value: unknown): boolean {
@@ -76,10 +75,8 @@ async function storeTargets(
 
 function tooMany(most: number): SignalboxError {
   const limit = `the limit of ${formatCount(LIMITS.fanOutItems)} work items`;
-  return new SignalboxError(
-    "too_large",
-    `ctx.fanOut: targets: more than ${formatCount(most)} through these stages are past ${limit}`,
-  );
+  const problem = `more than ${formatCount(most)} through these stages are past ${limit}`;
+  return new SignalboxError("too_large", `ctx.fanOut: targets: ${problem}`);
 }
 
 /**
@@ -103,11 +100,8 @@ export async function stageFanOut(
     tolerate: z.custom<number | string>(isTolerance, TOLERATE_HINT).optional(),
     onSettled: taskSchema.optional(),
   });
-  const { targets, stages, input, maxParallel, tolerate, onSettled } = validate(
-    schema,
-    options,
-    "ctx.fanOut",
-  );
+  const request = validate(schema, options, "ctx.fanOut");
+  const { targets, stages, input, maxParallel, tolerate, onSettled } = request;
   const inputText = toJsonText(input ?? null, "ctx.fanOut: input", true);
 
   const [{ id, reports }] = await sql<[{ id: string; reports: boolean }]>`
@@ -118,10 +112,8 @@ export async function stageFanOut(
               where d.id = ${job.deliveryId}::bigint and not s.declared))
     returning id, reports`;
   if (reports && onSettled === undefined) {
-    throw new SignalboxError(
-      "invalid",
-      "ctx.fanOut: onSettled: a subscription's task needs one, to return the report",
-    );
+    const problem = "a subscription's task needs one, to return the report";
+    throw new SignalboxError("invalid", `ctx.fanOut: onSettled: ${problem}`);
   }
   const { total, itemBytes } = await storeTargets(sql, id, targets, {
     most: Math.floor(LIMITS.fanOutItems / stages.length),

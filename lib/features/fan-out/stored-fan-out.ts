@@ -29,10 +29,8 @@ export async function readFanOut(
     .limit(1);
   const [row] = await (lock ? query.for("update") : query);
   if (row) return row;
-  throw new SignalboxError(
-    "not_found",
-    `Job ${jobId} is ${await readState(sql, jobId)}, and has not fanned out.`,
-  );
+  const state = await readState(sql, jobId);
+  throw new SignalboxError("not_found", `Job ${jobId} is ${state}, and has not fanned out.`);
 }
 
 /** The parents of those of these jobs that are failed work items, if their fan-out `f` meets the condition. */

@@ -18,7 +18,14 @@ export type { FindingEvent, FindingListener } from "./listeners";
 export { maskFinding } from "./mask-finding";
 export { previewed, type Offer, type RemedyStep } from "./model/remedy";
 export { applyRemedy } from "./remedies/apply-remedy";
-export { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "./remedies/step";
+export {
+  planIds,
+  plannedIds,
+  type StepCall,
+  type StepHandlers,
+  type StepPlan,
+  type StepResult,
+} from "./remedies/step";
 export { readOpenFindings, toFinding } from "./stored-finding";
 export { detectIfUnwatched, type Detected } from "./watcher/preview-pass";
 export { findingLines, type Unrecorded } from "./commands/finding-lines";

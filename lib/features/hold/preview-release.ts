@@ -35,9 +35,8 @@ async function countDueJobs(sql: Queryable): Promise<Count> {
     selectJobs(sql, { state: "scheduled", held: false, due: true }),
     selectJobs(sql, { state: "live", claimed: true, where: sql`not ${onHeldNode}` }),
   ]);
-  const [{ count }] = await sql<
-    [{ count: number }]
-  >`select count(*)::int from (${due} limit ${COUNT_CAP + 1}::int) due`;
+  const [{ count }] = await sql<[{ count: number }]>`
+    select count(*)::int from (${due} limit ${COUNT_CAP + 1}::int) due`;
   return cappedAt(COUNT_CAP, count);
 }
 

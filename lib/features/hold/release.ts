@@ -61,14 +61,10 @@ export async function releaseEngine(
     await tx`
       insert into signalbox.identity (mark, environment) values (signalbox.storage_mark(), ${environment.after}::text)`;
     for (const part of await loadParts(features, "release")) await part.forgetOriginal?.(tx);
+    const counts = { jobs: jobs.count, deliveries: deliveries.count, subscriptions: subscriptions.count };
     await audit(tx, {
       target: ENGINE,
-      detail: {
-        jobs: jobs.count,
-        deliveries: deliveries.count,
-        subscriptions: subscriptions.count,
-        droppedAlerts,
-      },
+      detail: { ...counts, droppedAlerts },
       before: { held: held.reason, environment: environment.before },
       after: { held: null, environment: environment.after },
     });

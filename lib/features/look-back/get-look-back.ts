@@ -29,10 +29,8 @@ export async function getLookBack(sql: Queryable, query: LookBackQuery): Promise
 
 export async function getTaskTrend(sql: Queryable, task: string, query: LookBackQuery): Promise<TaskTrend> {
   const range = await resolveRange(sql, query);
-  const figures = await readFigures<number>(
-    sql,
-    sql`select ${stepOf(sql, range)} as key, * from ${statsIn(sql, [range], query.queue)} where task = ${task}`,
-  );
+  const rows = sql`select ${stepOf(sql, range)} as key, * from ${statsIn(sql, [range], query.queue)} where task = ${task}`;
+  const figures = await readFigures<number>(sql, rows);
   const points = stepTimes(range).map((at, step) => {
     const { heldMs, ...rest } = figures.get(step) ?? NO_FIGURES;
     return { at, ...rest, workers: meanWorkers(heldMs, step, range) };

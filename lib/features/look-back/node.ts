@@ -19,16 +19,8 @@ function countAttempts({ sql, log, clock, node, activity, running }: ChoreContex
   }
   const loop = startLoop({ name: "write task statistics", intervalMs: 1000, log, pass });
   // The node says so if it stops without the database.
-  return {
-    stop: () =>
-      within(
-        LAST_WRITE_MS,
-        loop
-          .stop()
-          .then(pass)
-          .catch(() => {}),
-      ),
-  };
+  const lastWrite = (): Promise<void> => loop.stop().then(pass);
+  return { stop: () => within(LAST_WRITE_MS, lastWrite()).catch(() => {}) };
 }
 
 export const node: NodePart = {

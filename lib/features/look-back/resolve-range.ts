@@ -17,17 +17,13 @@ export async function resolveRange(sql: Queryable, query: RangeQuery): Promise<R
   const now = clock.now.getTime();
   const to = Math.min(query.to?.getTime() ?? now, now);
   const from = query.from?.getTime() ?? to - (query.range ?? DEFAULT_MS);
-  const problem =
-    query.from && query.range !== undefined
-      ? "give either from or range, not both"
-      : from >= now
-        ? "is in the future"
-        : from >= to
-          ? "must be before to"
-          : to - from > LONGEST_MS
-            ? `the range is longer than the limit of ${formatDuration(LONGEST_MS)}`
-            : from < 0 && "is before 1970";
-  if (problem) throw new SignalboxError("invalid", `from: ${problem}`);
+  const refuse = (problem: string): SignalboxError => new SignalboxError("invalid", `from: ${problem}`);
+  if (query.from && query.range !== undefined) throw refuse("give either from or range, not both");
+  if (from >= now) throw refuse("is in the future");
+  if (from >= to) throw refuse("must be before to");
+  if (to - from > LONGEST_MS)
+    throw refuse(`the range is longer than the limit of ${formatDuration(LONGEST_MS)}`);
+  if (from < 0) throw refuse("is before 1970");
   return { ...chooseSteps(from, to, now), now };
 }
 

@@ -1,7 +1,7 @@
 import { Counter, type Metric, type Registry } from "prom-client";
 import type { Settings } from "../../config/settings";
 import { countUpTo, type Histogram } from "../../model/histogram";
-import { addTally, emptyTally, type Tally } from "../../model/tally";
+import { emptyTally, sumTallies } from "../../model/tally";
 import type { TaskTotal } from "../look-back";
 import type { Labels } from "./labels";
 
@@ -14,13 +14,11 @@ function seconds(ms: number): number {
   return Math.round(ms) / 1000;
 }
 
+type Series = [labels: Record<string, string>, counts: Histogram, sumMs: number];
+
 /** prom-client's histogram takes only single observations, so this one hands the registry its series itself. */
-function countedHistogram(
-  { name, help, label }: { name: string; help: string; label: string },
-  series: [value: string, counts: Histogram, sumMs: number][],
-): Metric {
-  const values = series.flatMap(([value, counts, sumMs]) => {
-    const labels = { [label]: value };
+function countedHistogram(name: string, help: string, series: Series[]): Metric {
+  const values = series.flatMap(([labels, counts, sumMs]) => {
     const bucket = (ms: number): object => ({
       metricName: `${name}_bucket`,
       labels: { ...labels, le: ms === Infinity ? "+Inf" : ms / 1000 },
@@ -35,12 +33,6 @@ function countedHistogram(
   return { name, get: () => ({ name, help, type: "histogram", values }) } as unknown as Metric;
 }
 
-function sumBy(totals: readonly TaskTotal[], keyOf: (total: TaskTotal) => string): [string, Tally][] {
-  const sums = new Map<string, Tally>();
-  for (const total of totals) sums.set(keyOf(total), addTally(sums.get(keyOf(total)) ?? emptyTally(), total));
-  return [...sums];
-}
-
 /** Counters and histograms. They are kept in the database, so every console reports the same, and none ever falls. */
 export function addAttemptMetrics(
   registry: Registry,
@@ -49,11 +41,7 @@ export function addAttemptMetrics(
   settings: Settings,
 ): void {
   // A series that first appears at 1 has no rate, so every task starts at 0.
-  const idle = [...settings.tasks.values()].map(({ name, queue }) => ({
-    task: name,
-    queue,
-    ...emptyTally(),
-  }));
+  const idle = [...settings.tasks].map(([task, { queue }]) => ({ task, queue, ...emptyTally() }));
   // The runs of sync rules have no queue, and are counted in their writes' attempts already.
   const totals = [...idle, ...stored]
     .filter(({ queue }) => queue !== "")
@@ -72,20 +60,12 @@ export function addAttemptMetrics(
   for (const { queue, task, ...counts } of totals)
     for (const outcome of OUTCOMES) attempts.inc({ queue, task, outcome }, counts[outcome]);
 
-  registry.registerMetric(
-    countedHistogram(
-      { name: "signalbox_attempt_duration_seconds", help: "How long attempts ran.", label: "task" },
-      sumBy(totals, ({ task }) => task).map(([task, sum]) => [task, sum.durations, sum.busyMs]),
-    ),
-  );
-  registry.registerMetric(
-    countedHistogram(
-      {
-        name: "signalbox_attempt_wait_seconds",
-        help: "How long attempts waited, from due to started.",
-        label: "queue",
-      },
-      sumBy(totals, ({ queue }) => queue).map(([queue, sum]) => [queue, sum.waits, sum.waitMs]),
-    ),
-  );
+  const byTask = sumTallies(totals.map((total) => [{ task: total.task }, total]));
+  const durations = byTask.map(({ task, durations, busyMs }): Series => [{ task }, durations, busyMs]);
+  const byQueue = sumTallies(totals.map((total) => [{ queue: total.queue }, total]));
+  const waits = byQueue.map(({ queue, waits, waitMs }): Series => [{ queue }, waits, waitMs]);
+  const add = (name: string, help: string, series: Series[]): void =>
+    registry.registerMetric(countedHistogram(name, help, series));
+  add("signalbox_attempt_duration_seconds", "How long attempts ran.", durations);
+  add("signalbox_attempt_wait_seconds", "How long attempts waited, from due to started.", waits);
 }

@@ -11,10 +11,8 @@ export const routes = [
     async handle({ sql, context, features }) {
       // Imported on use, since every command loads the routes.
       const { renderMetrics } = await import("./render-metrics");
-      const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };
-      return new Response(await renderMetrics(sql, features, await getEngineState(sql, context)), {
-        headers,
-      });
+      const text = await renderMetrics(sql, features, await getEngineState(sql, context));
+      return new Response(text, { headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" } });
     },
   }),
 ];

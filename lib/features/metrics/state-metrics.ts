@@ -48,6 +48,7 @@ export async function readGauges(
     ...summarise(backlog.filter((part) => labels.of("queue", part.queue) === queue)),
   }));
   const workers = nodes.flatMap((node) => (node.state === "lost" ? [] : node.status.workers));
+  const muted = findings.filter((each) => each.mutedUntil);
   const byKind = (some: typeof findings): Sample[] => [
     ...zeros({ kind: FINDING_KINDS, severity: SEVERITIES }),
     ...some.map(({ kind, severity }): Sample => [{ kind, severity }, 1]),
@@ -89,11 +90,7 @@ export async function readGauges(
       ...workers.map(({ pool, state }): Sample => [{ pool: labels.of("pool", pool), state }, 1]),
     ]),
     gauge("findings_open", "Open findings, the muted ones included.", byKind(findings)),
-    gauge(
-      "findings_muted",
-      "Open findings that are muted.",
-      byKind(findings.filter((each) => each.mutedUntil)),
-    ),
+    gauge("findings_muted", "Open findings that are muted.", byKind(muted)),
     gauge(
       "event_lag_seconds",
       "The age of the oldest tracked event that is not stored yet.",

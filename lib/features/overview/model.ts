@@ -27,14 +27,7 @@ export const overviewSchema = z.object({
   /** Live nodes. With none, nothing runs. */
   nodes: z.number(),
   /** The pools that have started a worker, over all nodes. `busy` and `total` leave out the burst workers, and those leaving after a shrink. */
-  pools: z.array(
-    z.object({
-      name: z.string(),
-      busy: z.number(),
-      total: z.number(),
-      burst: z.number(),
-    }),
-  ),
+  pools: z.array(z.object({ name: z.string(), busy: z.number(), total: z.number(), burst: z.number() })),
   running: z.number(),
   /** Due jobs that have not started, and their ages. */
   queueLength: countSchema,

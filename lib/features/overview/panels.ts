@@ -50,8 +50,6 @@ export function switchedOffBy(override: Override, nodes: readonly NodeRow[]): Sw
   }
   const node = nodes.find((each) => each.name === name && each.state !== "lost");
   if (kind !== "node" || setting !== "runState" || !node) return [];
-  if (value === "paused") return [{ kind, state: value, ...change }];
-  return value === "draining"
-    ? [{ kind, state: node.state === "drained" ? "drained" : value, ...change }]
-    : [];
+  if (value !== "paused" && value !== "draining") return [];
+  return [{ kind, state: value === "draining" && node.state === "drained" ? "drained" : value, ...change }];
 }

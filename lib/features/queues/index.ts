@@ -9,7 +9,6 @@ export const queues = {
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
-export { changeControls } from "../../server/change-controls";
 export { getOverrides } from "./controls/overrides";
 export { FORGOTTEN_FACTOR } from "./detectors/queue-stalled";
 export { behindSentence, describeJobs, harmOfJobs, whereClause } from "./detectors/running/describe-jobs";

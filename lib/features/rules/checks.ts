@@ -5,16 +5,12 @@ import { counted } from "../../model/text/words";
 import type { RuleDefinition } from "./model/config";
 import { replicationAdvice } from "./rule-problems";
 import { functionName } from "./triggers/names";
-import { checkRule, type ResolvedRule } from "./triggers/resolve-rule";
+import { checkRule, type CheckedRule } from "./triggers/resolve-rule";
 import { isSubscribed } from "./triggers/trigger-health";
 
-type CheckedRule = Omit<ResolvedRule, "selectList">;
-
 /** Says so if replicated rows cannot fire the rule. It is a warning once a subscription writes to the table. */
-async function checkReplication(
-  tx: Queryable,
-  { definition, tableId, owned }: CheckedRule,
-): Promise<Remark[]> {
+async function checkReplication(tx: Queryable, checked: CheckedRule): Promise<Remark[]> {
+  const { definition, tableId, owned } = checked;
   const { name, table, when } = definition;
   if (when === "async" && owned) return [];
   const [{ subscribed, fires }] = await tx<[{ subscribed: boolean; fires: boolean }]>`
@@ -31,10 +27,8 @@ async function checkReplication(
   return [{ level: subscribed ? "warning" : "ok", area: "rules", message }];
 }
 
-async function problemOf(
-  tx: Queryable,
-  { definition: rule, tableId }: CheckedRule,
-): Promise<string | undefined> {
+async function problemOf(tx: Queryable, checked: CheckedRule): Promise<string | undefined> {
+  const { definition: rule, tableId } = checked;
   if (rule.when === "async") return undefined;
   // A write that has sync rules is made by a worker, with the engine's role.
   const lacking = await tx<{ name: string }[]>`

@@ -36,13 +36,12 @@ async function list({ call, page, printPage }: Context): Promise<void> {
 
 async function show({ call, printReply }: Context, name: string): Promise<void> {
   const { RULE_STATS_MINUTES } = await import("./model/api");
-  printReply(await call("GET /rules/:name", { params: { name } }), (rule) =>
+  const rule = await call("GET /rules/:name", { params: { name } });
+  const changed = rule.stateChange ? ` (by ${rule.stateChange.by} at ${rule.stateChange.at})` : "";
+  printReply(rule, () =>
     details([
       ["Rule", rule.name],
-      [
-        "State",
-        rule.state + (rule.stateChange ? ` (by ${rule.stateChange.by} at ${rule.stateChange.at})` : ""),
-      ],
+      ["State", rule.state + changed],
       ["Fires", `${rule.when}, on ${rule.on.join(", ")} of ${rule.table}`],
       ["Columns", rule.columns?.join(", ")],
       ["Condition", rule.condition],

@@ -13,7 +13,7 @@ export const rules = {
   overview: () => import("./status"),
 } satisfies Feature;
 
-export { activate } from "./actions/audited";
+export { activateRule } from "./actions/activate-rule";
 export { pruneRules, removeRule } from "./actions/remove-rule";
 export { readRuleImpact } from "./actions/rule-impact";
 export { lockRule } from "./stored-rule";

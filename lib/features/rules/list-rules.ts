@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
 import { orm } from "../../../db/orm";
 import { rule } from "../../../db/schema/rules";
-import type { Page } from "../../model/api/common";
+import { type Page, type PageQuery } from "../../model/api/common";
 import { nameSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../../server/paging";
 import type { RuleView } from "./model/api";
@@ -37,18 +37,10 @@ async function readRules(sql: Queryable, where: SQL | undefined, limit: number):
   });
 }
 
-export async function listRules(
-  sql: Queryable,
-  { limit, cursor }: { limit: number; cursor?: string },
-): Promise<Page<RuleView>> {
+export async function listRules(sql: Queryable, { limit, cursor }: PageQuery): Promise<Page<RuleView>> {
   const after = decodeCursor(nameSchema, cursor);
   const rules = await readRules(sql, after === undefined ? undefined : gt(rule.name, after), limit + 1);
-  return toPage(
-    rules,
-    limit,
-    ({ name }) => name,
-    (view) => view,
-  );
+  return toPage(rules, limit, ({ name }) => name);
 }
 
 export async function getRule(sql: Queryable, name: string): Promise<RuleView> {

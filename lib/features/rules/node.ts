@@ -5,7 +5,7 @@ import type { Chore, ChoreContext, NodePart, RunningChore } from "../../engine/n
 import { countJobsBy } from "../../engine/store";
 import { createLog } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
-import { releaseJobs, sweepStrays } from "./actions/sweep-rule";
+import { releaseJobs, sweepLateJobs } from "./actions/sweep-rule";
 import { lockRule } from "./stored-rule";
 import { installRules } from "./triggers/install-rules";
 import { TriggerKeeper } from "./triggers/trigger-keeper";
@@ -15,7 +15,7 @@ const ERRORS_KEPT = 20;
 /** Mends what races with a switch leave behind. It is safe to run on any number of nodes at once. */
 export async function reconcileRules(sql: Sql): Promise<void> {
   const rules = await orm(sql).select().from(rule);
-  for (const stored of rules) await sweepStrays(sql, stored);
+  for (const stored of rules) await sweepLateJobs(sql, stored);
 
   const active = rules.filter(({ state }) => state === "active").map(({ name }) => name);
   if (!active.length) return;
@@ -41,12 +41,8 @@ export async function trimRuleRecords(sql: Sql): Promise<void> {
 
 function keepTriggers({ sql, log }: ChoreContext): RunningChore {
   const keeper = new TriggerKeeper(sql, log);
-  return startLoop({
-    name: "keep the rules' triggers in place",
-    intervalMs: 1000,
-    log,
-    pass: () => keeper.pass(),
-  });
+  const pass = (): Promise<void> => keeper.pass();
+  return startLoop({ name: "keep the rules' triggers in place", intervalMs: 1000, log, pass });
 }
 
 function every(intervalMs: number, name: string, pass: (sql: Sql) => Promise<void>): Chore {

@@ -1,7 +1,11 @@
-import type { StepHandlers } from "../findings";
-import { activate, deactivate, remove } from "./actions/audited";
+import type { Sql } from "../../../db/connection";
+import type { Effect } from "../../model/text/effects";
+import { type StepHandlers, type StepPlan } from "../findings";
+import { activateRule } from "./actions/activate-rule";
+import { deactivateRule } from "./actions/deactivate-rule";
+import { removeRule } from "./actions/remove-rule";
 import { confirmedForRule, planRule } from "./actions/rule-impact";
-import { activationEffects, deactivationEffects, removalEffects } from "./model/effects";
+import { activationEffects, deactivationEffects, removalEffects, type RuleCounts } from "./model/effects";
 import { repairRule } from "./triggers/repair-rule";
 
 declare module "../findings/model/remedy" {
@@ -13,40 +17,41 @@ declare module "../findings/model/remedy" {
   }
 }
 
+async function planOf(
+  sql: Sql,
+  rule: string,
+  effectsOf: (counts: RuleCounts) => Effect[],
+): Promise<StepPlan> {
+  const { rows, counts } = await planRule(sql, rule);
+  return { rows, effects: effectsOf(counts), actsWithoutRows: true };
+}
+
 export const remedySteps: StepHandlers = {
   "deactivate-rule": {
-    async plan({ sql }, { rule, kill, purge, hold = false }) {
-      const { rows, counts } = await planRule(sql, rule);
-      return { rows, effects: deactivationEffects(counts, { kill, purge, hold }), actsWithoutRows: true };
-    },
+    plan: ({ sql }, { rule, kill, purge, hold = false }) =>
+      planOf(sql, rule, (counts) => deactivationEffects(counts, { kill, purge, hold })),
     async run(call, { rule, kill, purge, hold = false }) {
       const confirmed = confirmedForRule(call.plan, call.intent);
-      return { did: (await deactivate(call, rule, { kill, purge, hold }, confirmed)).message };
+      return { did: (await deactivateRule(call, rule, { kill, purge, hold }, confirmed)).message };
     },
   },
   "activate-rule": {
-    async plan({ sql }, { rule, rerun = false }) {
-      const { rows, counts } = await planRule(sql, rule);
-      return { rows, effects: activationEffects(counts, rerun), actsWithoutRows: true };
-    },
-    async run(call, { rule, rerun = false }) {
-      return {
-        did: (await activate(call, rule, { rerun }, confirmedForRule(call.plan, call.intent))).message,
-      };
+    plan: ({ sql }, { rule, rerun = false }) => planOf(sql, rule, (all) => activationEffects(all, rerun)),
+    async run({ sql, actor, audit, plan, intent }, { rule, rerun = false }) {
+      const confirmed = confirmedForRule(plan, intent);
+      return { did: (await activateRule(sql, rule, { rerun }, actor, { audit, confirmed })).message };
     },
   },
   "remove-rule": {
-    async plan({ sql }, { rule }) {
-      const { rows, counts } = await planRule(sql, rule);
-      return { rows, effects: removalEffects(counts), actsWithoutRows: true };
-    },
-    async run(call, { rule }) {
-      return { did: (await remove(call, rule, confirmedForRule(call.plan, call.intent))).message };
+    plan: ({ sql }, { rule }) => planOf(sql, rule, removalEffects),
+    async run({ sql, actor, audit, plan, intent }, { rule }) {
+      const confirmed = confirmedForRule(plan, intent);
+      return { did: (await removeRule(sql, rule, actor, { audit, confirmed })).message };
     },
   },
   "repair-rule": {
     async run({ sql, audit }, { rule }) {
-      await repairRule(sql, rule, (tx) => audit(tx, { action: "rule.repair", target: rule }));
+      await repairRule(sql, rule, audit);
       return { did: `restored the trigger of rule ${rule}` };
     },
   },

@@ -1,6 +1,8 @@
 import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { route } from "../../server/route";
-import { activate, deactivate, remove } from "./actions/audited";
+import { activateRule } from "./actions/activate-rule";
+import { deactivateRule } from "./actions/deactivate-rule";
+import { removeRule } from "./actions/remove-rule";
 import { confirmedForRule, readRuleImpact } from "./actions/rule-impact";
 import { getRule, listRules } from "./list-rules";
 import {
@@ -13,6 +15,8 @@ import {
   ruleRemovedSchema,
   ruleViewSchema,
 } from "./model/api";
+
+const onRule = { method: "POST", role: "operator", params: nameParamsSchema } as const;
 
 export const routes = [
   route({
@@ -43,28 +47,24 @@ export const routes = [
     handle: ({ sql, params }) => readRuleImpact(sql, params.name),
   }),
   route({
-    method: "POST",
+    ...onRule,
     path: "/rules/:name/deactivate",
     summary: "Deactivate a rule",
-    role: "operator",
     audit: "rule.deactivate",
-    params: nameParamsSchema,
     body: deactivateRuleSchema,
     reply: ruleDeactivatedSchema,
     handle: ({ params: { name }, body: { plan, ...options }, ...call }) =>
-      deactivate(call, name, options, confirmedForRule(plan, { rule: name })),
+      deactivateRule(call, name, options, confirmedForRule(plan, { rule: name })),
   }),
   route({
-    method: "POST",
+    ...onRule,
     path: "/rules/:name/activate",
     summary: "Activate a rule",
-    role: "operator",
     audit: "rule.activate",
-    params: nameParamsSchema,
     body: activateRuleSchema,
     reply: ruleActivatedSchema,
-    handle: ({ params: { name }, body: { plan, ...options }, ...call }) =>
-      activate(call, name, options, confirmedForRule(plan, { rule: name })),
+    handle: ({ sql, params: { name }, body: { plan, ...options }, actor, audit }) =>
+      activateRule(sql, name, options, actor, { audit, confirmed: confirmedForRule(plan, { rule: name }) }),
   }),
   route({
     method: "DELETE",
@@ -74,18 +74,16 @@ export const routes = [
     audit: "rule.remove",
     params: nameParamsSchema,
     reply: ruleRemovedSchema,
-    handle: (call) => remove(call, call.params.name),
+    handle: ({ sql, params, actor, audit }) => removeRule(sql, params.name, actor, { audit }),
   }),
   route({
-    method: "POST",
+    ...onRule,
     path: "/rules/:name/remove",
     summary: "Remove a rule that no node declares, held to a plan",
-    role: "operator",
     audit: "rule.remove",
-    params: nameParamsSchema,
     body: removeRuleSchema,
     reply: ruleRemovedSchema,
-    handle: ({ params: { name }, body, ...call }) =>
-      remove(call, name, confirmedForRule(body.plan, { rule: name })),
+    handle: ({ sql, params: { name }, body, actor, audit }) =>
+      removeRule(sql, name, actor, { audit, confirmed: confirmedForRule(body.plan, { rule: name }) }),
   }),
 ];

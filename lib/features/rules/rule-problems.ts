@@ -1,5 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import type { ruleError, ruleGap } from "../../../db/schema/rules";
+import { compact } from "../../model/lists";
 import type { RuleProblem } from "./model/api";
 import { triggerName } from "./triggers/names";
 import { faultOf, readTriggerHealth, type TriggerFault, type TriggerHealth } from "./triggers/trigger-health";
@@ -18,7 +19,7 @@ export function replicationAdvice(name: string, table: string): string {
   return `As the table's owner, run: alter table ${table} enable always trigger ${triggerName(name)}`;
 }
 
-function tellFault(fault: TriggerFault, health: TriggerHealth, gap: Gap | undefined): string {
+function describeFault(fault: TriggerFault, health: TriggerHealth, gap: Gap | undefined): string {
   const { name, definition, tableExists, leftOn, declared, state, owned } = health;
   const { table } = definition;
   const next = gap?.obstacle
@@ -34,7 +35,7 @@ function tellFault(fault: TriggerFault, health: TriggerHealth, gap: Gap | undefi
   return `Its trigger ${where}, so writes to ${table} do not fire it.${next}`;
 }
 
-function tellGap({ cause, since, endedAt }: Gap, table: string): string {
+function describeGap({ cause, since, endedAt }: Gap, table: string): string {
   // Rounded outwards, so that the span holds every write that was missed.
   const utc = (at: Date, round: (seconds: number) => number): string =>
     new Date(round(at.getTime() / 1000) * 1000).toISOString().slice(0, 19).replace("T", " ");
@@ -49,33 +50,26 @@ function tellGap({ cause, since, endedAt }: Gap, table: string): string {
 function problemsOf(health: TriggerHealth, gaps: Gap[], error: ConditionError | undefined): RuleProblem[] {
   const { definition, tableExists, leftOn, missingColumns, declared } = health;
   const { table } = definition;
-  const problems: RuleProblem[] = [];
   const fault = faultOf(health);
   const open = gaps.find(({ endedAt }) => !endedAt);
-  if (fault) problems.push(problem(fault, tellFault(fault, health, open)));
-  if (!declared) {
-    problems.push(
+  const ended = gaps.filter(({ endedAt }) => endedAt).slice(0, GAPS_SHOWN);
+  const tableChanged = (how: string): RuleProblem =>
+    problem("table-changed", `${how} No node can start until the config is corrected.`);
+  return compact([
+    fault && problem(fault, describeFault(fault, health, open)),
+    !declared &&
       problem("undeclared", "No live node declares it. If it has left the config for good, remove it."),
-    );
-  }
-  if (error) {
-    const message = `Its condition failed, so a write did not fire it: ${error.message}`;
-    problems.push(problem("condition-failing", message, error.at));
-  }
-  for (const gap of gaps.filter(({ endedAt }) => endedAt).slice(0, GAPS_SHOWN)) {
-    problems.push(problem("writes-missed", tellGap(gap, table), gap.endedAt));
-  }
-  const mend = "No node can start until the config is corrected.";
-  if (!tableExists && leftOn !== null) {
-    problems.push(
-      problem("table-changed", `${table} is now named ${leftOn}, where writes still fire it. ${mend}`),
-    );
-  }
-  if (missingColumns.length) {
-    const message = `Its payloads lack ${missingColumns.join(", ")}, which ${table} no longer has. ${mend}`;
-    problems.push(problem("table-changed", message));
-  }
-  return problems;
+    error &&
+      problem(
+        "condition-failing",
+        `Its condition failed, so a write did not fire it: ${error.message}`,
+        error.at,
+      ),
+    ...ended.map((gap) => problem("writes-missed", describeGap(gap, table), gap.endedAt)),
+    !tableExists && leftOn && tableChanged(`${table} is now named ${leftOn}, where writes still fire it.`),
+    missingColumns.length > 0 &&
+      tableChanged(`Its payloads lack ${missingColumns.join(", ")}, which ${table} no longer has.`),
+  ]);
 }
 
 /** What is wrong with each of these rules. A gap counts for a day, and so does an error of the present condition. */

@@ -1,9 +1,9 @@
 import type { Queryable } from "../../../db/connection";
 import { selectJobs } from "../../engine/store";
+import { cappedAt } from "../../model/api/common";
 import { percentile, type Histogram } from "../../model/histogram";
+import { COUNT_CAP } from "../../server/status-parts";
 import { RULE_STATS_MINUTES, type RuleStats, type RuleView } from "./model/api";
-
-const MOST_COUNTED = 10_000;
 
 type Figures = Pick<RuleView, "running" | "waiting" | "stats">;
 
@@ -19,7 +19,7 @@ export async function readRuleFigures(
   names: readonly string[],
 ): Promise<Map<string, Figures>> {
   const ofRule = { state: "live", rule: sql`r.name` } as const;
-  const waiting = selectJobs(sql, { ...ofRule, where: sql`state <> 'running'`, limit: MOST_COUNTED + 1 });
+  const waiting = selectJobs(sql, { ...ofRule, where: sql`state <> 'running'`, limit: COUNT_CAP + 1 });
   const since = sql`now() - ${RULE_STATS_MINUTES}::integer * interval '1 minute'`;
   const rows = await sql<Row[]>`
     with ended as (
@@ -38,7 +38,7 @@ export async function readRuleFigures(
       (select count(*)::int from running where rule = r.name) as running,
       (select count(*)::int from (${waiting}) j) as waiting,
       -- Without these, a rule that is stuck or held would seem not to fire.
-      (select count(*)::int from (${selectJobs(sql, { ...ofRule, limit: MOST_COUNTED })}) j
+      (select count(*)::int from (${selectJobs(sql, { ...ofRule, limit: COUNT_CAP })}) j
        where created_at >= ${since} and attempts = 0) as unfinished,
       -- A system that started a moment ago has not had the whole window.
       greatest(1, extract(epoch from now() - (select min(first) from ended)) / 60)::float8 as minutes,
@@ -53,8 +53,7 @@ export async function readRuleFigures(
     rows.map(({ name, running, waiting, unfinished, minutes, durations, ...counts }) => {
       const [p50Ms, p95Ms] = [percentile(durations ?? {}, 0.5), percentile(durations ?? {}, 0.95)];
       const stats = { ...counts, perMinute: (counts.runs + unfinished) / minutes, p50Ms, p95Ms };
-      const capped = waiting > MOST_COUNTED;
-      return [name, { running, waiting: { count: Math.min(waiting, MOST_COUNTED), capped }, stats }];
+      return [name, { running, waiting: cappedAt(COUNT_CAP, waiting), stats }];
     }),
   );
 }

@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import type { ClaimedJob } from "../../engine/store";
 
-/** The write at the head of the queue, if it is its actor's turn. */
+/** The write at the head of the queue, unless its actor has an earlier one. */
 export async function claimWrite(
   sql: Queryable,
   nodeId: string,

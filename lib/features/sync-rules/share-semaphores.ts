@@ -25,9 +25,8 @@ export function shareOf(total: number, { nodes, rank, heldElsewhere }: NodeRank)
 
 /** Also cancels the queued writes whose callers have fallen silent. A live caller has a second to do so itself. */
 export async function reviewWrites(sql: Queryable, nodeId: string): Promise<NodeRank> {
-  const [{ ids, heldElsewhere, lapsed }] = await sql<
-    [{ ids: string[]; heldElsewhere: number; lapsed: string[] }]
-  >`
+  type Row = { ids: string[]; heldElsewhere: number; lapsed: string[] };
+  const [{ ids, heldElsewhere, lapsed }] = await sql<[Row]>`
     with writes as materialized (select j.id, j.node_id, w.start_by from ${liveWrites(sql)})
     select
       array(select id::text from signalbox.node n

@@ -11,15 +11,15 @@ export const worker: WorkerPart = {
   tasks: {
     async [WRITE_TASK]({ id, seq, payload }, ctx, { config, connections }) {
       // Only the foreground pool's workers ever load it.
-      const { createWriteRunner } = await (loaded ??= import("./transaction/run-write"));
+      const { runWrite } = await (loaded ??= import("./transaction/run-write"));
       const client = new JobSql(connections.forForeground(), id);
       try {
-        return await createWriteRunner(config, client.sql)(
-          payload as WritePayload,
+        return await runWrite(config, client.sql, {
+          request: payload as WritePayload,
           ctx,
-          ({ name, task }, phase) =>
+          announce: ({ name, task }, phase) =>
             tellNode({ type: "rule", seq, rule: name, task, phase, at: monotonic() }),
-        );
+        });
       } finally {
         await client.end();
       }

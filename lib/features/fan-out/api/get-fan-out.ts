@@ -3,6 +3,7 @@ import type { Queryable } from "../../../../db/connection";
 import { countJobsBy } from "../../../engine/store";
 import { bandSize, emptyTallies, type FanOutState } from "../../../model/jobs/fan-out";
 import { REDACTED } from "../../../model/masking/redaction";
+import { pick } from "../../../model/pick";
 import { redactedText } from "../../../server/redaction/searchable";
 import type { FanOutView, TargetFailures } from "../model";
 import { countsOf, readFanOut } from "../stored-fan-out";
@@ -36,7 +37,7 @@ function groupFailures(sql: Queryable, id: string): Promise<TargetFailures[]> {
 /** The counts are kept as items end, so this reads no more rows than are claimed or have failed. */
 export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutView> {
   const fan = await readFanOut(sql, jobId);
-  const { id, total, inFlight, maxParallel, tolerate, onSettled, followJobId, reports, rerunJobId } = fan;
+  const { id, total, rerunJobId } = fan;
   const [groups, running] = await Promise.all([
     groupFailures(sql, id),
     countJobsBy(sql, { state: "running", itemOf: id }, ["itemStage"]),
@@ -44,13 +45,15 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
   return {
     state: fan.state as FanOutState,
     ...countsOf(fan),
-    inFlight,
-    maxParallel,
-    tolerate,
-    onSettled,
-    followJobId,
-    reports,
-    rerunJobId,
+    ...pick(fan, [
+      "inFlight",
+      "maxParallel",
+      "tolerate",
+      "onSettled",
+      "followJobId",
+      "reports",
+      "rerunJobId",
+    ]),
     rerun: rerunJobId ? fan.failed : groups.reduce((sum, group) => sum + group.count - group.open, 0),
     bandSize: bandSize(total),
     stages: (fan.tallies ?? emptyTallies(total, fan.stages.length)).map((tally, stage) => ({

@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { selectJobs } from "../../../engine/store";
 import type { Page } from "../../../model/api/common";
 import { LIMITS } from "../../../model/limits";
-import { isFinished, type FinishedState, type JobState } from "../../../model/states";
+import { isFinished, type FinishedState } from "../../../model/states";
 import { wholeNumber } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
 import type { TargetQuery, TargetView } from "../model";
@@ -12,12 +12,7 @@ import { hasError } from "./get-fan-out";
 
 const LABEL_LENGTH = 200;
 
-interface Item {
-  stage: number;
-  jobId: string;
-  state: JobState;
-  error: string | null;
-}
+type Item = NonNullable<TargetView["items"][number]> & { stage: number };
 
 interface Row {
   position: number;
@@ -41,11 +36,7 @@ export async function listTargets(
   const start = decodeCursor(wholeNumber(0, LIMITS.fanOutItems), cursor) ?? from;
   const fan = await readFanOut(sql, jobId);
   const id = sql`${fan.id}::bigint`;
-  const filter = {
-    state,
-    stage,
-    error: error === undefined ? undefined : hasError(sql, error),
-  };
+  const filter = { state, stage, error: error === undefined ? undefined : hasError(sql, error) };
   const rows = await sql<Row[]>`
     select p.position, t.first_stage as "firstStage", left(t.target, ${LABEL_LENGTH + 1}::integer) as text,
       (select json_agg(item order by stage) from (

@@ -55,7 +55,7 @@ const attemptsShape = {
   duration: percentilesSchema,
 };
 
-export const taskFiguresSchema = z.object({
+const taskFiguresSchema = z.object({
   task: z.string(),
   ...attemptsShape,
   perMinute: z.number(),
@@ -65,7 +65,7 @@ export const taskFiguresSchema = z.object({
 });
 export type TaskFigures = z.infer<typeof taskFiguresSchema>;
 
-export const workerHolderSchema = z.object({
+const workerHolderSchema = z.object({
   /** Null for all that is not ranked. */
   task: z.string().nullable(),
   rule: z.string().nullable(),
@@ -100,7 +100,7 @@ export type TaskTrend = z.infer<typeof taskTrendSchema>;
 
 const markerShape = { id: z.string(), at: timeSchema };
 
-export const markerSchema = z.discriminatedUnion("type", [
+const markerSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("finding"),
     ...markerShape,

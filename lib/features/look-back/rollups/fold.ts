@@ -1,7 +1,7 @@
 import type { Fragment } from "postgres";
 import { transaction, type Queryable } from "../../../../db/connection";
-import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
-import { addTally, emptyTally, type Tally } from "../../../model/tally";
+import { TASK_STAT_SECONDS, type taskStat } from "../../../../db/schema/rollups";
+import { addTally, sumTallies, type Tally } from "../../../model/tally";
 import { tallyColumns, tallyOf, tallyRows } from "./fragments";
 import { foldPeaks } from "./peaks";
 import { TIERS } from "./tiers";
@@ -10,14 +10,9 @@ const BATCH = 2000;
 /** A node has nearly always written a row for the last time by then, so most are folded once. */
 const SETTLED_SECONDS = TASK_STAT_SECONDS + 2;
 
-interface Taken {
-  at: Date;
-  queue: string;
-  task: string;
-  rule: string;
+type FoldedRow = Pick<typeof taskStat.$inferSelect, "at" | "queue" | "task" | "rule" | "foldedPart"> & {
   tally: Tally;
-  foldedPart: Tally | null;
-}
+};
 
 /** True for one transaction at a time. Two would only wait for each other's rows in the tiers. */
 export async function tryFoldLock(tx: Queryable): Promise<boolean> {
@@ -37,39 +32,34 @@ export async function foldStats(sql: Queryable): Promise<boolean> {
 
   return transaction(sql, async (tx) => {
     if (!(await tryFoldLock(tx))) return false;
-    const taken = await tx<Taken[]>`
+    const taken = await tx<FoldedRow[]>`
       with old as (
         select * from signalbox.task_stat where ${due} order by at limit ${BATCH}::int for update skip locked)
       update signalbox.task_stat s set folded = true, folded_part = null from old
       where (s.at, s.node_id, s.queue, s.task, s.rule) = (old.at, old.node_id, old.queue, old.task, old.rule)
       returning old.at, old.queue, old.task, old.rule, ${tallyOf(tx, "old")} as tally, old.folded_part as "foldedPart"`;
 
-    const tiers = new Map<string, Tally>();
-    const totals = new Map<string, Tally>();
+    const tiers: [object, Tally][] = [];
+    const totals: [object, Tally][] = [];
     for (const { at, queue, task, rule, tally, foldedPart } of taken) {
       if (foldedPart) addTally(tally, foldedPart, -1);
-      addUnder(totals, { queue, task }, tally);
+      totals.push([{ queue, task }, tally]);
       for (const { seconds } of TIERS) {
         const start = at.getTime() - (at.getTime() % (seconds * 1000));
-        addUnder(tiers, { seconds, at: start, queue, task, rule }, tally);
+        tiers.push([{ seconds, at: start, queue, task, rule }, tally]);
       }
     }
     await tx`
       with totals as (
         insert into signalbox.task_total as r (queue, task, ${tallyColumns(tx)})
-        select queue, task, ${tallyColumns(tx)} from ${tallyRows(tx, [...totals.values()])}
+        select queue, task, ${tallyColumns(tx)} from ${tallyRows(tx, sumTallies(totals))}
         on conflict (queue, task) do update set ${sums(tx)})
       insert into signalbox.task_rollup as r (seconds, at, queue, task, rule, ${tallyColumns(tx)})
-      select seconds, to_timestamp(at / 1000), queue, task, rule, ${tallyColumns(tx)} from ${tallyRows(tx, [...tiers.values()])}
+      select seconds, to_timestamp(at / 1000), queue, task, rule, ${tallyColumns(tx)} from ${tallyRows(tx, sumTallies(tiers))}
       on conflict (seconds, at, queue, task, rule) do update set ${sums(tx)}`;
     await foldPeaks(tx, taken);
     return taken.length === BATCH;
   });
-}
-
-function addUnder(sums: Map<string, Tally>, key: object, tally: Tally): void {
-  const id = JSON.stringify(key);
-  sums.set(id, addTally(sums.get(id) ?? { ...key, ...emptyTally() }, tally));
 }
 
 function sums(sql: Queryable): Fragment {

@@ -2,7 +2,7 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { unionAll } from "../../../../db/fragments";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
-import { within } from "./read-steps";
+import { inSpan } from "./read-steps";
 import { cover, RAW, TIERS, type Span } from "./tiers";
 
 // A peak is the most workers held over one second. Peaks do not add up, so the seconds of all nodes are added first.
@@ -48,7 +48,7 @@ export async function readPeaks(
   queue: string | undefined,
 ): Promise<number[]> {
   const chosen = (span: Span): Fragment =>
-    sql`${within(sql, span)} and task = any (${holders.map(({ task }) => task)}::text[])`;
+    sql`${inSpan(sql, span)} and task = any (${holders.map(({ task }) => task)}::text[])`;
   const columns = sql`queue, task, rule, ${sql(queue ? "peak" : "peak_of_all_queues")} as peak`;
   const parts = cover(range).flatMap((span) => {
     const raw = span.seconds === RAW.seconds;

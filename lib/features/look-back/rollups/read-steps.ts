@@ -6,7 +6,7 @@ import { tallyColumns } from "./fragments";
 import { ALL_QUEUES } from "./queue-samples";
 import { RAW, type Span, type Steps } from "./tiers";
 
-export function within(sql: Queryable, { from, to }: Span): Fragment {
+export function inSpan(sql: Queryable, { from, to }: Span): Fragment {
   return sql`at >= ${new Date(from)}::timestamptz and at < ${new Date(to)}::timestamptz`;
 }
 
@@ -14,7 +14,7 @@ export function within(sql: Queryable, { from, to }: Span): Fragment {
 export function statsIn(sql: Queryable, spans: readonly Span[], queue: string | undefined): Fragment {
   const columns = sql`at, queue, task, rule, ${tallyColumns(sql)}`;
   const where = (span: Span): Fragment =>
-    sql`${within(sql, span)} ${queue ? sql`and queue = ${queue}` : sql``}`;
+    sql`${inSpan(sql, span)} ${queue ? sql`and queue = ${queue}` : sql``}`;
   const parts = spans.map((span) =>
     span.seconds === RAW.seconds
       ? sql`select ${columns} from signalbox.task_stat where ${where(span)}`
@@ -31,9 +31,8 @@ export function stepOf(sql: Queryable, { from, stepMs }: Steps): Fragment {
 }
 
 export function stepTimes({ from, to, stepMs }: Steps): string[] {
-  return Array.from({ length: (to - from) / stepMs }, (_, step) =>
-    new Date(from + step * stepMs).toISOString(),
-  );
+  const length = (to - from) / stepMs;
+  return Array.from({ length }, (_, step) => new Date(from + step * stepMs).toISOString());
 }
 
 type Backlog = Pick<SeriesPoint, "waiting" | "running" | "meanAgeMs" | "oldestAgeMs">;
@@ -50,7 +49,7 @@ export async function readBacklogSteps(sql: Queryable, steps: Steps, queue = ALL
       coalesce(max(waiting) ${own}, 0) as waiting, coalesce(max(running) ${own}, 0) as running,
       round(coalesce(sum(mean_age_sum_ms) ${own} / sum(samples) filter (where queue = ${ALL_QUEUES}), 0)) as "meanAgeMs",
       coalesce(max(oldest_age_ms) ${own}, 0) as "oldestAgeMs"
-    from (${source}) samples where ${within(sql, steps)} and queue in (${queue}::text, ${ALL_QUEUES}::text) group by 1`;
+    from (${source}) samples where ${inSpan(sql, steps)} and queue in (${queue}::text, ${ALL_QUEUES}::text) group by 1`;
   const found = new Map(rows.map(({ step, ...backlog }) => [step, backlog]));
   const unsampled = { waiting: null, running: null, meanAgeMs: null, oldestAgeMs: null };
   return stepTimes(steps).map((_, step) => found.get(step) ?? unsampled);

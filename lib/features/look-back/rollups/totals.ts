@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { addTally, emptyTally, type Tally } from "../../../model/tally";
+import { addTally, sumTallies, type Tally } from "../../../model/tally";
 import { tallyOf } from "./fragments";
 
 /** An empty `queue` holds the runs of sync rules, which are also part of their writes' attempts. */
@@ -15,13 +15,7 @@ export async function readTaskTotals(sql: Queryable): Promise<TaskTotal[]> {
     union all
     select queue, task, ${tallyOf(sql, "s")}, folded_part from signalbox.task_stat s where not folded
     order by queue, task`;
-  const totals = new Map<string, TaskTotal>();
-  for (const { queue, task, tally, foldedPart } of rows) {
-    const id = `${queue}\0${task}`;
-    const total = totals.get(id) ?? { queue, task, ...emptyTally() };
-    totals.set(id, total);
-    addTally(total, tally);
-    if (foldedPart) addTally(total, foldedPart, -1);
-  }
-  return [...totals.values()];
+  return sumTallies(
+    rows.map(({ tally, foldedPart, ...key }) => [key, foldedPart ? addTally(tally, foldedPart, -1) : tally]),
+  );
 }

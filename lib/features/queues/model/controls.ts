@@ -58,5 +58,3 @@ export const limitsPatchShape = {
 
 /** PATCH /engine */
 export const enginePatchSchema = controlPatchSchema("engine", { maxRunning: concurrencySchema.nullish() });
-
-export type { ControlPatch } from "../../../model/api/control-patch";

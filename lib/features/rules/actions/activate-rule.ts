@@ -4,7 +4,7 @@ import type { ActivateRule, RuleActivated } from "../model/api";
 import { activationReceipt } from "../model/effects";
 import { lockRule } from "../stored-rule";
 import { rerunStopped } from "./rerun-stopped";
-import { stoppedJobs, type RuleRows } from "./rule-impact";
+import { countStopped, type ActionOptions } from "./rule-impact";
 import { releaseJobs } from "./sweep-rule";
 
 /** Switches a rule on and releases all its held jobs. A second call finds nothing left to rerun. */
@@ -13,15 +13,14 @@ export function activateRule(
   name: string,
   options: ActivateRule,
   actor: string,
-  confirmed?: RuleRows,
+  { confirmed, audit }: ActionOptions = {},
 ): Promise<RuleActivated> {
   return transaction(sql, async (tx) => {
-    await lockRule(tx, name);
+    const { state } = await lockRule(tx, name);
     await tx`
       update signalbox.rule set state = 'active', kill = false, purge = false, changed_by = ${actor}, changed_at = now()
       where name = ${name} and state <> 'active'`;
-    const [{ stopped }] = await tx<[{ stopped: number }]>`
-      select count(*)::int as stopped from (${stoppedJobs(tx, name)}) jobs`;
+    const stopped = await countStopped(tx, name);
     const reruns = options.rerun
       ? await rerunStopped(tx, name, confirmed?.stopped)
       : { rerun: 0, resumed: 0 };
@@ -31,6 +30,10 @@ export function activateRule(
     await notify(tx, "changes");
     const left = Math.max(0, stopped - reruns.rerun);
     const done = { name, state: "active", active: true, released, ...reruns, left } as const;
-    return { ...done, message: activationReceipt(done) };
+    const message = activationReceipt(done);
+    const change = { before: { state }, after: { state: done.state } };
+    const detail = { message, released, rerun: reruns.rerun };
+    await audit?.(tx, { action: "rule.activate", target: name, detail, ...change });
+    return { ...done, message };
   });
 }

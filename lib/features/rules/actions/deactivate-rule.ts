@@ -2,12 +2,14 @@ import { transaction, type Queryable, type Sql } from "../../../../db/connection
 import { notify } from "../../../../db/notifications";
 import { SignalboxError } from "../../../model/errors";
 import { poll } from "../../../runtime/poll";
-import { rangesOf } from "../../../server/plans/id-set";
+import { amendAudit, latestAuditId } from "../../../server/audit/amend-audit";
+import { rangesOf, sizeOf } from "../../../server/plans/id-set";
+import type { Call } from "../../../server/route";
 import type { DeactivateRule, RuleDeactivated } from "../model/api";
 import { lockRule, readRule } from "../stored-rule";
 import { awaitsNodes, readDeactivated, type Deactivation } from "./read-deactivated";
-import type { RuleRows } from "./rule-impact";
-import { sweepRule, sweepStrays } from "./sweep-rule";
+import { countRuleJobs, type RuleRows } from "./rule-impact";
+import { sweepLateJobs, sweepRule } from "./sweep-rule";
 
 const WRITERS_MS = 1000;
 const ANSWER_MS = 5000;
@@ -66,10 +68,39 @@ export async function clearRuleJobs(sql: Sql, deactivation: Deactivation): Promi
   await poll(ANSWER_MS, async () => {
     const rule = await readRule(sql, name);
     if (rule.state === "active") return true;
-    await sweepStrays(sql, rule);
+    await sweepLateJobs(sql, rule);
     return (await awaitsNodes(sql, deactivation)) ? undefined : true;
   });
   // A job that was confirmed as waiting, and had started since, has been interrupted and can now be cancelled.
   if (options.purge && options.kill && planned) await sweepRule(sql, name);
   return readDeactivated(sql, deactivation);
+}
+
+/** Both halves, with one row in the audit log. */
+export async function deactivateRule(
+  { sql, actor, audit }: Pick<Call, "sql" | "actor" | "audit">,
+  name: string,
+  options: DeactivateRule,
+  confirmed?: RuleRows,
+): Promise<RuleDeactivated> {
+  const action = "rule.deactivate";
+  const { deactivation, auditId } = await transaction(sql, async (tx) => {
+    const { state } = await lockRule(tx, name);
+    const counts = confirmed
+      ? { running: sizeOf(confirmed.running), waiting: sizeOf(confirmed.waiting) }
+      : await countRuleJobs(tx, name);
+    const deactivation = await switchRuleOff(tx, name, options, actor, confirmed);
+    await audit(tx, {
+      action,
+      target: name,
+      detail: { ...options, ...counts },
+      before: { state },
+      after: { state: options.hold ? "held" : "inactive" },
+    });
+    return { deactivation, auditId: await latestAuditId(tx, action, name) };
+  });
+  const done = await clearRuleJobs(sql, deactivation);
+  const { message, killed, cancelled, held } = done;
+  await amendAudit(sql, auditId, { message, killed, cancelled, held });
+  return done;
 }

@@ -1,18 +1,18 @@
-import type postgres from "postgres";
+import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { selectJobs } from "../../../engine/store";
 import { WRITE_TASK } from "../../../model/sync";
 import type { StoredRule } from "../stored-rule";
 
 /** In the order that a sweep takes them. `hold` leaves alone a job that has started, and `interrupt` does not. */
-export const JOB_ACTIONS = ["cancel", "hold", "interrupt", "kill"] as const;
-export type JobAction = (typeof JOB_ACTIONS)[number];
+export const SWEEP_ACTIONS = ["cancel", "hold", "interrupt", "kill"] as const;
+export type SweepAction = (typeof SWEEP_ACTIONS)[number];
 
 /** A rule that is off, and whether its deactivation came with a plan. */
 export type SwitchedRule = StoredRule & { planned: boolean };
 
 /** The condition that the job `j` is in the stored plan. Adding the empty set unpacks a large one once, not for each row. */
-export function inPlan(sql: Queryable, name: string, part: "running" | "waiting"): postgres.Fragment {
+export function inPlan(sql: Queryable, name: string, part: "running" | "waiting"): Fragment {
   return sql`coalesce(j.id <@ (select ${sql(part)} + '{}'::int8multirange from signalbox.rule_plan where rule = ${name}), false)`;
 }
 
@@ -20,7 +20,7 @@ export function inPlan(sql: Queryable, name: string, part: "running" | "waiting"
  * Under a purge with a plan, a job that came later is held. What an operator reruns while the rule is off is left to
  * run, and so is a job that was spared. So are the work items and the `onSettled` of either, which have no name.
  */
-function heldByPurge(sql: Queryable, { name, kill }: StoredRule): postgres.Fragment {
+function heldByPurge(sql: Queryable, { name, kill }: StoredRule): Fragment {
   const exempt = sql`(j.rerun_of is not null or not ${kill}::boolean and ${inPlan(sql, name, "running")})`;
   const parents = selectJobs(sql, { state: "parked", rule: name, where: sql`${exempt} or j.name is null` });
   return sql`(not ${exempt} and (j.name is not null
@@ -28,11 +28,7 @@ function heldByPurge(sql: Queryable, { name, kill }: StoredRule): postgres.Fragm
 }
 
 /** With no plan, the first sweep takes every job, and later ones all but those that `heldByPurge` exempts. */
-function confirmed(
-  sql: Queryable,
-  rule: SwitchedRule,
-  first: boolean,
-): Record<"kill" | "cancel", postgres.Fragment> {
+function confirmed(sql: Queryable, rule: SwitchedRule, first: boolean): Record<"kill" | "cancel", Fragment> {
   if (rule.planned)
     return { kill: inPlan(sql, rule.name, "running"), cancel: inPlan(sql, rule.name, "waiting") };
   if (first) return { kill: sql`true`, cancel: sql`true` };
@@ -44,11 +40,7 @@ function confirmed(
 }
 
 /** An expression: the action that brings the job `j` into line with its rule's switch, or null. */
-export function actionFor(
-  sql: Queryable,
-  rule: SwitchedRule,
-  { first }: { first: boolean },
-): postgres.Fragment {
+export function actionFor(sql: Queryable, rule: SwitchedRule, { first }: { first: boolean }): Fragment {
   const { kill, cancel } = confirmed(sql, rule, first);
   const toHold =
     rule.state === "held" ? sql`true` : rule.planned && rule.purge ? heldByPurge(sql, rule) : sql`false`;

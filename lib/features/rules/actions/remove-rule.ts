@@ -1,6 +1,6 @@
-import type { Queryable, Sql } from "../../../../db/connection";
+import type { Sql } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
-import { stopJobs, countJobs, readJobs } from "../../../engine/store";
+import { countJobs, readJobs, stopJobs } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
 import { confirmedIn } from "../../../server/plans/id-set";
 import type { RuleRemoved } from "../model/api";
@@ -10,13 +10,7 @@ import { lockRule, readRuleNames } from "../stored-rule";
 import { dropTrigger } from "../triggers/install-trigger";
 import { changeTriggers } from "../triggers/trigger-ddl";
 import { switchRuleOff } from "./deactivate-rule";
-import type { RuleRows } from "./rule-impact";
-
-interface Removal {
-  confirmed?: RuleRows;
-  /** Runs in the same transaction. */
-  record?: (tx: Queryable, done: RuleRemoved) => Promise<void>;
-}
+import { type ActionOptions } from "./rule-impact";
 
 /**
  * Drops a flagged rule with its trigger. Its jobs go on, but for held ones, which nothing could release any more. If it
@@ -26,10 +20,10 @@ export function removeRule(
   sql: Sql,
   name: string,
   actor: string,
-  { confirmed, record }: Removal = {},
+  { confirmed, audit }: ActionOptions = {},
 ): Promise<RuleRemoved> {
   return changeTriggers(sql, { patienceMs: 10_000 }, async (tx, about) => {
-    const { definition } = await lockRule(tx, name);
+    const { state, definition } = await lockRule(tx, name);
     about(name, definition.table);
     if (!isRemovable((await readRuleProblems(tx, [name])).get(name) ?? [])) {
       const remedy = "Deactivate it, or take it out of the config and deploy first.";
@@ -55,10 +49,13 @@ export function removeRule(
       await tx`delete from signalbox.rule where name = ${name}`;
     }
     const counts = { name, removed: later === 0, cancelled, later };
-    const done = { ...counts, message: removalReceipt(counts) };
-    await record?.(tx, done);
+    const message = removalReceipt(counts);
+    const change = counts.removed
+      ? { action: "rule.remove", before: { state, table: definition.table, task: definition.task } }
+      : { action: "rule.deactivate", before: { state }, after: { state: "inactive" } };
+    await audit?.(tx, { target: name, detail: { message, cancelled }, ...change });
     await notify(tx, "changes");
-    return done;
+    return { ...counts, message };
   });
 }
 

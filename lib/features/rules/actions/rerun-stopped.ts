@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { rerunJobs, takeBackStops, selectJobs } from "../../../engine/store";
+import { rerunJobs, selectJobs, takeBackStops } from "../../../engine/store";
 import { LIMITS } from "../../../model/limits";
 import { confirmedIn, type IdSet } from "../../../server/plans/id-set";
 import { rerunItems, restartItems, resumeFanOut } from "../../fan-out";
@@ -14,12 +14,8 @@ interface Stopped {
 }
 
 function readStopped(tx: Queryable, name: string, confirmed?: IdSet): Promise<Stopped[]> {
-  const failedParent = selectJobs(tx, {
-    state: "failed",
-    id: tx`chain.parent_id`,
-    delivery: false,
-    rerun: false,
-  });
+  const failed = { state: "failed", delivery: false, rerun: false } as const;
+  const failedParent = selectJobs(tx, { ...failed, id: tx`chain.parent_id` });
   return tx<Stopped[]>`
     with recursive chain as (
       select id, id as stand_in, parent_id, 0 as height from (${stoppedJobs(tx, name)}) s
@@ -58,10 +54,8 @@ export async function rerunStopped(
   // These go first, so that one which ends meanwhile is among the others.
   const unanswered = await tx<{ id: string }[]>`
     select id from (${stoppedJobs(tx, name)}) s where unanswered and ${confirmedIn(tx, confirmed)}`;
-  const takenBack = await takeBackStops(
-    tx,
-    unanswered.map((job) => job.id),
-  );
+  const ids = unanswered.map((job) => job.id);
+  const takenBack = await takeBackStops(tx, ids);
   const jobs = await readStopped(tx, name, confirmed);
 
   const resumed = new Set<string>();

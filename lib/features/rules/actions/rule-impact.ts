@@ -3,11 +3,19 @@ import { selectJobs } from "../../../engine/store";
 import { WRITE_TASK } from "../../../model/sync";
 import { idSetOf } from "../../../server/plans/id-set";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../../../server/plans/plan";
+import type { Audit } from "../../../server/route";
 import type { RuleImpact } from "../model/api";
+import type { RuleCounts } from "../model/effects";
 import { noSuchRule } from "../stored-rule";
 
 const PARTS = ["running", "waiting", "stopped"] as const;
 export type RuleRows = Rows<(typeof PARTS)[number]>;
+
+export interface ActionOptions {
+  /** The jobs that its preview counted, if there was one. */
+  confirmed?: RuleRows;
+  audit?: Audit;
+}
 
 /**
  * A subquery: what the deactivation in force has killed or cancelled, and no one has rerun since. A parent that was
@@ -35,14 +43,19 @@ export function stoppedJobs(sql: Queryable, name: string): ReturnType<Queryable>
       and (parent_id in (select id from (${ended}) j where task <> ${WRITE_TASK})) is not true`;
 }
 
+export async function countStopped(sql: Queryable, name: string): Promise<number> {
+  const [{ count }] = await sql<[{ count: number }]>`select count(*)::int from (${stoppedJobs(sql, name)}) s`;
+  return count;
+}
+
 interface RulePlan {
-  counts: Omit<RuleImpact, "plan">;
+  counts: RuleCounts;
   rows: RuleRows;
 }
 
 /** One statement, so that the counts are of the very jobs that the plan holds. */
 export async function planRule(sql: Queryable, name: string): Promise<RulePlan> {
-  const [found] = await sql<(RulePlan["counts"] & { rows: RuleRows })[]>`
+  const [found] = await sql<(RuleCounts & { rows: RuleRows })[]>`
     with live as materialized (
       select id, state, held, item_of is not null as item from (${selectJobs(sql, { state: "live", rule: name })}) j),
     stopped as materialized (${stoppedJobs(sql, name)})

@@ -3,11 +3,10 @@ import { countJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { counted } from "../../../model/text/words";
+import { COUNT_CAP } from "../../../server/status-parts";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import { FORGOTTEN_FACTOR } from "../../queues";
-import { stoppedJobs } from "../actions/rule-impact";
-
-const COUNT_CAP = 10_000;
+import { countStopped } from "../actions/rule-impact";
 
 /** The writes whose jobs the hold has killed get none unless those are rerun, so that comes first. */
 function activations(rule: string, jobs: string, stopped: number): Offer[] {
@@ -28,38 +27,37 @@ function activations(rule: string, jobs: string, stopped: number): Offer[] {
   return stopped ? [withRerun, alone] : [alone];
 }
 
-async function detect({ sql, thresholds }: Pass): Promise<Observation[]> {
-  const { stalledAfter } = thresholds;
-  const held = await sql<{ name: string; by: string; state: string; heldMs: number }[]>`
-    select name, state, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs" from signalbox.rule
-    where state <> 'active' and changed_at < now() - ${stalledAfter}::float8 * interval '1 ms'`;
-  const rules = await Promise.all(
-    held.map(async (rule) => {
-      const [{ stopped }] = await sql<[{ stopped: number }]>`
-        select count(*)::int as stopped from (${stoppedJobs(sql, rule.name)}) jobs`;
-      const query = { state: "live", rule: rule.name, held: true, limit: COUNT_CAP } as const;
-      return { ...rule, stopped, count: await indexedRead(sql, (tx) => countJobs(tx, query)) };
-    }),
-  );
-  return rules
-    .filter(({ count }) => count > 0)
-    .map(({ name, state, by, heldMs, count, stopped }) => {
-      const jobs = counted(count, "job", count === COUNT_CAP);
-      const href = consoleUrl("/triggers", { query: { rule: name } });
-      return {
-        cause: `stalled:rule:${name}`,
-        severity: heldMs >= FORGOTTEN_FACTOR * stalledAfter ? "critical" : "warning",
-        subject: { type: "rule", name },
-        summary: `Rule ${name} was ${state === "held" ? "put on hold" : "switched off"} by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
-        harm: { extent: [count, heldMs] },
-        evidence: {
-          facts: [{ label: "Held jobs", value: count, href }],
-          links: [{ label: "Rules", href: consoleUrl("/rules") }],
-        },
-        remedies: activations(name, jobs, stopped),
-      };
-    });
+type SwitchedOff = { name: string; by: string; state: string; heldMs: number };
+
+async function observe({ sql, thresholds }: Pass, rule: SwitchedOff): Promise<Observation | undefined> {
+  const { name, state, by, heldMs } = rule;
+  const held = { state: "live", rule: name, held: true, limit: COUNT_CAP } as const;
+  const count = await indexedRead(sql, (tx) => countJobs(tx, held));
+  if (count === 0) return;
+  const jobs = counted(count, "job", count === COUNT_CAP);
+  const href = consoleUrl("/triggers", { query: { rule: name } });
+  return {
+    cause: `stalled:rule:${name}`,
+    severity: heldMs >= FORGOTTEN_FACTOR * thresholds.stalledAfter ? "critical" : "warning",
+    subject: { type: "rule", name },
+    summary: `Rule ${name} was ${state === "held" ? "put on hold" : "switched off"} by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
+    harm: { extent: [count, heldMs] },
+    evidence: {
+      facts: [{ label: "Held jobs", value: count, href }],
+      links: [{ label: "Rules", href: consoleUrl("/rules") }],
+    },
+    remedies: activations(name, jobs, await countStopped(sql, name)),
+  };
 }
 
 /** A rule that holds jobs is a pause too, though they never become ready. One that is off may hold some as well. */
-export const heldRules: Detector = { kind: "queue-stalled", order: 75, detect };
+export const heldRules: Detector = {
+  kind: "queue-stalled",
+  order: 75,
+  async detect(pass) {
+    const rules = await pass.sql<SwitchedOff[]>`
+      select name, state, changed_by as by, date_part('epoch', now() - changed_at) * 1000 as "heldMs" from signalbox.rule
+      where state <> 'active' and changed_at < now() - ${pass.thresholds.stalledAfter}::float8 * interval '1 ms'`;
+    return Promise.all(rules.map((rule) => observe(pass, rule)));
+  },
+};

@@ -1,5 +1,7 @@
 import { consoleUrl } from "../../../model/api/url";
+import { compact } from "../../../model/lists";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
+import type { Fact } from "../../findings/model/api";
 import type { RuleProblem } from "../model/api";
 import { readRuleProblems, replicationAdvice } from "../rule-problems";
 
@@ -17,96 +19,66 @@ const DEPLOY_TAKES_MS = 10 * 60_000;
 /** However short `failureWindow` is, a gap that has ended is reported for long enough to open a finding. */
 const GAP_SHOWN_AT_LEAST_MS = 60_000;
 
-function tell({ name, table }: Rule, { kind, message }: RuleProblem): string {
-  switch (kind) {
-    case "undeclared":
-      return `No live node declares rule ${name}, yet it is still installed on ${table}, where writes may fire it.`;
-    case "condition-failing":
-      return `The condition of rule ${name} throws, so some writes to ${table} do not fire it: ${message.replace(/^.*?: /, "").slice(0, 200)}.`;
-    default:
-      return message.startsWith("Its trigger ")
-        ? `The trigger of rule ${name} ${message.slice("Its trigger ".length)}`
-        : `Rule ${name}: ${message}`;
-  }
+function summaryOf({ name, table }: Rule, { kind, message }: RuleProblem): string {
+  if (kind === "undeclared")
+    return `No live node declares rule ${name}, yet it is still installed on ${table}, where writes may fire it.`;
+  if (kind === "condition-failing")
+    return `The condition of rule ${name} throws, so some writes to ${table} do not fire it: ${message.replace(/^.*?: /, "").slice(0, 200)}.`;
+  return message.startsWith("Its trigger ")
+    ? `The trigger of rule ${name} ${message.slice("Its trigger ".length)}`
+    : `Rule ${name}: ${message}`;
 }
 
-function remediesFor({ name, table }: Rule, { kind }: RuleProblem): Offer[] {
+function conditionRemedies(name: string): Offer[] {
+  const mend =
+    "Correct it in the config and deploy. The writes that it failed on went through, and have no job.";
+  const holds = `Hold the jobs of rule ${name}, new ones too, until you activate it. A write on which the condition throws still gets none.`;
+  const misses = `Writes made while rule ${name} is off never fire it, not even once it is active again. Its jobs go on.`;
+  const step = { do: "deactivate-rule", rule: name, kill: false, purge: false } as const;
+  return [
+    { id: "mend-condition", label: "Mend the condition", preview: mend },
+    {
+      id: "deactivate-rule",
+      label: "Deactivate the rule",
+      ...previewed("", holds),
+      steps: [{ ...step, hold: true }],
+    },
+    {
+      id: "discard-rule",
+      label: "Switch the rule off",
+      ...previewed("", misses),
+      destructive: true,
+      steps: [step],
+    },
+  ];
+}
+
+function remediesByProblem({ name, table }: Rule): Record<RuleProblem["kind"], Offer[]> {
+  const drops = `Rule ${name} and its trigger on ${table} are dropped. A node that declares it would install it again.`;
+  const restores = `Writes to ${table} fire rule ${name} again. Those made meanwhile get no job. The table is locked for a moment.`;
+  const dismisses = `Check that the trigger of rule ${name} is in place, and stop reporting the gap. The writes made in it get no job unless you enqueue one.`;
+  const rename = "Name the table and its columns as they are now, and deploy.";
+  const alter = replicationAdvice(name, table);
   const remove: Offer = {
     id: "remove-rule",
     label: "Remove the rule",
-    ...previewed(
-      "Cancel any jobs that it holds",
-      `Rule ${name} and its trigger on ${table} are dropped. A node that declares it would install it again.`,
-    ),
+    ...previewed("Cancel any jobs that it holds", drops),
     destructive: true,
     steps: [{ do: "remove-rule", rule: name }],
   };
-  const repair = (label: string, preview: string): Offer => ({
-    id: "repair-rule",
-    label,
-    preview,
-    steps: [{ do: "repair-rule", rule: name }],
-  });
-  const restores = `Writes to ${table} fire rule ${name} again. Those made meanwhile get no job. The table is locked for a moment.`;
-  switch (kind) {
-    case "undeclared":
-      return [remove];
-    case "trigger-missing":
-      return [repair("Install the trigger again", restores), remove];
-    case "trigger-disabled":
-      return [repair("Enable the trigger", restores)];
-    case "writes-missed":
-      return [
-        repair(
-          "Dismiss the gap",
-          `Check that the trigger of rule ${name} is in place, and stop reporting the gap. The writes made in it get no job unless you enqueue one.`,
-        ),
-      ];
-    case "replication-skipped":
-      return [
-        {
-          id: "enable-always",
-          label: "Let replicated rows fire it",
-          preview: replicationAdvice(name, table),
-        },
-      ];
-    case "table-changed":
-      return [
-        {
-          id: "mend-config",
-          label: "Correct the config",
-          preview: "Name the table and its columns as they are now, and deploy.",
-        },
-      ];
-    case "condition-failing":
-      return [
-        {
-          id: "mend-condition",
-          label: "Mend the condition",
-          preview:
-            "Correct it in the config and deploy. The writes that it failed on went through, and have no job.",
-        },
-        {
-          id: "deactivate-rule",
-          label: "Deactivate the rule",
-          ...previewed(
-            "",
-            `Hold the jobs of rule ${name}, new ones too, until you activate it. A write on which the condition throws still gets none.`,
-          ),
-          steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false, hold: true }],
-        },
-        {
-          id: "discard-rule",
-          label: "Switch the rule off",
-          ...previewed(
-            "",
-            `Writes made while rule ${name} is off never fire it, not even once it is active again. Its jobs go on.`,
-          ),
-          destructive: true,
-          steps: [{ do: "deactivate-rule", rule: name, kill: false, purge: false }],
-        },
-      ];
-  }
+  const steps: Offer["steps"] = [{ do: "repair-rule", rule: name }];
+  return {
+    undeclared: [remove],
+    "trigger-missing": [
+      { id: "repair-rule", label: "Install the trigger again", preview: restores, steps },
+      remove,
+    ],
+    "trigger-disabled": [{ id: "repair-rule", label: "Enable the trigger", preview: restores, steps }],
+    "writes-missed": [{ id: "repair-rule", label: "Dismiss the gap", preview: dismisses, steps }],
+    "replication-skipped": [{ id: "enable-always", label: "Let replicated rows fire it", preview: alter }],
+    "table-changed": [{ id: "mend-config", label: "Correct the config", preview: rename }],
+    "condition-failing": conditionRemedies(name),
+  };
 }
 
 /** A rule that is off misses nothing more, and whoever held one has seen the errors that came before. */
@@ -138,40 +110,29 @@ export const ruleBroken: Detector = {
             and (n.code_version = d.code_version or d.at < now() - ${DEPLOY_TAKES_MS}::int * interval '1 ms')) as deployed
       from signalbox.rule order by name`;
     if (rules.length === 0) return [];
-    const problems = await readRuleProblems(
-      pass.sql,
-      rules.map(({ name }) => name),
-    );
-    return rules.flatMap((rule): Observation[] => {
+    const names = rules.map(({ name }) => name);
+    const problems = await readRuleProblems(pass.sql, names);
+    return rules.map((rule): Observation | undefined => {
       const problem = worstOf(rule, problems.get(rule.name) ?? [], pass);
-      if (!problem) return [];
+      if (!problem) return;
       const { name, table, condition } = rule;
-      return [
-        {
-          cause: `rule-broken:${name}`,
-          severity: ["undeclared", "table-changed"].includes(problem.kind) ? "warning" : "critical",
-          subject: { type: "rule", name },
-          summary: tell(rule, problem),
-          harm: { extent: [], diagnosis: problem.kind },
-          evidence: {
-            facts: [
-              { label: "Table", value: table, format: "code" },
-              ...(condition ? [{ label: "Condition", value: condition, format: "code" } as const] : []),
-              ...(problem.at
-                ? [
-                    {
-                      label: problem.kind === "writes-missed" ? "Firing again" : "Latest error",
-                      value: problem.at,
-                      format: "time",
-                    } as const,
-                  ]
-                : []),
-            ],
-            links: [{ label: "The rule", href: consoleUrl("/rules", { query: { q: name } }) }],
-          },
-          remedies: remediesFor(rule, problem),
+      const when = problem.kind === "writes-missed" ? "Firing again" : "Latest error";
+      return {
+        cause: `rule-broken:${name}`,
+        severity: ["undeclared", "table-changed"].includes(problem.kind) ? "warning" : "critical",
+        subject: { type: "rule", name },
+        summary: summaryOf(rule, problem),
+        harm: { extent: [], diagnosis: problem.kind },
+        evidence: {
+          facts: compact<Fact>([
+            { label: "Table", value: table, format: "code" },
+            condition && { label: "Condition", value: condition, format: "code" },
+            problem.at && { label: when, value: problem.at, format: "time" },
+          ]),
+          links: [{ label: "The rule", href: consoleUrl("/rules", { query: { q: name } }) }],
         },
-      ];
+        remedies: remediesByProblem(rule)[problem.kind],
+      };
     });
   },
 };

@@ -2,17 +2,11 @@ import { cameLater, hasDone, sentences, type Effect } from "../../../model/text/
 import { counted, formatCount } from "../../../model/text/words";
 import type { DeactivateRule, RuleActivated, RuleDeactivated, RuleImpact, RuleRemoved } from "./api";
 
-type Counts = Omit<RuleImpact, "plan">;
+export type RuleCounts = Omit<RuleImpact, "plan">;
 type Receipt<Reply> = Omit<Reply, "message">;
 
 export function deactivationEffects(
-  {
-    when,
-    running,
-    waiting,
-    workItems,
-    parked,
-  }: Pick<Counts, "when" | "running" | "waiting" | "workItems" | "parked">,
+  { when, running, waiting, workItems, parked }: Omit<RuleCounts, "state" | "held" | "killed" | "cancelled">,
   { kill, purge, hold }: DeactivateRule,
 ): Effect[] {
   const killed = kill ? running : 0;
@@ -49,14 +43,14 @@ export function deactivationReceipt(
 }
 
 /** What activating offers to rerun. */
-export function stoppedEffects({ killed, cancelled }: Counts): Effect[] {
+export function stoppedEffects({ killed, cancelled }: RuleCounts): Effect[] {
   return [
     ["rerun", killed, "killed job"],
     ["rerun", cancelled, "cancelled trigger"],
   ];
 }
 
-export function activationEffects(counts: Counts, rerun: boolean): Effect[] {
+export function activationEffects(counts: RuleCounts, rerun: boolean): Effect[] {
   return [["release", counts.held, "held trigger"], ...(rerun ? stoppedEffects(counts) : [])];
 }
 
@@ -72,7 +66,7 @@ export function activationReceipt({ name, released, rerun, resumed, left }: Rece
   );
 }
 
-export function removalEffects({ held }: Counts): Effect[] {
+export function removalEffects({ held }: RuleCounts): Effect[] {
   return [["cancel", held, "held trigger"]];
 }
 

@@ -3,10 +3,10 @@ import { notify } from "../../../../db/notifications";
 import type { RuleDefinition } from "../model/config";
 import {
   dropRetiredTriggers,
+  dropTrigger,
   installFunction,
   installTrigger,
-  isMendable,
-  dropTrigger,
+  isRepairable,
 } from "./install-trigger";
 import { resolveRule, type ResolvedRule } from "./resolve-rule";
 import { recordGaps } from "./rule-gaps";
@@ -44,7 +44,7 @@ export async function installRules(
       resolved.push(await resolveRule(tx, rule));
     }
     // A table may have been replaced while no node ran.
-    const broken = (await recordGaps(tx, names)).filter(isMendable).map(({ name }) => name);
+    const broken = (await recordGaps(tx, names)).filter(isRepairable).map(({ name }) => name);
     for (const rule of resolved) {
       about(rule.definition.name, rule.definition.table);
       await storeDefinition(tx, rule.definition);

@@ -63,7 +63,7 @@ export async function dropRetiredTriggers(sql: Sql): Promise<boolean> {
 }
 
 /** Whether making the trigger afresh would end its fault. A rule that is off may keep its trigger disabled. */
-export function isMendable(health: TriggerHealth): boolean {
+export function isRepairable(health: TriggerHealth): boolean {
   const fault = faultOf(health);
   if (fault === "trigger-disabled") return health.state !== "inactive";
   return fault === "trigger-missing" ? health.tableExists : fault !== undefined && health.owned;

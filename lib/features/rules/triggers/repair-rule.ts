@@ -1,9 +1,10 @@
 import type { Queryable, Sql } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
+import type { Audit } from "../../../server/route";
 import { readRule } from "../stored-rule";
 import { installFunction, installTrigger } from "./install-trigger";
 import { resolveRule } from "./resolve-rule";
-import { dismissGaps, recordGaps } from "./rule-gaps";
+import { recordGaps } from "./rule-gaps";
 import { changeTriggers } from "./trigger-ddl";
 import { faultOf, type TriggerHealth } from "./trigger-health";
 
@@ -17,13 +18,13 @@ export async function restoreTrigger(tx: Queryable, { name, definition }: Trigge
 }
 
 /** What an operator asks for: the trigger is put back if need be, and its gaps are no longer reported. */
-export function repairRule(sql: Sql, name: string, record: (tx: Queryable) => Promise<void>): Promise<void> {
+export function repairRule(sql: Sql, name: string, audit: Audit): Promise<void> {
   return changeTriggers(sql, { patienceMs: 10_000 }, async (tx, about) => {
     about(name, (await readRule(tx, name)).definition.table);
     const [health] = await recordGaps(tx, [name]);
     if (health && faultOf(health)) await restoreTrigger(tx, health);
-    await dismissGaps(tx, name);
-    await record(tx);
+    await tx`delete from signalbox.rule_gap where rule = ${name} and ended_at is not null`;
+    await audit(tx, { action: "rule.repair", target: name });
     await notify(tx, "changes");
   });
 }

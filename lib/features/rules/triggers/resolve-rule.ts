@@ -6,33 +6,26 @@ import { didYouMean } from "../../../model/text/suggest";
 import type { RuleDefinition } from "../model/config";
 import { cannotLookUp, didYouMeanTable } from "../table-hints";
 
-/** A rule, checked against the database. The `table` of its definition is qualified and quoted. */
-export interface ResolvedRule {
-  definition: RuleDefinition;
-  tableId: string;
-  /** The two parts of the table's name, unquoted. */
-  schema: string;
-  relation: string;
-  /** This role may alter the table. */
-  owned: boolean;
-  /** The table's owner if it is partitioned: making a partition copies the trigger, in that role's name. */
-  partitionOwner: string | null;
-  /** What `signalbox.rule_columns` gives today for the columns of its payload. */
-  selectList: string;
-  searchPath: string;
-}
-
 interface Table {
-  id: string;
+  tableId: string;
+  /** Qualified and quoted, and then its two parts, unquoted. */
   name: string;
   schema: string;
   relation: string;
   kind: string;
-  owner: string;
+  /** This role may alter the table. */
   owned: boolean;
+  /** The table's owner if it is partitioned: making a partition copies the trigger, in that role's name. */
+  partitionOwner: string | null;
   mayTrigger: boolean;
   columns: string[];
 }
+
+/** A rule, checked against the database. The `table` of its definition is qualified and quoted. */
+export type CheckedRule = Omit<Table, "name"> & { definition: RuleDefinition; searchPath: string };
+
+/** `selectList` is what `signalbox.rule_columns` gives today for the columns of its payload. */
+export type ResolvedRule = CheckedRule & { selectList: string };
 
 // A stray `$1`, bad data, unsupported features, unknown schemas, and errors of syntax, names and rights.
 const BAD_SQL = /^(08P01|22|0A|3F|42)/;
@@ -43,8 +36,9 @@ function refuse(rule: RuleDefinition, field: string, problem: string): Signalbox
 
 async function findTable(tx: Queryable, rule: RuleDefinition): Promise<Table> {
   const [table] = await tx<Table[]>`
-    select c.oid::text as id, format('%I.%I', n.nspname, c.relname) as name, n.nspname as schema,
-           c.relname as relation, c.relkind::text as kind, pg_get_userbyid(c.relowner) as owner,
+    select c.oid::text as "tableId", format('%I.%I', n.nspname, c.relname) as name, n.nspname as schema,
+           c.relname as relation, c.relkind::text as kind,
+           case c.relkind when 'p' then pg_get_userbyid(c.relowner) end as "partitionOwner",
            pg_has_role(c.relowner, 'usage') as owned, has_table_privilege(c.oid, 'trigger') as "mayTrigger",
            to_json(array(select attname from pg_attribute
                          where attrelid = c.oid and attnum > 0 and not attisdropped)) as columns
@@ -115,7 +109,7 @@ export async function checkRule(
   tx: Queryable,
   rule: RuleDefinition,
   { maySelectMissing = false } = {},
-): Promise<Omit<ResolvedRule, "selectList">> {
+): Promise<CheckedRule> {
   const table = await findTable(tx, rule);
   checkTable(rule, table, maySelectMissing);
   const definition = { ...rule, table: table.name };
@@ -126,15 +120,7 @@ export async function checkRule(
     const openSchemas = schemas.filter(({ open }) => open).map(({ name }) => name);
     await checkCondition(tx, definition, searchPath, openSchemas);
   }
-  return {
-    definition,
-    tableId: table.id,
-    schema: table.schema,
-    relation: table.relation,
-    owned: table.owned,
-    partitionOwner: table.kind === "p" ? table.owner : null,
-    searchPath,
-  };
+  return { ...table, definition, searchPath };
 }
 
 export async function resolveRule(

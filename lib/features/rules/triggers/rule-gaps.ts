@@ -18,13 +18,13 @@ export function isGapOutdated(health: TriggerHealth): boolean {
 }
 
 /**
- * Opens and ends gaps by how these rules stand now, which it returns. `soundAt` is when they were last seen
+ * Opens and ends gaps by how these rules stand now, which it returns. `healthyAt` is when they were last seen
  * to miss nothing. Call it under `changeTriggers`.
  */
 export async function recordGaps(
   tx: Queryable,
   names: readonly string[],
-  soundAt: Date | null = null,
+  healthyAt: Date | null = null,
 ): Promise<TriggerHealth[]> {
   const rules = await readTriggerHealth(tx, names);
   for (const health of rules.filter(isGapOutdated)) {
@@ -34,7 +34,7 @@ export async function recordGaps(
         where rule = ${health.name} and ended_at is null`;
     } else {
       await tx`
-        insert into signalbox.rule_gap (rule, cause, since) values (${health.name}, ${faultOf(health)!}, ${soundAt})`;
+        insert into signalbox.rule_gap (rule, cause, since) values (${health.name}, ${faultOf(health)!}, ${healthyAt})`;
     }
     await notify(tx, "changes");
   }
@@ -47,8 +47,4 @@ export async function recordObstacle(sql: Queryable, name: string, obstacle: str
     update signalbox.rule_gap set obstacle = ${obstacle}
     where rule = ${name} and ended_at is null and obstacle is distinct from ${obstacle}`;
   if (count) await notify(sql, "changes");
-}
-
-export async function dismissGaps(tx: Queryable, name: string): Promise<void> {
-  await tx`delete from signalbox.rule_gap where rule = ${name} and ended_at is not null`;
 }

@@ -46,11 +46,9 @@ function payload(table: string, rowJson: (row: "new" | "old") => string, more = 
 }
 
 /** Expressions for the payload's select list: as a plan may keep it, as it is now, and for a row that is too large. */
-function selectLists({
-  definition: { select },
-  tableId,
-}: ResolvedRule): Record<"planned" | "current" | "key", string> {
-  const names = select && `array[${select.map(quoteText).join(", ")}]`;
+function selectLists(rule: ResolvedRule): Record<"planned" | "current" | "key", string> {
+  const { definition, tableId } = rule;
+  const names = definition.select && `array[${definition.select.map(quoteText).join(", ")}]`;
   return names
     ? {
         planned: `signalbox.rule_selected_when_planned('${tableId}'::regclass, ${names})`,

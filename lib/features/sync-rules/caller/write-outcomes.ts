@@ -49,16 +49,9 @@ export async function readOutcomes(
   if (ended.length === 0) return outcomes;
   const lost = "The database restarted before it had stored the request. Nothing was written.";
   for (const { id } of ended) outcomes.set(id, new WriteError("unavailable", lost));
-  const finished = await readJobs(
-    sql,
-    {
-      state: "finished",
-      id: ended.map(({ id }) => id),
-      task: WRITE_TASK,
-      where: sql`created_at = any (${ended.map(({ createdAt }) => createdAt)}::text[]::timestamptz[])`,
-    },
-    FIELDS,
-  );
+  const where = sql`created_at = any (${ended.map(({ createdAt }) => createdAt)}::text[]::timestamptz[])`;
+  const ids = ended.map(({ id }) => id);
+  const finished = await readJobs(sql, { state: "finished", id: ids, task: WRITE_TASK, where }, FIELDS);
   for (const job of finished) outcomes.set(job.id, outcomeOf(job));
   return outcomes;
 }

@@ -52,12 +52,8 @@ export class WriteWatch {
       this.followed.set(write.id, { ...write, since, renewedAt: since, startBy, resolve });
       this.due ||= this.heard !== heardBefore;
       this.loop?.wake();
-      this.loop ??= startLoop({
-        name: "follow writes",
-        intervalMs: SLOWEST_POLL_MS,
-        log: SILENT,
-        pass: () => this.pass(),
-      });
+      const pass = (): Promise<number> => this.pass();
+      this.loop ??= startLoop({ name: "follow writes", intervalMs: SLOWEST_POLL_MS, log: SILENT, pass });
     });
   }
 
@@ -92,10 +88,8 @@ export class WriteWatch {
     const now = monotonic();
     if (!writes.some(({ renewedAt }) => now - renewedAt >= RENEW_MS)) return;
     this.replies.listen();
-    await renewWrites(
-      this.sql,
-      writes.map(({ id, startBy }) => ({ id, forMs: Math.min(startBy - now, CALLER_LEASE_MS) })),
-    );
+    const leases = writes.map(({ id, startBy }) => ({ id, forMs: Math.min(startBy - now, CALLER_LEASE_MS) }));
+    await renewWrites(this.sql, leases);
     for (const write of writes) write.renewedAt = now;
   }
 }

@@ -18,14 +18,16 @@ const REQUEST_MS = 20_000;
 const WITHDRAW_MS = 2000;
 const CALLER = "its caller";
 
-export interface WriteOptions {
+interface WriteOptions {
   /** Aborted when the caller has gone. */
   signal?: AbortSignal;
   /** Runs in the transaction that queues the write. */
   record?(tx: Queryable, id: string): Promise<void>;
 }
 
-function settled(outcome: WriteOutcome): Written {
+type RunOptions = WriteOptions & { signal: AbortSignal };
+
+function unwrap(outcome: WriteOutcome): Written {
   if (outcome instanceof Error) throw outcome;
   return outcome;
 }
@@ -61,10 +63,7 @@ export class Writer implements Service {
     await this.watch.stop();
   }
 
-  private async run(
-    write: Write,
-    options: WriteOptions & { signal: AbortSignal },
-  ): Promise<Written | undefined> {
+  private async run(write: Write, options: RunOptions): Promise<Written | undefined> {
     const startedAt = monotonic();
     const repliesBefore = this.watch.expect();
     const requested = await this.request(write, options, startedAt);
@@ -83,14 +82,12 @@ export class Writer implements Service {
 
     try {
       const early = await until(queueMs);
-      if (early) return settled(early);
-      const refusal = await within(
-        WITHDRAW_MS,
-        this.withdraw(id, monotonic() - startedAt, options.signal.aborted),
-      );
+      if (early) return unwrap(early);
+      const withdrawing = this.withdraw(id, monotonic() - startedAt, options.signal.aborted);
+      const refusal = await within(WITHDRAW_MS, withdrawing);
       if (refusal) throw refusal;
       const late = await until(timeoutMs);
-      if (late) return settled(late);
+      if (late) return unwrap(late);
       const waited = formatDuration(monotonic() - startedAt);
       const message = `The write has no outcome after ${waited}, and may still commit. Look up job ${id} before you repeat it.`;
       throw new WriteError("unknown", message, id);
@@ -118,19 +115,15 @@ export class Writer implements Service {
     const sent = this.afterLastRequest(write.actor, () =>
       record ? transaction(this.sql, store) : store(this.sql),
     );
-    const answer = await within(
-      limitMs + WITHDRAW_MS,
-      sent.then((requested) => ({ requested })),
-    ).catch((error: unknown) => {
+    const answered = sent.then((requested) => ({ requested }));
+    const answer = await within(limitMs + WITHDRAW_MS, answered).catch((error: unknown) => {
       if (!isUnreachable(error) || neverSent(error)) throw error;
     });
     if (answer) return answer.requested;
     late = true;
     sent.then((requested) => requested && withdrawWrites(this.sql, [requested.id], CALLER)).catch(() => {});
-    throw new WriteError(
-      "unknown",
-      "The database did not answer the request for the write, which may have got through.",
-    );
+    const message = "The database did not answer the request for the write, which may have got through.";
+    throw new WriteError("unknown", message);
   }
 
   private afterLastRequest<T>(actor: string | undefined, send: () => Promise<T>): Promise<T> {

@@ -1,4 +1,3 @@
-import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
@@ -15,6 +14,7 @@ import {
   stuckGroups,
   whereClause,
 } from "../../queues";
+import { liveWrites } from "../get-semaphores";
 
 export const semaphoresExhausted: Detector = {
   kind: "semaphores-exhausted",
@@ -22,33 +22,29 @@ export const semaphoresExhausted: Detector = {
   async detect(pass) {
     const writes = (await pass.once(runningJobs)).filter(({ task }) => task === WRITE_TASK);
     const holders = groupBy(writes, ({ cause }) => cause);
-    // While rules take turns at holding the most, the finding stays with the one that it began with.
+    // While one rule and then another holds the most, the finding stays with the one that it began with.
     const jobs = holders.find(([{ cause }]) => pass.openAs(cause) === "semaphores-exhausted") ?? holders[0];
-    if (!jobs) return [];
+    if (!jobs) return;
     const [{ cause, subject, ranMs }] = jobs;
 
     const total = pass.settings.pools.get(FOREGROUND)?.workers ?? 0;
     const { sql } = pass;
-    const job = selectJobs(sql, { state: "live", id: sql`w.job_id`, limit: 1 });
     const [{ inUse, queued, waitedMs }] = await sql<[Record<"inUse" | "queued" | "waitedMs", number>]>`
       select count(j.node_id)::int as "inUse", count(*) filter (where j.node_id is null)::int as queued,
         coalesce(date_part('epoch', now() - min(j.created_at) filter (where j.node_id is null)) * 1000, 0) as "waitedMs"
-      from signalbox.sync_write w, lateral (${job}) j`;
-    if (inUse < total) return [];
+      from ${liveWrites(sql)}`;
+    if (inUse < total) return;
     const stuck = (await pass.once(stuckGroups)).find((group) => group.cause === cause);
     // Callers may give up sooner than the threshold, so semaphores that none has let go of count too.
     const allHeldMs = writes.length >= total ? (writes.at(-1)?.ranMs ?? 0) : 0;
     const lasting = Math.max(waitedMs, allHeldMs) >= pass.thresholds.exhaustedAfter;
-    if (!lasting && !stuck && pass.openAs(cause) !== "semaphores-exhausted") return [];
+    if (!lasting && !stuck && pass.openAs(cause) !== "semaphores-exhausted") return;
 
     const href = consoleUrl("/transactions");
+    const use = `${total} of ${total}${besidesPlaces({ busyLeaving: inUse - total })}`;
     const described = await describeJobs(pass, jobs, stuck, {
       facts: [
-        {
-          label: "Semaphores in use",
-          value: `${total} of ${total}${besidesPlaces({ busyLeaving: inUse - total })}`,
-          href,
-        },
+        { label: "Semaphores in use", value: use, href },
         { label: "Callers queued", value: queued, href },
         { label: "Longest wait", value: Math.round(waitedMs), format: "duration" },
       ],
@@ -59,20 +55,18 @@ export const semaphoresExhausted: Detector = {
     const callers = queued
       ? `${counted(queued, "caller")} ${queued === 1 ? "is" : "are"} queued, the first for ${formatDuration(waitedMs)}.`
       : "The next write with a sync rule will queue.";
-    return [
-      {
-        ...described,
-        cause,
-        severity: "critical",
-        summary: `${who} ${held}${whereClause(stuck)}.${behindSentence(stuck)} ${callers}`,
-        harm: harmOfJobs(jobs, stuck, queued),
-        remedies: [...described.remedies, ...(stuck ? [] : addWorkers(pass, FOREGROUND, "semaphores"))],
-        explains: [
-          ...described.explains,
-          { type: "pool", name: FOREGROUND },
-          { type: "queue", name: FOREGROUND },
-        ],
-      },
-    ];
+    return {
+      ...described,
+      cause,
+      severity: "critical",
+      summary: `${who} ${held}${whereClause(stuck)}.${behindSentence(stuck)} ${callers}`,
+      harm: harmOfJobs(jobs, stuck, queued),
+      remedies: [...described.remedies, ...(stuck ? [] : addWorkers(pass, FOREGROUND, "semaphores"))],
+      explains: [
+        ...described.explains,
+        { type: "pool", name: FOREGROUND },
+        { type: "queue", name: FOREGROUND },
+      ],
+    };
   },
 };

@@ -25,7 +25,7 @@ export function explainRefusal(error: unknown): never {
 }
 
 /** JSON texts. */
-export interface RuleRows {
+export interface NewAndOld {
   new: string | null;
   old: string | null;
 }
@@ -41,18 +41,16 @@ export function isOwnStatement(query: string): boolean {
 
 /** The statements that write one row. Every name in them is the catalog's, and every value a parameter. */
 export class RowWrite {
-  private readonly tx: Queryable;
-  private readonly table: Table;
-  private readonly request: WritePayload;
   private values: Row;
   private oldRow: string | null = null;
   private place: { table: string; tuple: string } | undefined;
   private stored: { row: string; record: string } | undefined;
 
-  constructor(tx: Queryable, table: Table, request: WritePayload) {
-    this.tx = tx;
-    this.table = table;
-    this.request = request;
+  constructor(
+    private readonly tx: Queryable,
+    private readonly table: Table,
+    private readonly request: WritePayload,
+  ) {
     this.values = request.values ?? {};
     columnsOf(table, this.values, "values", "write");
   }
@@ -102,12 +100,12 @@ export class RowWrite {
   }
 
   /** The rows as they stand, if the rule is switched on and fires on them. */
-  async rowsFor({ name, condition, columns }: RuleDefinition): Promise<RuleRows | undefined> {
+  async rowsFor({ name, condition, columns }: RuleDefinition): Promise<NewAndOld | undefined> {
     const { op } = this.request;
     const tests = ["exists (select from signalbox.rule where name = $4::text and state = 'active')"];
     if (columns && op === "update") tests.push(`not ${unchanged(columns)}`);
     if (condition !== undefined) tests.push(`(${condition}\n) is true`);
-    const [rows] = await this.query<RuleRows>(
+    const [rows] = await this.query<NewAndOld>(
       `select ${op === "delete" ? "null" : this.json("new")} as new, ${op === "insert" ? "null" : this.json("old")} as old
        from ${this.row("old_row")} as old, ${this.newRow()} as new, unnest(array['${op.toUpperCase()}']) as tg_op
        where ${tests.reduceRight((rest, test) => `case when ${test} then ${rest} else false end`, "true")}`,
@@ -130,12 +128,8 @@ export class RowWrite {
       `${this.statement()} returning (target.*)::text as row, ${this.json("target")} as record`,
       this.values,
     ).catch(explainRefusal);
-    if (!stored) {
-      throw new WriteError(
-        "conflict",
-        `No row of ${this.table.name} was written: a rule or a trigger took it away.`,
-      );
-    }
+    const gone = `No row of ${this.table.name} was written: a rule or a trigger took it away.`;
+    if (!stored) throw new WriteError("conflict", gone);
     this.stored = stored;
     return stored.record;
   }
@@ -160,11 +154,8 @@ export class RowWrite {
     }
     const found =
       this.sameKey("old_row") || "target.tableoid = $5::text::oid and target.ctid = $6::text::tid";
-    const write =
-      this.request.op === "delete"
-        ? `delete from ${target}`
-        : `update ${target} set (${names}) = (${select})`;
-    return `${write} where ${found}`;
+    if (this.request.op === "delete") return `delete from ${target} where ${found}`;
+    return `update ${target} set (${names}) = (${select}) where ${found}`;
   }
 
   private sameKey(row: "old_row" | "new_row"): string {

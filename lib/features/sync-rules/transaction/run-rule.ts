@@ -9,7 +9,7 @@ import { WriteError } from "../../../model/sync";
 import type { RuleDefinition } from "../../rules/model/config";
 import type { Row, WritePayload } from "../model/write";
 import { throughJson } from "../through-json";
-import { explainRefusal, type RowWrite, type RuleRows } from "./row-write";
+import { explainRefusal, type NewAndOld, type RowWrite } from "./row-write";
 import { fixSettings, type SessionSettings } from "./session-settings";
 import type { Table } from "./table";
 
@@ -59,7 +59,7 @@ async function onTablePath<T>({ tx, table, settings }: WriteScope, work: () => P
 }
 
 /** A rule that guards a table must not be skipped because its condition has failed, so the write fails too. */
-async function findRows(scope: WriteScope, rule: SyncRule): Promise<RuleRows | undefined> {
+async function findRows(scope: WriteScope, rule: SyncRule): Promise<NewAndOld | undefined> {
   const { row } = scope;
   if (rule.condition === undefined) return row.rowsFor(rule).catch(explainRefusal);
   if (rule.when === "before") await row.checkValues();

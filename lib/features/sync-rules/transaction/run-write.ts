@@ -3,20 +3,12 @@ import { hasOwnLevel, transaction, type Queryable, type Sql } from "../../../../
 import { isUnreachable } from "../../../../db/faults";
 import type { Config } from "../../../model/config/config";
 import { messageOf } from "../../../model/errors";
-import type { JobContext } from "../../../model/jobs/task";
 import { LIMITS } from "../../../model/limits";
 import { WRITE_TASK, WriteError } from "../../../model/sync";
-import type { WritePayload } from "../model/write";
 import { explainRefusal, RowWrite } from "./row-write";
 import { runRule, type SyncRule, type WriteScope } from "./run-rule";
 import { fixSettings } from "./session-settings";
 import { readTable } from "./table";
-
-export type RunWrite = (
-  request: WritePayload,
-  ctx: JobContext,
-  announce: WriteScope["announce"],
-) => Promise<unknown>;
 
 // From the mark to the commit, the end of the write's job waits for this transaction.
 const MARKED_IDLE_MS = "5000";
@@ -48,11 +40,8 @@ async function markDone(tx: Queryable, id: string, result: string, sealed: boole
     returning pg_notify('signalbox_writes', caller),
       set_config('idle_in_transaction_session_timeout', ${MARKED_IDLE_MS}, true)`;
   const [marked] = await (sealed ? byIndex(tx, mark) : mark);
-  if (marked) return;
-  throw new WriteError(
-    "conflict",
-    "The write cannot commit: its job has been ended, or a rule ended its transaction.",
-  );
+  const why = "its job has been ended, or a rule ended its transaction";
+  if (!marked) throw new WriteError("conflict", `The write cannot commit: ${why}.`);
 }
 
 /** After a rule's own COMMIT or ROLLBACK, the write would be stored at once, whatever came after it. */
@@ -78,59 +67,63 @@ async function applyRules(scope: WriteScope, rules: readonly SyncRule[]): Promis
   return (fired && (await row.reread())) || record;
 }
 
+type WriteJob = Pick<WriteScope, "request" | "ctx" | "announce">;
+
 /** What a worker of the foreground pool does with a write. */
-export function createWriteRunner(config: Config, sql: Sql): RunWrite {
+export async function runWrite(
+  config: Config,
+  sql: Sql,
+  { request, ctx, announce }: WriteJob,
+): Promise<unknown> {
   const declared = config.rules.flatMap((rule): SyncRule[] => {
     const handler = config.tasks.find((task) => task.name === rule.task);
     return handler && rule.when !== "async" ? [{ ...rule, handler }] : [];
   });
 
-  return async (request, ctx, announce) => {
-    const { id } = ctx.job;
-    const sealed = hasOwnLevel(sql);
-    let inRule = false;
-    let body: Promise<string> | undefined;
-    const tell: typeof announce = (rule, phase) => {
-      inRule = phase === "started";
-      announce(rule, phase);
-    };
-
-    async function write(tx: Queryable): Promise<string> {
-      const [settings, , table] = await Promise.all([
-        fixSettings(tx),
-        sealed ? tx`select set_config('signalbox.write', ${id}, true)` : checkWanted(tx, id),
-        readTable(tx, request.table),
-      ]);
-      const rules = declared.filter((rule) => table.rules.includes(rule.name));
-      if (rules.length === 0) {
-        const why = "A deploy is under way, or the rules have left the config and are still to be removed";
-        throw new WriteError("unavailable", `The node's config has no sync rule on ${table.name}. ${why}.`);
-      }
-      const row = new RowWrite(tx, table, request);
-      const scope = { tx, ctx, request, table, row, settings, announce: tell };
-      const result = `{"record":${await applyRules(scope, rules)}}`;
-      ctx.signal.throwIfAborted();
-      await markDone(tx, id, result, sealed);
-      return result;
-    }
-
-    try {
-      if (sealed) await seal(sql, id);
-      const result = await sql.begin((tx) => (body = write(tx)));
-      // A result that is past the limit reaches history from the mark, and not through the node.
-      return result.length * 3 > LIMITS.payloadBytes ? undefined : (JSON.parse(result) as unknown);
-    } catch (error) {
-      // A lost connection ends `begin` at once. The semaphore is not free until the rule has noticed.
-      const thrown = await body?.then(
-        () => undefined,
-        (cause: unknown) => ({ cause }),
-      );
-      if (inRule && thrown?.cause === error && !lostConnection(error)) throw error;
-      if (!isUnreachable(error)) return explainRefusal(error);
-      const message = `The write lost its connection to the database: ${messageOf(error)}`;
-      throw Object.assign(new WriteError("unavailable", message), body && { cause: error });
-    }
+  const { id } = ctx.job;
+  const sealed = hasOwnLevel(sql);
+  let inRule = false;
+  let body: Promise<string> | undefined;
+  const tell: typeof announce = (rule, phase) => {
+    inRule = phase === "started";
+    announce(rule, phase);
   };
+
+  async function write(tx: Queryable): Promise<string> {
+    const [settings, , table] = await Promise.all([
+      fixSettings(tx),
+      sealed ? tx`select set_config('signalbox.write', ${id}, true)` : checkWanted(tx, id),
+      readTable(tx, request.table),
+    ]);
+    const rules = declared.filter((rule) => table.rules.includes(rule.name));
+    if (rules.length === 0) {
+      const why = "A deploy is under way, or the rules have left the config and are still to be removed";
+      throw new WriteError("unavailable", `The node's config has no sync rule on ${table.name}. ${why}.`);
+    }
+    const row = new RowWrite(tx, table, request);
+    const scope = { tx, ctx, request, table, row, settings, announce: tell };
+    const result = `{"record":${await applyRules(scope, rules)}}`;
+    ctx.signal.throwIfAborted();
+    await markDone(tx, id, result, sealed);
+    return result;
+  }
+
+  try {
+    if (sealed) await seal(sql, id);
+    const result = await sql.begin((tx) => (body = write(tx)));
+    // A result that is past the limit reaches history from the mark, and not through the node.
+    return result.length * 3 > LIMITS.payloadBytes ? undefined : (JSON.parse(result) as unknown);
+  } catch (error) {
+    // A lost connection ends `begin` at once. The semaphore is not free until the rule has noticed.
+    const thrown = await body?.then(
+      () => undefined,
+      (cause: unknown) => ({ cause }),
+    );
+    if (inRule && thrown?.cause === error && !lostConnection(error)) throw error;
+    if (!isUnreachable(error)) return explainRefusal(error);
+    const message = `The write lost its connection to the database: ${messageOf(error)}`;
+    throw Object.assign(new WriteError("unavailable", message), body && { cause: error });
+  }
 }
 
 /** The driver's own word for it. A rule's failed `fetch` has the system's, and is the rule's error. */

@@ -48,36 +48,24 @@ export async function readTable(sql: Queryable, name: string): Promise<Table> {
     from pg_class c join pg_namespace n on n.oid = c.relnamespace, format('%I.%I', n.nspname, c.relname) as t (name)
     where c.oid = to_regclass(${name}::text) and c.relkind in ('r', 'p') and n.nspname not in ('pg_catalog', 'signalbox')`;
   if (table) return table;
-  throw new WriteError(
-    "not_found",
-    `There is no table ${name} to write to.${await didYouMeanTable(sql, name)}`,
-  );
+  const hint = await didYouMeanTable(sql, name);
+  throw new WriteError("not_found", `There is no table ${name} to write to.${hint}`);
 }
 
 /** The columns that `row` names, in the table's order. `field` is the start of an error's message. */
 export function columnsOf(table: Table, row: Row, field: string, use: "read" | "write"): Column[] {
+  const refuse = (problem: string): WriteError => new WriteError("invalid", `${field}: ${problem}`);
+  const rounded = (each: unknown): boolean => Number.isInteger(each) && !Number.isSafeInteger(each);
   for (const [name, value] of Object.entries(row)) {
     const column = table.columns.find((each) => each.name === name);
     if (!column) {
-      const hint = didYouMean(
-        name,
-        table.columns.map((each) => each.name),
-      );
-      throw new WriteError(
-        "invalid",
-        `${field}: ${table.name} has no column "${name.slice(0, 100)}".${hint}`,
-      );
+      const known = table.columns.map((each) => each.name);
+      throw refuse(`${table.name} has no column "${name.slice(0, 100)}".${didYouMean(name, known)}`);
     }
-    if (use === "write" && column.generated) {
-      throw new WriteError("invalid", `${field}: the column "${name}" is generated, and takes no value.`);
-    }
-    const rounded = (each: unknown): boolean => Number.isInteger(each) && !Number.isSafeInteger(each);
-    if (column.exact && [value].flat(Infinity).some(rounded)) {
-      throw new WriteError(
-        "invalid",
-        `${field}: "${name}" is past 2^53, where numbers lose digits. Send a string.`,
-      );
-    }
+    if (use === "write" && column.generated)
+      throw refuse(`the column "${name}" is generated, and takes no value.`);
+    if (column.exact && [value].flat(Infinity).some(rounded))
+      throw refuse(`"${name}" is past 2^53, where numbers lose digits. Send a string.`);
   }
   return table.columns.filter((column) => Object.hasOwn(row, column.name));
 }
