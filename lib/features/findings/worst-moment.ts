@@ -1,6 +1,6 @@
 import { pick } from "../../model/pick";
 import { SEVERITIES } from "./model/api";
-import { type Statement, type WorstMoment } from "./model/worst-moment";
+import type { Description, WorstMoment } from "./model/worst-moment";
 
 /** The states that a cure passes through are over by then. */
 const CURE_MS = 10_000;
@@ -34,6 +34,6 @@ export function worseOf(kept: WorstMoment | null, next: Moment): WorstMoment {
 }
 
 /** The fields of a finding that tell of this moment. */
-export function asOf(moment: WorstMoment): Omit<Statement, "severity"> & { seenAt: Date } {
+export function asOf(moment: WorstMoment): Omit<Description, "severity"> & { seenAt: Date } {
   return { ...pick(moment, ["kind", "subject", "summary", "evidence"]), seenAt: new Date(moment.at) };
 }

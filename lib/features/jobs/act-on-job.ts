@@ -11,7 +11,7 @@ import {
 import { SignalboxError } from "../../model/errors";
 import { loadParts } from "../../runtime/feature";
 import { changeBetween } from "../../server/audit/write-audit";
-import { type Call } from "../../server/route";
+import type { Call } from "../../server/route";
 import type { JobId, JobStateReply } from "./model/jobs";
 import { rerunEdited } from "./rerun/edited";
 import { rerunOne } from "./rerun/rerun";

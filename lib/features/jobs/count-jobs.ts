@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { countJobList } from "../../engine/store";
-import { type Count } from "../../model/api/common";
+import type { Count } from "../../model/api/common";
 import { sumOf } from "../../model/lists";
 import { JOB_STATES, type JobState } from "../../model/states";
 import { toListFilter } from "./list-filter";

@@ -5,7 +5,7 @@ import { NO_FIGURES, readFigures } from "./read-figures";
 import { readHolders } from "./read-holders";
 import { describeRange, meanWorkers, resolveRange } from "./resolve-range";
 import { readSeries, statsIn, stepOf, stepTimes } from "./rollups/read-steps";
-import { cover } from "./rollups/tiers";
+import { coarsestSpans } from "./rollups/tiers";
 
 export async function getSeries(sql: Queryable, { range, queue }: SeriesQuery): Promise<Series> {
   const steps = await resolveRange(sql, { range });
@@ -17,7 +17,10 @@ export async function getLookBack(sql: Queryable, query: LookBackQuery): Promise
   const [points, holders, figures] = await Promise.all([
     readSeries(sql, range, query.queue),
     readHolders(sql, range, query.queue),
-    readFigures<string>(sql, sql`select task as key, * from ${statsIn(sql, cover(range), query.queue)}`),
+    readFigures<string>(
+      sql,
+      sql`select task as key, * from ${statsIn(sql, coarsestSpans(range), query.queue)}`,
+    ),
   ]);
   const minutes = (Math.min(range.to, range.now) - range.from) / 60_000;
   const tasks = [...figures].map(([task, each]) => {

@@ -3,7 +3,7 @@ import type { WorkerHolder } from "./model/api";
 import { meanWorkers, type Range } from "./resolve-range";
 import { readPeaks } from "./rollups/peaks";
 import { statsIn, stepOf, stepTimes } from "./rollups/read-steps";
-import { cover } from "./rollups/tiers";
+import { coarsestSpans } from "./rollups/tiers";
 
 const RANKED = 8;
 
@@ -16,7 +16,7 @@ function rounded(workers: number): number {
 export async function readHolders(sql: Queryable, range: Range, queue?: string): Promise<WorkerHolder[]> {
   const rows = await sql<{ task: string | null; rule: string | null; heldMs: Record<number, number> }[]>`
     with ranked as (
-      select task, rule from ${statsIn(sql, cover(range), queue)}
+      select task, rule from ${statsIn(sql, coarsestSpans(range), queue)}
       group by 1, 2 order by sum(held_ms) desc, 1, 2 limit ${RANKED}::int)
     select task, nullif(rule, '') as rule, json_object_agg(step, held_ms) as "heldMs" from (
       select ranked.task, ranked.rule, ${stepOf(sql, range)} as step, sum(held_ms) as held_ms

@@ -4,7 +4,7 @@ import { SignalboxError } from "../../model/errors";
 import type { NodeState } from "../../model/states";
 import { poll } from "../../runtime/poll";
 import { findNamed } from "../../server/find-named";
-import { type Call } from "../../server/route";
+import type { Call } from "../../server/route";
 import { shownState, type NodeView } from "./model/nodes";
 import { getNodes, readNodes, standingOf } from "./read-nodes";
 

@@ -11,7 +11,7 @@ export const queues = {
 
 export { getOverrides } from "./controls/overrides";
 export { FORGOTTEN_FACTOR } from "./detectors/queue-stalled";
-export { behindSentence, describeJobs, harmOfJobs, whereClause } from "./detectors/running/describe-jobs";
+export { behindSentence, describeJobs, harmOfJobs, locationPhrase } from "./detectors/running/describe-jobs";
 export { runningJobs } from "./detectors/running/running-jobs";
 export { addWorkers } from "./detectors/running/stop-remedies";
 export { stuckGroups } from "./detectors/running/stuck-jobs";

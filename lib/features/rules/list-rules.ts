@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
 import { orm } from "../../../db/orm";
 import { rule } from "../../../db/schema/rules";
-import { type Page, type PageQuery } from "../../model/api/common";
+import type { Page, PageQuery } from "../../model/api/common";
 import { nameSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../../server/paging";
 import type { RuleView } from "./model/api";

@@ -1,6 +1,6 @@
 import type { Sql } from "../../../db/connection";
 import type { Effect } from "../../model/text/effects";
-import { type StepHandlers, type StepPlan } from "../findings";
+import type { StepHandlers, StepPlan } from "../findings";
 import { activateRule } from "./actions/activate-rule";
 import { deactivateRule } from "./actions/deactivate-rule";
 import { removeRule } from "./actions/remove-rule";

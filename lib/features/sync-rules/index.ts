@@ -17,8 +17,8 @@ export const syncRules = {
   checks: () => import("./checks"),
   node: () => import("./node"),
   worker: () => import("./worker"),
-  reruns: () => import("./job-views"),
-  syncWrites: () => import("./job-views"),
+  reruns: () => import("./job-parts"),
+  syncWrites: () => import("./job-parts"),
   detectors: () => import("./detectors"),
 } satisfies Feature;
 

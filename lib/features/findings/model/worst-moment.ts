@@ -1,4 +1,4 @@
-import { type Finding } from "./api";
+import type { Finding } from "./api";
 
 /** How bad a cause is at one moment, and why. */
 export interface Harm {
@@ -9,10 +9,10 @@ export interface Harm {
 }
 
 /** What a finding says at one moment. */
-export type Statement = Pick<Finding, "kind" | "severity" | "subject" | "summary" | "evidence">;
+export type Description = Pick<Finding, "kind" | "severity" | "subject" | "summary" | "evidence">;
 
 /** What a finding said when its cause was at its worst. Times are milliseconds since 1970. */
-export interface WorstMoment extends Statement, Harm {
+export interface WorstMoment extends Description, Harm {
   at: number;
   /** When its diagnosis was first given. */
   since: number;

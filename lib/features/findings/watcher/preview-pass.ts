@@ -3,7 +3,7 @@ import { readCatalogue } from "../../../config/catalogue";
 import type { Feature } from "../../../runtime/feature";
 import { loadDetectors, observationsOf, type Observation } from "../detector";
 import type { Finding, Subject } from "../model/api";
-import type { Statement } from "../model/worst-moment";
+import type { Description } from "../model/worst-moment";
 import { readOpenFindings, toRemedy, type StoredFinding } from "../stored-finding";
 import { createPass } from "./create-pass";
 import { firstState, type WatchState } from "./watch-state";
@@ -16,7 +16,7 @@ const WATCHED_MS = { withNode: 30_000, alone: 6000 };
 const LONG_WATCHED_MS = 86_400_000;
 
 /** What a finding would say of a cause. */
-export type Detected = Statement & Pick<Finding, "cause" | "remedies">;
+export type Detected = Description & Pick<Finding, "cause" | "remedies">;
 
 async function readWatch(sql: Sql): Promise<WatchState & { now: number; anyNode: boolean }> {
   const [{ now, anyNode, state }] = await sql<[{ now: Date; anyNode: boolean; state: WatchState | null }]>`

@@ -15,7 +15,7 @@ import {
   type Offer,
   type Pass,
 } from "../../findings";
-import { type Fact, type Subject } from "../../findings/model/api";
+import type { Fact, Subject } from "../../findings/model/api";
 import { readCommonestError, type CommonError } from "./commonest-error";
 import {
   latestRate,

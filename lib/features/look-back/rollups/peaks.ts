@@ -3,7 +3,7 @@ import type { Queryable } from "../../../../db/connection";
 import { unionAll } from "../../../../db/fragments";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
 import { inSpan } from "./read-steps";
-import { cover, RAW, TIERS, type Span } from "./tiers";
+import { coarsestSpans, RAW, TIERS, type Span } from "./tiers";
 
 // A peak is the most workers held over one second. Peaks do not add up, so the seconds of all nodes are added first.
 
@@ -50,7 +50,7 @@ export async function readPeaks(
   const chosen = (span: Span): Fragment =>
     sql`${inSpan(sql, span)} and task = any (${holders.map(({ task }) => task)}::text[])`;
   const columns = sql`queue, task, rule, ${sql(queue ? "peak" : "peak_of_all_queues")} as peak`;
-  const parts = cover(range).flatMap((span) => {
+  const parts = coarsestSpans(range).flatMap((span) => {
     const raw = span.seconds === RAW.seconds;
     const steps = sql`select * from signalbox.task_stat where ${chosen(span)} ${raw ? sql`` : sql`and not folded`}`;
     const unfolded = sql`select ${columns} from (${peaksOf(sql, steps)}) peaks`;

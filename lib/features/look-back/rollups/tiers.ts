@@ -45,7 +45,7 @@ export function chooseSteps(from: number, to: number, now: number): Steps {
 export type Span = Omit<Steps, "stepMs">;
 
 /** The same range in the fewest rows: whole days in the middle, then hours and minutes at the edges. */
-export function cover({ from, to, seconds }: Span): Span[] {
+export function coarsestSpans({ from, to, seconds }: Span): Span[] {
   if (from >= to) return [];
   const next = TIERS.find((tier) => tier.seconds > seconds);
   const ms = (next?.seconds ?? 0) * 1000;
@@ -53,7 +53,7 @@ export function cover({ from, to, seconds }: Span): Span[] {
   if (!next || start >= end) return [{ from, to, seconds }];
   return [
     { from, to: start, seconds },
-    ...cover({ from: start, to: end, seconds: next.seconds }),
+    ...coarsestSpans({ from: start, to: end, seconds: next.seconds }),
     { from: end, to, seconds },
   ].filter((span) => span.from < span.to);
 }

@@ -11,7 +11,7 @@ import { waitingEvidence, waitingSentence } from "./waiting-evidence";
 import { countWaiting, waitingLanes, type WaitingLane } from "./waiting-lanes";
 
 const ERROR_LENGTH = 200;
-const ERRORS_TOLD = 3;
+const ERRORS_SHOWN = 3;
 
 function lasts(pass: Pass, cause: string, waitedMs: number): boolean {
   if (pass.openAs(cause)) return true;
@@ -50,9 +50,9 @@ async function noneRunning(pass: Pass): Promise<Observation | undefined> {
 }
 
 async function undeclared(pass: Pass, lanes: Some<WaitingLane>): Promise<Observation | undefined> {
-  const [{ task, why, stillMs }] = lanes;
+  const [{ task, why, stalledMs }] = lanes;
   const cause = `no-node:task:${task}`;
-  if (pass.explained("task", task) || !lasts(pass, cause, stillMs)) return;
+  if (pass.explained("task", task) || !lasts(pass, cause, stalledMs)) return;
   const waiting = await countWaiting(pass, lanes);
   const declared = (await pass.once(liveNodes)).flatMap(({ declares }) => declares.tasks);
   const hint = declared.includes(task) ? "" : didYouMean(task, declared);
@@ -97,12 +97,12 @@ async function workersFail(pass: Pass): Promise<Observation | undefined> {
   const firstLine = (error: string): string =>
     (error.split("\n")[0] ?? "").slice(0, ERROR_LENGTH).replace(/\.$/, "");
   const byError = groupBy(failing, ({ startError }) => firstLine(startError));
-  const told = byError.slice(0, ERRORS_TOLD).map((same) => {
+  const told = byError.slice(0, ERRORS_SHOWN).map((same) => {
     const where = listed([...new Set(same.map(({ node }) => node))]);
     return `Workers fail to start on ${where}: ${firstLine(same[0].startError)}.`;
   });
-  if (byError.length > ERRORS_TOLD)
-    told.push(`Workers shows ${counted(byError.length - ERRORS_TOLD, "more error")}.`);
+  if (byError.length > ERRORS_SHOWN)
+    told.push(`Workers shows ${counted(byError.length - ERRORS_SHOWN, "more error")}.`);
   return {
     cause: "no-node:workers",
     severity: lanes.length > 0 ? "critical" : "warning",
@@ -111,7 +111,7 @@ async function workersFail(pass: Pass): Promise<Observation | undefined> {
     harm: { extent: [failing.length, waiting.waiting], diagnosis: firstLine(first.startError) },
     evidence: {
       facts: [
-        ...byError.slice(0, ERRORS_TOLD).map(([{ node, startError }]): Fact => ({
+        ...byError.slice(0, ERRORS_SHOWN).map(([{ node, startError }]): Fact => ({
           label: byError.length > 1 ? `Error on ${node}` : "Error",
           value: startError,
           format: "code",

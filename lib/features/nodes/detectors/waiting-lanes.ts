@@ -33,9 +33,9 @@ export interface WaitingLane extends LaneName {
   /** Unset if no live node can run it. */
   pool: string | undefined;
   /** A worker of its pool is on its way. */
-  staffing: boolean;
+  workerStarting: boolean;
   /** How long it has been seen to wait with none of its jobs starting or ending. */
-  stillMs: number;
+  stalledMs: number;
 }
 
 const keyOf = ({ queue, task }: LaneName): string => JSON.stringify([queue, task]);
@@ -107,8 +107,10 @@ export async function waitingLanes(pass: Pass): Promise<WaitingLane[]> {
     const [node] = able;
     const pool = node && poolOnNode(job, node);
     const waitedSince = Math.max(since, now - waitedMs);
-    const stillMs = node && !halt ? servedMs(pass, able, waitedSince) : now - waitedSince;
-    return why ? [{ queue, task, waitedMs, why, pool, staffing: starting.has(pool ?? ""), stillMs }] : [];
+    const stalledMs = node && !halt ? servedMs(pass, able, waitedSince) : now - waitedSince;
+    return why
+      ? [{ queue, task, waitedMs, why, pool, workerStarting: starting.has(pool ?? ""), stalledMs }]
+      : [];
   });
   pass.remember("lanes", memory);
   return waiting;

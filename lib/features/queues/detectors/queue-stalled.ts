@@ -28,10 +28,10 @@ function isStalled(pass: Pass, lane: WaitingLane, running: readonly RunningJob[]
   const { reason } = lane.why;
   // A rate limit always lets the next job through in the end.
   if (reason === "no-node" || reason === "rate-limit" || reason === "unwritable") return false;
-  const stillMs = pass.openAs(causeOf(lane)) ? lane.stillMs : Math.min(lane.stillMs, pass.watchedMs);
-  if (stillMs < pass.thresholds.stalledAfter) return false;
+  const stalledMs = pass.openAs(causeOf(lane)) ? lane.stalledMs : Math.min(lane.stalledMs, pass.watchedMs);
+  if (stalledMs < pass.thresholds.stalledAfter) return false;
   if (reason === "paused" || reason === "held") return true;
-  if (lane.staffing && stillMs < WORKER_START_MS) return false;
+  if (lane.workerStarting && stalledMs < WORKER_START_MS) return false;
   if (reason === "pool-full" && pass.explained("pool", lane.pool ?? "")) return false;
   // Behind its own task's jobs it drains at their pace, and if they are stuck that is the finding.
   return !running.some(
@@ -43,7 +43,7 @@ function isStalled(pass: Pass, lane: WaitingLane, running: readonly RunningJob[]
 
 async function observe(pass: Pass, lanes: Some<WaitingLane>): Promise<Observation> {
   const [first] = lanes;
-  const { why, queue, stillMs } = first;
+  const { why, queue, stalledMs } = first;
   const waiting = await countWaiting(pass, lanes);
   const queues = [...new Set(lanes.map((lane) => lane.queue))];
   const kind = why.cause?.kind;
@@ -52,18 +52,18 @@ async function observe(pass: Pass, lanes: Some<WaitingLane>): Promise<Observatio
       ? { type: kind, name: why.cause.name }
       : { type: "queue", name: queue };
   const { facts, links } = waitingEvidence(waiting, lanes);
-  const forgotten = stillMs >= FORGOTTEN_FACTOR * pass.thresholds.stalledAfter;
+  const forgotten = stalledMs >= FORGOTTEN_FACTOR * pass.thresholds.stalledAfter;
   const noWorkers = why.reason === "pool-full" && pass.settings.pools.get(first.pool ?? "")?.workers === 0;
   return {
     cause: causeOf(first),
     severity: forgotten || noWorkers ? "critical" : "warning",
     subject,
     summary: `${queues.length > 1 ? "Queues" : "Queue"} ${listed(queues)} ${queues.length > 1 ? "are" : "is"} not draining. ${why.message}.${waitingSentence(waiting)}`,
-    harm: { extent: [waiting.waiting, stillMs], diagnosis: why.reason },
+    harm: { extent: [waiting.waiting, stalledMs], diagnosis: why.reason },
     evidence: {
       facts: [
         { label: "Reason", value: why.reason },
-        { label: "None has started for", value: Math.round(stillMs), format: "duration" },
+        { label: "None has started for", value: Math.round(stalledMs), format: "duration" },
         ...facts,
       ],
       links: [{ label: "Queues", href: consoleUrl("/queues") }, ...links],

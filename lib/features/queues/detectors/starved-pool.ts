@@ -5,7 +5,7 @@ import { FOREGROUND } from "../../../model/sync";
 import { listed } from "../../../model/text/words";
 import { named, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import { countWaiting, tasksOf, waitingEvidence, waitingSentence, type WaitingLane } from "../../nodes";
-import { behindSentence, describeJobs, harmOfJobs, whereClause } from "./running/describe-jobs";
+import { behindSentence, describeJobs, harmOfJobs, locationPhrase } from "./running/describe-jobs";
 import { readPoolShare, type PoolShare } from "./running/pool-share";
 import { runningJobs, type RunningJob } from "./running/running-jobs";
 import { addWorkers } from "./running/stop-remedies";
@@ -74,7 +74,7 @@ async function observe(
   const starves = (lane: WaitingLane): boolean =>
     stuck
       ? lane.waitedMs >= starvedAfter
-      : Math.min(lane.stillMs, open ? Infinity : pass.watchedMs) >= starvedAfter &&
+      : Math.min(lane.stalledMs, open ? Infinity : pass.watchedMs) >= starvedAfter &&
         !running.some((job) => job.task === lane.task);
   const starved = others.filter(starves);
   const streakMs = pass.now - streak.since;
@@ -92,7 +92,7 @@ async function observe(
     ...described,
     cause,
     severity: stuck || starved.length > 0 ? "critical" : "warning",
-    summary: `${named(subject)} ${held}${whereClause(stuck)}.${behindSentence(stuck)}${delays}${waitingSentence(waiting)}`,
+    summary: `${named(subject)} ${held}${locationPhrase(stuck)}.${behindSentence(stuck)}${delays}${waitingSentence(waiting)}`,
     harm: harmOfJobs(jobs, stuck, waiting.waiting),
     // More workers, or a limit, free nothing that is stuck.
     remedies: stuck ? described.remedies : [...gentle, ...described.remedies, HAND_OFF],

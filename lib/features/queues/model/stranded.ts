@@ -1,4 +1,4 @@
-import { type NodeStatus, type WorkerStatus } from "../../../model/nodes/node-status";
+import type { NodeStatus, WorkerStatus } from "../../../model/nodes/node-status";
 import { placesOf } from "../../../model/nodes/pool-use";
 
 /** Behind a job that has run for this long, prefetched jobs are stranded rather than next in a batch. */

@@ -10,7 +10,7 @@ import { lockRule, readRuleNames } from "../stored-rule";
 import { dropTrigger } from "../triggers/install-trigger";
 import { changeTriggers } from "../triggers/trigger-ddl";
 import { switchRuleOff } from "./deactivate-rule";
-import { type ActionOptions } from "./rule-impact";
+import type { ActionOptions } from "./rule-impact";
 
 /**
  * Drops a flagged rule with its trigger. Its jobs go on, but for held ones, which nothing could release any more. If it

@@ -4,8 +4,8 @@ import type { SyncSettings } from "../../../model/config/settings";
 import { WriteError } from "../../../model/sync";
 import { toJsonText } from "../../../model/text/json-text";
 import { cannotLookUp } from "../../rules";
+import { toJsonValues } from "../json-values";
 import type { Write, WritePayload } from "../model/write";
-import { throughJson } from "../through-json";
 
 /** A write does not start once its caller has been silent for this long. */
 export const CALLER_LEASE_MS = 5000;
@@ -25,8 +25,8 @@ export function payloadOf({ actor, table, op, values, where }: Write): WritePayl
     actor,
     table,
     op,
-    values: values && throughJson(values, "values"),
-    where: where && throughJson(where, "where"),
+    values: values && toJsonValues(values, "values"),
+    where: where && toJsonValues(where, "where"),
   };
 }
 

@@ -10,9 +10,9 @@ import {
   behindSentence,
   describeJobs,
   harmOfJobs,
+  locationPhrase,
   runningJobs,
   stuckGroups,
-  whereClause,
 } from "../../queues";
 import { liveWrites } from "../get-semaphores";
 
@@ -59,7 +59,7 @@ export const semaphoresExhausted: Detector = {
       ...described,
       cause,
       severity: "critical",
-      summary: `${who} ${held}${whereClause(stuck)}.${behindSentence(stuck)} ${callers}`,
+      summary: `${who} ${held}${locationPhrase(stuck)}.${behindSentence(stuck)} ${callers}`,
       harm: harmOfJobs(jobs, stuck, queued),
       remedies: [...described.remedies, ...(stuck ? [] : addWorkers(pass, FOREGROUND, "semaphores"))],
       explains: [

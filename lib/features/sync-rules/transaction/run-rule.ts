@@ -7,8 +7,8 @@ import { messageOf } from "../../../model/errors";
 import type { AnyTask, JobContext } from "../../../model/jobs/task";
 import { WriteError } from "../../../model/sync";
 import type { RuleDefinition } from "../../rules/model/config";
+import { toJsonValues } from "../json-values";
 import type { Row, WritePayload } from "../model/write";
-import { throughJson } from "../through-json";
 import { explainRefusal, type NewAndOld, type RowWrite } from "./row-write";
 import { fixSettings, type SessionSettings } from "./session-settings";
 import type { Table } from "./table";
@@ -81,7 +81,7 @@ function changesOf(returned: unknown, shown: Row, field: string): Row {
   const changed = Object.entries(returned).filter(
     ([column, value]) => !isDeepStrictEqual(value, shown[column]),
   );
-  return throughJson(Object.fromEntries(changed), field);
+  return toJsonValues(Object.fromEntries(changed), field);
 }
 
 function selectFrom(row: Row | null, { select }: SyncRule): Row | null {

@@ -6,7 +6,7 @@ import type { Evidence, Fact, Holder, Subject } from "../../../findings/model/ap
 import type { Harm } from "../../../findings/model/worst-moment";
 import type { RunningJob } from "./running-jobs";
 import { holderRemedy, stopRemedies } from "./stop-remedies";
-import type { Stuck } from "./stuck-jobs";
+import type { StuckGroup } from "./stuck-jobs";
 import { formatUsual } from "./usual-duration";
 
 const JOBS_LINKED = 3;
@@ -24,26 +24,26 @@ function holderName({ jobId, pid, application, state }: Holder): string {
 }
 
 /** ", all awaiting at rules/notify.ts:14", or as much of that as is known. */
-export function whereClause(stuck: Stuck | undefined): string {
+export function locationPhrase(stuck: StuckGroup | undefined): string {
   if (!stuck) return "";
-  const { jobs, where, holder } = stuck;
-  const at = where?.code ? ` at ${where.code.frame.file}:${where.code.frame.line}` : "";
+  const { jobs, stacks, holder } = stuck;
+  const at = stacks?.code ? ` at ${stacks.code.frame.file}:${stacks.code.frame.line}` : "";
   if (holder) return `, waiting${at} for a lock held by ${holderName(holder)}`;
-  if (!where?.code) return where?.mode === "blocked" ? ", blocked in a native call" : "";
-  const { there, sampled, mode } = where;
+  if (!stacks?.code) return stacks?.mode === "blocked" ? ", blocked in a native call" : "";
+  const { there, sampled, mode } = stacks;
   const ofSample = there === sampled ? "all those sampled " : `${there} of ${sampled} sampled `;
   const share = there === jobs.length ? "all " : ofSample;
   return `, ${jobs.length === 1 ? "" : share}${mode === "unknown" ? at.trim() : mode + at}`;
 }
 
-export function behindSentence(stuck: Stuck | undefined): string {
+export function behindSentence(stuck: StuckGroup | undefined): string {
   if (!stuck?.behind.length) return "";
   const names = groupBy(stuck.behind, ({ cause }) => cause).map(([job]) => job.subject.name);
   return ` ${stuck.holder ? "The same lock" : "A lock of theirs"} holds up ${counted(stuck.behind.length, "job")} of ${listed(names)}.`;
 }
 
-function stuckFacts({ usual, limitMs, where, holder }: Stuck): Fact[] {
-  const activity = holder ? "locked" : (where?.mode ?? "unknown");
+function stuckFacts({ usual, limitMs, stacks, holder }: StuckGroup): Fact[] {
+  const activity = holder ? "locked" : (stacks?.mode ?? "unknown");
   return [
     ...(activity === "unknown" ? [] : [{ label: "Doing", value: ACTIVITY[activity] }]),
     { label: "Usual duration", value: usual ? formatUsual(usual) : "unknown: none has completed" },
@@ -52,14 +52,14 @@ function stuckFacts({ usual, limitMs, where, holder }: Stuck): Fact[] {
 }
 
 /** The same for every kind that blames running jobs, since one finding passes from kind to kind. */
-export function harmOfJobs(jobs: Some<RunningJob>, stuck: Stuck | undefined, waiting: number): Harm {
-  const { holder, where, behind = [] } = stuck ?? {};
-  const { file, function: name } = where?.code?.frame ?? {};
-  const diagnosis = holder ? `lock:${holder.pid}` : file && `${where?.mode}:${file}:${name}`;
+export function harmOfJobs(jobs: Some<RunningJob>, stuck: StuckGroup | undefined, waiting: number): Harm {
+  const { holder, stacks, behind = [] } = stuck ?? {};
+  const { file, function: name } = stacks?.code?.frame ?? {};
+  const diagnosis = holder ? `lock:${holder.pid}` : file && `${stacks?.mode}:${file}:${name}`;
   return { extent: [jobs.length + behind.length, waiting, jobs[0].ranMs], diagnosis };
 }
 
-type DescribedJobs = Required<
+type JobsDescription = Required<
   Pick<Observation, "subject" | "evidence" | "remedies" | "explains" | "incomplete">
 >;
 
@@ -67,11 +67,11 @@ type DescribedJobs = Required<
 export async function describeJobs(
   pass: Pass,
   jobs: Some<RunningJob>,
-  stuck: Stuck | undefined,
+  stuck: StuckGroup | undefined,
   waiting: Evidence,
-): Promise<DescribedJobs> {
+): Promise<JobsDescription> {
   const [{ subject, pool, ranMs }] = jobs;
-  const { where, holder, behind = [] } = stuck ?? {};
+  const { stacks, holder, behind = [] } = stuck ?? {};
   const running = consoleUrl("/transactions", { query: { [subject.type]: subject.name } });
   const facts: Fact[] = [
     { label: stuck ? "Stuck jobs" : "Running", value: (stuck?.jobs ?? jobs).length, href: running },
@@ -84,7 +84,10 @@ export async function describeJobs(
     ...jobs.slice(0, JOBS_LINKED).map(({ id }) => ({ label: `Job ${id}`, href: jobHref(id) })),
     ...(subject.type === "rule" ? [{ label: "Rules", href: consoleUrl("/rules") }] : []),
   ];
-  const code = where?.code && { ...where.code, activity: holder ? ("locked" as const) : where.code.activity };
+  const code = stacks?.code && {
+    ...stacks.code,
+    activity: holder ? ("locked" as const) : stacks.code.activity,
+  };
   const stops = await stopRemedies(pass, stuck?.jobs ?? jobs);
   const blamed = groupBy([...jobs, ...behind], ({ cause, task }) => cause + task).map(([job]) => job);
   return {
@@ -97,6 +100,6 @@ export async function describeJobs(
     },
     remedies: [...(holder ? [holderRemedy(holder)] : []), ...stops],
     explains: blamed.flatMap((job): Subject[] => [job.subject, { type: "task", name: job.task }]),
-    incomplete: where?.awaited ?? false,
+    incomplete: stacks?.awaited ?? false,
   };
 }

@@ -5,7 +5,7 @@ import type { Holder } from "../../../findings/model/api";
 import { readLockHolders } from "./locks";
 import { runningJobs, type RunningJob } from "./running-jobs";
 import { sampleStacks, type StackSample } from "./stacks";
-import { readUsual, type Usual } from "./usual-duration";
+import { readUsual, type UsualDuration } from "./usual-duration";
 
 const TIMES_USUAL = 3;
 /** With fewer runs than this, history can only lengthen `stuckAfter`. */
@@ -13,20 +13,20 @@ const ENOUGH_RUNS = 20;
 const MOST_GROUPS = 20;
 
 /** The stuck jobs of one rule or task. */
-export interface Stuck {
+export interface StuckGroup {
   cause: string;
   /** The longest first. */
   jobs: Some<RunningJob>;
-  usual: Usual | undefined;
+  usual: UsualDuration | undefined;
   limitMs: number;
-  where: StackSample | undefined;
+  stacks: StackSample | undefined;
   /** The session whose lock they wait for. */
   holder: Holder | undefined;
   /** Stuck jobs of others that wait for these, or for the same session. They get no finding of their own. */
   behind: RunningJob[];
 }
 
-type Group = Pick<Stuck, "cause" | "jobs" | "usual" | "limitMs">;
+type Group = Pick<StuckGroup, "cause" | "jobs" | "usual" | "limitMs">;
 
 async function findGroups(pass: Pass): Promise<Group[]> {
   const { stuckAfter } = pass.settings.engine;
@@ -59,21 +59,21 @@ function wasStuck(pass: Pass, cause: string): boolean {
   return pass.openAs(cause) !== undefined && (pass.recall<string[]>("stuck") ?? []).includes(cause);
 }
 
-export async function stuckGroups(pass: Pass): Promise<Stuck[]> {
+export async function stuckGroups(pass: Pass): Promise<StuckGroup[]> {
   const groups = (await findGroups(pass)).slice(0, MOST_GROUPS);
   const earlier = (pass.recall<string[]>("stuck") ?? []).filter((cause) => pass.openAs(cause));
   pass.remember("stuck", [...new Set([...earlier, ...groups.map(({ cause }) => cause)])]);
   const [stacks, holders] = await Promise.all([sampleStacks(pass, groups), readLockHolders(pass, groups)]);
 
   const all = groups
-    .map((group): Stuck => ({
+    .map((group): StuckGroup => ({
       ...group,
-      where: stacks.get(group.cause),
+      stacks: stacks.get(group.cause),
       holder: holders.get(group.cause),
       behind: [],
     }))
     .sort((a, b) => Number(!pass.openAs(a.cause)) - Number(!pass.openAs(b.cause)));
-  const rootOf = ({ holder }: Stuck): Stuck | undefined =>
+  const rootOf = ({ holder }: StuckGroup): StuckGroup | undefined =>
     holder &&
     (all.find(({ jobs }) => jobs.some(({ id }) => id === holder.jobId)) ??
       all.find((other) => other.holder?.pid === holder.pid));

@@ -10,7 +10,7 @@ const DAY_S = 86_400;
 /** A bucket of the histogram stands for durations within a fifth of its own. */
 const NEAR_TIMEOUT = 0.8;
 
-export interface Usual {
+export interface UsualDuration {
   /** The p99. */
   ms: number;
   runs: number;
@@ -19,7 +19,7 @@ export interface Usual {
 type Attempts = Pick<Tally, "completed" | "failed" | "durations">;
 
 /** "up to 4.2 s", or "under 1 ms" for a bound that would round to nothing. */
-export function formatUsual({ ms }: Usual): string {
+export function formatUsual({ ms }: UsualDuration): string {
   return ms < 1 ? "under 1 ms" : `up to ${formatDuration(ms)}`;
 }
 
@@ -27,7 +27,7 @@ export function formatUsual({ ms }: Usual): string {
  * A histogram holds the attempts that were killed or timed out too, and one bad night must not make hanging usual.
  * So it is cut off at the timeout, and then loses its longest attempts, one for each that neither completed nor failed.
  */
-export function usualOf(rows: readonly Attempts[], timeoutMs: number): Usual | undefined {
+export function usualOf(rows: readonly Attempts[], timeoutMs: number): UsualDuration | undefined {
   const runs = sumOf(rows, (row) => row.completed);
   if (runs === 0) return undefined;
   const all = rows.reduce((sum, row) => merge(sum, row.durations), {} as Histogram);
@@ -45,7 +45,7 @@ export function usualOf(rows: readonly Attempts[], timeoutMs: number): Usual | u
 export async function readUsual(
   { sql, settings }: Pass,
   jobs: readonly RunningJob[],
-): Promise<(job: RunningJob) => Usual | undefined> {
+): Promise<(job: RunningJob) => UsualDuration | undefined> {
   if (jobs.length === 0) return () => undefined;
   const tasks = [...new Set(jobs.map(({ task }) => task))];
   const rules = [...new Set(jobs.flatMap(({ task, rule }) => (task === WRITE_TASK && rule) || []))];
@@ -58,7 +58,7 @@ export async function readUsual(
       select at, queue, task, rule, completed, failed, durations from signalbox.task_stat where not folded) tallies
     where task = any (${tasks}::text[]) or queue = '' and rule = any (${rules}::text[])`;
 
-  const known = new Map<string, Usual | undefined>();
+  const known = new Map<string, UsualDuration | undefined>();
   return ({ task, rule }) => {
     const sync = task === WRITE_TASK && rule;
     const key = sync ? `rule ${rule}` : `task ${task}`;

@@ -6,7 +6,7 @@ import type { Row } from "./model/write";
 const UNSTORABLE = /(?<!\\)(?:\\\\)*\\u(?:0000|d[89a-f])/;
 
 /** Values by column as they are after a trip through JSON: a Date is its text, and bytes are `bytea`'s hex. */
-export function throughJson(row: Row, field: string): Row {
+export function toJsonValues(row: Row, field: string): Row {
   const entries = Object.entries(row).map(([column, value]) => {
     if (value instanceof Uint8Array) return [column, `\\x${Buffer.from(value).toString("hex")}`];
     if (value instanceof Date && Number.isNaN(value.getTime())) {
