@@ -1,4 +1,12 @@
-import { customType, pgSchema, timestamp } from "drizzle-orm/pg-core";
+import type { SQL } from "drizzle-orm";
+import {
+  customType,
+  index,
+  pgSchema,
+  timestamp,
+  type IndexBuilder,
+  type IndexBuilderOn,
+} from "drizzle-orm/pg-core";
 
 export const signalbox = pgSchema("signalbox");
 
@@ -18,4 +26,14 @@ export const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 
 export function instant(name: string): ReturnType<typeof timestamp<string, "date">> {
   return timestamp(name, { withTimezone: true, mode: "date" });
+}
+
+export function partialIndex(
+  name: string,
+  columns: Parameters<IndexBuilderOn["on"]>,
+  where: SQL,
+): IndexBuilder {
+  return index(name)
+    .on(...columns)
+    .where(where);
 }

@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import { readMigrationFiles } from "drizzle-orm/migrator";
+import { join } from "node:path";
 import { SignalboxError } from "../lib/model/errors";
 import type { Queryable } from "./connection";
 import { packageManifest, packageRoot } from "./package-root";
@@ -38,17 +38,17 @@ export function recordStatement({ number, hash, stopsOlder }: Migration): string
   values (${number}, '${hash}', '${release}', ${stopsOlder})`;
 }
 
+export async function hasTable(sql: Queryable, name: string): Promise<boolean> {
+  return (
+    (await sql`select from pg_tables where schemaname = 'signalbox' and tablename = ${name}::text`).length > 0
+  );
+}
+
 /** Undefined if the database has no record of migrations at all. */
 export async function readApplied(sql: Queryable): Promise<AppliedMigration[] | undefined> {
-  const [table] = await sql`select from pg_tables where schemaname = 'signalbox' and tablename = 'migration'`;
-  if (!table) return undefined;
-  const rows = await sql`select * from signalbox.migration order by number`;
-  return rows.map(({ number, hash, release, stops_older: stopsOlder }) => ({
-    number,
-    hash,
-    release,
-    stopsOlder,
-  }));
+  if (!(await hasTable(sql, "migration"))) return undefined;
+  return sql<AppliedMigration[]>`
+    select number, hash, release, stops_older as "stopsOlder" from signalbox.migration order by number`;
 }
 
 /** Why this release cannot run on a database with these migrations, if it cannot. */

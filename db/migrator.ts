@@ -10,7 +10,7 @@ import {
   type Migration,
 } from "./migrations";
 
-const TAKE_TURN = "select pg_advisory_xact_lock(hashtext('signalbox.migrate'))";
+const LOCK = "select pg_advisory_xact_lock(hashtext('signalbox.migrate'))";
 // While DDL waits for a table, every enqueue and claim waits behind it. So it waits briefly, and tries again. Well
 // under `deadlock_timeout`, so that in a deadlock it is the one to yield, and not an application's transaction.
 const WAIT_BRIEFLY = "set local lock_timeout = '250ms'";
@@ -61,9 +61,9 @@ export async function serverFault(sql: Queryable, mustWrite = true): Promise<str
   return `its encoding is ${encoding}, which cannot hold all text. Create it with UTF8.`;
 }
 
-function tryNextStep(sql: Sql): Promise<number> {
+function applyNextStep(sql: Sql): Promise<number> {
   return sql.begin(async (tx) => {
-    await tx.unsafe(TAKE_TURN);
+    await tx.unsafe(LOCK);
     const [step] = await plan(tx);
     const fault = await serverFault(tx, step !== undefined);
     if (fault) throw new Error(fault);
@@ -73,31 +73,22 @@ function tryNextStep(sql: Sql): Promise<number> {
   });
 }
 
-async function takeNextStep(sql: Sql): Promise<number> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await tryNextStep(sql);
-    } catch (error) {
-      if (!LOCK_FAULTS.includes(errorCode(error) ?? "")) throw error;
-      if (tries === TRIES) {
-        throw new Error("another transaction keeps using its tables. End it, and try again.", {
-          cause: error,
-        });
-      }
-      await sleep(1000);
-    }
-  }
-}
-
 /**
  * Applies the migrations that the database lacks, and returns how many. Drizzle's own migrator fails when
  * two processes start at once; a lock on each step lets any number do so.
  */
 export async function migrate(sql: Sql): Promise<number> {
-  for (let applied = 0; ;) {
-    const more = await takeNextStep(sql);
-    if (more === 0) return applied;
-    applied += more;
+  for (let [applied, tries] = [0, 1]; ;) {
+    try {
+      const more = await applyNextStep(sql);
+      if (more === 0) return applied;
+      [applied, tries] = [applied + more, 1];
+    } catch (cause) {
+      if (!LOCK_FAULTS.includes(errorCode(cause) ?? "")) throw cause;
+      if (tries++ === TRIES)
+        throw new Error("another transaction keeps using its tables. End it, and try again.", { cause });
+      await sleep(1000);
+    }
   }
 }
 
@@ -106,7 +97,7 @@ export async function migrationScript(sql?: Queryable): Promise<string | undefin
   const steps = await plan(sql);
   if (steps.length === 0) return undefined;
   return steps
-    .flatMap(({ statements }) => ["begin", TAKE_TURN, WAIT_BRIEFLY, ...statements, "commit"])
+    .flatMap(({ statements }) => ["begin", LOCK, WAIT_BRIEFLY, ...statements, "commit"])
     .map((statement) => statement.trim().replace(/;?$/, ";"))
     .join("\n\n");
 }

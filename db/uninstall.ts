@@ -1,5 +1,6 @@
 import { SignalboxError } from "../lib/model/errors";
 import type { Queryable } from "./connection";
+import { hasTable } from "./migrations";
 
 /** What an uninstall would remove, and what stands in its way. */
 export interface Installation {
@@ -14,9 +15,7 @@ export interface Installation {
 
 /** Undefined if the database has no Signalbox. */
 export async function readInstallation(sql: Queryable): Promise<Installation | undefined> {
-  const [installed] =
-    await sql`select from pg_tables where schemaname = 'signalbox' and tablename = 'migration'`;
-  if (!installed) return undefined;
+  if (!(await hasTable(sql, "migration"))) return undefined;
   const [installation] = await sql<[Installation]>`
     with ours as (
       select t.oid, t.tgrelid, t.tgparentid from pg_trigger t join pg_proc p on p.oid = t.tgfoid

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Alert } from "../../lib/features/alerts/model/api";
 import type { AlertSettings, Channel } from "../../lib/features/alerts/model/config";
-import { instant, int8, json, jsonb, serial8, signalbox } from "../columns";
+import { instant, int8, json, jsonb, partialIndex, serial8, signalbox } from "../columns";
 
 /** One row: the `alerts` config as last published, less its channels. It holds no secret. */
 export const alertSettings = signalbox.table("alert_settings", {
@@ -49,9 +49,7 @@ export const alert = signalbox.table(
   },
   (t) => [
     uniqueIndex("alert_once").on(t.findingId, t.channel, t.event),
-    index("alert_pending")
-      .on(t.channel, t.id)
-      .where(sql`state = 'pending'`),
+    partialIndex("alert_pending", [t.channel, t.id], sql`state = 'pending'`),
   ],
 );
 

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
-import { doublePrecision, index, integer, primaryKey, text } from "drizzle-orm/pg-core";
+import { doublePrecision, integer, primaryKey, text } from "drizzle-orm/pg-core";
 import type { Bulk, BulkAction, BulkTargetName } from "../../lib/server/bulk/model/api";
-import { instant, int8, json, serial8, signalbox } from "../columns";
+import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 /** An action on many rows, which any console carries forward. */
 export const bulk = signalbox.table(
@@ -35,11 +35,7 @@ export const bulk = signalbox.table(
     nextAt: instant("next_at").notNull().defaultNow(),
     finishedAt: instant("finished_at"),
   },
-  (t) => [
-    index("bulk_running")
-      .on(t.nextAt)
-      .where(sql`state = 'running'`),
-  ],
+  (t) => [partialIndex("bulk_running", [t.nextAt], sql`state = 'running'`)],
 );
 
 /** What matched when the action started, and has not been dealt with yet. */

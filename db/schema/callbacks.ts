@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, text } from "drizzle-orm/pg-core";
-import { bytea, instant, int8, serial8, signalbox } from "../columns";
+import { bytea, instant, int8, partialIndex, serial8, signalbox } from "../columns";
 
 /** A row changes only under the lock of its job's row, which orders an arrival against the parking and the timeout. */
 export const callback = signalbox.table(
@@ -24,9 +24,7 @@ export const callback = signalbox.table(
   },
   (t) => [
     index("callback_job").on(t.jobId),
-    index("callback_awaited")
-      .on(t.expiresAt)
-      .where(sql`state = 'awaited'`),
+    partialIndex("callback_awaited", [t.expiresAt], sql`state = 'awaited'`),
   ],
 );
 

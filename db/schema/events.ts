@@ -1,7 +1,12 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, text, uuid } from "drizzle-orm/pg-core";
-import type { CollectorKind, CollectorStatus, DropCause, FlushReason } from "../../lib/features/events/model/collector";
-import { instant, int8, json, serial8, signalbox } from "../columns";
+import type {
+  CollectorKind,
+  CollectorStatus,
+  DropCause,
+  FlushReason,
+} from "../../lib/features/events/model/collector";
+import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 /** Each collector as it last reported itself. It makes its own id, so that it can work before it has a database. */
 export const collector = signalbox.table("collector", {
@@ -83,9 +88,7 @@ export const event = signalbox.table(
     primaryKey({ name: "event_pkey", columns: [t.at, t.id] }),
     // Names are only compared for equality, and bytes compare faster than a locale does.
     index("event_name").on(t.name.op("text_pattern_ops"), t.at, t.id),
-    index("event_job")
-      .on(t.jobId, t.at, t.id)
-      .where(sql`job_id is not null`),
+    partialIndex("event_job", [t.jobId, t.at, t.id], sql`job_id is not null`),
   ],
 );
 

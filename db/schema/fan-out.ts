@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import type { FanOutState, StageTally } from "../../lib/model/jobs/fan-out";
 import type { FinishedState, RetentionClass } from "../../lib/model/states";
-import { instant, int8, json, serial8, signalbox } from "../columns";
+import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 // Targets, input and results are JSON text in `text` columns: they are only ever joined into payloads.
 
@@ -45,12 +45,8 @@ export const fanOut = signalbox.table(
   },
   (t) => [
     index("fan_out_job").on(t.jobId),
-    index("fan_out_unusual")
-      .on(t.state)
-      .where(sql`state in ('staged', 'stopping', 'expired')`),
-    index("fan_out_settled")
-      .on(t.retention, t.settledAt)
-      .where(sql`state = 'settled'`),
+    partialIndex("fan_out_unusual", [t.state], sql`state in ('staged', 'stopping', 'expired')`),
+    partialIndex("fan_out_settled", [t.retention, t.settledAt], sql`state = 'settled'`),
   ],
 );
 
@@ -93,9 +89,7 @@ export const workItem = signalbox.table(
   },
   (t) => [
     primaryKey({ columns: [t.fanOutId, t.position, t.stage] }),
-    index("work_item_failed")
-      .on(t.fanOutId, t.position)
-      .where(sql`state in ('failed', 'killed')`),
+    partialIndex("work_item_failed", [t.fanOutId, t.position], sql`state in ('failed', 'killed')`),
   ],
 );
 

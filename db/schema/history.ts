@@ -3,7 +3,7 @@ import { index, integer, primaryKey, smallint, text, uuid } from "drizzle-orm/pg
 import type { JobError, LogLine, Progress, Stack } from "../../lib/model/jobs/evidence";
 import type { LateFaultKind } from "../../lib/model/jobs/late-fault";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../lib/model/states";
-import { instant, int8, json, serial8, signalbox } from "../columns";
+import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 /**
  * Finished jobs, partitioned by `retention` and then by day. The attempt that ended the job is in the row
@@ -52,15 +52,9 @@ export const jobHistory = signalbox.table(
     primaryKey({ name: "job_history_pkey", columns: [t.id, t.finishedAt, t.retention] }),
     index("job_history_finished").on(t.finishedAt, t.id),
     index("job_history_task").on(t.task, t.finishedAt),
-    index("job_history_unsuccessful")
-      .on(t.state, t.finishedAt, t.id)
-      .where(sql`state <> 'completed'`),
-    index("job_history_rule")
-      .on(t.rule, t.finishedAt)
-      .where(sql`rule is not null`),
-    index("job_history_parent")
-      .on(t.parentId, t.id)
-      .where(sql`parent_id is not null`),
+    partialIndex("job_history_unsuccessful", [t.state, t.finishedAt, t.id], sql`state <> 'completed'`),
+    partialIndex("job_history_rule", [t.rule, t.finishedAt], sql`rule is not null`),
+    partialIndex("job_history_parent", [t.parentId, t.id], sql`parent_id is not null`),
   ],
 );
 

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import { type LogLine, type Progress, type Stack } from "../../lib/model/jobs/evidence";
 import type { LiveState } from "../../lib/model/states";
-import { instant, int8, json, serial8, signalbox } from "../columns";
+import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 /** Unfinished jobs only, so that it stays small. A job that finishes moves to `job_history`. */
 export const job = signalbox.table(
@@ -77,42 +77,30 @@ export const job = signalbox.table(
     itemStage: smallint("item_stage"),
   },
   (t) => [
-    index("job_ready")
-      .on(t.queue, t.task, t.priority, t.runAt, t.id)
-      .where(sql`state = 'ready'`),
-    index("job_scheduled")
-      .on(t.held, t.runAt, t.id)
-      .where(sql`state = 'scheduled'`),
-    index("job_parked")
-      .on(t.runAt)
-      .where(sql`state = 'parked'`),
-    index("job_claimed")
-      .on(t.nodeId)
-      .where(sql`node_id is not null`),
-    index("job_key_ready")
-      .on(t.queue, t.task, t.priority, t.concurrencyKey, t.runAt, t.id)
-      .where(sql`concurrency_key <> '' and state = 'ready'`),
-    index("job_key_claimed")
-      .on(t.task, t.concurrencyKey)
-      .where(sql`concurrency_key <> '' and node_id is not null`),
-    index("job_key_order")
-      .on(t.task, t.concurrencyKey, t.id)
-      .where(sql`concurrency_key <> '' and (state <> 'scheduled' or failures > 0)`),
-    index("job_stopped")
-      .on(t.nodeId)
-      .where(sql`stop is not null`),
-    index("job_unrouted")
-      .on(t.task)
-      .where(sql`unrouted is not null`),
-    index("job_item")
-      .on(t.itemOf, t.itemPosition)
-      .where(sql`item_of is not null`),
-    index("job_parent")
-      .on(t.parentId)
-      .where(sql`parent_id is not null`),
-    index("job_rule")
-      .on(t.rule, t.held)
-      .where(sql`rule is not null`),
+    partialIndex("job_ready", [t.queue, t.task, t.priority, t.runAt, t.id], sql`state = 'ready'`),
+    partialIndex("job_scheduled", [t.held, t.runAt, t.id], sql`state = 'scheduled'`),
+    partialIndex("job_parked", [t.runAt], sql`state = 'parked'`),
+    partialIndex("job_claimed", [t.nodeId], sql`node_id is not null`),
+    partialIndex(
+      "job_key_ready",
+      [t.queue, t.task, t.priority, t.concurrencyKey, t.runAt, t.id],
+      sql`concurrency_key <> '' and state = 'ready'`,
+    ),
+    partialIndex(
+      "job_key_claimed",
+      [t.task, t.concurrencyKey],
+      sql`concurrency_key <> '' and node_id is not null`,
+    ),
+    partialIndex(
+      "job_key_order",
+      [t.task, t.concurrencyKey, t.id],
+      sql`concurrency_key <> '' and (state <> 'scheduled' or failures > 0)`,
+    ),
+    partialIndex("job_stopped", [t.nodeId], sql`stop is not null`),
+    partialIndex("job_unrouted", [t.task], sql`unrouted is not null`),
+    partialIndex("job_item", [t.itemOf, t.itemPosition], sql`item_of is not null`),
+    partialIndex("job_parent", [t.parentId], sql`parent_id is not null`),
+    partialIndex("job_rule", [t.rule, t.held], sql`rule is not null`),
   ],
 );
 

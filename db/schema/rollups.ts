@@ -11,7 +11,7 @@ import {
 } from "drizzle-orm/pg-core";
 import type { Histogram } from "../../lib/model/histogram";
 import type { Tally } from "../../lib/model/tally";
-import { instant, int8, jsonb, signalbox } from "../columns";
+import { instant, int8, jsonb, partialIndex, signalbox } from "../columns";
 
 export const TASK_STAT_SECONDS = 10;
 
@@ -51,9 +51,7 @@ export const taskStat = signalbox.table(
   (t) => [
     primaryKey({ columns: [t.at, t.nodeId, t.queue, t.task, t.rule] }),
     index("task_stat_rule").on(t.rule, t.at),
-    index("task_stat_unfolded")
-      .on(t.at)
-      .where(sql`not folded`),
+    partialIndex("task_stat_unfolded", [t.at], sql`not folded`),
   ],
 );
 

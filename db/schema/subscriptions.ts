@@ -3,7 +3,7 @@ import { bigint, boolean, index, integer, text, uniqueIndex, uuid } from "drizzl
 import type { Destination } from "../../lib/destinations/model";
 import type { Refusal } from "../../lib/destinations/model/declaration";
 import type { CatchUp, DeliveryOrigin, DeliveryState } from "../../lib/model/delivery-states";
-import { bytea, instant, int8, json, serial8, signalbox } from "../columns";
+import { bytea, instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 export const subscription = signalbox.table(
   "subscription",
@@ -90,22 +90,16 @@ export const delivery = signalbox.table(
   (t) => [
     uniqueIndex("delivery_occurrence").on(t.subscriptionId, t.dueAt),
     index("delivery_due").on(t.dueAt, t.id),
-    index("delivery_undelivered")
-      .on(t.state, t.dueAt, t.id)
-      .where(sql`state <> 'delivered'`),
-    index("delivery_pending")
-      .on(t.inBacklog, t.subscriptionId, t.dueAt)
-      .where(sql`state = 'pending'`),
+    partialIndex("delivery_undelivered", [t.state, t.dueAt, t.id], sql`state <> 'delivered'`),
+    partialIndex("delivery_pending", [t.inBacklog, t.subscriptionId, t.dueAt], sql`state = 'pending'`),
     index("delivery_finished").on(t.finishedAt),
-    index("delivery_late")
-      .on(t.lateAt)
-      .where(sql`state = 'pending'`),
-    index("delivery_reported")
-      .on(t.state, t.finishedAt)
-      .where(sql`state in ('failed', 'missed') and not dismissed`),
-    index("delivery_bulk")
-      .on(t.bulkId)
-      .where(sql`bulk_id is not null`),
+    partialIndex("delivery_late", [t.lateAt], sql`state = 'pending'`),
+    partialIndex(
+      "delivery_reported",
+      [t.state, t.finishedAt],
+      sql`state in ('failed', 'missed') and not dismissed`,
+    ),
+    partialIndex("delivery_bulk", [t.bulkId], sql`bulk_id is not null`),
   ],
 );
 

@@ -1,4 +1,5 @@
 import type postgres from "postgres";
+import { quoteName, quoteText } from "../sql-text";
 import type { Settings } from "./address";
 
 type Sql = postgres.Sql;
@@ -34,16 +35,13 @@ const ISOLATION = "default_transaction_isolation";
 const READS_OR_WRITES =
   /^(\s|\(|--.*\n|\/\*[^]*?\*\/)*(select|insert|update|delete|merge|with|values|table)\b/i;
 
-const literal = (text: string): string => `E'${text.replace(/['\\]/g, "$&$&")}'`;
-const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-
 /** As a `set`, which unlike a `select` leaves the transaction free to choose its isolation level. */
 function setLocal([name, value]: [string, string]): string {
   const schemas = (): string[] =>
     (value.match(/"(?:""|[^"])*"|[^\s,]+/g) ?? [""]).map((each) =>
       each.startsWith('"') ? each.slice(1, -1).replaceAll('""', '"') : each.toLowerCase(),
     );
-  return `set local ${quoted(name)} = ${(name === "search_path" ? schemas() : [value]).map(literal).join()}`;
+  return `set local ${quoteName(name)} = ${(name === "search_path" ? schemas() : [value]).map(quoteText).join()}`;
 }
 
 /** The statements that open a transaction which has no `begin`. They travel with what follows them. */
@@ -52,10 +50,10 @@ function opening(
   { [ISOLATION]: level, ...others }: Settings,
 ): postgres.PendingQuery<postgres.Row[]>[] {
   const calls = Object.entries(others).map(
-    ([name, value]) => `set_config(${literal(name)}, ${literal(value)}, true)`,
+    ([name, value]) => `set_config(${quoteText(name)}, ${quoteText(value)}, true)`,
   );
   // This `set` is of the present transaction alone. With `local`, the server would log a warning each time.
-  const texts = [level && `set transaction_isolation = ${literal(level)}`, `select ${calls.join()}`];
+  const texts = [level && `set transaction_isolation = ${quoteText(level)}`, `select ${calls.join()}`];
   return texts.flatMap((text) => (text ? [sql.unsafe(text)] : []));
 }
 

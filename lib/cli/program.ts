@@ -15,6 +15,7 @@ import {
   unused,
   watchFlag,
 } from "./toolkit/flags";
+import { runToEnd, runUntilStopped, type Lifetime } from "./toolkit/lifetime";
 
 export const program = new Command("signalbox")
   .description("A job scheduler on PostgreSQL, with an operations console")
@@ -27,99 +28,87 @@ program.hook("preAction", (_, command) => {
   if (command.name() !== "demo") loadEnvFiles(command.opts<{ config?: string }>().config);
 });
 
-// Each command is imported when it runs, so that none pays for what another needs.
-program
-  .command("start")
-  .description("migrate, then run the console and one node")
-  .addOption(configFlag)
-  .addOption(databaseFlag)
-  .addOption(portFlag)
-  .addOption(hostFlag)
-  .addOption(basePathFlag)
-  .addOption(nodeFlag)
-  .addOption(healthPortFlag)
-  .addOption(watchFlag)
-  .action(async (flags) => (await import("./serve/run-console")).start(flags));
+interface Definition<Flags> {
+  flags: Option[];
+  /** `runToEnd` unless given. */
+  run?: typeof runUntilStopped;
+  /** A command is imported when it runs, so that none pays for what another needs. */
+  load(): Promise<(flags: Flags, lifetime: Lifetime) => unknown>;
+}
 
-program
-  .command("worker")
-  .description("migrate, then run one node and its workers")
-  .addOption(configFlag)
-  .addOption(databaseFlag)
-  .addOption(nodeFlag)
-  .addOption(healthPortFlag)
-  .addOption(hostFlag)
-  .addOption(watchFlag)
-  .addOption(unused(portFlag))
-  .addOption(unused(basePathFlag))
-  .action(async (flags) => (await import("./serve/run-project")).worker(flags));
+function define<Flags>(
+  name: string,
+  description: string,
+  { flags, run = runToEnd, load }: Definition<Flags>,
+): void {
+  const command = program.command(name).description(description);
+  for (const flag of flags) command.addOption(flag);
+  command.action(async (given: Flags) => {
+    const action = await load();
+    await run(async (lifetime) => void (await action(given, lifetime)));
+  });
+}
 
-program
-  .command("console")
-  .description("migrate, then serve the console and the API, with none of your code")
-  .addOption(databaseFlag)
-  .addOption(portFlag)
-  .addOption(hostFlag)
-  .addOption(basePathFlag)
-  .addOption(unused(configFlag))
-  .addOption(unused(nodeFlag))
-  .addOption(unused(healthPortFlag))
-  .action(async (flags) => (await import("./serve/run-console")).consoleAlone(flags));
+const project = [configFlag, databaseFlag];
+const address = [portFlag, hostFlag, basePathFlag];
 
-program
-  .command("demo")
-  .description("run a sample service desk with drills, on a local database of its own")
-  .addOption(portFlag)
-  .addOption(hostFlag)
-  .addOption(basePathFlag)
-  .addOption(nodeFlag)
-  .addOption(unused(databaseFlag))
-  .action(async (flags) => (await import("./serve/demo")).demo(flags));
+define("start", "migrate, then run the console and one node", {
+  flags: [...project, ...address, nodeFlag, healthPortFlag, watchFlag],
+  run: runUntilStopped,
+  load: async () => (await import("./serve/run-console")).start,
+});
 
-program
-  .command("migrate")
-  .description("bring the database up to date, and publish the config's tasks, rules and schedules")
-  .addOption(configFlag)
-  .addOption(databaseFlag)
-  .option("--prune", "also remove the rules that neither the config nor a live node declares")
-  .addOption(
+define("worker", "migrate, then run one node and its workers", {
+  flags: [...project, nodeFlag, healthPortFlag, hostFlag, watchFlag, unused(portFlag), unused(basePathFlag)],
+  run: runUntilStopped,
+  load: async () => (await import("./serve/run-project")).runProject,
+});
+
+define("console", "migrate, then serve the console and the API, with none of your code", {
+  flags: [databaseFlag, ...address, unused(configFlag), unused(nodeFlag), unused(healthPortFlag)],
+  run: runUntilStopped,
+  load: async () => (await import("./serve/run-console")).consoleAlone,
+});
+
+define("demo", "run a sample service desk with drills, on a local database of its own", {
+  flags: [...address, nodeFlag, unused(databaseFlag)],
+  run: runUntilStopped,
+  load: async () => (await import("./serve/demo")).demo,
+});
+
+define("migrate", "bring the database up to date, and publish the config's tasks, rules and schedules", {
+  flags: [
+    ...project,
+    new Option("--prune", "also remove the rules that neither the config nor a live node declares"),
     new Option("--sql", "change nothing, and print the SQL that the schema lacks, for psql").conflicts(
       "prune",
     ),
-  )
-  .addOption(
     new Option("--empty", "print the SQL for an empty database, without connecting to one")
       .implies({ sql: true })
       .conflicts("prune"),
-  )
-  .action(async (flags) =>
-    flags.sql
-      ? (await import("./commands/migrate-sql")).printMigrations(flags)
-      : (await import("./commands/migrate")).migrateOnce(flags),
-  );
+  ],
+  load: async () => (await import("./commands/migrate")).migrate,
+});
 
-program
-  .command("check")
-  .description("change nothing, and say whether the config and its code can run on the database")
-  .addOption(configFlag)
-  .addOption(databaseFlag)
-  .option("--nodes <count>", "how many nodes will run", count, 1)
-  .option("--consoles <count>", "how many consoles will run", count, 1)
-  .option("--json", "print JSON")
-  .action(async (flags) => (await import("./check")).check(flags));
+define("check", "change nothing, and say whether the config and its code can run on the database", {
+  flags: [
+    ...project,
+    new Option("--nodes <count>", "how many nodes will run").default(1).argParser(count),
+    new Option("--consoles <count>", "how many consoles will run").default(1).argParser(count),
+    new Option("--json", "print JSON"),
+  ],
+  load: async () => (await import("./check")).check,
+});
 
-program
-  .command("uninstall")
-  .description("remove the rules' triggers, and the schema signalbox with all that it holds")
-  .addOption(databaseFlag)
-  .option("--yes", "do not ask first")
-  .action(async (flags) => (await import("./commands/uninstall")).uninstallSchema(flags));
+define("uninstall", "remove the rules' triggers, and the schema signalbox with all that it holds", {
+  flags: [databaseFlag, new Option("--yes", "do not ask first")],
+  load: async () => (await import("./commands/uninstall")).uninstallSchema,
+});
 
-program
-  .command("init")
-  .description("write a first config")
-  .addOption(configFlag)
-  .action(async (flags) => (await import("./commands/init")).init(flags));
+define("init", "write a first config", {
+  flags: [configFlag],
+  load: async () => (await import("./commands/init")).init,
+});
 
 addLogFormat(program, ["start", "worker", "console", "demo", "migrate"]);
 

@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdirSync, realpathSync, renameSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, SignalboxError } from "../model/errors";
+import { writeWhole } from "../runtime/write-whole";
 import { findInNodeModules } from "./bundle-packages";
 
 export interface SourceMap {
@@ -17,12 +18,6 @@ function cacheFolders(): string[] {
   const cache = XDG_CACHE_HOME || (HOME && join(HOME, ".cache"));
   const own = `signalbox-${process.getuid?.() ?? "cache"}`;
   return [...(cache ? [join(cache, "signalbox")] : []), join("/var/tmp", own), join(tmpdir(), own)];
-}
-
-function writeWhole(path: string, text: string): void {
-  const draft = `${path}.${randomUUID()}`;
-  writeFileSync(draft, text);
-  renameSync(draft, path);
 }
 
 function storeIn(cache: string, root: string, code: string, map: string): string {

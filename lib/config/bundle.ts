@@ -9,14 +9,11 @@ import { SignalboxError } from "../model/errors";
 import { storeBundle, type SourceMap } from "./bundle-cache";
 import { LOCATION_DEFINES, LOCATION_NAMESPACE, trueLocations, withoutLocation } from "./bundle-locations";
 import { externalPackages } from "./bundle-packages";
+import type { LoadedConfig } from "./load";
 
-export interface Bundle {
-  path: string;
-  codeVersion: string;
+export interface Bundle extends Omit<LoadedConfig, "data"> {
   /** The user's files, by the names that their stack frames have. */
   sources: string[];
-  /** The files that were read, data included. */
-  inputs: string[];
 }
 
 // An import would have Node scan this CommonJS module for its exports, which is a third of the cost of loading a config.
@@ -108,7 +105,8 @@ export async function bundleConfig(file: string): Promise<Bundle> {
   map.sourcesContent = map.sourcesContent.map((text) => text && withoutLocation(text));
   const inputs = filesOf(root, Object.keys(metafile.inputs));
   return {
-    path: storeBundle(root, output(".mjs"), map),
+    root,
+    bundlePath: storeBundle(root, output(".mjs"), map),
     codeVersion: versionOf(root, inputs),
     inputs,
     sources: map.sources.filter((source) => source !== LOCATIONS_SOURCE),

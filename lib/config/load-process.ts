@@ -1,10 +1,9 @@
 // The short-lived process of `loadConfig`: bundles the config, imports it, replies with its data and ends.
 import { writeSync } from "node:fs";
-import { dirname } from "node:path";
 import { Worker } from "node:worker_threads";
 import { formatDuration } from "../model/duration";
 import { messageOf } from "../model/errors";
-import { bundleConfig, findTopLevelAwaits, type Bundle } from "./bundle";
+import { bundleConfig, findTopLevelAwaits } from "./bundle";
 import type { ConfigParser } from "./config-parser";
 import { importBundle } from "./import-bundle";
 import type { LoadReply } from "./load";
@@ -22,16 +21,12 @@ function reply(message: LoadReply): void {
 function refuse(problem: string): void {
   // One line, and no frames that a library has put in its message.
   const lines = problem.split("\n").filter((line) => line.trim() && !/^\s+at /.test(line));
-  reply({
-    error: `Cannot load the config: ${lines
-      .map((line) => line.trim())
-      .join(" ")
-      .slice(0, 4000)}`,
-  });
+  const text = lines.map((line) => line.trim()).join(" ");
+  reply({ error: `Cannot load the config: ${text.slice(0, 4000)}` });
 }
 
 /** `file:line:column` of the innermost frame in the user's own files. */
-function userFrame(error: unknown, { sources }: Bundle): string | undefined {
+function userFrame(error: unknown, sources: string[]): string | undefined {
   for (const line of (error instanceof Error ? (error.stack ?? "") : "").split("\n")) {
     const source = sources.find((path) => line.includes(`${path}:`));
     const position = /(:\d+:\d+)\)?$/.exec(line)?.[1];
@@ -46,10 +41,10 @@ async function refuseWait(problem: string): Promise<void> {
   refuse(`${awaits.join(" or ") || file}: ${problem}. ${hint}`);
 }
 
-function watchImport(bundle: Bundle): void {
+function watchImport(sources: string[]): void {
   const onDeadline = (): void => {
     const problem = `still loading after ${formatDuration(timeoutMs)}`;
-    const frame = userFrame(new Error(), bundle);
+    const frame = userFrame(new Error(), sources);
     if (frame) refuse(`${frame}: ${problem}`);
     else void refuseWait(problem);
   };
@@ -60,17 +55,16 @@ function watchImport(bundle: Bundle): void {
 }
 
 async function load({ parseConfig, configData }: ConfigParser): Promise<void> {
-  const bundle = await bundleConfig(file);
+  const { sources, ...bundle } = await bundleConfig(file);
   const onError = (error: unknown): void =>
-    refuse(`${userFrame(error, bundle) ?? file}: ${messageOf(error)}`);
+    refuse(`${userFrame(error, sources) ?? file}: ${messageOf(error)}`);
   process.on("uncaughtException", onError);
   process.setSourceMapsEnabled(true);
   Error.stackTraceLimit = 100;
-  watchImport(bundle);
+  watchImport(sources);
   try {
-    const data = configData(parseConfig(await importBundle(bundle.path)));
-    const { path: bundlePath, codeVersion, inputs } = bundle;
-    reply({ loaded: { data, bundlePath, root: dirname(file), codeVersion, inputs } });
+    const data = configData(parseConfig(await importBundle(bundle.bundlePath)));
+    reply({ loaded: { data, ...bundle } });
   } catch (error) {
     onError(error);
   }

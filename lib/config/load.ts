@@ -14,7 +14,7 @@ export interface LoadedConfig {
   root: string;
   /** The same for the same source files, on any host and in any folder. */
   codeVersion: string;
-  /** The user's files that are in the bundle. */
+  /** The user's files that are in the bundle, data included. */
   inputs: string[];
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { catalogue } from "../../db/schema/catalogue";
 import type { ConfigData } from "../model/config/config";
 import {
   engineSettingsShape,
@@ -18,11 +19,7 @@ export interface NodeControls {
 }
 
 /** What a config declares, one entry to each task, queue and pool, and one for the engine. */
-export interface Entry {
-  kind: "task" | "queue" | "pool" | "engine";
-  name: string;
-  settings: unknown;
-}
+export type Entry = Pick<typeof catalogue.$inferSelect, "kind" | "name" | "settings">;
 
 /** The settings in force: the config's, with what operators have changed laid over them. */
 export interface Settings {

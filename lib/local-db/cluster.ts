@@ -1,5 +1,6 @@
-import { closeSync, existsSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { writeWhole } from "../runtime/write-whole";
 import { urlFile } from "./find-url";
 
 /** The files of one local database. */
@@ -32,8 +33,7 @@ export const hasData = (cluster: Cluster): boolean => existsSync(cluster.data) |
 
 export function writeUrl({ folder }: Cluster, password: string, port: number): string {
   const url = `postgres://${SUPERUSER}:${password}@127.0.0.1:${port}/postgres`;
-  writeFileSync(`${urlFile(folder)}.new`, `${url}\n`, { mode: 0o600, flush: true });
-  renameSync(`${urlFile(folder)}.new`, urlFile(folder));
+  writeWhole(urlFile(folder), `${url}\n`, { mode: 0o600, flush: true });
   return url;
 }
 

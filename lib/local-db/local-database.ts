@@ -49,18 +49,14 @@ async function open(
     process.off("exit", onExit);
   }
 
-  async function create(): Promise<void> {
+  async function start(): Promise<string> {
     try {
-      await createCluster(cluster, { durable: settings.fsync !== "off" });
+      if (!hasData(cluster)) await createCluster(cluster, { durable: settings.fsync !== "off" });
     } catch (error) {
       if (!onPglite || !(error instanceof MissingPrograms)) throw error;
       onPglite(error.message);
       await createPglite(cluster);
     }
-  }
-
-  async function start(): Promise<string> {
-    if (!hasData(cluster)) await create();
     return startServer(cluster, settings, signal);
   }
 

@@ -18,7 +18,6 @@ const FLOOD_ITEMS = 50;
 
 /** Writes items as they come. Those that arrive while every writer is busy form the next batch. */
 export class Batcher<Item> {
-  private readonly options: BatcherOptions<Item>;
   private readonly queue: Item[] = [];
   private readonly writers = new Set<Promise<void>>();
   private unwritten = 0;
@@ -28,9 +27,7 @@ export class Batcher<Item> {
   private due = false;
   private lingering: NodeJS.Timeout | undefined;
 
-  constructor(options: BatcherOptions<Item>) {
-    this.options = options;
-  }
+  constructor(private readonly options: BatcherOptions<Item>) {}
 
   get backlog(): number {
     return this.unwritten;

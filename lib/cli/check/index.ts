@@ -5,9 +5,9 @@ import { isSignalboxError } from "../../model/errors";
 import { withoutPasswords } from "../../model/masking/mask-url";
 import { counted } from "../../model/text/words";
 import { loadParts } from "../../runtime/feature";
-import { remarksOn, type Remark } from "../toolkit/checks";
+import { type Remark } from "../toolkit/checks";
 import type { ConfigFlags, DatabaseFlags } from "../toolkit/flags";
-import { runToEnd, type Lifetime } from "../toolkit/lifetime";
+import { type Lifetime } from "../toolkit/lifetime";
 import { openUnmigrated } from "../toolkit/open-database";
 import { keepStdoutForResult } from "../toolkit/output";
 import { createPrinter, table } from "../toolkit/print";
@@ -32,17 +32,14 @@ async function inspect(flags: Flags, lifetime: Lifetime): Promise<Remark[]> {
   if (config) {
     const tasks = config.tasks.filter(({ name }) => !name.startsWith("signalbox.")).length;
     const counts = [counted(tasks, "task"), ...checks.flatMap((each) => each.count?.(config) ?? [])];
-    remarks.push(...remarksOn("config", { ok: `The code loads: ${counts.join(", ")}` }));
+    remarks.push({ level: "ok", area: "config", message: `The code loads: ${counts.join(", ")}` });
     remarks.push(...checks.flatMap((each) => each.config?.(config) ?? []));
   }
   const sql = await openUnmigrated(flags, lifetime).catch(noted("database"));
   if (!sql) return remarks;
   if (!flags.databaseUrl && !process.env.DATABASE_URL) {
-    remarks.push(
-      ...remarksOn("database", {
-        warnings: ["DATABASE_URL is not set, so this is a check of the local database"],
-      }),
-    );
+    const message = "DATABASE_URL is not set, so this is a check of the local database";
+    remarks.push({ level: "warning", area: "database", message });
   }
   const server = await checkServer(sql);
   remarks.push(...server.remarks);
@@ -54,16 +51,14 @@ async function inspect(flags: Flags, lifetime: Lifetime): Promise<Remark[]> {
   return [...remarks, ...(await checkConnections(sql, config, flags, checks))];
 }
 
-export function check(flags: Flags): Promise<void> {
+export async function check(flags: Flags, lifetime: Lifetime): Promise<void> {
   keepStdoutForResult();
-  return runToEnd(async (lifetime) => {
-    const items = await inspect(flags, lifetime);
-    const problems = items.filter(({ level }) => level === "problem").length;
-    createPrinter(flags).printReply({ ok: problems === 0, items }, () => [
-      ...table(items.map(({ level, area, message }) => [level, area, message])),
-      "",
-      problems ? `Found ${counted(problems, "problem")}` : "Found no problem",
-    ]);
-    if (problems) process.exitCode = 1;
-  });
+  const items = await inspect(flags, lifetime);
+  const problems = items.filter(({ level }) => level === "problem").length;
+  createPrinter(flags).printReply({ ok: problems === 0, items }, () => [
+    ...table(items.map(({ level, area, message }) => [level, area, message])),
+    "",
+    problems ? `Found ${counted(problems, "problem")}` : "Found no problem",
+  ]);
+  if (problems) process.exitCode = 1;
 }

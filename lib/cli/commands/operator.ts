@@ -56,11 +56,6 @@ export async function addOperatorCommands(program: Command): Promise<void> {
     .command<Signed<Api[keyof Api]>[]>("status", "say what is wrong; exits with 2 on a critical finding")
     .json("print JSON")
     .run(async (context) => (await import("./status")).status(context));
-  for (const add of [
-    addAuditCommand,
-    addBulkCommands,
-    addAccessCommands,
-    ...(await loadParts(features, "commands")),
-  ])
-    add(cli);
+  const ofFeatures = await loadParts(features, "commands");
+  for (const add of [addAuditCommand, addBulkCommands, addAccessCommands, ...ofFeatures]) add(cli);
 }

@@ -13,7 +13,7 @@ import { openPages } from "../../server/pages/open-pages";
 import type { Route } from "../../server/route";
 import { loadRoutes } from "../../server/routes";
 import type { AddressFlags, DatabaseFlags } from "../toolkit/flags";
-import { runUntilStopped, type Lifetime } from "../toolkit/lifetime";
+import { type Lifetime } from "../toolkit/lifetime";
 import { openDatabase } from "../toolkit/open-database";
 import { say } from "../toolkit/output";
 import { listen, listenError } from "./listen";
@@ -98,18 +98,14 @@ export async function runConsole(
   return url;
 }
 
-export function consoleAlone(flags: DatabaseFlags & AddressFlags): Promise<void> {
-  return runUntilStopped(async (lifetime) => {
-    await checkAddress(flags);
-    await runConsole(flags, { databaseUrl: await openDatabase(flags, lifetime) }, lifetime);
-  });
+export async function consoleAlone(flags: DatabaseFlags & AddressFlags, lifetime: Lifetime): Promise<void> {
+  await checkAddress(flags);
+  await runConsole(flags, { databaseUrl: await openDatabase(flags, lifetime) }, lifetime);
 }
 
-export function start(flags: ProjectFlags & AddressFlags): Promise<void> {
-  return runUntilStopped(async (lifetime) => {
-    await checkAddress(flags);
-    const { runProject } = await import("./run-project");
-    // The node goes first, so that a healthy console means a published catalogue and installed rules.
-    await runConsole(flags, await runProject(flags, lifetime), lifetime);
-  });
+export async function start(flags: ProjectFlags & AddressFlags, lifetime: Lifetime): Promise<void> {
+  await checkAddress(flags);
+  const { runProject } = await import("./run-project");
+  // The node goes first, so that a healthy console means a published catalogue and installed rules.
+  await runConsole(flags, await runProject(flags, lifetime), lifetime);
 }

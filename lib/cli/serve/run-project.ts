@@ -9,7 +9,7 @@ import { removeRule } from "../../features/rules";
 import { messageOf } from "../../model/errors";
 import { createLog } from "../../runtime/logger";
 import type { ConfigFlags, DatabaseFlags, NodeFlags } from "../toolkit/flags";
-import { runUntilStopped, type Lifetime } from "../toolkit/lifetime";
+import { type Lifetime } from "../toolkit/lifetime";
 import { openDatabase } from "../toolkit/open-database";
 import { say } from "../toolkit/output";
 import { serveHealth } from "./serve-health";
@@ -87,8 +87,4 @@ export async function runProject(
   await lifetime.own(watchConfig(path, loaded, { signal, env, log: createLog("watch"), apply, onFault }));
   say("Watching the config and the files that it imports");
   return project;
-}
-
-export function worker(flags: ProjectFlags): Promise<void> {
-  return runUntilStopped(async (lifetime) => void (await runProject(flags, lifetime)));
 }

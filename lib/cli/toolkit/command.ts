@@ -40,11 +40,11 @@ export function filterOf(flags: object, filters: Filters): Record<string, string
 
 /** A command that calls `Routes` on the database, with no console. */
 export class ApiCommand<Routes extends readonly Signed[]> extends Command {
-  private readonly features: readonly Feature[];
-
-  constructor(name: string | undefined, features: readonly Feature[]) {
+  constructor(
+    name: string | undefined,
+    private readonly features: readonly Feature[],
+  ) {
     super(name);
-    this.features = features;
   }
 
   json(description = "print the API's reply as JSON"): this {

@@ -14,7 +14,7 @@ import { loadRoutes, type serverRoutes } from "../../server/routes";
 import { runRoute } from "../../server/run-route";
 import type { DatabaseFlags } from "./flags";
 import { createPrinter, type Printer } from "./print";
-import { createProgress, type Progress } from "./progress";
+import { Progress } from "./progress";
 import { ACTOR, withDatabase, type Interruption } from "./with-database";
 
 /** A field may also be text as it was typed, which the route's schema refuses with the values that it allows. */
@@ -103,7 +103,7 @@ export function withApi<Routes extends readonly Signed[]>(
   work: (context: CommandContext<Routes>) => Promise<void>,
 ): Promise<void> {
   return withDatabase(flags, async (sql, interruption) => {
-    const [log, progress, env] = [createLog("command"), createProgress(), process.env];
+    const [log, progress, env] = [createLog("command"), new Progress(), process.env];
     let runner: Loop | undefined;
     const runBulkActions = (): void => (runner ??= startBulkRunner({ sql, log, features })).wake();
     const context: CallContext = {

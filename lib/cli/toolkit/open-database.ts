@@ -7,6 +7,7 @@ import { localDatabaseFolder, refuseLocalInProduction } from "../../local-db/fin
 import { openLocalDatabase } from "../../local-db/local-database";
 import { isSignalboxError, messageOf, SignalboxError } from "../../model/errors";
 import { LEAVE_PGLITE, PGLITE_LIMITS } from "../../model/pglite";
+import { counted } from "../../model/text/words";
 import type { DatabaseFlags } from "./flags";
 import type { Lifetime } from "./lifetime";
 import { say } from "./output";
@@ -74,7 +75,7 @@ async function migrated(place: Place, { signal }: Lifetime): Promise<string> {
       if (isSignalboxError(error)) throw error;
       throw refusal(isUnreachable(error) ? "stay connected to" : "migrate", sql, error);
     });
-    if (applied) say(`Applied ${applied} migration${applied === 1 ? "" : "s"}`);
+    if (applied) say(`Applied ${counted(applied, "migration")}`);
     return url;
   } finally {
     await sql.end({ timeout: 0 });

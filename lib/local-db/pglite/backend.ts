@@ -1,18 +1,14 @@
 import type { PGlite } from "@electric-sql/pglite";
+import { quoteText } from "../../../db/sql-text";
 import { bodyOf, firstColumn, message, split, typeOf } from "./wire";
 
 export type Settings = Record<string, string>;
 
-const literal = (text: string): string => `E'${text.replace(/['\\]/g, "$&$&")}'`;
-
 /** PGlite's one session, spoken to in whole messages. Every call blocks until it is answered. */
 export class Backend {
-  private readonly database: PGlite;
   private inForce = "{}";
 
-  constructor(database: PGlite) {
-    this.database = database;
-  }
+  constructor(private readonly database: PGlite) {}
 
   send(messages: Buffer[]): Buffer[] {
     const reply = this.database.execProtocolRawSync(Buffer.concat(messages));
@@ -33,7 +29,7 @@ export class Backend {
     const wanted = JSON.stringify(settings);
     if (wanted === this.inForce) return;
     this.inForce = "";
-    this.ask(`reset all; select set_config(key, value, false) from json_each_text(${literal(wanted)})`);
+    this.ask(`reset all; select set_config(key, value, false) from json_each_text(${quoteText(wanted)})`);
     this.inForce = wanted;
   }
 

@@ -11,28 +11,18 @@ const LAST_OF_REQUEST = "QSH";
 
 /** What one connection has that the shared backend must keep apart from the others'. */
 export class Client {
-  readonly socket: Socket;
-  settings: Settings;
   readonly channels = new Set<string>();
   /** Its prepared statements, by their names in the backend. */
   readonly statements = new Set<string>();
-  private readonly requests: Buffer[][] = [];
+  /** Whole requests that wait for the backend. */
+  readonly requests: Buffer[][] = [];
   private unfinished: Buffer[] = [];
-  private readonly prefix: string;
 
-  constructor(socket: Socket, number: number, settings: Settings) {
-    this.socket = socket;
-    this.prefix = `${number}:`;
-    this.settings = settings;
-  }
-
-  get hasRequest(): boolean {
-    return this.requests.length > 0;
-  }
-
-  nextRequest(): Buffer[] | undefined {
-    return this.requests.shift();
-  }
+  constructor(
+    readonly socket: Socket,
+    private readonly number: number,
+    public settings: Settings,
+  ) {}
 
   receive(sent: Buffer): void {
     this.unfinished.push(this.translate(sent));
@@ -64,7 +54,7 @@ export class Client {
   }
 
   private own(statement: string): string {
-    return statement && this.prefix + statement;
+    return statement && `${this.number}:${statement}`;
   }
 
   private vet(text: string): string {

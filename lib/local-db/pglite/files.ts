@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { writeWhole } from "../../runtime/write-whole";
 import type { Cluster, RunningServer } from "../cluster";
 import { processInfo } from "../process-info";
 
@@ -7,12 +8,8 @@ const pidFile = ({ pglite }: Cluster): string => join(pglite, "server.json");
 
 /** Nothing in PGlite locks its data, so this record and the lock around a start keep a second server off it. */
 export function recordServer(cluster: Cluster, { pid, ready }: RunningServer): void {
-  const draft = `${pidFile(cluster)}.${process.pid}`;
-  writeFileSync(
-    draft,
-    JSON.stringify({ pid, ready, started: processInfo(pid)?.started, in: cluster.folder }),
-  );
-  renameSync(draft, pidFile(cluster));
+  const record = { pid, ready, started: processInfo(pid)?.started, in: cluster.folder };
+  writeWhole(pidFile(cluster), JSON.stringify(record));
 }
 
 export function runningPglite(cluster: Cluster): RunningServer | undefined {

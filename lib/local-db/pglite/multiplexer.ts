@@ -12,8 +12,6 @@ const CHANGES_SETTINGS = /^(SET|RESET|DISCARD)\b/;
  * statements, shares their prepared statements and settings, passes no notification between them, and asks no password.
  */
 export class Multiplexer {
-  private readonly backend: Backend;
-  private readonly patienceMs: number;
   private readonly clients = new Set<Client>();
   /** In order of arrival. */
   private readonly waiting = new Set<Client>();
@@ -23,10 +21,10 @@ export class Multiplexer {
   private eviction: NodeJS.Timeout | undefined;
 
   /** `patienceMs`: how long a silent client may keep its transaction open while others wait. */
-  constructor(backend: Backend, patienceMs: number) {
-    this.backend = backend;
-    this.patienceMs = patienceMs;
-  }
+  constructor(
+    private readonly backend: Backend,
+    private readonly patienceMs: number,
+  ) {}
 
   join(client: Client): void {
     this.clients.add(client);
@@ -34,7 +32,7 @@ export class Multiplexer {
 
   /** Call it when a client has received messages. */
   serve(client: Client): void {
-    if (client.hasRequest && this.clients.has(client)) this.waiting.add(client);
+    if (client.requests.length > 0 && this.clients.has(client)) this.waiting.add(client);
     this.run();
   }
 
@@ -58,12 +56,12 @@ export class Multiplexer {
     for (;;) {
       if (!this.holder) for (const chore of this.chores.splice(0)) chore();
       const client = this.holder ?? this.waiting.values().next().value;
-      const request = client?.nextRequest();
+      const request = client?.requests.shift();
       if (!client || !request) break;
       this.waiting.delete(client);
       try {
         this.answer(client, request);
-        if (client.hasRequest) this.waiting.add(client);
+        if (client.requests.length > 0) this.waiting.add(client);
       } catch (error) {
         this.drop(client, fatal("22023", messageOf(error)));
       }

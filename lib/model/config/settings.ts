@@ -2,7 +2,6 @@ import * as z from "zod";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "../validate";
 import { environmentSchema } from "./environment";
 import type { JsonSchema } from "./payload-schema";
-import { redactionShape } from "./redaction";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
 
@@ -90,6 +89,11 @@ const syncSettingsSchema = strictObject({
 });
 export type SyncSettings = z.output<typeof syncSettingsSchema>;
 
+const keysSchema = z
+  .array(nameSchema.regex(/^[^*"\\\p{Control}]+$/u, 'expected the whole name of a key, such as "password"'))
+  .max(100, "holds more than the limit of 100 keys")
+  .default([]);
+
 export const engineSettingsShape = {
   sync: syncSettingsSchema.prefault({}),
   /** Of all queues together. */
@@ -116,7 +120,10 @@ export const engineSettingsShape = {
   connections: wholeNumber(1, 10_000).default(12),
   /** A worker whose resident memory passes this many MiB is ended, and its job fails. The default is each node's own. */
   workerMemoryMb: wholeNumber(64, 1_048_576).optional(),
-  ...redactionShape,
+  /** Keys of users' data, at any depth and in any case, whose values no console shows. They add to the built-in names. */
+  redact: keysSchema,
+  /** Keys that are shown although they look like a secret's name. */
+  reveal: keysSchema,
   /** A name such as `production`. `SIGNALBOX_ENVIRONMENT` overrules it. */
   environment: environmentSchema.optional(),
 };

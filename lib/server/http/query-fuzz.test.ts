@@ -48,7 +48,7 @@ const part = fc.oneof(
 );
 const cursor = fc.oneof(part, fc.array(part, { maxLength: 4 })).map(encodeCursor);
 
-const { paths } = openApiDocument(routes, "cookie") as { paths: object };
+const { paths } = openApiDocument(routes, "cookie", []) as { paths: object };
 const lists = Object.entries(paths).flatMap(([path, { get }]) => {
   const names = (get?.parameters ?? []).filter((each) => each.in === "query").map(({ name }) => name);
   return names.length ? [[path.replace("/api/v1", "").replace(/\{\w+\}/g, "1"), names]] : [];

@@ -18,7 +18,10 @@ const SECURITY_HEADERS = {
   "x-frame-options": "DENY",
 };
 
-/** Answers the API itself, and passes on to `renderPage` only the pages that the asker may see. */
+/**
+ * Answers the API itself, and passes on to `renderPage` only the pages that the asker may see. It does without Hono,
+ * whose adapter for Node cuts off a refused upload after 500 ms, and answers some paths before any guard of ours.
+ */
 export function createRequestListener(
   context: ConsoleContext,
   routes: readonly Route[],

@@ -3,6 +3,7 @@ import { LIMITS } from "../../model/limits";
 
 // JSON.parse rounds integers past 2^53 and moves keys that look like numbers, so a payload is stored as the text
 // that was sent. These functions find it in a body that has already passed JSON.parse and its schema.
+// lossless-json moves those keys too, and jsonc-parser takes ten times as long over a large batch.
 
 /** The index after the string that opens at `start`. */
 export function stringEnd(text: string, start: number): number {
