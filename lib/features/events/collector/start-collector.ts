@@ -5,8 +5,8 @@ import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { Log } from "../../../runtime/logger";
 import { startLoop } from "../../../runtime/loop";
+import { oneAtATime } from "../../../runtime/one-at-a-time";
 import type { Service } from "../../../runtime/service";
-import { takeTurns } from "../../../runtime/take-turns";
 import { DEFAULT_EVENT_SETTINGS, readEventSettings } from "../event-settings";
 import type { CollectorKind } from "../model/collector";
 import type { EventSettings } from "../model/config";
@@ -67,7 +67,7 @@ export function startCollector(options: CollectorOptions): RunningCollector {
   let stopped = false;
   let syncedAt = -Infinity;
 
-  const sync = takeTurns(async () => {
+  const sync = oneAtATime(async () => {
     syncedAt = monotonic();
     if (kind === "client" && !stopped && !status.isDue(collector)) return;
     const settings = options.settings?.() ?? (await readEventSettings(sql()));
@@ -95,7 +95,7 @@ export function startCollector(options: CollectorOptions): RunningCollector {
   const settings = (): EventSettings => collector.settings;
   const mover =
     kind === "client" ? undefined : startMover({ sql: sql(), log, settings, now: () => status.clock.at() });
-  const moveOwn = takeTurns(() =>
+  const moveOwn = oneAtATime(() =>
     moveEvents(sql(), { aggregate: settings().aggregationEnabled, collectorId: status.id }),
   );
 
