@@ -65,7 +65,7 @@ test("it says what to refetch, also for a write that notifies nobody", async () 
   // A periodic refresh names every resource, so only a narrower event shows that the write was seen.
   const narrow = stream.next("change", ({ resources }) => !resources.includes("audit"));
   const writer = setInterval(() => {
-    void db.sql`select signalbox.enqueue('a', '{}', run_at => now() + interval '1 day')`.execute();
+    void db.sql`select signalbox.enqueue('a', '{}', '{"runAt": "2100-01-01T00:00:00Z"}')`.execute();
   }, 200);
   const { resources } = await narrow.finally(() => clearInterval(writer));
   expect(resources).toEqual(expect.arrayContaining(["jobs", "queues", "overview"]));
