@@ -1,4 +1,4 @@
-import { isResting } from "../../components/api/rest";
+import { isThrottled } from "../../components/api/throttle";
 import { MAX_AGE_HEADER, type StreamEvents } from "../../lib/server/stream/model";
 
 /** The live reads of the shell, which every page has, each with its `everyMs`. */
@@ -59,7 +59,8 @@ export function openViewer(
 
   function refetchDirty(): void {
     for (const read of reads) {
-      if (!read.dirty || read.fetching || isResting(read.everyMs, Date.now() - read.at, Date.now())) continue;
+      if (!read.dirty || read.fetching || isThrottled(read.everyMs, Date.now() - read.at, Date.now()))
+        continue;
       Object.assign(read, { dirty: false, fetching: true });
       get(read.path)
         .then((response) => response.arrayBuffer())

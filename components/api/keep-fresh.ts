@@ -1,8 +1,8 @@
 import type { Query, QueryClient } from "@tanstack/react-query";
 import { serverNow, syncClock } from "../ui/clock";
 import { noteStatus, outage, transport } from "./connection";
-import { isResting } from "./rest";
 import { joinStream, SILENCE_MS } from "./shared-stream";
+import { isThrottled } from "./throttle";
 
 const POLL_MS = 1000;
 
@@ -26,11 +26,11 @@ export function keepFresh(client: QueryClient): () => void {
     if (document.hidden) return;
     for (const query of dirty) {
       const { fetchStatus, dataUpdatedAt, errorUpdatedAt } = query.state;
-      const restedMs = Math.abs(Date.now() - Math.max(dataUpdatedAt, errorUpdatedAt));
-      const resting = query.observers.every(({ options }) =>
-        isResting(Number(options.meta?.everyMs), restedMs, serverNow()),
+      const ageMs = Math.abs(Date.now() - Math.max(dataUpdatedAt, errorUpdatedAt));
+      const throttled = query.observers.every(({ options }) =>
+        isThrottled(Number(options.meta?.everyMs), ageMs, serverNow()),
       );
-      if (query.isActive() && (fetchStatus !== "idle" || resting)) continue;
+      if (query.isActive() && (fetchStatus !== "idle" || throttled)) continue;
       dirty.delete(query);
       void client.refetchQueries({ queryKey: query.queryKey, exact: true, type: "active" });
     }

@@ -55,24 +55,24 @@ export function joinStream(onMessage: (message: StreamMessage) => void): () => v
 
   // Locks exist only on HTTPS and localhost. Elsewhere the focused tab leads, and with none focused all poll.
   const locks = navigator.locks as LockManager | undefined;
-  let turn: AbortController | null = null;
+  let claim: AbortController | null = null;
   function reconsider(): void {
     const wanted = !document.hidden && (locks !== undefined || document.hasFocus());
-    if (wanted === (turn !== null)) return;
-    turn?.abort();
-    turn = wanted ? new AbortController() : null;
-    if (!turn) {
+    if (wanted === (claim !== null)) return;
+    claim?.abort();
+    claim = wanted ? new AbortController() : null;
+    if (!claim) {
       if (!locks) emit({ name: "closed" });
       return;
     }
-    const { signal } = turn;
+    const { signal } = claim;
     if (!locks) return holdStream(streamUrl, emit, signal);
     const lead = (): Promise<unknown> | undefined => {
       if (signal.aborted) return undefined;
       holdStream(streamUrl, emit, signal);
       return new Promise((resolve) => signal.addEventListener("abort", resolve));
     };
-    // It rejects when the tab is hidden before its turn comes, and then has nothing to undo.
+    // It rejects when the tab is hidden before it gets the lock, and then has nothing to undo.
     locks.request(streamUrl, { signal }, lead).catch(() => undefined);
   }
 
@@ -83,7 +83,7 @@ export function joinStream(onMessage: (message: StreamMessage) => void): () => v
   reconsider();
   return () => {
     listening.abort();
-    turn?.abort();
+    claim?.abort();
     channel.close();
   };
 }

@@ -1,12 +1,12 @@
-import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
 import type { SearchPage } from "@/lib/model/api/common";
+import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
 import type { QueryAt, RouteAt } from "./client";
 import { readLive } from "./use-live";
 
 /** For one request of a search: short, so that what it finds is shown soon, and it holds up no other view. */
 export const SEARCH_BUDGET = "80ms";
-/** A search of several requests rests this many times as long as it took, before it is repeated. */
-const REST_FACTOR = 10;
+/** A search of several requests pauses for this many times as long as it took, before it is repeated. */
+const PAUSE_FACTOR = 10;
 
 type ItemAt<Path extends "/jobs" | "/events"> = RouteAt<"GET", Path>["reply"]["items"][number];
 
@@ -28,7 +28,7 @@ export function useSearch<Path extends "/jobs" | "/events">(
   const queryKey = [path.split("/")[1], path, "search", query];
   const known = (): Search<Item> | undefined => client.getQueryData(queryKey);
   const tookMs = known()?.tookMs ?? 0;
-  const restMs = Math.max(everyMs, tookMs * REST_FACTOR);
+  const pauseMs = Math.max(everyMs, tookMs * PAUSE_FACTOR);
 
   return useQuery({
     queryKey,
@@ -46,8 +46,8 @@ export function useSearch<Path extends "/jobs" | "/events">(
       }
       return { ...found, searchedTo: null };
     },
-    staleTime: ({ state }) => (state.data?.searchedTo ? 0 : restMs),
-    meta: { live: true, everyMs: restMs, long: tookMs > 500 },
+    staleTime: ({ state }) => (state.data?.searchedTo ? 0 : pauseMs),
+    meta: { live: true, everyMs: pauseMs, long: tookMs > 500 },
     placeholderData: keepPreviousData,
   });
 }

@@ -19,7 +19,7 @@ function linkTo(key: string, id: string): ReactNode {
  * What an action did: its receipt if it has one, each field that changed, as "paused no → yes", and the rest of its
  * detail. Of something made or removed, its fields as they are or were. Unless `whole`, long values are cut.
  */
-export function WhatItDid({ entry, whole }: { entry: AuditEntry; whole?: boolean }): ReactNode {
+export function AuditChanges({ entry, whole }: { entry: AuditEntry; whole?: boolean }): ReactNode {
   const { before, after, detail } = entry;
   function show(key: string, value: unknown): ReactNode {
     const link = typeof value === "string" && /^\d+$/.test(value) && linkTo(key, value);

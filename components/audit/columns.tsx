@@ -16,7 +16,7 @@ import {
   Time,
   type Column,
 } from "../ui";
-import { WhatItDid } from "./change";
+import { AuditChanges } from "./change";
 import { actionInWords } from "./wording";
 
 /** `name` is what the target was called, for one that goes by an id. */
@@ -55,7 +55,7 @@ function DetailDialog({ entry }: { entry: AuditEntry }): ReactNode {
   const { action, actor, before, after, detail } = entry;
   return (
     <Dialog title={`${actionInWords(action)}, by ${actor}`}>
-      <WhatItDid entry={entry} whole />
+      <AuditChanges entry={entry} whole />
       <Panel flush>
         <JsonViewer label="Detail" value={{ before, after, detail }} />
       </Panel>
@@ -92,7 +92,7 @@ export const AUDIT_COLUMNS: Column<AuditEntry>[] = [
     minWidth: 260,
     wrap: true,
     phone: "last",
-    cell: (entry) => hasDetail(entry) && <WhatItDid entry={entry} />,
+    cell: (entry) => hasDetail(entry) && <AuditChanges entry={entry} />,
   },
   { ...figureColumn("When", 132, ({ at }) => <Time at={at} />), phone: "unlabelled" },
   detailColumn("detail", (entry) => hasDetail(entry) && <DetailDialog entry={entry} />),

@@ -15,7 +15,7 @@ const ICON_PX = 12;
 /** The room that a chart leaves above its plot. */
 export const MARKS_PX = 20;
 
-/** Draws marks inside a chart. Where icons would overlap the earlier in the list wins; the readout names them all. */
+/** Draws marks inside a chart. Where icons would overlap the earlier in the list wins; the tooltip names them all. */
 export function Marks({ marks, from, to }: { marks: ChartMark[]; from: number; to: number }): ReactNode {
   const [scale, plot] = [useXAxisScale(), usePlotArea()];
   if (!scale || !plot) return null;

@@ -31,7 +31,7 @@ const NO_INSET = { left: 0, right: 0, top: 0, bottom: 0 };
 const SetCursor = createContext<(at: number | null) => void>(() => undefined);
 
 /** Put it inside a chart, whose arrow keys then move the end of the selection. */
-export function ReportCursor(): null {
+export function TrackCursor(): null {
   const label = useActiveTooltipLabel();
   const setCursor = useContext(SetCursor);
   useEffect(() => setCursor(label === undefined ? null : Number(label)), [label, setCursor]);

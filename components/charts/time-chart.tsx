@@ -12,9 +12,9 @@ import {
   YAxis,
   ZIndexLayer,
 } from "recharts";
+import { ChartTooltip } from "./chart-tooltip";
 import { Marks, MARKS_PX, type ChartMark } from "./marks";
-import { RangeSelect, ReportCursor } from "./range-select";
-import { Readout } from "./readout";
+import { RangeSelect, TrackCursor } from "./range-select";
 import { StackedBars } from "./stacked-bars";
 import { formatTick, timeTicks, valueTicks } from "./ticks";
 import { useLookBack, type LookBackScope } from "./use-look-back";
@@ -79,7 +79,7 @@ export function TimeChart<Point extends { at: string }>({
     if (!point) return null;
     const rows = series.map((line, index) => ({ ...line, text: formatOrDash(point.values[index], format) }));
     const during = marks?.filter(({ at, until = at }) => at < point.at + stepMs && until >= point.at);
-    return <Readout at={point.at} rows={rows} marks={during ?? []} />;
+    return <ChartTooltip at={point.at} rows={rows} marks={during ?? []} />;
   }
 
   const chart = (
@@ -120,7 +120,7 @@ export function TimeChart<Point extends { at: string }>({
       />
       {kind === "bar" ? (
         <>
-          {/* Draws nothing. The axes and the readout need a series of Recharts' own. */}
+          {/* Draws nothing. The axes and the tooltip need a series of Recharts' own. */}
           <Line dataKey="values.0" stroke="none" dot={false} activeDot={false} isAnimationActive={false} />
           <ZIndexLayer zIndex={DefaultZIndexes.bar}>
             <StackedBars data={data} colors={series.map(({ color }) => color)} stepMs={stepMs} />
@@ -149,7 +149,7 @@ export function TimeChart<Point extends { at: string }>({
         ))
       )}
       {marks && <Marks marks={marks} from={from} to={to} />}
-      <ReportCursor />
+      <TrackCursor />
     </ComposedChart>
   );
   if (lookBack === false) return chart;

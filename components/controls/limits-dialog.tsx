@@ -10,9 +10,9 @@ import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";
 import { Field, Input, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
 import { ConfigHint } from "./config-hint";
+import { describeChanges } from "./describe-changes";
 import { EditDialog } from "./edit-dialog";
 import { patchControls } from "./patch-controls";
-import { receiptOf } from "./receipt";
 
 /** An empty one is no limit. */
 function LimitInput(props: ComponentProps<"input">): ReactNode {
@@ -53,7 +53,7 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
       rateLimit: touched.includes("rateLimit") ? readRate(form) : undefined,
     };
     await edit.save((expected) => patchControls(kind, name, { ...patch, expected }));
-    return receiptOf(`${sentenceCase(kind)} ${name}`, edit.expected, patch, LABELS);
+    return describeChanges(`${sentenceCase(kind)} ${name}`, edit.expected, patch, LABELS);
   }
 
   return (
@@ -120,7 +120,7 @@ export function MaxRunningDialog(): ReactNode {
   async function save(): Promise<string> {
     const maxRunning = limitOf(form.maxRunning, "maxRunning");
     await edit.save((expected) => patchControls("engine", "engine", { maxRunning, expected }));
-    return receiptOf("All queues together", edit.expected, { maxRunning }, LABELS);
+    return describeChanges("All queues together", edit.expected, { maxRunning }, LABELS);
   }
 
   return (

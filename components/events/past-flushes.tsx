@@ -12,7 +12,7 @@ export function ReasonBadge({ reason }: { reason: FlushReason }): ReactNode {
   return <Badge title={REASONS[reason]}>{reason}</Badge>;
 }
 
-function Fate({ flush: { state, delayMs } }: { flush: FlushView }): ReactNode {
+function FlushOutcome({ flush: { state, delayMs } }: { flush: FlushView }): ReactNode {
   if (state === "stored") return <Duration ms={delayMs} />;
   return (
     <span className={state === "dropped" ? "text-bad" : "text-busy"}>
@@ -70,7 +70,7 @@ export function PastFlushes({
                 </td>
                 <td className="text-right">{formatCount(flush.count)}</td>
                 <td className="pr-1 text-right">
-                  <Fate flush={flush} />
+                  <FlushOutcome flush={flush} />
                 </td>
               </tr>
             ))}

@@ -8,8 +8,8 @@ import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useEdit } from "../api/use-edit";
+import { describeChanges } from "../controls/describe-changes";
 import { EditDialog } from "../controls/edit-dialog";
-import { receiptOf } from "../controls/receipt";
 import { Button, Checkbox, Dialog, Field, Input, Loaded, Notice, Time } from "../ui";
 import { FIELDS, formOf, LABELS, readForm, TYPED_SETTINGS } from "./settings-form";
 import { useEventSettings } from "./use-event-settings";
@@ -48,7 +48,7 @@ function SettingsEditor({ view }: { view: EventSettingsView }): ReactNode {
     );
     await edit.save((expected) => api.patch("/events/settings", { body: { ...body, expected } }));
     const labels = Object.fromEntries(edited.map((key) => [key, LABELS[key].toLowerCase()]));
-    return receiptOf(TITLE, edit.expected, after, labels);
+    return describeChanges(TITLE, edit.expected, after, labels);
   }
 
   function fillFromConfig(): void {

@@ -9,7 +9,7 @@ const LEAST_FAILED_PERCENT = 25;
 
 const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0);
 
-function tally(passed: number, failed: number): string {
+function describeCounts(passed: number, failed: number): string {
   return `${formatCount(passed)} passed${failed > 0 ? `, ${formatCount(failed)} failed` : ""}`;
 }
 
@@ -32,7 +32,7 @@ function Strip({ fan: { bandSize, total }, stage, onShow }: StripProps): ReactNo
         return (
           <div
             key={band}
-            title={`${which}: ${tally(passed, failed)}`}
+            title={`${which}: ${describeCounts(passed, failed)}`}
             onClick={() => onShow(from)}
             className="flex flex-1 cursor-pointer flex-col justify-between overflow-clip rounded-xs bg-line hover:opacity-70"
           >
@@ -61,7 +61,7 @@ export function StageStrips({ fan, filters }: { fan: FanOutView; filters: Target
           </span>
           <Strip fan={fan} stage={stage} onShow={show} />
           <span className="text-xs text-muted md:text-right">
-            {tally(sum(stage.passed), sum(stage.failed))}
+            {describeCounts(sum(stage.passed), sum(stage.failed))}
             {stage.running > 0 && `, ${formatCount(stage.running)} running`}
           </span>
         </li>

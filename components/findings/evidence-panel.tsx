@@ -3,7 +3,7 @@ import { formatBytes } from "@/lib/model/text/bytes";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ButtonLink, Code, Duration, Fact, Facts, formatRate, Link, Panel, Time } from "../ui";
-import { GuiltyCode } from "./guilty-code";
+import { CodeLocation } from "./code-location";
 import { LockHolder } from "./lock-holder";
 
 function valueOf({ value, format }: FactData): ReactNode {
@@ -29,7 +29,7 @@ export function EvidencePanel({ finding: { evidence, seenAt } }: { finding: Find
       }
     >
       <div className="flex flex-col gap-3">
-        {code && <GuiltyCode code={code} />}
+        {code && <CodeLocation code={code} />}
         {holder && <LockHolder holder={holder} />}
         {facts.length > 0 && (
           <Facts>

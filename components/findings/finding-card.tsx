@@ -3,15 +3,15 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { findingUrl } from "../api/url";
 import { ButtonLink, Elapsed, Link, Time } from "../ui";
-import { GuiltyCode } from "./guilty-code";
-import { SeverityBadge, StandingBadges, titleOf } from "./labels";
+import { AcknowledgeAndMute } from "./acknowledge-and-mute";
+import { CodeLocation } from "./code-location";
+import { SeverityBadge, StatusBadges, titleOf } from "./labels";
 import { LockHolder } from "./lock-holder";
-import { QuietActions } from "./quiet-actions";
 import { RemedyButton } from "./remedy-button";
 
 const EDGES = { critical: "border-l-bad", warning: "border-l-warn" };
 
-/** An open finding: what is wrong, the line that is guilty, and what to press. */
+/** An open finding: what is wrong, the line at fault, and what to press. */
 export function FindingCard({ finding }: { finding: Finding }): ReactNode {
   const { id, kind, severity, summary, openedAt, clearingSince, evidence, applied } = finding;
   const { code, holder } = evidence;
@@ -35,7 +35,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           <span className="text-xs text-muted">
             since <Time at={openedAt} /> (<Elapsed since={openedAt} />)
           </span>
-          <StandingBadges finding={finding} />
+          <StatusBadges finding={finding} />
         </div>
         <p className={clsx("max-w-4xl text-base wrap-anywhere", clearingSince && "text-muted")}>{summary}</p>
         {best?.type === "advice" && <p className="max-w-4xl wrap-anywhere text-muted">{best.preview}</p>}
@@ -47,7 +47,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
       </div>
       {(code ?? holder) && (
         <div className="flex min-w-0 flex-col gap-2 xl:row-span-2">
-          {code && <GuiltyCode code={code} around={2} />}
+          {code && <CodeLocation code={code} around={2} />}
           {holder && <LockHolder holder={holder} />}
         </div>
       )}
@@ -55,7 +55,7 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
         {best && <RemedyButton finding={finding} remedy={best} main />}
         {second && !(code ?? holder) && <RemedyButton finding={finding} remedy={second} />}
         <ButtonLink href={findingUrl(id)}>Details</ButtonLink>
-        {!clearingSince && <QuietActions finding={finding} variant="ghost" />}
+        {!clearingSince && <AcknowledgeAndMute finding={finding} variant="ghost" />}
       </div>
     </article>
   );

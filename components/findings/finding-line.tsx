@@ -2,7 +2,7 @@ import type { Finding } from "@/lib/features/findings/model/api";
 import type { ReactNode } from "react";
 import { findingUrl } from "../api/url";
 import { Link } from "../ui";
-import { SeverityBadge, StandingBadges } from "./labels";
+import { SeverityBadge, StatusBadges } from "./labels";
 
 /** A finding in one line, with a button or two after it. */
 export function FindingLine({ finding, children }: { finding: Finding; children?: ReactNode }): ReactNode {
@@ -12,7 +12,7 @@ export function FindingLine({ finding, children }: { finding: Finding; children?
       <p className="min-w-0 grow basis-64 wrap-anywhere">
         <Link href={findingUrl(finding.id)}>{finding.summary}</Link>
       </p>
-      <StandingBadges finding={finding} />
+      <StatusBadges finding={finding} />
       {children}
     </li>
   );

@@ -6,10 +6,10 @@ import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { ButtonLink, Elapsed, Link, MissingPage, Notice, Page, Panel, Time, TimeTaken } from "../ui";
+import { AcknowledgeAndMute } from "./acknowledge-and-mute";
 import { ActivityPanel } from "./activity-panel";
 import { EvidencePanel } from "./evidence-panel";
-import { SeverityBadge, StandingBadges, titleOf } from "./labels";
-import { QuietActions } from "./quiet-actions";
+import { SeverityBadge, StatusBadges, titleOf } from "./labels";
 import { RelatedFindings } from "./related-findings";
 import { RemedyButton } from "./remedy-button";
 import { RunbookEntry } from "./runbook-view";
@@ -55,7 +55,7 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
   const { id, kind, cause, summary, openedAt, closedAt } = finding;
   const description = (
     <span className="mt-0.5 flex flex-wrap items-center gap-x-2 gap-y-1">
-      <SeverityBadge finding={finding} /> <StandingBadges finding={finding} />
+      <SeverityBadge finding={finding} /> <StatusBadges finding={finding} />
       <span className="text-xs">
         Finding #{id}, opened at <Time at={openedAt} />
         {!closedAt && (
@@ -72,7 +72,7 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
       <ButtonLink icon={Rewind} href={lookBackUrl(finding)}>
         Look back
       </ButtonLink>
-      <QuietActions finding={finding} />
+      <AcknowledgeAndMute finding={finding} />
     </>
   );
   return (

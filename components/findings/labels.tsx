@@ -21,8 +21,8 @@ export function SeverityBadge({ finding: { severity, state } }: { finding: Findi
   );
 }
 
-/** How it stands, beyond being open. */
-export function StandingBadges({ finding }: { finding: Finding }): ReactNode {
+/** Whether it is closed, closing, acknowledged or muted. */
+export function StatusBadges({ finding }: { finding: Finding }): ReactNode {
   const { state, clearingSince, acknowledged, mutedUntil, mutedBy } = finding;
   if (state === "closed") {
     return (

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { LoadedPanel } from "../ui";
+import { AcknowledgeAndMute } from "./acknowledge-and-mute";
 import { FindingCard } from "./finding-card";
 import { FindingLine } from "./finding-line";
-import { QuietActions } from "./quiet-actions";
 import { isMuted, useOpenFindings } from "./use-findings";
 
 /** More cards than this would bury the rest of the page, so later findings get a line each. */
@@ -24,7 +24,7 @@ export function OpenFindings({ whenClear }: { whenClear: (muted: number) => Reac
         <ul className="max-h-96 divide-y overflow-y-auto rounded-lg border bg-surface">
           {lines.map((finding) => (
             <FindingLine key={finding.id} finding={finding}>
-              {isMuted(finding) && <QuietActions finding={finding} variant="ghost" />}
+              {isMuted(finding) && <AcknowledgeAndMute finding={finding} variant="ghost" />}
             </FindingLine>
           ))}
         </ul>

@@ -5,12 +5,12 @@ import type { PaletteCommand } from "../shell/use-action-commands";
 import { showDialog } from "../ui";
 import { titleOf } from "./labels";
 import { RemedyDialog } from "./remedy-dialog";
-import { useLoudFindings } from "./use-findings";
+import { useUnmutedFindings } from "./use-findings";
 
 /** Each open finding, followed by its remedies. */
 export function useFindingCommands(): PaletteCommand[] {
   const router = useRouter();
-  return useLoudFindings().flatMap((finding) => {
+  return useUnmutedFindings().flatMap((finding) => {
     const about = `${titleOf(finding.kind)}, ${finding.subject.name}`;
     const remedies = finding.remedies
       .filter(({ type }) => type === "action")

@@ -14,11 +14,11 @@ export function isMuted({ state, mutedUntil }: Finding): boolean {
 }
 
 /** The open findings that nobody has muted: those that the navigation and the tab's title count. */
-export function useLoudFindings(): Finding[] {
+export function useUnmutedFindings(): Finding[] {
   return useOpenFindings().data?.items.filter((finding) => !isMuted(finding)) ?? [];
 }
 
-export function blames({ subject }: Finding, job: { task: string; rule: string | null }): boolean {
+export function isAboutJob({ subject }: Finding, job: { task: string; rule: string | null }): boolean {
   return subject.type === "rule"
     ? subject.name === job.rule
     : subject.type === "task" && subject.name === job.task;

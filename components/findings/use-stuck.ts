@@ -1,7 +1,7 @@
 import type { Finding } from "@/lib/features/findings/model/api";
 import { useOverview } from "../overview/use-overview";
 import { useNow } from "../ui";
-import { blames, useOpenFindings } from "./use-findings";
+import { isAboutJob, useOpenFindings } from "./use-findings";
 
 export interface RunningJob {
   task: string;
@@ -16,7 +16,7 @@ function callsStuck({ kind, evidence, clearingSince }: Finding): boolean {
 
 /** Whether an open finding calls this job's like stuck. A long job that is only slow is not marked. */
 export function useStuck(job: RunningJob): boolean {
-  const finding = useOpenFindings().data?.items.find((each) => callsStuck(each) && blames(each, job));
+  const finding = useOpenFindings().data?.items.find((each) => callsStuck(each) && isAboutJob(each, job));
   const stuckAfterMs = useOverview(2000).data?.stuckAfterMs ?? Infinity;
   const startedAt = Date.parse(job.startedAt);
   const now = useNow();

@@ -1,6 +1,6 @@
 import type { Job } from "@/lib/model/jobs/job";
 import type { ReactNode } from "react";
-import { CureButton } from "../controls/cure-button";
+import { UnblockButton } from "../controls/unblock-button";
 import { JobLink, Link, Notice } from "../ui";
 import { causeUrl, toneOfWait } from "./waiting-reason";
 
@@ -14,7 +14,7 @@ export function JobNotices({ job: { waitingFor, stop, stopBy, rerunId } }: { job
         </Notice>
       )}
       {waitingFor && !stop && (
-        <Notice tone={toneOfWait(waitingFor.reason)} action={<CureButton wait={waitingFor} />}>
+        <Notice tone={toneOfWait(waitingFor.reason)} action={<UnblockButton wait={waitingFor} />}>
           <strong>Why it waits:</strong> {waitingFor.message}.{" "}
           {waitingFor.cause && (
             <Link href={causeUrl(waitingFor.cause)}>

@@ -9,7 +9,7 @@ import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { FanOutPanels } from "../fan-out/fan-out-panels";
 import { RelatedFindings } from "../findings/related-findings";
-import { blames } from "../findings/use-findings";
+import { isAboutJob } from "../findings/use-findings";
 import { CopyButton, Empty, JsonViewer, Link, MissingPage, Page, Panel, StateBadge } from "../ui";
 import { JobActions } from "./actions/job-actions";
 import { RuleButton } from "./actions/rule-button";
@@ -37,7 +37,7 @@ export function JobView({ id }: { id: string }): ReactNode {
 /** Whether the finding is about this job's task or rule, or about what the job waits for. */
 function concerns(finding: Finding, job: Job): boolean {
   const { kind, subject, evidence } = finding;
-  if (blames(finding, job) || evidence.code?.jobId === job.id) return true;
+  if (isAboutJob(finding, job) || evidence.code?.jobId === job.id) return true;
   const wait = job.waitingFor;
   if (!wait) return false;
   const named = (type?: string, name?: string): boolean => subject.type === type && subject.name === name;

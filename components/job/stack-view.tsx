@@ -14,7 +14,7 @@ const MODES: Record<Stack["mode"], string> = {
 
 export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): ReactNode {
   const { source, frames, note, mode } = stack;
-  const guilty = frames.find((frame) => frame.user);
+  const userFrame = frames.find((frame) => frame.user);
   return (
     <div className="@container">
       {(note ?? frames.length === 0) && (
@@ -22,11 +22,11 @@ export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): Re
           {note ?? "The worker gave no frames."}
         </Notice>
       )}
-      {guilty && (
+      {userFrame && (
         <p className="border-b px-3 py-2 wrap-anywhere">
           {MODES[mode]} at{" "}
           <strong className="font-mono">
-            {guilty.file}:{guilty.line}
+            {userFrame.file}:{userFrame.line}
           </strong>
         </p>
       )}

@@ -6,7 +6,7 @@ import { findingUrl, url } from "../api/url";
 import { auditTarget } from "../audit/columns";
 import type { ChartMark } from "../charts/marks";
 import { Link, Loaded, Panel, sentenceCase, Time, type Loadable } from "../ui";
-import type { Shown } from "./use-range";
+import type { ShownRange } from "./use-range";
 
 function toMark(marker: Marker): ChartMark {
   const at = Date.parse(marker.at);
@@ -67,7 +67,7 @@ function Description({ marker }: { marker: Marker }): ReactNode {
   );
 }
 
-export function MarkersPanel({ query, shown }: { query: Loadable<Markers>; shown: Shown }): ReactNode {
+export function MarkersPanel({ query, shown }: { query: Loadable<Markers>; shown: ShownRange }): ReactNode {
   const note = query.data?.capped ? (
     <>
       Only the latest 200 of each type. Narrow the range, or see the{" "}

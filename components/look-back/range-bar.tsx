@@ -15,13 +15,13 @@ import {
   toLocalInput,
   useFilters,
 } from "../ui";
-import { useRange, type Shown } from "./use-range";
+import { useRange, type ShownRange } from "./use-range";
 
 const PRESETS = ["15m", "1h", "6h", "1d", "7d", "30d"];
 const LONGEST_MS = parseDuration(LONGEST_LOOK_BACK) ?? 0;
 
 /** Every way to choose a range without dragging. */
-export function RangeBar({ shown }: { shown: Shown | undefined }): ReactNode {
+export function RangeBar({ shown }: { shown: ShownRange | undefined }): ReactNode {
   const { range, set } = useRange();
   const [formOpen, setFormOpen] = useState(false);
   const filters = useFilters(["queue"]);
@@ -79,7 +79,7 @@ export function RangeBar({ shown }: { shown: Shown | undefined }): ReactNode {
 }
 
 interface RangeFormProps {
-  shown: Shown | undefined;
+  shown: ShownRange | undefined;
   onChoose: (from: string, to: string | null) => void;
 }
 

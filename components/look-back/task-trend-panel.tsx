@@ -9,7 +9,7 @@ import { TitledChart } from "../charts/titled-chart";
 import { useTaskColor } from "../charts/use-task-color";
 import { Button, ButtonLink, Loaded, Panel } from "../ui";
 import { formatSmall } from "./format";
-import { useRange, type Shown } from "./use-range";
+import { useRange, type ShownRange } from "./use-range";
 
 type Point = TaskTrend["points"][number];
 
@@ -31,7 +31,7 @@ function PercentileChart({
 
 interface TaskTrendPanelProps {
   task: string;
-  shown: Shown;
+  shown: ShownRange;
   extras: ChartExtras;
 }
 

@@ -16,7 +16,7 @@ const KEYS = {
 type State = Record<keyof typeof KEYS, string | null>;
 
 /** The range that is on the page, in whole steps. */
-export interface Shown {
+export interface ShownRange {
   from: string;
   to: string;
 }
@@ -30,7 +30,7 @@ interface Range {
   /** This view with one task's trend open. */
   trendUrl: (task: string) => string;
   /** Leads to the jobs that ran in the range, wherever they are by then. */
-  jobsUrl: (shown: Shown, filter: Partial<Pick<RangeJobsQuery, "task" | "rule" | "about">>) => string;
+  jobsUrl: (shown: ShownRange, filter: Partial<Pick<RangeJobsQuery, "task" | "rule" | "about">>) => string;
 }
 
 /** The view's state, all of which is in the URL. */

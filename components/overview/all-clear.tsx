@@ -7,7 +7,15 @@ import { useEngineState } from "../shell/use-engine-state";
 import { Code, Link, Time, TONE_FILL, TONE_ICON, TONE_TEXT, useStore, type Tone } from "../ui";
 import { failedJobsUrl } from "./use-overview";
 
-function Verdict({ tone, title, children }: { tone: Tone; title: string; children: ReactNode }): ReactNode {
+function StatusCard({
+  tone,
+  title,
+  children,
+}: {
+  tone: Tone;
+  title: string;
+  children: ReactNode;
+}): ReactNode {
   const Icon = TONE_ICON[tone];
   return (
     <div className="flex gap-3 rounded-lg border bg-surface px-3 py-2.5">
@@ -29,12 +37,12 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
   const engine = useEngineState();
   if (lost) {
     return (
-      <Verdict
+      <StatusCard
         tone="bad"
         title={`The ${lost.of === "database" ? "database" : "console's server"} does not answer`}
       >
         No finding needed you at <Time at={lost.since} />. Nothing is known since then.
-      </Verdict>
+      </StatusCard>
     );
   }
   // The banner above says what is wrong.
@@ -42,14 +50,14 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
   const { nodes, switchedOff, failedJobs, now } = overview;
   if (nodes === 0) {
     return (
-      <Verdict tone="warn" title="No node is running, so no job can start">
+      <StatusCard tone="warn" title="No node is running, so no job can start">
         Start one with <Code>signalbox worker</Code>. Waiting jobs are safe in the database.
-      </Verdict>
+      </StatusCard>
     );
   }
   const but = [muted > 0 && "muted", switchedOff.length > 0 && "switched off"].filter(Boolean).join(" or ");
   return (
-    <Verdict tone="ok" title={but ? `All clear, apart from what is ${but}` : "All clear"}>
+    <StatusCard tone="ok" title={but ? `All clear, apart from what is ${but}` : "All clear"}>
       {plural(nodes, "node is", "nodes are")} up, and no {muted > 0 && "other "}finding is open.{" "}
       {failedJobs.count > 0 && (
         <Link href={failedJobsUrl(now)}>
@@ -57,6 +65,6 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
           in the last hour.
         </Link>
       )}
-    </Verdict>
+    </StatusCard>
   );
 }

@@ -2,8 +2,8 @@ import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { useRef } from "react";
 
 const REFRESH_MS = 1000;
-/** A preview of a million rows is costly, so it rests for this many times as long as it took. */
-const REST_FACTOR = 4;
+/** A preview of a million rows is costly, so it pauses for this many times as long as it took. */
+const PAUSE_FACTOR = 4;
 
 /** An action's preview, kept fresh while its dialog is open. Send the `plan` of the data that is on screen. */
 export function usePreview<T>(
@@ -20,6 +20,6 @@ export function usePreview<T>(
     },
     enabled,
     gcTime: 0,
-    refetchInterval: () => Math.max(REFRESH_MS, REST_FACTOR * tookMs.current),
+    refetchInterval: () => Math.max(REFRESH_MS, PAUSE_FACTOR * tookMs.current),
   });
 }

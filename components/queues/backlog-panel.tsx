@@ -2,7 +2,7 @@ import type { BacklogReason, QueueView } from "@/lib/features/queues/model/queue
 import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { CureButton } from "../controls/cure-button";
+import { UnblockButton } from "../controls/unblock-button";
 import { WaitingReason } from "../job/waiting-reason";
 import { actionsColumn, DataTable, Duration, figureColumn, Link, Panel, QueueLink, type Column } from "../ui";
 
@@ -27,7 +27,7 @@ const COLUMNS: Column<Row>[] = [
   )),
   { header: "Reason", phone: "last", cell: (row) => <WaitingReason {...row} /> },
   figureColumn("Oldest", 96, (row) => <Duration ms={row.oldestAgeMs} />),
-  actionsColumn(140, (row) => <CureButton wait={row} />),
+  actionsColumn(140, (row) => <UnblockButton wait={row} />),
 ];
 
 export function BacklogPanel({ queues }: { queues: QueueView[] }): ReactNode {

@@ -4,9 +4,9 @@ import type { QueueView } from "@/lib/features/queues/model/queues";
 import { readWholeNumber } from "@/lib/model/text/typed-input";
 import { type ComponentProps, type ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
+import { describeChanges } from "../controls/describe-changes";
 import { EditDialog } from "../controls/edit-dialog";
 import { patchControls } from "../controls/patch-controls";
-import { receiptOf } from "../controls/receipt";
 import { Dialog, Field, Loaded, Notice, NumberInput, Radio, RadioGroup, Time } from "../ui";
 import { useQueues } from "./use-queues";
 
@@ -44,7 +44,9 @@ function PrefetchForm({ queue }: { queue: QueueView }): ReactNode {
     const prefetch =
       choice === "config" ? null : choice === "fixed" ? readWholeNumber(count, "prefetch.count") : choice;
     await edit.save((expected) => patchControls("queue", name, { prefetch, expected }));
-    return receiptOf(`Queue ${name}`, edit.expected, { prefetch: prefetch ?? queue.configuredPrefetch });
+    return describeChanges(`Queue ${name}`, edit.expected, {
+      prefetch: prefetch ?? queue.configuredPrefetch,
+    });
   }
 
   const option = (value: Choice): ComponentProps<"input"> => ({

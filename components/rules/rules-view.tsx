@@ -7,7 +7,7 @@ import { plural } from "@/lib/model/text/words";
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { RelatedFindings } from "../findings/related-findings";
-import { blames } from "../findings/use-findings";
+import { isAboutJob } from "../findings/use-findings";
 import {
   Code,
   DataTable,
@@ -54,7 +54,9 @@ export function RulesView(): ReactNode {
         <SelectFilter filters={filters} name="state" label="State" options={STATE_OPTIONS} />
       </FilterBar>
       <RelatedFindings
-        about={(finding) => rules?.some(({ name, task }) => blames(finding, { rule: name, task })) ?? false}
+        about={(finding) =>
+          rules?.some(({ name, task }) => isAboutJob(finding, { rule: name, task })) ?? false
+        }
       />
       {rules?.map((rule) => (
         <RuleProblems key={rule.name} rule={rule} />

@@ -6,14 +6,14 @@ import NextLink from "next/link";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, type ReactNode } from "react";
 import { pagePath, url } from "../api/url";
-import { useLoudFindings } from "../findings/use-findings";
+import { useUnmutedFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";
 import { Badge } from "../ui";
 import { VIEWS } from "./views";
 
-function Tally({ path, overview }: { path: string; overview: Overview }): ReactNode {
+function NavCount({ path, overview }: { path: string; overview: Overview }): ReactNode {
   const { failedJobs, failedDeliveries, missedDeliveries, queueLength, running } = overview;
-  const quiet = (text: string): ReactNode => (
+  const plain = (text: string): ReactNode => (
     <span className="px-1.5 text-xs font-normal text-muted">{text}</span>
   );
   const bad = (count: number, capped: boolean, title: string): ReactNode =>
@@ -22,9 +22,9 @@ function Tally({ path, overview }: { path: string; overview: Overview }): ReactN
         {formatCount(count, capped)} failed
       </Badge>
     );
-  if (path === "/transactions") return running > 0 && quiet(formatCount(running));
+  if (path === "/transactions") return running > 0 && plain(formatCount(running));
   if (path === "/triggers")
-    return queueLength.count > 0 && quiet(formatCount(queueLength.count, queueLength.capped));
+    return queueLength.count > 0 && plain(formatCount(queueLength.count, queueLength.capped));
   if (path === "/history")
     return bad(failedJobs.count, failedJobs.capped, "In the last hour and not rerun, apart from deliveries");
   if (path === "/deliveries")
@@ -38,7 +38,7 @@ function Tally({ path, overview }: { path: string; overview: Overview }): ReactN
 
 /** Unlike the other counts, it shows on a phone and is read out. */
 function FindingCount(): ReactNode {
-  const findings = useLoudFindings();
+  const findings = useUnmutedFindings();
   if (findings.length === 0) return null;
   const tone = findings.some(({ severity }) => severity === "critical") ? "bad" : "warn";
   return (
@@ -75,7 +75,7 @@ export function Nav(): ReactNode {
           {name}
           {path === "/findings" && <FindingCount />}
           <span aria-hidden className="-mr-1 ml-auto flex empty:hidden max-lg:hidden">
-            {overview && <Tally path={path} overview={overview} />}
+            {overview && <NavCount path={path} overview={overview} />}
           </span>
         </NextLink>
       ))}

@@ -11,10 +11,10 @@ export function ReleaseDialog(): ReactNode {
   const preview = useLive("/engine/release");
   const environment = preview.data?.environment.after ?? undefined;
   // The server's sentences also go to terminals, so they quote an environment's name with straight marks.
-  const curl = (text: string): string => text.replaceAll(/"([^"]*)"/g, "“$1”");
+  const curlQuotes = (text: string): string => text.replaceAll(/"([^"]*)"/g, "“$1”");
   const release = (): Promise<ReleaseReceipt> =>
     api.post("/engine/release", { body: { environment } }).catch((cause: unknown) => {
-      throw new Error(curl(messageOf(cause)), { cause });
+      throw new Error(curlQuotes(messageOf(cause)), { cause });
     });
   return (
     <ConfirmDialog
@@ -23,16 +23,16 @@ export function ReleaseDialog(): ReactNode {
       destructive
       disabled={!preview.data?.held}
       onConfirm={release}
-      success={({ message }) => curl(message)}
+      success={({ message }) => curlQuotes(message)}
     >
       <Loaded query={preview} rows={4}>
         {({ held, effects }) =>
           held ? (
             <>
-              <p>{curl(held.reason)}</p>
+              <p>{curlQuotes(held.reason)}</p>
               <ul className="grid list-disc gap-1 pl-5 wrap-anywhere">
                 {effects.map((effect) => (
-                  <li key={effect}>{curl(effect)}</li>
+                  <li key={effect}>{curlQuotes(effect)}</li>
                 ))}
               </ul>
               <Notice tone="warn">

@@ -37,7 +37,7 @@ export interface PaletteCommand {
   run: () => void;
 }
 
-export function ask(label: string, icon: LucideIcon, dialog: ReactNode): PaletteCommand {
+export function opens(label: string, icon: LucideIcon, dialog: ReactNode): PaletteCommand {
   return { label, icon, run: () => showDialog(dialog) };
 }
 
@@ -66,35 +66,35 @@ export function useActionCommands(): PaletteCommand[] {
       ? resume(`${kind} ${name}`, () =>
           setPaused({ kind, name }, false).then(() => `Resumed ${kind} ${name}`),
         )
-      : ask(`Pause ${kind} ${name}`, Pause, <PauseDialog kind={kind} name={name} />);
+      : opens(`Pause ${kind} ${name}`, Pause, <PauseDialog kind={kind} name={name} />);
 
   return [
     ...rules.map(({ name, state }) =>
       state === "active"
-        ? ask(`Deactivate rule ${name}`, PowerOff, <DeactivateRuleDialog name={name} />)
-        : ask(`Activate rule ${name}`, Power, <ActivateRuleDialog name={name} />),
+        ? opens(`Deactivate rule ${name}`, PowerOff, <DeactivateRuleDialog name={name} />)
+        : opens(`Activate rule ${name}`, Power, <ActivateRuleDialog name={name} />),
     ),
     ...queues.flatMap((queue) => [
       toggle("queue", queue),
-      ask(`Set the prefetch of queue ${queue.name}`, Scaling, <PrefetchDialog name={queue.name} />),
-      ask(`Set the limits of queue ${queue.name}`, Gauge, <LimitsDialog kind="queue" name={queue.name} />),
+      opens(`Set the prefetch of queue ${queue.name}`, Scaling, <PrefetchDialog name={queue.name} />),
+      opens(`Set the limits of queue ${queue.name}`, Gauge, <LimitsDialog kind="queue" name={queue.name} />),
     ]),
     ...tasks.flatMap((task) => [
       toggle("task", task),
-      ask(`Set the limits of task ${task.name}`, Gauge, <LimitsDialog kind="task" name={task.name} />),
-      ask(`Enqueue task ${task.name}`, Plus, <EnqueueDialog task={task.name} />),
+      opens(`Set the limits of task ${task.name}`, Gauge, <LimitsDialog kind="task" name={task.name} />),
+      opens(`Enqueue task ${task.name}`, Plus, <EnqueueDialog task={task.name} />),
     ]),
-    ask("Set maxRunning, the limit on all queues", Gauge, <MaxRunningDialog />),
-    ...pools.map(({ name }) => ask(`Resize pool ${name}`, Scaling, <ResizeDialog name={name} />)),
+    opens("Set maxRunning, the limit on all queues", Gauge, <MaxRunningDialog />),
+    ...pools.map(({ name }) => opens(`Resize pool ${name}`, Scaling, <ResizeDialog name={name} />)),
     ...nodes.flatMap((node) => [
       canPause(node)
-        ? ask(`Pause node ${node.name}`, Pause, <NodeDialog name={node.name} command="pause" />)
+        ? opens(`Pause node ${node.name}`, Pause, <NodeDialog name={node.name} command="pause" />)
         : resume(`node ${node.name}`, () => resumeNode(node.name)),
-      ask(`Drain node ${node.name}`, Hourglass, <NodeDialog name={node.name} command="drain" />),
-      ask(`Restart node ${node.name}`, RotateCw, <NodeDialog name={node.name} command="restart" />),
+      opens(`Drain node ${node.name}`, Hourglass, <NodeDialog name={node.name} command="drain" />),
+      opens(`Restart node ${node.name}`, RotateCw, <NodeDialog name={node.name} command="restart" />),
     ]),
     { label: "Flush the event buffers", icon: ArrowDownToLine, run: () => flush.run() },
     { label: "Move staged events", icon: ArrowRightToLine, run: () => move.run() },
-    ask("Change the event settings", SlidersHorizontal, <EventSettingsDialog />),
+    opens("Change the event settings", SlidersHorizontal, <EventSettingsDialog />),
   ];
 }

@@ -19,7 +19,7 @@ import { useFindingCommands } from "../findings/use-finding-commands";
 import { ImportDialog } from "../subscriptions/import-dialog";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { setTheme } from "./theme";
-import { ask, useActionCommands, type PaletteCommand } from "./use-action-commands";
+import { opens, useActionCommands, type PaletteCommand } from "./use-action-commands";
 import { useJobCommands } from "./use-job-commands";
 import { VIEWS } from "./views";
 
@@ -74,9 +74,9 @@ export function useCommands(search: string): CommandGroup[] {
     {
       heading: "Actions",
       commands: matching([
-        ask("Enqueue a job", Plus, <EnqueueDialog />),
+        opens("Enqueue a job", Plus, <EnqueueDialog />),
         go("New subscription", Plus, url("/subscriptions", { query: { edit: "new" } })),
-        ...(search ? [ask("Import subscriptions", Upload, <ImportDialog />), ...actions] : []),
+        ...(search ? [opens("Import subscriptions", Upload, <ImportDialog />), ...actions] : []),
       ]),
     },
     { heading: "Names", commands: search ? matching(names) : [] },

@@ -1,19 +1,19 @@
-import { Ban, Hash, OctagonX, RotateCw } from "lucide-react";
-import { useRouter } from "next/navigation";
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { isFinished } from "@/lib/model/states";
 import { WRITE_TASK } from "@/lib/model/sync";
+import { Ban, Hash, OctagonX, RotateCw } from "lucide-react";
+import { useRouter } from "next/navigation";
 import { jobUrl } from "../api/url";
 import { useLive } from "../api/use-live";
 import { CancelDialog, KillDialog } from "../job/actions/job-dialogs";
 import { RerunDialog } from "../job/actions/rerun-dialog";
-import { ask, type PaletteCommand } from "./use-action-commands";
+import { opens, type PaletteCommand } from "./use-action-commands";
 
 function actionsOn(job: JobSummary): PaletteCommand[] {
   const which = `job #${job.id}, ${job.name}`;
-  if (job.state === "running") return [ask(`Kill ${which}`, OctagonX, <KillDialog job={job} />)];
-  if (!isFinished(job.state)) return [ask(`Cancel ${which}`, Ban, <CancelDialog job={job} />)];
-  return job.task === WRITE_TASK ? [] : [ask(`Rerun ${which}`, RotateCw, <RerunDialog job={job} follow />)];
+  if (job.state === "running") return [opens(`Kill ${which}`, OctagonX, <KillDialog job={job} />)];
+  if (!isFinished(job.state)) return [opens(`Cancel ${which}`, Ban, <CancelDialog job={job} />)];
+  return job.task === WRITE_TASK ? [] : [opens(`Rerun ${which}`, RotateCw, <RerunDialog job={job} follow />)];
 }
 
 /** For "42", "#42" or "kill job 42": that job's page, and the action that fits its state. */

@@ -1,12 +1,12 @@
 import { useEffect } from "react";
-import { useLoudFindings, useOpenFindings } from "../findings/use-findings";
+import { useOpenFindings, useUnmutedFindings } from "../findings/use-findings";
 import { useEngineState } from "./use-engine-state";
 
 const HIDDEN_POLL_MS = 15_000;
 
 /** Puts the number of open findings and the environment in front of the tab's title: "(2) [staging] Queues · Signalbox". */
 export function useTitle(): void {
-  const count = useLoudFindings().length;
+  const count = useUnmutedFindings().length;
   const environment = useEngineState()?.environment;
   // A title is read back with its white space collapsed.
   const prefix = `${count ? `(${count}) ` : ""}${environment ? `[${environment}] ` : ""}`.replace(

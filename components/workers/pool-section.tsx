@@ -7,7 +7,7 @@ import { formatCount, plural } from "@/lib/model/text/words";
 import { Scaling } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTaskColor } from "../charts/use-task-color";
-import { CureButton } from "../controls/cure-button";
+import { UnblockButton } from "../controls/unblock-button";
 import { useOverview } from "../overview/use-overview";
 import { DataTable, DialogButton, Notice } from "../ui";
 import { workerColumns } from "./columns";
@@ -62,7 +62,7 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
             <Notice
               key={`${backlog.queue} ${backlog.reason} ${backlog.cause?.name}`}
               tone="warn"
-              action={<CureButton wait={backlog} />}
+              action={<UnblockButton wait={backlog} />}
             >
               <strong>{describeIdle(backlog)}.</strong> {backlog.message}.
             </Notice>

@@ -5,9 +5,9 @@ import { readWholeNumber } from "@/lib/model/text/typed-input";
 import type { ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { ConfigHint } from "../controls/config-hint";
+import { describeChanges } from "../controls/describe-changes";
 import { EditDialog } from "../controls/edit-dialog";
 import { patchControls } from "../controls/patch-controls";
-import { receiptOf } from "../controls/receipt";
 import { Field, Loaded, Notice, NumberInput } from "../ui";
 import { usePools } from "./use-nodes";
 
@@ -24,7 +24,7 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
     const patch = Object.fromEntries(touched.map((field) => [field, readWholeNumber(form[field], field)]));
     await edit.save((expected) => patchControls("pool", name, { ...patch, expected }));
     const labels = { workers: shared ? "semaphores in all" : "workers on each node", burst: "burst workers" };
-    return receiptOf(`Pool ${name}`, edit.expected, patch, labels);
+    return describeChanges(`Pool ${name}`, edit.expected, patch, labels);
   }
 
   return (

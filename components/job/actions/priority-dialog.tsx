@@ -4,7 +4,7 @@ import { readWholeNumber } from "@/lib/model/text/typed-input";
 import { type ReactNode } from "react";
 import { api } from "../../api/client";
 import { useExpectation } from "../../api/use-edit";
-import { receiptOf } from "../../controls/receipt";
+import { describeChanges } from "../../controls/describe-changes";
 import { ConfirmDialog, Field, NumberInput, useForm } from "../../ui";
 
 export function PriorityDialog({ job }: { job: { id: string; priority: number } }): ReactNode {
@@ -15,7 +15,7 @@ export function PriorityDialog({ job }: { job: { id: string; priority: number } 
   async function save(): Promise<string> {
     const priority = readWholeNumber(form.priority, "priority");
     await edit.save((expected) => api.patch("/jobs/:id", { params: { id }, body: { priority, expected } }));
-    return receiptOf(`Job #${id}`, edit.expected, { priority });
+    return describeChanges(`Job #${id}`, edit.expected, { priority });
   }
 
   return (

@@ -55,8 +55,8 @@ export function DiscardQuestion({ about, onDiscard, onKeep }: DiscardQuestionPro
     button?.focus();
     return () => {
       // Unless the user has already gone on to another field.
-      const adrift = document.activeElement?.matches("body, [role=dialog]");
-      if (adrift && before instanceof HTMLElement) before.focus({ preventScroll: true });
+      const focusLost = document.activeElement?.matches("body, [role=dialog]");
+      if (focusLost && before instanceof HTMLElement) before.focus({ preventScroll: true });
     };
   }, []);
   return (

@@ -15,15 +15,15 @@ function refreshHeld<Row>(held: HeldRow<Row>[], fresh: HeldRow<Row>[]): HeldRow<
 
 /**
  * While `hold` is on, no row moves, comes or goes, so a click lands on the row that it was aimed at.
- * A new `epoch` (another filter, page or order) starts afresh.
+ * A new `listKey` (another filter, page or order) starts afresh.
  */
-export function useHeldRows<Row>(fresh: HeldRow<Row>[], hold: boolean, epoch: string): HeldRow<Row>[] {
-  const [held, setHeld] = useState<{ epoch: string; rows: HeldRow<Row>[] } | null>(null);
+export function useHeldRows<Row>(fresh: HeldRow<Row>[], hold: boolean, listKey: string): HeldRow<Row>[] {
+  const [held, setHeld] = useState<{ listKey: string; rows: HeldRow<Row>[] } | null>(null);
   if (!hold) {
     if (held) setHeld(null);
     return fresh;
   }
-  if (held?.epoch === epoch) return refreshHeld(held.rows, fresh);
-  if (fresh.length > 0) setHeld({ epoch, rows: fresh });
+  if (held?.listKey === listKey) return refreshHeld(held.rows, fresh);
+  if (fresh.length > 0) setHeld({ listKey, rows: fresh });
   return fresh;
 }

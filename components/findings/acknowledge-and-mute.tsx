@@ -9,7 +9,7 @@ import { isMuted } from "./use-findings";
 const MUTES = { "15m": "15 minutes", "1h": "1 hour", "8h": "8 hours", "1d": "1 day", "7d": "7 days" };
 
 /** Acknowledge and mute. Neither touches a job, so neither asks first. */
-export function QuietActions({ finding, variant }: { finding: Finding; variant?: "ghost" }): ReactNode {
+export function AcknowledgeAndMute({ finding, variant }: { finding: Finding; variant?: "ghost" }): ReactNode {
   const params = { id: finding.id };
   const acknowledge = useAction(() => api.post("/findings/:id/acknowledge", { params }), {
     success: "Acknowledged. Others can see that you are on it.",

@@ -4,14 +4,14 @@ import type { ChartMark } from "./marks";
 
 const MARKS_SHOWN = 4;
 
-interface ReadoutProps {
+interface ChartTooltipProps {
   at: number;
   rows: { label: string; color: string; text: string }[];
   marks: readonly ChartMark[];
 }
 
 /** A chart's figures at one step, and what happened in it. */
-export function Readout({ at, rows, marks }: ReadoutProps): ReactNode {
+export function ChartTooltip({ at, rows, marks }: ChartTooltipProps): ReactNode {
   return (
     <div className="max-w-72 rounded-md border border-edge bg-surface px-2.5 py-2 text-xs shadow-lg">
       <p className="font-medium">{formatTime(at)}</p>

@@ -8,7 +8,7 @@ import { ResizeDialog } from "../workers/resize-dialog";
 import { LimitsDialog, MaxRunningDialog } from "./limits-dialog";
 
 /** Changes the setting that holds a job, on the spot. Renders nothing where no setting would help. */
-export function CureButton({ wait: { reason, cause } }: { wait: WaitingFor }): ReactNode {
+export function UnblockButton({ wait: { reason, cause } }: { wait: WaitingFor }): ReactNode {
   if (!cause || reason === "no-node") return null;
   const { kind, name } = cause;
   const opens = (label: string, icon: LucideIcon, dialog: ReactNode): ReactNode => (

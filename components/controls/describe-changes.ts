@@ -3,7 +3,7 @@ import { formatControl, type ControlValue } from "@/lib/model/config/controls";
 type Values = Partial<Record<string, ControlValue | boolean>>;
 
 /** "Queue mail: jobs at once 5 (was 2)". A setting with no label goes by its name. */
-export function receiptOf(
+export function describeChanges(
   subject: string,
   before: Values,
   after: Values,

@@ -13,8 +13,8 @@ const ACTIVITIES: Record<Code["activity"], string> = {
   unknown: "At",
 };
 
-/** With `around`, only that many lines on each side of the guilty one. */
-export function GuiltyCode({ code, around }: { code: Code; around?: number }): ReactNode {
+/** With `around`, only that many lines on each side of the one at fault. */
+export function CodeLocation({ code, around }: { code: Code; around?: number }): ReactNode {
   const { activity, frame, source, jobId } = code;
   return (
     <div className="min-w-0 overflow-clip rounded-md border bg-canvas">
