@@ -1,6 +1,6 @@
 import { formatDuration } from "../../lib/model/duration";
 import { formatCount } from "../../lib/model/text/words";
-import { sentenceCase } from "../ui";
+import { sentenceCase } from "../ui/format";
 
 const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 /** Settings that are stored in milliseconds, though their names do not say so. */
