@@ -8,8 +8,8 @@ import type { Route } from "../server/route";
 import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
-import { ALERT_MAILBOX, ALERT_PATH, createInbox } from "./outside/inbox";
-import { createKiosk } from "./outside/kiosk";
+import { ALERT_MAILBOX, ALERT_PATH, Inbox } from "./outside/inbox";
+import { Kiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
 import { createPortal } from "./outside/portal";
 import { startWebServer } from "./outside/web-server";
@@ -27,7 +27,7 @@ export interface Demo {
 
 /** Sets up all that the service desk needs around it. `folder` takes the reports that are delivered as files. */
 export async function startDemo(databaseUrl: string, folder: string, lifetime: Lifetime): Promise<Demo> {
-  const inbox = createInbox();
+  const inbox = new Inbox();
   const web = await lifetime.own(startWebServer(inbox));
   const mail = await lifetime.own(startMailServer(inbox));
   // The config is loaded, and its tasks run, in child processes, which inherit these.
@@ -41,7 +41,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
 
   const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });
   await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
-  const kiosk = await lifetime.own(createKiosk(sql));
+  const kiosk = await lifetime.own(new Kiosk(sql));
   const portal = await lifetime.own(createPortal(sql, databaseUrl));
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);

@@ -1,6 +1,9 @@
+import { eq, lt, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../db/connection";
-import { updateSubscription, upsertSubscription } from "../features/subscriptions";
-import { occurrencesOf, type Schedule } from "../features/subscriptions/model/cron/cron";
+import { orm } from "../../db/orm";
+import { subscription as s } from "../../db/schema/subscriptions";
+import { databaseTime, updateSubscription, upsertSubscription } from "../features/subscriptions";
+import { occurrencesOf } from "../features/subscriptions/model/cron/cron";
 import type { SubscriptionInput } from "../features/subscriptions/model/input";
 
 const ACTOR = "demo";
@@ -50,10 +53,10 @@ function subscriptions(webUrl: string): SubscriptionInput[] {
 
 /** The time that the demo was off is no outage, and would otherwise leave thousands of missed deliveries. */
 async function skipDowntime(tx: Queryable): Promise<void> {
-  const overdue = await tx<(Schedule & { id: string; now: Date })[]>`
-    select id, cron, timezone, now() from signalbox.subscription where next_due_at < now() for update`;
-  for (const { id, now, ...schedule } of overdue) {
-    await tx`update signalbox.subscription set next_due_at = ${occurrencesOf(schedule)(now)} where id = ${id}`;
+  const [db, now] = [orm(tx), await databaseTime(tx)];
+  for (const overdue of await db.select().from(s).where(lt(s.nextDueAt, now)).for("update")) {
+    const nextDueAt = occurrencesOf(overdue)(now);
+    await db.update(s).set({ nextDueAt }).where(eq(s.id, overdue.id));
   }
 }
 
@@ -72,16 +75,14 @@ async function lastReceiver(tx: Queryable): Promise<string | undefined> {
 
 /** The receiver's port is a new one at each start. Webhooks that point elsewhere are left alone. */
 async function followReceiver(tx: Queryable, lastUrl: string, webUrl: string): Promise<void> {
-  const hooks = await tx<{ id: string; url: string }[]>`
-    select id, target as url from signalbox.subscription
-    where destination ->> 'type' = 'webhook' and starts_with(target, ${`${lastUrl}/`}::text)`;
-  for (const { id, url } of hooks) {
-    await updateSubscription(
-      tx,
-      id,
-      { destination: { type: "webhook", url: webUrl + url.slice(lastUrl.length) } },
-      ACTOR,
-    );
+  const rows = await orm(tx)
+    .select({ id: s.id, destination: s.destination })
+    .from(s)
+    .where(raw`starts_with(${s.target}, ${`${lastUrl}/`}::text)`);
+  for (const { id, destination } of rows) {
+    if (destination?.type !== "webhook") continue;
+    const url = webUrl + destination.url.slice(lastUrl.length);
+    await updateSubscription(tx, id, { destination: { type: "webhook", url } }, ACTOR);
   }
 }
 

@@ -3,7 +3,7 @@ import type { Queryable } from "../../db/connection";
 import { DESTINATIONS } from "./model";
 
 /**
- * What sends are limited, filtered and reported by, for a row of `subscription`. It is worked out at each use and not
+ * What sends are limited, filtered and grouped in findings by, for a row of `subscription`. It is worked out at each use and not
  * stored, so it holds for a row that another release has written.
  */
 export function limitKey(sql: Queryable): postgres.Fragment {
@@ -12,4 +12,11 @@ export function limitKey(sql: Queryable): postgres.Fragment {
   );
   const pattern = sql`${JSON.stringify(patterns)}::text::jsonb ->> (destination ->> 'type')`;
   return sql`coalesce(left(lower(substring(target from ${pattern})), 200), destination ->> 'type')`;
+}
+
+/** The concurrency key of the send of a delivery, given its id. */
+export function sendKey(sql: Queryable, deliveryId: postgres.Fragment): postgres.Fragment {
+  return sql`coalesce((
+    select ${limitKey(sql)} from signalbox.delivery sent join signalbox.subscription on subscription.id = sent.subscription_id
+    where sent.id = ${deliveryId}), '(none)')`;
 }

@@ -1,3 +1,6 @@
+import { and, eq } from "drizzle-orm";
+import { orm } from "../../../db/orm";
+import { subscription as s } from "../../../db/schema/subscriptions";
 import { createSubscription, runNow } from "../../features/subscriptions";
 import { SignalboxError } from "../../model/errors";
 import { FINANCE_PATH, financeFeed } from "../subscriptions";
@@ -7,10 +10,11 @@ import { pausedError } from "./prepare";
 /** The subscription's id. It is made again if it has been deleted, and otherwise taken as its editors left it. */
 async function findFeed({ sql, web, actor, audit, tell }: DrillContext): Promise<string> {
   const [feed, url] = [financeFeed(web.url), web.url + FINANCE_PATH];
-  const [stored] = await sql<{ id: string; target: string | null; paused: boolean }[]>`
-    select id, target, paused_at is not null as paused from signalbox.subscription
-    where name = ${feed.name} and not declared`;
-  if (stored?.paused) throw pausedError(`“${feed.name}”`);
+  const [stored] = await orm(sql)
+    .select({ id: s.id, target: s.target, pausedAt: s.pausedAt })
+    .from(s)
+    .where(and(eq(s.name, feed.name), eq(s.declared, false)));
+  if (stored?.pausedAt) throw pausedError(`“${feed.name}”`);
   if (stored && stored.target !== url)
     throw new SignalboxError(
       "conflict",

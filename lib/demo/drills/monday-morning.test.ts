@@ -2,14 +2,14 @@
 import { expect, test } from "vitest";
 import { updateSubscription } from "../../features/subscriptions/saving/save-subscription";
 import { createTestDatabase } from "../../test-support/database";
-import { createInbox } from "../outside/inbox";
+import { Inbox } from "../outside/inbox";
 import { startWebServer } from "../outside/web-server";
 import { mondayMorning, removeBranchReports } from "./monday-morning";
 
 test("Monday 08:30 brings 800 of 20,000 subscriptions due in one second, and neither a second run nor a restart undoes an edit", async ({
   onTestFinished,
 }) => {
-  const inbox = createInbox();
+  const inbox = new Inbox();
   const told: string[] = [];
   const [{ sql, drop }, web] = await Promise.all([createTestDatabase(), startWebServer(inbox)]);
   onTestFinished(async () => void (await Promise.all([drop(), web.stop()])));

@@ -78,11 +78,8 @@ export const mondayMorning: Drill = {
     // The weekly moment that stands for Monday 08:30 is chosen last, since the import takes a while.
     const at = new Date((await databaseTime(sql)).getTime() + NOTICE_MS);
     const cron = `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${at.getUTCHours()} * * ${at.getUTCDay()}`;
-    await load(
-      context,
-      Array.from({ length: DUE_AT_ONCE }, (_, index) => branchReport(index, cron, "UTC", web.url)),
-      edited,
-    );
+    const herd = Array.from({ length: DUE_AT_ONCE }, (_, index) => branchReport(index, cron, "UTC", web.url));
+    await load(context, herd, edited);
     await noteReports(sql, edited);
     if (edited.size > 0) context.tell(`It has left ${counted(edited.size, "edited report")} alone.`);
     web.broken.add(PATH);

@@ -4,10 +4,7 @@ import { formatCount } from "../../model/text/words";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
 
-function patchDrill(
-  handOff: boolean,
-  words: Pick<Drill, "name" | "title" | "summary" | "watch" | "cure" | "view">,
-): Drill {
+function patchDrill(handOff: boolean, words: Omit<Drill, "start" | "status" | "mend">): Drill {
   const path = `/hosts/${words.name}`;
   const rollouts = (sql: Queryable): JobQuery => ({
     state: "live",

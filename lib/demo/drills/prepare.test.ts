@@ -7,8 +7,8 @@ import { updateSubscription } from "../../features/subscriptions/saving/save-sub
 import { createEngine, type Engine } from "../../test-support/engine";
 import { countJobs, removeJobs } from "../../test-support/jobs";
 import { createIncidentTable } from "../incidents";
-import { createInbox } from "../outside/inbox";
-import { createKiosk, type Kiosk } from "../outside/kiosk";
+import { Inbox } from "../outside/inbox";
+import { Kiosk } from "../outside/kiosk";
 import { startWebServer, type WebServer } from "../outside/web-server";
 import { drillRoutes } from "./routes";
 
@@ -25,10 +25,10 @@ let web: WebServer;
 let kiosk: Kiosk;
 
 beforeAll(async () => {
-  [engine, web] = await Promise.all([createEngine(CONFIG), startWebServer(createInbox())]);
+  [engine, web] = await Promise.all([createEngine(CONFIG), startWebServer(new Inbox())]);
   await transaction(engine.sql, createIncidentTable);
   await (await engine.startNode()).stop();
-  kiosk = createKiosk(engine.sql);
+  kiosk = new Kiosk(engine.sql);
 });
 afterAll(async () => {
   await Promise.all([kiosk.stop(), web.stop()]);

@@ -83,7 +83,7 @@ export function drillRoutes(outside: Outside) {
       summary: "List the reports that the demo's receivers got",
       role: "viewer",
       reply: pageOf(arrivalSchema),
-      handle: async () => ({ items: outside.inbox.list(), nextCursor: null }),
+      handle: async () => ({ items: outside.inbox.arrivals, nextCursor: null }),
     }),
     ...actions,
   ];

@@ -1,4 +1,4 @@
-import { enqueueJobs, stopJobs, readJobs } from "../../engine/store";
+import { enqueueJobs, readJobs, stopJobs } from "../../engine/store";
 import { databaseTime } from "../../features/subscriptions";
 import type { Drill } from "./drill";
 import { refusePaused, resetControl } from "./prepare";
@@ -23,14 +23,9 @@ export const strandedPrefetch: Drill = {
     await refusePaused(context, { task: [TASK], queue: [IMPORTS] });
     await resetControl(context, "queue", IMPORTS, "prefetch");
     const runAt = new Date((await databaseTime(sql)).getTime() + OBEY_MS);
-    await enqueueJobs(
-      sql,
-      Array.from({ length: JOBS }, (_, index) => ({
-        task: TASK,
-        payload: { file: `scan-${index + 1}.pdf` },
-        runAt,
-      })),
-    );
+    const files = Array.from({ length: JOBS }, (_, index) => `scan-${index + 1}.pdf`);
+    const jobs = files.map((file) => ({ task: TASK, payload: { file }, runAt }));
+    await enqueueJobs(sql, jobs);
   },
   async status({ sql }): Promise<string | null> {
     const jobs = await readJobs(sql, { state: "live", task: TASK }, ["state"]);

@@ -1,7 +1,6 @@
 import { readOverrides } from "../../config/overrides";
-import { changeEventSettings, eventOverrides, readEventSettings } from "../../features/events";
+import { changeAndAudit, eventOverrides, readEventSettings } from "../../features/events";
 import type { EventSettingsPatch } from "../../features/events/model/api";
-import { changeBetween } from "../../server/audit/write-audit";
 import type { Drill, DrillContext } from "./drill";
 
 /** Windows Server AppFabric's defaults, with its smallest buffer. */
@@ -17,23 +16,13 @@ const NAME = "where-is-my-event";
 const ACTION = "event.change-settings";
 const SLOWED = Object.keys(SLOW_SETTINGS) as (keyof typeof SLOW_SETTINGS)[];
 
-async function change(
-  { sql, actor, audit }: DrillContext,
-  patch: EventSettingsPatch,
-  detail = {},
-): Promise<void> {
-  const before = await readEventSettings(sql);
-  await changeEventSettings(sql, patch, actor);
-  await audit(sql, { action: ACTION, detail, ...changeBetween(before, await readEventSettings(sql)) });
-}
-
 /** The audit row keeps the operators' own values that this replaces, for `restore`. */
 async function slowDown(context: DrillContext): Promise<void> {
   const own = eventOverrides(await readOverrides(context.sql)).filter(({ setting, value }) =>
     SLOWED.some((each) => each === setting && value !== SLOW_SETTINGS[each]),
   );
   const replaced = Object.fromEntries(own.map(({ setting, value }) => [setting, value]));
-  await change(context, SLOW_SETTINGS, own.length > 0 ? { replaced } : {});
+  await changeAndAudit(context, SLOW_SETTINGS, own.length > 0 ? { replaced } : {});
   if (own.length > 0)
     context.tell(`It has changed ${Object.keys(replaced).join(", ")}, which “Restore settings” puts back.`);
 }
@@ -46,11 +35,8 @@ async function restore(context: DrillContext): Promise<void> {
     where action = ${ACTION} and detail ->> 'drill' = ${NAME} order by id desc limit 1`;
   const inForce = await readEventSettings(sql);
   const slow = SLOWED.filter((setting) => inForce[setting] === SLOW_SETTINGS[setting]);
-  if (slow.length > 0)
-    await change(
-      context,
-      Object.fromEntries(slow.map((setting) => [setting, start?.replaced?.[setting] ?? null])),
-    );
+  const patch = Object.fromEntries(slow.map((setting) => [setting, start?.replaced?.[setting] ?? null]));
+  if (slow.length > 0) await changeAndAudit(context, patch);
 }
 
 export const whereIsMyEvent: Drill = {
@@ -71,7 +57,7 @@ export const whereIsMyEvent: Drill = {
     const slow =
       samplingInterval === SLOW_SETTINGS.samplingInterval &&
       maxFlushInterval === SLOW_SETTINGS.maxFlushInterval;
-    return kiosk.sending() ?? (slow ? "Slow settings apply" : null);
+    return kiosk.sending ?? (slow ? "Slow settings apply" : null);
   },
   mend: {
     label: "Restore settings",

@@ -8,30 +8,22 @@ const KEPT_OF_EACH_TYPE = 50;
 const KEPT_BYTES = 16_384;
 
 /** The latest of what the demo's servers have taken. */
-export interface Inbox {
-  add(arrival: Omit<Arrival, "id" | "at" | "alert" | "nth">): void;
+export class Inbox {
   /** Newest first. */
-  list(): Arrival[];
-}
+  readonly arrivals: Arrival[] = [];
+  private readonly taken = new Map<string, number>();
+  private lastId = 0;
 
-export function createInbox(): Inbox {
-  const arrivals: Arrival[] = [];
-  const taken = new Map<string, number>();
-  let lastId = 0;
-  return {
-    add(arrival): void {
-      const alert = arrival.to === ALERT_PATH || arrival.to === ALERT_MAILBOX;
-      const nth = (taken.get(arrival.to) ?? 0) + 1;
-      taken.set(arrival.to, nth);
-      arrivals.unshift({ id: String(++lastId), at: new Date().toISOString(), alert, nth, ...arrival });
-      // Alerts are counted apart, or the desk's own mail would push them out within a minute.
-      const surplus = arrivals.filter((other) => other.type === arrival.type && other.alert === alert)[
-        KEPT_OF_EACH_TYPE
-      ];
-      if (surplus) arrivals.splice(arrivals.indexOf(surplus), 1);
-    },
-    list: () => [...arrivals],
-  };
+  add(arrival: Omit<Arrival, "id" | "at" | "alert" | "nth">): void {
+    const { arrivals, taken } = this;
+    const alert = arrival.to === ALERT_PATH || arrival.to === ALERT_MAILBOX;
+    const nth = (taken.get(arrival.to) ?? 0) + 1;
+    taken.set(arrival.to, nth);
+    arrivals.unshift({ id: String(++this.lastId), at: new Date().toISOString(), alert, nth, ...arrival });
+    // Alerts are counted apart, or the desk's own mail would push them out within a minute.
+    const alike = arrivals.filter((other) => other.type === arrival.type && other.alert === alert);
+    for (const surplus of alike.slice(KEPT_OF_EACH_TYPE)) arrivals.splice(arrivals.indexOf(surplus), 1);
+  }
 }
 
 /** Reads a stream to its end, and keeps only its start. */

@@ -2,17 +2,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "../../../db/connection";
 import { NO_JOB, startCollector, trackedLine, type RunningCollector } from "../../features/events";
 import { createLog } from "../../runtime/logger";
-import type { Service } from "../../runtime/service";
-
-/** An application with a collector of its own, so that the desk's events do not disturb its rhythm. */
-export interface Kiosk extends Service {
-  start(): void;
-  /** What it is sending, if anything. */
-  sending(): string | null;
-}
 
 const TRICKLE_MS = 1500;
 const BURST = 250;
+const log = createLog("kiosk");
 
 /** Each part ends when its events have been flushed, whether by the timer or by an operator. */
 async function play(
@@ -45,30 +38,30 @@ async function play(
   await untilFlushed();
 }
 
-export function createKiosk(sql: Sql): Kiosk {
-  const log = createLog("kiosk");
-  let run: { events: RunningCollector; stopping: AbortController } | undefined;
-  let part: string | null = null;
+/** An application with a collector of its own, so that the desk's events do not disturb its rhythm. */
+export class Kiosk {
+  /** What it is sending, if anything. */
+  sending: string | null = null;
+  private events: RunningCollector | undefined;
+  private stopping: AbortController | undefined;
 
-  return {
-    start(): void {
-      run?.stopping.abort();
-      // It stays between drills, so that its flushes stay in view.
-      const events =
-        run?.events ?? startCollector({ sql: () => sql, kind: "client", name: "client kiosk", log });
-      const stopping = new AbortController();
-      run = { events, stopping };
-      part = "Sending a lone event";
-      play(events, stopping.signal, (next) => (part = next))
-        .catch((error: unknown) => stopping.signal.aborted || log.warn(`Stopped sending: ${String(error)}`))
-        .finally(() => run?.stopping === stopping && (part = null));
-    },
-    sending: () => part,
-    async stop(): Promise<void> {
-      const last = run;
-      [run, part] = [undefined, null];
-      last?.stopping.abort();
-      await last?.events.stop();
-    },
-  };
+  constructor(private readonly sql: Sql) {}
+
+  start(): void {
+    this.stopping?.abort();
+    const { signal } = (this.stopping = new AbortController());
+    // It stays between drills, so that its flushes stay in view.
+    this.events ??= startCollector({ sql: () => this.sql, kind: "client", name: "client kiosk", log });
+    this.sending = "Sending a lone event";
+    play(this.events, signal, (part) => (this.sending = part))
+      .catch((error: unknown) => signal.aborted || log.warn(`Stopped sending: ${String(error)}`))
+      .finally(() => signal.aborted || (this.sending = null));
+  }
+
+  async stop(): Promise<void> {
+    const { events } = this;
+    [this.events, this.sending] = [undefined, null];
+    this.stopping?.abort();
+    await events?.stop();
+  }
 }

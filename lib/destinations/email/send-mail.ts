@@ -76,19 +76,14 @@ function comparable(address: string): string {
   return `${address.slice(0, at)}@${domainToASCII(domain) || domain}`.toLowerCase();
 }
 
-function outcomeOf(recipients: string[], errors: NodemailerError[] = []): Recipients {
-  const outcome: Recipients = { accepted: [], refused: [] };
+function outcomeOf(recipients: string[], earlier: Refusal[], errors: NodemailerError[] = []): Recipients {
+  const [accepted, refused]: [string[], Refusal[]] = [[], [...earlier]];
   for (const address of recipients) {
     const error = errors.find(({ recipient = "" }) => comparable(recipient) === comparable(address));
-    if (!error) outcome.accepted.push(address);
-    else
-      outcome.refused.push({
-        address,
-        code: error.responseCode ?? 550,
-        message: error.response ?? error.message,
-      });
+    if (!error) accepted.push(address);
+    else refused.push({ address, code: error.responseCode ?? 550, message: error.response ?? error.message });
   }
-  return outcome;
+  return { accepted, refused };
 }
 
 export function createMailer(settings: SmtpSettings): Mailer {
@@ -111,14 +106,16 @@ export function createMailer(settings: SmtpSettings): Mailer {
     ...(guardsLogin && { requireTLS: true }),
   });
 
-  async function transmit(
-    { id, to, except = [], subject, text, attachment }: Mail,
-    signal?: AbortSignal,
-  ): Promise<Recipients> {
-    const served = new Set(except.map(comparable));
-    const lacking = to.filter(({ address }) => !served.has(comparable(address)));
-    const recipients = [...new Map(lacking.map(({ address }) => [comparable(address), address])).values()];
-    if (recipients.length === 0) return outcomeOf([]);
+  async function send(mail: Mail, signal?: AbortSignal): Promise<Recipients> {
+    const { id, to, except = [], subject, text, attachment } = mail;
+    const wanted = new Map(to.map(({ address }) => [comparable(address), address]));
+    const final = (mail.refused ?? []).filter(
+      ({ address, code }) => code >= 500 && wanted.has(comparable(address)),
+    );
+    for (const address of [...except, ...final.map(({ address }) => address)])
+      wanted.delete(comparable(address));
+    const recipients = [...wanted.values()];
+    if (recipients.length === 0) return { accepted: [], refused: final };
     try {
       const { rejectedErrors } = await transport.sendMail({
         messageId: `<${id}@${from?.address.split("@").at(-1)}>`,
@@ -140,24 +137,14 @@ export function createMailer(settings: SmtpSettings): Mailer {
         ],
         signal,
       });
-      return outcomeOf(recipients, rejectedErrors);
+      return outcomeOf(recipients, final, rejectedErrors);
     } catch (thrown) {
       if (signal?.aborted) throw thrown;
       const error = thrown as NodemailerError;
-      const outcome = outcomeOf(recipients, error.rejectedErrors);
+      const outcome = outcomeOf(recipients, final, error.rejectedErrors);
       if (outcome.accepted.length === 0) return outcome;
       throw mailError(error, guardsLogin);
     }
-  }
-
-  async function send(mail: Mail, signal?: AbortSignal): Promise<Recipients> {
-    const wanted = new Set(mail.to.map(({ address }) => comparable(address)));
-    const final = (mail.refused ?? []).filter(
-      ({ address, code }) => code >= 500 && wanted.has(comparable(address)),
-    );
-    const except = [...(mail.except ?? []), ...final.map(({ address }) => address)];
-    const { accepted, refused } = await transmit({ ...mail, except }, signal);
-    return { accepted, refused: [...final, ...refused] };
   }
 
   return { send, close: () => transport.close() };

@@ -20,12 +20,8 @@ export function createSender(
     send(destination, outgoing, { sql }) {
       if (!file) throw notConfigured("deliveries.file.root");
       const root = resolve(configFolder, file.root);
-      return writeFileUnder(
-        root,
-        filePath(destination, outgoing),
-        outgoing.body,
-        unlessSuperseded(sql, outgoing.dueAt),
-      );
+      const publish = unlessSuperseded(sql, outgoing.dueAt);
+      return writeFileUnder(root, filePath(destination, outgoing), outgoing.body, publish);
     },
   };
 }

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { JobContext } from "../../model/jobs/task";
 import { textSchema } from "../../model/validate";
 
@@ -8,12 +8,13 @@ export const lineSchema = textSchema.regex(/^[^\p{Cc}\u2028\u2029]*$/u, {
 });
 
 /** A recipient that the mail server would not take. */
-export interface Refusal {
-  address: string;
+export const refusalSchema = z.object({
+  address: z.string(),
   /** The SMTP reply code. From 500 it is permanent. */
-  code: number;
-  message: string;
-}
+  code: z.number(),
+  message: z.string(),
+});
+export type Refusal = z.infer<typeof refusalSchema>;
 
 /** A rendered report, and what a sender may need to know of its delivery. */
 export interface OutgoingReport {

@@ -54,6 +54,11 @@ export function optionsOf({ options }: AnyDeclaration): DestinationOption[] {
 
 export const DESTINATION_OPTIONS = [...new Set(DESTINATIONS.flatMap(optionsOf))];
 
+/** Whether a limit key is a type of destination, and not a place such as a host. */
+export function isTypeKey(key: string | undefined): boolean {
+  return DESTINATIONS.some(({ schema, limitKey }) => !limitKey && schema.shape.type.value === key);
+}
+
 export function isTargetField(field: unknown): boolean {
   return DESTINATIONS.some(({ target }) => target.name === field);
 }

@@ -2,14 +2,12 @@ import { isIP } from "node:net";
 import { bareHost, inRange } from "../allowed-address";
 import { deliveryError } from "../delivery-error";
 
-type Environment = Record<string, string | undefined>;
-
 export function portOf(url: URL): number {
   return Number(url.port) || (url.protocol === "https:" ? 443 : 80);
 }
 
 /** As in curl, lower case comes first. */
-function read(env: Environment, name: string): string {
+function read(env: NodeJS.Dict<string>, name: string): string {
   return env[name.toLowerCase()]?.trim() || env[name]?.trim() || "";
 }
 
@@ -24,7 +22,7 @@ function exempts(entry: string, url: URL): boolean {
 }
 
 /** The proxy that the environment names for this URL, if any. */
-export function chooseProxy(url: URL, env: Environment = process.env): URL | undefined {
+export function chooseProxy(url: URL, env: NodeJS.Dict<string> = process.env): URL | undefined {
   const variable = url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const value = read(env, variable);
   const exemptions = read(env, "NO_PROXY").match(/[^\s,]+/g) ?? [];

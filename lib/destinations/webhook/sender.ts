@@ -3,11 +3,9 @@ import type { Sender } from "../model/declaration";
 import { sendWebhook, type WebhookSettings } from "./send-webhook";
 import { secretFromVariable } from "./signing-secret";
 
-export function createSender({
-  webhook,
-}: {
-  webhook: WebhookSettings & { allowEnv: string[] };
-}): Sender<{ url: string }> {
+type Settings = { webhook: WebhookSettings & { allowEnv: string[] } };
+
+export function createSender({ webhook }: Settings): Sender<{ url: string }> {
   return {
     send({ url }, outgoing, { signal }) {
       const { secretEnv, contentType, body } = outgoing;
@@ -18,11 +16,8 @@ export function createSender({
         "signalbox-subscription": encodeURIComponent(outgoing.name),
         "signalbox-due-at": outgoing.dueAt.toISOString(),
       };
-      return sendWebhook(
-        { url, id: `msg_${outgoing.messageId}`, secret, contentType, body, headers },
-        webhook,
-        signal,
-      );
+      const id = `msg_${outgoing.messageId}`;
+      return sendWebhook({ url, id, secret, contentType, body, headers }, webhook, signal);
     },
   };
 }

@@ -1,19 +1,20 @@
 import type { Queryable } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { alertSettings } from "../../../db/schema/alerts";
 import { deliveryError } from "../delivery-error";
 import { secretFault, variableFault } from "./model/secret";
 
 /** `deliveries.webhook.allowEnv` of the config that was published last, for a process that runs no config. */
 export async function readAllowEnv(sql: Queryable): Promise<string[]> {
-  const [row] = await sql<{ names: string[] | null }[]>`
-    select settings -> 'allowEnv' as names from signalbox.alert_settings`;
-  return row?.names ?? [];
+  const [row] = await orm(sql).select({ settings: alertSettings.settings }).from(alertSettings);
+  return row?.settings.allowEnv ?? [];
 }
 
 /** The signing secret in an allowed variable. No error repeats the value. */
 export function secretFromVariable(
   name: string,
   allowEnv: readonly string[],
-  env: Record<string, string | undefined> = process.env,
+  env: NodeJS.Dict<string> = process.env,
 ): string {
   const refused = variableFault(name, allowEnv);
   const secret = !refused && Object.hasOwn(env, name) ? env[name]?.trim() : undefined;

@@ -6,6 +6,7 @@ import { alertChannel } from "../../../db/schema/alerts";
 import { readIdentity } from "../../config/identity";
 import { variableFault } from "../../destinations/webhook/model/secret";
 import { messageOf, SignalboxError } from "../../model/errors";
+import { pick } from "../../model/pick";
 import { didYouMean } from "../../model/text/suggest";
 import type { Call } from "../../server/route";
 import { composeNotice } from "./compose";
@@ -23,9 +24,7 @@ function findChannel<Item extends { name: string }>(name: string, items: Item[])
   throw new SignalboxError("not_found", `There is no channel "${name}".${didYouMean(name, names)}`);
 }
 
-function audited({ type, to, signed, minSeverity, kinds }: ChannelView): Record<string, unknown> {
-  return { type, to, signed, minSeverity, kinds };
-}
+const AUDITED = ["type", "to", "signed", "minSeverity", "kinds"] as const;
 
 export function addChannel(call: Call<unknown, unknown, Channel>): Promise<ChannelView> {
   const { sql, body, actor, audit } = call;
@@ -45,7 +44,7 @@ export function addChannel(call: Call<unknown, unknown, Channel>): Promise<Chann
     if (added.length === 0)
       throw new SignalboxError("conflict", `name: a channel is already named "${body.name}"`);
     const channel = findChannel(body.name, await listChannels(tx));
-    await audit(tx, { target: body.name, after: audited(channel) });
+    await audit(tx, { target: body.name, after: pick(channel, AUDITED) });
     return channel;
   });
 }
@@ -58,7 +57,7 @@ export function removeChannel({ sql, params: { name }, audit }: Call<{ name: str
     await orm(tx)
       .delete(alertChannel)
       .where(and(eq(alertChannel.name, name), isNotNull(alertChannel.addedBy)));
-    await audit(tx, { before: audited(channel) });
+    await audit(tx, { before: pick(channel, AUDITED) });
   });
 }
 

@@ -22,11 +22,9 @@ async function plannedNotes(sql: Queryable, finding: Finding, guards: readonly G
   const openMs = Date.parse(finding.seenAt) - Date.parse(finding.openedAt);
   const notes: string[] = [];
   for (const guard of guards.filter((each) => isGuardFor(each, finding))) {
+    const agoMs = raw<number>`date_part('epoch', now() - ${guardRun.at}) * 1000`;
     const [last] = await orm(sql)
-      .select({
-        agoMs: raw<number>`date_part('epoch', now() - ${guardRun.at}) * 1000`,
-        findingId: guardRun.findingId,
-      })
+      .select({ agoMs, findingId: guardRun.findingId })
       .from(guardRun)
       .where(and(eq(guardRun.guard, guard.name), eq(guardRun.cause, coolDownCause(finding))))
       .orderBy(desc(guardRun.at))
@@ -73,13 +71,6 @@ export function composeNotice(
   setup: Setup,
   path = "/",
 ): Alert {
-  return {
-    type,
-    timestamp: new Date().toISOString(),
-    title,
-    text,
-    url: linkTo(setup, path),
-    finding: null,
-    notes: [],
-  };
+  const timestamp = new Date().toISOString();
+  return { type, timestamp, title, text, url: linkTo(setup, path), finding: null, notes: [] };
 }

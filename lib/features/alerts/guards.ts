@@ -59,10 +59,8 @@ export async function runGuards(
       if (!(await claimRun(sql, guard, finding))) continue;
       const { name, remedy } = guard;
       const actor = PREFIX + name;
-      const { message, error } = await applyRemedy(
-        { sql, features, actor },
-        { findingId: finding.id, remedyId: remedy },
-      ).then(
+      const applying = applyRemedy({ sql, features, actor }, { findingId: finding.id, remedyId: remedy });
+      const { message, error } = await applying.then(
         ({ message }) => ({ message, error: null }),
         (error: unknown) => ({ message: null, error: messageOf(error) }),
       );

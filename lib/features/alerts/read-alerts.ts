@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { alert, alertChannel, alertSettings, guardRun } from "../../../db/schema/alerts";
 import type { Variable } from "../../destinations/webhook/model/secret";
+import { isoTimes } from "../../model/api/iso-times";
 import type { ChannelView, GuardView, HeartbeatView } from "./model/api";
 import { NO_MAIL_SERVER } from "./model/config";
 import { readSetup } from "./stored-settings";
@@ -18,12 +19,9 @@ function shown(url: string | Variable): string {
 export async function listChannels(sql: Queryable): Promise<ChannelView[]> {
   const [setup, missing] = [await readSetup(sql), await readMissing(sql)];
   const db = orm(sql);
-  const pending = db.$count(
-    alert,
-    and(raw`${alert.state} = 'pending'`, eq(alert.channel, alertChannel.name)),
-  );
+  const waiting = and(raw`${alert.state} = 'pending'`, eq(alert.channel, alertChannel.name));
   const rows = await db
-    .select({ ...getTableColumns(alertChannel), pending })
+    .select({ ...getTableColumns(alertChannel), pending: db.$count(alert, waiting) })
     .from(alertChannel)
     .orderBy(alertChannel.name);
   return rows.map(({ definition: channel, addedBy, addedAt, triedAt, error, pending }) => ({
@@ -62,7 +60,7 @@ export async function listGuards(sql: Queryable): Promise<GuardView[]> {
     .orderBy(desc(guard), desc(at));
   return guards.map(({ name, kind, subject = null, remedy, after, coolDown }) => {
     const outcome = runs.find((run) => run.guard === name)?.outcome;
-    const last = outcome ? { ...outcome, at: outcome.at.toISOString() } : null;
+    const last = outcome ? isoTimes(outcome) : null;
     return { name, kind, subject, remedy, afterMs: after, coolDownMs: coolDown, last };
   });
 }

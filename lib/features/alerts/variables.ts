@@ -7,7 +7,7 @@ import type { Variable } from "../../destinations/webhook/model/secret";
 import { SignalboxError } from "../../model/errors";
 import type { AlertSettings, Channel } from "./model/config";
 
-export type Environment = Record<string, string | undefined>;
+export type Environment = NodeJS.Dict<string>;
 
 /** A process that lacks a variable says so this often. */
 export const NOTE_EVERY_MS = 20_000;
@@ -16,7 +16,7 @@ export function variablesIn(...values: (string | Variable | undefined)[]): strin
   return values.flatMap((value) => (typeof value === "object" ? value.env : []));
 }
 
-export function variablesOf(channel: Channel, { smtp }: AlertSettings): string[] {
+export function variablesOf(channel: Channel, { smtp }: Pick<AlertSettings, "smtp">): string[] {
   if (channel.type === "email") return variablesIn(smtp?.url);
   return variablesIn(channel.url, channel.type === "webhook" ? channel.secret : undefined);
 }

@@ -20,16 +20,15 @@ const SHED_PAUSE_MS = 5;
 export class EventIntake implements EventPipeReader {
   /** Settles once the pipe has ended and all that came through it is buffered or counted. */
   readonly done: Promise<void>;
-  private readonly pipe: Duplex;
-  private readonly collector: Collector;
   private readonly read: Promise<unknown>;
   private taken = Promise.resolve();
   private partLine = "";
   private endingSince = Infinity;
 
-  constructor(pipe: Duplex, collector: Collector) {
-    this.pipe = pipe;
-    this.collector = collector;
+  constructor(
+    private readonly pipe: Duplex,
+    private readonly collector: Collector,
+  ) {
     this.read = new Promise((resolve) => pipe.on("error", resolve).on("end", resolve).on("close", resolve));
     this.done = this.read.then(() => this.taken);
     pipe.setEncoding("utf8").on("data", (chunk: string) => {

@@ -14,7 +14,7 @@ export const events = {
 } satisfies Feature;
 
 export { readBufferLag } from "./api/summary";
-export { changeEventSettings } from "./change-settings";
+export { changeAndAudit } from "./change-settings";
 export { clientEvents } from "./client-events";
 export { NO_JOB, trackedLine } from "./event-line";
 export { eventOverrides, readEventSettings, withOverrides } from "./event-settings";

@@ -1,9 +1,8 @@
 import { transaction } from "../../../db/connection";
 import { counted, listed } from "../../model/text/words";
-import { changeBetween } from "../../server/audit/write-audit";
 import type { StepHandlers } from "../findings";
 import { askToFlush, MOVE_MS } from "./api/actions";
-import { changeEventSettings } from "./change-settings";
+import { changeAndAudit } from "./change-settings";
 import { readEventSettings } from "./event-settings";
 import type { EventSettingsPatch } from "./model/api";
 import { moveEvents } from "./storage/move-events";
@@ -17,15 +16,11 @@ declare module "../findings/model/remedy" {
 
 export const remedySteps: StepHandlers = {
   "change-event-settings": {
-    run: ({ sql, actor, audit }, { patch }) =>
-      transaction(sql, async (tx) => {
-        const before = await readEventSettings(tx);
-        await changeEventSettings(tx, patch, actor);
-        const change = changeBetween(before, await readEventSettings(tx));
-        await audit(tx, { action: "event.change-settings", ...change });
-        const verb = Object.values(patch).every((value) => value === null) ? "reset" : "changed";
-        return { did: `${verb} ${listed(Object.keys(patch), 9)}` };
-      }),
+    async run(call, { patch }) {
+      await transaction(call.sql, (sql) => changeAndAudit({ ...call, sql }, patch));
+      const verb = Object.values(patch).every((value) => value === null) ? "reset" : "changed";
+      return { did: `${verb} ${listed(Object.keys(patch), 9)}` };
+    },
   },
   "flush-events": {
     async run({ sql, audit }) {

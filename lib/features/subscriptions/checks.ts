@@ -1,14 +1,17 @@
 import type { Sql } from "../../../db/connection";
+import { orm } from "../../../db/orm";
+import { subscription as s } from "../../../db/schema/subscriptions";
 import { remarksOn, type Checks, type Remark } from "../../cli/toolkit/checks";
+import { pick } from "../../model/pick";
 import { counted } from "../../model/text/words";
-import { newScheduleFaults, type Schedule } from "./model/cron/cron";
+import { newScheduleFaults } from "./model/cron/cron";
 import { zoneReadAs } from "./model/timezone-problem";
 import { describeCron } from "./scheduling/describe-schedule";
 
 /** Stored schedules that would be refused if they were new. They run on as they did, so these are warnings. */
 async function checkSchedules(sql: Sql): Promise<Remark[]> {
-  const stored = await sql<(Schedule & { name: string; declared: boolean })[]>`
-    select name, declared, cron, timezone from signalbox.subscription order by name, declared`;
+  const columns = pick(s, ["name", "declared", "cron", "timezone"]);
+  const stored = await orm(sql).select(columns).from(s).orderBy(s.name, s.declared);
   const warnings = stored.flatMap(({ name, declared, cron, timezone }) => {
     const faults = newScheduleFaults({ cron, timezone });
     if (!faults.cron && !faults.timezone) return [];

@@ -1,7 +1,9 @@
 import { byIndex } from "../../../db/by-index";
 import { notify } from "../../../db/notifications";
+import { sendKey } from "../../destinations/limit-key";
 import { updateJobs, type JobHooks } from "../../engine/store";
 import { SEND_TASK } from "../../model/config/config";
+import { pick } from "../../model/pick";
 import { toStorable } from "../../model/text/storable-text";
 
 const ERROR_LENGTH = 2000;
@@ -12,13 +14,8 @@ export const hooks: JobHooks = {
    * by a pause or with nothing to send, stays as it is.
    */
   async ended(tx, jobs) {
-    const rows = jobs.map(({ id, deliveryId, state, outcome, finishedAt, stopBy, error }) => ({
-      id,
-      deliveryId,
-      state,
-      outcome,
-      finishedAt,
-      stopBy,
+    const rows = jobs.map(({ error, ...job }) => ({
+      ...pick(job, ["id", "deliveryId", "state", "outcome", "finishedAt", "stopBy"]),
       code: error?.name === "DeliveryError" && error.code !== undefined ? toStorable(error.code) : null,
       message: error && toStorable(error.message.slice(0, ERROR_LENGTH)),
     }));
@@ -61,8 +58,7 @@ export const hooks: JobHooks = {
     const id = jobs.flatMap(({ id, next }) =>
       next.kind === "continue" && next.task === SEND_TASK ? id : [],
     );
-    if (id.length > 0)
-      await updateJobs(tx, { id }, { concurrencyKey: tx`signalbox.destination_key(j.delivery_id)` });
+    if (id.length > 0) await updateJobs(tx, { id }, { concurrencyKey: sendKey(tx, tx`j.delivery_id`) });
   },
 
   awaited: (sql) => sql`select job_id from signalbox.delivery where state = 'pending' and job_id is not null`,

@@ -13,12 +13,8 @@ const scheduleNames = ({ schedules }: ConfigData): string[] => schedules.map(({ 
 
 function startScheduler({ sql, log, config }: ChoreContext): Loop {
   const names = scheduleNames(config);
-  return startLoop({
-    name: "run the schedules",
-    intervalMs: POLL_MS,
-    log,
-    pass: () => runSchedules(sql, names),
-  });
+  const pass = (): Promise<number> => runSchedules(sql, names);
+  return startLoop({ name: "run the schedules", intervalMs: POLL_MS, log, pass });
 }
 
 function startUpkeep({ sql, log, config, settings }: ChoreContext): Loop {
@@ -36,12 +32,8 @@ function startUpkeep({ sql, log, config, settings }: ChoreContext): Loop {
     inTouchSince = since;
     return more ? 0 : Math.min(UPKEEP_MS, retentionMs);
   }
-  return startLoop({
-    name: "remove old deliveries and flag dropped schedules",
-    intervalMs: UPKEEP_MS,
-    log,
-    pass,
-  });
+  const name = "remove old deliveries and flag dropped schedules";
+  return startLoop({ name, intervalMs: UPKEEP_MS, log, pass });
 }
 
 export const node: NodePart = {

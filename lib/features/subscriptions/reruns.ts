@@ -1,3 +1,6 @@
+import { eq } from "drizzle-orm";
+import { orm } from "../../../db/orm";
+import { delivery as d } from "../../../db/schema/subscriptions";
 import { readJobs } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import type { Reruns } from "../jobs";
@@ -37,8 +40,8 @@ export const reruns: Reruns = {
   async rerun(tx, { id, state, deliveryId }) {
     if (deliveryId === null) return undefined;
     // Under the delivery's lock, so that the second of two clicks sees the job that the first has started.
-    const [delivery] = await tx<{ jobId: string | null; state: string }[]>`
-      select job_id as "jobId", state from signalbox.delivery where id = ${deliveryId}::int8 for update`;
+    const columns = { jobId: d.jobId, state: d.state };
+    const [delivery] = await orm(tx).select(columns).from(d).where(eq(d.id, deliveryId)).for("update");
     if (!delivery)
       throw new SignalboxError("conflict", `Job ${id} is ${state}, and its delivery has expired.`);
     if (delivery.state === "pending" && delivery.jobId) return { id: delivery.jobId, created: false };
@@ -46,14 +49,10 @@ export const reruns: Reruns = {
   },
 
   async rerunMany(tx, id) {
-    const jobs = await readJobs(tx, { state: "finished", id, delivery: true, rerun: false }, [
-      "id",
-      "deliveryId",
-    ]);
-    const started = await rerunDeliveries(
-      tx,
-      jobs.flatMap((job) => job.deliveryId ?? []),
-    );
+    const query = { state: "finished", id, delivery: true, rerun: false } as const;
+    const jobs = await readJobs(tx, query, ["id", "deliveryId"]);
+    const deliveryIds = jobs.flatMap((job) => job.deliveryId ?? []);
+    const started = await rerunDeliveries(tx, deliveryIds);
     return { taken: jobs.map((job) => job.id), created: started.length };
   },
 };

@@ -11,15 +11,13 @@ import { urlSchema } from "../../../destinations/webhook/model/webhook";
 import { listParam, oneOf } from "../../../model/api/common";
 import { isDotSegment } from "../../../model/api/url";
 import { durationMs, nameSchema, strictObject } from "../../../model/validate";
-import { FINDING_KINDS, SEVERITIES } from "../../findings/model/api";
+import { FINDING_KINDS, SEVERITIES, type FindingKind } from "../../findings/model/api";
 import { GUARD_REMEDIES } from "../../findings/model/runbook";
 
 // A console sends alerts and runs no config, so all of this is published to the database. Secrets must not be,
 // so the config names the variable that holds each one, and every process reads its own environment.
 
 export const MAX_CHANNELS = 100;
-
-export type { Variable };
 
 function mustBeNamed(what: string, example: string): string {
   return `${what} is a secret, so name the environment variable that holds it: { env: "${example}" }`;
@@ -49,9 +47,7 @@ const channelShape = {
   /** Every kind unless given. */
   kinds: listParam(oneOf(FINDING_KINDS), 100)
     .refine((kinds) => kinds.length > 0, "cannot be empty. Leave it out for every kind")
-    .optional() as z.ZodOptional<
-    z.ZodType<(typeof FINDING_KINDS)[number][], readonly (typeof FINDING_KINDS)[number][]>
-  >,
+    .optional() as z.ZodOptional<z.ZodType<FindingKind[], readonly FindingKind[]>>,
 };
 const emailSchema = strictObject({ ...channelShape, type: z.literal("email"), to: recipientsSchema });
 const TYPE_HINT = { error: 'expected a channel of type "email", "webhook" or "slack"' };

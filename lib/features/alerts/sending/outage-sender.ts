@@ -5,18 +5,15 @@ import { startLoop } from "../../../runtime/loop";
 import type { Service } from "../../../runtime/service";
 import { composeUnwritable, composeWritable, messageIdOf } from "../database-alerts";
 import type { Alert } from "../model/api";
-import type { Setup, StoredChannel } from "../stored-settings";
-import { missingFrom, variablesOf } from "../variables";
+import type { StoredChannel } from "../stored-settings";
 import { waitAfter } from "./outbox";
-import { sendAlert, type Message, type Sending } from "./send-alert";
+import { sendableChannels, sendAlert, type Message, type Sending } from "./send-alert";
 
 const POLL_MS = 500;
 /** A failover may show a standby for a moment, which should wake nobody. */
 const CHECKS_BEFORE_ALERT = 3;
 /** For a receiver that stays down while outages come and go. */
 const MOST_WAITING = 10;
-
-export type LastRead = Sending & { settings: Setup };
 
 interface Unsent extends Message {
   channel: StoredChannel;
@@ -31,7 +28,7 @@ interface Unsent extends Message {
  */
 export function startOutageSender(
   writes: WriteWatch,
-  lastRead: () => LastRead | undefined,
+  lastRead: () => Sending | undefined,
   log: Log,
 ): Service {
   /** By channel, the oldest first. */
@@ -68,15 +65,13 @@ export function startOutageSender(
   async function pass(): Promise<void> {
     const [outage, sending] = [writes.outage(), lastRead()];
     if (!sending) return;
-    const { settings, env } = sending;
+    const { settings } = sending;
     if (told && told.outage.id !== outage?.id) {
       queue(told.outage, told.channels, composeWritable(told.outage, settings));
       told = undefined;
     }
     if (!told && outage && outage.checks >= CHECKS_BEFORE_ALERT) {
-      const channels = settings.channels.filter(
-        ({ definition }) => missingFrom(env, variablesOf(definition, settings)).length === 0,
-      );
+      const channels = sendableChannels(sending);
       queue(outage, channels, composeUnwritable(outage, settings));
       told = { outage, channels };
     }

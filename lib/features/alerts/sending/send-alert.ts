@@ -7,9 +7,9 @@ import { secretFromVariable } from "../../../destinations/webhook/signing-secret
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
 import type { Alert } from "../model/api";
-import { NO_MAIL_SERVER, type AlertSettings } from "../model/config";
-import type { StoredChannel } from "../stored-settings";
-import { resolve, type Environment } from "../variables";
+import { NO_MAIL_SERVER } from "../model/config";
+import { type Setup, type StoredChannel } from "../stored-settings";
+import { missingFrom, resolve, variablesOf, type Environment } from "../variables";
 import { mailOf, slackMessageOf } from "./formats";
 
 /** No send takes longer. */
@@ -24,18 +24,15 @@ export interface Message {
 }
 
 export interface Sending {
-  settings: AlertSettings;
+  settings: Setup;
   env: Environment;
   /** The name that the alert bears. */
   environment: string | null;
   signal?: AbortSignal;
 }
 
-async function mail(
-  to: string | string[],
-  message: Message,
-  { settings, env, signal }: Sending,
-): Promise<void> {
+async function mail(to: string | string[], message: Message, sending: Sending): Promise<void> {
+  const { settings, env, signal } = sending;
   if (!settings.smtp) throw new SignalboxError("invalid", NO_MAIL_SERVER);
   const url = resolve(settings.smtp.url, env, smtpSchema.shape.url);
   const mailer = createMailer({ url, from: settings.smtp.from, connections: 1, timeout: SEND_TIMEOUT_MS });
@@ -60,19 +57,20 @@ async function mail(
 /** An alert in the outbox may be from a process of another environment, and then has that one's name already. */
 function named(alert: Alert, own: string | null): Alert {
   const environment = alert.environment ?? own;
-  return {
-    ...alert,
-    environment,
-    title: environment === null ? alert.title : `[${environment}] ${alert.title}`,
-  };
+  const title = environment === null ? alert.title : `[${environment}] ${alert.title}`;
+  return { ...alert, environment, title };
+}
+
+/** What this process cannot send, for lack of a variable, is left to one that can. */
+export function sendableChannels({ settings, env }: Sending): StoredChannel[] {
+  return settings.channels.filter(
+    (each) => missingFrom(env, variablesOf(each.definition, settings)).length === 0,
+  );
 }
 
 /** Resolves once the receiver has taken it. */
-export async function sendAlert(
-  { definition: channel, declared }: StoredChannel,
-  unnamed: Message,
-  sending: Sending,
-): Promise<void> {
+export async function sendAlert(stored: StoredChannel, unnamed: Message, sending: Sending): Promise<void> {
+  const { definition: channel, declared } = stored;
   const message = { ...unnamed, content: named(unnamed.content, sending.environment) };
   if (channel.type === "email") return mail(channel.to, message, sending);
   const { settings, env, signal } = sending;

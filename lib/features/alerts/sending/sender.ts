@@ -15,9 +15,9 @@ import {
   type Environment,
 } from "../variables";
 import { beat } from "./heartbeat";
-import { startOutageSender, type LastRead } from "./outage-sender";
+import { startOutageSender } from "./outage-sender";
 import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type Claim } from "./outbox";
-import { sendAlert, type Sending } from "./send-alert";
+import { sendableChannels, sendAlert, type Sending } from "./send-alert";
 
 type SenderOptions = Pick<ChoreContext, "sql" | "log" | "features" | "hold" | "writes"> & {
   env?: Environment;
@@ -38,7 +38,7 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
   const underWay = new Map<string, Promise<void>>();
   let noted = { missing: "", at: -Infinity };
   let prunedAt = -Infinity;
-  let lastRead: LastRead | undefined;
+  let lastRead: Sending | undefined;
   let announced = "";
 
   /** Beside the loop, so that a silent receiver delays only its own channel. */
@@ -81,10 +81,8 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
 
   /** Again when the channels change, since a copy's own config may be published after this process has started. */
   async function announce(state: HoldState, setup: Setup): Promise<void> {
-    const key = JSON.stringify([
-      holdAlertKey(state),
-      setup.channels.map(({ definition }) => definition.name),
-    ]);
+    const names = setup.channels.map(({ definition }) => definition.name);
+    const key = JSON.stringify([holdAlertKey(state), names]);
     if (key !== announced) await queueHoldAlert(sql, state, setup);
     announced = key;
   }
@@ -107,15 +105,12 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
       }
     }
 
-    // What this process cannot send is left to one that can.
-    const free = setup.channels.filter(
-      ({ definition }) => has(variablesOf(definition, setup)) && !underWay.has(keyOf(definition.name)),
-    );
+    const free = sendableChannels(sending).filter(({ definition }) => !underWay.has(keyOf(definition.name)));
     const names = free.map(({ definition }) => definition.name);
     const holdKey = state.hold && holdAlertKey(state);
     for (const claim of names.length > 0 ? await claimAlerts(sql, names, state.environment, holdKey) : []) {
-      const channel = free[names.indexOf(claim.channel)] as StoredChannel;
-      launch(keyOf(claim.channel), () => send(channel, claim, sending), loop.wake);
+      const channel = free[names.indexOf(claim.channel)];
+      if (channel) launch(keyOf(claim.channel), () => send(channel, claim, sending), loop.wake);
     }
     return setup.channels.length + setup.guards.length > 0 || setup.heartbeat ? POLL_MS : UNUSED_POLL_MS;
   }

@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
+import { isoTimes } from "../../../model/api/iso-times";
 import type { EventSeries, EventSeriesQuery } from "../model/api";
 
 const MAX_POINTS = 120;
@@ -24,9 +25,5 @@ export async function getEventSeries(
       select name, sum(count)::float8 as count from signalbox.event_stat where at >= ${start}
       group by name order by 2 desc, name limit ${MAX_NAMES}::int`,
   ]);
-  return {
-    stepMs: minutes * 60_000,
-    points: points.map(({ at, count }) => ({ at: at.toISOString(), count })),
-    names: [...names],
-  };
+  return { stepMs: minutes * 60_000, points: points.map(isoTimes), names: [...names] };
 }

@@ -3,9 +3,9 @@ import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 import type { Page, PageQuery } from "../../../model/api/common";
 import { decodeCursor, toPage } from "../../../server/paging";
-import { LOST_AFTER_MS } from "../collector/collector-row";
 import type { CollectorView } from "../model/api";
 import type { CollectorStatus } from "../model/collector";
+import { LOST_AFTER_MS } from "../model/collector";
 import { KEPT_FLUSHES } from "../storage/retention";
 
 type Row = Pick<CollectorView, "id" | "name" | "kind" | "state" | "drops" | "flushes"> & {

@@ -73,10 +73,6 @@ export async function listEvents(sql: Queryable, query: EventQuery): Promise<Res
   });
   const nextCursor = end ? encodeCursor([end.time, end.id]) : null;
   const searchedTo = end?.last && shown.length < query.limit ? new Date(end.time) : null;
-  return new Response(
-    `{"items":[${items.join(",")}],${JSON.stringify({ nextCursor, searchedTo }).slice(1)}`,
-    {
-      headers: { "content-type": "application/json" },
-    },
-  );
+  const json = `{"items":[${items.join(",")}],${JSON.stringify({ nextCursor, searchedTo }).slice(1)}`;
+  return new Response(json, { headers: { "content-type": "application/json" } });
 }

@@ -2,6 +2,7 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import { lockOverrides } from "../../../config/overrides";
 import { formatControl } from "../../../model/config/controls";
+import { pick } from "../../../model/pick";
 import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
 import type { Call } from "../../../server/route";
 import { changeEventSettings } from "../change-settings";
@@ -44,9 +45,7 @@ export async function patchEventSettings(
     );
     await changeEventSettings(tx, body, actor);
     const after = await getEventSettings(tx);
-    const pick = (settings: typeof before): Record<string, unknown> =>
-      Object.fromEntries(changed.map((key) => [key, settings[key]]));
-    await audit(tx, { before: pick(before), after: pick(after.settings) });
+    await audit(tx, { before: pick(before, changed), after: pick(after.settings, changed) });
     return after;
   });
   await context.service(consoleService).sync();

@@ -1,15 +1,13 @@
 import type { Queryable } from "../../../../db/connection";
 import { readCatalogue } from "../../../config/catalogue";
 import type { Settings } from "../../../config/settings";
-import { LOST_AFTER_MS } from "../collector/collector-row";
+import { isoTimes } from "../../../model/api/iso-times";
 import { withOverrides } from "../event-settings";
 import type { BufferLag, EventSummary } from "../model/api";
+import { ALLOWANCE_MS, LOST_AFTER_MS } from "../model/collector";
 import { worstCase } from "../model/config";
 import { nextMoveAt } from "../storage/mover";
 import { eventSettingsSince } from "./settings-since";
-
-/** For the two writes, and for the age of a collector's last status. */
-const ALLOWANCE_MS = 3000;
 
 interface Waiting {
   now: Date;
@@ -60,15 +58,12 @@ export async function getEventSummary(sql: Queryable): Promise<EventSummary> {
         from signalbox.event_flush where moved_at > now() - interval '5 minutes') recent`,
   ]);
   const inForce = withOverrides(settings.engine.events, settings.overrides);
+  const { buffered, staged, flushes, stagedSince } = isoTimes(waiting);
   return {
     ...lagOf(waiting, settings),
-    buffered: waiting.buffered,
-    staged: {
-      events: waiting.staged,
-      flushes: waiting.flushes,
-      oldestAt: waiting.stagedSince?.toISOString() ?? null,
-    },
+    buffered,
+    staged: { events: staged, flushes, oldestAt: stagedSince },
     nextMoveAt: new Date(nextMoveAt(waiting.now.getTime(), inForce)).toISOString(),
-    moved: { ...moved, lastAt: moved.lastAt?.toISOString() ?? null },
+    moved: isoTimes(moved),
   };
 }

@@ -1,3 +1,4 @@
+import { pick } from "../../../model/pick";
 import type { BufferStatus, CollectorStatus, DropCause, FlushReason } from "../model/collector";
 import type { EventSettings } from "../model/config";
 import { BufferPool, bytesOf, fillOf, hasRoom, type EventBuffer } from "./buffer-pool";
@@ -27,16 +28,14 @@ export class Collector {
   /** Grows with every change of `status()`. */
   revision = 0;
 
-  private readonly parts: CollectorParts;
   private readonly pool = new BufferPool();
   private readonly sampler: Sampler;
   private readonly queued: EventBuffer[] = [];
   private filling: EventBuffer | undefined;
   private writing: { buffer: EventBuffer; since: number; firstNumber: number } | undefined;
 
-  constructor(parts: CollectorParts) {
+  constructor(private readonly parts: CollectorParts) {
     const { settings, timer, sink } = parts;
-    this.parts = parts;
     this.settings = settings;
     this.sampler = new Sampler(settings, timer, (reason) => this.markDue(reason));
     this.writer = new FlushWriter({
@@ -126,7 +125,6 @@ export class Collector {
   /** `iso` tells the time of day from the timer's. */
   status(iso: (at: number) => string): CollectorStatus {
     const { counts, filling } = this;
-    const { eventBufferSize, maxBufferBytes, maxBuffers } = this.settings;
     const { retry } = this.writer;
     const inUse = this.pool.inUse();
     const next = filling?.due
@@ -139,9 +137,7 @@ export class Collector {
       unclear: counts.unclearEvents,
       oldestAt: inUse.length > 0 ? iso(Math.min(...inUse.map((buffer) => buffer.since))) : null,
       buffers: this.pool.list(this.settings).map((buffer) => this.describe(buffer)),
-      eventBufferSize,
-      maxBufferBytes,
-      maxBuffers,
+      ...pick(this.settings, ["eventBufferSize", "maxBufferBytes", "maxBuffers"]),
       nextFlush: next ? { at: iso(next.at), reason: next.reason, latestAt: iso(next.latestAt) } : null,
       retry: retry ? { at: iso(retry.at), failures: retry.failures, error: dropDetail(retry.error) } : null,
       flushCounts: { ...counts.flushCounts },

@@ -35,7 +35,6 @@ export class FlushWriter {
   outage: string | undefined;
   /** The number of the latest flush. */
   number = 0;
-  private readonly parts: WriterParts;
   private readonly outageListeners = new Set<(error: string) => void>();
   private failures = 0;
   private retriesSpent = 0;
@@ -44,9 +43,7 @@ export class FlushWriter {
   private endWait: (() => void) | undefined;
   private endWrite: ((error: Error) => void) | undefined;
 
-  constructor(parts: WriterParts) {
-    this.parts = parts;
-  }
+  constructor(private readonly parts: WriterParts) {}
 
   /** Gives the lines that it could not stage, and never rejects. */
   async write(lines: string[], due: { reason: FlushReason; at: number }): Promise<string[]> {

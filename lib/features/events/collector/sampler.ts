@@ -8,19 +8,17 @@ type Reason = "idle" | "overdue";
  * their beat, but count only while the buffer holds events, so with none there is no timer at all.
  */
 export class Sampler {
-  private readonly timer: Timer;
-  private readonly onDue: (reason: Reason) => void;
   private readonly origin: number;
-  private settings: EventSettings;
   private cancel: (() => void) | undefined;
   private nextTickAt = 0;
   private ticks = 0;
   private eventSinceTick = false;
 
-  constructor(settings: EventSettings, timer: Timer, onDue: (reason: Reason) => void) {
-    this.settings = settings;
-    this.timer = timer;
-    this.onDue = onDue;
+  constructor(
+    private settings: EventSettings,
+    private readonly timer: Timer,
+    private readonly onDue: (reason: Reason) => void,
+  ) {
     this.origin = timer.now();
   }
 

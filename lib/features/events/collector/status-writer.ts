@@ -1,25 +1,23 @@
 import type { Sql } from "../../../../db/connection";
 import { DatabaseClock, monotonic } from "../../../runtime/clock";
 import type { CollectorKind } from "../model/collector";
+import { HEARTBEAT_MS } from "../model/collector";
 import { settleUnclear, type Source } from "../storage/staging";
 import type { Collector } from "./collector";
-import { HEARTBEAT_MS, writeCollectorRow } from "./collector-row";
 
 /** Keeps the database's picture of one collector up to date, and the collector's of the database's clock. */
 export class StatusWriter {
   readonly id = crypto.randomUUID();
   readonly clock = new DatabaseClock();
-  private readonly sql: () => Sql;
-  private readonly kind: CollectorKind;
-  private readonly name: string;
   private writtenRevision = -1;
   private writtenAt = -Infinity;
   private clockReadAt = -Infinity;
 
-  constructor(sql: () => Sql, kind: CollectorKind, name: string) {
-    this.sql = sql;
-    this.kind = kind;
-    this.name = name;
+  constructor(
+    private readonly sql: () => Sql,
+    private readonly kind: CollectorKind,
+    private readonly name: string,
+  ) {
     // A guess, which no stored time rests on: any true reading replaces it.
     this.clock.observe(monotonic() - 3_600_000, Date.now(), monotonic() + 3_600_000);
   }
@@ -45,6 +43,7 @@ export class StatusWriter {
     return beat || !collector.empty || this.isBehind(collector);
   }
 
+  /** The counts are totals, so a write that failed, or that arrived though it seemed to fail, needs no care. */
   async write(collector: Collector, stopped: boolean): Promise<void> {
     const source = await this.source();
     const { counts } = collector;
@@ -54,11 +53,21 @@ export class StatusWriter {
     }
     const { revision } = collector;
     const changed = stopped || !collector.empty || revision !== this.writtenRevision;
-    const askedAt = await writeCollectorRow(this.sql(), source, collector, {
-      kind: this.kind,
-      changed,
-      stopped,
-    });
+    const iso = (at: number): string => new Date(source.originMs + at).toISOString();
+    const drops = [...counts.drops].map(([cause, each]) => ({ cause, ...each, at: iso(each.at) }));
+    const [{ askedAt }] = await this.sql()<[{ askedAt: Date | null }]>`
+      with drops as (
+        insert into signalbox.event_drop as d (collector_id, cause, count, at, detail)
+        select ${this.id}::uuid, * from json_to_recordset(${JSON.stringify(drops)}::text::json)
+          as given (cause text, count int8, at timestamptz, detail text)
+        on conflict (collector_id, cause) do update set count = excluded.count, at = excluded.at, detail = excluded.detail
+        where d.count < excluded.count)
+      insert into signalbox.collector as c (id, name, kind, stopped, reported_at, changed_at, settled_below, status)
+      values (${this.id}::uuid, ${this.name}, ${this.kind}, ${stopped}::boolean, now(), now(), ${collector.settledBelow}::int8,
+        ${JSON.stringify(collector.status(iso))}::text::json)
+      on conflict (id) do update set stopped = excluded.stopped, reported_at = now(), status = excluded.status,
+        settled_below = excluded.settled_below, changed_at = case when ${changed}::boolean then now() else c.changed_at end
+      returning flush_asked_at as "askedAt"`;
     this.writtenRevision = counts.unclear.size > 0 ? -1 : revision;
     this.writtenAt = monotonic();
     if (askedAt) collector.flushOlderThan(askedAt.getTime() - source.originMs);
@@ -66,9 +75,8 @@ export class StatusWriter {
 
   private async readClock(): Promise<void> {
     const sentAt = monotonic();
-    const [{ ms }] = await this.sql()<
-      [{ ms: number }]
-    >`select date_part('epoch', clock_timestamp()) * 1000 as ms`;
+    const [{ ms }] = await this.sql()<[{ ms: number }]>`
+      select date_part('epoch', clock_timestamp()) * 1000 as ms`;
     this.clock.observe(sentAt, ms, monotonic());
   }
 }

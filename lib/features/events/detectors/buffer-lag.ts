@@ -4,9 +4,9 @@ import { groupBy } from "../../../model/group-by";
 import { counted, formatCount, listed } from "../../../model/text/words";
 import type { Detector, Offer, Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
-import { LOST_AFTER_MS } from "../collector/collector-row";
 import { eventOverrides, withOverrides } from "../event-settings";
 import type { DropCause } from "../model/collector";
+import { ALLOWANCE_MS, LOST_AFTER_MS } from "../model/collector";
 import { eventSettingFields, worstCase, type EventSettings } from "../model/config";
 
 interface Flow {
@@ -20,8 +20,6 @@ interface Flow {
 }
 
 const LEAST_LAG_MS = 10_000;
-/** For the two writes, and for the age of a collector's last status. */
-const ALLOWANCE_MS = 3000;
 const DROPS_COUNT_FOR_MS = 60_000;
 const OVERDUE = "buffer-lag:overdue";
 const INTERVALS = ["samplingInterval", "maxFlushInterval", "stagingInterval"];
@@ -163,10 +161,7 @@ export const bufferLag: Detector = {
         severity: drop ? "critical" : "warning",
         subject: { type: "collector", name: (bySettings && !drop ? undefined : collector) ?? "all" },
         summary: summary.filter(Boolean).join(" "),
-        harm: {
-          extent: [drop?.count ?? 0, lagMs],
-          diagnosis: drop?.cause ?? (bySettings ? why : stage),
-        },
+        harm: { extent: [drop?.count ?? 0, lagMs], diagnosis: drop?.cause ?? (bySettings ? why : stage) },
         evidence: { facts, links: [{ label: "Event buffers", href: "/events" }] },
         // Resetting would undo the buffers that an operator has added against the drops.
         remedies: remediesFor(flow, inForce, drop && inForce.maxBuffers > events.maxBuffers ? [] : toReset),

@@ -4,21 +4,19 @@ import { expectedSchema } from "../../../model/api/expected";
 import { LIMITS } from "../../../model/limits";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { COLLECTOR_KINDS, collectorStatusSchema, DROP_CAUSES, FLUSH_REASONS } from "./collector";
-import { EVENT_SETTINGS, eventSettingFields as fields, type EventSettings, type WorstCase } from "./config";
+import { EVENT_SETTINGS, eventSettingFields as fields, worstCaseSchema, type EventSettings } from "./config";
+
+const sentEventSchema = strictObject({
+  name: z.string({ error: "expected the event's name" }),
+  data: z.unknown().optional(),
+});
 
 /** POST /events. Names are checked with the data, as they are for `track`. */
 export const eventBatchSchema = strictObject({
   events: z
     .array(z.unknown(), { error: "expected a list of events, each { name, data }" })
     .max(LIMITS.batchEvents, `holds more than the limit of ${LIMITS.batchEvents} events`)
-    .pipe(
-      z.array(
-        strictObject({
-          name: z.string({ error: "expected the event's name" }),
-          data: z.unknown().optional(),
-        }),
-      ),
-    ),
+    .pipe(z.array(sentEventSchema)),
 });
 export const eventBatchQuerySchema = strictObject({ wait: booleanParam.default(false) });
 
@@ -147,15 +145,15 @@ export type EventSummary = z.infer<typeof eventSummarySchema>;
 
 /** PATCH /events/settings. Null goes back to the config's value. */
 export const eventSettingsPatchSchema = strictObject({
-  eventBufferSize: fields.eventBufferSize.nullish(),
-  maxBuffers: fields.maxBuffers.nullish(),
-  maxBufferBytes: fields.maxBufferBytes.nullish(),
-  samplingInterval: fields.samplingInterval.nullish(),
-  maxFlushInterval: fields.maxFlushInterval.nullish(),
-  stagingInterval: fields.stagingInterval.nullish(),
-  retryCount: fields.retryCount.nullish(),
-  retryWait: fields.retryWait.nullish(),
-  aggregationEnabled: fields.aggregationEnabled.nullish(),
+  eventBufferSize: fields.eventBufferSize.unwrap().nullish(),
+  maxBuffers: fields.maxBuffers.unwrap().nullish(),
+  maxBufferBytes: fields.maxBufferBytes.unwrap().nullish(),
+  samplingInterval: fields.samplingInterval.unwrap().nullish(),
+  maxFlushInterval: fields.maxFlushInterval.unwrap().nullish(),
+  stagingInterval: fields.stagingInterval.unwrap().nullish(),
+  retryCount: fields.retryCount.unwrap().nullish(),
+  retryWait: fields.retryWait.unwrap().nullish(),
+  aggregationEnabled: fields.aggregationEnabled.unwrap().nullish(),
   expected: expectedSchema(EVENT_SETTINGS),
 });
 export type EventSettingsPatch = z.output<typeof eventSettingsPatchSchema>;
@@ -178,12 +176,6 @@ export const eventSettingsViewSchema = z.object({
   configured: settingsInForceSchema,
   /** By setting, those that an operator has overridden. */
   changes: z.record(z.string(), changeSchema),
-  worstCase: z.object({
-    loneMs: z.number(),
-    bufferMs: z.number(),
-    stagingMs: z.number(),
-    totalMs: z.number(),
-    retriesMs: z.number(),
-  }) satisfies z.ZodType<WorstCase>,
+  worstCase: worstCaseSchema,
 });
 export type EventSettingsView = z.infer<typeof eventSettingsViewSchema>;

@@ -16,6 +16,13 @@ export type DropCause = (typeof DROP_CAUSES)[number];
 export const COLLECTOR_KINDS = ["node", "console", "client"] as const;
 export type CollectorKind = (typeof COLLECTOR_KINDS)[number];
 
+/** An idle node or console writes its status this often, and one that has missed three times is lost. */
+export const HEARTBEAT_MS = 10_000;
+export const LOST_AFTER_MS = 3 * HEARTBEAT_MS;
+
+/** What a measured lag may exceed the worst case by: the two writes, and the age of a collector's last status. */
+export const ALLOWANCE_MS = 3000;
+
 const time = z.iso.datetime();
 
 export const bufferStatusSchema = z.object({

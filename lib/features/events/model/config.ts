@@ -3,35 +3,25 @@ import { durationMs, strictObject, wholeNumber } from "../../../model/validate";
 
 const MIB = 2 ** 20;
 
-/** Each setting without its default, which is how an operator's change is checked. */
-export const eventSettingFields = {
-  eventBufferSize: wholeNumber(1, 100_000),
-  maxBuffers: wholeNumber(1, 100),
-  /** At least enough for the largest event. */
-  maxBufferBytes: wholeNumber(2 * MIB, 64 * MIB),
-  samplingInterval: durationMs("10ms", "10m"),
-  maxFlushInterval: durationMs("10ms", "1h"),
-  stagingInterval: durationMs("10ms", "1h"),
-  retryCount: wholeNumber(0, 100),
-  retryWait: durationMs("10ms", "10m"),
-  aggregationEnabled: z.boolean({ error: "expected true or false" }),
-};
-
 export const eventSettingsSchema = strictObject({
-  eventBufferSize: eventSettingFields.eventBufferSize.default(10_000),
-  maxBuffers: eventSettingFields.maxBuffers.default(5),
-  maxBufferBytes: eventSettingFields.maxBufferBytes.default(8 * MIB),
-  samplingInterval: eventSettingFields.samplingInterval.prefault("250ms"),
-  maxFlushInterval: eventSettingFields.maxFlushInterval.prefault("1s"),
-  stagingInterval: eventSettingFields.stagingInterval.prefault("500ms"),
-  retryCount: eventSettingFields.retryCount.default(5),
-  retryWait: eventSettingFields.retryWait.prefault("1s"),
-  aggregationEnabled: eventSettingFields.aggregationEnabled.default(true),
+  eventBufferSize: wholeNumber(1, 100_000).default(10_000),
+  maxBuffers: wholeNumber(1, 100).default(5),
+  /** At least enough for the largest event. */
+  maxBufferBytes: wholeNumber(2 * MIB, 64 * MIB).default(8 * MIB),
+  samplingInterval: durationMs("10ms", "10m").prefault("250ms"),
+  maxFlushInterval: durationMs("10ms", "1h").prefault("1s"),
+  stagingInterval: durationMs("10ms", "1h").prefault("500ms"),
+  retryCount: wholeNumber(0, 100).default(5),
+  retryWait: durationMs("10ms", "10m").prefault("1s"),
+  aggregationEnabled: z.boolean({ error: "expected true or false" }).default(true),
 });
 export type EventSettings = z.output<typeof eventSettingsSchema>;
 export type EventSetting = keyof EventSettings;
 
-export const EVENT_SETTINGS = Object.keys(eventSettingFields) as EventSetting[];
+export const EVENT_SETTINGS = eventSettingsSchema.keyof().options;
+
+/** The check of each setting's value. */
+export const eventSettingFields = eventSettingsSchema.shape;
 
 /** How many ticks a buffer may hold events for before it is overdue. */
 export function ticksUntilOverdue({ maxFlushInterval, samplingInterval }: EventSettings): number {
@@ -39,17 +29,17 @@ export function ticksUntilOverdue({ maxFlushInterval, samplingInterval }: EventS
 }
 
 /** The longest that the settings let an event wait. The time that the two writes take comes on top. */
-export interface WorstCase {
+export const worstCaseSchema = z.object({
   /** In a buffer that nothing else arrives in, and in one that never falls idle. */
-  loneMs: number;
-  bufferMs: number;
-  stagingMs: number;
-  totalMs: number;
+  loneMs: z.number(),
+  bufferMs: z.number(),
+  stagingMs: z.number(),
+  totalMs: z.number(),
   /** How long a flush that the database refuses is tried for. One that meets an outage is tried until that ends. */
-  retriesMs: number;
-}
+  retriesMs: z.number(),
+});
 
-export function worstCase(settings: EventSettings): WorstCase {
+export function worstCase(settings: EventSettings): z.infer<typeof worstCaseSchema> {
   const { samplingInterval, stagingInterval, retryCount, retryWait } = settings;
   const bufferMs = ticksUntilOverdue(settings) * samplingInterval;
   return {

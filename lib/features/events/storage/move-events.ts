@@ -118,9 +118,8 @@ async function moveSome(
 /** Moves what is staged now, unless told to stop first, and returns how many events that was. */
 export async function moveEvents(sql: Sql, options: MoveOptions, signal?: AbortSignal): Promise<number> {
   // All that an idle mover costs.
-  const [{ upTo }] = await sql<
-    [{ upTo: string | null }]
-  >`select max(id) as "upTo" from signalbox.event_staging`;
+  const [{ upTo }] = await sql<[{ upTo: string | null }]>`
+    select max(id) as "upTo" from signalbox.event_staging`;
   let total = 0;
   while (upTo !== null && !signal?.aborted) {
     const { moved, more } = await moveSome(sql, options, upTo, false).catch((error: unknown) => {

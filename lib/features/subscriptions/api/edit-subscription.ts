@@ -21,25 +21,21 @@ import {
 import type { SubscriptionInput, SubscriptionPatch } from "../model/input";
 import type { ChangedSubscription, Subscription } from "../model/subscriptions";
 import { createSubscription, updateSubscription } from "../saving/save-subscription";
-import { asWriter, getStored, type StoredSubscription } from "../saving/stored-subscription";
+import { asWriter, getStored } from "../saving/stored-subscription";
 import { auditedChange } from "./audited-settings";
 import { getSubscription } from "./list-subscriptions";
-import { readTaskCheck } from "./task-check";
+import { readTaskChecks } from "./task-check";
 
 const SHOWN_LENGTH = 500;
 
-function withRealParams<Patch extends { params?: unknown }>(
-  redactor: Redactor,
-  patch: Patch,
-  stored?: StoredSubscription,
-): Patch {
-  if (patch.params === undefined) return patch;
-  const sent = toJsonText(patch.params, "params", true);
-  return { ...patch, params: JSON.parse(restoreWith(redactor, sent, stored?.params, "params")) };
+/** Params as they were sent, with the stored value in place of each that is still hidden. */
+function realParams(redactor: Redactor, sent: unknown, stored?: string): unknown {
+  if (sent === undefined) return undefined;
+  return JSON.parse(restoreWith(redactor, toJsonText(sent, "params", true), stored, "params"));
 }
 
 async function refuseUnknownTask(tx: Queryable, task: string): Promise<void> {
-  const unknown = (await readTaskCheck(tx))(task);
+  const unknown = (await readTaskChecks(tx)).checkTask(task);
   if (unknown) throw new SignalboxError("invalid", `task: ${unknown}`);
 }
 
@@ -47,11 +43,8 @@ async function refuseUnknownTask(tx: Queryable, task: string): Promise<void> {
 function withFields(stored: Destination, given: DestinationFields): DestinationInput {
   const { type = stored.type, ...fields } = given;
   const { schema, target } = declarationOf(type);
-  if (type !== stored.type)
-    throw new SignalboxError(
-      "invalid",
-      `destination.${target.name}: is needed to change the type to ${type}`,
-    );
+  const needed = `destination.${target.name}: is needed to change the type to ${type}`;
+  if (type !== stored.type) throw new SignalboxError("invalid", needed);
   const shape: Partial<Record<string, z.ZodType>> = schema.shape;
   const merged: Record<string, unknown> = { ...stored };
   for (const [field, value] of Object.entries(fields)) {
@@ -62,12 +55,6 @@ function withFields(stored: Destination, given: DestinationFields): DestinationI
     if (fault) throw new SignalboxError("invalid", `destination.${field}: ${fault}`);
   }
   return merged as DestinationInput;
-}
-
-function wantedValue(edit: SubscriptionEdit, field: EditedField): unknown {
-  // A secret cannot be compared, so one that is given counts as another.
-  if (field === "destination.secret") return undefined;
-  return editedValue(edit as unknown as Subscription, field);
 }
 
 function shownValue(field: EditedField, value: unknown): string {
@@ -100,18 +87,18 @@ async function refuseStale(
     edit.expected,
     fields.map((field) => {
       const before = editedValue(seen, field);
-      return { field, before, after: wantedValue(edit, field), shown: shownValue(field, before) };
+      // A secret cannot be compared, so one that is given counts as another.
+      const after = field === "destination.secret" ? undefined : editedValue(edit, field);
+      return { field, before, after, shown: shownValue(field, before) };
     }),
   );
 }
 
-export async function addSubscription({
-  sql,
-  body,
-  actor,
-  audit,
-}: Call<unknown, unknown, SubscriptionInput>): Promise<Subscription> {
-  const input = withRealParams(await readRedactor(sql), body);
+export async function addSubscription(
+  call: Call<unknown, unknown, SubscriptionInput>,
+): Promise<Subscription> {
+  const { sql, body, actor, audit } = call;
+  const input = { ...body, params: realParams(await readRedactor(sql), body.params) };
   return asWriter(sql, async (tx) => {
     await refuseUnknownTask(tx, input.task);
     const { id, name } = await createSubscription(tx, input, actor);
@@ -130,7 +117,8 @@ export async function editSubscription(
     const stored = await getStored(tx, id);
     const { expected, destination, ...rest } = edit;
     if (expected) await refuseStale(tx, id, edit, redactor);
-    const patch: SubscriptionPatch = withRealParams(redactor, rest, stored);
+    const patch: SubscriptionPatch = rest;
+    if (rest.params !== undefined) patch.params = realParams(redactor, rest.params, stored.params);
     if (destination) {
       patch.destination =
         stored.destination && !isWholeDestination(destination)

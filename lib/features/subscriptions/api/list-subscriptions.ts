@@ -4,6 +4,8 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import type { Page } from "../../../model/api/common";
+import { isoTimes } from "../../../model/api/iso-times";
+import { pick } from "../../../model/pick";
 import { idSchema, instantSchema, nameSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
@@ -20,6 +22,8 @@ import { NEXT_RUN, soonestIds } from "./next-run";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
+const stateColumns = pick(s, ["id", "declared", "problem", "pausedBy"]);
+const timeColumns = pick(s, ["pausedAt", "nextDueAt", "secretChangedAt", "createdAt", "updatedAt"]);
 
 export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
   const { q, name, task, type, paused, ids } = filter;
@@ -38,25 +42,18 @@ async function read(
   sql: Queryable,
   where: SQL | undefined,
   order: SQL,
-  limit: number,
+  most: number,
 ): Promise<Subscription[]> {
   const rows = await orm(sql)
     .select({
-      id: s.id,
       ...settingColumns,
-      params: raw<string | null>`case when ${limit === 1}::boolean
+      ...stateColumns,
+      ...timeColumns,
+      params: raw<string | null>`case when ${most === 1}::boolean
         or octet_length(params::text) <= ${LISTED_PARAMS_BYTES}::integer then params::text end`,
       hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
-      secretChangedAt: s.secretChangedAt,
-      declared: s.declared,
       dropped: raw<boolean>`${raw.raw(IS_DROPPED)}`,
-      problem: s.problem,
       nextRunAt: raw`${NEXT_RUN}`.mapWith(s.nextDueAt),
-      pausedAt: s.pausedAt,
-      pausedBy: s.pausedBy,
-      nextDueAt: s.nextDueAt,
-      createdAt: s.createdAt,
-      updatedAt: s.updatedAt,
       recent: raw<Subscription["recent"]>`(
         select coalesce(json_agg(latest order by "dueAt"), '[]') from (
           select d.id::text, d.due_at as "dueAt", d.state from signalbox.delivery d
@@ -65,18 +62,14 @@ async function read(
     .from(s)
     .where(where)
     .orderBy(order)
-    .limit(limit);
-  return rows.map(({ pausedAt, pausedBy, nextDueAt, nextRunAt, ...row }) => ({
+    .limit(most);
+  return rows.map(isoTimes).map(({ pausedAt, pausedBy, ...row }) => ({
     ...row,
     description: describeCron(row.cron),
     params: row.params === null ? undefined : JSON.parse(row.params),
-    pause: pausedAt && { by: pausedBy ?? "", at: pausedAt.toISOString() },
-    secretChangedAt: row.secretChangedAt?.toISOString() ?? null,
-    nextDueAt: nextDueAt && !row.dropped ? nextDueAt.toISOString() : null,
-    nextRunAt: nextRunAt?.toISOString() ?? null,
+    pause: pausedAt === null ? null : { by: pausedBy ?? "", at: pausedAt },
+    nextDueAt: row.dropped ? null : row.nextDueAt,
     recent: row.recent.map((each) => ({ ...each, dueAt: new Date(each.dueAt).toISOString() })),
-    createdAt: row.createdAt.toISOString(),
-    updatedAt: row.updatedAt.toISOString(),
   }));
 }
 
@@ -100,22 +93,12 @@ export async function listSubscriptions(
       await tx`set local jit = off`;
       return read(tx, raw`id = any(${ids})`, raw`${NEXT_RUN}, id`, limit + 1);
     });
-    return toPage(
-      rows,
-      limit,
-      (row) => [row.nextRunAt, row.id],
-      (row) => row,
-    );
+    return toPage(rows, limit, (row) => [row.nextRunAt, row.id]);
   }
   const last = decodeCursor(z.tuple([nameSchema, z.boolean()]), cursor);
   const after = last && raw`(name, declared) > (${last[0]}::text, ${last[1]}::boolean)`;
   const rows = await read(sql, and(matchingSubscriptions(query), after), raw`name, declared`, limit + 1);
-  return toPage(
-    rows,
-    limit,
-    (row) => [row.name, row.declared],
-    (row) => row,
-  );
+  return toPage(rows, limit, (row) => [row.name, row.declared]);
 }
 
 export async function countSubscriptions(

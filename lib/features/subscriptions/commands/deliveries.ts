@@ -61,13 +61,8 @@ export function addDeliveryCommands(cli: CommandLine): void {
     .option("--latest-only", "only each subscription's latest failure")
     .prepare((ids: string[], flags: BulkFlags & { render?: boolean; latestOnly?: boolean }) => {
       const { render, latestOnly } = flags;
-      const selection = {
-        target: "deliveries",
-        action: "rerun",
-        options: { render, latestOnly },
-        ids,
-        filters,
-      } as const;
+      const options = { render, latestOnly };
+      const selection = { target: "deliveries", action: "rerun", options, ids, filters } as const;
       return actOnSelection(selection, flags, async ({ call, printReply }, id) => {
         const started = await call("POST /deliveries/:id/rerun", { params: { id }, body: { render } });
         printReply(started, ({ jobId }) => [`Delivery ${id} runs again as job ${jobId}`]);
@@ -76,15 +71,12 @@ export function addDeliveryCommands(cli: CommandLine): void {
   for (const [action, description] of STEERING) {
     command(`${action} [ids...]`, description)
       .bulk(filters)
-      .prepare((ids: string[], flags: BulkFlags) =>
-        actOnSelection(
-          { target: "deliveries", action, ids, filters },
-          flags,
-          async ({ call, printReply }, id) => {
-            const done = action === "retry" ? `Delivery ${id} is due now` : `Gave up delivery ${id}`;
-            printReply(await call(`POST /deliveries/:id/${action}`, { params: { id } }), () => [done]);
-          },
-        ),
-      );
+      .prepare((ids: string[], flags: BulkFlags) => {
+        const selection = { target: "deliveries", action, ids, filters } as const;
+        return actOnSelection(selection, flags, async ({ call, printReply }, id) => {
+          const done = action === "retry" ? `Delivery ${id} is due now` : `Gave up delivery ${id}`;
+          printReply(await call(`POST /deliveries/:id/${action}`, { params: { id } }), () => [done]);
+        });
+      });
   }
 }

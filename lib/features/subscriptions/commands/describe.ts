@@ -2,16 +2,15 @@ import { details, table } from "../../../cli/toolkit/print";
 import { destinationTarget } from "../../../destinations/model";
 import type { Subscription } from "../model/subscriptions";
 
+const DROPPED = "No live node has it in its config. Put it back, or delete it.";
+
 export function subscriptionLines(found: Subscription): string[] {
   return details([
     ["Subscription", `${found.id} ${found.name}`],
     ["Schedule", `${found.description} (${found.cron}, ${found.timezone})`],
     ["Next run", found.nextRunAt],
     ["Paused", found.pause && `by ${found.pause.by} at ${found.pause.at}`],
-    [
-      "Problem",
-      found.dropped ? "No live node has it in its config. Put it back, or delete it." : found.problem,
-    ],
+    ["Problem", found.dropped ? DROPPED : found.problem],
     ["Task", found.task],
     ["Params", JSON.stringify(found.params)],
     ["To", found.destination && destinationTarget(found.destination)],

@@ -11,6 +11,7 @@ import {
 import { durationText } from "../../../model/duration";
 import { messageOf } from "../../../model/errors";
 import { hostOnly } from "../../../model/masking/mask-url";
+import { pick } from "../../../model/pick";
 import { toJsonText } from "../../../model/text/json-text";
 import { readDuration, readJson } from "../../../model/text/typed-input";
 import { newScheduleFaults } from "../model/cron/cron";
@@ -44,16 +45,11 @@ export type Cells = Partial<Record<Column, string>>;
 const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
 
 export function toCells(settings: Omit<Settings, "secret">): ExportedCells {
-  const { name, cron, timezone, task, params, destination, catchUp } = settings;
   return {
-    name,
-    cron,
-    timezone,
-    task,
-    params,
-    type: destination?.type ?? "",
-    ...destinationTexts(destination),
-    catchUp,
+    ...pick(settings, ["name", "cron", "timezone", "task", "params"]),
+    type: settings.destination?.type ?? "",
+    ...destinationTexts(settings.destination),
+    catchUp: settings.catchUp,
     skipOverlap: String(settings.skipOverlap),
     spread: durationText(settings.spread),
     deadline: durationText(settings.deadline),
@@ -130,12 +126,8 @@ export function fromCells(
   const schedule = { cron: cron || undefined, timezone: cells.timezone || undefined };
   for (const [column, message] of Object.entries(newScheduleFaults(schedule, stored)))
     faults.set(column as Column, message);
-  const given: Record<string, unknown> = {
-    name,
-    cron,
-    task,
-    destination: readDestination(cells, stored?.destination ?? null),
-  };
+  const destination = readDestination(cells, stored?.destination ?? null);
+  const given: Record<string, unknown> = { name, cron, task, destination };
   for (const column of Object.keys(READERS) as (keyof typeof READERS)[]) {
     const cell = cells[column];
     try {

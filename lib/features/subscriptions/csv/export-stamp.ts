@@ -19,9 +19,8 @@ export interface Stamp {
 
 /** A copy, restored or made from a template, counts as another database, so that an export can bring it up to date. */
 export async function readDatabaseChecksum(sql: Queryable): Promise<number> {
-  const [{ mark }] = await sql<
-    [{ mark: string }]
-  >`select concat(signalbox.storage_mark(), current_database()) as mark`;
+  const query = sql<[{ mark: string }]>`select concat(signalbox.storage_mark(), current_database()) as mark`;
+  const [{ mark }] = await query;
   return crc32(mark);
 }
 

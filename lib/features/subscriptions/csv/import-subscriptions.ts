@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { type Queryable } from "../../../../db/connection";
 import { confirmedRows, writePlan, type Intent } from "../../../server/plans/plan";
-import type { ImportQuery, ImportResult } from "../model/import";
+import type { FieldChange, ImportQuery, ImportResult } from "../model/import";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { asWriter, writeSubscriptions } from "../saving/stored-subscription";
 import { COLUMNS } from "./columns";
 import { excerpts } from "./excerpt";
 import { inSteps } from "./in-steps";
 import { planImport, type ImportPlan, type PlanOptions } from "./plan-import";
-import type { FieldChange, PlannedRow } from "./plan-row";
+import type { PlannedRow } from "./plan-row";
 import { readTable } from "./read-table";
 
 const SHOWN = 100;
@@ -19,7 +19,7 @@ export interface ImportOptions extends PlanOptions, Partial<ImportQuery> {
   onStored?(tx: Queryable, result: ImportResult, changes: PlannedRow[]): Promise<void>;
 }
 
-export function shortened({ column, from, to }: FieldChange): FieldChange {
+function shortened({ column, from, to }: FieldChange): FieldChange {
   const [shortFrom, shortTo] = excerpts(from, to);
   return { column, from: shortFrom, to: shortTo };
 }

@@ -102,9 +102,8 @@ export async function planImport(
   const planned: PlannedRow[] = [];
   const stale: ImportWarning[] = [];
   let skipped = 0;
-  for (const step of inSteps(matched, (done) =>
-    options.onProgress?.("Checking rows", done, matched.length),
-  )) {
+  const checking = (done: number): void => options.onProgress?.("Checking rows", done, matched.length);
+  for (const step of inSteps(matched, checking)) {
     // Read at each step, which keeps the transaction from looking idle and lets other requests in.
     const context = { ...options, allowEnv: await readAllowEnv(sql) };
     for (const { row, cells, stored, stamp } of step) {

@@ -1,8 +1,10 @@
 import { messageOf } from "../../../model/errors";
-import type { ImportProblem } from "../model/import";
+import type { Redactor } from "../../../model/masking/redactor";
+import { restoreWith } from "../../../server/redaction/restore";
+import { type FieldChange, type ImportProblem } from "../model/import";
 import { applyPatch, newSecretFault } from "../saving/save-subscription";
 import {
-  changedSettings,
+  isAltered,
   type Change,
   type Settings,
   type StoredSubscription,
@@ -18,29 +20,22 @@ import {
 } from "./columns";
 import { excerpts } from "./excerpt";
 import type { Stamp } from "./export-stamp";
-import { mergeRow, type MergedRow } from "./merge-row";
+import { mergeRow } from "./merge-row";
 import type { TableRow } from "./read-table";
 
-export interface RowChecks {
+export interface TaskChecks {
   /** Says what is wrong with a task that a row names, if anything. */
-  checkTask?: (task: string) => string | undefined;
+  checkTask(task: string): string | undefined;
   /** Says why the task would refuse a row's params, if it would. */
-  checkParams?: (change: Change) => string | undefined;
-  /** Gives the params to store, as JSON text, for those of a row. It throws if there are none. */
-  mergeParams?: (given: string, stored: string | undefined) => string;
-  /** Params as an export shows them. */
-  redactParams?: (params: string) => string;
+  checkParams(change: Change): string | undefined;
 }
 
-export interface RowContext extends RowChecks {
-  allowEnv: readonly string[];
+export interface RowChecks extends Partial<TaskChecks> {
+  /** What an export has hidden of params. A row that still hides a value keeps the stored one. */
+  redactor?: Redactor;
 }
 
-export interface FieldChange {
-  column: string;
-  from: string;
-  to: string;
-}
+type RowContext = RowChecks & { allowEnv: string[] };
 
 export interface PlannedRow extends Change {
   row: number;
@@ -50,24 +45,20 @@ export interface PlannedRow extends Change {
   kept: string[];
 }
 
-function shownCells(settings: Settings, { redactParams }: RowChecks): ExportedCells {
-  return toCells({ ...settings, params: redactParams?.(settings.params) ?? settings.params });
+function shownCells(settings: Settings, { redactor }: RowChecks): ExportedCells {
+  return toCells({ ...settings, params: redactor?.data(settings.params) ?? settings.params });
 }
 
 function changedFields(stored: StoredSubscription, settings: Settings, checks: RowChecks): FieldChange[] {
-  if (changedSettings({ stored, settings }).length === 0) return [];
+  if (!isAltered({ stored, settings })) return [];
   const [before, after] = [shownCells(stored, checks), shownCells(settings, checks)];
   if (stored.params !== settings.params && before.params === after.params)
     after.params = "(a new hidden value)";
   const fields: FieldChange[] = EXPORTED_COLUMNS.filter((column) => before[column] !== after[column]).map(
     (column) => ({ column, from: before[column], to: after[column] }),
   );
-  if (stored.secret !== settings.secret)
-    fields.push({
-      column: "secret",
-      from: stored.secret ? "(hidden)" : "",
-      to: settings.secret ? "(new)" : "",
-    });
+  const secret = { from: stored.secret ? "(hidden)" : "", to: settings.secret ? "(new)" : "" };
+  if (stored.secret !== settings.secret) fields.push({ column: "secret", ...secret });
   return fields;
 }
 
@@ -75,7 +66,7 @@ function changedFields(stored: StoredSubscription, settings: Settings, checks: R
 function readSettings(
   cells: Cells,
   stored: StoredSubscription | undefined,
-  { checkTask, checkParams, mergeParams, allowEnv }: RowContext,
+  { checkTask, checkParams, redactor, allowEnv }: RowContext,
 ): { settings?: Settings; faults: Map<Column, string> } {
   const { patch, faults } = fromCells(cells, stored);
   const { task } = cells;
@@ -87,8 +78,8 @@ function readSettings(
   const badSecret = newSecretFault({ stored, settings }, allowEnv);
   if (badSecret) faults.set(settings.secretEnv ? "secretEnv" : "secret", badSecret);
   try {
-    if (mergeParams && patch.params !== undefined)
-      settings.params = mergeParams(settings.params, stored?.params);
+    if (redactor && patch.params !== undefined)
+      settings.params = restoreWith(redactor, settings.params, stored?.params, "params");
     const badParams = checkParams?.({ stored, settings });
     if (badParams) faults.set("params", badParams);
   } catch (error) {
@@ -105,10 +96,8 @@ export function planRow(
   context: RowContext,
 ): { planned?: PlannedRow; problems: ImportProblem[] } {
   const present = stamp && stored && shownCells(stored, context);
-  const merged: MergedRow = present
-    ? mergeRow(given, stamp, present)
-    : { cells: given, kept: [], contested: [] };
-  const { cells, kept, contested } = merged;
+  const merged = present ? mergeRow(given, stamp, present) : undefined;
+  const { cells = given, kept = [], contested = [] } = merged ?? {};
   const conflict = (column: ExportedColumn): ImportProblem => {
     const [now] = excerpts(present?.[column] ?? "", given[column] ?? "");
     const message = `has been changed since the export, and is now "${now}". Export again, and repeat your edit`;

@@ -1,5 +1,6 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { allOf } from "../../../../db/fragments";
 import { limitKey } from "../../../destinations/limit-key";
 import { idSchema } from "../../../model/validate";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
@@ -30,7 +31,7 @@ function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
 export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight): postgres.Fragment {
   const { state, subscription, cause, destination, from, to, q, late, retrying, bulk, ids } = filter;
   const sentTo = sql.unsafe(searchedTarget("d.sent_to", filter));
-  const conditions = [
+  return allOf(sql, [
     state && sql`d.state = any(${state}::text[])`,
     // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
     ((state && !state.includes("delivered")) || cause) && sql`d.state <> 'delivered'`,
@@ -46,9 +47,5 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight)
     retrying !== undefined && (retrying ? isRetrying(sql) : sql`not ${isRetrying(sql)}`),
     bulk && sql`d.bulk_id = ${bulk}::bigint`,
     ids && sql`d.id = any(${ids}::bigint[])`,
-  ];
-  return conditions.reduce<postgres.Fragment>(
-    (all, each) => (each ? sql`${all} and ${each}` : all),
-    sql`true`,
-  );
+  ]);
 }

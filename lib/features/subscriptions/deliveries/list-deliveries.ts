@@ -6,6 +6,7 @@ import { orm } from "../../../../db/orm";
 import { report, type delivery } from "../../../../db/schema/subscriptions";
 import { selectJobs } from "../../../engine/store";
 import type { Page } from "../../../model/api/common";
+import { isoTimes } from "../../../model/api/iso-times";
 import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
@@ -35,28 +36,17 @@ function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<
     order by d.due_at desc, d.id desc limit ${limit}::integer`;
 }
 
-function toDelivery(row: Row): Delivery {
-  return {
-    ...row,
-    dueAt: row.dueAt.toISOString(),
-    deadlineAt: row.deadlineAt.toISOString(),
-    nextTryAt: row.nextTryAt?.toISOString() ?? null,
-    retryUntil: row.retryUntil?.toISOString() ?? null,
-    finishedAt: row.finishedAt?.toISOString() ?? null,
-  };
-}
-
 export async function listDeliveries(sql: Queryable, query: DeliveryListQuery): Promise<Page<Delivery>> {
   const last = decodeCursor(z.tuple([instantSchema, idSchema]), query.cursor);
   const before = last ? sql`and (d.due_at, d.id) < (${last[0]}::timestamptz, ${last[1]}::bigint)` : sql``;
   const rows = await read(sql, sql`${deliveryWhere(sql, query)} ${before}`, query.limit + 1);
-  return toPage(rows, query.limit, (row) => [row.dueAt, row.id], toDelivery);
+  return toPage(rows, query.limit, (row) => [row.dueAt, row.id], isoTimes);
 }
 
 export async function getDelivery(sql: Queryable, id: string): Promise<Delivery> {
   const [row] = await read(sql, sql`d.id = ${id}::bigint`, 1);
   if (!row) throw noSuchDelivery(id);
-  return toDelivery(row);
+  return isoTimes(row);
 }
 
 export async function getReport(sql: Queryable, id: string): Promise<Report> {

@@ -54,11 +54,8 @@ export async function dropBacklog(
 export async function stopDeliveries(tx: Queryable, ids: readonly string[], actor: string): Promise<number> {
   if (ids.length === 0) return 0;
   const dropped = await dropBacklog(tx, ids, "paused");
-  const waiting = await lockWaitingJobs(tx, ids);
-  const jobIds = await endAsPaused(
-    tx,
-    waiting.map(({ deliveryId }) => deliveryId),
-  );
+  const waiting = (await lockWaitingJobs(tx, ids)).map(({ deliveryId }) => deliveryId);
+  const jobIds = await endAsPaused(tx, waiting);
   if (jobIds.length > 0) await stopJobs(tx, jobIds, "cancel", actor);
   return dropped + jobIds.length;
 }

@@ -77,11 +77,8 @@ export const deliveryRoutes = [
       transaction(sql, async (tx) => {
         const { state } = await getDelivery(tx, params.id);
         const started = await rerunDelivery(tx, params.id, body);
-        await audit(tx, {
-          detail: { ...body, jobId: started.jobId },
-          before: { state },
-          after: { state: "pending" },
-        });
+        const detail = { ...body, jobId: started.jobId };
+        await audit(tx, { detail, before: { state }, after: { state: "pending" } });
         return started;
       }),
   }),

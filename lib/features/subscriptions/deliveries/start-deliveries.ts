@@ -1,5 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
+import { sendKey } from "../../../destinations/limit-key";
 import { addJobs, markRerun, selectJobs, type AddedJob } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
 import type { StartedDelivery } from "../model/deliveries";
@@ -10,7 +11,7 @@ async function addDeliveryJobs(tx: Queryable, ids: readonly string[]): Promise<A
   const job = {
     task: tx`case when rendered then ${SEND_TASK}::text else s.task end`,
     firstTask: tx`case when rendered then s.task end`,
-    concurrencyKey: tx`case when rendered then signalbox.destination_key(d.id) end`,
+    concurrencyKey: tx`case when rendered then ${sendKey(tx, tx`d.id`)} end`,
     runAt: tx`case when d.origin = 'schedule' and d.reruns = 0 then d.due_at + s.offset_ms * interval '1 ms' else now() end`,
     payload: tx`s.params`,
     name: tx`d.name`,
@@ -69,8 +70,6 @@ export async function advanceBacklogs(tx: Queryable): Promise<void> {
     select id from signalbox.delivery
     where id = any(array(select id from head)) and state = 'pending' and job_id is null
     limit 1000 for update skip locked`;
-  await startDeliveries(
-    tx,
-    heads.map(({ id }) => id),
-  );
+  const ids = heads.map(({ id }) => id);
+  await startDeliveries(tx, ids);
 }

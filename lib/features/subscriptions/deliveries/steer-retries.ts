@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
+import { sendKey } from "../../../destinations/limit-key";
 import { lockJobs, runNow, selectJobs, stopJobs, updateJobs } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
 
@@ -14,12 +15,8 @@ interface Sending {
 
 /** Whether an action fits the delivery `d`. A retry fits one that waits for it, and giving up any that is rendered. */
 export function fitting(sql: Queryable, action: RetryAction): postgres.Fragment {
-  const job = selectJobs(sql, {
-    state: "live",
-    id: sql`d.job_id`,
-    task: SEND_TASK,
-    claimed: action === "retry" ? false : undefined,
-  });
+  const claimed = action === "retry" ? false : undefined;
+  const job = selectJobs(sql, { state: "live", id: sql`d.job_id`, task: SEND_TASK, claimed });
   return sql`(d.state = 'pending' and not d.dismissed ${action === "retry" ? sql`and d.cause is not null` : sql``} and exists (${job}))`;
 }
 
@@ -41,7 +38,7 @@ export function retryNow(sql: Queryable, ids: readonly string[]): Promise<string
     const waiting = await lockFitting(tx, ids, "retry");
     const jobIds = waiting.map(({ jobId }) => jobId);
     // The destination may have been mended by pointing it at another host.
-    await updateJobs(tx, { id: jobIds }, { concurrencyKey: tx`signalbox.destination_key(j.delivery_id)` });
+    await updateJobs(tx, { id: jobIds }, { concurrencyKey: sendKey(tx, tx`j.delivery_id`) });
     await runNow(tx, jobIds);
     await notify(tx, "changes");
     return waiting.map(({ id }) => id);

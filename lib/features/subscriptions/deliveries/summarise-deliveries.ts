@@ -3,27 +3,24 @@ import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { delivery } from "../../../../db/schema/subscriptions";
 import type { Count } from "../../../model/api/common";
-import { DELIVERY_STATES } from "../../../model/delivery-states";
+import { isoTimes } from "../../../model/api/iso-times";
+import { DELIVERY_STATES, type DeliveryState } from "../../../model/delivery-states";
 import { getBulk } from "../../../server/bulk/read-bulk";
+import { countRows } from "../count-rows";
 import type { CauseGroup, DeliveryFilter, DeliverySummary, RerunOutcomes } from "../model/deliveries";
 import { deliveryWhere } from "./delivery-filter";
 
 const COUNT_CAP = 25_000;
 const MAX_GROUPS = 50;
 
-async function countDeliveries(sql: Queryable, filter: DeliveryFilter): Promise<Count> {
-  const [{ count }] = await sql<[{ count: number }]>`
-    select count(*)::integer from (
-      select from signalbox.delivery d where ${deliveryWhere(sql, filter)} limit ${COUNT_CAP + 1}::integer) matched`;
-  return { count: Math.min(count, COUNT_CAP), capped: count > COUNT_CAP };
-}
+type Time = "firstDueAt" | "lastDueAt";
 
 async function groupByCause(sql: Queryable, filter: DeliveryFilter): Promise<CauseGroup[]> {
-  const groups = await sql<(Omit<CauseGroup, "firstDueAt" | "lastDueAt"> & { first: Date; last: Date })[]>`
+  const groups = await sql<(Omit<CauseGroup, Time> & Record<Time, Date>)[]>`
     select state, cause, count(*)::integer, count(distinct subscription_id)::integer as subscriptions,
            not exists (select from signalbox.subscription where id = any (array_agg(distinct latest.subscription_id)))
              as "subscriptionsDeleted",
-           min(due_at) as first, max(due_at) as last,
+           min(due_at) as "firstDueAt", max(due_at) as "lastDueAt",
            (select error from signalbox.delivery where id = max(latest.id)) as error
     from (
       select id, state, cause, subscription_id, due_at from signalbox.delivery d
@@ -31,29 +28,22 @@ async function groupByCause(sql: Queryable, filter: DeliveryFilter): Promise<Cau
       order by due_at desc limit ${COUNT_CAP}::integer) latest
     group by state, cause
     order by state in ('failed', 'missed') desc, count(*) desc, cause limit ${MAX_GROUPS}::integer`;
-  return groups.map(({ first, last, ...group }) => ({
-    ...group,
-    firstDueAt: first.toISOString(),
-    lastDueAt: last.toISOString(),
-  }));
+  return groups.map(isoTimes);
 }
 
 export async function summariseDeliveries(sql: Queryable, filter: DeliveryFilter): Promise<DeliverySummary> {
-  const anyState = { ...filter, state: undefined, late: undefined };
+  function countWith(only: DeliveryFilter): Promise<Count> {
+    const where = deliveryWhere(sql, { ...filter, state: undefined, late: undefined, ...only });
+    return countRows(sql, sql`select from signalbox.delivery d where ${where}`, COUNT_CAP);
+  }
   const states = {} as DeliverySummary["states"];
   // One after another, so that a page's refresh takes one of the console's few connections.
-  for (const state of DELIVERY_STATES)
-    states[state] = await countDeliveries(sql, { ...anyState, state: [state] });
-  const late = await countDeliveries(sql, { ...anyState, late: true });
-  const retrying = await countDeliveries(sql, { ...anyState, state: ["pending"], retrying: true });
+  for (const state of DELIVERY_STATES) states[state] = await countWith({ state: [state] });
+  const late = await countWith({ late: true });
+  const retrying = await countWith({ state: ["pending"], retrying: true });
   const causes = await groupByCause(sql, filter);
-  return {
-    states,
-    late,
-    retrying,
-    causes,
-    capped: causes.reduce((sum, { count }) => sum + count, 0) >= COUNT_CAP,
-  };
+  const capped = causes.reduce((sum, { count }) => sum + count, 0) >= COUNT_CAP;
+  return { states, late, retrying, causes, capped };
 }
 
 export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise<RerunOutcomes> {
@@ -63,13 +53,9 @@ export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise
     .from(delivery)
     .where(eq(delivery.bulkId, bulkId))
     .groupBy(delivery.state);
-  const { delivered: arrived = 0, pending = 0 } = Object.fromEntries(
-    counts.map((each) => [each.state, each.count]),
-  );
+  const countOf = (state: DeliveryState): number => counts.find((each) => each.state === state)?.count ?? 0;
+  const [arrived, pending] = [countOf("delivered"), countOf("pending")];
   // One that a later rerun has taken over no longer bears this id, and had failed again to be taken.
-  return {
-    arrived,
-    pending,
-    failedAgain: target === "deliveries" && action === "rerun" ? Math.max(0, done - arrived - pending) : 0,
-  };
+  const reran = target === "deliveries" && action === "rerun" ? done : 0;
+  return { arrived, pending, failedAgain: Math.max(0, reran - arrived - pending) };
 }

@@ -22,36 +22,27 @@ export function lockWaitingJobs(tx: Queryable, ids: readonly string[]): Promise<
     select job_id from signalbox.delivery
     where state = 'pending' and in_turn in (true, false) and subscription_id = any(${ids}::bigint[])))`;
   const more = tx`j.delivery_id as "deliveryId", j.attempts = 0 and j.task <> ${SEND_TASK}::text as unstarted`;
-  return lockJobs<"id", WaitingJob>(
-    tx,
-    { id, claimed: false, where: tx`not ${isMidRender(tx)}` },
-    ["id"],
-    more,
-  );
+  const waiting = { id, claimed: false, where: tx`not ${isMidRender(tx)}` };
+  return lockJobs<"id", WaitingJob>(tx, waiting, ["id"], more);
+}
+
+async function lockUnstarted(tx: Queryable, ids: readonly string[]): Promise<WaitingJob[]> {
+  return ids.length === 0 ? [] : (await lockWaitingJobs(tx, ids)).filter(({ unstarted }) => unstarted);
 }
 
 /** After a change of task or params, replaces the jobs that have not started: their task may be on no node any more. */
 export async function replaceUnstarted(tx: Queryable, ids: readonly string[], actor: string): Promise<void> {
-  if (ids.length === 0) return;
-  const jobs = (await lockWaitingJobs(tx, ids)).filter(({ unstarted }) => unstarted);
+  const jobs = await lockUnstarted(tx, ids);
   if (jobs.length === 0) return;
+  const [jobIds, deliveryIds] = [jobs.map((job) => job.id), jobs.map((job) => job.deliveryId)];
   // First, so that the old job no longer ends the delivery.
-  await startDeliveries(
-    tx,
-    jobs.map(({ deliveryId }) => deliveryId),
-  );
-  await stopJobs(
-    tx,
-    jobs.map(({ id }) => id),
-    "cancel",
-    actor,
-  );
+  await startDeliveries(tx, deliveryIds);
+  await stopJobs(tx, jobIds, "cancel", actor);
 }
 
 /** After a change of spread, moves the runs that wait for their place in it, and their deadlines. */
 export async function moveSpreadRuns(tx: Queryable, ids: readonly string[]): Promise<void> {
-  if (ids.length === 0) return;
-  const jobs = (await lockWaitingJobs(tx, ids)).filter(({ unstarted }) => unstarted);
+  const jobs = await lockUnstarted(tx, ids);
   if (jobs.length === 0) return;
   const id = jobs.map((job) => job.id);
   const spreadRun = tx`

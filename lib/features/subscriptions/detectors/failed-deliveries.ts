@@ -1,4 +1,5 @@
 import { REDIRECT } from "../../../destinations/delivery-error";
+import { isTypeKey } from "../../../destinations/model";
 import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy } from "../../../model/group-by";
@@ -16,6 +17,7 @@ import type { GuiltyCode, Subject } from "../../findings/model/api";
 import { tellErrors } from "./delivery-errors";
 import { groupFailures, type Group } from "./group-failures";
 import { readFailures, readMutedCauses, type Failures } from "./read-failures";
+import { bulkStep, leaveUnsent } from "./remedies";
 
 /** The mail reached some of its recipients. */
 const PARTLY = "recipients-refused";
@@ -29,12 +31,8 @@ function shared(errors: readonly Failures[], read: (each: Failures) => string | 
 
 /** Where this very delivery's job failed, and whether its subscription has delivered since. */
 async function readLatest({ sql }: Pass, id: string): Promise<{ code?: GuiltyCode; mended: boolean }> {
-  const job = selectJobs(sql, {
-    state: "finished",
-    id: sql`d.job_id`,
-    where: sql`j.finished_at = d.finished_at`,
-    limit: 1,
-  });
+  const where = sql`j.finished_at = d.finished_at`;
+  const job = selectJobs(sql, { state: "finished", id: sql`d.job_id`, where, limit: 1 });
   const [row] = await sql<({ mended: boolean } & (Failure | { error: null }))[]>`
     select j.id as "jobId", j.error, j.stack, d.finished_at as at,
       coalesce((select state = 'delivered' and finished_at > d.finished_at from signalbox.delivery
@@ -44,21 +42,25 @@ async function readLatest({ sql }: Pass, id: string): Promise<{ code?: GuiltyCod
   return { code: row?.error ? guiltyCode(row) : undefined, mended: row?.mended ?? false };
 }
 
-async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolean): Promise<Observation[]> {
+/** On any long list some mailbox is full or closed. That matters when it hits one subscription again. */
+function matters({ errors }: Group): boolean {
+  const subscriptions = new Set(errors.flatMap((each) => each.subscriptionIds));
+  return errors[0].cause !== PARTLY || errors.flatMap((each) => each.ids).length > subscriptions.size;
+}
+
+async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolean): Promise<Observation> {
   const { now, thresholds } = pass;
   const { failureWindow, deliveryWindow } = thresholds;
   const [{ cause, name, latestId }] = errors;
   const ids = errors.flatMap((each) => each.ids);
   const subscriptionIds = [...new Set(errors.flatMap((each) => each.subscriptionIds))];
   const [count, subscriptions] = [ids.length, subscriptionIds.length];
-  // On any long list some mailbox is full or closed. That matters when it hits one subscription again.
-  if (cause === PARTLY && count === subscriptions) return [];
 
   const firstDueAt = new Date(Math.min(...errors.map((each) => +each.firstDueAt)));
   const lastFailedAt = new Date(Math.max(...errors.map((each) => +each.lastFailedAt)));
   const task = shared(errors, (each) => each.task);
   const destination = shared(errors, (each) => each.destination);
-  const host = destination === "email" || destination === "file" ? undefined : destination;
+  const host = isTypeKey(destination) ? undefined : destination;
   const latest = errors.length === 1 ? await readLatest(pass, latestId) : undefined;
   const code = cause.startsWith("render-") ? latest?.code : undefined;
 
@@ -76,67 +78,40 @@ async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolea
   // Unlike a list of ids, this reaches those beyond the count's cap.
   const rerunScope = destination ? { destination } : scope;
   const narrowed = subscriptions === 1 ? { subscription: subscriptionIds[0] } : { destination };
-  const href = consoleUrl("/deliveries", {
-    query: { state: "failed", cause, from, ...(!whole && narrowed) },
-  });
-  const subject: Subject =
-    subscriptions === 1
-      ? { type: "subscription", name }
-      : task
-        ? { type: "task", name: task }
-        : { type: "destination", name: host ?? cause };
+  const query = { state: "failed", cause, from, ...(!whole && narrowed) };
+  const href = consoleUrl("/deliveries", { query });
+  const atFault: Subject = task ? { type: "task", name: task } : { type: "destination", name: host ?? cause };
   const names = [...new Set(errors.map((each) => each.name))];
   const failingNow = errors.filter((each) => now - +each.lastFailedAt < failureWindow);
-  return [
-    {
-      cause: key,
-      severity: cause === PARTLY || cause === "killed" ? "warning" : "critical",
-      subject,
-      summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(errors, errors.length)}${outlook}`,
-      harm: { extent: [count] },
-      evidence: {
-        facts: [
-          { label: "Cause", value: cause, format: "code" },
-          { label: "Failed", value: count, href },
-          { label: "Subscriptions", value: names.length === subscriptions ? listed(names) : subscriptions },
-          { label: "First due", value: firstDueAt.toISOString(), format: "time" },
-          { label: "Last failure", value: lastFailedAt.toISOString(), format: "time" },
-        ],
-        links: [{ label: "Failed deliveries", href }],
-        code,
-      },
-      remedies: [
-        {
-          id: "rerun-deliveries",
-          label: "Rerun the deliveries",
-          ...previewed(`Rerun ${deliveries}`, `Each keeps its own due time. ${caution}`),
-          steps: [
-            {
-              do: "bulk",
-              request: {
-                target: "deliveries",
-                action: "rerun",
-                filter: { state: ["failed"], cause, from, ...rerunScope },
-              },
-            },
-          ],
-        },
-        {
-          id: "dismiss-deliveries",
-          label: "Leave them unsent",
-          ...previewed(
-            `Stop reporting ${deliveries}`,
-            "Nothing is sent. They stay in Deliveries, where you can still rerun them.",
-          ),
-          steps: [{ do: "dismiss-deliveries", state: "failed", cause, ...scope }],
-        },
+  const tasksFailingNow = new Set(failingNow.flatMap((each) => each.task ?? []));
+  return {
+    cause: key,
+    severity: cause === PARTLY || cause === "killed" ? "warning" : "critical",
+    subject: subscriptions === 1 ? { type: "subscription", name } : atFault,
+    summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(errors, errors.length)}${outlook}`,
+    harm: { extent: [count] },
+    evidence: {
+      facts: [
+        { label: "Cause", value: cause, format: "code" },
+        { label: "Failed", value: count, href },
+        { label: "Subscriptions", value: names.length === subscriptions ? listed(names) : subscriptions },
+        { label: "First due", value: firstDueAt.toISOString(), format: "time" },
+        { label: "Last failure", value: lastFailedAt.toISOString(), format: "time" },
       ],
-      explains: [...new Set(failingNow.flatMap((each) => each.task ?? []))].map((each) => ({
-        type: "task",
-        name: each,
-      })),
+      links: [{ label: "Failed deliveries", href }],
+      code,
     },
-  ];
+    remedies: [
+      {
+        id: "rerun-deliveries",
+        label: "Rerun the deliveries",
+        ...previewed(`Rerun ${deliveries}`, `Each keeps its own due time. ${caution}`),
+        steps: [bulkStep("rerun", { state: ["failed"], cause, from, ...rerunScope })],
+      },
+      leaveUnsent(deliveries, { state: "failed", cause, ...scope }),
+    ],
+    explains: [...tasksFailingNow].map((name) => ({ type: "task", name })),
+  };
 }
 
 export const failedDeliveries: Detector = {
@@ -149,8 +124,8 @@ export const failedDeliveries: Detector = {
     const isKnown = (key: string): boolean => pass.openAs(key) !== undefined || muted.has(key);
     const observations: Observation[] = [];
     for (const errors of groupBy(all, ({ cause }) => cause).slice(0, MOST_CAUSES))
-      for (const group of groupFailures(errors, isKnown))
-        observations.push(...(await observe(pass, group, capped)));
+      for (const group of groupFailures(errors, isKnown).filter(matters))
+        observations.push(await observe(pass, group, capped));
     return observations;
   },
 };

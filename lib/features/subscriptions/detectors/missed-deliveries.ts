@@ -2,7 +2,7 @@ import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { counted, listed } from "../../../model/text/words";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
-import type { Fact } from "../../findings/model/api";
+import { bulkStep, leaveUnsent } from "./remedies";
 import { retriedDeliveries } from "./retried-deliveries";
 
 /** `unrecorded` is past its deadline and no node has come to it, so it counts subscriptions, not occurrences. */
@@ -52,10 +52,8 @@ function readGroups({ sql, thresholds }: Pass): Promise<Group[]> {
 
 function tell({ status, count, subscriptions, name, dueAt, anyNode }: Group, now: number): string {
   const ago = `${formatDuration(now - dueAt.getTime())} ago`;
-  const whose =
-    subscriptions === 1
-      ? name
-      : listed([name, counted(subscriptions - 1, "other subscription", count === CAP)]);
+  const others = counted(subscriptions - 1, "other subscription", count === CAP);
+  const whose = subscriptions === 1 ? name : listed([name, others]);
   const deliveries = `${counted(count, "delivery", count === CAP)} of ${whose}`;
   const due = `${count === 1 ? "It" : "The first"} was due ${ago}`;
   if (status === "unrecorded") {
@@ -68,50 +66,33 @@ function tell({ status, count, subscriptions, name, dueAt, anyNode }: Group, now
   return `${deliveries} ${count === 1 ? "is" : "are"} undelivered past the deadline. ${due}${why}.`;
 }
 
-function remediesFor(
-  { status, count, subscriptions, dueAt, jobId, anyNode }: Group,
-  earliest: number,
-): Offer[] {
-  if (status === "missed") {
-    const from = new Date(count === CAP ? Math.min(dueAt.getTime(), earliest) : dueAt).toISOString();
-    const request = {
-      target: "deliveries",
-      action: "rerun",
-      filter: { state: ["missed"], cause: "overdue", from },
-    } as const;
-    const dismiss = { do: "dismiss-deliveries", state: "missed", cause: "overdue" } as const;
-    const deliveries = counted(count, "missed delivery", count === CAP);
-    const latest: Offer = {
-      id: "rerun-latest-deliveries",
-      label: "Run only the latest",
-      ...previewed(
-        `Run the latest missed delivery of ${counted(subscriptions, "subscription")}`,
-        "The earlier ones are left unsent.",
-      ),
-      steps: [
-        { ...dismiss, exceptLatest: true },
-        { do: "bulk", request: { ...request, options: { latestOnly: true } } },
-      ],
-    };
-    return [
-      {
-        id: "rerun-deliveries",
-        label: "Run the missed deliveries",
-        ...previewed(`Run ${deliveries} now`, "Each keeps its own due time."),
-        steps: [{ do: "bulk", request }],
-      },
-      ...(count > subscriptions ? [latest] : []),
-      {
-        id: "dismiss-deliveries",
-        label: "Leave them unsent",
-        ...previewed(
-          `Stop reporting ${deliveries}`,
-          "Nothing is sent. They stay in Deliveries, where you can still run them.",
-        ),
-        steps: [dismiss],
-      },
-    ];
-  }
+function remediesForMissed({ count, subscriptions, dueAt }: Group, earliest: number): Offer[] {
+  const from = new Date(count === CAP ? Math.min(dueAt.getTime(), earliest) : dueAt).toISOString();
+  const missed = { state: "missed", cause: "overdue" } as const;
+  const filter = { ...missed, state: ["missed"], from };
+  const deliveries = counted(count, "missed delivery", count === CAP);
+  const all: Offer = {
+    id: "rerun-deliveries",
+    label: "Run the missed deliveries",
+    ...previewed(`Run ${deliveries} now`, "Each keeps its own due time."),
+    steps: [bulkStep("rerun", filter)],
+  };
+  const whose = counted(subscriptions, "subscription");
+  const latest: Offer = {
+    id: "rerun-latest-deliveries",
+    label: "Run only the latest",
+    ...previewed(`Run the latest missed delivery of ${whose}`, "The earlier ones are left unsent."),
+    steps: [
+      { do: "dismiss-deliveries", ...missed, exceptLatest: true },
+      bulkStep("rerun", filter, { latestOnly: true }),
+    ],
+  };
+  return [all, ...(count > subscriptions ? [latest] : []), leaveUnsent(deliveries, missed)];
+}
+
+function remediesFor(group: Group, earliest: number): Offer[] {
+  const { status, jobId, anyNode } = group;
+  if (status === "missed") return remediesForMissed(group, earliest);
   if (!anyNode) {
     const preview = "Run signalbox worker. Each subscription then catches up as its catchUp says.";
     return [{ id: "start-node", label: "Start a node", preview, href: "/workers" }];
@@ -121,10 +102,10 @@ function remediesFor(
   return [{ id: "see-why", label: "See what holds them up", preview, href }];
 }
 
-const PLACES: Record<DeliveryStatus, [label: string, href: string]> = {
-  unrecorded: ["Subscriptions overdue", "/subscriptions?order=next"],
-  late: ["Late deliveries", "/deliveries?state=pending"],
-  missed: ["Missed deliveries", "/deliveries?state=missed"],
+const PLACES: Record<DeliveryStatus, { label: string; href: string }> = {
+  unrecorded: { label: "Subscriptions overdue", href: "/subscriptions?order=next" },
+  late: { label: "Late deliveries", href: "/deliveries?state=pending" },
+  missed: { label: "Missed deliveries", href: "/deliveries?state=missed" },
 };
 
 /** Those that no destination is to blame for. */
@@ -147,14 +128,10 @@ async function untriedDeliveries(pass: Pass): Promise<Observation[]> {
       },
       evidence: {
         facts: [
-          ...groups.map(({ status, count }): Fact => ({
-            label: PLACES[status][0],
-            value: count,
-            href: PLACES[status][1],
-          })),
+          ...groups.map(({ status, count }) => ({ ...PLACES[status], value: count })),
           { label: "First due", value: new Date(oldest).toISOString(), format: "time" },
         ],
-        links: groups.map(({ status }) => ({ label: PLACES[status][0], href: PLACES[status][1] })),
+        links: groups.map(({ status }) => PLACES[status]),
       },
       remedies: offers.filter(({ id }, index) => offers.findIndex((offer) => offer.id === id) === index),
     },

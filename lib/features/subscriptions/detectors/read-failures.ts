@@ -1,3 +1,7 @@
+import { and, gt, like, sql as raw } from "drizzle-orm";
+import { orm } from "../../../../db/orm";
+import { findingMute } from "../../../../db/schema/findings";
+import { limitKey } from "../../../destinations/limit-key";
 import type { Pass } from "../../findings";
 import type { SharedError } from "./delivery-errors";
 
@@ -34,7 +38,7 @@ export async function readFailures({ sql, thresholds }: Pass): Promise<{ all: Fa
             order by finished_at desc limit ${CAP}::int) d,
         lateral (select name, case when d.cause = any (${OF_TASK}::text[]) then task end collate "C" as task,
                    case when d.cause <> all (${[...OF_TASK, ...OF_NEITHER]}::text[])
-                     then signalbox.key_of_destination(destination, target) end collate "C" as destination
+                     then ${limitKey(sql)} end collate "C" as destination
                  from signalbox.subscription where id = d.subscription_id offset 0) s)
     select g.*, name, error
     from (
@@ -49,7 +53,7 @@ export async function readFailures({ sql, thresholds }: Pass): Promise<{ all: Fa
 
 /** The causes of this kind that are muted, whether or not they have a finding now. */
 export async function readMutedCauses({ sql }: Pass): Promise<Set<string>> {
-  const rows = await sql<{ cause: string }[]>`
-    select cause from signalbox.finding_mute where until > now() and starts_with(cause, 'failed-deliveries:')`;
+  const muted = and(gt(findingMute.until, raw`now()`), like(findingMute.cause, "failed-deliveries:%"));
+  const rows = await orm(sql).select({ cause: findingMute.cause }).from(findingMute).where(muted);
   return new Set(rows.map(({ cause }) => cause));
 }

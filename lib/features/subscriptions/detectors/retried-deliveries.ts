@@ -1,8 +1,11 @@
+import { limitKey } from "../../../destinations/limit-key";
+import { isTypeKey } from "../../../destinations/model";
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { counted, listed } from "../../../model/text/words";
 import { previewed, type Observation, type Offer, type Pass } from "../../findings";
 import { ERRORS_TOLD, tellErrors, type SharedError } from "./delivery-errors";
+import { bulkStep } from "./remedies";
 
 // A dead host's finding may stay open, or muted, for days. So each destination has its own, which hides no other's.
 
@@ -41,7 +44,7 @@ function readGroups({ sql }: Pass): Promise<Group[]> {
       from (select subscription_id, count(*) as late, count(*) filter (where overdue) as overdue,
               min(due_at) filter (where overdue) as first, max(due_at) as last, max(id) as latest
             from retried group by 1) r,
-        lateral (select name collate "C", signalbox.key_of_destination(destination, target) as destination
+        lateral (select name collate "C", ${limitKey(sql)} as destination
                  from signalbox.subscription where id = r.subscription_id offset 0) s,
         lateral (select cause, left(error, 200) collate "C" as error from signalbox.delivery where id = r.latest offset 0) d),
     errors as (
@@ -70,7 +73,7 @@ function remediesFor({ destination, late, lastDueAt, capped }: Group): Offer[] {
       id: "retry-deliveries",
       label: "Retry now",
       ...previewed(`Send ${deliveries} now`, "If that fails, the retries go on."),
-      steps: [{ do: "bulk", request: { target: "deliveries", action: "retry", filter } }],
+      steps: [bulkStep("retry", filter)],
     },
     {
       id: "give-up-deliveries",
@@ -79,7 +82,7 @@ function remediesFor({ destination, late, lastDueAt, capped }: Group): Offer[] {
         `Stop retrying ${deliveries}`,
         "They stay in Deliveries as failed, where you can still rerun them.",
       ),
-      steps: [{ do: "bulk", request: { target: "deliveries", action: "give-up", filter } }],
+      steps: [bulkStep("give-up", filter)],
       destructive: true,
     },
   ];
@@ -89,7 +92,7 @@ function observe(group: Group, now: number): Observation {
   const { destination, overdue, subscriptions, name, firstDueAt, errors, errorCount, capped } = group;
   const whose = subscriptions === 1 ? name : counted(subscriptions, "subscription", capped);
   const [are, first] = overdue === 1 ? ["is", "It"] : ["are", "The first"];
-  const way = destination === "email" || destination === "file" ? "by" : "at";
+  const way = isTypeKey(destination) ? "by" : "at";
   const href = consoleUrl("/deliveries", { query: { state: "pending", destination } });
   return {
     cause: causeOf(group),

@@ -1,15 +1,10 @@
+import { sql as raw } from "drizzle-orm";
+import { orm } from "../../../../db/orm";
+import { subscription as s } from "../../../../db/schema/subscriptions";
 import { consoleUrl } from "../../../model/api/url";
+import { pick } from "../../../model/pick";
 import type { Detector } from "../../findings";
 import { IS_DROPPED } from "../saving/dropped-schedules";
-
-interface Dropped {
-  id: string;
-  name: string;
-  task: string;
-  cron: string;
-  timezone: string;
-  lastDueAt: Date | null;
-}
 
 const MOST = 50;
 
@@ -18,10 +13,14 @@ export const scheduleDropped: Detector = {
   order: 120,
   everyPasses: 2,
   async detect({ sql }) {
-    const dropped = await sql<Dropped[]>`
-      select id, name, task, cron, timezone,
-        (select max(due_at) from signalbox.delivery d where d.subscription_id = subscription.id) as "lastDueAt"
-      from signalbox.subscription where ${sql.unsafe(IS_DROPPED)} order by id limit ${MOST}::int`;
+    const columns = pick(s, ["id", "name", "task", "cron", "timezone"]);
+    const last = raw`(select max(due_at) from signalbox.delivery d where d.subscription_id = subscription.id)`;
+    const dropped = await orm(sql)
+      .select({ ...columns, lastDueAt: last.mapWith(s.nextDueAt) })
+      .from(s)
+      .where(raw.raw(IS_DROPPED))
+      .orderBy(s.id)
+      .limit(MOST);
     return dropped.map(({ id, name, task, cron, timezone, lastDueAt }) => ({
       cause: `schedule-dropped:${name}`,
       severity: "warning",

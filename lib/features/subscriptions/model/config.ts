@@ -34,11 +34,8 @@ export const deliveriesSchema = strictObject({
 });
 export type DeliverySettings = z.output<typeof deliveriesSchema>;
 
-function sendTask({
-  deliveries: { retries, backoff, concurrency },
-}: {
-  deliveries: DeliverySettings;
-}): TaskSettings[] {
+function sendTask({ deliveries }: { deliveries: DeliverySettings }): TaskSettings[] {
+  const { retries, backoff, concurrency } = deliveries;
   const longestWait = retries === undefined ? Math.max(backoff, LONGEST_RETRY_WAIT_MS) : 3_600_000;
   return [
     {
@@ -49,19 +46,18 @@ function sendTask({
       retries: retries ?? 100_000,
       timeout: 5 * 60_000,
       concurrency,
-      // Not read from the payload: signalbox.destination_key gives the key when a job turns to sending.
+      // Not read from the payload: `sendKey` gives the key when a job turns to sending.
       concurrencyKey: "destination",
       backoff: { base: backoff, max: longestWait, factor: 3 },
     },
   ];
 }
 
+type Listed = { schedules: ScheduleDefinition[]; tasks: TaskSettings[] };
+
 export const subscriptionsConfig = {
   keys: { schedules: z.array(scheduleSchema).default([]), deliveries: deliveriesSchema.prefault({}) },
-  check: (
-    config: { schedules: ScheduleDefinition[]; tasks: TaskSettings[] },
-    context: z.RefinementCtx,
-  ): void => checkList(config, "schedules", context),
+  check: (config: Listed, context: z.RefinementCtx): void => checkList(config, "schedules", context),
   tasks: sendTask,
   pools: { deliveries: { jobsPerWorker: 256 } },
   queues: { deliveries: { pool: "deliveries" } },

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Refusal } from "../../../destinations/model/declaration";
+import { refusalSchema } from "../../../destinations/model/declaration";
 import {
   booleanParam,
   countSchema,
@@ -12,7 +12,8 @@ import {
 import { DELIVERY_ORIGINS, DELIVERY_STATES } from "../../../model/delivery-states";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 
-const deliveryFilterShape = {
+/** GET /deliveries/summary, and the filter of a bulk action. */
+export const deliveryFilterSchema = strictObject({
   state: listParam(oneOf(DELIVERY_STATES)).optional(),
   /** A subscription's id or name. */
   subscription: nameSchema.optional(),
@@ -30,14 +31,11 @@ const deliveryFilterShape = {
   /** Those last rerun by this bulk action. */
   bulk: idSchema.optional(),
   ids: listParam(idSchema).optional(),
-};
-
-/** GET /deliveries/summary, and the filter of a bulk action. */
-export const deliveryFilterSchema = strictObject(deliveryFilterShape);
+});
 export type DeliveryFilter = z.output<typeof deliveryFilterSchema>;
 
 /** GET /deliveries, the latest due first. */
-export const deliveryListQuerySchema = strictObject({ ...deliveryFilterShape, ...pageShape });
+export const deliveryListQuerySchema = strictObject({ ...deliveryFilterSchema.shape, ...pageShape });
 export type DeliveryListQuery = z.output<typeof deliveryListQuerySchema>;
 
 export const deliverySchema = z.object({
@@ -46,7 +44,7 @@ export const deliverySchema = z.object({
   /** The subscription's name at the time. */
   name: z.string(),
   subscriptionDeleted: z.boolean(),
-  /** Null if it never ran, or is waiting its turn in a backlog. */
+  /** Null if it never ran, or waits in a backlog. */
   jobId: z.string().nullable(),
   dueAt: timeSchema,
   origin: z.enum(DELIVERY_ORIGINS),
@@ -64,9 +62,7 @@ export const deliverySchema = z.object({
   finishedAt: timeSchema.nullable(),
   sentTo: z.string().nullable(),
   accepted: z.array(z.string()),
-  refused: z.array(
-    z.object({ address: z.string(), code: z.number(), message: z.string() }) satisfies z.ZodType<Refusal>,
-  ),
+  refused: z.array(refusalSchema),
   reruns: z.number(),
   /** GET /deliveries/:id/report has its bytes. */
   report: z.object({ filename: z.string(), contentType: z.string(), bytes: z.number() }).nullable(),
@@ -99,10 +95,10 @@ export const deliverySummarySchema = z.object({
 });
 export type DeliverySummary = z.infer<typeof deliverySummarySchema>;
 
-const renderOption = z.boolean({ error: "expected true or false" }).default(false);
+const optionSchema = z.boolean({ error: "expected true or false" }).default(false);
 
 /** POST /deliveries/:id/rerun */
-export const rerunRequestSchema = strictObject({ render: renderOption });
+export const rerunRequestSchema = strictObject({ render: optionSchema });
 
 /** The reply to a rerun, and to POST /subscriptions/:id/run-now. */
 export const startedDeliverySchema = z.object({ id: z.string(), jobId: z.string() });
@@ -110,9 +106,9 @@ export type StartedDelivery = z.infer<typeof startedDeliverySchema>;
 
 /** The `options` of a bulk rerun. */
 export const bulkRerunOptionsSchema = strictObject({
-  render: renderOption,
+  render: optionSchema,
   /** Reruns only each subscription's latest failure. */
-  latestOnly: z.boolean({ error: "expected true or false" }).default(false),
+  latestOnly: optionSchema,
 });
 export type BulkRerunOptions = z.output<typeof bulkRerunOptionsSchema>;
 

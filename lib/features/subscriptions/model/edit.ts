@@ -41,18 +41,7 @@ const destinationEditSchema = z.preprocess(
 
 /** What `expected` may hold. No reply shows a secret, so `destination.secret` takes the value of `secretChangedAt`. */
 export const EDITED_FIELDS = [
-  ...([
-    "name",
-    "cron",
-    "timezone",
-    "task",
-    "params",
-    "catchUp",
-    "skipOverlap",
-    "spread",
-    "deadline",
-    "paused",
-  ] as const),
+  ...subscriptionPatchSchema.omit({ destination: true }).keyof().options,
   ...Object.keys(destinationFieldsSchema.shape).map((key) => `destination.${key}` as const),
 ];
 export type EditedField = (typeof EDITED_FIELDS)[number];
@@ -66,9 +55,7 @@ export const subscriptionEditSchema = strictObject({
 export type SubscriptionEdit = z.output<typeof subscriptionEditSchema>;
 
 /** A field of a subscription as `expected` has it. One that is absent is null. */
-export function editedValue(subscription: Subscription, field: EditedField): unknown {
-  if (field === "destination.secret") return subscription.secretChangedAt;
-  const [key = "", part] = field.split(".");
-  const value = subscription[key as keyof Subscription];
-  return (part ? (Object(value) as Record<string, unknown>)[part] : value) ?? null;
+export function editedValue(of: Subscription | SubscriptionEdit, field: EditedField): unknown {
+  const path = field === "destination.secret" ? ["secretChangedAt"] : field.split(".");
+  return path.reduce<unknown>((value, key) => Object(value)[key], of) ?? null;
 }

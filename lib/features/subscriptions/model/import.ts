@@ -35,6 +35,9 @@ const importWarningSchema = z.object({
 });
 export type ImportWarning = z.infer<typeof importWarningSchema>;
 
+const changeSchema = z.object({ column: z.string(), from: z.string(), to: z.string() });
+export type FieldChange = z.infer<typeof changeSchema>;
+
 export const importResultSchema = z.object({
   created: z.number(),
   /** Rows whose name existed: the changed and the unchanged. */
@@ -45,13 +48,7 @@ export const importResultSchema = z.object({
   skipped: z.number(),
   ignoredColumns: z.array(z.string()),
   /** The first changes, updates before new rows. A new row has no `fields`. Long values show where they differ. */
-  changes: z.array(
-    z.object({
-      row: z.number(),
-      name: z.string(),
-      fields: z.array(z.object({ column: z.string(), from: z.string(), to: z.string() })).nullable(),
-    }),
-  ),
+  changes: z.array(z.object({ row: z.number(), name: z.string(), fields: z.array(changeSchema).nullable() })),
   /** The first of each kind. */
   warnings: z.array(importWarningSchema),
   warningCount: z.number(),

@@ -15,7 +15,8 @@ import { CATCH_UPS, DELIVERY_STATES } from "../../../model/delivery-states";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { cronSchema, timezoneSchema } from "./cron/cron";
 
-const subscriptionFilterShape = {
+/** GET /subscriptions/counts and /subscriptions/export */
+export const subscriptionFilterSchema = strictObject({
   /** Text within the name, the task or the destination, in any case. */
   q: searchParam.optional(),
   name: nameSchema.optional(),
@@ -24,15 +25,12 @@ const subscriptionFilterShape = {
   type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
   paused: booleanParam.optional(),
   ids: listParam(idSchema).optional(),
-};
-
-/** GET /subscriptions/counts and /subscriptions/export */
-export const subscriptionFilterSchema = strictObject(subscriptionFilterShape);
+});
 export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
 
 /** GET /subscriptions. The order `next` is by `nextRunAt`, and those with none come last. */
 export const subscriptionListQuerySchema = strictObject({
-  ...subscriptionFilterShape,
+  ...subscriptionFilterSchema.shape,
   ...pageShape,
   order: oneOf(["name", "next"]).default("name"),
 });

@@ -10,6 +10,7 @@ import { SignalboxError } from "../../../model/errors";
 import type { AnyTask } from "../../../model/jobs/task";
 import { toJsonText } from "../../../model/text/json-text";
 import { nameSchema, validate } from "../../../model/validate";
+import { anyOf } from "../any-of";
 import { dropBacklog } from "../deliveries/pause-deliveries";
 import { newScheduleFaults } from "../model/cron/cron";
 import {
@@ -25,7 +26,6 @@ import { refuseUnfitParams } from "./check-params";
 import { IS_DROPPED } from "./dropped-schedules";
 import {
   asWriter,
-  changedSettings,
   getStored,
   readStored,
   writeSubscriptions,
@@ -37,16 +37,13 @@ import {
 export interface Saved {
   id: string;
   name: string;
-  changed: (keyof Settings)[];
   steered: Steered;
 }
 
 type Addressing = Pick<Settings, "destination" | "secret" | "secretEnv">;
 
-function splitSecret(
-  given: DestinationInput | undefined,
-  { destination, secret, secretEnv }: Addressing,
-): Addressing {
+function splitSecret(given: DestinationInput | undefined, stored: Addressing): Addressing {
+  const { destination, secret, secretEnv } = stored;
   if (!given) return { destination, secret, secretEnv };
   if (!("secret" in declarationOf(given.type).schema.shape))
     return { destination: given, secret: null, secretEnv: null };
@@ -58,15 +55,11 @@ function splitSecret(
 }
 
 /** What is wrong with the secret that a change brings. One that is stored already may be given again, as it is. */
-export function newSecretFault(
-  { stored, settings }: Change,
-  allowEnv: readonly string[],
-): string | undefined {
+export function newSecretFault({ stored, settings }: Change, allowEnv: string[]): string | undefined {
   const { secret, secretEnv } = settings;
   if (secret !== null) return secret === stored?.secret ? undefined : secretFault(secret);
-  return secretEnv === null || secretEnv === stored?.secretEnv
-    ? undefined
-    : variableFault(secretEnv, allowEnv);
+  const isNew = secretEnv !== null && secretEnv !== stored?.secretEnv;
+  return isNew ? variableFault(secretEnv, allowEnv) : undefined;
 }
 
 const BLANK: Settings = {
@@ -83,18 +76,12 @@ const BLANK: Settings = {
 /** The settings after a patch. For a new subscription the patch has all that is required. */
 export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatch): Settings {
   const base = stored ?? BLANK;
+  const { params, destination, ...plain } = patch;
   return {
-    name: patch.name ?? base.name,
-    cron: patch.cron ?? base.cron,
-    timezone: patch.timezone ?? base.timezone,
-    task: patch.task ?? base.task,
-    params: patch.params === undefined ? base.params : toJsonText(patch.params, "params", true),
-    ...splitSecret(patch.destination, base),
-    catchUp: patch.catchUp ?? base.catchUp,
-    skipOverlap: patch.skipOverlap ?? base.skipOverlap,
-    spread: patch.spread ?? base.spread,
-    deadline: patch.deadline ?? base.deadline,
-    paused: patch.paused ?? base.paused,
+    ...base,
+    ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
+    params: params === undefined ? base.params : toJsonText(params, "params", true),
+    ...splitSecret(destination, base),
   };
 }
 
@@ -114,18 +101,15 @@ async function save(
     throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
   await refuseUnfitParams(tx, change, task);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, [name]))[0]?.id;
-  if (name !== stored?.name && (await idOfName())) {
+  if (name !== stored?.name && (await idOfName()))
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);
-  }
   const steered = await writeSubscriptions(tx, [change], { actor });
-  return { id: stored?.id ?? String(await idOfName()), name, changed: changedSettings(change), steered };
+  return { id: stored?.id ?? String(await idOfName()), name, steered };
 }
 
 function declaredInConfig(name: string): SignalboxError {
-  return new SignalboxError(
-    "conflict",
-    `"${name}" is one of the config's schedules. Change it there, or pause it.`,
-  );
+  const message = `"${name}" is one of the config's schedules. Change it there, or pause it.`;
+  return new SignalboxError("conflict", message);
 }
 
 export async function createSubscription(
@@ -165,9 +149,7 @@ export function updateSubscription(
 
 /** Deletes locked subscriptions. Their deliveries stay. */
 export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise<void> {
-  await orm(tx)
-    .delete(s)
-    .where(raw`${s.id} = any(${raw.param(ids)}::bigint[])`);
+  await orm(tx).delete(s).where(anyOf(s.id, ids));
   await dropBacklog(tx, ids, "deleted");
   await notify(tx, "schedules");
 }
@@ -175,14 +157,7 @@ export async function deleteRows(tx: Queryable, ids: readonly string[]): Promise
 /** Inside `asWriter`. One of the config's schedules can be deleted only once it has left the config. */
 export async function deleteStored(tx: Queryable, { id, name, declared }: StoredSubscription): Promise<void> {
   if (!declared) await recordAllDue(tx, [id]);
-  else if (
-    !(
-      await orm(tx)
-        .select({ id: s.id })
-        .from(s)
-        .where(and(eq(s.id, id), raw.raw(IS_DROPPED)))
-    ).length
-  )
+  else if ((await orm(tx).$count(s, and(eq(s.id, id), raw.raw(IS_DROPPED)))) === 0)
     throw declaredInConfig(name);
   await deleteRows(tx, [id]);
 }

@@ -1,42 +1,30 @@
 import { and, eq, sql as raw } from "drizzle-orm";
 import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import { createHash } from "node:crypto";
-import * as z from "zod";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import { destinationTarget } from "../../../destinations/model";
 import { SignalboxError } from "../../../model/errors";
+import { pick } from "../../../model/pick";
 import { validate } from "../../../model/validate";
+import { anyOf } from "../any-of";
 import { resumeDeliveries, stopDeliveries } from "../deliveries/pause-deliveries";
 import { moveSpreadRuns, replaceUnstarted } from "../deliveries/waiting-jobs";
-import { cronSchema, nextOccurrence, timezoneSchema } from "../model/cron/cron";
+import { newScheduleSchema, nextOccurrence } from "../model/cron/cron";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { recordAllDue } from "../scheduling/record-occurrences";
 
 /** All that can be set on a subscription, but for its secret. */
 export const settingColumns = {
-  name: s.name,
-  cron: s.cron,
-  timezone: s.timezone,
-  task: s.task,
+  ...pick(s, ["name", "cron", "timezone", "task", "destination", "secretEnv", "catchUp", "skipOverlap"]),
   params: raw<string>`params::text`,
-  destination: s.destination,
-  secretEnv: s.secretEnv,
-  catchUp: s.catchUp,
-  skipOverlap: s.skipOverlap,
   spread: s.spreadMs,
   deadline: s.deadlineMs,
   paused: raw<boolean>`paused_at is not null`,
 };
-const storedColumns = {
-  ...settingColumns,
-  secret: s.secret,
-  id: s.id,
-  declared: s.declared,
-  problem: s.problem,
-};
+const storedColumns = { ...settingColumns, ...pick(s, ["secret", "id", "declared", "problem"]) };
 
 export type StoredSubscription = SelectResultFields<typeof storedColumns>;
 export type Settings = Omit<StoredSubscription, "id" | "declared" | "problem">;
@@ -65,12 +53,8 @@ export async function readStored(
   names: readonly string[],
   declared = false,
 ): Promise<StoredSubscription[]> {
-  // One parameter for all the names, where `inArray` would make one for each.
-  const named = raw`${s.name} = any(${raw.param(names)}::text[])`;
-  return orm(tx)
-    .select(storedColumns)
-    .from(s)
-    .where(and(named, eq(s.declared, declared)));
+  const where = and(anyOf(s.name, names), eq(s.declared, declared));
+  return orm(tx).select(storedColumns).from(s).where(where);
 }
 
 export async function getStored(tx: Queryable, id: string): Promise<StoredSubscription> {
@@ -79,15 +63,11 @@ export async function getStored(tx: Queryable, id: string): Promise<StoredSubscr
   return stored;
 }
 
-/** The settings that a change alters. */
-export function changedSettings({ stored, settings }: Change): (keyof Settings)[] {
+/** Whether a change alters any setting. */
+export function isAltered({ stored, settings }: Change): boolean {
   const keys = Object.keys(settings) as (keyof Settings)[];
-  if (!stored) return keys;
-  return keys.filter((key) =>
-    key === "destination"
-      ? JSON.stringify(settings[key]) !== JSON.stringify(stored[key])
-      : settings[key] !== stored[key],
-  );
+  const asText = (value: unknown): unknown => (typeof value === "object" ? JSON.stringify(value) : value);
+  return !stored || keys.some((key) => asText(settings[key]) !== asText(stored[key]));
 }
 
 /** It depends on the name alone, so it is the same on every node and after an export and import. */
@@ -97,11 +77,7 @@ export function offsetWithin(spreadMs: number, name: string): number {
 
 function needsNewDueTime({ stored, settings }: Change): boolean {
   if (!stored || stored.problem !== null) return true;
-  return (
-    stored.cron !== settings.cron ||
-    stored.timezone !== settings.timezone ||
-    stored.paused !== settings.paused
-  );
+  return (["cron", "timezone", "paused"] as const).some((key) => stored[key] !== settings[key]);
 }
 
 const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
@@ -126,13 +102,11 @@ export async function writeSubscriptions(
   changes: readonly Change[],
   { actor, declared = false }: { actor: string; declared?: boolean },
 ): Promise<Steered> {
-  const real = changes.filter((change) => change.stored?.problem || changedSettings(change).length > 0);
+  const real = changes.filter((change) => change.stored?.problem || isAltered(change));
   if (real.length === 0) return NONE_STEERED;
   // What is stored may be what stopped the schedule.
-  for (const { stored, settings } of real) {
-    if (stored?.problem)
-      validate(z.object({ cron: cronSchema, timezone: timezoneSchema }), settings, settings.name);
-  }
+  for (const { stored, settings } of real)
+    if (stored?.problem) validate(newScheduleSchema, settings, settings.name);
   const now = await recordAllDue(tx, idsOf(real.filter(needsNewDueTime)));
 
   const rows = real.map(({ stored, settings }) => {

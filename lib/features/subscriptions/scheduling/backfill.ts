@@ -1,3 +1,4 @@
+import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import { confirmedIn, readIdSet, type IdSet } from "../../../server/plans/id-set";
@@ -52,19 +53,9 @@ async function occurrencesIn(tx: Queryable, schedule: Scheduled, range: Range): 
   throw new SignalboxError("invalid", message);
 }
 
-function planned(tx: Queryable, occurrences: PastOccurrence[]): Promise<IdSet> {
-  return readIdSet(tx, tx`select unnest(${occurrences.map(idOf)}::bigint[]) as id`);
-}
-
-async function within(
-  tx: Queryable,
-  set: IdSet | undefined,
-  occurrences: PastOccurrence[],
-): Promise<PastOccurrence[]> {
-  const rows = await tx<{ id: string }[]>`
-    select id from unnest(${occurrences.map(idOf)}::bigint[]) id where ${confirmedIn(tx, set)}`;
-  const ids = new Set(rows.map(({ id }) => id));
-  return occurrences.filter((each) => ids.has(idOf(each)));
+/** The ids of these occurrences, as a query. */
+function idsOf(tx: Queryable, occurrences: PastOccurrence[]): postgres.Fragment {
+  return tx`select id from unnest(${occurrences.map(idOf)}::bigint[]) id`;
 }
 
 /**
@@ -96,14 +87,17 @@ export function backfill(sql: Queryable, id: string, request: BackfillRequest): 
 
     if (dryRun) {
       const rows: Record<string, IdSet> = {};
-      for (const part of PARTS) rows[part] = await planned(tx, work[part]);
+      for (const part of PARTS) rows[part] = await readIdSet(tx, idsOf(tx, work[part]));
       const counts = { created: work.created.length, rerun: work.rerun.length, resent: work.resent.length };
       return { ...found, ...counts, later: 0, plan: writePlan([intent, rows]) };
     }
 
     let later = 0;
     for (const part of PARTS) {
-      const kept = await within(tx, confirmed?.[part], work[part]);
+      const rows = await tx<{ id: string }[]>`
+        ${idsOf(tx, work[part])} where ${confirmedIn(tx, confirmed?.[part])}`;
+      const ids = new Set(rows.map(({ id }) => id));
+      const kept = work[part].filter((each) => ids.has(idOf(each)));
       later += work[part].length - kept.length;
       work[part] = kept;
     }
@@ -111,10 +105,8 @@ export function backfill(sql: Queryable, id: string, request: BackfillRequest): 
     const { length: created } = await insertDeliveries(tx, id, times("created"), "backfill");
     const { length: resent } = await insertDeliveries(tx, id, times("resent"), "backfill");
     await advanceBacklogs(tx);
-    const rerun = await rerunDeliveries(
-      tx,
-      work.rerun.flatMap((each) => ("deliveryId" in each ? each.deliveryId : [])),
-    );
+    const undelivered = work.rerun.flatMap((each) => ("deliveryId" in each ? each.deliveryId : []));
+    const rerun = await rerunDeliveries(tx, undelivered);
     return { ...found, created, rerun: rerun.length, resent, later };
   });
 }

@@ -3,6 +3,7 @@ import type { Queryable } from "../../../../db/connection";
 import { wallClock } from "../../../model/text/wall-clock";
 import { nextOccurrences } from "../model/cron/cron";
 import { readCron } from "../model/cron/cron-pattern";
+import { remembered } from "../model/remembered";
 import type { Forecast } from "../model/subscriptions";
 import { IS_DROPPED } from "../saving/dropped-schedules";
 
@@ -51,11 +52,6 @@ function whenShown({ before, after, change }: Clock, shown: Minute): Minute[] {
   const [first, second] = [shown - before, shown - after];
   if (first < change) return second >= change ? [first, second] : [first];
   return second >= change ? [second] : [];
-}
-
-function remembered<Value>(find: (key: string) => Value): (key: string) => Value {
-  const known = new Map<string, Value>();
-  return (key) => known.get(key) ?? (known.set(key, find(key)).get(key) as Value);
 }
 
 /** The values of one field. `fixed` if it has no `*` or step, which matters when the clocks change. */
@@ -130,10 +126,8 @@ export async function readForecast(sql: Queryable, now: Date): Promise<Forecast>
     group by 1, 2`;
   const start = Math.floor(now.getTime() / MINUTE) + 1;
   const timeOf = (minute: Minute): string => new Date(minute * MINUTE).toISOString();
-  const minutes = (await runsPerMinute(groups, now)).map((count, index) => ({
-    minute: start + index,
-    count,
-  }));
+  const runs = await runsPerMinute(groups, now);
+  const minutes = runs.map((count, index) => ({ minute: start + index, count }));
 
   const hours = new Map<Minute, Forecast["hours"][number]>();
   for (const { minute, count } of minutes) {

@@ -1,7 +1,6 @@
 import type postgres from "postgres";
 import { type Queryable } from "../../../../db/connection";
 import { confirmedIn, type IdSet } from "../../../server/plans/id-set";
-import { applyPatch } from "../saving/save-subscription";
 import { asWriter, readStored, writeSubscriptions } from "../saving/stored-subscription";
 
 /** Subscriptions whose next runs start within the same ten seconds. */
@@ -51,18 +50,12 @@ export function spreadHerds(
   confirmed?: IdSet,
 ): Promise<number> {
   return asWriter(sql, async (tx) => {
-    const rows = await tx<
-      { name: string }[]
-    >`${toSpread(tx, size, spread)} and ${confirmedIn(tx, confirmed)}`;
-    const narrow = await readStored(
-      tx,
-      rows.map(({ name }) => name),
-    );
-    await writeSubscriptions(
-      tx,
-      narrow.map((stored) => ({ stored, settings: applyPatch(stored, { spread }) })),
-      { actor },
-    );
+    const rows = await tx<{ name: string }[]>`
+      ${toSpread(tx, size, spread)} and ${confirmedIn(tx, confirmed)}`;
+    const names = rows.map(({ name }) => name);
+    const narrow = await readStored(tx, names);
+    const changes = narrow.map((stored) => ({ stored, settings: { ...stored, spread } }));
+    await writeSubscriptions(tx, changes, { actor });
     return narrow.length;
   });
 }

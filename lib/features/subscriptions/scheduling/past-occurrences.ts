@@ -79,7 +79,7 @@ export async function judgeOccurrences(
   const next = occurrencesOf(schedule);
   const storable = (at: Date | null): Date[] => (at && at.getUTCFullYear() >= 1 ? [at] : []);
   const bounds = [...storable(previousOccurrence(next, first)), ...times, ...storable(next(last))];
-  const meant = (dueAt: Date, place: number): number[] => {
+  const meant = (dueAt: Date, place = bounds.findLastIndex((at) => at <= dueAt)): number[] => {
     const [before, after] = [bounds[place], bounds[place + 1]];
     if (!before || +before === +dueAt) return before ? [+before] : [];
     return after ? standsFor(dueAt, [before, after], schedule.timezone).map(Number) : [];
@@ -94,13 +94,7 @@ export async function judgeOccurrences(
   }
   // Read second, so that a record which expires in between is in one or the other.
   const spans = (await readExpiredSpans(tx, schedule)).map((span) => {
-    const ends = [span.first, span.last].flatMap((end) => [
-      +end,
-      ...meant(
-        end,
-        bounds.findLastIndex((at) => at <= end),
-      ),
-    ]);
+    const ends = [span.first, span.last].flatMap((end) => [+end, ...meant(end)]);
     return [Math.min(...ends), Math.max(...ends)] as const;
   });
 

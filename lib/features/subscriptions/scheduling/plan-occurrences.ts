@@ -36,34 +36,25 @@ export function planOccurrences(
   while (dueAt && dueAt <= now && occurrences.length < limit) {
     const following = next(dueAt);
     const overdue = isOverdue(dueAt);
-    const occurrence: Occurrence = {
-      dueAt,
-      origin: overdue ? "catch-up" : "schedule",
-      state: "pending",
-      inBacklog: false,
-      cause: null,
-      error: null,
-    };
+    const due = { dueAt, origin: overdue ? "catch-up" : "schedule", inBacklog: false } as const;
+    const pending = { ...due, state: "pending", cause: null, error: null } as const;
     const superseded = schedule.catchUp === "latest" && isOverdue(following);
 
     if (overdue && schedule.catchUp === "all") {
-      occurrence.inBacklog = catchingUp = unfinished = true;
+      occurrences.push({ ...pending, inBacklog: true });
+      catchingUp = unfinished = true;
     } else if (overdue && (superseded || schedule.catchUp === "none")) {
       const lateBy = formatDuration(now.getTime() - dueAt.getTime());
       const error = `No node came to it until ${lateBy} after its due time, and catchUp is "${schedule.catchUp}"`;
-      Object.assign(occurrence, { state: "missed", cause: "overdue", error });
+      occurrences.push({ ...due, state: "missed", cause: "overdue", error });
     } else if (schedule.skipOverlap && unfinished) {
-      Object.assign(occurrence, {
-        state: "skipped",
-        cause: "overlap",
-        error: "The run before it had not finished",
-      });
+      const error = "The run before it had not finished";
+      occurrences.push({ ...due, state: "skipped", cause: "overlap", error });
     } else {
       // Waiting only while overdue ones remain keeps the order, and lets a slow task's queue come to an end.
-      occurrence.inBacklog = catchingUp;
+      occurrences.push({ ...pending, inBacklog: catchingUp });
       unfinished = true;
     }
-    occurrences.push(occurrence);
     dueAt = following;
   }
   return { occurrences, nextDueAt: dueAt };

@@ -27,13 +27,14 @@ function readDue(tx: Queryable, ids: readonly string[], now: Date): Promise<DueR
 }
 
 /** A schedule that cannot be read stops, with a failed delivery to say so. The others go on. */
-function brokenPlan(dueAt: Date, problem: string): OccurrencePlan {
-  return {
-    nextDueAt: null,
-    occurrences: [
-      { dueAt, origin: "schedule", state: "failed", inBacklog: false, cause: "bad-schedule", error: problem },
-    ],
-  };
+function planFor(row: DueRow, now: Date, limit: number): OccurrencePlan & { problem: string | null } {
+  try {
+    return { problem: null, ...planOccurrences(row, (after) => nextOccurrence(row, after), now, limit) };
+  } catch (thrown) {
+    const error = `Its schedule cannot be read, so it has stopped: ${messageOf(thrown)}`;
+    const failed = { origin: "schedule", state: "failed", inBacklog: false, cause: "bad-schedule" } as const;
+    return { problem: error, nextDueAt: null, occurrences: [{ ...failed, dueAt: row.nextDueAt, error }] };
+  }
 }
 
 /**
@@ -44,18 +45,7 @@ export async function recordOccurrences(tx: Queryable, ids: readonly string[], n
   const due = await readDue(tx, ids, now);
   if (due.length === 0) return false;
   const share = Math.ceil(OCCURRENCES_PER_BATCH / due.length);
-  const plans = due.map((row) => {
-    try {
-      return {
-        id: row.id,
-        problem: null,
-        ...planOccurrences(row, (after) => nextOccurrence(row, after), now, share),
-      };
-    } catch (error) {
-      const problem = `Its schedule cannot be read, so it has stopped: ${messageOf(error)}`;
-      return { id: row.id, problem, ...brokenPlan(row.nextDueAt, problem) };
-    }
-  });
+  const plans = due.map((row) => ({ id: row.id, ...planFor(row, now, share) }));
   const occurrences = plans.flatMap(({ id, occurrences }) => occurrences.map((each) => ({ id, ...each })));
   const advances = plans.map(({ id, nextDueAt, problem }) => ({ id, nextDueAt, problem }));
 
@@ -77,10 +67,8 @@ export async function recordOccurrences(tx: Queryable, ids: readonly string[], n
     -- A backfill may have come first.
     on conflict (subscription_id, due_at) do nothing
     returning id, state = 'pending' and not in_turn as starts`;
-  await startDeliveries(
-    tx,
-    recorded.filter(({ starts }) => starts).map(({ id }) => id),
-  );
+  const starting = recorded.filter(({ starts }) => starts).map(({ id }) => id);
+  await startDeliveries(tx, starting);
   await notify(tx, "changes");
   return plans.some(({ nextDueAt }) => nextDueAt !== null && nextDueAt <= now);
 }

@@ -3,6 +3,7 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
+import { pick } from "../../../model/pick";
 import { startDeliveries } from "../deliveries/start-deliveries";
 import type { StartedDelivery } from "../model/deliveries";
 import { noSuchSubscription } from "../saving/stored-subscription";
@@ -10,12 +11,8 @@ import { databaseTime } from "./record-occurrences";
 
 export type Scheduled = Pick<typeof s.$inferSelect, "id" | "name" | "cron" | "timezone" | "createdAt">;
 
-export async function readSchedule(
-  tx: Queryable,
-  id: string,
-  { lock }: { lock: boolean },
-): Promise<Scheduled> {
-  const columns = { id: s.id, name: s.name, cron: s.cron, timezone: s.timezone, createdAt: s.createdAt };
+export async function readSchedule(tx: Queryable, id: string, { lock = false }): Promise<Scheduled> {
+  const columns = pick(s, ["id", "name", "cron", "timezone", "createdAt"]);
   const query = orm(tx).select(columns).from(s).where(eq(s.id, id));
   const [found] = await (lock ? query.for("no key update") : query);
   if (!found) throw noSuchSubscription(id);

@@ -6,7 +6,7 @@ import { forgetAttempts, updateJobs } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
 import { isPermanentError, messageOf } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
-import { SEND_FAILED } from "./retry-window";
+import { causeOf } from "./retry-window";
 
 export interface Sent {
   to: string;
@@ -40,8 +40,7 @@ async function record(
 ): Promise<number | null> {
   const arrived = error === undefined;
   // A kill or a shutdown is no fault of the destination's, whose last answer stays on record.
-  const stopped = !arrived && !isDeliveryError(error) && ctx.signal.aborted;
-  if (stopped) return null;
+  if (!arrived && !isDeliveryError(error) && ctx.signal.aborted) return null;
   const retries = !arrived && !isPermanentError(error);
   const accepted = recipients && JSON.stringify([...(delivery.accepted ?? []), ...recipients.accepted]);
   const [row] = await ctx.sql<{ leftMs: number | null }[]>`
@@ -50,7 +49,7 @@ async function record(
         accepted = coalesce(${accepted ?? null}::text::json, accepted),
         refused = coalesce(${recipients ? JSON.stringify(recipients.refused) : null}::text::json,
                            case when not ${arrived}::boolean then refused end),
-        cause = ${arrived ? null : isDeliveryError(error) ? error.code : SEND_FAILED}::text,
+        cause = ${arrived ? null : causeOf(error)}::text,
         error = ${arrived ? null : messageOf(error)}::text,
         in_turn = in_turn and not ${retries}::boolean,
         retry_until = case when ${retries && retryForMs !== null}::boolean

@@ -1,13 +1,10 @@
+import type { report as reportTable } from "../../../../db/schema/subscriptions";
 import { deliveryError } from "../../../destinations/delivery-error";
 import { safeFilename } from "../../../destinations/filenames";
 import { messageOf } from "../../../model/errors";
 import { LIMITS } from "../../../model/limits";
 
-export interface Report {
-  filename: string;
-  contentType: string;
-  body: Buffer;
-}
+export type Report = Pick<typeof reportTable.$inferSelect, "filename" | "contentType" | "body">;
 
 const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+( *;[\x20-\x7e]*)?$/;
 
@@ -43,11 +40,8 @@ async function bytesOf(body: unknown): Promise<Buffer> {
 async function readResult(result: unknown, name: string): Promise<Report> {
   const { filename, contentType, body } = Object(result) as Record<string, unknown>;
   if (body === undefined || (typeof filename !== "string" && typeof contentType !== "string")) {
-    return {
-      filename: safeFilename(`${name}.json`),
-      contentType: "application/json",
-      body: jsonBytes(result),
-    };
+    const json = jsonBytes(result);
+    return { filename: safeFilename(`${name}.json`), contentType: "application/json", body: json };
   }
   const type =
     contentType ?? (typeof body === "string" ? "text/plain; charset=utf-8" : "application/octet-stream");

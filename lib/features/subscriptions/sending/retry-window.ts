@@ -10,7 +10,9 @@ import { LONGEST_RETRY_WAIT_MS, type DeliverySettings } from "../model/config";
 // "retry now" would use up early. The day starts at the first fault, and a rerun has a day of its own.
 
 const DAY_MS = 86_400_000;
-export const SEND_FAILED = "send-failed";
+const SEND_FAILED = "send-failed";
+
+export const causeOf = (error: unknown): string => (isDeliveryError(error) ? error.code : SEND_FAILED);
 
 /** Null where `deliveries.retries` counts them. */
 export function retryForMs({ retries }: DeliverySettings): number | null {
@@ -19,11 +21,8 @@ export function retryForMs({ retries }: DeliverySettings): number | null {
 
 /** The same fault, as one that ends the job. */
 function lastFault(error: unknown): Error {
-  const cause = isDeliveryError(error) ? error.code : SEND_FAILED;
-  return deliveryError(`${messageOf(error).replace(/\.$/, "")}. It has been retried for a day`, {
-    cause,
-    permanent: true,
-  });
+  const message = `${messageOf(error).replace(/\.$/, "")}. It has been retried for a day`;
+  return deliveryError(message, { cause: causeOf(error), permanent: true });
 }
 
 /** What to throw for a fault, when `leftMs` of the day remain. That is null where no day is running. */

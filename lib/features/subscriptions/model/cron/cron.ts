@@ -1,12 +1,10 @@
 import * as z from "zod";
+import { remembered } from "../remembered";
 import { timezoneProblem } from "../timezone-problem";
 import { cronOn } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";
 
-export interface Schedule {
-  cron: string;
-  timezone: string;
-}
+export type Schedule = z.output<typeof newScheduleSchema>;
 
 /** The first occurrence after a time, or null if there is none. */
 export type NextOccurrence = (after: Date) => Date | null;
@@ -51,31 +49,22 @@ export function nextOccurrence(schedule: Schedule, after: Date): Date | null {
   return next;
 }
 
-type Check = (text: string) => string | undefined;
-
-/** An import asks the same few questions 20,000 times, and each answer takes about 0.1 ms. */
-function remembered(problemOf: Check): Check {
-  const problems = new Map<string, string | undefined>();
-  return (text) => {
-    if (problems.size > MAX_ANSWERS) problems.clear();
-    if (!problems.has(text)) problems.set(text, problemOf(text));
-    return problems.get(text);
-  };
-}
-
 function textUpTo(length: number): z.ZodString {
   return z.string().max(length, { error: `is longer than the limit of ${length} characters`, abort: true });
 }
 
-function checked(text: z.ZodString, problemOf: Check): z.ZodString {
+function checked(text: z.ZodString, problemOf: (text: string) => string | undefined): z.ZodString {
+  // An import asks the same few questions 20,000 times, and each answer takes about 0.1 ms.
+  const check = remembered(problemOf);
   return text.superRefine((value, context) => {
-    const problem = problemOf(value);
+    const problem = check(value);
     if (problem) context.addIssue(problem);
   });
 }
 
-export const cronSchema = checked(textUpTo(500), remembered(cronProblem));
-export const timezoneSchema = checked(textUpTo(100), remembered(timezoneProblem));
+export const cronSchema = checked(textUpTo(500), cronProblem);
+export const timezoneSchema = checked(textUpTo(100), timezoneProblem);
+export const newScheduleSchema = z.object({ cron: cronSchema, timezone: timezoneSchema });
 
 /** These take what an earlier release may have stored. A value that is new must pass `newScheduleFaults` too. */
 export const cronTextSchema = textUpTo(500);
@@ -84,12 +73,9 @@ export const timezoneTextSchema = textUpTo(100);
 /** What is wrong with a schedule. A part that is stored already may be given again as it is, and keeps its runs. */
 export function newScheduleFaults(given: Partial<Schedule>, stored?: Schedule): Partial<Schedule> {
   const faults: Partial<Schedule> = {};
-  for (const [key, schema] of [
-    ["cron", cronSchema],
-    ["timezone", timezoneSchema],
-  ] as const) {
+  for (const key of ["cron", "timezone"] as const) {
     const isNew = given[key] !== undefined && given[key] !== stored?.[key];
-    const issue = isNew && schema.safeParse(given[key]).error?.issues[0];
+    const issue = isNew && newScheduleSchema.shape[key].safeParse(given[key]).error?.issues[0];
     if (issue) faults[key] = issue.message;
   }
   return faults;
