@@ -1,11 +1,21 @@
 "use client";
 
-import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
+import type { CauseGroup, DeliverySummary } from "@/lib/features/subscriptions/model/deliveries";
 import { formatCount } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { Button, DataTable, Link, Panel, showDialog, StateBadge, Time, type Column } from "../ui";
+import {
+  actionsColumn,
+  DataTable,
+  DialogButton,
+  figureColumn,
+  Link,
+  Panel,
+  StateBadge,
+  Time,
+  type Column,
+} from "../ui";
 import { causeLabel } from "./causes";
 import { RerunDialog } from "./rerun-dialog";
 import { BulkRetryButtons } from "./retry-buttons";
@@ -19,7 +29,7 @@ interface CausesPanelProps {
 
 export function CausesPanel({ summary: { causes, capped }, filter, outdated }: CausesPanelProps): ReactNode {
   if (causes.length === 0) return null;
-  const columns: Column<(typeof causes)[number]>[] = [
+  const columns: Column<CauseGroup>[] = [
     {
       header: "Cause",
       width: 180,
@@ -30,13 +40,8 @@ export function CausesPanel({ summary: { causes, capped }, filter, outdated }: C
       ),
     },
     { header: "State", width: 100, phone: "unlabelled", cell: ({ state }) => <StateBadge state={state} /> },
-    { header: "Deliveries", width: 84, align: "right", cell: ({ count }) => formatCount(count, capped) },
-    {
-      header: "Subscriptions",
-      width: 104,
-      align: "right",
-      cell: ({ subscriptions }) => formatCount(subscriptions, capped),
-    },
+    figureColumn("Deliveries", 84, ({ count }) => formatCount(count, capped)),
+    figureColumn("Subscriptions", 104, ({ subscriptions }) => formatCount(subscriptions, capped)),
     {
       header: "Latest error",
       phone: "unlabelled",
@@ -47,40 +52,26 @@ export function CausesPanel({ summary: { causes, capped }, filter, outdated }: C
       ),
     },
     { header: "Last due", width: 132, cell: ({ lastDueAt }) => <Time at={lastDueAt} /> },
-    {
-      header: "Actions",
-      width: 200,
-      actions: true,
-      cell: ({ state, cause, subscriptionsDeleted }) =>
-        state === "pending" ? (
-          <BulkRetryButtons filter={{ ...filter, state, cause }} />
-        ) : (
-          !subscriptionsDeleted &&
-          cause !== "superseded" && (
-            <Button
-              size="sm"
-              icon={RotateCw}
-              onClick={() => showDialog(<RerunDialog filter={{ ...filter, state, cause }} />)}
-            >
-              Rerun these
-            </Button>
-          )
-        ),
-    },
+    actionsColumn(200, ({ state, cause, subscriptionsDeleted }) => {
+      const group = { ...filter, state, cause };
+      if (state === "pending") return <BulkRetryButtons filter={group} />;
+      if (subscriptionsDeleted || cause === "superseded") return null;
+      return (
+        <DialogButton size="sm" icon={RotateCw} dialog={<RerunDialog filter={group} />}>
+          Rerun these
+        </DialogButton>
+      );
+    }),
   ];
+  const note = capped ? "Only the latest are grouped. Narrow the time to see the rest." : undefined;
   return (
-    <Panel
-      flush
-      title="By cause"
-      note={capped ? "Only the latest are grouped. Narrow the time to see the rest." : undefined}
-    >
+    <Panel flush title="By cause" note={note}>
       <DataTable
         label="Causes"
         columns={columns}
         rows={causes}
         rowId={({ state, cause }) => `${state} ${cause}`}
         outdated={outdated}
-        empty={null}
       />
     </Panel>
   );

@@ -11,13 +11,13 @@ import {
   Button,
   ButtonLink,
   ChipFilter,
+  DialogButton,
   Empty,
   FilterBar,
   Page,
   PagedTable,
   Panel,
   SearchFilter,
-  showDialog,
   TimeFilter,
   useFilters,
   useSelection,
@@ -26,66 +26,50 @@ import { causeLabel } from "./causes";
 import { CausesPanel } from "./causes-panel";
 import { DELIVERY_COLUMNS } from "./delivery-columns";
 import { DeliveryDialog } from "./delivery-dialog";
+import { canRerun } from "./delivery-parts";
 import { RerunDialog } from "./rerun-dialog";
 import { RerunPanel } from "./rerun-panel";
 import { BulkRetryButtons } from "./retry-buttons";
 import { ALL, LATE, StateSegments, UNDELIVERED } from "./state-segments";
 import { SubscriptionName } from "./subscription-name";
 
-type Filter = Record<string, string | undefined>;
+const FILTERS = ["q", "state", "cause", "subscription", "destination", "from", "to", "bulk", "ids"] as const;
 
 const numbered = (ids: string): string => `#${ids.replaceAll(",", ", #")}`;
 
 export function DeliveriesView(): ReactNode {
-  const filters = useFilters([
-    "q",
-    "state",
-    "cause",
-    "subscription",
-    "destination",
-    "from",
-    "to",
-    "bulk",
-    "ids",
-  ]);
+  const filters = useFilters(FILTERS);
   const selection = useSelection();
   const [openId, setOpenId] = useQueryState("open");
   const { state: chosen, ...scope } = filters.values;
   // A link to certain deliveries shows them whatever became of them.
   const state = chosen ?? ((scope.ids ?? scope.subscription ?? scope.bulk) ? ALL : UNDELIVERED);
-  const filter: Filter = {
-    ...scope,
-    ...(state === LATE ? { late: "true" } : state === ALL ? {} : { state }),
-  };
-  const list = useLive("/deliveries", {
-    query: { ...filter, cursor: filters.cursor, limit: 50 },
-  });
+  const filter = { ...scope, ...(state === LATE ? { late: "true" } : state === ALL ? {} : { state }) };
+  const list = useLive("/deliveries", { query: { ...filter, cursor: filters.cursor, limit: 50 } });
   const summary = useLive("/deliveries/summary", { query: filter, everyMs: 800 });
+  const selected = selection.ids.length;
   const ticked = list.data?.items.filter(({ id }) => selection.ids.includes(id)) ?? [];
-  const rerunnable = selection.ids.length
-    ? ticked.some((row) => row.state !== "delivered" && row.state !== "pending" && !row.subscriptionDeleted)
+  const rerunnable = selected
+    ? ticked.some(canRerun)
     : state !== "delivered" && state !== "pending" && Boolean(list.data?.items.length);
-  const retrying = selection.ids.length
+  const retrying = selected
     ? ticked.some((row) => row.state === "pending" && row.cause)
-    : Boolean(summary.data?.causes.some((group) => group.state === "pending"));
-  const wanted = selection.ids.length ? { ids: selection.ids } : filter;
-  const which = selection.ids.length ? `${formatCount(selection.ids.length)} selected` : "all that match";
+    : summary.data?.causes.some((group) => group.state === "pending");
+  const wanted = { filter: selected ? { ids: selection.ids } : filter, onStarted: selection.clear };
+  const which = selected ? `${formatCount(selected)} selected` : "all that match";
+  const narrowed = Object.keys(scope).length > 0;
+  const recordedName = list.isPlaceholderData ? undefined : list.data?.items[0]?.name;
   const actions = (
     <>
-      {selection.ids.length > 0 && (
+      {selected > 0 && (
         <Button size="sm" variant="ghost" onClick={selection.clear}>
           Clear selection
         </Button>
       )}
-      {retrying && <BulkRetryButtons filter={wanted} onStarted={selection.clear} which={which} />}
-      <Button
-        size="sm"
-        icon={RotateCw}
-        disabled={!rerunnable}
-        onClick={() => showDialog(<RerunDialog filter={wanted} onStarted={selection.clear} />)}
-      >
+      {retrying && <BulkRetryButtons {...wanted} which={which} />}
+      <DialogButton size="sm" icon={RotateCw} disabled={!rerunnable} dialog={<RerunDialog {...wanted} />}>
         Rerun {which}
-      </Button>
+      </DialogButton>
     </>
   );
 
@@ -100,22 +84,13 @@ export function DeliveriesView(): ReactNode {
           filters={filters}
           name="subscription"
           label="Subscription"
-          describe={(of) => (
-            <SubscriptionName
-              of={of}
-              recorded={list.isPlaceholderData ? undefined : list.data?.items[0]?.name}
-            />
-          )}
+          describe={(of) => <SubscriptionName of={of} recorded={recordedName} />}
         />
         <ChipFilter filters={filters} name="destination" label="Destination" />
         <ChipFilter filters={filters} name="bulk" label="Bulk rerun" describe={numbered} />
         <ChipFilter filters={filters} name="ids" label="Delivery" describe={numbered} />
       </FilterBar>
-      <StateSegments
-        value={state}
-        summary={summary.data}
-        onChange={(value) => filters.set({ state: value })}
-      />
+      <StateSegments value={state} summary={summary.data} onChange={(state) => filters.set({ state })} />
       {summary.data && (
         <CausesPanel summary={summary.data} filter={filter} outdated={summary.isPlaceholderData} />
       )}
@@ -126,9 +101,7 @@ export function DeliveriesView(): ReactNode {
           label="Deliveries"
           columns={DELIVERY_COLUMNS}
           selection={selection}
-          empty={
-            <NoDeliveries state={state} narrowed={Object.keys(scope).length > 0} summary={summary.data} />
-          }
+          empty={<NoDeliveries state={state} narrowed={narrowed} summary={summary.data} />}
         />
       </Panel>
       {openId && <DeliveryDialog id={openId} onClose={() => void setOpenId(null)} />}
@@ -136,15 +109,9 @@ export function DeliveriesView(): ReactNode {
   );
 }
 
-function NoDeliveries({
-  state,
-  narrowed,
-  summary,
-}: {
-  state: string;
-  narrowed: boolean;
-  summary?: DeliverySummary;
-}): ReactNode {
+type NoDeliveriesProps = { state: string; narrowed: boolean; summary?: DeliverySummary };
+
+function NoDeliveries({ state, narrowed, summary }: NoDeliveriesProps): ReactNode {
   if (!narrowed && summary && Object.values(summary.states).every(({ count }) => count === 0)) {
     return (
       <Empty

@@ -4,7 +4,7 @@ import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { JobLink, Link, None, Time, type Column } from "../ui";
+import { actionsColumn, JobLink, Link, None, Time, type Column } from "../ui";
 import { causeLabel } from "./causes";
 import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
 import { RetryButtons } from "./retry-buttons";
@@ -39,19 +39,11 @@ export const DELIVERY_COLUMNS: Column<Delivery>[] = [
   { header: "Outcome", phone: "unlabelled", cell: (row) => <Outcome {...row} /> },
   { header: "Delivery", width: 76, cell: (row) => <OpenLink {...row} /> },
   { header: "Job", width: 76, cell: ({ jobId }) => (jobId ? <JobLink id={jobId} /> : <None />) },
-  {
-    header: "Actions",
-    width: 204,
-    actions: true,
-    cell: (row) => (
-      <>
-        {row.state === "pending" ? (
-          <RetryButtons delivery={row} size="sm" />
-        ) : (
-          <ReportLink delivery={row} compact />
-        )}
-        <RerunButton delivery={row} size="sm" />
-      </>
-    ),
-  },
+  actionsColumn(204, (row) => (
+    <>
+      <RetryButtons delivery={row} size="sm" />
+      {row.state !== "pending" && <ReportLink delivery={row} compact />}
+      <RerunButton delivery={row} size="sm" />
+    </>
+  )),
 ];

@@ -68,11 +68,7 @@ function Details({ delivery }: { delivery: Delivery }): ReactNode {
             <Time at={delivery.finishedAt} />
           </Fact>
         )}
-        {retryUntil && (
-          <Fact label="Retried until">
-            <Time at={retryUntil} />
-          </Fact>
-        )}
+        <Fact label="Retried until">{retryUntil && <Time at={retryUntil} />}</Fact>
         <Fact label="Made by">{ORIGINS[delivery.origin]}</Fact>
         <Fact label="Job and attempts">
           {jobId ? <JobLink id={jobId} /> : state === "pending" ? "Waits its turn" : <None />}
@@ -85,9 +81,7 @@ function Details({ delivery }: { delivery: Delivery }): ReactNode {
             {report.filename} ({report.contentType}, {plural(report.bytes, "byte")})
           </Fact>
         )}
-        {delivery.sentTo && (
-          <Fact label={state === "delivered" ? "Sent to" : "Last tried"}>{delivery.sentTo}</Fact>
-        )}
+        <Fact label={state === "delivered" ? "Sent to" : "Last tried"}>{delivery.sentTo}</Fact>
         {accepted.length > 0 && <Fact label="Accepted for">{accepted.join(", ")}</Fact>}
         {refused.length > 0 && (
           <Fact label="Refused">

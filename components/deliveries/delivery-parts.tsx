@@ -26,9 +26,8 @@ export function DeliveryState({ delivery: { state, late, deadlineAt } }: PartPro
   );
 }
 
-export function SubscriptionLink({
-  delivery: { subscriptionId, name, subscriptionDeleted },
-}: PartProps): ReactNode {
+export function SubscriptionLink({ delivery }: PartProps): ReactNode {
+  const { subscriptionId, name, subscriptionDeleted } = delivery;
   if (subscriptionDeleted)
     return (
       <span title={name}>
@@ -42,16 +41,18 @@ export function SubscriptionLink({
   );
 }
 
-export function RerunButton({
-  delivery,
-  render = false,
-  ...button
-}: PartProps & ButtonProps & { render?: boolean }): ReactNode {
-  const { id, name, state, subscriptionDeleted } = delivery;
+export function canRerun({ state, subscriptionDeleted }: Delivery): boolean {
+  return state !== "delivered" && state !== "pending" && !subscriptionDeleted;
+}
+
+type RerunButtonProps = PartProps & ButtonProps & { render?: boolean };
+
+export function RerunButton({ delivery, render = false, ...button }: RerunButtonProps): ReactNode {
+  const { id, name } = delivery;
   const rerun = useAction(() => api.post("/deliveries/:id/rerun", { params: { id }, body: { render } }), {
     success: `Rerunning ${name}`,
   });
-  if (state === "delivered" || state === "pending" || subscriptionDeleted) return null;
+  if (!canRerun(delivery)) return null;
   return (
     <Button icon={RotateCw} busy={rerun.busy} onClick={() => rerun.run()} {...button}>
       {render ? "Render again and rerun" : "Rerun"}
@@ -66,19 +67,10 @@ export function ReportLink({
   if (!report) return null;
   const href = url(`${API_PREFIX}/deliveries/:id/report`, { params: { id } });
   const label = `Download ${report.filename}`;
-  return compact ? (
-    <DownloadLink
-      href={href}
-      needs="operator"
-      icon={Download}
-      variant="ghost"
-      size="sm"
-      aria-label={label}
-      title={label}
-    />
-  ) : (
-    <DownloadLink href={href} needs="operator" icon={Download}>
-      Download the report
+  const iconOnly = { variant: "ghost", size: "sm", "aria-label": label, title: label } as const;
+  return (
+    <DownloadLink href={href} needs="operator" icon={Download} {...(compact && iconOnly)}>
+      {compact ? undefined : "Download the report"}
     </DownloadLink>
   );
 }

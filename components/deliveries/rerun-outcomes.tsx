@@ -21,24 +21,20 @@ export function RerunOutcomes({ bulk: { id, done } }: { bulk: Bulk }): ReactNode
   }, [settled, refetch]);
 
   const { arrived = 0, failedAgain = 0, pending = 0 } = data ?? {};
-  const link = (state: string, text: string, className?: string): ReactNode => (
+  const link = (state: string, count: number, words: string): ReactNode => (
     <Link
       href={url("/deliveries", { query: { bulk: id, state } })}
       onClick={closeDialog}
-      className={className}
+      className={state === "failed" && count > 0 ? "font-medium text-bad" : undefined}
     >
-      {text}
+      {`${formatCount(count)} ${words}`}
     </Link>
   );
   return (
     <p className="mt-1 flex flex-wrap gap-x-4">
-      {link("delivered", `${formatCount(arrived)} arrived`)}
-      {link(
-        "failed",
-        `${formatCount(failedAgain)} failed again`,
-        failedAgain ? "font-medium text-bad" : undefined,
-      )}
-      {link("pending", `${formatCount(pending)} under way`)}
+      {link("delivered", arrived, "arrived")}
+      {link("failed", failedAgain, "failed again")}
+      {link("pending", pending, "under way")}
     </p>
   );
 }

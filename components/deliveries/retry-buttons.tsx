@@ -7,9 +7,9 @@ import { api } from "../api/client";
 import { useAction } from "../api/use-action";
 import { BulkDialog, type BulkDialogProps } from "../bulk/bulk-dialog";
 import { CONSEQUENCES } from "../bulk/wording";
-import { Button, ConfirmDialog, formatTime, showDialog } from "../ui";
+import { Button, ConfirmDialog, DialogButton, formatTime } from "../ui";
 
-function GiveUpDialog({ delivery: { id, name, dueAt } }: { delivery: Delivery }): ReactNode {
+function GiveUpDialog({ id, name, dueAt }: Delivery): ReactNode {
   return (
     <ConfirmDialog
       title={`Give up delivery ${id}?`}
@@ -45,41 +45,26 @@ export function RetryButtons({ delivery, size }: { delivery: Delivery; size?: "s
       >
         Retry now
       </Button>
-      <Button
-        size={size}
-        variant="danger"
-        icon={Ban}
-        onClick={() => showDialog(<GiveUpDialog delivery={delivery} />)}
-      >
+      <DialogButton size={size} variant="danger" icon={Ban} dialog={<GiveUpDialog {...delivery} />}>
         Give up
-      </Button>
+      </DialogButton>
     </>
   );
 }
 
+type BulkRetryProps = Pick<BulkDialogProps, "filter" | "onStarted"> & { which?: string };
+
 /** For those of the deliveries that match `filter` which are being retried. `which` says that in words. */
-export function BulkRetryButtons({
-  which,
-  filter,
-  onStarted,
-}: Pick<BulkDialogProps, "filter" | "onStarted"> & { which?: string }): ReactNode {
-  const open = (action: "retry" | "give-up"): void =>
-    showDialog(
-      <BulkDialog
-        target="deliveries"
-        action={action}
-        filter={{ ...filter, retrying: "true" }}
-        onStarted={onStarted}
-      />,
-    );
+export function BulkRetryButtons({ which, filter, onStarted }: BulkRetryProps): ReactNode {
+  const bulk = { target: "deliveries", filter: { ...filter, retrying: "true" }, onStarted } as const;
   return (
     <>
-      <Button size="sm" icon={Play} onClick={() => open("retry")}>
+      <DialogButton size="sm" icon={Play} dialog={<BulkDialog {...bulk} action="retry" />}>
         Retry {which ?? "now"}
-      </Button>
-      <Button size="sm" variant="danger" icon={Ban} onClick={() => open("give-up")}>
+      </DialogButton>
+      <DialogButton size="sm" variant="danger" icon={Ban} dialog={<BulkDialog {...bulk} action="give-up" />}>
         Give up {which}
-      </Button>
+      </DialogButton>
     </>
   );
 }

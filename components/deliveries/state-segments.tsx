@@ -4,7 +4,7 @@ import type { DeliverySummary } from "@/lib/features/subscriptions/model/deliver
 import type { Count } from "@/lib/model/api/common";
 import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
-import { Segments, sentenceCase } from "../ui";
+import { Segments, sentenceCase, type Option } from "../ui";
 
 export const UNDELIVERED = "failed,missed";
 /** In the page's URL these two stand beside the states. The API knows them as no filter, and as `late`. */
@@ -18,25 +18,17 @@ interface StateSegmentsProps {
 }
 
 export function StateSegments({ value, summary, onChange }: StateSegmentsProps): ReactNode {
-  const option = (
-    choice: string,
-    label: string,
-    counts: (Count | undefined)[],
-  ): { value: string; label: ReactNode } => ({
-    value: choice,
-    label: (
+  function option(value: string, name: string, counts: (Count | undefined)[]): Option {
+    const total = counts.reduce((sum, each) => sum + (each?.count ?? 0), 0);
+    const capped = counts.some((each) => each?.capped);
+    const label = (
       <>
-        {label}
-        <span className="min-w-3 font-normal">
-          {summary &&
-            formatCount(
-              counts.reduce((sum, each) => sum + (each?.count ?? 0), 0),
-              counts.some((each) => each?.capped),
-            )}
-        </span>
+        {name}
+        <span className="min-w-3 font-normal">{summary && formatCount(total, capped)}</span>
       </>
-    ),
-  });
+    );
+    return { value, label };
+  }
   const states = summary?.states;
   const options = [
     option(UNDELIVERED, "Failed and missed", [states?.failed, states?.missed]),

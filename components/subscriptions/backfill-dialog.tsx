@@ -16,6 +16,7 @@ import {
   Notice,
   serverNow,
   toLocalInput,
+  useForm,
 } from "../ui";
 
 const LABELS = [
@@ -41,15 +42,11 @@ function Fates({ total, created, rerun, kept, moved, expired }: Backfill): React
   );
 }
 
-export function BackfillDialog({
-  subscription: { id, name, description },
-}: {
-  subscription: Subscription;
-}): ReactNode {
+export function BackfillDialog({ id, name, description }: Subscription): ReactNode {
   // Until the range is edited, the server chooses a start that suits the schedule.
-  const [typedFrom, setFrom] = useState<string>();
-  const [to, setTo] = useState(() => toLocalInput(new Date(serverNow()).toISOString()));
-  const [resend, setResend] = useState(false);
+  const [opened] = useState(() => toLocalInput(new Date(serverNow()).toISOString()));
+  const { form, entered, change } = useForm({ from: "", to: opened, resend: false });
+  const [{ to, resend }, typedFrom] = [form, entered.from];
   const request = {
     from: typedFrom && (fromLocalInput(typedFrom) ?? ""),
     to: fromLocalInput(to) ?? "",
@@ -63,7 +60,7 @@ export function BackfillDialog({
   const data = preview.error ? undefined : preview.data;
   const from = typedFrom ?? (data ? toLocalInput(data.from) : "");
   const count = data ? backfillCount(data) : 0;
-  const keepFrom = (): void => setFrom(from || typedFrom);
+  const edit = (values: Partial<typeof form>): void => change({ ...(from && { from }), ...values });
 
   return (
     <ConfirmDialog
@@ -78,17 +75,14 @@ export function BackfillDialog({
       </p>
       <div className="grid gap-3 sm:grid-cols-2">
         <Field label="From" hint="In your time zone.">
-          <Input type="datetime-local" value={from} onChange={(event) => setFrom(event.target.value)} />
-        </Field>
-        <Field label="Until" name="to">
           <Input
             type="datetime-local"
-            value={to}
-            onChange={(event) => {
-              keepFrom();
-              setTo(event.target.value);
-            }}
+            value={from}
+            onChange={(event) => edit({ from: event.target.value })}
           />
+        </Field>
+        <Field label="Until" name="to">
+          <Input type="datetime-local" value={to} onChange={(event) => edit({ to: event.target.value })} />
         </Field>
       </div>
       <div className="min-h-14">
@@ -100,10 +94,7 @@ export function BackfillDialog({
           label="Also send those that may have been delivered"
           hint="Their recipients may get a second copy, under a new id."
           checked={resend}
-          onChange={(event) => {
-            keepFrom();
-            setResend(event.target.checked);
-          }}
+          onChange={(event) => edit({ resend: event.target.checked })}
         />
       )}
     </ConfirmDialog>

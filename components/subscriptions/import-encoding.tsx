@@ -32,10 +32,8 @@ const SAMPLE_BYTES = 4096;
 /** From the first line that is not plain ASCII, since all encodings agree on the rest. */
 function sampleOf(file: Uint8Array): Uint8Array {
   if (file.subarray(0, SAMPLE_BYTES).includes(0)) return file.subarray(0, SAMPLE_BYTES);
-  const first = Math.max(
-    0,
-    file.findIndex((byte) => byte > 0x7f),
-  );
+  const unusual = file.findIndex((byte) => byte > 0x7f);
+  const first = Math.max(0, unusual);
   const start = Math.max(file.lastIndexOf(0x0a, first) + 1, first - SAMPLE_BYTES / 2);
   return file.subarray(start, start + SAMPLE_BYTES);
 }
@@ -57,29 +55,19 @@ interface EncodingFieldProps {
 export function EncodingField({ bytes, encoding, onChange }: EncodingFieldProps): ReactNode {
   const choices = useMemo(() => {
     const sample = sampleOf(new Uint8Array(bytes));
-    return Object.entries(ENCODINGS).map(([value, label]) => ({
-      value,
-      label,
-      words: wordsIn(sample, value),
-    }));
+    return Object.entries(ENCODINGS).map(([value, name]) => {
+      const words = wordsIn(sample, value);
+      return { value, words, label: `${name} (${value}): ${cutShort(words, 40)}` };
+    });
   }, [bytes]);
   const chosen = choices.find(({ value }) => value === encoding);
+  const hint = chosen
+    ? `It reads: ${cutShort(chosen.words, 200)}`
+    : "Choose the one in which the file's words look right.";
   return (
-    <Field
-      label="Encoding"
-      hint={
-        chosen
-          ? `It reads: ${cutShort(chosen.words, 200)}`
-          : "Choose the one in which the file's words look right."
-      }
-    >
-      <Select value={encoding} onChange={(event) => onChange(event.target.value)}>
+    <Field label="Encoding" hint={hint}>
+      <Select options={choices} value={encoding} onChange={(event) => onChange(event.target.value)}>
         <option value="">Choose…</option>
-        {choices.map(({ value, label, words }) => (
-          <option key={value} value={value}>
-            {label} ({value}): {cutShort(words, 40)}
-          </option>
-        ))}
       </Select>
     </Field>
   );

@@ -7,20 +7,12 @@ import {
 } from "@/lib/features/subscriptions/model/import";
 import { formatCount, plural } from "@/lib/model/text/words";
 import clsx from "clsx";
-import type { ReactNode } from "react";
+import type { PropsWithChildren, ReactNode } from "react";
 import { Badge, Code, Notice } from "../ui";
 
 const PROBLEMS_SHOWN = 1000;
 
-function Rows({
-  label,
-  short,
-  children,
-}: {
-  label: string;
-  short?: boolean;
-  children: ReactNode;
-}): ReactNode {
+function Rows({ label, short, children }: PropsWithChildren<{ label: string; short?: boolean }>): ReactNode {
   return (
     <ul
       aria-label={label}

@@ -1,19 +1,15 @@
 "use client";
 
-import {
-  cronSchema,
-  newScheduleFaults,
-  timezoneSchema,
-  type Schedule,
-} from "@/lib/features/subscriptions/model/cron/cron";
+import { newScheduleFaults, type Schedule } from "@/lib/features/subscriptions/model/cron/cron";
 import { zoneReadAs } from "@/lib/features/subscriptions/model/timezone-problem";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId, useState, type ReactNode } from "react";
 import { api } from "../api/client";
-import { Field, formatTime, formatUtc, Input, RelativeTime, Select } from "../ui";
+import { Field, formatTime, formatUtc, Input, RelativeTime, Select, type Options } from "../ui";
 import { MINUTE_STEPS, MONTH_DAYS, REPEATS, toCron, toPreset, WEEKDAYS, type Preset } from "./presets";
 
-interface ScheduleFieldsProps extends Schedule {
+interface ScheduleFieldsProps {
+  schedule: Schedule;
   /** The subscription that is being edited. */
   stored?: Schedule & { description: string };
   name?: string;
@@ -22,58 +18,52 @@ interface ScheduleFieldsProps extends Schedule {
   onChange: (changes: Partial<Schedule>) => void;
 }
 
-const STEP_OPTIONS = MINUTE_STEPS.map((step) => [step, `${step} minutes`] as const);
-const MINUTE_OPTIONS = Array.from(
-  { length: 60 },
-  (_, at) => [`08:${String(at).padStart(2, "0")}`, String(at)] as const,
-);
-const WEEKDAY_OPTIONS = WEEKDAYS.map(({ value, label }) => [value, label] as const);
-const DAY_OPTIONS = MONTH_DAYS.map((day) => [day, day === "L" ? "The last day" : `Day ${day}`] as const);
+const REPEAT_OPTIONS = Object.entries(REPEATS).map(([value, label]) => ({ value, label }));
+const STEP_OPTIONS = MINUTE_STEPS.map((value) => ({ value, label: `${value} minutes` }));
+const MINUTE_OPTIONS = [...Array(60).keys()].map((at) => ({
+  value: `08:${`${at}`.padStart(2, "0")}`,
+  label: at,
+}));
+const DAY_OPTIONS = MONTH_DAYS.map((day) => ({
+  value: day,
+  label: day === "L" ? "The last day" : `Day ${day}`,
+}));
+const CRON_HINT = "Minute, hour, day, month, weekday. Seconds may come first.";
 
-export function ScheduleFields({
-  cron,
-  timezone,
-  stored,
-  name,
-  spread,
-  onChange,
-}: ScheduleFieldsProps): ReactNode {
+const warning = (fault?: string): ReactNode => fault && <span className="text-warn">{fault}</span>;
+
+export function ScheduleFields({ schedule, stored, name, spread, onChange }: ScheduleFieldsProps): ReactNode {
+  const { cron, timezone } = schedule;
   const zonesId = useId();
   const [custom, setCustom] = useState(false);
   const preset = toPreset(cron);
   const repeat = custom ? "custom" : preset.repeat;
-  const cronFault = cronSchema.safeParse(cron).error?.issues[0]?.message;
-  const zoneFault = timezoneSchema.safeParse(timezone).error?.issues[0]?.message;
+  const { cron: cronFault, timezone: zoneFault } = newScheduleFaults(schedule);
   // A stored schedule that would now be refused keeps its runs, and holds up no other edit.
-  const faults = newScheduleFaults({ cron, timezone }, stored);
+  const faults = newScheduleFaults(schedule, stored);
   const isKept = cron === stored?.cron && timezone === stored.timezone && Boolean(cronFault ?? zoneFault);
   const choose = (changes: Partial<Preset>): void => {
     setCustom(changes.repeat === "custom");
     onChange({ cron: toCron({ ...preset, ...changes }) ?? cron });
   };
-  const select = (
-    label: string,
-    key: keyof Preset,
-    options: (readonly [value: string, label: string])[],
-  ): ReactNode => (
+  const shown = { ...preset, repeat };
+  const select = (label: string, key: keyof Preset, options: Options): ReactNode => (
     <Field label={label}>
-      <Select value={{ ...preset, repeat }[key]} onChange={(event) => choose({ [key]: event.target.value })}>
-        {options.map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
-      </Select>
+      <Select
+        options={options}
+        value={shown[key]}
+        onChange={({ target }) => choose({ [key]: target.value })}
+      />
     </Field>
   );
 
   return (
     <div className="grid gap-3 md:grid-cols-2">
       <div className="grid grid-cols-2 content-start gap-3">
-        {select("Repeat", "repeat", Object.entries(REPEATS))}
+        {select("Repeat", "repeat", REPEAT_OPTIONS)}
         {repeat === "minutes" && select("Every", "everyMinutes", STEP_OPTIONS)}
         {repeat === "hourly" && select("At minute", "time", MINUTE_OPTIONS)}
-        {repeat === "weekly" && select("On", "weekday", WEEKDAY_OPTIONS)}
+        {repeat === "weekly" && select("On", "weekday", WEEKDAYS)}
         {repeat === "monthly" && select("On", "day", DAY_OPTIONS)}
         {["daily", "weekdays", "weekly", "monthly"].includes(repeat) && (
           <Field label="At">
@@ -84,12 +74,7 @@ export function ScheduleFields({
             />
           </Field>
         )}
-        <Field
-          label="Time zone"
-          name="timezone"
-          error={faults.timezone}
-          hint={zoneFault && <span className="text-warn">{zoneFault}</span>}
-        >
+        <Field label="Time zone" name="timezone" error={faults.timezone} hint={warning(zoneFault)}>
           <Input
             list={zonesId}
             value={timezone}
@@ -101,18 +86,7 @@ export function ScheduleFields({
             <option key={zone} value={zone} />
           ))}
         </datalist>
-        <Field
-          label="Cron"
-          error={faults.cron}
-          hint={
-            cronFault ? (
-              <span className="text-warn">{cronFault}</span>
-            ) : (
-              "Minute, hour, day, month, weekday. Seconds may come first."
-            )
-          }
-          className="col-span-2"
-        >
+        <Field label="Cron" error={faults.cron} hint={warning(cronFault) ?? CRON_HINT} className="col-span-2">
           <Input
             value={cron}
             className="font-mono"

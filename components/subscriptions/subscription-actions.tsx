@@ -17,23 +17,18 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
   const runNow = useAction(() => api.post("/subscriptions/:id/run-now", { params: { id } }), {
     success: `Started ${name}`,
   });
-  const toggle = useAction(
-    () => api.post(`/subscriptions/:id/${paused ? "resume" : "pause"}`, { params: { id } }),
-    {
-      success: (done) =>
-        done.paused
-          ? sentences(`Paused ${name}`, tellSteered(done), "It sends nothing by itself until it is resumed")
-          : sentences(`Resumed ${name}`, tellSteered(done)),
-    },
-  );
+  const verb = paused ? "resume" : "pause";
+  const toggle = useAction(() => api.post(`/subscriptions/:id/${verb}`, { params: { id } }), {
+    success: (done) =>
+      done.paused
+        ? sentences(`Paused ${name}`, tellSteered(done), "It sends nothing by itself until it is resumed")
+        : sentences(`Resumed ${name}`, tellSteered(done)),
+  });
   const remove = (): void => showDialog(<DeleteDialog {...subscription} />);
+  const backfill = (): void => showDialog(<BackfillDialog {...subscription} />);
   const common: MenuItem[] = [
     { label: paused ? "Resume" : "Pause", icon: paused ? Play : Pause, onSelect: () => toggle.run() },
-    {
-      label: "Backfill",
-      icon: CalendarSync,
-      onSelect: () => showDialog(<BackfillDialog subscription={subscription} />),
-    },
+    { label: "Backfill", icon: CalendarSync, onSelect: backfill },
   ];
   const items: MenuItem[] = [
     { label: "Edit", icon: Pencil, onSelect: () => edit(id) },

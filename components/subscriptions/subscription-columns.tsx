@@ -42,27 +42,20 @@ function Destination({ destination, dropped }: Subscription): ReactNode {
   );
 }
 
+const DROPPED = "No live node has this schedule in its config, so it does not run.";
+
 function NextRun({ dropped, pause, problem, nextRunAt }: Subscription): ReactNode {
-  if (dropped)
-    return (
-      <Badge
-        tone="warn"
-        icon={TriangleAlert}
-        title="No live node has this schedule in its config, so it does not run."
-      >
-        Dropped
-      </Badge>
-    );
-  if (pause)
+  if (pause && !dropped)
     return (
       <span title={`By ${pause.by}, ${formatTime(pause.at)}`}>
         <StateBadge state="paused" />
       </span>
     );
-  if (nextRunAt) return <RelativeTime at={nextRunAt} />;
+  if (nextRunAt && !dropped) return <RelativeTime at={nextRunAt} />;
+  const why = dropped ? DROPPED : (problem ?? undefined);
   return (
-    <Badge tone="bad" icon={TriangleAlert} title={problem ?? undefined}>
-      Stopped
+    <Badge tone={dropped ? "warn" : "bad"} icon={TriangleAlert} title={why}>
+      {dropped ? "Dropped" : "Stopped"}
     </Badge>
   );
 }

@@ -5,28 +5,43 @@ import { subscriptionInputSchema } from "@/lib/features/subscriptions/model/inpu
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/text/typed-input";
-import { useState, type ChangeEvent, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
+import * as z from "zod";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";
-import { Checkbox, ConfirmDialog, Dialog, Field, Input, Loaded, Select, Textarea } from "../ui";
+import {
+  Checkbox,
+  ConfirmDialog,
+  Dialog,
+  Field,
+  Input,
+  Loaded,
+  Select,
+  Textarea,
+  useForm,
+  type Option,
+} from "../ui";
 import { DestinationFields } from "./destination-fields";
 import { ScheduleFields } from "./schedule-fields";
-import { readForm, toExpected, toForm, type Form } from "./subscription-form";
+import { readForm, toExpected, toForm } from "./subscription-form";
 
 export const NEW = "new";
 
-const CATCH_UP_LABELS: Record<CatchUp, string> = {
-  latest: "Run the latest overdue one",
-  all: "Run every overdue one, in order",
-  none: "Run none of them",
-};
+const CATCH_UPS: Option<CatchUp>[] = [
+  { value: "latest", label: "Run the latest overdue one" },
+  { value: "all", label: "Run every overdue one, in order" },
+  { value: "none", label: "Run none of them" },
+];
+
+/** What the hint reads of a task's JSON Schema. */
+const keysSchema = z.object({
+  properties: z.looseObject({}).catch({}),
+  required: z.string().array().catch([]),
+});
 
 function paramsHint(task: TaskView | undefined): string {
-  const { properties = {}, required = [] } = (task?.payloadSchema ?? {}) as {
-    properties?: object;
-    required?: string[];
-  };
+  const { properties, required } = keysSchema.parse(task?.payloadSchema ?? {});
   const keys = [
     ...required,
     ...Object.keys(properties).flatMap((key) => (required.includes(key) ? [] : `${key} (optional)`)),
@@ -37,38 +52,29 @@ function paramsHint(task: TaskView | undefined): string {
 
 /** `id` is a subscription's, or `NEW`. */
 export function SubscriptionEditor({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
-  const query = useLive("/subscriptions/:id", {
-    params: { id },
-    enabled: id !== NEW,
-    everyMs: 60_000,
-  });
+  const query = useLive("/subscriptions/:id", { params: { id }, enabled: id !== NEW, everyMs: 60_000 });
   // What an earlier visit left in the cache may be out of date, and the form is filled only once.
   const stored = query.isFetchedAfterMount ? query.data : undefined;
   if (id === NEW || stored) return <Editor stored={stored} onClose={onClose} />;
   return (
     <Dialog title="Edit subscription" wide onClose={onClose}>
-      <Loaded query={{ ...query, data: undefined }} rows={10}>
-        {() => null}
-      </Loaded>
+      <Loaded query={{ ...query, data: undefined }} rows={10} />
     </Dialog>
   );
 }
 
 function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => void }): ReactNode {
   const [before] = useState(() => toForm(stored));
-  const [form, setForm] = useState(before);
+  const editing = useForm(before);
+  const { form, change, bind } = editing;
   const [tried, setTried] = useState(false);
   const tasks = useLive("/tasks", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
   const edit = useExpectation(stored && toExpected(stored));
   const read = readForm(form, stored && { before, expected: edit.expected });
   const faults = tried ? read.faults : {};
-  const change = (changes: Partial<Form>): void => setForm((current) => ({ ...current, ...changes }));
-  const bound = (
-    key: "name" | "task" | "params" | "catchUp" | "spread" | "deadline",
-  ): { value: string; onChange: (event: ChangeEvent<{ value: string }>) => void } => ({
-    value: form[key],
-    onChange: (event) => change({ [key]: event.target.value }),
-  });
+  const task = tasks.find(({ name }) => name === form.task);
+  const taskNames = new Set([before.task, ...tasks.map(({ name }) => name)]);
+  const taskOptions = [...taskNames].map((value) => ({ value, label: value || "Choose a task" }));
 
   async function save(): Promise<Subscription> {
     setTried(true);
@@ -91,24 +97,14 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
       <div className="grid gap-3 md:grid-cols-2">
         <div className="flex flex-col gap-3">
           <Field label="Name" error={faults.name}>
-            <Input autoFocus={!stored} {...bound("name")} />
+            <Input autoFocus={!stored} {...bind("name")} />
           </Field>
           <Field label="Task" error={faults.task && "choose the task that renders the report"}>
-            <Select {...bound("task")}>
-              {[...new Set([before.task, ...tasks.map(({ name }) => name)])].map((task) => (
-                <option key={task} value={task}>
-                  {task || "Choose a task"}
-                </option>
-              ))}
-            </Select>
+            <Select {...bind("task")} options={taskOptions} />
           </Field>
         </div>
-        <Field
-          label="Params"
-          hint={paramsHint(tasks.find(({ name }) => name === form.task))}
-          error={faults.params}
-        >
-          <Textarea rows={5} {...bound("params")} />
+        <Field label="Params" hint={paramsHint(task)} error={faults.params}>
+          <Textarea rows={5} {...bind("params")} />
         </Field>
       </div>
       <hr />
@@ -116,17 +112,11 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
         stored={stored}
         name={form.name.trim()}
         spread={faultOf(readDuration, form.spread) ? 0 : readDuration(form.spread)}
-        cron={form.cron}
-        timezone={form.timezone}
+        schedule={form}
         onChange={change}
       />
       <hr />
-      <DestinationFields
-        form={form}
-        faults={faults}
-        hasSecret={stored?.hasSecret ?? false}
-        onChange={change}
-      />
+      <DestinationFields {...editing} faults={faults} hasSecret={stored?.hasSecret} />
       <hr />
       <div className="grid grid-cols-2 gap-3 md:grid-cols-4">
         <Field
@@ -135,19 +125,13 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
           hint="The rest are recorded as missed."
           className="col-span-2"
         >
-          <Select {...bound("catchUp")}>
-            {Object.entries(CATCH_UP_LABELS).map(([value, label]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
-          </Select>
+          <Select {...bind("catchUp")} options={CATCH_UPS} />
         </Field>
         <Field label="Spread" hint="Starts up to this much later, such as 5m." error={faults.spread}>
-          <Input {...bound("spread")} />
+          <Input {...bind("spread")} />
         </Field>
         <Field label="Deadline" hint="Undelivered after this, it is late." error={faults.deadline}>
-          <Input {...bound("deadline")} />
+          <Input {...bind("deadline")} />
         </Field>
       </div>
       <Checkbox

@@ -17,13 +17,12 @@ import {
 import { SUBSCRIPTION_DEFAULTS } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Expected } from "@/lib/model/api/expected";
-import type { CatchUp } from "@/lib/model/delivery-states";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
 import { readDuration, readJson } from "@/lib/model/text/typed-input";
 
 /** The editor's fields, as typed. */
-export interface Form extends Record<DestinationOption, string> {
+export interface Values extends Record<DestinationOption, string> {
   name: string;
   task: string;
   params: string;
@@ -34,14 +33,14 @@ export interface Form extends Record<DestinationOption, string> {
   secret: string;
   secretEnv: string;
   removeSecret: boolean;
-  catchUp: CatchUp;
+  catchUp: string;
   skipOverlap: boolean;
   spread: string;
   deadline: string;
 }
-export type Faults = Partial<Record<keyof Form, string>>;
+export type Faults = Partial<Record<keyof Values, string>>;
 
-export function toForm(stored: Subscription | undefined): Form {
+export function toForm(stored: Subscription | undefined): Values {
   const { params, catchUp, skipOverlap, spread, deadline } = stored ?? SUBSCRIPTION_DEFAULTS;
   const destination = stored?.destination;
   return {
@@ -64,23 +63,23 @@ export function toForm(stored: Subscription | undefined): Form {
 
 type Body = Record<string, unknown>;
 interface Edit {
-  before: Form;
+  before: Values;
   expected: Expected<EditedField>;
 }
-type Edited = (key: keyof Form) => boolean;
+type Edited = (key: keyof Values) => boolean;
 
 /** A stored subscription's fields, as its editor first saw them. */
 export function toExpected(stored: Subscription): Expected<EditedField> {
   return Object.fromEntries(EDITED_FIELDS.map((field) => [field, editedValue(stored, field)]));
 }
 
-function secretOf({ secret, secretEnv, removeSecret }: Form): unknown {
+function secretOf({ secret, secretEnv, removeSecret }: Values): unknown {
   if (removeSecret) return null;
   return secret.trim() || (secretEnv.trim() ? { env: secretEnv.trim() } : undefined);
 }
 
 /** A whole destination, or with no `type` the fields that were edited. */
-function destinationOf(form: Form, whole: boolean, edited: Edited): Body {
+function destinationOf(form: Values, whole: boolean, edited: Edited): Body {
   const declaration = declarationOf(form.type);
   const fields: Body = whole ? { type: form.type } : {};
   if (whole || edited("to")) fields[declaration.target.name] = form.to.trim();
@@ -102,14 +101,14 @@ const READERS = {
   skipOverlap: (form) => form.skipOverlap,
   spread: (form) => (form.spread.trim() ? readDuration(form.spread) : SUBSCRIPTION_DEFAULTS.spread),
   deadline: (form) => (form.deadline.trim() ? readDuration(form.deadline) : SUBSCRIPTION_DEFAULTS.deadline),
-} satisfies Partial<Record<keyof Form, (form: Form) => unknown>>;
+} satisfies Partial<Record<keyof Values, (form: Values) => unknown>>;
 
-function faultsOf(form: Form, body: Body): Faults {
+function faultsOf(form: Values, body: Body): Faults {
   const faults: Faults = newScheduleFaults(body);
   for (const { path, message } of subscriptionEditSchema.safeParse(body).error?.issues ?? []) {
     const named = path[0] === "destination" ? path[1] : path[0];
     const key = named === "secret" && !form.secret.trim() ? "secretEnv" : named;
-    faults[isTargetField(key) ? "to" : (key as keyof Form)] ??= message;
+    faults[isTargetField(key) ? "to" : (key as keyof Values)] ??= message;
   }
   const { secret } = Object(body.destination) as Body;
   const weak = typeof secret === "string" && secretFault(secret);
@@ -135,7 +134,7 @@ function expectedFor(body: Body, { before, expected }: Edit): Expected<EditedFie
  * The request's body. An edit sends, and checks, only the fields that differ from `before`, each with the value that
  * it is meant to replace. So it undoes no one else's change.
  */
-export function readForm(form: Form, edit?: Edit): { body: Body; faults: Faults } {
+export function readForm(form: Values, edit?: Edit): { body: Body; faults: Faults } {
   const edited: Edited = (key) => !edit || form[key] !== edit.before[key];
   const body: Body = {};
   const unread: Faults = {};

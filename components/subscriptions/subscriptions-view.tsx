@@ -1,6 +1,5 @@
 "use client";
 
-import { DESTINATION_TYPES } from "@/lib/destinations/model";
 import { API_PREFIX } from "@/lib/model/api/url";
 import { formatCount, plural } from "@/lib/model/text/words";
 import { CalendarClock, Download, Plus, SearchX, Upload } from "lucide-react";
@@ -12,6 +11,7 @@ import { useLive } from "../api/use-live";
 import {
   Button,
   ChipFilter,
+  DialogButton,
   DownloadLink,
   Empty,
   FilterBar,
@@ -21,20 +21,16 @@ import {
   SearchFilter,
   Segments,
   SelectFilter,
-  sentenceCase,
-  showDialog,
   useFilters,
 } from "../ui";
+import { TYPE_OPTIONS } from "./destination-fields";
 import { ForecastPanel } from "./forecast-panel";
 import { ImportDialog } from "./import-dialog";
 import { SUBSCRIPTION_COLUMNS } from "./subscription-columns";
 import { NEW, SubscriptionEditor } from "./subscription-editor";
 import { useEditedId } from "./use-edited-id";
 
-const TYPE_OPTIONS = [
-  ...DESTINATION_TYPES.map((type) => ({ value: type, label: sentenceCase(type) })),
-  { value: "none", label: "None (config)" },
-];
+const DESTINATION_OPTIONS = [...TYPE_OPTIONS, { value: "none", label: "None (config)" }];
 const STATE_OPTIONS = [
   { value: "false", label: "Active" },
   { value: "true", label: "Paused" },
@@ -43,35 +39,27 @@ const ORDERS = [
   { value: "name", label: "By name" },
   { value: "next", label: "By next run" },
 ];
+const ORDER_PARSER = parseAsStringLiteral(["name", "next"]).withDefault("name");
 
 export function SubscriptionsView(): ReactNode {
   const filters = useFilters(["q", "task", "type", "paused", "ids"]);
-  const [order, setOrder] = useQueryState(
-    "order",
-    parseAsStringLiteral(["name", "next"]).withDefault("name"),
-  );
+  const [order, setOrder] = useQueryState("order", ORDER_PARSER);
   const [editedId, edit] = useEditedId();
   const { values, cursor } = filters;
-  const list = useLive("/subscriptions", {
-    query: { ...values, order, cursor, limit: 50 },
-    everyMs: 800,
-  });
+  const list = useLive("/subscriptions", { query: { ...values, order, cursor, limit: 50 }, everyMs: 800 });
   const counts = useLive("/subscriptions/counts", { query: values, everyMs: 5000 }).data;
 
-  const create = (
-    <Button variant="primary" icon={Plus} onClick={() => edit(NEW)}>
-      New subscription
-    </Button>
-  );
   const actions = (
     <>
-      <Button icon={Upload} onClick={() => showDialog(<ImportDialog />)}>
+      <DialogButton icon={Upload} dialog={<ImportDialog />}>
         Import
-      </Button>
+      </DialogButton>
       <DownloadLink icon={Download} href={url(`${API_PREFIX}/subscriptions/export`, { query: values })}>
         {filters.active ? "Export these" : "Export"}
       </DownloadLink>
-      {create}
+      <Button variant="primary" icon={Plus} onClick={() => edit(NEW)}>
+        New subscription
+      </Button>
     </>
   );
   const empty = filters.active ? (
@@ -82,6 +70,8 @@ export function SubscriptionsView(): ReactNode {
       Create one above, or import many from CSV.
     </Empty>
   );
+  const nameOf = (id: string): string => list.data?.items.find((item) => item.id === id)?.name ?? `#${id}`;
+  const namesOf = (ids: string): string => ids.split(",").map(nameOf).join(", ");
   const reorder = (value: string): void => {
     filters.set({});
     void setOrder(value === "next" ? value : null);
@@ -97,19 +87,9 @@ export function SubscriptionsView(): ReactNode {
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Search name, task or destination" />
         <SelectFilter filters={filters} name="task" label="Task" options={useNames("/tasks")} />
-        <SelectFilter filters={filters} name="type" label="Destination" options={TYPE_OPTIONS} />
+        <SelectFilter filters={filters} name="type" label="Destination" options={DESTINATION_OPTIONS} />
         <SelectFilter filters={filters} name="paused" label="State" options={STATE_OPTIONS} />
-        <ChipFilter
-          filters={filters}
-          name="ids"
-          label="Subscription"
-          describe={(ids) =>
-            ids
-              .split(",")
-              .map((id) => list.data?.items.find((item) => item.id === id)?.name ?? `#${id}`)
-              .join(", ")
-          }
-        />
+        <ChipFilter filters={filters} name="ids" label="Subscription" describe={namesOf} />
       </FilterBar>
       <Panel
         flush

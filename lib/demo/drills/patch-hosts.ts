@@ -1,4 +1,4 @@
-import { type Queryable } from "../../../db/connection";
+import type { Queryable } from "../../../db/connection";
 import { enqueueJobs, readJobs, selectJobs, stopJobs, type JobQuery } from "../../engine/store";
 import { formatCount } from "../../model/text/words";
 import type { Drill } from "./drill";

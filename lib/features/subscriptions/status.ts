@@ -3,7 +3,7 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { subscription as s } from "../../../db/schema/subscriptions";
-import { type Count } from "../../model/api/common";
+import type { Count } from "../../model/api/common";
 import { counted } from "../../model/text/words";
 import {
   COUNT_CAP,

@@ -8,7 +8,7 @@ import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
 import type { Alert } from "../model/api";
 import { NO_MAIL_SERVER } from "../model/config";
-import { type Setup, type StoredChannel } from "../stored-settings";
+import type { Setup, StoredChannel } from "../stored-settings";
 import { missingFrom, resolve, variablesOf, type Environment } from "../variables";
 import { mailOf, slackMessageOf } from "./formats";
 

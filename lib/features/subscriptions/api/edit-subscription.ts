@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { type Queryable } from "../../../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import { declarationOf, type Destination, type DestinationInput } from "../../../destinations/model";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";

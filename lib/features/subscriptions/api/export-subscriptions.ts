@@ -4,7 +4,7 @@ import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import { hostOnly } from "../../../model/masking/mask-url";
 import { readRedactor } from "../../../server/redaction/read-redactor";
-import { type UrlSight } from "../../../server/redaction/url-sight";
+import type { UrlSight } from "../../../server/redaction/url-sight";
 import { toCells } from "../csv/columns";
 import { readDatabaseChecksum } from "../csv/export-stamp";
 import { CSV_HEADER, toCsvRows } from "../csv/write-csv";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Queryable } from "../../../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import { confirmedRows, writePlan, type Intent } from "../../../server/plans/plan";
 import type { FieldChange, ImportQuery, ImportResult } from "../model/import";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";

@@ -1,7 +1,7 @@
 import { messageOf } from "../../../model/errors";
 import type { Redactor } from "../../../model/masking/redactor";
 import { restoreWith } from "../../../server/redaction/restore";
-import { type FieldChange, type ImportProblem } from "../model/import";
+import type { FieldChange, ImportProblem } from "../model/import";
 import { applyPatch, newSecretFault } from "../saving/save-subscription";
 import {
   isAltered,

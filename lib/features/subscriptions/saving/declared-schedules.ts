@@ -1,4 +1,4 @@
-import { type Queryable } from "../../../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import type { ScheduleDefinition } from "../model/config";
 import { reinstateSchedules } from "./dropped-schedules";
 import { applyPatch } from "./save-subscription";

@@ -1,5 +1,5 @@
 import { and, eq, sql as raw } from "drizzle-orm";
-import { type Queryable } from "../../../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";

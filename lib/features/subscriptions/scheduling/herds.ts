@@ -1,5 +1,5 @@
 import type postgres from "postgres";
-import { type Queryable } from "../../../../db/connection";
+import type { Queryable } from "../../../../db/connection";
 import { confirmedIn, type IdSet } from "../../../server/plans/id-set";
 import { asWriter, readStored, writeSubscriptions } from "../saving/stored-subscription";
 
