@@ -1,20 +1,19 @@
 import type { Queryable } from "../../../db/connection";
-import { orm } from "../../../db/orm";
-import { alertSettings } from "../../../db/schema/alerts";
 import { deliveryError } from "../delivery-error";
 import { secretFault, variableFault } from "./model/secret";
 
 /** `deliveries.webhook.allowEnv` of the config that was published last, for a process that runs no config. */
 export async function readAllowEnv(sql: Queryable): Promise<string[]> {
-  const [row] = await orm(sql).select({ settings: alertSettings.settings }).from(alertSettings);
-  return row?.settings.allowEnv ?? [];
+  const [row] = await sql<{ names: string[] | null }[]>`
+    select settings -> 'allowEnv' as names from signalbox.alert_settings`;
+  return row?.names ?? [];
 }
 
 /** The signing secret in an allowed variable. No error repeats the value. */
 export function secretFromVariable(
   name: string,
   allowEnv: readonly string[],
-  env: NodeJS.Dict<string> = process.env,
+  env: Record<string, string | undefined> = process.env,
 ): string {
   const refused = variableFault(name, allowEnv);
   const secret = !refused && Object.hasOwn(env, name) ? env[name]?.trim() : undefined;
