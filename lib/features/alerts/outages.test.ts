@@ -5,6 +5,7 @@ import { findingsApi } from "../../test-support/findings-api";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { startWebhookReceiver, type WebhookReceiver } from "../../test-support/receivers";
 import { until } from "../../test-support/until";
+import { features } from "../index";
 import { runGuards } from "./guards";
 import type { Alert } from "./model/api";
 import { readSetup } from "./stored-settings";
@@ -89,10 +90,8 @@ test("a guard deactivates a rule that keeps timing out, says so everywhere, and 
     return alerts("finding.opened", "failing-task")[1];
   });
   expect(again.notes[0]).toMatch(/will apply "Deactivate the rule" in (59 min|1 h)/);
-  await runGuards(engine.sql, (await readSetup(engine.sql)).guards, {
-    apply: () => Promise.reject(new Error("It acted within its cool-down")),
-    auditFailure: (_actor, _finding, { error }) => Promise.reject(error),
-  });
+  await runGuards(engine.sql, features, (await readSetup(engine.sql)).guards);
+  expect(await engine.sql`select from signalbox.guard_run where guard = 'Timeouts'`).toHaveLength(1);
   expect((await api.get("/rules/Sync")).state).toBe("active");
   await api.post("/rules/Sync/deactivate", { kill: true, purge: true });
   await engine.drain();

@@ -113,16 +113,22 @@ test("a mute of a whole cause holds for failures that come later", async () => {
 
 test("a guard keeps its cool-down when its rerun fails with another error", async () => {
   let reruns = 0;
-  async function apply(): Promise<string> {
+  async function run() {
     await db.sql`update signalbox.delivery set error = ${named(1, ++reruns)[0]}`;
-    return "Reran 1 delivery.";
+    return { did: "reran 1 delivery" };
   }
+  const failingAgain = {
+    name: "failing-again",
+    detectors: async () => ({ detectors: [failedDeliveries] }),
+    remedySteps: async () => ({ remedySteps: { bulk: { run } } }),
+  };
   await fail(named(1));
   for (let round = 0; round < 3; round++) {
     await settle();
-    await runGuards(db.sql, CONFIG.alerts.guards, { apply, auditFailure: expect.unreachable });
+    await runGuards(db.sql, [failingAgain], CONFIG.alerts.guards);
   }
   expect(reruns).toBe(1);
+  expect(await db.sql`select error from signalbox.guard_run`).toEqual([{ error: null }]);
   const [last] = await db.sql`select content from signalbox.alert where event = 'opened' order by id desc`;
   expect(last.content.notes).toEqual([expect.stringMatching(/will apply .* in (59 min|1 h)/)]);
 });
