@@ -1,4 +1,5 @@
 import type { Finding } from "@/lib/features/findings/model/api";
+import { RUNBOOK } from "@/lib/features/findings/model/runbook";
 import { useOverview } from "../overview/use-overview";
 import { useNow } from "../ui";
 import { isAboutJob, useOpenFindings } from "./use-findings";
@@ -10,7 +11,7 @@ export interface RunningJob {
 }
 
 function callsStuck({ kind, evidence, clearingSince }: Finding): boolean {
-  const holdsOthersUp = kind === "starved-pool" || kind === "semaphores-exhausted";
+  const holdsOthersUp = RUNBOOK[kind].blamesRunningJobs === true;
   return !clearingSince && (kind === "stuck-job" || (holdsOthersUp && evidence.code !== undefined));
 }
 

@@ -3,7 +3,7 @@ import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
 import { lockJobs, readJobs } from "../../engine/store";
-import { bandSize, emptyTallies } from "../../model/jobs/fan-out";
+import { bandSize, emptyStageCounts } from "../../model/jobs/fan-out";
 import type { FinishedState } from "../../model/states";
 import { stopItems } from "./job-hooks";
 import { resumeNested } from "./rerun-targets";
@@ -40,7 +40,7 @@ function takeNotes(tx: Queryable, id: string, items: number): Promise<Note[]> {
 
 /** Counts the ends into `fan`, and returns the stages that follow from them. */
 function countEnds(fan: StoredFanOut, notes: readonly Note[]): NextStages {
-  const tallies = (fan.tallies ??= emptyTallies(fan.total, fan.stages.length));
+  const tallies = (fan.tallies ??= emptyStageCounts(fan.total, fan.stages.length));
   const size = bandSize(fan.total);
   const next: NextStages = { positions: [], stages: [] };
   for (const { positions, stages, states } of notes) {
@@ -48,8 +48,8 @@ function countEnds(fan: StoredFanOut, notes: readonly Note[]): NextStages {
       const [stage = 0, state, band] = [stages[index], states[index], Math.floor(position / size)];
       fan.inFlight -= 1;
       if (state === "cancelled") return;
-      const tally = tallies[stage]?.[state === "completed" ? "passed" : "failed"] ?? [];
-      tally[band] = (tally[band] ?? 0) + 1;
+      const bands = tallies[stage]?.[state === "completed" ? "passed" : "failed"] ?? [];
+      bands[band] = (bands[band] ?? 0) + 1;
       if (state !== "completed") fan.failed += 1;
       else if (stage === fan.stages.length - 1) fan.completed += 1;
       else {

@@ -3,7 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { fanOut } from "../../../db/schema/fan-out";
 import { addJobs, markRerun, selectJobs } from "../../engine/store";
-import { bandSize, emptyTallies } from "../../model/jobs/fan-out";
+import { bandSize, emptyStageCounts } from "../../model/jobs/fan-out";
 import { readFanOut, readParents, type StoredFanOut } from "./stored-fan-out";
 
 interface Restarted {
@@ -42,10 +42,10 @@ async function replaceItems(tx: Queryable, fanOutId: string, ids: readonly strin
 
 /** The counts are sums, so it makes no difference whether the items' ends have been counted yet. */
 async function uncountFailures(tx: Queryable, fan: StoredFanOut, items: readonly Restarted[]): Promise<void> {
-  const tallies = fan.tallies ?? emptyTallies(fan.total, fan.stages.length);
+  const tallies = fan.tallies ?? emptyStageCounts(fan.total, fan.stages.length);
   for (const { position, stage } of items) {
-    const [tally = [], band] = [tallies[stage]?.failed, Math.floor(position / bandSize(fan.total))];
-    tally[band] = (tally[band] ?? 0) - 1;
+    const [bands = [], band] = [tallies[stage]?.failed, Math.floor(position / bandSize(fan.total))];
+    bands[band] = (bands[band] ?? 0) - 1;
   }
   await orm(tx)
     .update(fanOut)

@@ -42,10 +42,12 @@ export function toRemedy({ id, label, preview, steps, destructive = false, href 
 /** While its cause lasts a finding tells of the present, and from then on of its worst moment. */
 export function toFinding(stored: StoredFinding): Finding {
   const row = stored.clearingSince && stored.worst ? { ...stored, ...asOf(stored.worst) } : stored;
-  const { kind, acknowledgedAt } = row;
+  const { id, kind, acknowledgedAt } = row;
   return {
-    ...pick(row, ["id", "kind", "severity", "cause", "subject", "summary", "evidence", "mutedBy", "applied"]),
+    id,
+    kind,
     state: row.closedAt ? "closed" : "open",
+    ...pick(row, ["severity", "cause", "subject", "summary", "evidence"]),
     remedies: row.closedAt ? [] : row.remedies.map(toRemedy),
     runbook: `/runbook#${kind}`,
     openedAt: row.openedAt.toISOString(),
@@ -54,5 +56,7 @@ export function toFinding(stored: StoredFinding): Finding {
     closedAt: row.closedAt?.toISOString() ?? null,
     acknowledged: acknowledgedAt && { by: row.acknowledgedBy ?? "", at: acknowledgedAt.toISOString() },
     mutedUntil: row.mutedUntil?.toISOString() ?? null,
+    mutedBy: row.mutedBy,
+    applied: row.applied,
   };
 }

@@ -18,9 +18,11 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
     .filter(({ name }) => !isBuiltInTask(name))
     .map(({ name, timeout, concurrencyKey = null, payloadSchema = null, ...task }) => ({
       name,
-      ...pick(task, ["queue", "priority", "retries", "paused"]),
+      queue: task.queue,
       pool: poolOf(name),
+      ...pick(task, ["priority", "retries"]),
       timeoutMs: timeout,
+      paused: task.paused,
       pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
       concurrencyKey,
       payloadSchema,

@@ -50,12 +50,12 @@ export interface StageTally {
 
 const MOST_BANDS = 50;
 
-/** How many neighbouring targets share a tally, so that the picture of a fan-out has one size however large it is. */
+/** How many neighbouring targets share a count, so that the picture of a fan-out has one size however large it is. */
 export function bandSize(total: number): number {
   return Math.max(1, Math.ceil(total / MOST_BANDS));
 }
 
-export function emptyTallies(total: number, stages: number): StageTally[] {
+export function emptyStageCounts(total: number, stages: number): StageTally[] {
   const zeros = (): number[] => Array.from({ length: Math.ceil(total / bandSize(total)) }, () => 0);
   return Array.from({ length: stages }, () => ({ passed: zeros(), failed: zeros() }));
 }

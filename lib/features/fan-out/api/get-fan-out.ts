@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { countJobsBy } from "../../../engine/store";
-import { bandSize, emptyTallies, type FanOutState } from "../../../model/jobs/fan-out";
+import { bandSize, emptyStageCounts, type FanOutState } from "../../../model/jobs/fan-out";
 import { REDACTED } from "../../../model/masking/redaction";
 import { pick } from "../../../model/pick";
 import { redactedText } from "../../../server/redaction/searchable";
@@ -56,10 +56,10 @@ export async function getFanOut(sql: Queryable, jobId: string): Promise<FanOutVi
     ]),
     rerun: rerunJobId ? fan.failed : groups.reduce((sum, group) => sum + group.count - group.open, 0),
     bandSize: bandSize(total),
-    stages: (fan.tallies ?? emptyTallies(total, fan.stages.length)).map((tally, stage) => ({
+    stages: (fan.tallies ?? emptyStageCounts(total, fan.stages.length)).map((counts, stage) => ({
       task: fan.stages[stage] ?? "",
       running: running.find((row) => row.itemStage === stage)?.count ?? 0,
-      ...tally,
+      ...counts,
     })),
     failures: {
       items: groups.slice(0, MOST_GROUPS),

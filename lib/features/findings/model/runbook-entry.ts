@@ -7,6 +7,8 @@ export interface RunbookEntry {
   steps: readonly string[];
   /** The ids of its remedies that need no person, so that a guard can apply them. */
   guardRemedies: readonly string[];
+  /** Its `code` is where running jobs are stuck, so the console marks those jobs. */
+  blamesRunningJobs?: true;
   /** What a guard leaves alone during its cool-down, if that is broader than the finding's cause. */
   coolDownCause?(cause: string): string;
 }

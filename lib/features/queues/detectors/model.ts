@@ -26,6 +26,7 @@ export const runbook = {
   "starved-pool": {
     position: 20,
     title: "Starved pool",
+    blamesRunningJobs: true,
     meaning:
       "One task or rule holds most of a full pool, and jobs of other tasks wait for it longer than burst workers can make up for.",
     steps: [

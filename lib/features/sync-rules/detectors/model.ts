@@ -4,6 +4,7 @@ export const runbook = {
   "semaphores-exhausted": {
     position: 50,
     title: "Semaphores exhausted",
+    blamesRunningJobs: true,
     meaning:
       "Writes that run sync rules hold every semaphore, so all other such writes queue, and their callers wait.",
     steps: [
