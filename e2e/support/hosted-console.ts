@@ -22,7 +22,6 @@ let output = "";
 function startHost(): NonNullable<typeof host> {
   const child = fork(fileURLToPath(new URL("console-host.ts", import.meta.url)), {
     execArgv: ["--import", "tsx"],
-    env: { ...process.env, SIGNALBOX_TOKEN: TEST_TOKEN },
     silent: true,
   });
   for (const stream of [child.stdout, child.stderr]) stream?.on("data", (text) => (output += text));

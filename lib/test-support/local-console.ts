@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { features } from "../features";
 import { createLog } from "../runtime/logger";
 import { openContext } from "../server/context";
-import { createRequestListener } from "../server/http/request-listener";
+import { createRequestListener, type RenderPage } from "../server/http/request-listener";
 import { loadRoutes } from "../server/routes";
 import { createApiClient, type ApiClient } from "./api-client";
 import { TEST_TOKEN } from "./cli";
@@ -16,10 +16,11 @@ export interface LocalConsole {
   stop(): Promise<void>;
 }
 
-/** A console in the test's own process, which starts in milliseconds. Every page that it admits is blank. */
+/** A console in the test's own process, which starts in milliseconds. Without `renderPage`, every page that it admits is blank. */
 export async function startLocalConsole(
   databaseUrl: string,
   env: NodeJS.Dict<string> = {},
+  renderPage: RenderPage = async (_request, out) => void out.end(),
 ): Promise<LocalConsole> {
   const context = await openContext({
     databaseUrl,
@@ -28,9 +29,7 @@ export async function startLocalConsole(
     env,
     log: createLog("console"),
   });
-  const server = createServer(
-    createRequestListener(context, await loadRoutes(features), async (_request, out) => void out.end()),
-  );
+  const server = createServer(createRequestListener(context, await loadRoutes(features), renderPage));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {

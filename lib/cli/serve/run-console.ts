@@ -47,12 +47,12 @@ async function close(server: Server): Promise<void> {
   clearTimeout(deadline);
 }
 
-/** Serves the API and the pages. It resolves to their address, once `/api/health` answers. */
+/** Serves the API and the pages. It resolves once `/api/health` answers. */
 export async function runConsole(
   { host, port, basePath = "" }: AddressFlags,
   { drills, ...options }: ConsoleOptions,
   lifetime: Lifetime,
-): Promise<string> {
+): Promise<void> {
   const [log, demo] = [createLog("console"), drills && (true as const)];
   const token = process.env.SIGNALBOX_TOKEN?.trim() || undefined;
   if (token && token.length < SHORT_TOKEN) {
@@ -95,7 +95,6 @@ export async function runConsole(
   });
   lifetime.signal.throwIfAborted();
   say(`Console: ${url}\nSign in: ${signIn}`, { url });
-  return url;
 }
 
 export async function consoleAlone(flags: DatabaseFlags & AddressFlags, lifetime: Lifetime): Promise<void> {
