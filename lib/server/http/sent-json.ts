@@ -6,7 +6,7 @@ import { LIMITS } from "../../model/limits";
 // lossless-json moves those keys too, and jsonc-parser takes ten times as long over a large batch.
 
 /** The index after the string that opens at `start`. */
-export function stringEnd(text: string, start: number): number {
+function stringEnd(text: string, start: number): number {
   let at = start + 1;
   while (text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
   return at + 1;

@@ -4,9 +4,8 @@ import { listen, type Topic } from "../../../db/notifications";
 import type { Log } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
 import type { Service } from "../../runtime/service";
-import { HEARTBEAT_MS, RESOURCES, type StreamEvents } from "./model";
+import { HEARTBEAT_MS, RESOURCES, type Resource, type StreamEvents } from "./model";
 import { changedResources, readPulse, type ChangeSignal, type Pulse } from "./read-pulse";
-import type { SharedReads } from "./shared-reads";
 
 const QUIET_POLL_MS = 150;
 /** After a change, so that a busy system has browsers refetch twice a second and no more. */
@@ -25,7 +24,8 @@ interface FeedOptions {
   log: Log;
   /** The features' own. */
   signals: readonly ChangeSignal[];
-  reads: SharedReads;
+  /** Told of a change before subscribers are. */
+  reads: { forget(resources: readonly Resource[]): void };
 }
 
 /** Tells subscribers what to refetch. One poller serves them all, and runs only while there are any. */

@@ -1,18 +1,13 @@
 import type { Queryable } from "../../../../db/connection";
 import { hasJobs, selectJobs, type Rerun } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
-import { sentPayload, split, stringEnd, withoutWhitespace } from "../../../server/http/sent-json";
+import { members, sentPayload, withoutWhitespace } from "../../../server/http/sent-json";
 import { restoreRedacted } from "../../../server/redaction/restore";
 import { notesOn, requireFinished, type Reruns } from "./part";
 import { rerunAsCopy } from "./rerun";
 
 function membersOf(object: string): Map<string, string> {
-  return new Map(
-    split(object).parts.map((part) => {
-      const end = stringEnd(part, 0);
-      return [JSON.parse(part.slice(0, end)) as string, part.slice(end)];
-    }),
-  );
+  return new Map(members(object).map(({ name, value }) => [name, value]));
 }
 
 /** The top-level keys that differ. The audit log takes these, since the values may be secrets. */
