@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
-import type { FanOutState, StageTally } from "../../lib/model/jobs/fan-out";
+import type { FanOutState, StageCounts } from "../../lib/model/jobs/fan-out";
 import type { FinishedState, RetentionClass } from "../../lib/model/states";
 import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
@@ -31,7 +31,7 @@ export const fanOut = signalbox.table(
     inFlight: integer("in_flight").notNull().default(0),
     completed: integer("completed").notNull().default(0),
     failed: integer("failed").notNull().default(0),
-    tallies: json("tallies").$type<StageTally[]>(),
+    tallies: json("tallies").$type<StageCounts[]>(),
 
     /** Who ended its parent. */
     stopBy: text("stop_by"),

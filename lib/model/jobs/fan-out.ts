@@ -43,7 +43,7 @@ export type ReadResults = <Target = unknown, Result = unknown>(
 export type FanOutState = "running" | "stopping" | "settled";
 
 /** How many targets have passed and failed one stage, in each band of positions. */
-export interface StageTally {
+export interface StageCounts {
   passed: number[];
   failed: number[];
 }
@@ -55,7 +55,7 @@ export function bandSize(total: number): number {
   return Math.max(1, Math.ceil(total / MOST_BANDS));
 }
 
-export function emptyStageCounts(total: number, stages: number): StageTally[] {
+export function emptyStageCounts(total: number, stages: number): StageCounts[] {
   const zeros = (): number[] => Array.from({ length: Math.ceil(total / bandSize(total)) }, () => 0);
   return Array.from({ length: stages }, () => ({ passed: zeros(), failed: zeros() }));
 }
