@@ -1,4 +1,4 @@
-import type { GuiltyCode as Code } from "@/lib/features/findings/model/api";
+import type { BlamedCode as Code } from "@/lib/features/findings/model/api";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import { SourceLines } from "../job/source-lines";

@@ -1,6 +1,6 @@
 import { consoleUrl } from "../../model/api/url";
 import type { JobError, Stack } from "../../model/jobs/evidence";
-import type { GuiltyCode, Subject } from "./model/api";
+import type { BlamedCode, Subject } from "./model/api";
 
 /** "Rule Notify owner" */
 export function named({ type, name }: Subject): string {
@@ -21,7 +21,7 @@ export interface Failure {
   at: Date;
 }
 
-export function codeInStack(jobId: string, { mode, frames, source, takenAt }: Stack): GuiltyCode | undefined {
+export function codeInStack(jobId: string, { mode, frames, source, takenAt }: Stack): BlamedCode | undefined {
   const found = frames.find(({ user }) => user);
   if (!found) return undefined;
   const { user: _user, ...frame } = found;
@@ -29,7 +29,7 @@ export function codeInStack(jobId: string, { mode, frames, source, takenAt }: St
 }
 
 /** The innermost line of the user's code: where the stack was taken for a timeout, and else where it threw. */
-export function guiltyCode({ jobId, error, stack, at }: Failure): GuiltyCode | undefined {
+export function blamedCode({ jobId, error, stack, at }: Failure): BlamedCode | undefined {
   const taken = stack && codeInStack(jobId, stack);
   if (taken) return taken;
   for (const text of error.stack?.split("\n") ?? []) {
@@ -42,6 +42,6 @@ export function guiltyCode({ jobId, error, stack, at }: Failure): GuiltyCode | u
 }
 
 /** "rules/notify.ts:14". An error's own stack has the whole path. */
-export function placeOf({ frame: { file, line } }: GuiltyCode): string {
+export function placeOf({ frame: { file, line } }: BlamedCode): string {
   return `${file.startsWith("/") ? file.split("/").slice(-2).join("/") : file}:${line}`;
 }

@@ -13,7 +13,7 @@ export const findings = {
 } satisfies Feature;
 
 export type { Detector, Observation, Pass } from "./detector";
-export { codeInStack, guiltyCode, jobHref, named, placeOf, type Failure } from "./evidence";
+export { codeInStack, blamedCode, jobHref, named, placeOf, type Failure } from "./evidence";
 export type { FindingEvent, FindingListener } from "./listeners";
 export { maskFinding } from "./mask-finding";
 export { previewed, type Offer, type RemedyStep } from "./model/remedy";

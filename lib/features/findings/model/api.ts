@@ -42,8 +42,8 @@ const factSchema = z.object({
 });
 export type Fact = z.infer<typeof factSchema>;
 
-/** Where a guilty job was when its stack was last taken. */
-const guiltyCodeSchema = z.object({
+/** Where a blamed job was when its stack was last taken. */
+const blamedCodeSchema = z.object({
   jobId: z.string(),
   activity: z.enum(["spinning", "awaiting", "blocked", "locked", "unknown"]),
   /** The innermost frame in the user's code. */
@@ -51,7 +51,7 @@ const guiltyCodeSchema = z.object({
   source: stackSchema.shape.source,
   takenAt: timeSchema,
 });
-export type GuiltyCode = z.infer<typeof guiltyCodeSchema>;
+export type BlamedCode = z.infer<typeof blamedCodeSchema>;
 
 /** A database session that others wait for, or that holds back vacuum. */
 const holderSchema = z.object({
@@ -72,7 +72,7 @@ export type Holder = z.infer<typeof holderSchema>;
 const evidenceSchema = z.object({
   facts: z.array(factSchema),
   links: z.array(z.object({ label: z.string(), href: hrefSchema })),
-  code: guiltyCodeSchema.optional(),
+  code: blamedCodeSchema.optional(),
   holder: holderSchema.optional(),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;

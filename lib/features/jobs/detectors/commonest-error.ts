@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../../db/connection";
 import { selectAttempts, selectJobs } from "../../../engine/store";
-import { guiltyCode, type Failure } from "../../findings";
-import type { GuiltyCode } from "../../findings/model/api";
+import { blamedCode, type Failure } from "../../findings";
+import type { BlamedCode } from "../../findings/model/api";
 
 export interface CommonError {
   name: string;
@@ -12,7 +12,7 @@ export interface CommonError {
   count: number;
   sampled: number;
   jobId: string;
-  code?: GuiltyCode;
+  code?: BlamedCode;
 }
 
 const SAMPLE = 100;
@@ -52,5 +52,5 @@ export async function readCommonestError(
     from failures order by count desc, finished_at desc limit 1`;
   if (!row) return undefined;
   const { name, message, timeout, count, sampled, jobId } = row;
-  return { name, message, timeout, count, sampled, jobId, code: guiltyCode(row) };
+  return { name, message, timeout, count, sampled, jobId, code: blamedCode(row) };
 }

@@ -5,7 +5,7 @@ import { consoleUrl } from "../../../model/api/url";
 import { groupBy } from "../../../model/group-by";
 import { counted, listed } from "../../../model/text/words";
 import {
-  guiltyCode,
+  blamedCode,
   placeOf,
   previewed,
   type Detector,
@@ -13,7 +13,7 @@ import {
   type Observation,
   type Pass,
 } from "../../findings";
-import type { GuiltyCode, Subject } from "../../findings/model/api";
+import type { BlamedCode, Subject } from "../../findings/model/api";
 import { tellErrors } from "./delivery-errors";
 import { groupFailures, type Group } from "./group-failures";
 import { readFailures, readMutedCauses, type Failures } from "./read-failures";
@@ -30,7 +30,7 @@ function shared(errors: readonly Failures[], read: (each: Failures) => string | 
 }
 
 /** Where this very delivery's job failed, and whether its subscription has delivered since. */
-async function readLatest({ sql }: Pass, id: string): Promise<{ code?: GuiltyCode; mended: boolean }> {
+async function readLatest({ sql }: Pass, id: string): Promise<{ code?: BlamedCode; mended: boolean }> {
   const where = sql`j.finished_at = d.finished_at`;
   const job = selectJobs(sql, { state: "finished", id: sql`d.job_id`, where, limit: 1 });
   const [row] = await sql<({ mended: boolean } & (Failure | { error: null }))[]>`
@@ -39,7 +39,7 @@ async function readLatest({ sql }: Pass, id: string): Promise<{ code?: GuiltyCod
                 where subscription_id = d.subscription_id and state <> 'pending' order by due_at desc limit 1), false) as mended
     from signalbox.delivery d left join lateral (${job}) j on true
     where d.id = ${id}::int8`;
-  return { code: row?.error ? guiltyCode(row) : undefined, mended: row?.mended ?? false };
+  return { code: row?.error ? blamedCode(row) : undefined, mended: row?.mended ?? false };
 }
 
 /** On any long list some mailbox is full or closed. That matters when it hits one subscription again. */

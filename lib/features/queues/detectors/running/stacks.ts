@@ -2,7 +2,7 @@ import { askForStacks, readStacks } from "../../../../engine/store";
 import { groupBy } from "../../../../model/group-by";
 import type { Stack } from "../../../../model/jobs/evidence";
 import { codeInStack, type Pass } from "../../../findings";
-import type { GuiltyCode } from "../../../findings/model/api";
+import type { BlamedCode } from "../../../findings/model/api";
 import type { RunningJob } from "./running-jobs";
 
 // Finding an awaiting handler holds its worker up, so an attempt is asked once, a worker for one job only, and a
@@ -17,7 +17,7 @@ interface Asked {
   /** Until it is answered. */
   requestId?: string;
   mode?: Stack["mode"];
-  code?: GuiltyCode;
+  code?: BlamedCode;
 }
 
 type Memory = Record<string, { asked: Asked[]; askedAt: number[] }>;
@@ -28,7 +28,7 @@ export interface StackSample {
   awaited: boolean;
   mode: Stack["mode"];
   /** The commonest line. */
-  code: GuiltyCode | undefined;
+  code: BlamedCode | undefined;
   sampled: number;
   /** How many of the sample are at that line, or spin in its function. */
   there: number;
