@@ -2,15 +2,15 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../config/catalogue";
 import { configData, parseConfig } from "../features/parse-config";
 import { createApiClient } from "../test-support/api-client";
-import { spawnConsole } from "../test-support/cli";
 import { createTestDatabase } from "../test-support/database";
+import { startLocalConsole } from "../test-support/local-console";
 
 let db, server, mine, theirs;
 beforeAll(async () => {
   db = await createTestDatabase();
   const config = { queues: { mail: { concurrency: 2 } }, tasks: [{ name: "send", queue: "mail", run() {} }] };
   await publishCatalogue(db.sql, configData(parseConfig(config)), "1");
-  server = await spawnConsole({ databaseUrl: db.url });
+  server = await startLocalConsole(db.url);
   mine = server.api;
   theirs = createApiClient(server.url, (await mine.post("/tokens", { name: "other", role: "admin" })).token);
   await mine.post("/users", { name: "on-call", role: "viewer" });

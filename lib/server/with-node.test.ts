@@ -5,8 +5,9 @@ import { nodeSchema } from "../features/nodes/model/nodes";
 import { overviewSchema } from "../features/overview/model";
 import { queueSchema } from "../features/queues/model/queues";
 import { pageOf } from "../model/api/common";
-import { spawnConsole, spawnWorker, type ConsoleProcess, type NodeProcess } from "../test-support/cli";
+import { spawnWorker, type NodeProcess } from "../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../test-support/local-console";
 import { createProject } from "../test-support/project";
 import { until } from "../test-support/until";
 
@@ -37,13 +38,13 @@ const project = createProject(`
 
 let db: TestDatabase;
 let node: NodeProcess;
-let box: ConsoleProcess;
+let box: LocalConsole;
 
 beforeAll(async () => {
   db = await createTestDatabase();
   [node, box] = await Promise.all([
     spawnWorker({ databaseUrl: db.url, project, name: NODE }),
-    spawnConsole({ databaseUrl: db.url }),
+    startLocalConsole(db.url),
   ]);
 });
 afterAll(async () => {

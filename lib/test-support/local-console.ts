@@ -11,6 +11,7 @@ import { TEST_TOKEN } from "./cli";
 
 export interface LocalConsole {
   url: string;
+  token: string;
   /** As the admin. */
   api: ApiClient;
   stop(): Promise<void>;
@@ -34,6 +35,7 @@ export async function startLocalConsole(
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     url,
+    token: TEST_TOKEN,
     api: createApiClient(url, TEST_TOKEN),
     async stop(): Promise<void> {
       server.close().closeAllConnections();

@@ -1,8 +1,8 @@
 import { deliverySchema, type Delivery } from "../features/subscriptions/model/deliveries";
 import type { Subscription } from "../features/subscriptions/model/subscriptions";
 import type { ApiClient } from "./api-client";
-import { spawnConsole } from "./cli";
 import { createEngine, type Engine } from "./engine";
+import { startLocalConsole } from "./local-console";
 import {
   startMailReceiver,
   startWebhookReceiver,
@@ -48,7 +48,7 @@ export async function startReportDesk(
     args: ["--config", engine.project.configPath],
     env,
   });
-  const [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url, env }), node]);
+  const [server] = await Promise.all([startLocalConsole(engine.url, env), node]);
   const { api } = server;
 
   const webhook = (path: string, secret?: string): object => ({

@@ -3,19 +3,20 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { makePartitions } from ".";
 import { packageRoot } from "../../../db/package-root";
 import { runNow, upsertSubscription } from "../../features/subscriptions";
-import { runCli, spawnConsole, type ConsoleProcess } from "../../test-support/cli";
+import { runCli } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { spawnProcess } from "../../test-support/processes";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { until } from "../../test-support/until";
 
 let engine: Engine;
-let server: ConsoleProcess;
+let server: LocalConsole;
 
 beforeAll(async () => {
   engine = await createEngine(syncConfig());
   await engine.sql.unsafe(SYNC_SCHEMA);
-  [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url }), engine.startNode()]);
+  [server] = await Promise.all([startLocalConsole(engine.url), engine.startNode()]);
 });
 afterAll(async () => {
   await server.stop();

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
-import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { peak, readRuns, RECORDING } from "../../test-support/handler-records";
 import { findJobs, hasLiveJobs, removeJobs, untilNoJobIsLive } from "../../test-support/jobs";
+import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 import { expireFanOuts } from "./fan-out-chores";
 import { rerunItems } from "./rerun-targets";
@@ -43,10 +43,7 @@ export default {
 let engine, api, server;
 beforeAll(async () => {
   engine = await createEngine(CONFIG);
-  [server] = await Promise.all([
-    spawnConsole({ databaseUrl: engine.url }),
-    engine.startNode({ name: "one" }),
-  ]);
+  [server] = await Promise.all([startLocalConsole(engine.url), engine.startNode({ name: "one" })]);
   api = server.api;
 });
 afterAll(async () => {

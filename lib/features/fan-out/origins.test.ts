@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { RECORDING } from "../../test-support/handler-records";
 import { removeJobs, untilNoJobIsLive } from "../../test-support/jobs";
+import { startLocalConsole } from "../../test-support/local-console";
 
 // Fan-outs whose parent is a rule's job, or a schedule's.
 
@@ -27,7 +27,7 @@ beforeAll(async () => {
   engine = await createEngine(CONFIG);
   ({ sql } = engine);
   await sql`create table release (stages text[], touches integer not null default 0)`;
-  [server] = await Promise.all([spawnConsole({ databaseUrl: engine.url }), engine.startNode()]);
+  [server] = await Promise.all([startLocalConsole(engine.url), engine.startNode()]);
   ({ api } = server);
 });
 beforeEach(() => Promise.all([sql`truncate release`, removeJobs(sql, { state: "finished" })]));

@@ -1,7 +1,6 @@
 import { Context } from "../../engine/worker/context";
 import type { WorkerPart } from "../../engine/worker/worker-part";
 import type { TargetResult } from "../../model/jobs/fan-out";
-import { stageFanOut } from "./stage-fan-out";
 
 export const worker: WorkerPart = {
   context: {
@@ -18,6 +17,7 @@ export const worker: WorkerPart = {
   },
   async endTurn(request, { order, ctx, taskSchema }) {
     if (request.call !== "fanOut") return undefined;
+    const { stageFanOut } = await import("./stage-fan-out");
     return { kind: "work-items", on: await stageFanOut(ctx.sql, order, request.options, taskSchema) };
   },
 };

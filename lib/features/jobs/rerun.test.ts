@@ -1,15 +1,15 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { selectJobs } from "../../engine/store";
-import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 import { configData, parseConfig } from "../parse-config";
 
 // With no node, a delivery's job waits, and cancelling it fails the delivery.
 
 let db: TestDatabase;
-let box: ConsoleProcess;
+let box: LocalConsole;
 
 beforeAll(async () => {
   db = await createTestDatabase();
@@ -18,7 +18,7 @@ beforeAll(async () => {
     configData(parseConfig({ tasks: [{ name: "report", run() {} }], redact: ["secret"] })),
     "1",
   );
-  box = await spawnConsole({ databaseUrl: db.url });
+  box = await startLocalConsole(db.url);
 });
 afterAll(async () => {
   await box.stop();

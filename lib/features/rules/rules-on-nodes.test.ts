@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runCli, spawnConsole, spawnWorker } from "../../test-support/cli";
+import { runCli, spawnWorker } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 import { countJobs, findJobs, untilJobs, untilNoJobIsLive } from "../../test-support/jobs";
+import { startLocalConsole } from "../../test-support/local-console";
 import { createProject } from "../../test-support/project";
 import { until } from "../../test-support/until";
 
@@ -32,7 +33,7 @@ beforeAll(async () => {
   ({ sql, url: databaseUrl } = database);
   for (const { table } of RULES) await sql`create table ${sql(table)} (n int)`;
   project = createProject(config(RULES));
-  [node, server] = await Promise.all([spawnWorker({ databaseUrl, project }), spawnConsole({ databaseUrl })]);
+  [node, server] = await Promise.all([spawnWorker({ databaseUrl, project }), startLocalConsole(databaseUrl)]);
   api = server.api;
 });
 afterAll(async () => {

@@ -1,9 +1,9 @@
 import type { WorkerPart } from "../../engine/worker/worker-part";
 import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
-import { renderDelivery } from "./sending/render-delivery";
 import type { SendDelivery } from "./sending/send-delivery";
 
+let renderer: Promise<typeof import("./sending/render-delivery")> | undefined;
 let sender: Promise<SendDelivery> | undefined;
 
 export const worker: WorkerPart = {
@@ -18,6 +18,11 @@ export const worker: WorkerPart = {
       return (await sender)(deliveryId, ctx);
     },
   },
-  around: ({ deliveryId }, ctx, run) => (deliveryId === null ? run() : renderDelivery(deliveryId, ctx, run)),
+  around: ({ deliveryId }, ctx, run) =>
+    deliveryId === null
+      ? run()
+      : (renderer ??= import("./sending/render-delivery")).then(({ renderDelivery }) =>
+          renderDelivery(deliveryId, ctx, run),
+        ),
   spanAttributes: ({ deliveryId }) => ({ "signalbox.delivery.id": deliveryId ?? undefined }),
 };

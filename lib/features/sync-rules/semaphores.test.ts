@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { countJobs } from "../../test-support/jobs";
+import { startLocalConsole } from "../../test-support/local-console";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { until } from "../../test-support/until";
 import { parseConfig } from "../parse-config";
@@ -12,10 +13,7 @@ beforeAll(async () => {
   engine = await createEngine(syncConfig({ connections: 1, sync: { maxQueued: 2, queueTimeout: "1m" } }));
   ({ box, sql } = engine);
   await sql.unsafe(SYNC_SCHEMA);
-  [server] = await Promise.all([
-    spawnConsole({ databaseUrl: engine.url }),
-    engine.startNode({ name: "one" }),
-  ]);
+  [server] = await Promise.all([startLocalConsole(engine.url), engine.startNode({ name: "one" })]);
   ({ api } = server);
 });
 afterEach(async () => {

@@ -2,8 +2,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { configData, parseConfig } from "../../features/parse-config";
 import { consoleUrl } from "../../model/api/url";
-import { spawnConsole } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
+import { startLocalConsole } from "../../test-support/local-console";
 
 const NAMES = [".", "..", "...", "$..", "%2e%2e", "../jobs", "a?b#c", "a\\b"];
 
@@ -13,7 +13,7 @@ beforeAll(async () => {
   const each = Object.fromEntries(NAMES.map((name) => [name, {}]));
   const config = { queues: each, pools: each, tasks: NAMES.map((name) => ({ name, run() {} })) };
   await publishCatalogue(db.sql, configData(parseConfig(config)), "1");
-  server = await spawnConsole({ databaseUrl: db.url });
+  server = await startLocalConsole(db.url);
 });
 afterAll(async () => {
   await server.stop();

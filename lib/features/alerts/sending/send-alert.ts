@@ -1,6 +1,5 @@
 import { smtpSchema } from "../../../destinations/email/model/email";
 import { parseMailboxes } from "../../../destinations/email/model/mailboxes";
-import { createMailer, refusalError } from "../../../destinations/email/send-mail";
 import { secretSchema, urlSchema } from "../../../destinations/webhook/model/webhook";
 import { sendWebhook } from "../../../destinations/webhook/send-webhook";
 import { secretFromVariable } from "../../../destinations/webhook/signing-secret";
@@ -35,6 +34,8 @@ async function mail(to: string | string[], message: Message, sending: Sending): 
   const { settings, env, signal } = sending;
   if (!settings.smtp) throw new SignalboxError("invalid", NO_MAIL_SERVER);
   const url = resolve(settings.smtp.url, env, smtpSchema.shape.url);
+  // On first use, since nodemailer is a third of all that a node would load at its start.
+  const { createMailer, refusalError } = await import("../../../destinations/email/send-mail");
   const mailer = createMailer({ url, from: settings.smtp.from, connections: 1, timeout: SEND_TIMEOUT_MS });
   const deadline = AbortSignal.timeout(SEND_TIMEOUT_MS);
   try {

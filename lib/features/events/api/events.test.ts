@@ -1,18 +1,18 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../../client/create-client";
-import { spawnConsole, type ConsoleProcess } from "../../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
+import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
 import { EVENT_SETTINGS } from "../model/config";
 
 // A console alone: events need no node.
 let db: TestDatabase;
-let server: ConsoleProcess;
+let server: LocalConsole;
 let api;
 
 beforeAll(async () => {
   db = await createTestDatabase();
-  server = await spawnConsole({ databaseUrl: db.url });
+  server = await startLocalConsole(db.url);
   api = server.api;
 });
 afterAll(async () => {

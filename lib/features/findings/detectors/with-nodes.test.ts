@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { spawnConsole, type ConsoleProcess, type NodeProcess } from "../../../test-support/cli";
+import { type NodeProcess } from "../../../test-support/cli";
 import { createEngine, type Engine } from "../../../test-support/engine";
+import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
 import { findingSchema, type Finding } from "../model/api";
 
@@ -36,7 +37,7 @@ export default {
 
 let engine: Engine;
 let node: NodeProcess;
-let box: ConsoleProcess;
+let box: LocalConsole;
 let lastId = 0;
 
 beforeAll(async () => {
@@ -44,10 +45,7 @@ beforeAll(async () => {
   await engine.sql.unsafe(`
     create table incident (id serial primary key); create table ticket (id serial primary key, title text);
     create table visit (id serial primary key); create table account (n int); insert into account values (0)`);
-  [node, box] = await Promise.all([
-    engine.startNode({ name: "one" }),
-    spawnConsole({ databaseUrl: engine.url }),
-  ]);
+  [node, box] = await Promise.all([engine.startNode({ name: "one" }), startLocalConsole(engine.url)]);
 });
 afterAll(async () => {
   await box?.stop();

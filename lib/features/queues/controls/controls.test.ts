@@ -1,9 +1,10 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { ACTOR } from "../../../cli/toolkit/with-database";
 import { pageOf } from "../../../model/api/common";
-import { runCli, spawnConsole } from "../../../test-support/cli";
+import { runCli } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
 import { RECORDING } from "../../../test-support/handler-records";
+import { startLocalConsole } from "../../../test-support/local-console";
 import { queueSchema } from "../model/queues";
 
 // The console, the node and each command are separate processes, and share only the database.
@@ -23,10 +24,7 @@ export default {
 let engine, node, server, api;
 beforeAll(async () => {
   engine = await createEngine(config(2));
-  [node, server] = await Promise.all([
-    engine.startNode({ name: "one" }),
-    spawnConsole({ databaseUrl: engine.url }),
-  ]);
+  [node, server] = await Promise.all([engine.startNode({ name: "one" }), startLocalConsole(engine.url)]);
   api = server.api;
 });
 afterEach(() => engine.drain());

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import * as z from "zod";
 import { publishCatalogue } from "../../../config/catalogue";
-import { spawnConsole } from "../../../test-support/cli";
 import { createTestDatabase } from "../../../test-support/database";
+import { startLocalConsole } from "../../../test-support/local-console";
 import { NEW_YEAR, SECRET } from "../../../test-support/report-desk";
 import { configData, parseConfig } from "../../parse-config";
 
@@ -23,7 +23,7 @@ const publish = (payload) =>
 beforeAll(async () => {
   database = await createTestDatabase();
   await publish(z.object({ region: z.enum(["EU", "US"]), password: z.string().length(6).optional() }));
-  ({ api } = server = await spawnConsole({ databaseUrl: database.url }));
+  ({ api } = server = await startLocalConsole(database.url));
 });
 afterAll(() => server.stop().then(database.drop));
 

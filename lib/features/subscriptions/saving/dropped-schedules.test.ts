@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { spawnConsole } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
 import { findingsApi } from "../../../test-support/findings-api";
+import { startLocalConsole } from "../../../test-support/local-console";
 import { NEW_YEAR } from "../../../test-support/report-desk";
 import { reportConfig } from "../../../test-support/report-project";
 import { until } from "../../../test-support/until";
@@ -19,7 +19,7 @@ const config = (...names) =>
 test("a schedule that a deploy drops stays, flagged, until it comes back or someone removes it", async () => {
   const engine = await createEngine(config("Kept", "Gone", "Back"));
   onTestFinished(() => engine.stop());
-  const [old, server] = await Promise.all([engine.startNode(), spawnConsole({ databaseUrl: engine.url })]);
+  const [old, server] = await Promise.all([engine.startNode(), startLocalConsole(engine.url)]);
   onTestFinished(() => server.stop());
   const { api } = server;
   const findings = findingsApi(api);
