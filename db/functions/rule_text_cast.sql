@@ -1,4 +1,4 @@
--- What the rules' trigger functions share; lib/rules/trigger-source.ts writes one of those for each rule.
+-- What the rules' trigger functions share; lib/features/rules/triggers/trigger-source.ts writes one of those for each rule.
 -- These run with the caller's rights and search_path, which the trigger function has fixed.
 
 -- The cast that keeps a type's digits through JavaScript: for int8 and numeric, under any domains and arrays.
