@@ -46,7 +46,7 @@ export interface TimeChartProps<Point> extends ChartExtras {
 }
 
 const TICK = { fill: "var(--color-muted)", fontSize: 11 };
-const [Y_AXIS_PX, X_AXIS_PX, MARGIN_PX, PADDING_PX] = [52, 22, 8, 4];
+const [Y_AXIS_PX, X_AXIS_PX, MARGIN_PX, PADDING_PX, LETTER_PX] = [52, 22, 8, 4, 6];
 
 export function TimeChart<Point extends { at: string }>({
   label,
@@ -69,6 +69,8 @@ export function TimeChart<Point extends { at: string }>({
       : values.map((value) => value ?? 0),
   );
   const yTicks = valueTicks(Math.max(0, ...heights), unit);
+  const yLabel = (value: number): string => (value ? format(value).replaceAll(" ", "\u00a0") : "0");
+  const yAxisPx = Math.max(Y_AXIS_PX, ...yTicks.map((value) => yLabel(value).length * LETTER_PX + MARGIN_PX));
   const [from = 0, to = 0] = [data[0]?.at, data.at(-1)?.at];
   const stepMs = (to - from) / (data.length - 1) || 1000;
   const top = marks ? MARKS_PX : MARGIN_PX;
@@ -106,11 +108,11 @@ export function TimeChart<Point extends { at: string }>({
       <YAxis
         domain={[0, yTicks.at(-1) ?? 1]}
         ticks={yTicks}
-        tickFormatter={(value: number) => (value ? format(value).replaceAll(" ", "\u00a0") : "0")}
+        tickFormatter={yLabel}
         tick={TICK}
         tickLine={false}
         axisLine={false}
-        width={Y_AXIS_PX}
+        width={yAxisPx}
       />
       <Tooltip
         isAnimationActive={false}
@@ -153,7 +155,7 @@ export function TimeChart<Point extends { at: string }>({
     </ComposedChart>
   );
   if (lookBack === false) return chart;
-  const inset = { left: Y_AXIS_PX + PADDING_PX, right: MARGIN_PX + PADDING_PX, top, bottom: X_AXIS_PX };
+  const inset = { left: yAxisPx + PADDING_PX, right: MARGIN_PX + PADDING_PX, top, bottom: X_AXIS_PX };
   return (
     <RangeSelect from={from} to={to} stepMs={stepMs} inset={inset} onSelect={openRange}>
       {chart}

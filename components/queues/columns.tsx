@@ -55,6 +55,8 @@ function showDrainTime(drainMs: number | null, { waitingFor, running, capped }: 
   if (drainMs === 0) return <None />;
   if (drainMs === null) {
     const reasons = waitingFor.map(({ reason }) => reason);
+    if (reasons.includes("held")) return <Badge tone="warn">On release</Badge>;
+    if (reasons.includes("unwritable")) return <Badge tone="bad">Needs writes</Badge>;
     if (reasons.includes("paused")) return <Badge tone="warn">On resume</Badge>;
     if (reasons.includes("no-node")) return <Badge tone="bad">Needs a node</Badge>;
     return (
