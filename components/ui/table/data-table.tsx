@@ -72,7 +72,7 @@ export function DataTable<Row>({
     selection?.set(selected.has(id) ? selection.ids.filter((other) => other !== id) : [...selection.ids, id]);
   const folded = foldedColumns(columns, width - PADDING_PX - (selection ? CHECKBOXES_PX : 0));
   const rigid = columns.every((column) => folded.has(column) || column.width !== undefined);
-  const placeOf = (column: Column<Row>, index: number): Place => ({
+  const fitOf = (column: Column<Row>, index: number): Fit => ({
     first: index === 0,
     folded: folded.has(column),
     grows: column.width === undefined || (rigid && index === 0),
@@ -94,7 +94,7 @@ export function DataTable<Row>({
               </th>
             )}
             {columns.map((column, index) => (
-              <Heading key={column.header} column={column} place={placeOf(column, index)} sort={sort} />
+              <Heading key={column.header} column={column} fit={fitOf(column, index)} sort={sort} />
             ))}
           </tr>
         </thead>
@@ -125,7 +125,7 @@ export function DataTable<Row>({
                 </td>
               )}
               {columns.map((column, index) => (
-                <Cell key={column.header} column={column} place={placeOf(column, index)} row={row} />
+                <Cell key={column.header} column={column} fit={fitOf(column, index)} row={row} />
               ))}
             </tr>
           ))}
@@ -135,7 +135,7 @@ export function DataTable<Row>({
   );
 }
 
-interface Place {
+interface Fit {
   first: boolean;
   folded: boolean;
   /** It takes a share of the room that is left over. */
@@ -144,12 +144,12 @@ interface Place {
 
 interface CellProps<Row> {
   column: Column<Row>;
-  place: Place;
+  fit: Fit;
 }
 
 function layoutOf(
   column: ColumnLayout,
-  { folded, grows }: Place,
+  { folded, grows }: Fit,
 ): { style: CSSProperties; "data-folded"?: "" } {
   const style = (flex: string): CSSProperties => ({ "--flex": flex }) as CSSProperties;
   if (!folded) return { style: style(`${Number(grows)} 0 ${widthOf(column)}px`) };
@@ -168,19 +168,19 @@ function titleIfCut({ currentTarget: cell }: PointerEvent<HTMLElement>): void {
   else cell.removeAttribute("title");
 }
 
-function Heading<Row>({ column, place, sort }: CellProps<Row> & { sort: TableSort }): ReactNode {
+function Heading<Row>({ column, fit, sort }: CellProps<Row> & { sort: TableSort }): ReactNode {
   const sorted = column.sortBy && sort.header === column.header;
   const Arrow = sort.descending ? ArrowDown : ArrowUp;
   return (
     <th
       scope="col"
       aria-sort={sorted ? (sort.descending ? "descending" : "ascending") : undefined}
-      {...layoutOf(column, place)}
+      {...layoutOf(column, fit)}
       className={clsx(
         "font-medium whitespace-nowrap",
         column.align === "right" ? "flex justify-end" : "truncate",
         // A folded cell has its own label, so its heading shows only to sort by.
-        place.folded && !column.sortBy && "sr-only",
+        fit.folded && !column.sortBy && "sr-only",
       )}
     >
       {column.sortBy ? (
@@ -199,19 +199,19 @@ function Heading<Row>({ column, place, sort }: CellProps<Row> & { sort: TableSor
   );
 }
 
-function Cell<Row>({ column, place, row }: CellProps<Row> & { row: Row }): ReactNode {
+function Cell<Row>({ column, fit, row }: CellProps<Row> & { row: Row }): ReactNode {
   const content = column.cell(row);
-  const labelled = !place.first && !column.actions;
+  const labelled = !fit.first && !column.actions;
   return (
     <td
-      {...layoutOf(column, place)}
+      {...layoutOf(column, fit)}
       onPointerEnter={titleIfCut}
-      data-title={place.first ? "" : undefined}
+      data-title={fit.first ? "" : undefined}
       data-actions={column.actions}
       data-unlabelled={column.phone ? "" : undefined}
       data-label={labelled ? column.header : undefined}
       className={clsx(
-        place.folded ? "md:py-0.5" : "md:py-1",
+        fit.folded ? "md:py-0.5" : "md:py-1",
         !column.actions && (column.wrap ? "wrap-anywhere" : "md:truncate"),
         column.align === "right" && "md:text-right",
         column.phone === "hidden" && "max-md:hidden",

@@ -14,14 +14,14 @@ import { say } from "./output";
 
 const FIRST_ANSWER_MS = 15_000;
 
-interface Place {
+interface Address {
   url: string;
   /** Where the URL came from, for an error to name. */
   source: string;
   isLocal?: true;
 }
 
-function connectTo({ url, source }: Place): UnprobedPool {
+function connectTo({ url, source }: Address): UnprobedPool {
   if (!isPostgresUrl(url)) throw notAUrl(source);
   try {
     return connectUnprobed(url, { name: "migrate", max: 1 });
@@ -53,7 +53,7 @@ function unless<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 /** Returns the URL for other pools to use. */
 async function reach(
   { sql, probe }: UnprobedPool,
-  { url, isLocal }: Place,
+  { url, isLocal }: Address,
   signal: AbortSignal,
 ): Promise<string> {
   const silence = new AbortController();
@@ -65,11 +65,11 @@ async function reach(
   });
 }
 
-async function migrated(place: Place, { signal }: Lifetime): Promise<string> {
-  const pool = connectTo(place);
+async function migrated(address: Address, { signal }: Lifetime): Promise<string> {
+  const pool = connectTo(address);
   const { sql } = pool;
   try {
-    const url = await reach(pool, place, signal);
+    const url = await reach(pool, address, signal);
     // This may wait on another process's migration. Abandoned, it is rolled back.
     const applied = await unless(signal, migrate(sql)).catch((error: unknown) => {
       if (isSignalboxError(error)) throw error;
@@ -82,7 +82,7 @@ async function migrated(place: Place, { signal }: Lifetime): Promise<string> {
   }
 }
 
-async function startLocal(folder: string, lifetime: Lifetime): Promise<Place> {
+async function startLocal(folder: string, lifetime: Lifetime): Promise<Address> {
   const onPglite = (cause: string): void =>
     say(`${cause}\nMaking a database with PGlite instead, which takes a while`);
   const { url, isPglite } = await lifetime.own(
@@ -94,7 +94,7 @@ async function startLocal(folder: string, lifetime: Lifetime): Promise<Place> {
   return { url, source: "The local database's URL", isLocal: true };
 }
 
-async function locate({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<Place> {
+async function locate({ databaseUrl }: DatabaseFlags, lifetime: Lifetime): Promise<Address> {
   if (databaseUrl) return { url: databaseUrl.trim(), source: "--database-url" };
   if (process.env.DATABASE_URL) return { url: process.env.DATABASE_URL.trim(), source: "DATABASE_URL" };
   refuseLocalInProduction("Set DATABASE_URL, or pass --database-url.");
@@ -113,10 +113,10 @@ export async function openDatabase(flags: DatabaseFlags, lifetime: Lifetime): Pr
 
 /** One connection to that database, which is left as it is. */
 export async function openUnmigrated(flags: DatabaseFlags, lifetime: Lifetime): Promise<Sql> {
-  const place = await locate(flags, lifetime);
-  const pool = connectTo(place);
+  const address = await locate(flags, lifetime);
+  const pool = connectTo(address);
   const { sql } = pool;
   await lifetime.own({ stop: () => sql.end({ timeout: 0 }) });
-  await reach(pool, place, lifetime.signal);
+  await reach(pool, address, lifetime.signal);
   return sql;
 }

@@ -1,7 +1,7 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { isForeground } from "../owners";
-import { FRONT, type LanePlace } from "./lanes";
+import { FRONT, type LanePosition } from "./lanes";
 
 export interface LaneClaim {
   queue: string;
@@ -10,7 +10,7 @@ export interface LaneClaim {
   /** Jobs less urgent than this are left, since another lane has better ones. */
   worstPriority: number;
   /** Where the lane was last seen to begin. Jobs ahead of that are left for a later claim. */
-  head?: LanePlace;
+  head?: LanePosition;
   /** For a task with concurrency keys: the very jobs to take. */
   ids?: string[];
 }

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 
-/** A place in a lane's order. `runAt` is the database's own text, since a `Date` would drop its microseconds. */
-export interface LanePlace {
+/** A position in a lane's order. `runAt` is the database's own text, since a `Date` would drop its microseconds. */
+export interface LanePosition {
   priority: number;
   runAt: string;
   id: string;
 }
 
-export const FRONT: LanePlace = { priority: -(2 ** 31), runAt: "-infinity", id: "0" };
+export const FRONT: LanePosition = { priority: -(2 ** 31), runAt: "-infinity", id: "0" };
 
 /** The ready jobs of one task in one queue. */
 export interface Lane {
@@ -20,7 +20,7 @@ export interface Lane {
   keyed: boolean;
   /** Counted up to the cap that was asked for. */
   ready: number;
-  head?: LanePlace;
+  head?: LanePosition;
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
-import type { LanePlace } from "../claim/lanes";
+import type { LanePosition } from "../claim/lanes";
 import { sampleLanes } from "./backlog-sample";
 
 /** How many ready jobs one reading counts, over all lanes. */
@@ -16,7 +16,7 @@ export interface BacklogPart {
   state: "ready" | "prefetched" | "running";
   nodeId: string | null;
   /** Of ready jobs: where their lane begins. */
-  head: LanePlace | null;
+  head: LanePosition | null;
   count: number;
   /** Too many to count: `count` is a low estimate, and the oldest is that of the jobs that will be claimed first. */
   capped: boolean;

@@ -10,7 +10,7 @@ import type { StartGate } from "../start-gate";
 import { awaitingStack } from "./awaiting-stack";
 import { framesOf, slotOf } from "./frames";
 import { PROBE_NAME, type Sample } from "./spinning-stack";
-import type { ScanRequest, Turning } from "./take-stack";
+import type { FirstAnswer, ScanRequest } from "./take-stack";
 import type { WatchdogData } from "./watchdog";
 
 function spinError(): Error {
@@ -48,7 +48,7 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
       const attempt = runner.attempts.get(seq);
       port.postMessage({
         lastQuery: attempt?.querySite ? framesOf(attempt.querySite) : [],
-      } satisfies Turning);
+      } satisfies FirstAnswer);
       const stack =
         attempt && (await awaitingStack(attempt, runner.handlerOf(attempt.order.task).run, bundleUrl));
       port.postMessage(stack ? { ...stack, abortable: attempt.abortable } : null);

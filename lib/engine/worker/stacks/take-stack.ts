@@ -5,7 +5,7 @@ import { withinPlusCpuWait } from "./cpu-wait";
 import { MainThread, type Sample } from "./spinning-stack";
 
 /** The main thread's first answer. It shows that the event loop turns, and has what is known without a search. */
-export interface Turning {
+export interface FirstAnswer {
   lastQuery: RawFrame[];
 }
 
@@ -37,7 +37,7 @@ function spinning({ frames, otherJob, late }: Sample): RawStack {
   return { mode: "spinning", frames, note };
 }
 
-function unfinishedSearch({ lastQuery }: Turning): RawStack {
+function unfinishedSearch({ lastQuery }: FirstAnswer): RawStack {
   const instead = lastQuery.length > 0 ? ", so this is where the handler last called ctx.sql" : "";
   const note = `Finding the awaiting line took too long in this worker's heap${instead}.`;
   return { mode: "awaiting", frames: lastQuery, note };
@@ -65,9 +65,9 @@ export async function takeStack(
   const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
   const thread = new MainThread();
   const { port1: replies, port2: port } = new MessageChannel();
-  const turning = once(replies, "message").then(([first]) => first as Turning);
+  const turning = once(replies, "message").then(([first]) => first as FirstAnswer);
   const scanned = new Promise<RawStack | null>((resolve) => {
-    replies.on("message", (reply: Turning | RawStack | null) => {
+    replies.on("message", (reply: FirstAnswer | RawStack | null) => {
       if (reply === null || "mode" in reply) resolve(reply);
     });
   });

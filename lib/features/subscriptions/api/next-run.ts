@@ -19,13 +19,13 @@ export const NEXT_RUN: SQL = sql`case when ${RUNS} then
       where subscription_id = subscription.id and due_at > now() - ${OFFSET} offset 0) d
     where ${WAITS}) end) end`;
 
-export interface Place {
+export interface RunCursor {
   nextRunAt: Date | null;
   id: string;
 }
 
 /** The ids of the subscriptions that run soonest after a place in that order. Those that do not run come last. */
-export function soonestIds(matching: SQL | undefined, after: Place | undefined, limit: number): SQL {
+export function soonestIds(matching: SQL | undefined, after: RunCursor | undefined, limit: number): SQL {
   const where = matching ?? sql`true`;
   const time = after?.nextRunAt?.toISOString() ?? "infinity";
   return sql`array(
