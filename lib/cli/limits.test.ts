@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { spawnStart, TEST_TOKEN } from "../test-support/cli";
 import { createEngine, type Engine } from "../test-support/engine";
-import { findJobs } from "../test-support/jobs";
+import { countJobs } from "../test-support/jobs";
 import { until } from "../test-support/until";
 
 const MIB = 2 ** 20;
@@ -53,12 +53,13 @@ test.each([
   ["10,001 jobs", "/jobs/batch", () => `{"jobs":[${Array(10_001).fill(job("0"))}]}`, /10,?000/],
   ["a million jobs", "/jobs/batch", () => `{"jobs":[${Array(10 ** 6).fill('{"task":"echo"}')}]}`, /limit/],
 ])("%s is refused, with the limit", async (_, path, body, limit) => {
+  const before = await countJobs(engine.sql);
   const reply = await app.api.request("POST", path, body());
   expect([[400, 413].includes(reply.status), reply.body.error?.message]).toEqual([
     true,
     expect.stringMatching(limit),
   ]);
-  expect(await findJobs(engine.sql)).toHaveLength(0);
+  expect(await countJobs(engine.sql)).toBe(before);
 });
 
 test.each(["/jobs/batch", "/subscriptions/import"])(

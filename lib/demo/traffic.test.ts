@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { transaction } from "../../db/connection";
 import { createTestDatabase } from "../test-support/database";
 import { createIncidentTable } from "./incidents";
@@ -6,12 +6,12 @@ import { saveSubscriptions } from "./subscriptions";
 import { stepTraffic } from "./traffic";
 
 let database, sql;
-beforeAll(async () => {
+beforeEach(async () => {
   database = await createTestDatabase();
   sql = database.sql;
   await transaction(sql, createIncidentTable);
 });
-afterAll(() => database.drop());
+afterEach(() => database.drop());
 
 test("the incident table stops growing", async () => {
   await sql`

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { transactionSchema } from "../features/jobs/model/transactions";
 import { seriesSchema } from "../features/look-back/model/series";
 import { nodeSchema } from "../features/nodes/model/nodes";
@@ -46,6 +46,8 @@ beforeAll(async () => {
     spawnWorker({ databaseUrl: db.url, project, name: NODE }),
     startLocalConsole(db.url),
   ]);
+  await inState(await enqueue("echo"), "completed");
+  await reading("/queues", ({ items }) => items.some(({ waitP95Ms }) => waitP95Ms !== null));
 });
 afterAll(async () => {
   await Promise.all([node.stop(), box.stop()]);
@@ -134,7 +136,7 @@ test("the console takes the stack of a spinning job, and kills it", async () => 
 test("a failure is found by its error, and a double click reruns it once", async () => {
   const id = await enqueue("fail");
   await inState(id, "failed");
-  const [group] = (await box.api.get("/jobs/failures")).items;
+  const group = (await box.api.get("/jobs/failures")).items.find(({ task }) => task === "fail");
   expect(group).toMatchObject({ task: "fail", count: 1, open: 1, lastJobId: id });
   for (const query of [{ q: "bad BYTE" }, { error: group.message }]) {
     expect((await box.api.get(`/jobs?${new URLSearchParams(query)}`)).items).toMatchObject([{ id }]);
@@ -256,7 +258,11 @@ test("a restart replaces the node's workers", async () => {
 
 test("a console alone sees that the last node is lost, and that nothing can run", async () => {
   await node.kill();
-  await enqueue("echo");
+  const id = await enqueue("echo");
+  onTestFinished(async () => {
+    node = await spawnWorker({ databaseUrl: db.url, project, name: NODE });
+    await inState(id, "completed");
+  });
   await reading("/overview", ({ nodes, queueLength }) => nodes === 0 && queueLength.count === 1);
   expect((await box.api.get("/nodes")).items).toMatchObject([{ state: "lost", workers: [] }]);
   expect(await statusOf("POST", `${nodePath}/restart`)).toBe(409);

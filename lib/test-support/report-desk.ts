@@ -1,6 +1,7 @@
 import { deliverySchema, type Delivery } from "../features/subscriptions/model/deliveries";
 import type { Subscription } from "../features/subscriptions/model/subscriptions";
 import type { ApiClient } from "./api-client";
+import { spawnConsole } from "./cli";
 import { createEngine, type Engine } from "./engine";
 import { startLocalConsole } from "./local-console";
 import {
@@ -35,7 +36,7 @@ export interface ReportDesk {
 export async function startReportDesk(
   deliveries: object = {},
   more: object = {},
-  env: NodeJS.Dict<string> = {},
+  env?: NodeJS.Dict<string>,
 ): Promise<ReportDesk> {
   const [hooks, mail] = await Promise.all([startWebhookReceiver(), startMailReceiver()]);
   const smtp = { url: mail.url.replace("//", `//user:${SMTP_PASSWORD}@`), from: "reports@example.com" };
@@ -48,7 +49,9 @@ export async function startReportDesk(
     args: ["--config", engine.project.configPath],
     env,
   });
-  const [server] = await Promise.all([startLocalConsole(engine.url, env), node]);
+  // Proxies and certificates are read from a process's own environment.
+  const starting = env ? spawnConsole({ databaseUrl: engine.url, env }) : startLocalConsole(engine.url);
+  const [server] = await Promise.all([starting, node]);
   const { api } = server;
 
   const webhook = (path: string, secret?: string): object => ({

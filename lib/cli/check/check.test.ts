@@ -1,14 +1,14 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { runCli } from "../../test-support/cli";
 import { createTestDatabase, createTestRole, type TestDatabase } from "../../test-support/database";
 import { createProject } from "../../test-support/project";
 
 let db: TestDatabase;
-beforeAll(async () => {
+beforeEach(async () => {
   db = await createTestDatabase({ empty: true });
   await db.sql`create table ticket (id int primary key, priority int)`;
 });
-afterAll(() => db.drop());
+afterEach(() => db.drop());
 
 const rule = { name: "R", table: "ticket", on: ["update"], task: "notify" };
 

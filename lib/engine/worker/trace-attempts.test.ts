@@ -1,8 +1,8 @@
-import { SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
+import { context, propagation, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { createEngine } from "../../test-support/engine";
 import { until } from "../../test-support/until";
@@ -37,7 +37,6 @@ export default {
 const TRACE = "4bf92f3577b34da6a3ce929d0e0e4736";
 const TRACEPARENT = `00-${TRACE}-00f067aa0ba902b7-01`;
 
-const own = new InMemorySpanExporter();
 let engine, node;
 beforeAll(async () => {
   engine = await createEngine(CONFIG);
@@ -45,6 +44,14 @@ beforeAll(async () => {
   node = await engine.startNode();
 });
 afterAll(() => engine.stop());
+
+/** Gives this process an SDK for one test, and returns what it exports. */
+function traceHere() {
+  const own = new InMemorySpanExporter();
+  new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(own)] }).register();
+  onTestFinished(() => [trace, context, propagation].forEach((api) => api.disable()));
+  return own;
+}
 
 function exported() {
   const path = engine.project.path("spans");
@@ -66,7 +73,7 @@ test("with no SDK in the application, a job stores no context and its attempt st
 });
 
 test("one trace runs from the application's span through an attempt to the job that it enqueues", async () => {
-  new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(own)] }).register();
+  const own = traceHere();
   const id = await trace
     .getTracer("app")
     .startActiveSpan("request", (span) => engine.box.enqueue("parent").finally(() => span.end()));
@@ -92,7 +99,7 @@ test("one trace runs from the application's span through an attempt to the job t
 test.each([[undefined], ["a key"]])(
   "a batch has one span, and a job may bring its own (key: %s)",
   async (key) => {
-    own.reset();
+    const own = traceHere();
     const ids = await engine.box.enqueueMany([
       { task: "leaf", key },
       { task: "leaf", traceparent: TRACEPARENT },
@@ -137,6 +144,7 @@ test("a traced handler still has its stack, and its span survives the kill", asy
 
 test("a worker exports its last spans before it exits", async () => {
   const { id } = await engine.run("leaf");
+  onTestFinished(async () => void (node = await engine.startNode()));
   await node.stop();
   expect(attemptsOf(id)).toHaveLength(1);
 });

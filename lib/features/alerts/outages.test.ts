@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { NodeProcess } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";
 import { findingsApi } from "../../test-support/findings-api";
@@ -13,7 +13,6 @@ import { readSetup } from "./stored-settings";
 let engine: Engine;
 let hooks: WebhookReceiver;
 let node: NodeProcess;
-const consoles: LocalConsole[] = [];
 
 beforeAll(async () => {
   hooks = await startWebhookReceiver();
@@ -37,7 +36,7 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  await Promise.all([...consoles, hooks].map((each) => each.stop()));
+  await hooks.stop();
   await engine.stop();
 });
 
@@ -49,7 +48,7 @@ const alerts = (type: Alert["type"], kind: string): Alert[] =>
 
 async function addConsole(): Promise<LocalConsole> {
   const added = await startLocalConsole(engine.url);
-  consoles.push(added);
+  onTestFinished(added.stop);
   return added;
 }
 
@@ -100,13 +99,13 @@ test("a guard deactivates a rule that keeps timing out, says so everywhere, and 
 test.each([1, 2])(
   "with the last node killed, %i console(s) open node-lost and send one alert",
   async (count) => {
-    if (count === 2) {
-      await addConsole();
-      node = await engine.startNode({ name: "only" });
-      await until("the node is back", () => alerts("finding.closed", "node-lost").length === 1);
-    }
+    const [{ api }] = await Promise.all(Array.from({ length: count }, addConsole));
     await node.kill();
-    const finding = await findingsApi(consoles[0]!.api).raised("node-lost");
+    const finding = await findingsApi(api).raised("node-lost");
+    onTestFinished(async () => {
+      node = await engine.startNode({ name: "only" });
+      await findingsApi(api).closed(finding);
+    });
     await until(
       "the outbox is empty",
       async () => !(await engine.sql`select from signalbox.alert where state = 'pending'`).length,

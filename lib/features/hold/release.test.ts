@@ -44,6 +44,7 @@ test("a restored dump takes enqueues and sync writes, says once that it is held,
   const { url, sql } = await restored();
   const reportsBefore = reports();
   const node = await nodeOn(url, envFor("dump", STAGING));
+  await until("the alert", () => alerts("dump").length > 0);
   const { api, url: consoleUrl } = await consoleOn(url, envFor("dump"));
   await node.waitForOutput(/error .* is held\. This database was restored from a dump of "production"/);
   expect((await api.get("/engine")).held).toEqual({ cause: "restored", reason: expect.any(String) });
@@ -60,7 +61,6 @@ test("a restored dump takes enqueues and sync writes, says once that it is held,
     async () =>
       (await sql`select from signalbox.finding where cause = 'stuck:old' and closed_at is not null`)[0],
   );
-  await until("the alert", () => alerts("dump").length > 0);
   const status = await runCli(["status"], { databaseUrl: url });
   expect(status).toMatchObject({ code: 2, stdout: expect.stringContaining("The engine is held") });
   expect(await api.get("/metrics")).toContain("signalbox_engine_held 1");

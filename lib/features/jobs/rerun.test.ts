@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { publishCatalogue } from "../../config/catalogue";
 import { selectJobs } from "../../engine/store";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
@@ -11,7 +11,7 @@ import { configData, parseConfig } from "../parse-config";
 let db: TestDatabase;
 let box: LocalConsole;
 
-beforeAll(async () => {
+beforeEach(async () => {
   db = await createTestDatabase();
   await publishCatalogue(
     db.sql,
@@ -20,7 +20,7 @@ beforeAll(async () => {
   );
   box = await startLocalConsole(db.url);
 });
-afterAll(async () => {
+afterEach(async () => {
   await box.stop();
   await db.drop();
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { packageRoot } from "../../../db/package-root";
 import { publishCatalogue } from "../../config/catalogue";
 import { createEngine } from "../../test-support/engine";
@@ -22,11 +22,11 @@ const COMPLETED = 'signalbox_attempts_total{queue="default",task="slow",outcome=
 const FAILED = 'signalbox_attempts_total{queue="default",task="broken",outcome="failed"}';
 
 let engine, box, node;
-beforeAll(async () => {
+beforeEach(async () => {
   engine = await createEngine(CONFIG);
   [box, node] = await Promise.all([startLocalConsole(engine.url), engine.startNode()]);
 });
-afterAll(async () => {
+afterEach(async () => {
   await box.stop();
   await engine.stop();
 });
@@ -61,6 +61,8 @@ test("attempts are counted from 0, and the counts outlive the node, the history 
 });
 
 test("names from SQL add no series, and names past the limit push none out", async () => {
+  await engine.run("slow");
+  await node.stop();
   const before = await scrape();
   await engine.sql`
     select signalbox.enqueue('task ' || n, '{}', jsonb_build_object('queue', 'queue ' || n)) from generate_series(1, 300) n`;
@@ -75,7 +77,7 @@ test("names from SQL add no series, and names past the limit push none out", asy
   await publishCatalogue(engine.sql, configData(parseConfig({ tasks })), "2");
   const grown = await scrape();
   expect(series(grown, "signalbox_attempt_duration_seconds_count")).toHaveLength(MAX_LABELS.task + 1);
-  expect(grown[COMPLETED]).toBe(3);
+  expect(grown[COMPLETED]).toBe(1);
 });
 
 test("every metric and label value that the sample alert rules name exists", async () => {

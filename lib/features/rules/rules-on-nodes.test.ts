@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { runCli, spawnWorker } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 import { countJobs, findJobs, untilJobs, untilNoJobIsLive } from "../../test-support/jobs";
@@ -28,18 +28,20 @@ const config = (rules) => `export default {
 const SLOW = `/rules/${encodeURIComponent("Slow / 100%")}`;
 
 let database, sql, databaseUrl, project, node, server, api;
-beforeAll(async () => {
+async function deploy() {
   database = await createTestDatabase();
   ({ sql, url: databaseUrl } = database);
   for (const { table } of RULES) await sql`create table ${sql(table)} (n int)`;
   project = createProject(config(RULES));
   [node, server] = await Promise.all([spawnWorker({ databaseUrl, project }), startLocalConsole(databaseUrl)]);
   api = server.api;
-});
-afterAll(async () => {
+}
+async function tearDown() {
   await Promise.all([node.kill(), server.stop()]);
   await database.drop();
-});
+}
+beforeAll(deploy);
+afterAll(tearDown);
 
 const drained = () => untilNoJobIsLive(sql);
 const running = (count) => untilJobs(sql, count, { state: "running" });
@@ -120,7 +122,8 @@ test("a node whose rule cannot be installed says why and exits", async () => {
 });
 
 test("a restart with an older config removes no rule and moves no switch; an operator or --prune removes it", async () => {
-  await api.post("/rules/Touch%20itself/deactivate");
+  onTestFinished(() => tearDown().then(deploy));
+  for (const rule of ["Touch%20itself", "Batched"]) await api.post(`/rules/${rule}/deactivate`);
   const older = createProject(config(RULES.slice(0, 3)));
   await runCli(["migrate", "--prune"], { databaseUrl, project: older });
   await node.stop();
@@ -134,9 +137,10 @@ test("a restart with an older config removes no rule and moves no switch; an ope
     ["Slow / 100%", "active", ["undeclared"]],
     ["Touch itself", "inactive", []],
   ]);
+  const before = await countJobs(sql, { task: "slow" });
   await sql`insert into slow values (1)`;
   await drained();
-  expect(await countJobs(sql, { state: "finished", task: "slow" })).toBe(6);
+  expect(await countJobs(sql, { state: "finished", task: "slow" })).toBe(before + 1);
 
   await api.delete(SLOW);
   expect((await api.get("/audit?action=rule.remove")).items).toMatchObject([{ target: "Slow / 100%" }]);

@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { spawnConsole } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
-import { countJobs } from "../../test-support/jobs";
+import { countJobs, removeJobs } from "../../test-support/jobs";
 import { startLocalConsole } from "../../test-support/local-console";
 import { SYNC_SCHEMA, syncConfig } from "../../test-support/sync-project";
 import { until } from "../../test-support/until";
@@ -24,6 +24,8 @@ afterEach(async () => {
   });
   await engine.drain();
   await sql`truncate ticket, note`;
+  await removeJobs(sql, { state: "finished" });
+  await resize(16);
   rmSync(engine.project.path("starts"), { force: true });
 });
 afterAll(async () => {
@@ -101,6 +103,15 @@ test(
     expect((await api.request("POST", `/jobs/${victim.id}/rerun`)).body.error.message).toContain(
       "Only its caller",
     );
+
+    // The rule has its own response time and share of the workers.
+    const { stats } = await until("its figures are in", async () => {
+      const rule = await api.get("/rules/Guard");
+      return rule.stats.runs > 16 && rule;
+    });
+    expect(stats.p95Ms).toBeGreaterThan(0);
+    expect(stats.workerShare).toBeGreaterThan(0.3);
+    expect(stats.workerShare).toBeLessThanOrEqual(1);
   },
 );
 
@@ -165,15 +176,6 @@ test("deactivating the rule kills the writes that are in it, and those queued go
   });
   expect([(await stuck).code, (await queued).record.title]).toEqual(["killed", "sleep 2"]);
   expect(await api.post("/rules/Guard/activate", { rerun: true })).toMatchObject({ rerun: 0 });
-});
-
-test("a sync rule has its own response time and share of the workers", async () => {
-  await write("x");
-  const { stats } = await api.get("/rules/Guard");
-  expect(stats.runs).toBeGreaterThan(16);
-  expect(stats.p95Ms).toBeGreaterThan(0);
-  expect(stats.workerShare).toBeGreaterThan(0.3);
-  expect(stats.workerShare).toBeLessThanOrEqual(1);
 });
 
 test("HTTP writes only tables that have a sync rule, and audits each write", async () => {
@@ -248,7 +250,6 @@ test(
   "nodes share the semaphores and each actor's turns, and three of them with two consoles fit 100 connections",
   { tags: "slow" },
   async () => {
-    await resize(16);
     const two = await engine.startNode({ name: "two" });
     const shares = async (names) =>
       (await Promise.all(names.map(engine.status))).map(

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { finishJobs } from "../../engine/store/outcome/finish-jobs";
 import { stopJobs } from "../../engine/store/outcome/stop-jobs";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
@@ -14,6 +14,7 @@ beforeAll(async () => {
   db = await createTestDatabase();
   box = await spawnConsole({ databaseUrl: db.url });
 });
+beforeEach(async () => void (await db.sql`delete from signalbox.audit; delete from signalbox.bulk`.simple()));
 afterAll(async () => {
   await box.stop();
   await db.drop();

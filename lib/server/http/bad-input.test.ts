@@ -33,6 +33,13 @@ const job = (fields) => ({ task: "send-mail", ...fields });
 const nested = (depth) => `${"[".repeat(depth)}${"]".repeat(depth)}`;
 const bulk = (fields) => ({ target: "jobs", action: "cancel", filter: {}, ...fields });
 
+async function countStored() {
+  const rows = await db.sql`
+    select from signalbox.override
+    union all select from signalbox.bulk union all select from signalbox.audit`;
+  return rows.length + (await countJobs(db.sql));
+}
+
 test.each([
   ["GET", "/no-such", undefined, 404, "no route /api/v1/no-such"],
   ["DELETE", "/jobs", undefined, 405, "takes GET, POST"],
@@ -128,16 +135,13 @@ test.each([
   ["GET", "/bulk/404", undefined, 404, "no bulk action 404"],
   ["POST", "/bulk/404/stop", undefined, 404, "no bulk action 404"],
 ])("%# %s %s is refused, and stores nothing", async (method, path, body, status, message) => {
+  const before = await countStored();
   const reply = await box.api.request(method, path, body);
   expect([reply.status, reply.body]).toEqual([
     status,
     { error: { code: expect.any(String), message: expect.stringContaining(message) } },
   ]);
-  const stored = await db.sql`
-    select from signalbox.override
-    union all select from signalbox.bulk union all select from signalbox.audit`;
-  expect(stored).toHaveLength(0);
-  expect(await countJobs(db.sql)).toBe(0);
+  expect(await countStored()).toBe(before);
 });
 
 test("a body past the limit is refused before it has all been sent", async () => {

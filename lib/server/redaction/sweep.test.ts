@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { features } from "../../features";
 import { runCli } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";
@@ -172,6 +172,7 @@ test("a group of failures still finds its jobs", async () => {
 });
 
 test("an edit or an import of what was shown keeps the real value", async () => {
+  onTestFinished(() => box.api.patch(`/subscriptions/${subscription}`, { params: DATA }));
   const stored = async () => (await engine.sql`select params from signalbox.subscription`)[0].params;
   const { params } = await box.api.get(`/subscriptions/${subscription}`);
   await box.api.patch(`/subscriptions/${subscription}`, { params: { ...params, note: "edited" } });

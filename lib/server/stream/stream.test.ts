@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createApiClient } from "../../test-support/api-client";
 import { spawnConsole, type ConsoleProcess } from "../../test-support/cli";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
@@ -9,10 +9,13 @@ let db: TestDatabase;
 let proxy: TcpProxy;
 let box: ConsoleProcess;
 
-beforeAll(async () => {
-  db = await createTestDatabase();
+async function start() {
   proxy = await startTcpProxy(db.url);
   box = await spawnConsole({ databaseUrl: proxy.url });
+}
+beforeAll(async () => {
+  db = await createTestDatabase();
+  await start();
 });
 afterAll(async () => {
   await box.stop();
@@ -126,6 +129,7 @@ test("through an outage it says since when, answers 503, and then carries on", a
 });
 
 test("a silent database is noticed too, and shutdown ends the stream all the same", async () => {
+  onTestFinished(() => proxy.close().then(start));
   const stream = await openStream();
   await stream.next("status", ({ database }) => database === "up");
   proxy.silence();

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { readRuns, RECORDING } from "../../../test-support/handler-records";
 import { addBacklog, removeJobs } from "../../../test-support/jobs";
@@ -95,6 +95,7 @@ test("shrinking a pool interrupts no job", async () => {
   const ids = await many(4, { task: "message" });
   await engine.statesAre("message", { running: 4 });
   await set("pool", "default", "workers", 1);
+  onTestFinished(() => set("pool", "default", "workers", undefined));
   await engine.drain();
   for (const id of ids) expect((await box.getJob(id)).attempts).toMatchObject([{ outcome: "completed" }]);
   await many(3, { task: "message" });

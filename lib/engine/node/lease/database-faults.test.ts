@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import pg from "pg";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { startTcpProxy } from "../../../test-support/tcp-proxy";
 import { until } from "../../../test-support/until";
@@ -82,7 +82,8 @@ test("a claim whose answer never reached the node is released", async () => {
 });
 
 test("an outcome that the database refuses fails its job alone", async () => {
-  await sql`alter table signalbox.job_history add check (state <> 'completed' or payload::text <> '"refused"')`;
+  await sql`alter table signalbox.job_history add constraint refusal check (state <> 'completed' or payload::text <> '"refused"')`;
+  onTestFinished(async () => void (await sql`alter table signalbox.job_history drop constraint refusal`));
   const ids = await engine.box.enqueueMany(
     ["a", "refused", "b", "refused", "c"].map((payload) => ({ task: "quick", payload })),
   );

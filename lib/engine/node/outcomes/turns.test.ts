@@ -48,9 +48,11 @@ async function start() {
     engine.startNode({ name: "one" }),
   ]);
 }
+let atStart;
 beforeAll(async () => {
   engine = await createEngine(CONFIG);
   await start();
+  atStart = await engine.status("one");
 });
 afterAll(async () => {
   await server.stop();
@@ -61,8 +63,8 @@ const callbackOf = (id) => JSON.parse(readFileSync(engine.project.path(`callback
 const post = (token, body) => fetch(`${server.url}/api/v1/callbacks/${token}`, { method: "POST", body });
 const runsOf = (id) => readRuns(engine.project).filter((run) => run.id === id);
 
-test("the coordinator, lightweight and async pools are there, and cold until used", async () => {
-  const { pools, workers } = await engine.status("one");
+test("the coordinator, lightweight and async pools are there, and cold until used", () => {
+  const { pools, workers } = atStart;
   expect(Object.fromEntries(pools.map(({ name, workers: size }) => [name, size]))).toMatchObject({
     coordinator: 2,
     lightweight: 0,

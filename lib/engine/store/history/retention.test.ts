@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { createTestDatabase } from "../../../test-support/database";
 import { enqueueJobs } from "../enqueue/enqueue";
 import { finishJobs } from "../outcome/finish-jobs";
@@ -8,8 +8,8 @@ import { dropExpiredHistory, pruneKeys } from "./retention";
 const DAY = 86_400_000;
 const retention = { completed: 7 * DAY, failed: 30 * DAY, deliveries: 30 * DAY };
 let database, sql;
-beforeAll(async () => ({ sql } = database = await createTestDatabase()) && undefined);
-afterAll(() => database.drop());
+beforeEach(async () => ({ sql } = database = await createTestDatabase()) && undefined);
+afterEach(() => database.drop());
 
 async function finished(state, daysAgo) {
   const [jobId] = await enqueueJobs(sql, [{ task: `${state} ${daysAgo}`, key: "k" }]);

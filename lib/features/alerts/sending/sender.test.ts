@@ -111,6 +111,7 @@ test("each kind of channel gets one alert from three processes, with users' text
     subject: { type: "rule", name },
     summary: `Rule ${name} is stuck.`,
   });
+  const slackBefore = hooks.requests("/slack/T0KEN").length;
   await open(finding);
   await open(finding);
   await drained();
@@ -126,7 +127,10 @@ test("each kind of channel gets one alert from three processes, with users' text
     finding: { subject: { name } },
   });
 
-  const slack = hooks.requests("/slack/T0KEN").map(({ body }) => JSON.parse(String(body)));
+  const slack = hooks
+    .requests("/slack/T0KEN")
+    .slice(slackBefore)
+    .map(({ body }) => JSON.parse(String(body)));
   expect(slack).toHaveLength(1);
   expect(slack[0].text).not.toMatch(/<!|@here|\]\(/);
   expect(slack[0].blocks[1].text).toMatchObject({
@@ -147,18 +151,22 @@ test("each kind of channel gets one alert from three processes, with users' text
 
 test("a refused opening is tried again under one id, and its closing waits for it", async () => {
   hooks.answers.set("/pager", 503);
+  const before = hooks.requests("/pager").length;
   const finding = newFinding({});
   await open(finding);
   await close(finding);
   const pager = await until("the refusal is shown", async () => {
     const { items } = await consoles[0].api.get("/alerts/channels");
-    return items.find((each: { name: string; last?: object }) => each.name === "Pager" && each.last);
+    return items.find((each) => each.name === "Pager" && each.last?.error);
   });
   expect(pager).toMatchObject({ pending: 2, last: { error: expect.stringContaining("503") } });
   hooks.answers.delete("/pager");
   await drained();
   expect(paged(finding)).toEqual(["finding.opened", "finding.closed"]);
-  const ids = hooks.requests("/pager").map(({ headers }) => headers["webhook-id"]);
+  const ids = hooks
+    .requests("/pager")
+    .slice(before)
+    .map(({ headers }) => headers["webhook-id"]);
   expect(new Set(ids.slice(0, -1)).size).toBe(1);
   expect(ids.at(-1)).not.toBe(ids[0]);
 });
@@ -183,7 +191,10 @@ test("a channel hears of a finding once it passes the filters unmuted, and of no
 });
 
 test("a process that lacks a secret is named, and no secret is stored or shown", async () => {
-  const { items } = await consoles[0].api.get("/alerts/channels");
+  const items = await until("the third console has told what it lacks", async () => {
+    const { items } = await consoles[0].api.get("/alerts/channels");
+    return items[0].problems.length > 0 && items;
+  });
   expect(items[0]).toMatchObject({
     name: "Chat",
     to: "$SLACK_URL",
@@ -224,6 +235,7 @@ test("an admin adds and removes channels, which reach only allowed hosts", async
 });
 
 test("the heartbeat is pinged once each time that it is due", async () => {
+  await until("the first ping", async () => (await consoles[0].api.get("/alerts/heartbeat")).last);
   expect(hooks.requests("/beat")).toHaveLength(1);
   await database.sql`update signalbox.alert_settings set heartbeat_at = now() - interval '1 hour'`;
   await until("the next ping", () => hooks.requests("/beat").length === 2);

@@ -106,6 +106,7 @@ test.each([
 
 test("with every buffer full a caller gets 429 and Retry-After, and nothing is lost", async () => {
   await use({ eventBufferSize: 100, maxBuffers: 3 });
+  const { dropped } = await collector();
   expect(await api.request("POST", "/events", batch("held", 301))).toMatchObject({ status: 413 });
   await db.sql.begin(async (tx) => {
     await tx`lock table signalbox.event_staging`;
@@ -113,7 +114,7 @@ test("with every buffer full a caller gets 429 and Retry-After, and nothing is l
     const refused = await api.request("POST", "/events", batch("held", 2));
     expect(refused).toMatchObject({ status: 429, body: { error: { code: "buffers_full" } } });
     expect(Number(refused.headers.get("retry-after"))).toBeGreaterThanOrEqual(1);
-    expect(await collector()).toMatchObject({ buffered: 299, dropped: 0 });
+    expect(await collector()).toMatchObject({ buffered: 299, dropped });
   });
   await until("all are stored", async () => (await find({ name: "held", limit: "1000" })).length === 299);
 });

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createEngine, type Engine } from "../../../test-support/engine";
 import { findingsApi, type FindingsApi } from "../../../test-support/findings-api";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
@@ -70,7 +70,8 @@ test("two subscriptions of one task have a finding each, with its own error, lin
 
   await findings.apply(books, "dismiss-deliveries");
   await findings.closed(books);
-  expect((await findings.open()).map(({ id }) => id)).toEqual([sales.id]);
+  const ours = (await findings.open()).filter(({ summary }) => /Books|Sales/.test(summary));
+  expect(ours.map(({ id }) => id)).toEqual([sales.id]);
   await findings.apply(sales, "dismiss-deliveries");
   await findings.closed(sales);
 });
@@ -119,6 +120,11 @@ test("a task with no prevailing error is not said to fail mostly with one", asyn
 
 test("a quick task that hangs usually takes more than no time, and its pool has one size after a shrink", async () => {
   const { api } = local;
+  onTestFinished(async () => {
+    await api.patch("/pools/default", { workers: null });
+    await api.post("/bulk", { target: "jobs", action: "kill", filter: { task: "work" } });
+    await engine.drain();
+  });
   await engine.sql`
     insert into signalbox.task_rollup (at, seconds, queue, task, rule, completed, failed, killed, busy_ms, wait_ms, held_ms, durations, waits)
     values (date_trunc('day', now() - interval '3 days', 'UTC'), 86400, 'default', 'work', '', 50, 0, 0, 5, 0, 5, '{"0": 50}', '{"0": 50}')`;
@@ -142,9 +148,10 @@ test("a quick task that hangs usually takes more than no time, and its pool has 
 
 test("nodes whose workers fail to start are each given with their own error", async () => {
   const faults = { east: "No licence key", west: "No route to the vault" };
-  await Promise.all(
+  const nodes = await Promise.all(
     Object.entries(faults).map(([name, SETUP_FAULT]) => engine.startNode({ name, env: { SETUP_FAULT } })),
   );
+  onTestFinished(async () => void (await Promise.all(nodes.map((node) => node.stop()))));
   const { evidence } = await findings.raised(
     "no-node",
     /(?=.*on east: No licence key\.)(?=.*on west: No route to the vault\.)/,

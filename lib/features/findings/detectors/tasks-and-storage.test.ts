@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { readCatalogue } from "../../../config/catalogue";
 import { selectJobs } from "../../../engine/store";
 import type { NodeProcess } from "../../../test-support/cli";
@@ -33,7 +33,7 @@ let node: NodeProcess;
 let local: LocalConsole;
 let findings: FindingsApi;
 
-beforeAll(async () => {
+beforeEach(async () => {
   engine = await createEngine(config(OLD_RULE, ""));
   await engine.sql`create table item (n integer)`;
   node = await engine.startNode();
@@ -41,7 +41,7 @@ beforeAll(async () => {
   findings = findingsApi(local.api);
 });
 
-afterAll(async () => {
+afterEach(async () => {
   await local.stop();
   await engine.stop();
 });
@@ -114,6 +114,7 @@ async function limit(storageLimitMb: number): Promise<void> {
 }
 
 test("storage that is heading past its limit is reported, and old history can be dropped", async () => {
+  await runMany("invoice", 40);
   await engine.sql`select signalbox.make_history_partitions(now() - interval '3 days')`;
   await engine.sql`
     insert into signalbox.job_history (id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload)
@@ -130,7 +131,6 @@ test("storage that is heading past its limit is reported, and old history can be
     await engine.sql`select from (${selectJobs(engine.sql, { state: "finished" })}) j where id < 0`,
   ).toHaveLength(0);
   expect((await local.api.get("/jobs?task=invoice")).items).toHaveLength(40);
-  await limit(100_000);
 });
 
 test("storage names the part that is largest now apart from the one that will be", async () => {

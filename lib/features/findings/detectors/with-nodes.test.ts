@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type NodeProcess } from "../../../test-support/cli";
 import { createEngine, type Engine } from "../../../test-support/engine";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
@@ -89,6 +89,7 @@ async function passes(count: number): Promise<void> {
 }
 
 test("a stuck rule is one finding, which names the line and keeps its id as it starves the pool", async () => {
+  await engine.sql`truncate signalbox.audit, signalbox.stack_request`;
   await engine.sql`insert into incident select from generate_series(1, 5)`;
   const held = "Rule Notify owner has held 2 of 2 workers";
   const stuck = await only("stuck-job", held, `all awaiting at ${at("the sleep")}.`, "3 jobs wait");
@@ -209,6 +210,7 @@ test("jobs of a task that no node has", async () => {
 });
 
 test("a console alone notices the last node's death, and a graceful stop is no loss", async () => {
+  onTestFinished(async () => void (node = await engine.startNode({ name: "one" })));
   process.kill(node.pid, "SIGKILL");
   const [id] = await enqueue("quick");
   const lost = await only("node-lost", "No other node is running", "1 job has waited");

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { findingsApi } from "../../../test-support/findings-api";
 import { startLocalConsole } from "../../../test-support/local-console";
@@ -69,6 +69,7 @@ test("a rule that is off, and holds what came after its preview, is reported unt
 });
 
 test("a finding counts a rule's work items as its remedy's dialog does", async () => {
+  onTestFinished(() => api.post("/rules/releases/deactivate", { kill: true, purge: true }));
   await sql`insert into release values (1)`;
   const { id, remedies } = await findings.raised("stuck-job", /releases/);
   const { message } = await api.post(`/findings/${id}/remedies/deactivate-rule`, { dryRun: true });

@@ -29,7 +29,7 @@ export default {
     { name: "report", run: ({ completed }, ctx) => note(200 + completed, ctx) },
     { name: "patch", run: ({ target }, ctx) => copy(target, ctx) },
   ],
-  rules: [["copies", "copy"], ["fleets", "fleet"], ["sites", "site"]]
+  rules: [["copies", "copy"], ["spares", "copy"], ["fleets", "fleet"], ["sites", "site"]]
     .map(([table, task]) => ({ name: table, table, on: ["insert"], task })),
 };`;
 
@@ -37,7 +37,8 @@ let engine, local, api, sql, node;
 beforeAll(async () => {
   engine = await createEngine(CONFIG);
   ({ sql } = engine);
-  for (const table of ["copies", "fleets", "sites", "done"]) await sql`create table ${sql(table)} (n int)`;
+  for (const table of ["copies", "spares", "fleets", "sites", "done"])
+    await sql`create table ${sql(table)} (n int)`;
   node = await engine.startNode();
   local = await startLocalConsole(engine.url);
   ({ api } = local);
@@ -74,10 +75,10 @@ async function startFanOut(rule, size) {
   return impactIs(rule, { running: 4, workItems: size - 6 });
 }
 /** One runs, three are prefetched and two are ready. */
-async function startCopies() {
-  await sql`insert into copies select generate_series(1, 6)`;
+async function startCopies(rule = "copies") {
+  await sql`insert into ${sql(rule)} select generate_series(1, 6)`;
   await engine.statesAre("copy", { running: 1, prefetched: 3, ready: 2 });
-  return api.get("/rules/copies/impact");
+  return api.get(`/rules/${rule}/impact`);
 }
 
 test.each([
@@ -154,13 +155,13 @@ test("activating before a node has answered loses no write, and the deactivation
 });
 
 test("jobs that a node gives back after their rule has been removed are not held for ever", async () => {
-  const { plan } = await startCopies();
+  const { plan } = await startCopies("spares");
   process.kill(node.pid, "SIGSTOP");
-  const deactivating = api.request("POST", "/rules/copies/deactivate", { hold: true, plan });
-  await impactIs("copies", { held: 2 });
+  const deactivating = api.request("POST", "/rules/spares/deactivate", { hold: true, plan });
+  await impactIs("spares", { held: 2 });
   // A rule can be removed once the leases of the nodes that declare it have run out.
   await sql`update signalbox.node set lease_until = now() - interval '1 hour'`;
-  expect(await api.post("/rules/copies/remove", {})).toMatchObject({ removed: true, cancelled: 2 });
+  expect(await api.post("/rules/spares/remove", {})).toMatchObject({ removed: true, cancelled: 2 });
   await deactivating;
   process.kill(node.pid, "SIGCONT");
   expect(await written(4)).toEqual(range(1, 4));

@@ -66,12 +66,13 @@ test("a report that throws is one finding with its line, and not a failing task 
     new RegExp(`^6 .* in task report, at .*config.ts:${line}. No data`),
   );
   expect((await findings.open()).map(({ kind }) => kind)).toEqual(["failed-deliveries"]);
-  await local.api.patch("/tasks/report", { paused: true });
   await findings.apply(finding, "dismiss-deliveries");
   await findings.closed(finding);
 });
 
 test("a delivery that waits past its deadline is reported until it arrives", async () => {
+  await local.api.patch("/tasks/report", { paused: true });
+  await engine.obeyed([node.name]);
   await runNow(await subscribe("Urgent", "/urgent", { deadline: "1s" }));
   const finding = await findings.raised(
     "missed-deliveries",
@@ -113,7 +114,7 @@ test("with no node, an occurrence past its deadline is reported before it has a 
   );
   expect((await local.api.get(`/deliveries?subscription=${id}`)).items).toEqual([]);
 
-  await engine.startNode();
+  node = await engine.startNode();
   expect((await findings.raised("missed-deliveries", /^[23] deliveries of Hourly were missed/)).id).toBe(
     finding.id,
   );
