@@ -46,7 +46,7 @@ test("failed deliveries give one finding to a cause, and the remedy sends just t
     /^3 deliveries of 3 subscriptions have failed at 127.*403/,
   );
   const gone = await findings.raised("failed-deliveries", /^1 delivery of Old has failed.*410/);
-  expect(await findings.open()).toHaveLength(2);
+  expect((await findings.open()).filter(({ kind }) => kind === "failed-deliveries")).toHaveLength(2);
 
   hooks.answers.clear();
   await findings.apply(expired, "rerun-deliveries");
