@@ -1,5 +1,4 @@
 // How tests outside the store find, count and alter jobs. The store's own reads are bounded and paged, and these are not.
-import type postgres from "postgres";
 import type { Queryable } from "../../db/connection";
 import { allOf } from "../../db/fragments";
 import { countJobsBy, readJobs, selectJobs, type JobFields, type JobQuery } from "../engine/store";
@@ -64,9 +63,9 @@ function toQuery(
   return { ...indexed, state: indexed.state ?? "any", where: allOf(sql, tests) };
 }
 
-/** A condition on a row of either table. */
-function matches(sql: Queryable, jobs: Jobs): postgres.Fragment {
-  return sql`id in (select id from (${selectJobs(sql, toQuery(sql, jobs))}) j)`;
+/** They are read first, since with stale statistics a join of the table to itself can take minutes. */
+async function idsOf(sql: Queryable, jobs: Jobs): Promise<string[]> {
+  return (await readJobs(sql, toQuery(sql, jobs), ["id"])).map(({ id }) => id);
 }
 
 /** In order of id. Live and finished jobs are read at one instant, so a job that is ending is found once. */
@@ -109,8 +108,9 @@ export function untilJobs(sql: Queryable, count: number, jobs: Jobs): Promise<Fo
 
 /** Without a trace, and without ending them: no hook runs, and no node is told. */
 export async function removeJobs(sql: Queryable, jobs: Jobs = {}): Promise<void> {
-  await sql`delete from signalbox.job where ${matches(sql, jobs)}`;
-  await sql`delete from signalbox.job_history where ${matches(sql, jobs)}`;
+  const ids = await idsOf(sql, jobs);
+  await sql`delete from signalbox.job where id = any(${ids}::bigint[])`;
+  await sql`delete from signalbox.job_history where id = any(${ids}::bigint[])`;
 }
 
 /** Moves one of the times of live jobs into the past, by a PostgreSQL interval. */
@@ -121,14 +121,14 @@ export async function ageJobs(
   by: string,
 ): Promise<void> {
   const column = sql(time === "runAt" ? "run_at" : "started_at");
-  await sql`update signalbox.job set ${column} = ${column} - ${by}::text::interval where ${matches(sql, jobs)}`;
+  await sql`update signalbox.job set ${column} = ${column} - ${by}::text::interval where id = any(${await idsOf(sql, jobs)}::bigint[])`;
 }
 
 /** Ends the wait of jobs that are scheduled, or backing off. They are ready at once, and a node finds them at its next poll. */
 export async function makeDue(sql: Queryable, jobs: Jobs): Promise<void> {
   await sql`
     update signalbox.job set run_at = now(), state = 'ready'
-    where state = 'scheduled' and ${matches(sql, jobs)}`;
+    where state = 'scheduled' and id = any(${await idsOf(sql, jobs)}::bigint[])`;
 }
 
 export interface Backlog {
