@@ -3,7 +3,13 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["{lib,db,components,scripts,e2e,examples}/**/*.test.ts"],
-    tags: [{ name: "slow", description: "Left to `npm run test:slow`, for its size", timeout: 900_000 }],
+    tags: [
+      {
+        name: "slow",
+        description: "Left to `npm run test:slow`, for its size or for the servers that it needs",
+        timeout: 900_000,
+      },
+    ],
     globalSetup: ["lib/test-support/global-setup.ts"],
     setupFiles: ["lib/test-support/file-setup.ts"],
     // Generous on purpose: tests wait on conditions, so these only bound a failure.

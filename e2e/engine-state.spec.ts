@@ -48,26 +48,31 @@ test("a restored dump says on every page that it is held, and is released after 
   }
 });
 
-test("a full disk has a banner on every page, signs nobody out, and goes with its cause", async ({
-  page,
-}) => {
-  const disk = await createSmallDisk();
-  const server = await spawnConsole({ databaseUrl: disk.url, env: { SIGNALBOX_ENVIRONMENT: "production" } });
-  try {
-    await signIn(page, server);
-    const banner = page.getByRole("alert").filter({ hasText: "its disk is full" });
-    await page.goto(server.url);
-    await disk.fill();
-    await expect(banner).toBeVisible({ timeout: 45_000 });
-    for (const path of ["/queues", "/events", "/settings"]) {
-      await page.goto(server.url + path);
-      await expect(banner).toBeVisible();
-      await expect(page.getByRole("banner")).toContainText("Disk full");
+test(
+  "a full disk has a banner on every page, signs nobody out, and goes with its cause",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const disk = await createSmallDisk();
+    const server = await spawnConsole({
+      databaseUrl: disk.url,
+      env: { SIGNALBOX_ENVIRONMENT: "production" },
+    });
+    try {
+      await signIn(page, server);
+      const banner = page.getByRole("alert").filter({ hasText: "its disk is full" });
+      await page.goto(server.url);
+      await disk.fill();
+      await expect(banner).toBeVisible({ timeout: 45_000 });
+      for (const path of ["/queues", "/events", "/settings"]) {
+        await page.goto(server.url + path);
+        await expect(banner).toBeVisible();
+        await expect(page.getByRole("banner")).toContainText("Disk full");
+      }
+      await disk.free();
+      await expect(banner).toHaveCount(0, { timeout: 45_000 });
+    } finally {
+      await server.kill();
+      await disk.drop();
     }
-    await disk.free();
-    await expect(banner).toHaveCount(0, { timeout: 45_000 });
-  } finally {
-    await server.kill();
-    await disk.drop();
-  }
-});
+  },
+);

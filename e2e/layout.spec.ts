@@ -51,61 +51,64 @@ async function expectButtonsInSight(dialog: Locator): Promise<void> {
     .toBe(0);
 }
 
-test("with long names, each row's name and actions, and each dialog's buttons, are in sight", async ({
-  page,
-  signalbox,
-}) => {
-  test.slow();
-  const views = await crowd(signalbox, `${hooks.url}/in`);
-  for (const [path, tables] of Object.entries(views)) {
-    await page.goto(path);
-    for (const name of tables) await expect(page.getByRole("table", { name, exact: true })).toBeVisible();
-    await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
-    await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
-    for (const width of [390, 768, 1024, 1366, 1280]) {
-      await page.setViewportSize({ width, height: 720 });
-      await expect
-        .configure({ soft: true, timeout: 5000 })
-        .poll(() => outOfSight(page), `${path} at ${width} px`)
-        .toEqual([]);
-    }
-  }
-
-  const dialog = page.getByRole("dialog");
-  const openers: Record<string, (string | RegExp)[]> = {
-    "/": ["Deactivate the rule"],
-    "/workers": ["Kill", "Resize pool default"],
-    "/queues": ["Pause", `Limits of task ${NAMES.echo}`],
-    "/triggers": [/^Enqueue/, /^Cancel/],
-    "/rules": [`Deactivate ${NAMES.rule}`],
-    "/history": ["Rerun all that match"],
-    "/deliveries": ["Rerun these"],
-    "/audit": ["Show the whole detail"],
-    "/events": [/settings/i, "Show the whole event"],
-    "/settings": ["Add channel", "Add user", "Create token"],
-    "/subscriptions": ["Import", "New subscription"],
-  };
-  for (const [path, names] of Object.entries(openers)) {
-    await page.goto(path);
-    for (const name of names) {
-      await page.getByRole("main").getByRole("button", { name, exact: true }).first().click();
-      for (const width of [390, 1280]) {
+test(
+  "with long names, each row's name and actions, and each dialog's buttons, are in sight",
+  { tag: "@slow" },
+  async ({ page, signalbox }) => {
+    test.slow();
+    const views = await crowd(signalbox, `${hooks.url}/in`);
+    for (const [path, tables] of Object.entries(views)) {
+      await page.goto(path);
+      for (const name of tables) await expect(page.getByRole("table", { name, exact: true })).toBeVisible();
+      await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+      await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+      for (const width of [390, 768, 1024, 1366, 1280]) {
         await page.setViewportSize({ width, height: 720 });
-        await expectButtonsInSight(dialog);
+        await expect
+          .configure({ soft: true, timeout: 5000 })
+          .poll(() => outOfSight(page), `${path} at ${width} px`)
+          .toEqual([]);
       }
-      await page.keyboard.press("Escape");
-      await expect(dialog).toBeHidden();
     }
-  }
 
-  await page.getByRole("button", { name: "New subscription" }).click();
-  await dialog.getByLabel("Deadline").focus();
-  await expect(dialog.getByLabel("Deadline"), "the body scrolls").toBeInViewport({ ratio: 1 });
-  await dialog.locator("[type=submit]").click();
-  await expect(dialog.locator("[aria-invalid=true]").first()).toBeInViewport({ ratio: 1 });
-  await expect(dialog.getByRole("alert").last(), "why a long form was refused").toBeInViewport({ ratio: 1 });
-  await expectButtonsInSight(dialog);
-});
+    const dialog = page.getByRole("dialog");
+    const openers: Record<string, (string | RegExp)[]> = {
+      "/": ["Deactivate the rule"],
+      "/workers": ["Kill", "Resize pool default"],
+      "/queues": ["Pause", `Limits of task ${NAMES.echo}`],
+      "/triggers": [/^Enqueue/, /^Cancel/],
+      "/rules": [`Deactivate ${NAMES.rule}`],
+      "/history": ["Rerun all that match"],
+      "/deliveries": ["Rerun these"],
+      "/audit": ["Show the whole detail"],
+      "/events": [/settings/i, "Show the whole event"],
+      "/settings": ["Add channel", "Add user", "Create token"],
+      "/subscriptions": ["Import", "New subscription"],
+    };
+    for (const [path, names] of Object.entries(openers)) {
+      await page.goto(path);
+      for (const name of names) {
+        await page.getByRole("main").getByRole("button", { name, exact: true }).first().click();
+        for (const width of [390, 1280]) {
+          await page.setViewportSize({ width, height: 720 });
+          await expectButtonsInSight(dialog);
+        }
+        await page.keyboard.press("Escape");
+        await expect(dialog).toBeHidden();
+      }
+    }
+
+    await page.getByRole("button", { name: "New subscription" }).click();
+    await dialog.getByLabel("Deadline").focus();
+    await expect(dialog.getByLabel("Deadline"), "the body scrolls").toBeInViewport({ ratio: 1 });
+    await dialog.locator("[type=submit]").click();
+    await expect(dialog.locator("[aria-invalid=true]").first()).toBeInViewport({ ratio: 1 });
+    await expect(dialog.getByRole("alert").last(), "why a long form was refused").toBeInViewport({
+      ratio: 1,
+    });
+    await expectButtonsInSight(dialog);
+  },
+);
 
 test("a toast covers no row's buttons, also on a page that is scrolled down", async ({ page, signalbox }) => {
   await signalbox.startNode("north");

@@ -1,3 +1,4 @@
+// @module-tag slow
 // A database whose every default differs from PostgreSQL's own.
 import postgres from "postgres";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";

@@ -1,3 +1,4 @@
+// @module-tag slow
 // A database as a cloud provider gives one: TLS only, no superuser, and an application that lives there already.
 import { execFileSync } from "node:child_process";
 import { chmodSync, chownSync, copyFileSync, statSync, writeFileSync } from "node:fs";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";
 import { createTestDatabase } from "../../lib/test-support/database";

@@ -1,3 +1,4 @@
+// @module-tag slow
 // A database that publishes all its tables, as change data capture and logical replicas ask for.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";

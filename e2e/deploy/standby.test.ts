@@ -1,3 +1,4 @@
+// @module-tag slow
 // The database's address leads to a standby for a while, as it may in a failover.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";

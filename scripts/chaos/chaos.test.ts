@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createProject } from "../../lib/test-support/project";
 import { canMount } from "../../lib/test-support/tmpfs";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { NodeProcess } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";

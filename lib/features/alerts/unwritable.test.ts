@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../../db/connection";
 import { migrate } from "../../../db/migrator";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { mkdirSync, readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { features } from "../../../features";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterEach, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { findJobs, untilNoJobIsLive } from "../../../test-support/jobs";
@@ -57,7 +58,7 @@ test("after kill -9 of a node its jobs finish elsewhere, and none of its workers
   expect([ids.length, new Set(ids).size]).toEqual([3003, 3003]);
 });
 
-test("a kill that races its node's death is honoured by the rescue", { tags: "slow" }, async () => {
+test("a kill that races its node's death is honoured by the rescue", async () => {
   engine = await createEngine(CONFIG);
   const first = await engine.startNode({ name: "a" });
   const id = await start("gated");
@@ -144,12 +145,9 @@ test("a job that loses its connection in a query leaves no lock for its retry to
   expect(story(await engine.job(id))).toEqual(["a failed", "a completed"]);
 });
 
-test(
-  "an idle worker sits out an outage, comes back with fresh connections, and is watched again",
-  { tags: "slow" },
-  async () => {
-    // A lease long enough for a busy node to stand its watchdogs down in time.
-    engine = await createEngine(`export default {
+test("an idle worker sits out an outage, comes back with fresh connections, and is watched again", async () => {
+  // A lease long enough for a busy node to stand its watchdogs down in time.
+  engine = await createEngine(`export default {
     lease: "8s",
     pools: { default: { workers: 1, burst: 0 }, foreground: { workers: 1 } },
     rules: [{ name: "Stamp", table: "public.note", on: ["insert"], when: "before", task: "stamp" }],
@@ -158,30 +156,29 @@ test(
       { name: "stamp", run: () => ({ pid: process.pid }) },
     ],
   };`);
-    await engine.sql`create table note (id serial primary key, pid int)`;
-    proxy = await startTcpProxy(engine.url);
-    const node = await engine.startNode({ databaseUrl: proxy.url });
-    const pids = async () => [
-      (await engine.box.write({ table: "note", op: "insert", values: { pid: 0 } })).record.pid,
-      (await engine.run("query")).result,
-    ];
-    const leased = async () =>
-      (await engine.sql`select from signalbox.node where lease_until > now()`).length > 0;
-    const before = await pids();
+  await engine.sql`create table note (id serial primary key, pid int)`;
+  proxy = await startTcpProxy(engine.url);
+  const node = await engine.startNode({ databaseUrl: proxy.url });
+  const pids = async () => [
+    (await engine.box.write({ table: "note", op: "insert", values: { pid: 0 } })).record.pid,
+    (await engine.run("query")).result,
+  ];
+  const leased = async () =>
+    (await engine.sql`select from signalbox.node where lease_until > now()`).length > 0;
+  const before = await pids();
 
-    proxy.silence();
-    await until("the lease has ended", async () => !(await leased()));
-    proxy.restore();
-    await until("it is renewed", leased);
-    expect(await pids()).toEqual(before);
+  proxy.silence();
+  await until("the lease has ended", async () => !(await leased()));
+  proxy.restore();
+  await until("it is renewed", leased);
+  expect(await pids()).toEqual(before);
 
-    node.signal("SIGSTOP");
-    await untilGone(before);
-    await node.kill();
-  },
-);
+  node.signal("SIGSTOP");
+  await untilGone(before);
+  await node.kill();
+});
 
-test("a job that ends its nodes is found, and fails alone", { tags: "slow" }, async () => {
+test("a job that ends its nodes is found, and fails alone", async () => {
   engine = await createEngine(CONFIG);
   const [innocent, poison] = await engine.box.enqueueMany([{ task: "gated" }, { task: "poison" }]);
   const failed = async () => (await engine.box.getJob(poison)).state === "failed";

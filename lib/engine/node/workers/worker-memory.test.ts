@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterEach, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { until } from "../../../test-support/until";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { PGlite } from "@electric-sql/pglite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createClient } from "../../../client/create-client";

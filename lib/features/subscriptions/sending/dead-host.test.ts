@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, onTestFinished, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { findingsApi } from "../../../test-support/findings-api";
