@@ -1,5 +1,5 @@
 export { createClient } from "./client/create-client";
-export { JobFailedError } from "./engine/store";
+export { JobFailedError } from "./model/jobs/job-failed-error";
 export type { Client, ClientOptions, PayloadOf } from "./client/types";
 export type { ConfigInput as Config } from "./features/config";
 export type { RulePayload } from "./features/rules/model/config";

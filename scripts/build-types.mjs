@@ -21,6 +21,8 @@ await build({
   fixedExtension: false,
   dts: { emitDtsOnly: true, incremental: false },
   logLevel: "warn",
+  // Such as for a `declare module`, which would not resolve in the bundle.
+  failOnWarn: true,
   checks: { pluginTimings: false },
 });
 

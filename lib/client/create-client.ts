@@ -5,7 +5,6 @@ import {
   awaitStop,
   enqueueTask,
   enqueueTasks,
-  JobFailedError,
   readJob,
   registerOwners,
   stopJobs,
@@ -22,6 +21,7 @@ import { findDatabaseUrl } from "../local-db/find-url";
 import type { Duration } from "../model/duration";
 import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
 import type { Job } from "../model/jobs/job";
+import { JobFailedError } from "../model/jobs/job-failed-error";
 import type { AnyTask, CallerTransaction, EnqueueOptions } from "../model/jobs/task";
 import { durationMs, idSchema, validate } from "../model/validate";
 import { within } from "../runtime/deadline";

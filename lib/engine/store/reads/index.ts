@@ -17,7 +17,7 @@ export { receiveCallback } from "../waiting/receive-callback";
 export { explainWait, readWaitContext, type WaitContext, type WaitingJob } from "../waiting/waiting";
 export type { JobField, JobFields } from "./job-fields";
 export type { JobFilter } from "./job-filter";
-export { JobFailedError, waitForResult } from "./job-result";
+export { waitForResult } from "./job-result";
 export { keyHolder, noSuchJob, readState } from "./job-state";
 export { countJobList } from "./lists/count-list";
 export { selectJobList, selectLatestFailed, type ListFilter } from "./lists/list-filter";

@@ -135,7 +135,7 @@ type Alerts = z.output<typeof alertsSchema>;
 /** What is published beside the channels. `allowHosts` and `allowEnv` are for those that are added in the console. */
 export type AlertSettings = Omit<Alerts, "channels"> & { allowHosts: string[]; allowEnv?: string[] };
 
-interface Sections {
+export interface Sections {
   alerts: Alerts;
   deliveries: DestinationSettings;
 }

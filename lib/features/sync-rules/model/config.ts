@@ -29,7 +29,7 @@ function writeTask({ rules, tasks }: { rules: RuleDefinition[]; tasks: TaskSetti
   ];
 }
 
-interface Placement {
+export interface Placement {
   tasks: readonly { queue: string }[];
   queues: Record<string, { pool?: string }>;
   pools: Record<string, Partial<PoolSettings>>;
