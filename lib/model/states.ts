@@ -55,4 +55,5 @@ export const RULE_STATES = ["active", "held", "inactive"] as const;
 export type RuleState = (typeof RULE_STATES)[number];
 
 /** Which setting of `retention` a finished job is kept by. */
-export type RetentionClass = "completed" | "failed" | "deliveries";
+export const RETENTION_CLASSES = ["completed", "failed", "deliveries"] as const;
+export type RetentionClass = (typeof RETENTION_CLASSES)[number];

@@ -5,6 +5,7 @@ import {
   FINISHED_STATES,
   JOB_STATES,
   LIVE_STATES,
+  RETENTION_CLASSES,
   type FinishedState,
   type JobState,
 } from "../../../model/states";
@@ -154,7 +155,9 @@ export function finishedCondition(sql: Queryable, filter: JobFilter, alias: stri
   const classes = retentionClasses(states, filter.delivery);
   return allOf(sql, [
     states.length < FINISHED_STATES.length && among("state", states),
-    classes.length < 3 && among("retention", classes),
+    // Either way the other parts are skipped. But where a new part has no statistics, the planner takes `=` to match few
+    // rows, and reads them all.
+    ...RETENTION_CLASSES.map((other) => !classes.includes(other) && is(`retention <> '${other}'`, true)),
     equals("id", "int8", filter.id),
     equals("task", "text", filter.task),
     equals("queue", "text", filter.queue),
