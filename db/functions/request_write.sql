@@ -33,7 +33,9 @@ begin
   perform set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock(hashtext('signalbox.writes'));
   select count(*), count(distinct j.concurrency_key), count(*) filter (where j.concurrency_key = actor)
   into unfinished, actors, own from signalbox.job j
-  where j.task = 'signalbox.write' and j.concurrency_key <> '' and (j.state <> 'scheduled' or j.failures > 0);
+  where j.task = 'signalbox.write' and j.concurrency_key <> '' and (j.state <> 'scheduled' or j.failures > 0)
+    -- Its caller hears of a commit before the job has ended, and may write again at once.
+    and (select w.result is null from signalbox.sync_write w where w.job_id = j.id) is not false;
   -- One actor's backlog takes one semaphore, so it must not turn others away from the rest.
   if own > bound then
     refusal := format('Actor %s has a write under way and %s queued, which is the limit (sync.maxQueued)', actor, own - 1);

@@ -146,6 +146,13 @@ test("one actor's writes run one at a time and in order, and its backlog turns n
   expect(starts().filter((title) => title !== "other")).toEqual(["gate 1", "2", "3"]);
 });
 
+test("a write that has committed takes no place in the queue, although its job has yet to end", async () => {
+  await sql.begin(async (tx) => {
+    await tx`lock table signalbox.job_history in share mode`;
+    for (const title of "abcde") expect(await write(title, "desk")).toMatchObject({ record: { title } });
+  });
+});
+
 test("neither maxRunning nor jobs that hold the node's whole connection budget hold up a write", async () => {
   await engine.set("engine", "engine", "maxRunning", 2);
   await engine.obeyed(["one"]);
