@@ -3,7 +3,7 @@ import { createCallback } from "../lib/engine/store/waiting/callbacks";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createTestDatabase } from "../lib/test-support/database";
 import { startNginx } from "./support/nginx";
-import { bareTest as test, expect } from "./support/test";
+import { expect, bareTest as test } from "./support/test";
 
 test(
   "the console works under a prefix, behind an nginx that compresses",

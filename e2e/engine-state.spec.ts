@@ -5,7 +5,7 @@ import { createProject } from "../lib/test-support/project";
 import { createSmallDisk } from "../lib/test-support/small-disk";
 import { accessibilityFaults } from "./support/accessibility";
 import { signIn } from "./support/deployment";
-import { bareTest as test, expect } from "./support/test";
+import { expect, bareTest as test } from "./support/test";
 
 test("a restored dump says on every page that it is held, and is released after a preview", async ({
   page,

@@ -1,9 +1,9 @@
 // @module-tag slow
 // A database as a cloud provider gives one: TLS only, no superuser, and an application that lives there already.
-import { execFileSync } from "node:child_process";
-import { chmodSync, chownSync, copyFileSync, statSync, writeFileSync } from "node:fs";
 import { drizzle } from "drizzle-orm/postgres-js";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
+import { execFileSync } from "node:child_process";
+import { chmodSync, chownSync, copyFileSync, statSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../db/connection";
 import { connectUnprobed } from "../../db/session/probe";

@@ -1,4 +1,5 @@
 // @module-tag slow
+// Packing rebuilds this checkout, so no other test may run beside this file.
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -18,7 +19,7 @@ beforeAll(async () => {
   project = await installInto(join(root, `signalbox-${version}.tgz`));
   await run(project.root, "npx signalbox init");
   return project.remove;
-});
+}, 900_000);
 
 const USE = `const box = createClient();
   box.enqueue("greet", { name: "Ada" }).then((id) => box.result(id)).then(async ({ greeting }) => {

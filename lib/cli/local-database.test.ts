@@ -12,7 +12,8 @@ import { until } from "../test-support/until";
 const project = createProject(
   `export default { lease: "6s", tasks: [{ name: "echo", run: (payload) => payload }] }`,
 );
-const pidFile = project.path(".signalbox/database/data/postmaster.pid");
+const PID_FILE = ".signalbox/database/data/postmaster.pid";
+const pidFile = project.path(PID_FILE);
 const serverPid = () => parseInt(readFileSync(pidFile, "utf8"));
 
 async function runJob({ api }, payload) {
@@ -24,11 +25,12 @@ async function runJob({ api }, payload) {
 afterEach(stopProcesses);
 
 test("Ctrl-C while the database is being created leaves no server", { tags: "slow" }, async () => {
-  const child = spawnCli(["start", "--port", "0"], { project });
-  await until("it has begun", () => existsSync(project.path(".signalbox/database/postgres.log")));
+  const fresh = createProject("export default {}");
+  const child = spawnCli(["start", "--port", "0"], { project: fresh });
+  await until("it has begun", () => existsSync(fresh.path(".signalbox/database/postgres.log")));
   child.interrupt();
   expect(await child.exited, child.output()).toMatchObject({ code: 0 });
-  expect(existsSync(pidFile)).toBe(false);
+  expect(existsSync(fresh.path(PID_FILE))).toBe(false);
 });
 
 test("Ctrl-C stops the console, the node, its workers and then the database", async () => {
