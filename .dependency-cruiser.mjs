@@ -81,6 +81,12 @@ export default {
       { path: "^lib/index\\.ts$" },
       { path: inside(["lib/cli(?!/toolkit)", "lib/demo"]), reachable: true },
     ),
+    // An application's bundler would follow that list to every route, command and page.
+    rule(
+      "library-lacks-the-list-of-features",
+      { path: "^lib/index\\.ts$" },
+      { path: "^lib/features/index\\.ts$", reachable: true },
+    ),
     rule(
       "engine-needs-no-dev-package",
       { path: inside(["lib", "db"]) },

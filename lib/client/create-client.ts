@@ -11,9 +11,9 @@ import {
   waitForResult,
   type TaskRequest,
 } from "../engine/store";
-import { features } from "../features";
 import { clientEvents } from "../features/events";
 import { readResults } from "../features/fan-out";
+import { jobOwners } from "../features/owners";
 import { loadSaving } from "../features/subscriptions";
 import { loadClientWriter, type ClientWriter } from "../features/sync-rules";
 import type { WriteInput, Written } from "../features/sync-rules/model/write";
@@ -56,8 +56,8 @@ function explain(error: unknown, inCallersTransaction = false): never {
 export function createClient<Config extends TaskList = TaskList>(
   options: ClientOptions = {},
 ): Client<Config> {
-  // A cancel may end any feature's job. Said here too, or a bundler would drop the list as unused.
-  registerOwners(features);
+  // A cancel may end any feature's job.
+  registerOwners(jobOwners);
   let pool: Sql | undefined;
   let url: string | undefined;
   let fitting: Promise<void> | undefined;

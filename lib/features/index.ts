@@ -9,6 +9,7 @@ import { lookBack } from "./look-back";
 import { metrics } from "./metrics";
 import { nodes } from "./nodes";
 import { overview } from "./overview";
+import { jobOwners } from "./owners";
 import { queues } from "./queues";
 import { rules } from "./rules";
 import { subscriptions } from "./subscriptions";
@@ -33,4 +34,4 @@ export const features = [
   events,
 ] as const;
 
-registerOwners(features);
+registerOwners(jobOwners);

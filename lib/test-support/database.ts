@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { connect, type Sql } from "../../db/connection";
 import { migrate } from "../../db/migrator";
 import { registerOwners } from "../engine/store";
-import { features } from "../features";
+import { jobOwners } from "../features/owners";
 
 export interface TestDatabase {
   url: string;
@@ -20,7 +20,7 @@ export async function createTestDatabase(options: { empty?: boolean } = {}): Pro
   const serverUrl = process.env.SIGNALBOX_TEST_DATABASE_URL;
   if (!serverUrl) throw new Error("SIGNALBOX_TEST_DATABASE_URL is not set: run the tests with `npm test`.");
   // As in any process of Signalbox, so that a test can end jobs itself.
-  registerOwners(features);
+  registerOwners(jobOwners);
   const name = `test_${randomBytes(6).toString("hex")}`;
   const template = options.empty ? undefined : process.env.SIGNALBOX_TEST_TEMPLATE;
   await onServer(serverUrl, `create database ${name}${template ? ` template ${template}` : ""}`);

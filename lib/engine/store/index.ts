@@ -19,7 +19,14 @@ export { awaitStop } from "./outcome/await-stop";
 export { finishJobs } from "./outcome/finish-jobs";
 export { requeueJobs } from "./outcome/requeue-jobs";
 export { stopJobs, type StopAction } from "./outcome/stop-jobs";
-export { ownerOf, registerOwners, type EndedJob, type JobHooks, type OwnedJob } from "./owners";
+export {
+  ownerOf,
+  registerOwners,
+  type EndedJob,
+  type JobHooks,
+  type OwnedJob,
+  type Ownership,
+} from "./owners";
 
 // Looking into a running job
 export { applicationName, ruleTag } from "./claim/backends";

@@ -14,7 +14,7 @@ import {
   type Next,
   type Outcome,
 } from ".";
-import { features } from "../../features";
+import { jobOwners } from "../../features/owners";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { findJobs } from "../../test-support/jobs";
 
@@ -34,8 +34,10 @@ const hooks: JobHooks = {
 };
 
 const owner = (task: string, traits = {}) => ({
-  name: task,
-  owns: { marks: { task }, hooks: async () => ({ hooks }), ...traits },
+  feature: task,
+  marks: { task },
+  hooks: async () => ({ hooks }),
+  ...traits,
 });
 
 beforeAll(async () => {
@@ -47,13 +49,13 @@ afterAll(() => db.drop());
 
 beforeEach(async () => {
   const once = owner("once", { runsOnce: true, noRerun: true, retention: "deliveries" });
-  registerOwners([...features, owner("owned"), once]);
+  registerOwners([...jobOwners, owner("owned"), once]);
   await db.sql`truncate signalbox.job, signalbox.node`;
   [{ id: nodeId }] = await db.sql`
     insert into signalbox.node (name, host, pid, version, code_version, state, lease_until, declares, status)
     values ('n', 'h', 1, '', '', 'running', now() + interval '1 hour', '{}', '{}') returning id`;
 });
-afterEach(() => registerOwners(features));
+afterEach(() => registerOwners(jobOwners));
 
 async function claimed(task = "owned"): Promise<string> {
   const [id] = await enqueueJobs(db.sql, [{ task }]);

@@ -4,14 +4,7 @@ import { sequence } from "../../../db/fragments";
 import type { JobError } from "../../model/jobs/evidence";
 import type { Job, WaitingFor } from "../../model/jobs/job";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../model/states";
-import type { Feature } from "../../runtime/feature";
 import type { Next } from "./outcome/outcome";
-
-declare module "../../runtime/feature" {
-  interface Feature {
-    owns?: Ownership;
-  }
-}
 
 const MARK_COLUMNS = { task: "task", deliveryId: "delivery_id", itemOf: "item_of", waitsFor: "waits_for" };
 type Mark = keyof typeof MARK_COLUMNS;
@@ -19,6 +12,7 @@ type Marks = Record<Mark, string | null>;
 
 /** The jobs that a feature keeps records of, and what only it knows about them. A job may have several owners. */
 export interface Ownership {
+  feature: string;
   /** It owns a job in which any of these fields has this value, or with `true` any value. */
   marks: Partial<Record<Mark, string | true>>;
   /** How long their history is kept, however they end. */
@@ -69,27 +63,22 @@ export interface JobHooks {
 }
 
 interface Owner extends Omit<Ownership, "marks"> {
-  feature: string;
   marks: [Mark, string | true][];
 }
 
 let registered: readonly Owner[] = [];
-let listed = false;
 
 /**
- * The list of features calls this. The owners are the process's, and no argument, since a job that one feature stops
+ * Each process calls this. The owners are the process's, and no argument, since a job that one feature stops
  * may be another's: a rule cancels a parent, and a fan-out ends a delivery's job.
  */
-export function registerOwners(features: readonly Feature[]): void {
-  listed = features.length > 0;
-  registered = features.flatMap(({ name, owns }) =>
-    owns ? { ...owns, feature: name, marks: Object.entries(owns.marks) as Owner["marks"] } : [],
-  );
+export function registerOwners(all: readonly Ownership[]): void {
+  registered = all.map((owner) => ({ ...owner, marks: Object.entries(owner.marks) as Owner["marks"] }));
 }
 
 /** Throws until the features are known, so that no job ends without its owner's knowledge. */
 export function owners(): readonly Owner[] {
-  if (!listed) throw new Error("No job can end before the list of features is loaded.");
+  if (registered.length === 0) throw new Error("No job can end before the list of features is loaded.");
   return registered;
 }
 

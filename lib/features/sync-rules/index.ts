@@ -1,18 +1,8 @@
-import { WRITE_TASK } from "../../model/sync";
 import type { Feature } from "../../runtime/feature";
-import type * as Caller from "./caller/client-writer";
 
 export const syncRules = {
   name: "sync-rules",
   consoleService: () => import("./console"),
-  // Only its caller can repeat a write.
-  owns: {
-    marks: { task: WRITE_TASK },
-    runsOnce: true,
-    foreground: true,
-    noRerun: true,
-    hooks: () => import("./job-hooks"),
-  },
   routes: () => import("./routes"),
   checks: () => import("./checks"),
   node: () => import("./node"),
@@ -22,6 +12,7 @@ export const syncRules = {
   detectors: () => import("./detectors"),
 } satisfies Feature;
 
-export const loadClientWriter = (): Promise<typeof Caller> => import("./caller/client-writer");
+export { loadClientWriter } from "./caller/load";
+export { writeOwner } from "./owner";
 export type { ClientWriter } from "./caller/client-writer";
 export { Writer } from "./caller/writer";
