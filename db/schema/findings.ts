@@ -1,6 +1,12 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
-import type { AppliedRemedy, Evidence, FindingKind, Severity, Subject } from "../../lib/features/findings/model/api";
+import type {
+  AppliedRemedy,
+  Evidence,
+  FindingKind,
+  Severity,
+  Subject,
+} from "../../lib/features/findings/model/api";
 import type { Offer } from "../../lib/features/findings/model/remedy";
 import type { WorstMoment } from "../../lib/features/findings/model/worst-moment";
 import { instant, int8, json, serial8, signalbox } from "../columns";

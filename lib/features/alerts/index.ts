@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const alerts = {
-  name: "alerts",
   consoleService: () => import("./console"),
   checks: () => import("./checks"),
   routes: () => import("./routes"),

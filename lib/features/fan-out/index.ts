@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const fanOut = {
-  name: "fan-out",
   routes: () => import("./routes"),
   node: () => import("./node"),
   worker: () => import("./worker"),

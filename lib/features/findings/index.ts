@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const findings = {
-  name: "findings",
   consoleService: () => import("./console"),
   changeSignals: () => import("./console"),
   namedSchemas: () => import("./console"),

@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const jobs = {
-  name: "jobs",
   namedSchemas: () => import("./console"),
   commands: () => import("./commands"),
   bulkTarget: () => import("./bulk-target"),

@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const lookBack = {
-  name: "look-back",
   consoleService: () => import("./console"),
   routes: () => import("./routes"),
   node: () => import("./node"),

@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const nodes = {
-  name: "nodes",
   namedSchemas: () => import("./console"),
   commands: () => import("./commands"),
   routes: () => import("./routes"),

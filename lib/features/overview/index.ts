@@ -1,6 +1,5 @@
 import type { Feature } from "../../runtime/feature";
 
 export const overview = {
-  name: "overview",
   routes: () => import("./routes"),
 } satisfies Feature;

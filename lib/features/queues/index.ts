@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const queues = {
-  name: "queues",
   namedSchemas: () => import("./console"),
   commands: () => import("./commands"),
   routes: () => import("./routes"),

@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const rules = {
-  name: "rules",
   namedSchemas: () => import("./console"),
   commands: () => import("./commands"),
   checks: () => import("./checks"),

@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const subscriptions = {
-  name: "subscriptions",
   namedSchemas: () => import("./console"),
   routes: () => import("./routes"),
   commands: () => import("./commands"),

@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature";
 
 export const syncRules = {
-  name: "sync-rules",
   consoleService: () => import("./console"),
   routes: () => import("./routes"),
   checks: () => import("./checks"),
