@@ -55,8 +55,7 @@ export async function previewRelease(
   for (const part of await loadParts(features, "release")) {
     const preview = await part.preview?.(sql);
     Object.assign(counts, preview?.counts);
-    // The later in the list a feature is, the further its effects reach, so they are read first.
-    ofFeatures.unshift(...(preview?.effects ?? []));
+    ofFeatures.push(...(preview?.effects ?? []));
   }
   const effects = [
     after !== before &&

@@ -84,6 +84,9 @@ test("a restored dump takes enqueues and sync writes, says once that it is held,
     jobs: { count: 4 },
     subscriptions: { count: 1 },
     droppedAlerts: 1,
+    effects: [/is named/, /jobs will start/, /^Subscriptions/, /^Guards/, /^Open findings/].map((sentence) =>
+      expect.stringMatching(sentence),
+    ),
   });
 
   // Two operators at once.
