@@ -1,7 +1,8 @@
+import { prefixPage } from "../lib/server/pages/prefix-pages";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createTestDatabase } from "../lib/test-support/database";
 import { createProject } from "../lib/test-support/project";
-import { bareTest as test, expect } from "./support/test";
+import { expect, bareTest as test } from "./support/test";
 
 // lib/server/pages leans on two things that Next does not promise. An upgrade that changes one fails here.
 
@@ -35,16 +36,20 @@ test("a page's data is in inline `self.__next_f.push` scripts, which prefixPage 
   request,
 }) => {
   const database = await createTestDatabase();
-  const server = await spawnConsole({ databaseUrl: database.url, args: ["--base-path", "/ops"] });
+  const server = await spawnConsole({ databaseUrl: database.url });
   try {
     const html = await (await request.get(`${server.url}/sign-in`)).text();
     const inline = [...html.matchAll(/<script(?![^>]* src=)[^>]*>(.*?)<\/script>/gs)].map(
       (script) => script[1],
     );
     const data = inline.filter((script) => script.includes("/_next/static/"));
-    expect(data).toEqual([expect.stringMatching(/^self\.__next_f\.push\(\[1,"/)]);
-    expect(inline.filter((script) => script.includes("push([1,"))).toEqual(data);
-    expect(html).not.toMatch(/(?<!\/ops)\/_next\//);
+    for (const script of data) expect(script).toMatch(/^self\.__next_f\.push\(\[1,".*"\]\)$/s);
+
+    // Next cuts the data only when there is much of it, and then seldom inside an address.
+    const cut = html.replace(/(<script[^>]*>self\.__next_f\.push\(\[1,")[^<]*?\/_next/, '$&"])</script>$1');
+    expect(cut).not.toBe(html);
+    expect(prefixPage(cut, "/ops")).not.toMatch(/(?<!\/ops)\/_next/);
+    expect(prefixPage(cut, "/ops")).toBe(prefixPage(html, "/ops"));
   } finally {
     await server.stop();
     await database.drop();
