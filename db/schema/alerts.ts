@@ -8,7 +8,7 @@ import { instant, int8, json, jsonb, partialIndex, serial8, signalbox } from "..
 export const alertSettings = signalbox.table("alert_settings", {
   single: boolean("single").primaryKey().default(true),
   settings: jsonb("settings").$type<AlertSettings>().notNull(),
-  /** When a process last took its turn to ping the heartbeat URL, and why the latest ping failed. */
+  /** When a process last set out to ping the heartbeat URL, and why the latest ping failed. */
   heartbeatAt: instant("heartbeat_at"),
   heartbeatError: text("heartbeat_error"),
 });

@@ -50,7 +50,7 @@ export const findingMute = signalbox.table("finding_mute", {
   mutedBy: text("muted_by").notNull(),
 });
 
-/** One row. Whichever process first finds `nextAt` past takes the turn, and runs the detectors. */
+/** One row. Whichever process first finds `nextAt` past runs the detectors. `turn` counts the passes. */
 export const findingWatch = signalbox.table("finding_watch", {
   only: boolean("only_row").primaryKey().default(true),
   turn: int8("turn").notNull(),

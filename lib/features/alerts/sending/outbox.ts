@@ -7,7 +7,7 @@ import { isRedirect } from "../../../destinations/delivery-error";
 import { isPermanentError, isRetryAfterError, messageOf } from "../../../model/errors";
 import { SEND_TIMEOUT_MS, type Message } from "./send-alert";
 
-export interface Claim extends Message {
+export interface ClaimedAlert extends Message {
   row: string;
   channel: string;
   tries: number;
@@ -30,8 +30,8 @@ export function claimAlerts(
   channels: readonly string[],
   environment: string | null,
   holdKey: string | null,
-): Promise<Claim[]> {
-  return sql<Claim[]>`
+): Promise<ClaimedAlert[]> {
+  return sql<ClaimedAlert[]>`
     update signalbox.alert set tries = tries + 1, due_at = now() + ${CLAIM_MS}::int * interval '1 ms'
     where id = any (array(
       select due.id from unnest(${channels}::text[]) c (name), lateral (
@@ -48,7 +48,10 @@ export function claimAlerts(
 }
 
 /** Null to give up. */
-export function waitAfter(error: unknown, { tries, ageMs }: Pick<Claim, "tries" | "ageMs">): number | null {
+export function waitAfter(
+  error: unknown,
+  { tries, ageMs }: Pick<ClaimedAlert, "tries" | "ageMs">,
+): number | null {
   if (isRedirect(error)) return null;
   if (ageMs > GIVE_UP_AFTER_MS || (isPermanentError(error) && tries >= TRIES_IF_REFUSED)) return null;
   const backoffMs = FIRST_WAIT_MS * 2 ** (tries - 1);
@@ -64,11 +67,15 @@ export async function noteOutcome(sql: Queryable, channel: string, error: string
 }
 
 /** False once another process has claimed the alert. */
-const stillClaimed = ({ row, tries }: Claim): SQL | undefined =>
+const stillClaimed = ({ row, tries }: ClaimedAlert): SQL | undefined =>
   and(eq(alert.id, row), eq(alert.tries, tries));
 
 /** Stores how a send went. */
-export async function settleAlert(sql: Queryable, claim: Claim, fault?: { error: unknown }): Promise<void> {
+export async function settleAlert(
+  sql: Queryable,
+  claim: ClaimedAlert,
+  fault?: { error: unknown },
+): Promise<void> {
   const waitMs = fault ? waitAfter(fault.error, claim) : null;
   // Those who have the mail must hear of the closing, whoever else was refused.
   const reached = !fault || claim.accepted.length > 0;
@@ -79,7 +86,7 @@ export async function settleAlert(sql: Queryable, claim: Claim, fault?: { error:
 }
 
 /** For a process that stops in mid-send, so that the next need not wait for the claim to end. */
-export async function releaseAlert(sql: Queryable, claim: Claim): Promise<void> {
+export async function releaseAlert(sql: Queryable, claim: ClaimedAlert): Promise<void> {
   await orm(sql)
     .update(alert)
     .set({ dueAt: raw`now()` })

@@ -16,7 +16,7 @@ import {
 } from "../variables";
 import { beat } from "./heartbeat";
 import { startOutageSender } from "./outage-sender";
-import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type Claim } from "./outbox";
+import { claimAlerts, pruneAlerts, releaseAlert, settleAlert, type ClaimedAlert } from "./outbox";
 import { sendableChannels, sendAlert, type Sending } from "./send-alert";
 
 type SenderOptions = Pick<ChoreContext, "sql" | "log" | "features" | "hold" | "writes"> & {
@@ -55,7 +55,7 @@ export function startAlerts(options: SenderOptions, processName: string): Servic
     underWay.set(key, done);
   }
 
-  async function send(channel: StoredChannel, claim: Claim, sending: Sending): Promise<void> {
+  async function send(channel: StoredChannel, claim: ClaimedAlert, sending: Sending): Promise<void> {
     try {
       await sendAlert(channel, claim, sending);
     } catch (error) {

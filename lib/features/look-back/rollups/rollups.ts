@@ -7,11 +7,11 @@ import { emptyTally } from "../../../model/tally";
 import { storeStats, type Stat } from "./store-stats";
 
 type Row = Required<Stat> & { changed: boolean };
-type Lane = Pick<Stat, "queue" | "task"> & { rule: string | null };
+type RowKey = Pick<Stat, "queue" | "task"> & { rule: string | null };
 
 /** The part of an assignment that is read here. */
 interface Held {
-  job: Lane & { runAt: number };
+  job: RowKey & { runAt: number };
   rules?: readonly RuleRun[];
 }
 
@@ -99,16 +99,16 @@ export class Rollups {
     this.spread(job, at + offset, to + offset, workers);
   }
 
-  private spread(lane: Lane, from: number, to: number, workers: number): void {
+  private spread(key: RowKey, from: number, to: number, workers: number): void {
     for (let at = from; at < to;) {
-      const row = this.row(lane, at);
+      const row = this.row(key, at);
       const end = Math.min(to, row.at + BUCKET_MS);
       hold(row, at, end, workers);
       at = end;
     }
   }
 
-  private row({ queue, task, rule }: Lane, time: number): Row {
+  private row({ queue, task, rule }: RowKey, time: number): Row {
     const at = Math.floor(time / BUCKET_MS) * BUCKET_MS;
     rule ??= "";
     let rows = this.rows.get(task);

@@ -28,7 +28,7 @@ export interface Path {
   each(query: Fragment): Fragment;
 }
 
-interface Lane {
+interface LaneAtPriority {
   queue: string;
   task: string;
   priority: number;
@@ -66,7 +66,7 @@ export function finishedPath(sql: Queryable, filter: ListFilter, state?: JobStat
 
 /** No index holds all ready jobs by due time, since each would slow every claim. Each lane's part of one does. */
 async function readyPaths(sql: Queryable, filter: ListFilter): Promise<Path[]> {
-  const all = await sql<Lane[]>`
+  const all = await sql<LaneAtPriority[]>`
     with recursive lane as (
       (select queue, task, priority from signalbox.job where state = 'ready' order by 1, 2, 3 limit 1)
       union all
@@ -77,7 +77,7 @@ async function readyPaths(sql: Queryable, filter: ListFilter): Promise<Path[]> {
     select * from lane limit ${MAX_LANES}::int`;
   if (all.length === MAX_LANES) return [livePath(sql, filter, "ready")];
 
-  const along = (lanes: Lane[], rest: ListFilter): Path[] => {
+  const along = (lanes: LaneAtPriority[], rest: ListFilter): Path[] => {
     const path = livePath(sql, rest, "ready", {
       queue: sql`lane.q`,
       task: sql`lane.t`,
