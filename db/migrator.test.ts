@@ -37,6 +37,14 @@ test("the first release's database is migrated while its jobs keep finishing", a
   expect(applied[0] + applied[1]).toBe(later.length);
 });
 
+test("a node of the first release keeps each function that it needs to store its last outcomes", async () => {
+  database = await createTestDatabase();
+  const [row] = await database.sql`
+    select signalbox.make_history_partitions(now()), signalbox.destination_key(1::bigint) as destination,
+      signalbox.concurrency_key('{"concurrencyKey": "host"}'::jsonb, '{"host": "a"}'::json) as key`;
+  expect(row).toMatchObject({ destination: "(none)", key: "a" });
+});
+
 test("Drizzle stores and reads JSON, ids and times unchanged", async () => {
   database = await createTestDatabase();
   const runAt = new Date("2030-01-31T08:30:00.123Z");
