@@ -80,6 +80,8 @@ interface Conditions {
   is(test: string, wanted: boolean | undefined): Fragment | false;
   equals(name: string, type: "int8" | "text", match: Match | undefined): Fragment | false;
   compares(test: string, moment: Moment | undefined): Fragment | false;
+  /** All of them, in a form that no index serves. */
+  hidden(tests: (Fragment | false)[]): Fragment | false;
 }
 
 /** States and flags are written out, since a parameter can pick no partial index or partition. */
@@ -99,17 +101,18 @@ function conditionsOn(sql: Queryable, alias: string): Conditions {
       if (typeof value === "string") return sql`${column(test)} ${value}::text::timestamptz`;
       return value !== undefined && sql`${column(test)} (${value})`;
     },
+    hidden: (tests) => tests.some(Boolean) && sql`(${allOf(sql, tests)}) is true`,
   };
 }
 
 /**
  * A filter, but for its `where`, as a condition on a row of `signalbox.job`. The table's statistics are always stale,
- * so where one index is surely the shortest, `is true` hides the other conditions from the planner: ids come first,
+ * so where one index is surely the shortest, the other conditions are hidden from the planner: ids come first,
  * and then the claimed jobs, of which there are few.
  */
 export function liveCondition(sql: Queryable, filter: JobFilter, alias: string): Fragment {
   if (!admits(filter, "live")) return sql`false`;
-  const { among, is, equals } = conditionsOn(sql, alias);
+  const { among, is, equals, hidden } = conditionsOn(sql, alias);
   const states = statesOf(filter, LIVE_STATES);
   const claimed = filter.claimed ?? (states.every(isClaimed) || filter.stopping || undefined);
   const byClaim = [
@@ -129,8 +132,6 @@ export function liveCondition(sql: Queryable, filter: JobFilter, alias: string):
     is("held", filter.held),
     is("run_at <= now()", filter.due),
   ];
-  const hidden = (tests: typeof others): Fragment | false =>
-    tests.some(Boolean) && sql`(${allOf(sql, tests)}) is true`;
   if (filter.id !== undefined)
     return allOf(sql, [equals("id", "int8", filter.id), hidden([...byClaim, ...others])]);
   return allOf(sql, claimed || filter.nodeId ? [...byClaim, hidden(others)] : [...byClaim, ...others]);
@@ -147,22 +148,24 @@ function retentionClasses(states: readonly FinishedState[], delivery: boolean | 
   return [...new Set(delivery ? [] : plain), ...(delivery === false ? [] : ["deliveries"])];
 }
 
-/** A filter, but for its `where`, as a condition on a row of `signalbox.job_history`. */
+/** A filter, but for its `where`, as a condition on a row of `signalbox.job_history`. Ids come first here too. */
 export function finishedCondition(sql: Queryable, filter: JobFilter, alias: string): Fragment {
   if (!admits(filter, "finished")) return sql`false`;
-  const { among, is, equals, compares } = conditionsOn(sql, alias);
+  const { among, is, equals, compares, hidden } = conditionsOn(sql, alias);
   const states = statesOf(filter, FINISHED_STATES);
   const classes = retentionClasses(states, filter.delivery);
-  return allOf(sql, [
+  const others = [
     states.length < FINISHED_STATES.length && among("state", states),
-    // Either way the other parts are skipped. But where a new part has no statistics, the planner takes `=` to match few
-    // rows, and reads them all.
-    ...RETENTION_CLASSES.map((other) => !classes.includes(other) && is(`retention <> '${other}'`, true)),
-    equals("id", "int8", filter.id),
     equals("task", "text", filter.task),
     equals("queue", "text", filter.queue),
     equals("rule", "text", filter.rule),
     equals("parent_id", "int8", filter.parentId),
+  ];
+  return allOf(sql, [
+    // Either way the other parts are skipped. But where a new part has no statistics, the planner takes `=` to match few
+    // rows, and reads them all.
+    ...RETENTION_CLASSES.map((other) => !classes.includes(other) && is(`retention <> '${other}'`, true)),
+    ...(filter.id === undefined ? others : [equals("id", "int8", filter.id), hidden(others)]),
     compares("finished_at >=", filter.finishedSince),
     compares("finished_at <", filter.finishedBefore),
     is("rerun_id is not null", filter.rerun),

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { indexedRead } from "../../../../db/indexed-read";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { countRowsRead } from "../../../test-support/rows-read";
@@ -101,4 +101,30 @@ test.each<JobQuery>([
   );
   expect(reply).toBe(1);
   expect(read).toBeLessThan(10);
+});
+
+test("finished jobs are found by their ids, whatever else is asked of them", async () => {
+  const { sql, drop } = await createTestDatabase();
+  onTestFinished(drop);
+  await sql`
+    insert into signalbox.job_history
+      (id, state, retention, finished_at, run_at, created_at, priority, attempts, task, queue, rule, payload)
+    select n, 'killed', 'failed', now(), now(), now(), 0, 1, 'notify', 'default', 'Notify', '{}'
+    from generate_series(1, 3000) n`;
+  const ids = ["2996", "2997", "2998", "2999", "3000"];
+  const filters: JobQuery[] = [
+    { state: "killed" },
+    { state: ["failed", "killed"], delivery: false },
+    { state: "finished", task: "notify" },
+    { state: "finished", rule: "Notify" },
+  ];
+  for (const filter of filters) {
+    const one = selectJobs(sql, { ...filter, id: sql`wanted.id`, limit: 1 });
+    const { reply, read } = await countRowsRead(sql, async (tx) => [
+      await countJobs(tx, { ...filter, id: ids }),
+      (await tx`select from unnest(${ids}::int8[]) as wanted (id), lateral (${one}) j`).length,
+    ]);
+    expect(reply).toEqual([5, 5]);
+    expect(read, JSON.stringify(filter)).toBeLessThan(50);
+  }
 });
