@@ -88,8 +88,10 @@ function startMissedHooks({ sql, log }: NodeContext): Loop {
   async function pass(): Promise<number> {
     const sentAt = monotonic();
     if (await runMissedHooks(sql)) return 0;
-    // A look costs an index probe for each pending delivery, so it is also held to a twentieth of the time.
-    return Math.min(1000 + (sentAt - startedAt) / 10 + 20 * (monotonic() - sentAt), 60_000);
+    // A look costs an index probe for each pending delivery, so it is also held to a twentieth of the time. The first
+    // looks are not: they are slow because the node is starting, and they matter most.
+    const [ageMs, tookMs] = [sentAt - startedAt, monotonic() - sentAt];
+    return Math.min(1000 + ageMs / 10 + Math.min(20 * tookMs, ageMs / 2), 60_000);
   }
   return startLoop({ name: "end what an earlier release left open", intervalMs: 60_000, log, pass });
 }

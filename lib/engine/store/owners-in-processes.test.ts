@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { makePartitions } from ".";
 import { packageRoot } from "../../../db/package-root";
 import { runNow, upsertSubscription } from "../../features/subscriptions";
@@ -24,14 +24,14 @@ afterAll(async () => {
 });
 
 /** No node has the task, unless another is given, so the job waits. */
-async function startDelivery(name: string, task = "unknown") {
+async function startDelivery(name: string, task = "unknown", sql = engine.sql) {
   const destination = { type: "file", path: "report" } as const;
-  const { id } = await upsertSubscription(engine.sql, { name, cron: "0 0 1 1 *", task, destination });
-  return runNow(engine.sql, id);
+  const { id } = await upsertSubscription(sql, { name, cron: "0 0 1 1 *", task, destination });
+  return runNow(sql, id);
 }
 
-const readDelivery = async (id: string) =>
-  (await engine.sql`select state, cause, error from signalbox.delivery where id = ${id}`)[0];
+const readDelivery = async (id: string, sql = engine.sql) =>
+  (await sql`select state, cause, error from signalbox.delivery where id = ${id}`)[0];
 
 function inLibrary(file: string, id: string) {
   const script = `import(${JSON.stringify(join(packageRoot(), "dist", file))}).then(async ({ createClient }) => {
@@ -81,6 +81,32 @@ test("a delivery whose job an earlier release has ended is not left pending", as
   await expect
     .poll(() => readDelivery(id), { timeout: 70_000 })
     .toEqual({ state: "failed", cause: "killed", error: "Its job was killed by ana" });
+});
+
+test("a new node looks again soon for such jobs, however slow its first look was", async () => {
+  const { sql, startNode, stop } = await createEngine("export default { tasks: [] }");
+  onTestFinished(stop);
+  const [first, second] = [
+    await startDelivery("a", "unknown", sql),
+    await startDelivery("b", "unknown", sql),
+  ];
+  const ended = ({ id }) =>
+    expect.poll(() => readDelivery(id, sql), { timeout: 20_000 }).toMatchObject({ cause: "killed" });
+  await endAsEarlierRelease(sql, first.jobId);
+  await sql.begin(async (tx) => {
+    await tx`lock table signalbox.sync_write`;
+    await startNode();
+    await until("the look has lasted 2 s", async () => {
+      const waits = await tx`
+        select from pg_locks
+        where relation = 'signalbox.sync_write'::regclass and waitstart < clock_timestamp() - interval '2 s'
+          and pg_backend_pid() = any (pg_blocking_pids(pid))`;
+      return waits.length > 0;
+    });
+  });
+  await ended(first);
+  await endAsEarlierRelease(sql, second.jobId);
+  await ended(second);
 });
 
 test("the caller of a write that an earlier release has ended hears of it, and nothing is written", async () => {
