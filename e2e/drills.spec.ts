@@ -24,83 +24,91 @@ const failedDeliveries = async (query: string) =>
 const firstFinished = (items: { finishedAt: string }[]) =>
   Math.min(...items.map(({ finishedAt }) => Date.parse(finishedAt)));
 
-test("the service desk runs real jobs, its mail arrives, and all is clear", async ({ page }) => {
-  await demo.overview(page);
-  await until("mail has arrived", async () => (await demo.arrivals()).some(({ type }) => type === "email"));
-  expect(await demo.jobs({ rule: "Assign incident", state: "completed" })).not.toHaveLength(0);
-  await expect(page.getByRole("heading", { name: "All clear", exact: true })).toBeVisible();
-  await page.getByRole("button", { name: "What arrived" }).click();
-  await page.getByRole("button", { name: "Mail", exact: true }).click();
-  await expect(page.getByRole("dialog")).toContainText("@desk.example");
-});
+test(
+  "the service desk runs real jobs, its mail arrives, and all is clear",
+  { tag: "@slow" },
+  async ({ page }) => {
+    await demo.overview(page);
+    await until("mail has arrived", async () => (await demo.arrivals()).some(({ type }) => type === "email"));
+    expect(await demo.jobs({ rule: "Assign incident", state: "completed" })).not.toHaveLength(0);
+    await expect(page.getByRole("heading", { name: "All clear", exact: true })).toBeVisible();
+    await page.getByRole("button", { name: "What arrived" }).click();
+    await page.getByRole("button", { name: "Mail", exact: true }).click();
+    await expect(page.getByRole("dialog")).toContainText("@desk.example");
+  },
+);
 
-test("Slow rule: the line and the cure are on the Overview, and alerts tell of both", async ({ page }) => {
-  const rule = "Sync asset register";
-  await demo.startDrill(page, "Slow rule");
-  const { since } = await demo.running(8, { rule });
-  await expect(underWay(page)).toContainText("8 running, 12 waiting");
-  expect((await demo.jobs({ rule, state: "ready" }))[0]).toMatchObject({
-    name: `ASYNC: ${rule}`,
-    waitingFor: { reason: "pool-full" },
-  });
-
-  await test.step("another task starts on a burst worker", async () => {
-    const { id } = await demo.api.post("/jobs", { task: "close-stale", payload: {} });
-    await expect
-      .poll(() => demo.job(id))
-      .toMatchObject({ state: "completed", attempts: [{ worker: expect.stringContaining("burst") }] });
-  });
-
-  const finding = await demo.raises(STUCK, since + stuckAfter);
-  await expect(cardOf(page, finding).locator("[aria-current]")).toContainText('ctx.sleep("1000s")');
-  await expect(page.getByRole("link", { name: /^Busy workers/ })).toContainText(/8 of 8.*in pool default/);
-  expect(
-    (await demo.api.get("/queues?limit=100")).items.find(({ name }: { name: string }) => name === "default")
-      .oldestAgeMs,
-  ).toBeGreaterThan(1000);
-  await applyRemedy(page, finding, /kill 8 running jobs and hold 12 triggers/i);
-  await demo.closes(page, finding);
-  expect(await demo.jobs({ rule, state: "killed" })).toHaveLength(8);
-  expect(await demo.api.get(`/rules/${encodeURIComponent(rule)}/impact`)).toMatchObject({
-    held: 12,
-    cancelled: 0,
-  });
-  demo.mayRaise(`stalled:rule:${rule}`);
-
-  await test.step("the alert's link leads to what was done, and by whom", async () => {
-    const path = `/findings/${finding.id}`;
-    const alerts = async () =>
-      (await demo.arrivals()).filter(
-        ({ alert, type, text }) => alert && type === "webhook" && text.includes(path),
-      );
-    await expect.poll(async () => (await alerts()).length).toBeGreaterThanOrEqual(2);
-    await page.goto(demo.process.url + path);
-    await expect(page.getByRole("region", { name: "What was done" })).toContainText(
-      /Opened.*admin: .*8.*Closed/,
-    );
-  });
-
-  await test.step("Rules offers to rerun what was stopped, and discards it when asked to", async () => {
-    await goTo(page, "Rules");
-    await page.getByRole("button", { name: `Activate ${rule}`, exact: true }).click();
-    await page.getByLabel("Rerun 8 killed jobs").check();
-    await page.getByRole("button", { name: "Activate and rerun" }).dblclick();
-    await page.getByRole("button", { name: `Deactivate ${rule}` }).click();
-    const dialog = page.getByRole("dialog");
-    await expect(dialog).toContainText("Kill 8 running jobs and hold 12 triggers");
-    await dialog.getByLabel("Cancel its waiting triggers").check();
-    await expect(dialog).toContainText("Kill 8 running jobs and cancel 12 triggers");
-    await expect(dialog).toContainText("Writes made while the rule is off never fire it");
-    await dialog.getByRole("button", { name: "Deactivate rule" }).click();
-    await expect(page.getByRole("row", { name: rule })).toContainText("Inactive");
-    await expect.poll(() => demo.jobs({ rule, state: "killed" })).toHaveLength(16);
-    expect((await demo.api.get("/audit?action=rule.deactivate")).items[0]).toMatchObject({
-      target: rule,
-      detail: { kill: true, purge: true, running: 8, waiting: 12 },
+test(
+  "Slow rule: the line and the cure are on the Overview, and alerts tell of both",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const rule = "Sync asset register";
+    await demo.startDrill(page, "Slow rule");
+    const { since } = await demo.running(8, { rule });
+    await expect(underWay(page)).toContainText("8 running, 12 waiting");
+    expect((await demo.jobs({ rule, state: "ready" }))[0]).toMatchObject({
+      name: `ASYNC: ${rule}`,
+      waitingFor: { reason: "pool-full" },
     });
-    await until("all is closed", async () => !(await demo.api.get("/findings")).items.length);
-  });
-});
+
+    await test.step("another task starts on a burst worker", async () => {
+      const { id } = await demo.api.post("/jobs", { task: "close-stale", payload: {} });
+      await expect
+        .poll(() => demo.job(id))
+        .toMatchObject({ state: "completed", attempts: [{ worker: expect.stringContaining("burst") }] });
+    });
+
+    const finding = await demo.raises(STUCK, since + stuckAfter);
+    await expect(cardOf(page, finding).locator("[aria-current]")).toContainText('ctx.sleep("1000s")');
+    await expect(page.getByRole("link", { name: /^Busy workers/ })).toContainText(/8 of 8.*in pool default/);
+    expect(
+      (await demo.api.get("/queues?limit=100")).items.find(({ name }: { name: string }) => name === "default")
+        .oldestAgeMs,
+    ).toBeGreaterThan(1000);
+    await applyRemedy(page, finding, /kill 8 running jobs and hold 12 triggers/i);
+    await demo.closes(page, finding);
+    expect(await demo.jobs({ rule, state: "killed" })).toHaveLength(8);
+    expect(await demo.api.get(`/rules/${encodeURIComponent(rule)}/impact`)).toMatchObject({
+      held: 12,
+      cancelled: 0,
+    });
+    demo.mayRaise(`stalled:rule:${rule}`);
+
+    await test.step("the alert's link leads to what was done, and by whom", async () => {
+      const path = `/findings/${finding.id}`;
+      const alerts = async () =>
+        (await demo.arrivals()).filter(
+          ({ alert, type, text }) => alert && type === "webhook" && text.includes(path),
+        );
+      await expect.poll(async () => (await alerts()).length).toBeGreaterThanOrEqual(2);
+      await page.goto(demo.process.url + path);
+      await expect(page.getByRole("region", { name: "What was done" })).toContainText(
+        /Opened.*admin: .*8.*Closed/,
+      );
+    });
+
+    await test.step("Rules offers to rerun what was stopped, and discards it when asked to", async () => {
+      await goTo(page, "Rules");
+      await page.getByRole("button", { name: `Activate ${rule}`, exact: true }).click();
+      await page.getByLabel("Rerun 8 killed jobs").check();
+      await page.getByRole("button", { name: "Activate and rerun" }).dblclick();
+      await page.getByRole("button", { name: `Deactivate ${rule}` }).click();
+      const dialog = page.getByRole("dialog");
+      await expect(dialog).toContainText("Kill 8 running jobs and hold 12 triggers");
+      await dialog.getByLabel("Cancel its waiting triggers").check();
+      await expect(dialog).toContainText("Kill 8 running jobs and cancel 12 triggers");
+      await expect(dialog).toContainText("Writes made while the rule is off never fire it");
+      await dialog.getByRole("button", { name: "Deactivate rule" }).click();
+      await expect(page.getByRole("row", { name: rule })).toContainText("Inactive");
+      await expect.poll(() => demo.jobs({ rule, state: "killed" })).toHaveLength(16);
+      expect((await demo.api.get("/audit?action=rule.deactivate")).items[0]).toMatchObject({
+        target: rule,
+        detail: { kill: true, purge: true, running: 8, waiting: 12 },
+      });
+      await until("all is closed", async () => !(await demo.api.get("/findings")).items.length);
+    });
+  },
+);
 
 test(
   "Stuck rule: it spins on its loop, and each killed job keeps its stack and its cut log",

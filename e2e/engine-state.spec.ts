@@ -7,46 +7,50 @@ import { accessibilityFaults } from "./support/accessibility";
 import { signIn } from "./support/deployment";
 import { expect, bareTest as test } from "./support/test";
 
-test("a restored dump says on every page that it is held, and is released after a preview", async ({
-  page,
-}) => {
-  const [original, copy] = await Promise.all([createTestDatabase(), createTestDatabase({ empty: true })]);
-  await original.sql`update signalbox.identity set environment = 'production'`;
-  await original.sql`select signalbox.enqueue('echo', '{}'::jsonb) from generate_series(1, 12)`;
-  await restore(await dump(original.url), copy.url);
-  const project = createProject(
-    `export default { environment: "staging", tasks: [{ name: "echo", run() {} }] };`,
-  );
-  const server = await spawnStart({ databaseUrl: copy.url, project });
-  try {
-    await signIn(page, server);
-    const banner = page.getByRole("alert").filter({ hasText: "The engine is held" });
-    await page.goto(server.url);
-    await expect(banner).toContainText('restored from a dump of "production"');
-    await expect(page.getByRole("banner")).toContainText("stagingHeld");
-    await expect(page.getByText("All clear")).toHaveCount(0);
+test(
+  "a restored dump says on every page that it is held, and is released after a preview",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const [original, copy] = await Promise.all([createTestDatabase(), createTestDatabase({ empty: true })]);
+    await original.sql`update signalbox.identity set environment = 'production'`;
+    await original.sql`select signalbox.enqueue('echo', '{}'::jsonb) from generate_series(1, 12)`;
+    await restore(await dump(original.url), copy.url);
+    const project = createProject(
+      `export default { environment: "staging", tasks: [{ name: "echo", run() {} }] };`,
+    );
+    const server = await spawnStart({ databaseUrl: copy.url, project });
+    try {
+      await signIn(page, server);
+      const banner = page.getByRole("alert").filter({ hasText: "The engine is held" });
+      await page.goto(server.url);
+      await expect(banner).toContainText('restored from a dump of "production"');
+      await expect(page.getByRole("banner")).toContainText("stagingHeld");
+      await expect(page.getByText("All clear")).toHaveCount(0);
 
-    await page.getByRole("link", { name: "Workers", exact: true }).click();
-    await expect(page.getByRole("main")).toContainText("Held in the environment “staging”");
-    await expect(page.getByRole("button", { name: "Resume" })).toHaveCount(0);
+      await page.getByRole("link", { name: "Workers", exact: true }).click();
+      await expect(page.getByRole("main")).toContainText("Held in the environment “staging”");
+      await expect(page.getByRole("button", { name: "Resume" })).toHaveCount(0);
 
-    await page.getByRole("link", { name: "Triggers" }).click();
-    await expect(page).toHaveTitle("[staging] Triggers · Signalbox");
-    await expect(page.getByRole("row").filter({ hasText: "held until someone releases it" })).toHaveCount(12);
-    expect(await accessibilityFaults(page)).toEqual([]);
-    await banner.getByRole("button", { name: "Release" }).click();
-    const dialog = page.getByRole("dialog", { name: "Release the engine as “staging”?" });
-    await expect(dialog).toContainText("The database is named “staging”");
-    await expect(dialog).not.toContainText('"');
-    await expect(dialog).toContainText("12 waiting jobs will start");
-    await dialog.getByRole("button", { name: "Release the engine" }).click();
-    await expect(banner).toHaveCount(0);
-    await expect(page.getByText("No job is waiting")).toBeVisible();
-  } finally {
-    await server.kill();
-    await Promise.all([original.drop(), copy.drop()]);
-  }
-});
+      await page.getByRole("link", { name: "Triggers" }).click();
+      await expect(page).toHaveTitle("[staging] Triggers · Signalbox");
+      await expect(page.getByRole("row").filter({ hasText: "held until someone releases it" })).toHaveCount(
+        12,
+      );
+      expect(await accessibilityFaults(page)).toEqual([]);
+      await banner.getByRole("button", { name: "Release" }).click();
+      const dialog = page.getByRole("dialog", { name: "Release the engine as “staging”?" });
+      await expect(dialog).toContainText("The database is named “staging”");
+      await expect(dialog).not.toContainText('"');
+      await expect(dialog).toContainText("12 waiting jobs will start");
+      await dialog.getByRole("button", { name: "Release the engine" }).click();
+      await expect(banner).toHaveCount(0);
+      await expect(page.getByText("No job is waiting")).toBeVisible();
+    } finally {
+      await server.kill();
+      await Promise.all([original.drop(), copy.drop()]);
+    }
+  },
+);
 
 test(
   "a full disk has a banner on every page, signs nobody out, and goes with its cause",

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
@@ -86,7 +87,7 @@ test("once start is healthy, a write fires its rules", async () => {
   expect((await api.get("/jobs")).items).toMatchObject([{ name: "ASYNC: On insert" }]);
 });
 
-test("migrate keeps an undeclared rule, and --prune removes it", { tags: "slow" }, async () => {
+test("migrate keeps an undeclared rule, and --prune removes it", async () => {
   await sql`create table item (id serial primary key)`;
   const rules = async () => (await sql`select name from signalbox.rule order by name`).map((row) => row.name);
   const migrate = (source, ...args) =>

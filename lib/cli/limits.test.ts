@@ -1,3 +1,4 @@
+// @module-tag slow
 import { request } from "node:http";
 import { Readable } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -24,7 +25,7 @@ async function runJob({ api }, payload) {
 
 afterEach(stopProcesses);
 
-test("Ctrl-C while the database is being created leaves no server", { tags: "slow" }, async () => {
+test("Ctrl-C while the database is being created leaves no server", async () => {
   const fresh = createProject("export default {}");
   const child = spawnCli(["start", "--port", "0"], { project: fresh });
   await until("it has begun", () => existsSync(fresh.path(".signalbox/database/postgres.log")));
@@ -44,37 +45,32 @@ test("Ctrl-C stops the console, the node, its workers and then the database", as
   expect(app.output()).not.toMatch(/warn|error/);
 });
 
-test(
-  "other commands and the client share it, and it outlives whichever started it",
-  { tags: "slow" },
-  async () => {
-    const first = await spawnStart({ project });
-    const pid = serverPid();
-    const refused = await runCli(["start", "--port", new URL(first.url).port], { project });
-    expect(refused).toMatchObject({ code: 1, output: expect.stringContaining("in use") });
-    const [worker, other] = await Promise.all([spawnWorker({ project }), spawnConsole({ project })]);
-    await first.stop();
+test("other commands and the client share it, and it outlives whichever started it", async () => {
+  const first = await spawnStart({ project });
+  const pid = serverPid();
+  const refused = await runCli(["start", "--port", new URL(first.url).port], { project });
+  expect(refused).toMatchObject({ code: 1, output: expect.stringContaining("in use") });
+  const [worker, other] = await Promise.all([spawnWorker({ project }), spawnConsole({ project })]);
+  await first.stop();
 
-    const script = `
+  const script = `
     import { createClient } from "${pathToFileURL(join(packageRoot(), "dist/index.js"))}";
     const box = createClient();
     console.log(JSON.stringify(await box.result(await box.enqueue("echo", { from: "client" }), { timeout: "1m" })));
     await box.close();`;
-    const client = spawnProcess(process.execPath, ["--input-type=module", "-e", script], {
-      cwd: project.root,
-    });
-    await client.exited;
-    expect(client.output()).toContain(`{"from":"client"}`);
-    expect(serverPid()).toBe(pid);
+  const client = spawnProcess(process.execPath, ["--input-type=module", "-e", script], {
+    cwd: project.root,
+  });
+  await client.exited;
+  expect(client.output()).toContain(`{"from":"client"}`);
+  expect(serverPid()).toBe(pid);
 
-    await Promise.all([worker.stop(), other.stop()]);
-    expect(isAlive(pid)).toBe(false);
-  },
-);
+  await Promise.all([worker.stop(), other.stop()]);
+  expect(isAlive(pid)).toBe(false);
+});
 
 test.each(["Signalbox alone", "the database too"])(
   "a start after kill -9 of %s recovers",
-  { tags: "slow" },
   async (victims) => {
     const killed = await spawnStart({ project });
     const id = await runJob(killed, { kept: true });
@@ -105,23 +101,19 @@ test("a failure after the database has started stops it again", async () => {
   expect(existsSync(pidFile)).toBe(false);
 });
 
-test(
-  "without PostgreSQL, start says how to install it and runs on PGlite, whose data outlives a kill -9",
-  { tags: "slow" },
-  async () => {
-    const bare = createProject(`export default { tasks: [{ name: "echo", run: (payload) => payload }] }`);
-    const killed = await spawnStart({ project: bare, env: { SIGNALBOX_PG_BIN: bare.root } });
-    expect(killed.output()).toMatch(/Install it with: .+\n[^]*PGlite.* A power cut can lose/);
-    const id = await runJob(killed, { kept: true });
-    const { pid } = JSON.parse(readFileSync(bare.path(".signalbox/database/pglite/server.json"), "utf8"));
-    await killed.kill();
-    process.kill(pid, "SIGKILL");
+test("without PostgreSQL, start says how to install it and runs on PGlite, whose data outlives a kill -9", async () => {
+  const bare = createProject(`export default { tasks: [{ name: "echo", run: (payload) => payload }] }`);
+  const killed = await spawnStart({ project: bare, env: { SIGNALBOX_PG_BIN: bare.root } });
+  expect(killed.output()).toMatch(/Install it with: .+\n[^]*PGlite.* A power cut can lose/);
+  const id = await runJob(killed, { kept: true });
+  const { pid } = JSON.parse(readFileSync(bare.path(".signalbox/database/pglite/server.json"), "utf8"));
+  await killed.kill();
+  process.kill(pid, "SIGKILL");
 
-    // PostgreSQL is to be found now, but the data is where it is.
-    const app = await spawnConsole({ project: bare });
-    expect(await app.api.get(`/jobs/${id}`)).toMatchObject({ result: { kept: true } });
-    const processes = descendantsOf(app.pid);
-    expect(await app.stop()).toMatchObject({ code: 0 });
-    await untilGone(processes);
-  },
-);
+  // PostgreSQL is to be found now, but the data is where it is.
+  const app = await spawnConsole({ project: bare });
+  expect(await app.api.get(`/jobs/${id}`)).toMatchObject({ result: { kept: true } });
+  const processes = descendantsOf(app.pid);
+  expect(await app.stop()).toMatchObject({ code: 0 });
+  await untilGone(processes);
+});

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { afterEach, expect, test } from "vitest";
 import { spawnCli } from "../../test-support/cli";
 import { createEngine, type Engine } from "../../test-support/engine";

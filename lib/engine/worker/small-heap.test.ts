@@ -1,8 +1,9 @@
+// @module-tag slow
 import { execFileSync } from "node:child_process";
-import { SMALL } from "./small-heap";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createEngine } from "../../test-support/engine";
 import { until } from "../../test-support/until";
+import { SMALL } from "./small-heap";
 
 // Garbage that lives for a moment is what makes V8 grow its young generation.
 const CONFIG = `import { getHeapSpaceStatistics } from "node:v8";

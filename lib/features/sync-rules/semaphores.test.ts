@@ -60,7 +60,7 @@ async function resize(workers) {
 
 test(
   "17 actors write: 16 hold semaphores and one queues, and a kill lets it in",
-  { timeout: 120_000 },
+  { tags: "slow" },
   async () => {
     const replies = new Map(
       Array.from({ length: 16 }, (_, n) => [`actor-${n}`, post(`gate ${n}`, `actor-${n}`)]),

@@ -1,6 +1,7 @@
+// @module-tag slow
+import { PGlite } from "@electric-sql/pglite";
 import { once } from "node:events";
 import { connect as connectSocket } from "node:net";
-import { PGlite } from "@electric-sql/pglite";
 import pg from "pg";
 import postgres from "postgres";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";

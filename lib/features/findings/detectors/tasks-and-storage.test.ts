@@ -1,3 +1,4 @@
+// @module-tag slow
 import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 import { afterEach, beforeEach, expect, test } from "vitest";
@@ -149,38 +150,33 @@ test("storage names the part that is largest now apart from the one that will be
   await findings.closed(finding);
 });
 
-test(
-  "a snapshot held through 100,000 jobs loses none, and the finding names and ends its transaction",
-  { tags: "slow" },
-  async () => {
-    const holder = postgres(engine.url, { max: 1, connection: { application_name: "forgotten report" } });
-    await holder.unsafe("begin isolation level repeatable read");
-    const [{ pid }] = await holder<[{ pid: number }]>`select pg_backend_pid() as pid`;
-    const ids: string[] = [];
-    for (let batch = 0; batch < 10; batch++)
-      ids.push(...(await engine.box.enqueueMany(Array.from({ length: 10_000 }, () => ({ task: "noop" })))));
-    await until(
-      "all have run",
-      async () => {
-        await sleep(250);
-        return !(await hasLiveJobs(engine.sql));
-      },
-      150_000,
-    );
-    const [counts] = await engine.sql`
+test("a snapshot held through 100,000 jobs loses none, and the finding names and ends its transaction", async () => {
+  const holder = postgres(engine.url, { max: 1, connection: { application_name: "forgotten report" } });
+  await holder.unsafe("begin isolation level repeatable read");
+  const [{ pid }] = await holder<[{ pid: number }]>`select pg_backend_pid() as pid`;
+  const ids: string[] = [];
+  for (let batch = 0; batch < 10; batch++)
+    ids.push(...(await engine.box.enqueueMany(Array.from({ length: 10_000 }, () => ({ task: "noop" })))));
+  await until(
+    "all have run",
+    async () => {
+      await sleep(250);
+      return !(await hasLiveJobs(engine.sql));
+    },
+    150_000,
+  );
+  const [counts] = await engine.sql`
     select count(*)::int as records, count(distinct id)::int as jobs from (${selectJobs(engine.sql, { state: "finished" })}) j
     where id >= ${ids[0] ?? ""} and state = 'completed'`;
-    expect(counts).toEqual({ records: 100_000, jobs: 100_000 });
+  expect(counts).toEqual({ records: 100_000, jobs: 100_000 });
 
-    const finding = await findings.raised(
-      "vacuum-blocked",
-      new RegExp(`session ${pid} \\(forgotten report, .*idle in transaction\\).* 100,\\d+ jobs ran`),
-    );
-    expect(finding.evidence.holder).toMatchObject({ pid, query: expect.stringContaining("pg_backend_pid") });
-    await findings.apply(finding, "end-session");
-    await findings.closed(finding);
-    expect(await engine.sql`select from pg_stat_activity where pid = ${pid}`).toHaveLength(0);
-    await holder.end({ timeout: 0 });
-  },
-  200_000,
-);
+  const finding = await findings.raised(
+    "vacuum-blocked",
+    new RegExp(`session ${pid} \\(forgotten report, .*idle in transaction\\).* 100,\\d+ jobs ran`),
+  );
+  expect(finding.evidence.holder).toMatchObject({ pid, query: expect.stringContaining("pg_backend_pid") });
+  await findings.apply(finding, "end-session");
+  await findings.closed(finding);
+  expect(await engine.sql`select from pg_stat_activity where pid = ${pid}`).toHaveLength(0);
+  await holder.end({ timeout: 0 });
+}, 200_000);
