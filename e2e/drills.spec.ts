@@ -4,11 +4,13 @@ import { until } from "../lib/test-support/until";
 import { applyRemedy, cardOf, Demo } from "./support/demo";
 import { expect, bareTest as test } from "./support/test";
 
-const demo = new Demo();
-test.beforeAll(() => demo.start());
-test.afterAll(() => demo.process.stop());
-// The desk's normal load goes on throughout, so this holds for it too.
-test.afterEach(async () => expect(await demo.unrelated(), "findings that no drill should raise").toEqual([]));
+let demo: Demo;
+test.beforeEach(() => (demo = new Demo()).start());
+test.afterEach(async () => {
+  // The desk's normal load goes on throughout, so this holds for it too.
+  const unrelated = await demo.unrelated().finally(() => demo.process.stop());
+  expect(unrelated, "findings that no drill should raise").toEqual([]);
+});
 
 const {
   stuckAfter,
