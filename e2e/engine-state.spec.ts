@@ -31,6 +31,9 @@ test(
       await expect(page.getByRole("main")).toContainText("Held in the environment “staging”");
       await expect(page.getByRole("button", { name: "Resume" })).toHaveCount(0);
 
+      await page.getByRole("link", { name: "Queues", exact: true }).click();
+      await expect(page.getByRole("row").filter({ hasText: "On release" })).toHaveCount(1);
+
       await page.getByRole("link", { name: "Triggers" }).click();
       await expect(page).toHaveTitle("[staging] Triggers · Signalbox");
       await expect(page.getByRole("row").filter({ hasText: "held until someone releases it" })).toHaveCount(
