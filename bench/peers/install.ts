@@ -4,13 +4,14 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** The newest that run on Node 20. graphile-worker 0.18 and pg-boss 11 need Node 22. */
-export const PEER_VERSIONS = { "graphile-worker": "0.17.3", "pg-boss": "10.4.2" };
+/** The newest releases. They need Node 22 or later. */
+export const PEER_VERSIONS = { "graphile-worker": "0.18.0", "pg-boss": "12.40.0" };
 
 const folder = join(tmpdir(), `signalbox-peers-${Object.values(PEER_VERSIONS).join("-")}`);
 
 /** Loads a peer from a folder outside the project, where it is installed on first use. */
 export function loadPeer<Exports>(name: keyof typeof PEER_VERSIONS): Exports {
+  if (parseInt(process.versions.node) < 22) throw new Error(`${name} needs Node 22 or later.`);
   if (!existsSync(join(folder, "node_modules", ".package-lock.json"))) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(

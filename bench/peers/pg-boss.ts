@@ -6,50 +6,45 @@ import { spawnConsumers, tuned, type Consume } from "./spawn-consumers";
 interface Boss {
   start(): Promise<unknown>;
   stop(options: object): Promise<void>;
-  createQueue(name: string): Promise<void>;
+  createQueue(name: string, options: object): Promise<void>;
+  updateQueue(name: string, options: object): Promise<void>;
   send(name: string, data: unknown): Promise<unknown>;
-  insert(jobs: { name: string; data: unknown }[]): Promise<unknown>;
+  insert(name: string, jobs: { data: unknown }[]): Promise<unknown>;
   work(name: string, options: object, handler: (jobs: { data: Payload }[]) => Promise<void>): Promise<string>;
-  notifyWorker(id: string): void;
 }
 
 interface Settings {
-  /** To each queue. */
-  workers: number;
-  /** Fetch again straight after a batch, rather than wait for the next poll. */
-  eager?: boolean;
+  /** Workers to each queue. */
+  localConcurrency: number;
   batchSize?: number;
+  /** Fetch again straight after a full batch, rather than wait for the next poll. */
+  burstWhenBatchFull?: boolean;
 }
 
 // Half a second is the shortest poll that it accepts.
-const EAGER = { eager: true, pollingIntervalSeconds: 0.5, priority: false };
+const EAGER = { burstWhenBatchFull: true, pollingIntervalSeconds: 0.5, notifyPollingIntervalSeconds: 0.5 };
 const TUNED: Record<Work["handler"], Settings> = {
-  instant: { ...EAGER, workers: 2, batchSize: 20_000 },
-  timed: { ...EAGER, workers: 1, batchSize: 1000 },
-  waits: { ...EAGER, workers: 1, batchSize: 5000 },
+  instant: { ...EAGER, localConcurrency: 2, batchSize: 5000 },
+  timed: { ...EAGER, localConcurrency: 1, batchSize: 1000 },
+  waits: { ...EAGER, localConcurrency: 1, batchSize: 5000 },
 };
 
 async function startBoss(options: object): Promise<Boss> {
-  const boss = new (loadPeer<new (options: object) => Boss>("pg-boss"))(options);
+  const boss = new (loadPeer<{ PgBoss: new (options: object) => Boss }>("pg-boss").PgBoss)(options);
   await boss.start();
   return boss;
 }
 
-export const consumeBoss: Consume<Settings> = async (url, work, handler, { workers, eager, ...options }) => {
-  const boss = await startBoss({ connectionString: url });
-  async function startWorker(queue: string): Promise<void> {
-    const id: string = await boss.work(queue, options, async (jobs) => {
-      await runBatch(
-        jobs.map((job) => job.data),
-        handler,
-      );
-      if (eager) boss.notifyWorker(id);
-    });
-  }
-  return () =>
-    Promise.all(
-      taskNames(work).flatMap((queue) => Array.from({ length: workers }, () => startWorker(queue))),
+export const consumeBoss: Consume<Settings> = async (url, work, handler, options) => {
+  const notify = options.burstWhenBatchFull === true;
+  const boss = await startBoss({ connectionString: url, useListenNotify: notify });
+  for (const queue of taskNames(work)) await boss.updateQueue(queue, { notify });
+  const run = (jobs: { data: Payload }[]): Promise<void> =>
+    runBatch(
+      jobs.map((job) => job.data),
+      handler,
     );
+  return () => Promise.all(taskNames(work).map((queue) => boss.work(queue, options, run)));
 };
 
 /** It has no tasks apart from queues, so each task is a queue. */
@@ -63,20 +58,27 @@ export function pgBoss(kind: "tuned" | "defaults"): Contender {
     table: "pgboss.job",
     async install(connectionString, work) {
       const boss = await startBoss({ connectionString, ...quiet });
-      for (const name of taskNames(work)) await boss.createQueue(name);
+      for (const name of taskNames(work)) await boss.createQueue(name, {});
       await boss.stop({ graceful: false });
     },
     async producer(connectionString, max) {
       const boss = await startBoss({ connectionString, max, ...quiet });
       return {
         add: ({ task, payload }) =>
-          kind === "tuned" ? boss.insert([{ name: task, data: payload }]) : boss.send(task, payload),
-        addMany: (jobs) => boss.insert(jobs.map(({ task, payload }) => ({ name: task, data: payload }))),
+          kind === "tuned" ? boss.insert(task, [{ data: payload }]) : boss.send(task, payload),
+        async addMany(jobs) {
+          const byTask = new Map<string, { data: Payload }[]>();
+          for (const { task, payload } of jobs) {
+            if (!byTask.has(task)) byTask.set(task, []);
+            byTask.get(task)?.push({ data: payload });
+          }
+          for (const [task, own] of byTask) await boss.insert(task, own);
+        },
         close: () => boss.stop({ graceful: false }),
       };
     },
     consumers(url, work, records) {
-      const settings = kind === "tuned" ? tuned(TUNED[work.handler]) : { workers: 1 };
+      const settings = kind === "tuned" ? tuned(TUNED[work.handler]) : { localConcurrency: 1 };
       return spawnConsumers({ library, url, work, records, settings });
     },
     async unfinished(sql) {
