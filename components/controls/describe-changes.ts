@@ -1,6 +1,6 @@
 import { formatControl, type ControlValue } from "@/lib/model/config/controls";
 
-type Values = Partial<Record<string, ControlValue | boolean>>;
+type Values = Partial<Record<string, ControlValue>>;
 
 /** "Queue mail: jobs at once 5 (was 2)". A setting with no label goes by its name. */
 export function describeChanges(

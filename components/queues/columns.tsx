@@ -1,12 +1,14 @@
 import type { QueueView } from "@/lib/features/queues/model/queues";
 import type { TaskView } from "@/lib/features/queues/model/tasks";
 import { formatCount } from "@/lib/model/text/words";
+import { Pencil } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { ConcurrencyUse, RateUse } from "../controls/limit-use";
 import {
   actionsColumn,
   Badge,
+  DialogButton,
   Duration,
   figureColumn,
   formatRate,
@@ -19,6 +21,7 @@ import {
   TaskLink,
   type Column,
 } from "../ui";
+import { IoDialog } from "./io-dialog";
 import { LimitsButton } from "./limits-panel";
 import { PauseButton, PausedBadge } from "./pause";
 
@@ -104,10 +107,27 @@ export const QUEUE_COLUMNS: Column<QueueView>[] = [
   actionsColumn(100, ({ name, paused }) => <PauseButton kind="queue" name={name} paused={paused} />),
 ];
 
+function TaskPool({ task: { name, pool, ioSuspensions } }: { task: TaskView }): ReactNode {
+  return (
+    <>
+      <DialogButton
+        size="sm"
+        icon={Pencil}
+        title={`Task ${name} runs in pool ${pool}. Switch io on or off`}
+        dialog={<IoDialog name={name} />}
+        className="w-full flex-row-reverse justify-between!"
+      >
+        <span className="truncate">{pool}</span>
+      </DialogButton>
+      {ioSuspensions.length > 0 && <Badge tone="warn">io suspended</Badge>}
+    </>
+  );
+}
+
 export const TASK_COLUMNS: Column<TaskView>[] = [
   {
     header: "Task",
-    minWidth: 170,
+    minWidth: 140,
     wrap: true,
     cell: (task) => (
       <>
@@ -116,13 +136,14 @@ export const TASK_COLUMNS: Column<TaskView>[] = [
       </>
     ),
   },
-  { header: "Queue", width: 100, cell: (task) => <QueueLink name={task.queue} /> },
+  { header: "Queue", width: 90, cell: (task) => <QueueLink name={task.queue} /> },
+  { header: "Pool", width: 116, wrap: true, cell: (task) => <TaskPool task={task} /> },
   { ...figureColumn("Priority", 60, (task) => task.priority), phone: "hidden" },
   { ...figureColumn("Retries", 60, (task) => formatCount(task.retries)), phone: "hidden" },
   { ...figureColumn("Timeout", 76, (task) => <Duration ms={task.timeoutMs} />), phone: "hidden" },
   figureColumn("Nodes", 64, (task) => task.nodes || <Badge tone="warn">None</Badge>),
-  { header: "At once", minWidth: 130, cell: (task) => <ConcurrencyUse of={task} /> },
-  { header: "Starts", minWidth: 150, cell: (task) => <RateUse of={task} /> },
+  { header: "At once", minWidth: 100, cell: (task) => <ConcurrencyUse of={task} /> },
+  { header: "Starts", minWidth: 110, cell: (task) => <RateUse of={task} /> },
   actionsColumn(192, ({ name, paused }) => (
     <>
       <LimitsButton kind="task" name={name} />

@@ -2,6 +2,7 @@ import type { NodeView } from "@/lib/features/nodes/model/nodes";
 import type { IdleBacklog } from "@/lib/features/overview/model";
 import type { PoolStatus } from "@/lib/model/nodes/node-status";
 import { poolUse } from "@/lib/model/nodes/pool-use";
+import { IO_POOL } from "@/lib/model/nodes/pools";
 import { FOREGROUND } from "@/lib/model/sync";
 import { formatCount, plural } from "@/lib/model/text/words";
 import { Scaling } from "lucide-react";
@@ -33,7 +34,10 @@ export function PoolSection({ node, pool }: { node: NodeView; pool: PoolStatus }
       `${plural(busyBurst - pool.burst, "burst worker is", "burst workers are")} leaving`,
     pool.jobsPerWorker > 1 && `${formatCount(pool.jobsPerWorker)} jobs per worker`,
     !used && pool.workers > 0 && "workers start on demand",
-    pool.name === "lightweight" && pool.workers === 0 && "its tasks run in their queues' pools",
+    pool.name === IO_POOL && pool.workers > 0 && "for tasks with io: true",
+    (pool.name === "lightweight" || pool.name === IO_POOL) &&
+      pool.workers === 0 &&
+      "its tasks run in their queues' pools",
   ];
   return (
     <div className="border-t">

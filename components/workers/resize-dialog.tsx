@@ -1,5 +1,6 @@
 "use client";
 
+import { IO_POOL } from "@/lib/model/nodes/pools";
 import { FOREGROUND } from "@/lib/model/sync";
 import { readWholeNumber } from "@/lib/model/text/typed-input";
 import type { ReactNode } from "react";
@@ -61,7 +62,12 @@ export function ResizeDialog({ name }: { name: string }): ReactNode {
               {name === "lightweight" && (
                 <Notice>While this pool has no workers, lightweight tasks run in their queues' pools.</Notice>
               )}
-              {none && name !== "lightweight" && pool.tasks.length > 0 && (
+              {name === IO_POOL && (
+                <Notice>
+                  While this pool has no workers, tasks with io run where they would without it.
+                </Notice>
+              )}
+              {none && name !== "lightweight" && name !== IO_POOL && pool.tasks.length > 0 && (
                 <Notice tone="warn">
                   With no workers, the jobs of these tasks will wait: {pool.tasks.join(", ")}.
                 </Notice>

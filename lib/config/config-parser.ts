@@ -8,7 +8,7 @@ import {
 } from "../model/config/config";
 import { toPayloadSchema } from "../model/config/payload-schema";
 import type { PoolSettings, QueueSettings, TaskSettings } from "../model/config/settings";
-import { ASYNC } from "../model/nodes/pools";
+import { ASYNC, IO_POOL } from "../model/nodes/pools";
 import { didYouMean } from "../model/text/suggest";
 import { validate } from "../model/validate";
 
@@ -21,6 +21,7 @@ const ENGINE: ConfigPart = {
     coordinator: { workers: 2 },
     lightweight: { workers: 0 },
     [ASYNC]: { jobsPerWorker: 1000 },
+    [IO_POOL]: { workers: 4, jobsPerWorker: 500 },
   },
   queues: { [ASYNC]: { pool: ASYNC } },
 };

@@ -2,17 +2,11 @@ import * as z from "zod";
 import { DURATION_HINT, formatDuration, parseDuration, type Duration } from "./duration";
 import { SignalboxError } from "./errors";
 import { LIMITS } from "./limits";
+import { formatPath } from "./text/format-path";
 import { isStorable, UNSTORABLE_HINT } from "./text/storable-text";
 import { didYouMean } from "./text/suggest";
 
 const MAX_PROBLEMS = 10;
-
-/** `tasks[0].retries` */
-export function formatPath(path: readonly PropertyKey[]): string {
-  return path
-    .map((part, index) => (typeof part === "number" ? `[${part}]` : `${index ? "." : ""}${String(part)}`))
-    .join("");
-}
 
 /** Parses, or throws an `invalid` error that names each wrong field and its cause. */
 export function validate<Schema extends z.ZodType>(

@@ -1,6 +1,6 @@
 import { format } from "node:util";
-import { checkPayload } from "../engine/store";
 import { DURATION_HINT, parseDuration } from "../model/duration";
+import { checkPayload } from "../model/jobs/check-payload";
 import type { LogLevel } from "../model/jobs/evidence";
 import type { TargetResult } from "../model/jobs/fan-out";
 import { jobRequestSchema } from "../model/jobs/job-request";

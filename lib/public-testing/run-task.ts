@@ -1,4 +1,4 @@
-import { checkPayload } from "../engine/store";
+import { checkPayload } from "../model/jobs/check-payload";
 import type { Continuation, Task, TurnRequest } from "../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../model/jobs/turn";
 import { toJsonText } from "../model/text/json-text";

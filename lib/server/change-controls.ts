@@ -26,7 +26,7 @@ export interface ControlChange {
 }
 
 export function configuredValue({ settings }: Entry, setting: Control): ControlValue {
-  return (settings as Partial<Record<Control, ControlValue>>)[setting] ?? null;
+  return (settings as Partial<Record<Control, ControlValue>>)[setting] ?? (setting === "io" ? false : null);
 }
 
 /** As the audit log has them: `queue.set-rate-limit`, `engine.reset-max-running`. */

@@ -44,7 +44,7 @@ const FLAGS = [
   { label: "--rate-limit (starts)", names: ["rateLimit.max"] },
   { label: "--rate-limit (span)", names: ["rateLimit.per"] },
   { label: "--max-running", names: ["maxRunning"] },
-  ...["prefetch", "concurrency", "burst"].map((name) => ({ label: `--${name}`, names: [name] })),
+  ...["prefetch", "concurrency", "burst", "io"].map((name) => ({ label: `--${name}`, names: [name] })),
 ];
 
 async function readPatch({ schema }: Controlled, patch: object): Promise<ControlPatch> {
@@ -73,6 +73,7 @@ export async function change(of: Controlled, name: string, patch: object): Prepa
 
 function valueOf(setting: Control, text: string): unknown {
   if (text === "none" && isLimit(setting)) return null;
+  if (setting === "io") return text === "true" ? true : text === "false" ? false : text;
   if (setting !== "rateLimit") return numberOf(text);
   const [, max, per] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!max || !per)

@@ -52,6 +52,7 @@ function snapshot({ clock, controls, ledger, supervisor }: NodeContext): [NodeSt
   const status: NodeStatus = {
     environment: controls.environment,
     held: controls.hold === "all" || controls.hold === "all-but-foreground" || undefined,
+    ...supervisor.io.status(),
     totalJobs: ledger.totalJobs,
     totalBurstWorkers,
     pools: pools.map(({ name, settings: { workers, burst, jobsPerWorker }, startError }) => {

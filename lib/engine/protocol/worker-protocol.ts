@@ -168,9 +168,14 @@ export interface RawStack {
   note?: string;
   /** The handler has taken `ctx.signal`, so an abort may end its wait. */
   abortable?: boolean;
+  /** What is spinning is the code of another running job, which has this `seq`. */
+  heldBy?: number;
   /** What is spinning was left running by a job that has ended. */
   late?: LateFaultMessage;
 }
+
+/** As the `seq` of a stack order: whatever holds up the worker. The answer is null if its event loop turns. */
+export const WHATEVER_HOLDS = -1;
 
 export type WatchdogOrder =
   /** End the process group at this time, unless told a later one first. Null is never, for a worker with no job. */

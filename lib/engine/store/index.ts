@@ -5,7 +5,7 @@ export * from "./reads";
 // Adding
 export { addJobs, type AddedJob } from "./enqueue/add-jobs";
 export { enqueueJobs } from "./enqueue/enqueue";
-export { checkPayload, enqueueTask, enqueueTasks, type TaskRequest } from "./enqueue/enqueue-task";
+export { enqueueTask, enqueueTasks, type TaskRequest } from "./enqueue/enqueue-task";
 export { keyInUse, rerunJobs, type Rerun } from "./enqueue/rerun-jobs";
 
 // Changing

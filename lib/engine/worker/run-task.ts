@@ -7,11 +7,11 @@ import {
   SignalboxError,
 } from "../../model/errors";
 import { isBuiltInTask } from "../../model/jobs/built-in";
+import { checkPayload } from "../../model/jobs/check-payload";
 import type { AnyTask, JobContext } from "../../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../../model/jobs/turn";
 import { toJsonText } from "../../model/text/json-text";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
-import { checkPayload } from "../store";
 import { Context } from "./context";
 import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";

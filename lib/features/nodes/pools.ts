@@ -4,12 +4,17 @@ import { findChange, readOverrides } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
 import { settingsOf } from "../../config/settings";
 import type { PoolView } from "./model/nodes";
+import { readNodes } from "./read-nodes";
 
 export async function getPools(sql: Queryable): Promise<PoolView[]> {
-  const [entries, overrides] = await Promise.all([readEntries(sql), readOverrides(sql)]);
+  const [entries, overrides, nodes] = await Promise.all([
+    readEntries(sql),
+    readOverrides(sql),
+    readNodes(sql),
+  ]);
   const settings = settingsOf(entries, overrides);
   const { pools, queues } = settings;
-  const diverted = divertedTasks(settings);
+  const diverted = divertedTasks(settings, nodes);
   const configured = settingsOf(entries, []).pools;
   return [...pools].map(([name, { workers, burst, jobsPerWorker }]) => ({
     name,

@@ -43,7 +43,7 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     readPaces(sql, backlog),
   ]);
   const { overrides } = settings;
-  const diverted = divertedTasks(settings);
+  const diverted = divertedTasks(settings, explained.context.nodes);
 
   return [...settings.queues].map(([name, { pool, paused, prefetch }]) => {
     const { waiting: _waiting, ...figures } = summarise(partsOf(name));

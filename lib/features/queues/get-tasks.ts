@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
 import { findChange } from "../../config/overrides";
-import { poolOfTask } from "../../config/pool-of-task";
+import { ioSuspensionsOf, poolOfTask } from "../../config/pool-of-task";
 import { isBuiltInTask } from "../../model/jobs/built-in";
 import { pick } from "../../model/pick";
 import { readNodes } from "../nodes";
@@ -13,7 +13,7 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const [settings, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
   const { tasks, overrides } = settings;
   const limits = await readLimits(sql, settings);
-  const poolOf = poolOfTask(settings);
+  const poolOf = poolOfTask(settings, nodes);
   return [...tasks.values()]
     .filter(({ name }) => !isBuiltInTask(name))
     .map(({ name, timeout, concurrencyKey = null, payloadSchema = null, ...task }) => ({
@@ -24,6 +24,10 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
       timeoutMs: timeout,
       paused: task.paused,
       pausedChange: findChange(overrides, { kind: "task", name, setting: "paused" }),
+      io: task.io ?? false,
+      configuredIo: limits.configured.tasks.get(name)?.io ?? false,
+      ioChange: findChange(overrides, { kind: "task", name, setting: "io" }),
+      ioSuspensions: ioSuspensionsOf(name, nodes),
       concurrencyKey,
       payloadSchema,
       ...limits.of("task", name),

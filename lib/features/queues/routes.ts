@@ -55,7 +55,7 @@ export const routes = [
   route({
     method: "PATCH",
     path: "/tasks/:name",
-    summary: "Pause or resume a task, or change its limits",
+    summary: "Pause or resume a task, or change its limits or its io flag",
     role: "operator",
     audit: "task.change",
     params: nameParamsSchema,

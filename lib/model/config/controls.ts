@@ -4,7 +4,7 @@ import type { Prefetch, RateLimit } from "./settings";
 /** The settings of the config that an operator can override while nodes run. */
 export const CONTROLS = {
   queue: ["prefetch", "concurrency", "rateLimit"],
-  task: ["concurrency", "rateLimit"],
+  task: ["concurrency", "rateLimit", "io"],
   pool: ["workers", "burst"],
   engine: ["maxRunning"],
 } as const;
@@ -13,7 +13,7 @@ export type ControlKind = keyof typeof CONTROLS;
 export type Control = (typeof CONTROLS)[ControlKind][number];
 
 /** Null is a limit that is not set. */
-export type ControlValue = Prefetch | RateLimit | null;
+export type ControlValue = Prefetch | RateLimit | boolean | null;
 
 export function isLimit(setting: Control): boolean {
   return setting === "concurrency" || setting === "rateLimit" || setting === "maxRunning";
@@ -22,7 +22,7 @@ export function isLimit(setting: Control): boolean {
 const DURATIONS = ["samplingInterval", "maxFlushInterval", "stagingInterval", "retryWait"];
 
 /** "auto", "160", "100 per 1 s" or "no limit". Given its `setting`, a duration reads as one. */
-export function formatControl(value: ControlValue | boolean, setting = ""): string {
+export function formatControl(value: ControlValue, setting = ""): string {
   if (value === null) return "no limit";
   if (typeof value === "object") return `${value.max} per ${formatDuration(value.per)}`;
   return DURATIONS.includes(setting) ? formatDuration(Number(value)) : String(value);

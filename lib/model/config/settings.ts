@@ -30,6 +30,8 @@ export type RateLimit = z.output<typeof rateLimitSchema>;
 // Null, like leaving it out, means no limit. An operator uses it to lift one that the config sets.
 const limitsShape = { concurrency: concurrencySchema.nullish(), rateLimit: rateLimitSchema.nullish() };
 
+export const flagSchema = z.boolean({ error: "expected true or false" });
+
 export const taskSettingsShape = {
   ...limitsShape,
   /** With it, `concurrency` holds for each value at this path in the payload, and those values take turns. */
@@ -42,8 +44,9 @@ export const taskSettingsShape = {
   retries: wholeNumber(0, 100_000).default(3),
   timeout: durationMs(1, "365d").default(30 * 60_000),
   backoff: backoffSchema.prefault({}),
-  coordinator: z.boolean({ error: "expected true or false" }).optional(),
-  lightweight: z.boolean({ error: "expected true or false" }).optional(),
+  io: flagSchema.optional(),
+  coordinator: flagSchema.optional(),
+  lightweight: flagSchema.optional(),
 };
 export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>> & { payloadSchema?: JsonSchema };
 

@@ -132,6 +132,8 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   /** A path into the payload, such as `"tenant.id"`. */
   concurrencyKey?: string;
   rateLimit?: { max: number; per: Duration };
+  /** For a handler that mostly waits, as on a request. Its jobs share a process with hundreds of others. */
+  io?: boolean;
   /** Runs in the `coordinator` pool, so that a fan-out can start while work items fill the others. */
   coordinator?: boolean;
   /** Runs in the `lightweight` pool while that has workers. */

@@ -55,12 +55,23 @@ export const poolStatusSchema = z.object({
 });
 export type PoolStatus = z.infer<typeof poolStatusSchema>;
 
+export interface IoSuspension {
+  task: string;
+  /** What the task did to the jobs beside it. */
+  reason: string;
+  until: string;
+}
+
 /** What a node writes about itself whenever it changes, at most four times a second. */
 export interface NodeStatus {
   /** The node's own name for its environment. */
   environment?: string;
   /** It starts no job until the engine is released. */
   held?: true;
+  /** The tasks for which `io` is in force here. */
+  ioTasks?: string[];
+  /** Those that have `io`, but for now run without it here. */
+  ioSuspensions?: IoSuspension[];
   totalJobs: number;
   totalBurstWorkers: number;
   pools: PoolStatus[];

@@ -18,7 +18,12 @@ export function poolOf(
   { controls, node, supervisor }: NodeContext,
   lane: Pick<Lane, "queue" | "task">,
 ): Pool | undefined {
-  const name = poolFor(lane, node.declares, (pool) => controls.settings.pools.get(pool)?.workers);
+  const name = poolFor(
+    lane,
+    node.declares,
+    (pool) => controls.settings.pools.get(pool)?.workers,
+    supervisor.io.isOn,
+  );
   return supervisor.pools.find((pool) => pool.name === name);
 }
 

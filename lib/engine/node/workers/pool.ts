@@ -1,4 +1,5 @@
 import type { PoolSettings } from "../../../model/config/settings";
+import { IO_POOL } from "../../../model/nodes/pools";
 import { monotonic } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
 import { RoundRobin } from "../dispatch/plan";
@@ -104,6 +105,7 @@ export class Pool {
     for (const worker of this.workers.values()) {
       const idleMs = worker.jobs.size === 0 ? now - worker.freedAt : 0;
       if (worker.ready) this.startError = null;
+      if (worker.ready && this.name === IO_POOL) void worker.stopper.endIfHeld();
       if (!worker.ready && now - worker.createdAt > START_MS) {
         this.failedToStart("importing the config, or its `setup`, took more than a minute");
         void worker.end(interrupted("Its worker did not start"));

@@ -11,7 +11,7 @@ const LINES_BEFORE = 5;
 const LINES = 10;
 const LINE_LENGTH = 500;
 
-/** RoundRobin a worker's frames into the user's files and lines, with the source as it was when the node loaded it. */
+/** Turns a worker's frames into the user's files and lines, with the source as it was when the node loaded it. */
 export class StackMapper {
   private map: TraceMap | undefined;
 

@@ -1,6 +1,7 @@
+import { IO_POOL } from "../../../model/nodes/pools";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
-import type { LateFaultMessage, RawStack } from "../../protocol/worker-protocol";
+import { WHATEVER_HOLDS, type LateFaultMessage, type RawStack } from "../../protocol/worker-protocol";
 import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
 import type { Place } from "./place";
 import type { WorkerHost } from "./worker-host";
@@ -15,6 +16,15 @@ const SHARED_ABORT_MS = 400;
 const WEDGED_MS = 1000;
 // How long the running jobs have to finish, in a worker where a finished job's code has thrown.
 const UNFIT_MS = 2000;
+// In the io pool, how long the neighbours of a handler that ignores its timeout have to finish.
+const NEIGHBOURS_MS = 10_000;
+const NEIGHBOURS_POLL_MS = 50;
+// An io worker in which no job ends is asked this often whether its event loop turns, and may fail to for this long.
+const ASK_EVERY_MS = 1000;
+const HELD_MS = 10_000;
+
+const isHeld = (stack: RawStack | null): stack is RawStack =>
+  stack?.mode === "spinning" || stack?.mode === "blocked";
 
 /** What a stopper needs of its worker. */
 interface Worker {
@@ -24,6 +34,7 @@ interface Worker {
   readonly freedAt: number;
   readonly shared: boolean;
   readonly allRevoked: boolean;
+  readonly unreceivedSince: number | undefined;
   ending: Verdict | undefined;
   running(): RunningAssignment[];
   takeBack(): Promise<void>;
@@ -35,6 +46,11 @@ interface Worker {
 export class Stopper {
   private underWay = 0;
   private spinRecorded = false;
+  /** It is to be ended for a timeout, once the other jobs have finished. */
+  private lettingFinish = false;
+  private askedAt = -Infinity;
+  /** When its event loop was last known to turn. */
+  private turnedAt = monotonic();
 
   constructor(
     private readonly worker: Worker,
@@ -50,6 +66,10 @@ export class Stopper {
   async stop(assignment: Assignment, verdict: Verdict): Promise<void> {
     const { worker } = this;
     const held = (): boolean => worker.jobs.has(assignment.seq) && !worker.ending;
+    const forOthers = interrupted(`Its worker was ended to stop job ${assignment.job.id}`);
+    // Only a timeout waits for the neighbours.
+    if (this.lettingFinish && assignment.verdict && verdict.outcome !== "timeout" && held())
+      return worker.end(forOthers);
     if (assignment.verdict || !held()) return;
     assignment.verdict = verdict;
     const returned = new Promise<void>((resolve) => (assignment.onReturn = resolve));
@@ -65,12 +85,18 @@ export class Stopper {
         held() && verdict.outcome !== "interrupted"
           ? await this.process.stack(assignment.seq, KILL_SCAN_MS)
           : null;
-      verdict.stack = stack ? this.host.toStack(stack) : undefined;
+      verdict.stack ??= stack ? this.host.toStack(stack) : undefined;
       if (!held()) return;
       if (stack?.late) this.blameSpin(stack.late);
+      const amongOthers = verdict.outcome === "timeout" && this.isCrowded;
+      if (amongOthers && isHeld(stack))
+        return await this.endHeld(
+          stack,
+          stack.mode === "spinning" ? (stack.heldBy ?? assignment.seq) : undefined,
+        );
       this.process.send({ type: "abort", seq: assignment.seq, reason: verdict.error.message });
       await within(this.abortMs(stack), returned);
-      const forOthers = interrupted(`Its worker was ended to stop job ${assignment.job.id}`);
+      if (amongOthers && held()) await this.letNeighboursFinish(assignment, returned);
       if (held()) await worker.end(stack?.late ? WEDGED : forOthers);
     } finally {
       this.underWay -= 1;
@@ -78,11 +104,26 @@ export class Stopper {
     }
   }
 
+  /** Call it often. It frees the jobs of an io worker from one that keeps its event loop from turning. */
+  async endIfHeld(): Promise<void> {
+    const { worker } = this;
+    const now = monotonic();
+    const isWanted = this.isCrowded || (worker.jobs.size > 0 && worker.unreceivedSince !== undefined);
+    this.turnedAt = isWanted ? Math.max(this.turnedAt, worker.freedAt) : now;
+    if (this.busy || worker.ending || now - Math.max(this.turnedAt, this.askedAt) < ASK_EVERY_MS) return;
+    this.askedAt = Infinity;
+    const stack = await this.process.stack(WHATEVER_HOLDS, KILL_SCAN_MS);
+    this.askedAt = monotonic();
+    if (!isHeld(stack)) this.turnedAt = this.askedAt;
+    else if (now - Math.max(this.turnedAt, worker.freedAt) >= HELD_MS && !worker.ending)
+      await this.endHeld(stack, stack.heldBy);
+  }
+
   /** For a worker whose jobs cannot start. The job that left the spinning code gets the fault. */
   async endWedged(): Promise<void> {
     if (this.worker.ending) return;
     this.worker.ending = WEDGED;
-    const late = (await this.process.stack(-1, KILL_SCAN_MS))?.late;
+    const late = (await this.process.stack(WHATEVER_HOLDS, KILL_SCAN_MS))?.late;
     if (late) this.blameSpin(late);
     await this.worker.end(WEDGED);
   }
@@ -112,6 +153,49 @@ export class Stopper {
     if (worker.jobs.size > 0) await worker.end(verdict);
   }
 
+  /** Whether it is an io worker with several jobs. */
+  private get isCrowded(): boolean {
+    return this.worker.place.pool === IO_POOL && this.worker.jobs.size > 1;
+  }
+
+  /**
+   * Ends a worker whose event loop does not turn. Only the job that holds it can answer for a timeout. Its task is
+   * suspended, or it would hold up the same jobs again. A blocking call has no stack, so then every task here is.
+   */
+  private async endHeld(stack: RawStack, holderSeq: number | undefined): Promise<void> {
+    const { worker, host } = this;
+    const running = worker.running();
+    const holder = stack.late ? undefined : running.find(({ seq }) => seq === holderSeq);
+    const verdict = stack.late
+      ? WEDGED
+      : interrupted(
+          `Its shared worker was held up by ${holder ? `job ${holder.job.id}` : "a blocking call"}`,
+        );
+    for (const each of running) {
+      if (each.verdict?.outcome !== "timeout") continue;
+      if (each === holder) each.verdict.stack ??= host.toStack({ ...stack, note: undefined });
+      else each.verdict = verdict;
+    }
+    if (stack.late) this.blameSpin(stack.late);
+    const culprit = stack.late ?? (holder && { task: holder.job.task, jobId: holder.job.id });
+    if (culprit) host.io.suspend(culprit.task, `job ${culprit.jobId} spun, and held up the jobs beside it`);
+    else
+      for (const { job } of running)
+        host.io.suspend(job.task, "a blocking call held up a worker that it shared");
+    await worker.end(verdict);
+  }
+
+  /** Ending the process at once would repeat hundreds of calls that are about to be answered. */
+  private async letNeighboursFinish({ seq, job }: Assignment, returned: Promise<void>): Promise<void> {
+    const { worker } = this;
+    this.lettingFinish = true;
+    worker.replace(`job ${job.id} has timed out, and its handler does not heed ctx.signal`);
+    const waits = (): boolean =>
+      worker.jobs.has(seq) && !worker.ending && worker.running().some(({ verdict }) => !verdict);
+    for (const until = monotonic() + NEIGHBOURS_MS; waits() && monotonic() < until;)
+      await within(NEIGHBOURS_POLL_MS, returned);
+  }
+
   /** It has held up all of the worker's jobs, so none of them answers for its timeout. */
   private blameSpin(late: LateFaultMessage): void {
     if (!this.spinRecorded) this.host.lateFault(this.worker.place, late);
@@ -121,9 +205,10 @@ export class Stopper {
   }
 
   private abortMs(stack: RawStack | null): number {
-    if (stack?.mode === "spinning" || stack?.mode === "blocked") return 0;
+    const abortable = stack?.abortable;
+    if (isHeld(stack)) return 0;
     // Even a handler that cannot hear the abort may finish by itself, and so spare its neighbours.
     if (this.worker.shared) return SHARED_ABORT_MS;
-    return stack?.abortable === false ? 0 : ABORT_MS;
+    return abortable === false ? 0 : ABORT_MS;
   }
 }

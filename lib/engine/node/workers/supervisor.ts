@@ -3,6 +3,7 @@ import type { Sql } from "../../../../db/connection";
 import type { LoadedConfig } from "../../../config/load";
 import type { Settings } from "../../../config/settings";
 import type { Stack } from "../../../model/jobs/evidence";
+import { IO_POOL } from "../../../model/nodes/pools";
 import { FOREGROUND } from "../../../model/sync";
 import { monotonic, type DatabaseClock } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
@@ -17,6 +18,7 @@ import type { Ledger } from "../outcomes/ledger";
 import { interrupted, type Assignment, type Verdict } from "./assignment";
 import { findCgroup } from "./cgroup";
 import { ConnectionBudget, type ConnectionHolder } from "./connection-budget";
+import { IoTasks } from "./io-tasks";
 import { defaultWorkerMemoryMb, MemoryGuard } from "./memory-guard";
 import type { Place } from "./place";
 import { Pool } from "./pool";
@@ -51,6 +53,7 @@ export class Supervisor implements WorkerHost {
   readonly nodeName: string;
   readonly clock: DatabaseClock;
   readonly connections: ConnectionBudget;
+  readonly io: IoTasks;
   readEventPipe: WorkerHost["readEventPipe"];
   readonly env: NodeJS.ProcessEnv;
   private readonly cgroup = findCgroup();
@@ -70,6 +73,8 @@ export class Supervisor implements WorkerHost {
     this.clock = parts.clock;
     this.stacks = new StackMapper(parts.loaded);
     this.connections = new ConnectionBudget(() => parts.settings().engine.connections);
+    this.io = new IoTasks(parts);
+    parts.activity.on("settingsChanged", () => this.io.forgetSwitchedOff());
     this.pools = [...parts.settings().pools].map(
       ([name, settings]) => new Pool(name, settings, this, parts.log),
     );
@@ -183,10 +188,15 @@ export class Supervisor implements WorkerHost {
   }
 
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
+    if (place.pool === IO_POOL && "outcome" in how) this.io.ended(assignment.job.task, how);
     this.parts.ledger.ended(place, assignment, how, endedAt);
   }
 
-  lateFault({ name: worker }: Place, { jobId, task, attempt, kind, error }: LateFaultMessage): void {
+  lateFault(
+    { name: worker, pool }: Place,
+    { jobId, task, attempt, kind, error, unfit }: LateFaultMessage,
+  ): void {
+    if (pool === IO_POOL && unfit) this.io.strike(task, "code that its jobs left running has ended workers");
     const where = { node: this.nodeName, worker, at: this.clock.iso() };
     this.parts.ledger.lateFaults.add({ id: randomUUID(), jobId, attempt, kind, error, ...where }, task);
   }

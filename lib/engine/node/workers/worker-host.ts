@@ -5,6 +5,7 @@ import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../prot
 import type { ClaimedJob } from "../../store";
 import type { Assignment, Verdict } from "./assignment";
 import type { ConnectionBudget, ConnectionHolder } from "./connection-budget";
+import type { IoTasks } from "./io-tasks";
 import type { Place } from "./place";
 import type { EventPipeReader } from "./worker-process";
 
@@ -13,6 +14,7 @@ export interface WorkerHost {
   readonly nodeName: string;
   readonly clock: DatabaseClock;
   readonly connections: ConnectionBudget;
+  readonly io: Pick<IoTasks, "suspend">;
   readonly readEventPipe: ((pipe: Duplex) => EventPipeReader) | undefined;
   /** Only in a container with a limit on memory. */
   readonly memoryGuard: { kernelWasFirst(): boolean } | undefined;

@@ -21,6 +21,7 @@ import {
   type WorkerSetup,
 } from "../../protocol/worker-protocol";
 import { relayOutput } from "./relay-output";
+import { workerFlags } from "./worker-flags";
 
 export const WORKER_PATH = join(packageRoot(), "dist", "worker.js");
 const WATCHDOG_PATH = join(packageRoot(), "dist", "watchdog.js");
@@ -81,7 +82,7 @@ export class WorkerProcess {
     },
   ) {
     // A group of its own, so that one signal ends the handler and all that it has started.
-    this.child = spawn(process.execPath, ["--enable-source-maps", WORKER_PATH], {
+    this.child = spawn(process.execPath, [...workerFlags(env), WORKER_PATH], {
       detached: true,
       env,
       stdio: ["ignore", logsAreJson() ? "pipe" : "inherit", "pipe", "pipe", "pipe", "pipe", "pipe"],

@@ -1,27 +1,11 @@
-import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { SignalboxError } from "../../../model/errors";
+import { checkPayload } from "../../../model/jobs/check-payload";
 import type { JobRequest } from "../../../model/jobs/job-request";
 import type { AnyTask, CallerTransaction, EnqueueOptions } from "../../../model/jobs/task";
 import { toJsonText } from "../../../model/text/json-text";
-import { formatPath } from "../../../model/validate";
 import { enqueueJobs } from "./enqueue";
 
 export type TaskRequest = Omit<EnqueueOptions, "tx"> & { task: AnyTask | string; payload?: unknown };
-
-/** What the schema makes of the payload. Throws an error that names each wrong field. */
-export async function checkPayload(
-  schema: StandardSchemaV1,
-  payload: unknown,
-  field = "payload",
-): Promise<unknown> {
-  const checked = await schema["~standard"].validate(payload);
-  if (!checked.issues) return checked.value;
-  const problems = checked.issues.slice(0, 10).map(({ path = [], message }) => {
-    const keys = path.map((part) => (typeof part === "object" ? part.key : part));
-    return `${formatPath([field, ...keys])}: ${message}`;
-  });
-  throw new SignalboxError("invalid", problems.join("; "));
-}
 
 /** Enqueues by task or by name. A task that is given whole brings its schema, its queue and its priority. */
 export async function enqueueTasks(

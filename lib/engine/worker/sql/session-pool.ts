@@ -18,6 +18,8 @@ const isOld = (session: Session): boolean => monotonic() - session.createdAt > L
 export interface PoolOptions {
   open: OpenClient;
   max: number;
+  /** Transactions and reservations leave one connection to lone queries. */
+  keepOneForQueries?: boolean;
   idleMs: number;
   /** Settles when one more connection may be opened, with what to call once that has closed. */
   permit(): Promise<() => void>;
@@ -79,7 +81,7 @@ export class SessionPool {
     else setImmediate(() => this.serve());
   }
 
-  /** RoundRobin away these needs, if they are still waiting. */
+  /** Turns away these needs, if they are still waiting. */
   dismiss(matches: (need: Need) => boolean, error: () => Error): void {
     for (const waiter of this.waiting)
       if (matches(waiter.need) && this.waiting.delete(waiter)) waiter.reject(error());
@@ -119,6 +121,13 @@ export class SessionPool {
     return this.refused || (this.asked === 0 && this.sessions.size >= this.options.max);
   }
 
+  /** Many jobs could take every connection for a transaction, and then each wait for ever on a query beside it. */
+  private get isLastForQueries(): boolean {
+    if (!this.options.keepOneForQueries) return false;
+    const taken = [...this.sessions.keys()].filter((session) => session.exclusive).length;
+    return taken > 0 && taken >= this.sessions.size - 1;
+  }
+
   private choose({ owner, exclusive }: Need): Session | undefined {
     let best: Session | undefined;
     let free: Session | undefined;
@@ -129,6 +138,7 @@ export class SessionPool {
       if (session.pinned) return session;
       if (!best || session.active < best.active) best = session;
     }
+    if (exclusive && this.isLastForQueries) return undefined;
     if (best?.active === 0) return best;
     return free ?? (this.short && !exclusive ? best : undefined);
   }

@@ -60,17 +60,19 @@ function awaitersOf(target: Promise<unknown>, onFrames: (frames: RawFrame[]) => 
 /** What each attempt was last found to await. */
 const lastAwaited = new WeakMap<Attempt, Promise<unknown>>();
 
-/** The longest stack by which the attempt awaits one of `targets`. */
+/** For each of the attempts that awaits one of `targets`, the longest stack by which it does. */
 async function awaitingAmong(
   targets: readonly Promise<unknown>[],
-  attempt: Attempt,
+  attempts: readonly Attempt[],
   isUsers: (frame: RawFrame) => boolean,
-): Promise<RawFrame[]> {
-  let best: RawFrame[] = [];
+): Promise<Map<Attempt, RawFrame[]>> {
+  const bySlot = new Map<number | undefined, Attempt>(attempts.map((attempt) => [attempt.slot, attempt]));
+  const best = new Map<Attempt, RawFrame[]>();
   for (const target of targets) {
     awaitersOf(target, (frames) => {
-      if (frames.length <= best.length || slotOf(frames) !== attempt.slot || !frames.some(isUsers)) return;
-      best = frames;
+      const attempt = bySlot.get(slotOf(frames));
+      if (!attempt || frames.length <= (best.get(attempt)?.length ?? 0) || !frames.some(isUsers)) return;
+      best.set(attempt, frames);
       lastAwaited.set(attempt, target);
     });
   }
@@ -78,11 +80,18 @@ async function awaitingAmong(
   return best;
 }
 
-/** A search of the heap blocks this worker for 0.2 s, or seconds if it is large. A handler that has not moved needs no second. */
-async function scan(attempt: Attempt, isUsers: (frame: RawFrame) => boolean): Promise<RawFrame[]> {
+/**
+ * A search of the heap blocks this worker for 0.2 s, or seconds if it is large. One serves all the running attempts,
+ * of which hundreds may time out together, and a handler that has not moved needs no second.
+ */
+async function scan(
+  attempt: Attempt,
+  running: readonly Attempt[],
+  isUsers: (frame: RawFrame) => boolean,
+): Promise<RawFrame[]> {
   const last = lastAwaited.get(attempt);
-  const still = last ? await awaitingAmong([last], attempt, isUsers) : [];
-  return still.length > 0 ? still : awaitingAmong(allPromises(), attempt, isUsers);
+  const still = last && (await awaitingAmong([last], [attempt], isUsers)).get(attempt);
+  return still ?? (await awaitingAmong(allPromises(), running, isUsers)).get(attempt) ?? [];
 }
 
 function definitionOf(handler: unknown): RawFrame[] {
@@ -108,6 +117,7 @@ function definitionOf(handler: unknown): RawFrame[] {
 /** Where a handler waits, found while the event loop turns. */
 export async function awaitingStack(
   attempt: Attempt,
+  running: readonly Attempt[],
   handler: unknown,
   bundleUrl: string,
 ): Promise<RawStack> {
@@ -116,7 +126,7 @@ export async function awaitingStack(
   const sleeping = sleepSite ? framesOf(sleepSite) : [];
   if (sleeping.some(isUsers)) return { mode: "awaiting", frames: sleeping };
 
-  const frames = await scan(attempt, isUsers);
+  const frames = await scan(attempt, running, isUsers);
   if (frames.length > 0) return { mode: "awaiting", frames };
   if (attempt.querySite) {
     const note = "No line is awaiting, so this is where the handler last called ctx.sql.";

@@ -2,6 +2,9 @@ import type { RawFrame } from "../../protocol/worker-protocol";
 
 const MAX_FRAMES = 200;
 
+/** The global function by which the watchdog samples the main thread. */
+export const PROBE_NAME = "signalbox.probe";
+
 export function slotName(slot: number): string {
   return `signalboxSlot${slot}`;
 }

@@ -1,18 +1,18 @@
 import { Session, type Debugger, type Runtime } from "node:inspector";
 import type { LateFaultMessage, RawFrame } from "../../protocol/worker-protocol";
 import { withinPlusCpuWait } from "./cpu-wait";
+import { PROBE_NAME } from "./frames";
 
 /** What the main thread's probe returns. It runs on top of whatever the main thread is doing. */
 export interface Sample {
   running: boolean;
   frames: RawFrame[];
-  /** The id of the job on the stack, if it is another than the one asked about. */
-  otherJob?: string;
+  /** The running job whose code is on the stack, if it is another than the one asked about. */
+  otherJob?: { id: string; seq: number };
   /** Set if the code on the stack was left running by a job that has ended. */
   late?: LateFaultMessage;
 }
 
-export const PROBE_NAME = "signalbox.probe";
 const MAX_STEPS = 200;
 
 /** The watchdog's way into the main thread. It opens no port. */

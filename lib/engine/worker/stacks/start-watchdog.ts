@@ -7,9 +7,8 @@ import { lateFaultMessage } from "../faults";
 import { currentOrigin } from "../origin";
 import type { Runner } from "../runner";
 import type { StartGate } from "../start-gate";
-import { awaitingStack } from "./awaiting-stack";
-import { framesOf, slotOf } from "./frames";
-import { PROBE_NAME, type Sample } from "./spinning-stack";
+import { framesOf, PROBE_NAME, slotOf } from "./frames";
+import type { Sample } from "./spinning-stack";
 import type { FirstAnswer, ScanRequest } from "./take-stack";
 import type { WatchdogData } from "./watchdog";
 
@@ -37,10 +36,14 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
       attempt?.flush();
       const frames = framesOf();
       const slot = slotOf(frames);
-      const other = [...runner.attempts.values()].find((each) => each.slot === slot && each !== attempt);
       const origin = currentOrigin();
+      // A timer's or a socket's callback has no slot on its stack.
+      const owner =
+        [...runner.attempts.values()].find((each) => each.slot === slot) ??
+        (origin && !origin.ended ? runner.attempts.get(origin.seq) : undefined);
+      const otherJob = owner && owner !== attempt ? { id: owner.order.id, seq: owner.order.seq } : undefined;
       const late = origin?.ended ? lateFaultMessage(origin, "spin", spinError()) : undefined;
-      return { running: attempt !== undefined, frames, otherJob: other?.order.id, late };
+      return { running: attempt !== undefined, frames, otherJob, late };
     }
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
 
@@ -49,9 +52,11 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
       port.postMessage({
         lastQuery: attempt?.querySite ? framesOf(attempt.querySite) : [],
       } satisfies FirstAnswer);
-      const stack =
-        attempt && (await awaitingStack(attempt, runner.handlerOf(attempt.order.task).run, bundleUrl));
-      port.postMessage(stack ? { ...stack, abortable: attempt.abortable } : null);
+      if (!attempt) return port.postMessage(null);
+      const { awaitingStack } = await import("./awaiting-stack");
+      const { run } = runner.handlerOf(attempt.order.task);
+      const stack = await awaitingStack(attempt, [...runner.attempts.values()], run, bundleUrl);
+      port.postMessage({ ...stack, abortable: attempt.abortable });
     }
     thread.on("message", (request: ScanRequest) => {
       answer(request).catch((error: unknown) => {

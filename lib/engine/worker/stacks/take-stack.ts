@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { MessageChannel, type MessagePort } from "node:worker_threads";
-import type { RawFrame, RawStack } from "../../protocol/worker-protocol";
+import { WHATEVER_HOLDS, type RawFrame, type RawStack } from "../../protocol/worker-protocol";
 import { withinPlusCpuWait } from "./cpu-wait";
 import { MainThread, type Sample } from "./spinning-stack";
 
@@ -17,6 +17,8 @@ export interface ScanRequest {
 
 const INTERRUPT_MS = 400;
 const EVENT_LOOP_MS = 50;
+// A worker with hundreds of jobs is often caught in a neighbour's code, which holds up nothing unless it stays there.
+const NEIGHBOUR_MS = 300;
 const SAMPLES = 4;
 
 const BLOCKED: RawStack = {
@@ -33,8 +35,9 @@ function spinning({ frames, otherJob, late }: Sample): RawStack {
       late,
       note: `This job cannot run while code that job ${late.jobId} left running is spinning here.`,
     };
-  const note = otherJob && `This job cannot run while job ${otherJob}, in the same worker, is spinning here.`;
-  return { mode: "spinning", frames, note };
+  const note =
+    otherJob && `This job cannot run while job ${otherJob.id}, in the same worker, is spinning here.`;
+  return { mode: "spinning", frames, note, heldBy: otherJob?.seq };
 }
 
 function unfinishedSearch({ lastQuery }: FirstAnswer): RawStack {
@@ -57,11 +60,32 @@ function leftRunning(
   };
 }
 
+/** Null if the event loop turns, which it finds out without the inspector. */
+async function holderStack(main: MessagePort, bundleUrl: string): Promise<RawStack | null> {
+  const { port1: replies, port2: port } = new MessageChannel();
+  const turning = once(replies, "message");
+  main.postMessage({ seq: WHATEVER_HOLDS, port } satisfies ScanRequest, [port]);
+  const turns = await withinPlusCpuWait(NEIGHBOUR_MS, turning);
+  replies.close();
+  if (turns) return null;
+  const thread = new MainThread();
+  try {
+    for (let count = 1; ; count++) {
+      const sample = await withinPlusCpuWait(INTERRUPT_MS, thread.sample(WHATEVER_HOLDS));
+      if (!sample) return BLOCKED;
+      if (count === SAMPLES || sample.frames.some(({ file }) => file === bundleUrl)) return spinning(sample);
+    }
+  } finally {
+    thread.close();
+  }
+}
+
 /** Runs in the watchdog, and tells a handler that spins from one that awaits or is blocked. */
 export async function takeStack(
   main: MessagePort,
   { seq, scanMs, bundleUrl }: { seq: number; scanMs: number; bundleUrl: string },
 ): Promise<RawStack | null> {
+  if (seq === WHATEVER_HOLDS) return holderStack(main, bundleUrl);
   const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
   const thread = new MainThread();
   const { port1: replies, port2: port } = new MessageChannel();
@@ -85,11 +109,14 @@ export async function takeStack(
         sample = answer;
         if (!sample.running) return leftRunning(sample, isUsers);
         const innermost = sample.frames.find(isUsers);
-        if (innermost?.atEntry) break;
-        if (innermost) return spinning(sample);
+        if (count > 0 || !sample.otherJob) {
+          if (innermost?.atEntry) break;
+          if (innermost) return spinning(sample);
+        }
         if (count === 0) main.postMessage({ seq, port } satisfies ScanRequest, [port]);
       }
-      const known = await withinPlusCpuWait(EVENT_LOOP_MS, turning);
+      const waitMs = count === 0 && sample?.otherJob ? NEIGHBOUR_MS : EVENT_LOOP_MS;
+      const known = await withinPlusCpuWait(waitMs, turning);
       if (known) {
         const stack = await withinPlusCpuWait(scanMs, scanned);
         return stack === undefined ? unfinishedSearch(known) : stack;

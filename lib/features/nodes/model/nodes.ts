@@ -53,7 +53,7 @@ export const poolSchema = z.object({
   burstChange: changeSchema.nullable(),
   jobsPerWorker: z.number(),
   queues: z.array(z.string()),
-  /** Those that run here by their `coordinator` or `lightweight` flag, whatever their queue. */
+  /** Those that run here by their `io`, `coordinator` or `lightweight` flag, whatever their queue. */
   tasks: z.array(z.string()),
 });
 export type PoolView = z.infer<typeof poolSchema>;

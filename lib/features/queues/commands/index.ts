@@ -11,7 +11,7 @@ import { engineStateLines } from "../../../cli/toolkit/engine-state-lines";
 import { table } from "../../../cli/toolkit/print";
 import { CONTROLS, formatControl } from "../../../model/config/controls";
 import type { routes } from "../routes";
-import { LIMIT_HEADING, limitCells, queueTable } from "./tables";
+import { ioCell, LIMIT_HEADING, limitCells, queueTable } from "./tables";
 
 type Routes = typeof routes;
 
@@ -37,6 +37,8 @@ function addControls(command: AddCommand<Routes>, of: Controlled): void {
   );
   const setter = command("set <name>", "override the config's settings");
   if (of === QUEUE) setter.option("--prefetch <jobs>", "auto, none or a number for each worker");
+  if (of === TASK)
+    setter.option("--io <true|false>", "whether its jobs share a process with hundreds of others");
   setter
     .option("--concurrency <jobs>", "how many run at once on all nodes, or none for no limit")
     .option("--rate-limit <starts/span>", "such as 100/1s, or none for no limit")
@@ -57,7 +59,7 @@ export function commands(cli: CommandLine): void {
   tasks("list", "list tasks with their limits")
     .json("print JSON")
     .run(async ({ all, printPage }) => {
-      const heading = ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", ...LIMIT_HEADING];
+      const heading = ["TASK", "STATE", "QUEUE", "PRIORITY", "NODES", ...LIMIT_HEADING, "POOL", "IO"];
       printPage(await all("GET /tasks"), heading, (task) => [
         task.name,
         task.paused ? "paused" : "active",
@@ -65,6 +67,8 @@ export function commands(cli: CommandLine): void {
         task.priority,
         task.nodes,
         ...limitCells(task, task.concurrencyKey ? ` per ${task.concurrencyKey}` : ""),
+        task.pool,
+        ioCell(task),
       ]);
     });
   addControls(tasks, TASK);

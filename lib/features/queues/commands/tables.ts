@@ -4,6 +4,7 @@ import { formatControl, type ControlValue } from "../../../model/config/controls
 import { formatDuration } from "../../../model/duration";
 import type { LimitsView } from "../model/controls";
 import type { QueueView } from "../model/queues";
+import type { TaskView } from "../model/tasks";
 
 function inUse(used: number | null, limit: ControlValue): string {
   return limit === null ? "-" : `${used} of ${formatControl(limit)}`;
@@ -17,6 +18,11 @@ export function limitCells(of: LimitsView, unit = ""): string[] {
     withConfig(atOnce, of.concurrencyChange, of.configuredConcurrency),
     withConfig(inUse(of.rateLimitUsed, of.rateLimit), of.rateLimitChange, of.configuredRateLimit),
   ];
+}
+
+export function ioCell({ io, ioChange, configuredIo, ioSuspensions }: TaskView): string {
+  const suspended = ioSuspensions.map(({ node }) => node).join(", ");
+  return withConfig(`${io}${suspended && `, suspended on ${suspended}`}`, ioChange, configuredIo);
 }
 
 function drain({ drainMs, capped }: QueueView): string {

@@ -31,8 +31,8 @@ export const runbook = {
       "One task or rule holds most of a full pool, and jobs of other tasks wait for it longer than burst workers can make up for.",
     steps: [
       "If the holder is stuck, treat it as a stuck job: switch it off and kill its jobs.",
-      "If it is only slow, limit its concurrency or add workers.",
-      "To keep it from recurring, give the task a queue and a pool of its own, or have it wait through ctx.handOff.",
+      "If it mostly waits, as on requests, switch io on, so that its jobs share a process. If it computes, limit its concurrency or add workers.",
+      "To keep it from recurring, put io: true in the task, or give it a queue and a pool of its own.",
     ],
     guardRemedies: [...STOP_REMEDIES, "limit-task", "add-workers"],
   },

@@ -31,7 +31,7 @@ export type QueueWait = z.infer<typeof queueWaitSchema>;
 export const queueSchema = z.object({
   name: z.string(),
   pool: z.string(),
-  /** Where its coordinator and lightweight tasks run instead. */
+  /** Where its io, coordinator and lightweight tasks run instead. */
   otherPools: z.array(z.string()),
   paused: z.boolean(),
   pausedChange: changeSchema.nullable(),

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { changeSchema } from "../../../model/api/common";
+import { changeSchema, timeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
+import { flagSchema } from "../../../model/config/settings";
 import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** An item of GET /tasks, and the reply to PATCH /tasks/:name. */
@@ -13,6 +14,12 @@ export const taskSchema = z.object({
   timeoutMs: z.number(),
   paused: z.boolean(),
   pausedChange: changeSchema.nullable(),
+  /** Whether its jobs share a process with hundreds of others. */
+  io: z.boolean(),
+  configuredIo: z.boolean(),
+  ioChange: changeSchema.nullable(),
+  /** The nodes that run it without `io` for now, since it held up or ended the jobs beside it. */
+  ioSuspensions: z.array(z.object({ node: z.string(), reason: z.string(), until: timeSchema })),
   /** With one, `concurrency` holds for each value at this path in the payload. */
   concurrencyKey: z.string().nullable(),
   /** What its payload must be, as JSON Schema. Null unless it has a schema whose library can give one. */
@@ -24,4 +31,8 @@ export const taskSchema = z.object({
 export type TaskView = z.infer<typeof taskSchema>;
 
 /** PATCH /tasks/:name */
-export const taskPatchSchema = controlPatchSchema("task", { paused: pausedSchema, ...limitsPatchShape });
+export const taskPatchSchema = controlPatchSchema("task", {
+  paused: pausedSchema,
+  ...limitsPatchShape,
+  io: flagSchema.nullish(),
+});

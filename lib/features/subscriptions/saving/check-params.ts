@@ -1,11 +1,11 @@
 import { createContext, Script } from "node:vm";
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
-import { checkPayload } from "../../../engine/store";
 import { walkSchema, type JsonSchema } from "../../../model/config/payload-schema";
 import { SignalboxError } from "../../../model/errors";
+import { checkPayload } from "../../../model/jobs/check-payload";
 import type { AnyTask } from "../../../model/jobs/task";
-import { formatPath } from "../../../model/validate";
+import { formatPath } from "../../../model/text/format-path";
 import type { Change } from "./stored-subscription";
 
 /** Says what is wrong with params, given as JSON text, if anything. */
