@@ -11,15 +11,18 @@ const dist = join(root, "dist");
 const libraries = { index: "lib/index.ts", testing: "lib/public-testing/index.ts" };
 const entries = {
   ...libraries,
+  declarations: "lib/declarations.ts",
   cli: "lib/cli/main.ts",
   worker: "lib/entries/worker.ts",
-  watchdog: "lib/engine/worker/stacks/watchdog.ts",
   pglite: "lib/local-db/pglite/main.ts",
   "load-config": "lib/entries/load-config.ts",
   "load-config-watchdog": "lib/config/load-watchdog.ts",
 };
 
-// Every worker loads these two, each about a hundred modules as published. Bundled, and cut down to what we
+// A thread shares no module with the rest, so it is one file, which is quicker to load.
+const threads = { watchdog: "lib/engine/worker/stacks/watchdog.ts" };
+
+// These two are each about a hundred modules as published. Bundled, and cut down to what we
 // use, they take less than half the time to load. Other packages are left to node_modules.
 const BUNDLED = ["zod", "drizzle-orm"];
 
@@ -51,6 +54,7 @@ async function bundle(input, bundled, output) {
 
 const builds = await Promise.all([
   bundle(entries, BUNDLED, { format: "esm" }),
+  bundle(threads, BUNDLED, { format: "esm" }),
   // Node can require the ES module, but Jest and some bundlers cannot.
   bundle(libraries, BUNDLED_FOR_REQUIRE, {
     format: "cjs",
@@ -74,7 +78,7 @@ outputFiles.push({
 
 // Chunks are named after their content and go first, and each file appears whole, so a process that starts
 // meanwhile sees the old build or the new one.
-const isEntry = (file) => parse(file.path).name in entries;
+const isEntry = (file) => parse(file.path).name in { ...entries, ...threads };
 mkdirSync(dist, { recursive: true });
 for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
   if (existsSync(path) && readFileSync(path, "utf8") === text) continue;

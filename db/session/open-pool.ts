@@ -1,5 +1,6 @@
-import postgres from "postgres";
+import type postgres from "postgres";
 import { readAddress, type Address, type Settings } from "./address";
+import { getDriver } from "./driver";
 import { withLocalSettings, type LocalSettings } from "./local-settings";
 import { settingsFor, type Runs } from "./settings";
 import { evictPooledStandby, leaveReadOnlyServers } from "./standby";
@@ -57,7 +58,7 @@ export function openPool(
   const address = readAddress(url);
   // A handler would read stale rows on a standby, and not know it. What a pooler announces may be out of date.
   const needsPrimary = address.hasSeveralHosts || (runs === "application" && !address.pooled);
-  const bare = postgres(address.url, {
+  const bare = getDriver()(address.url, {
     ...address.driver,
     ...((needsPrimary || process.env.PGTARGETSESSIONATTRS) && { target_session_attrs: "primary" }),
     // The default grows to 20 s, which is how late work would resume after an outage.

@@ -1,5 +1,7 @@
+import postgres from "postgres";
 import type { Sql } from "../../db/connection";
 import { driverError, errorCode, isUnreachable, unwritableError } from "../../db/faults";
+import { provideDriver } from "../../db/session/driver";
 import { connectUnprobed } from "../../db/session/probe";
 import {
   awaitStop,
@@ -56,6 +58,7 @@ function explain(error: unknown, inCallersTransaction = false): never {
 export function createClient<Config extends TaskList = TaskList>(
   options: ClientOptions = {},
 ): Client<Config> {
+  provideDriver(postgres);
   // A cancel may end any feature's job.
   registerOwners(jobOwners);
   let pool: Sql | undefined;
@@ -129,7 +132,7 @@ export function createClient<Config extends TaskList = TaskList>(
 
     results: (id, resultOptions) => readResults(withPool, id, resultOptions),
 
-    // Imported on use, since every worker loads this module through the user's config.
+    // Imported on use, since most clients never need it.
     subscriptions: {
       upsert: (subscription): Promise<string> =>
         withPool(async (sql) => {

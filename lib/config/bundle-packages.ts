@@ -1,9 +1,11 @@
+import type { ImportKind, OnResolveResult, Plugin } from "esbuild";
 import { existsSync, realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { ImportKind, OnResolveResult, Plugin } from "esbuild";
 import { packageRoot } from "../../db/package-root";
+
+export const LIBRARY_NAMESPACE = "signalbox-library";
 
 const RESOLVING = Symbol("resolving");
 
@@ -19,6 +21,14 @@ function external(path: string, kind: ImportKind): OnResolveResult {
   return { path: kind.startsWith("require") ? path : pathToFileURL(path).href, external: true };
 }
 
+const inDist = (file: string): string => join(packageRoot(), "dist", file);
+
+/** Stands in for "signalbox", so that a config which makes no client spares its workers the loading of one. */
+async function libraryModule(): Promise<string> {
+  const names = Object.keys(await import(pathToFileURL(inDist("declarations.js")).href));
+  return `export { ${names.join(", ")} } from "declarations.js"; export { createClient } from "index.js";`;
+}
+
 /**
  * Leaves installed packages out of the bundle: they may hold native code or read their own files. What Node
  * cannot import by itself is bundled: a path alias of tsconfig.json, or a workspace package's TypeScript.
@@ -26,9 +36,18 @@ function external(path: string, kind: ImportKind): OnResolveResult {
 export const externalPackages: Plugin = {
   name: "external-packages",
   setup(build): void {
-    build.onResolve({ filter: /^signalbox$/ }, ({ kind }) =>
-      external(join(packageRoot(), "dist", "index.js"), kind),
+    build.onResolve({ filter: /^signalbox$/ }, ({ path, kind }) =>
+      kind === "import-statement"
+        ? { path, namespace: LIBRARY_NAMESPACE }
+        : external(inDist("index.js"), kind),
     );
+    build.onLoad({ filter: /./, namespace: LIBRARY_NAMESPACE }, async () => ({
+      contents: await libraryModule(),
+    }));
+    build.onResolve({ filter: /./, namespace: LIBRARY_NAMESPACE }, ({ path, kind }) => ({
+      ...external(inDist(path), kind),
+      sideEffects: false,
+    }));
 
     build.onResolve(
       { filter: /^[^./]|\.node$/ },

@@ -8,7 +8,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { SignalboxError } from "../model/errors";
 import { storeBundle, type SourceMap } from "./bundle-cache";
 import { LOCATION_DEFINES, LOCATION_NAMESPACE, trueLocations, withoutLocation } from "./bundle-locations";
-import { externalPackages } from "./bundle-packages";
+import { externalPackages, LIBRARY_NAMESPACE } from "./bundle-packages";
 import type { LoadedConfig } from "./load";
 
 export interface Bundle extends Omit<LoadedConfig, "data"> {
@@ -65,7 +65,9 @@ async function explain(file: string, error: unknown): Promise<never> {
 }
 
 function filesOf(root: string, inputs: string[]): string[] {
-  const files = inputs.filter((input) => !input.startsWith(`${LOCATION_NAMESPACE}:`));
+  const files = inputs.filter(
+    (input) => ![LOCATION_NAMESPACE, LIBRARY_NAMESPACE].some((name) => input.startsWith(`${name}:`)),
+  );
   // esbuild tells imports of one file apart by their attributes: `data.json with { type: 'json' }`.
   return files.sort().map((input) => resolve(root, input.replace(/ with \{.*\}$/, "")));
 }

@@ -29,11 +29,19 @@ test.each(["ts", "mts", "js", "mjs"])("loads a .%s config, and writes nothing be
 test('"signalbox" is this install, even beside another', async () => {
   const project = createProject({
     "node_modules/signalbox/index.js": `throw new Error("another install")`,
-    "signalbox.config.ts": `import { defineConfig } from "signalbox"; export default defineConfig({})`,
+    "signalbox.config.ts": `import { createClient, defineConfig } from "signalbox"; createClient(); export default defineConfig({})`,
   });
   const { bundlePath } = await loadConfig(project.configPath);
-  expect(readFileSync(bundlePath, "utf8")).toContain(
-    pathToFileURL(join(packageRoot(), "dist/index.js")).href,
+  for (const file of ["dist/index.js", "dist/declarations.js"])
+    expect(readFileSync(bundlePath, "utf8")).toContain(pathToFileURL(join(packageRoot(), file)).href);
+});
+
+test("a config can import all that the library exports", async () => {
+  const project = createProject(`import * as library from "signalbox";
+    export default { tasks: Object.keys(library).map((name) => ({ name, run() {} })) }`);
+  const names = (await loadConfig(project.configPath)).data.tasks.map(({ name }) => name);
+  expect(names.filter((name) => !name.startsWith("signalbox.")).sort()).toEqual(
+    Object.keys(await import("../index")).sort(),
   );
 });
 

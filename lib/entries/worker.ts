@@ -1,6 +1,5 @@
 // A worker process. Its node starts it in a process group of its own, and sends its setup as the first order.
 import { runWorker } from "../engine/worker/run-worker";
 import { features } from "../features";
-import { parseConfig } from "../features/parse-config";
 
-runWorker(features, parseConfig);
+runWorker(features, () => import("../features/parse-config"));

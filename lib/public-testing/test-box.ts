@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Sql } from "postgres";
+import postgres, { type Sql } from "postgres";
 import { migrate } from "../../db/migrator";
 import { notify } from "../../db/notifications";
+import { provideDriver } from "../../db/session/driver";
 import { connectUnprobed } from "../../db/session/probe";
 import { createClient } from "../client/create-client";
 import type { Client, TaskList } from "../client/types";
@@ -112,6 +113,7 @@ async function open<Config extends TaskList>(
   options: TestBoxOptions,
   undo: Undo[],
 ): Promise<Omit<TestBox<Config>, "close">> {
+  provideDriver(postgres);
   const databaseUrl = options.databaseUrl ?? (await temporaryDatabase(undo));
   // So that a handler's own connections, too, reach this database and not the developer's.
   const env = { ...process.env, DATABASE_URL: databaseUrl };

@@ -7,6 +7,7 @@ import { startNode, type RunningNode } from "../../engine/node/start-node";
 import { features } from "../../features";
 import { removeRule } from "../../features/rules";
 import { messageOf } from "../../model/errors";
+import { boundHeap } from "../../runtime/bound-heap";
 import { createLog } from "../../runtime/logger";
 import type { ConfigFlags, DatabaseFlags, NodeFlags } from "../toolkit/flags";
 import { type Lifetime } from "../toolkit/lifetime";
@@ -52,6 +53,7 @@ export async function runProject(
   flags: ProjectFlags,
   lifetime: Lifetime,
 ): Promise<{ databaseUrl: string; environment?: string }> {
+  boundHeap();
   const { signal } = lifetime;
   let node: RunningNode | undefined;
   // First to start and last to stop, so that a long migration or drain is not taken for a dead process.

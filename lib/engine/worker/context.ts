@@ -3,7 +3,8 @@ import type { LogLevel } from "../../model/jobs/evidence";
 import type { Continuation, JobContext, Logger, Resumed, TurnRequest } from "../../model/jobs/task";
 import { continuation } from "../../model/jobs/turn";
 import type { JobOrder } from "../protocol/worker-protocol";
-import { createCallback, enqueueTask } from "../store";
+import { createCallback } from "../store";
+import { enqueueTask } from "./enqueue-on-demand";
 import type { WorkerPart } from "./worker-part";
 
 interface RunningAttempt extends Pick<JobContext, "signal" | "sql" | "sleep" | "progress"> {

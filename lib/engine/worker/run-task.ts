@@ -15,6 +15,7 @@ import type { Ending, JobOrder } from "../protocol/worker-protocol";
 import { Context } from "./context";
 import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";
+import { enqueuesUnsent } from "./enqueue-on-demand";
 import type { Around } from "./worker-part";
 
 export type Handler = Pick<AnyTask, "payload" | "run">;
@@ -77,5 +78,8 @@ export async function runTask(
     if (lostDatabase(thrown, order.task)) return { error, cutOff: true };
     if (!isRetryAfterError(thrown) || !(thrown.delayMs >= 0)) return { error };
     return { error, retryAfterMs: Math.min(thrown.delayMs, LONGEST_RETRY_AFTER_MS) };
+  } finally {
+    const unsent = enqueuesUnsent();
+    if (unsent) await unsent;
   }
 }

@@ -1,6 +1,9 @@
 import { Socket } from "node:net";
+import { importDriver, prepareDriver } from "../../../db/session/driver";
+import { withCompileCache } from "../../config/compile-cache";
+import type { ConfigParser } from "../../config/config-parser";
 import { importBundle } from "../../config/import-bundle";
-import type { Config } from "../../model/config/config";
+import type { AnyTask } from "../../model/jobs/task";
 import { loadParts, type Feature } from "../../runtime/feature";
 import { readJsonLines } from "../../runtime/json-lines";
 import { isTracing } from "../../runtime/tracing";
@@ -9,18 +12,28 @@ import { ORDERS_FD, type Order, type WorkerSetup } from "../protocol/worker-prot
 import { captureConsole } from "./capture-console";
 import { Connections } from "./connections";
 import { Context } from "./context";
-import { createEndTurn } from "./end-turn";
+import type { EndTurn } from "./end-turn";
 import { Faults } from "./faults";
 import { Growth } from "./growth";
 import { Runner } from "./runner";
+import { mapStacksOnDemand } from "./stacks/source-maps";
 import { startWatchdog } from "./stacks/start-watchdog";
 import { StartGate } from "./start-gate";
 import { tellNode } from "./tell-node";
 import type { AttemptTracing } from "./trace-attempts";
 import { aroundAll } from "./worker-part";
 
-/** Makes this process a worker, which obeys its node until it is ended. */
-export function runWorker(list: readonly Feature[], parseConfig: (input: unknown) => Config): void {
+/** What a worker needs of the user's config at its start. The node has checked it, so it is taken as written. */
+interface WrittenConfig {
+  tasks?: readonly AnyTask[];
+  setup?(): unknown;
+}
+
+/** Makes this process a worker, which obeys its node until it is ended. What only some jobs need is loaded by the first. */
+export function runWorker(
+  list: readonly Feature[],
+  loadParser: () => Promise<Pick<ConfigParser, "parseConfig">>,
+): void {
   const faults = new Faults();
   let runner: Runner | undefined;
   let connections: Connections | undefined;
@@ -29,21 +42,33 @@ export function runWorker(list: readonly Feature[], parseConfig: (input: unknown
   async function start(setup: WorkerSetup): Promise<void> {
     // Before any of the user's code, which may never return.
     const gate = new StartGate();
-    const [watch, features] = await Promise.all([startWatchdog(setup, gate), loadParts(list, "worker")]);
-    const config = parseConfig(await importBundle(setup.bundlePath));
+    const [watch, features] = await Promise.all([
+      startWatchdog(setup, gate),
+      loadParts(list, "worker"),
+      // Among many jobs, one might require the driver while another's import of it is under way, which Node refuses.
+      setup.jobsPerWorker > 1 ? importDriver() : prepareDriver(),
+    ]);
+    const config = (await withCompileCache(setup.bundlePath, importBundle)) as WrittenConfig;
     await config.setup?.();
     if (isTracing()) tracing = await (await import("./trace-attempts")).traceAttempts(features);
 
     for (const { context } of features) Context.addMembers(context);
     connections = new Connections(setup);
-    const handlers = new Map(config.tasks.map((task) => [task.name, task]));
+    const handlers = new Map(config.tasks?.map((task) => [task.name, task]));
+    let endTurn: Promise<EndTurn> | undefined;
+    const loadEndTurn = async (): Promise<EndTurn> =>
+      (await import("./end-turn")).createEndTurn([...handlers.keys()], features);
+    const parts = { setup, connections };
     const growth = new Growth(setup.memoryMb);
     runner = faults.runner = new Runner({
       setup,
       handlers,
-      around: aroundAll(features, { config, setup, connections }),
+      around: aroundAll(features, async () => ({
+        ...parts,
+        config: (await loadParser()).parseConfig(config),
+      })),
       runTask: tracing?.runTask,
-      endTurn: createEndTurn([...handlers.keys()], features),
+      endTurn: async (...turn) => (await (endTurn ??= loadEndTurn()))(...turn),
       connections,
       gate,
       growth,
@@ -72,7 +97,10 @@ export function runWorker(list: readonly Feature[], parseConfig: (input: unknown
     }
   }
 
+  // What a handler forks inherits these. It should have a heap of the usual size, and mapped stacks as here.
+  process.execArgv = ["--enable-source-maps"];
   Error.stackTraceLimit = 30;
+  mapStacksOnDemand();
   // A service manager may signal every process of a unit at once. When this one ends is the node's decision.
   for (const signal of ["SIGTERM", "SIGINT"] as const) process.on(signal, () => {});
   readJsonLines(new Socket({ fd: ORDERS_FD, readable: true, writable: false }), obey);

@@ -1,9 +1,10 @@
 // @module-tag slow
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { OLD_GROWTH } from "../../runtime/bound-heap";
+import { SMALL } from "../../runtime/heap-flags";
 import { createEngine } from "../../test-support/engine";
 import { until } from "../../test-support/until";
-import { SMALL } from "./small-heap";
 
 // Garbage that lives for a moment is what makes V8 grow its young generation.
 const CONFIG = `import { getHeapSpaceStatistics } from "node:v8";
@@ -27,9 +28,10 @@ afterAll(() => engine.stop());
 
 const youngMb = async (payload = {}) => (await engine.run("churn", payload)).result;
 
-test("V8 still has the flags that a worker flips at run time", () => {
+test("V8 still has the flags that a worker or a node flips at run time", () => {
   const known = execFileSync(process.execPath, ["--v8-options"], { encoding: "utf8" });
-  for (const flag of SMALL.split(" ")) expect(known).toContain(`${flag.replace(/=.*/, "")} (`);
+  for (const flag of [...SMALL.split(" "), OLD_GROWTH])
+    expect(known).toContain(`${flag.replace(/=.*/, "")} (`);
 });
 
 test("V8 still obeys them: a worker's young heap stays small under light jobs, and grows once they prove heavy", async () => {

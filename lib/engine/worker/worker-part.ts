@@ -38,8 +38,9 @@ export interface WorkerPart {
   spanAttributes?(order: JobOrder): Record<string, string | undefined>;
 }
 
-/** Runs a job with the features' help: as a built-in task, or inside every `around`. */
-export function aroundAll(features: readonly WorkerPart[], worker: WorkerContext): Around {
+/** Runs a job with the features' help: as a built-in task, or inside every `around`. The first built-in one calls `load`. */
+export function aroundAll(features: readonly WorkerPart[], load: () => Promise<WorkerContext>): Around {
+  let worker: Promise<WorkerContext> | undefined;
   const builtIn = new Map(features.flatMap(({ tasks = {} }) => Object.entries(tasks)));
   const wrapped = features
     .flatMap(({ around }) => around ?? [])
@@ -47,5 +48,8 @@ export function aroundAll(features: readonly WorkerPart[], worker: WorkerContext
       (inner, outer) => (order, ctx, run) => outer(order, ctx, () => inner(order, ctx, run)),
       (_order, _ctx, run) => run(),
     );
-  return (order, ctx, run) => builtIn.get(order.task)?.(order, ctx, worker) ?? wrapped(order, ctx, run);
+  return (order, ctx, run) => {
+    const task = builtIn.get(order.task);
+    return task ? (worker ??= load()).then((loaded) => task(order, ctx, loaded)) : wrapped(order, ctx, run);
+  };
 }

@@ -27,7 +27,12 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
     memoryMb: setup.memoryMb,
     nodeOptions: process.env.NODE_OPTIONS,
   };
-  const thread = new Worker(pathToFileURL(setup.watchdogPath), { workerData, execArgv: [], env: {} });
+  const thread = new Worker(pathToFileURL(setup.watchdogPath), {
+    workerData,
+    execArgv: [],
+    env: {},
+    resourceLimits: { maxYoungGenerationSizeMb: 1 },
+  });
   await once(thread, "message");
 
   return (runner) => {
