@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { bigint, boolean, index, integer, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import { bigint, boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Destination } from "../../lib/destinations/model";
 import type { Refusal } from "../../lib/destinations/model/declaration";
 import type { CatchUp, DeliveryOrigin, DeliveryState } from "../../lib/model/delivery-states";
@@ -43,7 +43,11 @@ export const subscription = signalbox.table(
     createdAt: instant("created_at").notNull().defaultNow(),
     updatedAt: instant("updated_at").notNull().defaultNow(),
   },
-  (t) => [uniqueIndex("subscription_name").on(t.name, t.declared), index("subscription_due").on(t.nextDueAt)],
+  (t) => [
+    uniqueIndex("subscription_name").on(t.name, t.declared),
+    index("subscription_due").on(t.nextDueAt),
+    partialIndex("subscription_declared", [t.id], sql`declared`),
+  ],
 );
 
 /** One occurrence of a subscription. It has no foreign key, since it outlives the subscription. */
@@ -110,11 +114,31 @@ export const report = signalbox.table("report", {
     .references(() => delivery.id, { onDelete: "cascade" }),
   filename: text("filename").notNull(),
   contentType: text("content_type").notNull(),
-  body: bytea("body").notNull(),
+  /** Null if it is stored in pieces. */
+  body: bytea("body"),
   /** `signalbox.report_source` of the task and params that made it. Null if an earlier release did. */
   source: bytea("source"),
   createdAt: instant("created_at").notNull().defaultNow(),
+  /** Of one that is stored in pieces: whose they are, and their length together. */
+  render: uuid("render"),
+  bytes: integer("bytes"),
 });
+
+/** Part of a large report. Each is compressed by itself, so the report can be written and read a piece at a time. */
+export const reportPiece = signalbox.table(
+  "report_piece",
+  {
+    deliveryId: int8("delivery_id")
+      .notNull()
+      .references(() => delivery.id, { onDelete: "cascade" }),
+    /** Random for each run of the task, so that the pieces of two runs never mix. */
+    render: uuid("render").notNull(),
+    /** How many bytes of the report come before it. */
+    start: integer("start").notNull(),
+    body: bytea("body").notNull(),
+  },
+  (t) => [primaryKey({ columns: [t.deliveryId, t.render, t.start] })],
+);
 
 /** For each subscription, the span of the occurrences that ran and whose records have expired. A trigger keeps it. */
 export const expiredDeliveries = signalbox.table("expired_deliveries", {

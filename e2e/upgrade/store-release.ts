@@ -38,6 +38,7 @@ const CONFIG = exerciseConfig({
   .replace(
     "tasks: [",
     `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },
+      { name: "long", run: () => "x".repeat(300_000) },
       { name: "roll", run: (_, ctx) => ctx.fanOut({ targets: ["a"], stages: ["echo"] }) },`,
   )
   .replace("rules: [", `rules: [{ name: "Roll", table: "public.ticket", on: ["update"], task: "roll" },`);
@@ -70,6 +71,13 @@ try {
     destination: { type: "file", path: "leap.json" },
   });
   await api.post(`/subscriptions/${filed}/run-now`);
+  const long = await box.subscriptions.upsert({
+    ...leapDay,
+    name: "Long",
+    task: "long",
+    destination: { type: "file", path: "long.json" },
+  });
+  await api.post(`/subscriptions/${long}/run-now`);
   await api.post(`/subscriptions/${filed}/backfill`, {
     from: "2000-01-01T00:00:00Z",
     to: "2001-01-01T00:00:00Z",
@@ -82,7 +90,7 @@ try {
   );
   await box.enqueue("late");
   await sql`alter table ticket disable trigger user`;
-  await Promise.all(["written_file", "late_fault"].map(filled));
+  await Promise.all(["written_file", "report_piece", "late_fault"].map(filled));
   await until(
     "the trigger is back",
     async () => (await sql`select from signalbox.rule_gap where ended_at is not null`).length > 0,

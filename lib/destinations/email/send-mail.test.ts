@@ -168,3 +168,15 @@ test("loopback is told by the address, not by how the name starts", () => {
   const far = ["localhost.example.com", "127.0.0.1.example.com", "10.0.0.1", "mail", ""];
   expect([...near, ...far].filter(isLoopback)).toEqual(near);
 });
+
+test("a mail whose attachment breaks off does not arrive", async () => {
+  async function* pieces() {
+    for (let count = 0; count < 8; count++) yield Buffer.alloc(2 ** 16);
+    throw new Error("The database has gone");
+  }
+  const body = { length: 2 ** 20, [Symbol.asyncIterator]: pieces };
+  const attachment = { filename: "half.bin", contentType: "application/octet-stream", body };
+  await faultOf(mailer.send(mail("half@example.com", { attachment })));
+  await mailer.send(mail("half@example.com", { subject: "Whole" }));
+  expect(server.mailTo("half@example.com").map(({ subject }) => subject)).toEqual(["Whole"]);
+});

@@ -1,9 +1,10 @@
+import { Readable } from "node:stream";
 import { domainToASCII } from "node:url";
 import { createTransport, type NodemailerError } from "nodemailer";
 import { parseConnectionUrl } from "nodemailer/lib/shared";
 import { isLoopback } from "../allowed-address";
 import { deliveryError, networkCause, type DeliveryError } from "../delivery-error";
-import type { Recipients, Refusal } from "../model/declaration";
+import { type Body, type Recipients, type Refusal } from "../model/declaration";
 import { parseMailboxes, type Mailbox } from "./model/mailboxes";
 
 export interface Mail {
@@ -16,7 +17,7 @@ export interface Mail {
   refused?: readonly Refusal[];
   subject: string;
   text: string;
-  attachment?: { filename: string; contentType: string; body: Buffer };
+  attachment?: { filename: string; contentType: string; body: Body };
 }
 
 export interface SmtpSettings {
@@ -130,7 +131,9 @@ export function createMailer(settings: SmtpSettings): Mailer {
           {
             filename: attachment.filename,
             contentType: attachment.contentType,
-            content: attachment.body,
+            content: Buffer.isBuffer(attachment.body)
+              ? attachment.body
+              : Readable.from(attachment.body, { objectMode: false }),
             // Any other encoding may change a text file's line ends.
             contentTransferEncoding: "base64",
           },

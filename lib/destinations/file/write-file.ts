@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { lstat, mkdir, open, realpath, rename, rm } from "node:fs/promises";
+import { lstat, mkdir, open, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../model/errors";
 import { deliveryError, isDeliveryError } from "../delivery-error";
+import type { Body } from "../model/declaration";
 
 const PERMANENT = /^E(ACCES|PERM|ISDIR|NOTDIR|NOTEMPTY|NAMETOOLONG|ROFS|LOOP)$/;
 
@@ -41,11 +42,11 @@ export interface Draft {
 /** Decides whether a finished draft takes its place. */
 export type Publish = (draft: Draft) => Promise<void>;
 
-async function replaceFile(root: string, file: string, body: Buffer, publish: Publish): Promise<void> {
+async function replaceFile(root: string, file: string, body: Body, publish: Publish): Promise<void> {
   const draft = join(dirname(file), `.signalbox-${randomUUID()}.tmp`);
   const handle = await open(draft, "wx");
   try {
-    await handle.writeFile(body);
+    await writeFile(handle, body);
     await handle.sync();
     await handle.close();
     await publish({
@@ -68,7 +69,7 @@ async function replaceFile(root: string, file: string, body: Buffer, publish: Pu
 export async function writeFileUnder(
   root: string,
   path: string,
-  body: Buffer,
+  body: Body,
   publish: Publish = (draft) => draft.putInPlace(),
 ): Promise<void> {
   try {

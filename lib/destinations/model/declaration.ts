@@ -16,6 +16,14 @@ export const refusalSchema = z.object({
 });
 export type Refusal = z.infer<typeof refusalSchema>;
 
+/** A body that is read a piece at a time. Each loop over it starts at its first byte, and may throw at any piece. */
+export interface StreamedBody extends AsyncIterable<Buffer> {
+  length: number;
+}
+
+/** A sender must ask for a piece only when it has passed on the last, and must not complete a message that lacks one. */
+export type Body = Buffer | StreamedBody;
+
 /** A rendered report, and what a sender may need to know of its delivery. */
 export interface OutgoingReport {
   id: string;
@@ -27,7 +35,7 @@ export interface OutgoingReport {
   messageId: string;
   filename: string;
   contentType: string;
-  body: Buffer;
+  body: Body;
   /** At most one of these two is set, and only if the destination has a `secret`. */
   secret: string | null;
   secretEnv: string | null;

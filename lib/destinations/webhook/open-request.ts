@@ -15,6 +15,16 @@ export interface Outgoing {
   signal: AbortSignal;
 }
 
+/** Open connections to receivers, by protocol. They were checked against one `allowHosts`, and may serve no other. */
+export type KeptConnections = Record<string, http.Agent>;
+
+/** Long enough for the next send of a peak, and shorter than servers keep an idle connection. */
+const KEEP_ALIVE = { keepAlive: true, timeout: 1000 };
+
+export function keepConnections(): KeptConnections {
+  return { "http:": new http.Agent(KEEP_ALIVE), "https:": new https.Agent(KEEP_ALIVE) };
+}
+
 const HOW_TO_PASS_NAME = "To leave the name to the proxy, add it to deliveries.webhook.allowHosts";
 
 const clientFor = (url: URL): typeof http | typeof https => (url.protocol === "https:" ? https : http);
@@ -101,12 +111,14 @@ export async function openRequest(
   url: URL,
   outgoing: Outgoing,
   allowHosts: readonly string[],
+  kept?: KeptConnections,
 ): Promise<ClientRequest> {
   const proxy = chooseProxy(url);
   if (proxy) return openByProxy(proxy, url, outgoing, allowHosts);
   const host = bareHost(url.hostname);
   // Node looks up names only.
   if (isIP(host)) await allowedAddresses(host, allowHosts);
-  // No shared agent: it could hand over a socket that other code had opened, unchecked.
-  return clientFor(url).request(url, { ...outgoing, agent: false, lookup: guardedLookup(allowHosts) });
+  // Never the global agent: it could hand over a socket that other code had opened, unchecked.
+  const agent = kept?.[url.protocol] ?? false;
+  return clientFor(url).request(url, { ...outgoing, agent, lookup: guardedLookup(allowHosts) });
 }

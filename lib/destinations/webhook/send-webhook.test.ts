@@ -1,13 +1,16 @@
 import dns from "node:dns/promises";
 import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
 import { syncBuiltinESMExports } from "node:module";
 import { createServer } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { isPermanentError } from "../../model/errors";
 import { startWebhookReceiver } from "../../test-support/receivers";
 import { isAllowedAddress } from "../allowed-address";
+import { keepConnections } from "./open-request";
 import { sendWebhook } from "./send-webhook";
 
 let receiver;
@@ -211,4 +214,67 @@ test("addresses that are not public need listing, by name, address or range", ()
   expect(isAllowedAddress("host", "::ffff:10.8.1.1", listed)).toBe(true);
   expect(isAllowedAddress("host", "fd00:0::7", listed)).toBe(true);
   expect(isAllowedAddress("host", "10.9.0.1", listed)).toBe(false);
+});
+
+const streamed = (length, pieces) => ({ length, [Symbol.asyncIterator]: pieces });
+
+async function serve(listener) {
+  const server = createHttpServer(listener);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+test("a streamed body is signed, and the time that it takes to read is not the receiver's", async () => {
+  const body = streamed(7, async function* () {
+    yield Buffer.from('{"a"');
+    await sleep(700);
+    yield Buffer.from(":1}");
+  });
+  await send("/streamed", { body, secret: KEY }, { timeout: 600 });
+  const [hook] = receiver.accepted("/streamed");
+  expect(new Webhook(KEY).verify(hook.body, hook.headers)).toEqual({ a: 1 });
+});
+
+test("a receiver that stops reading times out, and no more of the body is read", async () => {
+  const piece = Buffer.alloc(2 ** 20);
+  const read = { pieces: 0, closed: false };
+  const body = streamed(1000 * piece.length, async function* () {
+    try {
+      while (++read.pieces <= 1000) yield piece;
+    } finally {
+      read.closed = true;
+    }
+  });
+  const fault = await faultOf(send("", { url: await serve(() => {}), body }, { timeout: 300 }));
+  expect(fault.code).toBe("timeout");
+  await vi.waitFor(() => expect(read.closed).toBe(true));
+  expect(read.pieces).toBeLessThan(100);
+});
+
+test("a body that breaks off is no delivery, even if the receiver has answered 200", async () => {
+  let answered;
+  const answer = new Promise((resolve) => (answered = resolve));
+  const url = await serve((_, response) => response.write("taken", answered));
+  const body = streamed(8, async function* () {
+    yield Buffer.from("half");
+    await answer;
+    await sleep(50);
+    throw new Error("The database has gone");
+  });
+  expect((await faultOf(send("", { url, body }))).message).toContain("The database has gone");
+});
+
+test("a kept connection serves the next message, and one that the receiver has dropped costs no try", async () => {
+  const ports = [];
+  const url = await serve((request, response) => {
+    if (ports.push(request.socket.remotePort) === 3) request.socket.destroy();
+    else request.resume().on("end", () => response.end("ok"));
+  });
+  const kept = keepConnections();
+  for (let count = 0; count < 3; count++) {
+    await send("", { url }, { kept });
+    await new Promise(setImmediate);
+  }
+  expect(ports.map((port) => port === ports[0])).toEqual([true, true, true, false]);
 });

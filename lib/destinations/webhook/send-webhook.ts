@@ -3,8 +3,10 @@ import { formatDuration } from "../../model/duration";
 import { messageOf } from "../../model/errors";
 import { withoutUrlParts } from "../../model/masking/mask-url";
 import { deliveryError, isDeliveryError, networkCause, REDIRECT } from "../delivery-error";
+import type { Body } from "../model/declaration";
 import { chooseProxy } from "./choose-proxy";
-import { openRequest } from "./open-request";
+import { openRequest, type KeptConnections } from "./open-request";
+import { ReceiverClock } from "./receiver-clock";
 import { webhookHeaders } from "./webhook-signature";
 
 export interface Webhook {
@@ -13,7 +15,7 @@ export interface Webhook {
   /** The same for every try at one message, so that the receiver can drop a repeat. */
   id: string;
   contentType: string;
-  body: Buffer;
+  body: Body;
   headers?: Record<string, string>;
   /** POST unless given. */
   method?: "GET";
@@ -22,6 +24,8 @@ export interface Webhook {
 export interface WebhookSettings {
   allowHosts: readonly string[];
   timeout: number;
+  /** Without them, each message has a connection of its own. */
+  kept?: KeptConnections;
 }
 
 const REPLY_EXCERPT_BYTES = 500;
@@ -35,18 +39,23 @@ interface Answer {
 
 const FINAL_STATUS_LINE = /^HTTP\/1\.[01] ([23]\d\d)/;
 
-function answerTo(request: ClientRequest): Promise<Answer> {
+/** Undefined if a kept connection turns out to be closed: the receiver may do that just as we take it up again. */
+function answerTo(request: ClientRequest): Promise<Answer | undefined> {
   let start = "";
-  request.once("socket", (socket) =>
-    socket.prependListener("data", (chunk: Buffer) => {
-      if (start.length < 20) start += chunk.toString("latin1", 0, 20);
-    }),
-  );
+  const listen = (chunk: Buffer): void => {
+    if (start.length < 20) start += chunk.toString("latin1", 0, 20);
+  };
+  request.once("socket", (socket) => socket.prependListener("data", listen));
   return new Promise((resolve, reject) => {
-    request.once("response", (reply) => resolve({ status: reply.statusCode ?? 0, reply }));
-    request.on("error", (error) => {
+    request.once("response", (reply) => {
+      request.socket?.off("data", listen);
+      resolve({ status: reply.statusCode ?? 0, reply });
+    });
+    request.on("error", (error: NodeJS.ErrnoException) => {
       const status = FINAL_STATUS_LINE.exec(start)?.[1];
       if (status) resolve({ status: Number(status) });
+      else if (request.reusedSocket && !start && /^E(CONNRESET|PIPE)$/.test(error.code ?? ""))
+        resolve(undefined);
       else reject(error);
     });
     // After a 101, Node gives neither a response nor an error.
@@ -54,18 +63,42 @@ function answerTo(request: ClientRequest): Promise<Answer> {
   });
 }
 
-async function post(webhook: Webhook, allowHosts: readonly string[], signal: AbortSignal): Promise<Answer> {
+/** Resolves when the body has left, or the connection has closed. It rejects only if the body cannot be read. */
+async function writeBody(request: ClientRequest, body: Body): Promise<void> {
+  const over = new Promise((resolve) => request.once("finish", resolve).once("close", resolve));
+  if (Buffer.isBuffer(body)) request.end(body);
+  else {
+    for await (const piece of body) {
+      await Promise.race([over, new Promise((resolve) => request.write(piece, resolve))]);
+      if (request.destroyed) return;
+    }
+    request.end();
+  }
+  await over;
+}
+
+async function post(webhook: Webhook, settings: WebhookSettings, signal: AbortSignal): Promise<Answer> {
+  const { id, body, secret, method = "POST" } = webhook;
   const headers = {
     ...webhook.headers,
-    ...webhookHeaders(webhook.id, webhook.body, webhook.secret),
+    ...(await webhookHeaders(id, body, secret)),
     "content-type": webhook.contentType,
-    "content-length": webhook.body.length,
+    "content-length": body.length,
     "user-agent": "Signalbox",
   };
-  const method = webhook.method ?? "POST";
-  const request = await openRequest(new URL(webhook.url), { method, headers, signal }, allowHosts);
-  const written = new Promise((resolve) => request.once("finish", resolve).once("close", resolve));
-  const answer = await answerTo(request.end(webhook.body));
+  // Beside a large body a new connection costs little, and the risk of a closed one is not worth it.
+  const kept = Buffer.isBuffer(body) ? settings.kept : undefined;
+  const request = await openRequest(
+    new URL(webhook.url),
+    { method, headers, signal },
+    settings.allowHosts,
+    kept,
+  );
+  const answered = answerTo(request);
+  const written = writeBody(request, body);
+  written.catch((error: Error) => request.destroy(error));
+  const answer = await answered;
+  if (!answer) return post(webhook, { ...settings, kept: undefined }, signal);
   // A receiver may answer first and read afterwards. Hanging up now would leave it half a report.
   if (answer.status < 400) await written;
   return answer;
@@ -121,14 +154,18 @@ export async function sendWebhook(
 ): Promise<void> {
   const ended = new AbortController();
   const end = (): void => ended.abort();
-  const timer = setTimeout(end, settings.timeout);
+  const clock = new ReceiverClock(settings.timeout, end);
   signal?.addEventListener("abort", end);
   try {
     signal?.throwIfAborted();
-    const answer = await post(webhook, settings.allowHosts, ended.signal);
+    const answer = await post({ ...webhook, body: clock.excusing(webhook.body) }, settings, ended.signal);
     const fault =
       answer.status >= 200 && answer.status < 300 ? undefined : await refusal(answer, webhook.url);
-    answer.reply?.destroy();
+    // Reading a whole reply to its end frees the connection for the next message.
+    if (!fault && answer.reply?.complete) answer.reply.resume();
+    else answer.reply?.destroy();
+    // The rest of a body that has been refused stays unsent.
+    if (fault) end();
     if (fault) throw fault;
   } catch (error) {
     if (isDeliveryError(error) || signal?.aborted) throw error;
@@ -141,7 +178,7 @@ export async function sendWebhook(
     const way = proxy ? ` through the proxy ${proxy.host}` : "";
     throw deliveryError(`Cannot reach the receiver${way}: ${messageOf(error)}`, { cause });
   } finally {
-    clearTimeout(timer);
+    clock.stop();
     signal?.removeEventListener("abort", end);
   }
 }

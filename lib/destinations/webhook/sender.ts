@@ -1,11 +1,13 @@
 import { attachmentHeader } from "../filenames";
 import type { Sender } from "../model/declaration";
+import { keepConnections } from "./open-request";
 import { sendWebhook, type WebhookSettings } from "./send-webhook";
 import { secretFromVariable } from "./signing-secret";
 
 type Settings = { webhook: WebhookSettings & { allowEnv: string[] } };
 
 export function createSender({ webhook }: Settings): Sender<{ url: string }> {
+  const settings = { ...webhook, kept: keepConnections() };
   return {
     send({ url }, outgoing, { signal }) {
       const { secretEnv, contentType, body } = outgoing;
@@ -17,7 +19,7 @@ export function createSender({ webhook }: Settings): Sender<{ url: string }> {
         "signalbox-due-at": outgoing.dueAt.toISOString(),
       };
       const id = `msg_${outgoing.messageId}`;
-      return sendWebhook({ url, id, secret, contentType, body, headers }, webhook, signal);
+      return sendWebhook({ url, id, secret, contentType, body, headers }, settings, signal);
     },
   };
 }

@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import type { Body } from "../model/declaration";
 
 const BASE64 = /^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
 
@@ -9,10 +10,15 @@ function keyOf(secret: string): Buffer {
 }
 
 /** The headers of the Standard Webhooks specification. With no secret there is no signature. */
-export function webhookHeaders(id: string, body: Buffer, secret: string | null): Record<string, string> {
+export async function webhookHeaders(
+  id: string,
+  body: Body,
+  secret: string | null,
+): Promise<Record<string, string>> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const headers = { "webhook-id": id, "webhook-timestamp": timestamp };
   if (secret === null) return headers;
-  const hmac = createHmac("sha256", keyOf(secret)).update(`${id}.${timestamp}.`).update(body);
+  const hmac = createHmac("sha256", keyOf(secret)).update(`${id}.${timestamp}.`);
+  for await (const piece of Buffer.isBuffer(body) ? [body] : body) hmac.update(piece);
   return { ...headers, "webhook-signature": `v1,${hmac.digest("base64")}` };
 }

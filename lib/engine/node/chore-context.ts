@@ -1,15 +1,28 @@
 import type { WriteWatch } from "../../../db/watch-writes";
 import type { HoldWatch } from "../../config/watch-hold";
 import type { Dispatch } from "./dispatch/dispatch";
+import { poolOf } from "./dispatch/lane-requests";
 import type { NodeContext } from "./node-context";
 import type { ChoreContext } from "./node-part";
 
+/** One for the first jobs, and the spare that a pool would start as soon as it saw them. */
+const PREPARED_WORKERS = 2;
+
+function prepare(context: NodeContext, lane: { queue: string; task: string }): void {
+  const { controls } = context;
+  const pool = poolOf(context, lane);
+  if (!pool || controls.runState !== "running" || !controls.allows(lane)) return;
+  pool.growTo(PREPARED_WORKERS, false);
+  for (const worker of pool.staying(false).slice(0, PREPARED_WORKERS)) worker.prepare(lane.task);
+}
+
 export function choreContext(
-  { sql, log, clock, node, loaded, controls, activity, supervisor, featureList }: NodeContext,
+  context: NodeContext,
   { claimFirst }: Dispatch,
   hold: HoldWatch,
   writes: WriteWatch,
 ): ChoreContext {
+  const { sql, log, clock, node, loaded, controls, activity, supervisor, featureList } = context;
   return {
     sql,
     log,
@@ -27,6 +40,7 @@ export function choreContext(
         jobs: worker.running(),
         jobsPerWorker: worker.place.jobsPerWorker,
       })),
+    prepare: (lane) => prepare(context, lane),
     sharePool: (name, share) => supervisor.pools.find((pool) => pool.name === name)?.setShare(share),
     readEventPipes: (read) => void (supervisor.readEventPipe = read),
   };

@@ -69,6 +69,8 @@ export interface ChoreContext {
   running(): { jobs: RunningAssignment[]; jobsPerWorker: number }[];
   /** Has the next round of dispatch begin with this claim, if the lane has no limit and its pool a free worker. */
   claimFirst(lane: { queue: string; task: string }, claimOne: ClaimOne): void;
+  /** For a lane that is about to get many jobs: starts its first workers, and calls `WorkerPart.prepare` in them. */
+  prepare(lane: { queue: string; task: string }): void;
   /** For a pool whose size holds for all nodes together: how many of its workers are this node's. */
   sharePool(pool: string, share: (workers: number) => number): void;
   /** Gives each new worker's event pipe to `read`. */

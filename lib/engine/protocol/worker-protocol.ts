@@ -76,6 +76,8 @@ export type Order =
   | { type: "setup"; setup: WorkerSetup }
   | { type: "run"; jobs: OrderLine[] }
   | { type: "abort"; seq: number; reason: string }
+  /** Jobs of this task are about to come. */
+  | { type: "prepare"; task: string }
   /** The worker may open one more connection. */
   | { type: "permit" }
   /** Another worker waits for a connection: close those that no job is using. */

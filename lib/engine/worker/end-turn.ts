@@ -32,7 +32,7 @@ export function createEndTurn(taskNames: readonly string[], features: readonly W
   return async (request, order, ctx) => {
     switch (request.call) {
       case "continueAs":
-        return { kind: "continue", task: request.task };
+        return { kind: "continue", task: request.task, forOwner: request.forOwner };
       case "handOff":
         return {
           kind: "continue",

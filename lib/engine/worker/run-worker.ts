@@ -21,7 +21,7 @@ import { startWatchdog } from "./stacks/start-watchdog";
 import { StartGate } from "./start-gate";
 import { tellNode } from "./tell-node";
 import type { AttemptTracing } from "./trace-attempts";
-import { aroundAll } from "./worker-part";
+import { aroundAll, type WorkerContext } from "./worker-part";
 
 /** What a worker needs of the user's config at its start. The node has checked it, so it is taken as written. */
 interface WrittenConfig {
@@ -38,6 +38,8 @@ export function runWorker(
   let runner: Runner | undefined;
   let connections: Connections | undefined;
   let tracing: AttemptTracing | undefined;
+  let started: Promise<void> | undefined;
+  let prepare: ((task: string) => Promise<unknown>) | undefined;
 
   async function start(setup: WorkerSetup): Promise<void> {
     // Before any of the user's code, which may never return.
@@ -56,19 +58,25 @@ export function runWorker(
     connections = new Connections(setup);
     const handlers = new Map(config.tasks?.map((task) => [task.name, task]));
     let endTurn: Promise<EndTurn> | undefined;
-    const loadEndTurn = async (): Promise<EndTurn> =>
-      (await import("./end-turn")).createEndTurn([...handlers.keys()], features);
+    const loadEndTurn = (): Promise<EndTurn> =>
+      (endTurn ??= import("./end-turn").then(({ createEndTurn }) =>
+        createEndTurn([...handlers.keys()], features),
+      ));
     const parts = { setup, connections };
+    let context: Promise<WorkerContext> | undefined;
+    const loadContext = (): Promise<WorkerContext> =>
+      (context ??= loadParser().then(({ parseConfig }) => ({ ...parts, config: parseConfig(config) })));
+    prepare = async (task) => {
+      const [worker] = await Promise.all([loadContext(), loadEndTurn()]);
+      return Promise.all(features.map((feature) => feature.prepare?.(task, worker)));
+    };
     const growth = new Growth(setup.memoryMb);
     runner = faults.runner = new Runner({
       setup,
       handlers,
-      around: aroundAll(features, async () => ({
-        ...parts,
-        config: (await loadParser()).parseConfig(config),
-      })),
+      around: aroundAll(features, loadContext),
       runTask: tracing?.runTask,
-      endTurn: async (...turn) => (await (endTurn ??= loadEndTurn()))(...turn),
+      endTurn: async (...turn) => (await loadEndTurn())(...turn),
       connections,
       gate,
       growth,
@@ -81,7 +89,9 @@ export function runWorker(
   function obey(order: Order): void {
     switch (order.type) {
       case "setup":
-        return void start(order.setup).catch((error: unknown) => faults.die(error));
+        return void (started = start(order.setup).catch((error: unknown) => faults.die(error)));
+      case "prepare":
+        return void started?.then(() => prepare?.(order.task)).catch(() => {});
       case "run":
         return runner?.take(order.jobs.map(readOrderLine));
       case "abort":

@@ -27,6 +27,8 @@ export interface WorkerPart {
   tasks?: Record<string, (order: JobOrder, ctx: JobContext, worker: WorkerContext) => Promise<unknown>>;
   /** Wraps the jobs of the user's tasks. */
   around?: Around;
+  /** Loads and connects what it will need for jobs of this task. It only hastens them, so a fault is ignored. */
+  prepare?(task: string, worker: WorkerContext): Promise<void>;
   /** Members of `ctx`. Each is made when a handler reads it. */
   context?: { [Member in keyof JobContext]?: (ctx: JobContext, order: JobOrder) => JobContext[Member] };
   /** For a way of ending a turn that its `context` offers. `taskSchema` accepts the config's tasks. */
@@ -38,9 +40,8 @@ export interface WorkerPart {
   spanAttributes?(order: JobOrder): Record<string, string | undefined>;
 }
 
-/** Runs a job with the features' help: as a built-in task, or inside every `around`. The first built-in one calls `load`. */
+/** Runs a job with the features' help: as a built-in task, or inside every `around`. Only a built-in one calls `load`. */
 export function aroundAll(features: readonly WorkerPart[], load: () => Promise<WorkerContext>): Around {
-  let worker: Promise<WorkerContext> | undefined;
   const builtIn = new Map(features.flatMap(({ tasks = {} }) => Object.entries(tasks)));
   const wrapped = features
     .flatMap(({ around }) => around ?? [])
@@ -50,6 +51,6 @@ export function aroundAll(features: readonly WorkerPart[], load: () => Promise<W
     );
   return (order, ctx, run) => {
     const task = builtIn.get(order.task);
-    return task ? (worker ??= load()).then((loaded) => task(order, ctx, loaded)) : wrapped(order, ctx, run);
+    return task ? load().then((loaded) => task(order, ctx, loaded)) : wrapped(order, ctx, run);
   };
 }

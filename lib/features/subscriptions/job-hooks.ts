@@ -5,6 +5,7 @@ import { updateJobs, type JobHooks } from "../../engine/store";
 import { SEND_TASK } from "../../model/config/config";
 import { pick } from "../../model/pick";
 import { toStorable } from "../../model/text/storable-text";
+import { storeCarried } from "./reports/store-report";
 
 const ERROR_LENGTH = 2000;
 
@@ -53,12 +54,18 @@ export const hooks: JobHooks = {
     if (ended.some(({ inBacklog }) => inBacklog)) await notify(tx, "schedules");
   },
 
-  /** Sends are limited by destination, which their payload does not tell. */
+  /** A small report has come with the outcome. Sends are limited by destination, which their payload does not tell. */
   async requeued(tx, jobs) {
-    const id = jobs.flatMap(({ id, next }) =>
-      next.kind === "continue" && next.task === SEND_TASK ? id : [],
+    const toSend = jobs.flatMap(({ id, next }) =>
+      next.kind === "continue" && next.task === SEND_TASK ? { id, carried: next.forOwner } : [],
     );
-    if (id.length > 0) await updateJobs(tx, { id }, { concurrencyKey: sendKey(tx, tx`j.delivery_id`) });
+    if (toSend.length === 0) return;
+    await storeCarried(
+      tx,
+      toSend.flatMap(({ id, carried }) => (carried === undefined ? [] : { id, carried })),
+    );
+    const id = toSend.map((job) => job.id);
+    await updateJobs(tx, { id }, { concurrencyKey: sendKey(tx, tx`j.delivery_id`) });
   },
 
   awaited: (sql) => sql`select job_id from signalbox.delivery where state = 'pending' and job_id is not null`,

@@ -5,15 +5,18 @@ import { startLoop, type Loop } from "../../runtime/loop";
 import { expireDeliveries } from "./deliveries/expire-deliveries";
 import { publishSchedules, renewSchedules } from "./saving/declared-schedules";
 import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./saving/dropped-schedules";
+import { watchForPeaks } from "./scheduling/prepare-for-peak";
 import { POLL_MS, runSchedules } from "./scheduling/scheduler";
 
 const UPKEEP_MS = 30_000;
 
 const scheduleNames = ({ schedules }: ConfigData): string[] => schedules.map(({ name }) => name);
 
-function startScheduler({ sql, log, config }: ChoreContext): Loop {
+function startScheduler(context: ChoreContext): Loop {
+  const { sql, log, config } = context;
+  const lookAhead = watchForPeaks(context);
   const names = scheduleNames(config);
-  const pass = (): Promise<number> => runSchedules(sql, names);
+  const pass = (): Promise<number> => runSchedules(sql, names, lookAhead);
   return startLoop({ name: "run the schedules", intervalMs: POLL_MS, log, pass });
 }
 

@@ -1,28 +1,32 @@
-import type { WorkerPart } from "../../engine/worker/worker-part";
+import type { WorkerContext, WorkerPart } from "../../engine/worker/worker-part";
 import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
-import type { SendDelivery } from "./sending/send-delivery";
+import type { DeliverySender } from "./sending/send-delivery";
 
 let renderer: Promise<typeof import("./sending/render-delivery")> | undefined;
-let sender: Promise<SendDelivery> | undefined;
+let sender: Promise<DeliverySender> | undefined;
+
+const loadRenderer = (): NonNullable<typeof renderer> => (renderer ??= import("./sending/render-delivery"));
+
+/** Most workers never send, and need not load a mail library. */
+const loadSender = (context: WorkerContext): Promise<DeliverySender> =>
+  (sender ??= import("./sending/send-delivery").then(({ DeliverySender }) => new DeliverySender(context)));
 
 export const worker: WorkerPart = {
   tasks: {
-    async [SEND_TASK]({ deliveryId }, ctx, { config, setup }) {
+    async [SEND_TASK]({ deliveryId }, ctx, context) {
       // Someone has enqueued it by name.
       if (deliveryId === null) throw new PermanentError(`${SEND_TASK} runs only as a step of a delivery`);
-      // Most workers never send, and need not load a mail library.
-      sender ??= import("./sending/send-delivery").then(({ createSender }) =>
-        createSender(config.deliveries, setup.configFolder),
-      );
-      return (await sender)(deliveryId, ctx);
+      return (await loadSender(context)).send(deliveryId, ctx);
     },
   },
   around: ({ deliveryId }, ctx, run) =>
     deliveryId === null
       ? run()
-      : (renderer ??= import("./sending/render-delivery")).then(({ renderDelivery }) =>
-          renderDelivery(deliveryId, ctx, run),
-        ),
+      : loadRenderer().then(({ renderDelivery }) => renderDelivery(deliveryId, ctx, run)),
+  async prepare(task, context) {
+    if (task === SEND_TASK) await (await loadSender(context)).prepare();
+    else await (await loadRenderer()).prepareToRender(context);
+  },
   spanAttributes: ({ deliveryId }) => ({ "signalbox.delivery.id": deliveryId ?? undefined }),
 };

@@ -58,7 +58,7 @@ export type Resumed<Data = unknown> =
 
 /** As the handler gave it, unchecked. */
 export type TurnRequest =
-  | { call: "continueAs"; task: string }
+  | { call: "continueAs"; task: string; forOwner?: string }
   | { call: "handOff"; task: AnyTask | string; payload: unknown }
   | { call: "snooze"; duration: Duration }
   | { call: "waitFor"; callback: Pick<Callback, "token">; options: { timeout: Duration } }

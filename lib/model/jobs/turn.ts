@@ -7,9 +7,9 @@ export function continuation(request: TurnRequest): Continuation {
   return { [CONTINUATION]: true, request };
 }
 
-/** Has the job go on under the same id as another task, in that task's queue. */
-export function continueAs(task: string): Continuation {
-  return continuation({ call: "continueAs", task });
+/** Has the job go on under the same id as another task, in that task's queue. For `forOwner`, see `Turn`. */
+export function continueAs(task: string, forOwner?: string): Continuation {
+  return continuation({ call: "continueAs", task, forOwner });
 }
 
 export function isContinuation(value: unknown): value is Continuation {
@@ -22,8 +22,11 @@ export function unreturnedTurn(call: string): string {
 
 /** How a job goes on after a turn. */
 export type Turn =
-  /** With fresh retries. `payload` is JSON text; without one, the job keeps its own. */
-  | { kind: "continue"; task: string; queue?: string; payload?: string }
+  /**
+   * With fresh retries. `payload` is JSON text; without one, the job keeps its own. `forOwner` is a few kilobytes for the
+   * `requeued` hook of the job's owner, and is not stored with the job.
+   */
+  | { kind: "continue"; task: string; queue?: string; payload?: string; forOwner?: string }
   | { kind: "snooze"; delayMs: number }
   /** `on` is the id of the callback, or of the staged fan-out. */
   | { kind: "callback"; on: string; timeoutMs: number }

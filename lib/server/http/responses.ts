@@ -61,7 +61,8 @@ export async function send(request: IncomingMessage, out: ServerResponse, respon
     await response.body?.cancel();
     return void out.end();
   }
-  if (response.headers.get("content-type")?.startsWith("application/json")) {
+  const isFile = response.headers.has("content-disposition");
+  if (!isFile && response.headers.get("content-type")?.startsWith("application/json")) {
     return void out.end(Buffer.from(await response.arrayBuffer()));
   }
   // The client leaving is how a stream usually ends.

@@ -2,7 +2,9 @@ import type { Queryable } from "../../../db/connection";
 import { isUnreachable } from "../../../db/faults";
 import { maskForViewers } from "../../model/masking/for-viewers";
 import { createRedactor, type Redactor } from "../../model/masking/redactor";
+import { toWebStream } from "../../runtime/web-stream";
 import type { Identity } from "../access/identity";
+import { redactFile } from "./redact-file";
 
 const FRESH_MS = 1000;
 
@@ -32,6 +34,8 @@ export function readRedactor(sql: Queryable): Promise<Redactor> {
 export async function redactReply(response: Response, redactor: Redactor, who?: Identity): Promise<Response> {
   const { headers, status } = response;
   if (!/^[^;]*[/+](x-nd)?json\b/i.test(headers.get("content-type") ?? "")) return response;
+  if (headers.has("content-disposition") && response.body && who?.role !== "viewer")
+    return new Response(toWebStream(redactFile(response.body, redactor)), { status, headers });
   const bytes = Buffer.from(await response.arrayBuffer());
   const text = bytes.toString();
   // A file is a user's from its first byte to its last.

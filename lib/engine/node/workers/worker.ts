@@ -203,6 +203,10 @@ export class Worker {
     this.process.send({ type });
   }
 
+  prepare(task: string): void {
+    this.process.send({ type: "prepare", task });
+  }
+
   setDeadline(at: number): void {
     this.process.setDeadline(at);
   }

@@ -1,9 +1,8 @@
-import { eq } from "drizzle-orm";
 import type postgres from "postgres";
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
-import { orm } from "../../../../db/orm";
-import { report, type delivery } from "../../../../db/schema/subscriptions";
+import type { delivery } from "../../../../db/schema/subscriptions";
+import type { Body } from "../../../destinations/model/declaration";
 import { selectJobs } from "../../../engine/store";
 import type { Page } from "../../../model/api/common";
 import { isoTimes } from "../../../model/api/iso-times";
@@ -11,7 +10,7 @@ import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
 import type { Delivery, DeliveryListQuery } from "../model/deliveries";
-import type { Report } from "../sending/report";
+import { bodyOf, lengthOfReport, readSlices, reportColumns, type StoredReport } from "../reports/read-report";
 import { deliveryWhere, isLate, isRetrying } from "./delivery-filter";
 import { noSuchDelivery } from "./rerun-deliveries";
 
@@ -30,7 +29,7 @@ function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<
              then (select run_at from (${selectJobs(sql, { state: "live", id: sql`d.job_id`, claimed: false })}) j) end as "nextTryAt",
            coalesce(d.accepted, '[]') as accepted, coalesce(d.refused, '[]') as refused,
            (select true from signalbox.subscription s where s.id = d.subscription_id) is null as "subscriptionDeleted",
-           (select json_build_object('filename', filename, 'contentType', content_type, 'bytes', octet_length(body))
+           (select json_build_object('filename', filename, 'contentType', content_type, 'bytes', ${lengthOfReport(sql)})
             from signalbox.report r where r.delivery_id = d.id) as report
     from signalbox.delivery d where ${where}
     order by d.due_at desc, d.id desc limit ${limit}::integer`;
@@ -49,9 +48,11 @@ export async function getDelivery(sql: Queryable, id: string): Promise<Delivery>
   return isoTimes(row);
 }
 
-export async function getReport(sql: Queryable, id: string): Promise<Report> {
-  const [found] = await orm(sql).select().from(report).where(eq(report.deliveryId, id));
-  if (found) return found;
+export async function getReport(sql: Queryable, id: string): Promise<StoredReport & { body: Body }> {
+  const [found] = await sql<StoredReport[]>`
+    select ${reportColumns(sql)} from signalbox.report r where r.delivery_id = ${id}::bigint`;
+  if (found)
+    return { ...found, body: bodyOf(id, found, async (slice) => (await readSlices(sql, [slice]))[0]) };
   await getDelivery(sql, id);
   throw new SignalboxError("not_found", `Delivery ${id} has no report, since none has been rendered.`);
 }

@@ -5,6 +5,7 @@ import { delivery as d, subscription as s } from "../../../../db/schema/subscrip
 import type { DeliveryState } from "../../../model/delivery-states";
 import { SignalboxError } from "../../../model/errors";
 import type { StartedDelivery } from "../model/deliveries";
+import { deleteReports } from "../reports/store-report";
 import { restartDeliveries } from "./start-deliveries";
 
 export interface RerunOptions {
@@ -46,7 +47,7 @@ export function rerunDeliveries(
     if (reopened.length === 0) return [];
 
     const reopenedIds = reopened.map(({ id }) => id);
-    if (render) await tx`delete from signalbox.report where delivery_id = any(${reopenedIds}::bigint[])`;
+    if (render) await deleteReports(tx, reopenedIds);
     return restartDeliveries(tx, reopenedIds);
   });
 }

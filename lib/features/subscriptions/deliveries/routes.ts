@@ -1,6 +1,7 @@
 import { transaction } from "../../../../db/connection";
 import { attachmentHeader } from "../../../destinations/filenames";
 import { idParamsSchema, pageOf } from "../../../model/api/common";
+import { toWebStream } from "../../../runtime/web-stream";
 import { filterFor } from "../../../server/redaction/url-sight";
 import { route } from "../../../server/route";
 import {
@@ -61,7 +62,7 @@ export const deliveryRoutes = [
         "content-disposition": attachmentHeader(filename),
         "content-security-policy": "sandbox; default-src 'none'",
       };
-      return new Response(new Uint8Array(body), { headers });
+      return new Response(Buffer.isBuffer(body) ? new Uint8Array(body) : toWebStream(body), { headers });
     },
   }),
   route({

@@ -4,6 +4,7 @@ import { sendKey } from "../../../destinations/limit-key";
 import { addJobs, markRerun, selectJobs, type AddedJob } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
 import type { StartedDelivery } from "../model/deliveries";
+import { deleteReports } from "../reports/store-report";
 
 /** The params are copied inside the database, since a peak's worth of them may be large. */
 async function addDeliveryJobs(tx: Queryable, ids: readonly string[]): Promise<AddedJob[]> {
@@ -42,12 +43,12 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
 /** As `startDeliveries`, for those that may have run before. A report of another task or other params is made anew. */
 export async function restartDeliveries(tx: Queryable, ids: readonly string[]): Promise<StartedDelivery[]> {
   if (ids.length === 0) return [];
-  await tx`
-    delete from signalbox.report r using signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
-    where d.id = any(${ids}::bigint[]) and r.delivery_id = d.id
-      and signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
-        select signalbox.report_source(h.task, h.payload)
-        from (${selectJobs(tx, { state: "finished", id: tx`d.job_id`, limit: 1 })}) h))`;
+  const outdated = tx`(
+    select signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
+      select signalbox.report_source(h.task, h.payload)
+      from (${selectJobs(tx, { state: "finished", id: tx`d.job_id`, limit: 1 })}) h))
+    from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id where d.id = r.delivery_id)`;
+  await deleteReports(tx, ids, outdated);
   const jobs = await addDeliveryJobs(tx, ids);
   await markRerun(tx, jobs);
   await notify(tx, "changes");

@@ -1,4 +1,5 @@
 import { transaction, type Queryable, type Sql } from "../../../../db/connection";
+import { monotonic } from "../../../runtime/clock";
 import { advanceBacklogs } from "../deliveries/start-deliveries";
 import { databaseTime, recordOccurrences } from "./record-occurrences";
 
@@ -36,11 +37,18 @@ async function look(sql: Sql, declared: readonly string[]): Promise<{ dueInMs: n
  * Records what is due, and returns the milliseconds until it should run again. Of the config's schedules it
  * runs only those in `declared`, so one that is taken out of the config stops with the last node that had it.
  */
-export async function runSchedules(sql: Sql, declared: readonly string[] = []): Promise<number> {
+export async function runSchedules(
+  sql: Sql,
+  declared: readonly string[] = [],
+  lookAhead?: (dueInMs: number) => Promise<void>,
+): Promise<number> {
   let state = await look(sql, declared);
   if (state.dueInMs <= 0 || state.backlog) {
     if (await transaction(sql, (tx) => recordBatch(tx, declared))) return 0;
     state = await look(sql, declared);
   }
-  return state.dueInMs <= 0 ? CONTENDED_MS : Math.min(Math.ceil(state.dueInMs), POLL_MS);
+  if (state.dueInMs <= 0) return CONTENDED_MS;
+  const dueAt = monotonic() + state.dueInMs;
+  await lookAhead?.(state.dueInMs);
+  return Math.max(0, Math.min(Math.ceil(dueAt - monotonic()), POLL_MS));
 }

@@ -1,11 +1,13 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
+import { selectJobs } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
 import type { JobContext } from "../../../model/jobs/task";
 import { endAsPaused, isPaused } from "../deliveries/pause-deliveries";
 import { restartDeliveries } from "../deliveries/start-deliveries";
 import { isMidRender } from "../deliveries/waiting-jobs";
+import { deleteReports, sourceOfJob } from "../reports/store-report";
 
 // A subscription may change while its delivery waits, renders or is retried. So the job looks again before it renders
 // and before each send, in the statement that reads what it needs for that.
@@ -14,10 +16,18 @@ export type Obstacle = "ended" | "paused" | "outdated";
 
 const ENDED = { sent: false, reason: "Its delivery has ended, or has another job" };
 
-/** What keeps the job `j` from going on with the delivery `d` of `s`, whose report is `r`. Null if nothing does. */
+/** Joins to the delivery `d` its subscription `s`, its report `r` and its live job `j`, each by a probe of an index. */
+export function joinsOfDelivery(sql: Queryable): postgres.Fragment {
+  return sql`
+    left join signalbox.subscription s on s.id between d.subscription_id and d.subscription_id
+    left join signalbox.report r on r.delivery_id between d.id and d.id
+    left join lateral (${selectJobs(sql, { state: "live", id: sql`d.job_id`, limit: 1 })}) j on true`;
+}
+
+/** What keeps the job `j` from going on with the delivery `d`, given `joinsOfDelivery`. Null if nothing does. */
 export function obstacleOf(sql: Queryable): postgres.Fragment {
   return sql`case
-    when d.state <> 'pending' or d.job_id is distinct from j.id then 'ended'
+    when d.state <> 'pending' or j.id is null then 'ended'
     when ${isMidRender(sql)} then null
     when ${isPaused(sql)} then 'paused'
     when j.task = ${SEND_TASK}::text and r.delivery_id is null then 'outdated'
@@ -25,9 +35,14 @@ export function obstacleOf(sql: Queryable): postgres.Fragment {
       then 'outdated' end`;
 }
 
-/** The task and params that the job `j` was started with. */
-export function sourceOfJob(sql: Queryable): postgres.Fragment {
-  return sql`signalbox.report_source(coalesce(j.first_task, j.task), j.payload)`;
+/** A delivery's job, and `obstacleOf` that job. */
+export interface Checked {
+  jobId: string | null;
+  obstacle: Obstacle | null;
+}
+
+export function obstacleFor({ job }: JobContext, { jobId, obstacle }: Checked): Obstacle | null {
+  return jobId === job.id ? obstacle : "ended";
 }
 
 async function renderAgain(tx: Queryable, deliveryId: string, jobId: string): Promise<object> {
@@ -35,7 +50,7 @@ async function renderAgain(tx: Queryable, deliveryId: string, jobId: string): Pr
     update signalbox.delivery set cause = null, error = null, retry_until = null
     where id = ${deliveryId}::bigint and job_id = ${jobId}::bigint and state = 'pending'`;
   if (count === 0) return ENDED;
-  await tx`delete from signalbox.report where delivery_id = ${deliveryId}::bigint`;
+  await deleteReports(tx, [deliveryId]);
   const [started] = await restartDeliveries(tx, [deliveryId]);
   return { sent: false, reason: "The task or params have changed", nextJobId: started?.jobId };
 }

@@ -1,3 +1,5 @@
+import { byIndex } from "../../../../db/by-index";
+import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import type { delivery as deliveryTable } from "../../../../db/schema/subscriptions";
 import { isDeliveryError } from "../../../destinations/delivery-error";
@@ -32,6 +34,14 @@ async function forgetRepeats({ sql, job }: JobContext): Promise<void> {
   await forgetAttempts(sql, job.id, { task: SEND_TASK, after: FIRST_ATTEMPTS_KEPT, before: job.attempt - 1 });
 }
 
+function acceptedSoFar({ accepted }: Unsent, recipients?: Recipients): string | null {
+  return recipients ? JSON.stringify([...(accepted ?? []), ...recipients.accepted]) : null;
+}
+
+function refusedNow(recipients?: Recipients): string | null {
+  return recipients ? JSON.stringify(recipients.refused) : null;
+}
+
 async function record(
   delivery: Unsent,
   { to, recipients, error }: Sent,
@@ -42,12 +52,11 @@ async function record(
   // A kill or a shutdown is no fault of the destination's, whose last answer stays on record.
   if (!arrived && !isDeliveryError(error) && ctx.signal.aborted) return null;
   const retries = !arrived && !isPermanentError(error);
-  const accepted = recipients && JSON.stringify([...(delivery.accepted ?? []), ...recipients.accepted]);
   const [row] = await ctx.sql<{ leftMs: number | null }[]>`
     update signalbox.delivery
     set sent_at = case when ${arrived}::boolean then now() end, sent_to = ${to}::text,
-        accepted = coalesce(${accepted ?? null}::text::json, accepted),
-        refused = coalesce(${recipients ? JSON.stringify(recipients.refused) : null}::text::json,
+        accepted = coalesce(${acceptedSoFar(delivery, recipients)}::text::json, accepted),
+        refused = coalesce(${refusedNow(recipients)}::text::json,
                            case when not ${arrived}::boolean then refused end),
         cause = ${arrived ? null : causeOf(error)}::text,
         error = ${arrived ? null : messageOf(error)}::text,
@@ -59,6 +68,37 @@ async function record(
   if (row && retries && delivery.cause === null) await lowerPriority(delivery, ctx);
   if (retries && retryForMs !== null) await forgetRepeats(ctx);
   return row?.leftMs ?? null;
+}
+
+export interface Arrival extends Sent {
+  delivery: Unsent;
+  jobId: string;
+}
+
+/**
+ * What `recordSend` does for a report that has arrived, for many at once. It says of each whether it is recorded. One
+ * whose row is locked is not, so that it holds up no other.
+ */
+export async function recordArrivals(sql: Queryable, arrivals: readonly Arrival[]): Promise<boolean[]> {
+  const accepted = arrivals.map(({ delivery, recipients }) => acceptedSoFar(delivery, recipients));
+  const recorded = await byIndex(
+    sql,
+    sql<{ jobId: string }[]>`
+    with arrived as materialized (
+      select a.* from unnest(
+        ${arrivals.map(({ delivery }) => delivery.id)}::bigint[], ${arrivals.map(({ jobId }) => jobId)}::bigint[],
+        ${arrivals.map(({ to }) => to)}::text[], ${accepted}::text[],
+        ${arrivals.map(({ recipients }) => refusedNow(recipients))}::text[]) as a (id, job_id, sent_to, accepted, refused)
+      join signalbox.delivery d on d.id between a.id and a.id and (d.job_id = a.job_id and d.state = 'pending') is true
+      for no key update of d skip locked)
+    update signalbox.delivery d
+    set sent_at = now(), sent_to = a.sent_to, accepted = coalesce(a.accepted::json, d.accepted), refused = a.refused::json,
+        cause = null, error = null, retry_until = null
+    from arrived a where d.id between a.id and a.id
+    returning a.job_id as "jobId"`,
+  );
+  const jobIds = new Set(recorded.map(({ jobId }) => jobId));
+  return arrivals.map(({ jobId }) => jobIds.has(jobId));
 }
 
 /**

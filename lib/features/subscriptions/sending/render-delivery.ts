@@ -1,11 +1,14 @@
 import { notify } from "../../../../db/notifications";
 import { deliveryError } from "../../../destinations/delivery-error";
-import { selectJobs } from "../../../engine/store";
+import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { SEND_TASK } from "../../../model/config/config";
 import type { JobContext } from "../../../model/jobs/task";
 import { continueAs, isContinuation } from "../../../model/jobs/turn";
-import { obstacleOf, sourceOfJob, stopFor, type Obstacle } from "./check-delivery";
-import { isNothing, toReport } from "./report";
+import { isNothing, toReport } from "../reports/report";
+import { storeReport, toCarried } from "../reports/store-report";
+import { obstacleFor, stopFor } from "./check-delivery";
+import { readRun, readToRender } from "./read-to-render";
+import { withSql } from "./shared-statement";
 
 export function subscriptionDeleted(): Error {
   return deliveryError("Its subscription was deleted before it could be sent", {
@@ -23,6 +26,11 @@ async function skipDelivery(deliveryId: string, { sql, job }: JobContext): Promi
   return { sent: false, reason };
 }
 
+/** Opens a connection and has it plan the read. A first render that paid for that would pass for a slow task's. */
+export async function prepareToRender(worker: WorkerContext): Promise<void> {
+  await withSql(worker, (sql) => readRun(sql, "0", 0));
+}
+
 /**
  * The first step of a delivery's job: runs the user's task, stores what it returns, and goes on as the send
  * task. A recurring job from the config has nothing to send, and ends with its task's result.
@@ -32,33 +40,21 @@ export async function renderDelivery(
   ctx: JobContext,
   render: () => unknown,
 ): Promise<unknown> {
-  const job = selectJobs(ctx.sql, { state: "live", id: ctx.job.id });
-  const [delivery] = await ctx.sql<
-    { name: string; dueAt: Date; declared: boolean | null; rendered: boolean; obstacle: Obstacle | null }[]
-  >`
-    select d.name, d.due_at as "dueAt", s.declared,
-           r.delivery_id is not null as rendered, ${obstacleOf(ctx.sql)} as obstacle
-    from signalbox.delivery d left join signalbox.subscription s on s.id = d.subscription_id
-    left join signalbox.report r on r.delivery_id = d.id
-    left join (${job}) j on true
-    where d.id = ${deliveryId}::bigint`;
+  const delivery = await readToRender(deliveryId, ctx);
   if (!delivery || delivery.declared === null) throw subscriptionDeleted();
-  const stopped = delivery.obstacle && (await stopFor(delivery.obstacle, deliveryId, ctx));
+  const obstacle = obstacleFor(ctx, delivery);
+  const stopped = obstacle && (await stopFor(obstacle, deliveryId, ctx));
   if (stopped) return stopped;
   // An earlier attempt stored the report and was lost before it could say so.
   if (delivery.rendered) return continueAs(SEND_TASK);
 
-  ctx.delivery = { id: deliveryId, dueAt: delivery.dueAt.toISOString() };
+  ctx.delivery = { id: deliveryId, dueAt: new Date(Math.round(delivery.dueMs)).toISOString() };
   const result = await render();
   if (delivery.declared || isContinuation(result)) return result;
   if (isNothing(result)) return skipDelivery(deliveryId, ctx);
 
-  const { filename, contentType, body } = await toReport(result, delivery.name);
-  await ctx.sql`
-    insert into signalbox.report (delivery_id, filename, content_type, body, source)
-    select d.id, ${filename}::text, ${contentType}::text, ${body}::bytea, ${sourceOfJob(ctx.sql)}
-    from signalbox.delivery d cross join (${job}) j
-    where d.id = ${deliveryId}::bigint and d.job_id = ${ctx.job.id}::bigint
-    on conflict do nothing`;
-  return continueAs(SEND_TASK);
+  const report = await toReport(result, delivery.name);
+  const carried = toCarried(report);
+  if (carried === undefined) await storeReport(deliveryId, report, ctx);
+  return continueAs(SEND_TASK, carried);
 }

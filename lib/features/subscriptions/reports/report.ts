@@ -1,10 +1,17 @@
-import type { report as reportTable } from "../../../../db/schema/subscriptions";
 import { deliveryError } from "../../../destinations/delivery-error";
 import { safeFilename } from "../../../destinations/filenames";
 import { messageOf } from "../../../model/errors";
 import { LIMITS } from "../../../model/limits";
 
-export type Report = Pick<typeof reportTable.$inferSelect, "filename" | "contentType" | "body">;
+export interface Report {
+  filename: string;
+  contentType: string;
+  /** A long stream stays one. It throws once it passes the limit. */
+  body: Buffer | AsyncIterable<Buffer>;
+}
+
+/** A report that is longer is stored in pieces of this length. */
+export const PIECE_BYTES = 256 * 1024;
 
 const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+( *;[\x20-\x7e]*)?$/;
 
@@ -20,21 +27,52 @@ function jsonBytes(value: unknown): Buffer {
   }
 }
 
-async function bytesOf(body: unknown): Promise<Buffer> {
+function checkLength(bytes: number): void {
+  if (bytes <= LIMITS.reportBytes) return;
+  throw badReport(
+    `The report is larger than the limit of ${LIMITS.reportBytes / 2 ** 20} MiB`,
+    "report-too-large",
+  );
+}
+
+/** Every piece but the last is full. The last may be empty. */
+export async function* piecesOf(
+  chunks: AsyncIterable<string | Uint8Array> | Buffer[],
+): AsyncGenerator<Buffer> {
+  let [piece, filled, length] = [Buffer.allocUnsafe(PIECE_BYTES), 0, 0];
+  for await (const chunk of chunks) {
+    const bytes = Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk);
+    checkLength((length += bytes.length));
+    for (let from = 0; from < bytes.length;) {
+      const copied = bytes.copy(piece, filled, from);
+      from += copied;
+      filled += copied;
+      if (filled < PIECE_BYTES) continue;
+      yield piece;
+      [piece, filled] = [Buffer.allocUnsafe(PIECE_BYTES), 0];
+    }
+  }
+  yield piece.subarray(0, filled);
+}
+
+async function* rejoin(first: Buffer, rest: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
+  try {
+    yield first;
+    yield* rest;
+  } finally {
+    await rest.return(undefined);
+  }
+}
+
+async function bytesOf(body: unknown): Promise<Report["body"]> {
   if (typeof body === "string") return Buffer.from(body);
   if (body instanceof ArrayBuffer) return Buffer.from(body);
   if (ArrayBuffer.isView(body)) return Buffer.from(body.buffer, body.byteOffset, body.byteLength);
-  if (body instanceof Blob) return Buffer.from(await body.arrayBuffer());
-  if (!(Symbol.asyncIterator in Object(body))) return jsonBytes(body);
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body as AsyncIterable<string | Uint8Array>) {
-    const bytes = Buffer.from(chunk);
-    chunks.push(bytes);
-    size += bytes.length;
-    if (size > LIMITS.reportBytes) break;
-  }
-  return Buffer.concat(chunks);
+  const stream: unknown = body instanceof Blob ? body.stream() : body;
+  if (!(Symbol.asyncIterator in Object(stream))) return jsonBytes(body);
+  const pieces = piecesOf(stream as AsyncIterable<string | Uint8Array>);
+  const first: Buffer = (await pieces.next()).value;
+  return first.length < PIECE_BYTES ? first : rejoin(first, pieces);
 }
 
 async function readResult(result: unknown, name: string): Promise<Report> {
@@ -68,9 +106,6 @@ export function isNothing(result: unknown): boolean {
 /** What a subscription's task returned, as a file: `{ filename, contentType, body }`, or else any JSON. */
 export async function toReport(result: unknown, subscriptionName: string): Promise<Report> {
   const report = await readResult(result, subscriptionName);
-  if (report.body.length <= LIMITS.reportBytes) return report;
-  throw badReport(
-    `The report is larger than the limit of ${LIMITS.reportBytes / 2 ** 20} MiB`,
-    "report-too-large",
-  );
+  if (Buffer.isBuffer(report.body)) checkLength(report.body.length);
+  return report;
 }

@@ -1,0 +1,63 @@
+import { byIndex } from "../../../../db/by-index";
+import type { Queryable } from "../../../../db/connection";
+import type { JobContext } from "../../../model/jobs/task";
+import { monotonic } from "../../../runtime/clock";
+import { joinsOfDelivery, obstacleOf, type Checked } from "./check-delivery";
+
+// The deliveries of a peak have consecutive ids, and a worker gets them in that order. So one that renders them quickly
+// reads a run of them at once. A change that comes just after that read is met as one during the render: by the send.
+
+const RUN = 1000;
+const FRESH_MS = 500;
+
+export interface ToRender extends Checked {
+  id: string;
+  name: string;
+  /** Since 1970. */
+  dueMs: number;
+  /** Null if its subscription has been deleted. */
+  declared: boolean | null;
+  rendered: boolean;
+}
+
+let latest: { first: bigint; count: number; at: number; rows: Promise<Map<string, ToRender>> } | undefined;
+
+export async function readRun(sql: Queryable, first: string, count: number): Promise<Map<string, ToRender>> {
+  // As one JSON text, which a worker that has just started reads several times as fast as a thousand rows.
+  const [{ rows }] = await byIndex(
+    sql,
+    sql<[{ rows: string }]>`
+    select coalesce(json_agg(run), '[]')::text as rows from (
+      select d.id::text, d.job_id::text as "jobId", d.name, date_part('epoch', d.due_at) * 1000 as "dueMs", s.declared,
+        r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle
+      from signalbox.delivery d ${joinsOfDelivery(sql)}
+      where d.id >= ${first}::bigint and d.id < ${first}::bigint + ${count}::integer) run`,
+  );
+  return new Map((JSON.parse(rows) as ToRender[]).map((row) => [row.id, row]));
+}
+
+/** A config's schedule has no send that would look again, so it is never taken from an earlier read. */
+function isPlain(row: ToRender, jobId: string): boolean {
+  return row.jobId === jobId && row.obstacle === null && row.declared === false && !row.rendered;
+}
+
+export async function readToRender(id: string, ctx: JobContext): Promise<ToRender | undefined> {
+  const [first, at] = [BigInt(id), monotonic()];
+  const fresh = latest && at - latest.at < FRESH_MS ? latest : undefined;
+  if (!fresh || first < fresh.first || first >= fresh.first + BigInt(fresh.count)) {
+    const count = fresh ? RUN : 1;
+    const rows = readRun(ctx.sql, id, count);
+    latest = { first, count, at, rows };
+    return take(await rows, id);
+  }
+  // The read is another job's, and may have ended with it.
+  const row = await fresh.rows.then((rows) => take(rows, id)).catch(() => undefined);
+  return row && isPlain(row, ctx.job.id) ? row : (await readRun(ctx.sql, id, 1)).get(id);
+}
+
+/** A row serves one attempt. */
+function take(rows: Map<string, ToRender>, id: string): ToRender | undefined {
+  const row = rows.get(id);
+  rows.delete(id);
+  return row;
+}
