@@ -1,36 +1,27 @@
-// Import, peak, idle cost and list times, at 20,000 and at 200,000 subscriptions.
+// A peak of deliveries beside graphile-worker, then import, idle cost and list times, at 20,000 and at 200,000
+// subscriptions. SUBSCRIPTIONS=20000 measures one size, and ONLY=peak leaves out all but the peak.
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "../db/connection";
+import { importSubscriptions } from "../lib/features/subscriptions";
 import type { ApiClient } from "../lib/test-support/api-client";
 import { spawnConsole } from "../lib/test-support/cli";
-import { createEngine } from "../lib/test-support/engine";
-import { startWebhookReceiver } from "../lib/test-support/receivers";
-import { until } from "../lib/test-support/until";
-import { median, repeat, timed } from "./support/measure";
+import { createEngine, type Engine } from "../lib/test-support/engine";
+import { startWebhookReceiver, type WebhookReceiver } from "../lib/test-support/receivers";
+import { GRAPHILE, graphilePeak, PEAK, signalboxPeak, type Arrivals } from "./subscriptions/peak";
+import { csv } from "./subscriptions/rows";
+import { median, repeat, spread, timed } from "./support/measure";
+import { printTable, setting, whole } from "./support/report";
 
-const PEAK = 800;
-const IDLE_SECONDS = Number(process.env.IDLE_SECONDS ?? 30);
+const COUNTS = process.env.SUBSCRIPTIONS ? [setting("SUBSCRIPTIONS", 0)] : [20_000, 200_000];
+const ROUNDS = setting("ROUNDS", 5);
+const IDLE_SECONDS = setting("IDLE_SECONDS", 30);
 const READS = 9;
-const ZONES = ["UTC", "Europe/London", "America/New_York", "Asia/Kolkata", "Australia/Sydney"];
 const CONFIG = `export default {
   tasks: [{ name: "report", run: (params) => params }],
   deliveries: { webhook: { allowHosts: ["127.0.0.1"] } },
 };`;
-
-/** 1,440 times of day in five zones, all three or four days off, so that nothing falls due by itself. */
-function csv(from: number, to: number, url: string, cron?: string): string {
-  const weekday = (new Date().getUTCDay() + 4) % 7;
-  const rows = Array.from({ length: to - from }, (_, index) => {
-    const n = from + index;
-    const schedule = cron
-      ? `${cron},UTC`
-      : `${n % 60} ${Math.floor(n / 60) % 24} * * ${weekday},${ZONES[(n % 7) % 5]}`;
-    return `Report ${n},${schedule},report,"{""branch"":${n}}",webhook,${url},latest,15m,false`;
-  });
-  return ["name,cron,timezone,task,params,type,to,catchUp,deadline,paused", ...rows].join("\n");
-}
 
 async function medianMs(api: ApiClient, path: string): Promise<number> {
   return median(await repeat(READS, () => timed(() => api.get(path))));
@@ -61,37 +52,34 @@ async function idlePercent(sql: Sql, nodePid: number): Promise<{ node: number; d
   return { node: percent(cpuSeconds(nodePid) - nodeBefore), database: percent(database) };
 }
 
-async function measure(count: number): Promise<Record<string, number>> {
-  const [engine, hooks] = await Promise.all([createEngine(CONFIG), startWebhookReceiver()]);
-  const { sql } = engine;
-  const url = `${hooks.url}/in`;
+async function measurePeak(engine: Engine, hooks: WebhookReceiver, count: number): Promise<void> {
+  const [ours, theirs]: [Arrivals[], Arrivals[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    theirs.push(await graphilePeak(hooks));
+    ours.push(await signalboxPeak(engine, hooks));
+  }
+  const lastOf = (rounds: Arrivals[]): number[] => rounds.map(({ last }) => last);
+  const row = (name: string, rounds: Arrivals[]): string[] => [
+    name,
+    spread(rounds.map(({ first }) => first)),
+    spread(lastOf(rounds)),
+    (median(lastOf(rounds)) / median(lastOf(theirs))).toFixed(2),
+  ];
+  printTable(
+    [`${whole(PEAK)} due together among ${whole(count)}`, "First arrives, ms", "Last arrives, ms", "Ratio"],
+    [row("Signalbox, defaults", ours), row("graphile-worker, tuned", theirs)],
+  );
+  console.log(`Median (least to most) of ${ROUNDS} rounds. graphile-worker: ${JSON.stringify(GRAPHILE)}`);
+}
+
+async function measureRest(engine: Engine, count: number): Promise<Record<string, number>> {
   const [server, node] = await Promise.all([spawnConsole({ databaseUrl: engine.url }), engine.startNode()]);
   const { api } = server;
   try {
-    const file = csv(0, count, url);
-    const importMs = await timed(() => api.post("/subscriptions/import", file));
-    const idle = await idlePercent(sql, node.pid);
-
-    const peak = Math.min(PEAK, count);
-    const due = new Date(Math.ceil(Date.now() / 1000) * 1000 + 5000);
-    const cron = `${due.getUTCSeconds()} ${due.getUTCMinutes()} ${due.getUTCHours()} * * *`;
-    await api.post("/subscriptions/import", csv(0, peak, url, cron));
-    await sleep(due.getTime() - Date.now());
-    // Timed from outside, since the rows' own timestamps are from before their commit.
-    await until(
-      "all are enqueued",
-      async () => (await sql`select from signalbox.delivery where job_id is not null`).length === peak,
-    );
-    const enqueuedMs = Date.now() - due.getTime();
-    await until("all have arrived", () => hooks.accepted("/in").length === peak, 300_000);
-    const arrivedMs = Date.now() - due.getTime();
-
+    const idle = await idlePercent(engine.sql, node.pid);
     return {
-      "import, ms": importMs,
       "idle node, % of a core": idle.node,
       "its database connections, % of a core": idle.database,
-      "last of the peak enqueued, ms": enqueuedMs,
-      "last of the peak arrived, ms": arrivedMs,
       "list, ms": await medianMs(api, "/subscriptions"),
       "list by next run, ms": await medianMs(api, "/subscriptions?order=next"),
       "search with one match, ms": await medianMs(api, `/subscriptions?q=report+${count - 1}`),
@@ -102,13 +90,33 @@ async function measure(count: number): Promise<Record<string, number>> {
       "export, ms": await timed(() => api.get("/subscriptions/export")),
     };
   } finally {
-    await Promise.all([server.stop(), hooks.stop()]);
+    await server.stop();
+  }
+}
+
+async function measure(count: number): Promise<Record<string, number>> {
+  const [engine, hooks] = await Promise.all([createEngine(CONFIG), startWebhookReceiver()]);
+  const autovacuum = async (on: boolean): Promise<void> => {
+    for (const table of ["subscription", "delivery", "report"])
+      await engine.sql.unsafe(`alter table signalbox.${table} set (autovacuum_enabled = ${on})`);
+  };
+  try {
+    // So that every round finds the tables as they are just after an import, with no statistics.
+    await autovacuum(false);
+    await (await engine.startNode()).stop();
+    const file = Buffer.from(csv(count, `${hooks.url}/in`));
+    const importMs = await timed(() => importSubscriptions(engine.sql, file, { actor: "bench" }));
+    await measurePeak(engine, hooks, count);
+    await autovacuum(true);
+    return { "import, ms": importMs, ...(process.env.ONLY !== "peak" && (await measureRest(engine, count))) };
+  } finally {
+    await hooks.stop();
     await engine.stop();
   }
 }
 
 const table: Record<string, Record<string, number>> = {};
-for (const count of [20_000, 200_000]) {
+for (const count of COUNTS) {
   for (const [name, value] of Object.entries(await measure(count))) {
     (table[name] ??= {})[`${count} subscriptions`] = Number(value.toFixed(name.endsWith("ms") ? 0 : 2));
   }
