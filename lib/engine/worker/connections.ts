@@ -48,7 +48,7 @@ export class Connections {
         open,
         // Two, so that a query beside an open transaction does not wait for ever.
         max: this.setup.jobsPerWorker > 1 ? 6 : 2,
-        keepOneForQueries: this.setup.jobsPerWorker > 1,
+        shared: this.setup.jobsPerWorker > 1,
         idleMs: 5000,
         permit: () => this.askPermit(),
       });

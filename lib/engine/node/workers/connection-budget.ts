@@ -5,11 +5,16 @@ export interface ConnectionHolder {
 
 // A worker keeps an idle connection for each rule that it has run, and cannot close one while a handler spins.
 const SHARE_FOR_SECOND_CONNECTIONS = 1 / 6;
+// With one connection for transactions and one for queries, a shared worker's jobs can take turns.
+const ENOUGH = 2;
+// How long the workers with the most have to give one up. Theirs may all be in long transactions.
+const PATIENCE_MS = 100;
 
-/** Keeps the connections of a node's workers within its budget. Requests past it wait their turn. */
+/** Keeps the connections of a node's workers within its budget. Requests past it wait, and the worker with the fewest goes first. */
 export class ConnectionBudget {
   private readonly held = new Map<ConnectionHolder, number>();
   private waiting: ConnectionHolder[] = [];
+  private patience: NodeJS.Timeout | undefined;
 
   constructor(private readonly budget: () => number) {}
 
@@ -54,8 +59,43 @@ export class ConnectionBudget {
       return false;
     });
     const free = this.budget() - [...this.held.values()].reduce((sum, count) => sum + count, 0);
-    for (const worker of this.waiting.splice(0, Math.max(0, free))) this.grant(worker);
-    if (this.waiting.length === 0) return;
+    for (let left = free; left > 0 && this.waiting.length > 0; left--) {
+      const neediest = this.waiting.reduce((a, b) => (this.countOf(b) < this.countOf(a) ? b : a));
+      this.waiting.splice(this.waiting.indexOf(neediest), 1);
+      this.grant(neediest);
+    }
+    this.makeRoom();
+  }
+
+  private countOf(worker: ConnectionHolder): number {
+    return this.held.get(worker) ?? 0;
+  }
+
+  private get isAnyBlocked(): boolean {
+    return this.waiting.some((worker) => worker.place.jobsPerWorker === 1 || this.countOf(worker) < ENOUGH);
+  }
+
+  /**
+   * A shared worker can always use more. Were each such wish to close the connections of others, every job would pay
+   * for a new one. So those with the most give way, and everyone only for a worker that cannot go on.
+   */
+  private makeRoom(): void {
+    const fewest = Math.min(...this.waiting.map((worker) => this.countOf(worker)));
+    const richer = [...this.held].filter(([, count]) => count > Math.max(ENOUGH, fewest + 1));
+    for (const [worker] of richer) worker.tell("trim");
+    if (!this.isAnyBlocked) {
+      clearTimeout(this.patience);
+      this.patience = undefined;
+      return;
+    }
+    if (richer.length === 0) return this.trimAll();
+    this.patience ??= setTimeout(() => {
+      this.patience = undefined;
+      if (this.isAnyBlocked) this.trimAll();
+    }, PATIENCE_MS).unref();
+  }
+
+  private trimAll(): void {
     for (const [worker, count] of this.held) if (count > 0) worker.tell("trim");
   }
 }

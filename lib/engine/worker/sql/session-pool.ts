@@ -12,14 +12,16 @@ const RESET_MS = 2000;
 const TURN_MS = 100;
 // The same for a job with settings of its own, whose next turn will cost a new connection.
 const SPENT_TURN_MS = 500;
+// A shared pool that has had no permit in this long makes do with the connections that it has.
+const PERMIT_MS = 25;
 
 const isOld = (session: Session): boolean => monotonic() - session.createdAt > LIFETIME_MS;
 
 export interface PoolOptions {
   open: OpenClient;
   max: number;
-  /** Transactions and reservations leave one connection to lone queries. */
-  keepOneForQueries?: boolean;
+  /** Many jobs use it at once. */
+  shared?: boolean;
   idleMs: number;
   /** Settles when one more connection may be opened, with what to call once that has closed. */
   permit(): Promise<() => void>;
@@ -123,7 +125,7 @@ export class SessionPool {
 
   /** Many jobs could take every connection for a transaction, and then each wait for ever on a query beside it. */
   private get isLastForQueries(): boolean {
-    if (!this.options.keepOneForQueries) return false;
+    if (!this.options.shared) return false;
     const taken = [...this.sessions.keys()].filter((session) => session.exclusive).length;
     return taken > 0 && taken >= this.sessions.size - 1;
   }
@@ -180,7 +182,12 @@ export class SessionPool {
 
   private async add(): Promise<void> {
     this.asked += 1;
-    const giveBack = await this.options.permit();
+    const permit = this.options.permit();
+    if (this.options.shared && !(await within(PERMIT_MS, permit))) {
+      this.refused = true;
+      this.serve();
+    }
+    const giveBack = await permit;
     this.asked -= 1;
     this.refused &&= this.asked > 0;
     if (this.waiting.size === 0) return giveBack();

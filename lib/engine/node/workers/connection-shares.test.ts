@@ -1,0 +1,39 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { createEngine } from "../../../test-support/engine";
+import { findJobs } from "../../../test-support/jobs";
+
+// The workers together would like 4 + 2 x 6 connections.
+const CONFIG = `
+const run = async (_, ctx) => (await ctx.sql\`select pg_backend_pid() as pid, pg_sleep(0.01)\`)[0].pid;
+export default {
+  connections: 9,
+  pools: { default: { workers: 4, burst: 0 }, "io-tasks": { workers: 2 } },
+  tasks: [
+    { name: "plain", run },
+    { name: "shared", io: true, run },
+    { name: "hold", io: true, run: (_, ctx) => ctx.sql.begin(() => ctx.sleep("1h")) },
+  ],
+};`;
+
+let engine;
+beforeAll(async () => {
+  engine = await createEngine(CONFIG);
+  await engine.startNode();
+});
+afterAll(() => engine.stop());
+
+test("workers that want more than the budget keep their connections from job to job", async () => {
+  const jobs = [...Array(300).fill({ task: "plain" }), ...Array(600).fill({ task: "shared" })];
+  const ids = await engine.box.enqueueMany(jobs);
+  await engine.drain();
+  const backends = new Set(await Promise.all(ids.map((id) => engine.box.result(id))));
+  expect(backends.size).toBeLessThan(ids.length / 10);
+});
+
+test("io jobs that sit in transactions leave a connection to other tasks", async () => {
+  await engine.box.enqueueMany(Array(30).fill({ task: "hold" }));
+  await engine.statesAre("hold", { running: 30 });
+  expect((await engine.run("plain")).state).toBe("completed");
+  expect((await engine.run("shared")).state).toBe("completed");
+  await Promise.all((await findJobs(engine.sql, { task: "hold" })).map(({ id }) => engine.kill(id)));
+});
