@@ -48,3 +48,18 @@ test("what an operator pauses is listed on the Overview, and resumed from there"
   await page.getByRole("button", { name: "Set prefetch" }).click();
   await expect(page.getByTitle("Set the prefetch of mail")).toHaveText("5");
 });
+
+test("an operator switches a task to io, and back to the config", async ({ page, signalbox }) => {
+  await page.goto("/queues");
+  const pool = page.getByTitle("Task echo runs in pool");
+  await pool.click();
+  await page.getByLabel("hundreds to a process").check();
+  await page.getByRole("button", { name: "Set io" }).click();
+  await expect(pool).toHaveText("io-tasks");
+  expect((await signalbox.api.get("/tasks")).items).toContainEqual(
+    expect.objectContaining({ name: "echo", io: true }),
+  );
+  await page.getByRole("button", { name: "Reset io of task echo" }).click();
+  await page.getByRole("button", { name: "Reset to the config" }).click();
+  await expect(pool).toHaveText("default");
+});

@@ -39,7 +39,9 @@ export function LimitUse({ used, limit, configured, change, unit }: LimitUseProp
         />
       </span>
       <span className="mr-1">
-        {formatCount(used ?? 0)} of {formatCount(max)}{" "}
+        <span className="whitespace-nowrap">
+          {formatCount(used ?? 0)} of {formatCount(max)}
+        </span>{" "}
         <span className="text-muted">
           {typeof limit === "number" ? unit : `per ${formatDuration(limit.per)}`}
         </span>

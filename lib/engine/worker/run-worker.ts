@@ -1,5 +1,5 @@
 import { Socket } from "node:net";
-import { importDriver, prepareDriver } from "../../../db/session/driver";
+import { getDriver, importDriver, prepareDriver } from "../../../db/session/driver";
 import { withCompileCache } from "../../config/compile-cache";
 import type { ConfigParser } from "../../config/config-parser";
 import { importBundle } from "../../config/import-bundle";
@@ -67,6 +67,8 @@ export function runWorker(
     const loadContext = (): Promise<WorkerContext> =>
       (context ??= loadParser().then(({ parseConfig }) => ({ ...parts, config: parseConfig(config) })));
     prepare = async (task) => {
+      // Before any import of it, during which a job could not require it.
+      getDriver();
       const [worker] = await Promise.all([loadContext(), loadEndTurn()]);
       return Promise.all(features.map((feature) => feature.prepare?.(task, worker)));
     };

@@ -1,6 +1,7 @@
 import type { WorkerContext, WorkerPart } from "../../engine/worker/worker-part";
 import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
+import { isBuiltInTask } from "../../model/jobs/built-in";
 import type { DeliverySender } from "./sending/send-delivery";
 
 let renderer: Promise<typeof import("./sending/render-delivery")> | undefined;
@@ -26,7 +27,7 @@ export const worker: WorkerPart = {
       : loadRenderer().then(({ renderDelivery }) => renderDelivery(deliveryId, ctx, run)),
   async prepare(task, context) {
     if (task === SEND_TASK) await (await loadSender(context)).prepare();
-    else await (await loadRenderer()).prepareToRender(context);
+    else if (!isBuiltInTask(task)) await (await loadRenderer()).prepareToRender(context);
   },
   spanAttributes: ({ deliveryId }) => ({ "signalbox.delivery.id": deliveryId ?? undefined }),
 };

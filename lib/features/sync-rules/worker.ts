@@ -6,12 +6,13 @@ import { monotonic } from "../../runtime/clock";
 import type { WritePayload } from "./model/write";
 
 let loaded: Promise<typeof import("./transaction/run-write")> | undefined;
+const loadRunWrite = (): NonNullable<typeof loaded> => (loaded ??= import("./transaction/run-write"));
 
 export const worker: WorkerPart = {
   tasks: {
     async [WRITE_TASK]({ id, seq, payload }, ctx, { config, connections }) {
       // Only the foreground pool's workers ever load it.
-      const { runWrite } = await (loaded ??= import("./transaction/run-write"));
+      const { runWrite } = await loadRunWrite();
       const client = new JobSql(connections.forForeground(), id);
       try {
         return await runWrite(config, client.sql, {
@@ -24,5 +25,8 @@ export const worker: WorkerPart = {
         await client.end();
       }
     },
+  },
+  async prepare(task) {
+    if (task === WRITE_TASK) await loadRunWrite();
   },
 };

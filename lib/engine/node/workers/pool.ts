@@ -1,5 +1,6 @@
 import type { PoolSettings } from "../../../model/config/settings";
 import { IO_POOL } from "../../../model/nodes/pools";
+import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
 import { monotonic } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
 import { RoundRobin } from "../dispatch/plan";
@@ -152,6 +153,8 @@ export class Pool {
   private start(place: Place): void {
     const worker = this.takeStandby(place) ?? new Worker(this.host, place, this.settings.jobsPerWorker);
     this.workers.set(place, worker);
+    // The caller of a write waits, so its first must not be the one to load what it needs.
+    if (this.name === FOREGROUND) worker.prepare(WRITE_TASK);
     void worker.gone.then((startError) => {
       this.workers.delete(worker.place);
       if (startError !== undefined) this.failedToStart(startError);

@@ -159,6 +159,17 @@ test("jobs that report progress are not stuck, but may starve a pool", async () 
   await engine.obeyed(["one"]);
 });
 
+test("a task that starves a pool is switched to io, and its backlog starts", async () => {
+  await enqueue("work", 6);
+  await engine.statesAre("work", { running: 2, ready: 4 });
+  await enqueue("quick");
+  await apply(await only("starved-pool", "Task work has held 2 of 2 workers"), "switch-to-io");
+  await engine.statesAre("work", { running: 6 });
+  await engine.drain();
+  await engine.set("task", "work", "io", undefined);
+  await engine.obeyed(["one"]);
+});
+
 test("a fixed prefetch strands jobs", async () => {
   await enqueue("import", 3);
   const finding = await only("stranded-prefetch", "2 jobs behind 1 busy worker", "1 worker is idle");
