@@ -36,9 +36,7 @@ function checkLength(bytes: number): void {
 }
 
 /** Every piece but the last is full. The last may be empty. */
-export async function* piecesOf(
-  chunks: AsyncIterable<string | Uint8Array> | Buffer[],
-): AsyncGenerator<Buffer> {
+async function* piecesOf(chunks: AsyncIterable<string | Uint8Array>): AsyncGenerator<Buffer> {
   let [piece, filled, length] = [Buffer.allocUnsafe(PIECE_BYTES), 0, 0];
   for await (const chunk of chunks) {
     const bytes = Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk);

@@ -5,7 +5,8 @@ import type { Queryable } from "../../../../db/connection";
 import { isCutOff } from "../../../../db/faults";
 import { selectJobs } from "../../../engine/store";
 import type { JobContext } from "../../../model/jobs/task";
-import { PIECE_BYTES, piecesOf, type Report } from "./report";
+import { copyPieces } from "./copy-pieces";
+import { PIECE_BYTES, type Report } from "./report";
 
 /** Up to this length a report travels with its job's outcome, and a peak's reports are stored by one statement. */
 const CARRIED_BYTES = 16 * 1024;
@@ -58,6 +59,9 @@ async function insertReport(
     select d.id, ${filename}::text, ${contentType}::text, ${body}::bytea, ${render}::uuid, ${bytes}::integer, ${sourceOfJob(sql)}
     from signalbox.delivery d cross join (${selectJobs(sql, { state: "live", id: job.id })}) j
     where d.id = ${deliveryId}::bigint and d.job_id = ${job.id}::bigint
+      -- A COPY is answered before it commits. Without its report, the job's next step has it rendered again.
+      and ${bytes}::integer is not distinct from (
+        select sum(octet_length(p.body)) from signalbox.report_piece p where p.delivery_id = d.id and p.render = ${render}::uuid)
     on conflict do nothing`;
 }
 
@@ -72,13 +76,9 @@ export async function storeReport(deliveryId: string, report: Report, ctx: JobCo
   const render = randomUUID();
   try {
     let bytes = 0;
-    for await (const piece of Buffer.isBuffer(body) ? piecesOf([body]) : body) {
-      ctx.signal.throwIfAborted();
-      if (piece.length === 0) continue;
-      await ctx.sql`
-        insert into signalbox.report_piece (delivery_id, render, start, body)
-        values (${deliveryId}::bigint, ${render}::uuid, ${bytes}::integer, ${piece}::bytea)`;
-      bytes += piece.length;
+    for await (const part of Buffer.isBuffer(body) ? [body] : body) {
+      await copyPieces({ deliveryId, render, start: bytes }, part, ctx);
+      bytes += part.length;
     }
     await insertReport(deliveryId, report, { render, bytes }, ctx);
   } catch (error) {
