@@ -9,6 +9,7 @@ import { joinsOfDelivery, obstacleOf, type Checked } from "./check-delivery";
 
 const RUN = 1000;
 const FRESH_MS = 500;
+const PEAK_WITHIN_MS = 5000;
 
 export interface ToRender extends Checked {
   id: string;
@@ -22,7 +23,9 @@ export interface ToRender extends Checked {
 
 let latest: { first: bigint; count: number; at: number; rows: Promise<Map<string, ToRender>> } | undefined;
 
-export async function readRun(sql: Queryable, first: string, count: number): Promise<Map<string, ToRender>> {
+let peakExpectedUntil = -Infinity;
+
+async function readRun(sql: Queryable, first: string, count: number): Promise<Map<string, ToRender>> {
   // As one JSON text, which a worker that has just started reads several times as fast as a thousand rows.
   const [{ rows }] = await byIndex(
     sql,
@@ -36,6 +39,12 @@ export async function readRun(sql: Queryable, first: string, count: number): Pro
   return new Map((JSON.parse(rows) as ToRender[]).map((row) => [row.id, row]));
 }
 
+/** Has the connection plan the read, and the next render begin with a whole run. */
+export async function expectPeak(sql: Queryable): Promise<void> {
+  peakExpectedUntil = monotonic() + PEAK_WITHIN_MS;
+  await readRun(sql, "0", 0);
+}
+
 /** A config's schedule has no send that would look again, so it is never taken from an earlier read. */
 function isPlain(row: ToRender, jobId: string): boolean {
   return row.jobId === jobId && row.obstacle === null && row.declared === false && !row.rendered;
@@ -45,7 +54,8 @@ export async function readToRender(id: string, ctx: JobContext): Promise<ToRende
   const [first, at] = [BigInt(id), monotonic()];
   const fresh = latest && at - latest.at < FRESH_MS ? latest : undefined;
   if (!fresh || first < fresh.first || first >= fresh.first + BigInt(fresh.count)) {
-    const count = fresh ? RUN : 1;
+    const count = fresh || at < peakExpectedUntil ? RUN : 1;
+    peakExpectedUntil = -Infinity;
     const rows = readRun(ctx.sql, id, count);
     latest = { first, count, at, rows };
     return take(await rows, id);

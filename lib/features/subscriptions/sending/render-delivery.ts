@@ -7,7 +7,7 @@ import { continueAs, isContinuation } from "../../../model/jobs/turn";
 import { isNothing, toReport } from "../reports/report";
 import { storeReport, toCarried } from "../reports/store-report";
 import { obstacleFor, stopFor } from "./check-delivery";
-import { readRun, readToRender } from "./read-to-render";
+import { expectPeak, readToRender } from "./read-to-render";
 import { withSql } from "./shared-statement";
 
 export function subscriptionDeleted(): Error {
@@ -28,7 +28,7 @@ async function skipDelivery(deliveryId: string, { sql, job }: JobContext): Promi
 
 /** Opens a connection and has it plan the read. A first render that paid for that would pass for a slow task's. */
 export async function prepareToRender(worker: WorkerContext): Promise<void> {
-  await withSql(worker, (sql) => readRun(sql, "0", 0));
+  await withSql(worker, expectPeak);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { deliveryError, REDIRECT } from "../../../destinations/delivery-error";
 import { isSuperseded } from "../../../destinations/file/written-files";
 import {
@@ -10,6 +11,7 @@ import type { Sender } from "../../../destinations/model/declaration";
 import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { isPermanentError } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
+import { USUAL } from "../../../runtime/heap-flags";
 import { bodyOf, readSlices, type Slice } from "../reports/read-report";
 import { obstacleFor, stopFor } from "./check-delivery";
 import { LARGE_BYTES, LargeSends } from "./large-sends";
@@ -37,6 +39,8 @@ export class DeliverySender {
 
   /** Loads the senders, opens connections and has them plan the statements, so that a peak waits for none of that. */
   async prepare(): Promise<void> {
+    // In a worker's small heap, a quarter of a peak's sending goes on collecting garbage.
+    setFlagsFromString(USUAL);
     await Promise.all(DESTINATION_TYPES.map((type) => this.senderOf(type)));
     const plan = (): Promise<unknown> =>
       withSql(this.worker, async (sql) => [await readToSend(sql, []), await recordArrivals(sql, [])]);
