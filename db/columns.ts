@@ -24,6 +24,10 @@ export const jsonb = customType<{ data: unknown }>({ dataType: () => "jsonb" });
 
 export const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 
+/** A transaction's number. */
+export const xid8 = customType<{ data: string }>({ dataType: () => "xid8" });
+export const int4multirange = customType<{ data: string }>({ dataType: () => "int4multirange" });
+
 export function instant(name: string): ReturnType<typeof timestamp<string, "date">> {
   return timestamp(name, { withTimezone: true, mode: "date" });
 }

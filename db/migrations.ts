@@ -10,12 +10,15 @@ export interface Migration {
   statements: string[];
   /** Whether a release that does not know this migration must not run on its result. */
   stopsOlder: boolean;
+  /** It builds indexes concurrently. Its statements must be safe to repeat from the top. */
+  outsideTransaction: boolean;
 }
 
-export type AppliedMigration = Omit<Migration, "statements"> & { release: string };
+export type AppliedMigration = Pick<Migration, "number" | "hash" | "stopsOlder"> & { release: string };
 
 /** The line by which a migration says so. Without it, it has to leave the release before it working. */
 const STOPS_OLDER = /^-- signalbox: older releases must stop$/m;
+const OUTSIDE_TRANSACTION = /^-- signalbox: outside a transaction$/m;
 
 export const CREATE_MIGRATION_TABLE = `create table signalbox.migration (
   number integer primary key, hash text not null, release text not null, stops_older boolean not null,
@@ -29,6 +32,7 @@ export function readMigrations(): Migration[] {
     hash,
     statements: sql,
     stopsOlder: sql.some((statement) => STOPS_OLDER.test(statement)),
+    outsideTransaction: sql.some((statement) => OUTSIDE_TRANSACTION.test(statement)),
   }));
 }
 

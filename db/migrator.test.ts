@@ -1,10 +1,14 @@
+import { execFileSync } from "node:child_process";
 import { afterEach, expect, test } from "vitest";
 import { createTestDatabase } from "../lib/test-support/database";
+import { countJobs } from "../lib/test-support/jobs";
+import { findTool } from "../lib/test-support/postgres-tools";
 import { connect } from "./connection";
+import { migrationScript } from "./migration-plan";
 import { CREATE_MIGRATION_TABLE, readMigrations, recordStatement } from "./migrations";
 import { migrate } from "./migrator";
 import { orm } from "./orm";
-import { job } from "./schema/jobs";
+import { liveJob } from "./schema/jobs";
 
 let database;
 afterEach(() => database.drop());
@@ -15,34 +19,99 @@ test("a second run applies nothing", async () => {
   expect(await migrate(database.sql)).toBe(0);
 });
 
-test("the first release's database is migrated while its jobs keep finishing", async () => {
+async function firstRelease() {
   database = await createTestDatabase({ empty: true });
-  const { sql } = database;
-  const [released, later] = [readMigrations().slice(0, 8), readMigrations().slice(8)];
+  const released = readMigrations().slice(0, 8);
   const setUp = released.flatMap((migration) => [recordStatement(migration), ...migration.statements]);
   for (const statement of ["create schema signalbox", CREATE_MIGRATION_TABLE, ...setUp])
-    await sql.unsafe(statement);
+    await database.sql.unsafe(statement);
+  return { sql: database.sql, later: readMigrations().slice(8) };
+}
 
+test("the first release's database is migrated while its jobs keep finishing", async () => {
+  const { sql, later } = await firstRelease();
   // As a node may, it holds the job table while it waits for history.
   let busy = true;
   const finishing = (async () => {
     while (busy)
-      await sql.begin((tx) => [
-        tx`select from signalbox.job for update`,
-        tx`select from signalbox.job_history`,
-      ]);
+      await sql
+        .begin((tx) => [tx`select from signalbox.job for update`, tx`select from signalbox.job_history`])
+        .catch((error) => expect(error.message).toMatch(/Upgrade this application's signalbox package/));
   })();
   const applied = await Promise.all([migrate(sql), migrate(sql)]).finally(() => (busy = false));
   await finishing;
   expect(applied[0] + applied[1]).toBe(later.length);
 });
 
-test("a node of the first release keeps each function that it needs to store its last outcomes", async () => {
-  database = await createTestDatabase();
-  const [row] = await database.sql`
-    select signalbox.make_history_partitions(now()), signalbox.destination_key(1::bigint) as destination,
-      signalbox.concurrency_key('{"concurrencyKey": "host"}'::jsonb, '{"host": "a"}'::json) as key`;
-  expect(row).toMatchObject({ destination: "(none)", key: "a" });
+test("no enqueue fails or is lost during an upgrade, with or without keys", async () => {
+  const { sql } = await firstRelease();
+  const writers = connect(database.url, { name: "test", max: 4 });
+  let [busy, count] = [true, 0];
+  const enqueuing = ["{}", '{"key": "KEY"}', '{"key": "KEY", "keyMode": "replace"}'].map(async (options) => {
+    while (busy) {
+      await writers`select signalbox.enqueue('t', '{}', ${options.replace("KEY", String(++count))}::text::jsonb)`;
+      await writers`select signalbox.add_jobs(${JSON.stringify([
+        { task: "t", key: `${++count}` },
+        { task: "t", key: `${++count}` },
+      ])}::text, ${"{}\f{}"}::text)`;
+    }
+  });
+  await Promise.all([migrate(sql).finally(() => (busy = false)), ...enqueuing]).finally(() => writers.end());
+  expect(await countJobs(sql, { state: "ready" })).toBe(count);
+});
+
+test("an upgrade lets the first release's nodes store their last outcomes, then tells its clients to upgrade", async () => {
+  const { sql } = await firstRelease();
+  await sql`
+    insert into signalbox.node (name, host, pid, version, code_version, state, lease_until, declares, status)
+    values ('old', 'h', 1, '0.1.0', '', 'stopping', now() + '1 h', '{}', '{}')`;
+  const said = [];
+  const migrating = migrate(sql, (news) => said.push(news));
+  await expect
+    .poll(() => said.at(-1), { timeout: 45_000 })
+    .toMatch(/nodes to finish their jobs and stop: old$/);
+  expect(await sql`select from signalbox.migration where stops_older`).toHaveLength(1);
+  await sql`select signalbox.destination_key(1), (select count(*) from signalbox.job)`;
+  await sql`delete from signalbox.node`;
+  await migrating;
+
+  await expect(sql`select state from signalbox.job where id = 1`).rejects.toThrow(
+    /Upgrade this application's/,
+  );
+  await expect(sql`select signalbox.request_write('t', 'insert', null, '{}', 'c', null, 1)`).rejects.toThrow(
+    /Upgrade/,
+  );
+});
+
+test("an upgrade that is cut off while it builds an index goes on from there", async () => {
+  const { sql } = await firstRelease();
+  const doomed = connect(database.url, { name: "doomed", max: 1 });
+  await sql.begin("isolation level repeatable read", async (tx) => {
+    await tx`select`;
+    const cutOff = expect(migrate(doomed)).rejects.toThrow();
+    const building = sql`from pg_stat_progress_create_index where datname = current_database() and phase = 'waiting for old snapshots'`;
+    await expect
+      .poll(() => sql`select pg_terminate_backend(pid) ${building}`, { timeout: 45_000 })
+      .toHaveLength(1);
+    await cutOff;
+  });
+  await doomed.end();
+  const invalid = () => sql`select from pg_index where not indisvalid`;
+  expect(await invalid()).toHaveLength(1);
+  await migrate(sql);
+  expect([await invalid(), await sql`select from signalbox.migration`].map(({ length }) => length)).toEqual([
+    0,
+    readMigrations().length,
+  ]);
+});
+
+test("the script of an upgrade builds its indexes outside its transactions", async () => {
+  const { sql } = await firstRelease();
+  execFileSync(findTool("psql"), ["-Xq", "-v", "ON_ERROR_STOP=1", database.url], {
+    input: await migrationScript(sql),
+    stdio: "pipe",
+  });
+  expect(await migrate(sql)).toBe(0);
 });
 
 test("Drizzle stores and reads JSON, ids and times unchanged", async () => {
@@ -50,7 +119,7 @@ test("Drizzle stores and reads JSON, ids and times unchanged", async () => {
   const runAt = new Date("2030-01-31T08:30:00.123Z");
   for (const payload of [{ z: 1, a: "\u0000\ud800" }, '{"looks":"like JSON"}', [1, 2], false]) {
     const [row] = await orm(database.sql)
-      .insert(job)
+      .insert(liveJob)
       .values({ state: "ready", task: "t", queue: "q", payload, runAt })
       .returning();
     expect(JSON.stringify(row.payload)).toBe(JSON.stringify(payload));

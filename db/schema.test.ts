@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { generateDrizzleJson, generateMigration } from "drizzle-kit/api";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { createTestDatabase } from "../lib/test-support/database";
 
@@ -32,11 +32,11 @@ test("the migrations build the tables that the Drizzle schema declares", async (
   await declared.sql`create schema signalbox`;
   for (const statement of await generateMigration(generateDrizzleJson({}), generateDrizzleJson(schema))) {
     // drizzle-kit quotes a type that it does not know.
-    await declared.sql.unsafe(statement.replaceAll('"bytea"', "bytea"));
+    await declared.sql.unsafe(statement.replaceAll(/"(bytea|xid8|int4multirange)"/g, "$1"));
   }
 
   const lines = await describeTables(migrated.sql);
-  expect(lines).toContain("job.task text not null");
+  expect(lines).toContain("live_job.task text not null");
   expect(lines).toEqual(await describeTables(declared.sql));
 });
 

@@ -16,6 +16,8 @@ export interface Installation {
 /** Undefined if the database has no Signalbox. */
 export async function readInstallation(sql: Queryable): Promise<Installation | undefined> {
   if (!(await hasTable(sql, "migration"))) return undefined;
+  // It may not have been migrated since 0.1.0.
+  const jobs = sql((await hasTable(sql, "live_job")) ? "live_job" : "job");
   const [installation] = await sql<[Installation]>`
     with ours as (
       select t.oid, t.tgrelid, t.tgparentid from pg_trigger t join pg_proc p on p.oid = t.tgfoid
@@ -25,7 +27,7 @@ export async function readInstallation(sql: Queryable): Promise<Installation | u
       array(
         select distinct tgrelid::regclass::text from ours join pg_class c on c.oid = tgrelid
         where c.relnamespace <> 'signalbox'::regnamespace and tgparentid = 0 order by 1) as "watchedTables",
-      (select count(*)::integer from signalbox.job) as "unfinishedJobs",
+      (select count(*)::integer from signalbox.${jobs}) as "unfinishedJobs",
       (select count(*)::integer from signalbox.subscription where not declared) as subscriptions,
       array(select name from signalbox.node where lease_until > now() order by name) as "liveNodes",
       array(

@@ -1,7 +1,7 @@
 import { writeAudit } from "../lib/server/audit/write-audit";
 import { until } from "../lib/test-support/until";
 import { expect, test } from "./support/test";
-import { WORKLOAD } from "./support/workload";
+import { MARKUP, WORKLOAD } from "./support/workload";
 
 test.use({ deployment: WORKLOAD });
 
@@ -58,4 +58,26 @@ test("a name that is pasted with spaces around it is found", async ({ page }) =>
   await expect(page.getByRole("table", { name: "Queues" }).locator("tbody tr")).toHaveText([/^mail/]);
   await page.goto("/workers?node=node-1%20");
   await expect(page.getByRole("main")).toContainText("0 of 2 busy");
+});
+
+test("a job's tag leads to the other jobs that have it, and stays text", async ({
+  page,
+  signalbox: { api },
+}) => {
+  const tags = [{ order: 7, note: MARKUP, apiKey: "hidden" }, { order: 7 }, { order: 71 }];
+  const { ids } = await api.post("/jobs/batch", { jobs: tags.map((each) => ({ task: "echo", tags: each })) });
+  await until("all have run", async () => (await api.get("/jobs?state=completed")).items.length === 3);
+  await page.goto(`/jobs/${ids[0]}`);
+  await expect(page.getByRole("link", { name: `note:${MARKUP}` })).toBeVisible();
+  await expect(page.getByRole("main")).toContainText("apiKey:[redacted]");
+  await page.getByRole("link", { name: "order:7" }).click();
+
+  const field = page.getByRole("textbox", { name: "Tag, as name:value" });
+  const jobs = page.getByRole("main").locator("tbody tr");
+  await expect(field).toHaveValue("order:7");
+  await expect(jobs).toHaveCount(2);
+  await field.fill("order:71");
+  await expect(jobs).toHaveCount(1);
+  await field.fill("apiKey:hidden");
+  await expect(jobs.getByRole("link")).toHaveCount(0);
 });

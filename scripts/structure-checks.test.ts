@@ -14,7 +14,7 @@ async function namesJobTable(filePath, code) {
 }
 
 test.each([
-  "sql`select id from signalbox.job where id = ${id}`",
+  "sql`select id from signalbox.live_job where id = ${id}`",
   'sql`update "signalbox"."job" set priority = 1`',
   "sql`delete from SIGNALBOX.ATTEMPT`",
   "sql`select from a join job on true`",

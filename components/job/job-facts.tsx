@@ -17,6 +17,7 @@ import {
   TimeTaken,
 } from "../ui";
 import { JobSource } from "./job-source";
+import { JobTags } from "./job-tags";
 
 export function JobFacts({ job }: { job: Job }): ReactNode {
   const last = job.attempts.at(-1);
@@ -43,6 +44,7 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
         <Fact label="Parent">{job.parentId && <JobLink id={job.parentId} />}</Fact>
         <Fact label="Priority">{job.priority}</Fact>
         <Fact label="Key">{job.key || null}</Fact>
+        <Fact label="Tags">{Object.keys(job.tags).length > 0 && <JobTags job={job} />}</Fact>
         <Fact label="Node">{job.node && <NodeLink name={job.node} />}</Fact>
         {last && (
           <Fact label={last.finishedAt ? "Last attempt took" : "Running for"}>

@@ -28,14 +28,15 @@ begin
       -- An update that waits for a claim and then no longer matches keeps its lock, which would hold up the
       -- job's outcome until the caller commits. Failing the block lets go of it.
       begin
-        update signalbox.job j
+        update signalbox.live_job j
         set payload = job.payloads[1], run_at = job.run_at, priority = coalesce(job.priority, j.priority),
-            queue = coalesce(job.queue, j.queue), failures = 0, waits_for = null, trace = job.trace,
+            queue = coalesce(job.queue, j.queue), failures = 0, waits_for = null, trace = job.trace, tags = job.tags,
             concurrency_key = (select signalbox.concurrency_key(r.settings, job.payloads[1]) from signalbox.task_route(job.task) r),
             state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
         -- One that has been handed off or resumed is past its start, and would not read the new payload afresh.
         where j.id = holder and j.state in ('scheduled', 'ready') and j.first_task is null and j.resumed is null
         returning j.id into strict added;
+        insert into signalbox.stale_words (segment) values (signalbox.word_segment(added));
       exception when no_data_found then
         job.behind := holder;
       end;
@@ -54,7 +55,7 @@ begin
   if waits or not signalbox.may_notify('jobs') then return added; end if;
   -- A transaction's first job is named by its lane, which saves an idle node the search for it.
   if inserted and holder is null and not job.held and current_setting('signalbox.announced', true) is distinct from 'on' then
-    perform pg_notify('signalbox', 'jobs ' || json_build_array(r.queue, job.task, r.priority)),
+    perform pg_notify('signalbox', 'jobs ' || json_build_array(r.queue, job.task, r.priority, job.run_at)),
       set_config('signalbox.announced', 'on', true)
     from signalbox.task_route(job.task, job.queue, job.priority) r;
   else

@@ -12,18 +12,19 @@ declare
 begin
   if jsonb_array_length(runs) = 1 and strpos(payloads, E'\n') = 0 then
     return signalbox.add_job(signalbox.job_of(first ->> 'task', payloads::json, first ->> 'queue',
-      (first ->> 'priority')::integer, (first ->> 'runAt')::timestamptz, first ->> 'key', first ->> 'traceparent'),
+      (first ->> 'priority')::integer, (first ->> 'runAt')::timestamptz, first ->> 'key', first ->> 'traceparent',
+      tags => first -> 'tags'),
       first ->> 'keyMode' is not distinct from 'replace');
   end if;
 
   if not runs @? '$[*].key' then
     ids := signalbox.insert_jobs(array(
       select signalbox.job_of(r.task, queue => r.queue, priority => r.priority, run_at => coalesce(r."runAt", moment),
-        trace => r.traceparent, payloads => string_to_array(r.payloads, E'\n')::json[])
+        trace => r.traceparent, tags => r.tags, payloads => string_to_array(r.payloads, E'\n')::json[])
       from rows from (
-        jsonb_to_recordset(runs) as (task text, queue text, priority integer, "runAt" timestamptz, traceparent text),
+        jsonb_to_recordset(runs) as (task text, queue text, priority integer, "runAt" timestamptz, traceparent text, tags jsonb),
         string_to_table(payloads, E'\f')
-      ) with ordinality as r (task, queue, priority, "runAt", traceparent, payloads, position)
+      ) with ordinality as r (task, queue, priority, "runAt", traceparent, tags, payloads, position)
       order by r.position));
     perform pg_notify('signalbox', topic) from (
       select distinct case when r."runAt" > moment then 'scheduled' else 'jobs' end
@@ -40,13 +41,13 @@ begin
   return (
     select string_agg(id::text, ',' order by position, number) from (
       select r.position, p.number,
-        signalbox.add_job(signalbox.job_of(r.task, p.line::json, r.queue, r.priority, r."runAt", r.key, r.traceparent),
+        signalbox.add_job(signalbox.job_of(r.task, p.line::json, r.queue, r.priority, r."runAt", r.key, r.traceparent, tags => r.tags),
           r."keyMode" is not distinct from 'replace') as id
       from rows from (
         jsonb_to_recordset(runs)
-          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text, traceparent text),
+          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text, traceparent text, tags jsonb),
         string_to_table(payloads, E'\f')
-      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, payloads, position),
+      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, tags, payloads, position),
       string_to_table(r.payloads, E'\n') with ordinality as p (line, number)
     ) as added);
 end $$;

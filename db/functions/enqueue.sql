@@ -19,11 +19,12 @@ begin
   elsif options <> '{}' then
     for option in select o.key, jsonb_typeof(o.value) as type, o.value #>> '{}' as text from jsonb_each(options) o loop
       fault := 'options.' || left(option.key, 100) || ': ' || case
-        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode', 'traceparent')
-          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode, traceparent'
+        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode', 'tags', 'traceparent')
+          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode, tags, traceparent'
         when option.type = 'null' then null
         when option.key in ('queue', 'key') and (option.type <> 'string' or length(option.text) not between 1 and 200)
           then 'expected a string of 1 to 200 characters'
+        when option.key = 'tags' then signalbox.tags_fault(options -> 'tags')
         when option.key = 'keyMode' and option.text not in ('keep', 'replace') then 'expected "keep" or "replace"'
         when option.key = 'traceparent' and option.text !~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$'
           then 'expected a W3C traceparent, "00-<32 hex digits>-<16 hex digits>-<2 hex digits>"'
@@ -40,6 +41,7 @@ begin
     raise exception 'signalbox.enqueue: %', fault using errcode = 'invalid_parameter_value';
   end if;
   return signalbox.add_job(signalbox.job_of(task, body::json, options ->> 'queue', (options ->> 'priority')::integer,
-    (options ->> 'runAt')::timestamptz, options ->> 'key', options ->> 'traceparent'),
+    (options ->> 'runAt')::timestamptz, options ->> 'key', options ->> 'traceparent',
+    tags => case when options ->> 'tags' is not null then (select jsonb_object_agg(key, value) from jsonb_each_text(options -> 'tags')) end),
     options ->> 'keyMode' is not distinct from 'replace');
 end $$;

@@ -5,9 +5,10 @@ create or replace function signalbox.job_of(
   id bigint default null, behind bigint default null, concurrency_key text default null, held boolean default false,
   name text default null, first_task text default null, rule text default null, depth integer default null,
   delivery_id bigint default null, parent_id bigint default null, rerun_of bigint default null,
-  item_of bigint default null, item_position integer default null, item_stage integer default null
+  item_of bigint default null, item_position integer default null, item_stage integer default null,
+  tags jsonb default null
 ) returns signalbox.new_job language sql as $$
   select row(task, coalesce(payloads, array[payload]), queue, priority, coalesce(run_at, clock_timestamp()), key, trace, id, behind,
     concurrency_key, held, name, first_task, rule, depth, delivery_id, parent_id, rerun_of, item_of, item_position,
-    item_stage)::signalbox.new_job
+    item_stage, tags)::signalbox.new_job
 $$;

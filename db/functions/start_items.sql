@@ -14,7 +14,7 @@ declare
   is_held boolean;
 begin
   -- The items of a rule's job are the rule's too, or their writes would fire it again without end.
-  select j.rule, j.depth into rule_name, chain_depth from signalbox.job j where j.id = fan.job_id;
+  select j.rule, j.depth into rule_name, chain_depth from signalbox.live_job j where j.id = fan.job_id;
   is_held := exists (select from signalbox.rule r where r.name = rule_name and r.state = 'held');
   perform signalbox.insert_jobs(array(
     select signalbox.job_of(fan.stages[i.stage + 1],

@@ -2,12 +2,13 @@ import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, smallint, text, uuid } from "drizzle-orm/pg-core";
 import type { JobError, LogLine, Progress, Stack } from "../../lib/model/jobs/evidence";
 import type { LateFaultKind } from "../../lib/model/jobs/late-fault";
+import type { Tags } from "../../lib/model/jobs/tags";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../lib/model/states";
-import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
+import { instant, int8, json, jsonb, partialIndex, serial8, signalbox } from "../columns";
 
 /**
- * Finished jobs, partitioned by `retention` and then by day. The attempt that ended the job is in the row
- * itself (`outcome` is null if none did), so a job that succeeds at once costs one insert.
+ * The finished jobs that are not in a run, partitioned by `retention` and then by day. The attempt that ended the job
+ * is in the row itself (`outcome` is null if none did).
  */
 export const jobHistory = signalbox.table(
   "job_history",
@@ -25,6 +26,7 @@ export const jobHistory = signalbox.table(
     task: text("task").notNull(),
     queue: text("queue").notNull(),
     payload: json("payload").notNull(),
+    tags: jsonb("tags").$type<Tags>(),
     result: json("result"),
     error: json("error").$type<JobError>(),
 

@@ -1,14 +1,19 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import { type LogLine, type Progress, type Stack } from "../../lib/model/jobs/evidence";
+import type { Tags } from "../../lib/model/jobs/tags";
 import type { LiveState } from "../../lib/model/states";
-import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
+import { instant, int8, json, jsonb, partialIndex, serial8, signalbox, xid8 } from "../columns";
 
-/** Unfinished jobs only, so that it stays small. A job that finishes moves to `job_history`. */
-export const job = signalbox.table(
-  "job",
+export const jobIds = signalbox.sequence("job_id_seq");
+
+/** Every job that waits, and each claimed one that is not in a batch. A job that finishes moves to history. */
+export const liveJob = signalbox.table(
+  "live_job",
   {
-    id: serial8("id").primaryKey(),
+    id: int8("id")
+      .primaryKey()
+      .default(sql`nextval('signalbox.job_id_seq')`),
     runAt: instant("run_at").notNull().defaultNow(),
     createdAt: instant("created_at").notNull().defaultNow(),
     priority: integer("priority").notNull().default(0),
@@ -25,6 +30,9 @@ export const job = signalbox.table(
     /** The payload's value at its task's `concurrencyKey`. Empty for a task without one. */
     concurrencyKey: text("concurrency_key").notNull().default(""),
     payload: json("payload").notNull(),
+    tags: jsonb("tags").$type<Tags>(),
+    /** The transaction that made it ready, by which a node finds what has arrived since its last look. */
+    readied: xid8("readied").default(sql`pg_current_xact_id()`),
 
     // The claim, while `prefetched` or `running`. Every outcome is guarded by `claim`.
     nodeId: int8("node_id"),
@@ -78,6 +86,12 @@ export const job = signalbox.table(
   },
   (t) => [
     partialIndex("job_ready", [t.queue, t.task, t.priority, t.runAt, t.id], sql`state = 'ready'`),
+    partialIndex("job_readied", [t.readied], sql`state = 'ready'`),
+    partialIndex(
+      "job_scheduled_lane",
+      [t.priority, t.queue, t.task, t.runAt],
+      sql`state = 'scheduled' and not held`,
+    ),
     partialIndex("job_scheduled", [t.held, t.runAt, t.id], sql`state = 'scheduled'`),
     partialIndex("job_parked", [t.runAt], sql`state = 'parked'`),
     partialIndex("job_claimed", [t.nodeId], sql`node_id is not null`),
@@ -106,7 +120,7 @@ export const job = signalbox.table(
 
 /**
  * The newest job of each key, and the one that it may wait behind. Enqueues of a key take turns on this row,
- * so none locks a running job's row, and no unique index on `job` can refuse a retry or a rerun.
+ * so none locks a running job's row, and no unique index on `live_job` can refuse a retry or a rerun.
  */
 export const jobKey = signalbox.table(
   "job_key",

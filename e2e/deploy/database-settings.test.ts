@@ -88,9 +88,9 @@ describe.each([
       create table seen (level text);
       create function see() returns trigger language plpgsql as
         $$ begin insert into public.seen values (current_setting('transaction_isolation')); return null; end $$;
-      create trigger see after insert or update or delete on signalbox.job execute function see()`);
+      create trigger see after insert or update or delete on signalbox.live_job execute function see()`);
     await all("alone", 40);
-    await db.sql`drop trigger see on signalbox.job`;
+    await db.sql`drop trigger see on signalbox.live_job`;
     expect(await db.sql`select distinct level from seen`).toEqual([{ level: "read committed" }]);
   });
 

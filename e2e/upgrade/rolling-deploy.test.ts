@@ -31,8 +31,8 @@ function laterRelease(version: string, migrations: string[]): string {
 }
 
 const ADDS =
-  "alter table signalbox.job add column colour text; alter table signalbox.job_history add column colour text";
-const BREAKS = "-- signalbox: older releases must stop\nalter table signalbox.job drop column colour";
+  "alter table signalbox.live_job add column colour text; alter table signalbox.job_history add column colour text";
+const BREAKS = "-- signalbox: older releases must stop\nalter table signalbox.live_job drop column colour";
 
 test("old and new nodes share the work, until a migration tells the old ones to stop", async () => {
   const engine = await createEngine(`export default {

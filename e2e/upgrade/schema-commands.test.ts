@@ -41,7 +41,7 @@ test("uninstall removes the triggers and the schema, and nothing of the applicat
   await sql`insert into ticket (id) values (1)`;
   expect(await uninstall("--yes")).toMatch(/^1 .*Still running: busy/);
   await node.stop();
-  await sql`create view my_jobs as select id from signalbox.job`;
+  await sql`create view my_jobs as select id from signalbox.live_job`;
   expect(await uninstall("--yes")).toMatch(/^1 .*These are yours.*my_jobs/);
   await sql`drop view my_jobs`;
   expect(await uninstall()).toMatch(/^1 .*triggers on ticket\n.*--yes/);

@@ -7,6 +7,7 @@ import { gzipSync } from "node:zlib";
 import { packageManifest } from "../../db/package-root";
 import { createClient } from "../../lib/client/create-client";
 import { createApiClient } from "../../lib/test-support/api-client";
+import { claimJobs } from "../../lib/test-support/claims";
 import { spawnConsole, spawnWorker } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";
 import setup from "../../lib/test-support/global-setup";
@@ -39,6 +40,7 @@ const CONFIG = exerciseConfig({
     "tasks: [",
     `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },
       { name: "long", run: () => "x".repeat(300_000) },
+      { name: "quick", run() {} },
       { name: "roll", run: (_, ctx) => ctx.fanOut({ targets: ["a"], stages: ["echo"] }) },`,
   )
   .replace("rules: [", `rules: [{ name: "Roll", table: "public.ticket", on: ["update"], task: "roll" },`);
@@ -88,6 +90,10 @@ try {
       (await sql`delete from signalbox.delivery where due_at < '2001-01-01' and finished_at is not null`)
         .count > 0,
   );
+  await box.enqueueMany(
+    Array.from({ length: 1200 }, (_, n) => ({ task: "quick", payload: { n }, tags: { n } })),
+  );
+  await Promise.all(["job_run", "job_words"].map(filled));
   await box.enqueue("late");
   await sql`alter table ticket disable trigger user`;
   await Promise.all(["written_file", "report_piece", "late_fault"].map(filled));
@@ -134,6 +140,11 @@ try {
   const running = await box.enqueue("lock");
   await jobIn(api, running, "running");
   await node.kill();
+  await box.enqueueMany(Array(20).fill({ task: "quick" }));
+  const [{ id: nodeId }] =
+    await sql`update signalbox.node set lease_until = now() + interval '3 s' returning id`;
+  await claimJobs(sql, { nodeId, claim: "1" }, [{ task: "quick", count: 20 }]);
+  await box.enqueue("query", { text: "kept" }, { key: "one", keyMode: "replace" });
   await api.post("/rules/Roll/deactivate", { purge: true, plan: (await api.get("/rules/Roll/impact")).plan });
   void box.write({ table: "ticket", op: "insert", values: { id: 9 } }).catch(() => {});
   const [item] = (await api.get(`/jobs?parent=${fanned}`)).items;

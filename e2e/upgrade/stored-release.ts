@@ -32,13 +32,19 @@ const pick = (item: object, keys: string[]) => Object.fromEntries(keys.map((key)
 
 export async function readReplies(api: ApiClient): Promise<Record<string, unknown>> {
   const replies: Record<string, unknown> = {};
-  for (const { id } of (await api.get("/jobs?state=completed,failed,killed,cancelled")).items) {
+  const finished = await api.get("/jobs?state=completed,failed,killed,cancelled");
+  // The jobs of a flood would crowd out all others.
+  const older = await api.get(
+    `/jobs?ids=${Array.from({ length: 40 }, (_, n) => n + 1).join()}&state=completed,failed,killed,cancelled`,
+  );
+  for (const { id } of [...finished.items, ...older.items]) {
     const job = await api.get(`/jobs/${id}`);
     replies[`/jobs/${id}`] = pick(job, [
       "task",
       "queue",
       "state",
       "payload",
+      "tags",
       "result",
       "error",
       "attempts",

@@ -6,6 +6,7 @@ export const LIMITS = {
   payloadBytes: MIB,
   payloadDepth: 64,
   nameLength: 200,
+  tags: 20,
   batchJobs: 10_000,
   batchEvents: 100_000,
   requestBytes: 32 * MIB,

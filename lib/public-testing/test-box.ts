@@ -42,6 +42,7 @@ export interface EnqueuedJob {
   priority: number;
   runAt: string;
   key: string | null;
+  tags: Record<string, string>;
   rule: string | null;
 }
 
@@ -84,11 +85,11 @@ async function readEnqueued(
   sql: Sql,
   filter: { task?: string; queue?: string } = {},
 ): Promise<EnqueuedJob[]> {
-  const fields = ["id", "task", "queue", "payload", "priority", "runAt", "key", "rule"] as const;
+  const fields = ["id", "task", "queue", "payload", "priority", "runAt", "key", "tags", "rule"] as const;
   const rows = await readJobs(sql, { ...filter, state: "live", order: "id" }, fields);
   return rows
     .filter(({ task }) => task !== WRITE_TASK)
-    .map((row) => ({ ...row, runAt: row.runAt.toISOString() }));
+    .map((row) => ({ ...row, tags: row.tags ?? {}, runAt: row.runAt.toISOString() }));
 }
 
 /** A job that a drain has yet to wait for. One that waits for a callback, a time, a held rule or its items is none. */

@@ -21,6 +21,7 @@ export class Batcher<Item> {
   private readonly queue: Item[] = [];
   private readonly writers = new Set<Promise<void>>();
   private unwritten = 0;
+  private weight = 0;
   private abandoned = false;
   private lastSize = 0;
   /** The queue is to be written as soon as a writer is free. */
@@ -33,10 +34,17 @@ export class Batcher<Item> {
     return this.unwritten;
   }
 
+  /** Of the items that are not written yet. */
+  get backlogWeight(): number {
+    return this.weight;
+  }
+
   add(item: Item, canWait = false): void {
     this.queue.push(item);
+    this.weight += this.options.weigh(item);
     this.unwritten += 1;
-    if (canWait) this.lingering ??= setTimeout(() => this.startWriter(), this.options.lingerMs);
+    if (canWait && this.weight < this.options.maxWeight)
+      this.lingering ??= setTimeout(() => this.startWriter(), this.options.lingerMs);
     else this.startWriter();
   }
 
@@ -77,13 +85,15 @@ export class Batcher<Item> {
     // Lets the rest of what is arriving in this turn of the event loop join the batch.
     await new Promise(setImmediate);
     while (this.due && !this.abandoned) {
-      const { lingerMs, maxItems } = this.options;
-      if (lingerMs && this.lastSize >= FLOOD_ITEMS && this.queue.length < maxItems / 2) await sleep(lingerMs);
+      const { lingerMs, maxItems, maxWeight, weigh } = this.options;
+      const isSmall = this.queue.length < maxItems / 2 && this.weight < maxWeight;
+      if (lingerMs && this.lastSize >= FLOOD_ITEMS && isSmall) await sleep(lingerMs);
       const batch = this.take();
       if (batch.length === 0) break;
       this.lastSize = batch.length;
       while (!this.abandoned && !(await this.tryWrite(batch))) await sleep(RETRY_MS);
       this.unwritten -= batch.length;
+      for (const item of batch) this.weight -= weigh(item);
     }
     onDone();
   }

@@ -5,7 +5,7 @@ import { isSizedBy, YOUNG_GROWS, YOUNG_HELD } from "./heap-flags";
 /** Both halves. It holds several batches of jobs, so that few live long enough to be promoted. */
 const YOUNG_BYTES = 16 * 2 ** 20;
 /** V8 would let garbage grow the old generation to four times what is alive. */
-export const OLD_GROWTH = "--heap-growing-percent=30";
+export const OLD_GROWTH = "--heap-growing-percent=100";
 
 const youngBytes = (): number =>
   getHeapSpaceStatistics().find((space) => space.space_name === "new_space")?.space_size ?? 0;

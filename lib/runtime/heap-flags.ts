@@ -8,6 +8,7 @@ export const YOUNG_GROWS = "--semi-space-growth-factor=2";
  * V8 collect at a quarter of the 8 MB of garbage that it allows even the smallest old generation.
  */
 export const SMALL = `${YOUNG_HELD} --optimize-for-size --incremental-marking-hard-trigger=25`;
+export const ROOMY = `${YOUNG_HELD} --no-optimize-for-size --incremental-marking-hard-trigger=0`;
 export const USUAL = `${YOUNG_GROWS} --no-optimize-for-size --incremental-marking-hard-trigger=0`;
 
 /** Whether the user has sized the young generation, in which case we leave the heap alone. */

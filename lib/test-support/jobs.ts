@@ -1,7 +1,9 @@
 // How tests outside the store find, count and alter jobs. The store's own reads are bounded and paged, and these are not.
-import type { Queryable } from "../../db/connection";
+import { transaction, type Queryable } from "../../db/connection";
 import { allOf } from "../../db/fragments";
-import { countJobsBy, readJobs, selectJobs, type JobFields, type JobQuery } from "../engine/store";
+import { countJobsBy, hasJobs, readJobs, type JobFields, type JobQuery } from "../engine/store";
+import { unbatchJobs } from "../engine/store/claim/unbatch";
+import { unpackRuns } from "../engine/store/history/unpack-runs";
 import { type JobState } from "../model/states";
 import { until } from "./until";
 
@@ -88,8 +90,8 @@ export async function countJobs(sql: Queryable, jobs: Jobs = {}): Promise<number
 
 /** Cheap beside a backlog that is draining, since it looks at the newest job first. */
 export async function hasLiveJobs(sql: Queryable, jobs: Omit<Jobs, "state"> = {}): Promise<boolean> {
-  const live = selectJobs(sql, toQuery(sql, { ...jobs, state: "live" }));
-  return (await sql`select from (${live}) j order by id desc limit 1`).length > 0;
+  const query = { ...toQuery(sql, { ...jobs, state: "live" }), order: "id desc" } as const;
+  return (await hasJobs(sql, { ...query, claimed: false })) || hasJobs(sql, query);
 }
 
 export async function untilNoJobIsLive(sql: Queryable, jobs: Omit<Jobs, "state"> = {}): Promise<void> {
@@ -109,7 +111,9 @@ export function untilJobs(sql: Queryable, count: number, jobs: Jobs): Promise<Fo
 /** Without a trace, and without ending them: no hook runs, and no node is told. */
 export async function removeJobs(sql: Queryable, jobs: Jobs = {}): Promise<void> {
   const ids = await idsOf(sql, jobs);
-  await sql`delete from signalbox.job where id = any(${ids}::bigint[])`;
+  await unbatchJobs(sql, { id: ids });
+  await transaction(sql, (tx) => unpackRuns(tx, ids));
+  await sql`delete from signalbox.live_job where id = any(${ids}::bigint[])`;
   await sql`delete from signalbox.job_history where id = any(${ids}::bigint[])`;
 }
 
@@ -121,13 +125,13 @@ export async function ageJobs(
   by: string,
 ): Promise<void> {
   const column = sql(time === "runAt" ? "run_at" : "started_at");
-  await sql`update signalbox.job set ${column} = ${column} - ${by}::text::interval where id = any(${await idsOf(sql, jobs)}::bigint[])`;
+  await sql`update signalbox.live_job set ${column} = ${column} - ${by}::text::interval where id = any(${await idsOf(sql, jobs)}::bigint[])`;
 }
 
 /** Ends the wait of jobs that are scheduled, or backing off. They are ready at once, and a node finds them at its next poll. */
 export async function makeDue(sql: Queryable, jobs: Jobs): Promise<void> {
   await sql`
-    update signalbox.job set run_at = now(), state = 'ready'
+    update signalbox.live_job set run_at = now(), state = 'ready'
     where state = 'scheduled' and id = any(${await idsOf(sql, jobs)}::bigint[])`;
 }
 
@@ -143,12 +147,12 @@ export interface Backlog {
 export async function addBacklog(sql: Queryable, count: number, backlog: Backlog): Promise<void> {
   const { task, queue = "default", payload = {}, concurrencyKey = "", rule = null } = backlog;
   await sql`
-    insert into signalbox.job (task, queue, state, payload, concurrency_key, rule)
+    insert into signalbox.live_job (task, queue, state, payload, concurrency_key, rule)
     select ${task}, ${queue}, 'ready', ${JSON.stringify(payload)}::text::json, ${concurrencyKey}, ${rule}
     from generate_series(1, ${count}::int)`;
 }
 
 /** Gives the planner true statistics. */
 export async function analyzeJobs(sql: Queryable): Promise<void> {
-  await sql`analyze signalbox.job, signalbox.job_history`;
+  await sql`analyze signalbox.live_job, signalbox.job_history, signalbox.job_run`;
 }

@@ -35,7 +35,7 @@ async function byTriggers(): Promise<SmallDisk> {
       end if;
       return null;
     end $$;
-    create trigger need_room before insert on signalbox.job execute function public.need_room();
+    create trigger need_room before insert on signalbox.live_job execute function public.need_room();
     create trigger need_room before insert on signalbox.write_probe execute function public.need_room()`.simple();
   return {
     ...database,

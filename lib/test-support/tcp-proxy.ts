@@ -30,15 +30,17 @@ interface Link {
 
 const REMEMBERED_BYTES = 16_384;
 
-/** A proxy on loopback to the host and port of a URL, such as a test database's. */
-export async function startTcpProxy(targetUrl: string): Promise<TcpProxy> {
+/** A proxy on loopback to the host and port of a URL, such as a test database's. `delayMs` is for each way. */
+export async function startTcpProxy(targetUrl: string, delayMs = 0): Promise<TcpProxy> {
   let target = new URL(targetUrl);
   const links = new Set<Link>();
   let mode: "open" | "cut" | "silent" = "open";
 
   function carry(link: Link, from: Socket, to: Socket): void {
-    from.setNoDelay().on("data", (bytes) => link.silent || to.write(bytes));
-    from.on("close", () => link.silent || to.end());
+    const pass = (send: () => unknown): unknown =>
+      link.silent || (delayMs ? setTimeout(send, delayMs) : send());
+    from.setNoDelay().on("data", (bytes) => pass(() => to.write(bytes)));
+    from.on("close", () => pass(() => to.end()));
   }
 
   const listener = createServer((client) => {

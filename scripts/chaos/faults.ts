@@ -135,7 +135,7 @@ export const BROKEN_GUARD: Fault = {
         new.node_id := null;
         return new;
       end $$;
-      create trigger offer_again before update on signalbox.job for each row
+      create trigger offer_again before update on signalbox.live_job for each row
         when (new.task = 'meet' and new.state = 'running') execute function offer_again()`);
     const id = await until("the job is enqueued", () => producers.enqueue("meet"));
     await until("it has ended", async () => !(await hasLiveJobs(sql, { id })), 60_000);

@@ -33,10 +33,14 @@ function change<Key extends string>(filters: Filters<Key>, name: Key, value: str
   filters.set({ [name]: value } as Partial<Record<Key, string | null>>);
 }
 
-/** The field that `/` focuses. */
-export function SearchFilter<Key extends string>({ filters, name, label }: FilterProps<Key>): ReactNode {
+/** A field's text and its setter. The filter follows a pause in typing, if the text is then empty or `isWhole`. */
+function useDraft<Key extends string>(
+  { filters, name }: FilterProps<Key>,
+  isWhole: (text: string) => boolean = () => true,
+): [string, (text: string) => void] {
   const [draft, setDraft] = useState<string | null>(null);
   const commit = useEffectEvent((text: string) => {
+    if (text && !isWhole(text)) return;
     change(filters, name, text);
     setDraft(null);
   });
@@ -45,7 +49,30 @@ export function SearchFilter<Key extends string>({ filters, name, label }: Filte
     const timer = setTimeout(() => commit(draft), 250);
     return () => clearTimeout(timer);
   }, [draft]);
-  const value = draft ?? filters.values[name] ?? "";
+  return [draft ?? filters.values[name] ?? "", setDraft];
+}
+
+/** For a value of the form `name:value`. */
+export function PairFilter<Key extends string>(props: FilterProps<Key>): ReactNode {
+  const [value, setDraft] = useDraft(props, (text) => /^[^:]+:./.test(text));
+  return (
+    <Input
+      aria-label={props.label}
+      placeholder={props.label}
+      value={value}
+      onChange={(event) => setDraft(event.target.value)}
+      className={clsx(
+        "w-24 max-md:grow md:w-36",
+        props.filters.values[props.name] && "border-busy! bg-busy-soft!",
+      )}
+    />
+  );
+}
+
+/** The field that `/` focuses. */
+export function SearchFilter<Key extends string>(props: FilterProps<Key>): ReactNode {
+  const { label } = props;
+  const [value, setDraft] = useDraft(props);
   return (
     <div className="relative flex w-full items-center md:w-80">
       <Search aria-hidden className="pointer-events-none absolute left-2.5 size-3.5 text-muted" />

@@ -1,5 +1,5 @@
 import { connect } from "../../../db/connection";
-import { migrationScript } from "../../../db/migrator";
+import { migrationScript } from "../../../db/migration-plan";
 import { DEFAULT_CONFIG, findConfig } from "../../config/find-config";
 import { loadConfig } from "../../config/load";
 import { publish } from "../../engine/node/publish";

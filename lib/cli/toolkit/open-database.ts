@@ -71,7 +71,7 @@ async function migrated(address: Address, { signal }: Lifetime): Promise<string>
   try {
     const url = await reach(pool, address, signal);
     // This may wait on another process's migration. Abandoned, it is rolled back.
-    const applied = await unless(signal, migrate(sql)).catch((error: unknown) => {
+    const applied = await unless(signal, migrate(sql, say)).catch((error: unknown) => {
       if (isSignalboxError(error)) throw error;
       throw refusal(isUnreachable(error) ? "stay connected to" : "migrate", sql, error);
     });

@@ -6,7 +6,10 @@ import type { Assignment } from "./workers/assignment";
 export type Activity = EventEmitter<{
   /** `endedAt` is the attempt's `finishedAt` on the monotonic clock. Its outcome is not stored yet. */
   attemptEnded: [assignment: Assignment, attempt: EndedAttempt, endedAt: number, jobsPerWorker: number];
+  /** Left out are jobs that ended in a run and were under no limit. */
   outcomesStored: [jobs: readonly ClaimedJob[]];
+  /** This node has made jobs ready. It need not wait for its own notification, which a pooler may not pass on. */
+  jobsReady: [];
   /** There may be room for more jobs. */
   workersChanged: [];
   /** A burst worker has been given its first job. */

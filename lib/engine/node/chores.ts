@@ -6,7 +6,6 @@ import {
   dropExpiredHistory,
   endAbandoned,
   makePartitions,
-  promoteDue,
   pruneCallbacks,
   pruneKeys,
   pruneRateUses,
@@ -15,14 +14,13 @@ import {
   refreshStatistics,
   rescueNode,
   routeJobs,
-  runMissedHooks,
   selectJobs,
   timeOutCallbacks,
   vacuumJobs,
 } from "../store";
 import { followCommands } from "./commands";
+import { startPromotion } from "./dispatch/promotion";
 import { startRekeying } from "./dispatch/rekey";
-import { wakeRepeatedly } from "./dispatch/wake-repeatedly";
 import { followSettings } from "./follow-settings";
 import { LeaseWatch } from "./lease/lease-watch";
 import type { NodeContext } from "./node-context";
@@ -35,28 +33,13 @@ const DAY_MS = 86_400_000;
 // A node that has run fewer jobs since it last looked does not ask whether a vacuum is due.
 const VACUUM_CHECK_JOBS = 5000;
 
-function startPromotion({ sql, log, activity, supervisor }: NodeContext): Loop {
-  async function pass(): Promise<number> {
-    const { promoted, nextInMs } = await promoteDue(sql);
-    if (promoted > 0) supervisor.wake();
-    return Math.min(nextInMs === null ? Infinity : Math.ceil(nextInMs), 1000);
-  }
-  const loop = startLoop({ name: "make due jobs ready", intervalMs: 1000, log, pass });
-  // Another job may have been waiting behind one of them.
-  activity.on(
-    "outcomesStored",
-    (jobs) => jobs.some((job) => job.keyed || job.deliveryId !== null) && loop.wake(),
-  );
-  return { ...loop, wake: wakeRepeatedly(loop.wake) };
-}
-
 function startCallbackTimeouts({ sql, log }: NodeContext): Loop {
   const pass = async (): Promise<number> =>
     Math.min(Math.ceil((await timeOutCallbacks(sql)) ?? Infinity), 1000);
   return startLoop({ name: "time callbacks out", intervalMs: 1000, log, pass });
 }
 
-function startRescue({ sql, log, node, controls, activity, lease, supervisor }: NodeContext): Loop {
+function startRescue({ sql, log, node, controls, activity, lease }: NodeContext): Loop {
   const watch = new LeaseWatch();
   async function pass(): Promise<number> {
     const sentAt = monotonic();
@@ -70,7 +53,7 @@ function startRescue({ sql, log, node, controls, activity, lease, supervisor }: 
         jobIds: rescue.jobIds.slice(0, 100),
       });
       activity.emit("rescued", rescue);
-      supervisor.wake();
+      activity.emit("jobsReady");
     }
     return Math.min(Math.ceil(nextInMs), 1000);
   }
@@ -80,20 +63,6 @@ function startRescue({ sql, log, node, controls, activity, lease, supervisor }: 
 /** For jobs whose transaction was still open when their task was published. */
 function startRouting({ sql, log }: NodeContext): Loop {
   return startLoop({ name: "route jobs of new tasks", intervalMs: 10_000, log, pass: () => routeJobs(sql) });
-}
-
-/** Processes of an earlier release are likeliest just after a deploy, so it looks less often as the node ages. */
-function startMissedHooks({ sql, log }: NodeContext): Loop {
-  const startedAt = monotonic();
-  async function pass(): Promise<number> {
-    const sentAt = monotonic();
-    if (await runMissedHooks(sql)) return 0;
-    // A look costs an index probe for each pending delivery, so it is also held to a twentieth of the time. The first
-    // looks are not: they are slow because the node is starting, and they matter most.
-    const [ageMs, tookMs] = [sentAt - startedAt, monotonic() - sentAt];
-    return Math.min(1000 + ageMs / 10 + Math.min(20 * tookMs, ageMs / 2), 60_000);
-  }
-  return startLoop({ name: "end what an earlier release left open", intervalMs: 60_000, log, pass });
 }
 
 /** On the reserved connection, since the others may all be waiting for those locks. */
@@ -156,7 +125,6 @@ export const chores: Chore<NodeContext>[] = [
   { start: startRescue },
   { start: startEndingAbandoned },
   { start: startRouting },
-  { start: startMissedHooks },
   { start: startStatistics },
   { start: startRekeying },
   { start: startCallbackTimeouts, unlessHeld: true },

@@ -1,9 +1,9 @@
+import fc from "fast-check";
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readJsonLines } from "../../runtime/json-lines";
-import { readDoneLine, readOrderLine, writeDoneLine, writeOrderLine, writeRunOrders } from "./worker-lines";
+import { readDoneLine, readRunOrder, writeDoneLine, writeRunOrders } from "./worker-lines";
 import { dropLine, parseDropLine } from "./worker-protocol";
 
 const SEEDED = { seed: 9, numRuns: 500 };
@@ -66,29 +66,68 @@ test("no detail of a dropped event breaks its line", () => {
   fc.assert(property, SEEDED);
 });
 
-test("a job stays on one line and arrives unchanged, however its payload is laid out", () => {
-  const name = fc.string({ unit: "binary" });
-  const property = fc.property(name, name, fc.jsonValue(), fc.nat(2), (task, queue, value, indent) => {
-    const payload = JSON.stringify(value, null, indent);
-    const line = writeOrderLine(3, { id: "9", task, queue, payload }, 2);
-    expect(line).not.toContain("\n");
-    const order = readOrderLine(JSON.parse(line));
-    expect([order.task, order.queue, JSON.stringify(order.payload, null, indent)]).toEqual([
-      task,
-      queue,
-      payload,
-    ]);
+/** As a claim gives them: their payloads side by side. */
+function claimed(jobs) {
+  const payloads = Buffer.from(jobs.map(({ payload }) => JSON.stringify(payload)).join());
+  let payloadTo = -1;
+  return jobs.map(({ payload, ...job }, at) => {
+    const payloadFrom = payloadTo + 1;
+    payloadTo = payloadFrom + Buffer.byteLength(JSON.stringify(payload));
+    return {
+      id: String(at),
+      attempts: 0,
+      rule: null,
+      trace: null,
+      resumed: null,
+      ...job,
+      payloads,
+      payloadFrom,
+      payloadTo,
+    };
+  });
+}
+
+const messagesOf = (jobs) =>
+  Buffer.concat(writeRunOrders(5, jobs, true).map((part) => Buffer.from(part)))
+    .toString()
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+
+test("any choice of a claim's jobs arrives unchanged, and in order", () => {
+  const name = fc.oneof(fc.constant("same"), fc.string({ unit: "binary" }));
+  const job = fc.record({
+    task: name,
+    queue: fc.constant("q"),
+    attempts: fc.nat(1),
+    payload: fc.jsonValue(),
+    skip: fc.boolean(),
+  });
+  const property = fc.property(fc.array(job), (jobs) => {
+    const chosen = claimed(jobs).filter(({ skip }) => !skip);
+    const orders = messagesOf(chosen).flatMap(readRunOrder);
+    expect(
+      orders.map(({ seq, id, task, attempt, payload }) => [seq, id, task, attempt, JSON.stringify(payload)]),
+    ).toEqual(
+      chosen.map(({ id, task, attempts }, at) => [
+        5 + at,
+        id,
+        task,
+        attempts + 1,
+        JSON.stringify(jobs[Number(id)].payload),
+      ]),
+    );
   });
   fc.assert(property, SEEDED);
 });
 
-test("a batch is sent whole and in order, in messages that end once they are 16 KB long", () => {
+test("a batch is sent in messages that end once they are 16 KB long", () => {
   const property = fc.property(fc.array(fc.nat(20_000)), (sizes) => {
-    const jobs = sizes.map((size, seq) => [seq, "x".repeat(size)]);
-    const messages = writeRunOrders(jobs.map((job) => JSON.stringify(job))).map((line) => JSON.parse(line));
-    expect(messages.flatMap((message) => message.jobs)).toEqual(jobs);
+    const payloads = sizes.map((size) => "x".repeat(size));
+    const messages = messagesOf(claimed(payloads.map((payload) => ({ task: "t", payload }))));
+    expect(messages.flatMap((message) => message.payloads)).toEqual(payloads);
     for (const message of messages)
-      expect(JSON.stringify(message.jobs.slice(0, -1)).length).toBeLessThan(16_390);
+      expect(message.payloads.slice(0, -1).join("").length).toBeLessThan(16_384);
   });
   fc.assert(property, { ...SEEDED, numRuns: 50 });
 });

@@ -13,6 +13,8 @@ export const MESSAGES_FD = 4;
 export const WATCHDOG_FD = 5;
 /** Watchdog to node. It carries no JSON, but tracked events as they will be staged, and counts of those dropped. */
 export const EVENTS_FD = 6;
+/** Main thread to node: a file. See journal.ts. */
+export const JOURNAL_FD = 7;
 
 /** Why a worker has dropped events: there were too many, or they were none. */
 type DropCause = "flood" | "invalid";
@@ -59,22 +61,21 @@ export interface JobOrder {
   resumed?: string;
 }
 
-export type OrderRest = Omit<JobOrder, "seq" | "id" | "task" | "queue" | "attempt" | "payload">;
-
-/** `rest` is left out where none of it is set. */
-export type OrderLine = [
-  seq: number,
-  id: string,
-  task: string,
-  queue: string,
-  attempt: number,
-  payload: unknown,
-  rest?: OrderRest,
-];
+/** Jobs that differ only in their ids and payloads. */
+export interface RunOrder {
+  type: "run";
+  firstSeq: number;
+  /** With commas between. JSON.parse would put each short string in V8's table of names. */
+  ids: string;
+  payloads: unknown[];
+  each: Omit<JobOrder, "seq" | "id" | "payload">;
+  /** Whether they may be reported in the journal. The node has then read all that their slots held. */
+  journal: boolean;
+}
 
 export type Order =
   | { type: "setup"; setup: WorkerSetup }
-  | { type: "run"; jobs: OrderLine[] }
+  | RunOrder
   | { type: "abort"; seq: number; reason: string }
   /** Jobs of this task are about to come. */
   | { type: "prepare"; task: string }
@@ -149,6 +150,8 @@ export type WorkerMessage =
   | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }
   | { type: "connect" }
   | { type: "disconnect" }
+  /** A query waits for the connection that it has asked for, since all that it has are in transactions. */
+  | { type: "starved" }
   /** The process is about to exit, and of the jobs that it still has, only these have started. */
   | { type: "leaving"; started: number[] }
   /** Why it is leaving, and whose code that was if it is known. */
@@ -182,6 +185,8 @@ export const WHATEVER_HOLDS = -1;
 export type WatchdogOrder =
   /** End the process group at this time, unless told a later one first. Null is never, for a worker with no job. */
   | { type: "deadline"; at: number | null }
+  /** It is being sent instant jobs as fast as it can run them. */
+  | { type: "flood" }
   /** Start none of the jobs below `seq`. */
   | { type: "revoke"; request: number; seq: number }
   | { type: "stack"; request: number; seq: number; scanMs: number };

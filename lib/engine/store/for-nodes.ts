@@ -2,27 +2,38 @@
 
 // Claims and limits
 export { endAbandoned, endBackends, nodeBackend, workerBackend } from "./claim/backends";
-export { claimJobs, readClaims, type ClaimedJob, type LaneClaim } from "./claim/claim";
+export {
+  claimStatement,
+  readClaim,
+  readUnknownClaims,
+  type Claimant,
+  type ClaimReport,
+  type LaneClaim,
+} from "./claim/claim";
+export type { ClaimedJob } from "./claim/claimed-job";
 export { answerStack, readCommands, type Command } from "./claim/commands";
-export { announcedLane, scanLanes, type Lane } from "./claim/lanes";
+export {
+  announcedLane,
+  arrivalsSince,
+  isAhead,
+  laneId,
+  positionPast,
+  recount,
+  scanLanes,
+  type LaneHead,
+  type LaneName,
+  type SeenLane,
+  type Sighting,
+} from "./claim/lanes";
 export { lineBytes, LogTail } from "./claim/log-tail";
 export { markRunning, type RunningJob } from "./claim/mark-running";
-export { readKeyedJobs, takeRoundRobin, type KeyedJobs } from "./limits/keys";
-export {
-  allLimits,
-  covers,
-  limitId,
-  LIMITS_BUSY,
-  limitsOf,
-  lockLimits,
-  readUsage,
-  roomUnder,
-  type Limit,
-} from "./limits/limits";
-export { closeRateUses, dropUnknownRateUses, openRateUses, type RateUse } from "./limits/rate-uses";
+export { allLimits, covers, limitId, limitsOf, readUsage, roomUnder, type Limit } from "./limits/limits";
+export { closeRateUses, dropUnknownRateUses, type RateUse } from "./limits/rate-uses";
 
 // Outcomes and rescues
 export { afterFailure } from "./outcome/backoff";
+export { finishRuns } from "./outcome/finish-runs";
+export { fitsRun, Run } from "./outcome/run";
 export { storeLateFault, type LateFaultRow } from "./outcome/late-faults";
 export { LOSSES_TO_RUN_ALONE, primeSuspect } from "./outcome/loss";
 export type { EndedAttempt, Next, Outcome } from "./outcome/outcome";
@@ -32,9 +43,8 @@ export { settle } from "./outcome/settle";
 // Chores
 export { promoteDue } from "./claim/promote";
 export { rekeyJobs, routeJobs } from "./enqueue/route-jobs";
-export { makePartitions } from "./history/partitions";
+export { makePartitions, NO_PARTITION } from "./history/partitions";
 export { dropExpiredHistory, pruneKeys, pruneStackRequests } from "./history/retention";
 export { refreshStatistics } from "./history/statistics";
 export { vacuumJobs } from "./history/vacuum";
 export { pruneRateUses } from "./limits/rate-uses";
-export { runMissedHooks } from "./outcome/missed-hooks";

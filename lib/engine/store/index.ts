@@ -28,6 +28,11 @@ export {
   type Ownership,
 } from "./owners";
 
+// The search index
+export { readIndexProgress } from "./search/index-progress";
+export { indexWords, type JobText, type WordsOfSegment } from "./search/index-words";
+export { SettledIds } from "./search/settled-ids";
+
 // Looking into a running job
 export { applicationName, ruleTag } from "./claim/backends";
 export { askForStacks, readStacks, requestStack } from "./claim/commands";

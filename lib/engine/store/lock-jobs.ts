@@ -1,10 +1,15 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { allOf } from "../../../db/fragments";
+import { unbatchJobs } from "./claim/unbatch";
 import type { JobField, JobFields } from "./reads/job-fields";
-import { liveWhere, type JobFilter } from "./reads/job-filter";
-import { jobColumns } from "./reads/select-jobs";
+import { admitsBatched, type JobFilter } from "./reads/job-filter";
+import { liveWhere } from "./reads/own-rows";
+import { hasJobs, jobColumns } from "./reads/select-jobs";
 
-export interface JobsToLock extends JobFilter {
+const TRIES = 5;
+
+export interface JobsToLock extends Omit<JobFilter, "idRanges"> {
   /** Passes over the jobs that another transaction holds. Work items are then taken in the order of their targets. */
   skipLocked?: boolean;
   limit?: number;
@@ -15,19 +20,34 @@ export interface JobsToLock extends JobFilter {
  * locks in the order of ids. Lock a job before any record of it, as its owner's hooks do. `more` is a select list
  * of expressions on the job `j`.
  */
-export function lockJobs<Field extends JobField, More = unknown>(
+export async function lockJobs<Field extends JobField, More = unknown>(
   tx: Queryable,
   { skipLocked, limit, ...filter }: JobsToLock,
   fields: readonly Field[],
   more?: Fragment,
-): Promise<(Pick<JobFields, Field> & More)[]> {
+): Promise<(Pick<JobFields, Field | "id"> & More)[]> {
   const order = !skipLocked
     ? tx`order by j.id`
     : filter.itemOf
       ? tx`order by j.item_of, j.item_position`
       : tx``;
-  return tx`
-    select ${jobColumns(tx, fields)} ${more ? tx`, ${more}` : tx``}
-    from signalbox.job j where ${liveWhere(tx, filter)} ${order}
-    ${limit === undefined ? tx`` : tx`limit ${limit}::integer`} for update ${skipLocked ? tx`skip locked` : tx``}`;
+  for (let tries = 1; ; tries++) {
+    await unbatchJobs(tx, filter);
+    const locked = await tx<(Pick<JobFields, Field | "id"> & More)[]>`
+      select ${jobColumns(tx, [...new Set(["id" as const, ...fields])])} ${more ? tx`, ${more}` : tx``}
+      from signalbox.live_job j where ${liveWhere(tx, filter)} ${order}
+      ${limit === undefined ? tx`` : tx`limit ${limit}::integer`} for update ${skipLocked ? tx`skip locked` : tx``}`;
+    if (skipLocked || locked.length === limit || tries === TRIES || !admitsBatched(filter, "live"))
+      return locked;
+    if (locked.length === (typeof filter.id === "string" ? 1 : Array.isArray(filter.id) && filter.id.length))
+      return locked;
+    // A claim may have taken a job into a batch between the two statements.
+    const others = tx`j.id <> all (${locked.map(({ id }) => id)}::bigint[])`;
+    const missed = {
+      claimed: filter.id ? undefined : true,
+      ...filter,
+      where: allOf(tx, [filter.where, others]),
+    };
+    if (!(await hasJobs(tx, { state: "live", ...missed }))) return locked;
+  }
 }

@@ -1,7 +1,6 @@
 import postgres from "postgres";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import {
-  claimJobs,
   enqueueJobs,
   makePartitions,
   readLeases,
@@ -15,6 +14,7 @@ import {
   type Outcome,
 } from ".";
 import { jobOwners } from "../../features/owners";
+import { claimJobs } from "../../test-support/claims";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { findJobs } from "../../test-support/jobs";
 
@@ -50,7 +50,7 @@ afterAll(() => db.drop());
 beforeEach(async () => {
   const once = owner("once", { runsOnce: true, noRerun: true, retention: "deliveries" });
   registerOwners([...jobOwners, owner("owned"), once]);
-  await db.sql`truncate signalbox.job, signalbox.node`;
+  await db.sql`truncate signalbox.live_job, signalbox.node`;
   [{ id: nodeId }] = await db.sql`
     insert into signalbox.node (name, host, pid, version, code_version, state, lease_until, declares, status)
     values ('n', 'h', 1, '', '', 'running', now() + interval '1 hour', '{}', '{}') returning id`;
@@ -59,7 +59,7 @@ afterEach(() => registerOwners(jobOwners));
 
 async function claimed(task = "owned"): Promise<string> {
   const [id] = await enqueueJobs(db.sql, [{ task }]);
-  await claimJobs(db.sql, nodeId, "1", [{ queue: "default", task, count: 1, worstPriority: 0 }]);
+  await claimJobs(db.sql, { nodeId, claim: "1" }, [{ task, count: 1 }]);
   return id;
 }
 

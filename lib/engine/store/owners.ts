@@ -54,8 +54,6 @@ export interface JobHooks {
   ended(tx: Queryable, jobs: readonly EndedJob[]): Promise<void>;
   /** They are to run again, or have parked. */
   requeued?(tx: Queryable, jobs: readonly (OwnedJob & { next: Next })[]): Promise<void>;
-  /** A subquery: the ids of the jobs whose end its records still wait for. See `runMissedHooks`. */
-  awaited?(sql: Queryable): postgres.Fragment;
   /** Why those of them wait that are parked on a record of its own, by id. */
   explainWaits?(sql: Queryable, jobs: readonly OwnedJob[]): Promise<[string, WaitingFor][]>;
   /** The fields of any job's detail that come from its records. */
@@ -102,6 +100,11 @@ export function ownerOf(job: Partial<Marks>): { feature: string; id: string } | 
 
 export function isForeground(job: Partial<Marks>): boolean {
   return owners().some((owner) => owner.foreground && markOn(job, owner) !== undefined);
+}
+
+export function foregroundTasks(): string[] {
+  const marks = owners().flatMap((owner) => (owner.foreground ? owner.marks : []));
+  return marks.flatMap(([mark, value]) => (mark === "task" && value !== true ? value : []));
 }
 
 /** The condition that one of these owns the job `j`. It is never null. */

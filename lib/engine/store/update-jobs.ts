@@ -1,7 +1,9 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { unbatchJobs } from "./claim/unbatch";
 import { wakeNodes } from "./enqueue/wake-nodes";
-import { liveWhere, type JobFilter } from "./reads/job-filter";
+import type { JobFilter } from "./reads/job-filter";
+import { liveWhere } from "./reads/own-rows";
 
 /** An SQL expression may use the fields of the job `j`. */
 export interface JobChanges {
@@ -16,15 +18,20 @@ export interface JobChanges {
  * Changes live jobs, and returns how many. One that waits is ready afterwards if it is due, not held, and not behind
  * another with its key.
  */
-export async function updateJobs(sql: Queryable, filter: JobFilter, changes: JobChanges): Promise<number> {
+export async function updateJobs(
+  sql: Queryable,
+  filter: Omit<JobFilter, "idRanges">,
+  changes: JobChanges,
+): Promise<number> {
   const { priority, runAt, concurrencyKey, held } = changes;
   const due = runAt ?? sql`j.run_at`;
   const isHeld = held === undefined ? sql`j.held` : sql`${held}::boolean`;
   const state = sql`case when j.state not in ('scheduled', 'ready') then j.state
     when ${isHeld} or j.behind is not null or (${due}) > clock_timestamp() then 'scheduled' else 'ready' end`;
+  await unbatchJobs(sql, filter);
   const groups = await sql<{ state: string; count: number }[]>`
     with changed as (
-      update signalbox.job j
+      update signalbox.live_job j
       set run_at = ${due}, held = ${isHeld}, state = ${runAt || held !== undefined ? state : sql`j.state`}
         ${priority === undefined ? sql`` : sql`, priority = (${priority})::integer, unrouted = nullif(j.unrouted & 1, 0)`}
         ${concurrencyKey ? sql`, concurrency_key = ${concurrencyKey}` : sql``}

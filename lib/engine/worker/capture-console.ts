@@ -13,7 +13,7 @@ export function captureConsole(runner: Runner): void {
   for (const [method, level] of Object.entries(LEVELS) as [keyof typeof LEVELS, LogLevel][]) {
     const original = console[method].bind(console);
     console[method] = (...values: unknown[]): void => {
-      const [attempt] = runner.attempts.values();
+      const [attempt] = runner.attempts;
       if (attempt && !currentOrigin()?.ended) attempt.log(level, values);
       else original(...values);
     };

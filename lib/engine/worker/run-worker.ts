@@ -7,7 +7,7 @@ import type { AnyTask } from "../../model/jobs/task";
 import { loadParts, type Feature } from "../../runtime/feature";
 import { readJsonLines } from "../../runtime/json-lines";
 import { isTracing } from "../../runtime/tracing";
-import { readOrderLine } from "../protocol/worker-lines";
+import { readRunOrder } from "../protocol/worker-lines";
 import { ORDERS_FD, type Order, type WorkerSetup } from "../protocol/worker-protocol";
 import { captureConsole } from "./capture-console";
 import { Connections } from "./connections";
@@ -95,7 +95,7 @@ export function runWorker(
       case "prepare":
         return void started?.then(() => prepare?.(order.task)).catch(() => {});
       case "run":
-        return runner?.take(order.jobs.map(readOrderLine));
+        return runner?.take(readRunOrder(order), order.journal);
       case "abort":
         return runner?.abort(order.seq, order.reason);
       case "permit":

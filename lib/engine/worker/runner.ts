@@ -27,7 +27,8 @@ export interface RunnerParts {
 
 /** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` that many at once. */
 export class Runner {
-  readonly attempts = new Map<number, Attempt>();
+  /** By slot. */
+  private readonly running: (Attempt | undefined)[] = [];
   private readonly shared: AttemptParts;
   private batches = Promise.resolve();
   /** With `jobsPerWorker`: those that were sent ahead, for when a job ends. */
@@ -38,6 +39,8 @@ export class Runner {
   /** For each job whose handler has ended and whose connections are being reset: what reports it at once. */
   private readonly closing = new Map<number, () => void>();
   private halted = false;
+  private lastSeq = -1;
+  private mayJournal = false;
 
   constructor(private readonly parts: RunnerParts) {
     this.shared = {
@@ -45,19 +48,29 @@ export class Runner {
       backend: parts.setup.backend,
       standIn: (types) => {
         const origin = currentOrigin();
-        return origin && !origin.ended ? this.attempts.get(origin.seq)?.clientWith(types) : undefined;
+        return origin && !origin.ended ? this.attemptOf(origin.seq)?.clientWith(types) : undefined;
       },
     };
   }
 
-  take(jobs: JobOrder[]): void {
+  get attempts(): Attempt[] {
+    return this.running.filter((attempt) => attempt !== undefined);
+  }
+
+  attemptOf(seq: number): Attempt | undefined {
+    return this.running.find((attempt) => attempt?.order.seq === seq);
+  }
+
+  take(jobs: JobOrder[], journal: boolean): void {
     const { setup, gate } = this.parts;
     if (setup.jobsPerWorker > 1) {
       tellNode({ type: "received", seq: jobs.at(-1)?.seq ?? -1 });
       this.waiting = this.waiting.concat(jobs);
       return this.startWaiting();
     }
+    this.lastSeq = jobs.at(-1)?.seq ?? -1;
     this.batches = this.batches.then(async () => {
+      this.mayJournal = journal;
       for (const order of jobs) if (!this.halted && gate.pass(order.seq)) await this.run(order);
     });
   }
@@ -65,7 +78,7 @@ export class Runner {
   abort(seq: number, reason: string): void {
     const finish = this.closing.get(seq);
     if (finish) finish();
-    else this.attempts.get(seq)?.abort(reason);
+    else this.attemptOf(seq)?.abort(reason);
   }
 
   /** The node takes back the jobs that wait. */
@@ -77,8 +90,8 @@ export class Runner {
   lastWords(): void {
     this.halted = true;
     for (const finish of this.closing.values()) finish();
-    for (const attempt of this.attempts.values()) attempt.flush();
-    tellNode({ type: "leaving", started: [...this.attempts.keys()] });
+    for (const attempt of this.attempts) attempt.flush();
+    tellNode({ type: "leaving", started: this.attempts.map(({ order }) => order.seq) });
   }
 
   handlerOf(task: string): Handler {
@@ -90,7 +103,11 @@ export class Runner {
 
   private startWaiting(): void {
     const { setup, gate } = this.parts;
-    while (!this.halted && this.waiting.length > 0 && this.attempts.size < setup.jobsPerWorker) {
+    while (
+      !this.halted &&
+      this.waiting.length > 0 &&
+      this.slots.length - this.freeSlots.length < setup.jobsPerWorker
+    ) {
       const order = this.waiting.shift() as JobOrder;
       if (gate.pass(order.seq)) void this.run(order);
     }
@@ -104,10 +121,12 @@ export class Runner {
   private async run(order: JobOrder): Promise<void> {
     const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), this.shared);
     const inSlot = this.slots[attempt.slot] as Slot;
-    this.attempts.set(order.seq, attempt);
+    this.running[attempt.slot] = attempt;
     // Reported after the handler's first lines and not before, so that no start is later than its report.
     if (order.announce)
-      setImmediate(() => this.attempts.has(order.seq) && tellNode({ type: "started", seq: order.seq }));
+      setImmediate(
+        () => this.running[attempt.slot] === attempt && tellNode({ type: "started", seq: order.seq }),
+      );
     const from = monotonic();
     const ending = await runAs(attempt.origin, () =>
       inSlot(() =>
@@ -128,12 +147,12 @@ export class Runner {
     const { seq, task } = attempt.order;
     const to = monotonic();
     attempt.end();
-    this.attempts.delete(seq);
+    this.running[attempt.slot] = undefined;
     this.freeSlots.push(attempt.slot);
     const grown = this.parts.growth.afterJob(task, to);
     if (grown?.swollen) this.startNoMore();
     if (grown) tellNode(grown);
-    tellDone(seq, from, to, attempt.aborted, ending);
+    tellDone(seq, from, to, attempt.aborted, ending, this.mayJournal && seq < this.lastSeq);
     this.startWaiting();
   }
 }

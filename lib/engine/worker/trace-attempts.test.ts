@@ -66,7 +66,7 @@ const attempt = (id, index = 0) => until(`job ${id} has its span`, () => attempt
 
 test("with no SDK in the application, a job stores no context and its attempt starts a trace", async () => {
   const id = await engine.box.enqueue("leaf", {}, { runAt: new Date(Date.now() + 3_600_000) });
-  expect([...(await engine.sql`select trace from signalbox.job where id = ${id}`)]).toEqual([
+  expect([...(await engine.sql`select trace from signalbox.live_job where id = ${id}`)]).toEqual([
     { trace: null },
   ]);
   expect((await attempt(await engine.box.enqueue("leaf"))).parent).toBeUndefined();

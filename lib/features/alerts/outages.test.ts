@@ -85,7 +85,7 @@ test("a guard deactivates a rule that keeps timing out, says so everywhere, and 
 
   await api.post("/rules/Sync/activate", {});
   const again = await until("it times out again", async () => {
-    if (!(await engine.sql`select from signalbox.job`).length)
+    if (!(await engine.sql`select from signalbox.live_job`).length)
       await engine.sql`insert into item values (3), (4)`;
     return alerts("finding.opened", "failing-task")[1];
   });

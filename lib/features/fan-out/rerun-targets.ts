@@ -152,6 +152,7 @@ async function copyParent(tx: Queryable, id: string): Promise<string | undefined
       queue: tx`coalesce(j.first_queue, j.queue)`,
       priority: tx`j.priority`,
       payload: tx`j.payload`,
+      tags: tx`j.tags`,
       name: tx`j.name`,
       rule: tx`j.rule`,
       depth: tx`j.depth`,

@@ -2,9 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../client/create-client";
-import { claimJobs } from "../../engine/store/claim/claim";
 import { createTestBox } from "../../public-testing/test-box";
 import { createApiClient, type ApiClient } from "../../test-support/api-client";
+import { claimJobs } from "../../test-support/claims";
 import { runCli } from "../../test-support/cli";
 import { createTestDatabase } from "../../test-support/database";
 import { dump } from "../../test-support/dumps";
@@ -236,7 +236,9 @@ test.each([
     async function take() {
       const before = beats("unaware");
       await beat(sql, sending);
-      const jobs = await claimJobs(sql, id, "1", [lane], environment);
+      const jobs = await claimJobs(sql, { nodeId: id, claim: "1", environment: environment ?? undefined }, [
+        lane,
+      ]);
       return [
         jobs.length,
         (await claimAlerts(sql, ["Ops"], environment, null)).length,

@@ -1,6 +1,7 @@
 import type { Feature } from "../../runtime/feature";
 
 export const jobs = {
+  node: () => import("./node"),
   namedSchemas: () => import("./console"),
   commands: () => import("./commands"),
   bulkTarget: () => import("./bulk-target"),

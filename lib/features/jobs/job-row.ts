@@ -25,7 +25,7 @@ const SHOWN = [
   "progress",
 ] as const;
 const TIMES = ["createdAt", "runAt", "startedAt", "finishedAt"] as const;
-const FOR_SUMMARY = ["name", "task", "firstTask", "attempts"] as const;
+const FOR_SUMMARY = ["name", "task", "firstTask", "attempts", "tags"] as const;
 const FOR_WAIT_REASON = ["concurrencyKey", "failures", "held", "behind", "nodeId"] as const;
 const FOR_CURRENT_SQL = ["backend", "depth"] as const;
 const FIELDS = [...SHOWN, ...TIMES, ...FOR_SUMMARY, ...FOR_WAIT_REASON, ...FOR_CURRENT_SQL];
@@ -48,6 +48,7 @@ export function toSummary(row: JobRow, context: WaitContext): JobSummary {
     ...pick(row, SHOWN),
     name: row.name ?? task,
     task,
+    tags: row.tags ?? {},
     attemptCount: row.attempts,
     createdAt: row.createdAt.toISOString(),
     runAt: row.runAt.toISOString(),

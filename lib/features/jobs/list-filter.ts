@@ -2,11 +2,13 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { allOf } from "../../../db/fragments";
 import type { ListFilter } from "../../engine/store";
+import { splitTag } from "../../model/jobs/tags";
 import { FINISHED_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
-import { redactedText } from "../../server/redaction/searchable";
+import { redactedText, searchable } from "../../server/redaction/searchable";
 import { searchCondition } from "../../server/search/search-condition";
 import type { JobFilter } from "./model/jobs";
+import { soughtWords, tagLine } from "./search/words";
 
 const ON_A_NODE: readonly JobState[] = ["prefetched", "running", ...FINISHED_STATES];
 const ERROR_PREVIEW = 200;
@@ -34,16 +36,29 @@ function jobSearch(sql: Queryable, q: string): Fragment {
   return id ? sql`id = ${id}::int8 or ${holds}` : holds;
 }
 
+/** A tag that is shown redacted matches nothing. */
+function hasTag(sql: Queryable, [name, value]: [string, string]): Fragment {
+  const json = sql`${JSON.stringify({ [name]: value })}::text`;
+  return sql`tags @> ${json}::jsonb and (select ${searchable(sql, json)} = ${json})`;
+}
+
 export function toListFilter(sql: Queryable, filter: JobFilter): ListFilter {
-  const { state, node, error, rerun, q, ...rest } = filter;
+  const { state, node, error, rerun, q, tag, ...rest } = filter;
   const tests = [
     node && sql`node = ${node}`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
     error !== undefined && sql`${errorPreview(sql)} = left(${error}, ${ERROR_PREVIEW}::int)`,
+    tag && hasTag(sql, splitTag(tag)),
     q && jobSearch(sql, q),
   ];
+  const sought = {
+    words: q ? soughtWords(q) : [],
+    tags: tag ? [tagLine(...splitTag(tag))] : [],
+    orId: searchedId(q),
+  };
   return {
     ...rest,
+    sought: sought.words.length + sought.tags.length > 0 ? sought : undefined,
     state: node ? ON_A_NODE.filter((each) => state?.includes(each) ?? true) : state,
     where: tests.some(Boolean) ? allOf(sql, tests) : undefined,
   };

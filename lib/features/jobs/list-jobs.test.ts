@@ -26,12 +26,12 @@ beforeAll(async () => {
       lateral (select now() - interval '1 hour' + n / 4 * interval '100 microseconds' as at,
         case when n % 100 = 0 then 'failed' when n = 5 then 'cancelled' else 'completed' end as state) made`;
   await db.sql`
-    insert into signalbox.job (id, task, queue, state, priority, run_at, payload)
+    insert into signalbox.live_job (id, task, queue, state, priority, run_at, payload)
     select n, 'task-' || n % 3, 'default', case when n % 50 = 0 then 'scheduled' else 'ready' end, n % 2,
       now() + case when n % 50 = 0 then interval '1 hour' else interval '-1 hour' end - n / 4 * interval '100 microseconds',
       case n when 45000 then to_json(repeat('😀', 200000)) else '{}' end
     from generate_series(30001, 45000) n`;
-  await db.sql`update signalbox.job set first_task = 'handed-off', task = 'call', queue = 'async' where id = 30001`;
+  await db.sql`update signalbox.live_job set first_task = 'handed-off', task = 'call', queue = 'async' where id = 30001`;
   await analyzeJobs(db.sql);
 });
 afterAll(() => db.drop());
@@ -59,7 +59,7 @@ describe("paging gives each job once, in order", () => {
 
   test("due, over lanes and states", async () => {
     expect(await allIds({ order: "due", task: "task-1", limit: 999 })).toEqual(
-      await idsOf(db.sql`select id from signalbox.job where task = 'task-1' order by run_at, id`),
+      await idsOf(db.sql`select id from signalbox.live_job where task = 'task-1' order by run_at, id`),
     );
   });
 
@@ -84,7 +84,7 @@ describe("paging gives each job once, in order", () => {
     });
     expect(await allIds(query)).toEqual(Array.from({ length: 30 }, (_, n) => 29_999 - n * 1000));
     expect(await allIds({ order: "due", q: "task-2", limit: 1000, budget: "1ms" })).toEqual(
-      await idsOf(db.sql`select id from signalbox.job where task = 'task-2' order by run_at, id`),
+      await idsOf(db.sql`select id from signalbox.live_job where task = 'task-2' order by run_at, id`),
     );
   });
 });

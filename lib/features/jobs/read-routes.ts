@@ -1,4 +1,4 @@
-import { requestStack } from "../../engine/store";
+import { readIndexProgress, requestStack } from "../../engine/store";
 import { idParamsSchema, pageOf, searchPageOf } from "../../model/api/common";
 import { stackSchema } from "../../model/jobs/evidence";
 import { jobSchema } from "../../model/jobs/job";
@@ -14,6 +14,7 @@ import {
   jobFilterSchema,
   jobListQuerySchema,
   jobSummarySchema,
+  searchIndexSchema,
 } from "./model/jobs";
 import { transactionQuerySchema, transactionSchema } from "./model/transactions";
 import { listTransactions } from "./transactions/list-transactions";
@@ -46,6 +47,14 @@ export const jobReadRoutes = [
     reply: failureGroupsSchema,
     handle: async ({ sql, query, features }) =>
       groupFailures(sql, await loadParts(features, "reruns"), query),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/search-index",
+    summary: "See how far the search index has come",
+    role: "viewer",
+    reply: searchIndexSchema,
+    handle: ({ sql }) => readIndexProgress(sql),
   }),
   route({
     method: "GET",

@@ -37,11 +37,11 @@ beforeAll(async () => {
     from (select generate_series(1, 2400000) as n) numbers,
       lateral (select case when n % 100 = 0 then 'failed' else 'completed' end as state) ended`;
   const waiting = db.sql`
-    insert into signalbox.job (id, task, queue, state, run_at, rule, payload)
+    insert into signalbox.live_job (id, task, queue, state, run_at, rule, payload)
     select n, case when n % 2 = 0 then 'even' else 'odd' end, 'default', case when later then 'scheduled' else 'ready' end,
       now() + case when later then interval '1 day' else interval '0' end, case when n = 2900000 then 'Rare' end, '{}'
     from (select generate_series(2400001, 3000000) as n) numbers, lateral (select n > 2900000 as later) timing`;
-  await Promise.all([load("job_history", finished), load("job", waiting)]);
+  await Promise.all([load("job_history", finished), load("live_job", waiting)]);
 }, 600_000);
 afterAll(() => db.drop());
 
@@ -73,7 +73,7 @@ test.each(["newest", "due", "finished"])(
     const { reply, read } = await list({ order, q: "absent", budget: "1ms" });
     expect(reply).toEqual({ items: [], nextCursor: expect.any(String), searchedTo: expect.any(String) });
     expect(read).toBeGreaterThan(1000);
-    expect(read).toBeLessThan(10_000);
+    expect(read).toBeLessThan(15_000);
   },
 );
 

@@ -67,6 +67,4 @@ export const hooks: JobHooks = {
     const id = toSend.map((job) => job.id);
     await updateJobs(tx, { id }, { concurrencyKey: sendKey(tx, tx`j.delivery_id`) });
   },
-
-  awaited: (sql) => sql`select job_id from signalbox.delivery where state = 'pending' and job_id is not null`,
 };

@@ -16,6 +16,4 @@ export const hooks: JobHooks = {
       where job_id = any (${unanswered}::bigint[])`;
     for (const { id, result } of writes) if (result !== null) await markCompleted(tx, id, result);
   },
-
-  awaited: (sql) => sql`select job_id from signalbox.sync_write`,
 };

@@ -186,7 +186,7 @@ test("deactivating the rule kills the writes that are in it, and those queued go
 });
 
 test("HTTP writes only tables that have a sync rule, and audits each write", async () => {
-  for (const table of ["note", "nothing", "signalbox.job"]) {
+  for (const table of ["note", "nothing", "signalbox.live_job"]) {
     const reply = await api.request("POST", `/records/${table}`, { op: "insert", values: { text: "x" } });
     expect([reply.status, reply.body.error.message]).toEqual([
       404,

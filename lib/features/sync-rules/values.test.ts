@@ -78,7 +78,7 @@ test.each([
     expect.stringMatching(/invalid|not_found/),
     "ticket; drop table note",
   ],
-  [{ table: "signalbox.job" }, "not_found", "no table signalbox.job"],
+  [{ table: "signalbox.live_job" }, "not_found", "no table signalbox.live_job"],
   [
     { values: { titel: "x" } },
     "invalid",

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { instantSchema, nameSchema, prioritySchema, strictObject } from "../validate";
+import { tagsSchema } from "./tags";
 import { traceparentSchema } from "./traceparent";
 
 export const jobRequestSchema = strictObject({
@@ -10,6 +11,7 @@ export const jobRequestSchema = strictObject({
   runAt: instantSchema.optional(),
   key: nameSchema.optional(),
   keyMode: z.enum(["keep", "replace"]).optional(),
+  tags: tagsSchema.optional(),
   traceparent: traceparentSchema.optional(),
 }).refine((request) => request.keyMode === undefined || request.key !== undefined, {
   path: ["keyMode"],

@@ -56,6 +56,7 @@ export const jobSchema = z.object({
   state: z.enum(JOB_STATES),
   priority: z.number(),
   key: z.string().nullable(),
+  tags: z.record(z.string(), z.string()),
   rule: z.string().nullable(),
   deliveryId: z.string().nullable(),
   parentId: z.string().nullable(),

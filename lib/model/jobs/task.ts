@@ -12,6 +12,8 @@ export interface EnqueueOptions {
   key?: string;
   /** `keep` returns the existing job. `replace` updates it, or queues one successor if it has started. */
   keyMode?: "keep" | "replace";
+  /** Names and values to find the job by, up to 20. */
+  tags?: Record<string, string | number | boolean>;
   /** A W3C trace context for its attempts' spans to continue, in place of the active span's. */
   traceparent?: string;
   /** The caller's transaction: the job exists only if that commits. */

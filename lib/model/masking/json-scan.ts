@@ -5,6 +5,7 @@
 export const DATA_FIELDS = [
   "payload",
   "result",
+  "tags",
   "params",
   "data",
   "record",

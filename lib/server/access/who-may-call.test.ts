@@ -76,6 +76,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /jobs/batch": PRODUCERS,
   "GET /jobs/counts": VIEWERS,
   "GET /jobs/failures": VIEWERS,
+  "GET /jobs/search-index": VIEWERS,
   "GET /metrics": VIEWERS,
   "GET /nodes": VIEWERS,
   "POST /nodes/:name/drain": OPERATORS,

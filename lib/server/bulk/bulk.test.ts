@@ -75,7 +75,7 @@ test("an empty selection matches nothing", async () => {
 
 test("a kill runs until its jobs have ended, and one that finished first counts as skipped", async () => {
   const [killed, finished] = await addWaiting("claimed", 2);
-  await db.sql`update signalbox.job set state = 'running', claim = 1 where task = 'claimed'`;
+  await db.sql`update signalbox.live_job set state = 'running', claim = 1 where task = 'claimed'`;
   const { id } = await start("kill", { task: "claimed" });
   const end = (jobId, state) => finishJobs(db.sql, [{ jobId, claim: "1", state, attempt: null }]);
 

@@ -140,7 +140,7 @@ test("nor does it of a secret that is nested, escaped or quoted", async () => {
   ];
   for (const payload of payloads) {
     const id = await engine.box.enqueue("unserved", {});
-    await engine.sql`update signalbox.job set payload = ${payload}::text::json where id = ${id}`;
+    await engine.sql`update signalbox.live_job set payload = ${payload}::text::json where id = ${id}`;
   }
   expect((await box.api.get("/jobs?q=hidden")).items).toEqual([]);
   expect(

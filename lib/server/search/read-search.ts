@@ -14,6 +14,8 @@ export type Clue =
 export interface Search {
   /** The text that was asked for, which both patterns match. */
   text: string;
+  /** The text, with a space for each part that a match need not hold in any spelling. */
+  literal: string;
   /** For text as it is stored, and for text whose secrets have been taken out. */
   stored: string;
   masked: string;
@@ -23,6 +25,8 @@ export interface Search {
 
 interface Part {
   pattern: string;
+  /** What it stands for, unless that is punctuation, white space, a marker or an escape. */
+  literal?: string;
   /** Where it differs for stored text. */
   stored?: string;
   /** What every match of it starts with, if that is known. */
@@ -59,12 +63,17 @@ function readPart({ 0: text, groups = {} }: RegExpExecArray): Part {
   }
   // A view shows 12.50 as 12.5.
   if (groups.digits)
-    return { pattern: asTyped(text) + (text.includes(".") ? "0*" : "(?:\\.0+)?"), plain: text };
+    return {
+      pattern: asTyped(text) + (text.includes(".") ? "0*" : "(?:\\.0+)?"),
+      plain: text,
+      literal: text,
+    };
   // Either JSON's escape, or a backslash that is meant as one, as in C:\new.
   if (groups.escape)
     return { pattern: anyOf([characterPattern(JSON.parse(`"${text}"`) as string), asTyped(text)]) };
   return {
     pattern: characterPattern(text),
+    literal: text,
     plain: isPlain(text) ? text : undefined,
     letter: /^[\w\P{ASCII}]+$/u.test(text) ? text : undefined,
   };
@@ -106,6 +115,7 @@ export function readSearch(q: string): Search {
   const parts = [...text.matchAll(isJson ? JSON_TEXT : WORDS)].map(readPart);
   return {
     text,
+    literal: parts.map(({ literal = " " }) => literal).join(""),
     stored: parts.map(({ pattern, stored = pattern }) => stored).join(""),
     masked: parts.map(({ pattern }) => pattern).join(""),
     clues: cluesOf(parts),

@@ -108,7 +108,7 @@ test("the longest searches are taken", async () => {
 
 test("jobs and the audit log are searched so, and white space alone is no blank filter", async () => {
   const data = ascii('{"city":"Zürich","order":"ORD-77123"}');
-  await db.sql`insert into signalbox.job (task, queue, state, payload) values ('a', 'default', 'ready', ${data}::text::json)`;
+  await db.sql`insert into signalbox.live_job (task, queue, state, payload) values ('a', 'default', 'ready', ${data}::text::json)`;
   await db.sql`insert into signalbox.audit (actor, action, detail) values ('admin', 'a.b', ${data}::text::json)`;
   for (const q of ["Zürich", "ORD-77123 ", '"city": "Zürich",']) {
     expect((await listJobs(db.sql, jobListQuerySchema.parse({ q }))).items).toHaveLength(1);

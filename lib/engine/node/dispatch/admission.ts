@@ -1,121 +1,68 @@
-import type { Queryable } from "../../../../db/connection";
-import type { Settings } from "../../../config/settings";
 import { monotonic } from "../../../runtime/clock";
-import {
-  limitId,
-  limitsOf,
-  lockLimits,
-  readKeyedJobs,
-  readUsage,
-  roomUnder,
-  takeRoundRobin,
-  type KeyedJobs,
-  type Lane,
-  type Limit,
-} from "../../store";
-import { laneId, type Allowance } from "./plan";
+import type { ClaimReport } from "../../store";
+import type { Lane } from "./lane";
+import type { Allowance } from "./plan";
 
-// A lane that a limit has shut is not looked at again for this long, unless one of our own jobs ends. It is how soon
-// a place freed on another node is noticed, and it keeps a held backlog from slowing the lanes that have no limit.
-const REST_MS = 100;
+type Limit = Lane["limits"][number];
 
-/** What the limits allow in one claim. It holds only inside the transaction that read it. */
-export interface Admitted extends Allowance {
-  lanes: Lane[];
-  limits: Limit[];
-  /** For a lane with concurrency keys: which jobs make up its count. */
-  pick(lane: Lane, count: number): string[] | undefined;
-}
+/** How soon a limit that was full is read again, and so how soon a place freed on another node is noticed. */
+export const REST_MS = 100;
 
-export function isConstrained(settings: Settings, lane: { queue: string; task: string }): boolean {
-  return settings.tasks.get(lane.task)?.concurrencyKey !== undefined || limitsOf(settings, lane).length > 0;
-}
-
-/** Lets jobs in under the limits, and has concurrency keys take turns. */
+/**
+ * The room under each limit, as the last claim reported it, with the places that this node has freed since. Dispatch
+ * plans by it. The claim itself counts again, so a wrong figure here costs a round and never breaks a limit.
+ */
 export class Admission {
-  private readonly restingUntil = new Map<string, number>();
-  private readonly lastKeys = new Map<string, string>();
-  private frees = 0;
+  private readonly known = new Map<string, { room: number; restsUntil: number }>();
 
-  /** The milliseconds until a shut lane is worth another look, or 0. */
-  restMs(lane: Lane): number {
-    return Math.max(0, (this.restingUntil.get(laneId(lane)) ?? 0) - monotonic());
+  roomUnder({ id, max }: Limit): number {
+    return this.known.get(id)?.room ?? max;
   }
 
-  rest(lane: Lane, ms = REST_MS): void {
-    this.restingUntil.set(laneId(lane), monotonic() + Math.min(ms, REST_MS));
+  room({ limits, keys }: Lane): number {
+    return limits.reduce((least, limit) => Math.min(least, this.roomUnder(limit)), keys?.open ?? Infinity);
   }
 
-  freed(): void {
-    this.frees += 1;
-    this.restingUntil.clear();
+  /** Until when the limits that are full among these are not worth reading. Undefined if none is full. */
+  fullUntil(limits: readonly Limit[]): number | undefined {
+    const full = limits.filter((limit) => this.roomUnder(limit) <= 0);
+    return full.length > 0
+      ? Math.max(...full.map(({ id }) => this.known.get(id)?.restsUntil ?? 0))
+      : undefined;
   }
 
-  /** `want` is the most jobs of a lane that the node has a use for. */
-  async admit(
-    tx: Queryable,
-    settings: Settings,
-    all: readonly Lane[],
-    want: (lane: Lane) => number,
-  ): Promise<Admitted> {
-    const { frees } = this;
-    await lockLimits(tx);
-    const byLane = new Map(all.map((lane) => [laneId(lane), limitsOf(settings, lane)]));
-    const limits = [...new Map([...byLane.values()].flat().map((limit) => [limitId(limit), limit])).values()];
-    const usage = await readUsage(tx, limits);
-    const keyed = new Map<string, { keys: KeyedJobs[]; room: number }>();
-    const under = (lane: Lane): Limit[] => byLane.get(laneId(lane)) ?? [];
-    const room = (lane: Lane): number =>
-      Math.min(
-        keyed.get(laneId(lane))?.room ?? Infinity,
-        ...under(lane).map((limit) => roomUnder(limit, usage)),
-      );
+  /** With no room in the report, their lock was busy. */
+  heard(limits: readonly Limit[], report: ClaimReport | undefined): void {
+    limits.forEach(({ id }, at) => {
+      const room = (report?.room?.[at] ?? 0) - (report?.spent[at] ?? 0);
+      const restMs = Math.max(1, Math.min(REST_MS, report?.freesInMs?.[at] ?? REST_MS));
+      this.known.set(id, { room, restsUntil: monotonic() + restMs });
+    });
+  }
 
-    const lanes: Lane[] = [];
-    for (const lane of all) {
-      const { concurrencyKey, concurrency = null } = settings.tasks.get(lane.task) ?? {};
-      let { priority } = lane;
-      if (concurrencyKey !== undefined && room(lane) > 0) {
-        const after = this.lastKeys.get(laneId(lane)) ?? "";
-        const keys = await readKeyedJobs(tx, lane, {
-          limit: concurrency,
-          after,
-          want: Math.min(want(lane), room(lane)),
-        });
-        const [first] = keys;
-        if (first?.ids.length === 0) this.lastKeys.set(laneId(lane), first.key);
-        keyed.set(laneId(lane), { keys, room: keys.reduce((sum, key) => sum + key.ids.length, 0) });
-        priority = first?.priority ?? priority;
-      }
-      if (room(lane) > 0) lanes.push({ ...lane, priority, ready: Math.min(lane.ready, room(lane)) });
-      else if (frees === this.frees) {
-        const full = under(lane).filter((limit) => roomUnder(limit, usage) <= 0);
-        this.rest(
-          lane,
-          Math.max(
-            ...full.map((limit) => usage.get(limitId(limit))?.freesInMs ?? REST_MS),
-            full.length ? 1 : REST_MS,
-          ),
-        );
-      }
+  freed(limits: readonly Limit[], jobs: number): void {
+    for (const { id, max, per } of limits) {
+      const known = this.known.get(id);
+      if (known && per === undefined) known.room = Math.min(max, known.room + jobs);
     }
+  }
 
+  forget(): void {
+    this.known.clear();
+  }
+
+  /** For one round's plans, which spend from it. */
+  allowance(): Allowance {
+    const spent = new Map<string, number>();
+    const left = (id: string, room: number): number => room - (spent.get(id) ?? 0);
     return {
-      lanes,
-      limits,
-      room,
+      room: ({ id, limits, keys }) =>
+        limits.reduce(
+          (least, limit) => Math.min(least, left(limit.id, this.roomUnder(limit))),
+          keys ? left(id, keys.open) : Infinity,
+        ),
       spend(lane, count): void {
-        const own = keyed.get(laneId(lane));
-        if (own) own.room -= count;
-        for (const limit of under(lane))
-          usage.set(limitId(limit), { used: limit.max - roomUnder(limit, usage) + count });
-      },
-      pick: (lane, count): string[] | undefined => {
-        const own = keyed.get(laneId(lane));
-        if (!own) return undefined;
-        const { ids, last } = takeRoundRobin(own.keys, count);
-        if (last !== undefined) this.lastKeys.set(laneId(lane), last);
-        return ids;
+        for (const { id } of [lane, ...lane.limits]) spent.set(id, (spent.get(id) ?? 0) + count);
       },
     };
   }

@@ -1,127 +1,174 @@
-import { transaction, type Queryable } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
-import { ASYNC } from "../../../model/nodes/pools";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop } from "../../../runtime/loop";
 import {
   announcedLane,
-  claimJobs,
-  covers,
   dropUnknownRateUses,
-  LIMITS_BUSY,
+  laneId,
   limitsOf,
-  openRateUses,
-  readClaims,
+  makePartitions,
+  NO_PARTITION,
+  readUnknownClaims,
   type ClaimedJob,
-  type Lane,
-  type Limit,
+  type LaneName,
 } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { ChoreContext, ClaimOne, RunningChore } from "../node-part";
 import type { Pool } from "../workers/pool";
-import { fixedPrefetch, seatsOf } from "../workers/staffing";
-import { Admission, isConstrained } from "./admission";
-import { give, handOver } from "./hand-over";
-import { poolOf, requestsFor, withBatch, type LaneRequest } from "./lane-requests";
+import { give } from "./hand-over";
+import { isConstrained } from "./lane";
+import { poolOf, probeOf, requestsFor, type LaneRequest } from "./lane-requests";
 import { LaneView } from "./lane-view";
-import { allowanceOf, laneId, UNLIMITED, type Allowance } from "./plan";
-import { rateUsesOf } from "./rate-starts";
+import { Lookout } from "./lookout";
+import { Round } from "./round";
 import { wakeRepeatedly } from "./wake-repeatedly";
 
 const POLL_MS = 1000;
-// With this many outcomes unstored, claiming more would only lengthen the line.
-const MAX_BACKLOG = 10_000;
-const MOST_KEYED_JOBS = 1000;
-const EMPTY_REST_MS = 20;
+/** A round looks for new jobs after its claim. If the last look is older than this, it looks before too. */
+const LOOK_LASTS_MS = 50;
+/** With no more lanes than this, each round asks afresh where each one goes. Otherwise only now and then. */
+const FEW_LANES = 32;
+const REROUTE_MS = 250;
+const LARGE_CLAIM = 100;
+const CLAIMS_AT_ONCE = 2;
 const ORPHAN_SWEEP_MS = 5000;
 
-interface Round {
-  requests: LaneRequest[];
-  jobs: ClaimedJob[];
-  againInMs: number;
-  /** The rate limits that the jobs were claimed under. */
-  rates?: Limit[];
-}
-
 interface FirstClaim {
-  lane: { queue: string; task: string };
+  lane: LaneName;
   claimOne: ClaimOne;
 }
 
-function jobsOf({ queue, task }: LaneRequest, jobs: readonly ClaimedJob[]): ClaimedJob[] {
-  return jobs.filter((job) => job.task === task && job.queue === queue);
-}
-
-/** Fills a node's free workers: finds the lanes, shares the workers among them, and claims in one statement. */
+/** Fills a node's free workers: shares them among the lanes in view, and claims for all in one statement. */
 class Dispatcher {
-  readonly admission = new Admission();
-  readonly view: LaneView;
+  readonly lookout: Lookout;
   /** For the start of the next pass. */
   first: FirstClaim | undefined;
+  rerouteAt = 0;
+  private readonly view: LaneView;
+  /** By `laneId`: the places under limits that have been given up since the last pass began. */
+  private readonly freed = new Map<string, LaneName & { jobs: number }>();
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
+  private readonly underWay = new Map<Round, Promise<void>>();
+  /** Of rounds that have failed, for a pass to throw. */
+  private readonly faults: unknown[] = [];
+  private isFailing = false;
   private claims = 0n;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
-  constructor(private readonly context: NodeContext) {
-    this.view = new LaneView(context.sql);
-    this.pools = context.supervisor.pools;
+  constructor(
+    private readonly context: NodeContext,
+    private readonly wake: () => void,
+  ) {
+    const { sql, controls, supervisor } = context;
+    this.view = new LaneView({
+      settings: () => controls.settings,
+      poolFor: (lane) => (controls.allows(lane) ? poolOf(context, lane) : undefined),
+    });
+    this.lookout = new Lookout(sql, this.view);
+    this.pools = supervisor.pools;
   }
 
   async pass(): Promise<number> {
-    const { sql, controls, lease, ledger } = this.context;
+    const { controls, lease, ledger } = this.context;
     if (monotonic() >= this.sweepAt) await this.releaseOrphans();
     if (controls.runState !== "running" || !lease.held) return POLL_MS / 4;
-    if (this.first) await this.claimFirst(this.first).catch(this.sweepSoon);
-    if (ledger.writer.backlog > MAX_BACKLOG) return 5;
-
-    const lone = this.loneJob();
-    const inView = lone ? [lone] : await this.view.read(() => this.room());
-    const allowed = inView.filter((lane) => controls.allows(lane));
-    if (controls.runState !== "running" || !lease.held) return 0;
-    const resting = allowed.filter((lane) => this.admission.restMs(lane) > 0);
-    const lanes = allowed.filter((lane) => !resting.includes(lane));
-
-    const claim = this.nextClaim();
-    const constrained = lanes.some((lane) => isConstrained(controls.settings, lane));
-    const round = constrained
-      ? this.claimUnderLimits(claim, lanes)
-      : this.claim(sql, claim, lanes, lone ? allowanceOf(1) : UNLIMITED);
-    const { requests, jobs, againInMs, rates = [] } = await round.catch(this.sweepSoon);
-    ledger.claimed(jobs);
-    this.view.claimed(
-      requests.reduce((sum, request) => sum + request.count, 0),
-      jobs.length,
-    );
-    if (rates.length > 0)
-      ledger.rates.follow(
-        claim,
-        rates,
-        jobs.filter((job) => job.rated),
-      );
-
-    const filled = requests.map((request) => ({ ...request, jobs: jobsOf(request, jobs) }));
-    await handOver(this.context, filled);
-
-    // The repeats of the wake look for any others.
-    if (lone) return jobs.length > 0 ? POLL_MS : 0;
-
-    // A lane had ready jobs and gave none: another node has just taken them, or a transaction holds their rows. It
-    // steps aside, or it would win the same workers again.
-    const empty = filled.filter((request) => request.jobs.length === 0);
-    if (lanes.length > 1) for (const request of empty) this.admission.rest(request, EMPTY_REST_MS);
-    if (requests.length > 0) return jobs.length > 0 || lanes.length > 1 ? 0 : EMPTY_REST_MS;
-    const rests = allowed.map(
-      (lane) => this.admission.restMs(lane) || (resting.includes(lane) ? 0 : Infinity),
-    );
-    return Math.min(POLL_MS, againInMs, ...rests);
+    try {
+      this.throwFault();
+      if (this.first) await this.claimFirst(this.first);
+      // Claiming more would only lengthen the line of outcomes.
+      if (ledger.isBehind) return 5;
+      this.updateView();
+      return (await this.claimLoneJob()) ? POLL_MS : await this.claimForAll();
+    } catch (error) {
+      if (errorCode(error) === NO_PARTITION) return await makePartitions(this.context.sql).then(() => 0);
+      // A claim that has failed may have committed all the same.
+      this.sweepAt = 0;
+      this.lookout.isLost = true;
+      throw error;
+    }
   }
 
-  /** A claim that has failed may have committed all the same. */
-  private readonly sweepSoon = (error: unknown): never => {
-    this.sweepAt = 0;
-    throw error;
-  };
+  async finish(): Promise<void> {
+    await Promise.all(this.underWay.values());
+  }
+
+  /** Returns whether any of them had a place under a limit. */
+  stored(jobs: readonly ClaimedJob[]): boolean {
+    for (const { queue, task } of jobs.filter((job) => job.limited)) {
+      const id = laneId({ queue, task });
+      this.freed.set(id, { queue, task, jobs: (this.freed.get(id)?.jobs ?? 0) + 1 });
+    }
+    return this.freed.size > 0;
+  }
+
+  private updateView(): void {
+    const { view } = this;
+    if (view.size <= FEW_LANES || monotonic() >= this.rerouteAt) {
+      view.reroute();
+      this.rerouteAt = monotonic() + REROUTE_MS;
+    }
+    for (const lane of this.freed.values()) view.freed(lane, lane.jobs);
+    this.freed.clear();
+    this.lookout.scanNowAndThen(this.wake);
+  }
+
+  /** When it is idle, a node takes a job on its notification's word. The repeats of the wake look for any others. */
+  private async claimLoneJob(): Promise<boolean> {
+    const announced = this.lookout.takeLoneJob();
+    const lane = announced && !this.view.hasOpenLanes ? this.view.laneOf(announced) : undefined;
+    if (!lane?.pool || isConstrained(lane)) return false;
+    const { requests } = requestsFor(this.context, lane.pool, [lane], this.view.admission.allowance());
+    return requests.length > 0 && new Round(this.context, this.nextClaim(), requests).runAlone();
+  }
+
+  private async claimForAll(): Promise<number> {
+    const { context, view, lookout } = this;
+    const looksFirst =
+      lookout.isLost || monotonic() - lookout.lookedAt > LOOK_LASTS_MS + context.supervisor.roundTrip.leadMs;
+    if (looksFirst) await lookout.look();
+    if (context.controls.runState !== "running" || !context.lease.held) return 0;
+
+    const allowance = view.admission.allowance();
+    const plans = this.pools.map((pool) => ({
+      pool,
+      ...requestsFor(context, pool, view.front(pool), allowance),
+    }));
+    const isServed = ({ requests }: (typeof plans)[number]): number =>
+      Number(requests.some(({ count }) => count > 0));
+    this.pools = plans.toSorted((a, b) => isServed(a) - isServed(b)).map(({ pool }) => pool);
+    const probes = view.dueProbes();
+    const requests = [...plans.flatMap((each) => each.requests), ...probes.lanes.map(probeOf)];
+    if (requests.length > 0) await this.send(requests);
+    else if (lookout.hasNews) await lookout.look();
+    else {
+      return Math.min(POLL_MS, probes.nextAt - monotonic(), ...plans.map((each) => each.againInMs));
+    }
+    return 0;
+  }
+
+  /** A large claim is left under way while the next is planned, so that the database does not wait for the node. */
+  private async send(requests: readonly LaneRequest[]): Promise<void> {
+    const round = new Round(this.context, this.nextClaim(), requests);
+    const isLarge = requests.reduce((sum, { count }) => sum + count, 0) >= LARGE_CLAIM;
+    const done = round
+      .run(this.view, this.lookout)
+      .catch((error: unknown) => void this.faults.push(error))
+      .finally(() => {
+        this.underWay.delete(round);
+        this.wake();
+      });
+    this.underWay.set(round, done);
+    if (this.underWay.size >= CLAIMS_AT_ONCE) await Promise.race(this.underWay.values());
+    else if (!isLarge || this.isFailing) await done;
+    this.throwFault();
+    this.isFailing = false;
+  }
+
+  private throwFault(): void {
+    this.isFailing ||= this.faults.length > 0;
+    if (this.faults.length > 0) throw this.faults.splice(0)[0];
+  }
 
   private async claimFirst({ lane, claimOne }: FirstClaim): Promise<void> {
     const { controls, ledger } = this.context;
@@ -141,86 +188,11 @@ class Dispatcher {
     return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
   }
 
-  private loneJob(): Lane | undefined {
-    const { controls } = this.context;
-    const serves = (lane: Lane): boolean => controls.allows(lane) && poolOf(this.context, lane) !== undefined;
-    const lane = this.view.takeLoneJob(serves);
-    return lane && serves(lane) && !isConstrained(controls.settings, lane) ? lane : undefined;
-  }
-
-  /** How far to count a lane: one past what the free seats call for. */
-  private room(): number {
-    const { settings } = this.context.controls;
-    // The thousand seats of an idle async worker would have every pass count that far into every lane.
-    const idle = (pool: Pool): boolean => pool.staying(false).every((worker) => worker.jobs.size === 0);
-    const seats = this.pools.flatMap((pool) =>
-      pool.name === ASYNC && idle(pool) ? [] : seatsOf(pool, settings, true),
-    );
-    const prefetches = [...settings.queues.keys()].map((queue) => fixedPrefetch(settings, queue) ?? 1);
-    return seats.length * Math.max(...prefetches) + 1;
-  }
-
-  private async claim(
-    sql: Queryable,
-    claim: string,
-    lanes: readonly Lane[],
-    allowance: Allowance,
-    pick?: (lane: Lane, count: number) => string[] | undefined,
-  ): Promise<Round> {
-    const plans = this.pools.map((pool) => ({ pool, ...requestsFor(this.context, pool, lanes, allowance) }));
-    this.pools = plans
-      .toSorted((a, b) => Math.sign(a.requests.length) - Math.sign(b.requests.length))
-      .map((each) => each.pool);
-    const requests = plans
-      .flatMap((each) => each.requests)
-      .map((request) => ({ ...request, ids: pick?.(request, request.count) }));
-    const { node, controls } = this.context;
-    const jobs =
-      requests.length === 0 ? [] : await claimJobs(sql, node.id, claim, requests, controls.environment);
-    return { requests, jobs, againInMs: Math.min(...plans.map((each) => each.againInMs)) };
-  }
-
-  private async claimUnderLimits(claim: string, lanes: readonly Lane[]): Promise<Round> {
-    const { sql, node, controls } = this.context;
-    const { settings } = controls;
-    try {
-      return await transaction(sql, async (tx) => {
-        const admitted = await this.admission.admit(tx, settings, lanes, (lane) => this.useFor(lane));
-        const round = await this.claim(tx, claim, admitted.lanes, admitted, admitted.pick);
-        const rates = admitted.limits.filter(
-          (limit) => limit.per !== undefined && round.jobs.some((job) => covers(limit, job)),
-        );
-        const limited = new Set(
-          round.requests.filter((request) => isConstrained(settings, request)).map(laneId),
-        );
-        for (const job of round.jobs) {
-          job.limited = limited.has(laneId(job));
-          job.rated = rates.some((limit) => covers(limit, job));
-        }
-        await openRateUses(tx, node.id, rateUsesOf(claim, rates, round.jobs));
-        return { ...round, rates };
-      });
-    } catch (error) {
-      if (errorCode(error) !== LIMITS_BUSY) throw error;
-      for (const lane of lanes) if (isConstrained(settings, lane)) this.admission.rest(lane);
-      return { requests: [], jobs: [], againInMs: 0 };
-    }
-  }
-
-  /** The most jobs of a lane that its pool could take, were all its workers started. */
-  private useFor(lane: Lane): number {
-    const pool = poolOf(this.context, lane);
-    if (!pool) return 1;
-    const places = pool.settings.workers * pool.settings.jobsPerWorker;
-    const busy = pool.staying(false).reduce((sum, worker) => sum + worker.running().length, 0);
-    return Math.min(MOST_KEYED_JOBS, Math.max(1, places - busy) * withBatch(this.context, pool, lane).batch);
-  }
-
   /** A claim may commit though its answer is lost. Such jobs are ours in the database, and unknown to the ledger. */
   private async releaseOrphans(): Promise<void> {
     const { sql, node, ledger } = this.context;
-    const claimed = await readClaims(sql, node.id);
-    for (const job of claimed) if (!ledger.holds(job.id, job.claim)) ledger.release(job);
+    await this.finish();
+    for (const job of await readUnknownClaims(sql, node.id, ledger.claims)) ledger.releaseUnknown(job);
     await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
     this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;
   }
@@ -230,31 +202,31 @@ class Dispatcher {
 export type Dispatch = RunningChore & Pick<ChoreContext, "claimFirst">;
 
 export function startDispatch(context: NodeContext): Dispatch {
-  const dispatcher = new Dispatcher(context);
   const loop = startLoop({
     name: "claim jobs",
     intervalMs: POLL_MS,
     log: context.log,
     pass: () => dispatcher.pass(),
   });
-  function retryRestingLanes(): void {
-    dispatcher.admission.freed();
-    loop.wake();
-  }
+  const dispatcher: Dispatcher = new Dispatcher(context, loop.wake);
   context.activity
     .on("workersChanged", loop.wake)
-    .on("outcomesStored", (jobs) => jobs.some((job) => job.limited) && retryRestingLanes());
+    .on("jobsReady", () => {
+      dispatcher.lookout.hear();
+      loop.wake();
+    })
+    .on("settingsChanged", () => (dispatcher.rerouteAt = 0))
+    .on("outcomesStored", (jobs) => dispatcher.stored(jobs) && loop.wake());
   return {
-    stop: loop.stop,
+    stop: () => loop.stop().then(() => dispatcher.finish()),
     wake: wakeRepeatedly((detail) => {
-      dispatcher.view.outdate(announcedLane(detail));
+      dispatcher.lookout.hear(announcedLane(detail));
       loop.wake();
     }),
     claimFirst(lane, claimOne): void {
       dispatcher.first = { lane, claimOne };
-      dispatcher.view.outdate();
-      // A job with a new concurrency key must not sit out the rest that another key has given their lane.
-      retryRestingLanes();
+      dispatcher.lookout.hear();
+      loop.wake();
     },
   };
 }

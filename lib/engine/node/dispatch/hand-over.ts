@@ -2,7 +2,8 @@ import { monotonic } from "../../../runtime/clock";
 import { LOSSES_TO_RUN_ALONE, markRunning, type ClaimedJob } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Worker } from "../workers/worker";
-import { deal, type Grant } from "./plan";
+import { deal } from "./deal";
+import type { LaneRequest } from "./lane-requests";
 
 const ALONE_RETRY_MS = 1000;
 const countedBursts = new WeakSet<Worker>();
@@ -11,12 +12,14 @@ export function give(
   { controls, activity, lease, ledger, supervisor }: NodeContext,
   worker: Worker,
   jobs: readonly ClaimedJob[],
+  expectedMs?: number,
 ): void {
+  const isAllowed = (job: ClaimedJob, at: number): boolean =>
+    (job.task === jobs[at - 1]?.task && job.queue === jobs[at - 1]?.queue) || controls.allows(job);
   // Much can happen while a claim is under way.
-  if (!worker.open || !lease.held || !jobs.every((job) => controls.allows(job))) {
+  if (!worker.open || !lease.held || !jobs.every(isAllowed))
     return jobs.forEach((job) => ledger.release(job));
-  }
-  worker.give(jobs);
+  worker.give(jobs, expectedMs);
   supervisor.onJobsGiven();
   if (!worker.place.burst || countedBursts.has(worker)) return;
   countedBursts.add(worker);
@@ -65,34 +68,36 @@ async function giveSuspects(
 /** Sends claimed jobs to the workers that they were claimed for, and releases any that none can take. */
 export async function handOver(
   context: NodeContext,
-  lanes: readonly { grants: Grant<Worker>[]; jobs: ClaimedJob[] }[],
+  lanes: readonly (LaneRequest & { jobs: ClaimedJob[] })[],
 ): Promise<void> {
-  const batches = new Map<Worker, ClaimedJob[]>();
+  const batches = new Map<Worker, { jobs: ClaimedJob[]; expectedMs: number }>();
   const suspects: { worker: Worker; job: ClaimedJob }[] = [];
   const isSuspect = (job: ClaimedJob): boolean => job.losses > 0;
   const isFree = (worker: Worker): boolean => worker.shared || (worker.room > 0 && !batches.has(worker));
 
-  for (const { grants, jobs } of lanes) {
+  for (const { lane, grants, jobs, expectedMs = Infinity } of lanes) {
+    if (jobs.some(isSuspect)) context.ledger.speeds.unbatch(lane.task);
     const { hands, left } = deal(jobs, grants, isSuspect, isFree);
     for (const job of left) context.ledger.release(job);
     for (const { worker, jobs: hand } of hands) {
-      const batch = batches.get(worker) ?? [];
+      const batch = batches.get(worker) ?? { jobs: [], expectedMs: 0 };
       batches.set(worker, batch);
+      batch.expectedMs += hand.length * expectedMs;
       for (const job of hand) {
-        if (!isSuspect(job)) batch.push(job);
+        if (!isSuspect(job)) batch.jobs.push(job);
         else suspects.push({ worker, job });
       }
     }
   }
-  for (const { job } of suspects) context.ledger.speeds.unbatch(job.task);
   if (suspects.length > 0) await giveSuspects(context, suspects);
-  for (const [worker, jobs] of batches) {
-    // A fixed prefetch fills a worker from several lanes.
+  for (const [worker, { jobs, expectedMs }] of batches) {
+    // A batch may come from several lanes.
     if (jobs.length > 0)
       give(
         context,
         worker,
         jobs.sort((a, b) => a.priority - b.priority),
+        expectedMs,
       );
   }
 }

@@ -1,61 +1,215 @@
-import type { Queryable } from "../../../../db/connection";
+import type { Settings } from "../../../config/settings";
 import { monotonic } from "../../../runtime/clock";
-import { scanLanes, type Lane } from "../../store";
+import { isAhead, laneId, limitId, limitsOf, type LaneName, type SeenLane } from "../../store";
+import type { Pool } from "../workers/pool";
+import { Admission, REST_MS } from "./admission";
+import { isConstrained, type Lane } from "./lane";
+import { Rota } from "./rota";
 
-// A long count of each lane tells whether to start workers. It costs more, so it is not taken on every scan.
-const LONG_COUNT = 1000;
-const LONG_COUNT_EVERY_MS = 100;
-const ROWS_COUNTED_PER_MS = 20;
-/** A claim of this many jobs, with none short, shows a backlog that the next claim will still find. */
-const FLOOD_JOBS = 100;
-/** Bounds how late a flood makes a node in seeing jobs of which no notification has told it. */
-const REUSE_MS = 250;
+/** The most lanes of a pool that one round considers. */
+const FRONT_LANES = 128;
+/** The most shut lanes that one round looks at, and that are looked at in each `REST_MS`. */
+const PROBES = 32;
+const LONGEST_REST_MS = 2000;
+
+export interface Routing {
+  settings(): Settings;
+  /** The pool that runs a lane's jobs, if the node may start them now. */
+  poolFor(lane: LaneName): Pool | undefined;
+}
 
 /**
- * The lanes as a node last saw them. While it works through a backlog, one look serves several claims. When it is
- * idle, a notification that names a lane stands in for a look.
+ * The lanes that have ready jobs, as a node knows them. Each is in its pool's rota, or shut by a limit, or in neither if
+ * the node may not start its jobs. Nothing here but `reroute` reads them all.
  */
 export class LaneView {
-  private lanes: Lane[] = [];
-  private seenAt = -Infinity;
-  private longCountAt = 0;
-  private flooding = false;
-  /** Of the notifications since the last look: how many, and the lane that the last one named. */
-  private news: { count: number; lane?: Lane } = { count: 0 };
+  readonly admission = new Admission();
+  private readonly lanes = new Map<string, Lane>();
+  private readonly rotas = new Map<Pool, Rota<Lane>>();
+  /** Each with when it is worth another look. */
+  private readonly shut = new Map<Lane, number>();
+  /** Of the last round: the same for the first lane of each queue that a wider limit has shut. */
+  private readonly shutQueues = new Map<Lane, number>();
+  /** Those that a round under way has, each with what has been seen of it meanwhile. */
+  private readonly lent = new Map<Lane, (() => void)[]>();
+  private nextShutDue = Infinity;
+  private readonly lastKeys = new Map<string, string>();
+  private settings: Settings;
 
-  constructor(private readonly sql: Queryable) {}
-
-  /** Jobs may have become ready, and be more urgent than those in view. */
-  outdate(lane?: Lane): void {
-    this.news = { count: this.news.count + 1, lane };
+  constructor(private readonly routing: Routing) {
+    this.settings = routing.settings();
   }
 
-  /** The one job that has come since the last look, if none that the node `serves` was waiting then. It is told once. */
-  takeLoneJob(serves: (lane: Lane) => boolean): Lane | undefined {
-    const { count, lane } = this.news;
-    this.news.lane = undefined;
-    return count === 1 && !this.lanes.some(serves) ? lane : undefined;
+  get size(): number {
+    return this.lanes.size;
   }
 
-  claimed(wanted: number, got: number): void {
-    if (wanted > 0) this.flooding = got === wanted && got >= FLOOD_JOBS;
+  /** Whether any job is thought to be free to start. */
+  get hasOpenLanes(): boolean {
+    return this.lent.size > 0 || [...this.rotas.values()].some((rota) => rota.next());
   }
 
-  /** `room` says how far each lane has to be counted. */
-  async read(room: () => number): Promise<Lane[]> {
+  /** A lane that is not in view, of one job. */
+  laneOf({ queue, task, head }: SeenLane): Lane {
+    const id = laneId({ queue, task });
+    const figures = { priority: head.priority, ready: 1, more: false, countedAt: monotonic() };
+    return this.route({
+      id,
+      queue,
+      task,
+      head,
+      cursor: undefined,
+      ...figures,
+      pool: undefined,
+      limits: [],
+      keys: undefined,
+    });
+  }
+
+  /** `arrived` jobs are new since the last look. Otherwise these are only the heads of the lanes. */
+  see(seen: readonly SeenLane[], { arrived }: { arrived: boolean }): void {
+    for (const each of seen) {
+      if (!this.settings.tasks.has(each.task) || !this.settings.queues.has(each.queue)) continue;
+      const known = this.lanes.get(laneId(each));
+      if (known && this.lent.get(known)?.push(() => this.see([each], { arrived }))) continue;
+      const lane = known ?? this.laneOf(each);
+      const ahead = !known || isAhead(each.head, lane.head);
+      if (!arrived && !ahead) continue;
+      const moves = !known || this.shut.has(lane) || each.head.priority < lane.priority;
+      if (known && moves) this.withdraw(lane);
+      if (ahead) lane.head = each.head;
+      if (lane.cursor && isAhead(each.head, lane.cursor)) lane.cursor = each.head;
+      lane.priority = Math.min(lane.priority, each.head.priority);
+      if (arrived) lane.ready = (known?.ready ?? 0) + each.ready;
+      else Object.assign(lane, { more: true, countedAt: -Infinity });
+      // Only a claim can tell whether their keys have room.
+      if (lane.keys?.open === 0 || (lane.keys && !known)) [lane.keys.open, lane.countedAt] = [1, -Infinity];
+      this.lanes.set(lane.id, lane);
+      if (moves) this.file(lane);
+    }
+  }
+
+  /** Asks again where each lane goes, and under which limits. */
+  reroute(): void {
+    const changed = this.settings !== (this.settings = this.routing.settings());
+    if (changed) this.admission.forget();
+    for (const lane of this.lanes.values()) {
+      if (!changed && lane.pool === this.routing.poolFor(lane)) continue;
+      const move = (): void => {
+        this.withdraw(lane);
+        if (this.lanes.get(lane.id) === lane) this.file(this.route(lane));
+      };
+      if (!this.lent.get(lane)?.push(move)) move();
+    }
+  }
+
+  /** Some of a lane's jobs have given up their places under its limits. */
+  freed(name: LaneName, jobs: number): void {
+    const known = this.lanes.get(laneId(name));
+    this.admission.freed(known?.limits ?? this.limitsOf(name), jobs);
+    // A task's limit and keys hold in every queue.
+    const queues = this.shut.size > 0 ? this.settings.queues.keys() : [name.queue];
+    for (const queue of queues) {
+      const lane = this.lanes.get(laneId({ queue, task: name.task }));
+      if (lane && this.lent.get(lane)?.push(() => this.reopen(lane, jobs))) continue;
+      if (lane) this.reopen(lane, jobs);
+    }
+  }
+
+  /** The lanes that a pool should serve next. */
+  front(pool: Pool): Lane[] {
+    for (const lane of this.shutQueues.keys())
+      if (lane.pool === pool || !lane.pool) this.shutQueues.delete(lane);
+    const isOpen = (lane: Lane): boolean => {
+      const until = this.admission.fullUntil(lane.limits.filter(({ kind }) => kind !== "task"));
+      if (until !== undefined) this.shutQueues.set(lane, until);
+      return until === undefined;
+    };
+    // None may pass a more urgent lane that is out with another round.
+    const worst = Math.min(
+      ...[...this.lent.keys()].flatMap((lane) => (lane.pool === pool ? lane.priority : [])),
+    );
+    return (this.rotas.get(pool)?.front(FRONT_LANES, isOpen) ?? []).filter((lane) => {
+      if (lane.priority > worst) return false;
+      if (this.admission.room(lane) > 0) return true;
+      // Another lane of its task has filled their limit.
+      this.withdraw(lane);
+      this.file(lane);
+      return false;
+    });
+  }
+
+  /** The shut lanes that are worth another look now, and when the next will be. */
+  dueProbes(): { lanes: Lane[]; nextAt: number } {
     const now = monotonic();
-    const ageMs = now - this.seenAt;
-    if (this.flooding && this.news.count === 0 && ageMs < REUSE_MS)
-      return this.lanes.map((lane) => ({ ...lane, waitedMs: lane.waitedMs + ageMs }));
+    const lanes = [...this.shutQueues].flatMap(([lane, at]) => (at <= now ? lane : []));
+    if (this.nextShutDue <= now) {
+      this.nextShutDue = Infinity;
+      for (const [lane, at] of this.shut) {
+        if (at <= now && lanes.length < PROBES) lanes.push(lane);
+        else this.nextShutDue = Math.min(this.nextShutDue, at);
+      }
+    }
+    return { lanes, nextAt: Math.min(this.nextShutDue, ...this.shutQueues.values()) };
+  }
 
-    const long = now >= this.longCountAt;
-    // Before the scan, so that a notification which comes during it still counts.
-    this.news = { count: 0 };
-    this.seenAt = now;
-    this.flooding = false;
-    this.lanes = await scanLanes(this.sql, Math.max(room(), long ? LONG_COUNT : 0));
-    const counted = this.lanes.reduce((sum, lane) => sum + lane.ready, 0);
-    if (long) this.longCountAt = monotonic() + Math.max(LONG_COUNT_EVERY_MS, counted / ROWS_COUNTED_PER_MS);
-    return this.lanes;
+  /** Takes a lane out of view while a round asks for it. */
+  lend(lane: Lane): void {
+    this.withdraw(lane);
+    this.shutQueues.delete(lane);
+    this.lent.set(lane, []);
+  }
+
+  /** With `restMs` it steps aside for that long, whatever its room. One with no job `ready` leaves the view. */
+  takeBack(lane: Lane, restMs?: number): void {
+    const meanwhile = this.lent.get(lane) ?? [];
+    this.lent.delete(lane);
+    if (lane.ready > 0) this.file(lane, restMs);
+    else if (this.lanes.delete(lane.id) && lane.keys) this.lastKeys.set(lane.id, lane.keys.after);
+    for (const catchUp of meanwhile) catchUp();
+  }
+
+  private reopen(lane: Lane, jobs: number): void {
+    if (lane.keys) lane.keys.open = Math.min(lane.keys.open + jobs, lane.more ? Infinity : lane.ready);
+    if (this.shut.delete(lane)) this.file(lane);
+  }
+
+  private withdraw(lane: Lane): void {
+    if (!this.shut.delete(lane) && lane.pool) this.rotas.get(lane.pool)?.remove(lane);
+  }
+
+  private file(lane: Lane, restMs?: number): void {
+    const { pool, keys, limits } = lane;
+    if (!pool) return;
+    const now = monotonic();
+    const fullUntil =
+      keys?.open === 0
+        ? now + REST_MS
+        : this.admission.fullUntil(limits.filter(({ kind }) => kind === "task"));
+    // The more lanes are shut, the less often each is looked at. A job of this node's that ends opens its own at once.
+    const crowdMs = Math.min(LONGEST_REST_MS, Math.floor(this.shut.size / PROBES) * REST_MS);
+    const until = restMs === undefined ? fullUntil && fullUntil + crowdMs : now + restMs;
+    if (until !== undefined) {
+      this.shut.set(lane, until);
+      this.nextShutDue = Math.min(this.nextShutDue, until);
+      return;
+    }
+    const rota = this.rotas.get(pool) ?? new Rota<Lane>(pool.roundRobin);
+    this.rotas.set(pool, rota);
+    rota.add(lane);
+  }
+
+  private limitsOf(lane: LaneName): Lane["limits"] {
+    return limitsOf(this.settings, lane).map((limit) => ({ ...limit, id: limitId(limit) }));
+  }
+
+  private route(lane: Lane): Lane {
+    const { concurrencyKey, concurrency = null } = this.settings.tasks.get(lane.task) ?? {};
+    const after = lane.keys?.after ?? this.lastKeys.get(lane.id) ?? "";
+    lane.pool = this.routing.poolFor(lane);
+    lane.limits = this.limitsOf(lane);
+    lane.keys = concurrencyKey === undefined ? undefined : { limit: concurrency, open: 1, after };
+    if (isConstrained(lane)) lane.countedAt = -Infinity;
+    return lane;
   }
 }

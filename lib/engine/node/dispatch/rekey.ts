@@ -11,7 +11,7 @@ const SWEEP_MS = 10 * 60_000;
  * it mends the keys that a deploy has outdated: all of them at its start, and after that the missing ones, which a
  * transaction that was open during the deploy, or an older node's catalogue, leaves behind.
  */
-export function startRekeying({ sql, log, controls, supervisor }: NodeContext): Loop {
+export function startRekeying({ sql, log, controls, activity }: NodeContext): Loop {
   // A built-in task's jobs get their keys from its feature, so no deploy outdates them.
   const keyed = [...controls.settings.tasks.values()].flatMap(({ name, concurrencyKey }) =>
     concurrencyKey === undefined || isBuiltInTask(name) ? [] : [[name, concurrencyKey] as const],
@@ -23,13 +23,13 @@ export function startRekeying({ sql, log, controls, supervisor }: NodeContext): 
   async function pass(): Promise<number | void> {
     if (keyed.length === 0) return SWEEP_MS;
     if (afterId === null) {
-      const stranded = (await scanLanes(sql, 1)).some(
+      const stranded = (await scanLanes(sql)).lanes.some(
         (lane) => !lane.keyed && Object.hasOwn(paths, lane.task),
       );
       if (!stranded && monotonic() - (sweptAt ?? 0) < SWEEP_MS) return;
     }
     afterId = await rekeyJobs(sql, paths, afterId ?? "0", sweptAt !== undefined);
-    supervisor.wake();
+    activity.emit("jobsReady");
     if (afterId !== null) return 0;
     sweptAt = monotonic();
   }

@@ -57,7 +57,7 @@ test("when a batch of outcomes deadlocks, the write is retried and the handler i
           await sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`
         ).length,
     );
-    await rival`select from signalbox.job where id = ${id} for update`;
+    await rival`select from signalbox.live_job where id = ${id} for update`;
   });
   expect(await engine.job(id)).toMatchObject({ state: "completed", attempts: [{ outcome: "completed" }] });
   expect(node.output()).toContain("deadlock detected");
@@ -77,7 +77,7 @@ test("a missing history partition is made on demand", async () => {
 
 test("a claim whose answer never reached the node is released", async () => {
   const [{ id }] = await sql`
-    insert into signalbox.job (task, queue, payload, state, node_id, claim, claimed_at)
+    insert into signalbox.live_job (task, queue, payload, state, node_id, claim, claimed_at)
     select 'quick', 'default', '{}', 'prefetched', id, 42, now() from signalbox.node returning id`;
   expect((await engine.job(id)).attempts).toMatchObject([{ outcome: "completed" }]);
 });
@@ -94,12 +94,13 @@ test("an outcome that the database refuses fails its job alone", async () => {
 });
 
 test("the planner's statistics follow a sudden backlog", async () => {
-  await sql`alter table signalbox.job set (autovacuum_enabled = false); analyze signalbox.job`.simple();
-  await sql`insert into signalbox.job (task, queue, state, payload) select 'other', 'default', 'ready', '{}' from generate_series(1, 30000)`;
+  await sql`alter table signalbox.live_job set (autovacuum_enabled = false); analyze signalbox.live_job`.simple();
+  await sql`insert into signalbox.live_job (task, queue, state, payload) select 'other', 'default', 'ready', '{}' from generate_series(1, 30000)`;
   await until(
     "they have",
     async () =>
-      (await sql`select from pg_class where oid = 'signalbox.job'::regclass and reltuples > 20000`).length,
+      (await sql`select from pg_class where oid = 'signalbox.live_job'::regclass and reltuples > 20000`)
+        .length,
   );
 });
 
@@ -108,10 +109,10 @@ test("a transaction that fell silent between the messages of a statement is ende
   const other = new pg.Client({ connectionString: engine.url, application_name: "signalbox node" });
   await other.on("error", () => {}).connect();
   await other.query(
-    `begin; set local idle_in_transaction_session_timeout = '1s'; select from signalbox.job where id = ${id} for update`,
+    `begin; set local idle_in_transaction_session_timeout = '1s'; select from signalbox.live_job where id = ${id} for update`,
   );
   other.connection.parse({ text: "select 1" });
-  await sql`update signalbox.job set run_at = now() where id = ${id}`;
+  await sql`update signalbox.live_job set run_at = now() where id = ${id}`;
   expect((await engine.job(id)).state).toBe("completed");
   await other.end();
 });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "../../../../db/connection";
 import type { Settings } from "../../../config/settings";
 import type { Batcher } from "../../../runtime/batcher";
@@ -6,7 +7,9 @@ import type { Log } from "../../../runtime/logger";
 import type { Ending } from "../../protocol/worker-protocol";
 import {
   afterFailure,
+  fitsRun,
   ownerOf,
+  Run,
   type ClaimedJob,
   type EndedAttempt,
   type Next,
@@ -19,7 +22,7 @@ import type { Assignment, Verdict } from "../workers/assignment";
 import type { Place } from "../workers/place";
 import { currentRule } from "../workers/rule-runs";
 import { LateFaultWriter } from "./late-fault-writer";
-import { createOutcomeWriter } from "./outcome-writer";
+import { createOutcomeWriter, weigh, type Unstored } from "./outcome-writer";
 
 export interface LedgerParts {
   sql: Sql;
@@ -45,14 +48,25 @@ function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): 
   return turn.kind === "continue" ? { ...turn, queue: turn.queue ?? tasks.get(turn.task)?.queue } : turn;
 }
 
+// Past this much in outcomes that are not stored yet, a node claims no more. Past twice as much, it reads no more.
+const BEHIND_BYTES = 10 * 2 ** 20;
+/** What each counts as at least, which also bounds how many jobs a crash would run again. */
+const OUTCOME_BYTES = 1024;
+/** What a handler has made is copied this often on its way to the database. */
+const COPIES = 3;
+const ROOM_POLL_MS = 2;
+
 /** Accounts for every job that the node has claimed, until its outcome is stored. */
 export class Ledger {
   readonly speeds = new TaskSpeeds();
-  readonly writer: Batcher<Outcome>;
+  readonly writer: Batcher<Unstored>;
   readonly rates: RateStarts;
   readonly lateFaults: LateFaultWriter;
   totalJobs = 0;
-  private readonly held = new Map<string, ClaimedJob>();
+  /** The run that jobs are joining. A worker's are read many at a time, and it goes to the writer after the last. */
+  private gathering: (Unstored & { outcomes: Run; canWait: boolean }) | undefined;
+  /** How many jobs of each claim it has yet to account for. */
+  private readonly open = new Map<string, number>();
 
   constructor(private readonly parts: LedgerParts) {
     this.rates = new RateStarts(parts.sql);
@@ -60,21 +74,42 @@ export class Ledger {
     this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));
   }
 
+  get claims(): string[] {
+    return [...this.open.keys()];
+  }
+
+  get isBehind(): boolean {
+    return this.writer.backlogWeight > BEHIND_BYTES;
+  }
+
+  get hasRoom(): boolean {
+    return this.writer.backlogWeight < 2 * BEHIND_BYTES;
+  }
+
+  async untilRoom(): Promise<void> {
+    while (!this.hasRoom) await sleep(ROOM_POLL_MS, undefined, { ref: false });
+  }
+
+  /** They are of one claim. */
   claimed(jobs: readonly ClaimedJob[]): void {
-    for (const job of jobs) this.held.set(job.id, job);
+    if (jobs[0]) this.count(jobs[0].claim, jobs.length);
   }
 
-  holds(jobId: string, claim: string): boolean {
-    return this.held.get(jobId)?.claim === claim;
+  release(job: ClaimedJob, delayMs?: number): void {
+    const { id: jobId, claim, batch } = job;
+    this.rates.settle(job, false);
+    const outcomes: Outcome = { jobId, claim, batch, attempt: null, next: { kind: "release", delayMs } };
+    this.writer.add({ outcomes, count: 1, jobs: [job], bytes: OUTCOME_BYTES });
   }
 
-  release({ id, claim }: { id: string; claim: string }, delayMs?: number): void {
-    this.rates.settle({ id, claim }, false);
-    this.writer.add({ jobId: id, claim, attempt: null, next: { kind: "release", delayMs } });
+  /** For a job that the database says is this node's, under a claim that the ledger does not have. */
+  releaseUnknown({ id: jobId, claim }: { id: string; claim: string }): void {
+    const outcomes: Outcome = { jobId, claim, attempt: null, next: { kind: "release" } };
+    this.writer.add({ outcomes, count: 0, jobs: [], bytes: OUTCOME_BYTES });
   }
 
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
-    const { clock, node, activity, settings } = this.parts;
+    const { clock, node, activity } = this.parts;
     const { job, log, progress, startedAt = endedAt } = assignment;
     const own = "outcome" in how ? undefined : how;
     const attempt: EndedAttempt = {
@@ -97,14 +132,12 @@ export class Ledger {
       progress,
       rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
     };
-    const alone = ownerOf(job) === undefined;
-    // Storing quick jobs' outcomes one by one would take more time than running them.
-    const canWait =
-      assignment.followed && alone && !job.keyed && !job.limited && attempt.outcome === "completed";
-    this.writer.add(
-      { jobId: job.id, claim: job.claim, attempt, next: nextStep(job, how, settings()), alone },
-      canWait,
-    );
+    const isPlain = fitsRun(attempt);
+    const bytes =
+      isPlain && job.batch
+        ? this.addToRun(job, job.batch, attempt, assignment)
+        : this.addSingle(job, how, attempt, assignment);
+    this.speeds.recordOutcome(job.task, bytes, isPlain && !assignment.slow);
 
     if (job.rated) this.rates.settle(job, true);
     this.totalJobs += 1;
@@ -114,14 +147,57 @@ export class Ledger {
     if (job.losses === 0 && !assignment.slow) this.speeds.record(job.task, endedAt - startedAt);
   }
 
-  private stored(outcomes: readonly Outcome[]): void {
-    const jobs: ClaimedJob[] = [];
-    for (const { jobId, claim } of outcomes) {
-      const job = this.held.get(jobId);
-      if (job?.claim !== claim) continue;
-      jobs.push(job);
-      this.held.delete(jobId);
-    }
-    this.parts.activity.emit("outcomesStored", jobs);
+  /** Both return the size of what the handler has made. */
+  private addSingle(
+    job: ClaimedJob,
+    how: Ending | Verdict,
+    attempt: EndedAttempt,
+    { followed }: Assignment,
+  ): number {
+    const { id: jobId, claim, batch } = job;
+    const [alone, next] = [ownerOf(job) === undefined, nextStep(job, how, this.parts.settings())];
+    const bytes = weigh(attempt, next);
+    // Storing quick jobs' outcomes one by one would take more time than running them.
+    const canWait = followed && alone && !job.keyed && !job.limited && attempt.outcome === "completed";
+    const outcomes = { jobId, claim, batch, attempt, next, alone };
+    this.writer.add({ outcomes, count: 1, jobs: [job], bytes: OUTCOME_BYTES + COPIES * bytes }, canWait);
+    return bytes;
+  }
+
+  private addToRun(job: ClaimedJob, batch: string, attempt: EndedAttempt, { followed }: Assignment): number {
+    if (!this.gathering) queueMicrotask(() => this.endRun());
+    else if (!this.gathering.outcomes.takes(batch, attempt)) this.endRun();
+    const run = (this.gathering ??= {
+      outcomes: new Run(batch, job.claim, attempt),
+      count: 0,
+      jobs: [],
+      bytes: 0,
+      canWait: true,
+    });
+    run.outcomes.add(job.id, job.place ?? 0, attempt);
+    run.count += 1;
+    run.bytes += OUTCOME_BYTES;
+    run.canWait &&= followed === true && !job.limited;
+    if (job.limited) run.jobs.push(job);
+    return attempt.result?.length ?? 0;
+  }
+
+  private endRun(): void {
+    if (this.gathering) this.writer.add(this.gathering, this.gathering.canWait);
+    this.gathering = undefined;
+  }
+
+  private stored(items: readonly Unstored[]): void {
+    for (const { outcomes, count } of items) this.count(outcomes.claim, -count);
+    this.parts.activity.emit(
+      "outcomesStored",
+      items.flatMap(({ jobs }) => jobs),
+    );
+  }
+
+  private count(claim: string, jobs: number): void {
+    const left = (this.open.get(claim) ?? 0) + jobs;
+    if (left > 0) this.open.set(claim, left);
+    else this.open.delete(claim);
   }
 }

@@ -3,17 +3,38 @@ import { errorCode } from "../../../../db/faults";
 import { messageOf } from "../../../model/errors";
 import { Batcher } from "../../../runtime/batcher";
 import type { Log } from "../../../runtime/logger";
-import { makePartitions, settle, type Outcome } from "../../store";
+import {
+  finishRuns,
+  makePartitions,
+  NO_PARTITION,
+  Run,
+  settle,
+  type ClaimedJob,
+  type EndedAttempt,
+  type Next,
+  type Outcome,
+} from "../../store";
 
-const NO_PARTITION = "23514";
 // Bad data, a broken constraint, a limit or a trigger's exception: the same rows would be refused again.
 const REFUSED = /^(22|23|54|P0)/;
 const COMPLAIN_EVERY_MS = 30_000;
 
-function weigh({ attempt }: Outcome): number {
-  const logged = attempt?.log?.reduce((sum, line) => sum + line.message.length, 0) ?? 0;
-  const thrown = attempt?.error ? JSON.stringify(attempt.error).length : 0;
-  return (attempt?.result?.length ?? 0) + thrown + logged;
+/** One job's outcome, or those of a run. */
+export interface Unstored {
+  outcomes: Outcome | Run;
+  /** How many of the ledger's jobs it accounts for, and those of them that others must hear of. */
+  count: number;
+  jobs: ClaimedJob[];
+  /** About how much memory it holds. */
+  bytes: number;
+}
+
+export function weigh(attempt: EndedAttempt, next: Next): number {
+  const { result = "", log, error, stack } = attempt;
+  const logged = log?.reduce((sum, line) => sum + line.message.length, 0) ?? 0;
+  const thrown = error || stack ? JSON.stringify([error, stack]).length : 0;
+  const passedOn = next.kind === "continue" ? (next.payload?.length ?? 0) + (next.forOwner?.length ?? 0) : 0;
+  return result.length + logged + thrown + passedOn;
 }
 
 async function store(sql: Sql, outcomes: Outcome[]): Promise<void> {
@@ -30,13 +51,14 @@ async function store(sql: Sql, outcomes: Outcome[]): Promise<void> {
 }
 
 /** The job fails, with none of what its handler made. */
-function unstorable({ jobId, claim, attempt }: Outcome, cause: unknown): Outcome {
+function unstorable({ jobId, claim, batch, attempt }: Outcome, cause: unknown): Outcome {
   const message = `The database refused this attempt's outcome: ${messageOf(cause).replace(/[^ -~]/g, "?")}`;
   const { node = "", worker = null, startedAt = 0, finishedAt = 0 } = attempt ?? {};
   const error = { name: "UnstorableOutcomeError", message };
   return {
     jobId,
     claim,
+    batch,
     next: { kind: "finish", state: "failed" },
     attempt: attempt && { outcome: "failed", node, worker, startedAt, finishedAt, error },
   };
@@ -64,18 +86,24 @@ async function storeEach(sql: Sql, outcomes: Outcome[], log: Log, replaced = fal
 export function createOutcomeWriter(
   sql: Sql,
   log: Log,
-  onStored: (outcomes: Outcome[]) => void,
-): Batcher<Outcome> {
+  onStored: (stored: Unstored[]) => void,
+): Batcher<Unstored> {
   let complainedAt = -Infinity;
-  return new Batcher<Outcome>({
+  return new Batcher<Unstored>({
     parallel: 2,
     maxItems: 2000,
-    maxWeight: 8 * 2 ** 20,
+    maxWeight: 2 * 2 ** 20,
     lingerMs: 20,
-    weigh,
-    async write(outcomes): Promise<void> {
-      await storeEach(sql, outcomes, log);
-      onStored(outcomes);
+    weigh: ({ bytes }) => bytes,
+    async write(items): Promise<void> {
+      const runs = items.flatMap(({ outcomes }) => (outcomes instanceof Run ? outcomes : []));
+      const refused = await finishRuns(sql, runs).catch((error: unknown) => {
+        if (REFUSED.test(errorCode(error) ?? "")) return runs;
+        throw error;
+      });
+      const single = items.flatMap(({ outcomes }) => (outcomes instanceof Run ? [] : outcomes));
+      await storeEach(sql, single.concat(refused.flatMap((run) => run.toOutcomes())), log);
+      onStored(items);
     },
     onFault(error): void {
       if (performance.now() - complainedAt < COMPLAIN_EVERY_MS) return;

@@ -1,6 +1,5 @@
 import type { JobError, Progress, Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
-import { writeOrderLine } from "../../protocol/worker-lines";
 import type { WorkerMessage } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import { AttemptLog } from "./attempt-log";
@@ -17,6 +16,8 @@ export interface Assignment {
   job: ClaimedJob;
   seq: number;
   givenAt: number;
+  /** Infinite unless its task is known to be quick. */
+  expectedMs: number;
   /** The node's reckoning, set once it is looked at as running. The worker reports the exact time at the end. */
   startedAt?: number;
   /** It has been counted against its task's batches already. */
@@ -56,21 +57,6 @@ export function interrupted(why: string): Verdict {
 }
 
 export const WEDGED = interrupted("Its worker was held by code that an earlier job left running");
-
-export function toOrder({ seq, job }: Assignment): string {
-  const { attempts, rule, depth, deliveryId, resumed, trace, rated } = job;
-  if ((rule ?? depth ?? deliveryId ?? resumed ?? trace ?? null) === null && !rated)
-    return writeOrderLine(seq, job, attempts + 1);
-  const rest = {
-    rule,
-    depth,
-    deliveryId,
-    resumed: resumed ?? undefined,
-    trace: trace ?? undefined,
-    announce: rated,
-  };
-  return writeOrderLine(seq, job, attempts + 1, rest);
-}
 
 /** Keeps what a running handler has logged, or said of its progress, until it is written. */
 export function keepNote(

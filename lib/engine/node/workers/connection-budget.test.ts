@@ -29,7 +29,7 @@ async function start(pool) {
 
 async function queryAs(rule, queue = "default") {
   const [{ id }] = await engine.sql`
-    insert into signalbox.job (task, queue, state, payload, rule, depth)
+    insert into signalbox.live_job (task, queue, state, payload, rule, depth)
     values ('query', ${queue}, 'ready', '{}', ${rule}, 1) returning id`;
   return (await engine.job(id)).state;
 }

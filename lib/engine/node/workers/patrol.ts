@@ -50,17 +50,19 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
       return false;
     return (
       head.slow === true ||
-      worker.batchMs + (now - Math.max(head.startedAt, worker.heardAt)) >= STALE_BATCH_MS
+      worker.batchMs + (now - Math.max(head.startedAt, worker.heardAt)) >=
+        Math.max(STALE_BATCH_MS, 4 * supervisor.roundTrip.batchMs)
     );
   }
 
   async function pass(): Promise<number> {
-    const now = monotonic();
+    const lookedAt = monotonic();
     // Timers run before input is read, so jobs that have long ended might still look as if they ran.
     await new Promise(setImmediate);
     const { workers } = supervisor;
     for (const worker of workers) {
-      const running = worker.running();
+      worker.catchUp();
+      const [running, now] = [worker.running(), worker.unreadSince ?? lookedAt];
       for (const assignment of running) check(worker, assignment, now);
       if (strands(worker, running[0], now)) void worker.takeBack();
       if (worker.jobs.size === 0 && now - (worker.unreceivedSince ?? now) > WEDGED_MS)

@@ -73,17 +73,14 @@ test("a full pool keeps a process on standby, which takes the place of a killed 
 test("quick jobs go in batches, and those behind one that spins are taken back", async () => {
   await many(2000, "mixed");
   await engine.drain();
-  await sql`create table claims (size integer);
-    create function note_claim() returns trigger language plpgsql as $$ begin
-      insert into claims select count(*) from changed where state = 'prefetched'; return null; end $$;
-    create trigger note_claim after update on signalbox.job referencing new table as changed execute function note_claim()`.simple();
-  await box.enqueueMany(
+  const [first] = await box.enqueueMany(
     Array.from({ length: 500 }, (_, n) => ({ task: "mixed", payload: { spin: n === 0 } })),
   );
   await engine.statesAre("mixed", { running: 1 });
-  expect((await sql`select max(size) from claims`)[0].max).toBeGreaterThan(10);
+  expect(
+    await sql`select from signalbox.job_batch where ids[1] = ${first} and cardinality(ids) > 10`,
+  ).toHaveLength(1);
   expect(await selectAttempts(sql, { task: "mixed", limit: 1 })).toHaveLength(0);
-  await sql`drop function note_claim cascade`;
 });
 
 test("one process runs jobsPerWorker jobs, and no more", async () => {
@@ -163,7 +160,7 @@ test("urgent jobs that a transaction has locked keep no worker from other jobs",
   await engine.obeyed(["one"]);
   await runNow(sql, ids);
   await sql.begin(async (tx) => {
-    await tx`select from signalbox.job for update`;
+    await tx`select from signalbox.live_job for update`;
     await engine.set("queue", "shared", "paused", undefined);
     expect((await engine.job(await box.enqueue("quick", {}, { queue: "shared" }))).state).toBe("completed");
   });

@@ -3,7 +3,7 @@ import { IO_POOL } from "../../../model/nodes/pools";
 import { FOREGROUND, WRITE_TASK } from "../../../model/sync";
 import { monotonic } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
-import { RoundRobin } from "../dispatch/plan";
+import { RoundRobin } from "../dispatch/rota";
 import { interrupted } from "./assignment";
 import { Place } from "./place";
 import { Worker } from "./worker";

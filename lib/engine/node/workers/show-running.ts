@@ -28,7 +28,11 @@ export function showRunning({ sql, log, clock, supervisor }: NodeContext): Loop 
     if (supervisor.idles(loop)) return IDLE_MS;
     const now = monotonic();
     const due = supervisor.workers.flatMap((worker) =>
-      worker.running().flatMap((assignment) => (isDue(assignment, now) ? [{ worker, assignment }] : [])),
+      worker
+        .running()
+        .flatMap((assignment) =>
+          isDue(assignment, worker.unreadSince ?? now) ? [{ worker, assignment }] : [],
+        ),
     );
     if (due.length === 0) return;
     const marks = due.map(({ worker, assignment }): RunningJob => {
@@ -39,6 +43,7 @@ export function showRunning({ sql, log, clock, supervisor }: NodeContext): Loop 
       return {
         jobId: job.id,
         claim: job.claim,
+        batch: job.batch,
         ...place,
         startedAt: clock.at(startedAt),
         log: lines,
@@ -51,7 +56,7 @@ export function showRunning({ sql, log, clock, supervisor }: NodeContext): Loop 
       written = await markRunning(sql, marks);
     } finally {
       for (const { assignment } of due) {
-        if (written.has(assignment.job.id)) assignment.writtenAt = now;
+        if (written.has(assignment.job.id)) [assignment.writtenAt, assignment.job.batch] = [now, undefined];
         else assignment.logChanged = assignment.progressChanged = true;
       }
     }

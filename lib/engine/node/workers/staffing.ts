@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import type { Settings } from "../../../config/settings";
 import { FOREGROUND } from "../../../model/sync";
 import { monotonic } from "../../../runtime/clock";
@@ -7,6 +8,7 @@ import type { Pool } from "./pool";
 import type { Worker } from "./worker";
 
 const BEHIND_MS = 500;
+const CORES = availableParallelism();
 
 /** A queue's prefetch as jobs to a worker, or undefined if it is `auto`. */
 export function fixedPrefetch(settings: Settings, queue: string): number | undefined {
@@ -17,27 +19,33 @@ export function fixedPrefetch(settings: Settings, queue: string): number | undef
 }
 
 /**
- * Where a pool's own workers can take jobs now. A shared worker has a seat for each job, emptiest worker first, and with
- * `ahead` also for those that it is about to start.
+ * Where a pool's own workers can take jobs now. A shared worker has a seat for each job, emptiest worker first. If
+ * the `lanes` may go ahead, it also has seats for those that it is about to start.
  */
-export function seatsOf(pool: Pool, settings: Settings, ahead: boolean): Seat<Worker>[] {
+export function seatsOf(pool: Pool, settings: Settings, lanes: readonly PlannedLane[]): Seat<Worker>[] {
   const workers = pool.staying(false).filter((worker) => worker.open);
+  const ahead = lanes.every((lane) => lane.goesAhead);
+  const wanted = lanes.reduce((sum, lane) => sum + (lane.more ? Infinity : lane.ready), 0);
   const seats = workers
     .flatMap((worker) =>
-      Array.from({ length: ahead ? worker.roomAhead : worker.room }, (_, taken) => ({
-        worker,
-        load: worker.jobs.size + taken,
-      })),
+      Array.from(
+        { length: Math.min(wanted, ahead && worker.shared ? worker.roomAhead : worker.room) },
+        (_, taken) => ({
+          worker,
+          load: worker.jobs.size + taken,
+        }),
+      ),
     )
     .sort((a, b) => a.load - b.load);
   const topUps = workers.flatMap((worker): Seat<Worker>[] => {
-    const job = worker.shared ? undefined : worker.running()[0]?.job;
+    const job = worker.shared || worker.promised.size > 0 ? undefined : worker.running()[0]?.job;
     const room = job && job.losses === 0 ? (fixedPrefetch(settings, job.queue) ?? 0) - worker.jobs.size : 0;
     if (!job || room <= 0) return [];
     const priority = Math.max(...[...worker.jobs.values()].map((each) => each.job.priority));
     return [{ worker, topUp: { queue: job.queue, room, priority } }];
   });
-  return [...seats, ...topUps];
+  const soon = workers.filter((worker) => worker.isAboutToEnd).map((worker) => ({ worker, soon: true }));
+  return [...seats, ...topUps, ...soon];
 }
 
 /** Every place has a worker with a job that it runs alone. The foreground pool is left out, since it has no burst. */
@@ -55,19 +63,22 @@ export function grow(
   lanes: readonly PlannedLane[],
   speeds: TaskSpeeds,
   keepSpare: boolean,
+  crowd: boolean,
 ): void {
   const now = monotonic();
   const slowJobs = pool
     .staying(false)
     .flatMap((worker) => worker.running())
     .filter(({ slow }) => slow).length;
+  // Instant jobs only compute, and the node needs a core too.
+  const useful = ({ task }: PlannedLane): number => (speeds.isInstant(task) ? CORES - 1 : Infinity);
   const worth = (lane: PlannedLane): number =>
     Math.max(
-      speeds.parallelism(lane.task, lane.ready),
+      speeds.parallelism(lane.task, lane.ready, crowd),
       // With a fixed prefetch even quick jobs need the workers, since a claim takes only that many for each.
       lane.auto ? 0 : Math.ceil(lane.ready / lane.batch),
       // A lane is counted only so far. One that stays behind while its handlers keep workers busy is worth more of them.
-      lane.waitedMs >= BEHIND_MS ? Math.min(lane.ready, 2 * speeds.inUse(lane.task, now)) : 0,
+      lane.waitedMs >= BEHIND_MS ? Math.min(lane.ready, 2 * speeds.inUse(lane.task, now), useful(lane)) : 0,
     );
   // Quick tasks share workers. Once a job has proved slow, any other task may be too, unless it has shown otherwise.
   const least = (lane: PlannedLane): number => (slowJobs > 0 && !speeds.isInstant(lane.task) ? 1 : 1e-9);
@@ -105,11 +116,9 @@ export function burst(
 
   const grants: Grant<Worker>[] = [];
   for (const worker of extra.filter((each) => each.room > 0 && each.jobs.size === 0)) {
-    const lane = pool.roundRobin.next(
-      starved.filter(
-        (each) => each.waitedMs >= burstAfter && !served.has(each.task) && allowance.room(each) > 0,
-      ),
-    );
+    const [lane] = starved
+      .filter((each) => each.waitedMs >= burstAfter && !served.has(each.task) && allowance.room(each) > 0)
+      .sort(pool.roundRobin.compare);
     if (!lane) break;
     served.add(lane.task);
     pool.roundRobin.serve(lane);

@@ -1,6 +1,7 @@
 import { IO_POOL } from "../../../model/nodes/pools";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
+import type { Numbered } from "../../../runtime/numbered";
 import { WHATEVER_HOLDS, type LateFaultMessage, type RawStack } from "../../protocol/worker-protocol";
 import { interrupted, WEDGED, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
 import type { Place } from "./place";
@@ -29,7 +30,7 @@ const isHeld = (stack: RawStack | null): stack is RawStack =>
 /** What a stopper needs of its worker. */
 interface Worker {
   readonly place: Place;
-  readonly jobs: ReadonlyMap<number, Assignment>;
+  readonly jobs: Pick<Numbered<Assignment>, "size" | "get" | "has" | "values">;
   readonly gone: Promise<unknown>;
   readonly freedAt: number;
   readonly shared: boolean;

@@ -12,6 +12,7 @@ import type { Loop } from "../../../runtime/loop";
 import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import { endBackends, workerBackend, type ClaimedJob } from "../../store";
 import type { Activity } from "../activity";
+import { RoundTrip } from "../dispatch/round-trip";
 import type { Lease } from "../lease/lease";
 import type { NodeIdentity } from "../lease/node-row";
 import type { Ledger } from "../outcomes/ledger";
@@ -52,6 +53,7 @@ export class Supervisor implements WorkerHost {
   readonly pools: Pool[];
   readonly nodeName: string;
   readonly clock: DatabaseClock;
+  readonly roundTrip = new RoundTrip();
   readonly connections: ConnectionBudget;
   readonly io: IoTasks;
   readEventPipe: WorkerHost["readEventPipe"];
@@ -98,6 +100,7 @@ export class Supervisor implements WorkerHost {
 
   find(jobId: string): { worker: Worker; assignment: Assignment } | undefined {
     for (const worker of this.workers) {
+      worker.catchUp();
       for (const assignment of worker.jobs.values())
         if (assignment.job.id === jobId) return { worker, assignment };
     }
@@ -177,6 +180,14 @@ export class Supervisor implements WorkerHost {
 
   wake(): void {
     this.parts.activity.emit("workersChanged");
+  }
+
+  hasRoomForOutcomes(): boolean {
+    return this.parts.ledger.hasRoom;
+  }
+
+  untilRoomForOutcomes(): Promise<void> {
+    return this.parts.ledger.untilRoom();
   }
 
   started(job: ClaimedJob): void {

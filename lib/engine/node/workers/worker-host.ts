@@ -3,6 +3,7 @@ import type { Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
 import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
+import type { RoundTrip } from "../dispatch/round-trip";
 import type { Assignment, Verdict } from "./assignment";
 import type { ConnectionBudget, ConnectionHolder } from "./connection-budget";
 import type { IoTasks } from "./io-tasks";
@@ -13,6 +14,7 @@ import type { EventPipeReader } from "./worker-process";
 export interface WorkerHost {
   readonly nodeName: string;
   readonly clock: DatabaseClock;
+  readonly roundTrip: Pick<RoundTrip, "leadMs">;
   readonly connections: ConnectionBudget;
   readonly io: Pick<IoTasks, "suspend">;
   readonly readEventPipe: ((pipe: Duplex) => EventPipeReader) | undefined;
@@ -28,6 +30,8 @@ export interface WorkerHost {
   topsUp(queue: string): boolean;
   /** There may be room for more jobs. */
   wake(): void;
+  hasRoomForOutcomes(): boolean;
+  untilRoomForOutcomes(): Promise<void>;
   started(job: ClaimedJob): void;
   /** A job that never started goes back to its queue. */
   released(job: ClaimedJob): void;

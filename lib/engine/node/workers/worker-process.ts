@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from "node:child_process";
+import { closeSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { packageRoot } from "../../../../db/package-root";
@@ -7,12 +8,14 @@ import { toStorable } from "../../../model/text/storable-text";
 import { within } from "../../../runtime/deadline";
 import { readJsonLines } from "../../../runtime/json-lines";
 import { logsAreJson, type LogFields } from "../../../runtime/logger";
+import { JOURNAL_SLOTS, openJournal, readJournal } from "../../protocol/journal";
 import { readDoneLine, writeRunOrders, type DoneLine } from "../../protocol/worker-lines";
 import {
   EVENTS_FD,
   MESSAGES_FD,
   ORDERS_FD,
   WATCHDOG_FD,
+  type DoneMessage,
   type Order,
   type RawStack,
   type WatchdogMessage,
@@ -20,12 +23,14 @@ import {
   type WorkerMessage,
   type WorkerSetup,
 } from "../../protocol/worker-protocol";
+import type { ClaimedJob } from "../../store";
 import { relayOutput } from "./relay-output";
 import { workerFlags } from "./worker-flags";
 
 export const WORKER_PATH = join(packageRoot(), "dist", "worker.js");
 const WATCHDOG_PATH = join(packageRoot(), "dist", "watchdog.js");
 
+const FLOOD_JOBS = 500;
 const REVOKE_MS = 500;
 const LAST_WORDS = 4000;
 
@@ -59,7 +64,7 @@ function closed(stream: Duplex): Promise<void> {
   return new Promise((resolve) => stream.on("error", () => {}).once("close", resolve));
 }
 
-/** A child process and its pipes. It knows nothing of jobs. */
+/** A child process and its pipes. It keeps no account of jobs. */
 export class WorkerProcess {
   /** Settles once the process group is gone and every message has been read. */
   readonly exited: Promise<Exit>;
@@ -67,6 +72,7 @@ export class WorkerProcess {
   readonly eventPipe: EventPipeReader | undefined;
   private readonly child: ChildProcess;
   private readonly questions = new Map<number, (answer: Answer | undefined) => void>();
+  private journal = openJournal();
   private requests = 0;
   private reaped = false;
 
@@ -85,13 +91,23 @@ export class WorkerProcess {
     this.child = spawn(process.execPath, [...workerFlags(env), WORKER_PATH], {
       detached: true,
       env,
-      stdio: ["ignore", logsAreJson() ? "pipe" : "inherit", "pipe", "pipe", "pipe", "pipe", "pipe"],
+      stdio: [
+        "ignore",
+        logsAreJson() ? "pipe" : "inherit",
+        "pipe",
+        "pipe",
+        "pipe",
+        "pipe",
+        "pipe",
+        this.journal ?? "ignore",
+      ],
     });
     const exit = new Promise<string>((resolve) => {
       this.child.on("error", (error) => resolve(error.message));
       this.child.on("exit", (code, signal) => resolve(signal ?? `code ${code}`));
     });
     if (this.child.pid === undefined) {
+      this.closeJournal();
       this.exited = exit.then((status) => ({ status, lastWords: "" }));
       return;
     }
@@ -121,6 +137,7 @@ export class WorkerProcess {
     this.exited = exit.then(async (status) => {
       this.kill();
       this.reaped = true;
+      messages.resume();
       // A child that left the group may hold a pipe open for ever.
       await Promise.all([
         within(2000, messagesRead),
@@ -142,12 +159,30 @@ export class WorkerProcess {
     this.write(ORDERS_FD, order);
   }
 
-  run(orderLines: readonly string[]): void {
+  /** `unread` is how many jobs the node will then have yet to hear of, from the oldest to the last of these. */
+  run(firstSeq: number, jobs: readonly ClaimedJob[], unread: number): void {
     if (this.child.pid === undefined || this.reaped) return;
+    if (jobs.length >= FLOOD_JOBS) this.write(WATCHDOG_FD, { type: "flood" });
     const pipe = this.pipe(ORDERS_FD);
     pipe.cork();
-    for (const line of writeRunOrders(orderLines)) pipe.write(line);
+    for (const line of writeRunOrders(firstSeq, jobs, this.journal !== undefined && unread <= JOURNAL_SLOTS))
+      pipe.write(line);
     pipe.uncork();
+  }
+
+  readJournal(first: number, end: number, onDone: (done: DoneMessage) => void): void {
+    if (this.journal !== undefined) readJournal(this.journal, first, end, onDone);
+  }
+
+  /** Call it once the process has ended, and the journal has been read. */
+  closeJournal(): void {
+    if (this.journal !== undefined) closeSync(this.journal);
+    this.journal = undefined;
+  }
+
+  /** While the node does not read them, the worker's messages wait in their pipe, and it waits behind them. */
+  setReading(reading: boolean): void {
+    if (this.child.pid !== undefined && !this.reaped) this.pipe(MESSAGES_FD)[reading ? "resume" : "pause"]();
   }
 
   setDeadline(at: number | null): void {

@@ -1,17 +1,12 @@
 import type { Stack } from "../../../model/jobs/evidence";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
+import { Numbered } from "../../../runtime/numbered";
 import type { DoneMessage, WorkerMessage } from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import { Pace } from "../dispatch/pace";
-import {
-  interrupted,
-  keepNote,
-  toOrder,
-  type Assignment,
-  type RunningAssignment,
-  type Verdict,
-} from "./assignment";
+import { MAX_BATCH } from "../dispatch/task-speeds";
+import { interrupted, keepNote, type Assignment, type RunningAssignment, type Verdict } from "./assignment";
 import type { Place } from "./place";
 import { noteRule } from "./rule-runs";
 import { Stopper } from "./stopper";
@@ -26,13 +21,17 @@ const EXIT_MS = 2000;
 // How long a worker has to hand over its last tracked events when it retires, and before a kill.
 const LAST_EVENTS_MS = 3000;
 const KILL_EVENTS_MS = 300;
+// How much longer than expected a job may have run, for others still to be sent after it.
+const OVERDUE_MS = 10;
+const READ_AGAIN_MS = 50;
+const NO_BYTES = Buffer.alloc(0);
 
 /** A worker process with its jobs. Every job that it is given leaves through exactly one call to the host. */
 export class Worker {
   place: Place;
   readonly backend: string;
   readonly createdAt = monotonic();
-  readonly jobs = new Map<number, Assignment>();
+  readonly jobs = new Numbered<Assignment>();
   /** Kept only with `jobsPerWorker`. */
   readonly pace = new Pace();
   /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
@@ -55,9 +54,16 @@ export class Worker {
   /** With `jobsPerWorker`: since when it has had jobs that its event loop has not picked up. */
   unreceivedSince: number | undefined;
 
+  /** Set while the node leaves its messages unread, and for a moment after: nothing later is known of its jobs. */
+  unreadSince: number | undefined;
+
+  /** The jobs that claims under way have asked for on its behalf, with how long each should take. */
+  readonly promised = new Set<{ count: number; lane: { expectedMs?: number } }>();
+
   private readonly process: WorkerProcess;
+  /** How long its jobs should take in all. Infinite if any is not known to be quick. */
+  private expectedMs = 0;
   private readonly jobsPerWorker: number;
-  private nextSeq = 0;
   private revokedUpTo = 0;
   private readonly fate: WorkerFate;
 
@@ -102,7 +108,7 @@ export class Worker {
 
   /** Whether every job that it has been given has been asked for back. */
   get allRevoked(): boolean {
-    return this.revokedUpTo === this.nextSeq;
+    return this.revokedUpTo === this.jobs.next;
   }
 
   /** How many more jobs it can start now. */
@@ -113,6 +119,21 @@ export class Worker {
   /** The same, with those that it is about to have room for, so that no place stays empty for the length of a claim. */
   get roomAhead(): number {
     return this.roomUpTo(this.jobsPerWorker + Math.min(this.jobsPerWorker, this.pace.at(monotonic())));
+  }
+
+  /** Whether its batch of quick jobs will end before the claim after this one could bring it more. */
+  get isAboutToEnd(): boolean {
+    if (this.shared || !this.open) return false;
+    const head = this.jobs.get(this.jobs.oldest);
+    let [count, ms] = head ? [this.jobs.size, this.expectedMs] : [0, 0];
+    for (const grant of this.promised)
+      [count, ms] = [count + grant.count, ms + grant.count * (grant.lane.expectedMs ?? Infinity)];
+    if (count === 0 || count > MAX_BATCH || ms > this.host.roundTrip.leadMs) return false;
+    return (
+      !head ||
+      (!this.allRevoked &&
+        monotonic() - Math.max(head.givenAt, this.freedAt) < 2 * head.expectedMs + OVERDUE_MS)
+    );
   }
 
   /** Gives a standby its place. False if it is on its way out. */
@@ -138,23 +159,43 @@ export class Worker {
     return this.jobs.size > this.jobsPerWorker ? [...this.jobs.values()].slice(this.jobsPerWorker) : [];
   }
 
-  give(jobs: readonly ClaimedJob[]): void {
-    const givenAt = monotonic();
+  /** `expectedMs` is for all of them. */
+  give(jobs: readonly ClaimedJob[], expectedMs = Infinity): void {
+    const [givenAt, each] = [monotonic(), expectedMs / jobs.length];
     this.batchMs = 0;
-    const assignments = jobs.map((job): Assignment => ({ job, seq: this.nextSeq++, givenAt }));
-    for (const assignment of assignments) this.jobs.set(assignment.seq, assignment);
+    this.expectedMs = (this.jobs.size > 0 ? this.expectedMs : 0) + expectedMs;
+    const firstSeq = this.jobs.next;
+    for (const job of jobs)
+      this.jobs.add({
+        job,
+        seq: this.jobs.next,
+        givenAt,
+        expectedMs: each,
+        startedAt: undefined,
+        followed: false,
+      });
     if (this.shared) this.unreceivedSince ??= givenAt;
-    this.process.run(assignments.map(toOrder));
+    this.process.run(firstSeq, jobs, this.jobs.next - this.jobs.oldest);
     // The node has no more use for them, and holds each job until its outcome is stored.
-    for (const job of jobs) job.payload = "";
+    for (const job of jobs) job.payloads = NO_BYTES;
+  }
+
+  /** Reads what its journal has of the jobs below `end`. Until then, one that has ended may look as if it ran. */
+  catchUp(end = this.jobs.next): void {
+    if (this.shared || this.jobs.oldest >= end) return;
+    this.process.readJournal(this.jobs.oldest, end, (done) => {
+      const assignment = this.jobs.get(done.seq);
+      if (assignment) this.onDone(assignment, done);
+    });
   }
 
   /** Releases the jobs that have not started, even if the handler before them is spinning. */
   async takeBack(): Promise<void> {
-    const upTo = this.nextSeq;
+    const upTo = this.jobs.next;
     if (upTo === this.revokedUpTo) return;
     this.revokedUpTo = upTo;
     await this.process.revoke(upTo, (from) => {
+      this.catchUp();
       for (let seq = from; seq < upTo; seq++) this.remove(seq, ({ job }) => this.host.released(job));
     });
   }
@@ -225,15 +266,31 @@ export class Worker {
     this.process.kill();
   }
 
+  private get runsLow(): boolean {
+    return this.expectedMs <= this.host.roundTrip.leadMs;
+  }
+
+  /** Large outcomes can come faster than they are stored. The worker then waits, so that they do not pile up here. */
+  private async waitForRoom(): Promise<void> {
+    const since = (this.unreadSince = monotonic());
+    this.process.setReading(false);
+    await this.host.untilRoomForOutcomes();
+    this.process.setReading(true);
+    setTimeout(() => this.unreadSince === since && (this.unreadSince = undefined), READ_AGAIN_MS).unref();
+  }
+
   private roomUpTo(most: number): number {
     const stalled = this.unreceivedSince !== undefined && this.allRevoked;
-    return this.open && !stalled ? Math.max(0, most - this.jobs.size) : 0;
+    let taken = this.jobs.size;
+    for (const { count } of this.promised) taken += count;
+    return this.open && !stalled ? Math.max(0, most - taken) : 0;
   }
 
   private remove(seq: number, leave: (assignment: Assignment) => void): void {
     const assignment = this.jobs.get(seq);
     if (!assignment) return;
     this.jobs.delete(seq);
+    if (assignment.expectedMs < Infinity) this.expectedMs -= assignment.expectedMs;
     leave(assignment);
     if (this.retiring) this.retire();
     // A worker that is part-way through a batch is worth a claim only where a fixed prefetch tops it up.
@@ -245,7 +302,10 @@ export class Worker {
     const assignment = "seq" in message && message.seq !== undefined ? this.jobs.get(message.seq) : undefined;
     switch (message.type) {
       case "done":
-        return assignment && this.onDone(assignment, message);
+        this.catchUp(message.seq);
+        if (assignment) this.onDone(assignment, message);
+        if (!this.host.hasRoomForOutcomes()) void this.waitForRoom();
+        return this.runsLow ? this.host.wake() : undefined;
       case "started":
         return assignment && this.host.started(assignment.job);
       case "rule":
@@ -259,10 +319,12 @@ export class Worker {
         this.freedAt = monotonic();
         return this.host.wake();
       case "received":
-        this.unreceivedSince = message.seq + 1 < this.nextSeq ? monotonic() : undefined;
+        this.unreceivedSince = message.seq + 1 < this.jobs.next ? monotonic() : undefined;
         return this.allRevoked ? this.host.wake() : undefined;
       case "connect":
         return this.host.connections.request(this);
+      case "starved":
+        return this.host.connections.hasten(this);
       case "disconnect":
         return this.host.connections.release(this);
       case "grown":
@@ -272,6 +334,7 @@ export class Worker {
           `it holds ${message.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${message.task}`,
         );
       case "late":
+        this.catchUp();
         return void this.stopper.onLateFault(message);
       case "leaving":
       case "fatal":
@@ -291,7 +354,7 @@ export class Worker {
     // A worker that is the job's alone is ended even so, with all that the handler left behind. Only then is the
     // outcome stored, so that it cannot overlap a retry.
     if (!verdict || this.shared) {
-      this.freedAt = message.to;
+      this.freedAt = Math.max(this.freedAt, message.to);
       this.heardAt = monotonic();
       this.batchMs += message.to - message.from;
       assignment.followed = this.jobs.size > this.jobsPerWorker;
@@ -302,6 +365,8 @@ export class Worker {
   }
 
   private async onExit(exit: Exit): Promise<string | undefined> {
+    this.catchUp();
+    this.process.closeJournal();
     if (exit.status === "SIGKILL" && !this.ending && this.host.memoryGuard?.kernelWasFirst())
       this.fate.outOfMemory(
         "The kernel ended the worker, since the container was out of memory",
@@ -322,7 +387,7 @@ export class Worker {
       const verdict = assignment.verdict ?? byEngine ?? verdictOn(assignment);
       this.remove(assignment.seq, () => this.host.ended(this.place, assignment, verdict, endedAt));
     }
-    for (const seq of this.jobs.keys()) this.remove(seq, ({ job }) => this.host.released(job));
+    for (const { seq } of this.jobs.values()) this.remove(seq, ({ job }) => this.host.released(job));
     return this.ready || byEngine ? undefined : error.message;
   }
 }

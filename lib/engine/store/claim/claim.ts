@@ -1,139 +1,117 @@
+import type postgres from "postgres";
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
-import { isForeground } from "../owners";
-import { FRONT, type LanePosition } from "./lanes";
+import { limitsJson, type Limit } from "../limits/limits";
+import { foregroundTasks, ownerOf } from "../owners";
+import { liveWhere } from "../reads/own-rows";
+import { readTakenJobs, type ClaimedJob, type TakenRow } from "./claimed-job";
+import { laneId, type LaneName, type LanePosition } from "./lanes";
+import { unbatchJobs } from "./unbatch";
 
-export interface LaneClaim {
-  queue: string;
-  task: string;
+export interface Claimant {
+  nodeId: string;
+  /** Unique to this claim. An outcome is stored only under the claim that produced it. */
+  claim: string;
+  /** A database that is held for it gives foreground jobs only. */
+  environment?: string;
+}
+
+export interface LaneClaim extends LaneName {
+  /** The most to take. */
   count: number;
   /** Jobs less urgent than this are left, since another lane has better ones. */
   worstPriority: number;
-  /** Where the lane was last seen to begin. Jobs ahead of that are left for a later claim. */
-  head?: LanePosition;
-  /** For a task with concurrency keys: the very jobs to take. */
-  ids?: string[];
+  /** Jobs ahead of this are left for a later claim. */
+  head: LanePosition;
+  /** Whether its jobs are likely to end so simply that a run can record them. If not, a batch would be wasted. */
+  batched: boolean;
+  /** Its limits, as indexes into those of the claim. */
+  limits: number[];
+  /**
+   * For a task with concurrency keys. They take turns, from the one past `after`. `look` is how many more jobs to count
+   * that could start.
+   */
+  keys?: { limit: number | null; after: string; look: number };
 }
 
-export interface ClaimedJob {
-  id: string;
-  claim: string;
-  task: string;
-  queue: string;
-  priority: number;
-  /** Milliseconds since 1970. */
-  runAt: number;
-  attempts: number;
-  failures: number;
-  losses: number;
-  name: string | null;
-  rule: string | null;
-  depth: number | null;
-  deliveryId: string | null;
-  trace: string | null;
-  keyed: boolean;
-  /** The fan-out of a work item. */
-  itemOf: string | null;
-  /** JSON text, both. The payload is dropped once a worker has it. */
-  payload: string;
-  resumed: string | null;
-  /** Set by the node: the job holds a place under a limit, and a start under a rate limit. */
-  limited?: boolean;
-  rated?: boolean;
+export interface ClaimReport {
+  /** By limit: its room before the claim, unless its lock was busy, and what the claim has taken of that. */
+  room: number[] | null;
+  spent: number[];
+  /** For a rate limit: when its oldest start leaves the window, if that is known yet. */
+  freesInMs: (number | null)[] | null;
+  /** For each lane with keys: how many more jobs could start, their priority, and the key to go on from. */
+  keyed: (LaneName & { open: number; priority: number | null; after: string | null })[];
+  /** Its payloads have reached the most that a claim holds, so some lanes may have been passed over. */
+  full: boolean;
 }
 
-type Rare = Omit<ClaimedJob, "id" | "claim" | "task" | "queue" | "priority" | "runAt" | "payload">;
-/** Most jobs have nothing rare about them, and a column costs both sides even when it is null. */
-type Row = Omit<ClaimedJob, keyof Rare | "claim"> & { rare: Rare | null };
-
-const USUAL: Rare = {
-  attempts: 0,
-  failures: 0,
-  losses: 0,
-  keyed: false,
-  name: null,
-  rule: null,
-  depth: null,
-  deliveryId: null,
-  itemOf: null,
-  resumed: null,
-  trace: null,
-};
-
-function toJob({ id, task, queue, priority, runAt, payload, rare }: Row, claim: string): ClaimedJob {
-  const { attempts, failures, losses, keyed, name, rule, depth, deliveryId, itemOf, resumed, trace } =
-    rare ?? USUAL;
-  // prettier-ignore
-  return { id, claim, task, queue, priority, runAt, payload, attempts, failures, losses, keyed, name, rule, depth,
-    deliveryId, itemOf, resumed, trace };
+/** The statement that claims jobs from any number of lanes, within their limits. It has to run by `allByIndex`. */
+export function claimStatement(
+  sql: Queryable,
+  { nodeId, claim, environment }: Claimant,
+  lanes: readonly LaneClaim[],
+  limits: readonly Limit[],
+): postgres.PendingRawQuery<postgres.Row[]> {
+  const rows = lanes.map(({ queue, task, count, worstPriority, head, batched, limits, keys }) => ({
+    queue,
+    task,
+    count,
+    worstPriority,
+    priority: head.priority,
+    runAt: head.runAt,
+    id: head.id,
+    batched: batched && !ownerOf({ task }),
+    // SQL counts from 1.
+    limits: limits.map((index) => index + 1),
+    keys,
+    look: keys?.look,
+  }));
+  return sql`
+    with picked as materialized (
+      select * from signalbox.pick_jobs(${nodeId}::bigint, ${claim}::bigint, ${environment ?? null}::text,
+        ${JSON.stringify(rows)}::text::jsonb, ${limitsJson(limits)}::text::jsonb, ${foregroundTasks()}::text[]))
+    select report, null, null, null from picked where report is not null
+    union all
+    select taken.* from picked, signalbox.take_jobs(${nodeId}::bigint, ${claim}::bigint, plain, others) as taken
+    where plain is not null or others is not null`.raw();
 }
 
-// A lane's batch ends once its payloads, as stored, pass this size.
-const BATCH_BYTES = 4 * 2 ** 20;
+function inOrder(a: ClaimedJob, b: ClaimedJob): number {
+  return a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id);
+}
 
-/**
- * Takes jobs for a node that holds its lease, and returns them in the order in which they should run. A database that
- * is held for the node's `environment` gives it foreground jobs only.
- */
-export async function claimJobs(
+export interface Claimed {
+  /** By `laneId`, in the order in which they should run. */
+  jobs: Map<string, ClaimedJob[]>;
+  /** None if the node has lost its lease. */
+  report?: ClaimReport;
+}
+
+export function readClaim(rows: readonly Buffer[][], claim: string): Claimed {
+  const claimed: Claimed = { jobs: new Map() };
+  for (const row of rows) {
+    const jobs = row[1] ? readTakenJobs(row as TakenRow, claim) : [];
+    const id = jobs[0] && laneId(jobs[0]);
+    if (id) claimed.jobs.set(id, claimed.jobs.get(id)?.concat(jobs) ?? jobs);
+    else claimed.report = JSON.parse(String(row[0])) as ClaimReport;
+  }
+  for (const jobs of claimed.jobs.values()) jobs.sort(inOrder);
+  return claimed;
+}
+
+/** The jobs that the database says a node holds, but for those of the claims that it knows of. */
+export async function readUnknownClaims(
   sql: Queryable,
   nodeId: string,
-  claim: string,
-  claims: readonly LaneClaim[],
-  environment: string | null = null,
-): Promise<ClaimedJob[]> {
-  const lanes = claims.filter((lane) => !lane.ids);
-  const heads = lanes.map((lane) => lane.head ?? FRONT);
-  const ids = claims.flatMap((lane) => lane.ids ?? []);
-  const foreground = claims.every(isForeground);
-  const weight = sql`signalbox.payload_weight(coalesce(j.step_payload, j.payload))`;
-  const rows = await byIndex(
-    sql,
-    sql<Row[]>`
-    update signalbox.job
-    set state = 'prefetched', node_id = ${nodeId}::bigint, claim = ${claim}::bigint, claimed_at = now()
-    where ctid = any (array(
-      select ctid from (
-        select picked.* from unnest(
-          ${lanes.map((lane) => lane.queue)}::text[], ${lanes.map((lane) => lane.task)}::text[],
-          ${lanes.map((lane) => lane.count)}::integer[], ${lanes.map((lane) => lane.worstPriority)}::integer[],
-          ${heads.map((head) => head.priority)}::integer[], ${heads.map((head) => head.runAt)}::text[]::timestamptz[],
-          ${heads.map((head) => head.id)}::bigint[]
-        ) as lane (queue, task, count, worst_priority, priority, run_at, id),
-        lateral (
-          select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
-            select j.ctid, ${weight} as bytes from signalbox.job j
-            where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task and j.priority <= lane.worst_priority
-              and (j.priority, j.run_at, j.id) >= (lane.priority, lane.run_at, lane.id)
-            order by j.priority, j.run_at, j.id limit lane.count for update skip locked) as locked) as picked
-        union all
-        select ctid, sum(bytes) over (rows unbounded preceding) - bytes from unnest(${ids}::bigint[]) as wanted (id),
-        lateral (
-          select j.ctid, j.state, ${weight} as bytes from signalbox.job j
-          where j.id = wanted.id for update skip locked) as locked
-        where locked.state is not distinct from 'ready'
-      ) as batch
-      where bytes_before < ${BATCH_BYTES}
-        and (select ${foreground}::boolean or not signalbox.is_held(${environment}::text))
-        and exists (select from signalbox.node where id = ${nodeId}::bigint and lease_until > now())))
-    returning id, task, queue, priority, date_part('epoch', run_at) * 1000 as "runAt",
-      coalesce(step_payload, payload)::text as payload,
-      case when attempts + failures + losses > 0 or num_nonnulls(key, name, rule, depth, delivery_id, item_of, resumed, trace) > 0
-        then json_build_object('attempts', attempts, 'failures', failures, 'losses', losses, 'keyed', key is not null,
-          'name', name, 'rule', rule, 'depth', depth, 'deliveryId', delivery_id::text, 'itemOf', item_of::text,
-          'resumed', resumed, 'trace', trace) end as rare`,
-  );
-  return rows
-    .map((row) => toJob(row, claim))
-    .sort((a, b) => a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id));
-}
-
-/** The jobs that the database says a node holds. */
-export function readClaims(sql: Queryable, nodeId: string): Promise<{ id: string; claim: string }[]> {
+  known: readonly string[],
+): Promise<{ id: string; claim: string }[]> {
+  const unknown = { nodeId, where: sql`j.claim <> all (${known}::bigint[])` };
+  await unbatchJobs(sql, unknown);
   return byIndex(
     sql,
     sql<
       { id: string; claim: string }[]
-    >`select id, claim from signalbox.job where node_id = ${nodeId}::bigint`,
+    >`select id, claim from signalbox.live_job j where ${liveWhere(sql, unknown)}`,
   );
 }

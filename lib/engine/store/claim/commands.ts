@@ -4,6 +4,7 @@ import { SignalboxError } from "../../../model/errors";
 import type { Stack } from "../../../model/jobs/evidence";
 import { poll } from "../../../runtime/poll";
 import { readState } from "../reads/job-state";
+import { selectJobs } from "../reads/select-jobs";
 
 // Finding an awaiting handler takes about 4 s in a heap of 150 MB.
 const ANSWER_MS = 12_000;
@@ -25,7 +26,7 @@ interface StackRequest {
 export function readCommands(sql: Queryable, nodeId: string): Promise<Command[]> {
   return sql<Command[]>`
     select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id as "jobId", stop_by as detail
-    from signalbox.job
+    from signalbox.live_job
     where node_id = ${nodeId}::bigint and stop is not null
     union all
     select 'stack', job_id, id::text from signalbox.stack_request
@@ -72,7 +73,7 @@ export async function requestStack(sql: Queryable, id: string): Promise<Stack> {
 
   const [holder] = await sql<{ nodeId: string; node: string; alive: boolean }[]>`
     select n.id as "nodeId", n.name as node, n.lease_until > now() as alive
-    from signalbox.job j join signalbox.node n on n.id = j.node_id where j.id = ${id}::bigint`;
+    from (${selectJobs(sql, { state: "live", id })}) j join signalbox.node n on n.id = j.node_id`;
   if (!holder) throw await notRunning();
   const { nodeId, node, alive } = holder;
   if (!alive) {

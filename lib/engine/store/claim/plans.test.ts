@@ -1,20 +1,23 @@
 import postgres from "postgres";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { allByIndex } from "../../../../db/by-index";
 import type { Sql } from "../../../../db/connection";
+import { claimJobs } from "../../../test-support/claims";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { enqueueJobs } from "../enqueue/enqueue";
-import { readKeyedJobs } from "../limits/keys";
+import { finishRuns } from "../outcome/finish-runs";
 import type { EndedAttempt, Next } from "../outcome/outcome";
+import { Run } from "../outcome/run";
 import { settle } from "../outcome/settle";
 import { readHeads } from "../waiting/backlog-heads";
 import { timeOutCallbacks } from "../waiting/callbacks";
-import { claimJobs, readClaims } from "./claim";
-import { scanLanes } from "./lanes";
+import { readUnknownClaims } from "./claim";
+import { arrivalsSince, recount, scanLanes } from "./lanes";
 import { markRunning } from "./mark-running";
 import { promoteDue } from "./promote";
 
 const BACKLOG = 6000;
-const BATCH = 12;
+const BATCH = 20;
 
 /** A node of `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON)`. */
 interface PlanNode {
@@ -41,7 +44,7 @@ function mostRows(node: PlanNode): number {
 let db: TestDatabase;
 beforeAll(async () => {
   db = await createTestDatabase();
-  await db.sql`alter table signalbox.job set (autovacuum_enabled = false)`;
+  await db.sql`alter table signalbox.live_job set (autovacuum_enabled = false)`;
   await db.sql`
     insert into signalbox.node (id, name, host, pid, version, code_version, state, lease_until, declares, status)
     values (1, 'n', 'h', 1, '', '', 'running', now() + '1 h', '{}', '{}')`;
@@ -51,7 +54,7 @@ afterAll(() => db.drop());
 /** Jobs in every state that has an index. Those that are claimed are another node's. */
 async function fill(count: number): Promise<void> {
   await db.sql`
-    insert into signalbox.job (task, queue, state, payload, run_at, node_id, concurrency_key)
+    insert into signalbox.live_job (task, queue, state, payload, run_at, node_id, concurrency_key)
     select task, 'default', state, '{}', now() + due, node_id, case task when 'keyed' then 'k' || n % 20 else '' end
     from generate_series(1, ${count / 5}::integer) as n, (values
       ('plain', 'ready', interval '0', null), ('keyed', 'ready', '0', null), ('plain', 'scheduled', '1 h', null),
@@ -60,21 +63,38 @@ async function fill(count: number): Promise<void> {
 
 /** Every statement that a job's life takes, as the engine runs them, and the detectors' look at each lane. Returns how many jobs it claimed. */
 async function runJobs(sql: Sql): Promise<number> {
-  const job = { task: "plain", payload: {} };
+  const job = { task: "plain", payload: {}, queue: "default", priority: 0 };
   await enqueueJobs(sql, [job]);
   await enqueueJobs(sql, Array(BATCH).fill(job));
   for (const keyMode of ["keep", "keep", "replace"] as const)
     await enqueueJobs(sql, [{ ...job, key: "k", keyMode }]);
-  const lanes = await scanLanes(sql, BATCH);
+  const { lanes, snapshot } = await scanLanes(sql);
+  await allByIndex(sql, [
+    arrivalsSince(sql, snapshot),
+    recount(
+      sql,
+      lanes.map((lane) => ({ ...lane, countUpTo: BATCH })),
+    ),
+  ]);
   const parts = lanes.map((lane) => ({ ...lane, state: "ready", nodeId: null, count: 1 }));
   expect(await readHeads(sql, parts, () => false)).toHaveLength(lanes.length);
-  const keyed = { queue: "default", task: "keyed", count: BATCH, worstPriority: 0 };
-  const ids = (await readKeyedJobs(sql, keyed, { limit: 2, after: "", want: 3 })).flatMap((key) => key.ids);
-  const jobs = await claimJobs(sql, "1", "7", [
-    { ...keyed, task: "plain" },
-    { ...keyed, ids },
+  const jobs = await claimJobs(sql, { nodeId: "1", claim: "7" }, [
+    { task: "plain", count: 2 * BATCH },
+    { task: "keyed", count: 3, keys: { limit: 2, after: "", look: 2 } },
   ]);
-  const held = (await readClaims(sql, "1")).map(({ id, claim }) => ({ jobId: id, claim }));
+  const ended = {
+    outcome: "completed",
+    node: "n",
+    worker: "w",
+    startedAt: Date.now(),
+    finishedAt: Date.now(),
+  } as const;
+  for (const { id, batch, place } of jobs.filter((each) => each.batch).slice(0, 1)) {
+    const run = new Run(batch, "7", ended);
+    run.add(id, place, ended);
+    expect(await finishRuns(sql, [run])).toEqual([]);
+  }
+  const held = (await readUnknownClaims(sql, "1", [])).map(({ id, claim }) => ({ jobId: id, claim }));
   const place = { node: "n", worker: "w", backend: "b", startedAt: Date.now(), finishedAt: Date.now() };
   await markRunning(
     sql,
@@ -103,16 +123,16 @@ const PAST: Record<string, () => Promise<unknown>> = {
   "stale, with a few rows": () => fill(10),
   "bloated, with no live row": async () => {
     await fill(BACKLOG);
-    await db.sql`delete from signalbox.job`;
+    await db.sql`delete from signalbox.live_job`;
   },
 };
 
 test.each(Object.keys(PAST))(
   "hot statements read few rows of a backlog, planned when the table was %s",
   async (past) => {
-    await db.sql`truncate signalbox.job, signalbox.job_key`;
+    await db.sql`truncate signalbox.live_job, signalbox.job_key`;
     await PAST[past]();
-    await db.sql`vacuum analyze signalbox.job`;
+    await db.sql`vacuum analyze signalbox.live_job`;
 
     // auto_explain reports the plan that each statement really ran by, also from a cache or inside a function.
     const explained: Explained[] = [];
@@ -141,6 +161,9 @@ test.each(Object.keys(PAST))(
     }));
     for (const part of [
       "recursive head",
+      "into signalbox.job_batch",
+      "into signalbox.job_run",
+      "recursive hop",
       "into signalbox.job_history",
       "into signalbox.attempt",
       "set resumed = coalesce",

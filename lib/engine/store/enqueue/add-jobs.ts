@@ -7,6 +7,7 @@ const ARGUMENTS = {
   task: ["task", "text"],
   /** JSON text. */
   payload: ["payload", "json"],
+  tags: ["tags", "jsonb"],
   queue: ["queue", "text"],
   priority: ["priority", "integer"],
   runAt: ["run_at", "timestamptz"],

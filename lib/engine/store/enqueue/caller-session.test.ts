@@ -25,7 +25,11 @@ describe.each(["repeatable read", "serializable"])("at %s", (level) => {
       expect(await tx`show transaction_isolation`).toEqual([{ transaction_isolation: level }]);
       return id;
     });
-    return { first, second, stored: await db.sql`select id, state from signalbox.job where key = ${key}` };
+    return {
+      first,
+      second,
+      stored: await db.sql`select id, state from signalbox.live_job where key = ${key}`,
+    };
   }
 
   test("a job that has finished since the transaction began no longer holds its key", async () => {
@@ -35,7 +39,7 @@ describe.each(["repeatable read", "serializable"])("at %s", (level) => {
   });
 
   test("one that has only changed still does", async () => {
-    const change = (id) => db.sql`update signalbox.job set priority = 3 where id = ${id}`;
+    const change = (id) => db.sql`update signalbox.live_job set priority = 3 where id = ${id}`;
     const { first, second, stored } = await enqueueAfter(`kept ${level}`, change);
     expect([second, stored]).toEqual([first, [{ id: first, state: "ready" }]]);
   });
@@ -44,7 +48,7 @@ describe.each(["repeatable read", "serializable"])("at %s", (level) => {
 test("signalbox.enqueue reads its options alike, whatever the session makes of backslashes and dates", async () => {
   const options = { priority: 7, runAt: "2030-02-03T04:05:06Z" };
   const [{ id }] = await app`select signalbox.enqueue('later', '{}', ${options}) as id`;
-  expect(await db.sql`select priority, run_at from signalbox.job where id = ${id}`).toEqual([
+  expect(await db.sql`select priority, run_at from signalbox.live_job where id = ${id}`).toEqual([
     { priority: 7, run_at: new Date(options.runAt) },
   ]);
   const payload = JSON.stringify({ tenant: "a", note: "\u0000" });

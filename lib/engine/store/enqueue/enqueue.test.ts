@@ -20,7 +20,7 @@ afterAll(async () => {
   await database.drop();
 });
 
-const countOf = async (task) => (await sql`select from signalbox.job where task = ${task}`).length;
+const countOf = async (task) => (await sql`select from signalbox.live_job where task = ${task}`).length;
 const nested = (depth) => JSON.parse("[".repeat(depth) + "]".repeat(depth));
 const viaSql = (task, payload, options = {}) =>
   sql`select signalbox.enqueue(${task}, ${JSON.stringify(payload)}::text::jsonb, ${JSON.stringify(options)}::text::jsonb) as id`.then(
@@ -29,7 +29,7 @@ const viaSql = (task, payload, options = {}) =>
 
 test("SQL sees a payload as an object, and it comes back unchanged", async () => {
   const id = await box.enqueue("plain", { n: 1 });
-  expect(await sql`select json_typeof(payload) as type from signalbox.job where id = ${id}`).toEqual([
+  expect(await sql`select json_typeof(payload) as type from signalbox.live_job where id = ${id}`).toEqual([
     { type: "object" },
   ]);
 
@@ -114,7 +114,7 @@ describe("a job in the caller's transaction exists only if that commits", () => 
 
 describe("keys", () => {
   const start = (id) =>
-    sql`update signalbox.job set state = 'running', claim = 1, node_id = 1 where id = ${id}`;
+    sql`update signalbox.live_job set state = 'running', claim = 1, node_id = 1 where id = ${id}`;
 
   test("duplicates at once all get one job, until it finishes", async () => {
     const ids = await Promise.all(
@@ -140,7 +140,7 @@ describe("keys", () => {
     const id = await box.enqueue("raced", {}, { key: "k" });
     const claimer = await sql.reserve();
     await claimer`begin`;
-    await claimer`update signalbox.job set state = 'prefetched', claim = 1, node_id = 1 where id = ${id}`;
+    await claimer`update signalbox.live_job set state = 'prefetched', claim = 1, node_id = 1 where id = ${id}`;
     await sql.begin(async (tx) => {
       const successor = box.enqueue("raced", {}, { key: "k", keyMode: "replace", tx });
       await until(
@@ -152,7 +152,9 @@ describe("keys", () => {
       );
       await claimer`commit`.finally(() => claimer.release());
       expect(await successor).not.toBe(id);
-      expect(await sql`select from signalbox.job where id = ${id} for update skip locked`).toHaveLength(1);
+      expect(await sql`select from signalbox.live_job where id = ${id} for update skip locked`).toHaveLength(
+        1,
+      );
     });
   });
 
@@ -176,7 +178,7 @@ describe("keys", () => {
     const third = await replace(5);
     await promoteDue(sql);
     expect((await box.getJob(third)).state).toBe("scheduled");
-    await sql`delete from signalbox.job where id = ${first}`;
+    await sql`delete from signalbox.live_job where id = ${first}`;
     await promoteDue(sql);
     expect((await box.getJob(third)).state).toBe("ready");
   });

@@ -10,14 +10,14 @@ let db: TestDatabase;
 beforeAll(async () => void (db = await createTestDatabase()));
 afterAll(() => db.drop());
 beforeEach(async () => {
-  await db.sql`delete from signalbox.job`;
+  await db.sql`delete from signalbox.live_job`;
   await enqueue("new", "taken");
 });
 
 const enqueue = (name, key) =>
   db.sql`select signalbox.enqueue('greet', to_jsonb(${name}::text), jsonb_build_object('key', ${key}::text))`;
 const jobs = async () =>
-  (await db.sql`select payload, key, priority from signalbox.job order by id`).map((job) =>
+  (await db.sql`select payload, key, priority from signalbox.live_job order by id`).map((job) =>
     Object.values(job),
   );
 

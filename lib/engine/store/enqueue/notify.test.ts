@@ -15,7 +15,8 @@ beforeAll(async () => {
   db = await createTestDatabase();
   pool = connect(db.url, { name: "writers", max: WRITERS });
   writers = await Promise.all(Array.from({ length: WRITERS }, () => pool.reserve()));
-  await db.sql.listen("signalbox", (topic) => heard.push(topic));
+  // Less the time at which a job is due.
+  await db.sql.listen("signalbox", (topic) => heard.push(topic.replace(/, "\d{4}-[^"]+"]$/, "]")));
 });
 afterAll(async () => {
   await pool.end({ timeout: 0 });

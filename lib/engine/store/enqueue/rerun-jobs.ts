@@ -3,6 +3,7 @@ import { notify } from "../../../../db/notifications";
 import { SignalboxError } from "../../../model/errors";
 import { isHeld } from "../claim/held-rules";
 import { markRerun } from "../history/amend-history";
+import { unpackRuns } from "../history/unpack-runs";
 import { isOwnedBy, owners } from "../owners";
 
 export interface Rerun {
@@ -36,13 +37,14 @@ export function rerunJobs(
 ): Promise<Map<string, Rerun>> {
   return transaction(sql, async (tx) => {
     const noRerun = owners().filter((owner) => owner.noRerun);
+    await unpackRuns(tx, ids);
     const rows = await tx<{ id: string; rerunId: string | null }[]>`
       select id, rerun_id as "rerunId" from signalbox.job_history j
       where id = any (${ids}::bigint[]) and not ${isOwnedBy(tx, noRerun)} order by id for update`;
     const earlier = rows.flatMap((row) => row.rerunId ?? []);
     const live = await tx<
       { id: string }[]
-    >`select id from signalbox.job where id = any (${earlier}::bigint[])`;
+    >`select id from signalbox.live_job where id = any (${earlier}::bigint[])`;
     const unfinished = new Set(live.map((row) => row.id));
 
     const reruns = new Map<string, Rerun>();
@@ -54,12 +56,12 @@ export function rerunJobs(
 
     const added = await tx<{ id: string; rerunId: string }[]>`
       select id, signalbox.add_job(signalbox.job_of(task, coalesce(${payload ?? null}::text::json, payload), queue, priority,
-        key => key, rerun_of => id, name => name, rule => rule, depth => depth, parent_id => parent_id,
+        key => key, rerun_of => id, name => name, rule => rule, depth => depth, parent_id => parent_id, tags => tags,
         held => ${isHeld(tx)})) as "rerunId"
       from (select * from signalbox.job_history where id = any (${wanted}::bigint[]) order by task, key, id) as j`;
     // Any other job was there already, and has the key.
     const created = await tx<{ id: string; rerunOf: string }[]>`
-      select id, rerun_of as "rerunOf" from signalbox.job
+      select id, rerun_of as "rerunOf" from signalbox.live_job
       where id = any (${added.map((row) => row.rerunId)}::bigint[]) and created_at = now() and rerun_of is not null`;
     await markRerun(tx, created);
     const sources = new Set(created.map((row) => row.rerunOf));

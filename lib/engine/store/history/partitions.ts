@@ -1,6 +1,9 @@
 import type { Queryable } from "../../../../db/connection";
 
-/** Makes sure that history can take jobs that finish at these times, in milliseconds, or else now. */
+/** The SQLSTATE of a row for a day that has no partition. */
+export const NO_PARTITION = "23514";
+
+/** Makes sure that jobs can be batched, and can finish, at these times, in milliseconds, or else now. */
 export async function makePartitions(sql: Queryable, times: readonly number[] = []): Promise<void> {
   await sql`
     select signalbox.make_history_partitions(day) from (

@@ -1,11 +1,16 @@
+import type { Fragment } from "postgres";
 import type { Sql } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
+import { hasTable } from "../../../../db/migrations";
 import type { Retention } from "../../../model/config/settings";
 import type { RetentionClass } from "../../../model/states";
 
 interface Partition {
   name: string;
+  parent: string;
   class: RetentionClass;
+  /** YYYYMMDD. */
+  day: string;
   endedMsAgo: number;
   /** Null once it is detached. */
   detaching: boolean | null;
@@ -14,14 +19,40 @@ interface Partition {
 // Another node has just done, or is doing, the same step.
 const RACED = new Set(["42P01", "55000", "40P01"]);
 
-async function dropPartition(sql: Sql, { name, class: kind, detaching }: Partition): Promise<void> {
-  const table = sql`signalbox.${sql(name)}`;
-  const parent = sql`signalbox.${sql(`job_history_${kind}`)}`;
+/** A subquery of the ids of a partition's jobs. Batches have none of their own: runs say which of their jobs are history. */
+function jobsIn(sql: Sql, { name, parent, day }: Partition): Fragment | undefined {
+  if (parent === "job_batch") return undefined;
+  if (parent !== "job_run") return sql`select id from signalbox.${sql(name)}`;
+  return sql`
+    select job.id from signalbox.${sql(name)} r join signalbox.${sql(`job_batch_${day}`)} b on b.id = r.batch_id,
+      unnest(b.ids[r.first_place:r.first_place + cardinality(r.finished) - 1], r.finished) as job (id, finished)
+    where job.finished is not null`;
+}
+
+/** Batches are kept by the day of their claim, and a job may finish long after that. */
+async function isNeeded(sql: Sql, { parent, day }: Partition, keepMs: number): Promise<boolean> {
+  if (parent === "job_batch") return hasTable(sql, `job_run_${day}`);
+  if (parent !== "job_run") return false;
+  const [{ needed }] = await sql<[{ needed: boolean }]>`
+    select exists (select from signalbox.job_claim where to_char(claimed_at at time zone 'UTC', 'YYYYMMDD') = ${day}::text)
+      or exists (select from signalbox.${sql(`job_run_${day}`)} where tick > now() - ${keepMs}::float8 * interval '1 ms') as needed`;
+  return needed;
+}
+
+async function dropPartition(sql: Sql, partition: Partition): Promise<void> {
+  const [table, parent] = [sql`signalbox.${sql(partition.name)}`, sql`signalbox.${sql(partition.parent)}`];
   // A plain drop would queue for a lock behind any reader, and every outcome would queue behind it.
-  if (detaching === false) await sql`alter table ${parent} detach partition ${table} concurrently`.simple();
-  if (detaching === true) await sql`alter table ${parent} detach partition ${table} finalize`.simple();
-  await sql`delete from signalbox.attempt a using ${table} h where h.id = a.job_id`;
-  await sql`delete from signalbox.late_fault f using ${table} h where h.id = f.job_id`;
+  if (partition.detaching === false)
+    await sql`alter table ${parent} detach partition ${table} concurrently`.simple();
+  if (partition.detaching === true)
+    await sql`alter table ${parent} detach partition ${table} finalize`.simple();
+  const jobs = jobsIn(sql, partition);
+  if (jobs) {
+    await sql`delete from signalbox.attempt a using (${jobs}) h where h.id = a.job_id`;
+    await sql`delete from signalbox.late_fault f using (${jobs}) h where h.id = f.job_id`;
+    await sql`
+      insert into signalbox.stale_words (segment, shrunk) select distinct signalbox.word_segment(id), true from (${jobs}) h`;
+  }
   await sql`drop table if exists ${table}`.simple();
 }
 
@@ -31,16 +62,23 @@ export async function dropExpiredHistory(
   retention: Pick<Retention, RetentionClass>,
 ): Promise<void> {
   const partitions = await sql<Partition[]>`
-    select c.relname as name, split_part(c.relname, '_', 3) as class, i.inhdetachpending as detaching,
-      date_part('epoch', (now() at time zone 'UTC') - (to_date(right(c.relname, 8), 'YYYYMMDD') + 1)) * 1000 as "endedMsAgo"
-    from pg_class c left join pg_inherits i on i.inhrelid = c.oid
-    where c.relnamespace = 'signalbox'::regnamespace and c.relkind = 'r' and c.relname ~ '^job_history_[a-z]+_[0-9]{8}$'
-    order by i.inhdetachpending desc, c.relname`;
+    select c.relname as name, left(c.relname, -9) as parent, day, i.inhdetachpending as detaching,
+      coalesce(substring(c.relname from '^job_history_([a-z]+)'), 'completed') as class,
+      date_part('epoch', (now() at time zone 'UTC') - (to_date(day, 'YYYYMMDD') + 1)) * 1000 as "endedMsAgo"
+    from pg_class c left join pg_inherits i on i.inhrelid = c.oid,
+      substring(c.relname from '^job_(?:history_[a-z]+|run|batch)_([0-9]{8})$') as day
+    where c.relnamespace = 'signalbox'::regnamespace and c.relkind = 'r' and day is not null
+    order by c.relname like 'job_batch%', i.inhdetachpending desc, c.relname`;
   for (const partition of partitions) {
-    if (partition.detaching === false && partition.endedMsAgo < retention[partition.class]) continue;
-    await dropPartition(sql, partition).catch((error: unknown) => {
+    const keepMs = retention[partition.class];
+    try {
+      const isKept =
+        partition.detaching === false &&
+        (partition.endedMsAgo < keepMs || (await isNeeded(sql, partition, keepMs)));
+      if (!isKept) await dropPartition(sql, partition);
+    } catch (error) {
       if (!RACED.has(errorCode(error) ?? "")) throw error;
-    });
+    }
   }
 }
 
@@ -50,8 +88,8 @@ export async function pruneKeys(sql: Sql): Promise<boolean> {
   const { count } = await sql`
     delete from signalbox.job_key where ctid = any (array(
       select k.ctid from signalbox.job_key k
-      where not exists (select from signalbox.job where id = k.job_id)
-        and not exists (select from signalbox.job where id = k.previous_id)
+      where not exists (select from signalbox.live_job where id = k.job_id)
+        and not exists (select from signalbox.live_job where id = k.previous_id)
       limit ${batch} for update skip locked))`;
   return count === batch;
 }

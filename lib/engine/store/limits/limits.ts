@@ -1,10 +1,9 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { ENGINE, type Settings } from "../../../config/settings";
-import { isForeground } from "../owners";
-import { readRateUses } from "./rate-uses";
+import { foregroundTasks, isForeground } from "../owners";
 
-// The one statement of the limits. Dispatch claims by it, and the reasons for waiting are read from it. A claimed
-// job is its own place under a limit: there is no counter that a crash could leave wrong.
+// The one statement of the limits. Dispatch claims by it, and the reasons for waiting are read from it.
 
 export interface Limit {
   kind: "queue" | "task" | "engine";
@@ -61,34 +60,26 @@ export function covers(limit: Limit, lane: { queue: string; task: string }): boo
   return limit.kind === "engine" ? !isForeground(lane) : lane[limit.kind] === limit.name;
 }
 
+export function limitsJson(limits: readonly Limit[]): string {
+  return JSON.stringify(limits, ["kind", "name", "max", "per"]);
+}
+
 export async function readUsage(sql: Queryable, limits: readonly Limit[]): Promise<Usage> {
-  const atOnce = limits.filter((limit) => limit.per === undefined);
-  const rates = limits.filter((limit) => limit.per !== undefined);
-  const [claimed, uses] = await Promise.all([
-    atOnce.length === 0
-      ? []
-      : sql<{ queue: string; task: string; count: number }[]>`
-          select queue, task, count(*)::integer from signalbox.job where node_id is not null group by queue, task`,
-    readRateUses(sql, rates),
-  ]);
-  const held = (limit: Limit): number =>
-    claimed.reduce((sum, lane) => sum + (covers(limit, lane) ? lane.count : 0), 0);
-  return new Map([
-    ...atOnce.map((limit): [string, Use] => [limitId(limit), { used: held(limit) }]),
-    ...rates.map((limit, index): [string, Use] => [limitId(limit), uses[index] ?? { used: 0 }]),
-  ]);
+  if (limits.length === 0) return new Map();
+  const rows = await byIndex(
+    sql,
+    sql<{ used: number; freesInMs: number | null }[]>`
+    select used, frees_in_ms as "freesInMs"
+    from signalbox.limit_usage(${limitsJson(limits)}::text::jsonb, ${foregroundTasks()}::text[]) order by number`,
+  );
+  return new Map(
+    limits.map((limit, at) => [
+      limitId(limit),
+      { used: rows[at]?.used ?? 0, freesInMs: rows[at]?.freesInMs ?? undefined },
+    ]),
+  );
 }
 
 export function roomUnder(limit: Limit, usage: Usage): number {
   return limit.max - (usage.get(limitId(limit))?.used ?? 0);
 }
-
-/**
- * Claims under any limit take turns on one lock, held to their commit, and count after they have it. Throws
- * `LIMITS_BUSY` rather than wait long, so that a frozen node cannot hold up the queues that have no limit.
- */
-export async function lockLimits(tx: Queryable): Promise<void> {
-  await tx`select set_config('lock_timeout', '500', true), pg_advisory_xact_lock(hashtext('signalbox.limits'))`;
-}
-
-export const LIMITS_BUSY = "55P03";

@@ -70,7 +70,7 @@ function batchOf(sql: Queryable, finishes: readonly Finish[], node: string | nul
 }
 
 /**
- * The one statement that finishes jobs. With `owned` it returns those that have an owner. Without, it leaves them
+ * The one statement that finishes jobs with rows of their own. With `owned` it returns those that have an owner. Without, it leaves them
  * where they are, and counts the rest.
  */
 function moveToHistory(
@@ -85,8 +85,11 @@ function moveToHistory(
   );
   const columns = sql`id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload,
     result, error, outcome, node, worker, started_at, stack, log, progress, stop_by, name, key, rule, depth, delivery_id,
-    parent_id, rerun_of`;
+    parent_id, rerun_of, tags`;
   const insert = sql`insert into signalbox.job_history (${columns}) select ${columns} from finished`;
+  // A search finds a job by its error too.
+  const noteErrors = sql`, noted as (
+    insert into signalbox.stale_words (segment) select distinct signalbox.word_segment(id) from finished where error is not null)`;
   const marks = sql`, ${isOwned} as owned, j.claim, j.task as last_task, j.waits_for, j.parked_on, j.item_of, j.item_position, j.item_stage`;
   const insertAndSelect = sql`, stored as (${insert})
     select id, claim, last_task as task, state, outcome, to_json(finished_at) as "finishedAt", stop_by as "stopBy",
@@ -97,7 +100,7 @@ function moveToHistory(
     sql,
     sql<Moved[]>`
     with finished as (
-      delete from signalbox.job j using (${batchOf(sql, finishes, node)}) as f
+      delete from signalbox.live_job j using (${batchOf(sql, finishes, node)}) as f
       where j.id between f.id and f.id and j.claim is not distinct from f.claim ${owned ? sql`` : sql`and not ${isOwned}`}
       returning j.id, coalesce(to_timestamp((f.base_us + f.finished_us) / 1e6::float8), now()) as finished_at,
         j.run_at, j.created_at, j.priority, j.attempts + coalesce(f.counted, 1) as attempts,
@@ -109,9 +112,9 @@ function moveToHistory(
         to_timestamp((f.base_us + f.started_us) / 1e6::float8) as started_at, f.stack, f.log,
         coalesce(f.progress, j.progress) as progress,
         case when f.state in ('killed', 'cancelled') then coalesce(f.stop_by, j.stop_by) end as stop_by,
-        j.name, j.key, nullif(coalesce(f.rule, j.rule), '') as rule, j.depth, j.delivery_id, j.parent_id, j.rerun_of
+        j.name, j.key, nullif(coalesce(f.rule, j.rule), '') as rule, j.depth, j.delivery_id, j.parent_id, j.rerun_of, j.tags
         ${owned ? marks : sql``})
-    ${owned ? insertAndSelect : insert}`,
+    ${finishes.some(errorOf) ? noteErrors : sql``} ${owned ? insertAndSelect : insert}`,
   );
 }
 

@@ -3,6 +3,7 @@ import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { lateFault } from "../../../../db/schema/history";
 import type { LateFault } from "../../../model/jobs/job";
+import { selectJobs } from "../reads/select-jobs";
 
 const LATEST = 20;
 
@@ -15,8 +16,7 @@ export async function storeLateFault(sql: Queryable, fault: LateFaultRow): Promi
     insert into signalbox.late_fault (job_id, id, attempt, kind, node, worker, at, error)
     select ${jobId}::text::bigint, ${id}::text::uuid, ${attempt}::integer, ${kind}::text, ${node}::text, ${worker}::text,
       ${at}::text::timestamptz, ${JSON.stringify(error)}::text::json
-    where exists (select from signalbox.job where id = ${jobId}::text::bigint)
-      or exists (select from signalbox.job_history where id = ${jobId}::text::bigint)
+    where exists (${selectJobs(sql, { state: "any", id: jobId })})
     on conflict do nothing`;
 }
 

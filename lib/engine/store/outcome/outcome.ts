@@ -36,6 +36,8 @@ export interface Outcome {
   next: Next;
   /** No feature owns the job, so its end needs no transaction. */
   alone?: boolean;
+  /** As its `ClaimedJob` has it. */
+  batch?: string;
 }
 
 /** Whether the attempt takes a number, so that the next one has a higher `ctx.job.attempt`. */

@@ -24,7 +24,7 @@ async function recordAttempts(sql: Queryable, outcomes: readonly Requeue[]): Pro
       ${ended.map((a) => jsonOrNull(a.error))}::text[], ${ended.map((a) => jsonOrNull(a.stack))}::text[],
       ${ended.map((a) => jsonOrNull(a.log))}::text[]
     ) as a (job_id, outcome, node, worker, started_ms, finished_ms, error, stack, log)
-    join signalbox.job j on j.id between a.job_id and a.job_id`,
+    join signalbox.live_job j on j.id between a.job_id and a.job_id`,
   );
 }
 
@@ -38,6 +38,7 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
   const rows = outcomes.map(({ jobId, attempt, next }) => ({
     id: jobId,
     ...next,
+    forOwner: undefined,
     // A job that waits for a callback is due when that times out.
     ...(next.kind === "callback" && { delayMs: next.timeoutMs }),
     counted: Number(counts(attempt)),
@@ -46,7 +47,7 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
   const requeued = await byIndex(
     sql,
     sql<(OwnedJob & { state: string })[]>`
-    update signalbox.job j
+    update signalbox.live_job j
     set node_id = null, claim = null, claimed_at = null, worker = null, backend = null, started_at = null, log = null,
       progress = null, attempts = j.attempts + r.counted, losses = least(j.losses + r.lost, 100),
       failures = case r.kind when 'retry' then j.failures + 1 when 'continue' then 0 else j.failures end,

@@ -1,10 +1,14 @@
+import type { Fragment } from "postgres";
 import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { readCatalogue } from "../../../config/catalogue";
 import type { LogLine } from "../../../model/jobs/evidence";
 import { endBackends, nodeBackend } from "../claim/backends";
+import type { ClaimedJob } from "../claim/claimed-job";
+import { unbatchJobs } from "../claim/unbatch";
 import { makePartitions } from "../history/partitions";
+import { selectJobs } from "../reads/select-jobs";
 import { afterLoss, primeSuspect } from "./loss";
 import type { Outcome } from "./outcome";
 import { settle } from "./settle";
@@ -35,10 +39,11 @@ export interface Rescue {
 }
 
 async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Promise<string[]> {
+  await unbatchJobs(tx, { nodeId: node.id });
   const jobs = await tx<LostJob[]>`
     select id, claim, task, losses, failures, state = 'running' as running, worker, log, now(),
       coalesce(started_at, claimed_at) as "startedAt"
-    from signalbox.job where node_id = ${node.id}::bigint order by id for update`;
+    from signalbox.live_job where node_id = ${node.id}::bigint order by id for update`;
   if (jobs.length === 0) return [];
   const { tasks } = await readCatalogue(tx);
   const guilty = primeSuspect(jobs.filter((job) => job.running));
@@ -68,12 +73,16 @@ async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Pr
   return jobs.map((job) => job.id);
 }
 
+function holdsJobs(sql: Queryable): Fragment {
+  return sql`exists (${selectJobs(sql, { state: "live", nodeId: sql`n.id` })})`;
+}
+
 /** The leases of the other nodes, less those whose loss has been dealt with. */
 export function readLeases(sql: Queryable, ownId: string, usualMs: number): Promise<NodeLease[]> {
   return sql<NodeLease[]>`
     select id, extract(epoch from lease_until)::text as renewal, coalesce(lease_ms, ${usualMs}::float8) as "leaseMs"
     from signalbox.node n
-    where id <> ${ownId}::bigint and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))`;
+    where id <> ${ownId}::bigint and (state <> 'lost' or ${holdsJobs(sql)})`;
 }
 
 /**
@@ -86,7 +95,7 @@ export function rescueNode(sql: Queryable, { id, renewal }: NodeLease): Promise<
       update signalbox.node n set state = 'lost', lease_until = least(lease_until, now())
       where id = (select id from signalbox.node
           where id = ${id}::bigint and extract(epoch from lease_until) = ${renewal}::numeric for update skip locked)
-        and (state <> 'lost' or exists (select from signalbox.job where node_id = n.id))
+        and (state <> 'lost' or ${holdsJobs(tx)})
       returning id, name`;
     if (!node) return undefined;
     await endBackends(tx, nodeBackend(node.id));
@@ -99,14 +108,16 @@ export function rescueNode(sql: Queryable, { id, renewal }: NodeLease): Promise<
 /** The ids of those jobs that the database no longer has under these claims. A standby may be behind, and gives none. */
 export async function readLostClaims(
   sql: Queryable,
-  jobs: readonly { id: string; claim: string }[],
+  jobs: readonly Pick<ClaimedJob, "id" | "claim" | "batch">[],
 ): Promise<Set<string>> {
   const rows = await byIndex(
     sql,
     sql<{ id: string }[]>`
     select held.id
-    from unnest(${jobs.map((job) => job.id)}::bigint[], ${jobs.map((job) => job.claim)}::bigint[]) as held (id, claim)
-    where (select j.claim from signalbox.job j where j.id = held.id) is distinct from held.claim
+    from unnest(${jobs.map((job) => job.id)}::bigint[], ${jobs.map((job) => job.claim)}::bigint[],
+      ${jobs.map((job) => job.batch ?? null)}::bigint[]) as held (id, claim, batch)
+    where (select j.claim from signalbox.live_job j where j.id = held.id) is distinct from held.claim
+      and (select c.claim from signalbox.job_claim c where c.batch_id = held.batch) is distinct from held.claim
       and not pg_is_in_recovery()`,
   );
   return new Set(rows.map((row) => row.id));

@@ -1,6 +1,7 @@
 import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { holdReturned } from "../claim/hold-claimed";
+import { unbatchJobs } from "../claim/unbatch";
 import { isOwnedBy, owners } from "../owners";
 import { awaitCallbacks, endRounds } from "../waiting/callbacks";
 import { finishJobs, type Finish } from "./finish-jobs";
@@ -22,6 +23,9 @@ interface Claimed {
  * guards it, and a stale one is dropped for the same reason.
  */
 export async function settle(sql: Queryable, outcomes: readonly Outcome[]): Promise<void> {
+  const batched = outcomes.flatMap(({ jobId, batch }) => (batch === undefined ? [] : jobId));
+  if (batched.length > 0) await unbatchJobs(sql, { id: batched });
+
   const finishes: Finish[] = [];
   const unfinished: Outcome[] = [];
   for (const outcome of outcomes) {
@@ -43,7 +47,7 @@ async function requeueUnlessStopped(tx: Queryable, outcomes: readonly Outcome[])
     tx<Claimed[]>`
     select id, claim, case when stop is not null and stop_holds then 'hold' else stop end as stop,
       ${isOwnedBy(tx, runsOnce)} as "runsOnce"
-    from signalbox.job j
+    from signalbox.live_job j
     where id = any (${outcomes.map((outcome) => outcome.jobId)}::bigint[]) order by id for update`,
   );
   const stored = new Map(rows.map((row) => [row.id, row]));

@@ -1,7 +1,7 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
-import type { LiveState } from "../../../model/states";
 import { makePartitions } from "../history/partitions";
+import { lockJobs } from "../lock-jobs";
 import { finishJobs } from "./finish-jobs";
 
 export type StopAction = "kill" | "cancel";
@@ -25,9 +25,8 @@ export function stopJobs(
   { spareRunning = false } = {},
 ): Promise<Stops> {
   return transaction(sql, async (tx) => {
-    const rows = await tx<{ id: string; state: LiveState; claimed: boolean }[]>`
-      select id, state, claim is not null as claimed from signalbox.job
-      where id = any (${ids}::bigint[]) order by id for update`;
+    const locked = await lockJobs(tx, { id: ids }, ["state", "claim"]);
+    const rows = locked.map(({ id, state, claim }) => ({ id, state, claimed: claim !== null }));
     const fitting = rows.filter((row) =>
       action === "kill" ? row.claimed || row.state === "parked" : row.state !== "running",
     );
@@ -36,7 +35,7 @@ export function stopJobs(
 
     if (requested.length > 0) {
       await tx`
-        update signalbox.job set stop = ${action}, stop_by = ${actor}, stop_holds = null
+        update signalbox.live_job set stop = ${action}, stop_by = ${actor}, stop_holds = null
         where id = any (${requested}::bigint[]) and (stop is distinct from 'kill' or stop_holds)`;
       await notify(tx, "commands");
     }

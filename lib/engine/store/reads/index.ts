@@ -13,6 +13,7 @@ export {
   publishConsoleAddress,
   timeOutCallbacks,
 } from "../waiting/callbacks";
+export { currentLanes } from "../waiting/current-lanes";
 export { receiveCallback } from "../waiting/receive-callback";
 export { explainWait, readWaitContext, type WaitContext, type WaitingJob } from "../waiting/waiting";
 export type { JobField, JobFields } from "./job-fields";

@@ -17,6 +17,6 @@ export async function readState(sql: Queryable, id: string): Promise<JobState> {
 /** An expression: the id of the live job that has the `task` and `key` of the job `j`, as an enqueue would find it. */
 export function keyHolder(sql: Queryable): Fragment {
   return sql`(
-    select max(live.id) from signalbox.job_key k join signalbox.job live on live.id in (k.job_id, k.previous_id)
+    select max(live.id) from signalbox.job_key k join signalbox.live_job live on live.id in (k.job_id, k.previous_id)
     where k.task = j.task and k.key = j.key)`;
 }

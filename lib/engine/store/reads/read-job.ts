@@ -69,6 +69,7 @@ export function readJob(sql: Sql, id: string): Promise<Job | null> {
       ...pick(row, AS_STORED),
       name: row.name ?? task,
       task,
+      tags: row.tags ?? {},
       step: row.firstTask === null ? null : row.task,
       createdAt: row.createdAt.toISOString(),
       runAt: row.runAt.toISOString(),

@@ -5,12 +5,12 @@ import type { Queryable } from "../../../../db/connection";
 export function runningBelow(sql: Queryable, parents: postgres.Fragment): postgres.Fragment {
   return sql`
     with recursive fans as (
-      select parked_on as id from signalbox.job
+      select parked_on as id from signalbox.live_job
       where state = 'parked' and waits_for = 'work-items' and (id in (${parents})) is true
       union
-      select j.parked_on from fans join signalbox.job j on j.item_of = fans.id
+      select j.parked_on from fans join signalbox.live_job j on j.item_of = fans.id
       where j.state = 'parked' and j.waits_for = 'work-items')
-    select id from signalbox.job
+    select id from signalbox.live_job
     where node_id is not null and state = 'running' and stop is null and (item_of in (select id from fans)) is true`;
 }
 

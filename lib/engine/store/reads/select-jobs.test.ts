@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { indexedRead } from "../../../../db/indexed-read";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { countRowsRead } from "../../../test-support/rows-read";
-import { liveWhere } from "./job-filter";
+import { liveWhere } from "./own-rows";
 import { countJobs, countJobsBy, hasJobs, readJobs, selectJobs, type JobQuery } from "./select-jobs";
 import { jobActivity } from "./store-state";
 
@@ -18,14 +18,14 @@ beforeAll(async () => {
       (1, 'completed', 'completed', null, null), (2, 'failed', 'failed', null, 11),
       (3, 'failed', 'deliveries', 7, null), (4, 'cancelled', 'completed', null, null)) made (id)`;
   await db.sql`
-    insert into signalbox.job (id, state, node_id, stop, held, rule, run_at, task, queue, payload)
+    insert into signalbox.live_job (id, state, node_id, stop, held, rule, run_at, task, queue, payload)
     select *, 'greet', 'default', '{}' from (values
       (11, 'running', 1, null, false, 'Notify', now()), (12, 'prefetched', 2, 'cancel', false, null, now()),
       (13, 'scheduled', null, null, true, 'Notify', now() - interval '1 hour'),
       (14, 'scheduled', null, null, false, null, now() + interval '1 hour'),
       (15, 'parked', null, null, false, null, now())) made`;
   await db.sql`
-    insert into signalbox.job (id, state, rule, task, queue, payload)
+    insert into signalbox.live_job (id, state, rule, task, queue, payload)
     select n, 'ready', 'Notify', 'notify', 'default', '{}' from generate_series(101, 5100) n`;
 });
 afterAll(() => db.drop());
@@ -86,7 +86,7 @@ test("a filter can refer to a job of the statement around it", async () => {
 
 test("a write finds the jobs that a read does", async () => {
   const where = liveWhere(db.sql, { rule: "Notify", where: db.sql`j.task = 'greet'` });
-  expect(await db.sql`select id from signalbox.job j where ${where} order by id`).toEqual([
+  expect(await db.sql`select id from signalbox.live_job j where ${where} order by id`).toEqual([
     { id: "11" },
     { id: "13" },
   ]);

@@ -1,59 +1,66 @@
 import type { Fragment, PendingQuery } from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { allOf, unionAll } from "../../../../db/fragments";
 import { JOB_STATES } from "../../../model/states";
-import { fieldsOf, sqlName, type JobField, type JobFields } from "./job-fields";
-import {
-  admits,
-  finishedCondition,
-  liveCondition,
-  statesOf,
-  type JobFilter,
-  type JobStates,
-} from "./job-filter";
+import { selectInClaims, selectInRuns } from "./batched";
+import { JOB_FIELDS, sqlName, type JobField, type JobFields } from "./job-fields";
+import { admits, admitsBatched, isClaimed, statesOf, type JobFilter, type JobStates } from "./job-filter";
+import { inStretch, sortKey, type JobOrder, type Stretch } from "./job-order";
+import { selectOwnRows } from "./own-rows";
 
-const ORDERS = {
-  id: "id",
-  due: "run_at, id",
-  started: "started_at, id",
-  finished: "finished_at",
-  "finished desc": "finished_at desc",
-};
+const COLUMNS = JOB_FIELDS.map(sqlName).join(", ");
 
-export interface JobQuery extends JobFilter {
+export interface JobQuery extends JobFilter, Stretch {
   /** Required, so that nothing reads history by oversight. */
   state: JobStates;
-  order?: keyof typeof ORDERS;
+  /** `after` and `upTo` need one. */
+  order?: JobOrder;
   limit?: number;
+}
+
+/** Whether an index names the filter's jobs, and they are few enough to read whole. */
+export function isShort(filter: JobFilter): boolean {
+  return (
+    filter.id !== undefined || filter.idRanges !== undefined || statesOf(filter, JOB_STATES).every(isClaimed)
+  );
 }
 
 /** For a few of the jobs of a state, in no order: asking for its index's order holds the planner to that index. */
 function indexOrder(query: JobQuery): string | undefined {
   const [state, ...others] = statesOf(query, JOB_STATES);
   if (query.limit === undefined || others.length > 0) return undefined;
-  if (query.id || query.rule || query.parentId || query.itemOf) return undefined;
+  if (query.id || query.idRanges || query.rule || query.parentId || query.itemOf) return undefined;
   return state === "scheduled" ? "held, run_at" : state === "parked" ? "run_at" : undefined;
 }
 
 /**
- * A subquery of jobs with the fields of `JobFields`, for a statement that joins other tables to them. A field that the
- * statement does not use costs nothing. It is one snapshot, so a job that is finishing is seen exactly once.
+ * A subquery of jobs with the fields of `JobFields`, wherever they are stored, for a statement that joins other tables to
+ * them. A field that the statement does not use costs nothing. It is one snapshot, so a job that is on its way from one
+ * table to another is seen exactly once.
  */
 export function selectJobs(sql: Queryable, query: JobQuery): Fragment {
-  const live = (): Fragment =>
-    sql`select ${sql.unsafe(fieldsOf("live"))} from signalbox.job stored where ${liveCondition(sql, query, "stored")}`;
-  const finished = (): Fragment => sql`
-    select ${sql.unsafe(fieldsOf("finished"))} from signalbox.job_history stored
-    where ${finishedCondition(sql, query, "stored")}`;
-  const jobs = !admits(query, "finished")
-    ? live()
-    : admits(query, "live")
-      ? sql`${live()} union all ${finished()}`
-      : finished();
-  const order = query.order ? ORDERS[query.order] : indexOrder(query);
-  return sql`
-    select * from (${jobs}) j ${query.where ? sql`where ${query.where}` : sql``}
-    ${order ? sql`order by ${sql.unsafe(order)}` : sql``}
-    ${query.limit === undefined ? sql`` : sql`limit ${query.limit}::integer`}`;
+  const { order, limit, where } = query;
+  function first(jobs: Fragment, inRuns = false): Fragment {
+    const key = order ? sortKey(order, inRuns) : indexOrder(query);
+    return sql`${jobs} ${key ? sql`order by ${sql.unsafe(key)}` : sql``}
+      ${limit === undefined ? sql`` : sql`limit ${limit}::integer`}`;
+  }
+  // By stale statistics, a walk along all jobs in order might look cheaper than a sort.
+  const fence = order && isShort(query) ? sql`offset 0` : sql``;
+  const from = (stored: Fragment, inRuns = false): Fragment =>
+    first(
+      sql`select ${sql.unsafe(COLUMNS)} from (${stored} ${fence}) j
+        where ${allOf(sql, [order && inStretch(sql, order, query, inRuns), where])}`,
+      inRuns,
+    );
+
+  const parts = [
+    (admits(query, "live") || !admits(query, "finished")) && from(selectOwnRows(sql, query, "live")),
+    admits(query, "finished") && from(selectOwnRows(sql, query, "finished")),
+    admitsBatched(query, "live") && from(selectInClaims(sql, query)),
+    admitsBatched(query, "finished") && from(selectInRuns(sql, query), true),
+  ].filter((part) => part !== false);
+  return parts.length === 1 ? (parts[0] as Fragment) : first(sql`select * from (${unionAll(sql, parts)}) j`);
 }
 
 /** A select list of the job `j`, under the fields' names in TypeScript. */

@@ -4,31 +4,35 @@ import type { Queryable } from "../../../../db/connection";
 // Facts about the store as a whole.
 
 /**
- * A subquery of one row, cheap at any size. `changes` is text that moves when any job does, and `busy` is whether a
- * job is ready or claimed.
+ * A subquery of one row, cheap at any size. `changes` is text that moves when any job does. `busy` is whether a job is
+ * ready or claimed: under an old transaction, that steps over every row that has died since.
  */
 export function jobActivity(sql: Queryable): Fragment {
   return sql`
     select concat_ws(' ',
-        (select max(id) from signalbox.job),
-        (select min(run_at) from signalbox.job where state = 'scheduled' and not held),
+        (select max(id) from signalbox.live_job where id > (select last_value - 1000 from signalbox.job_id_seq)),
+        (select min(run_at) from signalbox.live_job where state = 'scheduled' and not held),
         (select max(id) from signalbox.attempt),
         (select max(finished_at) from signalbox.job_history where finished_at > now() - interval '1 hour'),
+        (select max(tick) from signalbox.job_run),
         -- A row's xmin changes with each write to it: a start, progress, a log line, a kill.
         sum(xmin::text::int8)) as changes,
       -- From the far end of the ready index: EXISTS would read the table, whose front a drain has emptied.
-      count(*) > 0 or (select max(queue) from signalbox.job where state = 'ready') is not null as busy
-    from (select xmin from signalbox.job where node_id is not null order by node_id limit 5000) claimed`;
+      count(*) > 0 or (select max(queue) from signalbox.live_job where state = 'ready') is not null as busy
+    from (
+      (select xmin from signalbox.live_job where node_id is not null order by node_id limit 5000)
+      union all
+      select xmin from signalbox.job_claim) claimed`;
 }
 
 /** The space that live jobs take, and the dead rows in it that wait for a vacuum. */
 export async function readLiveStorage(sql: Queryable): Promise<{ bytes: number; deadRows: number }> {
   const [storage] = await sql<[{ bytes: number; deadRows: number }]>`
-    select pg_total_relation_size('signalbox.job')::float8 as bytes,
-      pg_stat_get_dead_tuples('signalbox.job'::regclass)::float8 as "deadRows"`;
+    select pg_total_relation_size('signalbox.live_job')::float8 as bytes,
+      pg_stat_get_dead_tuples('signalbox.live_job'::regclass)::float8 as "deadRows"`;
   return storage;
 }
 
 /** A condition, as text for generated SQL: whether this database takes its jobs from a publisher. */
 export const JOBS_ARE_REPLICATED =
-  "exists (select from pg_subscription_rel s where s.srrelid = 'signalbox.job'::regclass)";
+  "exists (select from pg_subscription_rel s where s.srrelid = 'signalbox.live_job'::regclass)";

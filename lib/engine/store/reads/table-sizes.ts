@@ -16,11 +16,12 @@ export function readTableSizes(sql: Sql): Promise<TableSize[]> {
     // Measuring a table waits for any DDL on it.
     await tx`select set_config('lock_timeout', '200', true)`;
     return tx<TableSize[]>`
-      select coalesce(class, case relname when 'job' then 'live' when 'attempt' then 'retried' else relname::text end) as holds,
+      select coalesce(class, case relname when 'live_job' then 'live' when 'attempt' then 'retried' else relname::text end) as holds,
         coalesce(pg_total_relation_size(oid), 0)::float8 as bytes, class,
         date_part('epoch', (now() at time zone 'UTC') - (to_date(day, 'YYYYMMDD') + 1)) * 1000 as "endedMsAgo"
-      from pg_class, substring(relname from '^(?:job_history_[a-z]+|event)_([0-9]{8})$') as day,
-        lateral (select case when day is not null then coalesce(substring(relname from '^job_history_([a-z]+)_'), 'events') end) c (class)
+      from pg_class, substring(relname from '^(?:job_history_[a-z]+|job_batch|job_run|event)_([0-9]{8})$') as day,
+        lateral (select case when day is not null then coalesce(substring(relname from '^job_history_([a-z]+)_'),
+          case when relname like 'event%' then 'events' else 'completed' end) end) c (class)
       where relnamespace = 'signalbox'::regnamespace and relkind = 'r'`;
   });
 }

@@ -1,6 +1,7 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { FRONT } from "../claim/lanes";
+import { selectJobs } from "../reads/select-jobs";
 import type { BacklogPart } from "./backlog";
 import type { WaitingJob } from "./waiting";
 
@@ -55,7 +56,7 @@ export async function readHeads(
              (array_agg(concurrency_key order by rank))[1] as "concurrencyKey", sum(count)::integer as seen
       from (
         select concurrency_key, min(id) as id, count(*), row_number() over (order by count(*) desc, min(id)) as rank
-        from (select id, concurrency_key from signalbox.job j
+        from (select id, concurrency_key from signalbox.live_job j
               where j.state = 'ready' and j.queue = lane.queue and j.task = lane.task
                 and (j.priority, j.run_at, j.id) >= (lane.priority, lane."runAt", lane.id)
               order by priority, run_at, id limit lane.look) as first
@@ -63,9 +64,9 @@ export async function readHeads(
       group by least(rank, ${KEYS + 1}::integer)) as head
     where lane.node_id is null
     union all
-    select position, min(j.id), '', 1 from lane
-    join signalbox.job j on (j.node_id, j.queue, j.task) = (lane.node_id, lane.queue, lane.task)
-    where ${anyPrefetched}::boolean and j.node_id is not null and j.state = 'prefetched' group by position`;
+    select position, first.id, '', 1 from lane join (
+      select node_id, queue, task, min(id) as id from (${selectJobs(sql, { state: "prefetched" })}) j
+      where ${anyPrefetched}::boolean group by node_id, queue, task) as first using (node_id, queue, task)`;
   const rows = await byIndex(sql, statement);
 
   const byPart = parts.map((): HeadRow[] => []);

@@ -1,7 +1,9 @@
 import type { Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
-import type { LanePosition } from "../claim/lanes";
+import { type LanePosition, type SeenLane } from "../claim/lanes";
+import { selectJobs } from "../reads/select-jobs";
 import { sampleLanes } from "./backlog-sample";
+import { currentLanes } from "./current-lanes";
 
 /** How many ready jobs one reading counts, over all lanes. */
 const COUNT_BUDGET = 200_000;
@@ -36,25 +38,21 @@ export interface BacklogSummary {
 }
 
 /**
- * One statement, so that a job that is being claimed counts once. Lanes are found by skipping through the index,
- * and the long ones share the budget. Each is read from its head, as the front of a lane is dead until a vacuum.
+ * One statement, so that a job that is being claimed counts once. The long lanes share the budget.
+ * Each is read from its head, as the front of a lane is dead until a vacuum.
  */
-function countBacklog(sql: Queryable, budget: number): Promise<BacklogPart[]> {
+function countBacklog(sql: Queryable, lanes: readonly SeenLane[], budget: number): Promise<BacklogPart[]> {
+  const heads = lanes.map(({ queue, task, head }) => ({ queue, task, ...head }));
   const inLane = sql`
-    from signalbox.job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
+    from signalbox.live_job j where state = 'ready' and j.queue = lane.queue and j.task = lane.task
       and (j.priority, j.run_at, j.id) >= (lane.priority, lane.run_at, lane.id)
     order by priority, run_at, id`;
   return sql<BacklogPart[]>`
-    with recursive lane as (
-      (select queue, task, priority, run_at, id from signalbox.job where state = 'ready'
-       order by queue, task, priority, run_at, id limit 1)
-      union all
-      select following.* from lane, lateral (
-        select queue, task, priority, run_at, id from signalbox.job
-        where state = 'ready' and (queue, task) > (lane.queue, lane.task)
-        order by queue, task, priority, run_at, id limit 1) following
+    with lane as materialized (
+      select * from rows from (json_to_recordset(${JSON.stringify(heads)}::text::json)
+        as (queue text, task text, priority integer, "runAt" timestamptz, id bigint)) as lane (queue, task, priority, run_at, id)
     ), budget as materialized (
-      select ${SHORT_LANE}::int + case when pg_stat_get_live_tuples('signalbox.job'::regclass) > ${COUNT_BUDGET}::int * 1.1
+      select ${SHORT_LANE}::int + case when pg_stat_get_live_tuples('signalbox.live_job'::regclass) > ${COUNT_BUDGET}::int * 1.1
         then ${QUICK_COUNT}::int else ${budget}::int end / greatest(count(*), 1) as cap from lane
       where (select id ${inLane} offset ${SHORT_LANE}::int limit 1) is not null
     ), part as (
@@ -63,9 +61,10 @@ function countBacklog(sql: Queryable, budget: number): Promise<BacklogPart[]> {
       from lane, budget, lateral (
         select count(*), avg(date_part('epoch', run_at)) as mean, min(run_at) as oldest
         from (select run_at ${inLane} limit cap) counted) totals
+      where count > 0
       union all
       select queue, task, state, node_id, count(*), false, avg(date_part('epoch', run_at)), min(run_at), null
-      from signalbox.job where node_id is not null group by queue, task, state, node_id
+      from (${selectJobs(sql, { state: "live", claimed: true })}) j group by queue, task, state, node_id
     )
     select queue, task, state, node_id as "nodeId", count::int, capped, head,
            greatest(date_part('epoch', now()) - mean, 0) * 1000 as "meanAgeMs",
@@ -74,7 +73,8 @@ function countBacklog(sql: Queryable, budget: number): Promise<BacklogPart[]> {
 }
 
 export async function readBacklog(sql: Queryable, budget = COUNT_BUDGET): Promise<BacklogPart[]> {
-  const parts = await indexedRead(sql, (tx) => countBacklog(tx, budget));
+  const lanes = await currentLanes(sql);
+  const parts = await indexedRead(sql, (tx) => countBacklog(tx, lanes, budget));
   if (!parts.some((part) => part.capped)) return parts;
   const estimates = await sampleLanes(sql);
   return parts.map((part) => {

@@ -7,6 +7,8 @@ import { apiUrl } from "../../../model/api/url";
 import { SignalboxError } from "../../../model/errors";
 import type { Callback } from "../../../model/jobs/task";
 import { isHeld } from "../claim/held-rules";
+import { unbatchJobs } from "../claim/unbatch";
+import { selectInClaims } from "../reads/batched";
 import { answerAmong, answersTo, type CallbackRow } from "./callback-waits";
 
 // Whatever changes a callback first locks its job's row. So an arrival either finds the job parked, or is found
@@ -32,10 +34,11 @@ export async function publishConsoleAddress(sql: Queryable, url: string): Promis
 /** Stored before the token is handed out, so that no arrival can be too early. */
 export async function createCallback(sql: Queryable, jobId: string, position: number): Promise<Callback> {
   const token = randomBytes(32).toString("base64url");
+  await unbatchJobs(sql, { id: jobId });
   const [{ base }] = await sql<[{ base: string | null }]>`
     insert into signalbox.callback (job_id, token_hash, state, position, payload_hash)
     values (${jobId}::bigint, ${hashOf(token)}::bytea, 'open', ${position}::integer,
-      (select ${payloadHash(sql)} from signalbox.job where id = ${jobId}::bigint))
+      (select ${payloadHash(sql)} from signalbox.live_job where id = ${jobId}::bigint))
     returning coalesce(
       (select settings ->> 'publicUrl' from signalbox.catalogue where kind = 'engine'),
       (select url from signalbox.console_address)) as base`;
@@ -123,7 +126,7 @@ export async function endWaits(
       from unnest(${closed.map((row) => row.id)}::bigint[], ${closed.map((row) => row.state)}::text[]) as e (id, state)
       where c.id between e.id and e.id
     )
-    update signalbox.job j
+    update signalbox.live_job j
     set resumed = coalesce((select '{"data":' || data || '}' from signalbox.callback where id = r.answer), ${TIMED_OUT}),
       waits_for = null, parked_on = null, run_at = now(),
       held = ${isHeld(tx)}, state = case when ${isHeld(tx)} then 'scheduled' else 'ready' end
@@ -152,7 +155,7 @@ export async function timeOutCallbacks(sql: Queryable): Promise<number | undefin
     sql,
     sql<{ inMs: number }[]>`
     select date_part('epoch', expires_at - now()) * 1000 as "inMs" from signalbox.callback c
-    where state = 'awaited' and (select id from signalbox.job where id = c.job_id) is not null
+    where state = 'awaited' and (select id from signalbox.live_job where id = c.job_id) is not null
     order by expires_at limit 1`,
   );
   if (!next || next.inMs > 0) return next?.inMs;
@@ -161,7 +164,7 @@ export async function timeOutCallbacks(sql: Queryable): Promise<number | undefin
       tx,
       tx<Wait[]>`
       select j.id as "jobId", c.id as "on" from signalbox.callback c, lateral (
-        select id from signalbox.job
+        select id from signalbox.live_job
         where id = c.job_id and waits_for = 'callback' and parked_on = c.id for update skip locked) as j
       where c.state = 'awaited' and c.expires_at <= now() limit ${BATCH}`,
     );
@@ -174,7 +177,8 @@ export async function timeOutCallbacks(sql: Queryable): Promise<number | undefin
 export async function pruneCallbacks(sql: Queryable): Promise<boolean> {
   const { count } = await sql`
     delete from signalbox.callback where ctid = any (array(
-      select ctid from signalbox.callback c where not exists (select from signalbox.job where id = c.job_id)
+      select ctid from signalbox.callback c where not exists (select from signalbox.live_job where id = c.job_id)
+        and job_id <> all (array(select id from (${selectInClaims(sql, {})}) j))
       limit ${BATCH} for update skip locked))`;
   return count === BATCH;
 }

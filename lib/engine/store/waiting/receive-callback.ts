@@ -1,5 +1,6 @@
 import { transaction, type Queryable } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
+import { lockJobs } from "../lock-jobs";
 import { answersTo, isAnswered, isForLater, type CallbackRow } from "./callback-waits";
 import { endWaits, hashOf, payloadHash, readCallbacks } from "./callbacks";
 
@@ -48,10 +49,9 @@ export function receiveCallback(
       new SignalboxError("not_found", "There is no such callback, or its job has finished.");
     if (!found) throw gone();
     const { id, jobId } = found;
-    const [job] = await tx<WaitingJob[]>`
-      select stop is not null as stopping, case waits_for when 'callback' then parked_on end as "on",
-        ${payloadHash(tx)} as "payloadHash"
-      from signalbox.job where id = ${jobId}::bigint for update`;
+    const more = tx`stop is not null as stopping, case waits_for when 'callback' then parked_on end as "on",
+      ${payloadHash(tx)} as "payloadHash"`;
+    const [job] = await lockJobs<"id", WaitingJob>(tx, { id: jobId }, ["id"], more);
     const all = (await readCallbacks(tx, [jobId])).get(jobId) ?? [];
     const callback = all.find((row) => row.id === id);
     if (!callback) throw gone();

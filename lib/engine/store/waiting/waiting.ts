@@ -197,6 +197,12 @@ function poolFull(job: WaitingJob, able: NodeView[]): WaitingFor {
   return { reason: "pool-full", message, cause: { kind: "pool", name } };
 }
 
+const JUST_DUE: WaitingFor = {
+  reason: "not-due",
+  message: "It has fallen due, and a node has yet to move it to its queue",
+  cause: null,
+};
+
 /** Why a job waits, or null if it does not. */
 export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor | null {
   if (job.state === "prefetched") return claimed(job, context);
@@ -217,6 +223,7 @@ export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor |
     unwritable(able, context) ??
     unserved(job, able, context) ??
     heldByLimit(job, context) ??
+    (job.state === "scheduled" ? JUST_DUE : null) ??
     poolFull(job, able)
   );
 }

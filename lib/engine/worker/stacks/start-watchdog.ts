@@ -37,15 +37,15 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
 
   return (runner) => {
     function probe(seq: number): Sample {
-      const attempt = runner.attempts.get(seq);
+      const attempt = runner.attemptOf(seq);
       attempt?.flush();
       const frames = framesOf();
       const slot = slotOf(frames);
       const origin = currentOrigin();
       // A timer's or a socket's callback has no slot on its stack.
       const owner =
-        [...runner.attempts.values()].find((each) => each.slot === slot) ??
-        (origin && !origin.ended ? runner.attempts.get(origin.seq) : undefined);
+        runner.attempts.find((each) => each.slot === slot) ??
+        (origin && !origin.ended ? runner.attemptOf(origin.seq) : undefined);
       const otherJob = owner && owner !== attempt ? { id: owner.order.id, seq: owner.order.seq } : undefined;
       const late = origin?.ended ? lateFaultMessage(origin, "spin", spinError()) : undefined;
       return { running: attempt !== undefined, frames, otherJob, late };
@@ -53,14 +53,14 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
 
     async function answer({ seq, port }: ScanRequest): Promise<void> {
-      const attempt = runner.attempts.get(seq);
+      const attempt = runner.attemptOf(seq);
       port.postMessage({
         lastQuery: attempt?.querySite ? framesOf(attempt.querySite) : [],
       } satisfies FirstAnswer);
       if (!attempt) return port.postMessage(null);
       const { awaitingStack } = await import("./awaiting-stack");
       const { run } = runner.handlerOf(attempt.order.task);
-      const stack = await awaitingStack(attempt, [...runner.attempts.values()], run, bundleUrl);
+      const stack = await awaitingStack(attempt, runner.attempts, run, bundleUrl);
       port.postMessage({ ...stack, abortable: attempt.abortable });
     }
     thread.on("message", (request: ScanRequest) => {

@@ -12,7 +12,7 @@ import {
 } from "../../protocol/worker-protocol";
 import { pumpEvents } from "../event-pump";
 import { EventRing } from "../event-ring";
-import { keepHeapSmall } from "../small-heap";
+import { SmallHeap } from "../small-heap";
 import { StartGate } from "../start-gate";
 import { takeStack } from "./take-stack";
 
@@ -30,6 +30,7 @@ const data = workerData as WatchdogData;
 const main = parentPort as MessagePort;
 const gate = new StartGate(data.gate);
 const node = new Socket({ fd: WATCHDOG_FD, readable: true, writable: true });
+const heap = new SmallHeap(data.nodeOptions);
 let deadline: NodeJS.Timeout | undefined;
 let stacks = Promise.resolve();
 
@@ -56,6 +57,8 @@ function obey(order: WatchdogOrder): void {
       clearTimeout(deadline);
       deadline = order.at === null ? undefined : endGroupAt(order.at);
       return;
+    case "flood":
+      return heap.flood();
     case "revoke":
       return tell({ type: "revoked", request: order.request, from: gate.revoke(order.seq) });
     case "stack":
@@ -72,11 +75,10 @@ node.on("error", endGroup).on("end", endGroup);
 readJsonLines(node, obey);
 void pumpEvents(new EventRing(data.events));
 
-const sizeHeap = keepHeapSmall(data.nodeOptions);
 // The heap limit does not count Buffers.
 setInterval(() => {
   const rss = process.memoryUsage.rss();
-  sizeHeap(rss);
+  heap.look(rss);
   const rssMb = Math.round(rss / 2 ** 20);
   if (rssMb > data.memoryMb) tell({ type: "memory", rssMb });
 }, MEMORY_POLL_MS);

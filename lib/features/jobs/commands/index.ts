@@ -16,6 +16,7 @@ const filters = {
   "rule <name>": "of this rule",
   "node <name>": "on this node",
   "parent <id>": "that this job fanned out to",
+  "tag <name:value>": "with this tag",
   "search <text>": "with this id, or this text in their name, key, error or payload",
 };
 

@@ -48,6 +48,12 @@ export function jobLines(job: Job): string[] {
       ["Task", job.task],
       ["Queue", job.queue],
       ["Priority", job.priority],
+      [
+        "Tags",
+        Object.entries(job.tags)
+          .map((tag) => tag.join(":"))
+          .join(", ") || null,
+      ],
       ["Due", job.runAt],
       ["Parent", job.parentId],
       ["Rerun as", job.rerunId],

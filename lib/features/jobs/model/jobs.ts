@@ -13,6 +13,7 @@ import { expectedSchema } from "../../../model/api/expected";
 import { progressSchema } from "../../../model/jobs/evidence";
 import { waitingForSchema } from "../../../model/jobs/job";
 import { jobRequestSchema } from "../../../model/jobs/job-request";
+import { tagParam } from "../../../model/jobs/tags";
 import { LIMITS } from "../../../model/limits";
 import { JOB_STATES } from "../../../model/states";
 import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../../../model/validate";
@@ -31,6 +32,8 @@ export const jobFilterShape = {
   to: instantSchema.optional(),
   /** An id, or text within the name, task, key, error or payload, in any case. */
   q: searchParam.optional(),
+  /** `name:value`, exactly. */
+  tag: tagParam.optional(),
   ids: listParam(idSchema).optional(),
   /** The `message` of a failure group. */
   error: searchParam.optional(),
@@ -76,6 +79,7 @@ export const jobSummarySchema = z.object({
   deliveryId: z.string().nullable(),
   parentId: z.string().nullable(),
   key: z.string().nullable(),
+  tags: z.record(z.string(), z.string()),
   rerunOf: z.string().nullable(),
   /** Its latest rerun. */
   rerunId: z.string().nullable(),
@@ -89,6 +93,14 @@ export const jobSummarySchema = z.object({
   waitingFor: waitingForSchema.nullable(),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
+
+/** GET /jobs/search-index. Ids stand in for jobs, of which there are fewer where some have expired. */
+export const searchIndexSchema = z.object({
+  /** From the oldest job's to the newest's. */
+  ids: z.number(),
+  /** The newest of them, which a search reads one by one. */
+  unindexed: z.number(),
+});
 
 /** GET /jobs/counts takes the list's filters. A state that they exclude counts 0. */
 export const jobCountsSchema = z.object({

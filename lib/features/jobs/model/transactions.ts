@@ -3,10 +3,10 @@ import { pageShape, timeSchema } from "../../../model/api/common";
 import { strictObject } from "../../../model/validate";
 import { jobFilterShape, jobSummarySchema } from "./jobs";
 
-const { task, queue, rule, node, q } = jobFilterShape;
+const { task, queue, rule, node, q, tag } = jobFilterShape;
 
 /** GET /transactions, longest first. Kill all that match by a bulk action with these filters and `state: "running"`. */
-export const transactionQuerySchema = strictObject({ task, queue, rule, node, q, ...pageShape });
+export const transactionQuerySchema = strictObject({ task, queue, rule, node, q, tag, ...pageShape });
 export type TransactionQuery = z.output<typeof transactionQuerySchema>;
 
 const backendShape = {

@@ -10,7 +10,7 @@ afterAll(() => db.drop());
 
 test("samplers at once store one set of rows for a moment", async () => {
   await db.sql`
-    insert into signalbox.job (task, queue, state, payload, run_at) values
+    insert into signalbox.live_job (task, queue, state, payload, run_at) values
       ('a', 'mail', 'ready', '{}', now() - interval '1 hour'),
       ('b', 'mail', 'ready', '{}', now() - interval '3 hours'),
       ('a', 'reports', 'ready', '{}', now() - interval '5 hours'),

@@ -1,11 +1,11 @@
 import { byIndex } from "../../../../db/by-index";
 import {
+  currentLanes,
   explainWait,
   QUICK_COUNT,
   readBacklog,
   readHeads,
   readWaitContext,
-  scanLanes,
   selectJobs,
   summarise,
   type BacklogPart,
@@ -70,15 +70,18 @@ type Memory = Record<string, Marks & { halt?: string; since: number }>;
 
 export async function waitingLanes(pass: Pass): Promise<WaitingLane[]> {
   const { sql, now } = pass;
-  const lanes = (await scanLanes(sql, 1)).toSorted((a, b) => b.waitedMs - a.waitedMs).slice(0, MOST_LANES);
+  const lanes = (await currentLanes(sql))
+    .toSorted((a, b) => a.head.dueUs - b.head.dueUs)
+    .slice(0, MOST_LANES);
   const before = pass.recall<Memory>("lanes") ?? {};
   if (lanes.length === 0) {
     pass.remember("lanes", undefined);
     return [];
   }
-  const parts = lanes.map(({ queue, task, waitedMs, head }): BacklogPart => {
+  const parts = lanes.map(({ queue, task, head }): BacklogPart => {
+    const waitedMs = Math.max(0, now - head.dueUs / 1000);
     const ages = { meanAgeMs: waitedMs, oldestAgeMs: waitedMs };
-    return { queue, task, state: "ready", nodeId: null, head: head ?? null, count: 1, capped: true, ...ages };
+    return { queue, task, state: "ready", nodeId: null, head, count: 1, capped: true, ...ages };
   });
   const heads = await readHeads(sql, parts, () => false);
   const jobs = heads.map(({ job }) => job);

@@ -30,7 +30,7 @@ test.each([
   [{ table: "incidents" }, 'table: there is no table incidents. Did you mean "public.incident"?'],
   [{ table: "public.Order Lines" }, 'public."Order Lines"'],
   [{ table: "urgent" }, "table: public.urgent is not a table"],
-  [{ table: "signalbox.job" }, "table: a rule cannot watch the schema signalbox"],
+  [{ table: "signalbox.live_job" }, "table: a rule cannot watch the schema signalbox"],
   [{ on: ["update"], columns: ["priorty"] }, 'has no column "priorty". Did you mean "priority"?'],
   [{ condition: "new.priority = = 1" }, "condition: syntax error"],
   [{ condition: "new.urgency = 1" }, "condition: column new.urgency does not exist"],

@@ -143,7 +143,7 @@ describe("logical replication", () => {
       await migrate(sql);
       await installRules(sql, [ruleSchema.parse(RULE)]);
     }
-    await subscribe(copy, source, "whole", "table item, signalbox.job");
+    await subscribe(copy, source, "whole", "table item, signalbox.live_job");
     await source.sql`insert into item values (1, 'a')`;
     await arrived(copy, 1);
     await until(

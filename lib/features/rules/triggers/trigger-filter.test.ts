@@ -62,7 +62,7 @@ describe("a condition", () => {
     });
     await sql`insert into bulk select generate_series(1, 200)`;
     const ids = await sql`
-      select xmin::text from signalbox.job where rule = 'bulk' union select xmin::text from bulk`;
+      select xmin::text from signalbox.live_job where rule = 'bulk' union select xmin::text from bulk`;
     expect(ids).toHaveLength(1);
   });
 });

@@ -43,9 +43,9 @@ test("each write enqueues a named job on its task's queue, and a rolled-back one
 
 test("a failed enqueue fails the write", async () => {
   await database.watch("create table strict (id int)", { table: "strict", condition: "new.id > 0" });
-  await sql`alter table signalbox.job add constraint refuse check (rule <> 'strict')`;
+  await sql`alter table signalbox.live_job add constraint refuse check (rule <> 'strict')`;
   await expect(sql`insert into strict values (1)`).rejects.toThrow("refuse");
-  await sql`alter table signalbox.job drop constraint refuse`;
+  await sql`alter table signalbox.live_job drop constraint refuse`;
 });
 
 test("odd names of rules, tables and columns stay names", async () => {

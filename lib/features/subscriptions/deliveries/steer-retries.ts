@@ -22,7 +22,7 @@ export function fitting(sql: Queryable, action: RetryAction): postgres.Fragment 
 
 /** The jobs are locked before the deliveries, as they are when a job ends. */
 async function lockFitting(tx: Queryable, ids: readonly string[], action: RetryAction): Promise<Sending[]> {
-  const id = tx`any (array(select job_id from signalbox.delivery where id = any (${ids}::bigint[])))`;
+  const id = { among: tx`select job_id from signalbox.delivery where id = any (${ids}::bigint[])` };
   const locked = await lockJobs(tx, { id }, ["id", "nodeId"]);
   const claimed = locked.flatMap(({ id, nodeId }) => (nodeId === null ? [] : id));
   return tx<Sending[]>`

@@ -18,9 +18,11 @@ export function isMidRender(sql: Queryable): postgres.Fragment {
 
 /** Locks the jobs of these subscriptions that wait to start or to retry. A job is always locked before its delivery. */
 export function lockWaitingJobs(tx: Queryable, ids: readonly string[]): Promise<WaitingJob[]> {
-  const id = tx`any (array(
+  const id = {
+    among: tx`
     select job_id from signalbox.delivery
-    where state = 'pending' and in_turn in (true, false) and subscription_id = any(${ids}::bigint[])))`;
+    where state = 'pending' and in_turn in (true, false) and subscription_id = any(${ids}::bigint[])`,
+  };
   const more = tx`j.delivery_id as "deliveryId", j.attempts = 0 and j.task <> ${SEND_TASK}::text as unstarted`;
   const waiting = { id, claimed: false, where: tx`not ${isMidRender(tx)}` };
   return lockJobs<"id", WaitingJob>(tx, waiting, ["id"], more);

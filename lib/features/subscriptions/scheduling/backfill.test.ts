@@ -11,7 +11,7 @@ let database, sql;
 beforeAll(async () => ({ sql } = database = await createTestDatabase()));
 beforeEach(
   () =>
-    sql`truncate signalbox.subscription, signalbox.delivery, signalbox.job, signalbox.expired_deliveries cascade`,
+    sql`truncate signalbox.subscription, signalbox.delivery, signalbox.live_job, signalbox.expired_deliveries cascade`,
 );
 afterAll(() => database.drop());
 

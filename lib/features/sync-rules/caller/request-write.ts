@@ -40,7 +40,7 @@ export async function requestWrite(
   const { table, op, actor = null } = payload;
   const [row] = await sql<[Requested & { table: string | null; refusal: string | null }]>`
     select table_name as "table", id, created_at as "createdAt", settings, refusal
-    from signalbox.request_write(${table}, ${op}, ${actor}, ${toJsonText(payload, "The write", true)}::text::json,
+    from signalbox.queue_write(${table}, ${op}, ${actor}, ${toJsonText(payload, "The write", true)}::text::json,
       ${caller}, ${timeoutMs ?? null}, ${CALLER_LEASE_MS})`.catch((error: unknown) => {
     if (!BAD_NAME.test(errorCode(error) ?? "")) throw error;
     throw new WriteError("invalid", `table: ${cannotLookUp(table, error)}`);

@@ -3,15 +3,18 @@ import { unionAll } from "../../../../../db/fragments";
 import { indexedRead } from "../../../../../db/indexed-read";
 import type { Count } from "../../../../model/api/common";
 import { isFinished, JOB_STATES, type JobState } from "../../../../model/states";
+import { narrowSearch } from "../../search/narrow-search";
 import { statesOf } from "../job-filter";
+import { selectJobs } from "../select-jobs";
 import type { ListFilter } from "./list-filter";
 import { finishedPath, narrowLive, pathsOfState } from "./paths";
 
 type Part = Count & { state: JobState };
 
 /** Counts the jobs of a list in parts, of which a state may have several or none. Each reads `cap` jobs at most. */
-export function countJobList(sql: Queryable, filter: ListFilter, cap: number): Promise<Part[]> {
+export function countJobList(sql: Queryable, asked: ListFilter, cap: number): Promise<Part[]> {
   return indexedRead(sql, async (tx) => {
+    const { filter } = await narrowSearch(tx, asked);
     const states = statesOf(filter, JOB_STATES);
     const live = states.every(isFinished) ? filter : await narrowLive(tx, filter);
     const parts = [];
@@ -20,10 +23,10 @@ export function countJobList(sql: Queryable, filter: ListFilter, cap: number): P
         ? [finishedPath(tx, filter, state)]
         : await pathsOfState(tx, live, state);
       // A search counts among the jobs that its list shows first.
-      const order = isFinished(state) ? tx`order by finished_at desc` : tx``;
-      for (const { rows, test, each } of paths) {
+      const order = isFinished(state) ? "finished desc" : undefined;
+      for (const { jobs, test, each } of paths) {
         const read = each(
-          tx`select ${test ?? tx`true`} as matches from (${rows()}) j ${order} limit ${cap + 1}::int`,
+          tx`select ${test ?? tx`true`} as matches from (${selectJobs(tx, { ...jobs, order, limit: cap + 1 })}) j`,
         );
         parts.push(tx`
           select ${state}::text as state, count(*) > ${cap}::int as capped, least(count(*) filter (where matches), ${cap}::int)::int as count

@@ -9,6 +9,10 @@ import { selectJobs } from "../select-jobs";
 export interface ListFilter {
   state?: readonly JobState[];
   ids?: readonly string[];
+  /** See `JobFilter`. */
+  idRanges?: string;
+  /** What every job that meets `where` holds, so that the search index can rule others out. */
+  sought?: Sought;
   /** The task that a job was enqueued as, or has gone on as. */
   task?: string;
   queue?: string;
@@ -19,6 +23,15 @@ export interface ListFilter {
   to?: Date;
   /** Any other condition, on the fields of the job `j`. */
   where?: Fragment;
+}
+
+export interface Sought {
+  /** Each is part of one of the job's words, as `indexWords` was given them. */
+  words: string[];
+  /** Each is one of its tags, in the same way. */
+  tags: string[];
+  /** But for the job with this id, which may match all the same. */
+  orId?: string;
 }
 
 function testOf(sql: Queryable, tests: (Fragment | "" | undefined)[]): Fragment | undefined {
@@ -41,9 +54,9 @@ export function liveTest(sql: Queryable, filter: ListFilter): Fragment | undefin
 
 /** A filter, but for its states, as the part that history's indexes serve and a condition on `j` for the rest. */
 export function splitForHistory(sql: Queryable, filter: ListFilter): { indexed: JobFilter; test?: Fragment } {
-  const { ids, task, queue, rule, parent, from, to, where } = filter;
+  const { ids, idRanges, task, queue, rule, parent, from, to, where } = filter;
   return {
-    indexed: { id: ids, task, rule, parentId: parent, finishedSince: from, finishedBefore: to },
+    indexed: { id: ids, idRanges, task, rule, parentId: parent, finishedSince: from, finishedBefore: to },
     test: testOf(sql, [queue && sql`j.queue = ${queue}`, where]),
   };
 }
@@ -58,7 +71,7 @@ export function selectJobList(sql: Queryable, filter: ListFilter): Fragment {
     states.map((state) =>
       state === "finished" || (state !== "live" && isFinished(state))
         ? selectJobs(sql, { ...indexed, state, where: test })
-        : selectJobs(sql, { id: filter.ids, state, where: liveTest(sql, filter) }),
+        : selectJobs(sql, { id: filter.ids, idRanges: filter.idRanges, state, where: liveTest(sql, filter) }),
     ),
   );
 }

@@ -1,11 +1,12 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../../db/connection";
-import { allOf } from "../../../../../db/fragments";
+import { unionAll } from "../../../../../db/fragments";
 import { isBuiltInTask } from "../../../../model/jobs/built-in";
 import { ASYNC } from "../../../../model/nodes/pools";
 import { FINISHED_STATES, LIVE_STATES, type JobState } from "../../../../model/states";
-import { isClaimed, statesOf, type JobFilter } from "../job-filter";
-import { selectJobs } from "../select-jobs";
+import { selectInClaims } from "../batched";
+import { statesOf, type JobFilter } from "../job-filter";
+import type { JobQuery } from "../select-jobs";
 import { liveTest, splitForHistory, type ListFilter } from "./list-filter";
 
 /**
@@ -18,13 +19,10 @@ export type ListOrder = "newest" | "due" | "longest" | "finished";
 
 /** A way through an index to some of the jobs that a filter may match. */
 export interface Path {
-  /** The jobs along it. `range` is a condition on the index's order. */
-  rows(range?: Fragment): Fragment;
+  jobs: JobQuery;
   /** What the index does not answer, as a condition on the job `j`. */
   test: Fragment | undefined;
-  /** It holds so few jobs that a reader need not stop partway. */
-  short?: boolean;
-  /** Repeats a query on `rows` for each of the path's lanes, if it has any. */
+  /** Repeats a query on its jobs for each of the path's lanes, if it has any. */
   each(query: Fragment): Fragment;
 }
 
@@ -40,38 +38,28 @@ const MAX_LANES = 500;
 const once = (query: Fragment): Fragment => query;
 
 function livePath(sql: Queryable, filter: ListFilter, state?: JobState, lead: JobFilter = {}): Path {
-  const short = filter.ids !== undefined || (state && isClaimed(state));
-  // A short path is read whole and sorted. By stale statistics, a walk along all jobs in order might look cheaper.
-  const fence = short ? sql`offset 0` : sql``;
-  const jobs = { ...lead, id: filter.ids, state: state ?? "live" } as const;
   const test = liveTest(sql, filter);
   return {
-    rows: (range) => sql`${selectJobs(sql, { ...jobs, where: allOf(sql, [lead.where, range]) })} ${fence}`,
+    jobs: { ...lead, id: filter.ids, idRanges: filter.idRanges, state: state ?? "live" },
     // `is true` keeps the planner from leaving the path for another index, whose jobs it would have to sort.
     test: test && sql`(${test}) is true`,
-    short,
     each: once,
   };
 }
 
 export function finishedPath(sql: Queryable, filter: ListFilter, state?: JobState): Path {
   const { indexed, test } = splitForHistory(sql, filter);
-  return {
-    rows: (range) => selectJobs(sql, { ...indexed, state: state ?? "finished", where: range }),
-    test,
-    short: filter.ids !== undefined,
-    each: once,
-  };
+  return { jobs: { ...indexed, state: state ?? "finished" }, test, each: once };
 }
 
 /** No index holds all ready jobs by due time, since each would slow every claim. Each lane's part of one does. */
 async function readyPaths(sql: Queryable, filter: ListFilter): Promise<Path[]> {
   const all = await sql<LaneAtPriority[]>`
     with recursive lane as (
-      (select queue, task, priority from signalbox.job where state = 'ready' order by 1, 2, 3 limit 1)
+      (select queue, task, priority from signalbox.live_job where state = 'ready' order by 1, 2, 3 limit 1)
       union all
       select following.* from lane, lateral (
-        select queue, task, priority from signalbox.job
+        select queue, task, priority from signalbox.live_job
         where state = 'ready' and (queue, task, priority) > (lane.queue, lane.task, lane.priority)
         order by 1, 2, 3 limit 1) following)
     select * from lane limit ${MAX_LANES}::int`;
@@ -100,7 +88,7 @@ async function readyPaths(sql: Queryable, filter: ListFilter): Promise<Path[]> {
 
 /** The paths that between them hold the unfinished jobs of a state, each in order of due time. */
 export async function pathsOfState(sql: Queryable, filter: ListFilter, state: JobState): Promise<Path[]> {
-  if (filter.ids) return [livePath(sql, filter, state)];
+  if (filter.ids || filter.idRanges) return [livePath(sql, filter, state)];
   if (state === "ready") return readyPaths(sql, filter);
   if (state !== "scheduled") return [livePath(sql, filter, state)];
   return [true, false].map((held) => livePath(sql, filter, state, { held }));
@@ -108,12 +96,14 @@ export async function pathsOfState(sql: Queryable, filter: ListFilter, state: Jo
 
 /** The index of a rule's or a parent's jobs is in no useful order, but where they are few it can name them all. */
 export async function narrowLive(sql: Queryable, filter: ListFilter): Promise<ListFilter> {
-  const { rule, parent, ids } = filter;
-  if (ids || !(rule || parent)) return filter;
-  const rows = await sql<{ id: string }[]>`
-    select id from signalbox.job
+  const { rule, parent, ids, idRanges } = filter;
+  if (ids || idRanges || !(rule || parent)) return filter;
+  const own = sql`
+    select id from signalbox.live_job
     where ${parent ? sql`parent_id = ${parent}::int8 order by parent_id` : sql`rule = ${rule ?? ""} order by rule, held`}
     limit ${FEW + 1}::int`;
+  const batched = parent ? [] : [sql`select id from (${selectInClaims(sql, { rule })}) j`];
+  const rows = await sql<{ id: string }[]>`${unionAll(sql, [own, ...batched])}`;
   return rows.length > FEW ? filter : { ...filter, ids: rows.map((row) => row.id) };
 }
 

@@ -1,9 +1,11 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../../db/connection";
 import { indexedRead } from "../../../../../db/indexed-read";
+import { narrowSearch } from "../../search/narrow-search";
+import type { Position } from "../job-order";
 import type { ListFilter } from "./list-filter";
 import { pathsFor, type ListOrder } from "./paths";
-import { scanJobs, type Position } from "./scan";
+import { scanJobs } from "./scan";
 import { windows } from "./windows";
 
 const FIRST_WINDOW = 1000;
@@ -29,24 +31,35 @@ export function readJobPage<Row extends { id: string }>(
   { order, after = null, limit, budgetMs, signal }: PageRequest,
   columns: Fragment,
 ): Promise<JobPage<Row>> {
-  const sizes = windows(FIRST_WINDOW, budgetMs, signal);
+  const deadline = performance.now() + budgetMs;
   return indexedRead(sql, async (tx) => {
-    const paths = await pathsFor(tx, filter, order);
     const rows: Row[] = [];
-    for (const window of sizes) {
-      // One more, to learn whether there is a next page.
-      const wanted = limit - rows.length + 1;
-      const { found, end } = await scanJobs<Row>(tx, { paths, order, after, window, wanted }, columns);
-      for (const row of found) {
+
+    /** Returns the page, unless it has run out of windows first. */
+    async function read(filter: ListFilter, sizes: Iterable<number>): Promise<JobPage<Row> | undefined> {
+      const paths = await pathsFor(tx, filter, order);
+      for (const window of sizes) {
+        // One more, to learn whether there is a next page.
+        const wanted = limit - rows.length + 1;
+        const { found, end } = await scanJobs<Row>(tx, { paths, order, after, window, wanted }, columns);
+        for (const row of found) {
+          if (rows.length === limit) return { rows, next: { after, outOfTime: false } };
+          rows.push(row);
+          after = [row.time, row.id];
+        }
+        if (!end) return { rows };
+        after = end;
+        // Whether there is another match is not worth the rest of the budget.
         if (rows.length === limit) return { rows, next: { after, outOfTime: false } };
-        rows.push(row);
-        after = [row.time, row.id];
       }
-      if (!end) return { rows };
-      after = end;
-      // Whether there is another match is not worth the rest of the budget.
-      if (rows.length === limit) break;
+      return undefined;
     }
-    return { rows, next: { after, outOfTime: rows.length < limit } };
+
+    // What is common fills the page from one window, for less than a look at the search index.
+    const first = filter.sought && (await read(filter, [FIRST_WINDOW]));
+    if (first) return first;
+    const narrowed = await narrowSearch(tx, filter, deadline - performance.now());
+    const page = await read(narrowed.filter, windows(FIRST_WINDOW, narrowed.budgetMs, signal));
+    return page ?? { rows, next: { after, outOfTime: true } };
   });
 }

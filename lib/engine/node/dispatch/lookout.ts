@@ -1,0 +1,98 @@
+import type postgres from "postgres";
+import { byIndex } from "../../../../db/by-index";
+import type { Sql } from "../../../../db/connection";
+import { monotonic } from "../../../runtime/clock";
+import { arrivalsSince, scanLanes, type SeenLane, type Sighting } from "../../store";
+import type { LaneView } from "./lane-view";
+
+type Arrivals = Sighting & { complete: boolean };
+
+const SCAN_EVERY_MS = 5000;
+/** Under an old transaction a scan reads every dead row, so it is held to a small share of the time. */
+const SCAN_SHARE = 0.005;
+
+/** Keeps a view up with the jobs that become ready. */
+export class Lookout {
+  /** On the monotonic clock. */
+  lookedAt = -Infinity;
+  /** Only a scan can tell what is ready: at the start, and after a fault, since the database may then be another. */
+  isLost = true;
+  private snapshot = "";
+  /** Of the notifications since the last look: how many, and the lane that the last one named. */
+  private news: { count: number; lane?: SeenLane } = { count: 0 };
+  private scanAt = 0;
+  /** What the last scan in the background found, until the view has it. */
+  private scanned: SeenLane[] = [];
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly view: LaneView,
+  ) {}
+
+  get hasNews(): boolean {
+    return this.news.count > 0;
+  }
+
+  /** Jobs may have become ready. */
+  hear(lane?: SeenLane): void {
+    this.news = { count: this.news.count + 1, lane };
+  }
+
+  /** The one job that has been announced since the last look, if there has been no other news. It is told once. */
+  takeLoneJob(): SeenLane | undefined {
+    const { count, lane } = this.news;
+    this.news.lane = undefined;
+    return count === 1 && !this.isLost ? lane : undefined;
+  }
+
+  async look(): Promise<void> {
+    if (!this.isLost) this.endLook((await byIndex(this.sql, this.beginLook()))[0]);
+    if (!this.isLost) return;
+    this.forgetNews();
+    const { lanes, snapshot } = await this.scan();
+    this.view.see(lanes, { arrived: false });
+    [this.snapshot, this.isLost] = [snapshot, false];
+  }
+
+  /**
+   * The statement of a look, to send with others. Pass its row to `endLook`. Two looks that overlap count some jobs
+   * twice, and miss none.
+   */
+  beginLook(): postgres.PendingQuery<[Arrivals]> {
+    this.forgetNews();
+    return arrivalsSince(this.sql, this.snapshot);
+  }
+
+  endLook({ lanes, snapshot, complete }: Arrivals): void {
+    this.view.see(lanes, { arrived: true });
+    this.snapshot = snapshot;
+    this.isLost ||= !complete;
+  }
+
+  /**
+   * Replication and restores add rows that bear another server's transactions. So now and then it reads every lane's
+   * head too, and no round waits for that.
+   */
+  scanNowAndThen(onScanned: () => void): void {
+    this.view.see(this.scanned.splice(0), { arrived: false });
+    if (this.isLost || monotonic() < this.scanAt) return;
+    this.scanAt = Infinity;
+    this.scan().then(
+      ({ lanes }) => (this.scanned = lanes).length > 0 && onScanned(),
+      () => (this.isLost = true),
+    );
+  }
+
+  /** Before a look is sent, so that a notification which comes meanwhile still counts. */
+  private forgetNews(): void {
+    this.news = { count: 0 };
+    this.lookedAt = monotonic();
+  }
+
+  private async scan(): Promise<Sighting> {
+    const sentAt = monotonic();
+    const sighting = await scanLanes(this.sql);
+    this.scanAt = monotonic() + Math.max(SCAN_EVERY_MS, (monotonic() - sentAt) / SCAN_SHARE);
+    return sighting;
+  }
+}
