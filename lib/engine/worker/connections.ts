@@ -51,6 +51,7 @@ export class Connections {
         shared: this.setup.jobsPerWorker > 1,
         idleMs: 5000,
         permit: () => this.askPermit(),
+        onStarved: () => tellNode({ type: "starved" }),
       });
     this.pools.set(applicationName, pool);
     return pool;

@@ -14,6 +14,8 @@ const PATIENCE_MS = 100;
 export class ConnectionBudget {
   private readonly held = new Map<ConnectionHolder, number>();
   private waiting: ConnectionHolder[] = [];
+  /** Those of them whose connections are all in transactions. They count as having none. */
+  private readonly starved = new Set<ConnectionHolder>();
   private patience: NodeJS.Timeout | undefined;
 
   constructor(private readonly budget: () => number) {}
@@ -21,6 +23,12 @@ export class ConnectionBudget {
   request(worker: ConnectionHolder): void {
     if (this.held.get(worker) && worker.place.jobsPerWorker === 1 && this.hoarding()) worker.tell("trim");
     this.waiting.push(worker);
+    this.serve();
+  }
+
+  hasten(worker: ConnectionHolder): void {
+    if (this.starved.has(worker) || !this.waiting.includes(worker)) return;
+    this.starved.add(worker);
     this.serve();
   }
 
@@ -33,6 +41,7 @@ export class ConnectionBudget {
   /** Returns whether the worker ever had a connection. */
   forget(worker: ConnectionHolder): boolean {
     const known = this.held.delete(worker);
+    this.starved.delete(worker);
     this.waiting = this.waiting.filter((other) => other !== worker);
     this.serve();
     return known;
@@ -40,6 +49,7 @@ export class ConnectionBudget {
 
   private grant(worker: ConnectionHolder): void {
     this.held.set(worker, (this.held.get(worker) ?? 0) + 1);
+    this.starved.delete(worker);
     worker.tell("permit");
   }
 
@@ -68,7 +78,7 @@ export class ConnectionBudget {
   }
 
   private countOf(worker: ConnectionHolder): number {
-    return this.held.get(worker) ?? 0;
+    return this.starved.has(worker) ? 0 : (this.held.get(worker) ?? 0);
   }
 
   private get isAnyBlocked(): boolean {

@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { findJobs } from "../../../test-support/jobs";
+import { ConnectionBudget } from "./connection-budget";
 
 // The workers together would like 4 + 2 x 6 connections.
 const CONFIG = `
@@ -36,4 +37,21 @@ test("io jobs that sit in transactions leave a connection to other tasks", async
   expect((await engine.run("plain")).state).toBe("completed");
   expect((await engine.run("shared")).state).toBe("completed");
   await Promise.all((await findJobs(engine.sql, { task: "hold" })).map(({ id }) => engine.kill(id)));
+});
+
+test("a worker whose connections are all in transactions gets the next one, though it has the most", () => {
+  const budget = new ConnectionBudget(() => 9);
+  const [rich, poor] = [5, 4].map((count) => {
+    const worker = { place: { burst: false, pool: "io-tasks", jobsPerWorker: 500 }, tell: vi.fn() };
+    for (let n = 0; n < count; n++) budget.request(worker);
+    return worker;
+  });
+  for (const worker of [poor, rich]) budget.request(worker);
+  for (const worker of [poor, rich]) worker.tell.mockClear();
+
+  budget.hasten(rich);
+  expect(poor.tell.mock.calls).toEqual([["trim"]]);
+  budget.release(poor);
+  expect(rich.tell).toHaveBeenCalledWith("permit");
+  expect(poor.tell).not.toHaveBeenCalledWith("permit");
 });

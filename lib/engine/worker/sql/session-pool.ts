@@ -25,6 +25,8 @@ export interface PoolOptions {
   idleMs: number;
   /** Settles when one more connection may be opened, with what to call once that has closed. */
   permit(): Promise<() => void>;
+  /** A query can go on only with the next permit, or at the end of a transaction. */
+  onStarved?(): void;
 }
 
 export interface Need {
@@ -173,6 +175,8 @@ export class SessionPool {
     const unmet = this.waiting.size - sessions.filter((session) => session.resetting).length;
     while (this.asked < unmet && this.sessions.size + this.asked < this.options.max) void this.add();
     if (unmet <= 0 || !this.short) return;
+    const isStarved = this.options.shared && sessions.every((session) => session.exclusive);
+    if (isStarved && [...this.waiting].some(({ need }) => !need.exclusive)) this.options.onStarved?.();
     const spare = sessions.filter((session) => session.idle && session.owner && !session.pinned);
     const due = spare.filter((session) => !session.spent || monotonic() - session.ownedAt > SPENT_TURN_MS);
     for (const session of due.slice(0, unmet)) void this.reset(session);
