@@ -98,7 +98,7 @@ function startPoller({ databaseUrl, sql, log, signals }: FeedOptions, broadcast:
   }
 
   async function pass(): Promise<number> {
-    const pulse = await readPulse(sql, signals).catch((error: unknown) => {
+    const pulse = await readPulse(sql, signals, last).catch((error: unknown) => {
       if (isUnreachable(error)) mark("down");
       throw error;
     });
