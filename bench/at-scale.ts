@@ -78,7 +78,7 @@ async function drains(large: Engine, small: Engine): Promise<void> {
 async function reads({ sql }: Engine, { api }: ConsoleProcess): Promise<void> {
   const [{ id }] = await sql<
     [{ id: string }]
-  >`select max(id) as id from (${selectJobs(sql, { state: "live" })}) j`;
+  >`select id from (${selectJobs(sql, { state: "live", order: "id desc", limit: 1 })}) j`;
   const rows: string[][] = [];
   for (const [group, paths] of Object.entries(consoleReads(id))) {
     const results: { path: string; p95: number }[] = [];

@@ -1,10 +1,10 @@
 // Ten minutes at full speed, with a producer that keeps a backlog and a console whose stream is open. Linux only.
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createEngine } from "../lib/test-support/engine";
 import { countJobs } from "../lib/test-support/jobs";
 import { descendantsOf } from "../lib/test-support/processes";
+import { pssMb } from "./support/memory";
 import { printTable, setting, whole } from "./support/report";
 
 const SECONDS = setting("SECONDS_OF_LOAD", 600);
@@ -26,17 +26,6 @@ interface Sample {
   workers: number;
 }
 
-function pssMb(pid: number): number {
-  try {
-    return (
-      (Number(/^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0) * 1024) / 1e6
-    );
-  } catch (error) {
-    if (process.platform !== "linux") throw error;
-    return 0;
-  }
-}
-
 const engine = await createEngine(CONFIG);
 const { sql, box } = engine;
 const node = await engine.startNode({ name: "bench" });
@@ -54,7 +43,7 @@ async function produce(): Promise<void> {
 
 async function sample(): Promise<Sample> {
   const [sizes] = await sql<[Pick<Sample, "tableMb" | "indexesMb">]>`
-    select pg_table_size('signalbox.job') / 1e6::float8 as "tableMb", pg_indexes_size('signalbox.job') / 1e6::float8 as "indexesMb"`;
+    select pg_table_size('signalbox.live_job') / 1e6::float8 as "tableMb", pg_indexes_size('signalbox.live_job') / 1e6::float8 as "indexesMb"`;
   const workers = descendantsOf(node.pid);
   return {
     ...sizes,

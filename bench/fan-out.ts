@@ -50,7 +50,7 @@ async function fanOut(
     id = await box.enqueue("fan", options);
     for (;;) {
       const [parent] = await sql<{ state: string; version: string }[]>`
-        select state, xmin::text as version from signalbox.job where id = ${id}::bigint`;
+        select state, xmin::text as version from signalbox.live_job where id = ${id}::bigint`;
       if (!parent) return;
       watch?.(parent);
       await sleep(10);

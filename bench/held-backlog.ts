@@ -20,7 +20,7 @@ async function besideHeldJobs(engine: Engine): Promise<void> {
   const work = Array.from({ length: 50_000 }, () => ({ task: "fast" }));
   const rates = (): Promise<number[]> =>
     repeat(RUNS, async () => {
-      await sql`vacuum analyze signalbox.job`;
+      await sql`vacuum analyze signalbox.live_job`;
       return drainRate(engine, "bench", work);
     });
   async function hold(task: string): Promise<void> {

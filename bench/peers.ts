@@ -94,7 +94,7 @@ async function measure(row: Row): Promise<void> {
     only.some((part) => name.toLowerCase().includes(part)),
   );
   const results = new Map(contenders.map((contender): [Contender, Trial[]] => [contender, []]));
-  const databases = new Databases(row.work, row.backlog?.());
+  const databases = new Databases(row.work, row.backlog);
   const from = performance.now();
   try {
     for (let run = 0; run < RUNS; run++) {

@@ -31,7 +31,7 @@ async function prefetchTable(engine: Engine): Promise<void> {
     for (let run = 0; run < RUNS; run++) {
       for (const [index, prefetch] of PREFETCHES.entries()) {
         await engine.set("queue", "default", "prefetch", prefetch);
-        await engine.sql`vacuum analyze signalbox.job`;
+        await engine.sql`vacuum analyze signalbox.live_job`;
         rates[index]?.push(await drainRate(engine, "bench", work));
       }
     }

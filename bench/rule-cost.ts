@@ -20,7 +20,7 @@ const names = Object.keys(CASES) as Case[];
 const { sql, drop } = await createTestDatabase();
 
 async function microsPerRow(table: Case, rows: number): Promise<number> {
-  await sql`truncate ${sql(table)}, signalbox.job`;
+  await sql`truncate ${sql(table)}, signalbox.live_job`;
   await sql`
     insert into ${sql(table)} select n, 'Incident ' || n, 3, 'open', 'user' || n % 500, n / 100.0, now()
     from generate_series(1, ${rows}::int) n`;

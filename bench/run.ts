@@ -30,10 +30,14 @@ console.log(`${cpus().length} cores (${cpus()[0]?.model}), Node ${process.versio
 try {
   for (const name of wanted) {
     console.log(`\n${name}`);
-    const { status } = spawnSync(process.execPath, ["--import", "tsx", join(here, `${name}.ts`)], {
-      env,
-      stdio: "inherit",
-    });
+    const { status } = spawnSync(
+      process.execPath,
+      ["--expose-gc", "--import", "tsx", join(here, `${name}.ts`)],
+      {
+        env,
+        stdio: "inherit",
+      },
+    );
     if (status !== 0) process.exitCode = 1;
   }
 } finally {

@@ -9,7 +9,14 @@ import type { ApiClient } from "../lib/test-support/api-client";
 import { spawnConsole } from "../lib/test-support/cli";
 import { createEngine, type Engine } from "../lib/test-support/engine";
 import { startWebhookReceiver, type WebhookReceiver } from "../lib/test-support/receivers";
-import { GRAPHILE, graphilePeak, PEAK, signalboxPeak, type Arrivals } from "./subscriptions/peak";
+import {
+  GRAPHILE,
+  GRAPHILE_POLLS_MS,
+  graphilePeak,
+  PEAK,
+  signalboxPeak,
+  type Arrivals,
+} from "./subscriptions/peak";
 import { csv } from "./subscriptions/rows";
 import { median, repeat, spread, timed } from "./support/measure";
 import { printTable, setting, whole } from "./support/report";
@@ -53,9 +60,10 @@ async function idlePercent(sql: Sql, nodePid: number): Promise<{ node: number; d
 }
 
 async function measurePeak(engine: Engine, hooks: WebhookReceiver, count: number): Promise<void> {
-  const [ours, theirs]: [Arrivals[], Arrivals[]] = [[], []];
+  const ours: Arrivals[] = [];
+  const theirs = GRAPHILE_POLLS_MS.map((pollMs) => ({ pollMs, rounds: [] as Arrivals[] }));
   for (let round = 0; round < ROUNDS; round++) {
-    theirs.push(await graphilePeak(hooks));
+    for (const { pollMs, rounds } of theirs) rounds.push(await graphilePeak(hooks, pollMs));
     ours.push(await signalboxPeak(engine, hooks));
   }
   const lastOf = (rounds: Arrivals[]): number[] => rounds.map(({ last }) => last);
@@ -63,11 +71,19 @@ async function measurePeak(engine: Engine, hooks: WebhookReceiver, count: number
     name,
     spread(rounds.map(({ first }) => first)),
     spread(lastOf(rounds)),
-    (median(lastOf(rounds)) / median(lastOf(theirs))).toFixed(2),
+    (median(lastOf(ours)) / median(lastOf(rounds))).toFixed(2),
   ];
   printTable(
-    [`${whole(PEAK)} due together among ${whole(count)}`, "First arrives, ms", "Last arrives, ms", "Ratio"],
-    [row("Signalbox, defaults", ours), row("graphile-worker, tuned", theirs)],
+    [
+      `${whole(PEAK)} due together among ${whole(count)}`,
+      "First arrives, ms",
+      "Last arrives, ms",
+      "Ours over it",
+    ],
+    [
+      row("Signalbox, defaults", ours),
+      ...theirs.map(({ pollMs, rounds }) => row(`graphile-worker, tuned, polling each ${pollMs} ms`, rounds)),
+    ],
   );
   console.log(`Median (least to most) of ${ROUNDS} rounds. graphile-worker: ${JSON.stringify(GRAPHILE)}`);
 }

@@ -7,6 +7,8 @@ export interface Work {
   queues: number;
   /** `instant` returns at once, `timed` notes how long ago it was enqueued, and `waits` sleeps. */
   handler: "instant" | "timed" | "waits";
+  /** For Signalbox alone: each task runs one job at a time for each value of the payload's `key`. */
+  keyed?: boolean;
 }
 
 export interface Payload {
@@ -14,6 +16,7 @@ export interface Payload {
   /** On the monotonic clock that the host's processes share. */
   sentAt?: number;
   filler?: string;
+  key?: number;
 }
 
 export interface NewJob {

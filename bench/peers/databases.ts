@@ -3,6 +3,8 @@ import type { Contender, NewJob, Work } from "./contender";
 
 const FILL_BATCH = 5000;
 
+let templatesMade = 0;
+
 export interface Database {
   url: string;
   sql: Sql;
@@ -14,9 +16,9 @@ export class Databases {
   private readonly admin = connect(this.serverUrl, { name: "bench", max: 1 });
   private readonly templates = new Map<string, string>();
   private readonly work: Work;
-  private readonly backlog: NewJob[];
+  private readonly backlog: () => NewJob[];
 
-  constructor(work: Work, backlog: NewJob[] = []) {
+  constructor(work: Work, backlog: () => NewJob[] = () => []) {
     this.work = work;
     this.backlog = backlog;
   }
@@ -27,6 +29,7 @@ export class Databases {
     await this.admin.unsafe(`create database ${name} template ${template}`);
     // So that no run pays for the writes of the one before it.
     await this.admin`checkpoint`;
+    globalThis.gc?.();
     const database = this.open(name);
     try {
       return await use(database);
@@ -54,17 +57,19 @@ export class Databases {
   }
 
   private async makeTemplate(contender: Contender): Promise<string> {
-    const name = `template_${process.pid}_${this.templates.size}`;
+    const name = `template_${process.pid}_${++templatesMade}`;
     await this.admin.unsafe(`create database ${name}`);
     this.templates.set(contender.library, name);
     const { url, sql } = this.open(name);
     await contender.install(url, this.work);
+    // Made each time and not kept, or collecting this heap would take CPU from the runs.
+    const backlog = this.backlog();
     const producer = await contender.producer(url, 2);
-    for (let from = 0; from < this.backlog.length; from += FILL_BATCH)
-      await producer.addMany(this.backlog.slice(from, from + FILL_BATCH));
+    for (let from = 0; from < backlog.length; from += FILL_BATCH)
+      await producer.addMany(backlog.slice(from, from + FILL_BATCH));
     await producer.close();
     // Every planner gets true statistics of a backlog. Those of an empty table would mislead it.
-    if (this.backlog.length > 0) await sql.unsafe(`vacuum analyze ${contender.table}`);
+    if (backlog.length > 0) await sql.unsafe(`vacuum analyze ${contender.table}`);
     await sql.end();
     return name;
   }

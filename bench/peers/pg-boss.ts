@@ -7,7 +7,6 @@ interface Boss {
   start(): Promise<unknown>;
   stop(options: object): Promise<void>;
   createQueue(name: string, options: object): Promise<void>;
-  updateQueue(name: string, options: object): Promise<void>;
   send(name: string, data: unknown): Promise<unknown>;
   insert(name: string, jobs: { data: unknown }[]): Promise<unknown>;
   work(name: string, options: object, handler: (jobs: { data: Payload }[]) => Promise<void>): Promise<string>;
@@ -38,7 +37,6 @@ async function startBoss(options: object): Promise<Boss> {
 export const consumeBoss: Consume<Settings> = async (url, work, handler, options) => {
   const notify = options.burstWhenBatchFull === true;
   const boss = await startBoss({ connectionString: url, useListenNotify: notify });
-  for (const queue of taskNames(work)) await boss.updateQueue(queue, { notify });
   const run = (jobs: { data: Payload }[]): Promise<void> =>
     runBatch(
       jobs.map((job) => job.data),
@@ -58,7 +56,7 @@ export function pgBoss(kind: "tuned" | "defaults"): Contender {
     table: "pgboss.job",
     async install(connectionString, work) {
       const boss = await startBoss({ connectionString, ...quiet });
-      for (const name of taskNames(work)) await boss.createQueue(name, {});
+      for (const name of taskNames(work)) await boss.createQueue(name, { notify: work.handler === "timed" });
       await boss.stop({ graceful: false });
     },
     async producer(connectionString, max) {

@@ -28,7 +28,11 @@ function projectFor(work: Work): Project {
     queues: Object.fromEntries(pauses(work).map(({ name }) => [name, {}])),
     pools: work.handler === "waits" ? { default: { workers: 1, jobsPerWorker: WAITS_AT_ONCE } } : {},
   };
-  const tasks = taskNames(work).map((name, index) => ({ name, queue: queueOf(index % work.queues) }));
+  const tasks = taskNames(work).map((name, index) => ({
+    name,
+    queue: queueOf(index % work.queues),
+    ...(work.keyed && { concurrency: 1, concurrencyKey: "key" }),
+  }));
   return createProject(`
     import { createHandler } from ${JSON.stringify(join(packageRoot(), "bench", "peers", "handlers.ts"))};
     const run = createHandler("${work.handler}", process.env.RECORDS);
@@ -50,7 +54,7 @@ export function signalbox(nodes = 1): Contender {
     name: nodes === 1 ? "Signalbox" : `Signalbox, ${nodes} nodes`,
     library: "signalbox",
     kind: "ours",
-    table: "signalbox.job",
+    table: "signalbox.live_job",
     async install(databaseUrl, work) {
       const { code, output } = await runCli(["migrate"], { databaseUrl, project: projectFor(work) });
       if (code !== 0) throw new Error(output);

@@ -19,11 +19,13 @@ export const PEAK = setting("PEAK", 800);
 /** At least this long passes between the start of a round's setup and its due time. */
 const LEAD_MS = setting("LEAD_MS", 5000);
 
-/** As many at once as Signalbox sends to one host. It finds a job with `runAt` only by polling, by default every 2 s. */
+/** It finds a job with `runAt` only by polling. The first is its default. */
+export const GRAPHILE_POLLS_MS = [2000, 100];
+
+/** As many at once as Signalbox sends to one host. */
 export const GRAPHILE = tuned({
   concurrentJobs: 64,
   maxPoolSize: 10,
-  pollInterval: 100,
   localQueue: { size: 1000 },
   completeJobBatchDelay: 0,
   failJobBatchDelay: 0,
@@ -69,17 +71,22 @@ export async function signalboxPeak(engine: Engine, hooks: WebhookReceiver): Pro
   }
 }
 
-export async function graphilePeak(hooks: WebhookReceiver): Promise<Arrivals> {
+export async function graphilePeak(hooks: WebhookReceiver, pollInterval: number): Promise<Arrivals> {
   const path = `/round-${++rounds}`;
   const { url, sql, drop } = await createTestDatabase();
-  const setup: PosterSetup = { databaseUrl: url, to: hooks.url + path, settings: GRAPHILE };
+  const setup: PosterSetup = {
+    databaseUrl: url,
+    to: hooks.url + path,
+    settings: { ...GRAPHILE, pollInterval },
+  };
   const script = join(packageRoot(), "bench", "subscriptions", "graphile-poster.ts");
   const poster = spawnProcess(process.execPath, ["--import", "tsx", script, JSON.stringify(setup)], {
     env: { NO_LOG_SUCCESS: "1" },
   });
   try {
     await poster.waitForOutput(/^Ready/m);
-    const due = dueIn(LEAD_MS / 5);
+    // At any point between two of its polls.
+    const due = dueIn(LEAD_MS / 5 + Math.random() * pollInterval);
     await sql`
       select count(graphile_worker.add_job('post', json_build_object('branch', n), run_at => ${due}::timestamptz))
       from generate_series(0, ${PEAK - 1}::integer) n`;

@@ -55,7 +55,7 @@ async function seedHistory(sql: Sql, count: number): Promise<void> {
 /** Adds jobs that fell due over the last minutes. With `later`, one in 20 is due tomorrow instead. */
 export async function addWaiting(sql: Sql, count: number, { later = false } = {}): Promise<void> {
   await sql`
-    insert into signalbox.job (task, queue, state, run_at, rule, payload)
+    insert into signalbox.live_job (task, queue, state, run_at, rule, payload)
     select 'task-' || t, 'queue-' || t % 5, case when due then 'ready' else 'scheduled' end,
       now() + case when due then interval '0' else interval '1 day' end - (first + ${count}::int - n) * interval '100 microseconds',
       case when t = 0 and n % 4 = 0 then 'Common rule' end, payload

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { selectJobs } from "../../lib/engine/store";
+import { hasJobs, selectJobs } from "../../lib/engine/store";
 import { LIMITS } from "../../lib/model/limits";
 import type { Engine } from "../../lib/test-support/engine";
 
@@ -45,12 +45,7 @@ export async function drainRate(
 
   const ms = await timed(async () => {
     await engine.set("queue", "default", "paused", undefined);
-    while (
-      (
-        await sql`select id from (${selectJobs(sql, { state: "live", where: these })}) j order by id desc limit 1`
-      ).length > 0
-    )
-      await sleep(10);
+    while (await hasJobs(sql, { state: "live", where: these, order: "id desc" })) await sleep(10);
   });
   const [{ count }] = await sql<[{ count: number }]>`
     select count(*)::integer from (${selectJobs(sql, { state: "completed", where: these })}) j where attempts = 1`;
