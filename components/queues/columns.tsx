@@ -115,7 +115,7 @@ function TaskPool({ task: { name, pool, ioSuspensions } }: { task: TaskView }): 
         icon={Pencil}
         title={`Task ${name} runs in pool ${pool}. Switch io on or off`}
         dialog={<IoDialog name={name} />}
-        className="w-full flex-row-reverse justify-between!"
+        className="w-25 flex-row-reverse justify-between! align-middle"
       >
         <span className="truncate">{pool}</span>
       </DialogButton>
