@@ -9,20 +9,23 @@ import type { Queryable } from "../../../../db/connection";
  */
 export function jobActivity(sql: Queryable): Fragment {
   return sql`
-    select concat_ws(' ',
+    select changes,
+      -- Outside the aggregate, so that it is read only if it is used. And from the far end of the ready index: EXISTS
+      -- would read the table, whose front a drain has emptied.
+      claims > 0 or (select max(queue) from signalbox.live_job where state = 'ready') is not null as busy
+    from (
+      select count(*) as claims, concat_ws(' ',
         (select max(id) from signalbox.live_job where id > (select last_value - 1000 from signalbox.job_id_seq)),
         (select min(run_at) from signalbox.live_job where state = 'scheduled' and not held),
         (select max(id) from signalbox.attempt),
         (select max(finished_at) from signalbox.job_history where finished_at > now() - interval '1 hour'),
         (select max(tick) from signalbox.job_run),
         -- A row's xmin changes with each write to it: a start, progress, a log line, a kill.
-        sum(xmin::text::int8)) as changes,
-      -- From the far end of the ready index: EXISTS would read the table, whose front a drain has emptied.
-      count(*) > 0 or (select max(queue) from signalbox.live_job where state = 'ready') is not null as busy
-    from (
-      (select xmin from signalbox.live_job where node_id is not null order by node_id limit 5000)
-      union all
-      select xmin from signalbox.job_claim) claimed`;
+        sum(xmin::text::int8)) as changes
+      from (
+        (select xmin from signalbox.live_job where node_id is not null order by node_id limit 5000)
+        union all
+        select xmin from signalbox.job_claim) claimed) summed`;
 }
 
 /** The space that live jobs take, and the dead rows in it that wait for a vacuum. */
