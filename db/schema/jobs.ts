@@ -86,7 +86,8 @@ export const liveJob = signalbox.table(
   },
   (t) => [
     partialIndex("job_ready", [t.queue, t.task, t.priority, t.runAt, t.id], sql`state = 'ready'`),
-    partialIndex("job_readied", [t.readied], sql`state = 'ready'`),
+    // Only a statement that names `readied` can use it. Any other would have to read all of it to find one lane's jobs.
+    partialIndex("job_readied", [t.readied], sql`state = 'ready' and readied is not null`),
     partialIndex(
       "job_scheduled_lane",
       [t.priority, t.queue, t.task, t.runAt],
