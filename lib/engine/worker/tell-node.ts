@@ -26,7 +26,7 @@ export function tellDone(
   ending: Ending,
   canWait: boolean,
 ): void {
-  const isPlain = !aborted && (ending.result ?? ending.turn ?? ending.error) === undefined;
+  const isPlain = !aborted && (ending.result ?? ending.turn ?? ending.error ?? ending.cutOff) === undefined;
   if (
     isPlain &&
     canWait &&

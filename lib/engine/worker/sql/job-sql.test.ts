@@ -234,6 +234,19 @@ test("a query, a transaction or a reservation that waits for a connection can be
   expect(await sql`select from note where text = 'cancelled'`).toHaveLength(0);
 });
 
+test("a query that is left running and ignores its cancel is ended, though the job returns nothing", async () => {
+  const stubborn = `do $$ begin
+    perform pg_advisory_xact_lock(4242);
+    loop begin perform pg_sleep(60); exception when query_canceled then null; end; end loop; end $$`;
+  const body = `sql.unsafe(${JSON.stringify(stubborn)}).catch(() => {});
+    while (!(await sql\`select from pg_locks where locktype = 'advisory' and objid = 4242\`).length);`;
+  expect(await engine.run("run", { body })).toMatchObject({ state: "completed", result: null });
+  await until(
+    "its lock is free",
+    async () => (await sql`select pg_try_advisory_xact_lock(4242) as free`)[0].free,
+  );
+});
+
 test("a query that is cancelled while its connection opens does not run", async () => {
   const body = `
     await sql\`select pg_terminate_backend(pg_backend_pid())\`.catch(() => {});
