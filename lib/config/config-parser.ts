@@ -21,7 +21,7 @@ const ENGINE: ConfigPart = {
     coordinator: { workers: 2 },
     lightweight: { workers: 0 },
     [ASYNC]: { jobsPerWorker: 1000 },
-    [IO_POOL]: { workers: 4, jobsPerWorker: 500 },
+    [IO_POOL]: { workers: 4, burst: 1, jobsPerWorker: 500 },
   },
   queues: { [ASYNC]: { pool: ASYNC } },
 };

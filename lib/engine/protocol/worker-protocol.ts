@@ -189,7 +189,8 @@ export type WatchdogOrder =
   | { type: "flood" }
   /** Start none of the jobs below `seq`. */
   | { type: "revoke"; request: number; seq: number }
-  | { type: "stack"; request: number; seq: number; scanMs: number };
+  /** With `sparing`, a heap is not searched if that would hold up the worker's other jobs for long. */
+  | { type: "stack"; request: number; seq: number; scanMs: number; sparing: boolean };
 
 export type WatchdogMessage =
   /** The jobs from `from` on had not started, and never will. */

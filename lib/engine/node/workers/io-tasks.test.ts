@@ -44,6 +44,7 @@ export default {
       appendFileSync("ran-" + job.id, "");
       await waitAtGate();
     } },
+    { name: "cache", io: true, run({ n }) { globalThis.cache = Array.from({ length: n }, (_, n) => ({ n, name: "row" + n })); } },
     { name: "spin", io: true, retries: 0, run: spin },
     { name: "block", io: true, retries: 0, run: () => void execSync("until [ -e open ]; do sleep 0.1; done") },
     { name: "crash", io: true, retries: 0, run: () => process.exit(1) },
@@ -199,6 +200,26 @@ test("jobs that time out together each keep their stack, and spare the neighbour
     expect(attempts).toMatchObject([{ outcome: "timeout", stack: { source: { line } } }]);
   await engine.drain();
   expect(await outcomesOf(neighbour)).toEqual(["completed"]);
+});
+
+test("timeouts spare the neighbours in a worker with a large heap too", async () => {
+  await engine.run("cache", { n: 2_200_000 });
+  const [neighbour] = await running("call", 1);
+  const jobs = await Promise.all((await enqueue("late", 3)).map((id) => engine.job(id)));
+  for (const { attempts } of jobs)
+    expect(attempts).toMatchObject([
+      { outcome: "timeout", stack: { note: expect.stringContaining("large heap") } },
+    ]);
+  await engine.drain();
+  expect(await outcomesOf(neighbour)).toEqual(["completed"]);
+  // The worker goes, and its heap with it.
+  await engine.kill((await running("call", 1))[0]);
+});
+
+test("a task that fills the pool holds up no other", async () => {
+  await running("call", 500);
+  const [id] = await enqueue("cache", 1);
+  expect(await outcomesOf(id)).toEqual(["completed"]);
 });
 
 test("a handler that ignores its timeout is ended once its neighbours have finished", async () => {

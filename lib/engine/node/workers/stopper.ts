@@ -10,6 +10,7 @@ import type { WorkerProcess } from "./worker-process";
 
 // How long an awaiting handler's stack may take before a kill goes ahead without it.
 const KILL_SCAN_MS = 700;
+const SHARED_SCAN_MS = 3000;
 // How long a handler has to act on `ctx.signal`. It is longer where ending the process would hit others.
 const ABORT_MS = 50;
 const SHARED_ABORT_MS = 400;
@@ -26,6 +27,8 @@ const HELD_MS = 10_000;
 
 const isHeld = (stack: RawStack | null): stack is RawStack =>
   stack?.mode === "spinning" || stack?.mode === "blocked";
+
+const forOthers = ({ job }: Assignment): Verdict => interrupted(`Its worker was ended to stop job ${job.id}`);
 
 /** What a stopper needs of its worker. */
 interface Worker {
@@ -66,12 +69,11 @@ export class Stopper {
 
   async stop(assignment: Assignment, verdict: Verdict): Promise<void> {
     const { worker } = this;
-    const held = (): boolean => worker.jobs.has(assignment.seq) && !worker.ending;
-    const forOthers = interrupted(`Its worker was ended to stop job ${assignment.job.id}`);
-    // Only a timeout waits for the neighbours.
-    if (this.lettingFinish && assignment.verdict && verdict.outcome !== "timeout" && held())
-      return worker.end(forOthers);
-    if (assignment.verdict || !held()) return;
+    if (!this.has(assignment)) return;
+    // Only a timeout waits for the neighbours, and a kill of the same job ends that wait.
+    if (this.lettingFinish && assignment.verdict?.outcome === "timeout" && verdict.outcome !== "timeout")
+      return worker.end(forOthers(assignment));
+    if (assignment.verdict) return;
     assignment.verdict = verdict;
     const returned = new Promise<void>((resolve) => (assignment.onReturn = resolve));
     this.underWay += 1;
@@ -81,24 +83,8 @@ export class Stopper {
         .some((each) => each === assignment && monotonic() - each.startedAt > WEDGED_MS);
       const { freedAt } = worker;
       await worker.takeBack();
-      if (overdue && !held() && worker.freedAt === freedAt) return await this.endWedged();
-      const stack =
-        held() && verdict.outcome !== "interrupted"
-          ? await this.process.stack(assignment.seq, KILL_SCAN_MS)
-          : null;
-      verdict.stack ??= stack ? this.host.toStack(stack) : undefined;
-      if (!held()) return;
-      if (stack?.late) this.blameSpin(stack.late);
-      const amongOthers = verdict.outcome === "timeout" && this.isCrowded;
-      if (amongOthers && isHeld(stack))
-        return await this.endHeld(
-          stack,
-          stack.mode === "spinning" ? (stack.heldBy ?? assignment.seq) : undefined,
-        );
-      this.process.send({ type: "abort", seq: assignment.seq, reason: verdict.error.message });
-      await within(this.abortMs(stack), returned);
-      if (amongOthers && held()) await this.letNeighboursFinish(assignment, returned);
-      if (held()) await worker.end(stack?.late ? WEDGED : forOthers);
+      if (this.has(assignment)) await this.endStarted(assignment, verdict, returned);
+      else if (overdue && worker.freedAt === freedAt) await this.endWedged();
     } finally {
       this.underWay -= 1;
       this.host.wake();
@@ -152,6 +138,33 @@ export class Stopper {
     if (worker.jobs.size === 0) return;
     await within(UNFIT_MS, worker.gone);
     if (worker.jobs.size > 0) await worker.end(verdict);
+  }
+
+  private has({ seq }: Assignment): boolean {
+    return this.worker.jobs.has(seq) && !this.worker.ending;
+  }
+
+  /** Takes its last stack, aborts its signal, and ends the process unless the handler returns. */
+  private async endStarted(assignment: Assignment, verdict: Verdict, returned: Promise<void>): Promise<void> {
+    const { seq } = assignment;
+    const stack = verdict.outcome === "interrupted" ? null : await this.lastStack(seq);
+    verdict.stack ??= stack ? this.host.toStack(stack) : undefined;
+    if (!this.has(assignment)) return;
+    if (stack?.late) this.blameSpin(stack.late);
+    const sparesOthers = verdict.outcome === "timeout" && this.isCrowded;
+    if (sparesOthers && isHeld(stack))
+      return this.endHeld(stack, stack.mode === "spinning" ? (stack.heldBy ?? seq) : undefined);
+    this.process.send({ type: "abort", seq, reason: verdict.error.message });
+    await within(this.abortMs(stack), returned);
+    if (sparesOthers && this.has(assignment)) await this.letNeighboursFinish(assignment, returned);
+    if (this.has(assignment)) await this.worker.end(stack?.late ? WEDGED : forOthers(assignment));
+  }
+
+  /** A worker reads no abort while it searches its heap. Where neighbours would pay for that, the search is waited for. */
+  private lastStack(seq: number): Promise<RawStack | null> {
+    return this.worker.shared && this.worker.jobs.size > 1
+      ? this.process.stack(seq, SHARED_SCAN_MS, { sparing: true })
+      : this.process.stack(seq, KILL_SCAN_MS);
   }
 
   /** Whether it is an io worker with several jobs. */

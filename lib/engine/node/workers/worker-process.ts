@@ -198,8 +198,8 @@ export class WorkerProcess {
   }
 
   /** Null if the job is not running. `scanMs` bounds the search for an awaiting handler. */
-  async stack(seq: number, scanMs: number): Promise<RawStack | null> {
-    const asked = this.ask((request) => ({ type: "stack", request, seq, scanMs }));
+  async stack(seq: number, scanMs: number, { sparing = false } = {}): Promise<RawStack | null> {
+    const asked = this.ask((request) => ({ type: "stack", request, seq, scanMs, sparing }));
     const answer = await within(scanMs + 5000, asked);
     return answer?.type === "stack"
       ? answer.stack

@@ -3,6 +3,8 @@ import type { RawFrame, RawStack } from "../../protocol/worker-protocol";
 import type { Attempt } from "../attempt";
 import { framesOf, slotOf } from "./frames";
 
+/** A search of this much takes most of a second. */
+const LARGE_HEAP_BYTES = 96 * 2 ** 20;
 const HATCH = Symbol.for("signalbox.hatch");
 const HATCH_SOURCE = 'globalThis[Symbol.for("signalbox.hatch")]';
 const hatch = globalThis as unknown as Record<symbol, unknown>;
@@ -82,16 +84,19 @@ async function awaitingAmong(
 
 /**
  * A search of the heap blocks this worker for 0.2 s, or seconds if it is large. One serves all the running attempts,
- * of which hundreds may time out together, and a handler that has not moved needs no second.
+ * of which hundreds may time out together, and a handler that has not moved needs no second. Undefined if it is
+ * spared.
  */
 async function scan(
   attempt: Attempt,
   running: readonly Attempt[],
   isUsers: (frame: RawFrame) => boolean,
-): Promise<RawFrame[]> {
+  sparing: boolean,
+): Promise<RawFrame[] | undefined> {
   const last = lastAwaited.get(attempt);
   const still = last && (await awaitingAmong([last], [attempt], isUsers)).get(attempt);
-  return still ?? (await awaitingAmong(allPromises(), running, isUsers)).get(attempt) ?? [];
+  if (still || (sparing && process.memoryUsage().heapUsed > LARGE_HEAP_BYTES)) return still;
+  return (await awaitingAmong(allPromises(), running, isUsers)).get(attempt) ?? [];
 }
 
 function definitionOf(handler: unknown): RawFrame[] {
@@ -119,21 +124,24 @@ export async function awaitingStack(
   attempt: Attempt,
   running: readonly Attempt[],
   handler: unknown,
-  bundleUrl: string,
+  { bundleUrl, sparing = false }: { bundleUrl: string; sparing?: boolean },
 ): Promise<RawStack> {
   const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
   const [sleepSite] = attempt.sleepSites;
   const sleeping = sleepSite ? framesOf(sleepSite) : [];
   if (sleeping.some(isUsers)) return { mode: "awaiting", frames: sleeping };
 
-  const frames = await scan(attempt, running, isUsers);
-  if (frames.length > 0) return { mode: "awaiting", frames };
+  const frames = await scan(attempt, running, isUsers, sparing);
+  if (frames?.length) return { mode: "awaiting", frames };
+  const why = frames
+    ? "No line is awaiting"
+    : "A search of this worker's large heap for the awaiting line would hold up its other jobs";
   if (attempt.querySite) {
-    const note = "No line is awaiting, so this is where the handler last called ctx.sql.";
+    const note = `${why}, so this is where the handler last called ctx.sql.`;
     return { mode: "awaiting", frames: framesOf(attempt.querySite), note };
   }
-  const note =
-    "No line is awaiting, so this is where the handler starts. It returned a promise without awaiting it, " +
-    "or it awaited one that nothing can resolve any more.";
+  const cause =
+    " It returned a promise without awaiting it, or it awaited one that nothing can resolve any more.";
+  const note = `${why}, so this is where the handler starts.${frames ? cause : ""}`;
   return { mode: "awaiting", frames: definitionOf(handler), note };
 }

@@ -52,7 +52,7 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
     }
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
 
-    async function answer({ seq, port }: ScanRequest): Promise<void> {
+    async function answer({ seq, sparing, port }: ScanRequest): Promise<void> {
       const attempt = runner.attemptOf(seq);
       port.postMessage({
         lastQuery: attempt?.querySite ? framesOf(attempt.querySite) : [],
@@ -60,7 +60,7 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
       if (!attempt) return port.postMessage(null);
       const { awaitingStack } = await import("./awaiting-stack");
       const { run } = runner.handlerOf(attempt.order.task);
-      const stack = await awaitingStack(attempt, runner.attempts, run, bundleUrl);
+      const stack = await awaitingStack(attempt, runner.attempts, run, { bundleUrl, sparing });
       port.postMessage({ ...stack, abortable: attempt.abortable });
     }
     thread.on("message", (request: ScanRequest) => {

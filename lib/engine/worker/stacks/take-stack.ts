@@ -12,6 +12,7 @@ export interface FirstAnswer {
 /** Sent to the main thread, which answers on `port` twice: at once, and then with the stack or null. */
 export interface ScanRequest {
   seq: number;
+  sparing?: boolean;
   port: MessagePort;
 }
 
@@ -83,7 +84,7 @@ async function holderStack(main: MessagePort, bundleUrl: string): Promise<RawSta
 /** Runs in the watchdog, and tells a handler that spins from one that awaits or is blocked. */
 export async function takeStack(
   main: MessagePort,
-  { seq, scanMs, bundleUrl }: { seq: number; scanMs: number; bundleUrl: string },
+  { seq, scanMs, sparing, bundleUrl }: Omit<ScanRequest, "port"> & { scanMs: number; bundleUrl: string },
 ): Promise<RawStack | null> {
   if (seq === WHATEVER_HOLDS) return holderStack(main, bundleUrl);
   const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
@@ -113,7 +114,7 @@ export async function takeStack(
           if (innermost?.atEntry) break;
           if (innermost) return spinning(sample);
         }
-        if (count === 0) main.postMessage({ seq, port } satisfies ScanRequest, [port]);
+        if (count === 0) main.postMessage({ seq, sparing, port } satisfies ScanRequest, [port]);
       }
       const waitMs = count === 0 && sample?.otherJob ? NEIGHBOUR_MS : EVENT_LOOP_MS;
       const known = await withinPlusCpuWait(waitMs, turning);
