@@ -18,9 +18,9 @@ declare
   wanted integer;
   under integer;
   open_jobs tid[];
-  open_keys text[];
-  level integer;
-  last_seen text;
+  walk record;
+  taken jsonb;
+  keyed_tasks text[] := '{}';
   picked record;
   keyed json[] := '{}';
 begin
@@ -44,13 +44,17 @@ begin
 
     open_jobs := null;
     if lane.keys is not null then
-      -- One job from each key in turn.
-      with keys as materialized (
-        select * from signalbox.keyed_jobs(lane.queue, lane.task, (lane.keys ->> 'limit')::integer, lane.keys ->> 'after',
-          wanted + lane.look) with ordinality)
-      select coalesce(array_agg(job order by turn, ordinality), '{}'), array_agg(key order by turn, ordinality), min(priority),
-        (select min(key) from keys where jobs = '{}')
-      into open_jobs, open_keys, level, last_seen from keys, unnest(jobs) with ordinality as j (job, turn);
+      -- A task's keys hold in every queue, and what this claim has picked does not count as claimed yet.
+      taken := null;
+      if lane.task = any (keyed_tasks) then
+        select jsonb_object_agg(key, jobs) into taken from (
+          select j.concurrency_key as key, count(*) as jobs from signalbox.live_job j
+          where j.ctid = any (others) and j.task is not distinct from lane.task group by 1) as by_key;
+      end if;
+      keyed_tasks := keyed_tasks || lane.task;
+      walk := signalbox.keyed_jobs(lane.queue, lane.task, lane.priority, lane.keys, taken, wanted + lane.look);
+      open_jobs := walk.jobs;
+      if walk.priority > lane."worstPriority" then wanted := 0; end if;
     end if;
 
     select array_agg(ctid) filter (where batched) as plain, array_agg(ctid) filter (where not batched) as others,
@@ -79,8 +83,8 @@ begin
       spent[under] := spent[under] + picked.count;
     end loop;
     if lane.keys is not null then
-      keyed := keyed || json_build_object('queue', lane.queue, 'task', lane.task, 'priority', level,
-        'open', cardinality(open_jobs) - picked.count, 'after', coalesce(open_keys[picked.count], last_seen));
+      keyed := keyed || json_build_object('queue', lane.queue, 'task', lane.task, 'open', cardinality(open_jobs) - picked.count,
+        'priority', walk.priority, 'more', walk.more, 'stop', walk.stop, 'after', walk.job_keys[picked.count]);
     end if;
   end loop;
 

@@ -8,3 +8,8 @@ drop index concurrently if exists signalbox.job_scheduled_lane;
 --> statement-breakpoint
 create index concurrently job_scheduled_lane on signalbox.job (priority, queue, task, run_at)
   where state = 'scheduled' and not held;
+--> statement-breakpoint
+drop index concurrently if exists signalbox.job_key_line;
+--> statement-breakpoint
+create index concurrently job_key_line on signalbox.job (task, concurrency_key, id)
+  where concurrency_key <> '' and (state <> 'scheduled' or failures > 0 or losses > 0 and waits_for is null);

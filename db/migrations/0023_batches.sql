@@ -84,6 +84,8 @@ create type signalbox.new_job as (
 --> statement-breakpoint
 alter table signalbox.job rename to live_job;
 --> statement-breakpoint
+drop index signalbox.job_key_order;
+--> statement-breakpoint
 alter table signalbox.live_job rename constraint job_pkey to live_job_pkey;
 --> statement-breakpoint
 -- For an enqueue that is waiting for the table, and goes on with the text that its function had before.
@@ -527,7 +529,8 @@ begin
 end $$;
 --> statement-breakpoint
 -- How many jobs of a concurrency key are claimed, and which is first in its order of enqueue. A job that waits
--- for a retry keeps its place in that order; one that is not yet due for the first time has none.
+-- for a retry, or to run again after a loss, keeps its place in that order. One that is not yet due for the first time
+-- has none.
 -- The sends to one destination have no order, or under `concurrency: 1` one that waits for a retry would hold up the rest.
 -- It is inlined, so run it by indexes alone.
 create or replace function signalbox.key_usage(task text, key text)
@@ -539,69 +542,71 @@ returns table (claimed integer, first_id bigint, first_is_ready_in text, first_r
     select j.id, case when j.state = 'ready' then j.queue end as ready_in, j.ctid from signalbox.live_job j
     -- A range in place of `=`, or the planner may walk an index that lacks the key in search of it.
     where j.task = $1 and j.concurrency_key >= $2 and j.concurrency_key <= $2 and j.concurrency_key <> ''
-      and (j.state <> 'scheduled' or j.failures > 0) and $1 <> 'signalbox.send'
+      and (j.state <> 'scheduled' or j.failures > 0 or j.losses > 0 and j.waits_for is null) and $1 <> 'signalbox.send'
     order by j.concurrency_key, j.id limit 1) as first on true
 $$;
 --> statement-breakpoint
--- The jobs of a lane that may start, key by key, at the most urgent priority that has any. It goes round the keys
--- from the one past `after`, with one index probe to each, so a key at its limit costs the same whatever its
--- backlog. It stops at `want` keys with jobs, or after 2,000 keys; a last row without jobs then says where.
--- A key that has no order is only limited. Run it by indexes alone.
-create or replace function signalbox.keyed_jobs(queue text, task text, key_limit integer, after text, want integer)
-returns table (key text, priority integer, jobs tid[]) language plpgsql stable as $$
+-- The jobs of a lane that may start, one from each key in turn, at the most urgent priority that has any. `keys` is as
+-- lib/engine/store/claim/claim.ts describes it, and `taken` counts by key what the same claim has from other lanes.
+--
+-- It walks each priority's keys from the one past `after` round to that one, with one index probe to each, so a key at
+-- its limit costs the same whatever its backlog. It stops at `want` keys with jobs, at the end of their priority, or
+-- after 2,000 steps. `stop` then says where, and `more` whether other jobs may be free to start. Run it by indexes alone.
+create or replace function signalbox.keyed_jobs(
+  queue text, task text, first_priority integer, keys jsonb, taken jsonb, want integer,
+  out jobs tid[], out job_keys text[], out priority integer, out more boolean, out stop json
+) language plpgsql stable as $$
 #variable_conflict use_variable
 declare
-  level bigint := -2147483649;
-  start text;
-  met record;
-  room integer;
-  keys integer := 0;
-  steps integer := 0;
+  key_limit integer := keys ->> 'limit';
+  after text := keys ->> 'after';
 begin
-  while keys = 0 loop
-    select j.priority into priority from signalbox.live_job j
-    where j.state = 'ready' and j.queue = queue and j.task = task and j.priority > level order by j.priority limit 1;
-    exit when priority is null;
-    level := priority;
-    foreach start in array case after when '' then array[''] else array[after, ''] end loop
-      for met in
-        with recursive hop (name, head) as (
-          select start, null::tid
-          union all
-          select following.* from hop, lateral (
-            select j.concurrency_key, j.ctid from signalbox.live_job j
-            where j.state = 'ready' and j.queue = queue and j.task = task and j.priority = priority
-              and j.concurrency_key > hop.name and j.concurrency_key <> ''
-            order by j.concurrency_key, j.run_at, j.id limit 1) as following
-          where start = after or following.concurrency_key <= after)
-        select * from hop left join lateral (
-          select * from signalbox.key_usage(task, hop.name) where key_limit is not null offset 0) as usage on true
-        where hop.head is not null
-      loop
-        key := met.name;
-        -- Keys are served in turn, so the nth key found can be given no more than an nth of what is wanted.
-        room := least(key_limit - met.claimed, ceil(want / (keys + 1.0)));
-        if room <= 0 then
-          jobs := '{}';
-        elsif key_limit = 1 and met.first_id is not null then
-          jobs := case when met.first_is_ready_in = queue then array[met.first_row] else '{}' end;
-        elsif room = 1 then
-          jobs := array[met.head];
-        else
-          jobs := array(
+  with recursive walk (step, found, level, key, wrapped, open, is_cut, is_last) as (
+    select 0, 0, coalesce((keys #>> '{resume,priority}')::integer, first_priority), coalesce(keys #>> '{resume,key}', after),
+      coalesce((keys #>> '{resume,wrapped}')::boolean, false), '{}'::tid[], false, false
+    union all
+    select w.step + 1, now.found, next.level, next.key, next.wrapped, free.open, cardinality(free.open) = share and share < room,
+      now.found >= want or now.found > 0 and next.level > w.level or w.step + 1 >= 2000
+    from walk w,
+      -- The next key, or else round to the first, or else on to the next priority.
+      lateral (
+        select * from (
+          select j.priority, j.concurrency_key, w.wrapped, j.ctid from signalbox.live_job j
+          where j.state = 'ready' and j.queue = queue and j.task = task and j.priority = w.level
+            and j.concurrency_key > w.key and j.concurrency_key <> ''
+          order by j.concurrency_key, j.run_at, j.id limit 1) as following
+        where not w.wrapped or following.concurrency_key <= after
+        union all
+        select w.level, '', true, null where not w.wrapped and after <> ''
+        union all
+        (select j.priority, after, false, null from signalbox.live_job j
+         where j.state = 'ready' and j.queue = queue and j.task = task and j.priority > w.level order by j.priority limit 1)
+        limit 1) as next (level, key, wrapped, head)
+      left join lateral (
+        select * from signalbox.key_usage(task, next.key) where key_limit is not null and next.head is not null offset 0) as usage on true,
+      -- Keys are served in turn, so the nth key found can be given no more than an nth of what is wanted.
+      lateral (select coalesce(key_limit - usage.claimed - coalesce((taken ->> next.key)::integer, 0), want + 1) as room,
+        (want + w.found) / (w.found + 1) as share) as bounds,
+      lateral (
+        select case
+          when next.head is null or room <= 0 then '{}'
+          -- A key that has no order is only limited.
+          when key_limit = 1 and usage.first_id is not null then
+            case when usage.first_is_ready_in = queue then array[usage.first_row] else '{}' end
+          when least(room, share) = 1 then array[next.head]
+          else array(
             select j.ctid from signalbox.live_job j
-            where j.state = 'ready' and j.queue = queue and j.task = task and j.priority = priority
-              and j.concurrency_key >= key and j.concurrency_key <= key and j.concurrency_key <> ''
-            order by j.concurrency_key, j.run_at, j.id limit room);
-        end if;
-
-        steps := steps + 1;
-        if jobs <> '{}' then keys := keys + 1; end if;
-        if jobs <> '{}' or steps >= 2000 then return next; end if;
-        if keys >= want or steps >= 2000 then return; end if;
-      end loop;
-    end loop;
-  end loop;
+            where j.state = 'ready' and j.queue = queue and j.task = task and j.priority = next.level
+              and j.concurrency_key >= next.key and j.concurrency_key <= next.key and j.concurrency_key <> ''
+            order by j.concurrency_key, j.run_at, j.id limit least(room, share))
+          end as open offset 0) as free,
+      lateral (select w.found + (cardinality(free.open) > 0)::integer as found) as now
+    where not w.is_last)
+  select coalesce(array_agg(job), '{}'), array_agg(key), min(level), coalesce(bool_or(is_cut), false),
+    (select json_build_object('priority', level, 'key', key, 'wrapped', wrapped) from walk where is_last)
+  into jobs, job_keys, priority, more, stop
+  from (select job, key, level, is_cut from walk, unnest(open) with ordinality as j (job, turn) order by turn, step) as in_turn;
+  more := more or stop is not null and jobs <> '{}';
 end $$;
 --> statement-breakpoint
 -- How much of each limit is in use, in the order given. A claimed job is its own place under a limit, so there is no
@@ -673,9 +678,9 @@ declare
   wanted integer;
   under integer;
   open_jobs tid[];
-  open_keys text[];
-  level integer;
-  last_seen text;
+  walk record;
+  taken jsonb;
+  keyed_tasks text[] := '{}';
   picked record;
   keyed json[] := '{}';
 begin
@@ -699,13 +704,17 @@ begin
 
     open_jobs := null;
     if lane.keys is not null then
-      -- One job from each key in turn.
-      with keys as materialized (
-        select * from signalbox.keyed_jobs(lane.queue, lane.task, (lane.keys ->> 'limit')::integer, lane.keys ->> 'after',
-          wanted + lane.look) with ordinality)
-      select coalesce(array_agg(job order by turn, ordinality), '{}'), array_agg(key order by turn, ordinality), min(priority),
-        (select min(key) from keys where jobs = '{}')
-      into open_jobs, open_keys, level, last_seen from keys, unnest(jobs) with ordinality as j (job, turn);
+      -- A task's keys hold in every queue, and what this claim has picked does not count as claimed yet.
+      taken := null;
+      if lane.task = any (keyed_tasks) then
+        select jsonb_object_agg(key, jobs) into taken from (
+          select j.concurrency_key as key, count(*) as jobs from signalbox.live_job j
+          where j.ctid = any (others) and j.task is not distinct from lane.task group by 1) as by_key;
+      end if;
+      keyed_tasks := keyed_tasks || lane.task;
+      walk := signalbox.keyed_jobs(lane.queue, lane.task, lane.priority, lane.keys, taken, wanted + lane.look);
+      open_jobs := walk.jobs;
+      if walk.priority > lane."worstPriority" then wanted := 0; end if;
     end if;
 
     select array_agg(ctid) filter (where batched) as plain, array_agg(ctid) filter (where not batched) as others,
@@ -734,8 +743,8 @@ begin
       spent[under] := spent[under] + picked.count;
     end loop;
     if lane.keys is not null then
-      keyed := keyed || json_build_object('queue', lane.queue, 'task', lane.task, 'priority', level,
-        'open', cardinality(open_jobs) - picked.count, 'after', coalesce(open_keys[picked.count], last_seen));
+      keyed := keyed || json_build_object('queue', lane.queue, 'task', lane.task, 'open', cardinality(open_jobs) - picked.count,
+        'priority', walk.priority, 'more', walk.more, 'stop', walk.stop, 'after', walk.job_keys[picked.count]);
     end if;
   end loop;
 

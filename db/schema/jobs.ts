@@ -107,9 +107,9 @@ export const liveJob = signalbox.table(
       sql`concurrency_key <> '' and node_id is not null`,
     ),
     partialIndex(
-      "job_key_order",
+      "job_key_line",
       [t.task, t.concurrencyKey, t.id],
-      sql`concurrency_key <> '' and (state <> 'scheduled' or failures > 0)`,
+      sql`concurrency_key <> '' and (state <> 'scheduled' or failures > 0 or losses > 0 and waits_for is null)`,
     ),
     partialIndex("job_stopped", [t.nodeId], sql`stop is not null`),
     partialIndex("job_unrouted", [t.task], sql`unrouted is not null`),

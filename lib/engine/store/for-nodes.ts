@@ -7,7 +7,10 @@ export {
   readClaim,
   readUnknownClaims,
   type Claimant,
+  type Claimed,
   type ClaimReport,
+  type KeyNews,
+  type KeyPosition,
   type LaneClaim,
 } from "./claim/claim";
 export type { ClaimedJob } from "./claim/claimed-job";

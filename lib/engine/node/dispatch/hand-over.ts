@@ -79,6 +79,9 @@ export async function handOver(
     if (jobs.some(isSuspect)) context.ledger.speeds.unbatch(lane.task);
     const { hands, left } = deal(jobs, grants, isSuspect, isFree);
     for (const job of left) context.ledger.release(job);
+    // It needs a worker to itself, and topping up a busy one would only claim it again.
+    if (left.some(isSuspect))
+      for (const worker of lane.pool?.staying(false) ?? []) worker.pace.pause(monotonic());
     for (const { worker, jobs: hand } of hands) {
       const batch = batches.get(worker) ?? { jobs: [], expectedMs: 0 };
       batches.set(worker, batch);

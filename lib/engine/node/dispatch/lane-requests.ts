@@ -8,7 +8,7 @@ import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
 import { burst, fixedPrefetch, grow, makeWayFor, seatsOf } from "../workers/staffing";
 import type { Worker } from "../workers/worker";
-import type { Lane } from "./lane";
+import { isUndercounted, type Lane } from "./lane";
 import { plan, type Allowance, type Grant, type PlannedLane } from "./plan";
 
 /** A count that is older may be out of date by what other nodes have taken. */
@@ -86,6 +86,7 @@ function toPlanned(
   return {
     ...lane,
     ready: Math.min(lane.ready, room),
+    undercounted: isUndercounted(lane),
     waitedMs: clock.at() - lane.head.dueUs / 1000,
     batch,
     fixed: (fixed ?? 1) > 1,

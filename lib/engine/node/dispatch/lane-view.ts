@@ -4,6 +4,7 @@ import { isAhead, laneId, limitId, limitsOf, type LaneName, type SeenLane } from
 import type { Pool } from "../workers/pool";
 import { Admission, REST_MS } from "./admission";
 import { isConstrained, type Lane } from "./lane";
+import { noteSighting } from "./lane-news";
 import { Rota } from "./rota";
 
 /** The most lanes of a pool that one round considers. */
@@ -70,36 +71,21 @@ export class LaneView {
   see(seen: readonly SeenLane[], { arrived }: { arrived: boolean }): void {
     for (const each of seen) {
       if (!this.settings.tasks.has(each.task) || !this.settings.queues.has(each.queue)) continue;
-      const known = this.lanes.get(laneId(each));
-      if (known && this.lent.get(known)?.push(() => this.see([each], { arrived }))) continue;
-      const lane = known ?? this.laneOf(each);
-      const ahead = !known || isAhead(each.head, lane.head);
-      if (!arrived && !ahead) continue;
-      const moves = !known || this.shut.has(lane) || each.head.priority < lane.priority;
-      if (known && moves) this.withdraw(lane);
-      if (ahead) lane.head = each.head;
-      if (lane.cursor && isAhead(each.head, lane.cursor)) lane.cursor = each.head;
-      lane.priority = Math.min(lane.priority, each.head.priority);
-      if (arrived) lane.ready = (known?.ready ?? 0) + each.ready;
-      else Object.assign(lane, { more: true, countedAt: -Infinity });
-      // Only a claim can tell whether their keys have room.
-      if (lane.keys?.open === 0 || (lane.keys && !known)) [lane.keys.open, lane.countedAt] = [1, -Infinity];
-      this.lanes.set(lane.id, lane);
-      if (moves) this.file(lane);
+      this.whenBack(this.lanes.get(laneId(each)), () => this.seeOne(each, arrived));
     }
   }
 
   /** Asks again where each lane goes, and under which limits. */
   reroute(): void {
-    const changed = this.settings !== (this.settings = this.routing.settings());
+    const changed = this.settings !== this.routing.settings();
+    this.settings = this.routing.settings();
     if (changed) this.admission.forget();
     for (const lane of this.lanes.values()) {
       if (!changed && lane.pool === this.routing.poolFor(lane)) continue;
-      const move = (): void => {
+      this.whenBack(lane, () => {
         this.withdraw(lane);
         if (this.lanes.get(lane.id) === lane) this.file(this.route(lane));
-      };
-      if (!this.lent.get(lane)?.push(move)) move();
+      });
     }
   }
 
@@ -111,8 +97,7 @@ export class LaneView {
     const queues = this.shut.size > 0 ? this.settings.queues.keys() : [name.queue];
     for (const queue of queues) {
       const lane = this.lanes.get(laneId({ queue, task: name.task }));
-      if (lane && this.lent.get(lane)?.push(() => this.reopen(lane, jobs))) continue;
-      if (lane) this.reopen(lane, jobs);
+      if (lane) this.whenBack(lane, () => this.reopen(lane, jobs));
     }
   }
 
@@ -169,6 +154,24 @@ export class LaneView {
     for (const catchUp of meanwhile) catchUp();
   }
 
+  /** Acts now, or once the round that has the lane is over. */
+  private whenBack(lane: Lane | undefined, act: () => void): void {
+    const meanwhile = lane && this.lent.get(lane);
+    if (meanwhile) meanwhile.push(act);
+    else act();
+  }
+
+  private seeOne(seen: SeenLane, arrived: boolean): void {
+    const known = this.lanes.get(laneId(seen));
+    if (known && !arrived && !isAhead(seen.head, known.head)) return;
+    const lane = known ?? Object.assign(this.laneOf(seen), { ready: 0 });
+    const moves = !known || this.shut.has(lane) || seen.head.priority < lane.priority;
+    if (known && moves) this.withdraw(lane);
+    noteSighting(lane, seen, arrived);
+    this.lanes.set(lane.id, lane);
+    if (moves) this.file(lane);
+  }
+
   private reopen(lane: Lane, jobs: number): void {
     if (lane.keys) lane.keys.open = Math.min(lane.keys.open + jobs, lane.more ? Infinity : lane.ready);
     if (this.shut.delete(lane)) this.file(lane);
@@ -208,7 +211,10 @@ export class LaneView {
     const after = lane.keys?.after ?? this.lastKeys.get(lane.id) ?? "";
     lane.pool = this.routing.poolFor(lane);
     lane.limits = this.limitsOf(lane);
-    lane.keys = concurrencyKey === undefined ? undefined : { limit: concurrency, open: 1, after };
+    lane.keys =
+      concurrencyKey === undefined
+        ? undefined
+        : { limit: concurrency, open: 1, more: true, after, missedAt: -Infinity };
     if (isConstrained(lane)) lane.countedAt = -Infinity;
     return lane;
   }

@@ -1,4 +1,4 @@
-import type { LaneHead, LaneName, Limit } from "../../store";
+import { type KeyPosition, type LaneHead, type LaneName, type Limit } from "../../store";
 import type { Pool } from "../workers/pool";
 
 /** What a node knows of a lane. Its figures are as of the last look, and the claim decides. */
@@ -21,8 +21,26 @@ export interface Lane extends LaneName {
   /** Undefined while this node may not start its jobs. */
   pool: Pool | undefined;
   limits: (Limit & { id: string })[];
-  /** For a task with concurrency keys: how many of its jobs could start, and the key that had the last turn. */
-  keys: { limit: number | null; open: number; after: string } | undefined;
+  /** For a task with concurrency keys. */
+  keys: LaneKeys | undefined;
+}
+
+export interface LaneKeys {
+  limit: number | null;
+  /** How many of the lane's jobs could start, or with `more` at least how many. */
+  open: number;
+  more: boolean;
+  /** The key that had the last turn. */
+  after: string;
+  /** Where to go on, among more keys at their limit than one claim looks at. */
+  resume?: KeyPosition;
+  /** When a claim last asked for its jobs, and no key had room. On the monotonic clock. */
+  missedAt: number;
+}
+
+/** Whether more of its jobs may be free to start than the node knows of. */
+export function isUndercounted({ ready, more, keys }: Pick<Lane, "ready" | "more" | "keys">): boolean {
+  return keys && keys.open < ready ? keys.more : more;
 }
 
 export function isConstrained({ limits, keys }: Pick<Lane, "limits" | "keys">): boolean {

@@ -5,7 +5,7 @@ import { monotonic } from "../../../runtime/clock";
 import { arrivalsSince, scanLanes, type SeenLane, type Sighting } from "../../store";
 import type { LaneView } from "./lane-view";
 
-type Arrivals = Sighting & { complete: boolean };
+export type Arrivals = Sighting & { complete: boolean };
 
 const SCAN_EVERY_MS = 5000;
 /** Under an old transaction a scan reads every dead row, so it is held to a small share of the time. */

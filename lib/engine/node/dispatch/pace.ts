@@ -12,13 +12,17 @@ export class Pace {
     this.endedAt = at;
   }
 
-  /** Has it read as 0 for a while. */
+  /** For a while, nothing is to be sent ahead to its worker. */
   pause(now: number): void {
     this.pausedUntil = now + PAUSE_MS;
   }
 
+  isPaused(now: number): boolean {
+    return now < this.pausedUntil;
+  }
+
   at(now: number): number {
-    return now < this.pausedUntil ? 0 : Math.floor(this.decayed(now));
+    return this.isPaused(now) ? 0 : Math.floor(this.decayed(now));
   }
 
   private decayed(now: number): number {

@@ -3,6 +3,8 @@ import { Rota, type RoundRobin } from "./rota";
 
 /** A lane as one round sees it. `ready` is no more than its limits allow. */
 export interface PlannedLane extends Omit<Lane, "pool"> {
+  /** Whether more of its jobs may be free to start than that. */
+  undercounted: boolean;
   waitedMs: number;
   /** Jobs to a worker. */
   batch: number;
@@ -26,7 +28,7 @@ export interface Seat<Worker> {
 
 /** How many more jobs the limits let a lane have. Lanes share it: what one spends, another may lack. */
 export interface Allowance {
-  room(lane: Omit<Lane, "pool">): number;
+  room(lane: Pick<Lane, "id" | "limits" | "keys">): number;
   spend(lane: Omit<Lane, "pool">, count: number): void;
 }
 
@@ -63,6 +65,8 @@ export function plan<Worker>(
   const granted = new Map<PlannedLane, { seats: number; jobs: number }>();
   const grants: Grant<Worker>[] = [];
   let unseated: number | undefined;
+  /** The priority of a lane that has been given all that it is known to have. This round's claim counts it. */
+  let uncounted = Infinity;
 
   function fill(lane: PlannedLane, most: number): Grant<Worker> | undefined {
     let seat = topUps.find((s) => s.queue === lane.queue && s.room > 0 && s.priority <= lane.priority);
@@ -103,12 +107,16 @@ export function plan<Worker>(
   for (const lane of lanes) rota.add(lane);
   for (let lane = rota.next(); lane; lane = rota.next()) {
     rota.remove(lane);
-    // A job is not handed out while a more urgent one waits.
+    // A job is not handed out while a more urgent one waits, or may.
+    if (uncounted < lane.priority) break;
     if (unseated !== undefined && (unseated < lane.priority || topUps.length + spare.length === 0)) break;
     const had = granted.get(lane) ?? { seats: 0, jobs: 0 };
     const most = Math.min(allowance.room(lane), lane.more && !lane.fixed ? Infinity : lane.ready - had.jobs);
     const turn = Math.min(most, Math.max(LEAST_TURN, Math.ceil(lane.batch / lanes.length)));
-    if (most <= 0 || had.seats >= lane.ready) continue;
+    if (most <= 0 || had.seats >= lane.ready) {
+      if (lane.undercounted && allowance.room({ ...lane, keys: undefined }) > 0) uncounted = lane.priority;
+      continue;
+    }
     const grant = lane.fixed
       ? fill(lane, most)
       : (spread(lane, turn, lane.ready - had.seats) ?? append(lane, turn));

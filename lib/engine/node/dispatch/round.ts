@@ -3,20 +3,21 @@ import { monotonic } from "../../../runtime/clock";
 import {
   claimStatement,
   laneId,
-  positionPast,
   readClaim,
   recount,
+  type Claimed,
   type ClaimedJob,
-  type ClaimReport,
+  type KeyNews,
   type LaneClaim,
   type LaneHead,
 } from "../../store";
 import type { NodeContext } from "../node-context";
 import { handOver } from "./hand-over";
 import { isConstrained, type Lane } from "./lane";
+import { keysToCount, noteCount, noteFlood, noteKeys } from "./lane-news";
 import { isStale, type LaneRequest } from "./lane-requests";
 import type { LaneView } from "./lane-view";
-import type { Lookout } from "./lookout";
+import type { Arrivals, Lookout } from "./lookout";
 
 /** How far a lane is counted, which tells how many workers it is worth. Less far where there are many to count. */
 const LONG_COUNT = 1000;
@@ -26,9 +27,28 @@ const CROWD_LANES = 16;
 const FLOOD_JOBS = 100;
 const EMPTY_REST_MS = 20;
 
-/** How many open keys to count beyond those that are taken. With that many, the lane is taken to have plenty. */
-function keysToCount({ pool }: Lane): number {
-  return Math.max(8, pool?.settings.workers ?? 0);
+/** A request, with how far to count its lane after the claim. 1 only finds its head, and 0 not even that. */
+type Counted = LaneRequest & { countUpTo: number };
+
+interface Answer extends Claimed {
+  /** Both by `laneId`. */
+  counts: Map<string, { head: LaneHead | null; ready: number } | undefined>;
+  keyed: Map<string, KeyNews>;
+  arrivals: Arrivals;
+}
+
+/** Returns whether the lane has ready jobs and gave none: another node is just taking them, or a transaction holds their rows. */
+function noteAnswer({ lane, count, countUpTo }: Counted, { jobs, report, counts, keyed }: Answer): boolean {
+  const own = jobs.get(lane.id) ?? [];
+  const wasPassedOver = report?.full === true;
+  const { head = null, ready = 0 } = counts.get(lane.id) ?? {};
+  const isStuck = count > 0 && own.length === 0 && !wasPassedOver && head?.id === lane.head.id;
+  if (countUpTo === 0) noteFlood(lane, own.at(-1), own.length === count || wasPassedOver);
+  else if (head) noteCount(lane, { head, ready, upTo: countUpTo }, own.length);
+  else lane.ready = 0;
+  if (lane.keys && (keyed.has(lane.id) || !wasPassedOver))
+    noteKeys(lane, lane.keys, keyed.get(lane.id), count > 0);
+  return isStuck;
 }
 
 /** One claim, from any number of lanes. It takes one round trip, with the news of the lanes that it touches. */
@@ -53,53 +73,43 @@ export class Round {
   }
 
   async run(view: LaneView, lookout: Lookout): Promise<void> {
-    const { sql, supervisor } = this.context;
     const now = monotonic();
-    const counted = this.requests.map((request) => ({
-      ...request.lane,
-      countUpTo: this.countFor(request, now),
-    }));
-    const grants = this.requests.flatMap((request) => request.grants);
-    for (const { lane } of this.requests) view.lend(lane);
+    const requests = this.requests.map((request) => ({ ...request, countUpTo: this.countFor(request, now) }));
+    const grants = requests.flatMap((request) => request.grants);
+    const stuck = new Set<Lane>();
+    let answer: Answer;
+    for (const { lane } of requests) view.lend(lane);
     for (const grant of grants) grant.worker.promised.add(grant);
-    const statements = [
-      this.statement(),
-      recount(
-        sql,
-        counted.filter(({ countUpTo }) => countUpTo > 0),
-      ),
-      lookout.beginLook(),
-    ] as const;
-    const [rows, counts, [arrivals]] = await allByIndex(sql, statements)
-      .catch((error: unknown) => {
-        for (const { lane } of this.requests) view.takeBack(lane);
-        throw error;
-      })
-      .finally(() => grants.forEach((grant) => grant.worker.promised.delete(grant)));
-    supervisor.roundTrip.record(monotonic() - now);
-
-    const { jobs, report } = readClaim(rows, this.claim);
-    view.admission.heard(this.limits, report);
-    const keyed = new Map(report?.keyed.map((news) => [laneId(news), news]));
-    this.requests.forEach(({ lane, count }, at) => {
-      const [own, countUpTo] = [jobs.get(lane.id) ?? [], counted[at]?.countUpTo ?? 0];
-      const taken = own.length;
-      if (countUpTo === 0)
-        return view.takeBack(noteFlood(lane, own.at(-1), taken === count || report?.full === true));
-      const { head = null, ready = 0 } = counts.shift() ?? {};
-      if (!head) return view.takeBack(Object.assign(lane, { ready: 0 }));
-      // It has ready jobs and gave none: another node is just taking them, or a transaction holds their rows. It steps
-      // aside, or it would win the same workers again.
-      const isStuck = count > 0 && taken === 0 && !report?.full && head.id === lane.head.id;
-      noteCount(lane, head, ready, countUpTo, taken);
-      if (lane.keys && (keyed.has(lane.id) || !report?.full)) noteKeys(lane, lane.keys, keyed.get(lane.id));
-      view.takeBack(lane, isStuck && view.admission.room(lane) > 0 ? EMPTY_REST_MS : undefined);
-    });
-    lookout.endLook(arrivals);
-    await this.handOver(jobs);
+    try {
+      answer = await this.ask(requests, lookout);
+      view.admission.heard(this.limits, answer.report);
+      for (const request of requests) if (noteAnswer(request, answer)) stuck.add(request.lane);
+    } finally {
+      for (const grant of grants) grant.worker.promised.delete(grant);
+      // One that is stuck steps aside, or it would win the same workers again.
+      for (const { lane } of requests)
+        view.takeBack(lane, stuck.has(lane) && view.admission.room(lane) > 0 ? EMPTY_REST_MS : undefined);
+    }
+    lookout.endLook(answer.arrivals);
+    await this.handOver(answer.jobs);
   }
 
-  /** How far to count a lane after the claim. 1 only finds its head, and 0 not even that. */
+  private async ask(requests: readonly Counted[], lookout: Lookout): Promise<Answer> {
+    const { sql, supervisor } = this.context;
+    const sentAt = monotonic();
+    const lanes = requests.flatMap(({ lane, countUpTo }) => (countUpTo > 0 ? { ...lane, countUpTo } : []));
+    const statements = [this.statement(), recount(sql, lanes), lookout.beginLook()] as const;
+    const [rows, counts, [arrivals]] = await allByIndex(sql, statements);
+    supervisor.roundTrip.record(monotonic() - sentAt);
+    const claimed = readClaim(rows, this.claim);
+    return {
+      ...claimed,
+      counts: new Map(lanes.map(({ id }, at) => [id, counts[at]])),
+      keyed: new Map(claimed.report?.keyed.map((news) => [laneId(news), news])),
+      arrivals,
+    };
+  }
+
   private countFor({ lane, count }: LaneRequest, now: number): number {
     const cap = this.requests.length > CROWD_LANES ? CROWD_COUNT : LONG_COUNT;
     if (lane.more && count >= FLOOD_JOBS && !isConstrained(lane)) return isStale(lane, now) ? FLOOD_JOBS : 0;
@@ -122,7 +132,12 @@ export class Round {
           head: cursor ?? head,
           batched: ledger.speeds.endsPlainly(task),
           limits: lane.limits.map(({ id }) => indexes.get(id) as number),
-          keys: keys && { limit: keys.limit, after: keys.after, look: keysToCount(lane) },
+          keys: keys && {
+            limit: keys.limit,
+            after: keys.after,
+            resume: keys.resume,
+            look: keysToCount(lane),
+          },
         },
       ];
     });
@@ -147,29 +162,4 @@ export class Round {
       );
     return handOver(this.context, filled);
   }
-}
-
-function noteFlood(lane: Lane, last: ClaimedJob | undefined, goesOn: boolean): Lane {
-  if (last) [lane.cursor, lane.priority] = [positionPast(last) ?? lane.cursor, last.priority];
-  if (!goesOn) Object.assign(lane, { ready: 1, countedAt: -Infinity });
-  return lane;
-}
-
-function noteCount(lane: Lane, head: LaneHead, ready: number, countUpTo: number, taken: number): void {
-  [lane.head, lane.cursor, lane.priority] = [head, undefined, head.priority];
-  if (countUpTo > 1) Object.assign(lane, { ready, more: ready === countUpTo, countedAt: monotonic() });
-  else if (lane.ready > taken) lane.ready -= taken;
-  else Object.assign(lane, { ready: 1, more: true, countedAt: -Infinity });
-}
-
-/** With no news, the limits' lock was busy. */
-function noteKeys(
-  lane: Lane,
-  keys: NonNullable<Lane["keys"]>,
-  news: ClaimReport["keyed"][number] | undefined,
-): void {
-  const { open = 0, after, priority } = news ?? {};
-  keys.open = open >= keysToCount(lane) ? Math.max(open, lane.ready) : open;
-  keys.after = after ?? keys.after;
-  if (open > 0) lane.priority = priority ?? lane.priority;
 }

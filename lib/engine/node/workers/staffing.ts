@@ -38,7 +38,8 @@ export function seatsOf(pool: Pool, settings: Settings, lanes: readonly PlannedL
     )
     .sort((a, b) => a.load - b.load);
   const topUps = workers.flatMap((worker): Seat<Worker>[] => {
-    const job = worker.shared || worker.promised.size > 0 ? undefined : worker.running()[0]?.job;
+    if (worker.shared || worker.promised.size > 0 || worker.pace.isPaused(monotonic())) return [];
+    const job = worker.running()[0]?.job;
     const room = job && job.losses === 0 ? (fixedPrefetch(settings, job.queue) ?? 0) - worker.jobs.size : 0;
     if (!job || room <= 0) return [];
     const priority = Math.max(...[...worker.jobs.values()].map((each) => each.job.priority));
@@ -133,6 +134,7 @@ export function burst(
 /** Takes back the prefetched jobs that would otherwise start before a more urgent one that waits. */
 export function makeWayFor(pool: Pool, priority: number): void {
   for (const worker of pool.workers.values()) {
-    if (worker.behind().some(({ job }) => job.priority > priority)) void worker.takeBack();
+    if (worker.worstPriority > priority && worker.behind().some(({ job }) => job.priority > priority))
+      void worker.takeBack();
   }
 }

@@ -32,7 +32,7 @@ export class Worker {
   readonly backend: string;
   readonly createdAt = monotonic();
   readonly jobs = new Numbered<Assignment>();
-  /** Kept only with `jobsPerWorker`. */
+  /** Counts only with `jobsPerWorker`. */
   readonly pace = new Pace();
   /** Settles once all its jobs have their outcomes. Gives the cause if it never became ready. */
   readonly gone: Promise<string | undefined>;
@@ -51,6 +51,8 @@ export class Worker {
   heardAt = -Infinity;
   /** The time spent in handlers since it was last given jobs. */
   batchMs = 0;
+  /** None of its jobs is less urgent. */
+  worstPriority = -Infinity;
   /** With `jobsPerWorker`: since when it has had jobs that its event loop has not picked up. */
   unreceivedSince: number | undefined;
 
@@ -164,6 +166,8 @@ export class Worker {
     const [givenAt, each] = [monotonic(), expectedMs / jobs.length];
     this.batchMs = 0;
     this.expectedMs = (this.jobs.size > 0 ? this.expectedMs : 0) + expectedMs;
+    const worst = this.jobs.size > 0 ? this.worstPriority : -Infinity;
+    this.worstPriority = jobs.reduce((worst, job) => Math.max(worst, job.priority), worst);
     const firstSeq = this.jobs.next;
     for (const job of jobs)
       this.jobs.add({

@@ -16,6 +16,13 @@ export interface Claimant {
   environment?: string;
 }
 
+/** A point on the walk round a lane's keys. See db/functions/keyed_jobs.sql. */
+export interface KeyPosition {
+  priority: number;
+  key: string;
+  wrapped: boolean;
+}
+
 export interface LaneClaim extends LaneName {
   /** The most to take. */
   count: number;
@@ -29,9 +36,21 @@ export interface LaneClaim extends LaneName {
   limits: number[];
   /**
    * For a task with concurrency keys. They take turns, from the one past `after`. `look` is how many more jobs to count
-   * that could start.
+   * that could start. `resume` is the `stop` of a walk that has yet to give a job.
    */
-  keys?: { limit: number | null; after: string; look: number };
+  keys?: { limit: number | null; after: string; look: number; resume?: KeyPosition };
+}
+
+/** What a claim has found of a lane's keys. */
+export interface KeyNews extends LaneName {
+  /** How many more jobs could start, or with `more` at least how many, and their priority. */
+  open: number;
+  more: boolean;
+  priority: number | null;
+  /** The key that had the last turn, if it took any job. */
+  after: string | null;
+  /** Null if it has been round every key of every priority. */
+  stop: KeyPosition | null;
 }
 
 export interface ClaimReport {
@@ -40,8 +59,7 @@ export interface ClaimReport {
   spent: number[];
   /** For a rate limit: when its oldest start leaves the window, if that is known yet. */
   freesInMs: (number | null)[] | null;
-  /** For each lane with keys: how many more jobs could start, their priority, and the key to go on from. */
-  keyed: (LaneName & { open: number; priority: number | null; after: string | null })[];
+  keyed: KeyNews[];
   /** Its payloads have reached the most that a claim holds, so some lanes may have been passed over. */
   full: boolean;
 }

@@ -163,7 +163,7 @@ test.each(Object.keys(PAST))(
       "recursive head",
       "into signalbox.job_batch",
       "into signalbox.job_run",
-      "recursive hop",
+      "recursive walk",
       "into signalbox.job_history",
       "into signalbox.attempt",
       "set resumed = coalesce",
