@@ -34,6 +34,16 @@ export function noteSighting(lane: Lane, { head, ready }: SeenLane, arrived: boo
   if (keys.open === 0) [keys.open, lane.countedAt] = [1, -Infinity];
 }
 
+/** Fewer jobs than this say little of how they lie among the others. */
+const SAMPLE_JOBS = 16;
+
+export function noteDensity(lane: Lane, taken: readonly ClaimedJob[]): void {
+  if (taken.length < SAMPLE_JOBS || lane.keys) return;
+  const span = Math.abs(Number(taken.at(-1)?.id) - Number(taken[0]?.id)) + 1;
+  const density = Math.min(1, taken.length / span);
+  lane.density = (density + (lane.density ?? density)) / 2;
+}
+
 /** After a claim with no count. `last` is the last job that it took. */
 export function noteFlood(lane: Lane, last: ClaimedJob | undefined, goesOn: boolean): void {
   if (last) [lane.cursor, lane.priority] = [positionPast(last) ?? lane.cursor, last.priority];

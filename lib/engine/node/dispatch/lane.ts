@@ -16,6 +16,8 @@ export interface Lane extends LaneName {
   /** How many jobs are ready, or with `more` at least how many. */
   ready: number;
   more: boolean;
+  /** In a flood: the share of all jobs that are its own, where it last claimed. */
+  density?: number;
   /** On the monotonic clock. */
   countedAt: number;
   /** Undefined while this node may not start its jobs. */

@@ -38,6 +38,28 @@ test("queues take turns, whatever their numbers of lanes", () => {
   expect(grantsOf(lanes, seats)).toEqual(["a 1 to 1", "only 1 to 2", "b 1 to 3", "only 1 to 4"]);
 });
 
+test("lanes whose jobs lie among each other's move on together, and none has less than its usual turn", () => {
+  const lanes = [
+    quick("rare", { density: 0.01 }),
+    quick("some", { density: 0.03 }),
+    quick("most", { density: 0.9 }),
+  ];
+  const others = [..."abcdefg"].map((task) => quick(task, { priority: 1 }));
+  const seats = [1, 2, 3].map((worker) => ({ worker }));
+  expect(grantsOf([...lanes, ...others], seats).slice(0, 3)).toEqual([
+    "rare 100 to 1",
+    "some 300 to 2",
+    "most 1000 to 3",
+  ]);
+});
+
+test("no seat goes to a less urgent lane while a more urgent one may have jobs that are uncounted", () => {
+  const seats = [1, 2, 3].map((worker) => ({ worker }));
+  const urgent = (undercounted) => lane("urgent", { priority: -1, ready: 1, more: false, undercounted });
+  expect(grantsOf([urgent(true), lane("a")], seats)).toEqual(["urgent 1 to 1"]);
+  expect(grantsOf([urgent(false), lane("a")], seats)).toHaveLength(3);
+});
+
 test("finding the front of 10,000 lanes compares only a few", () => {
   const turns = new RoundRobin();
   const rota = new Rota(turns);

@@ -49,6 +49,16 @@ const LEAST_SHARE = 0.1;
 /** Lanes share a batch in turns of at least this many. Jobs that were enqueued together then leave their pages together. */
 const LEAST_TURN = 100;
 
+/**
+ * Lanes whose jobs were enqueued among each other's share the table's pages. With equal turns the rare ones would run
+ * ahead, and each of their jobs would cost the database a page. So a commoner lane takes a longer turn, up to a batch.
+ */
+function turnSizes(lanes: readonly PlannedLane[]): (lane: PlannedLane) => number {
+  const sparsest = Math.min(...lanes.map(({ density, more }) => (more && density) || 1));
+  return ({ batch, density = sparsest }) =>
+    Math.round(Math.max(LEAST_TURN, batch / lanes.length) * Math.max(1, density / sparsest));
+}
+
 /** Shares one pool's seats among its lanes: the most urgent first, and equals in turn. */
 export function plan<Worker>(
   lanes: readonly PlannedLane[],
@@ -103,6 +113,7 @@ export function plan<Worker>(
     return { lane, worker: seat.worker, count };
   }
 
+  const turnOf = turnSizes(lanes);
   const rota = new Rota<PlannedLane>(roundRobin);
   for (const lane of lanes) rota.add(lane);
   for (let lane = rota.next(); lane; lane = rota.next()) {
@@ -112,7 +123,7 @@ export function plan<Worker>(
     if (unseated !== undefined && (unseated < lane.priority || topUps.length + spare.length === 0)) break;
     const had = granted.get(lane) ?? { seats: 0, jobs: 0 };
     const most = Math.min(allowance.room(lane), lane.more && !lane.fixed ? Infinity : lane.ready - had.jobs);
-    const turn = Math.min(most, Math.max(LEAST_TURN, Math.ceil(lane.batch / lanes.length)));
+    const turn = Math.min(most, turnOf(lane));
     if (most <= 0 || had.seats >= lane.ready) {
       if (lane.undercounted && allowance.room({ ...lane, keys: undefined }) > 0) uncounted = lane.priority;
       continue;

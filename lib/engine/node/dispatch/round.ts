@@ -14,7 +14,7 @@ import {
 import type { NodeContext } from "../node-context";
 import { handOver } from "./hand-over";
 import { isConstrained, type Lane } from "./lane";
-import { keysToCount, noteCount, noteFlood, noteKeys } from "./lane-news";
+import { keysToCount, noteCount, noteDensity, noteFlood, noteKeys } from "./lane-news";
 import { isStale, type LaneRequest } from "./lane-requests";
 import type { LaneView } from "./lane-view";
 import type { Arrivals, Lookout } from "./lookout";
@@ -43,6 +43,7 @@ function noteAnswer({ lane, count, countUpTo }: Counted, { jobs, report, counts,
   const wasPassedOver = report?.full === true;
   const { head = null, ready = 0 } = counts.get(lane.id) ?? {};
   const isStuck = count > 0 && own.length === 0 && !wasPassedOver && head?.id === lane.head.id;
+  noteDensity(lane, own);
   if (countUpTo === 0) noteFlood(lane, own.at(-1), own.length === count || wasPassedOver);
   else if (head) noteCount(lane, { head, ready, upTo: countUpTo }, own.length);
   else lane.ready = 0;
