@@ -3,6 +3,7 @@
 // Claims and limits
 export { endAbandoned, endBackends, nodeBackend, workerBackend } from "./claim/backends";
 export {
+  claimOneStatement,
   claimStatement,
   readClaim,
   readUnknownClaims,

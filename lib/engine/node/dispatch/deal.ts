@@ -1,4 +1,9 @@
-import type { Grant } from "./plan";
+/** What dealing needs to know of a grant. */
+export interface Hand<Worker> {
+  worker: Worker;
+  count: number;
+  lane: { fixed: boolean };
+}
 
 /** A hand of at least this many is dealt in one piece, since a run stores neighbours best. Smaller ones start in order. */
 const LONG_HAND = 16;
@@ -6,7 +11,7 @@ const LONG_HAND = 16;
 /** Deals one lane's claimed jobs to its grants. Jobs that must run alone take a worker each. */
 export function deal<Worker, Job>(
   jobs: readonly Job[],
-  grants: readonly Grant<Worker>[],
+  grants: readonly Hand<Worker>[],
   alone: (job: Job) => boolean,
   isFree: (worker: Worker) => boolean,
 ): { hands: { worker: Worker; jobs: Job[] }[]; left: Job[] } {

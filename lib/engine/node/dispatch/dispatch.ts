@@ -11,14 +11,17 @@ import {
   readUnknownClaims,
   type ClaimedJob,
   type LaneName,
+  type SeenLane,
 } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { ChoreContext, ClaimOne, RunningChore } from "../node-part";
 import type { Pool } from "../workers/pool";
+import type { Worker } from "../workers/worker";
 import { give } from "./hand-over";
 import { isConstrained } from "./lane";
 import { poolOf, probeOf, requestsFor, type LaneRequest } from "./lane-requests";
 import { LaneView } from "./lane-view";
+import { claimLoneJob } from "./lone-job";
 import { Lookout } from "./lookout";
 import { Round } from "./round";
 import { wakeRepeatedly } from "./wake-repeatedly";
@@ -38,6 +41,9 @@ interface FirstClaim {
   claimOne: ClaimOne;
 }
 
+const freeWorkerOf = (pool: Pool | undefined): Worker | undefined =>
+  pool?.staying(false).find(({ room }) => room > 0);
+
 /** Fills a node's free workers: shares them among the lanes in view, and claims for all in one statement. */
 class Dispatcher {
   readonly lookout: Lookout;
@@ -49,10 +55,11 @@ class Dispatcher {
   private readonly freed = new Map<string, LaneName & { jobs: number }>();
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
-  private readonly underWay = new Map<Round, Promise<void>>();
+  private readonly underWay = new Set<Promise<void>>();
   /** Of rounds that have failed, for a pass to throw. */
   private readonly faults: unknown[] = [];
   private isFailing = false;
+  private isSweeping = false;
   private claims = 0n;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
@@ -79,7 +86,7 @@ class Dispatcher {
       // Claiming more would only lengthen the line of outcomes.
       if (ledger.isBehind) return 5;
       this.updateView();
-      return (await this.claimLoneJob()) ? POLL_MS : await this.claimForAll();
+      return await this.claimForAll();
     } catch (error) {
       if (errorCode(error) === NO_PARTITION) return await makePartitions(this.context.sql).then(() => 0);
       // A claim that has failed may have committed all the same.
@@ -90,7 +97,23 @@ class Dispatcher {
   }
 
   async finish(): Promise<void> {
-    await Promise.all(this.underWay.values());
+    await Promise.all(this.underWay);
+  }
+
+  /**
+   * When it is idle, a node takes a job on its notification's word, without waiting for a pass. Returns whether it is
+   * doing so.
+   */
+  takeAnnounced(announced: SeenLane): boolean {
+    const { controls, lease, ledger } = this.context;
+    const isIdle = this.underWay.size === 0 && !this.view.hasOpenLanes && !this.lookout.hasNews && !ledger.isBehind;
+    const isWell = !this.isSweeping && !this.isFailing && !this.lookout.isLost && lease.held;
+    if (!isIdle || !isWell || controls.runState !== "running") return false;
+    const lane = this.view.laneOf(announced);
+    const worker = isConstrained(lane) ? undefined : freeWorkerOf(lane.pool);
+    if (worker)
+      void this.follow(claimLoneJob(this.context, this.nextClaim(), lane, worker), { wakes: false });
+    return worker !== undefined;
   }
 
   /** Returns whether any of them had a place under a limit. */
@@ -111,15 +134,6 @@ class Dispatcher {
     for (const lane of this.freed.values()) view.freed(lane, lane.jobs);
     this.freed.clear();
     this.lookout.scanNowAndThen(this.wake);
-  }
-
-  /** When it is idle, a node takes a job on its notification's word. The repeats of the wake look for any others. */
-  private async claimLoneJob(): Promise<boolean> {
-    const announced = this.lookout.takeLoneJob();
-    const lane = announced && !this.view.hasOpenLanes ? this.view.laneOf(announced) : undefined;
-    if (!lane?.pool || isConstrained(lane)) return false;
-    const { requests } = requestsFor(this.context, lane.pool, [lane], this.view.admission.allowance());
-    return requests.length > 0 && new Round(this.context, this.nextClaim(), requests).runAlone();
   }
 
   private async claimForAll(): Promise<number> {
@@ -151,18 +165,23 @@ class Dispatcher {
   private async send(requests: readonly LaneRequest[]): Promise<void> {
     const round = new Round(this.context, this.nextClaim(), requests);
     const isLarge = requests.reduce((sum, { count }) => sum + count, 0) >= LARGE_CLAIM;
-    const done = round
-      .run(this.view, this.lookout)
-      .catch((error: unknown) => void this.faults.push(error))
-      .finally(() => {
-        this.underWay.delete(round);
-        this.wake();
-      });
-    this.underWay.set(round, done);
-    if (this.underWay.size >= CLAIMS_AT_ONCE) await Promise.race(this.underWay.values());
+    const done = this.follow(round.run(this.view, this.lookout), { wakes: true });
+    if (this.underWay.size >= CLAIMS_AT_ONCE) await Promise.race(this.underWay);
     else if (!isLarge || this.isFailing) await done;
     this.throwFault();
     this.isFailing = false;
+  }
+
+  /** Keeps account of a claim until it has ended. A fault is left for the next pass to throw. */
+  private follow(claim: Promise<void>, { wakes }: { wakes: boolean }): Promise<void> {
+    const done = claim
+      .catch((error: unknown) => void this.faults.push(error))
+      .finally(() => {
+        this.underWay.delete(done);
+        if (wakes || this.faults.length > 0) this.wake();
+      });
+    this.underWay.add(done);
+    return done;
   }
 
   private throwFault(): void {
@@ -174,9 +193,7 @@ class Dispatcher {
     const { controls, ledger } = this.context;
     this.first = undefined;
     if (!controls.allows(lane) || limitsOf(controls.settings, lane).length > 0) return;
-    const worker = poolOf(this.context, lane)
-      ?.staying(false)
-      .find(({ room }) => room > 0);
+    const worker = freeWorkerOf(poolOf(this.context, lane));
     const job = worker && (await claimOne(this.nextClaim()));
     if (!job) return;
     ledger.claimed([job]);
@@ -191,9 +208,11 @@ class Dispatcher {
   /** A claim may commit though its answer is lost. Such jobs are ours in the database, and unknown to the ledger. */
   private async releaseOrphans(): Promise<void> {
     const { sql, node, ledger } = this.context;
+    this.isSweeping = true;
     await this.finish();
     for (const job of await readUnknownClaims(sql, node.id, ledger.claims)) ledger.releaseUnknown(job);
     await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
+    this.isSweeping = false;
     this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;
   }
 }
@@ -209,24 +228,25 @@ export function startDispatch(context: NodeContext): Dispatch {
     pass: () => dispatcher.pass(),
   });
   const dispatcher: Dispatcher = new Dispatcher(context, loop.wake);
+  function look(): void {
+    dispatcher.lookout.hasNews = true;
+    loop.wake();
+  }
   context.activity
     .on("workersChanged", loop.wake)
-    .on("jobsReady", () => {
-      dispatcher.lookout.hear();
-      loop.wake();
-    })
+    .on("jobsReady", look)
     .on("settingsChanged", () => (dispatcher.rerouteAt = 0))
     .on("outcomesStored", (jobs) => dispatcher.stored(jobs) && loop.wake());
   return {
     stop: () => loop.stop().then(() => dispatcher.finish()),
     wake: wakeRepeatedly((detail) => {
-      dispatcher.lookout.hear(announcedLane(detail));
-      loop.wake();
+      const announced = announcedLane(detail);
+      // The repeats of the wake look for any other jobs.
+      if (!announced || !dispatcher.takeAnnounced(announced)) look();
     }),
     claimFirst(lane, claimOne): void {
       dispatcher.first = { lane, claimOne };
-      dispatcher.lookout.hear();
-      loop.wake();
+      look();
     },
   };
 }

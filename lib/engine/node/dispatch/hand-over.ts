@@ -2,7 +2,7 @@ import { monotonic } from "../../../runtime/clock";
 import { LOSSES_TO_RUN_ALONE, markRunning, type ClaimedJob } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { Worker } from "../workers/worker";
-import { deal } from "./deal";
+import { deal, type Hand } from "./deal";
 import type { LaneRequest } from "./lane-requests";
 
 const ALONE_RETRY_MS = 1000;
@@ -68,7 +68,10 @@ async function giveSuspects(
 /** Sends claimed jobs to the workers that they were claimed for, and releases any that none can take. */
 export async function handOver(
   context: NodeContext,
-  lanes: readonly (LaneRequest & { jobs: ClaimedJob[] })[],
+  lanes: readonly (Pick<LaneRequest, "lane" | "expectedMs"> & {
+    grants: Hand<Worker>[];
+    jobs: ClaimedJob[];
+  })[],
 ): Promise<void> {
   const batches = new Map<Worker, { jobs: ClaimedJob[]; expectedMs: number }>();
   const suspects: { worker: Worker; job: ClaimedJob }[] = [];

@@ -17,9 +17,9 @@ export class Lookout {
   lookedAt = -Infinity;
   /** Only a scan can tell what is ready: at the start, and after a fault, since the database may then be another. */
   isLost = true;
+  /** Whether jobs may have become ready since the last look. */
+  hasNews = false;
   private snapshot = "";
-  /** Of the notifications since the last look: how many, and the lane that the last one named. */
-  private news: { count: number; lane?: SeenLane } = { count: 0 };
   private scanAt = 0;
   /** What the last scan in the background found, until the view has it. */
   private scanned: SeenLane[] = [];
@@ -28,22 +28,6 @@ export class Lookout {
     private readonly sql: Sql,
     private readonly view: LaneView,
   ) {}
-
-  get hasNews(): boolean {
-    return this.news.count > 0;
-  }
-
-  /** Jobs may have become ready. */
-  hear(lane?: SeenLane): void {
-    this.news = { count: this.news.count + 1, lane };
-  }
-
-  /** The one job that has been announced since the last look, if there has been no other news. It is told once. */
-  takeLoneJob(): SeenLane | undefined {
-    const { count, lane } = this.news;
-    this.news.lane = undefined;
-    return count === 1 && !this.isLost ? lane : undefined;
-  }
 
   async look(): Promise<void> {
     if (!this.isLost) this.endLook((await byIndex(this.sql, this.beginLook()))[0]);
@@ -85,7 +69,7 @@ export class Lookout {
 
   /** Before a look is sent, so that a notification which comes meanwhile still counts. */
   private forgetNews(): void {
-    this.news = { count: 0 };
+    this.hasNews = false;
     this.lookedAt = monotonic();
   }
 

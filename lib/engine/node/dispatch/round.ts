@@ -65,14 +65,6 @@ export class Round {
     this.limits = [...new Map(limits.map((limit) => [limit.id, limit])).values()];
   }
 
-  /** For a job that is in no view and under no limit. Returns whether it was there. */
-  async runAlone(): Promise<boolean> {
-    const [rows] = await allByIndex(this.context.sql, [this.statement()]);
-    const { jobs } = readClaim(rows, this.claim);
-    await this.handOver(jobs);
-    return jobs.size > 0;
-  }
-
   async run(view: LaneView, lookout: Lookout): Promise<void> {
     const now = monotonic();
     const requests = this.requests.map((request) => ({ ...request, countUpTo: this.countFor(request, now) }));

@@ -95,6 +95,21 @@ export function claimStatement(
     where plain is not null or others is not null`.raw();
 }
 
+/** The same for the first job of a lane that has no limits and no keys. It takes half as long, and makes no report. */
+export function claimOneStatement(
+  sql: Queryable,
+  { nodeId, claim, environment }: Claimant,
+  { queue, task, head }: LaneName & { head: LanePosition },
+): postgres.PendingRawQuery<postgres.Row[]> {
+  return sql`
+    select * from signalbox.take_jobs(${nodeId}::bigint, ${claim}::bigint, null, array(
+      select ctid from signalbox.live_job
+      where state = 'ready' and queue = ${queue} and task = ${task}
+        and (priority, run_at) >= (${head.priority}::integer, ${head.runAt}::text::timestamptz)
+        and (select signalbox.lease_end(${nodeId}::bigint) > now() and not signalbox.is_held(${environment ?? null}::text))
+      order by priority, run_at, id limit 1 for update skip locked))`.raw();
+}
+
 function inOrder(a: ClaimedJob, b: ClaimedJob): number {
   return a.priority - b.priority || a.runAt - b.runAt || Number(a.id) - Number(b.id);
 }
