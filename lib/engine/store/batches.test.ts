@@ -132,6 +132,26 @@ test("an outcome is stored once, and not after its job has been rescued", async 
   expect(await countStates(sql)).toEqual({ completed: 15, ready: 25 });
 });
 
+test("a run is not stored under another claim that has its batch's id, as after a failover", async () => {
+  await Promise.all([enqueue(COUNT, "a"), enqueue(COUNT, "b")]);
+  // The claim and its draw from the sequence never reach the replica.
+  let lost;
+  const losing = transaction(sql, async (tx) => {
+    lost = await claimJobs(tx, { nodeId: "1", claim: String(++claims) }, [{ task: "a", count: COUNT }]);
+    throw new Error("lost");
+  });
+  await expect(losing).rejects.toThrow("lost");
+  await sql`select setval('signalbox.job_batch_id_seq', ${lost[0].batch}::bigint, false)`;
+  const jobs = await claim(COUNT, true, "b");
+  expect(jobs[0].batch).toBe(lost[0].batch);
+
+  await complete(lost);
+  expect(await countStates(sql)).toEqual({ ready: COUNT, prefetched: COUNT });
+  const now = Date.now();
+  await complete([...lost.slice(10), ...jobs.slice(0, 10)], () => now);
+  expect(await countStates(sql, { task: "b" })).toEqual({ completed: 10, prefetched: 30 });
+});
+
 test("a cancel reaches a job in a batch. Its neighbours complete, and so does it if it had started", async () => {
   const jobs = await claimed();
   const ids = [jobs[3].id, jobs[30].id];

@@ -18,11 +18,11 @@ export async function unbatchJobs(sql: Queryable, filter: JobFilter): Promise<vo
       from (${selectInClaims(sql, filter)}) j where ${filter.where ?? sql`true`}
     ), leaving as materialized (
       -- The lock gives the claim as it is now. Some of the jobs may have left it since this statement began.
-      select asked.batch_id, asked.places * held.open as places
+      select asked.batch_id, held.claim, asked.places * held.open as places
       from (select batch_id, range_agg(int4range(place, place + 1)) as places from wanted group by batch_id order by batch_id) as asked,
-        lateral (select open from signalbox.job_claim where batch_id = asked.batch_id for update) as held
+        lateral (select claim, open from signalbox.job_claim where batch_id = asked.batch_id for update) as held
     ), closed as materialized (
-      select jsonb_object_agg(leaving.batch_id, places) as places_by_batch from leaving, signalbox.close_places(batch_id, places)
+      select jsonb_object_agg(leaving.batch_id, places) as places_by_batch from leaving, signalbox.close_places(batch_id, claim, places)
     )
     insert into signalbox.live_job
       (state, id, task, queue, priority, payload, tags, trace, name, rule, depth, created_at, run_at, node_id, claim, claimed_at)

@@ -3,7 +3,7 @@ import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import type { Run } from "./run";
 
-interface Row extends Pick<Run, "batch" | "node" | "worker" | "tickMs"> {
+interface Row extends Pick<Run, "batch" | "claim" | "node" | "worker" | "tickMs"> {
   firstPlace: number;
   /** Literals: a multirange, and three arrays. */
   places: string;
@@ -12,9 +12,22 @@ interface Row extends Pick<Run, "batch" | "node" | "worker" | "tickMs"> {
   results: string;
 }
 
-/** The runs have the same batch, worker and tick. */
+/** The places that have a time, as a multirange. */
+function placesOf(times: readonly (number | null)[], firstPlace: number): string {
+  const ranges: string[] = [];
+  let from = 0;
+  while (from < times.length) {
+    const gap = times.indexOf(null, from);
+    const to = gap < 0 ? times.length : gap;
+    if (to > from) ranges.push(`[${firstPlace + from},${firstPlace + to})`);
+    from = to + 1;
+  }
+  return `{${ranges.join()}}`;
+}
+
+/** The runs have the same batch, claim, worker and tick. */
 function toRow(runs: readonly [Run, ...Run[]]): Row {
-  const [{ batch, node, worker, tickMs }] = runs;
+  const [{ batch, claim, node, worker, tickMs }] = runs;
   const firstPlace = Math.min(...runs.map(({ places }) => Math.min(...places)));
   const count = Math.max(...runs.map(({ places }) => Math.max(...places))) - firstPlace + 1;
   const [started, finished] = [
@@ -29,12 +42,6 @@ function toRow(runs: readonly [Run, ...Run[]]): Row {
       results[place - firstPlace] = run.results[at];
     });
   }
-  const ranges: string[] = [];
-  for (let from = 0; from < count; from++) {
-    if (finished[from] === null) continue;
-    const gap = finished.indexOf(null, from);
-    ranges.push(`[${firstPlace + from},${firstPlace + (from = gap < 0 ? count : gap)})`);
-  }
   // JSON and an array's literal write numbers and nulls alike.
   const literal = (numbers: unknown[]): string => `{${JSON.stringify(numbers).slice(1, -1)}}`;
   const arrays = {
@@ -42,19 +49,28 @@ function toRow(runs: readonly [Run, ...Run[]]): Row {
     finished: literal(finished),
     results: arrayText(results, (text) => text),
   };
-  return { batch, node, worker, tickMs, firstPlace, places: `{${ranges.join()}}`, ...arrays };
+  return {
+    batch,
+    claim,
+    node,
+    worker,
+    tickMs,
+    firstPlace,
+    places: placesOf(finished, firstPlace),
+    ...arrays,
+  };
 }
 
 /**
  * Stores runs, and returns those that it could not. That is so of one if any of its jobs has left its batch, as a job
- * does that an operator tries to stop. Pass their outcomes to `settle`.
+ * does that an operator tries to stop, or if its claim is gone. Pass their outcomes to `settle`.
  */
 export async function finishRuns(sql: Queryable, runs: readonly Run[]): Promise<Run[]> {
   if (runs.length === 0) return [];
   const alike = new Map<string, [Run, ...Run[]]>();
   // Claims are locked in this order, wherever several are.
   for (const run of runs.toSorted((a, b) => Number(a.batch) - Number(b.batch))) {
-    const key = `${run.batch} ${run.tickMs} ${run.worker}`;
+    const key = `${run.batch} ${run.claim} ${run.tickMs} ${run.worker}`;
     if (!alike.get(key)?.push(run)) alike.set(key, [run]);
   }
   const parts = [...alike.values()].map((runs) => ({ runs, row: toRow(runs) }));
@@ -65,10 +81,10 @@ export async function finishRuns(sql: Queryable, runs: readonly Run[]): Promise<
       first_place, started, finished, results)
     select c.batch_id, c.claimed_at, c.queue, c.task, c.rule, c.first_id, c.last_id, signalbox.id_block(c.first_id), r.node,
       r.worker, 'epoch'::timestamptz + r."tickMs" * interval '1 ms', r."firstPlace", r.started, r.finished, r.results
-    from jsonb_to_recordset(${JSON.stringify(parts.map(({ row }) => row))}::text::jsonb) as r (batch bigint, node text,
-        worker text, "tickMs" bigint, "firstPlace" integer, places int4multirange, started integer[], finished integer[],
-        results json[]),
-      signalbox.close_places(r.batch, r.places) as c
+    from jsonb_to_recordset(${JSON.stringify(parts.map(({ row }) => row))}::text::jsonb) as r (batch bigint, claim bigint,
+        node text, worker text, "tickMs" bigint, "firstPlace" integer, places int4multirange, started integer[],
+        finished integer[], results json[]),
+      signalbox.close_places(r.batch, r.claim, r.places) as c
     returning batch_id || ' ' || first_place as key`,
   );
   const done = new Set(stored.map(({ key }) => key));
