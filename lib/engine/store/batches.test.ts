@@ -181,6 +181,32 @@ test("a lock finds a job that a claim takes into a batch while it waits", async 
   expect([...(await locking)]).toEqual([{ id, state: "prefetched" }]);
 });
 
+test("what passes over locked jobs does not wait for a batch that an operator holds", async () => {
+  const [[held, neighbour], [free, other]] = [await claimed(COUNT, "a"), await claimed(COUNT, "b")];
+  const mark = (tx, jobs) =>
+    store.markRunning(
+      tx,
+      jobs.map(({ id, claim, batch }) => ({
+        jobId: id,
+        claim,
+        batch,
+        worker: "w",
+        backend: "b",
+        startedAt: Date.now(),
+      })),
+    );
+  await transaction(sql, async (operator) => {
+    await store.lockJobs(operator, { id: held.id }, ["id"]);
+    await transaction(sql, async (tx) => {
+      await tx`set local lock_timeout = '1ms'`;
+      expect(await mark(tx, [neighbour, free])).toEqual(new Set([free.id]));
+      const locked = await store.lockJobs(tx, { id: [neighbour.id, other.id], skipLocked: true }, ["id"]);
+      expect([...locked]).toEqual([{ id: other.id }]);
+    });
+  });
+  expect(await mark(sql, [neighbour])).toEqual(new Set([neighbour.id]));
+});
+
 test("operators and a node that act on one batch at once leave each job once", async () => {
   const jobs = await claimed(400);
   const parts = (count) =>

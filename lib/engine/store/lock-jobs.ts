@@ -10,7 +10,10 @@ import { hasJobs, jobColumns } from "./reads/select-jobs";
 const TRIES = 5;
 
 export interface JobsToLock extends Omit<JobFilter, "idRanges"> {
-  /** Passes over the jobs that another transaction holds. Work items are then taken in the order of their targets. */
+  /**
+   * Passes over the jobs that another transaction holds, and the rest of their batches. Work items are then taken in the
+   * order of their targets.
+   */
   skipLocked?: boolean;
   limit?: number;
 }
@@ -32,7 +35,7 @@ export async function lockJobs<Field extends JobField, More = unknown>(
       ? tx`order by j.item_of, j.item_position`
       : tx``;
   for (let tries = 1; ; tries++) {
-    await unbatchJobs(tx, filter);
+    await unbatchJobs(tx, filter, { skipLocked });
     const locked = await tx<(Pick<JobFields, Field | "id"> & More)[]>`
       select ${jobColumns(tx, [...new Set(["id" as const, ...fields])])} ${more ? tx`, ${more}` : tx``}
       from signalbox.live_job j where ${liveWhere(tx, filter)} ${order}

@@ -25,7 +25,7 @@ export interface RunningJob {
  */
 export async function markRunning(sql: Queryable, jobs: readonly RunningJob[]): Promise<Set<string>> {
   const batched = jobs.flatMap(({ jobId, batch }) => (batch === undefined ? [] : jobId));
-  if (batched.length > 0) await unbatchJobs(sql, { id: batched });
+  if (batched.length > 0) await unbatchJobs(sql, { id: batched }, { skipLocked: true });
   const rows = await byIndex(
     sql,
     sql<{ id: string }[]>`

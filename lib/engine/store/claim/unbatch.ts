@@ -6,8 +6,13 @@ import { admitsBatched, type JobFilter } from "../reads/job-filter";
 /**
  * Gives the jobs that meet a filter and are claimed in batches their own rows back, under the same claims. Whatever
  * does more to a claimed job than complete it begins with this, and then has a row to lock and to change.
+ * `skipLocked` leaves the jobs of a batch whose claim another transaction holds.
  */
-export async function unbatchJobs(sql: Queryable, filter: JobFilter): Promise<void> {
+export async function unbatchJobs(
+  sql: Queryable,
+  filter: JobFilter,
+  { skipLocked = false } = {},
+): Promise<void> {
   if (!admitsBatched(filter, "live")) return;
   await byIndex(
     sql,
@@ -20,7 +25,9 @@ export async function unbatchJobs(sql: Queryable, filter: JobFilter): Promise<vo
       -- The lock gives the claim as it is now. Some of the jobs may have left it since this statement began.
       select asked.batch_id, held.claim, asked.places * held.open as places
       from (select batch_id, range_agg(int4range(place, place + 1)) as places from wanted group by batch_id order by batch_id) as asked,
-        lateral (select claim, open from signalbox.job_claim where batch_id = asked.batch_id for update) as held
+        lateral (
+          select claim, open from signalbox.job_claim where batch_id = asked.batch_id
+          for update ${skipLocked ? sql`skip locked` : sql``}) as held
     ), closed as materialized (
       select jsonb_object_agg(leaving.batch_id, places) as places_by_batch from leaving, signalbox.close_places(batch_id, claim, places)
     )
