@@ -17,7 +17,10 @@ export interface Installation {
 export async function readInstallation(sql: Queryable): Promise<Installation | undefined> {
   if (!(await hasTable(sql, "migration"))) return undefined;
   // It may not have been migrated since 0.1.0.
-  const jobs = sql((await hasTable(sql, "live_job")) ? "live_job" : "job");
+  const unfinished = (await hasTable(sql, "live_job"))
+    ? sql`(select count(*) from signalbox.live_job)
+        + (select coalesce(sum(upper(places) - lower(places)), 0) from signalbox.job_claim, unnest(open) as places)`
+    : sql`select count(*) from signalbox.job`;
   const [installation] = await sql<[Installation]>`
     with ours as (
       select t.oid, t.tgrelid, t.tgparentid from pg_trigger t join pg_proc p on p.oid = t.tgfoid
@@ -27,7 +30,7 @@ export async function readInstallation(sql: Queryable): Promise<Installation | u
       array(
         select distinct tgrelid::regclass::text from ours join pg_class c on c.oid = tgrelid
         where c.relnamespace <> 'signalbox'::regnamespace and tgparentid = 0 order by 1) as "watchedTables",
-      (select count(*)::integer from signalbox.${jobs}) as "unfinishedJobs",
+      (${unfinished})::integer as "unfinishedJobs",
       (select count(*)::integer from signalbox.subscription where not declared) as subscriptions,
       array(select name from signalbox.node where lease_until > now() order by name) as "liveNodes",
       array(

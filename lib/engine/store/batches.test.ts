@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import * as store from ".";
 import { transaction } from "../../../db/connection";
+import { readInstallation } from "../../../db/uninstall";
 import { addNode, claimJobs, payloadOf } from "../../test-support/claims";
 import { createTestDatabase } from "../../test-support/database";
 import { countStates } from "../../test-support/jobs";
@@ -278,6 +279,13 @@ test("pages of history hold each job once and in order, across runs and rows", a
     },
   );
   await fc.assert(property, { seed: 2, numRuns: 25 });
+});
+
+test("an uninstall counts the unfinished jobs that are in batches", async () => {
+  const jobs = await claimed();
+  await complete(jobs.slice(10, 15));
+  await enqueue(2);
+  expect((await readInstallation(sql)).unfinishedJobs).toBe(COUNT - 5 + 2);
 });
 
 test("a day's batches go with its runs, once no job of theirs is claimed or within retention", async () => {
