@@ -18,6 +18,20 @@ export interface JobsToLock extends Omit<JobFilter, "idRanges"> {
   limit?: number;
 }
 
+/** Whether a claim has taken a job into a batch since `unbatchJobs`, so that the lock found no row for it. */
+async function missesJobs(
+  tx: Queryable,
+  filter: JobFilter,
+  locked: readonly { id: string }[],
+): Promise<boolean> {
+  if (!admitsBatched(filter, "live")) return false;
+  const named = typeof filter.id === "string" ? [filter.id] : filter.id;
+  if (Array.isArray(named) && named.length === locked.length) return false;
+  const others = tx`j.id <> all (${locked.map(({ id }) => id)}::bigint[])`;
+  const where = allOf(tx, [filter.where, others]);
+  return hasJobs(tx, { state: "live", claimed: filter.id ? undefined : true, ...filter, where });
+}
+
 /**
  * Locks live jobs until the transaction ends, so that none is claimed, changed or ended meanwhile. Where it waits, it
  * locks in the order of ids. Lock a job before any record of it, as its owner's hooks do. `more` is a select list
@@ -40,17 +54,7 @@ export async function lockJobs<Field extends JobField, More = unknown>(
       select ${jobColumns(tx, [...new Set(["id" as const, ...fields])])} ${more ? tx`, ${more}` : tx``}
       from signalbox.live_job j where ${liveWhere(tx, filter)} ${order}
       ${limit === undefined ? tx`` : tx`limit ${limit}::integer`} for update ${skipLocked ? tx`skip locked` : tx``}`;
-    if (skipLocked || locked.length === limit || tries === TRIES || !admitsBatched(filter, "live"))
-      return locked;
-    if (locked.length === (typeof filter.id === "string" ? 1 : Array.isArray(filter.id) && filter.id.length))
-      return locked;
-    // A claim may have taken a job into a batch between the two statements.
-    const others = tx`j.id <> all (${locked.map(({ id }) => id)}::bigint[])`;
-    const missed = {
-      claimed: filter.id ? undefined : true,
-      ...filter,
-      where: allOf(tx, [filter.where, others]),
-    };
-    if (!(await hasJobs(tx, { state: "live", ...missed }))) return locked;
+    const isFinal = skipLocked || locked.length === limit || tries === TRIES;
+    if (isFinal || !(await missesJobs(tx, filter, locked))) return locked;
   }
 }

@@ -29,7 +29,9 @@ export async function unbatchJobs(
           select claim, open from signalbox.job_claim where batch_id = asked.batch_id
           for update ${skipLocked ? sql`skip locked` : sql``}) as held
     ), closed as materialized (
-      select jsonb_object_agg(leaving.batch_id, places) as places_by_batch from leaving, signalbox.close_places(batch_id, claim, places)
+      -- A map, to hold the plan. The planner expects few rows, and a join would try every job against every batch.
+      select jsonb_object_agg(leaving.batch_id, places) as places_by_batch
+      from leaving, signalbox.close_places(batch_id, claim, places)
     )
     insert into signalbox.live_job
       (state, id, task, queue, priority, payload, tags, trace, name, rule, depth, created_at, run_at, node_id, claim, claimed_at)

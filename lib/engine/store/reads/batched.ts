@@ -1,7 +1,7 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { allOf } from "../../../../db/fragments";
-import { conditionsOn, timeOf, valuesOf } from "./conditions";
+import { conditionsOn, kindConditions, timeOf, valuesOf } from "./conditions";
 import { fieldsFrom } from "./job-fields";
 import type { JobFilter } from "./job-filter";
 
@@ -69,11 +69,6 @@ function idConditions(sql: Queryable, { id, idRanges }: JobFilter): { part: Frag
   return [...conditions, { part, block: sql`part.block = signalbox.id_block(${one})` }];
 }
 
-function laneConditions(sql: Queryable, { task, queue, rule }: JobFilter): (Fragment | false)[] {
-  const { equals } = conditionsOn(sql, "part");
-  return [equals("task", "text", task), equals("queue", "text", queue), equals("rule", "text", rule)];
-}
-
 /**
  * A subquery of the claimed jobs that are in batches, and that meet a filter but for its `where`. Beside their fields it
  * has each one's `batch_id`, `place` and `trace`. `batch_id > 0` offers an index: where scans of tables are switched off, the
@@ -87,7 +82,7 @@ export function selectInClaims(sql: Queryable, filter: JobFilter): Fragment {
     from signalbox.job_claim part, ${sql.unsafe(BATCH)},
       unnest(batch.ids, batch.created_at, batch.run_at, batch.tags, batch.traces, batch.offsets, batch.offsets[2:])
         with ordinality as job (id, created_at, run_at, tags, trace, own_offset, next_offset, place)
-    where part.batch_id > 0 and part.open @> job.place::integer and ${allOf(sql, [byNode, ...byId, ...laneConditions(sql, filter)])}`;
+    where part.batch_id > 0 and part.open @> job.place::integer and ${allOf(sql, [byNode, ...byId, ...kindConditions(sql, "part", filter)])}`;
 }
 
 /**
@@ -99,7 +94,7 @@ export function selectInRuns(sql: Queryable, filter: JobFilter): Fragment {
   const { finishedSince: since, finishedBefore: before } = filter;
   const byId = idConditions(sql, filter).flatMap(({ part, block }) => [part, block]);
   const others = [
-    ...laneConditions(sql, filter),
+    ...kindConditions(sql, "part", filter),
     since !== undefined && compares("tick >", sql`${timeOf(sql, since)} - ${sql.unsafe(TICK)}`),
     compares("tick <", before),
   ];

@@ -1,7 +1,7 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { allOf } from "../../../../db/fragments";
-import type { Match, Moment } from "./job-filter";
+import type { JobFilter, Match, Moment } from "./job-filter";
 
 const isList = (match: Match): match is readonly string[] => Array.isArray(match);
 
@@ -46,4 +46,14 @@ export function conditionsOn(sql: Queryable, alias: string): Conditions {
     compares: (test, moment) => moment !== undefined && sql`${column(test)} ${timeOf(sql, moment)}`,
     hidden: (tests) => tests.some(Boolean) && sql`(${allOf(sql, tests)}) is true`,
   };
+}
+
+/** The conditions on a job's task, queue and rule, which every table of jobs has as columns. */
+export function kindConditions(
+  sql: Queryable,
+  alias: string,
+  { task, queue, rule }: JobFilter,
+): (Fragment | false)[] {
+  const { equals } = conditionsOn(sql, alias);
+  return [equals("task", "text", task), equals("queue", "text", queue), equals("rule", "text", rule)];
 }

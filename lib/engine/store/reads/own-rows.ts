@@ -2,7 +2,7 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { allOf } from "../../../../db/fragments";
 import { FINISHED_STATES, LIVE_STATES, RETENTION_CLASSES, type FinishedState } from "../../../model/states";
-import { conditionsOn } from "./conditions";
+import { conditionsOn, kindConditions } from "./conditions";
 import { fieldsOfRow } from "./job-fields";
 import { admits, isClaimed, statesOf, type JobFilter } from "./job-filter";
 
@@ -23,9 +23,7 @@ function liveCondition(sql: Queryable, filter: JobFilter, alias: string): Fragme
   ];
   const others = [
     states.length < LIVE_STATES.length && among("state", states),
-    equals("task", "text", filter.task),
-    equals("queue", "text", filter.queue),
-    equals("rule", "text", filter.rule),
+    ...kindConditions(sql, alias, filter),
     equals("parent_id", "int8", filter.parentId),
     equals("item_of", "int8", filter.itemOf),
     equals("waits_for", "text", filter.waitsFor),
@@ -57,9 +55,7 @@ function finishedCondition(sql: Queryable, filter: JobFilter, alias: string): Fr
   const classes = retentionClasses(states, filter.delivery);
   const others = [
     states.length < FINISHED_STATES.length && among("state", states),
-    equals("task", "text", filter.task),
-    equals("queue", "text", filter.queue),
-    equals("rule", "text", filter.rule),
+    ...kindConditions(sql, alias, filter),
     equals("parent_id", "int8", filter.parentId),
   ];
   return allOf(sql, [
