@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import { hasJobs, readJobPage, selectJobs, type ListFilter } from "../../engine/store";
 import { DEFAULT_BUDGET_MS } from "../../model/api/common";
 import { consoleUrl } from "../../model/api/url";
@@ -13,10 +14,13 @@ const HOLDING_MS = 5000;
 async function readLaterEnd(sql: Queryable, { to, task, rule, queue }: RangeJobsQuery): Promise<Date | null> {
   const finished = { state: "finished", task, rule, finishedSince: to } as const;
   const later = selectJobs(sql, { ...finished, order: "finished", limit: LATER_ROWS });
-  const [{ end }] = await sql<[{ end: Date | null }]>`
+  const [{ end }] = await indexedRead(
+    sql,
+    (tx) => tx<[{ end: Date | null }]>`
     select coalesce(max(finished_at) filter (where started_at < ${to}),
                     min(finished_at) filter (where created_at < ${to} and attempts > 1)) + interval '1 second' as "end"
-    from (${later}) later where ${queue ? sql`queue = ${queue}` : sql`true`}`;
+    from (${later}) later where ${queue ? sql`queue = ${queue}` : sql`true`}`,
+  );
   return end;
 }
 

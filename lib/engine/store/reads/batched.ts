@@ -85,19 +85,48 @@ export function selectInClaims(sql: Queryable, filter: JobFilter): Fragment {
     where part.batch_id > 0 and part.open @> job.place::integer and ${allOf(sql, [byNode, ...byId, ...kindConditions(sql, "part", filter)])}`;
 }
 
-/**
- * The same for completed jobs, with the `batch_id`, `first_place`, `block` and `tick` of each one's run, and its
- * `position` there.
- */
-export function selectInRuns(sql: Queryable, filter: JobFilter): Fragment {
-  const { hidden, compares } = conditionsOn(sql, "part");
+/** What a filter, but for its ids, asks of a run. */
+function runConditions(sql: Queryable, filter: JobFilter): (Fragment | false)[] {
+  const { compares } = conditionsOn(sql, "part");
   const { finishedSince: since, finishedBefore: before } = filter;
-  const byId = idConditions(sql, filter).flatMap(({ part, block }) => [part, block]);
-  const others = [
+  return [
     ...kindConditions(sql, "part", filter),
     since !== undefined && compares("tick >", sql`${timeOf(sql, since)} - ${sql.unsafe(TICK)}`),
     compares("tick <", before),
   ];
+}
+
+/**
+ * A subquery of the runs that may meet a filter without ids, in order: an array, `runs`, for each block or tick. Both
+ * oddities make it yield its first rows before it has read the rest. An ordered aggregate cannot be hashed, and a
+ * limit that is not known yet has the planner keep the plans that start soon.
+ */
+export function groupRuns(
+  sql: Queryable,
+  filter: JobFilter,
+  { column, direction }: { column: "block" | "tick"; direction: "asc" | "desc" },
+  where: Fragment,
+): Fragment {
+  const key = sql.unsafe(`${column} ${direction}`);
+  return sql`
+    select array_agg(row(part.*)::signalbox.job_run order by ${key}) as runs
+    from signalbox.job_run part where ${allOf(sql, [...runConditions(sql, filter), where])}
+    group by ${sql(column)} order by ${key} limit (select null::int8)`;
+}
+
+/**
+ * The same as `selectInClaims` for completed jobs, with the `batch_id` and `first_place` of each one's run, and its
+ * `position` there. `runs` is where to look, if not in the whole table.
+ */
+export function selectInRuns(
+  sql: Queryable,
+  filter: JobFilter,
+  runs: Fragment = sql`signalbox.job_run`,
+): Fragment {
+  const { hidden } = conditionsOn(sql, "part");
+  const { finishedSince: since, finishedBefore: before } = filter;
+  const byId = idConditions(sql, filter).flatMap(({ part, block }) => [part, block]);
+  const others = runConditions(sql, filter);
   const finishedAt = sql`part.tick + job.finished * interval '1 microsecond'`;
   const slice = (array: string, shift = 0): string =>
     `batch.${array}[part.first_place + ${shift}:part.first_place + cardinality(part.finished) - 1 + ${shift}]`;
@@ -106,8 +135,8 @@ export function selectInRuns(sql: Queryable, filter: JobFilter): Fragment {
     slice("offsets", 1),
   ];
   return sql`
-    select ${sql.unsafe(OF_RUN)}, part.batch_id, part.first_place, part.block, part.tick, job.position::integer
-    from signalbox.job_run part, ${sql.unsafe(BATCH)},
+    select ${sql.unsafe(OF_RUN)}, part.batch_id, part.first_place, job.position::integer
+    from ${runs} part, ${sql.unsafe(BATCH)},
       unnest(${sql.unsafe(slices.join(", "))}, part.started, part.finished, part.results)
         with ordinality as job (id, created_at, run_at, tags, own_offset, next_offset, started, finished, result, position)
     where job.finished is not null and ${allOf(sql, [

@@ -28,39 +28,43 @@ export function timeColumn(order: JobOrder): string {
   return ORDERS[order].time ?? "created_at";
 }
 
-/** With `inRuns` it leads with the column by which an index has runs, so that only the first few are opened. */
-export function sortKey(order: JobOrder, inRuns = false): string {
+export function sortKey(order: JobOrder): string {
   const { time, direction } = ORDERS[order];
-  const lead = !time ? "block" : time === "finished_at" && "tick";
-  return [inRuns && lead, time, "id"]
-    .flatMap((column) => (column ? `${column} ${direction}` : []))
-    .join(", ");
+  return `${time ? `${time} ${direction}, ` : ""}id ${direction}`;
+}
+
+/** The sort key of runs that agrees with an order of their jobs, if an index has them so. */
+export function runKey(order: JobOrder): { column: "block" | "tick"; direction: "asc" | "desc" } | undefined {
+  const { time, direction } = ORDERS[order];
+  if (!time) return { column: "block", direction };
+  return time === "finished_at" ? { column: "tick", direction } : undefined;
+}
+
+type Side = (position: Position, sign: "<" | ">", orAt: "" | "=") => Fragment;
+
+function bothSides(sql: Queryable, order: JobOrder, { after, upTo }: Stretch, side: Side): Fragment {
+  const [past, before] = ORDERS[order].direction === "desc" ? (["<", ">"] as const) : ([">", "<"] as const);
+  return allOf(sql, [!!after && side(after, past, ""), !!upTo && side(upTo, before, "=")]);
 }
 
 /** A stretch as a condition on a job. */
-export function inStretch(
-  sql: Queryable,
-  order: JobOrder,
-  { after, upTo }: Stretch,
-  inRuns = false,
-): Fragment {
-  const { time: column, direction } = ORDERS[order];
-  function side([time, id]: Position, sign: "<" | ">", orAt: "" | "="): Fragment {
+export function inStretch(sql: Queryable, order: JobOrder, stretch: Stretch): Fragment {
+  const column = ORDERS[order].time;
+  return bothSides(sql, order, stretch, ([time, id], sign, orAt) => {
     const [exactly, roughly] = [sql.unsafe(sign + orAt), sql.unsafe(`${sign}=`)];
-    if (!column)
-      return allOf(sql, [
-        sql`id ${exactly} ${id}::int8`,
-        inRuns && sql`block ${roughly} signalbox.id_block(${id}::int8)`,
-      ]);
+    if (!column) return sql`id ${exactly} ${id}::int8`;
     const at = sql`${time}::text::timestamptz`;
     // The comparison of the time alone is the one that prunes partitions.
-    return allOf(sql, [
-      sql`${sql(column)} ${roughly} ${at} and (${sql(column)}, id) ${exactly} (${at}, ${id}::int8)`,
-      inRuns &&
-        column === "finished_at" &&
-        sql`tick ${roughly} ${at} ${sql.unsafe(sign === ">" ? `- ${TICK}` : "")}`,
-    ]);
-  }
-  const [past, before] = direction === "desc" ? (["<", ">"] as const) : ([">", "<"] as const);
-  return allOf(sql, [!!after && side(after, past, ""), !!upTo && side(upTo, before, "=")]);
+    return sql`${sql(column)} ${roughly} ${at} and (${sql(column)}, id) ${exactly} (${at}, ${id}::int8)`;
+  });
+}
+
+/** Whether a run may have jobs in a stretch, for an order that has a `runKey`. */
+export function runInStretch(sql: Queryable, order: JobOrder, stretch: Stretch): Fragment {
+  return bothSides(sql, order, stretch, ([time, id], sign) => {
+    const roughly = sql.unsafe(`${sign}=`);
+    return ORDERS[order].time
+      ? sql`tick ${roughly} ${time}::text::timestamptz ${sql.unsafe(sign === ">" ? `- ${TICK}` : "")}`
+      : sql`block ${roughly} signalbox.id_block(${id}::int8)`;
+  });
 }

@@ -2,10 +2,10 @@ import type { Fragment, PendingQuery } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { allOf, unionAll } from "../../../../db/fragments";
 import { JOB_STATES } from "../../../model/states";
-import { selectInClaims, selectInRuns } from "./batched";
+import { groupRuns, selectInClaims, selectInRuns } from "./batched";
 import { JOB_FIELDS, sqlName, type JobField, type JobFields } from "./job-fields";
 import { admits, admitsBatched, isClaimed, statesOf, type JobFilter, type JobStates } from "./job-filter";
-import { inStretch, sortKey, type JobOrder, type Stretch } from "./job-order";
+import { inStretch, runInStretch, runKey, sortKey, type JobOrder, type Stretch } from "./job-order";
 import { selectOwnRows } from "./own-rows";
 
 const COLUMNS = JOB_FIELDS.map(sqlName).join(", ");
@@ -40,25 +40,34 @@ function indexOrder(query: JobQuery): string | undefined {
  */
 export function selectJobs(sql: Queryable, query: JobQuery): Fragment {
   const { order, limit, where } = query;
-  function first(jobs: Fragment, inRuns = false): Fragment {
-    const key = order ? sortKey(order, inRuns) : indexOrder(query);
+  function first(jobs: Fragment): Fragment {
+    const key = order ? sortKey(order) : indexOrder(query);
     return sql`${jobs} ${key ? sql`order by ${sql.unsafe(key)}` : sql``}
       ${limit === undefined ? sql`` : sql`limit ${limit}::integer`}`;
   }
   // By stale statistics, a walk along all jobs in order might look cheaper than a sort.
   const fence = order && isShort(query) ? sql`offset 0` : sql``;
-  const from = (stored: Fragment, inRuns = false): Fragment =>
+  const from = (stored: Fragment): Fragment =>
     first(
       sql`select ${sql.unsafe(COLUMNS)} from (${stored} ${fence}) j
-        where ${allOf(sql, [order && inStretch(sql, order, query, inRuns), where])}`,
-      inRuns,
+        where ${allOf(sql, [order && inStretch(sql, order, query), where])}`,
     );
+  // Each block or tick is sorted by itself, until the limit is met. One sort would open every run, and by stale
+  // statistics the planner would choose it. To forbid sorts is no cure, since the jobs of a rare task need one.
+  function fromRuns(): Fragment {
+    const key = order && runKey(order);
+    if (!key || limit === undefined || isShort(query)) return from(selectInRuns(sql, query));
+    return sql`
+      select j.* from (${groupRuns(sql, query, key, runInStretch(sql, order, query))}) as run_group,
+        lateral (${from(selectInRuns(sql, query, sql`unnest(run_group.runs)`))}) j
+      limit ${limit}::integer`;
+  }
 
   const parts = [
     (admits(query, "live") || !admits(query, "finished")) && from(selectOwnRows(sql, query, "live")),
     admits(query, "finished") && from(selectOwnRows(sql, query, "finished")),
     admitsBatched(query, "live") && from(selectInClaims(sql, query)),
-    admitsBatched(query, "finished") && from(selectInRuns(sql, query), true),
+    admitsBatched(query, "finished") && fromRuns(),
   ].filter((part) => part !== false);
   return parts.length === 1 ? (parts[0] as Fragment) : first(sql`select * from (${unionAll(sql, parts)}) j`);
 }

@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
+import { indexedRead } from "../../../../db/indexed-read";
 import { selectAttempts, selectJobs } from "../../../engine/store";
 import { blamedCode, type Failure } from "../../findings";
 import type { BlamedCode } from "../../findings/model/api";
@@ -36,7 +37,9 @@ export async function readCommonestError(
           (select rule from (${selectJobs(sql, { ...job, state: "live" })}) j),
           (select rule from (${selectJobs(sql, { ...job, ...finished })}) j))`
       : sql``;
-  const [row] = await sql<(Omit<CommonError, "code"> & Failure)[]>`
+  const [row] = await indexedRead(
+    sql,
+    (tx) => tx<(Omit<CommonError, "code"> & Failure)[]>`
     with failures as (
       select *, left(split_part(error ->> 'message', E'\n', 1), 200) as message from (
         select * from (
@@ -49,7 +52,8 @@ export async function readCommonestError(
     select id as "jobId", error ->> 'name' as name, message, outcome = 'timeout' as timeout, error, stack,
       finished_at as at, (count(*) over ())::int as sampled,
       (count(*) over (partition by signalbox.error_pattern(message)))::int as count
-    from failures order by count desc, finished_at desc limit 1`;
+    from failures order by count desc, finished_at desc limit 1`,
+  );
   if (!row) return undefined;
   const { name, message, timeout, count, sampled, jobId } = row;
   return { name, message, timeout, count, sampled, jobId, code: blamedCode(row) };
