@@ -6,12 +6,13 @@ import type { Position } from "../reads/job-order";
 import { readJobs, selectJobs } from "../reads/select-jobs";
 import { NEXT_SEGMENT, PUBLISHED_REDACTION, SEGMENT_IDS } from "./segments";
 
-/** The stale segments of one step. Fewer new ones than this are left, since a search reads them in no time. */
-const SEGMENTS = 8;
-const MOST_SEGMENTS = 16;
-/** A larger payload is left unread. */
-const PAYLOAD_BYTES = 32 * 1024;
-const ROWS_AT_ONCE = 256;
+/** The new segments of one step. Fewer than the least are left, since a search reads them in no time. */
+const [LEAST_NEW, MOST_NEW] = [8, 16];
+const MOST_STALE = 8;
+/** A job whose payload and error's message are larger together is left unread. */
+const JOB_BYTES = 32 * 1024;
+/** A read ends with the segment in which its text passes this length. One segment may have 4 MiB of payloads. */
+const READ_LENGTH = 2 ** 20;
 
 /** What a search reads of a job. `payload` and `error` are JSON. */
 export interface JobText {
@@ -36,57 +37,90 @@ export interface IndexStep {
   collector(keys: RedactionKeys): () => WordsOfSegment;
 }
 
-async function storeWords(
+interface Reading {
+  /** By segment, for those that have jobs. */
+  found: Map<number, { words: WordsOfSegment; unread: string[] }>;
+  /** The segments that were read. They are the lowest of those asked for, and at least one. */
+  done: readonly number[];
+}
+
+async function readSegments(
   tx: Queryable,
   segments: readonly number[],
   collect: () => WordsOfSegment,
-): Promise<number> {
+): Promise<Reading> {
   const idRanges = `{${segments.map((segment) => `[${segment * SEGMENT_IDS},${(segment + 1) * SEGMENT_IDS})`).join()}}`;
-  const found = new Map<number, { words: WordsOfSegment; unread: string[] }>();
+  const fits = tx`octet_length(payload) + coalesce(octet_length(message), 0) <= ${JOB_BYTES}::integer`;
   const jobs = tx<(JobText & { id: string })[]>`
-    select id, concat_ws(' ', name, coalesce(first_task, task), key, error ->> 'name') as shown, tags,
-      case when octet_length(payload) <= ${PAYLOAD_BYTES}::integer then payload end as payload, (error -> 'message')::text as error
+    select id, shown, tags, case when ${fits} then payload end as payload, case when ${fits} then message end as error
     from (
-      select id, name, first_task, task, key, error, tags, payload::text
-      from (${selectJobs(tx, { state: "any", idRanges })}) j offset 0) j`;
-  for await (const rows of jobs.cursor(ROWS_AT_ONCE)) {
+      select id, concat_ws(' ', name, coalesce(first_task, task), key, error ->> 'name') as shown, tags, payload::text,
+        (error -> 'message')::text as message
+      from (${selectJobs(tx, { state: "any", idRanges, order: "id" })}) j order by id offset 0) j`;
+  const found: Reading["found"] = new Map();
+  let length = 0;
+  for await (const rows of jobs.cursor(SEGMENT_IDS)) {
     for (const job of rows) {
       const segment = Math.floor(Number(job.id) / SEGMENT_IDS);
+      if (length >= READ_LENGTH && !found.has(segment))
+        return { found, done: segments.filter((each) => each < segment) };
       const own = found.get(segment) ?? { words: collect(), unread: [] };
       found.set(segment, own);
       own.words.add(job);
       if (job.payload === null) own.unread.push(job.id);
+      length += lengthOf(job);
     }
   }
-  const rows = [...found].map(
-    ([
-      segment,
-      {
-        words: { words, tags },
-        unread,
-      },
-    ]) => {
-      return { segment, unread, words: [...words].join(" "), tags: `\n${[...tags].join("\n")}\n` };
-    },
+  return { found, done: segments };
+}
+
+function lengthOf({ shown, payload, error, tags }: JobText): number {
+  return (
+    shown.length + (payload?.length ?? 0) + (error?.length ?? 0) + (tags ? JSON.stringify(tags).length : 0)
   );
-  await tx`delete from signalbox.job_words where segment = any (${segments}::bigint[])`;
+}
+
+async function storeWords(tx: Queryable, { found, done }: Reading): Promise<void> {
+  const rows = Array.from(found, ([segment, own]) => ({
+    segment,
+    unread: own.unread,
+    words: [...own.words.words].join(" "),
+    tags: `\n${[...own.words.tags].join("\n")}\n`,
+  }));
+  await tx`delete from signalbox.job_words where segment = any (${done}::bigint[])`;
   await tx`
     insert into signalbox.job_words (segment, unread, tags, words)
     select * from json_to_recordset(${JSON.stringify(rows)}::text::json) as w (segment bigint, unread bigint[], tags text, words text)`;
-  return found.size;
 }
 
-/** Takes the next segments that have changed since they were indexed. */
-async function takeStale(tx: Queryable, nextSegment: number): Promise<number[] | undefined> {
-  const rows = await tx<{ segment: number }[]>`
-    with oldest as materialized (select id, segment from signalbox.stale_words order by id limit 5000)
-    delete from signalbox.stale_words where id = any (array(
-      select id from oldest where segment >= ${nextSegment}::bigint or segment in (
-        select segment from oldest where segment < ${nextSegment}::bigint group by segment order by min(id) limit ${SEGMENTS}::integer)))
-    returning segment::float8`;
-  return rows.length > 0
-    ? [...new Set(rows.map(({ segment }) => segment).filter((segment) => segment < nextSegment))]
-    : undefined;
+interface Stale {
+  segment: number;
+  /** Its rows of `stale_words`. One that is added after these were read outlasts the step. */
+  notes: string[];
+}
+
+/** The segments that changed longest ago. Those that are not indexed yet come on top, since they need no reading. */
+function readStale(tx: Queryable, nextSegment: number): Promise<Stale[]> {
+  return tx<Stale[]>`
+    with oldest as materialized (
+      select segment::float8, array_agg(id) as notes, min(id) as first
+      from (select * from signalbox.stale_words order by id limit 5000) as note group by segment)
+    (select segment, notes from oldest where segment < ${nextSegment}::float8 order by first limit ${MOST_STALE}::integer)
+    union all
+    select segment, notes from oldest where segment >= ${nextSegment}::float8`;
+}
+
+async function refreshStale(
+  tx: Queryable,
+  stale: readonly Stale[],
+  nextSegment: number,
+  collect: () => WordsOfSegment,
+): Promise<void> {
+  const indexed = stale.map(({ segment }) => segment).filter((segment) => segment < nextSegment);
+  const reading = indexed.length > 0 ? await readSegments(tx, indexed, collect) : undefined;
+  if (reading) await storeWords(tx, reading);
+  const settled = stale.filter(({ segment }) => segment >= nextSegment || reading?.done.includes(segment));
+  await tx`delete from signalbox.stale_words where id = any (${settled.flatMap(({ notes }) => notes)}::bigint[])`;
 }
 
 /** Brings a little more of the search index up to date. Returns whether there may be more to do. */
@@ -99,14 +133,16 @@ export function indexWords(sql: Sql, { settledId, collector }: IndexStep): Promi
     const [redact, reveal] = JSON.parse(turn.redaction || "[]") as (string[] | null | undefined)[];
     const collect = collector({ redact: redact ?? [], reveal: reveal ?? [] });
 
-    const stale = await takeStale(tx, turn.next);
-    if (stale?.length) await storeWords(tx, stale, collect);
+    const stale = await readStale(tx, turn.next);
+    if (stale.length > 0) await refreshStale(tx, stale, turn.next, collect);
     const end = Math.floor((settledId + 1) / SEGMENT_IDS);
-    if (end - turn.next < SEGMENTS) return stale !== undefined;
+    if (end - turn.next < LEAST_NEW) return stale.length > 0;
 
-    let next = Math.min(end, turn.next + MOST_SEGMENTS);
-    const segments = Array.from({ length: next - turn.next }, (_, at) => turn.next + at);
-    if ((await storeWords(tx, segments, collect)) === 0) {
+    const segments = Array.from({ length: Math.min(end - turn.next, MOST_NEW) }, (_, at) => turn.next + at);
+    const reading = await readSegments(tx, segments, collect);
+    await storeWords(tx, reading);
+    let next = turn.next + reading.done.length;
+    if (reading.found.size === 0) {
       // Their jobs have expired, as may millions more.
       const after: Position = ["", String(next * SEGMENT_IDS - 1)];
       const [first] = await readJobs(tx, { state: "any", order: "id", after, limit: 1 }, ["id"]);
