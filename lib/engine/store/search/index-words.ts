@@ -8,7 +8,7 @@ import { NEXT_SEGMENT, PUBLISHED_REDACTION, SEGMENT_IDS } from "./segments";
 
 /** The new segments of one step. Fewer than the least are left, since a search reads them in no time. */
 const [LEAST_NEW, MOST_NEW] = [8, 16];
-const MOST_STALE = 8;
+const MOST_STALE = 64;
 /** A job whose payload and error's message are larger together is left unread. */
 const JOB_BYTES = 32 * 1024;
 /** A read ends with the segment in which its text passes this length. One segment may have 4 MiB of payloads. */
@@ -97,17 +97,19 @@ interface Stale {
   segment: number;
   /** Its rows of `stale_words`. One that is added after these were read outlasts the step. */
   notes: string[];
+  /** Whether it has lost jobs to retention. */
+  shrunk: boolean;
 }
 
 /** The segments that changed longest ago. Those that are not indexed yet come on top, since they need no reading. */
 function readStale(tx: Queryable, nextSegment: number): Promise<Stale[]> {
   return tx<Stale[]>`
     with oldest as materialized (
-      select segment::float8, array_agg(id) as notes, min(id) as first
+      select segment::float8, array_agg(id) as notes, bool_or(shrunk) as shrunk, min(id) as first
       from (select * from signalbox.stale_words order by id limit 5000) as note group by segment)
-    (select segment, notes from oldest where segment < ${nextSegment}::float8 order by first limit ${MOST_STALE}::integer)
+    (select segment, notes, shrunk from oldest where segment < ${nextSegment}::float8 order by first limit ${MOST_STALE}::integer)
     union all
-    select segment, notes from oldest where segment >= ${nextSegment}::float8`;
+    select segment, notes, shrunk from oldest where segment >= ${nextSegment}::float8`;
 }
 
 async function refreshStale(
@@ -135,6 +137,8 @@ export function indexWords(sql: Sql, { settledId, collector }: IndexStep): Promi
 
     const stale = await readStale(tx, turn.next);
     if (stale.length > 0) await refreshStale(tx, stale, turn.next, collect);
+    // Expired jobs go before more are added, or under a steady load the index would outgrow retention.
+    if (stale.some(({ shrunk }) => shrunk)) return true;
     const end = Math.floor((settledId + 1) / SEGMENT_IDS);
     if (end - turn.next < LEAST_NEW) return stale.length > 0;
 

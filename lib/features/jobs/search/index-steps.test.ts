@@ -1,10 +1,11 @@
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { indexWords } from "../../../engine/store";
+import { dropExpiredHistory, indexWords, makePartitions } from "../../../engine/store";
 import { createTestDatabase } from "../../../test-support/database";
 import { findJobs } from "../list-jobs";
 import { wordCollector } from "./words";
 
 const SEGMENT = 128;
+const DAY_MS = 86_400_000;
 
 let db, sql;
 beforeEach(async () => void ({ sql } = db = await createTestDatabase()));
@@ -65,4 +66,16 @@ test("an error that is too long to index is read by every search", async () => {
   await add(10 * SEGMENT);
   expect((await step(10 * SEGMENT)).length).toBeLessThan(10_000);
   expect(await search("needle")).toEqual(["1"]);
+});
+
+test("an index that is behind drops the words of expired jobs before it adds others", async () => {
+  const segments = async () =>
+    (await sql`select segment::int from signalbox.job_words order by 1`).map(({ segment }) => segment);
+  await makePartitions(sql, [Date.now() - 9 * DAY_MS]);
+  await add(80 * SEGMENT - 1, { daysAgo: 9 });
+  while ((await step(80 * SEGMENT - 1)).more);
+  await add(80 * SEGMENT);
+  await dropExpiredHistory(sql, { completed: DAY_MS, failed: DAY_MS, deliveries: DAY_MS });
+  while ((await step(160 * SEGMENT - 1)).more) expect((await segments()).length).toBeLessThanOrEqual(80);
+  expect(await segments()).toEqual(Array.from({ length: 80 }, (_, at) => 80 + at));
 });
