@@ -8,6 +8,8 @@ declare
 begin
   if task is null or length(task) not between 1 and 200 then
     fault := 'task: expected a name of 1 to 200 characters';
+  elsif not signalbox.is_utf8(concat(task, body, options)) then
+    fault := 'the task, the payload or the options hold text that is not UTF-8. Convert it first';
   elsif octet_length(body) > 1048576 then
     fault := format('payload is %s bytes, past the limit of 1 MiB', octet_length(body));
   elsif payload @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' then

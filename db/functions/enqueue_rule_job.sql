@@ -5,16 +5,24 @@ create or replace function signalbox.enqueue_rule_job(
 language plpgsql as $$
 declare
   ids bigint[];
+  fault json;
 begin
-  if chain_depth > 10 then
+  if not signalbox.is_utf8(job_payload::text) then
+    job_payload := regexp_replace(job_payload::text, E'[^\\x01-\\x7f]', '?', 'g');
+    fault := json_build_object('name', 'RuleEncodingError', 'code', 'rule-encoding', 'message', format(
+      'Rule "%s" was not run: the row holds text that is not UTF-8. This payload has "?" for each byte outside ASCII. '
+      'Convert the text, or leave its column out of the rule''s select.', rule_name));
+  elsif chain_depth > 10 then
+    fault := json_build_object('name', 'RuleChainError', 'code', 'rule-depth', 'message', format(
+      'Rule "%s" was not run: a chain of rules stops at depth 10. Rules are probably firing each other in a '
+      'circle; give one of them a condition or columns.', rule_name));
+  end if;
+  if fault is not null then
     perform signalbox.make_history_partitions(now());
     insert into signalbox.job_history
       (id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload, name, rule, depth, error)
     select nextval('signalbox.job_id_seq'), now(), now(), now(), r.priority, 0, 'failed', 'failed', task_name, r.queue,
-      job_payload, 'ASYNC: ' || rule_name, rule_name, chain_depth,
-      json_build_object('name', 'RuleChainError', 'code', 'rule-depth', 'message', format(
-        'Rule "%s" was not run: a chain of rules stops at depth 10. Rules are probably firing each other in a '
-        'circle; give one of them a condition or columns.', rule_name))
+      job_payload, 'ASYNC: ' || rule_name, rule_name, chain_depth, fault
     from signalbox.task_route(task_name) r;
     return;
   end if;

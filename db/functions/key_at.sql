@@ -10,5 +10,9 @@ begin
     -- No JSON function can take apart a value that holds \u0000, or half a surrogate pair.
     value := regexp_replace(payload::text, '\\u(0000|d[89a-f]..)', '\\ufffd', 'gi')::json #>> string_to_array(path, '.');
   end;
-  return case when length(value) > 200 then left(value, 160) || md5(value) else coalesce(nullif(value, ''), '(none)') end;
+  if length(value) > 200 then
+    -- A SQL_ASCII database counts bytes, and may cut a character in two.
+    return case when signalbox.is_utf8(left(value, 160)) then left(value, 160) else '' end || md5(value);
+  end if;
+  return coalesce(nullif(value, ''), '(none)');
 end $$;

@@ -16,14 +16,17 @@ async function onServer(serverUrl: string, statement: string): Promise<void> {
 }
 
 /** A database of its own on the test server, migrated unless `empty` is asked for. */
-export async function createTestDatabase(options: { empty?: boolean } = {}): Promise<TestDatabase> {
+export async function createTestDatabase(
+  options: { empty?: boolean; encoding?: "SQL_ASCII" } = {},
+): Promise<TestDatabase> {
   const serverUrl = process.env.SIGNALBOX_TEST_DATABASE_URL;
   if (!serverUrl) throw new Error("SIGNALBOX_TEST_DATABASE_URL is not set: run the tests with `npm test`.");
   // As in any process of Signalbox, so that a test can end jobs itself.
   registerOwners(jobOwners);
   const name = `test_${randomBytes(6).toString("hex")}`;
-  const template = options.empty ? undefined : process.env.SIGNALBOX_TEST_TEMPLATE;
-  await onServer(serverUrl, `create database ${name}${template ? ` template ${template}` : ""}`);
+  const template = options.empty || options.encoding ? undefined : process.env.SIGNALBOX_TEST_TEMPLATE;
+  const encoded = options.encoding ? ` encoding '${options.encoding}' locale 'C' template template0` : "";
+  await onServer(serverUrl, `create database ${name}${template ? ` template ${template}` : encoded}`);
 
   const url = new URL(serverUrl);
   url.pathname = `/${name}`;
