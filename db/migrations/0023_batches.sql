@@ -164,6 +164,33 @@ begin
   return null;
 end $$;
 --> statement-breakpoint
+-- A SQL_ASCII database stores any bytes, but sends a node only UTF-8. One job with others would fail every claim that
+-- met it. This is inlined, so a UTF8 database never works out the value.
+create or replace function signalbox.is_utf8(value text) returns boolean language sql stable as $$
+  select pg_catalog.getdatabaseencoding() = 'UTF8' or value ~ (
+    E'^(?:[\\x01-\\x7f]|(?:[\\xc2-\\xdf]|\\xe0[\\xa0-\\xbf]|\\xed[\\x80-\\x9f]|[\\xe1-\\xec\\xee\\xef][\\x80-\\xbf]'
+    '|(?:\\xf0[\\x90-\\xbf]|\\xf4[\\x80-\\x8f]|[\\xf1-\\xf3][\\x80-\\xbf])[\\x80-\\xbf])[\\x80-\\xbf])*$')
+$$;
+--> statement-breakpoint
+-- The value at a dotted path in a payload, as a concurrency key. Jobs that lack it share one key.
+create or replace function signalbox.key_at(payload json, path text) returns text
+language plpgsql immutable set standard_conforming_strings = on as $$
+declare
+  value text;
+begin
+  begin
+    value := payload #>> string_to_array(path, '.');
+  exception when untranslatable_character or invalid_text_representation then
+    -- No JSON function can take apart a value that holds \u0000, or half a surrogate pair.
+    value := regexp_replace(payload::text, '\\u(0000|d[89a-f]..)', '\\ufffd', 'gi')::json #>> string_to_array(path, '.');
+  end;
+  if length(value) > 200 then
+    -- A SQL_ASCII database counts bytes, and may cut a character in two.
+    return case when signalbox.is_utf8(left(value, 160)) then left(value, 160) else '' end || md5(value);
+  end if;
+  return coalesce(nullif(value, ''), '(none)');
+end $$;
+--> statement-breakpoint
 -- Inserts jobs, and returns their ids in order. Nothing else does. Keys and notifications are the caller's to see to.
 create or replace function signalbox.insert_jobs(jobs signalbox.new_job[]) returns bigint[] language plpgsql as $$
 declare
@@ -346,6 +373,8 @@ declare
 begin
   if task is null or length(task) not between 1 and 200 then
     fault := 'task: expected a name of 1 to 200 characters';
+  elsif not signalbox.is_utf8(concat(task, body, options)) then
+    fault := 'the task, the payload or the options hold text that is not UTF-8. Convert it first';
   elsif octet_length(body) > 1048576 then
     fault := format('payload is %s bytes, past the limit of 1 MiB', octet_length(body));
   elsif payload @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' then
@@ -391,16 +420,24 @@ create or replace function signalbox.enqueue_rule_job(
 language plpgsql as $$
 declare
   ids bigint[];
+  fault json;
 begin
-  if chain_depth > 10 then
+  if not signalbox.is_utf8(job_payload::text) then
+    job_payload := regexp_replace(job_payload::text, E'[^\\x01-\\x7f]', '?', 'g');
+    fault := json_build_object('name', 'RuleEncodingError', 'code', 'rule-encoding', 'message', format(
+      'Rule "%s" was not run: the row holds text that is not UTF-8. This payload has "?" for each byte outside ASCII. '
+      'Convert the text, or leave its column out of the rule''s select.', rule_name));
+  elsif chain_depth > 10 then
+    fault := json_build_object('name', 'RuleChainError', 'code', 'rule-depth', 'message', format(
+      'Rule "%s" was not run: a chain of rules stops at depth 10. Rules are probably firing each other in a '
+      'circle; give one of them a condition or columns.', rule_name));
+  end if;
+  if fault is not null then
     perform signalbox.make_history_partitions(now());
     insert into signalbox.job_history
       (id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload, name, rule, depth, error)
     select nextval('signalbox.job_id_seq'), now(), now(), now(), r.priority, 0, 'failed', 'failed', task_name, r.queue,
-      job_payload, 'ASYNC: ' || rule_name, rule_name, chain_depth,
-      json_build_object('name', 'RuleChainError', 'code', 'rule-depth', 'message', format(
-        'Rule "%s" was not run: a chain of rules stops at depth 10. Rules are probably firing each other in a '
-        'circle; give one of them a condition or columns.', rule_name))
+      job_payload, 'ASYNC: ' || rule_name, rule_name, chain_depth, fault
     from signalbox.task_route(task_name) r;
     return;
   end if;
@@ -812,13 +849,14 @@ begin
 end $$;
 --> statement-breakpoint
 -- Takes jobs out of their batch's claim, and returns the claim as it was. It does nothing, and returns no row, unless all
--- of them are still in it. That is the fence: a job leaves a batch once.
-create or replace function signalbox.close_places(batch bigint, places int4multirange) returns setof signalbox.job_claim
-language plpgsql rows 1 as $$
+-- of them are still in it. That is the fence: a job leaves a batch once. The claim must match too, since a failover that
+-- loses a batch may give its id to another.
+create or replace function signalbox.close_places(batch bigint, under_claim bigint, places int4multirange)
+returns setof signalbox.job_claim language plpgsql rows 1 as $$
 declare
   held signalbox.job_claim;
 begin
-  select * into held from signalbox.job_claim where batch_id = batch for update;
+  select * into held from signalbox.job_claim where batch_id = batch and claim = under_claim for update;
   if (held.open @> places) is not true then return; end if;
   if held.open = places then
     delete from signalbox.job_claim where batch_id = batch;

@@ -19,6 +19,6 @@ export class RoundTrip {
 
   /** A batch is about this much work: enough to make its claim cheap and to last until the next, too little to share out. */
   get batchMs(): number {
-    return Math.max(25, 2 * this.ms);
+    return Math.max(25, this.leadMs);
   }
 }

@@ -166,7 +166,7 @@ export class Ledger {
 
   private addToRun(job: ClaimedJob, batch: string, attempt: EndedAttempt, { followed }: Assignment): number {
     if (!this.gathering) queueMicrotask(() => this.endRun());
-    else if (!this.gathering.outcomes.takes(batch, attempt)) this.endRun();
+    else if (!this.gathering.outcomes.takes(batch, job.claim, attempt)) this.endRun();
     const run = (this.gathering ??= {
       outcomes: new Run(batch, job.claim, attempt),
       count: 0,

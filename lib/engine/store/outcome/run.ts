@@ -38,8 +38,9 @@ export class Run {
     [this.node, this.worker, this.tickMs] = [first.node, first.worker, tickOf(first)];
   }
 
-  takes(batch: string, attempt: EndedAttempt): boolean {
-    return batch === this.batch && attempt.worker === this.worker && tickOf(attempt) === this.tickMs;
+  takes(batch: string, claim: string, attempt: EndedAttempt): boolean {
+    const isOfBatch = batch === this.batch && claim === this.claim;
+    return isOfBatch && attempt.worker === this.worker && tickOf(attempt) === this.tickMs;
   }
 
   add(id: string, place: number, { startedAt, finishedAt, result }: EndedAttempt): void {
