@@ -88,6 +88,20 @@ test.each([{}, { task: "odd" }, { queue: "absent" }, { q: "absent" }])(
   },
 );
 
+test("no count of a lane can go by the index of arrivals, which holds every lane's jobs", async () => {
+  const plan = await db.sql.begin(async (tx) => {
+    await tx`drop index signalbox.job_ready`;
+    const rows = await indexedRead(
+      tx,
+      (sql) => sql`explain select from signalbox.live_job where state = 'ready' and task = 'odd' limit 10001`,
+    );
+    await tx`rollback and chain`;
+    return JSON.stringify(rows);
+  });
+  expect(plan).toContain("live_job");
+  expect(plan).not.toContain("job_readied");
+});
+
 test("the backlog is estimated, a little low", async () => {
   const { reply, read } = await countRowsRead(db.sql, readBacklog);
   const { ready, capped } = summarise(reply);

@@ -16,7 +16,7 @@ const config = (rules: string, invoice: string): string => `export default {
   shutdownGrace: 0,
   retention: { completed: "4d", failed: "1d", deliveries: "1d", events: "1d" },
   pools: { default: { workers: 2, burst: 0 } },
-  findings: { interval: 100, closeAfter: 0, laggingAfter: "1s", vacuumBlockedAfter: "1s", storageLimitMb: 100_000 },
+  findings: { interval: 100, closeAfter: 0, storageLimitMb: 100_000 },
   tasks: [
     { name: "noop", run() {} },
     { name: "flaky", retries: 0, run({ n }) { if (n % 10 === 0) throw new Error("Busy"); } },
@@ -47,6 +47,12 @@ afterEach(async () => {
   await engine.stop();
 });
 
+/** A threshold that is short enough for a test is also met by any stall of the machine, so each test sets only its own. */
+async function setThresholds(changes: object): Promise<void> {
+  const { findings: settings } = (await readCatalogue(engine.sql)).engine;
+  await engine.set("engine", "engine", "findings", { ...settings, ...changes });
+}
+
 async function runMany(task: string, count: number): Promise<void> {
   await engine.box.enqueueMany(Array.from({ length: count }, (_, n) => ({ task, payload: { n } })));
   await engine.drain();
@@ -68,7 +74,10 @@ test("a deploy that breaks a task is named with the commonest error, and a rule 
     ),
   );
   const old = await findings.raised("rule-broken", /^No live node declares rule Old/);
-  expect(await findings.open()).toHaveLength(2);
+  expect((await findings.open()).map(({ summary }) => summary).sort()).toEqual([
+    expect.stringMatching(/^No live node declares rule Old/),
+    expect.stringMatching(/^Task invoice/),
+  ]);
 
   await findings.apply(failing, "pause-task");
   await findings.apply(old, "remove-rule");
@@ -101,6 +110,7 @@ test("a condition that throws is reported with its error", async () => {
 });
 
 test("events that an operator's settings hold up are reported, and appear once those are reset", async () => {
+  await setThresholds({ laggingAfter: 1000 });
   await local.api.patch("/events/settings", { samplingInterval: "1m", maxFlushInterval: "10m" });
   await local.api.post("/events", { events: [{ name: "late", data: {} }] });
   const finding = await findings.raised("buffer-lag", /because of .*'s change to .*samplingInterval/);
@@ -109,10 +119,7 @@ test("events that an operator's settings hold up are reported, and appear once t
   await until("the event appears", async () => (await local.api.get("/events?name=late")).items.length === 1);
 });
 
-async function limit(storageLimitMb: number): Promise<void> {
-  const { findings: settings } = (await readCatalogue(engine.sql)).engine;
-  await engine.set("engine", "engine", "findings", { ...settings, storageLimitMb });
-}
+const limit = (storageLimitMb: number): Promise<void> => setThresholds({ storageLimitMb });
 
 test("storage that is heading past its limit is reported, and old history can be dropped", async () => {
   await runMany("invoice", 40);
@@ -151,6 +158,7 @@ test("storage names the part that is largest now apart from the one that will be
 });
 
 test("a snapshot held through 100,000 jobs loses none, and the finding names and ends its transaction", async () => {
+  await setThresholds({ vacuumBlockedAfter: 1000 });
   const holder = postgres(engine.url, { max: 1, connection: { application_name: "forgotten report" } });
   await holder.unsafe("begin isolation level repeatable read");
   const [{ pid }] = await holder<[{ pid: number }]>`select pg_backend_pid() as pid`;
