@@ -106,7 +106,8 @@ class Dispatcher {
    */
   takeAnnounced(announced: SeenLane): boolean {
     const { controls, lease, ledger } = this.context;
-    const isIdle = this.underWay.size === 0 && !this.view.hasOpenLanes && !this.lookout.hasNews && !ledger.isBehind;
+    const isIdle =
+      this.underWay.size === 0 && !this.view.hasOpenLanes && !this.lookout.hasNews && !ledger.isBehind;
     const isWell = !this.isSweeping && !this.isFailing && !this.lookout.isLost && lease.held;
     if (!isIdle || !isWell || controls.runState !== "running") return false;
     const lane = this.view.laneOf(announced);
