@@ -27,11 +27,20 @@ export async function findJobs(
   { limit, cursor, order, budget: budgetMs = DEFAULT_BUDGET_MS, ...query }: Search,
   signal?: AbortSignal,
 ): Promise<SearchPage<JobRow>> {
-  const cursorSchema = z.tuple([z.literal(order), z.tuple([timeSchema, idSchema]).nullable()]);
-  const after = decodeCursor(cursorSchema, cursor)?.[1];
+  const cursorSchema = z.tuple([
+    z.literal(order),
+    z.tuple([timeSchema, idSchema]).nullable(),
+    z.int().positive().optional(),
+  ]);
+  const [, after, window] = decodeCursor(cursorSchema, cursor) ?? [];
   const filter = toListFilter(sql, query);
   const read = (part: ListFilter, limit: number): Promise<JobPage<JobRow>> =>
-    readJobPage(sql, { ...filter, ...part }, { order, after, limit, budgetMs, signal }, rowColumns(sql));
+    readJobPage(
+      sql,
+      { ...filter, ...part },
+      { order, after, window, limit, budgetMs, signal },
+      rowColumns(sql),
+    );
 
   // The job whose id is searched for comes first, however old it is.
   const id = searchedId(query.q);
@@ -40,7 +49,7 @@ export async function findJobs(
   const { rows, next } = await read(others, limit - first.length);
   return {
     items: [...first, ...rows],
-    nextCursor: next ? encodeCursor([order, next.after]) : null,
+    nextCursor: next ? encodeCursor([order, next.after, ...(next.window ? [next.window] : [])]) : null,
     searchedTo: next?.outOfTime && next.after ? new Date(next.after[0]).toISOString() : null,
   };
 }

@@ -6,13 +6,13 @@ import type { Position } from "../job-order";
 import type { ListFilter } from "./list-filter";
 import { pathsFor, type ListOrder } from "./paths";
 import { scanJobs } from "./scan";
-import { windows } from "./windows";
-
-const FIRST_WINDOW = 1000;
+import { LEAST_WINDOW, Windows } from "./windows";
 
 export interface PageRequest {
   order: ListOrder;
   after?: Position | null;
+  /** As the last page's `next` had it. */
+  window?: number;
   limit: number;
   budgetMs: number;
   signal?: AbortSignal;
@@ -21,14 +21,14 @@ export interface PageRequest {
 export interface JobPage<Row> {
   rows: Row[];
   /** Where the next page starts, unless this is the last. */
-  next?: { after: Position | null; outOfTime: boolean };
+  next?: { after: Position | null; outOfTime: boolean; window?: number };
 }
 
 /** Reads until the page is full or the budget is spent. `columns` is a select list of the job `j`, with its `id`. */
 export function readJobPage<Row extends { id: string }>(
   sql: Queryable,
   filter: ListFilter,
-  { order, after = null, limit, budgetMs, signal }: PageRequest,
+  { order, after = null, window: resumeWith, limit, budgetMs, signal }: PageRequest,
   columns: Fragment,
 ): Promise<JobPage<Row>> {
   const deadline = performance.now() + budgetMs;
@@ -56,10 +56,11 @@ export function readJobPage<Row extends { id: string }>(
     }
 
     // What is common fills the page from one window, for less than a look at the search index.
-    const first = filter.sought && (await read(filter, [FIRST_WINDOW]));
+    const first = filter.sought && !resumeWith && (await read(filter, [LEAST_WINDOW]));
     if (first) return first;
     const narrowed = await narrowSearch(tx, filter, deadline - performance.now());
-    const page = await read(narrowed.filter, windows(FIRST_WINDOW, narrowed.budgetMs, signal));
-    return page ?? { rows, next: { after, outOfTime: true } };
+    const windows = new Windows(resumeWith ?? LEAST_WINDOW, narrowed.budgetMs, signal);
+    const page = await read(narrowed.filter, windows);
+    return page ?? { rows, next: { after, outOfTime: true, window: windows.resumeWith } };
   });
 }
