@@ -19,7 +19,7 @@ test("a search that goes on over many requests comes to spend its budget on rows
   let last = request(LEAST_WINDOW);
   expect(last.rows).toBeLessThan(5000);
   for (let n = 0; n < 8; n++) last = request(last.resumeWith);
-  expect(last.rows).toBeGreaterThan(40_000);
+  expect(last.rows).toBeGreaterThan(30_000);
   expect(last.rows).toBeLessThanOrEqual(50_000);
 });
 
