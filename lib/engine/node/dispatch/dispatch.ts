@@ -35,6 +35,9 @@ const REROUTE_MS = 250;
 const LARGE_CLAIM = 100;
 const CLAIMS_AT_ONCE = 2;
 const ORPHAN_SWEEP_MS = 5000;
+/** No job is claimed during a sweep, and under an old transaction it reads every dead row. So it gets this share of the time. */
+const SWEEP_SHARE = 0.002;
+const LONGEST_SWEEP_GAP_MS = 5 * 60_000;
 
 interface FirstClaim {
   lane: LaneName;
@@ -211,10 +214,13 @@ class Dispatcher {
     const { sql, node, ledger } = this.context;
     this.isSweeping = true;
     await this.finish();
+    const startedAt = monotonic();
     for (const job of await readUnknownClaims(sql, node.id, ledger.claims)) ledger.releaseUnknown(job);
     await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
     this.isSweeping = false;
-    this.sweepAt = monotonic() + ORPHAN_SWEEP_MS;
+    // A claim that has failed may yet commit, so the sweep after its own is not put off.
+    const restMs = this.sweepAt === 0 ? 0 : (monotonic() - startedAt) / SWEEP_SHARE;
+    this.sweepAt = monotonic() + Math.min(LONGEST_SWEEP_GAP_MS, Math.max(ORPHAN_SWEEP_MS, restMs));
   }
 }
 
