@@ -38,6 +38,8 @@ const ORPHAN_SWEEP_MS = 5000;
 /** No job is claimed during a sweep, and under an old transaction it reads every dead row. So it gets this share of the time. */
 const SWEEP_SHARE = 0.002;
 const LONGEST_SWEEP_GAP_MS = 5 * 60_000;
+/** So that one sweep that has waited for a core does not put the next far off. */
+const SWEEP_GAP_GROWTH = 1.25;
 
 interface FirstClaim {
   lane: LaneName;
@@ -64,6 +66,7 @@ class Dispatcher {
   private isFailing = false;
   private isSweeping = false;
   private claims = 0n;
+  private sweepGapMs = ORPHAN_SWEEP_MS;
   private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
   constructor(
@@ -220,7 +223,9 @@ class Dispatcher {
     this.isSweeping = false;
     // A claim that has failed may yet commit, so the sweep after its own is not put off.
     const restMs = this.sweepAt === 0 ? 0 : (monotonic() - startedAt) / SWEEP_SHARE;
-    this.sweepAt = monotonic() + Math.min(LONGEST_SWEEP_GAP_MS, Math.max(ORPHAN_SWEEP_MS, restMs));
+    const longestMs = Math.min(LONGEST_SWEEP_GAP_MS, this.sweepGapMs * SWEEP_GAP_GROWTH);
+    this.sweepGapMs = Math.max(ORPHAN_SWEEP_MS, Math.min(longestMs, restMs));
+    this.sweepAt = monotonic() + this.sweepGapMs;
   }
 }
 
