@@ -1,7 +1,7 @@
 import type { Sql } from "../../../db/connection";
 import { isPooled } from "../../../db/session/probe";
 import type { ConfigData } from "../../model/config/config";
-import { IO_POOL } from "../../model/nodes/pools";
+import { burstHasOwnConnection } from "../../model/nodes/pools";
 import { FOREGROUND } from "../../model/sync";
 import { counted } from "../../model/text/words";
 import { remarksOn, type Checks, type Remark } from "../toolkit/checks";
@@ -34,7 +34,7 @@ export async function checkConnections(
   checks: readonly Checks[],
 ): Promise<Remark[]> {
   const pools = Object.entries(config.pools).filter(([name]) => name !== FOREGROUND);
-  const burst = pools.reduce((sum, [name, pool]) => sum + (name === IO_POOL ? 0 : pool.burst), 0);
+  const burst = pools.reduce((sum, [name, pool]) => sum + (burstHasOwnConnection(name) ? pool.burst : 0), 0);
   const shared = nodes > 0 ? checks.reduce((sum, each) => sum + (each.connections?.(config) ?? 0), 0) : 0;
   const needed = nodes * (PER_NODE + config.connections + burst) + shared + consoles * PER_CONSOLE;
   const { most, setting } = await readLimit(sql);

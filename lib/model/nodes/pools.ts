@@ -46,3 +46,8 @@ export function poolOnNode(
     (task) => status.ioTasks?.includes(task) ?? false,
   );
 }
+
+/** Whether each of a pool's burst workers gets a connection beyond the node's budget. Jobs that wait on I/O hold next to none of that. */
+export function burstHasOwnConnection(pool: string): boolean {
+  return pool !== IO_POOL;
+}

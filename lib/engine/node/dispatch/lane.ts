@@ -1,4 +1,4 @@
-import { type KeyPosition, type LaneHead, type LaneName, type Limit } from "../../store";
+import type { KeyPosition, LaneHead, LaneName, Limit } from "../../store";
 import type { Pool } from "../workers/pool";
 
 /** What a node knows of a lane. Its figures are as of the last look, and the claim decides. */

@@ -1,4 +1,4 @@
-import { IO_POOL } from "../../../model/nodes/pools";
+import { burstHasOwnConnection } from "../../../model/nodes/pools";
 
 export interface ConnectionHolder {
   tell(type: "permit" | "trim"): void;
@@ -65,9 +65,9 @@ export class ConnectionBudget {
 
   private serve(): void {
     // Stuck jobs may hold the whole budget. A burst worker exists to get past them, so one of its own is free.
-    // Jobs that wait on I/O hold next to none of it.
     this.waiting = this.waiting.filter((worker) => {
-      if (!worker.place.burst || worker.place.pool === IO_POOL || this.held.get(worker)) return true;
+      if (!worker.place.burst || !burstHasOwnConnection(worker.place.pool) || this.held.get(worker))
+        return true;
       this.grant(worker);
       return false;
     });
