@@ -1,10 +1,14 @@
+import { monotonic } from "../../../runtime/clock";
 import { startLoop } from "../../../runtime/loop";
+import { restAfter } from "../../../runtime/time-share";
 import { promoteDue } from "../../store";
 import type { NodeContext } from "../node-context";
 import type { RunningChore } from "../node-part";
 import { wakeRepeatedly } from "./wake-repeatedly";
 
 const POLL_MS = 1000;
+/** Of the time, for a glut. At full speed it and its drain would take every core from the jobs that are more urgent. */
+const GLUT_SHARE = 0.5;
 
 /** Makes scheduled jobs ready as they fall due. While one loop works through a glut, another keeps later jobs on time. */
 export function startPromotion({ sql, log, activity }: NodeContext): RunningChore {
@@ -20,10 +24,11 @@ export function startPromotion({ sql, log, activity }: NodeContext): RunningChor
   }
 
   async function promoteAll(): Promise<number> {
+    const startedAt = monotonic();
     const { glut, at, waitMs } = await promote({ glut: since !== undefined });
     if (glut && !since) latest.wake();
     since = glut ? (since ?? at) : undefined;
-    return glut ? 0 : waitMs;
+    return glut ? restAfter(startedAt, GLUT_SHARE) : waitMs;
   }
 
   async function promoteLatest(): Promise<number> {
