@@ -158,9 +158,8 @@ test("the heartbeat, an alert's retries, the disk's probe and a rate limit go on
   expect((await engine.run("rated")).state).toBe("completed");
   await until("the heartbeat goes on", () => hooks.requests("/beat").length > beats + 1);
   await until("the alert arrives", () => hooks.accepted("/alerts")[0]);
-  expect(
-    await sql`select from signalbox.write_check where next_at < now() + interval '1 minute'`,
-  ).toHaveLength(1);
+  const probed = () => sql`select from signalbox.write_check where next_at < now() + interval '1 minute'`;
+  await until("the disk is probed again", async () => (await probed()).length === 1);
 });
 
 test("a lease ends only when one renewal has been seen for its whole length", () => {
