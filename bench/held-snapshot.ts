@@ -25,7 +25,8 @@ let enqueued = 0;
 async function period(seconds = PERIOD_SECONDS): Promise<{ rate: number; p50: number; p99: number }> {
   const [from, start] = [new Date(), performance.now()];
   for (let at = start; performance.now() < start + seconds * 1000; at += EVERY_MS) {
-    if (at > performance.now()) await sleep(at - performance.now());
+    const early = at - performance.now();
+    if (early > 0) await sleep(early);
     enqueued += (await box.enqueueMany(batch)).length;
   }
   const ms = performance.now() - start;

@@ -26,6 +26,7 @@ export const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 
 /** A transaction's number. */
 export const xid8 = customType<{ data: string }>({ dataType: () => "xid8" });
+export const int8multirange = customType<{ data: string }>({ dataType: () => "int8multirange" });
 export const int4multirange = customType<{ data: string }>({ dataType: () => "int4multirange" });
 
 export function instant(name: string): ReturnType<typeof timestamp<string, "date">> {

@@ -6,9 +6,12 @@
 create or replace function signalbox.limit_usage(limits jsonb, foreground text[])
 returns table (number bigint, used integer, frees_in_ms float8) language sql stable as $$
   with claimed as (
-    select queue, task, count(*) as jobs from signalbox.live_job where node_id is not null group by queue, task
-    union all
-    select queue, task, upper(places) - lower(places) from signalbox.job_claim, unnest(open) as places
+    select held.* from signalbox.open_claims() c, lateral (
+      select queue, task, count(*) as jobs from signalbox.live_job j
+      where j.node_id = c.node_id and j.claim between c.first_claim and c.last_claim group by queue, task
+      union all
+      select queue, task, upper(places) - lower(places) from signalbox.job_claim b, unnest(open) as places
+      where b.node_id = c.node_id and b.claim between c.first_claim and c.last_claim offset 0) as held
   ), held as materialized (
     select jsonb_object_agg(scope, jobs) as by_scope from (
       select scope, sum(jobs) as jobs

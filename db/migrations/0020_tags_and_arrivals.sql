@@ -5,6 +5,8 @@ alter table signalbox.job add column tags jsonb, add column readied xid8;
 --> statement-breakpoint
 alter table signalbox.job alter column readied set default pg_current_xact_id();
 --> statement-breakpoint
+alter table signalbox.node add column open_claims int8multirange not null default '{[0,)}';
+--> statement-breakpoint
 -- A trigger, so that no statement can make a job ready, or move it in its lane, where nodes would not look for it.
 create or replace function signalbox.stamp_readied() returns trigger language plpgsql as $$
 begin

@@ -9,6 +9,10 @@ drop index concurrently if exists signalbox.job_scheduled_lane;
 create index concurrently job_scheduled_lane on signalbox.job (priority, queue, task, run_at)
   where state = 'scheduled' and not held;
 --> statement-breakpoint
+drop index concurrently if exists signalbox.job_by_claim;
+--> statement-breakpoint
+create index concurrently job_by_claim on signalbox.job (node_id, claim) where node_id is not null;
+--> statement-breakpoint
 drop index concurrently if exists signalbox.job_key_line;
 --> statement-breakpoint
 create index concurrently job_key_line on signalbox.job (task, concurrency_key, id)

@@ -17,6 +17,8 @@ create table signalbox.job_claim (
   constraint job_claim_pkey primary key (batch_id)
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);
 --> statement-breakpoint
+create index job_claim_by_claim on signalbox.job_claim (node_id, claim);
+--> statement-breakpoint
 create table signalbox.job_run (
   batch_id bigint not null, claimed_at timestamptz not null, queue text not null, task text not null, rule text,
   first_id bigint not null, last_id bigint not null,
@@ -84,7 +86,7 @@ create type signalbox.new_job as (
 --> statement-breakpoint
 alter table signalbox.job rename to live_job;
 --> statement-breakpoint
-drop index signalbox.job_key_order;
+drop index signalbox.job_key_order, signalbox.job_claimed;
 --> statement-breakpoint
 alter table signalbox.live_job rename constraint job_pkey to live_job_pkey;
 --> statement-breakpoint
@@ -113,6 +115,21 @@ $$;
 create or replace function signalbox.lease_end(node bigint) returns timestamptz language plpgsql stable as $$
 begin
   return (select n.lease_until from signalbox.node n where n.id between node and node order by n.id desc limit 1);
+end $$;
+--> statement-breakpoint
+-- The ranges of claims under which each node may hold jobs. An old transaction keeps an index entry for every job that a
+-- node has ever held, and a read by these ranges steps over none of those. It keeps every version of a node's row too, so
+-- the nodes are read backwards, one by one, as in `lease_end`.
+create or replace function signalbox.open_claims() returns table (node_id bigint, first_claim bigint, last_claim bigint)
+language plpgsql stable rows 1 set enable_seqscan = off set enable_sort = off set enable_bitmapscan = off set jit = off as $$
+begin
+  return query
+  with recursive nodes as (
+    (select n.id, n.open_claims from signalbox.node n order by n.id desc limit 1)
+    union all
+    select next.* from nodes,
+      lateral (select n.id, n.open_claims from signalbox.node n where n.id < nodes.id order by n.id desc limit 1) as next)
+  select nodes.id, lower(claims), coalesce(upper(claims) - 1, 9223372036854775807) from nodes, unnest(nodes.open_claims) as claims;
 end $$;
 --> statement-breakpoint
 -- Where a job goes: what it leaves null comes from its task. Until a node has published the task `settings` is null,
@@ -654,9 +671,12 @@ end $$;
 create or replace function signalbox.limit_usage(limits jsonb, foreground text[])
 returns table (number bigint, used integer, frees_in_ms float8) language sql stable as $$
   with claimed as (
-    select queue, task, count(*) as jobs from signalbox.live_job where node_id is not null group by queue, task
-    union all
-    select queue, task, upper(places) - lower(places) from signalbox.job_claim, unnest(open) as places
+    select held.* from signalbox.open_claims() c, lateral (
+      select queue, task, count(*) as jobs from signalbox.live_job j
+      where j.node_id = c.node_id and j.claim between c.first_claim and c.last_claim group by queue, task
+      union all
+      select queue, task, upper(places) - lower(places) from signalbox.job_claim b, unnest(open) as places
+      where b.node_id = c.node_id and b.claim between c.first_claim and c.last_claim offset 0) as held
   ), held as materialized (
     select jsonb_object_agg(scope, jobs) as by_scope from (
       select scope, sum(jobs) as jobs

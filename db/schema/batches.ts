@@ -58,7 +58,10 @@ export const jobClaim = signalbox.table(
     /** Their places. */
     open: int4multirange("open").notNull(),
   },
-  (t) => [primaryKey({ name: "job_claim_pkey", columns: [t.batchId] })],
+  (t) => [
+    primaryKey({ name: "job_claim_pkey", columns: [t.batchId] }),
+    index("job_claim_by_claim").on(t.nodeId, t.claim),
+  ],
 );
 
 /** Jobs of a batch that one worker completed within a tenth of a second. It is partitioned as its batch is. */

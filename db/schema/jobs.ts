@@ -95,7 +95,7 @@ export const liveJob = signalbox.table(
     ),
     partialIndex("job_scheduled", [t.held, t.runAt, t.id], sql`state = 'scheduled'`),
     partialIndex("job_parked", [t.runAt], sql`state = 'parked'`),
-    partialIndex("job_claimed", [t.nodeId], sql`node_id is not null`),
+    partialIndex("job_by_claim", [t.nodeId, t.claim], sql`node_id is not null`),
     partialIndex(
       "job_key_ready",
       [t.queue, t.task, t.priority, t.concurrencyKey, t.runAt, t.id],

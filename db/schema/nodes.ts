@@ -1,7 +1,7 @@
 import { integer, text } from "drizzle-orm/pg-core";
 import type { NodeDeclarations, NodeStatus } from "../../lib/model/nodes/node-status";
 import type { NodeState } from "../../lib/model/states";
-import { instant, json, jsonb, serial8, signalbox } from "../columns";
+import { instant, int8multirange, json, jsonb, serial8, signalbox } from "../columns";
 
 /** One row per start of a node. A clean stop deletes it; a lost node's row stays for an hour. */
 export const node = signalbox.table("node", {
@@ -20,6 +20,8 @@ export const node = signalbox.table("node", {
   leaseMs: integer("lease_ms"),
   /** The end of the lease whose loss an operator has dismissed. Should the node come back, its next loss is news. */
   dismissedUntil: instant("dismissed_until"),
+  /** Every job that it knows it holds, or will, is under one of these claims. See db/functions/open_claims.sql. */
+  openClaims: int8multirange("open_claims").notNull().default("{[0,)}"),
   declares: jsonb("declares").$type<NodeDeclarations>().notNull(),
   status: json("status").$type<NodeStatus>().notNull(),
 });

@@ -46,7 +46,10 @@ function workerStatus(place: Place, worker: Worker | undefined, clock: DatabaseC
   };
 }
 
-function snapshot({ clock, controls, ledger, supervisor }: NodeContext): [NodeState, NodeStatus] {
+function snapshot({ clock, controls, ledger, supervisor }: NodeContext): {
+  state: NodeState;
+  status: NodeStatus;
+} {
   const { pools, workers, totalBurstWorkers } = supervisor;
   const drained = controls.runState === "draining" && workers.every((worker) => worker.jobs.size === 0);
   const status: NodeStatus = {
@@ -62,11 +65,14 @@ function snapshot({ clock, controls, ledger, supervisor }: NodeContext): [NodeSt
       pool.places().map((place) => workerStatus(place, pool.workers.get(place), clock)),
     ),
   };
-  return [drained && ledger.writer.backlog === 0 ? "drained" : controls.runState, status];
+  return { state: drained && ledger.writer.backlog === 0 ? "drained" : controls.runState, status };
 }
 
-export function publishStatus(context: NodeContext): Promise<void> {
-  return writeStatus(context.sql, context.node.id, ...snapshot(context));
+export function publishStatus(context: NodeContext, current = snapshot(context)): Promise<void> {
+  return writeStatus(context.sql, context.node.id, {
+    ...current,
+    openClaims: context.ledger.claims.openAnd(),
+  });
 }
 
 /** Keeps the node's row current, for the Workers view. */
@@ -80,7 +86,7 @@ export function followStatus(context: NodeContext): Loop {
     const text = JSON.stringify(current);
     if (text !== written) changedAt = monotonic();
     if (!context.lease.held || (text === written && monotonic() - writtenAt < REWRITE_MS)) return;
-    await writeStatus(context.sql, context.node.id, ...current);
+    await publishStatus(context, current);
     [written, writtenAt] = [text, monotonic()];
   }
   const loop = startLoop({

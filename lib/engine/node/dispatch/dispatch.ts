@@ -3,12 +3,10 @@ import { monotonic } from "../../../runtime/clock";
 import { startLoop } from "../../../runtime/loop";
 import {
   announcedLane,
-  dropUnknownRateUses,
   laneId,
   limitsOf,
   makePartitions,
   NO_PARTITION,
-  readUnknownClaims,
   type ClaimedJob,
   type LaneName,
   type SeenLane,
@@ -24,6 +22,7 @@ import { LaneView } from "./lane-view";
 import { claimLoneJob } from "./lone-job";
 import { Lookout } from "./lookout";
 import { Round } from "./round";
+import { startSweep } from "./sweep";
 import { wakeRepeatedly } from "./wake-repeatedly";
 
 const POLL_MS = 1000;
@@ -34,12 +33,6 @@ const FEW_LANES = 32;
 const REROUTE_MS = 250;
 const LARGE_CLAIM = 100;
 const CLAIMS_AT_ONCE = 2;
-const ORPHAN_SWEEP_MS = 5000;
-/** No job is claimed during a sweep, and under an old transaction it reads every dead row. So it gets this share of the time. */
-const SWEEP_SHARE = 0.002;
-const LONGEST_SWEEP_GAP_MS = 5 * 60_000;
-/** So that one sweep that has waited for a core does not put the next far off. */
-const SWEEP_GAP_GROWTH = 1.25;
 
 interface FirstClaim {
   lane: LaneName;
@@ -64,14 +57,11 @@ class Dispatcher {
   /** Of rounds that have failed, for a pass to throw. */
   private readonly faults: unknown[] = [];
   private isFailing = false;
-  private isSweeping = false;
-  private claims = 0n;
-  private sweepGapMs = ORPHAN_SWEEP_MS;
-  private sweepAt = monotonic() + ORPHAN_SWEEP_MS;
 
   constructor(
     private readonly context: NodeContext,
     private readonly wake: () => void,
+    private readonly sweep: () => void,
   ) {
     const { sql, controls, supervisor } = context;
     this.view = new LaneView({
@@ -84,7 +74,6 @@ class Dispatcher {
 
   async pass(): Promise<number> {
     const { controls, lease, ledger } = this.context;
-    if (monotonic() >= this.sweepAt) await this.releaseOrphans();
     if (controls.runState !== "running" || !lease.held) return POLL_MS / 4;
     try {
       this.throwFault();
@@ -96,7 +85,7 @@ class Dispatcher {
     } catch (error) {
       if (errorCode(error) === NO_PARTITION) return await makePartitions(this.context.sql).then(() => 0);
       // A claim that has failed may have committed all the same.
-      this.sweepAt = 0;
+      this.sweep();
       this.lookout.isLost = true;
       throw error;
     }
@@ -114,12 +103,12 @@ class Dispatcher {
     const { controls, lease, ledger } = this.context;
     const isIdle =
       this.underWay.size === 0 && !this.view.hasOpenLanes && !this.lookout.hasNews && !ledger.isBehind;
-    const isWell = !this.isSweeping && !this.isFailing && !this.lookout.isLost && lease.held;
+    const isWell = !this.isFailing && !this.lookout.isLost && lease.held;
     if (!isIdle || !isWell || controls.runState !== "running") return false;
     const lane = this.view.laneOf(announced);
     const worker = isConstrained(lane) ? undefined : freeWorkerOf(lane.pool);
     if (worker)
-      void this.follow(claimLoneJob(this.context, this.nextClaim(), lane, worker), { wakes: false });
+      void this.follow((claim) => claimLoneJob(this.context, claim, lane, worker), { wakes: false });
     return worker !== undefined;
   }
 
@@ -170,9 +159,11 @@ class Dispatcher {
 
   /** A large claim is left under way while the next is planned, so that the database does not wait for the node. */
   private async send(requests: readonly LaneRequest[]): Promise<void> {
-    const round = new Round(this.context, this.nextClaim(), requests);
     const isLarge = requests.reduce((sum, { count }) => sum + count, 0) >= LARGE_CLAIM;
-    const done = this.follow(round.run(this.view, this.lookout), { wakes: true });
+    const done = this.follow(
+      (claim) => new Round(this.context, claim, requests).run(this.view, this.lookout),
+      { wakes: true },
+    );
     if (this.underWay.size >= CLAIMS_AT_ONCE) await Promise.race(this.underWay);
     else if (!isLarge || this.isFailing) await done;
     this.throwFault();
@@ -180,8 +171,9 @@ class Dispatcher {
   }
 
   /** Keeps account of a claim until it has ended. A fault is left for the next pass to throw. */
-  private follow(claim: Promise<void>, { wakes }: { wakes: boolean }): Promise<void> {
-    const done = claim
+  private follow(take: (claim: string) => Promise<void>, { wakes }: { wakes: boolean }): Promise<void> {
+    const done = this.context.ledger.claims
+      .make(take)
       .catch((error: unknown) => void this.faults.push(error))
       .finally(() => {
         this.underWay.delete(done);
@@ -201,31 +193,13 @@ class Dispatcher {
     this.first = undefined;
     if (!controls.allows(lane) || limitsOf(controls.settings, lane).length > 0) return;
     const worker = freeWorkerOf(poolOf(this.context, lane));
-    const job = worker && (await claimOne(this.nextClaim()));
-    if (!job) return;
-    ledger.claimed([job]);
-    give(this.context, worker, [job]);
-  }
-
-  /** Unique to this node and one statement. */
-  private nextClaim(): string {
-    return String((BigInt(this.context.node.id) << 32n) | BigInt.asUintN(32, ++this.claims));
-  }
-
-  /** A claim may commit though its answer is lost. Such jobs are ours in the database, and unknown to the ledger. */
-  private async releaseOrphans(): Promise<void> {
-    const { sql, node, ledger } = this.context;
-    this.isSweeping = true;
-    await this.finish();
-    const startedAt = monotonic();
-    for (const job of await readUnknownClaims(sql, node.id, ledger.claims)) ledger.releaseUnknown(job);
-    await dropUnknownRateUses(sql, node.id, ledger.rates.claims);
-    this.isSweeping = false;
-    // A claim that has failed may yet commit, so the sweep after its own is not put off.
-    const restMs = this.sweepAt === 0 ? 0 : (monotonic() - startedAt) / SWEEP_SHARE;
-    const longestMs = Math.min(LONGEST_SWEEP_GAP_MS, this.sweepGapMs * SWEEP_GAP_GROWTH);
-    this.sweepGapMs = Math.max(ORPHAN_SWEEP_MS, Math.min(longestMs, restMs));
-    this.sweepAt = monotonic() + this.sweepGapMs;
+    if (!worker) return;
+    await ledger.claims.make(async (claim) => {
+      const job = await claimOne(claim);
+      if (!job) return;
+      ledger.claimed([job]);
+      give(this.context, worker, [job]);
+    });
   }
 }
 
@@ -239,7 +213,8 @@ export function startDispatch(context: NodeContext): Dispatch {
     log: context.log,
     pass: () => dispatcher.pass(),
   });
-  const dispatcher: Dispatcher = new Dispatcher(context, loop.wake);
+  const sweep = startSweep(context);
+  const dispatcher: Dispatcher = new Dispatcher(context, loop.wake, sweep.wake);
   function look(): void {
     dispatcher.lookout.hasNews = true;
     loop.wake();
@@ -250,7 +225,7 @@ export function startDispatch(context: NodeContext): Dispatch {
     .on("settingsChanged", () => (dispatcher.rerouteAt = 0))
     .on("outcomesStored", (jobs) => dispatcher.stored(jobs) && loop.wake());
   return {
-    stop: () => loop.stop().then(() => dispatcher.finish()),
+    stop: () => Promise.all([loop.stop(), sweep.stop()]).then(() => dispatcher.finish()),
     wake: wakeRepeatedly((detail) => {
       const announced = announcedLane(detail);
       // The repeats of the wake look for any other jobs.

@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import { byIndex } from "../../../../db/by-index";
 import type { Sql } from "../../../../db/connection";
 import { monotonic } from "../../../runtime/clock";
+import { restAfter } from "../../../runtime/time-share";
 import { arrivalsSince, scanLanes, type SeenLane, type Sighting } from "../../store";
 import type { LaneView } from "./lane-view";
 
@@ -76,7 +77,7 @@ export class Lookout {
   private async scan(): Promise<Sighting> {
     const sentAt = monotonic();
     const sighting = await scanLanes(this.sql);
-    this.scanAt = monotonic() + Math.max(SCAN_EVERY_MS, (monotonic() - sentAt) / SCAN_SHARE);
+    this.scanAt = monotonic() + Math.max(SCAN_EVERY_MS, restAfter(sentAt, SCAN_SHARE));
     return sighting;
   }
 }

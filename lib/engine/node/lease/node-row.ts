@@ -8,7 +8,6 @@ import { node } from "../../../../db/schema/nodes";
 import type { LoadedConfig } from "../../../config/load";
 import type { NodeDeclarations, NodeStatus } from "../../../model/nodes/node-status";
 import { taskPools } from "../../../model/nodes/pools";
-import type { NodeState } from "../../../model/states";
 import { selectJobs } from "../../store";
 
 export interface NodeIdentity {
@@ -97,8 +96,12 @@ export async function renewNode(sql: Sql, identity: NodeIdentity, leaseMs: numbe
   return renewNode(sql, identity, leaseMs);
 }
 
-export async function writeStatus(sql: Sql, id: string, state: NodeState, status: NodeStatus): Promise<void> {
-  await orm(sql).update(node).set({ state, status }).where(eq(node.id, id));
+export async function writeStatus(
+  sql: Sql,
+  id: string,
+  values: Pick<typeof node.$inferSelect, "state" | "status" | "openClaims">,
+): Promise<void> {
+  await orm(sql).update(node).set(values).where(eq(node.id, id));
 }
 
 /** A node that still holds jobs, by a claim whose answer never came, is left for the others to rescue. */

@@ -21,6 +21,7 @@ import { TaskSpeeds } from "../dispatch/task-speeds";
 import type { Assignment, Verdict } from "../workers/assignment";
 import type { Place } from "../workers/place";
 import { currentRule } from "../workers/rule-runs";
+import { Claims } from "./claims";
 import { LateFaultWriter } from "./late-fault-writer";
 import { createOutcomeWriter, weigh, type Unstored } from "./outcome-writer";
 
@@ -28,7 +29,7 @@ export interface LedgerParts {
   sql: Sql;
   log: Log;
   clock: DatabaseClock;
-  node: { name: string };
+  node: { id: string; name: string };
   activity: Activity;
   settings(): Settings;
 }
@@ -59,23 +60,19 @@ const ROOM_POLL_MS = 2;
 /** Accounts for every job that the node has claimed, until its outcome is stored. */
 export class Ledger {
   readonly speeds = new TaskSpeeds();
+  readonly claims: Claims;
   readonly writer: Batcher<Unstored>;
   readonly rates: RateStarts;
   readonly lateFaults: LateFaultWriter;
   totalJobs = 0;
   /** The run that jobs are joining. A worker's are read many at a time, and it goes to the writer after the last. */
   private gathering: (Unstored & { outcomes: Run; canWait: boolean }) | undefined;
-  /** How many jobs of each claim it has yet to account for. */
-  private readonly open = new Map<string, number>();
 
   constructor(private readonly parts: LedgerParts) {
+    this.claims = new Claims(parts.node.id);
     this.rates = new RateStarts(parts.sql);
     this.lateFaults = new LateFaultWriter(parts.sql, parts.log);
     this.writer = createOutcomeWriter(parts.sql, parts.log, (outcomes) => this.stored(outcomes));
-  }
-
-  get claims(): string[] {
-    return [...this.open.keys()];
   }
 
   get isBehind(): boolean {
@@ -92,7 +89,7 @@ export class Ledger {
 
   /** They are of one claim. */
   claimed(jobs: readonly ClaimedJob[]): void {
-    if (jobs[0]) this.count(jobs[0].claim, jobs.length);
+    if (jobs[0]) this.claims.count(jobs[0].claim, jobs.length);
   }
 
   release(job: ClaimedJob, delayMs?: number): void {
@@ -188,16 +185,10 @@ export class Ledger {
   }
 
   private stored(items: readonly Unstored[]): void {
-    for (const { outcomes, count } of items) this.count(outcomes.claim, -count);
+    for (const { outcomes, count } of items) this.claims.count(outcomes.claim, -count);
     this.parts.activity.emit(
       "outcomesStored",
       items.flatMap(({ jobs }) => jobs),
     );
-  }
-
-  private count(claim: string, jobs: number): void {
-    const left = (this.open.get(claim) ?? 0) + jobs;
-    if (left > 0) this.open.set(claim, left);
-    else this.open.delete(claim);
   }
 }

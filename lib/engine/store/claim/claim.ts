@@ -133,13 +133,13 @@ export function readClaim(rows: readonly Buffer[][], claim: string): Claimed {
   return claimed;
 }
 
-/** The jobs that the database says a node holds, but for those of the claims that it knows of. */
+/** The jobs that the database says a node holds, but for those of the `open` claims, which are the text of a multirange. */
 export async function readUnknownClaims(
   sql: Queryable,
   nodeId: string,
-  known: readonly string[],
+  open: string,
 ): Promise<{ id: string; claim: string }[]> {
-  const unknown = { nodeId, where: sql`j.claim <> all (${known}::bigint[])` };
+  const unknown = { nodeId, where: sql`not j.claim <@ ${open}::text::int8multirange` };
   await unbatchJobs(sql, unknown);
   return byIndex(
     sql,

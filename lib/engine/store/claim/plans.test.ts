@@ -94,7 +94,7 @@ async function runJobs(sql: Sql): Promise<number> {
     run.add(id, place, ended);
     expect(await finishRuns(sql, [run])).toEqual([]);
   }
-  const held = (await readUnknownClaims(sql, "1", [])).map(({ id, claim }) => ({ jobId: id, claim }));
+  const held = (await readUnknownClaims(sql, "1", "{}")).map(({ id, claim }) => ({ jobId: id, claim }));
   const place = { node: "n", worker: "w", backend: "b", startedAt: Date.now(), finishedAt: Date.now() };
   await markRunning(
     sql,

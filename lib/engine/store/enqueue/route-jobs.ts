@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 
 const BATCH = 5000;
@@ -5,7 +6,9 @@ const BATCH = 5000;
 /** Gives jobs that were enqueued before their task was known the task's settings, now that it is. */
 export async function routeJobs(sql: Queryable): Promise<void> {
   for (let count = BATCH; count >= BATCH;) {
-    ({ count } = await sql`
+    ({ count } = await byIndex(
+      sql,
+      sql`
       update signalbox.live_job j
       set unrouted = null, concurrency_key = signalbox.concurrency_key(c.settings, j.payload),
         queue = case when j.unrouted & 1 > 0 then c.settings ->> 'queue' else j.queue end,
@@ -14,7 +17,8 @@ export async function routeJobs(sql: Queryable): Promise<void> {
         select id from signalbox.live_job where task = c.name and unrouted is not null and claim is null
         limit ${BATCH} for update skip locked
       ) as unrouted
-      where c.kind = 'task' and j.id = unrouted.id`);
+      where c.kind = 'task' and j.id between unrouted.id and unrouted.id`,
+    ));
   }
 }
 

@@ -23,14 +23,10 @@ export async function closeRateUses(sql: Queryable, uses: readonly RateUse[]): P
 }
 
 /** Gives back what a node took by claims that it never heard the answer to, and whose jobs never ran. */
-export async function dropUnknownRateUses(
-  sql: Queryable,
-  nodeId: string,
-  known: readonly string[],
-): Promise<void> {
+export async function dropUnknownRateUses(sql: Queryable, nodeId: string, open: string): Promise<void> {
   await sql`
     delete from signalbox.rate_use
-    where node_id = ${nodeId}::bigint and started_by is null and claim <> all (${known}::bigint[])`;
+    where node_id = ${nodeId}::bigint and started_by is null and not claim <@ ${open}::text::int8multirange`;
 }
 
 /**

@@ -72,14 +72,19 @@ function idConditions(sql: Queryable, { id, idRanges }: JobFilter): { part: Frag
 /**
  * A subquery of the claimed jobs that are in batches, and that meet a filter but for its `where`. Beside their fields it
  * has each one's `batch_id`, `place` and `trace`. `batch_id > 0` offers an index: where scans of tables are switched off, the
- * penalty for one would make every plan for the statement around it look as good as the best.
+ * penalty for one would make every plan for the statement around it look as good as the best. `claims` is where to look, if not in
+ * the whole table.
  */
-export function selectInClaims(sql: Queryable, filter: JobFilter): Fragment {
+export function selectInClaims(
+  sql: Queryable,
+  filter: JobFilter,
+  claims: Fragment = sql`signalbox.job_claim`,
+): Fragment {
   const byNode = conditionsOn(sql, "part").equals("node_id", "int8", filter.nodeId);
   const byId = idConditions(sql, filter).map(({ part }) => part);
   return sql`
     select ${sql.unsafe(OF_CLAIM)}, part.batch_id, job.place::integer, job.trace
-    from signalbox.job_claim part, ${sql.unsafe(BATCH)},
+    from ${claims} part, ${sql.unsafe(BATCH)},
       unnest(batch.ids, batch.created_at, batch.run_at, batch.tags, batch.traces, batch.offsets, batch.offsets[2:])
         with ordinality as job (id, created_at, run_at, tags, trace, own_offset, next_offset, place)
     where part.batch_id > 0 and part.open @> job.place::integer and ${allOf(sql, [byNode, ...byId, ...kindConditions(sql, "part", filter)])}`;

@@ -5,6 +5,7 @@ import { FINISHED_STATES, LIVE_STATES, RETENTION_CLASSES, type FinishedState } f
 import { conditionsOn, kindConditions } from "./conditions";
 import { fieldsOfRow } from "./job-fields";
 import { admits, isClaimed, statesOf, type JobFilter } from "./job-filter";
+import { rowsFor } from "./open-claims";
 
 /**
  * A filter, but for its `where`, as a condition on a row of `signalbox.live_job`. The table's statistics are always stale,
@@ -74,9 +75,11 @@ function finishedCondition(sql: Queryable, filter: JobFilter, alias: string): Fr
 /** A subquery of the jobs that have rows of their own, and that meet a filter but for its `where`. */
 export function selectOwnRows(sql: Queryable, filter: JobFilter, jobs: "live" | "finished"): Fragment {
   const [table, condition] =
-    jobs === "live" ? (["live_job", liveCondition] as const) : (["job_history", finishedCondition] as const);
+    jobs === "live"
+      ? ([rowsFor(sql, filter, "live_job"), liveCondition] as const)
+      : ([sql`signalbox.job_history`, finishedCondition] as const);
   const rows = sql`
-    select ${sql.unsafe(fieldsOfRow(jobs))} from signalbox.${sql(table)} stored where ${condition(sql, filter, "stored")}`;
+    select ${sql.unsafe(fieldsOfRow(jobs))} from ${table} stored where ${condition(sql, filter, "stored")}`;
   if (!filter.idRanges) return rows;
   return sql`
     select found.* from unnest(${filter.idRanges}::text::int8multirange) as ids,

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { indexedRead } from "../../../../db/indexed-read";
+import { addNode } from "../../../test-support/claims";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { countRowsRead } from "../../../test-support/rows-read";
 import { liveWhere } from "./own-rows";
@@ -11,6 +12,7 @@ let db: TestDatabase;
 
 beforeAll(async () => {
   db = await createTestDatabase();
+  for (const id of ["1", "2"]) await addNode(db.sql, id);
   await db.sql`
     insert into signalbox.job_history
       (id, state, retention, delivery_id, rerun_id, finished_at, run_at, created_at, priority, attempts, task, queue, payload)
@@ -18,12 +20,12 @@ beforeAll(async () => {
       (1, 'completed', 'completed', null, null), (2, 'failed', 'failed', null, 11),
       (3, 'failed', 'deliveries', 7, null), (4, 'cancelled', 'completed', null, null)) made (id)`;
   await db.sql`
-    insert into signalbox.live_job (id, state, node_id, stop, held, rule, run_at, task, queue, payload)
-    select *, 'greet', 'default', '{}' from (values
+    insert into signalbox.live_job (id, state, node_id, stop, held, rule, run_at, task, queue, payload, claim)
+    select *, 'greet', 'default', '{}', node_id from (values
       (11, 'running', 1, null, false, 'Notify', now()), (12, 'prefetched', 2, 'cancel', false, null, now()),
       (13, 'scheduled', null, null, true, 'Notify', now() - interval '1 hour'),
       (14, 'scheduled', null, null, false, null, now() + interval '1 hour'),
-      (15, 'parked', null, null, false, null, now())) made`;
+      (15, 'parked', null, null, false, null, now())) made (id, state, node_id)`;
   await db.sql`
     insert into signalbox.live_job (id, state, rule, task, queue, payload)
     select n, 'ready', 'Notify', 'notify', 'default', '{}' from generate_series(101, 5100) n`;

@@ -6,6 +6,7 @@ import { groupRuns, selectInClaims, selectInRuns } from "./batched";
 import { JOB_FIELDS, sqlName, type JobField, type JobFields } from "./job-fields";
 import { admits, admitsBatched, isClaimed, statesOf, type JobFilter, type JobStates } from "./job-filter";
 import { inStretch, runInStretch, runKey, sortKey, type JobOrder, type Stretch } from "./job-order";
+import { rowsFor } from "./open-claims";
 import { selectOwnRows } from "./own-rows";
 
 const COLUMNS = JOB_FIELDS.map(sqlName).join(", ");
@@ -66,7 +67,7 @@ export function selectJobs(sql: Queryable, query: JobQuery): Fragment {
   const parts = [
     (admits(query, "live") || !admits(query, "finished")) && from(selectOwnRows(sql, query, "live")),
     admits(query, "finished") && from(selectOwnRows(sql, query, "finished")),
-    admitsBatched(query, "live") && from(selectInClaims(sql, query)),
+    admitsBatched(query, "live") && from(selectInClaims(sql, query, rowsFor(sql, query, "job_claim"))),
     admitsBatched(query, "finished") && fromRuns(),
   ].filter((part) => part !== false);
   return parts.length === 1 ? (parts[0] as Fragment) : first(sql`select * from (${unionAll(sql, parts)}) j`);

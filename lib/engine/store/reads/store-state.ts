@@ -1,5 +1,6 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
+import { underOpenClaims } from "./open-claims";
 
 // Facts about the store as a whole.
 
@@ -21,11 +22,11 @@ export function jobActivity(sql: Queryable): Fragment {
         (select max(finished_at) from signalbox.job_history where finished_at > now() - interval '1 hour'),
         (select max(tick) from signalbox.job_run),
         -- A row's xmin changes with each write to it: a start, progress, a log line, a kill.
-        sum(xmin::text::int8)) as changes
+        sum(written_by::text::int8)) as changes
       from (
-        (select xmin from signalbox.live_job where node_id is not null order by node_id limit 5000)
+        (select written_by from (${underOpenClaims(sql, "live_job")}) j limit 5000)
         union all
-        select xmin from signalbox.job_claim) claimed) summed`;
+        select written_by from (${underOpenClaims(sql, "job_claim")}) b) claimed) summed`;
 }
 
 /** The space that live jobs take, and the dead rows in it that wait for a vacuum. */

@@ -2,6 +2,7 @@ import type { ChoreContext } from "../../../engine/node/node-part";
 import { indexWords, SettledIds } from "../../../engine/store";
 import { monotonic } from "../../../runtime/clock";
 import { startLoop, type Loop } from "../../../runtime/loop";
+import { restAfter } from "../../../runtime/time-share";
 import { wordCollector } from "./words";
 
 const IDLE_MS = 2000;
@@ -22,7 +23,7 @@ export function startIndexing({ sql, log, activity }: ChoreContext): Loop {
     const now = monotonic();
     const share = ended / (now - countedFrom) > BUSY_JOBS / 1000 ? BUSY_SHARE : QUIET_SHARE;
     [ended, countedFrom] = [0, now];
-    return more ? Math.min((now - startedAt) * (1 / share - 1), 5 * IDLE_MS) : IDLE_MS;
+    return more ? Math.min(restAfter(startedAt, share), 5 * IDLE_MS) : IDLE_MS;
   }
   const loop = startLoop({ name: "index jobs for searches", intervalMs: IDLE_MS, log, pass });
   return { ...loop, stop: () => loop.stop().then(() => void activity.off("attemptEnded", count)) };
