@@ -11,7 +11,7 @@ create index concurrently job_scheduled_lane on signalbox.job (priority, queue, 
 --> statement-breakpoint
 drop index concurrently if exists signalbox.job_by_claim;
 --> statement-breakpoint
-create index concurrently job_by_claim on signalbox.job (node_id, claim) where node_id is not null;
+create index concurrently job_by_claim on signalbox.job (node_id, claim) where claim is not null;
 --> statement-breakpoint
 drop index concurrently if exists signalbox.job_key_line;
 --> statement-breakpoint

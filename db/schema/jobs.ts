@@ -95,7 +95,8 @@ export const liveJob = signalbox.table(
     ),
     partialIndex("job_scheduled", [t.held, t.runAt, t.id], sql`state = 'scheduled'`),
     partialIndex("job_parked", [t.runAt], sql`state = 'parked'`),
-    partialIndex("job_by_claim", [t.nodeId, t.claim], sql`node_id is not null`),
+    // Likewise only one that names `claim`, or a count of one key's claimed jobs might read those of all.
+    partialIndex("job_by_claim", [t.nodeId, t.claim], sql`claim is not null`),
     partialIndex(
       "job_key_ready",
       [t.queue, t.task, t.priority, t.concurrencyKey, t.runAt, t.id],

@@ -127,3 +127,14 @@ test("one promotion reaches an urgent job, and another lane's, in the middle of 
     ...(await db.sql`select state from signalbox.live_job where priority = -1 or task = 'other'`),
   ]).toEqual([{ state: "ready" }, { state: "ready" }]);
 });
+
+test("no count of a key's claimed jobs can go by the index of claims, which holds every key's", async () => {
+  const plan = await db.sql.begin(async (tx) => {
+    await tx`drop index signalbox.job_key_claimed`;
+    const rows = await byIndex(tx, tx`explain select claimed from signalbox.key_usage('t', 'k')`);
+    await tx`rollback and chain`;
+    return JSON.stringify(rows);
+  });
+  expect(plan).toContain("live_job");
+  expect(plan).not.toContain("job_by_claim");
+});

@@ -54,8 +54,8 @@ afterAll(() => db.drop());
 /** Jobs in every state that has an index. Those that are claimed are another node's. */
 async function fill(count: number): Promise<void> {
   await db.sql`
-    insert into signalbox.live_job (task, queue, state, payload, run_at, node_id, concurrency_key)
-    select task, 'default', state, '{}', now() + due, node_id, case task when 'keyed' then 'k' || n % 20 else '' end
+    insert into signalbox.live_job (task, queue, state, payload, run_at, node_id, claim, concurrency_key)
+    select task, 'default', state, '{}', now() + due, node_id, node_id, case task when 'keyed' then 'k' || n % 20 else '' end
     from generate_series(1, ${count / 5}::integer) as n, (values
       ('plain', 'ready', interval '0', null), ('keyed', 'ready', '0', null), ('plain', 'scheduled', '1 h', null),
       ('plain', 'parked', '1 h', null), ('plain', 'prefetched', '0', 2)) as kind (task, state, due, node_id)`;

@@ -43,7 +43,7 @@ async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Pr
   const jobs = await tx<LostJob[]>`
     select id, claim, task, losses, failures, state = 'running' as running, worker, log, now(),
       coalesce(started_at, claimed_at) as "startedAt"
-    from signalbox.live_job where node_id = ${node.id}::bigint order by id for update`;
+    from signalbox.live_job where node_id = ${node.id}::bigint and claim is not null order by id for update`;
   if (jobs.length === 0) return [];
   const { tasks } = await readCatalogue(tx);
   const guilty = primeSuspect(jobs.filter((job) => job.running));

@@ -18,7 +18,7 @@ function liveCondition(sql: Queryable, filter: JobFilter, alias: string): Fragme
   const states = statesOf(filter, LIVE_STATES);
   const claimed = filter.claimed ?? (states.every(isClaimed) || filter.stopping || undefined);
   const byClaim = [
-    is("node_id is not null", claimed),
+    is("claim is not null", claimed ?? (filter.nodeId === undefined ? undefined : true)),
     equals("node_id", "int8", filter.nodeId),
     is("stop is not null", filter.stopping),
   ];

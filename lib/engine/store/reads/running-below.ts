@@ -11,7 +11,7 @@ export function runningBelow(sql: Queryable, parents: postgres.Fragment): postgr
       select j.parked_on from fans join signalbox.live_job j on j.item_of = fans.id
       where j.state = 'parked' and j.waits_for = 'work-items')
     select id from signalbox.live_job
-    where node_id is not null and state = 'running' and stop is null and (item_of in (select id from fans)) is true`;
+    where claim is not null and state = 'running' and stop is null and (item_of in (select id from fans)) is true`;
 }
 
 export async function countRunningBelow(sql: Queryable, ids: readonly string[]): Promise<number> {
