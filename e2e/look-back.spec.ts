@@ -57,9 +57,18 @@ test("a range chosen on a chart shows the job that still holds a worker, and wha
   await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   await expect.poll(shownMs).toBeLessThan(270_000);
 
-  await page.getByRole("application", { name: "Throughput" }).focus();
-  for (const key of ["ArrowRight", "Enter", "ArrowRight", "ArrowRight", "Enter"])
-    await page.keyboard.press(key, { delay: 50 });
+  const throughput = page.getByRole("application", { name: "Throughput" });
+  const selector = page.locator(".cursor-crosshair", { has: throughput });
+  const chosen = selector.locator("> [aria-live]");
+  await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
+  await throughput.focus();
+  await expect(selector.locator(".recharts-tooltip-wrapper")).toBeVisible();
+  await page.keyboard.press("Enter");
+  await expect(chosen).toContainText(" to ");
+  const oneStep = await chosen.textContent();
+  await page.keyboard.press("ArrowRight");
+  await expect(chosen).not.toHaveText(oneStep);
+  await page.keyboard.press("Enter");
   await expect.poll(shownMs).toBeLessThan(60_000);
   await expect(page.getByText("No job ran in this range")).toBeVisible();
 

@@ -3,7 +3,7 @@
 import {
   createContext,
   useContext,
-  useEffect,
+  useLayoutEffect,
   useRef,
   useState,
   type KeyboardEvent,
@@ -34,7 +34,8 @@ const SetCursor = createContext<(at: number | null) => void>(() => undefined);
 export function TrackCursor(): null {
   const label = useActiveTooltipLabel();
   const setCursor = useContext(SetCursor);
-  useEffect(() => setCursor(label === undefined ? null : Number(label)), [label, setCursor]);
+  // Before the paint, so that Enter takes the time that the tooltip shows.
+  useLayoutEffect(() => setCursor(label === undefined ? null : Number(label)), [label, setCursor]);
   return null;
 }
 
