@@ -1,6 +1,7 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { monotonic } from "../../../runtime/clock";
+import { restAfter } from "../../../runtime/time-share";
 import {
   arrivalsSince,
   isAhead,
@@ -11,9 +12,9 @@ import {
   type Sighting,
 } from "../claim/lanes";
 
-/** A scan that takes longer has had dead rows to step over. The next is then put off for this many times as long. */
+/** A scan that takes longer has had dead rows to step over. Scans are then held to a small share of the time. */
 const QUICK_SCAN_MS = 10;
-const PUT_OFF = 500;
+const SCAN_SHARE = 0.002;
 
 const lastSeen = new WeakMap<Queryable, Sighting & { scanAt: number }>();
 
@@ -46,7 +47,8 @@ export async function currentLanes(sql: Queryable): Promise<SeenLane[]> {
   }
   const scanFrom = monotonic();
   const seen = await scanLanes(sql);
-  const tookMs = monotonic() - scanFrom;
-  lastSeen.set(sql, { ...seen, scanAt: tookMs < QUICK_SCAN_MS ? 0 : scanFrom + PUT_OFF * tookMs });
+  const now = monotonic();
+  const scanAt = now - scanFrom < QUICK_SCAN_MS ? 0 : now + restAfter(scanFrom, SCAN_SHARE);
+  lastSeen.set(sql, { ...seen, scanAt });
   return seen.lanes;
 }
