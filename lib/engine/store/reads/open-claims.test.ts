@@ -25,7 +25,9 @@ test("under an old transaction, a read of what is claimed finds a long job, and 
     const { id } = await engine.job(await box.enqueue("long"), "running");
     await box.enqueueMany(Array(JOBS).fill({ task: "quick" }));
     await untilNoJobIsLive(sql, { task: "quick" });
-    await until("the node has said so", async () => (await engine.status("n")).totalJobs === JOBS);
+    // A status that counts them all may be from before their outcomes were stored. One that counts a later job is not.
+    await engine.run("quick");
+    await until("the node has said so", async () => (await engine.status("n")).totalJobs === JOBS + 1);
 
     const { reply, read } = await countRowsRead(sql, async (tx) => {
       await tx`set local enable_seqscan = off`;
