@@ -11,7 +11,7 @@ import type { ShownRange } from "./use-range";
 function toMark(marker: Marker): ChartMark {
   const at = Date.parse(marker.at);
   if (marker.type === "deploy")
-    return { at, icon: Rocket, color: "var(--color-busy)", label: `Deploy of ${marker.codeVersion}` };
+    return { at, icon: Rocket, color: "var(--color-busy)", label: `Deploy of ${marker.release}` };
   if (marker.type === "action") {
     const label = `${marker.action} ${marker.name ?? marker.target ?? ""} by ${marker.actor}`;
     return { at, icon: Hand, color: "var(--color-muted)", label };
@@ -37,7 +37,7 @@ function Description({ marker }: { marker: Marker }): ReactNode {
     return (
       <>
         <span className="font-medium">Deploy</span> of{" "}
-        <span className="font-mono text-xs">{marker.codeVersion}</span>.{" "}
+        <span className="font-mono text-xs wrap-anywhere">{marker.release}</span>.{" "}
         <Link href={url("/look-back", { query })}>Before and after</Link>
       </>
     );

@@ -72,6 +72,7 @@ export const jobRun = signalbox.table(
     /** The `id_block` of its ids. */
     block: int8("block").notNull(),
     node: text("node").notNull(),
+    release: text("release"),
     worker: text("worker").notNull(),
     /** The start of that tenth. */
     tick: instant("tick").notNull(),

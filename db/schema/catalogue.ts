@@ -29,9 +29,10 @@ export const override = signalbox.table(
   (t) => [primaryKey({ columns: [t.kind, t.name, t.setting] })],
 );
 
-/** Each change of code version. */
+/** Each change of code version or of `release`. One that has no `release` goes by its code version. */
 export const deploy = signalbox.table("deploy", {
   id: serial8("id").primaryKey(),
   codeVersion: text("code_version").notNull(),
+  release: text("release"),
   at: instant("at").notNull().defaultNow(),
 });

@@ -32,6 +32,7 @@ export const jobHistory = signalbox.table(
 
     outcome: text("outcome").$type<AttemptOutcome>(),
     node: text("node"),
+    release: text("release"),
     worker: text("worker"),
     startedAt: instant("started_at"),
     stack: json("stack").$type<Stack>(),
@@ -71,6 +72,7 @@ export const attempt = signalbox.table(
     task: text("task").notNull(),
     outcome: text("outcome").$type<AttemptOutcome>().notNull(),
     node: text("node").notNull(),
+    release: text("release"),
     worker: text("worker"),
     startedAt: instant("started_at").notNull(),
     finishedAt: instant("finished_at").notNull(),

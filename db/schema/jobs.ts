@@ -155,10 +155,14 @@ export const rateUse = signalbox.table(
   ],
 );
 
-/** Asks a job's node for its live stack. The node fills in `stack`, or leaves it null if the job has ended. */
+/**
+ * Asks a node for the live stack of a job, or of whichever job of `task` it runs next. The node fills in `stack`, or leaves
+ * it null if the job has ended.
+ */
 export const stackRequest = signalbox.table("stack_request", {
   id: serial8("id").primaryKey(),
-  jobId: int8("job_id").notNull(),
+  jobId: int8("job_id"),
+  task: text("task"),
   nodeId: int8("node_id").notNull(),
   createdAt: instant("created_at").notNull().defaultNow(),
   answeredAt: instant("answered_at"),

@@ -12,6 +12,8 @@ export const node = signalbox.table("node", {
   /** Signalbox's version, and a hash of the user's code. */
   version: text("version").notNull(),
   codeVersion: text("code_version").notNull(),
+  /** Its config's name for that code, if it has one. */
+  release: text("release"),
   /** Whatever this says, a node whose lease has ended is lost. */
   state: text("state").$type<NodeState>().notNull(),
   startedAt: instant("started_at").notNull().defaultNow(),

@@ -6,7 +6,7 @@ import type { ConfigData } from "../model/config/config";
 import { readOverrides } from "./overrides";
 import { entriesOf, settingsOf, type Entry, type Settings } from "./settings";
 
-/** Stores the config's data, which holds no secret, and records a deploy if the code has changed. */
+/** Stores the config's data, which holds no secret, and records a deploy if the code or its name has changed. */
 export async function publishCatalogue(
   sql: Queryable,
   config: ConfigData,
@@ -20,9 +20,9 @@ export async function publishCatalogue(
       from jsonb_to_recordset(${JSON.stringify(entriesOf(config))}::text::jsonb) as e (kind text, name text, settings jsonb)
       on conflict (kind, name) do update set settings = excluded.settings, code_version = excluded.code_version`;
     await tx`
-      insert into signalbox.deploy (code_version)
-      select ${codeVersion}::text
-      where ${codeVersion}::text is distinct from (select code_version from signalbox.deploy order by id desc limit 1)`;
+      insert into signalbox.deploy (code_version, release)
+      select * from (values (${codeVersion}::text, ${config.release ?? null}::text)) as this
+      except (select code_version, release from signalbox.deploy order by id desc limit 1)`;
     await notify(tx, "settings");
   });
 }

@@ -14,7 +14,7 @@ import { FRONT } from "../engine/store/claim/lanes";
 export async function addNode(sql: Queryable, id = "1", name = "n"): Promise<void> {
   await sql`
     insert into signalbox.node (id, name, host, pid, version, code_version, state, lease_until, declares, status)
-    values (${id}::bigint, ${name}, 'h', 1, '', '', 'running', now() + '1 h', '{"tasks": [], "queues": {}}',
+    values (${id}::bigint, ${name}, 'h', 1, '', 'r1', 'running', now() + '1 h', '{"tasks": [], "queues": {}}',
       '{"workers": [], "pools": []}')`;
 }
 

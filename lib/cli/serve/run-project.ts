@@ -28,8 +28,15 @@ export async function runNode(
   const node = await lifetime.own(
     startNode({ ...options, features, signal: lifetime.signal, onTooOld: lifetime.fail }),
   );
-  const { codeVersion } = options.loaded;
-  say(`Node ${node.name} is running code version ${codeVersion}`, { node: node.name, codeVersion });
+  const {
+    codeVersion,
+    data: { release },
+  } = options.loaded;
+  say(`Node ${node.name} is running code version ${codeVersion}${release ? `, release ${release}` : ""}`, {
+    node: node.name,
+    codeVersion,
+    release,
+  });
   return node;
 }
 

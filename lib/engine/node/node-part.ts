@@ -56,7 +56,7 @@ export interface ChoreContext {
   sql: Sql;
   log: Log;
   clock: DatabaseClock;
-  node: { id: string; name: string };
+  node: { id: string; name: string; release: string };
   config: ConfigData;
   /** For a feature that takes parts of its own from the others. */
   features: readonly Feature[];

@@ -50,7 +50,15 @@ async function claimed(count = COUNT, task = "t") {
 
 function attemptOf(job, finishedAt = Date.now()) {
   const result = job.place % 3 ? undefined : JSON.stringify({ text: 'a "b" \\ \u0000', place: job.place });
-  return { outcome: "completed", node: "n", worker: "w", startedAt: finishedAt - 1.5, finishedAt, result };
+  return {
+    outcome: "completed",
+    node: "n",
+    release: "r1",
+    worker: "w",
+    startedAt: finishedAt - 1.5,
+    finishedAt,
+    result,
+  };
 }
 
 function runsOf(jobs, timeOf = () => Date.now()) {
@@ -88,6 +96,7 @@ test("a job reads the same in a batch and in a run as in a row of its own", asyn
   const claimOf = {
     state: "prefetched",
     node: "n",
+    release: "r1",
     nodeId: "1",
     claim: jobs[0].claim,
     claimedAt: expect.any(Date),
@@ -99,7 +108,7 @@ test("a job reads the same in a batch and in a run as in a row of its own", asyn
   expect([await ownRows(), await countStates(sql)]).toEqual([0, { completed: 30, prefetched: 10 }]);
   expect(detail).toMatchObject({
     result: { place: 3 },
-    attempts: [{ number: 1, worker: "w", outcome: "completed" }],
+    attempts: [{ number: 1, release: "r1", worker: "w", outcome: "completed" }],
   });
 
   const ids = jobs.map(({ id }) => id);

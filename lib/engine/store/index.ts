@@ -35,6 +35,6 @@ export { SettledIds } from "./search/settled-ids";
 
 // Looking into a running job
 export { applicationName, ruleTag } from "./claim/backends";
-export { askForStacks, readStacks, requestStack } from "./claim/commands";
+export { askForStacks, askForTaskStack, readStacks, requestStack } from "./claim/commands";
 
 export * from "./for-nodes";

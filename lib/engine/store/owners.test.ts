@@ -65,7 +65,15 @@ async function claimed(task = "owned"): Promise<string> {
 
 function outcomeOf(jobId: string, next: Next, result?: string): Outcome {
   const outcome = next.kind === "finish" ? next.state : "failed";
-  const attempt = { outcome, node: "n", worker: "w", startedAt: Date.now(), finishedAt: Date.now(), result };
+  const attempt = {
+    outcome,
+    node: "n",
+    release: "r1",
+    worker: "w",
+    startedAt: Date.now(),
+    finishedAt: Date.now(),
+    result,
+  };
   return { jobId, claim: "1", next, attempt };
 }
 

@@ -17,8 +17,8 @@ export async function getMarkers(sql: Queryable, query: RangeQuery): Promise<Mar
       select 'finding' as type, id, opened_at as at, closed_at as "closedAt", kind, severity, summary, worst
       from signalbox.finding where opened_at < ${to}::timestamptz and (closed_at is null or closed_at >= ${from}::timestamptz) ${latest}`,
     sql<Row[]>`
-      select 'deploy' as type, id, at, code_version as "codeVersion" from signalbox.deploy
-      where at >= ${from}::timestamptz and at < ${to}::timestamptz ${latest}`,
+      select 'deploy' as type, id, at, code_version as "codeVersion", coalesce(release, code_version) as release
+      from signalbox.deploy where at >= ${from}::timestamptz and at < ${to}::timestamptz ${latest}`,
     // Skips from action to action through the index, so that an application's millions of enqueues are not read.
     sql<Row[]>`
       with recursive kind (name) as (

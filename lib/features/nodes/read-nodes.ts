@@ -56,6 +56,7 @@ export async function getNodes(sql: Queryable): Promise<NodeView[]> {
     const queue = summarise(own);
     return {
       ...pick(row, ["id", "name", "host", "pid", "version", "codeVersion"]),
+      release: row.release ?? row.codeVersion,
       ...standingOf(row, overrides),
       environment: status.environment ?? null,
       startedAt: row.startedAt.toISOString(),

@@ -129,6 +129,13 @@ export const engineSettingsShape = {
   reveal: keysSchema,
   /** A name such as `production`. `SIGNALBOX_ENVIRONMENT` overrules it. */
   environment: environmentSchema.optional(),
+  /** Names the deploy, such as by its commit. A variable that is set to nothing counts as no name. */
+  release: z
+    .string({ error: "expected text, such as a commit or a version" })
+    .nullish()
+    .transform((name) => name?.trim() || undefined)
+    .pipe(nameSchema.regex(/^\P{Control}*$/u, "must be one line").optional())
+    .optional(),
 };
 export type EngineSettings = z.output<z.ZodObject<typeof engineSettingsShape>>;
 

@@ -20,6 +20,8 @@ export const attemptSchema = z.object({
   number: z.number(),
   task: z.string(),
   node: z.string(),
+  /** Of the code that ran it. Null for an attempt from before Signalbox recorded that. */
+  release: z.string().nullable(),
   worker: z.string().nullable(),
   startedAt: timeSchema,
   /** Null, like `outcome`, while it runs. */

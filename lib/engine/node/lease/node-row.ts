@@ -14,6 +14,8 @@ export interface NodeIdentity {
   id: string;
   name: string;
   codeVersion: string;
+  /** The config's `release`, or else its code version. */
+  release: string;
   declares: NodeDeclarations;
 }
 
@@ -48,13 +50,14 @@ async function chooseName(tx: Queryable, wanted: string | undefined): Promise<st
 
 async function insertRow(
   sql: Queryable,
-  { id, name, codeVersion, declares }: NodeIdentity,
+  { id, name, codeVersion, release, declares }: NodeIdentity,
   leaseMs: number,
 ): Promise<void> {
   await sql`
-    insert into signalbox.node (id, name, host, pid, version, code_version, state, lease_until, lease_ms,
-      declares, status)
-    values (${id}::bigint, ${name}, ${hostname()}, ${process.pid}, ${packageManifest().version}, ${codeVersion}, 'running',
+    insert into signalbox.node (id, name, host, pid, version, code_version, release, state, lease_until,
+      lease_ms, declares, status)
+    values (${id}::bigint, ${name}, ${hostname()}, ${process.pid}, ${packageManifest().version}, ${codeVersion},
+      nullif(${release}::text, ${codeVersion}::text), 'running',
       clock_timestamp() + ${leaseMs}::float8 * interval '1 ms', ceil(${leaseMs}::float8),
       ${JSON.stringify(declares)}::text::jsonb, ${JSON.stringify(NO_STATUS)}::text::json)
     on conflict (id) do nothing`;
@@ -76,7 +79,13 @@ export function registerNode(
   return transaction(sql, async (tx) => {
     const [{ id }] = await tx<[{ id: string }]>`
       select pg_advisory_xact_lock(hashtext('signalbox.node-name')), nextval('signalbox.node_id_seq') as id`;
-    const identity = { id, name: await chooseName(tx, wantedName), codeVersion, declares };
+    const identity = {
+      id,
+      name: await chooseName(tx, wantedName),
+      codeVersion,
+      release: data.release ?? codeVersion,
+      declares,
+    };
     await insertRow(tx, identity, data.lease);
     ownIds.add(id);
     return identity;

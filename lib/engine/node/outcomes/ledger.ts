@@ -29,7 +29,7 @@ export interface LedgerParts {
   sql: Sql;
   log: Log;
   clock: DatabaseClock;
-  node: { id: string; name: string };
+  node: { id: string; name: string; release: string };
   activity: Activity;
   settings(): Settings;
 }
@@ -119,6 +119,7 @@ export class Ledger {
               ? "completed"
               : "continued",
       node: node.name,
+      release: node.release,
       worker: place.name,
       startedAt: clock.at(startedAt),
       finishedAt: clock.at(endedAt),

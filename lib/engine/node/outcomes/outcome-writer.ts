@@ -53,14 +53,14 @@ async function store(sql: Sql, outcomes: Outcome[]): Promise<void> {
 /** The job fails, with none of what its handler made. */
 function unstorable({ jobId, claim, batch, attempt }: Outcome, cause: unknown): Outcome {
   const message = `The database refused this attempt's outcome: ${messageOf(cause).replace(/[^ -~]/g, "?")}`;
-  const { node = "", worker = null, startedAt = 0, finishedAt = 0 } = attempt ?? {};
+  const { node = "", release = "", worker = null, startedAt = 0, finishedAt = 0 } = attempt ?? {};
   const error = { name: "UnstorableOutcomeError", message };
   return {
     jobId,
     claim,
     batch,
     next: { kind: "finish", state: "failed" },
-    attempt: attempt && { outcome: "failed", node, worker, startedAt, finishedAt, error },
+    attempt: attempt && { outcome: "failed", node, release, worker, startedAt, finishedAt, error },
   };
 }
 

@@ -11,8 +11,9 @@ const ANSWER_MS = 12_000;
 
 /** What a node has been asked to do about one of its jobs. */
 export interface Command {
-  kind: "kill" | "interrupt" | "cancel" | "stack";
-  jobId: string;
+  kind: "kill" | "interrupt" | "cancel" | "stack" | "task-stack";
+  /** A job's id, or for `task-stack` a task's name. */
+  target: string;
   /** Who asked to stop the job, or the id of the stack request. */
   detail: string;
 }
@@ -25,11 +26,12 @@ interface StackRequest {
 /** Those that the node has yet to carry out. */
 export function readCommands(sql: Queryable, nodeId: string): Promise<Command[]> {
   return sql<Command[]>`
-    select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id as "jobId", stop_by as detail
+    select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id::text as target, stop_by as detail
     from signalbox.live_job
     where node_id = ${nodeId}::bigint and stop is not null
     union all
-    select 'stack', job_id, id::text from signalbox.stack_request
+    select case when task is null then 'stack' else 'task-stack' end, coalesce(task, job_id::text), id::text
+    from signalbox.stack_request
     where node_id = ${nodeId}::bigint and answered_at is null`;
 }
 
@@ -46,10 +48,23 @@ export async function askForStacks(
   return requests;
 }
 
+/** The same for whichever job of a task the node runs next, so for one that ends too soon to be asked for by its id. */
+export async function askForTaskStack(sql: Queryable, task: string, nodeId: string): Promise<string> {
+  const [{ id }] = await sql<[{ id: string }]>`
+    insert into signalbox.stack_request (task, node_id) values (${task}, ${nodeId}::bigint) returning id`;
+  await notify(sql, "commands");
+  return id;
+}
+
 /** The stack is null if the job has ended. */
-export async function answerStack(sql: Queryable, requestId: string, stack: Stack | null): Promise<void> {
+export async function answerStack(
+  sql: Queryable,
+  requestId: string,
+  { jobId, stack }: { jobId: string | null; stack: Stack | null },
+): Promise<void> {
   await sql`
-    update signalbox.stack_request set answered_at = now(), stack = ${stack && JSON.stringify(stack)}::text::json
+    update signalbox.stack_request
+    set answered_at = now(), job_id = ${jobId}::bigint, stack = ${stack && JSON.stringify(stack)}::text::json
     where id = ${requestId}::bigint`;
 }
 

@@ -85,6 +85,7 @@ async function runJobs(sql: Sql): Promise<number> {
   const ended = {
     outcome: "completed",
     node: "n",
+    release: "r1",
     worker: "w",
     startedAt: Date.now(),
     finishedAt: Date.now(),
@@ -95,7 +96,14 @@ async function runJobs(sql: Sql): Promise<number> {
     expect(await finishRuns(sql, [run])).toEqual([]);
   }
   const held = (await readUnknownClaims(sql, "1", "{}")).map(({ id, claim }) => ({ jobId: id, claim }));
-  const place = { node: "n", worker: "w", backend: "b", startedAt: Date.now(), finishedAt: Date.now() };
+  const place = {
+    node: "n",
+    release: "r1",
+    worker: "w",
+    backend: "b",
+    startedAt: Date.now(),
+    finishedAt: Date.now(),
+  };
   await markRunning(
     sql,
     held.map((each) => ({ ...each, ...place })),

@@ -18,7 +18,7 @@ async function finished(state, daysAgo) {
     insert into signalbox.attempt (job_id, number, task, outcome, node, started_at, finished_at)
     values (${jobId}, 1, ${`${state} ${daysAgo}`}, 'failed', 'n', now(), now())`;
   await makePartitions(sql, [at]);
-  const attempt = { outcome: state, node: "n", worker: "w", startedAt: at, finishedAt: at };
+  const attempt = { outcome: state, node: "n", release: "r1", worker: "w", startedAt: at, finishedAt: at };
   await finishJobs(sql, [{ jobId, claim: null, state, attempt }]);
 }
 const tasksIn = async (table) =>

@@ -19,7 +19,7 @@ export async function unpackRuns(tx: Queryable, ids: readonly string[]): Promise
     ticks.map(({ tick }) => tick.getTime()),
   );
   const columns = tx`id, finished_at, run_at, created_at, priority, attempts, state, task, queue, payload, tags, result, outcome,
-    node, worker, started_at, name, rule, depth`;
+    node, release, worker, started_at, name, rule, depth`;
   // A statement of its own, so that it sees what the last holder of the locks has taken out.
   await byIndex(
     tx,

@@ -6,7 +6,7 @@ import { sequence } from "../../../../db/fragments";
 import type { JobError } from "../../../model/jobs/evidence";
 import type { FinishedState } from "../../../model/states";
 import { isOwnedBy, owners, tellOwners, type EndedJob } from "../owners";
-import { counts, jsonOrNull, type Outcome } from "./outcome";
+import { counts, jsonOrNull, type EndedAttempt, type Outcome } from "./outcome";
 
 export interface Finish extends Pick<Outcome, "jobId" | "attempt" | "alone">, Pick<EndedJob, "spareRunning"> {
   /** Null for a job that no node holds. */
@@ -23,10 +23,13 @@ type Moved = Omit<EndedJob, "result" | "error"> & Pick<Finish, "claim">;
 const errorOf = (finish: Finish): JobError | undefined => finish.attempt?.error ?? finish.error;
 const resultOf = (finish: Finish): string | undefined => finish.attempt?.result ?? finish.result;
 
-/** An attempt on this node that completed its job, and left at most a result. Nearly every job ends so. */
-function isPlain(finish: Finish, node: string | null): boolean {
+type Where = Pick<EndedAttempt, "node" | "release"> | null | undefined;
+
+/** An attempt at this place that completed its job, and left at most a result. Nearly every job ends so. */
+function isPlain(finish: Finish, where: Where): boolean {
   const { attempt } = finish;
-  if (finish.state !== "completed" || attempt?.outcome !== "completed" || attempt.node !== node) return false;
+  if (finish.state !== "completed" || attempt?.outcome !== "completed") return false;
+  if (attempt.node !== where?.node || attempt.release !== where.release) return false;
   return (errorOf(finish) ?? attempt.stack ?? attempt.log ?? attempt.progress ?? attempt.rule) === undefined;
 }
 
@@ -34,9 +37,9 @@ function isPlain(finish: Finish, node: string | null): boolean {
  * A subquery with a row to each finish. Plain ones go last, so the columns that only the others need stop short, and
  * `unnest` pads them with nulls. With no others those columns are constants, which saves a sixth of the database's time.
  */
-function batchOf(sql: Queryable, finishes: readonly Finish[], node: string | null): postgres.Fragment {
+function batchOf(sql: Queryable, finishes: readonly Finish[], where: Where): postgres.Fragment {
   const [plain, others]: [Finish[], Finish[]] = [[], []];
-  for (const finish of finishes) (isPlain(finish, node) ? plain : others).push(finish);
+  for (const finish of finishes) (isPlain(finish, where) ? plain : others).push(finish);
   const all = others.concat(plain);
   // Small numbers are much quicker to write and to read.
   const baseMs = Math.floor(finishes[0]?.attempt?.startedAt ?? 0);
@@ -53,7 +56,7 @@ function batchOf(sql: Queryable, finishes: readonly Finish[], node: string | nul
     return sql`
       select *, ${base}, null::text as state, null::integer as counted, null::text as outcome, null::text as node,
         null::json as error, null::json as stack, null::json as log, null::json as progress, null::text as stop_by,
-        null::text as rule
+        null::text as rule, null::text as release
       from (select ${usual}) as usual`;
   }
   return sql`
@@ -61,6 +64,7 @@ function batchOf(sql: Queryable, finishes: readonly Finish[], node: string | nul
       unnest(${arrayText(others, (f) => Number(counts(f.attempt) || f.result !== undefined))}::text::integer[]) as counted,
       unnest(${arrayText(others, (f) => f.attempt?.outcome)}::text::text[]) as outcome,
       unnest(${arrayText(others, (f) => f.attempt?.node)}::text::text[]) as node,
+      unnest(${arrayText(others, (f) => f.attempt?.release)}::text::text[]) as release,
       unnest(${arrayText(others, (f) => jsonOrNull(errorOf(f)))}::text::json[]) as error,
       unnest(${arrayText(others, (f) => jsonOrNull(f.attempt?.stack))}::text::json[]) as stack,
       unnest(${arrayText(others, (f) => jsonOrNull(f.attempt?.log))}::text::json[]) as log,
@@ -78,14 +82,14 @@ function moveToHistory(
   finishes: readonly Finish[],
   { owned }: { owned: boolean },
 ): Promise<postgres.RowList<Moved[]>> {
-  const node = finishes[0]?.attempt?.node ?? null;
+  const where = finishes[0]?.attempt;
   const isOwned = isOwnedBy(sql, owners());
   const retentions = (owned ? owners() : []).flatMap((owner) =>
     owner.retention ? sql`when ${isOwnedBy(sql, [owner])} then ${owner.retention}::text` : [],
   );
   const columns = sql`id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload,
     result, error, outcome, node, worker, started_at, stack, log, progress, stop_by, name, key, rule, depth, delivery_id,
-    parent_id, rerun_of, tags`;
+    parent_id, rerun_of, tags, release`;
   const insert = sql`insert into signalbox.job_history (${columns}) select ${columns} from finished`;
   // A search finds a job by its error too.
   const noteErrors = sql`, noted as (
@@ -100,7 +104,7 @@ function moveToHistory(
     sql,
     sql<Moved[]>`
     with finished as (
-      delete from signalbox.live_job j using (${batchOf(sql, finishes, node)}) as f
+      delete from signalbox.live_job j using (${batchOf(sql, finishes, where)}) as f
       where j.id between f.id and f.id and j.claim is not distinct from f.claim ${owned ? sql`` : sql`and not ${isOwned}`}
       returning j.id, coalesce(to_timestamp((f.base_us + f.finished_us) / 1e6::float8), now()) as finished_at,
         j.run_at, j.created_at, j.priority, j.attempts + coalesce(f.counted, 1) as attempts,
@@ -108,7 +112,8 @@ function moveToHistory(
         coalesce(f.state, 'completed') as state, coalesce(j.first_task, j.task) as task,
         coalesce(j.first_queue, j.queue) as queue, j.payload, f.result, f.error,
         case when f.state is null then 'completed' else f.outcome end as outcome,
-        case when f.state is null then ${node}::text else f.node end as node, f.worker,
+        case when f.state is null then ${where?.node ?? null}::text else f.node end as node,
+        case when f.state is null then ${where?.release ?? null}::text else f.release end as release, f.worker,
         to_timestamp((f.base_us + f.started_us) / 1e6::float8) as started_at, f.stack, f.log,
         coalesce(f.progress, j.progress) as progress,
         case when f.state in ('killed', 'cancelled') then coalesce(f.stop_by, j.stop_by) end as stop_by,

@@ -3,7 +3,7 @@ import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import type { Run } from "./run";
 
-interface Row extends Pick<Run, "batch" | "claim" | "node" | "worker" | "tickMs"> {
+interface Row extends Pick<Run, "batch" | "claim" | "node" | "release" | "worker" | "tickMs"> {
   firstPlace: number;
   /** Literals: a multirange, and three arrays. */
   places: string;
@@ -27,7 +27,7 @@ function placesOf(times: readonly (number | null)[], firstPlace: number): string
 
 /** The runs have the same batch, claim, worker and tick. */
 function toRow(runs: readonly [Run, ...Run[]]): Row {
-  const [{ batch, claim, node, worker, tickMs }] = runs;
+  const [{ batch, claim, node, release, worker, tickMs }] = runs;
   const firstPlace = Math.min(...runs.map(({ places }) => Math.min(...places)));
   const count = Math.max(...runs.map(({ places }) => Math.max(...places))) - firstPlace + 1;
   const [started, finished] = [
@@ -53,6 +53,7 @@ function toRow(runs: readonly [Run, ...Run[]]): Row {
     batch,
     claim,
     node,
+    release,
     worker,
     tickMs,
     firstPlace,
@@ -77,12 +78,12 @@ export async function finishRuns(sql: Queryable, runs: readonly Run[]): Promise<
   const stored = await byIndex(
     sql,
     sql<{ key: string }[]>`
-    insert into signalbox.job_run (batch_id, claimed_at, queue, task, rule, first_id, last_id, block, node, worker, tick,
-      first_place, started, finished, results)
+    insert into signalbox.job_run (batch_id, claimed_at, queue, task, rule, first_id, last_id, block, node, release, worker,
+      tick, first_place, started, finished, results)
     select c.batch_id, c.claimed_at, c.queue, c.task, c.rule, c.first_id, c.last_id, signalbox.id_block(c.first_id), r.node,
-      r.worker, 'epoch'::timestamptz + r."tickMs" * interval '1 ms', r."firstPlace", r.started, r.finished, r.results
+      r.release, r.worker, 'epoch'::timestamptz + r."tickMs" * interval '1 ms', r."firstPlace", r.started, r.finished, r.results
     from jsonb_to_recordset(${JSON.stringify(parts.map(({ row }) => row))}::text::jsonb) as r (batch bigint, claim bigint,
-        node text, worker text, "tickMs" bigint, "firstPlace" integer, places int4multirange, started integer[],
+        node text, release text, worker text, "tickMs" bigint, "firstPlace" integer, places int4multirange, started integer[],
         finished integer[], results json[]),
       signalbox.close_places(r.batch, r.claim, r.places) as c
     returning batch_id || ' ' || first_place as key`,

@@ -6,6 +6,7 @@ import type { AttemptOutcome } from "../../../model/states";
 export interface EndedAttempt {
   outcome: AttemptOutcome;
   node: string;
+  release: string;
   worker: string | null;
   startedAt: number;
   finishedAt: number;

@@ -14,16 +14,17 @@ async function recordAttempts(sql: Queryable, outcomes: readonly Requeue[]): Pro
   await byIndex(
     sql,
     sql`
-    insert into signalbox.attempt (job_id, number, task, outcome, node, worker, started_at, finished_at, error, stack, log)
-    select j.id, j.attempts + 1, j.task, a.outcome, a.node, a.worker, to_timestamp(a.started_ms / 1000),
+    insert into signalbox.attempt (job_id, number, task, outcome, node, release, worker, started_at, finished_at, error,
+      stack, log)
+    select j.id, j.attempts + 1, j.task, a.outcome, a.node, a.release, a.worker, to_timestamp(a.started_ms / 1000),
       to_timestamp(a.finished_ms / 1000), a.error::json, a.stack::json, a.log::json
     from unnest(
       ${ended.map((a) => a.jobId)}::bigint[], ${ended.map((a) => a.outcome)}::text[],
-      ${ended.map((a) => a.node)}::text[], ${ended.map((a) => a.worker)}::text[],
+      ${ended.map((a) => a.node)}::text[], ${ended.map((a) => a.release)}::text[], ${ended.map((a) => a.worker)}::text[],
       ${ended.map((a) => a.startedAt)}::float8[], ${ended.map((a) => a.finishedAt)}::float8[],
       ${ended.map((a) => jsonOrNull(a.error))}::text[], ${ended.map((a) => jsonOrNull(a.stack))}::text[],
       ${ended.map((a) => jsonOrNull(a.log))}::text[]
-    ) as a (job_id, outcome, node, worker, started_ms, finished_ms, error, stack, log)
+    ) as a (job_id, outcome, node, release, worker, started_ms, finished_ms, error, stack, log)
     join signalbox.live_job j on j.id between a.job_id and a.job_id`,
   );
 }

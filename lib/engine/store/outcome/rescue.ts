@@ -38,7 +38,9 @@ export interface Rescue {
   jobIds: string[];
 }
 
-async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Promise<string[]> {
+type LostNode = { id: string; name: string; release: string };
+
+async function rescueJobs(tx: Queryable, node: LostNode): Promise<string[]> {
   await unbatchJobs(tx, { nodeId: node.id });
   const jobs = await tx<LostJob[]>`
     select id, claim, task, losses, failures, state = 'running' as running, worker, log, now(),
@@ -60,6 +62,7 @@ async function rescueJobs(tx: Queryable, node: { id: string; name: string }): Pr
       attempt: {
         outcome: "lost",
         node: node.name,
+        release: node.release,
         worker: job.worker,
         startedAt: job.startedAt.getTime(),
         finishedAt: job.now.getTime(),
@@ -91,12 +94,12 @@ export function readLeases(sql: Queryable, ownId: string, usualMs: number): Prom
  */
 export function rescueNode(sql: Queryable, { id, renewal }: NodeLease): Promise<Rescue | undefined> {
   return transaction(sql, async (tx) => {
-    const [node] = await tx<{ id: string; name: string }[]>`
+    const [node] = await tx<LostNode[]>`
       update signalbox.node n set state = 'lost', lease_until = least(lease_until, now())
       where id = (select id from signalbox.node
           where id = ${id}::bigint and extract(epoch from lease_until) = ${renewal}::numeric for update skip locked)
         and (state <> 'lost' or ${holdsJobs(tx)})
-      returning id, name`;
+      returning id, name, coalesce(release, code_version) as release`;
     if (!node) return undefined;
     await endBackends(tx, nodeBackend(node.id));
     // Should it be running after all, it looks at once for what it has lost.

@@ -21,6 +21,7 @@ const tickOf = ({ finishedAt }: EndedAttempt): number => Math.floor(finishedAt /
 /** The outcomes of some jobs of a batch, which one worker has completed within one tick. They keep no object each. */
 export class Run {
   readonly node: string;
+  readonly release: string;
   readonly worker: string | null;
   /** Milliseconds since 1970. The jobs' times are microseconds past it. */
   readonly tickMs: number;
@@ -35,7 +36,12 @@ export class Run {
     readonly claim: string,
     first: EndedAttempt,
   ) {
-    [this.node, this.worker, this.tickMs] = [first.node, first.worker, tickOf(first)];
+    [this.node, this.release, this.worker, this.tickMs] = [
+      first.node,
+      first.release,
+      first.worker,
+      tickOf(first),
+    ];
   }
 
   takes(batch: string, claim: string, attempt: EndedAttempt): boolean {
@@ -53,13 +59,14 @@ export class Run {
 
   /** The same outcomes, to be stored one by one. */
   toOutcomes(): Outcome[] {
-    const { batch, claim, node, worker } = this;
+    const { batch, claim, node, release, worker } = this;
     const ms = (micros = 0): number => this.tickMs + micros / 1000;
     return this.ids.map((jobId, at) => {
       const [startedAt, finishedAt] = [ms(this.started[at]), ms(this.finished[at])];
       const attempt = {
         outcome: "completed",
         node,
+        release,
         worker,
         startedAt,
         finishedAt,

@@ -38,6 +38,7 @@ const OF_RUN = fieldsFrom({
   outcome: "'completed'::text",
   attempts: "1",
   node: "part.node",
+  release: "part.release",
   worker: "part.worker",
   startedAt: "part.tick + job.started * interval '1 microsecond'",
   finishedAt: "part.tick + job.finished * interval '1 microsecond'",

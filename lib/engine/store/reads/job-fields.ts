@@ -53,10 +53,12 @@ const OF_LIVE_JOB = {
   itemStage: "null::smallint",
 };
 
-/** `node` names the one that holds the job, or that ended it. */
+/** `node` and `release` are of the node that holds the job, or that ended it. */
 const OF_FINISHED_JOB = {
   finishedAt: "null::timestamptz",
   node: "case when node_id is not null then (select name from signalbox.node n where n.id = node_id) end",
+  release:
+    "case when node_id is not null then (select coalesce(n.release, n.code_version) from signalbox.node n where n.id = node_id) end",
   outcome: "null::text",
   result: "null::json",
   error: "null::json",

@@ -33,12 +33,12 @@ const AS_STORED = [
 
 type AttemptRow = Pick<
   JobFields,
-  "task" | "node" | "worker" | "finishedAt" | "outcome" | "error" | "stack" | "log"
+  "task" | "node" | "release" | "worker" | "finishedAt" | "outcome" | "error" | "stack" | "log"
 > & { number: number; startedAt: Date };
 
 function toAttempt(row: AttemptRow): Attempt {
   return {
-    ...pick(row, ["number", "task", "worker", "outcome", "error", "stack"]),
+    ...pick(row, ["number", "task", "release", "worker", "outcome", "error", "stack"]),
     node: row.node ?? "",
     startedAt: row.startedAt.toISOString(),
     finishedAt: row.finishedAt?.toISOString() ?? null,
@@ -49,7 +49,7 @@ function toAttempt(row: AttemptRow): Attempt {
 
 function readEarlierAttempts(sql: Queryable, jobId: string): Promise<AttemptRow[]> {
   return sql<AttemptRow[]>`
-    select number, task, node, worker, started_at as "startedAt", finished_at as "finishedAt", outcome, error, stack,
+    select number, task, node, release, worker, started_at as "startedAt", finished_at as "finishedAt", outcome, error, stack,
       case when row_number() over (order by id desc) <= ${LOGS_OF_LATEST}::integer then log end as log
     from (${selectAttempts(sql, { jobId, limit: LATEST_ATTEMPTS })}) earlier order by id`;
 }

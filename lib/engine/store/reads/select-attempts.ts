@@ -17,7 +17,7 @@ export interface AttemptQuery {
  */
 export function selectAttempts(sql: Queryable, { jobId, task, outcome, limit }: AttemptQuery): Fragment {
   return sql`
-    select id, job_id, number, task, outcome, node, worker, started_at, finished_at, error, stack, log
+    select id, job_id, number, task, outcome, node, release, worker, started_at, finished_at, error, stack, log
     from signalbox.attempt
     where ${allOf(sql, [
       jobId && sql`job_id = ${jobId}::int8`,

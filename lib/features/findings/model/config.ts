@@ -28,6 +28,13 @@ export const findingSettingsSchema = strictObject({
   herdSize: wholeNumber(10, 10_000_000).default(500),
   /** Left out, it is 10 s, or a little more than the config's `events` allow. */
   laggingAfter: threshold,
+  /** How old a run must be to count as usual. */
+  usualAfter: durationMs("100ms", "7d").prefault("1h"),
+  /** The span over which a trend is judged. */
+  trendWindow: durationMs("100ms", "1d").prefault("10m"),
+  /** A task is slower than usual when its jobs take this many times as long, and this much more. */
+  slowerBy: z.number().min(1.5).max(1000).default(3),
+  slowerAtLeast: durationMs(1, "1d").prefault("25ms"),
   vacuumBlockedAfter: durationMs("100ms", "365d").prefault("5m"),
   storageLimitMb: wholeNumber(1, 1_000_000_000).default(51_200),
 });

@@ -111,7 +111,8 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
     failedJobs > 0
       ? `${lost} ${failedJobs === 1 ? "has" : "have"} failed for good.`
       : "Its jobs are being retried.",
-    deploy && `It began after the deploy of ${formatDuration(now - deploy.at.getTime())} ago.`,
+    deploy &&
+      `It began after the deploy of release ${deploy.release}, ${formatDuration(now - deploy.at.getTime())} ago.`,
   ];
   const history = consoleUrl("/history", { query: { [subject.type]: subject.name, state: "failed", from } });
   return {
@@ -126,7 +127,7 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
         { label: "Failed attempts", value: sumOf(runs, ({ total }) => total) },
         { label: "Failed for good", value: failedJobs, href: history },
         deploy && { label: "Deployed", value: deploy.at.toISOString(), format: "time" },
-        deploy && { label: "Code version", value: deploy.codeVersion, format: "code" },
+        deploy && { label: "Release", value: deploy.release, format: "code" },
       ]),
       links: [{ label: "Failed jobs", href: history }],
       code: error?.code,

@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
+import { RUNS_DEPLOY, type Deploy } from "../../../config/deploys";
 import { SEND_TASK } from "../../../model/config/config";
 import { WRITE_TASK } from "../../../model/sync";
 
@@ -30,7 +31,7 @@ export function readTaskAttempts(
   leastFailures: number,
 ): Promise<TaskAttempts[]> {
   return sql<TaskAttempts[]>`
-    with latest as (select at, code_version from signalbox.deploy order by id desc limit 1),
+    with latest as (select * from signalbox.deploy order by id desc limit 1),
     stats as not materialized (
       select * from signalbox.task_stat
       where at > now() - ${windowMs}::float8 * interval '1 ms' - interval '10 seconds'),
@@ -43,7 +44,7 @@ export function readTaskAttempts(
       select task, rule, at, bool_or(queue = '') as sync, sum(completed) as completed, sum(failed) as failed
       from stats join troubled using (task, rule)
       where exists (select from troubled) and completed + failed > 0
-        and (at >= (select at from latest) or node_id in (select n.id from signalbox.node n join latest using (code_version)))
+        and (at >= (select at from latest) or node_id in (select n.id from signalbox.node n join latest d on ${sql.unsafe(RUNS_DEPLOY)}))
       group by 1, 2, 3) buckets
     group by 1, 2`;
 }
@@ -68,13 +69,13 @@ export async function readSuspectDeploy(
   sql: Queryable,
   task: string,
   failingSince: number,
-): Promise<{ at: Date; codeVersion: string } | undefined> {
-  const [deploy] = await sql<{ at: Date; codeVersion: string }[]>`
-    select at, code_version as "codeVersion" from (select * from signalbox.deploy order by id desc limit 1) d
+): Promise<Omit<Deploy, "first"> | undefined> {
+  const [deploy] = await sql<Omit<Deploy, "first">[]>`
+    select at, coalesce(release, code_version) as release from (select * from signalbox.deploy order by id desc limit 1) d
     where at > ${new Date(failingSince)}::timestamptz - interval '1 hour'
       and exists (select from signalbox.deploy where id < d.id)
       and (select coalesce(sum(failed) * 4 <= sum(completed), true) from signalbox.task_stat
            where task = ${task} and at between d.at - interval '10 minutes' and d.at
-             and node_id not in (select id from signalbox.node where code_version = d.code_version))`;
+             and node_id not in (select id from signalbox.node n where ${sql.unsafe(RUNS_DEPLOY)}))`;
   return deploy;
 }

@@ -38,7 +38,7 @@ export const rangeJobsSchema = z.object({ href: z.string().nullable() });
 export type RangeJobs = z.infer<typeof rangeJobsSchema>;
 
 /** Null where no attempt ended. */
-const percentilesSchema = z.object({
+export const percentilesSchema = z.object({
   p50Ms: z.number().nullable(),
   p95Ms: z.number().nullable(),
   p99Ms: z.number().nullable(),
@@ -55,7 +55,7 @@ const attemptsShape = {
   duration: percentilesSchema,
 };
 
-const taskFiguresSchema = z.object({
+export const taskFiguresSchema = z.object({
   task: z.string(),
   ...attemptsShape,
   perMinute: z.number(),
@@ -80,7 +80,7 @@ const workerHolderSchema = z.object({
 export type WorkerHolder = z.infer<typeof workerHolderSchema>;
 
 /** The range that was asked for, widened to whole steps. */
-const stepsShape = { from: timeSchema, to: timeSchema, stepMs: z.number() };
+export const stepsShape = { from: timeSchema, to: timeSchema, stepMs: z.number() };
 
 /** GET /look-back. `holders` and `tasks` have the most worker time first. */
 export const lookBackSchema = z.object({
@@ -109,7 +109,7 @@ const markerSchema = z.discriminatedUnion("type", [
     severity: z.enum(SEVERITIES),
     summary: z.string(),
   }),
-  z.object({ type: z.literal("deploy"), ...markerShape, codeVersion: z.string() }),
+  z.object({ type: z.literal("deploy"), ...markerShape, codeVersion: z.string(), release: z.string() }),
   z.object({
     type: z.literal("action"),
     ...markerShape,

@@ -10,12 +10,12 @@ function busyWorkers(node: NodeView): string {
 }
 
 function nodeRow(node: NodeView): (string | number)[] {
-  const { name, host, codeVersion, startedAt, lostAt, queueLength, totalJobs } = node;
+  const { name, host, release, startedAt, lostAt, queueLength, totalJobs } = node;
   return [
     name,
     lostAt ? `lost ${since(lostAt)} ago` : shownState(node),
     host,
-    codeVersion,
+    release,
     lostAt ? "-" : since(startedAt),
     lostAt ? "-" : busyWorkers(node),
     queueLength,
@@ -24,7 +24,7 @@ function nodeRow(node: NodeView): (string | number)[] {
 }
 
 export function nodeTable(nodes: readonly NodeView[]): string[] {
-  const heading = ["NODE", "STATE", "HOST", "CODE", "UP", "BUSY WORKERS", "WAITING", "JOBS RUN"];
+  const heading = ["NODE", "STATE", "HOST", "RELEASE", "UP", "BUSY WORKERS", "WAITING", "JOBS RUN"];
   return table([heading, ...nodes.map(nodeRow)]);
 }
 

@@ -13,6 +13,8 @@ export const nodeSchema = z.object({
   pid: z.number(),
   version: z.string(),
   codeVersion: z.string(),
+  /** Its config's `release`, or else its code version. */
+  release: z.string(),
   state: z.enum(NODE_STATES),
   /** Its own name for its environment. */
   environment: z.string().nullable(),

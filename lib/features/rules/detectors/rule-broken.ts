@@ -1,3 +1,4 @@
+import { RUNS_DEPLOY } from "../../../config/deploys";
 import { consoleUrl } from "../../../model/api/url";
 import { compact } from "../../../model/lists";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
@@ -107,7 +108,7 @@ export const ruleBroken: Detector = {
         exists (
           select from signalbox.node n, (select * from signalbox.deploy order by id desc limit 1) d
           where n.lease_until > now()
-            and (n.code_version = d.code_version or d.at < now() - ${DEPLOY_TAKES_MS}::int * interval '1 ms')) as deployed
+            and (${pass.sql.unsafe(RUNS_DEPLOY)} or d.at < now() - ${DEPLOY_TAKES_MS}::int * interval '1 ms')) as deployed
       from signalbox.rule order by name`;
     if (rules.length === 0) return [];
     const names = rules.map(({ name }) => name);

@@ -3,6 +3,7 @@ import { transaction, type Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
+import { RUNS_DEPLOY } from "../../../config/deploys";
 import { nextOccurrence, type Schedule } from "../model/cron/cron";
 
 /** After this long on no node, a schedule no longer falls due: if it comes back, it has nothing to catch up on. */
@@ -19,7 +20,7 @@ export const IS_DROPPED = `(subscription.declared and not exists (
       n.declares -> 'schedules' ? subscription.name, subscription.declared_at > now() - interval '${UNDECLARED_FOR_MS} ms'))
   and (subscription.dropped_at is not null or exists (
     select from signalbox.node n, (select * from signalbox.deploy order by id desc limit 1) d
-    where n.lease_until > now() and (n.code_version = d.code_version or d.at < now() - interval '${DEPLOY_TAKES_MS} ms'))))`;
+    where n.lease_until > now() and (${RUNS_DEPLOY} or d.at < now() - interval '${DEPLOY_TAKES_MS} ms'))))`;
 
 /** Writes the audit row of each schedule that has left the config, once. */
 export async function noteDroppedSchedules(sql: Queryable): Promise<void> {
