@@ -44,6 +44,7 @@ const FLAGS = [
   { label: "--rate-limit (starts)", names: ["rateLimit.max"] },
   { label: "--rate-limit (span)", names: ["rateLimit.per"] },
   { label: "--max-running", names: ["maxRunning"] },
+  { label: "--max-growth-mb", names: ["maxGrowthMb"] },
   ...["prefetch", "concurrency", "burst", "io"].map((name) => ({ label: `--${name}`, names: [name] })),
 ];
 

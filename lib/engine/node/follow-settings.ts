@@ -17,6 +17,8 @@ export function followSettings({ sql, log, controls, activity, supervisor }: Nod
     // Prefetched jobs were handed out under the old settings.
     for (const worker of supervisor.workers) {
       void worker.takeBack();
+      const grown = worker.memory.pastMaxGrowth(controls.settings);
+      if (grown) worker.replace(grown);
       if (controls.runState === "draining") worker.retire();
     }
     if (controls.restartAt !== restartAt && controls.restartAt !== undefined) {

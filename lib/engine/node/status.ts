@@ -30,6 +30,8 @@ function workerStatus(place: Place, worker: Worker | undefined, clock: DatabaseC
     burst: place.burst,
     state: !worker ? "cold" : longest ? "busy" : worker.ready ? "idle" : "starting",
     pid: worker?.pid ?? null,
+    memoryBytes: worker?.memory.usage?.rssBytes ?? null,
+    cpu: worker?.memory.usage?.cpu ?? null,
     job: longest
       ? {
           ...describe(longest.job),

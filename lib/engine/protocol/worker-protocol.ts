@@ -135,10 +135,31 @@ export interface LateFaultMessage {
   unfit?: boolean;
 }
 
+/** Where the time of a task's attempts has gone since the last such report. */
+export interface TimeSpent extends Pick<JobOrder, "task" | "queue" | "rule"> {
+  /** Microseconds, by the parts of lib/model/time-parts.ts. */
+  parts: [part: string, micros: number][];
+}
+
+/** What a worker keeps once its garbage is collected. */
+export interface MemoryCheck {
+  at: number;
+  /** On the heap and in Buffers. */
+  heldBytes: number;
+  rssBytes: number;
+  /** Those that have ended since the last check. An empty name stands for the tasks that there was no room for. */
+  jobs: [task: string, count: number][];
+}
+
+/** A worker is replaced once it keeps this much of the room between its size at the start and its limit. */
+export const SWOLLEN_SHARE = 0.75;
+
 export type WorkerMessage =
   | { type: "ready"; rssMb: number }
   /** Its size between jobs has changed, most of all by those of `task`. Once swollen, it starts no more. */
   | { type: "grown"; rssMb: number; task: string; swollen: boolean }
+  | { type: "checked"; check: MemoryCheck }
+  | { type: "spent"; tasks: TimeSpent[] }
   | LateFaultMessage
   /** With `jobsPerWorker`: the event loop is turning, and has received the jobs up to `seq`. */
   | { type: "received"; seq: number }
@@ -197,4 +218,5 @@ export type WatchdogMessage =
   | { type: "revoked"; request: number; from: number }
   /** Null if the job is not running. */
   | { type: "stack"; request: number; stack: RawStack | null }
-  | { type: "memory"; rssMb: number };
+  /** Sent when either has changed, and for as long as it is past its limit. `cpu` is a share of a core. */
+  | { type: "usage"; rssBytes: number; cpu: number };

@@ -44,7 +44,7 @@ export class Attempt {
     private readonly parts: AttemptParts,
   ) {
     const { seq, id: jobId, task, attempt } = order;
-    this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0 };
+    this.origin = { seq, jobId, task, attempt, ended: false, lateFaults: 0, stopwatch: undefined };
     this.context = Context.of(this);
   }
 

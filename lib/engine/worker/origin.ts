@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Stopwatch } from "./usage/stopwatch";
 
 /** The attempt that started a piece of code. Timers and sockets keep it for as long as they live, so it is small. */
 export interface Origin {
@@ -9,6 +10,8 @@ export interface Origin {
   /** Its handler has returned or thrown. */
   ended: boolean;
   lateFaults: number;
+  /** Set while it runs, if it is among those that are timed. */
+  stopwatch: Stopwatch | undefined;
 }
 
 const storage = new AsyncLocalStorage<Origin | undefined>();

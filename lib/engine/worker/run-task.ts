@@ -18,7 +18,7 @@ import type { EndTurn } from "./end-turn";
 import { enqueuesUnsent } from "./enqueue-on-demand";
 import type { Around } from "./worker-part";
 
-export type Handler = Pick<AnyTask, "payload" | "run">;
+export type Handler = Pick<AnyTask, "payload" | "run" | "timeout">;
 
 const LONGEST_RETRY_AFTER_MS = 30 * 86_400_000;
 

@@ -14,13 +14,15 @@ import { Connections } from "./connections";
 import { Context } from "./context";
 import type { EndTurn } from "./end-turn";
 import { Faults } from "./faults";
-import { Growth } from "./growth";
 import { Runner } from "./runner";
 import { mapStacksOnDemand } from "./stacks/source-maps";
 import { startWatchdog } from "./stacks/start-watchdog";
 import { StartGate } from "./start-gate";
 import { tellNode } from "./tell-node";
 import type { AttemptTracing } from "./trace-attempts";
+import { Growth } from "./usage/growth";
+import { TimeSampler } from "./usage/time-sampler";
+import { watchHttp } from "./usage/watch-http";
 import { aroundAll, type WorkerContext } from "./worker-part";
 
 /** What a worker needs of the user's config at its start. The node has checked it, so it is taken as written. */
@@ -62,7 +64,9 @@ export function runWorker(
       (endTurn ??= import("./end-turn").then(({ createEndTurn }) =>
         createEndTurn([...handlers.keys()], features),
       ));
-    const parts = { setup, connections };
+    const times = new TimeSampler(setup.jobsPerWorker > 1);
+    watchHttp();
+    const parts = { setup, connections, times };
     let context: Promise<WorkerContext> | undefined;
     const loadContext = (): Promise<WorkerContext> =>
       (context ??= loadParser().then(({ parseConfig }) => ({ ...parts, config: parseConfig(config) })));
@@ -82,6 +86,7 @@ export function runWorker(
       connections,
       gate,
       growth,
+      times,
     });
     watch(runner);
     if (setup.jobsPerWorker === 1) captureConsole(runner);

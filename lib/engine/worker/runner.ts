@@ -1,14 +1,17 @@
+import { parseDuration } from "../../model/duration";
 import { monotonic } from "../../runtime/clock";
 import type { Ending, JobOrder, WorkerSetup } from "../protocol/worker-protocol";
 import { Attempt, type AttemptParts } from "./attempt";
 import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
-import type { Growth } from "./growth";
 import { currentOrigin, runAs } from "./origin";
 import { runTask, type Handler } from "./run-task";
 import { slotName } from "./stacks/frames";
 import type { StartGate } from "./start-gate";
 import { tellDone, tellNode } from "./tell-node";
+import type { Growth } from "./usage/growth";
+import { MemoryChecks } from "./usage/memory-checks";
+import type { TimeSampler } from "./usage/time-sampler";
 import type { Around } from "./worker-part";
 
 type Slot = (work: () => Promise<Ending>) => Promise<Ending>;
@@ -23,6 +26,7 @@ export interface RunnerParts {
   connections: Connections;
   gate: StartGate;
   growth: Growth;
+  times: TimeSampler;
 }
 
 /** Runs the jobs that the node sends: in turn, or with `jobsPerWorker` that many at once. */
@@ -38,11 +42,13 @@ export class Runner {
   private readonly freeSlots: number[] = [];
   /** For each job whose handler has ended and whose connections are being reset: what reports it at once. */
   private readonly closing = new Map<number, () => void>();
+  private readonly checks: MemoryChecks;
   private halted = false;
   private lastSeq = -1;
   private mayJournal = false;
 
   constructor(private readonly parts: RunnerParts) {
+    this.checks = new MemoryChecks(parts.growth, parts.setup.jobsPerWorker > 1);
     this.shared = {
       connections: parts.connections,
       backend: parts.setup.backend,
@@ -118,7 +124,16 @@ export class Runner {
     return this.slots.push(Object.defineProperty(slot, "name", { value: slotName(this.slots.length) })) - 1;
   }
 
+  private checkMemory(next: JobOrder): void {
+    const timeoutOf = ({ task }: JobOrder): number => parseDuration(this.handlerOf(task).timeout) ?? Infinity;
+    const check = this.checks.check(() =>
+      Math.min(timeoutOf(next), ...this.attempts.map(({ order }) => timeoutOf(order))),
+    );
+    if (check) tellNode({ type: "checked", check });
+  }
+
   private async run(order: JobOrder): Promise<void> {
+    if (this.checks.isDue) this.checkMemory(order);
     const attempt = new Attempt(order, this.freeSlots.pop() ?? this.newSlot(), this.shared);
     const inSlot = this.slots[attempt.slot] as Slot;
     this.running[attempt.slot] = attempt;
@@ -128,11 +143,14 @@ export class Runner {
         () => this.running[attempt.slot] === attempt && tellNode({ type: "started", seq: order.seq }),
       );
     const from = monotonic();
-    const ending = await runAs(attempt.origin, () =>
+    this.parts.times.starting(order, attempt.origin, from);
+    const running = runAs(attempt.origin, () =>
       inSlot(() =>
         (this.parts.runTask ?? runTask)(this.handlerOf(order.task), order, attempt.context, this.parts),
       ),
     );
+    this.parts.times.started(order, from);
+    const ending = await running;
     attempt.origin.ended = true;
     // Hearing nothing, the node ends this process, and with it the queries that the handler has abandoned.
     if (attempt.aborted && attempt.mayHoldLocks) return attempt.end();
@@ -149,6 +167,8 @@ export class Runner {
     attempt.end();
     this.running[attempt.slot] = undefined;
     this.freeSlots.push(attempt.slot);
+    this.parts.times.ended(attempt.order, attempt.origin, to - from);
+    this.checks.afterJob(task);
     const grown = this.parts.growth.afterJob(task, to);
     if (grown?.swollen) this.startNoMore();
     if (grown) tellNode(grown);

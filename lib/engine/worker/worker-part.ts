@@ -4,6 +4,7 @@ import type { JobContext, TurnRequest } from "../../model/jobs/task";
 import type { Turn } from "../../model/jobs/turn";
 import type { JobOrder, WorkerSetup } from "../protocol/worker-protocol";
 import type { Connections } from "./connections";
+import type { TimeSampler } from "./usage/time-sampler";
 
 declare module "../../runtime/feature" {
   interface FeatureParts {
@@ -16,6 +17,7 @@ export interface WorkerContext {
   config: Config;
   setup: WorkerSetup;
   connections: Connections;
+  times: Pick<TimeSampler, "timeAs">;
 }
 
 /** `run` checks the payload and calls the task's own handler. */

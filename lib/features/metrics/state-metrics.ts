@@ -47,7 +47,14 @@ export async function readGauges(
     queue,
     ...summarise(backlog.filter((part) => labels.of("queue", part.queue) === queue)),
   }));
-  const workers = nodes.flatMap((node) => (node.state === "lost" ? [] : node.status.workers));
+  const live = nodes.filter(({ state }) => state !== "lost");
+  const workers = live.flatMap(({ status }) => status.workers);
+  const byWorker = (figure: "memoryBytes" | "cpu"): Sample[] =>
+    live.flatMap(({ name: node, status }) =>
+      status.workers.flatMap(({ name: worker, pool, [figure]: value }): Sample[] =>
+        typeof value === "number" ? [[{ node, pool: labels.of("pool", pool), worker }, value]] : [],
+      ),
+    );
   const muted = findings.filter((each) => each.mutedUntil);
   const byKind = (some: typeof findings): Sample[] => [
     ...zeros({ kind: FINDING_KINDS, severity: SEVERITIES }),
@@ -89,6 +96,16 @@ export async function readGauges(
       ...zeros({ pool: labels.named("pool"), state: workerStatusSchema.shape.state.options }),
       ...workers.map(({ pool, state }): Sample => [{ pool: labels.of("pool", pool), state }, 1]),
     ]),
+    gauge(
+      "worker_memory_bytes",
+      "The resident memory of each worker that has a process.",
+      byWorker("memoryBytes"),
+    ),
+    gauge(
+      "worker_cpu_cores",
+      "The share of a core that each worker used over its last second.",
+      byWorker("cpu"),
+    ),
     gauge("findings_open", "Open findings, the muted ones included.", byKind(findings)),
     gauge("findings_muted", "Open findings that are muted.", byKind(muted)),
     gauge(

@@ -10,7 +10,7 @@ const loadRunWrite = (): NonNullable<typeof loaded> => (loaded ??= import("./tra
 
 export const worker: WorkerPart = {
   tasks: {
-    async [WRITE_TASK]({ id, seq, payload }, ctx, { config, connections }) {
+    async [WRITE_TASK]({ id, seq, payload }, ctx, { config, connections, times }) {
       // Only the foreground pool's workers ever load it.
       const { runWrite } = await loadRunWrite();
       const client = new JobSql(connections.forForeground(), id);
@@ -20,6 +20,7 @@ export const worker: WorkerPart = {
           ctx,
           announce: ({ name, task }, phase) =>
             tellNode({ type: "rule", seq, rule: name, task, phase, at: monotonic() }),
+          timed: ({ name, task }, run) => times.timeAs({ task, queue: "", rule: name }, run),
         });
       } finally {
         await client.end();

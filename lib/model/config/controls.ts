@@ -4,7 +4,7 @@ import type { Prefetch, RateLimit } from "./settings";
 /** The settings of the config that an operator can override while nodes run. */
 export const CONTROLS = {
   queue: ["prefetch", "concurrency", "rateLimit"],
-  task: ["concurrency", "rateLimit", "io"],
+  task: ["concurrency", "rateLimit", "io", "maxGrowthMb"],
   pool: ["workers", "burst"],
   engine: ["maxRunning"],
 } as const;
@@ -16,7 +16,7 @@ export type Control = (typeof CONTROLS)[ControlKind][number];
 export type ControlValue = Prefetch | RateLimit | boolean | null;
 
 export function isLimit(setting: Control): boolean {
-  return setting === "concurrency" || setting === "rateLimit" || setting === "maxRunning";
+  return ["concurrency", "rateLimit", "maxRunning", "maxGrowthMb"].includes(setting);
 }
 
 const DURATIONS = ["samplingInterval", "maxFlushInterval", "stagingInterval", "retryWait"];

@@ -32,6 +32,8 @@ const limitsShape = { concurrency: concurrencySchema.nullish(), rateLimit: rateL
 
 export const flagSchema = z.boolean({ error: "expected true or false" });
 
+export const maxGrowthSchema = wholeNumber(64, 1_048_576);
+
 export const taskSettingsShape = {
   ...limitsShape,
   /** With it, `concurrency` holds for each value at this path in the payload, and those values take turns. */
@@ -45,6 +47,8 @@ export const taskSettingsShape = {
   timeout: durationMs(1, "365d").default(30 * 60_000),
   backoff: backoffSchema.prefault({}),
   io: flagSchema.optional(),
+  /** A worker that has run the task is replaced between jobs, once it keeps this many MiB more than at its start. */
+  maxGrowthMb: maxGrowthSchema.nullish(),
   coordinator: flagSchema.optional(),
   lightweight: flagSchema.optional(),
 };

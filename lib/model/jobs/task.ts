@@ -136,6 +136,8 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   rateLimit?: { max: number; per: Duration };
   /** For a handler that mostly waits, as on a request. Its jobs share a process with hundreds of others. */
   io?: boolean;
+  /** For a handler that leaks: a worker that has run it is replaced once it has grown by this many MiB. */
+  maxGrowthMb?: number;
   /** Runs in the `coordinator` pool, so that a fan-out can start while work items fill the others. */
   coordinator?: boolean;
   /** Runs in the `lightweight` pool while that has workers. */

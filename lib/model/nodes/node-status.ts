@@ -31,6 +31,9 @@ export const workerStatusSchema = z.object({
   /** `cold`: a place in the pool with no process yet, since workers start on demand. */
   state: z.enum(["cold", "starting", "idle", "busy"]),
   pid: z.number().nullable(),
+  /** Its resident memory, and the share of a core that it used over the last second. Null until it has started. */
+  memoryBytes: z.number().nullable(),
+  cpu: z.number().nullable(),
   /** The longest-running job. */
   job: heldJobSchema.extend({ startedAt: timeSchema }).nullable(),
   /** Above 1 only in a pool with `jobsPerWorker`. */

@@ -1,16 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { groupBy } from "../../../model/group-by";
 import type { Stack } from "../../../model/jobs/evidence";
 import { monotonic } from "../../../runtime/clock";
 import type { Supervisor } from "./supervisor";
 
 /** How long a node waits for a job of the task to run. */
 const TASK_WAIT_MS = 20_000;
-const LOOK_EVERY_MS = 25;
+const SAMPLES = 5;
+const ENOUGH_MS = 5000;
+const LONGEST_GAP_MS = 400;
 
 /** The stack is null if the job has ended, and both are if none ran. */
 interface Found {
   jobId: string | null;
   stack: Stack | null;
+}
+
+/** A loop is caught on any of its lines. */
+function placeOf({ mode, frames }: Stack): string {
+  const frame = frames.find(({ user }) => user);
+  return JSON.stringify([mode, frame?.file, mode === "spinning" ? frame?.function : frame?.line]);
 }
 
 /** Takes the stacks that consoles and detectors ask for. */
@@ -29,17 +38,18 @@ export class LiveStacks {
     return { jobId, stack: (await stack) ?? null };
   }
 
-  /** At a chance moment in one of the task's jobs, so that the line which takes most of the time is found most often. */
+  /** Of a few stacks taken at chance moments of the task's jobs, one at the commonest place: where most time goes. */
   async ofTask(task: string): Promise<Found> {
-    for (const until = monotonic() + TASK_WAIT_MS; monotonic() < until;) {
+    const taken: { jobId: string; stack: Stack }[] = [];
+    const from = monotonic();
+    while (taken.length < SAMPLES && monotonic() - from < (taken.length > 0 ? ENOUGH_MS : TASK_WAIT_MS)) {
+      // A steady pace might keep in step with the jobs, or find each at its start.
+      await sleep(LONGEST_GAP_MS * Math.random() ** 2, undefined, { ref: false });
       const jobId = this.anyJobOf(task);
-      const found = jobId && (await this.ofJob(jobId));
-      if (found && found.stack) return found;
-      // The first look at a job that has only just come would always find it at its start.
-      const waitMs = jobId ? LOOK_EVERY_MS : (TASK_WAIT_MS / 20) * Math.random() ** 2;
-      await sleep(waitMs, undefined, { ref: false });
+      const stack = jobId && (await this.ofJob(jobId)).stack;
+      if (stack) taken.push({ jobId, stack });
     }
-    return { jobId: null, stack: null };
+    return groupBy(taken, ({ stack }) => placeOf(stack))[0]?.[0] ?? { jobId: null, stack: null };
   }
 
   private anyJobOf(task: string): string | undefined {

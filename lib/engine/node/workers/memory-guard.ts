@@ -29,6 +29,10 @@ export class MemoryGuard {
     return true;
   }
 
+  /** What the container's processes may yet add before workers are replaced for it. */
+  readonly spareBytes = (): number =>
+    Math.max(0, TIGHT * this.cgroup.limitMb - this.cgroup.usedMb()) * 2 ** 20;
+
   look(workers: readonly Worker[]): void {
     if (this.freeing) return;
     const { limitMb } = this.cgroup;

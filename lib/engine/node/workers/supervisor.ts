@@ -25,6 +25,7 @@ import type { Place } from "./place";
 import { Pool } from "./pool";
 import { StackMapper } from "./stack-mapper";
 import { fixedPrefetch } from "./staffing";
+import { hearUsage, type MeasuredWorker, type UsageMessage } from "./usage";
 import type { Worker } from "./worker";
 import type { WorkerHost } from "./worker-host";
 
@@ -210,6 +211,10 @@ export class Supervisor implements WorkerHost {
     if (pool === IO_POOL && unfit) this.io.strike(task, "code that its jobs left running has ended workers");
     const where = { node: this.nodeName, worker, at: this.clock.iso() };
     this.parts.ledger.lateFaults.add({ id: randomUUID(), jobId, attempt, kind, error, ...where }, task);
+  }
+
+  hearUsage(worker: MeasuredWorker, message: UsageMessage): void {
+    hearUsage({ ...this.parts, spareBytes: this.memoryGuard?.spareBytes }, worker, message);
   }
 
   warn({ name: worker }: Place, message: string): void {

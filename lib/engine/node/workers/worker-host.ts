@@ -8,6 +8,7 @@ import type { Assignment, Verdict } from "./assignment";
 import type { ConnectionBudget, ConnectionHolder } from "./connection-budget";
 import type { IoTasks } from "./io-tasks";
 import type { Place } from "./place";
+import type { MeasuredWorker, UsageMessage } from "./usage";
 import type { EventPipeReader } from "./worker-process";
 
 /** What a worker needs of its node. */
@@ -37,6 +38,7 @@ export interface WorkerHost {
   released(job: ClaimedJob): void;
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;
   lateFault(place: Place, message: LateFaultMessage): void;
+  hearUsage(worker: MeasuredWorker, message: UsageMessage): void;
   warn(place: Place, message: string): void;
   /** Frees the connections and locks of a process that has ended. */
   cleanUpAfter(worker: ConnectionHolder & { backend: string }): Promise<void>;

@@ -58,7 +58,7 @@ export interface EventPipeReader {
   readRest(limitMs: number): Promise<void>;
 }
 
-type Answer = Exclude<WatchdogMessage, { type: "memory" }>;
+type Answer = Exclude<WatchdogMessage, { type: "usage" }>;
 
 function closed(stream: Duplex): Promise<void> {
   return new Promise((resolve) => stream.on("error", () => {}).once("close", resolve));
@@ -81,7 +81,7 @@ export class WorkerProcess {
     env: NodeJS.ProcessEnv,
     events: {
       onMessage(message: WorkerMessage): void;
-      onMemory(rssMb: number): void;
+      onUsage(usage: { rssBytes: number; cpu: number }): void;
       readEventPipe?(pipe: Duplex): EventPipeReader;
       /** Says whose output a line of the JSON log is. */
       logFields(): LogFields;
@@ -129,7 +129,7 @@ export class WorkerProcess {
       events.onMessage(Array.isArray(line) ? readDoneLine(line) : line),
     );
     readJsonLines<WatchdogMessage>(this.pipe(WATCHDOG_FD), (message) => {
-      if (message.type === "memory") events.onMemory(message.rssMb);
+      if (message.type === "usage") events.onUsage(message);
       else this.questions.get(message.request)?.(message);
     });
 

@@ -84,11 +84,10 @@ export class Worker {
       readEventPipe: host.readEventPipe,
       logFields: () => ({ node: host.nodeName, worker: this.place.name }),
       onMessage: (message) => this.onMessage(message),
-      onMemory: (rssMb) =>
-        this.endForMemory(
-          `The worker grew to ${rssMb} MiB, past workerMemoryMb (${setup.memoryMb})`,
-          "worker",
-        ),
+      onUsage: (usage) => {
+        const why = this.memory.hearUsage(usage);
+        if (why) this.endForMemory(why, "worker");
+      },
     });
     this.stopper = new Stopper(this, this.process, host);
     this.process.setDeadline(host.deadline());
@@ -319,7 +318,7 @@ export class Worker {
         return assignment && keepNote(assignment, message, this.host.clock);
       case "ready":
         this.ready = true;
-        this.memory.freshMb = this.memory.restingMb = message.rssMb;
+        this.memory.ready(message.rssMb);
         this.freedAt = monotonic();
         return this.host.wake();
       case "received":
@@ -331,12 +330,10 @@ export class Worker {
         return this.host.connections.hasten(this);
       case "disconnect":
         return this.host.connections.release(this);
+      case "spent":
       case "grown":
-        this.memory.restingMb = message.rssMb;
-        if (!message.swollen) return;
-        return this.replace(
-          `it holds ${message.rssMb} of its ${this.memory.limitMb} MiB between jobs, and grew most during those of ${message.task}`,
-        );
+      case "checked":
+        return this.host.hearUsage(this, message);
       case "late":
         this.catchUp();
         return void this.stopper.onLateFault(message);

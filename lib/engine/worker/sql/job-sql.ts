@@ -20,6 +20,7 @@ import { bareBegin, cancelled, jobEnded, notBehindPooler, sessionLost } from "./
 import { bareOf, type Session } from "./session";
 import type { Effects } from "./session-effects";
 import type { Need, SessionPool } from "./session-pool";
+import { timeBoundary, timeConnection, timeQuery } from "./time-sql";
 import { TypeOverrides } from "./type-overrides";
 
 const UNAWAITED_MS = 1000;
@@ -115,7 +116,8 @@ export class JobSql {
   private async borrow(need: Need): Promise<[Session, () => void]> {
     if (this.settings?.reading) await this.settings.reading;
     this.check(need.effects);
-    const session = await this.pool.take(need);
+    const [taken, endWait] = [this.pool.take(need), timeConnection()];
+    const session = await (endWait ? taken.finally(endWait) : taken);
     let kept = true;
     const giveBack = (): void => {
       if (!kept) return;
@@ -149,6 +151,7 @@ export class JobSql {
     if (effects.sets && !this.pool.pooled) (this.settings ??= new JobSettings()).note(session, query);
     // A prepared statement keeps the parsers that it first ran with.
     if (this.types.any) for (const each of query.parts ?? [query]) each.options.prepare = false;
+    timeQuery(query);
     // It may open a connection, which outlives the job.
     runAs(undefined, () => send(query));
   }
@@ -198,7 +201,9 @@ export class JobSql {
     // A savepoint may also be the tag of a template.
     if (Array.isArray(values[0]))
       return this.enter(session, method, [(tx: () => unknown) => Reflect.apply(tx, undefined, values)]);
+    let endWait = timeBoundary(origin?.stopwatch, "begin");
     const watched = async (tx: postgres.TransactionSql): Promise<unknown> => {
+      endWait?.();
       const view = this.inside(session, tx, {
         savepoint: (...inner: unknown[]) => this.enter(session, tx.savepoint, inner),
         begin: (...inner: unknown[]) => this.enter(session, tx.begin, inner),
@@ -207,10 +212,13 @@ export class JobSql {
       const result: unknown = await (Array.isArray(made) ? Promise.all(made) : made);
       // Some of its statements may have been refused, so it must not commit.
       if (this.ended) throw jobEnded(this.jobId);
+      endWait = timeBoundary(origin?.stopwatch, "commit");
       return result;
     };
     const given = typeof body === "function" ? [...values.slice(0, -1), watched] : values;
-    return runAs(undefined, () => Reflect.apply(method as () => unknown, undefined, given));
+    const entered: unknown = runAs(undefined, () => Reflect.apply(method as () => unknown, undefined, given));
+    if (endWait) void Promise.allSettled([entered]).then(() => endWait?.());
+    return entered;
   }
 
   /** Starts what has a connection to itself. */

@@ -14,6 +14,7 @@ import { pumpEvents } from "../event-pump";
 import { EventRing } from "../event-ring";
 import { SmallHeap } from "../small-heap";
 import { StartGate } from "../start-gate";
+import { ProcessUsage } from "../usage/process-usage";
 import { takeStack } from "./take-stack";
 
 export interface WatchdogData {
@@ -75,12 +76,13 @@ node.on("error", endGroup).on("end", endGroup);
 readJsonLines(node, obey);
 void pumpEvents(new EventRing(data.events));
 
-// The heap limit does not count Buffers.
+const usage = new ProcessUsage();
 setInterval(() => {
-  const rss = process.memoryUsage.rss();
-  heap.look(rss);
-  const rssMb = Math.round(rss / 2 ** 20);
-  if (rssMb > data.memoryMb) tell({ type: "memory", rssMb });
+  const rssBytes = process.memoryUsage.rss();
+  heap.look(rssBytes);
+  // The heap limit does not count Buffers.
+  const news = usage.read(rssBytes, rssBytes > data.memoryMb * 2 ** 20);
+  if (news) tell(news);
 }, MEMORY_POLL_MS);
 
 main.postMessage("watching");

@@ -38,7 +38,9 @@ function addControls(command: AddCommand<Routes>, of: Controlled): void {
   const setter = command("set <name>", "override the config's settings");
   if (of === QUEUE) setter.option("--prefetch <jobs>", "auto, none or a number for each worker");
   if (of === TASK)
-    setter.option("--io <true|false>", "whether its jobs share a process with hundreds of others");
+    setter
+      .option("--io <true|false>", "whether its jobs share a process with hundreds of others")
+      .option("--max-growth-mb <MiB>", "replace a worker that has run it and grown by this much, or none");
   setter
     .option("--concurrency <jobs>", "how many run at once on all nodes, or none for no limit")
     .option("--rate-limit <starts/span>", "such as 100/1s, or none for no limit")

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
-import { flagSchema } from "../../../model/config/settings";
+import { flagSchema, maxGrowthSchema } from "../../../model/config/settings";
 import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** An item of GET /tasks, and the reply to PATCH /tasks/:name. */
@@ -20,6 +20,10 @@ export const taskSchema = z.object({
   ioChange: changeSchema.nullable(),
   /** The nodes that run it without `io` for now, since it held up or ended the jobs beside it. */
   ioSuspensions: z.array(z.object({ node: z.string(), reason: z.string(), until: timeSchema })),
+  /** A worker that has run it is replaced once it has grown by this many MiB. */
+  maxGrowthMb: z.number().nullable(),
+  configuredMaxGrowthMb: z.number().nullable(),
+  maxGrowthMbChange: changeSchema.nullable(),
   /** With one, `concurrency` holds for each value at this path in the payload. */
   concurrencyKey: z.string().nullable(),
   /** What its payload must be, as JSON Schema. Null unless it has a schema whose library can give one. */
@@ -35,4 +39,5 @@ export const taskPatchSchema = controlPatchSchema("task", {
   paused: pausedSchema,
   ...limitsPatchShape,
   io: flagSchema.nullish(),
+  maxGrowthMb: maxGrowthSchema.nullish(),
 });

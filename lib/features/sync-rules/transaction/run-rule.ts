@@ -27,6 +27,8 @@ export interface WriteScope {
   settings: SessionSettings;
   /** Tells the node which rule is running. */
   announce(rule: SyncRule, phase: "started" | "returned"): void;
+  /** Counts the time of a rule's handler under its own task. */
+  timed(rule: SyncRule, run: () => unknown): Promise<unknown>;
 }
 
 const CONTINUATIONS = ["snooze", "fanOut", "handOff", "waitFor", "callback"];
@@ -108,7 +110,7 @@ export async function runRule(scope: WriteScope, rule: SyncRule): Promise<boolea
   ctx.signal.throwIfAborted();
   scope.announce(rule, "started");
   const checked = handler.payload ? await checkPayload(handler.payload, payload) : payload;
-  const returned = await handler.run(checked, contextFor(scope, rule));
+  const returned = await scope.timed(rule, () => handler.run(checked, contextFor(scope, rule)));
   if (rule.when === "before" && rows.new !== null) {
     const field = `What rule "${rule.name}" returned`;
     try {

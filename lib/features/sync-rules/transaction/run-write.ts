@@ -67,13 +67,13 @@ async function applyRules(scope: WriteScope, rules: readonly SyncRule[]): Promis
   return (fired && (await row.reread())) || record;
 }
 
-type WriteJob = Pick<WriteScope, "request" | "ctx" | "announce">;
+type WriteJob = Pick<WriteScope, "request" | "ctx" | "announce" | "timed">;
 
 /** What a worker of the foreground pool does with a write. */
 export async function runWrite(
   config: Config,
   sql: Sql,
-  { request, ctx, announce }: WriteJob,
+  { request, ctx, announce, timed }: WriteJob,
 ): Promise<unknown> {
   const declared = config.rules.flatMap((rule): SyncRule[] => {
     const handler = config.tasks.find((task) => task.name === rule.task);
@@ -101,7 +101,7 @@ export async function runWrite(
       throw new WriteError("unavailable", `The node's config has no sync rule on ${table.name}. ${why}.`);
     }
     const row = new RowWrite(tx, table, request);
-    const scope = { tx, ctx, request, table, row, settings, announce: tell };
+    const scope = { tx, ctx, request, table, row, settings, announce: tell, timed };
     const result = `{"record":${await applyRules(scope, rules)}}`;
     ctx.signal.throwIfAborted();
     await markDone(tx, id, result, sealed);
