@@ -3,7 +3,9 @@ import type { Settings } from "../../config/settings";
 import { groupBy } from "../../model/group-by";
 import { compact } from "../../model/lists";
 import { loadParts, type Feature } from "../../runtime/feature";
+import { withoutUserData } from "./mask-finding";
 import type { Evidence, FindingKind, Severity, Subject } from "./model/api";
+import type { Reach } from "./model/reach";
 import type { Offer } from "./model/remedy";
 import type { Harm } from "./model/worst-moment";
 import type { Thresholds } from "./thresholds";
@@ -23,6 +25,8 @@ export interface Observation {
   remedies: Offer[];
   /** The queues, tasks, rules and so on whose trouble follows from this cause. See `Pass.explained`. */
   explains?: Subject[];
+  /** Narrows or widens what counts as left over when it closes. */
+  reach?: Reach;
   /** More evidence is on its way, and is worth a few seconds' wait before the finding opens. */
   incomplete?: boolean;
 }
@@ -65,7 +69,7 @@ export interface Detector {
 }
 
 export async function observationsOf(detector: Detector, pass: Pass): Promise<Observation[]> {
-  return compact([await detector.detect(pass)].flat());
+  return compact([await detector.detect(pass)].flat()).map(withoutUserData);
 }
 
 declare module "../../runtime/feature" {

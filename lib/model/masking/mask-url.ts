@@ -14,6 +14,30 @@ export function isHostOnly(url: string): boolean {
   return url.endsWith(HIDDEN_PATH) && hostOnly(url) === url;
 }
 
+/** What follows a host, up to the punctuation of the sentence around it. */
+const TAIL = String.raw`[^\s"<>]*[^\s"'<>.,;:)\]\x60]`;
+
+/** A URL of any scheme but `file`, a host and path with no scheme, a request line, and a path with a query. */
+const PATHS_IN_TEXT = [
+  [String.raw`(?<=[a-z\d]://)[^\s/"]*@`, ""],
+  [String.raw`(?<=[a-z\d]://)([^\s/?#\\"<>]+)[/?#\\]${TAIL}`, `$1${HIDDEN_PATH}`],
+  [
+    String.raw`(?<![\w./-])((?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?|[\w.-]+:\d{2,5})/(?![\w./-]+\.[cm]?[jt]sx?:\d)${TAIL}`,
+    `$1${HIDDEN_PATH}`,
+  ],
+  [String.raw`(\b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|URL from):? ["']?)/${TAIL}`, `$1${HIDDEN_PATH}`],
+  [String.raw`(?<![^\s"'(])/[^\s"<>?]*\?${TAIL}`, HIDDEN_PATH],
+] as const;
+
+/** Text in which each URL is cut to its host. The paths of files stay. */
+export function withoutUrlPaths(text: string): string {
+  if (!text.includes("/")) return text;
+  return PATHS_IN_TEXT.reduce(
+    (masked, [pattern, mask]) => masked.replace(new RegExp(pattern, "g"), mask),
+    text,
+  );
+}
+
 /** How the error of a refused webhook begins. It goes on to quote the receiver, which may repeat the URL. */
 export const RECEIVER_ANSWERED = "The receiver answered";
 

@@ -1,6 +1,7 @@
 import type { Override } from "../../../config/overrides";
 import { formatDuration } from "../../../model/duration";
 import { groupBy } from "../../../model/group-by";
+import { maskError } from "../../../model/masking/mask-error";
 import { counted, formatCount, listed } from "../../../model/text/words";
 import type { Detector, Offer, Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
@@ -138,7 +139,7 @@ export const bufferLag: Detector = {
     const why = bySettings
       ? `Events take up to ${formatDuration(worstMs)} to appear, because of ${blameSettings(overrides)}.`
       : stage === "buffer"
-        ? `Collector ${slowest?.name} is not flushing its events${slowest?.error ? `: ${slowest.error}` : ""}.`
+        ? `Collector ${slowest?.name} is not flushing its events${slowest?.error ? `: ${maskError(slowest.error)}` : ""}.`
         : "Staged events are not being moved to the event table. A lock on it, or a slow database, can do that.";
     const summary = [
       drop &&

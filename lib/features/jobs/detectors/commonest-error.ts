@@ -1,12 +1,13 @@
 import type { Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
-import { selectAttempts, selectJobs } from "../../../engine/store";
+import { readJobs, selectAttempts, selectJobs } from "../../../engine/store";
+import { maskError } from "../../../model/masking/mask-error";
 import { blamedCode, type Failure } from "../../findings";
 import type { BlamedCode } from "../../findings/model/api";
 
 export interface CommonError {
   name: string;
-  /** Its first line, cut short. */
+  /** Its first line, cut short, and without the user's data. */
   message: string;
   timeout: boolean;
   /** Of the `sampled` latest failures, how many were this one. */
@@ -39,7 +40,7 @@ export async function readCommonestError(
       : sql``;
   const [row] = await indexedRead(
     sql,
-    (tx) => tx<(Omit<CommonError, "code"> & Failure)[]>`
+    (tx) => tx<(Omit<CommonError, "code" | "message"> & Failure)[]>`
     with failures as (
       select *, left(split_part(error ->> 'message', E'\n', 1), 200) as message from (
         select * from (
@@ -49,12 +50,14 @@ export async function readCommonestError(
           where task = ${of.task} and finished_at >= ${since} ${ofRule}) attempts
         where outcome in ('failed', 'timeout') and error is not null
         order by finished_at desc limit ${SAMPLE}::int) latest)
-    select id as "jobId", error ->> 'name' as name, message, outcome = 'timeout' as timeout, error, stack,
+    select id as "jobId", error ->> 'name' as name, outcome = 'timeout' as timeout, error, stack,
       finished_at as at, (count(*) over ())::int as sampled,
       (count(*) over (partition by signalbox.error_pattern(message)))::int as count
     from failures order by count desc, finished_at desc limit 1`,
   );
   if (!row) return undefined;
-  const { name, message, timeout, count, sampled, jobId } = row;
+  const { name, timeout, count, sampled, jobId } = row;
+  const [failed] = await readJobs(sql, { state: "any", id: jobId, limit: 1 }, ["payload"]);
+  const message = (maskError(row.error.message, failed?.payload).split("\n")[0] ?? "").slice(0, 200);
   return { name, message, timeout, count, sampled, jobId, code: blamedCode(row) };
 }

@@ -1,6 +1,7 @@
 import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy, type Some } from "../../../model/group-by";
+import { maskError } from "../../../model/masking/mask-error";
 import { didYouMean } from "../../../model/text/suggest";
 import { counted, listed } from "../../../model/text/words";
 import { COUNT_CAP } from "../../../server/status-parts";
@@ -83,7 +84,9 @@ async function undeclared(pass: Pass, lanes: Some<WaitingLane>): Promise<Observa
 /** One finding, since the usual cause, a `setup` that throws, is the same in every pool and on every node. */
 async function workersFail(pass: Pass): Promise<Observation | undefined> {
   const failing = (await pass.once(liveNodes)).flatMap(({ name: node, status }) =>
-    status.pools.flatMap(({ name: pool, startError }) => (startError ? { node, pool, startError } : [])),
+    status.pools.flatMap(({ name: pool, startError }) =>
+      startError ? { node, pool, startError: maskError(startError) } : [],
+    ),
   );
   const [first] = failing;
   if (!first) return;

@@ -1,6 +1,8 @@
 import { RUNS_DEPLOY } from "../../../config/deploys";
 import { consoleUrl } from "../../../model/api/url";
 import { compact } from "../../../model/lists";
+import { maskError } from "../../../model/masking/mask-error";
+import { maskSql } from "../../../model/masking/mask-sql";
 import { previewed, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
 import type { RuleProblem } from "../model/api";
@@ -24,7 +26,7 @@ function summaryOf({ name, table }: Rule, { kind, message }: RuleProblem): strin
   if (kind === "undeclared")
     return `No live node declares rule ${name}, yet it is still installed on ${table}, where writes may fire it.`;
   if (kind === "condition-failing")
-    return `The condition of rule ${name} throws, so some writes to ${table} do not fire it: ${message.replace(/^.*?: /, "").slice(0, 200)}.`;
+    return `The condition of rule ${name} throws, so some writes to ${table} do not fire it: ${maskError(message.replace(/^.*?: /, "")).slice(0, 200)}.`;
   return message.startsWith("Its trigger ")
     ? `The trigger of rule ${name} ${message.slice("Its trigger ".length)}`
     : `Rule ${name}: ${message}`;
@@ -127,7 +129,7 @@ export const ruleBroken: Detector = {
         evidence: {
           facts: compact<Fact>([
             { label: "Table", value: table, format: "code" },
-            condition && { label: "Condition", value: condition, format: "code" },
+            condition && { label: "Condition", value: maskSql(condition), format: "code" },
             problem.at && { label: when, value: problem.at, format: "time" },
           ]),
           links: [{ label: "The rule", href: consoleUrl("/rules", { query: { q: name } }) }],

@@ -1,3 +1,4 @@
+import { maskError } from "../../../model/masking/mask-error";
 import { counted, listed } from "../../../model/text/words";
 
 /** Of the deliveries in one finding, those whose errors differ only in numbers. */
@@ -13,7 +14,7 @@ export interface SharedError {
 export const ERRORS_TOLD = 3;
 
 function quote({ error }: SharedError): string {
-  return `${error.replace(/\s+/g, " ").trim().replace(/\.$/, "")}.`;
+  return `${maskError(error).replace(/\s+/g, " ").trim().replace(/\.$/, "")}.`;
 }
 
 /** The first few of `total` errors. Unless it speaks for all, each is given with the subscription that had it. */
