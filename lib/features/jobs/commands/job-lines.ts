@@ -16,10 +16,10 @@ function brief(value: unknown): string {
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}… (--json has it whole)` : text;
 }
 
-function attemptLines({ number, outcome, node, startedAt, error, stack, logs }: Attempt): string[] {
+function attemptLines({ number, outcome, node, release, startedAt, error, stack, logs }: Attempt): string[] {
   return [
     "",
-    `Attempt ${number}: ${outcome ?? "running"} on ${node}, started ${startedAt}`,
+    `Attempt ${number}: ${outcome ?? "running"} on ${node}, started ${startedAt}${release ? `, release ${release}` : ""}`,
     ...indented([
       ...logs.flatMap(({ at, level, message }) => `${at} ${level.padEnd(5)} ${message}`.split("\n")),
       ...(error ? errorLines(error) : []),

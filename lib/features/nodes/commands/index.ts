@@ -16,11 +16,11 @@ const POOL: Controlled = {
 
 export function commands(cli: CommandLine): void {
   const nodes = cli.group<typeof routes>("nodes", "list, pause, drain and restart nodes");
-  nodes("list", "list nodes, and what their workers are running")
+  nodes("list", "list nodes, and their workers' memory, CPU and jobs")
     .json()
     .run(async ({ all, printReply }) => {
-      const { busyTable, nodeTable } = await import("./tables");
-      printReply(await all("GET /nodes"), ({ items }) => [...nodeTable(items), ...busyTable(items)]);
+      const { nodeTable, workerTable } = await import("./tables");
+      printReply(await all("GET /nodes"), ({ items }) => [...nodeTable(items), ...workerTable(items)]);
     });
   for (const [action, description] of ACTIONS) {
     nodes(`${action} <name>`, description)

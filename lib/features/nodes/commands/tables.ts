@@ -1,6 +1,8 @@
-import { since, table } from "../../../cli/toolkit/print";
+import { since, table, type Row } from "../../../cli/toolkit/print";
 import { sumOf } from "../../../model/lists";
+import type { WorkerStatus } from "../../../model/nodes/node-status";
 import { besidesPlaces, poolUses, type PoolUse } from "../../../model/nodes/pool-use";
+import { formatBytes } from "../../../model/text/bytes";
 import { shownState, type NodeView } from "../model/nodes";
 
 function busyWorkers(node: NodeView): string {
@@ -28,11 +30,20 @@ export function nodeTable(nodes: readonly NodeView[]): string[] {
   return table([heading, ...nodes.map(nodeRow)]);
 }
 
-export function busyTable(nodes: readonly NodeView[]): string[] {
-  const rows = nodes.flatMap((node) =>
-    node.workers.flatMap(({ name, job, prefetched }) =>
-      job ? [[node.name, name, job.id, job.name, since(job.startedAt), prefetched]] : [],
-    ),
+function workerRow({ name, job, prefetched, memoryBytes, cpu }: WorkerStatus): Row {
+  return [
+    name,
+    memoryBytes === null ? "-" : formatBytes(memoryBytes),
+    cpu === null ? "-" : `${Math.round(cpu * 100)}%`,
+    ...(job ? [job.id, job.name, since(job.startedAt), prefetched] : ["-"]),
+  ];
+}
+
+/** The workers that have a process. */
+export function workerTable(nodes: readonly NodeView[]): string[] {
+  const rows = nodes.flatMap(({ name, workers }) =>
+    workers.filter(({ state }) => state !== "cold").map((worker) => [name, ...workerRow(worker)]),
   );
-  return rows.length ? ["", ...table([["NODE", "WORKER", "JOB", "NAME", "FOR", "BEHIND IT"], ...rows])] : [];
+  const heading = ["NODE", "WORKER", "MEMORY", "CPU", "JOB", "NAME", "FOR", "BEHIND IT"];
+  return rows.length ? ["", ...table([heading, ...rows])] : [];
 }
