@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import { type LogLine, type Progress, type Stack } from "../../lib/model/jobs/evidence";
+import type { ProfileAnswer } from "../../lib/model/jobs/profile";
 import type { Tags } from "../../lib/model/jobs/tags";
 import type { LiveState } from "../../lib/model/states";
 import { instant, int8, json, jsonb, partialIndex, serial8, signalbox, xid8 } from "../columns";
@@ -167,4 +168,7 @@ export const stackRequest = signalbox.table("stack_request", {
   createdAt: instant("created_at").notNull().defaultNow(),
   answeredAt: instant("answered_at"),
   stack: json("stack").$type<Stack>(),
+  /** Set if it asks for a CPU profile of this length, in place of a stack. */
+  profileMs: integer("profile_ms"),
+  profile: json("profile").$type<ProfileAnswer>(),
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCli, spawnCli } from "../test-support/cli";
@@ -49,6 +50,28 @@ test("stack names the line, and kill ends the job in the system user's name, wit
   expect(await cli("kill", id)).toMatchObject({ code: 0, stdout: `Killed job ${id}\n` });
   expect(await engine.job(id)).toMatchObject({ state: "killed", stopBy: ACTOR });
   expect(await lastAudit()).toEqual({ actor: ACTOR, action: "job.kill", target: id });
+});
+
+test("profile writes a file, says that an awaiting job was idle, and refuses one that has ended", async () => {
+  const id = await engine.box.enqueue("hang");
+  await engine.job(id, "running");
+  const file = engine.project.path("taken.cpuprofile");
+  const [taken, nodes] = await Promise.all([
+    cli("profile", id, "--for", "500ms", "--out", file),
+    cli("nodes", "list"),
+  ]);
+  expect(taken.stdout).toMatch(/The job was idle[^]*Wrote .*taken\.cpuprofile/);
+  expect(JSON.parse(readFileSync(file, "utf8")).samples.length).toBeGreaterThan(0);
+  expect(await lastAudit()).toEqual({ actor: ACTOR, action: "job.profile", target: id });
+  expect(nodes.stdout).toMatch(/WORKER +MEMORY +CPU +JOB/);
+
+  await engine.kill(id);
+  const [late, shown] = await Promise.all([cli("profile", id), cli("jobs", "show", id)]);
+  expect(late).toMatchObject({
+    code: 1,
+    output: expect.stringContaining("cannot be profiled: it is killed"),
+  });
+  expect(shown.stdout).toMatch(/Attempt 1: killed on one, started \S+, release \w+/);
 });
 
 test("output is redacted, and users' text cannot drive the terminal", async () => {

@@ -1,28 +1,34 @@
 import { startLoop, type Loop } from "../../runtime/loop";
-import { answerStack, readCommands, type Command } from "../store";
+import { answerProfile, answerStack, readCommands, type Command } from "../store";
 import { endRescued } from "./lease/end-rescued";
 import type { NodeContext } from "./node-context";
+import { LiveProfiles } from "./profiles/live-profiles";
 import { interrupted } from "./workers/assignment";
 import { LiveStacks } from "./workers/live-stacks";
 
 const POLL_MS = 1000;
 const AGAIN_MS = 100;
 
-const isStop = ({ kind }: Command): boolean => kind !== "stack" && kind !== "task-stack";
+const isStop = ({ kind }: Command): boolean => kind === "kill" || kind === "interrupt" || kind === "cancel";
 
-/** Carries out the kills, cancels and stack requests that any console has stored for this node, and heeds a rescue. */
+/** Carries out the kills, cancels, and requests for stacks and profiles that any console has stored for this node, and heeds a rescue. */
 export function followCommands(context: NodeContext): Loop {
   const { sql, reserved, log, node, supervisor } = context;
   const stacks = new LiveStacks(supervisor);
+  const profiles = new LiveProfiles(supervisor, stacks);
   const seen = new Set<string>();
 
-  async function answer({ kind, target, detail: id }: Command): Promise<void> {
-    seen.add(id);
-    const found = await (kind === "stack" ? stacks.ofJob(target) : stacks.ofTask(target));
-    await answerStack(sql, id, found).catch(() => {
+  async function carryOut({ kind, target, detail: id, forMs }: Command): Promise<void> {
+    if (forMs !== null) return answerProfile(sql, id, await profiles.ofJob(target, forMs));
+    return answerStack(sql, id, await (kind === "stack" ? stacks.ofJob(target) : stacks.ofTask(target)));
+  }
+
+  async function answer(command: Command): Promise<void> {
+    seen.add(command.detail);
+    await carryOut(command).catch(() => {
       // It is still unanswered, so a later pass tries again.
     });
-    seen.delete(id);
+    seen.delete(command.detail);
   }
 
   function stop({ kind, target: jobId, detail: actor }: Command): void {

@@ -1,6 +1,7 @@
 import type { JobError, LogLevel, Stack } from "../../model/jobs/evidence";
 import type { LateFaultKind } from "../../model/jobs/late-fault";
 import type { Turn } from "../../model/jobs/turn";
+import type { ProfileSlice } from "./profile-slice";
 
 // A node and a worker exchange lines of JSON over three pipes. Times are on the host's monotonic clock, which
 // they share. A job is known by `seq`, its number among the jobs sent to that process.
@@ -210,12 +211,17 @@ export type WatchdogOrder =
   | { type: "flood" }
   /** Start none of the jobs below `seq`. */
   | { type: "revoke"; request: number; seq: number }
+  /** Sample the main thread from now on, and answer with the samples since the last such order. */
+  | { type: "profile"; request: number }
+  | { type: "end-profile" }
   /** With `sparing`, a heap is not searched if that would hold up the worker's other jobs for long. */
   | { type: "stack"; request: number; seq: number; scanMs: number; sparing: boolean };
 
 export type WatchdogMessage =
   /** The jobs from `from` on had not started, and never will. */
   | { type: "revoked"; request: number; from: number }
+  /** Null if the profiler has failed, or was ended first. */
+  | { type: "profile"; request: number; slice: ProfileSlice | null }
   /** Null if the job is not running. */
   | { type: "stack"; request: number; stack: RawStack | null }
   /** Sent when either has changed, and for as long as it is past its limit. `cpu` is a share of a core. */

@@ -16,6 +16,7 @@ export {
 } from "./claim/claim";
 export type { ClaimedJob } from "./claim/claimed-job";
 export { answerStack, readCommands, type Command } from "./claim/commands";
+export { answerProfile } from "./claim/profiles";
 export {
   announcedLane,
   arrivalsSince,

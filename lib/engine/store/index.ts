@@ -36,5 +36,6 @@ export { SettledIds } from "./search/settled-ids";
 // Looking into a running job
 export { applicationName, ruleTag } from "./claim/backends";
 export { askForStacks, askForTaskStack, readStacks, requestStack } from "./claim/commands";
+export { requestProfile } from "./claim/profiles";
 
 export * from "./for-nodes";

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { receiveCallback, runNow, setPriority } from "../../engine/store";
+import { receiveCallback, requestProfile, runNow, setPriority } from "../../engine/store";
 import { idParamsSchema } from "../../model/api/common";
 import { jobRequestSchema } from "../../model/jobs/job-request";
+import { profileRequestSchema, profileSchema } from "../../model/jobs/profile";
 import { LIMITS } from "../../model/limits";
 import { toJsonText } from "../../model/text/json-text";
 import { loadParts } from "../../runtime/feature";
@@ -136,5 +137,14 @@ export const jobActionRoutes = [
       const checked = toJsonText(body, "The request's body", false);
       return receiveCallback(sql, params.token, new TextDecoder().decode(bytes) || checked);
     },
+  }),
+  route({
+    ...onJob,
+    path: "/jobs/:id/profile",
+    summary: "Sample a running job, and get a .cpuprofile in its own files and lines",
+    audit: "job.profile",
+    body: profileRequestSchema,
+    reply: profileSchema,
+    handle: ({ sql, params, body }) => requestProfile(sql, params.id, body.for),
   }),
 ];

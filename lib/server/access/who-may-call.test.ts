@@ -72,6 +72,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /jobs/:id/rerun-failed": OPERATORS,
   "POST /jobs/:id/run-now": OPERATORS,
   "GET /jobs/:id/stack": VIEWERS,
+  "POST /jobs/:id/profile": OPERATORS,
   "GET /jobs/:id/targets": VIEWERS,
   "POST /jobs/batch": PRODUCERS,
   "GET /jobs/counts": VIEWERS,

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { Validator } from "@seriousme/openapi-schema-validator";
+import { createRequire } from "node:module";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { features } from "../../features";
 import { consoleUrl } from "../../model/api/url";
@@ -143,6 +143,7 @@ test("real requests and replies match it", async () => {
   await call("GET /schedules/preview", { query: { cron: "0 2 * * *" } });
 
   await call("GET /jobs/:id", { params: { id: running } });
+  await call("POST /jobs/:id/profile", { params: { id: running }, body: { for: "100ms" } });
   await call("POST /jobs/:id/kill", { params: { id: running } });
   for (const id of [running, failed, waiting]) await call("GET /jobs/:id", { params: { id } });
   await call("POST /jobs/:id/kill", { params: { id: failed }, status: 409 });

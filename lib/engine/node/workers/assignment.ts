@@ -20,6 +20,8 @@ export interface Assignment {
   expectedMs: number;
   /** The node's reckoning, set once it is looked at as running. The worker reports the exact time at the end. */
   startedAt?: number;
+  /** Set when it leaves its worker with an outcome. */
+  endedAt?: number;
   /** It has been counted against its task's batches already. */
   slow?: boolean;
   /** When it ended, its worker had another job to start. */

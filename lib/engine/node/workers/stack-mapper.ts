@@ -1,6 +1,11 @@
-import { originalPositionFor, sourceContentFor, TraceMap } from "@jridgewell/trace-mapping";
+import {
+  LEAST_UPPER_BOUND,
+  originalPositionFor,
+  sourceContentFor,
+  TraceMap,
+} from "@jridgewell/trace-mapping";
 import { readFileSync } from "node:fs";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { LoadedConfig } from "../../../config/load";
 import type { Frame, Stack } from "../../../model/jobs/evidence";
@@ -31,6 +36,26 @@ export class StackMapper {
       note,
       takenAt,
     };
+  }
+
+  /** Undefined for a frame of Signalbox's own. */
+  frameOf(raw: RawFrame): Frame | undefined {
+    const frame = this.toFrame(raw);
+    return frame && { ...frame, file: this.shortName(frame.file) };
+  }
+
+  /** Where a whole line of the bundle came from. */
+  lineOf(bundleLine: number): Pick<Frame, "file" | "line"> | undefined {
+    // What esbuild maps a line's first column to may be the end of the line before.
+    const at = { line: Math.max(bundleLine, 1), column: 1 };
+    const after = originalPositionFor(this.sourceMap, { ...at, bias: LEAST_UPPER_BOUND });
+    const { source, line } = after.source === null ? originalPositionFor(this.sourceMap, at) : after;
+    return source === null ? undefined : { file: this.shortName(source), line };
+  }
+
+  /** Of a file by the name that a frame gives it. */
+  linesOf(file: string): string[] | undefined {
+    return sourceContentFor(this.sourceMap, resolve(this.loaded.root, file))?.split(/\r?\n/);
   }
 
   private get sourceMap(): TraceMap {
@@ -64,7 +89,7 @@ export class StackMapper {
   }
 
   private sourceAround({ file, line }: Frame): Stack["source"] {
-    const lines = sourceContentFor(this.sourceMap, file)?.split(/\r?\n/);
+    const lines = this.linesOf(file);
     if (!lines) return null;
     const firstLine = Math.max(1, Math.min(line - LINES_BEFORE, lines.length - LINES + 1));
     const around = lines

@@ -57,6 +57,7 @@ export class Supervisor implements WorkerHost {
   readonly roundTrip = new RoundTrip();
   readonly connections: ConnectionBudget;
   readonly io: IoTasks;
+  readonly mapper: StackMapper;
   readEventPipe: WorkerHost["readEventPipe"];
   readonly env: NodeJS.ProcessEnv;
   private readonly cgroup = findCgroup();
@@ -64,7 +65,6 @@ export class Supervisor implements WorkerHost {
   /** The burst workers that have run a job. */
   totalBurstWorkers = 0;
 
-  private readonly stacks: StackMapper;
   /** Backends of dead workers that the database could not be told to end yet. */
   private readonly unended = new Set<string>();
   private readonly sleepers = new Set<Loop>();
@@ -74,7 +74,7 @@ export class Supervisor implements WorkerHost {
     this.env = parts.env;
     this.nodeName = parts.node.name;
     this.clock = parts.clock;
-    this.stacks = new StackMapper(parts.loaded);
+    this.mapper = new StackMapper(parts.loaded);
     this.connections = new ConnectionBudget(() => parts.settings().engine.connections);
     this.io = new IoTasks(parts);
     parts.activity.on("settingsChanged", () => this.io.forgetSwitchedOff());
@@ -163,7 +163,7 @@ export class Supervisor implements WorkerHost {
   toStack(raw: RawStack): Stack {
     const takenAt = this.clock.iso();
     try {
-      return this.stacks.toStack(raw, takenAt);
+      return this.mapper.toStack(raw, takenAt);
     } catch (error) {
       return {
         mode: raw.mode,
@@ -200,6 +200,7 @@ export class Supervisor implements WorkerHost {
   }
 
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void {
+    assignment.endedAt = endedAt;
     if (place.pool === IO_POOL && "outcome" in how) this.io.ended(assignment.job.task, how);
     this.parts.ledger.ended(place, assignment, how, endedAt);
   }

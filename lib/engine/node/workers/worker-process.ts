@@ -9,6 +9,7 @@ import { within } from "../../../runtime/deadline";
 import { readJsonLines } from "../../../runtime/json-lines";
 import { logsAreJson, type LogFields } from "../../../runtime/logger";
 import { JOURNAL_SLOTS, openJournal, readJournal } from "../../protocol/journal";
+import type { ProfileSlice } from "../../protocol/profile-slice";
 import { readDoneLine, writeRunOrders, type DoneLine } from "../../protocol/worker-lines";
 import {
   EVENTS_FD,
@@ -155,6 +156,10 @@ export class WorkerProcess {
     return this.child.pid ?? null;
   }
 
+  get hasEnded(): boolean {
+    return this.reaped;
+  }
+
   send(order: Order): void {
     this.write(ORDERS_FD, order);
   }
@@ -204,6 +209,16 @@ export class WorkerProcess {
     return answer?.type === "stack"
       ? answer.stack
       : { mode: "unknown", frames: [], note: "The worker did not answer." };
+  }
+
+  /** The samples since the last call. The first starts the profiler. Null if the process has ended. */
+  async profile(): Promise<ProfileSlice | null> {
+    const answer = await this.ask((request) => ({ type: "profile", request }));
+    return answer?.type === "profile" ? answer.slice : null;
+  }
+
+  endProfile(): void {
+    this.write(WATCHDOG_FD, { type: "end-profile" });
   }
 
   kill(): void {

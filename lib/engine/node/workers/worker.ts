@@ -62,7 +62,7 @@ export class Worker {
   /** The jobs that claims under way have asked for on its behalf, with how long each should take. */
   readonly promised = new Set<{ count: number; lane: { expectedMs?: number } }>();
 
-  private readonly process: WorkerProcess;
+  readonly process: WorkerProcess;
   /** How long its jobs should take in all. Infinite if any is not known to be quick. */
   private expectedMs = 0;
   private readonly jobsPerWorker: number;

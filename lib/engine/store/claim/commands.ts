@@ -11,11 +11,13 @@ const ANSWER_MS = 12_000;
 
 /** What a node has been asked to do about one of its jobs. */
 export interface Command {
-  kind: "kill" | "interrupt" | "cancel" | "stack" | "task-stack";
+  kind: "kill" | "interrupt" | "cancel" | "stack" | "task-stack" | "profile";
   /** A job's id, or for `task-stack` a task's name. */
   target: string;
-  /** Who asked to stop the job, or the id of the stack request. */
+  /** Who asked to stop the job, or the id of the request. */
   detail: string;
+  /** How long a profile is to be. */
+  forMs: number | null;
 }
 
 interface StackRequest {
@@ -26,11 +28,13 @@ interface StackRequest {
 /** Those that the node has yet to carry out. */
 export function readCommands(sql: Queryable, nodeId: string): Promise<Command[]> {
   return sql<Command[]>`
-    select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id::text as target, stop_by as detail
+    select case when stop = 'kill' and stop_holds then 'interrupt' else stop end as kind, id::text as target, stop_by as detail,
+      null::int as "forMs"
     from signalbox.live_job
     where node_id = ${nodeId}::bigint and stop is not null
     union all
-    select case when task is null then 'stack' else 'task-stack' end, coalesce(task, job_id::text), id::text
+    select case when profile_ms is not null then 'profile' when task is null then 'stack' else 'task-stack' end,
+      coalesce(task, job_id::text), id::text, profile_ms
     from signalbox.stack_request
     where node_id = ${nodeId}::bigint and answered_at is null`;
 }
@@ -78,6 +82,25 @@ export function readStacks(
     where id = any (${requestIds}::bigint[]) and answered_at is not null`;
 }
 
+export function lostWithNode(id: string, node: string): SignalboxError {
+  return new SignalboxError(
+    "conflict",
+    `Job ${id} was on node ${node}, which is lost. Another node will rescue it.`,
+  );
+}
+
+/** The node that has claimed a job, if one has. Throws if that node is lost. */
+export async function readHolder(
+  sql: Queryable,
+  id: string,
+): Promise<{ nodeId: string; node: string } | undefined> {
+  const [holder] = await sql<{ nodeId: string; node: string; alive: boolean }[]>`
+    select n.id as "nodeId", n.name as node, n.lease_until > now() as alive
+    from (${selectJobs(sql, { state: "live", id })}) j join signalbox.node n on n.id = j.node_id`;
+  if (holder && !holder.alive) throw lostWithNode(id, holder.node);
+  return holder;
+}
+
 /** The live stack of a job on any node. Call it on a pool: the node cannot see a request inside a transaction. */
 export async function requestStack(sql: Queryable, id: string): Promise<Stack> {
   const notRunning = async (): Promise<SignalboxError> =>
@@ -86,17 +109,9 @@ export async function requestStack(sql: Queryable, id: string): Promise<Stack> {
       `Job ${id} is not running, so it has no live stack: it is ${await readState(sql, id)}.`,
     );
 
-  const [holder] = await sql<{ nodeId: string; node: string; alive: boolean }[]>`
-    select n.id as "nodeId", n.name as node, n.lease_until > now() as alive
-    from (${selectJobs(sql, { state: "live", id })}) j join signalbox.node n on n.id = j.node_id`;
+  const holder = await readHolder(sql, id);
   if (!holder) throw await notRunning();
-  const { nodeId, node, alive } = holder;
-  if (!alive) {
-    throw new SignalboxError(
-      "conflict",
-      `Job ${id} was on node ${node}, which is lost. Another node will rescue it.`,
-    );
-  }
+  const { nodeId, node } = holder;
   const asked = (await askForStacks(sql, [{ id, nodeId }])).map((request) => request.id);
   const answer = await poll(ANSWER_MS, async () => (await readStacks(sql, asked))[0]);
   if (!answer)

@@ -1,5 +1,5 @@
-// A thread in each worker. Whatever the handler is doing, it takes stacks, gives back unstarted jobs, watches
-// memory, passes on tracked events, and ends the process group when the node dies or falls silent.
+// A thread in each worker. Whatever the handler is doing, it takes stacks and profiles, gives back unstarted jobs,
+// watches memory, passes on tracked events, and ends the process group when the node dies or falls silent.
 import { Socket } from "node:net";
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { monotonic } from "../../../runtime/clock";
@@ -15,6 +15,7 @@ import { EventRing } from "../event-ring";
 import { SmallHeap } from "../small-heap";
 import { StartGate } from "../start-gate";
 import { ProcessUsage } from "../usage/process-usage";
+import { MainProfiler } from "./main-profiler";
 import { takeStack } from "./take-stack";
 
 export interface WatchdogData {
@@ -32,6 +33,7 @@ const main = parentPort as MessagePort;
 const gate = new StartGate(data.gate);
 const node = new Socket({ fd: WATCHDOG_FD, readable: true, writable: true });
 const heap = new SmallHeap(data.nodeOptions);
+const profiler = new MainProfiler();
 let deadline: NodeJS.Timeout | undefined;
 let stacks = Promise.resolve();
 
@@ -62,6 +64,13 @@ function obey(order: WatchdogOrder): void {
       return heap.flood();
     case "revoke":
       return tell({ type: "revoked", request: order.request, from: gate.revoke(order.seq) });
+    case "profile":
+      return void profiler
+        .slice()
+        .catch(() => null)
+        .then((slice) => tell({ type: "profile", request: order.request, slice }));
+    case "end-profile":
+      return profiler.stop();
     case "stack":
       stacks = stacks.then(async () => {
         const stack = await takeStack(main, { ...order, bundleUrl: data.bundleUrl }).catch(

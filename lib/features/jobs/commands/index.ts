@@ -1,6 +1,6 @@
 import { actOnSelection, type BulkFlags } from "../../../cli/toolkit/bulk";
 import { filterOf, type CommandLine, type Work } from "../../../cli/toolkit/command";
-import { numberOf } from "../../../cli/toolkit/flags";
+import { duration, filled, numberOf } from "../../../cli/toolkit/flags";
 import { indented, printJsonText } from "../../../cli/toolkit/print";
 import { placeOf, stackLines } from "../../../cli/toolkit/stack-lines";
 import { LIVE_STATES } from "../../../model/states";
@@ -99,6 +99,15 @@ export function commands(cli: CommandLine): void {
       const own = taken.frames.find((frame) => frame.user);
       const doing = `${taken.mode === "unknown" ? "running" : taken.mode}${own ? ` at ${placeOf(own)}` : ""}`;
       printReply(taken, () => [`Job ${id} is ${doing}`, "", ...indented(stackLines(taken))]);
+    });
+  cli
+    .command<typeof routes>("profile <id>", "sample a running job, and write a .cpuprofile")
+    .option("--for <duration>", "how long to sample, up to 30s", duration, "5s")
+    .option("-o, --out <file>", "where to write it (default: job-<id>.cpuprofile)", filled)
+    .run(async ({ call }, id: string, flags: { for: string; out?: string }) => {
+      const { saveProfile } = await import("./profile");
+      const profile = await call("POST /jobs/:id/profile", { params: { id }, body: { for: flags.for } });
+      await saveProfile(profile, flags.out);
     });
   for (const [action, description] of ACTIONS) {
     for (const add of [cli.command<typeof routes>, command])
