@@ -3,6 +3,7 @@ export type { Client, ClientOptions, PayloadOf } from "./client/types";
 export type { ConfigInput as Config } from "./features/config";
 export type { RulePayload } from "./features/rules/model/config";
 export * from "./declarations";
+export type { Expect } from "./model/config/expect";
 export type { Duration } from "./model/duration";
 export type { Frame, JobError, LogLine, Progress, Stack } from "./model/jobs/evidence";
 export type { FanOutCounts, Settled, TargetResult, WorkItem } from "./model/jobs/fan-out";

@@ -8,6 +8,7 @@ import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";
+import { CheckInsPanel } from "../expectations/check-ins-panel";
 import {
   Button,
   ChipFilter,
@@ -84,6 +85,7 @@ export function SubscriptionsView(): ReactNode {
       actions={actions}
     >
       <ForecastPanel />
+      <CheckInsPanel />
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Search name, task or destination" />
         <SelectFilter filters={filters} name="task" label="Task" options={useNames("/tasks")} />

@@ -61,6 +61,12 @@ export const jobHistory = signalbox.table(
   ],
 );
 
+/** When each task last completed a job, among the jobs whose history has been dropped. */
+export const expiredCompletion = signalbox.table("expired_completion", {
+  task: text("task").primaryKey(),
+  finishedAt: instant("finished_at").notNull(),
+});
+
 /** Every attempt but the one that ended its job. They are deleted when the job's history is. */
 export const attempt = signalbox.table(
   "attempt",

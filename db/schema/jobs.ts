@@ -113,6 +113,11 @@ export const liveJob = signalbox.table(
       [t.task, t.concurrencyKey, t.id],
       sql`concurrency_key <> '' and (state <> 'scheduled' or failures > 0 or losses > 0 and waits_for is null)`,
     ),
+    partialIndex(
+      "job_key_failing",
+      [t.task, t.failures],
+      sql`failures > 0 and (concurrency_key <> '' or key is not null)`,
+    ),
     partialIndex("job_stopped", [t.nodeId], sql`stop is not null`),
     partialIndex("job_unrouted", [t.task], sql`unrouted is not null`),
     partialIndex("job_item", [t.itemOf, t.itemPosition], sql`item_of is not null`),

@@ -5,6 +5,7 @@ import type { AnyTask } from "../model/jobs/task";
 import { strictObject } from "../model/validate";
 import { alertsConfig } from "./alerts/model/config";
 import { eventsConfig } from "./events/model/config";
+import { expectationsConfig } from "./expectations/model/config";
 import { findingsConfig } from "./findings/model/config";
 import { rulesConfig } from "./rules/model/config";
 import { subscriptionsConfig } from "./subscriptions/model/config";
@@ -13,6 +14,7 @@ import { syncRulesConfig } from "./sync-rules/model/config";
 /** Each feature's `ConfigPart`. This list is apart from index.ts, since the published type `Config` is made of it. */
 export const configParts = [
   eventsConfig,
+  expectationsConfig,
   findingsConfig,
   rulesConfig,
   subscriptionsConfig,

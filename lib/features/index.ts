@@ -1,6 +1,7 @@
 import { registerOwners } from "../engine/store";
 import { alerts } from "./alerts";
 import { events } from "./events";
+import { expectations } from "./expectations";
 import { fanOut } from "./fan-out";
 import { findings } from "./findings";
 import { hold } from "./hold";
@@ -31,6 +32,7 @@ export const features = [
   subscriptions,
   // After the rules, so that a config whose rule the database refuses changes no channel.
   alerts,
+  expectations,
   events,
 ] as const;
 

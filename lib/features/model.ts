@@ -1,4 +1,5 @@
 import { runbook as events } from "./events/detectors/model";
+import { runbook as expectations } from "./expectations/detectors/model";
 import { runbook as jobs } from "./jobs/detectors/model";
 import { runbook as nodes } from "./nodes/detectors/model";
 import { runbook as queues } from "./queues/detectors/model";
@@ -9,6 +10,7 @@ import { runbook as syncRules } from "./sync-rules/detectors/model";
 /** Every kind of finding. This list is apart from index.ts, since the browser and the config's schema need it. */
 export const runbookEntries = {
   ...events,
+  ...expectations,
   ...jobs,
   ...nodes,
   ...queues,

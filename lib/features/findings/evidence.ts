@@ -1,5 +1,7 @@
 import { consoleUrl } from "../../model/api/url";
 import type { JobError, Stack } from "../../model/jobs/evidence";
+import { toStorable } from "../../model/text/storable-text";
+import { cutShort } from "../../model/text/words";
 import type { BlamedCode, Subject } from "./model/api";
 
 /** "Rule Notify owner" */
@@ -44,4 +46,15 @@ export function blamedCode({ jobId, error, stack, at }: Failure): BlamedCode | u
 /** "rules/notify.ts:14". An error's own stack has the whole path. */
 export function placeOf({ frame: { file, line } }: BlamedCode): string {
   return `${file.startsWith("/") ? file.split("/").slice(-2).join("/") : file}:${line}`;
+}
+
+/** "TypeError: x is not a function": its first line, cut short. */
+export function errorLine({ name, message }: JobError): string {
+  return toStorable(cutShort(`${name}: ${message.split("\n")[0]}`, 200));
+}
+
+/** `with "TypeError: x is not a function" at rules/notify.ts:14` */
+export function describeFailure(failure: Failure): string {
+  const code = blamedCode(failure);
+  return `with "${errorLine(failure.error)}"${code ? ` at ${placeOf(code)}` : ""}`;
 }

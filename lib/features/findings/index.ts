@@ -12,7 +12,16 @@ export const findings = {
 } satisfies Feature;
 
 export type { Detector, Observation, Pass } from "./detector";
-export { codeInStack, blamedCode, jobHref, named, placeOf, type Failure } from "./evidence";
+export {
+  codeInStack,
+  blamedCode,
+  describeFailure,
+  errorLine,
+  jobHref,
+  named,
+  placeOf,
+  type Failure,
+} from "./evidence";
 export type { FindingEvent, FindingListener } from "./listeners";
 export { maskFinding } from "./mask-finding";
 export { previewed, type Offer, type RemedyStep } from "./model/remedy";

@@ -4,13 +4,18 @@ import { findChange } from "../../config/overrides";
 import { ioSuspensionsOf, poolOfTask } from "../../config/pool-of-task";
 import { isBuiltInTask } from "../../model/jobs/built-in";
 import { pick } from "../../model/pick";
+import { readTaskExpectations } from "../expectations";
 import { readNodes } from "../nodes";
 import { readLimits } from "./controls/read-limits";
 import type { TaskView } from "./model/tasks";
 
 /** Every task of the user's that a config has ever declared. */
 export async function getTasks(sql: Queryable): Promise<TaskView[]> {
-  const [settings, nodes] = await Promise.all([readCatalogue(sql), readNodes(sql)]);
+  const [settings, nodes, expectations] = await Promise.all([
+    readCatalogue(sql),
+    readNodes(sql),
+    readTaskExpectations(sql),
+  ]);
   const { tasks, overrides } = settings;
   const limits = await readLimits(sql, settings);
   const poolOf = poolOfTask(settings, nodes);
@@ -33,6 +38,7 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
       maxGrowthMbChange: findChange(overrides, { kind: "task", name, setting: "maxGrowthMb" }),
       concurrencyKey,
       payloadSchema,
+      expectation: expectations.get(name) ?? null,
       ...limits.of("task", name),
       nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name)).length,
     }));

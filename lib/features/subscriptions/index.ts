@@ -18,6 +18,7 @@ export const subscriptions = {
 
 export { deliveryOwner } from "./owner";
 export { loadSaving } from "./saving/load";
+export { readDroppedSchedules, readSchedulesOf, type DeclaredSchedule } from "./saving/read-declared";
 export { importSubscriptions } from "./csv/import-subscriptions";
 export { databaseTime } from "./scheduling/record-occurrences";
 export { runNow } from "./scheduling/run-by-hand";

@@ -6,13 +6,16 @@ import { counted } from "../../model/text/words";
 import { confirmedIn } from "../../server/plans/id-set";
 import { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "../findings";
 import { removeSubscription } from "./api/remove-subscription";
+import { getStored } from "./saving/stored-subscription";
 import { spreadHerds, toSpread } from "./scheduling/herds";
+import { runNow } from "./scheduling/run-by-hand";
 
 declare module "../findings/model/remedy" {
   interface StepFields {
     "dismiss-deliveries": Dismissal;
     "spread-subscriptions": { herdSize: number; spread: number };
     "remove-schedule": { id: string };
+    "run-schedule": { id: string };
   }
 }
 
@@ -64,6 +67,19 @@ export const remedySteps: StepHandlers = {
         const count = await spreadHerds(tx, herdSize, spread, call.actor, plannedIds(call));
         await call.audit(tx, { action: "subscription.spread", after: { spread }, detail: { count } });
         return { did: `spread ${counted(count, "subscription")} over ${formatDuration(spread)}` };
+      }),
+  },
+  "run-schedule": {
+    run: ({ sql, audit }, { id }) =>
+      transaction(sql, async (tx) => {
+        const started = await runNow(tx, id);
+        const { name } = await getStored(tx, id);
+        await audit(tx, {
+          action: "subscription.run-now",
+          target: id,
+          detail: { name, deliveryId: started.id },
+        });
+        return { did: `started job ${started.jobId} of schedule ${name}` };
       }),
   },
   "remove-schedule": {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { durationMs, nameSchema, prioritySchema, strictObject, wholeNumber } from "../validate";
 import { environmentSchema } from "./environment";
+import { expectSchema } from "./expect";
 import type { JsonSchema } from "./payload-schema";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
@@ -46,6 +47,7 @@ export const taskSettingsShape = {
   retries: wholeNumber(0, 100_000).default(3),
   timeout: durationMs(1, "365d").default(30 * 60_000),
   backoff: backoffSchema.prefault({}),
+  expect: expectSchema.optional(),
   io: flagSchema.optional(),
   /** A worker that has run the task is replaced between jobs, once it keeps this many MiB more than at its start. */
   maxGrowthMb: maxGrowthSchema.nullish(),

@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Sql } from "postgres";
+import type { Expect } from "../config/expect";
 import type { Duration } from "../duration";
 import type { ReadResults } from "./fan-out";
 
@@ -134,6 +135,8 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   /** A path into the payload, such as `"tenant.id"`. */
   concurrencyKey?: string;
   rateLimit?: { max: number; per: Duration };
+  /** How often a job of it must complete. If none has, a `did-not-run` finding says why. */
+  expect?: Expect;
   /** For a handler that mostly waits, as on a request. Its jobs share a process with hundreds of others. */
   io?: boolean;
   /** For a handler that leaks: a worker that has run it is replaced once it has grown by this many MiB. */

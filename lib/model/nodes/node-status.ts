@@ -91,4 +91,5 @@ export interface NodeDeclarations {
   rules: string[];
   /** Absent from a node of an earlier release. */
   schedules?: string[];
+  checkIns?: string[];
 }

@@ -33,6 +33,8 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "GET /bulk/:id/deliveries": VIEWERS,
   "POST /bulk/:id/stop": OPERATORS,
   "POST /callbacks/:token": ANYONE,
+  "GET /check-ins": VIEWERS,
+  "POST /check-ins/:name": PRODUCERS,
   "GET /collectors": VIEWERS,
   "POST /collectors/flush": OPERATORS,
   "GET /collectors/summary": VIEWERS,

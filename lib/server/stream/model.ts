@@ -15,6 +15,7 @@ export const RESOURCES = [
   "rules",
   "subscriptions",
   "deliveries",
+  "check-ins",
   "events",
   "collectors",
   "bulk",

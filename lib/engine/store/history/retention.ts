@@ -4,6 +4,7 @@ import { errorCode } from "../../../../db/faults";
 import { hasTable } from "../../../../db/migrations";
 import type { Retention } from "../../../model/config/settings";
 import type { RetentionClass } from "../../../model/states";
+import { keepLastCompletions } from "./last-completions";
 
 interface Partition {
   name: string;
@@ -41,6 +42,9 @@ async function isNeeded(sql: Sql, { parent, day }: Partition, keepMs: number): P
 
 async function dropPartition(sql: Sql, partition: Partition): Promise<void> {
   const [table, parent] = [sql`signalbox.${sql(partition.name)}`, sql`signalbox.${sql(partition.parent)}`];
+  // First, so that no reader finds them in neither place.
+  if (partition.parent !== "job_batch" && partition.class !== "failed")
+    await keepLastCompletions(sql, table, partition.parent === "job_run");
   // A plain drop would queue for a lock behind any reader, and every outcome would queue behind it.
   if (partition.detaching === false)
     await sql`alter table ${parent} detach partition ${table} concurrently`.simple();

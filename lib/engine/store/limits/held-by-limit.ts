@@ -3,6 +3,7 @@ import { formatDuration } from "../../../model/duration";
 import type { WaitingFor } from "../../../model/jobs/job";
 import { REDACTED } from "../../../model/masking/redaction";
 import { isRedactedPath } from "../../../model/masking/secret-names";
+import { mayShowKey } from "../../../model/masking/shown-key";
 import { isForeground } from "../owners";
 import type { KeyUsage } from "./keys";
 import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";
@@ -18,9 +19,10 @@ interface LimitContext {
   settings: Settings;
   usage: Usage;
   keys: KeyUsage;
+  forFinding?: boolean;
 }
 
-function byKey(job: LimitedJob, { settings, keys }: LimitContext): WaitingFor | null {
+function byKey(job: LimitedJob, { settings, keys, forFinding }: LimitContext): WaitingFor | null {
   const { concurrency: max, concurrencyKey } = settings.tasks.get(job.task) ?? {};
   const use = concurrencyKey === undefined ? undefined : keys(job);
   if (!max || !use) return null;
@@ -30,7 +32,8 @@ function byKey(job: LimitedJob, { settings, keys }: LimitContext): WaitingFor | 
     return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
   }
   const key = isRedactedPath(concurrencyKey ?? "", settings.engine) ? REDACTED : job.concurrencyKey;
-  const subject = `Key ${key} of task ${job.task}`;
+  const unnamed = forFinding && !mayShowKey(job.concurrencyKey, concurrencyKey ?? "", settings.engine);
+  const subject = `${unnamed ? "A key" : `Key ${key}`} of task ${job.task}`;
   if (use.claimed >= max) {
     const message = `${subject} is at its limit: ${use.claimed} of ${max} running`;
     return { reason: "key-limit", message, cause: { kind: "task", name: job.task } };

@@ -1,3 +1,4 @@
+export { readLastCompletions } from "../history/last-completions";
 export {
   QUICK_COUNT,
   readBacklog,
@@ -19,6 +20,7 @@ export { explainWait, readWaitContext, type WaitContext, type WaitingJob } from 
 export type { JobField, JobFields } from "./job-fields";
 export type { JobFilter } from "./job-filter";
 export { waitForResult } from "./job-result";
+export { findLastEnded, findLeadingJobs, selectLastFailure } from "./jobs-of-tasks";
 export { keyHolder, noSuchJob, readState } from "./job-state";
 export { countJobList } from "./lists/count-list";
 export { selectJobList, selectLatestFailed, type ListFilter } from "./lists/list-filter";

@@ -51,6 +51,8 @@ export interface WaitContext {
   usage: Usage;
   keys: KeyUsage;
   requested: Map<string, WaitingFor>;
+  /** Set it to have sentences name only the keys that a finding may show. */
+  forFinding?: boolean;
 }
 
 /** `jobs` are those to be explained, for the state of their concurrency keys and of what they are parked on. */

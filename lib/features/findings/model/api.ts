@@ -21,6 +21,9 @@ const SUBJECT_TYPES = [
   "pool",
   "node",
   "subscription",
+  "check-in",
+  /** Named by its task, since the key itself comes from a payload. */
+  "key",
   "destination",
   "collector",
   "database",

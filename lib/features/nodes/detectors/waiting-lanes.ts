@@ -85,7 +85,7 @@ export async function waitingLanes(pass: Pass): Promise<WaitingLane[]> {
   });
   const heads = await readHeads(sql, parts, () => false);
   const jobs = heads.map(({ job }) => job);
-  const context = await readWaitContext(sql, jobs);
+  const context = { ...(await readWaitContext(sql, jobs)), forFinding: true };
   const [marks, nodes] = await Promise.all([readMarks(pass), pass.once(liveNodes)]);
 
   const workers = nodes.flatMap(({ status }) => status.workers);

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { changeSchema, timeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
 import { flagSchema, maxGrowthSchema } from "../../../model/config/settings";
+import { expectationSchema } from "../../expectations/model/api";
 import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
 /** An item of GET /tasks, and the reply to PATCH /tasks/:name. */
@@ -28,6 +29,8 @@ export const taskSchema = z.object({
   concurrencyKey: z.string().nullable(),
   /** What its payload must be, as JSON Schema. Null unless it has a schema whose library can give one. */
   payloadSchema: z.record(z.string(), z.unknown()).nullable(),
+  /** Its `expect`, and whether that is met. */
+  expectation: expectationSchema.nullable(),
   ...limitsSchema.shape,
   /** How many live nodes have its code. */
   nodes: z.number(),

@@ -45,15 +45,4 @@ export const runbook = {
     ],
     guardRemedies: ["spread-subscriptions"],
   },
-  "schedule-dropped": {
-    position: 160,
-    title: "Dropped schedule",
-    meaning:
-      "No live node has one of the config's schedules any more, so it does not run. It keeps its pause and its deliveries until someone removes it.",
-    steps: [
-      "If a deploy dropped it by mistake, put it back in the config, or start the node that has it. Backfill what it missed.",
-      "If it has left the config for good, remove it.",
-    ],
-    guardRemedies: [],
-  },
 } as const satisfies Runbook;

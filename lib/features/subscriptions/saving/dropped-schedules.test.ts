@@ -47,8 +47,8 @@ test("a schedule that a deploy drops stays, flagged, until it comes back or some
   expect(await named("Gone")).toMatchObject({ dropped: true, nextRunAt: null, nextDueAt: null });
   expect(await named("Kept")).toMatchObject({ dropped: false, nextRunAt: expect.any(String) });
 
-  const gone = await findings.raised("schedule-dropped", /schedule Gone/);
-  const back = await findings.raised("schedule-dropped", /schedule Back/);
+  const gone = await findings.raised("did-not-run", /schedule Gone/);
+  const back = await findings.raised("did-not-run", /schedule Back/);
   await findings.apply(gone, "remove-schedule");
   await deploy("Kept", "Back");
   await Promise.all([gone, back].map(findings.closed));

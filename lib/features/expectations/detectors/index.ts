@@ -1,0 +1,3 @@
+import { didNotRun } from "./did-not-run";
+
+export const detectors = [didNotRun];
