@@ -43,6 +43,9 @@ export const taskStat = signalbox.table(
     heldMs: doublePrecision("held_ms").notNull().default(0),
     /** `held_ms` in each of the ten seconds. Null in the rows of older releases. */
     heldBySecond: real("held_by_second").array(),
+    spent: jsonb("spent").$type<Tally["spent"]>().notNull().default({}),
+    /** The node's. Null in rows from before Signalbox recorded that. */
+    release: text("release"),
     /** All of it has been added to `task_rollup` and `task_total`. */
     folded: boolean("folded").notNull().default(false),
     /** Of a row that was rewritten after its fold: what had been added by then. */
@@ -64,6 +67,7 @@ const tally = {
   heldMs: doublePrecision("held_ms").notNull(),
   durations: jsonb("durations").$type<Histogram>().notNull(),
   waits: jsonb("waits").$type<Histogram>().notNull(),
+  spent: jsonb("spent").$type<Tally["spent"]>().notNull().default({}),
 };
 
 /** `task_stat` over all nodes, in each of the tiers of lib/features/look-back/rollups/tiers.ts. */
@@ -89,3 +93,23 @@ export const taskTotal = signalbox.table(
   { queue: text("queue").notNull(), task: text("task").notNull(), ...tally },
   (t) => [primaryKey({ columns: [t.queue, t.task] })],
 );
+
+/** `task_stat` over the whole time of each of a task's latest releases. */
+export const taskRelease = signalbox.table(
+  "task_release",
+  {
+    task: text("task").notNull(),
+    release: text("release").notNull(),
+    firstAt: instant("first_at").notNull(),
+    lastAt: instant("last_at").notNull(),
+    ...tally,
+  },
+  (t) => [primaryKey({ columns: [t.task, t.release] })],
+);
+
+/** The statements and hosts that the keys of `spent` stand for. */
+export const timeName = signalbox.table("time_name", {
+  key: text("key").primaryKey(),
+  name: text("name").notNull(),
+  seenAt: instant("seen_at").notNull(),
+});

@@ -15,6 +15,7 @@ import { queues } from "./queues";
 import { rules } from "./rules";
 import { subscriptions } from "./subscriptions";
 import { syncRules } from "./sync-rules";
+import { trends } from "./trends";
 
 /** Every feature. Their parts are taken in this order. */
 export const features = [
@@ -25,6 +26,7 @@ export const features = [
   fanOut,
   nodes,
   queues,
+  trends,
   hold,
   metrics,
   rules,

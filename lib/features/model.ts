@@ -6,6 +6,7 @@ import { runbook as queues } from "./queues/detectors/model";
 import { runbook as rules } from "./rules/detectors/model";
 import { runbook as subscriptions } from "./subscriptions/detectors/model";
 import { runbook as syncRules } from "./sync-rules/detectors/model";
+import { runbook as trends } from "./trends/detectors/model";
 
 /** Every kind of finding. This list is apart from index.ts, since the browser and the config's schema need it. */
 export const runbookEntries = {
@@ -17,4 +18,5 @@ export const runbookEntries = {
   ...rules,
   ...subscriptions,
   ...syncRules,
+  ...trends,
 };

@@ -24,14 +24,18 @@ export function countUpTo(histogram: Histogram, ms: number): number {
   );
 }
 
+/** The middle of a bucket. Its durations are within a tenth of that. */
+export function bucketMs(bucket: string): number {
+  return SMALLEST_MS * 2 ** ((Number(bucket) - 0.5) / BUCKETS_PER_DOUBLING);
+}
+
 /** Milliseconds at `fraction` (0.95 for p95), or null for an empty histogram. */
 export function percentile(histogram: Histogram, fraction: number): number | null {
   const buckets = Object.entries(histogram).sort(([a], [b]) => Number(a) - Number(b));
   let remaining = fraction * buckets.reduce((sum, [, count]) => sum + count, 0);
   for (const [bucket, count] of buckets) {
     remaining -= count;
-    if (count > 0 && remaining <= 0)
-      return SMALLEST_MS * 2 ** ((Number(bucket) - 0.5) / BUCKETS_PER_DOUBLING);
+    if (count > 0 && remaining <= 0) return bucketMs(bucket);
   }
   return null;
 }

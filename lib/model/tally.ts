@@ -13,6 +13,11 @@ export interface Tally {
   heldMs: number;
   durations: Histogram;
   waits: Histogram;
+  /**
+   * Microseconds by part, going by a sample. A key is a letter of lib/model/time-parts.ts, and for a statement or a host
+   * then a hash of its name. Rows from before Signalbox measured this have none.
+   */
+  spent?: Record<string, number>;
 }
 
 export function emptyTally(): Tally {
@@ -24,6 +29,7 @@ export function addTally(into: Tally, other: Tally, times = 1): Tally {
     into[key] += other[key] * times;
   merge(into.durations, other.durations, times);
   merge(into.waits, other.waits, times);
+  if (other.spent) merge((into.spent ??= {}), other.spent, times);
   return into;
 }
 

@@ -35,5 +35,6 @@ export {
   type StepResult,
 } from "./remedies/step";
 export { readOpenFindings, toFinding } from "./stored-finding";
+export { thresholdsOf, type Thresholds } from "./thresholds";
 export { detectIfUnwatched, type Detected } from "./watcher/preview-pass";
 export { findingLines, type Unrecorded } from "./commands/finding-lines";

@@ -10,5 +10,6 @@ export const jobs = {
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 
+export { readErrorGroups } from "./error-groups";
 export type { Reruns } from "./rerun/part";
 export type { SyncWrites } from "./transactions/list-transactions";

@@ -5,7 +5,7 @@ import type { Percentiles, TaskFigures } from "./model/api";
 
 export type Figures = Omit<TaskFigures, "task" | "perMinute" | "failureRate">;
 
-function percentiles(histogram: Histogram): Percentiles {
+export function percentiles(histogram: Histogram): Percentiles {
   const at = (fraction: number): number | null => percentile(histogram, fraction);
   return { p50Ms: at(0.5), p95Ms: at(0.95), p99Ms: at(0.99) };
 }

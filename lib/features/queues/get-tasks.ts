@@ -9,8 +9,8 @@ import { readNodes } from "../nodes";
 import { readLimits } from "./controls/read-limits";
 import type { TaskView } from "./model/tasks";
 
-/** Every task of the user's that a config has ever declared. */
-export async function getTasks(sql: Queryable): Promise<TaskView[]> {
+/** Every task of the user's that a config has ever declared, and with `builtIn` ours too. */
+export async function getTasks(sql: Queryable, { builtIn = false } = {}): Promise<TaskView[]> {
   const [settings, nodes, expectations] = await Promise.all([
     readCatalogue(sql),
     readNodes(sql),
@@ -20,7 +20,7 @@ export async function getTasks(sql: Queryable): Promise<TaskView[]> {
   const limits = await readLimits(sql, settings);
   const poolOf = poolOfTask(settings, nodes);
   return [...tasks.values()]
-    .filter(({ name }) => !isBuiltInTask(name))
+    .filter(({ name }) => builtIn || !isBuiltInTask(name))
     .map(({ name, timeout, concurrencyKey = null, payloadSchema = null, ...task }) => ({
       name,
       queue: task.queue,

@@ -128,6 +128,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "GET /subscriptions/export": VIEWERS,
   "POST /subscriptions/import": OPERATORS,
   "GET /tasks": VIEWERS,
+  "GET /tasks/:name": VIEWERS,
   "PATCH /tasks/:name": OPERATORS,
   "GET /tokens": ADMINS,
   "POST /tokens": ADMINS,

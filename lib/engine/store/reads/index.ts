@@ -6,6 +6,7 @@ export {
   type BacklogPart,
   type BacklogSummary,
 } from "../waiting/backlog";
+export { countArrivals } from "../waiting/arrivals";
 export { readHeads, type Head } from "../waiting/backlog-heads";
 export {
   createCallback,

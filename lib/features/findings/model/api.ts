@@ -25,6 +25,7 @@ const SUBJECT_TYPES = [
   /** Named by its task, since the key itself comes from a payload. */
   "key",
   "destination",
+  "host",
   "collector",
   "database",
 ] as const;

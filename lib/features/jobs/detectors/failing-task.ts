@@ -16,7 +16,7 @@ import {
   type Pass,
 } from "../../findings";
 import type { Fact, Subject } from "../../findings/model/api";
-import { readCommonestError, type CommonError } from "./commonest-error";
+import { readErrorGroups, type CommonError } from "../error-groups";
 import {
   latestRate,
   readSuspectDeploy,
@@ -92,7 +92,7 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
   if (!pass.openAs(cause) && (pass.explained("task", task) || pass.explained("rule", rule))) return;
   const from = new Date(began);
   const ofRule = subject.type === "rule" || sync ? rule : undefined;
-  const error = await readCommonestError(sql, { task, rule: ofRule, sync }, from);
+  const [error] = await readErrorGroups(sql, { task, rule: ofRule, sync }, { from }, 1);
   if (sync && !(error && isBug(error))) return;
   const deploy = await readSuspectDeploy(sql, task, began);
   const own = subject.type === "rule" ? { rule } : { task };

@@ -2,6 +2,9 @@ import type { Queryable } from "../../../../db/connection";
 import { TIERS } from "./tiers";
 
 const SAMPLES_KEEP_MS = 7 * 86_400_000;
+/** Of each task. */
+export const RELEASES_KEPT = 10;
+const NAMES_KEPT = 20_000;
 const BATCH = 5000;
 
 /** Deletes a batch of what each tier has outlived, and says whether there is more. */
@@ -20,5 +23,13 @@ export async function pruneRollups(sql: Queryable): Promise<boolean> {
         order by at limit ${BATCH}::int for update skip locked))`;
     more ||= count === BATCH;
   }
+  await sql`
+    delete from signalbox.task_release where (task, release) in (
+      select task, release from (
+        select task, release, row_number() over (partition by task order by last_at desc) as nth from signalbox.task_release) ranked
+      where nth > ${RELEASES_KEPT}::int)`;
+  await sql`
+    delete from signalbox.time_name where key in (
+      select key from signalbox.time_name order by seen_at desc offset ${NAMES_KEPT}::int)`;
   return more;
 }

@@ -4,9 +4,10 @@ import type { RuleRun } from "../../../engine/node/workers/assignment";
 import type { EndedAttempt } from "../../../engine/store";
 import { record } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";
+import { MOST_PARTS } from "./fragments";
 import { storeStats, type Stat } from "./store-stats";
 
-type Row = Required<Stat> & { changed: boolean };
+type Row = Required<Omit<Stat, "release">> & Pick<Stat, "release"> & { changed: boolean };
 type RowKey = Pick<Stat, "queue" | "task"> & { rule: string | null };
 
 /** The part of an assignment that is read here. */
@@ -27,6 +28,8 @@ export class Rollups {
   private readonly rows = new Map<string, Row[]>();
   /** How far each long job's worker time has been booked, on the monotonic clock. */
   private readonly bookedTo = new WeakMap<Held, number>();
+
+  constructor(private readonly release?: string) {}
 
   /** `endedAt` is the attempt's `finishedAt` on the monotonic clock. */
   ended(
@@ -66,6 +69,15 @@ export class Rollups {
       if (now - held.startedAt < BOOK_RUNNING_AFTER_MS) continue;
       this.book(held, this.bookedTo.get(held) ?? held.startedAt, now, databaseNow - now, 1 / jobsPerWorker);
       this.bookedTo.set(held, now);
+    }
+  }
+
+  /** `parts` are microseconds by their keys in `spent`. */
+  spent(source: RowKey, parts: readonly [string, number][], now: number): void {
+    const { spent } = this.row(source, now);
+    for (const [part, micros] of parts) {
+      const key = part in spent || Object.keys(spent).length < 2 * MOST_PARTS ? part : part.charAt(0);
+      spent[key] = (spent[key] ?? 0) + micros;
     }
   }
 
@@ -116,7 +128,8 @@ export class Rollups {
     let row = rows.findLast((each) => each.at === at && each.queue === queue && each.rule === rule);
     if (!row) {
       const heldBySecond = Array<number>(TASK_STAT_SECONDS).fill(0);
-      rows.push((row = { at, queue, task, rule, changed: true, heldBySecond, ...emptyTally() }));
+      const tally = { ...emptyTally(), spent: {}, heldBySecond };
+      rows.push((row = { at, queue, task, rule, release: this.release, changed: true, ...tally }));
     }
     row.changed = true;
     return row;

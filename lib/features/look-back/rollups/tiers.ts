@@ -57,3 +57,9 @@ export function coarsestSpans({ from, to, seconds }: Span): Span[] {
     { from: end, to, seconds },
   ].filter((span) => span.from < span.to);
 }
+
+/** The same for the steps of a tier that lie wholly between two moments. */
+export function spansBetween(from: number, to: number, seconds = RAW.seconds): Span[] {
+  const ms = seconds * 1000;
+  return coarsestSpans({ from: Math.ceil(from / ms) * ms, to: Math.floor(to / ms) * ms, seconds });
+}

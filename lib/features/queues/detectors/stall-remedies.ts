@@ -1,23 +1,7 @@
 import { ENGINE } from "../../../config/settings";
-import { isBuiltInTask } from "../../../model/jobs/built-in";
 import { jobHref, type Offer, type Pass, type RemedyStep } from "../../findings";
 import type { WaitingLane } from "../../nodes";
-import { addWorkers } from "./running/stop-remedies";
-
-const HIGHEST_LIMIT = 1_000_000;
-
-function raiseLimit({ settings }: Pass, kind: "queue" | "task" | "engine", name: string): Offer[] {
-  const own = kind === "queue" ? settings.queues.get(name) : settings.tasks.get(name);
-  const from = kind === "engine" ? settings.engine.maxRunning : own?.concurrency;
-  if (!from || (kind === "task" && isBuiltInTask(name))) return [];
-  const to = Math.min(HIGHEST_LIMIT, from * 2);
-  const what = kind === "engine" ? "maxRunning" : `the concurrency of ${kind} ${name}`;
-  const patch = kind === "engine" ? { maxRunning: to } : { concurrency: to };
-  const preview = `Raise ${what} from ${from} to ${to}.`;
-  return [
-    { id: "raise-limit", label: "Raise the limit", preview, steps: [{ do: "change", kind, name, patch }] },
-  ];
-}
+import { addWorkers, raiseLimit } from "./room-remedies";
 
 /** Undoes whatever holds a lane back. `jobs` is their number in words. */
 export function stallRemedies(pass: Pass, { why, queue, task, pool }: WaitingLane, jobs: string): Offer[] {

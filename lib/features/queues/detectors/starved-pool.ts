@@ -1,15 +1,14 @@
 import { formatDuration } from "../../../model/duration";
 import { groupBy, type Some } from "../../../model/group-by";
 import { isBuiltInTask } from "../../../model/jobs/built-in";
-import { IO_POOL } from "../../../model/nodes/pools";
 import { FOREGROUND } from "../../../model/sync";
 import { listed } from "../../../model/text/words";
 import { named, type Detector, type Observation, type Offer, type Pass } from "../../findings";
 import { countWaiting, tasksOf, waitingEvidence, waitingSentence, type WaitingLane } from "../../nodes";
+import { addWorkers, switchToIo } from "./room-remedies";
 import { behindSentence, describeJobs, harmOfJobs, locationPhrase } from "./running/describe-jobs";
 import { readPoolShare, type PoolShare } from "./running/pool-share";
 import { runningJobs, type RunningJob } from "./running/running-jobs";
-import { addWorkers } from "./running/stop-remedies";
 import { stuckGroups } from "./running/stuck-jobs";
 import { readUsual } from "./running/usual-duration";
 
@@ -35,15 +34,6 @@ function limitTask({ settings }: Pass, task: string, { size, pool }: PoolShare):
   const preview = `Run at most ${concurrency} jobs of task ${task} at once. As they end, that leaves ${size - concurrency} in pool ${pool} to others.`;
   const steps: Offer["steps"] = [{ do: "change", kind: "task", name: task, patch: { concurrency } }];
   return [{ id: "limit-task", label: "Limit the task", preview, steps }];
-}
-
-function switchToIo({ settings }: Pass, task: string, { pool }: PoolShare): Offer[] {
-  const shares = (settings.pools.get(pool)?.jobsPerWorker ?? 1) > 1;
-  if (shares || isBuiltInTask(task) || settings.tasks.get(task)?.io || !settings.pools.get(IO_POOL)?.workers)
-    return [];
-  const preview = `For a task that mostly waits, as on a request. Run the next jobs of task ${task} in pool ${IO_POOL}, hundreds to a process, which frees pool ${pool}. Its limits still hold. If it has none, whatever it calls gets that many calls at once.`;
-  const steps: Offer["steps"] = [{ do: "change", kind: "task", name: task, patch: { io: true } }];
-  return [{ id: "switch-to-io", label: "Switch io on", preview, steps }];
 }
 
 const HAND_OFF: Offer = {
@@ -97,7 +87,7 @@ async function observe(
   const gentle = [
     ...limitTask(pass, task, share),
     ...addWorkers(pass, share.pool),
-    ...switchToIo(pass, task, share),
+    ...switchToIo(pass, task, share.pool),
   ];
   const delayed = starved.length > 0 ? tasksOf(starved) : streak.delayed;
   const held = `has held ${share.text} for ${formatDuration(Math.max(share.heldMs, streakMs))}`;

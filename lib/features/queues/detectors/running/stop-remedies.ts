@@ -12,8 +12,6 @@ import { countWaiting, waitingLanes } from "../../../nodes";
 import { deactivationEffects } from "../../../rules/model/effects";
 import { runningJobs, type RunningJob } from "./running-jobs";
 
-const MOST_WORKERS = 256;
-
 /** The first loses no write. An async rule has a second, which discards them. */
 async function ruleRemedies(pass: Pass, rule: string, sync: boolean): Promise<Some<Offer>> {
   const running = (await pass.once(runningJobs)).filter((job) => job.rule === rule).length;
@@ -101,13 +99,4 @@ export function holderRemedy({ pid, jobId, since }: Holder): Offer {
   if (!since) return { ...offer, preview: byHand };
   const preview = `End database session ${pid}, which rolls its transaction back and frees the lock.`;
   return { ...offer, preview, destructive: true, steps: [{ do: "end-session", pid, since }] };
-}
-
-export function addWorkers({ settings }: Pass, pool: string, noun = "workers on each node"): Offer[] {
-  const from = settings.pools.get(pool)?.workers;
-  if (from === undefined || from >= MOST_WORKERS) return [];
-  const workers = Math.min(MOST_WORKERS, from + Math.max(2, Math.ceil(from / 2)));
-  const preview = `Resize pool ${pool} from ${from} to ${workers} ${noun}.`;
-  const steps: RemedyStep[] = [{ do: "change", kind: "pool", name: pool, patch: { workers } }];
-  return [{ id: "add-workers", label: "Enlarge the pool", preview, steps }];
 }

@@ -1,0 +1,8 @@
+import type { Feature } from "../../runtime/feature";
+
+export const trends = {
+  routes: () => import("./routes"),
+  node: () => import("./node"),
+  detectors: () => import("./detectors"),
+  remedySteps: () => import("./remedy-steps"),
+} satisfies Feature;

@@ -1,0 +1,43 @@
+import { isBuiltInTask } from "../../../model/jobs/built-in";
+import type { Pass } from "../../findings";
+import { statsIn } from "../../look-back";
+import { usualSpans } from "../usual/read-usual";
+import { STEP_MS } from "./judge";
+import { keptFor } from "./kept-reads";
+
+/** A mean may rise by less than the median does. */
+const LEEWAY = 0.5;
+/** More runs than this make a mean no more worth a look. */
+const ENOUGH_RUNS = 20;
+
+const CORE_SHARE = 1 / 2000;
+
+/** The mean duration of each task in its better steps, which one long job or one bad hour does not move. */
+async function readUsualMeans({ sql }: Pass, until: number): Promise<Map<string, number>> {
+  const rows = await sql<{ task: string; ms: number }[]>`
+    select task, percentile_disc(0.25) within group (order by busy_ms / (completed + failed + killed)) as ms
+    from ${statsIn(sql, usualSpans(until, []), undefined)} where completed > 0 and completed >= failed + killed group by task`;
+  return new Map(rows.map(({ task, ms }) => [task, ms]));
+}
+
+/** The tasks whose latest attempts are worth a closer look, the likeliest first. It reads no histogram. */
+export async function readSuspects(pass: Pass): Promise<string[]> {
+  const { sql, now, thresholds } = pass;
+  const since = now - Math.max(2 * STEP_MS, 6 * thresholds.interval);
+  const recent = await sql<{ task: string; runs: number; ms: number }[]>`
+    select task, sum(completed)::float8 as runs, sum(busy_ms) / sum(completed + failed + killed) as ms from signalbox.task_stat
+    where at > ${new Date(since)}::timestamptz and completed > 0 group by task`;
+  if (recent.length === 0) return [];
+  const usual = await keptFor(pass, "means", CORE_SHARE, () =>
+    readUsualMeans(pass, now - thresholds.usualAfter),
+  );
+  return recent
+    .map(({ task, runs, ms }) => ({ task, runs, times: ms / (usual.get(task) ?? Infinity) }))
+    .filter(({ task, times }) => times >= 1 + (thresholds.slowerBy - 1) * LEEWAY && !isBuiltInTask(task))
+    .map(({ task, runs, times }) => ({
+      task,
+      rank: Math.log(times) * Math.sqrt(Math.min(runs, ENOUGH_RUNS)),
+    }))
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ task }) => task);
+}
