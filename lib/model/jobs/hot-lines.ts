@@ -14,10 +14,10 @@ export function profileFileName(jobId: string): string {
   return `job-${jobId}.cpuprofile`;
 }
 
-/** "On the CPU for 97% of 5 s (980 samples)". */
+/** "Busy for 97% of 5 s (980 samples)". */
 export function describeProfile({ startTime, endTime, samples, signalbox }: Profile): string {
   const length = formatDuration(Math.round((endTime - startTime) / 100_000) * 100 || 1);
-  return `On the CPU for ${Math.round(signalbox.busy * 100)}% of ${length} (${counted(samples.length, "sample")})`;
+  return `Busy for ${Math.round(signalbox.busy * 100)}% of ${length} (${counted(samples.length, "sample")})`;
 }
 
 export function sourceLine({ signalbox }: Profile, file: string, line: number): string | undefined {

@@ -65,4 +65,5 @@ export const profileSchema = z.object({
 export type Profile = z.infer<typeof profileSchema>;
 
 /** A node's answer: a profile, or why there is none. */
-export type ProfileAnswer = { profile: Profile } | { refusal: "not-running" | "blocked" | "silent" };
+export type ProfileAnswer =
+  { profile: Profile } | { refusal: "not-running" | "blocked" | "silent" } | { fault: string };

@@ -11,6 +11,7 @@ const LONGEST_NAME = 200;
 
 /** Time in no JavaScript at all: in the event loop, and in what it calls. */
 const PROGRAM_FRAME = "(program)";
+const COLLECTOR_FRAME = "(garbage collector)";
 const NOT_THE_JOBS = [IDLE_FRAME, PROGRAM_FRAME, ENGINE_FRAME];
 
 /** A function. `engine` is Signalbox's code, and `runtime` is Node's and V8's. */
@@ -77,10 +78,11 @@ export class CallTree {
     return this.samples.length === 0;
   }
 
-  /** The share of the samples that were the job's work. */
+  /** The share of the samples that were the job's work. A collection may be anyone's doing, and counts for neither. */
   get busy(): number {
-    const others = NOT_THE_JOBS.reduce((sum, name) => sum + (this.root.children.get(name)?.hits ?? 0), 0);
-    return 1 - others / this.samples.length;
+    const hitsOf = (name: string): number => this.root.children.get(name)?.hits ?? 0;
+    const counted = this.samples.length - hitsOf(COLLECTOR_FRAME);
+    return counted === 0 ? 1 : 1 - sumOf(NOT_THE_JOBS, hitsOf) / counted;
   }
 
   get userFiles(): string[] {

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { messageOf } from "../../../model/errors";
 import type { Profile, ProfileAnswer } from "../../../model/jobs/profile";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
@@ -33,7 +34,12 @@ export class LiveProfiles {
     private readonly stacks: LiveStacks,
   ) {}
 
-  async ofJob(jobId: string, forMs: number): Promise<ProfileAnswer> {
+  /** It never throws, since a request that has no answer would be sampled again. */
+  ofJob(jobId: string, forMs: number): Promise<ProfileAnswer> {
+    return this.take(jobId, forMs).catch((error: unknown) => ({ fault: messageOf(error) }));
+  }
+
+  private async take(jobId: string, forMs: number): Promise<ProfileAnswer> {
     const target = this.supervisor.find(jobId);
     if (!target?.worker.running().some(({ job }) => job.id === jobId)) return { refusal: "not-running" };
     const { worker } = target;

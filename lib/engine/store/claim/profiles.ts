@@ -46,6 +46,8 @@ export async function requestProfile(sql: Queryable, id: string, forMs: number):
   if (!answer)
     throw new SignalboxError("timeout", `Node ${holder.node} did not answer with a profile of job ${id}.`);
   if ("profile" in answer) return answer.profile;
+  if ("fault" in answer)
+    throw new SignalboxError("conflict", `Node ${holder.node} could not profile job ${id}: ${answer.fault}`);
   switch (answer.refusal) {
     case "not-running":
       throw await notRunning();
