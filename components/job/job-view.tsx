@@ -19,6 +19,7 @@ import { JobFacts } from "./job-facts";
 import { JobNotices } from "./job-notices";
 import { LateFaults } from "./late-faults";
 import { LogPanel } from "./log-panel";
+import { ProfilePanel } from "./profile/profile-panel";
 import { SqlPanel } from "./sql-panel";
 import { StackPanel } from "./stack-panel";
 
@@ -75,6 +76,7 @@ function JobPage({ job }: { job: Job }): ReactNode {
       {job.state !== "completed" && <RelatedFindings about={(finding) => concerns(finding, job)} />}
       <JobNotices job={job} />
       <JobFacts job={job} />
+      <ProfilePanel jobId={job.id} running={job.state === "running"} />
       {job.fannedOut && <FanOutPanels key={job.id} job={job} />}
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
         <div className="flex min-w-0 flex-col gap-4">

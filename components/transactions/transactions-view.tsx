@@ -69,8 +69,8 @@ const COLUMNS: Column<Transaction>[] = [
       </>
     ),
   },
-  { header: "Current SQL or progress", minWidth: 200, phone: "unlabelled", cell: doing },
-  actionsColumn(150, (job) =>
+  { header: "Current SQL or progress", minWidth: 170, phone: "unlabelled", cell: doing },
+  actionsColumn(180, (job) =>
     job.stopBy ? (
       <Badge tone="warn" title={`Asked by ${job.stopBy}`}>
         Being killed

@@ -4,6 +4,7 @@ import { WRITE_TASK } from "@/lib/model/sync";
 import { ArrowUpDown, Ban, OctagonX, Pencil, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { DialogButton } from "../../ui";
+import { ProfileButton } from "../profile/profile-buttons";
 import { EditRerunDialog } from "./edit-rerun-dialog";
 import { CancelDialog, KillDialog } from "./job-dialogs";
 import { PriorityDialog } from "./priority-dialog";
@@ -34,9 +35,12 @@ export function JobActions({ job }: { job: Job }): ReactNode {
   }
   if (job.state === "running") {
     return (
-      <DialogButton variant="danger" icon={OctagonX} dialog={<KillDialog job={job} />}>
-        Kill
-      </DialogButton>
+      <>
+        <ProfileButton jobId={job.id} />{" "}
+        <DialogButton variant="danger" icon={OctagonX} dialog={<KillDialog job={job} />}>
+          Kill
+        </DialogButton>
+      </>
     );
   }
   return (
