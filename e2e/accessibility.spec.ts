@@ -75,6 +75,8 @@ test(
       "/deliveries": "The config has no deliveries.file.root",
       "/events": "signalbox.job.failed",
       "/audit": "queue.pause",
+      "/tasks/hang": "Where its time goes",
+      [`/tasks/${encodeURIComponent(MARKUP)}`]: "Error: xxx",
       [`/jobs/${ids[0]}`]: `Awaiting at ${HANG_LINE}`,
       [`/jobs/${failed.id}`]: "Attempt 1",
       [`/jobs/${fanned.id}`]: "1 passed, 1 failed",

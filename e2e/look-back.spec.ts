@@ -79,7 +79,7 @@ test("a range chosen on a chart shows the job that still holds a worker, and wha
   await page.getByLabel("To", { exact: true }).fill("");
   await page.getByRole("button", { name: "Show this range" }).click();
 
-  await page.getByRole("table", { name: "Tasks" }).getByRole("link", { name: "quick" }).click();
+  await page.getByRole("table", { name: "Tasks" }).getByRole("link", { name: "Trend of quick" }).click();
   const trend = page.getByRole("region", { name: "Trend of quick" });
   await expect(trend.getByRole("application", { name: "Duration" })).toBeVisible();
   await trend.getByRole("link", { name: "Its jobs in this range" }).click();

@@ -18,6 +18,13 @@ export function jobUrl(id: string): string {
   return url("/jobs/:id", { params: { id } });
 }
 
+/** The time that a view shows: a length back from now, or two ends. */
+export type RangeParts = Partial<Record<"range" | "from" | "to", string | null>>;
+
+export function taskUrl(name: string, range?: RangeParts): string {
+  return url("/tasks/:name", { params: { name }, query: range });
+}
+
 export function findingUrl(id: string): string {
   return url("/findings/:id", { params: { id } });
 }

@@ -23,10 +23,15 @@ const textOf = (limit: number | null | undefined): string => String(limit ?? "")
 const limitOf = (text: string, field: string): number | null =>
   text.trim() ? readWholeNumber(text, field) : null;
 
-type Limits = Pick<LimitsView, "concurrency" | "rateLimit">;
+type Limits = Pick<LimitsView, "concurrency" | "rateLimit"> & { maxGrowthMb?: number | null };
 type RateFields = Record<"rateLimit.max" | "rateLimit.per", string>;
 
-const LABELS = { concurrency: "jobs at once", rateLimit: "starts", maxRunning: "jobs at once" };
+const LABELS = {
+  concurrency: "jobs at once",
+  rateLimit: "starts",
+  maxRunning: "jobs at once",
+  maxGrowthMb: "growth in MiB",
+};
 
 function rateFieldsOf(limit: RateLimit | null | undefined): RateFields {
   return { "rateLimit.max": textOf(limit?.max), "rateLimit.per": durationText(limit?.per ?? 1000) };
@@ -40,17 +45,20 @@ function readRate(form: RateFields): RateLimit | null {
 export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {
   const query = useLive(`/${kind}s`, { query: { limit: 1000 } });
   const item = query.data?.items.find((each) => each.name === name);
-  const key = item && "concurrencyKey" in item ? item.concurrencyKey : null;
+  const task = item && "concurrencyKey" in item ? item : undefined;
+  const key = task?.concurrencyKey;
   const stored: Limits | undefined = item;
   const { form, change, bind, touched, ...edit } = useEdit(stored, {
     concurrency: textOf(item?.concurrency),
     ...rateFieldsOf(item?.rateLimit),
+    maxGrowthMb: textOf(task?.maxGrowthMb),
   });
 
   async function save(): Promise<string> {
     const patch = {
       concurrency: touched.includes("concurrency") ? limitOf(form.concurrency, "concurrency") : undefined,
       rateLimit: touched.includes("rateLimit") ? readRate(form) : undefined,
+      maxGrowthMb: touched.includes("maxGrowthMb") ? limitOf(form.maxGrowthMb, "maxGrowthMb") : undefined,
     };
     await edit.save((expected) => patchControls(kind, name, { ...patch, expected }));
     return describeChanges(`${sentenceCase(kind)} ${name}`, edit.expected, patch, LABELS);
@@ -100,6 +108,24 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
                 configured={item.configuredRateLimit}
                 onUse={() => change(rateFieldsOf(item.configuredRateLimit))}
               />
+              {task && (
+                <>
+                  <div className="border-t pt-3">
+                    <Field
+                      name="maxGrowthMb"
+                      label="Growth of a worker, in MiB"
+                      hint="For a task that leaks. A worker that has run it is replaced between jobs, once it has grown by this much."
+                    >
+                      <LimitInput {...bind("maxGrowthMb")} />
+                    </Field>
+                  </div>
+                  <ConfigHint
+                    change={task.maxGrowthMbChange}
+                    configured={task.configuredMaxGrowthMb}
+                    onUse={() => change({ maxGrowthMb: textOf(task.configuredMaxGrowthMb) })}
+                  />
+                </>
+              )}
             </>
           ) : (
             <Notice>No config has declared this {kind}.</Notice>

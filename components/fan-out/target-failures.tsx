@@ -4,7 +4,7 @@ import { ListFilter } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl } from "../api/url";
 import { FailuresPanel } from "../job/failures-panel";
-import { actionsColumn, Button, figureColumn, Link, type Column } from "../ui";
+import { actionsColumn, Button, figureColumn, Link, TaskLink, type Column } from "../ui";
 import type { TargetFilters } from "./use-fan-out";
 
 export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: TargetFilters }): ReactNode {
@@ -18,7 +18,15 @@ export function TargetFailures({ fan, filters }: { fan: FanOutView; filters: Tar
         </Link>
       ),
     },
-    { header: "Stage", width: 200, cell: ({ stage }) => `${stage + 1}. ${fan.stages[stage]?.task}` },
+    {
+      header: "Stage",
+      width: 200,
+      cell: ({ stage }) => (
+        <>
+          {stage + 1}. <TaskLink name={fan.stages[stage]?.task ?? ""} />
+        </>
+      ),
+    },
     figureColumn("Targets", 80, ({ count }) => formatCount(count)),
     actionsColumn(140, ({ stage, error }) => (
       <Button

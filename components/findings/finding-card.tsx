@@ -2,6 +2,7 @@ import type { Finding } from "@/lib/features/findings/model/api";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { findingUrl } from "../api/url";
+import { WithTaskLinks } from "../task/with-task-links";
 import { ButtonLink, Elapsed, Link, Time } from "../ui";
 import { AcknowledgeAndMute } from "./acknowledge-and-mute";
 import { CodeLocation } from "./code-location";
@@ -37,7 +38,9 @@ export function FindingCard({ finding }: { finding: Finding }): ReactNode {
           </span>
           <StatusBadges finding={finding} />
         </div>
-        <p className={clsx("max-w-4xl text-base wrap-anywhere", clearingSince && "text-muted")}>{summary}</p>
+        <p className={clsx("max-w-4xl text-base wrap-anywhere", clearingSince && "text-muted")}>
+          <WithTaskLinks text={summary} />
+        </p>
         {best?.type === "advice" && <p className="max-w-4xl wrap-anywhere text-muted">{best.preview}</p>}
         {done && (
           <p className="wrap-anywhere text-muted">

@@ -5,6 +5,7 @@ import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
+import { WithTaskLinks } from "../task/with-task-links";
 import { ButtonLink, Elapsed, Link, MissingPage, Notice, Page, Panel, Time, TimeTaken } from "../ui";
 import { AcknowledgeAndMute } from "./acknowledge-and-mute";
 import { ActivityPanel } from "./activity-panel";
@@ -87,7 +88,9 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
           <RelatedFindings about={(other) => other.cause === cause && other.id !== id} />
         </>
       )}
-      <p className="max-w-4xl text-base font-medium wrap-anywhere">{summary}</p>
+      <p className="max-w-4xl text-base font-medium wrap-anywhere">
+        <WithTaskLinks text={summary} />
+      </p>
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="flex min-w-0 flex-col gap-4">
           <Remedies finding={finding} />

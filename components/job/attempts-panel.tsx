@@ -3,7 +3,7 @@ import { isFinished } from "@/lib/model/states";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { AllEventsLink, AttemptEvents, useJobEvents } from "../events/job-events";
-import { Panel, RelativeTime, StateBadge, Time, TimeTaken } from "../ui";
+import { Panel, RelativeTime, ReleaseName, StateBadge, Time, TimeTaken } from "../ui";
 
 interface AttemptsPanelProps {
   job: Job;
@@ -46,6 +46,11 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
                 {attempt.worker && `, ${attempt.worker}`}
                 {attempt.task !== job.task && `, as ${attempt.task}`}
               </span>
+              {attempt.release && (
+                <span className="block truncate text-xs text-muted">
+                  Release <ReleaseName release={attempt.release} />
+                </span>
+              )}
               {attempt.error && (
                 <span className="block truncate text-xs text-muted">{attempt.error.message}</span>
               )}

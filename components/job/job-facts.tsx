@@ -13,6 +13,7 @@ import {
   ProgressBar,
   QueueLink,
   RelativeTime,
+  ReleaseName,
   TaskLink,
   TimeTaken,
 } from "../ui";
@@ -28,7 +29,11 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
       <Facts className="md:flex md:flex-wrap md:gap-x-10">
         <Fact label="Task">
           <TaskLink name={job.task} />
-          {job.step && <span className="text-muted">, now as {job.step}</span>}
+          {job.step && (
+            <span className="text-muted">
+              , now as <TaskLink name={job.step} />
+            </span>
+          )}
         </Fact>
         {typeof actor === "string" && <Fact label="Actor">{actor}</Fact>}
         <Fact label="Queue">
@@ -46,6 +51,7 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
         <Fact label="Key">{job.key || null}</Fact>
         <Fact label="Tags">{Object.keys(job.tags).length > 0 && <JobTags job={job} />}</Fact>
         <Fact label="Node">{job.node && <NodeLink name={job.node} />}</Fact>
+        <Fact label="Release">{last?.release && <ReleaseName release={last.release} />}</Fact>
         {last && (
           <Fact label={last.finishedAt ? "Last attempt took" : "Running for"}>
             {last.finishedAt ? (

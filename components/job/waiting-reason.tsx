@@ -1,7 +1,7 @@
 import type { WaitingFor } from "@/lib/model/jobs/job";
 import type { WaitReason } from "@/lib/model/states";
 import type { ReactNode } from "react";
-import { jobUrl, url } from "../api/url";
+import { jobUrl, taskUrl, url } from "../api/url";
 import { Badge, Link, sentenceCase, type Tone } from "../ui";
 
 export function toneOfWait(reason: WaitReason): Tone {
@@ -24,7 +24,8 @@ export function WaitingReason({ reason, message, cause }: WaitingFor): ReactNode
 export function causeUrl({ kind, name }: NonNullable<WaitingFor["cause"]>): string {
   if (kind === "job") return jobUrl(name);
   if (kind === "rule") return url("/rules", { query: { q: name } });
-  if (kind === "queue" || kind === "task") return url("/queues", { query: { q: name } });
+  if (kind === "task") return taskUrl(name);
+  if (kind === "queue") return url("/queues", { query: { q: name } });
   if (kind === "engine") return `${url("/queues")}#limits`;
   return url("/workers", { query: { [kind]: name } });
 }

@@ -1,6 +1,7 @@
 import type { LookBack, WorkerHolder } from "@/lib/features/look-back/model/api";
 import { formatDuration } from "@/lib/model/duration";
 import type { ReactNode } from "react";
+import { taskUrl } from "../api/url";
 import { TimeChart, type ChartExtras } from "../charts/time-chart";
 import { useTaskColor } from "../charts/use-task-color";
 import { Link, None, Panel } from "../ui";
@@ -25,7 +26,7 @@ function colorsOf(holders: readonly WorkerHolder[], colorOf: (task: string) => s
 
 export function HoldersPanel({ lookBack, extras }: { lookBack: LookBack; extras: ChartExtras }): ReactNode {
   const { holders, points } = lookBack;
-  const { trendUrl, jobsUrl } = useRange();
+  const { range, jobsUrl } = useRange();
   const colors = colorsOf(holders, useTaskColor());
   const series = holders.map((holder, index) => ({
     label: nameOf(holder),
@@ -77,7 +78,7 @@ export function HoldersPanel({ lookBack, extras }: { lookBack: LookBack; extras:
                       {task === null ? (
                         nameOf(holder)
                       ) : (
-                        <Link href={trendUrl(task)} scroll={false} className="py-1">
+                        <Link href={taskUrl(task, range)} className="py-1">
                           {nameOf(holder)}
                         </Link>
                       )}

@@ -3,9 +3,10 @@
 import { formatDuration } from "@/lib/model/duration";
 import { Rewind } from "lucide-react";
 import type { ReactNode } from "react";
+import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";
 import { QueueCharts } from "../charts/queue-charts";
-import { Empty, LoadedPanel, Page, Panel, rangeJoint, Time } from "../ui";
+import { Empty, LoadedPanel, Page, Panel, rangeJoint, SelectFilter, Time, useFilters } from "../ui";
 import { HoldersPanel } from "./holders-panel";
 import { MarkersPanel, toMarks } from "./markers-panel";
 import { RangeBar } from "./range-bar";
@@ -17,6 +18,8 @@ export function LookBackView(): ReactNode {
   const { range, scope, everyMs } = useRange();
   const query = useLive("/look-back", { query: { ...range, queue: scope.queue }, everyMs });
   const markers = useLive("/look-back/markers", { query: range, everyMs: 5000 });
+  const filters = useFilters(["queue"]);
+  const queues = useNames("/queues");
   const { data } = query;
   const extras = { lookBack: scope, marks: toMarks(markers.data?.items ?? []) };
   return (
@@ -33,7 +36,9 @@ export function LookBackView(): ReactNode {
         )
       }
     >
-      <RangeBar shown={data} />
+      <RangeBar shown={data}>
+        <SelectFilter filters={filters} name="queue" label="Queue" options={queues} />
+      </RangeBar>
       {data ? (
         <div aria-busy={query.isPlaceholderData} className="flex flex-col gap-4 aria-busy:grayscale">
           {data.tasks.length > 0 ? (

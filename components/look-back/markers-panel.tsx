@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { findingUrl, url } from "../api/url";
 import { auditTarget } from "../audit/columns";
 import type { ChartMark } from "../charts/marks";
-import { Link, Loaded, Panel, sentenceCase, Time, type Loadable } from "../ui";
+import { Link, Loaded, Panel, ReleaseName, sentenceCase, Time, type Loadable } from "../ui";
 import type { ShownRange } from "./use-range";
 
 function toMark(marker: Marker): ChartMark {
@@ -36,8 +36,7 @@ function Description({ marker }: { marker: Marker }): ReactNode {
     const query = { from: new Date(at - AROUND_MS), to: new Date(at + AROUND_MS) };
     return (
       <>
-        <span className="font-medium">Deploy</span> of{" "}
-        <span className="font-mono text-xs wrap-anywhere">{marker.release}</span>.{" "}
+        <span className="font-medium">Deploy</span> of <ReleaseName release={marker.release} />.{" "}
         <Link href={url("/look-back", { query })}>Before and after</Link>
       </>
     );

@@ -3,29 +3,23 @@ import { parseDuration } from "@/lib/model/duration";
 import { CalendarRange, ChevronLeft, ChevronRight, ZoomOut } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactNode, type SubmitEvent } from "react";
-import { useNames } from "../api/use-catalogue";
 import { RangeTabs } from "../charts/range-tabs";
-import {
-  Button,
-  Field,
-  fromLocalInput,
-  Input,
-  SelectFilter,
-  serverNow,
-  toLocalInput,
-  useFilters,
-} from "../ui";
+import { Button, Field, fromLocalInput, Input, serverNow, toLocalInput } from "../ui";
 import { useRange, type ShownRange } from "./use-range";
 
 const PRESETS = ["15m", "1h", "6h", "1d", "7d", "30d"];
 const LONGEST_MS = parseDuration(LONGEST_LOOK_BACK) ?? 0;
 
 /** Every way to choose a range without dragging. */
-export function RangeBar({ shown }: { shown: ShownRange | undefined }): ReactNode {
+export function RangeBar({
+  shown,
+  children,
+}: {
+  shown: ShownRange | undefined;
+  children: ReactNode;
+}): ReactNode {
   const { range, set } = useRange();
   const [formOpen, setFormOpen] = useState(false);
-  const filters = useFilters(["queue"]);
-  const queues = useNames("/queues");
 
   /** Moves the end, and sets the length, each in multiples of the present length. */
   function move(endBy: number, times: number): void {
@@ -73,7 +67,7 @@ export function RangeBar({ shown }: { shown: ShownRange | undefined }): ReactNod
         onClick={() => move(0.5, 1)}
       />
       <Button icon={ZoomOut} aria-label="Zoom out" disabled={!shown} onClick={() => move(1, 3)} />
-      <SelectFilter filters={filters} name="queue" label="Queue" options={queues} />
+      {children}
     </div>
   );
 }

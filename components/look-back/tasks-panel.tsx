@@ -1,7 +1,19 @@
 import type { LookBack, TaskFigures } from "@/lib/features/look-back/model/api";
 import { formatCount } from "@/lib/model/text/words";
+import { ChartLine } from "lucide-react";
 import type { ReactNode } from "react";
-import { DataTable, Link, None, Panel, sentenceCase, showDuration, sortableColumn, type Column } from "../ui";
+import {
+  ButtonLink,
+  DataTable,
+  Link,
+  None,
+  Panel,
+  sentenceCase,
+  showDuration,
+  sortableColumn,
+  TaskLink,
+  type Column,
+} from "../ui";
 import { formatShare, formatSmall } from "./format";
 import { useRange } from "./use-range";
 
@@ -14,7 +26,7 @@ function percentileColumns(of: "wait" | "duration", width: number): Column<TaskF
 }
 
 export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdated: boolean }): ReactNode {
-  const { trendUrl, jobsUrl } = useRange();
+  const { range, trendUrl, jobsUrl } = useRange();
 
   function showFailures(share: number | null, { task }: TaskFigures): ReactNode {
     if (!share) return share === null ? <None /> : "0%";
@@ -34,9 +46,19 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
       header: "Task",
       sortBy: ({ task }) => task,
       cell: ({ task }) => (
-        <Link href={trendUrl(task)} scroll={false} title={task} className="py-1 font-medium">
-          {task}
-        </Link>
+        <span className="flex items-center gap-1">
+          <ButtonLink
+            size="sm"
+            variant="ghost"
+            icon={ChartLine}
+            href={trendUrl(task)}
+            scroll={false}
+            aria-label={`Trend of ${task}`}
+            title="Show its trend here"
+            className="-my-1 -ml-1.5"
+          />
+          <TaskLink name={task} range={range} className="truncate py-0.5 font-medium" />
+        </span>
       ),
     },
     sortableColumn("Attempts", 80, ended, (count, { task }) => (
@@ -55,7 +77,7 @@ export function TasksPanel({ lookBack, outdated }: { lookBack: LookBack; outdate
     sortableColumn("Worker time", 100, (row) => row.heldMs, showDuration),
   ];
   return (
-    <Panel title="Tasks" note="Attempts that ended in the range. A task's name opens its trend." flush>
+    <Panel title="Tasks" note="Attempts that ended in the range" flush>
       <DataTable label="Tasks" columns={columns} rows={lookBack.tasks} rowId="task" outdated={outdated} />
     </Panel>
   );

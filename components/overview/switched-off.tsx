@@ -1,6 +1,6 @@
 import type { SwitchedOff } from "@/lib/features/overview/model";
 import type { ReactNode } from "react";
-import { actorUrl, url } from "../api/url";
+import { actorUrl, taskUrl, url } from "../api/url";
 import { RuleButton } from "../job/actions/rule-button";
 import { PauseButton } from "../queues/pause";
 import {
@@ -18,7 +18,7 @@ import { ResumeNodeButton } from "../workers/node-actions";
 
 function urlOf({ kind, name }: SwitchedOff): string {
   if (kind === "node") return url("/workers", { query: { node: name } });
-  return url(kind === "task" ? "/queues" : `/${kind}s`, { query: { q: name } });
+  return kind === "task" ? taskUrl(name) : url(`/${kind}s`, { query: { q: name } });
 }
 
 function switchOn({ kind, name }: SwitchedOff): ReactNode {

@@ -42,17 +42,21 @@ export function PauseDialog({ kind, name }: Pausable): ReactNode {
   );
 }
 
-export function PauseButton({ paused, ...target }: Pausable & { paused: boolean }): ReactNode {
+export function PauseButton({
+  paused,
+  size = "sm",
+  ...target
+}: Pausable & { paused: boolean; size?: "sm" | "md" }): ReactNode {
   const resume = useAction(() => setPaused(target, false), {
     success: `Resumed ${target.kind} ${target.name}`,
   });
   return (
     <Button
-      size="sm"
+      size={size}
       icon={paused ? Play : Pause}
       busy={resume.busy}
       onClick={() => (paused ? resume.run() : showDialog(<PauseDialog {...target} />))}
-      className="w-21"
+      className={size === "sm" ? "w-21" : "w-24"}
     >
       {paused ? "Resume" : "Pause"}
     </Button>

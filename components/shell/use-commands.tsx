@@ -13,7 +13,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { url } from "../api/url";
+import { taskUrl, url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useFindingCommands } from "../findings/use-finding-commands";
 import { ImportDialog } from "../subscriptions/import-dialog";
@@ -51,9 +51,7 @@ export function useCommands(search: string): CommandGroup[] {
   const actions = useActionCommands();
   const findings = useFindingCommands();
   const names = [
-    ...useNames("/tasks").map((task) =>
-      go(`Task ${task}`, SquareFunction, url("/history", { query: { task } })),
-    ),
+    ...useNames("/tasks").map((task) => go(`Task ${task}`, SquareFunction, taskUrl(task))),
     ...useNames("/queues").map((q) => go(`Queue ${q}`, Layers, url("/queues", { query: { q } }))),
     ...useNames("/rules").map((q) => go(`Rule ${q}`, Zap, url("/rules", { query: { q } }))),
     ...useNames("/nodes").map((node) => go(`Node ${node}`, Server, url("/workers", { query: { node } }))),

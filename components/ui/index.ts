@@ -19,6 +19,7 @@ export * from "./notice";
 export * from "./page";
 export * from "./panel";
 export * from "./progress-bar";
+export * from "./release-name";
 export * from "./states";
 export * from "./store";
 export * from "./table/columns";

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import NextLink from "next/link";
 import { type ComponentProps, type FC, type ReactNode } from "react";
-import { jobUrl, url } from "../api/url";
+import { jobUrl, taskUrl, url, type RangeParts } from "../api/url";
 
 /** `href` comes from `url()`. Links are not prefetched, since a live table would do it for every row. */
 export function Link({ className, ...props }: ComponentProps<typeof NextLink>): ReactNode {
@@ -25,6 +25,20 @@ export function JobLink({ id }: { id: string }): ReactNode {
   );
 }
 
+interface TaskLinkProps {
+  name: string;
+  range?: RangeParts;
+  className?: string;
+}
+
+export function TaskLink({ name, range, className }: TaskLinkProps): ReactNode {
+  return (
+    <Link translate="no" href={taskUrl(name, range)} className={className}>
+      {name}
+    </Link>
+  );
+}
+
 /** A link to the view that shows one named thing, which it picks by this filter. */
 function linkByName(path: string, filter: string): FC<{ name: string; className?: string }> {
   return function NameLink({ name, className }): ReactNode {
@@ -36,7 +50,6 @@ function linkByName(path: string, filter: string): FC<{ name: string; className?
   };
 }
 
-export const TaskLink = linkByName("/history", "task");
 export const QueueLink = linkByName("/queues", "q");
 export const NodeLink = linkByName("/workers", "node");
 export const RuleLink = linkByName("/rules", "q");

@@ -1,12 +1,14 @@
 import { formatDuration } from "@/lib/model/duration";
 import type { WorkerStatus } from "@/lib/model/nodes/node-status";
+import { formatBytes } from "@/lib/model/text/bytes";
 import { formatCount } from "@/lib/model/text/words";
 import { Zap } from "lucide-react";
 import type { ReactNode } from "react";
+import { taskUrl } from "../api/url";
 import { RunningActions } from "../job/actions/running-actions";
 import { JobName } from "../job/job-name";
 import { RunningTime } from "../transactions/running-time";
-import { actionsColumn, Badge, Duration, figureColumn, Time, type Column } from "../ui";
+import { actionsColumn, Badge, Duration, figureColumn, Link, Time, type Column } from "../ui";
 import { PrefetchedJobs } from "./prefetched-jobs";
 import { TIMELINE_MS, WorkerTimeline } from "./worker-timeline";
 
@@ -20,16 +22,21 @@ const WORKER_STATES: Record<WorkerStatus["state"], string> = {
 function currentJob({ job, state, running }: WorkerStatus, color: (task: string) => string): ReactNode {
   if (!job) return <span className="text-muted">{WORKER_STATES[state]}</span>;
   return (
-    <span className="line-clamp-2">
-      <span
-        title={job.task}
-        className="mr-1.5 inline-block size-2 rounded-xs"
-        style={{ background: color(job.task) }}
-      />
-      {running > 1 && (
-        <Badge title="Jobs that run in this worker at once">{formatCount(running)} at once</Badge>
-      )}{" "}
-      <JobName job={job} />
+    <span className="flex min-w-0 items-center">
+      <Link
+        href={taskUrl(job.task)}
+        title={`Task ${job.task}`}
+        aria-label={`Task ${job.task}`}
+        className="-ml-2 flex size-6 shrink-0 items-center justify-center rounded hover:bg-sunken"
+      >
+        <span className="size-2 rounded-xs" style={{ background: color(job.task) }} />
+      </Link>
+      <span className="line-clamp-2">
+        {running > 1 && (
+          <Badge title="Jobs that run in this worker at once">{formatCount(running)} at once</Badge>
+        )}{" "}
+        <JobName job={job} />
+      </span>
     </span>
   );
 }
@@ -38,11 +45,18 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
   return [
     {
       header: "Worker",
-      width: 104,
-      cell: ({ name, burst, pid }) => (
-        <span title={pid ? `${name}, process ${pid}` : name} className="max-md:font-medium">
-          {name} {burst && <Zap aria-hidden className="inline size-3 text-muted" />}
-        </span>
+      width: 140,
+      cell: ({ name, burst, pid, memoryBytes, cpu }) => (
+        <>
+          <span title={pid ? `${name}, process ${pid}` : name} className="max-md:font-medium">
+            {name} {burst && <Zap aria-hidden className="inline size-3 text-muted" />}
+          </span>
+          {memoryBytes !== null && (
+            <span title="Its resident memory, and its share of a core" className="block text-xs text-muted">
+              {formatBytes(memoryBytes)} · {Math.round((cpu ?? 0) * 100)}% CPU
+            </span>
+          )}
+        </>
       ),
     },
     {
@@ -57,7 +71,8 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
     figureColumn("Duration", 106, ({ job }) => job && <RunningTime job={job} />),
     {
       header: "Prefetched",
-      width: 184,
+      width: 112,
+      wrap: true,
       cell: (worker) => worker.prefetched > 0 && <PrefetchedJobs worker={worker} node={node} />,
     },
     figureColumn("Total jobs", 74, (worker) => formatCount(worker.totalJobs)),
@@ -72,6 +87,6 @@ export function workerColumns(node: string, colorOf: (task: string) => string): 
         </div>
       ),
     },
-    actionsColumn(148, ({ job }) => job && <RunningActions job={job} />),
+    actionsColumn(180, ({ job }) => job && <RunningActions job={job} />),
   ];
 }

@@ -2,7 +2,7 @@ import { shownState, type NodeView } from "@/lib/features/nodes/model/nodes";
 import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
-import { Duration, Elapsed, Fact, Facts, Link, Notice, Panel, StateBadge, Time } from "../ui";
+import { Duration, Elapsed, Fact, Facts, Link, Notice, Panel, ReleaseName, StateBadge, Time } from "../ui";
 import { NodeActions } from "./node-actions";
 import { PoolSection } from "./pool-section";
 
@@ -51,11 +51,9 @@ export function NodePanel({ node, poolName }: { node: NodeView; poolName?: strin
             <Fact label="System id">
               {node.host}:{node.pid}
             </Fact>
-            <Fact label="Version and code">
-              {node.version}{" "}
-              <span title={node.codeVersion} className="font-mono text-xs text-muted">
-                {node.codeVersion.slice(0, 8)}
-              </span>
+            <Fact label="Release">
+              <ReleaseName release={node.release} />{" "}
+              <span className="text-xs whitespace-nowrap text-muted">on Signalbox {node.version}</span>
             </Fact>
           </Facts>
           {node.pools

@@ -15,7 +15,7 @@ export function PrefetchedJobs({ worker, node }: { worker: WorkerStatus; node: s
   const stranded = strandsJobs(worker, useNow());
   const drawn = worker.prefetchedJobs.slice(0, DRAWN);
   return (
-    <span className="inline-flex items-center align-middle">
+    <span className="inline-flex flex-wrap items-center align-middle md:-my-1">
       {drawn.map(({ id, name, task }) => (
         <Link
           key={id}
@@ -32,7 +32,7 @@ export function PrefetchedJobs({ worker, node }: { worker: WorkerStatus; node: s
       ))}
       <Link
         href={url("/triggers", { query: { state: "prefetched", node } })}
-        className={clsx("ml-1 text-xs", stranded && "font-medium text-warn")}
+        className={clsx("text-xs leading-6 md:w-full", stranded && "font-medium text-warn")}
       >
         {formatCount(worker.prefetched)} {stranded ? "stranded" : "next"}
       </Link>

@@ -2,6 +2,7 @@
 
 import { holdsText } from "@/lib/model/text/search-text";
 import type { ReactNode } from "react";
+import { taskUrl } from "../api/url";
 import { useLive } from "../api/use-live";
 import { Legend } from "../charts/legend";
 import { useTaskColor } from "../charts/use-task-color";
@@ -43,7 +44,7 @@ export function WorkersView(): ReactNode {
       {seen.length > 0 && (
         <Legend
           items={[
-            ...seen.map((task) => ({ label: task, color: colorOf(task) })),
+            ...seen.map((task) => ({ label: task, color: colorOf(task), href: taskUrl(task) })),
             { label: "A job failed", color: "var(--color-bad)" },
           ]}
         />

@@ -125,6 +125,7 @@ export async function crowd(signalbox: Deployment, hookUrl: string): Promise<Rec
     "/audit": ["Audit log"],
     "/settings": ["Alert channels", "Guards", "Users", "API tokens", "Sessions"],
     "/runbook": [],
+    [`/tasks/${NAMES.echo}`]: ["Errors", "Releases"],
     [`/findings/${stuck.id}`]: [],
     [`/jobs/${running.id}`]: [],
     [`/jobs/${failed.id}`]: [],
