@@ -93,23 +93,30 @@ test("a task is paused and limited from its view", async ({ page }) => {
   await expect(page.getByRole("button", { name: "Pause", exact: true })).toBeVisible();
 });
 
-test("an odd name leads to its own view, by a link and by its address", async ({ page }) => {
-  const heading = page.getByRole("heading", { level: 1 });
-  for (const name of ODD_NAMES) {
-    await page.goto("/queues");
-    await page.getByRole("table", { name: "Tasks" }).getByRole("link", { name, exact: true }).click();
-    await expect(heading).toHaveText(name);
-    await page.reload();
-    await expect(heading).toHaveText(name);
-    await expect(page.getByRole("region", { name: "Limits and settings" })).toBeVisible();
-  }
-});
+test(
+  "an odd name leads to its own view, by a link and by its address",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const heading = page.getByRole("heading", { level: 1 });
+    for (const name of ODD_NAMES) {
+      await page.goto("/queues");
+      await page.getByRole("table", { name: "Tasks" }).getByRole("link", { name, exact: true }).click();
+      await expect(heading).toHaveText(name);
+      await page.reload();
+      if (name !== "$..") await expect(page).toHaveTitle(`Task ${name} · Signalbox`);
+      await expect(heading).toHaveText(name);
+      await expect(page.getByRole("region", { name: "Limits and settings" })).toBeVisible();
+    }
+  },
+);
 
 test("a task that is built in, or that no config has, says so", async ({ page }) => {
   await page.goto("/tasks/long-gone");
   await expect(page.getByRole("main")).toContainText("No config declares this task");
   await expect(page.getByRole("application", { name: "Throughput" })).toBeVisible();
   await page.goto("/tasks/signalbox.write");
+  await expect(page.getByRole("main")).toContainText("nothing in the config uses it now");
+  await page.goto("/tasks/signalbox.send");
   await expect(page.getByRole("main")).toContainText("A built-in task");
   await expect(page.getByRole("button", { name: "Pause" })).toHaveCount(0);
 });

@@ -56,10 +56,11 @@ export function TaskView(): ReactNode {
         }
       />
       {undeclared && (
-        <Notice tone="warn">
-          No config declares this task. It was renamed or removed, its node has not started yet, or the name
-          is wrong. Any of its jobs are in{" "}
-          <Link href={url("/triggers", { query: { task: name } })}>Triggers</Link> and{" "}
+        <Notice tone={builtIn ? "neutral" : "warn"}>
+          {builtIn
+            ? "This name is kept for Signalbox's built-in tasks, and nothing in the config uses it now."
+            : "No config declares this task. It was renamed or removed, its node has not started yet, or the name is wrong."}{" "}
+          Any of its jobs are in <Link href={url("/triggers", { query: { task: name } })}>Triggers</Link> and{" "}
           <Link href={url("/history", { query: { task: name } })}>History</Link>.
         </Notice>
       )}

@@ -1,10 +1,9 @@
 import { TaskView } from "@/components/task/task-view";
-import { decodeSegment } from "@/lib/model/api/url";
 import type { Metadata } from "next";
 
 export async function generateMetadata({ params }: { params: Promise<{ name: string }> }): Promise<Metadata> {
-  // Next has encoded the `$` that shields a name of dots.
-  return { title: `Task ${decodeSegment((await params).name.replace(/^%24/, "$"))}` };
+  // Next has decoded it, all but the `$` that shields a name of dots.
+  return { title: `Task ${(await params).name.replace(/^\$(?=\.\.?$)/, "")}` };
 }
 
 export default TaskView;
