@@ -9,8 +9,9 @@ interface Step {
   text: string;
 }
 
-function stepsOf({ openedAt, acknowledged, applied, clearingSince, closedAt }: Finding): Step[] {
+function stepsOf({ openedAt, escalatedAt, acknowledged, applied, clearingSince, closedAt }: Finding): Step[] {
   const steps: Step[] = [{ at: openedAt, text: "Opened." }];
+  if (escalatedAt) steps.push({ at: escalatedAt, text: "Became critical." });
   if (acknowledged) steps.push({ ...acknowledged, text: "Acknowledged." });
   steps.push(...applied.map(({ at, by, message }) => ({ at, by, text: message })));
   if (clearingSince) steps.push({ at: clearingSince, text: "The cause was gone." });

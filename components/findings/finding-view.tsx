@@ -1,16 +1,29 @@
 "use client";
 
 import type { Finding } from "@/lib/features/findings/model/api";
-import { Rewind } from "lucide-react";
+import { API_PREFIX } from "@/lib/model/api/url";
+import { Download, Rewind } from "lucide-react";
 import type { ReactNode } from "react";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { WithTaskLinks } from "../task/with-task-links";
-import { ButtonLink, Elapsed, Link, MissingPage, Notice, Page, Panel, Time, TimeTaken } from "../ui";
+import {
+  ButtonLink,
+  DownloadLink,
+  Elapsed,
+  Link,
+  MissingPage,
+  Notice,
+  Page,
+  Panel,
+  Time,
+  TimeTaken,
+} from "../ui";
 import { AcknowledgeAndMute } from "./acknowledge-and-mute";
 import { ActivityPanel } from "./activity-panel";
 import { EvidencePanel } from "./evidence-panel";
 import { SeverityBadge, StatusBadges, titleOf } from "./labels";
+import { LeftoversPanel } from "./leftovers";
 import { RelatedFindings } from "./related-findings";
 import { RemedyButton } from "./remedy-button";
 import { RunbookEntry } from "./runbook-view";
@@ -34,7 +47,7 @@ export function FindingView({ id }: { id: string }): ReactNode {
 }
 
 function Remedies({ finding }: { finding: Finding }): ReactNode {
-  if (finding.remedies.length === 0 || finding.clearingSince) return null;
+  if (finding.remedies.length === 0 || finding.clearingSince || finding.closedAt) return null;
   return (
     <Panel title="Remedies" note="The best first" flush>
       <ul className="divide-y">
@@ -53,12 +66,18 @@ function Remedies({ finding }: { finding: Finding }): ReactNode {
 }
 
 function FindingPage({ finding }: { finding: Finding }): ReactNode {
-  const { id, kind, cause, summary, openedAt, closedAt } = finding;
+  const { id, kind, cause, summary, openedAt, closedAt, release, leftovers } = finding;
   const description = (
     <span className="mt-0.5 flex flex-wrap items-center gap-x-2 gap-y-1">
       <SeverityBadge finding={finding} /> <StatusBadges finding={finding} />
       <span className="text-xs">
         Finding #{id}, opened at <Time at={openedAt} />
+        {release && (
+          <>
+            {" "}
+            under release <span className="font-mono wrap-anywhere">{release}</span>
+          </>
+        )}
         {!closedAt && (
           <>
             {" "}
@@ -73,6 +92,13 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
       <ButtonLink icon={Rewind} href={lookBackUrl(finding)}>
         Look back
       </ButtonLink>
+      <DownloadLink
+        icon={Download}
+        title="The post-mortem, as Markdown"
+        href={url(`${API_PREFIX}/findings/:id/report`, { params: { id } })}
+      >
+        Export
+      </DownloadLink>
       <AcknowledgeAndMute finding={finding} />
     </>
   );
@@ -80,9 +106,9 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
     <Page title={titleOf(kind)} description={description} actions={actions}>
       {closedAt && (
         <>
-          <Notice tone="ok">
-            This closed at <Time at={closedAt} />, after <TimeTaken from={openedAt} to={closedAt} />. What
-            follows is how it stood at its worst.
+          <Notice tone={leftovers ? "warn" : "ok"}>
+            This closed at <Time at={closedAt} />, after <TimeTaken from={openedAt} to={closedAt} />
+            {leftovers && ", and has left work undone"}. The evidence is how it stood at its worst.
           </Notice>
           {/* An old alert's link must not reassure while the same fault is back. */}
           <RelatedFindings about={(other) => other.cause === cause && other.id !== id} />
@@ -93,6 +119,7 @@ function FindingPage({ finding }: { finding: Finding }): ReactNode {
       </p>
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="flex min-w-0 flex-col gap-4">
+          {leftovers && <LeftoversPanel finding={finding} leftovers={leftovers} />}
           <Remedies finding={finding} />
           <EvidencePanel finding={finding} />
         </div>

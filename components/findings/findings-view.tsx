@@ -1,6 +1,7 @@
 "use client";
 
 import { FINDING_KINDS, SEVERITIES, type Finding } from "@/lib/features/findings/model/api";
+import { formatCount } from "@/lib/model/text/words";
 import { BookOpen, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { findingUrl, url } from "../api/url";
@@ -25,9 +26,10 @@ import {
 import { SeverityBadge, titleOf } from "./labels";
 import { OpenFindings } from "./open-findings";
 
-function outcome({ state, applied }: Finding): string {
+function outcome({ state, applied, leftovers }: Finding): string {
   const last = applied.at(-1);
   if (state === "open") return "Still open";
+  if (leftovers) return `Closed, with ${formatCount(leftovers.count, leftovers.capped)} left over`;
   return last ? `Remedied by ${last.by}` : "Closed, no remedy used";
 }
 
@@ -56,10 +58,11 @@ const COLUMNS: Column<Finding>[] = [
 
 const optionsOf = (values: readonly string[]): { value: string; label: string }[] =>
   values.map((value) => ({ value, label: sentenceCase(value) }));
+const LEFTOVERS = [{ value: "true", label: "Work left over" }];
 const KINDS = FINDING_KINDS.map((value) => ({ value, label: titleOf(value) }));
 
 export function FindingsView(): ReactNode {
-  const filters = useFilters(["state", "kind", "severity", "from", "to"]);
+  const filters = useFilters(["state", "kind", "severity", "leftovers", "from", "to"]);
   const query = useLive("/findings", {
     query: { state: "all", ...filters.values, cursor: filters.cursor, limit: 50 },
     everyMs: 1000,
@@ -85,6 +88,7 @@ export function FindingsView(): ReactNode {
         <SelectFilter filters={filters} name="state" label="State" options={optionsOf(["open", "closed"])} />
         <SelectFilter filters={filters} name="kind" label="Kind" options={KINDS} />
         <SelectFilter filters={filters} name="severity" label="Severity" options={optionsOf(SEVERITIES)} />
+        <SelectFilter filters={filters} name="leftovers" label="Outcome" options={LEFTOVERS} />
         <TimeFilter filters={filters} />
       </FilterBar>
       <Panel title="History" flush>

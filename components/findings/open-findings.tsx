@@ -3,14 +3,19 @@ import { LoadedPanel } from "../ui";
 import { AcknowledgeAndMute } from "./acknowledge-and-mute";
 import { FindingCard } from "./finding-card";
 import { FindingLine } from "./finding-line";
-import { isMuted, useOpenFindings } from "./use-findings";
+import { LeftoverCards } from "./leftovers";
+import { isMuted, useLeftovers, useOpenFindings } from "./use-findings";
 
 /** More cards than this would bury the rest of the page, so later findings get a line each. */
 const MOST_CARDS = 4;
 
-/** Every open finding, the gravest first. `whenClear` stands in while each of them is muted, or there is none. */
+/**
+ * Every open finding, the gravest first, and then what closed ones have left. `whenClear` stands in while each open one
+ * is muted, or there is none.
+ */
 export function OpenFindings({ whenClear }: { whenClear: (muted: number) => ReactNode }): ReactNode {
   const query = useOpenFindings();
+  const leftovers = useLeftovers();
   const open = query.data?.items ?? [];
   const cards = open.filter((finding) => !isMuted(finding)).slice(0, MOST_CARDS);
   const lines = open.filter((finding) => !cards.includes(finding));
@@ -29,6 +34,7 @@ export function OpenFindings({ whenClear }: { whenClear: (muted: number) => Reac
           ))}
         </ul>
       )}
+      <LeftoverCards page={leftovers.data} />
     </section>
   );
 }

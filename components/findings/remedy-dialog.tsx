@@ -38,7 +38,9 @@ export function RemedyDialog({ finding, remedy }: RemedyProps): ReactNode {
       ) : (
         <p className="font-medium wrap-anywhere">{preview.data?.message ?? remedy.preview}</p>
       )}
-      <p className="border-l-2 pl-3 wrap-anywhere text-muted">{finding.summary}</p>
+      <p className="border-l-2 pl-3 wrap-anywhere text-muted">
+        {finding.leftovers?.summary ?? finding.summary}
+      </p>
     </ConfirmDialog>
   );
 }

@@ -9,6 +9,14 @@ export function useOpenFindings(): UseQueryResult<Page<Finding>> {
   return useLive("/findings", { query: { limit: 100 }, everyMs: 500 });
 }
 
+/** More cards than this would bury the rest of the page. */
+const MOST_LEFTOVERS = 3;
+
+/** The latest closed findings that have left work undone. Each component that mounts with it reads them afresh. */
+export function useLeftovers(): UseQueryResult<Page<Finding>> {
+  return useLive("/findings", { query: { leftovers: true, limit: MOST_LEFTOVERS } });
+}
+
 export function isMuted({ state, mutedUntil }: Finding): boolean {
   return state === "open" && mutedUntil !== null && Date.parse(mutedUntil) > serverNow();
 }

@@ -3,8 +3,9 @@ import { formatCount, plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { outage } from "../api/connection";
+import { useLeftovers } from "../findings/use-findings";
 import { useEngineState } from "../shell/use-engine-state";
-import { Code, Link, Time, TONE_FILL, TONE_ICON, TONE_TEXT, useStore, type Tone } from "../ui";
+import { Code, Link, LoadedPanel, Time, TONE_FILL, TONE_ICON, TONE_TEXT, useStore, type Tone } from "../ui";
 import { failedJobsUrl } from "./use-overview";
 
 function StatusCard({
@@ -35,6 +36,7 @@ function StatusCard({
 export function AllClear({ overview, muted }: { overview: Overview | undefined; muted: number }): ReactNode {
   const lost = useStore(outage);
   const engine = useEngineState();
+  const leftovers = useLeftovers();
   if (lost) {
     return (
       <StatusCard
@@ -55,6 +57,10 @@ export function AllClear({ overview, muted }: { overview: Overview | undefined; 
       </StatusCard>
     );
   }
+  if (!leftovers.data) return <LoadedPanel query={leftovers} rows={1} />;
+  // An answer from before the last finding closed would not know what that has left.
+  if (!leftovers.isFetchedAfterMount || leftovers.data.items.length > 0 || leftovers.data.nextCursor)
+    return null;
   const but = [muted > 0 && "muted", switchedOff.length > 0 && "switched off"].filter(Boolean).join(" or ");
   return (
     <StatusCard tone="ok" title={but ? `All clear, apart from what is ${but}` : "All clear"}>

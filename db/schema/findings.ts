@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { boolean, index, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { boolean, index, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type {
   AppliedRemedy,
   Evidence,
@@ -7,9 +7,11 @@ import type {
   Severity,
   Subject,
 } from "../../lib/features/findings/model/api";
+import type { Gathered, Stop, WholeReach } from "../../lib/features/findings/model/reach";
 import type { Offer } from "../../lib/features/findings/model/remedy";
 import type { WorstMoment } from "../../lib/features/findings/model/worst-moment";
-import { instant, int8, json, serial8, signalbox } from "../columns";
+import type { BulkTargetName } from "../../lib/server/bulk/model/api";
+import { instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 /** Open findings as they were last seen, and closed ones as they were at their worst. */
 export const finding = signalbox.table(
@@ -34,13 +36,50 @@ export const finding = signalbox.table(
     acknowledgedBy: text("acknowledged_by"),
     acknowledgedAt: instant("acknowledged_at"),
     applied: json("applied").$type<AppliedRemedy[]>().notNull(),
+    /** That of the last deploy before it opened. */
+    release: text("release"),
+    escalatedAt: instant("escalated_at"),
+    reach: json("reach").$type<WholeReach>(),
+    /** Apart from `reach`, since remedies write this while the watcher writes that. */
+    stops: json("stops").$type<Stop[]>(),
+    gathered: json("gathered").$type<Gathered>(),
+    /** It has closed, and may have something left over. */
+    unsettled: boolean("unsettled").notNull().default(false),
   },
   (t) => [
     uniqueIndex("finding_open")
       .on(t.cause)
       .where(sql`closed_at is null`),
     index("finding_closed").on(t.closedAt),
+    partialIndex("finding_unsettled", [t.id], sql`unsettled`),
   ],
+);
+
+/**
+ * A job or delivery that a closed finding has harmed. Every read looks up what has become of it, and the watcher
+ * removes those that have been seen to.
+ */
+export const leftover = signalbox.table(
+  "leftover",
+  {
+    target: text("target").$type<BulkTargetName>().notNull(),
+    findingId: int8("finding_id").notNull(),
+    id: int8("id").notNull(),
+    /** When it ended, or while it is under way a time before that. It tells which days of history to read. */
+    at: instant("at").notNull(),
+    underWay: boolean("under_way").notNull(),
+  },
+  (t) => [
+    primaryKey({ columns: [t.findingId, t.target, t.id] }),
+    index("leftover_ended_first").on(t.findingId, t.target, t.underWay, t.id),
+  ],
+);
+
+/** A job that an operator has chosen not to rerun, so no finding counts it. */
+export const dismissedJob = signalbox.table(
+  "dismissed_job",
+  { id: int8("id").primaryKey(), at: instant("at").notNull().defaultNow() },
+  (t) => [index("dismissed_job_age").on(t.at)],
 );
 
 /** By cause, so that a mute outlasts the finding on which it was set. */

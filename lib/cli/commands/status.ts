@@ -15,6 +15,7 @@ import type { CommandContext } from "../toolkit/local-api";
 
 /** Apart from 1, which says that the command itself failed. */
 const CRITICAL_EXIT_CODE = 2;
+const MOST_LEFTOVERS = 20;
 
 type Context = CommandContext<Signed<Api[keyof Api]>[]>;
 
@@ -23,6 +24,8 @@ interface Status extends EngineState {
   /** Whether a node or a console is running the detectors. If none is, the command has run them itself. */
   watched: boolean;
   findings: (Finding | Unrecorded)[];
+  /** The latest closed findings whose jobs or deliveries are still failed, killed or held. */
+  leftovers: Finding[];
   nodes: NodeView[];
   queues: QueueView[];
 }
@@ -31,13 +34,14 @@ function isCritical({ severity }: Detected): boolean {
   return severity === "critical";
 }
 
-function statusLines({ status, watched, findings, nodes, queues, ...state }: Status): string[] {
+function statusLines({ status, watched, findings, leftovers, nodes, queues, ...state }: Status): string[] {
   const live = nodes.filter((node) => node.state !== "lost").length;
+  const left = leftovers.length > 0 ? `, ${leftovers.length} closed with work left undone` : "";
   return [
-    `${status.toUpperCase()}: ${counted(findings.length, "open finding")}, ${counted(live, "node")} up`,
+    `${status.toUpperCase()}: ${counted(findings.length, "open finding")}${left}, ${counted(live, "node")} up`,
     ...engineStateLines(state),
     ...(watched ? [] : ["No node or console is watching, so this is from one look by this command."]),
-    ...findings.flatMap((finding) => ["", ...findingLines(finding)]),
+    ...[...findings, ...leftovers].flatMap((finding) => ["", ...findingLines(finding)]),
     ...(nodes.length > 0 ? ["", ...nodeTable(nodes)] : []),
     ...(queues.length > 0 ? ["", ...queueTable(queues)] : []),
   ];
@@ -67,10 +71,14 @@ export async function status(api: Context): Promise<void> {
       api.all("GET /queues"),
       api.call("GET /engine"),
     ]);
+  // After the open ones, so that one which closes meanwhile is not missed by both reads.
+  const { items: leftovers } = await api.call("GET /findings", {
+    query: { leftovers: true, limit: MOST_LEFTOVERS },
+  });
   const critical = findings.some(isCritical) || held !== null || unwritable !== null;
-  const status = critical ? "critical" : findings.length > 0 ? "warning" : "ok";
+  const status = critical ? "critical" : findings.length + leftovers.length > 0 ? "warning" : "ok";
   api.printReply<Status>(
-    { status, environment, held, unwritable, watched, findings, nodes, queues },
+    { status, environment, held, unwritable, watched, findings, leftovers, nodes, queues },
     statusLines,
   );
   if (critical) process.exitCode = CRITICAL_EXIT_CODE;

@@ -48,18 +48,29 @@ async function doneNotes(sql: Queryable, { id, applied }: Finding): Promise<stri
   ];
 }
 
+function offerNotes({ leftovers, remedies }: Finding): string[] {
+  return leftovers ? [`Its page offers: ${remedies.map(({ label }) => label).join(", ")}.`] : [];
+}
+
 export async function composeAlert(sql: Queryable, finding: Finding, setup: Setup): Promise<Alert> {
-  const { id, kind, severity, cause, subject, summary, openedAt, closedAt } = finding;
+  const { id, kind, severity, cause, subject, summary, openedAt, closedAt, release, leftovers } = finding;
   const lead = closedAt ? "Resolved" : severity === "critical" ? "Critical" : "Warning";
   const lasted = closedAt && formatDuration(Date.parse(closedAt) - Date.parse(openedAt));
+  const ending = leftovers
+    ? `This has stopped, after ${lasted}, but it needs you. ${leftovers.summary}`
+    : `This is over, after ${lasted}.`;
   return {
     type: closedAt ? "finding.closed" : "finding.opened",
     timestamp: closedAt ?? openedAt,
-    title: `${lead}: ${RUNBOOK[kind].title} (${subject.name})`,
-    text: closedAt ? `This is over, after ${lasted}. At its worst: ${summary}` : summary,
+    title: `${lead}: ${RUNBOOK[kind].title} (${subject.name})${leftovers ? ", with work left undone" : ""}`,
+    text: closedAt ? `${ending} At its worst: ${summary}` : summary,
     url: linkTo(setup, `/findings/${id}`),
-    finding: { id, kind, severity, cause, subject, summary, openedAt, closedAt },
-    notes: [...(await doneNotes(sql, finding)), ...(await plannedNotes(sql, finding, setup.guards))],
+    finding: { id, kind, severity, cause, subject, summary, openedAt, closedAt, release, leftovers },
+    notes: [
+      ...(await doneNotes(sql, finding)),
+      ...offerNotes(finding),
+      ...(await plannedNotes(sql, finding, setup.guards)),
+    ],
   };
 }
 

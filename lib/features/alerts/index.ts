@@ -6,5 +6,6 @@ export const alerts = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   findingListener: () => import("./queue-alerts"),
+  findingTimeline: () => import("./timeline"),
   release: () => import("./release"),
 } satisfies Feature;

@@ -5,7 +5,7 @@ import { alert } from "../../../db/schema/alerts";
 import { readIdentity } from "../../config/identity";
 import type { Settings } from "../../config/settings";
 import {
-  maskFinding,
+  asViewersSee,
   readOpenFindings,
   toFinding,
   type FindingEvent,
@@ -61,7 +61,7 @@ async function queueMissedOpenings(tx: Queryable, { engine }: Settings): Promise
     const missed = channels.some(
       ({ definition }) => takes(definition, finding) && !told.includes(definition.name),
     );
-    if (missed) await queueAlerts(tx, { type: "opened", finding: maskFinding(finding, engine) });
+    if (missed) await queueAlerts(tx, { type: "opened", finding: asViewersSee(finding, engine) });
   }
 }
 

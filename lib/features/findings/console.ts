@@ -11,6 +11,13 @@ export const changeSignals: ChangeSignal[] = [
     read: (sql) => sql`select changed_at from signalbox.finding_watch`,
     affects: ["findings"],
   },
+  {
+    // They change with their jobs, and with retention, and neither writes to a finding.
+    name: "leftovers",
+    read: (sql) =>
+      sql`select floor(date_part('epoch', now()) / 2) from signalbox.finding where unsettled limit 1`,
+    affects: ["findings"],
+  },
 ];
 
 export const namedSchemas = { Finding: findingSchema, Remedy: remedySchema };

@@ -34,13 +34,16 @@ export function codeInStack(jobId: string, { mode, frames, source, takenAt }: St
 export function blamedCode({ jobId, error, stack, at }: Failure): BlamedCode | undefined {
   const taken = stack && codeInStack(jobId, stack);
   if (taken) return taken;
-  for (const text of error.stack?.split("\n") ?? []) {
+  const frame = framesOf(error).find(({ file }) => !file.includes("/node_modules/"));
+  return frame && { jobId, activity: "unknown", frame, source: null, takenAt: at.toISOString() };
+}
+
+/** The frames in an error's own stack that name a file, innermost first. */
+export function framesOf(error: JobError | null): BlamedCode["frame"][] {
+  return (error?.stack?.split("\n") ?? []).flatMap((text) => {
     const [, name = "<anonymous>", file, line, column] = FRAME.exec(text) ?? [];
-    if (!file || file.includes("/node_modules/")) continue;
-    const frame = { function: name, file, line: Number(line), column: Number(column) };
-    return { jobId, activity: "unknown", frame, source: null, takenAt: at.toISOString() };
-  }
-  return undefined;
+    return file ? { function: name, file, line: Number(line), column: Number(column) } : [];
+  });
 }
 
 /** "rules/notify.ts:14". An error's own stack has the whole path. */

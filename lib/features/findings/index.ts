@@ -22,8 +22,9 @@ export {
   placeOf,
   type Failure,
 } from "./evidence";
+export type { Harmed, Hold, Incident, LeftoverPart } from "./leftovers/part";
 export type { FindingEvent, FindingListener } from "./listeners";
-export { maskFinding } from "./mask-finding";
+export { asViewersSee } from "./mask-finding";
 export { previewed, type Offer, type RemedyStep } from "./model/remedy";
 export { applyRemedy } from "./remedies/apply-remedy";
 export {
@@ -34,6 +35,7 @@ export {
   type StepPlan,
   type StepResult,
 } from "./remedies/step";
+export type { Happening } from "./report/read-post-mortem";
 export { readOpenFindings, toFinding } from "./stored-finding";
 export { thresholdsOf, type Thresholds } from "./thresholds";
 export { detectIfUnwatched, type Detected } from "./watcher/preview-pass";

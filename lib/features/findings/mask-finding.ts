@@ -18,7 +18,7 @@ export function withoutUserData<Said extends Pick<Finding, "summary" | "evidence
   return { ...said, summary: withoutUrlPaths(said.summary), evidence };
 }
 
-/** A finding as a viewer gets it. An alert tells no more, since anyone may read its channel. */
-export function maskFinding(finding: Finding, keys: RedactionKeys): Finding {
-  return JSON.parse(maskForViewers(createRedactor(keys).reply(JSON.stringify(finding)))) as Finding;
+/** A finding, or what is told of it, as a viewer gets it. An alert tells no more, since anyone may read its channel. */
+export function asViewersSee<Reply>(reply: Reply, keys: RedactionKeys): Reply {
+  return JSON.parse(maskForViewers(createRedactor(keys).reply(JSON.stringify(reply)))) as Reply;
 }

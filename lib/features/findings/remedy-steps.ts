@@ -4,6 +4,7 @@ import type { BulkRequest } from "../../server/bulk/model/api";
 import { bulkEffects, bulkNoun, bulkVerb } from "../../server/bulk/model/effects";
 import { confirmedForBulk, planBulk, planKeyOf } from "../../server/bulk/plan-bulk";
 import { startBulk } from "../../server/bulk/start-bulk";
+import { leftoverSteps } from "./leftovers/steps";
 import type { StepHandlers } from "./remedies/step";
 
 declare module "./model/remedy" {
@@ -13,6 +14,7 @@ declare module "./model/remedy" {
 }
 
 export const remedySteps: StepHandlers = {
+  ...leftoverSteps,
   bulk: {
     intent: ({ request }) => planKeyOf(request),
     async plan(call, { request }) {

@@ -1,8 +1,10 @@
 import type postgres from "postgres";
-import { transaction, type Sql } from "../../../db/connection";
+import { transaction } from "../../../db/connection";
+import { attachmentHeader } from "../../destinations/filenames";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
-import { route, type Audit } from "../../server/route";
+import { route, type Call } from "../../server/route";
+import { oneWithLeftovers } from "./leftovers/read-leftovers";
 import { listFindings } from "./list-findings";
 import {
   applyRemedySchema,
@@ -14,16 +16,18 @@ import {
   type Finding,
 } from "./model/api";
 import { applyRemedy } from "./remedies/apply-remedy";
-import { readFinding, toFinding, type StoredFinding } from "./stored-finding";
+import { readPostMortem } from "./report/read-post-mortem";
+import { writeReport } from "./report/write-report";
+import { readFinding, type StoredFinding } from "./stored-finding";
 
 function changeFinding(
-  { sql, params, audit }: { sql: Sql; params: { id: string }; audit: Audit },
+  { sql, params, audit, features }: Pick<Call<{ id: string }>, "sql" | "params" | "audit" | "features">,
   change: (tx: postgres.TransactionSql, finding: StoredFinding) => Promise<unknown>,
 ): Promise<Finding> {
   return transaction(sql, async (tx) => {
     const before = await readFinding(tx, params.id);
     await change(tx, before);
-    const after = toFinding(await readFinding(tx, params.id));
+    const after = await oneWithLeftovers(tx, features, await readFinding(tx, params.id));
     await audit(tx, {
       detail: { kind: after.kind, subject: after.subject.name, mutedUntil: after.mutedUntil },
     });
@@ -41,7 +45,7 @@ export const routes = [
     role: "viewer",
     query: findingQuerySchema,
     reply: pageOf(findingSchema),
-    handle: ({ sql, query }) => listFindings(sql, query),
+    handle: ({ sql, query, features }) => listFindings(sql, query, features),
   }),
   route({
     method: "GET",
@@ -50,7 +54,23 @@ export const routes = [
     role: "viewer",
     params: idParamsSchema,
     reply: findingSchema,
-    handle: async ({ sql, params }) => toFinding(await readFinding(sql, params.id)),
+    handle: async ({ sql, params, features }) =>
+      oneWithLeftovers(sql, features, await readFinding(sql, params.id)),
+  }),
+  route({
+    method: "GET",
+    path: "/findings/:id/report",
+    summary: "Export a finding's post-mortem as Markdown",
+    produces: "text/markdown",
+    role: "viewer",
+    params: idParamsSchema,
+    async handle({ sql, params: { id }, features }) {
+      const headers = {
+        "content-type": "text/markdown; charset=utf-8",
+        "content-disposition": attachmentHeader(`finding-${id}.md`),
+      };
+      return new Response(writeReport(await readPostMortem(sql, features, id)), { headers });
+    },
   }),
   route({
     ...onFinding,

@@ -4,6 +4,7 @@ import { orm } from "../../../db/orm";
 import { finding, findingMute } from "../../../db/schema/findings";
 import { SignalboxError } from "../../model/errors";
 import { pick } from "../../model/pick";
+import { withoutUserData } from "./mask-finding";
 import type { Finding, Remedy } from "./model/api";
 import type { Offer } from "./model/remedy";
 import { asOf } from "./worst-moment";
@@ -39,18 +40,22 @@ export function toRemedy({ id, label, preview, steps, destructive = false, href 
   return { id, type: steps ? "action" : "advice", label, preview, destructive, href: href ?? null };
 }
 
-/** While its cause lasts a finding tells of the present, and from then on of its worst moment. */
+/** While its cause lasts a finding tells of the present, and from then on of its worst moment. `withLeftovers` adds those. */
 export function toFinding(stored: StoredFinding): Finding {
-  const row = stored.clearingSince && stored.worst ? { ...stored, ...asOf(stored.worst) } : stored;
+  const told = stored.clearingSince && stored.worst ? { ...stored, ...asOf(stored.worst) } : stored;
+  // An earlier release may have stored it.
+  const row = withoutUserData(told);
   const { id, kind, acknowledgedAt } = row;
   return {
     id,
     kind,
     state: row.closedAt ? "closed" : "open",
-    ...pick(row, ["severity", "cause", "subject", "summary", "evidence"]),
+    ...pick(row, ["severity", "cause", "subject", "summary", "evidence", "release"]),
     remedies: row.closedAt ? [] : row.remedies.map(toRemedy),
+    leftovers: null,
     runbook: `/runbook#${kind}`,
     openedAt: row.openedAt.toISOString(),
+    escalatedAt: row.escalatedAt?.toISOString() ?? null,
     seenAt: row.seenAt.toISOString(),
     clearingSince: row.closedAt ? null : (row.clearingSince?.toISOString() ?? null),
     closedAt: row.closedAt?.toISOString() ?? null,

@@ -10,6 +10,8 @@ export interface CommonError {
   /** Its first line, cut short, and without the user's data. */
   message: string;
   timeout: boolean;
+  /** The same for all errors that count as this one. */
+  hash: string;
   /** Of the `sampled` latest failures, how many were this one. */
   count: number;
   sampled: number;
@@ -66,7 +68,8 @@ export async function readErrorGroups(
         order by finished_at desc limit ${SAMPLE}::int) latest)
     select * from (
       select distinct on (signalbox.error_pattern(message)) id as "jobId", error ->> 'name' as name,
-        outcome = 'timeout' as timeout, error, stack, finished_at as at, (count(*) over ())::int as sampled,
+        outcome = 'timeout' as timeout, md5(signalbox.error_pattern(message)) as hash, error, stack, finished_at as at,
+        (count(*) over ())::int as sampled,
         (count(*) over (partition by signalbox.error_pattern(message)))::int as count
       from failures order by signalbox.error_pattern(message), finished_at desc) groups
     order by count desc, at desc limit ${most}::int`,
@@ -75,8 +78,8 @@ export async function readErrorGroups(
 }
 
 async function describe(sql: Queryable, row: Row): Promise<CommonError> {
-  const { name, timeout, count, sampled, jobId, at } = row;
+  const { name, hash, timeout, count, sampled, jobId, at } = row;
   const [failed] = await readJobs(sql, { state: "any", id: jobId, limit: 1 }, ["payload"]);
   const message = (maskError(row.error.message, failed?.payload).split("\n")[0] ?? "").slice(0, 200);
-  return { name, message, timeout, count, sampled, jobId, at, code: blamedCode(row) };
+  return { name, message, hash, timeout, count, sampled, jobId, at, code: blamedCode(row) };
 }

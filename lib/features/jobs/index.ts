@@ -7,6 +7,7 @@ export const jobs = {
   bulkTarget: () => import("./bulk-target"),
   routes: () => import("./routes"),
   detectors: () => import("./detectors"),
+  leftovers: () => import("./leftovers"),
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 

@@ -36,7 +36,7 @@ function killJobs(call: StepCall, { ids: offered }: { ids: string[] }): Promise<
     const message = sentences(`Killed ${counted(ids.length, "job")}`, cameLater(jobs.length - chosen.length));
     const note = ids.length === 1 ? { target: ids[0] } : { detail: { message, ids } };
     if (ids.length > 0) await audit(tx, { action: "job.kill", ...note });
-    return { did: message };
+    return { did: message, killed: ids };
   });
 }
 

@@ -5,6 +5,7 @@ export const queues = {
   commands: () => import("./commands"),
   routes: () => import("./routes"),
   detectors: () => import("./detectors"),
+  holds: () => import("./holds"),
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
 

@@ -7,6 +7,7 @@ export const rules = {
   routes: () => import("./routes"),
   node: () => import("./node"),
   detectors: () => import("./detectors"),
+  holds: () => import("./holds"),
   remedySteps: () => import("./remedy-steps"),
   gauges: () => import("./status"),
   overview: () => import("./status"),

@@ -9,6 +9,7 @@ export const subscriptions = {
   node: () => import("./node"),
   worker: () => import("./worker"),
   detectors: () => import("./detectors"),
+  leftovers: () => import("./leftovers"),
   remedySteps: () => import("./remedy-steps"),
   reruns: () => import("./reruns"),
   gauges: () => import("./status"),

@@ -58,6 +58,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "PATCH /events/settings": OPERATORS,
   "GET /findings": VIEWERS,
   "GET /findings/:id": VIEWERS,
+  "GET /findings/:id/report": VIEWERS,
   "POST /findings/:id/acknowledge": OPERATORS,
   "POST /findings/:id/mute": OPERATORS,
   "POST /findings/:id/remedies/:remedy": OPERATORS,

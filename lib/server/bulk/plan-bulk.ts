@@ -14,8 +14,11 @@ import { loadTargets, type BulkTarget } from "./target";
 const PARTS = ["rows", "parents"] as const;
 export type BulkRows = Rows<(typeof PARTS)[number]>;
 
-export function matching(sql: Queryable, targets: BulkTarget[], request: BulkRequest): postgres.Fragment {
-  const { action } = request;
+/** A feature may choose the rows itself, however many. Its `filter` then only labels the action's record. */
+export type OwnRequest = BulkRequest & { ids?: string[] };
+
+export function matching(sql: Queryable, targets: BulkTarget[], request: OwnRequest): postgres.Fragment {
+  const { action, ids } = request;
   const target = targets.find(({ name }) => name === request.target);
   if (!target) throw new SignalboxError("invalid", `target: there are no ${request.target} here`);
   if (!target.actions.includes(action)) {
@@ -23,10 +26,10 @@ export function matching(sql: Queryable, targets: BulkTarget[], request: BulkReq
     throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);
   }
   const { filter, options } = validate(z.object({ filter: target.filter, options: target.options }), {
-    filter: request.filter,
+    filter: ids ? {} : request.filter,
     options: request.options ?? {},
   });
-  return target.matching(sql, { action, filter, options });
+  return target.matching(sql, { action, filter: ids ? { ids } : filter, options });
 }
 
 /** A remedy's times and ids move between its preview and its action. The plan's rows hold them still. */
@@ -34,10 +37,10 @@ export function planKeyOf({ target, action, filter, options = {} }: BulkRequest)
   return { target, action, options, filter: { ...filter, from: undefined, to: undefined, ids: undefined } };
 }
 
-type Caller = Pick<Call, "sql" | "features">;
+type Caller = Pick<Call, "features"> & { sql: Queryable };
 type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { rows: BulkRows };
 
-export async function planBulk({ sql, features }: Caller, request: BulkRequest): Promise<Planned> {
+export async function planBulk({ sql, features }: Caller, request: OwnRequest): Promise<Planned> {
   const targets = await loadTargets(features);
   const [fitting, parents] = [sql`select id from matched where unfit is null`, sql`select id from parents`];
   const [planned] = await sql<[Planned]>`

@@ -1,11 +1,11 @@
 import type postgres from "postgres";
-import { transaction } from "../../../db/connection";
+import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { bulk as bulks } from "../../../db/schema/bulk";
 import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
-import type { Bulk, BulkRequest } from "./model/api";
-import { matching, type BulkRows } from "./plan-bulk";
+import type { Bulk } from "./model/api";
+import { matching, type BulkRows, type OwnRequest } from "./plan-bulk";
 import { auditOutcome, getBulk } from "./read-bulk";
 import { loadTargets } from "./target";
 
@@ -13,13 +13,13 @@ const BATCH_SIZE = 500;
 
 /** Stores the ids that match now and were confirmed, in batches for the runner. Any other row is left alone. */
 export async function startBulk(
-  { sql, features, actor, audit }: Pick<Call, "sql" | "features" | "actor" | "audit">,
-  request: BulkRequest,
+  { sql, features, actor, audit }: Pick<Call, "features" | "actor" | "audit"> & { sql: Queryable },
+  { ids, ...request }: OwnRequest,
   confirmed?: BulkRows,
 ): Promise<Bulk> {
   const targets = await loadTargets(features);
   return transaction(sql, async (tx) => {
-    const matched = matching(tx, targets, request);
+    const matched = matching(tx, targets, { ...request, ids });
     const { target, action, filter, options = {}, perSecond } = request;
     const [added] = await orm(tx)
       .insert(bulks)

@@ -100,7 +100,9 @@ async function sweep(api: ApiClient): Promise<string[]> {
 
 test("no route shows a viewer a webhook's path or a literal of SQL, though many show an admin", async () => {
   expect(await sweep(viewer)).toEqual([]);
-  expect(await sweep(box.api)).toEqual(
+  const toAdmins = await sweep(box.api);
+  expect(toAdmins.filter((path) => path.startsWith("/findings"))).toEqual([]);
+  expect(toAdmins).toEqual(
     expect.arrayContaining([
       "/subscriptions",
       "/subscriptions/:id",
@@ -109,8 +111,6 @@ test("no route shows a viewer a webhook's path or a literal of SQL, though many 
       "/deliveries/:id",
       "/jobs/:id",
       "/transactions",
-      "/findings",
-      "/findings/:id",
     ]),
   );
 });
@@ -146,7 +146,7 @@ test.each([
   expect(await found(viewer, new URL(hooks.url).host)).toBe(3);
 });
 
-test.each(["/subscriptions", "/deliveries", "/transactions", "/findings"])(
+test.each(["/subscriptions", "/deliveries", "/transactions"])(
   "a shared read of %s is masked for each asker alone",
   async (path) => {
     const shows = async (api) =>

@@ -26,7 +26,16 @@ export interface Alert {
 
 type AlertFinding = Pick<
   Finding,
-  "id" | "kind" | "severity" | "cause" | "subject" | "summary" | "openedAt" | "closedAt"
+  | "id"
+  | "kind"
+  | "severity"
+  | "cause"
+  | "subject"
+  | "summary"
+  | "openedAt"
+  | "closedAt"
+  | "release"
+  | "leftovers"
 >;
 
 const outcomeSchema = z.object({ at: timeSchema, error: z.string().nullable() });

@@ -14,8 +14,13 @@ function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
 }
 
-export function mailOf({ title, text, notes, url }: Alert): { subject: string; text: string } {
-  const paragraphs = [text, ...notes, ...(url ? [url] : [])].map(oneLine);
+function paragraphsOf({ text, finding, notes }: Alert): string[] {
+  return [text, ...(finding?.release ? [`It opened under release ${finding.release}.`] : []), ...notes];
+}
+
+export function mailOf(alert: Alert): { subject: string; text: string } {
+  const { title, url } = alert;
+  const paragraphs = [...paragraphsOf(alert), ...(url ? [url] : [])].map(oneLine);
   return { subject: `[Signalbox] ${cut(oneLine(title), 200)}`, text: `${paragraphs.join("\n\n")}\n` };
 }
 
@@ -33,7 +38,8 @@ function inertMarkup(text: string): string {
     .replaceAll("](", "]\u200b(");
 }
 
-export function slackMessageOf({ title, text, notes, url }: Alert): object {
+export function slackMessageOf(alert: Alert): object {
+  const { title, url } = alert;
   const plain = (words: string, length: number): object => ({
     type: "plain_text",
     text: cut(escapeSlack(oneLine(words)), length),
@@ -41,12 +47,12 @@ export function slackMessageOf({ title, text, notes, url }: Alert): object {
   });
   const link = url && `<${escapeSlack(url).replaceAll("|", "%7C")}|Open in Signalbox>`;
   return {
-    text: [...[title, text, ...notes].map(inertMarkup), ...(link ? [link] : [])].join("\n"),
+    text: [...[title, ...paragraphsOf(alert)].map(inertMarkup), ...(link ? [link] : [])].join("\n"),
     mrkdwn: false,
     unfurl_links: false,
     blocks: [
       { type: "header", text: plain(title, SLACK_HEADER_LENGTH) },
-      ...[text, ...notes].map((words) => ({ type: "section", text: plain(words, SLACK_TEXT_LENGTH) })),
+      ...paragraphsOf(alert).map((words) => ({ type: "section", text: plain(words, SLACK_TEXT_LENGTH) })),
       ...(link ? [{ type: "section", text: { type: "mrkdwn", text: link, verbatim: true } }] : []),
     ],
   };

@@ -1,14 +1,16 @@
 import { details, indented, since } from "../../../cli/toolkit/print";
 import { placeOf, sourceLines } from "../../../cli/toolkit/stack-lines";
 import { formatDuration } from "../../../model/duration";
+import { formatCount } from "../../../model/text/words";
 import type { Fact, Finding, Holder, Remedy } from "../model/api";
 import type { Detected } from "../watcher/preview-pass";
 
 /** A cause that no node or console has made a finding of. */
 export type Unrecorded = Detected & { id: null };
 
-export function stateOf({ state, acknowledged, mutedUntil, clearingSince }: Finding): string {
-  if (state === "closed") return state;
+export function stateOf({ state, acknowledged, mutedUntil, clearingSince, leftovers }: Finding): string {
+  if (state === "closed")
+    return leftovers ? `closed, ${formatCount(leftovers.count, leftovers.capped)} left` : state;
   const notes = [
     clearingSince && "clearing",
     acknowledged && `acknowledged by ${acknowledged.by}`,
@@ -34,11 +36,12 @@ function remedyLines(findingId: string | null, { id, type, label, preview }: Rem
   return [`${label}: ${preview}`, ...command];
 }
 
-function evidenceLines({ evidence: { facts, code, holder }, applied }: Finding): string[] {
+function evidenceLines({ evidence: { facts, code, holder }, applied, release }: Finding): string[] {
   return [
     "",
     ...details([
       ...facts.map((fact) => [fact.label, factValue(fact)] as const),
+      ["Opened under release", release],
       ["Holder", holder && holderText(holder)],
       ["Its query", holder?.query],
       ["Code", code && `job ${code.jobId} is ${code.activity} at ${placeOf(code.frame)}`],
@@ -59,10 +62,11 @@ function noteOn(finding: Finding): string {
 /** What is wrong and what to type about it, with the evidence between them if it is wanted. */
 export function findingLines(finding: Finding | Unrecorded, { evidence = false } = {}): string[] {
   const { id, severity, kind, summary, remedies } = finding;
+  const leftovers = finding.id === null ? null : finding.leftovers;
   return [
-    `${severity.toUpperCase()} ${kind}${finding.id === null ? "" : ` (${noteOn(finding)})`}`,
+    `${leftovers ? "LEFT OVER from" : severity.toUpperCase()} ${kind}${finding.id === null ? "" : ` (${noteOn(finding)})`}`,
     ...indented([
-      summary,
+      ...(leftovers ? [leftovers.summary, `At its worst: ${summary}`] : [summary]),
       ...(evidence && finding.id !== null ? evidenceLines(finding) : []),
       ...remedies.flatMap((remedy) => remedyLines(id, remedy)),
     ]),

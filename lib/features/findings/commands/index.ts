@@ -1,3 +1,4 @@
+import { writeFile } from "node:fs/promises";
 import { awaitBulk, refuseUnfinished, stopOnInterrupt } from "../../../cli/toolkit/bulk";
 import type { CommandLine } from "../../../cli/toolkit/command";
 import { confirm } from "../../../cli/toolkit/confirm";
@@ -15,12 +16,17 @@ export function commands(cli: CommandLine): void {
     .option("--state <state>", "open, closed or all")
     .option("--kind <kinds>", "only those of these kinds")
     .option("--severity <severity>", "warning or critical")
-    .run(async ({ call, page, printPage }, { state, kind, severity }: Record<string, string | undefined>) =>
-      printPage(
-        await call("GET /findings", { query: { state, kind, severity, ...page } }),
-        ["ID", "SEVERITY", "KIND", "STATE", "OPENED", "SUMMARY"],
-        (each) => [each.id, each.severity, each.kind, stateOf(each), each.openedAt, each.summary],
-      ),
+    .option("--leftovers", "only closed ones whose jobs or deliveries are still failed, killed or held")
+    .run(
+      async (
+        { call, page, printPage },
+        { state, kind, severity, leftovers }: Record<string, string | undefined>,
+      ) =>
+        printPage(
+          await call("GET /findings", { query: { state, kind, severity, leftovers, ...page } }),
+          ["ID", "SEVERITY", "KIND", "STATE", "OPENED", "SUMMARY"],
+          (each) => [each.id, each.severity, each.kind, stateOf(each), each.openedAt, each.summary],
+        ),
     );
   command("show <id>", "show a finding with its evidence and remedies")
     .json()
@@ -43,6 +49,13 @@ export function commands(cli: CommandLine): void {
       stopOnInterrupt(context, result.bulkId);
       refuseUnfinished(await awaitBulk(context, result.bulkId));
     });
+  command("export <id> [file]", "write its post-mortem as Markdown, to a file or to standard output").run(
+    async ({ send }, id: string, file: string | undefined) => {
+      const report = await (await send("GET /findings/:id/report", { params: { id } })).text();
+      if (file && file !== "-") await writeFile(file, report);
+      else process.stdout.write(report);
+    },
+  );
   command("acknowledge <id>", "say that you are dealing with it")
     .json()
     .run(async ({ call, printReply }, id: string) =>

@@ -1,9 +1,17 @@
 import * as z from "zod";
-import { changeSchema, listParam, oneOf, pageShape, timeSchema } from "../../../model/api/common";
+import {
+  booleanParam,
+  changeSchema,
+  listParam,
+  oneOf,
+  pageShape,
+  timeSchema,
+} from "../../../model/api/common";
 import { planSchema, planShape } from "../../../model/api/plan";
 import { frameSchema, stackSchema } from "../../../model/jobs/evidence";
 import { durationMs, idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { runbookEntries } from "../../model";
+import { leftoversSchema } from "./leftovers";
 
 export type FindingKind = keyof typeof runbookEntries;
 export const FINDING_KINDS = (Object.keys(runbookEntries) as FindingKind[]).sort(
@@ -112,11 +120,17 @@ export const findingSchema = z.object({
   subject: subjectSchema,
   summary: z.string(),
   evidence: evidenceSchema,
-  /** The best first. A closed finding has none. */
+  /** The best first. A closed finding has only those for its leftovers. */
   remedies: z.array(remedySchema),
+  /** Of a closed finding: what it harmed that is still failed, killed or held. Null if nothing is. */
+  leftovers: leftoversSchema.nullable(),
+  /** The release under which it opened. Null if no node had ever started. */
+  release: z.string().nullable(),
   /** The console's page on what this kind means and what to do. */
   runbook: hrefSchema,
   openedAt: timeSchema,
+  /** When it went from `warning` to `critical`. */
+  escalatedAt: timeSchema.nullable(),
   /** When the summary and the evidence were last true. */
   seenAt: timeSchema,
   /** Set while the cause is gone and the finding waits to be sure of that. */
@@ -133,7 +147,7 @@ export type Finding = z.infer<typeof findingSchema>;
 
 /**
  * GET /findings. Open ones come most severe first, and any other list newest first. `from` and `to` keep those that
- * were open at some time between them, and make `state` default to `all`.
+ * were open at some time between them, and make `state` default to `all`. So does `leftovers`, which keeps the closed ones that have some.
  */
 export const findingQuerySchema = strictObject({
   ...pageShape,
@@ -142,6 +156,7 @@ export const findingQuerySchema = strictObject({
   severity: oneOf(SEVERITIES).optional(),
   from: instantSchema.optional(),
   to: instantSchema.optional(),
+  leftovers: booleanParam.refine(Boolean, "expected true").optional(),
 });
 export type FindingQuery = z.output<typeof findingQuerySchema>;
 

@@ -9,8 +9,10 @@ export interface Reach {
   since?: number;
   /** These jobs, and no others of its tasks. */
   jobs?: string[];
-  /** A job that has failed with the cause's own error. */
-  failedLike?: string;
+  /** The MD5 of the `signalbox.error_pattern` of the cause's own error. */
+  errorHash?: string;
+  /** A node whose loss fails jobs, of any task. */
+  lostOn?: string;
   /** Deliveries that end undelivered, besides those of its tasks. */
   deliveries?: DeliveryScope[];
   deliveryIds?: string[];
@@ -29,4 +31,29 @@ export interface WholeReach extends Reach {
   since: number;
   /** Each task and rule that it has blamed or explained. */
   subjects: Subject[];
+}
+
+/** A time in which a remedy ran, and so whatever its actor cancelled was the remedy's doing. */
+export interface Stop {
+  by: string;
+  from: string;
+  /** Null until its steps have ended. The bulk actions that they began run on. */
+  to: string | null;
+  bulkIds: string[];
+  /** Those that it killed by id, which may be of any task. */
+  jobs: string[];
+}
+
+/** How many jobs or deliveries of one task, rule or subscription an incident harmed in one way. */
+export interface Suffered {
+  subject: Subject;
+  fate: "failed" | "killed" | "cancelled" | "missed" | "unfinished";
+  count: number;
+}
+
+/** How far the search for a closed finding's leftovers has come. */
+export interface Gathered {
+  suffered: Suffered[];
+  /** By target, for those that have more to find. */
+  cursors: Record<string, unknown>;
 }

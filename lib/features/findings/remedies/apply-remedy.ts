@@ -4,6 +4,9 @@ import { sentences, willDo } from "../../../model/text/effects";
 import { loadParts } from "../../../runtime/feature";
 import { writeAudit, type AuditNote } from "../../../server/audit/write-audit";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../../../server/plans/plan";
+import { readLeftovers } from "../leftovers/read-leftovers";
+import { lastApplied } from "../leftovers/steps";
+import { recordingStops } from "../leftovers/stops";
 import type { RemedyResult } from "../model/api";
 import type { Offer, RemedyStep, StepFields } from "../model/remedy";
 import { readFinding, toRemedy, type StoredFinding } from "../stored-finding";
@@ -20,14 +23,31 @@ interface RemedyRequest {
   plan?: string;
 }
 
+async function leftoverOffer(
+  { sql, features }: Omit<RemedyCall, "actor">,
+  finding: StoredFinding,
+  remedyId: string,
+): Promise<Offer> {
+  const { offers = [] } = (await readLeftovers(sql, features, [finding])).get(finding.id) ?? {};
+  const offer = offers.find(({ id }) => id === remedyId);
+  if (offer) return offer;
+  const left =
+    offers.length > 0
+      ? `For what it left, it offers: ${offers.map(({ id }) => id).join(", ")}`
+      : "Nothing is left to rerun, release or dismiss";
+  throw new SignalboxError(
+    "conflict",
+    sentences(`Finding ${finding.id} has closed: its cause is gone`, left, lastApplied(finding)),
+  );
+}
+
 /** The remedy with the counts and jobs of this moment. If the cause is out of sight just now, as last offered. */
 async function currentOffer(
   { sql, features }: RemedyCall,
   finding: StoredFinding,
   remedyId: string,
 ): Promise<Offer> {
-  if (finding.closedAt)
-    throw new SignalboxError("conflict", `Finding ${finding.id} has closed: its cause is gone.`);
+  if (finding.closedAt) return leftoverOffer({ sql, features }, finding, remedyId);
   const { remedies } = (await detectAgain(sql, features, finding)) ?? finding;
   const offer = remedies.find(({ id }) => id === remedyId);
   if (offer) return offer;
@@ -63,13 +83,17 @@ async function previewRemedy(call: RemedyCall, offer: Offer, steps: BoundStep[])
   const ifNoRows = !plans.some((each) => each.actsWithoutRows) && "Nothing is left to act on";
   const preview =
     plans.length > 0
-      ? sentences(willDo(plans.flatMap(({ effects }) => effects)) || ifNoRows, offer.note)
+      ? sentences(
+          willDo(plans.flatMap(({ effects }) => effects)) || ifNoRows,
+          ...plans.map(({ note }) => note),
+          offer.note,
+        )
       : offer.preview;
   const remedy = toRemedy({ ...offer, preview });
   return { remedy, applied: false, message: preview, bulkId: null, plan: writePlan(...actions) };
 }
 
-/** Applies a remedy of an open finding, and audits it. It needs only a pool, so it works in any process. */
+/** Applies a remedy of a finding, and audits it. It needs only a pool, so it works in any process. */
 export async function applyRemedy(
   call: RemedyCall,
   { findingId, remedyId, dryRun, plan }: RemedyRequest,
@@ -89,8 +113,12 @@ export async function applyRemedy(
     return writeAudit(tx, { action: "finding.remedy", ...note, actor, detail });
   };
   const audit = Object.assign(write, { skip: () => {} });
-  const results: StepResult[] = [];
-  for (const { intent, run } of steps) results.push(await run({ ...call, audit, plan, intent }));
+  const runs = steps.map(
+    ({ intent, run }) =>
+      () =>
+        run({ ...call, audit, plan, intent }),
+  );
+  const results = await recordingStops(sql, findingId, actor, runs);
   const message = sentences(...results.map(({ did }) => did));
 
   await transaction(sql, async (tx) => {

@@ -26,12 +26,16 @@ export interface StepPlan {
   effects: Effect[];
   /** The step changes something even if it has no row to act on. */
   actsWithoutRows?: boolean;
+  /** Sentences to follow the count, such as on what it skips. */
+  note?: string;
 }
 
 export interface StepResult {
   /** In the past tense: "killed 8 jobs". */
   did: string;
   bulkId?: string;
+  /** The jobs that it killed by id, which count among the finding's leftovers. */
+  killed?: string[];
 }
 
 export interface StepHandler<Step> {

@@ -1,4 +1,6 @@
 import type { Settings } from "../../../config/settings";
+import { isBeingRemedied } from "../leftovers/stops";
+import type { Gathered } from "../model/reach";
 import type { StoredFinding } from "../stored-finding";
 import { settleMs, thresholdsOf } from "../thresholds";
 import type { Detection, Detections } from "./run-detectors";
@@ -12,7 +14,7 @@ const RECURRING_FACTOR = 12;
 export type Change =
   | { type: "open"; detection: Detection }
   | { type: "update"; finding: StoredFinding; detection: Detection }
-  | { type: "clear" | "close"; finding: StoredFinding };
+  | { type: "clear" | "close"; finding: StoredFinding; gathered?: Gathered };
 
 interface PassContext {
   now: number;
@@ -25,6 +27,8 @@ interface PassContext {
 
 function whenUnseen(finding: StoredFinding, { now, settings, recurring, state }: PassContext): Change[] {
   if (!finding.clearingSince) return [{ type: "clear", finding }];
+  // What the remedy stops has to be in the closing alert.
+  if (isBeingRemedied(finding, now)) return [];
   const damped = recurring.has(finding.cause) && finding.applied.length === 0;
   const closeAfter = thresholdsOf(settings).closeAfter * (damped ? RECURRING_FACTOR : 1);
   // Time in which no one looked does not count, and nor does the unsettled time just after it.

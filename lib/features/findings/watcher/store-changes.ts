@@ -2,6 +2,8 @@ import { eq } from "drizzle-orm";
 import type postgres from "postgres";
 import { orm } from "../../../../db/orm";
 import { finding as table } from "../../../../db/schema/findings";
+import { readLastDeploy } from "../../../config/deploys";
+import { reachOf, widenReach } from "../leftovers/reach";
 import type { FindingEvent } from "../listeners";
 import type { WorstMoment } from "../model/worst-moment";
 import type { StoredFinding } from "../stored-finding";
@@ -40,9 +42,17 @@ export async function storeChange(
 ): Promise<Notice | undefined> {
   if (change.type === "open") {
     const { detection } = change;
+    const [release, reach] = [(await readLastDeploy(tx))?.release, widenReach(null, detection, now)];
     const [row] = await orm(tx)
       .insert(table)
-      .values({ ...columnsOf(detection, now, null), cause: detection.cause, openedAt: now, applied: [] })
+      .values({
+        ...columnsOf(detection, now, null),
+        cause: detection.cause,
+        openedAt: now,
+        applied: [],
+        release,
+        reach,
+      })
       .returning({ id: table.id });
     return row && { type: "opened", id: row.id };
   }
@@ -53,14 +63,19 @@ export async function storeChange(
 
   if (change.type !== "update") {
     const closes = change.type === "close";
-    await set(closes ? { ...asOf(worst), worst: null, closedAt: now } : { clearingSince: now });
+    await set(
+      closes
+        ? { ...asOf(worst), worst: null, closedAt: now, gathered: change.gathered, unsettled: true }
+        : { clearingSince: now },
+    );
     return closes ? { type: "closed", id } : undefined;
   }
   const escalated = severity === "warning" && change.detection.severity === "critical";
   await set({
     ...columnsOf(change.detection, now, worst),
+    reach: widenReach(reachOf(change.finding), change.detection, now),
     // Severity never falls, so that a cause on the boundary alerts once.
-    ...(escalated ? { acknowledgedBy: null, acknowledgedAt: null } : { severity }),
+    ...(escalated ? { escalatedAt: now, acknowledgedBy: null, acknowledgedAt: null } : { severity }),
   });
   return escalated ? { type: "escalated", id } : undefined;
 }

@@ -1,7 +1,10 @@
+import type { TendPlace } from "../leftovers/tend";
 import type { FindingKind } from "../model/api";
 
 /** What one pass hands to the next, which may run in another process. Times are on the database's clock. */
 export interface WatchState {
+  /** How the last turn of the upkeep of leftovers ended. */
+  tending?: { place?: TendPlace; busy: boolean };
   passes: number;
   passedAt: number;
   /** How long after it the next pass was to come. */

@@ -6,13 +6,16 @@ import { loadParts, type Feature } from "../../../runtime/feature";
 import type { Log } from "../../../runtime/logger";
 import { startLoop, type Loop } from "../../../runtime/loop";
 import { loadDetectors, type Detector } from "../detector";
+import { oneWithLeftovers } from "../leftovers/read-leftovers";
+import { expireFindings } from "../leftovers/tend";
 import type { FindingListener } from "../listeners";
-import { maskFinding } from "../mask-finding";
-import { readFinding, readOpenFindings, toFinding, type StoredFinding } from "../stored-finding";
+import { asViewersSee } from "../mask-finding";
+import { readFinding, readOpenFindings, type StoredFinding } from "../stored-finding";
 import { thresholdsOf } from "../thresholds";
 import { CLAIM_MS, claimPass, extendClaim, finishPass, type PassClaim } from "./claim-pass";
 import { planChanges } from "./plan-changes";
 import { runDetectors } from "./run-detectors";
+import { seeToLeftovers } from "./see-to-leftovers";
 import { endMutes, storeChange } from "./store-changes";
 
 /** A pass that is this much overdue means that the database, or every process, was away, or that the clock stepped. */
@@ -28,6 +31,8 @@ export interface Watch {
   log: Log;
   detectors: readonly Detector[];
   listeners: readonly FindingListener[];
+  /** For their parts in what a finding leaves. */
+  features?: readonly Feature[];
 }
 
 /** Of the findings that are closing, those whose cause has closed twice before in a quarter of an hour. */
@@ -43,7 +48,7 @@ async function readRecurring(sql: Sql, open: readonly StoredFinding[]): Promise<
 
 /** Returns the milliseconds until the next pass is due. */
 async function runPass(watch: Watch, claim: PassClaim): Promise<number> {
-  const { sql, log } = watch;
+  const { sql, log, features = [] } = watch;
   const { now, state } = claim;
   const startedAt = monotonic();
   const [settings, open] = await Promise.all([readCatalogue(sql), readOpenFindings(sql)]);
@@ -61,9 +66,8 @@ async function runPass(watch: Watch, claim: PassClaim): Promise<number> {
   const detections = await runDetectors(watch.detectors, { ...given, log, beforeEach });
   const recurring = await readRecurring(sql, open);
   const { changes, pending } = planChanges(detections, { ...given, recurring });
-  if (state.passes % TIDY_EVERY_PASSES === 0) {
-    await sql`delete from signalbox.finding where closed_at < now() - ${keep}::float8 * interval '1 ms'`;
-  }
+  if (state.passes % TIDY_EVERY_PASSES === 0) await expireFindings(sql, keep);
+  await seeToLeftovers({ sql, log, features, beforeEach }, claim, changes);
   Object.assign(state, { pending, passes: state.passes + 1, passedAt: now + monotonic() - startedAt });
 
   if (open.length + changes.length === 0) await finishPass(sql, claim, interval, false);
@@ -76,7 +80,10 @@ async function runPass(watch: Watch, claim: PassClaim): Promise<number> {
       // A mute that ran out while its cause had no finding is no news.
       const wasOpen = unmuted.filter(({ id }) => open.some((finding) => finding.id === id));
       for (const { type, id } of compact([...told, ...wasOpen])) {
-        const finding = maskFinding(toFinding(await readFinding(tx, id)), settings.engine);
+        const finding = asViewersSee(
+          await oneWithLeftovers(tx, features, await readFinding(tx, id)),
+          settings.engine,
+        );
         for (const listener of watch.listeners) await listener.onChange(tx, { type, finding });
       }
       for (const listener of watch.listeners) await listener.afterPass?.(tx, settings);
@@ -99,7 +106,7 @@ export function startWatcher({ sql, log, features }: WatcherContext): Loop {
   const parts = Promise.all([loadDetectors(features), loadParts(features, "findingListener")]);
   async function pass(): Promise<number> {
     const [detectors, listeners] = await parts;
-    return watchOnce({ sql, log: { ...log, warn }, detectors, listeners });
+    return watchOnce({ sql, log: { ...log, warn }, detectors, listeners, features });
   }
   const loop = startLoop({ name: "look for findings", intervalMs: LONGEST_WAIT_MS, log, pass });
   return {

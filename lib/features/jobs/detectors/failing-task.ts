@@ -121,6 +121,7 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
     subject,
     summary: summary.filter(Boolean).join(" "),
     harm: { extent: [failedJobs, failed / attempts], diagnosis: error?.name },
+    reach: { since: began, errorHash: share > 0.5 ? error?.hash : undefined },
     evidence: {
       facts: compact<Fact>([
         what && { label: "Commonest error", value: what, format: "code", href: jobHref(error.jobId) },

@@ -58,6 +58,7 @@ async function observe(pass: Pass, node: NodeRow): Promise<Observation> {
     subject: { type: "node", name },
     summary: `Node ${name} has been silent for ${formatDuration(pass.now - lastHeard)}, and did not shut down. ${others}${rescue}${waitingSentence(waiting)}`,
     harm: { extent: [Number(live.length === 0), waiting.waiting, pass.now - lastHeard] },
+    reach: { since: lastHeard, lostOn: name },
     evidence: {
       facts: [
         { label: "Host", value: host },

@@ -90,6 +90,11 @@ async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolea
     subject: subscriptions === 1 ? { type: "subscription", name } : atFault,
     summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(errors, errors.length)}${outlook}`,
     harm: { extent: [count] },
+    reach: {
+      since: Date.parse(from),
+      deliveryIds: ids,
+      deliveries: capped || destination ? [{ cause, destination, task }] : [],
+    },
     evidence: {
       facts: [
         { label: "Cause", value: cause, format: "code" },

@@ -126,6 +126,7 @@ async function untriedDeliveries(pass: Pass): Promise<Observation[]> {
         extent: [groups.reduce((sum, { count }) => sum + count, 0), pass.now - oldest],
         diagnosis: first.anyNode ? groups.map(({ status }) => status).join() : "no-node",
       },
+      reach: { since: oldest, deliveries: [{ cause: "overdue" }] },
       evidence: {
         facts: [
           ...groups.map(({ status, count }) => ({ ...PLACES[status], value: count })),

@@ -103,6 +103,7 @@ function observe(group: Group, now: number): Observation {
       `${counted(overdue, "delivery", capped)} of ${whose} ${are} undelivered past the deadline, and ${are} being ` +
       `retried ${way} ${destination}. ${first} was due ${formatDuration(now - +firstDueAt)} ago. ${tellErrors(errors, errorCount)}`,
     harm: { extent: [overdue, now - +firstDueAt] },
+    reach: { since: +firstDueAt, deliveries: [{ destination }] },
     evidence: {
       facts: [
         { label: "Destination", value: destination, format: "code" },
@@ -126,6 +127,7 @@ function observeTogether(groups: Group[]): Observation {
     subject: { type: "destination", name: destinations },
     summary: `Deliveries to ${destinations} are past the deadline too, and are being retried.`,
     harm: { extent: [count] },
+    reach: { deliveries: groups.map(({ destination }) => ({ destination })) },
     evidence: {
       facts: [{ label: "Late deliveries", value: count, href }],
       links: [{ label: "Late deliveries", href }],

@@ -60,7 +60,7 @@ export function harmOfJobs(jobs: Some<RunningJob>, stuck: StuckGroup | undefined
 }
 
 type JobsDescription = Required<
-  Pick<Observation, "subject" | "evidence" | "remedies" | "explains" | "incomplete">
+  Pick<Observation, "subject" | "evidence" | "remedies" | "explains" | "reach" | "incomplete">
 >;
 
 /** What every finding that blames running jobs has in common. `waiting` is the evidence on the jobs that wait for them. */
@@ -100,6 +100,7 @@ export async function describeJobs(
     },
     remedies: [...(holder ? [holderRemedy(holder)] : []), ...stops],
     explains: blamed.flatMap((job): Subject[] => [job.subject, { type: "task", name: job.task }]),
+    reach: { since: pass.now - ranMs },
     incomplete: stacks?.awaited ?? false,
   };
 }
