@@ -165,6 +165,7 @@ test("markup in names, payloads, errors and logs is shown as text, also while it
   await expect(page.getByRole("region", { name: "Payload" })).toContainText("9007199254740993");
 
   await page.getByRole("link", { name: MARKUP, exact: true }).click();
+  await page.getByRole("link", { name: "Its jobs", exact: true }).click();
   await expect(page.getByRole("table", { name: "Failures by error" })).toContainText(MARKUP);
   await expect(page.getByRole("table", { name: "Finished jobs" })).toContainText(MARKUP);
   await expect(page.locator("img, b")).toHaveCount(0);

@@ -4,7 +4,7 @@ import type { TaskReport } from "@/lib/features/trends/model/task-report";
 import { decodeSegment } from "@/lib/model/api/url";
 import { isBuiltInTask } from "@/lib/model/jobs/built-in";
 import { plural } from "@/lib/model/text/words";
-import { Gauge, Plus } from "lucide-react";
+import { Gauge, History, Plus } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { hasCode } from "../api/client";
@@ -18,7 +18,18 @@ import { RangeBar } from "../look-back/range-bar";
 import { useRange } from "../look-back/use-range";
 import { PauseButton, PausedBadge } from "../queues/pause";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
-import { Badge, DialogButton, Link, LoadedPanel, Notice, Page, QueueLink, rangeJoint, Time } from "../ui";
+import {
+  Badge,
+  ButtonLink,
+  DialogButton,
+  Link,
+  LoadedPanel,
+  Notice,
+  Page,
+  QueueLink,
+  rangeJoint,
+  Time,
+} from "../ui";
 import { ErrorsPanel } from "./errors-panel";
 import { ExpectationPanel } from "./expectation-panel";
 import { MemoryPanel } from "./memory-panel";
@@ -48,7 +59,14 @@ export function TaskView(): ReactNode {
     <Page
       title={<span translate="no">{name}</span>}
       description={task ? <Whereabouts task={task} /> : "Task"}
-      actions={task && !builtIn && <TaskActions task={task} />}
+      actions={
+        <>
+          <ButtonLink icon={History} href={url("/history", { query: { task: name } })}>
+            Its jobs
+          </ButtonLink>
+          {task && !builtIn && <TaskActions task={task} />}
+        </>
+      }
     >
       <RelatedFindings
         about={({ id, subject }) =>
