@@ -51,7 +51,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
 
   return {
     configPath: join(packageRoot(), "lib", "demo", "service-desk", "signalbox.config.ts"),
-    routes: drillRoutes({ web, inbox, portal, kiosk }),
+    routes: drillRoutes({ web, inbox, mail, portal, kiosk }),
     startTraffic: () => startTraffic(sql, portal, createLog("demo")),
   };
 }

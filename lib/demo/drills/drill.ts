@@ -3,6 +3,7 @@ import type { Audit } from "../../server/route";
 import type { DrillView } from "../model";
 import type { Inbox } from "../outside/inbox";
 import type { Kiosk } from "../outside/kiosk";
+import type { MailServer } from "../outside/mail-server";
 import type { Portal } from "../outside/portal";
 import type { WebServer } from "../outside/web-server";
 
@@ -10,6 +11,7 @@ import type { WebServer } from "../outside/web-server";
 export interface Outside {
   web: WebServer;
   inbox: Inbox;
+  mail: MailServer;
   portal: Portal;
   kiosk: Kiosk;
 }

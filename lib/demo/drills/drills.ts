@@ -5,6 +5,7 @@ import { mondayMorning } from "./monday-morning";
 import { patchHostsBlocking, patchHostsHandedOff } from "./patch-hosts";
 import { slowSyncRule } from "./slow-sync-rule";
 import { strandedPrefetch } from "./stranded-prefetch";
+import { unsentMail } from "./unsent-mail";
 import { whereIsMyEvent } from "./where-is-my-event";
 
 export const DRILLS: Drill[] = [
@@ -17,4 +18,5 @@ export const DRILLS: Drill[] = [
   mondayMorning,
   strandedPrefetch,
   whereIsMyEvent,
+  unsentMail,
 ];

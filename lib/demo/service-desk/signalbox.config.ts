@@ -21,6 +21,7 @@ import {
 } from "./tasks/patch-hosts";
 import { backlogReport, slaReport } from "./tasks/reports";
 import { sendMail } from "./tasks/send-mail";
+import { sendNotice } from "./tasks/send-notice";
 import { THRESHOLDS } from "./thresholds";
 
 export default defineConfig({
@@ -35,6 +36,7 @@ export default defineConfig({
     checkLicence,
     checkSla,
     sendMail,
+    sendNotice,
     closeStale,
     importAttachment,
     backlogReport,
