@@ -54,7 +54,10 @@ function showWaits(p95Ms: number | null, { waitP50Ms }: QueueView): ReactNode {
   );
 }
 
-function showDrainTime(drainMs: number | null, { waitingFor, running, capped }: QueueView): ReactNode {
+function showDrainTime(
+  drainMs: number | null,
+  { waitingFor, running, capped, blockedKeys }: QueueView,
+): ReactNode {
   if (drainMs === 0) return <None />;
   if (drainMs === null) {
     const reasons = waitingFor.map(({ reason }) => reason);
@@ -62,6 +65,12 @@ function showDrainTime(drainMs: number | null, { waitingFor, running, capped }: 
     if (reasons.includes("unwritable")) return <Badge tone="bad">Needs writes</Badge>;
     if (reasons.includes("paused")) return <Badge tone="warn">On resume</Badge>;
     if (reasons.includes("no-node")) return <Badge tone="bad">Needs a node</Badge>;
+    if (blockedKeys > 0)
+      return (
+        <Badge tone="warn" title="Some of its jobs wait for one that keeps failing">
+          Blocked
+        </Badge>
+      );
     return (
       <Badge tone="warn" title="None of its jobs has ended in the last minute">
         {running > 0 ? "Unknown" : "Stalled"}

@@ -2,12 +2,15 @@ import { join } from "node:path";
 import { connect, transaction } from "../../db/connection";
 import { packageRoot } from "../../db/package-root";
 import type { Lifetime } from "../cli/toolkit/lifetime";
+import { restartCount } from "../features/expectations";
 import { createLog } from "../runtime/logger";
 import type { Service } from "../runtime/service";
 import type { Route } from "../server/route";
+import { NIGHTLY_LOAD } from "./drills/lost-schedule";
 import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
+import { startBackups } from "./outside/backup";
 import { ALERT_MAILBOX, ALERT_PATH, Inbox } from "./outside/inbox";
 import { Kiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
@@ -46,12 +49,18 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);
     await removeBranchReports(tx);
+    // Nothing runs it but the cure of its drill, and the demo may have been stopped for days.
+    await restartCount(tx, [{ kind: "task", name: NIGHTLY_LOAD }]);
     await saveSubscriptions(tx, web.url);
   });
 
   return {
     configPath: join(packageRoot(), "lib", "demo", "service-desk", "signalbox.config.ts"),
     routes: drillRoutes({ web, inbox, mail, portal, kiosk }),
-    startTraffic: () => startTraffic(sql, portal, createLog("demo")),
+    startTraffic(): Service {
+      const log = createLog("demo");
+      const parts = [startTraffic(sql, portal, log), startBackups(sql, log)];
+      return { stop: async () => void (await Promise.all(parts.map((part) => part.stop()))) };
+    },
   };
 }

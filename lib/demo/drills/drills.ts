@@ -1,8 +1,10 @@
 import { slowRule, stuckRule } from "./async-rules";
 import { brokenEndpoint } from "./broken-endpoint";
 import type { Drill } from "./drill";
+import { lostSchedule } from "./lost-schedule";
 import { mondayMorning } from "./monday-morning";
 import { patchHostsBlocking, patchHostsHandedOff } from "./patch-hosts";
+import { poisonMessage } from "./poison-message";
 import { slowSyncRule } from "./slow-sync-rule";
 import { strandedPrefetch } from "./stranded-prefetch";
 import { unsentMail } from "./unsent-mail";
@@ -18,5 +20,7 @@ export const DRILLS: Drill[] = [
   mondayMorning,
   strandedPrefetch,
   whereIsMyEvent,
+  lostSchedule,
+  poisonMessage,
   unsentMail,
 ];

@@ -11,6 +11,7 @@ import { settings } from "./settings";
 import { checkSla } from "./tasks/check-sla";
 import { closeStale } from "./tasks/close-stale";
 import { importAttachment } from "./tasks/import-attachment";
+import { nightlyLoad } from "./tasks/nightly-load";
 import {
   choosePatch,
   confirmPatch,
@@ -22,6 +23,7 @@ import {
 import { backlogReport, slaReport } from "./tasks/reports";
 import { sendMail } from "./tasks/send-mail";
 import { sendNotice } from "./tasks/send-notice";
+import { updateAccount } from "./tasks/update-account";
 import { THRESHOLDS } from "./thresholds";
 
 export default defineConfig({
@@ -47,6 +49,8 @@ export default defineConfig({
     startPatch,
     confirmPatch,
     listUnpatched,
+    nightlyLoad,
+    updateAccount,
   ],
   rules: [
     // Only the portal's writes run these two, and only a drill reports a licence.
@@ -107,6 +111,8 @@ export default defineConfig({
   // Only a drill uses these. The fixed prefetch is its fault.
   pools: { imports: { workers: 10 } },
   queues: { imports: { pool: "imports", prefetch: 5 } },
+  checkIns: [{ name: "pg-backup", expect: { every: "1h" } }],
+  // That of the nightly load is missing, which is a drill's fault.
   schedules: [{ name: "Close stale incidents", cron: "*/5 * * * *", task: "close-stale" }],
   stuckAfter: THRESHOLDS.stuckAfter,
   findings: THRESHOLDS.findings,

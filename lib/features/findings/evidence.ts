@@ -1,5 +1,6 @@
 import { consoleUrl } from "../../model/api/url";
 import type { JobError, Stack } from "../../model/jobs/evidence";
+import { maskError } from "../../model/masking/mask-error";
 import { toStorable } from "../../model/text/storable-text";
 import { cutShort } from "../../model/text/words";
 import type { BlamedCode, Subject } from "./model/api";
@@ -21,6 +22,8 @@ export interface Failure {
   error: JobError;
   stack: Stack | null;
   at: Date;
+  /** Its job's, so that the values are left out where the error repeats them. */
+  payload?: unknown;
 }
 
 export function codeInStack(jobId: string, { mode, frames, source, takenAt }: Stack): BlamedCode | undefined {
@@ -51,13 +54,13 @@ export function placeOf({ frame: { file, line } }: BlamedCode): string {
   return `${file.startsWith("/") ? file.split("/").slice(-2).join("/") : file}:${line}`;
 }
 
-/** "TypeError: x is not a function": its first line, cut short. */
-export function errorLine({ name, message }: JobError): string {
-  return toStorable(cutShort(`${name}: ${message.split("\n")[0]}`, 200));
+/** "TypeError: x is not a function": its first line, cut short, and without the user's data. */
+export function errorLine({ error, payload }: Failure): string {
+  return toStorable(cutShort(`${error.name}: ${maskError(error.message, payload).split("\n")[0]}`, 200));
 }
 
 /** `with "TypeError: x is not a function" at rules/notify.ts:14` */
 export function describeFailure(failure: Failure): string {
   const code = blamedCode(failure);
-  return `with "${errorLine(failure.error)}"${code ? ` at ${placeOf(code)}` : ""}`;
+  return `with "${errorLine(failure)}"${code ? ` at ${placeOf(code)}` : ""}`;
 }

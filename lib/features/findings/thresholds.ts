@@ -2,7 +2,8 @@ import type * as z from "zod";
 import type { Settings } from "../../config/settings";
 import { findingSettingsSchema } from "./model/config";
 
-type Derived = `${"starved" | "stalled" | "stranded" | "exhausted" | "unserved"}After` | "stuckAtLeast";
+type Derived =
+  `${"starved" | "stalled" | "stranded" | "exhausted" | "unserved" | "blocked"}After` | "stuckAtLeast";
 
 export type Thresholds = Omit<z.output<typeof findingSettingsSchema>, Derived> & Record<Derived, number>;
 
@@ -17,6 +18,7 @@ export function thresholdsOf({ engine }: Settings): Thresholds {
     stalledAfter: findings.stalledAfter ?? atMost(60_000),
     strandedAfter: findings.strandedAfter ?? atMost(5000),
     exhaustedAfter: findings.exhaustedAfter ?? atMost(5000),
+    blockedAfter: findings.blockedAfter ?? atMost(20_000),
     unservedAfter: findings.unservedAfter ?? atMost(10_000),
   };
 }

@@ -12,5 +12,6 @@ export const jobs = {
 } satisfies Feature;
 
 export { readErrorGroups } from "./error-groups";
+export { blocksKey, heldKeys, readFailingHeads } from "./blocked-keys";
 export type { Reruns } from "./rerun/part";
 export type { SyncWrites } from "./transactions/list-transactions";

@@ -24,17 +24,20 @@ function lastStartMs(limit: Limit, count: number, { usage }: Context): number {
 
 /**
  * How long until the last of a queue's due jobs starts, with no new ones. Null if some of them wait for a person,
- * or if nothing shows how fast they go. `parts` are the queue's own.
+ * or if nothing shows how fast they go. `parts` are the queue's own. `heldMs` is how long some must wait for
+ * the retry of a job ahead of them, which for a blocked key may be for ever.
  */
 export function estimateDrain(
   parts: readonly BacklogPart[],
   reasons: readonly BacklogReason[],
   perSecond: number,
   context: Context,
+  heldMs = 0,
 ): number | null {
   const sum = (of: readonly BacklogPart[]): number => of.reduce((total, part) => total + part.count, 0);
   const waiting = sum(parts.filter((part) => part.state !== "running"));
   if (waiting === 0) return 0;
+  if (heldMs === Infinity) return null;
   if (reasons.some(({ reason }) => ["paused", "held", "no-node", "unwritable"].includes(reason))) return null;
 
   const ready = parts.filter((part) => part.state === "ready");
@@ -42,7 +45,7 @@ export function estimateDrain(
     .flatMap((lane) => limitsOf(context.settings, lane))
     .filter((limit) => limit.per !== undefined)
     .map((limit) => lastStartMs(limit, sum(ready.filter((lane) => covers(limit, lane))), context));
-  const floorMs = Math.max(1, ...byRateLimits);
+  const floorMs = Math.max(1, heldMs, ...byRateLimits);
   // The last minute says little about a limit of so many an hour, or about one that has just been changed.
   if (reasons.length > 0 && reasons.every(({ reason }) => reason === "rate-limit"))
     return Math.round(floorMs);

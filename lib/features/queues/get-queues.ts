@@ -5,6 +5,7 @@ import { findChange } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
 import { readBacklog, summarise, type BacklogPart } from "../../engine/store";
 import { percentile, type Histogram } from "../../model/histogram";
+import { blocksKey, readFailingHeads } from "../jobs";
 import { readLimits } from "./controls/read-limits";
 import { estimateDrain } from "./estimate-drain";
 import { explainBacklog } from "./explain-backlog";
@@ -37,10 +38,11 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     readWaits(sql),
   ]);
   const partsOf = (queue: string): BacklogPart[] => backlog.filter((part) => part.queue === queue);
-  const [limits, explained, paces] = await Promise.all([
+  const [limits, explained, paces, heads] = await Promise.all([
     readLimits(sql, settings),
     explainBacklog(sql, backlog, settings),
     readPaces(sql, backlog),
+    backlog.some(({ state }) => state === "ready") ? readFailingHeads(sql, settings) : [],
   ]);
   const { overrides } = settings;
   const diverted = divertedTasks(settings, explained.context.nodes);
@@ -51,6 +53,13 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     const wait = (fraction: number): number | null => percentile(waits.get(name) ?? {}, fraction);
     const why = explained.of(name);
     const pace = drainRate(partsOf(name), paces, perSecond);
+    // A job that waits behind another with its `key` is not ready, and so is no part of the backlog.
+    const held = heads.filter((head) => head.queue === name && head.holds && head.orderedBy !== null);
+    const blockedKeys = held.filter((head) => blocksKey(head, settings)).length;
+    const retryMs = Math.max(
+      0,
+      ...held.map(({ runAt }) => runAt.getTime() - explained.context.now.getTime()),
+    );
     return {
       name,
       pool,
@@ -67,7 +76,14 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
       waitP95Ms: wait(0.95),
       waitP99Ms: wait(0.99),
       perSecond,
-      drainMs: estimateDrain(partsOf(name), why.waitingFor, pace, explained.context),
+      blockedKeys,
+      drainMs: estimateDrain(
+        partsOf(name),
+        why.waitingFor,
+        pace,
+        explained.context,
+        blockedKeys > 0 ? Infinity : retryMs,
+      ),
     };
   });
 }

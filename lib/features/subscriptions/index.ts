@@ -18,6 +18,7 @@ export const subscriptions = {
 } satisfies Feature;
 
 export { deliveryOwner } from "./owner";
+export { publishSchedules } from "./saving/declared-schedules";
 export { loadSaving } from "./saving/load";
 export { readDroppedSchedules, readSchedulesOf, type DeclaredSchedule } from "./saving/read-declared";
 export { importSubscriptions } from "./csv/import-subscriptions";

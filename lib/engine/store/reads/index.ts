@@ -1,4 +1,5 @@
 export { readLastCompletions } from "../history/last-completions";
+export { countFollowers, findFailingHeads, type FailingHead, type Followers } from "../limits/failing-heads";
 export {
   QUICK_COUNT,
   readBacklog,

@@ -61,7 +61,7 @@ async function observeLate(
 
 /**
  * A task with an `expect` has one finding, whatever its schedules. Once it has completed a job since one was dropped, as after
- * a rename, its `expect` alone decides.
+ * a rename, or a run has been skipped, its `expect` alone decides.
  */
 async function observeSchedules(
   pass: Pass,
@@ -84,7 +84,8 @@ async function observeSchedules(
         schedule,
         nodes.some(({ declares }) => declares.tasks.includes(schedule.task)),
       );
-    const ranSince = stored.metAt && schedule.dropped && stored.metAt > schedule.dropped.at;
+    const seenToAt = Math.max(stored.metAt?.getTime() ?? 0, stored.countsFrom.getTime());
+    const ranSince = seenToAt > (schedule.dropped?.at.getTime() ?? pass.now);
     return ranSince || late.some(isOf(schedule.task)) ? [] : observeUnscheduledTask(pass, stored, schedule);
   });
 }

@@ -1,7 +1,8 @@
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { compact } from "../../../model/lists";
-import { hostOnly, withoutPasswords } from "../../../model/masking/mask-url";
+import { maskError } from "../../../model/masking/mask-error";
+import { withoutPasswords } from "../../../model/masking/mask-url";
 import { toStorable } from "../../../model/text/storable-text";
 import { cutShort } from "../../../model/text/words";
 import type { Observation, Pass } from "../../findings";
@@ -13,12 +14,10 @@ import { expectationFacts, missedSentence, skipOffer } from "./missed";
 
 const QUOTED_LENGTH = 200;
 
-/** Its first line, with no password and no URL's path. */
+/** Its first line, masked as an error is. */
 function quoted(message: string): string {
-  const [line = ""] = message.trim().split("\n");
-  return toStorable(
-    cutShort(withoutPasswords(line).replace(/https?:\/\/[^\s"']+/gi, hostOnly), QUOTED_LENGTH),
-  );
+  const [line = ""] = maskError(withoutPasswords(message.trim())).split("\n");
+  return toStorable(cutShort(line, QUOTED_LENGTH));
 }
 
 export function observeCheckIn({ now }: Pass, stored: StoredExpectation): Observation {

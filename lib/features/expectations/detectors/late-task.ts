@@ -27,13 +27,14 @@ export function observeLateTask(
     severity: reason === "Still running" ? "warning" : "critical",
     subject: { type: "task", name },
     summary: compact([missedSentence(stored, now), lost, sentence]).join(" "),
+    reach: { since: (stored.metAt ?? stored.countsFrom).getTime() },
     // The job that cures it waits and runs for a moment, which must not pass for the cause.
     harm: { extent: [1], diagnosis: reason },
     evidence: {
       facts: compact<Fact>([
         { label: "Reason", value: reason },
         jobId && { label: "Job", value: jobId, href: jobHref(jobId) },
-        failure && { label: "Error", value: errorLine(failure.error), format: "code" },
+        failure && { label: "Error", value: errorLine(failure), format: "code" },
         ...expectationFacts(stored),
         ...facts,
       ]),

@@ -29,9 +29,10 @@ const WAITING = [
   "rule",
   "nodeId",
 ] as const;
-const ENDED = ["id", "state", "finishedAt", "stopBy", "rerunId", "error", "stack"] as const;
+const ENDED = ["id", "state", "finishedAt", "stopBy", "rerunId", "error", "stack", "payload"] as const;
 
-type LiveRow = WaitingJob & Pick<JobFields, "startedAt" | "error" | "stack" | "finishedAt">;
+type FailureRow = Pick<JobFields, "id" | "error" | "stack" | "finishedAt" | "payload">;
+type LiveRow = WaitingJob & FailureRow & Pick<JobFields, "startedAt">;
 
 export interface LiveJob extends WaitingJob, Pick<JobFields, "startedAt"> {
   /** Null while it runs. */
@@ -51,13 +52,8 @@ export interface TaskJobs {
   ended?: EndedJob;
 }
 
-function failureOf({
-  id,
-  error,
-  stack,
-  finishedAt,
-}: Pick<JobFields, "id" | "error" | "stack" | "finishedAt">): Failure | undefined {
-  return error && finishedAt ? { jobId: id, error, stack, at: finishedAt } : undefined;
+function failureOf({ id, error, stack, finishedAt, payload }: FailureRow): Failure | undefined {
+  return error && finishedAt ? { jobId: id, error, stack, payload, at: finishedAt } : undefined;
 }
 
 async function readLive({ sql }: Pass, ids: string[]): Promise<LiveJob[]> {
@@ -65,7 +61,8 @@ async function readLive({ sql }: Pass, ids: string[]): Promise<LiveJob[]> {
   const rows = await byIndex(
     sql,
     sql<LiveRow[]>`
-    select ${jobColumns(sql, [...WAITING, "startedAt"])}, last.error, last.stack, last.finished_at as "finishedAt"
+    select ${jobColumns(sql, [...WAITING, "startedAt"])}, last.error, last.stack, last.finished_at as "finishedAt",
+      case when j.failures > 0 then coalesce(j.step_payload, j.payload) end as payload
     from (${selectJobs(sql, { state: "live", id: ids })}) j
     left join lateral (${selectLastFailure(sql, sql`j.id`)}) last on j.failures > 0`,
   );

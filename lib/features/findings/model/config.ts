@@ -18,6 +18,7 @@ export const findingSettingsSchema = strictObject({
   strandedAfter: threshold,
   exhaustedAfter: threshold,
   unservedAfter: threshold,
+  blockedAfter: threshold,
   /** A task is failing when, within the window, this many and this share of its latest attempts have failed. */
   failureWindow: durationMs("1s", "1d").prefault("10m"),
   failureCount: wholeNumber(1, 20).default(5),

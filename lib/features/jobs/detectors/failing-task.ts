@@ -16,6 +16,7 @@ import {
   type Pass,
 } from "../../findings";
 import type { Fact, Subject } from "../../findings/model/api";
+import { failsOnlyAtKeys } from "../blocked-keys";
 import { readErrorGroups, type CommonError } from "../error-groups";
 import {
   latestRate,
@@ -34,7 +35,10 @@ function isBug({ timeout, name }: CommonError): boolean {
   return timeout || ["TypeError", "ReferenceError", "RangeError", "SyntaxError"].includes(name);
 }
 
-/** Switching a task or rule off ends its finding, and it comes back on with a clean slate. */
+/**
+ * Switching a task or rule off ends its finding, and it comes back on with a clean slate. So does a `blocked-key`, whose job's
+ * failures say nothing of the task.
+ */
 async function sinceSwitchedOn(pass: Pass, runs: TaskAttempts[]): Promise<TaskAttempts[]> {
   const rules = await pass.sql<{ name: string }[]>`select name from signalbox.rule where state <> 'active'`;
   const before = pass.recall<Record<string, number>>(SWITCHED_OFF) ?? {};
@@ -42,7 +46,7 @@ async function sinceSwitchedOn(pass: Pass, runs: TaskAttempts[]): Promise<TaskAt
   const fresh = runs.map((run) => {
     const key = JSON.stringify([run.task, run.rule]);
     const off = pass.settings.tasks.get(run.task)?.paused || rules.some(({ name }) => name === run.rule);
-    const at = off ? pass.now : before[key];
+    const at = off || pass.explained("key", run.task) ? pass.now : before[key];
     if (at) offAt[key] = at;
     return { ...run, buckets: run.buckets.filter(([start]) => start > (at ?? 0)) };
   });
@@ -90,6 +94,8 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
   const subject: Subject =
     rule && runs.length === 1 ? { type: "rule", name: rule } : { type: "task", name: task };
   if (!pass.openAs(cause) && (pass.explained("task", task) || pass.explained("rule", rule))) return;
+  // It may be about to be a `blocked-key`.
+  if (!pass.openAs(cause) && (await failsOnlyAtKeys(pass, task))) return;
   const from = new Date(began);
   const ofRule = subject.type === "rule" || sync ? rule : undefined;
   const [error] = await readErrorGroups(sql, { task, rule: ofRule, sync }, { from }, 1);

@@ -1,5 +1,6 @@
+import { blockedKey } from "./blocked-key";
 import { failingTask } from "./failing-task";
 import { storageGrowth } from "./storage-growth";
 import { vacuumBlocked } from "./vacuum-blocked";
 
-export const detectors = [failingTask, storageGrowth, vacuumBlocked];
+export const detectors = [blockedKey, failingTask, storageGrowth, vacuumBlocked];

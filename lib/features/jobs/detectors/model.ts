@@ -1,6 +1,19 @@
 import type { Runbook } from "../../findings/model/runbook-entry";
 
 export const runbook = {
+  "blocked-key": {
+    position: 35,
+    title: "Blocked key",
+    meaning:
+      "The jobs of a key run in order, and the first keeps failing, so the later ones wait for its retries. Other keys may be flowing well.",
+    steps: [
+      "Read the error and the marked line, and open the job to see its payload.",
+      "If the payload is at fault, set the job aside, and the later ones run. Then edit and rerun it from History. It runs after them, out of order.",
+      "If the order must hold, mend the code or what it calls, and retry the job now.",
+      "To keep it from recurring, give the task a payload schema, or throw PermanentError for what no retry can mend.",
+    ],
+    guardRemedies: ["set-aside"],
+  },
   "failing-task": {
     position: 60,
     title: "Failing task",

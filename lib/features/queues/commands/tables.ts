@@ -25,8 +25,8 @@ export function ioCell({ io, ioChange, configuredIo, ioSuspensions }: TaskView):
   return withConfig(`${io}${suspended && `, suspended on ${suspended}`}`, ioChange, configuredIo);
 }
 
-function drain({ drainMs, capped }: QueueView): string {
-  if (drainMs === null) return "unknown";
+function drain({ drainMs, capped, blockedKeys }: QueueView): string {
+  if (drainMs === null) return blockedKeys > 0 ? "blocked" : "unknown";
   return drainMs === 0 ? "-" : `${capped ? "over " : ""}${formatDuration(drainMs)}`;
 }
 

@@ -3,6 +3,7 @@ import { groupBy, type Some } from "../../../model/group-by";
 import { counted, listed } from "../../../model/text/words";
 import type { Detector, Observation, Pass } from "../../findings";
 import type { Subject } from "../../findings/model/api";
+import { heldKeys } from "../../jobs";
 import { countWaiting, waitingEvidence, waitingLanes, waitingSentence, type WaitingLane } from "../../nodes";
 import { runningJobs, type RunningJob } from "./running/running-jobs";
 import { stallRemedies } from "./stall-remedies";
@@ -81,7 +82,13 @@ export const queueStalled: Detector = {
   order: 70,
   async detect(pass) {
     const running = await pass.once(runningJobs);
-    const stalled = (await pass.once(waitingLanes)).filter((lane) => isStalled(pass, lane, running));
+    const held = await pass.once(heldKeys);
+    // A wait behind a failing job passes, or is a `blocked-key`.
+    const isBehindFailure = ({ task, why }: WaitingLane): boolean =>
+      why.reason === "key-limit" && held.has(task);
+    const stalled = (await pass.once(waitingLanes)).filter(
+      (lane) => !isBehindFailure(lane) && isStalled(pass, lane, running),
+    );
     return Promise.all(groupBy(stalled, causeOf).map((lanes) => observe(pass, lanes)));
   },
 };

@@ -55,7 +55,9 @@ export const queueSchema = z.object({
   waitP99Ms: z.number().nullable(),
   /** Attempts that ended per second, over the last minute. */
   perSecond: z.number(),
-  /** Until the last due job starts: 0 with no backlog; null if some are paused or lack a node, or nothing finishes. */
+  /** Concurrency keys whose first job keeps failing, while later ones wait. */
+  blockedKeys: z.number(),
+  /** Until the last due job starts: 0 with no backlog; null if some are paused, blocked or lack a node, or nothing finishes. */
   drainMs: z.number().nullable(),
 });
 export type QueueView = z.infer<typeof queueSchema>;
