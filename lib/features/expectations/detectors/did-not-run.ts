@@ -5,15 +5,12 @@ import { liveNodes } from "../../nodes";
 import { readDroppedSchedules, readSchedulesOf, type DeclaredSchedule } from "../../subscriptions";
 import { readExpectations, withLastCompletions, type StoredExpectation } from "../read-expectations";
 import { diagnoseTask } from "./diagnose-task";
-import { causeOf, findLate } from "./find-late";
+import { findLate, ONE_BY_ONE } from "./find-late";
 import { observeCheckIn } from "./late-check-in";
 import { observeLateTask, observeUnscheduledTask } from "./late-task";
 import { skipOffer } from "./missed";
 import { readTaskJobs } from "./read-task-jobs";
 import { observeDropped } from "./schedules";
-
-/** Any more share one finding. So many at once have a common cause, and an alert for each would bury it. */
-const ONE_BY_ONE = 20;
 
 function observeRest(rest: StoredExpectation[]): Observation | undefined {
   const [first] = rest;
@@ -98,8 +95,6 @@ export const didNotRun: Detector = {
     const all = await readExpectations(pass.sql);
     const dropped = await readDroppedSchedules(pass.sql, { flag: !pass.preview });
     const late = await findLate(pass, all);
-    const isOpen = (stored: StoredExpectation): number => Number(pass.openAs(causeOf(stored)) !== undefined);
-    late.sort((a, b) => isOpen(b) - isOpen(a));
     return [
       ...(await observeLate(pass, late.slice(0, ONE_BY_ONE), dropped)),
       observeRest(late.slice(ONE_BY_ONE)),

@@ -8,6 +8,10 @@ import {
   type StoredExpectation,
 } from "../read-expectations";
 
+/** Any more share one finding. So many at once have a common cause, and an alert for each would bury it. */
+export const ONE_BY_ONE = 20;
+const SHARED_EVERY_PASSES = 10;
+const ALL_READ_AT = "did-not-run:all-read-at";
 /** An outcome is stored within this long of its job's end, unless the database is away. */
 const STORED_WITHIN_MS = 10 * 60_000;
 
@@ -45,12 +49,24 @@ async function isHeld({ sql }: Pass): Promise<boolean> {
   return restored || (!served && heldEnvironments.length > 0);
 }
 
-/** Those that are overdue or have failed. History is read only for the tasks that look overdue without it. */
+/** Those that are overdue or have failed, with any that has a finding first. */
 export async function findLate(pass: Pass, all: readonly StoredExpectation[]): Promise<StoredExpectation[]> {
-  const isLate = (stored: StoredExpectation): boolean => hasFailed(stored) || isOverdue(stored, pass.now);
-  const suspects = all.filter(isLate);
+  const { now, thresholds } = pass;
+  const isLate = (stored: StoredExpectation): boolean => hasFailed(stored) || isOverdue(stored, now);
+  const isOpen = (stored: StoredExpectation): number => Number(pass.openAs(causeOf(stored)) !== undefined);
+  const suspects = all.filter(isLate).sort((a, b) => isOpen(b) - isOpen(a));
   if (suspects.length === 0 || (await isHeld(pass))) return [];
-  const known = await withLastCompletions(pass.sql, suspects);
-  if (!pass.preview) await keepCompletions(pass, suspects, known);
-  return known.filter((stored) => isLate(stored) && !isCatchingUp(pass, stored));
+
+  // History is read only for the tasks that look overdue without it, and seldom for those that share a finding.
+  const allReadAt = pass.recall<number>(ALL_READ_AT) ?? 0;
+  const readsAll = Math.abs(now - allReadAt) >= SHARED_EVERY_PASSES * thresholds.interval;
+  const canWait = (stored: StoredExpectation, place: number): boolean =>
+    !readsAll && place >= ONE_BY_ONE && isOverdue(stored, allReadAt);
+  const toRead = suspects.filter((stored, place) => !canWait(stored, place));
+  const read = await withLastCompletions(pass.sql, toRead);
+  if (!pass.preview) await keepCompletions(pass, toRead, read);
+  if (readsAll) pass.remember(ALL_READ_AT, now);
+  return [...read.filter(isLate), ...suspects.filter(canWait)].filter(
+    (stored) => !isCatchingUp(pass, stored),
+  );
 }

@@ -79,6 +79,7 @@ test("a job that holds up its key is named among a thousand keys, and setting it
 
   await setAside(finding, "sync");
   expect(await kindsOf("sync")).toEqual(["blocked-key"]);
+  expect((await findings.closed(finding)).leftovers.summary).toContain("1 job of sync was cancelled");
   const rerun = await api.post(`/jobs/${id}/rerun`, { payload: { tenant: 7 } });
   expect((await engine.job(rerun.id)).state).toBe("completed");
 });
