@@ -3,6 +3,8 @@ import { maskAnswers, withoutUrlPaths } from "./mask-url";
 
 const MASK = "…";
 const MOST_VALUES = 1000;
+/** No finding quotes more, and the patterns would be slow on a long text. */
+const LONGEST = 4000;
 
 /** A statement runs to the end of its line. Prose such as "could not update the user" has none of these shapes. */
 const STATEMENT =
@@ -52,7 +54,7 @@ function withoutValues(message: string, payload: unknown): string {
 export function maskError(message: string, payload?: unknown): string {
   const plain = QUOTED_VALUES.reduce(
     (text, [pattern, mask]) => text.replace(pattern, mask),
-    withoutUrlPaths(maskAnswers(message)).replace(STATEMENT, maskSql),
+    withoutUrlPaths(maskAnswers(message.slice(0, LONGEST))).replace(STATEMENT, maskSql),
   );
   return withoutValues(plain, payload);
 }

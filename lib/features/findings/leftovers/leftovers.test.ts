@@ -1,10 +1,10 @@
-import { addBacklog, removeJobs } from "../../../test-support/jobs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../../../db/connection";
 import { createApiClient } from "../../../test-support/api-client";
 import { runCli } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
 import { findingsApi } from "../../../test-support/findings-api";
+import { addBacklog, removeJobs } from "../../../test-support/jobs";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { startWebhookReceiver } from "../../../test-support/receivers";
 import { until } from "../../../test-support/until";
@@ -30,13 +30,15 @@ export default {
     { name: "roll-out", run: (_, ctx) => ctx.fanOut({ targets: [{}, {}, {}, {}, {}, {}], stages: ["host"] }) },
     { name: "hang", run: (_, ctx) => ctx.sleep("1h") },
     { name: "sync", concurrency: 2, run: (_, ctx) => ctx.sleep("1h") },
+    { name: "file", concurrency: 2, run: async (_, ctx) => (await ctx.sql\`select from up where task = 'file'\`).length || ctx.sleep("1h") },
+    { name: "books", retries: 0, run({ to }) { throw new Error("No account for " + to); } },
     { name: "report", run: () => "text" },
     { name: "leak", retries: 0, run({ url, to }) {
       throw new Error("<b>\`a|b\`</b> [x](y) " + to + " got no answer from " + url + "\\n# Next");
     } },
     { name: "wait", run: (_, ctx) => ctx.sql\`update login set hash = ''\` },
   ],
-  rules: [{ name: "Notes", table: "note", on: ["insert"], task: "sync" }],
+  rules: [{ name: "Notes", table: "note", on: ["insert"], task: "sync" }, { name: "Memos", table: "memo", on: ["insert"], task: "file" }],
 };`;
 
 let engine, local, api, sql, hooks, findings;
@@ -44,7 +46,7 @@ beforeAll(async () => {
   hooks = await startWebhookReceiver();
   engine = await createEngine(config(hooks.url));
   ({ sql } = engine);
-  await sql`create table up (task text); create table note (n int); create table login as select '' as hash`.simple();
+  await sql`create table up (task text); create table note (n int); create table memo (n int); create table login as select '' as hash`.simple();
   await engine.startNode();
   local = await startLocalConsole(engine.url);
   ({ api } = local);
@@ -224,6 +226,32 @@ test("a rule's discarded triggers are left over with its killed jobs", async () 
   ]);
 });
 
+test("a rule that was put on hold is released with its jobs", async () => {
+  await sql`insert into memo select generate_series(1, 3)`;
+  const open = await findings.raised("stuck-job", /^Rule Memos has had 2 jobs/);
+  await findings.apply(open, "deactivate-rule");
+  const finding = await findings.closed(open);
+  const killed = "2 jobs of file were killed, and have not been rerun.";
+  expect(finding.leftovers.summary).toBe(`${killed} Rule Memos is still on hold, and holds 1 job.`);
+  await sql`insert into up values ('file')`;
+  expect((await findings.apply(finding, "release-held-jobs")).message).toMatch(/Released 1 held trigger/);
+  expect((await read(finding)).leftovers.summary).toBe(killed);
+});
+
+test("a delivery's finding quotes its task's error without the params", async () => {
+  const destination = { type: "webhook", url: `${hooks.url}/unused` };
+  const params = { to: "swordfish@example.com" };
+  const { id } = await api.post("/subscriptions", {
+    name: "Books",
+    cron: "0 0 1 1 *",
+    task: "books",
+    params,
+    destination,
+  });
+  await api.post(`/subscriptions/${id}/run-now`);
+  expect((await findings.raised("failed-deliveries", /Books/)).summary).toContain("No account for ….");
+});
+
 test("failed work items are rerun as targets, also when that fails again", async () => {
   await engine.run("roll-out", {});
   const open = await findings.raised("failing-task", /^Task host .* 6 jobs/);
@@ -249,7 +277,7 @@ test("deliveries that outlast their finding are left over", { tags: "slow" }, as
     destination,
   });
   await api.post(`/subscriptions/${id}/run-now`);
-  const finding = await findings.closed(await findings.raised("failed-deliveries"));
+  const finding = await findings.closed(await findings.raised("failed-deliveries", /Feed/));
   expect(finding.leftovers.summary).toBe("1 delivery of Feed is still failed.");
   hooks.answers.delete("/feed");
   await findings.apply(finding, "rerun-leftover-deliveries");

@@ -32,6 +32,7 @@ export function widenReach(
         withJobs.map(({ type, name }) => ({ type, name })),
       ) ?? [],
     errorHash: reach.errorHash,
+    failsNone: reach.failsNone,
     lostOn: reach.lostOn,
     jobs: union(MOST_IDS, kept?.jobs, reach.jobs),
     deliveries: union(MOST_SUBJECTS, kept?.deliveries, reach.deliveries),

@@ -11,6 +11,8 @@ export interface Reach {
   jobs?: string[];
   /** The MD5 of the `signalbox.error_pattern` of the cause's own error. */
   errorHash?: string;
+  /** Its cause fails no job, so any that fail meanwhile do so for reasons of their own. */
+  failsNone?: true;
   /** A node whose loss fails jobs, of any task. */
   lostOn?: string;
   /** Deliveries that end undelivered, besides those of its tasks. */

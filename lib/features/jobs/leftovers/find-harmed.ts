@@ -71,7 +71,7 @@ export function findHarmedJobs(
     const lost = reach.lostOn ? sql`or j.outcome = 'lost' and j.node = ${reach.lostOn}` : sql``;
     const scope = sql`(j.task = any (${tasks}::text[]) or j.rule = any (${rules}::text[]) ${lost})`;
     // First, so that one which ends meanwhile is not missed by both reads.
-    if (!from) rows.push(...(await readUnfinished(sql, incident, scope, limit)));
+    if (!from && !reach.failsNone) rows.push(...(await readUnfinished(sql, incident, scope, limit)));
     const unrelated = from?.unrelated ?? (await readUnrelatedErrors(sql, incident, scope));
     const harmed: Record<Fate, Fragment> = {
       failed:
@@ -80,7 +80,8 @@ export function findHarmedJobs(
       cancelled: byRemedy(sql`j.finished_at`, sql`j.stop_by`),
     };
     const after: JobCursor["after"] = {};
-    for (const state of FATES.filter((fate) => !from || from.after[fate])) {
+    const fates = FATES.filter((fate) => (from ? from.after[fate] : fate !== "failed" || !reach.failsNone));
+    for (const state of fates) {
       const window = { finishedSince: since, finishedBefore: until };
       const query = {
         state,

@@ -75,6 +75,7 @@ async function undeclared(pass: Pass, lanes: Some<WaitingLane>): Promise<Observa
     subject: { type: "task", name: task },
     summary: `${why.message}.${hint}${waitingSentence(waiting)}`,
     harm: { extent: [waiting.waiting, waiting.oldestAgeMs], diagnosis: why.message },
+    reach: { since: pass.now - stalledMs },
     evidence: waitingEvidence(waiting, lanes),
     remedies: [{ id: "deploy-task", label: "Deploy the task", preview: deploy }, cancel],
     explains: [{ type: "task", name: task }],

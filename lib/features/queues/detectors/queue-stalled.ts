@@ -61,6 +61,7 @@ async function observe(pass: Pass, lanes: Some<WaitingLane>): Promise<Observatio
     subject,
     summary: `${queues.length > 1 ? "Queues" : "Queue"} ${listed(queues)} ${queues.length > 1 ? "are" : "is"} not draining. ${why.message}.${waitingSentence(waiting)}`,
     harm: { extent: [waiting.waiting, stalledMs], diagnosis: why.reason },
+    reach: { since: pass.now - stalledMs },
     evidence: {
       facts: [
         { label: "Reason", value: why.reason },

@@ -29,7 +29,7 @@ function activations(rule: string, jobs: string, stopped: number): Offer[] {
 
 type SwitchedOff = { name: string; by: string; state: string; heldMs: number };
 
-async function observe({ sql, thresholds }: Pass, rule: SwitchedOff): Promise<Observation | undefined> {
+async function observe({ sql, now, thresholds }: Pass, rule: SwitchedOff): Promise<Observation | undefined> {
   const { name, state, by, heldMs } = rule;
   const held = { state: "live", rule: name, held: true, limit: COUNT_CAP } as const;
   const count = await indexedRead(sql, (tx) => countJobs(tx, held));
@@ -42,6 +42,7 @@ async function observe({ sql, thresholds }: Pass, rule: SwitchedOff): Promise<Ob
     subject: { type: "rule", name },
     summary: `Rule ${name} was ${state === "held" ? "put on hold" : "switched off"} by ${by} ${formatDuration(heldMs)} ago, and holds ${jobs}.`,
     harm: { extent: [count, heldMs] },
+    reach: { since: now - heldMs, failsNone: true },
     evidence: {
       facts: [{ label: "Held jobs", value: count, href }],
       links: [{ label: "Rules", href: consoleUrl("/rules") }],

@@ -126,6 +126,7 @@ export const ruleBroken: Detector = {
         subject: { type: "rule", name },
         summary: summaryOf(rule, problem),
         harm: { extent: [], diagnosis: problem.kind },
+        reach: { failsNone: true },
         evidence: {
           facts: compact<Fact>([
             { label: "Table", value: table, format: "code" },

@@ -3,6 +3,7 @@ import { isTypeKey } from "../../../destinations/model";
 import { selectJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy } from "../../../model/group-by";
+import { maskError } from "../../../model/masking/mask-error";
 import { counted, listed } from "../../../model/text/words";
 import {
   blamedCode,
@@ -14,7 +15,7 @@ import {
   type Pass,
 } from "../../findings";
 import type { BlamedCode, Subject } from "../../findings/model/api";
-import { tellErrors } from "./delivery-errors";
+import { ERRORS_TOLD, tellErrors } from "./delivery-errors";
 import { groupFailures, type Group } from "./group-failures";
 import { readFailures, readMutedCauses, type Failures } from "./read-failures";
 import { bulkStep, leaveUnsent } from "./remedies";
@@ -40,6 +41,20 @@ async function readLatest({ sql }: Pass, id: string): Promise<{ code?: BlamedCod
     from signalbox.delivery d left join lateral (${job}) j on true
     where d.id = ${id}::int8`;
   return { code: row?.error ? blamedCode(row) : undefined, mended: row?.mended ?? false };
+}
+
+/** The errors that a finding quotes. A task's may repeat its subscription's params, which are its payload. */
+async function withoutParams({ sql }: Pass, errors: readonly Failures[]): Promise<Failures[]> {
+  const told = errors.slice(0, ERRORS_TOLD);
+  const ids = told.flatMap(({ task, latestId }) => (task === null ? [] : latestId));
+  if (ids.length === 0) return told;
+  const rows = await sql<{ id: string; params: unknown }[]>`
+    select d.id, s.params from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+    where d.id = any (${ids}::int8[])`;
+  return told.map((each) => ({
+    ...each,
+    error: maskError(each.error, rows.find(({ id }) => id === each.latestId)?.params),
+  }));
 }
 
 /** On any long list some mailbox is full or closed. That matters when it hits one subscription again. */
@@ -88,7 +103,7 @@ async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolea
     cause: key,
     severity: cause === PARTLY || cause === "killed" ? "warning" : "critical",
     subject: subscriptions === 1 ? { type: "subscription", name } : atFault,
-    summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(errors, errors.length)}${outlook}`,
+    summary: `${deliveries} of ${whose} ${count === 1 ? "has" : "have"} failed${where}. ${tellErrors(await withoutParams(pass, errors), errors.length)}${outlook}`,
     harm: { extent: [count] },
     reach: {
       since: Date.parse(from),
