@@ -347,3 +347,14 @@ test("more than one batch is gathered, counted to a cap, and dismissed whole", {
   expect((await findings.apply(finding, "dismiss-leftovers")).message).toBe("Stopped reporting 12,000 jobs.");
   expect((await read(finding)).leftovers).toBeNull();
 });
+
+test("a finding that an earlier release closed is read and exported, without what that had stored of a URL", async () => {
+  const [old] = await sql`
+    insert into signalbox.finding (cause, kind, severity, subject, summary, evidence, remedies, explains, applied, opened_at, seen_at, closed_at)
+    values ('old', 'failing-task', 'critical', '{"type":"task","name":"old"}', 'No answer from https://a.example/x9', '{"facts":[],"links":[]}',
+      '[]', '[]', '[]', now() - interval '2 days', now() - interval '1 day', now() - interval '1 day') returning id`;
+  const summary = "No answer from https://a.example/…";
+  expect(await read(old)).toMatchObject({ summary, release: null, leftovers: null, remedies: [] });
+  expect(await api.get(`/findings/${old.id}/report`)).toContain("> No answer from `https://a.example/…`");
+  expect((await send(old, "pause-task")).status).toBe(409);
+});
