@@ -2,12 +2,11 @@ import { THRESHOLDS } from "../lib/demo/service-desk/thresholds";
 import { applyRemedy, cardOf, Demo } from "./support/demo";
 import { expect, bareTest as test } from "./support/test";
 
+// The two drills touch different tasks, so they share a demo.
 let demo: Demo;
-test.beforeEach(() => (demo = new Demo()).start());
-test.afterEach(async () => {
-  const unrelated = await demo.unrelated().finally(() => demo.process.stop());
-  expect(unrelated, "findings that no drill should raise").toEqual([]);
-});
+test.beforeAll(() => (demo = new Demo()).start());
+test.afterEach(async () => expect(await demo.unrelated(), "findings that no drill should raise").toEqual([]));
+test.afterAll(() => demo.process.stop());
 
 test(
   "Lost schedule: the release is named, and one run makes up for it",

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { dropExpiredHistory } from "../../engine/store";
+import { runCli } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { findingsApi } from "../../test-support/findings-api";
 import { startLocalConsole } from "../../test-support/local-console";
@@ -25,7 +26,7 @@ export default defineConfig({
     { name: "handing", expect, run: (_payload, ctx) => ctx.handOff("taking") },
     { name: "taking", async run(_payload, ctx) { while (!mended("taking")) await ctx.sleep(20); } },
   ],
-  checkIns: ["backup", "vacuum", "export"].map((name) => ({ name, expect })),
+  checkIns: ["backup", "vacuum", "export", "weekly"].map((name) => ({ name, expect })),
 });`;
 
 async function deployment(config) {
@@ -200,6 +201,12 @@ test("SQL can check in, and what is wrong is refused either way", async () => {
   );
 });
 
+test("the command line reports and lists check-ins", async () => {
+  const cli = (...args) => runCli(["check-ins", ...args], { databaseUrl: shared.engine.url });
+  expect((await cli("report", "weekly", "--message", "12 GB")).stdout).toContain("Checked in weekly as ok");
+  expect((await cli()).stdout).toMatch(/weekly +met +every 1 h .* 12 GB/);
+});
+
 const configOf = (rest) => `export default { ${FINDINGS}, ${rest} };`;
 
 test(
@@ -271,3 +278,12 @@ test(
     expect(await own.expectation("t0")).toMatchObject({ state: "pending" });
   },
 );
+
+test("a run closes the finding of a task that is due again before closeAfter", { tags: "slow" }, async () => {
+  const own = await deployment(`export default {
+    findings: { interval: "200ms", closeAfter: "1s" },
+    tasks: [{ name: "often", expect: { every: "300ms", grace: 0 }, run() {} }],
+  };`);
+  onTestFinished(own.stop);
+  await own.cure(await own.findings.raised("did-not-run", /should complete every 300 ms/), "run-now");
+});

@@ -10,6 +10,7 @@ import {
 
 /** Any more share one finding. So many at once have a common cause, and an alert for each would bury it. */
 export const ONE_BY_ONE = 20;
+const FRESH_AT_MOST_MS = 15_000;
 const SHARED_EVERY_PASSES = 10;
 const ALL_READ_AT = "did-not-run:all-read-at";
 /** An outcome is stored within this long of its job's end, unless the database is away. */
@@ -43,6 +44,13 @@ function isCatchingUp(pass: Pass, stored: StoredExpectation): boolean {
   return pass.watchedMs < Math.min(periodAfter(stored.expect, due), pass.thresholds.stalledAfter);
 }
 
+/** A success or a skip closes a finding, even if the next is due sooner than a finding can close. */
+function isFresh({ now, thresholds }: Pass, stored: StoredExpectation): boolean {
+  const closesInMs = Math.min(thresholds.closeAfter + 3 * thresholds.interval, FRESH_AT_MOST_MS);
+  const seenToAt = Math.max(stored.metAt?.getTime() ?? 0, stored.countsFrom.getTime());
+  return !hasFailed(stored) && now - seenToAt < closesInMs;
+}
+
 /** A held database runs nothing, and its check-ins go to the original. */
 async function isHeld({ sql }: Pass): Promise<boolean> {
   const { restored, served, heldEnvironments } = await readIdentity(sql);
@@ -67,6 +75,6 @@ export async function findLate(pass: Pass, all: readonly StoredExpectation[]): P
   if (!pass.preview) await keepCompletions(pass, toRead, read);
   if (readsAll) pass.remember(ALL_READ_AT, now);
   return [...read.filter(isLate), ...suspects.filter(canWait)].filter(
-    (stored) => !isCatchingUp(pass, stored),
+    (stored) => !isFresh(pass, stored) && !isCatchingUp(pass, stored),
   );
 }
