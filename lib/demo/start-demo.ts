@@ -11,11 +11,12 @@ import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
 import { startBackups } from "./outside/backup";
+import { Callers } from "./outside/callers";
 import { ALERT_MAILBOX, ALERT_PATH, Inbox } from "./outside/inbox";
 import { Kiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
 import { createPortal } from "./outside/portal";
-import { startWebServer } from "./outside/web-server";
+import { CRM_PATH, PARTNER_PATH, startWebServer } from "./outside/web-server";
 import { saveSubscriptions } from "./subscriptions";
 import { startTraffic } from "./traffic";
 
@@ -36,6 +37,8 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   // The config is loaded, and its tasks run, in child processes, which inherit these.
   process.env.DESK_SMTP_URL = mail.url;
   process.env.DESK_ROTA_URL = `${web.url}/rota`;
+  process.env.DESK_CRM_URL = web.url + CRM_PATH;
+  process.env.DESK_PARTNER_URL = web.url + PARTNER_PATH;
   process.env.DESK_ALERT_URL = web.url + ALERT_PATH;
   process.env.DESK_ALERT_MAILBOX = ALERT_MAILBOX;
   process.env.DESK_REPORTS_FOLDER = join(folder, "reports");
@@ -45,6 +48,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   const sql = connect(databaseUrl, { name: "demo", max: 1, queryTimeoutMs: 10_000 });
   await lifetime.own({ stop: () => sql.end({ timeout: 1 }) });
   const kiosk = await lifetime.own(new Kiosk(sql));
+  const callers = await lifetime.own(new Callers(sql));
   const portal = await lifetime.own(createPortal(sql, databaseUrl));
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);
@@ -56,7 +60,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
 
   return {
     configPath: join(packageRoot(), "lib", "demo", "service-desk", "signalbox.config.ts"),
-    routes: drillRoutes({ web, inbox, mail, portal, kiosk }),
+    routes: drillRoutes({ web, inbox, mail, portal, kiosk, callers }),
     startTraffic(): Service {
       const log = createLog("demo");
       const parts = [startTraffic(sql, portal, log), startBackups(sql, log)];

@@ -1,6 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import type { Audit } from "../../server/route";
 import type { DrillView } from "../model";
+import type { Callers } from "../outside/callers";
 import type { Inbox } from "../outside/inbox";
 import type { Kiosk } from "../outside/kiosk";
 import type { MailServer } from "../outside/mail-server";
@@ -14,6 +15,7 @@ export interface Outside {
   mail: MailServer;
   portal: Portal;
   kiosk: Kiosk;
+  callers: Callers;
 }
 
 export interface DrillContext extends Outside {

@@ -7,7 +7,7 @@ import { readStart, type Inbox } from "./inbox";
 
 export interface WebServer extends Service {
   url: string;
-  /** Paths that refuse every webhook. Drills add and remove them. */
+  /** Paths that are at fault: a webhook is refused, and the CRM is slow. Drills add and remove them. */
   broken: Set<string>;
 }
 
@@ -22,6 +22,9 @@ async function answerRota(team: string): Promise<Answer> {
   return [200, `${team.toLowerCase()}-on-call@desk.example`];
 }
 
+export const CRM_PATH = "/crm";
+export const PARTNER_PATH = "/partner";
+
 const PATCH_MS = 2000;
 
 /** The agent on a host. While its rollout is broken, one host in a hundred has no room. */
@@ -30,13 +33,15 @@ async function answerHost(host: string, broken: boolean): Promise<Answer> {
   return broken && host.endsWith("42") ? [507, "no space left on /var"] : [200, `Patched ${host}`];
 }
 
-/** The other systems that the desk talks to, on loopback: `GET /rota`, `POST /hosts/…`, and webhooks at `POST /hooks/…`. */
+/** The other systems that the desk talks to, on loopback. */
 export async function startWebServer(inbox: Inbox): Promise<WebServer> {
   const broken = new Set<string>();
 
   async function answer(request: IncomingMessage): Promise<Answer> {
     const { pathname, searchParams } = new URL(request.url ?? "/", "http://127.0.0.1");
     if (pathname === "/rota") return answerRota(searchParams.get("team") ?? "desk");
+    if (pathname === CRM_PATH) return sleep(broken.has(pathname) ? 1500 : 150, [200, "Synced"]);
+    if (pathname === PARTNER_PATH) return sleep(1000, [200, "Noted"]);
     if (pathname.startsWith("/hosts/"))
       return answerHost(searchParams.get("host") ?? "", broken.has(pathname));
     if (request.method !== "POST" || !pathname.startsWith("/hooks/")) return [404, "Not found"];

@@ -7,6 +7,8 @@ function required(name: string): string {
 export const settings = {
   smtpUrl: required("DESK_SMTP_URL"),
   rotaUrl: required("DESK_ROTA_URL"),
+  crmUrl: required("DESK_CRM_URL"),
+  partnerUrl: required("DESK_PARTNER_URL"),
   alertUrl: required("DESK_ALERT_URL"),
   alertMailbox: required("DESK_ALERT_MAILBOX"),
   reportsFolder: required("DESK_REPORTS_FOLDER"),

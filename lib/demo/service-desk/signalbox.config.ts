@@ -8,10 +8,12 @@ import { startSla } from "./rules/start-sla";
 import { syncAsset } from "./rules/sync-asset";
 import { triageIncident } from "./rules/triage-incident";
 import { settings } from "./settings";
+import { countPages, scanAttachment, thumbnail } from "./tasks/attachments";
 import { checkSla } from "./tasks/check-sla";
 import { closeStale } from "./tasks/close-stale";
 import { importAttachment } from "./tasks/import-attachment";
 import { nightlyLoad } from "./tasks/nightly-load";
+import { callPartner, syncCrm } from "./tasks/partners";
 import {
   choosePatch,
   confirmPatch,
@@ -41,6 +43,11 @@ export default defineConfig({
     sendNotice,
     closeStale,
     importAttachment,
+    thumbnail,
+    scanAttachment,
+    countPages,
+    syncCrm,
+    callPartner,
     backlogReport,
     slaReport,
     patchHosts,
@@ -108,9 +115,17 @@ export default defineConfig({
       task: "link-related",
     },
   ],
-  // Only a drill uses these. The fixed prefetch is its fault.
-  pools: { imports: { workers: 10 } },
-  queues: { imports: { pool: "imports", prefetch: 5 } },
+  // Only the drills use these. The fixed prefetch is the fault of one.
+  pools: {
+    imports: { workers: 10 },
+    attachments: { workers: 1, burst: 0 },
+    partners: { workers: 4, burst: 0 },
+  },
+  queues: {
+    imports: { pool: "imports", prefetch: 5 },
+    attachments: { pool: "attachments" },
+    partners: { pool: "partners" },
+  },
   checkIns: [{ name: "pg-backup", expect: { every: "1h" } }],
   // That of the nightly load is missing, which is a drill's fault.
   schedules: [{ name: "Close stale incidents", cron: "*/5 * * * *", task: "close-stale" }],

@@ -7,3 +7,5 @@ export const trends = {
   detectors: () => import("./detectors"),
   remedySteps: () => import("./remedy-steps"),
 } satisfies Feature;
+
+export { endAcceptance } from "./usual/spells";

@@ -28,6 +28,13 @@ export async function storeSpells(sql: Queryable, spells: readonly Spell[]): Pro
     on conflict (task, since) do update set until = excluded.until where s.until is not null`;
 }
 
+/** Makes a slowdown that was accepted one that is over. Returns whether there was one. */
+export async function endAcceptance(sql: Queryable, task: string): Promise<boolean> {
+  const { count } =
+    await sql`update signalbox.slow_spell set until = now() where task = ${task} and until is null`;
+  return count > 0;
+}
+
 /** By then no usual reaches back to them. */
 export async function pruneSpells(sql: Queryable): Promise<void> {
   await sql`delete from signalbox.slow_spell where coalesce(until, since) < now() - interval '30 days'`;
