@@ -13,8 +13,14 @@ function histogramAround(ms: number, count: number): Histogram {
 /**
  * Fills every tier as `days` of `tasks` tasks in five queues would, each task busy in every step, up to each tier's
  * retention. It writes the tiers directly, since folding a month takes long, and the last hour's ten-second rows.
+ * `minutesMs` cuts the tier of minutes short, which is most of the rows.
  */
-export async function seedRollups(sql: Sql, days: number, tasks: number): Promise<void> {
+export async function seedRollups(
+  sql: Sql,
+  days: number,
+  tasks: number,
+  minutesMs = Infinity,
+): Promise<void> {
   for (const { seconds, keepMs } of [{ ...RAW, keepMs: 3_600_000 }, ...TIERS]) {
     const count = seconds * 2;
     const lanes = Array.from({ length: tasks }, (_, n) => {
@@ -38,7 +44,7 @@ export async function seedRollups(sql: Sql, days: number, tasks: number): Promis
       };
     });
     const step = sql`(${seconds}::int * interval '1 second')`;
-    const start = sql`now() - ${Math.min(keepMs, days * 86_400_000)}::float8 * interval '1 ms'`;
+    const start = sql`now() - ${Math.min(keepMs, days * 86_400_000, seconds === 60 ? minutesMs : Infinity)}::float8 * interval '1 ms'`;
     const steps = sql`generate_series(date_bin(${step}, ${start}, 'epoch'), now(), ${step}) as at`;
     const tide = sql`(1 + 0.6 * sin(date_part('epoch', at) / 13751))`;
     const raw = seconds === RAW.seconds;

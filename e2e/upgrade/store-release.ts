@@ -6,6 +6,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { packageManifest } from "../../db/package-root";
 import { createClient } from "../../lib/client/create-client";
+import { storeMemoryReport } from "../../lib/features/trends/memory/stored-reports";
 import { createApiClient } from "../../lib/test-support/api-client";
 import { claimJobs } from "../../lib/test-support/claims";
 import { spawnConsole, spawnWorker } from "../../lib/test-support/cli";
@@ -21,6 +22,8 @@ import { countRows, PASSWORD, readReplies, RELEASES, type StoredRelease } from "
 
 const CONFIG = exerciseConfig({
   environment: "stored",
+  release: "v2",
+  checkIns: [{ name: "backup", expect: { every: "365d" } }],
   retention: "3650d",
   deliveries: {
     webhook: { allowHosts: ["127.0.0.1"], allowEnv: ["UNSET_SECRET"] },
@@ -162,6 +165,16 @@ try {
   await server.kill();
   box.track("staged", {});
   await Promise.all(["event_staging", "sync_write"].map(filled));
+
+  // These take hours or an incident to come about.
+  await sql`insert into signalbox.slow_spell (task, since, until) values ('echo', now() - interval '2 hours', now() - interval '1 hour')`;
+  await storeMemoryReport(sql, nodeId, { perJob: [["echo", 1024]], growing: [] });
+  await sql`insert into signalbox.expired_completion (task, finished_at) values ('gone', '2000-01-01')`;
+  await sql`
+    insert into signalbox.leftover (target, finding_id, id, at, under_way)
+    select 'jobs', f.id, j.id, j.finished_at, false from signalbox.finding f, signalbox.job_history j
+    where f.kind = 'failing-task' and j.state = 'failed' limit 1 on conflict do nothing`;
+  await sql`insert into signalbox.dismissed_job (id) select max(id) from signalbox.job_history where state = 'failed'`;
 
   const rows = await countRows(sql);
   deepStrictEqual(

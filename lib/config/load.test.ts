@@ -181,6 +181,7 @@ describe("a config that does not load gives one line that says where and why", (
   test.each([
     ["no default export", `export const config = {}`, /config\.ts: it has no default export/],
     ["an unknown key", `export default { taks: [] }`, /config\.ts: .*unknown key "taks".*"tasks"/],
+    ["a release of two lines", `export default { release: "4f2a\\nmain" }`, /config\.ts: .*release/],
     [
       "a wrong value",
       `export default { tasks: [{ name: "a", retries: -1, run() {} }] }`,

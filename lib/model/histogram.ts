@@ -5,8 +5,12 @@ export type Histogram = Record<string, number>;
 const BUCKETS_PER_DOUBLING = 4;
 const SMALLEST_MS = 0.125;
 
+export function bucketOf(ms: number): number {
+  return ms <= SMALLEST_MS ? 0 : Math.ceil(Math.log2(ms / SMALLEST_MS) * BUCKETS_PER_DOUBLING);
+}
+
 export function record(histogram: Histogram, ms: number): void {
-  const bucket = ms <= SMALLEST_MS ? 0 : Math.ceil(Math.log2(ms / SMALLEST_MS) * BUCKETS_PER_DOUBLING);
+  const bucket = bucketOf(ms);
   histogram[bucket] = (histogram[bucket] ?? 0) + 1;
 }
 

@@ -107,3 +107,19 @@ test("a queue's mean age counts the moments when it was idle, and a sample store
     ]);
   }
 });
+
+test("a row names few parts of its time, the largest among them, and loses none of it", async () => {
+  for (let step = 0; step < 5; step++) {
+    const spent = {
+      hbusy: 1000,
+      ...Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`h${step}-${n}`, 10])),
+    };
+    await storeStats(db.sql, "1", [{ ...stat(YESTERDAY + step * 10_000, 1), spent }]);
+    await foldStats(db.sql);
+  }
+  for (const { spent } of await db.sql`select spent from signalbox.task_rollup`) {
+    expect(Object.keys(spent).length).toBeLessThanOrEqual(25);
+    expect(spent.hbusy).toBe(5000);
+    expect(Object.values(spent).reduce((sum, micros) => sum + micros)).toBe(6000);
+  }
+});

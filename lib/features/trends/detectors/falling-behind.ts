@@ -18,6 +18,8 @@ const CATCH_UP = 1.5;
 const MOST_TIMES = 8;
 /** It is critical once the oldest job has waited this many windows. */
 const CRITICAL_WINDOWS = 6;
+/** Of jobs that come steadily, the mean age is half of the oldest's. */
+const BATCH_AGE = 0.8;
 const RECENT_MS = 60_000;
 
 const FEWER_JOBS: Offer = {
@@ -39,6 +41,12 @@ async function readRecent({ sql, now }: Pass, task: string): Promise<Tally> {
   );
 }
 
+/** Whether the jobs of a lane all came at about one time. Others that wait behind those will catch up. */
+async function isBatch(pass: Pass, lane: WaitingLane): Promise<boolean> {
+  const { capped, meanAgeMs, oldestAgeMs } = await countWaiting(pass, [lane]);
+  return !capped && meanAgeMs >= BATCH_AGE * oldestAgeMs;
+}
+
 async function observe(pass: Pass, backlog: Backlog): Promise<Observation | undefined> {
   const { cause, lanes, points, since } = backlog;
   const { trendWindow } = pass.thresholds;
@@ -53,6 +61,7 @@ async function observe(pass: Pass, backlog: Backlog): Promise<Observation | unde
       pass.explained("queue", queue) ||
       pass.explained("pool", lane.pool ?? "");
     if (isExplained || !isBeyondChance(points, endedPerSecond, trendWindow)) return;
+    if (lanes.length > 1 && (await isBatch(pass, lane))) return;
     // As long a wait at this hour of other days is a batch, which has always been worked off.
     if (
       await recurs(pass.sql, task, pass.now, (step) => step.waitMs / attemptsOf(step) >= oldest.waitedMs / 2)

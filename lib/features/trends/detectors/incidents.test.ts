@@ -36,7 +36,7 @@ test.concurrent(
     import { setTimeout as delay } from "node:timers/promises";
     const call = async (url) => (await fetch(url + "/secret-path?key=secret-key")).text();
     const callPlainly = (url) => new Promise((done) => get(url + "/secret-path", (reply) => reply.resume().on("end", done)));
-    export default { ${FINDINGS}, pools: { default: { workers: 6 }, io: { workers: 1 } }, tasks: [
+    export default { ${FINDINGS}, pools: { default: { workers: 9 }, io: { workers: 1 } }, tasks: [
       { name: "sync-crm", async run(_, ctx) {
         await ctx.sql\`select 1\`;
         await Promise.all(["${fine.url}", "${crm.url}", "${other.url}"].map(call));
@@ -60,11 +60,11 @@ test.concurrent(
     [fine, crm, other].forEach(own);
     await engine.sql`create table pace as select 0.01 as seconds`;
     await engine.startNode();
-    own(startLoad(engine.box, ["sync-crm", "bill", "calm", "report", "nap"], 2.5));
-    await hasUsual(api, "nap");
+    own(startLoad(engine.box, ["sync-crm", "bill", "calm", "report", "nap"], 2));
+    await Promise.all(["sync-crm", "bill", "report", "nap"].map((task) => hasUsual(api, task)));
 
-    crm.delayMs = 600;
-    await engine.sql`update pace set seconds = 0.6`;
+    crm.delayMs = 1500;
+    await engine.sql`update pace set seconds = 1.2`;
     engine.project.write({ slow: "" });
     const host = await raised(
       findings,
@@ -109,7 +109,7 @@ test.concurrent(
     await findings.apply(statement, "accept-slower");
     await findings.apply(line, "pause-task");
     await Promise.all([host, statement, line].map(findings.closed));
-    expect((await api.get("/tasks/sync-crm")).usual.duration.p95Ms).toBeLessThan(400);
+    expect((await api.get("/tasks/sync-crm")).usual.duration.p50Ms).toBeLessThan(700);
   },
 );
 

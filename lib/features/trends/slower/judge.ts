@@ -50,7 +50,7 @@ export function slowStretch<Each extends Step>(
 export interface Stretch {
   tally: Tally;
   lastedMs: number;
-  /** Most of the extra time went to waiting for a core, a connection or other jobs. */
+  /** It ran beside a batch, or most of the extra time went to waiting for a core, a connection or other jobs. */
   isCrowded: boolean;
 }
 

@@ -2,12 +2,12 @@ import { groupBy, type Some } from "../../../model/group-by";
 import type { Tally } from "../../../model/tally";
 import type { Pass } from "../../findings";
 import { readTallySteps, spansBetween, sumSteps, type Span } from "../../look-back";
-import { isSound, logSumsOf, typicalMs, type Usual } from "../usual/durations";
+import { isSound, logSumsOf, type Usual } from "../usual/durations";
 import { readUsual } from "../usual/read-usual";
-import { recurs } from "../usual/recurs";
 import { readSpells, storeSpells, type Spell } from "../usual/spells";
 import { blamesOf, isCrowded, type Blame } from "./blame";
-import { isSlower, LASTS_MS, slowStretch, STEP_MS } from "./judge";
+import { isBesideBacklog, isNews } from "./is-news";
+import { LASTS_MS, slowStretch, STEP_MS } from "./judge";
 import { keptFor } from "./kept-reads";
 import { readSuspects } from "./suspects";
 
@@ -31,7 +31,7 @@ export interface Slowdown {
 }
 
 /** The tasks that were slow at the last look. What is usual stays as it was before `since`, however long this lasts. */
-type Memory = { task: string; since: number; cause?: string }[];
+type Memory = { task: string; since: number; cause?: string; wasBesideBacklog?: boolean }[];
 
 /** The last minutes in the finest steps, and before that in minutes. */
 function recentSpans({ now, thresholds }: Pass, usual: Usual): Span[] {
@@ -105,21 +105,19 @@ export async function readSlowdowns(pass: Pass, skips: (task: string) => boolean
       if (!latest || !first || now - latest.at - STEP_MS > quietMs) continue;
 
       const cause = earlier && isOpen(earlier) ? earlier.cause : undefined;
-      const since = earlier && cause ? earlier.since : first.at;
-      memory.push({ task, since, cause });
+      // A stretch may reach back further than is read.
+      const since =
+        earlier && (cause || (first === steps.at(-1) && earlier.since < first.at)) ? earlier.since : first.at;
       const recent = sumSteps(stretch);
+      const until = Math.min(now, latest.at + STEP_MS);
+      const wasBesideBacklog =
+        earlier?.wasBesideBacklog || (await isBesideBacklog(pass, task, recent.busyMs / (until - first.at)));
+      memory.push({ task, since, cause, wasBesideBacklog });
       const blames = blamesOf(recent, usual.tally);
       if (!blames) continue;
-      const lastedMs = Math.min(now, latest.at + STEP_MS) - first.at;
-      const judged = {
-        tally: recent,
-        lastedMs,
-        isCrowded: isCrowded(blames),
-      };
-      const isAsSlow = (step: Tally): boolean =>
-        isSound(step) && typicalMs(step) >= Math.max(typicalMs(recent) / 2, 2 * usual.typicalMs);
-      if (cause || (isSlower(judged, usual, thresholds) && !(await recurs(sql, task, now, isAsSlow))))
-        slowdowns.push({ task, since, recent, usual, blames, cause });
+      const slowdown = { task, since, recent, usual, blames, cause };
+      const seen = { from: first.at, until, isCrowded: wasBesideBacklog || isCrowded(blames) };
+      if (cause || (await isNews(pass, slowdown, seen, spells))) slowdowns.push(slowdown);
     }
   }
 

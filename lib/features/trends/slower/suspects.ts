@@ -10,14 +10,22 @@ const LEEWAY = 0.5;
 /** More runs than this make a mean no more worth a look. */
 const ENOUGH_RUNS = 20;
 
+/** The mean of fewer runs may be mostly cold starts, so such a task is always worth a look. */
+const STEADY_RUNS = 300;
+
 const CORE_SHARE = 1 / 2000;
 
+interface UsualMean {
+  runs: number;
+  ms: number;
+}
+
 /** The mean duration of each task in its better steps, which one long job or one bad hour does not move. */
-async function readUsualMeans({ sql }: Pass, until: number): Promise<Map<string, number>> {
-  const rows = await sql<{ task: string; ms: number }[]>`
-    select task, percentile_disc(0.25) within group (order by busy_ms / (completed + failed + killed)) as ms
+async function readUsualMeans({ sql }: Pass, until: number): Promise<Map<string, UsualMean>> {
+  const rows = await sql<(UsualMean & { task: string })[]>`
+    select task, sum(completed)::float8 as runs, percentile_disc(0.25) within group (order by busy_ms / (completed + failed + killed)) as ms
     from ${statsIn(sql, usualSpans(until, []), undefined)} where completed > 0 and completed >= failed + killed group by task`;
-  return new Map(rows.map(({ task, ms }) => [task, ms]));
+  return new Map(rows.map(({ task, ...mean }) => [task, mean]));
 }
 
 /** The tasks whose latest attempts are worth a closer look, the likeliest first. It reads no histogram. */
@@ -32,12 +40,13 @@ export async function readSuspects(pass: Pass): Promise<string[]> {
     readUsualMeans(pass, now - thresholds.usualAfter),
   );
   return recent
-    .map(({ task, runs, ms }) => ({ task, runs, times: ms / (usual.get(task) ?? Infinity) }))
-    .filter(({ task, times }) => times >= 1 + (thresholds.slowerBy - 1) * LEEWAY && !isBuiltInTask(task))
-    .map(({ task, runs, times }) => ({
-      task,
-      rank: Math.log(times) * Math.sqrt(Math.min(runs, ENOUGH_RUNS)),
-    }))
+    .flatMap(({ task, runs, ms }) => {
+      const mean = usual.get(task);
+      if (!mean || isBuiltInTask(task)) return [];
+      const times = ms / mean.ms;
+      if (times < 1 + (thresholds.slowerBy - 1) * LEEWAY && mean.runs >= STEADY_RUNS) return [];
+      return { task, rank: Math.log(times) * Math.sqrt(Math.min(runs, ENOUGH_RUNS)) };
+    })
     .sort((a, b) => b.rank - a.rank)
     .map(({ task }) => task);
 }
