@@ -7,6 +7,26 @@ export const LOCK = "select pg_advisory_xact_lock(hashtext('signalbox.migrate'))
 // under `deadlock_timeout`, so that in a deadlock it is the one to yield, and not an application's transaction.
 export const WAIT_BRIEFLY = "set local lock_timeout = '250ms'";
 
+const ALTERED = /(?<=^alter table |^create [\w ]+ on )signalbox\.\w+/gim;
+
+/**
+ * PostgreSQL cancels an autovacuum only for a session that has waited for `deadlock_timeout`, which the DDL never does.
+ * This lock on the tables that it alters holds up no job, so it can wait that long.
+ */
+function pastAutovacuum(statements: readonly string[]): string[] {
+  const tables = new Set(statements.join("\n").replaceAll('"', "").match(ALTERED));
+  if (tables.size === 0) return [];
+  const locks = [...tables].map(
+    (table) =>
+      `if to_regclass('${table}') is not null then lock ${table} in share update exclusive mode; end if;`,
+  );
+  return [
+    "select set_config('lock_timeout', (2 * setting::int)::text, true) from pg_settings where name = 'deadlock_timeout'",
+    `do $$ begin ${locks.join(" ")} end $$`,
+    WAIT_BRIEFLY,
+  ];
+}
+
 export interface Step {
   migrations: number;
   /** The nodes that the step before it has told to stop must have gone. */
@@ -45,7 +65,9 @@ export async function planMigrations(sql?: Queryable): Promise<Step[]> {
         // The record goes first: its key keeps a script from applying a migration twice.
         statements: [
           recordStatement(migration),
-          ...(migration.outsideTransaction ? [] : migration.statements),
+          ...(migration.outsideTransaction
+            ? []
+            : [...pastAutovacuum(migration.statements), ...migration.statements]),
         ],
       };
     });

@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import { afterEach, expect, test } from "vitest";
 import { createTestDatabase } from "../lib/test-support/database";
 import { countJobs } from "../lib/test-support/jobs";
+import { startOwnServer } from "../lib/test-support/own-server";
 import { findTool } from "../lib/test-support/postgres-tools";
+import { until } from "../lib/test-support/until";
 import { connect } from "./connection";
 import { migrationScript } from "./migration-plan";
 import { CREATE_MIGRATION_TABLE, readMigrations, recordStatement } from "./migrations";
@@ -19,12 +21,16 @@ test("a second run applies nothing", async () => {
   expect(await migrate(database.sql)).toBe(0);
 });
 
-async function firstRelease() {
-  database = await createTestDatabase({ empty: true });
+async function setUpFirstRelease(sql) {
   const released = readMigrations().slice(0, 8);
   const setUp = released.flatMap((migration) => [recordStatement(migration), ...migration.statements]);
   for (const statement of ["create schema signalbox", CREATE_MIGRATION_TABLE, ...setUp])
-    await database.sql.unsafe(statement);
+    await sql.unsafe(statement);
+}
+
+async function firstRelease() {
+  database = await createTestDatabase({ empty: true });
+  await setUpFirstRelease(database.sql);
   return { sql: database.sql, later: readMigrations().slice(8) };
 }
 
@@ -81,6 +87,25 @@ test("an upgrade lets the first release's nodes store their last outcomes, then 
   await expect(sql`select signalbox.request_write('t', 'insert', null, '{}', 'c', null, 1)`).rejects.toThrow(
     /Upgrade/,
   );
+});
+
+test("an upgrade ends an autovacuum that is in its way", { tags: ["slow"] }, async ({ onTestFinished }) => {
+  const { sql, stop } = await startOwnServer();
+  onTestFinished(stop);
+  database = { drop() {} };
+  await setUpFirstRelease(sql);
+  await sql`alter table signalbox.task_rollup set (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1)`;
+  await sql`
+    insert into signalbox.task_rollup (seconds, at, queue, task, rule, completed, failed, killed, busy_ms, wait_ms, held_ms, durations, waits)
+    select 60, now(), 'q', n, '', 1, 0, 0, 1, 1, 1, '{}', '{}' from generate_series(1, 30000) n`;
+  await sql`alter system set autovacuum_naptime = 1`;
+  await sql`select pg_reload_conf()`;
+  await until(
+    "it is vacuumed",
+    async () =>
+      (await sql`select from pg_stat_activity where query ~ '^autovacuum: .*task_rollup'`).length > 0,
+  );
+  expect(await migrate(sql)).toBe(readMigrations().length - 8);
 });
 
 test("an upgrade that is cut off while it builds an index goes on from there", async () => {
