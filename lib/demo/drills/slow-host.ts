@@ -9,12 +9,12 @@ const AFTER = `${NAME} mended`;
 const TASK = "sync-crm";
 const EVERY_MS = 200;
 /** Long enough for Signalbox to learn what is usual. */
-const HEALTHY_MS = 8000;
+const HEALTHY_MS = 12_000;
 
 export const slowHost: Drill = {
   name: NAME,
   title: "Slow host",
-  summary: "The CRM answers in 0.15 s for eight seconds, and then in 1.5 s.",
+  summary: "The CRM answers in 0.15 s for twelve seconds, and then in 1.5 s.",
   watch:
     "No job fails or waits. The finding says how much slower the task is, and which host takes the time.",
   cure: "Mend the CRM, and the finding closes by itself.",

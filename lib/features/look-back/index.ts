@@ -7,7 +7,13 @@ export const lookBack = {
 } satisfies Feature;
 
 export { readTaskTotals, type TaskTotal } from "./rollups/totals";
-export { readReleaseTallies, readTallySteps, sumSteps, type TallyStep } from "./read-tallies";
+export {
+  readReleaseStart,
+  readReleaseTallies,
+  readTallySteps,
+  sumSteps,
+  type TallyStep,
+} from "./read-tallies";
 export { percentiles } from "./read-figures";
 export { describeRange, resolveRange } from "./resolve-range";
 export { statsIn } from "./rollups/read-steps";

@@ -3,7 +3,7 @@ import { groupBy } from "../../model/group-by";
 import { addTally, emptyTally, type Tally } from "../../model/tally";
 import { tallyOf } from "./rollups/fragments";
 import { RELEASES_KEPT } from "./rollups/prune";
-import { statsIn } from "./rollups/read-steps";
+import { inSpan, statsIn } from "./rollups/read-steps";
 import { RAW, type Span } from "./rollups/tiers";
 
 /** One task's attempts in one step of a tier, over all queues, rules and nodes. Times are milliseconds since 1970. */
@@ -57,4 +57,17 @@ export async function readReleaseTallies(sql: Queryable, task: string): Promise<
     }))
     .sort((a, b) => b.to - a.to || b.from - a.from)
     .slice(0, RELEASES_KEPT);
+}
+
+/** A release's attempts in a span of the last day. */
+export async function readReleaseStart(
+  sql: Queryable,
+  task: string,
+  release: string,
+  span: Pick<Span, "from" | "to">,
+): Promise<Tally> {
+  const rows = await sql<{ tally: Tally }[]>`
+    select ${tallyOf(sql, "s")} as tally from signalbox.task_stat s
+    where ${inSpan(sql, { ...span, seconds: RAW.seconds })} and task = ${task} and release = ${release}`;
+  return sumSteps(rows.map(({ tally }) => tally));
 }

@@ -1,9 +1,12 @@
 import type { Settings } from "../../../config/settings";
+import { monotonic } from "../../../runtime/clock";
 import { SWOLLEN_SHARE, type WorkerMessage } from "../../protocol/worker-protocol";
 
 const MIB = 2 ** 20;
 /** Of the room between a new worker's size and its limit. */
 const INHERITED_SHARE = 0.1;
+/** A worker that grows for this long with no check cannot spare the pause, so its garbage counts too. */
+const UNCHECKED_MS = 60_000;
 
 /** What a node knows of a worker's memory. Sizes are resident. What returns text gives a reason to end or replace it. */
 export class WorkerMemory {
@@ -13,6 +16,7 @@ export class WorkerMemory {
   private freshMb = 0;
   /** What it has added since its start, garbage aside, and the tasks that it ran meanwhile. */
   private keptMb = 0;
+  private uncheckedSince: number | undefined;
   private readonly tasks = new Set<string>();
 
   constructor(private readonly limitMb: number) {}
@@ -41,13 +45,19 @@ export class WorkerMemory {
       : undefined;
   }
 
-  hear(message: Extract<WorkerMessage, { type: "grown" | "checked" }>): string | undefined {
+  hear(
+    message: Extract<WorkerMessage, { type: "grown" | "checked" }>,
+    now = monotonic(),
+  ): string | undefined {
     if (message.type === "checked") {
       this.keptMb = Math.round(message.check.rssBytes / MIB) - this.freshMb;
       for (const [task] of message.check.jobs) this.tasks.add(task);
+      this.uncheckedSince = undefined;
       return undefined;
     }
     this.restingMb = message.rssMb;
+    this.uncheckedSince ??= now;
+    if (now - this.uncheckedSince > UNCHECKED_MS) this.keptMb = message.rssMb - this.freshMb;
     if (!message.swollen) return undefined;
     return `it holds ${message.rssMb} of its ${this.limitMb} MiB between jobs, and grew most during those of ${message.task}`;
   }

@@ -11,6 +11,8 @@ const ALLOWANCE_MS = 400;
 const FRUITLESS = 10;
 /** A pause must be small beside the timeout of any job that it delays. */
 const TIMEOUT_SHARE = 0.1;
+/** The last pause may have been long by chance, so after this long it counts only a third. */
+const PAUSE_FADES_MS = 60_000;
 /** After this many times the jobs that it last took to grow, a check shows that it has stopped. */
 const LEVEL_AFTER = 3;
 const MOST_TASKS = 64;
@@ -43,6 +45,7 @@ export class MemoryChecks {
   private lastStep: MemoryReading | undefined;
   private fruitless = 0;
   private pauseMs = 0;
+  private pausedAt = 0;
   private allowanceMs = ALLOWANCE_MS;
   private allowedAt: number | undefined;
 
@@ -74,11 +77,12 @@ export class MemoryChecks {
       this.allowanceMs + TIME_SHARE * (from - (this.allowedAt ?? from)),
     );
     this.allowedAt = from;
-    if (this.jobs.size === 0 || this.allowanceMs <= 0 || this.pauseMs > TIMEOUT_SHARE * timeoutMs())
+    const likelyMs = this.pauseMs / (from - this.pausedAt > PAUSE_FADES_MS ? 3 : 1);
+    if (this.jobs.size === 0 || this.allowanceMs <= 0 || likelyMs > TIMEOUT_SHARE * timeoutMs())
       return undefined;
 
     const reading = this.meter.read();
-    this.pauseMs = this.now() - from;
+    [this.pauseMs, this.pausedAt] = [this.now() - from, from];
     const hasGrown = isProbe || this.step(reading);
     this.allowanceMs -= this.pauseMs * (hasGrown ? 1 : FRUITLESS);
     this.isProbing = hasGrown && !isProbe && !this.shared && this.jobs.size > 1;

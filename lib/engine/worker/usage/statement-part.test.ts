@@ -5,6 +5,7 @@ import { nameStatement } from "./statement-part";
 test.each([
   ["select *\n  from t where a = $1 and b = 'x''y' -- secret", "select * from t where a = ? and b = ? -- ?"],
   ["select from t1 where id in ($1, $2, $3) limit 50", "select from t1 where id in (?) limit ?"],
+  ["select $1::int, $2::text from customers where id = $3", "select ?::int from customers where id = ?"],
   ["insert into t (a, b) values ($1, $2), ($3, $4), (5, 'six')", "insert into t (a, b) values (?)"],
   ["select $tag$ secret $tag$ || E'se\\'cret' /* secret */", "select ? || ? /* ? */"],
 ])("%j is named %j", (text, name) => expect(nameStatement(text)).toBe(name));

@@ -7,7 +7,7 @@ const READ_LENGTH = 8000;
 const [HEAD, TAIL] = [100, 200];
 const MOST_REMEMBERED = 100;
 
-const VALUE = String.raw`-?\?(?:::[\w ]+)?`;
+const VALUE = String.raw`-?\?(?:::\w+(?:\[\])?)?`;
 const LIST = new RegExp(`(${VALUE})(?: ?, ?${VALUE})+`, "g");
 const ROWS = /(\([^()]{1,500}\))(?: ?, ?\1)+/g;
 

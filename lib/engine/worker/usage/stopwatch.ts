@@ -1,4 +1,4 @@
-import { performance } from "node:perf_hooks";
+import { performance, type PerformanceNodeTiming } from "node:perf_hooks";
 import { PART } from "../../../model/time-parts";
 import { Parts } from "./parts";
 
@@ -7,7 +7,9 @@ const FEW_TURNS = 8;
 const BUSY_SHARE = 0.9;
 
 const idleMs = (): number => performance.nodeTiming.idleTime;
-const turns = (): number => performance.nodeTiming.uvMetricsInfo.loopCount;
+/** Node 21 and early 22 do not count them, and then no neighbour is blamed. */
+const turns = (): number =>
+  (performance.nodeTiming as Partial<PerformanceNodeTiming>).uvMetricsInfo?.loopCount ?? NaN;
 
 export function cpuMs(): number {
   const { user, system } = process.cpuUsage();

@@ -1,7 +1,11 @@
 import { sumOf } from "../../../model/lists";
+import { isAboveTrough, troughGrowthPerSecond, withTrough, type Point } from "./troughs";
 
-/** How many jobs waited at a moment. */
-export type Point = [at: number, waiting: number];
+/** How a backlog has gone. Both are the oldest first. */
+export interface Course {
+  points: Point[];
+  troughs: Point[];
+}
 
 /** How many points a window has. */
 export const POINTS = 20;
@@ -13,7 +17,7 @@ const LEAST_SHARE = 0.05;
 const LEAST_JOBS = 10;
 
 /** Adds a reading. Oldest first, as far back as the window needs, and the last is always the latest. */
-export function withPoint(points: readonly Point[], point: Point, windowMs: number): Point[] {
+function withPoint(points: readonly Point[], point: Point, windowMs: number): Point[] {
   const [before, last] = points.slice(-2);
   const kept = before && last && last[0] - before[0] < windowMs / POINTS ? points.slice(0, -1) : points;
   const first = kept.findLastIndex(([at]) => at <= point[0] - windowMs);
@@ -28,14 +32,14 @@ function levelAt(points: readonly Point[], time: number): number {
 }
 
 /** Jobs a second by which it has grown over the window, or over as much of that as it has been seen. */
-export function growthPerSecond(points: readonly Point[], windowMs: number): number {
+function growthPerSecond(points: readonly Point[], windowMs: number): number {
   const [[first = 0] = [], [now = 0, waiting = 0] = []] = [points[0], points.at(-1)];
   const from = Math.max(first, now - windowMs);
   return now > from ? (1000 * (waiting - levelAt(points, from))) / (now - from) : 0;
 }
 
 /** Whether it has grown all through the window. */
-export function hasGrownSteadily(points: readonly Point[], windowMs: number): boolean {
+function hasGrownSteadily(points: readonly Point[], windowMs: number): boolean {
   const [[first = 0] = [], [now = 0] = []] = [points[0], points.at(-1)];
   if (now - first < windowMs || !isStillGrowing(points, windowMs)) return false;
   const levels = Array.from({ length: POINTS }, (_, at) =>
@@ -50,20 +54,37 @@ export function hasGrownSteadily(points: readonly Point[], windowMs: number): bo
   return rise > 0 && steps.every((step) => step >= LEAST_STEP * rise);
 }
 
-/** Whether that is more than chance gives, where about as many jobs come as go. */
-export function isBeyondChance(points: readonly Point[], endedPerSecond: number, windowMs: number): boolean {
-  const ended = (endedPerSecond * windowMs) / 1000;
-  const waiting = points.at(-1)?.[1] ?? 0;
-  return (
-    growthPerSecond(points, windowMs) >= LEAST_SHARE * endedPerSecond &&
-    waiting >= LEAST_JOBS + 4 * Math.sqrt(ended)
-  );
-}
-
 /** Jobs may come in bursts, so it has turned only once it is lower than at any time in the last quarter of the window. */
-export function isStillGrowing(points: readonly Point[], windowMs: number): boolean {
+function isStillGrowing(points: readonly Point[], windowMs: number): boolean {
   const [now = 0, waiting = 0] = points.at(-1) ?? [];
   const from = now - windowMs / QUARTERS;
   const earlier = points.slice(0, -1).flatMap(([at, level]) => (at > from ? level : []));
   return waiting > Math.min(levelAt(points, from), ...earlier);
+}
+
+export function withReading({ points, troughs }: Course, reading: Point, windowMs: number): Course {
+  const all = withPoint(points, reading, windowMs);
+  return { points: all, troughs: withTrough(troughs, all, windowMs) };
+}
+
+/** Jobs a second by which it grows, if it does. Once its finding `isOpen`, that is so until it has turned. */
+export function growthOf({ points, troughs }: Course, windowMs: number, isOpen: boolean): number | undefined {
+  const isHeldUp = isAboveTrough(troughs, points.at(-1)?.[1] ?? 0);
+  const byTroughs = isHeldUp ? troughGrowthPerSecond(troughs, windowMs) : 0;
+  if (byTroughs > 0) return byTroughs;
+  const grows = isOpen ? isHeldUp || isStillGrowing(points, windowMs) : hasGrownSteadily(points, windowMs);
+  return grows ? Math.max(0, growthPerSecond(points, windowMs)) : undefined;
+}
+
+/** Whether that is more than chance gives, where about as many jobs come as go. */
+export function isBeyondChance(
+  { points }: Course,
+  growth: number,
+  endedPerSecond: number,
+  windowMs: number,
+): boolean {
+  const ended = (endedPerSecond * windowMs) / 1000;
+  return (
+    growth >= LEAST_SHARE * endedPerSecond && (points.at(-1)?.[1] ?? 0) >= LEAST_JOBS + 4 * Math.sqrt(ended)
+  );
 }

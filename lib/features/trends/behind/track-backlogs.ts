@@ -7,7 +7,7 @@ import { WRITE_TASK } from "../../../model/sync";
 import type { Pass } from "../../findings";
 import { statsIn } from "../../look-back";
 import { countWaiting, waitingLanes, type WaitingLane } from "../../nodes";
-import { POINTS, withPoint, type Point } from "./backlog-trend";
+import { POINTS, withReading, type Course } from "./backlog-trend";
 
 const MEMORY = "falling-behind";
 const MOST_TRACKED = 20;
@@ -17,6 +17,11 @@ const BACKLOG_MS = 1000;
 const OPEN_EVERY_MS = 5000;
 const LIMIT_LASTS_MS = 15_000;
 const STEP_MS = 10_000;
+/** Of jobs that come steadily, the mean age is half of the oldest's. */
+const BATCH = { jobs: 100, ageShare: 0.8 };
+const WHOLE_STEPS_MS = 3 * STEP_MS;
+/** Nodes have stored a step by this long after its end. */
+const STORED_MS = 2000;
 /** Jobs that wait for any other reason wait for a person. */
 const FOR_ROOM: WaitReason[] = [
   "pool-full",
@@ -28,16 +33,17 @@ const FOR_ROOM: WaitReason[] = [
 ];
 
 /** The lanes that wait for the same room, and how their backlog has gone. */
-export interface Backlog {
+export interface Backlog extends Course {
   cause: string;
   lanes: Some<WaitingLane>;
-  points: Point[];
   /** Since when there has been one. */
   since: number;
 }
 
 /** `limit` is the last that was seen to hold a lane. */
-type Track = Pick<Backlog, "points" | "since"> & { limit?: { task: string; why: WaitingFor; at: number } };
+type Track = Pick<Backlog, "points" | "troughs" | "since"> & {
+  limit?: { task: string; why: WaitingFor; at: number };
+};
 
 /** Between one job's end and the next one's start, a limit looks unused. */
 function underLimit(lanes: Some<WaitingLane>, { limit }: Track, now: number): Some<WaitingLane> {
@@ -67,21 +73,20 @@ export interface Ended {
   heldMs: number;
 }
 
-/** Over the window, or as much of it as the backlog has lasted. The most worker time first. */
-export async function readEnded(
-  { sql, now, thresholds }: Pass,
-  { lanes, since }: Omit<Backlog, "points">,
-): Promise<Ended[]> {
-  const began = Math.max(since, now - thresholds.trendWindow);
-  // The step in which it began is only partly of it, so that one counts only while there is little else.
-  const from =
-    (now - began > 2 * STEP_MS ? Math.ceil(began / STEP_MS) : Math.floor(began / STEP_MS)) * STEP_MS;
-  const spans = [{ from, to: now + STEP_MS, seconds: STEP_MS / 1000 }];
+/** Over the last `ms`, or as much of that as the backlog has lasted. The most worker time first. */
+export async function readEnded({ sql, now }: Pass, { lanes, since }: Backlog, ms: number): Promise<Ended[]> {
+  const began = Math.max(since, now - ms);
+  // The steps at either end are only partly of it, so they count only while there is little else.
+  const [from, to] =
+    now - began >= WHOLE_STEPS_MS
+      ? [Math.ceil(began / STEP_MS) * STEP_MS, Math.floor((now - STORED_MS) / STEP_MS) * STEP_MS]
+      : [Math.floor(began / STEP_MS) * STEP_MS, now];
+  const spans = [{ from, to, seconds: STEP_MS / 1000 }];
   const rows = await sql<(Omit<Ended, "perSecond"> & { ended: number })[]>`
     select task, sum(completed + failed + killed)::float8 as ended, sum(held_ms) as "heldMs" from ${statsIn(sql, spans, undefined)}
     where (queue, task) in (select * from unnest(${lanes.map(({ queue }) => queue)}::text[], ${lanes.map(({ task }) => task)}::text[]))
     group by task order by 3 desc`;
-  const seconds = Math.max(1000, now - Math.max(from, since - BACKLOG_MS)) / 1000;
+  const seconds = Math.max(1000, to - Math.max(from, since - BACKLOG_MS)) / 1000;
   return rows.map(({ ended, ...row }) => ({ ...row, perSecond: ended / seconds }));
 }
 
@@ -93,9 +98,16 @@ async function readLevel(pass: Pass, backlog: Backlog): Promise<number> {
   const [at, before] = last;
   const [arrived, ended] = await Promise.all([
     countArrivals(pass.sql, backlog.lanes, new Date(at), new Date(pass.now)),
-    readEnded(pass, { ...backlog, since: at }),
+    readEnded(pass, backlog, Math.max(WHOLE_STEPS_MS, pass.now - at)),
   ]);
   return Math.round(before + arrived - (sumOf(ended, ({ perSecond }) => perSecond) * (pass.now - at)) / 1000);
+}
+
+/** Whether other lanes wait behind one whose jobs all came at about one time. They will catch up once it is done. */
+async function isBehindBatch(pass: Pass, [oldest, ...others]: Some<WaitingLane>): Promise<boolean> {
+  if (others.length === 0) return false;
+  const { waiting, capped, meanAgeMs, oldestAgeMs } = await countWaiting(pass, [oldest]);
+  return !capped && waiting >= BATCH.jobs && meanAgeMs >= BATCH.ageShare * oldestAgeMs;
 }
 
 /** The backlogs of now, the oldest first. Each is counted some twenty times in a window. */
@@ -118,18 +130,17 @@ export async function trackBacklogs(pass: Pass): Promise<Backlog[]> {
     const known = before[cause];
     // What came while nobody watched, as in an outage, is no trend.
     const isWatched = known && now - (known.points.at(-1)?.[0] ?? 0) <= pass.watchedMs;
-    const track: Track = (memory[cause] = isWatched ? { ...known } : { points: [], since: now });
+    const track: Track = (memory[cause] = isWatched ? { ...known } : { points: [], troughs: [], since: now });
     const limited = own.find(({ why }) => why.reason !== "pool-full");
     if (limited) track.limit = { task: limited.task, why: limited.why, at: now };
     const backlog = { cause, lanes: underLimit(own, track, now), since: track.since };
     const everyMs = Math.min(trendWindow / POINTS, pass.openAs(cause) ? OPEN_EVERY_MS : Infinity);
-    if (now - (track.points.at(-1)?.[0] ?? 0) >= everyMs)
-      track.points = withPoint(
-        track.points,
-        [now, await readLevel(pass, { ...backlog, ...track })],
-        trendWindow,
-      );
-    backlogs.push({ ...backlog, points: track.points });
+    if (now - (track.points.at(-1)?.[0] ?? 0) >= everyMs) {
+      const level = await readLevel(pass, { ...backlog, ...track });
+      if (!pass.openAs(cause) && (await isBehindBatch(pass, own))) track.points = [];
+      Object.assign(track, withReading(track, [now, level], trendWindow));
+    }
+    backlogs.push({ ...backlog, points: track.points, troughs: track.troughs });
   }
   pass.remember(MEMORY, backlogs.length > 0 ? memory : undefined);
   return backlogs;

@@ -6,7 +6,7 @@ import type { Detector, Observation, Offer, Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
 import { readTallySteps, sumSteps } from "../../look-back";
 import { countWaiting, tasksOf, waitingEvidence, waitingSentence, type WaitingLane } from "../../nodes";
-import { growthPerSecond, hasGrownSteadily, isBeyondChance, isStillGrowing } from "../behind/backlog-trend";
+import { growthOf, isBeyondChance } from "../behind/backlog-trend";
 import { ONLY_WAITS, roomRemedies, waitShareOf } from "../behind/room-remedies";
 import { readEnded, trackBacklogs, type Backlog } from "../behind/track-backlogs";
 import { attemptsOf } from "../time-spent";
@@ -18,8 +18,6 @@ const CATCH_UP = 1.5;
 const MOST_TIMES = 8;
 /** It is critical once the oldest job has waited this many windows. */
 const CRITICAL_WINDOWS = 6;
-/** Of jobs that come steadily, the mean age is half of the oldest's. */
-const BATCH_AGE = 0.8;
 const RECENT_MS = 60_000;
 
 const FEWER_JOBS: Offer = {
@@ -41,16 +39,12 @@ async function readRecent({ sql, now }: Pass, task: string): Promise<Tally> {
   );
 }
 
-/** Whether the jobs of a lane all came at about one time. Others that wait behind those will catch up. */
-async function isBatch(pass: Pass, lane: WaitingLane): Promise<boolean> {
-  const { capped, meanAgeMs, oldestAgeMs } = await countWaiting(pass, [lane]);
-  return !capped && meanAgeMs >= BATCH_AGE * oldestAgeMs;
-}
-
 async function observe(pass: Pass, backlog: Backlog): Promise<Observation | undefined> {
-  const { cause, lanes, points, since } = backlog;
+  const { cause, lanes, since } = backlog;
   const { trendWindow } = pass.thresholds;
-  const ended = await readEnded(pass, backlog);
+  const growth = growthOf(backlog, trendWindow, pass.openAs(cause) !== undefined);
+  if (growth === undefined) return;
+  const ended = await readEnded(pass, backlog, trendWindow);
   const [oldest] = lanes;
   const lane: WaitingLane = lanes.find(({ task }) => task === ended[0]?.task) ?? oldest;
   const { task, queue, why } = lane;
@@ -60,8 +54,7 @@ async function observe(pass: Pass, backlog: Backlog): Promise<Observation | unde
       pass.explained("task", task) ||
       pass.explained("queue", queue) ||
       pass.explained("pool", lane.pool ?? "");
-    if (isExplained || !isBeyondChance(points, endedPerSecond, trendWindow)) return;
-    if (lanes.length > 1 && (await isBatch(pass, lane))) return;
+    if (isExplained || !isBeyondChance(backlog, growth, endedPerSecond, trendWindow)) return;
     // As long a wait at this hour of other days is a batch, which has always been worked off.
     if (
       await recurs(pass.sql, task, pass.now, (step) => step.waitMs / attemptsOf(step) >= oldest.waitedMs / 2)
@@ -70,7 +63,6 @@ async function observe(pass: Pass, backlog: Backlog): Promise<Observation | unde
   }
 
   const [tally, waiting] = await Promise.all([readRecent(pass, task), countWaiting(pass, lanes)]);
-  const growth = Math.max(0, growthPerSecond(points, trendWindow));
   const arrivals = endedPerSecond + growth;
   const times = Math.min(MOST_TIMES, (CATCH_UP * arrivals) / Math.max(endedPerSecond, arrivals / MOST_TIMES));
   const room = roomRemedies(pass, lane, tally, times || CATCH_UP);
@@ -111,11 +103,5 @@ export const fallingBehind: Detector = {
   kind: "falling-behind",
   order: 118,
   everyPasses: 2,
-  async detect(pass) {
-    const { trendWindow } = pass.thresholds;
-    const growing = (await trackBacklogs(pass)).filter(({ cause, points }) =>
-      (pass.openAs(cause) ? isStillGrowing : hasGrownSteadily)(points, trendWindow),
-    );
-    return Promise.all(growing.map((backlog) => observe(pass, backlog)));
-  },
+  detect: async (pass) => Promise.all((await trackBacklogs(pass)).map((backlog) => observe(pass, backlog))),
 };

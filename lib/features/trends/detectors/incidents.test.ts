@@ -91,6 +91,7 @@ test.concurrent(
       findingIds: [host.id],
       timeSpent: { 0: { kind: "http", name: crm.name } },
     });
+    expect(report.usual.duration.p50Ms).toBeLessThan(700);
     expect(report.timeSpent.reduce((sum, { share }) => sum + share, 0)).toBeCloseTo(1);
     expect(report.timeSpent.map(({ name }) => name)).toEqual(
       expect.arrayContaining([fine.name, other.name, "select ?", "computing"]),

@@ -1,4 +1,3 @@
-import { readLastDeploy, type Deploy } from "../../../config/deploys";
 import { formatDuration } from "../../../model/duration";
 import type { Some } from "../../../model/group-by";
 import { compact } from "../../../model/lists";
@@ -14,27 +13,18 @@ import { roomRemedies } from "../behind/room-remedies";
 import { findLines, type BlamedLine } from "../slower/blamed-line";
 import { describeBlame } from "../slower/describe-blame";
 import { groupSlowdowns } from "../slower/group-slowdowns";
-import { STEP_MS } from "../slower/judge";
 import { noteCauses, readSlowdowns, type Slowdown } from "../slower/read-slowdowns";
+import { readSuspectDeploy } from "../slower/suspect-deploy";
 import { typicalMs } from "../usual/durations";
 import { clockTime, figure, pauseTask, percent, taskHref } from "./shared";
 
 const TASKS_SHOWN = 5;
-/** A deploy may take this long to reach the nodes. */
-const ROLLS_OUT_MS = 600_000;
 /** Jobs that have waited for less are only taking their turn. */
 const BACKLOG_MS = 5000;
 
 const timesOf = ({ recent, usual }: Slowdown): number => typicalMs(recent) / usual.typicalMs;
 const durationsOf = ({ recent, usual }: Slowdown): string =>
   `${formatDuration(typicalMs(recent))}, against ${formatDuration(usual.typicalMs)}`;
-
-/** The deploy that came just before the slow runs. A task that runs seldom shows one late. */
-async function readSuspectDeploy({ sql }: Pass, { since, usual }: Slowdown): Promise<Deploy | undefined> {
-  const deploy = await readLastDeploy(sql, new Date(since + STEP_MS));
-  const isRecent = deploy && since - deploy.at.getTime() < Math.max(ROLLS_OUT_MS, 2000 / usual.perSecond);
-  return isRecent && !deploy.first ? deploy : undefined;
-}
 
 function accept(group: readonly Slowdown[]): Offer {
   const tasks = listed(group.map(({ task }) => task));

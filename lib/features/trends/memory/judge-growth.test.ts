@@ -80,3 +80,33 @@ test.each([
 test("a worker that makes only garbage is never checked", () => {
   expect(run({ tasks: 3, leaves: () => 0 })).toEqual({ leak: undefined, checked: 0 });
 });
+
+test("of 40 workers that leak in turn, some are followed far enough to tell", () => {
+  const series = new WorkerSeries();
+  for (let round = 1; round <= 10; round++)
+    for (let n = 0; n < 40; n++)
+      series.add(
+        { id: String(n), name: `w${n}`, freshBytes: FRESH, limitBytes: LIMIT, spareBytes: Infinity },
+        {
+          at: 1000 * round,
+          heldBytes: 20 * MIB * round,
+          rssBytes: FRESH + 20 * MIB * round,
+          jobs: [["t", 4]],
+        },
+      );
+  expect(judgeGrowth(series.all).growing[0]).toMatchObject({ task: "t", perJobBytes: 5 * MIB });
+});
+
+test("one long collection does not end the checks of a task with a short timeout", () => {
+  let [now, pauseMs] = [0, 250];
+  const read = () => ((now += pauseMs), { heldBytes: now * 1000, rssBytes: FRESH + now * 1000 });
+  const checks = new MemoryChecks(
+    { freshBytes: FRESH, roomBytes: LIMIT, restingBytes: LIMIT, roseDuring: () => 0, read },
+    false,
+    () => now,
+  );
+  const checksAfter = (ms) => ((now += ms), checks.afterJob("t"), checks.check(() => 2000) !== undefined);
+  expect([checksAfter(1000), checksAfter(10_000)]).toEqual([true, false]);
+  pauseMs = 20;
+  expect([checksAfter(60_000), checksAfter(10_000)]).toEqual([true, true]);
+});

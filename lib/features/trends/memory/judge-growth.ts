@@ -113,7 +113,7 @@ export function judgeGrowth(workers: readonly Series[]): MemoryReport {
     const [first, last] = [run[0], series.checks.at(-1)];
     if (!first || !last) return [];
     const { name: worker, freshBytes, limitBytes, spareBytes } = series;
-    const gapMs = Math.max(...run.slice(-4).map(({ from, to }) => to - from));
+    const gapMs = Math.max(...run.map(({ from, to }) => to - from));
     return blamedIn(run.slice(-FITTED), fit).map((task) => ({
       task,
       or: rivalsOf(task),

@@ -28,17 +28,25 @@ const ERRORS_SHOWN = 10;
 const endedOf = ({ completed, failed, killed }: Tally): number => completed + failed + killed;
 
 export async function getTaskReport(sql: Queryable, name: string, query: RangeQuery): Promise<TaskReport> {
-  const [tasks, range, settings, spells] = await Promise.all([
+  const [tasks, range, settings, spells, open] = await Promise.all([
     getTasks(sql, { builtIn: true }),
     resolveRange(sql, query),
     readCatalogue(sql),
     readSpells(sql),
+    readOpenFindings(sql),
   ]);
   const task = findNamed("task", name, tasks);
   const spans = coarsestSpans(range);
-  const [steps, usuals, releases, errors, memory, sources, findings] = await Promise.all([
+  const findings = open.filter(({ subject, explains }) =>
+    [subject, ...explains].some((each) => each.type === "task" && each.name === name),
+  );
+  const usualUntil = Math.min(
+    range.now - thresholdsOf(settings).usualAfter,
+    findings.find(({ kind }) => kind === "slower-than-usual")?.reach?.since ?? Infinity,
+  );
+  const [steps, usuals, releases, errors, memory, sources] = await Promise.all([
     readTallySteps(sql, spans, [name]),
-    readUsual(sql, [name], range.now - thresholdsOf(settings).usualAfter, spells),
+    readUsual(sql, [name], usualUntil, spells),
     readReleaseTallies(sql, name),
     readErrorGroups(
       sql,
@@ -48,7 +56,6 @@ export async function getTaskReport(sql: Queryable, name: string, query: RangeQu
     ),
     readTaskMemory(sql, name),
     readSources(sql, name, spans),
-    readOpenFindings(sql),
   ]);
   const [tally, usual] = [sumSteps(steps), usuals.get(name)?.tally];
   const names = await readTimeNames(
@@ -93,10 +100,6 @@ export async function getTaskReport(sql: Queryable, name: string, query: RangeQu
         ...runsOf(own),
       })),
     sources,
-    findingIds: findings
-      .filter(({ subject, explains }) =>
-        [subject, ...explains].some((each) => each.type === "task" && each.name === name),
-      )
-      .map(({ id }) => id),
+    findingIds: findings.map(({ id }) => id),
   };
 }

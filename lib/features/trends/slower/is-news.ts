@@ -35,8 +35,9 @@ async function isFamiliar(
   const longestMs = MOST_WINDOWS * thresholds.trendWindow;
   // A task whose durations spread widely has often had such a median, but never such long runs.
   const isUnheardOf =
-    (percentile(recent.durations, 0.95) ?? 0) >= 4 * (percentile(usual.tally.durations, 0.995) ?? 0);
+    (percentile(recent.durations, 0.8) ?? 0) >= 2.5 * (percentile(usual.tally.durations, 0.995) ?? 0);
   if (isUnheardOf || extent.ms >= longestMs) return false;
+  if (attemptsOf(usual.tally) < FEW_RUNS && ms <= usual.p95Ms) return true;
   const slowMs = Math.max(ms / 3, 2 * usual.typicalMs);
   const earlier = await keptFor(pass, JSON.stringify([task, since, bucketOf(slowMs)]), CORE_SHARE, () =>
     readPrecedent(sql, { task, slowMs, before: since, longestMs, spells }),
@@ -70,10 +71,9 @@ export async function isNews(
   const stretch = { tally: recent, lastedMs: until - from, isCrowded };
   if (!isSlower(stretch, usual, pass.thresholds)) return false;
   const own = spells.filter((spell) => spell.task === task);
-  if (attemptsOf(usual.tally) < FEW_RUNS) {
-    const fuller = (await readUsual(pass.sql, [task], since, own)).get(task);
-    if (fuller && !isSlower(stretch, fuller, pass.thresholds)) return false;
-  }
+  const isYoung = attemptsOf(usual.tally) < FEW_RUNS;
+  const fuller = (isYoung && (await readUsual(pass.sql, [task], since, own)).get(task)) || usual;
+  if (!isSlower(stretch, fuller, pass.thresholds)) return false;
   const extent = { ms: until - since, runs: (attemptsOf(recent) * (until - since)) / stretch.lastedMs };
-  return !(await isFamiliar(pass, slowdown, extent, own));
+  return !(await isFamiliar(pass, { ...slowdown, usual: fuller }, extent, own));
 }

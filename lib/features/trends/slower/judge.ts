@@ -23,13 +23,14 @@ export interface Step {
 }
 
 /**
- * The latest steps, as far back as they have been slow. There are none if the very latest runs are not. `steps` come
- * the latest first.
+ * The latest steps, as far back as they have been slow. There are none if the very latest runs are not, taken
+ * over `overMs` at least. `steps` come the latest first.
  */
 export function slowStretch<Each extends Step>(
   steps: readonly Each[],
   usual: Usual,
   slowerBy: number,
+  overMs: number,
 ): Each[] {
   const shift = Math.log(slowerBy);
   // The more a task's durations spread, the more runs it takes to tell where they lie.
@@ -38,8 +39,9 @@ export function slowStretch<Each extends Step>(
   for (const [index, { logs }] of steps.entries()) {
     runs += logs.runs;
     excess += logs.sum - logs.runs * usual.meanLog;
-    if (!isTested && runs >= enough && excess < (runs * shift) / 2) return [];
-    isTested = runs >= enough;
+    const isEnough = runs >= enough && (steps[0]?.at ?? 0) - (steps[index + 1]?.at ?? 0) >= overMs;
+    if (!isTested && isEnough && excess < (runs * shift) / 2) return [];
+    isTested = isEnough;
     // The start is where the steps change from adding to this to taking from it.
     const score = excess - (runs * shift) / 2;
     if (score > best) [best, length] = [score, index + 1];

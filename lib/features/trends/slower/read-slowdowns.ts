@@ -3,6 +3,7 @@ import type { Tally } from "../../../model/tally";
 import type { Pass } from "../../findings";
 import { readTallySteps, spansBetween, sumSteps, type Span } from "../../look-back";
 import { isSound, logSumsOf, type Usual } from "../usual/durations";
+import { readGaps } from "../usual/gaps";
 import { readUsual } from "../usual/read-usual";
 import { readSpells, storeSpells, type Spell } from "../usual/spells";
 import { blamesOf, isCrowded, type Blame } from "./blame";
@@ -33,9 +34,15 @@ export interface Slowdown {
 /** The tasks that were slow at the last look. What is usual stays as it was before `since`, however long this lasts. */
 type Memory = { task: string; since: number; cause?: string; wasBesideBacklog?: boolean }[];
 
+interface Looked {
+  usual: Usual;
+  /** It may go this long without a run, which says nothing of its speed. */
+  gapMs: number;
+}
+
 /** The last minutes in the finest steps, and before that in minutes. */
-function recentSpans({ now, thresholds }: Pass, usual: Usual): Span[] {
-  const seldomMs = Math.min(DAY_MS, (SELDOM_RUNS * 1000) / usual.perSecond);
+function recentSpans({ now, thresholds }: Pass, { usual, gapMs }: Looked): Span[] {
+  const seldomMs = Math.max(2 * gapMs, Math.min(DAY_MS, (SELDOM_RUNS * 1000) / usual.perSecond));
   const fine = Math.floor((now - LASTS_MS - MINUTE_MS) / MINUTE_MS) * MINUTE_MS;
   const minutes = Math.floor((now - 2 * thresholds.trendWindow) / MINUTE_MS) * MINUTE_MS;
   // Rounded up to a power of two, so that most tasks share one read.
@@ -52,17 +59,19 @@ async function readUsuals(
   tasks: readonly string[],
   memory: Memory,
   spells: readonly Spell[],
-): Promise<Map<string, Usual>> {
+): Promise<Map<string, Looked>> {
   const latest = pass.now - pass.thresholds.usualAfter;
-  const usuals = new Map<string, Usual>();
+  const usuals = new Map<string, Looked>();
   for (const task of tasks) {
-    const since = memory.find((each) => each.task === task)?.since ?? Infinity;
+    const { since = Infinity, cause } = memory.find((each) => each.task === task) ?? {};
     const own = spells.filter((spell) => spell.task === task);
     const key = JSON.stringify([task, since < latest && since, own]);
     const usual = (
       await keptFor(pass, key, CORE_SHARE, () => readUsual(pass.sql, [task], Math.min(since, latest), own))
     ).get(task);
-    if (usual) usuals.set(task, usual);
+    if (!usual) continue;
+    const gaps = await keptFor(pass, `gaps of ${task}`, CORE_SHARE, () => readGaps(pass.sql, task, pass.now));
+    usuals.set(task, { usual, gapMs: cause ? gaps.longestMs : gaps.typicalMs });
   }
   return usuals;
 }
@@ -84,13 +93,13 @@ export async function readSlowdowns(pass: Pass, skips: (task: string) => boolean
 
   const memory: Memory = [];
   const slowdowns: Slowdown[] = [];
-  for (const alike of groupBy([...usuals], ([, usual]) => JSON.stringify(recentSpans(pass, usual)))) {
+  for (const alike of groupBy([...usuals], ([, looked]) => JSON.stringify(recentSpans(pass, looked)))) {
     const all = await readTallySteps(
       sql,
       recentSpans(pass, alike[0][1]),
       alike.map(([task]) => task),
     );
-    for (const [task, usual] of alike) {
+    for (const [task, { usual, gapMs }] of alike) {
       const earlier = before.find((each) => each.task === task);
       const notBefore = Math.max(
         0,
@@ -99,12 +108,14 @@ export async function readSlowdowns(pass: Pass, skips: (task: string) => boolean
       const steps = all
         .filter((step) => step.task === task && step.at > notBefore && isSound(step))
         .map((step) => ({ ...step, logs: logSumsOf(step.durations) }));
-      const stretch = slowStretch(steps, usual, thresholds.slowerBy);
+      const cause = earlier && isOpen(earlier) ? earlier.cause : undefined;
+      // A few quick runs are no recovery.
+      const overMs = cause ? Math.min(LASTS_MS, thresholds.trendWindow) / 2 : 0;
+      const stretch = slowStretch(steps, usual, thresholds.slowerBy, overMs);
       const [latest, first] = [stretch[0], stretch.at(-1)];
-      const quietMs = Math.max(thresholds.trendWindow, 3 * STEP_MS, 3000 / usual.perSecond);
+      const quietMs = Math.max(thresholds.trendWindow, 3 * STEP_MS, 3000 / usual.perSecond, 2 * gapMs);
       if (!latest || !first || now - latest.at - STEP_MS > quietMs) continue;
 
-      const cause = earlier && isOpen(earlier) ? earlier.cause : undefined;
       // A stretch may reach back further than is read.
       const since =
         earlier && (cause || (first === steps.at(-1) && earlier.since < first.at)) ? earlier.since : first.at;
