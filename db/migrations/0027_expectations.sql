@@ -1,7 +1,10 @@
+create table signalbox.application (id bigint primary key, names text[] not null);
+--> statement-breakpoint
 create table signalbox.expectation (
   kind text not null,
   name text not null,
   expect jsonb not null,
+  application_id bigint not null,
   declared boolean not null,
   counts_from timestamptz not null,
   met_at timestamptz,

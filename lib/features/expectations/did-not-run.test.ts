@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { dropExpiredHistory } from "../../engine/store";
+import { dropExpiredHistory, readLastCompletions } from "../../engine/store";
 import { runCli } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
 import { findingsApi } from "../../test-support/findings-api";
 import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
+import { readPostMortem } from "../findings/report/read-post-mortem";
 
 const FINDINGS = `findings: { interval: "100ms", closeAfter: "200ms" }`;
 const CONFIG = `
@@ -18,7 +19,7 @@ function load(_payload, ctx) {
 export default defineConfig({
   ${FINDINGS},
   tasks: [
-    ...["forgotten", "paused", "busy"].map((name) => ({ name, expect, run() {} })),
+    ...["forgotten", "paused", "busy", "twice", "buried"].map((name) => ({ name, expect, run() {} })),
     { name: "failing", expect, retries: 0, run: load },
     { name: "retrying", expect, backoff: "1h", run: load },
     { name: "slow", expect, run: (_payload, ctx) => ctx.sleep("1h") },
@@ -90,6 +91,53 @@ test("a task that nothing enqueues is named, and running it closes that", async 
   expect(await shared.expectation("forgotten")).toMatchObject({ state: "overdue" });
   await shared.cure(finding, "run-now");
   expect(await shared.expectation("forgotten")).toMatchObject({ state: "met", lastAt: expect.any(String) });
+});
+
+/** Applies a remedy from several callers at once, and then once more after its job has completed. */
+async function expectOneRun({ engine, api, findings }, finding, task) {
+  const tries = await Promise.allSettled([1, 2, 3].map(() => findings.apply(finding, "run-now")));
+  expect(tries.flatMap(({ reason }) => reason?.message ?? [])).toEqual(
+    Array(2).fill(expect.stringContaining("409")),
+  );
+  await engine.statesAre(task, {});
+  await expect(findings.apply(finding, "run-now")).rejects.toThrow("409");
+  expect((await api.get(`/jobs?task=${task}`)).items).toHaveLength(1);
+}
+
+/** Keeps findings as they are, as for the seconds that one takes to close. */
+async function stopPasses({ engine }) {
+  const nextIn = (wait) =>
+    engine.sql`update signalbox.finding_watch set turn = turn + 1, next_at = now() + ${wait}::text::interval`;
+  await nextIn("1 hour");
+  return () => nextIn("0");
+}
+
+test("a run is started once, however many ask, and the export dates the trouble at the deadline", async () => {
+  const finding = await overdue("twice", /No job was enqueued/);
+  const due = finding.evidence.facts.find(({ label }) => label === "Due").value;
+  const report = await readPostMortem(shared.engine.sql, [], finding.id);
+  expect(report).toMatchObject({ beganAt: due, beganKnown: true });
+  onTestFinished(await stopPasses(shared));
+  await expectOneRun(shared, finding, "twice");
+});
+
+test("a completion behind many cancelled jobs is found a part at a time, with no false alarm", async () => {
+  const { sql } = shared.engine;
+  await sql`select signalbox.make_history_partitions(now() - interval '1 minute')`;
+  await sql`
+    insert into signalbox.job_history (id, finished_at, run_at, created_at, priority, attempts, retention, state, task, queue, payload)
+    select 9000000 + n, now() - n * interval '1 millisecond', now(), now(), 0, 0, 'completed',
+      case n when 22000 then 'completed' else 'cancelled' end, 'buried', 'default', '{}'
+    from generate_series(1, 22000) n`;
+  const read = await readLastCompletions(sql, [{ task: "buried", after: null }]);
+  expect(read.get("buried")).toEqual({ at: null, unreadBefore: expect.any(String) });
+  await shared.age("buried");
+  await until("it is found", async () => (await shared.expectation("buried")).state === "met");
+  expect(await sql`select from signalbox.finding where cause = 'did-not-run:task:buried'`).toHaveLength(0);
+
+  await sql`delete from signalbox.job_history where id = 9022000`;
+  await sql`update signalbox.expectation set met_at = null where name = 'buried'`;
+  await shared.cure(await shared.findings.raised("did-not-run", /buried .* was cancelled/), "rerun-job");
 });
 
 test("a job that waits gives its true reason", async () => {
@@ -246,9 +294,42 @@ test(
     ]);
     await expect(own.api.post("/check-ins/old")).rejects.toThrow("There is no check-in");
 
-    await own.cure(late, "run-now");
+    const goOn = await stopPasses(own);
+    await expectOneRun(own, late, "nightly");
+    await goOn();
+    await own.findings.closed(late);
     const [job] = (await own.api.get("/jobs?task=nightly")).items;
     expect((await own.engine.job(job.id)).payload).toEqual({ full: true });
+  },
+);
+
+test(
+  "an application whose nodes are down keeps its expectations, and its schedule is left to catch up",
+  { tags: "slow" },
+  async () => {
+    const own = await deployment(
+      configOf(`release: "a1", tasks: [{ name: "load", expect: { every: "1h" }, run() {} }],
+      schedules: [{ name: "Load", cron: "0 0 1 1 *", task: "load" }],
+      checkIns: [{ name: "backup", expect: { every: "1h" } }]`),
+    );
+    onTestFinished(own.stop);
+    const { sql, project } = own.engine;
+    await own.node.stop();
+    await sql`update signalbox.subscription set next_due_at = now() - interval '1 day'`;
+    await own.age("load");
+    await own.passes();
+    await skipOutage(own);
+    const finding = await own.findings.raised("did-not-run", /load .*No node is running/);
+    expect(finding.remedies.map(({ id }) => id)).toEqual(["catch-up", "skip-run"]);
+    await sql`update signalbox.subscription set catch_up = 'none'`;
+    const preview = await own.api.post(`/findings/${finding.id}/remedies/run-now`, { dryRun: true });
+    expect(preview.remedy.type).toBe("action");
+
+    project.write({ "signalbox.config.ts": configOf(`release: "b1", tasks: [{ name: "other", run() {} }]`) });
+    await own.engine.startNode();
+    await own.findings.raised("did-not-run", /load should complete .* Load is in no live node's config/);
+    expect(await own.api.post("/check-ins/backup")).toMatchObject({ status: "ok" });
+    await sql`select signalbox.check_in('backup')`;
   },
 );
 

@@ -3,11 +3,12 @@ import { transaction, type Sql } from "../../../db/connection";
 import type { ConfigData } from "../../model/config/config";
 import type { ExpectSettings } from "../../model/config/expect";
 import { nextOccurrence } from "../subscriptions/model/cron/cron";
+import { publishApplication } from "./application";
 import { isOverdue, nextDeadline, type Counted } from "./due";
 import { IN_FORCE, type ExpectationKey } from "./read-expectations";
 
 type Declared = ExpectationKey & { expect: ExpectSettings };
-type Row = ExpectationKey & Counted & { declared: boolean; inForce: boolean };
+type Row = ExpectationKey & Counted & { applicationId: string; declared: boolean; inForce: boolean };
 
 const keyOf = ({ kind, name }: ExpectationKey): string => `${kind} ${name}`;
 
@@ -36,8 +37,10 @@ export function publishExpectations(sql: Sql, config: ConfigData): Promise<void>
   return transaction(sql, async (tx) => {
     const [{ now }] = await tx<[{ now: Date }]>`
       select pg_advisory_xact_lock(hashtext('signalbox.expectation')), clock_timestamp() as now`;
+    const applicationId = await publishApplication(tx, config);
     const rows = await tx<Row[]>`
-      select kind, name, expect, declared, counts_from as "countsFrom", met_at as "metAt", ${tx.unsafe(IN_FORCE)} as "inForce"
+      select kind, name, expect, declared, counts_from as "countsFrom", met_at as "metAt",
+        application_id as "applicationId", ${tx.unsafe(IN_FORCE)} as "inForce"
       from signalbox.expectation`;
     const stored = new Map(rows.map((row) => [keyOf(row), row]));
     const declared = declaredIn(config);
@@ -45,18 +48,19 @@ export function publishExpectations(sql: Sql, config: ConfigData): Promise<void>
       const row = stored.get(keyOf(each));
       const goesOn =
         row && isDeepStrictEqual(row.expect, each.expect) && (row.inForce || !isOverdue(row, now.getTime()));
-      if (goesOn && row.declared) return [];
+      if (goesOn && row.declared && row.applicationId === applicationId) return [];
       return { ...each, counts_from: goesOn ? row.countsFrom : startOfCount(each, config, now) };
     });
     await tx`
-      insert into signalbox.expectation (kind, name, expect, counts_from, declared)
-      select *, true from jsonb_to_recordset(${JSON.stringify(changed)}::text::jsonb)
+      insert into signalbox.expectation (kind, name, expect, counts_from, declared, application_id)
+      select *, true, ${applicationId}::int8 from jsonb_to_recordset(${JSON.stringify(changed)}::text::jsonb)
         as e (kind text, name text, expect jsonb, counts_from timestamptz)
-      on conflict (kind, name) do update set expect = excluded.expect, counts_from = excluded.counts_from, declared = true`;
+      on conflict (kind, name) do update
+      set expect = excluded.expect, counts_from = excluded.counts_from, declared = true, application_id = excluded.application_id`;
     const plainTasks = config.tasks.flatMap(({ name, expect }) => (expect ? [] : name));
     await tx`delete from signalbox.expectation where kind = 'task' and name = any (${plainTasks}::text[])`;
     await tx`
       update signalbox.expectation set declared = false
-      where declared and kind || ' ' || name <> all (${declared.map(keyOf)}::text[])`;
+      where declared and application_id = ${applicationId}::int8 and kind || ' ' || name <> all (${declared.map(keyOf)}::text[])`;
   });
 }

@@ -1,12 +1,21 @@
 import type { Queryable } from "../../../db/connection";
 import type { expectation } from "../../../db/schema/expectations";
-import { readLastCompletions } from "../../engine/store";
+import { readLastCompletions, type LastCompletion } from "../../engine/store";
 import { withoutPasswords } from "../../model/masking/mask-url";
 import { dueAt, goodUntil, isOverdue } from "./due";
 import type { CheckIn, Expectation } from "./model/api";
 
-/** `now` is the database's time when it was read. */
-export type StoredExpectation = Omit<typeof expectation.$inferSelect, "declared"> & { now: Date };
+export interface StoredExpectation extends Omit<
+  typeof expectation.$inferSelect,
+  "declared" | "applicationId"
+> {
+  /** The database's time when it was read. */
+  now: Date;
+  /** Set if the read of its history stopped short, so that `metAt` may be too early. */
+  unreadBefore?: LastCompletion["unreadBefore"];
+  /** For such a one: `metAt` is right as of this time. */
+  knownTo?: number;
+}
 export type ExpectationKey = Pick<StoredExpectation, "kind" | "name">;
 
 /** SQL for whether a row of `expectation` holds. One that has left the config stays, in case it comes back. */
@@ -23,7 +32,16 @@ export function readExpectations(
     from signalbox.expectation where ${sql.unsafe(IN_FORCE)} ${kind ? sql`and kind = ${kind}` : sql``} order by name`;
 }
 
-/** The same, with each task's `metAt` brought up to date from its history. */
+export function withCompletion(
+  stored: StoredExpectation,
+  found: LastCompletion | undefined,
+): StoredExpectation {
+  const { at, unreadBefore } = found ?? {};
+  const metAt = at && at.getTime() > (stored.metAt?.getTime() ?? 0) ? at : stored.metAt;
+  return { ...stored, metAt, unreadBefore };
+}
+
+/** Those given, with each task's `metAt` brought up to date from its history. */
 export async function withLastCompletions(
   sql: Queryable,
   stored: readonly StoredExpectation[],
@@ -32,10 +50,9 @@ export async function withLastCompletions(
     kind === "task" ? { task: name, after: searchedTo ?? metAt } : [],
   );
   const completions = await readLastCompletions(sql, tasks);
-  return stored.map((each) => {
-    const at = each.kind === "task" ? completions.get(each.name) : undefined;
-    return at && at.getTime() > (each.metAt?.getTime() ?? 0) ? { ...each, metAt: at } : each;
-  });
+  return stored.map((each) =>
+    each.kind === "task" ? withCompletion(each, completions.get(each.name)) : each,
+  );
 }
 
 /** A failure from before a skip is no longer reported. */

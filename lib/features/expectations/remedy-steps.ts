@@ -1,15 +1,25 @@
-import { transaction } from "../../../db/connection";
-import { enqueueJobs } from "../../engine/store";
+import { transaction, type Queryable } from "../../../db/connection";
+import { readCatalogue } from "../../config/catalogue";
+import { enqueueJobs, findLeadingJobs } from "../../engine/store";
 import { counted, listed } from "../../model/text/words";
-import type { StepHandlers } from "../findings";
+import { refuseIfCompleted, secondRun, type StepHandlers } from "../findings";
 import type { ExpectationKey } from "./read-expectations";
 import { restartCount } from "./restart-count";
 
 declare module "../findings/model/remedy" {
   interface StepFields {
     "skip-runs": { of: ExpectationKey[] };
-    "enqueue-task": { task: string };
+    "enqueue-task": { task: string; since: string };
   }
+}
+
+/** Callers take turns until their transactions end, so each sees the job of the one before it. */
+async function refuseSecondRun(tx: Queryable, task: string, since: string): Promise<void> {
+  await tx`select pg_advisory_xact_lock(hashtext('signalbox.enqueue-task'), hashtext(${task}::text))`;
+  const { queue = "default", priority = 0 } = (await readCatalogue(tx)).tasks.get(task) ?? {};
+  const live = (await findLeadingJobs(tx, [{ task, queue, priority }])).get(task);
+  if (live) throw secondRun(`job ${live} of task ${task} is under way`);
+  await refuseIfCompleted(tx, task, since);
 }
 
 export const remedySteps: StepHandlers = {
@@ -25,8 +35,10 @@ export const remedySteps: StepHandlers = {
       }),
   },
   "enqueue-task": {
-    run: ({ sql, audit }, { task }) =>
+    intent: (step) => ({ ...step, since: undefined }),
+    run: ({ sql, audit }, { task, since }) =>
       transaction(sql, async (tx) => {
+        await refuseSecondRun(tx, task, since);
         const [id] = await enqueueJobs(tx, [{ task, payload: {} }]);
         await audit(tx, { action: "job.enqueue", target: id, detail: { task } });
         return { did: `enqueued job ${id} of task ${task}` };

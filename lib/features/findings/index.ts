@@ -27,6 +27,7 @@ export type { FindingEvent, FindingListener } from "./listeners";
 export { asViewersSee } from "./mask-finding";
 export { previewed, type Offer, type RemedyStep } from "./model/remedy";
 export { applyRemedy } from "./remedies/apply-remedy";
+export { refuseIfCompleted, secondRun } from "./remedies/refuse-second-run";
 export {
   planIds,
   plannedIds,

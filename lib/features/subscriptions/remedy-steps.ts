@@ -4,18 +4,27 @@ import { formatDuration } from "../../model/duration";
 import { cameLater, sentences } from "../../model/text/effects";
 import { counted } from "../../model/text/words";
 import { confirmedIn } from "../../server/plans/id-set";
-import { planIds, plannedIds, type StepCall, type StepHandlers, type StepResult } from "../findings";
+import {
+  planIds,
+  plannedIds,
+  refuseIfCompleted,
+  secondRun,
+  type StepCall,
+  type StepHandlers,
+  type StepResult,
+} from "../findings";
 import { removeSubscription } from "./api/remove-subscription";
 import { getStored } from "./saving/stored-subscription";
 import { spreadHerds, toSpread } from "./scheduling/herds";
-import { runNow } from "./scheduling/run-by-hand";
+import { readSchedule, runNow } from "./scheduling/run-by-hand";
 
 declare module "../findings/model/remedy" {
   interface StepFields {
     "dismiss-deliveries": Dismissal;
     "spread-subscriptions": { herdSize: number; spread: number };
     "remove-schedule": { id: string };
-    "run-schedule": { id: string };
+    /** With `since`, any job of its task that has completed after that time makes the run needless. */
+    "run-schedule": { id: string; since?: string };
   }
 }
 
@@ -54,6 +63,22 @@ function dismissDeliveries(call: StepCall, step: Dismissal): Promise<StepResult>
   });
 }
 
+/** Without `since` the finding outlasts the run, so only one by hand in the last minute is taken for the same. */
+async function refuseSecondRun(tx: Queryable, id: string, since: string | undefined): Promise<void> {
+  const { name } = await readSchedule(tx, id, { lock: true });
+  const [{ task, pending, justRan }] = await tx<[{ task: string; pending: boolean; justRan: boolean }]>`
+    select task,
+      exists (select from signalbox.delivery d where d.subscription_id = s.id and d.state = 'pending') as pending,
+      exists (
+        select from signalbox.delivery d
+        where d.subscription_id = s.id and d.origin = 'run-now' and d.state = 'delivered'
+          and d.finished_at > now() - interval '1 minute') as "justRan"
+    from signalbox.subscription s where id = ${id}::int8`;
+  if (pending) throw secondRun(`a run of schedule ${name} is under way`);
+  if (since) await refuseIfCompleted(tx, task, since);
+  else if (justRan) throw secondRun(`schedule ${name} was run by hand within the last minute`);
+}
+
 export const remedySteps: StepHandlers = {
   "dismiss-deliveries": {
     plan: ({ sql }, step) => planIds(sql, toDismiss(sql, step), "stop reporting", `${step.state} delivery`),
@@ -70,8 +95,10 @@ export const remedySteps: StepHandlers = {
       }),
   },
   "run-schedule": {
-    run: ({ sql, audit }, { id }) =>
+    intent: (step) => ({ ...step, since: undefined }),
+    run: ({ sql, audit }, { id, since }) =>
       transaction(sql, async (tx) => {
+        await refuseSecondRun(tx, id, since);
         const started = await runNow(tx, id);
         const { name } = await getStored(tx, id);
         await audit(tx, {

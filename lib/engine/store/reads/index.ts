@@ -1,4 +1,4 @@
-export { readLastCompletions } from "../history/last-completions";
+export { readLastCompletions, type LastCompletion } from "../history/last-completions";
 export { countFollowers, findFailingHeads, type FailingHead, type Followers } from "../limits/failing-heads";
 export {
   QUICK_COUNT,

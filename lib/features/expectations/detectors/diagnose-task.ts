@@ -11,8 +11,10 @@ import {
   type RemedyStep,
 } from "../../findings";
 import type { DeclaredSchedule } from "../../subscriptions";
+import type { StoredExpectation } from "../read-expectations";
+import { owedSince } from "./missed";
 import type { EndedJob, LiveJob, TaskJobs } from "./read-task-jobs";
-import { runScheduleOffer, scheduleHref } from "./schedules";
+import { catchUpOffer, runScheduleOffer, scheduleHref } from "./schedules";
 
 /** A job that has only just come does not tell why those before it failed. */
 const NEW_JOB_MS = 5000;
@@ -129,7 +131,7 @@ function ended(pass: Pass, task: string, { id, state, finishedAt, stopBy, failur
 }
 
 /** An earlier job's payload is not reused, since that would repeat its work. */
-function enqueueOffer({ settings }: Pass, task: string): Offer {
+function enqueueOffer({ settings }: Pass, task: string, since: string): Offer {
   const required = settings.tasks.get(task)?.payloadSchema?.required;
   if (Array.isArray(required) && required.length > 0) {
     const preview = `Task ${task} needs a payload. Enqueue a job with one from Triggers.`;
@@ -141,7 +143,7 @@ function enqueueOffer({ settings }: Pass, task: string): Offer {
     };
   }
   const preview = `Enqueue one job of task ${task}, with an empty payload.`;
-  return { id: "run-now", label: "Run it now", preview, steps: [{ do: "enqueue-task", task }] };
+  return { id: "run-now", label: "Run it now", preview, steps: [{ do: "enqueue-task", task, since }] };
 }
 
 function scheduleSentence({ now }: Pass, { name, pausedBy, problem, nextDueAt }: DeclaredSchedule): string {
@@ -153,11 +155,16 @@ function scheduleSentence({ now }: Pass, { name, pausedBy, problem, nextDueAt }:
 
 function neverEnqueued(
   pass: Pass,
-  task: string,
+  stored: StoredExpectation,
   schedule: DeclaredSchedule | undefined,
   anyNode: boolean,
 ): Diagnosis {
+  const [task, since] = [stored.name, owedSince(stored)];
   const pauses = pausesOf(pass, task);
+  const run =
+    schedule?.catchesUp && !schedule.dropped
+      ? [...resuming(pauses), catchUpOffer(schedule)]
+      : resuming(pauses, schedule ? runScheduleOffer(schedule, since) : enqueueOffer(pass, task, since));
   const resumeSchedule: Offer | undefined = schedule?.pausedBy
     ? {
         id: "resume-schedule",
@@ -175,16 +182,13 @@ function neverEnqueued(
   return {
     reason: "Never enqueued",
     sentence: compact(sentences).join(" "),
-    remedies: compact([
-      ...resuming(pauses, schedule ? runScheduleOffer(schedule) : enqueueOffer(pass, task)),
-      resumeSchedule,
-    ]),
+    remedies: compact([...run, resumeSchedule]),
   };
 }
 
 export function diagnoseTask(
   pass: Pass,
-  task: string,
+  stored: StoredExpectation,
   jobs: TaskJobs,
   schedule: DeclaredSchedule | undefined,
   anyNode: boolean,
@@ -192,7 +196,7 @@ export function diagnoseTask(
   const { live, ended: last } = jobs;
   const isNew = live && !live.failure && pass.now - live.runAt.getTime() < NEW_JOB_MS;
   if (last && (!live || (isNew && last.state === "failed" && last.rerunId === null)))
-    return ended(pass, task, last);
+    return ended(pass, stored.name, last);
   if (live) return live.state === "running" ? running(pass, live) : waiting(pass, live);
-  return neverEnqueued(pass, task, schedule, anyNode);
+  return neverEnqueued(pass, stored, schedule, anyNode);
 }

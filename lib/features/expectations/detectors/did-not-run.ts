@@ -49,8 +49,10 @@ async function observeLate(
   ];
   const anyNode = (await pass.once(liveNodes)).length > 0;
   const observed = tasks.map((stored) => {
-    const schedule = schedules.find(({ task }) => task === stored.name);
-    const diagnosis = diagnoseTask(pass, stored.name, jobs.get(stored.name) ?? {}, schedule, anyNode);
+    const own = schedules.filter(({ task }) => task === stored.name);
+    const isDropped = ({ id }: DeclaredSchedule): boolean => dropped.some((each) => each.id === id);
+    const schedule = own.find((each) => each.catchesUp && !isDropped(each)) ?? own[0];
+    const diagnosis = diagnoseTask(pass, stored, jobs.get(stored.name) ?? {}, schedule, anyNode);
     return observeLateTask(pass, stored, diagnosis, schedule);
   });
   return [...checkIns, ...observed];

@@ -7,6 +7,7 @@ import {
   type ExpectationKey,
   type StoredExpectation,
 } from "../read-expectations";
+import { searchHistory } from "./search-history";
 
 /** Any more share one finding. So many at once have a common cause, and an alert for each would bury it. */
 export const ONE_BY_ONE = 20;
@@ -24,10 +25,11 @@ async function keepCompletions(
   before: readonly StoredExpectation[],
   after: readonly StoredExpectation[],
 ): Promise<void> {
-  const rows = after.flatMap(({ kind, name, metAt, searchedTo }, index) => {
+  const rows = after.flatMap(({ kind, name, metAt, searchedTo, unreadBefore }, index) => {
     if (metAt !== before[index]?.metAt) return { name, met_at: metAt, searched_to: null };
     const unsearchedMs = now - ((searchedTo ?? metAt)?.getTime() ?? 0);
-    const movesOn = kind === "task" && Math.min(watchedMs, unsearchedMs) > 2 * STORED_WITHIN_MS;
+    const movesOn =
+      kind === "task" && !unreadBefore && Math.min(watchedMs, unsearchedMs) > 2 * STORED_WITHIN_MS;
     return movesOn ? { name, met_at: metAt, searched_to: new Date(now - STORED_WITHIN_MS) } : [];
   });
   if (rows.length === 0) return;
@@ -71,10 +73,12 @@ export async function findLate(pass: Pass, all: readonly StoredExpectation[]): P
   const canWait = (stored: StoredExpectation, place: number): boolean =>
     !readsAll && place >= ONE_BY_ONE && isOverdue(stored, allReadAt);
   const toRead = suspects.filter((stored, place) => !canWait(stored, place));
-  const read = await withLastCompletions(pass.sql, toRead);
+  const read = await searchHistory(pass, await withLastCompletions(pass.sql, toRead), suspects);
   if (!pass.preview) await keepCompletions(pass, toRead, read);
   if (readsAll) pass.remember(ALL_READ_AT, now);
-  return [...read.filter(isLate), ...suspects.filter(canWait)].filter(
+  const isSure = (stored: StoredExpectation): boolean =>
+    stored.knownTo === undefined || isOverdue(stored, stored.knownTo) || isOpen(stored) > 0;
+  return [...read.filter(isLate).filter(isSure), ...suspects.filter(canWait)].filter(
     (stored) => !isFresh(pass, stored) && !isCatchingUp(pass, stored),
   );
 }

@@ -7,7 +7,7 @@ import { toStorable } from "../../../model/text/storable-text";
 import { cutShort } from "../../../model/text/words";
 import type { Observation, Pass } from "../../findings";
 import type { Fact } from "../../findings/model/api";
-import { isOverdue } from "../due";
+import { dueAt, isOverdue } from "../due";
 import { hasFailed, type StoredExpectation } from "../read-expectations";
 import { causeOf } from "./find-late";
 import { expectationFacts, missedSentence, skipOffer } from "./missed";
@@ -35,6 +35,7 @@ export function observeCheckIn({ now }: Pass, stored: StoredExpectation): Observ
     severity: overdue ? "critical" : "warning",
     subject: { type: "check-in", name },
     summary: overdue ? `${missedSentence(stored, now)} ${why}` : `Check-in ${name} ${failure}`,
+    reach: { began: Math.min(dueAt(stored), failed && reportedAt ? reportedAt.getTime() : Infinity) },
     evidence: {
       facts: compact<Fact>([
         message && { label: "Message", value: message, format: "code" },

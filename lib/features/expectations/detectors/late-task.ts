@@ -8,10 +8,10 @@ import { dueAt } from "../due";
 import type { StoredExpectation } from "../read-expectations";
 import type { Diagnosis } from "./diagnose-task";
 import { causeOf } from "./find-late";
-import { expectationFacts, missedSentence, skipOffer } from "./missed";
+import { expectationFacts, missedSentence, owedSince, skipOffer } from "./missed";
 import { howDropped, removeOffer, RESTORE_OFFER, runScheduleOffer, scheduleEvidence } from "./schedules";
 
-/** `schedule` is one that has been dropped, if the task has such, and else any of its own. */
+/** `schedule` is one that is about to catch up, else one that has been dropped, else any of its own. */
 export function observeLateTask(
   { now }: Pass,
   stored: StoredExpectation,
@@ -27,7 +27,7 @@ export function observeLateTask(
     severity: reason === "Still running" ? "warning" : "critical",
     subject: { type: "task", name },
     summary: compact([missedSentence(stored, now), lost, sentence]).join(" "),
-    reach: { since: (stored.metAt ?? stored.countsFrom).getTime() },
+    reach: { since: (stored.metAt ?? stored.countsFrom).getTime(), began: dueAt(stored) },
     // The job that cures it waits and runs for a moment, which must not pass for the cause.
     harm: { extent: [1], diagnosis: reason },
     evidence: {
@@ -67,6 +67,6 @@ export function observeUnscheduledTask(
     summary: `The schedule ${schedule.name} ${howDropped(schedule)}, so it no longer runs task ${stored.name}.${next}`,
     harm: { extent: [0] },
     evidence: { facts: [...expectationFacts(stored), ...facts], links },
-    remedies: [runScheduleOffer(schedule), RESTORE_OFFER, removeOffer(schedule)],
+    remedies: [runScheduleOffer(schedule, owedSince(stored)), RESTORE_OFFER, removeOffer(schedule)],
   };
 }

@@ -38,6 +38,11 @@ export function expectationFacts(stored: StoredExpectation): Fact[] {
   ]);
 }
 
+/** A completion after this time is one that the finding does not know of. */
+export function owedSince({ metAt, searchedTo, countsFrom }: StoredExpectation): string {
+  return new Date(Math.max(...compact([metAt, searchedTo, countsFrom]).map(Number))).toISOString();
+}
+
 export function skipOffer(missed: readonly StoredExpectation[]): Offer {
   const names = listed(missed.map(({ name }) => name));
   return {

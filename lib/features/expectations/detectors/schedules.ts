@@ -26,13 +26,23 @@ export function scheduleEvidence(schedule: DeclaredSchedule): Evidence {
   };
 }
 
-export function runScheduleOffer({ id, name, task, dropped }: DeclaredSchedule): Offer {
+export function runScheduleOffer({ id, name, task, dropped }: DeclaredSchedule, since?: string): Offer {
   const once = dropped ? " That does not bring the schedule back." : "";
   return {
     id: "run-now",
     label: "Run it now",
     preview: `Run task ${task} once, with the payload of schedule ${name}.${once}`,
-    steps: [{ do: "run-schedule", id }],
+    steps: [{ do: "run-schedule", id, since }],
+  };
+}
+
+/** In place of a run by hand, which the schedule would repeat. */
+export function catchUpOffer(schedule: DeclaredSchedule): Offer {
+  return {
+    id: "catch-up",
+    label: "Let the schedule catch up",
+    preview: `Schedule ${schedule.name} is due, and runs as soon as a node that has it is up. Start one if there is none. A run by hand would do the work twice.`,
+    href: scheduleHref(schedule),
   };
 }
 

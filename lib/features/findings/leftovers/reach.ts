@@ -25,6 +25,7 @@ export function widenReach(
   const since = Math.min(kept?.since ?? Infinity, reach.since ?? Infinity);
   return {
     since: Math.floor(Number.isFinite(since) ? since : now.getTime() - LEAD_MS),
+    began: kept?.began ?? reach.began,
     subjects:
       union(
         MOST_SUBJECTS,

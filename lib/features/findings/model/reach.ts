@@ -7,6 +7,8 @@ import type { Subject } from "./api";
 export interface Reach {
   /** When the cause began, in milliseconds since 1970. */
   since?: number;
+  /** When the trouble began, if not at `since`: a deadline is missed long after the jobs for it began to fail. */
+  began?: number;
   /** These jobs, and no others of its tasks. */
   jobs?: string[];
   /** The MD5 of the `signalbox.error_pattern` of the cause's own error. */

@@ -52,6 +52,15 @@ async function currentOffer(
   const offer = remedies.find(({ id }) => id === remedyId);
   if (offer) return offer;
   const offers = `It offers: ${remedies.map(({ id }) => id).join(", ") || "none"}.`;
+  // Read again, since whoever has just applied it may have done so during the detection.
+  const latest = await readFinding(sql, finding.id);
+  const wasOffered =
+    finding.remedies.some(({ id }) => id === remedyId) ||
+    latest.applied.some(({ remedy }) => remedy === remedyId);
+  if (wasOffered) {
+    const gone = `Finding ${finding.id} no longer offers "${remedyId}", so nothing was done`;
+    throw new SignalboxError("conflict", sentences(gone, lastApplied(latest), offers));
+  }
   throw new SignalboxError("not_found", `Finding ${finding.id} has no remedy "${remedyId}". ${offers}`);
 }
 

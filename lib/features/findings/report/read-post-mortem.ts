@@ -124,8 +124,8 @@ export async function readPostMortem(
   const report: PostMortem = {
     finding: await oneWithLeftovers(sql, features, stored),
     now: now.toISOString(),
-    beganAt: from.toISOString(),
-    beganKnown: reach.since !== stored.openedAt.getTime() - LEAD_MS,
+    beganAt: new Date(reach.began ?? from).toISOString(),
+    beganKnown: reach.began !== undefined || reach.since !== stored.openedAt.getTime() - LEAD_MS,
     happenings: [...(await readDeploys(sql, from, to)), ...timelines.flat()],
     frames: await readFrames(sql, stored.evidence.code),
     suffered,

@@ -2,6 +2,7 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import type { subscription } from "../../../../db/schema/subscriptions";
 import { readLastDeploy } from "../../../config/deploys";
+import { GRACE_MS } from "../model/input";
 import { IS_DROPPED, noteDroppedSchedules } from "./dropped-schedules";
 
 const MOST_DROPPED = 25;
@@ -9,7 +10,11 @@ const MOST_DROPPED = 25;
 type Stored = Pick<
   typeof subscription.$inferSelect,
   "id" | "name" | "task" | "cron" | "timezone" | "pausedBy" | "problem" | "nextDueAt" | "droppedAt"
-> & { lastDueAt: Date | null };
+> & {
+  lastDueAt: Date | null;
+  /** It is due, and a node that has it would run it now. */
+  catchesUp: boolean;
+};
 
 /** One of the config's schedules. */
 export interface DeclaredSchedule extends Stored {
@@ -20,7 +25,9 @@ export interface DeclaredSchedule extends Stored {
 function readStored(sql: Queryable, where: Fragment, limit: number | null): Promise<Stored[]> {
   return sql<Stored[]>`
     select id, name, task, cron, timezone, paused_by as "pausedBy", problem, next_due_at as "nextDueAt", dropped_at as "droppedAt",
-      (select max(due_at) from signalbox.delivery d where d.subscription_id = subscription.id) as "lastDueAt"
+      (select max(due_at) from signalbox.delivery d where d.subscription_id = subscription.id) as "lastDueAt",
+      (next_due_at <= now() and (catch_up <> 'none' or next_due_at > now() - ${GRACE_MS}::int * interval '1 millisecond'))
+        is true as "catchesUp"
     from signalbox.subscription where declared and ${where} order by id limit ${limit}::int`;
 }
 
@@ -28,14 +35,16 @@ export function readSchedulesOf(sql: Queryable, tasks: readonly string[]): Promi
   return readStored(sql, sql`task = any (${tasks}::text[])`, null);
 }
 
-/** The last deploy before it was missed, unless that has the schedule, and its node has only gone. */
+/** The last deploy before it was missed, unless that or another application's has the schedule, and its node has only gone. */
 async function findRelease(sql: Queryable, { name, droppedAt }: Stored): Promise<string | undefined> {
   const deploy = await readLastDeploy(sql, droppedAt ?? undefined);
   if (!deploy || deploy.first) return;
   const [stillHas] = await sql`
     select from signalbox.node
     where coalesce(release, code_version) = ${deploy.release} and started_at >= ${deploy.at}::timestamptz
-      and declares -> 'schedules' ? ${name}::text limit 1`;
+      and declares -> 'schedules' ? ${name}::text
+    union all
+    select from signalbox.application where 'schedule ' || ${name}::text = any (names) limit 1`;
   return stillHas ? undefined : deploy.release;
 }
 
