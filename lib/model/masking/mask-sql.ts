@@ -4,17 +4,23 @@ const NAME = String.raw`[A-Za-z_\x80-\uffff][\w$\x80-\uffff]*`;
 const DOLLAR_TAG = String.raw`\$(?:[A-Za-z_\x80-\uffff][\w\x80-\uffff]*)?\$`;
 
 /** The start of whatever is masked, or the whole of a name or a parameter, which must not be taken for one. */
-const TOKEN = new RegExp(
-  [
-    String.raw`(?<string>(?:[EBXN]|U&)?')`,
-    `(?<tag>${DOLLAR_TAG})`,
-    String.raw`(?<line>--[^\n\r]*)`,
-    String.raw`(?<block>/\*)`,
-    String.raw`(?<number>(?:0[box][\da-f_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[-+]?\d[\d_]*)?))`,
-    String.raw`"[^"]*"?|\$\d+|${NAME}`,
-  ].join("|"),
-  "gi",
-);
+function tokenPattern(names: string): RegExp {
+  return new RegExp(
+    [
+      String.raw`(?<string>(?:[EBXN]|U&)?')`,
+      `(?<tag>${DOLLAR_TAG})`,
+      String.raw`(?<line>--[^\n\r]*)`,
+      String.raw`(?<block>/\*)`,
+      String.raw`(?<number>(?:0[box][\da-f_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[-+]?\d[\d_]*)?))`,
+      String.raw`\$\d+|${names}`,
+    ].join("|"),
+    "gi",
+  );
+}
+
+const TOKEN = tokenPattern(`"[^"]*"?|${NAME}`);
+/** In prose a double quote may close the statement, an apostrophe opens no string, and a URL has no numbers. */
+const TOKEN_AMONG_PROSE = tokenPattern(String.raw`"${NAME}"|${NAME}(?:'(?:[stdm]|re|ve|ll)\b|://[^\s'"]*)?`);
 
 /** A string goes on after a line break, with the escapes that it began with. */
 const CONTINUATION = /(?:[ \t\f]|--[^\n\r]*(?=[\n\r]))*[\n\r](?:\s|--[^\n\r]*[\n\r])*'/y;
@@ -44,12 +50,8 @@ function commentEnd(sql: string, from: number): number {
   return sql.length;
 }
 
-/**
- * A statement with `?` for each string, number and comment's text. What has no end, as in a statement that
- * `pg_stat_activity` has cut off, is masked to the end of the text.
- */
-export function maskSql(sql: string): string {
-  const tokens = new RegExp(TOKEN);
+function maskTokens(sql: string, pattern: RegExp): string {
+  const tokens = new RegExp(pattern);
   let [masked, copied] = ["", 0];
   for (let found = tokens.exec(sql); found; found = tokens.exec(sql)) {
     const { string, tag, line, block, number } = found.groups ?? {};
@@ -62,4 +64,17 @@ export function maskSql(sql: string): string {
     tokens.lastIndex = copied = end;
   }
   return masked + sql.slice(copied);
+}
+
+/**
+ * A statement with `?` for each string, number and comment's text. What has no end, as in a statement that
+ * `pg_stat_activity` has cut off, is masked to the end of the text.
+ */
+export function maskSql(sql: string): string {
+  return maskTokens(sql, TOKEN);
+}
+
+/** The same for a statement that a message goes on after. */
+export function maskSqlAmongProse(text: string): string {
+  return maskTokens(text, TOKEN_AMONG_PROSE);
 }

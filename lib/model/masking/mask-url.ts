@@ -1,7 +1,7 @@
 // Whoever has the whole of a webhook's URL can often post to it.
 
 /** Stands in for all that follows a URL's host. */
-const HIDDEN_PATH = "/…";
+export const HIDDEN_PATH = "/…";
 
 const URL_PATH = /^(https?:\/\/+[^/?#\\]+)(?:[?#\\]|\/.).*/is;
 
@@ -15,7 +15,7 @@ export function isHostOnly(url: string): boolean {
 }
 
 /** What follows a host, up to the punctuation of the sentence around it. */
-const TAIL = String.raw`[^\s"<>]*[^\s"'<>.,;:)\]\x60]`;
+export const TAIL = String.raw`[^\s"<>]*[^\s"'<>.,;:)\]\x60]`;
 
 /** A URL of any scheme but `file`, a host and path with no scheme, a request line, and a path with a query. */
 const PATHS_IN_TEXT = [
