@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
+import { indexedRead } from "../../../db/indexed-read";
 import { runningBelow } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
@@ -32,6 +33,15 @@ export function matching(sql: Queryable, targets: BulkTarget[], request: OwnRequ
   return target.matching(sql, { action, filter: ids ? { ids } : filter, options });
 }
 
+/** Rows that are named by id are read by index, and without JIT, which would take several times as long as the read. */
+export function whileMatching<T>(
+  sql: Queryable,
+  { ids, filter }: OwnRequest,
+  read: (sql: Queryable) => Promise<T>,
+): Promise<T> {
+  return (ids ?? filter.ids) ? indexedRead(sql, read) : read(sql);
+}
+
 /** A remedy's times and ids move between its preview and its action. The plan's rows hold them still. */
 export function planKeyOf({ target, action, filter, options = {} }: BulkRequest): Intent {
   return { target, action, options, filter: { ...filter, from: undefined, to: undefined, ids: undefined } };
@@ -40,8 +50,7 @@ export function planKeyOf({ target, action, filter, options = {} }: BulkRequest)
 type Caller = Pick<Call, "features"> & { sql: Queryable };
 type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { rows: BulkRows };
 
-export async function planBulk({ sql, features }: Caller, request: OwnRequest): Promise<Planned> {
-  const targets = await loadTargets(features);
+async function readPlanned(sql: Queryable, targets: BulkTarget[], request: OwnRequest): Promise<Planned> {
   const [fitting, parents] = [sql`select id from matched where unfit is null`, sql`select id from parents`];
   const [planned] = await sql<[Planned]>`
     with matched as materialized (${matching(sql, targets, request)}),
@@ -53,6 +62,11 @@ export async function planBulk({ sql, features }: Caller, request: OwnRequest): 
         select count(*)::int from (${runningBelow(sql, parents)} except ${fitting}) items) else 0 end as "workItems",
       json_build_object('rows', ${idSetOf(sql, fitting)}, 'parents', ${idSetOf(sql, parents)}) as rows`;
   return planned;
+}
+
+export async function planBulk({ sql, features }: Caller, request: OwnRequest): Promise<Planned> {
+  const targets = await loadTargets(features);
+  return whileMatching(sql, request, (tx) => readPlanned(tx, targets, request));
 }
 
 export async function previewBulk(call: Caller, request: BulkRequest): Promise<BulkPreview> {

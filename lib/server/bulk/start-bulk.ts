@@ -5,7 +5,7 @@ import { bulk as bulks } from "../../../db/schema/bulk";
 import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
 import type { Bulk } from "./model/api";
-import { matching, type BulkRows, type OwnRequest } from "./plan-bulk";
+import { matching, whileMatching, type BulkRows, type OwnRequest } from "./plan-bulk";
 import { auditOutcome, getBulk } from "./read-bulk";
 import { loadTargets } from "./target";
 
@@ -26,7 +26,10 @@ export async function startBulk(
       .values({ target, action, filter, options, perSecond, actor })
       .returning();
     const id = added?.id ?? "";
-    await tx`
+    await whileMatching(
+      tx,
+      { ...request, ids },
+      () => tx`
       with matched as materialized (
         select id, unfit is null as fits, ${confirmedIn(tx, confirmed?.rows)} as planned,
           not parent or ${confirmedIn(tx, confirmed?.parents)} as as_previewed
@@ -44,7 +47,8 @@ export async function startBulk(
       from (select coalesce(${confirmed ? sizeOf(confirmed.rows) : null}::int8, count(*)) as total,
               (select count(*) from chosen) as fitting, count(*) filter (where fits and not planned) as later
             from matched) counted
-      where id = ${id}`;
+      where id = ${id}`,
+    );
     const bulk = await getBulk(tx, id);
     await audit(tx, { action: `bulk.${action}`, target: id, detail: { ...request, total: bulk.total } });
     await auditOutcome(tx, id);

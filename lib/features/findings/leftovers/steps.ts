@@ -80,9 +80,7 @@ export const leftoverSteps: StepHandlers = {
   "rerun-leftovers": {
     async plan(call, { findingId, target }) {
       const { ids } = await readLeft(call.sql, await partFor(call, target), findingId);
-      const { rows, fitting, skips } = await indexedRead(call.sql, (sql) =>
-        planBulk({ ...call, sql }, rerunOf(findingId, target, ids)),
-      );
+      const { rows, fitting, skips } = await planBulk(call, rerunOf(findingId, target, ids));
       return { rows, effects: [["rerun", fitting, NOUNS[target]]], note: skipped(skips) };
     },
     run: (call, { findingId, target }) =>
