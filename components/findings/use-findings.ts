@@ -1,6 +1,8 @@
 import type { Finding } from "@/lib/features/findings/model/api";
+import { RECOUNT_MS } from "@/lib/features/findings/model/leftovers";
 import type { Page } from "@/lib/model/api/common";
 import type { UseQueryResult } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { useLive } from "../api/use-live";
 import { serverNow } from "../ui";
 
@@ -12,9 +14,22 @@ export function useOpenFindings(): UseQueryResult<Page<Finding>> {
 /** More cards than this would bury the rest of the page. */
 const MOST_LEFTOVERS = 3;
 
-/** The latest closed findings that have left work undone. Each component that mounts with it reads them afresh. */
+/**
+ * The latest closed findings that have left work undone. Counting is costly, so they are read seldom, but at once when a
+ * finding opens or closes, and by each component that mounts with it.
+ */
 export function useLeftovers(): UseQueryResult<Page<Finding>> {
-  return useLive("/findings", { query: { leftovers: true, limit: MOST_LEFTOVERS } });
+  const query = useLive("/findings", {
+    query: { leftovers: true, limit: MOST_LEFTOVERS },
+    everyMs: RECOUNT_MS,
+  });
+  const { refetch } = query;
+  const openIds = useOpenFindings()
+    .data?.items.map(({ id }) => id)
+    .sort()
+    .join();
+  useEffect(() => void refetch(), [openIds, refetch]);
+  return query;
 }
 
 export function isMuted({ state, mutedUntil }: Finding): boolean {

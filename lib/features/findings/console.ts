@@ -1,6 +1,7 @@
 import type { ConsoleService } from "../../server/call-context";
 import type { ChangeSignal } from "../../server/stream/read-pulse";
 import { findingSchema, remedySchema } from "./model/api";
+import { RECOUNT_MS } from "./model/leftovers";
 import { startWatcher } from "./watcher/watcher";
 
 export const consoleService: ConsoleService = { start: startWatcher };
@@ -15,7 +16,7 @@ export const changeSignals: ChangeSignal[] = [
     // They change with their jobs, and with retention, and neither writes to a finding.
     name: "leftovers",
     read: (sql) =>
-      sql`select floor(date_part('epoch', now()) / 2) from signalbox.finding where unsettled limit 1`,
+      sql`select floor(date_part('epoch', now()) * 1000 / ${RECOUNT_MS}::int) from signalbox.finding where unsettled limit 1`,
     affects: ["findings"],
   },
 ];

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../../../db/connection";
+import { stopJobs } from "../../../engine/store/outcome/stop-jobs";
 import { createApiClient } from "../../../test-support/api-client";
 import { runCli } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
@@ -8,6 +9,7 @@ import { addBacklog, removeJobs } from "../../../test-support/jobs";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { startWebhookReceiver } from "../../../test-support/receivers";
 import { until } from "../../../test-support/until";
+import { findHarmedJobs } from "../../jobs/leftovers/find-harmed";
 
 const config = (hooks: string): string => `
 const mail = (name) => ({ name, retries: 0, async run({ error }, ctx) {
@@ -348,6 +350,37 @@ test("more than one batch is gathered, counted to a cap, and dismissed whole", {
   expect((await read(finding)).leftovers).toBeNull();
 });
 
+test("jobs that were being retried are found page by page, each once, also if they end meanwhile", async () => {
+  const since = new Date();
+  const later = { runAt: new Date(Date.now() + 3_600_000) };
+  const ids = [];
+  for (const task of ["report", "report", "report", "report", "report", "books"])
+    ids.push(await engine.box.enqueue(task, {}, later));
+  await sql`
+    insert into signalbox.attempt (job_id, number, task, outcome, node, started_at, finished_at)
+    select id, number, 'report', 'failed', 'gone', now(), now()
+    from unnest(${ids}::int8[]) id, generate_series(1, 2) number order by id, number`;
+  const incident = {
+    reach: { since: +since, subjects: [] },
+    tasks: ["report"],
+    rules: [],
+    since,
+    until: new Date(Date.now() + 60_000),
+    killed: [],
+    byRemedy: () => sql`false`,
+  };
+  let { found, cursor } = await findHarmedJobs(sql, incident, 3);
+  expect(found).toHaveLength(1);
+  await stopJobs(sql, [ids[0]], "cancel", "test");
+  await sql`update signalbox.job_history set state = 'failed', retention = 'failed' where id = ${ids[0]}`;
+  while (cursor) {
+    const page = await findHarmedJobs(sql, incident, 3, JSON.parse(JSON.stringify(cursor)));
+    [found, cursor] = [[...found, ...page.found], page.cursor];
+  }
+  expect(found.map(({ id }) => id).sort()).toEqual(ids.slice(0, 5).sort());
+  await removeJobs(sql, { id: ids });
+});
+
 test("a finding that an earlier release closed is read and exported, without what that had stored of a URL", async () => {
   const [old] = await sql`
     insert into signalbox.finding (cause, kind, severity, subject, summary, evidence, remedies, explains, applied, opened_at, seen_at, closed_at)
@@ -355,6 +388,8 @@ test("a finding that an earlier release closed is read and exported, without wha
       '[]', '[]', '[]', now() - interval '2 days', now() - interval '1 day', now() - interval '1 day') returning id`;
   const summary = "No answer from https://a.example/…";
   expect(await read(old)).toMatchObject({ summary, release: null, leftovers: null, remedies: [] });
-  expect(await api.get(`/findings/${old.id}/report`)).toContain("> No answer from `https://a.example/…`");
+  const report = await api.get(`/findings/${old.id}/report`);
+  expect(report).toContain("> No answer from `https://a.example/…`");
+  expect(report).toContain("## What is left\n\nIts leftovers were not tracked");
   expect((await send(old, "pause-task")).status).toBe(409);
 });

@@ -8,6 +8,7 @@ import type { Finding } from "../model/api";
 import { summariseLeftovers, type Held, type LeftGroup, type Leftovers } from "../model/leftovers";
 import type { Offer } from "../model/remedy";
 import { toFinding, toRemedy, type StoredFinding } from "../stored-finding";
+import { isGathering } from "./gather";
 import { holdsOf, holdsOver, readHolds } from "./holds";
 import { offersFor } from "./offers";
 import type { Hold, LeftoverPart } from "./part";
@@ -71,7 +72,7 @@ export async function readLeftovers(
     }
     const count = sumOf([...groups, ...held], (each) => each.count);
     if (count === 0) continue;
-    const capped = own.some((row) => row.capped);
+    const capped = isGathering(finding) || own.some((row) => row.capped);
     left.set(finding.id, {
       leftovers: {
         summary: summariseLeftovers(groups, capped, held),

@@ -63,3 +63,6 @@ export function summariseLeftovers(
   );
   return sentences(...ended, ...holds);
 }
+
+/** How often an open console counts leftovers again, when neither a closing nor its operator has changed them. */
+export const RECOUNT_MS = 30_000;

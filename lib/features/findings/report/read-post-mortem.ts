@@ -6,7 +6,7 @@ import { compact } from "../../../model/lists";
 import { loadParts, type Feature } from "../../../runtime/feature";
 import { TRAFFIC_ACTIONS } from "../../../server/audit/traffic";
 import { framesOf, type Failure } from "../evidence";
-import { findHarmed } from "../leftovers/gather";
+import { findHarmed, isGathering } from "../leftovers/gather";
 import { LEAD_MS, reachOf } from "../leftovers/reach";
 import { oneWithLeftovers } from "../leftovers/read-leftovers";
 import { asViewersSee } from "../mask-finding";
@@ -51,6 +51,8 @@ export interface PostMortem {
   suffered: Suffered[];
   /** More were harmed than `suffered` has counted. */
   capped: boolean;
+  /** How far its leftovers have been looked for. Those of a finding that an earlier release closed never are. */
+  search: "done" | "under way" | "none";
   /** All whose trouble it accounted for. */
   explained: Subject[];
   actions: Action[];
@@ -130,6 +132,7 @@ export async function readPostMortem(
     frames: await readFrames(sql, stored.evidence.code),
     suffered,
     capped: Object.keys(cursors).length > 0,
+    search: !isGathering(stored) ? "done" : stored.unsettled ? "under way" : "none",
     explained: [...reach.subjects, ...stored.explains],
     actions,
   };

@@ -145,11 +145,15 @@ function whoDidWhat({ actions }: PostMortem): Blocks {
   ];
 }
 
-function whatIsLeft({ finding: { state, leftovers, remedies } }: PostMortem): Blocks {
+const NONE_FOUND: Record<PostMortem["search"], string> = {
+  done: "Nothing that it harmed is still failed, killed or held.",
+  "under way": "Its leftovers are still being looked for.",
+  none: "Its leftovers were not tracked, since it closed before the upgrade that tracks them. History and Deliveries have what failed.",
+};
+
+function whatIsLeft({ finding: { state, leftovers, remedies }, search }: PostMortem): Blocks {
   const offers = remedies.map(({ label, preview }) => `- ${text(`${label}: ${preview}`)}`).join("\n");
-  const closed = leftovers
-    ? text(leftovers.summary)
-    : "Nothing that it harmed is still failed, killed or held.";
+  const closed = leftovers ? text(leftovers.summary) : NONE_FOUND[search];
   return ["## What is left", state === "open" ? "The finding is still open." : closed, offers];
 }
 

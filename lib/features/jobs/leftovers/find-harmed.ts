@@ -1,9 +1,10 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
-import { selectAttempts, selectJobs, type JobQuery } from "../../../engine/store";
+import { selectJobs, type JobQuery } from "../../../engine/store";
 import { BUILT_IN_PREFIX } from "../../../model/jobs/built-in";
 import type { Harmed, Incident } from "../../findings";
+import { readRetried, type AttemptSpan } from "./read-retried";
 import { errorHash, readUnrelatedErrors } from "./unrelated-errors";
 
 const FATES = ["failed", "killed", "cancelled"] as const;
@@ -13,6 +14,8 @@ export interface JobCursor {
   unrelated: string[];
   /** For each fate that may have more: the time and id of the last that was read. */
   after: Partial<Record<Fate, [time: string, id: string]>>;
+  /** While there may be more that were being retried. The reads of each fate may miss what ends after `endedSince`. */
+  retried?: { span: AttemptSpan; endedSince: string };
 }
 
 type Row = Harmed & { rerunId: string | null };
@@ -39,21 +42,30 @@ async function readNamed(sql: Queryable, { reach, killed, byRemedy }: Incident):
   ];
 }
 
-/** Those whose fate is still open: they wait for a retry, are being killed, or run the code that fails. */
+/**
+ * A page of those whose fate was still open: they waited for a retry, were being killed, or ran the code that fails. Some
+ * have ended by the time that their page is read.
+ */
 async function readUnfinished(
   sql: Queryable,
-  { reach, since }: Incident,
+  incident: Incident,
   scope: Fragment,
   limit: number,
-): Promise<Row[]> {
-  const among = sql`
-    select job_id from (${selectAttempts(sql, { limit })}) a
-    where outcome in ('failed', 'timeout', 'lost') and finished_at >= ${since}::timestamptz`;
+  from: JobCursor["retried"],
+): Promise<{ rows: Row[]; next: JobCursor["retried"] }> {
+  const { reach, until } = incident;
+  const { ids, span } = await readRetried(sql, incident, limit, from?.span);
+  const id = { among: sql`select unnest(${ids}::int8[])` };
   const atRisk = reach.errorHash === undefined ? sql`j.stop = 'kill'` : sql`true`;
-  return [
-    ...(await read(sql, { state: "live", id: { among } }, scope)),
-    ...(await read(sql, { state: "running" }, sql`${scope} and ${atRisk}`)),
+  const rows = [
+    ...(await read(sql, { state: "live", id }, scope)),
+    ...(from
+      ? await read(sql, { state: ["failed", "killed"], id, finishedSince: new Date(from.endedSince) }, scope)
+      : await read(sql, { state: "running" }, sql`${scope} and ${atRisk}`)),
   ];
+  if (!span) return { rows, next: undefined };
+  const [{ at }] = await sql<[{ at: Date }]>`select least(now(), ${until}::timestamptz) as at`;
+  return { rows, next: { span, endedSince: from?.endedSince ?? at.toISOString() } };
 }
 
 /** A job that an operator cancelled by hand was not wanted, so only a remedy's cancel counts. */
@@ -71,7 +83,11 @@ export function findHarmedJobs(
     const lost = reach.lostOn ? sql`or j.outcome = 'lost' and j.node = ${reach.lostOn}` : sql``;
     const scope = sql`(j.task = any (${tasks}::text[]) or j.rule = any (${rules}::text[]) ${lost})`;
     // First, so that one which ends meanwhile is not missed by both reads.
-    if (!from && !reach.failsNone) rows.push(...(await readUnfinished(sql, incident, scope, limit)));
+    const hasUnfinished = from ? from.retried : !reach.failsNone;
+    const unfinished = hasUnfinished
+      ? await readUnfinished(sql, incident, scope, limit, from?.retried)
+      : undefined;
+    rows.push(...(unfinished?.rows ?? []));
     const unrelated = from?.unrelated ?? (await readUnrelatedErrors(sql, incident, scope));
     const harmed: Record<Fate, Fragment> = {
       failed:
@@ -96,8 +112,9 @@ export function findHarmedJobs(
       if (last?.at) after[state] = [last.at, last.id];
       rows.push(...batch);
     }
-    const more = Object.keys(after).length > 0;
-    return { found: distinct(rows), cursor: more ? { unrelated, after } : undefined };
+    const retried = unfinished?.next;
+    const more = retried || Object.keys(after).length > 0;
+    return { found: distinct(rows), cursor: more ? { unrelated, after, retried } : undefined };
   });
 }
 
