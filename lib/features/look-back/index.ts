@@ -19,4 +19,4 @@ export { describeRange, resolveRange } from "./resolve-range";
 export { statsIn } from "./rollups/read-steps";
 export { coarsestSpans, spansBetween, type Span } from "./rollups/tiers";
 export { readTimeNames } from "./time-names";
-export { readSlowCounts, type SlowCount } from "./read-slow-counts";
+export { readBusySteps, readSlowCounts, type SlowCount } from "./look-up-steps";

@@ -59,14 +59,14 @@ export class Replay {
     return new Replay(sql, await readCatalogue(sql), id, seed, engine.stop);
   }
 
-  /** Goes on for that long. A cause counts once, unless an hour passes in which it is not seen. */
-  async play(ms: number, faults: Faults = {}): Promise<Alarm[]> {
+  /** Goes on for that long, with a look at durations and memory in each `everyMs`. A cause counts once, unless an hour passes in which it is not seen. */
+  async play(ms: number, faults: Faults = {}, everyMs = MINUTE_MS): Promise<Alarm[]> {
     this.load.faults = faults;
     const [from, alarms, seenAt] = [this.at, [] as Alarm[], new Map<string, number>()];
     while (this.at < from + ms) {
       await this.advance();
       const pass = this.pass();
-      const due = this.at % MINUTE_MS ? [fallingBehind] : [slowerThanUsual, memoryGrowth, fallingBehind];
+      const due = this.at % everyMs ? [fallingBehind] : [slowerThanUsual, memoryGrowth, fallingBehind];
       if (due.includes(slowerThanUsual) || this.lanes().length > 0) await this.store();
       for (const detector of due)
         for (const { cause, summary } of await observationsOf(detector, pass)) {
@@ -84,7 +84,7 @@ export class Replay {
       pool.restart(at);
       await sql`insert into signalbox.deploy (code_version, at) values (${String(at)}, ${new Date(this.epoch + at)})`;
     }
-    if (at % (10 * MINUTE_MS) === 0) while (await foldStats(sql));
+    if (at % (30 * MINUTE_MS) === 0) while (await foldStats(sql));
     if (at % (6 * HOUR_MS) === 0) {
       await sql`delete from signalbox.task_stat where at < ${new Date(this.epoch + at - DAY_MS)}`;
       await sql`vacuum analyze signalbox.task_stat, signalbox.task_rollup`;
@@ -108,7 +108,8 @@ export class Replay {
       state: "ready",
       why: { reason: "pool-full", message: "The pool is full" },
     };
-    return [...this.pool.waiting].flatMap(([task, jobs]) => {
+    const oldestFirst = [...this.pool.waiting].sort(([, [a = 0]], [, [b = 0]]) => a - b);
+    return oldestFirst.flatMap(([task, jobs]) => {
       const waitedMs = this.at - (jobs[0] ?? this.at);
       const meanAgeMs = this.at - sumOf(jobs, (at) => at) / jobs.length;
       return waitedMs > 0

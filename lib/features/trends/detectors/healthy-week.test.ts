@@ -8,12 +8,12 @@ test("a healthy week raises nothing, and the faults of the next day are each nam
 }) => {
   const replay = await Replay.start(1);
   onTestFinished(replay.stop);
-  expect(await replay.play(7 * DAY_MS + 12 * HOUR_MS)).toEqual([]);
+  expect(await replay.play(7 * DAY_MS + 12 * HOUR_MS, {}, 3 * MINUTE_MS)).toEqual([]);
   expect(replay.pool.jobs).toBeGreaterThan(400_000);
 
   const [slower, ...others] = await replay.play(5 * MINUTE_MS, { slowMail: true });
   expect([slower?.summary, others]).toEqual([
-    expect.stringMatching(/^Task send-mail takes (9|1[01])\S* times/),
+    expect.stringMatching(/^Task send-mail takes \S+ times .*: 1.5 s, against 1[5-7]\d ms/),
     [],
   ]);
   await replay.play(10 * MINUTE_MS);

@@ -42,7 +42,7 @@ export async function readPrecedent(sql: Queryable, search: Search): Promise<Ext
   const { task, slowMs, before, longestMs, spells } = search;
   const latest = before - (before % HOUR_MS);
   const week = Array.from({ length: WEEK_MS / HOUR_MS + 1 }, (_, n) => latest - n * HOUR_MS);
-  const hours = likeliest(await readSlowCounts(sql, task, slowMs, HOUR_MS, week));
+  const hours = likeliest(await readSlowCounts(sql, { task, stepMs: HOUR_MS, times: week }, slowMs));
   const times = hours
     .flatMap((hour) => Array.from({ length: 60 }, (_, n) => hour + n * MINUTE_MS))
     .filter((at) => at + MINUTE_MS <= before);
@@ -51,7 +51,7 @@ export async function readPrecedent(sql: Queryable, search: Search): Promise<Ext
 
   const furthest = { ms: 0, runs: 0 };
   let stretch: { from: number; to: number; runs: number } | undefined;
-  for (const { at, runs, slow } of await readSlowCounts(sql, task, slowMs, MINUTE_MS, times)) {
+  for (const { at, runs, slow } of await readSlowCounts(sql, { task, stepMs: MINUTE_MS, times }, slowMs)) {
     if (isReported(at) || (stretch && at - stretch.to >= HOUR_MS)) stretch = undefined;
     if (isReported(at)) continue;
     if (slow > runs / 2) {
