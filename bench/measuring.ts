@@ -1,92 +1,110 @@
-// What it costs to measure where time and memory go. Two warm nodes, one with the measuring taken out, take turns at the
-// same work. NODES pairs of them each do ROUNDS rounds.
+// What it costs to measure where time and memory go. That is far less than two drains differ by, so it is read from CPU
+// profiles of a warm node and its workers: the samples in the measuring's code, and in all that it calls.
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { Profiler } from "node:inspector";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { packageRoot } from "../db/package-root";
-import { createEngine, type Engine } from "../lib/test-support/engine";
+import { sumOf } from "../lib/model/lists";
+import { createEngine } from "../lib/test-support/engine";
+import { descendantsOf } from "../lib/test-support/processes";
 import { startHost } from "../lib/test-support/steady-load";
+import { until } from "../lib/test-support/until";
 import { drainRate, median } from "./support/measure";
-import { printTable, setting, whole } from "./support/report";
+import { printTable, setting } from "./support/report";
+
+/** The declarations in the bundles by which the measuring is entered. */
+const MEASURING =
+  /^(var|class|function) (TimeSampler|Stopwatch|CpuSplit|MemoryChecks|watchHttp|timeQuery|timeConnection|timeBoundary|hearUsage|followGrowth)\b/;
 
 const host = await startHost(0);
-const CONFIG = `export default { tasks: [
-  { name: "noop", run() {} },
-  { name: "call", async run(_, ctx) { await ctx.sql\`select 1\`; await (await fetch("${host.url}")).text(); } },
-  { name: "paced", concurrency: 1, async run(_, ctx) {
-    const from = performance.now();
-    await ctx.sql\`select 1\`;
-    await (await fetch("${host.url}")).text();
-    const ms = performance.now() - from;
-    await new Promise((done) => setTimeout(done, 40));
-    return ms;
-  } },
-] };`;
+const engine = await createEngine(`
+  const call = async (ctx) => (await ctx.sql\`select 1\`, (await fetch("${host.url}")).text());
+  export default { tasks: [
+    { name: "noop", run() {} },
+    { name: "call", run: (_, ctx) => call(ctx) },
+    { name: "paced", concurrency: 1, async run(_, ctx) {
+      const from = performance.now();
+      await call(ctx);
+      const ms = performance.now() - from;
+      await new Promise((done) => setTimeout(done, 40));
+      return ms;
+    } },
+  ] };`);
+const folder = mkdtempSync(join(tmpdir(), "signalbox-profiles-"));
+const profiles = (): string[] => readdirSync(folder).filter((name) => name.endsWith(".cpuprofile"));
+const bundles = new Map<string, string[]>();
 
-const drain =
-  (task: string, length: number) =>
-  (engine: Engine): Promise<number> =>
-    drainRate(
-      engine,
-      "bench",
-      Array.from({ length }, () => ({ task })),
-    ).then((rate) => 1e6 / rate);
-
-/** So far apart that every one is sampled. It is the handler's own time that counts. */
-async function paced({ box, job }: Engine): Promise<number> {
-  const ids = await box.enqueueMany(Array.from({ length: 25 }, () => ({ task: "paced" })));
-  await job(ids.at(-1) ?? "");
-  return 1000 * median(await Promise.all(ids.map(async (id) => Number((await job(id)).result))));
+function isMeasuring({ url, lineNumber }: Profiler.ProfileNode["callFrame"]): boolean {
+  if (!url.startsWith("file:") || !url.includes("/dist/")) return false;
+  if (!bundles.has(url)) bundles.set(url, readFileSync(fileURLToPath(url), "utf8").split("\n"));
+  return MEASURING.test(bundles.get(url)?.findLast((line, at) => at <= lineNumber && /^\w/.test(line)) ?? "");
 }
 
-const CASES = [
-  { name: "A drain of no-op jobs", run: drain("noop", 40_000) },
-  { name: "A drain of jobs with one query and one request", run: drain("call", 1500) },
-  { name: "Such jobs one at a time, each of them sampled", run: paced },
-].map((each) => ({ ...each, pairs: [] as [on: number, off: number][] }));
-
-async function start(measuring: "on" | "off"): Promise<Engine> {
-  const engine = await createEngine(CONFIG);
-  const hook = join(packageRoot(), "bench", "support", "without-measuring.ts");
-  await engine.startNode({ name: "bench", env: { MEASURING: measuring, NODE_OPTIONS: `--import ${hook}` } });
-  return engine;
+/** Milliseconds, going by the usual gap between samples, so that a wait for a core counts for nothing. */
+function timesIn({ nodes, timeDeltas = [] }: Profiler.Profile): { busy: number; measuring: number } {
+  const inside = new Set<number>();
+  for (const { id, callFrame, children = [] } of nodes)
+    if (inside.has(id) || isMeasuring(callFrame)) for (const each of [id, ...children]) inside.add(each);
+  const ms = (has: (node: Profiler.ProfileNode) => boolean): number =>
+    (sumOf(nodes.filter(has), ({ hitCount = 0 }) => hitCount) * median(timeDeltas)) / 1000;
+  return {
+    busy: ms(({ callFrame }) => callFrame.functionName !== "(idle)"),
+    measuring: ms(({ id }) => inside.has(id)),
+  };
 }
 
-async function isMeasured({ sql }: Engine): Promise<boolean> {
-  return (await sql`select from signalbox.task_stat where spent <> '{}' limit 1`).length > 0;
+/** In percent: of the milliseconds that `work` returns, or else of the processes' own busy time. */
+async function costOf(pid: number, work: () => Promise<number | undefined>): Promise<number> {
+  const areStarted = (): boolean[] =>
+    [pid, ...descendantsOf(pid)].map((each) => existsSync(join(folder, `${each}.started`)));
+  writeFileSync(join(folder, "on"), "");
+  await until("all are profiled", () => areStarted().every(Boolean));
+  const ownMs = await work();
+  rmSync(join(folder, "on"));
+  await until("the profiles are written", () => !areStarted().includes(true));
+  const times = profiles().map((name) => timesIn(JSON.parse(readFileSync(join(folder, name), "utf8"))));
+  for (const name of profiles()) rmSync(join(folder, name));
+  const measuring = sumOf(times, (each) => each.measuring);
+  if (measuring === 0) throw new Error("No sample is of the measuring. Have its names changed?");
+  return (100 * measuring) / (ownMs ?? sumOf(times, ({ busy }) => busy));
 }
+
+const jobsOf = (task: string, length: number): { task: string }[] => Array.from({ length }, () => ({ task }));
+const drain = (task: string, count: number) => async (): Promise<undefined> =>
+  void (await drainRate(engine, "bench", jobsOf(task, count)));
+
+async function paced(): Promise<number> {
+  const ids = await engine.box.enqueueMany(jobsOf("paced", 200));
+  await engine.job(ids.at(-1) ?? "");
+  return sumOf(await Promise.all(ids.map((id) => engine.job(id))), ({ result }) => Number(result));
+}
+
+const CASES = {
+  "A drain of no-op jobs, as a share of the processes' busy time": drain("noop", 150_000),
+  "A drain of jobs with one query and one request, likewise": drain("call", 2500),
+  "Such jobs one by one, 40 ms apart, as a share of their duration": paced,
+};
 
 try {
-  for (let nodes = 0; nodes < setting("NODES", 4); nodes++) {
-    const [on, off] = await Promise.all([start("on"), start("off")]);
-    try {
-      for (const { run, pairs } of CASES)
-        for (let round = -1; round < setting("ROUNDS", 8); round++) {
-          const times = new Map<Engine, number>();
-          for (const engine of round % 2 ? [on, off] : [off, on]) times.set(engine, await run(engine));
-          if (round >= 0) pairs.push([times.get(on) ?? NaN, times.get(off) ?? NaN]);
-        }
-      if (!(await isMeasured(on)) || (await isMeasured(off)))
-        throw new Error("The measuring was not taken out of one node");
-    } finally {
-      await Promise.all([on.stop(), off.stop()]);
-    }
+  const hook = join(packageRoot(), "bench", "support", "profile-on-cue.ts");
+  const { pid } = await engine.startNode({
+    name: "bench",
+    env: { PROFILES: folder, NODE_OPTIONS: `--import ${hook}` },
+  });
+  const rows: string[][] = [];
+  for (const [name, work] of Object.entries(CASES)) {
+    await work();
+    const costs: number[] = [];
+    for (let run = 0; run < setting("RUNS", 3); run++) costs.push(await costOf(pid, work));
+    const [mid, least, most] = [median(costs), Math.min(...costs), Math.max(...costs)].map((cost) =>
+      cost.toFixed(1),
+    );
+    rows.push([name, `${mid}% (${least} to ${most})`]);
   }
+  printTable(["Work", "The measuring"], rows);
 } finally {
-  await host.stop();
+  await Promise.all([engine.stop(), host.stop()]);
+  rmSync(folder, { recursive: true });
 }
-
-printTable(
-  ["Work", "µs a job, measured", "Not measured", "Cost", "Its 95% interval"],
-  CASES.map(({ name, pairs }) => {
-    const costs = pairs.map(([on, off]) => 100 * (on / off - 1)).sort((a, b) => a - b);
-    // Of a median, by the ranks that a sign test gives.
-    const rank = Math.max(0, Math.floor(costs.length / 2 - Math.sqrt(costs.length)));
-    const percent = (cost = NaN): string => `${cost.toFixed(1)}%`;
-    const micros = [0, 1].map((arm) => median(pairs.map((pair) => pair[arm] ?? NaN)));
-    return [
-      name,
-      ...micros.map((each) => (each < 100 ? each.toFixed(1) : whole(each))),
-      percent(median(costs)),
-      `${percent(costs[rank])} to ${percent(costs.at(-1 - rank))}`,
-    ];
-  }),
-);

@@ -9,7 +9,7 @@ import { Parts } from "./parts";
 import { cpuMs, Stopwatch } from "./stopwatch";
 
 /** A task's jobs are sampled no more often than this, and all of a worker's no more than so many times in a round. */
-const SAMPLE_EVERY_MS = 40;
+const SAMPLE_EVERY_MS = 200;
 const SAMPLES_IN_ROUND = 100;
 const ROUND_MS = 1000;
 const NAMES_TOLD = 8;

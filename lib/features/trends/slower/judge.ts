@@ -72,6 +72,10 @@ function surprise(recent: Histogram, usual: Histogram): number {
   return Math.max(...scores);
 }
 
+export function matters(extraMs: number, perSecond: number, { slowerAtLeast }: Limits): boolean {
+  return extraMs >= slowerAtLeast || extraMs * perSecond >= BUSY_TIMES * slowerAtLeast;
+}
+
 /** Whether a slow stretch is beyond chance, load and a passing hiccup. */
 export function isSlower({ tally, lastedMs, isCrowded }: Stretch, usual: Usual, limits: Limits): boolean {
   const runs = attemptsOf(tally);
@@ -81,11 +85,8 @@ export function isSlower({ tally, lastedMs, isCrowded }: Stretch, usual: Usual, 
   const ms = typicalMs(tally);
   if (ms < limits.slowerBy * (isUnderLoad ? UNDER_LOAD : 1) * usual.typicalMs) return false;
 
-  const extraMs = ms - usual.typicalMs;
-  const matters =
-    extraMs >= limits.slowerAtLeast ||
-    (!isUnderLoad && extraMs * perSecond >= BUSY_TIMES * limits.slowerAtLeast);
+  if (!matters(ms - usual.typicalMs, isUnderLoad ? 0 : perSecond, limits)) return false;
   // A run of large jobs, of a size that the task often has, passes neither of these.
   const isBeyondUsual = ms > usual.longMs || (percentile(tally.durations, 0.95) ?? 0) >= 2 * usual.p95Ms;
-  return matters && isBeyondUsual && surprise(tally.durations, usual.tally.durations) >= CERTAINTY;
+  return isBeyondUsual && surprise(tally.durations, usual.tally.durations) >= CERTAINTY;
 }

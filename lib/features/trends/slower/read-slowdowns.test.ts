@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { record } from "../../../model/histogram";
+import { bucketOf, record } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";
 import { createTestDatabase, type TestDatabase } from "../../../test-support/database";
 import { findingSettingsSchema } from "../../findings/model/config";
@@ -75,4 +75,24 @@ test.each([
   await after(quickMs, 150);
   await after(3 * MINUTE, 1500);
   expect((await readSuspectDeploy({ sql: db.sql }, slowdowns[0]))?.release).toBe(blamed);
+});
+
+test("quick tasks that are harmlessly slower, however many, hide no slowdown", async () => {
+  const tally = (ms: number) => ({
+    ...emptyTally(),
+    completed: 20,
+    busyMs: 20 * ms,
+    durations: { [bucketOf(ms)]: 20 },
+  });
+  const ran = (from: number, steps: number, ms: number) =>
+    Array.from({ length: 30 * steps }, (_, n) => ({
+      ...tally(ms),
+      at: from + STEP * (n % steps),
+      queue: "q",
+      task: `quick${Math.floor(n / steps)}`,
+      rule: "",
+    }));
+  await storeStats(db.sql, "1", [...ran(now, 20, 0.5), ...ran(now + 2 * HOUR, 18, 10)]);
+  await after(2 * HOUR, 150);
+  expect(await after(3 * MINUTE, 1500)).toBe(true);
 });

@@ -14,7 +14,7 @@ import { readSuspects } from "./suspects";
 
 const MEMORY = "slower:tasks";
 /** Of tasks in one look, so that a host that slows them all costs no more than this many. */
-const MOST_TASKS = 50;
+const MOST_TASKS = 20;
 const CORE_SHARE = 1 / 20_000;
 const MINUTE_MS = 60_000;
 /** A task that runs seldom is looked at over this many of its usual gaps, up to a day. */
@@ -38,13 +38,14 @@ interface Looked {
   usual: Usual;
   /** It may go this long without a run, which says nothing of its speed. */
   gapMs: number;
+  isOpen: boolean;
 }
 
-/** The last minutes in the finest steps, and before that in minutes. */
-function recentSpans({ now, thresholds }: Pass, { usual, gapMs }: Looked): Span[] {
+/** The last minutes in the finest steps, and before that in minutes. Less will do once it is known when the slowdown began. */
+function recentSpans({ now, thresholds }: Pass, { usual, gapMs, isOpen }: Looked): Span[] {
   const seldomMs = Math.max(2 * gapMs, Math.min(DAY_MS, (SELDOM_RUNS * 1000) / usual.perSecond));
-  const fine = Math.floor((now - LASTS_MS - MINUTE_MS) / MINUTE_MS) * MINUTE_MS;
-  const minutes = Math.floor((now - 2 * thresholds.trendWindow) / MINUTE_MS) * MINUTE_MS;
+  const fine = Math.floor((now - (isOpen ? 0 : LASTS_MS) - MINUTE_MS) / MINUTE_MS) * MINUTE_MS;
+  const minutes = Math.floor((now - (isOpen ? 1 : 2) * thresholds.trendWindow) / MINUTE_MS) * MINUTE_MS;
   // Rounded up to a power of two, so that most tasks share one read.
   const earlier = minutes - 2 ** Math.ceil(Math.log2(seldomMs / MINUTE_MS)) * MINUTE_MS;
   return [
@@ -71,7 +72,7 @@ async function readUsuals(
     ).get(task);
     if (!usual) continue;
     const gaps = await keptFor(pass, `gaps of ${task}`, CORE_SHARE, () => readGaps(pass.sql, task, pass.now));
-    usuals.set(task, { usual, gapMs: cause ? gaps.longestMs : gaps.typicalMs });
+    usuals.set(task, { usual, gapMs: cause ? gaps.longestMs : gaps.typicalMs, isOpen: cause !== undefined });
   }
   return usuals;
 }

@@ -2,7 +2,7 @@ import { isBuiltInTask } from "../../../model/jobs/built-in";
 import type { Pass } from "../../findings";
 import { statsIn } from "../../look-back";
 import { usualSpans } from "../usual/read-usual";
-import { STEP_MS } from "./judge";
+import { matters, STEP_MS } from "./judge";
 import { keptFor } from "./kept-reads";
 
 /** A mean may rise by less than the median does. */
@@ -12,6 +12,10 @@ const ENOUGH_RUNS = 20;
 
 /** The mean of fewer runs may be mostly cold starts, so such a task is always worth a look. */
 const STEADY_RUNS = 300;
+
+/** Only a few get a look, and the likeliest may all be harmless. So the others come next by turns. */
+const ALWAYS_FIRST = 10;
+const TURN_MS = 30_000;
 
 const CORE_SHARE = 1 / 2000;
 
@@ -39,14 +43,20 @@ export async function readSuspects(pass: Pass): Promise<string[]> {
   const usual = await keptFor(pass, "means", CORE_SHARE, () =>
     readUsualMeans(pass, now - thresholds.usualAfter),
   );
-  return recent
+  const ranked = recent
     .flatMap(({ task, runs, ms }) => {
       const mean = usual.get(task);
       if (!mean || isBuiltInTask(task)) return [];
       const times = ms / mean.ms;
-      if (times < 1 + (thresholds.slowerBy - 1) * LEEWAY && mean.runs >= STEADY_RUNS) return [];
+      const hasRisen =
+        times >= 1 + (thresholds.slowerBy - 1) * LEEWAY &&
+        matters((ms - mean.ms) / LEEWAY, (1000 * runs) / (now - since), thresholds);
+      if (!hasRisen && mean.runs >= STEADY_RUNS) return [];
       return { task, rank: Math.log(times) * Math.sqrt(Math.min(runs, ENOUGH_RUNS)) };
     })
-    .sort((a, b) => b.rank - a.rank)
+    .sort((a, b) => b.rank - a.rank || a.task.localeCompare(b.task))
     .map(({ task }) => task);
+  const rest = ranked.splice(ALWAYS_FIRST);
+  const turn = (Math.floor(now / TURN_MS) * ALWAYS_FIRST) % Math.max(1, rest.length);
+  return [...ranked, ...rest.slice(turn), ...rest.slice(0, turn)];
 }
