@@ -4,7 +4,7 @@ import { PART } from "../../../model/time-parts";
 import { codeInStack, type Pass } from "../../findings";
 import type { BlamedCode } from "../../findings/model/api";
 import { liveNodes } from "../../nodes";
-import type { Slowdown } from "./read-slowdowns";
+import type { Slowdown } from "./slowdown";
 
 // A statement or a host has a name. For any other time, a node is asked where the task's jobs are. That holds up a
 // worker, so it is done for few tasks, and seldom.

@@ -1,7 +1,7 @@
 import { groupBy, type Some } from "../../../model/group-by";
 import { PART } from "../../../model/time-parts";
 import type { Pass } from "../../findings";
-import type { Slowdown } from "./read-slowdowns";
+import type { Slowdown } from "./slowdown";
 
 const PREFIX = "slower-than-usual";
 /** More findings than this for one kind of time are one trouble, such as a slow database, and would be a storm of alerts. */

@@ -10,7 +10,7 @@ import { recurs } from "../usual/recurs";
 import type { Spell } from "../usual/spells";
 import { isSlower, STEP_MS } from "./judge";
 import { keptFor } from "./kept-reads";
-import type { Slowdown } from "./read-slowdowns";
+import type { Slowdown } from "./slowdown";
 
 /** A slowdown is unlike earlier ones once it has gone this many times as far, or has lasted this many windows. */
 const FURTHER = 2;

@@ -1,15 +1,15 @@
-import { groupBy, type Some } from "../../../model/group-by";
-import type { Tally } from "../../../model/tally";
+import { groupBy } from "../../../model/group-by";
 import type { Pass } from "../../findings";
 import { readTallySteps, spansBetween, sumSteps, type Span } from "../../look-back";
 import { isSound, logSumsOf, type Usual } from "../usual/durations";
 import { readGaps } from "../usual/gaps";
 import { readUsual } from "../usual/read-usual";
 import { readSpells, storeSpells, type Spell } from "../usual/spells";
-import { blamesOf, isCrowded, type Blame } from "./blame";
+import { blamesOf, isCrowded } from "./blame";
 import { isBesideBacklog, isNews } from "./is-news";
 import { LASTS_MS, slowStretch, STEP_MS } from "./judge";
 import { keptFor } from "./kept-reads";
+import type { Slowdown } from "./slowdown";
 import { readSuspects } from "./suspects";
 
 const MEMORY = "slower:tasks";
@@ -20,16 +20,6 @@ const MINUTE_MS = 60_000;
 /** A task that runs seldom is looked at over this many of its usual gaps, up to a day. */
 const SELDOM_RUNS = 8;
 const DAY_MS = 86_400_000;
-
-export interface Slowdown {
-  task: string;
-  since: number;
-  recent: Tally;
-  usual: Usual;
-  blames: Some<Blame>;
-  /** Of the finding that it is part of already. */
-  cause: string | undefined;
-}
 
 /** The tasks that were slow at the last look. What is usual stays as it was before `since`, however long this lasts. */
 type Memory = { task: string; since: number; cause?: string; wasBesideBacklog?: boolean }[];

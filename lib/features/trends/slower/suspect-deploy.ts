@@ -4,7 +4,7 @@ import { readReleaseStart } from "../../look-back";
 import { attemptsOf } from "../time-spent";
 import { typicalMs } from "../usual/durations";
 import { STEP_MS } from "./judge";
-import type { Slowdown } from "./read-slowdowns";
+import type { Slowdown } from "./slowdown";
 
 /** A deploy may take this long to reach the nodes. */
 const ROLLS_OUT_MS = 600_000;
