@@ -217,8 +217,8 @@ export class JobSql {
     };
     const given = typeof body === "function" ? [...values.slice(0, -1), watched] : values;
     const entered: unknown = runAs(undefined, () => Reflect.apply(method as () => unknown, undefined, given));
-    if (endWait) void Promise.allSettled([entered]).then(() => endWait?.());
-    return entered;
+    // In a chain, since the line that awaits a query is found only through promises that have one taker each.
+    return endWait && entered instanceof Promise ? entered.finally(() => endWait?.()) : entered;
   }
 
   /** Starts what has a connection to itself. */

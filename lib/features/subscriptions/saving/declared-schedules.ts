@@ -4,15 +4,19 @@ import { reinstateSchedules } from "./dropped-schedules";
 import { applyPatch } from "./save-subscription";
 import { asWriter, readStored, writeSubscriptions } from "./stored-subscription";
 
-/** Says that a running node still has these schedules. */
-export async function renewSchedules(sql: Queryable, names: readonly string[]): Promise<void> {
-  if (names.length === 0) return;
+/** Returns the ids of those that are flagged as dropped. */
+async function markDeclared(sql: Queryable, names: readonly string[]): Promise<string[]> {
   const renewed = await sql<{ id: string; dropped: boolean }[]>`
     update signalbox.subscription set declared_at = now() where id in (
       select id from signalbox.subscription where declared and name = any(${names}::text[])
       for no key update skip locked)
     returning id, dropped_at is not null as dropped`;
-  const back = renewed.flatMap(({ id, dropped }) => (dropped ? id : []));
+  return renewed.flatMap(({ id, dropped }) => (dropped ? id : []));
+}
+
+/** Says that a running node still has these schedules. */
+export async function renewSchedules(sql: Queryable, names: readonly string[]): Promise<void> {
+  const back = names.length > 0 ? await markDeclared(sql, names) : [];
   if (back.length > 0) await reinstateSchedules(sql, back);
 }
 
@@ -30,6 +34,7 @@ export async function publishSchedules(
       return { stored, settings: applyPatch(stored, { ...schedule, params: payload }) };
     });
     await writeSubscriptions(tx, changes, { actor: "config", declared: true });
-    await renewSchedules(tx, names);
+    // A flag stays until this node runs, or another node would put it back meanwhile.
+    await markDeclared(tx, names);
   });
 }
