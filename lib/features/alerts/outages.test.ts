@@ -75,7 +75,10 @@ test("a guard deactivates a rule that keeps timing out, says so everywhere, and 
       notes: ['The guard "Timeouts" will apply "Deactivate the rule" now.'],
     },
   ]);
-  expect(closed.notes).toEqual(['The guard "Timeouts" applied a remedy: Rule Sync is held.']);
+  expect(closed.notes).toEqual([
+    'The guard "Timeouts" applied a remedy: Rule Sync is held.',
+    "Its page offers: Rerun 2 jobs, Activate the rule, Dismiss them.",
+  ]);
   expect((await api.get(`/findings/${closed.finding?.id}`)).applied).toMatchObject([
     { by: "guard:Timeouts" },
   ]);

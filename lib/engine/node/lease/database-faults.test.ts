@@ -79,6 +79,8 @@ test("a claim whose answer never reached the node is released", async () => {
   const [{ id }] = await sql`
     insert into signalbox.live_job (task, queue, payload, state, node_id, claim, claimed_at)
     select 'quick', 'default', '{}', 'prefetched', id, 42, now() from signalbox.node returning id`;
+  // No claim has failed, so nothing wakes the sweep, and after a slow pass it rests for up to a minute.
+  await until("it has run", async () => (await engine.box.getJob(id)).state === "completed", 120_000);
   expect((await engine.job(id)).attempts).toMatchObject([{ outcome: "completed" }]);
 });
 

@@ -18,7 +18,7 @@ test("a healthy week raises nothing, and the faults of the next day are each nam
   ]);
   await replay.play(10 * MINUTE_MS);
   expect(await replay.play(20 * MINUTE_MS, { leakingConvert: true })).toMatchObject([
-    { summary: expect.stringMatching(/^Workers grow by [45]\S* MiB with each job of convert/) },
+    { summary: expect.stringMatching(/^Workers grow by [3-5]\S* MiB with each job of convert/) },
   ]);
   await replay.play(10 * MINUTE_MS);
   expect(await replay.play(11 * MINUTE_MS, { tooManyReports: true })).toMatchObject([

@@ -10,8 +10,16 @@ const FINDINGS = `lease: "10s", shutdownGrace: 0,
   findings: { interval: "200ms", closeAfter: "600ms", usualAfter: "1s", trendWindow: "4s", slowerAtLeast: "100ms" }`;
 const MIB = 2 ** 20;
 
-const hasUsual = (api, task) =>
-  until(`${task} has a usual`, async () => (await api.get(`/tasks/${task}`)).usual?.attempts >= 15, 60_000);
+/** On a crowded host the first runs are slow themselves, so it waits until quick ones outnumber them. */
+const hasUsual = (api, task, belowMs = Infinity) =>
+  until(
+    `${task} has a usual`,
+    async () => {
+      const { usual } = await api.get(`/tasks/${task}`);
+      return usual?.attempts >= 15 && usual.duration.p50Ms < belowMs;
+    },
+    240_000,
+  );
 const raised = (findings, kind, summary) =>
   until(
     `${kind} says ${summary}`,
@@ -61,7 +69,7 @@ test.concurrent(
     await engine.sql`create table pace as select 0.01 as seconds`;
     await engine.startNode();
     own(startLoad(engine.box, ["sync-crm", "bill", "calm", "report", "nap"], 2));
-    await Promise.all(["sync-crm", "bill", "report", "nap"].map((task) => hasUsual(api, task)));
+    await Promise.all(["sync-crm", "bill", "report", "nap"].map((task) => hasUsual(api, task, 180)));
 
     crm.delayMs = 1500;
     await engine.sql`update pace set seconds = 1.2`;
