@@ -76,7 +76,7 @@ test(
       "/events": "signalbox.job.failed",
       "/audit": "queue.pause",
       "/tasks/hang": "Where its time goes",
-      [`/tasks/${encodeURIComponent(MARKUP)}`]: "Error: xxx",
+      [`/tasks/${encodeURIComponent(MARKUP)}`]: "Error: …",
       [`/jobs/${ids[0]}`]: `Awaiting at ${HANG_LINE}`,
       [`/jobs/${failed.id}`]: "Attempt 1",
       [`/jobs/${fanned.id}`]: "1 passed, 1 failed",

@@ -72,7 +72,8 @@ for (const joins of [false, true]) {
       await page.getByRole("dialog").locator("[type=submit]").click();
       await expect(main).toContainText("NOTHING IS RUNNING");
       await visit("Overview");
-      await expect(main).toContainText("ALL CLEAR");
+      // The killed jobs are left over if they ran for long enough to count as stuck.
+      await expect(main).toContainText(/ALL CLEAR|LEFT OVER/);
     },
   );
 }

@@ -48,6 +48,10 @@ export async function readReleaseTallies(sql: Queryable, task: string): Promise<
     union all
     select release, at, at, ${tallyOf(sql, "s")}, folded_part from signalbox.task_stat s
     where not folded and task = ${task} and release is not null`;
+  // Two that ran in the same steps are told apart by their deploys.
+  const deploys = await sql<{ release: string }[]>`
+    select coalesce(release, code_version) as release from signalbox.deploy order by id desc limit ${RELEASES_KEPT}::int`;
+  const ageOf = ({ release }: ReleaseTally): number => deploys.findIndex((each) => each.release === release);
   return groupBy(rows, ({ release }) => release)
     .map((own) => ({
       release: own[0].release,
@@ -55,7 +59,7 @@ export async function readReleaseTallies(sql: Queryable, task: string): Promise<
       to: Math.max(...own.map(({ to }) => to.getTime())) + RAW.seconds * 1000,
       ...sumSteps(own.map(({ tally, foldedPart }) => (foldedPart ? addTally(tally, foldedPart, -1) : tally))),
     }))
-    .sort((a, b) => b.to - a.to || b.from - a.from)
+    .sort((a, b) => b.to - a.to || b.from - a.from || ageOf(a) - ageOf(b))
     .slice(0, RELEASES_KEPT);
 }
 
