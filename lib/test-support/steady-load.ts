@@ -56,17 +56,12 @@ export async function startHost(delayMs: number): Promise<Host> {
 }
 
 /** Enqueues one job of each task, so many times a second. */
-export function startLoad(
-  box: Client,
-  tasks: readonly string[],
-  perSecond: number,
-  payload?: () => unknown,
-): Service {
+export function startLoad(box: Client, tasks: readonly string[], perSecond: number): Service {
   let isOn = true;
   const from = performance.now();
   const running = (async (): Promise<void> => {
     for (let round = 1; isOn; round++) {
-      await box.enqueueMany(tasks.map((task) => ({ task, payload: payload?.() })));
+      await box.enqueueMany(tasks.map((task) => ({ task })));
       await sleep(Math.max(0, from + (1000 * round) / perSecond - performance.now()));
     }
   })();

@@ -30,6 +30,11 @@ export interface Counted {
   metAt: Date | null;
 }
 
+/** The last success, or the start of the count if that is later. */
+export function seenToAt({ metAt, countsFrom }: Counted): number {
+  return Math.max(metAt?.getTime() ?? 0, countsFrom.getTime());
+}
+
 /** When a success at this time stops counting. Under `by`, it meets the deadline that follows it, grace included. */
 export function goodUntil(expect: ExpectSettings, at: number): number {
   return "every" in expect

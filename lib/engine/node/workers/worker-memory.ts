@@ -45,10 +45,7 @@ export class WorkerMemory {
       : undefined;
   }
 
-  hear(
-    message: Extract<WorkerMessage, { type: "grown" | "checked" }>,
-    now = monotonic(),
-  ): string | undefined {
+  hear(message: Extract<WorkerMessage, { type: "grown" | "checked" }>): string | undefined {
     if (message.type === "checked") {
       this.keptMb = Math.round(message.check.rssBytes / MIB) - this.freshMb;
       for (const [task] of message.check.jobs) this.tasks.add(task);
@@ -56,6 +53,7 @@ export class WorkerMemory {
       return undefined;
     }
     this.restingMb = message.rssMb;
+    const now = monotonic();
     this.uncheckedSince ??= now;
     if (now - this.uncheckedSince > UNCHECKED_MS) this.keptMb = message.rssMb - this.freshMb;
     if (!message.swollen) return undefined;

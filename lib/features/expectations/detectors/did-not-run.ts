@@ -3,6 +3,7 @@ import { formatCount, listed } from "../../../model/text/words";
 import type { Detector, Observation, Pass } from "../../findings";
 import { liveNodes } from "../../nodes";
 import { readDroppedSchedules, readSchedulesOf, type DeclaredSchedule } from "../../subscriptions";
+import { seenToAt } from "../due";
 import { readExpectations, withLastCompletions, type StoredExpectation } from "../read-expectations";
 import { diagnoseTask } from "./diagnose-task";
 import { findLate, ONE_BY_ONE } from "./find-late";
@@ -83,8 +84,7 @@ async function observeSchedules(
         schedule,
         nodes.some(({ declares }) => declares.tasks.includes(schedule.task)),
       );
-    const seenToAt = Math.max(stored.metAt?.getTime() ?? 0, stored.countsFrom.getTime());
-    const ranSince = seenToAt > (schedule.dropped?.at.getTime() ?? pass.now);
+    const ranSince = seenToAt(stored) > (schedule.dropped?.at.getTime() ?? pass.now);
     return ranSince || late.some(isOf(schedule.task)) ? [] : observeUnscheduledTask(pass, stored, schedule);
   });
 }

@@ -1,6 +1,6 @@
 import { readIdentity } from "../../../config/identity";
 import type { Pass } from "../../findings";
-import { dueAt, isOverdue, periodAfter } from "../due";
+import { dueAt, isOverdue, periodAfter, seenToAt } from "../due";
 import {
   hasFailed,
   withLastCompletions,
@@ -49,8 +49,7 @@ function isCatchingUp(pass: Pass, stored: StoredExpectation): boolean {
 /** A success or a skip closes a finding, even if the next is due sooner than a finding can close. */
 function isFresh({ now, thresholds }: Pass, stored: StoredExpectation): boolean {
   const closesInMs = Math.min(thresholds.closeAfter + 3 * thresholds.interval, FRESH_AT_MOST_MS);
-  const seenToAt = Math.max(stored.metAt?.getTime() ?? 0, stored.countsFrom.getTime());
-  return !hasFailed(stored) && now - seenToAt < closesInMs;
+  return !hasFailed(stored) && now - seenToAt(stored) < closesInMs;
 }
 
 /** A held database runs nothing, and its check-ins go to the original. */

@@ -14,6 +14,7 @@ import {
 } from "../../../engine/store";
 import type { WaitingFor } from "../../../model/jobs/job";
 import type { Failure, Pass } from "../../findings";
+import { seenToAt } from "../due";
 import type { StoredExpectation } from "../read-expectations";
 
 const WAITING = [
@@ -95,10 +96,7 @@ export async function readTaskJobs(
   // In this order, so that a job which ends in between is seen as one or the other.
   const liveIds = await findLeadingJobs(sql, lanes);
   const live = await readLive(pass, [...liveIds.values()]);
-  const since = tasks.map(({ name, metAt, countsFrom }) => ({
-    task: name,
-    after: metAt && metAt > countsFrom ? metAt : countsFrom,
-  }));
+  const since = tasks.map((stored) => ({ task: stored.name, after: new Date(seenToAt(stored)) }));
   const endedIds = await findLastEnded(sql, since);
   const ended = await readEnded(pass, [...endedIds.values()]);
   return new Map(

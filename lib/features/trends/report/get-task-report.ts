@@ -44,9 +44,14 @@ export async function getTaskReport(sql: Queryable, name: string, query: RangeQu
     range.now - thresholdsOf(settings).usualAfter,
     findings.find(({ kind }) => kind === "slower-than-usual")?.reach?.since ?? Infinity,
   );
-  const [steps, usuals, releases, errors, memory, sources] = await Promise.all([
+  const [steps, usualRuns, releases, errors, memory, sources] = await Promise.all([
     readTallySteps(sql, spans, [name]),
-    readUsual(sql, [name], usualUntil, spells),
+    readUsual(
+      sql,
+      name,
+      usualUntil,
+      spells.filter((spell) => spell.task === name),
+    ),
     readReleaseTallies(sql, name),
     readErrorGroups(
       sql,
@@ -57,7 +62,7 @@ export async function getTaskReport(sql: Queryable, name: string, query: RangeQu
     readTaskMemory(sql, name),
     readSources(sql, name, spans),
   ]);
-  const [tally, usual] = [sumSteps(steps), usuals.get(name)?.tally];
+  const [tally, usual] = [sumSteps(steps), usualRuns?.tally];
   const names = await readTimeNames(
     sql,
     [tally, usual, ...releases].flatMap((each) => Object.keys(each?.spent ?? {})),

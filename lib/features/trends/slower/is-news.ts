@@ -72,7 +72,7 @@ export async function isNews(
   if (!isSlower(stretch, usual, pass.thresholds)) return false;
   const own = spells.filter((spell) => spell.task === task);
   const isYoung = attemptsOf(usual.tally) < FEW_RUNS;
-  const fuller = (isYoung && (await readUsual(pass.sql, [task], since, own)).get(task)) || usual;
+  const fuller = (isYoung && (await readUsual(pass.sql, task, since, own))) || usual;
   if (!isSlower(stretch, fuller, pass.thresholds)) return false;
   const extent = { ms: until - since, runs: (attemptsOf(recent) * (until - since)) / stretch.lastedMs };
   return !(await isFamiliar(pass, { ...slowdown, usual: fuller }, extent, own));

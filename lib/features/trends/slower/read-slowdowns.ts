@@ -57,9 +57,9 @@ async function readUsuals(
     const { since = Infinity, cause } = memory.find((each) => each.task === task) ?? {};
     const own = spells.filter((spell) => spell.task === task);
     const key = JSON.stringify([task, since < latest && since, own]);
-    const usual = (
-      await keptFor(pass, key, CORE_SHARE, () => readUsual(pass.sql, [task], Math.min(since, latest), own))
-    ).get(task);
+    const usual = await keptFor(pass, key, CORE_SHARE, () =>
+      readUsual(pass.sql, task, Math.min(since, latest), own),
+    );
     if (!usual) continue;
     const gaps = await keptFor(pass, `gaps of ${task}`, CORE_SHARE, () => readGaps(pass.sql, task, pass.now));
     usuals.set(task, { usual, gapMs: cause ? gaps.longestMs : gaps.typicalMs, isOpen: cause !== undefined });

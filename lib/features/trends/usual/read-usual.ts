@@ -1,5 +1,4 @@
 import type { Queryable } from "../../../../db/connection";
-import { groupBy } from "../../../model/group-by";
 import { readTallySteps, spansBetween, sumSteps, type Span, type TallyStep } from "../../look-back";
 import { attemptsOf } from "../time-spent";
 import { isSound, usualOf, type Usual } from "./durations";
@@ -36,23 +35,13 @@ function usualIn(steps: readonly TallyStep[], spans: readonly Span[], until: num
   });
 }
 
-/** Of those of the tasks that had enough runs before `until`. */
+/** Undefined unless the task had enough runs before `until`. `spells` are its own. */
 export async function readUsual(
   sql: Queryable,
-  tasks: readonly string[],
+  task: string,
   until: number,
   spells: readonly Spell[],
-): Promise<Map<string, Usual>> {
-  const spellsOf = (task: string): Spell[] => spells.filter((spell) => spell.task === task);
-  const usuals = new Map<string, Usual>();
-  for (const alike of groupBy(tasks, (task) =>
-    JSON.stringify(spellsOf(task).map(({ since, until }) => [since, until])),
-  )) {
-    const spans = usualSpans(until, spellsOf(alike[0]));
-    for (const steps of groupBy(await readTallySteps(sql, spans, alike), ({ task }) => task)) {
-      const usual = usualIn(steps, spans, until);
-      if (usual) usuals.set(steps[0].task, usual);
-    }
-  }
-  return usuals;
+): Promise<Usual | undefined> {
+  const spans = usualSpans(until, spells);
+  return usualIn(await readTallySteps(sql, spans, [task]), spans, until);
 }

@@ -67,8 +67,7 @@ test("a slowdown recurs if it came at this hour of the last two days, and not if
 test("what is usual leaves out a reported slowdown, and starts afresh at one that was accepted", async () => {
   await ran(5 * HOUR, [...minutesOf(10, 150), ...minutesOf(50, 1500)]);
   const since = NOW - 5 * HOUR + 10 * MINUTE;
-  const usual = async (until) =>
-    (await readUsual(db.sql, ["t"], NOW, [{ task: "t", since, until }])).get("t");
+  const usual = (until) => readUsual(db.sql, "t", NOW, [{ task: "t", since, until }]);
   expect(await usual(NOW - 4 * HOUR)).toMatchObject({ typicalMs: 150, tally: { completed: 30 } });
   expect(await usual(null)).toMatchObject({ typicalMs: 1500, tally: { completed: 150 } });
 });
