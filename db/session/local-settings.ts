@@ -25,6 +25,8 @@ interface Query extends Promise<unknown[]> {
 export interface LocalSettings {
   /** Asked for each statement. */
   current(): Settings;
+  /** A `select` that goes with each statement and transaction, and fails it on the wrong server. */
+  guard?: string;
   onFault(error: unknown): void;
   /** Wraps the making of a batch, whose queries are no calls of the pool's user. */
   internally?<T>(work: () => T): T;
@@ -34,6 +36,17 @@ const ISOLATION = "default_transaction_isolation";
 // Others, such as a vacuum, may not run inside a transaction, or may begin one.
 const READS_OR_WRITES =
   /^(\s|\(|--.*\n|\/\*[^]*?\*\/)*(select|insert|update|delete|merge|with|values|table)\b/i;
+
+const added = new WeakSet<object>();
+
+/** Whether this query was sent beside those of the pool's user, who knows nothing of it. */
+export const isAdded = (query: object): boolean => added.has(query);
+
+function add(sql: Pick<Sql, "unsafe">, text: string): postgres.PendingQuery<postgres.Row[]> {
+  const query = sql.unsafe<postgres.Row[]>(text);
+  added.add(query);
+  return query;
+}
 
 /** As a `set`, which unlike a `select` leaves the transaction free to choose its isolation level. */
 function setLocal([name, value]: [string, string]): string {
@@ -53,8 +66,11 @@ function opening(
     ([name, value]) => `set_config(${quoteText(name)}, ${quoteText(value)}, true)`,
   );
   // This `set` is of the present transaction alone. With `local`, the server would log a warning each time.
-  const texts = [level && `set transaction_isolation = ${quoteText(level)}`, `select ${calls.join()}`];
-  return texts.flatMap((text) => (text ? [sql.unsafe(text)] : []));
+  const texts = [
+    level && `set transaction_isolation = ${quoteText(level)}`,
+    calls.length > 0 && `select ${calls.join()}`,
+  ];
+  return texts.flatMap((text) => (text ? [add(sql, text)] : []));
 }
 
 function fitsBatch(query: Query): boolean {
@@ -74,11 +90,15 @@ export function beginWith<T>(
   { [ISOLATION]: level, ...others }: Settings,
   mode: string,
   work: (tx: postgres.TransactionSql) => T,
+  guard?: string,
 ): ReturnType<typeof sql.begin<T>> {
-  const text = Object.entries(others).map(setLocal).join(";");
+  // The chain keeps the server connection and the mode, and drops the guard's snapshot, which would fix the level.
+  const text = [...(guard ? [guard, "commit and chain"] : []), ...Object.entries(others).map(setLocal)].join(
+    ";",
+  );
   return sql.begin(level && !/isolation/i.test(mode) ? `isolation level ${level} ${mode}` : mode, (tx) => {
     // It is sent ahead of the work, and its fault would fail the transaction.
-    if (text) tx.unsafe(text).catch(() => {});
+    if (text) add(tx, text).catch(() => {});
     return work(tx);
   });
 }
@@ -88,14 +108,20 @@ export function beginWith<T>(
  * pooler a session's own would miss our next statement, and meet the application's.
  */
 export function withLocalSettings(sql: Sql, local: LocalSettings): Sql {
-  const { internally = (work) => work() } = local;
-  const isNeeded = (): boolean => Object.keys(local.current()).length > 0;
+  const { guard, internally = (work) => work() } = local;
+  const isNeeded = (): boolean => guard !== undefined || Object.keys(local.current()).length > 0;
 
   function batch(parts: unknown[]): Query {
     const first = opening(sql, local.current());
-    const query = sql.batch([...first, ...parts] as never) as unknown as Query;
+    // The guard goes last, so that a batch can still begin by choosing its level.
+    const query = sql.batch([
+      ...first,
+      ...parts,
+      ...(guard ? [add(sql, guard)] : []),
+    ] as never) as unknown as Query;
     const [resolve, reject] = [query.resolve.bind(query), query.reject.bind(query)];
-    query.resolve = (results: unknown[]): void => resolve(results.slice(first.length));
+    query.resolve = (results: unknown[]): void =>
+      resolve(results.slice(first.length, first.length + parts.length));
     query.reject = (error): void => (local.onFault(error), reject(error));
     return query;
   }
@@ -123,7 +149,7 @@ export function withLocalSettings(sql: Sql, local: LocalSettings): Sql {
     batch: (parts: never) => (isNeeded() ? batch(parts) : sql.batch(parts)),
     begin(...values: unknown[]) {
       const work = values.pop() as (tx: postgres.TransactionSql) => unknown;
-      const begun = beginWith(sql, local.current(), String(values[0] ?? ""), work);
+      const begun = beginWith(sql, local.current(), String(values[0] ?? ""), work, guard);
       begun.catch(local.onFault);
       return begun;
     },

@@ -3,7 +3,7 @@ import { readAddress, type Address, type Settings } from "./address";
 import { getDriver } from "./driver";
 import { withLocalSettings, type LocalSettings } from "./local-settings";
 import { settingsFor, type Runs } from "./settings";
-import { evictPooledStandby, leaveReadOnlyServers } from "./standby";
+import { evictPooledStandby, leaveReadOnlyServers, REFUSE_STANDBY } from "./standby";
 
 export type DriverOptions = { max: number } & Record<string, unknown>;
 
@@ -56,7 +56,7 @@ export function openPool(
   options: DriverOptions,
 ): postgres.Sql {
   const address = readAddress(url);
-  // A handler would read stale rows on a standby, and not know it. What a pooler announces may be out of date.
+  // A handler would read stale rows on a standby, and not know it. Behind a pooler, `pooledView` sees to that.
   const needsPrimary = address.hasSeveralHosts || (runs === "application" && !address.pooled);
   const bare = getDriver()(address.url, {
     ...address.driver,
@@ -77,7 +77,8 @@ export function openPool(
 export function pooledView(session: Session, internally?: LocalSettings["internally"]): postgres.Sql {
   const evict = evictPooledStandby(session.bare);
   const onFault = (error: unknown): void => void (session.address.pooled && evict(error));
-  return withLocalSettings(session.bare, { current: () => session.local, onFault, internally });
+  const guard = session.runs === "application" ? REFUSE_STANDBY : undefined;
+  return withLocalSettings(session.bare, { current: () => session.local, guard, onFault, internally });
 }
 
 /** Makes `view`, which stands in for the bare pool of `pool` and has options of its own, one of ours. */

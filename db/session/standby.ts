@@ -9,6 +9,9 @@ const READ_ONLY = ["in_hot_standby", "default_transaction_read_only"];
 const READ_ONLY_LIFE_SECONDS = 1;
 const EVICTION_GAP_MS = 200;
 
+/** Fails on a standby, as a write would. What a pooler announces may be of another server, so only a statement can tell. */
+export const REFUSE_STANDBY = "select pg_current_xact_id() where pg_is_in_recovery()";
+
 /** Gives a connection to a server that takes no writes a short life, so that the address is soon tried again. */
 export function leaveReadOnlyServers(sql: postgres.Sql, closesOthers: boolean): void {
   const usual = sql.options.max_lifetime as number | null | (() => number);

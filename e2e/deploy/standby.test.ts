@@ -2,6 +2,7 @@
 // The database's address leads to a standby for a while, as it may in a failover.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../db/connection";
+import { withParams } from "../../db/session/address";
 import { createClient } from "../../lib/client/create-client";
 import { readLocalUrl } from "../../lib/local-db/find-url";
 import { spawnStart } from "../../lib/test-support/cli";
@@ -13,7 +14,8 @@ import { until } from "../../lib/test-support/until";
 import { ReplicatedPostgres } from "../../scripts/chaos/replicated-postgres";
 
 const CONFIG = `export default { lease: "4s", pools: { default: { workers: 1 } }, tasks: [
-  { name: "where", run: async (_, ctx) => (await ctx.sql\`select pg_is_in_recovery() as standby\`)[0].standby } ] }`;
+  { name: "where", retries: 100, backoff: { base: "100ms", factor: 1 },
+    run: async (_, ctx) => (await ctx.sql\`select pg_is_in_recovery() as standby\`)[0].standby } ] }`;
 const folder = createProject();
 const servers = new ReplicatedPostgres(folder.root);
 let standbyUrl: string;
@@ -80,6 +82,20 @@ test.each(["directly", "through PgBouncer"])(
 
 test("a handler's SQL never runs on it", async () => {
   await expect(open(standbyUrl, "application")`select`).rejects.toThrow(/CONNECTION_DESTROYED/);
+});
+
+test("nor does it through PgBouncer, in a statement, a batch or a transaction", async () => {
+  const pooler = await startPgBouncer(standbyUrl, 4);
+  onTestFinished(pooler.stop);
+  const url = withParams(pooler.url, { pgbouncer: "true" });
+  for (const use of [
+    (sql) => sql`select 1`,
+    (sql) => sql.batch([sql`select 1`]),
+    (sql) => sql.begin((tx) => tx`select 1`),
+    (sql) => sql.begin("read only", (tx) => tx`select 1`),
+  ])
+    await expect(use(open(url, "application"))).rejects.toMatchObject({ code: "25006" });
+  expect(await open(url)`select pg_is_in_recovery() as standby`).toEqual([{ standby: true }]);
 });
 
 test("of several hosts, the primary is chosen", async () => {

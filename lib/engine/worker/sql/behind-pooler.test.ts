@@ -69,6 +69,31 @@ describe.each(Object.keys(SERVERS))("on %s", (name) => {
     expect(job.result).toEqual(["tenant_a", "public"]);
   });
 
+  test("a transaction and a batch have the level and the mode that they choose", async () => {
+    const job = await run(`
+      const show = (on) => on\`select current_setting('transaction_isolation') || ' ' || current_setting('transaction_read_only') as is\`;
+      const choose = (on) => on\`set transaction isolation level repeatable read\`;
+      return [
+        await sql.begin("isolation level serializable read only", show),
+        await sql.begin(async (tx) => (await choose(tx), show(tx))),
+        ...(await sql.batch([choose(sql), show(sql)])).slice(1),
+      ].map(([row]) => row.is)`);
+    expect(job.result ?? job.error).toEqual([
+      "serializable on",
+      "repeatable read off",
+      "repeatable read off",
+    ]);
+  });
+
+  test("the time of a statement is put down to its own text", async () => {
+    const shown = await until("it is counted", async () => {
+      await run("await sql`select pg_sleep(0.2)`; await sql.begin((tx) => tx`select 1`)");
+      const { stdout } = await runCli(["tasks", "show", "run"], { databaseUrl: server.url });
+      return stdout.includes("pg_sleep") && stdout;
+    });
+    expect(shown).not.toContain("pg_is_in_recovery");
+  });
+
   test("Drizzle, savepoints, an enqueue in a transaction, a cursor and COPY work", async () => {
     expect(await run(EVERYDAY_USE)).toMatchObject({ error: null, result: [["kept"], ["kept"], "kept"] });
   });

@@ -1,3 +1,4 @@
+import { isAdded } from "../../../../db/session/local-settings";
 import { PART } from "../../../model/time-parts";
 import { currentOrigin } from "../origin";
 import { statementPart } from "../usage/statement-part";
@@ -8,7 +9,8 @@ import { isPaced, whenOver, type Query } from "./driver-query";
 
 function textOf(query: Query): string {
   try {
-    return query.parts ? query.parts.map(textOf).join("; ") : query.text;
+    if (!query.parts) return isAdded(query) ? "begin" : query.text;
+    return query.parts.flatMap((part) => (isAdded(part) ? [] : textOf(part))).join("; ");
   } catch {
     // It cannot be built, which the driver will say.
     return "";
