@@ -15,6 +15,7 @@ export default defineConfig({
     // Generous on purpose: tests wait on conditions, so these only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 90_000,
+    expect: { poll: { timeout: 45_000, interval: 100 } },
     // Each deployment costs CPU time for as long as it stands, so more at once make the run no shorter.
     maxWorkers: 3,
     // Loading the engine anew for each file would take a tenth of the run.

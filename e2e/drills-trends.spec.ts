@@ -50,7 +50,7 @@ test(
   { tag: "@slow" },
   async ({ page }) => {
     await demo.startDrill(page, "Slow host");
-    await expect(underWay(page)).toContainText("The CRM answers in 1.5 s", { timeout: 20_000 });
+    await expect(underWay(page)).toContainText("The CRM answers in 1.5 s");
     const finding = await demo.raises("slower-than-usual", Date.now() + trendWindow + STEP_MS);
     await expect(cardOf(page, finding)).toContainText(
       /sync-crm takes [\d.]+ times as long as usual since .* of the extra time is waiting for 127\.0\.0\.1:\d+/,

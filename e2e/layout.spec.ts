@@ -65,7 +65,7 @@ test(
       for (const width of [390, 768, 1024, 1366, 1280]) {
         await page.setViewportSize({ width, height: 720 });
         await expect
-          .configure({ soft: true, timeout: 5000 })
+          .configure({ soft: true })
           .poll(() => outOfSight(page), `${path} at ${width} px`)
           .toEqual([]);
       }

@@ -30,7 +30,7 @@ test(
 
     const graph = panel.getByRole("tree", { name: "Flame graph" });
     const chosen = graph.getByRole("treeitem", { selected: true });
-    await expect(chosen).toHaveAccessibleName(/^price, tasks\.ts:1, \d/, { timeout: 20_000 });
+    await expect(chosen).toHaveAccessibleName(/^price, tasks\.ts:1, \d/);
     await expect(panel.locator("[aria-current]")).toContainText("Math.sqrt(n)");
 
     await graph.press("ArrowUp");

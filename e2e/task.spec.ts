@@ -6,6 +6,8 @@ import { bareTest, expect } from "./support/test";
 const ODD_NAMES = ["..", "$..", "a/b.json", "100% done?", "%2e%2e", "zählen #1"];
 const configOf = (release: string, seconds: number): string => `export default {
   release: "${release}",
+  // One, so that few of a release's runs are cold starts.
+  pools: { default: { workers: 1, burst: 0 } },
   rules: [{ name: "On order", table: "public.orders", on: ["insert"], task: "invoice" }],
   tasks: [
     { name: "invoice", retries: 0, async run({ fail }, ctx) {
@@ -54,9 +56,7 @@ test(
       .click();
     await expect(page).toHaveTitle(/Task invoice · Signalbox/);
     const rowsOf = (name: string) => page.getByRole("table", { name }).locator("tbody tr");
-    await expect(rowsOf("Releases").first()).toContainText(/v2.*× slower.*more: select pg_sleep/, {
-      timeout: 20_000,
-    });
+    await expect(rowsOf("Releases").first()).toContainText(/v2.*× slower.*more: select pg_sleep/);
     await expect(rowsOf("Where its time goes").first()).toContainText(/SQL.*select pg_sleep/);
     await expect(rowsOf("Errors")).toHaveText([/RangeError: No tax rate for region .*2/]);
     await expect(page.getByRole("region", { name: "Enqueued by" })).toContainText("Rule On order");

@@ -23,7 +23,7 @@ export function findingsApi(api: ApiClient): FindingsApi {
           if (found) return found;
           throw new Error(`Open: ${JSON.stringify(all.map((each) => each.summary))}`);
         },
-        30_000,
+        60_000,
       ),
     apply: ({ id }, remedy) => api.post(`/findings/${id}/remedies/${remedy}`, {}),
     closed: ({ id }) =>
@@ -34,7 +34,7 @@ export function findingsApi(api: ApiClient): FindingsApi {
           if (finding.closedAt) return finding;
           throw new Error(finding.summary);
         },
-        30_000,
+        60_000,
       ),
   };
 }

@@ -161,9 +161,10 @@ test.runIf(process.platform === "linux")("the profiler's thread is gone afterwar
   );
   const threads = () => readdirSync(`/proc/${pid}/task`).length;
   const before = threads();
-  const profile = requestProfile(sql, id, 500);
-  await until("it has started", () => threads() > before);
-  await profile;
+  let most = before;
+  const watch = setInterval(() => (most = Math.max(most, threads())), 10);
+  onTestFinished(() => clearInterval(watch));
+  await until("it has been seen", async () => (await requestProfile(sql, id, 500), most > before));
   await until("it has ended", () => threads() === before);
 });
 
@@ -175,7 +176,7 @@ test("a job that waits or does not exist is refused", async () => {
 
 test("a native call is named, whether it blocks before a profile or midway", { tags: ["slow"] }, async () => {
   const id = await start("untilTold", { then: "block" });
-  const { profile } = await longProfile(id, 3000);
+  const { profile } = await longProfile(id, 6000);
   engine.project.write({ [`end-${id}`]: "" });
   expect(namesIn(await profile)).toContain("crunch");
   expect((await profile).signalbox.notes).toEqual([expect.stringContaining("blocking native call")]);

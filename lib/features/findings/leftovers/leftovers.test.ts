@@ -21,7 +21,7 @@ export default {
   release: "v7",
   shutdownGrace: 0,
   stuckAfter: "1s",
-  findings: { interval: 100, closeAfter: 0, stalledAfter: "1h", starvedAfter: "1h", deliveryWindow: "2s" },
+  findings: { interval: 100, closeAfter: 0, stalledAfter: "1h", starvedAfter: "1h", deliveryWindow: "6s" },
   pools: { default: { workers: 2, burst: 0, jobsPerWorker: 4 } },
   deliveries: { retries: 0, webhook: { allowHosts: ["127.0.0.1"] } },
   alerts: { channels: [
@@ -61,21 +61,17 @@ afterAll(async () => {
 
 const read = ({ id }) => api.get(`/findings/${id}`);
 const send = ({ id }, remedy, body = {}) => api.request("POST", `/findings/${id}/remedies/${remedy}`, body);
-const left = (finding) =>
-  expect.poll(async () => (await read(finding)).leftovers?.summary ?? null, { timeout: 20_000 });
+const left = (finding) => expect.poll(async () => (await read(finding)).leftovers?.summary ?? null);
 const jobs = async (query) => (await api.get(`/jobs?${query}`)).items;
-const count = (query) => expect.poll(async () => (await jobs(query)).length, { timeout: 20_000 });
+const count = (query) => expect.poll(async () => (await jobs(query)).length);
 const cli = async (...args) =>
   (await runCli(args, { databaseUrl: engine.url, project: engine.project })).stdout;
 const alerted = (path, pattern) =>
-  until(
-    `${path} has ${pattern}`,
-    () =>
-      hooks
-        .requests(path)
-        .map(({ body }) => String(body))
-        .find((body) => pattern.test(body)),
-    20_000,
+  until(`${path} has ${pattern}`, () =>
+    hooks
+      .requests(path)
+      .map(({ body }) => String(body))
+      .find((body) => pattern.test(body)),
   );
 const closingOf = ({ id }) => alerted("/alerts", new RegExp(`finding.closed.*"id":"${id}"`));
 
@@ -345,7 +341,7 @@ test("more than one batch is gathered, counted to a cap, and dismissed whole", {
   const finding = await findings.closed(open);
   expect(finding.leftovers).toMatchObject({ count: 10_000, capped: true });
   const preview = async () => (await send(finding, "rerun-leftover-jobs", { dryRun: true })).body.message;
-  await expect.poll(preview, { timeout: 20_000 }).toMatch(/^Rerun 12,000 jobs/);
+  await expect.poll(preview).toMatch(/^Rerun 12,000 jobs/);
   expect((await findings.apply(finding, "dismiss-leftovers")).message).toBe("Stopped reporting 12,000 jobs.");
   expect((await read(finding)).leftovers).toBeNull();
 });

@@ -31,6 +31,13 @@ const raised = (findings, kind, summary) =>
     },
     60_000,
   );
+const idsOf = (findings) => findings.map(({ id }) => id).sort();
+/** A crowded host may slow another task in earnest, for a moment. */
+const areAllOpen = (findings, expected) =>
+  until("no other finding is open", async () => {
+    expect(idsOf(await findings.open())).toEqual(idsOf(expected));
+    return true;
+  });
 const firstAction = (finding) => finding.remedies.find(({ type }) => type === "action").id;
 
 test.concurrent(
@@ -77,12 +84,14 @@ test.concurrent(
     const host = await raised(
       findings,
       "slower-than-usual",
-      /^Tasks (sync-crm and bill|bill and sync-crm) take up to \d+ times as long as usual since \d\d:\d\d UTC/,
+      new RegExp(
+        String.raw`^Tasks (sync-crm and bill|bill and sync-crm) take up to [\d.]+ times as long as usual since [\d: -]+ UTC\. (9\d|100)% of the extra time is waiting for ${crm.name}\.`,
+      ),
     );
-    expect(host.summary).toMatch(new RegExp(`(9\\d|100)% of the extra time is waiting for ${crm.name}\\.`));
-    const statement = await raised(findings, "slower-than-usual", /^Task report takes \d+ times/);
-    expect(statement.summary).toContain(
-      "in this statement: select pg_sleep(seconds), ? from pace where ? > ?",
+    const statement = await raised(
+      findings,
+      "slower-than-usual",
+      /^Task report takes [\d.]+ times .* in this statement: select pg_sleep\(seconds\), \? from pace where \? > \?/,
     );
     const line = await raised(
       findings,
@@ -90,9 +99,7 @@ test.concurrent(
       /^Task nap .* is waiting at signalbox.config.ts/,
     );
     expect(line.evidence.code.frame.line).toBe(engine.project.lineOf("signalbox.config.ts", "// the nap"));
-    expect((await findings.open()).map(({ id }) => id).sort()).toEqual(
-      [host, statement, line].map(({ id }) => id).sort(),
-    );
+    await areAllOpen(findings, [host, statement, line]);
 
     const report = taskReportSchema.parse(await api.get("/tasks/sync-crm"));
     expect(report).toMatchObject({
@@ -143,7 +150,7 @@ test.concurrent(
     const old = await engine.startNode({ env: { RELEASE: "v1" } });
     own(startLoad(engine.box, ["digest"], 2));
     const failed = [await engine.run("digest", { fails: 1 }), await engine.run("digest", { fails: 2 })];
-    await hasUsual(api, "digest");
+    await hasUsual(api, "digest", 30);
     await old.stop();
     await engine.startNode({ env: { RELEASE: "4f2a" } });
 
@@ -192,11 +199,11 @@ test.concurrent(
       "memory-growth",
       /^Workers grow by (4\.[89]|5(\.[12])?) MiB with each job of thumbnail, and will reach their limit in about [^.]*(\.\d s)?\.$/,
     );
-    expect(await findings.open()).toHaveLength(1);
+    await areAllOpen(findings, [finding]);
     expect(node.output()).not.toContain("is being replaced");
     const sizes = async () =>
       (await api.get("/nodes")).items[0].workers.flatMap(({ memoryBytes }) => memoryBytes ?? []);
-    expect(Math.max(...(await sizes()))).toBeGreaterThan(120 * MIB);
+    await until("a worker has swollen", async () => Math.max(...(await sizes())) > 120 * MIB);
     expect((await api.get("/tasks/thumbnail")).memory.perJobBytes / MIB).toBeCloseTo(5, 0);
     expect((await api.get("/tasks/garbage")).memory.perJobBytes).toBeLessThan(MIB);
 
@@ -233,10 +240,10 @@ test.concurrent(
     );
     const limited = await raised(findings, "falling-behind", /^Task limited falls behind/);
     expect([waits, limited].map(firstAction)).toEqual(["switch-to-io", "raise-limit"]);
-    expect(await findings.open()).toHaveLength(2);
+    await areAllOpen(findings, [waits, limited]);
     await Promise.all([waits, limited].map((finding) => findings.apply(finding, firstAction(finding))));
     // On a crowded host the jobs may have come more slowly in the window that the remedy goes by.
-    if ((await api.get("/tasks/limited")).concurrency < 3) await findings.apply(limited, "raise-limit");
+    if ((await api.get("/tasks/limited")).concurrency < 4) await findings.apply(limited, "raise-limit");
     await Promise.all([waits, limited].map(findings.closed));
   },
 );

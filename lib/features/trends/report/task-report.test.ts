@@ -74,7 +74,7 @@ test("the metrics have each worker's memory and CPU", async () => {
   await expect
     .poll(() => desk.api.get("/metrics"))
     .toMatch(/^signalbox_worker_memory_bytes\{.*worker="default-\d".*\} \d{8,}$/m);
-  expect(await desk.api.get("/metrics")).toMatch(/^signalbox_worker_cpu_cores\{.*\} [\d.]+$/m);
+  await expect.poll(() => desk.api.get("/metrics")).toMatch(/^signalbox_worker_cpu_cores\{.*\} [\d.]+$/m);
 });
 
 test("a task that nobody knows is a clear error", async () => {
