@@ -20,18 +20,28 @@ const SHELL: Env = {
   SIGNALBOX_TOKEN: TEST_TOKEN,
 };
 
+const wordsOf = (line: string | string[]): string[] => (typeof line === "string" ? line.split(" ") : line);
+
 /** Runs a command line to its end, and returns its standard output. It throws unless that succeeds. */
 export async function run(cwd: string, line: string | string[], env: Env = {}): Promise<string> {
-  const [command, ...args] = typeof line === "string" ? line.split(" ") : line;
+  const [command, ...args] = wordsOf(line);
   const child = spawnProcess(command, args, { cwd, env: { ...SHELL, ...env } });
   equal((await child.exited).code, 0, `${line}\n${child.output()}`);
   return child.stdout();
 }
 
+// Linux shares a core among sessions first, and each process of a test has its own.
+const YIELDING = ["sh", "-c", '{ echo 10 >/proc/self/autogroup; } 2>/dev/null; exec nice -n 10 "$@"', "sh"];
+
+/** Like `run`, for an install or a build. It takes the time that the tests beside it leave idle. */
+export function build(cwd: string, line: string | string[]): Promise<string> {
+  return run(cwd, [...YIELDING, ...wordsOf(line)]);
+}
+
 /** An empty folder outside the checkout, with Signalbox installed from a tarball or a git URL. */
 export async function installInto(source: string): Promise<Project> {
   const project = createProject({ "package.json": "{}" });
-  await run(project.root, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source]);
+  await build(project.root, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source]);
   return project;
 }
 

@@ -6,7 +6,7 @@ import { readLocalUrl } from "../../lib/local-db/find-url";
 import { freePort } from "../../lib/runtime/ports";
 import { spawnProcess } from "../../lib/test-support/processes";
 import type { Project } from "../../lib/test-support/project";
-import { installInto, run, startAndUse } from "../support/install";
+import { build, installInto, run, startAndUse } from "../support/install";
 
 let project: Project;
 
@@ -24,7 +24,7 @@ test("an install from a git URL runs a job and serves the console, and a Next.js
       export const POST = async () => Response.json(await box.result(await box.enqueue("greet", { name: "Next" })));`,
     "next.config.mjs": `export default { typescript: { ignoreBuildErrors: true } }`,
   });
-  expect(await run(project.root, "npx next build")).not.toMatch(/warning/i);
+  expect(await build(project.root, "npx next build")).not.toMatch(/warning/i);
   await startAndUse(project, {}, async () => {
     const port = String(await freePort());
     const args = ["node_modules/next/dist/bin/next", "start", "-H", "127.0.0.1", "-p", port];
@@ -40,7 +40,7 @@ test("an install from a git URL runs a job and serves the console, and a Next.js
 });
 
 test("a handler uses a native module of the application's", async () => {
-  await run(project.root, "npm install --no-audit --no-fund @node-rs/crc32");
+  await build(project.root, "npm install --no-audit --no-fund @node-rs/crc32");
   project.write({
     "signalbox.config.ts": `import { crc32 } from "@node-rs/crc32";
       export default { tasks: [{ name: "greet", run: ({ name }) => ({ greeting: crc32("123456789") === 0xcbf43926 && "Hello, " + name }) }] };`,

@@ -1,5 +1,5 @@
 // @module-tag slow
-// Packing rebuilds this checkout, so no other test may run beside this file.
+// Packing builds this checkout. Other tests may run beside it once `npm run setup` has left nothing but the types to build.
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -7,14 +7,14 @@ import { packageRoot } from "../../db/package-root";
 import { createApiClient } from "../../lib/test-support/api-client";
 import { TEST_TOKEN } from "../../lib/test-support/cli";
 import { createProject, type Project } from "../../lib/test-support/project";
-import { installInto, run, startAndUse } from "../support/install";
+import { build, installInto, run, startAndUse } from "../support/install";
 
 const ours = (path: string) => join(packageRoot(), path);
 let project: Project;
 
 beforeAll(async () => {
   const { root } = createProject();
-  await run(packageRoot(), ["npm", "pack", "--pack-destination", root]);
+  await build(packageRoot(), ["npm", "pack", "--pack-destination", root]);
   const { version } = JSON.parse(readFileSync(ours("package.json"), "utf8"));
   project = await installInto(join(root, `signalbox-${version}.tgz`));
   await run(project.root, "npx signalbox init");
@@ -64,5 +64,5 @@ test("types resolve from both kinds of module", async () => {
     `--noEmit --strict --types node --typeRoots ${ours("node_modules/@types")} --module node16 --target es2022 typed.mts typed.cts`.split(
       " ",
     );
-  expect(await run(project.root, ["node", ours("node_modules/typescript/bin/tsc"), ...flags])).toBe("");
+  expect(await build(project.root, ["node", ours("node_modules/typescript/bin/tsc"), ...flags])).toBe("");
 });
