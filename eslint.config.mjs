@@ -16,7 +16,7 @@ const SEALED = "Only lib/engine/store and db name the job tables. Go through lib
 const JOB_TABLE = [
   String.raw`signalbox"?\."?(job|attempt)\b`,
   String.raw`\b(join|into|update|table) "?(job|attempt)"? (as|on|set|where|\()`,
-  String.raw`\b(live_job|job_history|job_batch|job_claim|job_run|job_words|stale_words|job_key|job_id_seq|rate_use|late_fault|expired_completion|stack_request)`,
+  String.raw`\b(live_job|job_history|job_batch|job_claim|job_run|job_words|stale_words|job_key|keyed_write|job_id_seq|rate_use|late_fault|expired_completion|stack_request)`,
 ].join("|");
 
 // No rule here needs type information, which would compile the project a second time after `tsc`.

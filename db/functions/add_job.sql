@@ -32,7 +32,10 @@ begin
         set payload = job.payloads[1], run_at = job.run_at, priority = coalesce(job.priority, j.priority),
             queue = coalesce(job.queue, j.queue), failures = 0, waits_for = null, trace = job.trace, tags = job.tags,
             concurrency_key = (select signalbox.concurrency_key(r.settings, job.payloads[1]) from signalbox.task_route(job.task) r),
-            state = case when waits or j.held or j.behind is not null then 'scheduled' else 'ready' end
+            -- A job that takes a rule's write is that rule's from then on.
+            rule = coalesce(job.rule, j.rule), name = coalesce(job.name, j.name), depth = coalesce(job.depth, j.depth),
+            held = job.held or j.held and job.rule is null,
+            state = case when waits or job.held or j.held and job.rule is null or j.behind is not null then 'scheduled' else 'ready' end
         -- One that has been handed off or resumed is past its start, and would not read the new payload afresh.
         where j.id = holder and j.state in ('scheduled', 'ready') and j.first_task is null and j.resumed is null
         returning j.id into strict added;

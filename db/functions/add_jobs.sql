@@ -10,7 +10,7 @@ declare
   moment timestamptz := clock_timestamp();
   ids bigint[];
 begin
-  if jsonb_array_length(runs) = 1 and strpos(payloads, E'\n') = 0 then
+  if jsonb_array_length(runs) = 1 and strpos(payloads, E'\n') = 0 and not first ? 'debounce' then
     return signalbox.add_job(signalbox.job_of(first ->> 'task', payloads::json, first ->> 'queue',
       (first ->> 'priority')::integer, (first ->> 'runAt')::timestamptz, first ->> 'key', first ->> 'traceparent',
       tags => first -> 'tags'),
@@ -40,14 +40,19 @@ begin
   on conflict (task, key) do update set job_id = k.job_id;
   return (
     select string_agg(id::text, ',' order by position, number) from (
-      select r.position, p.number,
+      select r.position, p.number, case when r.debounce is null then
         signalbox.add_job(signalbox.job_of(r.task, p.line::json, r.queue, r.priority, r."runAt", r.key, r.traceparent, tags => r.tags),
-          r."keyMode" is not distinct from 'replace') as id
+          r."keyMode" is not distinct from 'replace')
+      else
+        signalbox.debounce_job(signalbox.job_of(r.task, p.line::json, r.queue, r.priority, null, r.key, r.traceparent, tags => r.tags),
+          (r.debounce ->> 'wait')::float8, (r.debounce ->> 'max')::float8)
+      end as id
       from rows from (
         jsonb_to_recordset(runs)
-          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text, traceparent text, tags jsonb),
+          as (task text, queue text, priority integer, "runAt" timestamptz, key text, "keyMode" text, traceparent text, tags jsonb,
+            debounce jsonb),
         string_to_table(payloads, E'\f')
-      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, tags, payloads, position),
+      ) with ordinality as r (task, queue, priority, "runAt", key, "keyMode", traceparent, tags, debounce, payloads, position),
       string_to_table(r.payloads, E'\n') with ordinality as p (line, number)
     ) as added);
 end $$;

@@ -5,6 +5,7 @@ declare
   body text := coalesce(payload, '{}')::text;
   option record;
   fault text;
+  job signalbox.new_job;
 begin
   if task is null or length(task) not between 1 and 200 then
     fault := 'task: expected a name of 1 to 200 characters';
@@ -21,11 +22,12 @@ begin
   elsif options <> '{}' then
     for option in select o.key, jsonb_typeof(o.value) as type, o.value #>> '{}' as text from jsonb_each(options) o loop
       fault := 'options.' || left(option.key, 100) || ': ' || case
-        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode', 'tags', 'traceparent')
-          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode, tags, traceparent'
+        when option.key not in ('queue', 'priority', 'runAt', 'key', 'keyMode', 'debounce', 'tags', 'traceparent')
+          then 'unknown key. Known keys: queue, priority, runAt, key, keyMode, debounce, tags, traceparent'
         when option.type = 'null' then null
         when option.key in ('queue', 'key') and (option.type <> 'string' or length(option.text) not between 1 and 200)
           then 'expected a string of 1 to 200 characters'
+        when option.key = 'debounce' then signalbox.debounce_fault(options)
         when option.key = 'tags' then signalbox.tags_fault(options -> 'tags')
         when option.key = 'keyMode' and option.text not in ('keep', 'replace') then 'expected "keep" or "replace"'
         when option.key = 'traceparent' and option.text !~ '^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$'
@@ -42,8 +44,11 @@ begin
   if fault is not null then
     raise exception 'signalbox.enqueue: %', fault using errcode = 'invalid_parameter_value';
   end if;
-  return signalbox.add_job(signalbox.job_of(task, body::json, options ->> 'queue', (options ->> 'priority')::integer,
+  job := signalbox.job_of(task, body::json, options ->> 'queue', (options ->> 'priority')::integer,
     (options ->> 'runAt')::timestamptz, options ->> 'key', options ->> 'traceparent',
-    tags => case when options ->> 'tags' is not null then (select jsonb_object_agg(key, value) from jsonb_each_text(options -> 'tags')) end),
-    options ->> 'keyMode' is not distinct from 'replace');
+    tags => case when options ->> 'tags' is not null then (select jsonb_object_agg(key, value) from jsonb_each_text(options -> 'tags')) end);
+  if options ->> 'debounce' is not null then
+    return signalbox.debounce_job(job, signalbox.duration_ms(options #> '{debounce,wait}'), signalbox.duration_ms(options #> '{debounce,max}'));
+  end if;
+  return signalbox.add_job(job, options ->> 'keyMode' is not distinct from 'replace');
 end $$;

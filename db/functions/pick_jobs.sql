@@ -20,9 +20,11 @@ declare
   open_jobs tid[];
   walk record;
   taken jsonb;
+  named json;
   keyed_tasks text[] := '{}';
   picked record;
   keyed json[] := '{}';
+  rated json[] := '{}';
 begin
   if (signalbox.lease_end(node) > now()) is not true then return; end if;
   if limits <> '[]' or lanes @? '$[*].keys' then may_limit := signalbox.lock_limits(); end if;
@@ -52,9 +54,14 @@ begin
           where j.ctid = any (others) and j.task is not distinct from lane.task group by 1) as by_key;
       end if;
       keyed_tasks := keyed_tasks || lane.task;
-      walk := signalbox.keyed_jobs(lane.queue, lane.task, lane.priority, lane.keys, taken, wanted + lane.look);
-      open_jobs := walk.jobs;
-      if walk.priority > lane."worstPriority" then wanted := 0; end if;
+      if lane.keys ? 'rate' then
+        select * into open_jobs, named from signalbox.rated_jobs(lane.queue, lane.task, lane.keys, taken, wanted);
+        if (lane.keys #>> '{rate,priority}')::integer > lane."worstPriority" then wanted := 0; end if;
+      else
+        walk := signalbox.keyed_jobs(lane.queue, lane.task, lane.priority, lane.keys, taken, wanted + lane.look);
+        open_jobs := walk.jobs;
+        if walk.priority > lane."worstPriority" then wanted := 0; end if;
+      end if;
     end if;
 
     select array_agg(ctid) filter (where batched) as plain, array_agg(ctid) filter (where not batched) as others,
@@ -82,7 +89,16 @@ begin
     foreach under in array lane.limits loop
       spent[under] := spent[under] + picked.count;
     end loop;
-    if lane.keys is not null then
+    if lane.keys ? 'rate' then
+      with started as (
+        select j.id, j.concurrency_key as key from signalbox.live_job j where j.ctid = any (picked.others)
+      ), counted as (
+        insert into signalbox.rate_use as u (claim, kind, name, count, node_id)
+        select claim, 'key of ' || lane.task, key, count(*), node from started group by key
+        on conflict on constraint rate_use_claim_kind_name_pk do update set count = u.count + excluded.count)
+      select rated || json_build_object('queue', lane.queue, 'task', lane.task, 'priority', lane.keys #> '{rate,priority}',
+        'named', named, 'keyOf', coalesce(json_object_agg(id, key), '{}')) into rated from started;
+    elsif lane.keys is not null then
       keyed := keyed || json_build_object('queue', lane.queue, 'task', lane.task, 'open', cardinality(open_jobs) - picked.count,
         'priority', walk.priority, 'more', walk.more, 'stop', walk.stop, 'after', walk.job_keys[picked.count]);
     end if;
@@ -93,5 +109,6 @@ begin
     select claim, l ->> 'kind', l ->> 'name', spent[number], node
     from jsonb_array_elements(limits) with ordinality as rates (l, number) where l ? 'per' and spent[number] > 0;
   end if;
-  report := json_build_object('room', room, 'spent', spent, 'freesInMs', frees_in_ms, 'keyed', keyed, 'full', bytes_left <= 0);
+  report := json_build_object('room', room, 'spent', spent, 'freesInMs', frees_in_ms, 'keyed', keyed, 'rated', rated,
+    'full', bytes_left <= 0);
 end $$;

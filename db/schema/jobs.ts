@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { boolean, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
+import { boolean, doublePrecision, index, integer, primaryKey, smallint, text } from "drizzle-orm/pg-core";
 import { type LogLine, type Progress, type Stack } from "../../lib/model/jobs/evidence";
 import type { ProfileAnswer } from "../../lib/model/jobs/profile";
 import type { Tags } from "../../lib/model/jobs/tags";
@@ -137,8 +137,36 @@ export const jobKey = signalbox.table(
     key: text("key").notNull(),
     jobId: int8("job_id"),
     previousId: int8("previous_id"),
+    /** Of the last debounced enqueue: its job, when its burst began, and the due time that it gave the job. */
+    burstJobId: int8("burst_job_id"),
+    burstBeganAt: instant("burst_began_at"),
+    burstDueAt: instant("burst_due_at"),
   },
   (t) => [primaryKey({ columns: [t.task, t.key] })],
+);
+
+/**
+ * A write that has fired a rule with a `key`, until it is merged into that key's job: as its transaction commits, or
+ * failing that by a node. See db/functions/enqueue_keyed_rule_job.sql.
+ */
+export const keyedWrite = signalbox.table(
+  "keyed_write",
+  {
+    id: serial8("id").primaryKey(),
+    writer: xid8("writer")
+      .notNull()
+      .default(sql`pg_current_xact_id()`),
+    /** The first of its transaction, which sets off the merge of them all. */
+    isFirst: boolean("is_first").notNull(),
+    task: text("task").notNull(),
+    key: text("key").notNull(),
+    rule: text("rule").notNull(),
+    depth: integer("depth").notNull(),
+    waitMs: doublePrecision("wait_ms"),
+    maxMs: doublePrecision("max_ms"),
+    payload: json("payload").notNull(),
+  },
+  (t) => [index("keyed_write_key").on(t.task, t.key, t.id)],
 );
 
 /**
@@ -149,7 +177,8 @@ export const rateUse = signalbox.table(
   "rate_use",
   {
     claim: int8("claim").notNull(),
-    kind: text("kind").$type<"queue" | "task">().notNull(),
+    /** Under `perKey` it is "key of <task>", and the name is the key. */
+    kind: text("kind").$type<"queue" | "task" | `key of ${string}`>().notNull(),
     name: text("name").notNull(),
     nodeId: int8("node_id").notNull(),
     count: integer("count").notNull(),

@@ -29,6 +29,7 @@ export type AttemptOutcome = (typeof ATTEMPT_OUTCOMES)[number];
 
 export const WAIT_REASONS = [
   "not-due",
+  "debounced",
   "backoff",
   "paused",
   "no-node",

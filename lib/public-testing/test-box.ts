@@ -12,7 +12,14 @@ import { configPath } from "../config/find-config";
 import { holdOf, readIdentity } from "../config/identity";
 import { loadConfig } from "../config/load";
 import { startNode } from "../engine/node/start-node";
-import { readJobs, receiveCallback, selectJobs, stopJobs, updateJobs } from "../engine/store";
+import {
+  mergeKeyedWrites,
+  readJobs,
+  receiveCallback,
+  selectJobs,
+  stopJobs,
+  updateJobs,
+} from "../engine/store";
 import { features } from "../features";
 import { openLocalDatabase } from "../local-db/local-database";
 import { environmentOf } from "../model/config/environment";
@@ -49,7 +56,7 @@ export interface EnqueuedJob {
 export interface DrainOptions {
   /** Every queue by default. */
   queue?: string | readonly string[];
-  /** Also runs, at once, what waits for a time: a `runAt`, a retry's backoff or a snooze. */
+  /** Also runs, at once, what waits for a time: a `runAt`, a debounce, a retry's backoff or a snooze. */
   scheduled?: boolean;
   /** 30 s by default. */
   timeout?: Duration;
@@ -85,6 +92,7 @@ async function readEnqueued(
   sql: Sql,
   filter: { task?: string; queue?: string } = {},
 ): Promise<EnqueuedJob[]> {
+  await mergeKeyedWrites(sql);
   const fields = ["id", "task", "queue", "payload", "priority", "runAt", "key", "tags", "rule"] as const;
   const rows = await readJobs(sql, { ...filter, state: "live", order: "id" }, fields);
   return rows
@@ -98,6 +106,7 @@ async function findDue(
   queue: readonly string[] | undefined,
   scheduled: boolean,
 ): Promise<string | undefined> {
+  await mergeKeyedWrites(sql);
   if (scheduled) await updateJobs(sql, { queue, state: "scheduled", due: false }, { runAt: sql`now()` });
   const [job] = await sql<{ id: string }[]>`
     select id from (${selectJobs(sql, { state: "live", queue })}) parent

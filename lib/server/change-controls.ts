@@ -12,6 +12,8 @@ import {
   type ControlKind,
   type ControlValue,
 } from "../model/config/controls";
+import { NEEDS_CONCURRENCY_KEY, storedRateLimit } from "../model/config/settings";
+import { SignalboxError } from "../model/errors";
 import { isBuiltInTask } from "../model/jobs/built-in";
 import { findNamed } from "./find-named";
 import { refuseStaleEdit } from "./refuse-stale-edit";
@@ -27,6 +29,16 @@ export interface ControlChange {
 
 export function configuredValue({ settings }: Entry, setting: Control): ControlValue {
   return (settings as Partial<Record<Control, ControlValue>>)[setting] ?? (setting === "io" ? false : null);
+}
+
+/** A rate limit that does not say `perKey` keeps that of the one it replaces. */
+function withScope(asked: ControlValue, replaced: ControlValue, { settings }: Entry): ControlValue {
+  if (asked === null || typeof asked !== "object") return asked;
+  const hasKeys = "concurrencyKey" in Object(settings);
+  if (asked.perKey && !hasKeys)
+    throw new SignalboxError("invalid", `rateLimit.perKey: ${NEEDS_CONCURRENCY_KEY}`);
+  const was = hasKeys && typeof replaced === "object" && replaced?.perKey;
+  return storedRateLimit({ ...asked, perKey: asked.perKey ?? was });
 }
 
 /** As the audit log has them: `queue.set-rate-limit`, `engine.reset-max-running`. */
@@ -55,7 +67,7 @@ export function changeControls(call: ControlCall, kind: ControlKind, name: strin
       const configured = configuredValue(entry, setting);
       const stored = own.find((each) => each.setting === setting);
       const before = stored ? (stored.value as ControlValue) : configured;
-      const after = reset ? configured : (asked ?? null);
+      const after = reset ? configured : withScope(asked ?? null, before ?? configured, entry);
       return [{ setting, before, after, configured, reset, by: stored?.changedBy }];
     });
     refuseStaleEdit(

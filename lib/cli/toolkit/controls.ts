@@ -22,7 +22,7 @@ import { print } from "./print";
 
 // The commands that override a setting of the config. A route's reply lacks the value before, so they call none.
 
-export type ControlFlags = Partial<Record<Control, string>>;
+export type ControlFlags = Partial<Record<Control | "perKey", string>>;
 type Prepared = Promise<(context: BaseContext) => Promise<void>>;
 
 /** A kind of thing that has settings, and the schema of its route's PATCH. */
@@ -43,6 +43,7 @@ function describe({ setting, before, after }: ControlChange): string {
 const FLAGS = [
   { label: "--rate-limit (starts)", names: ["rateLimit.max"] },
   { label: "--rate-limit (span)", names: ["rateLimit.per"] },
+  { label: "--per-key", names: ["rateLimit.perKey"] },
   { label: "--max-running", names: ["maxRunning"] },
   { label: "--max-growth-mb", names: ["maxGrowthMb"] },
   ...["prefetch", "concurrency", "burst", "io"].map((name) => ({ label: `--${name}`, names: [name] })),
@@ -72,21 +73,29 @@ export async function change(of: Controlled, name: string, patch: object): Prepa
   };
 }
 
-function valueOf(setting: Control, text: string): unknown {
+const flagOf = (text?: string): unknown => (text === "true" ? true : text === "false" ? false : text);
+
+function valueOf(setting: Control, text: string, { perKey }: ControlFlags): unknown {
   if (text === "none" && isLimit(setting)) return null;
-  if (setting === "io") return text === "true" ? true : text === "false" ? false : text;
+  if (setting === "io") return flagOf(text);
   if (setting !== "rateLimit") return numberOf(text);
   const [, max, per] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!max || !per)
     throw new SignalboxError("invalid", "--rate-limit: expected starts and a span, such as 100/1s, or none");
-  return { max: numberOf(max), per: readDuration(/^[a-z]+$/i.test(per) ? `1${per}` : per, "--rate-limit") };
+  return {
+    max: numberOf(max),
+    per: readDuration(/^[a-z]+$/i.test(per) ? `1${per}` : per, "--rate-limit"),
+    perKey: flagOf(perKey),
+  };
 }
 
 export function set(of: Controlled, name: string, flags: ControlFlags): Prepared {
+  if (flags.perKey !== undefined && (flags.rateLimit ?? "none") === "none")
+    throw new SignalboxError("invalid", "--per-key: needs a --rate-limit, such as 2/1s");
   const settings = CONTROLS[of.kind];
   const given = settings.flatMap((setting) => {
     const text = flags[setting];
-    return text === undefined ? [] : [[setting, valueOf(setting, text)]];
+    return text === undefined ? [] : [[setting, valueOf(setting, text, flags)]];
   });
   if (given.length > 0) return change(of, name, Object.fromEntries(given));
   throw new SignalboxError("invalid", `Nothing to set. Give one of ${settings.join(", ")}: see --help.`);

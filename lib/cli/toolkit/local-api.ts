@@ -17,8 +17,10 @@ import { createPrinter, type Printer } from "./print";
 import { Progress } from "./progress";
 import { ACTOR, withDatabase, type Interruption } from "./with-database";
 
-/** A field may also be text as it was typed, which the route's schema refuses with the values that it allows. */
-type AsTyped<Body> = Body extends Blob ? Body : { [Key in keyof Body]: Body[Key] | string };
+/** A field may also be text as it was typed, which the route's schema refuses with the values that it allows. A `Blob` is sent as it is. */
+type AsTyped<Body> = Body extends Blob | undefined
+  ? Body
+  : { [Key in keyof Body]: Body[Key] | string } | Blob;
 type Input<Route> =
   Route extends Signature<infer Name, infer Query, infer Body>
     ? InputOf<Signature<Name, Query, AsTyped<Body>>>

@@ -13,6 +13,9 @@ export {
   type KeyNews,
   type KeyPosition,
   type LaneClaim,
+  type NamedKey,
+  type NamedKeys,
+  type RatedNews,
 } from "./claim/claim";
 export type { ClaimedJob } from "./claim/claimed-job";
 export { answerStack, readCommands, type Command } from "./claim/commands";
@@ -32,7 +35,18 @@ export {
 } from "./claim/lanes";
 export { lineBytes, LogTail } from "./claim/log-tail";
 export { markRunning, type RunningJob } from "./claim/mark-running";
-export { allLimits, covers, limitId, limitsOf, readUsage, roomUnder, type Limit } from "./limits/limits";
+export { BEFORE_ALL_KEYS, keyKind, nextKeys, type WaitingKey } from "./limits/key-rates";
+export {
+  allLimits,
+  covers,
+  limitId,
+  limitsOf,
+  perKeyRate,
+  readUsage,
+  roomUnder,
+  type AnyLimit,
+  type Limit,
+} from "./limits/limits";
 export { closeRateUses, dropUnknownRateUses, type RateUse } from "./limits/rate-uses";
 
 // Outcomes and rescues

@@ -6,6 +6,7 @@ export * from "./reads";
 export { addJobs, type AddedJob } from "./enqueue/add-jobs";
 export { enqueueJobs } from "./enqueue/enqueue";
 export { enqueueTask, enqueueTasks, type TaskRequest } from "./enqueue/enqueue-task";
+export { mergeKeyedWrites } from "./enqueue/merge-writes";
 export { keyInUse, rerunJobs, type Rerun } from "./enqueue/rerun-jobs";
 
 // Changing

@@ -30,7 +30,10 @@ async function countAdded(
   const rows = await readJobs(tx, { state: "live", id: ids, where: tx`j.created_at = now()` }, ["id"]);
   const fresh = new Set(rows.map((row) => row.id));
   const met = requests.filter((_request, index) => !fresh.delete(ids[index] ?? ""));
-  return { added: rows.length, replaced: met.filter(({ keyMode }) => keyMode === "replace").length };
+  return {
+    added: rows.length,
+    replaced: met.filter(({ keyMode, debounce }) => keyMode === "replace" || debounce).length,
+  };
 }
 
 /** Unlike the library, HTTP refuses a task or a queue that no config has ever declared: it is surely a typo. */

@@ -2,16 +2,20 @@ import {
   covers,
   limitId,
   limitsOf,
+  type AnyLimit,
   type BacklogPart,
-  type Limit,
+  type KeyBacklog,
   type WaitContext,
 } from "../../engine/store";
 import type { BacklogReason } from "./model/queues";
 
-type Context = Pick<WaitContext, "settings" | "usage">;
+type Context = Pick<WaitContext, "settings" | "usage"> & {
+  /** The queue's longest backlogs under a rate limit for each key. `usage` has their limits. */
+  longestKeys?: readonly KeyBacklog[];
+};
 
 /** When a rate limit lets the last of `count` jobs start. */
-function lastStartMs(limit: Limit, count: number, { usage }: Context): number {
+function lastStartMs(limit: AnyLimit, count: number, { usage }: Context): number {
   const { max, per = 0 } = limit;
   const { used = 0, freesInMs = per } = usage.get(limitId(limit)) ?? {};
   const room = Math.max(0, max - used);
@@ -45,7 +49,8 @@ export function estimateDrain(
     .flatMap((lane) => limitsOf(context.settings, lane))
     .filter((limit) => limit.per !== undefined)
     .map((limit) => lastStartMs(limit, sum(ready.filter((lane) => covers(limit, lane))), context));
-  const floorMs = Math.max(1, heldMs, ...byRateLimits);
+  const byKeys = (context.longestKeys ?? []).map(({ limit, count }) => lastStartMs(limit, count, context));
+  const floorMs = Math.max(1, heldMs, ...byRateLimits, ...byKeys);
   // The last minute says little about a limit of so many an hour, or about one that has just been changed.
   if (reasons.length > 0 && reasons.every(({ reason }) => reason === "rate-limit"))
     return Math.round(floorMs);

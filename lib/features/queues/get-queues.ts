@@ -3,7 +3,7 @@ import { TASK_STAT_SECONDS } from "../../../db/schema/rollups";
 import { readCatalogue } from "../../config/catalogue";
 import { findChange } from "../../config/overrides";
 import { divertedTasks } from "../../config/pool-of-task";
-import { readBacklog, summarise, type BacklogPart } from "../../engine/store";
+import { readBacklog, readLongestKeys, readUsage, summarise, type BacklogPart } from "../../engine/store";
 import { percentile, type Histogram } from "../../model/histogram";
 import { blocksKey, readFailingHeads } from "../jobs";
 import { readLimits } from "./controls/read-limits";
@@ -38,12 +38,22 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
     readWaits(sql),
   ]);
   const partsOf = (queue: string): BacklogPart[] => backlog.filter((part) => part.queue === queue);
-  const [limits, explained, paces, heads] = await Promise.all([
+  const [limits, explained, paces, heads, longestKeys] = await Promise.all([
     readLimits(sql, settings),
     explainBacklog(sql, backlog, settings),
     readPaces(sql, backlog),
     backlog.some(({ state }) => state === "ready") ? readFailingHeads(sql, settings) : [],
+    readLongestKeys(
+      sql,
+      settings,
+      backlog.filter(({ state }) => state === "ready"),
+    ),
   ]);
+  const keyUsage = await readUsage(
+    sql,
+    longestKeys.map(({ limit }) => limit),
+  );
+  const usage = new Map([...explained.context.usage, ...keyUsage]);
   const { overrides } = settings;
   const diverted = divertedTasks(settings, explained.context.nodes);
 
@@ -81,7 +91,11 @@ export async function getQueues(sql: Queryable): Promise<QueueView[]> {
         partsOf(name),
         why.waitingFor,
         pace,
-        explained.context,
+        {
+          settings: explained.context.settings,
+          usage,
+          longestKeys: longestKeys.filter(({ queue }) => queue === name),
+        },
         blockedKeys > 0 ? Infinity : retryMs,
       ),
     };

@@ -5,6 +5,7 @@ import { formatDuration } from "../../model/duration";
 import { willDo } from "../../model/text/effects";
 import { counted } from "../../model/text/words";
 import type { RuleView } from "./model/api";
+import { describeKey } from "./model/describe-key";
 import { deactivationEffects } from "./model/effects";
 import type { routes } from "./routes";
 
@@ -45,6 +46,7 @@ async function show({ call, printReply }: Context, name: string): Promise<void> 
       ["Fires", `${rule.when}, on ${rule.on.join(", ")} of ${rule.table}`],
       ["Columns", rule.columns?.join(", ")],
       ["Condition", rule.condition],
+      ["Key", describeKey(rule)],
       ["Payload", rule.select?.join(", ") ?? "every column"],
       ["Replicated rows", rule.firesOnReplicated ? "fire it" : "cannot fire it"],
       ["Task", rule.task],

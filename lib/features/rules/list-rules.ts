@@ -24,6 +24,8 @@ async function readRules(sql: Queryable, where: SQL | undefined, limit: number):
     return {
       ...definition,
       condition: definition.condition ?? null,
+      key: definition.key ?? null,
+      debounce: definition.debounce ?? null,
       columns: definition.columns ?? null,
       select: definition.select ?? null,
       firesOnReplicated: health.installed && health.firesOnReplicated,

@@ -2,7 +2,7 @@ import { transaction, type Sql } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { rule } from "../../../db/schema/rules";
 import type { Chore, ChoreContext, NodePart, RunningChore } from "../../engine/node/node-part";
-import { countJobsBy } from "../../engine/store";
+import { countJobsBy, mergeKeyedWrites } from "../../engine/store";
 import { createLog } from "../../runtime/logger";
 import { startLoop } from "../../runtime/loop";
 import { releaseJobs, sweepLateJobs } from "./actions/sweep-rule";
@@ -45,7 +45,7 @@ function keepTriggers({ sql, log }: ChoreContext): RunningChore {
   return startLoop({ name: "keep the rules' triggers in place", intervalMs: 1000, log, pass });
 }
 
-function every(intervalMs: number, name: string, pass: (sql: Sql) => Promise<void>): Chore {
+function every(intervalMs: number, name: string, pass: (sql: Sql) => Promise<number | void>): Chore {
   return { start: ({ sql, log }) => startLoop({ name, intervalMs, log, pass: () => pass(sql) }) };
 }
 
@@ -58,6 +58,9 @@ export const node: NodePart = {
   chores: [
     { start: keepTriggers },
     every(1000, "apply the rules' switches", reconcileRules),
+    every(1000, "make the jobs of keyed writes", async (sql) =>
+      (await mergeKeyedWrites(sql, 500)) ? 0 : undefined,
+    ),
     every(600_000, "trim the rules' errors, stops and gaps", trimRuleRecords),
   ],
 };

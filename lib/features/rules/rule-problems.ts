@@ -8,7 +8,7 @@ import { faultOf, readTriggerHealth, type TriggerFault, type TriggerHealth } fro
 const GAPS_SHOWN = 3;
 
 type Gap = Omit<typeof ruleGap.$inferSelect, "id">;
-type ConditionError = Omit<typeof ruleError.$inferSelect, "code">;
+type ConditionError = typeof ruleError.$inferSelect;
 
 function problem(kind: RuleProblem["kind"], message: string, at: Date | null = null): RuleProblem {
   return { kind, message, at: at?.toISOString() ?? null };
@@ -47,6 +47,12 @@ function describeGap({ cause, since, endedAt }: Gap, table: string): string {
   return `Its trigger ${what}. Writes to ${table} ${span} did not fire it.`;
 }
 
+function errorProblem({ code, message, at }: ConditionError): RuleProblem {
+  return code === "key"
+    ? problem("key-failing", `Its key failed, so a write got a job of its own: ${message}`, at)
+    : problem("condition-failing", `Its condition failed, so a write did not fire it: ${message}`, at);
+}
+
 function problemsOf(health: TriggerHealth, gaps: Gap[], error: ConditionError | undefined): RuleProblem[] {
   const { definition, tableExists, leftOn, missingColumns, declared } = health;
   const { table } = definition;
@@ -59,12 +65,7 @@ function problemsOf(health: TriggerHealth, gaps: Gap[], error: ConditionError | 
     fault && problem(fault, describeFault(fault, health, open)),
     !declared &&
       problem("undeclared", "No live node declares it. If it has left the config for good, remove it."),
-    error &&
-      problem(
-        "condition-failing",
-        `Its condition failed, so a write did not fire it: ${error.message}`,
-        error.at,
-      ),
+    error && errorProblem(error),
     ...ended.map((gap) => problem("writes-missed", describeGap(gap, table), gap.endedAt)),
     !tableExists && leftOn && tableChanged(`${table} is now named ${leftOn}, where writes still fire it.`),
     missingColumns.length > 0 &&
@@ -87,7 +88,7 @@ export async function checkStoredRules(
         order by id desc limit ${GAPS_SHOWN + 1}::integer) g`,
     sql<ConditionError[]>`
       select e.* from unnest(${names}::text[]) as r (name), lateral (
-        select rule, message, at from signalbox.rule_error
+        select rule, code, message, at from signalbox.rule_error
         where rule = r.name and at > now() - interval '1 day' order by at desc limit 1) e`,
   ]);
   return new Map(

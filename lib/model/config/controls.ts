@@ -24,6 +24,7 @@ const DURATIONS = ["samplingInterval", "maxFlushInterval", "stagingInterval", "r
 /** "auto", "160", "100 per 1 s" or "no limit". Given its `setting`, a duration reads as one. */
 export function formatControl(value: ControlValue, setting = ""): string {
   if (value === null) return "no limit";
-  if (typeof value === "object") return `${value.max} per ${formatDuration(value.per)}`;
+  if (typeof value === "object")
+    return `${value.max} per ${formatDuration(value.per)}${value.perKey ? " for each key" : ""}`;
   return DURATIONS.includes(setting) ? formatDuration(Number(value)) : String(value);
 }

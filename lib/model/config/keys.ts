@@ -3,7 +3,13 @@ import * as z from "zod";
 import { isBuiltInTask } from "../jobs/built-in";
 import type { AnyTask } from "../jobs/task";
 import { nameSchema, strictObject } from "../validate";
-import { engineSettingsShape, poolSettingsSchema, queueSettingsSchema, taskSettingsShape } from "./settings";
+import {
+  engineSettingsShape,
+  NEEDS_CONCURRENCY_KEY,
+  poolSettingsSchema,
+  queueSettingsSchema,
+  taskSettingsShape,
+} from "./settings";
 
 const taskSchema = strictObject({
   ...taskSettingsShape,
@@ -15,6 +21,9 @@ const taskSchema = strictObject({
     )
     .optional(),
   run: z.custom<AnyTask["run"]>((value) => typeof value === "function", "expected a function"),
+}).refine(({ rateLimit, concurrencyKey }) => !rateLimit?.perKey || concurrencyKey !== undefined, {
+  path: ["rateLimit", "perKey"],
+  error: NEEDS_CONCURRENCY_KEY,
 });
 
 /** The keys of a config that are no feature's. */

@@ -21,22 +21,34 @@ export type Backoff = z.output<typeof backoffSchema>;
 /** How many jobs may be claimed at once, across all nodes. */
 export const concurrencySchema = wholeNumber(1, 1_000_000);
 
-/** At most `max` starts in any span of `per`, across all nodes. */
+export const flagSchema = z.boolean({ error: "expected true or false" });
+
+/** At most `max` starts in any span of `per`, across all nodes. With `perKey`, for each of a task's concurrency keys. */
 export const rateLimitSchema = strictObject({
   max: wholeNumber(1, 1_000_000),
   per: durationMs("10ms", "7d"),
+  perKey: flagSchema.optional(),
 });
 export type RateLimit = z.output<typeof rateLimitSchema>;
 
-// Null, like leaving it out, means no limit. An operator uses it to lift one that the config sets.
-const limitsShape = { concurrency: concurrencySchema.nullish(), rateLimit: rateLimitSchema.nullish() };
+export const queueRateLimitSchema = rateLimitSchema.refine(({ perKey }) => !perKey, {
+  path: ["perKey"],
+  error: "a queue has no keys. Set it on a task that has a concurrencyKey",
+});
 
-export const flagSchema = z.boolean({ error: "expected true or false" });
+export const NEEDS_CONCURRENCY_KEY = "needs the task to have a concurrencyKey, which says what the keys are";
+
+/** As it is stored and compared: `perKey` is true or absent. */
+export function storedRateLimit({ max, per, perKey }: RateLimit): RateLimit {
+  return perKey ? { max, per, perKey } : { max, per };
+}
 
 export const maxGrowthSchema = wholeNumber(64, 1_048_576);
 
 export const taskSettingsShape = {
-  ...limitsShape,
+  // Null, like leaving it out, means no limit. An operator uses it to lift one that the config sets.
+  concurrency: concurrencySchema.nullish(),
+  rateLimit: rateLimitSchema.transform(storedRateLimit).nullish(),
   /** With it, `concurrency` holds for each value at this path in the payload, and those values take turns. */
   concurrencyKey: nameSchema
     .regex(/^[^.]+(\.[^.]+)*$/, 'expected a path into the payload, such as "tenant.id"')
@@ -68,7 +80,8 @@ export type Prefetch = z.output<typeof prefetchSchema>;
 export const queueSettingsSchema = strictObject({
   pool: nameSchema.default("default"),
   prefetch: prefetchSchema.default("auto"),
-  ...limitsShape,
+  concurrency: concurrencySchema.nullish(),
+  rateLimit: queueRateLimitSchema.transform(storedRateLimit).nullish(),
 });
 export type QueueSettings = z.output<typeof queueSettingsSchema>;
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { instantSchema, nameSchema, prioritySchema, strictObject } from "../validate";
+import { debounceSchema } from "./debounce";
 import { tagsSchema } from "./tags";
 import { traceparentSchema } from "./traceparent";
 
@@ -11,10 +12,17 @@ export const jobRequestSchema = strictObject({
   runAt: instantSchema.optional(),
   key: nameSchema.optional(),
   keyMode: z.enum(["keep", "replace"]).optional(),
+  debounce: debounceSchema.optional(),
   tags: tagsSchema.optional(),
   traceparent: traceparentSchema.optional(),
-}).refine((request) => request.keyMode === undefined || request.key !== undefined, {
-  path: ["keyMode"],
-  error: "needs a key",
+}).superRefine(({ key, keyMode, debounce, runAt }, context) => {
+  const refuse = (field: string, message: string): void =>
+    context.addIssue({ code: "custom", path: [field], message });
+  if (keyMode !== undefined && key === undefined) refuse("keyMode", "needs a key");
+  if (debounce === undefined) return;
+  if (key === undefined) refuse("debounce", "needs a key");
+  if (runAt !== undefined) refuse("debounce", "cannot go with runAt, since it sets the due time itself");
+  if (keyMode === "keep")
+    refuse("debounce", `cannot go with keyMode "keep", since it replaces the waiting job's payload`);
 });
 export type JobRequest = z.input<typeof jobRequestSchema>;

@@ -13,6 +13,11 @@ export interface EnqueueOptions {
   key?: string;
   /** `keep` returns the existing job. `replace` updates it, or queues one successor if it has started. */
   keyMode?: "keep" | "replace";
+  /**
+   * With `key`: the job is due once `wait` has passed with no further enqueue, or `max` after the first, and has the
+   * newest payload.
+   */
+  debounce?: { wait: Duration; max?: Duration };
   /** Names and values to find the job by, up to 20. */
   tags?: Record<string, string | number | boolean>;
   /** A W3C trace context for its attempts' spans to continue, in place of the active span's. */
@@ -134,7 +139,8 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   concurrency?: number;
   /** A path into the payload, such as `"tenant.id"`. */
   concurrencyKey?: string;
-  rateLimit?: { max: number; per: Duration };
+  /** Starts in any span of `per`, across all nodes. With `perKey`, for each value of `concurrencyKey`. */
+  rateLimit?: { max: number; per: Duration; perKey?: boolean };
   /** How often a job of it must complete. If none has, a `did-not-run` finding says why. */
   expect?: Expect;
   /** For a handler that mostly waits, as on a request. Its jobs share a process with hundreds of others. */

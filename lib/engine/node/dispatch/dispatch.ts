@@ -50,7 +50,7 @@ class Dispatcher {
   rerouteAt = 0;
   private readonly view: LaneView;
   /** By `laneId`: the places under limits that have been given up since the last pass began. */
-  private readonly freed = new Map<string, LaneName & { jobs: number }>();
+  private readonly freed = new Map<string, LaneName & { jobs: number; keys: string[] }>();
   /** Those served longest ago first, so that pools take turns under a limit that they share. */
   private pools: Pool[];
   private readonly underWay = new Set<Promise<void>>();
@@ -114,9 +114,12 @@ class Dispatcher {
 
   /** Returns whether any of them had a place under a limit. */
   stored(jobs: readonly ClaimedJob[]): boolean {
-    for (const { queue, task } of jobs.filter((job) => job.limited)) {
+    for (const { queue, task, ratedKey } of jobs.filter((job) => job.limited)) {
       const id = laneId({ queue, task });
-      this.freed.set(id, { queue, task, jobs: (this.freed.get(id)?.jobs ?? 0) + 1 });
+      const lane = this.freed.get(id) ?? { queue, task, jobs: 0, keys: [] };
+      this.freed.set(id, lane);
+      lane.jobs += 1;
+      if (ratedKey !== undefined) lane.keys.push(ratedKey);
     }
     return this.freed.size > 0;
   }
@@ -127,7 +130,7 @@ class Dispatcher {
       view.reroute();
       this.rerouteAt = monotonic() + REROUTE_MS;
     }
-    for (const lane of this.freed.values()) view.freed(lane, lane.jobs);
+    for (const lane of this.freed.values()) view.freed(lane, lane.jobs, lane.keys);
     this.freed.clear();
     this.lookout.scanNowAndThen(this.wake);
   }

@@ -19,8 +19,20 @@ export function keysToCount({ pool }: Lane): number {
   return Math.max(8, pool?.settings.workers ?? 0);
 }
 
+/** Brings the figures of a lane with a rate limit for each key up to what is known of its keys. */
+export function noteRoom(lane: Lane): void {
+  const { keys } = lane;
+  if (!keys?.rated) return;
+  [keys.open, keys.more] = [keys.rated.room(keys.limit), false];
+  lane.priority = keys.rated.priority ?? lane.priority;
+}
+
 /** `arrived` jobs are new since the last look. Otherwise only the lane's head has been seen. */
-export function noteSighting(lane: Lane, { head, ready }: SeenLane, arrived: boolean): void {
+export function noteSighting(
+  lane: Lane,
+  { head, ready, keys: arrivedKeys }: SeenLane,
+  arrived: boolean,
+): void {
   if (isAhead(head, lane.head)) lane.head = head;
   if (lane.cursor && isAhead(head, lane.cursor)) lane.cursor = head;
   lane.priority = Math.min(lane.priority, head.priority);
@@ -29,6 +41,11 @@ export function noteSighting(lane: Lane, { head, ready }: SeenLane, arrived: boo
 
   const { keys } = lane;
   if (!keys) return;
+  if (keys.rated) {
+    if (arrivedKeys) keys.rated.see(head.priority, arrivedKeys);
+    else keys.rated.surveyAgain();
+    return noteRoom(lane);
+  }
   // Only a claim can tell whether their keys have room. Less urgent lanes wait for that, but not round after round.
   keys.more ||= monotonic() - keys.missedAt > REST_MS;
   if (keys.open === 0) [keys.open, lane.countedAt] = [1, -Infinity];

@@ -8,7 +8,7 @@ import type { NodeContext } from "../node-context";
 import type { Pool } from "../workers/pool";
 import { burst, fixedPrefetch, grow, makeWayFor, seatsOf } from "../workers/staffing";
 import type { Worker } from "../workers/worker";
-import { isUndercounted, type Lane } from "./lane";
+import { isUndercounted, isUnderRateLimit, type Lane } from "./lane";
 import { plan, type Allowance, type Grant, type PlannedLane } from "./plan";
 
 /** A count that is older may be out of date by what other nodes have taken. */
@@ -79,7 +79,7 @@ function toPlanned(
   const { workers, jobsPerWorker } = pool.settings;
   const prefetch = fixedPrefetch(controls.settings, lane.queue);
   // A stranded job would hold one of the window's starts for as long as it waited.
-  const isRated = lane.limits.some((limit) => limit.per !== undefined);
+  const isRated = isUnderRateLimit(lane);
   const fixed = jobsPerWorker > 1 || (prefetch !== undefined && isRated) ? 1 : prefetch;
   const batch = fixed ?? ledger.speeds.batchSize(lane.task, supervisor.roundTrip.batchMs, crowd);
   const expectedMs = fixed === undefined ? ledger.speeds.expectedMs(lane.task, crowd) : undefined;

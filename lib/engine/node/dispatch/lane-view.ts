@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "../../../config/settings";
 import { monotonic } from "../../../runtime/clock";
-import { isAhead, laneId, limitId, limitsOf, type LaneName, type SeenLane } from "../../store";
+import { isAhead, laneId, limitId, limitsOf, perKeyRate, type LaneName, type SeenLane } from "../../store";
 import type { Pool } from "../workers/pool";
 import { Admission, REST_MS } from "./admission";
 import { isConstrained, type Lane } from "./lane";
-import { noteSighting } from "./lane-news";
+import { noteRoom, noteSighting } from "./lane-news";
+import { RatedKeys } from "./rated-keys";
 import { Rota } from "./rota";
 
 /** The most lanes of a pool that one round considers. */
@@ -12,12 +14,17 @@ const FRONT_LANES = 128;
 /** The most shut lanes that one round looks at, and that are looked at in each `REST_MS`. */
 const PROBES = 32;
 const LONGEST_REST_MS = 2000;
+/** Keys whose windows open within this of each other share a round. */
+const RATED_REST_MS = 10;
 
 export interface Routing {
   settings(): Settings;
   /** The pool that runs a lane's jobs, if the node may start them now. */
   poolFor(lane: LaneName): Pool | undefined;
 }
+
+const ratedTasksOf = (settings: Settings): string[] =>
+  [...settings.tasks.keys()].filter((task) => perKeyRate(settings, task));
 
 /**
  * The lanes that have ready jobs, as a node knows them. Each is in its pool's rota, or shut by a limit, or in neither if
@@ -36,9 +43,12 @@ export class LaneView {
   private nextShutDue = Infinity;
   private readonly lastKeys = new Map<string, string>();
   private settings: Settings;
+  /** Those with a rate limit for each key. */
+  ratedTasks: string[];
 
   constructor(private readonly routing: Routing) {
     this.settings = routing.settings();
+    this.ratedTasks = ratedTasksOf(this.settings);
   }
 
   get size(): number {
@@ -75,11 +85,19 @@ export class LaneView {
     }
   }
 
+  /** Some jobs have become ready unseen, and the heads of their lanes do not tell their keys. */
+  missedArrivals(): void {
+    for (const { keys } of this.lanes.values()) keys?.rated?.surveyAgain();
+  }
+
   /** Asks again where each lane goes, and under which limits. */
   reroute(): void {
     const changed = this.settings !== this.routing.settings();
     this.settings = this.routing.settings();
-    if (changed) this.admission.forget();
+    if (changed) {
+      this.admission.forget();
+      this.ratedTasks = ratedTasksOf(this.settings);
+    }
     for (const lane of this.lanes.values()) {
       if (!changed && lane.pool === this.routing.poolFor(lane)) continue;
       this.whenBack(lane, () => {
@@ -90,14 +108,14 @@ export class LaneView {
   }
 
   /** Some of a lane's jobs have given up their places under its limits. */
-  freed(name: LaneName, jobs: number): void {
+  freed(name: LaneName, jobs: number, ratedKeys: readonly string[] = []): void {
     const known = this.lanes.get(laneId(name));
     this.admission.freed(known?.limits ?? this.limitsOf(name), jobs);
     // A task's limit and keys hold in every queue.
     const queues = this.shut.size > 0 ? this.settings.queues.keys() : [name.queue];
     for (const queue of queues) {
       const lane = this.lanes.get(laneId({ queue, task: name.task }));
-      if (lane) this.whenBack(lane, () => this.reopen(lane, jobs));
+      if (lane) this.whenBack(lane, () => this.reopen(lane, jobs, ratedKeys));
     }
   }
 
@@ -165,14 +183,23 @@ export class LaneView {
     const known = this.lanes.get(laneId(seen));
     if (known && !arrived && !isAhead(seen.head, known.head)) return;
     const lane = known ?? Object.assign(this.laneOf(seen), { ready: 0 });
-    const moves = !known || this.shut.has(lane) || seen.head.priority < lane.priority;
+    const moves =
+      !known || this.shut.has(lane) || seen.head.priority < lane.priority || lane.keys?.rated !== undefined;
     if (known && moves) this.withdraw(lane);
     noteSighting(lane, seen, arrived);
     this.lanes.set(lane.id, lane);
     if (moves) this.file(lane);
   }
 
-  private reopen(lane: Lane, jobs: number): void {
+  private reopen(lane: Lane, jobs: number, ratedKeys: readonly string[]): void {
+    if (lane.keys?.rated) {
+      if (lane.keys.limit === null && lane.limits.length === 0) return;
+      this.withdraw(lane);
+      for (const key of lane.keys.limit === null ? [] : ratedKeys) lane.keys.rated.wake(key);
+      noteRoom(lane);
+      if (this.lanes.get(lane.id) === lane) this.file(lane);
+      return;
+    }
     if (lane.keys) lane.keys.open = Math.min(lane.keys.open + jobs, lane.more ? Infinity : lane.ready);
     if (this.shut.delete(lane)) this.file(lane);
   }
@@ -187,7 +214,7 @@ export class LaneView {
     const now = monotonic();
     const fullUntil =
       keys?.open === 0
-        ? now + REST_MS
+        ? Math.max(now + RATED_REST_MS, Math.min(now + REST_MS, keys.rated?.nextAt ?? Infinity))
         : this.admission.fullUntil(limits.filter(({ kind }) => kind === "task"));
     // The more lanes are shut, the less often each is looked at. A job of this node's that ends opens its own at once.
     const crowdMs = Math.min(LONGEST_REST_MS, Math.floor(this.shut.size / PROBES) * REST_MS);
@@ -209,12 +236,15 @@ export class LaneView {
   private route(lane: Lane): Lane {
     const { concurrencyKey, concurrency = null } = this.settings.tasks.get(lane.task) ?? {};
     const after = lane.keys?.after ?? this.lastKeys.get(lane.id) ?? "";
+    const rate = perKeyRate(this.settings, lane.task);
+    const known = lane.keys?.rated;
+    const rated = known && isDeepStrictEqual(known.rate, rate) ? known : rate && new RatedKeys(rate);
     lane.pool = this.routing.poolFor(lane);
     lane.limits = this.limitsOf(lane);
     lane.keys =
       concurrencyKey === undefined
         ? undefined
-        : { limit: concurrency, open: 1, more: true, after, missedAt: -Infinity };
+        : { limit: concurrency, open: 1, more: true, after, missedAt: -Infinity, rated };
     if (isConstrained(lane)) lane.countedAt = -Infinity;
     return lane;
   }

@@ -1,5 +1,6 @@
 import type { KeyPosition, LaneHead, LaneName, Limit } from "../../store";
 import type { Pool } from "../workers/pool";
+import type { RatedKeys } from "./rated-keys";
 
 /** What a node knows of a lane. Its figures are as of the last look, and the claim decides. */
 export interface Lane extends LaneName {
@@ -38,6 +39,8 @@ export interface LaneKeys {
   resume?: KeyPosition;
   /** When a claim last asked for its jobs, and no key had room. On the monotonic clock. */
   missedAt: number;
+  /** Under a rate limit for each key, it says which keys to look at, and there is no walk. */
+  rated?: RatedKeys;
 }
 
 /** Whether more of its jobs may be free to start than the node knows of. */
@@ -47,4 +50,8 @@ export function isUndercounted({ ready, more, keys }: Pick<Lane, "ready" | "more
 
 export function isConstrained({ limits, keys }: Pick<Lane, "limits" | "keys">): boolean {
   return limits.length > 0 || keys !== undefined;
+}
+
+export function isUnderRateLimit({ limits, keys }: Pick<Lane, "limits" | "keys">): boolean {
+  return limits.some(({ per }) => per !== undefined) || keys?.rated !== undefined;
 }

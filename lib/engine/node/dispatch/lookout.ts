@@ -35,6 +35,7 @@ export class Lookout {
     if (!this.isLost) return;
     this.forgetNews();
     const { lanes, snapshot } = await this.scan();
+    this.view.missedArrivals();
     this.view.see(lanes, { arrived: false });
     [this.snapshot, this.isLost] = [snapshot, false];
   }
@@ -45,7 +46,7 @@ export class Lookout {
    */
   beginLook(): postgres.PendingQuery<[Arrivals]> {
     this.forgetNews();
-    return arrivalsSince(this.sql, this.snapshot);
+    return arrivalsSince(this.sql, this.snapshot, this.view.ratedTasks);
   }
 
   endLook({ lanes, snapshot, complete }: Arrivals): void {

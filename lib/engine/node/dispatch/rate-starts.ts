@@ -1,16 +1,20 @@
 import type { Sql } from "../../../../db/connection";
 import { Batcher } from "../../../runtime/batcher";
-import { closeRateUses, covers, type ClaimedJob, type Limit, type RateUse } from "../../store";
+import { closeRateUses, covers, keyKind, type ClaimedJob, type Limit, type RateUse } from "../../store";
 
 interface OpenClaim {
   limits: readonly Limit[];
   unsettled: Map<string, ClaimedJob>;
   started: ClaimedJob[];
+  /** By task and key, of those with a rate limit for each key. */
+  byKey: Map<string, RateUse>;
 }
 
 export function rateUsesOf(claim: string, limits: readonly Limit[], jobs: readonly ClaimedJob[]): RateUse[] {
   return limits.map((limit) => ({ ...limit, claim, count: jobs.filter((job) => covers(limit, job)).length }));
 }
+
+const keyId = ({ task, ratedKey }: ClaimedJob): string => `${task}\0${ratedKey}`;
 
 /** Follows the jobs claimed under rate limits, and tells the database once each claim's have all started or gone back. */
 export class RateStarts {
@@ -40,8 +44,17 @@ export class RateStarts {
   }
 
   follow(claim: string, limits: readonly Limit[], jobs: readonly ClaimedJob[]): void {
-    if (jobs.length > 0)
-      this.open.set(claim, { limits, unsettled: new Map(jobs.map((job) => [job.id, job])), started: [] });
+    if (jobs.length === 0) return;
+    const byKey = new Map<string, RateUse>();
+    for (const job of jobs)
+      if (job.ratedKey !== undefined)
+        byKey.set(keyId(job), { claim, kind: keyKind(job.task), name: job.ratedKey, count: 0 });
+    this.open.set(claim, {
+      limits,
+      unsettled: new Map(jobs.map((job) => [job.id, job])),
+      started: [],
+      byKey,
+    });
   }
 
   /** Only the first word on a job counts. */
@@ -51,9 +64,11 @@ export class RateStarts {
     if (!open || !job) return;
     open.unsettled.delete(id);
     if (started) open.started.push(job);
+    const ofKey = job.ratedKey === undefined ? undefined : open.byKey.get(keyId(job));
+    if (started && ofKey) ofKey.count += 1;
     if (open.unsettled.size > 0) return;
     this.open.delete(claim);
-    for (const use of rateUsesOf(claim, open.limits, open.started)) {
+    for (const use of [...rateUsesOf(claim, open.limits, open.started), ...open.byKey.values()]) {
       this.closing.add(use);
       this.writer.add(use);
     }

@@ -3,6 +3,7 @@ import { monotonic } from "../../../runtime/clock";
 import {
   claimStatement,
   laneId,
+  nextKeys,
   readClaim,
   recount,
   type Claimed,
@@ -10,14 +11,17 @@ import {
   type KeyNews,
   type LaneClaim,
   type LaneHead,
+  type RatedNews,
+  type WaitingKey,
 } from "../../store";
 import type { NodeContext } from "../node-context";
 import { handOver } from "./hand-over";
-import { isConstrained, type Lane } from "./lane";
-import { keysToCount, noteCount, noteDensity, noteFlood, noteKeys } from "./lane-news";
+import { isConstrained, isUnderRateLimit, type Lane, type LaneKeys } from "./lane";
+import { keysToCount, noteCount, noteDensity, noteFlood, noteKeys, noteRoom } from "./lane-news";
 import { isStale, type LaneRequest } from "./lane-requests";
 import type { LaneView } from "./lane-view";
 import type { Arrivals, Lookout } from "./lookout";
+import { SURVEY_PAGE, type RatedKeys } from "./rated-keys";
 
 /** How far a lane is counted, which tells how many workers it is worth. Less far where there are many to count. */
 const LONG_COUNT = 1000;
@@ -34,11 +38,27 @@ interface Answer extends Claimed {
   /** Both by `laneId`. */
   counts: Map<string, { head: LaneHead | null; ready: number } | undefined>;
   keyed: Map<string, KeyNews>;
+  rated: Map<string, RatedNews>;
+  /** Of the surveys of keys that are under way. */
+  pages: Map<string, WaitingKey[] | undefined>;
   arrivals: Arrivals;
 }
 
+function noteRated(lane: Lane, keys: LaneKeys, rated: RatedKeys, answer: Answer): void {
+  const [news, page] = [answer.rated.get(lane.id), answer.pages.get(lane.id)];
+  if (news) rated.note(news, monotonic());
+  if (page) rated.notePage(page, monotonic());
+  noteRoom(lane);
+  // With no news, the limits' lock was busy.
+  if (!news && !answer.report?.full) keys.open = 0;
+  const own = answer.jobs.get(lane.id) ?? [];
+  for (const job of own) job.ratedKey = news?.keyOf[job.id];
+  if (own.length > 0) lane.pool?.roundRobin.serve(lane);
+}
+
 /** Returns whether the lane has ready jobs and gave none: another node is just taking them, or a transaction holds their rows. */
-function noteAnswer({ lane, count, countUpTo }: Counted, { jobs, report, counts, keyed }: Answer): boolean {
+function noteAnswer({ lane, count, countUpTo }: Counted, answer: Answer): boolean {
+  const { jobs, report, counts, keyed } = answer;
   const own = jobs.get(lane.id) ?? [];
   const wasPassedOver = report?.full === true;
   const { head = null, ready = 0 } = counts.get(lane.id) ?? {};
@@ -47,7 +67,8 @@ function noteAnswer({ lane, count, countUpTo }: Counted, { jobs, report, counts,
   if (countUpTo === 0) noteFlood(lane, own.at(-1), own.length === count || wasPassedOver);
   else if (head) noteCount(lane, { head, ready, upTo: countUpTo }, own.length);
   else lane.ready = 0;
-  if (lane.keys && (keyed.has(lane.id) || !wasPassedOver))
+  if (lane.keys?.rated) noteRated(lane, lane.keys, lane.keys.rated, answer);
+  else if (lane.keys && (keyed.has(lane.id) || !wasPassedOver))
     noteKeys(lane, lane.keys, keyed.get(lane.id), count > 0);
   return isStuck;
 }
@@ -91,14 +112,21 @@ export class Round {
     const { sql, supervisor } = this.context;
     const sentAt = monotonic();
     const lanes = requests.flatMap(({ lane, countUpTo }) => (countUpTo > 0 ? { ...lane, countUpTo } : []));
-    const statements = [this.statement(), recount(sql, lanes), lookout.beginLook()] as const;
-    const [rows, counts, [arrivals]] = await allByIndex(sql, statements);
+    const surveys = requests.flatMap(({ lane }) => {
+      const after = lane.keys?.rated?.nextPage(sentAt);
+      return after ? { ...lane, after } : [];
+    });
+    const survey = surveys.length > 0 ? [nextKeys(sql, surveys, SURVEY_PAGE)] : [];
+    const statements = [this.statement(), recount(sql, lanes), lookout.beginLook(), ...survey] as const;
+    const [rows, counts, [arrivals], pages] = await allByIndex(sql, statements);
     supervisor.roundTrip.record(monotonic() - sentAt);
     const claimed = readClaim(rows, this.claim);
     return {
       ...claimed,
       counts: new Map(lanes.map(({ id }, at) => [id, counts[at]])),
       keyed: new Map(claimed.report?.keyed.map((news) => [laneId(news), news])),
+      rated: new Map(claimed.report?.rated.map((news) => [laneId(news), news])),
+      pages: new Map(surveys.map(({ id }, at) => [id, pages?.[at]?.keys])),
       arrivals,
     };
   }
@@ -130,6 +158,7 @@ export class Round {
             after: keys.after,
             resume: keys.resume,
             look: keysToCount(lane),
+            rate: keys.rated?.name(count, monotonic()),
           },
         },
       ];
@@ -142,12 +171,12 @@ export class Round {
     const { ledger } = this.context;
     const filled = this.requests.map((request) => ({ ...request, jobs: byLane.get(request.lane.id) ?? [] }));
     for (const { lane, jobs } of filled) {
-      const rated = lane.limits.some(({ per }) => per !== undefined);
+      const rated = isUnderRateLimit(lane);
       if (isConstrained(lane)) for (const job of jobs) [job.limited, job.rated] = [true, rated];
       ledger.claimed(jobs);
     }
     const rates = this.limits.filter(({ per }) => per !== undefined);
-    if (rates.length > 0)
+    if (this.requests.some(({ lane }) => isUnderRateLimit(lane)))
       ledger.rates.follow(
         this.claim,
         rates,

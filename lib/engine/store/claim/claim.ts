@@ -36,9 +36,38 @@ export interface LaneClaim extends LaneName {
   limits: number[];
   /**
    * For a task with concurrency keys. They take turns, from the one past `after`. `look` is how many more jobs to count
-   * that could start. `resume` is the `stop` of a walk that has yet to give a job.
+   * that could start. `resume` is the `stop` of a walk that has yet to give a job. With `rate` there is no walk.
    */
-  keys?: { limit: number | null; after: string; look: number; resume?: KeyPosition };
+  keys?: { limit: number | null; after: string; look: number; resume?: KeyPosition; rate?: NamedKeys };
+}
+
+/** Under a rate limit for each key: the keys to look at, in the order of their turns, and at which priority. */
+export interface NamedKeys {
+  max: number;
+  per: number;
+  priority: number;
+  names: string[];
+}
+
+/** How a key stood before the claim. */
+export interface NamedKey {
+  key: string;
+  /** Whether it has a ready job at the priority. */
+  waits: boolean;
+  /** Its room under the rate limit, and under the task's `concurrency` if there is one. */
+  starts: number;
+  places: number | null;
+  /** When its oldest known start leaves the window, and whether it has any whose time is not yet known. */
+  freesInMs: number | null;
+  unsettled: boolean;
+}
+
+/** What a claim has found of the keys that it was told of. */
+export interface RatedNews extends LaneName {
+  priority: number;
+  named: NamedKey[];
+  /** Of the jobs that it took, by id. */
+  keyOf: Record<string, string>;
 }
 
 /** What a claim has found of a lane's keys. */
@@ -60,6 +89,7 @@ export interface ClaimReport {
   /** For a rate limit: when its oldest start leaves the window, if that is known yet. */
   freesInMs: (number | null)[] | null;
   keyed: KeyNews[];
+  rated: RatedNews[];
   /** Its payloads have reached the most that a claim holds, so some lanes may have been passed over. */
   full: boolean;
 }

@@ -32,6 +32,8 @@ export interface ClaimedJob {
   /** Set by the node: the job holds a place under a limit, and a start under a rate limit. */
   limited?: boolean;
   rated?: boolean;
+  /** Its concurrency key, if that has a rate limit of its own. */
+  ratedKey?: string;
 }
 
 /** Most jobs have nothing rare about them. */

@@ -36,6 +36,8 @@ export interface SeenLane extends LaneName {
   head: LaneHead;
   /** It has at least this many. */
   ready: number;
+  /** Of arrivals whose keys were asked for: one to each job. They all have the head's priority. */
+  keys?: string[] | null;
 }
 
 export interface Sighting<Lane = SeenLane> {
@@ -74,20 +76,25 @@ export async function scanLanes(sql: Queryable): Promise<Sighting<SeenLane & { k
 
 /**
  * A statement for the jobs that have become ready since a snapshot, by lane and priority. `complete` is false if there
- * were too many to read, or if the snapshot is another server's.
+ * were too many to read, or if the snapshot is another server's. It gives the concurrency keys of the tasks `withKeys`.
  */
 export function arrivalsSince(
   sql: Queryable,
   snapshot: string,
+  withKeys: readonly string[] = [],
 ): postgres.PendingQuery<[Sighting & { complete: boolean }]> {
   // The order holds the planner to the index that has it.
   const readied = (from: string, upTo: string): postgres.Fragment => sql`
-    select queue, task, priority, run_at from signalbox.live_job
+    select queue, task, priority, run_at, concurrency_key from signalbox.live_job
     where state = 'ready' and readied >= ${sql.unsafe(from)} and readied ${sql.unsafe(upTo)} order by readied`;
+  const keys =
+    withKeys.length > 0
+      ? sql`array_agg(concurrency_key) filter (where task = any (${withKeys}::text[]) and concurrency_key <> '')`
+      : sql`null::text[]`;
   return sql`
     with seen as materialized (select ${snapshot}::text::pg_snapshot as earlier, pg_current_snapshot() as now),
     arrived as (
-      select queue, task, priority, min(run_at) as run_at, count(*) as jobs from (
+      select queue, task, priority, min(run_at) as run_at, count(*) as jobs, ${keys} as keys from (
         (${readied("(select pg_snapshot_xmax(earlier) from seen)", "< (select pg_snapshot_xmax(now) from seen)")})
         union all
         select late.* from seen, pg_snapshot_xip(earlier) as open, lateral (${readied("open", "<= open")}) as late
@@ -97,7 +104,7 @@ export function arrivalsSince(
     select (select now::text from seen) as snapshot,
       coalesce(sum(jobs), 0) < ${MOST_ARRIVALS}::integer
         and (select pg_snapshot_xmax(earlier) <= pg_snapshot_xmax(now) from seen) as complete,
-      coalesce(json_agg(json_build_object('queue', queue, 'task', task, 'ready', jobs,
+      coalesce(json_agg(json_build_object('queue', queue, 'task', task, 'ready', jobs, 'keys', keys,
         'head', ${headOf(sql, "priority", "run_at", "0")})), '[]') as lanes
     from arrived`;
 }

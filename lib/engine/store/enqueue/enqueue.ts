@@ -23,6 +23,28 @@ function differsInPayloadOnly(request: JobRequest, before: JobRequest): boolean 
   return OPTION_KEYS.every((key) => request[key] === before[key]);
 }
 
+async function addAll(sql: CallerTransaction, options: Options[], payloads: string[]): Promise<string[]> {
+  const starts = options.flatMap((each, index) => (each === options[index - 1] ? [] : index));
+  const values = [
+    JSON.stringify(starts.map((start) => options[start])),
+    starts.map((start, run) => payloads.slice(start, starts[run + 1]).join("\n")).join("\f"),
+  ];
+  const [row] = await atReadCommitted(sql, (tx) =>
+    queryThrough(tx, "select signalbox.add_jobs($1::text, $2::text) as ids", values),
+  );
+  return String(row?.ids).split(",");
+}
+
+/** Sends only the last debounced request of each key. Each rewrite of a row within a transaction takes longer than the last. */
+async function addNewest(sql: CallerTransaction, options: Options[], payloads: string[]): Promise<string[]> {
+  const names = options.map(({ task, key, debounce }, index) => (debounce ? `${task}\0${key}` : index));
+  const last = new Map(names.map((name, index) => [name, index]));
+  const isLast = (_each: unknown, index: number): boolean => last.get(names[index] ?? index) === index;
+  const ids = await addAll(sql, options.filter(isLast), payloads.filter(isLast));
+  const byName = new Map(names.filter(isLast).map((name, index) => [name, ids[index]]));
+  return names.flatMap((name) => byName.get(name) ?? []);
+}
+
 /**
  * Checks the requests and stores all or none, on a pool or in a transaction. Returns their ids in order.
  * `sentPayloads` are the payloads' own texts, each on one line, where the requests arrived as JSON.
@@ -52,16 +74,7 @@ export async function enqueueJobs(
     payloads.push(sentPayloads[index] ?? text);
     return checked;
   });
-  const store = async (): Promise<string[]> => {
-    const starts = options.flatMap((each, index) => (each === options[index - 1] ? [] : index));
-    const values = [
-      JSON.stringify(starts.map((start) => options[start])),
-      starts.map((start, run) => payloads.slice(start, starts[run + 1]).join("\n")).join("\f"),
-    ];
-    const [row] = await atReadCommitted(sql, (tx) =>
-      queryThrough(tx, "select signalbox.add_jobs($1::text, $2::text) as ids", values),
-    );
-    return String(row?.ids).split(",");
-  };
+  const store = (): Promise<string[]> =>
+    (options.some(({ debounce }) => debounce) ? addNewest : addAll)(sql, options, payloads);
   return isTracing() ? traceEnqueue(options, store) : store();
 }

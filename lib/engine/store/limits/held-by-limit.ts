@@ -5,8 +5,9 @@ import { REDACTED } from "../../../model/masking/redaction";
 import { isRedactedPath } from "../../../model/masking/secret-names";
 import { mayShowKey } from "../../../model/masking/shown-key";
 import { isForeground } from "../owners";
+import { keyRateOf } from "./key-rates";
 import type { KeyUsage } from "./keys";
-import { limitId, limitsOf, roomUnder, type Limit, type Usage, type Use } from "./limits";
+import { limitId, limitsOf, roomUnder, type AnyLimit, type Limit, type Usage, type Use } from "./limits";
 
 interface LimitedJob {
   id: string;
@@ -22,7 +23,28 @@ interface LimitContext {
   forFinding?: boolean;
 }
 
-function byKey(job: LimitedJob, { settings, keys, forFinding }: LimitContext): WaitingFor | null {
+function nameKey(job: LimitedJob, { settings, forFinding }: LimitContext): string {
+  const path = settings.tasks.get(job.task)?.concurrencyKey ?? "";
+  const key = isRedactedPath(path, settings.engine) ? REDACTED : job.concurrencyKey;
+  const unnamed = forFinding && !mayShowKey(job.concurrencyKey, path, settings.engine);
+  return `${unnamed ? "A key" : `Key ${key}`} of task ${job.task}`;
+}
+
+function atRateLimit(subject: string, { max, per = 0 }: AnyLimit, { used, freesInMs }: Use): string {
+  const next = freesInMs === undefined ? "" : `. The next may start in ${formatDuration(freesInMs)}`;
+  return `${subject} is at its rate limit: ${used} of ${max} started in ${formatDuration(per)}${next}`;
+}
+
+function byKeyRate(job: LimitedJob, context: LimitContext): WaitingFor | null {
+  const limit = keyRateOf(context.settings, job);
+  const use = limit && context.usage.get(limitId(limit));
+  if (!limit || !use || use.used < limit.max) return null;
+  const message = atRateLimit(nameKey(job, context), limit, use);
+  return { reason: "rate-limit", message, cause: { kind: "task", name: job.task } };
+}
+
+function byKey(job: LimitedJob, context: LimitContext): WaitingFor | null {
+  const { settings, keys } = context;
   const { concurrency: max, concurrencyKey } = settings.tasks.get(job.task) ?? {};
   const use = concurrencyKey === undefined ? undefined : keys(job);
   if (!max || !use) return null;
@@ -31,9 +53,7 @@ function byKey(job: LimitedJob, { settings, keys, forFinding }: LimitContext): W
     const message = `The writes of ${job.concurrencyKey} run one at a time, and job ${use.firstId} comes first`;
     return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
   }
-  const key = isRedactedPath(concurrencyKey ?? "", settings.engine) ? REDACTED : job.concurrencyKey;
-  const unnamed = forFinding && !mayShowKey(job.concurrencyKey, concurrencyKey ?? "", settings.engine);
-  const subject = `${unnamed ? "A key" : `Key ${key}`} of task ${job.task}`;
+  const subject = nameKey(job, context);
   if (use.claimed >= max) {
     const message = `${subject} is at its limit: ${use.claimed} of ${max} running`;
     return { reason: "key-limit", message, cause: { kind: "task", name: job.task } };
@@ -43,7 +63,8 @@ function byKey(job: LimitedJob, { settings, keys, forFinding }: LimitContext): W
   return { reason: "key-limit", message, cause: { kind: "job", name: use.firstId } };
 }
 
-function describe({ kind, name, max, per }: Limit, { used, freesInMs }: Use): WaitingFor {
+function describe(limit: Limit, use: Use): WaitingFor {
+  const [{ kind, name, max, per }, { used }] = [limit, use];
   const cause = { kind, name };
   if (kind === "engine") {
     return {
@@ -60,14 +81,16 @@ function describe({ kind, name, max, per }: Limit, { used, freesInMs }: Use): Wa
       cause,
     };
   }
-  const next = freesInMs === undefined ? "" : `. The next may start in ${formatDuration(freesInMs)}`;
-  const message = `${subject} is at its rate limit: ${used} of ${max} started in ${formatDuration(per)}${next}`;
-  return { reason: "rate-limit", message, cause };
+  return { reason: "rate-limit", message: atRateLimit(subject, limit, use), cause };
 }
 
 /** The narrowest limit that holds a ready job back, if one does. */
 export function heldByLimit(job: LimitedJob, context: LimitContext): WaitingFor | null {
   const { settings, usage } = context;
   const full = limitsOf(settings, job).find((limit) => roomUnder(limit, usage) <= 0);
-  return byKey(job, context) ?? (full ? describe(full, usage.get(limitId(full)) ?? { used: 0 }) : null);
+  return (
+    byKey(job, context) ??
+    byKeyRate(job, context) ??
+    (full ? describe(full, usage.get(limitId(full)) ?? { used: 0 }) : null)
+  );
 }

@@ -13,16 +13,31 @@ export interface Limit {
   per?: number;
 }
 
-export function limitId({ kind, name, per }: Limit): string {
+/** A limit of any kind, those of key-rates.ts too. */
+export type AnyLimit = Omit<Limit, "kind"> & { kind: string };
+
+/** The rate limit that holds for each of a task's keys. An override may outlive the `concurrencyKey`, and then holds for the task. */
+export function perKeyRate(
+  { tasks }: Pick<Settings, "tasks">,
+  task: string,
+): { max: number; per: number } | undefined {
+  const { rateLimit, concurrencyKey } = tasks.get(task) ?? {};
+  return rateLimit?.perKey && concurrencyKey !== undefined
+    ? { max: rateLimit.max, per: rateLimit.per }
+    : undefined;
+}
+
+export function limitId({ kind, name, per }: AnyLimit): string {
   return `${kind}\0${name}\0${per === undefined ? "at once" : "rate"}`;
 }
 
 function limitsOfOne(settings: Settings, kind: "queue" | "task", name: string): Limit[] {
   const own = kind === "queue" ? settings.queues.get(name) : settings.tasks.get(name);
   const perKey = kind === "task" && settings.tasks.get(name)?.concurrencyKey !== undefined;
+  const rate = kind === "task" && perKeyRate(settings, name) ? undefined : own?.rateLimit;
   return [
     ...(own?.concurrency && !perKey ? [{ kind, name, max: own.concurrency }] : []),
-    ...(own?.rateLimit ? [{ kind, name, ...own.rateLimit }] : []),
+    ...(rate ? [{ kind, name, max: rate.max, per: rate.per }] : []),
   ];
 }
 
@@ -30,7 +45,7 @@ function overall({ engine }: Settings): Limit[] {
   return engine.maxRunning ? [{ kind: "engine", name: ENGINE, max: engine.maxRunning }] : [];
 }
 
-/** The limits that a lane's jobs are under, the narrowest first. Those of concurrency keys are in keys.ts. */
+/** The limits that a lane's jobs are under, the narrowest first. Those of concurrency keys are in keys.ts and key-rates.ts. */
 export function limitsOf(settings: Settings, { queue, task }: { queue: string; task: string }): Limit[] {
   return [
     ...limitsOfOne(settings, "task", task),
@@ -60,11 +75,11 @@ export function covers(limit: Limit, lane: { queue: string; task: string }): boo
   return limit.kind === "engine" ? !isForeground(lane) : lane[limit.kind] === limit.name;
 }
 
-export function limitsJson(limits: readonly Limit[]): string {
+export function limitsJson(limits: readonly AnyLimit[]): string {
   return JSON.stringify(limits, ["kind", "name", "max", "per"]);
 }
 
-export async function readUsage(sql: Queryable, limits: readonly Limit[]): Promise<Usage> {
+export async function readUsage(sql: Queryable, limits: readonly AnyLimit[]): Promise<Usage> {
   if (limits.length === 0) return new Map();
   const rows = await byIndex(
     sql,
@@ -80,6 +95,6 @@ export async function readUsage(sql: Queryable, limits: readonly Limit[]): Promi
   );
 }
 
-export function roomUnder(limit: Limit, usage: Usage): number {
+export function roomUnder(limit: AnyLimit, usage: Usage): number {
   return limit.max - (usage.get(limitId(limit))?.used ?? 0);
 }

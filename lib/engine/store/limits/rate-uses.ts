@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 
 interface Scope {
@@ -16,10 +17,16 @@ function columns(uses: readonly RateUse[]): string {
 
 /** Records that these many jobs have started by now. The rest of each claim's were given back. */
 export async function closeRateUses(sql: Queryable, uses: readonly RateUse[]): Promise<void> {
-  await sql`
+  await byIndex(
+    sql,
+    sql`
     update signalbox.rate_use u set started_by = clock_timestamp(), count = closed.count
-    from jsonb_to_recordset(${columns(uses)}::text::jsonb) as closed (claim bigint, kind text, name text, count integer)
-    where (u.claim, u.kind, u.name) = (closed.claim, closed.kind, closed.name) and u.started_by is null`;
+    from jsonb_to_recordset(${columns(uses)}::text::jsonb) as closed (claim bigint, kind text, name text, count integer),
+      lateral (
+        select ctid as place from signalbox.rate_use
+        where (claim, kind, name) = (closed.claim, closed.kind, closed.name) and started_by is null offset 0) as open
+    where u.ctid = open.place`,
+  );
 }
 
 /** Gives back what a node took by claims that it never heard the answer to, and whose jobs never ran. */
@@ -41,9 +48,16 @@ export async function pruneRateUses(sql: Queryable): Promise<void> {
     set started_by = coalesce((select lease_until from signalbox.node where id = u.node_id), now())
     where started_by is null and not exists (select from signalbox.node where id = u.node_id and lease_until > now())`;
   await sql`
+    with spans as (
+      select kind, name, (settings #>> '{rateLimit,per}')::float8 as per from signalbox.catalogue
+      union all
+      select kind, name, (value ->> 'per')::float8 from signalbox.override where setting = 'rateLimit'
+    ), longest as materialized (
+      select jsonb_object_agg(scope, per) as by_scope from (
+        select scope, max(per) as per
+        from spans, unnest(array[kind || ' ' || name, case kind when 'task' then 'key of ' || name end]) as scope
+        where per is not null and scope is not null group by scope) as scopes)
     delete from signalbox.rate_use u
     where started_by < now() - interval '1 ms' * greatest(60000,
-      (select (settings #>> '{rateLimit,per}')::float8 from signalbox.catalogue c where (c.kind, c.name) = (u.kind, u.name)),
-      (select (value ->> 'per')::float8 from signalbox.override o
-       where (o.kind, o.name, o.setting) = (u.kind, u.name, 'rateLimit')))`;
+      ((select by_scope from longest) ->> case when u.kind like 'key of %' then u.kind else u.kind || ' ' || u.name end)::float8)`;
 }

@@ -1,5 +1,6 @@
 export { readLastCompletions, type LastCompletion } from "../history/last-completions";
 export { countFollowers, findFailingHeads, type FailingHead, type Followers } from "../limits/failing-heads";
+export { readBusiestKeys, readLongestKeys, type KeyBacklog } from "../limits/key-rates";
 export {
   QUICK_COUNT,
   readBacklog,

@@ -9,10 +9,12 @@ import { placesOf } from "../../../model/nodes/pool-use";
 import { poolOnNode } from "../../../model/nodes/pools";
 import type { NodeState } from "../../../model/states";
 import { heldByLimit } from "../limits/held-by-limit";
+import { keyRateOf } from "../limits/key-rates";
 import { readKeyUsage, type KeyUsage } from "../limits/keys";
 import { allLimits, readUsage, type Usage } from "../limits/limits";
 import { isForeground } from "../owners";
 import type { JobFields } from "../reads/job-fields";
+import { readDebounced } from "./debounced";
 import { readRequestedWaits } from "./requested-waits";
 
 /** The fields of a live job that its reason depends on. */
@@ -51,6 +53,7 @@ export interface WaitContext {
   usage: Usage;
   keys: KeyUsage;
   requested: Map<string, WaitingFor>;
+  debounced: Map<string, WaitingFor>;
   /** Set it to have sentences name only the keys that a finding may show. */
   forFinding?: boolean;
 }
@@ -60,11 +63,12 @@ export async function readWaitContext(
   sql: Queryable,
   jobs: readonly (Pick<WaitingJob, "task" | "concurrencyKey"> & Partial<Pick<WaitingJob, "id" | "state">>)[],
 ): Promise<WaitContext> {
-  const [settings, identity, keys, requested, nodes, [database]] = await Promise.all([
+  const [settings, identity, keys, requested, debounced, nodes, [database]] = await Promise.all([
     readCatalogue(sql),
     readIdentity(sql),
     readKeyUsage(sql, jobs),
     readRequestedWaits(sql, jobs),
+    readDebounced(sql, jobs),
     sql<NodeView[]>`
       select id, name, declares, status, case when lease_until > now() then state else 'lost' end as state
       from signalbox.node order by name, id`,
@@ -72,8 +76,11 @@ export async function readWaitContext(
       select now(), exists (select from signalbox.write_check where disk_full) as "diskFull",
         pg_is_in_recovery() or current_setting('default_transaction_read_only')::boolean as "readOnly"`,
   ]);
-  const usage = await readUsage(sql, allLimits(settings));
-  return { ...database, settings, identity, nodes, usage, keys, requested };
+  const usage = await readUsage(sql, [
+    ...allLimits(settings),
+    ...jobs.flatMap((job) => keyRateOf(settings, job) ?? []),
+  ]);
+  return { ...database, settings, identity, nodes, usage, keys, requested, debounced };
 }
 
 function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor | null {
@@ -97,7 +104,7 @@ function claimed(job: WaitingJob, { nodes, settings }: WaitContext): WaitingFor 
   };
 }
 
-function scheduled(job: WaitingJob, { now }: WaitContext): WaitingFor | null {
+function scheduled(job: WaitingJob, { now, debounced }: WaitContext): WaitingFor | null {
   if (job.held) {
     return {
       reason: "paused",
@@ -113,7 +120,10 @@ function scheduled(job: WaitingJob, { now }: WaitContext): WaitingFor | null {
       cause: null,
     };
   }
-  if (dueIn > 0) return { reason: "not-due", message: `Due in ${formatDuration(dueIn)}`, cause: null };
+  if (dueIn > 0)
+    return (
+      debounced.get(job.id) ?? { reason: "not-due", message: `Due in ${formatDuration(dueIn)}`, cause: null }
+    );
   if (job.behind === null) return null;
   return {
     reason: "key-limit",

@@ -76,7 +76,7 @@ function running({ now }: Pass, { id, startedAt, failure, failures }: LiveJob): 
 }
 
 function waiting(pass: Pass, { id, task, queue, why, failure, failures, nodeId }: LiveJob): Diagnosis {
-  const early = why?.reason === "backoff" || why?.reason === "not-due";
+  const early = why?.reason === "backoff" || why?.reason === "not-due" || why?.reason === "debounced";
   const start: Offer | undefined = early
     ? {
         id: "run-now",

@@ -7,6 +7,7 @@ import { LIVE_STATES } from "../../../model/states";
 import { counted } from "../../../model/text/words";
 import type { JobAction } from "../../../server/bulk/model/api";
 import type { routes } from "../routes";
+import { enqueue } from "./enqueue";
 import { jobLines, why } from "./job-lines";
 
 const filters = {
@@ -109,6 +110,17 @@ export function commands(cli: CommandLine): void {
       const profile = await call("POST /jobs/:id/profile", { params: { id }, body: { for: flags.for } });
       await saveProfile(profile, flags.out);
     });
+  for (const add of [cli.command<typeof routes>, command])
+    add("enqueue <task> [payload]", "enqueue a job, with a payload of JSON")
+      .json()
+      .option("--queue <name>", "in place of the task's", filled)
+      .option("--priority <number>", "in place of the task's; lower runs first", filled)
+      .option("--run-at <time>", "such as 2030-01-31T08:30:00Z", filled)
+      .option("--key <key>", "unique among the task's unfinished jobs", filled)
+      .option("--key-mode <keep|replace>", "what to do if a job has the key", filled)
+      .option("--debounce <duration>", "run once the key has not been enqueued for this long", duration)
+      .option("--debounce-max <duration>", "but no later than this after the first", duration)
+      .prepare(enqueue);
   for (const [action, description] of ACTIONS) {
     for (const add of [cli.command<typeof routes>, command])
       add(`${action} [ids...]`, description)

@@ -40,7 +40,11 @@ function addControls(command: AddCommand<Routes>, of: Controlled): void {
   if (of === TASK)
     setter
       .option("--io <true|false>", "whether its jobs share a process with hundreds of others")
-      .option("--max-growth-mb <MiB>", "replace a worker that has run it and grown by this much, or none");
+      .option("--max-growth-mb <MiB>", "replace a worker that has run it and grown by this much, or none")
+      .option(
+        "--per-key <true|false>",
+        "with --rate-limit: whether it holds for each key (default: as it does now)",
+      );
   setter
     .option("--concurrency <jobs>", "how many run at once on all nodes, or none for no limit")
     .option("--rate-limit <starts/span>", "such as 100/1s, or none for no limit")

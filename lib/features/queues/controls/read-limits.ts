@@ -2,7 +2,14 @@ import type { Queryable } from "../../../../db/connection";
 import { readEntries } from "../../../config/catalogue";
 import { findChange } from "../../../config/overrides";
 import { ENGINE, settingsOf, type Settings } from "../../../config/settings";
-import { allLimits, countJobsBy, limitId, readUsage, type Limit } from "../../../engine/store";
+import {
+  allLimits,
+  countJobsBy,
+  limitId,
+  readBusiestKeys,
+  readUsage,
+  type Limit,
+} from "../../../engine/store";
 import type { EngineState } from "../../../model/api/engine-state";
 import type { EngineView, LimitsView } from "../model/controls";
 
@@ -18,9 +25,10 @@ export async function readLimits(sql: Queryable, settings: Settings): Promise<Li
   // Jobs are counted where there is no limit too: the figure is what an operator chooses one by.
   const atOnce = (kind: Limit["kind"], name: string): Limit => ({ kind, name, max: Infinity });
   const keyed = { state: "live", claimed: true, where: sql`j.concurrency_key <> ''` } as const;
-  const [entries, byKey, usage] = await Promise.all([
+  const [entries, byKey, keyStarts, usage] = await Promise.all([
     readEntries(sql),
     countJobsBy(sql, keyed, ["task", "concurrencyKey"]),
+    readBusiestKeys(sql, settings),
     readUsage(sql, [
       atOnce("engine", ENGINE),
       ...[...settings.queues.keys()].map((name) => atOnce("queue", name)),
@@ -48,7 +56,8 @@ export async function readLimits(sql: Queryable, settings: Settings): Promise<Li
         rateLimit,
         configuredRateLimit: config?.rateLimit ?? null,
         rateLimitChange: findChange(overrides, { kind, name, setting: "rateLimit" }),
-        rateLimitUsed: rateLimit && used({ kind, name, ...rateLimit }),
+        rateLimitUsed:
+          rateLimit && ((perKey ? keyStarts.get(name) : undefined) ?? used({ kind, name, ...rateLimit })),
       };
     },
     engine: {

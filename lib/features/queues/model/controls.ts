@@ -6,7 +6,7 @@ import { CONTROLS, type ControlKind } from "../../../model/config/controls";
 import { concurrencySchema, rateLimitSchema } from "../../../model/config/settings";
 import { EVENT_SETTINGS } from "../../events/model/config";
 
-const rateSchema = z.object({ max: z.number(), per: z.number() }).nullable();
+const rateSchema = z.object({ max: z.number(), per: z.number(), perKey: z.boolean().optional() }).nullable();
 const valueSchema = z.union([z.enum(["auto", "none"]), z.number(), z.boolean(), rateSchema]);
 
 /** An item of GET /overrides: a setting in which an operator's value stands in place of the config's. */
@@ -33,7 +33,7 @@ export const limitsSchema = z.object({
   rateLimit: rateSchema,
   configuredRateLimit: rateSchema,
   rateLimitChange: changeSchema.nullable(),
-  /** Starts in the last `per`. They are counted only under a limit. */
+  /** Starts in the last `per`. They are counted only under a limit. With `perKey`, those of the busiest key. */
   rateLimitUsed: z.number().nullable(),
 });
 export type LimitsView = z.infer<typeof limitsSchema>;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { changeSchema } from "../../../model/api/common";
 import { controlPatchSchema } from "../../../model/api/control-patch";
-import { prefetchSchema } from "../../../model/config/settings";
+import { prefetchSchema, queueRateLimitSchema } from "../../../model/config/settings";
 import { waitingForSchema } from "../../../model/jobs/job";
 import { limitsPatchShape, limitsSchema, pausedSchema } from "./controls";
 
@@ -67,4 +67,5 @@ export const queuePatchSchema = controlPatchSchema("queue", {
   paused: pausedSchema,
   prefetch: prefetchSchema.nullish(),
   ...limitsPatchShape,
+  rateLimit: queueRateLimitSchema.nullish(),
 });

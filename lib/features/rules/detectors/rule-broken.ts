@@ -27,6 +27,8 @@ function summaryOf({ name, table }: Rule, { kind, message }: RuleProblem): strin
     return `No live node declares rule ${name}, yet it is still installed on ${table}, where writes may fire it.`;
   if (kind === "condition-failing")
     return `The condition of rule ${name} throws, so some writes to ${table} do not fire it: ${maskError(message.replace(/^.*?: /, "")).slice(0, 200)}.`;
+  if (kind === "key-failing")
+    return `The key of rule ${name} throws, so some writes to ${table} get a job each: ${maskError(message.replace(/^.*?: /, "")).slice(0, 200)}.`;
   return message.startsWith("Its trigger ")
     ? `The trigger of rule ${name} ${message.slice("Its trigger ".length)}`
     : `Rule ${name}: ${message}`;
@@ -81,6 +83,13 @@ function remediesByProblem({ name, table }: Rule): Record<RuleProblem["kind"], O
     "replication-skipped": [{ id: "enable-always", label: "Let replicated rows fire it", preview: alter }],
     "table-changed": [{ id: "mend-config", label: "Correct the config", preview: rename }],
     "condition-failing": conditionRemedies(name),
+    "key-failing": [
+      {
+        id: "mend-key",
+        label: "Mend the key",
+        preview: "Correct it in the config and deploy. No write has been missed.",
+      },
+    ],
   };
 }
 
@@ -122,7 +131,9 @@ export const ruleBroken: Detector = {
       const when = problem.kind === "writes-missed" ? "Firing again" : "Latest error";
       return {
         cause: `rule-broken:${name}`,
-        severity: ["undeclared", "table-changed"].includes(problem.kind) ? "warning" : "critical",
+        severity: ["undeclared", "table-changed", "key-failing"].includes(problem.kind)
+          ? "warning"
+          : "critical",
         subject: { type: "rule", name },
         summary: summaryOf(rule, problem),
         harm: { extent: [], diagnosis: problem.kind },

@@ -14,6 +14,7 @@ const RULE_PROBLEMS = [
   "trigger-disabled",
   "replication-skipped",
   "condition-failing",
+  "key-failing",
   "writes-missed",
   "table-changed",
 ] as const;
@@ -21,7 +22,7 @@ const RULE_PROBLEMS = [
 const ruleProblemSchema = z.object({
   kind: z.enum(RULE_PROBLEMS),
   message: z.string(),
-  /** When the condition last failed, or when writes stopped being missed. */
+  /** When the condition or the key last failed, or when writes stopped being missed. */
   at: timeSchema.nullable(),
 });
 export type RuleProblem = z.infer<typeof ruleProblemSchema>;
@@ -47,6 +48,9 @@ export const ruleViewSchema = z.object({
   on: z.array(z.enum(RULE_OPERATIONS)),
   when: z.enum(RULE_TIMINGS),
   condition: z.string().nullable(),
+  key: z.string().nullable(),
+  /** In milliseconds. */
+  debounce: z.object({ wait: z.number(), max: z.number().optional() }).nullable(),
   columns: z.array(z.string()).nullable(),
   /** The columns that its payload holds. Null for all. */
   select: z.array(z.string()).nullable(),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { checkList } from "../../../model/config/config";
 import type { TaskSettings } from "../../../model/config/settings";
+import { debounceSchema } from "../../../model/jobs/debounce";
 import { nameSchema, strictObject, textSchema } from "../../../model/validate";
 
 export const RULE_OPERATIONS = ["insert", "update", "delete"] as const;
@@ -17,11 +18,23 @@ export const ruleSchema = strictObject({
   condition: textSchema.regex(/\S/, "cannot be empty").optional(),
   columns: z.array(nameSchema).min(1, "name at least one column").optional(),
   select: z.array(nameSchema).min(1, "name at least one column").optional(),
+  /** SQL, as `condition` is. Writes with the same value share a waiting job, which has the newest. */
+  key: textSchema.regex(/\S/, "cannot be empty").optional(),
+  debounce: debounceSchema.optional(),
   task: nameSchema,
-}).refine((rule) => !rule.columns || rule.on.includes("update"), {
-  path: ["columns"],
-  error: 'limits updates only, so `on` must include "update"',
-});
+})
+  .refine((rule) => !rule.columns || rule.on.includes("update"), {
+    path: ["columns"],
+    error: 'limits updates only, so `on` must include "update"',
+  })
+  .refine((rule) => !rule.debounce || rule.key !== undefined, {
+    path: ["debounce"],
+    error: 'needs a key, such as "new.id"',
+  })
+  .refine((rule) => rule.key === undefined || rule.when === "async", {
+    path: ["key"],
+    error: "is for async rules only, since a sync rule runs within each write",
+  });
 export type RuleDefinition = z.output<typeof ruleSchema>;
 
 /**

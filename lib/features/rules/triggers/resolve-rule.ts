@@ -78,10 +78,11 @@ async function visibleSchemas(tx: Queryable, table: Table): Promise<{ name: stri
     group by name order by min(position)`;
 }
 
-/** Has PostgreSQL parse and plan the condition as the trigger will see it, without running it. */
-async function checkCondition(
+/** Has PostgreSQL parse and plan the condition or the key as the trigger will see it, without running it. */
+async function checkExpression(
   tx: Queryable,
   rule: RuleDefinition,
+  field: "condition" | "key",
   searchPath: string,
   openSchemas: string[],
 ): Promise<void> {
@@ -89,7 +90,7 @@ async function checkCondition(
   await tx`select set_config('search_path', ${searchPath}, true)`;
   const noRows = `unnest(null::${rule.table}[])`;
   const query = `select from ${noRows} as new, ${noRows} as old, unnest(null::text[]) as tg_op
-    where (${rule.condition}\n) is true limit 0`;
+    where (${rule[field]}\n)${field === "key" ? "::text is null" : " is true"} limit 0`;
   // The extended protocol takes one statement only.
   await tx.unsafe(query, [], { simple: false }).catch((error: unknown) => {
     const code = errorCode(error) ?? "";
@@ -99,7 +100,7 @@ async function checkCondition(
     if (["42883", "42P01", "42704"].includes(code) && openSchemas.length) {
       hint = ` Names in ${openSchemas.join(", ")} must be qualified, since every role may create objects there.`;
     }
-    throw refuse(rule, "condition", `${messageOf(error)}.${hint}`);
+    throw refuse(rule, field, `${messageOf(error)}.${hint}`);
   });
   await tx`select set_config('search_path', ${session?.path ?? ""}, true)`;
 }
@@ -113,13 +114,12 @@ export async function checkRule(
   const table = await findTable(tx, rule);
   checkTable(rule, table, maySelectMissing);
   const definition = { ...rule, table: table.name };
-  const schemas = rule.condition === undefined ? [] : await visibleSchemas(tx, table);
+  const expressions = (["condition", "key"] as const).filter((field) => rule[field] !== undefined);
+  const schemas = expressions.length === 0 ? [] : await visibleSchemas(tx, table);
   const trusted = schemas.filter(({ open }) => !open).map(({ name }) => quoteName(name));
   const searchPath = ["pg_catalog", ...trusted, "pg_temp"].join(", ");
-  if (rule.condition !== undefined) {
-    const openSchemas = schemas.filter(({ open }) => open).map(({ name }) => name);
-    await checkCondition(tx, definition, searchPath, openSchemas);
-  }
+  const openSchemas = schemas.filter(({ open }) => open).map(({ name }) => name);
+  for (const field of expressions) await checkExpression(tx, definition, field, searchPath, openSchemas);
   return { ...table, definition, searchPath };
 }
 

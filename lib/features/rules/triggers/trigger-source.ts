@@ -62,6 +62,24 @@ function selectLists(rule: ResolvedRule): Record<"planned" | "current" | "key", 
       };
 }
 
+/** A key that fails is a null one, so the write still gets a job. */
+function enqueue({ definition: { name, task, key, debounce }, tableId }: ResolvedRule): string {
+  const job = `${quoteText(name)}, ${quoteText(task)}, signalbox_state is not distinct from 'held', signalbox_depth, signalbox_payload`;
+  if (key === undefined) return `perform signalbox.enqueue_rule_job(\n    ${job});`;
+  return `declare
+    signalbox_key text;
+  begin
+    begin
+      signalbox_key := case when ${dependsOn(tableId)} then (${key}\n      )::text end;
+    exception
+      when transaction_rollback then raise;
+      when others or assert_failure then perform signalbox.report_key_error(${quoteText(name)}, sqlerrm);
+    end;
+    perform signalbox.enqueue_keyed_rule_job(
+      ${job}, signalbox_key, ${debounce?.wait ?? "null"}, ${debounce?.max ?? "null"});
+  end;`;
+}
+
 /** The function's SET clauses, which keep the writer's own settings from its condition and its payload. */
 export function triggerSettings({ searchPath }: ResolvedRule): string {
   const formats = Object.entries(VALUE_FORMATS).map(([name, value]) => `set ${name} = '${value}'`);
@@ -115,8 +133,7 @@ begin
     ${payload(definition.table, anyRow, ', true as "byKey"')}
   end if;
 
-  perform signalbox.enqueue_rule_job(
-    ${name}, ${quoteText(definition.task)}, signalbox_state is not distinct from 'held', signalbox_depth, signalbox_payload);
+  ${enqueue(rule)}
   return null;
 end`;
 }

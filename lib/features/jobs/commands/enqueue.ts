@@ -1,0 +1,31 @@
+import type { Work } from "../../../cli/toolkit/command";
+import { numberOf } from "../../../cli/toolkit/flags";
+import { messageOf, SignalboxError } from "../../../model/errors";
+import type { routes } from "../routes";
+
+export type EnqueueFlags = Partial<
+  Record<"queue" | "priority" | "runAt" | "key" | "keyMode" | "debounce" | "debounceMax", string>
+>;
+
+export function enqueue(task: string, payload = "{}", flags: EnqueueFlags): Work<typeof routes> {
+  const { queue, priority, runAt, key, keyMode, debounce: wait, debounceMax: max } = flags;
+  if (max !== undefined && wait === undefined)
+    throw new SignalboxError("invalid", "--debounce-max: needs --debounce");
+  try {
+    JSON.parse(payload);
+  } catch (error) {
+    throw new SignalboxError("invalid", `payload: expected JSON. ${messageOf(error)}`);
+  }
+  const debounce = wait && { wait, max };
+  const options = { task, queue, priority: priority && numberOf(priority), runAt, key, keyMode, debounce };
+  // As text, since parsing would round a payload's long numbers.
+  const body = new Blob([`${JSON.stringify(options).slice(0, -1)},"payload":${payload}}`]);
+  return async ({ call, printReply }) =>
+    printReply(await call("POST /jobs", { body }), ({ id, added, replaced }) => [
+      added
+        ? `Enqueued job ${id}`
+        : replaced
+          ? `Job ${id} has this key, and now has this payload`
+          : `Nothing was enqueued: job ${id} has this key`,
+    ]);
+}
