@@ -38,9 +38,9 @@ export function valueInWords(key: string, value: unknown, formatTime: (at: strin
   if (Array.isArray(value))
     return value.map((item) => valueInWords(key, item, formatTime)).join(", ") || "none";
 
-  const { max, per, count, capped } = value as Record<string, unknown>;
+  const { max, per, perKey, count, capped } = value as Record<string, unknown>;
   if (typeof max === "number" && typeof per === "number")
-    return `${formatCount(max)} per ${formatDuration(per)}`;
+    return `${formatCount(max)} per ${formatDuration(per)}${perKey ? " for each key" : ""}`;
   const fields = Object.entries(value);
   if (fields.length === 2 && typeof count === "number" && typeof capped === "boolean")
     return formatCount(count, capped);

@@ -12,7 +12,7 @@ interface LimitUseProps {
   limit: number | RateLimit | null;
   configured: number | RateLimit | null;
   change: Change | null;
-  /** After the figures: "per tenant.id". */
+  /** After the figures: "per tenant.id". For a rate limit, what it holds for each of. */
   unit?: string;
 }
 
@@ -43,7 +43,9 @@ export function LimitUse({ used, limit, configured, change, unit }: LimitUseProp
           {formatCount(used ?? 0)} of {formatCount(max)}
         </span>{" "}
         <span className="text-muted">
-          {typeof limit === "number" ? unit : `per ${formatDuration(limit.per)}`}
+          {typeof limit === "number"
+            ? unit
+            : `per ${formatDuration(limit.per)}${limit.perKey ? ` for each ${unit ?? "key"}` : ""}`}
         </span>
       </span>{" "}
       {badge}
@@ -63,13 +65,14 @@ export function ConcurrencyUse({ of }: { of: LimitsView & { concurrencyKey?: str
   );
 }
 
-export function RateUse({ of }: { of: LimitsView }): ReactNode {
+export function RateUse({ of }: { of: LimitsView & { concurrencyKey?: string | null } }): ReactNode {
   return (
     <LimitUse
       used={of.rateLimitUsed}
       limit={of.rateLimit}
       configured={of.configuredRateLimit}
       change={of.rateLimitChange}
+      unit={of.concurrencyKey ?? undefined}
     />
   );
 }

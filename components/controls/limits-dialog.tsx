@@ -8,7 +8,7 @@ import { formatCount } from "@/lib/model/text/words";
 import { type ComponentProps, type ReactNode } from "react";
 import { useEdit } from "../api/use-edit";
 import { useLive } from "../api/use-live";
-import { Field, Input, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
+import { Checkbox, Field, Input, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
 import { ConfigHint } from "./config-hint";
 import { describeChanges } from "./describe-changes";
 import { EditDialog } from "./edit-dialog";
@@ -24,7 +24,7 @@ const limitOf = (text: string, field: string): number | null =>
   text.trim() ? readWholeNumber(text, field) : null;
 
 type Limits = Pick<LimitsView, "concurrency" | "rateLimit"> & { maxGrowthMb?: number | null };
-type RateFields = Record<"rateLimit.max" | "rateLimit.per", string>;
+type RateFields = Record<"rateLimit.max" | "rateLimit.per", string> & { "rateLimit.perKey": boolean };
 
 const LABELS = {
   concurrency: "jobs at once",
@@ -34,12 +34,22 @@ const LABELS = {
 };
 
 function rateFieldsOf(limit: RateLimit | null | undefined): RateFields {
-  return { "rateLimit.max": textOf(limit?.max), "rateLimit.per": durationText(limit?.per ?? 1000) };
+  return {
+    "rateLimit.max": textOf(limit?.max),
+    "rateLimit.per": durationText(limit?.per ?? 1000),
+    "rateLimit.perKey": limit?.perKey ?? false,
+  };
 }
 
-function readRate(form: RateFields): RateLimit | null {
+function readRate(form: RateFields, hasKeys: boolean): RateLimit | null {
   const max = limitOf(form["rateLimit.max"], "rateLimit.max");
-  return max === null ? null : { max, per: readDuration(form["rateLimit.per"], "rateLimit.per") };
+  return max === null
+    ? null
+    : {
+        max,
+        per: readDuration(form["rateLimit.per"], "rateLimit.per"),
+        perKey: hasKeys ? form["rateLimit.perKey"] : undefined,
+      };
 }
 
 export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: string }): ReactNode {
@@ -57,7 +67,7 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
   async function save(): Promise<string> {
     const patch = {
       concurrency: touched.includes("concurrency") ? limitOf(form.concurrency, "concurrency") : undefined,
-      rateLimit: touched.includes("rateLimit") ? readRate(form) : undefined,
+      rateLimit: touched.includes("rateLimit") ? readRate(form, Boolean(key)) : undefined,
       maxGrowthMb: touched.includes("maxGrowthMb") ? limitOf(form.maxGrowthMb, "maxGrowthMb") : undefined,
     };
     await edit.save((expected) => patchControls(kind, name, { ...patch, expected }));
@@ -103,6 +113,15 @@ export function LimitsDialog({ kind, name }: { kind: "queue" | "task"; name: str
                   />
                 </Field>
               </div>
+              {key && (
+                <Checkbox
+                  label={`For each ${key}`}
+                  hint="Each key gets that many starts. Otherwise they share them."
+                  disabled={form["rateLimit.max"].trim() === ""}
+                  checked={form["rateLimit.perKey"]}
+                  onChange={(event) => change({ "rateLimit.perKey": event.target.checked })}
+                />
+              )}
               <ConfigHint
                 change={item.rateLimitChange}
                 configured={item.configuredRateLimit}

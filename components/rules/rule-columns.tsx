@@ -1,6 +1,7 @@
 "use client";
 
 import type { RuleView } from "@/lib/features/rules/model/api";
+import { describeKey } from "@/lib/features/rules/model/describe-key";
 import { formatCount } from "@/lib/model/text/words";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
@@ -50,6 +51,7 @@ function FiresOn({ rule }: { rule: RuleView }): ReactNode {
     <div className="py-0.5 wrap-anywhere whitespace-normal">
       {table} <span className="text-muted">on {writes.join(" or ")}</span>
       {condition && <code className="block font-mono text-xs text-muted">{condition}</code>}
+      {rule.key && <div className="text-xs text-muted">Key: {describeKey(rule)}</div>}
       {select && <div className="text-xs text-muted">Payload: {select.join(", ")}</div>}
       {localOnly && <div className="text-xs text-muted">Replicated rows cannot fire it</div>}
     </div>

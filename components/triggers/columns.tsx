@@ -38,7 +38,9 @@ function Actions({ job }: { job: JobSummary }): ReactNode {
     });
   return (
     <>
-      {(reason === "not-due" || reason === "backoff") && <RunNowButton id={job.id} compact />}
+      {(reason === "not-due" || reason === "debounced" || reason === "backoff") && (
+        <RunNowButton id={job.id} compact />
+      )}
       <Menu label={`Actions for job ${job.id}`} items={items} />
     </>
   );
