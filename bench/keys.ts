@@ -1,0 +1,75 @@
+// What keys cost: a rule's `key` on one UPDATE of many rows, and a rate limit for each key while many keys wait.
+import { setTimeout as sleep } from "node:timers/promises";
+import { installRules } from "../lib/features/rules/triggers/install-rules";
+import { createEngine } from "../lib/test-support/engine";
+import { countJobs } from "../lib/test-support/jobs";
+import { median, repeat, timed } from "./support/measure";
+import { printTable, setting, whole } from "./support/report";
+
+const ROWS = setting("ROWS", 100_000);
+const KEYS = setting("KEYS", 10_000);
+const IDLE_MS = 2000;
+
+const engine = await createEngine(`export default {
+  tasks: [{ name: "rated", io: true, concurrencyKey: "key", rateLimit: { max: 1, per: "1h", perKey: true }, run() {} }],
+};`);
+const { sql, box } = engine;
+
+async function ruleCost(key: string, rows: number): Promise<string> {
+  const rule = { name: "r", table: "public.doc", when: "async", task: "reindex", key } as const;
+  await sql`drop table if exists doc`;
+  await sql`create table doc as select n as id, 0 as version from generate_series(1, ${rows}::int) n`;
+  await installRules(sql, [{ ...rule, on: ["update"], debounce: { wait: 3_600_000 } }]);
+  const ms = await timed(() => sql`update doc set version = 1`);
+  await sql`truncate signalbox.live_job, signalbox.job_key, signalbox.keyed_write`;
+  return ((ms * 1000) / rows).toFixed(0);
+}
+
+async function indexReads(): Promise<number> {
+  const [{ reads }] = await sql<[{ reads: number }]>`
+    select pg_stat_get_numscans('signalbox.job_key_ready'::regclass)::int as reads`;
+  return reads;
+}
+
+let fresh = 0;
+async function whileWaiting(from: number, keys: number): Promise<string[]> {
+  const jobs = Array.from({ length: keys - from }, (_, n) => ({ task: "rated", payload: { key: from + n } }));
+  const ms = await timed(async () => {
+    for (let at = 0; at < jobs.length; at += 5000) {
+      const some = jobs.slice(at, at + 5000);
+      await box.enqueueMany([...some, ...some]);
+    }
+    while ((await countJobs(sql, { state: "live" })) > keys) await sleep(50);
+  });
+  await sleep(IDLE_MS);
+  const before = await indexReads();
+  await sleep(IDLE_MS);
+  const idle = (((await indexReads()) - before) * 1000) / IDLE_MS;
+  const waits = await repeat(9, async () => {
+    const job = await engine.run("rated", { key: `new-${(fresh += 1)}` });
+    return Date.parse(job.attempts[0]?.startedAt ?? "") - Date.parse(job.createdAt);
+  });
+  return [whole(keys), whole((jobs.length / ms) * 1000), whole(idle), whole(median(waits))];
+}
+
+try {
+  const sizes = [ROWS / 10, ROWS].map(Math.ceil);
+  const costs: string[][] = [];
+  for (const [title, key] of [
+    ["A key to each row", "new.id"],
+    ["One key for all", "1"],
+  ] as const) {
+    const row: string[] = [title];
+    for (const rows of sizes) row.push(await ruleCost(key, rows));
+    costs.push(row);
+  }
+  printTable(["µs a row, with its commit", ...sizes.map((rows) => `${whole(rows)} rows`)], costs);
+
+  await engine.startNode();
+  printTable(
+    ["Keys at their limit", "First starts a second", "Keys looked at a second, idle", "A new key's wait, ms"],
+    [await whileWaiting(0, KEYS / 100), await whileWaiting(KEYS / 100, KEYS)],
+  );
+} finally {
+  await engine.stop();
+}
