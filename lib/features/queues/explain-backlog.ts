@@ -2,6 +2,7 @@ import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
 import {
   explainWait,
+  perKeyRate,
   readHeads,
   readWaitContext,
   selectJobs,
@@ -17,6 +18,7 @@ import type { BacklogReason, QueueWait } from "./model/queues";
 import { countIdle, strandsJobs } from "./model/stranded";
 
 const MAX_REASONS = 10;
+const OTHER_KEYS = ". The count may include other keys";
 
 interface Stranded {
   jobs: number;
@@ -59,10 +61,15 @@ function workersFor(job: Head["job"], { nodes }: WaitContext): Pick<BacklogReaso
   return { pool: pools[0]?.name ?? null, idleWorkers: sumOf(pools, ({ idle }) => idle) };
 }
 
+function namesKey({ reason, cause }: WaitingFor, { settings }: WaitContext): boolean {
+  if (reason !== "rate-limit") return reason === "key-limit";
+  return cause?.kind === "task" && perKeyRate(settings, cause.name) !== undefined;
+}
+
 function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stranded): BacklogReason[] {
   const reasons = new Map<string, BacklogReason>();
   // The largest first, since a reason keeps the sentence of its first head.
-  for (const { job, count, capped, oldestAgeMs } of heads.toSorted((a, b) => b.count - a.count)) {
+  for (const { job, count, scaled, capped, oldestAgeMs } of heads.toSorted((a, b) => b.count - a.count)) {
     const own = explainWait(job, context);
     if (!own || count === 0) continue;
     const wait = own.reason === "prefetched" ? describePrefetched(job.queue, context, stranded) : own;
@@ -71,8 +78,11 @@ function reasonsOf(heads: readonly Head[], context: WaitContext, stranded?: Stra
     const workers = workersFor(job, context);
     const id = JSON.stringify([wait.reason, cause, workers.pool]);
     const sum = reasons.get(id) ?? { ...wait, ...workers, cause, count: 0, capped: false, oldestAgeMs: 0 };
+    const addsKeys =
+      (scaled || reasons.has(id)) && namesKey(wait, context) && !sum.message.endsWith(OTHER_KEYS);
     reasons.set(id, {
       ...sum,
+      message: addsKeys ? sum.message + OTHER_KEYS : sum.message,
       count: sum.count + count,
       capped: sum.capped || capped,
       oldestAgeMs: Math.max(sum.oldestAgeMs, Math.round(oldestAgeMs)),

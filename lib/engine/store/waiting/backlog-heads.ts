@@ -13,6 +13,8 @@ const KEYS = 20;
 export interface Head {
   job: WaitingJob;
   count: number;
+  /** Whether some of those jobs were not read, and so may have any key. */
+  scaled: boolean;
   capped: boolean;
   oldestAgeMs: number;
 }
@@ -82,6 +84,7 @@ export async function readHeads(
       return {
         job: { id, concurrencyKey, queue, task, state, nodeId, ...due },
         count: share,
+        scaled: share > seen,
         capped,
         oldestAgeMs,
       };

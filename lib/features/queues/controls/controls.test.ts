@@ -127,7 +127,14 @@ test("keys at their limit are one reason, and a task's use is that of its busies
   await Promise.all([many(4, "sync", { tenant: "a" }), many(3, "sync", { tenant: "b" })]);
   await queueBecomes("default", {
     running: 2,
-    waitingFor: [{ reason: "key-limit", count: 5, cause: { kind: "task", name: "sync" } }],
+    waitingFor: [
+      {
+        reason: "key-limit",
+        count: 5,
+        cause: { kind: "task", name: "sync" },
+        message: expect.stringMatching(/^Key a .* The count may include other keys$/),
+      },
+    ],
   });
   expect(await named("/tasks", "sync")).toMatchObject({ concurrencyKey: "tenant", concurrencyUsed: 1 });
 });

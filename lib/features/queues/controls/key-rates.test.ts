@@ -86,6 +86,7 @@ test("a key at its limit holds up no other, says why, and sets the time to drain
   });
   const queue = await named("/queues", "default");
   expect(queue.waitingFor).toMatchObject([{ reason: "rate-limit", count: 5500 }]);
+  expect(queue.waitingFor[0].message).toMatch(/^Key . .* The count may include other keys$/);
   expect(queue.drainMs / 3_600_000).toBeCloseTo(1500, 0);
   expect(await named("/tasks", "hourly")).toMatchObject({
     rateLimit: { max: 2, perKey: true },
