@@ -134,6 +134,12 @@ test.each([
     await expect(enqueue("refused", {}, options)).rejects.toThrow(message);
 });
 
+test("the command line names the flag that it refuses", async () => {
+  const line = "enqueue typed --key k --debounce 5s --debounce-max 1s";
+  const { output } = await runCli(line.split(" "), { databaseUrl: database.url });
+  expect(output).toContain("--debounce-max: cannot be less than wait");
+});
+
 test("the command line debounces through the API, and keeps a payload's long numbers", async () => {
   await sql`
     insert into signalbox.catalogue (kind, name, settings, code_version) values ('task', 'typed', '{"queue": "default"}', '')`;
