@@ -9,8 +9,8 @@ const CHANNEL = "signalbox";
 /**
  * `jobs`: work is ready. `scheduled`: a job waits for a later time. `commands`: a kill or a stack is asked for.
  * `settings`: the catalogue or an override. `schedules`: a subscription. `fan-outs`: one can move on.
- * `writes`: a write with sync rules is queued. `changes`: anything else that a console shows.
- * A topic may be followed by a space and a detail.
+ * `steps`: a message has come, or a wait has ended. `writes`: a write with sync rules is queued.
+ * `changes`: anything else that a console shows. A topic may be followed by a space and a detail.
  */
 export const TOPICS = [
   "jobs",
@@ -19,6 +19,7 @@ export const TOPICS = [
   "settings",
   "schedules",
   "fan-outs",
+  "steps",
   "writes",
   "changes",
 ] as const;

@@ -9,6 +9,7 @@ export type { Frame, JobError, LogLine, Progress, Stack } from "./model/jobs/evi
 export type { FanOutCounts, Settled, TargetResult, WorkItem } from "./model/jobs/fan-out";
 export type { FanOutOptions } from "./model/jobs/task";
 export type { Attempt, Job, WaitingFor } from "./model/jobs/job";
+export type { Received, StepInfo, Steps, Stored } from "./model/jobs/steps";
 export type { JobState } from "./model/states";
 export type { SubscriptionInput as Subscription } from "./features/subscriptions/model/input";
 export type { WriteInput, Written } from "./features/sync-rules/model/write";

@@ -36,8 +36,9 @@ begin
             rule = coalesce(job.rule, j.rule), name = coalesce(job.name, j.name), depth = coalesce(job.depth, j.depth),
             held = job.held or j.held and job.rule is null,
             state = case when waits or job.held or j.held and job.rule is null or j.behind is not null then 'scheduled' else 'ready' end
-        -- One that has been handed off or resumed is past its start, and would not read the new payload afresh.
+        -- One that has been handed off or resumed, or that has steps, is past its start, and would not read the new payload afresh.
         where j.id = holder and j.state in ('scheduled', 'ready') and j.first_task is null and j.resumed is null
+          and j.has_steps is null
         returning j.id into strict added;
         insert into signalbox.stale_words (segment) values (signalbox.word_segment(added));
       exception when no_data_found then

@@ -75,11 +75,13 @@ export const liveJob = signalbox.table(
     /** After a hand-off: what the present task gets in place of `payload`, and the queue that the job came from. */
     stepPayload: json("step_payload"),
     firstQueue: text("first_queue"),
-    /** How its last turn ended, while it waits for that. `parkedOn` is the callback or the fan-out. */
-    waitsFor: text("waits_for").$type<"snooze" | "callback" | "work-items">(),
+    /** How its last turn ended, while it waits for that. `parkedOn` is the callback, the fan-out, or the job with the steps. */
+    waitsFor: text("waits_for").$type<"snooze" | "callback" | "work-items" | "steps">(),
     parkedOn: int8("parked_on"),
     /** The JSON text of `ctx.resumed`. */
     resumed: text("resumed"),
+    /** True once it has begun a step, or has been given those of the job that it is a rerun of. Else null. */
+    hasSteps: boolean("has_steps"),
     /** Of a work item: its fan-out, target and stage. */
     itemOf: int8("item_of"),
     itemPosition: integer("item_position"),

@@ -16,6 +16,7 @@ import {
 import { clientEvents } from "../features/events";
 import { readResults } from "../features/fan-out";
 import { jobOwners } from "../features/owners";
+import { sendMessage } from "../features/steps";
 import { loadSaving } from "../features/subscriptions";
 import { loadClientWriter, type ClientWriter } from "../features/sync-rules";
 import type { WriteInput, Written } from "../features/sync-rules/model/write";
@@ -105,6 +106,8 @@ export function createClient<Config extends TaskList = TaskList>(
 
     enqueueMany: (jobs, { tx } = {}): Promise<string[]> =>
       through(tx, (sql) => enqueueTasks(sql, jobs as readonly TaskRequest[])),
+
+    send: (key, data, { tx } = {}): Promise<string> => through(tx, (sql) => sendMessage(sql, key, data)),
 
     write: <Record>(write: WriteInput): Promise<Written<Record>> =>
       withPool(async (sql) => {

@@ -50,6 +50,8 @@ export interface Client<Config extends TaskList = TaskList> {
     jobs: { readonly [I in keyof Tasks]: BatchJob<Config, Tasks[I]> },
     options?: Pick<EnqueueOptions, "tx">,
   ): Promise<string[]>;
+  /** Sends a message to whichever job waits for this key, and returns its id. One that comes early is kept. */
+  send(key: string, data?: unknown, options?: Pick<EnqueueOptions, "tx">): Promise<string>;
   /** Writes one row, with its table's sync rules. Throws a `WriteError` unless it is known to have committed. */
   write<Record = Row>(write: WriteInput): Promise<Written<Record>>;
   /** Null if there is none, or it has passed retention. */

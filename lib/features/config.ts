@@ -8,6 +8,7 @@ import { eventsConfig } from "./events/model/config";
 import { expectationsConfig } from "./expectations/model/config";
 import { findingsConfig } from "./findings/model/config";
 import { rulesConfig } from "./rules/model/config";
+import { stepsConfig } from "./steps/model/config";
 import { subscriptionsConfig } from "./subscriptions/model/config";
 import { syncRulesConfig } from "./sync-rules/model/config";
 
@@ -17,6 +18,7 @@ export const configParts = [
   expectationsConfig,
   findingsConfig,
   rulesConfig,
+  stepsConfig,
   subscriptionsConfig,
   syncRulesConfig,
   alertsConfig,

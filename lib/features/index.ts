@@ -13,6 +13,7 @@ import { overview } from "./overview";
 import { jobOwners } from "./owners";
 import { queues } from "./queues";
 import { rules } from "./rules";
+import { steps } from "./steps";
 import { subscriptions } from "./subscriptions";
 import { syncRules } from "./sync-rules";
 import { trends } from "./trends";
@@ -24,6 +25,7 @@ export const features = [
   findings,
   jobs,
   fanOut,
+  steps,
   nodes,
   queues,
   trends,

@@ -4,6 +4,7 @@ import { runbook as jobs } from "./jobs/detectors/model";
 import { runbook as nodes } from "./nodes/detectors/model";
 import { runbook as queues } from "./queues/detectors/model";
 import { runbook as rules } from "./rules/detectors/model";
+import { runbook as steps } from "./steps/detectors/model";
 import { runbook as subscriptions } from "./subscriptions/detectors/model";
 import { runbook as syncRules } from "./sync-rules/detectors/model";
 import { runbook as trends } from "./trends/detectors/model";
@@ -16,6 +17,7 @@ export const runbookEntries = {
   ...nodes,
   ...queues,
   ...rules,
+  ...steps,
   ...subscriptions,
   ...syncRules,
   ...trends,

@@ -87,6 +87,15 @@ export function isRetryAfterError(error: unknown): error is RetryAfterError {
   return kindOf(error) === "retry-after";
 }
 
+const LONGEST_RETRY_AFTER_MS = 30 * 86_400_000;
+
+/** The wait that an error asks for, if it does. */
+export function retryAfterMs(error: unknown): number | undefined {
+  return isRetryAfterError(error) && error.delayMs >= 0
+    ? Math.min(error.delayMs, LONGEST_RETRY_AFTER_MS)
+    : undefined;
+}
+
 export function messageOf(error: unknown): string {
   // A refused connection to a name with several addresses is an AggregateError with no message of its own.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);

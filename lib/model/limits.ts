@@ -17,4 +17,6 @@ export const LIMITS = {
   ruleDepth: 10,
   fanOutItems: 1_000_000,
   fanOutStages: 100,
+  steps: 10_000,
+  keysOfWait: 100,
 } as const;

@@ -44,6 +44,10 @@ export const WAIT_REASONS = [
   "unwritable",
   "work-items",
   "callback",
+  "sleep",
+  "message",
+  "child-job",
+  "undo",
 ] as const;
 export type WaitReason = (typeof WAIT_REASONS)[number];
 

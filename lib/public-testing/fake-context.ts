@@ -1,4 +1,5 @@
 import { format } from "node:util";
+import { FakeSteps, type FakeStep } from "../features/steps";
 import { DURATION_HINT, parseDuration } from "../model/duration";
 import { checkPayload } from "../model/jobs/check-payload";
 import type { LogLevel } from "../model/jobs/evidence";
@@ -8,23 +9,21 @@ import type { Callback, EnqueueOptions, JobContext, TurnRequest } from "../model
 import { continuation } from "../model/jobs/turn";
 import { toJsonText } from "../model/text/json-text";
 import { validate } from "../model/validate";
+import { fakeWorld, type WorldOptions, type WorldRecords } from "./fake-world";
 
-export interface FakeOptions extends Partial<
-  Pick<JobContext, "signal" | "sql" | "actor" | "delivery" | "resumed">
-> {
+export interface FakeOptions
+  extends WorldOptions, Partial<Pick<JobContext, "signal" | "actor" | "delivery" | "resumed">> {
   job?: Partial<JobContext["job"]>;
   /** What `ctx.results` yields, for a task that follows a fan-out. */
   results?: readonly TargetResult[];
 }
 
 /** What a handler has done with its `ctx`, in order. */
-export interface Recorded {
+export interface Recorded extends WorldRecords {
   enqueued: ({ task: string; payload: unknown } & Omit<EnqueueOptions, "tx">)[];
   logs: { level: LogLevel; message: string }[];
   progress: { percent?: number; message?: string }[];
   events: { name: string; data: unknown }[];
-  /** In milliseconds. `ctx.sleep` does not wait. */
-  sleeps: number[];
   callbacks: Callback[];
   /** Its calls of `snooze`, `handOff`, `waitFor` and `fanOut`. */
   turns: TurnRequest[];
@@ -32,6 +31,8 @@ export interface Recorded {
 
 export interface FakeContext extends Recorded {
   ctx: JobContext;
+  /** The steps so far, in order of start. */
+  steps(): FakeStep[];
 }
 
 /** As a worker would get it. */
@@ -41,12 +42,24 @@ export function throughJson(value: unknown, field: string): unknown {
 
 /** A `ctx` that needs no database, and records what is done with it. */
 export function fakeContext(options: FakeOptions = {}): FakeContext {
+  const { fakeSteps, ...made } = makeContext(options);
+  return { ...made, steps: () => fakeSteps.list() };
+}
+
+/** `retries` are the task's. */
+export function makeContext(
+  options: FakeOptions,
+  retries = 0,
+): Recorded & { ctx: JobContext; fakeSteps: FakeSteps } {
   const { signal = new AbortController().signal, actor, delivery, resumed } = options;
   const seen: Recorded = {
     enqueued: [],
     logs: [],
     progress: [],
     events: [],
+    sent: [],
+    children: [],
+    statements: [],
     sleeps: [],
     callbacks: [],
     turns: [],
@@ -60,7 +73,12 @@ export function fakeContext(options: FakeOptions = {}): FakeContext {
     return continuation(request);
   };
 
+  const world = fakeWorld(options, seen);
+  const fakeSteps = new FakeSteps({ ...world, task: options.job?.task ?? "task", retries, signal });
+
   const ctx: JobContext = {
+    step: fakeSteps.api,
+    send: world.send,
     signal,
     actor,
     delivery,
@@ -109,5 +127,5 @@ export function fakeContext(options: FakeOptions = {}): FakeContext {
       yield* all.filter((result) => state === undefined || result.state === state);
     },
   };
-  return { ctx, ...seen };
+  return { ctx, fakeSteps, ...seen };
 }

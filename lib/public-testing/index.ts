@@ -1,7 +1,8 @@
 // `signalbox/testing`: for the tests of an application.
+export type { FakeStep } from "../features/steps";
 export type { TurnRequest } from "../model/jobs/task";
 export { fakeContext, type FakeContext, type FakeOptions, type Recorded } from "./fake-context";
-export { runTask, type TaskRun } from "./run-task";
+export { runTask, type RunOptions, type TaskRun } from "./run-task";
 export {
   createTestBox,
   type DrainOptions,

@@ -21,6 +21,7 @@ import {
   updateJobs,
 } from "../engine/store";
 import { features } from "../features";
+import { dropMessages, hurrySteps, isWaking } from "../features/steps";
 import { openLocalDatabase } from "../local-db/local-database";
 import { environmentOf } from "../model/config/environment";
 import { formatDuration, type Duration } from "../model/duration";
@@ -56,7 +57,7 @@ export interface EnqueuedJob {
 export interface DrainOptions {
   /** Every queue by default. */
   queue?: string | readonly string[];
-  /** Also runs, at once, what waits for a time: a `runAt`, a debounce, a retry's backoff or a snooze. */
+  /** Also runs, at once, what waits for a time: a `runAt`, a debounce, a retry's backoff, a snooze or a step's sleep. */
   scheduled?: boolean;
   /** 30 s by default. */
   timeout?: Duration;
@@ -71,7 +72,7 @@ export interface TestBox<Config extends TaskList = TaskList> extends Client<Conf
   drain(options?: DrainOptions): Promise<Job[]>;
   /** Does what a POST to a URL from `ctx.callback()` does, and throws where that would be refused. */
   postCallback(urlOrToken: string, data?: unknown): Promise<{ jobId: string; resumed: boolean }>;
-  /** Cancels every unfinished job, for the next test. */
+  /** Cancels every unfinished job and drops every message, for the next test. */
   clear(): Promise<void>;
 }
 
@@ -108,10 +109,11 @@ async function findDue(
 ): Promise<string | undefined> {
   await mergeKeyedWrites(sql);
   if (scheduled) await updateJobs(sql, { queue, state: "scheduled", due: false }, { runAt: sql`now()` });
+  if (scheduled) await hurrySteps(sql, queue);
   const [job] = await sql<{ id: string }[]>`
     select id from (${selectJobs(sql, { state: "live", queue })}) parent
     where case state when 'scheduled' then not held and behind is null and (${scheduled} or run_at <= now())
-      when 'parked' then waits_for = 'work-items' and (
+      when 'parked' then waits_for = 'steps' and ${isWaking(sql, sql`parent.id`, sql`parent.parked_on`, scheduled)} or waits_for = 'work-items' and (
         exists (select from signalbox.fan_out_inbox where fan_out_id = parent.parked_on)
         or not exists (${selectJobs(sql, { state: "live", itemOf: sql`parent.parked_on` })}))
       else true end
@@ -199,6 +201,7 @@ async function open<Config extends TaskList>(
       receiveCallback(sql, urlOrToken.slice(urlOrToken.lastIndexOf("/") + 1), toJsonText(data, "data", true)),
     async clear(): Promise<void> {
       await poll(30_000, async () => {
+        await dropMessages(sql);
         const ids = (await readEnqueued(sql)).map(({ id }) => id);
         if (ids.length === 0) return true;
         for (const action of ["cancel", "kill"] as const) await stopJobs(sql, ids, action, "test");

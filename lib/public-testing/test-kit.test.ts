@@ -23,6 +23,10 @@ describe("runTask", () => {
     });
     expect(await runTask(task, { at: new Date(0), to: "a@example.com" }, { job: { attempt: 3 } })).toEqual({
       result: 1970,
+      steps: [],
+      sent: [],
+      children: [],
+      statements: [],
       logs: [{ level: "warn", message: "attempt 3" }],
       progress: [{ percent: 50, message: "half" }],
       events: [{ name: "welcomed", data: { to: "a@example.com" } }],

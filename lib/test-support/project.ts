@@ -7,6 +7,7 @@ export interface Project {
   /** `signalbox.config.ts` in the root. */
   configPath: string;
   path(name: string): string;
+  read(name: string): string;
   write(files: Record<string, string>): void;
   /** The number of the first line of a file that holds `text`, to compare with a stack. */
   lineOf(name: string, text: string): number;
@@ -20,6 +21,7 @@ export function createProject(files: string | Record<string, string> = {}): Proj
     root,
     configPath: join(root, "signalbox.config.ts"),
     path: (name) => join(root, name),
+    read: (name) => readFileSync(join(root, name), "utf8"),
     write(contents): void {
       for (const [name, text] of Object.entries(contents)) {
         mkdirSync(dirname(join(root, name)), { recursive: true });
@@ -27,7 +29,7 @@ export function createProject(files: string | Record<string, string> = {}): Proj
       }
     },
     lineOf(name, text): number {
-      const lines = readFileSync(join(root, name), "utf8").split("\n");
+      const lines = project.read(name).split("\n");
       const index = lines.findIndex((line) => line.includes(text));
       if (index < 0) throw new Error(`${name} has no line with ${text}`);
       return index + 1;

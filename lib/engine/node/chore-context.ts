@@ -42,6 +42,7 @@ export function choreContext(
       })),
     prepare: (lane) => prepare(context, lane),
     sharePool: (name, share) => supervisor.pools.find((pool) => pool.name === name)?.setShare(share),
+    answerWorkers: (feature, answer) => void supervisor.answers.set(feature, answer),
     readEventPipes: (read) => void (supervisor.readEventPipe = read),
   };
 }

@@ -13,7 +13,7 @@ import type { Log } from "../../runtime/logger";
 import type { Service } from "../../runtime/service";
 import type { ClaimedJob } from "../store";
 import type { Activity } from "./activity";
-import type { RunningAssignment } from "./workers/assignment";
+import { type Answer, type RunningAssignment } from "./workers/assignment";
 import type { EventPipeReader } from "./workers/worker-process";
 
 declare module "../../runtime/feature" {
@@ -73,6 +73,8 @@ export interface ChoreContext {
   prepare(lane: { queue: string; task: string }): void;
   /** For a pool whose size holds for all nodes together: how many of its workers are this node's. */
   sharePool(pool: string, share: (workers: number) => number): void;
+  /** Has `answer` reply to what the feature's code in the workers asks by `askNode`. */
+  answerWorkers(feature: string, answer: Answer): void;
   /** Gives each new worker's event pipe to `read`. */
   readEventPipes(read: (pipe: Duplex) => EventPipeReader): void;
 }

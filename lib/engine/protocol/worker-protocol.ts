@@ -86,7 +86,18 @@ export type Order =
   | { type: "trim" }
   /** The database has been out of reach, so any connection may have gone silent. */
   | { type: "reconnect" }
+  /** To the `request` with this id. */
+  | { type: "reply"; id: number; body?: unknown; fault?: string }
   | { type: "exit" };
+
+/** From a feature's code in a worker to the same feature in its node. Only one with an `id` gets a reply. */
+export interface RequestMessage {
+  type: "request";
+  feature: string;
+  seq: number;
+  id?: number;
+  body: unknown;
+}
 
 export interface RawLogLine {
   at: number;
@@ -97,6 +108,7 @@ export interface RawLogLine {
 export interface Ending {
   /** JSON text. */
   result?: string;
+  /** With an `error` too, the attempt has failed, and the job goes on by this with none of its retries spent. */
   turn?: Turn;
   error?: JobError;
   permanent?: boolean;
@@ -167,6 +179,7 @@ export type WorkerMessage =
   | { type: "started"; seq: number }
   | DoneMessage
   | RuleMessage
+  | RequestMessage
   /** `cut` lines were dropped before these. */
   | { type: "log"; seq: number; cut: number; lines: RawLogLine[] }
   | { type: "progress"; seq: number; at: number; percent: number | null; message: string | null }
@@ -192,6 +205,7 @@ export interface RawFrame {
 export interface RawStack {
   mode: Stack["mode"];
   frames: RawFrame[];
+  steps?: { name: string; frames: RawFrame[] }[];
   note?: string;
   /** The handler has taken `ctx.signal`, so an abort may end its wait. */
   abortable?: boolean;

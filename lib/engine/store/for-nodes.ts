@@ -50,7 +50,7 @@ export {
 export { closeRateUses, dropUnknownRateUses, type RateUse } from "./limits/rate-uses";
 
 // Outcomes and rescues
-export { afterFailure } from "./outcome/backoff";
+export { afterFailure, backoffMs } from "./outcome/backoff";
 export { finishRuns } from "./outcome/finish-runs";
 export { fitsRun, Run } from "./outcome/run";
 export { storeLateFault, type LateFaultRow } from "./outcome/late-faults";

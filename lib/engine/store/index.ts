@@ -4,6 +4,7 @@ export * from "./reads";
 
 // Adding
 export { addJobs, type AddedJob } from "./enqueue/add-jobs";
+export { queryThrough } from "./enqueue/caller-transaction";
 export { enqueueJobs } from "./enqueue/enqueue";
 export { enqueueTask, enqueueTasks, type TaskRequest } from "./enqueue/enqueue-task";
 export { mergeKeyedWrites } from "./enqueue/merge-writes";
@@ -11,6 +12,8 @@ export { keyInUse, rerunJobs, type Rerun } from "./enqueue/rerun-jobs";
 
 // Changing
 export { holdClaimed, takeBackStops } from "./claim/hold-claimed";
+export { markSteps } from "./claim/mark-steps";
+export { unbatchJobs } from "./claim/unbatch";
 export { forgetAttempts, markCompleted, markRerun } from "./history/amend-history";
 export { lockJobs } from "./lock-jobs";
 export { runNow, setPriority, updateJobs } from "./update-jobs";
@@ -19,7 +22,7 @@ export { runNow, setPriority, updateJobs } from "./update-jobs";
 export { awaitStop } from "./outcome/await-stop";
 export { finishJobs } from "./outcome/finish-jobs";
 export { requeueJobs } from "./outcome/requeue-jobs";
-export { stopJobs, type StopAction } from "./outcome/stop-jobs";
+export { fitsStop, stopJobs, type StopAction } from "./outcome/stop-jobs";
 export {
   ownerOf,
   registerOwners,

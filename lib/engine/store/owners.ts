@@ -6,9 +6,16 @@ import type { Job, WaitingFor } from "../../model/jobs/job";
 import type { AttemptOutcome, FinishedState, RetentionClass } from "../../model/states";
 import type { Next } from "./outcome/outcome";
 
-const MARK_COLUMNS = { task: "task", deliveryId: "delivery_id", itemOf: "item_of", waitsFor: "waits_for" };
+const MARK_COLUMNS = {
+  task: "task",
+  deliveryId: "delivery_id",
+  itemOf: "item_of",
+  parentId: "parent_id",
+  waitsFor: "waits_for",
+  hasSteps: "has_steps",
+};
 type Mark = keyof typeof MARK_COLUMNS;
-type Marks = Record<Mark, string | null>;
+type Marks = Record<Exclude<Mark, "hasSteps">, string | null> & { hasSteps: boolean | null };
 
 /** The jobs that a feature keeps records of, and what only it knows about them. A job may have several owners. */
 export interface Ownership {
@@ -56,6 +63,10 @@ export interface JobHooks {
   requeued?(tx: Queryable, jobs: readonly (OwnedJob & { next: Next })[]): Promise<void>;
   /** Why those of them wait that are parked on a record of its own, by id. */
   explainWaits?(sql: Queryable, jobs: readonly OwnedJob[]): Promise<[string, WaitingFor][]>;
+  /** Of any jobs, in the transaction that has added them as reruns. */
+  rerun?(tx: Queryable, reruns: readonly { id: string; rerunOf: string }[]): Promise<void>;
+  /** The history of any jobs is about to be dropped. `ids` is a subquery. */
+  expired?(sql: Queryable, ids: postgres.Fragment): Promise<void>;
   /** The fields of any job's detail that come from its records. */
   describe?(sql: Queryable, id: string): Promise<Partial<Job>>;
 }
@@ -84,7 +95,7 @@ export function owners(): readonly Owner[] {
 function markOn(job: Partial<Marks>, owner: Owner): string | undefined {
   for (const [mark, wanted] of owner.marks) {
     const value = job[mark];
-    if (value && (wanted === true || wanted === value)) return value;
+    if (value && (wanted === true || wanted === value)) return String(value);
   }
   return undefined;
 }
@@ -116,6 +127,11 @@ export function isOwnedBy(sql: Queryable, some: readonly Owner[]): postgres.Frag
       return wanted === true ? sql`or ${column} is not null` : sql`or ${column} = ${wanted}`;
     });
   return sql`((false ${sequence(sql, tests)}) is true)`;
+}
+
+/** For the hooks that are about any job. */
+export function allHooks(): Promise<JobHooks[]> {
+  return Promise.all(owners().map(async (owner) => (await owner.hooks()).hooks));
 }
 
 /** Calls `run` for each owner of any of these jobs, with those that are its own. */

@@ -10,6 +10,9 @@ export interface JobChanges {
   priority?: number | Fragment;
   runAt?: Fragment;
   concurrencyKey?: Fragment;
+  /** Retries spent. */
+  failures?: number;
+  parentId?: string;
   /** Whether it waits for its rule to be activated. For jobs that no node holds: see `holdClaimed` for the others. */
   held?: boolean;
 }
@@ -23,7 +26,7 @@ export async function updateJobs(
   filter: Omit<JobFilter, "idRanges">,
   changes: JobChanges,
 ): Promise<number> {
-  const { priority, runAt, concurrencyKey, held } = changes;
+  const { priority, runAt, concurrencyKey, failures, parentId, held } = changes;
   const due = runAt ?? sql`j.run_at`;
   const isHeld = held === undefined ? sql`j.held` : sql`${held}::boolean`;
   const state = sql`case when j.state not in ('scheduled', 'ready') then j.state
@@ -35,6 +38,8 @@ export async function updateJobs(
       set run_at = ${due}, held = ${isHeld}, state = ${runAt || held !== undefined ? state : sql`j.state`}
         ${priority === undefined ? sql`` : sql`, priority = (${priority})::integer, unrouted = nullif(j.unrouted & 1, 0)`}
         ${concurrencyKey ? sql`, concurrency_key = ${concurrencyKey}` : sql``}
+        ${failures === undefined ? sql`` : sql`, failures = ${failures}::integer`}
+        ${parentId ? sql`, parent_id = ${parentId}::bigint` : sql``}
       where ${liveWhere(sql, filter)}
       returning j.state)
     select state, count(*)::integer from changed group by state`;

@@ -3,6 +3,7 @@ import type { Sql } from "../../../db/connection";
 import { DURATION_HINT, parseDuration, type Duration } from "../../model/duration";
 import type { LogLevel } from "../../model/jobs/evidence";
 import type { JobContext } from "../../model/jobs/task";
+import { abandonable, isThenable, type Abandonable } from "../../runtime/abandonable";
 import type { JobOrder } from "../protocol/worker-protocol";
 import { applicationName } from "../store";
 import type { Connections } from "./connections";
@@ -11,6 +12,8 @@ import { Notes } from "./notes";
 import type { Origin } from "./origin";
 import { JobSql, type JobSqlOptions } from "./sql/job-sql";
 import type { TypeOverrides } from "./sql/type-overrides";
+import { slotFunction } from "./stacks/frames";
+import type { TurnControl } from "./turn-control";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LEFT_OPEN =
@@ -23,13 +26,18 @@ export interface AttemptParts extends Pick<JobSqlOptions, "standIn"> {
 }
 
 /** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
-export class Attempt {
+export class Attempt implements TurnControl {
   readonly context: JobContext;
   readonly origin: Origin;
   /** Where the handler waits in `ctx.sleep`. Their stacks are read on request. */
   sleepSites: Error[] = [];
   aborted = false;
+  conclude: TurnControl["conclude"];
+  /** Those that are running, by the number that their stacks bear. */
+  steps: Map<number, { name: string; code: unknown }> | undefined;
 
+  private stepsBegun = 0;
+  private handler: Abandonable | undefined;
   private controller: AbortController | undefined;
   private notes: Notes | undefined;
   private client: JobSql | undefined;
@@ -70,6 +78,29 @@ export class Attempt {
 
   get mayHoldLocks(): boolean {
     return [...(this.clients?.values() ?? [])].some((client) => client.busy);
+  }
+
+  get isBusy(): boolean {
+    return this.sleepSites.length > 0 || [...(this.clients?.values() ?? [])].some((client) => client.moving);
+  }
+
+  /** What to await in place of what the handler has returned. */
+  follow(returned: unknown): unknown {
+    return isThenable(returned) ? (this.handler = abandonable(returned)).outcome : returned;
+  }
+
+  abandonHandler(): PromiseLike<unknown> | undefined {
+    return this.handler?.abandon();
+  }
+
+  async asStep<T>(name: string, code: unknown, work: () => T | PromiseLike<T>): Promise<T> {
+    const number = ++this.stepsBegun;
+    (this.steps ??= new Map()).set(number, { name, code });
+    try {
+      return await slotFunction(this.slot, number)(work);
+    } finally {
+      this.steps.delete(number);
+    }
   }
 
   clientWith(types: TypeOverrides | undefined): JobSql {

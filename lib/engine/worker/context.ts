@@ -5,9 +5,11 @@ import { continuation } from "../../model/jobs/turn";
 import type { JobOrder } from "../protocol/worker-protocol";
 import { createCallback } from "../store";
 import { enqueueTask } from "./enqueue-on-demand";
+import type { TurnControl } from "./turn-control";
 import type { WorkerPart } from "./worker-part";
 
-interface RunningAttempt extends Pick<JobContext, "signal" | "sql" | "sleep" | "progress"> {
+interface RunningAttempt extends TurnControl, Pick<JobContext, "signal" | "sql" | "sleep" | "progress"> {
+  follow(returned: unknown): unknown;
   order: JobOrder;
   log(level: LogLevel, values: unknown[]): void;
 }
@@ -41,6 +43,10 @@ export class Context implements Partial<JobContext> {
         },
       });
     }
+  }
+
+  static attemptOf(ctx: object): RunningAttempt {
+    return (ctx as Context).#attempt;
   }
 
   /** What a handler returns to end its turn. */

@@ -1,13 +1,14 @@
 import { errorCode, isCutOff } from "../../../db/faults";
 import {
   isPermanentError,
-  isRetryAfterError,
   isSignalboxError,
   messageOf,
+  retryAfterMs,
   SignalboxError,
 } from "../../model/errors";
 import { isBuiltInTask } from "../../model/jobs/built-in";
 import { checkPayload } from "../../model/jobs/check-payload";
+import type { JobError } from "../../model/jobs/evidence";
 import type { AnyTask, JobContext } from "../../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../../model/jobs/turn";
 import { toJsonText } from "../../model/text/json-text";
@@ -16,11 +17,10 @@ import { Context } from "./context";
 import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";
 import { enqueuesUnsent } from "./enqueue-on-demand";
+import { Ended } from "./turn-control";
 import type { Around } from "./worker-part";
 
 export type Handler = Pick<AnyTask, "payload" | "run" | "timeout">;
-
-const LONGEST_RETRY_AFTER_MS = 30 * 86_400_000;
 
 /** A fault that no retry can mend. Its stack would show only our own code, so it has none. */
 function refusal(name: string, cause: unknown): Error {
@@ -35,8 +35,16 @@ async function callHandler(handler: Handler, order: JobOrder, ctx: JobContext): 
       throw refusal("InvalidPayloadError", error);
     });
   }
-  // Awaited here, so that this frame and its callers' are in the handler's async stack.
-  const value = await handler.run(payload, ctx);
+  const attempt = Context.attemptOf(ctx);
+  let value: unknown;
+  try {
+    // Awaited here, so that this frame and its callers' are in the handler's async stack.
+    value = await attempt.follow(handler.run(payload, ctx));
+  } catch (thrown) {
+    if (attempt.conclude) return await attempt.conclude({ thrown });
+    throw thrown;
+  }
+  if (attempt.conclude) value = await attempt.conclude({ value });
   const asked = value === undefined ? Context.askedOf(ctx) : undefined;
   if (asked === undefined) return value;
   throw refusal("InvalidTurnError", unreturnedTurn(asked));
@@ -58,6 +66,13 @@ function lostDatabase(thrown: unknown, task: string): boolean {
   return isCutOff(thrown) && (errorCode(thrown) === "CONNECTION_CLOSED" || "query" in Object(thrown));
 }
 
+export function toFailure(thrown: unknown, task: string): Ending & { error: JobError } {
+  const error = describeError(thrown);
+  if (isPermanentError(thrown) || REFUSED in Object(thrown)) return { error, permanent: true };
+  if (lostDatabase(thrown, task)) return { error, cutOff: true };
+  return { error, retryAfterMs: retryAfterMs(thrown) };
+}
+
 /** Runs one job to its end, and never throws. */
 export async function runTask(
   handler: Handler,
@@ -73,11 +88,7 @@ export async function runTask(
     });
     return { turn };
   } catch (thrown) {
-    const error = describeError(thrown);
-    if (isPermanentError(thrown) || REFUSED in Object(thrown)) return { error, permanent: true };
-    if (lostDatabase(thrown, order.task)) return { error, cutOff: true };
-    if (!isRetryAfterError(thrown) || !(thrown.delayMs >= 0)) return { error };
-    return { error, retryAfterMs: Math.min(thrown.delayMs, LONGEST_RETRY_AFTER_MS) };
+    return thrown instanceof Ended ? thrown.ending : toFailure(thrown, order.task);
   } finally {
     const unsent = enqueuesUnsent();
     if (unsent) await unsent;

@@ -9,6 +9,7 @@ import { readJsonLines } from "../../runtime/json-lines";
 import { isTracing } from "../../runtime/tracing";
 import { readRunOrder } from "../protocol/worker-lines";
 import { ORDERS_FD, type Order, type WorkerSetup } from "../protocol/worker-protocol";
+import { hearReply } from "./ask-node";
 import { captureConsole } from "./capture-console";
 import { Connections } from "./connections";
 import { Context } from "./context";
@@ -103,6 +104,8 @@ export function runWorker(
         return runner?.take(readRunOrder(order), order.journal);
       case "abort":
         return runner?.abort(order.seq, order.reason);
+      case "reply":
+        return hearReply(order);
       case "permit":
         return connections?.permit();
       case "trim":

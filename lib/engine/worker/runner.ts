@@ -6,15 +6,13 @@ import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
 import { currentOrigin, runAs } from "./origin";
 import { runTask, type Handler } from "./run-task";
-import { slotName } from "./stacks/frames";
+import { slotFunction, type Slot } from "./stacks/frames";
 import type { StartGate } from "./start-gate";
 import { tellDone, tellNode } from "./tell-node";
 import type { Growth } from "./usage/growth";
 import { MemoryChecks } from "./usage/memory-checks";
 import type { TimeSampler } from "./usage/time-sampler";
 import type { Around } from "./worker-part";
-
-type Slot = (work: () => Promise<Ending>) => Promise<Ending>;
 
 export interface RunnerParts {
   setup: WorkerSetup;
@@ -120,8 +118,7 @@ export class Runner {
   }
 
   private newSlot(): number {
-    const slot: Slot = async (work) => await work();
-    return this.slots.push(Object.defineProperty(slot, "name", { value: slotName(this.slots.length) })) - 1;
+    return this.slots.push(slotFunction(this.slots.length)) - 1;
   }
 
   private checkMemory(next: JobOrder): void {

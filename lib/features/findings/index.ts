@@ -32,6 +32,7 @@ export {
   planIds,
   plannedIds,
   type StepCall,
+  type StepHandler,
   type StepHandlers,
   type StepPlan,
   type StepResult,

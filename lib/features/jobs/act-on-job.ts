@@ -2,6 +2,7 @@ import { transaction, type Queryable } from "../../../db/connection";
 import {
   awaitStop,
   countRunningBelow,
+  fitsStop,
   lockJobs,
   readJobs,
   readState,
@@ -9,14 +10,17 @@ import {
   type StopAction,
 } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
+import type { RerunSteps } from "../../model/jobs/steps";
 import { loadParts } from "../../runtime/feature";
 import { changeBetween } from "../../server/audit/write-audit";
 import type { Call } from "../../server/route";
+import { loadJobSteps } from "./job-steps";
 import type { JobId, JobStateReply } from "./model/jobs";
 import { rerunEdited } from "./rerun/edited";
+import { requireFinished } from "./rerun/part";
 import { rerunOne } from "./rerun/rerun";
 
-type JobCall = Call<{ id: string }>;
+type JobCall<Body = unknown> = Call<{ id: string }, unknown, Body>;
 
 type LiveJob = Partial<{ state: string; priority: number; runAt: Date }>;
 
@@ -27,16 +31,26 @@ async function lockJob(tx: Queryable, id: string): Promise<LiveJob> {
 }
 
 /** Replies when the job has ended, or with a 202 if its node is slow to answer: the request stands. */
-export async function stopJob(call: JobCall, action: StopAction): Promise<JobStateReply | Response> {
-  const { sql, params, actor, audit } = call;
+export async function stopJob(
+  call: JobCall<{ undo?: boolean }>,
+  action: StopAction,
+): Promise<JobStateReply | Response> {
+  const { sql, params, body, actor, audit, features } = call;
   const { id } = params;
+  const steps = await loadJobSteps(features);
   const stops = await transaction(sql, async (tx) => {
     const state = await readState(tx, id);
     const workItems = await countRunningBelow(tx, [id]);
+    const [job] = await lockJobs(tx, { id }, ["state", "claim"]);
+    if (job && fitsStop(job, action)) await steps?.askUndo(tx, [id], body.undo ? actor : null);
     const fitted = await stopJobs(tx, [id], action, actor);
     if (fitted.ended.length + fitted.requested.length > 0)
       await audit(tx, {
-        detail: { ...(await describe(tx, id)), ...(workItems > 0 && { killedWorkItems: workItems }) },
+        detail: {
+          ...(await describe(tx, id)),
+          ...(workItems > 0 && { killedWorkItems: workItems }),
+          ...(body.undo && { undo: true }),
+        },
         before: { state },
         after: { state: action === "kill" ? "killed" : "cancelled" },
       });
@@ -48,15 +62,25 @@ export async function stopJob(call: JobCall, action: StopAction): Promise<JobSta
 }
 
 /** With `payload`, JSON text, the new job takes that in place of the old one's. */
-export async function rerunJob({ sql, params, audit, features }: JobCall, payload?: string): Promise<JobId> {
+export async function rerunJob(
+  { sql, params, body, audit, features }: JobCall<RerunSteps>,
+  payload?: string,
+): Promise<JobId> {
   const { id } = params;
   const parts = await loadParts(features, "reruns");
+  const steps = await loadJobSteps(features);
+  const plan = { fromStep: body.fromStep, fresh: body.fresh || undefined };
   return transaction(sql, async (tx) => {
+    if (plan.fromStep !== undefined) {
+      await requireFinished(tx, id);
+      await steps?.previewRerun(tx, id, plan);
+    }
+    await steps?.planReruns(tx, plan);
     const edited = payload === undefined ? undefined : await rerunEdited(tx, parts, id, payload);
     const rerun = edited ?? (await rerunOne(tx, parts, id));
     const edit = edited && { payloadEdited: true, editedKeys: edited.editedKeys };
     if (rerun.created)
-      await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id, ...edit } });
+      await audit(tx, { detail: { ...(await describe(tx, id)), rerunId: rerun.id, ...edit, ...plan } });
     else audit.skip();
     return { id: rerun.id };
   });

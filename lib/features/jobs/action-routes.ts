@@ -11,6 +11,7 @@ import { refuseStaleEdit } from "../../server/refuse-stale-edit";
 import { route } from "../../server/route";
 import { changeWaitingJob, rerunJob, stopJob } from "./act-on-job";
 import { enqueueKnown } from "./enqueue-known";
+import { loadJobSteps } from "./job-steps";
 import {
   callbackReplySchema,
   enqueuedSchema,
@@ -20,7 +21,9 @@ import {
   jobPatchSchema,
   jobRerunSchema,
   jobStateSchema,
+  jobStopSchema,
   rerunPreviewSchema,
+  rerunStepsSchema,
 } from "./model/jobs";
 import { previewRerun } from "./rerun/preview";
 
@@ -70,6 +73,7 @@ export const jobActionRoutes = [
       path: `/jobs/:id/${action}`,
       summary: action === "kill" ? "Kill a running job" : "Cancel a waiting job",
       audit: `job.${action}`,
+      body: jobStopSchema,
       reply: jobStateSchema,
       otherStatuses: { 202: "The request is stored, and the job's node has not answered yet." },
       handle: (call) => stopJob(call, action),
@@ -81,9 +85,14 @@ export const jobActionRoutes = [
     summary: "Preview a job's rerun",
     role: "viewer",
     params: idParamsSchema,
+    query: rerunStepsSchema,
     reply: rerunPreviewSchema,
-    handle: async ({ sql, params, features }) =>
-      previewRerun(sql, await loadParts(features, "reruns"), params.id),
+    async handle({ sql, params: { id }, query, features }) {
+      const preview = await previewRerun(sql, await loadParts(features, "reruns"), id);
+      return (
+        (preview.possible && (await (await loadJobSteps(features))?.previewRerun(sql, id, query))) || preview
+      );
+    },
   }),
   route({
     ...onJob,

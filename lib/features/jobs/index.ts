@@ -13,5 +13,6 @@ export const jobs = {
 
 export { readErrorGroups } from "./error-groups";
 export { blocksKey, heldKeys, readFailingHeads } from "./blocked-keys";
+export type { JobSteps } from "./job-steps";
 export type { Reruns } from "./rerun/part";
 export type { SyncWrites } from "./transactions/list-transactions";

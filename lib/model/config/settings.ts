@@ -6,7 +6,9 @@ import type { JsonSchema } from "./payload-schema";
 
 // The settings of tasks, queues and pools. Durations are milliseconds once parsed.
 
-const backoffSchema = z
+export const DEFAULT_RETRIES = 3;
+
+export const backoffSchema = z
   .preprocess(
     (value) => (typeof value === "string" || typeof value === "number" ? { base: value } : value),
     strictObject({
@@ -56,7 +58,7 @@ export const taskSettingsShape = {
   name: nameSchema,
   queue: nameSchema.default("default"),
   priority: prioritySchema.default(0),
-  retries: wholeNumber(0, 100_000).default(3),
+  retries: wholeNumber(0, 100_000).default(DEFAULT_RETRIES),
   timeout: durationMs(1, "365d").default(30 * 60_000),
   backoff: backoffSchema.prefault({}),
   expect: expectSchema.optional(),

@@ -10,6 +10,8 @@ export interface JobError {
   stack?: string;
   /** The thrown error's own `code`, such as `ECONNREFUSED` or a SQLSTATE. */
   code?: string;
+  /** The step that threw it, or that was running when its attempt was ended. */
+  step?: string;
   cause?: JobError;
   /** Those of an `AggregateError`, as from `Promise.any`. */
   errors?: JobError[];
@@ -30,6 +32,7 @@ const innerErrorSchema = z
 
 export const jobErrorSchema: z.ZodType<JobError> = z.object({
   ...errorShape,
+  step: z.string().optional(),
   cause: innerErrorSchema.optional(),
   errors: z.array(innerErrorSchema).optional(),
   omitted: z.number().optional(),
@@ -46,16 +49,22 @@ export const frameSchema = z.object({
 });
 export type Frame = z.infer<typeof frameSchema>;
 
-/** Where a handler is. Signalbox's own frames are left out. */
-export const stackSchema = z.object({
-  /** `blocked`: inside a native call such as `execSync`, which yields no frames until it returns. */
-  mode: z.enum(["spinning", "awaiting", "blocked", "unknown"]),
+const placeShape = {
   /** Innermost first. */
   frames: z.array(frameSchema),
   /** Ten lines around the innermost user frame. */
   source: z
     .object({ file: z.string(), line: z.number(), firstLine: z.number(), lines: z.array(z.string()) })
     .nullable(),
+};
+
+/** Where a handler is. Signalbox's own frames are left out. */
+export const stackSchema = z.object({
+  /** `blocked`: inside a native call such as `execSync`, which yields no frames until it returns. */
+  mode: z.enum(["spinning", "awaiting", "blocked", "unknown"]),
+  ...placeShape,
+  /** Where each running step is, for the first 20. While one spins, only that one is listed. */
+  steps: z.array(z.object({ name: z.string(), ...placeShape })).optional(),
   /** Why frames are missing, when they are. */
   note: z.string().optional(),
   takenAt: timeSchema,

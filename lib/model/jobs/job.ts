@@ -81,6 +81,8 @@ export const jobSchema = z.object({
   waitingFor: waitingForSchema.nullable(),
   /** Whether it has fanned out. */
   fannedOut: z.boolean(),
+  /** Whether it has begun any step. */
+  hasSteps: z.boolean(),
   /** Oldest first, the running one included. Of a long list, the latest 100. */
   attempts: z.array(attemptSchema),
   /** Faults of code that its attempts left running. Oldest first, and the latest 20. */

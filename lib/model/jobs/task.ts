@@ -2,7 +2,9 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Sql } from "postgres";
 import type { Expect } from "../config/expect";
 import type { Duration } from "../duration";
+import type { BackoffOptions } from "./backoff-options";
 import type { ReadResults } from "./fan-out";
+import type { Steps } from "./steps";
 
 export interface EnqueueOptions {
   queue?: string;
@@ -102,6 +104,10 @@ export interface JobContext {
     payload?: NoInfer<Input>,
     options?: EnqueueOptions,
   ) => Promise<string>;
+  /** Sends a message to whichever job waits for this key. Call it inside a step, or each turn sends it again. */
+  readonly send: (key: string, data?: unknown, options?: Pick<EnqueueOptions, "tx">) => Promise<string>;
+  /** Durable steps. One that has finished is not run again by a retry or a rerun, and gives its stored result. */
+  readonly step: Steps;
 
   /** Return it, and the job runs again from the top after this long, with no attempt spent. */
   readonly snooze: (duration: Duration) => Continuation;
@@ -117,13 +123,6 @@ export interface JobContext {
   readonly fanOut: (options: FanOutOptions) => Continuation;
   /** The targets of a job that has fanned out, read a page at a time. */
   readonly results: ReadResults;
-}
-
-export interface BackoffOptions {
-  /** The wait before the first retry. */
-  base?: Duration;
-  max?: Duration;
-  factor?: number;
 }
 
 /** `Input` is what `enqueue` takes, and `Payload` what the schema makes of it for `run`. */

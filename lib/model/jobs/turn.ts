@@ -30,4 +30,6 @@ export type Turn =
   | { kind: "snooze"; delayMs: number }
   /** `on` is the id of the callback, or of the staged fan-out. */
   | { kind: "callback"; on: string; timeoutMs: number }
-  | { kind: "work-items"; on: string };
+  | { kind: "work-items"; on: string }
+  /** `on` is the job whose steps it waits in, and `delayMs` the time until the first of them is due. */
+  | { kind: "steps"; on: string; delayMs?: number };

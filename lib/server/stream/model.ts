@@ -6,6 +6,7 @@ export const RESOURCES = [
   "look-back",
   "jobs",
   "transactions",
+  "messages",
   "nodes",
   "pools",
   "queues",

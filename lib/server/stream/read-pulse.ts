@@ -26,7 +26,7 @@ const ACTIVITY = ["overview", "jobs", "transactions", "queues", "tasks", "nodes"
 
 const AFFECTED: Record<string, readonly Resource[]> = {
   actions: RESOURCES,
-  jobs: [...ACTIVITY, "engine", "rules", "subscriptions", "deliveries"],
+  jobs: [...ACTIVITY, "messages", "engine", "rules", "subscriptions", "deliveries"],
   ages: ACTIVITY,
   nodes: ACTIVITY,
   bulk: ["bulk"],

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sql } from "../../../../db/connection";
 import type { Settings } from "../../../config/settings";
+import type { JobError } from "../../../model/jobs/evidence";
 import type { Batcher } from "../../../runtime/batcher";
 import type { DatabaseClock } from "../../../runtime/clock";
 import type { Log } from "../../../runtime/logger";
@@ -43,10 +44,16 @@ function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): 
     if (how.outcome === "killed") return { kind: "finish", state: "killed" };
     return how.outcome === "interrupted" || how.outcome === "lost" ? { kind: "release" } : fail();
   }
-  if (how.error) return how.permanent ? { kind: "finish", state: "failed" } : fail(how.retryAfterMs);
   const { turn } = how;
+  if (how.error && !turn) return how.permanent ? { kind: "finish", state: "failed" } : fail(how.retryAfterMs);
   if (turn === undefined) return { kind: "finish", state: "completed" };
   return turn.kind === "continue" ? { ...turn, queue: turn.queue ?? tasks.get(turn.task)?.queue } : turn;
+}
+
+/** A verdict's error, with the step that was running. */
+function inStep({ error, stack }: Verdict, { steps }: Assignment): JobError {
+  const step = error.step ?? stack?.steps?.[0]?.name ?? steps?.keys().next().value;
+  return step === undefined ? error : { ...error, step };
 }
 
 // Past this much in outcomes that are not stored yet, a node claims no more. Past twice as much, it reads no more.
@@ -124,13 +131,13 @@ export class Ledger {
       startedAt: clock.at(startedAt),
       finishedAt: clock.at(endedAt),
       result: own?.result,
-      error: how.error,
+      error: "outcome" in how ? inStep(how, assignment) : how.error,
       stack: "outcome" in how ? how.stack : undefined,
       log: log?.lines(),
       progress,
       rule: how.error ? currentRule(assignment) : assignment.rules?.at(-1)?.rule,
     };
-    const isPlain = fitsRun(attempt);
+    const isPlain = !job.hasSteps && fitsRun(attempt);
     const bytes =
       isPlain && job.batch
         ? this.addToRun(job, job.batch, attempt, assignment)

@@ -30,6 +30,8 @@ export interface Assignment {
   progress?: Progress;
   /** For a write: the sync rules that it has run, in order. */
   rules?: RuleRun[];
+  /** The steps that it is running, oldest first, each with its own timeout. */
+  steps?: Map<string, { from: number; timeoutMs?: number }>;
   /** The database shows it as running since this write. */
   writtenAt?: number;
   logChanged?: boolean;
@@ -50,6 +52,9 @@ export interface RuleRun {
 }
 
 export type RunningAssignment = Assignment & { startedAt: number };
+
+/** Answers what a worker asks of a feature. `assignment` is missing if the job has left the worker. */
+export type Answer = (body: never, assignment: Assignment | undefined) => unknown;
 
 export function interrupted(why: string): Verdict {
   return {

@@ -15,6 +15,8 @@ const STALE_BATCH_MS = 250;
 const WEDGED_MS = 10_000;
 const UNSTARTED_MS = 5000;
 const STARTED_MS = 1000;
+// A worker times its steps out by itself, unless its event loop is held.
+const STEP_GRACE_MS = 2000;
 
 /** Watches the running jobs: ends those past their timeout, and takes back what a slow one would strand. */
 export function startPatrol({ log, controls, ledger, supervisor }: NodeContext): Loop {
@@ -25,6 +27,11 @@ export function startPatrol({ log, controls, ledger, supervisor }: NodeContext):
     const timeout = controls.settings.tasks.get(timed.task)?.timeout ?? Infinity;
     if (now - timed.from >= timeout) {
       const error = { name: "TimeoutError", message: `Timed out after ${formatDuration(timeout)}` };
+      void worker.stop(assignment, { outcome: "timeout", error });
+    }
+    for (const [step, { from, timeoutMs = Infinity }] of assignment.steps ?? []) {
+      if (now - from < timeoutMs + STEP_GRACE_MS) continue;
+      const error = { name: "TimeoutError", message: `Timed out after ${formatDuration(timeoutMs)}`, step };
       void worker.stop(assignment, { outcome: "timeout", error });
     }
     // A handler that spins from its first line never reports its start.

@@ -22,7 +22,12 @@ export class StackMapper {
 
   constructor(private readonly loaded: LoadedConfig) {}
 
-  toStack({ mode, frames: raw, note }: RawStack, takenAt: string): Stack {
+  toStack({ mode, frames, steps, note }: RawStack, takenAt: string): Stack {
+    const ofSteps = steps?.map((step) => ({ name: step.name, ...this.placeOf(step.frames) }));
+    return { mode, ...this.placeOf(frames), steps: ofSteps, note, takenAt };
+  }
+
+  private placeOf(raw: readonly RawFrame[]): Pick<Stack, "frames" | "source"> {
     const frames = raw.flatMap((frame) => this.toFrame(frame) ?? []);
     // Above the handler, Node's frames are the workings of a call that it made, such as to ctx.log.
     const first = frames.findIndex((frame) => !frame.file.startsWith("node:"));
@@ -30,11 +35,8 @@ export class StackMapper {
     const shown = first < 0 ? [] : frames.slice(first, last + 1);
     const innermost = shown.find((frame) => frame.user);
     return {
-      mode,
       frames: shown.map((frame) => ({ ...frame, file: this.shortName(frame.file) })),
       source: innermost ? this.sourceAround(innermost) : null,
-      note,
-      takenAt,
     };
   }
 

@@ -9,14 +9,20 @@ import { monotonic, type DatabaseClock } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { Log } from "../../../runtime/logger";
 import type { Loop } from "../../../runtime/loop";
-import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
+import {
+  type Ending,
+  type LateFaultMessage,
+  type RawStack,
+  type RequestMessage,
+  type WorkerSetup,
+} from "../../protocol/worker-protocol";
 import { endBackends, workerBackend, type ClaimedJob } from "../../store";
 import type { Activity } from "../activity";
 import { RoundTrip } from "../dispatch/round-trip";
 import type { Lease } from "../lease/lease";
 import type { NodeIdentity } from "../lease/node-row";
 import type { Ledger } from "../outcomes/ledger";
-import { interrupted, type Assignment, type Verdict } from "./assignment";
+import { interrupted, type Answer, type Assignment, type Verdict } from "./assignment";
 import { findCgroup } from "./cgroup";
 import { ConnectionBudget, type ConnectionHolder } from "./connection-budget";
 import { IoTasks } from "./io-tasks";
@@ -59,6 +65,8 @@ export class Supervisor implements WorkerHost {
   readonly io: IoTasks;
   readonly mapper: StackMapper;
   readEventPipe: WorkerHost["readEventPipe"];
+  /** By feature. */
+  readonly answers = new Map<string, Answer>();
   readonly env: NodeJS.ProcessEnv;
   private readonly cgroup = findCgroup();
   readonly memoryGuard = this.cgroup && new MemoryGuard(this.cgroup);
@@ -92,6 +100,12 @@ export class Supervisor implements WorkerHost {
     const idle = this.workers.every((worker) => worker.jobs.size === 0);
     if (idle) this.sleepers.add(loop);
     return idle;
+  }
+
+  async answer({ feature, body }: RequestMessage, assignment: Assignment | undefined): Promise<unknown> {
+    const answer = this.answers.get(feature);
+    if (!answer) throw new Error(`This node has no feature "${feature}"`);
+    return answer(body as never, assignment);
   }
 
   onJobsGiven(): void {

@@ -1,7 +1,13 @@
 import type { Duplex } from "node:stream";
 import type { Stack } from "../../../model/jobs/evidence";
 import type { DatabaseClock } from "../../../runtime/clock";
-import type { Ending, LateFaultMessage, RawStack, WorkerSetup } from "../../protocol/worker-protocol";
+import {
+  type Ending,
+  type LateFaultMessage,
+  type RawStack,
+  type RequestMessage,
+  type WorkerSetup,
+} from "../../protocol/worker-protocol";
 import type { ClaimedJob } from "../../store";
 import type { RoundTrip } from "../dispatch/round-trip";
 import type { Assignment, Verdict } from "./assignment";
@@ -38,6 +44,7 @@ export interface WorkerHost {
   released(job: ClaimedJob): void;
   ended(place: Place, assignment: Assignment, how: Ending | Verdict, endedAt: number): void;
   lateFault(place: Place, message: LateFaultMessage): void;
+  answer(message: RequestMessage, assignment: Assignment | undefined): Promise<unknown>;
   hearUsage(worker: MeasuredWorker, message: UsageMessage): void;
   warn(place: Place, message: string): void;
   /** Frees the connections and locks of a process that has ended. */

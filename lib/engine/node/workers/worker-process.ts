@@ -3,6 +3,7 @@ import { closeSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { packageRoot } from "../../../../db/package-root";
+import { messageOf } from "../../../model/errors";
 import type { JobError } from "../../../model/jobs/evidence";
 import { toStorable } from "../../../model/text/storable-text";
 import { within } from "../../../runtime/deadline";
@@ -158,6 +159,14 @@ export class WorkerProcess {
 
   get hasEnded(): boolean {
     return this.reaped;
+  }
+
+  /** A request with no id wants no reply. */
+  reply(id: number | undefined, answer: Promise<unknown>): void {
+    answer.then(
+      (body) => id !== undefined && this.send({ type: "reply", id, body }),
+      (error: unknown) => id !== undefined && this.send({ type: "reply", id, fault: messageOf(error) }),
+    );
   }
 
   send(order: Order): void {

@@ -311,6 +311,8 @@ export class Worker {
         return this.runsLow ? this.host.wake() : undefined;
       case "started":
         return assignment && this.host.started(assignment.job);
+      case "request":
+        return this.process.reply(message.id, this.host.answer(message, assignment));
       case "rule":
         return assignment && noteRule(assignment, message);
       case "log":

@@ -34,6 +34,8 @@ export interface ClaimedJob {
   rated?: boolean;
   /** Its concurrency key, if that has a rate limit of its own. */
   ratedKey?: string;
+  /** Set by the node, once this attempt has come to a step. */
+  hasSteps?: boolean;
 }
 
 /** Most jobs have nothing rare about them. */

@@ -1,4 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
+import { allHooks } from "../owners";
 
 /** Records each of these jobs as the latest rerun of its `rerunOf`. */
 export async function markRerun(
@@ -12,6 +13,8 @@ export async function markRerun(
   await tx`
     update signalbox.job_history set rerun_id = ((select ${JSON.stringify(rerunIds)}::text::jsonb) ->> id::text)::bigint
     where id = any (${ids}::bigint[])`;
+  const pairs = reruns.flatMap(({ id, rerunOf }) => (rerunOf ? { id, rerunOf } : []));
+  for (const hooks of await allHooks()) await hooks.rerun?.(tx, pairs);
 }
 
 /** For an owner that knows better: the job's work was committed, whatever ended it. The result is JSON text. */

@@ -4,6 +4,7 @@ import { errorCode } from "../../../../db/faults";
 import { hasTable } from "../../../../db/migrations";
 import type { Retention } from "../../../model/config/settings";
 import type { RetentionClass } from "../../../model/states";
+import { allHooks } from "../owners";
 import { keepLastCompletions } from "./last-completions";
 
 interface Partition {
@@ -54,6 +55,8 @@ async function dropPartition(sql: Sql, partition: Partition): Promise<void> {
   if (jobs) {
     await sql`delete from signalbox.attempt a using (${jobs}) h where h.id = a.job_id`;
     await sql`delete from signalbox.late_fault f using (${jobs}) h where h.id = f.job_id`;
+    if (partition.parent !== "job_run")
+      for (const hooks of await allHooks()) await hooks.expired?.(sql, jobs);
     await sql`
       insert into signalbox.stale_words (segment, shrunk) select distinct signalbox.word_segment(id), true from (${jobs}) h`;
   }

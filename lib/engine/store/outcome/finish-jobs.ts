@@ -94,11 +94,11 @@ function moveToHistory(
   // A search finds a job by its error too.
   const noteErrors = sql`, noted as (
     insert into signalbox.stale_words (segment) select distinct signalbox.word_segment(id) from finished where error is not null)`;
-  const marks = sql`, ${isOwned} as owned, j.claim, j.task as last_task, j.waits_for, j.parked_on, j.item_of, j.item_position, j.item_stage`;
+  const marks = sql`, ${isOwned} as owned, j.claim, j.task as last_task, j.waits_for, j.parked_on, j.item_of, j.item_position, j.item_stage, j.has_steps`;
   const insertAndSelect = sql`, stored as (${insert})
     select id, claim, last_task as task, state, outcome, to_json(finished_at) as "finishedAt", stop_by as "stopBy",
       delivery_id as "deliveryId", waits_for as "waitsFor", parked_on as "parkedOn", item_of as "itemOf",
-      item_position as "itemPosition", item_stage as "itemStage"
+      item_position as "itemPosition", item_stage as "itemStage", parent_id as "parentId", has_steps as "hasSteps"
     from finished where owned`;
   return byIndex(
     sql,

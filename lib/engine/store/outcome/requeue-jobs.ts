@@ -62,15 +62,15 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
         coalesce(r.payload::json, j.step_payload, j.payload)) end,
       step_payload = coalesce(r.payload::json, j.step_payload),
       first_queue = case when r.payload is null then j.first_queue else coalesce(j.first_queue, j.queue) end,
-      waits_for = case when r.kind in ('snooze', 'callback', 'work-items') then r.kind end, parked_on = r."on",
-      resumed = case when r.kind in ('retry', 'release', 'snooze') then j.resumed end,
+      waits_for = case when r.kind in ('snooze', 'callback', 'work-items', 'steps') then r.kind end, parked_on = r."on",
+      resumed = case when r.kind in ('retry', 'release', 'snooze', 'steps') then j.resumed end,
       task = coalesce(r.task, j.task), queue = coalesce(r.queue, j.queue)
     from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
       as r (id bigint, kind text, "delayMs" float8, task text, queue text, payload text, "on" bigint, counted integer,
         lost integer)
     where j.id between r.id and r.id
     returning j.id, j.state, j.task, j.delivery_id as "deliveryId", j.item_of as "itemOf", j.waits_for as "waitsFor",
-      j.parked_on as "parkedOn"`,
+      j.parked_on as "parkedOn", j.parent_id as "parentId", j.has_steps as "hasSteps"`,
   );
   const byId = new Map(requeued.map((job) => [job.id, job]));
   const jobs = outcomes.flatMap(({ jobId, next }) => {

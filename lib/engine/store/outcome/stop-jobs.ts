@@ -13,9 +13,17 @@ export interface Stops {
   requested: string[];
 }
 
+/** A kill fits any claimed or parked job, and a cancel any that is not known to be running. */
+export function fitsStop(
+  { state, claim }: { state: string; claim: string | null },
+  action: StopAction,
+): boolean {
+  return action === "kill" ? claim !== null || state === "parked" : state !== "running";
+}
+
 /**
- * A kill fits any claimed or parked job, and a cancel any that is not known to be running. Others are left out.
- * An owner's hook stops the jobs below one that ends: with `spareRunning`, all but those that are running.
+ * Leaves out the jobs that the action does not fit. An owner's hook stops the jobs below one that ends: with
+ * `spareRunning`, all but those that are running.
  */
 export function stopJobs(
   sql: Queryable,
@@ -26,12 +34,9 @@ export function stopJobs(
 ): Promise<Stops> {
   return transaction(sql, async (tx) => {
     const locked = await lockJobs(tx, { id: ids }, ["state", "claim"]);
-    const rows = locked.map(({ id, state, claim }) => ({ id, state, claimed: claim !== null }));
-    const fitting = rows.filter((row) =>
-      action === "kill" ? row.claimed || row.state === "parked" : row.state !== "running",
-    );
-    const requested = fitting.filter((row) => row.claimed).map((row) => row.id);
-    const ended = fitting.filter((row) => !row.claimed).map((row) => row.id);
+    const fitting = locked.filter((job) => fitsStop(job, action));
+    const requested = fitting.filter((job) => job.claim !== null).map((job) => job.id);
+    const ended = fitting.filter((job) => job.claim === null).map((job) => job.id);
 
     if (requested.length > 0) {
       await tx`

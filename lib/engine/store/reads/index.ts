@@ -30,7 +30,7 @@ export { selectJobList, selectLatestFailed, type ListFilter } from "./lists/list
 export type { ListOrder } from "./lists/paths";
 export { readJobPage, type JobPage } from "./lists/read-page";
 export { readJob } from "./read-job";
-export { countRunningBelow, runningBelow } from "./running-below";
+export { countRunningBelow, liveBelow, runningBelow } from "./running-below";
 export { selectAttempts } from "./select-attempts";
 export {
   countJobs,

@@ -48,6 +48,7 @@ const OF_LIVE_JOB = {
   resumed: "null::text",
   waitsFor: "null::text",
   parkedOn: "null::int8",
+  hasSteps: "null::boolean",
   itemOf: "null::int8",
   itemPosition: "null::integer",
   itemStage: "null::smallint",

@@ -3,7 +3,7 @@ import type { Attempt, Job } from "../../../model/jobs/job";
 import { pick } from "../../../model/pick";
 import { isFinished } from "../../../model/states";
 import { readLateFaults } from "../outcome/late-faults";
-import { owners } from "../owners";
+import { allHooks } from "../owners";
 import { explainWait, readWaitContext } from "../waiting/waiting";
 import { JOB_FIELDS, type JobFields } from "./job-fields";
 import { selectAttempts } from "./select-attempts";
@@ -78,10 +78,11 @@ export function readJob(sql: Sql, id: string): Promise<Job | null> {
       waitingFor:
         finished || row.state === "running" ? null : explainWait(row, await readWaitContext(tx, [row])),
       fannedOut: false,
+      hasSteps: false,
       attempts: [...earlier, ...last].map(toAttempt),
       lateFaults: await readLateFaults(tx, id),
     };
-    for (const owner of owners()) Object.assign(job, await (await owner.hooks()).hooks.describe?.(tx, id));
+    for (const hooks of await allHooks()) Object.assign(job, await hooks.describe?.(tx, id));
     return job;
   });
 }

@@ -16,7 +16,7 @@ export async function readRequestedWaits(
   );
   if (ids.length === 0) return waits;
   const rows = await sql<(OwnedJob & { dueInMs: number })[]>`
-    select ${jobColumns(sql, ["id", "task", "deliveryId", "itemOf", "waitsFor", "parkedOn"])},
+    select ${jobColumns(sql, ["id", "task", "deliveryId", "itemOf", "parentId", "waitsFor", "parkedOn", "hasSteps"])},
       date_part('epoch', run_at - now()) * 1000 as "dueInMs"
     from (${selectJobs(sql, { state: "live", id: ids })}) j where waits_for is not null`;
   for (const { id, waitsFor, dueInMs } of rows) {

@@ -84,6 +84,11 @@ export class JobSql {
     return this.work.any;
   }
 
+  /** Whether a query or a transaction is under way. */
+  get moving(): boolean {
+    return this.work.moving;
+  }
+
   /** Ends whatever the job has left open, and gives its connections back clean. It never throws. */
   async end(): Promise<Leftovers> {
     await this.work.settle(UNAWAITED_MS);

@@ -59,27 +59,36 @@ function awaitersOf(target: Promise<unknown>, onFrames: (frames: RawFrame[]) => 
   void probe.then(nothing);
 }
 
-/** What each attempt was last found to await. */
-const lastAwaited = new WeakMap<Attempt, Promise<unknown>>();
+/** Of an attempt: by the number of each step, and under `HANDLER`. */
+type Found = Map<number, { frames: RawFrame[]; target: Promise<unknown> }>;
+const HANDLER = 0;
+const MOST_STEPS = 20;
 
-/** For each of the attempts that awaits one of `targets`, the longest stack by which it does. */
+/** What each attempt was last found to await. */
+const lastFound = new WeakMap<Attempt, Found>();
+
+/** For each of the attempts and steps that awaits one of `targets`, the longest stack by which it does. */
 async function awaitingAmong(
   targets: readonly Promise<unknown>[],
   attempts: readonly Attempt[],
   isUsers: (frame: RawFrame) => boolean,
-): Promise<Map<Attempt, RawFrame[]>> {
-  const bySlot = new Map<number | undefined, Attempt>(attempts.map((attempt) => [attempt.slot, attempt]));
-  const best = new Map<Attempt, RawFrame[]>();
+): Promise<void> {
+  const bySlot = new Map<number | undefined, Found>();
+  for (const attempt of attempts) {
+    const found: Found = new Map();
+    bySlot.set(attempt.slot, found);
+    lastFound.set(attempt, found);
+  }
   for (const target of targets) {
     awaitersOf(target, (frames) => {
-      const attempt = bySlot.get(slotOf(frames));
-      if (!attempt || frames.length <= (best.get(attempt)?.length ?? 0) || !frames.some(isUsers)) return;
-      best.set(attempt, frames);
-      lastAwaited.set(attempt, target);
+      const { slot, step = HANDLER } = slotOf(frames) ?? {};
+      const found = bySlot.get(slot);
+      if (!found || frames.length <= (found.get(step)?.frames.length ?? 0)) return;
+      // A step that returns a promise without awaiting it has no frame of the user's, and is found all the same.
+      if (step !== HANDLER || frames.some(isUsers)) found.set(step, { frames, target });
     });
   }
   await new Promise(setImmediate);
-  return best;
 }
 
 /**
@@ -92,31 +101,55 @@ async function scan(
   running: readonly Attempt[],
   isUsers: (frame: RawFrame) => boolean,
   sparing: boolean,
-): Promise<RawFrame[] | undefined> {
-  const last = lastAwaited.get(attempt);
-  const still = last && (await awaitingAmong([last], [attempt], isUsers)).get(attempt);
-  if (still || (sparing && process.memoryUsage().heapUsed > LARGE_HEAP_BYTES)) return still;
-  return (await awaitingAmong(allPromises(), running, isUsers)).get(attempt) ?? [];
+): Promise<Found | undefined> {
+  const last = [...(lastFound.get(attempt)?.values() ?? [])].map(({ target }) => target);
+  if (last.length > 0) await awaitingAmong(last, [attempt], isUsers);
+  const still = lastFound.get(attempt);
+  const wanted = attempt.steps?.size ? [...attempt.steps.keys()].slice(0, MOST_STEPS) : [HANDLER];
+  if (wanted.every((step) => still?.has(step))) return still;
+  if (sparing && process.memoryUsage().heapUsed > LARGE_HEAP_BYTES) return undefined;
+  await awaitingAmong(allPromises(), running, isUsers);
+  return lastFound.get(attempt);
 }
 
-function definitionOf(handler: unknown): RawFrame[] {
+/** Where each of these functions starts. */
+function definitionsOf(functions: readonly unknown[], name: string): RawFrame[][] {
+  if (functions.length === 0) return [];
   return withInspector((session, idOf) => {
     const urls = new Map<string, string>();
     session.on("Debugger.scriptParsed", ({ params }) => urls.set(params.scriptId, params.url));
     ask(session, "Debugger.enable");
-    const { internalProperties = [] } = ask<Runtime.GetPropertiesReturnType>(
-      session,
-      "Runtime.getProperties",
-      {
-        objectId: idOf(handler),
-      },
-    );
-    const place = internalProperties.find(({ name }) => name === "[[FunctionLocation]]")?.value?.value as
-      Debugger.Location | undefined;
-    if (!place) return [];
-    const file = urls.get(place.scriptId) ?? "";
-    return [{ function: "run", file, line: place.lineNumber + 1, column: (place.columnNumber ?? 0) + 1 }];
+    return functions.map((each) => {
+      const { internalProperties = [] } = ask<Runtime.GetPropertiesReturnType>(
+        session,
+        "Runtime.getProperties",
+        { objectId: idOf(each) },
+      );
+      const place = internalProperties.find(({ name }) => name === "[[FunctionLocation]]")?.value?.value as
+        Debugger.Location | undefined;
+      if (!place) return [];
+      const file = urls.get(place.scriptId) ?? "";
+      return [{ function: name, file, line: place.lineNumber + 1, column: (place.columnNumber ?? 0) + 1 }];
+    });
   });
+}
+
+/** Where each running step waits, or else where its function starts. */
+function stacksOfSteps(
+  attempt: Attempt,
+  found: Found | undefined,
+  isUsers: (frame: RawFrame) => boolean,
+): NonNullable<RawStack["steps"]> {
+  const steps = [...(attempt.steps ?? [])]
+    .slice(0, MOST_STEPS)
+    .map(([number, step]) => ({ ...step, frames: found?.get(number)?.frames ?? [] }));
+  const unplaced = steps.filter(({ frames }) => !frames.some(isUsers));
+  const starts = definitionsOf(
+    unplaced.map(({ code }) => code),
+    "",
+  );
+  unplaced.forEach((step, at) => (step.frames = step.frames.concat(starts[at] ?? [])));
+  return steps.map(({ name, frames }) => ({ name, frames }));
 }
 
 /** Where a handler waits, found while the event loop turns. */
@@ -129,11 +162,14 @@ export async function awaitingStack(
   const isUsers = (frame: RawFrame): boolean => frame.file === bundleUrl;
   const [sleepSite] = attempt.sleepSites;
   const sleeping = sleepSite ? framesOf(sleepSite) : [];
-  if (sleeping.some(isUsers)) return { mode: "awaiting", frames: sleeping };
+  if (!attempt.steps?.size && sleeping.some(isUsers)) return { mode: "awaiting", frames: sleeping };
 
-  const frames = await scan(attempt, running, isUsers, sparing);
-  if (frames?.length) return { mode: "awaiting", frames };
-  const why = frames
+  const found = await scan(attempt, running, isUsers, sparing);
+  const frames = found?.get(HANDLER)?.frames ?? [];
+  const steps = stacksOfSteps(attempt, found, isUsers);
+  if (steps[0]) return { mode: "awaiting", frames: steps[0].frames.concat(frames), steps };
+  if (frames.length > 0) return { mode: "awaiting", frames };
+  const why = found
     ? "No line is awaiting"
     : "A search of this worker's large heap for the awaiting line would hold up its other jobs";
   if (attempt.querySite) {
@@ -142,6 +178,6 @@ export async function awaitingStack(
   }
   const cause =
     " It returned a promise without awaiting it, or it awaited one that nothing can resolve any more.";
-  const note = `${why}, so this is where the handler starts.${frames ? cause : ""}`;
-  return { mode: "awaiting", frames: definitionOf(handler), note };
+  const note = `${why}, so this is where the handler starts.${found ? cause : ""}`;
+  return { mode: "awaiting", frames: definitionsOf([handler], "run")[0] ?? [], note };
 }

@@ -5,14 +5,21 @@ const MAX_FRAMES = 200;
 /** The global function by which the watchdog samples the main thread. */
 export const PROBE_NAME = "signalbox.probe";
 
-export function slotName(slot: number): string {
-  return `signalboxSlot${slot}`;
+export type Slot = <T>(work: () => T | PromiseLike<T>) => Promise<T>;
+
+/** A function that only runs `work`. Its name tells whose stack it is on: that of a slot's job, or of one of its steps. */
+export function slotFunction(slot: number, step = 0): Slot {
+  const run: Slot = async (work) => await work();
+  return Object.defineProperty(run, "name", { value: `signalboxSlot${slot}_${step}` });
 }
 
-/** The slot of the job whose stack this is, if it reaches down to the runner. */
-export function slotOf(frames: RawFrame[]): number | undefined {
-  const name = frames.find((frame) => /^signalboxSlot\d+$/.test(frame.function))?.function;
-  return name === undefined ? undefined : Number(name.replace(/\D/g, ""));
+/** Whose stack this is, if it reaches down to such a function. `step` is 0 for the handler itself. */
+export function slotOf(frames: RawFrame[]): { slot: number; step: number } | undefined {
+  for (const frame of frames) {
+    const found = /^signalboxSlot(\d+)_(\d+)$/.exec(frame.function);
+    if (found) return { slot: Number(found[1]), step: Number(found[2]) };
+  }
+  return undefined;
 }
 
 const readFrames = new WeakMap<Error, RawFrame[]>();

@@ -7,6 +7,8 @@ import { PROBE_NAME } from "./frames";
 export interface Sample {
   running: boolean;
   frames: RawFrame[];
+  /** The job's step that these are of. */
+  step?: string;
   /** The running job whose code is on the stack, if it is another than the one asked about. */
   otherJob?: { id: string; seq: number };
   /** Set if the code on the stack was left running by a job that has ended. */

@@ -40,7 +40,7 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
       const attempt = runner.attemptOf(seq);
       attempt?.flush();
       const frames = framesOf();
-      const slot = slotOf(frames);
+      const { slot, step = 0 } = slotOf(frames) ?? {};
       const origin = currentOrigin();
       // A timer's or a socket's callback has no slot on its stack.
       const owner =
@@ -48,7 +48,8 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
         (origin && !origin.ended ? runner.attemptOf(origin.seq) : undefined);
       const otherJob = owner && owner !== attempt ? { id: owner.order.id, seq: owner.order.seq } : undefined;
       const late = origin?.ended ? lateFaultMessage(origin, "spin", spinError()) : undefined;
-      return { running: attempt !== undefined, frames, otherJob, late };
+      const inStep = owner === attempt ? attempt?.steps?.get(step)?.name : undefined;
+      return { running: attempt !== undefined, frames, otherJob, late, step: inStep };
     }
     Object.defineProperty(globalThis, Symbol.for(PROBE_NAME), { value: probe });
 

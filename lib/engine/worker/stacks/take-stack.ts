@@ -28,7 +28,7 @@ const BLOCKED: RawStack = {
   note: "The handler is inside a blocking native call, such as execSync or pbkdf2Sync, which has no stack until it returns.",
 };
 
-function spinning({ frames, otherJob, late }: Sample): RawStack {
+function spinning({ frames, otherJob, late, step }: Sample): RawStack {
   if (late)
     return {
       mode: "spinning",
@@ -38,7 +38,8 @@ function spinning({ frames, otherJob, late }: Sample): RawStack {
     };
   const note =
     otherJob && `This job cannot run while job ${otherJob.id}, in the same worker, is spinning here.`;
-  return { mode: "spinning", frames, note, heldBy: otherJob?.seq };
+  const steps = step === undefined ? undefined : [{ name: step, frames }];
+  return { mode: "spinning", frames, steps, note, heldBy: otherJob?.seq };
 }
 
 function unfinishedSearch({ lastQuery }: FirstAnswer): RawStack {

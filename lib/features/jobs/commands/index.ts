@@ -6,6 +6,7 @@ import { placeOf, stackLines } from "../../../cli/toolkit/stack-lines";
 import { LIVE_STATES } from "../../../model/states";
 import { counted } from "../../../model/text/words";
 import type { JobAction } from "../../../server/bulk/model/api";
+import type { JobBulkOptions } from "../model/jobs";
 import type { routes } from "../routes";
 import { enqueue } from "./enqueue";
 import { jobLines, why } from "./job-lines";
@@ -16,7 +17,7 @@ const filters = {
   "queue <name>": "in this queue",
   "rule <name>": "of this rule",
   "node <name>": "on this node",
-  "parent <id>": "that this job fanned out to",
+  "parent <id>": "that are work items or children of this job",
   "tag <name:value>": "with this tag",
   "search <text>": "with this id, or this text in their name, key, error or payload",
 };
@@ -32,17 +33,19 @@ const STOPS = {
   cancel: { done: "Cancelled", pending: "will be cancelled when its node gives it back" },
 };
 
-function act(action: JobAction, ids: string[], flags: BulkFlags): Work<typeof routes> {
+function act(action: JobAction, ids: string[], flags: BulkFlags & JobBulkOptions): Work<typeof routes> {
+  const { undo, fromStep, fresh } = flags;
   return actOnSelection(
-    { target: "jobs", action, ids, filters },
+    { target: "jobs", action, ids, filters, options: { undo, fromStep, fresh } },
     flags,
     async ({ call, send, printReply }, id) => {
       const params = { id };
       if (action === "rerun")
-        return printReply(await call("POST /jobs/:id/rerun", { params }), (job) => [
-          `Job ${id} runs again as job ${job.id}`,
-        ]);
-      const response = await send(`POST /jobs/:id/${action}`, { params });
+        return printReply(
+          await call("POST /jobs/:id/rerun", { params, body: { fromStep, fresh } }),
+          (job) => [`Job ${id} runs again as job ${job.id}`],
+        );
+      const response = await send(`POST /jobs/:id/${action}`, { params, body: { undo } });
       const { done, pending } = STOPS[action];
       printReply(await response.json(), ({ workItems }) => {
         const below = workItems ? `, and killed ${counted(workItems, "running work item")}` : "";
@@ -122,9 +125,15 @@ export function commands(cli: CommandLine): void {
       .option("--debounce-max <duration>", "but no later than this after the first", duration)
       .prepare(enqueue);
   for (const [action, description] of ACTIONS) {
-    for (const add of [cli.command<typeof routes>, command])
-      add(`${action} [ids...]`, description)
-        .bulk(filters)
-        .prepare((ids: string[], flags: BulkFlags) => act(action, ids, flags));
+    for (const add of [cli.command<typeof routes>, command]) {
+      const bulk = add(`${action} [ids...]`, description).bulk(filters);
+      const withSteps =
+        action === "rerun"
+          ? bulk
+              .option("--from-step <name>", "run this step again, and those after it")
+              .option("--fresh", "run every step again")
+          : bulk.option("--undo", "undo the steps that they have finished");
+      withSteps.prepare((ids: string[], flags: BulkFlags & JobBulkOptions) => act(action, ids, flags));
+    }
   }
 }

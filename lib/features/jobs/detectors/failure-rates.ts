@@ -2,6 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { RUNS_DEPLOY, type Deploy } from "../../../config/deploys";
 import { SEND_TASK } from "../../../model/config/config";
 import { WRITE_TASK } from "../../../model/sync";
+import { UNDO_TASK } from "../../steps/model/step";
 
 /** The attempts that ended in ten seconds. */
 export type Bucket = [at: number, completed: number, failed: number];
@@ -36,7 +37,7 @@ export function readTaskAttempts(
       select * from signalbox.task_stat
       where at > now() - ${windowMs}::float8 * interval '1 ms' - interval '10 seconds'),
     troubled as (
-      select task, rule from stats where failed > 0 and task not in (${SEND_TASK}, ${WRITE_TASK})
+      select task, rule from stats where failed > 0 and task not in (${SEND_TASK}, ${WRITE_TASK}, ${UNDO_TASK})
       group by 1, 2 having sum(failed) >= ${leastFailures}::int)
     select task, rule, bool_or(sync) as sync,
       json_agg(json_build_array(date_part('epoch', at) * 1000, completed, failed) order by at desc) as buckets

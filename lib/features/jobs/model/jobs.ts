@@ -13,6 +13,7 @@ import { expectedSchema } from "../../../model/api/expected";
 import { progressSchema } from "../../../model/jobs/evidence";
 import { waitingForSchema } from "../../../model/jobs/job";
 import { jobRequestSchema } from "../../../model/jobs/job-request";
+import type { RerunSteps } from "../../../model/jobs/steps";
 import { tagParam } from "../../../model/jobs/tags";
 import { LIMITS } from "../../../model/limits";
 import { JOB_STATES } from "../../../model/states";
@@ -137,8 +138,23 @@ export type JobId = z.infer<typeof jobIdSchema>;
 export const enqueuedSchema = jobIdSchema.extend({ added: z.boolean(), replaced: z.boolean() });
 export type Enqueued = z.infer<typeof enqueuedSchema>;
 
+const rerunStepsShape = { fromStep: nameSchema.optional(), fresh: booleanParam.optional() };
+const isOneChoice = ({ fromStep, fresh }: RerunSteps): boolean => fromStep === undefined || !fresh;
+const NOT_BOTH = { path: ["fresh"], error: "runs every step again, so it cannot go with fromStep" };
+
+/** The query of GET /jobs/:id/rerun. */
+export const rerunStepsSchema = strictObject(rerunStepsShape).refine(isOneChoice, NOT_BOTH);
+
+/** The first 100 names, in order of start. */
+const someStepsSchema = z.object({ count: z.number(), names: z.array(z.string()) });
+
 /** GET /jobs/:id/rerun: what a rerun would do now, or why it would be refused. */
-export const rerunPreviewSchema = z.object({ possible: z.boolean(), message: z.string() });
+export const rerunPreviewSchema = z.object({
+  possible: z.boolean(),
+  message: z.string(),
+  /** Of a job with steps: those that the rerun would keep, and those that it would run again. */
+  steps: z.object({ kept: someStepsSchema, again: someStepsSchema }).optional(),
+});
 export type RerunPreview = z.infer<typeof rerunPreviewSchema>;
 
 /** POST /jobs/batch. POST /jobs takes one such job. */
@@ -167,7 +183,20 @@ export const jobStateSchema = z.object({
 export type JobStateReply = z.infer<typeof jobStateSchema>;
 
 /** POST /jobs/:id/rerun. Where `payload` still holds the redaction marker, the stored value is kept. */
-export const jobRerunSchema = strictObject({ payload: z.unknown().optional() });
+export const jobRerunSchema = strictObject({ payload: z.unknown().optional(), ...rerunStepsShape }).refine(
+  isOneChoice,
+  NOT_BOTH,
+);
+
+/** POST /jobs/:id/kill and /cancel. With `undo`, the steps that it and its children have finished are undone. */
+export const jobStopSchema = strictObject({ undo: booleanParam.optional() });
+
+/** The `options` of a bulk action on jobs: `undo` for a kill or a cancel, and the others for a rerun. */
+export const jobBulkOptionsSchema = strictObject({ ...jobStopSchema.shape, ...rerunStepsShape }).refine(
+  isOneChoice,
+  NOT_BOTH,
+);
+export type JobBulkOptions = z.output<typeof jobBulkOptionsSchema>;
 
 /** PATCH /jobs/:id */
 export const jobPatchSchema = strictObject({

@@ -13,7 +13,7 @@ export interface WaitingJob {
 
 /** Whether the job `j` is in the middle of a render that takes several turns. Such a one is left to finish it. */
 export function isMidRender(sql: Queryable): postgres.Fragment {
-  return sql`(j.task <> ${SEND_TASK}::text and num_nonnulls(j.waits_for, j.step_payload, j.resumed) > 0)`;
+  return sql`(j.task <> ${SEND_TASK}::text and num_nonnulls(j.waits_for, j.step_payload, j.resumed, j.has_steps) > 0)`;
 }
 
 /** Locks the jobs of these subscriptions that wait to start or to retry. A job is always locked before its delivery. */

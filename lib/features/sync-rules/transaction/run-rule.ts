@@ -31,7 +31,7 @@ export interface WriteScope {
   timed(rule: SyncRule, run: () => unknown): Promise<unknown>;
 }
 
-const CONTINUATIONS = ["snooze", "fanOut", "handOff", "waitFor", "callback"];
+const CONTINUATIONS = ["snooze", "fanOut", "handOff", "waitFor", "callback", "step"];
 
 function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContext {
   const own: Record<PropertyKey, unknown> = {
@@ -40,6 +40,8 @@ function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContex
     sql: tx as Sql,
     enqueue: ((task, payload, options) =>
       enqueueTask(tx, task, payload, options)) satisfies JobContext["enqueue"],
+    send: ((key, data, options) =>
+      ctx.send(key, data, { tx: options?.tx ?? tx })) satisfies JobContext["send"],
   };
   for (const name of CONTINUATIONS) {
     own[name] = (): never => {

@@ -1,0 +1,3 @@
+import { undoFailed } from "./undo-failed";
+
+export const detectors = [undoFailed];

@@ -1,0 +1,101 @@
+import { allByIndex, byIndex } from "../../../db/by-index";
+import type { Queryable } from "../../../db/connection";
+import { notify } from "../../../db/notifications";
+import type { EndedJob, JobHooks } from "../../engine/store";
+import { endChildSteps } from "./children/end-child-steps";
+import { stopChildren } from "./children/stop-children";
+import { closeSteps } from "./close-steps";
+import { UNDO_TASK } from "./model/step";
+import { carrySteps } from "./rerun/carry-steps";
+import { startUndos } from "./undo/start-undo";
+import { explainWaits } from "./waits/explain-waits";
+import { wakeJobs } from "./waits/wake-jobs";
+
+/** A node's next poll comes sooner than a timer that is further off than this. */
+const SOON_MS = 2000;
+
+/** Stops the children of killed and cancelled jobs. Returns the ids of those jobs whose undo was asked for. */
+async function stopBelow(tx: Queryable, jobs: readonly EndedJob[]): Promise<string[]> {
+  if (jobs.length === 0) return [];
+  const { spareRunning } = jobs[0] ?? {};
+  const stoppers = jobs.map(({ stopBy }) => stopBy ?? "signalbox");
+  const parents = await byIndex(
+    tx,
+    tx<{ id: string; stopBy: string; undoBy: string | null; hasChildren: boolean | null }[]>`
+    update signalbox.step_job f set stop_by = ${spareRunning ? tx`null` : tx`j.stop_by`}
+    from unnest(${jobs.map(({ id }) => id)}::bigint[], ${stoppers}::text[]) as j (id, stop_by)
+    where f.job_id between j.id and j.id
+    returning j.id, j.stop_by as "stopBy", f.undo_by as "undoBy",
+      (select true from signalbox.step where job_id = j.id and settled is null and kind = 'job' limit 1) as "hasChildren"`,
+  );
+  const withChildren = parents.filter(({ hasChildren }) => hasChildren);
+  await stopChildren(tx, withChildren, { spareRunning });
+  await wakeJobs(
+    tx,
+    withChildren.map(({ id }) => id),
+  );
+  return parents.flatMap(({ id, undoBy }) => (undoBy === null ? [] : id));
+}
+
+/** Returns the ids of those whose undos have begun. */
+async function endOwn(tx: Queryable, jobs: readonly EndedJob[]): Promise<string[]> {
+  if (jobs.length === 0) return [];
+  await closeSteps(tx, jobs);
+  const asked = await stopBelow(
+    tx,
+    jobs.filter(({ state }) => state === "killed" || state === "cancelled"),
+  );
+  const failed = jobs.flatMap(({ id, state }) => (state === "failed" ? id : []));
+  return [...(await startUndos(tx, [...failed, ...asked])).keys()];
+}
+
+export const hooks: JobHooks = {
+  async ended(tx, all) {
+    const jobs = all.filter(({ task }) => task !== UNDO_TASK);
+    const undoing = await endOwn(
+      tx,
+      jobs.filter(({ hasSteps }) => hasSteps),
+    );
+    await endChildSteps(
+      tx,
+      jobs.filter(({ parentId, itemOf }) => parentId !== null && itemOf === null),
+      undoing,
+    );
+  },
+
+  async requeued(tx, jobs) {
+    const parked = jobs.flatMap(({ id, next }) =>
+      next.kind === "steps" ? { id, delayMs: next.delayMs ?? null } : [],
+    );
+    const cutShort = jobs.flatMap(({ id, task, parentId, hasSteps, next }) =>
+      hasSteps && next.kind !== "steps" ? (task === UNDO_TASK && parentId) || id : [],
+    );
+    if (cutShort.length > 0)
+      await byIndex(
+        tx,
+        tx`update signalbox.step set state = 'pending' where job_id = any (${cutShort}::bigint[]) and settled is null and state = 'running'`,
+      );
+    if (parked.length === 0) return;
+    const ids = parked.map(({ id }) => id);
+    const [missed] = await allByIndex(tx, [
+      tx`update signalbox.step_wake set at = now() where job_id = any (${ids}::bigint[]) and at = 'infinity'`,
+      tx`
+        insert into signalbox.step_wake (job_id, at) select id, now() + delay_ms * interval '1 ms'
+        from unnest(${ids}::bigint[], ${parked.map(({ delayMs }) => delayMs)}::float8[]) as j (id, delay_ms) where delay_ms is not null`,
+    ]);
+    if (missed.count > 0 || parked.some(({ delayMs }) => (delayMs ?? Infinity) < SOON_MS))
+      await notify(tx, "steps");
+  },
+
+  explainWaits,
+  rerun: carrySteps,
+
+  async expired(sql, ids) {
+    await sql`delete from signalbox.step s using (${ids}) h where h.id = s.job_id`;
+    await sql`delete from signalbox.step_job f using (${ids}) h where h.id = f.job_id`;
+  },
+
+  async describe(sql, id) {
+    return { hasSteps: (await sql`select from signalbox.step_job where job_id = ${id}::bigint`).length > 0 };
+  },
+};

@@ -1,0 +1,92 @@
+import { toFailure } from "../../../engine/worker/run-task";
+import { Ended, type HandlerOutcome } from "../../../engine/worker/turn-control";
+import { monotonic } from "../../../runtime/clock";
+import { within } from "../../../runtime/deadline";
+import type { Mark, StepRecord } from "../model/journal";
+import { InvalidStepError, rebuildError, stepsBehind } from "./step-errors";
+import type { StepRun } from "./step-run";
+
+/** For a step that is still running when the handler has gone on without it. */
+const LOSER_GRACE_MS = 1000;
+
+export type Stop = HandlerOutcome | { halted: unknown } | { parks: true };
+
+/** Lets the running steps end, so that what they have done is stored. */
+async function drain(run: StepRun, stop: Stop): Promise<void> {
+  // The steps beside one that has failed are still wanted, by the next attempt.
+  const areWanted = "halted" in stop || ("thrown" in stop && stepsBehind(stop.thrown).length > 0);
+  const endings = [...run.running].map(([call, ended]) => {
+    if (call.isUnheard || (areWanted && call.promise.interest !== "lost")) return ended;
+    call.abort?.(new DOMException("The handler has ended without this step", "AbortError"));
+    return within(LOSER_GRACE_MS, ended);
+  });
+  await Promise.all([...endings, ...run.requests]);
+}
+
+async function store(run: StepRun, marks: readonly Mark[]): Promise<void> {
+  const byName = new Map<string, Mark>();
+  for (const mark of [...run.marks, ...marks]) byName.set(mark.name, { ...byName.get(mark.name), ...mark });
+  if (byName.size > 0) await run.host.journal.mark([...byName.values()]);
+}
+
+function failedSteps({ calls, records }: StepRun): StepRecord[] {
+  return [...calls.keys()]
+    .flatMap((name) => records.get(name) ?? [])
+    .filter(({ state }) => state === "failed");
+}
+
+export function refusal(fault: InvalidStepError, task: string): Ended {
+  return new Ended({ error: { ...toFailure(fault, task).error, step: fault.step }, permanent: true });
+}
+
+/** The next attempt tries again the steps whose errors were thrown on, and those after which no step began. */
+async function fail(run: StepRun, thrown: unknown): Promise<Ended> {
+  const { calls, records, host } = run;
+  const behind = stepsBehind(thrown);
+  const lastBegun = [...calls.values()].reduce((last, call) => Math.max(last, call.beganAfter), 0);
+  const unhandled = failedSteps(run).filter(({ settled }) => (settled ?? 0) > lastBegun);
+  await store(
+    run,
+    [...behind, ...unhandled.map(({ name }) => name)].map((name) => ({ name, escaped: true })),
+  );
+  if (thrown instanceof InvalidStepError) return refusal(thrown, host.task);
+
+  const [step = unhandled.length === 1 ? unhandled[0]?.name : undefined] = behind;
+  const own = toFailure(thrown, host.task);
+  const { retryAfterMs, cutOff } = calls.get(behind[0] ?? "")?.failure ?? {};
+  const isFinal = behind.length > 0 && behind.every((name) => records.get(name)?.final);
+  return new Ended({
+    error: { ...own.error, step },
+    permanent: own.permanent || isFinal,
+    retryAfterMs: own.retryAfterMs ?? retryAfterMs,
+    cutOff: own.cutOff || cutOff,
+  });
+}
+
+/** A try that has failed ends the attempt as failed, so that it shows in History and the findings. */
+async function park(run: StepRun): Promise<Ended> {
+  const { live } = run.waits;
+  await store(run, run.waits.unwanted());
+  const dueAt = live.reduce((first, call) => Math.min(first, call.dueAt), Infinity);
+  const delayMs = dueAt < Infinity ? Math.max(0, dueAt - monotonic()) : undefined;
+  const failed = live.find((call) => call.failure);
+  const error = failed && run.records.get(failed.name)?.error;
+  const turn = { kind: "steps", on: run.opened.jobId, delayMs } as const;
+  return new Ended({
+    turn,
+    ...(error && { error: { ...error, step: failed.name }, cutOff: failed.failure?.cutOff }),
+  });
+}
+
+/** Ends a turn once its handler has stopped. Gives the job's result, or throws an `Ended`. */
+export async function conclude(run: StepRun, stop: () => Stop): Promise<unknown> {
+  await drain(run, stop());
+  // A step may have halted the run meanwhile.
+  const last = stop();
+  if ("parks" in last) throw await park(run);
+  if (!("value" in last)) throw await fail(run, "halted" in last ? last.halted : last.thrown);
+  const unheard = [...run.calls.values()].find((call) => call.failure && call.isUnheard);
+  if (unheard) throw await fail(run, rebuildError(run.records.get(unheard.name) as StepRecord));
+  await store(run, []);
+  return last.value;
+}

@@ -1,0 +1,81 @@
+import { monotonic } from "../../../runtime/clock";
+import { hasEnded, type StepRecord } from "../model/journal";
+import { Call, type Asked } from "../run/call";
+import { Endings } from "../run/endings";
+import { refuseInsideStep } from "../run/inside-step";
+import type { Host } from "../run/run-state";
+import { stepsApi } from "../run/steps-api";
+import { Ticker } from "../run/ticker";
+
+/** How long a handler that waits for a step which never ran may take to come to any other. */
+const STUCK_MS = 2000;
+const POLL_MS = 50;
+
+/** Replays a handler to find the undos of some of its steps. No step runs, and the handler is left where it then waits. */
+export class Replay {
+  readonly steps = stepsApi((asked) => this.call(asked));
+  readonly calls = new Map<string, Call>();
+  /** What the handler threw, if it did. */
+  thrown: { error: unknown } | undefined;
+  private readonly ticker = new Ticker(() => this.tick());
+  private readonly endings: Endings;
+  private readonly missing: Set<string>;
+  private activeAt = monotonic();
+  private isBlocked = false;
+  private hasEnded = false;
+  private done: { resolve(): void; reject(error: unknown): void } | undefined;
+
+  constructor(
+    private readonly host: Pick<Host, "journal" | "isBusy">,
+    private readonly records: Map<string, StepRecord>,
+    wanted: readonly string[],
+  ) {
+    this.missing = new Set(wanted);
+    const ask = (work: () => Promise<void>): void =>
+      void work().then(this.ticker.soon, (error: unknown) => this.done?.reject(error));
+    const isReached = (name: string): boolean => this.calls.has(name);
+    this.endings = new Endings(
+      { journal: host.journal, records, isReached, isBusy: () => host.isBusy, ask },
+      [...records.values()].filter(({ kind, settled }) => kind !== "undo" && settled !== null),
+    );
+  }
+
+  /** Resolves once the handler has had the result of each wanted step, or cannot get further. */
+  async follow(handler: () => unknown): Promise<void> {
+    await new Promise<void>((resolve, reject) => {
+      this.done = { resolve, reject };
+      void (async () => handler())()
+        .catch((error: unknown) => (this.thrown = { error }))
+        .then(() => ((this.hasEnded = true), this.ticker.soon()));
+      this.ticker.soon();
+    }).finally(() => (this.done = undefined));
+  }
+
+  private call(asked: Asked): Promise<unknown> {
+    refuseInsideStep(asked.name);
+    const call = new Call(asked, () => {});
+    const record = this.calls.has(call.name) ? undefined : this.records.get(call.name);
+    if (record) this.calls.set(call.name, call);
+    if (record && hasEnded(record)) this.endings.replay(call, record);
+    else this.isBlocked = true;
+    this.activeAt = monotonic();
+    this.ticker.soon();
+    return call.promise;
+  }
+
+  private tick(): number {
+    if (!this.done) return Infinity;
+    const next = this.missing.size > 0 ? this.endings.next() : undefined;
+    if (typeof next === "number") return next;
+    if (next || this.host.isBusy) this.activeAt = monotonic();
+    if (next) {
+      next.call.end(next.record);
+      if (!this.missing.delete(next.call.name)) next.record.result = null;
+      return 0;
+    }
+    const isStuck = this.isBlocked && monotonic() - this.activeAt > STUCK_MS;
+    if (this.missing.size > 0 && !this.hasEnded && !isStuck) return POLL_MS;
+    this.done.resolve();
+    return Infinity;
+  }
+}
