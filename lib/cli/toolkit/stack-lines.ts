@@ -1,4 +1,5 @@
 import type { Frame, Stack } from "../../model/jobs/evidence";
+import { ownFrame } from "../../model/jobs/step-at-line";
 
 export function placeOf({ file, line, column }: Pick<Frame, "file" | "line" | "column">): string {
   return `${file}:${line}:${column}`;
@@ -14,10 +15,21 @@ export function sourceLines(source: Stack["source"]): string[] {
   });
 }
 
-export function stackLines({ frames, source, note }: Stack): string[] {
+function placeLines({ frames, source }: Pick<Stack, "frames" | "source">): string[] {
   return [
-    ...(note ? [note] : []),
     ...frames.map((frame) => `at ${frame.function || "<anonymous>"} (${placeOf(frame)})`),
     ...(source ? ["", ...sourceLines(source)] : []),
+  ];
+}
+
+export function stackLines(stack: Stack): string[] {
+  const steps = (stack.steps ?? []).map((step) => {
+    const own = ownFrame(step);
+    return `Step ${step.name}${own ? ` at ${placeOf(own)}` : ""}`;
+  });
+  return [
+    ...(stack.note ? [stack.note] : []),
+    ...placeLines(stack),
+    ...(steps.length > 0 ? ["", ...steps] : []),
   ];
 }

@@ -1,9 +1,11 @@
 import { consoleUrl } from "../../model/api/url";
 import type { JobError, Stack } from "../../model/jobs/evidence";
+import { compact } from "../../model/lists";
 import { maskError } from "../../model/masking/mask-error";
+import { maskStep } from "../../model/masking/mask-step";
 import { toStorable } from "../../model/text/storable-text";
-import { cutShort } from "../../model/text/words";
-import type { BlamedCode, Subject } from "./model/api";
+import { cutShort, listed } from "../../model/text/words";
+import { type BlamedCode, type Fact, type Subject } from "./model/api";
 
 /** "Rule Notify owner" */
 export function named({ type, name }: Subject): string {
@@ -54,13 +56,38 @@ export function placeOf({ frame: { file, line } }: BlamedCode): string {
   return `${file.startsWith("/") ? file.split("/").slice(-2).join("/") : file}:${line}`;
 }
 
-/** "TypeError: x is not a function": its first line, cut short, and without the user's data. */
-export function errorLine({ error, payload }: Failure): string {
-  return toStorable(cutShort(`${error.name}: ${maskError(error.message, payload).split("\n")[0]}`, 200));
+/** The step that failed, without the user's data. */
+export function failedStep({ error, payload }: Pick<Failure, "error" | "payload">): string | undefined {
+  return error.step && maskStep(error.step, payload);
 }
 
-/** `with "TypeError: x is not a function" at rules/notify.ts:14` */
+/** ` in step "charge"`, or nothing. */
+export function inSteps(...names: (string | undefined)[]): string {
+  const quoted = compact(names).map((name) => `"${name}"`);
+  return quoted.length > 0 ? ` in ${quoted.length > 1 ? "steps" : "step"} ${listed(quoted)}` : "";
+}
+
+export function stepFacts(...names: (string | undefined)[]): Fact[] {
+  const steps = compact(names);
+  return steps.length > 0
+    ? [{ label: steps.length > 1 ? "Steps" : "Step", value: steps.join(", "), format: "code" }]
+    : [];
+}
+
+/** The first line of an error's message, without the user's data. It may quote its step's name. */
+export function messageLine({ error, payload }: Pick<Failure, "error" | "payload">): string {
+  const { message, step } = error;
+  const text = step ? message.replaceAll(step, () => failedStep({ error, payload }) ?? "…") : message;
+  return maskError(text, payload).split("\n")[0] ?? "";
+}
+
+/** "TypeError: x is not a function": its first line, cut short, and without the user's data. */
+export function errorLine(failure: Failure): string {
+  return toStorable(cutShort(`${failure.error.name}: ${messageLine(failure)}`, 200));
+}
+
+/** `with "TypeError: x is not a function" in step "notify" at rules/notify.ts:14` */
 export function describeFailure(failure: Failure): string {
   const code = blamedCode(failure);
-  return `with "${errorLine(failure)}"${code ? ` at ${placeOf(code)}` : ""}`;
+  return `with "${errorLine(failure)}"${inSteps(failedStep(failure))}${code ? ` at ${placeOf(code)}` : ""}`;
 }

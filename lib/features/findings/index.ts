@@ -17,9 +17,13 @@ export {
   blamedCode,
   describeFailure,
   errorLine,
+  failedStep,
+  inSteps,
   jobHref,
+  messageLine,
   named,
   placeOf,
+  stepFacts,
   type Failure,
 } from "./evidence";
 export type { Harmed, Hold, Incident, LeftoverPart } from "./leftovers/part";

@@ -48,7 +48,7 @@ export async function stopJob(
       await audit(tx, {
         detail: {
           ...(await describe(tx, id)),
-          ...(workItems > 0 && { killedWorkItems: workItems }),
+          ...(workItems > 0 && { killedChildJobs: workItems }),
           ...(body.undo && { undo: true }),
         },
         before: { state },

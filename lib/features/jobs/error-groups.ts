@@ -1,8 +1,8 @@
 import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
 import { readJobs, selectAttempts, selectJobs } from "../../engine/store";
-import { maskError } from "../../model/masking/mask-error";
-import { blamedCode, type Failure } from "../findings";
+import { maskStep } from "../../model/masking/mask-step";
+import { blamedCode, messageLine, type Failure } from "../findings";
 import type { BlamedCode } from "../findings/model/api";
 
 export interface CommonError {
@@ -15,15 +15,20 @@ export interface CommonError {
   /** Of the `sampled` latest failures, how many were this one. */
   count: number;
   sampled: number;
+  /** The steps in which the latest few were thrown, without the user's data. */
+  steps: string[];
   /** These are of the latest. */
   jobId: string;
   at: Date;
   code?: BlamedCode;
 }
 
-type Row = Omit<CommonError, "code" | "message"> & Failure;
+type Row = Omit<CommonError, "code" | "message" | "steps"> &
+  Failure & { thrownIn: [jobId: string, step: string][] | null };
 
 const SAMPLE = 100;
+/** Naming a step takes a read of its job's payload. */
+const STEPS_NAMED = 5;
 const RECENT_ROWS = 2000;
 
 /**
@@ -70,7 +75,10 @@ export async function readErrorGroups(
       select distinct on (signalbox.error_pattern(message)) id as "jobId", error ->> 'name' as name,
         outcome = 'timeout' as timeout, md5(signalbox.error_pattern(message)) as hash, error, stack, finished_at as at,
         (count(*) over ())::int as sampled,
-        (count(*) over (partition by signalbox.error_pattern(message)))::int as count
+        (count(*) over (partition by signalbox.error_pattern(message)))::int as count,
+        json_agg(json_build_array(id::text, error ->> 'step')) filter (where error ->> 'step' is not null) over (
+          partition by signalbox.error_pattern(message) order by finished_at desc
+          rows between current row and ${STEPS_NAMED - 1}::int following) as "thrownIn"
       from failures order by signalbox.error_pattern(message), finished_at desc) groups
     order by count desc, at desc limit ${most}::int`,
   );
@@ -79,7 +87,14 @@ export async function readErrorGroups(
 
 async function describe(sql: Queryable, row: Row): Promise<CommonError> {
   const { name, hash, timeout, count, sampled, jobId, at } = row;
-  const [failed] = await readJobs(sql, { state: "any", id: jobId, limit: 1 }, ["payload"]);
-  const message = (maskError(row.error.message, failed?.payload).split("\n")[0] ?? "").slice(0, 200);
-  return { name, message, hash, timeout, count, sampled, jobId, at, code: blamedCode(row) };
+  const thrownIn = row.thrownIn ?? [];
+  const ids = [...new Set([jobId, ...thrownIn.map(([id]) => id)])];
+  const jobs = await readJobs(sql, { state: "any", id: ids, limit: ids.length }, ["id", "payload"]);
+  const payloads = new Map(jobs.map(({ id, payload }) => [id, payload]));
+  const message = messageLine({ error: row.error, payload: payloads.get(jobId) }).slice(0, 200);
+  const named = thrownIn.flatMap(
+    ([id, step]) => (payloads.has(id) && maskStep(step, payloads.get(id))) || [],
+  );
+  const steps = [...new Set(named)].sort();
+  return { name, message, hash, timeout, count, sampled, steps, jobId, at, code: blamedCode(row) };
 }

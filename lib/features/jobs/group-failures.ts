@@ -1,7 +1,7 @@
 import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
 import { selectLatestFailed } from "../../engine/store";
-import { errorPreview, toListFilter } from "./list-filter";
+import { errorPreview, failedStepPattern, toListFilter } from "./list-filter";
 import type { FailureGroup, FailureGroups, JobFilter } from "./model/jobs";
 import type { Reruns } from "./rerun/part";
 import { refusalCode, refusalLabel } from "./rerun/refusals";
@@ -11,7 +11,7 @@ const MAX_GROUPS = 100;
 
 type Row = Omit<FailureGroup, "firstAt" | "lastAt"> & { firstAt: Date; lastAt: Date; capped: boolean };
 
-/** The latest failed jobs by task and error, the largest group first. */
+/** The latest failed jobs by task, step and error, the largest group first. */
 export async function groupFailures(
   sql: Queryable,
   parts: readonly Reruns[],
@@ -36,12 +36,14 @@ export async function groupFailures(
               where text is not null and matches offset 0) judged) j
       group by task, text, case when open then key end)
     select task, ${errorPreview(sql)} as message, left(min(error ->> 'name'), 100) as name,
+      case when min(error ->> 'step') = max(error ->> 'step') then min(error ->> 'step') else min(pattern) end as step,
+      (min(error ->> 'step') <> max(error ->> 'step')) is true as "manySteps",
       sum(count)::int as count, (sum(open) + count(distinct key))::int as open, min(unfit) as unfit,
       min(first_at) as "firstAt", max(last_at) as "lastAt",
       (max(last))[2]::int8 as "lastJobId",
       (select count(*) from latest) = ${LATEST_FAILURES}::int or count(*) over () > ${MAX_GROUPS}::int as capped
-    from alike
-    group by 1, 2 order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`,
+    from (select *, ${failedStepPattern(sql)} as pattern from alike) named
+    group by 1, 2, pattern order by count desc, "lastAt" desc limit ${MAX_GROUPS}::int`,
   );
   return {
     items: rows.map(({ capped: _capped, firstAt, lastAt, ...group }) => ({

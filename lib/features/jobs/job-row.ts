@@ -37,8 +37,8 @@ export type JobRow = Pick<JobFields, (typeof FIELDS)[number]> & Pick<JobSummary,
 export function rowColumns(sql: Queryable): Fragment {
   return sql`
     ${jobColumns(sql, FIELDS)}, left(payload::text, ${PAYLOAD_PREVIEW + 1}::int) as "payloadPreview",
-    case when error is not null then json_build_object(
-      'name', left(error ->> 'name', 100), 'message', ${errorPreview(sql)}) end as error`;
+    case when error is not null then json_strip_nulls(json_build_object(
+      'name', left(error ->> 'name', 100), 'message', ${errorPreview(sql)}, 'step', error ->> 'step')) end as error`;
 }
 
 export function toSummary(row: JobRow, context: WaitContext): JobSummary {

@@ -2,6 +2,7 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
 import { allOf } from "../../../db/fragments";
 import type { ListFilter } from "../../engine/store";
+import { NUMBER_MARK, STEP_NUMBER } from "../../model/jobs/step-pattern";
 import { splitTag } from "../../model/jobs/tags";
 import { FINISHED_STATES, type JobState } from "../../model/states";
 import { idSchema } from "../../model/validate";
@@ -18,6 +19,11 @@ export function errorPreview(sql: Queryable): Fragment {
   const text = sql`left(coalesce(nullif(error ->> 'message', ''), error ->> 'name'), ${ERROR_PREVIEW}::int)`;
   // Redacted here already, so that the filter `error` matches what is shown.
   return sql`left(${redactedText(sql, text)}, ${ERROR_PREVIEW}::int)`;
+}
+
+/** The step that the error names, as `stepPattern` has it. */
+export function failedStepPattern(sql: Queryable): Fragment {
+  return sql`regexp_replace(error ->> 'step', ${STEP_NUMBER}::text, ${NUMBER_MARK}::text, 'g')`;
 }
 
 /** The id that `q` could be. */
@@ -43,11 +49,12 @@ function hasTag(sql: Queryable, [name, value]: [string, string]): Fragment {
 }
 
 export function toListFilter(sql: Queryable, filter: JobFilter): ListFilter {
-  const { state, node, error, rerun, q, tag, ...rest } = filter;
+  const { state, node, error, step, rerun, q, tag, ...rest } = filter;
   const tests = [
     node && sql`node = ${node}`,
     rerun !== undefined && sql`(rerun_id is not null) = ${rerun}::boolean`,
     error !== undefined && sql`${errorPreview(sql)} = left(${error}, ${ERROR_PREVIEW}::int)`,
+    step && sql`${step}::text in (error ->> 'step', ${failedStepPattern(sql)})`,
     tag && hasTag(sql, splitTag(tag)),
     q && jobSearch(sql, q),
   ];

@@ -1,7 +1,15 @@
 import { consoleUrl } from "../../../model/api/url";
 import { formatDuration } from "../../../model/duration";
 import { compact } from "../../../model/lists";
-import { blamedCode, errorLine, jobHref, type Observation, type Pass } from "../../findings";
+import {
+  blamedCode,
+  errorLine,
+  failedStep,
+  jobHref,
+  stepFacts,
+  type Observation,
+  type Pass,
+} from "../../findings";
 import type { Fact } from "../../findings/model/api";
 import type { DeclaredSchedule } from "../../subscriptions";
 import { dueAt } from "../due";
@@ -35,6 +43,7 @@ export function observeLateTask(
         { label: "Reason", value: reason },
         jobId && { label: "Job", value: jobId, href: jobHref(jobId) },
         failure && { label: "Error", value: errorLine(failure), format: "code" },
+        ...stepFacts(failure && failedStep(failure)),
         ...expectationFacts(stored),
         ...facts,
       ]),

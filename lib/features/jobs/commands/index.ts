@@ -3,6 +3,7 @@ import { filterOf, type CommandLine, type Work } from "../../../cli/toolkit/comm
 import { duration, filled, numberOf } from "../../../cli/toolkit/flags";
 import { indented, printJsonText } from "../../../cli/toolkit/print";
 import { placeOf, stackLines } from "../../../cli/toolkit/stack-lines";
+import { ownFrame, stepAtLine } from "../../../model/jobs/step-at-line";
 import { LIVE_STATES } from "../../../model/states";
 import { counted } from "../../../model/text/words";
 import type { JobAction } from "../../../server/bulk/model/api";
@@ -18,6 +19,7 @@ const filters = {
   "rule <name>": "of this rule",
   "node <name>": "on this node",
   "parent <id>": "that are work items or children of this job",
+  "step <name>": "whose error names this step; send-# stands for send-1, send-2 and so on",
   "tag <name:value>": "with this tag",
   "search <text>": "with this id, or this text in their name, key, error or payload",
 };
@@ -48,7 +50,7 @@ function act(action: JobAction, ids: string[], flags: BulkFlags & JobBulkOptions
       const response = await send(`POST /jobs/:id/${action}`, { params, body: { undo } });
       const { done, pending } = STOPS[action];
       printReply(await response.json(), ({ workItems }) => {
-        const below = workItems ? `, and killed ${counted(workItems, "running work item")}` : "";
+        const below = workItems ? `, and killed ${counted(workItems, "running child job")}` : "";
         return [response.status === 202 ? `Job ${id} ${pending}` : `${done} job ${id}${below}`];
       });
     },
@@ -100,9 +102,10 @@ export function commands(cli: CommandLine): void {
     .json()
     .run(async ({ call, printReply }, id: string) => {
       const taken = await call("GET /jobs/:id/stack", { params: { id } });
-      const own = taken.frames.find((frame) => frame.user);
-      const doing = `${taken.mode === "unknown" ? "running" : taken.mode}${own ? ` at ${placeOf(own)}` : ""}`;
-      printReply(taken, () => [`Job ${id} is ${doing}`, "", ...indented(stackLines(taken))]);
+      const [own, step] = [ownFrame(taken), stepAtLine(taken)];
+      const where = `${step ? ` in step ${step}` : ""}${own ? ` at ${placeOf(own)}` : ""}`;
+      const doing = taken.mode === "unknown" ? "running" : taken.mode;
+      printReply(taken, () => [`Job ${id} is ${doing}${where}`, "", ...indented(stackLines(taken))]);
     });
   cli
     .command<typeof routes>("profile <id>", "sample a running job, and write a .cpuprofile")

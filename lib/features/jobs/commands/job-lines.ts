@@ -8,7 +8,8 @@ import type { JobSummary } from "../model/jobs";
 const LONGEST_VALUE = 500;
 
 export function why({ waitingFor, error }: Job | JobSummary): string {
-  return waitingFor ? `${waitingFor.reason}: ${waitingFor.message}` : (error?.message ?? "-");
+  if (waitingFor) return `${waitingFor.reason}: ${waitingFor.message}`;
+  return error ? `${error.message}${error.step ? ` (in step ${error.step})` : ""}` : "-";
 }
 
 function brief(value: unknown): string {
@@ -22,6 +23,7 @@ function attemptLines({ number, outcome, node, release, startedAt, error, stack,
     `Attempt ${number}: ${outcome ?? "running"} on ${node}, started ${startedAt}${release ? `, release ${release}` : ""}`,
     ...indented([
       ...logs.flatMap(({ at, level, message }) => `${at} ${level.padEnd(5)} ${message}`.split("\n")),
+      ...(error?.step ? [`In step ${error.step}:`] : []),
       ...(error ? errorLines(error) : []),
       ...(stack ? stackLines(stack) : []),
     ]),
@@ -57,6 +59,7 @@ export function jobLines(job: Job): string[] {
       ["Due", job.runAt],
       ["Parent", job.parentId],
       ["Rerun as", job.rerunId],
+      ["Steps", job.hasSteps ? `signalbox steps list ${job.id}` : null],
       ["Payload", brief(job.payload)],
       ["Result", job.result === null ? null : brief(job.result)],
     ]),

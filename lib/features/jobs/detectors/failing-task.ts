@@ -6,10 +6,12 @@ import { compact, sumOf } from "../../../model/lists";
 import { counted, formatCount } from "../../../model/text/words";
 import { COUNT_CAP } from "../../../server/status-parts";
 import {
+  inSteps,
   jobHref,
   named,
   placeOf,
   previewed,
+  stepFacts,
   type Detector,
   type Observation,
   type Offer,
@@ -110,7 +112,8 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
   const what = error && (error.timeout ? error.message : `${error.name}: ${error.message}`);
   const share = error ? error.count / error.sampled : 1;
   const how = share === 1 ? "with" : share > 0.5 ? "mostly with" : "with several errors, such as";
-  const detail = `${what && !timedOut ? `, ${how} "${what}"` : ""}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
+  const steps = error?.steps ?? [];
+  const detail = `${what && !timedOut ? `, ${how} "${what}"` : ""}${inSteps(...steps)}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
   const lost = counted(failedJobs, sync ? "write" : "job", failedJobs === COUNT_CAP);
   const summary = [
     `${named(subject)} has ${verb} ${formatCount(failed)} of its last ${counted(attempts, "attempt")}${detail}.`,
@@ -131,6 +134,7 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
     evidence: {
       facts: compact<Fact>([
         what && { label: "Commonest error", value: what, format: "code", href: jobHref(error.jobId) },
+        ...stepFacts(...steps),
         { label: "Failed attempts", value: sumOf(runs, ({ total }) => total) },
         { label: "Failed for good", value: failedJobs, href: history },
         deploy && { label: "Deployed", value: deploy.at.toISOString(), format: "time" },

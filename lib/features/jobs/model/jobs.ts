@@ -38,6 +38,8 @@ export const jobFilterShape = {
   ids: listParam(idSchema).optional(),
   /** The `message` of a failure group. */
   error: searchParam.optional(),
+  /** The step that its error names. `send-#` stands for `send-1`, `send-2` and so on. */
+  step: nameSchema.optional(),
   /** Finished jobs that have been rerun, or have not. */
   rerun: booleanParam.optional(),
 };
@@ -90,7 +92,7 @@ export const jobSummarySchema = z.object({
   /** The start of the payload's JSON text, ending in "…" when cut. */
   payloadPreview: z.string(),
   /** With the message cut to 200 characters. */
-  error: z.object({ name: z.string(), message: z.string() }).nullable(),
+  error: z.object({ name: z.string(), message: z.string(), step: z.string().optional() }).nullable(),
   waitingFor: waitingForSchema.nullable(),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;
@@ -110,11 +112,14 @@ export const jobCountsSchema = z.object({
 });
 export type JobCounts = z.infer<typeof jobCountsSchema>;
 
-/** List or rerun a group's jobs with the filter `{ state: "failed", task, error: message }`. */
+/** List or rerun a group's jobs with the filter `{ state: "failed", task, step, error: message }`. */
 const failureGroupSchema = z.object({
   task: z.string(),
   name: z.string(),
   message: z.string(),
+  /** The step that failed. With `manySteps` their names differ in a number, and this has `#` in its place. */
+  step: z.string().nullable(),
+  manySteps: z.boolean(),
   count: z.number(),
   /** How many of them a rerun of the group would run now. */
   open: z.number(),
@@ -177,7 +182,7 @@ export type JobIds = z.infer<typeof jobIdsSchema>;
 export const jobStateSchema = z.object({
   id: z.string(),
   state: z.enum(JOB_STATES),
-  /** Running work items that were killed with it, if any were. */
+  /** Running work items and children of steps that were killed with it, if any were. */
   workItems: z.number().optional(),
 });
 export type JobStateReply = z.infer<typeof jobStateSchema>;

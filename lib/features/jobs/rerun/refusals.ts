@@ -8,7 +8,7 @@ const OWN_REFUSALS: Record<string, Omit<Refusal, "message">> = {
   live: { label: "Not finished" },
   rerun: { label: "Already rerun", underWay: true },
   "key-in-use": { label: "Key in use" },
-  "with-parent": { label: "Work items whose parent is rerun with every target" },
+  "with-parent": { label: "Child jobs whose parent is rerun too" },
 };
 
 function allRefusals(parts: readonly Reruns[]): [code: string, Omit<Refusal, "message">][] {
@@ -32,7 +32,7 @@ export function refusalLabel(sql: Queryable, parts: readonly Reruns[], code: Fra
 /**
  * The ids of a query of jobs, each with the reason, as `unfit`, why a rerun of them all would skip it. A job that has
  * been rerun is stood for by its rerun, which may match in its own right. Of those that share a key, the oldest runs.
- * A parent's rerun takes every target, so its work items are not rerun beside it.
+ * A parent's rerun takes every target and reruns its failed children, so those are not rerun beside it.
  */
 export function withRefusals(sql: Queryable, parts: readonly Reruns[], jobs: Fragment): Fragment {
   const underWay = allRefusals(parts).flatMap(([code, refusal]) => (refusal.underWay ? code : []));

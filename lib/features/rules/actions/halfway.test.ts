@@ -117,7 +117,7 @@ test("rerunning a parent and its work items in bulk runs each target once", asyn
   const request = { target: "jobs", action: "rerun", filter };
   expect(await api.post("/bulk", { ...request, dryRun: true })).toMatchObject({
     fitting: 1,
-    skips: [{ reason: "Work items whose parent is rerun with every target", count: 6 }],
+    skips: [{ reason: "Child jobs whose parent is rerun too", count: 6 }],
   });
   await api.post("/bulk", request);
   expect(await written(9)).toEqual([...range(1, 8), 208]);

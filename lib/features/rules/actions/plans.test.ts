@@ -209,6 +209,6 @@ test("cancelling a parent in bulk says that it kills its running items, before a
   await api.post("/bulk", { ...request, plan: preview.plan });
   await expect
     .poll(async () => (await audited("bulk.cancel")).message, { timeout: 30_000 })
-    .toBe("Cancelled 1 trigger and killed 4 running work items.");
+    .toBe("Cancelled 1 trigger and killed 4 running child jobs.");
   await drained();
 });

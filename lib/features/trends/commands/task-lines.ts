@@ -4,6 +4,7 @@ import { formatDuration } from "../../../model/duration";
 import { formatBytes } from "../../../model/text/bytes";
 import { counted, cutShort, formatCount } from "../../../model/text/words";
 import { describeExpectation } from "../../expectations/model/api";
+import { inSteps } from "../../findings";
 import type { Percentiles } from "../../look-back/model/api";
 import { compareDurations, timeOfPart } from "../model/compare-runs";
 import type { TaskReport } from "../model/task-report";
@@ -66,11 +67,11 @@ export function taskLines(task: TaskReport): string[] {
     ...section(
       "Errors",
       ["ATTEMPTS", "LATEST", "JOB", "ERROR"],
-      errors.map(({ count, at, jobId, name, message }) => [
+      errors.map(({ count, at, jobId, name, message, steps }) => [
         count,
         at,
         jobId,
-        cutShort(`${name}: ${message}`, 200),
+        cutShort(`${name}: ${message}`, 200) + inSteps(...steps),
       ]),
     ),
     ...section(

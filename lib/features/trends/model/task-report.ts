@@ -35,6 +35,8 @@ const errorGroupSchema = z.object({
   name: z.string(),
   message: z.string(),
   count: z.number(),
+  /** The steps in which the latest few were thrown, with `#` for a number and `…` for a value of the payload. */
+  steps: z.array(z.string()),
   /** These two are of the latest. */
   jobId: z.string(),
   at: timeSchema,

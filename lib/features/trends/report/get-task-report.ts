@@ -88,10 +88,11 @@ export async function getTaskReport(sql: Queryable, name: string, query: RangeQu
     failureRate: endedOf(tally) > 0 ? failed / endedOf(tally) : null,
     timeSpent: timeSpentOf(tally, names),
     usual: usual ? runsOf(usual) : null,
-    errors: errors.map(({ name, message, count, jobId, at }) => ({
+    errors: errors.map(({ name, message, count, steps, jobId, at }) => ({
       name,
       message,
       count,
+      steps,
       jobId,
       at: at.toISOString(),
     })),

@@ -49,7 +49,7 @@ export const bulkSchema = z.object({
   skipped: z.number(),
   /** Rows that fitted at the start, and were left alone since they were not in the plan. */
   later: z.number(),
-  /** Running work items that were killed with their parents. */
+  /** Running work items and children of steps that were killed with their parents. */
   workItems: z.number(),
   /** What it has done so far, in words. */
   message: z.string(),
@@ -72,7 +72,7 @@ export const bulkPreviewSchema = z.object({
   done: z.literal(0),
   skipped: z.number(),
   skips: z.array(z.object({ reason: z.string(), count: z.number() })),
-  /** Running work items that would be killed with their parents. */
+  /** Running work items and children of steps that would be killed with their parents. */
   workItems: z.number(),
   plan: planSchema,
 });

@@ -30,7 +30,7 @@ export function bulkVerb({ action }: Kind): Verb {
 export function bulkEffects(kind: Kind, rows: number, workItems = 0): Effect[] {
   return [
     [bulkVerb(kind), rows, bulkNoun(kind)],
-    ["kill", workItems, "running work item"],
+    ["kill", workItems, "running child job"],
   ];
 }
 

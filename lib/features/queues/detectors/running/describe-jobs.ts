@@ -1,7 +1,7 @@
 import { consoleUrl } from "../../../../model/api/url";
 import { groupBy, type Some } from "../../../../model/group-by";
 import { counted, listed } from "../../../../model/text/words";
-import { jobHref, type Observation, type Pass } from "../../../findings";
+import { inSteps, jobHref, stepFacts, type Observation, type Pass } from "../../../findings";
 import type { Evidence, Fact, Holder, Subject } from "../../../findings/model/api";
 import type { Harm } from "../../../findings/model/worst-moment";
 import type { RunningJob } from "./running-jobs";
@@ -27,7 +27,9 @@ function holderName({ jobId, pid, application, state }: Holder): string {
 export function locationPhrase(stuck: StuckGroup | undefined): string {
   if (!stuck) return "";
   const { jobs, stacks, holder } = stuck;
-  const at = stacks?.code ? ` at ${stacks.code.frame.file}:${stacks.code.frame.line}` : "";
+  const at = stacks?.code
+    ? `${inSteps(...stacks.steps)} at ${stacks.code.frame.file}:${stacks.code.frame.line}`
+    : "";
   if (holder) return `, waiting${at} for a lock held by ${holderName(holder)}`;
   if (!stacks?.code) return stacks?.mode === "blocked" ? ", blocked in a native call" : "";
   const { there, sampled, mode } = stacks;
@@ -46,6 +48,7 @@ function stuckFacts({ usual, limitMs, stacks, holder }: StuckGroup): Fact[] {
   const activity = holder ? "locked" : (stacks?.mode ?? "unknown");
   return [
     ...(activity === "unknown" ? [] : [{ label: "Doing", value: ACTIVITY[activity] }]),
+    ...stepFacts(...(stacks?.steps ?? [])),
     { label: "Usual duration", value: usual ? formatUsual(usual) : "unknown: none has completed" },
     { label: "Stuck after", value: limitMs, format: "duration" },
   ];

@@ -1,6 +1,8 @@
-import { askForStacks, readStacks } from "../../../../engine/store";
+import { askForStacks, readJobs, readStacks } from "../../../../engine/store";
 import { groupBy } from "../../../../model/group-by";
 import type { Stack } from "../../../../model/jobs/evidence";
+import { stepAtLine } from "../../../../model/jobs/step-at-line";
+import { maskStep } from "../../../../model/masking/mask-step";
 import { codeInStack, type Pass } from "../../../findings";
 import type { BlamedCode } from "../../../findings/model/api";
 import type { RunningJob } from "./running-jobs";
@@ -18,6 +20,7 @@ interface Asked {
   requestId?: string;
   mode?: Stack["mode"];
   code?: BlamedCode;
+  step?: string;
 }
 
 type Memory = Record<string, { asked: Asked[]; askedAt: number[] }>;
@@ -29,12 +32,21 @@ export interface StackSample {
   mode: Stack["mode"];
   /** The commonest line. */
   code: BlamedCode | undefined;
+  /** The steps that run at that line, without the user's data. */
+  steps: string[];
   sampled: number;
   /** How many of the sample are at that line, or spin in its function. */
   there: number;
 }
 
 const attemptOf = ({ id, startedAt }: RunningJob): string => `${id}@${startedAt.getTime()}`;
+
+async function stepInStack(sql: Pass["sql"], jobId: string, stack: Stack): Promise<string | undefined> {
+  const name = stepAtLine(stack);
+  if (name === undefined) return undefined;
+  const [job] = await readJobs(sql, { state: "any", id: jobId, limit: 1 }, ["payload"]);
+  return job && maskStep(name, job.payload);
+}
 
 async function collect({ sql }: Pass, samples: Memory[string][]): Promise<void> {
   const asked = samples.flatMap((sample) => sample.asked);
@@ -43,7 +55,8 @@ async function collect({ sql }: Pass, samples: Memory[string][]): Promise<void> 
   for (const { id, jobId, stack } of await readStacks(sql, ids)) {
     const entry = asked.find(({ requestId }) => requestId === id);
     const code = stack ? codeInStack(jobId, stack) : undefined;
-    if (entry) Object.assign(entry, { requestId: undefined, mode: stack?.mode, code });
+    const step = stack ? await stepInStack(sql, jobId, stack) : undefined;
+    if (entry) Object.assign(entry, { requestId: undefined, mode: stack?.mode, code, step });
   }
 }
 
@@ -64,10 +77,12 @@ function summariseStacks(asked: readonly Asked[]): StackSample {
     JSON.stringify([frame.file, activity === "spinning" ? frame.function : frame.line]),
   );
   const code = groupBy(place, ({ frame }) => String(frame.line))[0]?.[0];
+  const steps = asked.flatMap((each) => (place.some((there) => there === each.code) && each.step) || []);
   return {
     awaited: modes.length === 0 && asked.some(({ requestId }) => requestId),
     mode: asked.find((each) => code && each.code === code)?.mode ?? modes[0] ?? "unknown",
     code,
+    steps: [...new Set(steps)].sort(),
     sampled: modes.length,
     there: place.length,
   };
