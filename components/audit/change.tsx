@@ -9,7 +9,7 @@ import { keyInWords, valueInWords } from "./wording";
 const MOST_IN_A_ROW = 200;
 
 function linkTo(key: string, id: string): ReactNode {
-  if (["jobId", "rerunId", "firstId"].includes(key)) return <JobLink id={id} />;
+  if (["jobId", "rerunId", "firstId", "undoId"].includes(key)) return <JobLink id={id} />;
   if (key === "deliveryId") return <Link href={url("/deliveries", { query: { ids: id } })}>#{id}</Link>;
   if (key === "finding") return <Link href={findingUrl(id)}>#{id}</Link>;
   return null;

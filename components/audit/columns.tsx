@@ -46,6 +46,8 @@ export function auditTarget(
       return <Link href={url("/deliveries", { query: { ids: target } })}>#{target}</Link>;
     case "finding":
       return <Link href={findingUrl(target)}>#{target}</Link>;
+    case "message":
+      return `Message #${target}`;
     default:
       return <Link href={url("/audit", { query: { target } })}>{target}</Link>;
   }

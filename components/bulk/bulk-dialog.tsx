@@ -1,5 +1,6 @@
 "use client";
 
+import type { JobBulkOptions } from "@/lib/features/jobs/model/jobs";
 import { readDecimal } from "@/lib/model/text/typed-input";
 import { counted, formatCount } from "@/lib/model/text/words";
 import type { Bulk, BulkRequest } from "@/lib/server/bulk/model/api";
@@ -10,6 +11,7 @@ import { useAction } from "../api/use-action";
 import { usePreview } from "../plans/use-preview";
 import { Button, closeDialog, Code, Dialog, Field, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
 import { BulkProgress, StopButton, useBulk } from "./bulk-progress";
+import { StepOptions } from "./step-options";
 import { CONSEQUENCES, DELIVERY_RERUN } from "./wording";
 
 export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" | "filter" | "options"> {
@@ -17,13 +19,17 @@ export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" |
   onStarted?: () => void;
   /** Says in words what `filter` stands for. */
   scope?: string;
+  /** For a rerun of jobs: the step to offer it from. */
+  step?: string;
   /** More to read or choose before confirming. */
   children?: ReactNode;
 }
 
 /** Previews a bulk action, starts it and follows it. Open it with `showDialog`. */
-export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialogProps): ReactNode {
-  const { target, action, filter } = request;
+export function BulkDialog({ onStarted, scope, step, children, ...given }: BulkDialogProps): ReactNode {
+  const { target, action, filter } = given;
+  const [chosen, choose] = useState<JobBulkOptions>(given.options ?? {});
+  const request = target === "jobs" ? { ...given, options: chosen } : given;
   const runs = action === "rerun" || action === "retry";
   const [started, setStarted] = useState<Bulk | null>(null);
   const [pace, setPace] = useState("");
@@ -74,8 +80,8 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
             )}
             {counts.workItems > 0 && (
               <Notice tone="warn">
-                A job that has fanned out ends with all below it, so this also kills{" "}
-                {counted(counts.workItems, "running work item")}.
+                A job ends with all below it, so this also kills{" "}
+                {counted(counts.workItems, "running child job")}.
               </Notice>
             )}
             {counts.total === 0 && <Notice>Nothing matches any more.</Notice>}
@@ -83,6 +89,9 @@ export function BulkDialog({ onStarted, scope, children, ...request }: BulkDialo
           </>
         )}
       </Loaded>
+      {target === "jobs" && (fitting !== 0 || step !== undefined) && (
+        <StepOptions action={action} step={step} value={chosen} onChange={choose} />
+      )}
       {children}
       {runs && (fitting ?? 0) > 1 && (
         <Field

@@ -1,5 +1,6 @@
 "use client";
 
+import { NUMBER_MARK } from "@/lib/model/jobs/step-pattern";
 import { Ban, OctagonX, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatCount } from "../../lib/model/text/words";
@@ -34,6 +35,8 @@ export function JobsPanel<Row extends { id: string }>({
   const selection = useSelection();
   const { ids, clear } = selection;
   const count = ids.length;
+  const step =
+    typeof filter.step === "string" && !filter.step.includes(NUMBER_MARK) ? filter.step : undefined;
   const actions = (
     <>
       {count > 0 && (
@@ -50,7 +53,13 @@ export function JobsPanel<Row extends { id: string }>({
         icon={ICONS[action]}
         disabled={!table.query.data?.items.length && !count}
         dialog={
-          <BulkDialog target="jobs" action={action} filter={count ? { ids } : filter} onStarted={clear} />
+          <BulkDialog
+            target="jobs"
+            action={action}
+            filter={count ? { ids } : filter}
+            step={step}
+            onStarted={clear}
+          />
         }
       >
         {sentenceCase(action)} {count ? `${formatCount(count)} selected` : "all that match"}

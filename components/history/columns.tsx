@@ -6,6 +6,7 @@ import { RerunDialog } from "../job/actions/rerun-dialog";
 import { JobName } from "../job/job-name";
 import {
   actionsColumn,
+  Code,
   DialogButton,
   Duration,
   figureColumn,
@@ -27,7 +28,14 @@ function Detail({ job }: { job: JobSummary }): ReactNode {
         </span>
       )}
       {error ? (
-        <span title={error}>{error}</span>
+        <span title={error}>
+          {job.error?.step && (
+            <>
+              <Code>{job.error.step}</Code>{" "}
+            </>
+          )}
+          {error}
+        </span>
       ) : job.stopBy ? (
         `${sentenceCase(job.state)} by ${job.stopBy}`
       ) : (

@@ -1,7 +1,7 @@
 import type { FailureGroup } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
 import { formatCount } from "@/lib/model/text/words";
-import { RotateCw } from "lucide-react";
+import { ListRestart, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
 import { useLive } from "../api/use-live";
@@ -30,7 +30,32 @@ export function FailureGroups({ filter, everyMs }: { filter: Filter; everyMs: nu
     state: "failed",
     task: group.task,
     error: group.message,
+    ...(group.step !== null && { step: group.step }),
   });
+  const rerun = (group: FailureGroup, fromStep?: string): ReactNode => (
+    <BulkDialog
+      target="jobs"
+      action="rerun"
+      filter={{ ...only(group), rerun: false }}
+      step={(!group.manySteps && group.step) || undefined}
+      options={{ fromStep }}
+    />
+  );
+  const hasSteps = items.some(({ step }) => step !== null);
+  const stepColumn: Column<FailureGroup> = {
+    header: "Step",
+    width: 130,
+    cell: ({ task, step }) =>
+      step && (
+        <Link
+          translate="no"
+          href={url("/history", { query: { ...filter, state: "failed", task, step } })}
+          title={step}
+        >
+          {step}
+        </Link>
+      ),
+  };
   const columns: Column<FailureGroup>[] = [
     {
       header: "Error",
@@ -40,7 +65,8 @@ export function FailureGroups({ filter, everyMs }: { filter: Filter; everyMs: nu
         </Link>
       ),
     },
-    { header: "Task", width: 170, cell: (group) => <TaskLink name={group.task} /> },
+    { header: "Task", width: hasSteps ? 140 : 170, cell: (group) => <TaskLink name={group.task} /> },
+    ...(hasSteps ? [stepColumn] : []),
     figureColumn("Jobs", 72, (group) => formatCount(group.count)),
     { ...figureColumn("First", 132, (group) => <Time at={group.firstAt} />), phone: "hidden" },
     figureColumn("Latest", 132, (group) => (
@@ -48,15 +74,22 @@ export function FailureGroups({ filter, everyMs }: { filter: Filter; everyMs: nu
         <RelativeTime at={group.lastAt} />
       </Link>
     )),
-    actionsColumn(140, (group) =>
+    actionsColumn(hasSteps ? 156 : 140, (group) =>
       group.open > 0 ? (
-        <DialogButton
-          size="sm"
-          icon={RotateCw}
-          dialog={<BulkDialog target="jobs" action="rerun" filter={{ ...only(group), rerun: false }} />}
-        >
-          Rerun {formatCount(group.open)}
-        </DialogButton>
+        <>
+          {group.step !== null && !group.manySteps && (
+            <DialogButton
+              size="sm"
+              variant="ghost"
+              icon={ListRestart}
+              aria-label="Rerun from this step"
+              dialog={rerun(group, group.step)}
+            />
+          )}
+          <DialogButton size="sm" icon={RotateCw} dialog={rerun(group)}>
+            Rerun {formatCount(group.open)}
+          </DialogButton>
+        </>
       ) : (
         <span className="text-xs text-muted">
           {group.task === WRITE_TASK ? "Callers told" : (group.unfit ?? "All rerun")}
@@ -69,7 +102,7 @@ export function FailureGroups({ filter, everyMs }: { filter: Filter; everyMs: nu
       note={capped && "Of the latest failures only"}
       columns={columns}
       rows={items}
-      rowId={(group) => JSON.stringify([group.task, group.name, group.message])}
+      rowId={(group) => JSON.stringify([group.task, group.step, group.name, group.message])}
       outdated={query.isPlaceholderData}
     />
   );

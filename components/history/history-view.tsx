@@ -13,7 +13,7 @@ import { HISTORY_COLUMNS } from "./columns";
 import { FailureGroups } from "./failure-groups";
 
 export function HistoryView(): ReactNode {
-  const filters = useFilters([...JOB_FILTERS, "state", "from", "to", "error", "rerun"]);
+  const filters = useFilters([...JOB_FILTERS, "state", "from", "to", "error", "step", "rerun"]);
   const filter = { state: FINISHED_STATES, ...filters.values };
   // A search reads payloads, which is too costly to repeat at every change.
   const searchEveryMs = filter.q ? 5000 : undefined;
@@ -30,6 +30,7 @@ export function HistoryView(): ReactNode {
       <JobFilters filters={filters}>
         <TimeFilter filters={filters} />
         <ChipFilter filters={filters} name="error" label="Error" />
+        <ChipFilter filters={filters} name="step" label="Step" />
         <ChipFilter
           filters={filters}
           name="rerun"

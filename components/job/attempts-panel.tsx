@@ -1,5 +1,5 @@
 import type { Attempt, Job } from "@/lib/model/jobs/job";
-import { isFinished } from "@/lib/model/states";
+import { isFinished, type WaitReason } from "@/lib/model/states";
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { AllEventsLink, AttemptEvents, useJobEvents } from "../events/job-events";
@@ -52,7 +52,10 @@ export function AttemptsPanel({ job, shown, onShow }: AttemptsPanelProps): React
                 </span>
               )}
               {attempt.error && (
-                <span className="block truncate text-xs text-muted">{attempt.error.message}</span>
+                <span className="block truncate text-xs text-muted">
+                  {attempt.error.step && `${attempt.error.step}: `}
+                  {attempt.error.message}
+                </span>
               )}
             </button>
             <AttemptEvents events={events.byAttempt[index]} />
@@ -87,8 +90,20 @@ function Moment({ label, at }: { label: string; at?: ReactNode }): ReactNode {
   );
 }
 
-function NextMoment({ job: { state, attempts, runAt, waitingFor } }: { job: Job }): ReactNode {
-  if (waitingFor?.reason === "work-items") return <Moment label="Parked until its targets have ended" />;
-  const label = state === "parked" ? "Its wait times out" : attempts.length ? "Next attempt due" : "Due";
+/** These waits have no one time at which they end. */
+const PARKED_UNTIL: Partial<Record<WaitReason, string>> = {
+  "work-items": "Parked until its targets have ended",
+  "child-job": "Parked until a child job ends",
+  message: "Parked until a message comes",
+  undo: "Parked until the undo has ended",
+};
+
+const DUE: Partial<Record<WaitReason, string>> = { sleep: "Its sleep ends", callback: "Its wait times out" };
+
+function NextMoment({ job: { attempts, runAt, waitingFor } }: { job: Job }): ReactNode {
+  const reason = waitingFor?.reason;
+  const until = reason && PARKED_UNTIL[reason];
+  if (until) return <Moment label={until} />;
+  const label = (reason && DUE[reason]) ?? (attempts.length ? "Next attempt due" : "Due");
   return <Moment label={label} at={<RelativeTime at={runAt} />} />;
 }

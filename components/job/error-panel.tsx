@@ -1,7 +1,7 @@
 import type { JobError } from "@/lib/model/jobs/evidence";
 import { errorHeading, errorLines, errorTrace, innerErrors, omittedNote } from "@/lib/model/text/error-text";
 import type { ReactNode } from "react";
-import { Badge, CopyButton, Panel } from "../ui";
+import { Badge, Code, CopyButton, Panel } from "../ui";
 
 /** Frames of Node, of packages and of the worker recede, so that the user's own stand out. */
 const FOREIGN_FRAME = /node:|node_modules|\/dist\/worker\.js/;
@@ -17,20 +17,37 @@ export function ErrorPanel({ error, title = "Error", children }: ErrorPanelProps
   return (
     <Panel
       title={title}
-      note={error.code && <Badge>{error.code}</Badge>}
+      note={
+        (error.step ?? error.code) && (
+          <>
+            {error.step && (
+              <>
+                in step <Code>{error.step}</Code>{" "}
+              </>
+            )}
+            {error.code && <Badge>{error.code}</Badge>}
+          </>
+        )
+      }
       actions={<CopyButton what="error" text={() => errorLines(error).join("\n")} />}
       flush
     >
       {children}
-      <div
-        tabIndex={0}
-        role="group"
-        aria-label={`${title} and its trace`}
-        className="max-h-96 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
-      >
-        <ErrorTree error={error} />
-      </div>
+      <ErrorTrace error={error} label={`${title} and its trace`} />
     </Panel>
+  );
+}
+
+export function ErrorTrace({ error, label }: { error: JobError; label: string }): ReactNode {
+  return (
+    <div
+      tabIndex={0}
+      role="group"
+      aria-label={label}
+      className="max-h-96 overflow-y-auto p-3 font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
+    >
+      <ErrorTree error={error} />
+    </div>
   );
 }
 

@@ -1,3 +1,4 @@
+import { UNDO_TASK } from "@/lib/features/steps/model/step";
 import type { Job } from "@/lib/model/jobs/job";
 import { WRITE_TASK } from "@/lib/model/sync";
 import type { ReactNode } from "react";
@@ -46,7 +47,9 @@ export function JobFacts({ job }: { job: Job }): ReactNode {
           )}
         </Fact>
         <Fact label="Rerun of">{job.rerunOf && <JobLink id={job.rerunOf} />}</Fact>
-        <Fact label="Parent">{job.parentId && <JobLink id={job.parentId} />}</Fact>
+        <Fact label={job.task === UNDO_TASK ? "Undo of" : "Parent"}>
+          {job.parentId && <JobLink id={job.parentId} />}
+        </Fact>
         <Fact label="Priority">{job.priority}</Fact>
         <Fact label="Key">{job.key || null}</Fact>
         <Fact label="Tags">{Object.keys(job.tags).length > 0 && <JobTags job={job} />}</Fact>

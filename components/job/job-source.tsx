@@ -1,4 +1,5 @@
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
+import { UNDO_TASK } from "@/lib/features/steps/model/step";
 import type { ReactNode } from "react";
 import type { Job } from "../../lib/model/jobs/job";
 import { url } from "../api/url";
@@ -18,6 +19,7 @@ export function JobSource({ job }: { job: Job | JobSummary }): ReactNode {
       <Link href={url("/subscriptions", { query: { q: job.name } })}>{job.name}</Link>,
     );
   if (job.rerunOf) return from("Rerun of", <JobLink id={job.rerunOf} />);
-  if (job.parentId) return from("Item of", <JobLink id={job.parentId} />);
+  if (job.parentId)
+    return from(job.task === UNDO_TASK ? "Undo of" : "Child of", <JobLink id={job.parentId} />);
   return <None />;
 }

@@ -5,7 +5,7 @@ import type { Job } from "@/lib/model/jobs/job";
 import { Hourglass } from "lucide-react";
 import { parseAsIndex, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { url } from "../api/url";
+import { jobUrl, url } from "../api/url";
 import { useLive } from "../api/use-live";
 import { FanOutPanels } from "../fan-out/fan-out-panels";
 import { RelatedFindings } from "../findings/related-findings";
@@ -22,6 +22,7 @@ import { LogPanel } from "./log-panel";
 import { ProfilePanel } from "./profile/profile-panel";
 import { SqlPanel } from "./sql-panel";
 import { StackPanel } from "./stack-panel";
+import { StepsPanel } from "./steps/steps-panel";
 
 export function JobView({ id }: { id: string }): ReactNode {
   // Its payload, result and logs may be megabytes, and the stream reports a change of any job at all.
@@ -38,6 +39,8 @@ export function JobView({ id }: { id: string }): ReactNode {
 /** Whether the finding is about this job's task or rule, or about what the job waits for. */
 function concerns(finding: Finding, job: Job): boolean {
   const { kind, subject, evidence } = finding;
+  // The other jobs of its task have no part in it, and its remedy would seem to be theirs.
+  if (kind === "undo-failed") return evidence.facts.some(({ href }) => href === jobUrl(job.id));
   if (isAboutJob(finding, job) || evidence.code?.jobId === job.id) return true;
   const wait = job.waitingFor;
   if (!wait) return false;
@@ -77,6 +80,7 @@ function JobPage({ job }: { job: Job }): ReactNode {
       <JobNotices job={job} />
       <JobFacts job={job} />
       <ProfilePanel jobId={job.id} running={job.state === "running"} />
+      {job.hasSteps && <StepsPanel key={`steps ${job.id}`} job={job} />}
       {job.fannedOut && <FanOutPanels key={job.id} job={job} />}
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
         <div className="flex min-w-0 flex-col gap-4">

@@ -1,10 +1,9 @@
 import type { Attempt } from "@/lib/model/jobs/job";
-import { useQuery } from "@tanstack/react-query";
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "../api/client";
 import { Button, Loaded, Notice, Panel, RelativeTime, Time } from "../ui";
 import { StackView } from "./stack-view";
+import { useLiveStack } from "./use-live-stack";
 
 export function StackPanel({ jobId, attempt }: { jobId: string; attempt: Attempt }): ReactNode {
   const { stack, outcome } = attempt;
@@ -27,13 +26,7 @@ export function StackPanel({ jobId, attempt }: { jobId: string; attempt: Attempt
 }
 
 function LiveStack({ jobId, startedAt }: { jobId: string; startedAt: string }): ReactNode {
-  // Taken once and then on request only, since taking it can hold the worker up.
-  const query = useQuery({
-    queryKey: ["stack", jobId, startedAt],
-    queryFn: () => api.get("/jobs/:id/stack", { params: { id: jobId } }),
-    gcTime: 0,
-    refetchOnReconnect: false,
-  });
+  const query = useLiveStack(jobId, startedAt);
   const again = (
     <Button
       size="sm"

@@ -1,4 +1,5 @@
 import type { Frame, Stack } from "@/lib/model/jobs/evidence";
+import { ownFrame, stepAtLine } from "@/lib/model/jobs/step-at-line";
 import { plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import type { ReactNode } from "react";
@@ -14,7 +15,8 @@ const MODES: Record<Stack["mode"], string> = {
 
 export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): ReactNode {
   const { source, frames, note, mode } = stack;
-  const userFrame = frames.find((frame) => frame.user);
+  const userFrame = ownFrame(stack);
+  const step = stepAtLine(stack);
   return (
     <div className="@container">
       {(note ?? frames.length === 0) && (
@@ -24,7 +26,13 @@ export function StackView({ stack, kept }: { stack: Stack; kept?: boolean }): Re
       )}
       {userFrame && (
         <p className="border-b px-3 py-2 wrap-anywhere">
-          {MODES[mode]} at{" "}
+          {MODES[mode]}{" "}
+          {step && (
+            <>
+              in step <strong>{step}</strong>{" "}
+            </>
+          )}
+          at{" "}
           <strong className="font-mono">
             {userFrame.file}:{userFrame.line}
           </strong>

@@ -10,6 +10,7 @@ import {
   PowerOff,
   RotateCw,
   Scaling,
+  Send,
   SlidersHorizontal,
   type LucideIcon,
 } from "lucide-react";
@@ -19,6 +20,7 @@ import { useTasks } from "../api/use-catalogue";
 import { LimitsDialog, MaxRunningDialog } from "../controls/limits-dialog";
 import { useFlush, useMove } from "../events/actions";
 import { EventSettingsDialog } from "../events/settings-dialog";
+import { SendMessageDialog } from "../messages/send-message-dialog";
 import { PauseDialog, setPaused } from "../queues/pause";
 import { PrefetchDialog } from "../queues/prefetch-dialog";
 import { useQueues } from "../queues/use-queues";
@@ -84,6 +86,7 @@ export function useActionCommands(): PaletteCommand[] {
       opens(`Set the limits of task ${task.name}`, Gauge, <LimitsDialog kind="task" name={task.name} />),
       opens(`Enqueue task ${task.name}`, Plus, <EnqueueDialog task={task.name} />),
     ]),
+    opens("Send a message", Send, <SendMessageDialog />),
     opens("Set maxRunning, the limit on all queues", Gauge, <MaxRunningDialog />),
     ...pools.map(({ name }) => opens(`Resize pool ${name}`, Scaling, <ResizeDialog name={name} />)),
     ...nodes.flatMap((node) => [

@@ -2,14 +2,19 @@ import type { TaskReport } from "@/lib/features/trends/model/task-report";
 import { formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
-import { ButtonLink, DataTable, figureColumn, Link, Panel, RelativeTime, type Column } from "../ui";
+import { ButtonLink, Code, DataTable, figureColumn, Link, Panel, RelativeTime, type Column } from "../ui";
 
 const COLUMNS: Column<TaskReport["errors"][number]>[] = [
   {
     header: "Error",
     minWidth: 260,
-    cell: ({ name, message, jobId }) => (
+    cell: ({ name, message, steps, jobId }) => (
       <Link href={jobUrl(jobId)} title={message} className="max-md:line-clamp-3">
+        {steps.length > 0 && (
+          <>
+            <Code>{steps.join(", ")}</Code>{" "}
+          </>
+        )}
         <span className="font-medium text-bad">{name}:</span> {message}
       </Link>
     ),

@@ -26,7 +26,8 @@ function Age({ runAt }: { runAt: string }): ReactNode {
 }
 
 function Actions({ job }: { job: JobSummary }): ReactNode {
-  const reason = job.waitingFor?.reason;
+  // A parked job waits for a step's retry, which is started from that step.
+  const reason = job.state !== "parked" && job.waitingFor?.reason;
   const items: MenuItem[] = [
     { label: "Cancel", icon: Ban, danger: true, onSelect: () => showDialog(<CancelDialog job={job} />) },
   ];

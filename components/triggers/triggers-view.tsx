@@ -1,11 +1,13 @@
 "use client";
 
-import { Hourglass, Plus } from "lucide-react";
+import { Hourglass, Plus, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import { SEARCH_BUDGET, useSearch } from "../api/use-search";
 import { JobsPanel } from "../bulk/jobs-panel";
 import { JOB_FILTERS, JobFilters } from "../job/job-filters";
 import { StateTabs } from "../job/state-tabs";
+import { MessagesPanel } from "../messages/messages-panel";
+import { SendMessageDialog } from "../messages/send-message-dialog";
 import { Code, DialogButton, EmptyList, Page, useFilters } from "../ui";
 import { TRIGGER_COLUMNS } from "./columns";
 import { EnqueueDialog } from "./enqueue-dialog";
@@ -22,10 +24,15 @@ export function TriggersView(): ReactNode {
     cursor: filters.cursor,
     budget: SEARCH_BUDGET,
   });
-  const enqueue = (
-    <DialogButton variant="primary" icon={Plus} dialog={<EnqueueDialog task={filters.values.task} />}>
-      Enqueue a job
-    </DialogButton>
+  const actions = (
+    <>
+      <DialogButton icon={Send} dialog={<SendMessageDialog />}>
+        Send a message
+      </DialogButton>
+      <DialogButton variant="primary" icon={Plus} dialog={<EnqueueDialog task={filters.values.task} />}>
+        Enqueue a job
+      </DialogButton>
+    </>
   );
   const empty = (
     <EmptyList filters={filters} icon={Hourglass} title="No job is waiting">
@@ -37,7 +44,7 @@ export function TriggersView(): ReactNode {
     <Page
       title="Triggers"
       description="Jobs that are waiting to run, the earliest due first."
-      actions={enqueue}
+      actions={actions}
     >
       <JobFilters filters={filters} />
       <JobsPanel
@@ -51,6 +58,7 @@ export function TriggersView(): ReactNode {
         columns={TRIGGER_COLUMNS}
         empty={empty}
       />
+      <MessagesPanel />
     </Page>
   );
 }

@@ -11,8 +11,10 @@ import {
   Layers,
   OctagonX,
   PowerOff,
+  RotateCw,
   SkipForward,
   TriangleAlert,
+  Undo2,
   Unplug,
   type LucideIcon,
 } from "lucide-react";
@@ -43,13 +45,14 @@ export function Badge({ tone = "neutral", icon: Icon, title, children }: BadgePr
   );
 }
 
-// One table for jobs, attempts, nodes, rules and deliveries, so that a word looks the same everywhere.
+// One table for jobs, attempts, steps, nodes, rules and deliveries, so that a word looks the same everywhere.
 const STATES = {
   scheduled: ["neutral", Clock],
   ready: ["neutral", Hourglass],
   pending: ["neutral", Hourglass],
   prefetched: ["neutral", Layers],
   parked: ["neutral", CircleDashed],
+  waiting: ["neutral", Clock],
   running: ["busy", CirclePlay],
   completed: ["ok", CircleCheck],
   delivered: ["ok", CircleCheck],
@@ -62,6 +65,8 @@ const STATES = {
   lost: ["bad", Unplug],
   cancelled: ["neutral", Ban],
   skipped: ["neutral", SkipForward],
+  undone: ["neutral", Undo2],
+  retrying: ["warn", RotateCw],
   interrupted: ["warn", CircleDashed],
   paused: ["warn", CirclePause],
   held: ["warn", CirclePause],
@@ -74,6 +79,14 @@ export type State = keyof typeof STATES;
 
 export function toneOf(state: State): Tone {
   return STATES[state][0];
+}
+
+/** For a row that has no room for the word. */
+export function StateIcon({ state }: { state: State }): ReactNode {
+  const [tone, Icon] = STATES[state];
+  return (
+    <Icon role="img" aria-label={sentenceCase(state)} className={clsx("size-4 shrink-0", TONE_TEXT[tone])} />
+  );
 }
 
 export function StateBadge({ state }: { state: State }): ReactNode {

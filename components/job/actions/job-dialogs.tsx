@@ -7,17 +7,23 @@ import type { Job } from "../../../lib/model/jobs/job";
 import { api } from "../../api/client";
 import { ConfirmDialog } from "../../ui";
 import type { NamedJob } from "../job-name";
+import { useStopOptions } from "./use-stop-options";
+
+function killedBelow(count: number | undefined): string {
+  return count ? `, and killed ${plural(count, "running child job")}` : "";
+}
 
 export function KillDialog({ job: { id, name } }: { job: NamedJob }): ReactNode {
+  const { undo, fields } = useStopOptions(id);
   return (
     <ConfirmDialog
       title={`Kill job #${id}?`}
-      confirmLabel="Kill job"
+      confirmLabel={undo ? "Kill and undo" : "Kill job"}
       destructive
-      onConfirm={() => api.post("/jobs/:id/kill", { params: { id } })}
-      success={({ state }) =>
+      onConfirm={() => api.post("/jobs/:id/kill", { params: { id }, body: { undo } })}
+      success={({ state, workItems }) =>
         state === "killed"
-          ? `Killed job #${id}`
+          ? `Killed job #${id}${killedBelow(workItems)}`
           : `The kill of job #${id} is stored. Its node has not answered yet.`
       }
     >
@@ -27,21 +33,27 @@ export function KillDialog({ job: { id, name } }: { job: NamedJob }): ReactNode 
           ? "the write is rolled back, and its caller is told."
           : "and it is not retried unless someone reruns it."}
       </p>
+      {fields}
     </ConfirmDialog>
   );
 }
 
-export function CancelDialog({ job }: { job: NamedJob & Partial<Pick<Job, "waitingFor">> }): ReactNode {
-  const { id, name, waitingFor } = job;
+export function CancelDialog({
+  job,
+}: {
+  job: NamedJob & Partial<Pick<Job, "waitingFor" | "state">>;
+}): ReactNode {
+  const { id, name, waitingFor, state } = job;
+  const { undo, fields } = useStopOptions(id);
   return (
     <ConfirmDialog
       title={`Cancel job #${id}?`}
-      confirmLabel="Cancel job"
+      confirmLabel={undo ? "Cancel and undo" : "Cancel job"}
       destructive
-      onConfirm={() => api.post("/jobs/:id/cancel", { params: { id } })}
+      onConfirm={() => api.post("/jobs/:id/cancel", { params: { id }, body: { undo } })}
       success={({ state, workItems }) =>
         state === "cancelled"
-          ? `Cancelled job #${id}${workItems ? `, and killed ${plural(workItems, "running work item")}` : ""}`
+          ? `Cancelled job #${id}${killedBelow(workItems)}`
           : `Job #${id} will be cancelled when its node gives it back.`
       }
     >
@@ -49,12 +61,15 @@ export function CancelDialog({ job }: { job: NamedJob & Partial<Pick<Job, "waiti
         <strong>{name}</strong>{" "}
         {waitingFor?.reason === "work-items"
           ? "ends with all below it: work items that are waiting are cancelled, and those that are running are killed"
-          : "will not run"}
+          : state === "parked"
+            ? "stops waiting, and will not go on"
+            : "will not run"}
         .{" "}
         {isWriteName(name)
           ? "Its caller is told that nothing was written."
           : "It stays in History, from where it can be rerun."}
       </p>
+      {fields}
     </ConfirmDialog>
   );
 }

@@ -69,23 +69,25 @@ export function PairFilter<Key extends string>(props: FilterProps<Key>): ReactNo
   );
 }
 
-/** The field that `/` focuses. */
-export function SearchFilter<Key extends string>(props: FilterProps<Key>): ReactNode {
-  const { label } = props;
+/** The field that `/` focuses, unless it is `secondary`. */
+export function SearchFilter<Key extends string>(
+  props: FilterProps<Key> & { secondary?: boolean },
+): ReactNode {
+  const { label, secondary } = props;
   const [value, setDraft] = useDraft(props);
   return (
     <div className="relative flex w-full items-center md:w-80">
       <Search aria-hidden className="pointer-events-none absolute left-2.5 size-3.5 text-muted" />
       <Input
         type="search"
-        data-filter
+        data-filter={secondary ? undefined : true}
         aria-label={label}
         placeholder={label}
         value={value}
         onChange={(event) => setDraft(event.target.value)}
         className="w-full pl-8"
       />
-      {!value && (
+      {!value && !secondary && (
         <span aria-hidden className="pointer-events-none absolute right-2 max-md:hidden">
           <Kbd>/</Kbd>
         </span>

@@ -1,0 +1,34 @@
+import type { JobBulkOptions } from "@/lib/features/jobs/model/jobs";
+import type { BulkAction } from "@/lib/server/bulk/model/api";
+import type { ReactNode } from "react";
+import { RerunChoice } from "../job/actions/rerun-choice";
+import { Checkbox } from "../ui";
+
+interface StepOptionsProps {
+  action: BulkAction;
+  step: string | undefined;
+  value: JobBulkOptions;
+  onChange: (value: JobBulkOptions) => void;
+}
+
+/** What a bulk action does about the steps of its jobs. */
+export function StepOptions({ action, step, value, onChange }: StepOptionsProps): ReactNode {
+  if (action !== "rerun")
+    return (
+      <Checkbox
+        checked={value.undo === true}
+        onChange={({ target }) => onChange(target.checked ? { undo: true } : {})}
+        label="Undo their finished steps"
+        hint="For jobs whose steps have an undo. Child jobs stop with their parents either way."
+      />
+    );
+  if (step !== undefined) return <RerunChoice step={step} value={value} onChange={onChange} />;
+  return (
+    <Checkbox
+      checked={value.fresh === true}
+      onChange={({ target }) => onChange(target.checked ? { fresh: true } : {})}
+      label="Start afresh"
+      hint="Otherwise a job with steps keeps those that finished, and resumes where it stopped."
+    />
+  );
+}
