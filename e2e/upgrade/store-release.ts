@@ -25,6 +25,7 @@ const CONFIG = exerciseConfig({
   release: "v2",
   checkIns: [{ name: "backup", expect: { every: "365d" } }],
   retention: "3650d",
+  messages: { keep: "3650d" },
   deliveries: {
     webhook: { allowHosts: ["127.0.0.1"], allowEnv: ["UNSET_SECRET"] },
     file: { root: "reports" },
@@ -44,6 +45,10 @@ const CONFIG = exerciseConfig({
     `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },
       { name: "long", run: () => "x".repeat(300_000) },
       { name: "quick", run() {} },
+      { name: "order", async run(_, { step }) {
+        const charge = await step("charge", () => Math.random(), { undo() {} });
+        return [charge, await step.receive("paid", { key: "paid", timeout: "3650d" }), await step.receive("early", { key: "early" })];
+      } },
       { name: "roll", run: (_, ctx) => ctx.fanOut({ targets: ["a"], stages: ["echo"] }) },`,
   )
   .replace("rules: [", `rules: [{ name: "Roll", table: "public.ticket", on: ["update"], task: "roll" },`);
@@ -126,6 +131,8 @@ try {
   // Work in every unfinished state, which a later release has to carry on.
   const waiting = await box.enqueue("wait");
   const callback = await tokenOf(api, waiting);
+  const inSteps = await box.enqueue("order");
+  await jobIn(api, inSteps, "parked");
   await api.patch("/tasks/query", { paused: true });
   await api.patch("/tasks/echo", { paused: true });
   await api.patch("/pools/default", { burst: 4 });
@@ -143,6 +150,13 @@ try {
   const running = await box.enqueue("lock");
   await jobIn(api, running, "running");
   await node.kill();
+  await box.send("early", "kept");
+  // Above read committed, a keyed rule's write is left for a node to merge.
+  await sql.begin(
+    "isolation level repeatable read",
+    (tx) =>
+      tx`select signalbox.enqueue_keyed_rule_job('Keyed', 'quick', false, 1, '{}', 'noted', 5000, 60000)`,
+  );
   await box.enqueueMany(Array(20).fill({ task: "quick" }));
   const [{ id: nodeId }] =
     await sql`update signalbox.node set lease_until = now() + interval '3 s' returning id`;
@@ -194,7 +208,7 @@ try {
     replies,
     token,
     callback,
-    jobs: { waiting, fanned, ready, scheduled, running },
+    jobs: { waiting, fanned, ready, scheduled, running, inSteps },
   };
   mkdirSync(RELEASES, { recursive: true });
   writeFileSync(`${RELEASES}/${packageManifest().version}.json.gz`, gzipSync(JSON.stringify(release)), {

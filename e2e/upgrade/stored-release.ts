@@ -14,7 +14,7 @@ export interface StoredRelease {
   replies: Record<string, unknown>;
   token: string;
   callback: string;
-  jobs: Record<"waiting" | "fanned" | "ready" | "scheduled" | "running", string>;
+  jobs: Record<"waiting" | "fanned" | "ready" | "scheduled" | "running", string> & { inSteps?: string };
 }
 
 export async function countRows(sql: Sql): Promise<Record<string, number>> {

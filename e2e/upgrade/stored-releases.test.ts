@@ -58,6 +58,12 @@ test.each(readdirSync(RELEASES))("the database of %s opens whole, and its work g
   expect((await jobIn(api, jobs.ready, "completed")).result).toBe("kept");
   expect((await jobIn(api, jobs.fanned, "completed")).result).toMatchObject({ completed: 1, cancelled: 1 });
   await jobIn(api, jobs.scheduled, "scheduled");
+  if (jobs.inSteps) {
+    const [charge] = (await api.get(`/jobs/${jobs.inSteps}/steps`)).items;
+    await api.post("/messages", { key: "paid", data: 12 });
+    const { result } = await jobIn(api, jobs.inSteps, "completed");
+    expect(result).toEqual([charge.result, { data: 12 }, { data: "kept" }]);
+  }
   await expect
     .poll(async () => (await api.get(`/jobs/${jobs.running}`)).attempts[0].outcome, { timeout: 45_000 })
     .toBe("lost");
