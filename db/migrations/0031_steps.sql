@@ -1,5 +1,7 @@
 alter table signalbox.live_job add column has_steps boolean;
 --> statement-breakpoint
+alter table signalbox.task_stat add column by_step jsonb;
+--> statement-breakpoint
 create table signalbox.step_job (
   job_id bigint primary key,
   claim bigint,

@@ -44,6 +44,8 @@ export const taskStat = signalbox.table(
     /** `held_ms` in each of the ten seconds. Null in the rows of older releases. */
     heldBySecond: real("held_by_second").array(),
     spent: jsonb("spent").$type<Tally["spent"]>().notNull().default({}),
+    /** How many attempts got past each step, and how many failed in it or just after it. Null without steps. */
+    byStep: jsonb("by_step").$type<Record<string, [passed: number, failed: number]>>(),
     /** The node's. Null in rows from before Signalbox recorded that. */
     release: text("release"),
     /** All of it has been added to `task_rollup` and `task_total`. */

@@ -32,6 +32,7 @@ export interface Assignment {
   rules?: RuleRun[];
   /** The steps that it is running, oldest first, each with its own timeout. */
   steps?: Map<string, { from: number; timeoutMs?: number }>;
+  passed?: PassedSteps;
   /** The database shows it as running since this write. */
   writtenAt?: number;
   logChanged?: boolean;
@@ -40,6 +41,12 @@ export interface Assignment {
   verdict?: Verdict;
   /** Called when its handler has returned. */
   onReturn?: () => void;
+}
+
+/** The steps that an attempt has finished, by the patterns of their names, and the name of its job's latest. */
+export interface PassedSteps {
+  patterns: Set<string>;
+  last?: string;
 }
 
 /** One sync rule's run in a write. Times are monotonic. */

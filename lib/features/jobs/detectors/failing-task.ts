@@ -24,13 +24,15 @@ import {
   latestRate,
   readSuspectDeploy,
   readTaskAttempts,
+  type Bucket,
   type Rate,
   type TaskAttempts,
 } from "./failure-rates";
 
 const SWITCHED_OFF = "failing-task:off";
 
-type Failing = Omit<TaskAttempts, "buckets"> & Rate & { total: number; began: number };
+type Failing = Omit<TaskAttempts, "buckets" | "steps"> &
+  Rate & { total: number; began: number; isOfStep: boolean };
 
 /** A sync rule throws to refuse a write, which is its job. These errors are never meant. */
 function isBug({ timeout, name }: CommonError): boolean {
@@ -50,7 +52,8 @@ async function sinceSwitchedOn(pass: Pass, runs: TaskAttempts[]): Promise<TaskAt
     const off = pass.settings.tasks.get(run.task)?.paused || rules.some(({ name }) => name === run.rule);
     const at = off || pass.explained("key", run.task) ? pass.now : before[key];
     if (at) offAt[key] = at;
-    return { ...run, buckets: run.buckets.filter(([start]) => start > (at ?? 0)) };
+    const since = (buckets: Bucket[]): Bucket[] => buckets.filter(([start]) => start > (at ?? 0));
+    return { ...run, buckets: since(run.buckets), steps: run.steps.map(since) };
   });
   pass.remember(SWITCHED_OFF, offAt);
   return fresh;
@@ -116,7 +119,7 @@ async function observe(pass: Pass, runs: Some<Failing>): Promise<Observation | u
   const detail = `${what && !timedOut ? `, ${how} "${what}"` : ""}${inSteps(...steps)}${error?.code ? ` at ${placeOf(error.code)}` : ""}`;
   const lost = counted(failedJobs, sync ? "write" : "job", failedJobs === COUNT_CAP);
   const summary = [
-    `${named(subject)} has ${verb} ${formatCount(failed)} of its last ${counted(attempts, "attempt")}${detail}.`,
+    `${named(subject)} has ${verb} ${formatCount(failed)} of its last ${counted(attempts, "attempt")}${worst.isOfStep ? " at one step" : ""}${detail}.`,
     failedJobs > 0
       ? `${lost} ${failedJobs === 1 ? "has" : "have"} failed for good.`
       : "Its jobs are being retried.",
@@ -156,11 +159,18 @@ export const failingTask: Detector = {
     const runs = await readTaskAttempts(pass.sql, failureWindow, Math.ceil(failureCount / 2));
     if (runs.length === 0) return [];
     const failing: Failing[] = [];
-    for (const { buckets, ...run } of await sinceSwitchedOn(pass, runs)) {
-      const rate = latestRate(buckets);
+    for (const { buckets, steps, ...run } of await sinceSwitchedOn(pass, runs)) {
       const leeway = pass.openAs(`failing-task:${run.task}`) ? 0.5 : 1;
-      if (!rate || rate.failed < failureCount * leeway || rate.failed < rate.attempts * failureShare * leeway)
-        continue;
+      const [rate] = [buckets, ...steps]
+        .flatMap((each) =>
+          compact([latestRate(each)]).map((rate) => ({ ...rate, isOfStep: each !== buckets })),
+        )
+        .filter(
+          ({ failed, attempts }) =>
+            failed >= failureCount * leeway && failed >= attempts * failureShare * leeway,
+        )
+        .sort((a, b) => b.failed / b.attempts - a.failed / a.attempts);
+      if (!rate) continue;
       const total = sumOf(buckets, ([, , failed]) => failed);
       const began = buckets.findLast(([, , failed]) => failed > 0)?.[0] ?? pass.now;
       failing.push({ ...run, ...rate, total, began });

@@ -14,6 +14,8 @@ export interface TaskAttempts {
   sync: boolean;
   /** The latest first. */
   buckets: Bucket[];
+  /** The same for each step that has failed, of the attempts that came to it. */
+  steps: Bucket[][];
 }
 
 export interface Rate {
@@ -31,6 +33,7 @@ export function readTaskAttempts(
   windowMs: number,
   leastFailures: number,
 ): Promise<TaskAttempts[]> {
+  const buckets = sql`json_agg(json_build_array(date_part('epoch', at) * 1000, completed, failed) order by at desc) as buckets`;
   return sql<TaskAttempts[]>`
     with latest as (select * from signalbox.deploy order by id desc limit 1),
     stats as not materialized (
@@ -38,16 +41,24 @@ export function readTaskAttempts(
       where at > now() - ${windowMs}::float8 * interval '1 ms' - interval '10 seconds'),
     troubled as (
       select task, rule from stats where failed > 0 and task not in (${SEND_TASK}, ${WRITE_TASK}, ${UNDO_TASK})
-      group by 1, 2 having sum(failed) >= ${leastFailures}::int)
-    select task, rule, bool_or(sync) as sync,
-      json_agg(json_build_array(date_part('epoch', at) * 1000, completed, failed) order by at desc) as buckets
-    from (
-      select task, rule, at, bool_or(queue = '') as sync, sum(completed) as completed, sum(failed) as failed
-      from stats join troubled using (task, rule)
+      group by 1, 2 having sum(failed) >= ${leastFailures}::int),
+    counted as materialized (
+      select task, rule, at, queue, completed, failed, by_step from stats join troubled using (task, rule)
       where exists (select from troubled) and completed + failed > 0
-        and (at >= (select at from latest) or node_id in (select n.id from signalbox.node n join latest d on ${sql.unsafe(RUNS_DEPLOY)}))
-      group by 1, 2, 3) buckets
-    group by 1, 2`;
+        and (at >= (select at from latest) or node_id in (select n.id from signalbox.node n join latest d on ${sql.unsafe(RUNS_DEPLOY)}))),
+    of_steps as (
+      select task, rule, json_agg(buckets) as steps from (
+        select task, rule, ${buckets} from (
+          select task, rule, step, at, sum((counts ->> 0)::int) as completed, sum((counts ->> 1)::int) as failed
+          from counted, jsonb_each(by_step) as s (step, counts) group by 1, 2, 3, 4) buckets
+        group by task, rule, step having sum(failed) >= ${leastFailures}::int) steps
+      group by 1, 2)
+    select task, rule, sync, buckets, coalesce(steps, '[]') as steps from (
+      select task, rule, bool_or(sync) as sync, ${buckets} from (
+        select task, rule, at, bool_or(queue = '') as sync, sum(completed) as completed, sum(failed) as failed
+        from counted group by 1, 2, 3) buckets
+      group by 1, 2) tasks
+    left join of_steps using (task, rule)`;
 }
 
 /**

@@ -22,7 +22,7 @@ export function tallyRows(sql: Queryable, rows: readonly Tally[]): Fragment {
     from json_to_recordset(${JSON.stringify(rows.map(({ spent, ...row }) => ({ ...row, parts: spent })))}::text::json) as t (
       seconds int, at float8, queue text, task text, rule text, completed int8, failed int8, killed int8,
       "busyMs" float8, "waitMs" float8, "heldMs" float8, durations jsonb, waits jsonb, parts jsonb,
-      "heldBySecond" real[], release text, "lastAt" float8)) as tallies`;
+      "heldBySecond" real[], "byStep" jsonb, release text, "lastAt" float8)) as tallies`;
 }
 
 /** A row names this many parts of its time. The smaller ones go to their letters. */

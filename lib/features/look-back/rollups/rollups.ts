@@ -1,19 +1,22 @@
 import type { Sql } from "../../../../db/connection";
 import { TASK_STAT_SECONDS } from "../../../../db/schema/rollups";
-import type { RuleRun } from "../../../engine/node/workers/assignment";
+import type { PassedSteps, RuleRun } from "../../../engine/node/workers/assignment";
 import type { EndedAttempt } from "../../../engine/store";
 import { record } from "../../../model/histogram";
 import { emptyTally } from "../../../model/tally";
+import { countSteps, type StepCounts } from "./count-steps";
 import { MOST_PARTS } from "./fragments";
 import { storeStats, type Stat } from "./store-stats";
 
-type Row = Required<Omit<Stat, "release">> & Pick<Stat, "release"> & { changed: boolean };
+type Row = Required<Omit<Stat, "release" | "byStep">> &
+  Pick<Stat, "release" | "byStep"> & { changed: boolean };
 type RowKey = Pick<Stat, "queue" | "task"> & { rule: string | null };
 
 /** The part of an assignment that is read here. */
 interface Held {
   job: RowKey & { runAt: number };
   rules?: readonly RuleRun[];
+  passed?: PassedSteps;
 }
 
 const BUCKET_MS = TASK_STAT_SECONDS * 1000;
@@ -34,7 +37,12 @@ export class Rollups {
   /** `endedAt` is the attempt's `finishedAt` on the monotonic clock. */
   ended(
     held: Held,
-    { outcome, startedAt, finishedAt }: Pick<EndedAttempt, "outcome" | "startedAt" | "finishedAt">,
+    {
+      outcome,
+      error,
+      startedAt,
+      finishedAt,
+    }: Pick<EndedAttempt, "outcome" | "error" | "startedAt" | "finishedAt">,
     endedAt: number,
     jobsPerWorker: number,
   ): void {
@@ -42,6 +50,13 @@ export class Rollups {
     const ms = finishedAt - startedAt;
     const row = this.row(job, finishedAt);
     count(row, outcome, ms, startedAt - job.runAt);
+    if (held.passed)
+      countSteps(
+        (row.byStep ??= Object.create(null) as StepCounts),
+        held.passed,
+        isFailure(outcome),
+        error?.step,
+      );
     const bookedTo = this.bookedTo.get(held);
     if (bookedTo === undefined && !rules && startedAt >= row.at)
       return hold(row, startedAt, finishedAt, 1 / jobsPerWorker);
@@ -147,9 +162,12 @@ function hold(row: Row, from: number, to: number, workers: number): void {
   }
 }
 
+const isFailure = (outcome: EndedAttempt["outcome"]): boolean =>
+  outcome === "failed" || outcome === "timeout";
+
 function count(row: Row, outcome: EndedAttempt["outcome"], ms: number, waitMs: number): void {
   if (outcome === "completed" || outcome === "continued") row.completed += 1;
-  else if (outcome === "failed" || outcome === "timeout") row.failed += 1;
+  else if (isFailure(outcome)) row.failed += 1;
   else if (outcome === "killed") row.killed += 1;
   row.busyMs += ms;
   // A job that is run by hand starts before it is due.

@@ -1,6 +1,7 @@
 import type { ChoreContext, RunningChore } from "../../../engine/node/node-part";
 import type { Assignment } from "../../../engine/node/workers/assignment";
 import { updateJobs } from "../../../engine/store";
+import { stepPattern } from "../../../model/jobs/step-pattern";
 import { monotonic } from "../../../runtime/clock";
 import { refuseUnknownChild } from "../children/refuse-unknown";
 import type { Opened, Refused, StepRecord, StepTry } from "../model/journal";
@@ -24,6 +25,12 @@ function unlessLost<Reply>(reply: Reply | "lost" | false | undefined): Reply {
   return reply;
 }
 
+function notePassed({ passed }: Assignment, { name, state }: Pick<StepRecord, "name" | "state">): void {
+  if (!passed || state !== "completed") return;
+  passed.patterns.add(stepPattern(name));
+  passed.last = name;
+}
+
 /** The node's side of the `Journal`: it stores and reads the steps of all its workers' jobs. */
 export function answerWorkers(context: ChoreContext): RunningChore {
   const { sql, log, settings } = context;
@@ -42,6 +49,12 @@ export function answerWorkers(context: ChoreContext): RunningChore {
     const found = unlessLost(await batches.open.ask({ job, context, undoes }));
     if ("refused" in found) return found;
     opened.set(assignment, { jobId: found.jobId, claim: found.claim, timers: new Map() });
+    const latest = found.steps.reduce<StepRecord | undefined>(
+      (last, step) =>
+        step.state === "completed" && (step.settled ?? 0) > (last?.settled ?? 0) ? step : last,
+      undefined,
+    );
+    assignment.passed = { patterns: new Set(), last: latest?.name };
     const { tasks } = settings();
     const { retries, backoff } = unlessLost(tasks.get(found.task) ?? tasks.get(job.task));
     return { ...found, retries, backoff };
@@ -88,6 +101,7 @@ export function answerWorkers(context: ChoreContext): RunningChore {
       }
       case "committed":
         stopped(request.name);
+        notePassed(assignment, { name: request.name, state: "completed" });
         return restoreRetries(assignment, { state: "completed", tries: request.tries });
       case "save": {
         const { ended } = request;
@@ -95,6 +109,7 @@ export function answerWorkers(context: ChoreContext): RunningChore {
         const saved = unlessLost<"stored" | StepRecord>(
           await batches.save.ask({ ...held, ...ended }, ended.result?.length),
         );
+        notePassed(assignment, ended);
         await restoreRetries(assignment, ended);
         return saved === "stored" ? undefined : saved;
       }
@@ -104,8 +119,11 @@ export function answerWorkers(context: ChoreContext): RunningChore {
         const refused = await refuseUnknownChild(sql, settings(), waits);
         return refused ?? unlessLost(await batches.begin.ask({ ...held, job: assignment.job, waits }, bytes));
       }
-      case "collect":
-        return unlessLost(await batches.collect.ask({ ...held, ...request }));
+      case "collect": {
+        const endings = unlessLost(await batches.collect.ask({ ...held, ...request }));
+        for (const ending of endings) notePassed(assignment, ending);
+        return endings;
+      }
       case "mark":
         return unlessLost(await batches.mark.ask({ ...held, ...request }));
       case "read":
