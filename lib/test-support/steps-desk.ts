@@ -35,6 +35,7 @@ export interface Started {
 
 export interface StepsDesk extends Engine, Pick<LocalConsole, "api"> {
   node: NodeProcess;
+  consoleUrl: string;
   start(task: string, payload?: object): Promise<Started>;
   steps(id: string): Promise<Step[]>;
   /** Each step's state, by its name. */
@@ -54,6 +55,7 @@ export async function openStepsDesk(config: string): Promise<StepsDesk> {
     ...engine,
     api,
     node,
+    consoleUrl: server.url,
     steps,
     async start(task, payload): Promise<Started> {
       const tag = randomUUID();

@@ -1,6 +1,7 @@
-import { allByIndex } from "../../../db/by-index";
+import { allByIndex, byIndex } from "../../../db/by-index";
 import type { Queryable } from "../../../db/connection";
-import type { EndedJob } from "../../engine/store";
+import { type EndedJob, type OwnedJob } from "../../engine/store";
+import { UNDO_TASK } from "./model/step";
 
 type Ended = Pick<EndedJob, "id" | "state" | "error">;
 
@@ -28,4 +29,27 @@ export async function closeSteps(tx: Queryable, jobs: readonly Ended[]): Promise
         returning s.job_id, s.name, s.kind)
       select from (select * from closed where kind = 'receive' offset 0) s, signalbox.drop_wait(job_id, name)`,
   ]);
+}
+
+/**
+ * For jobs that are to run again, and have not parked in their steps. One that backs off, snoozes or waits for a callback
+ * also leaves its lines for messages meanwhile. It keeps its timeouts, and joins them again when it comes to the waits.
+ */
+export async function suspendSteps(
+  tx: Queryable,
+  jobs: readonly (OwnedJob & { next: { kind: string } })[],
+): Promise<void> {
+  if (jobs.length === 0) return;
+  const ids = jobs.map(({ id, task, parentId }) => (task === UNDO_TASK && parentId) || id);
+  const away = jobs.flatMap(({ id, next }) => (next.kind === "release" ? [] : id));
+  await byIndex(
+    tx,
+    tx`
+    with suspended as (
+      update signalbox.step set state = 'pending'
+      where job_id = any (${ids}::bigint[]) and settled is null
+        and (state = 'running' or state = 'waiting' and kind = 'receive' and (job_id = any (${away}::bigint[])) is true)
+      returning job_id, name, kind)
+    select from (select * from suspended where kind = 'receive' offset 0) s, signalbox.drop_wait(job_id, name)`,
+  );
 }

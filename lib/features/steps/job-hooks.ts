@@ -4,7 +4,7 @@ import { notify } from "../../../db/notifications";
 import type { EndedJob, JobHooks } from "../../engine/store";
 import { endChildSteps } from "./children/end-child-steps";
 import { stopChildren } from "./children/stop-children";
-import { closeSteps } from "./close-steps";
+import { closeSteps, suspendSteps } from "./close-steps";
 import { UNDO_TASK } from "./model/step";
 import { carrySteps } from "./rerun/carry-steps";
 import { startUndos } from "./undo/start-undo";
@@ -67,14 +67,10 @@ export const hooks: JobHooks = {
     const parked = jobs.flatMap(({ id, next }) =>
       next.kind === "steps" ? { id, delayMs: next.delayMs ?? null } : [],
     );
-    const cutShort = jobs.flatMap(({ id, task, parentId, hasSteps, next }) =>
-      hasSteps && next.kind !== "steps" ? (task === UNDO_TASK && parentId) || id : [],
+    await suspendSteps(
+      tx,
+      jobs.filter(({ hasSteps, next }) => hasSteps && next.kind !== "steps"),
     );
-    if (cutShort.length > 0)
-      await byIndex(
-        tx,
-        tx`update signalbox.step set state = 'pending' where job_id = any (${cutShort}::bigint[]) and settled is null and state = 'running'`,
-      );
     if (parked.length === 0) return;
     const ids = parked.map(({ id }) => id);
     const [missed] = await allByIndex(tx, [

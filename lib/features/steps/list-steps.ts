@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { readState } from "../../engine/store";
 import type { Page } from "../../model/api/common";
 import type { Redactor } from "../../model/masking/redactor";
+import { textSchema } from "../../model/validate";
 import { decodeCursor, toPage } from "../../server/paging";
 import { readRedactor } from "../../server/redaction/read-redactor";
 import { bytesBefore } from "./journal/records";
@@ -17,7 +18,7 @@ const PAGE_BYTES = 2 ** 20;
 type Times = "startedAt" | "finishedAt" | "dueAt";
 type Row = Omit<Step, Times | "result" | "undoes"> & Record<Times, Date | null> & { result: string | null };
 
-const cursorSchema = z.tuple([z.int32(), z.string()]);
+const cursorSchema = z.tuple([z.int32(), textSchema]);
 
 /** A step's name counts as its result's key, so that of a step such as "get-token" is hidden. */
 function shownResult({ name, result }: Row, redactor: Redactor): unknown {

@@ -4,7 +4,12 @@ import type { Duration } from "../duration";
 import type { BackoffOptions } from "./backoff-options";
 
 type Unstorable =
-  bigint | symbol | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | ((...values: never[]) => unknown);
+  | bigint
+  | symbol
+  | PromiseLike<unknown>
+  | ReadonlyMap<unknown, unknown>
+  | ReadonlySet<unknown>
+  | ((...values: never[]) => unknown);
 
 /** A value as JSON gives it back, which is how a step returns it the first time too. A `Date` becomes a string. */
 export type Stored<T> = unknown extends T
@@ -72,6 +77,9 @@ interface ChildTask<Payload, Result, Input> {
   run(payload: Payload, ctx: never): Result | Promise<Result>;
 }
 
+/** The queries of an array are awaited, as by `sql.begin`. */
+type Answered<T> = T extends readonly PromiseLike<unknown>[] ? { [At in keyof T]: Awaited<T[At]> } : T;
+
 /** A snooze or a hand-off is not what its job ends with. */
 type FinalResult<Result> = Stored<Exclude<Result, { request: { call: string } }>>;
 
@@ -86,8 +94,8 @@ export interface Steps {
   sql<T>(
     name: string,
     run: (tx: TransactionSql, info: StepInfo) => T | PromiseLike<T>,
-    options?: SqlStepOptions<Stored<T>>,
-  ): Promise<Stored<T>>;
+    options?: SqlStepOptions<Stored<Answered<T>>>,
+  ): Promise<Stored<Answered<T>>>;
   /** Waits for a duration, or until a time, and holds no worker. */
   sleep(name: string, until: Duration | Date): Promise<void>;
   /** Takes the oldest message with this key, or waits for one. With no `timeout` it waits for ever. */

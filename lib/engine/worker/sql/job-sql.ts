@@ -192,12 +192,14 @@ export class JobSql {
       this.work.follow(query);
       try {
         this.check(effects);
+        // `drizzle(tx)` replaces parsers after the connection was lent.
+        if (this.types.any) this.types.applyTo(session.sql, session.undo);
         this.send(session, query, effects, send);
       } catch (error) {
         query.reject(error);
       }
     };
-    return this.view(sql, route, own);
+    return this.view(sql, route, { options: this.types.options, ...own });
   }
 
   /** Calls `begin` or `savepoint`, whose last argument is the handler's own function. */

@@ -15,11 +15,12 @@ export async function storeMarks(
     with held as materialized (${holdClaims(sql, all)}), marked as (
       update signalbox.step s
       set settled = coalesce(s.settled, m.settled), next_position = coalesce(m."nextPosition", s.next_position),
-        escaped = s.escaped or m.escaped is true, has_undo = s.has_undo or m."hasUndo" is true,
+        escaped = s.escaped or m.escaped is true, final = s.final or m.final is true,
+        has_undo = s.has_undo or m."hasUndo" is true,
         state = case when m.cancelled and s.state in ('waiting', 'retrying') then 'cancelled' else s.state end,
         finished_at = case when m.cancelled and s.state in ('waiting', 'retrying') then now() else s.finished_at end
       from json_to_recordset(${JSON.stringify(rows)}::text::json) as m ("jobId" bigint, name text, settled integer,
-        "nextPosition" integer, escaped boolean, cancelled boolean, "hasUndo" boolean)
+        "nextPosition" integer, escaped boolean, final boolean, cancelled boolean, "hasUndo" boolean)
       where s.job_id between m."jobId" and m."jobId" and s.name between m.name and m.name
         and m."jobId" = any (array(select job_id from held))
       returning s.job_id, s.name, s.kind, s.state)

@@ -2,6 +2,7 @@ import { allByIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { markSteps, selectJobs, unbatchJobs, type ClaimedJob } from "../../../engine/store";
 import type { KeptContext, Opened, Refused } from "../model/journal";
+import { holdsUndoUp } from "../undo/start-undo";
 import { byJob, bytesBefore, recordColumns, REPLY_BYTES, type RecordRow } from "./records";
 
 export interface Opening {
@@ -17,7 +18,7 @@ async function readUndone(sql: Queryable, jobId: string): Promise<Pick<Found, "u
   type Row = { task: string; queue: string; attempt: number; rule: string | null; payload: string | null };
   const [row] = await sql<(Row & { context: KeptContext | null; mustWait: boolean })[]>`
     select f.task, j.queue, j.attempts as attempt, j.rule, coalesce(f.payload, j.payload)::text as payload, f.context,
-      exists (select from signalbox.step s where s.job_id = f.job_id and s.settled is null and s.state = 'waiting') as "mustWait"
+      exists (select from signalbox.step s where s.job_id = f.job_id and ${holdsUndoUp(sql)}) as "mustWait"
     from signalbox.step_job f left join (${selectJobs(sql, { state: "finished", id: jobId })}) j on true
     where f.job_id = ${jobId}::bigint`;
   const { payload, context, mustWait, ...job } = row as NonNullable<typeof row>;

@@ -34,12 +34,19 @@ const tasks = {
     await delay(100);
     note(p, "outside a step");
   },
+  async loses(p, { step, snooze }) {
+    const paid = step.receive("paid", { key: p.tag });
+    if (p.snoozes) return await step("first", () => {}).then(() => snooze("1h"));
+    await Promise.race([paid, step.sleep("nap", 20)]);
+    await step("long", () => act(p, "long"));
+    return await paid;
+  },
   several: (p, { step }) => Promise.all(Array.from({ length: p.count }, (_, at) => step.receive("r" + at, { key: p.tag }))),
   sends: (p, ctx) => ctx.step.sql("tell", (tx) => ctx.send(p.key, "from a job", { tx })),
 };
 export default {
   lease: "6s",
-  pools: { default: { workers: 3, burst: 0 } },
+  pools: { default: { workers: 4, burst: 0 } },
   tasks: [...Object.entries(tasks).map(([name, run]) => ({ name, run })), { name: "paused", run: tasks.waits }],
 };`;
 
@@ -192,6 +199,26 @@ describe.concurrent("a message", () => {
     expect(await untaken(started.tag)).toEqual(['"paid"']);
     await desk.api.post(`/jobs/${started.id}/end-wait`, { step: "rest-0" });
     expect(await resultOf(started)).toEqual([1, "paid"]);
+  });
+
+  test("passes over a job whose wait has lost a race, until that awaits it again", async () => {
+    const loser = await desk.start("loses", { gated: ["long"] });
+    await desk.stepIs(loser.id, "long", "running");
+    const next = await parked("waits", { wait: { key: loser.tag } });
+    await desk.box.send(loser.tag, 1);
+    expect(await resultOf(next)).toEqual({ data: 1 });
+    loser.free("long");
+    await desk.job(loser.id, "parked");
+    await desk.box.send(loser.tag, 2);
+    expect(await resultOf(loser)).toEqual({ data: 2 });
+  });
+
+  test("passes over a job that snoozes", async () => {
+    const snoozing = await desk.start("loses", { snoozes: true });
+    await desk.job(snoozing.id, "scheduled");
+    const next = await parked("waits", { wait: { key: snoozing.tag } });
+    await desk.box.send(snoozing.tag, 1);
+    expect(await resultOf(next)).toEqual({ data: 1 });
   });
 
   test("reaches a wait that is in one race after another", async () => {

@@ -70,6 +70,7 @@ export type Wait = Placed & WaitTerms;
 export interface Mark extends Partial<Settling> {
   name: string;
   escaped?: true;
+  final?: true;
   /** The handler no longer waits for it. */
   cancelled?: true;
   /** A deploy has given it an undo. */

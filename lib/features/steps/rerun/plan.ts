@@ -3,6 +3,9 @@ import type { Queryable } from "../../../../db/connection";
 import type { RerunSteps } from "../../../model/jobs/steps";
 import { isUndone } from "../undo/start-undo";
 
+/** A result with what `ctx.callback()` gives. That URL answers only the job that made it, so a rerun needs a new one. */
+const HOLDS_CALLBACK = '"token":"([\\w-]{43})","url":"[^"]*/callbacks/\\1"';
+
 /** Holds for the reruns that this transaction goes on to add, whichever feature adds them. */
 export async function setPlan(tx: Queryable, { fromStep, fresh }: RerunSteps): Promise<void> {
   await tx`select set_config('signalbox.rerun_steps', ${JSON.stringify({ fromStep, fresh })}::text, true)`;
@@ -32,7 +35,8 @@ export function plannedSteps(sql: Queryable, jobId: Fragment, plan: Fragment): F
     select *, not renewed and (state = 'completed' or state = 'failed' and not escaped and (settled <= last_begun) is true) as kept
     from (
       select s.*, max(s.began_after) over () as last_begun,
-        (${plan} ->> 'fresh' = 'true' or s.name = ${plan} ->> 'fromStep' or ${isUndone(sql)} or s.position >= (
+        (${plan} ->> 'fresh' = 'true' or s.name = ${plan} ->> 'fromStep' or ${isUndone(sql)} or strpos(s.result, '/callbacks/') > 0 and s.result ~ ${HOLDS_CALLBACK}::text
+          or s.position >= (
           select next_position from signalbox.step where job_id = ${jobId} and name = ${plan} ->> 'fromStep')) is true as renewed
       from signalbox.step s where s.job_id = ${jobId} and s.kind <> 'undo') s`;
 }

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { dropExpiredHistory } from "../../../engine/store";
 import { makePartitions } from "../../../engine/store/history/partitions";
+import { createApiClient } from "../../../test-support/api-client";
 import { openStepsDesk, type StepsDesk } from "../../../test-support/steps-desk";
 import { until } from "../../../test-support/until";
 
@@ -23,6 +24,16 @@ const tasks = {
   async fallback(p, { step }) {
     await step("card", () => act(p, "card")).catch(() => step("invoice", () => act(p, "invoice")));
     await step("ship", () => act(p, "ship"));
+  },
+  async batch(p, { step }) {
+    let failed = 0;
+    for (const name of ["a", "b", "c"]) await step(name, () => act(p, name)).catch(() => (failed += 1));
+    if (failed > 0) throw new Error("Some have failed");
+  },
+  async asks(p, ctx) {
+    if (ctx.resumed) throw new Error("Nobody answered");
+    await ctx.step("charge", () => act(p, "charge"));
+    return ctx.waitFor(await ctx.step("ask", async () => act(p, "ask", await ctx.callback())), { timeout: 1 });
   },
   async wide(p, { step }) {
     const squares = await Promise.all(Array.from({ length: p.count }, (_, at) => step.job("n" + at, "square", at)));
@@ -128,6 +139,23 @@ describe.concurrent("a rerun", () => {
     job.free("card");
     job.free("ship");
     expect((await rerun(job)).ran).toEqual(["ship"]);
+  });
+
+  test("retries the caught failures of a job that has failed by an error of its own", async () => {
+    const job = await ended("batch", { broken: ["a"] });
+    job.free("a");
+    expect(await rerun(job)).toMatchObject({ state: "completed", ran: ["a"] });
+  });
+
+  test("repeats a step that gave out a callback, whose URL no viewer sees", async () => {
+    const job = await ended("asks");
+    expect(await rerun(job)).toMatchObject({ error: { message: "Nobody answered" }, ran: ["ask"] });
+    const { token } = await desk.api.post("/tokens", { name: "viewer", role: "viewer" });
+    const { items } = await createApiClient(desk.consoleUrl, token).get(`/jobs/${job.id}/steps`);
+    expect(items[1].result).toEqual({
+      token: "[redacted]",
+      url: expect.stringMatching(/callbacks\/\[redacted]$/),
+    });
   });
 
   test("resumes a failed child at its own failed step, and takes over one that still runs", async () => {

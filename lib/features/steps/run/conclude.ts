@@ -1,5 +1,7 @@
+import { describeError } from "../../../engine/worker/describe-error";
 import { toFailure } from "../../../engine/worker/run-task";
 import { Ended, type HandlerOutcome } from "../../../engine/worker/turn-control";
+import { isContinuation } from "../../../model/jobs/turn";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
 import type { Mark, StepRecord } from "../model/journal";
@@ -11,14 +13,15 @@ const LOSER_GRACE_MS = 1000;
 
 export type Stop = HandlerOutcome | { halted: unknown } | { parks: true };
 
-/** Lets the running steps end, so that what they have done is stored. */
+/**
+ * Lets the running steps end, so that what they have done is stored. After a throw, the next attempt or the undo needs
+ * those beside it. One that the handler has gone on without is aborted, and waited for only if it may have to be undone.
+ */
 async function drain(run: StepRun, stop: Stop): Promise<void> {
-  // The steps beside one that has failed are still wanted, by the next attempt.
-  const areWanted = "halted" in stop || ("thrown" in stop && stepsBehind(stop.thrown).length > 0);
   const endings = [...run.running].map(([call, ended]) => {
-    if (call.isUnheard || (areWanted && call.promise.interest !== "lost")) return ended;
+    if (call.isUnheard || (!("value" in stop) && call.promise.interest !== "lost")) return ended;
     call.abort?.(new DOMException("The handler has ended without this step", "AbortError"));
-    return within(LOSER_GRACE_MS, ended);
+    return call.terms.undo ? ended : within(LOSER_GRACE_MS, ended);
   });
   await Promise.all([...endings, ...run.requests]);
 }
@@ -29,32 +32,49 @@ async function store(run: StepRun, marks: readonly Mark[]): Promise<void> {
   if (byName.size > 0) await run.host.journal.mark([...byName.values()]);
 }
 
-function failedSteps({ calls, records }: StepRun): StepRecord[] {
-  return [...calls.keys()]
+/** The steps that have failed in this run. One is `handled` if the handler has begun another step since. */
+function failures({ calls, records }: StepRun): Record<"handled" | "unhandled", StepRecord[]> {
+  const lastBegun = [...calls.values()].reduce((last, call) => Math.max(last, call.beganAfter), 0);
+  const failed = [...calls.keys()]
     .flatMap((name) => records.get(name) ?? [])
     .filter(({ state }) => state === "failed");
+  const isHandled = ({ settled }: StepRecord): boolean => (settled ?? 0) <= lastBegun;
+  return { handled: failed.filter(isHandled), unhandled: failed.filter((record) => !isHandled(record)) };
+}
+
+const escaped = ({ name }: { name: string }): Mark => ({ name, escaped: true });
+
+/** Those whose errors a new error quotes, as in `Shipping failed: ${error.message}`. */
+function quotedIn(thrown: unknown, failed: readonly StepRecord[]): string[] {
+  const { message } = describeError(thrown);
+  return failed.flatMap(({ name, error }) => (error?.message && message.includes(error.message) ? name : []));
 }
 
 export function refusal(fault: InvalidStepError, task: string): Ended {
   return new Ended({ error: { ...toFailure(fault, task).error, step: fault.step }, permanent: true });
 }
 
-/** The next attempt tries again the steps whose errors were thrown on, and those after which no step began. */
+/**
+ * The next attempt tries again the steps whose errors were thrown on, and those that were not handled. If the error is of no
+ * step, it may be the handler's sum of those that it has caught, so a rerun tries them too.
+ */
 async function fail(run: StepRun, thrown: unknown): Promise<Ended> {
   const { calls, records, host } = run;
-  const behind = stepsBehind(thrown);
-  const lastBegun = [...calls.values()].reduce((last, call) => Math.max(last, call.beganAfter), 0);
-  const unhandled = failedSteps(run).filter(({ settled }) => (settled ?? 0) > lastBegun);
-  await store(
-    run,
-    [...behind, ...unhandled.map(({ name }) => name)].map((name) => ({ name, escaped: true })),
-  );
+  const { handled, unhandled } = failures(run);
+  const causes = stepsBehind(thrown);
+  const behind = causes.length > 0 ? causes : quotedIn(thrown, [...handled, ...unhandled]);
+  const isOwn = behind.length === 0 && !(thrown instanceof InvalidStepError) && !host.aborted;
+  await store(run, [
+    ...behind.map((name) => escaped({ name })),
+    ...unhandled.map(escaped),
+    ...(isOwn ? handled : []).map((record): Mark => ({ ...escaped(record), final: true })),
+  ]);
   if (thrown instanceof InvalidStepError) return refusal(thrown, host.task);
 
   const [step = unhandled.length === 1 ? unhandled[0]?.name : undefined] = behind;
   const own = toFailure(thrown, host.task);
   const { retryAfterMs, cutOff } = calls.get(behind[0] ?? "")?.failure ?? {};
-  const isFinal = behind.length > 0 && behind.every((name) => records.get(name)?.final);
+  const isFinal = causes.length > 0 && causes.every((name) => records.get(name)?.final);
   return new Ended({
     error: { ...own.error, step },
     permanent: own.permanent || isFinal,
@@ -87,6 +107,7 @@ export async function conclude(run: StepRun, stop: () => Stop): Promise<unknown>
   if (!("value" in last)) throw await fail(run, "halted" in last ? last.halted : last.thrown);
   const unheard = [...run.calls.values()].find((call) => call.failure && call.isUnheard);
   if (unheard) throw await fail(run, rebuildError(run.records.get(unheard.name) as StepRecord));
-  await store(run, []);
+  // A handler that snoozes after a step has failed means to try it again.
+  await store(run, isContinuation(last.value) ? failures(run).unhandled.map(escaped) : []);
   return last.value;
 }

@@ -31,10 +31,13 @@ export class OpenWaits {
   private isAsking = false;
   /** Set for each wait that the journal has not been asked about, since it may have ended already. */
   private mayHaveNews = false;
+  private leaving: Promise<void> | undefined;
 
   constructor(
     private readonly state: RunState,
     private readonly retry: (call: Call) => void,
+    /** It begins again if the handler awaits it after all. */
+    private readonly skip: (call: Call) => void,
   ) {}
 
   /** Without those that have lost a race. */
@@ -45,6 +48,7 @@ export class OpenWaits {
   begin(calls: readonly Call[]): void {
     const { host, ask, halt } = this.state;
     ask(async () => {
+      await this.leaving;
       const waits = calls.map(({ placed, terms: { dueInMs, dueAt, keys, namesKey, child } }) => ({
         ...placed,
         dueInMs,
@@ -78,7 +82,9 @@ export class OpenWaits {
   watch(): number {
     if (this.ended.length > 0) return this.settle();
     // A race that an ending is about to decide may have a loser among them.
-    const live = this.isAsking || !this.state.endings.isEmpty ? [] : this.live;
+    if (this.isAsking || !this.state.endings.isEmpty) return Infinity;
+    this.leaveLines();
+    const { live } = this;
     if (live.length === 0) return Infinity;
     const dueAt = live.reduce((first, call) => Math.min(first, call.dueAt), this.askedAt + POLL_MS);
     const inMs = Math.max(dueAt, this.askedAt + SHORTEST_POLL_MS) - monotonic();
@@ -118,6 +124,21 @@ export class OpenWaits {
     return [...records.values()]
       .filter(({ state, kind }) => state === "retrying" || (state === "waiting" && kind !== "job"))
       .flatMap(({ name }) => (calls.get(name)?.isLost === false ? [] : { name, cancelled: true }));
+  }
+
+  /** A wait that has lost a race must not keep a message from the next job in line. */
+  private leaveLines(): void {
+    const { host, records, ask } = this.state;
+    const losers = [...this.open].filter((call) => call.asked.kind === "receive" && call.isLost);
+    if (losers.length === 0) return;
+    for (const call of losers) {
+      this.open.delete(call);
+      Object.assign(records.get(call.name) ?? {}, { state: "cancelled" });
+      this.skip(call);
+    }
+    const marks = losers.map(({ name }): Mark => ({ name, cancelled: true }));
+    const before = this.leaving;
+    ask(() => (this.leaving = Promise.resolve(before).then(() => host.journal.mark(marks))));
   }
 
   private settle(): number {

@@ -50,7 +50,7 @@ export class StepRun implements RunState {
 
   private readonly openedAt = monotonic();
   private queued: Call[] = [];
-  /** Those that had lost a race before they could start. */
+  /** Those that have lost a race, and start only if they are awaited again. */
   private readonly skipped = new Set<Call>();
   private unusedPosition: number;
   /** A step that starts now comes after those whose endings the handler has been given. */
@@ -68,7 +68,11 @@ export class StepRun implements RunState {
       { journal: host.journal, records, isReached, isBusy: () => host.isBusy, ask: this.ask },
       opened.steps.filter(isReplayed),
     );
-    this.waits = new OpenWaits(this, (call) => this.queued.push(call));
+    this.waits = new OpenWaits(
+      this,
+      (call) => this.queued.push(call),
+      (call) => this.skipped.add(call),
+    );
   }
 
   readonly ask = (work: () => Promise<void>): void => {
@@ -130,7 +134,7 @@ export class StepRun implements RunState {
       this.activeAt = monotonic();
       next.call.end(next.record);
       // The handler has its own copy.
-      next.record.result = next.call.terms.undo ? next.record.result : null;
+      next.record.result = null;
       return 0;
     }
     if (next === Infinity) return next;

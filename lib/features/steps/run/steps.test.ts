@@ -1,8 +1,10 @@
+import { createRequire } from "node:module";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openStepsDesk, type StepsDesk } from "../../../test-support/steps-desk";
 import { until } from "../../../test-support/until";
 
 const CONFIG = `
+import { drizzle } from ${JSON.stringify(createRequire(import.meta.url).resolve("drizzle-orm/postgres-js"))};
 const tasks = {
   async order(p, { step, job }) {
     const charge = await step("charge", () => act(p, "charge", { at: new Date(0), none: undefined }));
@@ -47,6 +49,26 @@ const tasks = {
     }, p.hangs ? { timeout: "2s" } : {});
     if (first(p, "crash")) process.kill(process.pid, "SIGKILL");
     return await step.sql("count", (tx) => tx\`select count(*)::int from held where tag = \${p.tag}\`);
+  },
+  several: (p, { step }) => step.sql("two", (tx) => [0, 1].map(() => tx\`insert into held values (\${p.tag}) returning 1 as n\`)),
+  orm: (p, { step }) => step.sql("orm", (tx) => drizzle(tx).execute("select date '2027-01-04' as day")),
+  async snoozes(p, { step, snooze }) {
+    return await step("call", () => (first(p, "busy") ? Promise.reject(new Error("busy")) : "answer")).catch(() => snooze(1));
+  },
+  async wrapsError(p, { step }) {
+    try {
+      return await step("ship", () => (first(p, "busy") ? Promise.reject(new Error("No carrier")) : "shipped"));
+    } catch (error) {
+      await step("alert", () => act(p, "alert"));
+      throw new Error("Shipping failed: " + error.message);
+    }
+  },
+  async besideThrow(p, { step }) {
+    const check = async () => {
+      await step("look", () => 1);
+      if (first(p, "blip")) throw new Error("blip");
+    };
+    await Promise.all([step("charge", async () => (await delay(1500), note(p, "charged"))), check()]);
   },
   async race(p, { step }) {
     const slow = step("slow", () => act(p, "slow", "slow"));
@@ -108,6 +130,7 @@ const tasks = {
       twice: () => step("good", () => 2),
       nested: () => step("outer", () => step("inner", () => 1)),
       large: () => step("big", () => "x".repeat(2 ** 20)),
+      promise: () => step("lazy", () => [1].map(async (each) => each)),
       map: () => step("map", () => ({ ids: new Set() })),
       many: () => Promise.all(Array.from({ length: 10_000 }, (_, at) => step.sleep("nap-" + at, "1h"))),
       option: () => step("typo", () => 1, { retrys: 1 }),
@@ -217,6 +240,21 @@ describe.concurrent("a step", () => {
     expect((await run("reserve", how)).job.result).toEqual([{ count: 1 }]);
   });
 
+  test("in SQL takes an array of queries, and Drizzle", async () => {
+    expect((await run("several")).job.result).toEqual([[{ n: 1 }], [{ n: 1 }]]);
+    expect((await run("orm")).job.result).toEqual([{ day: "2027-01-04" }]);
+  });
+
+  test("is tried again if its error led to a snooze, or to an error that quotes it", async () => {
+    expect((await run("snoozes")).job.result).toBe("answer");
+    expect((await run("wrapsError")).job.result).toBe("shipped");
+  });
+
+  test("beside code that throws is finished and kept", async () => {
+    const { job, did } = await run("besideThrow");
+    expect([(await desk.steps(job.id))[0].tries, did()]).toEqual([1, ["charged"]]);
+  });
+
   test("that has won a race wins it again on replay", async () => {
     const { id, did, free } = await desk.start("race", { gated: ["slow"] });
     await until("the race is won", () => did().includes("won quick"));
@@ -306,6 +344,7 @@ test.concurrent.for([
   ["twice", "good", /come to a step of this name already/],
   ["nested", "inner", /inside the step "outer"/],
   ["large", "big", /past the limit of 1 MiB/],
+  ["promise", "lazy", /holds a promise/],
   ["map", "map", /its result.ids is a Set/],
   ["many", "nap-9999", /limit of 10,000 steps/],
   ["option", "typo", /unknown key "retrys". Did you mean "retries"/],

@@ -4,6 +4,7 @@ import { toFailure } from "../../../engine/worker/run-task";
 import { formatDuration } from "../../../model/duration";
 import { messageOf } from "../../../model/errors";
 import { toJsonText } from "../../../model/text/json-text";
+import { isThenable } from "../../../runtime/abandonable";
 import { monotonic } from "../../../runtime/clock";
 import type { StepRecord, StepTry } from "../model/journal";
 import type { Body, Call } from "./call";
@@ -24,6 +25,15 @@ export function toRecord(ended: StepTry, seed: string | null): StepRecord {
   } = ended;
   const parsed = { error: JSON.parse(error) as never, errorFields: JSON.parse(errorFields) as never };
   return { ...ended, ...parsed, settled, dueInMs, result, final, escaped: false, seed };
+}
+
+/** As `sql.begin` takes an array of queries. */
+const allOf = (made: unknown): unknown => (Array.isArray(made) ? Promise.all(made) : made);
+
+/** JSON would store one as `{}`, and a query that is never awaited is never sent. */
+function holdsPromise(value: unknown): boolean {
+  if (typeof value !== "object" || value === null || "toJSON" in value) return false;
+  return isThenable(value) || Object.values(value).some(holdsPromise);
 }
 
 /** One try of a step's function, from its start until its ending is stored. */
@@ -91,10 +101,12 @@ export class StepTryRun {
     const info = stepInfo(this.seed ?? opened.seed, call.name, this.tries, signal);
     const running = { name: call.name, ended: false, refuse: state.halt };
     const { run } = body as { run: (...values: unknown[]) => unknown };
-    const work = (): unknown => insideStep(running, () => this.inTime(tx ? run(tx, info) : run(info)));
+    const work = (): unknown => insideStep(running, () => this.inTime(tx ? allOf(run(tx, info)) : run(info)));
     const value = await host.asStep(call.name, body.code, work).finally(() => (running.ended = true));
     try {
       const result = value === undefined ? undefined : toJsonText(value, "its result", true);
+      if (holdsPromise(value))
+        throw new TypeError("its result holds a promise or a query. Await it inside the step");
       return { ...this.as("completed"), result };
     } catch (error) {
       const fault = Object.assign(new InvalidStepError(call.name, messageOf(error)), { stack: "" });

@@ -82,9 +82,14 @@ export class FakeSteps {
   }
 
   private async undo(): Promise<void> {
-    const [calls, turn] = [this.turn?.run?.calls ?? new Map(), new StepTurn(this.host)];
+    const records = toUndo(this.journal.records.values());
+    const found = records.flatMap(({ name, result }) => {
+      const asked = this.turn?.run?.calls.get(name)?.asked;
+      return asked ? [[name, { asked, result: async () => result }] as const] : [];
+    });
+    const turn = new StepTurn(this.host);
     // One that fails shows in the list of steps.
-    await undoSteps(turn, toUndo(this.journal.records.values()), calls, this.parts).catch(() => {});
+    await undoSteps(turn, records, new Map(found), this.parts).catch(() => {});
     await turn.conclude({ value: undefined });
   }
 }

@@ -20,15 +20,16 @@ export class Replay {
   private readonly ticker = new Ticker(() => this.tick());
   private readonly endings: Endings;
   private readonly missing: Set<string>;
+  private readonly given = new Set<string>();
   private activeAt = monotonic();
   private isBlocked = false;
   private hasEnded = false;
-  private done: { resolve(): void; reject(error: unknown): void } | undefined;
+  private done: { isMet(): boolean; resolve(): void; reject(error: unknown): void } | undefined;
 
   constructor(
     private readonly host: Pick<Host, "journal" | "isBusy">,
     private readonly records: Map<string, StepRecord>,
-    wanted: readonly string[],
+    private readonly wanted: ReadonlySet<string>,
   ) {
     this.missing = new Set(wanted);
     const ask = (work: () => Promise<void>): void =>
@@ -40,15 +41,28 @@ export class Replay {
     );
   }
 
-  /** Resolves once the handler has had the result of each wanted step, or cannot get further. */
-  async follow(handler: () => unknown): Promise<void> {
-    await new Promise<void>((resolve, reject) => {
-      this.done = { resolve, reject };
-      void (async () => handler())()
-        .catch((error: unknown) => (this.thrown = { error }))
-        .then(() => ((this.hasEnded = true), this.ticker.soon()));
-      this.ticker.soon();
-    }).finally(() => (this.done = undefined));
+  /**
+   * Resolves once the handler has come to each wanted step, or cannot get further. The last is not given its result, since the
+   * code after it may be what crashed, or what an operator has killed.
+   */
+  follow(handler: () => unknown): Promise<void> {
+    void (async () => handler())()
+      .catch((error: unknown) => (this.thrown = { error }))
+      .then(() => ((this.hasEnded = true), this.ticker.soon()));
+    return this.until(() => this.missing.size === 0);
+  }
+
+  /** For an undo that reads its step's result from the handler's own variable. */
+  give(name: string): Promise<void> {
+    return this.until(() => this.given.has(name));
+  }
+
+  private until(isMet: () => boolean): Promise<void> {
+    this.activeAt = monotonic();
+    this.ticker.soon();
+    return new Promise<void>((resolve, reject) => (this.done = { isMet, resolve, reject })).finally(
+      () => (this.done = undefined),
+    );
   }
 
   private call(asked: Asked): Promise<unknown> {
@@ -56,6 +70,7 @@ export class Replay {
     const call = new Call(asked, () => {});
     const record = this.calls.has(call.name) ? undefined : this.records.get(call.name);
     if (record) this.calls.set(call.name, call);
+    this.missing.delete(call.name);
     if (record && hasEnded(record)) this.endings.replay(call, record);
     else this.isBlocked = true;
     this.activeAt = monotonic();
@@ -65,16 +80,17 @@ export class Replay {
 
   private tick(): number {
     if (!this.done) return Infinity;
-    const next = this.missing.size > 0 ? this.endings.next() : undefined;
+    const next = this.done.isMet() ? undefined : this.endings.next();
     if (typeof next === "number") return next;
     if (next || this.host.isBusy) this.activeAt = monotonic();
     if (next) {
       next.call.end(next.record);
-      if (!this.missing.delete(next.call.name)) next.record.result = null;
+      this.given.add(next.call.name);
+      if (!this.wanted.has(next.call.name)) next.record.result = null;
       return 0;
     }
     const isStuck = this.isBlocked && monotonic() - this.activeAt > STUCK_MS;
-    if (this.missing.size > 0 && !this.hasEnded && !isStuck) return POLL_MS;
+    if (!this.done.isMet() && !this.hasEnded && !isStuck) return POLL_MS;
     this.done.resolve();
     return Infinity;
   }

@@ -15,6 +15,14 @@ export function needsUndo(sql: Queryable): Fragment {
   return sql`(s.has_undo and s.state in ('completed', 'waiting') and not ${isUndone(sql)})`;
 }
 
+/**
+ * The condition that the undo of the job `f` must wait for the child of its step `s`: one that may yet have to be undone,
+ * that is undoing itself, or that is being stopped. Any other might run for days.
+ */
+export function holdsUndoUp(sql: Queryable): Fragment {
+  return sql`(s.settled is null and s.state = 'waiting' and (s.has_undo or s.error is not null or f.stop_by is not null))`;
+}
+
 /** Says whether the steps of these live jobs are to be undone, if they end killed or cancelled. Lock the jobs first. */
 export async function askUndo(tx: Queryable, ids: readonly string[], actor: string | null): Promise<void> {
   await byIndex(

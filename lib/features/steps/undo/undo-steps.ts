@@ -3,7 +3,7 @@ import { counted } from "../../../model/text/words";
 import { UNDO_RETRIES } from "../model/config";
 import type { Opened, StepRecord } from "../model/journal";
 import { UNDO_NOT_FOUND, UNDO_PREFIX } from "../model/step";
-import { valueOf, type Asked, type Call } from "../run/call";
+import { valueOf, type Asked, type Terms } from "../run/call";
 import type { StepTurn } from "../run/turn";
 
 /** The finished steps that have an undo, the last to finish first. A child may have finished after its parent. */
@@ -14,8 +14,17 @@ export function toUndo(records: Iterable<StepRecord>): StepRecord[] {
     .sort((a, b) => placeOf(b) - placeOf(a) || b.position - a.position);
 }
 
-function notFound(name: string, call: Call | undefined): Asked["body"] {
-  const why = call ? "no longer has an undo" : "is no longer reached by a replay of the handler";
+/** A finished step, as a handler has come to it again. */
+export interface FoundStep {
+  asked: Asked;
+  /** JSON text. */
+  result(): Promise<string | null>;
+  /** Lets the handler have that result, if it has been withheld. */
+  giveResult?(): Promise<void>;
+}
+
+function notFound(name: string, step: FoundStep | undefined): Asked["body"] {
+  const why = step ? "no longer has an undo" : "is no longer reached by a replay of the handler";
   const run = (): never => {
     const error = new PermanentError(`The step "${name}" ${why}, so it was not undone`);
     throw Object.assign(error, { name: UNDO_NOT_FOUND, stack: "" });
@@ -23,23 +32,26 @@ function notFound(name: string, call: Call | undefined): Asked["body"] {
   return { code: run, inTransaction: false, run };
 }
 
-function undoOf(record: StepRecord, call: Call | undefined, taskRetries: number): Asked {
-  const {
-    undo,
-    retries = taskRetries,
-    backoff,
-    timeout,
-  } = Object(call?.asked.options) as Record<string, unknown>;
-  const body =
-    typeof undo === "function"
-      ? {
-          code: undo,
-          inTransaction: call?.asked.kind === "sql",
-          // What an undo returns is of no use, and must not fail it.
-          run: async (...values: unknown[]): Promise<void> => void (await undo(valueOf(record), ...values)),
-        }
-      : notFound(record.name, call);
-  const options = { retries: Math.min(100, Math.max(UNDO_RETRIES, Number(retries))), backoff, timeout };
+function bodyOf(step: FoundStep, undo: (...values: unknown[]) => unknown): Asked["body"] {
+  // What an undo returns is of no use, and must not fail it.
+  async function run(...values: unknown[]): Promise<void> {
+    const result = valueOf({ result: await step.result() });
+    try {
+      const made = undo(result, ...values);
+      await (Array.isArray(made) ? Promise.all(made) : made);
+    } catch (error) {
+      // It may name the constant that is to hold the step's result. Its next try then finds that set.
+      if (error instanceof ReferenceError) await step.giveResult?.();
+      throw error;
+    }
+  }
+  return { code: undo, inTransaction: step.asked.kind === "sql", run };
+}
+
+function undoOf(record: StepRecord, step: FoundStep | undefined, taskRetries: number): Asked {
+  const { undo, retries = taskRetries, backoff, timeout } = Object(step?.asked.options) as Terms;
+  const body = step && typeof undo === "function" ? bodyOf(step, undo) : notFound(record.name, step);
+  const options = { retries: Math.min(100, Math.max(UNDO_RETRIES, retries)), backoff, timeout };
   return { name: UNDO_PREFIX + record.name, kind: "undo", options, body, seed: record.seed };
 }
 
@@ -47,13 +59,13 @@ function undoOf(record: StepRecord, call: Call | undefined, taskRetries: number)
 export async function undoSteps(
   turn: StepTurn,
   records: readonly StepRecord[],
-  calls: ReadonlyMap<string, Call>,
+  found: ReadonlyMap<string, FoundStep>,
   { retries }: Pick<Opened, "retries">,
 ): Promise<{ undone: number }> {
   const errors: unknown[] = [];
   for (const record of records)
     await turn
-      .call(undoOf(record, calls.get(record.name), retries))
+      .call(undoOf(record, found.get(record.name), retries))
       .catch((error: unknown) => errors.push(error));
   if (errors.length > 1) throw new AggregateError(errors, `${counted(errors.length, "undo")} have failed`);
   if (errors.length > 0) throw errors[0];

@@ -39,6 +39,28 @@ const tasks = {
     await step("book", () => act(p, "book"), { undo: () => act(p, "unbook") });
     await step.sleep("nap", "1h");
   },
+  async exits(p, { step }) {
+    await step("charge", () => "x".repeat(2 ** 20 - 2));
+    await step("book", () => "y".repeat(9), { undo: (seat) => note(p, "unbook " + seat) });
+    note(p, "after");
+    process.exit(1);
+  },
+  async names(p, { step }) {
+    const seat = await step("book", () => "7A", { backoff: 50, undo: () => note(p, "unbook " + seat) });
+    throw new Error("full");
+  },
+  async approves(p, ctx) {
+    if (ctx.resumed) {
+      await ctx.step("pack", () => {}, { undo: () => note(p, "unpack") });
+      throw new Error("refused");
+    }
+    await ctx.step("book", () => {}, { undo: () => note(p, "unbook") });
+    return ctx.waitFor(await ctx.callback(), { timeout: 1 });
+  },
+  async sibling(p, { step }) {
+    await step("book", () => {}, { undo: () => note(p, "unbook") });
+    await Promise.all([step.job("label", "label", p), step("ship", () => act(p, "ship"))]);
+  },
   async both(p, { step }) {
     await Promise.all([
       step.job("label", "label", p, { undo: (label) => act(p, "void " + label) }),
@@ -223,6 +245,29 @@ describe.concurrent("an undo", () => {
       step: "label",
       cause: { message: "print is broken" },
     });
+  });
+
+  test("does not run the code after the last step that it needs", async () => {
+    const job = await desk.start("exits");
+    await desk.undone(job.id);
+    expect(job.did()).toEqual(["after", "after", "unbook yyyyyyyyy"]);
+  });
+
+  test("finds the steps on both sides of a callback", async () => {
+    const job = await desk.start("approves");
+    await desk.undone(job.id);
+    expect(job.did()).toEqual(["unpack", "unbook"]);
+  });
+
+  test("that names its step's constant finds that set", async () => {
+    const job = await desk.start("names");
+    expect([(await desk.undone(job.id)).state, job.did()]).toEqual(["completed", ["unbook 7A"]]);
+  });
+
+  test("does not wait for a child that has no undo", async () => {
+    const job = await desk.start("sibling", { broken: ["ship"], childSleeps: true });
+    await desk.undone(job.id);
+    expect([job.did().includes("unbook"), (await desk.states(job.id)).label]).toEqual([true, "waiting"]);
   });
 
   test("waits for a child that is still running, and undoes that too", async () => {

@@ -5,6 +5,7 @@ import { formatDuration } from "../../../model/duration";
 import type { WaitingFor } from "../../../model/jobs/job";
 import { counted, listed } from "../../../model/text/words";
 import type { StepKind } from "../model/step";
+import { holdsUndoUp } from "../undo/start-undo";
 
 interface Row {
   id: string;
@@ -86,8 +87,9 @@ export async function explainWaits(
        from signalbox.step_job f where f.job_id = j.owner) as "undoId"
     from unnest(${parked.map(({ id }) => id)}::bigint[], ${parked.map(({ parkedOn }) => parkedOn)}::bigint[]) as j (id, owner)
     left join lateral (
-      select *, count(*) over ()::integer from signalbox.step
-      where job_id = j.owner and settled is null and state in ('waiting', 'retrying')
+      select s.*, count(*) over ()::integer from signalbox.step s
+      where s.job_id = j.owner and s.settled is null and s.state in ('waiting', 'retrying')
+        and (j.id = j.owner or s.kind = 'undo' or (select ${holdsUndoUp(sql)} from signalbox.step_job f where f.job_id = j.owner))
       order by began_after desc, kind = 'sleep', position limit 1) s on true`,
   );
   return rows.map((row) => [row.id, explain(row)]);
