@@ -1,9 +1,15 @@
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+import { readCatalogue } from "../../../config/catalogue";
 import { type NodeProcess } from "../../../test-support/cli";
 import { createEngine, type Engine } from "../../../test-support/engine";
 import { startLocalConsole, type LocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
+import { runningJobs } from "../../queues";
+import { semaphoresExhausted } from "../../sync-rules/detectors/semaphores-exhausted";
+import type { Pass } from "../detector";
 import { findingSchema, type Finding } from "../model/api";
+import { readOpenFindings } from "../stored-finding";
+import { createPass } from "../watcher/create-pass";
 
 // A node and a console both run the detectors throughout.
 
@@ -88,6 +94,34 @@ async function passes(count: number): Promise<void> {
   await until("the detectors have run", async () => (await turn()) >= from + count);
 }
 
+async function withoutStalls(work: () => Promise<void>): Promise<void> {
+  const { findings } = (await readCatalogue(engine.sql)).engine;
+  await engine.set("engine", "engine", "findings", { ...findings, stalledAfter: 3_600_000 });
+  await work().finally(() => engine.set("engine", "engine", "findings", undefined));
+}
+
+/** A pass that has read the running jobs, and whose detectors have yet to run. */
+async function beginPass(): Promise<Pass> {
+  const { sql } = engine;
+  const [[{ now }], settings, open] = await Promise.all([
+    sql`select now()`,
+    readCatalogue(sql),
+    readOpenFindings(sql),
+  ]);
+  const pass = createPass({
+    sql,
+    now: now.getTime(),
+    settings,
+    open,
+    watchedMs: 60_000,
+    explained: [],
+    memory: {},
+    preview: true,
+  });
+  await pass.once(runningJobs);
+  return pass;
+}
+
 test("a stuck rule is one finding, which names the line and keeps its id as it starves the pool", async () => {
   await engine.sql`truncate signalbox.audit, signalbox.stack_request`;
   await engine.sql`insert into incident select from generate_series(1, 5)`;
@@ -103,9 +137,11 @@ test("a stuck rule is one finding, which names the line and keeps its id as it s
   const preview = await apply(stuck, "deactivate-rule", { dryRun: true });
   expect(preview.message).toContain("Kill 2 running jobs and hold 3 triggers. No write is missed");
   await engine.statesAre("sleep", { running: 2, ready: 3 });
-  expect((await apply(stuck, "deactivate-rule")).message).toContain("Killed 2 jobs and held 3 triggers");
-  // Left on hold, it would be a stall.
-  await box.api.post("/rules/Notify%20owner/deactivate", { purge: true });
+  // A hold is a stall, and the time between two requests may pass for one.
+  await withoutStalls(async () => {
+    expect((await apply(stuck, "deactivate-rule")).message).toContain("Killed 2 jobs and held 3 triggers");
+    await box.api.post("/rules/Notify%20owner/deactivate", { purge: true });
+  });
   await engine.job(victim, "completed");
   await allClose();
   expect(await history()).toMatchObject([
@@ -188,8 +224,15 @@ test("a slow sync rule exhausts the semaphores", async () => {
     at("the sleep"),
     "1 caller is queued",
   );
+  const overtaken = await beginPass();
   await apply(finding, "deactivate-rule");
   expect((await writes).map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+  await allClose();
+  // Its silence would leave the killed job to `stuck-job`, whose moment would be the last and so the worst.
+  expect(await semaphoresExhausted.detect(overtaken)).toMatchObject({
+    cause: finding.cause,
+    summary: expect.stringContaining("Rule Check has held 1 of 1 semaphore"),
+  });
   expect((await history()).map(({ summary }) => summary)).toEqual([expect.stringContaining("semaphore")]);
 });
 

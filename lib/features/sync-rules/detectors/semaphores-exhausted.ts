@@ -29,10 +29,12 @@ export const semaphoresExhausted: Detector = {
 
     const total = pass.settings.pools.get(FOREGROUND)?.workers ?? 0;
     const { sql } = pass;
-    const [{ inUse, queued, waitedMs }] = await sql<[Record<"inUse" | "queued" | "waitedMs", number>]>`
-      select count(j.node_id)::int as "inUse", count(*) filter (where j.node_id is null)::int as queued,
+    const [{ taken, queued, waitedMs }] = await sql<[Record<"taken" | "queued" | "waitedMs", number>]>`
+      select count(j.node_id)::int as taken, count(*) filter (where j.node_id is null)::int as queued,
         coalesce(date_part('epoch', now() - min(j.created_at) filter (where j.node_id is null)) * 1000, 0) as "waitedMs"
       from ${liveWrites(sql)}`;
+    // A write may have ended since the pass read it. It still counts, or `stuck-job` would take its finding over.
+    const inUse = Math.max(taken, writes.length);
     if (inUse < total) return;
     const stuck = (await pass.once(stuckGroups)).find((group) => group.cause === cause);
     // Callers may give up sooner than the threshold, so semaphores that none has let go of count too.
