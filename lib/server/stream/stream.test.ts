@@ -67,10 +67,14 @@ test("it says what to refetch, also for a write that notifies nobody", async () 
 
   // A periodic refresh names every resource, so only a narrower event shows that the write was seen.
   const narrow = stream.next("change", ({ resources }) => !resources.includes("audit"));
-  const writer = setInterval(() => {
-    void db.sql`select signalbox.enqueue('a', '{}', '{"runAt": "2100-01-01T00:00:00Z"}')`.execute();
-  }, 200);
-  const { resources } = await narrow.finally(() => clearInterval(writer));
+  let seen = false;
+  const [{ resources }] = await Promise.all([
+    narrow.finally(() => (seen = true)),
+    until("a write has been seen", async () => {
+      await db.sql`select signalbox.enqueue('a', '{}', '{"runAt": "2100-01-01T00:00:00Z"}')`;
+      return seen;
+    }),
+  ]);
   expect(resources).toEqual(expect.arrayContaining(["jobs", "queues", "overview"]));
   stream.close();
 });

@@ -163,8 +163,12 @@ test.runIf(process.platform === "linux")("the profiler's thread is gone afterwar
   const before = threads();
   let most = before;
   const watch = setInterval(() => (most = Math.max(most, threads())), 10);
-  onTestFinished(() => clearInterval(watch));
-  await until("it has been seen", async () => (await requestProfile(sql, id, 500), most > before));
+  try {
+    await until("it has been seen", async () => (await requestProfile(sql, id, 500), most > before));
+  } finally {
+    // `onTestFinished` would come after `afterEach`, which kills the worker.
+    clearInterval(watch);
+  }
   await until("it has ended", () => threads() === before);
 });
 

@@ -16,8 +16,10 @@ const task = (name, more) => ({
   name, queue: name, concurrency: 1, concurrencyKey: "tenant", retries: 1000, backoff: { base: "50ms", factor: 1 }, run, ...more,
 });
 export default {
-  stuckAfter: "500ms",
-  findings: { interval: "100ms", closeAfter: "200ms", stuckAtLeast: "1h", slowerAtLeast: "1h" },
+  stuckAfter: "1h",
+  findings: {
+    interval: "100ms", closeAfter: "200ms", blockedAfter: "500ms", stalledAfter: "500ms", stuckAtLeast: "1h", slowerAtLeast: "1h",
+  },
   tasks: [
     ...["sync", "several", "broken", "slow"].map((name) => task(name)),
     task("passing", { backoff: "1500ms" }),
