@@ -37,7 +37,7 @@ const STOPS = {
 
 function act(action: JobAction, ids: string[], flags: BulkFlags & JobBulkOptions): Work<typeof routes> {
   const { undo, fromStep, fresh } = flags;
-  return actOnSelection(
+  const work: Work<typeof routes> = actOnSelection(
     { target: "jobs", action, ids, filters, options: { undo, fromStep, fresh } },
     flags,
     async ({ call, send, printReply }, id) => {
@@ -55,6 +55,14 @@ function act(action: JobAction, ids: string[], flags: BulkFlags & JobBulkOptions
       });
     },
   );
+  const [id] = ids;
+  if (action !== "rerun" || !flags.dryRun || id === undefined || ids.length > 1) return work;
+  return async (context) => {
+    await work(context);
+    if (context.json) return;
+    const preview = await context.call("GET /jobs/:id/rerun", { params: { id }, query: { fromStep, fresh } });
+    if (preview.steps) context.printReply(preview, () => [preview.message]);
+  };
 }
 
 export function commands(cli: CommandLine): void {
