@@ -55,7 +55,12 @@ create index step_unsettled on signalbox.step (job_id) where settled is null;
 --> statement-breakpoint
 create index step_child on signalbox.step (child_id) where state = 'waiting' and child_id is not null;
 --> statement-breakpoint
-create table signalbox.step_wake (id bigserial primary key, job_id bigint not null, at timestamptz not null default '-infinity');
+create table signalbox.step_wake (
+  id bigserial primary key,
+  job_id bigint not null,
+  at timestamptz not null default '-infinity',
+  recheck boolean not null default false
+);
 --> statement-breakpoint
 create index step_wake_at on signalbox.step_wake (at);
 --> statement-breakpoint

@@ -97,6 +97,8 @@ export const stepWake = signalbox.table(
     at: instant("at")
       .notNull()
       .default(sql`'-infinity'`),
+    /** See `RECHECK_MS`. */
+    recheck: boolean("recheck").notNull().default(false),
   },
   (t) => [index("step_wake_at").on(t.at), index("step_wake_job").on(t.jobId)],
 );

@@ -45,9 +45,10 @@ export interface StepsDesk extends Engine, Pick<LocalConsole, "api"> {
   undone(id: string): Promise<Job>;
 }
 
-/** A node and a console on a config that starts with `ACTING`. */
-export async function openStepsDesk(config: string): Promise<StepsDesk> {
+/** A node and a console on a config that starts with `ACTING`. `schema` is SQL to run first. */
+export async function openStepsDesk(config: string, schema?: string): Promise<StepsDesk> {
   const engine = await createEngine(ACTING + config);
+  if (schema) await engine.sql.unsafe(schema);
   const [node, server] = await Promise.all([engine.startNode(), startLocalConsole(engine.url)]);
   const { api } = server;
   const steps = async (id: string): Promise<Step[]> => (await api.get(`/jobs/${id}/steps`)).items;

@@ -86,6 +86,8 @@ export type Order =
   | { type: "trim" }
   /** The database has been out of reach, so any connection may have gone silent. */
   | { type: "reconnect" }
+  /** Its jobs will soon be interrupted. One with steps stops before its next. */
+  | { type: "retire" }
   /** To the `request` with this id. */
   | { type: "reply"; id: number; body?: unknown; fault?: string }
   | { type: "exit" };

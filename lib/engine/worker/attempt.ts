@@ -23,6 +23,7 @@ const LEFT_OPEN =
 export interface AttemptParts extends Pick<JobSqlOptions, "standIn"> {
   connections: Connections;
   backend: string;
+  isRetiring?: boolean;
 }
 
 /** A running attempt, and the `ctx` that its handler gets. Its parts are made on first use, as most jobs need few. */
@@ -33,6 +34,7 @@ export class Attempt implements TurnControl {
   sleepSites: Error[] = [];
   aborted = false;
   conclude: TurnControl["conclude"];
+  transactionInForce: TurnControl["transactionInForce"];
   /** Those that are running, by the number that their stacks bear. */
   steps: Map<number, { name: string; code: unknown }> | undefined;
 
@@ -82,6 +84,10 @@ export class Attempt implements TurnControl {
 
   get isBusy(): boolean {
     return this.sleepSites.length > 0 || [...(this.clients?.values() ?? [])].some((client) => client.moving);
+  }
+
+  get isRetiring(): boolean {
+    return this.parts.isRetiring === true;
   }
 
   /** What to await in place of what the handler has returned. */

@@ -77,7 +77,8 @@ export class Context implements Partial<JobContext> {
   }
 
   get enqueue(): JobContext["enqueue"] {
-    return (task, payload, options) => enqueueTask(this.sql, task, payload, options);
+    return (task, payload, options) =>
+      enqueueTask(this.#attempt.transactionInForce?.() ?? this.sql, task, payload, options);
   }
 
   get log(): Logger {

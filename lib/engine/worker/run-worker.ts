@@ -104,6 +104,8 @@ export function runWorker(
         return runner?.take(readRunOrder(order), order.journal);
       case "abort":
         return runner?.abort(order.seq, order.reason);
+      case "retire":
+        return runner?.retire();
       case "reply":
         return hearReply(order);
       case "permit":

@@ -85,6 +85,10 @@ export class Runner {
     else this.attemptOf(seq)?.abort(reason);
   }
 
+  retire(): void {
+    this.shared.isRetiring = true;
+  }
+
   /** The node takes back the jobs that wait. */
   startNoMore(): void {
     this.halted = true;

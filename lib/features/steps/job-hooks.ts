@@ -1,10 +1,11 @@
 import { allByIndex, byIndex } from "../../../db/by-index";
 import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
-import type { EndedJob, JobHooks } from "../../engine/store";
+import { selectJobs, type EndedJob, type JobHooks } from "../../engine/store";
 import { endChildSteps } from "./children/end-child-steps";
 import { stopChildren } from "./children/stop-children";
 import { closeSteps, suspendSteps } from "./close-steps";
+import { RECHECK_MS } from "./model/journal";
 import { UNDO_TASK } from "./model/step";
 import { carrySteps } from "./rerun/carry-steps";
 import { startUndos } from "./undo/start-undo";
@@ -73,11 +74,14 @@ export const hooks: JobHooks = {
     );
     if (parked.length === 0) return;
     const ids = parked.map(({ id }) => id);
+    const rechecked = jobs.flatMap(({ id, next }) => (next.kind === "steps" && next.recheck ? id : []));
     const [missed] = await allByIndex(tx, [
       tx`update signalbox.step_wake set at = now() where job_id = any (${ids}::bigint[]) and at = 'infinity'`,
       tx`
-        insert into signalbox.step_wake (job_id, at) select id, now() + delay_ms * interval '1 ms'
-        from unnest(${ids}::bigint[], ${parked.map(({ delayMs }) => delayMs)}::float8[]) as j (id, delay_ms) where delay_ms is not null`,
+        insert into signalbox.step_wake (job_id, at, recheck) select id, now() + delay_ms * interval '1 ms', false
+        from unnest(${ids}::bigint[], ${parked.map(({ delayMs }) => delayMs)}::float8[]) as j (id, delay_ms) where delay_ms is not null
+        union all
+        select unnest(${rechecked}::bigint[]), now() + ${RECHECK_MS}::integer * interval '1 ms', true`,
     ]);
     if (missed.count > 0 || parked.some(({ delayMs }) => (delayMs ?? Infinity) < SOON_MS))
       await notify(tx, "steps");
@@ -87,8 +91,16 @@ export const hooks: JobHooks = {
   rerun: carrySteps,
 
   async expired(sql, ids) {
-    await sql`delete from signalbox.step s using (${ids}) h where h.id = s.job_id`;
-    await sql`delete from signalbox.step_job f using (${ids}) h where h.id = f.job_id`;
+    // The steps of one whose undo is still under way go with the undo's own job.
+    await sql`
+      with gone as (
+        delete from signalbox.step_job where job_id in (
+          select f.job_id from signalbox.step_job f join (${ids}) h on h.id = f.job_id where f.undo is distinct from 'under-way'
+          union all
+          select f.job_id from signalbox.step_job f join (${ids}) h on h.id = f.undo_job_id
+          where not exists (${selectJobs(sql, { state: "any", id: sql`f.job_id` })}))
+        returning job_id)
+      delete from signalbox.step s using gone where s.job_id = gone.job_id`;
   },
 
   async describe(sql, id) {

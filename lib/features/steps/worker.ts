@@ -4,6 +4,7 @@ import type { Steps } from "../../model/jobs/steps";
 import type { JobContext } from "../../model/jobs/task";
 import { sendMessage } from "./messages/send-message";
 import { UNDO_TASK } from "./model/step";
+import { transactionOfStep } from "./run/inside-step";
 import { stepsApi } from "./run/steps-api";
 import { StepTurn } from "./run/turn";
 import { workerHost } from "./run/worker-host";
@@ -25,7 +26,8 @@ function stepsOf(ctx: JobContext): Steps {
 export const worker: WorkerPart = {
   context: {
     step: (ctx) => apis.get(ctx) ?? stepsOf(ctx),
-    send: (ctx) => (key, data, options) => sendMessage(options?.tx ?? ctx.sql, key, data),
+    send: (ctx) => (key, data, options) =>
+      sendMessage(options?.tx ?? transactionOfStep() ?? ctx.sql, key, data),
   },
   tasks: { [UNDO_TASK]: async (...job) => (await import("./undo/run-undo")).runUndo(...job) },
 };

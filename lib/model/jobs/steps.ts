@@ -80,8 +80,16 @@ interface ChildTask<Payload, Result, Input> {
 /** The queries of an array are awaited, as by `sql.begin`. */
 type Answered<T> = T extends readonly PromiseLike<unknown>[] ? { [At in keyof T]: Awaited<T[At]> } : T;
 
-/** A snooze or a hand-off is not what its job ends with. */
-type FinalResult<Result> = Stored<Exclude<Result, { request: { call: string } }>>;
+type Own<Result> = Exclude<Result, { request: { call: string } }>;
+
+/** A snooze is not what its job ends with. That of a task which only hands off or fans out is not known. */
+type FinalResult<Result> = [Own<Result>] extends [never] ? unknown : Stored<Own<Result>>;
+
+/** A payload may be left out only where `{}`, which stands in for it, would do. */
+type ChildArguments<Payload, Result> =
+  Record<string, never> extends Payload
+    ? [payload?: Payload, options?: ChildOptions<Result>]
+    : [payload: Payload, options?: ChildOptions<Result>];
 
 /** `ctx.step`. Each step of a job needs a name of its own, by which a later turn finds its result. */
 export interface Steps {
@@ -101,6 +109,14 @@ export interface Steps {
   /** Takes the oldest message with this key, or waits for one. With no `timeout` it waits for ever. */
   receive<Data = unknown>(
     name: string,
+    options: { key: string; timeout?: undefined },
+  ): Promise<{ data: Data }>;
+  receive<Data = unknown>(
+    name: string,
+    options: { keys: readonly string[]; timeout?: undefined },
+  ): Promise<{ key: string; data: Data }>;
+  receive<Data = unknown>(
+    name: string,
     options: { key: string; timeout?: Duration },
   ): Promise<Received<Data>>;
   receive<Data = unknown>(
@@ -111,8 +127,7 @@ export interface Steps {
   job<Payload, Result, Input = Payload>(
     name: string,
     task: ChildTask<Payload, Result, Input>,
-    payload?: NoInfer<Input>,
-    options?: ChildOptions<FinalResult<Result>>,
+    ...rest: ChildArguments<NoInfer<Input>, FinalResult<Result>>
   ): Promise<FinalResult<Result>>;
   job<Result = unknown>(
     name: string,

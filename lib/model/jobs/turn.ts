@@ -32,4 +32,4 @@ export type Turn =
   | { kind: "callback"; on: string; timeoutMs: number }
   | { kind: "work-items"; on: string }
   /** `on` is the job whose steps it waits in, and `delayMs` the time until the first of them is due. */
-  | { kind: "steps"; on: string; delayMs?: number };
+  | { kind: "steps"; on: string; delayMs?: number; recheck?: boolean };

@@ -128,7 +128,9 @@ export class Supervisor implements WorkerHost {
       this.workers.map(async (worker) => {
         worker.retire();
         await worker.takeBack();
-        await within(graceMs, worker.gone);
+        await within(graceMs / 2, worker.gone);
+        worker.tell("retire");
+        await within(graceMs / 2, worker.gone);
         await Promise.all(worker.running().map((assignment) => worker.stop(assignment, interrupted(why))));
         await worker.end(interrupted(why));
       }),

@@ -243,7 +243,7 @@ export class Worker {
     void this.exit();
   }
 
-  tell(type: "permit" | "trim"): void {
+  tell(type: "permit" | "trim" | "retire"): void {
     this.process.send({ type });
   }
 

@@ -6,14 +6,14 @@ import { monotonic } from "../../../runtime/clock";
 import { refuseUnknownChild } from "../children/refuse-unknown";
 import type { Opened, Refused, StepRecord, StepTry } from "../model/journal";
 import type { Request } from "../model/request";
-import { wakeJobs } from "../waits/wake-jobs";
+import { dropRechecks, wakeJobs } from "../waits/wake-jobs";
 import { beginWaits, type Beginning } from "./begin";
 import { collectEndings } from "./collect";
 import { inBatches } from "./in-batches";
 import { storeMarks } from "./mark";
-import { openSteps, type Opening } from "./open";
+import { isDeclared, openSteps, type Opening } from "./open";
 import { readResults, type Held } from "./records";
-import { saveTries, type HeldTry } from "./save";
+import { saveTries, showStarts, type HeldTry } from "./save";
 
 /** A step that ends sooner than this is written once. */
 const SHOWN_AFTER_MS = 150;
@@ -37,6 +37,7 @@ export function answerWorkers(context: ChoreContext): RunningChore {
   const batches = {
     open: inBatches(log, (all: Opening[]) => openSteps(sql, all)),
     save: inBatches(log, (all: HeldTry[]) => saveTries(sql, all)),
+    show: inBatches(log, (all: HeldTry[]) => showStarts(sql, all)),
     begin: inBatches(log, (all: Beginning[]) => beginWaits(sql, all)),
     collect: inBatches(log, (all: (Held & Of<"collect">)[]) => collectEndings(sql, all)),
     mark: inBatches(log, (all: (Held & Of<"mark">)[]) => storeMarks(sql, all)),
@@ -57,7 +58,8 @@ export function answerWorkers(context: ChoreContext): RunningChore {
     assignment.passed = { patterns: new Set(), last: latest?.name };
     const { tasks } = settings();
     const { retries, backoff } = unlessLost(tasks.get(found.task) ?? tasks.get(job.task));
-    return { ...found, retries, backoff };
+    const isForOthers = !tasks.has(found.task) && (await isDeclared(sql, found.task));
+    return { ...found, retries, backoff, ...(isForOthers && { isForOthers }) };
   }
 
   /** Each step gets all of the task's retries, whatever the steps before it have spent. */
@@ -81,6 +83,7 @@ export function answerWorkers(context: ChoreContext): RunningChore {
 
   async function answer(request: Request, from: Assignment | undefined): Promise<unknown> {
     if (request.op === "late") return late(request);
+    if (request.op === "quiet") return dropRechecks(sql, request.jobIds);
     const assignment = unlessLost(from);
     if (request.op === "open") return open(assignment, request);
     const { timers, ...held } = unlessLost(opened.get(assignment));
@@ -93,10 +96,11 @@ export function answerWorkers(context: ChoreContext): RunningChore {
     switch (request.op) {
       case "started": {
         const { start, timeoutMs } = request;
+        stopped(start.name);
         (assignment.steps ??= new Map()).set(start.name, { from: monotonic(), timeoutMs });
         const show = (): unknown =>
           assignment.endedAt ??
-          batches.save.ask({ ...held, ...start, ranMs: SHOWN_AFTER_MS }).catch(() => {});
+          batches.show.ask({ ...held, ...start, ranMs: SHOWN_AFTER_MS }).catch(() => {});
         return void timers.set(start.name, setTimeout(show, SHOWN_AFTER_MS).unref());
       }
       case "committed":

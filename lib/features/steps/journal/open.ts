@@ -87,3 +87,10 @@ export async function openSteps(
     }),
   );
 }
+
+/** Whether any live node has this task. */
+export async function isDeclared(sql: Queryable, task: string): Promise<boolean> {
+  const nodes = await sql`
+    select from signalbox.node where lease_until > now() and declares -> 'tasks' @> to_jsonb(${task}::text) limit 1`;
+  return nodes.length > 0;
+}

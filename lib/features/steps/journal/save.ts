@@ -1,4 +1,6 @@
-import type { Queryable } from "../../../../db/connection";
+import { transaction, type Queryable } from "../../../../db/connection";
+import { isOutage } from "../../../../db/faults";
+import { messageOf } from "../../../model/errors";
 import type { StepRecord, StepTry } from "../model/journal";
 import { holdClaims, readRecords, stepId, type Held } from "./records";
 
@@ -8,7 +10,7 @@ export type HeldTry = Held & StepTry;
 export type Saved = "stored" | "lost" | StepRecord;
 
 export async function saveTries(sql: Queryable, tries: readonly HeldTry[]): Promise<Saved[]> {
-  // One statement cannot write a row twice, and a try's end says all that its start does.
+  // One statement cannot write a row twice.
   const latest = [...new Map(tries.map((each) => [stepId(each), each])).values()];
   latest.sort((a, b) => Number(a.jobId) - Number(b.jobId));
   const rows = await sql<{ jobId: string; name: string }[]>`
@@ -24,4 +26,15 @@ export async function saveTries(sql: Queryable, tries: readonly HeldTry[]): Prom
   return tries.map((each) =>
     stored.has(stepId(each)) ? "stored" : (held.has(each.jobId) && standing.get(stepId(each))) || "lost",
   );
+}
+
+/** It gives way at once to a `step.sql` whose commit is waiting, and so holds the step's row. That start is then not shown. */
+export async function showStarts(sql: Queryable, starts: readonly HeldTry[]): Promise<undefined[]> {
+  await transaction(sql, async (tx) => {
+    await tx`select set_config('lock_timeout', '20ms', true)`;
+    await saveTries(tx, starts);
+  }).catch((error: unknown) => {
+    throw isOutage(error) ? error : new Error(messageOf(error));
+  });
+  return [];
 }

@@ -239,9 +239,12 @@ describe.concurrent("a message", () => {
   test("by hand answers just that job, or times its wait out", async () => {
     const key = randomUUID();
     const [first, second] = [
-      await parked("waits", { wait: { key } }),
+      await parked("waits", { wait: { key, timeout: "1h" } }),
       await parked("waits", { wait: { key } }),
     ];
+    await expect(
+      desk.api.post(`/jobs/${second.id}/end-wait`, { step: "paid", timedOut: true }),
+    ).rejects.toThrow("has no timeout");
     const refused = await desk.api.request("POST", `/jobs/${second.id}/end-wait`, {
       step: "paid",
       key: "other",

@@ -92,6 +92,8 @@ export interface Opened {
   steps: StepRecord[];
   /** No step may run yet: a rerun waits for an undo, or an undo for child jobs. */
   mustWait: boolean;
+  /** For an undo: this node lacks the task, and another has it. */
+  isForOthers?: true;
   /** For an undo: the job as its handler knew it. The payload is JSON text. */
   undone?: { job: JobContext["job"]; payload: string | null; context: KeptContext };
 }
@@ -117,8 +119,16 @@ export interface Journal {
   mark(marks: Mark[]): Promise<void>;
   /** The handler went on this long after its job had parked. */
   late(afterMs: number): void;
+  /** The job has parked with a recheck, which is dropped if this worker outlives any code that the handler had under way. */
+  parked?(): void;
 }
 
 export function hasEnded({ state }: Pick<StepRecord, "state">): boolean {
   return state === "completed" || state === "failed";
 }
+
+/**
+ * A handler may have had code under way outside its steps when it parked. Its worker tells of that, unless it is ended first.
+ * So the job is looked at again after this long, unless its worker is still there at half of it.
+ */
+export const RECHECK_MS = 60_000;

@@ -10,4 +10,5 @@ export type Request =
   | { op: "begin"; waits: Wait[] }
   | { op: "collect"; names: string[] }
   | { op: "mark"; marks: Mark[] }
+  | { op: "quiet"; jobIds: string[] }
   | { op: "late"; jobId: string; afterMs: number };

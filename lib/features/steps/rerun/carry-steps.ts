@@ -5,7 +5,7 @@ import { markSteps, readJobs, updateJobs } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
 import { groupBy } from "../../../model/group-by";
 import { wakeJobs } from "../waits/wake-jobs";
-import { currentPlan, latestHolder, plannedSteps } from "./plan";
+import { currentPlan, latestHolder, plannedSteps, rerunIsGone } from "./plan";
 
 interface Carry {
   id: string;
@@ -93,6 +93,13 @@ export async function carrySteps(
       "conflict",
       `Job ${live.id} is a rerun of this job, has its steps, and is unfinished.`,
     );
+
+  const [lost] = await tx<{ id: string; rerunId: string }[]>`
+    select job_id as id, rerun_id as "rerunId" from signalbox.step_job
+    where job_id = any (${found.map(({ fromId }) => fromId)}::bigint[]) and rerun_id is not null
+      and (${currentPlan(tx)} ->> 'fresh' = 'true') is not true limit 1`;
+  if (lost)
+    throw new SignalboxError("conflict", `Job ${lost.id} was not rerun. ${rerunIsGone(lost.rerunId)}`);
 
   const carried = await byIndex(
     tx,

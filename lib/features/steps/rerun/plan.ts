@@ -40,3 +40,8 @@ export function plannedSteps(sql: Queryable, jobId: Fragment, plan: Fragment): F
           select next_position from signalbox.step where job_id = ${jobId} and name = ${plan} ->> 'fromStep')) is true as renewed
       from signalbox.step s where s.job_id = ${jobId} and s.kind <> 'undo') s`;
 }
+
+/** Why a job cannot go on from its own steps: its rerun may have finished others. */
+export function rerunIsGone(rerunId: string): string {
+  return `Its rerun, job ${rerunId}, has passed its retention, so it is not known which steps that finished. Only a fresh rerun is possible, which runs every step again.`;
+}

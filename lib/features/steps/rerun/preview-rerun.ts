@@ -6,7 +6,7 @@ import { sentences } from "../../../model/text/effects";
 import { didYouMean } from "../../../model/text/suggest";
 import { counted, listed } from "../../../model/text/words";
 import type { RerunPreview } from "../../jobs/model/jobs";
-import { latestHolder, plannedSteps } from "./plan";
+import { latestHolder, plannedSteps, rerunIsGone } from "./plan";
 
 const MOST_NAMES = 100;
 
@@ -34,8 +34,8 @@ export async function previewRerun(
   id: string,
   plan: RerunSteps,
 ): Promise<RerunPreview | undefined> {
-  const [holder] = await sql<{ id: string; stepsOf: string; undoing: boolean }[]>`
-    select job_id as id, coalesce(after_undo, job_id) as "stepsOf", (undo = 'under-way' or after_undo is not null) is true as undoing
+  const [holder] = await sql<{ id: string; stepsOf: string; rerunId: string | null; undoing: boolean }[]>`
+    select job_id as id, rerun_id as "rerunId", coalesce(after_undo, job_id) as "stepsOf", (undo = 'under-way' or after_undo is not null) is true as undoing
     from signalbox.step_job where job_id = ${latestHolder(sql, sql`${id}::bigint`)}`;
   const steps = holder
     ? await sql<Planned[]>`
@@ -51,6 +51,8 @@ export async function previewRerun(
     throw new SignalboxError("invalid", `fromStep: job ${id} has no step "${fromStep}".${hint}`);
   }
   if (!holder) return undefined;
+  if (holder.rerunId !== null && !plan.fresh)
+    return { possible: false, message: rerunIsGone(holder.rerunId) };
   if (holder.id !== id && (await hasJobs(sql, { state: "live", id: holder.id })))
     return { possible: false, message: `Job ${holder.id} is its rerun already.` };
 

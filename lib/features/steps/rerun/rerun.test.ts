@@ -1,6 +1,4 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { dropExpiredHistory } from "../../../engine/store";
-import { makePartitions } from "../../../engine/store/history/partitions";
 import { createApiClient } from "../../../test-support/api-client";
 import { openStepsDesk, type StepsDesk } from "../../../test-support/steps-desk";
 import { until } from "../../../test-support/until";
@@ -206,16 +204,4 @@ test("an enqueue does not replace the payload of a job that has finished a step"
     async () => (await desk.box.getJob(id)).waitingFor?.reason === "backoff",
   );
   expect(await enqueue(2)).not.toBe(id);
-});
-
-test("steps are deleted with their job's history", async () => {
-  const [old, recent] = [await ended("diamond"), await ended("diamond")];
-  const longAgo = new Date("2020-01-01T12:00Z");
-  await makePartitions(desk.sql, [longAgo.getTime()]);
-  await desk.sql`update signalbox.job_history set finished_at = ${longAgo} where id = ${old.id}`;
-  await dropExpiredHistory(desk.sql, { completed: 864e5, failed: 864e5, deliveries: 864e5 });
-  const left = await desk.sql`
-    select job_id as id from signalbox.step where job_id in (${old.id}, ${recent.id})
-    union select job_id from signalbox.step_job where job_id in (${old.id}, ${recent.id})`;
-  expect(left).toEqual([{ id: recent.id }]);
 });

@@ -4,7 +4,7 @@ import { Ended, type HandlerOutcome } from "../../../engine/worker/turn-control"
 import { isContinuation } from "../../../model/jobs/turn";
 import { monotonic } from "../../../runtime/clock";
 import { within } from "../../../runtime/deadline";
-import type { Mark, StepRecord } from "../model/journal";
+import { RECHECK_MS, type Mark, type StepRecord } from "../model/journal";
 import { InvalidStepError, rebuildError, stepsBehind } from "./step-errors";
 import type { StepRun } from "./step-run";
 
@@ -88,10 +88,13 @@ async function park(run: StepRun): Promise<Ended> {
   const { live } = run.waits;
   await store(run, run.waits.unwanted());
   const dueAt = live.reduce((first, call) => Math.min(first, call.dueAt), Infinity);
-  const delayMs = dueAt < Infinity ? Math.max(0, dueAt - monotonic()) : undefined;
+  const delayMs = run.hasQueued ? 0 : dueAt < Infinity ? Math.max(0, dueAt - monotonic()) : undefined;
+  // A turn that has done nothing new may itself be a recheck.
+  const recheck = run.hasMoved && (delayMs ?? Infinity) > RECHECK_MS;
+  if (recheck) run.host.journal.parked?.();
   const failed = live.find((call) => call.failure);
   const error = failed && run.records.get(failed.name)?.error;
-  const turn = { kind: "steps", on: run.opened.jobId, delayMs } as const;
+  const turn = { kind: "steps", on: run.opened.jobId, delayMs, recheck } as const;
   return new Ended({
     turn,
     ...(error && { error: { ...error, step: failed.name }, cutOff: failed.failure?.cutOff }),

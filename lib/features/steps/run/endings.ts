@@ -49,6 +49,10 @@ export class Endings {
     return this.queue.length === 0;
   }
 
+  get hasNew(): boolean {
+    return this.last > this.lastStored;
+  }
+
   replay(call: Call, record: StepRecord): void {
     const settled = record.settled ?? (this.last += 1);
     const at = this.queue.findLastIndex((ending) => ending.settled < settled) + 1;

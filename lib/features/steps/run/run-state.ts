@@ -5,7 +5,7 @@ import type { Endings } from "./endings";
 import type { Commit } from "./in-transaction";
 
 /** Where steps run: in a worker, or in a user's test. */
-export interface Host extends Pick<TurnControl, "isBusy" | "aborted" | "asStep"> {
+export interface Host extends Pick<TurnControl, "isBusy" | "isRetiring" | "aborted" | "asStep"> {
   readonly task: string;
   readonly signal: AbortSignal;
   readonly journal: Journal;

@@ -56,6 +56,7 @@ export class StepRun implements RunState {
   /** A step that starts now comes after those whose endings the handler has been given. */
   private leastPosition = 0;
   private count: number;
+  private hasStarted = false;
 
   constructor(private readonly parts: RunParts) {
     const { host, opened, halt } = parts;
@@ -81,6 +82,16 @@ export class StepRun implements RunState {
       .finally(() => (this.requests.delete(request), this.parts.soon()));
     this.requests.add(request);
   };
+
+  /** Whether steps are left for another worker to start. */
+  get hasQueued(): boolean {
+    return this.queued.length > 0;
+  }
+
+  /** Whether any step has begun or ended in this run. */
+  get hasMoved(): boolean {
+    return this.hasStarted || this.endings.hasNew;
+  }
 
   /** Takes in a step that the handler has come to. Throws an `InvalidStepError`. */
   admit(call: Call): void {
@@ -138,9 +149,12 @@ export class StepRun implements RunState {
       return 0;
     }
     if (next === Infinity) return next;
-    this.start(this.queued.splice(0));
+    // A step that began now might be cut short, and so run twice.
+    const yields = this.host.isRetiring && !this.host.isBusy && this.hasQueued;
+    if (!yields) this.start(this.queued.splice(0));
     const inMs = Math.min(next ?? Infinity, this.waits.watch());
     if (this.running.size + this.requests.size > 0 || !this.endings.isEmpty) return inMs;
+    if (yields) return "park";
     if (!this.waits.live.some((call) => call.promise.interest === "wanted")) return inMs;
     if (this.host.isBusy) return ((this.activeAt = monotonic()), Math.min(inMs, BUSY_POLL_MS));
     const lingerMs = this.opened.lingerMs + Math.floor(REPLAY_MS * this.records.size);
@@ -167,6 +181,7 @@ export class StepRun implements RunState {
       else if (!body) waits.push(call);
       else this.running.set(call, this.try(call, new StepTryRun(this, call, body)));
     }
+    this.hasStarted ||= waits.length + this.running.size > 0;
     if (waits.length > 0) this.waits.begin(waits);
   }
 

@@ -38,7 +38,7 @@ function holdsPromise(value: unknown): boolean {
 
 /** One try of a step's function, from its start until its ending is stored. */
 export class StepTryRun {
-  private readonly from = monotonic();
+  private from = monotonic();
   private readonly tries: number;
   private readonly seed: string | null;
   private controller: AbortController | undefined;
@@ -61,7 +61,6 @@ export class StepTryRun {
     const { host, endings } = state;
     call.failure = undefined;
     call.abort = (reason): void => ((this.isDropped = true), this.abort(reason));
-    host.journal.started(this.as("running"), call.terms.timeout);
     let ended: StepTry;
     let isStored = false;
     try {
@@ -96,10 +95,13 @@ export class StepTryRun {
   private async complete(tx?: TransactionSql): Promise<StepTry> {
     const { state, call, body } = this;
     const { host, opened } = state;
+    // Only now, since a wait for a connection does not count towards its timeout.
+    this.from = monotonic();
+    host.journal.started(this.as("running"), call.terms.timeout);
     const signal = (): AbortSignal =>
       AbortSignal.any([host.signal, (this.controller ??= new AbortController()).signal]);
     const info = stepInfo(this.seed ?? opened.seed, call.name, this.tries, signal);
-    const running = { name: call.name, ended: false, refuse: state.halt };
+    const running = { name: call.name, ended: false, tx, refuse: state.halt };
     const { run } = body as { run: (...values: unknown[]) => unknown };
     const work = (): unknown => insideStep(running, () => this.inTime(tx ? allOf(run(tx, info)) : run(info)));
     const value = await host.asStep(call.name, body.code, work).finally(() => (running.ended = true));

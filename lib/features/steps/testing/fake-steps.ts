@@ -42,6 +42,7 @@ export class FakeSteps {
       signal: parts.signal,
       journal,
       isBusy: false,
+      isRetiring: false,
       get aborted() {
         return parts.signal.aborted;
       },

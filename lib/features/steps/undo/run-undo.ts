@@ -18,6 +18,7 @@ export async function runUndo(
   const host = workerHost(ctx, String(Object(payload).jobId));
   const opened = await host.journal.open();
   if ("refused" in opened) throw new PermanentError(opened.refused);
+  if (opened.isForOthers) return ctx.snooze(100 + Math.random() * 400);
   const { undone, mustWait } = opened;
   const found =
     undone && !mustWait ? await findUndos(opened.steps, { undone, host, ctx, worker }) : new Map();

@@ -42,6 +42,7 @@ export async function startUndos(tx: Queryable, ids: readonly string[]): Promise
     tx<{ id: string }[]>`
     select job_id as id from signalbox.step_job f
     where job_id = any (${ids}::bigint[]) and undo is distinct from 'under-way' and rerun_id is null
+      and exists (${selectJobs(tx, { state: "finished", id: tx`f.job_id` })})
       and (select true from signalbox.step s where s.job_id = f.job_id and ${needsUndo(tx)} limit 1)
     order by job_id for update`,
   );
@@ -57,6 +58,9 @@ export async function startUndos(tx: Queryable, ids: readonly string[]): Promise
       name: tx`left('Undo ' || coalesce(j.name, j.task), 200)`,
       tags: tx`j.tags`,
       parentId: tx`j.id`,
+      // Or its writes would fire the rule again.
+      rule: tx`j.rule`,
+      depth: tx`j.depth`,
     },
     tx`from (${selectJobs(tx, { state: "finished", id: chosen })}) j order by j.id`,
   );

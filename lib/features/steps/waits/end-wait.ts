@@ -11,16 +11,22 @@ interface Waiting {
   state: StepState;
   keys: string[] | null;
   namesKey: boolean;
+  hasTimeout: boolean;
 }
 
 /** JSON text, or null for a sleep's. */
-function resultOf({ kind, keys, namesKey }: Waiting, { step, data, key, timedOut }: EndWait): string | null {
+function resultOf(
+  { kind, keys, namesKey, hasTimeout }: Waiting,
+  { step, data, key, timedOut }: EndWait,
+): string | null {
   const refuse = (message: string): never => {
     throw new SignalboxError("invalid", message);
   };
   if (kind !== "receive" && (data ?? key ?? timedOut) !== undefined)
     refuse(`The step "${step}" waits for no message, so it takes no data, key or timedOut.`);
   if (kind !== "receive") return null;
+  if (timedOut && !hasTimeout)
+    refuse(`timedOut: the step "${step}" has no timeout, so its handler does not expect one`);
   if (timedOut)
     return (data ?? key) === undefined
       ? '{"timedOut":true}'
@@ -35,7 +41,7 @@ export async function endWait(tx: Queryable, id: string, request: EndWait, actor
   const { step } = request;
   const named = tx`job_id = ${id}::bigint and name = ${step}::text`;
   const [found] = await tx<Waiting[]>`
-    select kind, state, keys, names_key as "namesKey" from signalbox.step where ${named} for update`;
+    select kind, state, keys, names_key as "namesKey", due_at is not null as "hasTimeout" from signalbox.step where ${named} for update`;
   if (!found) {
     await readState(tx, id);
     throw new SignalboxError("not_found", `Job ${id} has no step "${step}".`);
