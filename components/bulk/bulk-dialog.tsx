@@ -12,7 +12,7 @@ import { usePreview } from "../plans/use-preview";
 import { Button, closeDialog, Code, Dialog, Field, Loaded, Notice, NumberInput, sentenceCase } from "../ui";
 import { BulkProgress, StopButton, useBulk } from "./bulk-progress";
 import { StepOptions } from "./step-options";
-import { CONSEQUENCES, DELIVERY_RERUN } from "./wording";
+import { CONSEQUENCES, DELIVERY_RERUN, STEPS_RERUN } from "./wording";
 
 export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" | "filter" | "options"> {
   /** Called once the action has been accepted: the time to clear a selection. */
@@ -28,8 +28,8 @@ export interface BulkDialogProps extends Pick<BulkRequest, "target" | "action" |
 /** Previews a bulk action, starts it and follows it. Open it with `showDialog`. */
 export function BulkDialog({ onStarted, scope, step, children, ...given }: BulkDialogProps): ReactNode {
   const { target, action, filter } = given;
-  const [chosen, choose] = useState<JobBulkOptions>(given.options ?? {});
-  const request = target === "jobs" ? { ...given, options: chosen } : given;
+  const [chosen, choose] = useState<JobBulkOptions>();
+  const request = chosen ? { ...given, options: chosen } : given;
   const runs = action === "rerun" || action === "retry";
   const [started, setStarted] = useState<Bulk | null>(null);
   const [pace, setPace] = useState("");
@@ -55,7 +55,7 @@ export function BulkDialog({ onStarted, scope, step, children, ...given }: BulkD
     },
   );
 
-  const fitting = preview.data?.fitting;
+  const { fitting, withSteps } = preview.data ?? {};
   const labelFor = (count?: number): string =>
     `${sentenceCase(bulkVerb(request))} ${count === undefined ? target : counted(count, bulkNoun(request))}`;
   if (started) return <FollowDialog title={labelFor(started.total)} started={started} />;
@@ -76,7 +76,13 @@ export function BulkDialog({ onStarted, scope, step, children, ...given }: BulkD
         {(counts) => (
           <>
             {counts.fitting > 0 && (
-              <p>{target === "deliveries" && action === "rerun" ? DELIVERY_RERUN : CONSEQUENCES[action]}</p>
+              <p>
+                {target === "deliveries" && action === "rerun"
+                  ? DELIVERY_RERUN
+                  : counts.withSteps && action === "rerun"
+                    ? STEPS_RERUN
+                    : CONSEQUENCES[action]}
+              </p>
             )}
             {counts.workItems > 0 && (
               <Notice tone="warn">
@@ -89,8 +95,14 @@ export function BulkDialog({ onStarted, scope, step, children, ...given }: BulkD
           </>
         )}
       </Loaded>
-      {target === "jobs" && (fitting !== 0 || step !== undefined) && (
-        <StepOptions action={action} step={step} value={chosen} onChange={choose} />
+      {(withSteps !== undefined || chosen || step !== undefined) && (
+        <StepOptions
+          action={action}
+          step={step}
+          count={withSteps}
+          value={request.options ?? {}}
+          onChange={choose}
+        />
       )}
       {children}
       {runs && (fitting ?? 0) > 1 && (

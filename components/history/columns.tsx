@@ -1,5 +1,6 @@
 import type { JobSummary } from "@/lib/features/jobs/model/jobs";
 import { WRITE_TASK } from "@/lib/model/sync";
+import { cutShort } from "@/lib/model/text/words";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { RerunDialog } from "../job/actions/rerun-dialog";
@@ -31,7 +32,7 @@ function Detail({ job }: { job: JobSummary }): ReactNode {
         <span title={error}>
           {job.error?.step && (
             <>
-              <Code>{job.error.step}</Code>{" "}
+              <Code>{cutShort(job.error.step, 20)}</Code>{" "}
             </>
           )}
           {error}

@@ -38,7 +38,7 @@ export function WorkersHeldChart({ task, ...chart }: ChartProps & { task: string
   return (
     <TitledChart
       title="Workers held"
-      note="the mean at each step"
+      note="the mean of each interval"
       label={`Workers held by ${task}`}
       kind="bar"
       series={series}

@@ -1,5 +1,5 @@
 import type { TaskReport } from "@/lib/features/trends/model/task-report";
-import { formatCount } from "@/lib/model/text/words";
+import { cutShort, formatCount } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { jobUrl, url } from "../api/url";
 import { ButtonLink, Code, DataTable, figureColumn, Link, Panel, RelativeTime, type Column } from "../ui";
@@ -12,7 +12,7 @@ const COLUMNS: Column<TaskReport["errors"][number]>[] = [
       <Link href={jobUrl(jobId)} title={message} className="max-md:line-clamp-3">
         {steps.length > 0 && (
           <>
-            <Code>{steps.join(", ")}</Code>{" "}
+            <Code>{cutShort(steps.join(", "), 50)}</Code>{" "}
           </>
         )}
         <span className="font-medium text-bad">{name}:</span> {message}

@@ -36,7 +36,9 @@ export function Notice({ tone = "neutral", action, inset, children }: NoticeProp
 
 export function Code({ children }: { children: ReactNode }): ReactNode {
   return (
-    <code className="rounded bg-sunken px-1 py-px font-mono text-xs wrap-anywhere text-ink">{children}</code>
+    <code className="rounded bg-sunken px-1 py-px font-mono text-xs wrap-anywhere text-ink [unicode-bidi:isolate]">
+      {children}
+    </code>
   );
 }
 

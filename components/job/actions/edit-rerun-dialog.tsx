@@ -38,7 +38,11 @@ export function EditRerunDialog({ job }: { job: Job }): ReactNode {
         error={problem}
         hint={payload.includes(REDACTED) ? `Leave "${REDACTED}" in place to keep the hidden value.` : "JSON"}
       >
-        <Textarea rows={14} value={payload} onChange={(event) => setPayload(event.target.value)} />
+        <Textarea
+          rows={job.hasSteps ? 6 : 14}
+          value={payload}
+          onChange={(event) => setPayload(event.target.value)}
+        />
       </Field>
       {job.hasSteps && <RerunChoice step={error?.step} value={choice} onChange={setChoice} />}
       <RerunStepNames steps={steps} />

@@ -18,7 +18,7 @@ export function RerunChoice({ step, value, onChange }: RerunChoiceProps): ReactN
         checked={!value.fresh && value.fromStep === undefined}
         onChange={() => onChange({})}
         label="Resume"
-        hint="Keeps the steps that finished. One that failed is tried with the same idempotency key."
+        hint="Keeps what finished and was not undone. A failed step reuses its idempotency key."
       />
       {step !== undefined && (
         <Radio

@@ -81,7 +81,9 @@ export function RerunDialog({ job, fromStep, follow }: RerunDialogProps): ReactN
           possible ? (
             <>
               <RerunStepNames steps={steps} />
-              <p className="wrap-anywhere">{message} This job and its evidence stay as they are.</p>
+              <p className="wrap-anywhere">
+                {steps?.note ?? message} This job and its evidence stay as they are.
+              </p>
             </>
           ) : (
             <Notice tone="warn">{message}</Notice>

@@ -1,7 +1,7 @@
 import { plural } from "@/lib/model/text/words";
 import { useState, type ReactNode } from "react";
 import { Checkbox, Notice } from "../../ui";
-import { UndoOrder } from "../steps/undo";
+import { StepNames } from "../steps/step-names";
 import { useUndoPreview } from "../steps/use-steps";
 
 /** What else a kill or a cancel touches, and the offer to undo the job's steps. */
@@ -21,7 +21,13 @@ export function useStopOptions(id: string): { undo: boolean; fields: ReactNode }
             label="Undo its finished steps"
             hint="Otherwise what they did stays, and you can undo it later from the job's page."
           />
-          {preview.count > 0 && <UndoOrder preview={preview} />}
+          {preview.count > 0 && (
+            <StepNames
+              label={undo ? "Undoes, in this order" : "Would undo"}
+              names={preview.steps}
+              count={preview.count}
+            />
+          )}
         </>
       )}
     </>

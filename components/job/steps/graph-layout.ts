@@ -1,5 +1,5 @@
 import type { Step } from "@/lib/features/steps/model/api";
-import type { Some } from "@/lib/model/group-by";
+import type { Some } from "../../../lib/model/group-by";
 import { focusOf, mostUrgent, urgencyOf, type StepRow } from "./step-rows";
 
 export interface GraphNode extends StepRow {

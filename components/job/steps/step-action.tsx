@@ -28,13 +28,12 @@ export function StepAction({
   inRow?: boolean;
 }): ReactNode {
   const { job, canRerun } = view;
-  const reruns = canRerun && step.kind !== "undo" && (!inRow || step.state === "failed");
+  const reruns = canRerun && (!inRow || step.state === "failed");
   const label = inRow ? "Rerun from here" : "Rerun from this step";
-  const action: Action | undefined = !isFinished(job.state)
-    ? waitAction(job.id, step)
-    : reruns
-      ? [label, RotateCw, <RerunDialog job={job} fromStep={step.name} follow />]
-      : undefined;
+  const rerun: Action = [label, RotateCw, <RerunDialog job={job} fromStep={step.name} follow />];
+  // The undos of a finished job may still wait.
+  const mayWait = !isFinished(job.state) || step.kind === "undo";
+  const action = mayWait ? waitAction(job.id, step) : reruns && rerun;
   return (
     action && (
       <DialogButton size="sm" icon={action[1]} dialog={action[2]}>

@@ -73,8 +73,8 @@ export function StepDetail({ step, view }: { step: Step; view: StepsView }): Rea
   return (
     <div role="group" aria-label={`Step ${name}`} className="flex flex-col gap-3 border-t bg-canvas p-3">
       <div className="flex flex-wrap items-start justify-between gap-3">
-        <Facts className="min-w-0 grow md:flex md:flex-wrap md:gap-x-8">
-          <Fact label={KIND_NAMES[kind]}>
+        <Facts className="min-w-0 grow max-md:w-full md:flex md:flex-wrap md:gap-x-8">
+          <Fact label={KIND_NAMES[kind]} wide>
             <span translate="no">{step.undoes ?? name}</span>
           </Fact>
           <Fact label="State">

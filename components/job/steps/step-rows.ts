@@ -1,6 +1,6 @@
 import type { Step } from "@/lib/features/steps/model/api";
-import { groupBy, type Some } from "@/lib/model/group-by";
-import { stepPattern } from "@/lib/model/jobs/step-pattern";
+import { groupBy, type Some } from "../../../lib/model/group-by";
+import { stepPattern } from "../../../lib/model/jobs/step-pattern";
 
 /** One step, or all the steps of a loop. */
 export interface StepRow {

@@ -35,6 +35,11 @@ test("the graph has an edge only where no other step lies between, and none behi
   expect(runSideBySide([step("a", 0, 1), step("b", 1, null)])).toBe(false);
 });
 
+test("a step stays in line with the one that it follows", () => {
+  const steps = [step("slow", 0, 3), step("quick", 1, 2), step("next", 2, 3)];
+  expect(layOutGraph(foldLoops(steps), null).nodes.map(({ lane }) => lane)).toEqual([0, 1, 1]);
+});
+
 test("a wide or a long graph stays small, and keeps the step that failed", () => {
   const state = (n: number): Partial<Step> => (n === 777 ? { state: "failed" } : {});
   const wide = times(1000, (n) => step(lettered(n), n, 1000, state(n)));

@@ -12,10 +12,6 @@ interface UndoProps {
   preview: UndoPreview;
 }
 
-export function UndoOrder({ preview: { steps, count } }: { preview: UndoPreview }): ReactNode {
-  return <StepNames label="Undoes, in this order" names={steps} count={count} />;
-}
-
 function UndoDialog({ id }: { id: string }): ReactNode {
   const preview = useUndoPreview(id);
   const { possible, count = 0 } = preview.data ?? {};
@@ -32,8 +28,12 @@ function UndoDialog({ id }: { id: string }): ReactNode {
         {(loaded) =>
           loaded.possible ? (
             <>
-              <p className="wrap-anywhere">{loaded.message}</p>
-              <UndoOrder preview={loaded} />
+              <p className="wrap-anywhere">
+                {loaded.children > 0
+                  ? loaded.message
+                  : "A new job runs the undo of each step. A later rerun does those steps again."}
+              </p>
+              <StepNames label="Undoes, in this order" names={loaded.steps} count={loaded.count} />
             </>
           ) : (
             <Notice tone="warn">{loaded.message}</Notice>

@@ -67,7 +67,14 @@ export function Waterfall({ rows, view }: { rows: readonly StepRow[]; view: Step
   return (
     <div className="@container">
       {spans.size > 0 && (
-        <div aria-hidden className={clsx(COLUMNS, "h-7 border-b text-xs text-muted")}>
+        <div
+          aria-hidden
+          className={clsx(
+            COLUMNS,
+            "h-7 border-b text-xs text-muted",
+            scale.cuts.length === 0 && "@max-3xl:hidden",
+          )}
+        >
           <span className="@max-3xl:hidden">Step</span>
           <span className="truncate text-right @max-3xl:hidden">From {formatTime(scale.from)}</span>
           <span className="relative h-full @max-3xl:col-span-full">

@@ -42,6 +42,7 @@ export async function bulkTarget(
     filter: jobFilterSchema,
     options: jobBulkOptionsSchema,
     follow,
+    hasSteps: steps?.hasSteps,
 
     matching(sql, { action, filter, options }) {
       refuseUnfitOptions(action, options);

@@ -18,7 +18,8 @@ export interface JobSteps {
   planReruns(tx: Queryable, plan: RerunSteps): Promise<void>;
   /** For locked jobs that are about to be stopped: who asks for their undo, if anyone does. */
   askUndo(tx: Queryable, ids: readonly string[], actor: string | null): Promise<void>;
-  /** These two are conditions on the job with this id. */
+  /** These three are conditions on the job with this id. */
+  hasSteps: (sql: Queryable, id: Fragment) => Fragment;
   hasStep(sql: Queryable, id: Fragment, name: string): Fragment;
   hasOpenChildren(sql: Queryable, id: Fragment): Fragment;
 }

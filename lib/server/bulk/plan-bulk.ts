@@ -48,14 +48,16 @@ export function planKeyOf({ target, action, filter, options = {} }: BulkRequest)
 }
 
 type Caller = Pick<Call, "features"> & { sql: Queryable };
-type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { rows: BulkRows };
+type Planned = Pick<BulkPreview, "fitting" | "skips" | "workItems"> & { withSteps: number; rows: BulkRows };
 
 async function readPlanned(sql: Queryable, targets: BulkTarget[], request: OwnRequest): Promise<Planned> {
   const [fitting, parents] = [sql`select id from matched where unfit is null`, sql`select id from parents`];
+  const hasSteps = targets.find(({ name }) => name === request.target)?.hasSteps?.(sql, sql`fits.id`);
   const [planned] = await sql<[Planned]>`
     with matched as materialized (${matching(sql, targets, request)}),
     parents as materialized (${fitting} and parent)
     select (select count(*)::int from (${fitting}) fits) as fitting,
+      (select count(*)::int from (${fitting}) fits where ${hasSteps ?? false}) as "withSteps",
       (select coalesce(json_agg(skip order by count desc, reason), '[]')
        from (select unfit as reason, count(*) from matched where unfit is not null group by 1) skip) as skips,
       case when exists (${parents}) then (
@@ -70,10 +72,20 @@ export async function planBulk({ sql, features }: Caller, request: OwnRequest): 
 }
 
 export async function previewBulk(call: Caller, request: BulkRequest): Promise<BulkPreview> {
-  const { rows, ...counts } = await planBulk(call, request);
+  const { rows, withSteps, ...counts } = await planBulk(call, request);
   const skipped = counts.skips.reduce((sum, { count }) => sum + count, 0);
   const [total, plan] = [counts.fitting + skipped, writePlan([planKeyOf(request), rows])];
-  return { id: null, dryRun: true, state: "done", total, ...counts, done: 0, skipped, plan };
+  return {
+    id: null,
+    dryRun: true,
+    state: "done",
+    total,
+    ...counts,
+    ...(withSteps > 0 && { withSteps }),
+    done: 0,
+    skipped,
+    plan,
+  };
 }
 
 export function confirmedForBulk(plan: string | undefined, intent: Intent): BulkRows | undefined {

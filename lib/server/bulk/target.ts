@@ -9,7 +9,7 @@ export interface Applied {
   done: number;
   /** Those of them whose fate a node decides. The action runs on until `follow` has none of them left. */
   asked?: string[];
-  /** Running work items that it killed with them. */
+  /** Running child jobs that it killed with them. */
   workItems?: number;
 }
 
@@ -27,9 +27,11 @@ export interface BulkTarget<Filter = unknown, Options = unknown, Action extends 
   options: z.ZodType<Options>;
   /**
    * An unawaited query for all that matches, with the columns `id` (int8), `unfit` (why the action does not apply to
-   * the row now, or null) and `parent` (it reaches work items too). Only rows that fit are acted on, in order of id.
+   * the row now, or null) and `parent` (it reaches child jobs too). Only rows that fit are acted on, in order of id.
    */
   matching(sql: Queryable, request: { action: Action; filter: Filter; options: Options }): postgres.Fragment;
+  /** A condition on the row with this id. */
+  hasSteps?: (sql: Queryable, id: postgres.Fragment) => postgres.Fragment;
   /**
    * Acts on a batch. A row may have changed or gone since it matched,
    * and another console may be acting on it too. `startedAt` is when the rows matched.

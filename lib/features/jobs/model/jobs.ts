@@ -157,8 +157,8 @@ const someStepsSchema = z.object({ count: z.number(), names: z.array(z.string())
 export const rerunPreviewSchema = z.object({
   possible: z.boolean(),
   message: z.string(),
-  /** Of a job with steps: those that the rerun would keep, and those that it would run again. */
-  steps: z.object({ kept: someStepsSchema, again: someStepsSchema }).optional(),
+  /** Of a job with steps: those that the rerun would keep, those that it would run again, and the rest of `message`. */
+  steps: z.object({ kept: someStepsSchema, again: someStepsSchema, note: z.string() }).optional(),
 });
 export type RerunPreview = z.infer<typeof rerunPreviewSchema>;
 

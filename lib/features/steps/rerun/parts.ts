@@ -31,6 +31,7 @@ export const jobSteps: JobSteps = {
   previewRerun,
   planReruns: setPlan,
   askUndo,
+  hasSteps: (sql, id) => sql`exists (select from signalbox.step_job where job_id = ${id})`,
   hasStep: (sql, id, name) =>
     sql`exists (select from signalbox.step where job_id = ${latestHolder(sql, id)} and name = ${name}::text)`,
   hasOpenChildren: (sql, id) =>

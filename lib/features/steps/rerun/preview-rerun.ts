@@ -58,12 +58,17 @@ export async function previewRerun(
 
   const kept = steps.filter((step) => step.kept);
   const again = steps.filter((step) => !step.kept && (step.state !== "waiting" || step.renewed));
-  const message = sentences(
+  const notes = [
     holder.undoing && "It waits for the undo that is under way",
     holder.id !== id && `It goes on from its last rerun, job ${holder.id}`,
+  ];
+  const outside = "The code outside its steps runs again, in a new job";
+  const message = sentences(
+    ...notes,
     kept.length > 0 ? `It keeps ${named(kept)}` : "It keeps no step",
     again.length > 0 && `It runs ${named(again)} again`,
-    "The code outside its steps runs again, in a new job",
+    outside,
   );
-  return { possible: true, message, steps: { kept: some(kept), again: some(again) } };
+  const note = sentences(...notes, outside);
+  return { possible: true, message, steps: { kept: some(kept), again: some(again), note } };
 }

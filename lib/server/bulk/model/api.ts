@@ -74,6 +74,8 @@ export const bulkPreviewSchema = z.object({
   skips: z.array(z.object({ reason: z.string(), count: z.number() })),
   /** Running work items and children of steps that would be killed with their parents. */
   workItems: z.number(),
+  /** How many of the fitting are jobs with steps, if any are. */
+  withSteps: z.number().optional(),
   plan: planSchema,
 });
 export type BulkPreview = z.infer<typeof bulkPreviewSchema>;
