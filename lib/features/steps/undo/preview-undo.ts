@@ -13,7 +13,9 @@ export async function previewUndo(sql: Queryable, id: string): Promise<UndoPrevi
   const [job] = await sql<(Pick<UndoPreview, "state" | "jobId"> & { rerunId: string | null })[]>`
     select undo as state, undo_job_id as "jobId", rerun_id as "rerunId" from signalbox.step_job where job_id = ${id}::bigint`;
   const { state = null, jobId = null, rerunId = null } = job ?? {};
-  const below = sql`select id from (${liveBelow(sql, sql`select ${id}::bigint`)}) j`;
+  // Every kill's dialog asks, so the items of a fan-out without steps are not walked.
+  const withSteps = sql`select job_id from signalbox.step_job where job_id = ${id}::bigint`;
+  const below = sql`select id from (${liveBelow(sql, withSteps)}) j`;
   const [steps, [counts]] = await Promise.all([
     sql<{ name: string }[]>`
       select name from signalbox.step s where job_id = ${id}::bigint and state = 'completed' and ${needsUndo(sql)}
@@ -25,7 +27,7 @@ export async function previewUndo(sql: Queryable, id: string): Promise<UndoPrevi
           select from signalbox.step s where job_id = below.id and state = 'completed' and ${needsUndo(sql)} offset 0) s) as "theirSteps"`,
   ]);
   const names = steps.map(({ name }) => name);
-  const { children, theirSteps } = job ? counts : { children: 0, theirSteps: 0 };
+  const { children, theirSteps } = counts;
   const refusal =
     (state === "under-way" && `Job ${jobId} is undoing its steps already.`) ||
     (rerunId !== null && `Its rerun, job ${rerunId}, has taken its steps over. Undo that job instead.`) ||
