@@ -128,6 +128,8 @@ test("an operator answers a wait, ends a sleep, and undoes the completed job", a
   await expect(row(page, "paid")).toContainText(`Waits for paid-${job.tag}`);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   await button(page, "Send message").click();
+  await expect(page.getByLabel("Data")).toBeVisible();
+  await expect(page.getByLabel("Time it out"), "the wait has no timeout").toBeHidden();
   await page.getByLabel("Data").fill('{ "amount": 12 }');
   await confirm(page, "Send message");
   await button(row(page, "cool-off"), "End sleep").click();

@@ -8,12 +8,13 @@ import { ProfileButton } from "../profile/profile-buttons";
 import { EditRerunDialog } from "./edit-rerun-dialog";
 import { CancelDialog, KillDialog } from "./job-dialogs";
 import { PriorityDialog } from "./priority-dialog";
-import { RerunDialog, useRerunPreview } from "./rerun-dialog";
+import { RerunDialog, useCanStartAfresh, useRerunPreview } from "./rerun-dialog";
 import { RunNowButton } from "./run-now-button";
 
 function RerunButtons({ job }: { job: Job }): ReactNode {
   const preview = useRerunPreview(job.id).data;
-  if (preview?.possible === false)
+  const onlyAfresh = useCanStartAfresh(job.id, preview);
+  if (preview?.possible === false && !onlyAfresh)
     return <span className="max-w-md text-xs text-muted">It cannot be rerun. {preview.message}</span>;
   return (
     <>

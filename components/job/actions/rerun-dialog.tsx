@@ -22,6 +22,12 @@ export function useRerunPreview(
   return useLive("/jobs/:id/rerun", { params: { id }, query: steps, everyMs: 1000, enabled, about: id });
 }
 
+/** Whether a rerun that is refused could start afresh, as when the job that took its steps over has expired. */
+export function useCanStartAfresh(id: string, preview: RerunPreview | undefined): boolean {
+  const refused = preview?.possible === false;
+  return useRerunPreview(id, { fresh: true }, refused).data?.possible === true && refused;
+}
+
 /** The steps that a rerun keeps and those that it runs again. Nothing, for a job without steps. */
 export function RerunStepNames({ steps }: Pick<RerunPreview, "steps">): ReactNode {
   return (
@@ -63,7 +69,9 @@ export function RerunDialog({ job, fromStep, follow }: RerunDialogProps): ReactN
   const [choice, setChoice] = useState<RerunSteps>({ fromStep });
   const preview = useRerunPreview(id, choice);
   const step = fromStep ?? job.error?.step;
-  const hasSteps = preview.data?.steps !== undefined || choice.fresh || choice.fromStep !== undefined;
+  const onlyAfresh = useCanStartAfresh(id, preview.data);
+  const hasSteps =
+    onlyAfresh || preview.data?.steps !== undefined || choice.fresh || choice.fromStep !== undefined;
   return (
     <ConfirmDialog
       title={`Rerun job #${id}?`}

@@ -89,22 +89,24 @@ export function AnswerWaitDialog({ id, step }: WaitProps): ReactNode {
         )}
         .
       </p>
-      <RadioGroup label="Ending">
-        <Radio
-          name="ending"
-          checked={!timedOut}
-          onChange={() => setTimedOut(false)}
-          label="Send it a message"
-          hint="No other job can take this one."
-        />
-        <Radio
-          name="ending"
-          checked={timedOut}
-          onChange={() => setTimedOut(true)}
-          label="Time it out"
-          hint="The job goes on as if no message had come in time."
-        />
-      </RadioGroup>
+      {step.dueAt !== null && (
+        <RadioGroup label="Ending">
+          <Radio
+            name="ending"
+            checked={!timedOut}
+            onChange={() => setTimedOut(false)}
+            label="Send it a message"
+            hint="No other job can take this one."
+          />
+          <Radio
+            name="ending"
+            checked={timedOut}
+            onChange={() => setTimedOut(true)}
+            label="Time it out"
+            hint="The job goes on as if no message had come in time."
+          />
+        </RadioGroup>
+      )}
       {!timedOut && keys.length > 1 && (
         <Field label="Key">
           <Select {...bind("key")} options={keys} />
