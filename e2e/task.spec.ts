@@ -43,6 +43,11 @@ test(
   { tag: "@slow" },
   async ({ page }) => {
     await run(Array(20).fill({}));
+    // A worker tells where its time went once a second, and these jobs may take less.
+    await until(
+      "v1's time is measured",
+      async () => (await signalbox.api.get("/tasks/invoice")).timeSpent.length > 0,
+    );
     await signalbox.nodes[0]?.stop();
     signalbox.project.write({ "signalbox.config.ts": configOf("v2", 0.3) });
     await signalbox.startNode();
