@@ -164,12 +164,12 @@ describe.concurrent("a message", () => {
     const key = randomUUID();
     const gone = await parked("waits", { wait: { key } });
     const jobs = await Promise.all(Array.from({ length: 30 }, () => desk.start("waits", { wait: { key } })));
-    const [cancel] = await Promise.all([
-      desk.api.request("POST", `/jobs/${gone.id}/cancel`),
-      ...jobs.map((_, at) => desk.box.send(key, at)),
-    ]);
-    expect([200, 409]).toContain(cancel.status);
-    await desk.job(gone.id);
+    // It may be running just then, which a cancel does not fit.
+    const cancelled = until("it has ended", async () => {
+      await desk.api.request("POST", `/jobs/${gone.id}/cancel`);
+      return (await desk.box.getJob(gone.id)).finishedAt;
+    });
+    await Promise.all([cancelled, ...jobs.map((_, at) => desk.box.send(key, at))]);
     const taken = (await desk.steps(gone.id))[0].result;
     if (taken) await desk.box.send(key, taken.data);
     expect((await Promise.all(jobs.map(resultOf))).map(({ data }) => data).sort((a, b) => a - b)).toEqual(
@@ -195,6 +195,7 @@ describe.concurrent("a message", () => {
     await desk.stepIs(started.id, "remind-0", "running");
     await desk.box.send(started.tag, "paid");
     started.free("remind");
+    await desk.stepIs(started.id, "rest-0", "waiting");
     await desk.stepIs(started.id, "paid-0", "cancelled");
     expect(await untaken(started.tag)).toEqual(['"paid"']);
     await desk.api.post(`/jobs/${started.id}/end-wait`, { step: "rest-0" });

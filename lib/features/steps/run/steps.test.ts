@@ -74,7 +74,7 @@ const tasks = {
     const slow = step("slow", () => act(p, "slow", "slow"));
     note(p, "won " + (await Promise.race([slow, step("quick", () => "quick")])));
     await slow;
-    await step.sleep("nap", 30);
+    if (first(p, "throw")) throw new Error("for a replay");
   },
   async sides(p, { step }) {
     return await Promise.all(["left", "right"].map((name) => step(name, () => act(p, name, name))));
@@ -116,7 +116,7 @@ const tasks = {
   async large(p, { step }) {
     let total = 0;
     for (let at = 0; at < 6; at++) total += (await step("part-" + at, () => String(at).repeat(700_000))).length;
-    await step.sleep("nap", 30);
+    if (first(p, "throw")) throw new Error("for a replay");
     return total;
   },
   async secrets(p, { step }) {
@@ -267,10 +267,12 @@ describe.concurrent("a step", () => {
     const { id, did, free } = await desk.start("sides", { broken: ["left"], gated: ["right"] });
     await desk.stepIs(id, "right", "running");
     await desk.stepIs(id, "left", "failed");
-    const stack = await desk.api.get(`/jobs/${id}/stack`);
-    expect(stack.steps).toMatchObject([
-      { name: "right", frames: expect.arrayContaining([expect.objectContaining({ function: "act" })]) },
-    ]);
+    // The step's wait is a short timer, which a search may miss.
+    const { steps } = await until("its line is found", async () => {
+      const stack = await desk.api.get(`/jobs/${id}/stack`);
+      return stack.steps[0].frames.some((frame) => frame.function === "act") && stack;
+    });
+    expect(steps).toMatchObject([{ name: "right" }]);
     free("left");
     free("right");
     expect((await desk.job(id)).result).toEqual(["left", "right"]);

@@ -73,7 +73,6 @@ export async function findUndos(
       const call = run.calls.get(name);
       if (!call) continue;
       const giveResult = (): Promise<void> => run.give(name);
-      if (undoOf(name)?.error?.name === "ReferenceError") await giveResult();
       found.set(name, { asked: call.asked, result: () => resultOf(host, record), giveResult });
     }
     wanted = wanted.filter(({ name }) => !found.has(name));

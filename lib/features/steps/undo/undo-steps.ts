@@ -1,3 +1,4 @@
+import type { TransactionSql } from "postgres";
 import { PermanentError } from "../../../model/errors";
 import { counted } from "../../../model/text/words";
 import { UNDO_RETRIES } from "../model/config";
@@ -32,20 +33,27 @@ function notFound(name: string, step: FoundStep | undefined): Asked["body"] {
   return { code: run, inTransaction: false, run };
 }
 
-function bodyOf(step: FoundStep, undo: (...values: unknown[]) => unknown): Asked["body"] {
+function bodyOf(
+  { asked, result, giveResult }: FoundStep,
+  undo: (...values: unknown[]) => unknown,
+): Asked["body"] {
+  const inTransaction = asked.kind === "sql";
   // What an undo returns is of no use, and must not fail it.
-  async function run(...values: unknown[]): Promise<void> {
-    const result = valueOf({ result: await step.result() });
+  async function call(...values: unknown[]): Promise<void> {
+    const made = undo(valueOf({ result: await result() }), ...values);
+    await (Array.isArray(made) ? Promise.all(made) : made);
+  }
+  // It may name the constant that is to hold its step's result, which is not set while that is withheld.
+  async function run(first: unknown, ...rest: unknown[]): Promise<void> {
     try {
-      const made = undo(result, ...values);
-      await (Array.isArray(made) ? Promise.all(made) : made);
+      await (inTransaction ? (first as TransactionSql).savepoint((tx) => call(tx, ...rest)) : call(first));
     } catch (error) {
-      // It may name the constant that is to hold the step's result. Its next try then finds that set.
-      if (error instanceof ReferenceError) await step.giveResult?.();
-      throw error;
+      if (!(error instanceof ReferenceError)) throw error;
+      await giveResult?.();
+      await call(first, ...rest);
     }
   }
-  return { code: undo, inTransaction: step.asked.kind === "sql", run };
+  return { code: undo, inTransaction, run: giveResult ? run : call };
 }
 
 function undoOf(record: StepRecord, step: FoundStep | undefined, taskRetries: number): Asked {

@@ -46,7 +46,10 @@ const tasks = {
     process.exit(1);
   },
   async names(p, { step }) {
-    const seat = await step("book", () => "7A", { backoff: 50, undo: () => note(p, "unbook " + seat) });
+    const seat = await step("book", () => "7A", { undo: () => note(p, "unbook " + seat) });
+    const row = await step.sql("hold", () => p.tag, {
+      undo: (_, tx) => tx\`insert into held values (\${p.tag})\`.then(() => note(p, row === p.tag)),
+    });
     throw new Error("full");
   },
   async approves(p, ctx) {
@@ -261,7 +264,8 @@ describe.concurrent("an undo", () => {
 
   test("that names its step's constant finds that set", async () => {
     const job = await desk.start("names");
-    expect([(await desk.undone(job.id)).state, job.did()]).toEqual(["completed", ["unbook 7A"]]);
+    expect((await desk.undone(job.id)).attempts).toMatchObject([{ outcome: "completed" }]);
+    expect([job.did(), await held(job)]).toEqual([["true", "unbook 7A"], 1]);
   });
 
   test("does not wait for a child that has no undo", async () => {
