@@ -10,13 +10,14 @@ import { NIGHTLY_LOAD } from "./drills/lost-schedule";
 import { removeBranchReports } from "./drills/monday-morning";
 import { drillRoutes } from "./drills/routes";
 import { createIncidentTable } from "./incidents";
+import { createOrderTable, startOrders } from "./orders";
 import { startBackups } from "./outside/backup";
 import { Callers } from "./outside/callers";
 import { ALERT_MAILBOX, ALERT_PATH, Inbox } from "./outside/inbox";
 import { Kiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
 import { createPortal } from "./outside/portal";
-import { CRM_PATH, PARTNER_PATH, startWebServer } from "./outside/web-server";
+import { CRM_PATH, PARTNER_PATH, startWebServer, SUPPLIER_PATH } from "./outside/web-server";
 import { saveSubscriptions } from "./subscriptions";
 import { startTraffic } from "./traffic";
 
@@ -39,6 +40,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   process.env.DESK_ROTA_URL = `${web.url}/rota`;
   process.env.DESK_CRM_URL = web.url + CRM_PATH;
   process.env.DESK_PARTNER_URL = web.url + PARTNER_PATH;
+  process.env.DESK_SUPPLIER_URL = web.url + SUPPLIER_PATH;
   process.env.DESK_ALERT_URL = web.url + ALERT_PATH;
   process.env.DESK_ALERT_MAILBOX = ALERT_MAILBOX;
   process.env.DESK_REPORTS_FOLDER = join(folder, "reports");
@@ -52,6 +54,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
   const portal = await lifetime.own(createPortal(sql, databaseUrl));
   await transaction(sql, async (tx) => {
     await createIncidentTable(tx);
+    await createOrderTable(tx);
     await removeBranchReports(tx);
     // Nothing runs it but the cure of its drill, and the demo may have been stopped for days.
     await restartCount(tx, [{ kind: "task", name: NIGHTLY_LOAD }]);
@@ -63,7 +66,7 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
     routes: drillRoutes({ web, inbox, mail, portal, kiosk, callers }),
     startTraffic(): Service {
       const log = createLog("demo");
-      const parts = [startTraffic(sql, portal, log), startBackups(sql, log)];
+      const parts = [startTraffic(sql, portal, log), startOrders(sql, log), startBackups(sql, log)];
       return { stop: async () => void (await Promise.all(parts.map((part) => part.stop()))) };
     },
   };

@@ -5,6 +5,7 @@ import { fallingBehind } from "./falling-behind";
 import { lostSchedule } from "./lost-schedule";
 import { memoryLeak } from "./memory-leak";
 import { mondayMorning } from "./monday-morning";
+import { failedShipping, failedUndo } from "./orders";
 import { patchHostsBlocking, patchHostsHandedOff } from "./patch-hosts";
 import { poisonMessage } from "./poison-message";
 import { slowHost } from "./slow-host";
@@ -29,4 +30,6 @@ export const DRILLS: Drill[] = [
   lostSchedule,
   poisonMessage,
   unsentMail,
+  failedShipping,
+  failedUndo,
 ];

@@ -56,6 +56,8 @@ test.each([
   ["patch-hosts", "task", "patch-host"],
   ["patch-hosts-handed-off", "task", "patch-host"],
   ["slow-rule", "queue", "default"],
+  ["failed-shipping", "task", "fulfil-order"],
+  ["failed-undo", "queue", "default"],
 ] as const)("%s is refused while the %s %s is paused, and the pause stays", async (name, kind, paused) => {
   await engine.set(kind, paused, "paused", true);
   await expect(drill("start", name)).rejects.toThrow(`The ${kind} ${paused} is paused by test`);

@@ -24,6 +24,7 @@ async function answerRota(team: string): Promise<Answer> {
 
 export const CRM_PATH = "/crm";
 export const PARTNER_PATH = "/partner";
+export const SUPPLIER_PATH = "/supplier";
 
 const PATCH_MS = 2000;
 
@@ -31,6 +32,13 @@ const PATCH_MS = 2000;
 async function answerHost(host: string, broken: boolean): Promise<Answer> {
   await sleep(PATCH_MS);
   return broken && host.endsWith("42") ? [507, "no space left on /var"] : [200, `Patched ${host}`];
+}
+
+/** The warehouses, the card company and the carriers. A reference is made from the key, so a repeat gets the same. */
+async function answerSupplier(path: string, key: string, broken: boolean): Promise<Answer> {
+  await sleep(100 + Math.random() * 300);
+  if (broken) return [503, "down for maintenance"];
+  return path.endsWith("/expired") ? [402, "the card has expired"] : [200, key.slice(0, 8).toUpperCase()];
 }
 
 /** The other systems that the desk talks to, on loopback. */
@@ -42,6 +50,8 @@ export async function startWebServer(inbox: Inbox): Promise<WebServer> {
     if (pathname === "/rota") return answerRota(searchParams.get("team") ?? "desk");
     if (pathname === CRM_PATH) return sleep(broken.has(pathname) ? 1500 : 150, [200, "Synced"]);
     if (pathname === PARTNER_PATH) return sleep(1000, [200, "Noted"]);
+    if (pathname.startsWith(`${SUPPLIER_PATH}/`))
+      return answerSupplier(pathname, String(request.headers["idempotency-key"]), broken.has(pathname));
     if (pathname.startsWith("/hosts/"))
       return answerHost(searchParams.get("host") ?? "", broken.has(pathname));
     if (request.method !== "POST" || !pathname.startsWith("/hooks/")) return [404, "Not found"];

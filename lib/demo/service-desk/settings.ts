@@ -9,6 +9,7 @@ export const settings = {
   rotaUrl: required("DESK_ROTA_URL"),
   crmUrl: required("DESK_CRM_URL"),
   partnerUrl: required("DESK_PARTNER_URL"),
+  supplierUrl: required("DESK_SUPPLIER_URL"),
   alertUrl: required("DESK_ALERT_URL"),
   alertMailbox: required("DESK_ALERT_MAILBOX"),
   reportsFolder: required("DESK_REPORTS_FOLDER"),

@@ -11,6 +11,7 @@ import { settings } from "./settings";
 import { countPages, scanAttachment, thumbnail } from "./tasks/attachments";
 import { checkSla } from "./tasks/check-sla";
 import { closeStale } from "./tasks/close-stale";
+import { fulfilOrder, makeInvoice } from "./tasks/fulfil-order";
 import { importAttachment } from "./tasks/import-attachment";
 import { nightlyLoad } from "./tasks/nightly-load";
 import { callPartner, syncCrm } from "./tasks/partners";
@@ -58,6 +59,8 @@ export default defineConfig({
     listUnpatched,
     nightlyLoad,
     updateAccount,
+    fulfilOrder,
+    makeInvoice,
   ],
   rules: [
     // Only the portal's writes run these two, and only a drill reports a licence.
