@@ -4,6 +4,8 @@ import { createProject } from "../../lib/test-support/project";
 import { canMount } from "../../lib/test-support/tmpfs";
 import { check } from "./check";
 import { BROKEN_GUARD, FAULTS } from "./faults";
+import { ORDER_CHECKS } from "./orders/check";
+import { FORGOTTEN_STEPS } from "./orders/forgotten-steps";
 import { startRig } from "./rig";
 import { runChaos } from "./run";
 
@@ -35,6 +37,17 @@ test("every promise holds through kills, a frozen host, a silent network, a hog 
   expect(evidence.runs.size).toBeGreaterThanOrEqual(2000);
 });
 
+// The first order kills its own worker three times, and is undone.
+const runsOf = ({ orders }, name) => orders.runs.get(`${orders.placed[0].mark}/${name}`);
+const givenOf = ({ orders }, name) => orders.given.get(`${orders.placed[0].mark}/${name}`);
+const shipped = ({ orders }) => orders.placed.find(({ doomed }) => !doomed);
+const later = (run, notes = run.notes) => ({ ...run, node: "other", from: 1e15, to: 1e15, notes });
+
+test("a `step.sql`, a plain step and an undo were each cut short, and each check of orders had cases", () => {
+  for (const name of ["reserve", "charge", "refund"]) expect(runsOf(evidence, name)[0].returned).toBe(false);
+  for (const cases of Object.values(ORDER_CHECKS)) expect([...cases(evidence)].length).toBeGreaterThan(1);
+});
+
 const markOf = ({ told }, task) => [...told.committed].find(([, job]) => job.task === task)[0];
 const jobOf = (e, task) => e.jobs.get(e.told.committed.get(markOf(e, task)).id);
 
@@ -53,15 +66,52 @@ test.each([
   ["The error", (e) => (jobOf(e, "flaky").texts = [])],
   ["A payload", (e) => (jobOf(e, "echo").texts[1] += " ")],
   ["An operator's change", (e) => e.told.limits.push(999_999)],
+  ["An order completes", (e) => e.jobs.delete(shipped(e).jobId)],
+  ["Each `step.sql`", (e) => e.orders.ledger.push(e.orders.ledger[0])],
+  ["Each `step.sql`", (e) => e.orders.ledger.pop()],
+  ["No finished step", (e) => runsOf(e, "charge").push(later(runsOf(e, "charge").at(-1)))],
+  ["No finished step", (e) => givenOf(e, "label").push(later(givenOf(e, "label")[0], ["another child"]))],
+  ["A step that is cut short", (e) => (runsOf(e, "charge")[0].notes[0] = "another key")],
+  [
+    "A step that is cut short",
+    (e) => runsOf(e, "refund").forEach((run) => (run.notes[0] = runsOf(e, "charge")[0].notes[0])),
+  ],
+  ["A step that is cut short", (e) => runsOf(e, "charge").splice(1)],
+  ["Each message", (e) => e.orders.given.set(`${shipped(e).mark}/paid`, givenOf(e, "paid"))],
+  ["Each message", (e) => e.orders.untaken.push(givenOf(e, "paid")[0].notes[0])],
+  ["Each message", (e) => givenOf(e, "paid").splice(0)],
+  ["Undos", (e) => (runsOf(e, "release")[0].from = 0)],
+  [
+    "Undos",
+    (e) =>
+      runsOf(e, "unpack").push(
+        later(runsOf(e, "unpack")[0], [runsOf(e, "unpack")[0].notes[0], "a later turn"]),
+      ),
+  ],
+  [
+    "Undos",
+    (e) => runsOf(e, "unpack").push({ ...runsOf(e, "unpack").at(-1), from: runsOf(e, "unpack").at(-1).to }),
+  ],
+  ["Undos", (e) => e.orders.runs.delete(`${e.orders.placed[0].mark}/refund`)],
+  [
+    "Undos",
+    (e) => e.orders.runs.set(`${shipped(e).mark}/refund`, [later(runsOf(e, "refund").at(-1), ["its key"])]),
+  ],
 ])("evidence that is tampered with fails the check: %s", (start, tamper) => {
   const copy = structuredClone(evidence);
   tamper(copy);
   expect(broken(copy).map(({ promise }) => promise.slice(0, start.length))).toEqual([start]);
 });
 
-test("with the claim's guard broken, the checker finds attempts that overlap", async () => {
-  const after = await runChaos(rig, { seed: 2, kinds: { broken: BROKEN_GUARD }, faults: 1, jobs: 0 });
-  expect(broken(after).map(({ promise }) => promise)).toContainEqual(
-    expect.stringMatching(/^No two attempts/),
-  );
+test("with the claim's guard broken and steps forgotten, the checker finds the overlap and the repeats", async () => {
+  const kinds = { broken: BROKEN_GUARD, forgotten: FORGOTTEN_STEPS };
+  const after = await runChaos(rig, { seed: 2, kinds, faults: 2, jobs: 0 });
+  const promises = broken(after).map(({ promise }) => promise);
+  for (const start of [
+    /^No two attempts/,
+    /^Each `step.sql`/,
+    /^No finished step/,
+    /^A step that is cut short/,
+  ])
+    expect(promises).toContainEqual(expect.stringMatching(start));
 });

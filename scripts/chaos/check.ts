@@ -1,6 +1,8 @@
 // Compares what producers were told with what handlers and the receiver recorded, and with what is stored.
 // It imports nothing of the engine.
-import type { Evidence, Run } from "./evidence";
+import { overlaps, tally, wasFrozen, type Check } from "./cases";
+import type { Evidence } from "./evidence";
+import { ORDER_CHECKS } from "./orders/check";
 
 export interface Verdict {
   promise: string;
@@ -9,32 +11,7 @@ export interface Verdict {
   violations: string[];
 }
 
-/** Yields once for each case: what is wrong with it, if anything. */
-type Check = (evidence: Evidence) => Iterable<string | false | undefined>;
-
 const EVERY_MS = 2000;
-// A thawed worker runs on until its watchdog has had its turn.
-const THAW_MS = 1000;
-
-function tally<T>(items: Iterable<T>): Map<T, number> {
-  const counts = new Map<T, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
-}
-
-function wasFrozen({ freezes }: Evidence, { node, from, to }: Run): boolean {
-  return freezes.some((freeze) => freeze.node === node && from < freeze.to + THAW_MS && to > freeze.to);
-}
-
-/** The pairs of runs of one job that were alive at once. */
-export function* overlaps(evidence: Evidence, runs: Run[]): Generator<{ excused: boolean; pair: Run[] }> {
-  for (const [index, later] of runs.entries()) {
-    for (const pair of runs.slice(0, index).map((earlier) => [earlier, later])) {
-      if ((pair[0]?.to ?? 0) > later.from)
-        yield { pair, excused: pair.some((run) => wasFrozen(evidence, run)) };
-    }
-  }
-}
 
 const CHECKS: Record<string, Check> = {
   *"No committed job is lost"({ told, runs, jobs }) {
@@ -60,7 +37,7 @@ const CHECKS: Record<string, Check> = {
   },
 
   *"No two attempts of a job overlap, unless a whole host froze"(evidence) {
-    for (const runs of evidence.runs.values()) {
+    for (const runs of [...evidence.runs.values(), ...evidence.orders.runs.values()]) {
       const overlap = [...overlaps(evidence, runs)].find(({ excused }) => !excused);
       yield overlap && JSON.stringify(overlap.pair);
     }
@@ -159,7 +136,7 @@ const CHECKS: Record<string, Check> = {
 };
 
 export function check(evidence: Evidence): Verdict[] {
-  return Object.entries(CHECKS).map(([promise, cases]) => {
+  return Object.entries({ ...CHECKS, ...ORDER_CHECKS }).map(([promise, cases]) => {
     const verdict: Verdict = { promise, checked: 0, violations: [] };
     for (const violation of cases(evidence)) {
       verdict.checked += 1;

@@ -1,19 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Sql } from "../../db/connection";
 import { selectAttempts, selectJobs } from "../../lib/engine/store";
 import type { Freeze } from "./faults";
+import { gatherOrders, type OrderEvidence } from "./orders/evidence";
+import { readRuns, type Run } from "./records";
 import type { Rig } from "./rig";
 import type { Told } from "./told";
-
-/** One call of a handler, by its own record. One that was killed ends at its last sign of life. */
-export interface Run {
-  jobId: string;
-  node: string;
-  from: number;
-  to: number;
-  returned: boolean;
-}
 
 export interface StoredJob {
   state: string;
@@ -40,24 +32,7 @@ export interface Evidence {
   events: string[];
   limit: number | undefined;
   auditedLimits: string[];
-}
-
-function readRuns(folder: string): Evidence["runs"] {
-  const byMark: Evidence["runs"] = new Map();
-  for (const file of readdirSync(folder)) {
-    const node = file.slice(0, file.indexOf("."));
-    const open = new Map<string, Run>();
-    for (const line of readFileSync(join(folder, file), "utf8").split("\n").slice(0, -1)) {
-      const [number = "", at, what, jobId = "", mark = ""] = line.split("\t");
-      const run = open.get(number) ?? { jobId, node, from: Number(at), to: 0, returned: false };
-      Object.assign(run, { to: Number(at), returned: what === "end" });
-      if (what === "start") byMark.set(mark, [...(byMark.get(mark) ?? []), run]);
-      if (what === "end") open.delete(number);
-      else open.set(number, run);
-    }
-  }
-  for (const runs of byMark.values()) runs.sort((a, b) => a.from - b.from);
-  return byMark;
+  orders: OrderEvidence;
 }
 
 async function readJobs(sql: Sql): Promise<Evidence["jobs"]> {
@@ -100,5 +75,6 @@ export async function gatherEvidence(rig: Rig, told: Told, freezes: Freeze[]): P
     events: marks(await sql`select data ->> 'mark' as mark from signalbox.event where name = 'chaos'`),
     limit: limit?.value,
     auditedLimits: marks(await sql`select a::text as mark from signalbox.audit a where target = 'waits'`),
+    orders: await gatherOrders(rig),
   };
 }

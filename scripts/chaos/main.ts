@@ -1,11 +1,13 @@
 // `npm run chaos`: see docs/reliability.md.
+import { Command, InvalidArgumentError, Option } from "commander";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command, InvalidArgumentError, Option } from "commander";
-import { check, overlaps } from "./check";
+import { overlaps } from "./cases";
+import { check } from "./check";
 import type { Evidence } from "./evidence";
 import { BROKEN_GUARD, FAULTS } from "./faults";
+import { FORGOTTEN_STEPS } from "./orders/forgotten-steps";
 import { startRig } from "./rig";
 import { runChaos, type Strike } from "./run";
 
@@ -14,7 +16,7 @@ function whole(text: string): number {
   return Number(text);
 }
 
-const KINDS = { ...FAULTS, "broken-guard": BROKEN_GUARD };
+const KINDS = { ...FAULTS, "broken-guard": BROKEN_GUARD, "forgotten-steps": FORGOTTEN_STEPS };
 const flags = new Command("npm run chaos --")
   .option("--seed <number>", "of the schedule of faults", whole, 1)
   .option("--faults <count>", "how many, one after another", whole, 170)
@@ -54,6 +56,10 @@ function report(evidence: Evidence): boolean {
   const excused = all.filter((runs) => [...overlaps(evidence, runs)].some((overlap) => overlap.excused));
   console.log(
     `\nJobs that ran more than once: ${all.filter((runs) => runs.length > 1).length}. That overlapped on a frozen host: ${excused.length}.`,
+  );
+  const steps = [...evidence.orders.runs.values()].flat();
+  console.log(
+    `Orders: ${evidence.orders.placed.length}. Runs of their steps and undos: ${steps.length}, of which ${steps.filter((run) => !run.returned).length} were cut short.`,
   );
   const broken = verdicts.filter(({ violations }) => violations.length > 0);
   for (const { promise, violations } of broken)

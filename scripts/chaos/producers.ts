@@ -5,6 +5,7 @@ import { monotonic } from "../../lib/runtime/clock";
 import { within } from "../../lib/runtime/deadline";
 import type { ApiClient } from "../../lib/test-support/api-client";
 import { until } from "../../lib/test-support/until";
+import { drawOrder, payOrders, placeOrder } from "./orders/place-order";
 import type { Random } from "./random";
 import type { Rig } from "./rig";
 import type { Told } from "./told";
@@ -115,6 +116,8 @@ export async function startProducers(rig: Rig, told: Told, random: Random): Prom
       destination,
     });
   }
+  const crashing = { mark: newMark(), key: "paid-a", doomed: true, crashes: true };
+  await placeOrder(sql, box, crashing, true);
   told.subscriptions = { names, from: Date.now(), to: Infinity };
 
   async function every(ms: number, work: () => Promise<unknown>): Promise<void> {
@@ -150,6 +153,8 @@ export async function startProducers(rig: Rig, told: Told, random: Random): Prom
     every(400, () => enqueue("locking", 50)),
     every(400, () => enqueue("flaky")),
     every(500, () => enqueue("spread")),
+    every(200, () => placeOrder(sql, box, drawOrder(newMark(), random), random.between(0, 3) < 1)),
+    every(700, () => payOrders(sql)),
     every(300, syncWrite),
     every(300, track),
     every(2000, kill),

@@ -46,10 +46,14 @@ const TABLES = `
   create table watched (mark text primary key);
   create table stamped (mark text primary key, stamp boolean not null default false);
   create table filler (n integer);
-  create table counter as select 0 as n`;
+  create table counter as select 0 as n;
+  create table orders (mark text primary key, job_id bigint not null, key text not null, doomed boolean not null, paid boolean not null);
+  create index on orders (mark) where not paid;
+  create table ledger (mark text not null, entry text not null)`;
 
 export async function startRig(folder: string, leaseMs: number): Promise<Rig> {
-  mkdirSync(join(folder, "records"), { recursive: true });
+  for (const name of ["records", "step-records", "given-records"])
+    mkdirSync(join(folder, name), { recursive: true });
   const postgres = new ReplicatedPostgres(folder);
   const receiver = await startWebhookReceiver();
   const proxies: TcpProxy[] = [];

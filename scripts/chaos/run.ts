@@ -4,6 +4,7 @@ import { monotonic } from "../../lib/runtime/clock";
 import { until } from "../../lib/test-support/until";
 import { gatherEvidence, type Evidence } from "./evidence";
 import type { Fault, Freeze, Scene } from "./faults";
+import { payOrders } from "./orders/place-order";
 import { startProducers } from "./producers";
 import { createRandom } from "./random";
 import { timeToResume } from "./resume";
@@ -74,8 +75,10 @@ export async function runChaos(
   // The subscriptions go on, so it waits only for what was due while the producers ran.
   const end = new Date(told.subscriptions.to);
   const isQuiet = async (): Promise<boolean> => {
+    await payOrders(rig.sql);
     const [row] = await rig.sql`
       select exists (${selectJobs(rig.sql, { state: "live", delivery: false })})
+        or exists (select from orders where not paid)
         or exists (select from signalbox.subscription where next_due_at <= ${end})
         or exists (select from signalbox.delivery where state = 'pending' and due_at <= ${end}) as busy`;
     return !row?.busy;

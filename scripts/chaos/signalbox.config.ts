@@ -1,37 +1,21 @@
-// What the nodes run. Each handler writes down, in a file of its process, when it was alive: the checker
-// trusts these records and not the engine's.
+// What the nodes run.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, openSync, readFileSync, writeSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { appendFileSync, readFileSync } from "node:fs";
 import type { JobContext } from "../../lib/model/jobs/task";
+import { order, printLabel } from "./orders/tasks";
+import { createRecorder, live, type Beat } from "./records";
 
-type Beat = () => void;
 type Handler<Payload> = (payload: Payload, ctx: JobContext) => Promise<unknown>;
 
-const BEAT_MS = 25;
 // A handler whose own connection goes silent waits until its task's timeout.
 const OWN_CONNECTION_TIMEOUT = "3s";
-let file: number | undefined;
-let runs = 0;
+const record = createRecorder("records");
 
 function recorded<Payload>(
   markOf: (payload: Payload) => string,
   work: (payload: Payload, ctx: JobContext, beat: Beat) => unknown = () => {},
 ): Handler<Payload> {
-  return async (payload, ctx) => {
-    file ??= openSync(`records/${process.env.CHAOS_NODE}.${process.pid}.${Date.now()}`, "a");
-    const run = ++runs;
-    const note = (what: string): void =>
-      void writeSync(file ?? -1, `${run}\t${Number(process.hrtime.bigint()) / 1e6}\t${what}\n`);
-    note(`start\t${ctx.job.id}\t${markOf(payload)}`);
-    const result = await work(payload, ctx, () => note("beat"));
-    note("end");
-    return result;
-  };
-}
-
-async function live(ms: number, beat: Beat): Promise<void> {
-  for (const until = performance.now() + ms; performance.now() < until; beat()) await sleep(BEAT_MS);
+  return (payload, ctx) => record([ctx.job.id, markOf(payload)], (beat) => work(payload, ctx, beat));
 }
 
 /** Lives until another run of the same job has been seen alive, which only a broken guard allows. */
@@ -39,7 +23,7 @@ async function meetAnotherRun(mark: string, beat: Beat): Promise<void> {
   const [path, token] = [`meeting-${mark}`, randomUUID()];
   const sign = (): void => appendFileSync(path, token);
   const othersSince = (): string => readFileSync(path, "utf8").split(token).slice(1).join("");
-  for (sign(); !othersSince(); sign()) await live(BEAT_MS, beat);
+  for (sign(); !othersSince(); sign()) await live(1, beat);
   // For the other to see in its turn.
   sign();
 }
@@ -126,6 +110,8 @@ export default {
     { name: "first", run: recorded(({ input, target }: Item) => `${input}/${target}/first`) },
     { name: "second", run: recorded(({ input, target }: Item) => `${input}/${target}/second`) },
     { name: "settled", run: recorded(({ input }: Item) => `${input}/settled`) },
+    { name: "order", timeout: OWN_CONNECTION_TIMEOUT, run: order },
+    { name: "print-label", run: printLabel },
     { name: "report", run: (_: unknown, ctx: JobContext): object => ({ dueAt: ctx.delivery?.dueAt }) },
   ].map((task) => ({ ...patient, ...task })),
 };
