@@ -42,7 +42,7 @@ async function readFailure(
   if (!row?.error) return undefined;
   const { name, error, at, payload } = row;
   const step = name === null ? undefined : maskStep(name.slice(UNDO_PREFIX.length), payload);
-  return { jobId: id, error: { ...error, step: undefined }, stack: null, at, payload, step };
+  return { jobId: undoId, error: { ...error, step: undefined }, stack: null, at, payload, step };
 }
 
 async function observe(pass: Pass, jobs: Some<Left>, isCapped: boolean): Promise<Observation> {
