@@ -53,7 +53,9 @@ create table signalbox.step (
 --> statement-breakpoint
 create index step_unsettled on signalbox.step (job_id) where settled is null;
 --> statement-breakpoint
-create index step_child on signalbox.step (child_id) where state = 'waiting' and child_id is not null;
+create index step_child on signalbox.step (child_id) where child_id is not null;
+--> statement-breakpoint
+create index step_retrying on signalbox.step (tries) where state = 'retrying';
 --> statement-breakpoint
 create table signalbox.step_wake (
   id bigserial primary key,

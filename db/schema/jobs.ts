@@ -97,7 +97,7 @@ export const liveJob = signalbox.table(
       sql`state = 'scheduled' and not held`,
     ),
     partialIndex("job_scheduled", [t.held, t.runAt, t.id], sql`state = 'scheduled'`),
-    partialIndex("job_parked", [t.runAt], sql`state = 'parked'`),
+    partialIndex("job_parked_due", [t.runAt, t.id], sql`state = 'parked'`),
     // Likewise only one that names `claim`, or a count of one key's claimed jobs might read those of all.
     partialIndex("job_by_claim", [t.nodeId, t.claim], sql`claim is not null`),
     partialIndex(

@@ -81,7 +81,8 @@ export const step = signalbox.table(
   (t) => [
     primaryKey({ columns: [t.jobId, t.name] }),
     partialIndex("step_unsettled", [t.jobId], sql`settled is null`),
-    partialIndex("step_child", [t.childId], sql`state = 'waiting' and child_id is not null`),
+    partialIndex("step_child", [t.childId], sql`child_id is not null`),
+    partialIndex("step_retrying", [t.tries], sql`state = 'retrying'`),
   ],
 );
 

@@ -30,6 +30,7 @@ export {
   type JobHooks,
   type OwnedJob,
   type Ownership,
+  type RequestedWait,
 } from "./owners";
 
 // The search index

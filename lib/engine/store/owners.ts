@@ -55,6 +55,13 @@ export interface EndedJob extends OwnedJob {
   itemStage: number | null;
 }
 
+export interface RequestedWait extends WaitingFor {
+  /** The message without the user's data, if it holds any. */
+  forFinding?: string;
+  /** It has ended, and a node has yet to wake the job. */
+  isOver?: boolean;
+}
+
 /** `ended` and `requeued` run in the transaction that changes the jobs, under their locks. A throw undoes the change. */
 export interface JobHooks {
   /** However they have ended: by an outcome, a cancel, a kill or a rescue. */
@@ -62,7 +69,7 @@ export interface JobHooks {
   /** They are to run again, or have parked. */
   requeued?(tx: Queryable, jobs: readonly (OwnedJob & { next: Next })[]): Promise<void>;
   /** Why those of them wait that are parked on a record of its own, by id. */
-  explainWaits?(sql: Queryable, jobs: readonly OwnedJob[]): Promise<[string, WaitingFor][]>;
+  explainWaits?(sql: Queryable, jobs: readonly OwnedJob[]): Promise<[string, RequestedWait][]>;
   /** Of any jobs, in the transaction that has added them as reruns. */
   rerun?(tx: Queryable, reruns: readonly { id: string; rerunOf: string }[]): Promise<void>;
   /** The history of any jobs is about to be dropped. `ids` is a subquery. */

@@ -1,3 +1,4 @@
+import { byIndex } from "../../../db/by-index";
 import type { Queryable } from "../../../db/connection";
 import type { Settings } from "../../config/settings";
 import { countJobs, findFailingHeads, type FailingHead } from "../../engine/store";
@@ -11,13 +12,21 @@ const LONG_WAIT_FACTOR = 3;
 const LONG_WAIT_MS = 10_000;
 /** With fewer failing keys than this, the task itself is not suspected. */
 const MANY_KEYS = 3;
+const MOST_STEPS = 300;
 
 /** Those of tasks that are not paused: a pause is then what holds their jobs. */
 export async function readFailingHeads(sql: Queryable, { tasks, queues }: Settings): Promise<FailingHead[]> {
   const ordered = [...tasks.values()].flatMap(({ name, concurrency, concurrencyKey }) =>
     concurrency === 1 && concurrencyKey !== undefined ? name : [],
   );
-  const heads = await findFailingHeads(sql, ordered);
+  const parked = await byIndex(
+    sql,
+    sql<{ id: string; failures: number }[]>`
+    select job_id as id, max(tries) as failures from (
+      select job_id, tries from signalbox.step where state = 'retrying' order by tries desc limit ${MOST_STEPS}::integer) s
+    group by job_id`,
+  );
+  const heads = await findFailingHeads(sql, ordered, parked);
   return heads.filter(({ task, queue }) => !tasks.get(task)?.paused && !queues.get(queue)?.paused);
 }
 
@@ -27,7 +36,8 @@ export function blocksKey(
   settings: Settings,
 ): boolean {
   const longMs = Math.max(LONG_WAIT_MS, LONG_WAIT_FACTOR * thresholdsOf(settings).blockedAfter);
-  const waitsLong = state === "scheduled" && runAt.getTime() - firstFailedAt.getTime() >= longMs;
+  const waitsLong =
+    (state === "scheduled" || state === "parked") && runAt.getTime() - firstFailedAt.getTime() >= longMs;
   return holds && (failures >= POISON_FAILURES || waitsLong);
 }
 

@@ -73,7 +73,9 @@ export async function bulkTarget(
       const where = tx`j.stop is null or j.stop_holds or j.stop = 'cancel' and ${action}::text = 'kill'`;
       const locked = await lockJobs(tx, { id: ids, where }, ["state", "claim", "hasSteps"]);
       const chosen = locked.map((job) => job.id);
-      const withSteps = locked.filter((job) => job.hasSteps && fitsStop(job, action)).map((job) => job.id);
+      const withSteps = locked
+        .filter((job) => (undo || job.hasSteps) && fitsStop(job, action))
+        .map((job) => job.id);
       if (withSteps.length > 0) await steps?.askUndo(tx, withSteps, undo ? actor : null);
       const workItems = await countRunningBelow(tx, chosen);
       const { ended, requested } = await stopJobs(tx, chosen, action, actor);

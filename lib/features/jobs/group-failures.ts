@@ -22,7 +22,7 @@ export async function groupFailures(
     sql,
     (tx) => tx<Row[]>`
     with latest as (
-      select id, task, key, delivery_id, rerun_id, finished_at, error::text as text, matches
+      select id, task, key, delivery_id, parent_id, rerun_id, finished_at, error::text as text, matches
       from (${selectLatestFailed(sql, toListFilter(sql, filter), LATEST_FAILURES)}) j
     ), alike as materialized (
       -- Parsing an error costs more than all the rest, and many are the same to the letter.

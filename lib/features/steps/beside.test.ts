@@ -1,11 +1,13 @@
 // @module-tag slow
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { dropExpiredHistory } from "../../engine/store";
+import { transaction } from "../../../db/connection";
+import { dropExpiredHistory, lockJobs } from "../../engine/store";
 import { makePartitions } from "../../engine/store/history/partitions";
 import { findJobs } from "../../test-support/jobs";
 import { createProject } from "../../test-support/project";
 import { openStepsDesk, type StepsDesk } from "../../test-support/steps-desk";
 import { until } from "../../test-support/until";
+import { askUndo } from "./undo/start-undo";
 
 const CONFIG = `
 const tasks = {
@@ -18,6 +20,18 @@ const tasks = {
     await step.sql("hold", (tx) => tx\`update orders set held = true\`, { undo: (_, tx) => tx\`update orders set held = false\` });
     throw new Error("No stock");
   },
+  async sells(row, { step }) {
+    const p = row.new?.p ?? row;
+    await step("charge", () => act(p, "charge"), { undo: () => act(p, "refund") });
+    await step.job("ship", "ships", p);
+  },
+  ships: (p) => act(p, "ship"),
+  async late(p, { step }) {
+    await act(p, "start");
+    await step("charge", () => act(p, "charge"), { undo: () => act(p, "refund") });
+    await step.sleep("nap", "1h");
+  },
+  stamps: (_, { step }) => step.sql("stamp", () => {}),
   seats: (_, { step }) => step.sql("seat", (tx) => tx\`insert into seat values (1)\`),
   tells: (p, ctx) => Promise.all(Array.from({ length: 30 }, (_, at) => ctx.step.sql("tell-" + at, async (_tx, { attempt }) => {
     await ctx.send(p.tag);
@@ -43,13 +57,16 @@ export default {
   shutdownGrace: "6s",
   pools: { default: { workers: 4, burst: 0 } },
   deliveries: { file: { root: "reports" } },
-  rules: [{ name: "Hold", table: "public.orders", on: ["update"], task: "holds" }],
+  rules: [{ name: "Hold", table: "public.orders", on: ["update"], task: "holds" },
+    { name: "Sell", table: "public.sale", on: ["insert"], task: "sells" },
+    { name: "Stamp", table: "public.stamp", on: ["insert"], when: "before", task: "stamps" }],
   tasks: Object.entries(tasks).map(([name, run]) => ({ name, run, retries: 0 })),
 };`;
 
 let desk: StepsDesk;
 beforeAll(async () => {
   const schema = `create table orders (id int primary key, held boolean); insert into orders values (1);
+    create table sale (id serial primary key, p jsonb); create table stamp (id int primary key);
     create table seat (n int unique deferrable initially deferred)`;
   desk = await openStepsDesk(CONFIG, schema);
 });
@@ -76,6 +93,99 @@ test("the writes of an undo do not fire its job's rule again", async () => {
   });
   expect((await desk.undone(id)).state).toBe("completed");
   expect(await findJobs(desk.sql, { task: "holds" })).toHaveLength(1);
+});
+
+describe("a rule that is stopped", () => {
+  async function sell(tag, how) {
+    await desk.sql`insert into sale (p) values (${JSON.stringify({ tag, ...how })}::text::jsonb)`;
+    const did = () => desk.project.read(`did-${tag}`).trim().split("\n");
+    await until("it is at its gate", () => did().includes(how.gated[0]));
+    const { id } = (await findJobs(desk.sql, { task: "sells" })).findLast(
+      ({ payload }) => payload.new?.p.tag === tag,
+    );
+    return { id, did, free: () => desk.project.write({ [`freed-${tag}${how.gated[0]}`]: "" }) };
+  }
+  async function killChild({ id }, options) {
+    const { jobId } = await desk.stepIs(id, "ship", "waiting");
+    await Promise.all([desk.job(id, "parked"), desk.job(jobId, "running")]);
+    await desk.api.post("/rules/Sell/deactivate", { kill: true, ...options });
+    await desk.job(jobId, "killed");
+  }
+
+  test("under a hold has the parent wait for the rerun of its killed child", async () => {
+    const sale = await sell("held", { gated: ["ship"] });
+    await killChild(sale, { hold: true });
+    sale.free();
+    await desk.api.post("/rules/Sell/activate", { rerun: true });
+    expect([(await desk.job(sale.id)).state, sale.did()]).toEqual(["completed", ["charge", "ship", "ship"]]);
+  });
+
+  test("with no hold has the undone parent rerun for its killed child", async () => {
+    const sale = await sell("off", { gated: ["ship"] });
+    await killChild(sale, {});
+    await desk.undone(sale.id);
+    sale.free();
+    await desk.api.post("/rules/Sell/activate", { rerun: true });
+    await desk.job((await desk.box.getJob(sale.id)).rerunId, "completed");
+    expect(sale.did()).toEqual(["charge", "ship", "refund", "charge", "ship"]);
+  });
+
+  test("lets an undo finish", async () => {
+    const sale = await sell("undoing", { broken: ["ship"], gated: ["refund"] });
+    await desk.job((await desk.api.get(`/jobs/${sale.id}/undo`)).jobId, "running");
+    expect(await desk.api.get("/rules/Sell/impact")).toMatchObject({ running: 0 });
+    await desk.api.post("/rules/Sell/deactivate", { kill: true, purge: true });
+    sale.free();
+    expect((await desk.undone(sale.id)).state).toBe("completed");
+  });
+});
+
+test("a sync rule is told that it cannot have steps", async () => {
+  await expect(desk.box.write({ table: "stamp", op: "insert", values: { id: 1 } })).rejects.toThrow(
+    "cannot use ctx.step",
+  );
+});
+
+test("a bulk rerun skips the child of an undone job, and its group of failures says why", async () => {
+  const order = await desk.start("sells", { broken: ["ship"] });
+  await desk.undone(order.id);
+  const { jobId } = await desk.stepIs(order.id, "ship", "failed");
+  const preview = await desk.api.post("/bulk", {
+    target: "jobs",
+    action: "rerun",
+    filter: { ids: [jobId] },
+    dryRun: true,
+  });
+  expect([preview.fitting, JSON.stringify(preview.skips)]).toEqual([
+    0,
+    expect.stringContaining("failed parents"),
+  ]);
+  expect(JSON.stringify(await desk.api.get("/jobs/failures?task=ships"))).toContain("failed parents");
+});
+
+test("a rerun straight after a kill goes on with the child that the kill has yet to reach", async () => {
+  const order = await desk.start("sells", { gated: ["ship"] });
+  await desk.job((await desk.stepIs(order.id, "ship", "waiting")).jobId, "running");
+  await desk.job(order.id, "parked");
+  await desk.api.post(`/jobs/${order.id}/kill`, {});
+  const { id } = await desk.api.post(`/jobs/${order.id}/rerun`, {});
+  await until("it ships again", () => order.did().length === 3);
+  order.free("ship");
+  expect([(await desk.job(id)).state, order.did()]).toEqual(["completed", ["charge", "ship", "ship"]]);
+});
+
+test("an undo that was asked for before the first step covers the steps that finish before the stop", async () => {
+  const job = await desk.start("late", { gated: ["start"] });
+  await desk.job(job.id, "running");
+  await transaction(desk.sql, async (tx) => {
+    await lockJobs(tx, { id: job.id }, ["id"]);
+    await askUndo(tx, [job.id], "test");
+  });
+  job.free("start");
+  await desk.job(job.id, "parked");
+  await desk.kill(job.id);
+  await desk.undone(job.id);
+  expect(job.did().slice(-1)).toEqual(["refund"]);
 });
 
 test("a step.sql whose commit waits holds up no other job's steps", async () => {
@@ -165,6 +275,10 @@ test("a shutdown cuts no step short, and strands no job that parked beside other
   await desk.node.stop();
   asks.free("look up");
   expect((await desk.box.getJob(counts.id)).attempts.map(({ outcome }) => outcome)).toEqual(["continued"]);
+
+  await desk.box.send(asks.tag);
+  for (const { id } of [counts, asks]) expect((await desk.box.getJob(id)).waitingFor.reason).toBe("no-node");
+  await desk.sql`delete from signalbox.message where key = ${asks.tag}`;
 
   const rechecks =
     await desk.sql`update signalbox.step_wake set at = now() where recheck and job_id = ${asks.id}`;

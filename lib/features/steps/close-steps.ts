@@ -1,6 +1,7 @@
 import { allByIndex, byIndex } from "../../../db/by-index";
 import type { Queryable } from "../../../db/connection";
 import { type EndedJob, type OwnedJob } from "../../engine/store";
+import { rowWithId } from "./by-id";
 import { UNDO_TASK } from "./model/step";
 
 type Ended = Pick<EndedJob, "id" | "state" | "error">;
@@ -8,24 +9,25 @@ type Ended = Pick<EndedJob, "id" | "state" | "error">;
 /** Once a job or its undo has ended: refuses later writes, and ends the steps that were open. A child job goes on. */
 export async function closeSteps(tx: Queryable, jobs: readonly Ended[]): Promise<void> {
   const ids = jobs.map(({ id }) => id);
-  const rows = jobs.map(({ id, state, error }) => ({
-    id,
-    state,
-    ...(state === "failed" &&
-      error?.step !== undefined && { step: error.step, error: JSON.stringify(error) }),
-  }));
+  const completed = jobs.flatMap(({ id, state }) => (state === "completed" ? id : []));
+  const failures = jobs.flatMap(({ id, state, error }) =>
+    state === "failed" && error?.step !== undefined
+      ? { id, step: error.step, error: JSON.stringify(error) }
+      : [],
+  );
   await allByIndex(tx, [
     tx`update signalbox.step_job set claim = null where job_id = any (${ids}::bigint[])`,
     tx`delete from signalbox.step_wake where id = any (array(
-      select id from signalbox.step_wake where job_id = any (${ids}::bigint[]) and at > now() for update skip locked))`,
+      select id from signalbox.step_wake where job_id = any (${ids}::bigint[]) and (at > now()) is true for update skip locked))`,
     tx`
       with closed as (
         update signalbox.step s
-        set state = case when s.name = j.step then 'failed' else 'cancelled' end, finished_at = now(),
-          error = case when s.name = j.step then j.error::json else s.error end, escaped = (s.name = j.step) is true
-        from json_to_recordset(${JSON.stringify(rows)}::text::json) as j (id bigint, state text, step text, error text)
-        where s.job_id between j.id and j.id and s.settled is null and (s.state in ('running', 'retrying')
-          or s.state = 'waiting' and s.kind <> 'job' or s.state = 'pending' and j.state = 'completed')
+        set finished_at = now(), (state, error, escaped) = (
+          select case when s.name = j.step then 'failed' else 'cancelled' end,
+            case when s.name = j.step then j.error::json else s.error end, (s.name = j.step) is true
+          from jsonb_to_record(${rowWithId(tx, failures, tx`s.job_id`)}) as j (step text, error text))
+        where s.job_id = any (${ids}::bigint[]) and s.settled is null and (s.state in ('running', 'retrying')
+          or s.state = 'waiting' and s.kind <> 'job' or s.state = 'pending' and s.job_id = any (${completed}::bigint[])) is true
         returning s.job_id, s.name, s.kind)
       select from (select * from closed where kind = 'receive' offset 0) s, signalbox.drop_wait(job_id, name)`,
   ]);
@@ -48,7 +50,7 @@ export async function suspendSteps(
     with suspended as (
       update signalbox.step set state = 'pending'
       where job_id = any (${ids}::bigint[]) and settled is null
-        and (state = 'running' or state = 'waiting' and kind = 'receive' and (job_id = any (${away}::bigint[])) is true)
+        and (state = 'running' or state = 'waiting' and kind = 'receive' and job_id = any (${away}::bigint[])) is true
       returning job_id, name, kind)
     select from (select * from suspended where kind = 'receive' offset 0) s, signalbox.drop_wait(job_id, name)`,
   );

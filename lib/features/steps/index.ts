@@ -13,6 +13,7 @@ export const steps = {
   jobSteps: () => import("./rerun/parts"),
 } satisfies Feature;
 
+export { outermostFailedParents } from "./children/rerun-children";
 export { checkMessage, sendMessage } from "./messages/send-message";
 export { stepOwners } from "./owner";
 export { dropMessages, hurrySteps, isWaking } from "./testing/test-box";

@@ -3,6 +3,7 @@ import type { Queryable } from "../../../db/connection";
 import { notify } from "../../../db/notifications";
 import { selectJobs, type EndedJob, type JobHooks } from "../../engine/store";
 import { endChildSteps } from "./children/end-child-steps";
+import { relinkChildren } from "./children/rerun-children";
 import { stopChildren } from "./children/stop-children";
 import { closeSteps, suspendSteps } from "./close-steps";
 import { RECHECK_MS } from "./model/journal";
@@ -76,7 +77,7 @@ export const hooks: JobHooks = {
     const ids = parked.map(({ id }) => id);
     const rechecked = jobs.flatMap(({ id, next }) => (next.kind === "steps" && next.recheck ? id : []));
     const [missed] = await allByIndex(tx, [
-      tx`update signalbox.step_wake set at = now() where job_id = any (${ids}::bigint[]) and at = 'infinity'`,
+      tx`update signalbox.step_wake set at = now() where job_id = any (${ids}::bigint[]) and (at = 'infinity') is true`,
       tx`
         insert into signalbox.step_wake (job_id, at, recheck) select id, now() + delay_ms * interval '1 ms', false
         from unnest(${ids}::bigint[], ${parked.map(({ delayMs }) => delayMs)}::float8[]) as j (id, delay_ms) where delay_ms is not null
@@ -88,7 +89,11 @@ export const hooks: JobHooks = {
   },
 
   explainWaits,
-  rerun: carrySteps,
+
+  async rerun(tx, reruns) {
+    await carrySteps(tx, reruns);
+    await relinkChildren(tx, reruns);
+  },
 
   async expired(sql, ids) {
     // The steps of one whose undo is still under way go with the undo's own job.
@@ -104,6 +109,15 @@ export const hooks: JobHooks = {
   },
 
   async describe(sql, id) {
-    return { hasSteps: (await sql`select from signalbox.step_job where job_id = ${id}::bigint`).length > 0 };
+    return {
+      hasSteps:
+        (
+          await byIndex(
+            sql,
+            sql`select from signalbox.step_job f where job_id = ${id}::bigint
+      and (after_undo is not null or (select true from signalbox.step where job_id = f.job_id limit 1)) is true`,
+          )
+        ).length > 0,
+    };
   },
 };

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { byIndex } from "../../../db/by-index";
 import type { Queryable } from "../../../db/connection";
 import { readState } from "../../engine/store";
 import type { Page } from "../../model/api/common";
@@ -40,7 +41,9 @@ export async function listSteps(
     name === undefined
       ? sql`(octet_length(result) > ${RESULT_BYTES}::integer or result is not null and before > ${PAGE_BYTES}::integer) is true`
       : sql`false`;
-  const rows = await sql<Row[]>`
+  const rows = await byIndex(
+    sql,
+    sql<Row[]>`
     select name, kind, case when ${isUndone(sql)} then 'undone' else state end as state, error, tries,
       case when not ${isOmitted} then result end as result, ${isOmitted} as "resultOmitted", started_at as "startedAt",
       -- A message may have come before its wait.
@@ -52,7 +55,8 @@ export async function listSteps(
       where job_id = ${id}::bigint and (position, name) > (${position}::integer, ${after}::text)
         ${name === undefined ? sql`` : sql`and name = ${name}::text`}
       ${inOrder} limit ${limit + 1}::integer) s
-    ${inOrder}`;
+    ${inOrder}`,
+  );
   // For its error, if there is no such job.
   if (rows.length === 0) await readState(sql, id);
   const redactor = await readRedactor(sql);

@@ -11,5 +11,5 @@ export function markSteps(sql: Queryable, jobs: readonly { id: string; claim: st
     update signalbox.live_job j set has_steps = true
     from unnest(${sorted.map(({ id }) => id)}::bigint[], ${sorted.map(({ claim }) => claim)}::bigint[]) as held (id, claim)
     where j.id between held.id and held.id and j.claim is not distinct from held.claim
-    returning j.id, j.claim, j.task, j.step_payload, j.parent_id`;
+    returning j.id, j.claim, j.task, j.step_payload`;
 }

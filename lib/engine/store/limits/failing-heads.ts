@@ -41,8 +41,15 @@ const FOLLOWERS = `
     select run_at, behind from signalbox.live_job where id = k.job_id offset 0) as follower
   where k.task = head.first_task and k.key = head.key and follower.behind = head.id and follower.run_at <= now()`;
 
-/** `ordered` are the tasks that run each key's jobs one at a time. The cost does not grow with the keys that flow. */
-export function findFailingHeads(sql: Queryable, ordered: readonly string[]): Promise<FailingHead[]> {
+/**
+ * `ordered` are the tasks that run each key's jobs one at a time. `parked` are jobs that wait to retry a step, with
+ * its failures. The cost does not grow with the keys that flow.
+ */
+export function findFailingHeads(
+  sql: Queryable,
+  ordered: readonly string[],
+  parked: readonly { id: string; failures: number }[] = [],
+): Promise<FailingHead[]> {
   const failing = sql.unsafe(FAILING);
   return byIndex(
     sql,
@@ -57,12 +64,17 @@ export function findFailingHeads(sql: Queryable, ordered: readonly string[]): Pr
         case when j.task = any (${ordered}::text[]) and j.concurrency_key <> ''
           then (select j.concurrency_key from signalbox.key_usage(j.task, j.concurrency_key) where first_id = j.id) end as ordered_by
       from (
-        select j.* from troubled, lateral (
+        (select j.* from troubled, lateral (
           select id, task, first_task, queue, state, failures, run_at, key, concurrency_key, held from signalbox.live_job j
           where ${failing} and j.task = troubled.task and troubled.task not like 'signalbox.%'
           order by failures desc limit ${OF_A_TASK}::int) j
         where j.state <> 'parked' and not j.held and (j.key is not null or j.task = any (${ordered}::text[]))
-        limit ${IN_ALL}::int) j)
+        limit ${IN_ALL}::int)
+        union all
+        select j.* from json_to_recordset(${JSON.stringify(parked)}::text::json) as p (id bigint, failures integer), lateral (
+          select id, task, first_task, queue, state, p.failures, run_at, key, concurrency_key, held from signalbox.live_job
+          where id = p.id offset 0) j
+        where j.state = 'parked' and (j.key is not null or j.task = any (${ordered}::text[]))) j)
     select id, task, queue, state, failures, run_at as "runAt", ordered_by as "orderedBy", key,
       (select true from (${sql.unsafe(FOLLOWERS)}) f limit 1) is not null as holds, first.*
     from head, lateral (

@@ -1,16 +1,15 @@
 import type { Queryable } from "../../../../db/connection";
 import { formatDuration } from "../../../model/duration";
-import type { WaitingFor } from "../../../model/jobs/job";
 import type { JobState } from "../../../model/states";
-import { tellOwners, type OwnedJob } from "../owners";
+import { tellOwners, type OwnedJob, type RequestedWait } from "../owners";
 import { jobColumns, selectJobs } from "../reads/select-jobs";
 
 /** Why those of these jobs wait whose handlers have asked to, by id. An owner explains a wait that is for its feature. */
 export async function readRequestedWaits(
   sql: Queryable,
   jobs: readonly { id?: string; state?: JobState }[],
-): Promise<Map<string, WaitingFor>> {
-  const waits = new Map<string, WaitingFor>();
+): Promise<Map<string, RequestedWait>> {
+  const waits = new Map<string, RequestedWait>();
   const ids = jobs.flatMap(({ id, state }) =>
     id && (state === "parked" || state === "scheduled") ? id : [],
   );

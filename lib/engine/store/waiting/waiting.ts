@@ -12,7 +12,7 @@ import { heldByLimit } from "../limits/held-by-limit";
 import { keyRateOf } from "../limits/key-rates";
 import { readKeyUsage, type KeyUsage } from "../limits/keys";
 import { allLimits, readUsage, type Usage } from "../limits/limits";
-import { isForeground } from "../owners";
+import { isForeground, type RequestedWait } from "../owners";
 import type { JobFields } from "../reads/job-fields";
 import { readDebounced } from "./debounced";
 import { readRequestedWaits } from "./requested-waits";
@@ -52,7 +52,7 @@ export interface WaitContext {
   nodes: NodeView[];
   usage: Usage;
   keys: KeyUsage;
-  requested: Map<string, WaitingFor>;
+  requested: Map<string, RequestedWait>;
   debounced: Map<string, WaitingFor>;
   /** Set it to have sentences name only the keys that a finding may show. */
   forFinding?: boolean;
@@ -215,15 +215,19 @@ const JUST_DUE: WaitingFor = {
   cause: null,
 };
 
+const WAIT_OVER: WaitingFor = { reason: "not-due", message: "Its wait has just ended", cause: null };
+
 /** Why a job waits, or null if it does not. */
 export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor | null {
   if (job.state === "prefetched") return claimed(job, context);
   const requested = job.held ? undefined : context.requested.get(job.id);
-  if (requested) return requested;
+  if (requested && !requested.isOver) {
+    const { reason, message, cause, forFinding = message } = requested;
+    return { reason, message: context.forFinding ? forFinding : message, cause };
+  }
   // Its list was read just before it moved on.
-  if (job.state === "parked")
-    return { reason: "work-items", message: "Its wait has just ended", cause: null };
-  if (job.state !== "scheduled" && job.state !== "ready") return null;
+  if (job.state === "parked" && !requested) return { ...WAIT_OVER, reason: "work-items" };
+  if (job.state !== "scheduled" && job.state !== "ready" && job.state !== "parked") return null;
   const able = context.nodes.filter(
     ({ state, declares }) =>
       state !== "lost" && declares.tasks.includes(job.task) && Object.hasOwn(declares.queues, job.queue),
@@ -234,6 +238,7 @@ export function explainWait(job: WaitingJob, context: WaitContext): WaitingFor |
     paused(job, context) ??
     unwritable(able, context) ??
     unserved(job, able, context) ??
+    (job.state === "parked" ? WAIT_OVER : null) ??
     heldByLimit(job, context) ??
     (job.state === "scheduled" ? JUST_DUE : null) ??
     poolFull(job, able)

@@ -65,12 +65,13 @@ function remediesFor(heads: Some<FailingHead>): Offer[] {
       ...previewed(`Cancel ${counted(heads.length, "job")}`, note),
       steps: [{ do: "set-jobs-aside", ids: heads.map((head) => head.id) }],
     },
-    one && {
-      id: "retry-job",
-      label: "Retry it now",
-      preview: `Make job ${id} due now${state === "scheduled" ? ", in place of its wait for a retry" : ""}. Mend the cause first. The key keeps its order.`,
-      steps: [{ do: "run-job-now", id }],
-    },
+    one &&
+      state !== "parked" && {
+        id: "retry-job",
+        label: "Retry it now",
+        preview: `Make job ${id} due now${state === "scheduled" ? ", in place of its wait for a retry" : ""}. Mend the cause first. The key keeps its order.`,
+        steps: [{ do: "run-job-now", id }],
+      },
     {
       id: "see-job",
       label: `Open job ${id}`,
@@ -90,9 +91,12 @@ async function observe(pass: Pass, cause: string, heads: Some<FailingHead>): Pro
   const key = nameKey(pass, head);
   const waiting = counted(followers.count, "job", followers.capped);
   const failed = `has failed ${counted(failures, "time")}${failure ? ` ${describeFailure(failure)}` : ""}`;
-  const retryIn = state === "scheduled" ? runAt.getTime() - now : 0;
+  const isInStep = state === "parked";
+  const retryIn = state === "scheduled" || isInStep ? runAt.getTime() - now : 0;
   const triesLeft = Math.max(1, (settings.tasks.get(task)?.retries ?? 0) + 1 - failures);
-  const next = `It has ${counted(triesLeft, "try")} left${retryIn >= 1000 ? `, the next in ${formatDuration(retryIn)}` : ""}.`;
+  const next = isInStep
+    ? "The step has retries of its own."
+    : `It has ${counted(triesLeft, "try")} left${retryIn >= 1000 ? `, the next in ${formatDuration(retryIn)}` : ""}.`;
   const since = Math.min(...heads.map(({ firstFailedAt }) => firstFailedAt.getTime()));
   const named = heads.flatMap((each) => nameKey(pass, each) ?? []);
   return {
@@ -115,7 +119,7 @@ async function observe(pass: Pass, cause: string, heads: Some<FailingHead>): Pro
         failure && { label: "Error", value: errorLine(failure), format: "code" },
         ...stepFacts(failure && failedStep(failure)),
         { label: "Failed attempts", value: failures },
-        { label: "Tries left", value: triesLeft },
+        !isInStep && { label: "Tries left", value: triesLeft },
         { label: "Failing since", value: new Date(since).toISOString(), format: "time" },
         retryIn > 0 && { label: "Next try", value: runAt.toISOString(), format: "time" },
         { label: "Jobs behind", value: formatCount(followers.count, followers.capped) },

@@ -20,6 +20,8 @@ export interface Refusal {
   message: string;
   /** It is refused because its work is being done again already. */
   underWay?: true;
+  /** An operator may still rerun one such job by its id. */
+  inBulkOnly?: true;
 }
 
 interface RerunNotes {
@@ -33,7 +35,7 @@ interface RerunNotes {
 
 export interface Reruns {
   refusals?: {
-    /** An expression on the `task` and `delivery_id` of the finished job `j`: a code, or null if it can be rerun. */
+    /** An expression on the `id`, `task`, `parent_id` and `delivery_id` of the finished job `j`: a code, or null if it can be rerun. */
     codeOf(sql: Queryable): Fragment;
     byCode: Record<string, Refusal>;
   };

@@ -27,5 +27,5 @@ export async function previewRerun(
   if (holderId)
     return refused(`Job ${holderId} has its key and is unfinished. Rerun it once that job has finished.`);
   const [refusal] = parts.flatMap(({ refusals }) => refusals?.byCode[code ?? ""] ?? []);
-  return refusal ? refused(refusal.message) : { possible: true, message: effect };
+  return refusal && !refusal.inBulkOnly ? refused(refusal.message) : { possible: true, message: effect };
 }

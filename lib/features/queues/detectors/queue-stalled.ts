@@ -1,3 +1,4 @@
+import { readJobs } from "../../../engine/store";
 import { consoleUrl } from "../../../model/api/url";
 import { groupBy, type Some } from "../../../model/group-by";
 import { counted, listed } from "../../../model/text/words";
@@ -78,6 +79,15 @@ async function observe(pass: Pass, lanes: Some<WaitingLane>): Promise<Observatio
   };
 }
 
+/** A job that sleeps or waits in a step keeps its key's turn, as its author means it to. */
+async function notBehindSteps({ sql }: Pass, lanes: WaitingLane[]): Promise<WaitingLane[]> {
+  const headOf = ({ why }: WaitingLane): string[] =>
+    why.reason === "key-limit" && why.cause?.kind === "job" ? [why.cause.name] : [];
+  const id = lanes.flatMap(headOf);
+  const heads = id.length > 0 ? await readJobs(sql, { state: "parked", id, waitsFor: "steps" }, ["id"]) : [];
+  return lanes.filter((lane) => !heads.some((head) => headOf(lane).includes(head.id)));
+}
+
 export const queueStalled: Detector = {
   kind: "queue-stalled",
   order: 70,
@@ -87,9 +97,10 @@ export const queueStalled: Detector = {
     // A wait behind a failing job passes, or is a `blocked-key`.
     const isBehindFailure = ({ task, why }: WaitingLane): boolean =>
       why.reason === "key-limit" && held.has(task);
-    const stalled = (await pass.once(waitingLanes)).filter(
+    const lanes = (await pass.once(waitingLanes)).filter(
       (lane) => !isBehindFailure(lane) && isStalled(pass, lane, running),
     );
+    const stalled = await notBehindSteps(pass, lanes);
     return Promise.all(groupBy(stalled, causeOf).map((lanes) => observe(pass, lanes)));
   },
 };

@@ -2,6 +2,7 @@ import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { selectJobs } from "../../../engine/store";
 import { WRITE_TASK } from "../../../model/sync";
+import { UNDO_TASK } from "../../steps/model/step";
 import type { StoredRule } from "../stored-rule";
 
 /** In the order that a sweep takes them. `hold` leaves alone a job that has started, and `interrupt` does not. */
@@ -44,7 +45,10 @@ export function actionFor(sql: Queryable, rule: SwitchedRule, { first }: { first
   const { kill, cancel } = confirmed(sql, rule, first);
   const toHold =
     rule.state === "held" ? sql`true` : rule.planned && rule.purge ? heldByPurge(sql, rule) : sql`false`;
+  // To stop an undo would leave its job half undone, so it is at most held.
   return sql`case
+    when j.task = ${UNDO_TASK} then case
+      when ${rule.state === "held"}::boolean and not j.held and j.state in ('scheduled', 'ready') then 'hold' end
     when j.state = 'running' then case
       when not ${rule.kill}::boolean then null
       when ${kill} then case when j.stop is distinct from 'kill' or j.stop_holds then 'kill' end

@@ -3,11 +3,12 @@ import { rerunJobs, selectJobs, takeBackStops } from "../../../engine/store";
 import { LIMITS } from "../../../model/limits";
 import { confirmedIn, type IdSet } from "../../../server/plans/id-set";
 import { rerunItems, restartItems, resumeFanOut } from "../../fan-out";
+import { outermostFailedParents } from "../../steps";
 import { stoppedJobs } from "./rule-impact";
 
 interface Stopped {
   id: string;
-  /** The job to rerun for it: itself, or the outermost work item above it that has failed with it. */
+  /** The job to rerun for it: itself, or the outermost work item or job with steps above it that has failed with it. */
   standIn: string;
   /** The job whose fan-out goes on instead: the stand-in, or for a work item the parent that it has made fail. */
   resumes: string | null;
@@ -57,6 +58,11 @@ export async function rerunStopped(
   const ids = unanswered.map((job) => job.id);
   const takenBack = await takeBackStops(tx, ids);
   const jobs = await readStopped(tx, name, confirmed);
+  const flows = await outermostFailedParents(
+    tx,
+    jobs.map((job) => job.standIn),
+  );
+  for (const job of jobs) job.standIn = flows.get(job.standIn) ?? job.standIn;
 
   const resumed = new Set<string>();
   for (const parent of new Set(jobs.flatMap((job) => job.resumes ?? [])))

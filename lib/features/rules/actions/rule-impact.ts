@@ -4,6 +4,7 @@ import { WRITE_TASK } from "../../../model/sync";
 import { idSetOf } from "../../../server/plans/id-set";
 import { confirmedRows, writePlan, type Intent, type Rows } from "../../../server/plans/plan";
 import type { Audit } from "../../../server/route";
+import { UNDO_TASK } from "../../steps/model/step";
 import type { RuleImpact } from "../model/api";
 import type { RuleCounts } from "../model/effects";
 import { noSuchRule } from "../stored-rule";
@@ -57,7 +58,8 @@ interface RulePlan {
 export async function planRule(sql: Queryable, name: string): Promise<RulePlan> {
   const [found] = await sql<(RuleCounts & { rows: RuleRows })[]>`
     with live as materialized (
-      select id, state, held, item_of is not null as item from (${selectJobs(sql, { state: "live", rule: name })}) j),
+      select id, state, held, item_of is not null as item from (${selectJobs(sql, { state: "live", rule: name })}) j
+      where held or task <> ${UNDO_TASK}),
     stopped as materialized (${stoppedJobs(sql, name)})
     select r.definition ->> 'when' as "when", r.state, jobs.*, ended.*,
       json_build_object(

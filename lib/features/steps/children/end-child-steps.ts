@@ -2,6 +2,7 @@ import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import type { JobError } from "../../../model/jobs/evidence";
 import type { JobState } from "../../../model/states";
+import { rowWithId } from "../by-id";
 import { wakeJobs } from "../waits/wake-jobs";
 
 interface EndedChild {
@@ -35,10 +36,10 @@ export async function endChildSteps(
     tx,
     tx<{ jobId: string; state: string }[]>`
     update signalbox.step s
-    set state = c.state, result = c.result, error = c.error::json, final = c.state = 'failed',
-      finished_at = case when c.state <> 'waiting' then clock_timestamp() end
-    from json_to_recordset(${JSON.stringify(rows)}::text::json) as c (id bigint, state text, result text, error text)
-    where s.child_id between c.id and c.id and s.state = 'waiting'
+    set (state, result, error, final, finished_at) = (
+      select c.state, c.result, c.error::json, c.state = 'failed', case when c.state <> 'waiting' then clock_timestamp() end
+      from jsonb_to_record(${rowWithId(tx, rows, tx`s.child_id`)}) as c (state text, result text, error text))
+    where s.child_id = any (${rows.map(({ id }) => id)}::bigint[]) and (s.state = 'waiting') is true
     returning s.job_id as "jobId", s.state`,
   );
   await wakeJobs(

@@ -1,6 +1,6 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
-import { addJobs, lockJobs, rerunJobs, selectJobs, updateJobs } from "../../../engine/store";
+import { addJobs, lockJobs, rerunJobs, selectJobs, takeBackStops, updateJobs } from "../../../engine/store";
 import { groupBy } from "../../../model/group-by";
 import { isFinished, type JobState } from "../../../model/states";
 import type { Child } from "../model/journal";
@@ -54,6 +54,9 @@ async function resume(tx: Queryable, children: readonly NewChild[]): Promise<Map
     // An operator may have mended the payload for an earlier rerun of the child.
     else if (job.payload === child.payload || job.id !== child.earlierId) toRerun.set(child, job);
   }
+  // The kill of its earlier parent may not have reached it yet.
+  const live = [...resumed.values()].flatMap(({ id, state }) => (isFinished(state) ? [] : id));
+  if (live.length > 0) await takeBackStops(tx, live);
   if (toRerun.size === 0) return resumed;
   const reruns = await rerunJobs(
     tx,

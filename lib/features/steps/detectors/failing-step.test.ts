@@ -11,13 +11,18 @@ const flow = (last) => async ({ n }, { step }) => {
   await last(step, n);
 };
 const fail = () => { throw new Error("No carrier"); };
+const byTenant = { concurrency: 1, concurrencyKey: "tenant" };
 export default {
   lease: "6s",
-  findings: { interval: "200ms" },
+  findings: { interval: "200ms", stalledAfter: "1s", blockedAfter: "1s" },
+  queues: { naps: {} },
   tasks: [
     { name: "in-step", run: flow((step) => step("ship", fail)) },
     { name: "outside", run: async (p, ctx) => flow((step) => step.sleep("last", 50).then(fail))(p, ctx) },
     { name: "seldom", run: flow(async (step, n) => (await step("ship", () => n >= 6 || fail()), step.sleep("long", "1h"))) },
+    { name: "naps", queue: "naps", ...byTenant, run: (_, { step }) => step.sleep("nap", "1h") },
+    { name: "poison", ...byTenant, run: (_, { step }) => step("call", fail, { retries: 9, backoff: "30m" }) },
+    { name: "confirms", expect: { every: "2s" }, run: (p, { step }) => step.receive("ask " + p.to, { key: p.to }) },
   ].map((task) => ({ ...task, retries: 0, io: true })),
 };`;
 
@@ -48,4 +53,23 @@ test("a flow that always fails after its waits is a failing task, and one that s
     expect(finding.severity).toBe("critical");
   }
   expect((await findings.open()).filter(({ kind }) => kind === "failing-task")).toHaveLength(2);
+});
+
+test("a step's own retries block a key, a sleep is no stall, and a finding quotes no message's key", async () => {
+  for (const task of ["naps", "naps", "poison", "poison"]) await desk.box.enqueue(task, { tenant: 7 });
+  await desk.job(await desk.box.enqueue("confirms", { to: "ada@example.com" }), "parked");
+  const findings = findingsApi(desk.api);
+  const blocked = await findings.raised(
+    "blocked-key",
+    /poison has failed 1 time .* holds up 1 job of tenant 7. The step has retries/,
+  );
+  expect(JSON.stringify(await findings.raised("did-not-run", /waiting for a message/))).not.toContain("ada@");
+
+  // A pause of another task is then a stall, by the same threshold.
+  await desk.set("task", "in-step", "paused", true);
+  await desk.box.enqueue("in-step", {}, { runAt: new Date(Date.now() + 3000) });
+  await findings.raised("queue-stalled", /in-step/);
+  expect((await findings.open()).filter(({ summary }) => summary.includes("naps"))).toEqual([]);
+  await findings.apply(blocked, "set-aside");
+  await findings.closed(blocked);
 });

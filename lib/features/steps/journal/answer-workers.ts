@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { ChoreContext, RunningChore } from "../../../engine/node/node-part";
 import type { Assignment } from "../../../engine/node/workers/assignment";
 import { updateJobs } from "../../../engine/store";
@@ -75,9 +76,12 @@ export function answerWorkers(context: ChoreContext): RunningChore {
   }
 
   async function late({ jobId, afterMs }: Of<"late">): Promise<void> {
-    await sql`
+    await byIndex(
+      sql,
+      sql`
       update signalbox.step_job set linger_ms = greatest(linger_ms, ${Math.ceil(2 * afterMs + 50)}::integer)
-      where job_id = ${jobId}::bigint`;
+      where job_id = ${jobId}::bigint`,
+    );
     await wakeJobs(sql, [jobId]);
   }
 

@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import type { ClaimedJob } from "../../../engine/store";
 import { startChildren } from "../children/start-children";
@@ -19,7 +20,9 @@ export function beginWaits(sql: Queryable, all: readonly Beginning[]): Promise<(
   );
   const rows = waits.map(({ child: _child, parent: _parent, ...row }) => row);
   return transaction(sql, async (tx) => {
-    const held = (await tx<{ job_id: string }[]>`${holdClaims(tx, all)}`).map((row) => row.job_id);
+    const held = (await byIndex(tx, tx<{ job_id: string }[]>`${holdClaims(tx, all)}`)).map(
+      (row) => row.job_id,
+    );
     const begun = await tx<{ jobId: string; name: string; childId: string | null }[]>`
       with begun as (
         insert into signalbox.step as s (job_id, name, kind, state, position, began_after, has_undo, tries, started_at, due_at,

@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import type { StepRecord } from "../model/journal";
 import { byJob, bytesBefore, recordColumns, REPLY_BYTES, type Held, type RecordRow } from "./records";
@@ -14,7 +15,9 @@ export async function collectEndings(
   const known = new Map(ended.map((row) => [row.jobId, row.known]));
   const toRead = sorted.map(({ jobId, names }) => ({ jobId, names, known: known.get(jobId) }));
   const inOrder = sql`order by coalesce(s.finished_at, s.due_at), s.position`;
-  const rows = await sql<RecordRow[]>`
+  const rows = await byIndex(
+    sql,
+    sql<RecordRow[]>`
     select ${recordColumns(sql)}
     from json_to_recordset(${JSON.stringify(toRead)}::text::json) as asked ("jobId" bigint, names text[], known timestamptz),
       lateral (
@@ -22,7 +25,8 @@ export async function collectEndings(
           lateral (select * from signalbox.step where job_id = asked."jobId" and name = n.name offset 0) s
         where s.settled is null
           and (s.state in ('completed', 'failed') and s.finished_at <= known or s.state = 'retrying' and s.due_at <= clock_timestamp())) s
-    where before < ${REPLY_BYTES}::integer ${inOrder}`;
+    where before < ${REPLY_BYTES}::integer ${inOrder}`,
+  );
   const found = byJob(rows);
   return all.map(({ jobId }) => (known.get(jobId) ? (found.get(jobId) ?? []) : undefined));
 }

@@ -1,4 +1,4 @@
-import { allByIndex } from "../../../../db/by-index";
+import { allByIndex, byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { markSteps, selectJobs, unbatchJobs, type ClaimedJob } from "../../../engine/store";
 import type { KeptContext, Opened, Refused } from "../model/journal";
@@ -16,11 +16,14 @@ export type Found = Omit<Opened, "retries" | "backoff"> & { task: string };
 
 async function readUndone(sql: Queryable, jobId: string): Promise<Pick<Found, "undone" | "mustWait">> {
   type Row = { task: string; queue: string; attempt: number; rule: string | null; payload: string | null };
-  const [row] = await sql<(Row & { context: KeptContext | null; mustWait: boolean })[]>`
+  const [row] = await byIndex(
+    sql,
+    sql<(Row & { context: KeptContext | null; mustWait: boolean })[]>`
     select f.task, j.queue, j.attempts as attempt, j.rule, coalesce(f.payload, j.payload)::text as payload, f.context,
       exists (select from signalbox.step s where s.job_id = f.job_id and ${holdsUndoUp(sql)}) as "mustWait"
     from signalbox.step_job f left join (${selectJobs(sql, { state: "finished", id: jobId })}) j on true
-    where f.job_id = ${jobId}::bigint`;
+    where f.job_id = ${jobId}::bigint`,
+  );
   const { payload, context, mustWait, ...job } = row as NonNullable<typeof row>;
   return { mustWait, undone: { job: { id: jobId, ...job }, payload, context: context ?? {} } };
 }

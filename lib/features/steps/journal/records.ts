@@ -1,4 +1,5 @@
 import type { Fragment } from "postgres";
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { groupBy } from "../../../model/group-by";
 import type { StepRecord } from "../model/journal";
@@ -31,10 +32,13 @@ export function readRecords(
   sql: Queryable,
   steps: readonly { jobId: string; name: string }[],
 ): Promise<RecordRow[]> {
-  return sql<RecordRow[]>`
+  return byIndex(
+    sql,
+    sql<RecordRow[]>`
     select ${recordColumns(sql)}
     from unnest(${steps.map(({ jobId }) => jobId)}::bigint[], ${steps.map(({ name }) => name)}::text[]) as asked (job_id, name),
-      lateral (select * from signalbox.step where job_id = asked.job_id and name = asked.name offset 0) s`;
+      lateral (select * from signalbox.step where job_id = asked.job_id and name = asked.name offset 0) s`,
+  );
 }
 
 export function byJob(rows: readonly RecordRow[]): Map<string, RecordRow[]> {
@@ -59,9 +63,12 @@ export async function readResults(
   jobId: string,
   from: number,
 ): Promise<Pick<StepRecord, "name" | "result">[]> {
-  return sql`
+  return byIndex(
+    sql,
+    sql<Pick<StepRecord, "name" | "result">[]>`
     select name, result from (
       select name, result, ${bytesBefore(sql, sql`order by settled`)} as before from signalbox.step s
       where job_id = ${jobId}::bigint and settled >= ${from}::integer and result is not null) s
-    where before < ${REPLY_BYTES}::integer`;
+    where before < ${REPLY_BYTES}::integer`,
+  );
 }

@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { isOutage } from "../../../../db/faults";
 import { messageOf } from "../../../model/errors";
@@ -20,7 +21,7 @@ export async function saveTries(sql: Queryable, tries: readonly HeldTry[]): Prom
   if (refused.length === 0) return tries.map(() => "stored");
 
   const held = new Set(
-    (await sql<{ job_id: string }[]>`${holdClaims(sql, refused)}`).map((row) => row.job_id),
+    (await byIndex(sql, sql<{ job_id: string }[]>`${holdClaims(sql, refused)}`)).map((row) => row.job_id),
   );
   const standing = new Map((await readRecords(sql, refused)).map((record) => [stepId(record), record]));
   return tries.map((each) =>

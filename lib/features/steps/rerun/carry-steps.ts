@@ -14,9 +14,12 @@ interface Carry {
 
 /** Gives each rerun the earlier job's children that are still running. That locks them, so none ends unseen meanwhile. */
 async function adoptChildren(tx: Queryable, pairs: Fragment): Promise<string[]> {
-  const waiting = await tx<{ id: string; childId: string }[]>`
+  const waiting = await byIndex(
+    tx,
+    tx<{ id: string; childId: string }[]>`
     select pair.id, s.child_id as "childId" from ${pairs}, lateral (${plannedSteps(tx, tx`pair.from_id`, tx`pair.plan`)}) s
-    where s.state = 'waiting' and s.child_id is not null and s.error is null and not s.renewed`;
+    where s.state = 'waiting' and s.child_id is not null and s.error is null and not s.renewed`,
+  );
   if (waiting.length === 0) return [];
   for (const steps of groupBy(waiting, ({ id }) => id))
     await updateJobs(
@@ -36,7 +39,9 @@ async function copySteps(tx: Queryable, carries: readonly Carry[]): Promise<void
     offset 0) as pair`;
   const adopted = await adoptChildren(tx, pairs);
   const ifKept = (column: string): Fragment => tx`case when s.kept then s.${tx(column)} end`;
-  await tx`
+  await byIndex(
+    tx,
+    tx`
     insert into signalbox.step (job_id, name, kind, position, has_undo, keys, names_key, state, seed, child_id, due_at, started_at,
       tries, began_after, final, kept_from, next_position, settled, finished_at, result, error, error_fields, ended_by)
     select pair.id, s.name, s.kind, s.position, s.has_undo, s.keys, s.names_key,
@@ -50,10 +55,14 @@ async function copySteps(tx: Queryable, carries: readonly Carry[]): Promise<void
       case when s.kept then coalesce(s.kept_from, s.job_id) end, ${ifKept("next_position")}, ${ifKept("settled")},
       ${ifKept("finished_at")}, ${ifKept("result")}, ${ifKept("error")}, ${ifKept("error_fields")}, ${ifKept("ended_by")}
     from ${pairs}, lateral (${plannedSteps(tx, tx`pair.from_id`, tx`pair.plan`)}) s,
-      lateral (select s.state = 'waiting' and s.child_id = any (${adopted}::bigint[]) as goes_on) as child`;
+      lateral (select s.state = 'waiting' and s.child_id = any (${adopted}::bigint[]) as goes_on) as child`,
+  );
   // Its steps are the rerun's now, so an undo that has failed is no longer open.
-  await tx`
-    update signalbox.step_job set undo = 'settled' where job_id = any (${carries.map(({ fromId }) => fromId)}::bigint[]) and undo = 'failed'`;
+  await byIndex(
+    tx,
+    tx`
+    update signalbox.step_job set undo = 'settled' where job_id = any (${carries.map(({ fromId }) => fromId)}::bigint[]) and undo = 'failed'`,
+  );
 }
 
 /** A delivery's job may be rerun as another task, to which the steps mean nothing. */
@@ -94,10 +103,13 @@ export async function carrySteps(
       `Job ${live.id} is a rerun of this job, has its steps, and is unfinished.`,
     );
 
-  const [lost] = await tx<{ id: string; rerunId: string }[]>`
+  const [lost] = await byIndex(
+    tx,
+    tx<{ id: string; rerunId: string }[]>`
     select job_id as id, rerun_id as "rerunId" from signalbox.step_job
     where job_id = any (${found.map(({ fromId }) => fromId)}::bigint[]) and rerun_id is not null
-      and (${currentPlan(tx)} ->> 'fresh' = 'true') is not true limit 1`;
+      and (${currentPlan(tx)} ->> 'fresh' = 'true') is not true limit 1`,
+  );
   if (lost)
     throw new SignalboxError("conflict", `Job ${lost.id} was not rerun. ${rerunIsGone(lost.rerunId)}`);
 
@@ -127,10 +139,13 @@ export async function carrySteps(
 
 /** For jobs whose undos have just ended. */
 export async function carryAfterUndos(tx: Queryable, ids: readonly string[]): Promise<void> {
-  const carries = await tx<Carry[]>`
+  const carries = await byIndex(
+    tx,
+    tx<Carry[]>`
     update signalbox.step_job f set after_undo = null
-    from (select job_id, after_undo from signalbox.step_job where after_undo = any (${ids}::bigint[])) as waiting
-    where f.job_id = waiting.job_id returning f.job_id as id, waiting.after_undo as "fromId"`;
+    from (select job_id, after_undo from signalbox.step_job where after_undo = any (${ids}::bigint[]) offset 0) as waiting
+    where f.job_id between waiting.job_id and waiting.job_id returning f.job_id as id, waiting.after_undo as "fromId"`,
+  );
   await copySteps(tx, carries);
   await wakeJobs(
     tx,

@@ -1,5 +1,7 @@
+import { byIndex } from "../../../../db/by-index";
 import { SignalboxError } from "../../../model/errors";
 import type { JobSteps, Reruns } from "../../jobs";
+import { failedParentOf } from "../children/rerun-children";
 import { UNDO_TASK } from "../model/step";
 import { askUndo } from "../undo/start-undo";
 import { latestHolder, setPlan } from "./plan";
@@ -9,16 +11,27 @@ const IS_AN_UNDO = "It is an undo. To try it again, undo its parent job.";
 
 export const reruns: Reruns = {
   refusals: {
-    codeOf: (sql) => sql`case when j.task = ${UNDO_TASK}::text then 'undo' end`,
-    byCode: { undo: { label: "Undos, which are retried from their parents", message: IS_AN_UNDO } },
+    codeOf: (sql) => sql`case when j.task = ${UNDO_TASK}::text then 'undo'
+      when j.parent_id is not null and ${failedParentOf(sql, sql`j.id`)} is not null then 'of-failed-parent' end`,
+    byCode: {
+      undo: { label: "Undos, which are retried from their parents", message: IS_AN_UNDO },
+      "of-failed-parent": {
+        label: "Child jobs, which a rerun of their failed parents resumes",
+        message: "",
+        inBulkOnly: true,
+      },
+    },
   },
   async describe(sql, { id, task, parentId }) {
     if (task === UNDO_TASK) return { notEditable: "is an undo, which has no payload of its own" };
-    const steps = await sql`
-      select from signalbox.step where job_id = ${parentId}::bigint and child_id = ${id}::bigint and state = 'failed'`;
+    const steps = await byIndex(
+      sql,
+      sql`
+      select from signalbox.step where job_id = ${parentId}::bigint and child_id = ${id}::bigint and (state = 'failed' and settled is not null) is true`,
+    );
     if (steps.length === 0) return undefined;
     return {
-      effect: `It runs again as a new job. Its parent, job ${parentId}, has had its error and does not wait for it. A rerun of the parent reruns this job too, or takes the result of its rerun.`,
+      effect: `It runs again as a new job. Its parent, job ${parentId}, has had its error, and may have been undone. A rerun of the parent reruns this job too, or takes the result of its rerun.`,
     };
   },
   async rerun(_tx, { id, task }) {

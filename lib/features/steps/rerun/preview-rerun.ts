@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { hasJobs } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
@@ -34,13 +35,19 @@ export async function previewRerun(
   id: string,
   plan: RerunSteps,
 ): Promise<RerunPreview | undefined> {
-  const [holder] = await sql<{ id: string; stepsOf: string; rerunId: string | null; undoing: boolean }[]>`
+  const [holder] = await byIndex(
+    sql,
+    sql<{ id: string; stepsOf: string; rerunId: string | null; undoing: boolean }[]>`
     select job_id as id, rerun_id as "rerunId", coalesce(after_undo, job_id) as "stepsOf", (undo = 'under-way' or after_undo is not null) is true as undoing
-    from signalbox.step_job where job_id = ${latestHolder(sql, sql`${id}::bigint`)}`;
+    from signalbox.step_job where job_id = ${latestHolder(sql, sql`${id}::bigint`)}`,
+  );
   const steps = holder
-    ? await sql<Planned[]>`
+    ? await byIndex(
+        sql,
+        sql<Planned[]>`
       select name, state, renewed, kept and not (has_undo and state = 'completed' and ${holder.undoing}::boolean) as kept
-      from (${plannedSteps(sql, sql`${holder.stepsOf}::bigint`, sql`${JSON.stringify(plan)}::text::jsonb`)}) s order by position`
+      from (${plannedSteps(sql, sql`${holder.stepsOf}::bigint`, sql`${JSON.stringify(plan)}::text::jsonb`)}) s order by position`,
+      )
     : [];
   const { fromStep } = plan;
   if (fromStep !== undefined && !steps.some(({ name }) => name === fromStep)) {
@@ -50,7 +57,7 @@ export async function previewRerun(
     );
     throw new SignalboxError("invalid", `fromStep: job ${id} has no step "${fromStep}".${hint}`);
   }
-  if (!holder) return undefined;
+  if (!holder || steps.length === 0) return undefined;
   if (holder.rerunId !== null && !plan.fresh)
     return { possible: false, message: rerunIsGone(holder.rerunId) };
   if (holder.id !== id && (await hasJobs(sql, { state: "live", id: holder.id })))

@@ -7,12 +7,10 @@ import { refuseInsideStep } from "./inside-step";
 import type { Host } from "./run-state";
 import { InvalidStepError } from "./step-errors";
 import { StepRun } from "./step-run";
-import { stepsApi } from "./steps-api";
 import { Ticker } from "./ticker";
 
 /** The life of one turn of a job with steps: from its first step, until it parks or its handler ends. */
 export class StepTurn {
-  readonly steps = stepsApi((asked) => this.call(asked));
   run: StepRun | undefined;
   private readonly ticker = new Ticker(() => this.tick());
   private readonly ready: Promise<void>;

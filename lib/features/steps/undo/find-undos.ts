@@ -72,7 +72,11 @@ export async function findUndos(
       const { name } = record;
       const call = run.calls.get(name);
       if (!call) continue;
-      const giveResult = (): Promise<void> => run.give(name);
+      const giveResult = (): Promise<boolean> => run.give(name);
+      // An undo with no parameter can know the result only through the handler. A retry withholds it, in case the handler crashes.
+      const hasResult = record.result !== null || record.unread;
+      if (hasResult && Object(call.asked.options).undo?.length === 0 && ctx.job.attempt === 1)
+        await giveResult();
       found.set(name, { asked: call.asked, result: () => resultOf(host, record), giveResult });
     }
     wanted = wanted.filter(({ name }) => !found.has(name));

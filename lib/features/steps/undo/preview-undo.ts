@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { liveBelow, readState } from "../../../engine/store";
 import { isFinished } from "../../../model/states";
@@ -10,21 +11,30 @@ const MOST_NAMES = 100;
 
 export async function previewUndo(sql: Queryable, id: string): Promise<UndoPreview> {
   const isLive = !isFinished(await readState(sql, id));
-  const [job] = await sql<(Pick<UndoPreview, "state" | "jobId"> & { rerunId: string | null })[]>`
-    select undo as state, undo_job_id as "jobId", rerun_id as "rerunId" from signalbox.step_job where job_id = ${id}::bigint`;
+  const [job] = await byIndex(
+    sql,
+    sql<(Pick<UndoPreview, "state" | "jobId"> & { rerunId: string | null })[]>`
+    select undo as state, undo_job_id as "jobId", rerun_id as "rerunId" from signalbox.step_job where job_id = ${id}::bigint`,
+  );
   const { state = null, jobId = null, rerunId = null } = job ?? {};
   // Every kill's dialog asks, so the items of a fan-out without steps are not walked.
   const withSteps = sql`select job_id from signalbox.step_job where job_id = ${id}::bigint`;
   const below = sql`select id from (${liveBelow(sql, withSteps)}) j`;
   const [steps, [counts]] = await Promise.all([
-    sql<{ name: string }[]>`
+    byIndex(
+      sql,
+      sql<{ name: string }[]>`
       select name from signalbox.step s where job_id = ${id}::bigint and state = 'completed' and ${needsUndo(sql)}
       order by settled desc, position desc`,
-    sql<[{ children: number; theirSteps: number }]>`
+    ),
+    byIndex(
+      sql,
+      sql<[{ children: number; theirSteps: number }]>`
       with below as materialized (${below})
       select (select count(*)::integer from below) as children, (
         select count(*)::integer from below, lateral (
           select from signalbox.step s where job_id = below.id and state = 'completed' and ${needsUndo(sql)} offset 0) s) as "theirSteps"`,
+    ),
   ]);
   const names = steps.map(({ name }) => name);
   const { children, theirSteps } = counts;

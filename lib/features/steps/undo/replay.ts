@@ -53,8 +53,10 @@ export class Replay {
   }
 
   /** For an undo that reads its step's result from the handler's own variable. */
-  give(name: string): Promise<void> {
-    return this.until(() => this.given.has(name));
+  async give(name: string): Promise<boolean> {
+    if (this.given.has(name)) return false;
+    await this.until(() => this.given.has(name));
+    return true;
   }
 
   private until(isMet: () => boolean): Promise<void> {

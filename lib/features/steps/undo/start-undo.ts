@@ -25,9 +25,15 @@ export function holdsUndoUp(sql: Queryable): Fragment {
 
 /** Says whether the steps of these live jobs are to be undone, if they end killed or cancelled. Lock the jobs first. */
 export async function askUndo(tx: Queryable, ids: readonly string[], actor: string | null): Promise<void> {
+  // One that a node holds may finish its first step before it is stopped.
+  const jobs = selectJobs(tx, { state: "live", id: ids, where: tx`j.has_steps or j.claim is not null` });
   await byIndex(
     tx,
-    tx`update signalbox.step_job set undo_by = ${actor}::text where job_id = any (${ids}::bigint[])`,
+    actor === null
+      ? tx`update signalbox.step_job set undo_by = null where job_id = any (${ids}::bigint[])`
+      : tx`
+        insert into signalbox.step_job (job_id, task, undo_by) select id, task, ${actor}::text from (${jobs}) j
+        on conflict (job_id) do update set undo_by = excluded.undo_by`,
   );
 }
 

@@ -20,8 +20,8 @@ export interface FoundStep {
   asked: Asked;
   /** JSON text. */
   result(): Promise<string | null>;
-  /** Lets the handler have that result, if it has been withheld. */
-  giveResult?(): Promise<void>;
+  /** Lets the handler have that result. Returns whether it had been withheld. */
+  giveResult?(): Promise<boolean>;
 }
 
 function notFound(name: string, step: FoundStep | undefined): Asked["body"] {
@@ -43,13 +43,15 @@ function bodyOf(
     const made = undo(valueOf({ result: await result() }), ...values);
     await (Array.isArray(made) ? Promise.all(made) : made);
   }
-  // It may name the constant that is to hold its step's result, which is not set while that is withheld.
+  // It may read the variable that is to hold its step's result, which is not set while that is withheld.
   async function run(first: unknown, ...rest: unknown[]): Promise<void> {
     try {
       await (inTransaction ? (first as TransactionSql).savepoint((tx) => call(tx, ...rest)) : call(first));
     } catch (error) {
-      if (!(error instanceof ReferenceError)) throw error;
-      await giveResult?.();
+      const mayBeUnset =
+        error instanceof ReferenceError ||
+        (error instanceof TypeError && error.message.includes("undefined"));
+      if (!mayBeUnset || !(await giveResult?.())) throw error;
       await call(first, ...rest);
     }
   }

@@ -52,6 +52,11 @@ const tasks = {
     });
     throw new Error("full");
   },
+  async assigns(p, { step }) {
+    let seat;
+    seat = await step("book", () => "7A", { undo: p.hasKey ? (_, { key }) => note(p, seat.length) : () => note(p, seat?.length) });
+    throw new Error("full");
+  },
   async approves(p, ctx) {
     if (ctx.resumed) {
       await ctx.step("pack", () => {}, { undo: () => note(p, "unpack") });
@@ -267,6 +272,15 @@ describe.concurrent("an undo", () => {
     expect((await desk.undone(job.id)).attempts).toMatchObject([{ outcome: "completed" }]);
     expect([job.did(), await held(job)]).toEqual([["true", "unbook 7A"], 1]);
   });
+
+  test.for([false, true])(
+    "that reads its step's variable finds that set (with parameters: %s)",
+    async (hasKey) => {
+      const job = await desk.start("assigns", { hasKey });
+      await desk.undone(job.id);
+      expect(job.did()).toEqual(["2"]);
+    },
+  );
 
   test("does not wait for a child that has no undo", async () => {
     const job = await desk.start("sibling", { broken: ["ship"], childSleeps: true });

@@ -1,3 +1,4 @@
+import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import { readState } from "../../../engine/store";
 import { SignalboxError } from "../../../model/errors";
@@ -40,8 +41,11 @@ function resultOf(
 export async function endWait(tx: Queryable, id: string, request: EndWait, actor: string): Promise<Waiting> {
   const { step } = request;
   const named = tx`job_id = ${id}::bigint and name = ${step}::text`;
-  const [found] = await tx<Waiting[]>`
-    select kind, state, keys, names_key as "namesKey", due_at is not null as "hasTimeout" from signalbox.step where ${named} for update`;
+  const [found] = await byIndex(
+    tx,
+    tx<Waiting[]>`
+    select kind, state, keys, names_key as "namesKey", due_at is not null as "hasTimeout" from signalbox.step where ${named} for update`,
+  );
   if (!found) {
     await readState(tx, id);
     throw new SignalboxError("not_found", `Job ${id} has no step "${step}".`);

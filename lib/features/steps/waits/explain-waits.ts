@@ -1,6 +1,6 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
-import type { OwnedJob } from "../../../engine/store";
+import { type OwnedJob, type RequestedWait } from "../../../engine/store";
 import { formatDuration } from "../../../model/duration";
 import type { WaitingFor } from "../../../model/jobs/job";
 import { counted, listed } from "../../../model/text/words";
@@ -12,6 +12,7 @@ interface Row {
   /** The undo that it waits for, as a rerun. */
   undoId: string | null;
   isUndo: boolean;
+  isOver: boolean;
   /** The latest of the `count` steps that it waits in. */
   name: string | null;
   kind: StepKind | null;
@@ -22,6 +23,14 @@ interface Row {
   tries: number;
   dueInMs: number | null;
 }
+
+/** The names of steps and the keys of messages are often made from a payload. */
+const FOR_FINDING: Partial<Record<WaitingFor["reason"], string>> = {
+  sleep: "It is sleeping in a step",
+  message: "It is waiting for a message",
+  "child-job": "It is waiting for a child job",
+  backoff: "One of its steps has failed, and waits for a retry",
+};
 
 function explain({
   undoId,
@@ -75,13 +84,17 @@ function explain({
 export async function explainWaits(
   sql: Queryable,
   jobs: readonly OwnedJob[],
-): Promise<[string, WaitingFor][]> {
+): Promise<[string, RequestedWait][]> {
   const parked = jobs.filter(({ waitsFor }) => waitsFor === "steps");
   if (parked.length === 0) return [];
   const rows = await byIndex(
     sql,
     sql<Row[]>`
-    select j.id, j.id <> j.owner as "isUndo", s.name, s.kind, s.count, s.keys, s.child_id as "childId", s.tries,
+    select j.id, j.id <> j.owner as "isUndo", (
+        (select true from signalbox.step_wake where job_id = j.id and (at <= now() and not recheck) is true limit 1)
+        or (select true from unnest(s.keys) as k (key), lateral (select from signalbox.message where key = k.key limit 1) m
+            where (select job_id from signalbox.message_wait where key = k.key order by id limit 1) = j.id limit 1)) is true as "isOver",
+      s.name, s.kind, s.count, s.keys, s.child_id as "childId", s.tries,
       s.error is not null as "childIsUndoing", date_part('epoch', s.due_at - now()) * 1000 as "dueInMs",
       (select (select undo_job_id from signalbox.step_job where job_id = f.after_undo)
        from signalbox.step_job f where f.job_id = j.owner) as "undoId"
@@ -92,5 +105,15 @@ export async function explainWaits(
         and (j.id = j.owner or s.kind = 'undo' or (select ${holdsUndoUp(sql)} from signalbox.step_job f where f.job_id = j.owner))
       order by began_after desc, kind = 'sleep', position limit 1) s on true`,
   );
-  return rows.map((row) => [row.id, explain(row)]);
+  return rows.map((row) => {
+    const wait = explain(row);
+    return [
+      row.id,
+      {
+        ...wait,
+        forFinding: FOR_FINDING[wait.reason],
+        isOver: row.isOver || (row.name ?? row.undoId) === null,
+      },
+    ];
+  });
 }

@@ -50,6 +50,8 @@ function contextFor({ tx, ctx, request }: WriteScope, rule: SyncRule): JobContex
       );
     };
   }
+  const { step } = own;
+  Object.assign(step as object, { sql: step, sleep: step, receive: step, job: step });
   return new Proxy(ctx, { get: (_, key) => (Object.hasOwn(own, key) ? own[key] : Reflect.get(ctx, key)) });
 }
 
