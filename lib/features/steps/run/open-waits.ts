@@ -6,6 +6,8 @@ import { InvalidStepError } from "./step-errors";
 
 /** How often a job that has not parked asks for messages and children. */
 const POLL_MS = 250;
+/** It asks for a lone child this soon, and then less and less often. A quick one then costs a long job no replay. */
+const FIRST_POLL_MS = 4;
 /** The worker's clock may find a wait due just before the database's does. */
 const SHORTEST_POLL_MS = 2;
 const BEGUN_AT_ONCE = 500;
@@ -28,6 +30,7 @@ export class OpenWaits {
   /** Those that have ended, and have yet to be given their places in the order. */
   private ended: StepRecord[] = [];
   private askedAt = monotonic();
+  private addedAt = 0;
   private isAsking = false;
   /** Set for each wait that the journal has not been asked about, since it may have ended already. */
   private mayHaveNews = false;
@@ -69,6 +72,7 @@ export class OpenWaits {
   add(call: Call, record: StepRecord, readAt = monotonic()): void {
     this.state.records.set(record.name, record);
     this.open.add(call);
+    this.addedAt = monotonic();
     call.dueAt = readAt + (record.dueInMs ?? Infinity);
     this.mayHaveNews = true;
   }
@@ -86,7 +90,7 @@ export class OpenWaits {
     this.leaveLines();
     const { live } = this;
     if (live.length === 0) return Infinity;
-    const dueAt = live.reduce((first, call) => Math.min(first, call.dueAt), this.askedAt + POLL_MS);
+    const dueAt = live.reduce((first, call) => Math.min(first, call.dueAt), this.askedAt + this.pollMs(live));
     const inMs = Math.max(dueAt, this.askedAt + SHORTEST_POLL_MS) - monotonic();
     if (inMs > 0 && !this.mayHaveNews) return inMs;
     this.collect(live);
@@ -99,6 +103,11 @@ export class OpenWaits {
       state.host.passTime?.(live.map(({ name }) => name));
       this.mayHaveNews = true;
     });
+  }
+
+  private pollMs(live: readonly Call[]): number {
+    if (!live.some(({ asked }) => asked.kind === "job")) return POLL_MS;
+    return Math.min(POLL_MS, Math.max(FIRST_POLL_MS * live.length, (this.askedAt - this.addedAt) / 2));
   }
 
   private collect(live: readonly Call[]): void {
