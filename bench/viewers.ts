@@ -52,7 +52,7 @@ async function measure(count: number, pages: string[], shared = true): Promise<L
   try {
     for (const [index, cookie] of cookies.slice(0, count).entries()) {
       const page = PAGES[pages[index % pages.length] ?? ""] ?? {};
-      viewers.push(openViewer(consoles[index % consoles.length]?.url ?? "", cookie, page, shared));
+      viewers.push(openViewer(consoles[index % consoles.length]?.url ?? "", { cookie }, page, shared));
       // So that their timers are out of step, as those of real browsers are.
       await sleep(53);
     }
@@ -84,7 +84,7 @@ try {
   // Opens the pool's connections and prepares their statements, which would count against the first row.
   const warming = cookies
     .slice(0, 4)
-    .map((cookie) => openViewer(first.url, cookie, { ...PAGES.Workers, ...PAGES.Overview }, false));
+    .map((cookie) => openViewer(first.url, { cookie }, { ...PAGES.Workers, ...PAGES.Overview }, false));
   await sleep(4000);
   warming.forEach((viewer) => viewer.close());
 

@@ -7,6 +7,10 @@ export interface Work {
   queues: number;
   /** `instant` returns at once, `timed` notes how long ago it was enqueued, and `waits` sleeps. */
   handler: "instant" | "timed" | "waits";
+  /** For Signalbox and DBOS: five steps come before the handler. */
+  steps?: boolean;
+  /** For Signalbox alone. */
+  io?: boolean;
   /** For Signalbox alone: each task runs one job at a time for each value of the payload's `key`. */
   keyed?: boolean;
 }
@@ -56,6 +60,7 @@ export interface Contender {
   done(sql: Sql, total: number): Promise<number>;
 }
 
+export const STEP_NAMES = ["one", "two", "three", "four", "five"];
 export const WAIT_MS = 20;
 export const WAITS_AT_ONCE = 200;
 

@@ -5,7 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** The newest releases. They need Node 22 or later. */
-export const PEER_VERSIONS = { "graphile-worker": "0.18.0", "pg-boss": "12.40.0" };
+export const PEER_VERSIONS = {
+  "graphile-worker": "0.18.0",
+  "pg-boss": "12.40.0",
+  "@dbos-inc/dbos-sdk": "5.3.0",
+};
 
 const folder = join(tmpdir(), `signalbox-peers-${Object.values(PEER_VERSIONS).join("-")}`);
 

@@ -14,7 +14,7 @@ import {
 import { countJobs, hasLiveJobs } from "../../lib/test-support/jobs";
 import { createProject, type Project } from "../../lib/test-support/project";
 import { until } from "../../lib/test-support/until";
-import { taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";
+import { STEP_NAMES, taskNames, WAITS_AT_ONCE, type Contender, type Work } from "./contender";
 
 const queueOf = (index: number): string => (index === 0 ? "default" : `queue${index}`);
 
@@ -31,11 +31,17 @@ function projectFor(work: Work): Project {
   const tasks = taskNames(work).map((name, index) => ({
     name,
     queue: queueOf(index % work.queues),
+    io: work.io,
     ...(work.keyed && { concurrency: 1, concurrencyKey: "key" }),
   }));
   return createProject(`
     import { createHandler } from ${JSON.stringify(join(packageRoot(), "bench", "peers", "handlers.ts"))};
-    const run = createHandler("${work.handler}", process.env.RECORDS);
+    const handler = createHandler("${work.handler}", process.env.RECORDS);
+    async function inSteps(payload, ctx) {
+      for (const name of ${JSON.stringify(STEP_NAMES)}) await ctx.step(name, async () => ({ n: payload.n }));
+      await handler(payload);
+    }
+    const run = ${work.steps ? "inSteps" : "handler"};
     export default { ...${JSON.stringify(config)}, tasks: ${JSON.stringify(tasks)}.map((task) => ({ ...task, run })) };`);
 }
 

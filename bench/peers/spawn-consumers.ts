@@ -5,7 +5,7 @@ import type { Running, Work } from "./contender";
 import type { Handler } from "./handlers";
 
 export interface ConsumerSetup {
-  library: "graphile-worker" | "pg-boss" | "bare";
+  library: "graphile-worker" | "pg-boss" | "dbos" | "bare";
   url: string;
   work: Work;
   records: string;

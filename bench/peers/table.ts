@@ -1,6 +1,6 @@
 import { median } from "../support/measure";
 import type { Contender } from "./contender";
-import { RATE, type Trial } from "./trials";
+import type { Trial } from "./trials";
 
 function show(value: number): string {
   return value.toLocaleString("en", { maximumSignificantDigits: 3 });
@@ -27,7 +27,7 @@ export function tableOf(results: ReadonlyMap<Contender, Trial[]>): string {
     const figures = names.flatMap((name) => {
       const values = trials.map((trial) => trial.figures[name] ?? NaN);
       const leads = values.map(
-        (value, run) => ((ours?.[run]?.figures[name] ?? NaN) / value) ** (name === RATE ? 1 : -1),
+        (value, run) => ((ours?.[run]?.figures[name] ?? NaN) / value) ** (name.endsWith("a second") ? 1 : -1),
       );
       return [range(values), contender === first ? "" : range(leads)];
     });

@@ -30,7 +30,7 @@ export interface Viewer {
 /** A browser with one page open: it holds a stream and refetches as components/api/keep-fresh.ts does. */
 export function openViewer(
   consoleUrl: string,
-  cookie: string,
+  credentials: { cookie: string } | { authorization: string },
   page: Record<string, number>,
   shared = true,
 ): Viewer {
@@ -50,7 +50,7 @@ export function openViewer(
   async function get(path: string): Promise<Response> {
     const maxAge = shared ? Math.floor(performance.now() - openedAt) : 0;
     const response = await fetch(`${consoleUrl}/api/v1${path}`, {
-      headers: { cookie, [MAX_AGE_HEADER]: String(maxAge) },
+      headers: { ...credentials, [MAX_AGE_HEADER]: String(maxAge) },
       signal: AbortSignal.any([closing.signal]),
     });
     if (!response.ok) throw new Error(`GET ${path} answered ${response.status}: ${await response.text()}`);
