@@ -9,7 +9,8 @@ import type { Queryable } from "./connection";
  * end with the statement.
  *
  * Join a batch to a table by `t.id between b.id and b.id`. With `=` the planner may still walk the table's whole index,
- * and the batch once for each row.
+ * and the batch once for each row. For the first of two columns write `t.id = any (array[b.id])`, since a range there
+ * would have the scan run on past the second's end.
  */
 export async function byIndex<Rows extends readonly postgres.MaybeRow[]>(
   sql: Queryable,

@@ -100,7 +100,7 @@ export async function startChildren(tx: Queryable, children: readonly NewChild[]
     tx`
     update signalbox.step s set child_id = link.id
     from json_to_recordset(${JSON.stringify(links)}::text::json) as link ("jobId" bigint, name text, id bigint)
-    where s.job_id between link."jobId" and link."jobId" and s.name between link.name and link.name`,
+    where s.job_id = any (array[link."jobId"]) and s.name between link.name and link.name`,
   );
   const completed = [...resumed.values()].filter((job) => job.state === "completed");
   await endChildSteps(

@@ -21,7 +21,7 @@ export async function storeMarks(
         finished_at = case when m.cancelled and s.state in ('waiting', 'retrying') then now() else s.finished_at end
       from json_to_recordset(${JSON.stringify(rows)}::text::json) as m ("jobId" bigint, name text, settled integer,
         "nextPosition" integer, escaped boolean, final boolean, cancelled boolean, "hasUndo" boolean)
-      where s.job_id between m."jobId" and m."jobId" and s.name between m.name and m.name
+      where s.job_id = any (array[m."jobId"]) and s.name between m.name and m.name
         and m."jobId" = any (array(select job_id from held))
       returning s.job_id, s.name, s.kind, s.state)
     select job_id as id from held
