@@ -60,6 +60,7 @@ export async function measureLongJobs(): Promise<void> {
       }
       rows.push([
         title,
+        whole(steps),
         whole(median(short)),
         whole(median(long)),
         (median(long) / median(short)).toFixed(1),

@@ -20,7 +20,7 @@ const CONFIG = `export default { tasks: [{ name: "order", run: (_, ctx) => ctx.s
 
 /** For each table that a sleeping job has a row in: its column of the job, and what else differs in copy `n`. */
 const COPIED: Record<string, [job: string, differs: Record<string, string>]> = {
-  live_job: ["id", { parked_on: "parked_on + n", run_at: "run_at + n * interval '1 microsecond'" }],
+  live_job: ["id", { parked_on: "parked_on + n" }],
   step_job: ["job_id", { seed: "gen_random_uuid()" }],
   step: ["job_id", { due_at: "due_at + n * interval '100 ms'" }],
   step_wake: ["job_id", { id: "id + n", at: "at + n * interval '100 ms'" }],
