@@ -49,13 +49,11 @@ describe("runTask", () => {
     const { error, steps, statements } = await runTask(order(), { id: 7 }, { reject: false });
     expect(error).toMatchObject({ message: "Not paid" });
     expect(steps.map(({ name, state }) => `${name} ${state}`)).toEqual([
-      ...[
-        "charge undone",
-        "reserve undone",
-        "paid completed",
-        "undo:reserve completed",
-        "undo:charge completed",
-      ],
+      "charge undone",
+      "reserve undone",
+      "paid completed",
+      "undo:reserve completed",
+      "undo:charge completed",
     ]);
     expect(statements[1].text).toContain("held - 1");
   });
