@@ -40,11 +40,12 @@ test("a flow reads none of the rows of other jobs, by plans that were made while
       `alter table signalbox.${table} set (autovacuum_enabled = false); analyze signalbox.${table}`,
     );
   await runFlows(8);
+  // A look for the next due time would step over wakes with a time while they are not committed.
   const others = `from generate_series(10000001, ${10_000_000 + OTHERS}) id`;
   await desk.sql.unsafe(`
     insert into signalbox.step_job (job_id, task) select id, 'flow' ${others};
     insert into signalbox.step (job_id, name, kind, state, position, child_id) select id, 'a', 'job', 'waiting', 0, id * 2 ${others};
-    insert into signalbox.step_wake (job_id, at) select id, now() + interval '1 day' ${others};
+    insert into signalbox.step_wake (job_id, at) select id, 'infinity' ${others};
     insert into signalbox.message (key, data) select 'm' || id, '{}' ${others};
     insert into signalbox.message_wait (job_id, step, key) select id, 'a', 'w' || id ${others}`);
   await runFlows(2);
