@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { createEngine } from "../../../test-support/engine";
-import { findJobs } from "../../../test-support/jobs";
+import { findJobs, untilJobs } from "../../../test-support/jobs";
+import { stopJobs } from "../../store";
 import { ConnectionBudget } from "./connection-budget";
 
 // The workers together would like 4 + 2 x 6 connections.
@@ -36,7 +37,10 @@ test("io jobs that sit in transactions leave a connection to other tasks", async
   await engine.statesAre("hold", { running: 30 });
   expect((await engine.run("plain")).state).toBe("completed");
   expect((await engine.run("shared")).state).toBe("completed");
-  await Promise.all((await findJobs(engine.sql, { task: "hold" })).map(({ id }) => engine.kill(id)));
+  // All in one request, since the first kill may end a worker and put its other jobs back in their queue.
+  const ids = (await findJobs(engine.sql, { task: "hold" })).map(({ id }) => id);
+  await stopJobs(engine.sql, ids, "kill", "test");
+  await untilJobs(engine.sql, 30, { task: "hold", state: "killed" });
 });
 
 test("a worker whose connections are all in transactions gets the next one, though it has the most", () => {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createEngine } from "../../../test-support/engine";
 import { descendantsOf, isAlive, untilGone } from "../../../test-support/processes";
 import { until } from "../../../test-support/until";
-import { requestStack } from "../../store";
+import { requestStack, stopJobs } from "../../store";
 
 const HANDLERS = `
 import { execSync, spawn } from "node:child_process";
@@ -247,7 +247,8 @@ describe("with jobsPerWorker", () => {
     expect((await box.getJob(polite)).attempts[0].logs).toMatchObject([{ message: "saw: Killed by test" }]);
     expect(isAlive(pid)).toBe(true);
     expect((await box.getJob(timer)).attempts).toMatchObject([{ outcome: null }]);
-    await Promise.all([engine.kill(timer), engine.kill(socket)]);
+    await stopJobs(sql, [timer, socket], "kill", "test");
+    await Promise.all([timer, socket].map((id) => engine.job(id, "killed")));
   });
 
   test("one that spins costs the process, and its neighbours start again with no attempt spent", async () => {
