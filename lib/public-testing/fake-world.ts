@@ -1,25 +1,7 @@
-import type { Sql, TransactionSql } from "postgres";
+import type { WorldOptions, WorldRecords } from "./fake-types";
+import type { TransactionSql } from "postgres";
 import { checkMessage, type FakeStepsParts } from "../features/steps";
 import type { JobContext } from "../model/jobs/task";
-
-export interface WorldOptions {
-  readonly sql?: Sql;
-  /** Those that `ctx.step.receive` can take, oldest first. */
-  messages?: readonly { key: string; data?: unknown }[];
-  /** What stands in for the children of `ctx.step.job`, by task: a function of the payload. It may throw. */
-  jobs?: Record<string, (payload: never) => unknown>;
-}
-
-export interface WorldRecords {
-  /** Its calls of `ctx.send`. */
-  sent: { key: string; data: unknown }[];
-  /** Those of `ctx.step.job`. */
-  children: { task: string; payload: unknown }[];
-  /** The statements of its `ctx.step.sql`, if there is no `sql` to run them. They give no rows. */
-  statements: { text: string; values: unknown[] }[];
-  /** In milliseconds. Neither `ctx.sleep` nor `ctx.step.sleep` waits. */
-  sleeps: number[];
-}
 
 type World = Omit<FakeStepsParts, "task" | "retries" | "signal"> & Pick<JobContext, "send">;
 

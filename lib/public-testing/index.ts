@@ -1,7 +1,8 @@
 // `signalbox/testing`: for the tests of an application.
-export type { FakeStep } from "../features/steps";
+export type { FakeStep } from "../features/steps/model/fake-step";
 export type { TurnRequest } from "../model/jobs/task";
-export { fakeContext, type FakeContext, type FakeOptions, type Recorded } from "./fake-context";
+export { fakeContext } from "./fake-context";
+export type { FakeContext, FakeOptions, Recorded } from "./fake-types";
 export { runTask, type RunOptions, type TaskRun } from "./run-task";
 export {
   createTestBox,

@@ -1,10 +1,11 @@
-import type { FakeStep } from "../features/steps";
+import type { FakeOptions, Recorded } from "./fake-types";
+import type { FakeStep } from "../features/steps/model/fake-step";
 import { DEFAULT_RETRIES } from "../model/config/settings";
 import { checkPayload } from "../model/jobs/check-payload";
 import type { Continuation, Task, TurnRequest } from "../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../model/jobs/turn";
 import { toJsonText } from "../model/text/json-text";
-import { makeContext, throughJson, type FakeOptions, type Recorded } from "./fake-context";
+import { makeContext, throughJson } from "./make-context";
 
 export interface TaskRun<Result> extends Omit<Recorded, "turns"> {
   /** Undefined if the handler has ended its turn instead. */

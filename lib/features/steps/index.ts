@@ -17,4 +17,4 @@ export { outermostFailedParents } from "./children/rerun-children";
 export { checkMessage, sendMessage } from "./messages/send-message";
 export { stepOwners } from "./owner";
 export { dropMessages, hurrySteps, isWaking } from "./testing/test-box";
-export { FakeSteps, type FakeStep, type FakeStepsParts } from "./testing/fake-steps";
+export { FakeSteps, type FakeStepsParts } from "./testing/fake-steps";

@@ -1,8 +1,8 @@
+import type { FakeStep } from "../model/fake-step";
 import type { TransactionSql } from "postgres";
 import { Ended, type HandlerOutcome } from "../../../engine/worker/turn-control";
-import type { JobError } from "../../../model/jobs/evidence";
 import type { JobContext } from "../../../model/jobs/task";
-import { UNDO_PREFIX, type StepKind, type StepState } from "../model/step";
+import { UNDO_PREFIX } from "../model/step";
 import { valueOf } from "../run/call";
 import type { Host } from "../run/run-state";
 import { rebuildError } from "../run/step-errors";
@@ -10,15 +10,6 @@ import { stepsApi } from "../run/steps-api";
 import { StepTurn } from "../run/turn";
 import { toUndo, undoSteps } from "../undo/undo-steps";
 import { MemoryJournal, type World } from "./memory-journal";
-
-export interface FakeStep {
-  name: string;
-  kind: StepKind;
-  state: StepState | "undone";
-  result: unknown;
-  error: JobError | null;
-  tries: number;
-}
 
 export interface FakeStepsParts extends World {
   task: string;
