@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import { readAddress, type Address, type Settings } from "./address";
 import { getDriver } from "./driver";
 import { withLocalSettings, type LocalSettings } from "./local-settings";
+import { poolerSocket } from "./pooler-socket";
 import { settingsFor, type Runs } from "./settings";
 import { evictPooledStandby, leaveReadOnlyServers, REFUSE_STANDBY } from "./standby";
 
@@ -36,6 +37,7 @@ export function configure(
     prepare: address.driver.prepare,
     max_pipeline: address.driver.max_pipeline,
     ssl: address.tls.ssl,
+    ...(address.pooled && { socket: poolerSocket }),
     ...(address.passfile && { passfile: address.passfile }),
     connection: {
       ...settings.atStartup,

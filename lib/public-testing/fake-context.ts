@@ -6,4 +6,3 @@ export function fakeContext(options: FakeOptions = {}): FakeContext {
   const { fakeSteps, ...made } = makeContext(options);
   return { ...made, steps: () => fakeSteps.list() };
 }
-

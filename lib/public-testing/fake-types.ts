@@ -47,4 +47,3 @@ export interface FakeContext extends Recorded {
   /** The steps so far, in order of start. */
   steps(): FakeStep[];
 }
-

@@ -1,7 +1,7 @@
-import type { WorldOptions, WorldRecords } from "./fake-types";
 import type { TransactionSql } from "postgres";
 import { checkMessage, type FakeStepsParts } from "../features/steps";
 import type { JobContext } from "../model/jobs/task";
+import type { WorldOptions, WorldRecords } from "./fake-types";
 
 type World = Omit<FakeStepsParts, "task" | "retries" | "signal"> & Pick<JobContext, "send">;
 

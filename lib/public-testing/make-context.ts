@@ -1,4 +1,3 @@
-import type { FakeOptions, Recorded } from "./fake-types";
 import { format } from "node:util";
 import { FakeSteps } from "../features/steps";
 import { DURATION_HINT, parseDuration } from "../model/duration";
@@ -10,6 +9,7 @@ import type { JobContext, TurnRequest } from "../model/jobs/task";
 import { continuation } from "../model/jobs/turn";
 import { toJsonText } from "../model/text/json-text";
 import { validate } from "../model/validate";
+import type { FakeOptions, Recorded } from "./fake-types";
 import { fakeWorld } from "./fake-world";
 
 /** As a worker would get it. */

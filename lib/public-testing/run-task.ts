@@ -1,10 +1,10 @@
-import type { FakeOptions, Recorded } from "./fake-types";
 import type { FakeStep } from "../features/steps/model/fake-step";
 import { DEFAULT_RETRIES } from "../model/config/settings";
 import { checkPayload } from "../model/jobs/check-payload";
 import type { Continuation, Task, TurnRequest } from "../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../model/jobs/turn";
 import { toJsonText } from "../model/text/json-text";
+import type { FakeOptions, Recorded } from "./fake-types";
 import { makeContext, throughJson } from "./make-context";
 
 export interface TaskRun<Result> extends Omit<Recorded, "turns"> {

@@ -10,4 +10,3 @@ export interface FakeStep {
   error: JobError | null;
   tries: number;
 }
-

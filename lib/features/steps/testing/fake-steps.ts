@@ -1,7 +1,7 @@
-import type { FakeStep } from "../model/fake-step";
 import type { TransactionSql } from "postgres";
 import { Ended, type HandlerOutcome } from "../../../engine/worker/turn-control";
 import type { JobContext } from "../../../model/jobs/task";
+import type { FakeStep } from "../model/fake-step";
 import { UNDO_PREFIX } from "../model/step";
 import { valueOf } from "../run/call";
 import type { Host } from "../run/run-state";
