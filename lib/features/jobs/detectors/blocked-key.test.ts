@@ -128,7 +128,9 @@ test("a job that waits behind another with its key is held up too", async () => 
 });
 
 test("many blocked keys of a task that works for others share a finding", async () => {
-  await enqueue("several", [...tenants(12).flatMap((key) => poisoned(key, 2)), ...tenants(200, 100)]);
+  // Keys take turns in the order of their text. With one job each, all the good ones could end before most bad ones began.
+  const good = tenants(20, 900).flatMap((key) => Array(15).fill(key));
+  await enqueue("several", [...tenants(12).flatMap((key) => poisoned(key, 2)), ...good]);
   await setAside(
     await findings.raised("blocked-key", /^12 keys of task several .* hold up 24 jobs/),
     "several",
