@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import { durationText } from "../../model/duration";
+import { messageOf, SignalboxError } from "../../model/errors";
 import { LIMITS } from "../../model/limits";
 import { faultOf, readDuration } from "../../model/text/typed-input";
 
@@ -101,4 +102,13 @@ export function count(text: string): number {
 /** Accepted and ignored, so that one set of flags serves `start`, `worker` and `console`. */
 export function unused(flag: Option): Option {
   return new Option(flag.flags).hideHelp();
+}
+
+/** An argument of JSON, by its name in the usage. */
+export function parseJsonArgument(name: string, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new SignalboxError("invalid", `${name}: expected JSON. ${messageOf(error)}`);
+  }
 }

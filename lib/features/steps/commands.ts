@@ -1,6 +1,7 @@
 import type { CommandLine } from "../../cli/toolkit/command";
+import { parseJsonArgument } from "../../cli/toolkit/flags";
 import { formatDuration } from "../../model/duration";
-import { messageOf, SignalboxError } from "../../model/errors";
+import { SignalboxError } from "../../model/errors";
 import { roundedNumberFault } from "../../model/text/json-text";
 import { cutShort } from "../../model/text/words";
 import type { Step } from "./model/api";
@@ -8,12 +9,7 @@ import type { routes } from "./routes";
 
 function parseData(text: string | undefined): unknown {
   if (text === undefined) return undefined;
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch (error) {
-    throw new SignalboxError("invalid", `data: expected JSON. ${messageOf(error)}`);
-  }
+  const data = parseJsonArgument("data", text);
   const rounded = roundedNumberFault(text);
   if (rounded) throw new SignalboxError("invalid", `data ${rounded}`);
   return data;

@@ -1,6 +1,6 @@
 import type { Work } from "../../../cli/toolkit/command";
-import { numberOf } from "../../../cli/toolkit/flags";
-import { messageOf, SignalboxError } from "../../../model/errors";
+import { numberOf, parseJsonArgument } from "../../../cli/toolkit/flags";
+import { SignalboxError } from "../../../model/errors";
 import { inLabels } from "../../../model/text/field-labels";
 import type { routes } from "../routes";
 
@@ -25,11 +25,7 @@ export function enqueue(task: string, payload = "{}", flags: EnqueueFlags): Work
   const { queue, priority, runAt, key, keyMode, debounce: wait, debounceMax: max } = flags;
   if (max !== undefined && wait === undefined)
     throw new SignalboxError("invalid", "--debounce-max: needs --debounce");
-  try {
-    JSON.parse(payload);
-  } catch (error) {
-    throw new SignalboxError("invalid", `payload: expected JSON. ${messageOf(error)}`);
-  }
+  parseJsonArgument("payload", payload);
   const debounce = wait && { wait, max };
   const options = { task, queue, priority: priority && numberOf(priority), runAt, key, keyMode, debounce };
   // As text, since parsing would round a payload's long numbers.

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../../../db/connection";
-import { lockJobs, stopJobs, type JobFilter } from "../../../engine/store";
+import { fitsStop, lockJobs, stopJobs, type JobFilter } from "../../../engine/store";
 import { groupBy } from "../../../model/group-by";
 import { UNDO_TASK } from "../model/step";
 import { askUndo } from "../undo/start-undo";
@@ -48,9 +48,7 @@ export async function stopChildren(
         children.map(({ id }) => id),
         undoBy,
       );
-    const toKill = children.filter(
-      ({ state, claim }) => !spareRunning && (claim !== null || state === "parked"),
-    );
+    const toKill = children.filter((child) => !spareRunning && fitsStop(child, "kill"));
     const toCancel = new Set(children);
     for (const child of toKill) toCancel.delete(child);
     for (const [action, jobs] of [

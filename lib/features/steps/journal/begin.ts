@@ -1,9 +1,8 @@
-import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import type { ClaimedJob } from "../../../engine/store";
 import { startChildren } from "../children/start-children";
 import type { StepRecord, Wait } from "../model/journal";
-import { holdClaims, readRecords, stepId, type Held } from "./records";
+import { heldIds, readRecords, stepId, type Held } from "./records";
 
 export interface Beginning extends Held {
   job: Pick<ClaimedJob, "rule" | "depth">;
@@ -20,9 +19,7 @@ export function beginWaits(sql: Queryable, all: readonly Beginning[]): Promise<(
   );
   const rows = waits.map(({ child: _child, parent: _parent, ...row }) => row);
   return transaction(sql, async (tx) => {
-    const held = (await byIndex(tx, tx<{ job_id: string }[]>`${holdClaims(tx, all)}`)).map(
-      (row) => row.job_id,
-    );
+    const held = await heldIds(tx, all);
     const begun = await tx<{ jobId: string; name: string; childId: string | null }[]>`
       with begun as (
         insert into signalbox.step as s (job_id, name, kind, state, position, began_after, has_undo, tries, started_at, due_at,

@@ -58,6 +58,10 @@ export function holdClaims(sql: Queryable, jobs: readonly Held[]): Fragment {
       lateral (select job_id from signalbox.step_job where job_id = held.job_id and claim = held.claim for share) f`;
 }
 
+export async function heldIds(sql: Queryable, jobs: readonly Held[]): Promise<string[]> {
+  return (await byIndex(sql, sql<{ job_id: string }[]>`${holdClaims(sql, jobs)}`)).map((row) => row.job_id);
+}
+
 export async function readResults(
   sql: Queryable,
   jobId: string,

@@ -1,9 +1,8 @@
-import { byIndex } from "../../../../db/by-index";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { isOutage } from "../../../../db/faults";
 import { messageOf } from "../../../model/errors";
 import type { StepRecord, StepTry } from "../model/journal";
-import { holdClaims, readRecords, stepId, type Held } from "./records";
+import { heldIds, readRecords, stepId, type Held } from "./records";
 
 export type HeldTry = Held & StepTry;
 
@@ -20,9 +19,7 @@ export async function saveTries(sql: Queryable, tries: readonly HeldTry[]): Prom
   const refused = tries.filter((each) => each.state !== "running" && !stored.has(stepId(each)));
   if (refused.length === 0) return tries.map(() => "stored");
 
-  const held = new Set(
-    (await byIndex(sql, sql<{ job_id: string }[]>`${holdClaims(sql, refused)}`)).map((row) => row.job_id),
-  );
+  const held = new Set(await heldIds(sql, refused));
   const standing = new Map((await readRecords(sql, refused)).map((record) => [stepId(record), record]));
   return tries.map((each) =>
     stored.has(stepId(each)) ? "stored" : (held.has(each.jobId) && standing.get(stepId(each))) || "lost",
