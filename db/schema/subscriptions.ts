@@ -2,7 +2,9 @@ import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Destination } from "../../lib/destinations/model";
 import type { Refusal } from "../../lib/destinations/model/declaration";
-import type { CatchUp, DeliveryOrigin, DeliveryState } from "../../lib/model/delivery-states";
+import type { ForEach } from "../../lib/features/subscriptions/model/input";
+import type { CatchUp, DeliveryOrigin, DeliveryState, OnHoliday } from "../../lib/model/delivery-states";
+import type { Format } from "../../lib/model/rows";
 import { bytea, instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
 
 export const subscription = signalbox.table(
@@ -35,6 +37,21 @@ export const subscription = signalbox.table(
     /** Its own stable place within the spread. */
     offsetMs: integer("offset_ms").notNull(),
     deadlineMs: bigint("deadline_ms", { mode: "number" }).notNull(),
+    /** Of a report that gives rows. */
+    format: text("format").$type<Format>().notNull().default("csv"),
+    skipEmpty: boolean("skip_empty").notNull().default(true),
+    /** The report whose rows each make a delivery. */
+    forEach: json("for_each").$type<ForEach>(),
+    calendar: text("calendar"),
+    onHoliday: text("on_holiday").$type<OnHoliday>().notNull().default("skip"),
+    startAt: instant("start_at"),
+    endAt: instant("end_at"),
+    /** The shared schedule that it follows. */
+    schedule: text("schedule"),
+    /** The address that is told of failed and missed deliveries. */
+    owner: text("owner"),
+    /** The analyst whose it is. */
+    createdBy: text("created_by"),
     pausedAt: instant("paused_at"),
     pausedBy: text("paused_by"),
     /** The first occurrence that has no record yet. Null while paused, or stopped by a `problem`. */

@@ -9,6 +9,10 @@ export type DeliveryState = (typeof DELIVERY_STATES)[number];
 export const DELIVERY_ORIGINS = ["schedule", "catch-up", "run-now", "backfill"] as const;
 export type DeliveryOrigin = (typeof DELIVERY_ORIGINS)[number];
 
+/** What becomes of an occurrence on a day off: it is left out, or moves to the nearest working day on one side. */
+export const ON_HOLIDAYS = ["skip", "before", "after"] as const;
+export type OnHoliday = (typeof ON_HOLIDAYS)[number];
+
 /** Which overdue occurrences run after downtime. */
 export const CATCH_UPS = ["latest", "all", "none"] as const;
 export type CatchUp = (typeof CATCH_UPS)[number];

@@ -24,8 +24,9 @@ export interface WorldRecords {
   sleeps: number[];
 }
 
-export interface FakeOptions
-  extends WorldOptions, Partial<Pick<JobContext, "signal" | "actor" | "delivery" | "resumed">> {
+export interface FakeOptions extends WorldOptions, Partial<Pick<JobContext, "signal" | "actor" | "resumed">> {
+  /** Its `timezone` is UTC unless you give one. */
+  delivery?: { id: string; dueAt: string; timezone?: string };
   job?: Partial<JobContext["job"]>;
   /** What `ctx.results` yields, for a task that follows a fan-out. */
   results?: readonly TargetResult[];

@@ -38,6 +38,7 @@ export async function getTasks(sql: Queryable, { builtIn = false } = {}): Promis
       maxGrowthMbChange: findChange(overrides, { kind: "task", name, setting: "maxGrowthMb" }),
       concurrencyKey,
       payloadSchema,
+      report: task.report ?? false,
       expectation: expectations.get(name) ?? null,
       ...limits.of("task", name),
       nodes: nodes.filter(({ state, declares }) => state !== "lost" && declares.tasks.includes(name)).length,

@@ -65,6 +65,7 @@ export const taskSettingsShape = {
   io: flagSchema.optional(),
   /** A worker that has run the task is replaced between jobs, once it keeps this many MiB more than at its start. */
   maxGrowthMb: maxGrowthSchema.nullish(),
+  report: flagSchema.optional(),
   coordinator: flagSchema.optional(),
   lightweight: flagSchema.optional(),
 };

@@ -91,7 +91,7 @@ export interface JobContext {
   /** In a sync rule: whose write it is, if the caller has said. */
   readonly actor?: string;
   /** Set when the job renders a subscription's report. */
-  delivery?: { id: string; dueAt: string };
+  delivery?: { id: string; dueAt: string; timezone: string };
   /** Rejects when `signal` aborts. */
   readonly sleep: (duration: Duration) => Promise<void>;
   readonly log: Logger;
@@ -146,6 +146,8 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   io?: boolean;
   /** For a handler that leaks: a worker that has run it is replaced once it has grown by this many MiB. */
   maxGrowthMb?: number;
+  /** Analysts may subscribe to it, and an array that it returns is rows, in the subscription's `format`. */
+  report?: boolean;
   /** Runs in the `coordinator` pool, so that a fan-out can start while work items fill the others. */
   coordinator?: boolean;
   /** Runs in the `lightweight` pool while that has workers. */

@@ -29,6 +29,8 @@ export const taskSchema = z.object({
   concurrencyKey: z.string().nullable(),
   /** What its payload must be, as JSON Schema. Null unless it has a schema whose library can give one. */
   payloadSchema: z.record(z.string(), z.unknown()).nullable(),
+  /** Whether analysts may subscribe to it. */
+  report: z.boolean(),
   /** Its `expect`, and whether that is met. */
   expectation: expectationSchema.nullable(),
   ...limitsSchema.shape,

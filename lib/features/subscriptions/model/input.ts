@@ -1,9 +1,16 @@
 import * as z from "zod";
 import { destinationSchema } from "../../../destinations/model";
-import { CATCH_UPS } from "../../../model/delivery-states";
+import { oneOf } from "../../../model/api/common";
+import { CATCH_UPS, ON_HOLIDAYS } from "../../../model/delivery-states";
 import type { AnyTask } from "../../../model/jobs/task";
-import { durationMs, nameSchema, strictObject } from "../../../model/validate";
+import { FORMATS } from "../../../model/rows";
+import { durationMs, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { cronTextSchema, timezoneTextSchema } from "./cron/cron";
+
+export const forEachSchema = strictObject({ task: nameSchema, params: z.json().optional() });
+export type ForEach = z.output<typeof forEachSchema>;
+
+const timeTextSchema = instantSchema.transform((instant) => instant.toISOString());
 
 /** What is left out keeps its stored value, or in a new subscription takes its default. */
 export const subscriptionInputSchema = strictObject({
@@ -22,6 +29,20 @@ export const subscriptionInputSchema = strictObject({
   /** How long after its start an undelivered occurrence counts as late. */
   deadline: durationMs("1s", "30d").optional(),
   paused: z.boolean({ error: "expected true or false" }).optional(),
+  /** For a report that gives rows. */
+  format: oneOf(FORMATS).optional(),
+  /** No rows, or no report, is a skipped delivery. */
+  skipEmpty: z.boolean({ error: "expected true or false" }).optional(),
+  /** Each row of this report makes one delivery. */
+  forEach: forEachSchema.nullish(),
+  calendar: nameSchema.nullish(),
+  onHoliday: oneOf(ON_HOLIDAYS).optional(),
+  startAt: timeTextSchema.nullish(),
+  endAt: timeTextSchema.nullish(),
+  /** A shared schedule, in place of `cron` and `timezone`. */
+  schedule: nameSchema.nullish(),
+  /** An address, which is told of failed and missed deliveries. */
+  owner: nameSchema.nullish(),
 });
 export type SubscriptionInput = z.input<typeof subscriptionInputSchema>;
 /** A task that is given whole brings its own schema for the params. */
@@ -38,6 +59,19 @@ export const SUBSCRIPTION_DEFAULTS = {
   spread: 0,
   deadline: 15 * 60_000,
   paused: false,
+} as const;
+
+/** The defaults of the keys for reports, calendars and owners. */
+export const REPORT_DEFAULTS = {
+  format: "csv",
+  skipEmpty: true,
+  forEach: null,
+  calendar: null,
+  onHoliday: "skip",
+  startAt: null,
+  endAt: null,
+  schedule: null,
+  owner: null,
 } as const;
 
 /** An occurrence that a node comes to later than this is overdue, and `catchUp` decides its fate. */

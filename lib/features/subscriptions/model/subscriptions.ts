@@ -11,7 +11,8 @@ import {
   timeSchema,
 } from "../../../model/api/common";
 import { planShape } from "../../../model/api/plan";
-import { CATCH_UPS, DELIVERY_STATES } from "../../../model/delivery-states";
+import { CATCH_UPS, DELIVERY_STATES, ON_HOLIDAYS } from "../../../model/delivery-states";
+import { FORMATS } from "../../../model/rows";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { cronSchema, timezoneSchema } from "./cron/cron";
 
@@ -61,6 +62,15 @@ export const subscriptionSchema = z.object({
   /** In milliseconds. */
   spread: z.number(),
   deadline: z.number(),
+  format: z.enum(FORMATS),
+  skipEmpty: z.boolean(),
+  forEach: z.object({ task: z.string(), params: z.unknown().optional() }).nullable(),
+  calendar: z.string().nullable(),
+  onHoliday: z.enum(ON_HOLIDAYS),
+  startAt: timeSchema.nullable(),
+  endAt: timeSchema.nullable(),
+  schedule: z.string().nullable(),
+  owner: z.string().nullable(),
   paused: z.boolean(),
   pause: changeSchema.nullable(),
   nextDueAt: timeSchema.nullable(),

@@ -14,6 +14,7 @@ import { anyOf } from "../any-of";
 import { dropBacklog } from "../deliveries/pause-deliveries";
 import { newScheduleFaults } from "../model/cron/cron";
 import {
+  REPORT_DEFAULTS,
   SUBSCRIPTION_DEFAULTS,
   subscriptionInputSchema,
   type SubscriptionInput,
@@ -64,6 +65,7 @@ export function newSecretFault({ stored, settings }: Change, allowEnv: string[])
 
 const BLANK: Settings = {
   ...SUBSCRIPTION_DEFAULTS,
+  ...REPORT_DEFAULTS,
   name: "",
   cron: "",
   task: "",

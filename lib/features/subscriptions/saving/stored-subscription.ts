@@ -1,4 +1,5 @@
-import { and, eq, sql as raw } from "drizzle-orm";
+import { and, eq, sql as raw, type SQL } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
 import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import { createHash } from "node:crypto";
 import { transaction, type Queryable } from "../../../../db/connection";
@@ -16,9 +17,15 @@ import { newScheduleSchema, nextOccurrence } from "../model/cron/cron";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { recordAllDue } from "../scheduling/record-occurrences";
 
+const asIso = (column: PgColumn): SQL<string | null> =>
+  raw`to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
 /** All that can be set on a subscription, but for its secret. */
 export const settingColumns = {
   ...pick(s, ["name", "cron", "timezone", "task", "destination", "secretEnv", "catchUp", "skipOverlap"]),
+  ...pick(s, ["format", "skipEmpty", "forEach", "calendar", "onHoliday", "schedule", "owner"]),
+  startAt: asIso(s.startAt),
+  endAt: asIso(s.endAt),
   params: raw<string>`params::text`,
   spread: s.spreadMs,
   deadline: s.deadlineMs,
@@ -125,7 +132,8 @@ export async function writeSubscriptions(
       select * from json_to_recordset(${JSON.stringify(rows)}::text::json) g(
         id bigint, name text, cron text, timezone text, task text, params text, destination json, target text,
         secret text, "secretEnv" text, "catchUp" text, "skipOverlap" boolean, spread integer, "offsetMs" integer, deadline bigint,
-        paused boolean, reschedule boolean, "nextDueAt" timestamptz)
+        format text, "skipEmpty" boolean, "forEach" json, calendar text, "onHoliday" text, "startAt" timestamptz, "endAt" timestamptz,
+        schedule text, owner text, paused boolean, reschedule boolean, "nextDueAt" timestamptz)
     ), updated as (
       update signalbox.subscription s
       set name = g.name, cron = g.cron, timezone = g.timezone, task = g.task, params = g.params::json,
@@ -133,6 +141,8 @@ export async function writeSubscriptions(
           secret_changed_at = case when (s.secret, s.secret_env) is distinct from (g.secret, g."secretEnv")
             then clock_timestamp() else s.secret_changed_at end,
           catch_up = g."catchUp", skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
+          format = g.format, skip_empty = g."skipEmpty", for_each = g."forEach", calendar = g.calendar, on_holiday = g."onHoliday",
+          start_at = g."startAt", end_at = g."endAt", schedule = g.schedule, owner = g.owner,
           paused_at = case when g.paused then coalesce(s.paused_at, clock_timestamp()) end,
           paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
           next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
@@ -141,9 +151,11 @@ export async function writeSubscriptions(
     )
     insert into signalbox.subscription
       (name, declared, cron, timezone, task, params, destination, target, secret, secret_env, catch_up, skip_overlap,
-       spread_ms, offset_ms, deadline_ms, paused_at, paused_by, next_due_at)
+       spread_ms, offset_ms, deadline_ms, format, skip_empty, for_each, calendar, on_holiday, start_at, end_at, schedule, owner,
+       paused_at, paused_by, next_due_at)
     select name, ${declared}::boolean, cron, timezone, task, params::json, destination, target, secret, "secretEnv",
            "catchUp", "skipOverlap", spread, "offsetMs", deadline,
+           format, "skipEmpty", "forEach", calendar, "onHoliday", "startAt", "endAt", schedule, owner,
            case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
     from given where id is null`;
   await notify(tx, "schedules");

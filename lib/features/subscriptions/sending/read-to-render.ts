@@ -16,6 +16,7 @@ export interface ToRender extends Checked {
   name: string;
   /** Since 1970. */
   dueMs: number;
+  timezone: string;
   /** Null if its subscription has been deleted. */
   declared: boolean | null;
   rendered: boolean;
@@ -32,7 +33,7 @@ async function readRun(sql: Queryable, first: string, count: number): Promise<Ma
     sql<[{ rows: string }]>`
     select coalesce(json_agg(run), '[]')::text as rows from (
       select d.id::text, d.job_id::text as "jobId", d.name, date_part('epoch', d.due_at) * 1000 as "dueMs", s.declared,
-        r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle
+        s.timezone, r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle
       from signalbox.delivery d ${joinsOfDelivery(sql)}
       where d.id >= ${first}::bigint and d.id < ${first}::bigint + ${count}::integer) run`,
   );

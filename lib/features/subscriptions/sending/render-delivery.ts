@@ -48,7 +48,8 @@ export async function renderDelivery(
   // An earlier attempt stored the report and was lost before it could say so.
   if (delivery.rendered) return continueAs(SEND_TASK);
 
-  ctx.delivery = { id: deliveryId, dueAt: new Date(Math.round(delivery.dueMs)).toISOString() };
+  const dueAt = new Date(Math.round(delivery.dueMs)).toISOString();
+  ctx.delivery = { id: deliveryId, dueAt, timezone: delivery.timezone };
   const result = await render();
   if (delivery.declared || isContinuation(result)) return result;
   if (isNothing(result)) return skipDelivery(deliveryId, ctx);
