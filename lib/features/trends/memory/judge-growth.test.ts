@@ -77,6 +77,32 @@ test.each([
   ["one whose hits grow", (task, nth) => (task === 1 ? 2 * MIB * Math.exp(-nth / 300) : 0)],
 ])("%s is no leak", (_, leaves) => expect(run({ tasks: 3, leaves }).leak).toBeUndefined());
 
+test("what the allocator keeps of another task's garbage does not move the blame to that task", () => {
+  const checks = [{ at: 0, heldBytes: 30 * MIB, rssBytes: FRESH + 30 * MIB, jobs: [] }];
+  for (const [leaks, scans] of [
+    [1, 1],
+    [2, 1],
+    [1, 1],
+    [2, 2],
+    [1, 1],
+  ]) {
+    const { at, heldBytes, rssBytes } = checks.at(-1);
+    checks.push({
+      at: at + 2000,
+      heldBytes: heldBytes + 5 * leaks * MIB,
+      rssBytes: rssBytes + (5 * leaks + 12 * scans) * MIB,
+      jobs: [
+        ["scan", scans],
+        ["leak", leaks],
+      ],
+    });
+  }
+  const worker = { id: "1", name: "w", freshBytes: FRESH, limitBytes: LIMIT, spareBytes: Infinity, checks };
+  expect(judgeGrowth([worker]).growing).toMatchObject([
+    { task: "leak", or: [], perJobBytes: expect.closeTo(5 * MIB, -3) },
+  ]);
+});
+
 test("a worker that makes only garbage is never checked", () => {
   expect(run({ tasks: 3, leaves: () => 0 })).toEqual({ leak: undefined, checked: 0 });
 });

@@ -25,13 +25,20 @@ const STEADY = { least: 0.75, most: 2 };
 /** Of what the latest jobs should have added. */
 const STILL_GROWING = 0.3;
 const TAIL_BYTES = 4 * 2 ** 20;
+/** What the allocator may keep of freed Buffers: at most this, and this share of a worker's room. */
+const SLACK = { bytes: 96 * 2 ** 20, share: 1 / 8 };
 const STALE = { gaps: 4, leastMs: 10_000 };
 
-/** By the heap and Buffers, which are exact, unless most of the growth is outside them, as in a native library. */
-function intervalsOf({ checks }: Series): Stretch[] {
+/**
+ * By the heap and Buffers, which are exact, unless most of the growth is outside them, as in a native library. A little
+ * growth out there is only slack, which comes with the task that makes the most garbage.
+ */
+function intervalsOf({ checks, freshBytes, limitBytes }: Series): Stretch[] {
   const grown = (size: "heldBytes" | "rssBytes"): number =>
     (checks.at(-1)?.[size] ?? 0) - (checks[0]?.[size] ?? 0);
-  const size = grown("heldBytes") >= grown("rssBytes") / 2 ? "heldBytes" : "rssBytes";
+  const slack = Math.min(SLACK.bytes, SLACK.share * (limitBytes - freshBytes));
+  const outside = grown("rssBytes") - grown("heldBytes");
+  const size = outside > Math.max(slack, grown("heldBytes")) ? "rssBytes" : "heldBytes";
   return checks.slice(1).map((check, at) => {
     const before = checks[at] as MemoryCheck;
     return { bytes: check[size] - before[size], jobs: check.jobs, from: before.at, to: check.at };
