@@ -4,6 +4,10 @@ import { Radio, RadioGroup } from "../ui";
 
 export const ROLE_WORDS: Record<TokenRole, { name: string; may: string }> = {
   enqueue: { name: "Enqueue only", may: "Adds jobs, and reads nothing." },
+  analyst: {
+    name: "Analyst",
+    may: "Manages reports and their own subscriptions, and sees no job or setting.",
+  },
   viewer: { name: "Viewer", may: "Sees every view, and changes nothing." },
   operator: { name: "Operator", may: "Kills, reruns and pauses, and changes limits and subscriptions." },
   admin: { name: "Admin", may: "Does all that an operator does, and manages users, tokens and sessions." },

@@ -7,5 +7,4 @@ alter table signalbox.subscription
   add column start_at timestamptz,
   add column end_at timestamptz,
   add column schedule text,
-  add column owner text,
-  add column created_by text;
+  add column owner text;

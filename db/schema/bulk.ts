@@ -15,6 +15,8 @@ export const bulk = signalbox.table(
     options: json("options").$type<Record<string, unknown>>().notNull(),
     perSecond: doublePrecision("per_second"),
     actor: text("actor").notNull(),
+    /** The key of the analyst who started it, if one did. */
+    analyst: text("analyst"),
     state: text("state").$type<Bulk["state"]>().notNull().default("running"),
     total: integer("total").notNull().default(0),
     done: integer("done").notNull().default(0),

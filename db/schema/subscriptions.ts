@@ -50,8 +50,6 @@ export const subscription = signalbox.table(
     schedule: text("schedule"),
     /** The address that is told of failed and missed deliveries. */
     owner: text("owner"),
-    /** The analyst whose it is. */
-    createdBy: text("created_by"),
     pausedAt: instant("paused_at"),
     pausedBy: text("paused_by"),
     /** The first occurrence that has no record yet. Null while paused, or stopped by a `problem`. */
@@ -65,6 +63,17 @@ export const subscription = signalbox.table(
     index("subscription_due").on(t.nextDueAt),
     partialIndex("subscription_declared", [t.id], sql`declared`),
   ],
+);
+
+/** The analyst whose a subscription is. It has no foreign key, since it also decides who reads a deleted one's deliveries. */
+export const ownership = signalbox.table(
+  "ownership",
+  {
+    subscriptionId: int8("subscription_id").primaryKey(),
+    /** By `analystKey`. */
+    analyst: text("analyst").notNull(),
+  },
+  (t) => [index("ownership_analyst").on(t.analyst, t.subscriptionId)],
 );
 
 /** One occurrence of a subscription. It has no foreign key, since it outlives the subscription. */
@@ -173,6 +182,8 @@ export const writtenFile = signalbox.table(
     pathHash: bytea("path_hash").primaryKey(),
     dueAt: instant("due_at").notNull(),
     writtenAt: instant("written_at").notNull().defaultNow(),
+    /** Whose delivery wrote it last. Null if an earlier release did. */
+    subscriptionId: int8("subscription_id"),
   },
   (t) => [index("written_file_age").on(t.writtenAt)],
 );

@@ -5,7 +5,7 @@ import type { Signature, Signed } from "../model/api/signature";
 import type { Feature } from "../runtime/feature";
 import type { Access } from "./access/access";
 import type { Identity } from "./access/identity";
-import type { TokenRole } from "./access/model/session";
+import type { LadderRole } from "./access/model/session";
 import type { AuditNote } from "./audit/write-audit";
 import type { CallContext } from "./call-context";
 import type { ChangeFeed } from "./stream/change-feed";
@@ -60,7 +60,12 @@ interface RouteBase<Params, Query, Body, Reply, BodySent> {
   /** One imperative line, for the OpenAPI document. */
   summary: string;
   /** The least role that may call it. `enqueue` admits operators, and tokens that are enqueue-only. */
-  role: TokenRole | "public";
+  role: LadderRole | "enqueue" | "public";
+  /**
+   * Admits analysts too. Their call's `sql` is limited to their own rows (see `db/scope.ts`), and a path under
+   * `/<resource>/:id` of any `ownedRows` is not found unless that row is theirs.
+   */
+  analysts?: true;
   params?: z.ZodType<Params>;
   /** A route without one takes no query parameters. */
   query?: z.ZodType<Query>;

@@ -1,6 +1,7 @@
 import type { Queryable } from "../../db/connection";
 import { LIMITS } from "../model/limits";
 import { strictObject, validate } from "../model/validate";
+import { limitToAnalyst } from "./access/analysts/limit-call";
 import { writeAudit, type AuditNote } from "./audit/write-audit";
 import type { CallContext } from "./call-context";
 import { parseJson, parseQuery } from "./http/read-input";
@@ -45,7 +46,8 @@ export async function runRoute(
   const { sql, features } = context;
   // Before the handler, so that a fault here cannot fail an action that has been carried out.
   const redactor = await readRedactor(sql);
-  const call = { params, query, body, bytes, sql, actor, who, audit, context, features, http, signal };
+  const whole = { params, query, body, bytes, sql, actor, who, audit, context, features, http, signal };
+  const call = await limitToAnalyst(route, whole, input.params.id);
   const reply = await (shared ? shared.handle(route, call) : route.handle(call));
   if (!audited) await audit(sql);
 

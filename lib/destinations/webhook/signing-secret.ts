@@ -1,9 +1,11 @@
 import type { Queryable } from "../../../db/connection";
+import { analystOf } from "../../../db/scope";
 import { deliveryError } from "../delivery-error";
 import { secretFault, variableFault } from "./model/secret";
 
-/** `deliveries.webhook.allowEnv` of the config that was published last, for a process that runs no config. */
+/** `deliveries.webhook.allowEnv` of the config that was published last, for a process that runs no config. An analyst has none. */
 export async function readAllowEnv(sql: Queryable): Promise<string[]> {
+  if (analystOf(sql)) return [];
   const [row] = await sql<{ names: string[] | null }[]>`
     select settings -> 'allowEnv' as names from signalbox.alert_settings`;
   return row?.names ?? [];

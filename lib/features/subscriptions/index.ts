@@ -6,6 +6,7 @@ export const subscriptions = {
   commands: () => import("./commands"),
   checks: () => import("./checks"),
   bulkTarget: () => import("./deliveries/bulk-target"),
+  ownedRows: () => import("./ownership/owned-rows"),
   node: () => import("./node"),
   worker: () => import("./worker"),
   detectors: () => import("./detectors"),

@@ -23,6 +23,7 @@ import {
   subscriptionListQuerySchema,
   subscriptionSchema,
 } from "./model/subscriptions";
+import { refuseUnownable } from "./ownership/analyst-rules";
 import { getStored } from "./saving/stored-subscription";
 import { backfill } from "./scheduling/backfill";
 import { runNow } from "./scheduling/run-by-hand";
@@ -40,6 +41,7 @@ export const routes = [
     path: "/subscriptions",
     summary: "List subscriptions",
     role: "viewer",
+    analysts: true,
     query: subscriptionListQuerySchema,
     reply: pageOf(subscriptionSchema),
     handle: (call) => listSubscriptions(call.sql, filterFor(call)),
@@ -49,6 +51,7 @@ export const routes = [
     path: "/subscriptions/counts",
     summary: "Count subscriptions by state",
     role: "viewer",
+    analysts: true,
     query: subscriptionFilterSchema,
     reply: subscriptionCountsSchema,
     handle: (call) => countSubscriptions(call.sql, filterFor(call)),
@@ -58,6 +61,7 @@ export const routes = [
     path: "/subscriptions/:id",
     summary: "Read a subscription",
     role: "viewer",
+    analysts: true,
     params: idParamsSchema,
     reply: subscriptionSchema,
     handle: ({ sql, params }) => getSubscription(sql, params.id),
@@ -67,6 +71,7 @@ export const routes = [
     path: "/subscriptions",
     summary: "Create a subscription",
     role: "operator",
+    analysts: true,
     audit: "subscription.create",
     body: subscriptionInputSchema,
     reply: subscriptionSchema,
@@ -81,6 +86,7 @@ export const routes = [
     path: "/subscriptions/:id",
     summary: "Change a subscription",
     role: "operator",
+    analysts: true,
     audit: "subscription.update",
     body: subscriptionEditSchema,
     ...changed,
@@ -95,6 +101,7 @@ export const routes = [
       path: `/subscriptions/:id/${verb}`,
       summary: verb === "pause" ? "Pause a subscription" : "Resume a subscription",
       role: "operator",
+      analysts: true,
       audit: `subscription.${verb}`,
       ...changed,
       handle: (call) => editSubscription(call, { paused: verb === "pause" }),
@@ -105,6 +112,7 @@ export const routes = [
     path: "/subscriptions/:id",
     summary: "Delete a subscription",
     role: "operator",
+    analysts: true,
     audit: "subscription.delete",
     params: idParamsSchema,
     handle: async ({ sql, params, audit }) => void (await removeSubscription(sql, params.id, audit)),
@@ -114,11 +122,13 @@ export const routes = [
     path: "/subscriptions/:id/run-now",
     summary: "Deliver a subscription now",
     role: "operator",
+    analysts: true,
     audit: "subscription.run-now",
     params: idParamsSchema,
     reply: startedDeliverySchema,
     handle: ({ sql, params, audit }) =>
       transaction(sql, async (tx) => {
+        await refuseUnownable(tx, await getStored(tx, params.id));
         const started = await runNow(tx, params.id);
         await audit(tx, { detail: { name: (await getStored(tx, params.id)).name, deliveryId: started.id } });
         return started;
@@ -129,12 +139,14 @@ export const routes = [
     path: "/subscriptions/:id/backfill",
     summary: "Deliver a subscription's past occurrences",
     role: "operator",
+    analysts: true,
     audit: "subscription.backfill",
     params: idParamsSchema,
     body: backfillRequestSchema,
     reply: backfillSchema,
     handle: ({ sql, params, body, audit }) =>
       transaction(sql, async (tx) => {
+        await refuseUnownable(tx, await getStored(tx, params.id));
         const result = await backfill(tx, params.id, body);
         const { name } = await getStored(tx, params.id);
         if (body.dryRun) audit.skip();

@@ -4,14 +4,20 @@ import { bearerToken } from "./access";
 import type { Identity } from "./identity";
 import { refusalFor, type TokenRole } from "./model/session";
 
-export function requireRole(who: Identity | undefined, role: TokenRole): Identity {
+export function requireSignedIn(who: Identity | undefined): Identity {
   if (!who) {
     throw new SignalboxError(
       "unauthorized",
       'Sign in, or send a valid token in the header "Authorization: Bearer <token>".',
     );
   }
-  const refusal = refusalFor(who.role, role);
+  return who;
+}
+
+/** Who is asking, if a route that needs `role` admits them. */
+export function requireRole(asker: Identity | undefined, role: TokenRole, analysts = false): Identity {
+  const who = requireSignedIn(asker);
+  const refusal = refusalFor(who.role, analysts && who.role === "analyst" ? "analyst" : role);
   if (refusal) throw new SignalboxError("forbidden", refusal);
   return who;
 }

@@ -3,7 +3,7 @@ import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common"
 import { SignalboxError } from "../../model/errors";
 import { withCookies } from "../http/responses";
 import { overHttp, route, type Call } from "../route";
-import { requireRole } from "./authorise";
+import { requireSignedIn } from "./authorise";
 import { toSession } from "./identity";
 import { localPath } from "./local-path";
 import {
@@ -24,7 +24,7 @@ const WRONG_PASSWORD = "That name and password do not match.";
 /** Says whether there was such a session. */
 function revoke({ sql, who, audit }: Call, id: string): Promise<boolean> {
   return transaction(sql, async (tx) => {
-    const before = await endSession(tx, requireRole(who, "viewer"), id);
+    const before = await endSession(tx, requireSignedIn(who), id);
     if (before) await audit(tx, { target: id, before });
     return before !== undefined;
   });
@@ -59,9 +59,10 @@ export const sessionRoutes = [
     path: "/session",
     summary: "Say who is signed in",
     role: "viewer",
+    analysts: true,
     reply: sessionSchema,
     async handle({ sql, http, who }) {
-      const session = toSession(requireRole(who, "viewer"));
+      const session = toSession(requireSignedIn(who));
       const [pglite] = await sql`select where version() ~* 'pglite|wasm32'`;
       return { ...session, demo: http?.demo, pglite: pglite && (true as const) };
     },
@@ -71,6 +72,7 @@ export const sessionRoutes = [
     path: "/session",
     summary: "Sign out",
     role: "viewer",
+    analysts: true,
     audit: "session.sign-out",
     async handle(call) {
       const { access, request } = overHttp(call);
@@ -84,6 +86,7 @@ export const sessionRoutes = [
     path: "/session/password",
     summary: "Change your own password",
     role: "viewer",
+    analysts: true,
     audit: "user.change-password",
     body: passwordChangeSchema,
     maxBodyBytes: 16_384,
@@ -94,15 +97,17 @@ export const sessionRoutes = [
     path: "/sessions",
     summary: "List your sessions, or as an admin, everyone's",
     role: "viewer",
+    analysts: true,
     query: pageQuerySchema,
     reply: pageOf(listedSessionSchema),
-    handle: ({ sql, who, query }) => listSessions(sql, requireRole(who, "viewer"), query),
+    handle: ({ sql, who, query }) => listSessions(sql, requireSignedIn(who), query),
   }),
   route({
     method: "DELETE",
     path: "/sessions/:id",
     summary: "Revoke one of your sessions, or as an admin, anyone's",
     role: "viewer",
+    analysts: true,
     audit: "session.revoke",
     params: idParamsSchema,
     async handle(call) {

@@ -7,13 +7,15 @@ import { loadRoutes } from "../routes";
 // The table is written apart from the routes on purpose: who may call a new route is decided twice, and a change
 // to an old one shows here.
 
-const CALLERS = ["anonymous", "enqueue", "viewer", "operator", "admin"] as const;
+const CALLERS = ["anonymous", "enqueue", "analyst", "viewer", "operator", "admin"] as const;
 type Callers = readonly (typeof CALLERS)[number][];
 
 const ANYONE: Callers = CALLERS;
 const VIEWERS: Callers = ["viewer", "operator", "admin"];
+const VIEWERS_AND_ANALYSTS: Callers = ["analyst", ...VIEWERS];
 const PRODUCERS: Callers = ["enqueue", "operator", "admin"];
 const OPERATORS: Callers = ["operator", "admin"];
+const OPERATORS_AND_ANALYSTS: Callers = ["analyst", ...OPERATORS];
 const ADMINS: Callers = ["admin"];
 
 /** In order of path. */
@@ -27,24 +29,24 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "GET /alerts/heartbeat": VIEWERS,
   "GET /audit": VIEWERS,
   "GET /audit/actions": VIEWERS,
-  "POST /bulk": OPERATORS,
-  "GET /bulk": VIEWERS,
-  "GET /bulk/:id": VIEWERS,
-  "GET /bulk/:id/deliveries": VIEWERS,
-  "POST /bulk/:id/stop": OPERATORS,
+  "POST /bulk": OPERATORS_AND_ANALYSTS,
+  "GET /bulk": VIEWERS_AND_ANALYSTS,
+  "GET /bulk/:id": VIEWERS_AND_ANALYSTS,
+  "GET /bulk/:id/deliveries": VIEWERS_AND_ANALYSTS,
+  "POST /bulk/:id/stop": OPERATORS_AND_ANALYSTS,
   "POST /callbacks/:token": ANYONE,
   "GET /check-ins": VIEWERS,
   "POST /check-ins/:name": PRODUCERS,
   "GET /collectors": VIEWERS,
   "POST /collectors/flush": OPERATORS,
   "GET /collectors/summary": VIEWERS,
-  "GET /deliveries": VIEWERS,
-  "GET /deliveries/:id": VIEWERS,
-  "POST /deliveries/:id/give-up": OPERATORS,
-  "GET /deliveries/:id/report": OPERATORS,
-  "POST /deliveries/:id/rerun": OPERATORS,
-  "POST /deliveries/:id/retry": OPERATORS,
-  "GET /deliveries/summary": VIEWERS,
+  "GET /deliveries": VIEWERS_AND_ANALYSTS,
+  "GET /deliveries/:id": VIEWERS_AND_ANALYSTS,
+  "POST /deliveries/:id/give-up": OPERATORS_AND_ANALYSTS,
+  "GET /deliveries/:id/report": OPERATORS_AND_ANALYSTS,
+  "POST /deliveries/:id/rerun": OPERATORS_AND_ANALYSTS,
+  "POST /deliveries/:id/retry": OPERATORS_AND_ANALYSTS,
+  "GET /deliveries/summary": VIEWERS_AND_ANALYSTS,
   "GET /engine": VIEWERS,
   "PATCH /engine": OPERATORS,
   "GET /engine/release": VIEWERS,
@@ -106,8 +108,8 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /rules/:name/deactivate": OPERATORS,
   "GET /rules/:name/impact": VIEWERS,
   "POST /rules/:name/remove": OPERATORS,
-  "GET /schedules/forecast": VIEWERS,
-  "GET /schedules/preview": VIEWERS,
+  "GET /schedules/forecast": VIEWERS_AND_ANALYSTS,
+  "GET /schedules/preview": VIEWERS_AND_ANALYSTS,
   "GET /series": VIEWERS,
   "GET /look-back": VIEWERS,
   "GET /look-back/jobs": VIEWERS,
@@ -116,24 +118,24 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /messages": PRODUCERS,
   "GET /messages": VIEWERS,
   "POST /session": ANYONE,
-  "GET /session": VIEWERS,
-  "DELETE /session": VIEWERS,
-  "POST /session/password": VIEWERS,
-  "GET /sessions": VIEWERS,
-  "DELETE /sessions/:id": VIEWERS,
-  "GET /stream": VIEWERS,
-  "GET /subscriptions": VIEWERS,
-  "POST /subscriptions": OPERATORS,
-  "GET /subscriptions/:id": VIEWERS,
-  "PATCH /subscriptions/:id": OPERATORS,
-  "DELETE /subscriptions/:id": OPERATORS,
-  "POST /subscriptions/:id/backfill": OPERATORS,
-  "POST /subscriptions/:id/pause": OPERATORS,
-  "POST /subscriptions/:id/resume": OPERATORS,
-  "POST /subscriptions/:id/run-now": OPERATORS,
-  "GET /subscriptions/counts": VIEWERS,
-  "GET /subscriptions/export": VIEWERS,
-  "POST /subscriptions/import": OPERATORS,
+  "GET /session": VIEWERS_AND_ANALYSTS,
+  "DELETE /session": VIEWERS_AND_ANALYSTS,
+  "POST /session/password": VIEWERS_AND_ANALYSTS,
+  "GET /sessions": VIEWERS_AND_ANALYSTS,
+  "DELETE /sessions/:id": VIEWERS_AND_ANALYSTS,
+  "GET /stream": VIEWERS_AND_ANALYSTS,
+  "GET /subscriptions": VIEWERS_AND_ANALYSTS,
+  "POST /subscriptions": OPERATORS_AND_ANALYSTS,
+  "GET /subscriptions/:id": VIEWERS_AND_ANALYSTS,
+  "PATCH /subscriptions/:id": OPERATORS_AND_ANALYSTS,
+  "DELETE /subscriptions/:id": OPERATORS_AND_ANALYSTS,
+  "POST /subscriptions/:id/backfill": OPERATORS_AND_ANALYSTS,
+  "POST /subscriptions/:id/pause": OPERATORS_AND_ANALYSTS,
+  "POST /subscriptions/:id/resume": OPERATORS_AND_ANALYSTS,
+  "POST /subscriptions/:id/run-now": OPERATORS_AND_ANALYSTS,
+  "GET /subscriptions/counts": VIEWERS_AND_ANALYSTS,
+  "GET /subscriptions/export": VIEWERS_AND_ANALYSTS,
+  "POST /subscriptions/import": OPERATORS_AND_ANALYSTS,
   "GET /tasks": VIEWERS,
   "GET /tasks/:name": VIEWERS,
   "PATCH /tasks/:name": OPERATORS,
@@ -184,5 +186,5 @@ test.each(CALLERS)("%s is admitted to just the routes that the table says", asyn
   expect(found).toEqual(expected);
 
   const page = await fetch(`${box.url}/queues`, { headers, redirect: "manual" });
-  expect(page.status).toBe(caller === "anonymous" || caller === "enqueue" ? 303 : 200);
+  expect(page.status).toBe(VIEWERS.includes(caller) ? 200 : 303);
 });

@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import * as z from "zod";
 import type { Queryable } from "../../../db/connection";
 import { indexedRead } from "../../../db/indexed-read";
+import { analystOf } from "../../../db/scope";
 import { runningBelow } from "../../engine/store";
 import { SignalboxError } from "../../model/errors";
 import { validate } from "../../model/validate";
@@ -22,6 +23,8 @@ export function matching(sql: Queryable, targets: BulkTarget[], request: OwnRequ
   const { action, ids } = request;
   const target = targets.find(({ name }) => name === request.target);
   if (!target) throw new SignalboxError("invalid", `target: there are no ${request.target} here`);
+  if (analystOf(sql) && !target.analysts)
+    throw new SignalboxError("forbidden", `An analyst cannot act on ${request.target}.`);
   if (!target.actions.includes(action)) {
     const offered = target.actions.join(" or ");
     throw new SignalboxError("invalid", `action: expected ${offered} for ${request.target}, not ${action}`);

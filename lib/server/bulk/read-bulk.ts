@@ -1,7 +1,8 @@
-import { eq } from "drizzle-orm";
+import { and, eq, type SQL } from "drizzle-orm";
 import type { Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { bulk } from "../../../db/schema/bulk";
+import { analystOf } from "../../../db/scope";
 import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { amendAudit, latestAuditId } from "../audit/amend-audit";
@@ -17,14 +18,22 @@ function toBulk(row: typeof bulk.$inferSelect): Bulk {
   return { ...shown, message: bulkReceipt(shown) };
 }
 
+function inScope(sql: Queryable): SQL | undefined {
+  const analyst = analystOf(sql);
+  return analyst === undefined ? undefined : eq(bulk.analyst, analyst);
+}
+
 export async function getBulk(sql: Queryable, id: string): Promise<Bulk> {
-  const [row] = await orm(sql).select().from(bulk).where(eq(bulk.id, id));
+  const [row] = await orm(sql)
+    .select()
+    .from(bulk)
+    .where(and(eq(bulk.id, id), inScope(sql)));
   if (!row) throw new SignalboxError("not_found", `There is no bulk action ${id}.`);
   return toBulk(row);
 }
 
 export async function listBulks(sql: Queryable, query: PageQuery): Promise<Page<Bulk>> {
-  const page = await newestFirst(orm(sql).select().from(bulk), bulk.id, query);
+  const page = await newestFirst(orm(sql).select().from(bulk), bulk.id, query, inScope(sql));
   return { ...page, items: page.items.map(toBulk) };
 }
 

@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../db/connection";
 import { orm } from "../../../db/orm";
 import { bulk as bulks } from "../../../db/schema/bulk";
+import { analystOf } from "../../../db/scope";
 import { confirmedIn, sizeOf } from "../plans/id-set";
 import type { Call } from "../route";
 import type { Bulk } from "./model/api";
@@ -23,7 +24,7 @@ export async function startBulk(
     const { target, action, filter, options = {}, perSecond } = request;
     const [added] = await orm(tx)
       .insert(bulks)
-      .values({ target, action, filter, options, perSecond, actor })
+      .values({ target, action, filter, options, perSecond, actor, analyst: analystOf(tx) })
       .returning();
     const id = added?.id ?? "";
     await whileMatching(

@@ -23,6 +23,8 @@ export interface Answers {
 export interface BulkTarget<Filter = unknown, Options = unknown, Action extends BulkAction = BulkAction> {
   name: BulkTargetName;
   actions: readonly Action[];
+  /** Analysts may act on it, since `matching` keeps to the rows that its handle reaches. */
+  analysts?: true;
   filter: z.ZodType<Filter>;
   options: z.ZodType<Options>;
   /**

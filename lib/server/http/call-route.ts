@@ -32,7 +32,8 @@ export async function callRoute(
 
   // Before the 404 and the 405: a stranger does not learn which routes exist.
   const role = route?.role ?? "viewer";
-  const who = role === "public" ? undefined : requireRole(await access.identify(request), role);
+  const who =
+    role === "public" ? undefined : requireRole(await access.identify(request), role, route?.analysts);
   if (method !== "GET") refuseCrossOrigin(request);
 
   if (route) {

@@ -85,13 +85,14 @@ function whoMayCall(role: Route["role"]): string {
 
 /** A route as an OpenAPI operation. */
 export function describeRoute(route: Route, named: NamedSchemas): object {
-  const { path, summary, role, audit } = route;
+  const { path, summary, role, analysts, audit } = route;
   return {
     operationId: operationIdOf(route),
     tags: [path.split(/[/.]/)[1]],
     summary,
-    description: whoMayCall(role),
+    description: whoMayCall(role) + (analysts ? " Analysts may call it too, and reach no other's rows." : ""),
     "x-least-role": role,
+    ...(analysts && { "x-analysts": true }),
     security: role === "public" ? [] : [{ token: [] }, { session: [] }],
     parameters: [
       ...parametersOf(route.params, "path"),

@@ -1,5 +1,6 @@
+import type { Identity } from "../access/identity";
 import { overHttp, route, type HttpCall } from "../route";
-import { HEARTBEAT_MS } from "./model";
+import { HEARTBEAT_MS, type StreamEvents } from "./model";
 
 /** A client that has stopped reading is dropped once this many events wait for it. */
 const MAX_UNREAD_EVENTS = 100;
@@ -11,7 +12,29 @@ const HEADERS = {
   "x-accel-buffering": "no",
 };
 
-function openStream({ access, changes, request }: HttpCall): ReadableStream<Uint8Array> {
+/** All that an analyst hears of. */
+const FOR_ANALYSTS: readonly string[] = [
+  "subscriptions",
+  "deliveries",
+  "bulk",
+  "reports",
+  "calendars",
+  "schedules",
+  "session",
+  "sessions",
+];
+
+function asHeardBy(who: Identity | undefined, data: StreamEvents[keyof StreamEvents]): object | undefined {
+  if (who?.role !== "analyst" || !("resources" in data)) return data;
+  const resources = data.resources.filter((resource) => FOR_ANALYSTS.includes(resource));
+  return resources.length > 0 ? { ...data, resources } : undefined;
+}
+
+function openStream(
+  { access, changes, request }: HttpCall,
+  opener: Identity | undefined,
+): ReadableStream<Uint8Array> {
+  let listener = opener;
   let open = true;
   let unsubscribe: (() => void) | undefined;
   let recheck: NodeJS.Timeout | undefined;
@@ -33,15 +56,17 @@ function openStream({ access, changes, request }: HttpCall): ReadableStream<Uint
       // Signing out ends the stream. An outage does not, since the stream is what reports it.
       recheck = setInterval(() => {
         access.identify(request).then(
-          (who) => who ?? close(),
+          (who) => (who ? (listener = who) : close()),
           () => undefined,
         );
       }, HEARTBEAT_MS);
       unsubscribe = changes.subscribe({
         close,
         send(name, data): void {
+          const heard = asHeardBy(listener, data);
           if ((controller.desiredSize ?? 0) < -MAX_UNREAD_EVENTS) close();
-          else controller.enqueue(Buffer.from(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`));
+          else if (heard)
+            controller.enqueue(Buffer.from(`event: ${name}\ndata: ${JSON.stringify(heard)}\n\n`));
         },
       });
     },
@@ -56,6 +81,7 @@ export const streamRoutes = [
     summary: "Follow changes as server-sent events",
     produces: "text/event-stream",
     role: "viewer",
-    handle: async (call) => new Response(openStream(overHttp(call)), { headers: HEADERS }),
+    analysts: true,
+    handle: async (call) => new Response(openStream(overHttp(call), call.who), { headers: HEADERS }),
   }),
 ];

@@ -1,3 +1,4 @@
+import { analystOf } from "../../../db/scope";
 import { TRAFFIC_ACTIONS } from "../audit/traffic";
 import type { Call, Route } from "../route";
 import { MAX_AGE_HEADER, RESOURCES, type Resource } from "./model";
@@ -50,6 +51,8 @@ export class SharedReads {
         if (!TRAFFIC_ACTIONS.includes(route.audit)) this.reads.clear();
       }
     }
+    // Its handle is limited to the caller's own rows.
+    if (analystOf(call.sql)) return route.handle(call);
     const maxAgeMs = Number(call.http?.request.headers[MAX_AGE_HEADER]);
     const resource = route.path.split("/")[1] as Resource;
     if (!(maxAgeMs > 0) || !RESOURCES.includes(resource) || call.signal.aborted) return route.handle(call);

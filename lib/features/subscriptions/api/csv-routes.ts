@@ -15,6 +15,7 @@ export const csvRoutes = [
     summary: "Import subscriptions from CSV, all or none",
     consumes: "text/csv",
     role: "operator",
+    analysts: true,
     audit: IMPORT_ACTION,
     query: importQuerySchema,
     body: "bytes",
@@ -38,6 +39,7 @@ export const csvRoutes = [
     summary: "Export subscriptions as CSV",
     produces: "text/csv",
     role: "viewer",
+    analysts: true,
     query: subscriptionFilterSchema,
     async handle({ sql, query, who }) {
       const pages = exportSubscriptions(sql, { ...query, ...sightOf(who) });

@@ -26,7 +26,7 @@ export async function* exportSubscriptions(
     const page = await orm(sql)
       .select(settingColumns)
       .from(s)
-      .where(and(matchingSubscriptions(filter), eq(s.declared, false), gt(s.name, after)))
+      .where(and(matchingSubscriptions(sql, filter), eq(s.declared, false), gt(s.name, after)))
       .orderBy(s.name)
       .limit(EXPORT_PAGE);
     const shown = page.map(toCells).map((cells) => ({

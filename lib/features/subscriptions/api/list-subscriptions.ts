@@ -15,6 +15,7 @@ import type {
   SubscriptionFilter,
   SubscriptionListQuery,
 } from "../model/subscriptions";
+import { subscriptionsInScope } from "../ownership/in-scope";
 import { IS_DROPPED } from "../saving/dropped-schedules";
 import { noSuchSubscription, settingColumns } from "../saving/stored-subscription";
 import { describeCron } from "../scheduling/describe-schedule";
@@ -25,10 +26,14 @@ const LISTED_PARAMS_BYTES = 4096;
 const stateColumns = pick(s, ["id", "declared", "problem", "pausedBy"]);
 const timeColumns = pick(s, ["pausedAt", "nextDueAt", "secretChangedAt", "createdAt", "updatedAt"]);
 
-export function matchingSubscriptions(filter: SubscriptionFilter & UrlSight): SQL | undefined {
+export function matchingSubscriptions(
+  sql: Queryable,
+  filter: SubscriptionFilter & UrlSight,
+): SQL | undefined {
   const { q, name, task, type, paused, ids } = filter;
   const target = raw.raw(searchedTarget("target", filter));
   return and(
+    subscriptionsInScope(sql),
     q ? raw`strpos(lower(concat_ws(' ', ${s.name}, ${s.task}, ${target})), lower(${q})) > 0` : undefined,
     name ? eq(s.name, name) : undefined,
     task ? eq(s.task, task) : undefined,
@@ -74,7 +79,7 @@ async function read(
 }
 
 export async function getSubscription(sql: Queryable, id: string): Promise<Subscription> {
-  const [found] = await read(sql, eq(s.id, id), raw`id`, 1);
+  const [found] = await read(sql, and(eq(s.id, id), subscriptionsInScope(sql)), raw`id`, 1);
   if (!found) throw noSuchSubscription(id);
   return found;
 }
@@ -87,7 +92,7 @@ export async function listSubscriptions(
   if (query.order === "next") {
     const last = decodeCursor(z.tuple([instantSchema.nullable(), idSchema]), cursor);
     const after = last && { nextRunAt: last[0], id: last[1] };
-    const ids = soonestIds(matchingSubscriptions(query), after, limit + 1);
+    const ids = soonestIds(matchingSubscriptions(sql, query), after, limit + 1);
     const rows = await transaction(sql, async (tx) => {
       // At a peak, compiling the query would take longer than running it.
       await tx`set local jit = off`;
@@ -97,7 +102,7 @@ export async function listSubscriptions(
   }
   const last = decodeCursor(z.tuple([nameSchema, z.boolean()]), cursor);
   const after = last && raw`(name, declared) > (${last[0]}::text, ${last[1]}::boolean)`;
-  const rows = await read(sql, and(matchingSubscriptions(query), after), raw`name, declared`, limit + 1);
+  const rows = await read(sql, and(matchingSubscriptions(sql, query), after), raw`name, declared`, limit + 1);
   return toPage(rows, limit, (row) => [row.name, row.declared]);
 }
 
@@ -108,6 +113,6 @@ export async function countSubscriptions(
   const [counts] = await orm(sql)
     .select({ total: count(), paused: count(s.pausedAt) })
     .from(s)
-    .where(matchingSubscriptions(filter));
+    .where(matchingSubscriptions(sql, filter));
   return counts ?? { total: 0, paused: 0 };
 }

@@ -12,6 +12,7 @@ export const scheduleRoutes = [
     path: "/schedules/preview",
     summary: "Describe a cron expression and list its next times",
     role: "viewer",
+    analysts: true,
     query: previewQuerySchema,
     reply: previewSchema,
     async handle({ sql, query }) {
@@ -26,6 +27,7 @@ export const scheduleRoutes = [
     path: "/schedules/forecast",
     summary: "Forecast when deliveries fall due",
     role: "viewer",
+    analysts: true,
     reply: forecastSchema,
     handle: async ({ sql }) => readForecast(sql, await databaseTime(sql)),
   }),

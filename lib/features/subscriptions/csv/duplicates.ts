@@ -4,6 +4,7 @@ import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import { destinationTarget } from "../../../destinations/model";
 import type { ImportWarning } from "../model/import";
+import { subscriptionsInScope } from "../ownership/in-scope";
 import { settingColumns, type Change, type Settings } from "../saving/stored-subscription";
 import { checksum } from "./export-stamp";
 import type { PlannedRow } from "./plan-row";
@@ -27,7 +28,7 @@ async function readDuplicates(sql: Queryable, rows: readonly Change[]): Promise<
   const sameTarget = await orm(sql)
     .select(settingColumns)
     .from(s)
-    .where(and(eq(s.declared, false), isWanted))
+    .where(and(eq(s.declared, false), isWanted, subscriptionsInScope(sql)))
     .orderBy(s.name);
 
   const inFile = new Map(rows.flatMap(({ stored, settings }) => (stored ? [[stored.name, settings]] : [])));
@@ -41,7 +42,10 @@ async function readDuplicates(sql: Queryable, rows: readonly Change[]): Promise<
 
 /** The stored names that a file lacks, by their checksum in a stamp. */
 async function namesLeftOut(sql: Queryable, inFile: Set<string | undefined>): Promise<Map<number, string>> {
-  const all = await orm(sql).select({ name: s.name }).from(s).where(eq(s.declared, false));
+  const all = await orm(sql)
+    .select({ name: s.name })
+    .from(s)
+    .where(and(eq(s.declared, false), subscriptionsInScope(sql)));
   return new Map(all.flatMap(({ name }) => (inFile.has(name) ? [] : [[checksum("name", name), name]])));
 }
 

@@ -2,6 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { readAllowEnv } from "../../../destinations/webhook/signing-secret";
 import { nameSchema } from "../../../model/validate";
 import type { ImportProblem, ImportWarning } from "../model/import";
+import { analystFaults } from "../ownership/check-changes";
 import { readStored, type StoredSubscription } from "../saving/stored-subscription";
 import type { Column } from "./columns";
 import { warnOfDuplicates } from "./duplicates";
@@ -127,6 +128,13 @@ export async function planImport(
     }
     if (problems.length > MAX_PROBLEMS) break;
   }
+  const altered = planned.filter(({ stored, fields }) => !stored || fields.length > 0);
+  for (const [{ row }, { field, message }] of await analystFaults(sql, altered))
+    problems.push({
+      row,
+      column: field === "destination.secret.env" ? "secretEnv" : field.replace(".task", ""),
+      message,
+    });
   if (problems.length > 0) throw new ImportError(problems);
 
   const exportedAs = new Map(

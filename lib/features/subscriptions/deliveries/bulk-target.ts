@@ -13,6 +13,7 @@ import { fitting, giveUp, retryNow } from "./steer-retries";
 export const bulkTarget = (): BulkTarget<DeliveryFilter, BulkRerunOptions> => ({
   name: "deliveries",
   actions: ["rerun", "retry", "give-up"],
+  analysts: true,
   filter: deliveryFilterSchema,
   options: bulkRerunOptionsSchema,
 

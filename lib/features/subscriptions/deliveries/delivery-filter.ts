@@ -6,6 +6,7 @@ import { idSchema } from "../../../model/validate";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
 import { searchCondition } from "../../../server/search/search-condition";
 import type { DeliveryFilter } from "../model/deliveries";
+import { inScope } from "../ownership/in-scope";
 
 /** Whether the delivery `d` is undelivered past its deadline. */
 export function isLate(sql: Queryable): postgres.Fragment {
@@ -20,11 +21,12 @@ export function isRetrying(sql: Queryable): postgres.Fragment {
 /** Digits are an id if there is one such, and else a name. One that has been deleted is known by its deliveries. */
 function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
   const id = idSchema.safeParse(idOrName).data ?? null;
+  const [live, past] = [inScope(sql, "id"), inScope(sql, "subscription_id")];
   return sql`coalesce(
-    (select id from signalbox.subscription where id = ${id}::bigint),
-    (select subscription_id from signalbox.delivery where subscription_id = ${id}::bigint limit 1),
-    (select id from signalbox.subscription where name = ${idOrName}::text order by declared limit 1),
-    (select max(subscription_id) from signalbox.delivery where name = ${idOrName}::text))`;
+    (select id from signalbox.subscription where id = ${id}::bigint and ${live}),
+    (select subscription_id from signalbox.delivery where subscription_id = ${id}::bigint and ${past} limit 1),
+    (select id from signalbox.subscription where name = ${idOrName}::text and ${live} order by declared limit 1),
+    (select max(subscription_id) from signalbox.delivery where name = ${idOrName}::text and ${past}))`;
 }
 
 /** The condition on `signalbox.delivery d` for a filter. */
@@ -32,6 +34,7 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight)
   const { state, subscription, cause, destination, from, to, q, late, retrying, bulk, ids } = filter;
   const sentTo = sql.unsafe(searchedTarget("d.sent_to", filter));
   return allOf(sql, [
+    inScope(sql, "d.subscription_id"),
     state && sql`d.state = any(${state}::text[])`,
     // Spelt out, since a prepared statement cannot tell from a parameter that the partial index fits.
     ((state && !state.includes("delivered")) || cause) && sql`d.state <> 'delivered'`,

@@ -10,6 +10,7 @@ import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
 import type { Delivery, DeliveryListQuery } from "../model/deliveries";
+import { inScope } from "../ownership/in-scope";
 import { bodyOf, lengthOfReport, readSlices, reportColumns, type StoredReport } from "../reports/read-report";
 import { deliveryWhere, isLate, isRetrying } from "./delivery-filter";
 import { noSuchDelivery } from "./rerun-deliveries";
@@ -43,7 +44,7 @@ export async function listDeliveries(sql: Queryable, query: DeliveryListQuery): 
 }
 
 export async function getDelivery(sql: Queryable, id: string): Promise<Delivery> {
-  const [row] = await read(sql, sql`d.id = ${id}::bigint`, 1);
+  const [row] = await read(sql, sql`d.id = ${id}::bigint and ${inScope(sql, "d.subscription_id")}`, 1);
   if (!row) throw noSuchDelivery(id);
   return isoTimes(row);
 }

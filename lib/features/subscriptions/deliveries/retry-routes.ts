@@ -40,6 +40,7 @@ export const retryRoutes = (["retry", "give-up"] as const).map((action) =>
     summary:
       action === "retry" ? "Send a delivery now, ahead of its next retry" : "Stop trying to send a delivery",
     role: "operator",
+    analysts: true,
     audit: `delivery.${action}`,
     params: idParamsSchema,
     reply: deliverySchema,

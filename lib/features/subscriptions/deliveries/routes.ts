@@ -24,6 +24,7 @@ export const deliveryRoutes = [
     path: "/deliveries",
     summary: "List deliveries",
     role: "viewer",
+    analysts: true,
     query: deliveryListQuerySchema,
     reply: pageOf(deliverySchema),
     handle: (call) => listDeliveries(call.sql, filterFor(call)),
@@ -33,6 +34,7 @@ export const deliveryRoutes = [
     path: "/deliveries/summary",
     summary: "Count deliveries by state and cause",
     role: "viewer",
+    analysts: true,
     query: deliveryFilterSchema,
     reply: deliverySummarySchema,
     handle: (call) => summariseDeliveries(call.sql, filterFor(call)),
@@ -42,6 +44,7 @@ export const deliveryRoutes = [
     path: "/deliveries/:id",
     summary: "Read a delivery",
     role: "viewer",
+    analysts: true,
     params: idParamsSchema,
     reply: deliverySchema,
     handle: ({ sql, params }) => getDelivery(sql, params.id),
@@ -53,6 +56,7 @@ export const deliveryRoutes = [
     produces: "application/octet-stream",
     // A report is whatever its task wrote, so keys cannot be relied on to redact it.
     role: "operator",
+    analysts: true,
     params: idParamsSchema,
     async handle({ sql, params }) {
       const { filename, contentType, body } = await getReport(sql, params.id);
@@ -70,6 +74,7 @@ export const deliveryRoutes = [
     path: "/deliveries/:id/rerun",
     summary: "Rerun a delivery",
     role: "operator",
+    analysts: true,
     audit: "delivery.rerun",
     params: idParamsSchema,
     body: rerunRequestSchema,
@@ -89,6 +94,7 @@ export const deliveryRoutes = [
     path: "/bulk/:id/deliveries",
     summary: "Read what became of the deliveries that a bulk action reran",
     role: "viewer",
+    analysts: true,
     params: idParamsSchema,
     reply: rerunOutcomesSchema,
     handle: ({ sql, params }) => readRerunOutcomes(sql, params.id),

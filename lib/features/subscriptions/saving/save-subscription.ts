@@ -3,6 +3,7 @@ import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
+import { analystOf } from "../../../../db/scope";
 import { declarationOf, type DestinationInput } from "../../../destinations/model";
 import { secretFault, variableFault } from "../../../destinations/webhook/model/secret";
 import { readAllowEnv } from "../../../destinations/webhook/signing-secret";
@@ -22,6 +23,7 @@ import {
   type UpsertInput,
 } from "../model/input";
 import type { Steered } from "../model/subscriptions";
+import { refuseAnalystFaults } from "../ownership/check-changes";
 import { recordAllDue } from "../scheduling/record-occurrences";
 import { refuseUnfitParams } from "./check-params";
 import { IS_DROPPED } from "./dropped-schedules";
@@ -96,6 +98,8 @@ async function save(
 ): Promise<Saved> {
   const change = { stored, settings: applyPatch(stored, patch) };
   const { name, secretEnv } = change.settings;
+  // Before the other checks, whose errors would tell an analyst of tasks and variables.
+  if (analystOf(tx)) await refuseAnalystFaults(tx, [change]);
   const wrong = Object.entries(newScheduleFaults(change.settings, stored)).map((fault) => fault.join(": "));
   if (wrong.length > 0) throw new SignalboxError("invalid", wrong.join("; "));
   const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));

@@ -15,6 +15,8 @@ import { resumeDeliveries, stopDeliveries } from "../deliveries/pause-deliveries
 import { moveSpreadRuns, replaceUnstarted } from "../deliveries/waiting-jobs";
 import { newScheduleSchema, nextOccurrence } from "../model/cron/cron";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
+import { ownCreated, refuseAnalystFaults } from "../ownership/check-changes";
+import { subscriptionsInScope } from "../ownership/in-scope";
 import { recordAllDue } from "../scheduling/record-occurrences";
 
 const asIso = (column: PgColumn): SQL<string | null> =>
@@ -60,12 +62,15 @@ export async function readStored(
   names: readonly string[],
   declared = false,
 ): Promise<StoredSubscription[]> {
-  const where = and(anyOf(s.name, names), eq(s.declared, declared));
+  const where = and(anyOf(s.name, names), eq(s.declared, declared), subscriptionsInScope(tx));
   return orm(tx).select(storedColumns).from(s).where(where);
 }
 
 export async function getStored(tx: Queryable, id: string): Promise<StoredSubscription> {
-  const [stored] = await orm(tx).select(storedColumns).from(s).where(eq(s.id, id));
+  const [stored] = await orm(tx)
+    .select(storedColumns)
+    .from(s)
+    .where(and(eq(s.id, id), subscriptionsInScope(tx)));
   if (!stored) throw noSuchSubscription(id);
   return stored;
 }
@@ -111,6 +116,7 @@ export async function writeSubscriptions(
 ): Promise<Steered> {
   const real = changes.filter((change) => change.stored?.problem || isAltered(change));
   if (real.length === 0) return NONE_STEERED;
+  await refuseAnalystFaults(tx, real);
   // What is stored may be what stopped the schedule.
   for (const { stored, settings } of real)
     if (stored?.problem) validate(newScheduleSchema, settings, settings.name);
@@ -158,6 +164,7 @@ export async function writeSubscriptions(
            format, "skipEmpty", "forEach", calendar, "onHoliday", "startAt", "endAt", schedule, owner,
            case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
     from given where id is null`;
+  await ownCreated(tx, real);
   await notify(tx, "schedules");
   return updateDeliveries(tx, real, actor);
 }

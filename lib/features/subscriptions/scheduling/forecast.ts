@@ -5,6 +5,7 @@ import { nextOccurrences } from "../model/cron/cron";
 import { readCron } from "../model/cron/cron-pattern";
 import { remembered } from "../model/remembered";
 import type { Forecast } from "../model/subscriptions";
+import { inScope } from "../ownership/in-scope";
 import { IS_DROPPED } from "../saving/dropped-schedules";
 
 // Stepping through a week of every schedule would take minutes: one that fires each second has 604,800
@@ -122,7 +123,7 @@ export async function readForecast(sql: Queryable, now: Date): Promise<Forecast>
   const groups = await sql<Group[]>`
     select cron, timezone, json_agg(json_build_array(minutes, count)) as offsets
     from (select cron, timezone, offset_ms / 60000 as minutes, count(*) from signalbox.subscription
-          where next_due_at is not null and not ${sql.unsafe(IS_DROPPED)} group by 1, 2, 3) places
+          where next_due_at is not null and not ${sql.unsafe(IS_DROPPED)} and ${inScope(sql, "id")} group by 1, 2, 3) places
     group by 1, 2`;
   const start = Math.floor(now.getTime() / MINUTE) + 1;
   const timeOf = (minute: Minute): string => new Date(minute * MINUTE).toISOString();

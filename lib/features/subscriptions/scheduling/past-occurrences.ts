@@ -5,6 +5,7 @@ import { expiredDeliveries as e, subscription as s } from "../../../../db/schema
 import { wallClock } from "../../../model/text/wall-clock";
 import { RERUNNABLE_STATES } from "../deliveries/rerun-deliveries";
 import { occurrencesOf } from "../model/cron/cron";
+import { inScope, subscriptionsInScope } from "../ownership/in-scope";
 import { previousOccurrence } from "./list-occurrences";
 import type { Scheduled } from "./run-by-hand";
 
@@ -41,7 +42,7 @@ function readRecords(
       union all
       select id, due_at, false, false from signalbox.delivery d
       where name = ${name}::text and due_at < ${createdAt}::timestamptz and ${inRange}
-        and (state = 'delivered' or accepted::text <> '[]')
+        and ${inScope(tx, "d.subscription_id")} and (state = 'delivered' or accepted::text <> '[]')
         and not exists (select from signalbox.subscription s where s.id = d.subscription_id)
     ), placed as (select records.*, width_bucket(due_at, bounds) as place, bounds[width_bucket(due_at, bounds)] = due_at as exact
                   from records, given)
@@ -56,7 +57,12 @@ function readExpiredSpans(tx: Queryable, { id, name }: Scheduled): Promise<{ fir
     .select({ first: e.firstDueAt, last: e.lastDueAt })
     .from(e)
     .leftJoin(s, eq(s.id, e.subscriptionId))
-    .where(or(eq(e.subscriptionId, id), and(eq(e.name, name), isNull(s.id))));
+    .where(
+      or(
+        eq(e.subscriptionId, id),
+        and(eq(e.name, name), isNull(s.id), subscriptionsInScope(tx, e.subscriptionId)),
+      ),
+    );
 }
 
 /** Which of the two occurrences around it a run at another time stood for: the nearer, and the one of its day, or else both. */

@@ -2,21 +2,36 @@ import * as z from "zod";
 import { timeSchema } from "../../../model/api/common";
 import { nameSchema, strictObject } from "../../../model/validate";
 
-/** Each role may do all that those before it may. */
-export const ROLES = ["viewer", "operator", "admin"] as const;
+/** Each of these may do all that those before it may. */
+const LADDER = ["viewer", "operator", "admin"] as const;
+export type LadderRole = (typeof LADDER)[number];
+
+/** An analyst is off the ladder, and is admitted only where that is said. */
+export const ROLES = ["analyst", ...LADDER] as const;
 export type Role = (typeof ROLES)[number];
 
 /** A token may also be enqueue-only: it adds jobs, and reads nothing. */
 export const TOKEN_ROLES = ["enqueue", ...ROLES] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
 
-/** Why a role may not do what needs another, or nothing if it may. */
+/** Why a role may not do what needs another, or nothing if it may. Operators may do what needs `enqueue` or `analyst`. */
 export function refusalFor(held: TokenRole, needed: TokenRole): string | undefined {
   if (held === needed) return undefined;
   if (held === "enqueue") return "This token can only enqueue jobs.";
-  const least = needed === "enqueue" ? "operator" : needed;
-  if (ROLES.indexOf(held) >= ROLES.indexOf(least)) return undefined;
+  if (held === "analyst")
+    return "An analyst can only manage reports, and their own subscriptions and deliveries.";
+  const least = needed === "enqueue" || needed === "analyst" ? "operator" : needed;
+  if (LADDER.indexOf(held) >= LADDER.indexOf(least)) return undefined;
   return `This needs the role ${least}, and yours is ${held}.`;
+}
+
+/** Where an analyst lands. */
+export const ANALYST_HOME = "/subscriptions";
+const ANALYST_PAGES: readonly string[] = [ANALYST_HOME, "/deliveries", "/reports", "/settings"];
+
+/** Whether a role may open the page at this path. */
+export function mayOpen(role: TokenRole, path: string): boolean {
+  return role === "analyst" ? ANALYST_PAGES.includes(path) : role !== "enqueue";
 }
 
 /**
