@@ -7,6 +7,7 @@ const LABELS: Record<string, string> = {
   overlap: "Previous run unfinished",
   superseded: "A newer report is there",
   "nothing-returned": "The task returned nothing",
+  "no-rows": "The report had no rows",
   "given-up": "Given up",
   "smtp-no-tls": "No TLS for the password",
   proxy: "Proxy fault",

@@ -144,6 +144,8 @@ export const report = signalbox.table("report", {
   body: bytea("body"),
   /** `signalbox.report_source` of the task and params that made it. Null if an earlier release did. */
   source: bytea("source"),
+  /** Null unless it was written from rows. */
+  format: text("format").$type<Format>(),
   createdAt: instant("created_at").notNull().defaultNow(),
   /** Of one that is stored in pieces: whose they are, and their length together. */
   render: uuid("render"),

@@ -36,6 +36,8 @@ export interface OutgoingReport {
   filename: string;
   contentType: string;
   body: Body;
+  /** The report is an HTML table that is small enough for the body of a mail. */
+  inline: boolean;
   /** At most one of these two is set, and only if the destination has a `secret`. */
   secret: string | null;
   secretEnv: string | null;

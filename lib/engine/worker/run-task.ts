@@ -20,7 +20,7 @@ import { enqueuesUnsent } from "./enqueue-on-demand";
 import { Ended } from "./turn-control";
 import type { Around } from "./worker-part";
 
-export type Handler = Pick<AnyTask, "payload" | "run" | "timeout">;
+export type Handler = Pick<AnyTask, "payload" | "report" | "run" | "timeout">;
 
 /** A fault that no retry can mend. Its stack would show only our own code, so it has none. */
 function refusal(name: string, cause: unknown): Error {
@@ -81,7 +81,7 @@ export async function runTask(
   { around, endTurn }: { around: Around; endTurn: EndTurn },
 ): Promise<Ending> {
   try {
-    const value = await around(order, ctx, () => callHandler(handler, order, ctx));
+    const value = await around(order, ctx, () => callHandler(handler, order, ctx), handler);
     if (!isContinuation(value)) return toEnding(value);
     const turn = await endTurn(value.request, order, ctx).catch((error: unknown) => {
       throw isSignalboxError(error) ? refusal("InvalidTurnError", error) : error;

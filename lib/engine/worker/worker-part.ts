@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Config } from "../../model/config/config";
-import type { JobContext, TurnRequest } from "../../model/jobs/task";
+import type { AnyTask, JobContext, TurnRequest } from "../../model/jobs/task";
 import type { Turn } from "../../model/jobs/turn";
 import type { JobOrder, WorkerSetup } from "../protocol/worker-protocol";
 import type { Connections } from "./connections";
@@ -21,7 +21,12 @@ export interface WorkerContext {
 }
 
 /** `run` checks the payload and calls the task's own handler. */
-export type Around = (order: JobOrder, ctx: JobContext, run: () => Promise<unknown>) => Promise<unknown>;
+export type Around = (
+  order: JobOrder,
+  ctx: JobContext,
+  run: () => Promise<unknown>,
+  task: Pick<AnyTask, "report">,
+) => Promise<unknown>;
 
 /** What a feature adds to every worker. Each worker loads it at its start, so import what is heavy on first use. */
 export interface WorkerPart {
@@ -48,11 +53,12 @@ export function aroundAll(features: readonly WorkerPart[], load: () => Promise<W
   const wrapped = features
     .flatMap(({ around }) => around ?? [])
     .reduce(
-      (inner, outer) => (order, ctx, run) => outer(order, ctx, () => inner(order, ctx, run)),
+      (inner, outer) => (order, ctx, run, task) =>
+        outer(order, ctx, () => inner(order, ctx, run, task), task),
       (_order, _ctx, run) => run(),
     );
-  return (order, ctx, run) => {
-    const task = builtIn.get(order.task);
-    return task ? load().then((loaded) => task(order, ctx, loaded)) : wrapped(order, ctx, run);
+  return (order, ctx, run, task) => {
+    const own = builtIn.get(order.task);
+    return own ? load().then((loaded) => own(order, ctx, loaded)) : wrapped(order, ctx, run, task);
   };
 }

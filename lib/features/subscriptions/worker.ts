@@ -21,10 +21,10 @@ export const worker: WorkerPart = {
       return (await loadSender(context)).send(deliveryId, ctx);
     },
   },
-  around: ({ deliveryId }, ctx, run) =>
+  around: ({ deliveryId }, ctx, run, { report = false }) =>
     deliveryId === null
       ? run()
-      : loadRenderer().then(({ renderDelivery }) => renderDelivery(deliveryId, ctx, run)),
+      : loadRenderer().then(({ renderDelivery }) => renderDelivery(deliveryId, ctx, run, report)),
   async prepare(task, context) {
     if (task === SEND_TASK) await (await loadSender(context)).prepare();
     else if (!isBuiltInTask(task)) await (await loadRenderer()).prepareToRender(context);

@@ -40,11 +40,11 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
   return toStarted(await addDeliveryJobs(tx, ids));
 }
 
-/** As `startDeliveries`, for those that may have run before. A report of another task or other params is made anew. */
+/** As `startDeliveries`, for those that may have run before. A report of another task, other params or another format is made anew. */
 export async function restartDeliveries(tx: Queryable, ids: readonly string[]): Promise<StartedDelivery[]> {
   if (ids.length === 0) return [];
   const outdated = tx`(
-    select signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
+    select r.format <> s.format or signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
       select signalbox.report_source(h.task, h.payload)
       from (${selectJobs(tx, { state: "finished", id: tx`d.job_id`, limit: 1 })}) h))
     from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id where d.id = r.delivery_id)`;

@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import type { Body } from "../../../destinations/model/declaration";
+import { INLINE_BYTES } from "./formats/html";
 import { PIECE_BYTES } from "./report";
 
 // A large report is read as fast as its receiver takes it, so a reader holds one slice at a time. None waits for memory:
@@ -17,6 +18,7 @@ export interface StoredReport {
   filename: string;
   contentType: string;
   bytes: number;
+  inline: boolean;
   /** Null unless the report is small. */
   whole: Buffer | null;
   /** Tells it from a report that has since taken its place. */
@@ -38,6 +40,7 @@ const versionOfReport = (sql: Queryable): postgres.Fragment => sql`extract(epoch
 /** Of the report `r`. */
 export function reportColumns(sql: Queryable): postgres.Fragment {
   return sql`r.filename, r.content_type as "contentType", ${lengthOfReport(sql)} as bytes, ${versionOfReport(sql)} as version,
+    (r.format = 'html' and ${lengthOfReport(sql)} <= ${INLINE_BYTES}::integer) is true as inline,
     case when octet_length(r.body) <= ${SMALL_BYTES}::integer then r.body end as whole`;
 }
 

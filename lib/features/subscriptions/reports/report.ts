@@ -2,12 +2,15 @@ import { deliveryError } from "../../../destinations/delivery-error";
 import { safeFilename } from "../../../destinations/filenames";
 import { messageOf } from "../../../model/errors";
 import { LIMITS } from "../../../model/limits";
+import type { Format } from "../../../model/rows";
 
 export interface Report {
   filename: string;
   contentType: string;
   /** A long stream stays one. It throws once it passes the limit. */
   body: Buffer | AsyncIterable<Buffer>;
+  /** Set if it was written from rows. */
+  format?: Format;
 }
 
 /** A report that is longer is stored in pieces of this length. */
@@ -15,13 +18,13 @@ export const PIECE_BYTES = 256 * 1024;
 
 const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+( *;[\x20-\x7e]*)?$/;
 
-function badReport(message: string, cause = "bad-report"): Error {
+export function badReport(message: string, cause = "bad-report"): Error {
   return deliveryError(message, { cause, permanent: true });
 }
 
-function jsonBytes(value: unknown): Buffer {
+export function jsonBytes(value: unknown, replacer?: (key: string, value: unknown) => unknown): Buffer {
   try {
-    return Buffer.from(JSON.stringify(value) ?? "null");
+    return Buffer.from(JSON.stringify(value, replacer) ?? "null");
   } catch (error) {
     throw badReport(`The task's result cannot be written as JSON: ${messageOf(error)}`);
   }

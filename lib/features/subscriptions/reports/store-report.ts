@@ -11,7 +11,7 @@ import { PIECE_BYTES, type Report } from "./report";
 /** Up to this length a report travels with its job's outcome, and a peak's reports are stored by one statement. */
 const CARRIED_BYTES = 16 * 1024;
 
-type Carried = [filename: string, contentType: string, base64: string];
+type Carried = [filename: string, contentType: string, base64: string, format: string | null];
 
 /** The task and params that the job `j` was started with. */
 export function sourceOfJob(sql: Queryable): postgres.Fragment {
@@ -19,9 +19,9 @@ export function sourceOfJob(sql: Queryable): postgres.Fragment {
 }
 
 /** The report as text for `storeCarried`, if it is small enough. */
-export function toCarried({ filename, contentType, body }: Report): string | undefined {
+export function toCarried({ filename, contentType, body, format }: Report): string | undefined {
   if (!Buffer.isBuffer(body) || body.length > CARRIED_BYTES) return undefined;
-  return JSON.stringify([filename, contentType, body.toString("base64")] satisfies Carried);
+  return JSON.stringify([filename, contentType, body.toString("base64"), format ?? null] satisfies Carried);
 }
 
 /** Runs in the transaction that turns these jobs to sending. */
@@ -31,14 +31,14 @@ export async function storeCarried(
 ): Promise<void> {
   if (jobs.length === 0) return;
   const reports = jobs.map(({ carried }) => JSON.parse(carried) as Carried);
-  const column = (at: 0 | 1 | 2): string[] => reports.map((report) => report[at]);
+  const column = (at: 0 | 1 | 2 | 3): (string | null)[] => reports.map((report) => report[at]);
   await byIndex(
     tx,
     tx`
-    insert into signalbox.report (delivery_id, filename, content_type, body, source)
-    select d.id, n.filename, n.content_type, decode(n.body, 'base64'), ${sourceOfJob(tx)}
-    from unnest(${jobs.map(({ id }) => id)}::bigint[], ${column(0)}::text[], ${column(1)}::text[], ${column(2)}::text[])
-      as n (job_id, filename, content_type, body)
+    insert into signalbox.report (delivery_id, filename, content_type, body, format, source)
+    select d.id, n.filename, n.content_type, decode(n.body, 'base64'), n.format, ${sourceOfJob(tx)}
+    from unnest(${jobs.map(({ id }) => id)}::bigint[], ${column(0)}::text[], ${column(1)}::text[], ${column(2)}::text[],
+      ${column(3)}::text[]) as n (job_id, filename, content_type, body, format)
     cross join lateral (${selectJobs(tx, { state: "live", id: tx`n.job_id`, limit: 1 })}) j
     join signalbox.delivery d on d.id between j.delivery_id and j.delivery_id and (d.job_id = j.id) is true
     on conflict do nothing`,
@@ -49,14 +49,15 @@ type Content = { body: Buffer } | { render: string; bytes: number };
 
 async function insertReport(
   deliveryId: string,
-  { filename, contentType }: Report,
+  { filename, contentType, format }: Report,
   content: Content,
   { sql, job }: JobContext,
 ): Promise<void> {
   const { body, render, bytes } = { body: null, render: null, bytes: null, ...content };
   await sql`
-    insert into signalbox.report (delivery_id, filename, content_type, body, render, bytes, source)
-    select d.id, ${filename}::text, ${contentType}::text, ${body}::bytea, ${render}::uuid, ${bytes}::integer, ${sourceOfJob(sql)}
+    insert into signalbox.report (delivery_id, filename, content_type, body, render, bytes, format, source)
+    select d.id, ${filename}::text, ${contentType}::text, ${body}::bytea, ${render}::uuid, ${bytes}::integer,
+      ${format ?? null}::text, ${sourceOfJob(sql)}
     from signalbox.delivery d cross join (${selectJobs(sql, { state: "live", id: job.id })}) j
     where d.id = ${deliveryId}::bigint and d.job_id = ${job.id}::bigint
       -- A COPY is answered before it commits. Without its report, the job's next step has it rendered again.

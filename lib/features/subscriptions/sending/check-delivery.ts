@@ -31,6 +31,7 @@ export function obstacleOf(sql: Queryable): postgres.Fragment {
     when ${isMidRender(sql)} then null
     when ${isPaused(sql)} then 'paused'
     when j.task = ${SEND_TASK}::text and r.delivery_id is null then 'outdated'
+    when r.format <> s.format then 'outdated'
     when not s.declared and signalbox.report_source(s.task, s.params) <> coalesce(r.source, ${sourceOfJob(sql)})
       then 'outdated' end`;
 }
@@ -52,7 +53,7 @@ async function renderAgain(tx: Queryable, deliveryId: string, jobId: string): Pr
   if (count === 0) return ENDED;
   await deleteReports(tx, [deliveryId]);
   const [started] = await restartDeliveries(tx, [deliveryId]);
-  return { sent: false, reason: "The task or params have changed", nextJobId: started?.jobId };
+  return { sent: false, reason: "The task, params or format have changed", nextJobId: started?.jobId };
 }
 
 /** Ends the job's part in its delivery, and returns the job's result. Undefined if a pause has just been lifted. */

@@ -1,6 +1,7 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
 import type { JobContext } from "../../../model/jobs/task";
+import type { Format } from "../../../model/rows";
 import { monotonic } from "../../../runtime/clock";
 import { joinsOfDelivery, obstacleOf, type Checked } from "./check-delivery";
 
@@ -17,6 +18,8 @@ export interface ToRender extends Checked {
   /** Since 1970. */
   dueMs: number;
   timezone: string;
+  format: Format;
+  skipEmpty: boolean;
   /** Null if its subscription has been deleted. */
   declared: boolean | null;
   rendered: boolean;
@@ -33,7 +36,7 @@ async function readRun(sql: Queryable, first: string, count: number): Promise<Ma
     sql<[{ rows: string }]>`
     select coalesce(json_agg(run), '[]')::text as rows from (
       select d.id::text, d.job_id::text as "jobId", d.name, date_part('epoch', d.due_at) * 1000 as "dueMs", s.declared,
-        s.timezone, r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle
+        s.timezone, s.format, s.skip_empty as "skipEmpty", r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle
       from signalbox.delivery d ${joinsOfDelivery(sql)}
       where d.id >= ${first}::bigint and d.id < ${first}::bigint + ${count}::integer) run`,
   );

@@ -4,7 +4,7 @@ import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { SEND_TASK } from "../../../model/config/config";
 import type { JobContext } from "../../../model/jobs/task";
 import { continueAs, isContinuation } from "../../../model/jobs/turn";
-import { isNothing, toReport } from "../reports/report";
+import { reportOf, type Skipped } from "../reports/report-of";
 import { storeReport, toCarried } from "../reports/store-report";
 import { obstacleFor, stopFor } from "./check-delivery";
 import { expectPeak, readToRender } from "./read-to-render";
@@ -17,10 +17,17 @@ export function subscriptionDeleted(): Error {
   });
 }
 
-async function skipDelivery(deliveryId: string, { sql, job }: JobContext): Promise<object> {
-  const reason = `Task ${job.task} returned nothing, so there was no report to send`;
+async function skipDelivery(
+  deliveryId: string,
+  { skipped }: Skipped,
+  { sql, job }: JobContext,
+): Promise<object> {
+  const reason =
+    skipped === "no-rows"
+      ? "The report has no rows, so it was not sent"
+      : `Task ${job.task} returned nothing, so there was no report to send`;
   await sql`
-    update signalbox.delivery set state = 'skipped', cause = 'nothing-returned', error = ${reason}::text, finished_at = now()
+    update signalbox.delivery set state = 'skipped', cause = ${skipped}::text, error = ${reason}::text, finished_at = now()
     where id = ${deliveryId}::bigint and job_id = ${job.id}::bigint and state = 'pending'`;
   await notify(sql, "schedules");
   return { sent: false, reason };
@@ -39,6 +46,7 @@ export async function renderDelivery(
   deliveryId: string,
   ctx: JobContext,
   render: () => unknown,
+  isReport: boolean,
 ): Promise<unknown> {
   const delivery = await readToRender(deliveryId, ctx);
   if (!delivery || delivery.declared === null) throw subscriptionDeleted();
@@ -52,9 +60,9 @@ export async function renderDelivery(
   ctx.delivery = { id: deliveryId, dueAt, timezone: delivery.timezone };
   const result = await render();
   if (delivery.declared || isContinuation(result)) return result;
-  if (isNothing(result)) return skipDelivery(deliveryId, ctx);
 
-  const report = await toReport(result, delivery.name);
+  const report = await reportOf(result, { ...delivery, isReport });
+  if ("skipped" in report) return skipDelivery(deliveryId, report, ctx);
   const carried = toCarried(report);
   if (carried === undefined) await storeReport(deliveryId, report, ctx);
   return continueAs(SEND_TASK, carried);
