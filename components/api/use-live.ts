@@ -1,7 +1,9 @@
-import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { InputOf } from "@/lib/model/api/signature";
+import { ANALYST_RESOURCES } from "@/lib/server/access/model/session";
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { request, type Last, type PathOf, type RequestParts, type RouteAt } from "./client";
 import { noteFailure, noteReply } from "./connection";
+import { useIsAnalyst } from "./session-store";
 
 interface LiveOptions {
   enabled?: boolean;
@@ -26,16 +28,19 @@ export async function readLive<T>(path: string, parts: RequestParts): Promise<T>
 /**
  * A GET that stays fresh: it is refetched when the stream names the first segment of its path.
  * While a new `query` loads, the previous one's data stays, with `isPlaceholderData` set, if it is about the same thing.
+ * What an analyst would be refused is never asked for, and has no data.
  */
 export function useLive<Path extends PathOf<"GET">>(
   path: Path,
   ...[options]: Last<InputOf<RouteAt<"GET", Path>> & LiveOptions>
 ): UseQueryResult<RouteAt<"GET", Path>["reply"]> {
   const { params, query, enabled, everyMs = 0, about } = (options ?? {}) as RequestParts & LiveOptions;
+  const [, resource = ""] = path.split("/");
+  const refused = useIsAnalyst() && !ANALYST_RESOURCES.includes(resource);
   return useQuery({
-    queryKey: [path.split("/")[1], path, params, query, about],
+    queryKey: [resource, path, params, query, about],
     queryFn: () => readLive<RouteAt<"GET", Path>["reply"]>(path, { params, query }),
-    enabled,
+    enabled: refused ? false : enabled,
     // Otherwise each cell that mounts and reads it would fetch it again.
     staleTime: everyMs,
     meta: { live: true, everyMs },

@@ -5,6 +5,7 @@ import { formatCount } from "@/lib/model/text/words";
 import { AlarmClock, CircleCheck, RotateCw, SearchX, Send } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { url } from "../api/url";
 import { useLive } from "../api/use-live";
 import {
@@ -36,6 +37,8 @@ import { SubscriptionName } from "./subscription-name";
 const FILTERS = ["q", "state", "cause", "subscription", "destination", "from", "to", "bulk", "ids"] as const;
 
 const numbered = (ids: string): string => `#${ids.replaceAll(",", ", #")}`;
+
+const WITHOUT_JOB = DELIVERY_COLUMNS.filter(({ header }) => header !== "Job");
 
 export function DeliveriesView(): ReactNode {
   const filters = useFilters(FILTERS);
@@ -99,7 +102,7 @@ export function DeliveriesView(): ReactNode {
           query={list}
           filters={filters}
           label="Deliveries"
-          columns={DELIVERY_COLUMNS}
+          columns={useIsAnalyst() ? WITHOUT_JOB : DELIVERY_COLUMNS}
           selection={selection}
           empty={<NoDeliveries state={state} narrowed={narrowed} summary={summary.data} />}
         />

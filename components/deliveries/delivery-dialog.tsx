@@ -4,6 +4,7 @@ import type { Delivery } from "@/lib/features/subscriptions/model/deliveries";
 import type { DeliveryOrigin } from "@/lib/model/delivery-states";
 import { plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { useLive } from "../api/use-live";
 import { Dialog, Fact, Facts, JobLink, Loaded, None, Notice, Time } from "../ui";
 import { causeLabel } from "./causes";
@@ -70,9 +71,11 @@ function Details({ delivery }: { delivery: Delivery }): ReactNode {
         )}
         <Fact label="Retried until">{retryUntil && <Time at={retryUntil} />}</Fact>
         <Fact label="Made by">{ORIGINS[delivery.origin]}</Fact>
-        <Fact label="Job and attempts">
-          {jobId ? <JobLink id={jobId} /> : state === "pending" ? "Waits its turn" : <None />}
-        </Fact>
+        {!useIsAnalyst() && (
+          <Fact label="Job and attempts">
+            {jobId ? <JobLink id={jobId} /> : state === "pending" ? "Waits its turn" : <None />}
+          </Fact>
+        )}
         <Fact label="Reruns">{delivery.reruns}</Fact>
       </Facts>
       <dl className="flex flex-col gap-2.5">

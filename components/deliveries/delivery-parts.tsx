@@ -69,7 +69,7 @@ export function ReportLink({
   const label = `Download ${report.filename}`;
   const iconOnly = { variant: "ghost", size: "sm", "aria-label": label, title: label } as const;
   return (
-    <DownloadLink href={href} needs="operator" icon={Download} {...(compact && iconOnly)}>
+    <DownloadLink href={href} needs="analyst" icon={Download} {...(compact && iconOnly)}>
       {compact ? undefined : "Download the report"}
     </DownloadLink>
   );

@@ -1,10 +1,12 @@
 "use client";
 
+import { ANALYST_HOME } from "@/lib/server/access/model/session";
 import { CircleUser, Keyboard, LogOut, Monitor, Moon, Search, Settings, Sun, SunMoon } from "lucide-react";
 import NextLink from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { signOut } from "../api/client";
+import { useIsAnalyst } from "../api/session-store";
 import { url } from "../api/url";
 import { useAction } from "../api/use-action";
 import { useSession, useSessionWatch } from "../api/use-session";
@@ -13,7 +15,7 @@ import { EngineBadges } from "./engine-badges";
 import { Freshness } from "./freshness";
 import { HelpDialog } from "./help-dialog";
 import { Logo } from "./logo";
-import { Palette } from "./palette";
+import { Palette, usePaletteLabel } from "./palette";
 import { setTheme } from "./theme";
 
 const THEMES = [
@@ -25,6 +27,8 @@ const THEMES = [
 export function Header(): ReactNode {
   useSessionWatch();
   const session = useSession();
+  const home = useIsAnalyst() ? ANALYST_HOME : "/";
+  const paletteLabel = usePaletteLabel();
   const router = useRouter();
   const leave = useAction(signOut);
   const account = [
@@ -36,7 +40,7 @@ export function Header(): ReactNode {
   const openPalette = (): void => showDialog(<Palette />);
   return (
     <header className="sticky top-0 z-20 flex h-12 items-center gap-1 border-b bg-surface px-3">
-      <NextLink href={url("/")} prefetch={false} className="min-w-6 overflow-clip lg:w-51">
+      <NextLink href={url(home)} prefetch={false} className="min-w-6 overflow-clip lg:w-51">
         <Logo />
       </NextLink>
       <button
@@ -45,7 +49,7 @@ export function Header(): ReactNode {
         className="flex h-8 w-80 items-center gap-2 rounded-md border bg-canvas px-2.5 text-muted hover:border-edge max-md:hidden max-lg:ml-4"
       >
         <Search aria-hidden className="size-3.5" />
-        <span className="mr-auto">Go to a view, job or action</span>
+        <span className="mr-auto">{paletteLabel}</span>
         <Kbd>Ctrl K</Kbd>
       </button>
       <EngineBadges />
@@ -55,7 +59,7 @@ export function Header(): ReactNode {
       <Button
         variant="ghost"
         icon={Search}
-        aria-label="Go to a view, job or action"
+        aria-label={paletteLabel}
         onClick={openPalette}
         className="md:hidden"
       />

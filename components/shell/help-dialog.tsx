@@ -1,15 +1,14 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { Checkbox, Dialog, Kbd, useStore } from "../ui";
 import { setSingleKeys, singleKeys } from "./single-keys";
-import { VIEWS } from "./views";
+import { useViews } from "./use-views";
 
 const SHORTCUTS: [string, string[]][] = [
-  ["Any view, job or action", ["Ctrl or ⌘", "K"]],
   ["Filter this view", ["/"]],
   ["This help", ["?"]],
-  ...VIEWS.map(({ name, key }): [string, string[]] => [name, ["g", key]]),
 ];
 
 const WORDS = [
@@ -25,12 +24,24 @@ const WORDS = [
   ["Delivery", "One occurrence of a subscription."],
 ];
 
+const ANALYST_WORDS = [
+  ["Report", "A query, or a task, whose result can be subscribed to."],
+  ["Subscription", "Sends a report to its recipients on a schedule."],
+  ["Delivery", "One occurrence of a subscription."],
+];
+
 export function HelpDialog(): ReactNode {
+  const analyst = useIsAnalyst();
+  const shortcuts: typeof SHORTCUTS = [
+    [analyst ? "Any view or action" : "Any view, job or action", ["Ctrl or ⌘", "K"]],
+    ...SHORTCUTS,
+    ...useViews().map(({ name, key }): [string, string[]] => [name, ["g", key]]),
+  ];
   return (
     <Dialog title="Keyboard shortcuts and words" wide>
       <div className="grid gap-x-10 gap-y-4 md:grid-cols-2">
         <dl className="flex flex-col gap-1.5">
-          {SHORTCUTS.map(([what, keys]) => (
+          {shortcuts.map(([what, keys]) => (
             <div key={what} className="flex justify-between">
               <dt>{what}</dt>
               <dd className="flex gap-1">
@@ -42,7 +53,7 @@ export function HelpDialog(): ReactNode {
           ))}
         </dl>
         <dl className="flex flex-col gap-1.5">
-          {WORDS.map(([word, meaning]) => (
+          {(analyst ? ANALYST_WORDS : WORDS).map(([word, meaning]) => (
             <div key={word}>
               <dt className="font-medium">{word}</dt>
               <dd className="text-muted">{meaning}</dd>

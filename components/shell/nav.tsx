@@ -9,7 +9,7 @@ import { pagePath, url } from "../api/url";
 import { useUnmutedFindings } from "../findings/use-findings";
 import { useOverview } from "../overview/use-overview";
 import { Badge } from "../ui";
-import { VIEWS } from "./views";
+import { useViews } from "./use-views";
 
 function NavCount({ path, overview }: { path: string; overview: Overview }): ReactNode {
   const { failedJobs, failedDeliveries, missedDeliveries, queueLength, running } = overview;
@@ -63,7 +63,7 @@ export function Nav(): ReactNode {
       aria-label="Views"
       className="flex gap-0.5 overflow-x-auto p-2 max-lg:py-1.5 lg:sticky lg:top-12 lg:h-[calc(100dvh-3rem)] lg:flex-col"
     >
-      {VIEWS.map(({ name, path, icon: Icon }) => (
+      {useViews().map(({ name, path, icon: Icon }) => (
         <NextLink
           key={path}
           href={url(path)}

@@ -4,10 +4,19 @@ import { Command } from "cmdk";
 import { Search } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { useState, type ReactNode } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { closeDialog, Modal } from "../ui";
 import { useCommands } from "./use-commands";
 
+export function usePaletteLabel(): string {
+  return useIsAnalyst() ? "Go to a view or action" : "Go to a view, job or action";
+}
+
 export function Palette(): ReactNode {
+  const label = usePaletteLabel();
+  const placeholder = useIsAnalyst()
+    ? "A view, an action or text to search for"
+    : "A view, a job's id, a name or an action";
   const [search, setSearch] = useState("");
   const groups = useCommands(search.trim());
   // Names load after the palette opens. A better match that arrives late must take the selection.
@@ -15,9 +24,9 @@ export function Palette(): ReactNode {
   const [choice, setChoice] = useState({ best, value: best });
   return (
     <Modal>
-      <Radix.Title className="sr-only">Go to a view, job or action</Radix.Title>
+      <Radix.Title className="sr-only">{label}</Radix.Title>
       <Command
-        label="Go to a view, job or action"
+        label={label}
         shouldFilter={false}
         loop
         value={choice.best === best ? choice.value : best}
@@ -29,7 +38,7 @@ export function Palette(): ReactNode {
             value={search}
             onValueChange={setSearch}
             maxLength={500}
-            placeholder="A view, a job's id, a name or an action"
+            placeholder={placeholder}
             className="h-11 grow text-base outline-none"
           />
         </div>

@@ -3,6 +3,7 @@
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { useState, type ReactNode } from "react";
+import { RenderedForAnalyst } from "../api/session-store";
 import { DialogHost, Toasts } from "../ui";
 
 function createClient(): QueryClient {
@@ -12,13 +13,15 @@ function createClient(): QueryClient {
   });
 }
 
-export function Providers({ children }: { children: ReactNode }): ReactNode {
+export function Providers({ analyst, children }: { analyst: boolean; children: ReactNode }): ReactNode {
   const [client] = useState(createClient);
   return (
     <NuqsAdapter>
       <QueryClientProvider client={client}>
-        {children}
-        <DialogHost />
+        <RenderedForAnalyst value={analyst}>
+          {children}
+          <DialogHost />
+        </RenderedForAnalyst>
         <Toasts />
       </QueryClientProvider>
     </NuqsAdapter>

@@ -2,9 +2,10 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import clsx from "clsx";
-import { useEffect, type MouseEvent, type ReactNode } from "react";
+import { use, useEffect, type MouseEvent, type ReactNode } from "react";
 import { outage } from "../api/connection";
 import { keepFresh } from "../api/keep-fresh";
+import { RenderedForAnalyst, useIsAnalyst } from "../api/session-store";
 import { BulkTray } from "../bulk/bulk-tray";
 import { toast, useStore } from "../ui";
 import { EngineBanners } from "./engine-banners";
@@ -22,11 +23,20 @@ function stayWhileLost(event: MouseEvent): void {
   toast("That page cannot open until the console's server answers again.", "warn");
 }
 
+/** Whoever becomes an analyst starts afresh, since the open page and what it has read may no longer be theirs to see. */
+function useReloadAsAnalyst(): void {
+  const [analyst, rendered] = [useIsAnalyst(), use(RenderedForAnalyst)];
+  useEffect(() => {
+    if (analyst && !rendered) location.reload();
+  }, [analyst, rendered]);
+}
+
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const client = useQueryClient();
   useEffect(() => keepFresh(client), [client]);
   useShortcuts();
   useTitle();
+  useReloadAsAnalyst();
   const stale = useStore(outage) !== null;
   return (
     <>

@@ -13,6 +13,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { useRouter } from "next/navigation";
+import { useIsAnalyst } from "../api/session-store";
 import { taskUrl, url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useFindingCommands } from "../findings/use-finding-commands";
@@ -21,7 +22,7 @@ import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import { setTheme } from "./theme";
 import { opens, useActionCommands, type PaletteCommand } from "./use-action-commands";
 import { useJobCommands } from "./use-job-commands";
-import { VIEWS } from "./views";
+import { useViews } from "./use-views";
 
 export interface CommandGroup {
   heading: string;
@@ -56,25 +57,30 @@ export function useCommands(search: string): CommandGroup[] {
     ...useNames("/rules").map((q) => go(`Rule ${q}`, Zap, url("/rules", { query: { q } }))),
     ...useNames("/nodes").map((node) => go(`Node ${node}`, Server, url("/workers", { query: { node } }))),
   ];
+  const shown = useViews();
+  const analyst = useIsAnalyst();
+  const unlessAnalyst = (commands: PaletteCommand[]): PaletteCommand[] => (analyst ? [] : commands);
   const views = [
-    ...VIEWS.map(({ name, icon, path }) => go(name, icon, url(path))),
-    go("Runbook", BookOpen, url("/runbook")),
+    ...shown.map(({ name, icon, path }) => go(name, icon, url(path))),
+    ...unlessAnalyst([go("Runbook", BookOpen, url("/runbook"))]),
   ];
-  const searches = SEARCHED.map((view) =>
+  const searches = SEARCHED.filter((view) => shown.some(({ name }) => name === view)).map((view) =>
     go(`Search ${view} for “${search}”`, Search, url(`/${view.toLowerCase()}`, { query: { q: search } })),
   );
   const job = useJobCommands(search);
 
   return [
-    { heading: "Job", commands: job },
+    { heading: "Job", commands: unlessAnalyst(job) },
     { heading: "Open findings", commands: matching(findings) },
     { heading: "Views", commands: matching(views, views.length) },
     {
       heading: "Actions",
       commands: matching([
-        opens("Enqueue a job", Plus, <EnqueueDialog />),
+        ...unlessAnalyst([opens("Enqueue a job", Plus, <EnqueueDialog />)]),
         go("New subscription", Plus, url("/subscriptions", { query: { edit: "new" } })),
-        ...(search ? [opens("Import subscriptions", Upload, <ImportDialog />), ...actions] : []),
+        ...(search
+          ? [opens("Import subscriptions", Upload, <ImportDialog />), ...unlessAnalyst(actions)]
+          : []),
       ]),
     },
     { heading: "Names", commands: search ? matching(names) : [] },

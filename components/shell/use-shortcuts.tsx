@@ -5,13 +5,14 @@ import { hasUnsavedWork, showDialog } from "../ui";
 import { HelpDialog } from "./help-dialog";
 import { Palette } from "./palette";
 import { loadSingleKeys, singleKeys } from "./single-keys";
-import { VIEWS } from "./views";
+import { useViews } from "./use-views";
 
 const CHORD_MS = 1500;
 const TAKES_KEYS = "input:not([type=checkbox]), textarea, select, [role=dialog], [role=menu]";
 
 export function useShortcuts(): void {
   const router = useRouter();
+  const views = useViews();
   useEffect(() => {
     loadSingleKeys();
     let chordUntil = 0;
@@ -24,7 +25,7 @@ export function useShortcuts(): void {
         (event.target instanceof Element && event.target.closest(TAKES_KEYS))
       )
         return undefined;
-      const view = event.timeStamp < chordUntil && VIEWS.find(({ key }) => key === event.key);
+      const view = event.timeStamp < chordUntil && views.find(({ key }) => key === event.key);
       chordUntil = event.key === "g" ? event.timeStamp + CHORD_MS : 0;
       if (view) return () => router.push(url(view.path));
       if (event.key === "?") return () => showDialog(<HelpDialog />);
@@ -41,5 +42,5 @@ export function useShortcuts(): void {
     }
     document.addEventListener("keydown", onKeyDown);
     return () => document.removeEventListener("keydown", onKeyDown);
-  }, [router]);
+  }, [router, views]);
 }

@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { useOpenFindings, useUnmutedFindings } from "../findings/use-findings";
 import { useEngineState } from "./use-engine-state";
 
@@ -30,8 +31,10 @@ export function useTitle(): void {
 
   // A hidden tab hears no changes, and its title is all that shows of it.
   const { refetch } = useOpenFindings();
+  const analyst = useIsAnalyst();
   useEffect(() => {
+    if (analyst) return;
     const timer = setInterval(() => document.hidden && void refetch(), HIDDEN_POLL_MS);
     return () => clearInterval(timer);
-  }, [refetch]);
+  }, [analyst, refetch]);
 }

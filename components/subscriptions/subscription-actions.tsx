@@ -3,12 +3,14 @@
 import { tellSteered } from "@/lib/features/subscriptions/model/receipts";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { sentences } from "@/lib/model/text/effects";
-import { CalendarSync, Pause, Pencil, Play, Send, Trash2 } from "lucide-react";
+import { CalendarSync, Pause, Pencil, Play, Send, Trash2, UserRoundCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
+import { useIsAnalyst } from "../api/session-store";
 import { useAction } from "../api/use-action";
 import { Button, ConfirmDialog, Menu, showDialog, type MenuItem } from "../ui";
 import { BackfillDialog } from "./backfill-dialog";
+import { HandOverDialog } from "./hand-over-dialog";
 import { useEditedId } from "./use-edited-id";
 
 export function SubscriptionActions({ subscription }: { subscription: Subscription }): ReactNode {
@@ -30,9 +32,11 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
     { label: paused ? "Resume" : "Pause", icon: paused ? Play : Pause, onSelect: () => toggle.run() },
     { label: "Backfill", icon: CalendarSync, onSelect: backfill },
   ];
+  const handOver = (): void => showDialog(<HandOverDialog what={name} filter={{ ids: id }} />);
   const items: MenuItem[] = [
     { label: "Edit", icon: Pencil, onSelect: () => edit(id) },
     ...common,
+    ...(useIsAnalyst() ? [] : [{ label: "Hand over", icon: UserRoundCheck, onSelect: handOver }]),
     { label: "Delete", icon: Trash2, danger: true, onSelect: remove },
   ];
   if (dropped) {

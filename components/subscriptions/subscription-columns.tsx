@@ -5,6 +5,7 @@ import type { Subscription } from "@/lib/features/subscriptions/model/subscripti
 import { FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { url } from "../api/url";
 import { Badge, formatTime, Link, RelativeTime, StateBadge, TaskLink, type Column } from "../ui";
 import { OutcomeStrip } from "./outcome-strip";
@@ -12,20 +13,24 @@ import { SubscriptionActions } from "./subscription-actions";
 
 const DESTINATION_ICONS = { mail: Mail, webhook: Webhook, file: FileText };
 
-function Name({ id, name, declared }: Subscription): ReactNode {
+function Name({ id, name, declared, analyst }: Subscription): ReactNode {
   const query = Object.fromEntries(useSearchParams());
   const href = declared
     ? url("/deliveries", { query: { subscription: id } })
     : url("/subscriptions", { query: { ...query, edit: id } });
+  const whose = !useIsAnalyst() && analyst;
   return (
-    <Link
-      href={href}
-      scroll={declared}
-      title={name}
-      className="font-medium wrap-anywhere whitespace-normal md:line-clamp-2"
-    >
-      {name}
-    </Link>
+    <>
+      <Link
+        href={href}
+        scroll={declared}
+        title={name}
+        className="font-medium wrap-anywhere whitespace-normal md:line-clamp-2"
+      >
+        {name}
+      </Link>
+      {whose && <div className="truncate text-xs text-muted">Analyst: {whose}</div>}
+    </>
   );
 }
 

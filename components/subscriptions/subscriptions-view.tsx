@@ -2,9 +2,10 @@
 
 import { API_PREFIX } from "@/lib/model/api/url";
 import { formatCount, plural } from "@/lib/model/text/words";
-import { CalendarClock, Download, Plus, SearchX, Upload } from "lucide-react";
+import { CalendarClock, Download, Plus, SearchX, Upload, UserRoundCheck } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { useIsAnalyst } from "../api/session-store";
 import { url } from "../api/url";
 import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";
@@ -26,6 +27,7 @@ import {
 } from "../ui";
 import { TYPE_OPTIONS } from "./destination-fields";
 import { ForecastPanel } from "./forecast-panel";
+import { HandOverDialog } from "./hand-over-dialog";
 import { ImportDialog } from "./import-dialog";
 import { SUBSCRIPTION_COLUMNS } from "./subscription-columns";
 import { NEW, SubscriptionEditor } from "./subscription-editor";
@@ -43,15 +45,27 @@ const ORDERS = [
 const ORDER_PARSER = parseAsStringLiteral(["name", "next"]).withDefault("name");
 
 export function SubscriptionsView(): ReactNode {
-  const filters = useFilters(["q", "task", "type", "paused", "ids"]);
+  const filters = useFilters(["q", "task", "type", "paused", "analyst", "ids"]);
   const [order, setOrder] = useQueryState("order", ORDER_PARSER);
   const [editedId, edit] = useEditedId();
   const { values, cursor } = filters;
   const list = useLive("/subscriptions", { query: { ...values, order, cursor, limit: 50 }, everyMs: 800 });
   const counts = useLive("/subscriptions/counts", { query: values, everyMs: 5000 }).data;
+  const analysts = useLive("/analysts", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
+  const [isAnalyst, tasks] = [useIsAnalyst(), useNames("/tasks")];
+  const which = filters.active ? "the subscriptions that match" : "all subscriptions";
 
   const actions = (
     <>
+      {analysts.length > 0 && (
+        <DialogButton
+          icon={UserRoundCheck}
+          needs="operator"
+          dialog={<HandOverDialog what={which} filter={values} />}
+        >
+          {filters.active ? "Hand over these" : "Hand over"}
+        </DialogButton>
+      )}
       <DialogButton icon={Upload} dialog={<ImportDialog />}>
         Import
       </DialogButton>
@@ -88,9 +102,17 @@ export function SubscriptionsView(): ReactNode {
       <CheckInsPanel />
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Search name, task or destination" />
-        <SelectFilter filters={filters} name="task" label="Task" options={useNames("/tasks")} />
+        {!isAnalyst && <SelectFilter filters={filters} name="task" label="Task" options={tasks} />}
         <SelectFilter filters={filters} name="type" label="Destination" options={DESTINATION_OPTIONS} />
         <SelectFilter filters={filters} name="paused" label="State" options={STATE_OPTIONS} />
+        {analysts.length > 0 && (
+          <SelectFilter
+            filters={filters}
+            name="analyst"
+            label="Analyst"
+            options={analysts.map(({ name }) => name)}
+          />
+        )}
         <ChipFilter filters={filters} name="ids" label="Subscription" describe={namesOf} />
       </FilterBar>
       <Panel

@@ -1,10 +1,10 @@
 "use client";
 
+import type { Role } from "@/lib/server/access/model/session";
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import type { Role } from "@/lib/server/access/model/session";
 import { useRefusal } from "../api/use-session";
 import { toast } from "./toast";
 
@@ -37,7 +37,8 @@ function classesOf({ variant = "default", size = "md" }: Look, iconOnly: boolean
 export interface ButtonProps extends Look, ComponentProps<"button"> {
   /** Shows a spinner and ignores clicks, without losing focus as a disabled button would. */
   busy?: boolean;
-  /** The least role that may press it. A button that acts, being red or able to be `busy`, needs an operator. */
+  /** The least role that may press it. A button that acts, being red or able to be `busy`, needs an operator, or on their
+   * own pages an analyst: say "operator" where an analyst may not. */
   needs?: Role;
 }
 
@@ -62,7 +63,7 @@ export function Button({
   size,
   icon,
   busy,
-  needs = busy !== undefined || variant === "danger" || variant === "destructive" ? "operator" : "viewer",
+  needs = busy !== undefined || variant === "danger" || variant === "destructive" ? "analyst" : "viewer",
   className,
   children,
   onClick,

@@ -1,10 +1,26 @@
+"use client";
+
+import { mayOpen } from "@/lib/server/access/model/session";
 import clsx from "clsx";
 import NextLink from "next/link";
 import { type ComponentProps, type FC, type ReactNode } from "react";
-import { jobUrl, taskUrl, url, type RangeParts } from "../api/url";
+import { useIsAnalyst } from "../api/session-store";
+import { jobUrl, pagePath, taskUrl, url, type RangeParts } from "../api/url";
 
-/** `href` comes from `url()`. Links are not prefetched, since a live table would do it for every row. */
+/** `href` comes from `url()`. Links are not prefetched, since a live table would do it for every row. One to a page that an analyst may not open is text for them. */
 export function Link({ className, ...props }: ComponentProps<typeof NextLink>): ReactNode {
+  const { href, children, title, translate } = props;
+  if (
+    useIsAnalyst() &&
+    typeof href === "string" &&
+    href.startsWith("/") &&
+    !mayOpen("analyst", pagePath(href.replace(/[?#].*/, "")))
+  )
+    return (
+      <span className={className} title={title} translate={translate}>
+        {children}
+      </span>
+    );
   return (
     <NextLink
       prefetch={false}

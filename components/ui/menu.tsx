@@ -14,11 +14,11 @@ export interface MenuItem {
   onSelect: () => void;
 }
 
-/** The less common actions, behind one button. Unless `needs` says otherwise, they are for operators. */
+/** The less common actions, behind one button. Unless `needs` says otherwise, they are for operators and analysts. */
 export function Menu({
   label,
   items,
-  needs = "operator",
+  needs = "analyst",
   ...button
 }: { label: string; items: MenuItem[] } & ButtonProps): ReactNode {
   const refusal = useRefusal(needs);

@@ -19,13 +19,18 @@ export interface ApiClient {
   delete(path: string): Promise<Body>;
 }
 
-export function createApiClient(consoleUrl: string, token?: string): ApiClient {
+export function createApiClient(
+  consoleUrl: string,
+  token?: string,
+  always?: Record<string, string>,
+): ApiClient {
   const request: ApiClient["request"] = async (method, path, body, headers) => {
     const response = await fetch(`${consoleUrl}/api/v1${path}`, {
       method,
       headers: {
         ...(token && { authorization: `Bearer ${token}` }),
         ...(body !== undefined && { "content-type": "application/json" }),
+        ...always,
         ...headers,
       },
       body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),

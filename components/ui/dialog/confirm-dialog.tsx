@@ -39,7 +39,7 @@ export function ConfirmDialog<T>({
   success,
   onClose = closeDialog,
   onDone = onClose,
-  needs = "operator",
+  needs = "analyst",
   wide,
   children,
 }: ConfirmDialogProps<T>): ReactNode {

@@ -26,7 +26,7 @@ function addUserCommands(command: AddCommand<typeof serverRoutes>): void {
       ),
     );
   command("add <name>", `add a user. ${PASSWORD}`)
-    .option("--role <role>", "viewer, operator or admin", "viewer")
+    .option("--role <role>", "analyst, viewer, operator or admin", "viewer")
     .option("--no-password", "for one who comes through single sign-on")
     .json("print JSON")
     .prepare(async (name: string, flags: { role: string; password: boolean }) => {
@@ -40,7 +40,7 @@ function addUserCommands(command: AddCommand<typeof serverRoutes>): void {
           `Added ${name} with the role ${role}.`,
         ]);
     });
-  command("set-role <name> <role>", "make a user a viewer, an operator or an admin")
+  command("set-role <name> <role>", "make a user an analyst, a viewer, an operator or an admin")
     .option(...FORCE_FLAG)
     .json("print JSON")
     .run(async ({ call, printReply }, name: string, role: string, { force }: { force?: boolean }) => {
@@ -98,7 +98,7 @@ function addTokenCommands(command: AddCommand<typeof serverRoutes>): void {
       ),
     );
   command("create <name>", "create a token, and print it this once")
-    .requiredOption("--role <role>", "enqueue, viewer, operator or admin")
+    .requiredOption("--role <role>", "enqueue, analyst, viewer, operator or admin")
     .option("--expires-in <duration>", "such as 90d (default: never)", duration)
     .json("print JSON")
     .run(async ({ call, json, printReply }, name: string, flags: { role: string; expiresIn?: string }) => {

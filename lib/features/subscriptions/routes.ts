@@ -24,6 +24,7 @@ import {
   subscriptionSchema,
 } from "./model/subscriptions";
 import { refuseUnownable } from "./ownership/analyst-rules";
+import { ownershipRoutes } from "./ownership/routes";
 import { getStored } from "./saving/stored-subscription";
 import { backfill } from "./scheduling/backfill";
 import { runNow } from "./scheduling/run-by-hand";
@@ -154,6 +155,7 @@ export const routes = [
         return result;
       }),
   }),
+  ...ownershipRoutes,
   ...csvRoutes,
   ...scheduleRoutes,
   ...deliveryRoutes,

@@ -6,9 +6,11 @@ import type { Page, PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/text/suggest";
 import { nameSchema } from "../../model/validate";
+import { loadParts } from "../../runtime/feature";
 import { decodeCursor, toPage } from "../paging";
 import { refuseStaleEdit } from "../refuse-stale-edit";
 import type { Call } from "../route";
+import { proxyKey, userKey } from "./analysts/analyst-key";
 import type { Identity } from "./identity";
 import { endLinks, hasAdmin, withUsersLocked } from "./links";
 import type { Role } from "./model/session";
@@ -79,18 +81,27 @@ function credential(hasPassword: boolean): string {
   return hasPassword ? "password" : "none";
 }
 
-export async function createUser({ sql, body, who, audit }: Call<unknown, unknown, NewUser>): Promise<User> {
+export async function createUser({
+  sql,
+  body,
+  who,
+  audit,
+  features,
+}: Call<unknown, unknown, NewUser>): Promise<User> {
   const { name, role, password } = body;
   const hash = password === undefined ? null : await hashPassword(password);
   return withUsersLocked(sql, async (tx) => {
     const detail = await endLinksAtFirstAdmin(tx, role, who);
-    const added = await orm(tx)
+    const [added] = await orm(tx)
       .insert(account)
       .values({ name, role, passwordHash: hash })
       .onConflictDoNothing()
       .returning();
-    if (added.length === 0) throw new SignalboxError("conflict", `name: a user is already named "${name}"`);
+    if (!added) throw new SignalboxError("conflict", `name: a user is already named "${name}"`);
     await forgetGuesses(tx, name);
+    // From now on the proxy's word for this name means the user.
+    for (const { move } of await loadParts(features, "ownedRows"))
+      await move(tx, proxyKey(name), userKey(added.id));
     await audit(tx, { target: name, detail, after: { role, credential: credential(hash !== null) } });
     return getUser(tx, name);
   });

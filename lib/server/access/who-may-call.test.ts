@@ -3,6 +3,7 @@ import { features } from "../../features";
 import { createTestDatabase, type TestDatabase } from "../../test-support/database";
 import { startLocalConsole, type LocalConsole } from "../../test-support/local-console";
 import { loadRoutes } from "../routes";
+import { ANALYST_RESOURCES } from "./model/session";
 
 // The table is written apart from the routes on purpose: who may call a new route is decided twice, and a change
 // to an old one shows here.
@@ -27,6 +28,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /alerts/channels/:name/test": OPERATORS,
   "GET /alerts/guards": VIEWERS,
   "GET /alerts/heartbeat": VIEWERS,
+  "GET /analysts": VIEWERS,
   "GET /audit": VIEWERS,
   "GET /audit/actions": VIEWERS,
   "POST /bulk": OPERATORS_AND_ANALYSTS,
@@ -135,6 +137,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /subscriptions/:id/run-now": OPERATORS_AND_ANALYSTS,
   "GET /subscriptions/counts": VIEWERS_AND_ANALYSTS,
   "GET /subscriptions/export": VIEWERS_AND_ANALYSTS,
+  "POST /subscriptions/hand-over": OPERATORS,
   "POST /subscriptions/import": OPERATORS_AND_ANALYSTS,
   "GET /tasks": VIEWERS,
   "GET /tasks/:name": VIEWERS,
@@ -168,6 +171,13 @@ test("every route has a rule in the table, and every rule a route", () => {
   expect(Object.keys(WHO_MAY_CALL).sort()).toEqual(
     routes.map(({ method, path }) => `${method} ${path}`).sort(),
   );
+});
+
+test("the console and the stream know each resource that an analyst may read", () => {
+  const read = routes.filter(
+    ({ method, path, analysts }) => analysts && method === "GET" && path !== "/stream",
+  );
+  expect(ANALYST_RESOURCES).toEqual(expect.arrayContaining(read.map(({ path }) => path.split("/")[1])));
 });
 
 test.each(CALLERS)("%s is admitted to just the routes that the table says", async (caller) => {

@@ -1,7 +1,7 @@
 import { consoleUrl } from "../../model/api/url";
 import type { Access } from "../access/access";
 import { localPath } from "../access/local-path";
-import { ANALYST_HOME, HAS_USERS_HEADER, mayOpen, SIGN_IN_PATH } from "../access/model/session";
+import { ANALYST_HOME, HAS_USERS_HEADER, mayOpen, ROLE_HEADER, SIGN_IN_PATH } from "../access/model/session";
 import { signInByToken } from "../access/sign-in";
 import type { ApiRequest } from "./call-route";
 import { methodNotAllowed, withCookies } from "./responses";
@@ -25,7 +25,10 @@ export async function guardPage(
   const { basePath } = access.settings;
   if (path !== SIGN_IN_PATH) {
     const who = await access.identify(request);
-    if (who && mayOpen(who.role, path)) return undefined;
+    if (who && mayOpen(who.role, path)) {
+      request.headers[ROLE_HEADER] = who.role;
+      return undefined;
+    }
     if (who?.role === "analyst") return redirect(consoleUrl(ANALYST_HOME, { basePath }));
     const next = path + search === "/" ? null : localPath(basePath + path + search, basePath);
     return redirect(consoleUrl(SIGN_IN_PATH, { basePath, query: { next } }));

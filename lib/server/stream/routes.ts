@@ -1,4 +1,5 @@
 import type { Identity } from "../access/identity";
+import { ANALYST_RESOURCES } from "../access/model/session";
 import { overHttp, route, type HttpCall } from "../route";
 import { HEARTBEAT_MS, type StreamEvents } from "./model";
 
@@ -12,21 +13,9 @@ const HEADERS = {
   "x-accel-buffering": "no",
 };
 
-/** All that an analyst hears of. */
-const FOR_ANALYSTS: readonly string[] = [
-  "subscriptions",
-  "deliveries",
-  "bulk",
-  "reports",
-  "calendars",
-  "schedules",
-  "session",
-  "sessions",
-];
-
 function asHeardBy(who: Identity | undefined, data: StreamEvents[keyof StreamEvents]): object | undefined {
   if (who?.role !== "analyst" || !("resources" in data)) return data;
-  const resources = data.resources.filter((resource) => FOR_ANALYSTS.includes(resource));
+  const resources = data.resources.filter((resource) => ANALYST_RESOURCES.includes(resource));
   return resources.length > 0 ? { ...data, resources } : undefined;
 }
 

@@ -7,6 +7,7 @@ import type { Page } from "../../../model/api/common";
 import { isoTimes } from "../../../model/api/iso-times";
 import { pick } from "../../../model/pick";
 import { idSchema, instantSchema, nameSchema } from "../../../model/validate";
+import { keyOfName, nameOfKey } from "../../../server/access/analysts/analyst-names";
 import { decodeCursor, toPage } from "../../../server/paging";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
 import type {
@@ -23,6 +24,7 @@ import { NEXT_RUN, soonestIds } from "./next-run";
 
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
+const OWNERSHIP = raw`from signalbox.ownership o where o.subscription_id = subscription.id`;
 const stateColumns = pick(s, ["id", "declared", "problem", "pausedBy"]);
 const timeColumns = pick(s, ["pausedAt", "nextDueAt", "secretChangedAt", "createdAt", "updatedAt"]);
 
@@ -30,7 +32,7 @@ export function matchingSubscriptions(
   sql: Queryable,
   filter: SubscriptionFilter & UrlSight,
 ): SQL | undefined {
-  const { q, name, task, type, paused, ids } = filter;
+  const { q, name, task, type, paused, analyst, unowned, ids } = filter;
   const target = raw.raw(searchedTarget("target", filter));
   return and(
     subscriptionsInScope(sql),
@@ -39,6 +41,10 @@ export function matchingSubscriptions(
     task ? eq(s.task, task) : undefined,
     type && raw`coalesce(${s.destination} ->> 'type', 'none') = ${type}`,
     paused === undefined ? undefined : raw`(${s.pausedAt} is not null) = ${paused}::boolean`,
+    analyst
+      ? raw`${s.id} in (select subscription_id from signalbox.ownership where analyst = ${keyOfName(analyst)})`
+      : undefined,
+    unowned === undefined ? undefined : raw`exists (select ${OWNERSHIP}) <> ${unowned}::boolean`,
     ids && inArray(s.id, ids),
   );
 }
@@ -56,6 +62,7 @@ async function read(
       ...timeColumns,
       params: raw<string | null>`case when ${most === 1}::boolean
         or octet_length(params::text) <= ${LISTED_PARAMS_BYTES}::integer then params::text end`,
+      analyst: raw<string | null>`(select ${nameOfKey(raw`o.analyst`)} ${OWNERSHIP})`,
       hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
       dropped: raw<boolean>`${raw.raw(IS_DROPPED)}`,
       nextRunAt: raw`${NEXT_RUN}`.mapWith(s.nextDueAt),

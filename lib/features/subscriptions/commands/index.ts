@@ -10,6 +10,7 @@ import type { ImportQuery } from "../model/import";
 import type { Subscription } from "../model/subscriptions";
 import type { routes } from "../routes";
 import { addDeliveryCommands } from "./deliveries";
+import type { HandOverFlags } from "./hand-over";
 
 type Context = CommandContext<typeof routes>;
 type Filters = { search?: string; task?: string };
@@ -71,6 +72,21 @@ export function commands(cli: CommandLine): void {
       await confirm(`This would delete subscription ${found.name}.`, flags);
       await context.call("DELETE /subscriptions/:id", { params: { id: found.id } });
       print([`Deleted subscription ${found.name}`]);
+    });
+
+  filtered(
+    command("hand-over [names...]", "give subscriptions to an analyst: those named, or all that match"),
+  )
+    .option("--to <analyst>", "a user's name, token:<name> or proxy:<name>")
+    .option("--to-nobody", "take them back")
+    .option("--from <analyst>", "only those of this analyst")
+    .option("--unowned", "only those that belong to nobody")
+    .option("-y, --yes", "do not ask before going ahead")
+    .json()
+    .run(async (context, names: string[], flags: HandOverFlags) => {
+      const ids: string[] = [];
+      for (const name of names) ids.push((await find(context, name)).id);
+      await (await import("./hand-over")).handOver(context, ids, flags);
     });
 
   command("import <file>", "create and update subscriptions from a CSV file, or from - for standard input")

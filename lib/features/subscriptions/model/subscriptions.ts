@@ -25,6 +25,10 @@ export const subscriptionFilterSchema = strictObject({
   /** `none` finds the config's schedules. */
   type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
   paused: booleanParam.optional(),
+  /** Those of this analyst. */
+  analyst: nameSchema.optional(),
+  /** Those that belong to no analyst, or with false to any. */
+  unowned: booleanParam.optional(),
   ids: listParam(idSchema).optional(),
 });
 export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
@@ -54,6 +58,8 @@ export const subscriptionSchema = z.object({
   secretEnv: z.string().nullable(),
   /** Null if it is still the one that it was created with. */
   secretChangedAt: timeSchema.nullable(),
+  /** Whose it is. Null if it belongs to nobody, and so only to operators. */
+  analyst: z.string().nullable(),
   declared: z.boolean(),
   /** One of the config's schedules that no live node has. It does not run, and can be deleted. */
   dropped: z.boolean(),

@@ -29,6 +29,21 @@ export function refusalFor(held: TokenRole, needed: TokenRole): string | undefin
 export const ANALYST_HOME = "/subscriptions";
 const ANALYST_PAGES: readonly string[] = [ANALYST_HOME, "/deliveries", "/reports", "/settings"];
 
+/** The first segments of the API's paths that an analyst reads. The stream tells of no other, and the console asks for none. */
+export const ANALYST_RESOURCES: readonly string[] = [
+  "subscriptions",
+  "deliveries",
+  "bulk",
+  "reports",
+  "calendars",
+  "schedules",
+  "session",
+  "sessions",
+];
+
+/** How the server tells a page the role that it is for, so that its first render shows and requests only what that may. */
+export const ROLE_HEADER = "x-signalbox-role";
+
 /** Whether a role may open the page at this path. */
 export function mayOpen(role: TokenRole, path: string): boolean {
   return role === "analyst" ? ANALYST_PAGES.includes(path) : role !== "enqueue";
