@@ -186,6 +186,8 @@ export const writtenFile = signalbox.table(
     writtenAt: instant("written_at").notNull().defaultNow(),
     /** Whose delivery wrote it last. Null if an earlier release did. */
     subscriptionId: int8("subscription_id"),
+    /** That delivery, if it was for a row of a data-driven subscription. */
+    rowDeliveryId: int8("row_delivery_id"),
   },
   (t) => [index("written_file_age").on(t.writtenAt)],
 );

@@ -1,17 +1,29 @@
 import { wallClock } from "../model/text/wall-clock";
+import { safeFilename } from "./filenames";
 import type { OutgoingReport } from "./model/declaration";
+import { PLACEHOLDER } from "./model/placeholder";
+
+export type Filling = Pick<OutgoingReport, "id" | "name" | "filename" | "dueAt" | "timezone" | "row">;
 
 /**
- * Fills `{name}`, `{filename}`, `{id}`, `{date}` and `{time}` in a subject or a path. The last two are the due time in
- * the subscription's zone, as in `2030-01-31` and `08:30:00`. Other braces are left as they are.
+ * Fills `{name}`, `{filename}`, `{id}`, `{date}` and `{time}`, with the columns of the delivery's row laid over them. The
+ * last two are the due time in the subscription's zone, as in `2030-01-31` and `08:30:00`. Other braces are left as they
+ * are, and so are any within a value.
  */
 export function fillPlaceholders(
   template: string,
-  { id, name, filename, dueAt, timezone }: OutgoingReport,
+  { id, name, filename, dueAt, timezone, row }: Filling,
   clean = (value: string): string => value,
 ): string {
-  const values = { id, name, filename, ...wallClock(dueAt, timezone) };
-  return template.replace(/\{(name|filename|date|time|id)\}/g, (_, key: keyof typeof values) =>
-    clean(values[key]),
+  if (!template.includes("{")) return template;
+  const values: Record<string, string | null> = { id, name, filename, ...wallClock(dueAt, timezone), ...row };
+  return template.replace(PLACEHOLDER, (whole, key: string) =>
+    Object.hasOwn(values, key) ? clean(values[key] ?? "") : whole,
   );
+}
+
+/** No value adds a segment. A path that ends in "/" is a folder, where the report goes under its own name. */
+export function fillPath(path: string, outgoing: Filling): string {
+  const filled = fillPlaceholders(path, outgoing, safeFilename);
+  return path.endsWith("/") ? filled + safeFilename(outgoing.filename) : filled;
 }

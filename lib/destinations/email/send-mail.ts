@@ -11,12 +11,17 @@ export interface Mail {
   /** The same for every try at one message. It becomes the Message-ID. */
   id: string;
   to: Mailbox[];
-  /** Addresses of `to` that have the message already. They stay in the header, and get no copy. */
+  cc?: Mailbox[];
+  /** They are in the envelope, and in no header. */
+  bcc?: Mailbox[];
+  replyTo?: Mailbox[];
+  /** Recipients that have the message already. They stay in the header, and get no copy. */
   except?: readonly string[];
   /** What the try before this one was told. An address that was refused for good is not asked for again. */
   refused?: readonly Refusal[];
   subject: string;
   text: string;
+  html?: string;
   attachment?: { filename: string; contentType: string; body: Body };
 }
 
@@ -71,7 +76,7 @@ function mailError(error: NodemailerError, guardsLogin: boolean): DeliveryError 
 }
 
 /** nodemailer lists recipients as it wrote them, with the domain in lower case and in ASCII. */
-function comparable(address: string): string {
+export function comparable(address: string): string {
   const at = address.lastIndexOf("@");
   const domain = address.slice(at + 1);
   return `${address.slice(0, at)}@${domainToASCII(domain) || domain}`.toLowerCase();
@@ -108,8 +113,8 @@ export function createMailer(settings: SmtpSettings): Mailer {
   });
 
   async function send(mail: Mail, signal?: AbortSignal): Promise<Recipients> {
-    const { id, to, except = [], subject, text, attachment } = mail;
-    const wanted = new Map(to.map(({ address }) => [comparable(address), address]));
+    const { id, to, cc = [], bcc = [], replyTo, except = [], subject, text, html, attachment } = mail;
+    const wanted = new Map([...to, ...cc, ...bcc].map(({ address }) => [comparable(address), address]));
     const final = (mail.refused ?? []).filter(
       ({ address, code }) => code >= 500 && wanted.has(comparable(address)),
     );
@@ -123,8 +128,11 @@ export function createMailer(settings: SmtpSettings): Mailer {
         envelope: { from: from?.address, to: recipients },
         from,
         to,
+        cc,
+        replyTo,
         subject: subject.replace(/[\p{Cc}\u2028\u2029]+/gu, " "),
         text,
+        html,
         // Keeps out-of-office replies away.
         headers: { "Auto-Submitted": "auto-generated" },
         attachments: attachment && [

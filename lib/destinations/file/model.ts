@@ -19,7 +19,7 @@ export const file = defineDestination({
     name: "path",
     label: "Path",
     placeholder: "sales/{date}-{filename}",
-    hint: "Under the config's file root. It may hold {name}, {date}, {time} and {filename}.",
+    hint: "Under the config's file root. It may hold {name}, {date}, {time}, {filename} and a row's {column}.",
   },
   options: {},
   icon: "file",

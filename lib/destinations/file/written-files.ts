@@ -1,39 +1,39 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { transaction, type Queryable } from "../../../db/connection";
-import { deliveryError, isDeliveryError } from "../delivery-error";
-import type { Publish } from "./write-file";
+import { replacingFault, writerOf, type Replacing, type Writer } from "../replacing";
+import type { Draft, Publish } from "./write-file";
 
-/** The trigger that ends a delivery knows this cause, and records the delivery as skipped. */
-const SUPERSEDED = "superseded";
 /** Long enough for a yearly report. */
 const REMEMBERED_MS = 400 * 86_400_000;
 const BATCH = 5000;
 
-export function isSuperseded(error: unknown): boolean {
-  return isDeliveryError(error) && error.code === SUPERSEDED;
+/** Locks the record of a path, and makes it this report's unless the file there may not be replaced. */
+async function claim(tx: Queryable, { path, taken }: Draft, next: Replacing): Promise<Error | undefined> {
+  const hash = createHash("sha256").update(path).digest();
+  const [present] = await tx<[Writer]>`
+    insert into signalbox.written_file (path_hash, due_at) values (${hash}::bytea, 'epoch')
+    on conflict (path_hash) do update set written_at = now()
+    returning due_at as "dueAt", subscription_id as "subscriptionId", row_delivery_id as "rowDeliveryId"`;
+  const fault = await replacingFault(tx, path, present, next);
+  if (fault && (await taken())) return fault;
+  const writer = writerOf(next);
+  if (isDeepStrictEqual({ ...present }, writer)) return undefined;
+  await tx`
+    update signalbox.written_file set due_at = ${writer.dueAt}::timestamptz,
+      subscription_id = ${writer.subscriptionId}::bigint, row_delivery_id = ${writer.rowDeliveryId}::bigint
+    where path_hash = ${hash}::bytea`;
+  return undefined;
 }
 
-/** Puts a report in place, unless the file there holds one that was due later. Writers of one path go one at a time. */
-export function unlessSuperseded(sql: Queryable, dueAt: Date): Publish {
-  return async ({ path, taken, putInPlace }) => {
-    const hash = createHash("sha256").update(path).digest();
-    const note = (tx: Queryable): Promise<[{ newest: Date }]> => tx<[{ newest: Date }]>`
-      insert into signalbox.written_file as f (path_hash, due_at) values (${hash}::bytea, ${dueAt}::timestamptz)
-      on conflict (path_hash) do update set due_at = greatest(f.due_at, excluded.due_at), written_at = now()
-      returning due_at as newest`;
-    // Committed first, so that a crash just after the rename cannot leave a newer file that no record protects.
-    await transaction(sql, note);
-    await transaction(sql, async (tx) => {
-      const [{ newest }] = await note(tx);
-      if (newest > dueAt) {
-        if (await taken()) {
-          const message = `"${path}" holds a newer report, the one due at ${newest.toISOString()}`;
-          throw deliveryError(message, { cause: SUPERSEDED, permanent: true });
-        }
-        await tx`update signalbox.written_file set due_at = ${dueAt}::timestamptz where path_hash = ${hash}::bytea`;
-      }
-      await putInPlace();
-    });
+/** Puts a report in place, unless `replacingFault` objects. Writers of one path go one at a time. */
+export function unlessSuperseded(sql: Queryable, next: Replacing): Publish {
+  return async (draft) => {
+    const fault =
+      // Committed first, so that a crash just after the rename cannot leave a newer file that no record protects.
+      (await transaction(sql, (tx) => claim(tx, draft, next))) ??
+      (await transaction(sql, async (tx) => (await claim(tx, draft, next)) ?? draft.putInPlace()));
+    if (fault) throw fault;
   };
 }
 

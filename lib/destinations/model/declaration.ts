@@ -24,9 +24,20 @@ export interface StreamedBody extends AsyncIterable<Buffer> {
 /** A sender must ask for a piece only when it has passed on the last, and must not complete a message that lacks one. */
 export type Body = Buffer | StreamedBody;
 
+/** The domains that an admin has limited recipients to. */
+export interface RecipientLimit {
+  /** In lower case and ASCII. One that starts with `*.` stands for all below it. */
+  domains: string[];
+  /** Whether a webhook's host must be one of them too, or else be in `deliveries.webhook.allowHosts`. */
+  webhooks: boolean;
+}
+
 /** A rendered report, and what a sender may need to know of its delivery. */
 export interface OutgoingReport {
   id: string;
+  subscriptionId: string;
+  /** The subscription is an analyst's. */
+  ofAnalyst: boolean;
   /** The subscription's name and zone. */
   name: string;
   timezone: string;
@@ -38,6 +49,9 @@ export interface OutgoingReport {
   body: Body;
   /** The report is an HTML table that is small enough for the body of a mail. */
   inline: boolean;
+  /** Of a data-driven subscription: the columns of its row. */
+  row?: Record<string, string | null> | null;
+  limit: RecipientLimit | null;
   /** At most one of these two is set, and only if the destination has a `secret`. */
   secret: string | null;
   secretEnv: string | null;
@@ -66,6 +80,15 @@ export interface FormField {
   hint: string;
   placeholder?: string;
   multiline?: boolean;
+  /** An option that takes a third of a line, and not the whole. */
+  short?: boolean;
+}
+
+/** Someone outside whom a destination sends to, and the field that names them. */
+export interface Reach {
+  field: string;
+  kind: "address" | "host" | "bucket";
+  name: string;
 }
 
 /** One type of destination. The API's schemas, the console's form and the CSV columns are made from these. */
@@ -81,7 +104,7 @@ export interface Declaration<
   shown: Shown;
   /** The field that says where it sends. Lists show it, searches match it, and its CSV column is `to`. */
   target: FormField & { name: keyof z.output<Shown> & string };
-  /** Its other fields, all text. Each has a CSV column of its name. */
+  /** Its other fields, each a text or a list of them. Each has a CSV column of its name. */
   options: Record<Option, FormField>;
   icon: "mail" | "webhook" | "file";
   /**
@@ -89,6 +112,8 @@ export interface Declaration<
    * findings go by that key. Without one, the key is the type.
    */
   limitKey?: string;
+  /** Whom it sends to, as far as is known before a send. The limit on recipients is checked against these. */
+  reaches?(destination: z.output<Shown>): Reach[];
   /** Its keys under `deliveries` in the config. */
   config: Config;
   /** `webpackIgnore` in this import keeps the sender out of the console's pages, and Turbopack heeds it too. */

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { email } from "../email/model/email";
 import { file } from "../file/model";
+import { s3 } from "../s3/model";
 import { webhook } from "../webhook/model/webhook";
+import type { Reach } from "./declaration";
 
 /** Add to the end: an export's stamp depends on the order of the options. */
-export const DESTINATIONS = [email, webhook, file] as const;
+export const DESTINATIONS = [email, webhook, file, s3] as const;
 
 export type AnyDeclaration = (typeof DESTINATIONS)[number];
 type KeyOfAny<Union> = Union extends unknown ? keyof Union : never;
@@ -70,11 +72,19 @@ export function destinationTarget(destination: Destination | null | undefined): 
   return [fields[declarationOf(destination.type).target.name]].flat().join(", ");
 }
 
+export function reachOf(destination: Destination | null | undefined): Reach[] {
+  if (!destination) return [];
+  const declaration: { reaches?(destination: Destination): Reach[] } = declarationOf(destination.type);
+  return declaration.reaches?.(destination) ?? [];
+}
+
 /** A destination as a form or a CSV row holds it: its target as `to`, and "" for each option that it lacks. */
 export function destinationTexts(
   destination: Destination | null | undefined,
 ): Record<DestinationOption | "to", string> {
   const fields: Record<string, unknown> = destination ?? {};
-  const options = Object.fromEntries(DESTINATION_OPTIONS.map((option) => [option, fields[option] ?? ""]));
+  const options = Object.fromEntries(
+    DESTINATION_OPTIONS.map((option) => [option, [fields[option] ?? ""].flat().join(", ")]),
+  );
   return { to: destinationTarget(destination), ...(options as Record<DestinationOption, string>) };
 }

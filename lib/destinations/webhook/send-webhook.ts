@@ -1,12 +1,8 @@
-import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import { formatDuration } from "../../model/duration";
-import { messageOf } from "../../model/errors";
+import http from "node:http";
 import { withoutUrlParts } from "../../model/masking/mask-url";
-import { deliveryError, isDeliveryError, networkCause, REDIRECT } from "../delivery-error";
+import { deliveryError, REDIRECT } from "../delivery-error";
 import type { Body } from "../model/declaration";
-import { chooseProxy } from "./choose-proxy";
-import { openRequest, type KeptConnections } from "./open-request";
-import { ReceiverClock } from "./receiver-clock";
+import { excerptOf, exchange, retryAfterMs, type Answer, type ExchangeSettings } from "./exchange";
 import { webhookHeaders } from "./webhook-signature";
 
 export interface Webhook {
@@ -19,109 +15,6 @@ export interface Webhook {
   headers?: Record<string, string>;
   /** POST unless given. */
   method?: "GET";
-}
-
-export interface WebhookSettings {
-  allowHosts: readonly string[];
-  timeout: number;
-  /** Without them, each message has a connection of its own. */
-  kept?: KeptConnections;
-}
-
-const REPLY_EXCERPT_BYTES = 500;
-const RETRY_AFTER_RANGE_MS = [1000, 24 * 3_600_000] as const;
-
-/** `reply` is missing if the answer broke off, or could not be read, after its status. */
-interface Answer {
-  status: number;
-  reply?: IncomingMessage;
-}
-
-const FINAL_STATUS_LINE = /^HTTP\/1\.[01] ([23]\d\d)/;
-
-/** Undefined if a kept connection turns out to be closed: the receiver may do that just as we take it up again. */
-function answerTo(request: ClientRequest): Promise<Answer | undefined> {
-  let start = "";
-  const listen = (chunk: Buffer): void => {
-    if (start.length < 20) start += chunk.toString("latin1", 0, 20);
-  };
-  request.once("socket", (socket) => socket.prependListener("data", listen));
-  return new Promise((resolve, reject) => {
-    request.once("response", (reply) => {
-      request.socket?.off("data", listen);
-      resolve({ status: reply.statusCode ?? 0, reply });
-    });
-    request.on("error", (error: NodeJS.ErrnoException) => {
-      const status = FINAL_STATUS_LINE.exec(start)?.[1];
-      if (status) resolve({ status: Number(status) });
-      else if (request.reusedSocket && !start && /^E(CONNRESET|PIPE)$/.test(error.code ?? ""))
-        resolve(undefined);
-      else reject(error);
-    });
-    // After a 101, Node gives neither a response nor an error.
-    request.once("close", () => reject(new Error("the connection closed with no answer")));
-  });
-}
-
-/** Resolves when the body has left, or the connection has closed. It rejects only if the body cannot be read. */
-async function writeBody(request: ClientRequest, body: Body): Promise<void> {
-  const over = new Promise((resolve) => request.once("finish", resolve).once("close", resolve));
-  if (Buffer.isBuffer(body)) request.end(body);
-  else {
-    for await (const piece of body) {
-      await Promise.race([over, new Promise((resolve) => request.write(piece, resolve))]);
-      if (request.destroyed) return;
-    }
-    request.end();
-  }
-  await over;
-}
-
-async function post(webhook: Webhook, settings: WebhookSettings, signal: AbortSignal): Promise<Answer> {
-  const { id, body, secret, method = "POST" } = webhook;
-  const headers = {
-    ...webhook.headers,
-    ...(await webhookHeaders(id, body, secret)),
-    "content-type": webhook.contentType,
-    "content-length": body.length,
-    "user-agent": "Signalbox",
-  };
-  // Beside a large body a new connection costs little, and the risk of a closed one is not worth it.
-  const kept = Buffer.isBuffer(body) ? settings.kept : undefined;
-  const request = await openRequest(
-    new URL(webhook.url),
-    { method, headers, signal },
-    settings.allowHosts,
-    kept,
-  );
-  const answered = answerTo(request);
-  const written = writeBody(request, body);
-  written.catch((error: Error) => request.destroy(error));
-  const answer = await answered;
-  if (!answer) return post(webhook, { ...settings, kept: undefined }, signal);
-  // A receiver may answer first and read afterwards. Hanging up now would leave it half a report.
-  if (answer.status < 400) await written;
-  return answer;
-}
-
-async function excerptOf(reply: IncomingMessage): Promise<string> {
-  let start = Buffer.alloc(0);
-  try {
-    for await (const chunk of reply) {
-      start = Buffer.concat([start, chunk as Buffer]);
-      if (start.length >= REPLY_EXCERPT_BYTES) break;
-    }
-  } catch {
-    // The status has said what matters.
-  }
-  return start.subarray(0, REPLY_EXCERPT_BYTES).toString().trim();
-}
-
-/** `Retry-After` is seconds or a date. */
-function retryAfterMs(header: string | undefined): number | undefined {
-  const ms = /^\d+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - Date.now();
-  const [least, most] = RETRY_AFTER_RANGE_MS;
-  return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, least), most);
 }
 
 /** The path of a URL may be a secret, and a redirect often repeats it. So only the origin is told. */
@@ -149,36 +42,25 @@ async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
 /** Resolves once the receiver has answered 2xx, whatever becomes of the rest of its reply. Anything else is a delivery error. */
 export async function sendWebhook(
   webhook: Webhook,
-  settings: WebhookSettings,
+  settings: ExchangeSettings,
   signal?: AbortSignal,
 ): Promise<void> {
-  const ended = new AbortController();
-  const end = (): void => ended.abort();
-  const clock = new ReceiverClock(settings.timeout, end);
-  signal?.addEventListener("abort", end);
-  try {
-    signal?.throwIfAborted();
-    const answer = await post({ ...webhook, body: clock.excusing(webhook.body) }, settings, ended.signal);
-    const fault =
-      answer.status >= 200 && answer.status < 300 ? undefined : await refusal(answer, webhook.url);
-    // Reading a whole reply to its end frees the connection for the next message.
-    if (!fault && answer.reply?.complete) answer.reply.resume();
-    else answer.reply?.destroy();
-    // The rest of a body that has been refused stays unsent.
-    if (fault) end();
-    if (fault) throw fault;
-  } catch (error) {
-    if (isDeliveryError(error) || signal?.aborted) throw error;
-    if (ended.signal.aborted) {
-      const message = `The receiver did not answer within ${formatDuration(settings.timeout)}`;
-      throw deliveryError(message, { cause: "timeout" });
-    }
-    const cause = networkCause((error as NodeJS.ErrnoException).code);
-    const proxy = chooseProxy(new URL(webhook.url));
-    const way = proxy ? ` through the proxy ${proxy.host}` : "";
-    throw deliveryError(`Cannot reach the receiver${way}: ${messageOf(error)}`, { cause });
-  } finally {
-    clock.stop();
-    signal?.removeEventListener("abort", end);
-  }
+  const { url, id, secret, body, method = "POST" } = webhook;
+  const fault = await exchange(
+    {
+      url,
+      method,
+      body,
+      headers: async (pieces) => ({
+        ...webhook.headers,
+        ...(await webhookHeaders(id, pieces, secret)),
+        "content-type": webhook.contentType,
+      }),
+      read: async (answer) =>
+        answer.status >= 200 && answer.status < 300 ? undefined : refusal(answer, url),
+    },
+    settings,
+    signal,
+  );
+  if (fault) throw fault;
 }

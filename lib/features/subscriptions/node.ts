@@ -3,6 +3,7 @@ import type { ChoreContext, NodePart } from "../../engine/node/node-part";
 import type { ConfigData } from "../../model/config/config";
 import { startLoop, type Loop } from "../../runtime/loop";
 import { expireDeliveries } from "./deliveries/expire-deliveries";
+import { publishBounds } from "./recipients/check-recipients";
 import { publishSchedules, renewSchedules } from "./saving/declared-schedules";
 import { noteDroppedSchedules, stopDroppedSchedules, UNDECLARED_FOR_MS } from "./saving/dropped-schedules";
 import { watchForPeaks } from "./scheduling/prepare-for-peak";
@@ -40,7 +41,10 @@ function startUpkeep({ sql, log, config, settings }: ChoreContext): Loop {
 }
 
 export const node: NodePart = {
-  publish: (sql, { schedules }) => publishSchedules(sql, schedules),
+  async publish(sql, { schedules, deliveries }) {
+    await publishSchedules(sql, schedules);
+    await publishBounds(sql, deliveries);
+  },
   declares: (config) => ({ schedules: scheduleNames(config) }),
   chores: [
     { start: startScheduler, wakeOn: "schedules", unlessHeld: true },

@@ -25,6 +25,7 @@ import {
 } from "./model/subscriptions";
 import { refuseUnownable } from "./ownership/analyst-rules";
 import { ownershipRoutes } from "./ownership/routes";
+import { recipientRoutes } from "./recipients/routes";
 import { getStored } from "./saving/stored-subscription";
 import { backfill } from "./scheduling/backfill";
 import { runNow } from "./scheduling/run-by-hand";
@@ -159,4 +160,5 @@ export const routes = [
   ...csvRoutes,
   ...scheduleRoutes,
   ...deliveryRoutes,
+  ...recipientRoutes,
 ];

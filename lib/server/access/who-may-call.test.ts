@@ -103,6 +103,8 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "GET /queues": VIEWERS,
   "PATCH /queues/:name": OPERATORS,
   "POST /records/:table": OPERATORS,
+  "GET /recipient-domains": VIEWERS,
+  "PUT /recipient-domains": ADMINS,
   "GET /rules": VIEWERS,
   "GET /rules/:name": VIEWERS,
   "DELETE /rules/:name": OPERATORS,

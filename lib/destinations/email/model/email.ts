@@ -1,31 +1,49 @@
 import * as z from "zod";
 import { durationMs, strictObject, textSchema, wholeNumber } from "../../../model/validate";
-import { defineDestination, lineSchema } from "../../model/declaration";
-import { isAddress, parseMailboxes } from "./mailboxes";
+import { defineDestination, lineSchema, type Reach } from "../../model/declaration";
+import { isAddress, parseMailboxes, type Mailbox } from "./mailboxes";
+import { isAddressTemplate, parseTemplates } from "./templates";
 
 const MAX_RECIPIENTS = 500;
 
 const addressListSchema = textSchema
   .max(50_000)
   .refine((text) => !/(?![\t\r\n])\p{Cc}/u.test(text), "cannot hold a control character");
-export const recipientsSchema = z
-  .custom<string | string[]>((to) => [to].flat().every((list) => typeof list === "string"), {
-    error: "expected an email address, or a list of them",
-    abort: true,
-  })
-  .superRefine((to, context) => {
-    const unreadable = addressListSchema.safeParse([to].flat().join(",")).error?.issues[0];
-    if (unreadable) return context.addIssue(unreadable.message);
-    const mailboxes = parseMailboxes(to);
-    const wrong = mailboxes.find(({ address }) => !isAddress(address));
-    const lines = /[\r\n]/.test(String(to)) ? ". A line break starts a new recipient" : "";
-    if (wrong) context.addIssue(`"${wrong.address.slice(0, 100)}" is not an email address${lines}`);
-    else if (mailboxes.length === 0) context.addIssue("name at least one address");
-    else if (mailboxes.length > MAX_RECIPIENTS) {
-      context.addIssue(`has more than the limit of ${MAX_RECIPIENTS} addresses`);
-    }
-  })
-  .meta({ type: ["string", "array"], items: { type: "string" } });
+
+type AddressList = string | string[];
+
+function listSchema(
+  parse: (list: AddressList) => Mailbox[],
+  isValid: (address: string) => boolean,
+  mayBeEmpty: boolean,
+): z.ZodType<AddressList, AddressList> {
+  return z
+    .custom<AddressList>((to) => [to].flat().every((list) => typeof list === "string"), {
+      error: "expected an email address, or a list of them",
+      abort: true,
+    })
+    .superRefine((to, context) => {
+      const unreadable = addressListSchema.safeParse([to].flat().join(",")).error?.issues[0];
+      if (unreadable) return context.addIssue(unreadable.message);
+      const mailboxes = parse(to);
+      const wrong = mailboxes.find(({ address }) => !isValid(address));
+      const lines = /[\r\n]/.test(String(to)) ? ". A line break starts a new recipient" : "";
+      if (wrong) context.addIssue(`"${wrong.address.slice(0, 100)}" is not an email address${lines}`);
+      else if (mailboxes.length === 0 && !mayBeEmpty) context.addIssue("name at least one address");
+      else if (mailboxes.length > MAX_RECIPIENTS) {
+        context.addIssue(`has more than the limit of ${MAX_RECIPIENTS} addresses`);
+      }
+    })
+    .meta({ type: ["string", "array"], items: { type: "string" } });
+}
+
+export const recipientsSchema = listSchema(parseMailboxes, isAddress, false);
+const templatesSchema = listSchema(parseTemplates, isAddressTemplate, true).optional();
+
+/** One bare address. */
+export const addressSchema = lineSchema
+  .trim()
+  .refine(isAddress, { error: ({ input }) => `"${String(input).slice(0, 100)}" is not one email address` });
 
 export const smtpSchema = strictObject({
   // The message must not repeat the value, which may hold a password.
@@ -46,9 +64,37 @@ export const smtpSchema = strictObject({
 
 const type = z.literal("email");
 
+const shownList = z.union([z.string(), z.array(z.string())]);
+const shown = z.object({
+  type,
+  to: shownList,
+  subject: z.string().optional(),
+  cc: shownList.optional(),
+  bcc: shownList.optional(),
+  replyTo: shownList.optional(),
+  body: z.string().optional(),
+});
+export type EmailDestination = z.output<typeof shown>;
+
+function reaches({ to, cc, bcc }: EmailDestination): Reach[] {
+  const known = (list: AddressList | undefined): Mailbox[] =>
+    parseTemplates(list).filter(({ address }) => /@[^{}]+$/.test(address));
+  return Object.entries({ to: parseMailboxes(to), cc: known(cc), bcc: known(bcc) }).flatMap(([field, list]) =>
+    list.map(({ address }): Reach => ({ field, kind: "address", name: address })),
+  );
+}
+
 export const email = defineDestination({
-  schema: strictObject({ type, to: recipientsSchema, subject: lineSchema.max(500).optional() }),
-  shown: z.object({ type, to: z.union([z.string(), z.array(z.string())]), subject: z.string().optional() }),
+  schema: strictObject({
+    type,
+    to: recipientsSchema,
+    subject: lineSchema.max(500).optional(),
+    cc: templatesSchema,
+    bcc: templatesSchema,
+    replyTo: templatesSchema,
+    body: textSchema.max(20_000).optional(),
+  }),
+  shown,
   target: {
     name: "to",
     label: "To",
@@ -57,8 +103,16 @@ export const email = defineDestination({
     multiline: true,
   },
   options: {
-    subject: { label: "Subject", hint: "It may hold {name} and {date}. Left empty, it is the name." },
+    cc: { label: "Cc", hint: "Addresses, or a row's {column}.", short: true },
+    bcc: { label: "Bcc", hint: "No other recipient sees these.", short: true },
+    replyTo: { label: "Reply to", hint: "Left empty, replies go to the sender.", short: true },
+    subject: {
+      label: "Subject",
+      hint: "It may hold {name}, {date} and a row's {column}. Left empty, it is the name.",
+    },
+    body: { label: "Body", hint: "Plain text, with the same placeholders.", multiline: true },
   },
+  reaches,
   icon: "mail",
   config: { smtp: smtpSchema.optional() },
   sender: () => import(/* webpackIgnore: true */ "../sender"),

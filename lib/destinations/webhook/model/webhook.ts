@@ -53,6 +53,8 @@ export const webhook = defineDestination({
   },
   options: {},
   icon: "webhook",
+  reaches: ({ url }) =>
+    URL.canParse(url) ? [{ field: "url", kind: "host", name: new URL(url).hostname }] : [],
   // The host, with any port.
   limitKey: "://([^/?#]+)",
   config: { webhook: settingsSchema.prefault({}) },

@@ -25,6 +25,9 @@ import { NEXT_RUN, soonestIds } from "./next-run";
 const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
 const OWNERSHIP = raw`from signalbox.ownership o where o.subscription_id = subscription.id`;
+/** Parsed only where the text has one of those keys, which most destinations lack. */
+const OTHER_TARGETS = raw`case when ${s.destination}::text like any (array['%cc":%', '%"bucket":%'])
+  then concat_ws(' ', ${s.destination} ->> 'cc', ${s.destination} ->> 'bcc', ${s.destination} ->> 'bucket') end`;
 const stateColumns = pick(s, ["id", "declared", "problem", "pausedBy"]);
 const timeColumns = pick(s, ["pausedAt", "nextDueAt", "secretChangedAt", "createdAt", "updatedAt"]);
 
@@ -36,7 +39,9 @@ export function matchingSubscriptions(
   const target = raw.raw(searchedTarget("target", filter));
   return and(
     subscriptionsInScope(sql),
-    q ? raw`strpos(lower(concat_ws(' ', ${s.name}, ${s.task}, ${target})), lower(${q})) > 0` : undefined,
+    q
+      ? raw`strpos(lower(concat_ws(' ', ${s.name}, ${s.task}, ${target}, ${OTHER_TARGETS})), lower(${q})) > 0`
+      : undefined,
     name ? eq(s.name, name) : undefined,
     task ? eq(s.task, task) : undefined,
     type && raw`coalesce(${s.destination} ->> 'type', 'none') = ${type}`,

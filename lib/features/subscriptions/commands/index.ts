@@ -11,6 +11,7 @@ import type { Subscription } from "../model/subscriptions";
 import type { routes } from "../routes";
 import { addDeliveryCommands } from "./deliveries";
 import type { HandOverFlags } from "./hand-over";
+import { addDomainCommands } from "./domains";
 
 type Context = CommandContext<typeof routes>;
 type Filters = { search?: string; task?: string };
@@ -109,4 +110,5 @@ export function commands(cli: CommandLine): void {
   );
 
   addDeliveryCommands(cli);
+  addDomainCommands(cli);
 }

@@ -96,7 +96,10 @@ function readDestination(cells: Cells, stored: Destination | null): unknown {
   };
   for (const option of optionsOf(declaration)) {
     const cell = cells[option];
-    given[option] = cell === undefined || cell === (kept[option] ?? "") ? kept[option] : cell || undefined;
+    given[option] =
+      cell === undefined || cell === [kept[option] ?? ""].flat().join(", ")
+        ? kept[option]
+        : cell || undefined;
   }
   if (!("secret" in declaration.schema.shape)) return given;
   return { ...given, secret: cells.secretEnv ? { env: cells.secretEnv } : cells.secret || undefined };

@@ -3,6 +3,7 @@ import { readAllowEnv } from "../../../destinations/webhook/signing-secret";
 import { nameSchema } from "../../../model/validate";
 import type { ImportProblem, ImportWarning } from "../model/import";
 import { analystFaults } from "../ownership/check-changes";
+import { readBounds } from "../recipients/check-recipients";
 import { readStored, type StoredSubscription } from "../saving/stored-subscription";
 import type { Column } from "./columns";
 import { warnOfDuplicates } from "./duplicates";
@@ -106,7 +107,7 @@ export async function planImport(
   const checking = (done: number): void => options.onProgress?.("Checking rows", done, matched.length);
   for (const step of inSteps(matched, checking)) {
     // Read at each step, which keeps the transaction from looking idle and lets other requests in.
-    const context = { ...options, allowEnv: await readAllowEnv(sql) };
+    const context = { ...options, allowEnv: await readAllowEnv(sql), bounds: await readBounds(sql) };
     for (const { row, cells, stored, stamp } of step) {
       const warn = (message: string): number =>
         stale.push({ row, name: cells.name ?? "", kind: "stale", message });

@@ -2,6 +2,7 @@ import { messageOf } from "../../../model/errors";
 import type { Redactor } from "../../../model/masking/redactor";
 import { restoreWith } from "../../../server/redaction/restore";
 import type { FieldChange, ImportProblem } from "../model/import";
+import { recipientFaults, type Bounds } from "../recipients/check-recipients";
 import { applyPatch, newSecretFault } from "../saving/save-subscription";
 import {
   isAltered,
@@ -10,6 +11,7 @@ import {
   type StoredSubscription,
 } from "../saving/stored-subscription";
 import {
+  COLUMNS,
   EXPORTED_COLUMNS,
   fromCells,
   toCells,
@@ -35,7 +37,7 @@ export interface RowChecks extends Partial<TaskChecks> {
   redactor?: Redactor;
 }
 
-type RowContext = RowChecks & { allowEnv: string[] };
+type RowContext = RowChecks & { allowEnv: string[]; bounds: Bounds };
 
 export interface PlannedRow extends Change {
   row: number;
@@ -66,7 +68,7 @@ function changedFields(stored: StoredSubscription, settings: Settings, checks: R
 function readSettings(
   cells: Cells,
   stored: StoredSubscription | undefined,
-  { checkTask, checkParams, redactor, allowEnv }: RowContext,
+  { checkTask, checkParams, redactor, allowEnv, bounds }: RowContext,
 ): { settings?: Settings; faults: Map<Column, string> } {
   const { patch, faults } = fromCells(cells, stored);
   const { task } = cells;
@@ -77,6 +79,8 @@ function readSettings(
   const settings = applyPatch(stored, patch);
   const badSecret = newSecretFault({ stored, settings }, allowEnv);
   if (badSecret) faults.set(settings.secretEnv ? "secretEnv" : "secret", badSecret);
+  for (const { field, message } of recipientFaults({ stored, settings }, bounds))
+    faults.set(COLUMNS.find((column) => column === field) ?? "to", message);
   try {
     if (redactor && patch.params !== undefined)
       settings.params = restoreWith(redactor, settings.params, stored?.params, "params");

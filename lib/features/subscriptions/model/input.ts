@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { addressSchema } from "../../../destinations/email/model/email";
 import { destinationSchema } from "../../../destinations/model";
 import { oneOf } from "../../../model/api/common";
 import { CATCH_UPS, ON_HOLIDAYS } from "../../../model/delivery-states";
@@ -42,7 +43,7 @@ export const subscriptionInputSchema = strictObject({
   /** A shared schedule, in place of `cron` and `timezone`. */
   schedule: nameSchema.nullish(),
   /** An address, which is told of failed and missed deliveries. */
-  owner: nameSchema.nullish(),
+  owner: addressSchema.nullish(),
 });
 export type SubscriptionInput = z.input<typeof subscriptionInputSchema>;
 /** A task that is given whole brings its own schema for the params. */

@@ -24,6 +24,7 @@ import {
 } from "../model/input";
 import type { Steered } from "../model/subscriptions";
 import { refuseAnalystFaults } from "../ownership/check-changes";
+import { describeFaults, readBounds, recipientFaults } from "../recipients/check-recipients";
 import { recordAllDue } from "../scheduling/record-occurrences";
 import { refuseUnfitParams } from "./check-params";
 import { IS_DROPPED } from "./dropped-schedules";
@@ -105,6 +106,8 @@ async function save(
   const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
   if (fault)
     throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);
+  const outside = recipientFaults(change, await readBounds(tx));
+  if (outside.length > 0) throw new SignalboxError("invalid", describeFaults(outside));
   await refuseUnfitParams(tx, change, task);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, [name]))[0]?.id;
   if (name !== stored?.name && (await idOfName()))

@@ -1,5 +1,6 @@
 import { byIndex } from "../../../../db/by-index";
 import type { Queryable } from "../../../../db/connection";
+import { recipientLimit } from "../../../destinations/allowed-domains";
 import type { Destination } from "../../../destinations/model";
 import type { OutgoingReport } from "../../../destinations/model/declaration";
 import { reportColumns, type StoredReport } from "../reports/read-report";
@@ -19,7 +20,9 @@ export async function readToSend(sql: Queryable, ids: readonly string[]): Promis
     sql<ToSend[]>`
     select d.id, d.job_id as "jobId", d.name, d.due_at as "dueAt", d.message_id as "messageId", d.sent_at as "sentAt",
       d.accepted, d.refused, d.cause, d.error, d.in_turn as "inBacklog", s.timezone, s.destination, s.secret,
-      s.secret_env as "secretEnv", ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
+      s.secret_env as "secretEnv", d.subscription_id as "subscriptionId", ${recipientLimit(sql)} as limit,
+      exists (select from signalbox.ownership o where o.subscription_id = d.subscription_id offset 0) as "ofAnalyst",
+      ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
     from signalbox.delivery d ${joinsOfDelivery(sql)}
     where d.id = any(${ids}::bigint[])`,
   );

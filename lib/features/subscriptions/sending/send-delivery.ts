@@ -1,6 +1,5 @@
 import { setFlagsFromString } from "node:v8";
 import { deliveryError, REDIRECT } from "../../../destinations/delivery-error";
-import { isSuperseded } from "../../../destinations/file/written-files";
 import {
   declarationOf,
   DESTINATION_TYPES,
@@ -8,6 +7,7 @@ import {
   type Destination,
 } from "../../../destinations/model";
 import type { Sender } from "../../../destinations/model/declaration";
+import { isSuperseded } from "../../../destinations/replacing";
 import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { isPermanentError } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";

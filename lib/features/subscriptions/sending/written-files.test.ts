@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { writeFileUnder } from "../../../destinations/file/write-file";
-import { forgetOldFiles, isSuperseded, unlessSuperseded } from "../../../destinations/file/written-files";
+import { forgetOldFiles, unlessSuperseded } from "../../../destinations/file/written-files";
+import { isSuperseded } from "../../../destinations/replacing";
 import { startReportDesk } from "../../../test-support/report-desk";
 
 let engine, api, subscribe, ended, run, rerun, stop;
@@ -17,7 +18,7 @@ const write = (path, due) =>
     engine.project.path("out"),
     path,
     Buffer.from(String(due)),
-    unlessSuperseded(engine.sql, new Date(due)),
+    unlessSuperseded(engine.sql, { id: "1", subscriptionId: "1", dueAt: new Date(due), ofAnalyst: false }),
   ).then(
     () => true,
     (error) => (isSuperseded(error) ? false : Promise.reject(error)),
